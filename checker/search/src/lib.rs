@@ -1,0 +1,1 @@
+//! Exhaustive search of a transition system. Internal to loopcheck.

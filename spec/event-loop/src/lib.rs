@@ -1,0 +1,1 @@
+//! The HTML event loop as a pure state machine. Internal to loopcheck.

@@ -1,0 +1,1 @@
+//! The browser's APIs as effects on the event loop. Internal to loopcheck.

@@ -1,0 +1,182 @@
+//! How built-in and host functions are defined, and how they keep internal slots.
+
+use crate::object::{Content, Kind, Native, Object, Property};
+use crate::operations::IntoKey;
+use crate::realm::{intrinsics, names};
+use crate::{Attributes, JsResult, Key, Ref, Value, Vm};
+
+/// A function's behaviour. It is a plain pointer: whatever it captures is in the heap, where states can be compared.
+pub type NativeFn = fn(&mut Vm, &Call) -> JsResult;
+
+/// One call of a native function.
+pub struct Call<'arguments> {
+    pub callee: Ref,
+    pub this: Value,
+    pub arguments: &'arguments [Value],
+    /// `None` unless it was called with `new`.
+    pub new_target: Option<Ref>,
+}
+
+impl Call<'_> {
+    pub fn argument(&self, index: usize) -> Value {
+        self.arguments.get(index).copied().unwrap_or_default()
+    }
+
+    /// The arguments from `index` on.
+    pub fn rest(&self, index: usize) -> &[Value] {
+        self.arguments.get(index..).unwrap_or_default()
+    }
+}
+
+impl Vm {
+    /// CreateBuiltinFunction. `captured` comes back through [`Vm::captured`].
+    pub fn new_function(&mut self, name: &str, length: u32, behaviour: NativeFn, captured: &[Value]) -> Ref {
+        let name = self.string(name);
+        self.new_named_function(name, length, Native { behaviour, captured: captured.into(), is_constructor: false })
+    }
+
+    fn new_named_function(&mut self, name: Value, length: u32, native: Native) -> Ref {
+        let function = self.allocate(Object::new(Some(intrinsics::FUNCTION_PROTOTYPE), Kind::Native(native)));
+        self.put(function, names::LENGTH, length, Attributes::READ_ONLY);
+        self.put(function, names::NAME, name, Attributes::READ_ONLY);
+        function
+    }
+
+    /// Turns a reserved intrinsic into a copy of `function`, so that the function has a constant address.
+    pub(crate) fn make_intrinsic(&mut self, intrinsic: Ref, function: Ref) {
+        *self.object_mut(intrinsic) = self.object(function).clone();
+    }
+
+    /// What the called function captured.
+    pub fn captured<const N: usize>(&self, call: &Call) -> [Value; N] {
+        match &self.object(call.callee).kind {
+            Kind::Native(native) => std::array::from_fn(|index| native.captured[index]),
+            _ => unreachable!("only a native function is called this way"),
+        }
+    }
+
+    pub fn define_method(&mut self, holder: Ref, key: impl IntoKey, length: u32, behaviour: NativeFn) -> Ref {
+        let key = self.key(key);
+        let name = self.function_name(key, "");
+        let method = self.new_named_function(name, length, Native { behaviour, captured: Box::default(), is_constructor: false });
+        self.put(holder, key, method, Attributes::HIDDEN);
+        method
+    }
+
+    /// Defines each `(name, length, behaviour)`.
+    pub fn define_methods(&mut self, holder: Ref, methods: &[(&str, u32, NativeFn)]) {
+        for &(name, length, behaviour) in methods {
+            self.define_method(holder, name, length, behaviour);
+        }
+    }
+
+    /// Defines a configurable accessor. Both functions capture `captured`.
+    pub fn define_accessor(&mut self, holder: Ref, key: impl IntoKey, get: NativeFn, set: Option<NativeFn>, captured: &[Value]) {
+        let key = self.key(key);
+        let mut function = |prefix, length, behaviour| {
+            let name = self.function_name(key, prefix);
+            self.new_named_function(name, length, Native { behaviour, captured: captured.into(), is_constructor: false })
+        };
+        let content = Content::Accessor { get: Some(function("get ", 0, get)), set: set.map(|set| function("set ", 1, set)) };
+        self.object_mut(holder).properties.insert(key, Property { content, attributes: Attributes::READ_ONLY });
+    }
+
+    /// A constructor for `prototype`, as a property of the global object.
+    pub fn define_class(&mut self, name: &str, length: u32, behaviour: NativeFn, prototype: Ref) -> Ref {
+        let constructor = self.new_constructor(name, length, behaviour);
+        self.link_class(constructor, prototype);
+        self.put(intrinsics::GLOBAL, name, constructor, Attributes::HIDDEN);
+        constructor
+    }
+
+    /// The same, for a constructor that is itself an intrinsic.
+    pub(crate) fn define_intrinsic_class(&mut self, intrinsic: Ref, name: &str, length: u32, behaviour: NativeFn, prototype: Ref) {
+        let constructor = self.new_constructor(name, length, behaviour);
+        self.make_intrinsic(intrinsic, constructor);
+        self.link_class(intrinsic, prototype);
+        self.put(intrinsics::GLOBAL, name, intrinsic, Attributes::HIDDEN);
+    }
+
+    pub(crate) fn new_constructor(&mut self, name: &str, length: u32, behaviour: NativeFn) -> Ref {
+        let name = self.string(name);
+        self.new_named_function(name, length, Native { behaviour, captured: Box::default(), is_constructor: true })
+    }
+
+    fn link_class(&mut self, constructor: Ref, prototype: Ref) {
+        self.put(constructor, names::PROTOTYPE, prototype, Attributes::CONSTANT);
+        self.put(prototype, names::CONSTRUCTOR, constructor, Attributes::HIDDEN);
+    }
+
+    /// Sets the prototype of an object that is still being made.
+    pub fn inherit(&mut self, object: Ref, prototype: Ref) {
+        self.object_mut(object).prototype = Some(prototype);
+    }
+
+    pub fn define_tag(&mut self, holder: Ref, tag: &str) {
+        let tag = self.string(tag);
+        self.put(holder, names::SYMBOL_TO_STRING_TAG, tag, Attributes::READ_ONLY);
+    }
+
+    pub(crate) fn define_species(&mut self, constructor: Ref) {
+        self.define_accessor(constructor, names::SYMBOL_SPECIES, |_, call| Ok(call.this), None, &[]);
+    }
+
+    /// The name that SetFunctionName gives.
+    pub(crate) fn function_name(&mut self, key: Key, prefix: &str) -> Value {
+        let name = match key {
+            Key::Name(name) if prefix.is_empty() => return Value::String(name),
+            Key::Symbol(symbol) => self.description(symbol).map(|text| format!("[{text}]")).unwrap_or_default(),
+            _ => self.key_text(key),
+        };
+        self.string(format!("{prefix}{name}"))
+    }
+
+    /// The prototype for the object that a constructor makes, or a TypeError if it was called without `new`.
+    pub fn prototype_for_new(&mut self, call: &Call, class: &str, default: Ref) -> JsResult<Ref> {
+        if call.new_target.is_none() {
+            return Err(self.type_error(format!("Constructor {class} requires 'new'")));
+        }
+        self.prototype_from_constructor(call.new_target, default)
+    }
+
+    /// An instance of a built-in or host class, with its internal slots.
+    pub fn new_record(&mut self, prototype: Ref, class: &'static str, slots: &[Value]) -> Ref {
+        self.allocate(Object::new(Some(prototype), Kind::Record(class, slots.into())))
+    }
+
+    /// `value`, if it is a record of this class.
+    pub fn as_record(&self, value: Value, class: &str) -> Option<Ref> {
+        value.as_object().filter(|&object| self.record_class(object) == Some(class))
+    }
+
+    pub fn record_class(&self, object: Ref) -> Option<&'static str> {
+        match self.object(object).kind {
+            Kind::Record(class, _) => Some(class),
+            _ => None,
+        }
+    }
+
+    /// RequireInternalSlot on the receiver.
+    pub fn this_record(&mut self, call: &Call, class: &str) -> JsResult<Ref> {
+        self.as_record(call.this, class).ok_or_else(|| self.incompatible_receiver(call, class))
+    }
+
+    pub fn incompatible_receiver(&mut self, call: &Call, class: &str) -> crate::Abrupt {
+        let method = self.describe(self.peek_property(call.callee, names::NAME).unwrap_or_default());
+        self.type_error(format!("Method {class}.prototype.{method} called on incompatible receiver {}", self.describe(call.this)))
+    }
+
+    pub fn slot(&self, record: Ref, index: usize) -> Value {
+        match &self.object(record).kind {
+            Kind::Record(_, slots) => slots[index],
+            _ => unreachable!("not a record"),
+        }
+    }
+
+    pub fn set_slot(&mut self, record: Ref, index: usize, value: impl Into<Value>) {
+        match &mut self.object_mut(record).kind {
+            Kind::Record(_, slots) => slots[index] = value.into(),
+            _ => unreachable!("not a record"),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! What one heap address holds.
+
+use std::sync::Arc;
+
+use num_bigint::BigInt;
+
+use crate::interpret::Coroutine;
+use crate::modules::ModuleState;
+use crate::object::Object;
+use crate::{JsString, Value};
+
+#[derive(Clone, Debug, Hash)]
+pub(crate) enum Cell {
+    Object(Object),
+    String(JsString),
+    /// A string that serves as a property key. The heap has at most one for each text.
+    Name(JsString),
+    Symbol(Symbol),
+    BigInt(Arc<BigInt>),
+    /// A binding that outlives a frame: one that a closure captures, or one at the top level.
+    Variable(Value),
+    Coroutine(Box<Coroutine>),
+    Module(Box<ModuleState>),
+}
+
+/// A symbol or a private name.
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Symbol {
+    pub description: Option<JsString>,
+}
+
+impl Cell {
+    /// Roughly the bytes that the cell takes, to pace the collector.
+    pub(super) fn weight(&self) -> usize {
+        size_of::<Cell>()
+            + match self {
+                Cell::Object(object) => object.weight(),
+                Cell::String(text) | Cell::Name(text) => text.weight(),
+                Cell::BigInt(number) => (number.bits() / 8) as usize,
+                _ => 0,
+            }
+    }
+}

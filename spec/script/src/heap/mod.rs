@@ -1,0 +1,166 @@
+//! The heap, and the one gateway through which every cell is read and written.
+//!
+//! Built-ins and code are a frozen *base*. A state is its patches to the base plus its young cells, and a
+//! [`Snapshot`] shares both with the heap until one is written. Cells never move.
+
+mod cell;
+mod collect;
+mod snapshot;
+mod tracer;
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use cell::{Cell, Symbol};
+pub use snapshot::Snapshot;
+pub use tracer::Tracer;
+
+use crate::{JsString, Ref, Site};
+
+enum Slot {
+    Free,
+    /// Also held by the base or by snapshots, so it is copied before a write.
+    Shared(Arc<Cell>),
+    Own(Cell),
+}
+
+/// The cells that a piece of work read and wrote. Two tasks can interfere only where their footprints overlap.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Footprint {
+    pub reads: BTreeSet<Ref>,
+    /// Includes the cells that it made.
+    pub writes: BTreeSet<Ref>,
+}
+
+#[derive(Default)]
+pub(crate) struct Heap {
+    slots: Vec<Slot>,
+    base: Vec<Option<Arc<Cell>>>,
+    /// The base cells that may differ from `base`, and a flag for each base cell that says the same.
+    patched: Vec<Ref>,
+    is_patched: Vec<bool>,
+    /// The cells above the base, oldest first.
+    young: Vec<Ref>,
+    /// No young slot below this one is free.
+    cursor: usize,
+    names: FxHashMap<JsString, Ref>,
+    /// Where the async functions wait that were collected while suspended, and so can never go on.
+    abandoned: BTreeSet<Site>,
+    footprint: Option<RefCell<Footprint>>,
+    allocated_bytes: usize,
+    surviving_bytes: usize,
+    scratch: tracer::Scratch,
+}
+
+impl Heap {
+    #[inline]
+    pub fn read(&self, cell: Ref) -> &Cell {
+        if let Some(footprint) = &self.footprint {
+            note_read(footprint, cell);
+        }
+        self.peek(cell)
+    }
+
+    #[inline]
+    pub fn write(&mut self, cell: Ref) -> &mut Cell {
+        if let Some(footprint) = &mut self.footprint {
+            footprint.get_mut().writes.insert(cell);
+        }
+        if !matches!(self.slots[cell.0 as usize], Slot::Own(_)) {
+            self.unshare(cell);
+        }
+        match &mut self.slots[cell.0 as usize] {
+            Slot::Own(content) => content,
+            _ => unreachable!("a write to a free cell"),
+        }
+    }
+
+    pub fn allocate(&mut self, content: Cell) -> Ref {
+        self.allocated_bytes += content.weight();
+        while self.slots.get(self.cursor).is_some_and(|slot| !matches!(slot, Slot::Free)) {
+            self.cursor += 1;
+        }
+        let cell = Ref(self.cursor as u32);
+        match self.slots.get_mut(self.cursor) {
+            Some(slot) => *slot = Slot::Own(content),
+            None => self.slots.push(Slot::Own(content)),
+        }
+        self.cursor += 1;
+        self.young.push(cell);
+        if let Some(footprint) = &mut self.footprint {
+            footprint.get_mut().writes.insert(cell);
+        }
+        cell
+    }
+
+    pub fn intern(&mut self, name: &JsString) -> Ref {
+        self.names.get(name).copied().unwrap_or_else(|| {
+            let cell = self.allocate(Cell::Name(name.clone()));
+            self.names.insert(name.clone(), cell);
+            cell
+        })
+    }
+
+    pub fn start_footprint(&mut self) {
+        self.footprint = Some(RefCell::default());
+    }
+
+    pub fn take_footprint(&mut self) -> Footprint {
+        self.footprint.take().unwrap_or_default().into_inner()
+    }
+
+    /// How many cells lie above the base, garbage included.
+    pub fn young_count(&self) -> usize {
+        self.young.len()
+    }
+
+    /// Where each async function that has not finished is waiting.
+    pub fn suspended(&self) -> BTreeSet<Site> {
+        let cells = (0..self.base.len()).filter(|&index| self.base[index].is_some()).map(|index| Ref(index as u32));
+        let waiting = cells.chain(self.young.iter().copied()).filter_map(|cell| match self.peek(cell) {
+            Cell::Coroutine(coroutine) => coroutine.awaiting,
+            _ => None,
+        });
+        waiting.chain(self.abandoned.iter().copied()).collect()
+    }
+
+    /// A read by the heap's own bookkeeping, which is no part of the program's footprint.
+    #[inline]
+    fn peek(&self, cell: Ref) -> &Cell {
+        match &self.slots[cell.0 as usize] {
+            Slot::Own(content) => content,
+            Slot::Shared(content) => content,
+            Slot::Free => unreachable!("a read of a free cell"),
+        }
+    }
+
+    #[cold]
+    fn unshare(&mut self, cell: Ref) {
+        self.slots[cell.0 as usize] = Slot::Own(self.peek(cell).clone());
+        self.note_patch(cell);
+    }
+
+    fn note_patch(&mut self, cell: Ref) {
+        if let Some(flag @ false) = self.is_patched.get_mut(cell.0 as usize) {
+            *flag = true;
+            self.patched.push(cell);
+        }
+    }
+
+    fn free(&mut self, cell: Ref) {
+        if let Cell::Name(name) = self.peek(cell) {
+            let name = name.clone();
+            self.names.remove(&name);
+        }
+        self.slots[cell.0 as usize] = Slot::Free;
+        self.cursor = self.cursor.min(cell.0 as usize);
+    }
+}
+
+#[cold]
+fn note_read(footprint: &RefCell<Footprint>, cell: Ref) {
+    footprint.borrow_mut().reads.insert(cell);
+}

@@ -1,0 +1,34 @@
+//! JavaScript as a machine whose whole state is a value.
+//!
+//! **Internal to `loopcheck`**: this API may change in any release.
+//!
+//! A [`Vm`] runs bytecode over a heap that can be saved ([`Snapshot`]), restored, and compared up to addresses and
+//! garbage ([`Vm::identity`]). Suspended frames, promise reactions and jobs are plain data, so that two runs which
+//! reach the same state are known to have the same future. The crate knows no event loop: what ECMA-262 leaves to
+//! the host goes through [`Host`].
+
+mod builtins;
+mod bytecode;
+mod compile;
+mod error;
+mod heap;
+mod inspect;
+mod interpret;
+mod jobs;
+mod modules;
+mod object;
+mod operations;
+mod realm;
+mod string;
+mod value;
+mod vm;
+
+pub use builtins::{Call, NativeFn};
+pub use error::{Abrupt, ErrorKind, Halt, JsResult, Site, caught};
+pub use heap::{Footprint, Snapshot, Tracer};
+pub use jobs::Job;
+pub use object::{Attributes, Descriptor};
+pub use realm::{OnWrite, intrinsics, names};
+pub use string::JsString;
+pub use value::{Id, Key, Ref, Value};
+pub use vm::{Host, RejectionOperation, Vm};

@@ -1,0 +1,181 @@
+//! The ordered table behind Map, Set, WeakMap and WeakSet.
+//!
+//! Entries carry serial numbers, so that an iterator survives deletions without tombstones. The numbers are no part
+//! of a state's identity: a program that adds and deletes for ever must come back to the same state.
+
+use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use num_bigint::BigInt;
+use rustc_hash::FxHashMap;
+
+use super::Kind;
+use crate::heap::Cell;
+use crate::{JsString, Ref, Value, Vm};
+
+/// A value as SameValueZero sees it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Sameness {
+    Constant(u8),
+    Number(u64),
+    String(JsString),
+    BigInt(Arc<BigInt>),
+    Cell(u32),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Collection {
+    /// `"Map"`, `"Set"`, `"WeakMap"` or `"WeakSet"`.
+    pub class: &'static str,
+    entries: BTreeMap<u64, (Value, Value)>,
+    serials: FxHashMap<Sameness, u64>,
+    next_serial: u64,
+    /// A number that could be an id, and the counter that it came from if it is one. All such keys must agree on the
+    /// counter, or else a lookup depends on how ids are numbered.
+    witness: Option<Option<u8>>,
+}
+
+impl Collection {
+    pub fn new(class: &'static str) -> Self {
+        Collection { class, entries: BTreeMap::new(), serials: FxHashMap::default(), next_serial: 0, witness: None }
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The keys and values in order of insertion.
+    pub fn entries(&self) -> impl Iterator<Item = (Value, Value)> {
+        self.entries.values().copied()
+    }
+
+    pub fn clear(&mut self) {
+        self.entries.clear();
+        self.serials.clear();
+    }
+}
+
+impl Hash for Collection {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.class, self.len()).hash(state);
+        self.entries().for_each(|entry| entry.hash(state));
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum CursorYields {
+    Keys,
+    Values,
+    Entries,
+}
+
+/// A live position in a collection: the slots of a Map or Set iterator.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cursor {
+    pub class: &'static str,
+    /// `None` once it has reached the end.
+    pub collection: Option<Ref>,
+    pub yields: CursorYields,
+    next_serial: u64,
+}
+
+impl Cursor {
+    pub fn new(class: &'static str, collection: Ref, yields: CursorYields) -> Self {
+        Cursor { class, collection: Some(collection), yields, next_serial: 0 }
+    }
+
+    /// How many entries lie behind it. This stands for the serial number in a state's identity.
+    pub fn rank<'heap>(&self, read: impl FnOnce(Ref) -> &'heap Cell) -> usize {
+        match self.collection.map(read) {
+            Some(Cell::Object(super::Object { kind: Kind::Collection(collection), .. })) => {
+                collection.entries.range(..self.next_serial).count()
+            }
+            _ => 0,
+        }
+    }
+}
+
+impl Hash for Cursor {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.class, self.collection, self.yields).hash(state);
+    }
+}
+
+/// `Some` for a number that could be an id, with its counter if it is one.
+fn id_counter(key: Value) -> Option<Option<u8>> {
+    match key {
+        Value::Id(id) => Some(Some(id.counter)),
+        Value::Number(number) if number >= 1.0 && number.fract() == 0.0 => Some(None),
+        _ => None,
+    }
+}
+
+/// Each of these takes an object that is known to be a collection.
+impl Vm {
+    pub(crate) fn collection(&self, object: Ref) -> &Collection {
+        match &self.object(object).kind {
+            Kind::Collection(collection) => collection,
+            _ => unreachable!("the caller checked the class"),
+        }
+    }
+
+    pub(crate) fn collection_mut(&mut self, object: Ref) -> &mut Collection {
+        match &mut self.object_mut(object).kind {
+            Kind::Collection(collection) => collection,
+            _ => unreachable!("the caller checked the class"),
+        }
+    }
+
+    pub(crate) fn collection_get(&self, object: Ref, key: Value) -> Option<Value> {
+        let collection = self.collection(object);
+        collection.serials.get(&self.sameness(object, key)).map(|serial| collection.entries[serial].1)
+    }
+
+    pub(crate) fn collection_set(&mut self, object: Ref, key: Value, value: Value) {
+        let key = if key == Value::Number(0.0) { Value::Number(0.0) } else { key };
+        let sameness = self.sameness(object, key);
+        self.heap.charge(6 * size_of::<Value>());
+        let collection = self.collection_mut(object);
+        collection.witness = collection.witness.or(id_counter(key));
+        let serial = *collection.serials.entry(sameness).or_insert(collection.next_serial);
+        collection.next_serial += 1;
+        collection.entries.entry(serial).or_insert((key, value)).1 = value;
+    }
+
+    pub(crate) fn collection_delete(&mut self, object: Ref, key: Value) -> bool {
+        let sameness = self.sameness(object, key);
+        if !self.collection(object).serials.contains_key(&sameness) {
+            return false;
+        }
+        let collection = self.collection_mut(object);
+        collection.serials.remove(&sameness).and_then(|serial| collection.entries.remove(&serial)).is_some()
+    }
+
+    /// The next key and value, among the entries that are there now.
+    pub(crate) fn advance_cursor(&self, cursor: &mut Cursor) -> Option<(Value, Value)> {
+        let Some((serial, entry)) = self.collection(cursor.collection?).entries.range(cursor.next_serial..).next() else {
+            (cursor.collection, cursor.next_serial) = (None, 0);
+            return None;
+        };
+        cursor.next_serial = serial + 1;
+        Some(*entry)
+    }
+
+    fn sameness(&self, object: Ref, key: Value) -> Sameness {
+        if self.collection(object).witness.zip(id_counter(key)).is_some_and(|(stored, given)| stored != given) {
+            self.leak_ids();
+        }
+        match key {
+            Value::Undefined | Value::Empty => Sameness::Constant(0),
+            Value::Null => Sameness::Constant(1),
+            Value::Bool(flag) => Sameness::Constant(2 + u8::from(flag)),
+            Value::Number(number) if number.is_nan() => Sameness::Constant(4),
+            Value::Number(number) => Sameness::Number((number + 0.0).to_bits()),
+            Value::Id(id) => Sameness::Number(f64::from(id.number).to_bits()),
+            Value::String(text) => Sameness::String(self.text(text).clone()),
+            Value::BigInt(number) => Sameness::BigInt(Arc::clone(self.big_int(number))),
+            Value::Symbol(cell) | Value::Object(cell) => Sameness::Cell(cell.0),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Objects: their storage here, and their internal methods in the sibling files.
+
+mod collection;
+mod exotic;
+mod internal;
+mod properties;
+mod proxy;
+
+use std::sync::Arc;
+
+pub(crate) use collection::{Collection, Cursor, CursorYields};
+pub use properties::{Attributes, Descriptor};
+pub(crate) use properties::{Content, Properties, Property};
+
+use crate::builtins::regexp::Pattern;
+use crate::bytecode::CodeId;
+use crate::jobs::Promise;
+use crate::{NativeFn, Ref, Site, Value};
+
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Object {
+    pub prototype: Option<Ref>,
+    pub extensible: bool,
+    /// Real hosts give this object members that the model lacks. The realm lists them.
+    pub has_gaps: bool,
+    pub properties: Properties,
+    pub kind: Kind,
+}
+
+/// An object's internal slots.
+#[derive(Clone, Debug, Hash)]
+pub(crate) enum Kind {
+    Ordinary,
+    Array(Array),
+    /// For each mapped index, the variable of its parameter.
+    Arguments(Box<[Option<Ref>]>),
+    /// A Boolean, Number, String, Symbol or BigInt object.
+    Primitive(Value),
+    Error(Site),
+    Closure(Closure),
+    Native(Native),
+    Bound(Box<Bound>),
+    Proxy(Proxy),
+    Promise(Box<Promise>),
+    /// A generator of either kind, by its coroutine.
+    Generator(Ref),
+    AsyncGenerator(Ref),
+    /// A module namespace. Each of its string-keyed properties holds the exported variable, not its value.
+    Namespace,
+    Collection(Box<Collection>),
+    Cursor(Cursor),
+    RegExp(Arc<Pattern>),
+    /// Any other built-in or host class: the class's name, and its slots.
+    Record(&'static str, Box<[Value]>),
+}
+
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Array {
+    /// The leading elements that are plain data, with `Value::Empty` for a hole. All others are in `properties`.
+    pub elements: Vec<Value>,
+    pub length: u32,
+    pub length_is_writable: bool,
+}
+
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Closure {
+    pub code: CodeId,
+    pub captures: Box<[Ref]>,
+    /// A method's `[[HomeObject]]`; for a class, the function that defines an instance's fields.
+    pub home: Option<Ref>,
+    pub fields: Option<Ref>,
+}
+
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Native {
+    pub behaviour: NativeFn,
+    /// What the standard's abstract closure captures.
+    pub captured: Box<[Value]>,
+    pub is_constructor: bool,
+}
+
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Bound {
+    pub target: Ref,
+    pub this: Value,
+    pub arguments: Vec<Value>,
+    pub is_constructor: bool,
+}
+
+#[derive(Clone, Copy, Debug, Hash)]
+pub(crate) struct Proxy {
+    pub target: Ref,
+    /// `None` once revoked.
+    pub handler: Option<Ref>,
+    pub is_callable: bool,
+    pub is_constructor: bool,
+}
+
+impl Object {
+    pub fn new(prototype: Option<Ref>, kind: Kind) -> Self {
+        Object { prototype, extensible: true, has_gaps: false, properties: Properties::default(), kind }
+    }
+
+    pub fn weight(&self) -> usize {
+        let items = match &self.kind {
+            Kind::Array(array) => array.elements.len(),
+            Kind::Collection(collection) => 6 * collection.len(),
+            Kind::Promise(_) => 8,
+            _ => 0,
+        };
+        (2 * self.properties.len() + items) * size_of::<Value>()
+    }
+}

@@ -1,0 +1,124 @@
+//! The arithmetic and bitwise operators, on Numbers and BigInts.
+//!
+//! <https://tc39.es/ecma262/#sec-applystringornumericbinaryoperator>
+
+use num_bigint::BigInt;
+use num_traits::{Signed, ToPrimitive, Zero};
+
+use super::{Hint, to_int32};
+use crate::{JsResult, JsString, Value, Vm};
+
+/// Engines allow 2³⁰ bits, but one multiplication of that size would outlast any time limit.
+const MAX_BIG_INT_BITS: u64 = 1 << 22;
+const ENGINE_BIG_INT_BITS: u64 = 1 << 30;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    Power,
+    ShiftLeft,
+    ShiftRight,
+    ShiftRightUnsigned,
+    And,
+    Or,
+    Xor,
+}
+
+impl Arithmetic {
+    #[inline]
+    pub fn on_numbers(self, left: f64, right: f64) -> f64 {
+        let shift = || to_int32(right).cast_unsigned();
+        match self {
+            Arithmetic::Add => left + right,
+            Arithmetic::Subtract => left - right,
+            Arithmetic::Multiply => left * right,
+            Arithmetic::Divide => left / right,
+            // `fmod` is many times slower than the integer instruction.
+            Arithmetic::Remainder => match (left as u32, right as u32) {
+                (a @ 1.., b @ 1..) if f64::from(a) == left && f64::from(b) == right => (a % b).into(),
+                _ => left % right,
+            },
+            Arithmetic::Power => power(left, right),
+            Arithmetic::ShiftLeft => to_int32(left).wrapping_shl(shift()).into(),
+            Arithmetic::ShiftRight => to_int32(left).wrapping_shr(shift()).into(),
+            Arithmetic::ShiftRightUnsigned => to_int32(left).cast_unsigned().wrapping_shr(shift()).into(),
+            Arithmetic::And => (to_int32(left) & to_int32(right)).into(),
+            Arithmetic::Or => (to_int32(left) | to_int32(right)).into(),
+            Arithmetic::Xor => (to_int32(left) ^ to_int32(right)).into(),
+        }
+    }
+}
+
+/// Number::exponentiate, which differs from IEEE 754 where the base is ±1.
+pub(crate) fn power(base: f64, exponent: f64) -> f64 {
+    if base.abs() == 1.0 && !exponent.is_finite() { f64::NAN } else { base.powf(exponent) }
+}
+
+impl Vm {
+    pub(crate) fn arithmetic(&mut self, operator: Arithmetic, mut left: Value, mut right: Value) -> JsResult {
+        if operator == Arithmetic::Add {
+            left = self.to_primitive(left, Hint::Default)?;
+            right = self.to_primitive(right, Hint::Default)?;
+            if matches!(left, Value::String(_)) || matches!(right, Value::String(_)) {
+                let (left, right) = (self.to_string(left)?, self.to_string(right)?);
+                self.check_string_length(left.length() + right.length())?;
+                return Ok(self.string(left.concat(&right)));
+            }
+        }
+        match (self.to_numeric(left)?, self.to_numeric(right)?) {
+            (Value::Number(left), Value::Number(right)) => Ok(operator.on_numbers(left, right).into()),
+            (Value::BigInt(left), Value::BigInt(right)) => {
+                let (left, right) = (self.big_int(left).clone(), self.big_int(right).clone());
+                self.on_big_ints(operator, &left, &right).map(|result| self.new_big_int(result))
+            }
+            _ => Err(self.type_error("Cannot mix BigInt and other types, use explicit conversions")),
+        }
+    }
+
+    /// Throws as engines do for a string that would be too long. Call it before building the string.
+    pub(crate) fn check_string_length(&mut self, length: usize) -> JsResult<()> {
+        if length > JsString::MAX_LENGTH { Err(self.range_error("Invalid string length")) } else { Ok(()) }
+    }
+
+    /// Call it before computing a BigInt of about this size.
+    pub(crate) fn check_big_int_size(&mut self, bits: u64) -> JsResult<()> {
+        match bits {
+            ..=MAX_BIG_INT_BITS => self.spend(bits / 64),
+            ENGINE_BIG_INT_BITS.. => Err(self.range_error("Maximum BigInt size exceeded")),
+            _ => Err(self.unsupported(format!("a BigInt of more than {MAX_BIG_INT_BITS} bits"))),
+        }
+    }
+
+    fn on_big_ints(&mut self, operator: Arithmetic, left: &BigInt, right: &BigInt) -> JsResult<BigInt> {
+        let amount = right.magnitude().to_u64().unwrap_or(u64::MAX);
+        Ok(match operator {
+            Arithmetic::Add => left + right,
+            Arithmetic::Subtract => left - right,
+            Arithmetic::Multiply => self.check_big_int_size(left.bits() + right.bits()).map(|()| left * right)?,
+            Arithmetic::Divide | Arithmetic::Remainder if right.is_zero() => return Err(self.range_error("Division by zero")),
+            Arithmetic::Divide => left / right,
+            Arithmetic::Remainder => left % right,
+            Arithmetic::Power if right.is_negative() => return Err(self.range_error("Exponent must be non-negative")),
+            Arithmetic::Power if left.bits() <= 1 && amount > 2 => left.pow(2 - u32::from(right.bit(0))),
+            Arithmetic::Power => {
+                self.check_big_int_size(left.bits().saturating_sub(1).saturating_mul(amount))?;
+                left.pow(amount as u32)
+            }
+            Arithmetic::ShiftLeft | Arithmetic::ShiftRight => {
+                if left.is_zero() || (operator == Arithmetic::ShiftLeft) == right.is_negative() {
+                    left >> amount.min(left.bits())
+                } else {
+                    self.check_big_int_size(left.bits().saturating_add(amount)).map(|()| left << amount)?
+                }
+            }
+            Arithmetic::ShiftRightUnsigned => return Err(self.type_error("BigInts have no unsigned right shift, use >> instead")),
+            Arithmetic::And => left & right,
+            Arithmetic::Or => left | right,
+            Arithmetic::Xor => left ^ right,
+        })
+    }
+}

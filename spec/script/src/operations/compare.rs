@@ -1,0 +1,141 @@
+//! Testing and comparison.
+//!
+//! <https://tc39.es/ecma262/#sec-testing-and-comparison-operations>
+
+use std::cmp::Ordering;
+
+use num_bigint::BigInt;
+use num_traits::FromPrimitive;
+
+use super::{Hint, string_to_big_int};
+use crate::object::Kind;
+use crate::realm::names;
+use crate::{JsResult, Value, Vm};
+
+impl Vm {
+    #[inline]
+    pub fn is_callable(&self, value: Value) -> bool {
+        match self.kind_of(value) {
+            Some(Kind::Closure(_) | Kind::Native(_) | Kind::Bound(_)) => true,
+            Some(Kind::Proxy(proxy)) => proxy.is_callable,
+            _ => false,
+        }
+    }
+
+    pub fn is_constructor(&self, value: Value) -> bool {
+        match self.kind_of(value) {
+            Some(Kind::Closure(closure)) => self.code(closure.code).kind.is_constructor(),
+            Some(Kind::Native(native)) => native.is_constructor,
+            Some(Kind::Bound(bound)) => bound.is_constructor,
+            Some(Kind::Proxy(proxy)) => proxy.is_constructor,
+            _ => false,
+        }
+    }
+
+    pub fn is_array(&mut self, mut value: Value) -> JsResult<bool> {
+        while let Some(&Kind::Proxy(proxy)) = self.kind_of(value) {
+            if proxy.handler.is_none() {
+                return Err(self.type_error("Cannot perform 'IsArray' on a proxy that has been revoked"));
+            }
+            value = proxy.target.into();
+        }
+        Ok(matches!(self.kind_of(value), Some(Kind::Array(_))))
+    }
+
+    /// IsStrictlyEqual.
+    #[inline]
+    pub fn strict_equals(&self, left: Value, right: Value) -> bool {
+        match (left, right) {
+            (Value::String(left), Value::String(right)) => left == right || self.text(left) == self.text(right),
+            (Value::BigInt(left), Value::BigInt(right)) => self.big_int(left) == self.big_int(right),
+            (Value::Id(left), Value::Id(right)) if left.counter == right.counter => left == right,
+            // No id is 0 or -1, whatever the numbering.
+            (Value::Id(_), Value::Number(number)) | (Value::Number(number), Value::Id(_)) if number < 1.0 => false,
+            (Value::Id(_), Value::Id(_) | Value::Number(_)) | (Value::Number(_), Value::Id(_)) => {
+                self.as_number(left) == self.as_number(right)
+            }
+            _ => left == right,
+        }
+    }
+
+    pub fn same_value_zero(&self, left: Value, right: Value) -> bool {
+        matches!((left, right), (Value::Number(left), Value::Number(right)) if left.is_nan() && right.is_nan())
+            || self.strict_equals(left, right)
+    }
+
+    pub fn same_value(&self, left: Value, right: Value) -> bool {
+        match (left, right) {
+            (Value::Number(left @ 0.0), Value::Number(right @ 0.0)) => left.to_bits() == right.to_bits(),
+            _ => self.same_value_zero(left, right),
+        }
+    }
+
+    /// IsLooselyEqual.
+    pub(crate) fn loose_equals(&mut self, left: Value, right: Value) -> JsResult<bool> {
+        match (left, right) {
+            _ if left.is_nullish() || right.is_nullish() => Ok(left.is_nullish() && right.is_nullish()),
+            (Value::Object(_), Value::Object(_)) => Ok(left == right),
+            (object @ Value::Object(_), other) | (other, object @ Value::Object(_)) => {
+                let primitive = self.to_primitive(object, Hint::Default)?;
+                self.loose_equals(primitive, other)
+            }
+            (Value::Symbol(_), _) | (_, Value::Symbol(_)) => Ok(left == right),
+            _ if self.type_of(left) == self.type_of(right) => Ok(self.strict_equals(left, right)),
+            _ => Ok(self.compare(left, right)? == Some(Ordering::Equal)),
+        }
+    }
+
+    /// What IsLessThan decides, in both directions. `None` is its `undefined`.
+    pub(crate) fn compare(&mut self, left: Value, right: Value) -> JsResult<Option<Ordering>> {
+        let left = self.to_primitive(left, Hint::Number)?;
+        let right = self.to_primitive(right, Hint::Number)?;
+        let parsed = |vm: &Vm, text| string_to_big_int(vm.text(text));
+        Ok(match (left, right) {
+            (Value::String(left), Value::String(right)) => Some(self.text(left)[..].cmp(self.text(right))),
+            (Value::BigInt(left), Value::BigInt(right)) => Some(self.big_int(left).cmp(self.big_int(right))),
+            (Value::BigInt(left), Value::String(right)) => parsed(self, right).map(|right| (**self.big_int(left)).cmp(&right)),
+            (Value::BigInt(left), _) => self.to_number(right).map(|right| compare_mixed(self.big_int(left), right))?,
+            (_, Value::BigInt(_)) => self.compare(right, left)?.map(Ordering::reverse),
+            _ => self.to_number(left)?.partial_cmp(&self.to_number(right)?),
+        })
+    }
+
+    /// InstanceofOperator.
+    pub fn instance_of(&mut self, value: Value, target: Value) -> JsResult<bool> {
+        if !target.is_object() {
+            return Err(self.type_error("Right-hand side of 'instanceof' is not an object"));
+        }
+        match self.get_method(target, names::SYMBOL_HAS_INSTANCE)? {
+            Some(handler) => self.call(handler, target, &[value]).map(|result| self.to_boolean(result)),
+            None if self.is_callable(target) => self.ordinary_has_instance(target, value),
+            None => Err(self.type_error("Right-hand side of 'instanceof' is not callable")),
+        }
+    }
+
+    pub(crate) fn ordinary_has_instance(&mut self, constructor: Value, value: Value) -> JsResult<bool> {
+        if let Some(Kind::Bound(bound)) = self.kind_of(constructor) {
+            return self.instance_of(value, bound.target.into());
+        }
+        let Some(mut link) = value.as_object().filter(|_| self.is_callable(constructor)) else { return Ok(false) };
+        let prototype = self.get(constructor, names::PROTOTYPE)?;
+        if !prototype.is_object() {
+            let shown = self.describe(prototype);
+            return Err(self.type_error(format!("Function has non-object prototype '{shown}' in instanceof check")));
+        }
+        while let Some(next) = self.get_prototype_of(link)? {
+            if Value::Object(next) == prototype {
+                return Ok(true);
+            }
+            self.spend(1)?;
+            link = next;
+        }
+        Ok(false)
+    }
+}
+
+fn compare_mixed(integer: &BigInt, number: f64) -> Option<Ordering> {
+    match BigInt::from_f64(number.floor()) {
+        Some(floor) => Some(integer.cmp(&floor).then(number.floor().total_cmp(&number))),
+        None => 0.0.partial_cmp(&number),
+    }
+}

@@ -1,0 +1,61 @@
+//! Members that real hosts have and the model lacks.
+//!
+//! To answer `undefined` for one would give an outcome that no engine prints. So using one refuses the program, and
+//! testing for one finds it absent and is noted as an assumption.
+
+use std::sync::Arc;
+
+use crate::{JsResult, Key, Ref, Vm};
+
+/// What assigning to a missing member does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnWrite {
+    /// It is a method or a class: the program supplies its own, as a polyfill does.
+    Define,
+    /// It is an attribute, whose setter would have an effect.
+    Refuse,
+}
+
+#[derive(Clone)]
+pub(super) struct Gaps {
+    prefix: &'static str,
+    members: &'static str,
+    on_write: OnWrite,
+}
+
+impl Vm {
+    /// Declares that `holder` lacks these members, separated by white space. Messages name each after `prefix`.
+    pub fn lacks(&mut self, holder: Ref, prefix: &'static str, members: &'static str, on_write: OnWrite) {
+        self.object_mut(holder).has_gaps = true;
+        Arc::make_mut(&mut self.realm).gaps.entry(holder).or_default().push(Gaps { prefix, members, on_write });
+    }
+
+    /// The full name of the missing member that `key` would find from `object`.
+    fn gap(&self, object: Ref, key: Key) -> Option<(String, OnWrite)> {
+        let Key::Name(name) = key else { return None };
+        let chain = std::iter::successors(Some(object), |&link| self.object(link).prototype);
+        let mut lists = chain.filter(|&link| self.object(link).has_gaps).flat_map(|link| &self.realm.gaps[&link]).peekable();
+        lists.peek()?;
+        let name = self.text(name).to_string();
+        let gaps = lists.find(|gaps| gaps.members.split_ascii_whitespace().any(|member| member == name))?;
+        Some((format!("{}{name}", gaps.prefix), gaps.on_write))
+    }
+
+    /// Notes a test for a member that turned out absent. Returns whether real hosts have it.
+    pub(crate) fn probe_gap(&mut self, object: Ref, key: Key) -> bool {
+        let Some((name, _)) = self.gap(object, key) else { return false };
+        self.probed.insert(name);
+        true
+    }
+
+    pub(crate) fn refuse_gap_read(&self, object: Ref, key: Key) -> JsResult<()> {
+        self.gap(object, key).map_or(Ok(()), |(name, _)| Err(self.unsupported(format!("`{name}`"))))
+    }
+
+    pub(crate) fn refuse_gap_write(&self, object: Ref, key: Key) -> JsResult<()> {
+        match self.gap(object, key) {
+            Some((name, OnWrite::Refuse)) => Err(self.unsupported(format!("`{name}`"))),
+            _ => Ok(()),
+        }
+    }
+}

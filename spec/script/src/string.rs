@@ -1,0 +1,165 @@
+//! Strings of UTF-16 code units, with concatenation deferred until someone reads the result.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// An immutable JavaScript string. Cloning it is cheap, and it dereferences to its code units.
+#[derive(Clone)]
+pub struct JsString(Arc<Node>);
+
+struct Node {
+    length: usize,
+    units: OnceLock<Box<[u16]>>,
+    /// The operands of a concatenation that nobody has read yet. Without this, `s += x` in a loop is quadratic.
+    halves: Mutex<Option<(JsString, JsString)>>,
+    digest: OnceLock<u128>,
+}
+
+impl JsString {
+    /// V8's limit, so that a string that doubles throws where it would in an engine.
+    pub const MAX_LENGTH: usize = (1 << 29) - 24;
+    const COPIED_UP_TO: usize = 64;
+
+    /// The number of code units. Unlike the slice's `len`, it does not join a deferred concatenation.
+    pub fn length(&self) -> usize {
+        self.0.length
+    }
+
+    pub fn concat(&self, other: &JsString) -> JsString {
+        let length = self.length() + other.length();
+        if length <= Self::COPIED_UP_TO {
+            return [&**self, &**other].concat().into();
+        }
+        let halves = Mutex::new(Some((self.clone(), other.clone())));
+        JsString(Arc::new(Node { length, units: OnceLock::new(), halves, digest: OnceLock::new() }))
+    }
+
+    /// The array index that this string spells canonically, if any.
+    pub(crate) fn as_index(&self) -> Option<u32> {
+        if !(1..=10).contains(&self.length()) || (self.length() > 1 && self[0] == u16::from(b'0')) {
+            return None;
+        }
+        let digit = |unit: u16| char::from_u32(unit.into())?.to_digit(10);
+        let index = self.iter().try_fold(0u64, |sum, &unit| Some(sum * 10 + u64::from(digit(unit)?)))?;
+        u32::try_from(index).ok().filter(|&index| index != u32::MAX)
+    }
+
+    pub(crate) fn digest(&self) -> u128 {
+        *self.0.digest.get_or_init(|| {
+            let bytes: Vec<u8> = self.iter().flat_map(|unit| unit.to_le_bytes()).collect();
+            xxhash_rust::xxh3::xxh3_128(&bytes)
+        })
+    }
+
+    /// The bytes that making this string has taken so far.
+    pub(crate) fn weight(&self) -> usize {
+        size_of::<Node>() + self.0.units.get().map_or(0, |units| 2 * units.len())
+    }
+
+    fn join(&self) -> Box<[u16]> {
+        let mut units = Vec::with_capacity(self.length());
+        let mut pending = vec![self.clone()];
+        while let Some(part) = pending.pop() {
+            match part.0.halves().clone() {
+                Some((left, right)) => pending.extend([right, left]),
+                None => units.extend_from_slice(part.0.units.get().expect("halves are dropped only once joined")),
+            }
+        }
+        units.into()
+    }
+}
+
+impl Node {
+    fn halves(&self) -> std::sync::MutexGuard<'_, Option<(JsString, JsString)>> {
+        self.halves.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+}
+
+impl Drop for Node {
+    /// A million appends make a tree a million deep, which the derived drop would recurse into.
+    fn drop(&mut self) {
+        let Ok(Some((left, right))) = self.halves.get_mut().map(Option::take) else { return };
+        let mut pending = vec![left, right];
+        while let Some(part) = pending.pop() {
+            if let Some((left, right)) = Arc::into_inner(part.0).and_then(|node| node.halves().take()) {
+                pending.extend([left, right]);
+            }
+        }
+    }
+}
+
+impl Deref for JsString {
+    type Target = [u16];
+
+    fn deref(&self) -> &[u16] {
+        if let Some(units) = self.0.units.get() {
+            return units;
+        }
+        let units = self.0.units.get_or_init(|| self.join());
+        let joined = self.0.halves().take();
+        drop(joined);
+        units
+    }
+}
+
+impl From<Vec<u16>> for JsString {
+    fn from(units: Vec<u16>) -> Self {
+        let (length, units) = (units.len(), OnceLock::from(units.into_boxed_slice()));
+        JsString(Arc::new(Node { length, units, halves: Mutex::new(None), digest: OnceLock::new() }))
+    }
+}
+
+impl From<&[u16]> for JsString {
+    fn from(units: &[u16]) -> Self {
+        units.to_vec().into()
+    }
+}
+
+impl From<&str> for JsString {
+    fn from(text: &str) -> Self {
+        let mut units = Vec::with_capacity(text.len());
+        units.extend(text.encode_utf16());
+        units.into()
+    }
+}
+
+impl From<String> for JsString {
+    fn from(text: String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl PartialEq for JsString {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || (self.length() == other.length() && **self == **other)
+    }
+}
+
+impl Eq for JsString {}
+
+impl PartialEq<&str> for JsString {
+    fn eq(&self, other: &&str) -> bool {
+        self.iter().copied().eq(other.encode_utf16())
+    }
+}
+
+impl Hash for JsString {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(&self.digest().to_le_bytes());
+    }
+}
+
+/// A lone surrogate is shown as U+FFFD.
+impl fmt::Display for JsString {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&String::from_utf16_lossy(self))
+    }
+}
+
+impl fmt::Debug for JsString {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_string().fmt(f)
+    }
+}

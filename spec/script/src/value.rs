@@ -1,0 +1,128 @@
+//! Values and property keys. Both are `Copy`: whatever has a size lives in the heap, behind a [`Ref`].
+
+use std::hash::{Hash, Hasher};
+
+/// The address of a heap cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ref(pub(crate) u32);
+
+/// `write_u128` is reserved for addresses, so that the [`Tracer`](crate::Tracer) can follow and renumber them in any
+/// type that derives `Hash`.
+impl Hash for Ref {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u128(self.0.into());
+    }
+}
+
+/// A positive integer that a host hands out as a handle, such as a timer's id.
+///
+/// It behaves as that number in every way. But as long as the program only stores, compares, tests and returns such
+/// handles, their numbering cannot matter, and a state's identity ignores it. See [`Vm::ids_leaked`](crate::Vm).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Id {
+    /// Which of the host's counters it came from.
+    pub counter: u8,
+    pub number: u32,
+}
+
+/// `write_i128` is reserved for ids, as `write_u128` is for addresses.
+impl Hash for Id {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u8(self.counter);
+        state.write_i128(i128::from(self.counter) << 32 | i128::from(self.number));
+    }
+}
+
+/// An ECMAScript language value. The derived `==` compares addresses: use the `Vm`'s comparisons for JavaScript's.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Value {
+    #[default]
+    Undefined,
+    Null,
+    Bool(bool),
+    Number(f64),
+    /// A number too. Read numbers through [`Vm::as_number`](crate::Vm::as_number), which takes both kinds.
+    Id(Id),
+    String(Ref),
+    Symbol(Ref),
+    BigInt(Ref),
+    Object(Ref),
+    /// An array's hole, or a binding that is not initialised. Programs and built-ins never see it.
+    Empty,
+}
+
+impl Value {
+    pub fn as_object(self) -> Option<Ref> {
+        match self {
+            Value::Object(object) => Some(object),
+            _ => None,
+        }
+    }
+
+    pub fn is_object(self) -> bool {
+        matches!(self, Value::Object(_))
+    }
+
+    pub fn is_undefined(self) -> bool {
+        matches!(self, Value::Undefined)
+    }
+
+    pub fn is_nullish(self) -> bool {
+        matches!(self, Value::Undefined | Value::Null)
+    }
+}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+        match self {
+            Value::Undefined | Value::Null | Value::Empty => {}
+            Value::Bool(flag) => flag.hash(state),
+            Value::Number(number) => if number.is_nan() { f64::NAN } else { *number }.to_bits().hash(state),
+            Value::Id(id) => id.hash(state),
+            Value::String(cell) | Value::Symbol(cell) | Value::BigInt(cell) | Value::Object(cell) => cell.hash(state),
+        }
+    }
+}
+
+impl From<bool> for Value {
+    fn from(flag: bool) -> Self {
+        Value::Bool(flag)
+    }
+}
+
+/// The cell must hold an object.
+impl From<Ref> for Value {
+    fn from(object: Ref) -> Self {
+        Value::Object(object)
+    }
+}
+
+macro_rules! numbers_are_values {
+    ($($number:ty),*) => {$(
+        impl From<$number> for Value {
+            fn from(number: $number) -> Self {
+                Value::Number(number as f64)
+            }
+        }
+    )*};
+}
+numbers_are_values!(f64, i32, i64, u32, u64, usize);
+
+/// A property key. Names are interned, so `==` is JavaScript's equality.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Key {
+    /// An array index: below 2³² − 1.
+    Index(u32),
+    /// Any other string.
+    Name(Ref),
+    Symbol(Ref),
+    /// A class's private name. It never reaches a proxy, a prototype or a list of keys.
+    Private(Ref),
+}
+
+impl Key {
+    pub fn is_string(self) -> bool {
+        matches!(self, Key::Index(_) | Key::Name(_))
+    }
+}

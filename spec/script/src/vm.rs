@@ -1,0 +1,213 @@
+//! The machine itself: its parts, its host, and access to cells by their kind.
+
+use std::any::Any;
+use std::collections::BTreeSet;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use num_bigint::BigInt;
+
+use crate::heap::{Cell, Heap, Symbol};
+use crate::interpret::{Stack, Watchdog};
+use crate::modules::DynamicImport;
+use crate::object::{Kind, Object};
+use crate::realm::{self, Realm};
+use crate::{Footprint, Job, JsString, Ref, Site, Snapshot, Tracer, Value, builtins};
+
+/// What ECMA-262 leaves to the host.
+pub trait Host: Any {
+    /// HostEnqueuePromiseJob.
+    fn enqueue_job(&mut self, job: Job);
+    /// HostPromiseRejectionTracker.
+    fn track_rejection(&mut self, promise: Ref, operation: RejectionOperation);
+    /// HostLoadImportedModule, for a module that this run has not loaded. It ends with [`Vm::finish_import`].
+    fn load_module(&mut self, import: DynamicImport, at: Site);
+    /// Milliseconds since the epoch.
+    fn now(&mut self) -> f64;
+    fn random(&mut self) -> f64;
+    /// Hashes all of the host's state that can affect the future, and so every value that it holds.
+    fn trace(&self, tracer: &mut Tracer);
+    /// A position in the host's output, so that it can tell what one round of a proved loop prints.
+    fn mark(&self) -> usize;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RejectionOperation {
+    Reject,
+    Handle,
+}
+
+pub struct Vm {
+    pub(crate) heap: Heap,
+    pub(crate) realm: Arc<Realm>,
+    pub(crate) stack: Stack,
+    pub(crate) watchdog: Watchdog,
+    pub(crate) host: Box<dyn Host>,
+    pub(crate) probed: BTreeSet<String>,
+    ids_leaked: std::cell::Cell<bool>,
+}
+
+impl Vm {
+    /// A realm with the standard's built-ins.
+    pub fn new(host: impl Host) -> Self {
+        let mut vm = Vm {
+            heap: Heap::default(),
+            realm: Arc::default(),
+            stack: Stack::default(),
+            watchdog: Watchdog::default(),
+            host: Box::new(host),
+            probed: BTreeSet::new(),
+            ids_leaked: false.into(),
+        };
+        realm::reserve(&mut vm.heap);
+        builtins::install(&mut vm);
+        vm
+    }
+
+    /// The host, which must be of the type that the machine was made with.
+    pub fn host<H: Host>(&self) -> &H {
+        (&*self.host as &dyn Any).downcast_ref().expect("the host's own type")
+    }
+
+    pub fn host_mut<H: Host>(&mut self) -> &mut H {
+        (&mut *self.host as &mut dyn Any).downcast_mut().expect("the host's own type")
+    }
+
+    /// Makes the present heap the shared base, which costs nothing per state.
+    pub fn freeze(&mut self) {
+        self.heap.freeze();
+    }
+
+    /// How many cells a snapshot would hold besides its patches.
+    pub fn young_cells(&self) -> usize {
+        self.heap.young_count()
+    }
+
+    /// Saves the heap. No JavaScript may be running.
+    pub fn snapshot(&mut self) -> Snapshot {
+        self.heap.snapshot()
+    }
+
+    pub fn restore(&mut self, snapshot: &Snapshot) {
+        self.stack.clear();
+        self.heap.restore(snapshot);
+    }
+
+    /// Collects garbage, and returns a digest of the heap and the host. Two states with the same identity have the
+    /// same future, unless [`Vm::ids_leaked`]. No JavaScript may be running.
+    pub fn identity(&mut self) -> u128 {
+        self.heap.identity(|tracer| self.host.trace(tracer))
+    }
+
+    /// A digest of one part of the state, by which a host can put an unordered set into a canonical order.
+    pub fn digest(&mut self, part: impl Hash) -> u128 {
+        self.heap.digest_part(part)
+    }
+
+    /// Runs `work`, and returns the cells that it read and wrote.
+    pub fn with_footprint<T>(&mut self, work: impl FnOnce(&mut Vm) -> T) -> (T, Footprint) {
+        self.heap.start_footprint();
+        (work(self), self.heap.take_footprint())
+    }
+
+    /// Where the async functions that have not finished are waiting.
+    pub fn suspended_functions(&self) -> BTreeSet<Site> {
+        self.heap.suspended()
+    }
+
+    /// The missing APIs that the program tested for, and found absent.
+    pub fn probed_features(&self) -> &BTreeSet<String> {
+        &self.probed
+    }
+
+    /// Whether the program has depended on the number of an [`Id`](crate::Id). From then on identities are too
+    /// coarse, and the search must start again with plain numbers.
+    pub fn ids_leaked(&self) -> bool {
+        self.ids_leaked.get()
+    }
+
+    pub fn leak_ids(&self) {
+        self.ids_leaked.set(true);
+    }
+}
+
+/// Access to cells. Each takes a cell that is known to be of its kind.
+impl Vm {
+    pub(crate) fn allocate(&mut self, object: Object) -> Ref {
+        self.heap.allocate(Cell::Object(object))
+    }
+
+    #[inline]
+    pub(crate) fn object(&self, object: Ref) -> &Object {
+        match self.heap.read(object) {
+            Cell::Object(object) => object,
+            _ => unreachable!("not an object"),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn object_mut(&mut self, object: Ref) -> &mut Object {
+        match self.heap.write(object) {
+            Cell::Object(object) => object,
+            _ => unreachable!("not an object"),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn kind_of(&self, value: Value) -> Option<&Kind> {
+        value.as_object().map(|object| &self.object(object).kind)
+    }
+
+    pub fn string(&mut self, text: impl Into<JsString>) -> Value {
+        Value::String(self.heap.allocate(Cell::String(text.into())))
+    }
+
+    pub fn text(&self, string: Ref) -> &JsString {
+        match self.heap.read(string) {
+            Cell::String(text) | Cell::Name(text) => text,
+            _ => unreachable!("not a string"),
+        }
+    }
+
+    pub(crate) fn new_big_int(&mut self, number: BigInt) -> Value {
+        Value::BigInt(self.heap.allocate(Cell::BigInt(Arc::new(number))))
+    }
+
+    pub(crate) fn big_int(&self, number: Ref) -> &Arc<BigInt> {
+        match self.heap.read(number) {
+            Cell::BigInt(number) => number,
+            _ => unreachable!("not a BigInt"),
+        }
+    }
+
+    pub fn new_symbol(&mut self, description: Option<JsString>) -> Ref {
+        self.heap.allocate(Cell::Symbol(Symbol { description }))
+    }
+
+    pub(crate) fn description(&self, symbol: Ref) -> Option<&JsString> {
+        match self.heap.read(symbol) {
+            Cell::Symbol(symbol) => symbol.description.as_ref(),
+            _ => unreachable!("not a symbol"),
+        }
+    }
+
+    pub(crate) fn new_variable(&mut self, value: Value) -> Ref {
+        self.heap.allocate(Cell::Variable(value))
+    }
+
+    #[inline]
+    pub(crate) fn variable(&self, variable: Ref) -> Value {
+        match self.heap.read(variable) {
+            Cell::Variable(value) => *value,
+            _ => unreachable!("not a variable"),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn set_variable(&mut self, variable: Ref, value: Value) {
+        match self.heap.write(variable) {
+            Cell::Variable(content) => *content = value,
+            _ => unreachable!("not a variable"),
+        }
+    }
+}
