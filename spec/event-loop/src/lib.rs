@@ -1,1 +1,60 @@
 //! The HTML event loop as a pure state machine. Internal to loopcheck.
+//!
+//! It reads in this order:
+//!
+//! | File | Holds |
+//! | --- | --- |
+//! | `program.rs` | what the machine is generic over: a [`Program`] and its [`Queue`] |
+//! | `state.rs` | the variables of an [`EventLoop`], and its start |
+//! | `rules/` | every [`Rule`], each a guard and an effect |
+//! | `event.rs` | what an observer sees of a rule: an [`Event`] |
+//! | `turns.rs` | the same rules a [`Turn`] at a time, for checking one program |
+//! | `identity.rs` | when two states are the same |
+//! | `time/` | symbolic time: how late a task may run |
+//! | `mutant.rs` | switches that each break one rule |
+//!
+//! ```
+//! use loopcheck_event_loop::{EventLoop, Program, Rule, Settings, Source, Turn};
+//!
+//! #[derive(Clone, Debug)]
+//! struct Names;
+//!
+//! impl Program for Names {
+//!     type Callback = &'static str;
+//!     type Microtask = &'static str;
+//!     type Task = &'static str;
+//!     type Handle = u32;
+//!     type Promise = ();
+//!     type Queue<T: Clone + std::fmt::Debug> = std::collections::VecDeque<T>;
+//! }
+//!
+//! // setTimeout(a, 4); setTimeout(b, 0)
+//! let mut page = EventLoop::<Names>::new(Settings::default());
+//! page.apply(Rule::QueueTask(Source::DomManipulation, "script"), &mut |_| {})?;
+//! page.start(Turn::Queued(Source::DomManipulation), &mut |_| {})?;
+//! page.apply(Rule::SetTimer { handle: 1, delay: 4, repeats: false, callback: "a" }, &mut |_| {})?;
+//! page.apply(Rule::SetTimer { handle: 2, delay: 0, repeats: false, callback: "b" }, &mut |_| {})?;
+//! while let Some(rule) = page.forced() {
+//!     page.apply(rule, &mut |_| {})?;
+//! }
+//!
+//! // `b` is due first, but may be 4 ms late.
+//! assert_eq!(page.turns(), [Turn::Timer(2), Turn::Timer(1)]);
+//! # Ok::<(), loopcheck_event_loop::Disabled>(())
+//! ```
+
+mod event;
+mod identity;
+mod mutant;
+mod program;
+mod rules;
+mod state;
+mod time;
+mod turns;
+
+pub use event::{Event, Item};
+pub use mutant::Mutant;
+pub use program::{Program, Queue, Work};
+pub use rules::{Disabled, Rule};
+pub use state::{EventLoop, Serial, Settings, Source};
+pub use turns::Turn;

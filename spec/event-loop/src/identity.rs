@@ -1,0 +1,107 @@
+//! When two states are the same: the hash covers all that the future depends on, and every value of the program's.
+//!
+//! It leaves out the settings, which never change, and the history, which only names and ranks turns. It writes no
+//! 128-bit number, so a program may keep those for itself. Each struct is taken apart in full, so that a new field
+//! cannot be forgotten here.
+
+use std::hash::{Hash, Hasher};
+use std::mem::discriminant;
+
+use crate::program::{Program, Queue};
+use crate::state::{EventLoop, FrameRequest, Parallel, Phase, Running, Task, Timer, TimerCall};
+use crate::time::Time;
+
+impl<P: Program> Hash for EventLoop<P> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self {
+            settings: _,
+            phase,
+            checkpoint,
+            stack,
+            tasks,
+            microtasks,
+            held_microtasks,
+            timers,
+            parallel,
+            frame_requests,
+            frame_snapshot,
+            rejected,
+            time,
+            history: _,
+        } = self;
+
+        phase.hash(state);
+        (*checkpoint as u8, stack).hash(state);
+        for queue in tasks {
+            hash_each(queue, state, |task, state| hash_task(task, time, state));
+        }
+        hash_each(microtasks, state, Hash::hash);
+        hash_each(held_microtasks, state, Hash::hash);
+        hash_each(timers, state, |timer, state| hash_timer(timer, time, state));
+        hash_each(parallel, state, Hash::hash);
+        hash_each(frame_requests, state, Hash::hash);
+        hash_each(frame_snapshot, state, Hash::hash);
+        hash_each(rejected, state, Hash::hash);
+        time.hash(state);
+    }
+}
+
+fn hash_each<T, H: Hasher>(queue: &impl Queue<T>, state: &mut H, mut hash: impl FnMut(&T, &mut H)) {
+    for item in queue.iter() {
+        state.write_u8(1);
+        hash(item, state);
+    }
+    state.write_u8(0);
+}
+
+fn hash_task<P: Program>(task: &Task<P>, time: &Time, state: &mut impl Hasher) {
+    discriminant(task).hash(state);
+    match task {
+        Task::Program { steps, deadline, usual: _ } => {
+            (steps, deadline.map(|deadline| time.identity_of(deadline))).hash(state);
+        }
+        Task::NotifyRejected { promises, deadline, usual: _ } => (promises, time.identity_of(*deadline)).hash(state),
+        Task::Timer(timer) => hash_timer(timer, time, state),
+        Task::Parallel(parallel) => parallel.hash(state),
+        Task::Frame => {}
+    }
+}
+
+fn hash_timer<P: Program>(timer: &Timer<P>, time: &Time, state: &mut impl Hasher) {
+    let Timer { serial: _, handle, callback, repeats, nesting, deadline, usual: _ } = timer;
+    (handle, callback, repeats, nesting, deadline.delay, time.identity_of(*deadline)).hash(state);
+}
+
+impl<P: Program> Hash for Phase<P> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::BetweenTurns => state.write_u8(0),
+            Self::AfterTask => state.write_u8(1),
+            Self::Running(Running::Plain) => state.write_u8(2),
+            Self::Running(Running::FrameBeforeCallbacks) => state.write_u8(3),
+            Self::Running(Running::FrameCallbacks) => state.write_u8(4),
+            Self::Running(Running::Timer { nesting, interval }) => (5u8, nesting, interval).hash(state),
+        }
+    }
+}
+
+impl<P: Program> Hash for TimerCall<P> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self { serial: _, handle, callback, delay } = self;
+        (handle, callback, delay).hash(state);
+    }
+}
+
+impl<P: Program> Hash for Parallel<P> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self { serial: _, steps, usual: _ } = self;
+        steps.hash(state);
+    }
+}
+
+impl<P: Program> Hash for FrameRequest<P> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self { handle, callback, usual: _ } = self;
+        (handle, callback).hash(state);
+    }
+}

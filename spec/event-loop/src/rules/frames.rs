@@ -1,0 +1,69 @@
+//! Animation frames: <https://html.spec.whatwg.org/#run-the-animation-frame-callbacks>
+
+use std::mem;
+
+use super::{Disabled, Observer, require};
+use crate::event::Event;
+use crate::mutant::Mutant;
+use crate::program::{Program, Queue, Work};
+use crate::state::{Checkpoint, EventLoop, FrameRequest, History, Phase, Running, Source, Task};
+
+impl<P: Program> EventLoop<P> {
+    pub(super) fn request_frame(
+        &mut self,
+        handle: P::Handle,
+        callback: P::Callback,
+        observe: &mut impl Observer<P>,
+    ) -> Result<(), Disabled> {
+        require(self.program_has_control())?;
+
+        observe(Event::FrameRequested(&handle, &callback));
+        let request = FrameRequest { handle, callback, usual: self.history.usually_after(History::USUAL_FRAME) };
+        if self.is_mutant(Mutant::LiveFrameList) && matches!(self.phase, Phase::Running(Running::FrameCallbacks)) {
+            self.frame_snapshot.push(request);
+        } else {
+            self.frame_requests.push(request);
+        }
+        Ok(())
+    }
+
+    /// `raf-cancel`: it works within the frame too.
+    pub(super) fn cancel_frame(&mut self, handle: &P::Handle, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        require(self.program_has_control())?;
+
+        let is_it = |request: &FrameRequest<P>| request.handle == *handle;
+        if self.frame_requests.take_where(is_it).or_else(|| self.frame_snapshot.take_where(is_it)).is_some() {
+            observe(Event::FrameCancelled(handle));
+        }
+        Ok(())
+    }
+
+    /// `render-opportunity`, `render-is-task`: at any rate, or never. A frame that the browser skips is left out, since
+    /// nothing can tell it from one that never came.
+    ///
+    /// <https://html.spec.whatwg.org/#rendering-opportunity>
+    pub(super) fn rendering_opportunity(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        self.enqueue(Source::Rendering, Task::Frame, observe);
+        Ok(())
+    }
+
+    /// `raf-snapshot`. It is a step of its own because `resize` and `scroll` listeners come before it (`render-steps`).
+    pub(super) fn snapshot_frame_callbacks(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        require(self.is_in_task_steps() && matches!(self.phase, Phase::Running(Running::FrameBeforeCallbacks)))?;
+
+        self.frame_snapshot = mem::take(&mut self.frame_requests);
+        self.phase = Phase::Running(Running::FrameCallbacks);
+        observe(Event::FrameCallbacksReached);
+        Ok(())
+    }
+
+    /// `raf-snapshot`: in the order of request.
+    pub(super) fn run_frame_callback(&mut self, observe: &mut impl Observer<P>) -> Result<Work<P>, Disabled> {
+        let cuts_in = self.is_mutant(Mutant::FrameInCheckpoint) && self.checkpoint == Checkpoint::BetweenMicrotasks;
+        require(self.is_in_task_steps() || cuts_in)?;
+        let request = self.frame_snapshot.take(0).ok_or(Disabled)?;
+
+        observe(Event::FrameCallbackStarted(&request.handle, &request.callback));
+        Ok(Work::FrameCallback(request.callback))
+    }
+}

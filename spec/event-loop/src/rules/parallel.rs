@@ -1,0 +1,40 @@
+//! Steps that run in parallel and end in a networking task: <https://html.spec.whatwg.org/#in-parallel>
+
+use super::{Disabled, Observer, require};
+use crate::event::Event;
+use crate::program::{Program, Queue};
+use crate::state::{EventLoop, History, Parallel, Serial, Source, Task};
+
+impl<P: Program> EventLoop<P> {
+    pub(super) fn start_parallel(&mut self, steps: P::Task, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        require(self.program_has_control() || self.is_between_turns())?;
+
+        self.history.parallel += 1;
+        let (serial, usual) = (self.history.parallel, self.history.usually_after(History::USUAL_RESPONSE));
+        observe(Event::ParallelStarted(serial, &steps));
+        self.parallel.push(Parallel { serial, steps, usual });
+        Ok(())
+    }
+
+    /// `fetch-abort`: it works even if the task is already queued.
+    pub(super) fn cancel_parallel(&mut self, serial: Serial, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        require(self.program_has_control())?;
+
+        let is_its_task = |task: &Task<P>| matches!(task, Task::Parallel(parallel) if parallel.serial == serial);
+        if self.parallel.take_where(|parallel| parallel.serial == serial).is_some() {
+            observe(Event::ParallelCancelled(serial));
+        } else if let Some(task) = self.queue_mut(Source::Networking).take_where(is_its_task) {
+            observe(Event::TaskCancelled(Source::Networking, task.item()));
+            observe(Event::ParallelCancelled(serial));
+        }
+        Ok(())
+    }
+
+    /// `net-any-order`: <https://fetch.spec.whatwg.org/#queue-a-fetch-task>
+    pub(super) fn complete_parallel(&mut self, serial: Serial, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        let parallel = self.parallel.take_where(|parallel| parallel.serial == serial).ok_or(Disabled)?;
+
+        self.enqueue(Source::Networking, Task::Parallel(parallel), observe);
+        Ok(())
+    }
+}

@@ -1,0 +1,270 @@
+//! The variables of the machine, and its start.
+//!
+//! <https://html.spec.whatwg.org/#definitions-3>
+
+use crate::mutant::Mutant;
+use crate::program::{Program, Queue};
+use crate::time::{Deadline, Time};
+
+/// The constants of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Settings {
+    /// How many milliseconds late a due timer or a queued task may run. `None` leaves only what the standard promises.
+    pub jitter: Option<u32>,
+    pub mutant: Option<Mutant>,
+    /// Whether [`EventLoop::elapsed`] is kept. If so it is part of a state's identity.
+    pub tracks_elapsed: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { jitter: Some(4), mutant: None, tracks_elapsed: false }
+    }
+}
+
+/// `source-merge`: sharing a queue only removes orders, so each source has its own.
+///
+/// <https://html.spec.whatwg.org/#generic-task-sources>
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Source {
+    Timer,
+    DomManipulation,
+    /// Holds the input that is still to come, in order. The user takes any time, so it has no deadline.
+    UserInteraction,
+    Networking,
+    Rendering,
+    PostedMessage,
+    /// `port-unshipped`: all local ports together.
+    Port,
+}
+
+impl Source {
+    pub const ALL: [Self; 7] = [
+        Self::Timer,
+        Self::DomManipulation,
+        Self::UserInteraction,
+        Self::Networking,
+        Self::Rendering,
+        Self::PostedMessage,
+        Self::Port,
+    ];
+
+    /// Whether only the world's rules queue tasks here. Otherwise they never do.
+    pub fn is_fed_in_parallel(self) -> bool {
+        matches!(self, Self::Timer | Self::Networking | Self::Rendering)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Timer => "timer",
+            Self::DomManipulation => "DOM manipulation",
+            Self::UserInteraction => "user interaction",
+            Self::Networking => "networking",
+            Self::Rendering => "rendering",
+            Self::PostedMessage => "posted message",
+            Self::Port => "port",
+        }
+    }
+}
+
+/// Counts the timers, or the parallel steps, of one run from 1. It is no part of a state's identity.
+pub type Serial = u32;
+
+/// One window's event loop.
+#[derive(Clone, Debug)]
+pub struct EventLoop<P: Program> {
+    pub(crate) settings: Settings,
+
+    pub(crate) phase: Phase<P>,
+    pub(crate) checkpoint: Checkpoint,
+    /// The depth of the JavaScript execution context stack, in callbacks.
+    pub(crate) stack: u32,
+
+    /// Indexed by [`Source`].
+    pub(crate) tasks: [P::Queue<Task<P>>; 7],
+    pub(crate) microtasks: P::Queue<P::Microtask>,
+    /// Always empty, except under [`Mutant::DrainOnce`].
+    pub(crate) held_microtasks: P::Queue<P::Microtask>,
+    /// Set and not yet queued, in the order of setting.
+    pub(crate) timers: P::Queue<Timer<P>>,
+    /// Started and not yet complete. Their order means nothing.
+    pub(crate) parallel: P::Queue<Parallel<P>>,
+    /// The map of animation frame callbacks, less those that the running frame has claimed.
+    pub(crate) frame_requests: P::Queue<FrameRequest<P>>,
+    /// What the running frame has still to call.
+    pub(crate) frame_snapshot: P::Queue<FrameRequest<P>>,
+    /// The about-to-be-notified rejected promises list.
+    pub(crate) rejected: P::Queue<P::Promise>,
+
+    pub(crate) time: Time,
+    pub(crate) history: History,
+}
+
+/// Where the turn stands.
+#[derive(Clone, Debug)]
+pub(crate) enum Phase<P: Program> {
+    BetweenTurns,
+    Running(Running<P>),
+    /// The task is over; its checkpoint and the end of the turn remain.
+    AfterTask,
+}
+
+/// What the loop must remember of the currently running task.
+#[derive(Clone, Debug)]
+pub(crate) enum Running<P: Program> {
+    Plain,
+    Timer { nesting: u8, interval: Option<TimerCall<P>> },
+    FrameBeforeCallbacks,
+    FrameCallbacks,
+}
+
+/// The "performing a microtask checkpoint" flag, which is set unless this is `Outside`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Checkpoint {
+    Outside,
+    BetweenMicrotasks,
+    InMicrotask,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Task<P: Program> {
+    Program { steps: P::Task, deadline: Option<Deadline>, usual: Usual },
+    NotifyRejected { promises: Vec<P::Promise>, deadline: Deadline, usual: Usual },
+    Timer(Timer<P>),
+    Parallel(Parallel<P>),
+    Frame,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Timer<P: Program> {
+    pub serial: Serial,
+    pub handle: P::Handle,
+    pub callback: P::Callback,
+    pub repeats: bool,
+    /// The timer nesting level of its task.
+    pub nesting: u8,
+    /// Holds the delay, after the clamp.
+    pub deadline: Deadline,
+    pub usual: Usual,
+}
+
+/// What a timer is set from. A running interval keeps it, to be set again unless it is cleared.
+#[derive(Clone, Debug)]
+pub(crate) struct TimerCall<P: Program> {
+    pub serial: Serial,
+    pub handle: P::Handle,
+    pub callback: P::Callback,
+    pub delay: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Parallel<P: Program> {
+    pub serial: Serial,
+    pub steps: P::Task,
+    pub usual: Usual,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct FrameRequest<P: Program> {
+    pub handle: P::Handle,
+    pub callback: P::Callback,
+    pub usual: Usual,
+}
+
+/// What names and ranks the turns of one run. No guard depends on it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct History {
+    pub timers: Serial,
+    pub parallel: Serial,
+    stamps: u64,
+    usual_now: u64,
+}
+
+/// When something would be ready on an unremarkable day, and its age to break ties.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Usual {
+    pub ready: u64,
+    pub age: u64,
+}
+
+impl History {
+    pub const USUAL_FRAME: u32 = 16;
+    pub const USUAL_RESPONSE: u32 = 20;
+    pub const USUAL_INPUT: u32 = 100;
+
+    pub fn usually_after(&mut self, delay: u32) -> Usual {
+        self.stamps += 1;
+        Usual { ready: self.usual_now + u64::from(delay), age: self.stamps }
+    }
+
+    pub fn reach(&mut self, usual: Usual) {
+        self.usual_now = self.usual_now.max(usual.ready);
+    }
+
+    pub fn spend(&mut self, milliseconds: u32) {
+        self.usual_now += u64::from(milliseconds);
+    }
+}
+
+impl<P: Program> EventLoop<P> {
+    /// A loop between turns, with nothing to do. A page's first script comes as a task.
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            phase: Phase::BetweenTurns,
+            checkpoint: Checkpoint::Outside,
+            stack: 0,
+            tasks: Default::default(),
+            microtasks: Default::default(),
+            held_microtasks: Default::default(),
+            timers: Default::default(),
+            parallel: Default::default(),
+            frame_requests: Default::default(),
+            frame_snapshot: Default::default(),
+            rejected: Default::default(),
+            time: Time::new(settings.jitter, settings.tracks_elapsed),
+            history: History::default(),
+        }
+    }
+
+    pub fn settings(&self) -> Settings {
+        self.settings
+    }
+
+    pub fn is_between_turns(&self) -> bool {
+        matches!(self.phase, Phase::BetweenTurns)
+    }
+
+    /// Whether control is in the task's own steps: no script is running, and no checkpoint. This is where a task
+    /// makes its next callback.
+    pub fn is_in_task_steps(&self) -> bool {
+        matches!(self.phase, Phase::Running(_)) && self.checkpoint == Checkpoint::Outside && self.stack == 0
+    }
+
+    pub fn is_in_checkpoint(&self) -> bool {
+        self.checkpoint != Checkpoint::Outside
+    }
+
+    /// The microtasks that wait, oldest first.
+    pub fn microtasks(&self) -> impl Iterator<Item = &P::Microtask> {
+        self.microtasks.iter()
+    }
+
+    /// The earliest time that fits the run so far, in milliseconds from its start. It never goes back. `None` unless
+    /// [`Settings::tracks_elapsed`] is on.
+    pub fn elapsed(&self) -> Option<u64> {
+        self.time.elapsed()
+    }
+
+    pub(crate) fn queue(&self, source: Source) -> &P::Queue<Task<P>> {
+        &self.tasks[source as usize]
+    }
+
+    pub(crate) fn queue_mut(&mut self, source: Source) -> &mut P::Queue<Task<P>> {
+        &mut self.tasks[source as usize]
+    }
+
+    pub(crate) fn is_mutant(&self, mutant: Mutant) -> bool {
+        self.settings.mutant == Some(mutant)
+    }
+}

@@ -1,0 +1,137 @@
+//! The machine a turn at a time, which is how one program is checked.
+//!
+//! The world may queue a task at any moment. A [`Turn`] has it do so only just before that task starts, and this loses
+//! no order of tasks. Each source is fed either only in parallel or only at once, so putting off the world's steps, in
+//! their order, cannot move a task past one that the program queued; a program cannot tell whether a task is queued
+//! yet, since cancelling works either way; and the world's guards, once true, stay true.
+
+use crate::event::{Event, Item};
+use crate::program::{Program, Queue, Work};
+use crate::rules::{Disabled, Rule, require};
+use crate::state::{EventLoop, Serial, Source, Task, Usual};
+
+/// One way for a turn to start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Turn {
+    /// With the oldest task of this source.
+    Queued(Source),
+    /// This timer fires. An interval keeps its serial.
+    Timer(Serial),
+    /// These parallel steps complete.
+    Parallel(Serial),
+    /// A rendering opportunity comes.
+    Frame,
+}
+
+impl Turn {
+    pub fn source(self) -> Source {
+        match self {
+            Self::Queued(source) => source,
+            Self::Timer(_) => Source::Timer,
+            Self::Parallel(_) => Source::Networking,
+            Self::Frame => Source::Rendering,
+        }
+    }
+}
+
+impl<P: Program> EventLoop<P> {
+    /// Each way that the next turn can start, the most ordinary first. Empty inside a turn, and when idle.
+    ///
+    /// What is ordinary depends on the run so far, so two states of one identity may list their turns in two orders.
+    pub fn turns(&self) -> Vec<Turn> {
+        if !self.is_between_turns() {
+            return Vec::new();
+        }
+        let queued = Source::ALL.into_iter().filter_map(|source| match self.queue(source).oldest()? {
+            Task::Timer(timer) if !self.time.timer_can_start(timer.deadline) => None,
+            task => Some((self.usual(task), Turn::Queued(source))),
+        });
+        let timers = (self.unblocked_timers())
+            .filter(|(_, timer)| self.time.timer_can_start(timer.deadline))
+            .map(|(_, timer)| (timer.usual, Turn::Timer(timer.serial)));
+        let parallel = self.parallel.iter().map(|parallel| (parallel.usual, Turn::Parallel(parallel.serial)));
+        let frame = self.frame_requests.oldest().map(|request| (request.usual, Turn::Frame));
+        let from_the_world =
+            timers.chain(parallel).chain(frame).filter(|(_, turn)| self.queue(turn.source()).is_empty());
+
+        let mut turns: Vec<_> = queued.chain(from_the_world).collect();
+        turns.sort_unstable_by_key(|&(usual, turn)| {
+            (usual.ready, !matches!(turn, Turn::Queued(_)), !matches!(turn, Turn::Timer(_)), usual.age)
+        });
+        turns.into_iter().map(|(_, turn)| turn).collect()
+    }
+
+    /// Starts one of [`turns`](Self::turns): the world's rule, if it needs one, and then [`Rule::StartTask`].
+    pub fn start(&mut self, turn: Turn, observe: &mut impl FnMut(Event<'_, P>)) -> Result<Option<Work<P>>, Disabled> {
+        require(self.is_between_turns())?;
+        let world = match turn {
+            Turn::Queued(_) => None,
+            Turn::Timer(serial) => {
+                let timer = self.timers.iter().find(|timer| timer.serial == serial).ok_or(Disabled)?;
+                require(self.time.timer_can_start(timer.deadline))?;
+                Some(Rule::FireTimer(serial))
+            }
+            Turn::Parallel(serial) => Some(Rule::CompleteParallel(serial)),
+            Turn::Frame => {
+                require(!self.frame_requests.is_empty())?;
+                Some(Rule::RenderingOpportunity)
+            }
+        };
+        if let Some(rule) = world {
+            require(self.queue(turn.source()).is_empty())?;
+            self.apply(rule, observe)?;
+        }
+        self.apply(Rule::StartTask(turn.source()), observe)
+    }
+
+    /// All that waits for a turn, whether or not it can be next, in the order in which it is hashed. A queue appears
+    /// once, with its oldest task, and so does a wanted frame, with its oldest callback.
+    pub fn pending(&self) -> impl Iterator<Item = (Turn, Item<'_, P>)> {
+        let queued = Source::ALL
+            .into_iter()
+            .filter_map(|source| Some((Turn::Queued(source), self.queue(source).oldest()?.item())));
+        let timers = self.timers.iter().map(|timer| (Turn::Timer(timer.serial), timer.item()));
+        let parallel = self.parallel.iter().map(|each| (Turn::Parallel(each.serial), Item::Task(&each.steps)));
+        let frame = self.frame_requests.oldest().map(|request| (Turn::Frame, Item::FrameCallback(&request.callback)));
+        queued.chain(timers).chain(parallel).chain(frame)
+    }
+
+    /// Every task in one queue, oldest first.
+    pub fn queued(&self, source: Source) -> impl Iterator<Item = Item<'_, P>> {
+        self.queue(source).iter().map(Task::item)
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.is_between_turns() && self.pending().next().is_none()
+    }
+
+    /// The delay, after the clamp, of a timer that has yet to fire.
+    pub fn timer_delay(&self, serial: Serial) -> Option<u32> {
+        self.timers.iter().find(|timer| timer.serial == serial).map(|timer| timer.deadline.delay)
+    }
+
+    /// Whether the standard alone would allow a turn that [`turns`](Self::turns) leaves out. If that is so in no state,
+    /// the jitter made no difference. Only a timer can be left out, since all else may start without waiting.
+    pub fn jitter_excludes_a_turn(&self) -> bool {
+        self.is_between_turns() && self.unblocked_timers().any(|(_, timer)| !self.time.timer_can_start(timer.deadline))
+    }
+
+    /// Puts the parallel steps in the order of `key`, so that states that differ only in that order are one.
+    pub fn sort_parallel(&mut self, mut key: impl FnMut(&P::Task) -> u128) {
+        if self.parallel.iter().nth(1).is_none() {
+            return;
+        }
+        let mut sorted: Vec<_> = std::iter::from_fn(|| self.parallel.take(0)).collect();
+        sorted.sort_by_cached_key(|parallel| key(&parallel.steps));
+        sorted.into_iter().for_each(|parallel| self.parallel.push(parallel));
+    }
+
+    pub(crate) fn usual(&self, task: &Task<P>) -> Usual {
+        match task {
+            Task::Program { usual, .. } | Task::NotifyRejected { usual, .. } => *usual,
+            Task::Timer(timer) => timer.usual,
+            Task::Parallel(parallel) => parallel.usual,
+            Task::Frame => self.frame_requests.oldest().map(|request| request.usual).unwrap_or_default(),
+        }
+    }
+}
