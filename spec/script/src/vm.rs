@@ -33,7 +33,8 @@ pub trait Host: Any {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RejectionOperation {
-    Reject,
+    /// With the place where the reason was made, or else where the promise was rejected.
+    Reject(Site),
     Handle,
 }
 

@@ -58,7 +58,11 @@ impl Vm {
     pub fn define_method(&mut self, holder: Ref, key: impl IntoKey, length: u32, behaviour: NativeFn) -> Ref {
         let key = self.key(key);
         let name = self.function_name(key, "");
-        let method = self.new_named_function(name, length, Native { behaviour, captured: Box::default(), is_constructor: false });
+        let method = self.new_named_function(
+            name,
+            length,
+            Native { behaviour, captured: Box::default(), is_constructor: false },
+        );
         self.put(holder, key, method, Attributes::HIDDEN);
         method
     }
@@ -71,13 +75,25 @@ impl Vm {
     }
 
     /// Defines a configurable accessor. Both functions capture `captured`.
-    pub fn define_accessor(&mut self, holder: Ref, key: impl IntoKey, get: NativeFn, set: Option<NativeFn>, captured: &[Value]) {
+    pub fn define_accessor(
+        &mut self,
+        holder: Ref,
+        key: impl IntoKey,
+        get: NativeFn,
+        set: Option<NativeFn>,
+        captured: &[Value],
+    ) {
         let key = self.key(key);
         let mut function = |prefix, length, behaviour| {
             let name = self.function_name(key, prefix);
-            self.new_named_function(name, length, Native { behaviour, captured: captured.into(), is_constructor: false })
+            self.new_named_function(
+                name,
+                length,
+                Native { behaviour, captured: captured.into(), is_constructor: false },
+            )
         };
-        let content = Content::Accessor { get: Some(function("get ", 0, get)), set: set.map(|set| function("set ", 1, set)) };
+        let content =
+            Content::Accessor { get: Some(function("get ", 0, get)), set: set.map(|set| function("set ", 1, set)) };
         self.object_mut(holder).properties.insert(key, Property { content, attributes: Attributes::READ_ONLY });
     }
 
@@ -90,7 +106,14 @@ impl Vm {
     }
 
     /// The same, for a constructor that is itself an intrinsic.
-    pub(crate) fn define_intrinsic_class(&mut self, intrinsic: Ref, name: &str, length: u32, behaviour: NativeFn, prototype: Ref) {
+    pub(crate) fn define_intrinsic_class(
+        &mut self,
+        intrinsic: Ref,
+        name: &str,
+        length: u32,
+        behaviour: NativeFn,
+        prototype: Ref,
+    ) {
         let constructor = self.new_constructor(name, length, behaviour);
         self.make_intrinsic(intrinsic, constructor);
         self.link_class(intrinsic, prototype);
@@ -163,7 +186,10 @@ impl Vm {
 
     pub fn incompatible_receiver(&mut self, call: &Call, class: &str) -> crate::Abrupt {
         let method = self.describe(self.peek_property(call.callee, names::NAME).unwrap_or_default());
-        self.type_error(format!("Method {class}.prototype.{method} called on incompatible receiver {}", self.describe(call.this)))
+        self.type_error(format!(
+            "Method {class}.prototype.{method} called on incompatible receiver {}",
+            self.describe(call.this)
+        ))
     }
 
     pub fn slot(&self, record: Ref, index: usize) -> Value {

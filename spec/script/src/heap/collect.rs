@@ -74,7 +74,8 @@ impl Heap {
             reached
         });
         self.young = young;
-        self.surviving_bytes = surviving_bytes + self.patched.iter().map(|&cell| self.peek(cell).weight()).sum::<usize>();
+        self.surviving_bytes =
+            surviving_bytes + self.patched.iter().map(|&cell| self.peek(cell).weight()).sum::<usize>();
         self.allocated_bytes = 0;
     }
 }

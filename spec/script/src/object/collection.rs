@@ -154,7 +154,8 @@ impl Vm {
 
     /// The next key and value, among the entries that are there now.
     pub(crate) fn advance_cursor(&self, cursor: &mut Cursor) -> Option<(Value, Value)> {
-        let Some((serial, entry)) = self.collection(cursor.collection?).entries.range(cursor.next_serial..).next() else {
+        let Some((serial, entry)) = self.collection(cursor.collection?).entries.range(cursor.next_serial..).next()
+        else {
             (cursor.collection, cursor.next_serial) = (None, 0);
             return None;
         };

@@ -18,7 +18,9 @@ impl Vm {
     /// The elements of an array that has no holes, accessors or special attributes.
     pub(crate) fn dense_elements(&self, object: Ref) -> Option<&[Value]> {
         match &self.object(object).kind {
-            Kind::Array(array) if array.elements.len() == array.length as usize && !array.elements.contains(&Value::Empty) => {
+            Kind::Array(array)
+                if array.elements.len() == array.length as usize && !array.elements.contains(&Value::Empty) =>
+            {
                 Some(&array.elements)
             }
             _ => None,
@@ -37,7 +39,9 @@ impl Vm {
                 let attributes = Attributes { writable: array.length_is_writable, ..Attributes::CONSTANT };
                 Some(Property::data(array.length.into(), attributes))
             }
-            (&Kind::Primitive(Value::String(text)), Key::Index(index)) if (index as usize) < self.text(text).length() => {
+            (&Kind::Primitive(Value::String(text)), Key::Index(index))
+                if (index as usize) < self.text(text).length() =>
+            {
                 let unit = vec![self.text(text)[index as usize]];
                 Some(Property::data(self.string(unit), Attributes { enumerable: true, ..Attributes::CONSTANT }))
             }
@@ -45,17 +49,21 @@ impl Vm {
                 Some(Property::data(self.text(text).length().into(), Attributes::CONSTANT))
             }
             (Kind::Arguments(mapped), Key::Index(index)) => match mapped.get(index as usize) {
-                Some(&Some(variable)) => stored().map(|stored| Property::data(self.variable(variable), stored.attributes)),
+                Some(&Some(variable)) => {
+                    stored().map(|stored| Property::data(self.variable(variable), stored.attributes))
+                }
                 _ => stored(),
             },
             (Kind::Namespace, Key::Name(_) | Key::Index(_)) => match stored() {
-                Some(Property { content: Content::Data(Value::Object(variable)), attributes }) => match self.variable(variable) {
-                    Value::Empty => {
-                        let message = format!("Cannot access '{}' before initialization", self.key_text(key));
-                        return Err(self.throw(ErrorKind::Reference, message));
+                Some(Property { content: Content::Data(Value::Object(variable)), attributes }) => {
+                    match self.variable(variable) {
+                        Value::Empty => {
+                            let message = format!("Cannot access '{}' before initialization", self.key_text(key));
+                            return Err(self.throw(ErrorKind::Reference, message));
+                        }
+                        value => Some(Property::data(value, attributes)),
                     }
-                    value => Some(Property::data(value, attributes)),
-                },
+                }
                 _ => None,
             },
             _ => stored(),
@@ -65,7 +73,9 @@ impl Vm {
     /// The own keys that are not in the property table.
     pub(super) fn exotic_keys(&self, object: Ref) -> Vec<Key> {
         let indices: Vec<usize> = match &self.object(object).kind {
-            Kind::Array(array) => (0..array.elements.len()).filter(|&index| array.elements[index] != Value::Empty).collect(),
+            Kind::Array(array) => {
+                (0..array.elements.len()).filter(|&index| array.elements[index] != Value::Empty).collect()
+            }
             Kind::Primitive(Value::String(text)) => (0..self.text(*text).length()).collect(),
             _ => return Vec::new(),
         };
@@ -73,15 +83,25 @@ impl Vm {
     }
 
     /// Stores a property that has been validated against `current`, unless the object's kind forbids it.
-    pub(super) fn store_property(&mut self, object: Ref, key: Key, property: Property, current: Option<Property>) -> bool {
+    pub(super) fn store_property(
+        &mut self,
+        object: Ref,
+        key: Key,
+        property: Property,
+        current: Option<Property>,
+    ) -> bool {
         match (&self.object(object).kind, key) {
-            (Kind::Array(array), Key::Index(index)) if index >= array.length && !array.length_is_writable => return false,
+            (Kind::Array(array), Key::Index(index)) if index >= array.length && !array.length_is_writable => {
+                return false;
+            }
             (Kind::Array(_), Key::Index(index)) => {
                 self.store_element(object, index, property);
                 return true;
             }
             // Its own characters and length are constant, so a valid definition changes nothing.
-            (Kind::Primitive(_), _) if current.is_some() && self.object(object).properties.get(key).is_none() => return true,
+            (Kind::Primitive(_), _) if current.is_some() && self.object(object).properties.get(key).is_none() => {
+                return true;
+            }
             (Kind::Namespace, _) => {
                 return matches!((property.content, current), (Content::Data(new), Some(Property { content: Content::Data(old), attributes }))
                     if self.same_value(new, old) && attributes == property.attributes);
@@ -107,7 +127,9 @@ impl Vm {
         array.length = array.length.max(index + 1);
         let position = index as usize;
         match property.content {
-            Content::Data(value) if property.attributes == Attributes::PLAIN && position <= array.elements.len() + LARGEST_HOLE => {
+            Content::Data(value)
+                if property.attributes == Attributes::PLAIN && position <= array.elements.len() + LARGEST_HOLE =>
+            {
                 if position >= array.elements.len() {
                     array.elements.resize(position + 1, Value::Empty);
                 }
@@ -132,7 +154,9 @@ impl Vm {
     fn remove_alias(&mut self, object: Ref, key: Key) {
         let Key::Index(index) = key else { return };
         match &mut self.object_mut(object).kind {
-            Kind::Array(array) if (index as usize) < array.elements.len() => array.elements[index as usize] = Value::Empty,
+            Kind::Array(array) if (index as usize) < array.elements.len() => {
+                array.elements[index as usize] = Value::Empty
+            }
             Kind::Arguments(mapped) if (index as usize) < mapped.len() => mapped[index as usize] = None,
             _ => {}
         }
@@ -159,8 +183,17 @@ impl Vm {
             _ => None,
         });
         let doomed: Vec<(u32, bool)> = doomed.collect();
-        let length = doomed.iter().filter(|(_, configurable)| !configurable).map(|(index, _)| index + 1).max().unwrap_or(wanted as u32);
-        doomed.iter().rev().filter(|(index, _)| *index >= length).for_each(|(index, _)| properties.remove(Key::Index(*index)));
+        let length = doomed
+            .iter()
+            .filter(|(_, configurable)| !configurable)
+            .map(|(index, _)| index + 1)
+            .max()
+            .unwrap_or(wanted as u32);
+        doomed
+            .iter()
+            .rev()
+            .filter(|(index, _)| *index >= length)
+            .for_each(|(index, _)| properties.remove(Key::Index(*index)));
         array.elements.truncate(length as usize);
         (array.length, array.length_is_writable) = (length, attributes.writable);
         Ok(length == wanted as u32)

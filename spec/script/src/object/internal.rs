@@ -50,7 +50,9 @@ impl Vm {
         let content = self.object(object);
         match content.kind {
             Kind::Proxy(proxy) => self.proxy_get_own_property(proxy, key),
-            Kind::Array(_) | Kind::Arguments(_) | Kind::Primitive(_) | Kind::Namespace => self.exotic_property(object, key),
+            Kind::Array(_) | Kind::Arguments(_) | Kind::Primitive(_) | Kind::Namespace => {
+                self.exotic_property(object, key)
+            }
             _ => Ok(content.properties.get(key).copied()),
         }
     }
@@ -69,7 +71,12 @@ impl Vm {
     }
 
     /// ValidateAndApplyPropertyDescriptor, without the applying: the property that would result, if it is allowed.
-    pub(crate) fn validate_descriptor(&self, extensible: bool, new: Descriptor, current: Option<Property>) -> Option<Property> {
+    pub(crate) fn validate_descriptor(
+        &self,
+        extensible: bool,
+        new: Descriptor,
+        current: Option<Property>,
+    ) -> Option<Property> {
         let current = match current {
             None if extensible => Property::data(Value::Undefined, Attributes::CONSTANT),
             None => return None,
@@ -99,9 +106,13 @@ impl Vm {
             }
             Content::Data(_) if new.is_accessor() => false,
             Content::Data(_) if current.attributes.writable => true,
-            Content::Data(value) => new.writable != Some(true) && new.value.is_none_or(|new| self.same_value(new, value)),
+            Content::Data(value) => {
+                new.writable != Some(true) && new.value.is_none_or(|new| self.same_value(new, value))
+            }
         };
-        keeps_content && new.configurable != Some(true) && new.enumerable.is_none_or(|new| new == current.attributes.enumerable)
+        keeps_content
+            && new.configurable != Some(true)
+            && new.enumerable.is_none_or(|new| new == current.attributes.enumerable)
     }
 
     pub fn has_property(&mut self, object: Ref, key: Key) -> JsResult<bool> {
@@ -130,7 +141,9 @@ impl Vm {
             (link, passed_gaps) = (content.prototype, passed_gaps | content.has_gaps);
             let property = match content.kind {
                 Kind::Proxy(proxy) => return self.proxy_get(proxy, key, receiver),
-                Kind::Array(_) | Kind::Arguments(_) | Kind::Primitive(_) | Kind::Namespace => self.exotic_property(holder, key)?,
+                Kind::Array(_) | Kind::Arguments(_) | Kind::Primitive(_) | Kind::Namespace => {
+                    self.exotic_property(holder, key)?
+                }
                 _ => content.properties.get(key).copied(),
             };
             if let Some(property) = property {
@@ -203,7 +216,9 @@ impl Vm {
             return self.proxy_own_keys(proxy);
         }
         let mut keys = self.exotic_keys(object);
-        keys.extend(self.object(object).properties.iter().map(|(key, _)| key).filter(|key| !matches!(key, Key::Private(_))));
+        keys.extend(
+            self.object(object).properties.iter().map(|(key, _)| key).filter(|key| !matches!(key, Key::Private(_))),
+        );
         keys.sort_by_key(|key| match key {
             Key::Index(index) => (0, *index),
             Key::Name(_) => (1, 0),

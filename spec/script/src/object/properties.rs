@@ -127,7 +127,9 @@ impl Properties {
         }
         match self {
             Properties::Few(list) if list.len() < Self::FEW => list.push((key, property)),
-            Properties::Few(list) => *self = Properties::Many(Box::new(list.drain(..).chain([(key, property)]).collect())),
+            Properties::Few(list) => {
+                *self = Properties::Many(Box::new(list.drain(..).chain([(key, property)]).collect()))
+            }
             Properties::Many(map) => _ = map.insert(key, property),
         }
     }

@@ -99,7 +99,9 @@ impl Vm {
             Arithmetic::Add => left + right,
             Arithmetic::Subtract => left - right,
             Arithmetic::Multiply => self.check_big_int_size(left.bits() + right.bits()).map(|()| left * right)?,
-            Arithmetic::Divide | Arithmetic::Remainder if right.is_zero() => return Err(self.range_error("Division by zero")),
+            Arithmetic::Divide | Arithmetic::Remainder if right.is_zero() => {
+                return Err(self.range_error("Division by zero"));
+            }
             Arithmetic::Divide => left / right,
             Arithmetic::Remainder => left % right,
             Arithmetic::Power if right.is_negative() => return Err(self.range_error("Exponent must be non-negative")),
@@ -115,7 +117,9 @@ impl Vm {
                     self.check_big_int_size(left.bits().saturating_add(amount)).map(|()| left << amount)?
                 }
             }
-            Arithmetic::ShiftRightUnsigned => return Err(self.type_error("BigInts have no unsigned right shift, use >> instead")),
+            Arithmetic::ShiftRightUnsigned => {
+                return Err(self.type_error("BigInts have no unsigned right shift, use >> instead"));
+            }
             Arithmetic::And => left & right,
             Arithmetic::Or => left | right,
             Arithmetic::Xor => left ^ right,

@@ -93,7 +93,9 @@ impl Vm {
         Ok(match (left, right) {
             (Value::String(left), Value::String(right)) => Some(self.text(left)[..].cmp(self.text(right))),
             (Value::BigInt(left), Value::BigInt(right)) => Some(self.big_int(left).cmp(self.big_int(right))),
-            (Value::BigInt(left), Value::String(right)) => parsed(self, right).map(|right| (**self.big_int(left)).cmp(&right)),
+            (Value::BigInt(left), Value::String(right)) => {
+                parsed(self, right).map(|right| (**self.big_int(left)).cmp(&right))
+            }
             (Value::BigInt(left), _) => self.to_number(right).map(|right| compare_mixed(self.big_int(left), right))?,
             (_, Value::BigInt(_)) => self.compare(right, left)?.map(Ordering::reverse),
             _ => self.to_number(left)?.partial_cmp(&self.to_number(right)?),

@@ -64,7 +64,11 @@ impl Vm {
     }
 
     pub(crate) fn ordinary_to_primitive(&mut self, object: Ref, hint: Hint) -> JsResult {
-        let order = if hint == Hint::String { [names::TO_STRING, names::VALUE_OF] } else { [names::VALUE_OF, names::TO_STRING] };
+        let order = if hint == Hint::String {
+            [names::TO_STRING, names::VALUE_OF]
+        } else {
+            [names::VALUE_OF, names::TO_STRING]
+        };
         for name in order {
             let method = self.get(object, name)?;
             if self.is_callable(method) {
@@ -87,13 +91,17 @@ impl Vm {
 
     pub fn to_number(&mut self, value: Value) -> JsResult<f64> {
         Ok(match value {
-            Value::Number(_) | Value::Id(_) | Value::Undefined | Value::Empty => self.as_number(value).unwrap_or(f64::NAN),
+            Value::Number(_) | Value::Id(_) | Value::Undefined | Value::Empty => {
+                self.as_number(value).unwrap_or(f64::NAN)
+            }
             Value::Null => 0.0,
             Value::Bool(flag) => flag.into(),
             Value::String(text) => string_to_number(self.text(text)),
             Value::Symbol(_) => return Err(self.type_error("Cannot convert a Symbol value to a number")),
             Value::BigInt(_) => return Err(self.type_error("Cannot convert a BigInt value to a number")),
-            Value::Object(_) => return self.to_primitive(value, Hint::Number).and_then(|primitive| self.to_number(primitive)),
+            Value::Object(_) => {
+                return self.to_primitive(value, Hint::Number).and_then(|primitive| self.to_number(primitive));
+            }
         })
     }
 
@@ -118,7 +126,9 @@ impl Vm {
         Ok(match value {
             Value::String(text) => self.text(text).clone(),
             Value::Symbol(_) => return Err(self.type_error("Cannot convert a Symbol value to a string")),
-            Value::Object(_) => return self.to_primitive(value, Hint::String).and_then(|primitive| self.to_string(primitive)),
+            Value::Object(_) => {
+                return self.to_primitive(value, Hint::String).and_then(|primitive| self.to_string(primitive));
+            }
             _ => self.describe(value).into(),
         })
     }
@@ -150,7 +160,9 @@ impl Vm {
     /// ToPropertyKey.
     pub fn to_key(&mut self, value: Value) -> JsResult<Key> {
         match value {
-            Value::Number(number) if f64::from(number as u32) == number && number as u32 != u32::MAX => Ok(Key::Index(number as u32)),
+            Value::Number(number) if f64::from(number as u32) == number && number as u32 != u32::MAX => {
+                Ok(Key::Index(number as u32))
+            }
             Value::String(text) if matches!(self.heap.read(text), Cell::Name(_)) => Ok(Key::Name(text)),
             Value::Symbol(symbol) => Ok(Key::Symbol(symbol)),
             Value::Object(_) => self.to_primitive(value, Hint::String).and_then(|primitive| self.to_key(primitive)),
@@ -255,6 +267,7 @@ pub(crate) fn string_to_big_int(text: &JsString) -> Option<BigInt> {
         [b'0', b'b' | b'B', ..] => (2, &text[2..]),
         _ => (10, text.strip_prefix(['+', '-']).unwrap_or(&text)),
     };
-    let magnitude = digits.chars().all(|digit| digit.is_digit(radix)).then(|| BigInt::parse_bytes(digits.as_bytes(), radix))??;
+    let magnitude =
+        digits.chars().all(|digit| digit.is_digit(radix)).then(|| BigInt::parse_bytes(digits.as_bytes(), radix))??;
     Some(if text.starts_with('-') { -magnitude } else { magnitude })
 }

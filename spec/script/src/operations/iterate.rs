@@ -20,7 +20,9 @@ impl Vm {
                 Value::Object(_) => self.type_of(iterable).into(),
                 _ => format!("{} {}", self.type_of(iterable), self.describe(iterable)),
             };
-            return Err(self.type_error(format!("{shown} is not iterable (cannot read property Symbol(Symbol.iterator))")));
+            return Err(
+                self.type_error(format!("{shown} is not iterable (cannot read property Symbol(Symbol.iterator))"))
+            );
         }
         self.get_iterator_from_method(iterable, method)
     }
@@ -35,7 +37,9 @@ impl Vm {
 
     /// `result`, or a TypeError if it is not an object.
     pub(crate) fn iterator_result(&mut self, result: Value) -> JsResult<Ref> {
-        result.as_object().ok_or_else(|| self.type_error(format!("Iterator result {} is not an object", self.describe(result))))
+        result
+            .as_object()
+            .ok_or_else(|| self.type_error(format!("Iterator result {} is not an object", self.describe(result))))
     }
 
     pub(crate) fn iterator_complete(&mut self, result: Ref) -> JsResult<bool> {
@@ -57,7 +61,9 @@ impl Vm {
     pub fn iterator_close<T>(&mut self, iterator: Value, completion: JsResult<T>) -> JsResult<T> {
         let completion = caught(completion)?;
         let closed = match self.get_method(iterator, names::RETURN) {
-            Ok(Some(method)) => self.call(method, iterator, &[]).and_then(|result| self.iterator_result(result)).map(Some),
+            Ok(Some(method)) => {
+                self.call(method, iterator, &[]).and_then(|result| self.iterator_result(result)).map(Some)
+            }
             other => other.map(|_| None),
         };
         let closed = caught(closed)?;
@@ -65,7 +71,11 @@ impl Vm {
     }
 
     /// Gives each remaining value to `visit`, and closes the iterator if that throws.
-    pub fn for_each_of(&mut self, record: IteratorRecord, mut visit: impl FnMut(&mut Vm, Value) -> JsResult<()>) -> JsResult<()> {
+    pub fn for_each_of(
+        &mut self,
+        record: IteratorRecord,
+        mut visit: impl FnMut(&mut Vm, Value) -> JsResult<()>,
+    ) -> JsResult<()> {
         while let Some(value) = self.iterator_step_value(record)? {
             if let Err(abrupt) = visit(self, value) {
                 return self.iterator_close(record.iterator, Err(abrupt));

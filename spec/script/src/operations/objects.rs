@@ -53,7 +53,7 @@ impl Vm {
         self.allocate(Object::new(prototype, Kind::Ordinary))
     }
 
-    /// Sets an own data property with no checks. It is for an object that is still being made, and not for an index.
+    /// Sets an own data property with no checks. It is for an object that is still being made, and not for an array's elements.
     pub fn put(&mut self, object: Ref, key: impl IntoKey, value: impl Into<Value>, attributes: Attributes) {
         let key = self.key(key);
         self.object_mut(object).properties.insert(key, Property::data(value.into(), attributes));
@@ -77,7 +77,8 @@ impl Vm {
             }
             (_, _, Some(prototype)) => self.get_with_receiver(prototype, key, base),
             (_, _, None) => {
-                let message = format!("Cannot read properties of {} (reading '{}')", self.describe(base), self.key_text(key));
+                let message =
+                    format!("Cannot read properties of {} (reading '{}')", self.describe(base), self.key_text(key));
                 Err(self.type_error(message))
             }
         }
@@ -118,16 +119,23 @@ impl Vm {
     /// Set, with `Throw` true.
     pub fn set(&mut self, object: Ref, key: impl IntoKey, value: impl Into<Value>) -> JsResult<()> {
         let key = self.key(key);
-        if self.set_with_receiver(object, key, value.into(), object.into())? { Ok(()) } else { Err(self.cannot_assign(object, key)) }
+        if self.set_with_receiver(object, key, value.into(), object.into())? {
+            Ok(())
+        } else {
+            Err(self.cannot_assign(object, key))
+        }
     }
 
     pub(crate) fn cannot_assign(&mut self, object: Ref, key: Key) -> Abrupt {
         let (name, shown) = (self.key_text(key), self.describe(object.into()));
         let chain = std::iter::successors(Some(object), |&link| self.object(link).prototype);
-        let existing = chain.filter_map(|link| self.object(link).properties.get(key)).next().map(|property| property.content);
+        let existing =
+            chain.filter_map(|link| self.object(link).properties.get(key)).next().map(|property| property.content);
         self.type_error(match (&self.object(object).kind, existing) {
             (Kind::Proxy(_), _) => format!("'set' on proxy: trap returned falsish for property '{name}'"),
-            (_, Some(Content::Accessor { .. })) => format!("Cannot set property {name} of {shown} which has only a getter"),
+            (_, Some(Content::Accessor { .. })) => {
+                format!("Cannot set property {name} of {shown} which has only a getter")
+            }
             (_, None) if key != names::LENGTH => format!("Cannot add property {name}, object is not extensible"),
             _ => format!("Cannot assign to read only property '{name}' of object '{shown}'"),
         })
@@ -146,7 +154,9 @@ impl Vm {
         let (name, content) = (self.key_text(key), self.object(object));
         Err(self.type_error(match content.kind {
             Kind::Proxy(_) => format!("'defineProperty' on proxy: trap returned falsish for property '{name}'"),
-            _ if content.extensible || content.properties.get(key).is_some() => format!("Cannot redefine property: {name}"),
+            _ if content.extensible || content.properties.get(key).is_some() => {
+                format!("Cannot redefine property: {name}")
+            }
             _ => format!("Cannot define property {name}, object is not extensible"),
         }))
     }
@@ -156,7 +166,11 @@ impl Vm {
         if self.delete(object, key)? {
             return Ok(());
         }
-        Err(self.type_error(format!("Cannot delete property '{}' of {}", self.key_text(key), self.describe(object.into()))))
+        Err(self.type_error(format!(
+            "Cannot delete property '{}' of {}",
+            self.key_text(key),
+            self.describe(object.into())
+        )))
     }
 
     /// Whether `key` is an own, enumerable property.
@@ -170,7 +184,9 @@ impl Vm {
     }
 
     pub fn list_from_array_like(&mut self, value: Value) -> JsResult<Vec<Value>> {
-        let Value::Object(object) = value else { return Err(self.type_error("CreateListFromArrayLike called on non-object")) };
+        let Value::Object(object) = value else {
+            return Err(self.type_error("CreateListFromArrayLike called on non-object"));
+        };
         if let Some(elements) = self.dense_elements(object) {
             return Ok(elements.to_vec());
         }

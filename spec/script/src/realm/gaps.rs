@@ -34,7 +34,8 @@ impl Vm {
     fn gap(&self, object: Ref, key: Key) -> Option<(String, OnWrite)> {
         let Key::Name(name) = key else { return None };
         let chain = std::iter::successors(Some(object), |&link| self.object(link).prototype);
-        let mut lists = chain.filter(|&link| self.object(link).has_gaps).flat_map(|link| &self.realm.gaps[&link]).peekable();
+        let mut lists =
+            chain.filter(|&link| self.object(link).has_gaps).flat_map(|link| &self.realm.gaps[&link]).peekable();
         lists.peek()?;
         let name = self.text(name).to_string();
         let gaps = lists.find(|gaps| gaps.members.split_ascii_whitespace().any(|member| member == name))?;

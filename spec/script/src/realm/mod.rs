@@ -8,21 +8,27 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub use gaps::OnWrite;
-pub use well_known::{intrinsics, names};
 pub(crate) use well_known::reserve;
+pub use well_known::{intrinsics, names};
 
 use crate::bytecode::Code;
 use crate::modules::Module;
 use crate::{Key, Ref};
 
+#[derive(Clone)]
+pub(crate) struct Source {
+    pub text: Arc<str>,
+    /// The function that runs its top level.
+    pub body: Ref,
+    pub module: Option<Module>,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Realm {
     pub codes: Vec<Arc<Code>>,
-    /// The text of each source, for `Function.prototype.toString`.
-    pub texts: Vec<Arc<str>>,
-    pub modules: Vec<Module>,
-    /// What a specifier means in a source: a module's place in `modules`, or why there is none.
-    pub resolutions: FxHashMap<(u32, String), Result<usize, crate::modules::LoadFailure>>,
+    pub sources: Vec<Source>,
+    /// The source that a specifier names in another, if there is such a file.
+    pub resolutions: FxHashMap<(u32, String), Option<u32>>,
     gaps: FxHashMap<Ref, Vec<gaps::Gaps>>,
     /// The variables of the top-level `let`, `const` and `class` declarations of scripts.
     pub lexicals: FxHashMap<Key, crate::compile::Static>,

@@ -1,0 +1,108 @@
+//! Variables that are not registers, and the global scope.
+
+use super::dispatch::address;
+use crate::bytecode::Variable;
+use crate::object::{Content, Property};
+use crate::realm::intrinsics::GLOBAL;
+use crate::{Abrupt, Attributes, Descriptor, ErrorKind, JsResult, Key, Ref, Value, Vm};
+
+const NO_THIS_YET: &str =
+    "Must call super constructor in derived class before accessing 'this' or returning from derived constructor";
+
+impl Vm {
+    #[inline]
+    pub(super) fn locate(&self, variable: Variable, base: usize) -> Ref {
+        match variable {
+            Variable::Local(register) => address(self.stack.registers[base + usize::from(register)]),
+            Variable::Captured(index) => self.closure(self.stack.top().closure).captures[usize::from(index)],
+            Variable::Static(cell) => cell,
+            Variable::Imported(cell) => address(self.variable(cell)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn load(&mut self, variable: Ref) -> JsResult {
+        match self.variable(variable) {
+            Value::Empty => Err(self.uninitialized()),
+            value => Ok(value),
+        }
+    }
+
+    #[inline]
+    pub(super) fn store(&mut self, variable: Ref, value: Value) -> JsResult<()> {
+        self.load(variable).map(|_| self.set_variable(variable, value))
+    }
+
+    #[cold]
+    fn uninitialized(&mut self) -> Abrupt {
+        match self.quoted() {
+            name if name == "this" || name == "super" => self.throw(ErrorKind::Reference, NO_THIS_YET),
+            name => self.throw(ErrorKind::Reference, format!("Cannot access '{name}' before initialization")),
+        }
+    }
+
+    pub(super) fn bind_this(&mut self, variable: Ref, this: Value) -> JsResult<()> {
+        if self.variable(variable) != Value::Empty {
+            return Err(self.throw(ErrorKind::Reference, "Super constructor may only be called once"));
+        }
+        self.set_variable(variable, this);
+        Ok(())
+    }
+
+    pub(super) fn derived_result(&mut self, returned: Value, this: Ref) -> JsResult {
+        match (returned, self.variable(this)) {
+            (Value::Object(_), _) => Ok(returned),
+            (Value::Undefined, Value::Empty) => Err(self.throw(ErrorKind::Reference, NO_THIS_YET)),
+            (Value::Undefined, this) => Ok(this),
+            _ => Err(self.type_error("Derived constructors may only return object or undefined")),
+        }
+    }
+
+    /// CreateGlobalVarBinding, or CreateGlobalFunctionBinding if there is a function.
+    pub(super) fn declare_global(&mut self, key: Key, function: Option<Value>) -> JsResult<()> {
+        let attributes = Attributes { configurable: false, ..Attributes::PLAIN };
+        let descriptor = match (self.get_own_property(GLOBAL, key)?, function) {
+            (Some(_), None) => return Ok(()),
+            (Some(existing), Some(_)) if !existing.attributes.configurable => {
+                Descriptor { value: function, ..Descriptor::default() }
+            }
+            _ => Descriptor::data(function.unwrap_or_default(), attributes),
+        };
+        self.define_property_or_throw(GLOBAL, key, descriptor)
+    }
+
+    #[inline]
+    pub(super) fn get_global(&mut self, key: Key) -> JsResult {
+        if let Some(&Property { content: Content::Data(value), .. }) = self.object(GLOBAL).properties.get(key)
+            && !self.realm.lexicals.contains_key(&key)
+        {
+            return Ok(value);
+        }
+        match self.find_global(key)? {
+            Some(value) => Ok(value),
+            None => Err(self.refuse_gap_read(GLOBAL, key).err().unwrap_or_else(|| self.not_defined(key))),
+        }
+    }
+
+    pub(super) fn find_global(&mut self, key: Key) -> JsResult<Option<Value>> {
+        if let Some(lexical) = self.realm.lexicals.get(&key) {
+            return self.load(lexical.cell).map(Some);
+        }
+        self.has_property(GLOBAL, key)?.then(|| self.get(GLOBAL, key)).transpose()
+    }
+
+    pub(super) fn set_global(&mut self, key: Key, value: Value) -> JsResult<()> {
+        match self.realm.lexicals.get(&key).copied() {
+            Some(lexical) if lexical.is_constant => Err(self.type_error("Assignment to constant variable.")),
+            Some(lexical) => self.store(lexical.cell, value),
+            None if self.is_strict() && !self.has_property(GLOBAL, key)? => {
+                Err(self.refuse_gap_read(GLOBAL, key).err().unwrap_or_else(|| self.not_defined(key)))
+            }
+            None => self.set_member(GLOBAL.into(), key, value),
+        }
+    }
+
+    fn not_defined(&mut self, key: Key) -> Abrupt {
+        self.throw(ErrorKind::Reference, format!("{} is not defined", self.key_text(key)))
+    }
+}

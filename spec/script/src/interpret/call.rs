@@ -1,0 +1,227 @@
+//! `[[Call]]` and `[[Construct]]`, and the making of closures.
+
+use smallvec::SmallVec;
+
+use super::stack::Frame;
+use crate::bytecode::{Code, CodeId, Implicit, Reg, Role};
+use crate::object::{Closure, Content, Kind, Object, Property};
+use crate::realm::{intrinsics, names};
+use crate::{Attributes, Call, JsResult, Ref, Site, Value, Vm};
+
+pub(super) type Arguments = SmallVec<[Value; 6]>;
+
+/// More arguments than this overflow V8's stack.
+const MAX_ARGUMENTS: usize = 120_000;
+
+impl Vm {
+    pub fn call(&mut self, function: Value, this: Value, arguments: &[Value]) -> JsResult {
+        let Value::Object(callee) = function else { return Err(self.not_callable(function)) };
+        self.dispatch_call(&Call { callee, this, arguments, new_target: None })
+    }
+
+    /// `constructor` must be one.
+    pub fn construct(&mut self, constructor: Ref, arguments: &[Value], new_target: Ref) -> JsResult<Ref> {
+        let call = Call { callee: constructor, this: Value::Undefined, arguments, new_target: Some(new_target) };
+        self.dispatch_call(&call).and_then(|instance| self.to_object(instance))
+    }
+
+    pub(super) fn dispatch_call(&mut self, call: &Call) -> JsResult {
+        if call.arguments.len() > MAX_ARGUMENTS {
+            return Err(self.range_error("Maximum call stack size exceeded"));
+        }
+        self.spend(1)?;
+        self.nested(|vm| match (&vm.object(call.callee).kind, call.new_target) {
+            (Kind::Native(native), _) => (native.behaviour)(vm, call),
+            (&Kind::Closure(Closure { code, .. }), _) => vm.enter(code, call, 0).and_then(|()| vm.activate(None)),
+            (Kind::Bound(bound), new_target) => {
+                let arguments = [&bound.arguments[..], call.arguments].concat();
+                let new_target = new_target.map(|target| if target == call.callee { bound.target } else { target });
+                vm.dispatch_call(&Call { callee: bound.target, this: bound.this, arguments: &arguments, new_target })
+            }
+            (&Kind::Proxy(proxy), Some(new_target)) => {
+                vm.proxy_construct(proxy, call.arguments, new_target).map(Value::Object)
+            }
+            (&Kind::Proxy(proxy), None) if proxy.is_callable => vm.proxy_call(proxy, call.this, call.arguments),
+            _ => Err(vm.not_callable(call.callee.into())),
+        })
+    }
+
+    /// Pushes the frame for a call of a closure.
+    #[inline]
+    pub(super) fn enter(&mut self, id: CodeId, call: &Call, result: Reg) -> JsResult<()> {
+        let &Code { kind, parameters, wants_list, registers, name, .. } = self.code(id);
+        let this = match call.new_target {
+            None if kind.is_class() => {
+                return Err(self
+                    .type_error(format!("Class constructor {} cannot be invoked without 'new'", self.describe(name))));
+            }
+            None => call.this,
+            Some(_) if kind.role == Role::DerivedConstructor => Value::Empty,
+            Some(_) => {
+                let prototype = self.prototype_from_constructor(call.new_target, intrinsics::OBJECT_PROTOTYPE)?;
+                self.object_create(Some(prototype)).into()
+            }
+        };
+        let base = self.stack.registers.len();
+        let frame = Frame {
+            code: id,
+            closure: call.callee,
+            base,
+            pc: 0,
+            this,
+            new_target: call.new_target,
+            coroutine: None,
+            result,
+        };
+        self.push_frame(frame, registers)?;
+        let given = call.arguments.len().min(parameters.into());
+        self.stack.registers[base..base + given].copy_from_slice(&call.arguments[..given]);
+        if wants_list {
+            self.stack.registers[base + usize::from(parameters)] = self.new_array(call.arguments.to_vec()).into();
+        }
+        Ok(())
+    }
+
+    /// A call instruction. Returns the result, or `None` if it pushed a frame for the interpreter to go on with.
+    #[inline]
+    pub(super) fn begin_call(
+        &mut self,
+        [function, this]: [Value; 2],
+        arguments: &[Value],
+        is_new: bool,
+        result: Reg,
+    ) -> JsResult<Option<Value>> {
+        let callee = match function {
+            Value::Object(callee) if !is_new || self.is_constructor(function) => callee,
+            _ => return Err(self.cannot_call(is_new)),
+        };
+        let call = Call {
+            callee,
+            this: if is_new { Value::Undefined } else { this },
+            arguments,
+            new_target: this.as_object().filter(|_| is_new),
+        };
+        match self.object(callee).kind {
+            Kind::Closure(Closure { code, .. }) if arguments.len() <= MAX_ARGUMENTS => {
+                self.enter(code, &call, result).map(|()| None)
+            }
+            _ if self.is_callable(function) => self.dispatch_call(&call).map(Some),
+            _ => Err(self.cannot_call(is_new)),
+        }
+    }
+
+    #[cold]
+    fn cannot_call(&mut self, is_new: bool) -> crate::Abrupt {
+        self.type_error(format!("{} is not a {}", self.quoted(), if is_new { "constructor" } else { "function" }))
+    }
+
+    pub(super) fn implicit(&mut self, which: Implicit) -> JsResult {
+        let frame = self.stack.top();
+        Ok(match which {
+            Implicit::This if frame.this.is_object() || self.is_strict() => frame.this,
+            Implicit::This if frame.this.is_nullish() => intrinsics::GLOBAL.into(),
+            Implicit::This => self.to_object(frame.this)?.into(),
+            Implicit::NewTarget => frame.new_target.map(Value::Object).unwrap_or_default(),
+            Implicit::Callee => frame.closure.into(),
+            Implicit::HomeObject => self.closure(frame.closure).home.map(Value::Object).unwrap_or_default(),
+        })
+    }
+
+    #[inline]
+    pub(super) fn closure(&self, function: Ref) -> &Closure {
+        match &self.object(function).kind {
+            Kind::Closure(closure) => closure,
+            _ => unreachable!("not a closure"),
+        }
+    }
+
+    pub(super) fn closure_mut(&mut self, function: Ref) -> &mut Closure {
+        match &mut self.object_mut(function).kind {
+            Kind::Closure(closure) => closure,
+            _ => unreachable!("not a closure"),
+        }
+    }
+
+    /// OrdinaryFunctionCreate, with the properties that the function's kind has.
+    pub(crate) fn new_closure(&mut self, code: CodeId, captures: Box<[Ref]>) -> Ref {
+        let &Code { kind, name, length, .. } = self.code(code);
+        let (prototype, instances) = match (kind.is_async, kind.is_generator) {
+            (false, false) => {
+                (intrinsics::FUNCTION_PROTOTYPE, (kind.role == Role::Function).then_some(intrinsics::OBJECT_PROTOTYPE))
+            }
+            (false, true) => (intrinsics::GENERATOR_FUNCTION_PROTOTYPE, Some(intrinsics::GENERATOR_PROTOTYPE)),
+            (true, false) => (intrinsics::ASYNC_FUNCTION_PROTOTYPE, None),
+            (true, true) => {
+                (intrinsics::ASYNC_GENERATOR_FUNCTION_PROTOTYPE, Some(intrinsics::ASYNC_GENERATOR_PROTOTYPE))
+            }
+        };
+        let function = self.allocate(Object::new(
+            Some(prototype),
+            Kind::Closure(Closure { code, captures, home: None, fields: None }),
+        ));
+        self.put(function, names::LENGTH, u32::from(length), Attributes::READ_ONLY);
+        self.put(function, names::NAME, name, Attributes::READ_ONLY);
+        if instances.is_some() {
+            let instances = self.object_create(instances);
+            if !kind.is_generator {
+                self.put(instances, names::CONSTRUCTOR, function, Attributes::HIDDEN);
+            }
+            self.put(function, names::PROTOTYPE, instances, Attributes::PERMANENT);
+        }
+        function
+    }
+
+    /// <https://tc39.es/ecma262/#sec-createmappedargumentsobject>, and its unmapped twin.
+    pub(super) fn new_arguments(&mut self, list: Value, is_mapped: bool) -> JsResult {
+        let values = self.list_from_array_like(list)?;
+        let mapped = vec![None; if is_mapped { values.len() } else { 0 }];
+        let arguments = self.allocate(Object::new(Some(intrinsics::OBJECT_PROTOTYPE), Kind::Arguments(mapped.into())));
+        for (index, &value) in values.iter().enumerate() {
+            self.put(arguments, index as u64, value, Attributes::PLAIN);
+        }
+        self.put(arguments, names::LENGTH, values.len(), Attributes::HIDDEN);
+        let poison = Some(intrinsics::THROW_TYPE_ERROR);
+        let callee = if is_mapped {
+            Property::data(self.stack.top().closure.into(), Attributes::HIDDEN)
+        } else {
+            Property { content: Content::Accessor { get: poison, set: poison }, attributes: Attributes::CONSTANT }
+        };
+        self.object_mut(arguments).properties.insert(names::CALLEE, callee);
+        self.put(arguments, names::SYMBOL_ITERATOR, intrinsics::ARRAY_VALUES, Attributes::HIDDEN);
+        Ok(arguments.into())
+    }
+
+    pub(super) fn map_argument(&mut self, arguments: Ref, index: u16, variable: Ref) {
+        if let Kind::Arguments(mapped) = &mut self.object_mut(arguments).kind
+            && let Some(link) = mapped.get_mut(usize::from(index))
+        {
+            *link = Some(variable);
+        }
+    }
+
+    /// What `Function.prototype.toString` gives.
+    pub fn function_text(&self, function: Ref) -> String {
+        match &self.object(function).kind {
+            Kind::Closure(closure) => {
+                let Code { source, origin, .. } = self.code(closure.code);
+                self.realm.sources[*source as usize].text[origin.start as usize..origin.end as usize].to_owned()
+            }
+            Kind::Native(_) => {
+                let name = self.peek_property(function, names::NAME).map(|name| self.describe(name));
+                format!("function {}() {{ [native code] }}", name.unwrap_or_default())
+            }
+            _ => "function () { [native code] }".into(),
+        }
+    }
+
+    /// Where a function was written, unless it is native.
+    pub fn function_site(&self, mut function: Value) -> Option<Site> {
+        loop {
+            match self.kind_of(function)? {
+                Kind::Closure(closure) => return Some(self.code(closure.code).site()),
+                Kind::Bound(bound) => function = bound.target.into(),
+                _ => return None,
+            }
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Suspended frames: of generators, async functions and async generators.
+
+use std::collections::VecDeque;
+
+use super::stack::Frame;
+use crate::bytecode::{Label, Op, Reg, Resumption};
+use crate::heap::Cell;
+use crate::jobs::{Reaction, Request};
+use crate::object::{Kind, Object};
+use crate::realm::{intrinsics, names};
+use crate::{JsResult, Ref, Site, Value, Vm};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum CoroutineState {
+    SuspendedStart,
+    SuspendedYield,
+    /// Running, or waiting at an `await`.
+    Executing,
+    /// An async generator that has finished, and still answers requests.
+    DrainingQueue,
+    Completed,
+}
+
+#[derive(Clone, Debug, Hash)]
+struct SavedFrame {
+    closure: Ref,
+    pc: Label,
+    /// The live registers only, so that a value which will never be read cannot tell two states apart.
+    registers: Box<[(Reg, Value)]>,
+}
+
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Coroutine {
+    pub state: CoroutineState,
+    pub awaiting: Option<Site>,
+    /// An async generator's requests.
+    pub queue: VecDeque<Request>,
+    frame: Option<SavedFrame>,
+}
+
+impl Coroutine {
+    pub fn close(&mut self, state: CoroutineState) {
+        (self.state, self.frame) = (state, None);
+    }
+}
+
+impl Vm {
+    pub(crate) fn coroutine(&self, coroutine: Ref) -> &Coroutine {
+        match self.heap.read(coroutine) {
+            Cell::Coroutine(coroutine) => coroutine,
+            _ => unreachable!("not a coroutine"),
+        }
+    }
+
+    pub(crate) fn coroutine_mut(&mut self, coroutine: Ref) -> &mut Coroutine {
+        match self.heap.write(coroutine) {
+            Cell::Coroutine(coroutine) => coroutine,
+            _ => unreachable!("not a coroutine"),
+        }
+    }
+
+    /// Saves the top frame in its coroutine, which it makes if need be.
+    fn save_frame(&mut self, state: CoroutineState, awaiting: Option<Site>) -> Ref {
+        let &Frame { code, closure, base, coroutine, .. } = self.stack.top();
+        let pc = self.stack.pc;
+        let live = &self.code(code).live;
+        let (_, live) = &live[live.partition_point(|(at, _)| *at < pc - 1)];
+        let registers =
+            live.iter().map(|&register| (register, self.stack.registers[base + usize::from(register)])).collect();
+        let frame = Some(SavedFrame { closure, pc, registers });
+        let Some(coroutine) = coroutine else {
+            return self.heap.allocate(Cell::Coroutine(Box::new(Coroutine {
+                state,
+                awaiting,
+                queue: VecDeque::new(),
+                frame,
+            })));
+        };
+        let content = self.coroutine_mut(coroutine);
+        (content.state, content.awaiting, content.frame) = (state, awaiting, frame);
+        coroutine
+    }
+
+    /// <https://tc39.es/ecma262/#await>
+    pub(super) fn suspend_for(&mut self, value: Value) -> JsResult<()> {
+        let promise = self.promise_resolve(intrinsics::PROMISE, value)?;
+        let coroutine = self.save_frame(CoroutineState::Executing, Some(self.site()));
+        self.react(promise, Reaction::Resume(coroutine));
+        Ok(())
+    }
+
+    pub(super) fn start_generator(&mut self) -> JsResult {
+        let &Frame { code, closure, .. } = self.stack.top();
+        let is_async = self.code(code).kind.is_async;
+        let default = if is_async { intrinsics::ASYNC_GENERATOR_PROTOTYPE } else { intrinsics::GENERATOR_PROTOTYPE };
+        let prototype = self.get(closure, names::PROTOTYPE)?.as_object().unwrap_or(default);
+        let coroutine = self.save_frame(CoroutineState::SuspendedStart, None);
+        let kind = if is_async { Kind::AsyncGenerator(coroutine) } else { Kind::Generator(coroutine) };
+        Ok(self.allocate(Object::new(Some(prototype), kind)).into())
+    }
+
+    /// Suspends at a `yield`, unless an async generator has a request waiting, which it then returns.
+    pub(super) fn yield_value(&mut self, value: Value) -> JsResult<Option<(Resumption, Value)>> {
+        let &Frame { code, coroutine, .. } = self.stack.top();
+        if let Some(coroutine) = coroutine.filter(|_| self.code(code).kind.is_async) {
+            self.complete_request(coroutine, Ok(value), false)?;
+            if let Some(request) = self.coroutine(coroutine).queue.front() {
+                return Ok(Some((request.resumption, request.value)));
+            }
+        }
+        self.save_frame(CoroutineState::SuspendedYield, None);
+        Ok(None)
+    }
+
+    /// Runs a suspended coroutine until it suspends again or ends, and returns what its frame returns.
+    pub(crate) fn resume(&mut self, coroutine: Ref, how: Resumption, value: Value) -> JsResult {
+        self.nested(|vm| {
+            let content = vm.coroutine_mut(coroutine);
+            (content.state, content.awaiting) = (CoroutineState::Executing, None);
+            let SavedFrame { closure, pc, registers } = content.frame.take().expect("it is suspended");
+            let (code, base) = (vm.closure(closure).code, vm.stack.registers.len());
+            let frame = Frame {
+                code,
+                closure,
+                base,
+                pc,
+                this: Value::Undefined,
+                new_target: None,
+                coroutine: Some(coroutine),
+                result: 0,
+            };
+            vm.push_frame(frame, vm.code(code).registers)?;
+
+            let suspended_by = vm.code(code).ops[pc as usize - 1];
+            let mut write = |(register, value): (Reg, Value)| vm.stack.registers[base + usize::from(register)] = value;
+            registers.into_iter().for_each(&mut write);
+            match suspended_by {
+                Op::Await { .. } if how == Resumption::Throw => return vm.activate(Some(value)),
+                Op::Await { dst, .. } => write((dst, value)),
+                Op::Yield { dst, resumption, .. } => {
+                    [(dst, value), (resumption, (how as u32).into())].into_iter().for_each(write)
+                }
+                _ => {}
+            }
+            vm.activate(None)
+        })
+    }
+}

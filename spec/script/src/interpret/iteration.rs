@@ -1,0 +1,75 @@
+//! What `for…of`, `for…in` and spreading need at run time.
+
+use rustc_hash::FxHashSet;
+
+use super::dispatch::address;
+use crate::object::Kind;
+use crate::realm::{intrinsics, names};
+use crate::{IteratorRecord, JsResult, Ref, Value, Vm};
+
+/// The slots of a `for…in` enumerator: the object, and the keys that are left, last first.
+const OBJECT: usize = 0;
+const KEYS: usize = 1;
+
+impl Vm {
+    pub(super) fn begin_iteration(&mut self, iterable: Value, is_async: bool) -> JsResult<IteratorRecord> {
+        let mut method = |key| if iterable.is_nullish() { Ok(None) } else { self.get_method(iterable, key) };
+        let asynchronous = if is_async { method(names::SYMBOL_ASYNC_ITERATOR)? } else { None };
+        let Some(method) = asynchronous.map_or_else(|| method(names::SYMBOL_ITERATOR), |found| Ok(Some(found)))? else {
+            return Err(self.type_error(format!(
+                "{} is not {}iterable",
+                self.quoted(),
+                if is_async { "async " } else { "" }
+            )));
+        };
+        let record = self.get_iterator_from_method(iterable, method)?;
+        if is_async && asynchronous.is_none() { self.async_from_sync_iterator(record) } else { Ok(record) }
+    }
+
+    /// Appends to an array that is dense and plain. `Value::Empty` makes a hole.
+    pub(crate) fn append(&mut self, array: Ref, values: &[Value]) {
+        self.heap.charge(size_of_val(values));
+        if let Kind::Array(array) = &mut self.object_mut(array).kind {
+            array.elements.extend(values);
+            array.length = array.elements.len() as u32;
+        }
+    }
+
+    pub(super) fn spread(&mut self, array: Ref, iterable: Value) -> JsResult<()> {
+        let record = self.begin_iteration(iterable, false)?;
+        while let Some(value) = self.iterator_step_value(record)? {
+            self.append(array, &[value]);
+        }
+        Ok(())
+    }
+
+    /// <https://tc39.es/ecma262/#sec-enumerate-object-properties>
+    pub(super) fn enumerate(&mut self, subject: Value) -> JsResult<Ref> {
+        let object = if subject.is_nullish() { self.object_create(None) } else { self.to_object(subject)? };
+        let (mut seen, mut keys, mut link) = (FxHashSet::default(), Vec::new(), Some(object));
+        while let Some(holder) = link {
+            for key in self.own_keys(holder)? {
+                if key.is_string() && seen.insert(key) && self.is_enumerable(holder, key)? {
+                    keys.push(self.key_value(key));
+                }
+            }
+            link = self.get_prototype_of(holder)?;
+        }
+        keys.reverse();
+        let keys = self.new_array(keys);
+        Ok(self.new_record(intrinsics::OBJECT_PROTOTYPE, "For-In Iterator", &[object.into(), keys.into()]))
+    }
+
+    pub(super) fn next_key(&mut self, enumerator: Ref) -> JsResult {
+        let (object, keys) = (address(self.slot(enumerator, OBJECT)), address(self.slot(enumerator, KEYS)));
+        while let Some(remaining) = self.length_of_array_like(keys)?.checked_sub(1) {
+            let name = self.get(keys, remaining)?;
+            self.set(keys, names::LENGTH, remaining)?;
+            let key = self.to_key(name)?;
+            if matches!(self.object(object).kind, Kind::Proxy(_)) || self.has_property(object, key)? {
+                return Ok(name);
+            }
+        }
+        Ok(Value::Undefined)
+    }
+}

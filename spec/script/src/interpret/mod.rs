@@ -1,0 +1,21 @@
+//! The interpreter.
+//!
+//! A call from JavaScript to JavaScript pushes a frame and stays in one Rust loop. A call from a native function
+//! starts a new *activation* of that loop.
+
+mod bindings;
+mod call;
+mod classes;
+mod coroutine;
+mod dispatch;
+mod iteration;
+mod members;
+mod operators;
+mod stack;
+mod watchdog;
+
+pub(crate) use coroutine::{Coroutine, CoroutineState};
+pub use stack::STACK_BYTES;
+pub(crate) use stack::Stack;
+pub use watchdog::Allowance;
+pub(crate) use watchdog::Watchdog;

@@ -1,0 +1,82 @@
+//! The unary and relational operators.
+
+use std::cmp::Ordering;
+
+use crate::bytecode::{Comparison, Unary};
+use crate::operations::to_int32;
+use crate::{JsResult, Value, Vm};
+
+impl Vm {
+    #[inline]
+    pub(super) fn unary(&mut self, operator: Unary, value: Value) -> JsResult {
+        Ok(match (operator, value) {
+            (Unary::Not, _) => Value::Bool(!self.to_boolean(value)),
+            (Unary::Increment, Value::Number(number)) => Value::Number(number + 1.0),
+            (Unary::Decrement, Value::Number(number)) => Value::Number(number - 1.0),
+            (Unary::Negate, Value::Number(number)) => Value::Number(-number),
+            (Unary::BitwiseNot, Value::Number(number)) => (!to_int32(number)).into(),
+            (Unary::ToNumber | Unary::ToNumeric, Value::Number(_)) => value,
+            _ => self.unary_with_conversion(operator, value)?,
+        })
+    }
+
+    #[inline(never)]
+    fn unary_with_conversion(&mut self, operator: Unary, value: Value) -> JsResult {
+        match operator {
+            Unary::TypeOf => Ok(self.string(self.type_of(value))),
+            Unary::ToNumber => self.to_number(value).map(Value::Number),
+            Unary::ToString => self.to_string(value).map(|text| self.string(text)),
+            // Only an object's conversion can be observed, so only that must not be repeated.
+            Unary::ToKey if value.is_object() => self.to_key(value).map(|key| self.key_value(key)),
+            Unary::ToKey => Ok(value),
+            _ => match self.to_numeric(value)? {
+                Value::BigInt(cell) => {
+                    let number = &**self.big_int(cell);
+                    let result = match operator {
+                        Unary::Increment => number + 1,
+                        Unary::Decrement => number - 1,
+                        Unary::Negate => -number,
+                        Unary::BitwiseNot => !number,
+                        _ => return Ok(Value::BigInt(cell)),
+                    };
+                    Ok(self.new_big_int(result))
+                }
+                number => self.unary(operator, number),
+            },
+        }
+    }
+
+    #[inline]
+    pub(super) fn comparison(&mut self, operator: Comparison, left: Value, right: Value) -> JsResult<bool> {
+        let mut is_ordered = |accepts: fn(Ordering) -> bool| match (left, right) {
+            (Value::Number(left), Value::Number(right)) => Ok(left.partial_cmp(&right).is_some_and(accepts)),
+            _ => self.compare(left, right).map(|order| order.is_some_and(accepts)),
+        };
+        match operator {
+            Comparison::Less => is_ordered(Ordering::is_lt),
+            Comparison::LessOrEqual => is_ordered(Ordering::is_le),
+            Comparison::Greater => is_ordered(Ordering::is_gt),
+            Comparison::GreaterOrEqual => is_ordered(Ordering::is_ge),
+            Comparison::StrictEqual => Ok(self.strict_equals(left, right)),
+            Comparison::StrictNotEqual => Ok(!self.strict_equals(left, right)),
+            Comparison::Equal => self.loose_equals(left, right),
+            Comparison::NotEqual => self.loose_equals(left, right).map(|equal| !equal),
+            Comparison::InstanceOf => self.instance_of(left, right),
+            Comparison::In => {
+                let object = self.searched_object(left, right)?;
+                self.to_key(left).and_then(|key| self.has_property(object, key))
+            }
+        }
+    }
+
+    /// The right-hand side of `in`.
+    pub(super) fn searched_object(&mut self, key: Value, object: Value) -> JsResult<crate::Ref> {
+        object.as_object().ok_or_else(|| {
+            self.type_error(format!(
+                "Cannot use 'in' operator to search for '{}' in {}",
+                self.describe(key),
+                self.describe(object)
+            ))
+        })
+    }
+}

@@ -1,0 +1,177 @@
+//! Frames and their registers, activations, and the unwinding of exceptions.
+
+use std::sync::Arc;
+
+use crate::bytecode::{Code, CodeId, Label, Origin, Reg};
+use crate::{Abrupt, JsResult, Ref, Site, Value, Vm};
+
+/// About what V8 reaches with its default stack.
+const MAX_FRAMES: usize = 10_000;
+const MAX_NATIVE_DEPTH: usize = 3_000;
+
+/// The stack that a thread needs to compile and run any program within the depth limits.
+pub const STACK_BYTES: usize = 1 << 30;
+
+#[derive(Clone, Debug, Hash)]
+pub(super) struct Frame {
+    pub code: CodeId,
+    pub closure: Ref,
+    /// Where its registers start.
+    pub base: usize,
+    /// The next instruction. For the top frame, `Stack::pc` is the one that is kept current.
+    pub pc: Label,
+    pub this: Value,
+    pub new_target: Option<Ref>,
+    pub coroutine: Option<Ref>,
+    /// The caller's register for the result.
+    pub result: Reg,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Activation {
+    pub serial: u64,
+    /// The young cells that were there at its start. Native callers may hold any of them.
+    pub pinned: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Stack {
+    pub(super) registers: Vec<Value>,
+    pub(super) frames: Vec<Frame>,
+    pub(super) pc: Label,
+    pub(super) activations: Vec<Activation>,
+    pub(super) thrown_at: Site,
+    next_serial: u64,
+    native_depth: usize,
+}
+
+impl Stack {
+    pub fn clear(&mut self) {
+        self.registers.clear();
+        self.frames.clear();
+        self.activations.clear();
+        self.native_depth = 0;
+    }
+
+    #[inline]
+    pub(super) fn top(&self) -> &Frame {
+        self.frames.last().expect("JavaScript is running")
+    }
+
+    #[inline]
+    pub(super) fn pop(&mut self) -> Frame {
+        let frame = self.frames.pop().expect("JavaScript is running");
+        self.registers.truncate(frame.base);
+        self.pc = self.frames.last().map_or(0, |caller| caller.pc);
+        frame
+    }
+}
+
+impl Vm {
+    #[inline]
+    pub(crate) fn code(&self, code: CodeId) -> &Code {
+        &self.realm.codes[code.0 as usize]
+    }
+
+    pub(super) fn is_strict(&self) -> bool {
+        self.code(self.stack.top().code).is_strict
+    }
+
+    fn origin(&self) -> Option<(u32, Origin)> {
+        let code = self.code(self.stack.frames.last()?.code);
+        Some((code.source, self.stack.pc.checked_sub(1).map_or(code.origin, |current| code.origins[current as usize])))
+    }
+
+    /// The place that is being evaluated. With no JavaScript running, it is the start of the first source.
+    pub fn site(&self) -> Site {
+        self.origin().map(|(source, origin)| Site { source, offset: origin.at }).unwrap_or_default()
+    }
+
+    /// Where the last `throw` statement was.
+    pub fn throw_site(&self) -> Site {
+        self.stack.thrown_at
+    }
+
+    /// The expression that is being evaluated, as V8 quotes it: `a.b(...).c`.
+    pub(super) fn quoted(&self) -> String {
+        let Some((source, Origin { start, end, .. })) = self.origin() else { return String::new() };
+        let (mut quoted, mut depth) = (String::new(), 0);
+        for character in self.realm.sources[source as usize].text[start as usize..end as usize].chars() {
+            depth -= i32::from(character == ')');
+            if depth <= 0 && !character.is_whitespace() {
+                quoted.push(character);
+                quoted.push_str(if character == '(' { "..." } else { "" });
+            }
+            depth += i32::from(character == '(');
+        }
+        quoted
+    }
+
+    /// Runs native code that may recurse, under the depth limit.
+    pub fn nested<T>(&mut self, work: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<T> {
+        if self.stack.native_depth >= MAX_NATIVE_DEPTH {
+            return Err(self.stack_overflow());
+        }
+        self.stack.native_depth += 1;
+        let result = work(self);
+        self.stack.native_depth -= 1;
+        result
+    }
+
+    fn stack_overflow(&mut self) -> Abrupt {
+        self.range_error("Maximum call stack size exceeded")
+    }
+
+    /// Pushes a frame whose registers are all undefined. Its `base` must be the end of the registers.
+    #[inline]
+    pub(super) fn push_frame(&mut self, frame: Frame, registers: u16) -> JsResult<()> {
+        if self.stack.frames.len() >= MAX_FRAMES {
+            return Err(self.stack_overflow());
+        }
+        self.spend(1)?;
+        let stack = &mut self.stack;
+        if let Some(caller) = stack.frames.last_mut() {
+            caller.pc = stack.pc;
+        }
+        stack.pc = frame.pc;
+        stack.registers.resize(frame.base + usize::from(registers), Value::Undefined);
+        stack.frames.push(frame);
+        Ok(())
+    }
+
+    /// Runs the top frame until it returns or suspends, after throwing `exception` in it if there is one.
+    pub(super) fn activate(&mut self, exception: Option<Value>) -> JsResult {
+        let floor = self.stack.frames.len() - 1;
+        self.stack.next_serial += 1;
+        self.stack.activations.push(Activation { serial: self.stack.next_serial, pinned: self.heap.young_count() });
+        let realm = Arc::clone(&self.realm);
+        let mut result = match exception {
+            Some(exception) => Err(Abrupt::Throw(exception)),
+            None => self.execute(&realm, floor),
+        };
+        while let Err(Abrupt::Throw(exception)) = result
+            && self.unwind(exception, floor)
+        {
+            result = self.execute(&realm, floor);
+        }
+        while self.stack.frames.len() > floor {
+            self.stack.pop();
+        }
+        self.stack.activations.pop();
+        result
+    }
+
+    /// Moves to the nearest handler above `floor`, if there is one.
+    fn unwind(&mut self, exception: Value, floor: usize) -> bool {
+        while self.stack.frames.len() > floor {
+            let Frame { code, base, .. } = *self.stack.top();
+            if let Some(&handler) = self.code(code).handler(self.stack.pc - 1) {
+                self.stack.registers[base + usize::from(handler.exception)] = exception;
+                self.stack.pc = handler.target;
+                return true;
+            }
+            self.stack.pop();
+        }
+        false
+    }
+}

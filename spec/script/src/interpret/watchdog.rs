@@ -1,0 +1,162 @@
+//! Watches a long turn: collects its garbage, limits its work, and proves it endless if a state comes again.
+//!
+//! To hash the state at every step would cost more than the step. So, in the manner of Brent's cycle detection, the
+//! watchdog takes an *anchor* at ever longer intervals, and compares with it only for a window whose cost is a small
+//! share of the work done so far. A cycle of any length fits into some window, given enough work.
+
+use std::hash::Hash;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::bytecode::Label;
+use crate::{Halt, JsResult, Vm};
+
+const FIRST_ANCHOR: u64 = 256;
+const WORK_BETWEEN_CHECKS: u64 = 4096;
+const HASHED_BYTES_PER_UNIT: u64 = 3;
+const LEAST_COMPARISONS: u32 = 3;
+
+/// What one turn may use. A unit of work is a call or a round of a loop.
+#[derive(Clone, Debug)]
+pub struct Allowance {
+    pub work: u64,
+    pub bytes: usize,
+    /// Set from outside to give up at once.
+    pub interrupt: Arc<AtomicBool>,
+}
+
+impl Default for Allowance {
+    fn default() -> Self {
+        Allowance { work: 80_000_000, bytes: 512 << 20, interrupt: Arc::default() }
+    }
+}
+
+/// A point of control. States are compared only within one activation, since what native callers hold is invisible.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Position {
+    activations: usize,
+    serial: u64,
+    frames: usize,
+    pc: Label,
+}
+
+struct Anchor {
+    position: Position,
+    digest: u128,
+    mark: usize,
+    comparisons: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Watchdog {
+    allowance: Allowance,
+    spent: u64,
+    next_check: u64,
+    next_anchor: u64,
+    anchor: Option<Anchor>,
+    window_bytes: u64,
+}
+
+impl Vm {
+    /// Starts counting anew.
+    pub fn begin_turn(&mut self, allowance: &Allowance) {
+        let allowance = allowance.clone();
+        self.watchdog =
+            Watchdog { allowance, spent: 0, next_check: 0, next_anchor: FIRST_ANCHOR, anchor: None, window_bytes: 0 };
+    }
+
+    #[inline]
+    pub fn spend(&mut self, units: u64) -> JsResult<()> {
+        self.watchdog.spent = self.watchdog.spent.saturating_add(units);
+        if self.watchdog.spent >= self.watchdog.next_check { self.check_allowance(0) } else { Ok(()) }
+    }
+
+    /// Call it before a big allocation.
+    pub fn reserve(&mut self, bytes: u64) -> JsResult<()> {
+        self.check_allowance(usize::try_from(bytes).unwrap_or(usize::MAX))?;
+        self.spend(bytes / 256)
+    }
+
+    #[cold]
+    fn check_allowance(&mut self, more_bytes: usize) -> JsResult<()> {
+        let Watchdog { allowance, spent, next_check, .. } = &mut self.watchdog;
+        *next_check = spent.saturating_add(WORK_BETWEEN_CHECKS);
+        let bytes = self.heap.bytes().saturating_add(more_bytes);
+        if *spent > allowance.work || bytes > allowance.bytes || allowance.interrupt.load(Ordering::Relaxed) {
+            return Err(Halt::Exhausted { at: self.site() }.into());
+        }
+        Ok(())
+    }
+
+    /// A point where an endless turn must pass again and again: a loop's head, or, called by the host while it holds
+    /// no untraced value, the gap between two jobs.
+    #[inline]
+    pub fn safe_point(&mut self) -> JsResult<()> {
+        self.spend(1)?;
+        if self.heap.collection_is_due() {
+            self.collect();
+        }
+        if self.watchdog.anchor.is_some() || self.watchdog.spent >= self.watchdog.next_anchor {
+            self.watch()
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Frees the garbage, as far as it can be told from what native callers may hold.
+    #[cold]
+    pub fn collect(&mut self) {
+        let pinned = self.stack.activations.last().map_or(0, |activation| activation.pinned);
+        self.heap.collect(pinned, |tracer| {
+            (&self.stack.frames, &self.stack.registers).hash(tracer);
+            self.host.trace(tracer);
+        });
+    }
+
+    #[cold]
+    fn watch(&mut self) -> JsResult<()> {
+        let serial_at =
+            |depth: usize| depth.checked_sub(1).map_or(Some(0), |top| Some(self.stack.activations.get(top)?.serial));
+        let activations = self.stack.activations.len();
+        let position = Position {
+            activations,
+            serial: serial_at(activations).unwrap_or(0),
+            frames: self.stack.frames.len(),
+            pc: self.stack.pc,
+        };
+
+        let watchdog = &mut self.watchdog;
+        if watchdog.spent >= watchdog.next_anchor {
+            watchdog.next_anchor = 3 * watchdog.spent;
+            watchdog.window_bytes = HASHED_BYTES_PER_UNIT * watchdog.spent;
+            watchdog.anchor = None;
+        }
+        // An anchor in a frame that has returned gives way to the loop around it.
+        let is_open = |anchored: Position| {
+            serial_at(anchored.activations) == Some(anchored.serial) && anchored.frames <= position.frames
+        };
+        let anchor = watchdog.anchor.take().filter(|anchor| is_open(anchor.position));
+        if anchor.as_ref().is_some_and(|anchor| anchor.position != position) {
+            watchdog.anchor = anchor;
+            return Ok(());
+        }
+
+        let (digest, bytes) = self.heap.digest(|tracer| {
+            (&self.stack.frames[..position.frames.saturating_sub(1)], &self.stack.registers).hash(tracer);
+            self.stack.frames.last().map(|top| (top.closure, top.coroutine)).hash(tracer);
+            self.host.trace(tracer);
+        });
+        let anchor = match anchor {
+            Some(anchor) if anchor.digest == digest => {
+                return Err(Halt::Repeats { at: self.site(), since: anchor.mark }.into());
+            }
+            Some(anchor) => Anchor { comparisons: anchor.comparisons + 1, ..anchor },
+            None if self.watchdog.window_bytes == 0 && activations > 0 => return Ok(()),
+            None => Anchor { position, digest, mark: self.host.mark(), comparisons: 0 },
+        };
+        self.watchdog.window_bytes = self.watchdog.window_bytes.saturating_sub(bytes as u64);
+        self.watchdog.anchor =
+            (self.watchdog.window_bytes > 0 || anchor.comparisons < LEAST_COMPARISONS).then_some(anchor);
+        Ok(())
+    }
+}

@@ -1,0 +1,190 @@
+//! `module-order` and `module-await`: the evaluation of a module graph.
+//!
+//! <https://tc39.es/ecma262/#sec-moduleevaluation>
+
+use crate::heap::Cell;
+use crate::{Abrupt, Call, JsResult, Ref, Value, Vm, caught};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+enum Status {
+    #[default]
+    Linked,
+    Evaluating,
+    EvaluatingAsync,
+    Evaluated,
+}
+
+/// The fields of a Cyclic Module Record that change as it is evaluated.
+#[derive(Clone, Debug, Default, Hash)]
+pub(crate) struct ModuleState {
+    pub(super) is_fetched: bool,
+    /// The promises of the `import()` calls that wait for its fetch.
+    pub(super) importers: Vec<Ref>,
+    status: Status,
+    error: Option<Value>,
+    dfs_ancestor_index: usize,
+    cycle_root: Option<u32>,
+    async_order: Option<u32>,
+    pending_dependencies: u32,
+    async_parents: Vec<u32>,
+    promise: Option<Ref>,
+}
+
+impl Vm {
+    pub(super) fn module_state(&self, source: u32) -> &ModuleState {
+        match self.heap.read(self.module(source).state) {
+            Cell::Module(state) => state,
+            _ => unreachable!("not a module"),
+        }
+    }
+
+    pub(super) fn module_state_mut(&mut self, source: u32) -> &mut ModuleState {
+        match self.heap.write(self.module(source).state) {
+            Cell::Module(state) => state,
+            _ => unreachable!("not a module"),
+        }
+    }
+
+    fn cycle_root(&self, source: u32) -> u32 {
+        self.module_state(source).cycle_root.unwrap_or(source)
+    }
+
+    /// Evaluate(): returns the promise of its end.
+    pub fn evaluate_module(&mut self, source: u32) -> JsResult<Ref> {
+        self.mark_fetched(source);
+        let source = self.cycle_root(source);
+        if let Some(promise) = self.module_state(source).promise {
+            return Ok(promise);
+        }
+        let (promise, mut stack) = (self.new_promise(), Vec::new());
+        self.module_state_mut(source).promise = Some(promise);
+        match caught(self.evaluate_inner(source, &mut stack))? {
+            Ok(()) if self.module_state(source).status == Status::Evaluated => {
+                self.resolve_promise(promise, Value::Undefined)?
+            }
+            Ok(()) => {}
+            Err(error) => {
+                for member in stack {
+                    let state = self.module_state_mut(member);
+                    (state.status, state.error) = (Status::Evaluated, Some(error));
+                }
+                self.reject_promise(promise, error);
+            }
+        }
+        Ok(promise)
+    }
+
+    /// InnerModuleEvaluation. A module's place on the stack serves as its index in Tarjan's algorithm.
+    fn evaluate_inner(&mut self, source: u32, stack: &mut Vec<u32>) -> JsResult<()> {
+        let (state, index) = (self.module_state_mut(source), stack.len());
+        if state.status != Status::Linked {
+            return state.error.map_or(Ok(()), |error| Err(Abrupt::Throw(error)));
+        }
+        (state.status, state.dfs_ancestor_index) = (Status::Evaluating, index);
+        stack.push(source);
+
+        for dependency in self.dependencies(source) {
+            self.nested(|vm| vm.evaluate_inner(dependency, stack))?;
+            let dependency = self.cycle_root(dependency);
+            let &ModuleState { status, error, dfs_ancestor_index, async_order, .. } = self.module_state(dependency);
+            error.map_or(Ok(()), |error| Err(Abrupt::Throw(error)))?;
+            let state = self.module_state_mut(source);
+            if status == Status::Evaluating {
+                state.dfs_ancestor_index = state.dfs_ancestor_index.min(dfs_ancestor_index);
+            }
+            if async_order.is_some() {
+                state.pending_dependencies += 1;
+                self.module_state_mut(dependency).async_parents.push(source);
+            }
+        }
+
+        let is_ready = self.module_state(source).pending_dependencies == 0;
+        if is_ready && !self.module(source).has_top_level_await {
+            self.run_script(source)?;
+        } else {
+            let modules = (0..self.realm.sources.len() as u32).filter(|&other| self.is_module(other));
+            let last = modules.filter_map(|other| self.module_state(other).async_order).max();
+            self.module_state_mut(source).async_order = Some(last.unwrap_or(0) + 1);
+            if is_ready {
+                self.execute_async(source)?;
+            }
+        }
+
+        if self.module_state(source).dfs_ancestor_index == index {
+            for member in stack.split_off(index) {
+                let state = self.module_state_mut(member);
+                state.status = if state.async_order.is_some() { Status::EvaluatingAsync } else { Status::Evaluated };
+                state.cycle_root = Some(source);
+            }
+        }
+        Ok(())
+    }
+
+    /// ExecuteAsyncModule.
+    fn execute_async(&mut self, source: u32) -> JsResult<()> {
+        fn ended(vm: &mut Vm, call: &Call, error: Option<Value>) -> JsResult {
+            let source = vm.to_uint32(vm.captured::<1>(call)[0])?;
+            if error.is_some() { vm.end_module(source, error) } else { vm.module_fulfilled(source) }
+                .map(|()| Value::Undefined)
+        }
+        let promise = self.run_script(source).and_then(|promise| self.to_object(promise))?;
+        self.upon(
+            promise,
+            |vm, call| ended(vm, call, None),
+            |vm, call| ended(vm, call, Some(call.argument(0))),
+            &[source.into()],
+        );
+        Ok(())
+    }
+
+    /// AsyncModuleExecutionFulfilled.
+    fn module_fulfilled(&mut self, source: u32) -> JsResult<()> {
+        if self.module_state(source).status == Status::Evaluated {
+            return Ok(());
+        }
+        self.end_module(source, None)?;
+        let mut ready = Vec::new();
+        self.gather_available_ancestors(source, &mut ready);
+        ready.sort_by_key(|&parent| self.module_state(parent).async_order);
+        for parent in ready {
+            if self.module_state(parent).status == Status::Evaluated {
+                continue;
+            }
+            if self.module(parent).has_top_level_await {
+                self.execute_async(parent)?;
+            } else {
+                caught(self.run_script(parent)).and_then(|result| self.end_module(parent, result.err()))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn gather_available_ancestors(&mut self, source: u32, ready: &mut Vec<u32>) {
+        for parent in self.module_state(source).async_parents.clone() {
+            if ready.contains(&parent) || self.module_state(self.cycle_root(parent)).error.is_some() {
+                continue;
+            }
+            self.module_state_mut(parent).pending_dependencies -= 1;
+            if self.module_state(parent).pending_dependencies == 0 {
+                ready.push(parent);
+                if !self.module(parent).has_top_level_await {
+                    self.gather_available_ancestors(parent, ready);
+                }
+            }
+        }
+    }
+
+    /// With an error, this is AsyncModuleExecutionRejected.
+    fn end_module(&mut self, source: u32, error: Option<Value>) -> JsResult<()> {
+        let state = self.module_state_mut(source);
+        if state.status == Status::Evaluated {
+            return Ok(());
+        }
+        (state.status, state.error, state.async_order) = (Status::Evaluated, error, None);
+        let (promise, parents) = (state.promise, error.map(|_| state.async_parents.clone()));
+        if let Some(promise) = promise {
+            self.settle(&promise.into(), error.map_or(Ok(Value::Undefined), Err))?;
+        }
+        parents.into_iter().flatten().try_for_each(|parent| self.end_module(parent, error))
+    }
+}

@@ -1,0 +1,165 @@
+//! Scripts and modules: what each source requests and exports, and `import()`.
+//!
+//! Every module is compiled and linked before the heap is frozen. When a run imports one that is missing, it halts
+//! with [`Halt::NeedsModule`], and the caller starts again with that module added. So this crate reads no file.
+
+mod evaluate;
+mod link;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub(crate) use evaluate::ModuleState;
+
+use crate::realm::intrinsics;
+use crate::{ErrorKind, Halt, JsResult, NativeFn, Ref, Site, Value, Vm, caught};
+
+#[derive(Clone, Debug)]
+pub struct ModuleRequest {
+    pub specifier: String,
+    pub at: Site,
+}
+
+/// A name in the module of one of `requests`, or that module's namespace.
+#[derive(Clone, Debug)]
+pub(crate) struct Import {
+    pub request: usize,
+    pub name: Option<String>,
+    pub at: Site,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Export {
+    Local(Ref),
+    Indirect(Import),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Module {
+    pub requests: Vec<ModuleRequest>,
+    /// Each with the cell that linking fills.
+    pub imports: Vec<(Ref, Import)>,
+    pub exports: BTreeMap<String, Export>,
+    pub star_exports: Vec<usize>,
+    has_top_level_await: bool,
+    state: Ref,
+    /// The variable that holds its namespace object, once linked.
+    namespace: Option<Ref>,
+}
+
+impl Module {
+    pub fn new(state: Ref, has_top_level_await: bool) -> Self {
+        let (requests, imports, exports, star_exports) = Default::default();
+        Module { requests, imports, exports, star_exports, has_top_level_await, state, namespace: None }
+    }
+}
+
+/// A fetch that `import()` is waiting for.
+#[derive(Clone, Debug, Hash)]
+pub struct DynamicImport(Fetch);
+
+#[derive(Clone, Debug, Hash)]
+enum Fetch {
+    Module(u32),
+    Missing { promise: Ref, specifier: String },
+}
+
+impl Vm {
+    pub fn is_module(&self, source: u32) -> bool {
+        self.realm.sources[source as usize].module.is_some()
+    }
+
+    /// The static imports of a source, each of which must be resolved before linking.
+    pub fn requests(&self, source: u32) -> &[ModuleRequest] {
+        self.realm.sources[source as usize].module.as_ref().map_or(&[], |module| &module.requests)
+    }
+
+    /// Says which source a specifier names. With `None`, an `import()` of it fails as a fetch does.
+    pub fn resolve_module(&mut self, referrer: u32, specifier: &str, module: Option<u32>) {
+        Arc::make_mut(&mut self.realm).resolutions.insert((referrer, specifier.to_owned()), module);
+    }
+
+    pub fn run_script(&mut self, source: u32) -> JsResult {
+        self.call(self.realm.sources[source as usize].body.into(), Value::Undefined, &[])
+    }
+
+    fn module(&self, source: u32) -> &Module {
+        self.realm.sources[source as usize].module.as_ref().expect("only modules are imported")
+    }
+
+    fn requested(&self, referrer: u32, request: usize) -> u32 {
+        let specifier = self.module(referrer).requests[request].specifier.clone();
+        self.realm.resolutions[&(referrer, specifier)].expect("static imports are resolved before linking")
+    }
+
+    fn dependencies(&self, source: u32) -> Vec<u32> {
+        (0..self.module(source).requests.len()).map(|request| self.requested(source, request)).collect()
+    }
+
+    /// `import-dynamic`: <https://tc39.es/ecma262/#sec-evaluate-import-call>
+    pub(crate) fn import(&mut self, referrer: u32, specifier: Value) -> JsResult<Ref> {
+        let specifier = match caught(self.to_text(specifier))? {
+            Ok(specifier) => specifier,
+            Err(reason) => return self.settled(intrinsics::PROMISE.into(), Err(reason)),
+        };
+        let (promise, at) = (self.new_promise(), self.site());
+        match self.realm.resolutions.get(&(referrer, specifier.clone())).copied() {
+            None => return Err(Halt::NeedsModule { referrer, specifier, at }.into()),
+            Some(None) => self.host.load_module(DynamicImport(Fetch::Missing { promise, specifier }), at),
+            Some(Some(source)) if self.module_state(source).is_fetched => self.continue_import(source, promise)?,
+            Some(Some(source)) => {
+                let importers = &mut self.module_state_mut(source).importers;
+                importers.push(promise);
+                if importers.len() == 1 {
+                    self.host.load_module(DynamicImport(Fetch::Module(source)), at);
+                }
+            }
+        }
+        Ok(promise)
+    }
+
+    /// Goes on with `import()` when its fetch has ended.
+    pub fn finish_import(&mut self, DynamicImport(fetch): DynamicImport) -> JsResult<()> {
+        match fetch {
+            Fetch::Module(source) => {
+                self.mark_fetched(source);
+                let importers = std::mem::take(&mut self.module_state_mut(source).importers);
+                importers.into_iter().try_for_each(|promise| self.continue_import(source, promise))
+            }
+            Fetch::Missing { promise, specifier } => {
+                let error = self
+                    .new_error(ErrorKind::Type, format!("Failed to fetch dynamically imported module: {specifier}"));
+                self.reject_promise(promise, error.into());
+                Ok(())
+            }
+        }
+    }
+
+    fn mark_fetched(&mut self, source: u32) {
+        if !self.module_state(source).is_fetched {
+            self.module_state_mut(source).is_fetched = true;
+            self.dependencies(source).into_iter().for_each(|dependency| self.mark_fetched(dependency));
+        }
+    }
+
+    /// ContinueDynamicImport.
+    fn continue_import(&mut self, source: u32, promise: Ref) -> JsResult<()> {
+        const REJECT: NativeFn = |vm, call| vm.call(vm.captured::<3>(call)[2], Value::Undefined, call.arguments);
+        const RESOLVE: NativeFn = |vm, call| {
+            let [source, resolve] = vm.captured(call);
+            let source = vm.to_uint32(source)?;
+            let namespace = vm.module(source).namespace.map(|namespace| vm.variable(namespace));
+            vm.call(resolve, Value::Undefined, namespace.as_slice())
+        };
+        let evaluate: NativeFn = |vm, call| {
+            let captured @ [source, ..] = vm.captured::<3>(call);
+            let evaluated = vm.to_uint32(source).and_then(|source| vm.evaluate_module(source))?;
+            vm.upon(evaluated, RESOLVE, REJECT, &captured);
+            Ok(Value::Undefined)
+        };
+        let (loaded, [resolve, reject]) =
+            (self.promise_resolve(intrinsics::PROMISE, Value::Undefined)?, self.resolving_functions(promise));
+        self.upon(loaded, evaluate, REJECT, &[source.into(), resolve, reject]);
+        Ok(())
+    }
+}
