@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use num_bigint::BigInt;
 
+use crate::builtins::regexp::PatternCache;
 use crate::heap::{Cell, Heap, Symbol};
 use crate::interpret::{Stack, Watchdog};
 use crate::modules::DynamicImport;
@@ -45,6 +46,7 @@ pub struct Vm {
     pub(crate) watchdog: Watchdog,
     pub(crate) host: Box<dyn Host>,
     pub(crate) probed: BTreeSet<String>,
+    pub(crate) patterns: PatternCache,
     ids_leaked: std::cell::Cell<bool>,
 }
 
@@ -58,6 +60,7 @@ impl Vm {
             watchdog: Watchdog::default(),
             host: Box::new(host),
             probed: BTreeSet::new(),
+            patterns: PatternCache::default(),
             ids_leaked: false.into(),
         };
         realm::reserve(&mut vm.heap);

@@ -1,8 +1,10 @@
 //! The standard built-in objects, a file or a folder for each.
 
 mod asynchronous;
+mod clone;
 mod fundamental;
 mod native;
+mod numeric;
 mod textual;
 
 pub use native::{Call, NativeFn};
@@ -13,5 +15,6 @@ use crate::Vm;
 pub(crate) fn install(vm: &mut Vm) {
     fundamental::install(vm);
     textual::install(vm);
+    numeric::install(vm);
     asynchronous::install(vm);
 }

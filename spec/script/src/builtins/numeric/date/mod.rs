@@ -1,0 +1,191 @@
+//! `Date`.
+//!
+//! ASSUMPTION: the local time zone is UTC, so that a verdict does not depend on the machine that reached it.
+//!
+//! <https://tc39.es/ecma262/#sec-date-objects>
+
+mod calendar;
+mod text;
+
+use calendar::{DAY, HOURS, MILLISECONDS, MINUTES, MONTH, SECONDS, YEAR, fields_of, make_date, time_clip, week_day};
+
+use super::refuse_to_locale_string;
+use crate::operations::Hint;
+use crate::realm::{intrinsics, names};
+use crate::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm};
+
+const CLASS: &str = "Date";
+const DATE_VALUE: usize = 0;
+const INVALID: &str = "Invalid Date";
+
+pub(super) fn install(vm: &mut Vm) {
+    let prototype = intrinsics::DATE_PROTOTYPE;
+    let constructor = vm.define_class(CLASS, 7, construct, prototype);
+    vm.define_methods(
+        constructor,
+        &[
+            ("now", 0, |vm, _| Ok(now(vm).into())),
+            ("parse", 1, |vm, call| parse(vm, call.argument(0)).map(Value::from)),
+            ("UTC", 7, |vm, call| time_from_arguments(vm, call).map(Value::from)),
+        ],
+    );
+    vm.define_methods(
+        prototype,
+        &[
+            ("getDay", 0, |vm, call| read(vm, call, |time| week_day(time).into())),
+            ("getTime", 0, |vm, call| read(vm, call, Value::from)),
+            ("getTimezoneOffset", 0, |vm, call| read(vm, call, |_| 0.into())),
+            ("getUTCDay", 0, |vm, call| read(vm, call, |time| week_day(time).into())),
+            ("setTime", 1, set_time),
+            ("toDateString", 0, |vm, call| spell(vm, call, text::date_string)),
+            ("toISOString", 0, to_iso_string),
+            ("toJSON", 1, to_json),
+            ("toString", 0, |vm, call| spell(vm, call, text::full_string)),
+            ("toTimeString", 0, |vm, call| spell(vm, call, text::time_string)),
+            ("valueOf", 0, |vm, call| read(vm, call, Value::from)),
+        ],
+    );
+    define_field::<YEAR, 3>(vm, "FullYear");
+    define_field::<MONTH, 2>(vm, "Month");
+    define_field::<DAY, 1>(vm, "Date");
+    define_field::<HOURS, 4>(vm, "Hours");
+    define_field::<MINUTES, 3>(vm, "Minutes");
+    define_field::<SECONDS, 2>(vm, "Seconds");
+    define_field::<MILLISECONDS, 1>(vm, "Milliseconds");
+    let utc_string = vm.define_method(prototype, "toUTCString", 0, |vm, call| spell(vm, call, text::utc_string));
+    vm.put(prototype, "toGMTString", utc_string, Attributes::HIDDEN);
+    let primitive = vm.define_method(prototype, names::SYMBOL_TO_PRIMITIVE, 1, to_primitive);
+    vm.put(prototype, names::SYMBOL_TO_PRIMITIVE, primitive, Attributes::READ_ONLY);
+
+    refuse_to_locale_string(vm, prototype);
+    let missing = "toLocaleDateString toLocaleTimeString getYear setYear toTemporalInstant";
+    vm.lacks(prototype, "Date.prototype.", missing, OnWrite::Define);
+}
+
+/// The getters and setters of one field. A setter takes up to `COUNT` fields, from that one on.
+fn define_field<const FIELD: usize, const COUNT: u32>(vm: &mut Vm, name: &str) {
+    for zone in ["", "UTC"] {
+        vm.define_method(intrinsics::DATE_PROTOTYPE, format!("get{zone}{name}").as_str(), 0, |vm, call| {
+            read(vm, call, |time| fields_of(time)[FIELD].into())
+        });
+        vm.define_method(intrinsics::DATE_PROTOTYPE, format!("set{zone}{name}").as_str(), COUNT, |vm, call| {
+            set_fields(vm, call, FIELD, COUNT as usize)
+        });
+    }
+}
+
+impl Vm {
+    pub fn new_date(&mut self, time: f64) -> Ref {
+        self.new_record(intrinsics::DATE_PROTOTYPE, CLASS, &[time_clip(time).into()])
+    }
+
+    /// The time value of `value`, if it is a date.
+    pub(crate) fn time_value(&self, value: Value) -> Option<f64> {
+        self.as_number(self.slot(self.as_record(value, CLASS)?, DATE_VALUE))
+    }
+
+    /// How a console shows a date with this time value.
+    pub(crate) fn date_text(time: f64) -> String {
+        if time.is_nan() { INVALID.into() } else { text::iso_string(time) }
+    }
+}
+
+fn now(vm: &mut Vm) -> f64 {
+    time_clip(vm.host.now())
+}
+
+fn construct(vm: &mut Vm, call: &Call) -> JsResult {
+    if call.new_target.is_none() {
+        let time = now(vm);
+        return Ok(vm.string(text::full_string(time)));
+    }
+    let time = match *call.arguments {
+        [] => now(vm),
+        [date] if let Some(time) = vm.time_value(date) => time,
+        [value] => match vm.to_primitive(value, Hint::Default)? {
+            text @ Value::String(_) => parse(vm, text)?,
+            primitive => time_clip(vm.to_number(primitive)?),
+        },
+        _ => time_from_arguments(vm, call)?,
+    };
+    let prototype = vm.prototype_from_constructor(call.new_target, intrinsics::DATE_PROTOTYPE)?;
+    Ok(vm.new_record(prototype, CLASS, &[time.into()]).into())
+}
+
+fn parse(vm: &mut Vm, text: Value) -> JsResult<f64> {
+    let text = vm.to_text(text)?;
+    vm.spend(text.len() as u64 / 4)?;
+    text::parse(&text).ok_or_else(|| vm.unsupported(format!("a date in a non-standard format (\"{text:.40}\")")))
+}
+
+fn time_from_arguments(vm: &mut Vm, call: &Call) -> JsResult<f64> {
+    let mut fields = [f64::NAN, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0];
+    for (field, &argument) in fields.iter_mut().zip(call.arguments) {
+        *field = vm.to_number(argument)?;
+    }
+    if let year @ 0.0..=99.0 = fields[YEAR].trunc() {
+        fields[YEAR] = 1900.0 + year;
+    }
+    Ok(time_clip(make_date(fields)))
+}
+
+/// The receiver, and its time value unless that is NaN.
+fn this_date(vm: &mut Vm, call: &Call) -> JsResult<(Ref, Option<f64>)> {
+    match (call.this, vm.time_value(call.this)) {
+        (Value::Object(date), Some(time)) => Ok((date, Some(time).filter(|time| !time.is_nan()))),
+        _ => Err(vm.type_error("this is not a Date object.")),
+    }
+}
+
+fn read(vm: &mut Vm, call: &Call, part: fn(f64) -> Value) -> JsResult {
+    Ok(this_date(vm, call)?.1.map_or(f64::NAN.into(), part))
+}
+
+fn spell(vm: &mut Vm, call: &Call, format: fn(f64) -> String) -> JsResult {
+    let (_, time) = this_date(vm, call)?;
+    Ok(vm.string(time.map_or(INVALID.into(), format)))
+}
+
+fn store(vm: &mut Vm, date: Ref, time: f64) -> JsResult {
+    vm.set_slot(date, DATE_VALUE, time_clip(time));
+    Ok(vm.slot(date, DATE_VALUE))
+}
+
+fn set_time(vm: &mut Vm, call: &Call) -> JsResult {
+    let (date, _) = this_date(vm, call)?;
+    let time = vm.to_number(call.argument(0))?;
+    store(vm, date, time)
+}
+
+fn set_fields(vm: &mut Vm, call: &Call, first: usize, count: usize) -> JsResult {
+    let (date, time) = this_date(vm, call)?;
+    let mut fields = fields_of(time.unwrap_or(0.0)).map(|field| field as f64);
+    for index in 0..call.arguments.len().clamp(1, count) {
+        fields[first + index] = vm.to_number(call.argument(index))?;
+    }
+    // Only a new year can make an invalid date valid.
+    if time.is_none() && first != YEAR { Ok(f64::NAN.into()) } else { store(vm, date, make_date(fields)) }
+}
+
+fn to_iso_string(vm: &mut Vm, call: &Call) -> JsResult {
+    let time = this_date(vm, call)?.1.ok_or_else(|| vm.range_error("Invalid time value"))?;
+    Ok(vm.string(text::iso_string(time)))
+}
+
+fn to_json(vm: &mut Vm, call: &Call) -> JsResult {
+    let object = vm.to_object(call.this)?;
+    match vm.to_primitive(object.into(), Hint::Number)? {
+        Value::Number(time) if !time.is_finite() => Ok(Value::Null),
+        _ => vm.invoke(object, "toISOString", &[]),
+    }
+}
+
+fn to_primitive(vm: &mut Vm, call: &Call) -> JsResult {
+    let object = call.this.as_object().ok_or_else(|| vm.incompatible_receiver(call, CLASS))?;
+    let hint = match call.argument(0) {
+        Value::String(hint) if *vm.text(hint) == "string" || *vm.text(hint) == "default" => Hint::String,
+        Value::String(hint) if *vm.text(hint) == "number" => Hint::Number,
+        other => return Err(vm.type_error(format!("Invalid hint: {}", vm.describe(other)))),
+    };
+    vm.ordinary_to_primitive(object, hint)
+}

@@ -1,0 +1,108 @@
+//! `Math`. The transcendental functions come from `libm`: it descends from the same fdlibm as V8's, and gives the same
+//! digits on every platform, so that an outcome does not depend on where it was found.
+//!
+//! <https://tc39.es/ecma262/#sec-math-object>
+
+use std::f64::consts;
+
+use crate::operations::power;
+use crate::realm::intrinsics;
+use crate::{Attributes, Call, JsResult, OnWrite, Vm};
+
+pub(super) fn install(vm: &mut Vm) {
+    let math = vm.new_object();
+    for (name, value) in [
+        ("E", consts::E),
+        ("LN10", consts::LN_10),
+        ("LN2", consts::LN_2),
+        ("LOG10E", consts::LOG10_E),
+        ("LOG2E", consts::LOG2_E),
+        ("PI", consts::PI),
+        ("SQRT1_2", consts::FRAC_1_SQRT_2),
+        ("SQRT2", consts::SQRT_2),
+    ] {
+        vm.put(math, name, value, Attributes::CONSTANT);
+    }
+    vm.define_methods(
+        math,
+        &[
+            ("abs", 1, |vm, call| unary(vm, call, f64::abs)),
+            ("acos", 1, |vm, call| unary(vm, call, libm::acos)),
+            ("acosh", 1, |vm, call| unary(vm, call, |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) })),
+            ("asin", 1, |vm, call| unary(vm, call, libm::asin)),
+            ("asinh", 1, |vm, call| unary(vm, call, libm::asinh)),
+            ("atan", 1, |vm, call| unary(vm, call, libm::atan)),
+            ("atan2", 2, |vm, call| binary(vm, call, libm::atan2)),
+            ("atanh", 1, |vm, call| unary(vm, call, libm::atanh)),
+            ("cbrt", 1, |vm, call| unary(vm, call, libm::cbrt)),
+            ("ceil", 1, |vm, call| unary(vm, call, f64::ceil)),
+            ("clz32", 1, |vm, call| Ok(vm.to_uint32(call.argument(0))?.leading_zeros().into())),
+            ("cos", 1, |vm, call| unary(vm, call, libm::cos)),
+            ("cosh", 1, |vm, call| unary(vm, call, libm::cosh)),
+            ("exp", 1, |vm, call| unary(vm, call, |x| if x == 1.0 { consts::E } else { libm::exp(x) })),
+            ("expm1", 1, |vm, call| unary(vm, call, libm::expm1)),
+            ("f16round", 1, |vm, call| unary(vm, call, round_to_half_precision)),
+            ("floor", 1, |vm, call| unary(vm, call, f64::floor)),
+            ("fround", 1, |vm, call| unary(vm, call, |x| f64::from(x as f32))),
+            ("hypot", 2, |vm, call| fold(vm, call, 0.0, libm::hypot)),
+            ("imul", 2, imul),
+            ("log", 1, |vm, call| unary(vm, call, libm::log)),
+            ("log10", 1, |vm, call| unary(vm, call, libm::log10)),
+            ("log1p", 1, |vm, call| unary(vm, call, libm::log1p)),
+            ("log2", 1, |vm, call| unary(vm, call, libm::log2)),
+            ("max", 2, |vm, call| fold(vm, call, f64::NEG_INFINITY, larger)),
+            ("min", 2, |vm, call| fold(vm, call, f64::INFINITY, |x, y| -larger(-x, -y))),
+            ("pow", 2, |vm, call| binary(vm, call, power)),
+            ("random", 0, |vm, _| Ok(vm.host.random().into())),
+            ("round", 1, |vm, call| unary(vm, call, round)),
+            ("sign", 1, |vm, call| unary(vm, call, |x| if x == 0.0 { x } else { x.signum() })),
+            ("sin", 1, |vm, call| unary(vm, call, libm::sin)),
+            ("sinh", 1, |vm, call| unary(vm, call, libm::sinh)),
+            ("sqrt", 1, |vm, call| unary(vm, call, f64::sqrt)),
+            ("tan", 1, |vm, call| unary(vm, call, libm::tan)),
+            ("tanh", 1, |vm, call| unary(vm, call, libm::tanh)),
+            ("trunc", 1, |vm, call| unary(vm, call, f64::trunc)),
+        ],
+    );
+    vm.define_tag(math, "Math");
+    vm.lacks(math, "Math.", "sumPrecise", OnWrite::Define);
+    vm.put(intrinsics::GLOBAL, "Math", math, Attributes::HIDDEN);
+}
+
+fn unary(vm: &mut Vm, call: &Call, function: fn(f64) -> f64) -> JsResult {
+    Ok(function(vm.to_number(call.argument(0))?).into())
+}
+
+fn binary(vm: &mut Vm, call: &Call, function: fn(f64, f64) -> f64) -> JsResult {
+    Ok(function(vm.to_number(call.argument(0))?, vm.to_number(call.argument(1))?).into())
+}
+
+fn fold(vm: &mut Vm, call: &Call, mut result: f64, function: fn(f64, f64) -> f64) -> JsResult {
+    for &argument in call.arguments {
+        result = function(result, vm.to_number(argument)?);
+    }
+    Ok(result.into())
+}
+
+fn imul(vm: &mut Vm, call: &Call) -> JsResult {
+    Ok(vm.to_int32(call.argument(0))?.wrapping_mul(vm.to_int32(call.argument(1))?).into())
+}
+
+/// Unlike `f64::max`, it keeps a NaN and puts +0 above −0.
+fn larger(x: f64, y: f64) -> f64 {
+    if x.is_nan() || y.is_nan() { f64::NAN } else { std::cmp::max_by(x, y, f64::total_cmp) }
+}
+
+/// A tie goes up. To add a half and take the floor would round twice.
+fn round(x: f64) -> f64 {
+    let floor = x.floor();
+    if x - floor >= 0.5 { floor + 1.0 } else { floor }.copysign(x)
+}
+
+/// IEEE 754's binary16 has ten bits of fraction, and exponents from −14 to 15.
+fn round_to_half_precision(x: f64) -> f64 {
+    const LARGEST: f64 = 65504.0;
+    let spacing = libm::ldexp(1.0, libm::ilogb(x).clamp(-14, 15) - 10);
+    let rounded = (x / spacing).round_ties_even() * spacing;
+    if rounded.abs() > LARGEST { f64::INFINITY.copysign(x) } else { rounded }
+}

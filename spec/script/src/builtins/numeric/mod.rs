@@ -1,0 +1,48 @@
+//! Numbers and dates.
+//!
+//! <https://tc39.es/ecma262/#sec-numbers-and-dates>
+
+mod big_int;
+mod date;
+mod digits;
+mod math;
+mod number;
+
+use crate::realm::names;
+use crate::{Call, JsResult, Ref, Value, Vm};
+
+pub(super) fn install(vm: &mut Vm) {
+    number::install(vm);
+    big_int::install(vm);
+    math::install(vm);
+    date::install(vm);
+}
+
+/// Refuses `toLocaleString`. To declare it missing would not do: the lookup would find `Object.prototype`'s.
+fn refuse_to_locale_string(vm: &mut Vm, prototype: Ref) {
+    vm.define_method(prototype, "toLocaleString", 0, |vm, _| Err(vm.unsupported("`toLocaleString`")));
+}
+
+fn wrong_receiver(vm: &mut Vm, call: &Call, class: &str) -> crate::Abrupt {
+    let method = vm.describe(vm.peek_property(call.callee, names::NAME).unwrap_or_default());
+    vm.type_error(format!("{class}.prototype.{method} requires that 'this' be a {class}"))
+}
+
+/// The argument of `toString`.
+fn to_radix(vm: &mut Vm, radix: Value) -> JsResult<u32> {
+    match if radix.is_undefined() { 10.0 } else { vm.to_integer(radix)? } {
+        radix @ 2.0..=36.0 => Ok(radix as u32),
+        _ => Err(vm.range_error("toString() radix argument must be between 2 and 36")),
+    }
+}
+
+impl Vm {
+    /// ToIndex. `complaint` is the message of its RangeError.
+    #[allow(clippy::wrong_self_convention, reason = "it is the standard's name")]
+    pub(super) fn to_index(&mut self, value: Value, complaint: &str) -> JsResult<u64> {
+        match self.to_integer(value)? {
+            index @ 0.0..=number::MAX_SAFE_INTEGER => Ok(index as u64),
+            _ => Err(self.range_error(complaint)),
+        }
+    }
+}
