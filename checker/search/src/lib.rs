@@ -1,1 +1,38 @@
-//! Exhaustive search of a transition system. Internal to loopcheck.
+//! Exhaustive search of a transition system. Internal to loopcheck: its interface may change in
+//! any release.
+//!
+//! [`explore`] turns a [`System`] into a [`Graph`], which answers three kinds of question:
+//!
+//! - Can this happen? [`Graph::shortest_prefix`] and [`Graph::first_uses`].
+//! - Can a whole fair run go like this? [`Graph::fair_run`].
+//! - What can the fair runs print, and in how many ways? [`Graph::outcomes`].
+//!
+//! Every yes comes with a [`Run`] to replay. A run is *fair* if it reaches a state without
+//! successors, or goes on for ever and discharges every obligation that arises on the way.
+//!
+//! # Limits
+//!
+//! A run that is found is real even if the graph is incomplete. That none is found proves
+//! something only if [`Graph::is_complete`] and there is no [`Graph::standstill`].
+//!
+//! States are compared by 128-bit fingerprints alone, so a collision would merge two of them
+//! unnoticed. With uniform fingerprints, the odds of any collision among `n` states are below
+//! `n² / 2¹²⁹`: about 1.5 in 10²¹ for a billion states.
+//!
+//! The search uses one thread and no reduction. Nothing recurses, so depth costs no stack.
+
+mod explore;
+mod fairness;
+mod graph;
+mod monitor;
+mod outcomes;
+mod prospects;
+mod system;
+mod topology;
+
+pub use explore::{Limits, explore};
+pub use graph::{Graph, Incomplete, Run};
+pub use monitor::{Interrupted, Monitor};
+pub use outcomes::{Count, Outcome, Outcomes};
+pub use system::{Node, Step, System};
+pub use topology::EdgeId;

@@ -1,0 +1,106 @@
+//! The result of a search, and the runs through it.
+
+use crate::prospects::Prospects;
+use crate::topology::{EdgeId, Interner, Status, Topology};
+
+/// The states and transitions that a search has seen.
+pub struct Graph<Move, Label> {
+    pub(crate) topology: Topology,
+    pub(crate) prospects: Prospects,
+    pub(crate) moves: Interner<Move>,
+    pub(crate) labels: Interner<Label>,
+    /// For each label, the first edge that was found with it.
+    pub(crate) first_uses: Vec<EdgeId>,
+    pub(crate) incomplete: Option<Incomplete>,
+}
+
+/// Why a graph may lack some runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Incomplete {
+    MaxStates,
+    Interrupted,
+    StoppedAtLabel,
+    /// No limit was reached, but the system gave up on a state.
+    Abandoned,
+}
+
+/// A path from the initial state: `stem` once, and then `cycle`, if there is one, for ever.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Run {
+    pub stem: Vec<EdgeId>,
+    pub cycle: Vec<EdgeId>,
+}
+
+impl Run {
+    pub(crate) fn finite(stem: Vec<EdgeId>) -> Self {
+        Self { stem, cycle: Vec::new() }
+    }
+
+    /// The stem, and one round of the cycle.
+    pub fn edges(&self) -> impl Iterator<Item = EdgeId> {
+        self.stem.iter().chain(&self.cycle).copied()
+    }
+}
+
+impl<Move, Label> Graph<Move, Label> {
+    pub fn states(&self) -> usize {
+        self.topology.nodes.len()
+    }
+
+    pub fn transitions(&self) -> usize {
+        self.topology.edges.len()
+    }
+
+    /// Whether every reachable state was expanded.
+    pub fn is_complete(&self) -> bool {
+        self.incomplete.is_none()
+    }
+
+    pub fn why_incomplete(&self) -> Option<Incomplete> {
+        self.incomplete
+    }
+
+    pub fn choice(&self, edge: EdgeId) -> &Move {
+        &self.moves[self.topology.edge(edge).choice as usize]
+    }
+
+    pub fn label(&self, edge: EdgeId) -> &Label {
+        &self.labels[self.topology.edge(edge).label as usize]
+    }
+
+    /// Every transition with the numbers of its source and target. The initial state is 0.
+    pub fn edges(&self) -> impl Iterator<Item = (usize, EdgeId, usize)> {
+        self.topology.node_ids().flat_map(|source| {
+            let edges = self.topology.edges_from(source);
+            edges.map(move |(id, edge)| (source as usize, id, edge.target as usize))
+        })
+    }
+
+    /// Each distinct label with the nearest edge that has it, nearest first. Pass the edge to
+    /// [`Self::run_ending_with`] for a shortest run that shows the label.
+    pub fn first_uses(&self) -> impl Iterator<Item = (&Label, EdgeId)> {
+        self.labels.iter().zip(self.first_uses.iter().copied())
+    }
+
+    /// A shortest run whose last edge is `edge`.
+    pub fn run_ending_with(&self, edge: EdgeId) -> Run {
+        let mut stem = self.topology.path_to(self.topology.source(edge));
+        stem.push(edge);
+        Run::finite(stem)
+    }
+
+    /// A shortest run to a state that the system gave up on.
+    pub fn run_to_abandoned(&self) -> Option<Run> {
+        let topology = &self.topology;
+        let mut nodes = topology.node_ids();
+        let node = nodes.find(|&node| topology.node(node).status == Status::Abandoned)?;
+        Some(Run::finite(topology.path_to(node)))
+    }
+
+    /// A shortest run to a state from which no end and no fair cycle can be reached, however much
+    /// more were explored. Time stands still there: the run is part of no fair run, so a statement
+    /// about all fair runs says nothing about it.
+    pub fn standstill(&self) -> Option<Run> {
+        self.prospects.standstill.map(|node| Run::finite(self.topology.path_to(node)))
+    }
+}

@@ -1,0 +1,109 @@
+//! The language of a graph: what its fair runs print, and how they end.
+//!
+//! The graph is a nondeterministic automaton over letters ([`language`]). Once it is deterministic
+//! ([`automaton`]), distinct paths spell distinct words, so counting outcomes is counting paths
+//! ([`count`]) and listing them is walking paths ([`list`]) and finding their runs ([`witness`]).
+
+mod automaton;
+mod count;
+mod language;
+mod list;
+mod witness;
+mod word;
+
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use num_bigint::BigUint;
+
+use crate::graph::{Graph, Run};
+use automaton::Automaton;
+use count::Census;
+use language::Language;
+
+/// How many distinct outcomes there are.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Count {
+    Finite(BigUint),
+    Infinite,
+}
+
+impl fmt::Display for Count {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Finite(count) => count.fmt(formatter),
+            Self::Infinite => formatter.pad("infinite"),
+        }
+    }
+}
+
+/// The word of a fair run, and its kind.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    /// The whole of a finite word, or the shortest prefix after which an endless one repeats.
+    pub letters: Vec<u32>,
+    /// The shortest period of an endless word. It is empty if the run ends or falls silent.
+    pub repeats: Vec<u32>,
+    pub kind: u8,
+    /// A fair run with this word. Its stem and cycle may divide the word elsewhere.
+    pub run: Run,
+}
+
+#[derive(Clone, Debug)]
+pub struct Outcomes {
+    pub count: Count,
+    /// False if the graph is incomplete or the counting was interrupted. The count is then a lower
+    /// bound.
+    pub is_exact: bool,
+    /// Distinct outcomes, the most ordinary first. The rest follow depth first by the priority of
+    /// moves, or shortest first if there are infinitely many.
+    pub listed: Vec<Outcome>,
+}
+
+impl<Move, Label> Graph<Move, Label> {
+    /// Counts the outcomes and lists up to `list` of them. `letters` says what a label prints.
+    ///
+    /// After an interrupt a few milliseconds' work is still done, so that a search that used up
+    /// all the time has something to show.
+    pub fn outcomes<'a>(
+        &'a self,
+        letters: impl Fn(&'a Label) -> &'a [u32],
+        list: usize,
+        interrupt: &AtomicBool,
+    ) -> Outcomes {
+        let words = self.labels.iter().map(letters).collect();
+        let language = Language::new(&self.topology, &self.prospects, words);
+        if language.is_empty() {
+            let count = Count::Finite(BigUint::ZERO);
+            return Outcomes { count, is_exact: self.is_complete(), listed: Vec::new() };
+        }
+
+        let automaton = Automaton::determinise(&language, &mut Budget::new(interrupt));
+        let census = Census::of(&automaton);
+        let listed = list::list(&language, &automaton, &census, list, Budget::new(interrupt));
+        let is_exact = self.is_complete() && automaton.is_complete();
+        let count = if is_exact { census.count } else { census.count.max(Count::Finite(listed.len().into())) };
+        Outcomes { count, is_exact, listed }
+    }
+}
+
+/// An interrupt that takes effect only once some work has been done.
+struct Budget<'a> {
+    interrupt: &'a AtomicBool,
+    /// In edges or letters handled.
+    grace: usize,
+}
+
+impl<'a> Budget<'a> {
+    fn new(interrupt: &'a AtomicBool) -> Self {
+        Self { interrupt, grace: 100_000 }
+    }
+
+    fn spend(&mut self, work: usize) {
+        self.grace = self.grace.saturating_sub(work);
+    }
+
+    fn is_spent(&self) -> bool {
+        self.grace == 0 && self.interrupt.load(Ordering::Relaxed)
+    }
+}

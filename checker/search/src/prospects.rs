@@ -1,0 +1,88 @@
+//! What can still become of a run at each node.
+
+use crate::fairness::{fair_cycle, is_fair};
+use crate::topology::{Edge, EdgeId, NodeId, Status, Topology, components};
+
+/// The best that can be reached from a node.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Outlook {
+    /// Only unfair cycles.
+    Stuck,
+    /// A node whose successors are not all known.
+    Unknown,
+    /// An end or a fair cycle.
+    Live,
+    /// The node is itself on a fair cycle.
+    Fair,
+}
+
+pub(crate) struct Prospects {
+    outlooks: Vec<Outlook>,
+    /// The strongly connected component of each node.
+    component: Vec<u32>,
+    /// The nearest node that is stuck.
+    pub standstill: Option<NodeId>,
+}
+
+impl Prospects {
+    pub fn of(topology: &Topology) -> Self {
+        let nodes = topology.nodes.len();
+        let edges = topology
+            .node_ids()
+            .flat_map(|source| topology.edges_from(source).map(move |(_, edge)| (source, edge.target)));
+        let mut outlooks = vec![Outlook::Stuck; nodes];
+        let mut component = vec![u32::MAX; nodes];
+
+        for (members, number) in components(nodes, edges).zip(0..) {
+            for &member in &members {
+                component[member as usize] = number;
+            }
+            let inside = |edge: Edge| component[edge.target as usize] == number;
+            let outlook = if is_fair(topology, members[0], inside) {
+                Outlook::Fair
+            } else {
+                let each = members.iter().map(|&member| outlook_of(topology, &outlooks, member));
+                each.fold(Outlook::Stuck, Outlook::max)
+            };
+            for &member in &members {
+                outlooks[member as usize] = outlook;
+            }
+        }
+        let standstill = topology.node_ids().find(|&id| outlooks[id as usize] == Outlook::Stuck);
+        Self { outlooks, component, standstill }
+    }
+
+    /// Whether some fair run passes through `node`.
+    pub fn is_live(&self, node: NodeId) -> bool {
+        self.outlooks[node as usize] >= Outlook::Live
+    }
+
+    pub fn is_on_fair_cycle(&self, node: NodeId) -> bool {
+        self.outlooks[node as usize] == Outlook::Fair
+    }
+
+    pub fn component(&self, node: NodeId) -> u32 {
+        self.component[node as usize]
+    }
+
+    /// Whether `edge` leads into the component of `node`.
+    pub fn stays_with(&self, node: NodeId, edge: Edge) -> bool {
+        self.component(edge.target) == self.component(node)
+    }
+
+    /// A fair cycle from `home`, which must be on one, that begins with `opening`.
+    pub fn cycle(&self, topology: &Topology, home: NodeId, opening: Vec<EdgeId>) -> Vec<EdgeId> {
+        fair_cycle(topology, home, opening, |edge| self.stays_with(home, edge))
+    }
+}
+
+/// The outlook of a node on no fair cycle, from those of the components below its own.
+fn outlook_of(topology: &Topology, outlooks: &[Outlook], node: NodeId) -> Outlook {
+    let own = match topology.node(node).status {
+        Status::Expanded if topology.is_end(node) => Outlook::Live,
+        Status::Expanded => Outlook::Stuck,
+        Status::Open | Status::Abandoned => Outlook::Unknown,
+    };
+    let below = topology.edges_from(node).map(|(_, edge)| outlooks[edge.target as usize]);
+    below.fold(own, Outlook::max).min(Outlook::Live)
+}

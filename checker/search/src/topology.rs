@@ -1,0 +1,162 @@
+//! The bare shape of an explored graph, in which moves and labels are only numbers.
+
+use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
+use std::hash::Hash;
+
+use indexmap::IndexSet;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+/// Nodes are numbered in breadth-first order, so a lower number is never further from the root.
+pub(crate) type NodeId = u32;
+
+pub(crate) const ROOT: NodeId = 0;
+
+/// In a carry map, the place of an obligation that the edge discharges.
+pub(crate) const DISCHARGED: u32 = u32::MAX;
+
+pub(crate) type Interner<T> = IndexSet<T, FxBuildHasher>;
+
+/// One transition of a [`Graph`](crate::Graph).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct EdgeId(pub(crate) u32);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Edge {
+    pub target: NodeId,
+    pub choice: u32,
+    pub label: u32,
+    pub carry: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Status {
+    /// Some of its edges may be missing.
+    Open,
+    Abandoned,
+    Expanded,
+}
+
+pub(crate) struct Vertex {
+    /// The last edge of a shortest path from the root.
+    pub parent: Option<EdgeId>,
+    pub obligations: u32,
+    pub kind: u8,
+    pub status: Status,
+}
+
+#[derive(Default)]
+pub(crate) struct Topology {
+    pub nodes: Vec<Vertex>,
+    /// Grouped by source, and within a source the most ordinary first.
+    pub edges: Vec<Edge>,
+    /// Where each node's edges begin, and last where they all end.
+    pub offsets: Vec<u32>,
+    /// Maps from the positions of a source's obligations to their positions in the target.
+    /// No two obligations share a position there.
+    pub carries: Interner<Box<[u32]>>,
+}
+
+impl Topology {
+    pub fn node(&self, node: NodeId) -> &Vertex {
+        &self.nodes[node as usize]
+    }
+
+    pub fn node_ids(&self) -> std::ops::Range<NodeId> {
+        0..narrow(self.nodes.len())
+    }
+
+    pub fn edge(&self, id: EdgeId) -> Edge {
+        self.edges[id.0 as usize]
+    }
+
+    pub fn edges_from(&self, node: NodeId) -> impl DoubleEndedIterator<Item = (EdgeId, Edge)> {
+        let ids = self.offsets[node as usize]..self.offsets[node as usize + 1];
+        ids.map(|id| (EdgeId(id), self.edges[id as usize]))
+    }
+
+    pub fn source(&self, id: EdgeId) -> NodeId {
+        narrow(self.offsets.partition_point(|&offset| offset <= id.0) - 1)
+    }
+
+    /// Whether a run really stops here, as opposed to the search.
+    pub fn is_end(&self, node: NodeId) -> bool {
+        self.node(node).status == Status::Expanded && self.edges_from(node).next().is_none()
+    }
+
+    /// Where an obligation of the source stands after `edge`, unless that discharges it.
+    pub fn carry(&self, edge: Edge, position: u32) -> Option<u32> {
+        let carried = self.carries[edge.carry as usize][position as usize];
+        (carried != DISCHARGED).then_some(carried)
+    }
+
+    /// A shortest path from the root.
+    pub fn path_to(&self, mut node: NodeId) -> Vec<EdgeId> {
+        let mut path = Vec::new();
+        while let Some(parent) = self.node(node).parent {
+            path.push(parent);
+            node = self.source(parent);
+        }
+        path.reverse();
+        path
+    }
+
+    /// A shortest non-empty path from `start`, steered by `hop`, which carries a mark along.
+    pub fn find_path<Mark: Copy + Eq + Hash>(
+        &self,
+        start: (NodeId, Mark),
+        hop: impl Fn(Mark, Edge) -> Hop<Mark>,
+    ) -> Option<Vec<EdgeId>> {
+        let mut parents = FxHashMap::from_iter([(start, None)]);
+        let mut queue = VecDeque::from([start]);
+        while let Some(mut here) = queue.pop_front() {
+            for (id, edge) in self.edges_from(here.0) {
+                match hop(here.1, edge) {
+                    Hop::Skip => {}
+                    Hop::Follow(mark) => {
+                        if let Entry::Vacant(entry) = parents.entry((edge.target, mark)) {
+                            entry.insert(Some((here, id)));
+                            queue.push_back((edge.target, mark));
+                        }
+                    }
+                    Hop::Arrive => {
+                        let mut path = vec![id];
+                        while let Some((before, id)) = parents[&here] {
+                            path.push(id);
+                            here = before;
+                        }
+                        path.reverse();
+                        return Some(path);
+                    }
+                }
+            }
+        }
+        None
+    }
+}
+
+/// What [`Topology::find_path`] does with an edge.
+pub(crate) enum Hop<Mark> {
+    Skip,
+    Follow(Mark),
+    Arrive,
+}
+
+/// The strongly connected components of a graph, each after all those that it can reach.
+pub(crate) fn components(nodes: usize, edges: impl Iterator<Item = (u32, u32)>) -> impl Iterator<Item = Vec<u32>> {
+    let mut graph = DiGraph::<(), ()>::with_capacity(nodes, 0);
+    for _ in 0..nodes {
+        graph.add_node(());
+    }
+    graph.extend_with_edges(edges);
+    // Tarjan's algorithm would save a pass, but petgraph's recurses.
+    let narrowed = |node: NodeIndex| narrow(node.index());
+    kosaraju_scc(&graph).into_iter().map(move |members| members.into_iter().map(narrowed).collect())
+}
+
+/// Indices take 32 bits, which halves the graph. Memory runs out long before they do.
+pub(crate) fn narrow(index: usize) -> u32 {
+    u32::try_from(index).expect("an index fits in 32 bits")
+}
