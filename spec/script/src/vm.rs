@@ -47,6 +47,8 @@ pub struct Vm {
     pub(crate) host: Box<dyn Host>,
     pub(crate) probed: BTreeSet<String>,
     pub(crate) patterns: PatternCache,
+    /// The arrays whose `join` is running. It is empty between callbacks.
+    pub(crate) joining: Vec<Ref>,
     ids_leaked: std::cell::Cell<bool>,
 }
 
@@ -61,6 +63,7 @@ impl Vm {
             host: Box::new(host),
             probed: BTreeSet::new(),
             patterns: PatternCache::default(),
+            joining: Vec::new(),
             ids_leaked: false.into(),
         };
         realm::reserve(&mut vm.heap);

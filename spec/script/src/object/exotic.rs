@@ -11,7 +11,7 @@ const LARGEST_HOLE: usize = 1024;
 
 impl Vm {
     pub fn new_array(&mut self, elements: Vec<Value>) -> Ref {
-        let array = Array { length: elements.len() as u32, elements, length_is_writable: true };
+        let array = Array { length: elements.len() as u32, elements: elements.into(), length_is_writable: true };
         self.allocate(Object::new(Some(intrinsics::ARRAY_PROTOTYPE), Kind::Array(array)))
     }
 
@@ -131,7 +131,7 @@ impl Vm {
                 if property.attributes == Attributes::PLAIN && position <= array.elements.len() + LARGEST_HOLE =>
             {
                 if position >= array.elements.len() {
-                    array.elements.resize(position + 1, Value::Empty);
+                    array.elements.resize(position + 1);
                 }
                 array.elements[position] = value;
                 properties.remove(Key::Index(index));
@@ -194,7 +194,7 @@ impl Vm {
             .rev()
             .filter(|(index, _)| *index >= length)
             .for_each(|(index, _)| properties.remove(Key::Index(*index)));
-        array.elements.truncate(length as usize);
+        array.elements.resize(array.elements.len().min(length as usize));
         (array.length, array.length_is_writable) = (length, attributes.writable);
         Ok(length == wanted as u32)
     }

@@ -1,6 +1,7 @@
 //! Objects: their storage here, and their internal methods in the sibling files.
 
 mod collection;
+mod elements;
 mod exotic;
 mod internal;
 mod properties;
@@ -57,7 +58,7 @@ pub(crate) enum Kind {
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Array {
     /// The leading elements that are plain data, with `Value::Empty` for a hole. All others are in `properties`.
-    pub elements: Vec<Value>,
+    pub elements: elements::Elements,
     pub length: u32,
     pub length_is_writable: bool,
 }

@@ -5,6 +5,7 @@
 mod arithmetic;
 mod compare;
 mod convert;
+mod descriptors;
 mod iterate;
 mod objects;
 

@@ -1,0 +1,59 @@
+//! Array iterators.
+//!
+//! <https://tc39.es/ecma262/#sec-array-iterator-objects>
+
+use super::super::iterator::step_result;
+use super::array_like::ArrayLike;
+use crate::object::CursorYields;
+use crate::realm::intrinsics::{ARRAY_ITERATOR_PROTOTYPE, ARRAY_PROTOTYPE, ARRAY_VALUES, ITERATOR_PROTOTYPE};
+use crate::realm::names;
+use crate::{Attributes, Call, JsResult, Value, Vm};
+
+const CLASS: &str = "Array Iterator";
+
+/// `undefined` once the iterator has reached the end.
+const ITERATED: usize = 0;
+const NEXT_INDEX: usize = 1;
+const YIELDS: usize = 2;
+
+pub(super) fn install(vm: &mut Vm) {
+    vm.define_method(ARRAY_PROTOTYPE, "entries", 0, |vm, call| create(vm, call, CursorYields::Entries));
+    vm.define_method(ARRAY_PROTOTYPE, "keys", 0, |vm, call| create(vm, call, CursorYields::Keys));
+    let values = vm.new_function("values", 0, |vm, call| create(vm, call, CursorYields::Values), &[]);
+    vm.make_intrinsic(ARRAY_VALUES, values);
+    vm.put(ARRAY_PROTOTYPE, "values", ARRAY_VALUES, Attributes::HIDDEN);
+    vm.put(ARRAY_PROTOTYPE, names::SYMBOL_ITERATOR, ARRAY_VALUES, Attributes::HIDDEN);
+
+    vm.inherit(ARRAY_ITERATOR_PROTOTYPE, ITERATOR_PROTOTYPE);
+    vm.define_method(ARRAY_ITERATOR_PROTOTYPE, names::NEXT, 0, |vm, call| {
+        step(vm, call).map(|value| step_result(vm, value))
+    });
+    vm.define_tag(ARRAY_ITERATOR_PROTOTYPE, CLASS);
+}
+
+fn create(vm: &mut Vm, call: &Call, yields: CursorYields) -> JsResult {
+    let slots = [vm.to_object(call.this)?.into(), 0.into(), (yields as u32).into()];
+    Ok(vm.new_record(ARRAY_ITERATOR_PROTOTYPE, CLASS, &slots).into())
+}
+
+fn step(vm: &mut Vm, call: &Call) -> JsResult<Option<Value>> {
+    let iterator = vm.this_record(call, CLASS)?;
+    let (iterated @ Value::Object(_), Value::Number(index)) =
+        (vm.slot(iterator, ITERATED), vm.slot(iterator, NEXT_INDEX))
+    else {
+        return Ok(None);
+    };
+    let (array, index) = (ArrayLike::of(vm, iterated)?, index as u64);
+    if index >= array.length {
+        vm.set_slot(iterator, ITERATED, Value::Undefined);
+        vm.set_slot(iterator, NEXT_INDEX, 0);
+        return Ok(None);
+    }
+    vm.set_slot(iterator, NEXT_INDEX, index + 1);
+    let yields = |vm: &Vm, kind: CursorYields| vm.slot(iterator, YIELDS) == (kind as u32).into();
+    if yields(vm, CursorYields::Keys) {
+        return Ok(Some(index.into()));
+    }
+    let element = array.get(vm, index)?;
+    Ok(Some(if yields(vm, CursorYields::Values) { element } else { vm.new_array(vec![index.into(), element]).into() }))
+}

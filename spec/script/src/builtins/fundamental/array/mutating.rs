@@ -1,0 +1,121 @@
+//! The methods that change an array in place.
+
+use super::array_like::{ArrayLike, safe_length};
+use super::copying::copy_range;
+use crate::object::{Kind, Object};
+use crate::realm::intrinsics::ARRAY_PROTOTYPE;
+use crate::{Call, JsResult, Key, Ref, Value, Vm};
+
+pub(super) fn install(vm: &mut Vm) {
+    vm.define_methods(
+        ARRAY_PROTOTYPE,
+        &[
+            ("copyWithin", 2, copy_within),
+            ("fill", 1, fill),
+            ("pop", 0, |vm, call| remove_one(vm, call, |length| length - 1)),
+            ("push", 1, |vm, call| insert_arguments(vm, call, |length| length)),
+            ("reverse", 0, reverse),
+            ("shift", 0, |vm, call| remove_one(vm, call, |_| 0)),
+            ("splice", 2, splice),
+            ("unshift", 1, |vm, call| insert_arguments(vm, call, |_| 0)),
+        ],
+    );
+}
+
+fn copy_within(vm: &mut Vm, call: &Call) -> JsResult {
+    let this = ArrayLike::this(vm, call)?;
+    let (to, from) = (this.start(vm, call.argument(0))?, this.start(vm, call.argument(1))?);
+    let count = this.end(vm, call.argument(2))?.saturating_sub(from).min(this.length - to);
+    this.copy(vm, from, to, count, from < to && to < from + count)?;
+    Ok(this.object.into())
+}
+
+fn fill(vm: &mut Vm, call: &Call) -> JsResult {
+    let this = ArrayLike::this(vm, call)?;
+    for index in this.start(vm, call.argument(1))?..this.end(vm, call.argument(2))? {
+        this.set(vm, index, call.argument(0))?;
+    }
+    Ok(this.object.into())
+}
+
+fn reverse(vm: &mut Vm, call: &Call) -> JsResult {
+    let this = ArrayLike::this(vm, call)?;
+    for lower in 0..this.length / 2 {
+        let upper = this.length - 1 - lower;
+        let (first, last) = (this.element(vm, lower)?, this.element(vm, upper)?);
+        if first.is_some() || last.is_some() {
+            this.set_element(vm, lower, last)?;
+            this.set_element(vm, upper, first)?;
+        }
+    }
+    Ok(this.object.into())
+}
+
+fn remove_one(vm: &mut Vm, call: &Call, position: fn(u64) -> u64) -> JsResult {
+    let this = ArrayLike::this(vm, call)?;
+    if this.length == 0 {
+        return this.set_length(vm, 0).map(|()| Value::Undefined);
+    }
+    let removed = this.get(vm, position(this.length))?;
+    replace_range(vm, this, position(this.length), 1, &[])?;
+    Ok(removed)
+}
+
+fn insert_arguments(vm: &mut Vm, call: &Call, position: fn(u64) -> u64) -> JsResult {
+    let this = ArrayLike::this(vm, call)?;
+    let length = safe_length(vm, this.length + call.arguments.len() as u64)?;
+    replace_range(vm, this, position(this.length), 0, call.arguments)?;
+    Ok(length.into())
+}
+
+fn splice(vm: &mut Vm, call: &Call) -> JsResult {
+    let this = ArrayLike::this(vm, call)?;
+    let (start, count) = this.splice_range(vm, call)?;
+    safe_length(vm, this.length - count + call.rest(2).len() as u64)?;
+    let removed = copy_range(vm, this, start, count)?;
+    replace_range(vm, this, start, count, call.rest(2))?;
+    Ok(removed)
+}
+
+/// The writes of `splice`, which are also those of `push`, `pop`, `shift` and `unshift`.
+fn replace_range(vm: &mut Vm, this: ArrayLike, start: u64, removed: u64, items: &[Value]) -> JsResult<()> {
+    let added = items.len() as u64;
+    let (following, length) = (this.length - start - removed, this.length - removed + added);
+    if is_plain(vm, this)
+        && let Ok(length) = u32::try_from(length)
+    {
+        vm.heap.charge(size_of_val(items));
+        let Kind::Array(array) = &mut vm.object_mut(this.object).kind else { return Ok(()) };
+        array.length = length;
+        let moved = array.elements.replace(start as usize..(start + removed) as usize, items);
+        return vm.spend((moved + items.len()) as u64 / MOVES_PER_UNIT_OF_FUEL);
+    }
+    if added != removed {
+        this.copy(vm, start + removed, start + added, following, added > removed)?;
+    }
+    (length..this.length).rev().try_for_each(|index| this.delete(vm, index))?;
+    (start..).zip(items).try_for_each(|(index, &item)| this.set(vm, index, item))?;
+    this.set_length(vm, length)
+}
+
+const MOVES_PER_UNIT_OF_FUEL: u64 = 32;
+
+/// Whether moving the elements in memory is all that the standard's steps would do: every element is dense, and no
+/// hole shows an inherited one.
+fn is_plain(vm: &Vm, this: ArrayLike) -> bool {
+    let stores_no_index = |object: &Object| object.properties.iter().all(|(key, _)| !matches!(key, Key::Index(_)));
+    let lends_no_element = |link: Ref| {
+        let prototype = vm.object(link);
+        let has_none_inside = match &prototype.kind {
+            Kind::Array(array) => array.length == 0,
+            kind => matches!(kind, Kind::Ordinary),
+        };
+        has_none_inside && stores_no_index(prototype)
+    };
+    let object = vm.object(this.object);
+    let Kind::Array(array) = &object.kind else { return false };
+    (object.extensible && array.length_is_writable)
+        && (u64::from(array.length) == this.length && array.elements.len() as u64 == this.length)
+        && stores_no_index(object)
+        && std::iter::successors(object.prototype, |&link| vm.object(link).prototype).all(lends_no_element)
+}

@@ -1,0 +1,120 @@
+//! `Error`, the native errors and `AggregateError`.
+//!
+//! <https://tc39.es/ecma262/#sec-error-objects>
+
+use super::require_object;
+use crate::realm::intrinsics::ERROR_PROTOTYPE;
+use crate::realm::names;
+use crate::{Attributes, Call, Descriptor, ErrorKind, JsResult, JsString, Key, NativeFn, OnWrite, Ref, Value, Vm};
+
+const SUBCLASSES: [(&str, ErrorKind, u32, NativeFn); 7] = [
+    ("AggregateError", ErrorKind::Aggregate, 2, construct_aggregate),
+    ("EvalError", ErrorKind::Eval, 1, |vm, call| construct(vm, call, ErrorKind::Eval)),
+    ("RangeError", ErrorKind::Range, 1, |vm, call| construct(vm, call, ErrorKind::Range)),
+    ("ReferenceError", ErrorKind::Reference, 1, |vm, call| construct(vm, call, ErrorKind::Reference)),
+    ("SyntaxError", ErrorKind::Syntax, 1, |vm, call| construct(vm, call, ErrorKind::Syntax)),
+    ("TypeError", ErrorKind::Type, 1, |vm, call| construct(vm, call, ErrorKind::Type)),
+    ("URIError", ErrorKind::Uri, 1, |vm, call| construct(vm, call, ErrorKind::Uri)),
+];
+
+pub(super) fn install(vm: &mut Vm) {
+    let error = define_error(vm, "Error", ErrorKind::Error, 1, |vm, call| construct(vm, call, ErrorKind::Error));
+    vm.define_method(error, "isError", 1, |vm, call| Ok(vm.error_site(call.argument(0)).is_some().into()));
+    vm.define_method(error, "captureStackTrace", 2, capture_stack_trace);
+    vm.put(error, "stackTraceLimit", 10, Attributes::PLAIN);
+    vm.lacks(error, "Error.", "prepareStackTrace", OnWrite::Refuse);
+    vm.define_method(ERROR_PROTOTYPE, names::TO_STRING, 0, to_string);
+    vm.define_accessor(ERROR_PROTOTYPE, names::STACK, get_stack, Some(set_stack), &[]);
+
+    for (name, kind, length, behaviour) in SUBCLASSES {
+        let subclass = define_error(vm, name, kind, length, behaviour);
+        vm.inherit(subclass, error);
+        vm.inherit(kind.prototype(), ERROR_PROTOTYPE);
+    }
+}
+
+fn define_error(vm: &mut Vm, name: &str, kind: ErrorKind, length: u32, behaviour: NativeFn) -> Ref {
+    let constructor = vm.define_class(name, length, behaviour, kind.prototype());
+    for (key, text) in [(names::NAME, name), (names::MESSAGE, "")] {
+        let text = vm.string(text);
+        vm.put(kind.prototype(), key, text, Attributes::HIDDEN);
+    }
+    constructor
+}
+
+fn construct(vm: &mut Vm, call: &Call, kind: ErrorKind) -> JsResult {
+    create(vm, call, kind, call.argument(0), call.argument(1)).map(Value::Object)
+}
+
+fn construct_aggregate(vm: &mut Vm, call: &Call) -> JsResult {
+    let error = create(vm, call, ErrorKind::Aggregate, call.argument(1), call.argument(2))?;
+    let errors = vm.iterable_to_list(call.argument(0))?;
+    let errors = vm.new_array(errors);
+    vm.put(error, names::ERRORS, errors, Attributes::HIDDEN);
+    Ok(error.into())
+}
+
+fn create(vm: &mut Vm, call: &Call, kind: ErrorKind, message: Value, options: Value) -> JsResult<Ref> {
+    let prototype = vm.prototype_from_constructor(call.new_target, kind.prototype())?;
+    let error = vm.new_error_object(prototype);
+    if !message.is_undefined() {
+        let message = vm.to_string(message).map(|text| vm.string(text))?;
+        vm.put(error, names::MESSAGE, message, Attributes::HIDDEN);
+    }
+    if let Value::Object(options) = options
+        && vm.has_property(options, names::CAUSE)?
+    {
+        let cause = vm.get(options, names::CAUSE)?;
+        vm.put(error, names::CAUSE, cause, Attributes::HIDDEN);
+    }
+    Ok(error)
+}
+
+fn to_string(vm: &mut Vm, call: &Call) -> JsResult {
+    let error = require_object(vm, call, "Error.prototype", call.this)?;
+    headline(vm, error)
+}
+
+/// "Name: message", without either part if it is empty.
+fn headline(vm: &mut Vm, error: Ref) -> JsResult {
+    let mut part = |key: Key, default: &str| match vm.get(error, key)? {
+        Value::Undefined => Ok(JsString::from(default)),
+        value => vm.to_string(value),
+    };
+    let (name, message) = (part(names::NAME, "Error")?, part(names::MESSAGE, "")?);
+    let separator = if name.length() == 0 || message.length() == 0 { "" } else { ": " };
+    if name.length() + separator.len() + message.length() > JsString::MAX_LENGTH {
+        return Err(vm.range_error("Invalid string length"));
+    }
+    Ok(vm.string(name.concat(&separator.into()).concat(&message)))
+}
+
+/// ASSUMPTION: a stack has no frames, and its first line is made when it is read. No standard says what a stack
+/// holds, and frames would tell apart states that have the same future.
+fn get_stack(vm: &mut Vm, call: &Call) -> JsResult {
+    let mut chain = std::iter::successors(call.this.as_object(), |&link| vm.object(link).prototype);
+    match chain.find(|&link| vm.error_site(link.into()).is_some()) {
+        Some(error) => headline(vm, error),
+        None => Ok(Value::Undefined),
+    }
+}
+
+fn set_stack(vm: &mut Vm, call: &Call) -> JsResult {
+    if let Value::Object(error) = call.this {
+        vm.define_own_property(error, names::STACK, Descriptor::data(call.argument(0), Attributes::HIDDEN))?;
+    }
+    Ok(Value::Undefined)
+}
+
+/// An error keeps its inherited `stack`: subclasses call this in their constructors, before they set a name.
+fn capture_stack_trace(vm: &mut Vm, call: &Call) -> JsResult {
+    let target = call.argument(0);
+    let Value::Object(object) = target else {
+        return Err(vm.type_error(format!("Invalid argument {}", vm.describe(target))));
+    };
+    if vm.error_site(target).is_none() || vm.get_own_property(object, names::STACK)?.is_some() {
+        let stack = headline(vm, object)?;
+        vm.define_property_or_throw(object, names::STACK, Descriptor::data(stack, Attributes::HIDDEN))?;
+    }
+    Ok(Value::Undefined)
+}

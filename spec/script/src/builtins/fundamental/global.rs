@@ -1,0 +1,18 @@
+//! The global object's own values, and the parts of the standard library that the model lacks.
+//!
+//! <https://tc39.es/ecma262/#sec-global-object>
+
+use crate::realm::intrinsics::GLOBAL;
+use crate::{Attributes, OnWrite, Value, Vm};
+
+const LACKING: &str = "AsyncDisposableStack Atomics DisposableStack FinalizationRegistry Intl SharedArrayBuffer \
+    SuppressedError Temporal WebAssembly";
+
+pub(super) fn install(vm: &mut Vm) {
+    vm.put(GLOBAL, "globalThis", GLOBAL, Attributes::HIDDEN);
+    vm.put(GLOBAL, "undefined", Value::Undefined, Attributes::CONSTANT);
+    vm.put(GLOBAL, "NaN", f64::NAN, Attributes::CONSTANT);
+    vm.put(GLOBAL, "Infinity", f64::INFINITY, Attributes::CONSTANT);
+    vm.define_method(GLOBAL, "eval", 1, |vm, _| Err(vm.unsupported("`eval`")));
+    vm.lacks(GLOBAL, "", LACKING, OnWrite::Define);
+}

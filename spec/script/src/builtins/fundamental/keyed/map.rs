@@ -1,0 +1,44 @@
+//! `Map`.
+//!
+//! <https://tc39.es/ecma262/#sec-map-objects>
+
+use super::{Class, IteratorClass, group_by};
+use crate::object::CursorYields;
+use crate::realm::{intrinsics, names};
+use crate::{Attributes, Call, JsResult, OnWrite, Value, Vm};
+
+pub(super) const MAP: Class = Class { name: "Map", prototype: intrinsics::MAP_PROTOTYPE };
+const ITERATOR: IteratorClass =
+    IteratorClass { name: "Map Iterator", prototype: intrinsics::MAP_ITERATOR_PROTOTYPE, over: MAP };
+
+pub(super) fn install(vm: &mut Vm) {
+    let constructor = vm.define_class(MAP.name, 0, |vm, call| MAP.construct(vm, call, "set"), MAP.prototype);
+    vm.define_method(constructor, "groupBy", 2, |vm, call| group_by(vm, call, |_, key| Ok(key)).map(Value::Object));
+    vm.define_species(constructor);
+    vm.define_methods(
+        MAP.prototype,
+        &[
+            ("clear", 0, |vm, call| MAP.clear(vm, call)),
+            ("delete", 1, |vm, call| MAP.delete(vm, call)),
+            ("forEach", 1, |vm, call| MAP.for_each(vm, call)),
+            ("get", 1, |vm, call| MAP.get(vm, call)),
+            ("has", 1, |vm, call| MAP.has(vm, call)),
+            ("keys", 0, |vm, call| ITERATOR.create(vm, call, CursorYields::Keys)),
+            ("set", 2, set),
+            ("values", 0, |vm, call| ITERATOR.create(vm, call, CursorYields::Values)),
+        ],
+    );
+    let entries =
+        vm.define_method(MAP.prototype, "entries", 0, |vm, call| ITERATOR.create(vm, call, CursorYields::Entries));
+    vm.put(MAP.prototype, names::SYMBOL_ITERATOR, entries, Attributes::HIDDEN);
+    vm.define_accessor(MAP.prototype, "size", |vm, call| MAP.size(vm, call), None, &[]);
+    vm.define_tag(MAP.prototype, MAP.name);
+    vm.lacks(MAP.prototype, "Map.prototype.", "getOrInsert getOrInsertComputed", OnWrite::Define);
+    ITERATOR.install(vm, |vm, call| ITERATOR.next(vm, call));
+}
+
+fn set(vm: &mut Vm, call: &Call) -> JsResult {
+    let map = MAP.this(vm, call)?;
+    vm.collection_set(map, call.argument(0), call.argument(1));
+    Ok(call.this)
+}
