@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::object::{Collection, Content, Kind, Object};
+use crate::object::{Collection, Content, Kind, Object, View};
 use crate::realm::{intrinsics, names};
 use crate::{Abrupt, Attributes, ErrorKind, JsResult, Ref, Value, Vm};
 
@@ -79,6 +79,16 @@ impl Cloner {
             Kind::RegExp(pattern) => vm.new_regexp(intrinsics::REG_EXP_PROTOTYPE, Arc::clone(pattern)),
             Kind::Collection(map) if map.class == "Map" => vm.allocate(collection(intrinsics::MAP_PROTOTYPE, "Map")),
             Kind::Collection(set) if set.class == "Set" => vm.allocate(collection(intrinsics::SET_PROTOTYPE, "Set")),
+            Kind::Buffer(Some(bytes)) => {
+                let bytes = bytes.to_vec();
+                vm.spend(bytes.len() as u64 / 32)?;
+                vm.new_array_buffer(bytes)
+            }
+            &Kind::View(view) => {
+                let buffer = self.copy(vm, view.buffer.into())?;
+                let buffer = vm.to_object(buffer)?;
+                vm.new_view(View { buffer, ..view })
+            }
             &Kind::Error(site) => {
                 let prototype = error_kind(vm, original)?.prototype();
                 vm.allocate(Object::new(Some(prototype), Kind::Error(site)))

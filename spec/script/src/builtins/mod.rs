@@ -1,6 +1,7 @@
 //! The standard built-in objects, a file or a folder for each.
 
 mod asynchronous;
+mod binary;
 mod clone;
 mod fundamental;
 mod native;
@@ -16,5 +17,6 @@ pub(crate) fn install(vm: &mut Vm) {
     fundamental::install(vm);
     textual::install(vm);
     numeric::install(vm);
+    binary::install(vm);
     asynchronous::install(vm);
 }

@@ -12,6 +12,7 @@ impl Inspector {
         Ok(match body {
             Body::None => Vec::new(),
             Body::Elements { length } => self.show_elements(vm, object, length)?,
+            Body::Bytes => self.show_bytes(vm.buffer_bytes(object)),
             Body::Entries => {
                 let collection = vm.collection(object);
                 let (entries, is_map) = (collection.entries().collect(), collection.class == "Map");
@@ -70,6 +71,14 @@ impl Inspector {
         }
         items.extend(left_out(length.saturating_sub(next)));
         Ok(items)
+    }
+
+    fn show_bytes(&self, bytes: Option<&[u8]>) -> Vec<String> {
+        let Some(bytes) = bytes else { return vec!["(detached)".into(), "byteLength: 0".into()] };
+        let (shown, rest) = bytes.split_at(bytes.len().min(self.options.max_array_length));
+        let mut words: Vec<String> = shown.iter().map(|byte| format!("{byte:02x}")).collect();
+        words.extend((!rest.is_empty()).then(|| format!("... {}", counted(rest.len(), "more byte"))));
+        vec![format!("[Uint8Contents]: <{}>", words.join(" ")), format!("byteLength: {}", bytes.len())]
     }
 
     fn show_entries(

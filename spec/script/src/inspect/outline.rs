@@ -12,6 +12,7 @@ pub(super) enum Body {
     Elements {
         length: usize,
     },
+    Bytes,
     Entries,
     /// What a Map or Set iterator has yet to yield.
     Remaining,
@@ -144,6 +145,14 @@ impl Inspector {
                     if length > 0 { Body::Elements { length } } else { Body::None },
                 )
             }
+            &Kind::View(view) => {
+                let length = vm.viewed(view).len();
+                (
+                    format!("{} [", class.label(Some(length))),
+                    if length > 0 { Body::Elements { length } } else { Body::None },
+                )
+            }
+            Kind::Buffer(_) => (braced(None), Body::Bytes),
             Kind::Arguments(_) => ("[Arguments] {".into(), Body::None),
             Kind::Collection(weak) if weak.class.starts_with("Weak") => (braced(None), Body::Unknown),
             Kind::Collection(entries) if entries.len() == 0 => (braced(Some(0)), Body::None),

@@ -50,6 +50,7 @@ impl Vm {
         let content = self.object(object);
         match content.kind {
             Kind::Proxy(proxy) => self.proxy_get_own_property(proxy, key),
+            Kind::View(view) if self.is_numeric_key(key) => Ok(self.view_element(view, key)),
             Kind::Array(_) | Kind::Arguments(_) | Kind::Primitive(_) | Kind::Namespace => {
                 self.exotic_property(object, key)
             }
@@ -60,6 +61,7 @@ impl Vm {
     pub fn define_own_property(&mut self, object: Ref, key: Key, descriptor: Descriptor) -> JsResult<bool> {
         match self.object(object).kind {
             Kind::Proxy(proxy) => self.proxy_define_own_property(proxy, key, descriptor),
+            Kind::View(view) if self.is_numeric_key(key) => self.define_view_element(view, key, descriptor),
             Kind::Array(_) if key == names::LENGTH => self.array_set_length(object, descriptor),
             _ => {
                 let current = self.get_own_property(object, key)?;
@@ -120,6 +122,7 @@ impl Vm {
         while let Some(holder) = link {
             let found = match self.object(holder).kind {
                 Kind::Proxy(proxy) => return self.proxy_has(proxy, key),
+                Kind::View(view) if self.is_numeric_key(key) => return Ok(self.view_element(view, key).is_some()),
                 Kind::Namespace => self.object(holder).properties.get(key).is_some(),
                 _ => self.get_own_property(holder, key)?.is_some(),
             };
@@ -141,6 +144,10 @@ impl Vm {
             (link, passed_gaps) = (content.prototype, passed_gaps | content.has_gaps);
             let property = match content.kind {
                 Kind::Proxy(proxy) => return self.proxy_get(proxy, key, receiver),
+                Kind::View(view) if self.is_numeric_key(key) => {
+                    link = None;
+                    self.view_element(view, key)
+                }
                 Kind::Array(_) | Kind::Arguments(_) | Kind::Primitive(_) | Kind::Namespace => {
                     self.exotic_property(holder, key)?
                 }
@@ -175,6 +182,9 @@ impl Vm {
             (link, passed_gaps) = (content.prototype, passed_gaps | content.has_gaps);
             found = match content.kind {
                 Kind::Proxy(proxy) => return self.proxy_set(proxy, key, value, receiver),
+                Kind::View(view) if receiver == holder.into() && self.is_numeric_key(key) => {
+                    return self.set_view_element(view, key, value).map(|()| true);
+                }
                 Kind::Namespace => return Ok(false),
                 _ => self.get_own_property(holder, key)?,
             };
@@ -200,6 +210,7 @@ impl Vm {
     pub fn delete(&mut self, object: Ref, key: Key) -> JsResult<bool> {
         let existing = match self.object(object).kind {
             Kind::Proxy(proxy) => return self.proxy_delete(proxy, key),
+            Kind::View(view) if self.view_element(view, key).is_some() => return Ok(false),
             Kind::Namespace => self.object(object).properties.get(key).copied(),
             _ => self.get_own_property(object, key)?,
         };

@@ -1,5 +1,6 @@
 //! Objects: their storage here, and their internal methods in the sibling files.
 
+mod bytes;
 mod collection;
 mod elements;
 mod exotic;
@@ -9,6 +10,7 @@ mod proxy;
 
 use std::sync::Arc;
 
+pub(crate) use bytes::View;
 pub(crate) use collection::{Collection, Cursor, CursorYields};
 pub use properties::{Attributes, Descriptor};
 pub(crate) use properties::{Content, Properties, Property};
@@ -51,6 +53,10 @@ pub(crate) enum Kind {
     Collection(Box<Collection>),
     Cursor(Cursor),
     RegExp(Arc<Pattern>),
+    /// An ArrayBuffer's bytes, until it is detached.
+    Buffer(Option<Box<[u8]>>),
+    /// A Uint8Array.
+    View(View),
     /// Any other built-in or host class: the class's name, and its slots.
     Record(&'static str, Box<[Value]>),
 }
@@ -107,6 +113,7 @@ impl Object {
             Kind::Array(array) => array.elements.len(),
             Kind::Collection(collection) => 6 * collection.len(),
             Kind::Promise(_) => 8,
+            Kind::Buffer(Some(bytes)) => bytes.len() / size_of::<Value>(),
             _ => 0,
         };
         (2 * self.properties.len() + items) * size_of::<Value>()

@@ -37,6 +37,15 @@ fn to_radix(vm: &mut Vm, radix: Value) -> JsResult<u32> {
 }
 
 impl Vm {
+    /// A position clamped to `0..=length`, where a negative one counts from the end and `undefined` is `default`.
+    pub(super) fn relative_position(&mut self, position: Value, length: usize, default: usize) -> JsResult<usize> {
+        if position.is_undefined() {
+            return Ok(default);
+        }
+        let position = self.to_integer(position)?;
+        Ok((if position < 0.0 { position + length as f64 } else { position } as usize).min(length))
+    }
+
     /// ToIndex. `complaint` is the message of its RangeError.
     #[allow(clippy::wrong_self_convention, reason = "it is the standard's name")]
     pub(super) fn to_index(&mut self, value: Value, complaint: &str) -> JsResult<u64> {

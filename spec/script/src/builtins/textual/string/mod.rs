@@ -76,15 +76,6 @@ fn clamped(vm: &mut Vm, position: Value, length: usize, default: usize) -> JsRes
     if position.is_undefined() { Ok(default) } else { Ok((vm.to_integer(position)? as usize).min(length)) }
 }
 
-/// The same, where a negative position counts from the end.
-fn relative(vm: &mut Vm, position: Value, length: usize, default: usize) -> JsResult<usize> {
-    if position.is_undefined() {
-        return Ok(default);
-    }
-    let position = vm.to_integer(position)?;
-    Ok((if position < 0.0 { position + length as f64 } else { position } as usize).min(length))
-}
-
 fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     let text = match call.arguments.first() {
         None => vm.string(""),
@@ -177,14 +168,14 @@ fn code_point_at(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn slice(vm: &mut Vm, call: &Call) -> JsResult {
     let text = this_text(vm, call)?;
-    let start = relative(vm, call.argument(0), text.length(), 0)?;
-    let end = relative(vm, call.argument(1), text.length(), text.length())?;
+    let start = vm.relative_position(call.argument(0), text.length(), 0)?;
+    let end = vm.relative_position(call.argument(1), text.length(), text.length())?;
     vm.substring(&text[start..end.max(start)])
 }
 
 fn substr(vm: &mut Vm, call: &Call) -> JsResult {
     let text = this_text(vm, call)?;
-    let rest = &text[relative(vm, call.argument(0), text.length(), 0)?..];
+    let rest = &text[vm.relative_position(call.argument(0), text.length(), 0)?..];
     let length = clamped(vm, call.argument(1), rest.len(), rest.len())?;
     vm.substring(&rest[..length])
 }

@@ -1,0 +1,208 @@
+//! The methods of `%TypedArray%.prototype`.
+
+use super::uint8_array::{create, store_each, validate, view_of};
+use super::{relative_range, spend_on_bytes};
+use crate::object::{Kind, View};
+use crate::realm::intrinsics::{ARRAY_PROTOTYPE, UINT8_ARRAY};
+use crate::realm::names;
+use crate::{Attributes, Call, JsResult, NativeFn, Ref, Value, Vm};
+
+/// The methods that the standard defines by the same steps as an array's, with their lengths.
+const BORROWED: [(&str, u32); 20] = [
+    ("at", 1),
+    ("copyWithin", 2),
+    ("entries", 0),
+    ("every", 1),
+    ("find", 1),
+    ("findIndex", 1),
+    ("findLast", 1),
+    ("findLastIndex", 1),
+    ("forEach", 1),
+    ("includes", 1),
+    ("indexOf", 1),
+    ("join", 1),
+    ("keys", 0),
+    ("lastIndexOf", 1),
+    ("reduce", 1),
+    ("reduceRight", 1),
+    ("reverse", 0),
+    ("some", 1),
+    ("toLocaleString", 0),
+    ("values", 0),
+];
+
+pub(super) fn install(vm: &mut Vm, prototype: Ref) {
+    let of_arrays = |vm: &mut Vm, name: &str| {
+        let key = vm.key(name);
+        vm.peek_property(ARRAY_PROTOTYPE, key).unwrap_or_default()
+    };
+    for (name, length) in BORROWED {
+        let generic = of_arrays(vm, name);
+        let method = vm.new_function(name, length, borrowed, &[generic]);
+        vm.put(prototype, name, method, Attributes::HIDDEN);
+        if name == "values" {
+            vm.put(prototype, names::SYMBOL_ITERATOR, method, Attributes::HIDDEN);
+        }
+    }
+    let generic_sort = of_arrays(vm, "sort");
+    for (name, behaviour) in [("sort", sort as NativeFn), ("toSorted", to_sorted)] {
+        let method = vm.new_function(name, 1, behaviour, &[generic_sort]);
+        vm.put(prototype, name, method, Attributes::HIDDEN);
+    }
+    let to_string = of_arrays(vm, "toString");
+    vm.put(prototype, names::TO_STRING, to_string, Attributes::HIDDEN);
+    vm.define_methods(
+        prototype,
+        &[
+            ("fill", 1, fill),
+            ("filter", 1, filter),
+            ("map", 1, map),
+            ("set", 1, set),
+            ("slice", 2, slice),
+            ("subarray", 2, subarray),
+            ("toReversed", 0, to_reversed),
+            ("with", 2, with),
+        ],
+    );
+}
+
+/// An array's method reads `length` as a property, where a typed array's would read its slot.
+fn borrowed(vm: &mut Vm, call: &Call) -> JsResult {
+    let ([generic], view) = (vm.captured(call), validate(vm, call.this)?);
+    if vm.get(call.this, names::LENGTH)? != view.length.into() {
+        return Err(vm.unsupported("a `Uint8Array` whose `length` is overridden"));
+    }
+    vm.call(generic, call.this, call.arguments)
+}
+
+fn copy_of(vm: &mut Vm, view: View) -> JsResult<Vec<u8>> {
+    spend_on_bytes(vm, view.length).map(|()| vm.viewed(view).to_vec())
+}
+
+fn species(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
+    let array = vm.to_object(call.this)?;
+    vm.species_constructor(array, UINT8_ARRAY)
+}
+
+/// Writes `bytes` at the start of a view that is long enough, unless it has been detached.
+fn overwrite(vm: &mut Vm, view: View, bytes: &[u8]) {
+    vm.viewed_mut(view).iter_mut().zip(bytes).for_each(|(element, byte)| *element = *byte);
+}
+
+/// Calls the first argument on one element. Returns that element, and the result.
+fn visit(vm: &mut Vm, call: &Call, index: usize) -> JsResult<(Value, Value)> {
+    let element = vm.get(call.this, index as u64)?;
+    Ok((element, vm.call(call.argument(0), call.argument(1), &[element, index.into(), call.this])?))
+}
+
+fn fill(vm: &mut Vm, call: &Call) -> JsResult {
+    let (view, byte) = (validate(vm, call.this)?, vm.to_uint32(call.argument(0))? as u8);
+    let range = relative_range(vm, [call.argument(1), call.argument(2)], view.length)?;
+    validate(vm, call.this)?;
+    spend_on_bytes(vm, range.len())?;
+    vm.viewed_mut(view)[range].fill(byte);
+    Ok(call.this)
+}
+
+fn filter(vm: &mut Vm, call: &Call) -> JsResult {
+    let view = validate(vm, call.this)?;
+    vm.callable(call.argument(0))?;
+    let mut kept = Vec::new();
+    for index in 0..view.length {
+        let (element, verdict) = visit(vm, call, index)?;
+        kept.extend(vm.to_boolean(verdict).then_some(element));
+    }
+    let (array, target) = species(vm, call).and_then(|species| create(vm, species, kept.len()))?;
+    store_each(vm, target, kept.len(), |_, index| Ok(kept[index])).map(|()| array.into())
+}
+
+fn map(vm: &mut Vm, call: &Call) -> JsResult {
+    let view = validate(vm, call.this)?;
+    vm.callable(call.argument(0))?;
+    let (array, target) = species(vm, call).and_then(|species| create(vm, species, view.length))?;
+    store_each(vm, target, view.length, |vm, index| Ok(visit(vm, call, index)?.1)).map(|()| array.into())
+}
+
+fn set(vm: &mut Vm, call: &Call) -> JsResult {
+    const OUT_OF_BOUNDS: &str = "offset is out of bounds";
+    view_of(vm, call.this)?;
+    let offset = vm.to_index(call.argument(1), OUT_OF_BOUNDS)? as usize;
+    let (view, source) = (validate(vm, call.this)?, vm.to_object(call.argument(0))?);
+    // The bytes are copied first, since the two views may overlap.
+    let bytes = match vm.object(source).kind {
+        Kind::View(_) => Some(validate(vm, source.into()).and_then(|source| copy_of(vm, source))?),
+        _ => None,
+    };
+    let length = match &bytes {
+        Some(bytes) => bytes.len(),
+        None => vm.length_of_array_like(source)? as usize,
+    };
+    if offset.saturating_add(length) > view.length {
+        return Err(vm.range_error(OUT_OF_BOUNDS));
+    }
+    let target = View { offset: view.offset + offset, length, ..view };
+    match bytes {
+        Some(bytes) => overwrite(vm, target, &bytes),
+        None => store_each(vm, target, length, |vm, index| vm.get(source, index as u64))?,
+    }
+    Ok(Value::Undefined)
+}
+
+fn slice(vm: &mut Vm, call: &Call) -> JsResult {
+    let view = validate(vm, call.this)?;
+    let range = relative_range(vm, [call.argument(0), call.argument(1)], view.length)?;
+    let (array, target) = species(vm, call).and_then(|species| create(vm, species, range.len()))?;
+    if !range.is_empty() {
+        validate(vm, call.this)?;
+        let bytes = copy_of(vm, View { offset: view.offset + range.start, length: range.len(), ..view })?;
+        overwrite(vm, target, &bytes);
+    }
+    Ok(array.into())
+}
+
+fn subarray(vm: &mut Vm, call: &Call) -> JsResult {
+    let view = view_of(vm, call.this)?;
+    let range = relative_range(vm, [call.argument(0), call.argument(1)], vm.viewed(view).len())?;
+    let species = species(vm, call)?;
+    let arguments = [view.buffer.into(), (view.offset + range.start).into(), range.len().into()];
+    let array = vm.construct(species, &arguments, species)?.into();
+    validate(vm, array).map(|_| array)
+}
+
+fn sorted(vm: &mut Vm, call: &Call) -> JsResult<Vec<u8>> {
+    let mut bytes = validate(vm, call.this).and_then(|view| copy_of(vm, view))?;
+    if call.argument(0).is_undefined() {
+        bytes.sort_unstable();
+        return Ok(bytes);
+    }
+    let [generic_sort] = vm.captured(call);
+    let list = vm.new_array(bytes.into_iter().map(|byte| u32::from(byte).into()).collect()).into();
+    vm.call(generic_sort, list, call.arguments)?;
+    vm.list_from_array_like(list)?.into_iter().map(|value| Ok(vm.to_uint32(value)? as u8)).collect()
+}
+
+fn sort(vm: &mut Vm, call: &Call) -> JsResult {
+    let (bytes, view) = (sorted(vm, call)?, view_of(vm, call.this)?);
+    overwrite(vm, view, &bytes);
+    Ok(call.this)
+}
+
+fn to_sorted(vm: &mut Vm, call: &Call) -> JsResult {
+    sorted(vm, call).map(|bytes| vm.new_uint8_array(bytes).into())
+}
+
+fn to_reversed(vm: &mut Vm, call: &Call) -> JsResult {
+    let mut bytes = validate(vm, call.this).and_then(|view| copy_of(vm, view))?;
+    bytes.reverse();
+    Ok(vm.new_uint8_array(bytes).into())
+}
+
+fn with(vm: &mut Vm, call: &Call) -> JsResult {
+    let view = validate(vm, call.this)?;
+    let (index, byte) = (vm.to_integer(call.argument(0))?, vm.to_uint32(call.argument(1))? as u8);
+    let index = if index < 0.0 { index + view.length as f64 } else { index };
+    let mut bytes = copy_of(vm, view)?;
+    let element = bytes.get_mut(index as usize).filter(|_| index >= 0.0);
+    *element.ok_or_else(|| vm.range_error("Invalid typed array index"))? = byte;
+    Ok(vm.new_uint8_array(bytes).into())
+}

@@ -1,0 +1,96 @@
+//! Where an ArrayBuffer keeps its bytes, and how a Uint8Array shows them as properties.
+//!
+//! <https://tc39.es/ecma262/#sec-typedarray-exotic-objects>
+
+use super::{Attributes, Descriptor, Kind, Object, Property};
+use crate::operations::number_to_string;
+use crate::realm::intrinsics;
+use crate::{JsResult, Key, Ref, Value, Vm};
+
+/// The slots of a Uint8Array. No buffer can be resized, so the range lies within it until it is detached.
+#[derive(Clone, Copy, Debug, Hash)]
+pub(crate) struct View {
+    pub buffer: Ref,
+    pub offset: usize,
+    pub length: usize,
+}
+
+impl Vm {
+    pub fn new_array_buffer(&mut self, bytes: Vec<u8>) -> Ref {
+        self.allocate(Object::new(Some(intrinsics::ARRAY_BUFFER_PROTOTYPE), Kind::Buffer(Some(bytes.into()))))
+    }
+
+    pub fn new_uint8_array(&mut self, bytes: Vec<u8>) -> Ref {
+        let view = View { offset: 0, length: bytes.len(), buffer: self.new_array_buffer(bytes) };
+        self.new_view(view)
+    }
+
+    pub(crate) fn new_view(&mut self, view: View) -> Ref {
+        self.allocate(Object::new(Some(intrinsics::UINT8_ARRAY_PROTOTYPE), Kind::View(view)))
+    }
+
+    /// A copy of the bytes of an ArrayBuffer or a Uint8Array. A detached one has none.
+    pub fn bytes_of(&self, value: Value) -> Option<Vec<u8>> {
+        match *self.kind_of(value)? {
+            Kind::Buffer(ref bytes) => Some(bytes.as_deref().unwrap_or_default().to_vec()),
+            Kind::View(view) => Some(self.viewed(view).to_vec()),
+            _ => None,
+        }
+    }
+
+    /// DetachArrayBuffer. Returns whether `buffer` was an ArrayBuffer that still had its bytes.
+    pub fn detach_buffer(&mut self, buffer: Ref) -> bool {
+        let Kind::Buffer(bytes) = &mut self.object_mut(buffer).kind else { return false };
+        bytes.take().is_some()
+    }
+
+    /// `None` once the buffer is detached.
+    pub(crate) fn buffer_bytes(&self, buffer: Ref) -> Option<&[u8]> {
+        match &self.object(buffer).kind {
+            Kind::Buffer(bytes) => bytes.as_deref(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn viewed(&self, view: View) -> &[u8] {
+        self.buffer_bytes(view.buffer).map_or(&[], |bytes| &bytes[view.offset..][..view.length])
+    }
+
+    pub(crate) fn viewed_mut(&mut self, view: View) -> &mut [u8] {
+        match &mut self.object_mut(view.buffer).kind {
+            Kind::Buffer(Some(bytes)) => &mut bytes[view.offset..][..view.length],
+            _ => &mut [],
+        }
+    }
+
+    /// Whether CanonicalNumericIndexString takes `key`. A view has no such property besides its elements.
+    pub(super) fn is_numeric_key(&self, key: Key) -> bool {
+        let Key::Name(name) = key else { return matches!(key, Key::Index(_)) };
+        let name = self.text(name).to_string();
+        name == "-0" || name.parse().is_ok_and(|number| number_to_string(number) == name)
+    }
+
+    pub(super) fn view_element(&self, view: View, key: Key) -> Option<Property> {
+        let Key::Index(index) = key else { return None };
+        self.viewed(view).get(index as usize).map(|&byte| Property::data(u32::from(byte).into(), Attributes::PLAIN))
+    }
+
+    /// TypedArraySetElement, which ignores an index out of range.
+    pub(crate) fn set_view_element(&mut self, view: View, key: Key, value: Value) -> JsResult<()> {
+        let byte = self.to_uint32(value)? as u8;
+        if let Key::Index(index) = key
+            && let Some(element) = self.viewed_mut(view).get_mut(index as usize)
+        {
+            *element = byte;
+        }
+        Ok(())
+    }
+
+    pub(super) fn define_view_element(&mut self, view: View, key: Key, descriptor: Descriptor) -> JsResult<bool> {
+        let restricts = [descriptor.writable, descriptor.enumerable, descriptor.configurable].contains(&Some(false));
+        if restricts || descriptor.is_accessor() || self.view_element(view, key).is_none() {
+            return Ok(false);
+        }
+        descriptor.value.map_or(Ok(()), |value| self.set_view_element(view, key, value)).map(|()| true)
+    }
+}
