@@ -28,7 +28,6 @@ impl Inspector {
                 Some(PromiseState::Rejected(reason)) => format!("<rejected> {}", self.show_inner(vm, reason)?),
                 _ => "<pending>".into(),
             }],
-            Body::Target => vec![self.show_inner(vm, vm.slot(object, 0))?],
         })
     }
 

@@ -18,7 +18,6 @@ pub(super) enum Body {
     Remaining,
     Unknown,
     Settlement,
-    Target,
 }
 
 impl Body {
@@ -162,8 +161,10 @@ impl Inspector {
             }
             Kind::Cursor(cursor) => (format!("[{}] {{", cursor.class), Body::Remaining),
             Kind::Promise(_) => (braced(None), Body::Settlement),
-            Kind::Record("WeakRef", _) => (braced(None), Body::Target),
-            Kind::RegExp(pattern) => return Ok(summarised(class.before(&pattern.literal(), "RegExp", None), keys)),
+            Kind::RegExp(pattern) => {
+                keys.retain(|_| !self.is_too_deep());
+                return Ok(summarised(class.before(&pattern.literal(), "RegExp", None), keys));
+            }
             &Kind::Primitive(value) => return Ok(summarised(wrapper_summary(vm, value, class), keys)),
             _ if vm.is_callable(object.into()) => return Ok(summarised(function_summary(vm, object, class)?, keys)),
             _ if let Some(time) = vm.time_value(object.into()) => {

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test file uses its own part")]
 
+pub mod table;
+
 use std::collections::VecDeque;
 use std::hash::Hash;
 

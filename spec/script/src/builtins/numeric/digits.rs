@@ -16,16 +16,22 @@ fn scaled(number: f64, power: i32) -> String {
     ((numerator * 2u8 + &denominator) / (denominator * 2u8)).to_string()
 }
 
-/// Splits Rust's scientific notation into its digits and its exponent.
-fn split_scientific(text: &str) -> (String, i32) {
-    let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
-    (mantissa.replace('.', ""), exponent.parse().unwrap_or_default())
+/// The power of ten of the first digit, in Rust's scientific notation.
+fn exponent_of(scientific: &str) -> i32 {
+    scientific.split_once('e').and_then(|(_, exponent)| exponent.parse().ok()).unwrap_or_default()
+}
+
+/// The digits that `toString` gives, and the power of ten of the first.
+fn shortest(number: f64) -> (String, i32) {
+    let digits: String =
+        number_to_string(number).chars().take_while(|&next| next != 'e').filter(char::is_ascii_digit).collect();
+    (format!("{:0>1}", digits.trim_matches('0')), exponent_of(&format!("{number:e}")))
 }
 
 /// The first `count` digits, rounded, and the power of ten of the first.
 fn significant(number: f64, count: usize) -> (String, i32) {
     // No double is so close below a power of ten that 40 digits would round it up.
-    let (_, exponent) = split_scientific(&format!("{number:.40e}"));
+    let exponent = exponent_of(&format!("{number:.40e}"));
     let digits = format!("{:0>count$}", scaled(number, count as i32 - 1 - exponent));
     (digits[..count].to_owned(), exponent + i32::from(digits.len() > count))
 }
@@ -45,8 +51,7 @@ pub(super) fn fixed(number: f64, places: usize) -> String {
 
 /// Without `places`, it has as many as are needed to tell the number from its neighbours.
 pub(super) fn exponential(number: f64, places: Option<usize>) -> String {
-    let shortest = || split_scientific(&format!("{number:e}"));
-    let (digits, exponent) = places.map_or_else(shortest, |places| significant(number, places + 1));
+    let (digits, exponent) = places.map_or_else(|| shortest(number), |places| significant(number, places + 1));
     format!("{}e{exponent:+}", with_point(&digits, digits.len() - 1))
 }
 

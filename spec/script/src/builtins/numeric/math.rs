@@ -1,5 +1,5 @@
-//! `Math`. The transcendental functions come from `libm`: it descends from the same fdlibm as V8's, and gives the same
-//! digits on every platform, so that an outcome does not depend on where it was found.
+//! `Math`. The transcendental functions come from `libm`: it gives the same digits on every platform, so that an
+//! outcome does not depend on where it was found. The standard leaves the last digit open, and V8's may differ.
 //!
 //! <https://tc39.es/ecma262/#sec-math-object>
 
@@ -44,7 +44,7 @@ pub(super) fn install(vm: &mut Vm) {
             ("f16round", 1, |vm, call| unary(vm, call, round_to_half_precision)),
             ("floor", 1, |vm, call| unary(vm, call, f64::floor)),
             ("fround", 1, |vm, call| unary(vm, call, |x| f64::from(x as f32))),
-            ("hypot", 2, |vm, call| fold(vm, call, 0.0, libm::hypot)),
+            ("hypot", 2, hypot),
             ("imul", 2, imul),
             ("log", 1, |vm, call| unary(vm, call, libm::log)),
             ("log10", 1, |vm, call| unary(vm, call, libm::log10)),
@@ -82,6 +82,21 @@ fn fold(vm: &mut Vm, call: &Call, mut result: f64, function: fn(f64, f64) -> f64
         result = function(result, vm.to_number(argument)?);
     }
     Ok(result.into())
+}
+
+/// The squares are scaled so that none overflows, and added by Kahan's method, which gives the digits that V8 gives.
+fn hypot(vm: &mut Vm, call: &Call) -> JsResult {
+    let sides = call.arguments.iter().map(|&side| vm.to_number(side).map(f64::abs)).collect::<JsResult<Vec<_>>>()?;
+    let longest = sides.iter().copied().fold(0.0, f64::max);
+    if longest.is_infinite() {
+        return Ok(longest.into());
+    }
+    let (mut sum, mut error) = (0.0, 0.0);
+    for side in sides.into_iter().filter(|&side| side != 0.0) {
+        let term = (side / longest) * (side / longest) - error;
+        (sum, error) = (sum + term, (sum + term - sum) - term);
+    }
+    Ok((f64::sqrt(sum) * longest).into())
 }
 
 fn imul(vm: &mut Vm, call: &Call) -> JsResult {

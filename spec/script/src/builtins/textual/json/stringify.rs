@@ -180,7 +180,7 @@ impl Serializer {
     }
 }
 
-/// V8's drawing of a cycle: its start, its first and last links, and the key that closes it.
+/// V8's drawing of a cycle: its start, its first two links and its last, and the key that closes it.
 fn circular(vm: &mut Vm, cycle: &[(Key, Ref)], closing: Key) -> Abrupt {
     let link = |key| match key {
         Key::Index(index) => format!("index {index}"),
@@ -193,10 +193,10 @@ fn circular(vm: &mut Vm, cycle: &[(Key, Ref)], closing: Key) -> Abrupt {
         let class = name.map_or("Object".into(), |name| vm.describe(name));
         match step {
             0 => lines.push(format!("--> starting at object with constructor '{class}'")),
-            _ if step == 1 || step + 1 == cycle.len() => {
+            _ if step <= 2 || step + 1 == cycle.len() => {
                 lines.push(format!("|     {} -> object with constructor '{class}'", link(key)));
             }
-            2 => lines.push("|     ...".into()),
+            3 => lines.push("|     ...".into()),
             _ => {}
         }
     }

@@ -60,11 +60,14 @@ impl Pattern {
             return Err(format!("Invalid flags supplied to RegExp constructor '{given}'"));
         }
         let matcher = compile(&source, &flags).map_err(|error| {
+            let count = |mark: u8| source.iter().filter(|&&unit| unit == mark.into()).count();
             let reason = match error.text.as_str() {
+                "Unbalanced parenthesis" if count(b')') > count(b'(') => "Unmatched ')'",
                 "Unbalanced parenthesis" => "Unterminated group",
                 "Unbalanced bracket" => "Unterminated character class",
                 "Invalid atom character" | "Quantifier not allowed here" => "Nothing to repeat",
                 "Incomplete escape" => "\\ at end of pattern",
+                other if other.starts_with("Range values reversed") => "Range out of order in character class",
                 other => other,
             };
             format!("Invalid regular expression: /{source}/{flags}: {reason}")

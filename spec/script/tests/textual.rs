@@ -1,0 +1,132 @@
+//! Strings, regular expressions, numbers, dates, JSON and bytes.
+
+mod support;
+
+use support::table::check;
+
+#[test]
+fn strings_are_cut_and_searched_by_code_unit() {
+    check(
+        r#"
+        ["abc".at(-1), "abc".at(3), "abc".charAt(3), "abc".charCodeAt(3)]  ⇒  [ 'c', undefined, '', NaN ]
+        ["😀".codePointAt(0), "😀".codePointAt(1), [..."a😀"].length]       ⇒  [ 128512, 56832, 2 ]
+        ["abcd".slice(-3, -1), "abcd".substring(3, 1), "abcd".substr(-2)]  ⇒  [ 'bc', 'bc', 'cd' ]
+        ["abab".indexOf("b", 2), "abab".lastIndexOf("a", NaN)]             ⇒  [ 3, 2 ]
+        ["ab".indexOf("", 9), "ab".endsWith("a", 1), "a".includes("ab")]   ⇒  [ 2, true, false ]
+        ["a,,b".split(","), "ab".split(""), "".split(""), "".split(",")]   ⇒  [ [ 'a', '', 'b' ], [ 'a', 'b' ], [], [ '' ] ]
+        ["ab".replaceAll("", "-"), "abc".replace("b", "$'$&$`$$$1")]       ⇒  [ '-a-b-', 'acba$$1c' ]
+        ["5".padStart(4, "ab"), "\ufeff a\n".trim(), "".repeat(2 ** 40)]   ⇒  [ 'aba5', 'a', '' ]
+        ["ΑΣ".toLowerCase(), "ß\ud800".toUpperCase()]                      ⇒  [ 'ας', 'SS\ud800' ]
+        String.raw`a\n${1}`                                                ⇒  'a\\n1'
+        ["b", "A", "a", "_", "1"].sort((a, b) => a.localeCompare(b))       ⇒  [ '_', '1', 'a', 'A', 'b' ]
+        "a".repeat(-1)                                                     ⇒  RangeError: Invalid count value: -1
+        "ab".repeat(2 ** 29)                                               ⇒  RangeError: Invalid string length
+        [encodeURI("a b/é"), encodeURIComponent("/"), decodeURI("%2F%41")] ⇒  [ 'a%20b/%C3%A9', '%2F', '%2FA' ]
+        decodeURIComponent("%C0%80")                                       ⇒  URIError: URI malformed
+        "#,
+    );
+}
+
+#[test]
+fn regular_expressions_keep_their_place_and_their_groups() {
+    check(
+        r#"
+        ((r) => [r.test("aa"), r.lastIndex, r.test("ab"), r.lastIndex])(/a/g) ⇒  [ true, 1, false, 0 ]
+        [/b/y.test("ab"), /b|/y.exec("ab")[0], /(a)\1/y.test("baa")]          ⇒  [ false, '', false ]
+        /(?<x>b)(c)?/d.exec("ab").indices.groups.x                            ⇒  [ 1, 2 ]
+        "2020-01".replace(/(?<y>\d+)-(\d+)/, "$2/$<y>/$3/$02")                ⇒  '01/2020/$3/01'
+        ["😀".match(/./g).length, "😀".match(/(?:)/gu).length]                 ⇒  [ 2, 2 ]
+        "a1b2".split(/(\d)/, 4)                                               ⇒  [ 'a', '1', 'b', '2' ]
+        [..."a1b2".matchAll(/\d/g)].map((found) => found.index)               ⇒  [ 1, 3 ]
+        [new RegExp("/[/]\n", "yg"), new RegExp()]                            ⇒  [ /\/[/]\n/gy, /(?:)/ ]
+        RegExp.escape("a.b c")                                                ⇒  '\\x61\\.b\\x20c'
+        new RegExp("(")              ⇒  SyntaxError: Invalid regular expression: /(/: Unterminated group
+        new RegExp("", "gg")         ⇒  SyntaxError: Invalid flags supplied to RegExp constructor 'gg'
+        "#,
+    );
+}
+
+#[test]
+fn numbers_round_on_their_exact_value() {
+    check(
+        r#"
+        [0.5, 2.5, -1.5, -0.1].map((x) => x.toFixed())                  ⇒  [ '1', '3', '-2', '-0' ]
+        [(1.005).toFixed(2), (1e21).toFixed(2), (25).toExponential(0)]  ⇒  [ '1.00', '1e+21', '3e+1' ]
+        [(99.99).toPrecision(3), (1e-7).toPrecision(2), (0).toPrecision(2)] ⇒  [ '100', '1.0e-7', '0.0' ]
+        [(255.5).toString(16), (0.1).toString(36)]                      ⇒  [ 'ff.8', '0.3lllllllllm' ]
+        [parseInt(" -0x1Fz"), parseInt("12", 2), parseInt("", 10)]      ⇒  [ -31, 1, NaN ]
+        [parseFloat("1e+"), parseFloat("-.5e1x"), parseFloat("inf")]    ⇒  [ 1, -5, NaN ]
+        [Math.round(-0.5), Math.round(0.49999999999999994)]             ⇒  [ -0, 0 ]
+        [Math.max(-0, 0), Math.min(0, -0), Math.max(1, NaN)]            ⇒  [ 0, -0, NaN ]
+        [Math.hypot(NaN, Infinity), Math.hypot(3, 4), Math.exp(1)]      ⇒  [ Infinity, 5, 2.718281828459045 ]
+        [1.337, 65520, 2 ** -25].map(Math.f16round)                     ⇒  [ 1.3369140625, Infinity, 0 ]
+        [BigInt.asIntN(8, 255n), BigInt.asUintN(8, -1n), BigInt("0x10")] ⇒  [ -1n, 255n, 16n ]
+        BigInt("1.5")                                                   ⇒  SyntaxError: Cannot convert 1.5 to a BigInt
+        "#,
+    );
+}
+
+#[test]
+fn dates_are_in_utc() {
+    check(
+        r#"
+        new Date(99, 13, 31)                                ⇒  2000-03-02T00:00:00.000Z
+        new Date(-8.64e15)                                  ⇒  -271821-04-20T00:00:00.000Z
+        new Date(8.64e15 + 1)                               ⇒  Invalid Date
+        String(new Date(-1))                                ⇒  'Wed Dec 31 1969 23:59:59 GMT+0000 (Coordinated Universal Time)'
+        new Date("2020-02-29T24:00+01:00").toUTCString()    ⇒  'Sat, 29 Feb 2020 23:00:00 GMT'
+        [String, (d) => d.toUTCString()].map((f) => Date.parse(f(new Date(1e12)))) ⇒  [ 1000000000000, 1000000000000 ]
+        [Date.parse("2020-13-01"), Date.parse("soon")]      ⇒  [ NaN, NaN ]
+        [new Date(NaN).setHours(1), new Date(NaN).setFullYear(1970)] ⇒  [ NaN, 0 ]
+        "#,
+    );
+}
+
+#[test]
+fn json_round_trips_and_explains_its_errors() {
+    check(
+        r#"
+        JSON.parse(' {"a": [1e1, "\\u0041", null], "__proto__": 1}')     ⇒  { a: [ 10, 'A', null ], ['__proto__']: 1 }
+        JSON.parse("[1,[2]]", (key, value) => (value === 1 ? undefined : value)) ⇒  [ <1 empty item>, [ 2 ] ]
+        JSON.parse("[".repeat(1e5) + "]".repeat(1e5)).length             ⇒  1
+        JSON.stringify([undefined, NaN, { f() {} }, Object(1), "\ud800"]) ⇒  '[null,null,{},1,"\\ud800"]'
+        JSON.stringify({ b: [1], a: {}, c: 1 }, ["a", "b"], 1)           ⇒  '{\n "a": {},\n "b": [\n  1\n ]\n}'
+        JSON.parse("")          ⇒  SyntaxError: Unexpected end of JSON input
+        JSON.parse("<p>")       ⇒  SyntaxError: Unexpected token '<', "<p>" is not valid JSON
+        JSON.parse("{a}")       ⇒  SyntaxError: Expected property name or '}' in JSON at position 1
+        JSON.stringify(1n)      ⇒  TypeError: Do not know how to serialize a BigInt
+        "#,
+    );
+}
+
+#[test]
+fn views_share_the_bytes_of_their_buffer() {
+    check(
+        r#"
+        new Uint8Array([257, -1, "2", NaN])                               ⇒  Uint8Array(4) [ 1, 255, 2, 0 ]
+        ((a) => (a.subarray(1).fill(7), a.slice(1).fill(9), a))(new Uint8Array(2)) ⇒  Uint8Array(2) [ 0, 7 ]
+        ((a) => ((a[1] = a[-1] = a[0] = 5), Object.entries(a)))(new Uint8Array(1)) ⇒  [ [ '0', 5 ] ]
+        ((a) => (a.set(a.subarray(0, 2), 1), a.join()))(Uint8Array.of(1, 2, 3))    ⇒  '1,1,2'
+        [...Uint8Array.from("912").map((x) => 2 * x).sort()]              ⇒  [ 2, 4, 18 ]
+        Uint8Array.of(1, 2, 3).toSorted((a, b) => b - a).with(-1, 9).join() ⇒  '3,2,9'
+        Uint8Array.of(1, 171).buffer.slice(1)                             ⇒  ArrayBuffer { [Uint8Contents]: <ab>, byteLength: 1 }
+        ((a) => [a.buffer.transfer().byteLength, a.length, a[0]])(new Uint8Array(2)) ⇒  [ 2, 0, undefined ]
+        new Uint8Array(new ArrayBuffer(2), 1, 2)                          ⇒  RangeError: Invalid typed array length: 2
+        new Uint8Array(1).set([1, 2])                                     ⇒  RangeError: offset is out of bounds
+        "#,
+    );
+}
+
+#[test]
+fn what_the_model_lacks_is_refused_by_name() {
+    check(
+        r#"
+        "a".normalize()             ⇒  Unsupported `String.prototype.normalize`
+        "é".localeCompare("e")      ⇒  Unsupported `localeCompare` on text that is not ASCII
+        (1000).toLocaleString()     ⇒  Unsupported `toLocaleString`
+        new Date("1/2/2020")        ⇒  Unsupported a date in a non-standard format ("1/2/2020")
+        RegExp.$1                   ⇒  Unsupported `RegExp.$1`
+        new Float64Array(1)         ⇒  Unsupported `Float64Array`
+        "#,
+    );
+}
