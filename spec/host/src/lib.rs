@@ -1,1 +1,19 @@
-//! The browser's APIs as effects on the event loop. Internal to loopcheck.
+//! The browser's APIs, as effects on the event loop.
+//!
+//! **Internal to `loopcheck`**: this API may change in any release.
+//!
+//! This crate joins a JavaScript machine to the formal event loop. It has no scheduler of its own: whenever a script
+//! queues something, calls back or returns, it applies one of the loop's rules. A [`Page`] takes a [`State`] and one
+//! [`Turn`], and gives the next state and a [`Transcript`] of what happened.
+
+mod api;
+mod browser;
+mod clock;
+mod page;
+mod transcript;
+mod turn;
+mod work;
+
+pub use loopcheck_event_loop::{Source, Turn};
+pub use page::{Bets, Options, Page, Respond, State, Stop, Taken};
+pub use transcript::{Cause, Ending, Finding, FindingKind, Leaning, Line, Transcript};

@@ -97,6 +97,13 @@ impl Vm {
         }
     }
 
+    /// Says where an error belongs that was made while no JavaScript was running.
+    pub fn place_error(&mut self, value: Value, at: Site) {
+        if let Some(Kind::Error(site)) = value.as_object().map(|error| &mut self.object_mut(error).kind) {
+            *site = at;
+        }
+    }
+
     pub fn throw(&mut self, kind: ErrorKind, message: impl Display) -> Abrupt {
         Abrupt::Throw(self.new_error(kind, message).into())
     }

@@ -1,0 +1,108 @@
+//! `console`. Each call that prints gives one line of an outcome.
+//!
+//! <https://console.spec.whatwg.org/>
+
+use std::collections::BTreeMap;
+
+use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Site, Value, Vm, intrinsics};
+
+use super::browser;
+use crate::FindingKind;
+
+/// A line is kept for the whole search, so it counts for much more than its time.
+const LINE_WORK: u64 = 100;
+
+#[derive(Clone, Debug, Default, Hash)]
+pub(crate) struct ConsoleState {
+    group_depth: usize,
+    counts: BTreeMap<String, u64>,
+    timers: BTreeMap<String, u64>,
+}
+
+pub(super) fn install(vm: &mut Vm) {
+    let console = vm.new_object();
+    vm.put(intrinsics::GLOBAL, "console", console, Attributes::HIDDEN);
+    vm.define_tag(console, "console");
+    for name in ["log", "info", "debug", "warn", "error", "dirxml"] {
+        vm.define_method(console, name, 0, log);
+    }
+    vm.define_methods(
+        console,
+        &[
+            ("assert", 0, assert),
+            ("dir", 0, |vm, call| vm.inspect(call.argument(0)).and_then(|text| print(vm, text))),
+            ("table", 0, |vm, call| vm.format_table(call.argument(0), call.argument(1)).and_then(|text| print(vm, text))),
+            ("group", 0, group),
+            ("groupCollapsed", 0, group),
+            ("groupEnd", 0, |vm, _| change(vm, |state| state.group_depth = state.group_depth.saturating_sub(1))),
+            ("clear", 0, |vm, _| change(vm, |state| state.group_depth = 0)),
+            ("count", 0, count),
+            ("countReset", 0, |vm, call| label(vm, call).and_then(|label| change(vm, |state| _ = state.counts.remove(&label)))),
+            ("time", 0, time),
+            ("timeLog", 0, |vm, call| log_time(vm, call, false)),
+            ("timeEnd", 0, |vm, call| log_time(vm, call, true)),
+        ],
+    );
+    vm.lacks(console, "console.", "trace profile profileEnd timeStamp createTask", OnWrite::Define);
+}
+
+fn print(vm: &mut Vm, text: String) -> JsResult {
+    let depth = browser(vm).world.console.group_depth;
+    let indent = "  ".repeat(depth);
+    let text = if depth == 0 { text } else { format!("{indent}{}", text.replace('\n', &format!("\n{indent}"))) };
+    print_at(vm, text, vm.site()).map(|()| Value::Undefined)
+}
+
+pub(super) fn print_at(vm: &mut Vm, text: String, at: Site) -> JsResult<()> {
+    vm.spend(LINE_WORK + text.len() as u64 / 2).map(|()| browser(vm).print(text, at))
+}
+
+fn change(vm: &mut Vm, effect: impl FnOnce(&mut ConsoleState)) -> JsResult {
+    effect(&mut browser(vm).world.console);
+    Ok(Value::Undefined)
+}
+
+fn log(vm: &mut Vm, call: &Call) -> JsResult {
+    vm.format(call.arguments).and_then(|text| print(vm, text))
+}
+
+fn assert(vm: &mut Vm, call: &Call) -> JsResult {
+    if !vm.to_boolean(call.argument(0)) {
+        let (at, message) = (vm.site(), vm.format(call.rest(1))?);
+        browser(vm).find(FindingKind::Assertion, at, if message.is_empty() { "the assertion fails".into() } else { message });
+    }
+    Ok(Value::Undefined)
+}
+
+fn group(vm: &mut Vm, call: &Call) -> JsResult {
+    if !call.arguments.is_empty() {
+        log(vm, call)?;
+    }
+    change(vm, |state| state.group_depth += 1)
+}
+
+fn label(vm: &mut Vm, call: &Call) -> JsResult<String> {
+    if call.argument(0).is_undefined() { Ok("default".into()) } else { vm.to_text(call.argument(0)) }
+}
+
+fn count(vm: &mut Vm, call: &Call) -> JsResult {
+    let label = label(vm, call)?;
+    let count = browser(vm).world.console.counts.entry(label.clone()).or_default();
+    *count += 1;
+    let text = format!("{label}: {count}");
+    print(vm, text)
+}
+
+fn time(vm: &mut Vm, call: &Call) -> JsResult {
+    let (label, now) = (label(vm, call)?, browser(vm).read_clock() as u64);
+    change(vm, |state| _ = state.timers.entry(label).or_insert(now))
+}
+
+fn log_time(vm: &mut Vm, call: &Call, ends: bool) -> JsResult {
+    let label = label(vm, call)?;
+    let timers = &mut browser(vm).world.console.timers;
+    let Some(start) = (if ends { timers.remove(&label) } else { timers.get(&label).copied() }) else { return Ok(Value::Undefined) };
+    let text = format!("{label}: {}ms", browser(vm).read_clock() as u64 - start);
+    let parts = [vm.string("%s"), vm.string(text)];
+    vm.format(&[&parts, if ends { &[] } else { call.rest(1) }].concat()).and_then(|text| print(vm, text))
+}

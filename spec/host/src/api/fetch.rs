@@ -1,0 +1,164 @@
+//! `fetch` and `Response`. No request leaves the model: `@respond` says how each may be answered.
+//!
+//! <https://fetch.spec.whatwg.org/#fetch-method>
+
+use std::sync::LazyLock;
+
+use loopcheck_event_loop::Rule;
+use loopcheck_script::{Abrupt, Call, ErrorKind, JsResult, OnWrite, Ref, Site, Value, Vm, caught, intrinsics, names};
+use url::Url;
+
+use super::{browser, classes, define_interface, define_slots, illegal_invocation, is_set, member, prototype_for_new};
+use crate::Leaning;
+use crate::work::Task;
+
+/// ASSUMPTION: where the page is.
+pub(super) const ORIGIN: &str = "http://localhost";
+static BASE: LazyLock<Url> = LazyLock::new(|| Url::parse(ORIGIN).expect("a valid URL"));
+
+const CLASS: &str = "Response";
+const STATUS: usize = 0;
+const OK: usize = 1;
+const URL: usize = 2;
+/// A string, or null.
+const BODY: usize = 3;
+const BODY_USED: usize = 4;
+
+const NULL_BODY_STATUSES: [u16; 3] = [204, 205, 304];
+
+/// Returns `Response.prototype`.
+pub(super) fn install(vm: &mut Vm) -> Ref {
+    vm.define_method(intrinsics::GLOBAL, "fetch", 1, |vm, call| promised(vm, call, fetch));
+    let response = define_interface(vm, CLASS, None, construct);
+    define_slots(vm, response, CLASS, &[("status", STATUS), ("ok", OK), ("url", URL), ("bodyUsed", BODY_USED)]);
+    vm.define_methods(
+        response,
+        &[
+            ("text", 0, |vm, call| promised(vm, call, |vm, call, promise| consume(vm, call, promise, false))),
+            ("json", 0, |vm, call| promised(vm, call, |vm, call, promise| consume(vm, call, promise, true))),
+            ("clone", 0, clone),
+        ],
+    );
+    vm.lacks(response, "response.", "headers statusText type redirected body arrayBuffer blob bytes formData", OnWrite::Refuse);
+    let class = vm.peek_property(response, names::CONSTRUCTOR).and_then(Value::as_object);
+    class.inspect(|&class| vm.lacks(class, "Response.", "json error redirect", OnWrite::Define));
+    response
+}
+
+pub(crate) fn short_url(url: &str) -> &str {
+    url.strip_prefix(ORIGIN).filter(|path| path.starts_with('/')).unwrap_or(url)
+}
+
+/// An operation that returns a promise rejects it instead of throwing.
+fn promised(vm: &mut Vm, call: &Call, steps: fn(&mut Vm, &Call, Ref) -> JsResult<()>) -> JsResult {
+    let promise = vm.new_promise();
+    if let Err(reason) = caught(steps(vm, call, promise))? {
+        vm.reject_promise(promise, reason);
+    }
+    Ok(promise.into())
+}
+
+/// `fetch-response`.
+fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
+    /// A request is copied and hashed with every state.
+    const REQUEST_WORK: u64 = 200;
+    vm.spend(REQUEST_WORK)?;
+    let (input, init) = (vm.to_text(call.argument(0))?, call.argument(1));
+    let (body, method) = (member(vm, init, "body")?, member(vm, init, "method")?);
+    let method = if method.is_undefined() { "GET".into() } else { vm.to_text(method)?.to_ascii_uppercase() };
+    if !member(vm, init, "signal")?.is_nullish() {
+        return Err(vm.unsupported("a request's `signal`"));
+    }
+    let Ok(mut url) = BASE.join(&input) else { return Err(vm.type_error(format!("Failed to parse URL from {input}"))) };
+    if !body.is_nullish() && (method == "GET" || method == "HEAD") {
+        return Err(vm.type_error("Failed to execute 'fetch' on 'Window': Request with GET/HEAD method cannot have body."));
+    }
+    url.set_fragment(None);
+    let task = Task::Response { promise, url: url.into(), is_head: method == "HEAD", at: vm.site() };
+    browser(vm).apply(Rule::StartParallel(task));
+    Ok(())
+}
+
+fn new_response(vm: &mut Vm, prototype: Ref, status: u16, url: &str, body: Value) -> Value {
+    let slots = [u32::from(status).into(), (200..300).contains(&status).into(), vm.string(url), body, false.into()];
+    vm.new_record(prototype, CLASS, &slots).into()
+}
+
+/// The task in which a response's headers arrive, or the request fails.
+pub(crate) fn respond(vm: &mut Vm, promise: Ref, url: &str, is_head: bool, at: Site) -> JsResult<()> {
+    let path_of = |url: &str| BASE.join(url).map(|url| url.path().to_owned()).unwrap_or_default();
+    let (path, browser) = (path_of(url), browser(vm));
+    let matching = browser.options.responses.iter().filter(|respond| path_of(&respond.path) == path);
+    let mut answers: Vec<_> = matching.map(|respond| respond.answer.clone()).collect();
+    if answers.is_empty() {
+        browser.turn.transcript.leanings.insert(Leaning::DefaultResponse);
+        answers.push(Some((200, format!(r#"{{"url":"{}"}}"#, path.replace('\\', r"\\").replace('"', "\\\"")))));
+    }
+    let Some((status, body)) = answers.swap_remove(browser.choose(answers.len() as u8)) else {
+        let error = vm.new_error(ErrorKind::Type, "Failed to fetch");
+        return settle(vm, promise, Err(Abrupt::Throw(error.into())), at);
+    };
+    let body = if is_head || NULL_BODY_STATUSES.contains(&status) { Value::Null } else { vm.string(body) };
+    let response = new_response(vm, classes(vm).response, status, url, body);
+    vm.resolve_promise(promise, response)
+}
+
+/// An error that the host makes in a task of its own is placed where the program asked for that task.
+fn settle(vm: &mut Vm, promise: Ref, result: JsResult, at: Site) -> JsResult<()> {
+    match caught(result)? {
+        Ok(value) => vm.resolve_promise(promise, value),
+        Err(error) => {
+            vm.place_error(error, at);
+            vm.reject_promise(promise, error);
+            Ok(())
+        }
+    }
+}
+
+fn construct(vm: &mut Vm, call: &Call) -> JsResult {
+    let prototype = prototype_for_new(vm, call)?;
+    let body = match call.argument(0) {
+        Value::Undefined | Value::Null => Value::Null,
+        Value::Object(_) => return Err(vm.unsupported("a response body that is not a string")),
+        text => vm.to_string(text).map(|text| vm.string(text))?,
+    };
+    let status = member(vm, call.argument(1), "status")?;
+    let status = if status.is_undefined() { 200 } else { vm.to_uint32(status)? as u16 };
+    if !(200..600).contains(&status) {
+        return Err(vm.range_error(format!("Failed to construct 'Response': The status provided ({status}) is outside the range [200, 599].")));
+    }
+    if body != Value::Null && NULL_BODY_STATUSES.contains(&status) {
+        return Err(vm.type_error("Failed to construct 'Response': Response with null body status cannot have body"));
+    }
+    Ok(new_response(vm, prototype, status, "", body))
+}
+
+fn unused(vm: &mut Vm, call: &Call, method: &str, fault: &str) -> JsResult<Ref> {
+    let response = vm.as_record(call.this, CLASS).ok_or_else(|| illegal_invocation(vm))?;
+    if is_set(vm, response, BODY_USED) { Err(vm.type_error(format!("Failed to execute '{method}' on 'Response': {fault}"))) } else { Ok(response) }
+}
+
+fn clone(vm: &mut Vm, call: &Call) -> JsResult {
+    let response = unused(vm, call, "clone", "Response body is already used")?;
+    let slots = [STATUS, OK, URL, BODY, BODY_USED].map(|slot| vm.slot(response, slot));
+    Ok(vm.new_record(classes(vm).response, CLASS, &slots).into())
+}
+
+/// `fetch-body`.
+fn consume(vm: &mut Vm, call: &Call, promise: Ref, is_json: bool) -> JsResult<()> {
+    let (response, at) = (unused(vm, call, if is_json { "json" } else { "text" }, "body stream already read")?, vm.site());
+    let text = vm.slot(response, BODY);
+    if text == Value::Null {
+        let empty = vm.string("");
+        return finish_body(vm, promise, empty, is_json, at);
+    }
+    vm.set_slot(response, BODY_USED, true);
+    let url = vm.to_text(vm.slot(response, URL))?;
+    browser(vm).apply(Rule::StartParallel(Task::Body { promise, url, text, is_json, at }));
+    Ok(())
+}
+
+pub(crate) fn finish_body(vm: &mut Vm, promise: Ref, text: Value, is_json: bool, at: Site) -> JsResult<()> {
+    let result = if is_json { vm.to_string(text).and_then(|text| vm.parse_json(&text)) } else { Ok(text) };
+    settle(vm, promise, result, at)
+}

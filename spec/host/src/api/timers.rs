@@ -1,0 +1,78 @@
+//! Timers, animation frames and `queueMicrotask`: each converts its arguments and applies one rule.
+
+use loopcheck_event_loop::Rule;
+use loopcheck_script::{Call, JsResult, Value, Vm, intrinsics};
+
+use super::browser;
+use crate::browser::Counter;
+use crate::work::{Callback, Handle, JavaScript, Microtask};
+
+/// Setting or clearing a timer looks through all of them, and each is copied with every state.
+const TIMER_WORK: u64 = 200;
+
+pub(super) fn install(vm: &mut Vm) {
+    vm.define_methods(
+        intrinsics::GLOBAL,
+        &[
+            ("setTimeout", 1, |vm, call| set_timer(vm, call, false)),
+            ("setInterval", 1, |vm, call| set_timer(vm, call, true)),
+            ("clearTimeout", 0, |vm, call| cancel(vm, call, Counter::Timer, Rule::ClearTimer)),
+            ("clearInterval", 0, |vm, call| cancel(vm, call, Counter::Timer, Rule::ClearTimer)),
+            ("requestAnimationFrame", 1, request_frame),
+            ("cancelAnimationFrame", 1, |vm, call| cancel(vm, call, Counter::FrameRequest, Rule::CancelFrame)),
+            ("queueMicrotask", 1, queue_microtask),
+        ],
+    );
+}
+
+fn required_callback(vm: &mut Vm, call: &Call, method: &str) -> JsResult {
+    if vm.is_callable(call.argument(0)) {
+        return Ok(call.argument(0));
+    }
+    Err(vm.type_error(format!("Failed to execute '{method}' on 'Window': parameter 1 is not of type 'Function'.")))
+}
+
+fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
+    vm.spend(TIMER_WORK)?;
+    let function = match call.argument(0) {
+        function if vm.is_callable(function) => function,
+        // `setTimeout(f(), 0)` is a common slip. Its result is run as code, and these do nothing.
+        Value::Undefined | Value::Null | Value::Bool(_) | Value::Number(_) | Value::Id(_) => intrinsics::FUNCTION_PROTOTYPE.into(),
+        _ => return Err(vm.unsupported("a timer whose handler is not a function, and so is run as a string of code,")),
+    };
+    // `timer-convert`.
+    let delay = vm.to_int32(call.argument(1))?.max(0).cast_unsigned();
+    let callback = Callback { function, arguments: call.rest(2).into(), at: vm.site() };
+    let handle = browser(vm).next_handle(Counter::Timer);
+    browser(vm).apply(Rule::SetTimer { handle, delay, repeats, callback });
+    Ok(handle.into())
+}
+
+fn request_frame(vm: &mut Vm, call: &Call) -> JsResult {
+    vm.spend(TIMER_WORK)?;
+    let callback = Callback { function: required_callback(vm, call, "requestAnimationFrame")?, arguments: Box::default(), at: vm.site() };
+    let handle = browser(vm).next_handle(Counter::FrameRequest);
+    browser(vm).apply(Rule::RequestFrame { handle, callback });
+    Ok(handle.into())
+}
+
+fn cancel(vm: &mut Vm, call: &Call, counter: Counter, rule: fn(Handle) -> Rule<JavaScript>) -> JsResult {
+    let handle = match call.argument(0) {
+        Value::Id(id) if id.counter == counter as u8 => Handle::Id(id),
+        other => match u32::try_from(vm.to_int32(other)?) {
+            Ok(number @ 1..) => {
+                vm.leak_ids();
+                Handle::Plain(number)
+            }
+            _ => return Ok(Value::Undefined),
+        },
+    };
+    browser(vm).apply(rule(handle));
+    Ok(Value::Undefined)
+}
+
+fn queue_microtask(vm: &mut Vm, call: &Call) -> JsResult {
+    let function = required_callback(vm, call, "queueMicrotask")?;
+    browser(vm).apply(Rule::QueueMicrotask(Microtask::Callback(function)));
+    Ok(Value::Undefined)
+}

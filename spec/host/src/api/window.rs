@@ -1,0 +1,41 @@
+//! The global object as a window, and the list of what real windows have and this one lacks.
+
+use loopcheck_script::intrinsics::GLOBAL;
+use loopcheck_script::{Attributes, OnWrite, Ref, Vm};
+
+use super::{browser, define_interface, illegal_constructor, target};
+use crate::clock::TIME_ORIGIN;
+
+const MISSING: &str = include_str!("missing/window.txt");
+const MISSING_ATTRIBUTES: &str = include_str!("missing/window-attributes.txt");
+const MISSING_ON_DOCUMENT: &str = include_str!("missing/document.txt");
+const MISSING_ON_PERFORMANCE: &str = "mark measure clearMarks clearMeasures clearResourceTimings getEntries getEntriesByName \
+    getEntriesByType setResourceTimingBufferSize timing navigation memory eventCounts toJSON addEventListener";
+/// A browser has none of these, but a program that uses one was written for Node, not to get a `ReferenceError`.
+const OF_NODE: &str = "process require module exports __dirname __filename global Buffer setImmediate clearImmediate";
+
+pub(super) fn install(vm: &mut Vm, event_target: Ref) {
+    let window = define_interface(vm, "Window", Some(event_target), illegal_constructor);
+    vm.inherit(GLOBAL, window);
+    let unforgeable = Attributes { enumerable: true, ..Attributes::CONSTANT };
+    vm.put(GLOBAL, "window", GLOBAL, unforgeable);
+    vm.put(GLOBAL, "self", GLOBAL, Attributes::PLAIN);
+    for name in ["message", "messageerror", "error", "unhandledrejection", "rejectionhandled"] {
+        target::define_handler(vm, GLOBAL, name);
+    }
+
+    let document = vm.new_object();
+    vm.define_tag(document, "HTMLDocument");
+    vm.put(GLOBAL, "document", document, unforgeable);
+    vm.lacks(document, "document.", MISSING_ON_DOCUMENT, OnWrite::Refuse);
+
+    let performance = vm.new_object();
+    vm.put(GLOBAL, "performance", performance, Attributes::PLAIN);
+    vm.put(performance, "timeOrigin", TIME_ORIGIN, Attributes::READ_ONLY);
+    vm.define_method(performance, "now", 0, |vm, _| Ok(browser(vm).read_clock().into()));
+    vm.lacks(performance, "performance.", MISSING_ON_PERFORMANCE, OnWrite::Define);
+
+    vm.lacks(GLOBAL, "", MISSING_ATTRIBUTES, OnWrite::Refuse);
+    vm.lacks(GLOBAL, "", MISSING, OnWrite::Define);
+    vm.lacks(GLOBAL, "", OF_NODE, OnWrite::Define);
+}

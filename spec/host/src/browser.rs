@@ -1,0 +1,165 @@
+//! The host's state, and what the JavaScript machine asks of it.
+
+use std::collections::VecDeque;
+use std::hash::Hash;
+
+use loopcheck_event_loop::{EventLoop, Rule, Settings};
+use loopcheck_script::{DynamicImport, Host, Id, Job, Ref, RejectionOperation, Site, Tracer, Value};
+
+use crate::api::{Classes, ConsoleState, PortMessage};
+use crate::clock::Clock;
+use crate::turn::Step;
+use crate::work::{Handle, JavaScript, Microtask, Rejection, Task};
+use crate::{Finding, FindingKind, Line, Options, Transcript};
+
+/// Everything outside the heap that the future depends on.
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct World {
+    pub event_loop: EventLoop<JavaScript>,
+    /// The steps that the running task has still to take.
+    pub agenda: VecDeque<Step>,
+    /// `port-unshipped`: the messages of all ports, in order of posting.
+    pub port_messages: VecDeque<PortMessage>,
+    /// Rejected promises that have just got their first handler.
+    pub newly_handled: Vec<Rejection>,
+    pub is_reporting_error: bool,
+    pub console: ConsoleState,
+    pub clock: Clock,
+    pub random_draws: u32,
+}
+
+/// The host's counters, which each hand out 1, 2, 3, ….
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Counter {
+    Timer,
+    FrameRequest,
+    Frame,
+}
+
+pub(crate) type Counters = [u32; 3];
+
+pub(crate) struct Browser {
+    pub options: Options,
+    pub classes: Option<Classes>,
+    pub world: World,
+    /// No part of a state's identity, unless the bet on ids is lost.
+    pub counters: Counters,
+    pub turn: TurnState,
+}
+
+/// What lasts for one turn.
+#[derive(Default)]
+pub(crate) struct TurnState {
+    pub transcript: Transcript,
+    /// The choices to make, before taking the first of each.
+    pub picks: Vec<u8>,
+    pub is_first: bool,
+    pub lost_clock_bet: bool,
+    pub frame_time: Option<Value>,
+    pub microtasks: usize,
+    /// Counts lines and microtasks, so that a proved loop can say which of them belong to one round.
+    pub marks: usize,
+    pub line_marks: Vec<usize>,
+    /// The code that microtasks ran last, each with its latest mark.
+    pub recent_sites: Vec<(Site, usize)>,
+}
+
+impl Browser {
+    pub fn new(options: Options) -> Self {
+        let settings = Settings { jitter: options.jitter, tracks_elapsed: !options.bets.clock_is_unread, ..Settings::default() };
+        let world = World {
+            event_loop: EventLoop::new(settings),
+            agenda: VecDeque::new(),
+            port_messages: VecDeque::new(),
+            newly_handled: Vec::new(),
+            is_reporting_error: false,
+            console: ConsoleState::default(),
+            clock: Clock::default(),
+            random_draws: 0,
+        };
+        Browser { options, classes: None, world, counters: Counters::default(), turn: TurnState::default() }
+    }
+
+    /// Applies a rule that the program is known to have the right to.
+    pub fn apply(&mut self, rule: Rule<JavaScript>) {
+        self.world.event_loop.apply(rule, &mut |_| {}).expect("the host calls the loop only while it has control");
+    }
+
+    /// One of `count` alternatives. The search runs the turn again for each.
+    pub fn choose(&mut self, count: u8) -> usize {
+        if count < 2 {
+            return 0;
+        }
+        let taken = &mut self.turn.transcript.picks;
+        let pick = self.turn.picks.get(taken.len()).map_or(0, |&pick| pick.min(count - 1));
+        taken.push((pick, count));
+        pick.into()
+    }
+
+    pub fn next_handle(&mut self, counter: Counter) -> Handle {
+        self.counters[counter as usize] += 1;
+        let number = self.counters[counter as usize];
+        if self.options.bets.ids_are_opaque { Handle::Id(Id { counter: counter as u8, number }) } else { Handle::Plain(number) }
+    }
+
+    pub fn print(&mut self, text: String, at: Site) {
+        self.turn.line_marks.push(self.turn.marks);
+        self.turn.marks += 1;
+        self.turn.transcript.lines.push(Line { text, at });
+    }
+
+    /// One finding stands for all of its kind and place in a turn.
+    pub fn find(&mut self, kind: FindingKind, at: Site, message: String) {
+        let findings = &mut self.turn.transcript.findings;
+        if !findings.iter().any(|known| (known.kind, known.at) == (kind, at)) {
+            findings.push(Finding { kind, at, message, is_proven: true });
+        }
+    }
+}
+
+impl From<Handle> for Value {
+    fn from(handle: Handle) -> Self {
+        match handle {
+            Handle::Id(id) => Value::Id(id),
+            Handle::Plain(number) => number.into(),
+        }
+    }
+}
+
+impl Host for Browser {
+    fn enqueue_job(&mut self, job: Job) {
+        self.apply(Rule::QueueMicrotask(Microtask::Job(job)));
+    }
+
+    fn track_rejection(&mut self, promise: Ref, operation: RejectionOperation) {
+        match operation {
+            RejectionOperation::Reject(at) => self.apply(Rule::Reject(Rejection { promise, at })),
+            RejectionOperation::Handle => {
+                let rejection = Rejection { promise, at: Site::default() };
+                self.apply(Rule::Handle(rejection));
+                self.world.newly_handled.push(rejection);
+            }
+        }
+    }
+
+    fn load_module(&mut self, import: DynamicImport, at: Site) {
+        self.apply(Rule::StartParallel(Task::Import(import, at)));
+    }
+
+    fn now(&mut self) -> f64 {
+        crate::clock::TIME_ORIGIN + self.read_clock()
+    }
+
+    fn random(&mut self) -> f64 {
+        self.draw_random()
+    }
+
+    fn trace(&self, tracer: &mut Tracer) {
+        self.world.hash(tracer);
+        (!self.options.bets.ids_are_opaque).then_some(self.counters).hash(tracer);
+    }
+
+    fn mark(&self) -> usize {
+        self.turn.marks
+    }
+}

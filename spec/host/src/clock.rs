@@ -1,0 +1,78 @@
+//! The two things that a program can read and no standard fixes: the time, and random numbers.
+
+use loopcheck_event_loop::Rule;
+use loopcheck_script::Value;
+
+use crate::Leaning;
+use crate::browser::{Browser, Counter};
+
+/// ASSUMPTION: the page loads at 2026-01-01 12:00 UTC.
+pub(crate) const TIME_ORIGIN: f64 = 1_767_268_800_000.0;
+/// ASSUMPTION: reading the clock takes time, or else a busy-wait would never end.
+const READS_PER_MILLISECOND: u32 = 100;
+const FRAME_MILLISECONDS: u64 = 16;
+/// Each sampled draw doubles the runs.
+const SAMPLED_DRAWS: u32 = 10;
+
+#[derive(Clone, Debug, Default, Hash)]
+pub(crate) struct Clock {
+    pub reads_in_turn: u32,
+    /// What frames have added to the readings. It removes no schedule, so the loop's own time leaves it out.
+    frame_milliseconds: u64,
+}
+
+impl Browser {
+    /// Milliseconds since the time origin.
+    pub fn read_clock(&mut self) -> f64 {
+        self.world.clock.reads_in_turn += 1;
+        if self.world.clock.reads_in_turn.is_multiple_of(READS_PER_MILLISECOND) {
+            self.turn.transcript.leanings.insert(Leaning::BusyWait);
+            self.apply(Rule::Busy(1));
+        }
+        self.reading()
+    }
+
+    fn reading(&mut self) -> f64 {
+        self.turn.transcript.leanings.insert(Leaning::Clock);
+        let clock = &self.world.clock;
+        let elapsed = self.world.event_loop.elapsed().unwrap_or_else(|| {
+            // No two runs have met before the first turn ends, so its readings need no record of the time.
+            self.turn.lost_clock_bet |= !self.turn.is_first;
+            (clock.reads_in_turn / READS_PER_MILLISECOND).into()
+        });
+        (elapsed + clock.frame_milliseconds) as f64
+    }
+
+    /// The timestamp that this frame's callbacks share. Most never look at it, so until one does it is an opaque id,
+    /// and an endless animation comes back to the same state.
+    pub fn frame_time(&mut self) -> Value {
+        if let Some(time) = self.turn.frame_time {
+            return time;
+        }
+        let bets = self.options.bets;
+        let time = if bets.clock_is_unread && bets.ids_are_opaque {
+            self.next_handle(Counter::Frame).into()
+        } else {
+            self.world.clock.frame_milliseconds += FRAME_MILLISECONDS;
+            self.reading().into()
+        };
+        *self.turn.frame_time.insert(time)
+    }
+
+    /// A number near 0 or near 1, and never the same twice.
+    pub fn draw_random(&mut self) -> f64 {
+        const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
+        let draw = self.world.random_draws;
+        self.world.random_draws = draw.wrapping_add(1);
+        let mixed = (u64::from(draw) + 1).wrapping_mul(GOLDEN_RATIO);
+        let uniform = ((mixed ^ (mixed >> 29)).wrapping_mul(GOLDEN_RATIO) >> 11) as f64 / (1u64 << 53) as f64;
+        self.turn.transcript.leanings.insert(Leaning::Random);
+        if draw >= SAMPLED_DRAWS {
+            self.turn.transcript.leanings.insert(Leaning::UnsampledRandom);
+            return uniform;
+        }
+        // Later draws are a little smaller, so that a later sleep can also end first when two pick the same side.
+        let step = f64::from(draw) + uniform / 2.0;
+        if self.choose(2) == 0 { 0.009 * (1.0 - step / f64::from(SAMPLED_DRAWS)) } else { 0.9999 - 0.011 * step }
+    }
+}

@@ -1,0 +1,73 @@
+//! What one turn did, as far as anyone can observe.
+
+use std::collections::BTreeSet;
+
+use loopcheck_script::Site;
+
+#[derive(Clone, Debug, Default)]
+pub struct Transcript {
+    pub lines: Vec<Line>,
+    pub findings: Vec<Finding>,
+    pub ending: Ending,
+    /// Each choice made inside the turn: what was picked, and out of how many.
+    pub picks: Vec<(u8, u8)>,
+    pub leanings: BTreeSet<Leaning>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Line {
+    pub text: String,
+    pub at: Site,
+}
+
+/// A task, for a reader.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cause {
+    pub what: String,
+    pub at: Option<Site>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Finding {
+    pub kind: FindingKind,
+    pub at: Site,
+    pub message: String,
+    pub is_proven: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum FindingKind {
+    MicrotaskStarvation,
+    BlockingLoop,
+    Assertion,
+    UncaughtError,
+    UnhandledRejection,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Ending {
+    #[default]
+    Finished,
+    /// The turn never ends: it came back to a state that it had been in.
+    Endless {
+        kind: FindingKind,
+        /// The lines from this one on are printed again and again.
+        repeats_from: usize,
+        /// The code that each round passes.
+        cycle: Vec<Site>,
+        starved: Vec<Cause>,
+    },
+    /// It neither ended nor repeated within its allowance.
+    GivenUp { starved: Vec<Cause> },
+}
+
+/// Something that a turn relied on, and that no standard fixes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Leaning {
+    Clock,
+    BusyWait,
+    Random,
+    /// More random numbers were drawn than are sampled both ways.
+    UnsampledRandom,
+    DefaultResponse,
+}

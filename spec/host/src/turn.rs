@@ -1,0 +1,130 @@
+//! One turn: the loop's forced steps, and the JavaScript that they hand over.
+
+use loopcheck_event_loop::{Rule, Turn, Work};
+use loopcheck_script::{JsResult, Site, Value, Vm, caught, intrinsics};
+
+use crate::api::{self, Dispatch, browser};
+use crate::work::{Callback, JavaScript, Microtask, Rejection, Task};
+
+/// A microtask costs about as much time as this many rounds of a loop.
+const MICROTASK_WORK: u64 = 5;
+const RECENT_SITES: usize = 16;
+
+/// What a task does between its callbacks. They are data, since a checkpoint may fall between any two.
+#[derive(Clone, Debug, Hash)]
+pub(crate) enum Step {
+    Dispatch(Dispatch),
+    Report { exception: Value, at: Site },
+    NotifyRejected(Rejection),
+}
+
+/// Runs the turn to its end. It returns no exception, only a halt.
+pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
+    let mut work = browser(vm).world.event_loop.start(turn, &mut |_| {}).expect("the state listed this turn");
+    loop {
+        if let Some(work) = work.take() {
+            perform(vm, work)?;
+        }
+        let world = &mut browser(vm).world;
+        if let Some(step) = world.event_loop.is_in_task_steps().then(|| world.agenda.pop_front()).flatten() {
+            take_step(vm, step)?;
+            continue;
+        }
+        let Some(rule) = world.event_loop.forced() else { return Ok(()) };
+        if matches!(rule, Rule::RunMicrotask) {
+            vm.safe_point()?;
+        }
+        work = browser(vm).world.event_loop.apply(rule, &mut |_| {}).expect("a forced rule is enabled");
+    }
+}
+
+/// "Prepare to run script", `script`, and "clean up after running script". Returns what it threw, and where.
+pub(crate) fn run_script<T>(vm: &mut Vm, script: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<Option<(Value, Site)>> {
+    browser(vm).apply(Rule::CallBack);
+    let thrown = caught(script(vm))?.err().map(|exception| (exception, api::thrown_at(vm, exception)));
+    api::announce_late_handlers(vm);
+    browser(vm).apply(Rule::Return);
+    Ok(thrown)
+}
+
+/// A callback made by a task. By `error-order`, its exception is reported after its checkpoint.
+fn call_back<T>(vm: &mut Vm, callback: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<()> {
+    if let Some((exception, at)) = run_script(vm, callback)? {
+        browser(vm).world.agenda.push_front(Step::Report { exception, at });
+    }
+    Ok(())
+}
+
+fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
+    match work {
+        Work::Timer(Callback { function, arguments, .. }) => call_back(vm, |vm| vm.call(function, intrinsics::GLOBAL.into(), &arguments))?,
+        Work::FrameCallback(Callback { function, .. }) => {
+            let time = browser(vm).frame_time();
+            call_back(vm, |vm| vm.call(function, Value::Undefined, &[time]))?;
+        }
+        Work::Microtask(microtask) => run_microtask(vm, microtask)?,
+        Work::NotifyRejected(rejections) => browser(vm).world.agenda.extend(rejections.into_iter().map(Step::NotifyRejected)),
+        Work::Task(Task::Script(source)) => run_entry(vm, source)?,
+        Work::Task(Task::WindowMessage { data, .. }) => api::deliver_window_message(vm, data),
+        Work::Task(Task::PortMessage { .. }) => api::deliver_port_message(vm),
+        Work::Task(Task::RejectionHandled(promise)) => api::fire_rejection_handled(vm, promise),
+        Work::Task(Task::Response { promise, url, is_head, at }) => call_back(vm, |vm| api::respond(vm, promise, &url, is_head, at))?,
+        Work::Task(Task::Body { promise, text, is_json, at, .. }) => call_back(vm, |vm| api::finish_body(vm, promise, text, is_json, at))?,
+        Work::Task(Task::Import(import, _)) => call_back(vm, |vm| vm.finish_import(import))?,
+    }
+    Ok(())
+}
+
+fn take_step(vm: &mut Vm, step: Step) -> JsResult<()> {
+    match step {
+        Step::Dispatch(mut dispatch) => match dispatch.next_listener(vm)? {
+            Some(listener) => {
+                browser(vm).world.agenda.push_front(Step::Dispatch(dispatch));
+                call_back(vm, |vm| listener.call(vm))
+            }
+            None => dispatch.finish(vm).map(drop),
+        },
+        Step::Report { exception, at } => api::error_dispatch(vm, exception, at).map(|dispatch| dispatch.into_iter().for_each(|it| it.begin_in_task(vm))),
+        Step::NotifyRejected(rejection) => api::notify_rejected(vm, rejection),
+    }
+}
+
+fn run_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> {
+    vm.spend(MICROTASK_WORK)?;
+    let site = match &microtask {
+        Microtask::Job(job) => vm.job_site(job),
+        Microtask::Callback(function) => vm.function_site(*function),
+    };
+    note_microtask(vm, site);
+    let thrown = run_script(vm, |vm| match microtask {
+        Microtask::Job(job) => vm.run_job(job),
+        Microtask::Callback(function) => vm.call(function, Value::Undefined, &[]).map(drop),
+    })?;
+    thrown.map_or(Ok(()), |(exception, at)| api::report_exception(vm, exception, at))
+}
+
+fn note_microtask(vm: &mut Vm, site: Option<Site>) {
+    let turn = &mut browser(vm).turn;
+    if let Some(site) = site {
+        turn.recent_sites.retain(|(known, _)| *known != site);
+        turn.recent_sites.drain(..turn.recent_sites.len().saturating_sub(RECENT_SITES));
+        turn.recent_sites.push((site, turn.marks));
+    }
+    turn.microtasks += 1;
+    turn.marks += 1;
+}
+
+/// By `error-order`, a script's exception is reported before its microtasks, and a module's among them.
+fn run_entry(vm: &mut Vm, source: u32) -> JsResult<()> {
+    fn report(vm: &mut Vm, exception: Value) -> JsResult {
+        api::report_exception(vm, exception, api::thrown_at(vm, exception)).map(|()| Value::Undefined)
+    }
+    call_back(vm, |vm| {
+        if !vm.is_module(source) {
+            return caught(vm.run_script(source))?.or_else(|exception| report(vm, exception));
+        }
+        let evaluated = vm.evaluate_module(source)?;
+        vm.upon(evaluated, |_, _| Ok(Value::Undefined), |vm, call| report(vm, call.argument(0)), &[]);
+        Ok(Value::Undefined)
+    })
+}
