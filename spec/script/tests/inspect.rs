@@ -49,6 +49,17 @@ fn long_values_break_where_node_breaks_them() {
         ({ a: "x".repeat(63) })                      ⇒  {
             ⇒   a: 'xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx'
             ⇒ }
+        table([{ a: 1, b: 2 }, 5], ["b", "z"])       ⇒  ┌─────────┬───┬───┐
+            ⇒ │ (index) │ b │ z │
+            ⇒ ├─────────┼───┼───┤
+            ⇒ │ 0       │ 2 │   │
+            ⇒ │ 1       │   │   │
+            ⇒ └─────────┴───┴───┘
+        table(new Map([["a", { b: 1 }]]))            ⇒  ┌───────────────────┬─────┬──────────┐
+            ⇒ │ (iteration index) │ Key │ Values   │
+            ⇒ ├───────────────────┼─────┼──────────┤
+            ⇒ │ 0                 │ 'a' │ { b: 1 } │
+            ⇒ └───────────────────┴─────┴──────────┘
         table([{ a: 1 }, { b: "x" }, 2])             ⇒  ┌─────────┬───┬─────┬────────┐
             ⇒ │ (index) │ a │ b   │ Values │
             ⇒ ├─────────┼───┼─────┼────────┤

@@ -39,6 +39,7 @@ fn regular_expressions_keep_their_place_and_their_groups() {
         "a1b2".split(/(\d)/, 4)                                               ⇒  [ 'a', '1', 'b', '2' ]
         [..."a1b2".matchAll(/\d/g)].map((found) => found.index)               ⇒  [ 1, 3 ]
         [new RegExp("/[/]\n", "yg"), new RegExp()]                            ⇒  [ /\/[/]\n/gy, /(?:)/ ]
+        [/(?<𝒜>.)\k<𝒜>/.exec("aa").groups.𝒜, /^\u{2}$/.test("uu")]            ⇒  [ 'a', true ]
         RegExp.escape("a.b c")                                                ⇒  '\\x61\\.b\\x20c'
         new RegExp("(")              ⇒  SyntaxError: Invalid regular expression: /(/: Unterminated group
         new RegExp("", "gg")         ⇒  SyntaxError: Invalid flags supplied to RegExp constructor 'gg'

@@ -1,5 +1,8 @@
 //! `RegExp`: the constructor and the accessors.
 //!
+//! ASSUMPTION: one match ends in reasonable time. `regress` cannot be interrupted, so the limits on a turn do not stop
+//! a pattern that backtracks exponentially.
+//!
 //! <https://tc39.es/ecma262/#sec-regexp-regular-expression-objects>
 
 mod exec;
@@ -9,7 +12,7 @@ mod replace;
 
 use std::sync::Arc;
 
-use pattern::FLAGS;
+use pattern::{FLAGS, Rejection};
 pub(crate) use pattern::{Pattern, PatternCache};
 pub(super) use replace::{Found, Replacer};
 
@@ -52,7 +55,10 @@ impl Vm {
 
     fn compile_pattern(&mut self, source: JsString, flags: JsString) -> JsResult<Arc<Pattern>> {
         self.spend(source.length() as u64)?;
-        self.patterns.compile(source, flags).map_err(|message| self.throw(ErrorKind::Syntax, message))
+        self.patterns.compile(source, flags).map_err(|rejection| match rejection {
+            Rejection::Invalid(message) => self.throw(ErrorKind::Syntax, message),
+            Rejection::TooComplex => self.unsupported("a regular expression with so many groups or loops"),
+        })
     }
 
     fn pattern_of(&self, value: Value) -> Option<Arc<Pattern>> {

@@ -47,17 +47,64 @@ fn compile(source: &[u16], flags: &str) -> Result<Regex, regress::Error> {
     if options.unicode {
         Regex::from_unicode(code_points(source), options)
     } else {
-        Regex::from_unicode(source.iter().copied().map(u32::from), options)
+        Regex::from_unicode(legacy_characters(source).into_iter(), options)
     }
 }
 
+/// The characters of a pattern that reads code units. Two places need help from here: a group's name is made of code
+/// points all the same, and `\u{2}` is a repeated `u`, where `regress` would see an escape.
+fn legacy_characters(source: &[u16]) -> Vec<u32> {
+    let (mut characters, mut index, mut in_class) = (Vec::new(), 0, false);
+    while index < source.len() {
+        let length = match [0, 1, 2].map(|ahead| ascii_at(source, index + ahead).unwrap_or_default()) {
+            [b'\\', b'u', b'{'] => {
+                index += 1;
+                1
+            }
+            [b'(', b'?', b'<'] | [b'\\', b'k', b'<']
+                if !in_class && let Some(name) = group_name(&source[index + 3..]) =>
+            {
+                characters.extend(code_points(&source[index..][..3 + name.len()]));
+                index += 3 + name.len();
+                0
+            }
+            [b'\\', ..] => 2,
+            [bracket @ (b'[' | b']'), ..] => {
+                in_class = bracket == b'[';
+                1
+            }
+            _ => 1,
+        };
+        characters.extend(source[index..].iter().take(length).map(|&unit| u32::from(unit)));
+        index += length;
+    }
+    characters
+}
+
+/// What stands before the next `>`, if that could be a name.
+fn group_name(rest: &[u16]) -> Option<&[u16]> {
+    let is_in_name = |unit: &&u16| {
+        u8::try_from(**unit)
+            .map_or(true, |byte| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_$\\{}".contains(&byte))
+    };
+    let length = rest.iter().take_while(is_in_name).count();
+    (ascii_at(rest, length) == Some(b'>')).then(|| &rest[..length])
+}
+
+/// Why there is no pattern for a source and flags.
+pub(super) enum Rejection {
+    /// The message of a SyntaxError.
+    Invalid(String),
+    /// Engines may accept it, but it is beyond the limits of `regress`.
+    TooComplex,
+}
+
 impl Pattern {
-    /// The error is the message of a SyntaxError.
-    fn new(source: JsString, given: &JsString) -> Result<Self, String> {
+    fn new(source: JsString, given: &JsString) -> Result<Self, Rejection> {
         let given = given.to_string();
         let flags: String = FLAGS.iter().map(|&(flag, _)| flag).filter(|&flag| given.contains(flag)).collect();
         if flags.len() != given.len() || flags.contains("uv") {
-            return Err(format!("Invalid flags supplied to RegExp constructor '{given}'"));
+            return Err(Rejection::Invalid(format!("Invalid flags supplied to RegExp constructor '{given}'")));
         }
         let matcher = compile(&source, &flags).map_err(|error| {
             let count = |mark: u8| source.iter().filter(|&&unit| unit == mark.into()).count();
@@ -68,9 +115,12 @@ impl Pattern {
                 "Invalid atom character" | "Quantifier not allowed here" => "Nothing to repeat",
                 "Incomplete escape" => "\\ at end of pattern",
                 other if other.starts_with("Range values reversed") => "Range out of order in character class",
+                other if other.ends_with("limit exceeded") || other.ends_with("too deeply nested") => {
+                    return Rejection::TooComplex;
+                }
                 other => other,
             };
-            format!("Invalid regular expression: /{source}/{flags}: {reason}")
+            Rejection::Invalid(format!("Invalid regular expression: /{source}/{flags}: {reason}"))
         })?;
         Ok(Pattern { source, flags, matcher, anchored: OnceLock::new() })
     }
@@ -160,7 +210,7 @@ pub(crate) struct PatternCache(FxHashMap<(JsString, JsString), Arc<Pattern>>);
 impl PatternCache {
     const CAPACITY: usize = 512;
 
-    pub(super) fn compile(&mut self, source: JsString, flags: JsString) -> Result<Arc<Pattern>, String> {
+    pub(super) fn compile(&mut self, source: JsString, flags: JsString) -> Result<Arc<Pattern>, Rejection> {
         let key = (source, flags);
         if let Some(pattern) = self.0.get(&key) {
             return Ok(Arc::clone(pattern));
