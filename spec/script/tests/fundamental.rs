@@ -29,6 +29,10 @@ fn objects() {
             "[object Null][object Array][object Error][object Map]",
         ),
         ("show([Object.is(0, -0), Object.is(NaN, NaN), Object.hasOwn([], 'length')])", "false,true,true"),
+        (
+            "const o = {}; for (let n = 0; n < 30; n++) o['k' + n] = n; for (const k in o) if (o[k] % 10) delete o[k]; o.k1 = 1; show(Object.values(o))",
+            "0,10,20,1",
+        ),
     ]);
 }
 
@@ -46,6 +50,7 @@ fn functions() {
         ("show(((...all) => all).apply(null, { length: 2, 1: 'b' }))", ",b"),
         ("show([typeof Function.prototype, Function.prototype()])", "function,"),
         ("try { (() => {}).caller } catch (error) { show(error.name) }", "TypeError"),
+        ("function sloppy() {} show([sloppy.caller === null, sloppy.arguments === null])", "true,true"),
         ("show((a  =>  a).toString())", "a  =>  a"),
     ]);
 }
@@ -131,6 +136,15 @@ fn arrays_change_in_place() {
         ("const a = [0, ,]; Array.prototype[1] = 'p'; a.shift(); Array.prototype.length = 0; show(a)", "p"),
         ("show(Object.freeze([]).push(1))", "Uncaught TypeError: Cannot add property 0, object is not extensible"),
         ("const q = Array(1e5).fill(1); let sum = 0; while (q.length) sum += q.shift(); show(sum)", "100000"),
+        (
+            "const a = []; for (let n = 0; n < 1e5; n++) a.unshift(n); show([a.shift(), a[0], a.pop(), a.length])",
+            "99999,99998,0,99998",
+        ),
+        (
+            "const a = Array(3e4); for (let n = 3e4; n--; ) a[n] = n; while (a.length > 2) a.pop(); show(Object.keys(a))",
+            "0,1",
+        ),
+        ("const a = [1, 2, 3]; Object.defineProperty(a, 1, { configurable: false }); a.length = 0; show(a)", "1,2"),
     ]);
 }
 
@@ -236,6 +250,32 @@ fn proxies_and_reflection() {
             "show([Reflect.get({ get a() { return this } }, 'a', 'r').length, Reflect.set(Object.freeze({}), 'a', 1)])",
             "1,false",
         ),
+        (
+            "const { proxy, revoke } = Proxy.revocable(function () {}, { get: () => revoke() }); try { new proxy } catch (error) { show(error.name) }",
+            "TypeError",
+        ),
         ("show(Reflect.construct(Array, [], Map) instanceof Map)", "true"),
+    ]);
+}
+
+#[test]
+fn what_is_missing_is_refused_by_name() {
+    check(&[
+        ("eval('1')", "Unsupported `eval`"),
+        ("new FinalizationRegistry(() => {})", "Unsupported `FinalizationRegistry`"),
+        ("new Map().getOrInsert(1, 2)", "Unsupported `Map.prototype.getOrInsert`"),
+        ("show(typeof Intl)", "undefined"),
+    ]);
+}
+
+#[test]
+fn finished_iterators_and_drained_queues_leave_no_trace_in_the_state() {
+    check(&[
+        ("const queue = [1, 2, 3]; for (;;) queue.push(queue.shift())", "Repeats"),
+        ("const set = new Set([1]); for (const n of set) { set.delete(n); set.add(n) }", "Repeats"),
+        (
+            "const o = Object.fromEntries([...'abcdefghijkl'].map(k => [k, 0])); for (;;) { o.z = 1; delete o.z }",
+            "Repeats",
+        ),
     ]);
 }

@@ -8,6 +8,7 @@ mod native;
 mod numeric;
 mod textual;
 
+pub(crate) use fundamental::step_directly;
 pub use native::{Call, NativeFn};
 pub(crate) use textual::regexp;
 

@@ -5,11 +5,11 @@ use std::ops::{Deref, DerefMut, Range};
 
 use crate::Value;
 
-/// A vector that also drops its first elements in constant time, since programs use arrays as queues.
+/// A vector that also grows and shrinks at the front in amortised constant time, since programs use arrays as queues.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Elements {
     values: Vec<Value>,
-    /// The values before this one have been removed. They are no part of a state, and keep nothing alive.
+    /// The values before this one are spare room. They are no part of a state, and keep nothing alive.
     start: usize,
 }
 
@@ -25,17 +25,25 @@ impl Elements {
 
     /// Puts `items` in the place of `range`, and returns how many other elements had to move.
     pub fn replace(&mut self, range: Range<usize>, items: &[Value]) -> usize {
-        if range.start == 0 && items.len() <= self.start + range.end {
+        if range.start == 0 && range.end < self.len() {
+            if items.len() > self.start + range.end {
+                self.leave_room(items.len() + self.len() / 2);
+            }
             self.start = self.start + range.end - items.len();
             self[..items.len()].copy_from_slice(items);
             if self.start > self.len() {
-                self.values.drain(..std::mem::take(&mut self.start));
+                self.leave_room(0);
             }
             return 0;
         }
         let moved = if range.len() == items.len() { 0 } else { self.len() - range.end };
         self.values.splice(self.start + range.start..self.start + range.end, items.iter().copied());
         moved
+    }
+
+    fn leave_room(&mut self, room: usize) {
+        self.values.splice(..self.start, std::iter::repeat_n(Value::Empty, room));
+        self.start = room;
     }
 }
 

@@ -179,22 +179,18 @@ impl Vm {
             return Ok(false);
         };
         let Object { kind: Kind::Array(array), properties, .. } = self.object_mut(object) else { return Ok(false) };
-        let doomed = properties.iter().filter_map(|(key, property)| match key {
-            Key::Index(index) if index >= wanted as u32 => Some((index, property.attributes.configurable)),
-            _ => None,
-        });
-        let doomed: Vec<(u32, bool)> = doomed.collect();
-        let length = doomed
-            .iter()
-            .filter(|(_, configurable)| !configurable)
-            .map(|(index, _)| index + 1)
-            .max()
-            .unwrap_or(wanted as u32);
-        doomed
-            .iter()
-            .rev()
-            .filter(|(index, _)| *index >= length)
-            .for_each(|(index, _)| properties.remove(Key::Index(*index)));
+        // Whichever is shorter is searched: the indices that are cut off, or the property table.
+        let cut = wanted as u32..array.length;
+        let mut doomed: Vec<u32> = if cut.len() < properties.len() {
+            cut.collect()
+        } else {
+            let index = |(key, _)| if let Key::Index(index) = key { Some(index) } else { None };
+            properties.iter().filter_map(index).filter(|index| cut.contains(index)).collect()
+        };
+        let stays = |&index: &u32| properties.get(Key::Index(index)).is_some_and(|it| !it.attributes.configurable);
+        let length = doomed.iter().copied().filter(stays).max().map_or(wanted as u32, |last| last + 1);
+        doomed.retain(|&index| index >= length);
+        doomed.into_iter().for_each(|index| properties.remove(Key::Index(index)));
         array.elements.resize(array.elements.len().min(length as usize));
         (array.length, array.length_is_writable) = (length, attributes.writable);
         Ok(length == wanted as u32)

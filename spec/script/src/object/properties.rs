@@ -2,8 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 
 use crate::{Key, Ref, Value};
 
@@ -85,7 +84,35 @@ impl From<Property> for Descriptor {
 #[derive(Clone, Debug)]
 pub(crate) enum Properties {
     Few(Vec<(Key, Property)>),
-    Many(Box<IndexMap<Key, Property, FxBuildHasher>>),
+    Many(Box<Table>),
+}
+
+/// A removal leaves a gap, so that emptying an object that serves as a dictionary takes linear time.
+#[derive(Clone, Debug)]
+pub(crate) struct Table {
+    entries: Vec<Option<(Key, Property)>>,
+    places: FxHashMap<Key, usize>,
+}
+
+impl Table {
+    fn of(entries: impl Iterator<Item = (Key, Property)>) -> Self {
+        let mut table = Table { entries: Vec::new(), places: FxHashMap::default() };
+        entries.for_each(|entry| table.push(entry));
+        table
+    }
+
+    fn push(&mut self, entry: (Key, Property)) {
+        self.places.insert(entry.0, self.entries.len());
+        self.entries.push(Some(entry));
+    }
+
+    fn remove(&mut self, key: Key) {
+        let Some(place) = self.places.remove(&key) else { return };
+        self.entries[place] = None;
+        if self.entries.len() > 2 * self.places.len() {
+            *self = Table::of(self.entries.drain(..).flatten());
+        }
+    }
 }
 
 impl Default for Properties {
@@ -100,7 +127,7 @@ impl Properties {
     pub fn len(&self) -> usize {
         match self {
             Properties::Few(list) => list.len(),
-            Properties::Many(map) => map.len(),
+            Properties::Many(table) => table.places.len(),
         }
     }
 
@@ -108,7 +135,7 @@ impl Properties {
     pub fn get(&self, key: Key) -> Option<&Property> {
         match self {
             Properties::Few(list) => list.iter().find(|entry| entry.0 == key).map(|entry| &entry.1),
-            Properties::Many(map) => map.get(&key),
+            Properties::Many(table) => table.entries[*table.places.get(&key)?].as_ref().map(|entry| &entry.1),
         }
     }
 
@@ -116,7 +143,7 @@ impl Properties {
     pub fn get_mut(&mut self, key: Key) -> Option<&mut Property> {
         match self {
             Properties::Few(list) => list.iter_mut().find(|entry| entry.0 == key).map(|entry| &mut entry.1),
-            Properties::Many(map) => map.get_mut(&key),
+            Properties::Many(table) => table.entries[*table.places.get(&key)?].as_mut().map(|entry| &mut entry.1),
         }
     }
 
@@ -128,26 +155,25 @@ impl Properties {
         match self {
             Properties::Few(list) if list.len() < Self::FEW => list.push((key, property)),
             Properties::Few(list) => {
-                *self = Properties::Many(Box::new(list.drain(..).chain([(key, property)]).collect()))
+                *self = Properties::Many(Box::new(Table::of(list.drain(..).chain([(key, property)]))))
             }
-            Properties::Many(map) => _ = map.insert(key, property),
+            Properties::Many(table) => table.push((key, property)),
         }
     }
 
     pub fn remove(&mut self, key: Key) {
         match self {
             Properties::Few(list) => list.retain(|entry| entry.0 != key),
-            Properties::Many(map) => _ = map.shift_remove(&key),
+            Properties::Many(table) => table.remove(key),
         }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Key, &Property)> {
         let (few, many) = match self {
-            Properties::Few(list) => (&list[..], None),
-            Properties::Many(map) => (&[][..], Some(&**map)),
+            Properties::Few(list) => (&list[..], &[][..]),
+            Properties::Many(table) => (&[][..], &table.entries[..]),
         };
-        let many = many.into_iter().flatten().map(|(key, property)| (*key, property));
-        few.iter().map(|(key, property)| (*key, property)).chain(many)
+        few.iter().chain(many.iter().flatten()).map(|(key, property)| (*key, property))
     }
 }
 

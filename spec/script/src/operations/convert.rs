@@ -250,10 +250,10 @@ fn string_to_number(text: &JsString) -> f64 {
     let digits = trimmed(text);
     let unsigned = digits.strip_prefix(['+', '-']).unwrap_or(&digits);
     // Rust's grammar is JavaScript's, except that it also takes `inf` and `nan`.
-    if unsigned == "Infinity" || unsigned.starts_with(|first: char| first.is_ascii_digit() || first == '.') {
-        if let Ok(number) = digits.parse() {
-            return number;
-        }
+    if (unsigned == "Infinity" || unsigned.starts_with(|first: char| first.is_ascii_digit() || first == '.'))
+        && let Ok(number) = digits.parse()
+    {
+        return number;
     }
     string_to_big_int(text).and_then(|integer| integer.to_f64()).unwrap_or(f64::NAN)
 }

@@ -2,8 +2,9 @@
 //!
 //! <https://tc39.es/ecma262/#sec-operations-on-iterator-objects>
 
+use crate::builtins::step_directly;
 use crate::realm::names;
-use crate::{Attributes, JsResult, Ref, Value, Vm, caught};
+use crate::{Abrupt, Attributes, JsResult, Ref, Value, Vm, caught};
 
 #[derive(Clone, Copy, Debug, Hash)]
 pub struct IteratorRecord {
@@ -15,16 +16,18 @@ impl Vm {
     pub fn get_iterator(&mut self, iterable: Value) -> JsResult<IteratorRecord> {
         let method = if iterable.is_nullish() { Value::Undefined } else { self.get(iterable, names::SYMBOL_ITERATOR)? };
         if !self.is_callable(method) {
-            let shown = match iterable {
-                Value::Undefined => "undefined".into(),
-                Value::Object(_) => self.type_of(iterable).into(),
-                _ => format!("{} {}", self.type_of(iterable), self.describe(iterable)),
-            };
-            return Err(
-                self.type_error(format!("{shown} is not iterable (cannot read property Symbol(Symbol.iterator))"))
-            );
+            return Err(self.not_iterable(iterable));
         }
         self.get_iterator_from_method(iterable, method)
+    }
+
+    pub(crate) fn not_iterable(&mut self, value: Value) -> Abrupt {
+        let shown = match value {
+            Value::Undefined => "undefined".into(),
+            Value::Object(_) => self.type_of(value).into(),
+            _ => format!("{} {}", self.type_of(value), self.describe(value)),
+        };
+        self.type_error(format!("{shown} is not iterable (cannot read property Symbol(Symbol.iterator))"))
     }
 
     pub(crate) fn get_iterator_from_method(&mut self, iterable: Value, method: Value) -> JsResult<IteratorRecord> {
@@ -54,6 +57,9 @@ impl Vm {
     }
 
     pub fn iterator_step_value(&mut self, record: IteratorRecord) -> JsResult<Option<Value>> {
+        if let Some(value) = step_directly(self, record) {
+            return value;
+        }
         self.iterator_step(record)?.map(|result| self.get(result, names::VALUE)).transpose()
     }
 
@@ -67,7 +73,7 @@ impl Vm {
             other => other.map(|_| None),
         };
         let closed = caught(closed)?;
-        completion.and_then(|value| closed.map(|_| value)).map_err(crate::Abrupt::Throw)
+        completion.and_then(|value| closed.map(|_| value)).map_err(Abrupt::Throw)
     }
 
     /// Gives each remaining value to `visit`, and closes the iterator if that throws.

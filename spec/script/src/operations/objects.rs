@@ -211,7 +211,24 @@ impl Vm {
     /// GetPrototypeFromConstructor. Without a `new.target` it is `default`.
     pub fn prototype_from_constructor(&mut self, new_target: Option<Ref>, default: Ref) -> JsResult<Ref> {
         let Some(constructor) = new_target else { return Ok(default) };
-        Ok(self.get(constructor, names::PROTOTYPE)?.as_object().unwrap_or(default))
+        match self.get(constructor, names::PROTOTYPE)? {
+            Value::Object(prototype) => Ok(prototype),
+            _ => self.get_function_realm(constructor).map(|()| default),
+        }
+    }
+
+    /// There is only one realm, so all that is left of this is its refusal of a revoked proxy.
+    fn get_function_realm(&mut self, mut function: Ref) -> JsResult<()> {
+        loop {
+            function = match &self.object(function).kind {
+                Kind::Bound(bound) => bound.target,
+                Kind::Proxy(proxy) if proxy.handler.is_some() => proxy.target,
+                Kind::Proxy(_) => {
+                    return Err(self.type_error("Cannot perform 'construct' on a proxy that has been revoked"));
+                }
+                _ => return Ok(()),
+            };
+        }
     }
 
     pub(crate) fn copy_data_properties(&mut self, target: Ref, source: Value, excluded: &[Key]) -> JsResult<()> {

@@ -2,6 +2,7 @@
 //!
 //! <https://tc39.es/ecma262/#sec-function-objects>
 
+use crate::bytecode::{FunctionKind, Role};
 use crate::object::{Bound, Content, Kind, Object, Property};
 use crate::realm::intrinsics::{FUNCTION_PROTOTYPE, OBJECT_PROTOTYPE, THROW_TYPE_ERROR};
 use crate::realm::names;
@@ -31,9 +32,7 @@ pub(super) fn install(vm: &mut Vm) {
 
 /// %ThrowTypeError%, and AddRestrictedFunctionProperties.
 fn restrict_properties(vm: &mut Vm) {
-    const MESSAGE: &str = "'caller', 'callee', and 'arguments' properties may not be accessed on strict mode \
-        functions or the arguments objects for calls to them";
-    let thrower = vm.new_function("", 0, |vm, _| Err(vm.type_error(MESSAGE)), &[]);
+    let thrower = vm.new_function("", 0, throw_type_error, &[]);
     let name = vm.string("");
     vm.put(thrower, names::LENGTH, 0, Attributes::CONSTANT);
     vm.put(thrower, names::NAME, name, Attributes::CONSTANT);
@@ -47,6 +46,20 @@ fn restrict_properties(vm: &mut Vm) {
             .properties
             .insert(key, Property { content, attributes: Attributes::READ_ONLY });
     }
+}
+
+/// ASSUMPTION: a sloppy function's `caller` and `arguments` are `null`, as engines have them when it is not running.
+fn throw_type_error(vm: &mut Vm, call: &Call) -> JsResult {
+    const MESSAGE: &str = "'caller', 'callee', and 'arguments' properties may not be accessed on strict mode \
+        functions or the arguments objects for calls to them";
+    if let Some(Kind::Closure(closure)) = vm.kind_of(call.this)
+        && let code = vm.code(closure.code)
+        && code.kind == FunctionKind::plain(Role::Function)
+        && !code.is_strict
+    {
+        return Ok(Value::Null);
+    }
+    Err(vm.type_error(MESSAGE))
 }
 
 fn this_function(vm: &mut Vm, call: &Call, complaint: &str) -> JsResult<Ref> {

@@ -12,6 +12,8 @@ mod proxy;
 mod reflect;
 mod symbol;
 
+pub(crate) use iterator::step_directly;
+
 use crate::realm::names;
 use crate::{Call, JsResult, Ref, Value, Vm};
 

@@ -2,10 +2,12 @@
 //!
 //! <https://tc39.es/ecma262/#sec-array-iterator-objects>
 
-use super::super::iterator::step_result;
+use super::super::iterator::define_next;
 use super::array_like::ArrayLike;
 use crate::object::CursorYields;
-use crate::realm::intrinsics::{ARRAY_ITERATOR_PROTOTYPE, ARRAY_PROTOTYPE, ARRAY_VALUES, ITERATOR_PROTOTYPE};
+use crate::realm::intrinsics::{
+    ARRAY_ITERATOR_NEXT, ARRAY_ITERATOR_PROTOTYPE, ARRAY_PROTOTYPE, ARRAY_VALUES, ITERATOR_PROTOTYPE,
+};
 use crate::realm::names;
 use crate::{Attributes, Call, JsResult, Value, Vm};
 
@@ -25,9 +27,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.put(ARRAY_PROTOTYPE, names::SYMBOL_ITERATOR, ARRAY_VALUES, Attributes::HIDDEN);
 
     vm.inherit(ARRAY_ITERATOR_PROTOTYPE, ITERATOR_PROTOTYPE);
-    vm.define_method(ARRAY_ITERATOR_PROTOTYPE, names::NEXT, 0, |vm, call| {
-        step(vm, call).map(|value| step_result(vm, value))
-    });
+    define_next(vm, ARRAY_ITERATOR_PROTOTYPE, ARRAY_ITERATOR_NEXT);
     vm.define_tag(ARRAY_ITERATOR_PROTOTYPE, CLASS);
 }
 
@@ -36,7 +36,7 @@ fn create(vm: &mut Vm, call: &Call, yields: CursorYields) -> JsResult {
     Ok(vm.new_record(ARRAY_ITERATOR_PROTOTYPE, CLASS, &slots).into())
 }
 
-fn step(vm: &mut Vm, call: &Call) -> JsResult<Option<Value>> {
+pub(in super::super) fn step(vm: &mut Vm, call: &Call) -> JsResult<Option<Value>> {
     let iterator = vm.this_record(call, CLASS)?;
     let (iterated @ Value::Object(_), Value::Number(index)) =
         (vm.slot(iterator, ITERATED), vm.slot(iterator, NEXT_INDEX))

@@ -10,6 +10,8 @@ mod reading;
 mod sorting;
 mod visiting;
 
+pub(super) use iterator::step as step_iterator;
+
 use crate::object::{Array, Kind, Object};
 use crate::realm::intrinsics::{ARRAY, ARRAY_PROTOTYPE};
 use crate::realm::names;
@@ -99,7 +101,7 @@ fn from(vm: &mut Vm, call: &Call) -> JsResult {
         vm.callable(mapper)?;
     }
     if items.is_nullish() {
-        return vm.get_iterator(items).map(|record| record.iterator);
+        return Err(vm.not_iterable(items));
     }
     let mut count = 0u64;
     let mut append = |vm: &mut Vm, array: Ref, mut value: Value| {

@@ -2,8 +2,11 @@
 
 use super::super::object::object_to_string;
 use super::array_like::ArrayLike;
+use crate::object::Kind;
 use crate::realm::intrinsics::ARRAY_PROTOTYPE;
 use crate::{Call, JsResult, JsString, Value, Vm};
+
+const COMPARISONS_PER_UNIT_OF_FUEL: u64 = 8;
 
 pub(super) fn install(vm: &mut Vm) {
     vm.define_methods(
@@ -27,9 +30,15 @@ fn at(vm: &mut Vm, call: &Call) -> JsResult {
     this.existing_index(vm, call.argument(0))?.map_or(Ok(Value::Undefined), |index| this.get(vm, index))
 }
 
-/// Where a forward search starts. On an empty array the argument is not even converted.
+/// Where a forward search starts: past the dense elements that cannot match. On an empty array the argument is not
+/// even converted.
 fn search_start(vm: &mut Vm, call: &Call, this: ArrayLike) -> JsResult<u64> {
-    if this.length == 0 { Ok(0) } else { this.start(vm, call.argument(1)) }
+    let start = if this.length == 0 { 0 } else { this.start(vm, call.argument(1))? };
+    let Kind::Array(array) = &vm.object(this.object).kind else { return Ok(start) };
+    let differs =
+        |&&element: &&Value| !matches!(element, Value::Empty) && !vm.same_value_zero(element, call.argument(0));
+    let skipped = array.elements.iter().skip(start as usize).take_while(differs).count() as u64;
+    vm.spend(skipped / COMPARISONS_PER_UNIT_OF_FUEL).map(|()| start + skipped)
 }
 
 fn includes(vm: &mut Vm, call: &Call) -> JsResult {

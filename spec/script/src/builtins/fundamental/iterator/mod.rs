@@ -5,11 +5,11 @@
 mod consumers;
 mod helpers;
 
-use super::require_object;
+use super::{array, keyed, require_object};
 use crate::operations::IteratorRecord;
-use crate::realm::intrinsics::{ITERATOR, ITERATOR_PROTOTYPE, WRAP_FOR_VALID_ITERATOR_PROTOTYPE};
+use crate::realm::intrinsics::{self, ITERATOR, ITERATOR_PROTOTYPE, WRAP_FOR_VALID_ITERATOR_PROTOTYPE};
 use crate::realm::names;
-use crate::{Call, JsResult, Key, OnWrite, Value, Vm};
+use crate::{Attributes, Call, JsResult, Key, NativeFn, OnWrite, Ref, Value, Vm};
 
 /// The class of what `Iterator.from` returns. Its slots are the iterator and its `next`.
 const WRAPPER: &str = "%WrapForValidIteratorPrototype%";
@@ -41,8 +41,31 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_methods(WRAP_FOR_VALID_ITERATOR_PROTOTYPE, &[("next", 0, wrapper_next), ("return", 0, wrapper_return)]);
 }
 
+/// Makes `next` the `next` method of `prototype`. [`step_directly`] must know it.
+pub(super) fn define_next(vm: &mut Vm, prototype: Ref, next: Ref) {
+    let behaviour: NativeFn = |vm, call| {
+        let record = IteratorRecord { iterator: call.this, next: call.callee.into() };
+        vm.iterator_step_value(record).map(|value| step_result(vm, value))
+    };
+    let function = vm.new_function("next", 0, behaviour, &[]);
+    vm.make_intrinsic(next, function);
+    vm.put(prototype, names::NEXT, next, Attributes::HIDDEN);
+}
+
+/// IteratorStepValue for the iterators of arrays, maps and sets, without a result object that nobody would see.
+pub(crate) fn step_directly(vm: &mut Vm, record: IteratorRecord) -> Option<JsResult<Option<Value>>> {
+    let callee = record.next.as_object()?;
+    let step = match callee {
+        intrinsics::ARRAY_ITERATOR_NEXT => array::step_iterator,
+        intrinsics::MAP_ITERATOR_NEXT => keyed::step_map_iterator,
+        intrinsics::SET_ITERATOR_NEXT => keyed::step_set_iterator,
+        _ => return None,
+    };
+    Some(vm.spend(1).and_then(|()| step(vm, &Call { callee, this: record.iterator, arguments: &[], new_target: None })))
+}
+
 /// What `next` returns for a value, or for the end.
-pub(super) fn step_result(vm: &mut Vm, value: Option<Value>) -> Value {
+fn step_result(vm: &mut Vm, value: Option<Value>) -> Value {
     vm.new_iterator_result(value.unwrap_or_default(), value.is_none())
 }
 

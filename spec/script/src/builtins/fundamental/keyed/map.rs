@@ -8,8 +8,12 @@ use crate::realm::{intrinsics, names};
 use crate::{Attributes, Call, JsResult, OnWrite, Value, Vm};
 
 pub(super) const MAP: Class = Class { name: "Map", prototype: intrinsics::MAP_PROTOTYPE };
-const ITERATOR: IteratorClass =
-    IteratorClass { name: "Map Iterator", prototype: intrinsics::MAP_ITERATOR_PROTOTYPE, over: MAP };
+pub(super) const ITERATOR: IteratorClass = IteratorClass {
+    name: "Map Iterator",
+    prototype: intrinsics::MAP_ITERATOR_PROTOTYPE,
+    next: intrinsics::MAP_ITERATOR_NEXT,
+    over: MAP,
+};
 
 pub(super) fn install(vm: &mut Vm) {
     let constructor = vm.define_class(MAP.name, 0, |vm, call| MAP.construct(vm, call, "set"), MAP.prototype);
@@ -34,7 +38,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_accessor(MAP.prototype, "size", |vm, call| MAP.size(vm, call), None, &[]);
     vm.define_tag(MAP.prototype, MAP.name);
     vm.lacks(MAP.prototype, "Map.prototype.", "getOrInsert getOrInsertComputed", OnWrite::Define);
-    ITERATOR.install(vm, |vm, call| ITERATOR.next(vm, call));
+    ITERATOR.install(vm);
 }
 
 fn set(vm: &mut Vm, call: &Call) -> JsResult {

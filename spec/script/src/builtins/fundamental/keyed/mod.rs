@@ -7,8 +7,9 @@ mod map;
 mod set;
 mod weak;
 
+use super::iterator::define_next;
 use crate::object::{Collection, Cursor, CursorYields, Kind, Object};
-use crate::realm::{intrinsics, names};
+use crate::realm::intrinsics;
 use crate::{Call, JsResult, Ref, Value, Vm};
 
 /// One of the four classes.
@@ -23,6 +24,7 @@ struct Class {
 struct IteratorClass {
     name: &'static str,
     prototype: Ref,
+    next: Ref,
     over: Class,
 }
 
@@ -96,9 +98,9 @@ impl Class {
 }
 
 impl IteratorClass {
-    fn install(self, vm: &mut Vm, next: crate::NativeFn) {
+    fn install(self, vm: &mut Vm) {
         vm.inherit(self.prototype, intrinsics::ITERATOR_PROTOTYPE);
-        vm.define_method(self.prototype, names::NEXT, 0, next);
+        define_next(vm, self.prototype, self.next);
         vm.define_tag(self.prototype, self.name);
     }
 
@@ -107,20 +109,27 @@ impl IteratorClass {
         Ok(vm.allocate(Object::new(Some(self.prototype), Kind::Cursor(cursor))).into())
     }
 
-    fn next(self, vm: &mut Vm, call: &Call) -> JsResult {
+    fn step(self, vm: &mut Vm, call: &Call) -> JsResult<Option<Value>> {
         let (iterator, mut cursor) = match (call.this, vm.kind_of(call.this)) {
             (Value::Object(iterator), Some(&Kind::Cursor(cursor))) if cursor.class == self.name => (iterator, cursor),
             _ => return Err(vm.incompatible_receiver(call, self.name)),
         };
         let entry = vm.advance_cursor(&mut cursor);
         vm.object_mut(iterator).kind = Kind::Cursor(cursor);
-        let value = entry.map(|(key, value)| match cursor.yields {
+        Ok(entry.map(|(key, value)| match cursor.yields {
             CursorYields::Keys => key,
             CursorYields::Values => value,
             CursorYields::Entries => vm.new_array(vec![key, value]).into(),
-        });
-        Ok(super::iterator::step_result(vm, value))
+        }))
     }
+}
+
+pub(super) fn step_map_iterator(vm: &mut Vm, call: &Call) -> JsResult<Option<Value>> {
+    map::ITERATOR.step(vm, call)
+}
+
+pub(super) fn step_set_iterator(vm: &mut Vm, call: &Call) -> JsResult<Option<Value>> {
+    set::ITERATOR.step(vm, call)
 }
 
 /// AddEntriesFromIterable.

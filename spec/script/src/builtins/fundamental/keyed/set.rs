@@ -8,8 +8,12 @@ use crate::realm::{intrinsics, names};
 use crate::{Attributes, Ref, Value, Vm};
 
 pub(super) const SET: Class = Class { name: "Set", prototype: intrinsics::SET_PROTOTYPE };
-const ITERATOR: IteratorClass =
-    IteratorClass { name: "Set Iterator", prototype: intrinsics::SET_ITERATOR_PROTOTYPE, over: SET };
+pub(super) const ITERATOR: IteratorClass = IteratorClass {
+    name: "Set Iterator",
+    prototype: intrinsics::SET_ITERATOR_PROTOTYPE,
+    next: intrinsics::SET_ITERATOR_NEXT,
+    over: SET,
+};
 
 pub(super) fn install(vm: &mut Vm) {
     let constructor = vm.define_class(SET.name, 0, |vm, call| SET.construct(vm, call, "add"), SET.prototype);
@@ -35,7 +39,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.put(SET.prototype, names::SYMBOL_ITERATOR, values, Attributes::HIDDEN);
     vm.define_accessor(SET.prototype, "size", |vm, call| SET.size(vm, call), None, &[]);
     vm.define_tag(SET.prototype, SET.name);
-    ITERATOR.install(vm, |vm, call| ITERATOR.next(vm, call));
+    ITERATOR.install(vm);
 }
 
 pub(super) fn contains(vm: &Vm, set: Ref, element: Value) -> bool {
