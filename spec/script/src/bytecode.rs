@@ -7,6 +7,7 @@ use crate::{ErrorKind, Key, Ref, Site, Value};
 pub(crate) type Reg = u16;
 /// A register that an instruction writes, after all of its reads.
 type Out = u16;
+type OptionalKey = Option<Key>;
 /// An instruction's index.
 pub(crate) type Label = u32;
 
@@ -200,7 +201,8 @@ instructions! {
     Define { member: Member, enumerable: bool, object: Reg, key: Reg, src: Reg }
     SetPrototype { object: Reg, src: Reg }
     CopyProperties { object: Reg, src: Reg, excluded: Run }
-    RequireObjectCoercible { src: Reg }
+    /// `property` is the first that the pattern reads, for the message.
+    RequireObjectCoercible { src: Reg, property: OptionalKey }
 
     /// Reads the registers that `Code::captures` names, too.
     Closure { dst: Out, code: CodeId }

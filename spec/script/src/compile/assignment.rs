@@ -1,5 +1,7 @@
 //! Assignments, and destructuring in both its forms: of bindings, and of assignment targets.
 
+use std::borrow::Cow;
+
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
@@ -47,7 +49,7 @@ impl<'a> Compiler<'a, '_> {
         let right = |this: &mut Self| this.named_value(&it.right, name).inspect(|&value| this.copy(dst, value));
         let Some(target) = it.left.as_simple_assignment_target().filter(|_| it.operator != AssignmentOperator::Assign)
         else {
-            return self.assign_to(&it.left, right);
+            return self.assign_to(&it.left, |this| right(this).inspect(|_| this.at(it.right.span())));
         };
         let reference = self.read_for_update(target, dst)?;
         if let Some(operator) = it.operator.to_logical_operator() {
@@ -120,7 +122,10 @@ impl<'a> Compiler<'a, '_> {
             for item in elements {
                 this.with_temporaries(|this| match item {
                     Some(item) => element(this, item, Source::Next { iterator, next }),
-                    None => Ok(_ = this.fetch(Source::Next { iterator, next })),
+                    None => {
+                        this.fetch(Source::Next { iterator, next });
+                        Ok(())
+                    }
                 })?;
             }
             rest.map_or(Ok(()), |rest| last(this, rest, Source::Remaining { iterator, next }))
@@ -132,9 +137,11 @@ impl<'a> Compiler<'a, '_> {
         &mut self,
         object: Reg,
         properties: &[P],
+        first_name: Option<Cow<str>>,
         mut property: impl FnMut(&mut Self, &P, Reg) -> Emitted,
     ) -> Emitted<Source> {
-        self.emit(Op::RequireObjectCoercible { src: object });
+        let first = first_name.map(|name| self.key(&name));
+        self.emit(Op::RequireObjectCoercible { src: object, property: first });
         let excluded = self.registers(properties.len());
         (excluded.first..)
             .zip(properties)
@@ -149,6 +156,7 @@ impl<'a> Compiler<'a, '_> {
     /// BindingInitialization. A `var` is assigned, as it exists already. It may overwrite `value`.
     pub(super) fn bind(&mut self, pattern: &BindingPattern<'a>, value: Reg, is_var: bool) -> Emitted {
         let bind_from = move |this: &mut Self, pattern: &BindingPattern<'a>, source| {
+            this.at_unnamed(pattern.span());
             let value = this.fetch(source);
             this.bind(pattern, value, is_var)
         };
@@ -168,7 +176,8 @@ impl<'a> Compiler<'a, '_> {
                 )?;
             }
             BindingPattern::ObjectPattern(it) => {
-                let others = self.unpack_object(value, &it.properties, |this, property, key| {
+                let first_name = it.properties.first().and_then(|first| first.key.static_name());
+                let others = self.unpack_object(value, &it.properties, first_name, |this, property, key| {
                     this.keyed(value, &property.key, key).and_then(|source| bind_from(this, &property.value, source))
                 })?;
                 it.rest.iter().try_for_each(|rest| bind_from(self, &rest.argument, others))?;
@@ -190,7 +199,13 @@ impl<'a> Compiler<'a, '_> {
             }
             AssignmentTarget::ObjectAssignmentTarget(it) => {
                 let object = value(self)?;
-                let others = self.unpack_object(object, &it.properties, |this, property, key| {
+                let first_name = it.properties.first().and_then(|first| match first {
+                    AssignmentTargetProperty::AssignmentTargetPropertyIdentifier(it) => {
+                        Some(it.binding.name.as_str().into())
+                    }
+                    AssignmentTargetProperty::AssignmentTargetPropertyProperty(it) => it.name.static_name(),
+                });
+                let others = self.unpack_object(object, &it.properties, first_name, |this, property, key| {
                     this.assign_property(property, object, key)
                 })?;
                 it.rest.iter().try_for_each(|rest| self.assign_rest(rest, others))
@@ -222,6 +237,7 @@ impl<'a> Compiler<'a, '_> {
         source: Source,
     ) -> Emitted {
         self.assign_to(target, |this| {
+            this.at_unnamed(target.span());
             let value = this.fetch(source);
             this.apply_default(value, default, target_name(target)).map(|()| value)
         })

@@ -5,6 +5,7 @@
 
 use oxc_ast::ast::*;
 use oxc_span::{GetSpan, Span};
+use oxc_syntax::line_terminator::is_line_terminator;
 
 use super::function::Header;
 use super::scope::Mutability;
@@ -12,10 +13,26 @@ use super::usage::Usage;
 use super::{Compiler, Emitted};
 use crate::Value;
 use crate::bytecode::{CodeId, FunctionKind, Implicit, Member, Op, Reg, Role, Run};
+use crate::operations::is_white_space;
 
 /// The binding that holds what was evaluated for an element when the class was defined.
 fn hidden(element: Span) -> String {
     format!("%{}", element.start)
+}
+
+/// `text` without its leading white space and comments.
+fn skip_trivia(text: &str) -> &str {
+    let mut rest = text;
+    loop {
+        rest = rest.trim_start_matches(|character| u16::try_from(character).is_ok_and(is_white_space));
+        let after_comment = match rest.split_at_checked(2) {
+            Some(("//", comment)) => comment.split_once(is_line_terminator),
+            Some(("/*", comment)) => comment.split_once("*/"),
+            _ => None,
+        };
+        let Some((_, after)) = after_comment else { return rest };
+        rest = after;
+    }
 }
 
 fn member(method: &MethodDefinition) -> Member {
@@ -123,7 +140,11 @@ impl<'a> Compiler<'a, '_> {
     }
 
     fn class_method(&mut self, method: &MethodDefinition<'a>, name: &str) -> Emitted<Reg> {
-        let code = self.function(&method.value, Role::Method, name, method.span)?;
+        let mut span = method.span;
+        if method.r#static {
+            span.start = span.end - skip_trivia(&span.source_text(self.source_text)["static".len()..]).len() as u32;
+        }
+        let code = self.function(&method.value, Role::Method, name, span)?;
         Ok(self.produce(|dst| Op::Closure { dst, code }))
     }
 

@@ -1,6 +1,7 @@
 //! Hoisting: the names that a list of statements declares, and their instantiation.
 
 use oxc_ast::ast::*;
+use oxc_span::GetSpan;
 
 use super::scope::Mutability;
 use super::{Compiler, Emitted};
@@ -105,8 +106,12 @@ impl<'a> VarFinder<'a> {
     }
 
     fn looped(&mut self, head: Option<&VariableDeclaration<'a>>, body: &Statement<'a>) {
-        head.inspect(|head| self.variables(head));
+        let depth = self.lexical.len();
+        for (name, mutability) in head.into_iter().flat_map(declared_names) {
+            if mutability == Mutability::Var { &mut self.names } else { &mut self.lexical }.push(name);
+        }
         self.statement(body);
+        self.lexical.truncate(depth);
     }
 
     fn statement(&mut self, statement: &Statement<'a>) {
@@ -172,6 +177,7 @@ impl<'a> Compiler<'a, '_> {
     /// Annex B.3.3: when a sloppy block reaches a function declaration, the `var` of that name gets the function.
     pub(super) fn lift_function(&mut self, name: &str) {
         if self.unit.code.is_strict
+            || self.unit.parameter_names.contains(&name)
             || self.innermost().get(name).is_none_or(|binding| binding.mutability == Mutability::Var)
         {
             return;
@@ -198,6 +204,7 @@ impl<'a> Compiler<'a, '_> {
                     }
                     None => this.constant(Value::Undefined),
                 };
+                this.at(declarator.init.as_ref().map_or(declarator.span, GetSpan::span));
                 this.bind(&declarator.id, value, is_var)
             })?;
         }

@@ -15,6 +15,7 @@ pub(super) struct Unit<'a> {
     pub code: Code,
     pub usage: Usage<'a>,
     pub scopes: Vec<Scope>,
+    pub parameter_names: Vec<&'a str>,
     pub controls: Vec<Control<'a>>,
     /// Where an optional chain goes when it is cut short.
     pub chain_end: Option<Label>,
@@ -52,6 +53,7 @@ impl Default for Unit<'_> {
             usage,
             scopes,
             controls,
+            parameter_names: Vec::new(),
             chain_end: None,
             promise: 0,
             origin,
@@ -90,6 +92,11 @@ impl Compiler<'_, '_> {
     /// Says where the following instructions come from.
     pub(super) fn at(&mut self, origin: impl Into<Origin>) {
         self.unit.origin = origin.into();
+    }
+
+    /// The same, for a value that no expression stands for, so that a message quotes nothing.
+    pub(super) fn at_unnamed(&mut self, span: Span) {
+        self.at(Span::empty(span.start));
     }
 
     pub(super) fn register(&mut self) -> Reg {

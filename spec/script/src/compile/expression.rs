@@ -279,6 +279,7 @@ impl<'a> Compiler<'a, '_> {
         let name = match written {
             PropertyKey::PrivateIdentifier(it) => Some(format!("#{}", it.name)),
             PropertyKey::StaticIdentifier(it) => Some(it.name.to_string()),
+            PropertyKey::StringLiteral(it) if !it.lone_surrogates => Some(it.value.to_string()),
             _ => None,
         };
         let function = self.named_value(value, name.as_deref())?;

@@ -5,7 +5,7 @@
 use oxc_ast::ast::*;
 use oxc_span::Span;
 
-use super::declarations::{bound_names, var_names};
+use super::declarations::{bound_names, lexical_names, var_names};
 use super::emit::Unit;
 use super::scope::{Mutability, Scope};
 use super::usage::{ACTIVE_FUNCTION, ARGUMENTS, HOME_OBJECT, NEW_TARGET, THIS, Usage};
@@ -89,7 +89,12 @@ impl<'a> Compiler<'a, '_> {
         self.unit.promise = self.register();
         self.bind_implicits();
         self.guard_async(|this| {
-            body(this)?;
+            if kind.role == Role::DerivedConstructor {
+                // Its result is checked once the body has been left, where no `catch` of its own applies.
+                this.try_finally(body, |_, _| Ok(()))?;
+            } else {
+                body(this)?;
+            }
             let result = this.constant(Value::Undefined);
             this.leave(result);
             Ok(())
@@ -180,6 +185,7 @@ impl<'a> Compiler<'a, '_> {
                     item.initializer.as_deref(),
                     item.pattern.get_identifier_name().map(|name| name.as_str()),
                 )?;
+                this.at_unnamed(item.span);
                 this.bind(&item.pattern, index, false)?;
                 if is_mapped && !names[usize::from(index) + 1..].contains(&names[usize::from(index)]) {
                     let (arguments, variable) = (this.loaded(ARGUMENTS), this.cell_of(names[usize::from(index)]));
@@ -192,6 +198,7 @@ impl<'a> Compiler<'a, '_> {
             let tail = self.produce(|dst| Op::Tail { dst, array: list, start: list });
             self.bind(rest, tail, false)?;
         }
+        self.unit.parameter_names = names;
         // A closure in a default value must not see the body's variables.
         if !is_simple {
             self.unit.scopes.push(Scope::default());
@@ -200,6 +207,9 @@ impl<'a> Compiler<'a, '_> {
     }
 
     pub(super) fn body(&mut self, body: &[Statement<'a>]) -> Emitted {
+        if body.iter().flat_map(lexical_names).any(|(name, _)| name == ARGUMENTS) {
+            self.innermost().remove(ARGUMENTS);
+        }
         for name in var_names(body, self.unit.code.is_strict) {
             if !self.innermost().contains_key(name) {
                 let is_parameter = self.unit.scopes.get(1).is_some_and(|parameters| parameters.contains_key(name));

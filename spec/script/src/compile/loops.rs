@@ -26,6 +26,12 @@ impl<'a> Compiler<'a, '_> {
             }
             Statement::ForStatement(it) => self.scoped(|this| this.for_statement(it, labels, end)),
             Statement::ForInStatement(it) => {
+                // Annex B.3.5: in sloppy code, a `var` here may have an initialiser.
+                if let ForStatementLeft::VariableDeclaration(head) = &it.left
+                    && head.kind == VariableDeclarationKind::Var
+                {
+                    self.variable_declaration(head)?;
+                }
                 let src = self.subject(&it.left, &it.right)?;
                 let enumerator = self.produce(|dst| Op::Enumerate { dst, src });
                 let head = self.loop_head();
@@ -88,6 +94,7 @@ impl<'a> Compiler<'a, '_> {
 
     fn each(&mut self, left: &ForStatementLeft<'a>, value: Reg, body: &Statement<'a>, labels: &[&'a str]) -> Emitted {
         self.scoped(|this| {
+            this.at_unnamed(left.span());
             match left {
                 ForStatementLeft::VariableDeclaration(head) if head.kind.is_using() => {
                     this.variable_declaration(head)?

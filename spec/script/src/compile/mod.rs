@@ -52,6 +52,7 @@ struct Compiler<'a, 'vm> {
     vm: &'vm mut Vm,
     source: u32,
     url: &'a str,
+    source_text: &'a str,
     usage: usage::Usages<'a>,
     /// The function being compiled, and those around it, outermost first.
     unit: emit::Unit<'a>,
@@ -93,7 +94,7 @@ impl Vm {
             diagnostics = SemanticBuilder::new().with_check_syntax_error(true).build(&parsed.program).diagnostics;
         }
         if let Some(first) = diagnostics.iter().next() {
-            let offset = first.labels.iter().map(|label| label.offset() as u32).max().unwrap_or(0);
+            let offset = first.labels.iter().map(|label| label.offset()).max().unwrap_or(0);
             return Err(SourceError {
                 message: format!("syntax error: {}", first.message),
                 at: Site { source, offset },
@@ -101,7 +102,15 @@ impl Vm {
         }
 
         let usage = usage::Usages::of(&parsed.program);
-        let compiler = Compiler { vm: self, source, url, usage, unit: emit::Unit::default(), outer: Vec::new() };
+        let compiler = Compiler {
+            vm: self,
+            source,
+            url,
+            source_text: text,
+            usage,
+            unit: emit::Unit::default(),
+            outer: Vec::new(),
+        };
         let compiled = compiler.program(&parsed.program)?;
         Arc::make_mut(&mut self.realm).sources.push(compiled);
         Ok(source)

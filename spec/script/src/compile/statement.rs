@@ -140,6 +140,7 @@ impl<'a> Compiler<'a, '_> {
         let catch = |this: &mut Self| {
             if let Some(parameter) = &handler.param {
                 bound_names(&parameter.pattern).into_iter().for_each(|name| this.declare(name, Mutability::Let, false));
+                this.at_unnamed(parameter.span);
                 this.bind(&parameter.pattern, exception, false)?;
             }
             this.block(&handler.body.body)

@@ -203,13 +203,7 @@ impl Vm {
                     .collect::<JsResult<Vec<Key>>>()?;
                 self.copy_data_properties(address(r!(object)), r!(src), &excluded)?;
             }
-            Op::RequireObjectCoercible { src } => {
-                if r!(src).is_nullish() {
-                    return Err(
-                        self.type_error(format!("Cannot destructure '{0}' as it is {0}.", self.describe(r!(src))))
-                    );
-                }
-            }
+            Op::RequireObjectCoercible { src, property } => self.require_destructurable(r!(src), property)?,
 
             Op::Closure { dst, code } => {
                 let captures = self.code(code).captures.iter().map(|&variable| self.locate(variable, base)).collect();

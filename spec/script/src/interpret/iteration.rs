@@ -16,11 +16,10 @@ impl Vm {
         let mut method = |key| if iterable.is_nullish() { Ok(None) } else { self.get_method(iterable, key) };
         let asynchronous = if is_async { method(names::SYMBOL_ASYNC_ITERATOR)? } else { None };
         let Some(method) = asynchronous.map_or_else(|| method(names::SYMBOL_ITERATOR), |found| Ok(Some(found)))? else {
-            return Err(self.type_error(format!(
-                "{} is not {}iterable",
-                self.quoted(),
-                if is_async { "async " } else { "" }
-            )));
+            return Err(match self.quoted() {
+                quoted if quoted.is_empty() => self.not_iterable(iterable),
+                quoted => self.type_error(format!("{quoted} is not {}iterable", if is_async { "async " } else { "" })),
+            });
         };
         let record = self.get_iterator_from_method(iterable, method)?;
         if is_async && asynchronous.is_none() { self.async_from_sync_iterator(record) } else { Ok(record) }

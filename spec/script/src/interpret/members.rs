@@ -89,6 +89,16 @@ impl Vm {
         })
     }
 
+    pub(super) fn require_destructurable(&mut self, value: Value, property: Option<Key>) -> JsResult<()> {
+        if !value.is_nullish() {
+            return Ok(());
+        }
+        let shown = self.describe(value);
+        let source = Some(self.quoted()).filter(|quoted| !quoted.is_empty()).unwrap_or_else(|| shown.clone());
+        let property = property.map(|key| format!("property '{}' of ", self.key_text(key))).unwrap_or_default();
+        Err(self.type_error(format!("Cannot destructure {property}'{source}' as it is {shown}.")))
+    }
+
     pub(super) fn probe_member(&mut self, base: Value, key: Value) -> JsResult {
         let key = self.member_key(base, key)?;
         let here = self.site();

@@ -99,8 +99,9 @@ impl Vm {
         for character in self.realm.sources[source as usize].text[start as usize..end as usize].chars() {
             depth -= i32::from(character == ')');
             if depth <= 0 && !character.is_whitespace() {
+                let inside = if quoted.is_empty() { "intermediate value" } else { "..." };
                 quoted.push(character);
-                quoted.push_str(if character == '(' { "..." } else { "" });
+                quoted.push_str(if character == '(' { inside } else { "" });
             }
             depth += i32::from(character == '(');
         }

@@ -7,7 +7,7 @@ mod promise;
 
 pub(crate) use async_generator::Request;
 pub use promise::PromiseState;
-pub(crate) use promise::{Capability, Promise, Reaction};
+pub(crate) use promise::{Promise, Reaction};
 
 use crate::bytecode::Resumption;
 use crate::{JsResult, Ref, Site, Value, Vm, caught};
