@@ -12,6 +12,7 @@
 //! | `identity.rs` | when two states are the same |
 //! | `time/` | symbolic time: how late a task may run |
 //! | `mutant.rs` | switches that each break one rule |
+//! | `proof/` | the theorems, and the most general program that they are [proved](proof) of |
 //!
 //! ```
 //! use loopcheck_event_loop::{EventLoop, Program, Rule, Settings, Source, Turn};
@@ -47,6 +48,7 @@ mod event;
 mod identity;
 mod mutant;
 mod program;
+pub mod proof;
 mod rules;
 mod state;
 mod time;

@@ -4,7 +4,7 @@
 
 mod frames;
 mod parallel;
-mod timers;
+pub(crate) mod timers;
 
 use std::{fmt, mem};
 

@@ -7,7 +7,7 @@ use crate::program::{Program, Queue};
 use crate::state::{Checkpoint, EventLoop, Phase, Running, Serial, Source, Task, Timer, TimerCall};
 
 /// `timer-clamp`: above this nesting level, a delay is at least [`CLAMPED_DELAY`].
-const UNCLAMPED_LEVELS: u8 = 5;
+pub(crate) const UNCLAMPED_LEVELS: u8 = 5;
 const CLAMPED_DELAY: u32 = 4;
 
 impl<P: Program> EventLoop<P> {

@@ -1,0 +1,211 @@
+//! The machine with queues that are only empty or not, which proves two theorems for queues of any length.
+//!
+//! A [`Sketch`] keeps of a state where control is, and which queues are empty. Its steps are found by running the real
+//! rules on a few *witnesses* of it. A few are enough because a rule takes at most one item from one queue, or moves a
+//! whole queue, and all else that it does to the sketch depends on emptiness and on the kind of that one item. So it
+//! matters only whether that was the last item, and which of its queue's two kinds it was. The stack is treated as one
+//! more queue.
+//!
+//! Hence every step of the real machine is a step between sketches, with the same verdict of the monitors. The tests
+//! check exactly that, on random runs with long queues. By induction, what no reachable sketch breaks, no run breaks.
+
+use std::fmt::Debug;
+
+use super::general::{Id, Move, Naming};
+use super::monitors::{MicrotasksDrain, OneTaskPerTurn};
+use super::properties::{Properties, Property};
+use crate::mutant::Mutant;
+use crate::program::{Program, Queue};
+use crate::state::{
+    Checkpoint, EventLoop, FrameRequest, Parallel, Phase, Running, Settings, Source, Task, Timer, TimerCall, Usual,
+};
+
+/// A queue that shows the rules one item, however many it holds.
+#[derive(Clone, Debug)]
+struct Presence<T> {
+    item: Option<T>,
+    /// Hidden from the rules. It decides whether taking the item empties the queue.
+    copies: i32,
+}
+
+impl<T> Default for Presence<T> {
+    fn default() -> Self {
+        Self { item: None, copies: 0 }
+    }
+}
+
+impl<T: Clone + Debug> Queue<T> for Presence<T> {
+    fn push(&mut self, item: T) {
+        self.item.get_or_insert(item);
+        self.copies += 1;
+    }
+
+    fn take(&mut self, _: usize) -> Option<T> {
+        self.item.as_ref()?;
+        self.copies -= 1;
+        if self.copies == 0 { self.item.take() } else { self.item.clone() }
+    }
+
+    fn iter<'a>(&'a self) -> impl Iterator<Item = &'a T>
+    where
+        T: 'a,
+    {
+        self.item.iter()
+    }
+}
+
+/// The most general program, on such queues.
+#[derive(Clone, Debug)]
+struct Coarse;
+
+impl Program for Coarse {
+    type Callback = Id;
+    type Microtask = Id;
+    type Task = Id;
+    type Handle = Id;
+    type Promise = Id;
+    type Queue<T: Clone + Debug> = Presence<T>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Place {
+    BetweenTurns,
+    Task,
+    Timeout,
+    Interval,
+    FrameBeforeCallbacks,
+    FrameCallbacks,
+    AfterTask,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Sketch {
+    place: Place,
+    checkpoint: Checkpoint,
+    has_script: bool,
+    has_tasks: [bool; 7],
+    has_microtasks: bool,
+    has_held_microtasks: bool,
+    has_timers: bool,
+    has_parallel: bool,
+    has_frame_requests: bool,
+    has_frame_snapshot: bool,
+    has_rejected: bool,
+    one_task_per_turn: OneTaskPerTurn,
+    /// The microtasks that wait by the monitor's count, less those that the machine holds. Neither number is kept, but
+    /// their difference is, exactly; so a machine that lost a microtask would not get away with it.
+    unaccounted: i32,
+}
+
+impl Sketch {
+    pub const THEOREMS: [Property; 2] = [Property::OneTaskPerTurn, Property::MicrotasksDrain];
+
+    pub fn initial() -> Self {
+        Self::of(&EventLoop::<Coarse>::new(Settings::default()), OneTaskPerTurn::default(), 0)
+    }
+
+    pub(super) fn of<P: Naming>(machine: &EventLoop<P>, one_task_per_turn: OneTaskPerTurn, unaccounted: i32) -> Self {
+        Self {
+            place: match &machine.phase {
+                Phase::BetweenTurns => Place::BetweenTurns,
+                Phase::Running(Running::Plain) => Place::Task,
+                Phase::Running(Running::Timer { interval: None, .. }) => Place::Timeout,
+                Phase::Running(Running::Timer { interval: Some(_), .. }) => Place::Interval,
+                Phase::Running(Running::FrameBeforeCallbacks) => Place::FrameBeforeCallbacks,
+                Phase::Running(Running::FrameCallbacks) => Place::FrameCallbacks,
+                Phase::AfterTask => Place::AfterTask,
+            },
+            checkpoint: machine.checkpoint,
+            has_script: machine.stack > 0,
+            has_tasks: machine.tasks.each_ref().map(|queue| !queue.is_empty()),
+            has_microtasks: !machine.microtasks.is_empty(),
+            has_held_microtasks: !machine.held_microtasks.is_empty(),
+            has_timers: !machine.timers.is_empty(),
+            has_parallel: !machine.parallel.is_empty(),
+            has_frame_requests: !machine.frame_requests.is_empty(),
+            has_frame_snapshot: !machine.frame_snapshot.is_empty(),
+            has_rejected: !machine.rejected.is_empty(),
+            one_task_per_turn,
+            unaccounted,
+        }
+    }
+
+    /// Each sketch that can come next, with the theorems that the step breaks.
+    pub fn successors(&self, mutant: Option<Mutant>) -> Vec<(Properties, Self)> {
+        let held = |machine: &EventLoop<Coarse>| machine.microtasks.copies + machine.held_microtasks.copies;
+        let mut successors = Vec::new();
+        for (copies, second_kind) in [(1, false), (2, true), (1, true), (2, false)] {
+            let witness = self.witness(mutant, copies, second_kind);
+            let mut machine = witness.clone();
+            // A sketch keeps no delays, so one is as good as another.
+            for choice in Move::all(&witness, &[0]) {
+                let Some(rule) = choice.rule(&witness, Id(u32::MAX)) else { continue };
+                let mut one_task = self.one_task_per_turn;
+                let mut drain = MicrotasksDrain { waiting: held(&witness) + self.unaccounted };
+                let mut broken = Properties::NONE;
+                let step = machine.apply(rule, &mut |event| {
+                    broken |= Properties::when(one_task.is_broken_by(&event), Property::OneTaskPerTurn);
+                    broken |= Properties::when(drain.is_broken_by(&event), Property::MicrotasksDrain);
+                });
+                if step.is_ok() {
+                    let successor = (broken, Self::of(&machine, one_task, drain.waiting - held(&machine)));
+                    if !successors.contains(&successor) {
+                        successors.push(successor);
+                    }
+                    machine = witness.clone();
+                }
+            }
+        }
+        successors
+    }
+
+    /// A state with this sketch, in which whatever is not empty has so many `copies` of one item. Timers are of two
+    /// kinds, which repeat or do not, and so are DOM manipulation tasks, which notify about rejections or do not.
+    fn witness(&self, mutant: Option<Mutant>, copies: i32, second_kind: bool) -> EventLoop<Coarse> {
+        fn queue<T>(has_items: bool, copies: i32, item: T) -> Presence<T> {
+            if has_items { Presence { item: Some(item), copies } } else { Presence::default() }
+        }
+        let mut machine = EventLoop::new(Settings { jitter: None, mutant, tracks_elapsed: false });
+        let (deadline, usual) = (machine.time.add_task(), Usual::default());
+        // Each queue has a name of its own, so that a cancellation can aim at any of them.
+        let timer = |serial| {
+            let id = Id(serial);
+            Timer { serial, handle: id, callback: id, repeats: second_kind, nesting: 1, deadline, usual }
+        };
+        let parallel = |serial| Parallel { serial, steps: Id(serial), usual };
+        let request = |name| FrameRequest { handle: Id(name), callback: Id(name), usual };
+        let interval = TimerCall { serial: 1, handle: Id(1), callback: Id(1), delay: 0 };
+
+        machine.phase = match self.place {
+            Place::BetweenTurns => Phase::BetweenTurns,
+            Place::Task => Phase::Running(Running::Plain),
+            Place::Timeout => Phase::Running(Running::Timer { nesting: 1, interval: None }),
+            Place::Interval => Phase::Running(Running::Timer { nesting: 1, interval: Some(interval) }),
+            Place::FrameBeforeCallbacks => Phase::Running(Running::FrameBeforeCallbacks),
+            Place::FrameCallbacks => Phase::Running(Running::FrameCallbacks),
+            Place::AfterTask => Phase::AfterTask,
+        };
+        machine.checkpoint = self.checkpoint;
+        machine.stack = if self.has_script { copies.unsigned_abs() } else { 0 };
+        machine.tasks = Source::ALL.map(|source| {
+            let task = match source {
+                Source::Timer => Task::Timer(timer(2)),
+                Source::Networking => Task::Parallel(parallel(3)),
+                Source::Rendering => Task::Frame,
+                Source::DomManipulation if second_kind => {
+                    Task::NotifyRejected { promises: vec![Id(4)], deadline, usual }
+                }
+                _ => Task::Program { steps: Id(4), deadline: Some(deadline), usual },
+            };
+            queue(self.has_tasks[source as usize], copies, task)
+        });
+        machine.microtasks = queue(self.has_microtasks, copies, Id(5));
+        machine.held_microtasks = queue(self.has_held_microtasks, copies, Id(6));
+        machine.timers = queue(self.has_timers, copies, timer(7));
+        machine.parallel = queue(self.has_parallel, copies, parallel(8));
+        machine.frame_requests = queue(self.has_frame_requests, copies, request(9));
+        machine.frame_snapshot = queue(self.has_frame_snapshot, copies, request(10));
+        machine.rejected = queue(self.has_rejected, copies, Id(11));
+        machine
+    }
+}

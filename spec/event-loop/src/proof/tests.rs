@@ -1,0 +1,155 @@
+//! The links between the finite systems that are explored and the real machine, checked on random runs.
+
+use quickcheck::{Gen, QuickCheck};
+
+use super::{DELAYS, Move, Properties, Property, Seen, Sketch, Watched};
+use crate::{Mutant, Settings, Source};
+
+/// Runs are as long as this, at most.
+const STEPS: usize = 600;
+
+fn check(seed: u64, tests: u64, property: fn(u8, Vec<u16>) -> bool) {
+    QuickCheck::new().rng(Gen::from_size_and_seed(STEPS, seed)).tests(tests).quickcheck(property);
+}
+
+fn watched(settings: Settings) -> Watched {
+    Watched::new(settings, Property::THEOREMS.into_iter().collect())
+}
+
+fn settings(pick: u8, mutant: Option<Mutant>) -> Settings {
+    Settings { jitter: [None, Some(0), Some(4)][usize::from(pick % 3)], mutant, tracks_elapsed: pick % 2 == 1 }
+}
+
+/// Each mutant, or none.
+fn mutant(pick: u8) -> Option<Mutant> {
+    Mutant::ALL.get(usize::from(pick / 6) % (Mutant::ALL.len() + 3)).copied()
+}
+
+/// Takes one enabled move for each of the dice, and tells whether each step is `right`. The run has spells in which the
+/// program piles work up and spells in which the loop works it off, so that queues get long and empty again.
+fn every_step(
+    mut state: Watched,
+    dice: &[u16],
+    delays: &[u32],
+    mut right: impl FnMut(&Watched, Move, Seen, &Watched) -> bool,
+) -> bool {
+    dice.iter().enumerate().all(|(index, &die)| {
+        let piles_up = index % 200 < 40 || die % 8 == 0;
+        let mut moves = Move::all(state.machine(), delays);
+        moves.push(Move::Busy(u32::from(die % 7)));
+        let turn = usize::from(die / 8) % moves.len();
+        moves.rotate_left(turn);
+        moves.sort_by_key(|choice| {
+            !piles_up
+                && (choice.creates() || matches!(choice, Move::CallBack | Move::Busy(_) | Move::RenderingOpportunity))
+        });
+
+        let before = state.clone();
+        let mut steps = moves.into_iter().filter_map(|choice| Some((choice, state.step(choice, &mut |_| {}).ok()?)));
+        let (choice, seen) = steps.next().expect("a rendering opportunity can always come");
+        right(&before, choice, seen, &state)
+    })
+}
+
+/// With no bound on what is pending, other delays, busy turns and jitter: all that the explored systems leave out.
+#[test]
+fn the_theorems_hold_on_random_programs() {
+    check(1, 300, |pick, dice| {
+        every_step(watched(settings(pick, None)), &dice, &[0, 2, 3, 9, 100], |_, _, seen, _| {
+            seen.broken == Properties::NONE
+        })
+    });
+}
+
+#[test]
+fn a_disabled_rule_changes_nothing_and_is_not_seen() {
+    check(2, 30, |pick, dice| {
+        every_step(watched(settings(pick, mutant(pick))), &dice, &DELAYS, |_, _, _, state| {
+            Move::all(state.machine(), &[1]).into_iter().all(|choice| {
+                let (mut tried, mut events) = (state.clone(), 0);
+                tried.step(choice, &mut |_| events += 1).is_ok() || events == 0 && tried.identity() == state.identity()
+            })
+        })
+    });
+}
+
+/// So a checker that takes only the forced step inside a turn misses no step of the loop's.
+#[test]
+fn the_forced_step_is_the_only_one_that_the_loop_can_take() {
+    use Move::*;
+    const OWN: [Move; 7] =
+        [SnapshotFrameCallbacks, RunFrameCallback, FinishTask, RunMicrotask, FinishMicrotask, EndCheckpoint, EndTurn];
+    check(3, 50, |pick, dice| {
+        every_step(watched(settings(pick, None)), &dice, &DELAYS, |_, _, _, state| {
+            let enabled = OWN.into_iter().filter(|&choice| state.clone().step(choice, &mut |_| {}).is_ok());
+            let enabled: Vec<_> = enabled.filter_map(|choice| state.rule(choice)).collect();
+            format!("{enabled:?}") == format!("{:?}", Vec::from_iter(state.machine().forced()))
+        })
+    });
+}
+
+/// The premise of putting off the world's steps until a turn starts.
+#[test]
+fn each_source_is_fed_only_in_parallel_or_only_at_once() {
+    check(4, 100, |pick, dice| {
+        every_step(watched(settings(pick, None)), &dice, &DELAYS, |before, choice, _, after| {
+            let by_the_world =
+                matches!(choice, Move::FireTimer(_) | Move::CompleteParallel(_) | Move::RenderingOpportunity);
+            Source::ALL.into_iter().all(|source| {
+                let grew = after.machine().queued(source).count() > before.machine().queued(source).count();
+                !grew || source.is_fed_in_parallel() == by_the_world
+            })
+        })
+    });
+}
+
+fn sketch(state: &Watched) -> Sketch {
+    let held = state.machine.microtasks.len() + state.machine.held_microtasks.len();
+    Sketch::of(&state.machine, state.monitors.one_task_per_turn, state.monitors.microtasks_drain.waiting - held as i32)
+}
+
+#[test]
+fn real_queues_refine_the_sketch() {
+    assert_eq!(sketch(&watched(Settings::default())), Sketch::initial());
+    check(5, 200, |pick, dice| {
+        let start = Watched::new(settings(pick, mutant(pick)), Sketch::THEOREMS.into_iter().collect());
+        every_step(start, &dice, &[0, 3, 50], |before, _, seen, after| {
+            let step = (seen.broken, sketch(after));
+            step == (Properties::NONE, sketch(before)) || sketch(before).successors(mutant(pick)).contains(&step)
+        })
+    });
+}
+
+fn is_among_the_successors(before: &Watched, choice: Move, seen: Seen, after: &Watched) -> bool {
+    let (mut before, mut after) = (before.clone(), after.clone());
+    before.forget_levels();
+    after.forget_levels();
+    let mut is_found = matches!(choice, Move::Busy(_)) && before.identity() == after.identity();
+    before.successors(before.pending_items().max(after.pending_items()), |own_choice, own_seen, next| {
+        is_found |= (own_choice, own_seen) == (choice, seen) && next.identity() == after.identity();
+    });
+    is_found
+}
+
+#[test]
+fn the_bounded_system_has_every_real_step_within_its_bound() {
+    check(6, 30, |pick, dice| {
+        let settings = Settings { jitter: None, mutant: mutant(pick), tracks_elapsed: false };
+        every_step(watched(settings), &dice, &DELAYS, is_among_the_successors)
+    });
+}
+
+/// Random runs seldom nest seven timers.
+#[test]
+fn forgetting_levels_keeps_the_step_that_clamps() {
+    use Move::*;
+    let mut state = watched(Settings { jitter: None, ..Settings::default() });
+    let first = [QueueTask(Source::Port), StartTask(Source::Port), SetTimer { delay: 0, repeats: true }];
+    let round = [FinishTask, EndCheckpoint, EndTurn, FireTimer(0), StartTask(Source::Timer)];
+    for choice in first.into_iter().chain(round.repeat(8)).chain([FinishTask]) {
+        let before = state.clone();
+        let seen = state.step(choice, &mut |_| {}).unwrap();
+        assert!(is_among_the_successors(&before, choice, seen, &state), "{choice:?}");
+    }
+    assert_eq!(state.machine().timer_delay(1), Some(4));
+}
