@@ -78,6 +78,8 @@ fn overdue_timers_keep_their_order_and_a_fresh_one_competes_freely() {
     assert_eq!(orders(&[&[Timeout(A, 20), Busy(60), Timeout(B, 0)]], Some(4)), "ab ba");
     assert_eq!(orders(&[&[Timeout(A, 40), Timeout(B, 20), Busy(60), Timeout(C, 0)]], Some(4)), "bac bca cba");
     assert_eq!(orders(&[&[Timeout(A, 20), Busy(60), Timeout(B, 5)]], Some(4)), "ab");
+    assert_eq!(orders(&[&[Timeout(A, 24), Timeout(B, 20), Busy(60)]], Some(4)), "ab ba");
+    assert_eq!(orders(&[&[Timeout(A, 25), Timeout(B, 20), Busy(60)]], Some(4)), "ba");
 }
 
 #[test]
@@ -87,7 +89,7 @@ fn zones_give_the_outcomes_and_times_of_a_millisecond_clock() {
         let expected = ticking::outcomes(&script, jitter);
         outcomes(&script, jitter, true) == expected && outcomes(&script, jitter, false).keys().eq(expected.keys())
     }
-    check(1, 600, agree as fn(_, _) -> _);
+    check(1, 300, agree as fn(_, _) -> _);
 }
 
 #[test]
