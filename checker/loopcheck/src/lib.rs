@@ -1,1 +1,14 @@
-//! A model checker for JavaScript's event loop: every order that a program can print.
+//! A model checker for JavaScript's event loop.
+//!
+//! The stable interface is the `loopcheck` command and its JSON. This library has no public API yet.
+//!
+//! A file flows one way: `load` reads and compiles it, `check` explores and judges it, and `report` shows the result.
+
+mod check;
+#[doc(hidden)]
+pub mod cli;
+mod load;
+mod problem;
+mod prove;
+mod report;
+mod source;

@@ -66,7 +66,8 @@ pub(crate) struct TurnState {
 
 impl Browser {
     pub fn new(options: Options) -> Self {
-        let settings = Settings { jitter: options.jitter, tracks_elapsed: !options.bets.clock_is_unread, ..Settings::default() };
+        let settings =
+            Settings { jitter: options.jitter, tracks_elapsed: !options.bets.clock_is_unread, ..Settings::default() };
         let world = World {
             event_loop: EventLoop::new(settings),
             agenda: VecDeque::new(),
@@ -99,7 +100,11 @@ impl Browser {
     pub fn next_handle(&mut self, counter: Counter) -> Handle {
         self.counters[counter as usize] += 1;
         let number = self.counters[counter as usize];
-        if self.options.bets.ids_are_opaque { Handle::Id(Id { counter: counter as u8, number }) } else { Handle::Plain(number) }
+        if self.options.bets.ids_are_opaque {
+            Handle::Id(Id { counter: counter as u8, number })
+        } else {
+            Handle::Plain(number)
+        }
     }
 
     pub fn print(&mut self, text: String, at: Site) {

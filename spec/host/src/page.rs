@@ -49,8 +49,15 @@ pub enum Stop {
     /// It must start again with these bets.
     LostBet(Bets),
     /// It must start again with this module loaded.
-    NeedsModule { referrer: u32, specifier: String, at: Site },
-    Unsupported { feature: String, at: Site },
+    NeedsModule {
+        referrer: u32,
+        specifier: String,
+        at: Site,
+    },
+    Unsupported {
+        feature: String,
+        at: Site,
+    },
 }
 
 /// A page between two turns.
@@ -133,7 +140,11 @@ impl Page {
             Err(Abrupt::Throw(_)) => unreachable!("the turn reports every exception"),
         };
         let transcript = std::mem::take(&mut self.browser().turn.transcript);
-        let next = if state.is_initial && next.is_some() && transcript.picks.is_empty() && self.vm.young_cells() > WORTH_FREEZING {
+        let next = if state.is_initial
+            && next.is_some()
+            && transcript.picks.is_empty()
+            && self.vm.young_cells() > WORTH_FREEZING
+        {
             self.vm.freeze();
             Some(self.save())
         } else {
@@ -149,7 +160,10 @@ impl Page {
     fn check_bets(&mut self) -> Result<(), Stop> {
         let ids_leaked = self.vm.ids_leaked();
         let Browser { options: Options { bets, .. }, turn, .. } = self.browser();
-        let left = Bets { ids_are_opaque: bets.ids_are_opaque && !ids_leaked, clock_is_unread: bets.clock_is_unread && !turn.lost_clock_bet };
+        let left = Bets {
+            ids_are_opaque: bets.ids_are_opaque && !ids_leaked,
+            clock_is_unread: bets.clock_is_unread && !turn.lost_clock_bet,
+        };
         if left == *bets { Ok(()) } else { Err(Stop::LostBet(left)) }
     }
 
@@ -159,8 +173,16 @@ impl Page {
         self.order_requests(&mut world);
         self.browser().world.event_loop.clone_from(&world.event_loop);
         let identity = self.vm.identity();
-        let left_waiting = if world.event_loop.is_idle() { Vec::from_iter(self.vm.suspended_functions()) } else { Vec::new() };
-        State { identity, left_waiting, heap: self.vm.snapshot(), world, counters: self.browser().counters, is_initial: false }
+        let left_waiting =
+            if world.event_loop.is_idle() { Vec::from_iter(self.vm.suspended_functions()) } else { Vec::new() };
+        State {
+            identity,
+            left_waiting,
+            heap: self.vm.snapshot(),
+            world,
+            counters: self.browser().counters,
+            is_initial: false,
+        }
     }
 
     /// Requests have no order, so two states that differ only in the order of making them are one. The URL mostly
@@ -186,12 +208,16 @@ impl Page {
         let Browser { world, turn, .. } = self.browser();
         let event_loop = &world.event_loop;
         let starved = event_loop.pending().map(|(_, item)| cause(&item)).collect();
-        let sites_since = |mark: usize| turn.recent_sites.iter().filter(|(_, last)| *last >= mark).map(|(site, _)| *site).collect::<Vec<Site>>();
+        let sites_since = |mark: usize| {
+            turn.recent_sites.iter().filter(|(_, last)| *last >= mark).map(|(site, _)| *site).collect::<Vec<Site>>()
+        };
         let (kind, cycle, since) = match halt {
             Halt::Unsupported { feature, at } => return Err(Stop::Unsupported { feature, at }),
             Halt::NeedsModule { referrer, specifier, at } => return Err(Stop::NeedsModule { referrer, specifier, at }),
             // The loop has a step of its own to take only while no script is running.
-            Halt::Repeats { since, .. } if event_loop.forced().is_some() => (FindingKind::MicrotaskStarvation, sites_since(since), Some(since)),
+            Halt::Repeats { since, .. } if event_loop.forced().is_some() => {
+                (FindingKind::MicrotaskStarvation, sites_since(since), Some(since))
+            }
             Halt::Repeats { at, since } => (FindingKind::BlockingLoop, vec![at], Some(since)),
             Halt::Exhausted { .. } if event_loop.is_in_checkpoint() && turn.microtasks > SUSPICIOUS_MICROTASKS => {
                 (FindingKind::MicrotaskStarvation, sites_since(turn.marks - SUSPICIOUS_MICROTASKS), None)
@@ -200,15 +226,22 @@ impl Page {
         };
         let message = match (kind, since) {
             (FindingKind::MicrotaskStarvation, Some(_)) => "the microtask queue never empties".into(),
-            (FindingKind::MicrotaskStarvation, None) => format!("the microtask queue had not emptied after {} microtasks", turn.microtasks),
+            (FindingKind::MicrotaskStarvation, None) => {
+                format!("the microtask queue had not emptied after {} microtasks", turn.microtasks)
+            }
             (_, Some(_)) => "this loop never ends".into(),
             (_, None) => "this code had not returned within the work and memory allowed for one turn".into(),
         };
         let at = cycle.iter().min().copied().unwrap_or_default();
         turn.transcript.findings.push(Finding { kind, at, message, is_proven: since.is_some() });
         turn.transcript.ending = match since {
-            Some(since) => Ending::Endless { kind, repeats_from: turn.line_marks.partition_point(|&mark| mark < since), cycle, starved },
-            None => Ending::GivenUp { starved },
+            Some(since) => Ending::Endless {
+                kind,
+                repeats_from: turn.line_marks.partition_point(|&mark| mark < since),
+                cycle,
+                starved,
+            },
+            None => Ending::GivenUp { cycle, starved },
         };
         Ok(())
     }

@@ -58,7 +58,7 @@ pub enum Ending {
         starved: Vec<Cause>,
     },
     /// It neither ended nor repeated within its allowance.
-    GivenUp { starved: Vec<Cause> },
+    GivenUp { cycle: Vec<Site>, starved: Vec<Cause> },
 }
 
 /// Something that a turn relied on, and that no standard fixes.

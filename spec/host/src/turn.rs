@@ -39,7 +39,10 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
 }
 
 /// "Prepare to run script", `script`, and "clean up after running script". Returns what it threw, and where.
-pub(crate) fn run_script<T>(vm: &mut Vm, script: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<Option<(Value, Site)>> {
+pub(crate) fn run_script<T>(
+    vm: &mut Vm,
+    script: impl FnOnce(&mut Vm) -> JsResult<T>,
+) -> JsResult<Option<(Value, Site)>> {
     browser(vm).apply(Rule::CallBack);
     let thrown = caught(script(vm))?.err().map(|exception| (exception, api::thrown_at(vm, exception)));
     api::announce_late_handlers(vm);
@@ -57,19 +60,27 @@ fn call_back<T>(vm: &mut Vm, callback: impl FnOnce(&mut Vm) -> JsResult<T>) -> J
 
 fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
     match work {
-        Work::Timer(Callback { function, arguments, .. }) => call_back(vm, |vm| vm.call(function, intrinsics::GLOBAL.into(), &arguments))?,
+        Work::Timer(Callback { function, arguments, .. }) => {
+            call_back(vm, |vm| vm.call(function, intrinsics::GLOBAL.into(), &arguments))?
+        }
         Work::FrameCallback(Callback { function, .. }) => {
             let time = browser(vm).frame_time();
             call_back(vm, |vm| vm.call(function, Value::Undefined, &[time]))?;
         }
         Work::Microtask(microtask) => run_microtask(vm, microtask)?,
-        Work::NotifyRejected(rejections) => browser(vm).world.agenda.extend(rejections.into_iter().map(Step::NotifyRejected)),
+        Work::NotifyRejected(rejections) => {
+            browser(vm).world.agenda.extend(rejections.into_iter().map(Step::NotifyRejected))
+        }
         Work::Task(Task::Script(source)) => run_entry(vm, source)?,
         Work::Task(Task::WindowMessage { data, .. }) => api::deliver_window_message(vm, data),
         Work::Task(Task::PortMessage { .. }) => api::deliver_port_message(vm),
         Work::Task(Task::RejectionHandled(promise)) => api::fire_rejection_handled(vm, promise),
-        Work::Task(Task::Response { promise, url, is_head, at }) => call_back(vm, |vm| api::respond(vm, promise, &url, is_head, at))?,
-        Work::Task(Task::Body { promise, text, is_json, at, .. }) => call_back(vm, |vm| api::finish_body(vm, promise, text, is_json, at))?,
+        Work::Task(Task::Response { promise, url, is_head, at }) => {
+            call_back(vm, |vm| api::respond(vm, promise, &url, is_head, at))?
+        }
+        Work::Task(Task::Body { promise, text, is_json, at, .. }) => {
+            call_back(vm, |vm| api::finish_body(vm, promise, text, is_json, at))?
+        }
         Work::Task(Task::Import(import, _)) => call_back(vm, |vm| vm.finish_import(import))?,
     }
     Ok(())
@@ -84,7 +95,8 @@ fn take_step(vm: &mut Vm, step: Step) -> JsResult<()> {
             }
             None => dispatch.finish(vm).map(drop),
         },
-        Step::Report { exception, at } => api::error_dispatch(vm, exception, at).map(|dispatch| dispatch.into_iter().for_each(|it| it.begin_in_task(vm))),
+        Step::Report { exception, at } => api::error_dispatch(vm, exception, at)
+            .map(|dispatch| dispatch.into_iter().for_each(|it| it.begin_in_task(vm))),
         Step::NotifyRejected(rejection) => api::notify_rejected(vm, rejection),
     }
 }

@@ -37,11 +37,27 @@ pub(crate) enum Microtask {
 #[derive(Clone, Debug, Hash)]
 pub(crate) enum Task {
     Script(u32),
-    WindowMessage { data: Value, at: Site },
+    WindowMessage {
+        data: Value,
+        at: Site,
+    },
     /// Delivers the oldest message whose port has started.
-    PortMessage { at: Site },
-    Response { promise: Ref, url: String, is_head: bool, at: Site },
-    Body { promise: Ref, url: String, text: Value, is_json: bool, at: Site },
+    PortMessage {
+        at: Site,
+    },
+    Response {
+        promise: Ref,
+        url: String,
+        is_head: bool,
+        at: Site,
+    },
+    Body {
+        promise: Ref,
+        url: String,
+        text: Value,
+        is_json: bool,
+        at: Site,
+    },
     Import(DynamicImport, Site),
     RejectionHandled(Ref),
 }
@@ -78,7 +94,9 @@ pub(crate) fn cause(item: &Item<'_, JavaScript>) -> Cause {
         Item::Task(Task::Script(_)) => ("the script".into(), None),
         Item::Task(Task::WindowMessage { at, .. }) => ("a window message".into(), Some(*at)),
         Item::Task(Task::PortMessage { at }) => ("a port message".into(), Some(*at)),
-        Item::Task(Task::Response { url, at, .. }) => (format!("the response to {}", crate::api::short_url(url)), Some(*at)),
+        Item::Task(Task::Response { url, at, .. }) => {
+            (format!("the response to {}", crate::api::short_url(url)), Some(*at))
+        }
         Item::Task(Task::Body { url, at, .. }) if url.is_empty() => ("a response's body".into(), Some(*at)),
         Item::Task(Task::Body { url, at, .. }) => (format!("the body of {}", crate::api::short_url(url)), Some(*at)),
         Item::Task(Task::Import(_, at)) => ("an imported module".into(), Some(*at)),
@@ -88,7 +106,9 @@ pub(crate) fn cause(item: &Item<'_, JavaScript>) -> Cause {
         }
         Item::FrameCallback(callback) => ("a frame".into(), Some(callback.at)),
         Item::Frame => ("a frame".into(), None),
-        Item::NotifyRejected(rejections) => ("the check for unhandled rejections".into(), rejections.first().map(|first| first.at)),
+        Item::NotifyRejected(rejections) => {
+            ("the check for unhandled rejections".into(), rejections.first().map(|first| first.at))
+        }
     };
     Cause { what, at }
 }

@@ -31,13 +31,17 @@ pub(super) fn install(vm: &mut Vm) {
         &[
             ("assert", 0, assert),
             ("dir", 0, |vm, call| vm.inspect(call.argument(0)).and_then(|text| print(vm, text))),
-            ("table", 0, |vm, call| vm.format_table(call.argument(0), call.argument(1)).and_then(|text| print(vm, text))),
+            ("table", 0, |vm, call| {
+                vm.format_table(call.argument(0), call.argument(1)).and_then(|text| print(vm, text))
+            }),
             ("group", 0, group),
             ("groupCollapsed", 0, group),
             ("groupEnd", 0, |vm, _| change(vm, |state| state.group_depth = state.group_depth.saturating_sub(1))),
             ("clear", 0, |vm, _| change(vm, |state| state.group_depth = 0)),
             ("count", 0, count),
-            ("countReset", 0, |vm, call| label(vm, call).and_then(|label| change(vm, |state| _ = state.counts.remove(&label)))),
+            ("countReset", 0, |vm, call| {
+                label(vm, call).and_then(|label| change(vm, |state| _ = state.counts.remove(&label)))
+            }),
             ("time", 0, time),
             ("timeLog", 0, |vm, call| log_time(vm, call, false)),
             ("timeEnd", 0, |vm, call| log_time(vm, call, true)),
@@ -69,7 +73,11 @@ fn log(vm: &mut Vm, call: &Call) -> JsResult {
 fn assert(vm: &mut Vm, call: &Call) -> JsResult {
     if !vm.to_boolean(call.argument(0)) {
         let (at, message) = (vm.site(), vm.format(call.rest(1))?);
-        browser(vm).find(FindingKind::Assertion, at, if message.is_empty() { "the assertion fails".into() } else { message });
+        browser(vm).find(
+            FindingKind::Assertion,
+            at,
+            if message.is_empty() { "the assertion fails".into() } else { message },
+        );
     }
     Ok(Value::Undefined)
 }
@@ -101,8 +109,10 @@ fn time(vm: &mut Vm, call: &Call) -> JsResult {
 fn log_time(vm: &mut Vm, call: &Call, ends: bool) -> JsResult {
     let label = label(vm, call)?;
     let timers = &mut browser(vm).world.console.timers;
-    let Some(start) = (if ends { timers.remove(&label) } else { timers.get(&label).copied() }) else { return Ok(Value::Undefined) };
+    let Some(start) = (if ends { timers.remove(&label) } else { timers.get(&label).copied() }) else {
+        return Ok(Value::Undefined);
+    };
     let text = format!("{label}: {}ms", browser(vm).read_clock() as u64 - start);
     let parts = [vm.string("%s"), vm.string(text)];
-    vm.format(&[&parts, if ends { &[] } else { call.rest(1) }].concat()).and_then(|text| print(vm, text))
+    vm.format(&[&parts[..], if ends { &[] } else { call.rest(1) }].concat()).and_then(|text| print(vm, text))
 }

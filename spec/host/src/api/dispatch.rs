@@ -39,7 +39,11 @@ pub(crate) struct Invocation {
 
 impl Dispatch {
     pub(super) fn new(vm: &mut Vm, target: Ref, event: Ref) -> Self {
-        for (slot, value) in [(event::TARGET, target.into()), (event::CURRENT_TARGET, target.into()), (event::PHASE, Value::from(AT_TARGET))] {
+        for (slot, value) in [
+            (event::TARGET, target.into()),
+            (event::CURRENT_TARGET, target.into()),
+            (event::PHASE, Value::from(AT_TARGET)),
+        ] {
             vm.set_slot(event, slot, value);
         }
         Dispatch { target, event, passes: vec![false, true], listeners: Vec::new(), default_action: None }
@@ -75,7 +79,8 @@ impl Dispatch {
             let Some(capture) = self.passes.pop().filter(|_| !is_set(vm, self.event, event::STOPPED)) else { break };
             self.listeners = target::listeners(vm, self.target)?;
             self.listeners.retain(|&listener| {
-                is_set(vm, listener, target::CAPTURE) == capture && vm.strict_equals(vm.slot(listener, target::TYPE), vm.slot(self.event, event::TYPE))
+                is_set(vm, listener, target::CAPTURE) == capture
+                    && vm.strict_equals(vm.slot(listener, target::TYPE), vm.slot(self.event, event::TYPE))
             });
             self.listeners.reverse();
         }
@@ -84,7 +89,12 @@ impl Dispatch {
 
     /// Returns false if the event was cancelled.
     pub fn finish(self, vm: &mut Vm) -> JsResult<bool> {
-        let cleared = [(event::CURRENT_TARGET, Value::Null), (event::PHASE, 0.into()), (event::STOPPED, false.into()), (event::STOPPED_IMMEDIATELY, false.into())];
+        let cleared = [
+            (event::CURRENT_TARGET, Value::Null),
+            (event::PHASE, 0.into()),
+            (event::STOPPED, false.into()),
+            (event::STOPPED_IMMEDIATELY, false.into()),
+        ];
         cleared.into_iter().for_each(|(slot, value)| vm.set_slot(self.event, slot, value));
         let proceeds = !is_set(vm, self.event, event::CANCELED);
         self.default_action.map_or(Ok(()), |action| errors::conclude(vm, action, proceeds)).map(|()| proceeds)
@@ -107,7 +117,13 @@ impl Invocation {
             (true, false) => false,
             // `window.onerror` gets the event's parts, and cancels it by returning true.
             (true, true) if self.reports_error && self.target == intrinsics::GLOBAL => {
-                let arguments = [vm.slot(event, event::DETAILS + 1), vm.string(""), 0.into(), 0.into(), vm.slot(event, event::DETAILS)];
+                let arguments = [
+                    vm.slot(event, event::DETAILS + 1),
+                    vm.string(""),
+                    0.into(),
+                    0.into(),
+                    vm.slot(event, event::DETAILS),
+                ];
                 vm.call(callback, this, &arguments)? == true.into()
             }
             (true, true) => vm.call(callback, this, &[event.into()])? == false.into(),

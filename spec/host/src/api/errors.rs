@@ -1,7 +1,9 @@
 //! Uncaught exceptions and unhandled rejections, and `DOMException`.
 
 use loopcheck_event_loop::{Rule, Source};
-use loopcheck_script::{Abrupt, Attributes, Call, JsResult, OnWrite, PromiseState, Ref, Site, Value, Vm, caught, intrinsics, names};
+use loopcheck_script::{
+    Abrupt, Attributes, Call, JsResult, OnWrite, PromiseState, Ref, Site, Value, Vm, caught, intrinsics, names,
+};
 
 use super::dispatch::{DefaultAction, Dispatch};
 use super::{browser, classes, define_interface, event, prototype_for_new};
@@ -10,7 +12,9 @@ use crate::work::{Rejection, Task};
 
 /// Returns `DOMException.prototype`.
 pub(super) fn install(vm: &mut Vm) -> Ref {
-    vm.define_method(intrinsics::GLOBAL, "reportError", 1, |vm, call| report_exception(vm, call.argument(0), vm.site()).map(|()| Value::Undefined));
+    vm.define_method(intrinsics::GLOBAL, "reportError", 1, |vm, call| {
+        report_exception(vm, call.argument(0), vm.site()).map(|()| Value::Undefined)
+    });
     let prototype = define_interface(vm, "DOMException", None, construct_exception);
     vm.inherit(prototype, intrinsics::ERROR_PROTOTYPE);
     vm.lacks(prototype, "DOMException's ", "code", OnWrite::Refuse);
@@ -28,7 +32,9 @@ fn new_exception(vm: &mut Vm, prototype: Ref, name: &str, message: &str) -> Valu
 
 fn construct_exception(vm: &mut Vm, call: &Call) -> JsResult {
     let prototype = prototype_for_new(vm, call)?;
-    let mut text = |index, default: &str| if call.argument(index).is_undefined() { Ok(default.into()) } else { vm.to_text(call.argument(index)) };
+    let mut text = |index, default: &str| {
+        if call.argument(index).is_undefined() { Ok(default.into()) } else { vm.to_text(call.argument(index)) }
+    };
     let (message, name) = (text(0, "")?, text(1, "Error")?);
     Ok(new_exception(vm, prototype, &name, &message))
 }
@@ -48,7 +54,10 @@ fn summary(vm: &mut Vm, exception: Value) -> JsResult<String> {
         _ => None,
     };
     let parts = exception.as_object().and_then(|error| {
-        let class = || text(vm.peek_property(error, names::CONSTRUCTOR)?.as_object()?, names::NAME).filter(|class| class != "Object");
+        let class = || {
+            text(vm.peek_property(error, names::CONSTRUCTOR)?.as_object()?, names::NAME)
+                .filter(|class| class != "Object")
+        };
         Some((text(error, names::NAME).or_else(class)?, text(error, names::MESSAGE)?))
     });
     Ok(match parts {
@@ -104,8 +113,11 @@ pub(super) fn conclude(vm: &mut Vm, action: DefaultAction, proceeds: bool) -> Js
 }
 
 fn rejection_dispatch(vm: &mut Vm, promise: Ref, name: &str) -> (Dispatch, Value) {
-    let Some(PromiseState::Rejected(reason)) = vm.promise_state(promise.into()) else { unreachable!("a rejection is final") };
-    let fired = event::trusted(vm, classes(vm).rejection_event, name, name == "unhandledrejection", &[promise.into(), reason]);
+    let Some(PromiseState::Rejected(reason)) = vm.promise_state(promise.into()) else {
+        unreachable!("a rejection is final")
+    };
+    let fired =
+        event::trusted(vm, classes(vm).rejection_event, name, name == "unhandledrejection", &[promise.into(), reason]);
     (Dispatch::new(vm, intrinsics::GLOBAL, fired), reason)
 }
 

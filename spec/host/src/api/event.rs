@@ -53,7 +53,9 @@ pub(super) fn install(vm: &mut Vm) -> [Ref; 3] {
             ("preventDefault", 0, |vm, call| with_event(vm, call, cancel)),
             ("stopPropagation", 0, |vm, call| with_event(vm, call, |vm, event| vm.set_slot(event, STOPPED, true))),
             ("stopImmediatePropagation", 0, |vm, call| {
-                with_event(vm, call, |vm, event| [STOPPED, STOPPED_IMMEDIATELY].into_iter().for_each(|slot| vm.set_slot(event, slot, true)))
+                with_event(vm, call, |vm, event| {
+                    [STOPPED, STOPPED_IMMEDIATELY].into_iter().for_each(|slot| vm.set_slot(event, slot, true))
+                })
             }),
         ],
     );

@@ -39,7 +39,12 @@ pub(super) fn install(vm: &mut Vm) -> Ref {
             ("clone", 0, clone),
         ],
     );
-    vm.lacks(response, "response.", "headers statusText type redirected body arrayBuffer blob bytes formData", OnWrite::Refuse);
+    vm.lacks(
+        response,
+        "response.",
+        "headers statusText type redirected body arrayBuffer blob bytes formData",
+        OnWrite::Refuse,
+    );
     let class = vm.peek_property(response, names::CONSTRUCTOR).and_then(Value::as_object);
     class.inspect(|&class| vm.lacks(class, "Response.", "json error redirect", OnWrite::Define));
     response
@@ -71,7 +76,9 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     }
     let Ok(mut url) = BASE.join(&input) else { return Err(vm.type_error(format!("Failed to parse URL from {input}"))) };
     if !body.is_nullish() && (method == "GET" || method == "HEAD") {
-        return Err(vm.type_error("Failed to execute 'fetch' on 'Window': Request with GET/HEAD method cannot have body."));
+        return Err(
+            vm.type_error("Failed to execute 'fetch' on 'Window': Request with GET/HEAD method cannot have body.")
+        );
     }
     url.set_fragment(None);
     let task = Task::Response { promise, url: url.into(), is_head: method == "HEAD", at: vm.site() };
@@ -125,7 +132,9 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     let status = member(vm, call.argument(1), "status")?;
     let status = if status.is_undefined() { 200 } else { vm.to_uint32(status)? as u16 };
     if !(200..600).contains(&status) {
-        return Err(vm.range_error(format!("Failed to construct 'Response': The status provided ({status}) is outside the range [200, 599].")));
+        return Err(vm.range_error(format!(
+            "Failed to construct 'Response': The status provided ({status}) is outside the range [200, 599]."
+        )));
     }
     if body != Value::Null && NULL_BODY_STATUSES.contains(&status) {
         return Err(vm.type_error("Failed to construct 'Response': Response with null body status cannot have body"));
@@ -135,7 +144,11 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn unused(vm: &mut Vm, call: &Call, method: &str, fault: &str) -> JsResult<Ref> {
     let response = vm.as_record(call.this, CLASS).ok_or_else(|| illegal_invocation(vm))?;
-    if is_set(vm, response, BODY_USED) { Err(vm.type_error(format!("Failed to execute '{method}' on 'Response': {fault}"))) } else { Ok(response) }
+    if is_set(vm, response, BODY_USED) {
+        Err(vm.type_error(format!("Failed to execute '{method}' on 'Response': {fault}")))
+    } else {
+        Ok(response)
+    }
 }
 
 fn clone(vm: &mut Vm, call: &Call) -> JsResult {
@@ -146,7 +159,8 @@ fn clone(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// `fetch-body`.
 fn consume(vm: &mut Vm, call: &Call, promise: Ref, is_json: bool) -> JsResult<()> {
-    let (response, at) = (unused(vm, call, if is_json { "json" } else { "text" }, "body stream already read")?, vm.site());
+    let (response, at) =
+        (unused(vm, call, if is_json { "json" } else { "text" }, "body stream already read")?, vm.site());
     let text = vm.slot(response, BODY);
     if text == Value::Null {
         let empty = vm.string("");

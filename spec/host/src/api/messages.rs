@@ -6,7 +6,10 @@ use loopcheck_event_loop::{Rule, Source};
 use loopcheck_script::{Call, JsResult, OnWrite, Ref, Site, Value, Vm, intrinsics};
 
 use super::dispatch::Dispatch;
-use super::{browser, classes, define_interface, define_slots, errors, event, fetch, illegal_constructor, illegal_invocation, is_set, member, prototype_for_new, target};
+use super::{
+    browser, classes, define_interface, define_slots, errors, event, fetch, illegal_constructor, illegal_invocation,
+    is_set, member, prototype_for_new, target,
+};
 use crate::work::Task;
 
 pub(super) const PORT: &str = "MessagePort";
@@ -25,13 +28,23 @@ pub(crate) struct PortMessage {
 
 /// Returns `MessagePort.prototype`.
 pub(super) fn install(vm: &mut Vm, event_target: Ref) -> Ref {
-    vm.define_methods(intrinsics::GLOBAL, &[("postMessage", 1, post_to_window), ("structuredClone", 1, |vm, call| clone(vm, call.argument(0), call.argument(1)))]);
+    vm.define_methods(
+        intrinsics::GLOBAL,
+        &[
+            ("postMessage", 1, post_to_window),
+            ("structuredClone", 1, |vm, call| clone(vm, call.argument(0), call.argument(1))),
+        ],
+    );
     let channel = define_interface(vm, "MessageChannel", None, new_channel);
     define_slots(vm, channel, "MessageChannel", &[("port1", 0), ("port2", 1)]);
     let port = define_interface(vm, PORT, Some(event_target), illegal_constructor);
     vm.define_methods(
         port,
-        &[("postMessage", 1, post_to_port), ("close", 0, close), ("start", 0, |vm, call| this_port(vm, call).map(|port| start(vm, port)).map(|()| Value::Undefined))],
+        &[
+            ("postMessage", 1, post_to_port),
+            ("close", 0, close),
+            ("start", 0, |vm, call| this_port(vm, call).map(|port| start(vm, port)).map(|()| Value::Undefined)),
+        ],
     );
     ["message", "messageerror"].into_iter().for_each(|name| target::define_handler(vm, port, name));
     vm.lacks(port, "MessagePort's ", "onclose", OnWrite::Refuse);
@@ -107,7 +120,9 @@ fn post_to_port(vm: &mut Vm, call: &Call) -> JsResult {
 pub(super) fn start(vm: &mut Vm, port: Ref) {
     vm.set_slot(port, STARTED, true);
     let held = browser(vm).world.port_messages.iter_mut().filter(|message| message.port == port);
-    let released: Vec<Site> = held.filter_map(|message| (!std::mem::replace(&mut message.is_deliverable, true)).then_some(message.at)).collect();
+    let released: Vec<Site> = held
+        .filter_map(|message| (!std::mem::replace(&mut message.is_deliverable, true)).then_some(message.at))
+        .collect();
     for at in released {
         browser(vm).apply(Rule::QueueTask(Source::Port, Task::PortMessage { at }));
     }

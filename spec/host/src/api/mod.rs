@@ -12,7 +12,9 @@ mod window;
 
 pub(crate) use console::ConsoleState;
 pub(crate) use dispatch::Dispatch;
-pub(crate) use errors::{announce_late_handlers, error_dispatch, fire_rejection_handled, notify_rejected, report_exception, thrown_at};
+pub(crate) use errors::{
+    announce_late_handlers, error_dispatch, fire_rejection_handled, notify_rejected, report_exception, thrown_at,
+};
 pub(crate) use fetch::{finish_body, respond, short_url};
 use loopcheck_script::{Abrupt, Call, JsResult, Key, NativeFn, Ref, Value, Vm};
 pub(crate) use messages::{PortMessage, deliver_port_message, deliver_window_message};
@@ -45,9 +47,19 @@ fn classes(vm: &Vm) -> Classes {
 pub(crate) fn install(vm: &mut Vm) {
     let (event_target, window_target) = target::install(vm);
     let [error_event, message_event, rejection_event] = event::install(vm);
-    let (message_port, response, dom_exception) = (messages::install(vm, event_target), fetch::install(vm), errors::install(vm));
+    let (message_port, response, dom_exception) =
+        (messages::install(vm, event_target), fetch::install(vm), errors::install(vm));
     let outstanding = Key::Private(vm.new_symbol(None));
-    browser(vm).classes = Some(Classes { window_target, error_event, message_event, rejection_event, message_port, response, dom_exception, outstanding });
+    browser(vm).classes = Some(Classes {
+        window_target,
+        error_event,
+        message_event,
+        rejection_event,
+        message_port,
+        response,
+        dom_exception,
+        outstanding,
+    });
     console::install(vm);
     timers::install(vm);
     window::install(vm, event_target);

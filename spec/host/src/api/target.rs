@@ -5,7 +5,9 @@
 use loopcheck_script::{Call, JsResult, NativeFn, Ref, Value, Vm, intrinsics};
 
 use super::dispatch::Dispatch;
-use super::{classes, define_interface, errors, event, flag, illegal_invocation, is_set, member, messages, prototype_for_new};
+use super::{
+    classes, define_interface, errors, event, flag, illegal_invocation, is_set, member, messages, prototype_for_new,
+};
 
 /// The first slot of every target: an array of listeners, which is replaced and never changed.
 const LISTENERS: usize = 0;
@@ -24,9 +26,18 @@ const PAGE_EVENTS: [&str; 5] = ["load", "DOMContentLoaded", "pageshow", "pagerev
 
 /// Returns the prototype, and the record that holds the window's listeners.
 pub(super) fn install(vm: &mut Vm) -> (Ref, Ref) {
-    let construct: NativeFn = |vm, call| prototype_for_new(vm, call).map(|prototype| vm.new_record(prototype, "EventTarget", &[Value::Undefined]).into());
+    let construct: NativeFn = |vm, call| {
+        prototype_for_new(vm, call).map(|prototype| vm.new_record(prototype, "EventTarget", &[Value::Undefined]).into())
+    };
     let prototype = define_interface(vm, "EventTarget", None, construct);
-    vm.define_methods(prototype, &[("addEventListener", 2, add), ("removeEventListener", 2, remove_matching), ("dispatchEvent", 1, dispatch_event)]);
+    vm.define_methods(
+        prototype,
+        &[
+            ("addEventListener", 2, add),
+            ("removeEventListener", 2, remove_matching),
+            ("dispatchEvent", 1, dispatch_event),
+        ],
+    );
     (prototype, vm.new_record(prototype, "EventTarget", &[Value::Undefined]))
 }
 
@@ -52,7 +63,11 @@ pub(super) fn listeners(vm: &mut Vm, target: Ref) -> JsResult<Vec<Ref>> {
 fn edit_listeners(vm: &mut Vm, target: Ref, edit: impl FnOnce(&mut Vec<Ref>)) -> JsResult<()> {
     let mut list = listeners(vm, target)?;
     edit(&mut list);
-    let list = if list.is_empty() { Value::Undefined } else { vm.new_array(list.into_iter().map(Value::Object).collect()).into() };
+    let list = if list.is_empty() {
+        Value::Undefined
+    } else {
+        vm.new_array(list.into_iter().map(Value::Object).collect()).into()
+    };
     vm.set_slot(holder(vm, target), LISTENERS, list);
     Ok(())
 }
@@ -60,7 +75,9 @@ fn edit_listeners(vm: &mut Vm, target: Ref, edit: impl FnOnce(&mut Vec<Ref>)) ->
 /// The listener whose slots have these values.
 fn find(vm: &mut Vm, target: Ref, wanted: &[(usize, Value)]) -> JsResult<Option<Ref>> {
     let list = listeners(vm, target)?;
-    Ok(list.into_iter().find(|&listener| wanted.iter().all(|&(slot, value)| vm.strict_equals(vm.slot(listener, slot), value))))
+    Ok(list
+        .into_iter()
+        .find(|&listener| wanted.iter().all(|&(slot, value)| vm.strict_equals(vm.slot(listener, slot), value))))
 }
 
 fn append(vm: &mut Vm, target: Ref, slots: [Value; 6]) -> JsResult<()> {
@@ -68,7 +85,8 @@ fn append(vm: &mut Vm, target: Ref, slots: [Value; 6]) -> JsResult<()> {
     if target == intrinsics::GLOBAL && PAGE_EVENTS.contains(&name.as_str()) {
         return Err(vm.unsupported(format!("the `{name}` event")));
     }
-    let listener = vm.new_record(intrinsics::OBJECT_PROTOTYPE, "EventListener", &[&slots[..], &[false.into()]].concat());
+    let listener =
+        vm.new_record(intrinsics::OBJECT_PROTOTYPE, "EventListener", &[&slots[..], &[false.into()]].concat());
     edit_listeners(vm, target, |list| list.push(listener))
 }
 
@@ -81,7 +99,9 @@ pub(super) fn remove(vm: &mut Vm, target: Ref, listener: Ref) -> JsResult<()> {
 fn identify(vm: &mut Vm, call: &Call) -> JsResult<[(usize, Value); 4]> {
     let name = vm.to_string(call.argument(0)).map(|name| vm.string(name))?;
     if !call.argument(1).is_object() && !call.argument(1).is_nullish() {
-        return Err(vm.type_error("Failed to execute 'addEventListener' on 'EventTarget': parameter 2 is not of type 'Object'."));
+        return Err(vm.type_error(
+            "Failed to execute 'addEventListener' on 'EventTarget': parameter 2 is not of type 'Object'.",
+        ));
     }
     let options = call.argument(2);
     let capture = if options.is_object() { flag(vm, options, "capture")? } else { vm.to_boolean(options) };
@@ -109,7 +129,9 @@ fn remove_matching(vm: &mut Vm, call: &Call) -> JsResult {
 fn dispatch_event(vm: &mut Vm, call: &Call) -> JsResult {
     let target = this_target(vm, call)?;
     let Some(fired) = vm.as_record(call.argument(0), event::CLASS) else {
-        return Err(vm.type_error("Failed to execute 'dispatchEvent' on 'EventTarget': parameter 1 is not of type 'Event'."));
+        return Err(
+            vm.type_error("Failed to execute 'dispatchEvent' on 'EventTarget': parameter 1 is not of type 'Event'.")
+        );
     };
     if is_set(vm, fired, event::PHASE) {
         let message = "Failed to execute 'dispatchEvent' on 'EventTarget': The event is already being dispatched.";
@@ -125,7 +147,9 @@ pub(super) fn define_handler(vm: &mut Vm, holder: Ref, name: &str) {
         let (target, [name]) = (this_target(vm, call)?, vm.captured(call));
         Ok((target, name, find(vm, target, &[(TYPE, name), (IS_HANDLER, true.into())])?))
     }
-    let get: NativeFn = |vm, call| current(vm, call).map(|(.., listener)| listener.map_or(Value::Null, |listener| vm.slot(listener, CALLBACK)));
+    let get: NativeFn = |vm, call| {
+        current(vm, call).map(|(.., listener)| listener.map_or(Value::Null, |listener| vm.slot(listener, CALLBACK)))
+    };
     let set: NativeFn = |vm, call| {
         let ((target, name, listener), handler) = (current(vm, call)?, call.argument(0));
         match (listener, handler.is_object()) {

@@ -37,7 +37,9 @@ fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
     let function = match call.argument(0) {
         function if vm.is_callable(function) => function,
         // `setTimeout(f(), 0)` is a common slip. Its result is run as code, and these do nothing.
-        Value::Undefined | Value::Null | Value::Bool(_) | Value::Number(_) | Value::Id(_) => intrinsics::FUNCTION_PROTOTYPE.into(),
+        Value::Undefined | Value::Null | Value::Bool(_) | Value::Number(_) | Value::Id(_) => {
+            intrinsics::FUNCTION_PROTOTYPE.into()
+        }
         _ => return Err(vm.unsupported("a timer whose handler is not a function, and so is run as a string of code,")),
     };
     // `timer-convert`.
@@ -50,7 +52,11 @@ fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
 
 fn request_frame(vm: &mut Vm, call: &Call) -> JsResult {
     vm.spend(TIMER_WORK)?;
-    let callback = Callback { function: required_callback(vm, call, "requestAnimationFrame")?, arguments: Box::default(), at: vm.site() };
+    let callback = Callback {
+        function: required_callback(vm, call, "requestAnimationFrame")?,
+        arguments: Box::default(),
+        at: vm.site(),
+    };
     let handle = browser(vm).next_handle(Counter::FrameRequest);
     browser(vm).apply(Rule::RequestFrame { handle, callback });
     Ok(handle.into())

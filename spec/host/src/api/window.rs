@@ -6,6 +6,7 @@ use loopcheck_script::{Attributes, OnWrite, Ref, Vm};
 use super::{browser, define_interface, illegal_constructor, target};
 use crate::clock::TIME_ORIGIN;
 
+/// The lists are the property names of `window` and `document` in Chromium 156, less those that the model has.
 const MISSING: &str = include_str!("missing/window.txt");
 const MISSING_ATTRIBUTES: &str = include_str!("missing/window-attributes.txt");
 const MISSING_ON_DOCUMENT: &str = include_str!("missing/document.txt");

@@ -1,0 +1,55 @@
+//! What a report rests on, and what it has not decided, in words.
+
+use loopcheck_host::Leaning;
+use loopcheck_search::Incomplete;
+
+use super::budget::Spent;
+use super::{Explored, Settings};
+
+pub fn assumptions(explored: &mut Explored, settings: &Settings) -> Vec<String> {
+    let timing = match settings.jitter {
+        Some(jitter) => format!(
+            "Scripts take no time, and a due timer or a queued task runs at most {jitter} ms late (--jitter; --strict drops the bound)."
+        ),
+        None => {
+            "Anything may run any time late: only what the standard promises is assumed of the order (--strict).".into()
+        }
+    };
+    let fairness = "Runs are fair: every timer, request, wanted frame and queued task is served at last, unless a turn never ends.";
+    let leanings = explored.system.leanings.iter().map(|leaning| match leaning {
+        Leaning::Clock => "The clock reads the earliest time that fits the schedule, plus 16 ms for each frame. Later readings were not tried.",
+        Leaning::BusyWait => "A script that keeps reading the clock makes 1 ms pass for every 100 readings.",
+        Leaning::Random => "Math.random() is sampled: each draw is tried near 0 and near 1, and at no value between.",
+        Leaning::UnsampledRandom => "After a run's first 10 draws, Math.random() gives one fixed sequence.",
+        Leaning::DefaultResponse => r#"A request without @respond succeeds, with status 200 and the body {"url":"/its/path"}."#,
+    });
+    let mut assumptions: Vec<String> =
+        [timing].into_iter().chain([fairness].into_iter().chain(leanings).map(String::from)).collect();
+    let probed = explored.system.page.vm().probed_features().iter();
+    assumptions.extend(probed.map(|name| {
+        format!(
+            "The program tests for `{name}` and finds it absent, since it is not modelled. A real host may have it."
+        )
+    }));
+    assumptions
+}
+
+pub fn limit_reached(spent: Spent) -> &'static str {
+    match spent {
+        Spent::Time => "its time limit (--max-time)",
+        Spent::Memory => "its memory limit (--max-memory)",
+    }
+}
+
+/// Why the search does not cover every run.
+pub fn gaps(explored: &Explored) -> Vec<String> {
+    let states = explored.graph.states();
+    let stopped = explored.graph.why_incomplete().map(|why| match (why, explored.spent) {
+        (Incomplete::MaxStates, _) => format!("The search stopped at {states} states (--max-states). A value that keeps growing makes them endless."),
+        (Incomplete::StoppedAtLabel, _) => "The search stopped at the first finding (--first).".into(),
+        (_, Some(spent)) => format!("The search reached {} after {states} states. A value that keeps growing makes them endless.", limit_reached(spent)),
+        _ => "A turn neither ended nor came back to an earlier state, and was given up. What follows it was not explored.".into(),
+    });
+    let standstill = "On some schedule an endless chain of tasks takes no time at all, so a later timer never falls due. Raise --jitter above 0.";
+    stopped.into_iter().chain(explored.time_stands_still.then(|| standstill.into())).collect()
+}

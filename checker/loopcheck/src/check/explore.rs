@@ -1,0 +1,72 @@
+//! One search of a program, started again whenever it loses a bet or meets a new module.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use loopcheck_host::{Bets, Options, Respond, Stop};
+use loopcheck_script::Allowance;
+use loopcheck_search::{Graph, Limits, Outcomes, Run};
+
+use super::Settings;
+use super::budget::{Budget, Spent};
+use super::system::{Move, Observed, PageSystem};
+use crate::load::Program;
+use crate::problem::Problem;
+
+pub struct Explored {
+    pub graph: Graph<Move, Observed>,
+    pub system: PageSystem,
+    pub spent: Option<Spent>,
+    /// Some run can go on only by turns that take no time, so it is the start of no fair run.
+    pub time_stands_still: bool,
+}
+
+impl Explored {
+    pub fn new(program: &mut Program, responses: &[Respond], settings: &Settings) -> Result<Self, Problem> {
+        // The rest of the memory is for judging the graph.
+        let budget = Budget::start(settings.max_time, settings.max_memory / 2);
+        let allowance = Allowance {
+            bytes: settings.max_memory / 6,
+            interrupt: Arc::clone(&budget.interrupt),
+            ..Allowance::default()
+        };
+        let stop_at = settings.first.then_some(Box::new(|observed: &Observed| !observed.findings.is_empty()) as Box<_>);
+        let limits = Limits { max_states: settings.max_states, interrupt: Arc::clone(&budget.interrupt), stop_at };
+        let mut bets = Bets::default();
+        loop {
+            let (page, initial) =
+                program.open(Options { jitter: settings.jitter, responses: responses.to_vec(), bets })?;
+            let mut system = PageSystem::new(page, initial, allowance.clone());
+            let initial = system.initial();
+            match loopcheck_search::explore(&mut system, initial, &limits) {
+                Ok(graph) => {
+                    return Ok(Explored {
+                        time_stands_still: graph.standstill().is_some(),
+                        spent: budget.spent(),
+                        graph,
+                        system,
+                    });
+                }
+                Err(Stop::LostBet(left)) => bets = left,
+                Err(Stop::NeedsModule { referrer, specifier, at }) => _ = program.resolve(referrer, &specifier, at)?,
+                Err(Stop::Unsupported { feature, at }) => {
+                    return Err(Problem::at(program.place(at), format!("{feature} is not supported")));
+                }
+            }
+        }
+    }
+
+    /// Whether what is not in the graph cannot happen.
+    pub fn is_whole(&self) -> bool {
+        self.graph.is_complete() && !self.time_stands_still
+    }
+
+    pub fn outcomes(&self, list: usize, interrupt: &AtomicBool) -> Outcomes {
+        self.graph.outcomes(|observed| &observed.lines, list, interrupt)
+    }
+
+    /// A shortest run whose last turn shows this.
+    pub fn first_run(&self, shows: impl Fn(&Observed) -> bool) -> Option<Run> {
+        self.graph.first_uses().find(|(observed, _)| shows(observed)).map(|(_, edge)| self.graph.run_ending_with(edge))
+    }
+}

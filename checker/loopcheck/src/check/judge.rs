@@ -1,0 +1,126 @@
+//! Claims, decided by monitors over the state graph.
+//!
+//! A run that is found is real, however incomplete the graph. That none is found proves something only if it is whole.
+
+use std::sync::atomic::AtomicBool;
+
+use loopcheck_host::FindingKind;
+use loopcheck_search::{Count, Interrupted, Monitor, Run};
+
+use super::Explored;
+use super::system::Observed;
+use crate::load::{Label, Property};
+use crate::report::{Ends, Verdict};
+
+/// A monitor's states, where it needs no more than these.
+const WAITING: u32 = 0;
+const SEEN: u32 = 1;
+const GOAL: u32 = u32::MAX;
+
+type Found = Result<Option<Run>, Interrupted>;
+
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// A counterexample, or the run that shows a `possible`.
+    pub run: Option<Run>,
+    /// What `run` differs from, for `deterministic`.
+    pub other_run: Option<Run>,
+}
+
+pub struct Judge<'a> {
+    pub explored: &'a Explored,
+    pub interrupt: &'a AtomicBool,
+}
+
+pub fn is_endless(kind: FindingKind) -> bool {
+    matches!(kind, FindingKind::MicrotaskStarvation | FindingKind::BlockingLoop)
+}
+
+impl Judge<'_> {
+    pub fn decide(&self, property: &Property) -> Judgement {
+        let mut other_run = None;
+        let found = match property {
+            Property::AlwaysBefore(first, second) => {
+                self.prefix(
+                    |_, line| if second.matches(line) { Some(GOAL) } else { (!first.matches(line)).then_some(WAITING) },
+                )
+            }
+            Property::PossibleBefore(first, second) => self.prefix(|state, line| match state {
+                _ if second.matches(line) => (state == SEEN).then_some(GOAL),
+                _ => Some(if first.matches(line) { SEEN } else { state }),
+            }),
+            Property::Never(label) | Property::Possible(label) => self.printing(label),
+            Property::Eventually(label) => {
+                self.whole_run(|state, line| (!label.matches(line)).then_some(state), |_, _| true)
+            }
+            Property::Output(labels) => match self
+                .prefix(|state, line| Some(follow(labels, state, line).unwrap_or(GOAL)))
+            {
+                Ok(None) => {
+                    self.whole_run(|state, line| follow(labels, state, line), |state, _| state as usize != labels.len())
+                }
+                found => found,
+            },
+            Property::PossibleOutput(labels) => {
+                self.whole_run(|state, line| follow(labels, state, line), |state, _| state as usize == labels.len())
+            }
+            Property::Terminates => self.whole_run(|state, _| Some(state), |_, ends| ends != Ends::Idle as u8),
+            Property::Settles => Ok(self.explored.first_run(|observed| !observed.left_waiting.is_empty())),
+            Property::NeverStarves | Property::Starves => Ok(self.explored.first_run(|observed| {
+                observed.findings.iter().any(|finding| finding.is_proven && is_endless(finding.kind))
+            })),
+            Property::Deterministic => {
+                let outcomes = self.explored.outcomes(2, self.interrupt);
+                let mut runs = outcomes.listed.into_iter().map(|outcome| outcome.run);
+                other_run = runs.next();
+                match outcomes.count {
+                    Count::Finite(count) if count <= 1u8.into() => outcomes.is_exact.then_some(None).ok_or(Interrupted),
+                    _ => Ok(runs.next().or_else(|| other_run.take())),
+                }
+            }
+        };
+
+        let verdict = match (&found, property) {
+            (Ok(Some(_)), _) if property.is_existential() => Verdict::Holds,
+            (Ok(Some(_)), _) => Verdict::Fails,
+            (Err(Interrupted), _) => Verdict::Unknown,
+            _ if !self.explored.is_whole() => Verdict::Unknown,
+            _ if property.is_existential() => Verdict::Fails,
+            (_, Property::AlwaysBefore(_, second))
+                if !self.explored.system.lines.iter().any(|line| second.matches(line)) =>
+            {
+                Verdict::Vacuous
+            }
+            _ => Verdict::Holds,
+        };
+        let run = found.ok().flatten();
+        Judgement { verdict, other_run: other_run.filter(|_| run.is_some()), run }
+    }
+
+    /// Lifts a step on one line to a step on a turn's lines.
+    fn monitor(&self, step: impl Fn(u32, &str) -> Option<u32>) -> Monitor<impl FnMut(u32, &Observed) -> Option<u32>> {
+        let lines = &self.explored.system.lines;
+        Monitor::new(WAITING, move |state, observed: &Observed| {
+            observed.lines.iter().try_fold(state, |state, &line| {
+                if state == GOAL { Some(GOAL) } else { step(state, &lines[line as usize]) }
+            })
+        })
+    }
+
+    fn prefix(&self, step: impl Fn(u32, &str) -> Option<u32>) -> Found {
+        self.explored.graph.shortest_prefix(self.monitor(step), |state| state == GOAL, self.interrupt)
+    }
+
+    fn printing(&self, label: &Label) -> Found {
+        self.prefix(|state, line| Some(if label.matches(line) { GOAL } else { state }))
+    }
+
+    fn whole_run(&self, step: impl Fn(u32, &str) -> Option<u32>, goal: impl Fn(u32, u8) -> bool) -> Found {
+        self.explored.graph.fair_run(self.monitor(step), goal, self.interrupt)
+    }
+}
+
+/// Counts the lines that have matched a list of labels so far.
+fn follow(labels: &[Label], matched: u32, line: &str) -> Option<u32> {
+    labels.get(matched as usize).is_some_and(|label| label.matches(line)).then_some(matched + 1)
+}

@@ -1,0 +1,241 @@
+//! A page as a transition system for the search, and the replay of a run that the search found.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use indexmap::IndexSet;
+use loopcheck_host::{Cause, Ending, Finding, FindingKind, Leaning, Line, Page, State, Stop, Taken, Transcript, Turn};
+use loopcheck_script::{Allowance, Site};
+use loopcheck_search::{Node, Step, System};
+
+use crate::report::Ends;
+
+/// After one turn has been given up the search is undecided anyway, so later ones get less.
+const LEAST_WORK: u64 = 200_000;
+
+pub enum Point {
+    Between(Arc<State>),
+    /// Inside a turn that never ends, and prints these lines again and again.
+    Endless(Vec<u32>, Ends),
+    GivenUp,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Move {
+    /// The turn is named by its place among what is pending, which is the same for all states of one identity.
+    Turn { position: usize, picks: Vec<u8> },
+    /// One round of an endless turn.
+    Round,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Observed {
+    /// Indices into [`PageSystem::lines`].
+    pub lines: Vec<u32>,
+    pub findings: Vec<Finding>,
+    pub left_waiting: Vec<Site>,
+}
+
+/// One turn of a replayed run.
+#[derive(Clone)]
+pub struct Played {
+    choice: Move,
+    pub turn: Turn,
+    pub cause: Cause,
+    pub taken: Taken,
+}
+
+pub struct PageSystem {
+    pub page: Page,
+    pub lines: IndexSet<String>,
+    pub leanings: BTreeSet<Leaning>,
+    pub jitter_mattered: bool,
+    initial: Arc<State>,
+    allowance: Allowance,
+    work: u64,
+    /// The turns that are dear or impossible to run again: the first, and those that did not end.
+    remembered: HashMap<(u128, Move), Taken>,
+    last_replay: Vec<Played>,
+}
+
+fn obligation(turn: Turn) -> u64 {
+    match turn {
+        Turn::Queued(source) => (source as u64) << 2,
+        Turn::Timer(serial) => u64::from(serial) << 2 | 1,
+        Turn::Parallel(serial) => u64::from(serial) << 2 | 2,
+        Turn::Frame => 3,
+    }
+}
+
+/// The next choices to try inside a turn, counting as an odometer does.
+fn next_picks(taken: &[(u8, u8)]) -> Option<Vec<u8>> {
+    let last = taken.iter().rposition(|&(pick, count)| pick + 1 < count)?;
+    Some(taken[..last].iter().map(|&(pick, _)| pick).chain([taken[last].0 + 1]).collect())
+}
+
+/// A turn's lines before its loop, and the loop's, each as short as it can be.
+pub fn split_lines(transcript: &Transcript) -> (&[Line], &[Line]) {
+    let lines = &transcript.lines[..];
+    let Ending::Endless { repeats_from, .. } = transcript.ending else { return (lines, &[]) };
+    let round = lines.len() - repeats_from;
+    let repeats_after = |index: usize, period: usize| lines[index].text == lines[index + period].text;
+    let is_period = |&period: &usize| {
+        round.is_multiple_of(period) && (repeats_from..lines.len() - period).all(|index| repeats_after(index, period))
+    };
+    let Some(period) = (1..=round).find(is_period) else { return (lines, &[]) };
+    let start = (0..repeats_from).rfind(|&index| !repeats_after(index, period)).map_or(0, |last| last + 1);
+    (&lines[..start], &lines[start..start + period])
+}
+
+fn between(state: Arc<State>) -> Node<Point> {
+    let pending: Vec<u64> = state.pending().map(obligation).collect();
+    let ends = if pending.is_empty() { Ends::Idle } else { Ends::Never };
+    Node { fingerprint: state.identity, pending, kind: ends as u8, is_abandoned: false, state: Point::Between(state) }
+}
+
+fn stuck(point: Point) -> Node<Point> {
+    let (is_abandoned, lines, ends) = match &point {
+        Point::Endless(lines, ends) => (false, &lines[..], *ends),
+        _ => (true, &[][..], Ends::Never),
+    };
+    let bytes: Vec<u8> = lines.iter().flat_map(|line| line.to_le_bytes()).chain([ends as u8]).collect();
+    Node {
+        fingerprint: xxhash_rust::xxh3::xxh3_128(&bytes),
+        pending: Vec::new(),
+        kind: ends as u8,
+        is_abandoned,
+        state: point,
+    }
+}
+
+impl PageSystem {
+    pub fn new(page: Page, initial: State, allowance: Allowance) -> Self {
+        let (lines, leanings, remembered, last_replay) = Default::default();
+        PageSystem {
+            page,
+            lines,
+            leanings,
+            jitter_mattered: false,
+            initial: Arc::new(initial),
+            work: allowance.work,
+            allowance,
+            remembered,
+            last_replay,
+        }
+    }
+
+    pub fn initial(&self) -> Node<Point> {
+        between(Arc::clone(&self.initial))
+    }
+
+    fn intern(&mut self, lines: &[Line]) -> Vec<u32> {
+        lines
+            .iter()
+            .map(|line| {
+                self.lines.get_index_of(&line.text).unwrap_or_else(|| self.lines.insert_full(line.text.clone()).0)
+                    as u32
+            })
+            .collect()
+    }
+
+    fn step(&mut self, state: &State, turn: Turn, position: usize, mut taken: Taken) -> Step<Self> {
+        let is_given_up = matches!(taken.transcript.ending, Ending::GivenUp { .. });
+        if is_given_up && self.allowance.interrupt.load(Ordering::Relaxed) {
+            // The search's own limit cut it short, which says nothing about this turn.
+            Arc::make_mut(&mut taken.transcript).findings.retain(|finding| finding.is_proven);
+        } else if is_given_up {
+            self.allowance.work = (self.allowance.work / 20).max(LEAST_WORK);
+        }
+        let transcript = &taken.transcript;
+        let choice = Move::Turn { position, picks: transcript.picks.iter().map(|&(pick, _)| pick).collect() };
+        if taken.next.is_none() || state.identity == self.initial.identity {
+            self.remembered.insert((state.identity, choice.clone()), taken.clone());
+        }
+        self.leanings.extend(&transcript.leanings);
+
+        let (lines, repeats) = split_lines(transcript);
+        let left_waiting = taken.next.as_ref().map(|next| next.left_waiting.clone()).unwrap_or_default();
+        let label = Observed { lines: self.intern(lines), findings: transcript.findings.clone(), left_waiting };
+        let target = match (&taken.next, &transcript.ending) {
+            (Some(next), _) => between(Arc::clone(next)),
+            (_, Ending::Endless { kind: FindingKind::BlockingLoop, .. }) => {
+                stuck(Point::Endless(self.intern(repeats), Ends::Blocked))
+            }
+            (_, Ending::Endless { .. }) => stuck(Point::Endless(self.intern(repeats), Ends::Starved)),
+            _ => stuck(Point::GivenUp),
+        };
+        Step { choice, label, served: Some(obligation(turn)), target }
+    }
+
+    /// Runs the moves again from the start, sharing what it can with the last replay.
+    pub fn replay<'a>(&mut self, moves: impl Iterator<Item = &'a Move>) -> &[Played] {
+        let allowance = Allowance { work: self.work, bytes: usize::MAX, interrupt: Arc::default() };
+        let mut length = 0;
+        for choice in moves {
+            let Move::Turn { position, picks } = choice else { break };
+            if self.last_replay.get(length).is_none_or(|played| played.choice != *choice) {
+                self.last_replay.truncate(length);
+                let previous = self
+                    .last_replay
+                    .last()
+                    .map(|played| played.taken.next.as_ref().expect("a turn follows only one that ended"));
+                let state = previous.unwrap_or(&self.initial);
+                let turn = state.pending().nth(*position).expect("states of one identity have the same turns");
+                let taken = match self.remembered.get(&(state.identity, choice.clone())) {
+                    Some(taken) => taken.clone(),
+                    None => self.page.take(state, turn, picks, &allowance).expect("the search took this turn"),
+                };
+                self.last_replay.push(Played {
+                    choice: choice.clone(),
+                    turn,
+                    cause: state.cause(turn).expect("it is pending"),
+                    taken,
+                });
+            }
+            length += 1;
+        }
+        &self.last_replay[..length]
+    }
+}
+
+impl System for PageSystem {
+    type State = Point;
+    type Move = Move;
+    type Label = Observed;
+    type Error = Stop;
+
+    fn successors(&mut self, point: &Point) -> Result<Vec<Step<Self>>, Stop> {
+        let state = match point {
+            Point::Between(state) => state,
+            Point::GivenUp => return Ok(Vec::new()),
+            Point::Endless(lines, ends) => {
+                let label = Observed { lines: lines.clone(), ..Observed::default() };
+                return Ok(vec![Step {
+                    choice: Move::Round,
+                    label,
+                    served: None,
+                    target: stuck(Point::Endless(lines.clone(), *ends)),
+                }]);
+            }
+        };
+        self.jitter_mattered |= state.jitter_excludes_a_turn();
+        let mut steps = Vec::new();
+        for turn in state.turns() {
+            let position = state.pending().position(|pending| pending == turn).expect("a turn is pending");
+            let mut picks = Some(Vec::new());
+            while let Some(given) = picks {
+                let taken = self.page.take(state, turn, &given, &self.allowance)?;
+                picks = next_picks(&taken.transcript.picks);
+                steps.push(self.step(state, turn, position, taken));
+                // The step that was cut short leads to an abandoned state, so the graph knows that it is incomplete.
+                if self.allowance.interrupt.load(Ordering::Relaxed)
+                    && steps.last().is_some_and(|step| step.target.is_abandoned)
+                {
+                    return Ok(steps);
+                }
+            }
+        }
+        Ok(steps)
+    }
+}

@@ -1,0 +1,66 @@
+//! A run of the graph, replayed so that a reader can follow it.
+
+use loopcheck_host::{Cause, Ending, Line};
+use loopcheck_search::Run;
+
+use super::system::{Played, split_lines};
+use super::{Explored, schedule};
+use crate::load::Program;
+use crate::report::{Printed, Stuck, Task, TracedTurn, Witness};
+
+pub struct Replayer<'a> {
+    pub explored: &'a mut Explored,
+    pub program: &'a Program,
+    pub jitter: Option<u32>,
+}
+
+impl Replayer<'_> {
+    pub fn schedule(&mut self, run: &Run) -> String {
+        let (stem, cycle) = replay(self.explored, run);
+        schedule::encode(self.jitter, stem, cycle)
+    }
+
+    pub fn witness(&mut self, run: &Run) -> Witness {
+        let (stem, cycle) = replay(self.explored, run);
+        let turns = stem.iter().chain(cycle).enumerate();
+        let trace = turns.map(|(index, played)| traced(self.program, played, index + 1, index >= stem.len())).collect();
+        Witness { schedule: schedule::encode(self.jitter, stem, cycle), trace }
+    }
+}
+
+fn replay<'a>(explored: &'a mut Explored, run: &Run) -> (&'a [Played], &'a [Played]) {
+    let played = explored.system.replay(run.edges().map(|edge| explored.graph.choice(edge)));
+    played.split_at(run.stem.len().min(played.len()))
+}
+
+fn traced(program: &Program, played: &Played, turn: usize, in_cycle: bool) -> TracedTurn {
+    /// A turn that was given up may have printed a million lines.
+    const MOST_LINES: usize = 1000;
+    let task = |cause: &Cause| Task { task: cause.what.clone(), at: cause.at.map(|at| program.place(at)) };
+    let printed = |lines: &[Line]| {
+        lines
+            .iter()
+            .take(MOST_LINES)
+            .map(|line| Printed { text: line.text.clone(), at: program.place(line.at) })
+            .collect()
+    };
+    let transcript = &played.taken.transcript;
+    let (lines, repeats) = split_lines(transcript);
+    let stuck = match &transcript.ending {
+        Ending::Finished => None,
+        Ending::Endless { cycle, starved, .. } | Ending::GivenUp { cycle, starved } => Some(Stuck {
+            proven: matches!(transcript.ending, Ending::Endless { .. }),
+            cycle: cycle.iter().map(|&site| program.place(site)).collect(),
+            repeats: printed(repeats),
+            starved: starved.iter().map(task).collect(),
+        }),
+    };
+    TracedTurn {
+        turn,
+        task: task(&played.cause),
+        lines: printed(lines),
+        more_lines: lines.len().saturating_sub(MOST_LINES),
+        in_cycle,
+        stuck,
+    }
+}

@@ -1,0 +1,127 @@
+//! The `@directives` in a program's comments.
+
+use loopcheck_host::{FindingKind, Respond};
+
+use super::Claim;
+use super::claim::Fault;
+use crate::problem::Problem;
+use crate::source::Source;
+
+const DIRECTIVES: [&str; 8] = ["host", "claim", "refuted", "expect", "respond", "user", "server", "connections"];
+/// Documentation tags that are one letter from a directive.
+const LOOKALIKES: [&str; 2] = ["use", "uses"];
+/// A schedule holds a choice in one byte.
+const MOST_ANSWERS: usize = u8::MAX as usize;
+
+const FINDINGS: [FindingKind; 5] = [
+    FindingKind::MicrotaskStarvation,
+    FindingKind::BlockingLoop,
+    FindingKind::Assertion,
+    FindingKind::UncaughtError,
+    FindingKind::UnhandledRejection,
+];
+
+pub fn finding_name(kind: FindingKind) -> &'static str {
+    match kind {
+        FindingKind::MicrotaskStarvation => "microtask-starvation",
+        FindingKind::BlockingLoop => "blocking-loop",
+        FindingKind::Assertion => "assertion",
+        FindingKind::UncaughtError => "uncaught-error",
+        FindingKind::UnhandledRejection => "unhandled-rejection",
+    }
+}
+
+#[derive(Default)]
+pub struct Directives {
+    pub claims: Vec<Claim>,
+    pub expected: Vec<FindingKind>,
+    pub responses: Vec<Respond>,
+}
+
+impl Directives {
+    /// A directive starts a line of a comment, and runs to the end of that line.
+    pub fn of(source: &Source) -> Result<Self, Problem> {
+        let mut directives = Directives::default();
+        for comment in loopcheck_script::comments(&source.text) {
+            let mut end = comment.start;
+            for line in source.text[comment].split_inclusive(['\n', '\r']) {
+                end += line.len();
+                let content =
+                    line.trim_start_matches(|character: char| character.is_whitespace() || "*/!".contains(character));
+                if let Some(directive) = content.strip_prefix('@') {
+                    let start = end - content.len();
+                    directives
+                        .add(directive.trim_end())
+                        .map_err(|(message, offset)| Problem::at(source.place(start + offset), message))?;
+                }
+            }
+        }
+        Ok(directives)
+    }
+
+    /// A fault's offset counts from the `@`.
+    fn add(&mut self, directive: &str) -> Result<(), Fault> {
+        let (word, rest) = directive.split_at(
+            directive
+                .find(|character: char| !character.is_alphanumeric() && character != '-')
+                .unwrap_or(directive.len()),
+        );
+        let argument = rest.trim_start();
+        let offset = 1 + directive.len() - argument.len();
+        match (word, argument) {
+            ("claim" | "refuted", _) => self
+                .claims
+                .push(Claim::parse(argument, word == "refuted").map_err(|(message, at)| (message, offset + at))?),
+            ("expect", _) => match FINDINGS.into_iter().find(|&kind| finding_name(kind) == argument) {
+                Some(kind) => self.expected.push(kind),
+                None => {
+                    return Err((format!("`@expect` takes one of: {}", FINDINGS.map(finding_name).join(", ")), offset));
+                }
+            },
+            ("respond", _) if self.responses.len() == MOST_ANSWERS => {
+                return Err((format!("more than {MOST_ANSWERS} `@respond` lines are not supported"), 0));
+            }
+            ("respond", _) => self.responses.push(respond(argument).map_err(|message| (message.into(), offset))?),
+            ("host", "browser") => {}
+            ("host", "node") => return Err(("Node's event loop (`@host node`) is not supported".into(), offset)),
+            ("host", _) => return Err(("`@host` takes `browser` or `node`".into(), offset)),
+            _ if DIRECTIVES.contains(&word) => return Err((format!("`@{word}` is not supported"), 0)),
+            _ => {
+                return near_miss(word)
+                    .map_or(Ok(()), |meant| Err((format!("`@{word}` is no directive: did you mean `@{meant}`?"), 0)));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// To pass over a misspelt claim would report success without checking it.
+fn near_miss(word: &str) -> Option<&'static str> {
+    let word = word.to_lowercase();
+    let is_near = |directive: &&str| {
+        strsim::osa_distance(&word, directive) <= 1 + directive.len() / 7 && word.starts_with(&directive[..1])
+    };
+    let is_inflected =
+        |directive: &&str| word.strip_prefix(*directive).is_some_and(|ending| ["ed", "ing"].contains(&ending));
+    DIRECTIVES
+        .into_iter()
+        .find(|directive| is_near(directive) || is_inflected(directive))
+        .filter(|_| !LOOKALIKES.contains(&word.as_str()))
+}
+
+fn respond(argument: &str) -> Result<Respond, &'static str> {
+    let first_word =
+        |text| str::split_once(text, char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()));
+    let (path, rest) = first_word(argument);
+    let answer = match first_word(rest) {
+        _ if !path.starts_with('/') || path.starts_with("//") || path.contains(['?', '#']) => {
+            return Err("`@respond` takes a path that starts with `/`, without a host or a query");
+        }
+        ("error", "") => None,
+        (status, body) => match status.parse() {
+            Ok(status @ 200..=599) => Some((status, body.to_owned())),
+            _ => return Err("`@respond` takes a path, and then a status from 200 to 599 with a body, or `error`"),
+        },
+    };
+    Ok(Respond { path: path.to_owned(), answer })
+}

@@ -1,0 +1,46 @@
+//! The files that a command line names.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::extension;
+use crate::problem::Problem;
+use crate::source::Source;
+
+/// What a folder's programs end in. Those that are not supported are refused by name, never passed over.
+const PROGRAMS: [&str; 6] = ["js", "mjs", "cjs", "ts", "mts", "html"];
+
+/// `-` is standard input.
+pub fn read(path: &Path) -> Result<Source, Problem> {
+    let (name, text) = if path == "-" {
+        ("<stdin>".into(), io::read_to_string(io::stdin()))
+    } else {
+        (path.display().to_string(), fs::read_to_string(path))
+    };
+    let text = text.map_err(|error| Problem::new(format!("cannot read {name}: {error}")))?;
+    Ok(Source::new(name, path, &text))
+}
+
+/// A file, or the programs under a folder in order of name. A name that starts with `_` is only there to be imported.
+pub fn expand(path: &Path) -> Vec<Result<PathBuf, Problem>> {
+    if !path.is_dir() {
+        return vec![Ok(path.to_owned())];
+    }
+    let is_wanted = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || !(name.starts_with(['_', '.']) || name == "node_modules")
+    };
+    let found: Vec<_> = (WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_wanted))
+        .map(|entry| entry.map(DirEntry::into_path).map_err(|error| Problem::new(error.to_string())))
+        .filter(|entry| {
+            entry.as_ref().map_or(true, |path| !path.is_dir() && PROGRAMS.contains(&extension(path).as_str()))
+        })
+        .collect();
+    if found.is_empty() {
+        vec![Err(Problem::new(format!("the folder {} holds no program to check", path.display())))]
+    } else {
+        found
+    }
+}

@@ -1,0 +1,218 @@
+//! What `check` found. Serialised, it is the JSON report, whose fields are a promise to users.
+
+mod terminal;
+mod trace;
+
+use serde::Serialize;
+pub use terminal::printable;
+
+use crate::source::Place;
+
+pub const SCHEMA: u32 = 1;
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub schema: u32,
+    pub file: String,
+    pub complete: bool,
+    pub outcomes: Outcomes,
+    pub claims: Vec<Claim>,
+    pub findings: Vec<Finding>,
+    pub expectations: Vec<Expectation>,
+    pub left_waiting: Vec<LeftWaiting>,
+    pub assumptions: Vec<String>,
+    pub undecided: Vec<String>,
+    pub stats: Stats,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Outcomes {
+    pub count: String,
+    pub listed: Vec<Outcome>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Outcome {
+    pub lines: Vec<String>,
+    pub ends: Ends,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<Vec<String>>,
+    pub schedule: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ends {
+    Idle,
+    Never,
+    Starved,
+    Blocked,
+}
+
+impl Ends {
+    /// Indexed by the discriminant, which is the search's tag for it.
+    pub const ALL: [Ends; 4] = [Ends::Idle, Ends::Never, Ends::Starved, Ends::Blocked];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Holds,
+    Fails,
+    Unknown,
+    Vacuous,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Claim {
+    pub claim: String,
+    /// It must fail.
+    pub refuted: bool,
+    pub verdict: Verdict,
+    pub guaranteed: Option<bool>,
+    #[serde(flatten)]
+    pub witness: MaybeWitness,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other: Option<Witness>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub kind: &'static str,
+    pub proven: bool,
+    pub expected: bool,
+    pub message: String,
+    pub at: Place,
+    #[serde(flatten)]
+    pub witness: Witness,
+}
+
+/// Whether the finding that an `@expect` names is there.
+#[derive(Debug, Serialize)]
+pub struct Expectation {
+    pub kind: &'static str,
+    pub verdict: Verdict,
+}
+
+/// An `await` at which some run that ends leaves an async function.
+#[derive(Debug, Serialize)]
+pub struct LeftWaiting {
+    pub at: Place,
+    pub schedule: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Stats {
+    pub states: usize,
+    pub transitions: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Witness {
+    pub schedule: String,
+    pub trace: Vec<TracedTurn>,
+}
+
+/// A [`Witness`], or a null schedule and an empty trace.
+#[derive(Debug, Default, Serialize)]
+pub struct MaybeWitness {
+    pub schedule: Option<String>,
+    pub trace: Vec<TracedTurn>,
+}
+
+impl From<Option<Witness>> for MaybeWitness {
+    fn from(witness: Option<Witness>) -> Self {
+        witness.map(|Witness { schedule, trace }| MaybeWitness { schedule: Some(schedule), trace }).unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct TracedTurn {
+    pub turn: usize,
+    #[serde(flatten)]
+    pub task: Task,
+    pub lines: Vec<Printed>,
+    /// How many further lines it printed.
+    pub more_lines: usize,
+    /// It is one of the turns that repeat for ever.
+    pub in_cycle: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stuck: Option<Stuck>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Task {
+    pub task: String,
+    /// Where the program asked for it.
+    pub at: Option<Place>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Printed {
+    pub text: String,
+    pub at: Place,
+}
+
+/// How a turn fails to end.
+#[derive(Debug, Serialize)]
+pub struct Stuck {
+    pub proven: bool,
+    pub cycle: Vec<Place>,
+    pub repeats: Vec<Printed>,
+    pub starved: Vec<Task>,
+}
+
+/// The exit status. Of several, the greatest in this order applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Passes,
+    Undecided,
+    Fails,
+    BadInput,
+}
+
+impl Status {
+    pub fn code(self) -> u8 {
+        match self {
+            Status::Passes => 0,
+            Status::Fails => 1,
+            Status::BadInput => 2,
+            Status::Undecided => 3,
+        }
+    }
+}
+
+impl Verdict {
+    fn status(self, must_fail: bool) -> Status {
+        match (self, must_fail) {
+            (Verdict::Unknown, _) => Status::Undecided,
+            (Verdict::Holds, false) | (Verdict::Fails, true) => Status::Passes,
+            _ => Status::Fails,
+        }
+    }
+}
+
+impl Claim {
+    fn status(&self) -> Status {
+        self.verdict.status(self.refuted)
+    }
+}
+
+impl Finding {
+    fn status(&self) -> Status {
+        match (self.proven, self.expected) {
+            (false, _) => Status::Undecided,
+            (true, false) => Status::Fails,
+            (true, true) => Status::Passes,
+        }
+    }
+}
+
+impl Report {
+    pub fn status(&self) -> Status {
+        let expectations = self.expectations.iter().map(|expectation| expectation.verdict.status(false));
+        let parts =
+            self.claims.iter().map(Claim::status).chain(self.findings.iter().map(Finding::status)).chain(expectations);
+        parts.fold(if self.complete { Status::Passes } else { Status::Undecided }, Status::max)
+    }
+}

@@ -1,0 +1,201 @@
+//! The report for a terminal: the verdict, then claims, findings, outcomes and assumptions.
+
+use std::fmt::{self, Display, Formatter};
+
+use anstyle::{AnsiColor, Style};
+
+use super::trace::{Quoted, Trace};
+use super::{Claim, Ends, Finding, Outcome, Report, Status, Verdict};
+
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+
+const WIDTH: usize = 100;
+const MOST_LINES_OF_AN_OUTCOME: usize = 60;
+
+/// The text with its control characters spelt out, so that a program cannot drive the terminal.
+pub fn printable(text: &str) -> String {
+    let is_hidden = |character: char| {
+        character.is_control() || matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    };
+    text.chars()
+        .flat_map(|character| if is_hidden(character) { character.escape_default().collect() } else { vec![character] })
+        .collect()
+}
+
+fn colour(status: Status) -> Style {
+    match status {
+        Status::Passes => AnsiColor::Green,
+        Status::Undecided => AnsiColor::Yellow,
+        Status::Fails | Status::BadInput => AnsiColor::Red,
+    }
+    .on_default()
+    .bold()
+}
+
+fn counted(count: impl Display, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+impl Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (status, style) = (self.status(), colour(self.status()));
+        let word = match status {
+            Status::Passes => "ok",
+            Status::Undecided => "UNDECIDED",
+            Status::Fails | Status::BadInput => "FAILED",
+        };
+        writeln!(f, "{style}{word}{style:#} {BOLD}{}{BOLD:#}: {}", printable(&self.file), self.summary())?;
+        self.claims.iter().try_for_each(|claim| write!(f, "\n{claim}"))?;
+        for missing in self.expectations.iter().filter(|expectation| expectation.verdict != Verdict::Holds) {
+            let (style, why) = (
+                colour(missing.verdict.status(false)),
+                if missing.verdict == Verdict::Fails { "no run has it" } else { "none was proved" },
+            );
+            writeln!(f, "\n{style}missing{style:#}  @expect {}: {why}", missing.kind)?;
+        }
+        self.findings.iter().try_for_each(|finding| write!(f, "\n{finding}"))?;
+        for waiting in &self.left_waiting {
+            writeln!(
+                f,
+                "\n{BOLD}note{BOLD:#}  a run can end with an async function still waiting here\n    {}",
+                Quoted(&waiting.at)
+            )?;
+        }
+        self.write_outcomes(f)?;
+        for (title, items) in [("Not decided", &self.undecided), ("Assumptions", &self.assumptions)]
+            .into_iter()
+            .filter(|(_, items)| !items.is_empty())
+        {
+            writeln!(f, "\n{BOLD}{title}{BOLD:#}")?;
+            items.iter().try_for_each(|item| writeln!(f, "  - {item}"))?;
+        }
+        let extent = if self.complete { "Every schedule was explored" } else { "Explored in part" };
+        writeln!(
+            f,
+            "\n{DIM}{extent}: {}, {}.{DIM:#}",
+            counted(self.stats.states, "state"),
+            counted(self.stats.transitions, "transition")
+        )
+    }
+}
+
+impl Report {
+    fn summary(&self) -> String {
+        let claims = |status| self.claims.iter().filter(|claim| claim.status() == status).count();
+        let findings = |status| self.findings.iter().filter(|finding| finding.status() == status).count();
+        let missing = self.expectations.iter().filter(|expectation| expectation.verdict == Verdict::Fails).count();
+        let parts = [
+            (claims(Status::Fails), "claim", " not met"),
+            (findings(Status::Fails), "finding", ""),
+            (missing, "expected finding", " missing"),
+            (findings(Status::Undecided), "suspicion", ""),
+            (claims(Status::Undecided), "claim", " undecided"),
+            (claims(Status::Passes), "claim", " met"),
+            (findings(Status::Passes), "expected finding", ""),
+        ];
+        let outcomes = match (self.outcomes.count.as_str(), self.complete) {
+            ("infinite", _) => "infinitely many outcomes".into(),
+            ("0", false) => "no outcome reached".into(),
+            (count, true) => counted(count, "outcome"),
+            (count, false) => format!("at least {}", counted(count, "outcome")),
+        };
+        let parts =
+            parts.into_iter().filter(|(count, ..)| *count > 0).map(|(count, noun, state)| counted(count, noun) + state);
+        parts.chain([outcomes]).collect::<Vec<_>>().join(", ")
+    }
+
+    fn write_outcomes(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (count, listed) = (&self.outcomes.count, &self.outcomes.listed);
+        if listed.is_empty() {
+            return Ok(());
+        }
+        writeln!(
+            f,
+            "\n{BOLD}{}{BOLD:#}",
+            if listed.len() == 1 { "Outcome" } else { "Outcomes, the most ordinary first" }
+        )?;
+        for (number, outcome) in (1..).zip(listed) {
+            write!(f, "{DIM}{number:>4}{DIM:#}  {outcome}")?;
+        }
+        match count.as_str() {
+            "infinite" => writeln!(f, "      … and infinitely many more"),
+            _ if *count != listed.len().to_string() => writeln!(f, "      … of {count} (--list shows more)"),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Display for Outcome {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let shown = |lines: &[String]| {
+            let mut shown: Vec<String> =
+                lines.iter().map(|line| if line.is_empty() { "\"\"".into() } else { printable(line) }).collect();
+            if let Some(hidden @ 2..) = shown.len().checked_sub(MOST_LINES_OF_AN_OUTCOME) {
+                let middle = MOST_LINES_OF_AN_OUTCOME / 2;
+                shown.splice(middle..middle + hidden, [format!("… {hidden} more lines …")]);
+            }
+            shown
+        };
+        let mut parts = shown(&self.lines);
+        let repeats = self.repeats.as_deref().filter(|repeats| !repeats.is_empty());
+        parts.extend(repeats.map(|repeats| format!("({}) for ever", shown(repeats).join(" → "))));
+        if parts.is_empty() {
+            parts.push("(prints nothing)".into());
+        }
+        let fits = parts.iter().map(|part| part.chars().count() + 3).sum::<usize>() <= WIDTH;
+        let ending = match self.ends {
+            Ends::Idle => "",
+            Ends::Never => "  [never ends: tasks go on for ever]",
+            Ends::Starved => "  [starved: a microtask checkpoint never ends]",
+            Ends::Blocked => "  [blocked: a script never returns]",
+        };
+        writeln!(
+            f,
+            "{}{BOLD}{ending}{BOLD:#}",
+            parts.join(&if fits { format!(" {DIM}→{DIM:#} ") } else { "\n      ".into() })
+        )
+    }
+}
+
+impl Display for Claim {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (word, remark) = match (self.verdict, self.refuted, self.guaranteed) {
+            (Verdict::Holds, true, _) => ("holds", "but @refuted says that it must fail"),
+            (Verdict::Holds, _, Some(true)) => ("holds", "guaranteed by the standard"),
+            (Verdict::Holds, _, Some(false)) => {
+                ("holds", "but only while nothing runs late: --strict shows how it breaks")
+            }
+            (Verdict::Holds, _, None) => ("holds", "under the assumptions below"),
+            (Verdict::Fails, true, _) => ("refuted", "as expected"),
+            (Verdict::Fails, ..) if self.witness.trace.is_empty() => ("fails", "no run does this"),
+            (Verdict::Fails, ..) => ("fails", "on this schedule:"),
+            (Verdict::Vacuous, ..) => ("vacuous", "no run prints the second label: is it misspelt?"),
+            (Verdict::Unknown, ..) => ("unknown", "not decided within the limits"),
+        };
+        let style = colour(self.status());
+        writeln!(f, "{style}{word}{style:#}  {}  {DIM}{remark}{DIM:#}", printable(&self.claim))?;
+        if let Some(schedule) =
+            self.witness.schedule.as_ref().filter(|_| self.verdict == Verdict::Fails || self.refuted)
+        {
+            write!(f, "{}", Trace(&self.witness.trace, schedule))?;
+        }
+        self.other.iter().try_for_each(|other| {
+            write!(f, "  while this one prints something else:\n{}", Trace(&other.trace, &other.schedule))
+        })
+    }
+}
+
+impl Display for Finding {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let style = colour(self.status());
+        let standing = match self.status() {
+            Status::Undecided => " (suspected, not proved)",
+            Status::Passes => " (expected)",
+            _ => "",
+        };
+        writeln!(f, "{style}{}{standing}{style:#}  {}\n    {}", self.kind, printable(&self.message), Quoted(&self.at))?;
+        write!(f, "  {DIM}on this schedule:{DIM:#}\n{}", Trace(&self.witness.trace, &self.witness.schedule))
+    }
+}

@@ -1,0 +1,61 @@
+//! The texts of a program, and places in them as a reader counts them.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Serialize, Serializer};
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// What reports call it.
+    pub name: String,
+    /// Relative imports start beside this.
+    pub path: PathBuf,
+    pub text: String,
+    line_starts: Vec<usize>,
+}
+
+/// A line and a column, both from 1, with the text of that line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub code: String,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, path: impl Into<PathBuf>, text: &str) -> Self {
+        let text = text.trim_start_matches('\u{FEFF}').to_owned();
+        let is_line_end = |&(index, end): &(usize, &str)| end == "\n" || !text[index + 1..].starts_with('\n');
+        let ends = text.match_indices(['\n', '\r']).filter(is_line_end);
+        let line_starts = [0].into_iter().chain(ends.map(|(index, _)| index + 1)).collect();
+        Source { name: name.into(), path: path.into(), text, line_starts }
+    }
+
+    pub fn place(&self, offset: usize) -> Place {
+        /// A minified file is one line, and each step of a trace would copy it.
+        const MOST_CODE: usize = 400;
+        let offset = self.text.floor_char_boundary(offset);
+        let line = self.line_starts.partition_point(|&start| start <= offset);
+        let start = self.line_starts[line - 1];
+        let code = self.text[start..]
+            .chars()
+            .take_while(|character| !['\n', '\r'].contains(character))
+            .take(MOST_CODE)
+            .collect();
+        Place { file: self.name.clone(), line, column: self.text[start..offset].chars().count() + 1, code }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+impl Serialize for Place {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
