@@ -183,11 +183,7 @@ fn check_all(arguments: &CheckArguments) -> Status {
         max_memory: arguments.max_memory,
     };
     let inline = arguments.eval.iter().map(|code| ("<eval>".to_owned(), Ok(Source::new("<eval>", "<eval>", code))));
-    let files = arguments.paths.iter().flat_map(|path| {
-        load::expand(path).into_iter().map(|found| {
-            (found.as_ref().map_or(&*path, |file| file).display().to_string(), found.and_then(|file| load::read(&file)))
-        })
-    });
+    let files = arguments.paths.iter().flat_map(|path| load::programs(path));
 
     let mut worst = Status::Passes;
     for (index, (file, source)) in inline.chain(files).enumerate() {

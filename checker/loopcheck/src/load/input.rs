@@ -24,7 +24,7 @@ pub fn read(path: &Path) -> Result<Source, Problem> {
 }
 
 /// A file, or the programs under a folder in order of name. A name that starts with `_` is only there to be imported.
-pub fn expand(path: &Path) -> Vec<Result<PathBuf, Problem>> {
+fn expand(path: &Path) -> Vec<Result<PathBuf, Problem>> {
     if !path.is_dir() {
         return vec![Ok(path.to_owned())];
     }
@@ -43,4 +43,11 @@ pub fn expand(path: &Path) -> Vec<Result<PathBuf, Problem>> {
     } else {
         found
     }
+}
+
+/// Each program that a path names, or why it cannot be read, with the name of its file.
+pub fn programs(path: &Path) -> impl Iterator<Item = (String, Result<Source, Problem>)> {
+    expand(path)
+        .into_iter()
+        .map(move |found| (found.as_deref().unwrap_or(path).display().to_string(), found.and_then(|file| read(&file))))
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 pub use claim::{Claim, Label, Property};
 pub use directives::{Directives, finding_name};
-pub use input::{expand, read};
+pub use input::{programs, read};
 use loopcheck_host::{Options, Page, State};
 use loopcheck_script::{Goal, Site, SourceError};
 

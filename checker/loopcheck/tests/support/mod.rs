@@ -1,0 +1,101 @@
+//! Runs the real binary, so that tests name no internal type.
+
+#![allow(dead_code, reason = "each test file uses its own part")]
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+pub struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+pub fn loopcheck_in(folder: &Path, arguments: &[&str]) -> Ran {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_loopcheck"));
+    let output = command.args(arguments).current_dir(folder).env("NO_COLOR", "1").output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    let status = output.status.code().filter(|code| (0..=3).contains(code));
+    Ran { status: status.unwrap_or_else(|| panic!("it crashed: {stderr}")), stdout, stderr }
+}
+
+pub fn loopcheck(arguments: &[&str]) -> Ran {
+    loopcheck_in(&root(), arguments)
+}
+
+/// Runs in a new folder that holds these files.
+pub fn with_files(files: &[(&str, &str)], arguments: &[&str]) -> Ran {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    loopcheck_in(folder.path(), arguments)
+}
+
+/// `log` is short for `console.log`. It is declared last, so that places are those of `program`.
+pub fn check_with(program: &str, flags: &[&str]) -> Ran {
+    let program = format!("{program}\nfunction log(...values) {{ console.log(...values) }}");
+    loopcheck(&[&["check", "--json", "-e", &program], flags].concat())
+}
+
+pub fn check(program: &str) -> Ran {
+    check_with(program, &[])
+}
+
+pub fn strings(list: &Value) -> Vec<&str> {
+    list.as_array().unwrap().iter().map(|text| text.as_str().unwrap()).collect()
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        let report: Value = serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no report: {}", self.stderr));
+        assert!(report["error"].is_null(), "{}", self.stderr);
+        report
+    }
+
+    /// The outcomes of a complete search, each with a space between its lines.
+    #[track_caller]
+    pub fn outcomes(&self) -> BTreeSet<String> {
+        let report = self.json();
+        let listed = report["outcomes"]["listed"].as_array().unwrap();
+        assert_eq!(report["complete"], true, "{report}");
+        assert_eq!(report["outcomes"]["count"], listed.len().to_string());
+        listed.iter().map(|outcome| strings(&outcome["lines"]).join(" ")).collect()
+    }
+
+    #[track_caller]
+    pub fn has_exactly(&self, expected: &[&str]) -> &Self {
+        assert_eq!(self.outcomes(), expected.iter().map(|&outcome| outcome.to_owned()).collect());
+        self
+    }
+
+    #[track_caller]
+    pub fn has_findings(&self, kinds: &[&str]) -> &Self {
+        let report = self.json();
+        let found: Vec<_> = report["findings"].as_array().unwrap().iter().map(|finding| &finding["kind"]).collect();
+        assert_eq!(found, kinds);
+        self
+    }
+
+    #[track_caller]
+    pub fn exits(&self, status: i32) -> &Self {
+        assert_eq!(self.status, status, "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn is_refused_with(&self, parts: &[&str]) {
+        self.exits(2);
+        assert!(parts.iter().all(|part| self.stderr.contains(part)), "{}", self.stderr);
+    }
+}
