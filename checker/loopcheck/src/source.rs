@@ -12,7 +12,16 @@ pub struct Source {
     /// Relative imports start beside this.
     pub path: PathBuf,
     pub text: String,
+    /// For a code block of an article: the line of its fence, and what the article says that it prints.
+    pub block_line: Option<usize>,
+    pub stated_output: Option<StatedOutput>,
     line_starts: Vec<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct StatedOutput {
+    pub lines: Vec<String>,
+    pub at: Place,
 }
 
 /// A line and a column, both from 1, with the text of that line.
@@ -30,7 +39,7 @@ impl Source {
         let is_line_end = |&(index, end): &(usize, &str)| end == "\n" || !text[index + 1..].starts_with('\n');
         let ends = text.match_indices(['\n', '\r']).filter(is_line_end);
         let line_starts = [0].into_iter().chain(ends.map(|(index, _)| index + 1)).collect();
-        Source { name: name.into(), path: path.into(), text, line_starts }
+        Source { name: name.into(), path: path.into(), text, block_line: None, stated_output: None, line_starts }
     }
 
     pub fn place(&self, offset: usize) -> Place {

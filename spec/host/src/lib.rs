@@ -9,6 +9,7 @@
 mod api;
 mod browser;
 mod clock;
+mod observe;
 mod page;
 mod transcript;
 mod turn;

@@ -153,6 +153,16 @@ impl Page {
         Ok(Taken { transcript: Arc::new(transcript), next: next.map(Arc::new) })
     }
 
+    /// Why the expression compiled as the source `observer` is not true in `state`, if it is not.
+    pub fn observe(&mut self, state: &State, observer: u32) -> Result<(Option<String>, Transcript), Stop> {
+        self.vm.restore(&state.heap);
+        let browser = self.browser();
+        (browser.world, browser.counters) = (state.world.clone(), state.counters);
+        let objection = crate::observe::objection(&mut self.vm, observer);
+        self.check_bets()?;
+        Ok((objection?, std::mem::take(&mut self.browser().turn.transcript)))
+    }
+
     fn browser(&mut self) -> &mut Browser {
         self.vm.host_mut()
     }

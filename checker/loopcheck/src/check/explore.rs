@@ -3,26 +3,28 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use loopcheck_host::{Bets, Options, Respond, Stop};
+use loopcheck_host::{Bets, Options, Stop};
 use loopcheck_script::Allowance;
 use loopcheck_search::{Graph, Limits, Outcomes, Run};
 
 use super::Settings;
 use super::budget::{Budget, Spent};
 use super::system::{Move, Observed, PageSystem};
-use crate::load::Program;
+use crate::load::{Directives, Program, Property};
 use crate::problem::Problem;
 
 pub struct Explored {
     pub graph: Graph<Move, Observed>,
     pub system: PageSystem,
+    /// The claims on state, in the order in which labels number them.
+    pub on_state: Vec<Property>,
     pub spent: Option<Spent>,
     /// Some run can go on only by turns that take no time, so it is the start of no fair run.
     pub time_stands_still: bool,
 }
 
 impl Explored {
-    pub fn new(program: &mut Program, responses: &[Respond], settings: &Settings) -> Result<Self, Problem> {
+    pub fn new(program: &mut Program, directives: &Directives, settings: &Settings) -> Result<Self, Problem> {
         // The rest of the memory is for judging the graph.
         let budget = Budget::start(settings.max_time, settings.max_memory / 2);
         let allowance = Allowance {
@@ -32,11 +34,20 @@ impl Explored {
         };
         let stop_at = settings.first.then_some(Box::new(|observed: &Observed| !observed.findings.is_empty()) as Box<_>);
         let limits = Limits { max_states: settings.max_states, interrupt: Arc::clone(&budget.interrupt), stop_at };
+        let on_state: Vec<_> = directives
+            .claims
+            .iter()
+            .map(|claim| &claim.property)
+            .filter(|property| property.expression().is_some())
+            .cloned()
+            .collect();
         let mut bets = Bets::default();
         loop {
             let (page, initial) =
-                program.open(Options { jitter: settings.jitter, responses: responses.to_vec(), bets })?;
+                program.open(Options { jitter: settings.jitter, responses: directives.responses.clone(), bets })?;
             let mut system = PageSystem::new(page, initial, allowance.clone());
+            let only_at_end = on_state.iter().map(|property| matches!(property, Property::Finally(_)));
+            system.observers = program.observer_sources().zip(only_at_end).collect();
             let initial = system.initial();
             match loopcheck_search::explore(&mut system, initial, &limits) {
                 Ok(graph) => {
@@ -45,6 +56,7 @@ impl Explored {
                         spent: budget.spent(),
                         graph,
                         system,
+                        on_state,
                     });
                 }
                 Err(Stop::LostBet(left)) => bets = left,

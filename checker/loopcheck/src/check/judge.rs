@@ -2,6 +2,7 @@
 //!
 //! A run that is found is real, however incomplete the graph. That none is found proves something only if it is whole.
 
+use std::mem::discriminant;
 use std::sync::atomic::AtomicBool;
 
 use loopcheck_host::FindingKind;
@@ -10,7 +11,7 @@ use loopcheck_search::{Count, Interrupted, Monitor, Run};
 use super::Explored;
 use super::system::Observed;
 use crate::load::{Label, Property};
-use crate::report::{Ends, Verdict};
+use crate::report::{Ends, Standing, Verdict};
 
 /// A monitor's states, where it needs no more than these.
 const WAITING: u32 = 0;
@@ -25,6 +26,8 @@ pub struct Judgement {
     pub run: Option<Run>,
     /// What `run` differs from, for `deterministic`.
     pub other_run: Option<Run>,
+    /// Why a claim on state is not true at the end of `run`.
+    pub reason: Option<String>,
 }
 
 pub struct Judge<'a> {
@@ -38,7 +41,7 @@ pub fn is_endless(kind: FindingKind) -> bool {
 
 impl Judge<'_> {
     pub fn decide(&self, property: &Property) -> Judgement {
-        let mut other_run = None;
+        let (mut other_run, mut reason) = (None, None);
         let found = match property {
             Property::AlwaysBefore(first, second) => {
                 self.prefix(
@@ -69,6 +72,18 @@ impl Judge<'_> {
             Property::NeverStarves | Property::Starves => Ok(self.explored.first_run(|observed| {
                 observed.findings.iter().any(|finding| finding.is_proven && is_endless(finding.kind))
             })),
+            Property::Invariant(_) | Property::Finally(_) => {
+                let is_this = |other: &Property| {
+                    discriminant(other) == discriminant(property) && other.expression() == property.expression()
+                };
+                let index = self.explored.on_state.iter().position(is_this);
+                let objection = |observed: &Observed| {
+                    observed.objections.iter().find(|(claim, _)| Some(*claim) == index).map(|(_, why)| why.clone())
+                };
+                let run = self.explored.first_run(|observed| objection(observed).is_some());
+                reason = run.as_ref().and_then(|run| objection(self.explored.graph.label(*run.stem.last()?)));
+                Ok(run)
+            }
             Property::Deterministic => {
                 let outcomes = self.explored.outcomes(2, self.interrupt);
                 let mut runs = outcomes.listed.into_iter().map(|outcome| outcome.run);
@@ -94,7 +109,27 @@ impl Judge<'_> {
             _ => Verdict::Holds,
         };
         let run = found.ok().flatten();
-        Judgement { verdict, other_run: other_run.filter(|_| run.is_some()), run }
+        Judgement { verdict, reason, other_run: other_run.filter(|_| run.is_some()), run }
+    }
+
+    /// Compares an article's output with the outcomes. A printed line with line breaks in it is several lines there.
+    pub fn stated_output(&self, stated: &[String]) -> Standing {
+        let step = |state: u32, line: &str| {
+            line.split('\n').try_fold(state, |matched, part| {
+                (stated.get(matched as usize)? == part.trim_end()).then_some(matched + 1)
+            })
+        };
+        let is_all = |state| state as usize == stated.len();
+        let other = || match self.prefix(|state, line| Some(step(state, line).unwrap_or(GOAL)))? {
+            None => self.whole_run(step, |state, _| !is_all(state)),
+            found => Ok(found),
+        };
+        match (self.whole_run(step, |state, _| is_all(state)), other(), self.explored.is_whole()) {
+            (Ok(Some(_)), Ok(Some(_)), _) => Standing::OneOfSeveral,
+            (Ok(Some(_)), Ok(None), true) => Standing::Only,
+            (Ok(None), _, true) => Standing::Impossible,
+            _ => Standing::Unknown,
+        }
     }
 
     /// Lifts a step on one line to a step on a turn's lines.

@@ -46,7 +46,12 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
     let mut program = Program::new(entry)?;
     let mut directives = Directives::of(program.entry())?;
     directives.claims.extend_from_slice(&settings.claims);
-    let mut explored = Explored::new(&mut program, &directives.responses, settings)?;
+    directives
+        .claims
+        .iter()
+        .filter_map(|claim| claim.property.expression())
+        .for_each(|expression| program.observe(expression));
+    let mut explored = Explored::new(&mut program, &directives, settings)?;
 
     let budget = Budget::start(
         settings.max_time.saturating_sub(started.elapsed()).max(LEAST_TIME_TO_JUDGE),
@@ -54,6 +59,9 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
     );
     let judge = Judge { explored: &explored, interrupt: &budget.interrupt };
     let judgements: Vec<_> = directives.claims.iter().map(|claim| judge.decide(&claim.property)).collect();
+    let stated = program.entry().stated_output.as_ref();
+    let stated_output = stated
+        .map(|stated| report::StatedOutput { at: stated.at.clone(), verdict: judge.stated_output(&stated.lines) });
     let outcomes = explored.outcomes(settings.list, &budget.interrupt);
     let mut undecided = caveats::gaps(&explored);
     let is_cut_short = !outcomes.is_exact || judgements.iter().any(|judgement| judgement.verdict == Verdict::Unknown);
@@ -71,6 +79,7 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
             refuted: claim.is_refuted,
             verdict: judgement.verdict,
             guaranteed,
+            reason: judgement.reason,
             witness: judgement.run.map(|run| replayer.witness(&run)).into(),
             other: judgement.other_run.map(|run| replayer.witness(&run)),
         })
@@ -93,6 +102,8 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
     Ok(Report {
         schema: report::SCHEMA,
         file: program.entry().name.clone(),
+        line: program.entry().block_line,
+        stated_output,
         complete: explored.is_whole() && outcomes.is_exact,
         outcomes: report::Outcomes { count: outcomes.count.to_string(), listed },
         claims,
@@ -136,8 +147,7 @@ fn guarantees(
                 max_time: settings.max_time.min(STRICT_TIME),
                 ..settings.clone()
             };
-            let explored =
-                strict.get_or_insert_with(|| Explored::new(program, &directives.responses, &settings).ok()).as_ref()?;
+            let explored = strict.get_or_insert_with(|| Explored::new(program, directives, &settings).ok()).as_ref()?;
             match (Judge { explored, interrupt: &AtomicBool::new(false) }).decide(&claim.property).verdict {
                 Verdict::Unknown => None,
                 verdict => (!is_sampled(explored)).then_some(verdict == Verdict::Holds),

@@ -35,6 +35,8 @@ pub struct Observed {
     pub lines: Vec<u32>,
     pub findings: Vec<Finding>,
     pub left_waiting: Vec<Site>,
+    /// The claims on state that are not true after the turn, by their place among such claims, each with why.
+    pub objections: Vec<(usize, String)>,
 }
 
 /// One turn of a replayed run.
@@ -51,6 +53,8 @@ pub struct PageSystem {
     pub lines: IndexSet<String>,
     pub leanings: BTreeSet<Leaning>,
     pub jitter_mattered: bool,
+    /// The source of each claim on state, and whether it applies only when a run has ended.
+    pub observers: Vec<(u32, bool)>,
     initial: Arc<State>,
     allowance: Allowance,
     work: u64,
@@ -117,6 +121,7 @@ impl PageSystem {
             lines,
             leanings,
             jitter_mattered: false,
+            observers: Vec::new(),
             initial: Arc::new(initial),
             work: allowance.work,
             allowance,
@@ -127,6 +132,18 @@ impl PageSystem {
 
     pub fn initial(&self) -> Node<Point> {
         between(Arc::clone(&self.initial))
+    }
+
+    fn objections(&mut self, state: &State, is_idle: bool) -> Result<Vec<(usize, String)>, Stop> {
+        let mut objections = Vec::new();
+        for (index, &(observer, only_at_end)) in self.observers.iter().enumerate() {
+            if is_idle || !only_at_end {
+                let (objection, transcript) = self.page.observe(state, observer)?;
+                self.leanings.extend(transcript.leanings);
+                objections.extend(objection.map(|why| (index, why)));
+            }
+        }
+        Ok(objections)
     }
 
     fn intern(&mut self, lines: &[Line]) -> Vec<u32> {
@@ -156,7 +173,12 @@ impl PageSystem {
 
         let (lines, repeats) = split_lines(transcript);
         let left_waiting = taken.next.as_ref().map(|next| next.left_waiting.clone()).unwrap_or_default();
-        let label = Observed { lines: self.intern(lines), findings: transcript.findings.clone(), left_waiting };
+        let label = Observed {
+            lines: self.intern(lines),
+            findings: transcript.findings.clone(),
+            left_waiting,
+            objections: Vec::new(),
+        };
         let target = match (&taken.next, &transcript.ending) {
             (Some(next), _) => between(Arc::clone(next)),
             (_, Ending::Endless { kind: FindingKind::BlockingLoop, .. }) => {
@@ -227,7 +249,11 @@ impl System for PageSystem {
             while let Some(given) = picks {
                 let taken = self.page.take(state, turn, &given, &self.allowance)?;
                 picks = next_picks(&taken.transcript.picks);
-                steps.push(self.step(state, turn, position, taken));
+                let mut step = self.step(state, turn, position, taken);
+                if let Point::Between(next) = &step.target.state {
+                    step.label.objections = self.objections(next, step.target.pending.is_empty())?;
+                }
+                steps.push(step);
                 // The step that was cut short leads to an abandoned state, so the graph knows that it is incomplete.
                 if self.allowance.interrupt.load(Ordering::Relaxed)
                     && steps.last().is_some_and(|step| step.target.is_abandoned)

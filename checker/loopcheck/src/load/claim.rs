@@ -2,6 +2,8 @@
 
 use regress::Regex;
 
+use crate::source::Place;
+
 #[derive(Clone, Debug)]
 pub struct Claim {
     /// As it was written.
@@ -25,6 +27,15 @@ pub enum Property {
     Settles,
     NeverStarves,
     Starves,
+    Invariant(Expression),
+    Finally(Expression),
+}
+
+/// JavaScript in a claim, and where it was written, unless that is the command line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Expression {
+    pub text: String,
+    pub at: Option<Place>,
 }
 
 #[derive(Clone, Debug)]
@@ -43,6 +54,10 @@ impl Label {
 }
 
 impl Property {
+    pub fn expression(&self) -> Option<&Expression> {
+        if let Property::Invariant(expression) | Property::Finally(expression) = self { Some(expression) } else { None }
+    }
+
     /// Whether one run shows it, so that allowing more runs cannot break it.
     pub fn is_existential(&self) -> bool {
         matches!(
@@ -73,7 +88,6 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn property(&mut self) -> Result<Property, Fault> {
-        let start = self.offset();
         Ok(if self.eat("always") {
             let first = self.label()?;
             self.eat("before").then_some(()).ok_or_else(|| self.fault("`before`"))?;
@@ -90,8 +104,10 @@ impl Reader<'_> {
             Property::Eventually(self.label()?)
         } else if self.eat("output") {
             Property::Output(self.labels()?)
-        } else if let Some(word) = ["invariant", "finally"].into_iter().find(|word| self.eat(word)) {
-            return Err((format!("a claim on state, with `{word}`, is not supported"), start));
+        } else if self.eat("invariant") {
+            Property::Invariant(self.expression()?)
+        } else if self.eat("finally") {
+            Property::Finally(self.expression()?)
         } else {
             let words = [
                 ("deterministic", Property::Deterministic),
@@ -103,7 +119,7 @@ impl Reader<'_> {
             found
                 .ok_or_else(|| {
                     self.fault(
-                        "always, possible, never, eventually, output, deterministic, terminates, settles or starves",
+                        "always, possible, never, eventually, output, deterministic, terminates, settles, starves, invariant or finally",
                     )
                 })?
                 .1
@@ -129,6 +145,13 @@ impl Reader<'_> {
         let after =
             self.rest.strip_prefix(token).filter(|after| token == "," || !after.starts_with(char::is_alphanumeric));
         after.map(|after| self.rest = after.trim_start()).is_some()
+    }
+
+    fn expression(&mut self) -> Result<Expression, Fault> {
+        match std::mem::take(&mut self.rest).trim_end() {
+            "" => Err(self.fault("an expression")),
+            text => Ok(Expression { text: text.to_owned(), at: None }),
+        }
     }
 
     fn labels(&mut self) -> Result<Vec<Label>, Fault> {

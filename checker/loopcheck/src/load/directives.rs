@@ -2,8 +2,8 @@
 
 use loopcheck_host::{FindingKind, Respond};
 
-use super::Claim;
 use super::claim::Fault;
+use super::{Claim, Property};
 use crate::problem::Problem;
 use crate::source::Source;
 
@@ -53,6 +53,15 @@ impl Directives {
                     directives
                         .add(directive.trim_end())
                         .map_err(|(message, offset)| Problem::at(source.place(start + offset), message))?;
+                    if let Some(Claim {
+                        property: Property::Invariant(expression) | Property::Finally(expression),
+                        ..
+                    }) = directives.claims.last_mut()
+                    {
+                        expression.at.get_or_insert_with(|| {
+                            source.place(start + content.trim_end().len() - expression.text.len())
+                        });
+                    }
                 }
             }
         }

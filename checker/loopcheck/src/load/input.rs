@@ -5,12 +5,13 @@ use std::{fs, io};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::extension;
+use super::{extension, markdown};
 use crate::problem::Problem;
 use crate::source::Source;
 
 /// What a folder's programs end in. Those that are not supported are refused by name, never passed over.
-const PROGRAMS: [&str; 6] = ["js", "mjs", "cjs", "ts", "mts", "html"];
+const PROGRAMS: [&str; 7] = ["js", "mjs", "cjs", "ts", "mts", "cts", "html"];
+const ARTICLES: [&str; 2] = ["md", "markdown"];
 
 /// `-` is standard input.
 pub fn read(path: &Path) -> Result<Source, Problem> {
@@ -32,22 +33,32 @@ fn expand(path: &Path) -> Vec<Result<PathBuf, Problem>> {
         let name = entry.file_name().to_string_lossy();
         entry.depth() == 0 || !(name.starts_with(['_', '.']) || name == "node_modules")
     };
-    let found: Vec<_> = (WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_wanted))
+    (WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_wanted))
         .map(|entry| entry.map(DirEntry::into_path).map_err(|error| Problem::new(error.to_string())))
         .filter(|entry| {
-            entry.as_ref().map_or(true, |path| !path.is_dir() && PROGRAMS.contains(&extension(path).as_str()))
+            entry.as_ref().map_or(true, |path| {
+                !path.is_dir() && PROGRAMS.iter().chain(&ARTICLES).any(|known| *known == extension(path))
+            })
         })
-        .collect();
-    if found.is_empty() {
-        vec![Err(Problem::new(format!("the folder {} holds no program to check", path.display())))]
-    } else {
-        found
-    }
+        .collect()
 }
 
 /// Each program that a path names, or why it cannot be read, with the name of its file.
-pub fn programs(path: &Path) -> impl Iterator<Item = (String, Result<Source, Problem>)> {
-    expand(path)
-        .into_iter()
-        .map(move |found| (found.as_deref().unwrap_or(path).display().to_string(), found.and_then(|file| read(&file))))
+pub fn programs(path: &Path) -> Vec<(String, Result<Source, Problem>)> {
+    let mut programs = Vec::new();
+    for found in expand(path) {
+        let name = found.as_deref().unwrap_or(path).display().to_string();
+        match found.and_then(|file| read(&file)) {
+            Ok(article) if ARTICLES.contains(&extension(&article.path).as_str()) => {
+                programs.extend(markdown::programs(&article).into_iter().map(|block| (name.clone(), Ok(block))));
+            }
+            other => programs.push((name, other)),
+        }
+    }
+    if programs.is_empty() {
+        let wanted = if path.is_dir() { "program" } else { "`js` block that has claims or an `output` block after it" };
+        let name = path.display().to_string();
+        programs.push((name.clone(), Err(Problem::new(format!("nothing to check: {name} holds no {wanted}")))));
+    }
+    programs
 }

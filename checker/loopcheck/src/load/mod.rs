@@ -3,10 +3,11 @@
 mod claim;
 mod directives;
 mod input;
+mod markdown;
 
 use std::path::{Path, PathBuf};
 
-pub use claim::{Claim, Label, Property};
+pub use claim::{Claim, Expression, Label, Property};
 pub use directives::{Directives, finding_name};
 pub use input::{programs, read};
 use loopcheck_host::{Options, Page, State};
@@ -18,6 +19,8 @@ use crate::source::{Place, Source};
 /// An entry file, and the modules that it is known to need. The first source is the entry.
 pub struct Program {
     sources: Vec<Source>,
+    /// The expressions of claims. They are numbered after the sources.
+    observers: Vec<Source>,
     /// What each specifier names in each source. `None` is a file that `import()` will not find.
     resolutions: Vec<(u32, String, Option<u32>)>,
     /// The real path of each source, by which two specifiers are known to name one module.
@@ -46,7 +49,7 @@ impl Program {
     pub fn new(entry: Source) -> Result<Self, Problem> {
         require_javascript(&entry.path).map_err(Problem::new)?;
         let identities = vec![entry.path.canonicalize().ok()];
-        Ok(Program { sources: vec![entry], resolutions: Vec::new(), identities })
+        Ok(Program { sources: vec![entry], observers: Vec::new(), resolutions: Vec::new(), identities })
     }
 
     pub fn entry(&self) -> &Source {
@@ -54,7 +57,22 @@ impl Program {
     }
 
     pub fn place(&self, site: Site) -> Place {
-        self.sources[site.source as usize].place(site.offset as usize)
+        let source = self.sources.iter().chain(&self.observers).nth(site.source as usize);
+        source.expect("a site is in a source").place(site.offset as usize)
+    }
+
+    /// Adds an expression to evaluate in the entry's scope. White space in front gives it the place where it was written.
+    pub fn observe(&mut self, Expression { text, at }: &Expression) {
+        let (name, line, column) = at.as_ref().map_or(("--claim", 1, 1), |at| (&at.file, at.line, at.column));
+        self.observers.push(Source::new(
+            name,
+            name,
+            &format!("{}{}{text}", "\n".repeat(line - 1), " ".repeat(column - 1)),
+        ));
+    }
+
+    pub fn observer_sources(&self) -> std::ops::Range<u32> {
+        self.sources.len() as u32..(self.sources.len() + self.observers.len()) as u32
     }
 
     /// Compiles and links everything, reading the static imports that it has not met before.
@@ -83,6 +101,9 @@ impl Program {
             page.vm().resolve_module(*referrer, specifier, *module);
         }
         page.vm().link().map_err(|error| self.source_error(error))?;
+        for observer in &self.observers {
+            page.vm().compile_observer(&observer.text, 0).map_err(|error| self.source_error(error))?;
+        }
         let initial = page.load(0);
         Ok((page, initial))
     }

@@ -14,6 +14,11 @@ pub const SCHEMA: u32 = 1;
 pub struct Report {
     pub schema: u32,
     pub file: String,
+    /// Where its code block starts, if it is from an article.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stated_output: Option<StatedOutput>,
     pub complete: bool,
     pub outcomes: Outcomes,
     pub claims: Vec<Claim>,
@@ -23,6 +28,22 @@ pub struct Report {
     pub assumptions: Vec<String>,
     pub undecided: Vec<String>,
     pub stats: Stats,
+}
+
+#[derive(Debug, Serialize)]
+pub struct StatedOutput {
+    pub at: Place,
+    pub verdict: Standing,
+}
+
+/// How the output that an article states stands among the outcomes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Standing {
+    Only,
+    OneOfSeveral,
+    Impossible,
+    Unknown,
 }
 
 #[derive(Debug, Serialize)]
@@ -70,6 +91,9 @@ pub struct Claim {
     pub refuted: bool,
     pub verdict: Verdict,
     pub guaranteed: Option<bool>,
+    /// What a claim on state evaluates to where it fails.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     #[serde(flatten)]
     pub witness: MaybeWitness,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -192,6 +216,16 @@ impl Verdict {
     }
 }
 
+impl StatedOutput {
+    fn status(&self) -> Status {
+        match self.verdict {
+            Standing::Only | Standing::OneOfSeveral => Status::Passes,
+            Standing::Impossible => Status::Fails,
+            Standing::Unknown => Status::Undecided,
+        }
+    }
+}
+
 impl Claim {
     fn status(&self) -> Status {
         self.verdict.status(self.refuted)
@@ -211,8 +245,13 @@ impl Finding {
 impl Report {
     pub fn status(&self) -> Status {
         let expectations = self.expectations.iter().map(|expectation| expectation.verdict.status(false));
-        let parts =
-            self.claims.iter().map(Claim::status).chain(self.findings.iter().map(Finding::status)).chain(expectations);
+        let parts = self
+            .claims
+            .iter()
+            .map(Claim::status)
+            .chain(self.findings.iter().map(Finding::status))
+            .chain(expectations)
+            .chain(self.stated_output.iter().map(StatedOutput::status));
         parts.fold(if self.complete { Status::Passes } else { Status::Undecided }, Status::max)
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use anstyle::{AnsiColor, Style};
 
 use super::trace::{Quoted, Trace};
-use super::{Claim, Ends, Finding, Outcome, Report, Status, Verdict};
+use super::{Claim, Ends, Finding, Outcome, Report, Standing, Status, Verdict};
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
@@ -46,7 +46,23 @@ impl Display for Report {
             Status::Undecided => "UNDECIDED",
             Status::Fails | Status::BadInput => "FAILED",
         };
-        writeln!(f, "{style}{word}{style:#} {BOLD}{}{BOLD:#}: {}", printable(&self.file), self.summary())?;
+        let name = printable(&self.file) + &self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        writeln!(f, "{style}{word}{style:#} {BOLD}{name}{BOLD:#}: {}", self.summary())?;
+        if let Some(stated) = &self.stated_output {
+            let standing = match stated.verdict {
+                Standing::Only => "the only one",
+                Standing::OneOfSeveral => "one of several",
+                Standing::Impossible => "impossible",
+                Standing::Unknown => "undecided",
+            };
+            let style = colour(stated.status());
+            writeln!(
+                f,
+                "\nThe output stated at {}:{} is {style}{standing}{style:#}.",
+                printable(&stated.at.file),
+                stated.at.line
+            )?;
+        }
         self.claims.iter().try_for_each(|claim| write!(f, "\n{claim}"))?;
         for missing in self.expectations.iter().filter(|expectation| expectation.verdict != Verdict::Holds) {
             let (style, why) = (
@@ -181,6 +197,7 @@ impl Display for Claim {
         {
             write!(f, "{}", Trace(&self.witness.trace, schedule))?;
         }
+        self.reason.iter().try_for_each(|reason| writeln!(f, "  and then {BOLD}{}{BOLD:#}", printable(reason)))?;
         self.other.iter().try_for_each(|other| {
             write!(f, "  while this one prints something else:\n{}", Trace(&other.trace, &other.schedule))
         })

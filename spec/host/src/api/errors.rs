@@ -48,7 +48,7 @@ pub(crate) fn thrown_at(vm: &Vm, exception: Value) -> Site {
 }
 
 /// `NAME: MESSAGE` for whatever has a message. Like an engine's console, it runs none of the program's getters.
-fn summary(vm: &mut Vm, exception: Value) -> JsResult<String> {
+pub(crate) fn summary(vm: &mut Vm, exception: Value) -> JsResult<String> {
     let text = |object: Ref, key| match vm.peek_property(object, key)? {
         Value::String(text) => Some(vm.text(text).to_string()),
         _ => None,

@@ -13,7 +13,8 @@ mod window;
 pub(crate) use console::ConsoleState;
 pub(crate) use dispatch::Dispatch;
 pub(crate) use errors::{
-    announce_late_handlers, error_dispatch, fire_rejection_handled, notify_rejected, report_exception, thrown_at,
+    announce_late_handlers, error_dispatch, fire_rejection_handled, notify_rejected, report_exception, summary,
+    thrown_at,
 };
 pub(crate) use fetch::{finish_body, respond, short_url};
 use loopcheck_script::{Abrupt, Call, JsResult, Key, NativeFn, Ref, Value, Vm};

@@ -10,6 +10,7 @@ mod function;
 mod liveness;
 mod loops;
 mod member;
+mod observer;
 mod program;
 mod scope;
 mod statement;
@@ -18,7 +19,9 @@ mod usage;
 
 use std::sync::Arc;
 
+pub(crate) use observer::TopLevel;
 use oxc_allocator::Allocator;
+use oxc_ast::ast::Program;
 use oxc_parser::{ParseOptions, Parser};
 use oxc_semantic::SemanticBuilder;
 use oxc_span::{SourceType, Span};
@@ -81,27 +84,27 @@ pub fn comments(text: &str) -> Vec<std::ops::Range<usize>> {
         .collect()
 }
 
+/// Parses, and finds the early errors.
+fn parse<'a>(allocator: &'a Allocator, text: &'a str, source_type: SourceType, source: u32) -> Emitted<Program<'a>> {
+    let options = ParseOptions { parse_regular_expression: true, ..ParseOptions::default() };
+    let parsed = Parser::new(allocator, text, source_type).with_options(options).parse();
+    let mut diagnostics = parsed.diagnostics;
+    if diagnostics.is_empty() {
+        diagnostics = SemanticBuilder::new().with_check_syntax_error(true).build(&parsed.program).diagnostics;
+    }
+    let Some(first) = diagnostics.iter().next() else { return Ok(parsed.program) };
+    let offset = first.labels.iter().map(|label| label.offset()).max().unwrap_or(0);
+    Err(SourceError { message: format!("syntax error: {}", first.message), at: Site { source, offset } })
+}
+
 impl Vm {
     /// Compiles a source and returns its number, which counts from 0. This must happen before the heap is frozen.
     pub fn compile(&mut self, text: &str, url: &str, goal: Goal) -> Result<u32, SourceError> {
         let source = self.realm.sources.len() as u32;
         let allocator = Allocator::default();
-        let options = ParseOptions { parse_regular_expression: true, ..ParseOptions::default() };
         let source_type = if goal == Goal::Module { SourceType::mjs() } else { SourceType::unambiguous() };
-        let parsed = Parser::new(&allocator, text, source_type).with_options(options).parse();
-        let mut diagnostics = parsed.diagnostics;
-        if diagnostics.is_empty() {
-            diagnostics = SemanticBuilder::new().with_check_syntax_error(true).build(&parsed.program).diagnostics;
-        }
-        if let Some(first) = diagnostics.iter().next() {
-            let offset = first.labels.iter().map(|label| label.offset()).max().unwrap_or(0);
-            return Err(SourceError {
-                message: format!("syntax error: {}", first.message),
-                at: Site { source, offset },
-            });
-        }
-
-        let usage = usage::Usages::of(&parsed.program);
+        let program = parse(&allocator, text, source_type, source)?;
+        let usage = usage::Usages::of(&program);
         let compiler = Compiler {
             vm: self,
             source,
@@ -111,7 +114,7 @@ impl Vm {
             unit: emit::Unit::default(),
             outer: Vec::new(),
         };
-        let compiled = compiler.program(&parsed.program)?;
+        let compiled = compiler.program(&program)?;
         Arc::make_mut(&mut self.realm).sources.push(compiled);
         Ok(source)
     }

@@ -25,16 +25,22 @@ impl<'a> Compiler<'a, '_> {
         let kind = FunctionKind { role: Role::TopLevel, is_async: usage.awaits, is_generator: false };
         let span = Span::new(0, program.span.end);
         let header = Header { kind, name: "", span, is_strict: is_module || is_strict(&program.directives) };
-        let mut module = None;
+        let (mut module, mut top_level) = (None, super::TopLevel::default());
         let code = self.unit(header, usage, None, |this| {
             if is_module {
                 module = Some(this.module(&program.body)?);
             } else {
                 this.script(&program.body)?;
             }
+            top_level.0 = this.innermost().clone();
             this.statements(&program.body)
         })?;
-        Ok(Source { text: program.source_text.into(), body: self.vm.new_closure(code, Box::default()), module })
+        Ok(Source {
+            text: program.source_text.into(),
+            body: self.vm.new_closure(code, Box::default()),
+            module,
+            top_level,
+        })
     }
 
     fn declare_static(&mut self, name: &str, mutability: Mutability, value: Value, kind: fn(Ref) -> Variable) -> Ref {

@@ -21,6 +21,7 @@ pub(crate) struct Source {
     /// The function that runs its top level.
     pub body: Ref,
     pub module: Option<Module>,
+    pub top_level: crate::compile::TopLevel,
 }
 
 #[derive(Clone, Default)]

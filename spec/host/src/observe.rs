@@ -1,0 +1,42 @@
+//! Claims on state: an expression is evaluated between two turns, and whatever it does is thrown away.
+
+use loopcheck_event_loop::{Rule, Source, Turn};
+use loopcheck_script::{Abrupt, Allowance, Halt, Vm, caught};
+
+use crate::Stop;
+use crate::api::{self, browser};
+use crate::browser::TurnState;
+use crate::work::Task;
+
+/// It runs in every state, so it gets far less than a turn.
+const WORK: u64 = 2_000_000;
+
+/// Why the expression is not true, if it is not. The machine must have just been restored to the state.
+pub(crate) fn objection(vm: &mut Vm, observer: u32) -> Result<Option<String>, Stop> {
+    vm.begin_turn(&Allowance { work: WORK, ..Allowance::default() });
+    // The expression may call any API, which the loop allows only inside a task.
+    let host = browser(vm);
+    host.turn = TurnState::default();
+    host.apply(Rule::QueueTask(Source::DomManipulation, Task::Script(observer)));
+    host.world.event_loop.start(Turn::Queued(Source::DomManipulation), &mut |_| {}).expect("a task was queued");
+    host.apply(Rule::CallBack);
+
+    let result = caught(vm.run_script(observer)).and_then(|result| match result {
+        Ok(value) if vm.promise_state(value).is_some() => {
+            Ok(Some("it is a promise, which says nothing by being truthy".into()))
+        }
+        Ok(value) if vm.to_boolean(value) => Ok(None),
+        Ok(value) => vm.inspect(value).map(|shown| Some(format!("it is {shown}"))),
+        Err(exception) => api::summary(vm, exception).map(|shown| Some(format!("it throws {shown}"))),
+    });
+    result.map_err(|abrupt| {
+        let Abrupt::Halt(halt) = abrupt else { unreachable!("exceptions were caught") };
+        match *halt {
+            Halt::Unsupported { feature, at } => Stop::Unsupported { feature, at },
+            Halt::NeedsModule { at, .. } => Stop::Unsupported { feature: "an import in a claim".into(), at },
+            Halt::Repeats { at, .. } | Halt::Exhausted { at } => {
+                Stop::Unsupported { feature: "a claim that takes this long to evaluate".into(), at }
+            }
+        }
+    })
+}

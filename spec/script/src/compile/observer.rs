@@ -1,0 +1,55 @@
+//! An expression that looks at a program from outside, in the top-level scope of one of its sources.
+
+use std::sync::Arc;
+
+use oxc_allocator::Allocator;
+use oxc_ast::ast::Statement;
+use oxc_span::SourceType;
+
+use super::function::Header;
+use super::scope::Scope;
+use super::{Compiler, SourceError, emit, parse, usage};
+use crate::bytecode::{FunctionKind, Role};
+use crate::realm::Source;
+use crate::{Site, Vm};
+
+/// A source's top-level bindings, all of which are cells with fixed addresses.
+#[derive(Clone, Default)]
+pub(crate) struct TopLevel(pub(super) Scope);
+
+impl Vm {
+    /// Compiles `text` as a new source. [`Vm::run_script`] then gives its value.
+    pub fn compile_observer(&mut self, text: &str, observed: u32) -> Result<u32, SourceError> {
+        let (source, allocator) = (self.realm.sources.len() as u32, Allocator::default());
+        let program = parse(&allocator, text, SourceType::script(), source)?;
+        let [Statement::ExpressionStatement(statement)] = &program.body[..] else {
+            let offset = (text.len() - text.trim_start().len()) as u32;
+            return Err(SourceError { message: "expected one expression".into(), at: Site { source, offset } });
+        };
+        let TopLevel(scope) = self.realm.sources[observed as usize].top_level.clone();
+        let usage = usage::Usages::of(&program);
+        let mut compiler = Compiler {
+            vm: self,
+            source,
+            source_text: text,
+            url: "",
+            usage,
+            unit: emit::Unit::default(),
+            outer: Vec::new(),
+        };
+        let header =
+            Header { kind: FunctionKind::plain(Role::TopLevel), name: "", span: statement.span, is_strict: true };
+        let code = compiler.unit(header, usage::Usage::default(), None, |this| {
+            *this.innermost() = scope;
+            this.value(&statement.expression).map(|result| this.leave(result))
+        })?;
+        let body = self.new_closure(code, Box::default());
+        Arc::make_mut(&mut self.realm).sources.push(Source {
+            text: text.into(),
+            body,
+            module: None,
+            top_level: TopLevel::default(),
+        });
+        Ok(source)
+    }
+}
