@@ -1,0 +1,129 @@
+//! The browser's APIs: events, errors, messages, requests and the console.
+
+mod support;
+
+use support::{check, with_files};
+
+#[test]
+fn a_response_races_a_timer_but_never_splits_it_from_its_microtask() {
+    check("fetch('/').then(() => log('response')); setTimeout(() => { log('timer'); queueMicrotask(() => log('micro')) })")
+        .has_exactly(&["response timer micro", "timer micro response"]);
+}
+
+#[test]
+fn microtasks_run_between_listeners_only_if_the_browser_fired_the_event() {
+    let listen =
+        "for (const n of [1, 2]) addEventListener('message', () => { log(n); queueMicrotask(() => log('m')) });";
+    check(&format!("{listen} postMessage(0, '*')")).has_exactly(&["1 m 2 m"]);
+    check(&format!("{listen} dispatchEvent(new Event('message'))")).has_exactly(&["1 2 m m"]);
+}
+
+#[test]
+fn listeners_follow_the_rules_of_dispatch() {
+    check(
+        "const on = (name, options, then) => addEventListener('message', (event) => { log(name); then?.(event) }, options);
+         const removed = () => log('removed');
+         onmessage = () => log('replaced');
+         on('once', { once: true }, () => { removeEventListener('message', removed); on('added') });
+         addEventListener('message', removed);
+         on('capture', true, (event) => event.data && event.stopPropagation());
+         onmessage = () => log('handler');
+         for (const stops of [false, false, true]) postMessage(stops, '*')",
+    )
+    .has_exactly(&["capture handler once capture handler added capture"]);
+}
+
+#[test]
+fn an_exception_is_reported_where_the_standard_puts_it() {
+    let body = "queueMicrotask(() => log('m')); throw new TypeError('x')";
+    check(body).has_exactly(&["Uncaught TypeError: x m"]);
+    check(&format!("setTimeout(() => {{ {body} }})")).has_exactly(&["m Uncaught TypeError: x"]);
+    check(&format!("queueMicrotask(() => {{ {body} }})")).has_exactly(&["Uncaught TypeError: x m"]);
+    check(&format!("export {{}}; {body}")).has_exactly(&["m Uncaught TypeError: x"]);
+    check("onerror = (message) => { log(message); return true }; throw 'x'").has_exactly(&["Uncaught x"]).exits(0);
+    check("addEventListener('error', () => { throw 2 }); setTimeout(() => { throw 1 })")
+        .has_exactly(&["Uncaught 2 Uncaught 1"]);
+}
+
+#[test]
+fn a_rejection_is_judged_in_a_later_task() {
+    check(
+        "onunhandledrejection = (event) => { log('unhandled'); event.preventDefault() };
+         onrejectionhandled = (event) => log('handled', event.reason);
+         const p = Promise.reject(1); setTimeout(() => p.catch(() => log('caught')))",
+    )
+    .has_exactly(&["caught", "unhandled caught handled 1"])
+    .exits(0);
+}
+
+#[test]
+fn a_port_holds_its_messages_until_it_starts_and_clones_them() {
+    check(
+        "const [a, b] = [new MessageChannel(), new MessageChannel()], data = ['a'];
+         a.port1.addEventListener('message', (event) => log(...event.data));
+         b.port1.onmessage = (event) => log(event.data);
+         a.port2.postMessage(data); data.pop(); b.port2.postMessage('b');
+         a.port1.start(); b.port2.close(); b.port2.postMessage('dropped');
+         try { a.port2.postMessage(() => {}) } catch (error) { log(error.name) }",
+    )
+    .has_exactly(&["DataCloneError a b"]);
+}
+
+#[test]
+fn each_request_may_get_any_of_its_answers() {
+    check(
+        "// @respond /x 200 {\"n\": 1}\n// @respond /x 204\n// @respond /x error
+         fetch('x?query').then((r) => r.json()).then(({ n }) => log(n), (error) => log(error.name))",
+    )
+    .has_exactly(&["1", "SyntaxError", "TypeError"]);
+    check(
+        "fetch('/a?b').then(async (r) => log(r.status, await r.text(), await r.text().catch((error) => error.name)))",
+    )
+    .has_exactly(&[r#"200 {"url":"/a"} TypeError"#]);
+}
+
+#[test]
+fn modules_run_once_in_order_and_a_dynamic_one_takes_a_task() {
+    let files = [
+        (
+            "main.mjs",
+            "import { n } from './a.mjs'; console.log(n); for (const name of ['b', 'b', 'gone']) await import(`./${name}.mjs`).then(({ x }) => console.log(x), (error) => console.log(error.name))",
+        ),
+        ("a.mjs", "export let n = 1; await 0; n++"),
+        ("b.mjs", "export { n as x } from './a.mjs'; console.log('b')"),
+    ];
+    with_files(&files, &["check", "--json", "main.mjs"]).has_exactly(&["2 b 2 2 TypeError"]);
+}
+
+#[test]
+fn the_console_groups_counts_and_times() {
+    let report = check("console.group('g'); console.count(); console.count(); console.groupEnd(); console.time('t'); setTimeout(console.timeEnd, 25, 't')").json();
+    assert_eq!(
+        support::strings(&report["outcomes"]["listed"][0]["lines"]),
+        ["g", "  default: 1", "  default: 2", "t: 25ms"]
+    );
+}
+
+#[test]
+fn what_is_not_modelled_is_refused_by_name_and_cannot_be_caught() {
+    for (program, name) in [
+        ("try { new Worker('w.js') } catch {}", "`Worker`"),
+        ("setTimeout(() => document.querySelector('a'))", "`document.querySelector`"),
+        ("window.onload = log", "`onload`"),
+        ("addEventListener('load', log)", "the `load` event"),
+        ("fetch('/').then((response) => response.headers)", "`response.headers`"),
+        ("Promise.resolve().then(() => localStorage)", "`localStorage`"),
+        ("setTimeout('log(1)')", "a string of code"),
+        ("with ({}) {}", "`with`"),
+    ] {
+        check(program).is_refused_with(&[name, "not supported", "<eval>:1:"]);
+    }
+    check("nonsense").has_exactly(&["Uncaught ReferenceError: nonsense is not defined"]);
+}
+
+#[test]
+fn a_test_for_a_missing_api_finds_it_absent_and_is_an_assumption() {
+    let ran = check("log(typeof Worker, 'scheduler' in window, typeof window.requestIdleCallback)");
+    let assumptions = ran.has_exactly(&["undefined false undefined"]).json()["assumptions"].to_string();
+    assert!(["`Worker`", "`scheduler`", "`requestIdleCallback`"].iter().all(|name| assumptions.contains(name)));
+}

@@ -1,0 +1,95 @@
+//! Files, folders, articles and directives, well and badly written.
+
+mod support;
+
+use serde_json::Value;
+use support::{check, check_with, loopcheck, with_files};
+
+fn objects(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn a_file_gives_the_same_report_however_it_was_saved() {
+    let clean = "// A race.\n// @claim always \"é\" before \"b\"\nfetch('/').then(() => console.log('é'));\nsetTimeout(() => console.log('b'));\n";
+    let report = |text: &str| with_files(&[("a.js", text)], &["check", "--json", "a.js"]).exits(1).json();
+    for variant in [
+        clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        format!("\u{FEFF}{clean}"),
+        clean.replace("// A race.", "\u{FEFF}#!/usr/bin/env node"),
+        clean.replace("// @", "//@"),
+        clean.replace("// A race.\n//", "/**\n *").replace("\"b\"\n", "\"b\" */\n"),
+    ] {
+        assert_eq!(report(&variant), report(clean), "{variant:?}");
+    }
+}
+
+#[test]
+fn a_malformed_directive_is_refused_with_its_place() {
+    for (line, message) in [
+        ("@claims never 'a'", "did you mean `@claim`"),
+        ("@Claim never 'a'", "did you mean `@claim`"),
+        ("@refute never 'a'", "did you mean `@refuted`"),
+        ("@claim", "the claim ends there"),
+        ("@claim never “a”", "curly quotes"),
+        ("@claim never 'a", "no closing '"),
+        ("@claim never /(/", "bad pattern"),
+        ("@claim always 'a' after 'b'", "expected `before`"),
+        ("@claim terminates soon", "the end of the claim"),
+        ("@expect starvation", "microtask-starvation"),
+        ("@respond /a ok", "a status from 200 to 599"),
+        ("@host deno", "`browser` or `node`"),
+    ] {
+        check(&format!("\n// {line}")).is_refused_with(&[message, "<eval>:2:"]);
+    }
+    let plain = check(
+        "// @ts-check\n/** @param x\n @returns y\n @uses z\n @class */ log('// @claim never /./', `\n// @claim starves`)",
+    );
+    assert_eq!(plain.exits(0).json()["claims"], serde_json::json!([]));
+}
+
+#[test]
+fn bad_input_is_refused_with_its_cause() {
+    check("let a;\nlet a;").is_refused_with(&["syntax error", "<eval>:2:5"]);
+    loopcheck(&["check", "no-such-file.js"]).is_refused_with(&["cannot read no-such-file.js"]);
+    with_files(&[("empty/notes.txt", "")], &["check", "empty"]).is_refused_with(&["nothing to check"]);
+    with_files(&[("a.mjs", "import { x } from './b.mjs'"), ("b.mjs", "")], &["check", "a.mjs"])
+        .is_refused_with(&["export named 'x'", "a.mjs:1:10"]);
+    for flags in [["--max-memory", "much"], ["--max-time", "NaN"], ["--jitter", "1.5"], ["--claim", "sometimes"]] {
+        check_with("", &flags).is_refused_with(&[flags[0]]);
+    }
+}
+
+#[test]
+fn one_bad_file_in_a_folder_does_not_stop_the_rest() {
+    let files = [("a.js", "("), ("sub/b.mjs", "throw 1"), ("_helper.js", "("), ("node_modules/x.js", "(")];
+    let reports = objects(&with_files(&files, &["check", "--json", "."]).exits(2).stdout);
+    assert_eq!(reports.len(), 2);
+    assert_eq!((&reports[0]["error"]["at"], &reports[1]["complete"]), (&"./a.js:1:2".into(), &true.into()));
+}
+
+#[test]
+fn a_program_cannot_drive_the_terminal() {
+    let ran = loopcheck(&["check", "-e", r"console.log('\x07\x1b[2J\u202e'); throw new Error('\r')"]);
+    assert!(ran.stdout.contains(r"\u{7}\u{1b}[2J\u{202e}") && !ran.stdout.contains('\r'), "{}", ran.stdout);
+}
+
+#[test]
+fn an_article_is_told_how_each_stated_output_stands_at_its_own_line() {
+    let race = "```js\nfetch('/').then(() => console.log('a')); setTimeout(() => console.log('b'))\n```\n";
+    let article = format!(
+        "```js\nnot checked (\n```\n\n{race}It prints:\n```output\nb\na\n```\n\n{race}```output\na\n```\n\n\
+         > ```JavaScript title=x\n> console.log('one\\ntwo ')\n> ```\n> ```output\n> one\n> two\n> ```\n\n\
+         ```js\n// @claim never 'x'\nconsole.log('x')\n```\n"
+    );
+    for text in [article.clone(), article.replace('\n', "\r\n")] {
+        let reports = objects(&with_files(&[("post.md", &text)], &["check", "--json", "post.md"]).exits(1).stdout);
+        let stated = reports[..3]
+            .iter()
+            .map(|report| ["verdict", "at"].map(|field| report["stated_output"][field].as_str().unwrap()));
+        let expected = [["one-of-several", "post.md:9:1"], ["impossible", "post.md:17:1"], ["only", "post.md:24:3"]];
+        assert_eq!(stated.collect::<Vec<_>>(), expected);
+        assert_eq!(reports[3]["claims"][0]["trace"][0]["lines"][0]["at"], "post.md:31:1");
+    }
+}

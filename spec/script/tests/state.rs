@@ -1,0 +1,74 @@
+//! A state's identity, its snapshots, and the footprint of a piece of work.
+
+mod support;
+
+use loopcheck_script::{Goal, Vm};
+
+/// A frozen machine that has run `setup`, and in which each of `steps` can be run by its number, from 1.
+fn prepared(setup: &str, steps: &[&str]) -> Vm {
+    let mut vm = support::machine();
+    for text in [setup].iter().chain(steps) {
+        vm.compile(text, "test.js", Goal::Either).unwrap();
+    }
+    vm.run_script(0).unwrap();
+    vm.freeze();
+    vm
+}
+
+fn are_one_state(setup: &str, first: &str, second: &str) -> bool {
+    let mut vm = prepared(setup, &[first, second]);
+    let start = vm.snapshot();
+    let [first, second] = [1, 2].map(|step| {
+        vm.restore(&start);
+        vm.run_script(step).unwrap();
+        vm.identity()
+    });
+    first == second
+}
+
+#[test]
+fn identity_ignores_addresses_garbage_and_dead_registers() {
+    let setup = "let x; function* g(dead, live) { String(dead); yield; return live }";
+    for (first, second) in [
+        ("x = [{}, 'ab']", "[{}, {}, []]; { const o = {}; x = [o, 'a' + 'b'] }"),
+        ("x = new Map([[1, 2]])", "x = new Map([[0, 0], [1, 2]]); x.delete(0)"),
+        ("x = g(1, 0); x.next()", "x = g(2, 0); x.next()"),
+    ] {
+        assert!(are_one_state(setup, first, second), "{second}");
+    }
+}
+
+#[test]
+fn identity_tells_apart_whatever_a_program_can() {
+    let setup = "let x; function* g(live) { try { yield } finally { x = live } } const set = new Set([1, 2]), cursor = set.values(); cursor.next()";
+    for (first, second) in [
+        ("x = [{}, {}]", "x = Array(2).fill({})"),
+        ("x = 0", "x = -0"),
+        ("x = { a: 1, b: 1 }", "x = { b: 1, a: 1 }"),
+        ("x = [undefined]", "x = [,]"),
+        ("x = [Symbol(), Symbol()]", "x = Array(2).fill(Symbol())"),
+        ("x = g(1); x.next()", "x = g(2); x.next()"),
+        ("x = set.values()", "x = set.values(); x.next()"),
+        // The set is the same, but the frozen cursor is past its first entry in only one.
+        ("set.delete(2); set.add(2)", "set.clear(); set.add(1).add(2)"),
+    ] {
+        assert!(!are_one_state(setup, first, second), "{second}");
+    }
+}
+
+#[test]
+fn footprints_overlap_only_where_work_shares_data() {
+    let mut vm = prepared("const a = { n: 0 }, b = { n: 0 }", &["a.n++", "b.n++", "a.n"]);
+    let [writes_a, writes_b, reads_a] = [1, 2, 3].map(|step| vm.with_footprint(|vm| vm.run_script(step).unwrap()).1);
+    assert!(writes_a.writes.is_disjoint(&writes_b.reads) && writes_a.writes.is_disjoint(&writes_b.writes));
+    assert!(!writes_a.writes.is_disjoint(&reads_a.reads));
+    assert!(reads_a.writes.is_empty());
+}
+
+#[test]
+fn a_collection_inside_a_callback_spares_what_its_native_caller_holds() {
+    support::prints(&[(
+        "console.log([1, 2].map((n) => { for (let i = 0; i < 50000; i++) [{}]; return { n } }).map(({ n }) => n).join())",
+        "1,2",
+    )]);
+}
