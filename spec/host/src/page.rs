@@ -215,6 +215,7 @@ impl Page {
 
     /// Writes into the transcript why the turn did not end.
     fn explain_halt(&mut self, halt: Halt) -> Result<(), Stop> {
+        let was_cut_short = self.vm.was_cut_short();
         let Browser { world, turn, .. } = self.browser();
         let event_loop = &world.event_loop;
         let starved = event_loop.pending().map(|(_, item)| cause(&item)).collect();
@@ -243,7 +244,9 @@ impl Page {
             (_, None) => "this code had not returned within the work and memory allowed for one turn".into(),
         };
         let at = cycle.iter().min().copied().unwrap_or_default();
-        turn.transcript.findings.push(Finding { kind, at, message, is_proven: since.is_some() });
+        if since.is_some() || !was_cut_short {
+            turn.transcript.findings.push(Finding { kind, at, message, is_proven: since.is_some() });
+        }
         turn.transcript.ending = match since {
             Some(since) => Ending::Endless {
                 kind,

@@ -70,4 +70,6 @@ pub enum Leaning {
     /// More random numbers were drawn than are sampled both ways.
     UnsampledRandom,
     DefaultResponse,
+    /// An `onerror` handler was given no file, line or column.
+    ErrorPlace,
 }

@@ -21,7 +21,8 @@ pub fn assumptions(explored: &mut Explored, settings: &Settings) -> Vec<String> 
         Leaning::BusyWait => "A script that keeps reading the clock makes 1 ms pass for every 100 readings.",
         Leaning::Random => "Math.random() is sampled: each draw is tried near 0 and near 1, and at no value between.",
         Leaning::UnsampledRandom => "After a run's first 10 draws, Math.random() gives one fixed sequence.",
-        Leaning::DefaultResponse => r#"A request without @respond succeeds, with status 200 and the body {"url":"/its/path"}."#,
+        Leaning::ErrorPlace => "`onerror` is given an empty file name, and 0 for the line and the column.",
+Leaning::DefaultResponse => r#"A request without @respond succeeds, with status 200 and the body {"url":"/its/path"}."#,
     });
     let mut assumptions: Vec<String> =
         [timing].into_iter().chain([fairness].into_iter().chain(leanings).map(String::from)).collect();

@@ -156,12 +156,8 @@ impl PageSystem {
             .collect()
     }
 
-    fn step(&mut self, state: &State, turn: Turn, position: usize, mut taken: Taken) -> Step<Self> {
-        let is_given_up = matches!(taken.transcript.ending, Ending::GivenUp { .. });
-        if is_given_up && self.allowance.interrupt.load(Ordering::Relaxed) {
-            // The search's own limit cut it short, which says nothing about this turn.
-            Arc::make_mut(&mut taken.transcript).findings.retain(|finding| finding.is_proven);
-        } else if is_given_up {
+    fn step(&mut self, state: &State, turn: Turn, position: usize, taken: Taken) -> Step<Self> {
+        if matches!(taken.transcript.ending, Ending::GivenUp { .. }) {
             self.allowance.work = (self.allowance.work / 20).max(LEAST_WORK);
         }
         let transcript = &taken.transcript;

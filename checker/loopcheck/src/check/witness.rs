@@ -34,7 +34,7 @@ fn replay<'a>(explored: &'a mut Explored, run: &Run) -> (&'a [Played], &'a [Play
 }
 
 fn traced(program: &Program, played: &Played, turn: usize, in_cycle: bool) -> TracedTurn {
-    /// A turn that was given up may have printed a million lines.
+    /// A turn that was given up may have printed a million lines, or set as many timers.
     const MOST_LINES: usize = 1000;
     let task = |cause: &Cause| Task { task: cause.what.clone(), at: cause.at.map(|at| program.place(at)) };
     let printed = |lines: &[Line]| {
@@ -52,7 +52,7 @@ fn traced(program: &Program, played: &Played, turn: usize, in_cycle: bool) -> Tr
             proven: matches!(transcript.ending, Ending::Endless { .. }),
             cycle: cycle.iter().map(|&site| program.place(site)).collect(),
             repeats: printed(repeats),
-            starved: starved.iter().map(task).collect(),
+            starved: starved.iter().take(MOST_LINES).map(task).collect(),
         }),
     };
     TracedTurn {

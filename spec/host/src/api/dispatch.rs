@@ -117,6 +117,7 @@ impl Invocation {
             (true, false) => false,
             // `window.onerror` gets the event's parts, and cancels it by returning true.
             (true, true) if self.reports_error && self.target == intrinsics::GLOBAL => {
+                browser(vm).turn.transcript.leanings.insert(crate::Leaning::ErrorPlace);
                 let arguments = [
                     vm.slot(event, event::DETAILS + 1),
                     vm.string(""),

@@ -14,6 +14,7 @@ use crate::{Halt, JsResult, Vm};
 const FIRST_ANCHOR: u64 = 256;
 const WORK_BETWEEN_CHECKS: u64 = 4096;
 const HASHED_BYTES_PER_UNIT: u64 = 3;
+const SUSPICIOUS_WORK: u64 = 1_000_000;
 const LEAST_COMPARISONS: u32 = 3;
 
 /// What one turn may use. A unit of work is a call or a round of a loop.
@@ -69,6 +70,12 @@ impl Vm {
     pub fn spend(&mut self, units: u64) -> JsResult<()> {
         self.watchdog.spent = self.watchdog.spent.saturating_add(units);
         if self.watchdog.spent >= self.watchdog.next_check { self.check_allowance(0) } else { Ok(()) }
+    }
+
+    /// Whether the turn was interrupted from outside before it had done enough to look endless.
+    pub fn was_cut_short(&self) -> bool {
+        let Watchdog { allowance, spent, .. } = &self.watchdog;
+        *spent < SUSPICIOUS_WORK.min(allowance.work) && allowance.interrupt.load(Ordering::Relaxed)
     }
 
     /// Call it before a big allocation.
