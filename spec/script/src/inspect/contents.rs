@@ -22,6 +22,7 @@ impl Inspector {
                 })?
             }
             Body::Remaining => self.show_remaining(vm, object)?,
+            Body::Slots => self.show_slots(vm, object)?,
             Body::Unknown => vec!["<items unknown>".into()],
             Body::Settlement => vec![match vm.promise_state(object.into()) {
                 Some(PromiseState::Fulfilled(value)) => self.show_inner(vm, value)?,

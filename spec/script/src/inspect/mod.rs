@@ -10,10 +10,12 @@ mod format;
 mod layout;
 mod outline;
 mod primitive;
+mod slots;
 mod table;
 
 use layout::Block;
 use outline::{Body, Class};
+pub(crate) use slots::ShownSlot;
 
 use crate::object::{Kind, Proxy};
 use crate::realm::names;

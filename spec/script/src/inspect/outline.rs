@@ -1,6 +1,6 @@
 //! What stands around an object's contents: its class, its brackets, and for some kinds a summary.
 
-use super::{Inspector, layout, primitive, prototype_chain};
+use super::{Inspector, layout, primitive, prototype_chain, slots};
 use crate::object::{Content, CursorYields, Kind};
 use crate::realm::{intrinsics, names};
 use crate::{JsResult, Key, Ref, Value, Vm, caught};
@@ -18,6 +18,8 @@ pub(super) enum Body {
     Remaining,
     Unknown,
     Settlement,
+    /// The attributes of a host's object.
+    Slots,
 }
 
 impl Body {
@@ -173,6 +175,7 @@ impl Inspector {
             _ if is_error(vm, object) => {
                 return Ok(summarised(self.error_summary(vm, object, class, &mut keys)?, keys));
             }
+            Kind::Record(..) if !slots::shown(vm, object).is_empty() => (braced(None), Body::Slots),
             _ => (class.before("{", "Object", None), Body::None),
         };
         Ok(Outline { summary: None, opening, body, keys })

@@ -38,6 +38,12 @@ impl Vm {
         }
     }
 
+    /// The bytes of `value`, if it is a Uint8Array.
+    pub fn uint8_array_mut(&mut self, value: Value) -> Option<&mut [u8]> {
+        let &Kind::View(view) = self.kind_of(value)? else { return None };
+        Some(self.viewed_mut(view))
+    }
+
     /// DetachArrayBuffer. Returns whether `buffer` was an ArrayBuffer that still had its bytes.
     pub fn detach_buffer(&mut self, buffer: Ref) -> bool {
         let Kind::Buffer(bytes) = &mut self.object_mut(buffer).kind else { return false };

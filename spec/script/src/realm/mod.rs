@@ -31,6 +31,8 @@ pub(crate) struct Realm {
     /// The source that a specifier names in another, if there is such a file.
     pub resolutions: FxHashMap<(u32, String), Option<u32>>,
     gaps: FxHashMap<Ref, Vec<gaps::Gaps>>,
+    /// For a prototype, the slots that the console shows of its instances.
+    pub shown_slots: FxHashMap<Ref, Vec<crate::inspect::ShownSlot>>,
     /// The variables of the top-level `let`, `const` and `class` declarations of scripts.
     pub lexicals: FxHashMap<Key, crate::compile::Static>,
 }
