@@ -2,6 +2,7 @@
 
 mod console;
 mod dispatch;
+mod encoding;
 mod errors;
 mod event;
 mod fetch;
@@ -62,6 +63,7 @@ pub(crate) fn install(vm: &mut Vm) {
         outstanding,
     });
     console::install(vm);
+    encoding::install(vm);
     timers::install(vm);
     window::install(vm, event_target);
 }
@@ -91,7 +93,8 @@ fn illegal_constructor(vm: &mut Vm, _: &Call) -> JsResult {
 }
 
 /// Defines read-only attributes that give slots of a record of `class`.
-fn define_slots(vm: &mut Vm, prototype: Ref, class: &str, attributes: &[(&str, usize)]) {
+fn define_slots(vm: &mut Vm, prototype: Ref, class: &'static str, attributes: &[(&str, usize)]) {
+    vm.show_slots(prototype, class, attributes);
     let get: NativeFn = |vm, call| {
         let [class, slot] = vm.captured(call);
         let (class, slot) = (vm.to_text(class)?, vm.to_length(slot)?);
