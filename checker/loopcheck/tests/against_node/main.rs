@@ -1,7 +1,7 @@
 //! The VM against V8, on random programs of promises, async functions and generators.
 //!
-//! These tests need `node` on the path, so they run only under `cargo test -- --ignored`. `AGAINST_NODE_SEED` and
-//! `AGAINST_NODE_BATCHES` choose other programs, and more of them.
+//! The comparisons need `node` on the path, so they run only under `cargo test -- --ignored`. `AGAINST_NODE_SEED`
+//! and `AGAINST_NODE_BATCHES` choose other programs, and more of them.
 
 mod grammar;
 mod phrase;
@@ -99,4 +99,23 @@ fn a_difference_in_timing_is_found_and_shrunk() {
     let failure = format!("{:?}", checker().quicktest(property as fn(_) -> _).expect_err("the outputs differ"));
     let (program, _) = failure.split_once("the VM:").expect("both engines ran it");
     assert!(program.contains("return await") && program.len() < 600, "{failure}");
+}
+
+/// What the grammar leaves out because Node 20 prints `caught 1 5`.
+///
+/// <https://tc39.es/ecma262/#sec-async-from-sync-iterator-objects>
+#[test]
+fn a_wrapped_iterator_behaves_as_in_es2025() {
+    support::check(
+        r#"
+        (async () => {
+            function* rejecting() { try { yield Promise.reject(1) } finally { log("closed") } }
+            try { for await (const _ of rejecting()); } catch (reason) { log("caught", reason) }
+            const delegating = (async function* () { yield* [1, 2] })();
+            await delegating.next();
+            await delegating.throw(5).catch(reason => log(reason.name ?? reason));
+        })();
+        "#,
+    )
+    .has_exactly(&["closed caught 1 TypeError"]);
 }
