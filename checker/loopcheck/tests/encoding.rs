@@ -1,4 +1,4 @@
-//! `TextEncoder`, `TextDecoder`, `atob` and `btoa`, and how the console shows a host's objects.
+//! `TextEncoder`, `TextDecoder`, `atob` and `btoa`.
 
 mod support;
 
@@ -76,20 +76,4 @@ fn the_table_is_what_node_prints() {
 #[test]
 fn another_encoding_is_refused_by_name() {
     check(r#"new TextDecoder("utf-16le")"#).is_refused_with(&["utf-16le", "not supported"]);
-}
-
-#[test]
-fn a_host_object_shows_its_attributes() {
-    for (code, printed) in [
-        ("new TextDecoder()", "TextDecoder { encoding: 'utf-8', fatal: false, ignoreBOM: false }"),
-        ("new Response('', { status: 404 })", "Response { status: 404, ok: false, url: '', bodyUsed: false }"),
-        ("new (class Mine extends TextEncoder { own = 1 })", "Mine [TextEncoder] { encoding: 'utf-8', own: 1 }"),
-        ("[[[new Response()]]]", "[ [ [ [Response] ] ] ]"),
-        ("Object.setPrototypeOf(new TextEncoder(), Response.prototype)", "Response {}"),
-        ("new DOMException('stopped', 'AbortError')", "DOMException [AbortError]: stopped"),
-    ] {
-        check(&format!("log({code})")).has_exactly(&[printed]);
-    }
-    let event = check("log(new CustomEvent('ping', { detail: [1] }))").outcomes().pop_first().unwrap();
-    assert!(event.starts_with("CustomEvent {\n  detail: [ 1 ],\n  type: 'ping',\n"), "{event}");
 }

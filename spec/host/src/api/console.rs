@@ -30,7 +30,7 @@ pub(super) fn install(vm: &mut Vm) {
         console,
         &[
             ("assert", 0, assert),
-            ("dir", 0, |vm, call| vm.inspect(call.argument(0)).and_then(|text| print(vm, text))),
+            ("dir", 0, dir),
             ("table", 0, |vm, call| {
                 vm.format_table(call.argument(0), call.argument(1)).and_then(|text| print(vm, text))
             }),
@@ -68,6 +68,15 @@ fn change(vm: &mut Vm, effect: impl FnOnce(&mut ConsoleState)) -> JsResult {
 
 fn log(vm: &mut Vm, call: &Call) -> JsResult {
     vm.format(call.arguments).and_then(|text| print(vm, text))
+}
+
+fn dir(vm: &mut Vm, call: &Call) -> JsResult {
+    let text = match super::member(vm, call.argument(1), "depth")? {
+        Value::Undefined => vm.inspect(call.argument(0))?,
+        Value::Null => vm.inspect_to_depth(call.argument(0), None)?,
+        depth => vm.to_number(depth).and_then(|depth| vm.inspect_to_depth(call.argument(0), Some(depth as usize)))?,
+    };
+    print(vm, text)
 }
 
 fn assert(vm: &mut Vm, call: &Call) -> JsResult {
