@@ -35,10 +35,9 @@ pub struct Place {
 
 impl Source {
     pub fn new(name: impl Into<String>, path: impl Into<PathBuf>, text: &str) -> Self {
-        let text = text.trim_start_matches('\u{FEFF}').to_owned();
-        let is_line_end = |&(index, end): &(usize, &str)| end == "\n" || !text[index + 1..].starts_with('\n');
-        let ends = text.match_indices(['\n', '\r']).filter(is_line_end);
-        let line_starts = [0].into_iter().chain(ends.map(|(index, _)| index + 1)).collect();
+        // JavaScript and Markdown both take the three line endings for one.
+        let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n");
+        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(index, _)| index + 1)).collect();
         Source { name: name.into(), path: path.into(), text, block_line: None, stated_output: None, line_starts }
     }
 
@@ -48,11 +47,7 @@ impl Source {
         let offset = self.text.floor_char_boundary(offset);
         let line = self.line_starts.partition_point(|&start| start <= offset);
         let start = self.line_starts[line - 1];
-        let code = self.text[start..]
-            .chars()
-            .take_while(|character| !['\n', '\r'].contains(character))
-            .take(MOST_CODE)
-            .collect();
+        let code = self.text[start..].chars().take_while(|&character| character != '\n').take(MOST_CODE).collect();
         Place { file: self.name.clone(), line, column: self.text[start..offset].chars().count() + 1, code }
     }
 }

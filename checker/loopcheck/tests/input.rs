@@ -83,7 +83,7 @@ fn an_article_is_told_how_each_stated_output_stands_at_its_own_line() {
          > ```JavaScript title=x\n> console.log('one\\ntwo ')\n> ```\n> ```output\n> one\n> two\n> ```\n\n\
          ```js\n// @claim never 'x'\nconsole.log('x')\n```\n"
     );
-    for text in [article.clone(), article.replace('\n', "\r\n")] {
+    for text in [article.clone(), article.replace('\n', "\r\n"), article.replace('\n', "\r")] {
         let reports = objects(&with_files(&[("post.md", &text)], &["check", "--json", "post.md"]).exits(1).stdout);
         let stated = reports[..3]
             .iter()

@@ -44,7 +44,7 @@ impl Directives {
         let mut directives = Directives::default();
         for comment in loopcheck_script::comments(&source.text) {
             let mut end = comment.start;
-            for line in source.text[comment].split_inclusive(['\n', '\r']) {
+            for line in source.text[comment].split_inclusive('\n') {
                 end += line.len();
                 let content =
                     line.trim_start_matches(|character: char| character.is_whitespace() || "*/!".contains(character));
