@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use loopcheck_event_loop::{Rule, Source, Turn};
-use loopcheck_script::{Abrupt, Allowance, Halt, Site, Snapshot, Vm};
+use loopcheck_script::{Abrupt, Allowance, Halt, Site, Snapshot, Specifier, Vm};
 
 use crate::browser::{Browser, Counters, TurnState, World};
 use crate::work::{Task, cause};
@@ -51,7 +51,7 @@ pub enum Stop {
     /// It must start again with this module loaded.
     NeedsModule {
         referrer: u32,
-        specifier: String,
+        specifier: Specifier,
         at: Site,
     },
     Unsupported {

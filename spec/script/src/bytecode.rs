@@ -157,6 +157,8 @@ instructions! {
     GetGlobal { dst: Out, key: Key }
     /// As `typeof` reads it: a missing one is `undefined`.
     ProbeGlobal { dst: Out, key: Key }
+    /// The `process` of `process.env`: the global, if the program has made one.
+    Process { dst: Out, stand_in: Ref }
     SetGlobal { key: Key, src: Reg }
 
     Unary { operator: Unary, dst: Out, src: Reg }
@@ -241,7 +243,7 @@ instructions! {
     StartGenerator {}
     Yield { dst: Out, resumption: Out, src: Reg }
     FinishAsyncGenerator { src: Reg, rejects: bool }
-    Import { dst: Out, specifier: Reg }
+    Import { dst: Out, specifier: Reg, wants_json: bool }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

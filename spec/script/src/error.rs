@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use crate::object::{Kind, Object};
 use crate::realm::{intrinsics, names};
-use crate::{Attributes, Ref, Value, Vm};
+use crate::{Attributes, Ref, Specifier, Value, Vm};
 
 pub type JsResult<T = Value> = Result<T, Abrupt>;
 
@@ -20,7 +20,7 @@ pub enum Halt {
     /// The program used something that real engines have and the model lacks.
     Unsupported { feature: String, at: Site },
     /// The program imports a module that has not been given to the machine yet.
-    NeedsModule { referrer: u32, specifier: String, at: Site },
+    NeedsModule { referrer: u32, specifier: Specifier, at: Site },
     /// A loop came back to a state that it had been in when the host's [`mark`](crate::Host::mark) was `since`.
     Repeats { at: Site, since: usize },
     /// The work allowed for one turn is used up, which proves nothing.

@@ -24,12 +24,12 @@ mod value;
 mod vm;
 
 pub use builtins::{Call, NativeFn};
-pub use compile::{Goal, SourceError, comments};
+pub use compile::{File, Goal, Language, SourceError, comments};
 pub use error::{Abrupt, ErrorKind, Halt, JsResult, Site, caught};
 pub use heap::{Footprint, Snapshot, Tracer};
 pub use interpret::{Allowance, STACK_BYTES};
 pub use jobs::{Job, PromiseState};
-pub use modules::{DynamicImport, ModuleRequest};
+pub use modules::{DynamicImport, ModuleRequest, Specifier, Via};
 pub use object::{Attributes, Descriptor};
 pub use operations::{IntoKey, IteratorRecord};
 pub use realm::{OnWrite, intrinsics, names};

@@ -46,6 +46,7 @@ pub struct Vm {
     pub(crate) watchdog: Watchdog,
     pub(crate) host: Box<dyn Host>,
     pub(crate) probed: BTreeSet<String>,
+    pub(crate) assumed: BTreeSet<String>,
     pub(crate) patterns: PatternCache,
     /// The arrays whose `join` is running. It is empty between callbacks.
     pub(crate) joining: Vec<Ref>,
@@ -62,6 +63,7 @@ impl Vm {
             watchdog: Watchdog::default(),
             host: Box::new(host),
             probed: BTreeSet::new(),
+            assumed: BTreeSet::new(),
             patterns: PatternCache::default(),
             joining: Vec::new(),
             ids_leaked: false.into(),
@@ -125,6 +127,11 @@ impl Vm {
     /// The missing APIs that the program tested for, and found absent.
     pub fn probed_features(&self) -> &BTreeSet<String> {
         &self.probed
+    }
+
+    /// What the program has been told about its environment, as sentences.
+    pub fn assumptions(&self) -> &BTreeSet<String> {
+        &self.assumed
     }
 
     /// Whether the program has depended on the number of an [`Id`](crate::Id). From then on identities are too

@@ -26,6 +26,7 @@ Leaning::DefaultResponse => r#"A request without @respond succeeds, with status 
     });
     let mut assumptions: Vec<String> =
         [timing].into_iter().chain([fairness].into_iter().chain(leanings).map(String::from)).collect();
+    assumptions.extend(explored.system.page.vm().assumptions().iter().cloned());
     let probed = explored.system.page.vm().probed_features().iter();
     assumptions.extend(probed.map(|name| {
         format!(

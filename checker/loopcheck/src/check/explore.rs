@@ -60,7 +60,7 @@ impl Explored {
                     });
                 }
                 Err(Stop::LostBet(left)) => bets = left,
-                Err(Stop::NeedsModule { referrer, specifier, at }) => _ = program.resolve(referrer, &specifier, at)?,
+                Err(Stop::NeedsModule { referrer, specifier, at }) => program.resolve(referrer, &specifier, at)?,
                 Err(Stop::Unsupported { feature, at }) => {
                     return Err(Problem::at(program.place(at), format!("{feature} is not supported")));
                 }

@@ -42,7 +42,7 @@ impl Directives {
     /// A directive starts a line of a comment, and runs to the end of that line.
     pub fn of(source: &Source) -> Result<Self, Problem> {
         let mut directives = Directives::default();
-        for comment in loopcheck_script::comments(&source.text) {
+        for comment in super::comments(source) {
             let mut end = comment.start;
             for line in source.text[comment].split_inclusive('\n') {
                 end += line.len();

@@ -4,61 +4,101 @@ mod claim;
 mod directives;
 mod input;
 mod markdown;
+mod resolve;
 
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 pub use claim::{Claim, Expression, Label, Property};
 pub use directives::{Directives, finding_name};
 pub use input::{programs, read};
 use loopcheck_host::{Options, Page, State};
-use loopcheck_script::{Goal, Site, SourceError};
+use loopcheck_script::{File, Goal, Language, Site, SourceError, Specifier, Via, Vm};
+use resolve::{Found, Resolvers};
 
 use crate::problem::Problem;
 use crate::source::{Place, Source};
 
 /// An entry file, and the modules that it is known to need. The first source is the entry.
 pub struct Program {
-    sources: Vec<Source>,
+    units: Vec<Unit>,
     /// The expressions of claims. They are numbered after the sources.
     observers: Vec<Source>,
-    /// What each specifier names in each source. `None` is a file that `import()` will not find.
-    resolutions: Vec<(u32, String, Option<u32>)>,
-    /// The real path of each source, by which two specifiers are known to name one module.
-    identities: Vec<Option<PathBuf>>,
+    /// The source at each real path, by which two specifiers are known to name one module.
+    numbers: HashMap<PathBuf, u32>,
+    /// The literal `require`s of this many sources have been tried.
+    surveyed: usize,
+    resolvers: Resolvers,
+}
+
+/// A source, and how it is read.
+struct Unit {
+    source: Source,
+    /// Absolute, and without links if it is a file.
+    real: PathBuf,
+    language: Language,
+    goal: Goal,
+    /// What each specifier names. `None` is a module that is missing.
+    resolutions: HashMap<Specifier, Option<u32>>,
+    /// Its literal `require`s that could not be loaded ahead.
+    unresolved: HashSet<Specifier>,
+}
+
+impl Unit {
+    fn new(source: Source, real: PathBuf, language: Language, goal: Goal) -> Self {
+        Unit { source, real, language, goal, resolutions: HashMap::new(), unresolved: HashSet::new() }
+    }
 }
 
 fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
-/// Refuses a kind of file that is not modelled.
-fn require_javascript(path: &Path) -> Result<(), String> {
-    let kind = match extension(path).as_str() {
-        "ts" | "mts" | "cts" | "tsx" => "TypeScript",
-        "jsx" => "JSX",
-        "html" | "htm" => "an HTML page",
-        "cjs" => "CommonJS",
-        "json" => "JSON",
-        "md" | "markdown" => "Markdown",
-        _ => return Ok(()),
-    };
-    Err(format!("{}: {kind} is not supported", path.display()))
+fn entry_goal(path: &Path) -> Goal {
+    resolve::goal_by_name(path).unwrap_or(Goal::Either)
+}
+
+/// The comments of an entry file, read in its own language.
+fn comments(Source { text, path, .. }: &Source) -> Vec<Range<usize>> {
+    let language = resolve::language(path).unwrap_or(Language::JavaScript);
+    loopcheck_script::comments(&File { text, url: "", path: "", language, goal: entry_goal(path) })
+}
+
+fn require_json(source: &Source) -> Result<(), Problem> {
+    serde_json::from_str::<serde::de::IgnoredAny>(&source.text).map(drop).map_err(|error| {
+        let before: usize = source.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        Problem::at(source.place(before + error.column().saturating_sub(1)), format!("syntax error in JSON: {error}"))
+    })
+}
+
+fn not_found(specifier: &Specifier) -> String {
+    let hint = if specifier.text.starts_with(['.', '/']) { "" } else { ": is its package installed?" };
+    format!("cannot find the module `{}`{hint}", specifier.text)
 }
 
 impl Program {
-    pub fn new(entry: Source) -> Result<Self, Problem> {
-        require_javascript(&entry.path).map_err(Problem::new)?;
-        let identities = vec![entry.path.canonicalize().ok()];
-        Ok(Program { sources: vec![entry], observers: Vec::new(), resolutions: Vec::new(), identities })
+    pub fn new(source: Source) -> Result<Self, Problem> {
+        let refuse = |kind| Problem::new(format!("{}: {kind} is not supported", source.path.display()));
+        let language = match resolve::language(&source.path).map_err(refuse)? {
+            Language::Json => return Err(refuse("JSON as a program")),
+            language => language,
+        };
+        let real = (source.path.canonicalize())
+            .or_else(|_| std::env::current_dir().map(|folder| folder.join(&source.path)))
+            .unwrap_or_else(|_| source.path.clone());
+        let (numbers, goal) = (HashMap::from([(real.clone(), 0)]), entry_goal(&source.path));
+        let units = vec![Unit::new(source, real, language, goal)];
+        Ok(Program { units, observers: Vec::new(), numbers, surveyed: 0, resolvers: Resolvers::default() })
     }
 
     pub fn entry(&self) -> &Source {
-        &self.sources[0]
+        &self.units[0].source
     }
 
     pub fn place(&self, site: Site) -> Place {
-        let source = self.sources.iter().chain(&self.observers).nth(site.source as usize);
-        source.expect("a site is in a source").place(site.offset as usize)
+        let (number, offset) = (site.source as usize, site.offset as usize);
+        self.units.get(number).map_or_else(|| &self.observers[number - self.units.len()], |it| &it.source).place(offset)
     }
 
     /// Adds an expression to evaluate in the entry's scope. White space in front gives it the place where it was written.
@@ -71,34 +111,19 @@ impl Program {
         ));
     }
 
-    pub fn observer_sources(&self) -> std::ops::Range<u32> {
-        self.sources.len() as u32..(self.sources.len() + self.observers.len()) as u32
+    pub fn observer_sources(&self) -> Range<u32> {
+        self.units.len() as u32..(self.units.len() + self.observers.len()) as u32
     }
 
-    /// Compiles and links everything, reading the static imports that it has not met before.
+    /// Compiles and links everything, reading the modules that it has not met before.
     pub fn open(&mut self, options: Options) -> Result<(Page, State), Problem> {
         let mut page = Page::new(options);
-        let mut next = 0;
-        while let Some(source) = self.sources.get(next) {
-            let goal = if next == 0 && extension(&source.path) != "mjs" { Goal::Either } else { Goal::Module };
-            let url = format!("http://localhost/{}", source.path.file_name().unwrap_or_default().to_string_lossy());
-            let compiled = page.vm().compile(&source.text, &url, goal).map_err(|error| self.source_error(error))?;
-            // A script that is imported is loaded again, as a module.
-            if !page.vm().is_module(compiled) {
-                self.identities[next] = None;
+        self.compile_from(0, page.vm())?;
+        self.preload_requires(page.vm());
+        for (referrer, unit) in (0..).zip(&self.units) {
+            for (specifier, module) in &unit.resolutions {
+                page.vm().resolve_module(referrer, specifier.clone(), *module);
             }
-            for request in page.vm().requests(compiled).to_vec() {
-                if self.resolve(compiled, &request.specifier, request.at)?.is_none() {
-                    return Err(Problem::at(
-                        self.place(request.at),
-                        format!("cannot find the module `{}`", request.specifier),
-                    ));
-                }
-            }
-            next += 1;
-        }
-        for (referrer, specifier, module) in &self.resolutions {
-            page.vm().resolve_module(*referrer, specifier, *module);
         }
         page.vm().link().map_err(|error| self.source_error(error))?;
         for observer in &self.observers {
@@ -108,39 +133,119 @@ impl Program {
         Ok((page, initial))
     }
 
+    /// Compiles the sources from `next` on, and all that they import statically.
+    fn compile_from(&mut self, mut next: usize, vm: &mut Vm) -> Result<(), Problem> {
+        while let Some(Unit { source, real, language, goal, .. }) = self.units.get(next) {
+            let url = format!("http://localhost/{}", source.path.file_name().unwrap_or_default().to_string_lossy());
+            let file =
+                File { text: &source.text, url: &url, path: &real.to_string_lossy(), language: *language, goal: *goal };
+            let compiled = vm.compile_file(file).map_err(|error| self.source_error(error))?;
+            // A script that is imported is loaded again, as a module.
+            if vm.is_script(compiled) && self.numbers.get(real) == Some(&compiled) {
+                self.numbers.remove(real);
+            }
+            for request in vm.requests(compiled) {
+                if self.find(compiled, &request.specifier, request.at)?.is_none() {
+                    return Err(Problem::at(self.place(request.at), not_found(&request.specifier)));
+                }
+            }
+            next += 1;
+        }
+        Ok(())
+    }
+
+    /// A `require` may never run, so one that cannot be loaded is left unresolved. It is refused if a run gets there.
+    fn preload_requires(&mut self, vm: &mut Vm) {
+        while self.surveyed < self.units.len() {
+            let referrer = self.surveyed;
+            let mut requests = vm.requires(referrer as u32).to_vec();
+            requests.sort_by_key(|request| request.may_be_missing);
+            for request in requests {
+                let count = self.units.len();
+                let found = self.find(referrer as u32, &request.specifier, request.at);
+                match found.and_then(|module| self.compile_from(count, vm).map(|()| module)) {
+                    Ok(Some(_)) => {}
+                    Ok(None) if request.may_be_missing => {}
+                    _ => {
+                        self.units.drain(count..).for_each(|unit| _ = self.numbers.remove(&unit.real));
+                        vm.forget_sources(count);
+                        self.units[referrer].resolutions.remove(&request.specifier);
+                        self.units[referrer].unresolved.insert(request.specifier);
+                    }
+                }
+            }
+            self.surveyed += 1;
+        }
+    }
+
     fn source_error(&self, SourceError { message, at }: SourceError) -> Problem {
         Problem::at(self.place(at), message)
     }
 
-    /// Finds the module that a specifier names, and adds it to the program.
-    pub fn resolve(&mut self, referrer: u32, specifier: &str, at: Site) -> Result<Option<u32>, Problem> {
-        if let Some((.., known)) = self.resolutions.iter().find(|known| (known.0, &*known.1) == (referrer, specifier)) {
-            return Ok(*known);
-        }
-        let place = self.place(at);
-        let refuse = |message: String| Problem::at(place.clone(), message);
-        if !(specifier.starts_with("./") || specifier.starts_with("../")) || specifier.contains(['?', '#']) {
-            return Err(refuse(format!(
-                "importing `{specifier}` is not supported: only a plain relative path, such as `./lock.mjs`, is"
-            )));
-        }
-        let path = self.sources[referrer as usize]
-            .path
-            .with_file_name("")
-            .join(specifier.strip_prefix("./").unwrap_or(specifier));
-        require_javascript(&path).map_err(refuse)?;
-        let module = match path.canonicalize().ok().filter(|real| real.is_file()) {
-            None => None,
-            identity => Some(match self.identities.iter().position(|known| *known == identity) {
-                Some(known) => known as u32,
-                None => {
-                    self.sources.push(read(&path).map_err(|problem| refuse(problem.message))?);
-                    self.identities.push(identity);
-                    self.sources.len() as u32 - 1
-                }
-            }),
+    /// Adds the module that a run has asked for.
+    pub fn resolve(&mut self, referrer: u32, specifier: &Specifier, at: Site) -> Result<(), Problem> {
+        let Some(unit) = self.units.get(referrer as usize) else {
+            return Err(Problem::at(self.place(at), "loading a module in a claim is not supported"));
         };
-        self.resolutions.push((referrer, specifier.to_owned(), module));
+        // Nothing shows that the program expects this to fail, and to go on would check a program that never ran.
+        let is_needed = unit.unresolved.contains(specifier);
+        match self.find(referrer, specifier, at)? {
+            None if is_needed => Err(Problem::at(self.place(at), not_found(specifier))),
+            _ => Ok(()),
+        }
+    }
+
+    /// The source that a specifier names, which is added if it is new.
+    fn find(&mut self, referrer: u32, specifier: &Specifier, at: Site) -> Result<Option<u32>, Problem> {
+        let unit = &self.units[referrer as usize];
+        if let Some(&known) = unit.resolutions.get(specifier) {
+            return Ok(known);
+        }
+        let folder = unit.real.parent().unwrap_or(&unit.real);
+        let found = self.resolvers.find(folder, specifier).map_err(|message| Problem::at(self.place(at), message))?;
+        let module = match found {
+            Found::Missing => None,
+            Found::Empty => {
+                let real = folder.join(format!("{} (empty)", specifier.text));
+                let source = Source::new(&specifier.text, &real, "");
+                Some(self.add(source, real, Language::JavaScript, Goal::CommonJs))
+            }
+            Found::File(real, goal) => Some(self.load(real, goal, specifier, at)?),
+        };
+        self.units[referrer as usize].resolutions.insert(specifier.clone(), module);
         Ok(module)
+    }
+
+    fn load(&mut self, real: PathBuf, goal: Goal, specifier: &Specifier, at: Site) -> Result<u32, Problem> {
+        let refuse = |message| Problem::at(self.place(at), message);
+        let language =
+            resolve::language(&real).map_err(|kind| refuse(format!("{}: {kind} is not supported", specifier.text)))?;
+        if specifier.via == Via::ImportJson && language != Language::Json {
+            return Err(refuse(format!("`{}` is imported as JSON, but is no `.json` file", specifier.text)));
+        }
+        if let Some(&known) = self.numbers.get(&real) {
+            return Ok(known);
+        }
+        let mut source = read(&real).map_err(|problem| refuse(problem.message))?;
+        source.name = self.shown(&real).display().to_string();
+        if language == Language::Json {
+            require_json(&source)?;
+        }
+        Ok(self.add(source, real, language, goal))
+    }
+
+    fn add(&mut self, source: Source, real: PathBuf, language: Language, goal: Goal) -> u32 {
+        *self.numbers.entry(real.clone()).or_insert_with(|| {
+            self.units.push(Unit::new(source, real, language, goal));
+            self.units.len() as u32 - 1
+        })
+    }
+
+    /// What reports call a file: its path from where the entry was named, or else from the working folder.
+    fn shown(&self, real: &Path) -> PathBuf {
+        let entry = &self.units[0];
+        let beside = entry.real.parent().and_then(|folder| real.strip_prefix(folder).ok());
+        let relative = || real.strip_prefix(std::env::current_dir().ok()?).ok();
+        beside.map_or_else(|| relative().unwrap_or(real).to_owned(), |rest| entry.source.path.with_file_name(rest))
     }
 }

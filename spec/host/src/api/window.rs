@@ -38,5 +38,5 @@ pub(super) fn install(vm: &mut Vm, event_target: Ref) {
 
     vm.lacks(GLOBAL, "", MISSING_ATTRIBUTES, OnWrite::Refuse);
     vm.lacks(GLOBAL, "", MISSING, OnWrite::Define);
-    vm.lacks(GLOBAL, "", OF_NODE, OnWrite::Define);
+    vm.lacks_foreign_globals(OF_NODE);
 }

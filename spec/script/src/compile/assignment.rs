@@ -26,7 +26,16 @@ impl<'a> Compiler<'a, '_> {
                 Ok(Reference { target: Target::Name(it.name.as_str()), origin: it.span.into() })
             }
             (_, Some(member)) => self.member(member),
-            _ => self.unsupported("TypeScript", target.span()),
+            // It is wrapped in a TypeScript assertion.
+            _ => match target.get_expression().map(Expression::get_inner_expression) {
+                Some(Expression::Identifier(it)) => {
+                    Ok(Reference { target: Target::Name(it.name.as_str()), origin: it.span.into() })
+                }
+                inner => match inner.and_then(Expression::as_member_expression) {
+                    Some(member) => self.member(member),
+                    None => self.unsupported("assigning to this expression", target.span()),
+                },
+            },
         }
     }
 

@@ -78,11 +78,12 @@ impl<'a> Compiler<'a, '_> {
             let (of_class, of_instances): (Vec<_>, Vec<_>) = elements
                 .iter()
                 .partition(|element| element.r#static() || matches!(element, ClassElement::StaticBlock(_)));
-            if let Some(initializer) = this.initializer(&of_instances, prototype)? {
+            let declared = this.parameter_fields(class)?;
+            if let Some(initializer) = this.initializer(&declared, &of_instances, prototype)? {
                 this.emit(Op::SetFields { constructor, initializer });
             }
             own_name.inspect(|name| this.initialize(name, constructor));
-            this.initializer(&of_class, constructor)
+            this.initializer(&[], &of_class, constructor)
                 .map(|found| _ = found.map(|initializer| this.call_registers(initializer, constructor, &[])))
         })?;
         self.unit.code.is_strict = was_strict;
@@ -142,7 +143,8 @@ impl<'a> Compiler<'a, '_> {
     fn class_method(&mut self, method: &MethodDefinition<'a>, name: &str) -> Emitted<Reg> {
         let mut span = method.span;
         if method.r#static {
-            span.start = span.end - skip_trivia(&span.source_text(self.source_text)["static".len()..]).len() as u32;
+            let (_, rest) = span.source_text(self.file.text).split_once("static").unwrap_or_default();
+            span.start = span.end - skip_trivia(rest).len() as u32;
         }
         let code = self.function(&method.value, Role::Method, name, span)?;
         Ok(self.produce(|dst| Op::Closure { dst, code }))
@@ -168,18 +170,27 @@ impl<'a> Compiler<'a, '_> {
     }
 
     /// The function that gives an object its private methods, and then its fields and static blocks in order.
-    fn initializer(&mut self, elements: &[&ClassElement<'a>], home: Reg) -> Emitted<Option<Reg>> {
+    /// The fields that are `declared` by the constructor's parameters come first.
+    fn initializer(&mut self, declared: &[&str], elements: &[&ClassElement<'a>], home: Reg) -> Emitted<Option<Reg>> {
         let is_method = |element: &&ClassElement| matches!(element, ClassElement::MethodDefinition(_));
         let (methods, fields): (Vec<_>, Vec<_>) = elements.iter().copied().partition(is_method);
         let private =
             methods.into_iter().filter(|method| method.property_key().is_some_and(PropertyKey::is_private_identifier));
         let elements: Vec<_> = private.chain(fields).collect();
-        let Some(first) = elements.first() else { return Ok(None) };
+        if elements.is_empty() && declared.is_empty() {
+            return Ok(None);
+        }
+        let span = elements.first().map_or(Span::empty(self.unit.origin.start), |first| first.span());
 
         let mut usage = Usage::default();
         elements.iter().for_each(|element| usage.merge(self.usage.at(element.span())));
-        self.hidden_method(first.span(), usage, home, |this| {
+        self.hidden_method(span, usage, home, |this| {
             let object = this.produce(|dst| Op::Implicit { dst, which: Implicit::This });
+            for name in declared {
+                let key = this.text(*name);
+                let (key, src) = (this.constant(key), this.constant(Value::Undefined));
+                this.emit(Op::Define { member: Member::Field, enumerable: true, object, key, src });
+            }
             elements
                 .iter()
                 .try_for_each(|element| this.with_temporaries(|this| this.initialize_element(element, object)))

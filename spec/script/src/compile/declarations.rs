@@ -29,7 +29,7 @@ pub(super) fn declared_names<'a>(declaration: &VariableDeclaration<'a>) -> Vec<(
         .collect()
 }
 
-fn declaration<'s, 'a>(statement: &'s Statement<'a>) -> Option<&'s Declaration<'a>> {
+pub(super) fn declaration<'s, 'a>(statement: &'s Statement<'a>) -> Option<&'s Declaration<'a>> {
     match statement {
         Statement::ExportDeclaration(export) => Some(&export.declaration),
         Statement::LabeledStatement(labeled) => declaration(&labeled.body),
@@ -60,6 +60,8 @@ pub(super) fn names_of<'a>(statement: &Statement<'a>) -> Vec<(&'a str, Mutabilit
     match (statement, declaration(statement)) {
         (_, Some(Declaration::VariableDeclaration(variables))) => declared_names(variables),
         (_, Some(Declaration::ClassDeclaration(class))) => vec![(name_or_default(&class.id), Mutability::Let)],
+        (_, Some(Declaration::TSEnumDeclaration(it))) => vec![(it.id.name.as_str(), Mutability::Let)],
+        (_, Some(Declaration::TSImportEqualsDeclaration(it))) => vec![(it.id.name.as_str(), Mutability::Const)],
         (Statement::ExportDefaultDeclaration(export), _) => match &export.declaration {
             ExportDefaultDeclarationKind::ClassDeclaration(class) => {
                 vec![(name_or_default(&class.id), Mutability::Let)]

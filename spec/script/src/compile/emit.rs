@@ -16,6 +16,8 @@ pub(super) struct Unit<'a> {
     pub usage: Usage<'a>,
     pub scopes: Vec<Scope>,
     pub parameter_names: Vec<&'a str>,
+    /// In a TypeScript constructor, the parameters that become properties.
+    pub parameter_properties: Vec<&'a str>,
     pub controls: Vec<Control<'a>>,
     /// Where an optional chain goes when it is cut short.
     pub chain_end: Option<Label>,
@@ -54,6 +56,7 @@ impl Default for Unit<'_> {
             scopes,
             controls,
             parameter_names: Vec::new(),
+            parameter_properties: Vec::new(),
             chain_end: None,
             promise: 0,
             origin,

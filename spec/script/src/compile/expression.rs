@@ -131,14 +131,7 @@ impl<'a> Compiler<'a, '_> {
             Expression::ThisExpression(_) => self.load(THIS, dst),
             Expression::NewTarget(_) => self.load(NEW_TARGET, dst),
             Expression::ImportMeta(_) => self.load(super::program::IMPORT_META, dst),
-            Expression::ImportExpression(it) => {
-                let specifier = self.value(&it.source)?;
-                self.at(span);
-                if it.options.is_some() || it.phase.is_some() {
-                    self.refuse("`import()` with options");
-                }
-                self.emit(Op::Import { dst, specifier });
-            }
+            Expression::ImportExpression(it) => self.import_call(it, dst)?,
 
             Expression::UnaryExpression(it) => self.unary(it, dst)?,
             Expression::BinaryExpression(it) => {

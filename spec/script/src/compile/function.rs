@@ -8,6 +8,7 @@ use oxc_span::Span;
 use super::declarations::{bound_names, lexical_names, var_names};
 use super::emit::Unit;
 use super::scope::{Mutability, Scope};
+use super::typescript::parameter_properties;
 use super::usage::{ACTIVE_FUNCTION, ARGUMENTS, HOME_OBJECT, NEW_TARGET, THIS, Usage};
 use super::{Compiler, Emitted};
 use crate::Value;
@@ -46,6 +47,11 @@ impl<'a> Compiler<'a, '_> {
                 this.define(name, Mutability::OwnName, false, |dst| Op::Implicit { dst, which: Implicit::Callee });
             }
             this.parameters(&function.params)?;
+            this.unit.parameter_properties = parameter_properties(&function.params);
+            if role == Role::BaseConstructor && !this.unit.parameter_properties.is_empty() {
+                let object = this.produce(|dst| Op::Implicit { dst, which: Implicit::This });
+                this.assign_parameter_properties(object);
+            }
             this.body(&body.statements)
         })
     }

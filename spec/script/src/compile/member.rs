@@ -44,10 +44,19 @@ impl<'a> Compiler<'a, '_> {
         }
     }
 
+    /// Bundlers provide `process.env`, while every other use of `process` finds none.
+    fn base(&mut self, member: &MemberExpression<'a>) -> Emitted<Reg> {
+        if member.is_specific_member_access("process", "env") && self.resolve("process").is_none() {
+            let stand_in = self.vm.process_stand_in();
+            return Ok(self.produce(|dst| Op::Process { dst, stand_in }));
+        }
+        self.value(member.object())
+    }
+
     pub(super) fn member(&mut self, member: &MemberExpression<'a>) -> Emitted<Reference<'a>> {
         let is_super = member.object().is_super();
         self.at(member.object().span());
-        let object = if is_super { self.loaded(THIS) } else { self.value(member.object())? };
+        let object = if is_super { self.loaded(THIS) } else { self.base(member)? };
         self.cut_chain_if_nullish(member.optional(), object);
         let mut origin = Origin::from(member.span());
         let mut target = match member {
@@ -253,6 +262,7 @@ impl<'a> Compiler<'a, '_> {
         let variable = self.cell_of(THIS);
         self.emit(Op::BindThis { variable, src: this });
         self.emit(Op::InitializeFields { this, constructor });
+        self.assign_parameter_properties(this);
     }
 
     pub(super) fn new_expression(&mut self, it: &NewExpression<'a>, dst: Reg) -> Emitted {

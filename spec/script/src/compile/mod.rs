@@ -2,29 +2,31 @@
 
 mod assignment;
 mod class;
+mod commonjs;
 mod control;
 mod declarations;
 mod emit;
+mod erase;
 mod expression;
 mod function;
 mod liveness;
 mod loops;
 mod member;
 mod observer;
+mod parse;
 mod program;
 mod scope;
 mod statement;
 mod suspension;
+mod typescript;
 mod usage;
 
 use std::sync::Arc;
 
 pub(crate) use observer::TopLevel;
 use oxc_allocator::Allocator;
-use oxc_ast::ast::Program;
-use oxc_parser::{ParseOptions, Parser};
-use oxc_semantic::SemanticBuilder;
-use oxc_span::{SourceType, Span};
+use oxc_span::Span;
+pub use parse::{File, Goal, Language, comments};
 
 use crate::{Ref, Site, Vm};
 
@@ -33,13 +35,6 @@ use crate::{Ref, Site, Vm};
 pub struct SourceError {
     pub message: String,
     pub at: Site,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Goal {
-    Module,
-    /// A script, unless it has `import`, `export` or a top-level `await`.
-    Either,
 }
 
 /// A top-level binding.
@@ -54,8 +49,7 @@ type Emitted<T = ()> = Result<T, SourceError>;
 struct Compiler<'a, 'vm> {
     vm: &'vm mut Vm,
     source: u32,
-    url: &'a str,
-    source_text: &'a str,
+    file: File<'a>,
     usage: usage::Usages<'a>,
     /// The function being compiled, and those around it, outermost first.
     unit: emit::Unit<'a>,
@@ -71,51 +65,37 @@ impl Compiler<'_, '_> {
     }
 }
 
-/// The byte range of each comment's content, even in a text that has errors.
-pub fn comments(text: &str) -> Vec<std::ops::Range<usize>> {
-    let allocator = Allocator::default();
-    let parsed = Parser::new(&allocator, text, SourceType::unambiguous()).parse();
-    parsed
-        .program
-        .comments
-        .iter()
-        .map(|comment| comment.content_span())
-        .map(|span| span.start as usize..span.end as usize)
-        .collect()
-}
-
-/// Parses, and finds the early errors.
-fn parse<'a>(allocator: &'a Allocator, text: &'a str, source_type: SourceType, source: u32) -> Emitted<Program<'a>> {
-    let options = ParseOptions { parse_regular_expression: true, ..ParseOptions::default() };
-    let parsed = Parser::new(allocator, text, source_type).with_options(options).parse();
-    let mut diagnostics = parsed.diagnostics;
-    if diagnostics.is_empty() {
-        diagnostics = SemanticBuilder::new().with_check_syntax_error(true).build(&parsed.program).diagnostics;
-    }
-    let Some(first) = diagnostics.iter().next() else { return Ok(parsed.program) };
-    let offset = first.labels.iter().map(|label| label.offset()).max().unwrap_or(0);
-    Err(SourceError { message: format!("syntax error: {}", first.message), at: Site { source, offset } })
-}
-
 impl Vm {
-    /// Compiles a source and returns its number, which counts from 0. This must happen before the heap is frozen.
+    /// Compiles JavaScript that comes from no file.
     pub fn compile(&mut self, text: &str, url: &str, goal: Goal) -> Result<u32, SourceError> {
+        self.compile_file(File { text, url, path: url, language: Language::JavaScript, goal })
+    }
+
+    /// Compiles a source and returns its number, which counts from 0. This must happen before the heap is frozen.
+    pub fn compile_file(&mut self, file: File) -> Result<u32, SourceError> {
         let source = self.realm.sources.len() as u32;
-        let allocator = Allocator::default();
-        let source_type = if goal == Goal::Module { SourceType::mjs() } else { SourceType::unambiguous() };
-        let program = parse(&allocator, text, source_type, source)?;
-        let usage = usage::Usages::of(&program);
-        let compiler = Compiler {
-            vm: self,
-            source,
-            url,
-            source_text: text,
-            usage,
-            unit: emit::Unit::default(),
-            outer: Vec::new(),
+        let compiled = if file.language == Language::Json {
+            self.json_source(file.text, file.path)
+        } else {
+            let allocator = Allocator::default();
+            let mut parsed = parse::parse(&allocator, &file).map_err(placed_in(source))?;
+            if file.language == Language::TypeScript {
+                erase::erase(&allocator, &mut parsed.program, &parsed.scoping).map_err(placed_in(source))?;
+            }
+            let usage = usage::Usages::of(&parsed.program);
+            Compiler { vm: self, source, file, usage, unit: emit::Unit::default(), outer: Vec::new() }
+                .program(&parsed)?
         };
-        let compiled = compiler.program(&program)?;
         Arc::make_mut(&mut self.realm).sources.push(compiled);
         Ok(source)
     }
+
+    /// Takes back all but the first `count` sources. Nothing may have been linked.
+    pub fn forget_sources(&mut self, count: usize) {
+        Arc::make_mut(&mut self.realm).sources.truncate(count);
+    }
+}
+
+fn placed_in(source: u32) -> impl Fn(parse::Fault) -> SourceError {
+    move |(message, offset)| SourceError { message, at: Site { source, offset } }
 }

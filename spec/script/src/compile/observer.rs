@@ -8,7 +8,7 @@ use oxc_span::SourceType;
 
 use super::function::Header;
 use super::scope::Scope;
-use super::{Compiler, SourceError, emit, parse, usage};
+use super::{Compiler, File, Goal, Language, SourceError, emit, parse, placed_in, usage};
 use crate::bytecode::{FunctionKind, Role};
 use crate::realm::Source;
 use crate::{Site, Vm};
@@ -21,7 +21,7 @@ impl Vm {
     /// Compiles `text` as a new source. [`Vm::run_script`] then gives its value.
     pub fn compile_observer(&mut self, text: &str, observed: u32) -> Result<u32, SourceError> {
         let (source, allocator) = (self.realm.sources.len() as u32, Allocator::default());
-        let program = parse(&allocator, text, SourceType::script(), source)?;
+        let program = parse::parse_as(&allocator, text, SourceType::script()).map_err(placed_in(source))?.program;
         let [Statement::ExpressionStatement(statement)] = &program.body[..] else {
             let offset = (text.len() - text.trim_start().len()) as u32;
             return Err(SourceError { message: "expected one expression".into(), at: Site { source, offset } });
@@ -31,8 +31,7 @@ impl Vm {
         let mut compiler = Compiler {
             vm: self,
             source,
-            source_text: text,
-            url: "",
+            file: File { text, url: "", path: "", language: Language::JavaScript, goal: Goal::Either },
             usage,
             unit: emit::Unit::default(),
             outer: Vec::new(),
@@ -48,6 +47,7 @@ impl Vm {
             text: text.into(),
             body,
             module: None,
+            requires: Vec::new(),
             top_level: TopLevel::default(),
         });
         Ok(source)

@@ -7,19 +7,30 @@ use oxc_span::Span;
 
 use super::declarations::{declared_function, lexical_names, name_or_default, names_of, var_names};
 use super::function::{Header, is_strict};
+use super::parse::Parsed;
 use super::scope::{Binding, Mutability, Place};
 use super::usage::THIS;
-use super::{Compiler, Emitted, SourceError, Static};
-use crate::bytecode::{FunctionKind, Op, Role, Variable};
-use crate::heap::Cell;
-use crate::modules::{Export, Import, Module, ModuleRequest};
+use super::{Compiler, Emitted, Goal, Language, SourceError, Static};
+use crate::bytecode::{FunctionKind, Op, Reg, Role, Variable};
+use crate::modules::{Export, Format, Import, Interop, Module, ModuleRequest, Specifier, Via};
 use crate::realm::{Source, intrinsics};
 use crate::{Attributes, OnWrite, Ref, Site, Value};
 
 pub(super) const IMPORT_META: &str = "import.meta";
+const OTHER_ATTRIBUTES: &str = "an import attribute other than a literal `type: \"json\"`";
+
+/// Whether the options of an `import()` are exactly `{ with: { type: "json" } }`.
+fn asks_for_json(options: &Expression) -> bool {
+    fn only<'s, 'a>(object: &'s Expression<'a>, name: &str) -> Option<&'s Expression<'a>> {
+        let Expression::ObjectExpression(object) = object else { return None };
+        let [ObjectPropertyKind::ObjectProperty(property)] = &object.properties[..] else { return None };
+        property.key.is_specific_static_name(name).then_some(&property.value)
+    }
+    only(options, "with").and_then(|it| only(it, "type")).is_some_and(|it| it.is_specific_string_literal("json"))
+}
 
 impl<'a> Compiler<'a, '_> {
-    pub(super) fn program(mut self, program: &Program<'a>) -> Emitted<Source> {
+    pub(super) fn program(mut self, Parsed { program, is_commonjs, survey, .. }: &Parsed<'a>) -> Emitted<Source> {
         let usage = std::mem::take(&mut self.usage.top_level);
         let is_module = program.source_type.is_module();
         let kind = FunctionKind { role: Role::TopLevel, is_async: usage.awaits, is_generator: false };
@@ -29,13 +40,25 @@ impl<'a> Compiler<'a, '_> {
         let code = self.unit(header, usage, None, |this| {
             if is_module {
                 module = Some(this.module(&program.body)?);
+            } else if *is_commonjs {
+                module = Some(this.vm.new_commonjs(this.file.path, false));
+                if this.source != 0 {
+                    return this.commonjs(&program.body);
+                }
+                this.commonjs_entry(&program.body)?;
             } else {
                 this.script(&program.body)?;
             }
             top_level.0 = this.innermost().clone();
             this.statements(&program.body)
         })?;
+        let requires = survey.required.iter().map(|required| ModuleRequest {
+            specifier: Specifier { text: required.specifier.to_owned(), via: Via::Require },
+            at: self.site(required.span),
+            may_be_missing: required.is_in_try,
+        });
         Ok(Source {
+            requires: requires.collect(),
             text: program.source_text.into(),
             body: self.vm.new_closure(code, Box::default()),
             module,
@@ -43,7 +66,13 @@ impl<'a> Compiler<'a, '_> {
         })
     }
 
-    fn declare_static(&mut self, name: &str, mutability: Mutability, value: Value, kind: fn(Ref) -> Variable) -> Ref {
+    pub(super) fn declare_static(
+        &mut self,
+        name: &str,
+        mutability: Mutability,
+        value: Value,
+        kind: fn(Ref) -> Variable,
+    ) -> Ref {
         let cell = self.vm.new_variable(value);
         self.innermost().insert(name.to_owned(), Binding { place: Place::Cell(kind(cell)), mutability });
         cell
@@ -88,7 +117,7 @@ impl<'a> Compiler<'a, '_> {
 
     /// InitializeEnvironment, except for what linking does.
     fn module(&mut self, body: &[Statement<'a>]) -> Emitted<Module> {
-        let (meta, url) = (self.vm.object_create(None), self.text(self.url));
+        let (meta, url) = (self.vm.object_create(None), self.text(self.file.url));
         self.vm.put(meta, "url", url, Attributes::PLAIN);
         self.vm.lacks(meta, "import.meta.", "resolve", OnWrite::Define);
         self.declare_static(IMPORT_META, Mutability::Const, meta.into(), Variable::Static);
@@ -100,7 +129,9 @@ impl<'a> Compiler<'a, '_> {
             self.declare_static(name, mutability, Value::Empty, Variable::Static);
         }
 
-        let mut module = Module::new(self.vm.heap.allocate(Cell::Module(Box::default())), self.unit.code.kind.is_async);
+        let interop = if self.file.goal == Goal::Module { Interop::Node } else { Interop::Bundler };
+        let mut module =
+            self.vm.new_module(Format::Standard { has_top_level_await: self.unit.code.kind.is_async, interop });
         body.iter().try_for_each(|statement| self.link_requests(statement, &mut module))?;
         body.iter().try_for_each(|statement| self.local_exports(statement, &mut module))?;
         // They capture nothing, and a module in a cycle may call them before this one has run.
@@ -114,33 +145,56 @@ impl<'a> Compiler<'a, '_> {
         Ok(module)
     }
 
+    pub(super) fn import_call(&mut self, it: &ImportExpression<'a>, dst: Reg) -> Emitted {
+        let (specifier, wants_json) = (self.value(&it.source)?, it.options.as_ref().is_some_and(asks_for_json));
+        self.at(it.span);
+        if it.phase.is_some() {
+            self.refuse("an import with a phase");
+        } else if it.options.is_some() && !wants_json {
+            self.refuse(OTHER_ATTRIBUTES);
+        }
+        self.emit(Op::Import { dst, specifier, wants_json });
+        Ok(())
+    }
+
     /// The imports and exports of a statement that names another module.
     fn link_requests(&mut self, statement: &Statement<'a>, module: &mut Module) -> Emitted {
-        let (specifier, has_options) = match statement {
-            Statement::ImportDeclaration(it) => (&it.source, it.with_clause.is_some() || it.phase.is_some()),
-            Statement::ExportFromDeclaration(it) => (&it.source, it.with_clause.is_some()),
-            Statement::ExportAllDeclaration(it) => (&it.source, it.with_clause.is_some()),
+        let (specifier, attributes) = match statement {
+            Statement::ImportDeclaration(it) if it.phase.is_some() => {
+                return self.unsupported("an import with a phase", it.source.span);
+            }
+            Statement::ImportDeclaration(it) => (&it.source, &it.with_clause),
+            Statement::ExportFromDeclaration(it) => (&it.source, &it.with_clause),
+            Statement::ExportAllDeclaration(it) => (&it.source, &it.with_clause),
             _ => return Ok(()),
         };
-        if has_options {
-            return self.unsupported("an import with attributes or a phase", specifier.span);
-        }
+        let via = match attributes.as_ref().map_or(&[][..], |clause| &clause.with_entries) {
+            [] => Via::Import,
+            [only] if only.key.as_arena_str() == "type" && only.value.value == "json" => Via::ImportJson,
+            [.., last] => return self.unsupported(OTHER_ATTRIBUTES, last.span),
+        };
         let request = module.requests.len();
-        module.requests.push(ModuleRequest { specifier: specifier.value.to_string(), at: self.site(specifier.span) });
-        let source = self.source;
+        module.requests.push(ModuleRequest {
+            specifier: Specifier { text: specifier.value.to_string(), via },
+            at: self.site(specifier.span),
+            may_be_missing: false,
+        });
+        let (source, is_typescript) = (self.source, self.file.language == Language::TypeScript);
         let import = |name: Option<&str>, span: Span| Import {
             request,
             name: name.map(str::to_owned),
             at: Site { source, offset: span.start },
+            may_be_type: is_typescript,
         };
         match statement {
             Statement::ImportDeclaration(it) => {
                 for specifier in it.specifiers.iter().flatten() {
-                    let import = match specifier {
+                    let mut import = match specifier {
                         ImportDeclarationSpecifier::ImportSpecifier(it) => import(Some(&it.imported.name()), it.span),
                         ImportDeclarationSpecifier::ImportDefaultSpecifier(it) => import(Some("default"), it.span),
                         ImportDeclarationSpecifier::ImportNamespaceSpecifier(it) => import(None, it.span),
                     };
+                    import.may_be_type &= !self.unit.usage.mentions(&specifier.local().name);
                     let cell = self.declare_static(
                         &specifier.local().name,
                         Mutability::Const,

@@ -65,6 +65,7 @@ impl<'a> Compiler<'a, '_> {
                     this.with_target(false, true, &[], |this| this.iteration(statement, labels))?
                 }
                 Statement::WithStatement(it) => this.unsupported("the `with` statement", it.span)?,
+                Statement::TSExportAssignment(it) => this.export_assignment(it)?,
                 Statement::ExportDeclaration(it) => this.declaration(&it.declaration)?,
                 Statement::ExportDefaultDeclaration(it) => match &it.declaration {
                     ExportDefaultDeclarationKind::FunctionDeclaration(_)
@@ -90,7 +91,9 @@ impl<'a> Compiler<'a, '_> {
                 }
                 Ok(())
             }
-            _ => self.unsupported("TypeScript", declaration.span()),
+            Declaration::TSEnumDeclaration(it) => self.enumeration(it),
+            Declaration::TSImportEqualsDeclaration(it) => self.import_equals(it),
+            _ => self.unsupported("a declaration of a type in this place", declaration.span()),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Which names each function mentions. A binding needs a heap cell only if a nested function mentions its name.
 
 use oxc_ast::ast::*;
-use oxc_ast_visit::{Visit, walk};
+use oxc_ast_visit::{VisitJs, walk_js};
 use oxc_span::Span;
 use oxc_syntax::scope::ScopeFlags;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -65,10 +65,13 @@ impl<'a> Usages<'a> {
     }
 }
 
-impl<'a> Visit<'a> for Usages<'a> {
+impl<'a> VisitJs<'a> for Usages<'a> {
     fn visit_identifier_reference(&mut self, it: &IdentifierReference<'a>) {
         self.top_level.own.insert(it.name.as_str());
     }
+
+    /// An export reads nothing, and in TypeScript it may name a type.
+    fn visit_export_specifier(&mut self, _: &ExportSpecifier<'a>) {}
 
     fn visit_this_expression(&mut self, _: &ThisExpression) {
         self.top_level.own.insert(THIS);
@@ -84,20 +87,20 @@ impl<'a> Visit<'a> for Usages<'a> {
 
     fn visit_await_expression(&mut self, it: &AwaitExpression<'a>) {
         self.top_level.awaits = true;
-        walk::walk_await_expression(self, it);
+        walk_js::walk_await_expression(self, it);
     }
 
     fn visit_for_of_statement(&mut self, it: &ForOfStatement<'a>) {
         self.top_level.awaits |= it.r#await;
-        walk::walk_for_of_statement(self, it);
+        walk_js::walk_for_of_statement(self, it);
     }
 
     fn visit_function(&mut self, it: &Function<'a>, flags: ScopeFlags) {
-        self.within(it.span, false, |usages| walk::walk_function(usages, it, flags));
+        self.within(it.span, false, |usages| walk_js::walk_function(usages, it, flags));
     }
 
     fn visit_arrow_function_expression(&mut self, it: &ArrowFunctionExpression<'a>) {
-        self.within(it.span, true, |usages| walk::walk_arrow_function_expression(usages, it));
+        self.within(it.span, true, |usages| walk_js::walk_arrow_function_expression(usages, it));
     }
 
     fn visit_property_definition(&mut self, it: &PropertyDefinition<'a>) {
@@ -106,6 +109,6 @@ impl<'a> Visit<'a> for Usages<'a> {
     }
 
     fn visit_static_block(&mut self, it: &StaticBlock<'a>) {
-        self.within(it.span, false, |usages| walk::walk_static_block(usages, it));
+        self.within(it.span, false, |usages| walk_js::walk_static_block(usages, it));
     }
 }

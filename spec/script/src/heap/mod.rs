@@ -39,6 +39,8 @@ pub struct Footprint {
 pub(crate) struct Heap {
     slots: Vec<Slot>,
     base: Vec<Option<Arc<Cell>>>,
+    /// Listed so that finding the waiting functions costs nothing for the size of the base.
+    base_coroutines: Vec<Ref>,
     /// The base cells that may differ from `base`, and a flag for each base cell that says the same.
     patched: Vec<Ref>,
     is_patched: Vec<bool>,
@@ -119,8 +121,7 @@ impl Heap {
 
     /// Where each async function that has not finished is waiting.
     pub fn suspended(&self) -> BTreeSet<Site> {
-        let cells = (0..self.base.len()).filter(|&index| self.base[index].is_some()).map(|index| Ref(index as u32));
-        let waiting = cells.chain(self.young.iter().copied()).filter_map(|cell| match self.peek(cell) {
+        let waiting = self.base_coroutines.iter().chain(&self.young).filter_map(|&cell| match self.peek(cell) {
             Cell::Coroutine(coroutine) => coroutine.awaiting,
             _ => None,
         });

@@ -66,6 +66,8 @@ impl Heap {
             self.slots.pop();
         }
         self.base = self.slots.iter_mut().map(Slot::share).collect();
+        let is_coroutine = |cell: &Ref| matches!(self.base[cell.0 as usize].as_deref(), Some(Cell::Coroutine(_)));
+        self.base_coroutines = (0..self.base.len() as u32).map(Ref).filter(is_coroutine).collect();
         self.is_patched = vec![false; self.base.len()];
         self.patched.clear();
         self.young.clear();

@@ -80,7 +80,7 @@ impl Vm {
         }
         match self.find_global(key)? {
             Some(value) => Ok(value),
-            None => Err(self.refuse_gap_read(GLOBAL, key).err().unwrap_or_else(|| self.not_defined(key))),
+            None => Err(self.refuse_gap_variable(key).err().unwrap_or_else(|| self.not_defined(key))),
         }
     }
 
@@ -96,7 +96,7 @@ impl Vm {
             Some(lexical) if lexical.is_constant => Err(self.type_error("Assignment to constant variable.")),
             Some(lexical) => self.store(lexical.cell, value),
             None if self.is_strict() && !self.has_property(GLOBAL, key)? => {
-                Err(self.refuse_gap_read(GLOBAL, key).err().unwrap_or_else(|| self.not_defined(key)))
+                Err(self.refuse_gap_variable(key).err().unwrap_or_else(|| self.not_defined(key)))
             }
             None => self.set_member(GLOBAL.into(), key, value),
         }

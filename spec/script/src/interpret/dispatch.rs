@@ -146,6 +146,10 @@ impl Vm {
             Op::DeclareGlobal { key } => self.declare_global(key, None)?,
             Op::DeclareGlobalFunction { key, src } => self.declare_global(key, Some(r!(src)))?,
             Op::ProbeGlobal { dst, key } => r!(dst) = self.find_global(key)?.unwrap_or_default(),
+            Op::Process { dst, stand_in } => {
+                let key = self.key("process");
+                r!(dst) = if self.assume_environment() { stand_in.into() } else { self.get_global(key)? };
+            }
             Op::SetGlobal { key, src } => self.set_global(key, r!(src))?,
 
             Op::Throw { src } => {
@@ -254,7 +258,9 @@ impl Vm {
                 let coroutine = self.stack.top().coroutine.expect("it has started");
                 self.finish_async_generator(coroutine, if rejects { Err(r!(src)) } else { Ok(r!(src)) })?;
             }
-            Op::Import { dst, specifier } => r!(dst) = self.import(code.source, r!(specifier))?.into(),
+            Op::Import { dst, specifier, wants_json } => {
+                r!(dst) = self.import(code.source, r!(specifier), wants_json)?.into()
+            }
             _ => unreachable!("the main loop runs {op:?}"),
         }
         Ok(())

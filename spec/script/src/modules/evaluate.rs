@@ -18,8 +18,8 @@ enum Status {
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct ModuleState {
     pub(super) is_fetched: bool,
-    /// The promises of the `import()` calls that wait for its fetch.
-    pub(super) importers: Vec<Ref>,
+    /// The promises of the `import()` calls that wait for its fetch, each with the source that made it.
+    pub(super) importers: Vec<(Ref, u32)>,
     status: Status,
     error: Option<Value>,
     dfs_ancestor_index: usize,
@@ -28,6 +28,12 @@ pub(crate) struct ModuleState {
     pending_dependencies: u32,
     async_parents: Vec<u32>,
     promise: Option<Ref>,
+}
+
+impl ModuleState {
+    pub(super) fn is_evaluating(&self) -> bool {
+        self.status == Status::Evaluating
+    }
 }
 
 impl Vm {
@@ -56,22 +62,37 @@ impl Vm {
         if let Some(promise) = self.module_state(source).promise {
             return Ok(promise);
         }
-        let (promise, mut stack) = (self.new_promise(), Vec::new());
+        let promise = self.new_promise();
         self.module_state_mut(source).promise = Some(promise);
-        match caught(self.evaluate_inner(source, &mut stack))? {
+        match caught(self.evaluate_graph(source))? {
             Ok(()) if self.module_state(source).status == Status::Evaluated => {
                 self.resolve_promise(promise, Value::Undefined)?
             }
             Ok(()) => {}
-            Err(error) => {
-                for member in stack {
-                    let state = self.module_state_mut(member);
-                    (state.status, state.error) = (Status::Evaluated, Some(error));
-                }
-                self.reject_promise(promise, error);
-            }
+            Err(error) => self.reject_promise(promise, error),
         }
         Ok(promise)
+    }
+
+    /// Runs all that can run at once. An error stays with each module that it has interrupted.
+    pub(super) fn evaluate_graph(&mut self, source: u32) -> JsResult<()> {
+        self.mark_fetched(source);
+        let mut stack = Vec::new();
+        let Err(error) = caught(self.evaluate_inner(source, &mut stack))? else { return Ok(()) };
+        for member in stack {
+            let state = self.module_state_mut(member);
+            (state.status, state.error) = (Status::Evaluated, Some(error));
+        }
+        Err(Abrupt::Throw(error))
+    }
+
+    /// ExecuteModule.
+    fn execute_module(&mut self, source: u32) -> JsResult {
+        if !self.is_module(source) {
+            return self.import_commonjs(source).map(|()| Value::Undefined);
+        }
+        self.adopt_commonjs_exports(source)?;
+        self.run_body(source)
     }
 
     /// InnerModuleEvaluation. A module's place on the stack serves as its index in Tarjan's algorithm.
@@ -99,8 +120,8 @@ impl Vm {
         }
 
         let is_ready = self.module_state(source).pending_dependencies == 0;
-        if is_ready && !self.module(source).has_top_level_await {
-            self.run_script(source)?;
+        if is_ready && !self.module(source).has_top_level_await() {
+            self.execute_module(source)?;
         } else {
             let modules = (0..self.realm.sources.len() as u32).filter(|&other| self.is_module(other));
             let last = modules.filter_map(|other| self.module_state(other).async_order).max();
@@ -127,7 +148,7 @@ impl Vm {
             if error.is_some() { vm.end_module(source, error) } else { vm.module_fulfilled(source) }
                 .map(|()| Value::Undefined)
         }
-        let promise = self.run_script(source).and_then(|promise| self.to_object(promise))?;
+        let promise = self.execute_module(source).and_then(|promise| self.to_object(promise))?;
         self.upon(
             promise,
             |vm, call| ended(vm, call, None),
@@ -150,10 +171,10 @@ impl Vm {
             if self.module_state(parent).status == Status::Evaluated {
                 continue;
             }
-            if self.module(parent).has_top_level_await {
+            if self.module(parent).has_top_level_await() {
                 self.execute_async(parent)?;
             } else {
-                caught(self.run_script(parent)).and_then(|result| self.end_module(parent, result.err()))?;
+                caught(self.execute_module(parent)).and_then(|result| self.end_module(parent, result.err()))?;
             }
         }
         Ok(())
@@ -167,7 +188,7 @@ impl Vm {
             self.module_state_mut(parent).pending_dependencies -= 1;
             if self.module_state(parent).pending_dependencies == 0 {
                 ready.push(parent);
-                if !self.module(parent).has_top_level_await {
+                if !self.module(parent).has_top_level_await() {
                     self.gather_available_ancestors(parent, ready);
                 }
             }

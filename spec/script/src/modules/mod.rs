@@ -3,21 +3,42 @@
 //! Every module is compiled and linked before the heap is frozen. When a run imports one that is missing, it halts
 //! with [`Halt::NeedsModule`], and the caller starts again with that module added. So this crate reads no file.
 
+mod commonjs;
 mod evaluate;
+mod interop;
 mod link;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(crate) use evaluate::ModuleState;
+pub(crate) use interop::Interop;
 
+use crate::heap::Cell;
 use crate::realm::intrinsics;
 use crate::{ErrorKind, Halt, JsResult, NativeFn, Ref, Site, Value, Vm, caught};
 
+/// How a module is asked for. A package may answer `import` and `require` with different files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Via {
+    Import,
+    /// With the attribute `type: "json"`.
+    ImportJson,
+    Require,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Specifier {
+    pub text: String,
+    pub via: Via,
+}
+
 #[derive(Clone, Debug)]
 pub struct ModuleRequest {
-    pub specifier: String,
+    pub specifier: Specifier,
     pub at: Site,
+    /// It is a `require` inside `try`.
+    pub may_be_missing: bool,
 }
 
 /// A name in the module of one of `requests`, or that module's namespace.
@@ -26,6 +47,8 @@ pub(crate) struct Import {
     pub request: usize,
     pub name: Option<String>,
     pub at: Site,
+    /// TypeScript only passes it on, so it need not name a value.
+    pub may_be_type: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -35,22 +58,29 @@ pub(crate) enum Export {
 }
 
 #[derive(Clone, Debug)]
+pub(crate) enum Format {
+    Standard { has_top_level_await: bool, interop: Interop },
+    CommonJs(commonjs::CommonJs),
+}
+
+#[derive(Clone, Debug)]
 pub(crate) struct Module {
     pub requests: Vec<ModuleRequest>,
     /// Each with the cell that linking fills.
     pub imports: Vec<(Ref, Import)>,
     pub exports: BTreeMap<String, Export>,
     pub star_exports: Vec<usize>,
-    has_top_level_await: bool,
+    format: Format,
     state: Ref,
-    /// The variable that holds its namespace object, once linked.
-    namespace: Option<Ref>,
+    /// The variables that hold its namespace object, and the one that follows the `__esModule` convention.
+    namespaces: [Ref; 2],
+    /// The names that are asked of it and come from CommonJS. `None` is the namespace.
+    late: BTreeMap<(Option<String>, Interop), Ref>,
 }
 
 impl Module {
-    pub fn new(state: Ref, has_top_level_await: bool) -> Self {
-        let (requests, imports, exports, star_exports) = Default::default();
-        Module { requests, imports, exports, star_exports, has_top_level_await, state, namespace: None }
+    fn has_top_level_await(&self) -> bool {
+        matches!(self.format, Format::Standard { has_top_level_await: true, .. })
     }
 }
 
@@ -65,8 +95,26 @@ enum Fetch {
 }
 
 impl Vm {
+    pub(crate) fn new_module(&mut self, format: Format) -> Module {
+        let (requests, imports, exports, star_exports, late) = Default::default();
+        let state = self.heap.allocate(Cell::Module(Box::default()));
+        let namespaces = [(); 2].map(|()| self.new_variable(Value::Undefined));
+        Module { requests, imports, exports, star_exports, format, state, namespaces, late }
+    }
+
+    /// Whether it is an ES module.
     pub fn is_module(&self, source: u32) -> bool {
-        self.realm.sources[source as usize].module.is_some()
+        !self.is_script(source) && self.commonjs(source).is_none()
+    }
+
+    /// Whether it is a classic script, which cannot be imported.
+    pub fn is_script(&self, source: u32) -> bool {
+        self.realm.sources[source as usize].module.is_none()
+    }
+
+    /// The literal `require`s of a source. Resolving them early saves starting again, but they may never run.
+    pub fn requires(&self, source: u32) -> &[ModuleRequest] {
+        &self.realm.sources[source as usize].requires
     }
 
     /// The static imports of a source, each of which must be resolved before linking.
@@ -74,12 +122,17 @@ impl Vm {
         self.realm.sources[source as usize].module.as_ref().map_or(&[], |module| &module.requests)
     }
 
-    /// Says which source a specifier names. With `None`, an `import()` of it fails as a fetch does.
-    pub fn resolve_module(&mut self, referrer: u32, specifier: &str, module: Option<u32>) {
-        Arc::make_mut(&mut self.realm).resolutions.insert((referrer, specifier.to_owned()), module);
+    /// Says which source a specifier names. With `None`, `require` throws and `import()` fails as a fetch does.
+    pub fn resolve_module(&mut self, referrer: u32, specifier: Specifier, module: Option<u32>) {
+        Arc::make_mut(&mut self.realm).resolutions.insert((referrer, specifier), module);
     }
 
+    /// Runs a script or a CommonJS file.
     pub fn run_script(&mut self, source: u32) -> JsResult {
+        if self.commonjs(source).is_some() { self.load_commonjs(source) } else { self.run_body(source) }
+    }
+
+    fn run_body(&mut self, source: u32) -> JsResult {
         self.call(self.realm.sources[source as usize].body.into(), Value::Undefined, &[])
     }
 
@@ -97,19 +150,23 @@ impl Vm {
     }
 
     /// `import-dynamic`: <https://tc39.es/ecma262/#sec-evaluate-import-call>
-    pub(crate) fn import(&mut self, referrer: u32, specifier: Value) -> JsResult<Ref> {
+    pub(crate) fn import(&mut self, referrer: u32, specifier: Value, wants_json: bool) -> JsResult<Ref> {
         let specifier = match caught(self.to_text(specifier))? {
-            Ok(specifier) => specifier,
+            Ok(text) => Specifier { text, via: if wants_json { Via::ImportJson } else { Via::Import } },
             Err(reason) => return self.settled(intrinsics::PROMISE.into(), Err(reason)),
         };
         let (promise, at) = (self.new_promise(), self.site());
         match self.realm.resolutions.get(&(referrer, specifier.clone())).copied() {
             None => return Err(Halt::NeedsModule { referrer, specifier, at }.into()),
-            Some(None) => self.host.load_module(DynamicImport(Fetch::Missing { promise, specifier }), at),
-            Some(Some(source)) if self.module_state(source).is_fetched => self.continue_import(source, promise)?,
+            Some(None) => {
+                self.host.load_module(DynamicImport(Fetch::Missing { promise, specifier: specifier.text }), at)
+            }
+            Some(Some(source)) if self.module_state(source).is_fetched => {
+                self.continue_import(source, promise, referrer)?
+            }
             Some(Some(source)) => {
                 let importers = &mut self.module_state_mut(source).importers;
-                importers.push(promise);
+                importers.push((promise, referrer));
                 if importers.len() == 1 {
                     self.host.load_module(DynamicImport(Fetch::Module(source)), at);
                 }
@@ -124,7 +181,9 @@ impl Vm {
             Fetch::Module(source) => {
                 self.mark_fetched(source);
                 let importers = std::mem::take(&mut self.module_state_mut(source).importers);
-                importers.into_iter().try_for_each(|promise| self.continue_import(source, promise))
+                importers
+                    .into_iter()
+                    .try_for_each(|(promise, referrer)| self.continue_import(source, promise, referrer))
             }
             Fetch::Missing { promise, specifier } => {
                 let error = self
@@ -143,23 +202,25 @@ impl Vm {
     }
 
     /// ContinueDynamicImport.
-    fn continue_import(&mut self, source: u32, promise: Ref) -> JsResult<()> {
+    fn continue_import(&mut self, source: u32, promise: Ref, referrer: u32) -> JsResult<()> {
         const REJECT: NativeFn = |vm, call| vm.call(vm.captured::<3>(call)[2], Value::Undefined, call.arguments);
         const RESOLVE: NativeFn = |vm, call| {
-            let [source, resolve] = vm.captured(call);
-            let source = vm.to_uint32(source)?;
-            let namespace = vm.module(source).namespace.map(|namespace| vm.variable(namespace));
-            vm.call(resolve, Value::Undefined, namespace.as_slice())
+            let [source, resolve, reject, referrer] = vm.captured(call);
+            let (source, referrer) = (vm.to_uint32(source)?, vm.to_uint32(referrer)?);
+            match caught(vm.namespace(source, vm.interop(referrer)))? {
+                Ok(namespace) => vm.call(resolve, Value::Undefined, &[namespace]),
+                Err(reason) => vm.call(reject, Value::Undefined, &[reason]),
+            }
         };
         let evaluate: NativeFn = |vm, call| {
-            let captured @ [source, ..] = vm.captured::<3>(call);
+            let captured @ [source, ..] = vm.captured::<4>(call);
             let evaluated = vm.to_uint32(source).and_then(|source| vm.evaluate_module(source))?;
             vm.upon(evaluated, RESOLVE, REJECT, &captured);
             Ok(Value::Undefined)
         };
         let (loaded, [resolve, reject]) =
             (self.promise_resolve(intrinsics::PROMISE, Value::Undefined)?, self.resolving_functions(promise));
-        self.upon(loaded, evaluate, REJECT, &[source.into(), resolve, reject]);
+        self.upon(loaded, evaluate, REJECT, &[source.into(), resolve, reject, referrer.into()]);
         Ok(())
     }
 }

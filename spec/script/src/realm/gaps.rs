@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::intrinsics::GLOBAL;
 use crate::{JsResult, Key, Ref, Vm};
 
 /// What assigning to a missing member does.
@@ -21,17 +22,29 @@ pub(super) struct Gaps {
     prefix: &'static str,
     members: &'static str,
     on_write: OnWrite,
+    /// Only other hosts have them.
+    is_foreign: bool,
 }
 
 impl Vm {
     /// Declares that `holder` lacks these members, separated by white space. Messages name each after `prefix`.
     pub fn lacks(&mut self, holder: Ref, prefix: &'static str, members: &'static str, on_write: OnWrite) {
+        self.add_gaps(holder, Gaps { prefix, members, on_write, is_foreign: false });
+    }
+
+    /// Declares globals of another host. As properties they are truly `undefined`, but code that uses one as a
+    /// variable was written for that host, not to get a `ReferenceError`.
+    pub fn lacks_foreign_globals(&mut self, members: &'static str) {
+        self.add_gaps(GLOBAL, Gaps { prefix: "", members, on_write: OnWrite::Define, is_foreign: true });
+    }
+
+    fn add_gaps(&mut self, holder: Ref, gaps: Gaps) {
         self.object_mut(holder).has_gaps = true;
-        Arc::make_mut(&mut self.realm).gaps.entry(holder).or_default().push(Gaps { prefix, members, on_write });
+        Arc::make_mut(&mut self.realm).gaps.entry(holder).or_default().push(gaps);
     }
 
     /// The full name of the missing member that `key` would find from `object`.
-    fn gap(&self, object: Ref, key: Key) -> Option<(String, OnWrite)> {
+    fn gap(&self, object: Ref, key: Key) -> Option<(String, &Gaps)> {
         let Key::Name(name) = key else { return None };
         let chain = std::iter::successors(Some(object), |&link| self.object(link).prototype);
         let mut lists =
@@ -39,7 +52,7 @@ impl Vm {
         lists.peek()?;
         let name = self.text(name).to_string();
         let gaps = lists.find(|gaps| gaps.members.split_ascii_whitespace().any(|member| member == name))?;
-        Some((format!("{}{name}", gaps.prefix), gaps.on_write))
+        Some((format!("{}{name}", gaps.prefix), gaps))
     }
 
     /// Notes a test for a member that turned out absent. Returns whether real hosts have it.
@@ -50,12 +63,19 @@ impl Vm {
     }
 
     pub(crate) fn refuse_gap_read(&self, object: Ref, key: Key) -> JsResult<()> {
-        self.gap(object, key).map_or(Ok(()), |(name, _)| Err(self.unsupported(format!("`{name}`"))))
+        match self.gap(object, key) {
+            Some((name, Gaps { is_foreign: false, .. })) => Err(self.unsupported(format!("`{name}`"))),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn refuse_gap_variable(&self, key: Key) -> JsResult<()> {
+        self.gap(GLOBAL, key).map_or(Ok(()), |(name, _)| Err(self.unsupported(format!("`{name}`"))))
     }
 
     pub(crate) fn refuse_gap_write(&self, object: Ref, key: Key) -> JsResult<()> {
         match self.gap(object, key) {
-            Some((name, OnWrite::Refuse)) => Err(self.unsupported(format!("`{name}`"))),
+            Some((name, Gaps { on_write: OnWrite::Refuse, .. })) => Err(self.unsupported(format!("`{name}`"))),
             _ => Ok(()),
         }
     }

@@ -1,5 +1,6 @@
 //! What never changes while a program runs: its code, its modules, and the list of what the model lacks.
 
+mod environment;
 mod gaps;
 mod well_known;
 
@@ -12,7 +13,7 @@ pub(crate) use well_known::reserve;
 pub use well_known::{intrinsics, names};
 
 use crate::bytecode::Code;
-use crate::modules::Module;
+use crate::modules::{Module, ModuleRequest, Specifier};
 use crate::{Key, Ref};
 
 #[derive(Clone)]
@@ -20,7 +21,9 @@ pub(crate) struct Source {
     pub text: Arc<str>,
     /// The function that runs its top level.
     pub body: Ref,
+    /// `None` for a script.
     pub module: Option<Module>,
+    pub requires: Vec<ModuleRequest>,
     pub top_level: crate::compile::TopLevel,
 }
 
@@ -29,7 +32,8 @@ pub(crate) struct Realm {
     pub codes: Vec<Arc<Code>>,
     pub sources: Vec<Source>,
     /// The source that a specifier names in another, if there is such a file.
-    pub resolutions: FxHashMap<(u32, String), Option<u32>>,
+    pub resolutions: FxHashMap<(u32, Specifier), Option<u32>>,
+    process: Option<Ref>,
     gaps: FxHashMap<Ref, Vec<gaps::Gaps>>,
     /// For a prototype, the slots that the console shows of its instances.
     pub shown_slots: FxHashMap<Ref, Vec<crate::inspect::ShownSlot>>,

@@ -1,0 +1,165 @@
+//! Takes TypeScript's types out of a syntax tree. What stays keeps its place in the text.
+//!
+//! Annotations stay where they are, since the compiler never looks at them. The few constructs that stand for code
+//! are compiled in `typescript.rs`.
+
+use oxc_allocator::{Allocator, ArenaVec, TakeIn};
+use oxc_ast::ast::*;
+use oxc_ast_visit::{VisitMut, walk_mut};
+use oxc_semantic::Scoping;
+use oxc_span::Span;
+use oxc_syntax::symbol::SymbolFlags;
+use rustc_hash::FxHashSet;
+
+use super::parse::Fault;
+
+pub(super) fn erase<'a>(allocator: &'a Allocator, program: &mut Program<'a>, scoping: &Scoping) -> Result<(), Fault> {
+    let mut eraser = Eraser { allocator, scoping, refused: None, types: FxHashSet::default() };
+    eraser.visit_program(program);
+    eraser.refused.map_or(Ok(()), Err)
+}
+
+struct Eraser<'a, 's> {
+    allocator: &'a Allocator,
+    scoping: &'s Scoping,
+    refused: Option<Fault>,
+    /// Top-level names whose only declarations are erased.
+    types: FxHashSet<&'a str>,
+}
+
+fn is_type(declaration: &Declaration) -> bool {
+    match declaration {
+        Declaration::VariableDeclaration(it) => it.declare,
+        Declaration::FunctionDeclaration(it) => it.body.is_none(),
+        Declaration::ClassDeclaration(it) => it.declare,
+        Declaration::TSEnumDeclaration(it) => it.declare,
+        Declaration::TSImportEqualsDeclaration(it) => it.import_kind.is_type(),
+        Declaration::TSNamespaceDeclaration(it) => holds_only_types(it),
+        Declaration::TSTypeAliasDeclaration(_)
+        | Declaration::TSInterfaceDeclaration(_)
+        | Declaration::TSExternalModuleDeclaration(_)
+        | Declaration::TSGlobalDeclaration(_) => true,
+    }
+}
+
+fn holds_only_types(namespace: &TSNamespaceDeclaration) -> bool {
+    namespace.declare
+        || match &namespace.body {
+            TSNamespaceDeclarationBody::TSNamespaceDeclaration(inner) => holds_only_types(inner),
+            TSNamespaceDeclarationBody::TSModuleBlock(block) => {
+                block.body.iter().all(|statement| super::declarations::declaration(statement).is_some_and(is_type))
+            }
+        }
+}
+
+impl<'a> Eraser<'a, '_> {
+    fn refuse(&mut self, feature: &str, span: Span) {
+        self.refused.get_or_insert_with(|| (format!("{feature} is not supported"), span.start));
+    }
+
+    fn is_used_as_value(&self, name: &BindingIdentifier) -> bool {
+        name.symbol_id.get().is_none_or(|symbol| self.scoping.get_resolved_references(symbol).any(|it| it.is_value()))
+    }
+
+    /// Whether anything is left of a statement. As in `tsc`, an import whose names are all types loads nothing.
+    fn keeps(&self, statement: &mut Statement<'a>) -> bool {
+        match statement {
+            Statement::ImportDeclaration(it) => {
+                it.import_kind.is_value()
+                    && it.specifiers.as_mut().is_none_or(|specifiers| {
+                        specifiers.retain(|specifier| {
+                            !matches!(specifier, ImportDeclarationSpecifier::ImportSpecifier(it) if it.import_kind.is_type())
+                                && self.is_used_as_value(specifier.local())
+                        });
+                        !specifiers.is_empty()
+                    })
+            }
+            Statement::TSImportEqualsDeclaration(it) => it.import_kind.is_value() && self.is_used_as_value(&it.id),
+            Statement::ExportAllDeclaration(it) => it.export_kind.is_value(),
+            Statement::ExportFromDeclaration(it) => {
+                it.specifiers.retain(|specifier| specifier.export_kind.is_value());
+                it.export_kind.is_value() && !it.specifiers.is_empty()
+            }
+            Statement::ExportNamedDeclaration(it) => {
+                it.specifiers.retain(|it| it.export_kind.is_value() && !self.types.contains(it.local.name().as_str()));
+                it.export_kind.is_value()
+            }
+            Statement::ExportDefaultDeclaration(it) => match &it.declaration {
+                ExportDefaultDeclarationKind::TSInterfaceDeclaration(_) => false,
+                ExportDefaultDeclarationKind::FunctionDeclaration(function) => function.body.is_some(),
+                ExportDefaultDeclarationKind::Identifier(name) => !self.types.contains(name.name.as_str()),
+                _ => true,
+            },
+            Statement::TSNamespaceExportDeclaration(_) => false,
+            _ => !super::declarations::declaration(statement).is_some_and(is_type),
+        }
+    }
+}
+
+impl<'a> VisitMut<'a> for Eraser<'a, '_> {
+    fn visit_program(&mut self, it: &mut Program<'a>) {
+        const VALUES: SymbolFlags = SymbolFlags::Value.union(SymbolFlags::Import);
+        for (name, &symbol) in self.scoping.get_bindings(self.scoping.root_scope_id()) {
+            let flags = self.scoping.symbol_flags(symbol);
+            if !flags.intersects(VALUES) || flags.is_ambient() {
+                self.types.insert(self.allocator.alloc_str(name));
+            }
+        }
+        for (name, _) in it
+            .body
+            .iter()
+            .filter(|it| !super::declarations::declaration(it).is_some_and(is_type))
+            .flat_map(super::declarations::names_of)
+        {
+            self.types.remove(name);
+        }
+        walk_mut::walk_program(self, it);
+    }
+
+    fn visit_statements(&mut self, it: &mut ArenaVec<'a, Statement<'a>>) {
+        it.retain_mut(|statement| self.keeps(statement));
+        let mut enums = FxHashSet::default();
+        for statement in it.iter() {
+            if let Some(Declaration::TSEnumDeclaration(it)) = super::declarations::declaration(statement)
+                && !enums.insert(it.id.name.as_str())
+            {
+                self.refuse("an enum that is declared in several parts", it.span);
+            }
+        }
+        walk_mut::walk_statements(self, it);
+    }
+
+    fn visit_ts_namespace_declaration(&mut self, it: &mut TSNamespaceDeclaration<'a>) {
+        self.refuse("a namespace that holds values", it.span);
+    }
+
+    fn visit_decorator(&mut self, it: &mut Decorator<'a>) {
+        self.refuse("a decorator", it.span);
+    }
+
+    fn visit_class_body(&mut self, it: &mut ClassBody<'a>) {
+        it.body.retain(|element| match element {
+            _ if element.has_decorator() => true,
+            ClassElement::MethodDefinition(method) => method.value.body.is_some(),
+            ClassElement::PropertyDefinition(field) => !field.declare && !field.r#type.is_abstract(),
+            ClassElement::AccessorProperty(field) => !field.r#type.is_abstract(),
+            ClassElement::StaticBlock(_) => true,
+            ClassElement::TSIndexSignature(_) => false,
+        });
+        walk_mut::walk_class_body(self, it);
+    }
+
+    fn visit_expression(&mut self, it: &mut Expression<'a>) {
+        if it.is_typescript_syntax() {
+            *it = it.get_inner_expression_mut().take_in(&self.allocator);
+        }
+        walk_mut::walk_expression(self, it);
+        // `a?.b!` must stay a reference, for a call's `this` and for `delete`.
+        if let Expression::ChainExpression(chain) = it
+            && let ChainElement::TSNonNullExpression(inner) = &mut chain.expression
+            && inner.expression.is_member_expression()
+        {
+            chain.expression = inner.expression.take_in(&self.allocator).into_member_expression().into();
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! Parsing a file, and telling from its syntax whether it is a script, a module or CommonJS.
+
+use std::ops::Range;
+
+use oxc_allocator::Allocator;
+use oxc_ast::ast::*;
+use oxc_ast_visit::{VisitJs, walk_js};
+use oxc_parser::{ParseOptions, Parser};
+use oxc_semantic::{Scoping, SemanticBuilder};
+use oxc_span::{SourceType, Span};
+
+/// What CommonJS passes to each file, in order.
+pub(super) const COMMONJS_NAMES: [&str; 5] = ["exports", "require", "module", "__filename", "__dirname"];
+
+/// How to read a file. One that has `import`, `export` or a top-level `await` is always a module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    Module,
+    CommonJs,
+    /// A script, unless it relies on the names of CommonJS.
+    Either,
+    /// A module, unless it mentions the names of CommonJS.
+    Imported,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    JavaScript,
+    TypeScript,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct File<'a> {
+    pub text: &'a str,
+    /// Its `import.meta.url`.
+    pub url: &'a str,
+    /// Its `__filename`.
+    pub path: &'a str,
+    pub language: Language,
+    pub goal: Goal,
+}
+
+/// Why a file cannot be run, and the offset to point at.
+pub(super) type Fault = (String, u32);
+
+pub(super) struct Parsed<'a> {
+    pub program: Program<'a>,
+    pub scoping: Scoping,
+    pub is_commonjs: bool,
+    pub survey: Survey<'a>,
+}
+
+/// A `require` of a literal.
+pub(super) struct Required<'a> {
+    pub specifier: &'a str,
+    pub span: Span,
+    pub is_in_try: bool,
+}
+
+/// What a file does with the names of CommonJS, where it has not declared them itself.
+#[derive(Default)]
+pub(super) struct Survey<'a> {
+    pub required: Vec<Required<'a>>,
+    mentions: bool,
+    /// It asks `typeof` about one, and so is written to run without them too.
+    tests: bool,
+}
+
+struct Surveyor<'a, 's> {
+    scoping: &'s Scoping,
+    survey: Survey<'a>,
+    is_in_try: bool,
+}
+
+impl<'a> Surveyor<'a, '_> {
+    fn is_provided(&self, it: &IdentifierReference) -> bool {
+        COMMONJS_NAMES.contains(&it.name.as_str())
+            && (it.reference_id.get().and_then(|id| self.scoping.get_reference(id).symbol_id()))
+                .is_none_or(|symbol| self.scoping.symbol_flags(symbol).is_ambient())
+    }
+
+    fn note(&mut self, specifier: &StringLiteral<'a>) {
+        let (span, is_in_try) = (specifier.span, self.is_in_try);
+        self.survey.required.push(Required { specifier: specifier.value.as_str(), span, is_in_try });
+    }
+}
+
+impl<'a> VisitJs<'a> for Surveyor<'a, '_> {
+    fn visit_identifier_reference(&mut self, it: &IdentifierReference<'a>) {
+        self.survey.mentions |= self.is_provided(it);
+    }
+
+    fn visit_unary_expression(&mut self, it: &UnaryExpression<'a>) {
+        self.survey.tests |= it.operator == UnaryOperator::Typeof
+            && it.argument.get_identifier_reference().is_some_and(|name| self.is_provided(name));
+        walk_js::walk_unary_expression(self, it);
+    }
+
+    /// Browserified bundles have a `require` of their own, whose arguments name no file.
+    fn visit_call_expression(&mut self, it: &CallExpression<'a>) {
+        if let (Expression::Identifier(callee), [Argument::StringLiteral(specifier)]) = (&it.callee, &it.arguments[..])
+            && callee.name == "require"
+            && self.is_provided(callee)
+        {
+            self.note(specifier);
+        }
+        walk_js::walk_call_expression(self, it);
+    }
+
+    fn visit_try_statement(&mut self, it: &TryStatement<'a>) {
+        let outer = self.is_in_try;
+        self.is_in_try |= it.handler.is_some();
+        self.visit_block_statement(&it.block);
+        self.is_in_try = outer;
+        it.handler.iter().for_each(|handler| self.visit_catch_clause(handler));
+        it.finalizer.iter().for_each(|finalizer| self.visit_block_statement(finalizer));
+    }
+
+    fn visit_statement(&mut self, it: &Statement<'a>) {
+        match it {
+            Statement::TSExportAssignment(_) => self.survey.mentions = true,
+            Statement::TSImportEqualsDeclaration(import) if import.import_kind.is_value() => {
+                if let TSModuleReference::ExternalModuleReference(external) = &import.module_reference {
+                    self.survey.mentions = true;
+                    self.note(&external.expression);
+                }
+            }
+            _ => {}
+        }
+        walk_js::walk_statement(self, it);
+    }
+}
+
+pub(super) fn parse_as<'a>(
+    allocator: &'a Allocator,
+    text: &'a str,
+    source_type: SourceType,
+) -> Result<Parsed<'a>, Fault> {
+    let options = ParseOptions { parse_regular_expression: true, ..ParseOptions::default() };
+    let parsed = Parser::new(allocator, text, source_type).with_options(options).parse();
+    let (program, mut diagnostics, mut scoping) = (parsed.program, parsed.diagnostics, Scoping::default());
+    if diagnostics.is_empty() {
+        let built = SemanticBuilder::new().with_check_syntax_error(true).build(&program);
+        (diagnostics, scoping) = (built.diagnostics, built.semantic.into_scoping());
+    }
+    if let Some(first) = diagnostics.iter().next() {
+        let offset = first.labels.iter().map(|label| label.offset()).max().unwrap_or(0);
+        return Err((format!("syntax error: {}", first.message), offset));
+    }
+    let mut surveyor = Surveyor { scoping: &scoping, survey: Survey::default(), is_in_try: false };
+    surveyor.visit_program(&program);
+    let survey = surveyor.survey;
+    Ok(Parsed { program, scoping, is_commonjs: false, survey })
+}
+
+/// Where the first JSX element is, if that is all that keeps the text from parsing.
+fn find_jsx(text: &str, source_type: SourceType) -> Option<u32> {
+    struct Finder(Option<u32>);
+    impl<'a> VisitJs<'a> for Finder {
+        fn visit_expression(&mut self, it: &Expression<'a>) {
+            match it {
+                Expression::JSXElement(element) => _ = self.0.get_or_insert(element.span.start),
+                Expression::JSXFragment(fragment) => _ = self.0.get_or_insert(fragment.span.start),
+                _ => walk_js::walk_expression(self, it),
+            }
+        }
+    }
+    let (allocator, mut finder) = (Allocator::default(), Finder(None));
+    finder.visit_program(&parse_as(&allocator, text, source_type.with_jsx(true)).ok()?.program);
+    finder.0
+}
+
+pub(super) fn parse<'a>(allocator: &'a Allocator, file: &File<'a>) -> Result<Parsed<'a>, Fault> {
+    let either = SourceType::unambiguous().with_typescript(file.language == Language::TypeScript);
+    let attempt = |source_type| parse_as(allocator, file.text, source_type);
+    let is_commonjs = |Parsed { survey, .. }: &Parsed| match file.goal {
+        Goal::Module => false,
+        Goal::CommonJs => true,
+        Goal::Either => survey.mentions && !survey.tests,
+        Goal::Imported => survey.mentions,
+    };
+    match attempt(either.with_module(file.goal == Goal::Module)) {
+        Ok(parsed) if parsed.program.source_type.is_module() => Ok(parsed),
+        Ok(parsed) if is_commonjs(&parsed) => Ok(Parsed { is_commonjs: true, ..parsed }),
+        Ok(_) if file.goal == Goal::Imported => attempt(either.with_module(true)),
+        Ok(parsed) => Ok(parsed),
+        // Only CommonJS may `return` at its top level.
+        Err(fault) => match attempt(either.with_commonjs(true)) {
+            Ok(parsed) if is_commonjs(&parsed) && !parsed.program.body.iter().any(Statement::is_module_declaration) => {
+                Ok(Parsed { is_commonjs: true, ..parsed })
+            }
+            _ => Err(find_jsx(file.text, either).map_or(fault, |offset| ("JSX is not supported".into(), offset))),
+        },
+    }
+}
+
+/// The byte range of each comment's content. It is the compiler's own parse, so a file that runs has lost none.
+pub fn comments(file: &File) -> Vec<Range<usize>> {
+    let allocator = Allocator::default();
+    let Ok(Parsed { program, .. }) = parse(&allocator, file) else { return Vec::new() };
+    let spans = program.comments.iter().map(|comment| comment.content_span());
+    spans.map(|span| span.start as usize..span.end as usize).collect()
+}

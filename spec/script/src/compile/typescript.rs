@@ -1,0 +1,116 @@
+//! The parts of TypeScript that stand for code: enums, parameter properties, `import =` and `export =`.
+
+use oxc_ast::ast::*;
+use oxc_ast_visit::{VisitJs, walk_js};
+use oxc_span::{GetSpan, Span};
+use oxc_syntax::scope::ScopeFlags;
+
+use super::scope::Mutability;
+use super::{Compiler, Emitted};
+use crate::Value;
+use crate::bytecode::{Comparison, Op, Reg, Test, Unary};
+
+/// The parameters that are marked `private`, `readonly` or the like.
+pub(super) fn parameter_properties<'a>(parameters: &FormalParameters<'a>) -> Vec<&'a str> {
+    let marked = parameters.items.iter().filter(|item| item.has_modifier());
+    marked.filter_map(|item| item.pattern.get_identifier_name()).map(|name| name.as_str()).collect()
+}
+
+/// Finds `this.name` where it is evaluated at once.
+struct EarlyRead<'s> {
+    names: &'s [&'s str],
+    found: Option<Span>,
+}
+
+impl<'a> VisitJs<'a> for EarlyRead<'_> {
+    fn visit_static_member_expression(&mut self, it: &StaticMemberExpression<'a>) {
+        if matches!(it.object, Expression::ThisExpression(_)) && self.names.contains(&it.property.name.as_str()) {
+            self.found.get_or_insert(it.span);
+        }
+        walk_js::walk_static_member_expression(self, it);
+    }
+
+    fn visit_function(&mut self, _: &Function<'a>, _: ScopeFlags) {}
+    fn visit_arrow_function_expression(&mut self, _: &ArrowFunctionExpression<'a>) {}
+    fn visit_class(&mut self, _: &Class<'a>) {}
+}
+
+impl<'a> Compiler<'a, '_> {
+    /// The fields that a class's constructor declares through its parameters.
+    pub(super) fn parameter_fields(&self, class: &Class<'a>) -> Emitted<Vec<&'a str>> {
+        let constructor = class.body.body.iter().find_map(|element| match element {
+            ClassElement::MethodDefinition(method) if method.kind.is_constructor() => Some(&method.value),
+            _ => None,
+        });
+        let names = constructor.map(|function| parameter_properties(&function.params)).unwrap_or_default();
+        let mut read = EarlyRead { names: &names, found: None };
+        for element in class.body.body.iter().filter(|element| !names.is_empty() && !element.r#static()) {
+            if let ClassElement::PropertyDefinition(field) = element {
+                field.value.iter().for_each(|value| read.visit_expression(value));
+            }
+        }
+        // It gives the argument or `undefined`, by a setting of the project's compiler.
+        match read.found {
+            Some(span) => self.unsupported("reading a parameter property in a field's initialiser", span),
+            None => Ok(names),
+        }
+    }
+
+    pub(super) fn assign_parameter_properties(&mut self, object: Reg) {
+        for name in self.unit.parameter_properties.clone() {
+            let (key, src) = (self.key(name), self.loaded(name));
+            self.emit(Op::SetNamed { object, key, src });
+        }
+    }
+
+    /// An object from names to values, and back from each value that is not a string.
+    pub(super) fn enumeration(&mut self, it: &TSEnumDeclaration<'a>) -> Emitted {
+        let object = self.produce(|dst| Op::NewObject { dst });
+        self.initialize(&it.id.name, object);
+        let (value, string) = (self.constant(-1.0), self.text("string"));
+        self.scoped(|this| {
+            for member in &it.body.members {
+                let name = member.id.static_name();
+                this.at(member.span);
+                this.with_temporaries(|this| {
+                    match &member.initializer {
+                        Some(initializer) => this.expression(initializer, value)?,
+                        None => this.emit(Op::Unary { operator: Unary::Increment, dst: value, src: value }),
+                    }
+                    let key = this.text(name.as_str());
+                    let (key, right) = (this.constant(key), this.constant(string));
+                    this.emit(Op::SetComputed { object, key, src: value });
+                    let left = this.produce(|dst| Op::Unary { operator: Unary::TypeOf, dst, src: value });
+                    this.emit(Op::Compare { operator: Comparison::StrictEqual, dst: left, left, right });
+                    this.unless(Test::Truthy, left, |this| {
+                        this.emit(Op::SetComputed { object, key: value, src: key });
+                        Ok(())
+                    })
+                })?;
+                // Later members may name it without the enum's name.
+                this.declare(&name, Mutability::Const, false);
+                this.initialize(&name, value);
+            }
+            Ok(())
+        })
+    }
+
+    pub(super) fn import_equals(&mut self, it: &TSImportEqualsDeclaration<'a>) -> Emitted {
+        let TSModuleReference::ExternalModuleReference(external) = &it.module_reference else {
+            return self.unsupported("an alias of a namespace", it.span);
+        };
+        let (require, specifier) = (self.vm.new_require(self.source), self.text(external.expression.value.as_str()));
+        let [require, this, specifier] = [require.into(), Value::Undefined, specifier].map(|it| self.constant(it));
+        let exports = self.call_registers(require, this, &[specifier]);
+        self.initialize(&it.id.name, exports);
+        Ok(())
+    }
+
+    pub(super) fn export_assignment(&mut self, it: &TSExportAssignment<'a>) -> Emitted {
+        let src = self.value(&it.expression)?;
+        self.at(it.span());
+        let (object, key) = (self.loaded("module"), self.key("exports"));
+        self.emit(Op::SetNamed { object, key, src });
+        Ok(())
+    }
+}

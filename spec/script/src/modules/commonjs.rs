@@ -1,0 +1,125 @@
+//! `require`, and the `module` object. A JSON file is a CommonJS module that exports its value.
+//!
+//! <https://nodejs.org/api/modules.html>
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Format, Module, Specifier, Via};
+use crate::realm::Source;
+use crate::{Abrupt, Attributes, Call, ErrorKind, Halt, JsResult, OnWrite, Ref, Value, Vm, caught};
+
+#[derive(Clone, Debug)]
+pub(crate) struct CommonJs {
+    path: Arc<str>,
+    require: Ref,
+    /// The variable that holds its `module` once it has been required.
+    instance: Ref,
+    /// What each `module` inherits from, which knows the members that the model lacks.
+    prototype: Ref,
+    pub(super) is_json: bool,
+}
+
+fn require(vm: &mut Vm, call: &Call) -> JsResult {
+    let referrer = vm.to_uint32(vm.captured::<1>(call)[0])?;
+    let Value::String(text) = call.argument(0) else {
+        return Err(vm.coded_error(
+            ErrorKind::Type,
+            "ERR_INVALID_ARG_TYPE",
+            "The \"id\" argument must be of type string",
+        ));
+    };
+    let key = (referrer, Specifier { text: vm.text(text).to_string(), via: Via::Require });
+    match (vm.realm.resolutions.get(&key).copied(), key.1) {
+        (None, specifier) => Err(Halt::NeedsModule { referrer, specifier, at: vm.site() }.into()),
+        (Some(None), Specifier { text, .. }) => {
+            vm.assumed.insert(format!("`require({text:?})` throws, since no such module is installed."));
+            Err(vm.coded_error(ErrorKind::Error, "MODULE_NOT_FOUND", &format!("Cannot find module '{text}'")))
+        }
+        (Some(Some(source)), _) if vm.is_module(source) => vm.require_module(source),
+        (Some(Some(source)), _) => vm.nested(|vm| vm.load_commonjs(source)),
+    }
+}
+
+/// `require.main`: the entry's `module`, if it has one.
+fn main_module(vm: &mut Vm, _: &Call) -> JsResult {
+    Ok(vm.commonjs(0).map(|entry| vm.variable(entry.instance)).unwrap_or_default())
+}
+
+impl Vm {
+    pub(crate) fn new_require(&mut self, referrer: u32) -> Ref {
+        let function = self.new_function("require", 1, require, &[referrer.into()]);
+        self.define_accessor(function, "main", main_module, None, &[]);
+        self.lacks(function, "require.", "resolve cache extensions context ensure", OnWrite::Refuse);
+        function
+    }
+
+    /// The record of the source that is being compiled.
+    pub(crate) fn new_commonjs(&mut self, path: &str, is_json: bool) -> Module {
+        let (require, prototype) = (self.new_require(self.realm.sources.len() as u32), self.new_object());
+        self.lacks(prototype, "module.", "parent children paths", OnWrite::Define);
+        let instance = self.new_variable(Value::Undefined);
+        self.new_module(Format::CommonJs(CommonJs { path: path.into(), require, instance, prototype, is_json }))
+    }
+
+    pub(crate) fn json_source(&mut self, text: &str, path: &str) -> Source {
+        let parse = |vm: &mut Vm, call: &Call| {
+            let (text, module) = (vm.to_string(vm.captured::<1>(call)[0])?, vm.to_object(call.argument(2))?);
+            let value = vm.parse_json(&text)?;
+            vm.set(module, "exports", value).map(|()| Value::Undefined)
+        };
+        let captured = [self.string(text)];
+        let body = self.new_function("", 0, parse, &captured);
+        Source {
+            text: text.into(),
+            body,
+            module: Some(self.new_commonjs(path, true)),
+            requires: Vec::new(),
+            top_level: Default::default(),
+        }
+    }
+
+    pub(super) fn commonjs(&self, source: u32) -> Option<&CommonJs> {
+        match &self.realm.sources[source as usize].module.as_ref()?.format {
+            Format::CommonJs(commonjs) => Some(commonjs),
+            Format::Standard { .. } => None,
+        }
+    }
+
+    pub(super) fn coded_error(&mut self, kind: ErrorKind, code: &str, message: &str) -> Abrupt {
+        let (error, code) = (self.new_error(kind, message), self.string(code));
+        self.put(error, "code", code, Attributes::PLAIN);
+        Abrupt::Throw(error.into())
+    }
+
+    /// Its `module.exports`. It runs unless it has begun to, so in a cycle this is what it has exported so far.
+    pub(super) fn load_commonjs(&mut self, source: u32) -> JsResult {
+        let Some(CommonJs { path, require, instance, prototype, .. }) = self.commonjs(source).cloned() else {
+            return Ok(Value::Undefined);
+        };
+        match self.variable(instance) {
+            Value::Object(module) => return self.get(module, "exports"),
+            Value::Null => return Err(self.unsupported("requiring the entry file after it has thrown")),
+            _ => {}
+        }
+        let folder = Path::new(&*path).parent().unwrap_or(Path::new("")).to_string_lossy();
+        let (module, exports) = (self.object_create(Some(prototype)), self.new_object().into());
+        let [id, filename, folder] = [if source == 0 { "." } else { &path }, &path, &folder].map(|it| self.string(it));
+        for (name, value) in
+            [("id", id), ("path", folder), ("exports", exports), ("filename", filename), ("loaded", false.into())]
+        {
+            self.put(module, name, value, Attributes::PLAIN);
+        }
+        self.set_variable(instance, module.into());
+
+        let body = self.realm.sources[source as usize].body.into();
+        if let Err(error) =
+            caught(self.call(body, exports, &[exports, require.into(), module.into(), filename, folder]))?
+        {
+            self.set_variable(instance, if source == 0 { Value::Null } else { Value::Undefined });
+            return Err(Abrupt::Throw(error));
+        }
+        self.set(module, "loaded", true)?;
+        self.get(module, "exports")
+    }
+}

@@ -1,0 +1,156 @@
+//! Between ES modules and CommonJS, whose names are known only once it has run.
+//!
+//! Linking gives each name that is asked of such a module a *late* variable, which its evaluation fills. So an import
+//! sees the value that the export had then, as in Node.
+
+use std::collections::BTreeSet;
+
+use super::Format;
+use crate::object::{Content, Kind, Object};
+use crate::{Attributes, ErrorKind, JsResult, JsString, Key, Ref, Value, Vm};
+
+/// What the default import of a CommonJS module is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Interop {
+    /// Its `module.exports`. Bundlers do the same for a file that Node takes for a module by its name or package.
+    Node,
+    /// Its `exports.default` if it sets `__esModule`.
+    Bundler,
+}
+
+impl Vm {
+    pub(super) fn interop(&self, importer: u32) -> Interop {
+        match self.realm.sources[importer as usize].module.as_ref().map(|module| &module.format) {
+            Some(Format::Standard { interop, .. }) => *interop,
+            Some(Format::CommonJs(_)) => Interop::Node,
+            None => Interop::Bundler,
+        }
+    }
+
+    /// The CommonJS modules that `export *` leads to.
+    pub(super) fn commonjs_stars(&self, source: u32) -> Vec<u32> {
+        self.star_closure(source).into_iter().filter(|&star| !self.is_module(star)).collect()
+    }
+
+    /// Runs a CommonJS module for its importers.
+    pub(super) fn import_commonjs(&mut self, source: u32) -> JsResult<()> {
+        let exports = self.load_commonjs(source)?;
+        for ((name, interop), variable) in self.module(source).late.clone() {
+            let value = match name.as_deref() {
+                None => self.namespace(source, interop)?,
+                Some("default") => self.default_export(source, exports, interop)?,
+                Some(_) if exports.is_nullish() => Value::Undefined,
+                Some(name) => self.get(exports, name)?,
+            };
+            self.set_variable(variable, value);
+        }
+        Ok(())
+    }
+
+    fn default_export(&mut self, source: u32, exports: Value, interop: Interop) -> JsResult {
+        let is_json = self.commonjs(source).is_some_and(|commonjs| commonjs.is_json);
+        let may_be_compiled = interop == Interop::Bundler && exports.is_object() && !is_json;
+        let mark = if may_be_compiled { self.get(exports, "__esModule")? } else { Value::Undefined };
+        if self.to_boolean(mark) { self.get(exports, "default") } else { Ok(exports) }
+    }
+
+    /// The namespace object of a module that has run. That of CommonJS is made on demand, since it calls getters.
+    pub(super) fn namespace(&mut self, source: u32, interop: Interop) -> JsResult {
+        let is_second = !self.is_module(source) && interop == Interop::Bundler;
+        let variable = self.module(source).namespaces[usize::from(is_second)];
+        if self.variable(variable).is_undefined() {
+            let exports = self.load_commonjs(source)?;
+            let default = self.default_export(source, exports, interop)?;
+            let mut members = vec![(JsString::from("default"), self.new_variable(default))];
+            let is_json = self.commonjs(source).is_some_and(|commonjs| commonjs.is_json);
+            if let Some(object) = exports.as_object().filter(|_| !is_json) {
+                for key in self.enumerable_string_keys(object)? {
+                    let value = self.get(object, key)?;
+                    members.push((self.key_text(key).as_str().into(), self.new_variable(value)));
+                }
+            }
+            let namespace = self.new_namespace(members);
+            self.set_variable(variable, namespace.into());
+        }
+        Ok(self.variable(variable))
+    }
+
+    /// Each name of a namespace object, with its variable.
+    fn members(&self, namespace: Ref) -> Vec<(JsString, Ref)> {
+        let member = |(key, content): (Key, Content)| match content {
+            Content::Data(Value::Object(variable)) if key.is_string() => {
+                Some((self.key_text(key).as_str().into(), variable))
+            }
+            _ => None,
+        };
+        self.object(namespace).properties.iter().map(|(key, it)| (key, it.content)).filter_map(member).collect()
+    }
+
+    /// Gives an ES module the names that its `export *` takes from CommonJS, just before it runs.
+    pub(super) fn adopt_commonjs_exports(&mut self, source: u32) -> JsResult<()> {
+        let stars = self.commonjs_stars(source);
+        if stars.is_empty() {
+            return Ok(());
+        }
+        let namespace = self.namespace(source, Interop::Node).and_then(|it| self.to_object(it))?;
+        let mut members = self.members(namespace);
+        for star in stars {
+            let theirs = self.namespace(star, Interop::Node).and_then(|it| self.to_object(it))?;
+            members.extend(self.members(theirs).into_iter().filter(|(name, _)| name.to_string() != "default"));
+        }
+        let whole = self.new_namespace(members);
+        self.object_mut(namespace).properties = self.object(whole).properties.clone();
+        for ((name, _), variable) in self.module(source).late.clone() {
+            let value = self.get(namespace, name.as_deref().unwrap_or_default())?;
+            self.set_variable(variable, value);
+        }
+        Ok(())
+    }
+
+    /// `require` of an ES module: <https://nodejs.org/api/modules.html#loading-ecmascript-modules-using-require>
+    pub(super) fn require_module(&mut self, source: u32) -> JsResult {
+        let (mut seen, mut pending) = (BTreeSet::from([source]), vec![source]);
+        while let Some(next) = pending.pop() {
+            if self.module(next).has_top_level_await() {
+                let message = "require() cannot be used on an ESM graph with top-level await. Use import() instead.";
+                return Err(self.coded_error(ErrorKind::Error, "ERR_REQUIRE_ASYNC_MODULE", message));
+            }
+            if self.module_state(next).is_evaluating() {
+                return Err(self.unsupported("a cycle between `require` and `import`"));
+            }
+            pending.extend(self.dependencies(next).into_iter().filter(|&dependency| seen.insert(dependency)));
+        }
+        self.evaluate_graph(source)?;
+
+        let [own, marked] = self.module(source).namespaces;
+        let namespace = self.to_object(self.variable(own))?;
+        let [replacement, default] = ["module.exports", "default"].map(|name| self.key(name));
+        if self.has_property(namespace, replacement)? {
+            return self.get(namespace, replacement);
+        }
+        if !self.has_property(namespace, default)? {
+            return Ok(namespace.into());
+        }
+        // Code that was compiled from `import` finds the default export by this mark.
+        if self.variable(marked).is_undefined() {
+            let mut members = self.members(namespace);
+            members.push(("__esModule".into(), self.new_variable(true.into())));
+            let facade = self.new_namespace(members);
+            self.set_variable(marked, facade.into());
+        }
+        Ok(self.variable(marked))
+    }
+
+    /// Of two members with one name, the first counts.
+    pub(super) fn new_namespace(&mut self, mut members: Vec<(JsString, Ref)>) -> Ref {
+        members.sort_by(|(left, _), (right, _)| left[..].cmp(&right[..]));
+        members.dedup_by(|(later, _), (earlier, _)| later == earlier);
+        let namespace = self.allocate(Object { extensible: false, ..Object::new(None, Kind::Namespace) });
+        for (name, variable) in members {
+            self.put(namespace, &name, variable, Attributes { configurable: false, ..Attributes::PLAIN });
+        }
+        let tag = self.string("Module");
+        self.put(namespace, crate::names::SYMBOL_TO_STRING_TAG, tag, Attributes::CONSTANT);
+        namespace
+    }
+}
