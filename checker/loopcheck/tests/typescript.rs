@@ -138,7 +138,7 @@ fn a_missing_value_is_still_an_error() {
 fn commonjs_has_its_own_import_and_export() {
     run(&[
         ("main.cts", "import add = require('./add.cjs'); import T = require('./absent'); console.log(add(1, 2) as T)"),
-        ("add.cts", "export = (a: number, b: number) => a + b"),
+        ("add.cts", "import type { N } from './absent'; export = (a: N, b: N) => a + b"),
     ])
     .has_exactly(&["3"]);
 }
@@ -153,7 +153,7 @@ fn places_are_those_of_the_file_as_written() {
 fn no_claim_is_lost_in_any_kind_of_file() {
     for (name, code) in [
         ("a.ts", "const f = <T,>(x: T): T => x, y = <number>1; enum E {}"),
-        ("a.ts", "const a = 1, b = a ? (a) : /[/*]/; const c = a < a > /'/;"),
+        ("a.ts", "const a = 1, b = a ? (a) : /[/*]/; const c = a < (/[/*]/ as any);"),
         ("a.mts", "await /'/; let x: number;"),
         ("a.cts", "let x: number = 1; if (!x) return;"),
         ("a.cjs", "if (!module) return;"),

@@ -27,7 +27,7 @@ struct Eraser<'a, 's> {
     types: FxHashSet<&'a str>,
 }
 
-fn is_type(declaration: &Declaration) -> bool {
+pub(super) fn is_type(declaration: &Declaration) -> bool {
     match declaration {
         Declaration::VariableDeclaration(it) => it.declare,
         Declaration::FunctionDeclaration(it) => it.body.is_none(),

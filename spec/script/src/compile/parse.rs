@@ -171,6 +171,16 @@ fn find_jsx(text: &str, source_type: SourceType) -> Option<u32> {
     finder.0
 }
 
+/// TypeScript's CommonJS may have `export =`, and may import and export types.
+fn needs_module(statement: &Statement) -> bool {
+    match statement {
+        Statement::TSExportAssignment(_) => false,
+        Statement::ImportDeclaration(it) => it.import_kind.is_value(),
+        Statement::ExportDeclaration(it) => !super::erase::is_type(&it.declaration),
+        _ => statement.is_module_declaration(),
+    }
+}
+
 pub(super) fn parse<'a>(allocator: &'a Allocator, file: &File<'a>) -> Result<Parsed<'a>, Fault> {
     let either = SourceType::unambiguous().with_typescript(file.language == Language::TypeScript);
     let attempt = |source_type| parse_as(allocator, file.text, source_type);
@@ -180,14 +190,25 @@ pub(super) fn parse<'a>(allocator: &'a Allocator, file: &File<'a>) -> Result<Par
         Goal::Either => survey.mentions && !survey.tests,
         Goal::Imported => survey.mentions,
     };
-    match attempt(either.with_module(file.goal == Goal::Module)) {
-        Ok(parsed) if parsed.program.source_type.is_module() => Ok(parsed),
+    // Until it meets an `import`, the parser takes `await /` for a division, and may find comments that are none.
+    let surely_module = (file.goal != Goal::Module && file.text.contains("await"))
+        .then(|| attempt(either.with_module(true)).ok())
+        .flatten()
+        .filter(|parsed| parsed.program.body.iter().any(needs_module));
+    match surely_module.map_or_else(|| attempt(either.with_module(file.goal == Goal::Module)), Ok) {
+        Ok(parsed) if parsed.program.source_type.is_module() => {
+            let is_commonjs = file.language == Language::TypeScript
+                && is_commonjs(&parsed)
+                && !parsed.program.body.iter().any(needs_module)
+                && attempt(either.with_commonjs(true)).is_ok();
+            Ok(Parsed { is_commonjs, ..parsed })
+        }
         Ok(parsed) if is_commonjs(&parsed) => Ok(Parsed { is_commonjs: true, ..parsed }),
         Ok(_) if file.goal == Goal::Imported => attempt(either.with_module(true)),
         Ok(parsed) => Ok(parsed),
         // Only CommonJS may `return` at its top level.
         Err(fault) => match attempt(either.with_commonjs(true)) {
-            Ok(parsed) if is_commonjs(&parsed) && !parsed.program.body.iter().any(Statement::is_module_declaration) => {
+            Ok(parsed) if is_commonjs(&parsed) && !parsed.program.body.iter().any(needs_module) => {
                 Ok(Parsed { is_commonjs: true, ..parsed })
             }
             _ => Err(find_jsx(file.text, either).map_or(fault, |offset| ("JSX is not supported".into(), offset))),

@@ -32,10 +32,11 @@ fn asks_for_json(options: &Expression) -> bool {
 impl<'a> Compiler<'a, '_> {
     pub(super) fn program(mut self, Parsed { program, is_commonjs, survey, .. }: &Parsed<'a>) -> Emitted<Source> {
         let usage = std::mem::take(&mut self.usage.top_level);
-        let is_module = program.source_type.is_module();
+        let is_module = program.source_type.is_module() && !is_commonjs;
+        let is_strict = program.source_type.is_module() || is_strict(&program.directives);
         let kind = FunctionKind { role: Role::TopLevel, is_async: usage.awaits, is_generator: false };
         let span = Span::new(0, program.span.end);
-        let header = Header { kind, name: "", span, is_strict: is_module || is_strict(&program.directives) };
+        let header = Header { kind, name: "", span, is_strict };
         let (mut module, mut top_level) = (None, super::TopLevel::default());
         let code = self.unit(header, usage, None, |this| {
             if is_module {

@@ -1,0 +1,9 @@
+let token;
+
+exports.token = async () => {
+  if (!token) {
+    console.log("log in");
+    token = await fetch("/login");
+  }
+  return token;
+};
