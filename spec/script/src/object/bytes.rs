@@ -29,12 +29,12 @@ impl Vm {
         self.allocate(Object::new(Some(intrinsics::UINT8_ARRAY_PROTOTYPE), Kind::View(view)))
     }
 
-    /// A copy of the bytes of an ArrayBuffer or a Uint8Array. A detached one has none.
+    /// A copy of the bytes of an ArrayBuffer or a view. A detached one has none.
     pub fn bytes_of(&self, value: Value) -> Option<Vec<u8>> {
         match *self.kind_of(value)? {
             Kind::Buffer(ref bytes) => Some(bytes.as_deref().unwrap_or_default().to_vec()),
             Kind::View(view) => Some(self.viewed(view).to_vec()),
-            _ => None,
+            _ => self.data_view(value).map(|view| self.viewed(view).to_vec()),
         }
     }
 

@@ -1,7 +1,8 @@
-//! `ArrayBuffer`, of fixed length, and the one kind of view that text and messages need: `Uint8Array`.
+//! `ArrayBuffer`, of fixed length, and the views that text, messages and libraries need: `Uint8Array` and `DataView`.
 //!
 //! <https://tc39.es/ecma262/#sec-arraybuffer-objects>
 
+mod data_view;
 mod methods;
 mod uint8_array;
 
@@ -15,7 +16,7 @@ const CLASS: &str = "ArrayBuffer";
 /// Engines cannot allocate this much.
 const TOO_LONG: u64 = 1 << 40;
 
-const OTHER_VIEWS: &str = "BigInt64Array BigUint64Array DataView Float16Array Float32Array Float64Array Int16Array \
+const OTHER_VIEWS: &str = "BigInt64Array BigUint64Array Float16Array Float32Array Float64Array Int16Array \
     Int32Array Int8Array Uint16Array Uint32Array Uint8ClampedArray";
 
 pub(super) fn install(vm: &mut Vm) {
@@ -23,7 +24,8 @@ pub(super) fn install(vm: &mut Vm) {
     let constructor = vm.define_class(CLASS, 1, construct, prototype);
     vm.define_species(constructor);
     vm.define_method(constructor, "isView", 1, |vm, call| {
-        Ok(matches!(vm.kind_of(call.argument(0)), Some(Kind::View(_))).into())
+        let value = call.argument(0);
+Ok((matches!(vm.kind_of(value), Some(Kind::View(_))) || vm.data_view(value).is_some()).into())
     });
     vm.define_accessor(prototype, "byteLength", byte_length, None, &[]);
     vm.define_accessor(prototype, "maxByteLength", byte_length, None, &[]);
@@ -36,6 +38,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.lacks(prototype, "ArrayBuffer.prototype.", "resize", OnWrite::Define);
 
     uint8_array::install(vm);
+    data_view::install(vm);
     vm.lacks(GLOBAL, "", OTHER_VIEWS, OnWrite::Define);
 }
 

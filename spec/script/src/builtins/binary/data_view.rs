@@ -1,0 +1,130 @@
+//! `DataView`. lodash makes one as it loads.
+//!
+//! <https://tc39.es/ecma262/#sec-dataview-objects>
+
+use super::{attached_length, detached};
+use crate::object::{Kind, View};
+use crate::{Attributes, Call, JsResult, NativeFn, OnWrite, Value, Vm, names};
+
+const CLASS: &str = "DataView";
+const OUTSIDE: &str = "Offset is outside the bounds of the DataView";
+
+/// A type's name, its size, and how a number turns into its bits and back.
+type Element = (&'static str, usize, fn(f64) -> u64, fn(u64) -> f64);
+
+fn integer_bits(number: f64) -> u64 {
+    crate::operations::to_int32(number) as u64
+}
+
+const ELEMENTS: [Element; 8] = [
+    ("Int8", 1, integer_bits, |bits| (bits as i8).into()),
+    ("Uint8", 1, integer_bits, |bits| bits as f64),
+    ("Int16", 2, integer_bits, |bits| (bits as i16).into()),
+    ("Uint16", 2, integer_bits, |bits| bits as f64),
+    ("Int32", 4, integer_bits, |bits| (bits as i32).into()),
+    ("Uint32", 4, integer_bits, |bits| bits as f64),
+    ("Float32", 4, |number| (number as f32).to_bits().into(), |bits| f32::from_bits(bits as u32).into()),
+    ("Float64", 8, f64::to_bits, f64::from_bits),
+];
+
+pub(super) fn install(vm: &mut Vm) {
+    let prototype = vm.new_object();
+    vm.define_class(CLASS, 1, construct, prototype);
+    vm.define_tag(prototype, CLASS);
+    vm.define_accessor(prototype, "byteLength", |vm, call| attached(vm, call).map(|it| it.length.into()), None, &[]);
+    vm.define_accessor(prototype, "byteOffset", |vm, call| attached(vm, call).map(|it| it.offset.into()), None, &[]);
+    vm.define_accessor(prototype, "buffer", |vm, call| this_view(vm, call).map(|it| it.buffer.into()), None, &[]);
+    for (index, (element, ..)) in ELEMENTS.iter().enumerate() {
+        for (verb, length, behaviour) in [("get", 1, get as NativeFn), ("set", 2, set)] {
+            let name = format!("{verb}{element}");
+            let method = vm.new_function(&name, length, behaviour, &[index.into()]);
+            vm.put(prototype, name.as_str(), method, Attributes::HIDDEN);
+        }
+    }
+    let others = "getBigInt64 setBigInt64 getBigUint64 setBigUint64 getFloat16 setFloat16";
+    vm.lacks(prototype, "DataView.prototype.", others, OnWrite::Define);
+}
+
+impl Vm {
+    /// What `value` shows, if it is a DataView.
+    pub(crate) fn data_view(&self, value: Value) -> Option<View> {
+        let record = self.as_record(value, CLASS)?;
+        match [0, 1, 2].map(|index| self.slot(record, index)) {
+            [Value::Object(buffer), Value::Number(offset), Value::Number(length)] => {
+                Some(View { buffer, offset: offset as usize, length: length as usize })
+            }
+            _ => None,
+        }
+    }
+}
+
+fn construct(vm: &mut Vm, call: &Call) -> JsResult {
+    if call.new_target.is_none() {
+        return Err(vm.type_error("Constructor DataView requires 'new'"));
+    }
+    let (Value::Object(buffer), Some(Kind::Buffer(_))) = (call.argument(0), vm.kind_of(call.argument(0))) else {
+        return Err(vm.type_error("First argument to DataView constructor must be an ArrayBuffer"));
+    };
+    let offset = vm.to_index(call.argument(1), "Start offset is outside the bounds of the buffer")?;
+    let Some(room) = (attached_length(vm, buffer)? as u64).checked_sub(offset) else {
+        return Err(vm.range_error(format!("Start offset {offset} is outside the bounds of the buffer")));
+    };
+    let length = match call.argument(2) {
+        Value::Undefined => room,
+        length => vm.to_index(length, "Invalid DataView length")?,
+    };
+    if length > room {
+        return Err(vm.range_error(format!("Invalid DataView length {length}")));
+    }
+    let default = vm.get(call.callee, names::PROTOTYPE).and_then(|it| vm.to_object(it))?;
+    let prototype = vm.prototype_from_constructor(call.new_target, default)?;
+    attached_length(vm, buffer)?;
+    Ok(vm.new_record(prototype, CLASS, &[buffer.into(), (offset as f64).into(), (length as f64).into()]).into())
+}
+
+fn this_view(vm: &mut Vm, call: &Call) -> JsResult<View> {
+    vm.data_view(call.this).ok_or_else(|| vm.incompatible_receiver(call, CLASS))
+}
+
+fn attached(vm: &mut Vm, call: &Call) -> JsResult<View> {
+    let view = this_view(vm, call)?;
+    if vm.buffer_bytes(view.buffer).is_some() { Ok(view) } else { Err(detached(vm)) }
+}
+
+/// The called method's type, and the index that it was given.
+fn request(vm: &mut Vm, call: &Call) -> JsResult<(Element, u64)> {
+    this_view(vm, call)?;
+    let element = vm.to_length(vm.captured::<1>(call)[0])?;
+    Ok((ELEMENTS[element as usize], vm.to_index(call.argument(0), OUTSIDE)?))
+}
+
+fn part(vm: &mut Vm, call: &Call, index: u64, length: usize) -> JsResult<View> {
+    let view = attached(vm, call)?;
+    if index + length as u64 > view.length as u64 {
+        return Err(vm.range_error(OUTSIDE));
+    }
+    Ok(View { offset: view.offset + index as usize, length, ..view })
+}
+
+/// GetViewValue.
+fn get(vm: &mut Vm, call: &Call) -> JsResult {
+    let ((_, size, _, decode), index) = request(vm, call)?;
+    let mut bytes = part(vm, call, index, size).map(|part| vm.viewed(part).to_vec())?;
+    if vm.to_boolean(call.argument(1)) {
+        bytes.reverse();
+    }
+    let number = decode(bytes.into_iter().fold(0, |bits, byte| bits << 8 | u64::from(byte)));
+    Ok(if number.is_nan() { f64::NAN } else { number }.into())
+}
+
+/// SetViewValue.
+fn set(vm: &mut Vm, call: &Call) -> JsResult {
+    let ((_, size, encode, _), index) = request(vm, call)?;
+    let mut bytes = encode(vm.to_number(call.argument(1))?).to_le_bytes();
+    if !vm.to_boolean(call.argument(2)) {
+        bytes[..size].reverse();
+    }
+    let part = part(vm, call, index, size)?;
+    vm.viewed_mut(part).copy_from_slice(&bytes[..size]);
+    Ok(Value::Undefined)
+}
