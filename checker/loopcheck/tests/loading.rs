@@ -227,3 +227,14 @@ fn libraries_find_the_global_object() {
         .has_exactly(&["true true"]);
     check("Function('return 1')").is_refused_with(&["`eval`"]);
 }
+
+#[test]
+fn lodash_finds_a_data_view() {
+    check(
+        "const bytes = new Uint8Array(10), view = new DataView(bytes.buffer, 1);
+        view.setInt16(0, -2); view.setFloat32(2, 1.5, true);
+        log(`${view}`, bytes.join(), view.getUint16(0, true), view.getInt8(1), view.getFloat32(2, true));
+        try { view.getFloat64(2) } catch (error) { log(error.name, view.byteLength, ArrayBuffer.isView(view)) }",
+    )
+    .has_exactly(&["[object DataView] 0,255,254,0,0,192,63,0,0,0 65279 -2 1.5 RangeError 9 true"]);
+}

@@ -143,7 +143,7 @@ impl Page {
         let next = if state.is_initial
             && next.is_some()
             && transcript.picks.is_empty()
-            && self.vm.young_cells() > WORTH_FREEZING
+            && self.vm.unfrozen_cells() > WORTH_FREEZING
         {
             self.vm.freeze();
             Some(self.save())

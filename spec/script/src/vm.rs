@@ -87,9 +87,9 @@ impl Vm {
         self.heap.freeze();
     }
 
-    /// How many cells a snapshot would hold besides its patches.
-    pub fn young_cells(&self) -> usize {
-        self.heap.young_count()
+    /// How many cells a snapshot would hold. Modules keep their variables in the base, so patches count.
+    pub fn unfrozen_cells(&self) -> usize {
+        self.heap.young_count() + self.heap.patch_count()
     }
 
     /// Saves the heap. No JavaScript may be running.

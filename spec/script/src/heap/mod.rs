@@ -119,6 +119,10 @@ impl Heap {
         self.young.len()
     }
 
+    pub fn patch_count(&self) -> usize {
+        self.patched.len()
+    }
+
     /// Where each async function that has not finished is waiting.
     pub fn suspended(&self) -> BTreeSet<Site> {
         let waiting = self.base_coroutines.iter().chain(&self.young).filter_map(|&cell| match self.peek(cell) {

@@ -31,6 +31,7 @@ pub(super) fn install(vm: &mut Vm) {
     let prototype = vm.new_object();
     vm.define_class(CLASS, 1, construct, prototype);
     vm.define_tag(prototype, CLASS);
+    vm.show_slots(prototype, CLASS, &[("byteLength", 2), ("byteOffset", 1), ("buffer", 0)]);
     vm.define_accessor(prototype, "byteLength", |vm, call| attached(vm, call).map(|it| it.length.into()), None, &[]);
     vm.define_accessor(prototype, "byteOffset", |vm, call| attached(vm, call).map(|it| it.offset.into()), None, &[]);
     vm.define_accessor(prototype, "buffer", |vm, call| this_view(vm, call).map(|it| it.buffer.into()), None, &[]);

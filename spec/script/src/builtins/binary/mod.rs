@@ -25,7 +25,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_species(constructor);
     vm.define_method(constructor, "isView", 1, |vm, call| {
         let value = call.argument(0);
-Ok((matches!(vm.kind_of(value), Some(Kind::View(_))) || vm.data_view(value).is_some()).into())
+        Ok((matches!(vm.kind_of(value), Some(Kind::View(_))) || vm.data_view(value).is_some()).into())
     });
     vm.define_accessor(prototype, "byteLength", byte_length, None, &[]);
     vm.define_accessor(prototype, "maxByteLength", byte_length, None, &[]);
