@@ -175,6 +175,7 @@ fn what_is_not_done_is_refused_by_name_and_place() {
         ("class A { constructor(@inject x: number) {} }", "a decorator", "main.ts:1:23"),
         ("enum E { A }\nenum E { B = 1 }", "an enum that is declared in several parts", "main.ts:2:1"),
         ("class A { b = this.a; constructor(private a: 1) {} }", "a parameter property", "main.ts:1:15"),
+        ("class A extends B { constructor(public a) { () => super() } }", "`super()` in an arrow", "main.ts:1:51"),
         ("const x: unknown = <a href='b' />;", "JSX", "main.ts:1:20"),
     ] {
         run(&[("main.ts", program)]).is_refused_with(&[name, place]);

@@ -101,13 +101,19 @@ pub struct Taken {
 
 pub struct Page {
     vm: Vm,
+    worth_freezing: usize,
 }
 
 impl Page {
     pub fn new(options: Options) -> Self {
         let mut vm = Vm::new(Browser::new(options));
         api::install(&mut vm);
-        Page { vm }
+        Page { vm, worth_freezing: WORTH_FREEZING }
+    }
+
+    /// Freezes start-up however small it is. What a library builds is never garbage, and would weigh on every state.
+    pub fn expect_libraries(&mut self) {
+        self.worth_freezing = 0;
     }
 
     /// The machine, to compile and link the program's sources before [`Page::load`].
@@ -143,7 +149,7 @@ impl Page {
         let next = if state.is_initial
             && next.is_some()
             && transcript.picks.is_empty()
-            && self.vm.unfrozen_cells() > WORTH_FREEZING
+            && self.vm.unfrozen_cells() > self.worth_freezing
         {
             self.vm.freeze();
             Some(self.save())

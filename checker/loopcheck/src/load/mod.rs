@@ -20,6 +20,9 @@ use resolve::{Found, Resolvers};
 use crate::problem::Problem;
 use crate::source::{Place, Source};
 
+/// More files than this are a library, even outside `node_modules`.
+const MOST_OWN_FILES: usize = 8;
+
 /// An entry file, and the modules that it is known to need. The first source is the entry.
 pub struct Program {
     units: Vec<Unit>,
@@ -128,6 +131,9 @@ impl Program {
         page.vm().link().map_err(|error| self.source_error(error))?;
         for observer in &self.observers {
             page.vm().compile_observer(&observer.text, 0).map_err(|error| self.source_error(error))?;
+        }
+        if self.units.len() > MOST_OWN_FILES || self.units.iter().any(|unit| resolve::is_installed(&unit.real)) {
+            page.expect_libraries();
         }
         let initial = page.load(0);
         Ok((page, initial))

@@ -48,12 +48,15 @@ pub fn goal_by_name(path: &Path) -> Option<Goal> {
     }
 }
 
+pub fn is_installed(path: &Path) -> bool {
+    path.components().any(|part| part.as_os_str() == "node_modules")
+}
+
 fn goal(resolution: &Resolution, via: Via) -> Goal {
-    let is_installed = resolution.path().components().any(|part| part.as_os_str() == "node_modules");
     goal_by_name(resolution.path()).unwrap_or(match resolution.module_type() {
         Some(ModuleType::Module) => Goal::Module,
         Some(ModuleType::CommonJs) => Goal::CommonJs,
-        _ if via == Via::Require || is_installed => Goal::CommonJs,
+        _ if via == Via::Require || is_installed(resolution.path()) => Goal::CommonJs,
         _ => Goal::Imported,
     })
 }

@@ -245,6 +245,7 @@ impl<'a> Compiler<'a, '_> {
 
     pub(super) fn call(&mut self, it: &CallExpression<'a>, dst: Reg) -> Emitted {
         if it.callee.is_super() {
+            self.require_plain_super(it.span)?;
             let (constructor, first) = (self.loaded(ACTIVE_FUNCTION), self.registers(2).first);
             self.emit(Op::PrototypeOf { dst: first, object: constructor });
             self.load(NEW_TARGET, first + 1);

@@ -8,7 +8,7 @@ use oxc_syntax::scope::ScopeFlags;
 use super::scope::Mutability;
 use super::{Compiler, Emitted};
 use crate::Value;
-use crate::bytecode::{Comparison, Op, Reg, Test, Unary};
+use crate::bytecode::{Comparison, Op, Reg, Role, Test, Unary};
 
 /// The parameters that are marked `private`, `readonly` or the like.
 pub(super) fn parameter_properties<'a>(parameters: &FormalParameters<'a>) -> Vec<&'a str> {
@@ -54,6 +54,16 @@ impl<'a> Compiler<'a, '_> {
             Some(span) => self.unsupported("reading a parameter property in a field's initialiser", span),
             None => Ok(names),
         }
+    }
+
+    /// Parameter properties are set after `super()`, which `tsc` too wants in the constructor itself.
+    pub(super) fn require_plain_super(&self, call: Span) -> Emitted {
+        let constructor = self.outer.iter().rfind(|unit| unit.code.kind.role != Role::Arrow);
+        if self.unit.code.kind.role == Role::Arrow && constructor.is_some_and(|it| !it.parameter_properties.is_empty())
+        {
+            return self.unsupported("`super()` in an arrow function, with parameter properties,", call);
+        }
+        Ok(())
     }
 
     pub(super) fn assign_parameter_properties(&mut self, object: Reg) {
