@@ -96,6 +96,20 @@ fn modules_run_once_in_order_and_a_dynamic_one_takes_a_task() {
 }
 
 #[test]
+fn a_task_can_come_between_two_imports_of_one_module() {
+    let main = "for (const n of [1, 2]) import('./a.mjs').then(() => console.log(n)); setTimeout(console.log, 0, 't')";
+    with_files(&[("main.js", main), ("a.mjs", "")], &["check", "--json", "main.js"])
+        .has_exactly(&["t 1 2", "1 t 2", "1 2 t"]);
+}
+
+#[test]
+fn what_a_program_is_told_of_its_environment_is_an_assumption() {
+    let assumes = |program, topic| check(program).json()["assumptions"].to_string().contains(topic);
+    assert!(assumes("new Date(0).getHours()", "time zone") && !assumes("new Date(0).getUTCHours()", "time zone"));
+    assert!(assumes("new WeakRef({}).deref()", "WeakRef"));
+}
+
+#[test]
 fn the_console_groups_counts_and_times() {
     let report = check("console.group('g'); console.count(); console.count(); console.groupEnd(); console.time('t'); setTimeout(console.timeEnd, 25, 't')").json();
     assert_eq!(

@@ -53,6 +53,11 @@ impl JsString {
         })
     }
 
+    /// The bytes that hashing it would have to read now.
+    pub(crate) fn undigested_bytes(&self) -> usize {
+        if self.0.digest.get().is_some() { 0 } else { 2 * self.length() }
+    }
+
     /// The bytes that making this string has taken so far.
     pub(crate) fn weight(&self) -> usize {
         size_of::<Node>() + self.0.units.get().map_or(0, |units| 2 * units.len())

@@ -134,6 +134,12 @@ impl Vm {
         &self.assumed
     }
 
+    pub(crate) fn assume(&mut self, sentence: &str) {
+        if !self.assumed.contains(sentence) {
+            self.assumed.insert(sentence.to_owned());
+        }
+    }
+
     /// Whether the program has depended on the number of an [`Id`](crate::Id). From then on identities are too
     /// coarse, and the search must start again with plain numbers.
     pub fn ids_leaked(&self) -> bool {

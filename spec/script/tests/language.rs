@@ -73,3 +73,14 @@ fn messages_quote_the_expression_at_fault() {
         ("(function () {})()()", "Uncaught TypeError: (intermediate value)(...) is not a function"),
     ]);
 }
+
+#[test]
+fn a_call_or_a_quoted_key_is_named_in_a_message_as_v8_names_it() {
+    support::prints(&[
+        (
+            "const f = () => 1; for (const a of f());",
+            "Uncaught TypeError: f is not a function or its return value is not iterable",
+        ),
+        (r#"const o = {}; o["q"]()"#, "Uncaught TypeError: o.q is not a function"),
+    ]);
+}

@@ -122,7 +122,9 @@ fn views_share_the_bytes_of_their_buffer() {
 fn what_the_model_lacks_is_refused_by_name() {
     check(
         r#"
-        "a".normalize()             ⇒  Unsupported `String.prototype.normalize`
+        "a".bold()                  ⇒  Unsupported `String.prototype.bold`
+        "\u1e9b\u0323\ud800".normalize("NFKD") === "s\u0323\u0307\ud800"  ⇒  true
+        "e\u0301".normalize().length  ⇒  1
         "é".localeCompare("e")      ⇒  Unsupported `localeCompare` on text that is not ASCII
         (1000).toLocaleString()     ⇒  Unsupported `toLocaleString`
         new Date("1/2/2020")        ⇒  Unsupported a date in a non-standard format ("1/2/2020")

@@ -31,6 +31,7 @@ pub struct Tracer<'heap> {
     /// False when only reachability is wanted.
     hashing: bool,
     followed: usize,
+    text_bytes: usize,
 }
 
 const BASE: u8 = 0;
@@ -47,11 +48,12 @@ impl Heap {
         scratch.bytes.clear();
         scratch.ids.clear();
 
-        let mut tracer = Tracer { heap: self, scratch, hashing, followed: 0 };
+        let mut tracer = Tracer { heap: self, scratch, hashing, followed: 0, text_bytes: 0 };
         roots(&mut tracer);
         tracer.follow();
-        self.scratch = tracer.scratch;
-        (xxh3_128(&self.scratch.bytes), self.scratch.bytes.len())
+        let Tracer { scratch, text_bytes, .. } = tracer;
+        self.scratch = scratch;
+        (xxh3_128(&self.scratch.bytes), self.scratch.bytes.len() + text_bytes)
     }
 
     /// Whether the last walk reached this young cell.
@@ -113,7 +115,10 @@ impl Hasher for Tracer<'_> {
         }
         match content {
             _ if !self.hashing => {}
-            Cell::String(text) | Cell::Name(text) => (TEXT, text).hash(self),
+            Cell::String(text) | Cell::Name(text) => {
+                self.text_bytes += text.undigested_bytes();
+                (TEXT, text).hash(self);
+            }
             Cell::BigInt(number) => (TEXT, number).hash(self),
             _ => name.hash(self),
         }

@@ -18,7 +18,13 @@ impl Vm {
         let Some(method) = asynchronous.map_or_else(|| method(names::SYMBOL_ITERATOR), |found| Ok(Some(found)))? else {
             return Err(match self.quoted() {
                 quoted if quoted.is_empty() => self.not_iterable(iterable),
-                quoted => self.type_error(format!("{quoted} is not {}iterable", if is_async { "async " } else { "" })),
+                quoted => {
+                    let kind = if is_async { "async iterable" } else { "iterable" };
+                    self.type_error(match quoted.strip_suffix("(...)") {
+                        Some(callee) => format!("{callee} is not a function or its return value is not {kind}"),
+                        None => format!("{quoted} is not {kind}"),
+                    })
+                }
             });
         };
         let record = self.get_iterator_from_method(iterable, method)?;

@@ -7,7 +7,7 @@ use crate::{Abrupt, JsResult, Ref, Site, Value, Vm};
 
 /// About what V8 reaches with its default stack.
 const MAX_FRAMES: usize = 10_000;
-const MAX_NATIVE_DEPTH: usize = 3_000;
+const MAX_NATIVE_DEPTH: usize = 8_000;
 
 /// The stack that a thread needs to compile and run any program within the depth limits.
 pub const STACK_BYTES: usize = 1 << 30;
@@ -105,7 +105,10 @@ impl Vm {
             }
             depth += i32::from(character == '(');
         }
-        quoted
+        match quoted.strip_suffix("\"]").and_then(|rest| rest.rsplit_once("[\"")) {
+            Some((object, name)) => format!("{object}.{name}"),
+            None => quoted,
+        }
     }
 
     /// Runs native code that may recurse, under the depth limit.

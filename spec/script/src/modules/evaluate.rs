@@ -19,7 +19,7 @@ enum Status {
 pub(crate) struct ModuleState {
     pub(super) is_fetched: bool,
     /// The promises of the `import()` calls that wait for its fetch, each with the source that made it.
-    pub(super) importers: Vec<(Ref, u32)>,
+    pub(super) importers: Vec<(Ref, u32, crate::Site)>,
     status: Status,
     error: Option<Value>,
     dfs_ancestor_index: usize,

@@ -91,7 +91,16 @@ pub struct DynamicImport(Fetch);
 #[derive(Clone, Debug, Hash)]
 enum Fetch {
     Module(u32),
-    Missing { promise: Ref, specifier: String },
+    /// The module has arrived for an earlier importer. Each later one goes on in a task of its own.
+    Shared {
+        source: u32,
+        promise: Ref,
+        referrer: u32,
+    },
+    Missing {
+        promise: Ref,
+        specifier: String,
+    },
 }
 
 impl Vm {
@@ -166,7 +175,7 @@ impl Vm {
             }
             Some(Some(source)) => {
                 let importers = &mut self.module_state_mut(source).importers;
-                importers.push((promise, referrer));
+                importers.push((promise, referrer, at));
                 if importers.len() == 1 {
                     self.host.load_module(DynamicImport(Fetch::Module(source)), at);
                 }
@@ -181,10 +190,12 @@ impl Vm {
             Fetch::Module(source) => {
                 self.mark_fetched(source);
                 let importers = std::mem::take(&mut self.module_state_mut(source).importers);
-                importers
-                    .into_iter()
-                    .try_for_each(|(promise, referrer)| self.continue_import(source, promise, referrer))
+                for &(promise, referrer, at) in &importers[1..] {
+                    self.host.load_module(DynamicImport(Fetch::Shared { source, promise, referrer }), at);
+                }
+                self.continue_import(source, importers[0].0, importers[0].1)
             }
+            Fetch::Shared { source, promise, referrer } => self.continue_import(source, promise, referrer),
             Fetch::Missing { promise, specifier } => {
                 let error = self
                     .new_error(ErrorKind::Type, format!("Failed to fetch dynamically imported module: {specifier}"));

@@ -21,8 +21,8 @@ impl Vm {
     pub(crate) fn assume_environment(&mut self) -> bool {
         let key = self.key("process");
         let is_needed = !self.realm.lexicals.contains_key(&key) && self.object(GLOBAL).properties.get(key).is_none();
-        if is_needed && !self.assumed.contains(ASSUMPTION) {
-            self.assumed.insert(ASSUMPTION.into());
+        if is_needed {
+            self.assume(ASSUMPTION);
         }
         is_needed
     }

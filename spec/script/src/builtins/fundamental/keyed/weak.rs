@@ -41,6 +41,7 @@ pub(super) fn install(vm: &mut Vm) {
 
     vm.define_class(WEAK_REF, 1, construct_weak_ref, WEAK_REF_PROTOTYPE);
     vm.define_method(WEAK_REF_PROTOTYPE, "deref", 0, |vm, call| {
+        vm.assume("The target of a WeakRef is never collected.");
         vm.this_record(call, WEAK_REF).map(|this| vm.slot(this, 0))
     });
     vm.define_tag(WEAK_REF_PROTOTYPE, WEAK_REF);

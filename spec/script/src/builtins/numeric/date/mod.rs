@@ -32,16 +32,16 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_methods(
         prototype,
         &[
-            ("getDay", 0, |vm, call| read(vm, call, |time| week_day(time).into())),
+            ("getDay", 0, |vm, call| read(local(vm), call, |time| week_day(time).into())),
             ("getTime", 0, |vm, call| read(vm, call, Value::from)),
-            ("getTimezoneOffset", 0, |vm, call| read(vm, call, |_| 0.into())),
+            ("getTimezoneOffset", 0, |vm, call| read(local(vm), call, |_| 0.into())),
             ("getUTCDay", 0, |vm, call| read(vm, call, |time| week_day(time).into())),
             ("setTime", 1, set_time),
-            ("toDateString", 0, |vm, call| spell(vm, call, text::date_string)),
+            ("toDateString", 0, |vm, call| spell(local(vm), call, text::date_string)),
             ("toISOString", 0, to_iso_string),
             ("toJSON", 1, to_json),
-            ("toString", 0, |vm, call| spell(vm, call, text::full_string)),
-            ("toTimeString", 0, |vm, call| spell(vm, call, text::time_string)),
+            ("toString", 0, |vm, call| spell(local(vm), call, text::full_string)),
+            ("toTimeString", 0, |vm, call| spell(local(vm), call, text::time_string)),
             ("valueOf", 0, |vm, call| read(vm, call, Value::from)),
         ],
     );
@@ -64,14 +64,15 @@ pub(super) fn install(vm: &mut Vm) {
 
 /// The getters and setters of one field. A setter takes up to `COUNT` fields, from that one on.
 fn define_field<const FIELD: usize, const COUNT: u32>(vm: &mut Vm, name: &str) {
-    for zone in ["", "UTC"] {
-        vm.define_method(intrinsics::DATE_PROTOTYPE, format!("get{zone}{name}").as_str(), 0, |vm, call| {
-            read(vm, call, |time| fields_of(time)[FIELD].into())
-        });
-        vm.define_method(intrinsics::DATE_PROTOTYPE, format!("set{zone}{name}").as_str(), COUNT, |vm, call| {
-            set_fields(vm, call, FIELD, COUNT as usize)
-        });
-    }
+    vm.define_methods(
+        intrinsics::DATE_PROTOTYPE,
+        &[
+            (&format!("get{name}"), 0, |vm, call| read(local(vm), call, |time| fields_of(time)[FIELD].into())),
+            (&format!("getUTC{name}"), 0, |vm, call| read(vm, call, |time| fields_of(time)[FIELD].into())),
+            (&format!("set{name}"), COUNT, |vm, call| set_fields(local(vm), call, FIELD, COUNT as usize)),
+            (&format!("setUTC{name}"), COUNT, |vm, call| set_fields(vm, call, FIELD, COUNT as usize)),
+        ],
+    );
 }
 
 impl Vm {
@@ -90,13 +91,19 @@ impl Vm {
     }
 }
 
+/// For whatever depends on the time zone.
+fn local(vm: &mut Vm) -> &mut Vm {
+    vm.assume("The local time zone is UTC.");
+    vm
+}
+
 fn now(vm: &mut Vm) -> f64 {
     time_clip(vm.host.now())
 }
 
 fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     if call.new_target.is_none() {
-        let time = now(vm);
+        let time = now(local(vm));
         return Ok(vm.string(text::full_string(time)));
     }
     let time = match *call.arguments {
@@ -106,7 +113,7 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
             text @ Value::String(_) => parse(vm, text)?,
             primitive => time_clip(vm.to_number(primitive)?),
         },
-        _ => time_from_arguments(vm, call)?,
+        _ => time_from_arguments(local(vm), call)?,
     };
     let prototype = vm.prototype_from_constructor(call.new_target, intrinsics::DATE_PROTOTYPE)?;
     Ok(vm.new_record(prototype, CLASS, &[time.into()]).into())
@@ -115,6 +122,9 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
 fn parse(vm: &mut Vm, text: Value) -> JsResult<f64> {
     let text = vm.to_text(text)?;
     vm.spend(text.len() as u64 / 4)?;
+    if text.contains(':') && !text.ends_with('Z') {
+        local(vm);
+    }
     text::parse(&text).ok_or_else(|| vm.unsupported(format!("a date in a non-standard format (\"{text:.40}\")")))
 }
 

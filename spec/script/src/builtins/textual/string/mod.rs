@@ -43,7 +43,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.lacks(
         prototype,
         "String.prototype.",
-        "normalize anchor big blink bold fixed fontcolor fontsize italics link small strike sub sup",
+        "anchor big blink bold fixed fontcolor fontsize italics link small strike sub sup",
         OnWrite::Define,
     );
 

@@ -1,9 +1,11 @@
 //! The methods that make a longer, a trimmed or a respelled string.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::collation::require_english;
 use super::{method_name, this_text};
 use crate::builtins::textual::units::{trim_end, trim_start};
-use crate::{Attributes, Call, JsResult, Ref, Vm};
+use crate::{Attributes, Call, JsResult, JsString, Ref, Vm};
 
 pub(super) fn install(vm: &mut Vm, prototype: Ref) {
     vm.define_methods(
@@ -11,6 +13,7 @@ pub(super) fn install(vm: &mut Vm, prototype: Ref) {
         &[
             ("concat", 1, concat),
             ("isWellFormed", 0, is_well_formed),
+            ("normalize", 0, normalize),
             ("padEnd", 1, |vm, call| pad(vm, call, |text, padding| [text, padding].concat())),
             ("padStart", 1, |vm, call| pad(vm, call, |text, padding| [padding, text].concat())),
             ("repeat", 1, repeat),
@@ -26,6 +29,19 @@ pub(super) fn install(vm: &mut Vm, prototype: Ref) {
     let end = vm.define_method(prototype, "trimEnd", 0, |vm, call| trim(vm, call, trim_end));
     vm.put(prototype, "trimLeft", start, Attributes::HIDDEN);
     vm.put(prototype, "trimRight", end, Attributes::HIDDEN);
+}
+
+fn normalize(vm: &mut Vm, call: &Call) -> JsResult {
+    let text = this_text(vm, call)?;
+    let form = if call.argument(0).is_undefined() { "NFC".into() } else { vm.to_text(call.argument(0))? };
+    let respell: fn(&str) -> String = match form.as_str() {
+        "NFC" => |text| text.nfc().collect(),
+        "NFD" => |text| text.nfd().collect(),
+        "NFKC" => |text| text.nfkc().collect(),
+        "NFKD" => |text| text.nfkd().collect(),
+        _ => return Err(vm.range_error("The normalization form should be one of NFC, NFD, NFKC, NFKD.")),
+    };
+    respelled(vm, &text, respell)
 }
 
 fn concat(vm: &mut Vm, call: &Call) -> JsResult {
@@ -72,7 +88,11 @@ fn trim(vm: &mut Vm, call: &Call, keep: fn(&[u16]) -> &[u16]) -> JsResult {
 
 /// Maps whole runs between lone surrogates, because a Greek sigma's lower case depends on its neighbours.
 fn map_case(vm: &mut Vm, call: &Call, map: fn(&str) -> String) -> JsResult {
-    let text = this_text(vm, call)?;
+    this_text(vm, call).and_then(|text| respelled(vm, &text, map))
+}
+
+/// Applies `map` to each stretch between lone surrogates.
+fn respelled(vm: &mut Vm, text: &JsString, map: fn(&str) -> String) -> JsResult {
     vm.reserve_string(text.length())?;
     let (mut mapped, mut run) = (Vec::with_capacity(text.length()), String::new());
     for decoded in char::decode_utf16(text.iter().copied()) {
