@@ -11,6 +11,7 @@ use oxc_span::Span;
 use oxc_syntax::symbol::SymbolFlags;
 use rustc_hash::FxHashSet;
 
+use super::declarations::{declaration, names_of};
 use super::parse::Fault;
 
 pub(super) fn erase<'a>(allocator: &'a Allocator, program: &mut Program<'a>, scoping: &Scoping) -> Result<(), Fault> {
@@ -47,7 +48,7 @@ fn holds_only_types(namespace: &TSNamespaceDeclaration) -> bool {
         || match &namespace.body {
             TSNamespaceDeclarationBody::TSNamespaceDeclaration(inner) => holds_only_types(inner),
             TSNamespaceDeclarationBody::TSModuleBlock(block) => {
-                block.body.iter().all(|statement| super::declarations::declaration(statement).is_some_and(is_type))
+                block.body.iter().all(|statement| declaration(statement).is_some_and(is_type))
             }
         }
 }
@@ -61,16 +62,18 @@ impl<'a> Eraser<'a, '_> {
         name.symbol_id.get().is_none_or(|symbol| self.scoping.get_resolved_references(symbol).any(|it| it.is_value()))
     }
 
+    fn imports_value(&self, specifier: &ImportDeclarationSpecifier) -> bool {
+        !matches!(specifier, ImportDeclarationSpecifier::ImportSpecifier(it) if it.import_kind.is_type())
+            && self.is_used_as_value(specifier.local())
+    }
+
     /// Whether anything is left of a statement. As in `tsc`, an import whose names are all types loads nothing.
     fn keeps(&self, statement: &mut Statement<'a>) -> bool {
         match statement {
             Statement::ImportDeclaration(it) => {
                 it.import_kind.is_value()
                     && it.specifiers.as_mut().is_none_or(|specifiers| {
-                        specifiers.retain(|specifier| {
-                            !matches!(specifier, ImportDeclarationSpecifier::ImportSpecifier(it) if it.import_kind.is_type())
-                                && self.is_used_as_value(specifier.local())
-                        });
+                        specifiers.retain(|specifier| self.imports_value(specifier));
                         !specifiers.is_empty()
                     })
             }
@@ -91,7 +94,7 @@ impl<'a> Eraser<'a, '_> {
                 _ => true,
             },
             Statement::TSNamespaceExportDeclaration(_) => false,
-            _ => !super::declarations::declaration(statement).is_some_and(is_type),
+            _ => !declaration(statement).is_some_and(is_type),
         }
     }
 }
@@ -105,12 +108,9 @@ impl<'a> VisitMut<'a> for Eraser<'a, '_> {
                 self.types.insert(self.allocator.alloc_str(name));
             }
         }
-        for (name, _) in it
-            .body
-            .iter()
-            .filter(|it| !super::declarations::declaration(it).is_some_and(is_type))
-            .flat_map(super::declarations::names_of)
-        {
+        // A name may be declared as a type and as a value.
+        let values = it.body.iter().filter(|statement| !declaration(statement).is_some_and(is_type));
+        for (name, _) in values.flat_map(names_of) {
             self.types.remove(name);
         }
         walk_mut::walk_program(self, it);
@@ -120,7 +120,7 @@ impl<'a> VisitMut<'a> for Eraser<'a, '_> {
         it.retain_mut(|statement| self.keeps(statement));
         let mut enums = FxHashSet::default();
         for statement in it.iter() {
-            if let Some(Declaration::TSEnumDeclaration(it)) = super::declarations::declaration(statement)
+            if let Some(Declaration::TSEnumDeclaration(it)) = declaration(statement)
                 && !enums.insert(it.id.name.as_str())
             {
                 self.refuse("an enum that is declared in several parts", it.span);

@@ -94,9 +94,10 @@ impl Vm {
         }
         let namespace = self.namespace(source, Interop::Node).and_then(|it| self.to_object(it))?;
         let mut members = self.members(namespace);
+        let default = JsString::from("default");
         for star in stars {
             let theirs = self.namespace(star, Interop::Node).and_then(|it| self.to_object(it))?;
-            members.extend(self.members(theirs).into_iter().filter(|(name, _)| name.to_string() != "default"));
+            members.extend(self.members(theirs).into_iter().filter(|(name, _)| *name != default));
         }
         let whole = self.new_namespace(members);
         self.object_mut(namespace).properties = self.object(whole).properties.clone();
