@@ -141,3 +141,30 @@ fn a_test_for_a_missing_api_finds_it_absent_and_is_an_assumption() {
     let assumptions = ran.has_exactly(&["undefined false undefined"]).json()["assumptions"].to_string();
     assert!(["`Worker`", "`scheduler`", "`requestIdleCallback`"].iter().all(|name| assumptions.contains(name)));
 }
+
+#[test]
+fn a_var_that_names_an_attribute_of_the_window_is_that_attribute() {
+    check("var name = 5, status = false; log(typeof name, status ? 'truthy' : 'falsy')")
+        .has_exactly(&["string truthy"]);
+    check("var history = []").is_refused_with(&["`history`"]);
+    check("const history = [1], name = 5; log(history, typeof name)").has_exactly(&["[ 1 ] number"]);
+}
+
+#[test]
+fn a_call_that_a_browser_rejects_is_a_type_error() {
+    for call in [
+        "({ fetch }).fetch('/')",
+        "({ setTimeout }).setTimeout(log)",
+        "({ queueMicrotask }).queueMicrotask(log)",
+        "setTimeout()",
+        "addEventListener('message')",
+        "new MessageChannel().port1.postMessage()",
+        "fetch()",
+        "fetch('/', { method: 'connect' })",
+        "fetch('/', { mode: 'nope' })",
+        "fetch('/', { headers: { 'bad name': 1 } })",
+    ] {
+        check(&format!("(async () => {call})().catch((error) => log(error.name))")).has_exactly(&["TypeError"]);
+    }
+    check("window.fetch('/', { mode: 'cors', headers: [['X-A', 1]] }).then(() => log('ok'))").has_exactly(&["ok"]);
+}

@@ -101,6 +101,7 @@ fn claims_on_state_see_the_top_level_between_tasks_and_change_nothing() {
         ("finally open === 1", "fails"),
         ("invariant seen.push(setTimeout(f), Promise.resolve().then(f)) === 2", "holds"),
         ("invariant missing", "fails"),
+        ("invariant () => false", "fails"),
         ("invariant (async () => false)()", "fails"),
         ("output '0'", "holds"),
     ];

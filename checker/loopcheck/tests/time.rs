@@ -96,3 +96,31 @@ fn a_clock_that_stands_still_is_undecided() {
     assert_eq!(ran.exits(3).json()["claims"][0]["verdict"], "unknown");
     check(program).has_exactly(&["t"]);
 }
+
+#[test]
+fn a_loop_that_yields_until_a_deadline_reaches_it() {
+    for pause in ["new Promise((resolve) => setTimeout(resolve))", "fetch('/')"] {
+        let program = format!(
+            "const end = Date.now() + 20; (async () => {{ while (Date.now() < end) await {pause}; log('done') }})()"
+        );
+        for flags in [&[][..], &["--strict"]] {
+            check_with(&program, flags).has_exactly(&["done"]);
+        }
+    }
+}
+
+#[test]
+fn an_id_that_start_up_stored_is_not_confused_with_a_later_one() {
+    // A big start-up is frozen, and the variable `id` with it.
+    for rows in [1, 5000] {
+        check(&format!(
+            "const rows = Array.from({{ length: {rows} }}, () => ({{}}));
+             let ready = false, stopped = false;
+             const draw = () => stopped && log('stale'), arm = () => requestAnimationFrame(draw), id = arm();
+             setTimeout(() => {{ ready = true }});
+             fetch('/').then(() => {{ if (!ready) {{ cancelAnimationFrame(id); arm() }} }});
+             setTimeout(() => {{ cancelAnimationFrame(id); stopped = true }}, 100)"
+        ))
+        .has_exactly(&["", "stale"]);
+    }
+}

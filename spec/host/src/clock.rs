@@ -10,6 +10,9 @@ use crate::browser::{Browser, Counter};
 pub(crate) const TIME_ORIGIN: f64 = 1_767_268_800_000.0;
 /// ASSUMPTION: reading the clock takes time, or else a busy-wait would never end.
 const READS_PER_MILLISECOND: u32 = 100;
+/// ASSUMPTION (`fair-time`): nor can it read the same in turn after turn, or else a loop that yields while it waits for
+/// a deadline would come back to the same state, and count as endless.
+const TURNS_AT_ONE_READING: u32 = 50;
 const FRAME_MILLISECONDS: u64 = 16;
 /// Each sampled draw doubles the runs.
 const SAMPLED_DRAWS: u32 = 10;
@@ -19,17 +22,30 @@ pub(crate) struct Clock {
     pub reads_in_turn: u32,
     /// What frames have added to the readings. It removes no schedule, so the loop's own time leaves it out.
     frame_milliseconds: u64,
+    last_reading: u64,
+    /// How many turns in a row have read the clock without its moving by itself.
+    stalled_turns: u32,
 }
 
 impl Browser {
     /// Milliseconds since the time origin.
     pub fn read_clock(&mut self) -> f64 {
         self.world.clock.reads_in_turn += 1;
-        if self.world.clock.reads_in_turn.is_multiple_of(READS_PER_MILLISECOND) {
+        let reads = self.world.clock.reads_in_turn;
+        if reads == 1 && !self.turn.is_first {
+            let (now, clock) = (self.reading() as u64, &mut self.world.clock);
+            clock.stalled_turns =
+                if now == clock.last_reading { TURNS_AT_ONE_READING.min(clock.stalled_turns + 1) } else { 0 };
+        }
+        if reads.is_multiple_of(READS_PER_MILLISECOND)
+            || (reads == 1 && self.world.clock.stalled_turns == TURNS_AT_ONE_READING)
+        {
             self.turn.transcript.leanings.insert(Leaning::BusyWait);
             self.apply(Rule::Busy(1));
         }
-        self.reading()
+        let now = self.reading();
+        self.world.clock.last_reading = now as u64;
+        now
     }
 
     fn reading(&mut self) -> f64 {

@@ -25,6 +25,7 @@ pub(crate) fn objection(vm: &mut Vm, observer: u32) -> Result<Option<String>, St
         Ok(value) if vm.promise_state(value).is_some() => {
             Ok(Some("it is a promise, which says nothing by being truthy".into()))
         }
+        Ok(value) if vm.is_callable(value) => Ok(Some("it is a function, which says nothing by being truthy".into())),
         Ok(value) if vm.to_boolean(value) => Ok(None),
         Ok(value) => vm.inspect(value).map(|shown| Some(format!("it is {shown}"))),
         Err(exception) => api::summary(vm, exception).map(|shown| Some(format!("it throws {shown}"))),

@@ -185,7 +185,9 @@ impl Display for Claim {
             }
             (Verdict::Holds, _, None) => ("holds", "under the assumptions below"),
             (Verdict::Fails, true, _) => ("refuted", "as expected"),
-            (Verdict::Fails, ..) if self.witness.trace.is_empty() => ("fails", "no run does this"),
+            (Verdict::Fails, ..) if self.witness.trace.is_empty() => {
+                ("fails", "no run does this, under the assumptions below")
+            }
             (Verdict::Fails, ..) => ("fails", "on this schedule:"),
             (Verdict::Vacuous, ..) => ("vacuous", "no run prints the second label: is it misspelt?"),
             (Verdict::Unknown, ..) => ("unknown", "not decided within the limits"),

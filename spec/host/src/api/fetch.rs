@@ -68,6 +68,7 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     /// A request is copied and hashed with every state.
     const REQUEST_WORK: u64 = 200;
     vm.spend(REQUEST_WORK)?;
+    super::window::check_call(vm, call, 1)?;
     let (input, init) = (vm.to_text(call.argument(0))?, call.argument(1));
     let (body, method) = (member(vm, init, "body")?, member(vm, init, "method")?);
     let method = if method.is_undefined() { "GET".into() } else { vm.to_text(method)?.to_ascii_uppercase() };
@@ -80,9 +81,51 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
             vm.type_error("Failed to execute 'fetch' on 'Window': Request with GET/HEAD method cannot have body.")
         );
     }
+    check_options(vm, init, &method)?;
     url.set_fragment(None);
     let task = Task::Response { promise, url: url.into(), is_head: method == "HEAD", at: vm.site() };
     browser(vm).apply(Rule::StartParallel(task));
+    Ok(())
+}
+
+/// The checks of the Request constructor that a mistyped option runs into. A valid option changes no schedule.
+fn check_options(vm: &mut Vm, init: Value, method: &str) -> JsResult<()> {
+    const ENUMERATIONS: [(&str, &str); 4] = [
+        ("cache", "default no-store reload no-cache force-cache only-if-cached"),
+        ("credentials", "omit same-origin include"),
+        ("mode", "same-origin no-cors cors"),
+        ("redirect", "follow error manual"),
+    ];
+    let is_token = |text: &str| {
+        !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
+    };
+    let invalid =
+        |vm: &mut Vm, fault: String| Err(vm.type_error(format!("Failed to execute 'fetch' on 'Window': {fault}")));
+    if !is_token(method) || ["CONNECT", "TRACE", "TRACK"].contains(&method) {
+        return invalid(vm, format!("'{method}' is not a valid HTTP method."));
+    }
+    for (name, allowed) in ENUMERATIONS {
+        let value = member(vm, init, name)?;
+        if let Some(value) = (!value.is_undefined()).then(|| vm.to_text(value)).transpose()?
+            && !allowed.split(' ').any(|allowed| allowed == value)
+        {
+            return invalid(vm, format!("'{value}' is not a valid value for '{name}'."));
+        }
+    }
+    let Value::Object(headers) = member(vm, init, "headers")? else { return Ok(()) };
+    let names = match vm.get_method(headers, names::SYMBOL_ITERATOR)? {
+        Some(_) => vm
+            .iterable_to_list(headers.into())?
+            .into_iter()
+            .map(|pair| vm.get(pair, 0))
+            .collect::<JsResult<Vec<_>>>()?,
+        None => vm.own_keys(headers)?.into_iter().map(|key| vm.key_value(key)).collect(),
+    };
+    for name in names {
+        if !is_token(&vm.to_text(name)?) {
+            return invalid(vm, "Invalid name".into());
+        }
+    }
     Ok(())
 }
 

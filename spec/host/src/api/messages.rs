@@ -6,6 +6,7 @@ use loopcheck_event_loop::{Rule, Source};
 use loopcheck_script::{Call, JsResult, OnWrite, Ref, Site, Value, Vm, intrinsics};
 
 use super::dispatch::Dispatch;
+use super::window::check_call;
 use super::{
     browser, classes, define_interface, define_slots, errors, event, fetch, illegal_constructor, illegal_invocation,
     is_set, member, prototype_for_new, target,
@@ -32,7 +33,9 @@ pub(super) fn install(vm: &mut Vm, event_target: Ref) -> Ref {
         intrinsics::GLOBAL,
         &[
             ("postMessage", 1, post_to_window),
-            ("structuredClone", 1, |vm, call| clone(vm, call.argument(0), call.argument(1))),
+            ("structuredClone", 1, |vm, call| {
+                check_call(vm, call, 1).and_then(|()| clone(vm, call.argument(0), call.argument(1)))
+            }),
         ],
     );
     let channel = define_interface(vm, "MessageChannel", None, new_channel);
@@ -62,6 +65,7 @@ fn clone(vm: &mut Vm, value: Value, options: Value) -> JsResult {
 
 /// `window-message`.
 fn post_to_window(vm: &mut Vm, call: &Call) -> JsResult {
+    check_call(vm, call, 1)?;
     let (origin, options) = match call.argument(1) {
         options @ Value::Object(_) => (member(vm, options, "targetOrigin")?, options),
         origin => (origin, call.argument(2)),
@@ -105,6 +109,7 @@ fn this_port(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
 }
 
 fn post_to_port(vm: &mut Vm, call: &Call) -> JsResult {
+    super::require_arguments(vm, call, PORT, 1)?;
     let (sender, data, at) = (this_port(vm, call)?, clone(vm, call.argument(0), call.argument(1))?, vm.site());
     if let Value::Object(port) = vm.slot(sender, ENTANGLED) {
         let is_deliverable = is_set(vm, port, STARTED);

@@ -111,6 +111,18 @@ fn illegal_invocation(vm: &mut Vm) -> Abrupt {
     vm.type_error("Illegal invocation")
 }
 
+fn require_arguments(vm: &mut Vm, call: &Call, interface: &str, required: usize) -> JsResult<()> {
+    let given = call.arguments.len();
+    if given >= required {
+        return Ok(());
+    }
+    let name = vm.describe(vm.peek_property(call.callee, loopcheck_script::names::NAME).unwrap_or_default());
+    let plural = if required == 1 { "" } else { "s" };
+    Err(vm.type_error(format!(
+        "Failed to execute '{name}' on '{interface}': {required} argument{plural} required, but only {given} present."
+    )))
+}
+
 /// A member of an optional dictionary.
 fn member(vm: &mut Vm, dictionary: Value, name: &str) -> JsResult {
     if dictionary.is_object() { vm.get(dictionary, name) } else { Ok(Value::Undefined) }

@@ -97,6 +97,7 @@ pub(super) fn remove(vm: &mut Vm, target: Ref, listener: Ref) -> JsResult<()> {
 
 /// What identifies a listener among the arguments of a call.
 fn identify(vm: &mut Vm, call: &Call) -> JsResult<[(usize, Value); 4]> {
+    super::require_arguments(vm, call, "EventTarget", 2)?;
     let name = vm.to_string(call.argument(0)).map(|name| vm.string(name))?;
     if !call.argument(1).is_object() && !call.argument(1).is_nullish() {
         return Err(vm.type_error(

@@ -4,6 +4,7 @@ use loopcheck_event_loop::Rule;
 use loopcheck_script::{Call, JsResult, Value, Vm, intrinsics};
 
 use super::browser;
+use super::window::check_call;
 use crate::browser::Counter;
 use crate::work::{Callback, Handle, JavaScript, Microtask};
 
@@ -26,6 +27,7 @@ pub(super) fn install(vm: &mut Vm) {
 }
 
 fn required_callback(vm: &mut Vm, call: &Call, method: &str) -> JsResult {
+    check_call(vm, call, 1)?;
     if vm.is_callable(call.argument(0)) {
         return Ok(call.argument(0));
     }
@@ -33,6 +35,7 @@ fn required_callback(vm: &mut Vm, call: &Call, method: &str) -> JsResult {
 }
 
 fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
+    check_call(vm, call, 1)?;
     vm.spend(TIMER_WORK)?;
     let function = match call.argument(0) {
         function if vm.is_callable(function) => function,
@@ -63,6 +66,7 @@ fn request_frame(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn cancel(vm: &mut Vm, call: &Call, counter: Counter, rule: fn(Handle) -> Rule<JavaScript>) -> JsResult {
+    check_call(vm, call, usize::from(matches!(counter, Counter::FrameRequest)))?;
     let handle = match call.argument(0) {
         Value::Id(id) if id.counter == counter as u8 => Handle::Id(id),
         other => match u32::try_from(vm.to_int32(other)?) {

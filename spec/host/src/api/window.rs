@@ -1,9 +1,9 @@
 //! The global object as a window, and the list of what real windows have and this one lacks.
 
 use loopcheck_script::intrinsics::GLOBAL;
-use loopcheck_script::{Attributes, OnWrite, Ref, Vm};
+use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Value, Vm};
 
-use super::{browser, define_interface, illegal_constructor, target};
+use super::{browser, define_interface, illegal_constructor, illegal_invocation, target};
 use crate::clock::TIME_ORIGIN;
 
 /// The lists are the property names of `window` and `document` in Chromium 156, less those that the model has.
@@ -20,7 +20,9 @@ pub(super) fn install(vm: &mut Vm, event_target: Ref) {
     vm.inherit(GLOBAL, window);
     let unforgeable = Attributes { enumerable: true, ..Attributes::CONSTANT };
     vm.put(GLOBAL, "window", GLOBAL, unforgeable);
-    vm.put(GLOBAL, "self", GLOBAL, Attributes::PLAIN);
+    vm.put(GLOBAL, "top", GLOBAL, unforgeable);
+    ["self", "parent"].into_iter().for_each(|name| vm.put(GLOBAL, name, GLOBAL, Attributes::PLAIN));
+    ["name", "status"].into_iter().for_each(|name| define_string_attribute(vm, name));
     for name in ["message", "messageerror", "error", "unhandledrejection", "rejectionhandled"] {
         target::define_handler(vm, GLOBAL, name);
     }
@@ -39,4 +41,27 @@ pub(super) fn install(vm: &mut Vm, event_target: Ref) {
     vm.lacks(GLOBAL, "", MISSING_ATTRIBUTES, OnWrite::Refuse);
     vm.lacks(GLOBAL, "", MISSING, OnWrite::Define);
     vm.lacks_foreign_globals(OF_NODE);
+}
+
+/// A script's `var name` is the window's, which holds only strings.
+fn define_string_attribute(vm: &mut Vm, name: &str) {
+    fn holder(vm: &Vm, call: &Call) -> Ref {
+        vm.captured::<1>(call)[0].as_object().expect("a record was captured")
+    }
+    let set: NativeFn = |vm, call| {
+        let text = vm.to_string(call.argument(0)).map(|text| vm.string(text))?;
+        vm.set_slot(holder(vm, call), 0, text);
+        Ok(Value::Undefined)
+    };
+    let empty = vm.string("");
+    let record = vm.new_record(GLOBAL, "DOMString", &[empty]);
+    vm.define_accessor(GLOBAL, name, |vm, call| Ok(vm.slot(holder(vm, call), 0)), Some(set), &[record.into()]);
+}
+
+/// Web IDL's checks on a call of one of the window's operations: its receiver, and that it has the arguments it needs.
+pub(super) fn check_call(vm: &mut Vm, call: &Call, required: usize) -> JsResult<()> {
+    if !call.this.is_nullish() && call.this != GLOBAL.into() {
+        return Err(illegal_invocation(vm));
+    }
+    super::require_arguments(vm, call, "Window", required)
 }

@@ -12,7 +12,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use cell::{Cell, Symbol};
 pub use snapshot::Snapshot;
@@ -49,6 +49,8 @@ pub(crate) struct Heap {
     /// No young slot below this one is free.
     cursor: usize,
     names: FxHashMap<JsString, Ref>,
+    /// The ids that base cells hold. No walk meets them there, so they cannot be renumbered anywhere else.
+    frozen_ids: FxHashSet<i128>,
     /// Where the async functions wait that were collected while suspended, and so can never go on.
     abandoned: BTreeSet<Site>,
     footprint: Option<RefCell<Footprint>>,

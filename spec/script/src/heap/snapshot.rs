@@ -62,6 +62,7 @@ impl Heap {
 
     /// Makes the present heap the base. Earlier snapshots no longer fit.
     pub fn freeze(&mut self) {
+        self.freeze_ids();
         while matches!(self.slots.last(), Some(Slot::Free)) {
             self.slots.pop();
         }

@@ -56,6 +56,15 @@ impl Heap {
         (xxh3_128(&self.scratch.bytes), self.scratch.bytes.len() + text_bytes)
     }
 
+    /// Notes the ids in the cells that are about to be frozen. The first base is made before any program has run.
+    pub(super) fn freeze_ids(&mut self) {
+        if !self.base.is_empty() {
+            let young = self.young.clone();
+            self.digest(|tracer| young.hash(tracer));
+            self.frozen_ids.extend(self.scratch.ids.keys());
+        }
+    }
+
     /// Whether the last walk reached this young cell.
     pub(super) fn was_reached(&self, cell: Ref) -> bool {
         self.scratch.marks[cell.0 as usize - self.base.len()].0 == self.scratch.walk
@@ -126,7 +135,9 @@ impl Hasher for Tracer<'_> {
 
     /// An id: see `Hash for Id`.
     fn write_i128(&mut self, id: i128) {
-        if self.hashing {
+        if self.heap.frozen_ids.contains(&id) {
+            (u32::MAX, id as u64).hash(self);
+        } else if self.hashing {
             let next = self.scratch.ids.len() as u32;
             let number = *self.scratch.ids.entry(id).or_insert(next);
             self.write_u32(number);

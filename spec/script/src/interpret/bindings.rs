@@ -63,6 +63,9 @@ impl Vm {
         let attributes = Attributes { configurable: false, ..Attributes::PLAIN };
         let descriptor = match (self.get_own_property(GLOBAL, key)?, function) {
             (Some(_), None) => return Ok(()),
+            (None, None) => {
+                self.refuse_gap_write(GLOBAL, key).map(|()| Descriptor::data(Value::Undefined, attributes))?
+            }
             (Some(existing), Some(_)) if !existing.attributes.configurable => {
                 Descriptor { value: function, ..Descriptor::default() }
             }
