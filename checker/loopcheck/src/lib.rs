@@ -7,7 +7,9 @@
 mod check;
 #[doc(hidden)]
 pub mod cli;
+mod explain;
 mod load;
+mod manual;
 mod problem;
 mod prove;
 mod report;

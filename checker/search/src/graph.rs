@@ -68,6 +68,16 @@ impl<Move, Label> Graph<Move, Label> {
         &self.labels[self.topology.edge(edge).label as usize]
     }
 
+    /// Whether all of this state's transitions are in the graph.
+    pub fn is_expanded(&self, state: usize) -> bool {
+        self.topology.nodes[state].status == Status::Expanded
+    }
+
+    /// Whether a fair run can come back to this state for ever.
+    pub fn is_on_fair_cycle(&self, state: usize) -> bool {
+        self.prospects.is_on_fair_cycle(crate::topology::narrow(state))
+    }
+
     /// Every transition with the numbers of its source and target. The initial state is 0.
     pub fn edges(&self) -> impl Iterator<Item = (usize, EdgeId, usize)> {
         self.topology.node_ids().flat_map(|source| {

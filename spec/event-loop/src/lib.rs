@@ -7,6 +7,7 @@
 //! | `program.rs` | what the machine is generic over: a [`Program`] and its [`Queue`] |
 //! | `state.rs` | the variables of an [`EventLoop`], and its start |
 //! | `rules/` | every [`Rule`], each a guard and an effect |
+//! | `manual.rs` | which [entry](manual::Entry) of the manual explains each rule |
 //! | `event.rs` | what an observer sees of a rule: an [`Event`] |
 //! | `turns.rs` | the same rules a [`Turn`] at a time, for checking one program |
 //! | `identity.rs` | when two states are the same |
@@ -46,6 +47,7 @@
 
 mod event;
 mod identity;
+pub mod manual;
 mod mutant;
 mod program;
 pub mod proof;

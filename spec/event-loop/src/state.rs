@@ -241,6 +241,11 @@ impl<P: Program> EventLoop<P> {
         matches!(self.phase, Phase::Running(_)) && self.checkpoint == Checkpoint::Outside && self.stack == 0
     }
 
+    /// How many callbacks are running, one inside another.
+    pub fn stack_depth(&self) -> u32 {
+        self.stack
+    }
+
     pub fn is_in_checkpoint(&self) -> bool {
         self.checkpoint != Checkpoint::Outside
     }

@@ -5,7 +5,9 @@
 //! their order, cannot move a task past one that the program queued; a program cannot tell whether a task is queued
 //! yet, since cancelling works either way; and the world's guards, once true, stay true.
 
+use crate::case;
 use crate::event::{Event, Item};
+use crate::manual::{Entry, Mark};
 use crate::program::{Program, Queue, Work};
 use crate::rules::{Disabled, Rule, require};
 use crate::state::{EventLoop, Serial, Source, Task, Usual};
@@ -24,6 +26,16 @@ pub enum Turn {
 }
 
 impl Turn {
+    /// The world's rule that queues this turn's task, unless it is queued already.
+    pub fn arrival<P: Program>(self) -> Option<Rule<P>> {
+        match self {
+            Self::Queued(_) => None,
+            Self::Timer(serial) => Some(Rule::FireTimer(serial)),
+            Self::Parallel(serial) => Some(Rule::CompleteParallel(serial)),
+            Self::Frame => Some(Rule::RenderingOpportunity),
+        }
+    }
+
     pub fn source(self) -> Source {
         match self {
             Self::Queued(source) => source,
@@ -64,20 +76,15 @@ impl<P: Program> EventLoop<P> {
     /// Starts one of [`turns`](Self::turns): the world's rule, if it needs one, and then [`Rule::StartTask`].
     pub fn start(&mut self, turn: Turn, observe: &mut impl FnMut(Event<'_, P>)) -> Result<Option<Work<P>>, Disabled> {
         require(self.is_between_turns())?;
-        let world = match turn {
-            Turn::Queued(_) => None,
+        match turn {
             Turn::Timer(serial) => {
                 let timer = self.timers.iter().find(|timer| timer.serial == serial).ok_or(Disabled)?;
                 require(self.time.timer_can_start(timer.deadline))?;
-                Some(Rule::FireTimer(serial))
             }
-            Turn::Parallel(serial) => Some(Rule::CompleteParallel(serial)),
-            Turn::Frame => {
-                require(!self.frame_requests.is_empty())?;
-                Some(Rule::RenderingOpportunity)
-            }
-        };
-        if let Some(rule) = world {
+            Turn::Frame => require(!self.frame_requests.is_empty())?,
+            Turn::Queued(_) | Turn::Parallel(_) => {}
+        }
+        if let Some(rule) = turn.arrival() {
             require(self.queue(turn.source()).is_empty())?;
             self.apply(rule, observe)?;
         }
@@ -99,6 +106,11 @@ impl<P: Program> EventLoop<P> {
     /// Every task in one queue, oldest first.
     pub fn queued(&self, source: Source) -> impl Iterator<Item = Item<'_, P>> {
         self.queue(source).iter().map(Task::item)
+    }
+
+    /// The callbacks that wait for a frame: those of the running one, and then those for the next.
+    pub fn frame_callbacks(&self) -> impl Iterator<Item = &P::Callback> {
+        self.frame_snapshot.iter().chain(self.frame_requests.iter()).map(|request| &request.callback)
     }
 
     pub fn is_idle(&self) -> bool {
@@ -135,3 +147,37 @@ impl<P: Program> EventLoop<P> {
         }
     }
 }
+
+// Fairness is owed to what `EventLoop::pending` lists.
+
+pub const FAIR_QUEUES: Entry = Entry {
+    id: "fair-queues",
+    title: "No queue is ignored for ever",
+    mark: Mark::Assumption,
+    guard: "A queue has a task at the start of every turn.",
+    effect: "It is picked in the end, though after any number of other turns. The standard does not require this. \
+        Claims about order do not need it; `eventually` and `terminates` do.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#event-loop-processing-model",
+    case: case!("fair-queues.js"),
+};
+
+pub const FAIR_WORLD: Entry = Entry {
+    id: "fair-world",
+    title: "What is awaited arrives",
+    mark: Mark::Assumption,
+    guard: "A request, a timer or a wanted frame is outstanding.",
+    effect: "Sooner or later its task is queued. A request may fail, but it does not hang.",
+    link: "https://html.spec.whatwg.org/multipage/infrastructure.html#in-parallel",
+    case: case!("fair-world.js"),
+};
+
+pub const FAIR_TIME: Entry = Entry {
+    id: "fair-time",
+    title: "Time does not stand still",
+    mark: Mark::Assumption,
+    guard: "Turns follow one another without end.",
+    effect: "The clock passes every value, though each turn takes no time. An endless supply of messages cannot keep \
+        a timer from falling due.",
+    link: "https://html.spec.whatwg.org/multipage/timers-and-user-prompts.html#run-steps-after-a-timeout",
+    case: case!("fair-time.js"),
+};

@@ -3,11 +3,13 @@
 use std::collections::VecDeque;
 use std::hash::Hash;
 
+use loopcheck_event_loop::manual::Entry;
 use loopcheck_event_loop::{EventLoop, Rule, Settings};
-use loopcheck_script::{DynamicImport, Host, Id, Job, Ref, RejectionOperation, Site, Tracer, Value};
+use loopcheck_script::{Clause, DynamicImport, Host, Id, Job, Ref, RejectionOperation, Site, Tracer, Value};
 
 use crate::api::{Classes, ConsoleState, PortMessage};
 use crate::clock::Clock;
+use crate::record::Recorder;
 use crate::turn::Step;
 use crate::work::{Handle, JavaScript, Microtask, Rejection, Task};
 use crate::{Finding, FindingKind, Line, Options, Transcript};
@@ -45,6 +47,8 @@ pub(crate) struct Browser {
     /// No part of a state's identity, unless the bet on ids is lost.
     pub counters: Counters,
     pub turn: TurnState,
+    /// Only for a turn that is being explained.
+    pub recorder: Option<Box<Recorder>>,
 }
 
 /// What lasts for one turn.
@@ -78,12 +82,29 @@ impl Browser {
             clock: Clock::default(),
             random_draws: 0,
         };
-        Browser { options, classes: None, world, counters: Counters::default(), turn: TurnState::default() }
+        Browser {
+            options,
+            classes: None,
+            world,
+            counters: Counters::default(),
+            turn: TurnState::default(),
+            recorder: None,
+        }
     }
 
     /// Applies a rule that the program is known to have the right to.
     pub fn apply(&mut self, rule: Rule<JavaScript>) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.note(&self.world.event_loop, &rule);
+        }
         self.world.event_loop.apply(rule, &mut |_| {}).expect("the host calls the loop only while it has control");
+    }
+
+    /// Tells the recorder of a rule that is no step of the machine.
+    pub fn cite(&mut self, entry: &'static Entry) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.cite(entry);
+        }
     }
 
     /// One of `count` alternatives. The search runs the turn again for each.
@@ -162,6 +183,10 @@ impl Host for Browser {
     fn trace(&self, tracer: &mut Tracer) {
         self.world.hash(tracer);
         (!self.options.bets.ids_are_opaque).then_some(self.counters).hash(tracer);
+    }
+
+    fn cite(&mut self, clause: Clause) {
+        self.cite(crate::jobs::entry(clause));
     }
 
     fn mark(&self) -> usize {

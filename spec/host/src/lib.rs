@@ -9,12 +9,26 @@
 mod api;
 mod browser;
 mod clock;
+mod jobs;
 mod observe;
 mod page;
+mod record;
 mod transcript;
 mod turn;
+mod view;
 mod work;
 
 pub use loopcheck_event_loop::{Source, Turn};
 pub use page::{Bets, Options, Page, Respond, State, Stop, Taken};
+pub use record::{Act, Recording};
 pub use transcript::{Cause, Ending, Finding, FindingKind, Leaning, Line, Transcript};
+pub use view::{Shown, View};
+
+/// The entries of the manual: the machine's, and the host's own.
+pub mod manual {
+    pub use loopcheck_event_loop::manual::*;
+
+    pub use crate::api::manual::*;
+    pub use crate::jobs::*;
+    pub use crate::page::{STARVE_MICROTASK, STARVE_SYNC};
+}

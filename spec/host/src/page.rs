@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use loopcheck_event_loop::{Rule, Source, Turn};
+use loopcheck_event_loop::manual::{Entry, Mark};
+use loopcheck_event_loop::{Rule, Source, Turn, case};
 use loopcheck_script::{Abrupt, Allowance, Halt, Site, Snapshot, Specifier, Vm};
 
 use crate::browser::{Browser, Counters, TurnState, World};
+use crate::record::{self, Recorder, Recording};
 use crate::work::{Task, cause};
 use crate::{Cause, Ending, Finding, FindingKind, Transcript, api, turn};
 
@@ -139,6 +141,7 @@ impl Page {
         browser.turn = TurnState { picks: picks.to_vec(), is_first: state.is_initial, ..TurnState::default() };
 
         let result = turn::run(&mut self.vm, turn);
+        record::finish(&mut self.vm);
         self.check_bets()?;
         let next = match result {
             Ok(()) => Some(self.save()),
@@ -167,6 +170,21 @@ impl Page {
         let objection = crate::observe::objection(&mut self.vm, observer);
         self.check_bets()?;
         Ok((objection?, std::mem::take(&mut self.browser().turn.transcript)))
+    }
+
+    /// [`Page::take`], with an account of the turn's first `most_acts` steps.
+    pub fn take_recorded(
+        &mut self,
+        state: &State,
+        turn: Turn,
+        picks: &[u8],
+        allowance: &Allowance,
+        most_acts: usize,
+    ) -> Result<(Taken, Recording), Stop> {
+        self.browser().recorder = Some(Box::new(Recorder::new(most_acts, state.cause(turn))));
+        let taken = self.take(state, turn, picks, allowance);
+        let recorder = self.browser().recorder.take().expect("it was put there for this turn");
+        Ok((taken?, recorder.into_recording()))
     }
 
     fn browser(&mut self) -> &mut Browser {
@@ -265,3 +283,25 @@ impl Page {
         Ok(())
     }
 }
+
+pub const STARVE_MICROTASK: Entry = Entry {
+    id: "starve-microtask",
+    title: "Endless microtasks starve the loop",
+    mark: Mark::Guaranteed,
+    guard: "Each microtask leaves another in the queue.",
+    effect: "The checkpoint never ends, so no task or frame ever runs again. `await` yields to other microtasks only, \
+        never to the loop.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#perform-a-microtask-checkpoint",
+    case: case!("starve-microtask.js"),
+};
+
+pub const STARVE_SYNC: Entry = Entry {
+    id: "starve-sync",
+    title: "An endless loop blocks everything",
+    mark: Mark::Guaranteed,
+    guard: "A script or a callback never returns.",
+    effect: "The stack never empties, so not even a microtask runs. A browser may offer to kill the script; the \
+        machine does not.",
+    link: "https://tc39.es/ecma262/#sec-jobs",
+    case: case!("starve-sync.js"),
+};

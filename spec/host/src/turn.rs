@@ -4,6 +4,7 @@ use loopcheck_event_loop::{Rule, Turn, Work};
 use loopcheck_script::{JsResult, Site, Value, Vm, caught, intrinsics};
 
 use crate::api::{self, Dispatch, browser};
+use crate::record;
 use crate::work::{Callback, JavaScript, Microtask, Rejection, Task};
 
 /// A microtask costs about as much time as this many rounds of a loop.
@@ -20,7 +21,10 @@ pub(crate) enum Step {
 
 /// Runs the turn to its end. It returns no exception, only a halt.
 pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
-    let mut work = browser(vm).world.event_loop.start(turn, &mut |_| {}).expect("the state listed this turn");
+    if let Some(rule) = turn.arrival() {
+        advance(vm, rule);
+    }
+    let mut work = advance(vm, Rule::StartTask(turn.source()));
     loop {
         if let Some(work) = work.take() {
             perform(vm, work)?;
@@ -34,8 +38,17 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
         if matches!(rule, Rule::RunMicrotask) {
             vm.safe_point()?;
         }
-        work = browser(vm).world.event_loop.apply(rule, &mut |_| {}).expect("a forced rule is enabled");
+        work = advance(vm, rule);
     }
+}
+
+/// Takes a step that moves control. These are the steps after which a recorder looks at the state.
+#[inline]
+fn advance(vm: &mut Vm, rule: Rule<JavaScript>) -> Option<Work<JavaScript>> {
+    let apply = |vm: &mut Vm, rule| {
+        browser(vm).world.event_loop.apply(rule, &mut |_| {}).expect("the loop offered this step, or forces it")
+    };
+    if browser(vm).recorder.is_some() { record::around(vm, rule, apply) } else { apply(vm, rule) }
 }
 
 /// "Prepare to run script", `script`, and "clean up after running script". Returns what it threw, and where.
@@ -43,16 +56,17 @@ pub(crate) fn run_script<T>(
     vm: &mut Vm,
     script: impl FnOnce(&mut Vm) -> JsResult<T>,
 ) -> JsResult<Option<(Value, Site)>> {
-    browser(vm).apply(Rule::CallBack);
+    advance(vm, Rule::CallBack);
     let thrown = caught(script(vm))?.err().map(|exception| (exception, api::thrown_at(vm, exception)));
     api::announce_late_handlers(vm);
-    browser(vm).apply(Rule::Return);
+    advance(vm, Rule::Return);
     Ok(thrown)
 }
 
 /// A callback made by a task. By `error-order`, its exception is reported after its checkpoint.
 fn call_back<T>(vm: &mut Vm, callback: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<()> {
     if let Some((exception, at)) = run_script(vm, callback)? {
+        browser(vm).cite(&api::manual::ERROR_ORDER);
         browser(vm).world.agenda.push_front(Step::Report { exception, at });
     }
     Ok(())

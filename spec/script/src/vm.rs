@@ -30,6 +30,8 @@ pub trait Host: Any {
     fn trace(&self, tracer: &mut Tracer);
     /// A position in the host's output, so that it can tell what one round of a proved loop prints.
     fn mark(&self) -> usize;
+    /// Says which part of the standard is deciding the order, for a host that explains its runs.
+    fn cite(&mut self, _: crate::Clause) {}
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

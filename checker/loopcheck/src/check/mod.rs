@@ -2,9 +2,11 @@
 
 mod budget;
 mod caveats;
+pub mod dot;
 mod explore;
 mod judge;
-mod schedule;
+pub mod replay;
+pub mod schedule;
 mod system;
 mod witness;
 

@@ -1,44 +1,70 @@
-//! A run as a short string. `docs/reference.md` gives the format.
+//! A run as a short string, and back. `docs/explain.md` gives the format.
 
-use loopcheck_host::{Source, Turn};
+use std::fmt::{self, Display, Formatter};
+use std::str::FromStr;
+
+use loopcheck_host::{Source, Transcript, Turn};
 
 use super::system::Played;
 
 const VERSION: u32 = 1;
+/// A few characters can name any number of turns, and each takes memory.
+const MOST_TURNS: usize = 5_000_000;
+/// The queues that a turn can be taken from without a step of the world's.
+const QUEUES: [(char, Source); 4] =
+    [('d', Source::DomManipulation), ('m', Source::PostedMessage), ('p', Source::Port), ('u', Source::UserInteraction)];
 
-/// A turn, or several alike.
-#[derive(Clone, PartialEq, Eq)]
-struct Token {
-    letter: char,
-    serial: Option<u64>,
-    picks: Vec<u8>,
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Schedule {
+    pub jitter: Option<u32>,
+    pub stem: Vec<Token>,
+    /// One round of what repeats for ever, if anything does.
+    pub cycle: Vec<Token>,
 }
 
-fn token(played: &Played) -> Token {
-    let (letter, serial) = match played.turn {
-        Turn::Timer(serial) => ('t', Some(serial.into())),
-        Turn::Parallel(serial) => ('n', Some(serial.into())),
-        Turn::Frame => ('f', None),
-        Turn::Queued(Source::PostedMessage) => ('m', None),
-        Turn::Queued(Source::Port) => ('p', None),
-        Turn::Queued(Source::UserInteraction) => ('u', None),
-        Turn::Queued(_) => ('d', None),
-    };
-    Token { letter, serial, picks: played.taken.transcript.picks.iter().map(|&(pick, _)| pick).collect() }
+/// One turn, and the choices inside it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Token {
+    pub turn: Turn,
+    pub picks: Box<[u8]>,
 }
 
-fn spell(turns: &[Played]) -> String {
-    let tokens: Vec<Token> = turns.iter().map(token).collect();
-    let (mut parts, mut rest) = (Vec::new(), &tokens[..]);
+impl Token {
+    pub fn new(turn: Turn, transcript: &Transcript) -> Self {
+        Token { turn, picks: transcript.picks.iter().map(|&(pick, _)| pick).collect() }
+    }
+
+    /// The same with a serial that is `count` higher, if it has one.
+    fn later(&self, count: usize) -> Option<Token> {
+        let raised = |serial: u32| serial.checked_add(count.try_into().ok()?);
+        let turn = match self.turn {
+            Turn::Timer(serial) => Turn::Timer(raised(serial)?),
+            Turn::Parallel(serial) => Turn::Parallel(raised(serial)?),
+            Turn::Frame | Turn::Queued(_) => return None,
+        };
+        Some(Token { turn, picks: self.picks.clone() })
+    }
+}
+
+pub fn name(turn: Turn) -> String {
+    match turn {
+        Turn::Timer(serial) => format!("t{serial}"),
+        Turn::Parallel(serial) => format!("n{serial}"),
+        Turn::Frame => "f".into(),
+        Turn::Queued(source) => QUEUES.iter().find(|queue| queue.1 == source).unwrap_or(&QUEUES[0]).0.into(),
+    }
+}
+
+fn spell(mut rest: &[Token]) -> String {
+    let mut parts = Vec::new();
     while let [first, ..] = rest {
-        let counted = |count: u64| Token { serial: first.serial.map(|serial| serial + count), ..first.clone() };
         let same = rest.iter().take_while(|token| *token == first).count();
-        let rising = (0..).zip(rest).take_while(|(count, token)| **token == counted(*count)).count();
-        let mut part = format!("{}{}", first.letter, first.serial.map(|serial| serial.to_string()).unwrap_or_default());
-        match (same, first.serial) {
-            (2.., _) => part += &format!("x{same}"),
-            (_, Some(serial)) if rising > 1 => part += &format!("-{}", serial + rising as u64 - 1),
-            _ => {}
+        let rising = (0..).zip(rest).take_while(|(count, token)| first.later(*count).as_ref() == Some(token)).count();
+        let mut part = name(first.turn);
+        if same > 1 {
+            part += &format!("x{same}");
+        } else if rising > 1 {
+            part += &format!("-{}", &name(rest[rising - 1].turn)[1..]);
         }
         part.extend(first.picks.iter().map(|pick| format!("/{pick}")));
         parts.push(part);
@@ -47,9 +73,144 @@ fn spell(turns: &[Played]) -> String {
     parts.join(".")
 }
 
-/// `cycle` is one round of what repeats for ever, if anything does.
+impl Display for Schedule {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let timing = self.jitter.map_or("s".into(), |jitter| format!("j{jitter}"));
+        let cycle = if self.cycle.is_empty() { String::new() } else { format!(":{}", spell(&self.cycle)) };
+        write!(f, "{VERSION}{timing}:{}{cycle}", spell(&self.stem))
+    }
+}
+
 pub fn encode(jitter: Option<u32>, stem: &[Played], cycle: &[Played]) -> String {
-    let timing = jitter.map_or("s".into(), |jitter| format!("j{jitter}"));
-    let cycle = if cycle.is_empty() { String::new() } else { format!(":{}", spell(cycle)) };
-    format!("{VERSION}{timing}:{}{cycle}", spell(stem))
+    let tokens = |turns: &[Played]| turns.iter().map(|it| Token::new(it.turn, &it.taken.transcript)).collect();
+    Schedule { jitter, stem: tokens(stem), cycle: tokens(cycle) }.to_string()
+}
+
+/// Digits only: `parse` would also take a sign.
+fn number<T: FromStr>(text: &str) -> Option<T> {
+    text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?
+}
+
+/// A part's first turn, how many turns it stands for, and whether their serials rise.
+fn parse_part(part: &str) -> Result<(Token, usize, bool), &'static str> {
+    let mut pieces = part.split('/');
+    let head = pieces.next().unwrap_or_default();
+    let picks = pieces.map(number).collect::<Option<_>>().ok_or("a choice after `/` is a number from 0 to 255")?;
+    let (name, repeat) = head.split_at(head.find(['x', '-']).unwrap_or(head.len()));
+    let serial = |digits| number(digits).filter(|&serial| serial > 0).ok_or("`t` and `n` take a number, from 1");
+    let turn = match name.split_at_checked(1) {
+        Some(("t", digits)) => Turn::Timer(serial(digits)?),
+        Some(("n", digits)) => Turn::Parallel(serial(digits)?),
+        _ if name == "f" => Turn::Frame,
+        _ => (QUEUES.iter().find(|(letter, _)| name.chars().eq([*letter])).map(|&(_, source)| Turn::Queued(source)))
+            .ok_or("a turn is `d`, `m`, `p`, `u`, `f`, or `t` or `n` with a number")?,
+    };
+    let (count, rises) = match (repeat.split_at_checked(1), turn) {
+        (None, _) => (1, false),
+        (Some(("x", count)), _) => {
+            (number(count).filter(|&count| count > 0).ok_or("`x` takes a count, from 1")?, false)
+        }
+        (Some((_, last)), Turn::Timer(first) | Turn::Parallel(first)) => {
+            let more = number::<u32>(last).and_then(|last| last.checked_sub(first));
+            (more.ok_or("a range ends in a number that is no lower than its start")? as usize + 1, true)
+        }
+        _ => return Err("only `t` and `n` can have a range"),
+    };
+    Ok((Token { turn, picks }, count, rises))
+}
+
+/// `before` is the number of turns ahead of these.
+fn parse_turns(text: &str, before: usize) -> Result<Vec<Token>, String> {
+    let mut tokens = Vec::new();
+    for part in text.split('.').filter(|_| !text.is_empty()) {
+        let taken = before + tokens.len();
+        let fault = |why: &str| format!("the schedule is malformed at turn {}, `{part}`: {why}", taken + 1);
+        let (first, count, rises) = parse_part(part).map_err(fault)?;
+        if count > MOST_TURNS - taken {
+            return Err(fault(&format!("a schedule has at most {MOST_TURNS} turns")));
+        }
+        tokens.extend((0..count).filter_map(|count| if rises { first.later(count) } else { Some(first.clone()) }));
+    }
+    Ok(tokens)
+}
+
+impl FromStr for Schedule {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let malformed = |why: &str| format!("the schedule is malformed: {why}; one looks like `1j4:d.t1-3.n1`");
+        let text = text.trim();
+        let (version, rest) = text.split_at(text.find(|it: char| !it.is_ascii_digit()).unwrap_or(text.len()));
+        match number(version) {
+            Some(VERSION) => {}
+            Some(later) if later > VERSION => {
+                return Err(format!(
+                    "the schedule is of version {later}, and this loopcheck reads only version {VERSION}: \
+                     replay it with the release that wrote it"
+                ));
+            }
+            _ => return Err(malformed("it must start with its version")),
+        }
+        let (timing, stem, cycle) = match rest.split(':').collect::<Vec<_>>()[..] {
+            [timing, stem] => (timing, stem, ""),
+            [timing, stem, cycle] if !cycle.is_empty() => (timing, stem, cycle),
+            _ => return Err(malformed("its turns follow one `:`, and its cycle, if it has one, another")),
+        };
+        let jitter = match timing.strip_prefix('j').and_then(number::<i32>) {
+            None if timing != "s" => return Err(malformed("after the version comes `j` with the jitter, or `s`")),
+            jitter => jitter.map(i32::cast_unsigned),
+        };
+        let stem = parse_turns(stem, 0)?;
+        Ok(Schedule { jitter, cycle: parse_turns(cycle, stem.len())?, stem })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use quickcheck::quickcheck;
+
+    use super::*;
+
+    /// Few kinds and few picks, in runs, so that counts and ranges meet and overlap.
+    fn tokens(seeds: Vec<(u8, u8, u8)>) -> Vec<Token> {
+        let run = |(kind, serial, shape): (u8, u8, u8)| {
+            let serial = if serial > 240 { u32::MAX - u32::from(serial % 3) } else { u32::from(serial % 4) + 1 };
+            let turn = match kind % 9 {
+                0..=2 => Turn::Timer(serial),
+                3 => Turn::Parallel(serial),
+                4 => Turn::Frame,
+                queue => Turn::Queued(QUEUES[usize::from(queue) - 5].1),
+            };
+            let first = Token { turn, picks: [0, shape][..usize::from(kind / 100)].into() };
+            (0..=usize::from(shape % 3))
+                .map(move |count| first.later(count).filter(|_| shape % 2 == 0).unwrap_or_else(|| first.clone()))
+        };
+        seeds.into_iter().flat_map(run).collect()
+    }
+
+    quickcheck! {
+        fn a_schedule_survives_being_written(jitter: Option<u16>, stem: Vec<(u8, u8, u8)>, cycle: Vec<(u8, u8, u8)>) -> bool {
+            let schedule = Schedule { jitter: jitter.map(u32::from), stem: tokens(stem), cycle: tokens(cycle) };
+            schedule.to_string().parse() == Ok(schedule)
+        }
+
+        fn a_damaged_schedule_is_refused_or_means_what_it_is_written_as(edits: Vec<(usize, usize)>) -> bool {
+            let alphabet: Vec<char> = "0129tnfpx-+/.:é ".chars().collect();
+            edits.into_iter().all(|(place, letter)| {
+                let mut text: Vec<char> = "1j4:d.t1-3.n2/1.px30:f".chars().collect();
+                let place = place % text.len();
+                text[place] = alphabet[letter % alphabet.len()];
+                String::from_iter(text).parse::<Schedule>().ok().is_none_or(|read| read.to_string().parse() == Ok(read))
+            })
+        }
+    }
+
+    #[test]
+    fn version_1_keeps_its_spelling() {
+        let text = "1j4:d.t1-3.n2/1.px30:m.f";
+        let schedule: Schedule = text.parse().unwrap();
+        assert_eq!((schedule.stem.len(), schedule.cycle.len(), schedule.to_string().as_str()), (35, 2, text));
+        assert_eq!(schedule.stem[3].turn, Turn::Timer(3));
+        assert_eq!(schedule.stem[4], Token { turn: Turn::Parallel(2), picks: [1].into() });
+    }
 }

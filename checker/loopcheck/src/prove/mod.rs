@@ -24,6 +24,7 @@ use trace::Trace;
 /// One item cannot be out of order, and above this no search would end within [`MAX_STATES`].
 const BOUNDS: RangeInclusive<usize> = 2..=4;
 const MAX_STATES: usize = 8_000_000;
+const ANY_LENGTH: &str = "runs of any length, queues of any length, any delays";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Options {
@@ -142,6 +143,15 @@ impl Prover {
     }
 }
 
+/// What a theorem is proved for, with the default options.
+pub fn default_scope(property: Property) -> String {
+    if Sketch::THEOREMS.contains(&property) {
+        ANY_LENGTH.into()
+    } else {
+        bounded_scope(Options::default().bound, property)
+    }
+}
+
 fn bounded_scope(bound: usize, property: Property) -> String {
     let runs = if property == Property::Progress { "fair runs" } else { "runs" };
     let items = if bound == 1 { "item" } else { "items" };
@@ -163,7 +173,7 @@ fn lift_bound(bounded: Judgement, sketches: &SketchGraph) -> Judgement {
     } else {
         OUT_OF_STATES
     };
-    let scope = "runs of any length, queues of any length, any delays".to_owned();
+    let scope = ANY_LENGTH.to_owned();
     Judgement { property, verdict, scope, states: sketches.states() }
 }
 

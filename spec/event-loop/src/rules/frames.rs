@@ -3,7 +3,9 @@
 use std::mem;
 
 use super::{Disabled, Observer, require};
+use crate::case;
 use crate::event::Event;
+use crate::manual::{Entry, Mark};
 use crate::mutant::Mutant;
 use crate::program::{Program, Queue, Work};
 use crate::state::{Checkpoint, EventLoop, FrameRequest, History, Phase, Running, Source, Task};
@@ -67,3 +69,46 @@ impl<P: Program> EventLoop<P> {
         Ok(Work::FrameCallback(request.callback))
     }
 }
+
+pub const RENDER_OPPORTUNITY: Entry = Entry {
+    id: "render-opportunity",
+    title: "Frames come when the browser likes",
+    mark: Mark::Choice,
+    guard: "At any moment.",
+    effect: "The browser may decide to draw. Many tasks can pass between two frames, or none; no rate is fixed, and a \
+        hidden page may get no frames at all.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#rendering-opportunity",
+    case: case!("render-opportunity.js"),
+};
+
+pub const RENDER_IS_TASK: Entry = Entry {
+    id: "render-is-task",
+    title: "A frame is one task",
+    mark: Mark::Guaranteed,
+    guard: "The browser has decided to draw.",
+    effect: "It queues a task on the rendering source, which waits its turn like any other. Microtasks run between \
+        the callbacks of that frame; other tasks do not.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#update-the-rendering",
+    case: case!("render-is-task.js"),
+};
+
+pub const RAF_SNAPSHOT: Entry = Entry {
+    id: "raf-snapshot",
+    title: "A frame runs the callbacks it began with",
+    mark: Mark::Guaranteed,
+    guard: "A frame reaches its animation callbacks.",
+    effect: "It fixes the list, and calls them in the order of request with one timestamp. A request made from then \
+        on belongs to a later frame.",
+    link: "https://html.spec.whatwg.org/multipage/imagebitmap-and-animations.html#run-the-animation-frame-callbacks",
+    case: case!("raf-snapshot.js"),
+};
+
+pub const RAF_CANCEL: Entry = Entry {
+    id: "raf-cancel",
+    title: "Cancelling works inside the frame",
+    mark: Mark::Guaranteed,
+    guard: "`cancelAnimationFrame` names a callback that has not started.",
+    effect: "It is dropped, even from the list of the frame that is running.",
+    link: "https://html.spec.whatwg.org/multipage/imagebitmap-and-animations.html#run-the-animation-frame-callbacks",
+    case: case!("raf-cancel.js"),
+};

@@ -1,17 +1,19 @@
 //! Every step that the machine can take. A rule is a guard and an effect; if its guard fails, nothing has changed.
 //!
-//! This file has the turn and the checkpoint. Its neighbours have the three kinds of work that the world queues.
+//! This file lists them. Its neighbours have the turn, the checkpoint, and the three kinds of work that the world
+//! queues, each followed by its entries in the manual.
 
-mod frames;
-mod parallel;
+pub(crate) mod checkpoint;
+pub(crate) mod frames;
+pub(crate) mod parallel;
 pub(crate) mod timers;
+pub(crate) mod turn;
 
-use std::{fmt, mem};
+use std::fmt;
 
 use crate::event::Event;
-use crate::mutant::Mutant;
 use crate::program::{Program, Queue, Work};
-use crate::state::{Checkpoint, EventLoop, History, Phase, Running, Serial, Source, Task, Timer, TimerCall};
+use crate::state::{Checkpoint, EventLoop, Phase, Running, Serial, Source, Task};
 
 #[derive(Clone, Debug)]
 pub enum Rule<P: Program> {
@@ -149,205 +151,5 @@ impl<P: Program> EventLoop<P> {
     fn enqueue(&mut self, source: Source, task: Task<P>, observe: &mut impl Observer<P>) {
         observe(Event::TaskQueued(source, task.item()));
         self.queue_mut(source).push(task);
-    }
-}
-
-/// The turn: <https://html.spec.whatwg.org/#event-loop-processing-model>
-impl<P: Program> EventLoop<P> {
-    /// `loop-turn`, `loop-pick-queue`, `source-fifo`: the oldest task of any one queue.
-    fn start_task(&mut self, source: Source, observe: &mut impl Observer<P>) -> Result<Option<Work<P>>, Disabled> {
-        require(self.is_between_turns() || self.is_mutant(Mutant::TwoTasksPerTurn) && self.turn_can_end())?;
-        let index = self.next_of(self.queue(source), Mutant::NewestTaskFirst);
-        if let Some(Task::Timer(timer)) = self.queue(source).iter().nth(index) {
-            require(self.time.timer_can_start(timer.deadline))?;
-        }
-        let task = self.queue_mut(source).take(index).ok_or(Disabled)?;
-
-        observe(Event::TaskStarted(source, task.item()));
-        self.history.reach(self.usual(&task));
-        let (running, work) = match task {
-            Task::Program { steps, deadline, .. } => {
-                if let Some(deadline) = deadline {
-                    self.time.start_task(deadline);
-                }
-                (Running::Plain, Some(Work::Task(steps)))
-            }
-            Task::NotifyRejected { promises, deadline, .. } => {
-                self.time.start_task(deadline);
-                (Running::Plain, Some(Work::NotifyRejected(promises)))
-            }
-            Task::Timer(Timer { serial, handle, callback, repeats, nesting, deadline, .. }) => {
-                self.time.start_timer(deadline);
-                let delay = deadline.delay;
-                let interval = repeats.then(|| TimerCall { serial, handle, callback: callback.clone(), delay });
-                (Running::Timer { nesting, interval }, Some(Work::Timer(callback)))
-            }
-            Task::Parallel(parallel) => (Running::Plain, Some(Work::Task(parallel.steps))),
-            Task::Frame => (Running::FrameBeforeCallbacks, None),
-        };
-        self.phase = Phase::Running(running);
-        Ok(work)
-    }
-
-    /// `loop-turn`: a checkpoint follows the task. `interval-rearm`: an interval is set again as its task's last step.
-    ///
-    /// ASSUMPTION (`interval-level-gap`): it keeps its nesting level even if a microtask ran, as in every engine.
-    fn finish_task(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
-        require(self.is_in_task_steps() && self.frame_snapshot.is_empty())?;
-        require(!matches!(self.phase, Phase::Running(Running::FrameBeforeCallbacks)))?;
-
-        if let Phase::Running(Running::Timer { nesting, interval: Some(interval) }) =
-            mem::replace(&mut self.phase, Phase::AfterTask)
-        {
-            self.arm(interval, true, nesting, observe);
-        }
-        observe(Event::TaskFinished);
-        if !self.is_mutant(Mutant::NoCheckpointAfterTask) {
-            self.start_checkpoint(observe);
-        }
-        Ok(())
-    }
-
-    /// `loop-turn`. Scripts take no time, so time passes here.
-    fn end_turn(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
-        require(self.turn_can_end())?;
-
-        self.phase = Phase::BetweenTurns;
-        self.time.pass();
-        observe(Event::TurnEnded);
-        Ok(())
-    }
-
-    fn turn_can_end(&self) -> bool {
-        matches!(self.phase, Phase::AfterTask) && self.checkpoint == Checkpoint::Outside
-    }
-
-    /// The index of the oldest item, unless the mutant is on.
-    fn next_of<T>(&self, queue: &impl Queue<T>, newest_first: Mutant) -> usize {
-        if self.is_mutant(newest_first) { queue.iter().count().saturating_sub(1) } else { 0 }
-    }
-
-    /// `window-message` and its like: the task is queued during the call.
-    ///
-    /// <https://html.spec.whatwg.org/#queue-a-task>
-    fn queue_task(&mut self, source: Source, steps: P::Task, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
-        require((self.program_has_control() || self.is_between_turns()) && !source.is_fed_in_parallel())?;
-
-        let (deadline, usual) = match source {
-            Source::UserInteraction => (None, self.history.usually_after(History::USUAL_INPUT)),
-            _ => (Some(self.time.add_task()), self.history.usually_after(0)),
-        };
-        self.enqueue(source, Task::Program { steps, deadline, usual }, observe);
-        if self.is_between_turns() {
-            self.time.pass();
-        }
-        Ok(())
-    }
-
-    fn busy(&mut self, milliseconds: u32, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
-        require(self.program_has_control())?;
-
-        self.time.spend(milliseconds);
-        self.history.spend(milliseconds);
-        observe(Event::TimePassed(milliseconds));
-        Ok(())
-    }
-}
-
-/// Scripts and microtasks: <https://html.spec.whatwg.org/#perform-a-microtask-checkpoint>
-impl<P: Program> EventLoop<P> {
-    /// <https://html.spec.whatwg.org/#prepare-to-run-script>
-    fn call_back(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
-        require(self.program_has_control())?;
-
-        self.stack += 1;
-        observe(Event::ScriptEntered);
-        Ok(())
-    }
-
-    /// `checkpoint-after-callback`: <https://html.spec.whatwg.org/#clean-up-after-running-script>
-    fn return_from_callback(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
-        require(self.program_has_control() && self.stack > 0)?;
-
-        self.stack -= 1;
-        observe(Event::ScriptLeft);
-        if self.stack == 0 || self.is_mutant(Mutant::CheckpointInScript) {
-            self.start_checkpoint(observe);
-        }
-        Ok(())
-    }
-
-    /// `microtask-fifo`: <https://html.spec.whatwg.org/#queue-a-microtask>
-    fn queue_microtask(&mut self, microtask: P::Microtask, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
-        require(self.program_has_control())?;
-
-        observe(Event::MicrotaskQueued(&microtask));
-        if self.is_mutant(Mutant::DrainOnce) && self.is_in_checkpoint() {
-            self.held_microtasks.push(microtask);
-        } else {
-            self.microtasks.push(microtask);
-        }
-        Ok(())
-    }
-
-    /// `checkpoint-drain`, steps 1 and 2: the flag keeps a checkpoint from starting inside another.
-    fn start_checkpoint(&mut self, observe: &mut impl Observer<P>) {
-        if self.checkpoint == Checkpoint::Outside {
-            self.checkpoint = Checkpoint::BetweenMicrotasks;
-            observe(Event::CheckpointStarted);
-        }
-    }
-
-    /// `checkpoint-drain`, step 3.
-    fn run_microtask(&mut self, observe: &mut impl Observer<P>) -> Result<Work<P>, Disabled> {
-        require(self.checkpoint == Checkpoint::BetweenMicrotasks)?;
-        let index = self.next_of(&self.microtasks, Mutant::NewestMicrotaskFirst);
-        let microtask = self.microtasks.take(index).ok_or(Disabled)?;
-
-        self.checkpoint = Checkpoint::InMicrotask;
-        observe(Event::MicrotaskStarted(&microtask));
-        Ok(Work::Microtask(microtask))
-    }
-
-    fn finish_microtask(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
-        require(self.checkpoint == Checkpoint::InMicrotask && self.stack == 0)?;
-
-        self.checkpoint = Checkpoint::BetweenMicrotasks;
-        observe(Event::MicrotaskFinished);
-        Ok(())
-    }
-
-    /// `checkpoint-drain`, from step 4, and `rejection-notify`:
-    /// <https://html.spec.whatwg.org/#notify-about-rejected-promises>
-    fn end_checkpoint(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
-        require(self.checkpoint == Checkpoint::BetweenMicrotasks && self.microtasks.is_empty())?;
-
-        if !self.rejected.is_empty() {
-            let promises = mem::take(&mut self.rejected).iter().cloned().collect();
-            let (deadline, usual) = (self.time.add_task(), self.history.usually_after(0));
-            self.enqueue(Source::DomManipulation, Task::NotifyRejected { promises, deadline, usual }, observe);
-        }
-        if self.is_mutant(Mutant::DrainOnce) {
-            self.microtasks = mem::take(&mut self.held_microtasks);
-        }
-        self.checkpoint = Checkpoint::Outside;
-        observe(Event::CheckpointEnded);
-        Ok(())
-    }
-
-    /// <https://html.spec.whatwg.org/#the-hostpromiserejectiontracker-implementation>, "reject".
-    fn reject(&mut self, promise: P::Promise) -> Result<(), Disabled> {
-        require(self.program_has_control())?;
-
-        self.rejected.push(promise);
-        Ok(())
-    }
-
-    /// `rejection-race`: the same, "handle". A promise that is already in a task stays there.
-    fn handle(&mut self, promise: &P::Promise) -> Result<(), Disabled> {
-        require(self.program_has_control())?;
-
-        self.rejected.take_where(|rejected| rejected == promise);
-        Ok(())
     }
 }

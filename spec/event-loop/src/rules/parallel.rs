@@ -1,7 +1,9 @@
 //! Steps that run in parallel and end in a networking task: <https://html.spec.whatwg.org/#in-parallel>
 
 use super::{Disabled, Observer, require};
+use crate::case;
 use crate::event::Event;
+use crate::manual::{Entry, Mark};
 use crate::program::{Program, Queue};
 use crate::state::{EventLoop, History, Parallel, Serial, Source, Task};
 
@@ -38,3 +40,35 @@ impl<P: Program> EventLoop<P> {
         Ok(())
     }
 }
+
+pub const PARALLEL_ENQUEUE: Entry = Entry {
+    id: "parallel-enqueue",
+    title: "Work outside the loop takes any time",
+    mark: Mark::Choice,
+    guard: "The program starts something that the browser does in parallel, such as a request.",
+    effect: "Nothing is queued yet. The task is queued when that work ends, so the moment of your call says nothing \
+        about its place in line.",
+    link: "https://html.spec.whatwg.org/multipage/infrastructure.html#in-parallel",
+    case: case!("parallel-enqueue.js"),
+};
+
+pub const NET_ANY_ORDER: Entry = Entry {
+    id: "net-any-order",
+    title: "Responses come in any order",
+    mark: Mark::Choice,
+    guard: "Requests are in flight.",
+    effect: "Any one of them may be the next to queue its networking task, whichever was sent first.",
+    link: "https://fetch.spec.whatwg.org/#queue-a-fetch-task",
+    case: case!("net-any-order.js"),
+};
+
+pub const FETCH_ABORT: Entry = Entry {
+    id: "fetch-abort",
+    title: "Aborted work delivers nothing",
+    mark: Mark::Guaranteed,
+    guard: "Work in parallel is cancelled before its task starts.",
+    effect: "Its result never reaches the program, even if the task was queued already. The theorems cover this step, \
+        but no program that `check` accepts can take it, since a request with a `signal` is refused.",
+    link: "https://fetch.spec.whatwg.org/#abort-fetch",
+    case: None,
+};

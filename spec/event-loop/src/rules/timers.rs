@@ -1,7 +1,9 @@
 //! Timers: <https://html.spec.whatwg.org/#timers>
 
 use super::{Disabled, Observer, require};
+use crate::case;
 use crate::event::Event;
+use crate::manual::{Entry, Mark};
 use crate::mutant::Mutant;
 use crate::program::{Program, Queue};
 use crate::state::{Checkpoint, EventLoop, Phase, Running, Serial, Source, Task, Timer, TimerCall};
@@ -10,8 +12,19 @@ use crate::state::{Checkpoint, EventLoop, Phase, Running, Serial, Source, Task, 
 pub(crate) const UNCLAMPED_LEVELS: u8 = 5;
 const CLAMPED_DELAY: u32 = 4;
 
+pub(crate) fn clamped(delay: u32, caller_level: u8) -> u32 {
+    if caller_level > UNCLAMPED_LEVELS { delay.max(CLAMPED_DELAY) } else { delay }
+}
+
 impl<P: Program> EventLoop<P> {
     /// `timer-nesting`: a microtask is itself the running task, so a timer that it sets has caller level 0.
+    pub(crate) fn caller_level(&self) -> u8 {
+        match (self.checkpoint, &self.phase) {
+            (Checkpoint::Outside, Phase::Running(Running::Timer { nesting, .. })) => *nesting,
+            _ => 0,
+        }
+    }
+
     pub(super) fn set_timer(
         &mut self,
         handle: P::Handle,
@@ -22,10 +35,7 @@ impl<P: Program> EventLoop<P> {
     ) -> Result<(), Disabled> {
         require(self.program_has_control())?;
 
-        let caller_level = match (self.checkpoint, &self.phase) {
-            (Checkpoint::Outside, Phase::Running(Running::Timer { nesting, .. })) => *nesting,
-            _ => 0,
-        };
+        let caller_level = self.caller_level();
         self.history.timers += 1;
         self.arm(TimerCall { serial: self.history.timers, handle, callback, delay }, repeats, caller_level, observe);
         Ok(())
@@ -36,7 +46,7 @@ impl<P: Program> EventLoop<P> {
     /// <https://html.spec.whatwg.org/#timer-initialisation-steps>
     pub(super) fn arm(&mut self, timer: TimerCall<P>, repeats: bool, caller_level: u8, observe: &mut impl Observer<P>) {
         let TimerCall { serial, handle, callback, delay } = timer;
-        let delay = if caller_level > UNCLAMPED_LEVELS { delay.max(CLAMPED_DELAY) } else { delay };
+        let delay = clamped(delay, caller_level);
         let nesting = caller_level.min(UNCLAMPED_LEVELS) + 1;
 
         observe(Event::TimerSet { serial, handle: &handle, callback: &callback, delay });
@@ -88,3 +98,79 @@ impl<P: Program> EventLoop<P> {
         })
     }
 }
+
+pub const TIMER_NOT_EARLY: Entry = Entry {
+    id: "timer-not-early",
+    title: "A delay is a minimum",
+    mark: Mark::Guaranteed,
+    guard: "`setTimeout` or `setInterval` is called.",
+    effect: "A wait begins outside the loop. No task exists yet, and none will until at least the delay has gone by.",
+    link: "https://html.spec.whatwg.org/multipage/timers-and-user-prompts.html#run-steps-after-a-timeout",
+    case: case!("timer-not-early.js"),
+};
+
+pub const TIMER_PADDING: Entry = Entry {
+    id: "timer-padding",
+    title: "A timer may be late",
+    mark: Mark::Choice,
+    guard: "A timer's delay has gone by.",
+    effect: "Its task is queued now or at any later moment. A timer with a longer delay that was set first can \
+        therefore win, and so can a task of any other source.",
+    link: "https://html.spec.whatwg.org/multipage/timers-and-user-prompts.html#run-steps-after-a-timeout",
+    case: case!("timer-padding.js"),
+};
+
+pub const TIMER_ORDER: Entry = Entry {
+    id: "timer-order",
+    title: "Earlier and no longer goes first",
+    mark: Mark::Guaranteed,
+    guard: "One timer was set before another, with the same delay or a shorter one.",
+    effect: "The later timer is held back until the earlier has been queued. This compares delays and not due times, \
+        and it is the only order between timers that is promised.",
+    link: "https://html.spec.whatwg.org/multipage/timers-and-user-prompts.html#run-steps-after-a-timeout",
+    case: case!("timer-order.js"),
+};
+
+pub const TIMER_NESTING: Entry = Entry {
+    id: "timer-nesting",
+    title: "Timers count how deep they are nested",
+    mark: Mark::Guaranteed,
+    guard: "A timer is set directly from a timer's callback.",
+    effect: "Its nesting level is one more than that timer's. Set from anywhere else, a microtask included, it has \
+        level 1. Some engines carry the level through microtasks; the machine follows the text.",
+    link: "https://html.spec.whatwg.org/multipage/timers-and-user-prompts.html#timer-initialisation-steps",
+    case: case!("timer-nesting.js"),
+};
+
+pub const TIMER_CLAMP: Entry = Entry {
+    id: "timer-clamp",
+    title: "Deep timers wait at least 4 ms",
+    mark: Mark::Guaranteed,
+    guard: "A timer whose level is above 5 sets a timer for less than 4 ms.",
+    effect: "The delay becomes 4 ms. A chain of `setTimeout(f, 0)` thus gets six links with no delay before the clamp \
+        starts.",
+    link: "https://html.spec.whatwg.org/multipage/timers-and-user-prompts.html#timer-initialisation-steps",
+    case: case!("timer-clamp.js"),
+};
+
+pub const TIMER_CLEAR: Entry = Entry {
+    id: "timer-clear",
+    title: "Clearing works until the callback starts",
+    mark: Mark::Guaranteed,
+    guard: "`clearTimeout` or `clearInterval` is given the id of a live timer.",
+    effect: "That timer makes no further call, even if it is already due or queued. Either function clears either \
+        kind.",
+    link: "https://html.spec.whatwg.org/multipage/timers-and-user-prompts.html#dom-cleartimeout",
+    case: case!("timer-clear.js"),
+};
+
+pub const INTERVAL_REARM: Entry = Entry {
+    id: "interval-rearm",
+    title: "An interval is set again after each call",
+    mark: Mark::Guaranteed,
+    guard: "An interval's callback and its microtasks are done, and it was not cleared.",
+    effect: "It is set afresh, one level deeper. It has one wait at a time, so missed calls never bunch up, and it \
+        queues behind an equal timer that its callback set.",
+    link: "https://html.spec.whatwg.org/multipage/timers-and-user-prompts.html#timer-initialisation-steps",
+    case: case!("interval-rearm.js"),
+};

@@ -9,6 +9,9 @@ mod zone;
 
 use clocks::Clocks;
 
+use crate::case;
+use crate::manual::{Entry, Mark};
+
 /// When something falls due: `delay` milliseconds after the moment `since`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Deadline {
@@ -118,3 +121,14 @@ impl Time {
         }
     }
 }
+
+pub const TIME_JITTER: Entry = Entry {
+    id: "time-jitter",
+    title: "Lateness has a bound",
+    mark: Mark::Assumption,
+    guard: "A timer is due, or the program has queued a task.",
+    effect: "It runs within `--jitter` milliseconds, 4 unless you say otherwise. The network, the user and frames \
+        have no such bound. No standard promises this: `--strict` removes it, and the claim below then fails.",
+    link: "https://html.spec.whatwg.org/multipage/timers-and-user-prompts.html#run-steps-after-a-timeout",
+    case: case!("time-jitter.js"),
+};

@@ -58,7 +58,7 @@ fn print(vm: &mut Vm, text: String) -> JsResult {
 }
 
 pub(super) fn print_at(vm: &mut Vm, text: String, at: Site) -> JsResult<()> {
-    vm.spend(LINE_WORK + text.len() as u64 / 2).map(|()| browser(vm).print(text, at))
+    vm.spend(LINE_WORK + text.len() as u64 / 2).map(|()| crate::record::print(vm, text, at))
 }
 
 fn change(vm: &mut Vm, effect: impl FnOnce(&mut ConsoleState)) -> JsResult {

@@ -68,6 +68,7 @@ impl Dispatch {
         while !is_set(vm, self.event, event::STOPPED_IMMEDIATELY) {
             if let Some(listener) = self.listeners.pop() {
                 if is_set(vm, listener, target::REMOVED) {
+                    browser(vm).cite(&super::manual::DISPATCH_SNAPSHOT);
                     continue;
                 }
                 if is_set(vm, listener, target::ONCE) {

@@ -70,6 +70,7 @@ pub(crate) fn summary(vm: &mut Vm, exception: Value) -> JsResult<String> {
 
 /// `error-report`. There is no event for an exception inside an `error` listener.
 pub(crate) fn error_dispatch(vm: &mut Vm, exception: Value, at: Site) -> JsResult<Option<Dispatch>> {
+    browser(vm).cite(&super::manual::ERROR_REPORT);
     let message = format!("Uncaught {}", summary(vm, exception)?);
     if std::mem::replace(&mut browser(vm).world.is_reporting_error, true) {
         return log_error(vm, message, at).map(|()| None);

@@ -129,6 +129,7 @@ pub(super) fn start(vm: &mut Vm, port: Ref) {
         .filter_map(|message| (!std::mem::replace(&mut message.is_deliverable, true)).then_some(message.at))
         .collect();
     for at in released {
+        browser(vm).cite(&super::manual::PORT_ENABLE);
         browser(vm).apply(Rule::QueueTask(Source::Port, Task::PortMessage { at }));
     }
 }
@@ -136,6 +137,7 @@ pub(super) fn start(vm: &mut Vm, port: Ref) {
 /// `port-close`.
 fn close(vm: &mut Vm, call: &Call) -> JsResult {
     let port = this_port(vm, call)?;
+    browser(vm).cite(&super::manual::PORT_CLOSE);
     for end in vm.slot(port, ENTANGLED).as_object().into_iter().chain([port]) {
         vm.set_slot(end, ENTANGLED, Value::Undefined);
     }

@@ -6,6 +6,7 @@ mod encoding;
 mod errors;
 mod event;
 mod fetch;
+pub(crate) mod manual;
 mod messages;
 mod target;
 mod timers;

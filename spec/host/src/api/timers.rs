@@ -47,6 +47,9 @@ fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
     };
     // `timer-convert`.
     let delay = vm.to_int32(call.argument(1))?.max(0).cast_unsigned();
+    if !call.argument(1).is_undefined() && vm.as_number(call.argument(1)) != Some(delay.into()) {
+        browser(vm).cite(&super::manual::TIMER_CONVERT);
+    }
     let callback = Callback { function, arguments: call.rest(2).into(), at: vm.site() };
     let handle = browser(vm).next_handle(Counter::Timer);
     browser(vm).apply(Rule::SetTimer { handle, delay, repeats, callback });

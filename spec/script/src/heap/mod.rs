@@ -125,6 +125,12 @@ impl Heap {
         self.patched.len()
     }
 
+    /// Every coroutine, garbage included.
+    pub fn coroutines(&self) -> impl Iterator<Item = Ref> {
+        let cells = self.base_coroutines.iter().chain(&self.young).copied();
+        cells.filter(|&cell| matches!(self.peek(cell), Cell::Coroutine(_)))
+    }
+
     /// Where each async function that has not finished is waiting.
     pub fn suspended(&self) -> BTreeSet<Site> {
         let waiting = self.base_coroutines.iter().chain(&self.young).filter_map(|&cell| match self.peek(cell) {

@@ -39,6 +39,11 @@ pub(crate) struct Coroutine {
 }
 
 impl Coroutine {
+    /// Its function, the instruction that it will go on from, and its live registers.
+    pub(super) fn saved(&self) -> Option<(Ref, Label, &[(Reg, Value)])> {
+        self.frame.as_ref().map(|frame| (frame.closure, frame.pc, &*frame.registers))
+    }
+
     pub fn close(&mut self, state: CoroutineState) {
         (self.state, self.frame) = (state, None);
     }

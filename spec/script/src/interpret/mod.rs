@@ -3,6 +3,7 @@
 //! A call from JavaScript to JavaScript pushes a frame and stays in one Rust loop. A call from a native function
 //! starts a new *activation* of that loop.
 
+mod backtrace;
 mod bindings;
 mod call;
 mod classes;
@@ -14,6 +15,7 @@ mod operators;
 mod stack;
 mod watchdog;
 
+pub use backtrace::Named;
 pub(crate) use coroutine::{Coroutine, CoroutineState};
 pub use stack::STACK_BYTES;
 pub(crate) use stack::Stack;

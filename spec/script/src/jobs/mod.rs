@@ -4,10 +4,12 @@
 
 mod async_generator;
 mod promise;
+mod view;
 
 pub(crate) use async_generator::Request;
 pub use promise::PromiseState;
 pub(crate) use promise::{Promise, Reaction};
+pub use view::{Clause, Waiting};
 
 use crate::bytecode::Resumption;
 use crate::{JsResult, Ref, Site, Value, Vm, caught};

@@ -17,7 +17,7 @@ pub enum PromiseState {
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Promise {
     state: PromiseState,
-    reactions: Vec<Reaction>,
+    pub(super) reactions: Vec<Reaction>,
     is_handled: bool,
 }
 

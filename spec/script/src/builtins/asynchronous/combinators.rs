@@ -33,6 +33,7 @@ pub(super) fn install(vm: &mut Vm) {
 }
 
 fn combine(vm: &mut Vm, call: &Call, combinator: Combinator) -> JsResult {
+    vm.host.cite(crate::Clause::Combinator);
     let [promise, resolve, reject] = vm.new_resolvers(call.this)?;
     if let Err(reason) = caught(subscribe(vm, call, combinator, resolve, reject))? {
         vm.call(reject, Value::Undefined, &[reason])?;

@@ -89,6 +89,7 @@ fn then(vm: &mut Vm, call: &Call) -> JsResult {
 fn finally(vm: &mut Vm, call: &Call) -> JsResult {
     /// Calls the callback, waits for its result, and then lets `pass` hand the original outcome on.
     fn settle_after(vm: &mut Vm, call: &Call, pass: NativeFn) -> JsResult {
+        vm.host.cite(crate::Clause::Finally);
         let [callback, class] = vm.captured(call);
         let result = vm.call(callback, Value::Undefined, &[])?;
         let promise = vm.promise_resolve(object(class), result)?;

@@ -1,0 +1,2 @@
+console.log("import");
+queueMicrotask(() => console.log("its microtask"));

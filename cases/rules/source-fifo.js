@@ -1,0 +1,3 @@
+// @claim output "a", "b", "c"
+onmessage = (event) => console.log(event.data);
+for (const letter of "abc") postMessage(letter);

@@ -1,0 +1,140 @@
+//! The arguments of `loopcheck check`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+
+use super::{Timing, parse_seconds, print, print_json, refuse};
+use crate::check::{Settings, check, dot};
+use crate::load::{self, Claim};
+use crate::problem::Problem;
+use crate::report::{SCHEMA, Status};
+use crate::source::Source;
+
+pub const LIST: usize = 20;
+pub const MAX_STATES: usize = 5_000_000;
+
+#[derive(Args)]
+pub struct CheckArguments {
+    /// Files or folders; `-` is standard input
+    #[arg(value_name = "PATH", required_unless_present = "eval")]
+    paths: Vec<PathBuf>,
+    /// Check this code
+    #[arg(short, long, value_name = "CODE", allow_hyphen_values = true)]
+    eval: Option<String>,
+    /// A claim that must hold, such as 'always "a" before "b"'; may be repeated
+    #[arg(long, value_parser = parse_claim)]
+    claim: Vec<Claim>,
+    /// Whose event loop to use
+    #[arg(long, value_enum, default_value_t = Host::Browser)]
+    host: Host,
+    #[command(flatten)]
+    timing: Timing,
+    /// Stop at the first finding
+    #[arg(long)]
+    first: bool,
+    /// How many outcomes to list [default: 20, or 1000 with --json]
+    #[arg(long, value_name = "N")]
+    list: Option<usize>,
+    /// Print one JSON object for each program
+    #[arg(long)]
+    json: bool,
+    /// Also write the state graph of one program to this file, for Graphviz
+    #[arg(long, value_name = "OUT")]
+    dot: Option<PathBuf>,
+    /// Use at most this many threads; the search uses one
+    #[arg(long, value_name = "N")]
+    jobs: Option<std::num::NonZeroUsize>,
+    /// Use no reduction; the search uses none
+    #[arg(long)]
+    no_reduce: bool,
+    /// Give up after this many states
+    #[arg(long, value_name = "N", default_value_t = MAX_STATES)]
+    max_states: usize,
+    /// Give up on a program after this long
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = parse_seconds)]
+    max_time: Duration,
+    /// Give up on a program that needs more than this, such as 512M
+    #[arg(long, value_name = "SIZE", default_value = "2G", value_parser = parse_size)]
+    max_memory: usize,
+    #[arg(long, hide = true)]
+    quirks: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Host {
+    /// The HTML standard's
+    Browser,
+    #[value(hide = true)]
+    Node,
+}
+
+fn parse_claim(text: &str) -> Result<Claim, String> {
+    Claim::parse(text, false).map_err(|(message, _)| message)
+}
+
+fn parse_size(text: &str) -> Result<usize, &'static str> {
+    let text = text.to_ascii_uppercase();
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let power =
+        ["", "K", "M", "G", "T"].iter().position(|&prefix| prefix == unit.trim_end_matches('B').trim_end_matches('I'));
+    let bytes = number.trim().parse::<f64>().ok().zip(power).map(|(number, power)| number * 1024f64.powi(power as i32));
+    bytes.filter(|&bytes| bytes >= 1.0).map(|bytes| bytes as usize).ok_or("expected a size such as 512M or 2G")
+}
+
+pub fn check_all(arguments: &CheckArguments) -> Status {
+    if arguments.host == Host::Node {
+        return refuse(&Problem::new("Node's event loop (`--host node`) is not supported"));
+    }
+    if arguments.quirks.is_some() {
+        return refuse(&Problem::new("`--quirks` is not supported"));
+    }
+    let settings = Settings {
+        jitter: arguments.timing.jitter(),
+        claims: arguments.claim.clone(),
+        first: arguments.first,
+        list: arguments.list.unwrap_or(if arguments.json { 1000 } else { LIST }),
+        max_states: arguments.max_states,
+        max_time: arguments.max_time,
+        max_memory: arguments.max_memory,
+    };
+    let inline = arguments.eval.iter().map(|code| ("<eval>".to_owned(), Ok(Source::new("<eval>", "<eval>", code))));
+    let files = arguments.paths.iter().flat_map(|path| load::programs(path));
+    let programs: Vec<_> = inline.chain(files).collect();
+    if arguments.dot.is_some() && programs.len() > 1 {
+        return refuse(&Problem::new(format!("`--dot` draws one program, and {} were given", programs.len())));
+    }
+
+    let mut worst = Status::Passes;
+    for (index, (file, source)) in programs.into_iter().enumerate() {
+        let result = source.and_then(|source| {
+            arguments.dot.iter().try_for_each(|out| write_dot(out, source.clone(), &settings))?;
+            check(source, &settings)
+        });
+        match (&result, arguments.json) {
+            (Ok(report), true) => print_json(report),
+            (Ok(report), false) => print(format_args!("{}{report}", if index > 0 { "\n\n" } else { "" })),
+            (Err(problem), true) => {
+                print_json(&serde_json::json!({ "schema": SCHEMA, "file": file, "error": problem }))
+            }
+            (Err(_), false) => {}
+        }
+        worst = worst.max(result.map_or_else(|problem| refuse(&problem), |report| report.status()));
+    }
+    worst
+}
+
+fn write_dot(out: &Path, source: Source, settings: &Settings) -> Result<(), Problem> {
+    let cannot = |why: &dyn std::fmt::Display| Problem::new(format!("cannot write {}: {why}", out.display()));
+    if out.canonicalize().is_ok_and(|out| source.path.canonicalize().is_ok_and(|program| program == out)) {
+        return Err(cannot(&"it is the program itself"));
+    }
+    let drawing = dot::draw(source, settings)?;
+    std::fs::write(out, drawing.dot).map_err(|error| cannot(&error))?;
+    if let Some(note) = drawing.note {
+        _ = writeln!(anstream::stderr(), "note: {note}");
+    }
+    Ok(())
+}

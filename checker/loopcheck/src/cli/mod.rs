@@ -1,0 +1,145 @@
+//! The command line. Internal: it is public only so that the binary can call it.
+
+mod check;
+mod explain;
+
+use std::io::Write;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+use serde::Serialize;
+
+use self::check::{CheckArguments, check_all};
+use self::explain::{ExplainArguments, explain_one};
+use crate::problem::Problem;
+use crate::report::Status;
+use crate::{manual, prove};
+
+/// A model checker for JavaScript's event loop.
+#[derive(Parser)]
+#[command(name = "loopcheck", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List every order that a program can print, judge its claims, and find its faults
+    #[command(
+        after_help = "Exit status: 0 all is well, 1 a claim fails or there is a finding, 2 bad or unsupported input, 3 undecided."
+    )]
+    Check(CheckArguments),
+    /// Prove the event loop's own theorems, for all programs
+    Prove(ProveArguments),
+    /// Show one run step by step: each rule, the stack, the queues, and what is printed
+    #[command(after_help = "Exit status: 0 the run is shown to its end or its cycle, 2 bad input, 3 it was cut short.")]
+    Explain(ExplainArguments),
+    /// List the rules of the machine, or give one in full
+    Rules(RulesArguments),
+}
+
+#[derive(Args)]
+struct Timing {
+    /// How many milliseconds late a due timer or a queued task may run
+    #[arg(long, value_name = "MS", default_value_t = 4, value_parser = clap::value_parser!(u32).range(..=i64::from(i32::MAX)))]
+    jitter: u32,
+    /// Let anything run any time late, which leaves only what the standard promises
+    #[arg(long, conflicts_with = "jitter")]
+    strict: bool,
+}
+
+impl Timing {
+    fn jitter(&self) -> Option<u32> {
+        (!self.strict).then_some(self.jitter)
+    }
+}
+
+#[derive(Args)]
+struct RulesArguments {
+    /// A rule, such as timer-order
+    id: Option<String>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Print the whole manual, as Markdown
+    #[arg(long, conflicts_with_all = ["id", "json"])]
+    markdown: bool,
+}
+
+#[derive(Args)]
+struct ProveArguments {
+    /// How many items may be pending at once, for the theorems that have a bound
+    #[arg(long, value_name = "N", default_value_t = prove::Options::default().bound)]
+    bound: usize,
+    /// Break one rule of the machine, to see which theorems depend on it
+    #[arg(long, value_name = "NAME")]
+    mutant: Option<String>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text
+        .parse()
+        .ok()
+        .filter(|&seconds| seconds > 0.0)
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("expected a positive number of seconds")
+}
+
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    // Parsing, compiling and running all recurse as deep as the program nests.
+    let worker = std::thread::Builder::new().stack_size(loopcheck_script::STACK_BYTES).spawn(|| match command {
+        Command::Check(arguments) => check_all(&arguments).code(),
+        Command::Prove(arguments) => prove_all(arguments),
+        Command::Explain(arguments) => explain_one(&arguments).unwrap_or_else(|problem| refuse(&problem)).code(),
+        Command::Rules(arguments) => rules(&arguments).code(),
+    });
+    match worker.map(|worker| worker.join()) {
+        Ok(Ok(code)) => code.into(),
+        Ok(Err(panic)) => std::panic::resume_unwind(panic),
+        Err(error) => refuse(&Problem::new(format!("cannot start a thread: {error}"))).code().into(),
+    }
+}
+
+/// A reader that has closed the pipe wants no more, and the exit status still says what was found.
+fn print(text: impl std::fmt::Display) {
+    _ = anstream::stdout().write_all(text.to_string().as_bytes());
+}
+
+fn print_json(value: &impl Serialize) {
+    print(serde_json::to_string(value).expect("a report is plain data") + "\n");
+}
+
+fn refuse(problem: &Problem) -> Status {
+    _ = writeln!(anstream::stderr(), "{}", problem.render());
+    Status::BadInput
+}
+
+fn prove_all(ProveArguments { bound, mutant, json }: ProveArguments) -> u8 {
+    let proofs = match prove::prove(&prove::Options { bound, mutant }) {
+        Ok(proofs) => proofs,
+        Err(message) => return refuse(&Problem::new(message)).code(),
+    };
+    if json {
+        print_json(&proofs.to_json())
+    } else {
+        print(proofs.render())
+    }
+    proofs.exit_status()
+}
+
+fn rules(arguments: &RulesArguments) -> Status {
+    match (arguments.id.as_deref().map(manual::find), arguments.json) {
+        (Some(Err(problem)), _) => return refuse(&problem),
+        (Some(Ok(entry)), true) => print_json(&manual::to_json([entry].into_iter())),
+        (Some(Ok(entry)), false) => print(manual::article(entry)),
+        (None, true) => print_json(&manual::to_json(manual::entries())),
+        (None, false) => print(if arguments.markdown { manual::page() } else { manual::index() }),
+    }
+    Status::Passes
+}

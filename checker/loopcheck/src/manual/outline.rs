@@ -1,0 +1,78 @@
+//! The order in which the rules are taught.
+
+use loopcheck_host::manual::*;
+
+pub struct Chapter {
+    pub title: &'static str,
+    pub lead: &'static str,
+    pub entries: &'static [&'static Entry],
+}
+
+pub const CHAPTERS: &[Chapter] = &[
+    Chapter {
+        title: "Tasks",
+        lead: "A task is a piece of work that the loop starts on an empty stack. Its *source* says what kind it is: \
+            a timer, a message, the network, a frame.",
+        entries: &[&LOOP_TURN, &RUN_TO_COMPLETION, &SOURCE_FIFO, &LOOP_PICK_QUEUE],
+    },
+    Chapter {
+        title: "Microtasks",
+        lead: "A microtask is work that has to be done before the loop moves on. Running all of them is called a \
+            *checkpoint*.",
+        entries: &[&MICROTASK_FIFO, &CHECKPOINT_DRAIN, &CHECKPOINT_AFTER_CALLBACK],
+    },
+    Chapter {
+        title: "Promises",
+        lead: "Promises add no choices. To find the order, count how many times each piece of code goes through the \
+            microtask queue.",
+        entries: &[&JOB_REACTION, &JOB_AWAIT, &JOB_THENABLE, &JOB_FINALLY, &JOB_COMBINATORS, &JOB_ASYNC_GENERATOR],
+    },
+    Chapter {
+        title: "Timers",
+        lead: "A timer has two lives: first it waits beside the loop, and then it is a task in a queue.",
+        entries: &[
+            &TIMER_NOT_EARLY,
+            &TIMER_ORDER,
+            &TIMER_PADDING,
+            &TIME_JITTER,
+            &TIMER_CLEAR,
+            &INTERVAL_REARM,
+            &TIMER_CLAMP,
+            &TIMER_NESTING,
+            &TIMER_CONVERT,
+            &TIME_BUSY,
+        ],
+    },
+    Chapter {
+        title: "The network",
+        lead: "Most races in real programs start here, because nothing orders one request against another.",
+        entries: &[&PARALLEL_ENQUEUE, &NET_ANY_ORDER, &FETCH_RESPONSE, &FETCH_BODY, &FETCH_ABORT],
+    },
+    Chapter {
+        title: "Frames",
+        lead: "Drawing is not a phase that follows every task. It is one more source of tasks.",
+        entries: &[&RENDER_OPPORTUNITY, &RENDER_IS_TASK, &RAF_SNAPSHOT, &RAF_CANCEL],
+    },
+    Chapter {
+        title: "Messages and events",
+        lead: "A message is the most direct way to queue a task. An event is no task at all, only a series of calls \
+            made by whoever dispatches it.",
+        entries: &[&WINDOW_MESSAGE, &PORT_UNSHIPPED, &PORT_ENABLE, &PORT_CLOSE, &DISPATCH_SNAPSHOT],
+    },
+    Chapter {
+        title: "Errors",
+        lead: "An exception is reported within its turn. A rejection is given until a later task to find a handler.",
+        entries: &[&ERROR_REPORT, &ERROR_ORDER, &REJECTION_NOTIFY, &REJECTION_RACE, &REJECTION_HANDLED],
+    },
+    Chapter {
+        title: "Modules",
+        lead: "Loading is done by the network, and running by the rules for promises.",
+        entries: &[&MODULE_ORDER, &MODULE_AWAIT, &IMPORT_DYNAMIC],
+    },
+    Chapter {
+        title: "Starvation and fairness",
+        lead: "A loop is *starved* when one turn never ends. An endless series of turns starves nothing, provided \
+            that the browser is fair, and only fair runs count as outcomes.",
+        entries: &[&STARVE_MICROTASK, &STARVE_SYNC, &FAIR_QUEUES, &FAIR_WORLD, &FAIR_TIME],
+    },
+];

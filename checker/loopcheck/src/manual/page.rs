@@ -1,0 +1,52 @@
+//! `docs/semantics.md`. The prose around the rules is in `page.md`.
+
+use loopcheck_event_loop::proof::Property;
+use loopcheck_host::manual::{Entry, Mark};
+
+use super::outline::CHAPTERS;
+use super::{entries, steps, wrapped};
+use crate::prove::default_scope;
+
+const WIDTH: usize = 120;
+
+fn paragraph(text: &str) -> String {
+    wrapped("", text, 0, WIDTH) + "\n"
+}
+
+fn section(entry: &Entry) -> String {
+    let Entry { id, title, mark, guard, effect, link, case } = entry;
+    let steps: Vec<_> = steps(entry).iter().map(|step| format!("`{step}`")).collect();
+    let steps = if steps.is_empty() { String::new() } else { format!(" · in the machine: {}", steps.join(", ")) };
+    let source = if *mark == Mark::Assumption { "what the standard leaves open" } else { "standard" };
+    let file = case.as_ref().map(|case| format!(" · [case](../{})", case.path)).unwrap_or_default();
+    // A case's imports start beside the case, and a block's beside the page.
+    let block = case.as_ref().map(|case| format!("```js\n{}```\n\n", case.text.replace("\"./", "\"../cases/rules/")));
+    format!(
+        "<a id=\"{id}\"></a>\n\n### {title}\n\n`{id}` · **{}** · [{source}]({link}){file}{steps}\n\n{}{}\n{}",
+        mark.name(),
+        wrapped("-", &format!("**When:** {guard}"), 2, WIDTH),
+        wrapped("-", &format!("**Then:** {effect}"), 2, WIDTH),
+        block.unwrap_or_default(),
+    )
+}
+
+fn marked(mark: Mark) -> String {
+    let ids = entries().filter(|entry| entry.mark == mark).map(|entry| format!("[`{0}`](#{0})", entry.id));
+    ids.collect::<Vec<_>>().join(", ")
+}
+
+pub fn page() -> String {
+    let chapters = CHAPTERS.iter().map(|chapter| {
+        let sections: String = chapter.entries.iter().map(|entry| section(entry)).collect();
+        format!("## {}\n\n{}{sections}", chapter.title, paragraph(chapter.lead))
+    });
+    let theorems = Property::THEOREMS
+        .map(|theorem| format!("| `{}` | {} | {} |", theorem.name(), theorem.statement(), default_scope(theorem)));
+    let parts = [
+        ("{choices}", marked(Mark::Choice)),
+        ("{assumptions}", marked(Mark::Assumption)),
+        ("{theorems}", theorems.join("\n")),
+        ("{rules}", chapters.collect::<String>().trim_end().to_owned()),
+    ];
+    parts.iter().fold(include_str!("page.md").to_owned(), |page, (slot, text)| page.replace(slot, text))
+}

@@ -1,0 +1,137 @@
+//! The rules in plain words. Each entry stands beside its code; `docs/semantics.md` and `loopcheck rules` are made
+//! from them, and `loopcheck explain` cites them.
+
+use crate::program::{Program, Queue};
+use crate::rules::Rule;
+pub use crate::rules::checkpoint::*;
+pub use crate::rules::frames::*;
+pub use crate::rules::parallel::*;
+pub use crate::rules::timers::*;
+pub use crate::rules::turn::*;
+use crate::state::{EventLoop, Phase, Running, Source};
+pub use crate::time::TIME_JITTER;
+pub use crate::turns::{FAIR_QUEUES, FAIR_TIME, FAIR_WORLD};
+
+/// Its texts are Markdown.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub id: &'static str,
+    pub title: &'static str,
+    pub mark: Mark,
+    pub guard: &'static str,
+    pub effect: &'static str,
+    pub link: &'static str,
+    /// `None` only for a step that no JavaScript program can take.
+    pub case: Option<Case>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// A standard requires it.
+    Guaranteed,
+    /// A standard leaves it open, so every alternative is explored.
+    Choice,
+    /// No standard says it.
+    Assumption,
+}
+
+impl Mark {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Guaranteed => "guaranteed",
+            Self::Choice => "choice",
+            Self::Assumption => "assumption",
+        }
+    }
+}
+
+/// A program that shows a rule.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Case {
+    /// From the root of the repository.
+    pub path: &'static str,
+    pub text: &'static str,
+}
+
+/// The [`Case`] in this file of `cases/rules`.
+#[macro_export]
+macro_rules! case {
+    ($file:literal) => {
+        Some($crate::manual::Case {
+            path: concat!("cases/rules/", $file),
+            text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../cases/rules/", $file)),
+        })
+    };
+}
+
+/// One table gives both a list and an exhaustive match, so a rule without an entry does not compile.
+macro_rules! steps {
+    ($($($rule:ident)|+ => $entry:ident,)+) => {
+        /// The name of each variant of [`Rule`], with its entry.
+        pub const STEPS: &[(&str, &Entry)] = &[$($((stringify!($rule), &$entry),)+)+];
+
+        impl<P: Program> Rule<P> {
+            /// Its row of [`STEPS`].
+            pub fn documented(&self) -> (&'static str, &'static Entry) {
+                match self {
+                    $($(Self::$rule { .. } => (stringify!($rule), &$entry),)+)+
+                }
+            }
+        }
+    };
+}
+
+steps! {
+    StartTask | FinishTask | EndTurn => LOOP_TURN,
+    QueueTask => SOURCE_FIFO,
+    CallBack => RUN_TO_COMPLETION,
+    Return => CHECKPOINT_AFTER_CALLBACK,
+    QueueMicrotask => MICROTASK_FIFO,
+    RunMicrotask | FinishMicrotask | EndCheckpoint => CHECKPOINT_DRAIN,
+    Reject => REJECTION_NOTIFY,
+    Handle => REJECTION_RACE,
+    SetTimer => TIMER_NOT_EARLY,
+    FireTimer => TIMER_PADDING,
+    ClearTimer => TIMER_CLEAR,
+    RenderingOpportunity => RENDER_OPPORTUNITY,
+    RequestFrame | SnapshotFrameCallbacks | RunFrameCallback => RAF_SNAPSHOT,
+    CancelFrame => RAF_CANCEL,
+    StartParallel => PARALLEL_ENQUEUE,
+    CompleteParallel => NET_ANY_ORDER,
+    CancelParallel => FETCH_ABORT,
+    Busy => TIME_BUSY,
+}
+
+impl<P: Program> EventLoop<P> {
+    /// The entries that explain taking `rule` now: its own, and then each that makes a difference in this state.
+    pub fn grounds(&self, rule: &Rule<P>) -> Vec<&'static Entry> {
+        let mut grounds = vec![rule.documented().1];
+        let mut cite = |applies: bool, entry| grounds.extend(applies.then_some(entry));
+        match *rule {
+            Rule::StartTask(source) => {
+                cite(self.turns().iter().any(|turn| turn.source() != source), &LOOP_PICK_QUEUE);
+                cite(self.queue(source).iter().nth(1).is_some(), &SOURCE_FIFO);
+                cite(source == Source::Rendering, &RENDER_IS_TASK);
+            }
+            Rule::FireTimer(serial) => {
+                let mut later = self.timers.iter().skip_while(|timer| timer.serial != serial);
+                let delay = later.next().map_or(0, |timer| timer.deadline.delay);
+                cite(later.any(|timer| timer.deadline.delay >= delay), &TIMER_ORDER);
+                cite(self.jitter_excludes_a_turn(), &TIME_JITTER);
+            }
+            Rule::SetTimer { delay, .. } => {
+                cite(self.caller_level() > 0, &TIMER_NESTING);
+                cite(clamped(delay, self.caller_level()) != delay, &TIMER_CLAMP);
+            }
+            Rule::FinishTask => {
+                if let Phase::Running(Running::Timer { nesting, interval: Some(interval) }) = &self.phase {
+                    cite(true, &INTERVAL_REARM);
+                    cite(clamped(interval.delay, *nesting) != interval.delay, &TIMER_CLAMP);
+                }
+            }
+            Rule::EndCheckpoint => cite(!self.rejected.is_empty(), &REJECTION_NOTIFY),
+            _ => {}
+        }
+        grounds
+    }
+}

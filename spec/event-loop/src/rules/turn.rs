@@ -1,0 +1,165 @@
+//! The turn: <https://html.spec.whatwg.org/#event-loop-processing-model>
+
+use std::mem;
+
+use super::{Disabled, Observer, require};
+use crate::case;
+use crate::event::Event;
+use crate::manual::{Entry, Mark};
+use crate::mutant::Mutant;
+use crate::program::{Program, Queue, Work};
+use crate::state::{Checkpoint, EventLoop, History, Phase, Running, Source, Task, Timer, TimerCall};
+
+impl<P: Program> EventLoop<P> {
+    /// `loop-turn`, `loop-pick-queue`, `source-fifo`: the oldest task of any one queue.
+    pub(super) fn start_task(
+        &mut self,
+        source: Source,
+        observe: &mut impl Observer<P>,
+    ) -> Result<Option<Work<P>>, Disabled> {
+        require(self.is_between_turns() || self.is_mutant(Mutant::TwoTasksPerTurn) && self.turn_can_end())?;
+        let index = self.next_of(self.queue(source), Mutant::NewestTaskFirst);
+        if let Some(Task::Timer(timer)) = self.queue(source).iter().nth(index) {
+            require(self.time.timer_can_start(timer.deadline))?;
+        }
+        let task = self.queue_mut(source).take(index).ok_or(Disabled)?;
+
+        observe(Event::TaskStarted(source, task.item()));
+        self.history.reach(self.usual(&task));
+        let (running, work) = match task {
+            Task::Program { steps, deadline, .. } => {
+                if let Some(deadline) = deadline {
+                    self.time.start_task(deadline);
+                }
+                (Running::Plain, Some(Work::Task(steps)))
+            }
+            Task::NotifyRejected { promises, deadline, .. } => {
+                self.time.start_task(deadline);
+                (Running::Plain, Some(Work::NotifyRejected(promises)))
+            }
+            Task::Timer(Timer { serial, handle, callback, repeats, nesting, deadline, .. }) => {
+                self.time.start_timer(deadline);
+                let delay = deadline.delay;
+                let interval = repeats.then(|| TimerCall { serial, handle, callback: callback.clone(), delay });
+                (Running::Timer { nesting, interval }, Some(Work::Timer(callback)))
+            }
+            Task::Parallel(parallel) => (Running::Plain, Some(Work::Task(parallel.steps))),
+            Task::Frame => (Running::FrameBeforeCallbacks, None),
+        };
+        self.phase = Phase::Running(running);
+        Ok(work)
+    }
+
+    /// `loop-turn`: a checkpoint follows the task. `interval-rearm`: an interval is set again as its task's last step.
+    ///
+    /// ASSUMPTION (`interval-level-gap`): it keeps its nesting level even if a microtask ran, as in every engine.
+    pub(super) fn finish_task(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        require(self.is_in_task_steps() && self.frame_snapshot.is_empty())?;
+        require(!matches!(self.phase, Phase::Running(Running::FrameBeforeCallbacks)))?;
+
+        if let Phase::Running(Running::Timer { nesting, interval: Some(interval) }) =
+            mem::replace(&mut self.phase, Phase::AfterTask)
+        {
+            self.arm(interval, true, nesting, observe);
+        }
+        observe(Event::TaskFinished);
+        if !self.is_mutant(Mutant::NoCheckpointAfterTask) {
+            self.start_checkpoint(observe);
+        }
+        Ok(())
+    }
+
+    /// `loop-turn`. Scripts take no time, so time passes here.
+    pub(super) fn end_turn(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        require(self.turn_can_end())?;
+
+        self.phase = Phase::BetweenTurns;
+        self.time.pass();
+        observe(Event::TurnEnded);
+        Ok(())
+    }
+
+    fn turn_can_end(&self) -> bool {
+        matches!(self.phase, Phase::AfterTask) && self.checkpoint == Checkpoint::Outside
+    }
+
+    /// The index of the oldest item, unless the mutant is on.
+    pub(super) fn next_of<T>(&self, queue: &impl Queue<T>, newest_first: Mutant) -> usize {
+        if self.is_mutant(newest_first) { queue.iter().count().saturating_sub(1) } else { 0 }
+    }
+
+    /// `window-message` and its like: the task is queued during the call.
+    ///
+    /// <https://html.spec.whatwg.org/#queue-a-task>
+    pub(super) fn queue_task(
+        &mut self,
+        source: Source,
+        steps: P::Task,
+        observe: &mut impl Observer<P>,
+    ) -> Result<(), Disabled> {
+        require((self.program_has_control() || self.is_between_turns()) && !source.is_fed_in_parallel())?;
+
+        let (deadline, usual) = match source {
+            Source::UserInteraction => (None, self.history.usually_after(History::USUAL_INPUT)),
+            _ => (Some(self.time.add_task()), self.history.usually_after(0)),
+        };
+        self.enqueue(source, Task::Program { steps, deadline, usual }, observe);
+        if self.is_between_turns() {
+            self.time.pass();
+        }
+        Ok(())
+    }
+
+    pub(super) fn busy(&mut self, milliseconds: u32, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        require(self.program_has_control())?;
+
+        self.time.spend(milliseconds);
+        self.history.spend(milliseconds);
+        observe(Event::TimePassed(milliseconds));
+        Ok(())
+    }
+}
+
+pub const LOOP_TURN: Entry = Entry {
+    id: "loop-turn",
+    title: "A turn is one task and then its microtasks",
+    mark: Mark::Guaranteed,
+    guard: "The last turn is over and a task is waiting.",
+    effect: "The loop takes one task, runs it to its end, and holds a microtask checkpoint. Only then may another \
+        task start. Your script is the first task.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#event-loop-processing-model",
+    case: case!("loop-turn.js"),
+};
+
+pub const LOOP_PICK_QUEUE: Entry = Entry {
+    id: "loop-pick-queue",
+    title: "Any queue may go next",
+    mark: Mark::Choice,
+    guard: "More than one task source has work.",
+    effect: "The browser serves whichever it likes. Having waited longest gives a task no right to go first, and no \
+        kind of task outranks another.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#event-loop-processing-model",
+    case: case!("loop-pick-queue.js"),
+};
+
+pub const SOURCE_FIFO: Entry = Entry {
+    id: "source-fifo",
+    title: "One source keeps its order",
+    mark: Mark::Guaranteed,
+    guard: "A task is queued.",
+    effect: "It joins the back of the queue for its source, and the loop takes only from the front. A browser may let \
+        sources share a queue; that allows fewer orders, so the machine keeps them apart.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#task-source",
+    case: case!("source-fifo.js"),
+};
+
+pub const TIME_BUSY: Entry = Entry {
+    id: "time-busy",
+    title: "Only watching the clock takes time",
+    mark: Mark::Assumption,
+    guard: "A script reads the clock 100 times in one turn.",
+    effect: "One millisecond passes, so that a busy-wait ends. All other code runs in no time. Timers that fall due \
+        meanwhile still wait for the turn to end.",
+    link: "https://w3c.github.io/hr-time/#now-method",
+    case: case!("time-busy.js"),
+};

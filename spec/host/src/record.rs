@@ -1,0 +1,244 @@
+//! An account of one turn, taken as the host runs it.
+//!
+//! The recorder only watches: a turn does the same with it as without. A rule that the program applies reaches the
+//! host without the JavaScript machine, so it is noted at once, and the state is looked at when control next moves
+//! or a line is printed.
+
+use std::collections::BTreeSet;
+
+use loopcheck_event_loop::manual::Entry;
+use loopcheck_event_loop::{EventLoop, Item, Rule, Source, Turn, Work};
+use loopcheck_script::{Site, Vm};
+
+use crate::api::browser;
+use crate::view::{self, View};
+use crate::work::{JavaScript, Microtask, Task, cause};
+use crate::{Cause, manual};
+
+#[derive(Clone, Debug, Default)]
+pub struct Recording {
+    pub acts: Vec<Act>,
+    /// How many acts came after those, and were only counted.
+    pub omitted: usize,
+    /// The state in which the turn ended or was stopped, unless the last act shows it.
+    pub last_view: Option<View>,
+}
+
+/// A step of the machine, a rule of the host, or a printed line.
+#[derive(Clone, Debug)]
+pub struct Act {
+    /// The variant of [`Rule`], if it is a step of the machine.
+    pub step: Option<&'static str>,
+    pub rules: Vec<&'static Entry>,
+    pub what: String,
+    pub at: Option<Site>,
+    pub printed: Option<String>,
+    /// It tells a reader nothing that its neighbours do not.
+    pub is_routine: bool,
+    /// The state after it, if that was looked at.
+    pub view: Option<View>,
+}
+
+#[derive(Default)]
+pub(crate) struct Recorder {
+    recording: Recording,
+    most_acts: usize,
+    task: Option<Cause>,
+    microtask: Option<Cause>,
+    is_in_task: bool,
+    checkpoint_ran_any: bool,
+    /// Acts that queued a microtask, which is still in the queue and has yet to be named.
+    unnamed: Vec<(usize, Microtask)>,
+    cited: BTreeSet<&'static str>,
+}
+
+fn act(what: impl Into<String>, at: Option<Site>) -> Act {
+    Act { step: None, rules: Vec::new(), what: what.into(), at, printed: None, is_routine: false, view: None }
+}
+
+fn routine(what: &str) -> Act {
+    Act { is_routine: true, ..act(what, None) }
+}
+
+impl Recorder {
+    pub fn new(most_acts: usize, task: Option<Cause>) -> Self {
+        Recorder { most_acts, task, ..Recorder::default() }
+    }
+
+    pub fn into_recording(self) -> Recording {
+        self.recording
+    }
+
+    /// Whether there is room for one more act. If not, it is counted.
+    fn admit(&mut self) -> bool {
+        let has_room = self.recording.acts.len() < self.most_acts;
+        self.recording.omitted += usize::from(!has_room);
+        has_room
+    }
+
+    /// Once in a turn is enough to say that a rule applies.
+    #[cold]
+    pub fn cite(&mut self, entry: &'static Entry) {
+        if self.cited.insert(entry.id) && self.admit() {
+            self.recording.acts.push(Act { rules: vec![entry], ..act(entry.title, None) });
+        }
+    }
+
+    /// Call it just before `rule` is applied.
+    #[cold]
+    pub fn note(&mut self, event_loop: &EventLoop<JavaScript>, rule: &Rule<JavaScript>) {
+        if !self.admit() {
+            return;
+        }
+        let mut rules = event_loop.grounds(rule);
+        rules.extend(match rule {
+            Rule::QueueTask(Source::PostedMessage, _) => Some(&manual::WINDOW_MESSAGE),
+            Rule::QueueTask(Source::Port, _) => Some(&manual::PORT_UNSHIPPED),
+            Rule::QueueTask(_, Task::RejectionHandled(_)) => Some(&manual::REJECTION_HANDLED),
+            Rule::StartParallel(Task::Response { .. }) => Some(&manual::FETCH_RESPONSE),
+            Rule::StartParallel(Task::Body { .. }) => Some(&manual::FETCH_BODY),
+            Rule::StartParallel(Task::Import(..)) => Some(&manual::IMPORT_DYNAMIC),
+            _ => None,
+        });
+        if let Rule::QueueMicrotask(microtask) = rule {
+            self.unnamed.push((self.recording.acts.len(), microtask.clone()));
+        }
+        let described = self.describe(event_loop, rule, &rules);
+        let is_routine = described.is_routine && rules.len() == 1;
+        self.recording.acts.push(Act { step: Some(rule.documented().0), rules, is_routine, ..described });
+    }
+
+    fn describe(&self, event_loop: &EventLoop<JavaScript>, rule: &Rule<JavaScript>, rules: &[&Entry]) -> Act {
+        let about = |cause: Option<Cause>, words: &dyn Fn(&str) -> String| match cause {
+            Some(Cause { what, at }) => act(words(&what), at),
+            None => act(words("a task"), None),
+        };
+        let pending = |turn| event_loop.pending().find(|(pending, _)| *pending == turn).map(|(_, item)| cause(&item));
+        let task = |task| Some(cause(&Item::Task(task)));
+        let microtasks_wait = event_loop.microtasks().next().is_some();
+        match rule {
+            Rule::FireTimer(serial) => {
+                about(pending(Turn::Timer(*serial)), &|it| format!("{it} is due, and is queued"))
+            }
+            Rule::CompleteParallel(serial) => {
+                about(pending(Turn::Parallel(*serial)), &|it| format!("{it} arrives, and is queued"))
+            }
+            Rule::RenderingOpportunity => act("the browser decides to draw, and queues a frame", None),
+            Rule::StartTask(source) => act(format!("take the oldest task of the {} queue", source.name()), None),
+            Rule::SnapshotFrameCallbacks => act("fix the list of this frame's callbacks", None),
+            Rule::RunFrameCallback => act("run a frame callback", event_loop.frame_callbacks().next().map(|it| it.at)),
+            Rule::FinishTask if rules.contains(&&manual::INTERVAL_REARM) => act("set the interval again", None),
+            Rule::FinishTask => routine("the task is over, and a checkpoint starts"),
+            Rule::RunMicrotask => about(self.microtask.clone(), &|it| format!("run {it}")),
+            Rule::FinishMicrotask => routine("the microtask is over"),
+            Rule::EndCheckpoint if rules.contains(&&manual::REJECTION_NOTIFY) => {
+                act("the checkpoint ends, and queues a task to report rejections", None)
+            }
+            Rule::EndCheckpoint => {
+                Act { is_routine: !self.checkpoint_ran_any, ..act("no microtask is left: the checkpoint ends", None) }
+            }
+            Rule::EndTurn => act("the turn ends", None),
+            Rule::CallBack => routine("enter JavaScript"),
+            Rule::Return if event_loop.is_in_checkpoint() => routine("return, inside the checkpoint"),
+            Rule::Return if event_loop.stack_depth() > 1 => Act {
+                is_routine: !microtasks_wait,
+                ..act("return; its caller is on the stack, so no checkpoint", None)
+            },
+            Rule::Return => {
+                Act { is_routine: !microtasks_wait, ..act("return; the stack is empty, so a checkpoint starts", None) }
+            }
+            Rule::QueueMicrotask(_) => act("queue a microtask", None),
+            Rule::QueueTask(_, steps) => about(task(steps), &|it| format!("queue {it}")),
+            Rule::SetTimer { delay, repeats, callback, .. } => {
+                let kind = if *repeats { "an interval" } else { "a timer" };
+                let clamp = if rules.contains(&&manual::TIMER_CLAMP) { ", which is clamped" } else { "" };
+                act(format!("set {kind} for {delay} ms{clamp}"), Some(callback.at))
+            }
+            Rule::ClearTimer(_) => act("clear a timer", None),
+            Rule::RequestFrame { callback, .. } => act("ask for a frame", Some(callback.at)),
+            Rule::CancelFrame(_) => act("cancel a frame callback", None),
+            Rule::StartParallel(steps) => about(task(steps), &|it| format!("start to wait for {it}")),
+            Rule::CancelParallel(serial) => about(pending(Turn::Parallel(*serial)), &|it| format!("cancel {it}")),
+            Rule::Reject(rejection) => act("a promise is rejected, and has no handler", Some(rejection.at)),
+            Rule::Handle(_) => act("a rejected promise gets its first handler", None),
+            Rule::Busy(milliseconds) => act(format!("{milliseconds} ms pass"), None),
+        }
+    }
+
+    fn name_microtasks(&mut self, vm: &Vm) {
+        for (index, microtask) in self.unnamed.drain(..) {
+            let (act, Cause { what, at }) = (&mut self.recording.acts[index], view::microtask(vm, &microtask));
+            (act.what, act.at) = (format!("queue {what}"), at);
+            if let Microtask::Job(job) = &microtask {
+                act.rules.push(crate::jobs::entry(vm.job_view(job).0));
+            }
+        }
+    }
+
+    fn view(&self, vm: &Vm) -> View {
+        view::view(vm, self.task.iter().filter(|_| self.is_in_task).chain(&self.microtask).cloned())
+    }
+
+    /// Gives the latest act its view.
+    fn look(&mut self, vm: &Vm) {
+        self.name_microtasks(vm);
+        let view = (self.recording.omitted == 0).then(|| self.view(vm));
+        if let Some((act, view)) = self.recording.acts.last_mut().zip(view) {
+            act.view = Some(view);
+        }
+    }
+}
+
+/// Lends out the recorder, if there is one, beside the machine that holds it.
+fn with_recorder(vm: &mut Vm, work: impl FnOnce(&mut Recorder, &mut Vm)) {
+    if let Some(mut recorder) = browser(vm).recorder.take() {
+        work(&mut recorder, vm);
+        browser(vm).recorder = Some(recorder);
+    }
+}
+
+/// Has `apply` take a step that moves control, and records it.
+#[cold]
+pub(crate) fn around(
+    vm: &mut Vm,
+    rule: Rule<JavaScript>,
+    apply: impl FnOnce(&mut Vm, Rule<JavaScript>) -> Option<Work<JavaScript>>,
+) -> Option<Work<JavaScript>> {
+    with_recorder(vm, |recorder, vm| {
+        recorder.name_microtasks(vm);
+        let event_loop = &vm.host::<crate::browser::Browser>().world.event_loop;
+        match rule {
+            Rule::StartTask(_) => recorder.is_in_task = true,
+            Rule::FinishTask => recorder.is_in_task = false,
+            Rule::RunMicrotask => recorder.microtask = event_loop.microtasks().next().map(|it| view::microtask(vm, it)),
+            Rule::FinishMicrotask => recorder.microtask = None,
+            _ => {}
+        }
+        recorder.note(event_loop, &rule);
+        recorder.checkpoint_ran_any = matches!(rule, Rule::FinishMicrotask);
+    });
+    let work = apply(vm, rule);
+    with_recorder(vm, |recorder, vm| recorder.look(vm));
+    work
+}
+
+/// Prints a line, and records it with the stack that printed it.
+pub(crate) fn print(vm: &mut Vm, text: String, at: Site) {
+    with_recorder(vm, |recorder, vm| {
+        if recorder.admit() {
+            recorder.recording.acts.push(Act { printed: Some(text.clone()), ..act("print", Some(at)) });
+            recorder.look(vm);
+        }
+    });
+    browser(vm).print(text, at);
+}
+
+/// Call it when the turn has ended or halted, before its garbage is collected.
+pub(crate) fn finish(vm: &mut Vm) {
+    with_recorder(vm, |recorder, vm| {
+        recorder.name_microtasks(vm);
+        if recorder.recording.omitted > 0 || !browser(vm).world.event_loop.is_between_turns() {
+            recorder.recording.last_view = Some(recorder.view(vm));
+        }
+    });
+}

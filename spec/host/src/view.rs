@@ -1,0 +1,77 @@
+//! The whole state at one moment, in a reader's words.
+
+use loopcheck_event_loop::{Item, Source, Turn};
+use loopcheck_script::{Clause, Named, Vm, Waiting};
+
+use crate::Cause;
+use crate::browser::Browser;
+use crate::work::{Microtask, cause};
+
+/// A view is taken at every step, so it must not grow with the queues.
+const MOST_ITEMS: usize = 12;
+
+/// The start of a list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shown<T> {
+    pub items: Vec<T>,
+    /// How many follow.
+    pub more: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct View {
+    /// Outermost first: the task, the microtask if one is running, and JavaScript's frames.
+    pub stack: Shown<Cause>,
+    pub suspended: Shown<Waiting>,
+    pub microtasks: Shown<Cause>,
+    /// The task queues that are not empty.
+    pub queues: Vec<(Source, Shown<Cause>)>,
+    pub timers: Shown<Cause>,
+    pub requests: Shown<Cause>,
+    pub frame_callbacks: Shown<Cause>,
+}
+
+fn shown<T, U>(mut all: impl Iterator<Item = T>, describe: impl FnMut(T) -> U) -> Shown<U> {
+    Shown { items: all.by_ref().take(MOST_ITEMS).map(describe).collect(), more: all.count() }
+}
+
+pub(crate) fn microtask(vm: &Vm, microtask: &Microtask) -> Cause {
+    let (clause, function) = match microtask {
+        Microtask::Job(job) => {
+            let (clause, function) = vm.job_view(job);
+            (Some(clause), function)
+        }
+        Microtask::Callback(function) => (None, vm.named_function(*function)),
+    };
+    let what = match (clause, function.as_ref().map(|function| &function.name)) {
+        (Some(Clause::Await), Some(name)) => format!("the rest of {name}"),
+        (Some(Clause::Thenable), _) => "the call of a thenable's then".into(),
+        (Some(_), Some(name)) => format!("the promise handler {name}"),
+        (Some(_), None) => "a built-in promise reaction".into(),
+        (None, Some(name)) => format!("the callback {name}"),
+        (None, None) => "a built-in callback".into(),
+    };
+    Cause { what, at: function.map(|function| function.at) }
+}
+
+/// `running` is what lies beneath JavaScript's frames.
+pub(crate) fn view(vm: &Vm, running: impl Iterator<Item = Cause>) -> View {
+    let event_loop = &vm.host::<Browser>().world.event_loop;
+    let frames = vm.backtrace().map(|Named { name, at }| Cause { what: name, at: Some(at) });
+    let pending = |is_wanted: fn(&Turn) -> bool| {
+        shown(event_loop.pending().filter(|(turn, _)| is_wanted(turn)), |(_, item)| cause(&item))
+    };
+    let queues = Source::ALL.map(|source| (source, shown(event_loop.queued(source), |item| cause(&item))));
+    View {
+        stack: shown(running.chain(frames), |frame| frame),
+        suspended: shown(vm.await_tree().into_iter(), |waiting| waiting),
+        microtasks: shown(event_loop.microtasks(), |each| microtask(vm, each)),
+        queues: queues.into_iter().filter(|(_, queue)| !queue.items.is_empty()).collect(),
+        timers: pending(|turn| matches!(turn, Turn::Timer(_))),
+        requests: pending(|turn| matches!(turn, Turn::Parallel(_))),
+        frame_callbacks: shown(event_loop.frame_callbacks(), |callback| Cause {
+            what: vm.named_function(callback.function).map_or("a built-in".into(), |function| function.name),
+            ..cause(&Item::FrameCallback(callback))
+        }),
+    }
+}
