@@ -1,8 +1,10 @@
-// @claim output "start", "caller", "resumed", "then"
-(async () => {
+// @claim output "start", "caller", "resumed", "next microtask"
+async function load() {
   console.log("start");
   await Promise.resolve();
   console.log("resumed");
-})();
-Promise.resolve().then(() => console.log("then"));
+}
+async function main() { await load(); }
+main();
+queueMicrotask(() => console.log("next microtask"));
 console.log("caller");

@@ -80,7 +80,7 @@ impl Recorder {
     #[cold]
     pub fn cite(&mut self, entry: &'static Entry) {
         if self.cited.insert(entry.id) && self.admit() {
-            self.recording.acts.push(Act { rules: vec![entry], ..act(entry.title, None) });
+            self.recording.acts.push(Act { rules: vec![entry], ..act(format!("note: {}", entry.title), None) });
         }
     }
 
@@ -144,9 +144,10 @@ impl Recorder {
                 is_routine: !microtasks_wait,
                 ..act("return; its caller is on the stack, so no checkpoint", None)
             },
-            Rule::Return => {
-                Act { is_routine: !microtasks_wait, ..act("return; the stack is empty, so a checkpoint starts", None) }
-            }
+            Rule::Return => Act {
+                is_routine: !microtasks_wait,
+                ..act("return; no JavaScript is left, so a checkpoint starts", None)
+            },
             Rule::QueueMicrotask(_) => act("queue a microtask", None),
             Rule::QueueTask(_, steps) => about(task(steps), &|it| format!("queue {it}")),
             Rule::SetTimer { delay, repeats, callback, .. } => {

@@ -9,7 +9,7 @@ pub const TIMER_CONVERT: Entry = Entry {
     mark: Mark::Guaranteed,
     guard: "The delay is not a whole number from 0 to 2³¹ − 1.",
     effect: "It is made a number, loses its fraction and wraps to 32 signed bits. What is then negative, or was not \
-        finite, counts as 0. A huge delay can so fire at once.",
+        finite, counts as 0. A huge delay may thus fire at once.",
     link: "https://webidl.spec.whatwg.org/#js-long",
     case: case!("timer-convert.js"),
 };
