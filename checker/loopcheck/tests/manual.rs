@@ -86,5 +86,5 @@ fn a_rule_can_be_looked_up() {
     for part in ["(guaranteed)", "When", "Then", "https://html.spec.whatwg.org/", "// @claim"] {
         assert!(article.contains(part), "{article}");
     }
-    loopcheck(&["rules", "timer-clmap"]).is_refused_with(&["no rule `timer-clmap`", "try `timer-clamp`"]);
+    loopcheck(&["rules", "timer-clmap"]).is_refused_with(&["no rule `timer-clmap`", "`timer-clamp`"]);
 }
