@@ -1,11 +1,9 @@
-// @claim output "capture", "first"
-const target = new EventTarget();
+// @claim output "first"
 const second = () => console.log("second");
-target.addEventListener("ping", () => {
+addEventListener("ping", () => {
   console.log("first");
-  target.removeEventListener("ping", second);
-  target.addEventListener("ping", () => console.log("added"));
+  removeEventListener("ping", second);
+  addEventListener("ping", () => console.log("added"));
 });
-target.addEventListener("ping", second);
-target.addEventListener("ping", () => console.log("capture"), true);
-target.dispatchEvent(new Event("ping"));
+addEventListener("ping", second);
+dispatchEvent(new Event("ping"));

@@ -11,6 +11,7 @@ pub(crate) fn entry(clause: Clause) -> &'static Entry {
         Clause::Thenable => &JOB_THENABLE,
         Clause::Finally => &JOB_FINALLY,
         Clause::Combinator => &JOB_COMBINATORS,
+        Clause::Try => &JOB_TRY,
         Clause::AsyncGenerator => &JOB_ASYNC_GENERATOR,
         Clause::ModuleOrder => &MODULE_ORDER,
         Clause::ModuleAwait => &MODULE_AWAIT,
@@ -113,4 +114,15 @@ pub const IMPORT_DYNAMIC: Entry = Entry {
     effect: "It is fetched in parallel, so it races every other task, and runs only after a networking task.",
     link: "https://html.spec.whatwg.org/multipage/webappapis.html#hostloadimportedmodule",
     case: case!("import-dynamic.js"),
+};
+
+pub const JOB_TRY: Entry = Entry {
+    id: "job-try",
+    title: "`Promise.try` adds none",
+    mark: Mark::Guaranteed,
+    guard: "`Promise.try` is given a function.",
+    effect: "It calls the function at once, and hands back a returned promise as it is. This is recent: some engines \
+        still wrap it, which costs two microtasks.",
+    link: "https://tc39.es/ecma262/#sec-promise.try",
+    case: case!("job-try.js"),
 };

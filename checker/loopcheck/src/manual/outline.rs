@@ -25,7 +25,15 @@ pub const CHAPTERS: &[Chapter] = &[
         title: "Promises",
         lead: "Promises add no choices. To find the order, count how many times each piece of code goes through the \
             microtask queue.",
-        entries: &[&JOB_REACTION, &JOB_AWAIT, &JOB_THENABLE, &JOB_FINALLY, &JOB_COMBINATORS, &JOB_ASYNC_GENERATOR],
+        entries: &[
+            &JOB_REACTION,
+            &JOB_AWAIT,
+            &JOB_THENABLE,
+            &JOB_FINALLY,
+            &JOB_COMBINATORS,
+            &JOB_TRY,
+            &JOB_ASYNC_GENERATOR,
+        ],
     },
     Chapter {
         title: "Timers",
@@ -57,7 +65,7 @@ pub const CHAPTERS: &[Chapter] = &[
         title: "Messages and events",
         lead: "A message is the most direct way to queue a task. An event is no task at all, only a series of calls \
             made by whoever dispatches it.",
-        entries: &[&WINDOW_MESSAGE, &PORT_UNSHIPPED, &PORT_ENABLE, &PORT_CLOSE, &DISPATCH_SNAPSHOT],
+        entries: &[&WINDOW_MESSAGE, &PORT_UNSHIPPED, &PORT_ENABLE, &PORT_CLOSE, &DISPATCH_ORDER, &DISPATCH_SNAPSHOT],
     },
     Chapter {
         title: "Errors",

@@ -157,9 +157,9 @@ pub const TIME_BUSY: Entry = Entry {
     id: "time-busy",
     title: "Only watching the clock takes time",
     mark: Mark::Assumption,
-    guard: "A script reads the clock 100 times in one turn.",
-    effect: "One millisecond passes, so that a busy-wait ends. All other code runs in no time. Timers that fall due \
-        meanwhile still wait for the turn to end.",
+    guard: "A script reads the clock 100 times in one turn, or 50 turns in a row have read the same time.",
+    effect: "One millisecond passes, so that waiting for a deadline ends. All other code runs in no time. Timers that \
+        fall due meanwhile still wait for the turn to end.",
     link: "https://w3c.github.io/hr-time/#now-method",
     case: case!("time-busy.js"),
 };

@@ -84,6 +84,9 @@ impl Dispatch {
                     && vm.strict_equals(vm.slot(listener, target::TYPE), vm.slot(self.event, event::TYPE))
             });
             self.listeners.reverse();
+            if capture && !self.listeners.is_empty() {
+                browser(vm).cite(&super::manual::DISPATCH_ORDER);
+            }
         }
         Ok(None)
     }

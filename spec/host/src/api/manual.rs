@@ -57,13 +57,24 @@ pub const PORT_CLOSE: Entry = Entry {
     case: case!("port-close.js"),
 };
 
+pub const DISPATCH_ORDER: Entry = Entry {
+    id: "dispatch-order",
+    title: "Listeners are called at once, and in order",
+    mark: Mark::Guaranteed,
+    guard: "An event is dispatched at a target.",
+    effect: "Its capturing listeners are called and then the rest, each group in the order of adding. All have run \
+        when the dispatch returns.",
+    link: "https://dom.spec.whatwg.org/#concept-event-dispatch",
+    case: case!("dispatch-order.js"),
+};
+
 pub const DISPATCH_SNAPSHOT: Entry = Entry {
     id: "dispatch-snapshot",
     title: "An event calls the listeners it finds",
     mark: Mark::Guaranteed,
-    guard: "An event reaches its target.",
-    effect: "Capturing listeners are called, and then the rest, each group from a copy of the list in the order of \
-        adding. One added to the running group misses this event; one removed is passed over.",
+    guard: "Listeners are added or removed during a dispatch.",
+    effect: "Each group is called from a copy of the list. One added to the running group misses this event; one \
+        removed is passed over.",
     link: "https://dom.spec.whatwg.org/#concept-event-listener-invoke",
     case: case!("dispatch-snapshot.js"),
 };
@@ -95,8 +106,8 @@ pub const ERROR_REPORT: Entry = Entry {
     title: "An uncaught error does not stop the loop",
     mark: Mark::Guaranteed,
     guard: "An exception leaves a script or a callback.",
-    effect: "The window gets an `error` event, and the console gets a line unless a listener cancels it. Later \
-        listeners, microtasks and tasks run as they would have.",
+    effect: "The window gets an `error` event. Unless a listener cancels it the browser may log it, and the machine \
+        prints a line. Later listeners, microtasks and tasks run as they would have.",
     link: "https://html.spec.whatwg.org/multipage/webappapis.html#report-an-exception",
     case: case!("error-report.js"),
 };

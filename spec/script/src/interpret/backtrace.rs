@@ -1,5 +1,6 @@
 //! Running and suspended frames, for a reader. Nothing here runs the program's code or changes its state.
 
+use super::coroutine::SavedFrame;
 use crate::bytecode::{Code, Op, Role};
 use crate::object::Kind;
 use crate::{Ref, Site, Value, Vm};
@@ -47,7 +48,7 @@ impl Vm {
     /// A coroutine that is at an `await`, and the promise by which its caller will hear from it.
     pub(crate) fn awaiting(&self, coroutine: Ref) -> Option<(Named, Option<Ref>)> {
         let coroutine = self.coroutine(coroutine);
-        let (at, (closure, pc, registers)) = (coroutine.awaiting?, coroutine.saved()?);
+        let (at, &SavedFrame { closure, pc, ref registers }) = (coroutine.awaiting?, coroutine.frame.as_ref()?);
         let code = self.code(self.closure(closure).code);
         let promise = match code.ops[pc as usize - 1] {
             _ if code.kind.is_generator => coroutine.queue.front().map(|request| request.promise),

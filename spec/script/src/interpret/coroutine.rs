@@ -22,11 +22,11 @@ pub(crate) enum CoroutineState {
 }
 
 #[derive(Clone, Debug, Hash)]
-struct SavedFrame {
-    closure: Ref,
-    pc: Label,
+pub(super) struct SavedFrame {
+    pub closure: Ref,
+    pub pc: Label,
     /// The live registers only, so that a value which will never be read cannot tell two states apart.
-    registers: Box<[(Reg, Value)]>,
+    pub registers: Box<[(Reg, Value)]>,
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -35,15 +35,10 @@ pub(crate) struct Coroutine {
     pub awaiting: Option<Site>,
     /// An async generator's requests.
     pub queue: VecDeque<Request>,
-    frame: Option<SavedFrame>,
+    pub(super) frame: Option<SavedFrame>,
 }
 
 impl Coroutine {
-    /// Its function, the instruction that it will go on from, and its live registers.
-    pub(super) fn saved(&self) -> Option<(Ref, Label, &[(Reg, Value)])> {
-        self.frame.as_ref().map(|frame| (frame.closure, frame.pc, &*frame.registers))
-    }
-
     pub fn close(&mut self, state: CoroutineState) {
         (self.state, self.frame) = (state, None);
     }

@@ -18,6 +18,7 @@ pub enum Clause {
     Thenable,
     Finally,
     Combinator,
+    Try,
     AsyncGenerator,
     ModuleOrder,
     ModuleAwait,

@@ -65,6 +65,7 @@ fn with_resolvers(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// `job-try`: a promise that the callback returns is not wrapped.
 fn attempt(vm: &mut Vm, call: &Call) -> JsResult {
+    vm.host.cite(crate::Clause::Try);
     let class = receiver(vm, call)?;
     match caught(vm.call(call.argument(0), Value::Undefined, call.rest(1)))? {
         Ok(value) => vm.promise_resolve(class, value),
