@@ -136,8 +136,8 @@ pub const TIMER_NESTING: Entry = Entry {
     title: "Timers count how deep they are nested",
     mark: Mark::Guaranteed,
     guard: "A timer is set directly from a timer's callback.",
-    effect: "Its nesting level is one more than that timer's. Set from anywhere else, a microtask included, it has \
-        level 1. Browsers carry the level through microtasks; the machine follows the text.",
+    effect: "Its nesting level is one more than that timer's. Set from anywhere else, a microtask included, \
+        the count restarts at 1. Browsers carry the level through microtasks; the machine follows the text.",
     link: "https://html.spec.whatwg.org/multipage/timers-and-user-prompts.html#timer-initialisation-steps",
     case: case!("timer-nesting.js"),
 };
