@@ -93,3 +93,16 @@ fn an_article_is_told_how_each_stated_output_stands_at_its_own_line() {
         assert_eq!(reports[3]["claims"][0]["trace"][0]["lines"][0]["at"], "post.md:31:1");
     }
 }
+
+#[test]
+fn no_claim_in_an_article_is_passed_over() {
+    let good = "```js\nconsole.log('title\\n')\n```\n```output\ntitle\n\n```\n\n";
+    let status = |block: &str| with_files(&[("post.md", &format!("{good}{block}"))], &["check", "post.md"]).status;
+    let wrong = "// @claim never 'a'\nconsole.log('a')\n";
+    for (tag, expected) in [("", 1), ("{.js}", 1), ("cts", 1), ("jsx", 2), ("html", 2), ("text", 0)] {
+        assert_eq!(status(&format!("~~~{tag}\n{wrong}~~~\n")), expected, "{tag}");
+    }
+    assert_eq!(status(&format!("```js\n{wrong}let x = ...\n```\n")), 2);
+    assert_eq!(status(&format!("<summary>More</summary>\n```js\n{wrong}```\n")), 2);
+    assert_eq!(status("!!! note\n\n    ```js\n    // @claim starves\n    ```\n"), 2);
+}

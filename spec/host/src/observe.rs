@@ -1,9 +1,9 @@
 //! Claims on state: an expression is evaluated between two turns, and whatever it does is thrown away.
 
 use loopcheck_event_loop::{Rule, Source, Turn};
-use loopcheck_script::{Abrupt, Allowance, Halt, Vm, caught};
+use loopcheck_script::{Abrupt, Allowance, Halt, Site, Vm, caught};
 
-use crate::Stop;
+use crate::{Leaning, Stop};
 use crate::api::{self, browser};
 use crate::browser::TurnState;
 use crate::work::Task;
@@ -28,8 +28,17 @@ pub(crate) fn objection(vm: &mut Vm, observer: u32) -> Result<Option<String>, St
         Ok(value) if vm.is_callable(value) => Ok(Some("it is a function, which says nothing by being truthy".into())),
         Ok(value) if vm.to_boolean(value) => Ok(None),
         Ok(value) => vm.inspect(value).map(|shown| Some(format!("it is {shown}"))),
-        Err(exception) => api::summary(vm, exception).map(|shown| Some(format!("it throws {shown}"))),
+        Err(exception) => match (api::summary(vm, exception)?, vm.error_site(exception)) {
+            // A misspelt name would otherwise satisfy `@refuted`.
+            (shown, Some(at)) if at.source == observer && shown.ends_with(" is not defined") => {
+                Err(Halt::Unsupported { feature: format!("a claim on a name that the top level lacks ({shown})"), at }.into())
+            }
+            (shown, _) => Ok(Some(format!("it throws {shown}"))),
+        },
     });
+    if browser(vm).turn.transcript.leanings.contains(&Leaning::Random) {
+        return Err(Stop::Unsupported { feature: "`Math.random()` in a claim".into(), at: Site { source: observer, offset: u32::MAX } });
+    }
     result.map_err(|abrupt| {
         let Abrupt::Halt(halt) = abrupt else { unreachable!("exceptions were caught") };
         match *halt {

@@ -143,6 +143,7 @@ impl Page {
         let result = turn::run(&mut self.vm, turn);
         record::finish(&mut self.vm);
         self.check_bets()?;
+ self.note_interval_level(state, turn);
         let next = match result {
             Ok(()) => Some(self.save()),
             Err(Abrupt::Halt(halt)) => self.explain_halt(*halt).map(|()| None)?,
@@ -189,6 +190,17 @@ impl Page {
 
     fn browser(&mut self) -> &mut Browser {
         self.vm.host_mut()
+    }
+
+    /// `interval-level-gap`.
+    fn note_interval_level(&mut self, before: &State, taken: Turn) {
+        let Browser { world, turn, .. } = self.browser();
+        if let Turn::Timer(serial) = taken
+            && turn.microtasks > 0
+            && world.event_loop.timer_delay(serial) > before.world.event_loop.timer_delay(serial)
+        {
+            turn.transcript.leanings.insert(crate::Leaning::IntervalLevel);
+        }
     }
 
     fn check_bets(&mut self) -> Result<(), Stop> {

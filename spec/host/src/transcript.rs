@@ -70,6 +70,8 @@ pub enum Leaning {
     /// More random numbers were drawn than are sampled both ways.
     UnsampledRandom,
     DefaultResponse,
+    /// A short interval queued a microtask, after which the text would let it forget its nesting level.
+    IntervalLevel,
     /// An `onerror` handler was given no file, line or column.
     ErrorPlace,
 }

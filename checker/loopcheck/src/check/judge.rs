@@ -115,8 +115,9 @@ impl Judge<'_> {
     /// Compares an article's output with the outcomes. A printed line with line breaks in it is several lines there.
     pub fn stated_output(&self, stated: &[String]) -> Standing {
         let step = |state: u32, line: &str| {
-            line.split('\n').try_fold(state, |matched, part| {
-                (stated.get(matched as usize)? == part.trim_end()).then_some(matched + 1)
+            line.split('\n').try_fold(state, |matched, part| match stated.get(matched as usize) {
+                Some(line) => (line == part.trim_end()).then_some(matched + 1),
+                None => part.trim_end().is_empty().then_some(matched),
             })
         };
         let is_all = |state| state as usize == stated.len();

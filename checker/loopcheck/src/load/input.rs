@@ -50,7 +50,7 @@ pub fn programs(path: &Path) -> Vec<(String, Result<Source, Problem>)> {
         let name = found.as_deref().unwrap_or(path).display().to_string();
         match found.and_then(|file| read(&file)) {
             Ok(article) if ARTICLES.contains(&extension(&article.path).as_str()) => {
-                programs.extend(markdown::programs(&article).into_iter().map(|block| (name.clone(), Ok(block))));
+                programs.extend(markdown::programs(&article).into_iter().map(|block| (name.clone(), block)));
             }
             other => programs.push((name, other)),
         }

@@ -3,56 +3,72 @@
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use super::Directives;
+use crate::problem::Problem;
 use crate::source::{Place, Source, StatedOutput};
 
 struct Block {
-    language: String,
-    fence: Place,
+    /// `None` for indented text or raw HTML.
+    language: Option<String>,
+    start: Place,
     text: String,
 }
 
 fn blocks(article: &Source) -> Vec<Block> {
     let (mut blocks, mut open) = (Vec::new(), None);
     for (event, range) in Parser::new(&article.text).into_offset_iter() {
+        let block = |language| Some(Block { language, start: article.place(range.start), text: String::new() });
         match (event, &mut open) {
             (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))), _) => {
-                let language = info.chars().take_while(char::is_ascii_alphabetic).collect::<String>().to_lowercase();
-                open = Some(Block { language, fence: article.place(range.start), text: String::new() });
+                let tag = info.trim_start_matches(['{', '.']).chars().take_while(char::is_ascii_alphabetic);
+                open = block(Some(tag.collect::<String>().to_lowercase()));
             }
-            (Event::Text(text), Some(block)) => block.text += &text,
-            (Event::End(TagEnd::CodeBlock), _) => blocks.extend(open.take()),
+            (Event::Start(Tag::CodeBlock(CodeBlockKind::Indented) | Tag::HtmlBlock), _) => open = block(None),
+            (Event::Text(text) | Event::Html(text), Some(block)) => block.text += &text,
+            (Event::End(TagEnd::CodeBlock | TagEnd::HtmlBlock), _) => blocks.extend(open.take()),
             _ => {}
         }
     }
     blocks
 }
 
-pub fn programs(article: &Source) -> Vec<Source> {
-    let blocks = blocks(article);
-    let program = |(index, block): (usize, &Block)| {
-        let extension = match block.language.as_str() {
-            "js" | "javascript" => "js",
-            "ts" | "typescript" => "ts",
-            exact @ ("mjs" | "cjs" | "mts") => exact,
-            _ => return None,
-        };
-        // Blank lines in front make its places the article's own.
-        let line = block.fence.line;
-        let mut source = Source::new(
-            &article.name,
-            article.path.with_extension(format!("{line}.{extension}")),
-            &("\n".repeat(line) + &block.text),
-        );
-        source.block_line = Some(line);
-        source.stated_output =
-            blocks.get(index + 1).filter(|next| next.language == "output").map(|output| StatedOutput {
-                lines: output.text.trim_end().lines().map(|line| line.trim_end().to_owned()).collect(),
-                at: output.fence.clone(),
-            });
-        // A malformed directive must be reported, not passed over.
-        let has_claims =
-            Directives::of(&source).map_or(true, |found| !found.claims.is_empty() || !found.expected.is_empty());
-        (has_claims || source.stated_output.is_some()).then_some(source)
+/// Judged by the text alone, since a block that does not parse has no comments, and must not be passed over for that.
+fn seems_to_claim(text: &str) -> bool {
+    text.lines().filter_map(|line| line.split_once('@')).any(|(before, after)| {
+        ["//", "*", "<!--"].iter().any(|opener| before.trim_end().ends_with(opener))
+            && ["claim", "refuted", "expect"].iter().any(|directive| after.starts_with(directive))
+    })
+}
+
+fn program(article: &Source, block: &Block, later: &[Block]) -> Option<Result<Source, Problem>> {
+    let has_claims = seems_to_claim(&block.text);
+    let extension = match block.language.as_deref() {
+        Some("js" | "javascript" | "node") => "js",
+        Some("typescript") => "ts",
+        Some(exact @ ("mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx")) => exact,
+        Some("") if has_claims => "js",
+        Some("html") if has_claims => "html",
+        None if has_claims => {
+            let message = "Markdown reads this as indented text or HTML, so its claims cannot be checked: \
+                           put them in a fenced block, with a blank line before it";
+            return Some(Err(Problem::at(block.start.clone(), message)));
+        }
+        _ => return None,
     };
-    blocks.iter().enumerate().filter_map(program).collect()
+    // Blank lines in front make its places the article's own.
+    let (line, text) = (block.start.line, "\n".repeat(block.start.line) + &block.text);
+    let mut source = Source::new(&article.name, article.path.with_extension(format!("{line}.{extension}")), &text);
+    source.block_line = Some(line);
+    let next = later.iter().find(|next| next.language.is_some());
+    source.stated_output = next.filter(|next| next.language.as_deref() == Some("output")).map(|output| StatedOutput {
+        lines: output.text.trim_end().lines().map(|line| line.trim_end().to_owned()).collect(),
+        at: output.start.clone(),
+    });
+    // A misspelt directive is an error, which must be reported too.
+    let is_checked = has_claims || source.stated_output.is_some() || Directives::of(&source).map_or(true, |found| !found.claims.is_empty());
+    is_checked.then_some(Ok(source))
+}
+
+pub fn programs(article: &Source) -> Vec<Result<Source, Problem>> {
+    let blocks = blocks(article);
+    (0..blocks.len()).filter_map(|index| program(article, &blocks[index], &blocks[index + 1..])).collect()
 }

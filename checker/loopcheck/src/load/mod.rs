@@ -65,7 +65,7 @@ fn entry_goal(path: &Path) -> Goal {
 /// The comments of an entry file, read in its own language.
 fn comments(Source { text, path, .. }: &Source) -> Vec<Range<usize>> {
     let language = resolve::language(path).unwrap_or(Language::JavaScript);
-    loopcheck_script::comments(&File { text, url: "", path: "", language, goal: entry_goal(path) })
+    loopcheck_script::comments(&File { text, url: "", path: "", language, goal: entry_goal(path), observers: "" })
 }
 
 fn require_json(source: &Source) -> Result<(), Problem> {
@@ -143,8 +143,9 @@ impl Program {
     fn compile_from(&mut self, mut next: usize, vm: &mut Vm) -> Result<(), Problem> {
         while let Some(Unit { source, real, language, goal, .. }) = self.units.get(next) {
             let url = format!("http://localhost/{}", source.path.file_name().unwrap_or_default().to_string_lossy());
-            let file =
-                File { text: &source.text, url: &url, path: &real.to_string_lossy(), language: *language, goal: *goal };
+            let observers: String = self.observers.iter().filter(|_| next == 0).flat_map(|it| [&it.text, "\n"]).collect();
+ let file =
+                File {observers: &observers, text: &source.text, url: &url, path: &real.to_string_lossy(), language: *language, goal: *goal };
             let compiled = vm.compile_file(file).map_err(|error| self.source_error(error))?;
             // A script that is imported is loaded again, as a module.
             if vm.is_script(compiled) && self.numbers.get(real) == Some(&compiled) {

@@ -8,14 +8,15 @@ use oxc_ast::ast::*;
 use oxc_ast_visit::{VisitMut, walk_mut};
 use oxc_semantic::Scoping;
 use oxc_span::Span;
+use oxc_syntax::identifier::is_identifier_part;
 use oxc_syntax::symbol::SymbolFlags;
 use rustc_hash::FxHashSet;
 
 use super::declarations::{declaration, names_of};
 use super::parse::Fault;
 
-pub(super) fn erase<'a>(allocator: &'a Allocator, program: &mut Program<'a>, scoping: &Scoping) -> Result<(), Fault> {
-    let mut eraser = Eraser { allocator, scoping, refused: None, types: FxHashSet::default() };
+pub(super) fn erase<'a>(allocator: &'a Allocator, program: &mut Program<'a>, scoping: &Scoping, observers: &str) -> Result<(), Fault> {
+    let mut eraser = Eraser { allocator, scoping, observers, refused: None, types: FxHashSet::default() };
     eraser.visit_program(program);
     eraser.refused.map_or(Ok(()), Err)
 }
@@ -23,6 +24,7 @@ pub(super) fn erase<'a>(allocator: &'a Allocator, program: &mut Program<'a>, sco
 struct Eraser<'a, 's> {
     allocator: &'a Allocator,
     scoping: &'s Scoping,
+ observers: &'s str,
     refused: Option<Fault>,
     /// Top-level names whose only declarations are erased.
     types: FxHashSet<&'a str>,
@@ -59,7 +61,7 @@ impl<'a> Eraser<'a, '_> {
     }
 
     fn is_used_as_value(&self, name: &BindingIdentifier) -> bool {
-        name.symbol_id.get().is_none_or(|symbol| self.scoping.get_resolved_references(symbol).any(|it| it.is_value()))
+        self.observers.split(|character| !is_identifier_part(character)).any(|word| name.name == word) || name.symbol_id.get().is_none_or(|symbol| self.scoping.get_resolved_references(symbol).any(|it| it.is_value()))
     }
 
     fn imports_value(&self, specifier: &ImportDeclarationSpecifier) -> bool {

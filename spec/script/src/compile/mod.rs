@@ -68,7 +68,7 @@ impl Compiler<'_, '_> {
 impl Vm {
     /// Compiles JavaScript that comes from no file.
     pub fn compile(&mut self, text: &str, url: &str, goal: Goal) -> Result<u32, SourceError> {
-        self.compile_file(File { text, url, path: url, language: Language::JavaScript, goal })
+        self.compile_file(File { text, url, path: url, language: Language::JavaScript, goal, observers: "" })
     }
 
     /// Compiles a source and returns its number, which counts from 0. This must happen before the heap is frozen.
@@ -80,7 +80,7 @@ impl Vm {
             let allocator = Allocator::default();
             let mut parsed = parse::parse(&allocator, &file).map_err(placed_in(source))?;
             if file.language == Language::TypeScript {
-                erase::erase(&allocator, &mut parsed.program, &parsed.scoping).map_err(placed_in(source))?;
+                erase::erase(&allocator, &mut parsed.program, &parsed.scoping, file.observers).map_err(placed_in(source))?;
             }
             let usage = usage::Usages::of(&parsed.program);
             Compiler { vm: self, source, file, usage, unit: emit::Unit::default(), outer: Vec::new() }

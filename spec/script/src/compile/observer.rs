@@ -31,7 +31,7 @@ impl Vm {
         let mut compiler = Compiler {
             vm: self,
             source,
-            file: File { text, url: "", path: "", language: Language::JavaScript, goal: Goal::Either },
+            file: File { text, url: "", path: "", language: Language::JavaScript, goal: Goal::Either, observers: "" },
             usage,
             unit: emit::Unit::default(),
             outer: Vec::new(),

@@ -39,6 +39,8 @@ pub struct File<'a> {
     pub path: &'a str,
     pub language: Language,
     pub goal: Goal,
+    /// The expressions that will observe it. TypeScript keeps the imports that only they use.
+    pub observers: &'a str,
 }
 
 /// Why a file cannot be run, and the offset to point at.

@@ -70,7 +70,9 @@ impl Vm {
     }
 
     pub(crate) fn refuse_gap_variable(&self, key: Key) -> JsResult<()> {
-        self.gap(GLOBAL, key).map_or(Ok(()), |(name, _)| Err(self.unsupported(format!("`{name}`"))))
+        let Some((name, gaps)) = self.gap(GLOBAL, key) else { return Ok(()) };
+        let origin = if gaps.is_foreign { ", a name of Node or CommonJS, in a file that is read as a browser's," } else { "" };
+        Err(self.unsupported(format!("`{name}`{origin}")))
     }
 
     pub(crate) fn refuse_gap_write(&self, object: Ref, key: Key) -> JsResult<()> {
