@@ -107,8 +107,8 @@ fn what_a_program_is_told_of_its_environment_is_an_assumption() {
     let assumes = |program, topic| check(program).json()["assumptions"].to_string().contains(topic);
     assert!(assumes("new Date(0).getHours()", "time zone") && !assumes("new Date(0).getUTCHours()", "time zone"));
     assert!(assumes("new WeakRef({}).deref()", "WeakRef"));
- assert!(assumes("setInterval(async () => await 0)", "interval") && !assumes("setInterval(() => {})", "interval"));
- assert!(assumes("import('./wroker.js').catch(log)", "wroker.js"));
+    assert!(assumes("setInterval(async () => await 0)", "interval") && !assumes("setInterval(() => {})", "interval"));
+    assert!(assumes("import('./wroker.js').catch(log)", "wroker.js"));
 }
 
 #[test]
@@ -169,4 +169,42 @@ fn a_call_that_a_browser_rejects_is_a_type_error() {
         check(&format!("(async () => {call})().catch((error) => log(error.name))")).has_exactly(&["TypeError"]);
     }
     check("window.fetch('/', { mode: 'cors', headers: [['X-A', 1]] }).then(() => log('ok'))").has_exactly(&["ok"]);
+}
+
+#[test]
+fn an_abort_races_the_response_and_then_the_body() {
+    check(
+        "const controller = new AbortController();
+         setTimeout(() => { controller.abort('stop'); log('abort') });
+         fetch('/', controller).then((response) => { log('headers'); return response.text() }).then(() => log('body'), log)",
+    )
+    .has_exactly(&["abort stop", "headers abort stop", "headers abort body", "headers body abort"]);
+    check("const c = new AbortController(); const r = await fetch('/', c); c.abort(); await r.text().catch((error) => log(error.name))")
+        .has_exactly(&["AbortError"]);
+}
+
+#[test]
+fn an_abort_rejects_requests_in_the_order_of_making_them() {
+    check(
+        "const controller = new AbortController(), made = {};
+         const start = (name) => fetch('/go/' + name).then(() => { made[name] = true; fetch('/' + name, controller).catch(() => log(name)) });
+         Promise.all([start('a'), start('b')]).then(() => setTimeout(() => controller.abort()))",
+    )
+    .has_exactly(&["", "a", "b", "a b", "b a"]);
+}
+
+#[test]
+fn a_signal_that_outlives_endless_requests_and_listeners_does_not_grow() {
+    check("const c = new AbortController(); for (;;) { addEventListener('x', log, c); await fetch('/', c); removeEventListener('x', log) }")
+        .has_exactly(&[""]);
+}
+
+#[test]
+fn a_signals_listeners_are_called_before_its_requests_are_rejected() {
+    let start = "const c = new AbortController(), any = AbortSignal.any([c.signal]); c.signal.onabort = () => queueMicrotask(() => log('listener'));";
+    for signal in ["c.signal", "any"] {
+        check(&format!("{start} fetch('/', {{ signal: {signal} }}).catch(() => log('rejected')); c.abort()"))
+            .has_exactly(&["listener rejected"]);
+    }
+    check(&format!("{start} fetch('/', c); any.onabort = log; c.abort()")).is_refused_with(&["`AbortSignal.any`"]);
 }

@@ -109,7 +109,10 @@ fn claims_on_state_see_the_top_level_between_tasks_and_change_nothing() {
     verdicts(&format!("export {{}}; {program}"), &[], &table);
     check("// @refuted invariant opne\nlet open").is_refused_with(&["opne is not defined", "<eval>:1:23"]);
     check("// @claim invariant Math.random() < 0.5").is_refused_with(&["`Math.random()` in a claim"]);
-    let typescript = [("a.ts", "// @claim invariant busy === 5\nimport { busy, go } from './b'; go()"), ("b.ts", "export let busy = 0; export const go = () => (busy = 5)")];
+    let typescript = [
+        ("a.ts", "// @claim invariant busy === 5\nimport { busy, go } from './b'; go()"),
+        ("b.ts", "export let busy = 0; export const go = () => (busy = 5)"),
+    ];
     support::with_files(&typescript, &["check", "a.ts"]).exits(0);
     check("\n// @claim invariant 1 +* 2").is_refused_with(&["syntax error", "<eval>:2:24"]);
 }

@@ -49,10 +49,9 @@ fn each_rule_is_fired_by_its_case() {
     for rule in list(&manual["rules"]) {
         let id = rule["id"].as_str().unwrap();
         let expected: BTreeSet<String> = strings(&rule["steps"]).into_iter().chain([id]).map(String::from).collect();
-        match rule["case"]["file"].as_str() {
-            None => assert_eq!(id, "fetch-abort", "only a step that no program can take may lack a case"),
-            Some(file) if id.starts_with("fair-") => assert!(ends_only_by_fairness(file), "{file} needs no fairness"),
-            Some(file) => {
+        match rule["case"]["file"].as_str().unwrap() {
+            file if id.starts_with("fair-") => assert!(ends_only_by_fairness(file), "{file} needs no fairness"),
+            file => {
                 let fired = fired_by(file);
                 faults.extend(expected.difference(&fired).map(|missing| format!("{file} does not fire {missing}")));
                 cited.extend(fired);

@@ -21,8 +21,7 @@ pub struct Entry {
     pub guard: &'static str,
     pub effect: &'static str,
     pub link: &'static str,
-    /// `None` only for a step that no JavaScript program can take.
-    pub case: Option<Case>,
+    pub case: Case,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,10 +56,10 @@ pub struct Case {
 #[macro_export]
 macro_rules! case {
     ($file:literal) => {
-        Some($crate::manual::Case {
+        $crate::manual::Case {
             path: concat!("cases/rules/", $file),
             text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../cases/rules/", $file)),
-        })
+        }
     };
 }
 

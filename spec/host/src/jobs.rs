@@ -35,7 +35,7 @@ pub const JOB_AWAIT: Entry = Entry {
     mark: Mark::Guaranteed,
     guard: "An async function, which runs at once when called, reaches an `await`.",
     effect: "It leaves the stack and its caller goes on. One microtask resumes it, queued when the promise settles, \
-        or straight away for a settled promise or a plain value.",
+        or straight away for a settled promise or a plain value. Any other thenable must be adopted first.",
     link: "https://tc39.es/ecma262/#await",
     case: case!("job-await.js"),
 };
@@ -46,8 +46,8 @@ pub const JOB_THENABLE: Entry = Entry {
     mark: Mark::Guaranteed,
     guard: "A promise is resolved with something that has a `then` method, as by `return promise` in an async \
         function.",
-    effect: "One microtask calls that `then`, and for a native promise a second carries the result back. `return \
-        await promise` is one microtask quicker.",
+    effect: "One microtask calls that `then`, and for a native promise a second carries the result back. If the \
+        promise has settled already, `return await promise` is one microtask quicker.",
     link: "https://tc39.es/ecma262/#sec-newpromiseresolvethenablejob",
     case: case!("job-thenable.js"),
 };
@@ -57,8 +57,8 @@ pub const JOB_FINALLY: Entry = Entry {
     title: "`finally` costs three",
     mark: Mark::Guaranteed,
     guard: "The callback of a `finally` returns.",
-    effect: "Its result is waited for through a promise of its own, which the chain must then adopt. The next link \
-        runs three microtasks later, where `then` would take one.",
+    effect: "Its result is waited for through a promise of its own, which the chain must then adopt. Unless that \
+        result is still pending, the next link runs three microtasks later, where `then` would take one.",
     link: "https://tc39.es/ecma262/#sec-promise.prototype.finally",
     case: case!("job-finally.js"),
 };
@@ -69,7 +69,7 @@ pub const JOB_COMBINATORS: Entry = Entry {
     mark: Mark::Guaranteed,
     guard: "`all`, `allSettled`, `any` or `race` is called.",
     effect: "It calls `then` on every input straight away. The microtask of the input that decides the matter settles \
-        the result. The other inputs are not cancelled.",
+        the result, and the other inputs are not cancelled. With no inputs it settles at once, or never for `race`.",
     link: "https://tc39.es/ecma262/#sec-performpromiseall",
     case: case!("job-combinators.js"),
 };
@@ -79,8 +79,8 @@ pub const JOB_ASYNC_GENERATOR: Entry = Entry {
     title: "An async generator queues its callers",
     mark: Mark::Guaranteed,
     guard: "`next`, `return` or `throw` is called on an async generator.",
-    effect: "The request waits behind earlier ones, or starts the body at once if there are none. Each `yield` awaits \
-        its value before it answers.",
+    effect: "The request waits behind earlier ones. If there are none, `next` starts the body at once. Each `yield` \
+        awaits its value before it answers, and so does `return`.",
     link: "https://tc39.es/ecma262/#sec-asyncgenerator-objects",
     case: case!("job-async-generator.js"),
 };
@@ -90,8 +90,8 @@ pub const MODULE_ORDER: Entry = Entry {
     title: "Imports run first, with no checkpoint between",
     mark: Mark::Guaranteed,
     guard: "A module and all that it imports have loaded.",
-    effect: "Each runs once, its imports before itself, in the order written. Their microtasks wait until the whole \
-        graph has been gone through.",
+    effect: "Each runs once, in the order written, and after its imports unless they form a cycle. Their microtasks \
+        wait until the whole graph has been gone through.",
     link: "https://tc39.es/ecma262/#sec-innermoduleevaluation",
     case: case!("module-order.mjs"),
 };
@@ -101,7 +101,7 @@ pub const MODULE_AWAIT: Entry = Entry {
     title: "Top-level `await` holds up importers only",
     mark: Mark::Guaranteed,
     guard: "A module awaits at its top level.",
-    effect: "The modules that import it wait until it has finished. Its siblings do not.",
+    effect: "The modules that import it wait until it has finished, cycles aside. Its siblings do not.",
     link: "https://tc39.es/ecma262/#sec-async-module-execution-fulfilled",
     case: case!("module-await.mjs"),
 };

@@ -3,10 +3,10 @@
 use loopcheck_event_loop::{Rule, Source, Turn};
 use loopcheck_script::{Abrupt, Allowance, Halt, Site, Vm, caught};
 
-use crate::{Leaning, Stop};
 use crate::api::{self, browser};
 use crate::browser::TurnState;
 use crate::work::Task;
+use crate::{Leaning, Stop};
 
 /// It runs in every state, so it gets far less than a turn.
 const WORK: u64 = 2_000_000;
@@ -31,13 +31,17 @@ pub(crate) fn objection(vm: &mut Vm, observer: u32) -> Result<Option<String>, St
         Err(exception) => match (api::summary(vm, exception)?, vm.error_site(exception)) {
             // A misspelt name would otherwise satisfy `@refuted`.
             (shown, Some(at)) if at.source == observer && shown.ends_with(" is not defined") => {
-                Err(Halt::Unsupported { feature: format!("a claim on a name that the top level lacks ({shown})"), at }.into())
+                Err(Halt::Unsupported { feature: format!("a claim on a name that the top level lacks ({shown})"), at }
+                    .into())
             }
             (shown, _) => Ok(Some(format!("it throws {shown}"))),
         },
     });
     if browser(vm).turn.transcript.leanings.contains(&Leaning::Random) {
-        return Err(Stop::Unsupported { feature: "`Math.random()` in a claim".into(), at: Site { source: observer, offset: u32::MAX } });
+        return Err(Stop::Unsupported {
+            feature: "`Math.random()` in a claim".into(),
+            at: Site { source: observer, offset: u32::MAX },
+        });
     }
     result.map_err(|abrupt| {
         let Abrupt::Halt(halt) = abrupt else { unreachable!("exceptions were caught") };

@@ -143,7 +143,7 @@ impl Page {
         let result = turn::run(&mut self.vm, turn);
         record::finish(&mut self.vm);
         self.check_bets()?;
- self.note_interval_level(state, turn);
+        self.note_interval_level(state, turn);
         let next = match result {
             Ok(()) => Some(self.save()),
             Err(Abrupt::Halt(halt)) => self.explain_halt(*halt).map(|()| None)?,

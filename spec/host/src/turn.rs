@@ -89,11 +89,11 @@ fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
         Work::Task(Task::WindowMessage { data, .. }) => api::deliver_window_message(vm, data),
         Work::Task(Task::PortMessage { .. }) => api::deliver_port_message(vm),
         Work::Task(Task::RejectionHandled(promise)) => api::fire_rejection_handled(vm, promise),
-        Work::Task(Task::Response { promise, url, is_head, at }) => {
-            call_back(vm, |vm| api::respond(vm, promise, &url, is_head, at))?
+        Work::Task(Task::Response { promise, url, is_head, signal, at }) => {
+            call_back(vm, |vm| api::respond(vm, promise, &url, is_head, signal.map(|(signal, _)| signal), at))?
         }
-        Work::Task(Task::Body { promise, text, is_json, at, .. }) => {
-            call_back(vm, |vm| api::finish_body(vm, promise, text, is_json, at))?
+        Work::Task(Task::Body { promise, text, is_json, signal, at, .. }) => {
+            call_back(vm, |vm| api::finish_body(vm, promise, text, is_json, signal, at))?
         }
         Work::Task(Task::Import(import, _)) => call_back(vm, |vm| vm.finish_import(import))?,
     }

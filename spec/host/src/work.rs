@@ -49,6 +49,8 @@ pub(crate) enum Task {
         promise: Ref,
         url: String,
         is_head: bool,
+        /// Its signal, and its place among that signal's requests, in whose order an abort rejects them.
+        signal: Option<(Ref, u32)>,
         at: Site,
     },
     Body {
@@ -56,6 +58,8 @@ pub(crate) enum Task {
         url: String,
         text: Value,
         is_json: bool,
+        /// The request's signal, and whether it had been aborted when the read began.
+        signal: Option<(Ref, bool)>,
         at: Site,
     },
     Import(DynamicImport, Site),

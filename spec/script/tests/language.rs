@@ -81,7 +81,10 @@ fn a_call_or_a_quoted_key_is_named_in_a_message_as_v8_names_it() {
             "const f = () => 1; for (const a of f());",
             "Uncaught TypeError: f is not a function or its return value is not iterable",
         ),
-        ("const [a] = 'a'.match(/b/)", "Uncaught TypeError: object null is not iterable (cannot read property Symbol(Symbol.iterator))"),
-(r#"const o = {}; o["q"]()"#, "Uncaught TypeError: o.q is not a function"),
+        (
+            "const [a] = 'a'.match(/b/)",
+            "Uncaught TypeError: object null is not iterable (cannot read property Symbol(Symbol.iterator))",
+        ),
+        (r#"const o = {}; o["q"]()"#, "Uncaught TypeError: o.q is not a function"),
     ]);
 }

@@ -131,7 +131,9 @@ fn guarantees(
     settings: &Settings,
 ) -> Vec<Option<bool>> {
     let is_sampled = |explored: &Explored| {
-        [Leaning::Clock, Leaning::Random].iter().any(|leaning| explored.system.leanings.contains(leaning))
+        [Leaning::Clock, Leaning::Random, Leaning::IntervalLevel]
+            .iter()
+            .any(|leaning| explored.system.leanings.contains(leaning))
     };
     let mut strict = None;
     let mut guarantee = |claim: &Claim, verdict| match verdict {

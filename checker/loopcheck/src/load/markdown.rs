@@ -64,7 +64,9 @@ fn program(article: &Source, block: &Block, later: &[Block]) -> Option<Result<So
         at: output.start.clone(),
     });
     // A misspelt directive is an error, which must be reported too.
-    let is_checked = has_claims || source.stated_output.is_some() || Directives::of(&source).map_or(true, |found| !found.claims.is_empty());
+    let is_checked = has_claims
+        || source.stated_output.is_some()
+        || Directives::of(&source).map_or(true, |found| !found.claims.is_empty());
     is_checked.then_some(Ok(source))
 }
 

@@ -143,9 +143,16 @@ impl Program {
     fn compile_from(&mut self, mut next: usize, vm: &mut Vm) -> Result<(), Problem> {
         while let Some(Unit { source, real, language, goal, .. }) = self.units.get(next) {
             let url = format!("http://localhost/{}", source.path.file_name().unwrap_or_default().to_string_lossy());
-            let observers: String = self.observers.iter().filter(|_| next == 0).flat_map(|it| [&it.text, "\n"]).collect();
- let file =
-                File {observers: &observers, text: &source.text, url: &url, path: &real.to_string_lossy(), language: *language, goal: *goal };
+            let observers: String =
+                self.observers.iter().filter(|_| next == 0).flat_map(|it| [&it.text, "\n"]).collect();
+            let file = File {
+                observers: &observers,
+                text: &source.text,
+                url: &url,
+                path: &real.to_string_lossy(),
+                language: *language,
+                goal: *goal,
+            };
             let compiled = vm.compile_file(file).map_err(|error| self.source_error(error))?;
             // A script that is imported is loaded again, as a module.
             if vm.is_script(compiled) && self.numbers.get(real) == Some(&compiled) {

@@ -71,17 +71,16 @@ pub fn article(entry: &Entry) -> String {
     for (label, body) in [("  When", *guard), ("  Then", effect), ("  Steps", &steps), ("  Source", link)] {
         text.extend((!body.is_empty()).then(|| wrapped(label, body, 10, WIDTH)));
     }
-    if let Some(case) = case {
-        _ = writeln!(text, "\n{DIM}{}{DIM:#}", case.path);
-        text.extend(case.text.lines().map(|line| format!("  {line}\n")));
-    }
+
+    _ = writeln!(text, "\n{DIM}{}{DIM:#}", case.path);
+    text.extend(case.text.lines().map(|line| format!("  {line}\n")));
     text
 }
 
 pub fn to_json(entries: impl Iterator<Item = &'static Entry>) -> Value {
     let rules = entries.map(|entry| {
         let Entry { id, title, mark, guard, effect, link, case } = entry;
-        let case = case.as_ref().map(|case| json!({ "file": case.path, "text": case.text }));
+        let case = json!({ "file": case.path, "text": case.text });
         json!({
             "id": id, "title": title, "mark": mark.name(), "guard": guard, "effect": effect, "link": link,
             "steps": steps(entry), "case": case,

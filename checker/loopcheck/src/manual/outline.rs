@@ -65,7 +65,15 @@ pub const CHAPTERS: &[Chapter] = &[
         title: "Messages and events",
         lead: "A message is the most direct way to queue a task. An event is no task at all, only a series of calls \
             made by whoever dispatches it.",
-        entries: &[&WINDOW_MESSAGE, &PORT_UNSHIPPED, &PORT_ENABLE, &PORT_CLOSE, &DISPATCH_ORDER, &DISPATCH_SNAPSHOT],
+        entries: &[
+            &WINDOW_MESSAGE,
+            &PORT_UNSHIPPED,
+            &PORT_ENABLE,
+            &PORT_CLOSE,
+            &DISPATCH_ORDER,
+            &DISPATCH_SNAPSHOT,
+            &ABORT_SYNC,
+        ],
     },
     Chapter {
         title: "Errors",

@@ -18,15 +18,15 @@ fn section(entry: &Entry) -> String {
     let steps: Vec<_> = steps(entry).iter().map(|step| format!("`{step}`")).collect();
     let steps = if steps.is_empty() { String::new() } else { format!(" · in the machine: {}", steps.join(", ")) };
     let source = if *mark == Mark::Assumption { "what the standard leaves open" } else { "standard" };
-    let file = case.as_ref().map(|case| format!(" · [case](../{})", case.path)).unwrap_or_default();
+    let file = format!(" · [case](../{})", case.path);
     // A case's imports start beside the case, and a block's beside the page.
-    let block = case.as_ref().map(|case| format!("```js\n{}```\n\n", case.text.replace("\"./", "\"../cases/rules/")));
+    let block = format!("```js\n{}```\n\n", case.text.replace("\"./", "\"../cases/rules/"));
     format!(
         "<a id=\"{id}\"></a>\n\n### {title}\n\n`{id}` · **{}** · [{source}]({link}){file}{steps}\n\n{}{}\n{}",
         mark.name(),
         wrapped("-", &format!("**When:** {guard}"), 2, WIDTH),
         wrapped("-", &format!("**Then:** {effect}"), 2, WIDTH),
-        block.unwrap_or_default(),
+        block,
     )
 }
 

@@ -66,9 +66,10 @@ pub const FETCH_ABORT: Entry = Entry {
     id: "fetch-abort",
     title: "Aborted work delivers nothing",
     mark: Mark::Guaranteed,
-    guard: "Work in parallel is cancelled before its task starts.",
-    effect: "Its result never reaches the program, even if the task was queued already. The theorems cover this step, \
-        but no program that `check` accepts can take it, since a request with a `signal` is refused.",
+    guard: "A request's signal is aborted before the task of its response starts.",
+    effect: "Its promise is rejected before `abort()` returns, and the response never reaches the program, even if \
+        that task was queued already. After the response, an abort fails a read of the body unless its result is \
+        queued by then.",
     link: "https://fetch.spec.whatwg.org/#abort-fetch",
-    case: None,
+    case: case!("fetch-abort.js"),
 };

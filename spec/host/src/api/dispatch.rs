@@ -67,7 +67,7 @@ impl Dispatch {
     pub fn next_listener(&mut self, vm: &mut Vm) -> JsResult<Option<Invocation>> {
         while !is_set(vm, self.event, event::STOPPED_IMMEDIATELY) {
             if let Some(listener) = self.listeners.pop() {
-                if is_set(vm, listener, target::REMOVED) {
+                if target::is_removed(vm, listener) {
                     browser(vm).cite(&super::manual::DISPATCH_SNAPSHOT);
                     continue;
                 }

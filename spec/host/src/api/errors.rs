@@ -21,7 +21,7 @@ pub(super) fn install(vm: &mut Vm) -> Ref {
     prototype
 }
 
-fn new_exception(vm: &mut Vm, prototype: Ref, name: &str, message: &str) -> Value {
+pub(super) fn new_exception(vm: &mut Vm, prototype: Ref, name: &str, message: &str) -> Value {
     let exception = vm.new_error_object(prototype);
     for (key, text) in [(names::NAME, name), (names::MESSAGE, message)] {
         let text = vm.string(text);

@@ -32,8 +32,8 @@ const SUBCLASSES: [(&str, &[&str], &str); 4] = [
     ("CustomEvent", &["detail"], "initCustomEvent"),
 ];
 
-/// Returns the prototypes of the three subclasses that the host fires.
-pub(super) fn install(vm: &mut Vm) -> [Ref; 3] {
+/// Returns the prototypes of `Event` and of the three subclasses that the host fires.
+pub(super) fn install(vm: &mut Vm) -> [Ref; 4] {
     let event = define_interface(vm, "Event", None, |vm, call| construct(vm, call, &[]));
     let attributes = [
         ("type", TYPE),
@@ -78,7 +78,7 @@ pub(super) fn install(vm: &mut Vm) -> [Ref; 3] {
         vm.lacks(prototype, "event.", missing, OnWrite::Refuse);
         prototype
     });
-    [error, message, rejection]
+    [event, error, message, rejection]
 }
 
 fn new_event(vm: &mut Vm, prototype: Ref, name: Value, details: &[Value]) -> Ref {

@@ -4,11 +4,13 @@
 
 use std::sync::LazyLock;
 
-use loopcheck_event_loop::Rule;
+use loopcheck_event_loop::{Item, Rule, Serial, Turn};
 use loopcheck_script::{Abrupt, Call, ErrorKind, JsResult, OnWrite, Ref, Site, Value, Vm, caught, intrinsics, names};
 use url::Url;
 
-use super::{browser, classes, define_interface, define_slots, illegal_invocation, is_set, member, prototype_for_new};
+use super::{
+    abort, browser, classes, define_interface, define_slots, illegal_invocation, is_set, member, prototype_for_new,
+};
 use crate::Leaning;
 use crate::work::Task;
 
@@ -23,6 +25,7 @@ const URL: usize = 2;
 /// A string, or null.
 const BODY: usize = 3;
 const BODY_USED: usize = 4;
+const SIGNAL: usize = 5;
 
 const NULL_BODY_STATUSES: [u16; 3] = [204, 205, 304];
 
@@ -72,9 +75,7 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     let (input, init) = (vm.to_text(call.argument(0))?, call.argument(1));
     let (body, method) = (member(vm, init, "body")?, member(vm, init, "method")?);
     let method = if method.is_undefined() { "GET".into() } else { vm.to_text(method)?.to_ascii_uppercase() };
-    if !member(vm, init, "signal")?.is_nullish() {
-        return Err(vm.unsupported("a request's `signal`"));
-    }
+    let signal = abort::signal_option(vm, init)?;
     let Ok(mut url) = BASE.join(&input) else { return Err(vm.type_error(format!("Failed to parse URL from {input}"))) };
     if !body.is_nullish() && (method == "GET" || method == "HEAD") {
         return Err(
@@ -82,10 +83,37 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
         );
     }
     check_options(vm, init, &method)?;
+    abort::throw_if_aborted(vm, signal)?;
+    let signal = signal.map(|signal| (signal, requests_of(vm, signal).last().map_or(0, |(place, ..)| place + 1)));
     url.set_fragment(None);
-    let task = Task::Response { promise, url: url.into(), is_head: method == "HEAD", at: vm.site() };
+    let task = Task::Response { promise, url: url.into(), is_head: method == "HEAD", signal, at: vm.site() };
     browser(vm).apply(Rule::StartParallel(task));
     Ok(())
+}
+
+/// The requests of a signal that have had no response, oldest first, each with its place in that order.
+fn requests_of(vm: &mut Vm, wanted: Ref) -> Vec<(u32, Serial, Ref)> {
+    let requests = browser(vm).world.event_loop.pending().filter_map(|pending| match pending {
+        (Turn::Parallel(serial), Item::Task(&Task::Response { promise, signal: Some((signal, place)), .. }))
+            if signal == wanted =>
+        {
+            Some((place, serial, promise))
+        }
+        _ => None,
+    });
+    let mut requests: Vec<_> = requests.collect();
+    requests.sort_unstable();
+    requests
+}
+
+/// `fetch-abort`. Returns whether there was a request to abort.
+pub(super) fn abort_requests(vm: &mut Vm, signal: Ref, reason: Value) -> bool {
+    let requests = requests_of(vm, signal);
+    for &(_, serial, promise) in &requests {
+        browser(vm).apply(Rule::CancelParallel(serial));
+        vm.reject_promise(promise, reason);
+    }
+    !requests.is_empty()
 }
 
 /// The checks of the Request constructor that a mistyped option runs into. A valid option changes no schedule.
@@ -129,13 +157,27 @@ fn check_options(vm: &mut Vm, init: Value, method: &str) -> JsResult<()> {
     Ok(())
 }
 
-fn new_response(vm: &mut Vm, prototype: Ref, status: u16, url: &str, body: Value) -> Value {
-    let slots = [u32::from(status).into(), (200..300).contains(&status).into(), vm.string(url), body, false.into()];
-    vm.new_record(prototype, CLASS, &slots).into()
+fn new_response(vm: &mut Vm, prototype: Ref, status: u16, url: &str, body: Value) -> Ref {
+    let slots = [
+        u32::from(status).into(),
+        (200..300).contains(&status).into(),
+        vm.string(url),
+        body,
+        false.into(),
+        Value::Undefined,
+    ];
+    vm.new_record(prototype, CLASS, &slots)
 }
 
 /// The task in which a response's headers arrive, or the request fails.
-pub(crate) fn respond(vm: &mut Vm, promise: Ref, url: &str, is_head: bool, at: Site) -> JsResult<()> {
+pub(crate) fn respond(
+    vm: &mut Vm,
+    promise: Ref,
+    url: &str,
+    is_head: bool,
+    signal: Option<Ref>,
+    at: Site,
+) -> JsResult<()> {
     let path_of = |url: &str| BASE.join(url).map(|url| url.path().to_owned()).unwrap_or_default();
     let (path, browser) = (path_of(url), browser(vm));
     let matching = browser.options.responses.iter().filter(|respond| path_of(&respond.path) == path);
@@ -150,7 +192,8 @@ pub(crate) fn respond(vm: &mut Vm, promise: Ref, url: &str, is_head: bool, at: S
     };
     let body = if is_head || NULL_BODY_STATUSES.contains(&status) { Value::Null } else { vm.string(body) };
     let response = new_response(vm, classes(vm).response, status, url, body);
-    vm.resolve_promise(promise, response)
+    vm.set_slot(response, SIGNAL, signal.map(Value::Object).unwrap_or_default());
+    vm.resolve_promise(promise, response.into())
 }
 
 /// An error that the host makes in a task of its own is placed where the program asked for that task.
@@ -182,7 +225,7 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     if body != Value::Null && NULL_BODY_STATUSES.contains(&status) {
         return Err(vm.type_error("Failed to construct 'Response': Response with null body status cannot have body"));
     }
-    Ok(new_response(vm, prototype, status, "", body))
+    Ok(new_response(vm, prototype, status, "", body).into())
 }
 
 fn unused(vm: &mut Vm, call: &Call, method: &str, fault: &str) -> JsResult<Ref> {
@@ -196,7 +239,7 @@ fn unused(vm: &mut Vm, call: &Call, method: &str, fault: &str) -> JsResult<Ref> 
 
 fn clone(vm: &mut Vm, call: &Call) -> JsResult {
     let response = unused(vm, call, "clone", "Response body is already used")?;
-    let slots = [STATUS, OK, URL, BODY, BODY_USED].map(|slot| vm.slot(response, slot));
+    let slots = [STATUS, OK, URL, BODY, BODY_USED, SIGNAL].map(|slot| vm.slot(response, slot));
     Ok(vm.new_record(classes(vm).response, CLASS, &slots).into())
 }
 
@@ -207,15 +250,34 @@ fn consume(vm: &mut Vm, call: &Call, promise: Ref, is_json: bool) -> JsResult<()
     let text = vm.slot(response, BODY);
     if text == Value::Null {
         let empty = vm.string("");
-        return finish_body(vm, promise, empty, is_json, at);
+        return finish_body(vm, promise, empty, is_json, None, at);
     }
     vm.set_slot(response, BODY_USED, true);
     let url = vm.to_text(vm.slot(response, URL))?;
-    browser(vm).apply(Rule::StartParallel(Task::Body { promise, url, text, is_json, at }));
+    let signal = vm
+        .slot(response, SIGNAL)
+        .as_object()
+        .map(|signal| (signal, abort::throw_if_aborted(vm, Some(signal)).is_err()));
+    browser(vm).apply(Rule::StartParallel(Task::Body { promise, url, text, is_json, signal, at }));
     Ok(())
 }
 
-pub(crate) fn finish_body(vm: &mut Vm, promise: Ref, text: Value, is_json: bool, at: Site) -> JsResult<()> {
+pub(crate) fn finish_body(
+    vm: &mut Vm,
+    promise: Ref,
+    text: Value,
+    is_json: bool,
+    signal: Option<(Ref, bool)>,
+    at: Site,
+) -> JsResult<()> {
+    // An abort during the read comes too late if the last byte had arrived, and this task was queued, by then.
+    if let Some((signal, was_aborted)) = signal
+        && let Err(Abrupt::Throw(reason)) = abort::throw_if_aborted(vm, Some(signal))
+        && (was_aborted || browser(vm).choose(2) == 0)
+    {
+        vm.reject_promise(promise, reason);
+        return Ok(());
+    }
     let result = if is_json { vm.to_string(text).and_then(|text| vm.parse_json(&text)) } else { Ok(text) };
     settle(vm, promise, result, at)
 }

@@ -62,10 +62,21 @@ pub const DISPATCH_ORDER: Entry = Entry {
     title: "Listeners are called at once, and in order",
     mark: Mark::Guaranteed,
     guard: "An event is dispatched at a target.",
-    effect: "Its capturing listeners are called and then the rest, each group in the order of adding. All have run \
-        when the dispatch returns.",
+    effect: "Its capturing listeners are called and then the rest, each group in the order of adding, until one stops \
+        the event. The dispatch returns only after them.",
     link: "https://dom.spec.whatwg.org/#concept-event-dispatch",
     case: case!("dispatch-order.js"),
+};
+
+pub const ABORT_SYNC: Entry = Entry {
+    id: "abort-sync",
+    title: "Aborting happens at once",
+    mark: Mark::Guaranteed,
+    guard: "`abort()` is called for the first time.",
+    effect: "Before it returns, the signal's `abort` listeners are called. Then whatever follows the signal is \
+        aborted, oldest first: its requests, and signals made from it by `AbortSignal.any`.",
+    link: "https://dom.spec.whatwg.org/#abortsignal-signal-abort",
+    case: case!("abort-sync.js"),
 };
 
 pub const DISPATCH_SNAPSHOT: Entry = Entry {
@@ -84,8 +95,8 @@ pub const FETCH_RESPONSE: Entry = Entry {
     title: "`fetch` settles on the headers",
     mark: Mark::Guaranteed,
     guard: "`fetch` is called with a valid request.",
-    effect: "A networking task will settle its promise. Any status fulfils it, 500 too; only a network failure \
-        rejects it.",
+    effect: "A networking task will settle its promise. Any status fulfils it, 500 too; only a network error or an \
+        abort rejects it.",
     link: "https://fetch.spec.whatwg.org/#dom-global-fetch",
     case: case!("fetch-response.js"),
 };
@@ -95,8 +106,8 @@ pub const FETCH_BODY: Entry = Entry {
     title: "Reading a body takes another task",
     mark: Mark::Guaranteed,
     guard: "`text()` or `json()` is called on a response that has a body.",
-    effect: "The result comes in a task of its own, however short the body. Other tasks can run in the gap. An engine \
-        may be quicker than the text here.",
+    effect: "The result comes in a task of its own, however short the body, and other tasks can run in the gap. An \
+        engine may be quicker than the text here. A second read is rejected at once.",
     link: "https://fetch.spec.whatwg.org/#concept-body-consume-body",
     case: case!("fetch-body.js"),
 };

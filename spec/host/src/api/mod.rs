@@ -1,5 +1,6 @@
 //! The Web APIs that the model has, and the names of those that it lacks.
 
+mod abort;
 mod console;
 mod dispatch;
 mod encoding;
@@ -29,6 +30,8 @@ use crate::browser::Browser;
 pub(crate) struct Classes {
     /// Stands in for the global object as an event target, since that has no slots.
     window_target: Ref,
+    abort_signal: Ref,
+    event: Ref,
     error_event: Ref,
     message_event: Ref,
     rejection_event: Ref,
@@ -49,12 +52,15 @@ fn classes(vm: &Vm) -> Classes {
 
 pub(crate) fn install(vm: &mut Vm) {
     let (event_target, window_target) = target::install(vm);
-    let [error_event, message_event, rejection_event] = event::install(vm);
+    let abort_signal = abort::install(vm, event_target);
+    let [event, error_event, message_event, rejection_event] = event::install(vm);
     let (message_port, response, dom_exception) =
         (messages::install(vm, event_target), fetch::install(vm), errors::install(vm));
     let outstanding = Key::Private(vm.new_symbol(None));
     browser(vm).classes = Some(Classes {
         window_target,
+        abort_signal,
+        event,
         error_event,
         message_event,
         rejection_event,

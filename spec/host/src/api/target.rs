@@ -6,7 +6,7 @@ use loopcheck_script::{Call, JsResult, NativeFn, Ref, Value, Vm, intrinsics};
 
 use super::dispatch::Dispatch;
 use super::{
-    classes, define_interface, errors, event, flag, illegal_invocation, is_set, member, messages, prototype_for_new,
+    abort, classes, define_interface, errors, event, flag, illegal_invocation, is_set, messages, prototype_for_new,
 };
 
 /// The first slot of every target: an array of listeners, which is replaced and never changed.
@@ -19,7 +19,8 @@ pub(super) const CAPTURE: usize = 2;
 pub(super) const IS_HANDLER: usize = 3;
 pub(super) const ONCE: usize = 4;
 pub(super) const PASSIVE: usize = 5;
-pub(super) const REMOVED: usize = 6;
+const SIGNAL: usize = 6;
+const REMOVED: usize = 7;
 
 /// A real window fires these by itself, so a listener that was never called would give a wrong outcome.
 const PAGE_EVENTS: [&str; 5] = ["load", "DOMContentLoaded", "pageshow", "pagereveal", "readystatechange"];
@@ -44,7 +45,11 @@ pub(super) fn install(vm: &mut Vm) -> (Ref, Ref) {
 fn this_target(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
     match call.this {
         Value::Undefined | Value::Null | Value::Object(intrinsics::GLOBAL) => Ok(intrinsics::GLOBAL),
-        Value::Object(target) if matches!(vm.record_class(target), Some("EventTarget" | messages::PORT)) => Ok(target),
+        Value::Object(target)
+            if matches!(vm.record_class(target), Some("EventTarget" | messages::PORT | abort::SIGNAL)) =>
+        {
+            Ok(target)
+        }
         _ => Err(illegal_invocation(vm)),
     }
 }
@@ -56,8 +61,17 @@ fn holder(vm: &Vm, target: Ref) -> Ref {
 pub(super) fn listeners(vm: &mut Vm, target: Ref) -> JsResult<Vec<Ref>> {
     match vm.slot(holder(vm, target), LISTENERS) {
         Value::Undefined => Ok(Vec::new()),
-        list => Ok(vm.list_from_array_like(list)?.into_iter().filter_map(Value::as_object).collect()),
+        list => Ok(vm
+            .list_from_array_like(list)?
+            .into_iter()
+            .filter_map(Value::as_object)
+            .filter(|&listener| !is_removed(vm, listener))
+            .collect()),
     }
+}
+
+pub(super) fn is_removed(vm: &Vm, listener: Ref) -> bool {
+    is_set(vm, listener, REMOVED) || abort::has_run_its_steps(vm, vm.slot(listener, SIGNAL))
 }
 
 fn edit_listeners(vm: &mut Vm, target: Ref, edit: impl FnOnce(&mut Vec<Ref>)) -> JsResult<()> {
@@ -80,7 +94,7 @@ fn find(vm: &mut Vm, target: Ref, wanted: &[(usize, Value)]) -> JsResult<Option<
         .find(|&listener| wanted.iter().all(|&(slot, value)| vm.strict_equals(vm.slot(listener, slot), value))))
 }
 
-fn append(vm: &mut Vm, target: Ref, slots: [Value; 6]) -> JsResult<()> {
+fn append(vm: &mut Vm, target: Ref, slots: [Value; 7]) -> JsResult<()> {
     let name = vm.to_text(slots[TYPE])?;
     if target == intrinsics::GLOBAL && PAGE_EVENTS.contains(&name.as_str()) {
         return Err(vm.unsupported(format!("the `{name}` event")));
@@ -112,12 +126,22 @@ fn identify(vm: &mut Vm, call: &Call) -> JsResult<[(usize, Value); 4]> {
 fn add(vm: &mut Vm, call: &Call) -> JsResult {
     let (target, identity) = (this_target(vm, call)?, identify(vm, call)?);
     let (once, passive) = (flag(vm, call.argument(2), "once")?, flag(vm, call.argument(2), "passive")?);
-    if !member(vm, call.argument(2), "signal")?.is_undefined() {
-        return Err(vm.unsupported("a listener's `signal`"));
-    }
+    let signal = abort::signal_option(vm, call.argument(2))?;
     let [name, callback, capture, is_handler] = identity.map(|(_, value)| value);
-    if callback.is_object() && find(vm, target, &identity)?.is_none() {
-        append(vm, target, [name, callback, capture, is_handler, once.into(), passive.into()])?;
+    if callback.is_object() && abort::throw_if_aborted(vm, signal).is_ok() && find(vm, target, &identity)?.is_none() {
+        append(
+            vm,
+            target,
+            [
+                name,
+                callback,
+                capture,
+                is_handler,
+                once.into(),
+                passive.into(),
+                signal.map(Value::Object).unwrap_or_default(),
+            ],
+        )?;
     }
     Ok(Value::Undefined)
 }
@@ -156,7 +180,11 @@ pub(super) fn define_handler(vm: &mut Vm, holder: Ref, name: &str) {
         match (listener, handler.is_object()) {
             (Some(listener), true) => vm.set_slot(listener, CALLBACK, handler),
             (Some(listener), false) => remove(vm, target, listener)?,
-            (None, true) => append(vm, target, [name, handler, false.into(), true.into(), false.into(), false.into()])?,
+            (None, true) => append(
+                vm,
+                target,
+                [name, handler, false.into(), true.into(), false.into(), false.into(), Value::Undefined],
+            )?,
             (None, false) => {}
         }
         if vm.record_class(target) == Some(messages::PORT) && vm.to_text(name)? == "message" {

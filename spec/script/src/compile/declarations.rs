@@ -208,7 +208,11 @@ impl<'a> Compiler<'a, '_> {
                 };
                 match (&declarator.id, &declarator.init) {
                     // Here V8 describes the value, and not the code.
-                    (BindingPattern::ArrayPattern(_), Some(Expression::CallExpression(call))) if call.callee.is_member_expression() => this.at_unnamed(call.span),
+                    (BindingPattern::ArrayPattern(_), Some(Expression::CallExpression(call)))
+                        if call.callee.is_member_expression() =>
+                    {
+                        this.at_unnamed(call.span)
+                    }
                     (_, init) => this.at(init.as_ref().map_or(declarator.span, GetSpan::span)),
                 }
                 this.bind(&declarator.id, value, is_var)

@@ -15,7 +15,12 @@ use rustc_hash::FxHashSet;
 use super::declarations::{declaration, names_of};
 use super::parse::Fault;
 
-pub(super) fn erase<'a>(allocator: &'a Allocator, program: &mut Program<'a>, scoping: &Scoping, observers: &str) -> Result<(), Fault> {
+pub(super) fn erase<'a>(
+    allocator: &'a Allocator,
+    program: &mut Program<'a>,
+    scoping: &Scoping,
+    observers: &str,
+) -> Result<(), Fault> {
     let mut eraser = Eraser { allocator, scoping, observers, refused: None, types: FxHashSet::default() };
     eraser.visit_program(program);
     eraser.refused.map_or(Ok(()), Err)
@@ -24,7 +29,7 @@ pub(super) fn erase<'a>(allocator: &'a Allocator, program: &mut Program<'a>, sco
 struct Eraser<'a, 's> {
     allocator: &'a Allocator,
     scoping: &'s Scoping,
- observers: &'s str,
+    observers: &'s str,
     refused: Option<Fault>,
     /// Top-level names whose only declarations are erased.
     types: FxHashSet<&'a str>,
@@ -61,7 +66,11 @@ impl<'a> Eraser<'a, '_> {
     }
 
     fn is_used_as_value(&self, name: &BindingIdentifier) -> bool {
-        self.observers.split(|character| !is_identifier_part(character)).any(|word| name.name == word) || name.symbol_id.get().is_none_or(|symbol| self.scoping.get_resolved_references(symbol).any(|it| it.is_value()))
+        self.observers.split(|character| !is_identifier_part(character)).any(|word| name.name == word)
+            || name
+                .symbol_id
+                .get()
+                .is_none_or(|symbol| self.scoping.get_resolved_references(symbol).any(|it| it.is_value()))
     }
 
     fn imports_value(&self, specifier: &ImportDeclarationSpecifier) -> bool {

@@ -80,7 +80,8 @@ impl Vm {
             let allocator = Allocator::default();
             let mut parsed = parse::parse(&allocator, &file).map_err(placed_in(source))?;
             if file.language == Language::TypeScript {
-                erase::erase(&allocator, &mut parsed.program, &parsed.scoping, file.observers).map_err(placed_in(source))?;
+                erase::erase(&allocator, &mut parsed.program, &parsed.scoping, file.observers)
+                    .map_err(placed_in(source))?;
             }
             let usage = usage::Usages::of(&parsed.program);
             Compiler { vm: self, source, file, usage, unit: emit::Unit::default(), outer: Vec::new() }

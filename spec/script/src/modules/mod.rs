@@ -168,7 +168,7 @@ impl Vm {
         match self.realm.resolutions.get(&(referrer, specifier.clone())).copied() {
             None => return Err(Halt::NeedsModule { referrer, specifier, at }.into()),
             Some(None) => {
- self.assume(&format!("`import({:?})` fails, since there is no such module.", specifier.text));
+                self.assume(&format!("`import({:?})` fails, since there is no such module.", specifier.text));
                 self.host.load_module(DynamicImport(Fetch::Missing { promise, specifier: specifier.text }), at)
             }
             Some(Some(source)) if self.module_state(source).is_fetched => {

@@ -71,7 +71,8 @@ impl Vm {
 
     pub(crate) fn refuse_gap_variable(&self, key: Key) -> JsResult<()> {
         let Some((name, gaps)) = self.gap(GLOBAL, key) else { return Ok(()) };
-        let origin = if gaps.is_foreign { ", a name of Node or CommonJS, in a file that is read as a browser's," } else { "" };
+        let origin =
+            if gaps.is_foreign { ", a name of Node or CommonJS, in a file that is read as a browser's," } else { "" };
         Err(self.unsupported(format!("`{name}`{origin}")))
     }
 
