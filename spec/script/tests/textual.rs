@@ -48,6 +48,31 @@ fn regular_expressions_keep_their_place_and_their_groups() {
 }
 
 #[test]
+fn a_reference_to_a_shared_name_means_the_group_that_took_part() {
+    check(
+        r#"
+        ["11", "22", "1", "2", "12"].filter((s) => /^(?:(?<n>1)|(?<n>2))\k<n>$/.test(s)) ⇒  [ '11', '22' ]
+        /([(])(?<!x)\((?:(?<n>p)|(?<\u006e>q))\k<n>+0/y.exec("((qqq0")[0]     ⇒  '((qqq0'
+        /[[a]\(](?:(?<n>p)|(?<n>q))\k<n>/v.exec("aq aqq").index               ⇒  3
+        [/(?<n>p)|(?<n>q)|r\k<n>/.test("r"), /\k<n>/.test("k<n>")]            ⇒  [ true, true ]
+        "#,
+    );
+}
+
+#[test]
+fn a_date_may_be_written_with_slashes_and_a_twelve_hour_clock() {
+    check(
+        r#"
+        new Date("3/4/2021")                 ⇒  2021-03-04T00:00:00.000Z
+        new Date("2021/03/04 5:06 +0100")    ⇒  2021-03-04T04:06:00.000Z
+        new Date("3/4/2021, 5:06:07 PM")     ⇒  2021-03-04T17:06:07.000Z
+        new Date("March 4, 2021 12:30 AM")   ⇒  2021-03-04T00:30:00.000Z
+        ["13/4/2021", "3/4/2021 13:00 PM"].map(Date.parse) ⇒  [ NaN, NaN ]
+        "#,
+    );
+}
+
+#[test]
 fn numbers_round_on_their_exact_value() {
     check(
         r#"
@@ -127,7 +152,7 @@ fn what_the_model_lacks_is_refused_by_name() {
         "e\u0301".normalize().length  ⇒  1
         "é".localeCompare("e")      ⇒  Unsupported `localeCompare` on text that is not ASCII
         (1000).toLocaleString()     ⇒  Unsupported `toLocaleString`
-        new Date("1/2/2020")        ⇒  Unsupported a date in a non-standard format ("1/2/2020")
+        new Date("1/2/20")          ⇒  Unsupported a date in a non-standard format ("1/2/20")
         RegExp.$1                   ⇒  Unsupported `RegExp.$1`
         new Float64Array(1)         ⇒  Unsupported `Float64Array`
         "#,

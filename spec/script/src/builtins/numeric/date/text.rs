@@ -59,7 +59,7 @@ pub(super) fn parse(text: &str) -> Option<f64> {
     if !text.contains(|character: char| character.is_ascii_digit()) {
         return Some(f64::NAN);
     }
-    let (fields, offset) = Reader(text).iso().or_else(|| Reader(text).written())?;
+    let (fields, offset) = Reader(text).iso().or_else(|| Reader(text).written()).or_else(|| Reader(text).slashed())?;
     let [_, month, day, hours, minutes, seconds, milliseconds] = fields;
     let is_end_of_day = hours == 24.0 && minutes + seconds + milliseconds == 0.0;
     let is_date = (0.0..12.0).contains(&month) && (1.0..=31.0).contains(&day);
@@ -102,9 +102,33 @@ impl<'text> Reader<'text> {
         fields[DAY] = day.or_else(|| self.number(1, 2))?;
         self.skip_separators();
         fields[YEAR] = self.sign().unwrap_or(1.0) * self.number(4, 6)?;
+        self.time_and_zone(fields)
+    }
+
+    /// `10/31/2010` or `2010/10/31`, which no standard has and all engines read alike. They differ on short years.
+    fn slashed(mut self) -> Option<(Fields, f64)> {
+        let mut fields = [0.0; 7];
+        let order = if self.0.find('/')? == 4 { [YEAR, MONTH, DAY] } else { [MONTH, DAY, YEAR] };
+        for field in order {
+            (field == order[0] || self.eat("/")).then_some(())?;
+            fields[field] = self.number(1, if field == YEAR { 4 } else { 2 })?;
+        }
+        fields[MONTH] -= 1.0;
+        (fields[YEAR] >= 1000.0 && (self.0.is_empty() || self.0.starts_with([' ', ',']))).then_some(())?;
+        self.time_and_zone(fields)
+    }
+
+    /// What may follow a date that is not in the ISO format.
+    fn time_and_zone(mut self, mut fields: Fields) -> Option<(Fields, f64)> {
         self.skip_separators();
         if !self.0.is_empty() {
             self.time_of_day(&mut fields, 1)?;
+            if let Some(start) =
+                [(" AM", 0.0), (" PM", 12.0)].into_iter().find_map(|(mark, start)| self.eat(mark).then_some(start))
+            {
+                (self.0.is_empty() || self.0.starts_with(' ')).then_some(())?;
+                fields[HOURS] = if fields[HOURS] <= 12.0 { start + fields[HOURS] % 12.0 } else { f64::NAN };
+            }
         }
         self.skip_separators();
         _ = self.eat("GMT") || self.eat("UTC");

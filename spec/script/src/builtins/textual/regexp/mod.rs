@@ -9,6 +9,7 @@ mod exec;
 mod pattern;
 mod protocol;
 mod replace;
+mod shared_names;
 
 use std::sync::Arc;
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use regress::{Match, Regex};
 use rustc_hash::FxHashMap;
 
+use super::shared_names::spell_by_number;
 use crate::JsString;
 use crate::builtins::textual::units::{ascii_at, code_points, width_at};
 
@@ -44,11 +45,10 @@ pub(super) fn is_full_unicode(flags: &str) -> bool {
 
 fn compile(source: &[u16], flags: &str) -> Result<Regex, regress::Error> {
     let options = regress::Flags { unicode: is_full_unicode(flags), ..flags.into() };
-    if options.unicode {
-        Regex::from_unicode(code_points(source), options)
-    } else {
-        Regex::from_unicode(legacy_characters(source).into_iter(), options)
-    }
+    let characters = if options.unicode { code_points(source).collect() } else { legacy_characters(source) };
+    let as_written = Regex::from_unicode(characters.iter().copied(), options)?;
+    spell_by_number(&characters, options)
+        .map_or(Ok(as_written), |spelled| Regex::from_unicode(spelled.iter().copied(), options))
 }
 
 /// The characters of a pattern that reads code units. Two places need help from here: a group's name is made of code
