@@ -88,3 +88,13 @@ fn a_call_or_a_quoted_key_is_named_in_a_message_as_v8_names_it() {
         (r#"const o = {}; o["q"]()"#, "Uncaught TypeError: o.q is not a function"),
     ]);
 }
+
+#[test]
+fn asking_for_the_descriptor_of_a_missing_member_is_noted() {
+    let mut vm = support::machine();
+    let program = "Object.getOwnPropertyDescriptor(Math, 'sumPrecise'); Reflect.getOwnPropertyDescriptor(Math, 'none')";
+    let source = vm.compile(program, "probe.js", loopcheck_script::Goal::Either).unwrap();
+    vm.link().unwrap();
+    vm.run_script(source).unwrap();
+    assert_eq!(Vec::from_iter(vm.probed_features()), ["Math.sumPrecise"]);
+}
