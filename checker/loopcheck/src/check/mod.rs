@@ -4,32 +4,30 @@ mod budget;
 mod caveats;
 pub mod dot;
 mod explore;
+mod findings;
+mod guarantee;
 mod judge;
 pub mod replay;
 pub mod schedule;
 mod system;
 mod witness;
 
-use std::collections::BTreeSet;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use budget::Budget;
 use explore::Explored;
-use judge::{Judge, is_endless};
-use loopcheck_host::{FindingKind, Leaning};
+use findings::{expectation, findings};
+use guarantee::guarantees;
+use judge::Judge;
 use witness::Replayer;
 
-use crate::load::{Claim, Directives, Program, Property, finding_name};
+use crate::load::{Claim, Directives, Program};
 use crate::problem::Problem;
 use crate::report::{self, Ends, Report, Verdict};
 use crate::source::Source;
 
 /// Judging may take this long even after the search has used all of its time.
 const LEAST_TIME_TO_JUDGE: Duration = Duration::from_secs(2);
-/// `guaranteed` is extra, so the second search that decides it is kept short.
-const STRICT_STATES: usize = 20_000;
-const STRICT_TIME: Duration = Duration::from_secs(3);
 
 #[derive(Clone)]
 pub struct Settings {
@@ -120,91 +118,4 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
         undecided,
         stats: report::Stats { states: explored.graph.states(), transitions: explored.graph.transitions() },
     })
-}
-
-/// Whether each claim also holds under `--strict`.
-fn guarantees(
-    program: &mut Program,
-    directives: &Directives,
-    verdicts: &[Verdict],
-    explored: &Explored,
-    settings: &Settings,
-) -> Vec<Option<bool>> {
-    let is_sampled = |explored: &Explored| {
-        [Leaning::Clock, Leaning::Random, Leaning::IntervalLevel]
-            .iter()
-            .any(|leaning| explored.system.leanings.contains(leaning))
-    };
-    let mut strict = None;
-    let mut guarantee = |claim: &Claim, verdict| match verdict {
-        Verdict::Fails | Verdict::Vacuous => Some(false),
-        Verdict::Unknown => None,
-        _ if is_sampled(explored) => None,
-        // Dropping the bound only adds runs, and adds none if the bound never excluded a turn.
-        _ if claim.property.is_existential() || !explored.system.jitter_mattered => Some(true),
-        _ => {
-            let max_states = settings.max_states.min(STRICT_STATES.max(10 * explored.graph.states()));
-            let settings = Settings {
-                jitter: None,
-                first: false,
-                max_states,
-                max_time: settings.max_time.min(STRICT_TIME),
-                ..settings.clone()
-            };
-            let explored = strict.get_or_insert_with(|| Explored::new(program, directives, &settings).ok()).as_ref()?;
-            match (Judge { explored, interrupt: &AtomicBool::new(false) }).decide(&claim.property).verdict {
-                Verdict::Unknown => None,
-                verdict => (!is_sampled(explored)).then_some(verdict == Verdict::Holds),
-            }
-        }
-    };
-    directives.claims.iter().zip(verdicts).map(|(claim, &verdict)| guarantee(claim, verdict)).collect()
-}
-
-/// Each finding and each abandoned `await` once, with a shortest run to it.
-fn findings(replayer: &mut Replayer, directives: &Directives) -> (Vec<report::Finding>, Vec<report::LeftWaiting>) {
-    let expects_starvation = directives.claims.iter().any(|claim| {
-        matches!((&claim.property, claim.is_refuted), (Property::Starves, false) | (Property::NeverStarves, true))
-    });
-    let (graph, program) = (&replayer.explored.graph, replayer.program);
-    let (mut seen, mut seen_waiting) = (BTreeSet::new(), BTreeSet::new());
-    let (mut found, mut waiting) = (Vec::new(), Vec::new());
-    for (observed, edge) in graph.first_uses() {
-        let new = observed.findings.iter().filter(|finding| seen.insert((finding.kind, finding.at, finding.is_proven)));
-        found.extend(new.map(|finding| (finding.clone(), graph.run_ending_with(edge))));
-        waiting.extend(
-            observed
-                .left_waiting
-                .iter()
-                .filter(|&&site| seen_waiting.insert(site))
-                .map(|&site| (site, graph.run_ending_with(edge))),
-        );
-    }
-    let findings = found.into_iter().map(|(finding, run)| report::Finding {
-        kind: finding_name(finding.kind),
-        proven: finding.is_proven,
-        expected: directives.expected.contains(&finding.kind) || (expects_starvation && is_endless(finding.kind)),
-        message: finding.message,
-        at: program.place(finding.at),
-        witness: replayer.witness(&run),
-    });
-    let findings = findings.collect();
-    (
-        findings,
-        waiting
-            .into_iter()
-            .map(|(site, run)| report::LeftWaiting { at: program.place(site), schedule: replayer.schedule(&run) })
-            .collect(),
-    )
-}
-
-fn expectation(kind: FindingKind, findings: &[report::Finding], is_whole: bool) -> report::Expectation {
-    let kind = finding_name(kind);
-    let is_found = findings.iter().any(|finding| finding.kind == kind && finding.proven);
-    let verdict = match (is_found, is_whole) {
-        (true, _) => Verdict::Holds,
-        (false, true) => Verdict::Fails,
-        (false, false) => Verdict::Unknown,
-    };
-    report::Expectation { kind, verdict }
 }
