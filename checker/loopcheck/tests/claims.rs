@@ -122,6 +122,9 @@ fn an_async_function_left_waiting_is_shown_with_its_line_even_without_a_claim() 
     let program = "fetch('/').then(async () => {\n  await new Promise(() => {}) })";
     assert_eq!(check(program).exits(0).json()["left_waiting"][0]["at"], "<eval>:2:3");
     verdicts(program, &[], &[("settles", "fails")]);
+    let endless = format!("{program}; setInterval(() => {{}}, 10)");
+    assert_eq!(check(&endless).json()["left_waiting"][0]["at"], "<eval>:2:3");
+    verdicts(&endless, &[], &[("settles", "holds")]);
     verdicts("globalThis.kept = new Promise(() => {}); await kept", &[], &[("settles", "fails")]);
     verdicts("(async function* () { yield 1; yield 2 })().next()", &[], &[("settles", "holds")]);
 }

@@ -66,7 +66,7 @@ pub enum Stop {
 #[derive(Debug)]
 pub struct State {
     pub identity: u128,
-    /// If it is idle: where async functions are left waiting for ever.
+    /// Where async functions are known to be left waiting for ever.
     pub left_waiting: Vec<Site>,
     heap: Snapshot,
     world: World,
@@ -219,8 +219,11 @@ impl Page {
         self.order_requests(&mut world);
         self.browser().world.event_loop.clone_from(&world.event_loop);
         let identity = self.vm.identity();
-        let left_waiting =
-            if world.event_loop.is_idle() { Vec::from_iter(self.vm.suspended_functions()) } else { Vec::new() };
+        let left_waiting = Vec::from_iter(if world.event_loop.is_idle() {
+            self.vm.suspended_functions()
+        } else {
+            self.vm.abandoned_functions()
+        });
         State {
             identity,
             left_waiting,

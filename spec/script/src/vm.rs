@@ -126,6 +126,11 @@ impl Vm {
         self.heap.suspended()
     }
 
+    /// Where those of them are waiting that nothing can reach, and so nothing can resume.
+    pub fn abandoned_functions(&self) -> BTreeSet<Site> {
+        self.heap.abandoned().clone()
+    }
+
     /// The missing APIs that the program tested for, and found absent.
     pub fn probed_features(&self) -> &BTreeSet<String> {
         &self.probed

@@ -68,7 +68,9 @@ impl Judge<'_> {
                 self.whole_run(|state, line| follow(labels, state, line), |state, _| state as usize == labels.len())
             }
             Property::Terminates => self.whole_run(|state, _| Some(state), |_, ends| ends != Ends::Idle as u8),
-            Property::Settles => Ok(self.explored.first_run(|observed| !observed.left_waiting.is_empty())),
+            Property::Settles => {
+                Ok(self.explored.first_run(|observed| observed.is_idle && !observed.left_waiting.is_empty()))
+            }
             Property::NeverStarves | Property::Starves => Ok(self.explored.first_run(|observed| {
                 observed.findings.iter().any(|finding| finding.is_proven && is_endless(finding.kind))
             })),

@@ -35,6 +35,7 @@ pub struct Observed {
     pub lines: Vec<u32>,
     pub findings: Vec<Finding>,
     pub left_waiting: Vec<Site>,
+    pub is_idle: bool,
     /// The claims on state that are not true after the turn, by their place among such claims, each with why.
     pub objections: Vec<(usize, String)>,
 }
@@ -173,6 +174,7 @@ impl PageSystem {
             lines: self.intern(lines),
             findings: transcript.findings.clone(),
             left_waiting,
+            is_idle: taken.next.as_ref().is_some_and(|next| next.pending().next().is_none()),
             objections: Vec::new(),
         };
         let target = match (&taken.next, &transcript.ending) {
@@ -247,7 +249,7 @@ impl System for PageSystem {
                 picks = next_picks(&taken.transcript.picks);
                 let mut step = self.step(state, turn, position, taken);
                 if let Point::Between(next) = &step.target.state {
-                    step.label.objections = self.objections(next, step.target.pending.is_empty())?;
+                    step.label.objections = self.objections(next, step.label.is_idle)?;
                 }
                 steps.push(step);
                 // The step that was cut short leads to an abandoned state, so the graph knows that it is incomplete.

@@ -118,7 +118,7 @@ pub struct Expectation {
     pub verdict: Verdict,
 }
 
-/// An `await` at which some run that ends leaves an async function.
+/// An `await` at which some run leaves an async function for ever.
 #[derive(Debug, Serialize)]
 pub struct LeftWaiting {
     pub at: Place,

@@ -75,7 +75,7 @@ impl Display for Report {
         for waiting in &self.left_waiting {
             writeln!(
                 f,
-                "\n{BOLD}note{BOLD:#}  a run can end with an async function still waiting here\n    {}",
+                "\n{BOLD}note{BOLD:#}  an async function can be left waiting here for ever\n    {}",
                 Quoted(&waiting.at)
             )?;
         }

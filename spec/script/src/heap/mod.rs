@@ -131,6 +131,10 @@ impl Heap {
         cells.filter(|&cell| matches!(self.peek(cell), Cell::Coroutine(_)))
     }
 
+    pub fn abandoned(&self) -> &BTreeSet<Site> {
+        &self.abandoned
+    }
+
     /// Where each async function that has not finished is waiting.
     pub fn suspended(&self) -> BTreeSet<Site> {
         let waiting = self.base_coroutines.iter().chain(&self.young).filter_map(|&cell| match self.peek(cell) {
