@@ -134,11 +134,9 @@ impl Page {
     ///
     /// A first turn without choices may become the new base, and then `state` cannot be used again.
     pub fn take(&mut self, state: &State, turn: Turn, picks: &[u8], allowance: &Allowance) -> Result<Taken, Stop> {
-        self.vm.restore(&state.heap);
+        self.restore(state);
         self.vm.begin_turn(allowance);
-        let browser = self.browser();
-        (browser.world, browser.counters) = (state.world.clone(), state.counters);
-        browser.turn = TurnState { picks: picks.to_vec(), is_first: state.is_initial, ..TurnState::default() };
+        self.browser().turn = TurnState { picks: picks.to_vec(), is_first: state.is_initial, ..TurnState::default() };
 
         let result = turn::run(&mut self.vm, turn);
         record::finish(&mut self.vm);
@@ -165,9 +163,7 @@ impl Page {
 
     /// Why the expression compiled as the source `observer` is not true in `state`, if it is not.
     pub fn observe(&mut self, state: &State, observer: u32) -> Result<(Option<String>, Transcript), Stop> {
-        self.vm.restore(&state.heap);
-        let browser = self.browser();
-        (browser.world, browser.counters) = (state.world.clone(), state.counters);
+        self.restore(state);
         let objection = crate::observe::objection(&mut self.vm, observer);
         self.check_bets()?;
         Ok((objection?, std::mem::take(&mut self.browser().turn.transcript)))
@@ -211,6 +207,12 @@ impl Page {
             clock_is_unread: bets.clock_is_unread && !turn.lost_clock_bet,
         };
         if left == *bets { Ok(()) } else { Err(Stop::LostBet(left)) }
+    }
+
+    fn restore(&mut self, state: &State) {
+        self.vm.restore(&state.heap);
+        let browser = self.browser();
+        (browser.world, browser.counters) = (state.world.clone(), state.counters);
     }
 
     fn save(&mut self) -> State {

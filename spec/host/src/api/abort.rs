@@ -5,7 +5,7 @@
 //!
 //! <https://dom.spec.whatwg.org/#aborting-ongoing-activities>
 
-use loopcheck_script::{Abrupt, Call, JsResult, OnWrite, Ref, Value, Vm, names};
+use loopcheck_script::{Abrupt, Call, JsResult, OnWrite, Ref, Value, Vm};
 
 use super::dispatch::Dispatch;
 use super::{
@@ -45,7 +45,7 @@ pub(super) fn install(vm: &mut Vm, event_target: Ref) -> Ref {
         let signal = vm.as_record(call.this, SIGNAL).ok_or_else(|| illegal_invocation(vm))?;
         throw_if_aborted(vm, Some(signal)).map(|()| Value::Undefined)
     });
-    let class = vm.peek_property(signal, names::CONSTRUCTOR).and_then(Value::as_object).expect("it was just defined");
+    let class = super::interface_object(vm, signal);
     vm.define_methods(class, &[("abort", 0, |vm, call| aborted_signal(vm, call.argument(0))), ("any", 1, any)]);
     vm.lacks(class, "AbortSignal.", "timeout", OnWrite::Define);
     signal

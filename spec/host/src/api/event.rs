@@ -59,9 +59,9 @@ pub(super) fn install(vm: &mut Vm) -> [Ref; 4] {
             }),
         ],
     );
-    let class = vm.peek_property(event, loopcheck_script::names::CONSTRUCTOR).and_then(Value::as_object);
+    let class = super::interface_object(vm, event);
     for (phase, name) in ["NONE", "CAPTURING_PHASE", "AT_TARGET", "BUBBLING_PHASE"].into_iter().enumerate() {
-        class.into_iter().chain([event]).for_each(|holder| vm.put(holder, name, phase, Attributes::CONSTANT));
+        [class, event].into_iter().for_each(|holder| vm.put(holder, name, phase, Attributes::CONSTANT));
     }
     vm.lacks(event, "event.", "timeStamp composedPath srcElement returnValue cancelBubble initEvent", OnWrite::Refuse);
 

@@ -48,8 +48,7 @@ pub(super) fn install(vm: &mut Vm) -> Ref {
         "headers statusText type redirected body arrayBuffer blob bytes formData",
         OnWrite::Refuse,
     );
-    let class = vm.peek_property(response, names::CONSTRUCTOR).and_then(Value::as_object);
-    class.inspect(|&class| vm.lacks(class, "Response.", "json error redirect", OnWrite::Define));
+    vm.lacks(super::interface_object(vm, response), "Response.", "json error redirect", OnWrite::Define);
     response
 }
 

@@ -82,10 +82,16 @@ fn define_interface(vm: &mut Vm, name: &str, parent: Option<Ref>, construct: Nat
     vm.define_tag(prototype, name);
     if let Some(parent) = parent {
         vm.inherit(prototype, parent);
-        let base = vm.peek_property(parent, loopcheck_script::names::CONSTRUCTOR).and_then(Value::as_object);
-        base.inspect(|&base| vm.inherit(constructor, base));
+        vm.inherit(constructor, interface_object(vm, parent));
     }
     prototype
+}
+
+/// The constructor that `define_interface` made for this prototype. It is for use before any program has run.
+fn interface_object(vm: &Vm, prototype: Ref) -> Ref {
+    vm.peek_property(prototype, loopcheck_script::names::CONSTRUCTOR)
+        .and_then(Value::as_object)
+        .expect("an interface's prototype")
 }
 
 /// The prototype for what an interface's constructor makes.
