@@ -107,6 +107,8 @@ fn what_a_program_is_told_of_its_environment_is_an_assumption() {
     let assumes = |program, topic| check(program).json()["assumptions"].to_string().contains(topic);
     assert!(assumes("new Date(0).getHours()", "time zone") && !assumes("new Date(0).getUTCHours()", "time zone"));
     assert!(assumes("new WeakRef({}).deref()", "WeakRef"));
+    assert!(assumes("new Error().stack", "no frames") && !assumes("log(new Error())", "no frames"));
+    assert!(assumes("try { (function f() { f() })() } catch {}", "stack overflows"));
     assert!(assumes("setInterval(async () => await 0)", "interval") && !assumes("setInterval(() => {})", "interval"));
     assert!(assumes("import('./wroker.js').catch(log)", "wroker.js"));
 }

@@ -123,6 +123,9 @@ impl Vm {
     }
 
     fn stack_overflow(&mut self) -> Abrupt {
+        self.assume(&format!(
+            "The stack overflows at {MAX_FRAMES} frames, or at {MAX_NATIVE_DEPTH} calls through built-ins."
+        ));
         self.range_error("Maximum call stack size exceeded")
     }
 

@@ -17,6 +17,8 @@ const SUBCLASSES: [(&str, ErrorKind, u32, NativeFn); 7] = [
     ("URIError", ErrorKind::Uri, 1, |vm, call| construct(vm, call, ErrorKind::Uri)),
 ];
 
+const NO_FRAMES: &str = "An error's `stack` lists no frames.";
+
 pub(super) fn install(vm: &mut Vm) {
     let error = define_error(vm, "Error", ErrorKind::Error, 1, |vm, call| construct(vm, call, ErrorKind::Error));
     vm.define_method(error, "isError", 1, |vm, call| Ok(vm.error_site(call.argument(0)).is_some().into()));
@@ -92,6 +94,7 @@ fn headline(vm: &mut Vm, error: Ref) -> JsResult {
 /// ASSUMPTION: a stack has no frames, and its first line is made when it is read. No standard says what a stack
 /// holds, and frames would tell apart states that have the same future.
 fn get_stack(vm: &mut Vm, call: &Call) -> JsResult {
+    vm.assume(NO_FRAMES);
     let mut chain = std::iter::successors(call.this.as_object(), |&link| vm.object(link).prototype);
     match chain.find(|&link| vm.error_site(link.into()).is_some()) {
         Some(error) => headline(vm, error),
@@ -113,6 +116,7 @@ fn capture_stack_trace(vm: &mut Vm, call: &Call) -> JsResult {
         return Err(vm.type_error(format!("Invalid argument {}", vm.describe(target))));
     };
     if vm.error_site(target).is_none() || vm.get_own_property(object, names::STACK)?.is_some() {
+        vm.assume(NO_FRAMES);
         let stack = headline(vm, object)?;
         vm.define_property_or_throw(object, names::STACK, Descriptor::data(stack, Attributes::HIDDEN))?;
     }
