@@ -13,6 +13,7 @@
 //! | `identity.rs` | when two states are the same |
 //! | `time/` | symbolic time: how late a task may run |
 //! | `mutant.rs` | switches that each break one rule |
+//! | `quirk.rs` | switches that each follow an engine where it departs from the text |
 //! | `proof/` | the theorems, and the most general program that they are [proved](proof) of |
 //!
 //! ```
@@ -51,6 +52,7 @@ pub mod manual;
 mod mutant;
 mod program;
 pub mod proof;
+mod quirk;
 mod rules;
 mod state;
 mod time;
@@ -59,6 +61,7 @@ mod turns;
 pub use event::{Event, Item};
 pub use mutant::Mutant;
 pub use program::{Program, Queue, Work};
+pub use quirk::{Engine, Quirk};
 pub use rules::{Disabled, Rule};
 pub use state::{EventLoop, Serial, Settings, Source};
 pub use turns::Turn;

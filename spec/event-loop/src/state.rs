@@ -4,6 +4,7 @@
 
 use crate::mutant::Mutant;
 use crate::program::{Program, Queue};
+use crate::quirk::Engine;
 use crate::time::{Deadline, Time};
 
 /// The constants of a run.
@@ -12,13 +13,15 @@ pub struct Settings {
     /// How many milliseconds late a due timer or a queued task may run. `None` leaves only what the standard promises.
     pub jitter: Option<u32>,
     pub mutant: Option<Mutant>,
+    /// The engine to follow where it departs from the text.
+    pub quirks: Option<Engine>,
     /// Whether [`EventLoop::elapsed`] is kept. If so it is part of a state's identity.
     pub tracks_elapsed: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { jitter: Some(4), mutant: None, tracks_elapsed: false }
+        Self { jitter: Some(4), mutant: None, quirks: None, tracks_elapsed: false }
     }
 }
 

@@ -1,18 +1,20 @@
 //! The host's state, and what the JavaScript machine asks of it.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
 
 use loopcheck_event_loop::manual::Entry;
-use loopcheck_event_loop::{EventLoop, Rule, Settings};
+use loopcheck_event_loop::{EventLoop, Quirk, Rule, Settings};
 use loopcheck_script::{Clause, DynamicImport, Host, Id, Job, Ref, RejectionOperation, Site, Tracer, Value};
 
-use crate::api::{Classes, ConsoleState, PortMessage};
+use crate::api::console::ConsoleState;
+use crate::api::messaging::ports::PortMessage;
+use crate::api::{dom, loading, network};
 use crate::clock::Clock;
 use crate::record::Recorder;
 use crate::turn::Step;
 use crate::work::{Handle, JavaScript, Microtask, Rejection, Task};
-use crate::{Finding, FindingKind, Line, Options, Transcript};
+use crate::{Finding, FindingKind, Leaning, Line, Options, Transcript};
 
 /// Everything outside the heap that the future depends on.
 #[derive(Clone, Debug, Hash)]
@@ -28,6 +30,9 @@ pub(crate) struct World {
     pub console: ConsoleState,
     pub clock: Clock,
     pub random_draws: u32,
+    pub dom: dom::State,
+    pub loading: loading::State,
+    pub network: network::State,
 }
 
 /// The host's counters, which each hand out 1, 2, 3, ….
@@ -40,9 +45,23 @@ pub(crate) enum Counter {
 
 pub(crate) type Counters = [u32; 3];
 
+/// What kind of global object a loop has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Window,
+    Worker,
+    /// The `@server`.
+    Server,
+    Node,
+}
+
 pub(crate) struct Browser {
     pub options: Options,
-    pub classes: Option<Classes>,
+    pub scope: Scope,
+    /// The host's own objects, by name. An interface's is its prototype.
+    pub intrinsics: HashMap<&'static str, Ref>,
+    /// The classes whose records are event targets.
+    pub target_classes: Vec<&'static str>,
     pub world: World,
     /// No part of a state's identity, unless the bet on ids is lost.
     pub counters: Counters,
@@ -69,9 +88,13 @@ pub(crate) struct TurnState {
 }
 
 impl Browser {
-    pub fn new(options: Options) -> Self {
-        let settings =
-            Settings { jitter: options.jitter, tracks_elapsed: !options.bets.clock_is_unread, ..Settings::default() };
+    pub fn new(options: Options, scope: Scope) -> Self {
+        let settings = Settings {
+            jitter: options.model.jitter,
+            quirks: options.model.quirks,
+            tracks_elapsed: !options.bets.clock_is_unread,
+            ..Settings::default()
+        };
         let world = World {
             event_loop: EventLoop::new(settings),
             agenda: VecDeque::new(),
@@ -81,10 +104,15 @@ impl Browser {
             console: ConsoleState::default(),
             clock: Clock::default(),
             random_draws: 0,
+            dom: dom::State::default(),
+            loading: loading::State::default(),
+            network: network::State::default(),
         };
         Browser {
             options,
-            classes: None,
+            scope,
+            intrinsics: HashMap::new(),
+            target_classes: Vec::new(),
             world,
             counters: Counters::default(),
             turn: TurnState::default(),
@@ -105,6 +133,13 @@ impl Browser {
         if let Some(recorder) = &mut self.recorder {
             recorder.cite(entry);
         }
+    }
+
+    /// Whether to depart from the text here. Ask only where the answer can make a difference, since the report will say
+    /// that the run depended on it.
+    pub fn has_quirk(&mut self, quirk: Quirk) -> bool {
+        self.turn.transcript.leanings.insert(Leaning::Quirk(quirk));
+        quirk.is_of(self.options.model.quirks)
     }
 
     /// One of `count` alternatives. The search runs the turn again for each.

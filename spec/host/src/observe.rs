@@ -3,7 +3,7 @@
 use loopcheck_event_loop::{Rule, Source, Turn};
 use loopcheck_script::{Abrupt, Allowance, Halt, Site, Vm, caught};
 
-use crate::api::{self, browser};
+use crate::api::{browser, errors};
 use crate::browser::TurnState;
 use crate::work::Task;
 use crate::{Leaning, Stop};
@@ -28,7 +28,7 @@ pub(crate) fn objection(vm: &mut Vm, observer: u32) -> Result<Option<String>, St
         Ok(value) if vm.is_callable(value) => Ok(Some("it is a function, which says nothing by being truthy".into())),
         Ok(value) if vm.to_boolean(value) => Ok(None),
         Ok(value) => vm.inspect(value).map(|shown| Some(format!("it is {shown}"))),
-        Err(exception) => match (api::summary(vm, exception)?, vm.error_site(exception)) {
+        Err(exception) => match (errors::summary(vm, exception)?, vm.error_site(exception)) {
             // A misspelt name would otherwise satisfy `@refuted`.
             (shown, Some(at)) if at.source == observer && shown.ends_with(" is not defined") => {
                 Err(Halt::Unsupported { feature: format!("a claim on a name that the top level lacks ({shown})"), at }

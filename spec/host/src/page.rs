@@ -4,46 +4,18 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use loopcheck_event_loop::manual::{Entry, Mark};
-use loopcheck_event_loop::{Rule, Source, Turn, case};
+use loopcheck_event_loop::{Item, Rule, Source, Turn, case};
 use loopcheck_script::{Abrupt, Allowance, Halt, Site, Snapshot, Specifier, Vm};
 
-use crate::browser::{Browser, Counters, TurnState, World};
+use crate::browser::{Browser, Counters, Scope, TurnState, World};
 use crate::record::{self, Recorder, Recording};
 use crate::work::{Task, cause};
-use crate::{Cause, Ending, Finding, FindingKind, Transcript, api, turn};
+use crate::{Bets, Cause, Ending, Finding, FindingKind, Options, Transcript, api, turn};
 
 /// Below this many cells, start-up is left young: its garbage is then recognised, and more states are equal.
 const WORTH_FREEZING: usize = 1000;
 /// A turn that is given up is suspected of starving by microtasks if it has run this many.
 const SUSPICIOUS_MICROTASKS: usize = 10_000;
-
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub jitter: Option<u32>,
-    pub responses: Vec<Respond>,
-    pub bets: Bets,
-}
-
-/// One way that the network may answer requests for a path.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Respond {
-    pub path: String,
-    /// A status and a body, or `None` for a network error.
-    pub answer: Option<(u16, String)>,
-}
-
-/// What a state's identity leaves out, in the hope that the program does not depend on it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bets {
-    pub ids_are_opaque: bool,
-    pub clock_is_unread: bool,
-}
-
-impl Default for Bets {
-    fn default() -> Self {
-        Bets { ids_are_opaque: true, clock_is_unread: true }
-    }
-}
 
 /// Why the search cannot go on with this page.
 #[derive(Clone, Debug)]
@@ -108,7 +80,7 @@ pub struct Page {
 
 impl Page {
     pub fn new(options: Options) -> Self {
-        let mut vm = Vm::new(Browser::new(options));
+        let mut vm = Vm::new(Browser::new(options, Scope::Window));
         api::install(&mut vm);
         Page { vm, worth_freezing: WORTH_FREEZING }
     }
@@ -239,10 +211,7 @@ impl Page {
     /// Requests have no order, so two states that differ only in the order of making them are one. The URL mostly
     /// tells them apart; only where it does not is it worth hashing what waits for each.
     fn order_requests(&mut self, world: &mut World) {
-        let shallow = |vm: &mut Vm, task: &Task| match task {
-            Task::Response { url, at, .. } | Task::Body { url, at, .. } => vm.digest((url, at)) >> 64,
-            _ => 0,
-        };
+        let shallow = |vm: &mut Vm, task: &Task| vm.digest(cause(&Item::Task(task))) >> 64;
         let mut alike = HashMap::<u128, u32>::new();
         world.event_loop.sort_parallel(|task| {
             let key = shallow(&mut self.vm, task);

@@ -7,12 +7,12 @@
 use std::collections::BTreeSet;
 
 use loopcheck_event_loop::manual::Entry;
-use loopcheck_event_loop::{EventLoop, Item, Rule, Source, Turn, Work};
+use loopcheck_event_loop::{EventLoop, Item, Rule, Turn, Work};
 use loopcheck_script::{Site, Vm};
 
 use crate::api::browser;
 use crate::view::{self, View};
-use crate::work::{JavaScript, Microtask, Task, cause};
+use crate::work::{JavaScript, Microtask, cause};
 use crate::{Cause, manual};
 
 #[derive(Clone, Debug, Default)]
@@ -92,12 +92,7 @@ impl Recorder {
         }
         let mut rules = event_loop.grounds(rule);
         rules.extend(match rule {
-            Rule::QueueTask(Source::PostedMessage, _) => Some(&manual::WINDOW_MESSAGE),
-            Rule::QueueTask(Source::Port, _) => Some(&manual::PORT_UNSHIPPED),
-            Rule::QueueTask(_, Task::RejectionHandled(_)) => Some(&manual::REJECTION_HANDLED),
-            Rule::StartParallel(Task::Response { .. }) => Some(&manual::FETCH_RESPONSE),
-            Rule::StartParallel(Task::Body { .. }) => Some(&manual::FETCH_BODY),
-            Rule::StartParallel(Task::Import(..)) => Some(&manual::IMPORT_DYNAMIC),
+            Rule::QueueTask(_, task) | Rule::StartParallel(task) => task.rule(),
             _ => None,
         });
         if let Rule::QueueMicrotask(microtask) = rule {

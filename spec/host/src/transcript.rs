@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use loopcheck_event_loop::Quirk;
 use loopcheck_script::Site;
 
 #[derive(Clone, Debug, Default)]
@@ -21,7 +22,7 @@ pub struct Line {
 }
 
 /// A task, for a reader.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Cause {
     pub what: String,
     pub at: Option<Site>,
@@ -74,4 +75,6 @@ pub enum Leaning {
     IntervalLevel,
     /// An `onerror` handler was given no file, line or column.
     ErrorPlace,
+    /// An engine would have departed from the text here.
+    Quirk(Quirk),
 }

@@ -3,9 +3,11 @@
 use loopcheck_event_loop::{Rule, Turn, Work};
 use loopcheck_script::{JsResult, Site, Value, Vm, caught, intrinsics};
 
-use crate::api::{self, Dispatch, browser};
+use crate::api::dispatch::Dispatch;
+use crate::api::messaging::ports;
+use crate::api::{self, browser, errors};
 use crate::record;
-use crate::work::{Callback, JavaScript, Microtask, Rejection, Task};
+use crate::work::{Callback, JavaScript, Microtask, Rejection, Steps, Task};
 
 /// A microtask costs about as much time as this many rounds of a loop.
 const MICROTASK_WORK: u64 = 5;
@@ -17,6 +19,13 @@ pub(crate) enum Step {
     Dispatch(Dispatch),
     Report { exception: Value, at: Site },
     NotifyRejected(Rejection),
+    Other(Steps),
+}
+
+/// Makes these the running task's next steps: they follow the callback that is about to be made, its checkpoint and
+/// the report of its exception, and precede all steps that were put off earlier.
+pub(crate) fn then(vm: &mut Vm, steps: Steps) {
+    browser(vm).world.agenda.push_front(Step::Other(steps));
 }
 
 /// Runs the turn to its end. It returns no exception, only a halt.
@@ -57,14 +66,14 @@ pub(crate) fn run_script<T>(
     script: impl FnOnce(&mut Vm) -> JsResult<T>,
 ) -> JsResult<Option<(Value, Site)>> {
     advance(vm, Rule::CallBack);
-    let thrown = caught(script(vm))?.err().map(|exception| (exception, api::thrown_at(vm, exception)));
-    api::announce_late_handlers(vm);
+    let thrown = caught(script(vm))?.err().map(|exception| (exception, errors::thrown_at(vm, exception)));
+    errors::announce_late_handlers(vm);
     advance(vm, Rule::Return);
     Ok(thrown)
 }
 
 /// A callback made by a task. By `error-order`, its exception is reported after its checkpoint.
-fn call_back<T>(vm: &mut Vm, callback: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<()> {
+pub(crate) fn call_back<T>(vm: &mut Vm, callback: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<()> {
     if let Some((exception, at)) = run_script(vm, callback)? {
         browser(vm).cite(&api::manual::ERROR_ORDER);
         browser(vm).world.agenda.push_front(Step::Report { exception, at });
@@ -86,15 +95,10 @@ fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
             browser(vm).world.agenda.extend(rejections.into_iter().map(Step::NotifyRejected))
         }
         Work::Task(Task::Script(source)) => run_entry(vm, source)?,
-        Work::Task(Task::WindowMessage { data, .. }) => api::deliver_window_message(vm, data),
-        Work::Task(Task::PortMessage { .. }) => api::deliver_port_message(vm),
-        Work::Task(Task::RejectionHandled(promise)) => api::fire_rejection_handled(vm, promise),
-        Work::Task(Task::Response { promise, url, is_head, signal, at }) => {
-            call_back(vm, |vm| api::respond(vm, promise, &url, is_head, signal.map(|(signal, _)| signal), at))?
-        }
-        Work::Task(Task::Body { promise, text, is_json, signal, at, .. }) => {
-            call_back(vm, |vm| api::finish_body(vm, promise, text, is_json, signal, at))?
-        }
+        Work::Task(Task::WindowMessage { data, .. }) => ports::deliver_window_message(vm, data),
+        Work::Task(Task::PortMessage { .. }) => ports::deliver_port_message(vm),
+        Work::Task(Task::Network(task)) => task.perform(vm)?,
+        Work::Task(Task::Other(task)) => task.steps.take(vm)?,
         Work::Task(Task::Import(import, _)) => call_back(vm, |vm| vm.finish_import(import))?,
     }
     Ok(())
@@ -109,9 +113,10 @@ fn take_step(vm: &mut Vm, step: Step) -> JsResult<()> {
             }
             None => dispatch.finish(vm).map(drop),
         },
-        Step::Report { exception, at } => api::error_dispatch(vm, exception, at)
+        Step::Report { exception, at } => errors::error_dispatch(vm, exception, at)
             .map(|dispatch| dispatch.into_iter().for_each(|it| it.begin_in_task(vm))),
-        Step::NotifyRejected(rejection) => api::notify_rejected(vm, rejection),
+        Step::Other(steps) => steps.take(vm),
+        Step::NotifyRejected(rejection) => errors::notify_rejected(vm, rejection),
     }
 }
 
@@ -126,7 +131,7 @@ fn run_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> {
         Microtask::Job(job) => vm.run_job(job),
         Microtask::Callback(function) => vm.call(function, Value::Undefined, &[]).map(drop),
     })?;
-    thrown.map_or(Ok(()), |(exception, at)| api::report_exception(vm, exception, at))
+    thrown.map_or(Ok(()), |(exception, at)| errors::report_exception(vm, exception, at))
 }
 
 fn note_microtask(vm: &mut Vm, site: Option<Site>) {
@@ -143,7 +148,7 @@ fn note_microtask(vm: &mut Vm, site: Option<Site>) {
 /// By `error-order`, a script's exception is reported before its microtasks, and a module's among them.
 fn run_entry(vm: &mut Vm, source: u32) -> JsResult<()> {
     fn report(vm: &mut Vm, exception: Value) -> JsResult {
-        api::report_exception(vm, exception, api::thrown_at(vm, exception)).map(|()| Value::Undefined)
+        errors::report_exception(vm, exception, errors::thrown_at(vm, exception)).map(|()| Value::Undefined)
     }
     call_back(vm, |vm| {
         if !vm.is_module(source) {

@@ -2,11 +2,14 @@
 
 use std::collections::VecDeque;
 use std::fmt::Debug;
+use std::hash::{Hash, Hasher};
 
+use loopcheck_event_loop::manual::Entry;
 use loopcheck_event_loop::{Item, Program};
-use loopcheck_script::{DynamicImport, Id, Job, Ref, Site, Value};
+use loopcheck_script::{DynamicImport, Id, Job, JsResult, Ref, Site, Value, Vm};
 
-use crate::Cause;
+use crate::api::network;
+use crate::{Cause, manual};
 
 #[derive(Clone, Debug)]
 pub(crate) struct JavaScript;
@@ -45,25 +48,68 @@ pub(crate) enum Task {
     PortMessage {
         at: Site,
     },
-    Response {
-        promise: Ref,
-        url: String,
-        is_head: bool,
-        /// Its signal, and its place among that signal's requests, in whose order an abort rejects them.
-        signal: Option<(Ref, u32)>,
-        at: Site,
-    },
-    Body {
-        promise: Ref,
-        url: String,
-        text: Value,
-        is_json: bool,
-        /// The request's signal, and whether it had been aborted when the read began.
-        signal: Option<(Ref, bool)>,
-        at: Site,
-    },
+    Network(network::Task),
     Import(DynamicImport, Site),
-    RejectionHandled(Ref),
+    /// Any other API's.
+    Other(Box<Described>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Described {
+    cause: Cause,
+    rule: &'static Entry,
+    pub steps: Steps,
+}
+
+/// The rule only explains the task.
+impl Hash for Described {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.cause, &self.steps).hash(state);
+    }
+}
+
+/// Steps of a standard, to be taken later with no script on the stack. They are a plain pointer and the values that it
+/// is given, so that they can be copied and compared. They may call back once, as their last act: see [`then`].
+///
+/// [`then`]: crate::turn::then
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Steps {
+    run: fn(&mut Vm, &[Value]) -> JsResult<()>,
+    pub values: Box<[Value]>,
+}
+
+impl Steps {
+    pub fn new(values: &[Value], run: fn(&mut Vm, &[Value]) -> JsResult<()>) -> Self {
+        Steps { run, values: values.into() }
+    }
+
+    pub fn take(&self, vm: &mut Vm) -> JsResult<()> {
+        (self.run)(vm, &self.values)
+    }
+}
+
+/// A value that the host itself put aside, and knows to be an object.
+pub(crate) fn object(value: Value) -> Ref {
+    value.as_object().expect("the host kept an object here")
+}
+
+impl Task {
+    /// `what` names it for a reader, as in "a window message". `at` is where the program asked for it.
+    pub fn new(what: impl Into<String>, at: Option<Site>, rule: &'static Entry, steps: Steps) -> Self {
+        Task::Other(Box::new(Described { cause: Cause { what: what.into(), at }, rule, steps }))
+    }
+
+    /// The entry that explains why there is such a task.
+    pub fn rule(&self) -> Option<&'static Entry> {
+        match self {
+            Task::Script(_) => None,
+            Task::WindowMessage { .. } => Some(&manual::WINDOW_MESSAGE),
+            Task::PortMessage { .. } => Some(&manual::PORT_UNSHIPPED),
+            Task::Network(task) => Some(task.rule()),
+            Task::Import(..) => Some(&manual::IMPORT_DYNAMIC),
+            Task::Other(task) => Some(task.rule),
+        }
+    }
 }
 
 /// A timer's id or a frame request's handle. A state's identity ignores the number of an `Id`.
@@ -86,8 +132,8 @@ impl PartialEq for Rejection {
     }
 }
 
-impl std::hash::Hash for Rejection {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+impl Hash for Rejection {
+    fn hash<H: Hasher>(&self, state: &mut H) {
         self.promise.hash(state);
     }
 }
@@ -98,13 +144,9 @@ pub(crate) fn cause(item: &Item<'_, JavaScript>) -> Cause {
         Item::Task(Task::Script(_)) => ("the script".into(), None),
         Item::Task(Task::WindowMessage { at, .. }) => ("a window message".into(), Some(*at)),
         Item::Task(Task::PortMessage { at }) => ("a port message".into(), Some(*at)),
-        Item::Task(Task::Response { url, at, .. }) => {
-            (format!("the response to {}", crate::api::short_url(url)), Some(*at))
-        }
-        Item::Task(Task::Body { url, at, .. }) if url.is_empty() => ("a response's body".into(), Some(*at)),
-        Item::Task(Task::Body { url, at, .. }) => (format!("the body of {}", crate::api::short_url(url)), Some(*at)),
+        Item::Task(Task::Network(task)) => return task.cause(),
+        Item::Task(Task::Other(task)) => return task.cause.clone(),
         Item::Task(Task::Import(_, at)) => ("an imported module".into(), Some(*at)),
-        Item::Task(Task::RejectionHandled(_)) => ("the rejectionhandled event".into(), None),
         Item::Timer { callback, delay, repeats, .. } => {
             (format!("the {delay} ms {}", if *repeats { "interval" } else { "timer" }), Some(callback.at))
         }

@@ -141,7 +141,7 @@ impl Vm {
         &self.assumed
     }
 
-    pub(crate) fn assume(&mut self, sentence: &str) {
+    pub fn assume(&mut self, sentence: &str) {
         if !self.assumed.contains(sentence) {
             self.assumed.insert(sentence.to_owned());
         }

@@ -1,13 +1,13 @@
 //! What a report rests on, and what it has not decided, in words.
 
-use loopcheck_host::Leaning;
+use loopcheck_host::{Engine, Leaning, Quirk};
 use loopcheck_search::Incomplete;
 
 use super::budget::Spent;
 use super::{Explored, Settings};
 
 pub fn assumptions(explored: &mut Explored, settings: &Settings) -> Vec<String> {
-    let timing = match settings.jitter {
+    let timing = match settings.model.jitter {
         Some(jitter) => format!(
             "Scripts take no time, and a due timer or a queued task runs at most {jitter} ms late (--jitter; --strict drops the bound)."
         ),
@@ -16,7 +16,8 @@ pub fn assumptions(explored: &mut Explored, settings: &Settings) -> Vec<String> 
         }
     };
     let fairness = "Runs are fair: every timer, request, wanted frame and queued task is served at last, unless a turn never ends.";
-    let leanings = explored.system.leanings.iter().map(|leaning| match leaning {
+    let leanings = explored.system.leanings.iter().filter_map(|leaning| Some(match leaning {
+        Leaning::Quirk(_) => return None,
         Leaning::Clock => "The clock reads the earliest time that fits the schedule, plus 16 ms for each frame, which brings no timer nearer. Later readings were not tried.",
         Leaning::BusyWait => "Reading the clock makes time pass: 1 ms for every 100 readings in a turn, and 1 ms a turn once 50 turns have read the same.",
         Leaning::Random => "Math.random() is sampled: each draw is tried near 0 and near 1, and at no value between.",
@@ -24,9 +25,13 @@ pub fn assumptions(explored: &mut Explored, settings: &Settings) -> Vec<String> 
         Leaning::ErrorPlace => "`onerror` is given an empty file name, and 0 for the line and the column.",
 Leaning::IntervalLevel => "An interval under 4 ms is clamped from its seventh run even if it queues microtasks, as in every browser.",
 Leaning::DefaultResponse => r#"A request without @respond succeeds, with status 200 and the body {"url":"/its/path"}."#,
-    });
+    }));
     let mut assumptions: Vec<String> =
         [timing].into_iter().chain([fairness].into_iter().chain(leanings).map(String::from)).collect();
+    assumptions.extend(explored.system.leanings.iter().filter_map(|leaning| match leaning {
+        Leaning::Quirk(quirk) => Some(departure(*quirk, settings.model.quirks)),
+        _ => None,
+    }));
     assumptions.extend(explored.system.page.vm().assumptions().iter().cloned());
     let probed = explored.system.page.vm().probed_features().iter();
     assumptions.extend(probed.map(|name| {
@@ -35,6 +40,17 @@ Leaning::DefaultResponse => r#"A request without @respond succeeds, with status 
         )
     }));
     assumptions
+}
+
+/// A claim that is proved from the text can be false in every browser.
+fn departure(quirk: Quirk, followed: Option<Engine>) -> String {
+    let (rule, engines, what) = quirk.description();
+    let names = engines.iter().map(|engine| engine.name()).collect::<Vec<_>>().join(" and ");
+    if quirk.is_of(followed) {
+        return format!("Some runs depend on the rule `{rule}`, and depart from its text as in {names}: {what}.");
+    }
+    let flag = engines[0].name().to_lowercase();
+    format!("Some runs depend on the rule `{rule}`, and follow its text. In {names}, {what}: try --quirks {flag}.")
 }
 
 pub fn limit_reached(spent: Spent) -> &'static str {

@@ -69,8 +69,8 @@ fn landmark(played: &Played) -> Option<(&'static str, &'static str)> {
 
 /// It searches on its own, since a drawing needs so few states, and the nearest ones.
 pub fn draw(entry: Source, settings: &Settings) -> Result<Drawing, Problem> {
-    let mut program = Program::new(entry)?;
-    let directives = Directives { claims: Vec::new(), ..Directives::of(program.entry())? };
+    let mut program = Program::new(entry, settings.model)?;
+    let directives = Directives { claims: Vec::new(), ..program.directives.clone() };
     let settings = Settings { max_states: settings.max_states.min(MOST_STATES), ..settings.clone() };
     let Explored { graph, mut system, .. } = Explored::new(&mut program, &directives, &settings)?;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use loopcheck_host::{Bets, Options, Stop};
+use loopcheck_host::{Bets, Stop};
 use loopcheck_script::Allowance;
 use loopcheck_search::{Graph, Limits, Outcomes, Run};
 
@@ -43,8 +43,7 @@ impl Explored {
             .collect();
         let mut bets = Bets::default();
         loop {
-            let (page, initial) =
-                program.open(Options { jitter: settings.jitter, responses: directives.responses.clone(), bets })?;
+            let (page, initial) = program.open(settings.model.jitter, bets)?;
             let mut system = PageSystem::new(page, initial, allowance.clone());
             let only_at_end = on_state.iter().map(|property| matches!(property, Property::Finally(_)));
             system.observers = program.observer_sources().zip(only_at_end).collect();

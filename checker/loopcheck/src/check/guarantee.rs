@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use loopcheck_host::Leaning;
+use loopcheck_host::{Leaning, Model};
 
 use super::{Explored, Judge, Settings};
 use crate::load::{Claim, Directives, Program};
@@ -36,7 +36,7 @@ pub fn guarantees(
         _ => {
             let max_states = settings.max_states.min(STRICT_STATES.max(10 * explored.graph.states()));
             let settings = Settings {
-                jitter: None,
+                model: Model { jitter: None, ..settings.model },
                 first: false,
                 max_states,
                 max_time: settings.max_time.min(STRICT_TIME),

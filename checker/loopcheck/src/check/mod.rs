@@ -19,9 +19,10 @@ use explore::Explored;
 use findings::{expectation, findings};
 use guarantee::guarantees;
 use judge::Judge;
+use loopcheck_host::Model;
 use witness::Replayer;
 
-use crate::load::{Claim, Directives, Program};
+use crate::load::{Claim, Program};
 use crate::problem::Problem;
 use crate::report::{self, Ends, Report, Verdict};
 use crate::source::Source;
@@ -31,7 +32,7 @@ const LEAST_TIME_TO_JUDGE: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub struct Settings {
-    pub jitter: Option<u32>,
+    pub model: Model,
     /// Claims besides the program's own.
     pub claims: Vec<Claim>,
     pub first: bool,
@@ -43,8 +44,8 @@ pub struct Settings {
 
 pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
     let started = std::time::Instant::now();
-    let mut program = Program::new(entry)?;
-    let mut directives = Directives::of(program.entry())?;
+    let mut program = Program::new(entry, settings.model)?;
+    let mut directives = program.directives.clone();
     directives.claims.extend_from_slice(&settings.claims);
     directives
         .claims
@@ -72,7 +73,7 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
     let verdicts: Vec<_> = judgements.iter().map(|judgement| judgement.verdict).collect();
     let guarantees = guarantees(&mut program, &directives, &verdicts, &explored, settings);
 
-    let mut replayer = Replayer { explored: &mut explored, program: &program, jitter: settings.jitter };
+    let mut replayer = Replayer { explored: &mut explored, program: &program };
     let claims = (directives.claims.iter().zip(judgements).zip(guarantees))
         .map(|((claim, judgement), guaranteed)| report::Claim {
             claim: claim.text.clone(),

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use loopcheck_host::{Bets, Cause, Options, Page, Recording, State, Stop, Transcript, Turn};
+use loopcheck_host::{Bets, Cause, Page, Recording, State, Stop, Transcript, Turn};
 use loopcheck_script::{Allowance, Site};
 
 use super::budget::Budget;
 use super::schedule::{self, Schedule, Token};
 pub use super::system::split_lines;
-use crate::load::{Directives, Program};
+use crate::load::Program;
 use crate::problem::Problem;
 
 /// A run whose states never repeat has to stop somewhere.
@@ -70,11 +70,10 @@ enum Failure {
 }
 
 pub fn replay(program: &mut Program, schedule: &Schedule, detail: Detail, time: Duration) -> Result<Replay, Problem> {
-    let responses = Directives::of(program.entry())?.responses;
     let budget = Budget::start(time, MOST_BYTES);
     let mut bets = Bets::default();
     loop {
-        let (page, initial) = program.open(Options { jitter: schedule.jitter, responses: responses.clone(), bets })?;
+        let (page, initial) = program.open(schedule.model.jitter, bets)?;
         let mut player = Player {
             page,
             state: Some(Arc::new(initial)),

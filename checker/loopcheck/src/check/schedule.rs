@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
-use loopcheck_host::{Source, Transcript, Turn};
+use loopcheck_host::{Engine, Model, Platform, Source, Transcript, Turn};
 
 use super::system::Played;
 
@@ -14,9 +14,17 @@ const MOST_TURNS: usize = 5_000_000;
 const QUEUES: [(char, Source); 4] =
     [('d', Source::DomManipulation), ('m', Source::PostedMessage), ('p', Source::Port), ('u', Source::UserInteraction)];
 
+/// What follows the timing: whose rules the run obeys.
+const RULES: [(&str, Platform, Option<Engine>); 4] = [
+    ("n", Platform::Node, None),
+    ("c", Platform::Browser, Some(Engine::Chromium)),
+    ("f", Platform::Browser, Some(Engine::Firefox)),
+    ("", Platform::Browser, None),
+];
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Schedule {
-    pub jitter: Option<u32>,
+    pub model: Model,
     pub stem: Vec<Token>,
     /// One round of what repeats for ever, if anything does.
     pub cycle: Vec<Token>,
@@ -75,15 +83,19 @@ fn spell(mut rest: &[Token]) -> String {
 
 impl Display for Schedule {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let timing = self.jitter.map_or("s".into(), |jitter| format!("j{jitter}"));
+        let timing = self.model.jitter.map_or("s".into(), |jitter| format!("j{jitter}"));
+        let rules = RULES
+            .iter()
+            .find(|&&(_, platform, quirks)| (platform, quirks) == (self.model.platform, self.model.quirks))
+            .map_or("n", |rules| rules.0);
         let cycle = if self.cycle.is_empty() { String::new() } else { format!(":{}", spell(&self.cycle)) };
-        write!(f, "{VERSION}{timing}:{}{cycle}", spell(&self.stem))
+        write!(f, "{VERSION}{timing}{rules}:{}{cycle}", spell(&self.stem))
     }
 }
 
-pub fn encode(jitter: Option<u32>, stem: &[Played], cycle: &[Played]) -> String {
+pub fn encode(model: Model, stem: &[Played], cycle: &[Played]) -> String {
     let tokens = |turns: &[Played]| turns.iter().map(|it| Token::new(it.turn, &it.taken.transcript)).collect();
-    Schedule { jitter, stem: tokens(stem), cycle: tokens(cycle) }.to_string()
+    Schedule { model, stem: tokens(stem), cycle: tokens(cycle) }.to_string()
 }
 
 /// Digits only: `parse` would also take a sign.
@@ -156,12 +168,15 @@ impl FromStr for Schedule {
             [timing, stem, cycle] if !cycle.is_empty() => (timing, stem, cycle),
             _ => return Err(malformed("its turns follow one `:`, and its cycle, if it has one, another")),
         };
+        let &(suffix, platform, quirks) =
+            RULES.iter().find(|rules| timing.ends_with(rules.0)).expect("the last is empty");
+        let timing = &timing[..timing.len() - suffix.len()];
         let jitter = match timing.strip_prefix('j').and_then(number::<i32>) {
             None if timing != "s" => return Err(malformed("after the version comes `j` with the jitter, or `s`")),
             jitter => jitter.map(i32::cast_unsigned),
         };
         let stem = parse_turns(stem, 0)?;
-        Ok(Schedule { jitter, cycle: parse_turns(cycle, stem.len())?, stem })
+        Ok(Schedule { model: Model { platform, jitter, quirks }, cycle: parse_turns(cycle, stem.len())?, stem })
     }
 }
 
@@ -190,7 +205,7 @@ mod tests {
 
     quickcheck! {
         fn a_schedule_survives_being_written(jitter: Option<u16>, stem: Vec<(u8, u8, u8)>, cycle: Vec<(u8, u8, u8)>) -> bool {
-            let schedule = Schedule { jitter: jitter.map(u32::from), stem: tokens(stem), cycle: tokens(cycle) };
+            let schedule = Schedule { model: Model { jitter: jitter.map(u32::from), ..Model::default() }, stem: tokens(stem), cycle: tokens(cycle) };
             schedule.to_string().parse() == Ok(schedule)
         }
 

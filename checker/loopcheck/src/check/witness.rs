@@ -11,20 +11,19 @@ use crate::report::{Printed, Stuck, Task, TracedTurn, Witness};
 pub struct Replayer<'a> {
     pub explored: &'a mut Explored,
     pub program: &'a Program,
-    pub jitter: Option<u32>,
 }
 
 impl Replayer<'_> {
     pub fn schedule(&mut self, run: &Run) -> String {
         let (stem, cycle) = replay(self.explored, run);
-        schedule::encode(self.jitter, stem, cycle)
+        schedule::encode(self.program.model, stem, cycle)
     }
 
     pub fn witness(&mut self, run: &Run) -> Witness {
         let (stem, cycle) = replay(self.explored, run);
         let turns = stem.iter().chain(cycle).enumerate();
         let trace = turns.map(|(index, played)| traced(self.program, played, index + 1, index >= stem.len())).collect();
-        Witness { schedule: schedule::encode(self.jitter, stem, cycle), trace }
+        Witness { schedule: schedule::encode(self.program.model, stem, cycle), trace }
     }
 }
 

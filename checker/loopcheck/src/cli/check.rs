@@ -4,9 +4,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
-use super::{Timing, parse_seconds, print, print_json, refuse};
+use super::model::ModelArguments;
+use super::{parse_seconds, print, print_json, refuse};
 use crate::check::{Settings, check, dot};
 use crate::load::{self, Claim};
 use crate::problem::Problem;
@@ -27,11 +28,8 @@ pub struct CheckArguments {
     /// A claim that must hold, such as 'always "a" before "b"'; may be repeated
     #[arg(long, value_parser = parse_claim)]
     claim: Vec<Claim>,
-    /// Whose event loop to use
-    #[arg(long, value_enum, default_value_t = Host::Browser)]
-    host: Host,
     #[command(flatten)]
-    timing: Timing,
+    model: ModelArguments,
     /// Stop at the first finding
     #[arg(long)]
     first: bool,
@@ -59,16 +57,6 @@ pub struct CheckArguments {
     /// Give up on a program that needs more than this, such as 512M
     #[arg(long, value_name = "SIZE", default_value = "2G", value_parser = parse_size)]
     max_memory: usize,
-    #[arg(long, hide = true)]
-    quirks: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Host {
-    /// The HTML standard's
-    Browser,
-    #[value(hide = true)]
-    Node,
 }
 
 fn parse_claim(text: &str) -> Result<Claim, String> {
@@ -85,14 +73,8 @@ fn parse_size(text: &str) -> Result<usize, &'static str> {
 }
 
 pub fn check_all(arguments: &CheckArguments) -> Status {
-    if arguments.host == Host::Node {
-        return refuse(&Problem::new("Node's event loop (`--host node`) is not supported"));
-    }
-    if arguments.quirks.is_some() {
-        return refuse(&Problem::new("`--quirks` is not supported"));
-    }
     let settings = Settings {
-        jitter: arguments.timing.jitter(),
+        model: arguments.model.model(),
         claims: arguments.claim.clone(),
         first: arguments.first,
         list: arguments.list.unwrap_or(if arguments.json { 1000 } else { LIST }),

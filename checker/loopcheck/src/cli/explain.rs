@@ -7,7 +7,8 @@ use std::time::Duration;
 use clap::Args;
 
 use super::check::{LIST, MAX_STATES};
-use super::{Timing, parse_seconds, print, print_json};
+use super::model::ModelArguments;
+use super::{parse_seconds, print, print_json};
 use crate::check::Settings;
 use crate::check::schedule::Schedule;
 use crate::explain::{explain, schedule_of};
@@ -27,11 +28,11 @@ pub struct ExplainArguments {
     /// The outcome that `check` lists with this number [default: the most ordinary]
     #[arg(long, value_name = "K")]
     outcome: Option<NonZeroUsize>,
-    /// A schedule from a report, such as 1j4:d.t2.t1; it carries its own jitter
-    #[arg(long, value_name = "S", conflicts_with_all = ["outcome", "jitter", "strict"])]
+    /// A schedule from a report, such as 1j4:d.t2.t1; it carries its own host, jitter and quirks
+    #[arg(long, value_name = "S", conflicts_with_all = ["outcome", "jitter", "strict", "quirks"])]
     schedule: Option<String>,
     #[command(flatten)]
-    timing: Timing,
+    model: ModelArguments,
     /// Show routine steps too, and fold nothing in the first 50,000
     #[arg(long)]
     all: bool,
@@ -56,12 +57,12 @@ fn only_program(arguments: &ExplainArguments) -> Result<Source, Problem> {
 }
 
 pub fn explain_one(arguments: &ExplainArguments) -> Result<Status, Problem> {
-    let (source, jitter, max_time) = (only_program(arguments)?, arguments.timing.jitter(), arguments.max_time);
+    let (source, model, max_time) = (only_program(arguments)?, arguments.model.model(), arguments.max_time);
     let schedule = match (&arguments.schedule, arguments.outcome) {
         (Some(text), _) => text.parse().map_err(Problem::new)?,
         (None, Some(number)) => {
             let settings = Settings {
-                jitter,
+                model,
                 claims: Vec::new(),
                 first: false,
                 list: LIST,
@@ -71,7 +72,7 @@ pub fn explain_one(arguments: &ExplainArguments) -> Result<Status, Problem> {
             };
             schedule_of(source.clone(), number.get(), &settings)?
         }
-        (None, None) => Schedule { jitter, stem: Vec::new(), cycle: Vec::new() },
+        (None, None) => Schedule { model, stem: Vec::new(), cycle: Vec::new() },
     };
     let explanation = explain(source, &schedule, arguments.all, max_time)?;
     if arguments.json {

@@ -2,6 +2,7 @@
 
 mod check;
 mod explain;
+mod model;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -38,22 +39,6 @@ enum Command {
     Explain(ExplainArguments),
     /// List the rules of the machine, or give one in full
     Rules(RulesArguments),
-}
-
-#[derive(Args)]
-struct Timing {
-    /// How many milliseconds late a due timer or a queued task may run
-    #[arg(long, value_name = "MS", default_value_t = 4, value_parser = clap::value_parser!(u32).range(..=i64::from(i32::MAX)))]
-    jitter: u32,
-    /// Let anything run any time late, which leaves only what the standard promises
-    #[arg(long, conflicts_with = "jitter")]
-    strict: bool,
-}
-
-impl Timing {
-    fn jitter(&self) -> Option<u32> {
-        (!self.strict).then_some(self.jitter)
-    }
 }
 
 #[derive(Args)]

@@ -1,6 +1,6 @@
 //! The `@directives` in a program's comments.
 
-use loopcheck_host::{FindingKind, Respond};
+use loopcheck_host::{FindingKind, Platform, Respond, Surroundings, UserAction};
 
 use super::claim::Fault;
 use super::{Claim, Property};
@@ -31,11 +31,12 @@ pub fn finding_name(kind: FindingKind) -> &'static str {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Directives {
     pub claims: Vec<Claim>,
     pub expected: Vec<FindingKind>,
-    pub responses: Vec<Respond>,
+    pub platform: Option<Platform>,
+    pub surroundings: Surroundings,
 }
 
 impl Directives {
@@ -87,14 +88,29 @@ impl Directives {
                     return Err((format!("`@expect` takes one of: {}", FINDINGS.map(finding_name).join(", ")), offset));
                 }
             },
-            ("respond", _) if self.responses.len() == MOST_ANSWERS => {
+            ("respond", _) if self.surroundings.responses.len() == MOST_ANSWERS => {
                 return Err((format!("more than {MOST_ANSWERS} `@respond` lines are not supported"), 0));
             }
-            ("respond", _) => self.responses.push(respond(argument).map_err(|message| (message.into(), offset))?),
-            ("host", "browser") => {}
-            ("host", "node") => return Err(("Node's event loop (`@host node`) is not supported".into(), offset)),
+            ("respond", _) => {
+                self.surroundings.responses.push(respond(argument).map_err(|message| (message.into(), offset))?)
+            }
+            ("host", "browser") => self.platform = Some(Platform::Browser),
+            ("host", "node") => self.platform = Some(Platform::Node),
             ("host", _) => return Err(("`@host` takes `browser` or `node`".into(), offset)),
-            _ if DIRECTIVES.contains(&word) => return Err((format!("`@{word}` is not supported"), 0)),
+            ("user", _) => {
+                self.surroundings.user.push(user_action(argument).map_err(|message| (message.into(), offset))?)
+            }
+            ("server", _) if self.surroundings.server.is_some() => {
+                return Err(("there can be only one `@server`".into(), 0));
+            }
+            ("server", "") => {
+                return Err(("`@server` takes the path of a module, such as `./server.mjs`".into(), offset));
+            }
+            ("server", _) => self.surroundings.server = Some(argument.to_owned()),
+            ("connections", _) => match argument.parse() {
+                Ok(limit @ 1..) => self.surroundings.connections = Some(limit),
+                _ => return Err(("`@connections` takes a whole number, from 1".into(), offset)),
+            },
             _ => {
                 return near_miss(word)
                     .map_or(Ok(()), |meant| Err((format!("`@{word}` is no directive: did you mean `@{meant}`?"), 0)));
@@ -118,9 +134,24 @@ fn near_miss(word: &str) -> Option<&'static str> {
         .filter(|_| !LOOKALIKES.contains(&word.as_str()))
 }
 
+fn first_word(text: &str) -> (&str, &str) {
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
+}
+
+fn user_action(argument: &str) -> Result<UserAction, &'static str> {
+    let (action, rest) = first_word(argument);
+    let (element, text) = first_word(rest);
+    Ok(match (action, element, text) {
+        ("scroll", "", _) => UserAction::Scroll,
+        ("resize", "", _) => UserAction::Resize,
+        ("click", ..) if !rest.is_empty() => UserAction::Click { element: rest.into() },
+        ("input", ..) if !element.is_empty() => UserAction::Input { element: element.into(), text: text.into() },
+        ("keydown", ..) if !text.is_empty() => UserAction::Keydown { element: element.into(), key: text.into() },
+        _ => return Err("`@user` takes `click #id`, `input #id TEXT`, `keydown #id KEY`, `scroll` or `resize`"),
+    })
+}
+
 fn respond(argument: &str) -> Result<Respond, &'static str> {
-    let first_word =
-        |text| str::split_once(text, char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()));
     let (path, rest) = first_word(argument);
     let answer = match first_word(rest) {
         _ if !path.starts_with('/') || path.starts_with("//") || path.contains(['?', '#']) => {

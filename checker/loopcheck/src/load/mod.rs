@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 pub use claim::{Claim, Expression, Label, Property};
 pub use directives::{Directives, finding_name};
 pub use input::{programs, read};
-use loopcheck_host::{Options, Page, State};
+use loopcheck_host::{Bets, Model, Options, Page, Platform, State};
 use loopcheck_script::{File, Goal, Language, Site, SourceError, Specifier, Via, Vm};
 use resolve::{Found, Resolvers};
 
@@ -25,6 +25,8 @@ const MOST_OWN_FILES: usize = 8;
 
 /// An entry file, and the modules that it is known to need. The first source is the entry.
 pub struct Program {
+    pub directives: Directives,
+    pub model: Model,
     units: Vec<Unit>,
     /// The expressions of claims. They are numbered after the sources.
     observers: Vec<Source>,
@@ -81,18 +83,32 @@ fn not_found(specifier: &Specifier) -> String {
 }
 
 impl Program {
-    pub fn new(source: Source) -> Result<Self, Problem> {
+    /// A `@host` directive overrules the platform of `model`.
+    pub fn new(source: Source, model: Model) -> Result<Self, Problem> {
         let refuse = |kind| Problem::new(format!("{}: {kind} is not supported", source.path.display()));
         let language = match resolve::language(&source.path).map_err(refuse)? {
             Language::Json => return Err(refuse("JSON as a program")),
             language => language,
         };
+        let directives = Directives::of(&source)?;
+        let model = Model { platform: directives.platform.unwrap_or(model.platform), ..model };
+        if model.platform == Platform::Node {
+            return Err(refuse("Node's event loop"));
+        }
         let real = (source.path.canonicalize())
             .or_else(|_| std::env::current_dir().map(|folder| folder.join(&source.path)))
             .unwrap_or_else(|_| source.path.clone());
         let (numbers, goal) = (HashMap::from([(real.clone(), 0)]), entry_goal(&source.path));
         let units = vec![Unit::new(source, real, language, goal)];
-        Ok(Program { units, observers: Vec::new(), numbers, surveyed: 0, resolvers: Resolvers::default() })
+        Ok(Program {
+            directives,
+            model,
+            units,
+            observers: Vec::new(),
+            numbers,
+            surveyed: 0,
+            resolvers: Resolvers::default(),
+        })
     }
 
     pub fn entry(&self) -> &Source {
@@ -119,8 +135,9 @@ impl Program {
     }
 
     /// Compiles and links everything, reading the modules that it has not met before.
-    pub fn open(&mut self, options: Options) -> Result<(Page, State), Problem> {
-        let mut page = Page::new(options);
+    pub fn open(&mut self, jitter: Option<u32>, bets: Bets) -> Result<(Page, State), Problem> {
+        let (model, surroundings) = (Model { jitter, ..self.model }, self.directives.surroundings.clone());
+        let mut page = Page::new(Options { model, surroundings, bets });
         self.compile_from(0, page.vm())?;
         self.preload_requires(page.vm());
         for (referrer, unit) in (0..).zip(&self.units) {

@@ -54,26 +54,28 @@ pub const CHAPTERS: &[Chapter] = &[
     Chapter {
         title: "The network",
         lead: "Most races in real programs start here, because nothing orders one request against another.",
-        entries: &[&PARALLEL_ENQUEUE, &NET_ANY_ORDER, &FETCH_RESPONSE, &FETCH_BODY, &FETCH_ABORT],
+        entries: NETWORK,
     },
     Chapter {
         title: "Frames",
         lead: "Drawing is not a phase that follows every task. It is one more source of tasks.",
         entries: &[&RENDER_OPPORTUNITY, &RENDER_IS_TASK, &RAF_SNAPSHOT, &RAF_CANCEL],
     },
+    Chapter { title: "Messages", lead: "A message is the most direct way to queue a task.", entries: MESSAGES },
     Chapter {
-        title: "Messages and events",
-        lead: "A message is the most direct way to queue a task. An event is no task at all, only a series of calls \
-            made by whoever dispatches it.",
-        entries: &[
-            &WINDOW_MESSAGE,
-            &PORT_UNSHIPPED,
-            &PORT_ENABLE,
-            &PORT_CLOSE,
-            &DISPATCH_ORDER,
-            &DISPATCH_SNAPSHOT,
-            &ABORT_SYNC,
-        ],
+        title: "Events",
+        lead: "An event is no task at all, only a series of calls made by whoever dispatches it.",
+        entries: EVENTS,
+    },
+    Chapter {
+        title: "The document and the user",
+        lead: "Changing the document is synchronous. Observers hear of it in a microtask, and the user acts in tasks.",
+        entries: DOCUMENT,
+    },
+    Chapter {
+        title: "Loading a page",
+        lead: "The parser is a series of tasks, and scripts run in it, beside it and after it.",
+        entries: LOADING,
     },
     Chapter {
         title: "Errors",

@@ -52,7 +52,7 @@ impl Label {
 
 impl Bounded {
     pub fn start(self) -> Watched {
-        Watched::new(Settings { jitter: None, mutant: self.mutant, tracks_elapsed: false }, self.watched)
+        Watched::new(Settings { jitter: None, mutant: self.mutant, quirks: None, tracks_elapsed: false }, self.watched)
     }
 
     pub fn explore(mut self, max_states: usize, until_broken: Option<Property>) -> BoundedGraph {

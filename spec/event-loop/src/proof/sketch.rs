@@ -165,7 +165,7 @@ impl Sketch {
         fn queue<T>(has_items: bool, copies: i32, item: T) -> Presence<T> {
             if has_items { Presence { item: Some(item), copies } } else { Presence::default() }
         }
-        let mut machine = EventLoop::new(Settings { jitter: None, mutant, tracks_elapsed: false });
+        let mut machine = EventLoop::new(Settings { jitter: None, mutant, quirks: None, tracks_elapsed: false });
         let (deadline, usual) = (machine.time.add_task(), Usual::default());
         // Each queue has a name of its own, so that a cancellation can aim at any of them.
         let timer = |serial| {

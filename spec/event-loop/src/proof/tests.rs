@@ -17,7 +17,12 @@ fn watched(settings: Settings) -> Watched {
 }
 
 fn settings(pick: u8, mutant: Option<Mutant>) -> Settings {
-    Settings { jitter: [None, Some(0), Some(4)][usize::from(pick % 3)], mutant, tracks_elapsed: pick % 2 == 1 }
+    Settings {
+        jitter: [None, Some(0), Some(4)][usize::from(pick % 3)],
+        mutant,
+        quirks: None,
+        tracks_elapsed: pick % 2 == 1,
+    }
 }
 
 /// Each mutant, or none.
@@ -134,7 +139,7 @@ fn is_among_the_successors(before: &Watched, choice: Move, seen: Seen, after: &W
 #[test]
 fn the_bounded_system_has_every_real_step_within_its_bound() {
     check(6, 30, |pick, dice| {
-        let settings = Settings { jitter: None, mutant: mutant(pick), tracks_elapsed: false };
+        let settings = Settings { jitter: None, mutant: mutant(pick), quirks: None, tracks_elapsed: false };
         every_step(watched(settings), &dice, &DELAYS, is_among_the_successors)
     });
 }

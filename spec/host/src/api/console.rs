@@ -19,7 +19,7 @@ pub(crate) struct ConsoleState {
     timers: BTreeMap<String, u64>,
 }
 
-pub(super) fn install(vm: &mut Vm) {
+pub(crate) fn install(vm: &mut Vm) {
     let console = vm.new_object();
     vm.put(intrinsics::GLOBAL, "console", console, Attributes::HIDDEN);
     vm.define_tag(console, "console");
@@ -57,7 +57,7 @@ fn print(vm: &mut Vm, text: String) -> JsResult {
     print_at(vm, text, vm.site()).map(|()| Value::Undefined)
 }
 
-pub(super) fn print_at(vm: &mut Vm, text: String, at: Site) -> JsResult<()> {
+pub(crate) fn print_at(vm: &mut Vm, text: String, at: Site) -> JsResult<()> {
     vm.spend(LINE_WORK + text.len() as u64 / 2).map(|()| crate::record::print(vm, text, at))
 }
 

@@ -6,17 +6,17 @@ use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Value
 use super::{browser, define_interface, illegal_constructor, illegal_invocation, target};
 use crate::clock::TIME_ORIGIN;
 
-/// The lists are the property names of `window` and `document` in Chromium 156, less those that the model has.
+/// The lists are the property names of `window` in Chromium 156, less those that the model has.
 const MISSING: &str = include_str!("missing/window.txt");
 const MISSING_ATTRIBUTES: &str = include_str!("missing/window-attributes.txt");
-const MISSING_ON_DOCUMENT: &str = include_str!("missing/document.txt");
+
 const MISSING_ON_PERFORMANCE: &str = "mark measure clearMarks clearMeasures clearResourceTimings getEntries getEntriesByName \
     getEntriesByType setResourceTimingBufferSize timing navigation memory eventCounts toJSON addEventListener";
 /// A browser has none of these, but a program that uses one was written for Node, not to get a `ReferenceError`.
 const OF_NODE: &str = "process require module exports __dirname __filename global Buffer setImmediate clearImmediate";
 
-pub(super) fn install(vm: &mut Vm, event_target: Ref) {
-    let window = define_interface(vm, "Window", Some(event_target), illegal_constructor);
+pub(crate) fn install(vm: &mut Vm) {
+    let window = define_interface(vm, "Window", Some(super::prototype_of(vm, "EventTarget")), illegal_constructor);
     vm.inherit(GLOBAL, window);
     let unforgeable = Attributes { enumerable: true, ..Attributes::CONSTANT };
     vm.put(GLOBAL, "window", GLOBAL, unforgeable);
@@ -26,11 +26,6 @@ pub(super) fn install(vm: &mut Vm, event_target: Ref) {
     for name in ["message", "messageerror", "error", "unhandledrejection", "rejectionhandled"] {
         target::define_handler(vm, GLOBAL, name);
     }
-
-    let document = vm.new_object();
-    vm.define_tag(document, "HTMLDocument");
-    vm.put(GLOBAL, "document", document, unforgeable);
-    vm.lacks(document, "document.", MISSING_ON_DOCUMENT, OnWrite::Refuse);
 
     let performance = vm.new_object();
     vm.put(GLOBAL, "performance", performance, Attributes::PLAIN);
@@ -59,7 +54,7 @@ fn define_string_attribute(vm: &mut Vm, name: &str) {
 }
 
 /// Web IDL's checks on a call of one of the window's operations: its receiver, and that it has the arguments it needs.
-pub(super) fn check_call(vm: &mut Vm, call: &Call, required: usize) -> JsResult<()> {
+pub(crate) fn check_call(vm: &mut Vm, call: &Call, required: usize) -> JsResult<()> {
     if !call.this.is_nullish() && call.this != GLOBAL.into() {
         return Err(illegal_invocation(vm));
     }

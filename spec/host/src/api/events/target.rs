@@ -4,29 +4,33 @@
 
 use loopcheck_script::{Call, JsResult, NativeFn, Ref, Value, Vm, intrinsics};
 
-use super::dispatch::Dispatch;
-use super::{
-    abort, classes, define_interface, errors, event, flag, illegal_invocation, is_set, messages, prototype_for_new,
+use crate::api::dispatch::Dispatch;
+use crate::api::messaging::ports;
+use crate::api::{
+    abort, browser, define_interface, errors, event, flag, illegal_invocation, intrinsic, is_set, keep,
+    prototype_for_new, prototype_of,
 };
 
 /// The first slot of every target: an array of listeners, which is replaced and never changed.
 const LISTENERS: usize = 0;
 
 /// A listener's slots.
-pub(super) const TYPE: usize = 0;
-pub(super) const CALLBACK: usize = 1;
-pub(super) const CAPTURE: usize = 2;
-pub(super) const IS_HANDLER: usize = 3;
-pub(super) const ONCE: usize = 4;
-pub(super) const PASSIVE: usize = 5;
+pub(crate) const TYPE: usize = 0;
+pub(crate) const CALLBACK: usize = 1;
+pub(crate) const CAPTURE: usize = 2;
+pub(crate) const IS_HANDLER: usize = 3;
+pub(crate) const ONCE: usize = 4;
+pub(crate) const PASSIVE: usize = 5;
 const SIGNAL: usize = 6;
 const REMOVED: usize = 7;
 
 /// A real window fires these by itself, so a listener that was never called would give a wrong outcome.
 const PAGE_EVENTS: [&str; 5] = ["load", "DOMContentLoaded", "pageshow", "pagereveal", "readystatechange"];
 
-/// Returns the prototype, and the record that holds the window's listeners.
-pub(super) fn install(vm: &mut Vm) -> (Ref, Ref) {
+/// The record that stands in for the global object as an event target, since that has no slots.
+const WINDOW_TARGET: &str = "global target";
+
+pub(crate) fn install(vm: &mut Vm) {
     let construct: NativeFn = |vm, call| {
         prototype_for_new(vm, call).map(|prototype| vm.new_record(prototype, "EventTarget", &[Value::Undefined]).into())
     };
@@ -39,14 +43,27 @@ pub(super) fn install(vm: &mut Vm) -> (Ref, Ref) {
             ("dispatchEvent", 1, dispatch_event),
         ],
     );
-    (prototype, vm.new_record(prototype, "EventTarget", &[Value::Undefined]))
+    let holder = vm.new_record(prototype, "EventTarget", &[Value::Undefined]);
+    keep(vm, WINDOW_TARGET, holder);
+    admit(vm, "EventTarget");
+}
+
+/// Makes the records of a class event targets. Their first slot must start undefined, and is left to this file.
+pub(crate) fn admit(vm: &mut Vm, class: &'static str) {
+    browser(vm).target_classes.push(class);
+}
+
+/// Defines an interface that inherits from `EventTarget`, and whose name is the class of its records.
+pub(crate) fn define_target(vm: &mut Vm, name: &'static str, construct: NativeFn) -> Ref {
+    admit(vm, name);
+    define_interface(vm, name, Some(prototype_of(vm, "EventTarget")), construct)
 }
 
 fn this_target(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
     match call.this {
         Value::Undefined | Value::Null | Value::Object(intrinsics::GLOBAL) => Ok(intrinsics::GLOBAL),
         Value::Object(target)
-            if matches!(vm.record_class(target), Some("EventTarget" | messages::PORT | abort::SIGNAL)) =>
+            if vm.record_class(target).is_some_and(|class| browser(vm).target_classes.contains(&class)) =>
         {
             Ok(target)
         }
@@ -55,10 +72,10 @@ fn this_target(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
 }
 
 fn holder(vm: &Vm, target: Ref) -> Ref {
-    if target == intrinsics::GLOBAL { classes(vm).window_target } else { target }
+    if target == intrinsics::GLOBAL { intrinsic(vm, WINDOW_TARGET) } else { target }
 }
 
-pub(super) fn listeners(vm: &mut Vm, target: Ref) -> JsResult<Vec<Ref>> {
+pub(crate) fn listeners(vm: &mut Vm, target: Ref) -> JsResult<Vec<Ref>> {
     match vm.slot(holder(vm, target), LISTENERS) {
         Value::Undefined => Ok(Vec::new()),
         list => Ok(vm
@@ -70,7 +87,7 @@ pub(super) fn listeners(vm: &mut Vm, target: Ref) -> JsResult<Vec<Ref>> {
     }
 }
 
-pub(super) fn is_removed(vm: &Vm, listener: Ref) -> bool {
+pub(crate) fn is_removed(vm: &Vm, listener: Ref) -> bool {
     is_set(vm, listener, REMOVED) || abort::has_run_its_steps(vm, vm.slot(listener, SIGNAL))
 }
 
@@ -104,14 +121,14 @@ fn append(vm: &mut Vm, target: Ref, slots: [Value; 7]) -> JsResult<()> {
     edit_listeners(vm, target, |list| list.push(listener))
 }
 
-pub(super) fn remove(vm: &mut Vm, target: Ref, listener: Ref) -> JsResult<()> {
+pub(crate) fn remove(vm: &mut Vm, target: Ref, listener: Ref) -> JsResult<()> {
     vm.set_slot(listener, REMOVED, true);
     edit_listeners(vm, target, |list| list.retain(|&other| other != listener))
 }
 
 /// What identifies a listener among the arguments of a call.
 fn identify(vm: &mut Vm, call: &Call) -> JsResult<[(usize, Value); 4]> {
-    super::require_arguments(vm, call, "EventTarget", 2)?;
+    crate::api::require_arguments(vm, call, "EventTarget", 2)?;
     let name = vm.to_string(call.argument(0)).map(|name| vm.string(name))?;
     if !call.argument(1).is_object() && !call.argument(1).is_nullish() {
         return Err(vm.type_error(
@@ -167,7 +184,7 @@ fn dispatch_event(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 /// Defines `on` + `name`, by `handler-position`.
-pub(super) fn define_handler(vm: &mut Vm, holder: Ref, name: &str) {
+pub(crate) fn define_handler(vm: &mut Vm, holder: Ref, name: &str) {
     fn current(vm: &mut Vm, call: &Call) -> JsResult<(Ref, Value, Option<Ref>)> {
         let (target, [name]) = (this_target(vm, call)?, vm.captured(call));
         Ok((target, name, find(vm, target, &[(TYPE, name), (IS_HANDLER, true.into())])?))
@@ -187,8 +204,8 @@ pub(super) fn define_handler(vm: &mut Vm, holder: Ref, name: &str) {
             )?,
             (None, false) => {}
         }
-        if vm.record_class(target) == Some(messages::PORT) && vm.to_text(name)? == "message" {
-            messages::start(vm, target);
+        if vm.record_class(target) == Some(ports::PORT) && vm.to_text(name)? == "message" {
+            ports::start(vm, target);
         }
         Ok(Value::Undefined)
     };

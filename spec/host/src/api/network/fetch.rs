@@ -8,14 +8,15 @@ use loopcheck_event_loop::{Item, Rule, Serial, Turn};
 use loopcheck_script::{Abrupt, Call, ErrorKind, JsResult, OnWrite, Ref, Site, Value, Vm, caught, intrinsics, names};
 use url::Url;
 
-use super::{
-    abort, browser, classes, define_interface, define_slots, illegal_invocation, is_set, member, prototype_for_new,
-};
+use super::Task;
 use crate::Leaning;
-use crate::work::Task;
+use crate::api::{
+    abort, browser, define_interface, define_slots, illegal_invocation, is_set, member, prototype_for_new, prototype_of,
+};
+use crate::work;
 
 /// ASSUMPTION: where the page is.
-pub(super) const ORIGIN: &str = "http://localhost";
+pub(crate) const ORIGIN: &str = "http://localhost";
 static BASE: LazyLock<Url> = LazyLock::new(|| Url::parse(ORIGIN).expect("a valid URL"));
 
 const CLASS: &str = "Response";
@@ -29,8 +30,7 @@ const SIGNAL: usize = 5;
 
 const NULL_BODY_STATUSES: [u16; 3] = [204, 205, 304];
 
-/// Returns `Response.prototype`.
-pub(super) fn install(vm: &mut Vm) -> Ref {
+pub(crate) fn install(vm: &mut Vm) {
     vm.define_method(intrinsics::GLOBAL, "fetch", 1, |vm, call| promised(vm, call, fetch));
     let response = define_interface(vm, CLASS, None, construct);
     define_slots(vm, response, CLASS, &[("status", STATUS), ("ok", OK), ("url", URL), ("bodyUsed", BODY_USED)]);
@@ -48,8 +48,7 @@ pub(super) fn install(vm: &mut Vm) -> Ref {
         "headers statusText type redirected body arrayBuffer blob bytes formData",
         OnWrite::Refuse,
     );
-    vm.lacks(super::interface_object(vm, response), "Response.", "json error redirect", OnWrite::Define);
-    response
+    vm.lacks(crate::api::interface_object(vm, response), "Response.", "json error redirect", OnWrite::Define);
 }
 
 pub(crate) fn short_url(url: &str) -> &str {
@@ -70,7 +69,7 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     /// A request is copied and hashed with every state.
     const REQUEST_WORK: u64 = 200;
     vm.spend(REQUEST_WORK)?;
-    super::window::check_call(vm, call, 1)?;
+    crate::api::window::check_call(vm, call, 1)?;
     let (input, init) = (vm.to_text(call.argument(0))?, call.argument(1));
     let (body, method) = (member(vm, init, "body")?, member(vm, init, "method")?);
     let method = if method.is_undefined() { "GET".into() } else { vm.to_text(method)?.to_ascii_uppercase() };
@@ -86,18 +85,17 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     let signal = signal.map(|signal| (signal, requests_of(vm, signal).last().map_or(0, |(place, ..)| place + 1)));
     url.set_fragment(None);
     let task = Task::Response { promise, url: url.into(), is_head: method == "HEAD", signal, at: vm.site() };
-    browser(vm).apply(Rule::StartParallel(task));
+    browser(vm).apply(Rule::StartParallel(work::Task::Network(task)));
     Ok(())
 }
 
 /// The requests of a signal that have had no response, oldest first, each with its place in that order.
 fn requests_of(vm: &mut Vm, wanted: Ref) -> Vec<(u32, Serial, Ref)> {
     let requests = browser(vm).world.event_loop.pending().filter_map(|pending| match pending {
-        (Turn::Parallel(serial), Item::Task(&Task::Response { promise, signal: Some((signal, place)), .. }))
-            if signal == wanted =>
-        {
-            Some((place, serial, promise))
-        }
+        (
+            Turn::Parallel(serial),
+            Item::Task(&work::Task::Network(Task::Response { promise, signal: Some((signal, place)), .. })),
+        ) if signal == wanted => Some((place, serial, promise)),
         _ => None,
     });
     let mut requests: Vec<_> = requests.collect();
@@ -106,7 +104,7 @@ fn requests_of(vm: &mut Vm, wanted: Ref) -> Vec<(u32, Serial, Ref)> {
 }
 
 /// `fetch-abort`. Returns whether there was a request to abort.
-pub(super) fn abort_requests(vm: &mut Vm, signal: Ref, reason: Value) -> bool {
+pub(crate) fn abort_requests(vm: &mut Vm, signal: Ref, reason: Value) -> bool {
     let requests = requests_of(vm, signal);
     for &(_, serial, promise) in &requests {
         browser(vm).apply(Rule::CancelParallel(serial));
@@ -179,7 +177,7 @@ pub(crate) fn respond(
 ) -> JsResult<()> {
     let path_of = |url: &str| BASE.join(url).map(|url| url.path().to_owned()).unwrap_or_default();
     let (path, browser) = (path_of(url), browser(vm));
-    let matching = browser.options.responses.iter().filter(|respond| path_of(&respond.path) == path);
+    let matching = browser.options.surroundings.responses.iter().filter(|respond| path_of(&respond.path) == path);
     let mut answers: Vec<_> = matching.map(|respond| respond.answer.clone()).collect();
     if answers.is_empty() {
         browser.turn.transcript.leanings.insert(Leaning::DefaultResponse);
@@ -190,7 +188,7 @@ pub(crate) fn respond(
         return settle(vm, promise, Err(Abrupt::Throw(error.into())), at);
     };
     let body = if is_head || NULL_BODY_STATUSES.contains(&status) { Value::Null } else { vm.string(body) };
-    let response = new_response(vm, classes(vm).response, status, url, body);
+    let response = new_response(vm, prototype_of(vm, "Response"), status, url, body);
     vm.set_slot(response, SIGNAL, signal.map(Value::Object).unwrap_or_default());
     vm.resolve_promise(promise, response.into())
 }
@@ -239,7 +237,7 @@ fn unused(vm: &mut Vm, call: &Call, method: &str, fault: &str) -> JsResult<Ref> 
 fn clone(vm: &mut Vm, call: &Call) -> JsResult {
     let response = unused(vm, call, "clone", "Response body is already used")?;
     let slots = [STATUS, OK, URL, BODY, BODY_USED, SIGNAL].map(|slot| vm.slot(response, slot));
-    Ok(vm.new_record(classes(vm).response, CLASS, &slots).into())
+    Ok(vm.new_record(prototype_of(vm, "Response"), CLASS, &slots).into())
 }
 
 /// `fetch-body`.
@@ -257,7 +255,7 @@ fn consume(vm: &mut Vm, call: &Call, promise: Ref, is_json: bool) -> JsResult<()
         .slot(response, SIGNAL)
         .as_object()
         .map(|signal| (signal, abort::throw_if_aborted(vm, Some(signal)).is_err()));
-    browser(vm).apply(Rule::StartParallel(Task::Body { promise, url, text, is_json, signal, at }));
+    browser(vm).apply(Rule::StartParallel(work::Task::Network(Task::Body { promise, url, text, is_json, signal, at })));
     Ok(())
 }
 

@@ -4,24 +4,24 @@
 
 use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Value, Vm};
 
-use super::{define_interface, define_slots, flag, illegal_invocation, is_set, member, prototype_for_new};
+use crate::api::{define_interface, define_slots, flag, illegal_invocation, is_set, member, prototype_for_new};
 
-pub(super) const CLASS: &str = "Event";
+pub(crate) const CLASS: &str = "Event";
 
-pub(super) const TYPE: usize = 0;
-pub(super) const TARGET: usize = 1;
-pub(super) const CURRENT_TARGET: usize = 2;
-pub(super) const PHASE: usize = 3;
-pub(super) const BUBBLES: usize = 4;
-pub(super) const CANCELABLE: usize = 5;
-pub(super) const COMPOSED: usize = 6;
-pub(super) const IS_TRUSTED: usize = 7;
-pub(super) const CANCELED: usize = 8;
-pub(super) const STOPPED: usize = 9;
-pub(super) const STOPPED_IMMEDIATELY: usize = 10;
-pub(super) const IN_PASSIVE_LISTENER: usize = 11;
+pub(crate) const TYPE: usize = 0;
+pub(crate) const TARGET: usize = 1;
+pub(crate) const CURRENT_TARGET: usize = 2;
+pub(crate) const PHASE: usize = 3;
+pub(crate) const BUBBLES: usize = 4;
+pub(crate) const CANCELABLE: usize = 5;
+pub(crate) const COMPOSED: usize = 6;
+pub(crate) const IS_TRUSTED: usize = 7;
+pub(crate) const CANCELED: usize = 8;
+pub(crate) const STOPPED: usize = 9;
+pub(crate) const STOPPED_IMMEDIATELY: usize = 10;
+pub(crate) const IN_PASSIVE_LISTENER: usize = 11;
 /// A subclass's own attributes start here.
-pub(super) const DETAILS: usize = 12;
+pub(crate) const DETAILS: usize = 12;
 const SLOTS: usize = 15;
 
 /// Each subclass with its attributes, and those that the model lacks.
@@ -32,8 +32,7 @@ const SUBCLASSES: [(&str, &[&str], &str); 4] = [
     ("CustomEvent", &["detail"], "initCustomEvent"),
 ];
 
-/// Returns the prototypes of `Event` and of the three subclasses that the host fires.
-pub(super) fn install(vm: &mut Vm) -> [Ref; 4] {
+pub(crate) fn install(vm: &mut Vm) {
     let event = define_interface(vm, "Event", None, |vm, call| construct(vm, call, &[]));
     let attributes = [
         ("type", TYPE),
@@ -59,7 +58,7 @@ pub(super) fn install(vm: &mut Vm) -> [Ref; 4] {
             }),
         ],
     );
-    let class = super::interface_object(vm, event);
+    let class = crate::api::interface_object(vm, event);
     for (phase, name) in ["NONE", "CAPTURING_PHASE", "AT_TARGET", "BUBBLING_PHASE"].into_iter().enumerate() {
         [class, event].into_iter().for_each(|holder| vm.put(holder, name, phase, Attributes::CONSTANT));
     }
@@ -71,14 +70,11 @@ pub(super) fn install(vm: &mut Vm) -> [Ref; 4] {
         |vm, call| construct(vm, call, SUBCLASSES[2].1),
         |vm, call| construct(vm, call, SUBCLASSES[3].1),
     ];
-    let [error, message, rejection, _] = std::array::from_fn(|index| {
-        let (name, attributes, missing) = SUBCLASSES[index];
-        let prototype = define_interface(vm, name, Some(event), constructors[index]);
+    for ((name, attributes, missing), construct) in SUBCLASSES.into_iter().zip(constructors) {
+        let prototype = define_interface(vm, name, Some(event), construct);
         define_slots(vm, prototype, CLASS, &attributes.iter().copied().zip(DETAILS..).collect::<Vec<_>>());
         vm.lacks(prototype, "event.", missing, OnWrite::Refuse);
-        prototype
-    });
-    [event, error, message, rejection]
+    }
 }
 
 fn new_event(vm: &mut Vm, prototype: Ref, name: Value, details: &[Value]) -> Ref {
@@ -89,7 +85,7 @@ fn new_event(vm: &mut Vm, prototype: Ref, name: Value, details: &[Value]) -> Ref
 }
 
 /// An event that the browser fires.
-pub(super) fn trusted(vm: &mut Vm, prototype: Ref, name: &str, is_cancelable: bool, details: &[Value]) -> Ref {
+pub(crate) fn trusted(vm: &mut Vm, prototype: Ref, name: &str, is_cancelable: bool, details: &[Value]) -> Ref {
     let name = vm.string(name);
     let event = new_event(vm, prototype, name, details);
     vm.set_slot(event, IS_TRUSTED, true);
@@ -125,7 +121,7 @@ fn with_event(vm: &mut Vm, call: &Call, effect: fn(&mut Vm, Ref)) -> JsResult {
 }
 
 /// "Set the canceled flag".
-pub(super) fn cancel(vm: &mut Vm, event: Ref) {
+pub(crate) fn cancel(vm: &mut Vm, event: Ref) {
     if is_set(vm, event, CANCELABLE) && !is_set(vm, event, IN_PASSIVE_LISTENER) {
         vm.set_slot(event, CANCELED, true);
     }

@@ -5,15 +5,16 @@
 use loopcheck_event_loop::{Rule, Source};
 use loopcheck_script::{Call, JsResult, OnWrite, Ref, Site, Value, Vm, intrinsics};
 
-use super::dispatch::Dispatch;
-use super::window::check_call;
-use super::{
-    browser, classes, define_interface, define_slots, errors, event, fetch, illegal_constructor, illegal_invocation,
-    is_set, member, prototype_for_new, target,
+use crate::api::dispatch::Dispatch;
+use crate::api::network::fetch;
+use crate::api::window::check_call;
+use crate::api::{
+    browser, define_interface, define_slots, errors, event, illegal_constructor, illegal_invocation, is_set, member,
+    prototype_for_new, prototype_of, target,
 };
 use crate::work::Task;
 
-pub(super) const PORT: &str = "MessagePort";
+pub(crate) const PORT: &str = "MessagePort";
 
 /// A port's slots, after its listeners.
 const ENTANGLED: usize = 1;
@@ -27,8 +28,7 @@ pub(crate) struct PortMessage {
     is_deliverable: bool,
 }
 
-/// Returns `MessagePort.prototype`.
-pub(super) fn install(vm: &mut Vm, event_target: Ref) -> Ref {
+pub(crate) fn install(vm: &mut Vm) {
     vm.define_methods(
         intrinsics::GLOBAL,
         &[
@@ -40,7 +40,7 @@ pub(super) fn install(vm: &mut Vm, event_target: Ref) -> Ref {
     );
     let channel = define_interface(vm, "MessageChannel", None, new_channel);
     define_slots(vm, channel, "MessageChannel", &[("port1", 0), ("port2", 1)]);
-    let port = define_interface(vm, PORT, Some(event_target), illegal_constructor);
+    let port = target::define_target(vm, PORT, illegal_constructor);
     vm.define_methods(
         port,
         &[
@@ -51,7 +51,6 @@ pub(super) fn install(vm: &mut Vm, event_target: Ref) -> Ref {
     );
     ["message", "messageerror"].into_iter().for_each(|name| target::define_handler(vm, port, name));
     vm.lacks(port, "MessagePort's ", "onclose", OnWrite::Refuse);
-    port
 }
 
 /// `options` is a transfer list, or a dictionary that may have one.
@@ -81,7 +80,7 @@ fn post_to_window(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn fire_message(vm: &mut Vm, target: Ref, data: Value, source: Value, origin: &str) {
     let details = [data, source, vm.string(origin)];
-    let fired = event::trusted(vm, classes(vm).message_event, "message", false, &details);
+    let fired = event::trusted(vm, prototype_of(vm, "MessageEvent"), "message", false, &details);
     Dispatch::new(vm, target, fired).begin_in_task(vm);
 }
 
@@ -98,7 +97,8 @@ pub(crate) fn deliver_port_message(vm: &mut Vm) {
 
 fn new_channel(vm: &mut Vm, call: &Call) -> JsResult {
     let prototype = prototype_for_new(vm, call)?;
-    let [first, second] = [(); 2].map(|()| vm.new_record(classes(vm).message_port, PORT, &[Value::Undefined; 3]));
+    let [first, second] =
+        [(); 2].map(|()| vm.new_record(prototype_of(vm, "MessagePort"), PORT, &[Value::Undefined; 3]));
     vm.set_slot(first, ENTANGLED, second);
     vm.set_slot(second, ENTANGLED, first);
     Ok(vm.new_record(prototype, "MessageChannel", &[first.into(), second.into()]).into())
@@ -109,7 +109,7 @@ fn this_port(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
 }
 
 fn post_to_port(vm: &mut Vm, call: &Call) -> JsResult {
-    super::require_arguments(vm, call, PORT, 1)?;
+    crate::api::require_arguments(vm, call, PORT, 1)?;
     let (sender, data, at) = (this_port(vm, call)?, clone(vm, call.argument(0), call.argument(1))?, vm.site());
     if let Value::Object(port) = vm.slot(sender, ENTANGLED) {
         let is_deliverable = is_set(vm, port, STARTED);
@@ -122,14 +122,14 @@ fn post_to_port(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 /// `port-enable`. The messages that the port held keep their place in the order of posting.
-pub(super) fn start(vm: &mut Vm, port: Ref) {
+pub(crate) fn start(vm: &mut Vm, port: Ref) {
     vm.set_slot(port, STARTED, true);
     let held = browser(vm).world.port_messages.iter_mut().filter(|message| message.port == port);
     let released: Vec<Site> = held
         .filter_map(|message| (!std::mem::replace(&mut message.is_deliverable, true)).then_some(message.at))
         .collect();
     for at in released {
-        browser(vm).cite(&super::manual::PORT_ENABLE);
+        browser(vm).cite(&crate::api::manual::PORT_ENABLE);
         browser(vm).apply(Rule::QueueTask(Source::Port, Task::PortMessage { at }));
     }
 }
@@ -137,7 +137,7 @@ pub(super) fn start(vm: &mut Vm, port: Ref) {
 /// `port-close`.
 fn close(vm: &mut Vm, call: &Call) -> JsResult {
     let port = this_port(vm, call)?;
-    browser(vm).cite(&super::manual::PORT_CLOSE);
+    browser(vm).cite(&crate::api::manual::PORT_CLOSE);
     for end in vm.slot(port, ENTANGLED).as_object().into_iter().chain([port]) {
         vm.set_slot(end, ENTANGLED, Value::Undefined);
     }

@@ -7,7 +7,7 @@
 
 use loopcheck_script::{JsResult, Ref, Site, Value, Vm, intrinsics};
 
-use super::{browser, errors, event, is_set, target};
+use crate::api::{browser, errors, event, is_set, target};
 use crate::turn::{Step, run_script};
 
 const AT_TARGET: i32 = 2;
@@ -20,12 +20,12 @@ pub(crate) struct Dispatch {
     passes: Vec<bool>,
     /// This pass's listeners that are left, last first.
     listeners: Vec<Ref>,
-    pub(super) default_action: Option<DefaultAction>,
+    pub(crate) default_action: Option<DefaultAction>,
 }
 
 /// What the browser does if nobody cancels the event.
 #[derive(Clone, Debug, Hash)]
-pub(super) enum DefaultAction {
+pub(crate) enum DefaultAction {
     ReportError { message: String, at: Site },
     ReportRejection { promise: Ref, message: String, at: Site },
 }
@@ -38,7 +38,7 @@ pub(crate) struct Invocation {
 }
 
 impl Dispatch {
-    pub(super) fn new(vm: &mut Vm, target: Ref, event: Ref) -> Self {
+    pub(crate) fn new(vm: &mut Vm, target: Ref, event: Ref) -> Self {
         for (slot, value) in [
             (event::TARGET, target.into()),
             (event::CURRENT_TARGET, target.into()),
@@ -55,7 +55,7 @@ impl Dispatch {
     }
 
     /// Runs it where no checkpoint can fall. Returns false if the event was cancelled.
-    pub(super) fn run_now(mut self, vm: &mut Vm) -> JsResult<bool> {
+    pub(crate) fn run_now(mut self, vm: &mut Vm) -> JsResult<bool> {
         while let Some(listener) = self.next_listener(vm)? {
             if let Some((exception, at)) = run_script(vm, |vm| listener.call(vm))? {
                 errors::report_exception(vm, exception, at)?;
@@ -68,7 +68,7 @@ impl Dispatch {
         while !is_set(vm, self.event, event::STOPPED_IMMEDIATELY) {
             if let Some(listener) = self.listeners.pop() {
                 if target::is_removed(vm, listener) {
-                    browser(vm).cite(&super::manual::DISPATCH_SNAPSHOT);
+                    browser(vm).cite(&crate::api::manual::DISPATCH_SNAPSHOT);
                     continue;
                 }
                 if is_set(vm, listener, target::ONCE) {
@@ -85,7 +85,7 @@ impl Dispatch {
             });
             self.listeners.reverse();
             if capture && !self.listeners.is_empty() {
-                browser(vm).cite(&super::manual::DISPATCH_ORDER);
+                browser(vm).cite(&crate::api::manual::DISPATCH_ORDER);
             }
         }
         Ok(None)

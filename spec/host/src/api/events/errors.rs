@@ -2,26 +2,29 @@
 
 use loopcheck_event_loop::{Rule, Source};
 use loopcheck_script::{
-    Abrupt, Attributes, Call, JsResult, OnWrite, PromiseState, Ref, Site, Value, Vm, caught, intrinsics, names,
+    Abrupt, Attributes, Call, JsResult, Key, OnWrite, PromiseState, Ref, Site, Value, Vm, caught, intrinsics, names,
 };
 
-use super::dispatch::{DefaultAction, Dispatch};
-use super::{browser, classes, define_interface, event, prototype_for_new};
 use crate::FindingKind;
-use crate::work::{Rejection, Task};
+use crate::api::dispatch::{DefaultAction, Dispatch};
+use crate::api::{browser, define_interface, event, intrinsic, keep, prototype_for_new, prototype_of};
+use crate::work::{Rejection, Steps, Task, object};
 
-/// Returns `DOMException.prototype`.
-pub(super) fn install(vm: &mut Vm) -> Ref {
+/// The private name that marks a promise whose `unhandledrejection` has been fired.
+const OUTSTANDING: &str = "outstanding";
+
+pub(crate) fn install(vm: &mut Vm) {
+    let outstanding = vm.new_symbol(None);
+    keep(vm, OUTSTANDING, outstanding);
     vm.define_method(intrinsics::GLOBAL, "reportError", 1, |vm, call| {
         report_exception(vm, call.argument(0), vm.site()).map(|()| Value::Undefined)
     });
     let prototype = define_interface(vm, "DOMException", None, construct_exception);
     vm.inherit(prototype, intrinsics::ERROR_PROTOTYPE);
     vm.lacks(prototype, "DOMException's ", "code", OnWrite::Refuse);
-    prototype
 }
 
-pub(super) fn new_exception(vm: &mut Vm, prototype: Ref, name: &str, message: &str) -> Value {
+pub(crate) fn new_exception(vm: &mut Vm, prototype: Ref, name: &str, message: &str) -> Value {
     let exception = vm.new_error_object(prototype);
     for (key, text) in [(names::NAME, name), (names::MESSAGE, message)] {
         let text = vm.string(text);
@@ -39,8 +42,8 @@ fn construct_exception(vm: &mut Vm, call: &Call) -> JsResult {
     Ok(new_exception(vm, prototype, &name, &message))
 }
 
-pub(super) fn dom_exception(vm: &mut Vm, name: &str, message: &str) -> Abrupt {
-    Abrupt::Throw(new_exception(vm, classes(vm).dom_exception, name, message))
+pub(crate) fn dom_exception(vm: &mut Vm, name: &str, message: &str) -> Abrupt {
+    Abrupt::Throw(new_exception(vm, prototype_of(vm, "DOMException"), name, message))
 }
 
 pub(crate) fn thrown_at(vm: &Vm, exception: Value) -> Site {
@@ -70,13 +73,13 @@ pub(crate) fn summary(vm: &mut Vm, exception: Value) -> JsResult<String> {
 
 /// `error-report`. There is no event for an exception inside an `error` listener.
 pub(crate) fn error_dispatch(vm: &mut Vm, exception: Value, at: Site) -> JsResult<Option<Dispatch>> {
-    browser(vm).cite(&super::manual::ERROR_REPORT);
+    browser(vm).cite(&crate::api::manual::ERROR_REPORT);
     let message = format!("Uncaught {}", summary(vm, exception)?);
     if std::mem::replace(&mut browser(vm).world.is_reporting_error, true) {
         return log_error(vm, message, at).map(|()| None);
     }
     let details = [exception, vm.string(message.as_str())];
-    let fired = event::trusted(vm, classes(vm).error_event, "error", true, &details);
+    let fired = event::trusted(vm, prototype_of(vm, "ErrorEvent"), "error", true, &details);
     let mut dispatch = Dispatch::new(vm, intrinsics::GLOBAL, fired);
     dispatch.default_action = Some(DefaultAction::ReportError { message, at });
     Ok(Some(dispatch))
@@ -89,11 +92,11 @@ pub(crate) fn report_exception(vm: &mut Vm, exception: Value, at: Site) -> JsRes
 
 fn log_error(vm: &mut Vm, message: String, at: Site) -> JsResult<()> {
     browser(vm).find(FindingKind::UncaughtError, at, message.clone());
-    super::console::print_at(vm, message, at)
+    crate::api::console::print_at(vm, message, at)
 }
 
 /// What follows the dispatch of `error` or `unhandledrejection`.
-pub(super) fn conclude(vm: &mut Vm, action: DefaultAction, proceeds: bool) -> JsResult<()> {
+pub(crate) fn conclude(vm: &mut Vm, action: DefaultAction, proceeds: bool) -> JsResult<()> {
     match action {
         DefaultAction::ReportError { message, at } => {
             browser(vm).world.is_reporting_error = false;
@@ -106,7 +109,7 @@ pub(super) fn conclude(vm: &mut Vm, action: DefaultAction, proceeds: bool) -> Js
                 browser(vm).find(FindingKind::UnhandledRejection, at, message);
             }
             if !vm.promise_is_handled(promise) {
-                vm.put(promise, classes(vm).outstanding, true, Attributes::CONSTANT);
+                vm.put(promise, Key::Private(intrinsic(vm, OUTSTANDING)), true, Attributes::CONSTANT);
             }
         }
     }
@@ -117,8 +120,13 @@ fn rejection_dispatch(vm: &mut Vm, promise: Ref, name: &str) -> (Dispatch, Value
     let Some(PromiseState::Rejected(reason)) = vm.promise_state(promise.into()) else {
         unreachable!("a rejection is final")
     };
-    let fired =
-        event::trusted(vm, classes(vm).rejection_event, name, name == "unhandledrejection", &[promise.into(), reason]);
+    let fired = event::trusted(
+        vm,
+        prototype_of(vm, "PromiseRejectionEvent"),
+        name,
+        name == "unhandledrejection",
+        &[promise.into(), reason],
+    );
     (Dispatch::new(vm, intrinsics::GLOBAL, fired), reason)
 }
 
@@ -135,12 +143,13 @@ pub(crate) fn notify_rejected(vm: &mut Vm, Rejection { promise, at }: Rejection)
 /// `rejection-handled`. Waiting until the script returns changes no order: only a checkpoint's end shares this source.
 pub(crate) fn announce_late_handlers(vm: &mut Vm) {
     for rejection in std::mem::take(&mut browser(vm).world.newly_handled) {
-        if vm.peek_property(rejection.promise, classes(vm).outstanding).is_some() {
-            browser(vm).apply(Rule::QueueTask(Source::DomManipulation, Task::RejectionHandled(rejection.promise)));
+        if vm.peek_property(rejection.promise, Key::Private(intrinsic(vm, OUTSTANDING))).is_some() {
+            let steps = Steps::new(&[rejection.promise.into()], |vm, values| {
+                rejection_dispatch(vm, object(values[0]), "rejectionhandled").0.begin_in_task(vm);
+                Ok(())
+            });
+            let task = Task::new("the rejectionhandled event", None, &super::manual::REJECTION_HANDLED, steps);
+            browser(vm).apply(Rule::QueueTask(Source::DomManipulation, task));
         }
     }
-}
-
-pub(crate) fn fire_rejection_handled(vm: &mut Vm, promise: Ref) {
-    rejection_dispatch(vm, promise, "rejectionhandled").0.begin_in_task(vm);
 }

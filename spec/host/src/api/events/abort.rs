@@ -7,13 +7,14 @@
 
 use loopcheck_script::{Abrupt, Call, JsResult, OnWrite, Ref, Value, Vm};
 
-use super::dispatch::Dispatch;
-use super::{
-    browser, classes, define_interface, define_slots, errors, event, fetch, illegal_constructor, illegal_invocation,
-    is_set, manual, member, prototype_for_new, target,
+use crate::api::dispatch::Dispatch;
+use crate::api::network::fetch;
+use crate::api::{
+    browser, define_interface, define_slots, errors, event, illegal_constructor, illegal_invocation, is_set, manual,
+    member, prototype_for_new, prototype_of, target,
 };
 
-pub(super) const SIGNAL: &str = "AbortSignal";
+pub(crate) const SIGNAL: &str = "AbortSignal";
 const CONTROLLER: &str = "AbortController";
 
 /// A signal's slots, after its listeners.
@@ -25,8 +26,7 @@ const STEPS_HAVE_RUN: usize = 3;
 const SOURCES: usize = 4;
 const DEPENDENTS: usize = 5;
 
-/// Returns `AbortSignal.prototype`.
-pub(super) fn install(vm: &mut Vm, event_target: Ref) -> Ref {
+pub(crate) fn install(vm: &mut Vm) {
     let controller = define_interface(vm, CONTROLLER, None, |vm, call| {
         let (prototype, signal) = (prototype_for_new(vm, call)?, new_signal(vm));
         Ok(vm.new_record(prototype, CONTROLLER, &[signal.into()]).into())
@@ -38,23 +38,22 @@ pub(super) fn install(vm: &mut Vm, event_target: Ref) -> Ref {
         signal_abort(vm, signal, call.argument(0)).map(|()| Value::Undefined)
     });
 
-    let signal = define_interface(vm, SIGNAL, Some(event_target), illegal_constructor);
+    let signal = target::define_target(vm, SIGNAL, illegal_constructor);
     define_slots(vm, signal, SIGNAL, &[("aborted", ABORTED), ("reason", REASON)]);
     target::define_handler(vm, signal, "abort");
     vm.define_method(signal, "throwIfAborted", 0, |vm, call| {
         let signal = vm.as_record(call.this, SIGNAL).ok_or_else(|| illegal_invocation(vm))?;
         throw_if_aborted(vm, Some(signal)).map(|()| Value::Undefined)
     });
-    let class = super::interface_object(vm, signal);
+    let class = crate::api::interface_object(vm, signal);
     vm.define_methods(class, &[("abort", 0, |vm, call| aborted_signal(vm, call.argument(0))), ("any", 1, any)]);
     vm.lacks(class, "AbortSignal.", "timeout", OnWrite::Define);
-    signal
 }
 
 fn new_signal(vm: &mut Vm) -> Ref {
     let mut slots = [Value::Undefined; DEPENDENTS + 1];
     slots[ABORTED] = false.into();
-    vm.new_record(classes(vm).abort_signal, SIGNAL, &slots)
+    vm.new_record(prototype_of(vm, "AbortSignal"), SIGNAL, &slots)
 }
 
 fn aborted_signal(vm: &mut Vm, reason: Value) -> JsResult {
@@ -67,19 +66,19 @@ fn require_signal(vm: &mut Vm, value: Value) -> JsResult<Ref> {
 }
 
 /// The `signal` of a dictionary of options.
-pub(super) fn signal_option(vm: &mut Vm, options: Value) -> JsResult<Option<Ref>> {
+pub(crate) fn signal_option(vm: &mut Vm, options: Value) -> JsResult<Option<Ref>> {
     let signal = member(vm, options, "signal")?;
     (!signal.is_nullish()).then(|| require_signal(vm, signal)).transpose()
 }
 
-pub(super) fn throw_if_aborted(vm: &Vm, signal: Option<Ref>) -> JsResult<()> {
+pub(crate) fn throw_if_aborted(vm: &Vm, signal: Option<Ref>) -> JsResult<()> {
     signal
         .filter(|&signal| is_set(vm, signal, ABORTED))
         .map_or(Ok(()), |signal| Err(Abrupt::Throw(vm.slot(signal, REASON))))
 }
 
 /// Whether the listeners that were added with this signal are gone.
-pub(super) fn has_run_its_steps(vm: &Vm, signal: Value) -> bool {
+pub(crate) fn has_run_its_steps(vm: &Vm, signal: Value) -> bool {
     signal.as_object().is_some_and(|signal| is_set(vm, signal, STEPS_HAVE_RUN))
 }
 
@@ -120,7 +119,12 @@ fn signal_abort(vm: &mut Vm, signal: Ref, mut reason: Value) -> JsResult<()> {
     }
     browser(vm).cite(&manual::ABORT_SYNC);
     if reason.is_undefined() {
-        reason = errors::new_exception(vm, classes(vm).dom_exception, "AbortError", "signal is aborted without reason");
+        reason = errors::new_exception(
+            vm,
+            prototype_of(vm, "DOMException"),
+            "AbortError",
+            "signal is aborted without reason",
+        );
     }
     let dependents = signals(vm, signal, DEPENDENTS)?.into_iter().filter_map(Value::as_object);
     let aborting: Vec<Ref> =
@@ -131,7 +135,7 @@ fn signal_abort(vm: &mut Vm, signal: Ref, mut reason: Value) -> JsResult<()> {
     }
     for (index, &each) in aborting.iter().enumerate() {
         vm.set_slot(each, STEPS_HAVE_RUN, true);
-        let fired = event::trusted(vm, classes(vm).event, "abort", false, &[]);
+        let fired = event::trusted(vm, prototype_of(vm, "Event"), "abort", false, &[]);
         Dispatch::new(vm, each, fired).run_now(vm)?;
         // A request has a dependent signal of its own, so it comes after the listeners. Its age among the other
         // dependents is not kept, and an order that depends on that is not guessed.

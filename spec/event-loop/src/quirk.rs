@@ -1,0 +1,96 @@
+//! Switches that each follow an engine where it departs from the text. Like a mutant, each changes one rule.
+//!
+//! They were measured in Chromium 156 and Firefox 153 on Linux.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    Chromium,
+    Firefox,
+}
+
+impl Engine {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Chromium => "Chromium",
+            Self::Firefox => "Firefox",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Quirk {
+    IntervalRearm,
+    TimerClamp,
+    TimerNesting,
+    MutationOrder,
+    ErrorFirst,
+    PortStartOrder,
+    PortClose,
+    BroadcastLate,
+    NullBodyTask,
+    XhrOneProgress,
+    ImportTask,
+    TryWraps,
+    PlainTargetOrder,
+}
+
+const BOTH: &[Engine] = &[Engine::Chromium, Engine::Firefox];
+const CHROMIUM: &[Engine] = &[Engine::Chromium];
+const FIREFOX: &[Engine] = &[Engine::Firefox];
+
+impl Quirk {
+    pub const ALL: [Self; 13] = [
+        Self::IntervalRearm,
+        Self::TimerClamp,
+        Self::TimerNesting,
+        Self::MutationOrder,
+        Self::ErrorFirst,
+        Self::PortStartOrder,
+        Self::PortClose,
+        Self::BroadcastLate,
+        Self::NullBodyTask,
+        Self::XhrOneProgress,
+        Self::ImportTask,
+        Self::TryWraps,
+        Self::PlainTargetOrder,
+    ];
+
+    /// The id of the rule that it changes, the engines that have it, and what they do, as a clause.
+    pub fn description(self) -> (&'static str, &'static [Engine], &'static str) {
+        match self {
+            Self::IntervalRearm => ("interval-rearm", BOTH, "an interval's next run counts from before its callback"),
+            Self::TimerClamp => {
+                ("timer-clamp", FIREFOX, "the fifth nested timer is clamped to 4 ms, not only the seventh")
+            }
+            Self::TimerNesting => (
+                "timer-nesting",
+                BOTH,
+                "a timer set from a timer's microtask counts as nested, and is clamped in the end",
+            ),
+            Self::MutationOrder => {
+                ("mutation-notify", BOTH, "mutation observers are called in the order of their creation")
+            }
+            Self::ErrorFirst => ("error-order", BOTH, "a callback's exception is reported before its microtasks run"),
+            Self::PortStartOrder => {
+                ("port-unshipped", BOTH, "the messages that a port held are queued when it starts, behind later ones")
+            }
+            Self::PortClose => ("port-close", CHROMIUM, "closing a port drops the messages that are queued for it"),
+            Self::BroadcastLate => ("broadcast", BOTH, "a broadcast is queued some time after the call"),
+            Self::NullBodyTask => ("fetch-body", FIREFOX, "reading a null body takes a task too"),
+            Self::XhrOneProgress => ("xhr-events", BOTH, "a response of one chunk fires one `progress` event, not two"),
+            Self::ImportTask => ("import-dynamic", BOTH, "`import()` of a loaded module takes a task"),
+            Self::TryWraps => {
+                ("job-try", FIREFOX, "`Promise.try` wraps a returned promise, which costs two more microtasks")
+            }
+            Self::PlainTargetOrder => (
+                "dispatch-order",
+                CHROMIUM,
+                "a target outside the document calls capturing and other listeners in the order of adding",
+            ),
+        }
+    }
+
+    pub fn is_of(self, engine: Option<Engine>) -> bool {
+        engine.is_some_and(|engine| self.description().1.contains(&engine))
+    }
+}

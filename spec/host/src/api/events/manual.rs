@@ -1,0 +1,71 @@
+//! The manual's entries for events and errors.
+
+use loopcheck_event_loop::case;
+use loopcheck_event_loop::manual::{Entry, Mark};
+
+pub const EVENTS: &[&Entry] = &[&DISPATCH_ORDER, &DISPATCH_SNAPSHOT, &ABORT_SYNC];
+
+pub const DISPATCH_ORDER: Entry = Entry {
+    id: "dispatch-order",
+    title: "Listeners are called at once, and in order",
+    mark: Mark::Guaranteed,
+    guard: "An event is dispatched at a target.",
+    effect: "Its capturing listeners are called and then the rest, each group in the order of adding, until one stops \
+        the event. The dispatch returns only after them.",
+    link: "https://dom.spec.whatwg.org/#concept-event-dispatch",
+    case: case!("dispatch-order.js"),
+};
+
+pub const DISPATCH_SNAPSHOT: Entry = Entry {
+    id: "dispatch-snapshot",
+    title: "An event calls the listeners it finds",
+    mark: Mark::Guaranteed,
+    guard: "Listeners are added or removed during a dispatch.",
+    effect: "Each group is called from a copy of the list. One added to the running group misses this event; one \
+        removed is passed over.",
+    link: "https://dom.spec.whatwg.org/#concept-event-listener-invoke",
+    case: case!("dispatch-snapshot.js"),
+};
+
+pub const ABORT_SYNC: Entry = Entry {
+    id: "abort-sync",
+    title: "Aborting happens at once",
+    mark: Mark::Guaranteed,
+    guard: "`abort()` is called for the first time.",
+    effect: "Before it returns, the signal's `abort` listeners are called. Then whatever follows the signal is \
+        aborted, oldest first: its requests, and signals made from it by `AbortSignal.any`.",
+    link: "https://dom.spec.whatwg.org/#abortsignal-signal-abort",
+    case: case!("abort-sync.js"),
+};
+
+pub const ERROR_REPORT: Entry = Entry {
+    id: "error-report",
+    title: "An uncaught error does not stop the loop",
+    mark: Mark::Guaranteed,
+    guard: "An exception leaves a script or a callback.",
+    effect: "The window gets an `error` event. Unless a listener cancels it the browser may log it, and the machine \
+        prints a line. Later listeners, microtasks and tasks run as they would have.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#report-an-exception",
+    case: case!("error-report.js"),
+};
+
+pub const ERROR_ORDER: Entry = Entry {
+    id: "error-order",
+    title: "Microtasks can come before the error",
+    mark: Mark::Guaranteed,
+    guard: "Code queues a microtask and then throws.",
+    effect: "A callback that a task made is cleaned up first, so its microtasks run ahead of the report. A classic \
+        script's error is reported ahead of its microtasks. Engines differ on callbacks.",
+    link: "https://webidl.spec.whatwg.org/#invoke-a-callback-function",
+    case: case!("error-order.js"),
+};
+
+pub const REJECTION_HANDLED: Entry = Entry {
+    id: "rejection-handled",
+    title: "A report can be taken back",
+    mark: Mark::Guaranteed,
+    guard: "A promise gets its first handler after its `unhandledrejection` event is over.",
+    effect: "A task is queued that fires `rejectionhandled`.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#the-hostpromiserejectiontracker-implementation",
+    case: case!("rejection-handled.js"),
+};

@@ -1,0 +1,69 @@
+//! What is fixed for a whole search: whose loop it is, and what the world around the program may do.
+
+use loopcheck_event_loop::Engine;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub model: Model,
+    pub surroundings: Surroundings,
+    pub bets: Bets,
+}
+
+/// Which rules apply.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Model {
+    pub platform: Platform,
+    pub jitter: Option<u32>,
+    /// The engine to follow where it departs from the text.
+    pub quirks: Option<Engine>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Platform {
+    #[default]
+    Browser,
+    Node,
+}
+
+/// What a program's directives say of the network and the user.
+#[derive(Clone, Debug, Default)]
+pub struct Surroundings {
+    pub responses: Vec<Respond>,
+    /// The module that answers the other requests, as `@server` names it.
+    pub server: Option<String>,
+    /// How many requests may be in flight at once.
+    pub connections: Option<u32>,
+    /// In the order in which they happen.
+    pub user: Vec<UserAction>,
+}
+
+/// Elements are named by selectors.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum UserAction {
+    Click { element: String },
+    Input { element: String, text: String },
+    Keydown { element: String, key: String },
+    Scroll,
+    Resize,
+}
+
+/// One way that the network may answer requests for a path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Respond {
+    pub path: String,
+    /// A status and a body, or `None` for a network error.
+    pub answer: Option<(u16, String)>,
+}
+
+/// What a state's identity leaves out, in the hope that the program does not depend on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bets {
+    pub ids_are_opaque: bool,
+    pub clock_is_unread: bool,
+}
+
+impl Default for Bets {
+    fn default() -> Self {
+        Bets { ids_are_opaque: true, clock_is_unread: true }
+    }
+}
