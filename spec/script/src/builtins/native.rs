@@ -193,8 +193,12 @@ impl Vm {
     }
 
     pub fn slot(&self, record: Ref, index: usize) -> Value {
+        self.slots(record)[index]
+    }
+
+    pub fn slots(&self, record: Ref) -> &[Value] {
         match &self.object(record).kind {
-            Kind::Record(_, slots) => slots[index],
+            Kind::Record(_, slots) => slots,
             _ => unreachable!("not a record"),
         }
     }
