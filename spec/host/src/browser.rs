@@ -41,9 +41,10 @@ pub(crate) enum Counter {
     Timer,
     FrameRequest,
     Frame,
+    MutationObserver,
 }
 
-pub(crate) type Counters = [u32; 3];
+pub(crate) type Counters = [u32; 4];
 
 /// What kind of global object a loop has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

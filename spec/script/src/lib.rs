@@ -30,7 +30,7 @@ pub use heap::{Footprint, Snapshot, Tracer};
 pub use interpret::{Allowance, Named, STACK_BYTES};
 pub use jobs::{Clause, Job, PromiseState, Waiting};
 pub use modules::{DynamicImport, ModuleRequest, Specifier, Via};
-pub use object::{Attributes, Descriptor};
+pub use object::{Attributes, Descriptor, Legacy};
 pub use operations::{IntoKey, IteratorRecord};
 pub use realm::{OnWrite, intrinsics, names};
 pub use string::JsString;

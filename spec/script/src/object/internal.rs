@@ -54,6 +54,7 @@ impl Vm {
             Kind::Array(_) | Kind::Arguments(_) | Kind::Primitive(_) | Kind::Namespace => {
                 self.exotic_property(object, key)
             }
+            Kind::Record(..) if content.is_legacy => self.legacy_property(object, key),
             _ => Ok(content.properties.get(key).copied()),
         }
     }
@@ -151,6 +152,7 @@ impl Vm {
                 Kind::Array(_) | Kind::Arguments(_) | Kind::Primitive(_) | Kind::Namespace => {
                     self.exotic_property(holder, key)?
                 }
+                Kind::Record(..) if content.is_legacy => self.legacy_property(holder, key)?,
                 _ => content.properties.get(key).copied(),
             };
             if let Some(property) = property {
@@ -174,6 +176,11 @@ impl Vm {
 
     /// `[[Set]]`.
     pub fn set_with_receiver(&mut self, object: Ref, key: Key, value: Value, receiver: Value) -> JsResult<bool> {
+        if receiver == object.into()
+            && let Some(is_done) = self.legacy_set(object, key, Some(value))?
+        {
+            return Ok(is_done);
+        }
         let mut link = Some(object);
         let mut found = None;
         let mut passed_gaps = false;
@@ -208,6 +215,9 @@ impl Vm {
 
     /// `[[Delete]]`.
     pub fn delete(&mut self, object: Ref, key: Key) -> JsResult<bool> {
+        if let Some(is_done) = self.legacy_set(object, key, None)? {
+            return Ok(is_done);
+        }
         let existing = match self.object(object).kind {
             Kind::Proxy(proxy) => return self.proxy_delete(proxy, key),
             Kind::View(view) if self.view_element(view, key).is_some() => return Ok(false),
@@ -226,7 +236,7 @@ impl Vm {
         if let Kind::Proxy(proxy) = self.object(object).kind {
             return self.proxy_own_keys(proxy);
         }
-        let mut keys = self.exotic_keys(object);
+        let mut keys = if self.object(object).is_legacy { self.legacy_keys(object)? } else { self.exotic_keys(object) };
         keys.extend(
             self.object(object).properties.iter().map(|(key, _)| key).filter(|key| !matches!(key, Key::Private(_))),
         );

@@ -5,6 +5,7 @@ mod collection;
 mod elements;
 mod exotic;
 mod internal;
+mod legacy;
 mod properties;
 mod proxy;
 
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 pub(crate) use bytes::View;
 pub(crate) use collection::{Collection, Cursor, CursorYields};
+pub use legacy::Legacy;
 pub use properties::{Attributes, Descriptor};
 pub(crate) use properties::{Content, Properties, Property};
 
@@ -26,6 +28,8 @@ pub(crate) struct Object {
     pub extensible: bool,
     /// Real hosts give this object members that the model lacks. The realm lists them.
     pub has_gaps: bool,
+    /// It is a record that has the [`Legacy`] hooks of its class.
+    pub is_legacy: bool,
     pub properties: Properties,
     pub kind: Kind,
 }
@@ -105,7 +109,14 @@ pub(crate) struct Proxy {
 
 impl Object {
     pub fn new(prototype: Option<Ref>, kind: Kind) -> Self {
-        Object { prototype, extensible: true, has_gaps: false, properties: Properties::default(), kind }
+        Object {
+            prototype,
+            extensible: true,
+            has_gaps: false,
+            is_legacy: false,
+            properties: Properties::default(),
+            kind,
+        }
     }
 
     pub fn weight(&self) -> usize {

@@ -55,6 +55,11 @@ impl Vm {
         Some((format!("{}{name}", gaps.prefix), gaps))
     }
 
+    /// Whether a real `object` has this member, which the model lacks.
+    pub fn is_lacking(&self, object: Ref, key: Key) -> bool {
+        self.gap(object, key).is_some_and(|(_, gaps)| !gaps.is_foreign)
+    }
+
     /// Notes a test for a member that turned out absent. Returns whether real hosts have it.
     pub(crate) fn probe_gap(&mut self, object: Ref, key: Key) -> bool {
         let Some((name, _)) = self.gap(object, key) else { return false };

@@ -35,6 +35,7 @@ pub(crate) struct Realm {
     pub resolutions: FxHashMap<(u32, Specifier), Option<u32>>,
     process: Option<Ref>,
     gaps: FxHashMap<Ref, Vec<gaps::Gaps>>,
+    pub legacy: FxHashMap<&'static str, &'static crate::Legacy>,
     /// For a prototype, the slots that the console shows of its instances.
     pub shown_slots: FxHashMap<Ref, Vec<crate::inspect::ShownSlot>>,
     /// The variables of the top-level `let`, `const` and `class` declarations of scripts.
