@@ -1,7 +1,11 @@
 //! What happened, as an observer sees it. Theorems and traces are made of these, and never look at the state.
 
 use crate::program::Program;
+use crate::quirk::Quirk;
+use crate::rules::scheduler::Rank;
+use crate::rules::timers::TimerGroup;
 use crate::state::{Serial, Source, Task, Timer};
+use crate::time::Deadline;
 
 #[derive(Clone, Debug)]
 pub enum Event<'a, P: Program> {
@@ -27,6 +31,7 @@ pub enum Event<'a, P: Program> {
         handle: &'a P::Handle,
         callback: &'a P::Callback,
         delay: u32,
+        group: TimerGroup,
     },
     TimerCleared(&'a P::Handle),
 
@@ -39,7 +44,12 @@ pub enum Event<'a, P: Program> {
     ParallelStarted(Serial, &'a P::Task),
     ParallelCancelled(Serial),
 
+    /// A scheduler task is queued, or is given another priority.
+    Ranked(&'a P::Handle, Rank),
+
     TimePassed(u32),
+    /// An engine's departure from the text could make a difference here.
+    DependedOn(Quirk),
 }
 
 /// A view of something that waits, or that starts.
@@ -58,10 +68,21 @@ pub enum Item<'a, P: Program> {
     Frame,
     /// The oldest callback that waits for a frame.
     FrameCallback(&'a P::Callback),
+    IdleCallback(&'a P::Callback),
     NotifyRejected(&'a [P::Promise]),
 }
 
 impl<P: Program> Task<P> {
+    pub(crate) fn deadline(&self) -> Option<Deadline> {
+        match self {
+            Self::Program { deadline, .. } => *deadline,
+            Self::NotifyRejected { deadline, .. } => Some(*deadline),
+            Self::Timer(timer) => Some(timer.deadline),
+            Self::Posted(posted) => Some(posted.deadline),
+            Self::Parallel(_) | Self::Frame | Self::Idle(_) => None,
+        }
+    }
+
     pub(crate) fn item(&self) -> Item<'_, P> {
         match self {
             Self::Program { steps, .. } => Item::Task(steps),
@@ -69,6 +90,8 @@ impl<P: Program> Task<P> {
             Self::Timer(timer) => timer.item(),
             Self::Parallel(parallel) => Item::Task(&parallel.steps),
             Self::Frame => Item::Frame,
+            Self::Idle(request) => Item::IdleCallback(&request.callback),
+            Self::Posted(posted) => Item::Task(&posted.steps),
         }
     }
 }

@@ -8,7 +8,7 @@ use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
 
 use crate::program::{Program, Queue};
-use crate::state::{EventLoop, FrameRequest, Parallel, Phase, Running, Task, Timer, TimerCall};
+use crate::state::{EventLoop, Parallel, Phase, Posted, Request, Running, Task, Timer, TimerCall};
 use crate::time::Time;
 
 impl<P: Program> Hash for EventLoop<P> {
@@ -19,6 +19,9 @@ impl<P: Program> Hash for EventLoop<P> {
             checkpoint,
             stack,
             tasks,
+            channels,
+            frame_steps,
+            idle_requests,
             microtasks,
             held_microtasks,
             timers,
@@ -28,6 +31,7 @@ impl<P: Program> Hash for EventLoop<P> {
             rejected,
             time,
             history: _,
+            shares_time: _,
         } = self;
 
         phase.hash(state);
@@ -35,6 +39,13 @@ impl<P: Program> Hash for EventLoop<P> {
         for queue in tasks {
             hash_each(queue, state, |task, state| hash_task(task, time, state));
         }
+        for (number, queue) in channels.iter().filter(|(_, queue)| !queue.is_empty()) {
+            (1u8, number).hash(state);
+            hash_each(queue, state, |task, state| hash_task(task, time, state));
+        }
+        state.write_u8(0);
+        hash_each(frame_steps, state, Hash::hash);
+        hash_each(idle_requests, state, Hash::hash);
         hash_each(microtasks, state, Hash::hash);
         hash_each(held_microtasks, state, Hash::hash);
         hash_each(timers, state, |timer, state| hash_timer(timer, time, state));
@@ -64,12 +75,16 @@ fn hash_task<P: Program>(task: &Task<P>, time: &Time, state: &mut impl Hasher) {
         Task::Timer(timer) => hash_timer(timer, time, state),
         Task::Parallel(parallel) => parallel.hash(state),
         Task::Frame => {}
+        Task::Idle(request) => request.hash(state),
+        Task::Posted(Posted { handle, rank, steps, deadline, usual: _ }) => {
+            (handle, rank, steps, time.identity_of(*deadline)).hash(state)
+        }
     }
 }
 
 fn hash_timer<P: Program>(timer: &Timer<P>, time: &Time, state: &mut impl Hasher) {
-    let Timer { serial: _, handle, callback, repeats, nesting, deadline, usual: _ } = timer;
-    (handle, callback, repeats, nesting, deadline.delay, time.identity_of(*deadline)).hash(state);
+    let Timer { serial: _, handle, callback, repeats, group, nesting, deadline, usual: _ } = timer;
+    (handle, callback, repeats, group, nesting, deadline.delay, time.identity_of(*deadline)).hash(state);
 }
 
 impl<P: Program> Hash for Phase<P> {
@@ -99,7 +114,7 @@ impl<P: Program> Hash for Parallel<P> {
     }
 }
 
-impl<P: Program> Hash for FrameRequest<P> {
+impl<P: Program> Hash for Request<P> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let Self { handle, callback, usual: _ } = self;
         (handle, callback).hash(state);

@@ -5,6 +5,7 @@
 //! | File | Holds |
 //! | --- | --- |
 //! | `program.rs` | what the machine is generic over: a [`Program`] and its [`Queue`] |
+//! | `source.rs` | the task [`Source`]s |
 //! | `state.rs` | the variables of an [`EventLoop`], and its start |
 //! | `rules/` | every [`Rule`], each a guard and an effect |
 //! | `manual.rs` | which [entry](manual::Entry) of the manual explains each rule |
@@ -12,6 +13,7 @@
 //! | `turns.rs` | the same rules a [`Turn`] at a time, for checking one program |
 //! | `identity.rs` | when two states are the same |
 //! | `time/` | symbolic time: how late a task may run |
+//! | `loops.rs` | how several loops keep one time |
 //! | `mutant.rs` | switches that each break one rule |
 //! | `quirk.rs` | switches that each follow an engine where it departs from the text |
 //! | `proof/` | the theorems, and the most general program that they are [proved](proof) of |
@@ -48,20 +50,26 @@
 
 mod event;
 mod identity;
+mod loops;
 pub mod manual;
 mod mutant;
 mod program;
 pub mod proof;
 mod quirk;
 mod rules;
+mod source;
 mod state;
 mod time;
 mod turns;
 
 pub use event::{Event, Item};
+pub use loops::SharedTime;
 pub use mutant::Mutant;
 pub use program::{Program, Queue, Work};
 pub use quirk::{Engine, Quirk};
+pub use rules::scheduler::{Priority, Rank};
+pub use rules::timers::TimerGroup;
 pub use rules::{Disabled, Rule};
-pub use state::{EventLoop, Serial, Settings, Source};
+pub use source::Source;
+pub use state::{EventLoop, Serial, Settings};
 pub use turns::Turn;

@@ -5,10 +5,12 @@ use crate::program::{Program, Queue};
 use crate::rules::Rule;
 pub use crate::rules::checkpoint::*;
 pub use crate::rules::frames::*;
+pub use crate::rules::idle::*;
 pub use crate::rules::parallel::*;
+pub use crate::rules::scheduler::{SCHED_PRIORITY, SCHED_VS_LOOP};
 pub use crate::rules::timers::*;
 pub use crate::rules::turn::*;
-use crate::state::{EventLoop, Phase, Running, Source};
+use crate::state::{EventLoop, Phase, Running, Source, Timer};
 pub use crate::time::TIME_JITTER;
 pub use crate::turns::{FAIR_QUEUES, FAIR_TIME, FAIR_WORLD};
 
@@ -83,6 +85,12 @@ macro_rules! steps {
 steps! {
     StartTask | FinishTask | EndTurn => LOOP_TURN,
     QueueTask => SOURCE_FIFO,
+    CancelTask => PORT_SHIPPED,
+    AfterTimeout => TIMER_GROUPS,
+    WantFrame => RENDER_STEPS,
+    RequestIdle => IDLE_START,
+    CancelIdle => IDLE_INVOKE,
+    PostTask | SetPriority | CancelPosted => SCHED_PRIORITY,
     CallBack => RUN_TO_COMPLETION,
     Return => CHECKPOINT_AFTER_CALLBACK,
     QueueMicrotask => MICROTASK_FIFO,
@@ -109,23 +117,30 @@ impl<P: Program> EventLoop<P> {
         match *rule {
             Rule::StartTask(source) => {
                 cite(self.turns().iter().any(|turn| turn.source() != source), &LOOP_PICK_QUEUE);
-                cite(self.queue(source).iter().nth(1).is_some(), &SOURCE_FIFO);
+                cite(source != Source::Scheduler && self.queue(source).nth(1).is_some(), &SOURCE_FIFO);
+                cite(source == Source::Idle, &IDLE_INVOKE);
+                cite(source == Source::Idle, &IDLE_OPTIONAL);
+                cite(source == Source::Scheduler, &SCHED_VS_LOOP);
+                cite(matches!(source, Source::Channel(_)), &PORT_SHIPPED);
                 cite(source == Source::Rendering, &RENDER_IS_TASK);
             }
             Rule::FireTimer(serial) => {
                 let mut later = self.timers.iter().skip_while(|timer| timer.serial != serial);
-                let delay = later.next().map_or(0, |timer| timer.deadline.delay);
-                cite(later.any(|timer| timer.deadline.delay >= delay), &TIMER_ORDER);
+                let own = later.next();
+                let waits = |timer: &Timer<P>| {
+                    own.is_some_and(|own| own.group == timer.group && own.deadline.delay <= timer.deadline.delay)
+                };
+                cite(later.any(waits), &TIMER_ORDER);
                 cite(self.jitter_excludes_a_turn(), &TIME_JITTER);
             }
             Rule::SetTimer { delay, .. } => {
                 cite(self.caller_level() > 0, &TIMER_NESTING);
-                cite(clamped(delay, self.caller_level()) != delay, &TIMER_CLAMP);
+                cite(self.clamped(delay, self.caller_level()) != delay, &TIMER_CLAMP);
             }
             Rule::FinishTask => {
                 if let Phase::Running(Running::Timer { nesting, interval: Some(interval) }) = &self.phase {
                     cite(true, &INTERVAL_REARM);
-                    cite(clamped(interval.delay, *nesting) != interval.delay, &TIMER_CLAMP);
+                    cite(self.clamped(interval.delay, *nesting) != interval.delay, &TIMER_CLAMP);
                 }
             }
             Rule::EndCheckpoint => cite(!self.rejected.is_empty(), &REJECTION_NOTIFY),

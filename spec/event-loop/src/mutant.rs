@@ -11,10 +11,11 @@ pub enum Mutant {
     UnorderedTimers,
     LiveFrameList,
     FrameInCheckpoint,
+    IgnorePriority,
 }
 
 impl Mutant {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::TwoTasksPerTurn,
         Self::DrainOnce,
         Self::NoCheckpointAfterTask,
@@ -24,6 +25,7 @@ impl Mutant {
         Self::UnorderedTimers,
         Self::LiveFrameList,
         Self::FrameInCheckpoint,
+        Self::IgnorePriority,
     ];
 
     pub fn named(name: &str) -> Option<Self> {
@@ -41,6 +43,7 @@ impl Mutant {
             Self::UnorderedTimers => "unordered-timers",
             Self::LiveFrameList => "live-frame-list",
             Self::FrameInCheckpoint => "frame-in-checkpoint",
+            Self::IgnorePriority => "ignore-priority",
         }
     }
 
@@ -56,6 +59,7 @@ impl Mutant {
             Self::UnorderedTimers => "a timer does not wait for earlier timers that are no longer",
             Self::LiveFrameList => "a callback requested during a frame's callbacks runs in that frame",
             Self::FrameInCheckpoint => "the next frame callback may run before the checkpoint ends",
+            Self::IgnorePriority => "the scheduler gives its oldest task, whatever its priority",
         }
     }
 }

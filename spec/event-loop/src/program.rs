@@ -7,12 +7,12 @@ use std::hash::Hash;
 /// The kinds of value that a program leaves with the loop. The loop stores them and hands them back; it never looks
 /// inside, so what is proved of one program's values holds for any other's.
 pub trait Program: Clone + Debug {
-    /// What a timer or an animation frame calls.
+    /// What a timer, an animation frame or an idle period calls.
     type Callback: Clone + Hash + Debug;
     type Microtask: Clone + Hash + Debug;
     /// The steps of a task that the program queues, or that ends its steps in parallel.
     type Task: Clone + Hash + Debug;
-    /// Names a timer or a frame request. The program must not reuse one that is still active.
+    /// Names a timer, a request for a callback, or a scheduler task. The program must not reuse one that is still active.
     type Handle: Clone + Hash + Debug + Eq;
     type Promise: Clone + Hash + Debug + Eq;
     /// Holds everything that waits. [`VecDeque`] is the real one.
@@ -27,6 +27,10 @@ pub trait Queue<T>: Clone + Debug + Default {
     fn take(&mut self, index: usize) -> Option<T>;
 
     fn iter<'a>(&'a self) -> impl Iterator<Item = &'a T>
+    where
+        T: 'a;
+
+    fn iter_mut<'a>(&'a mut self) -> impl Iterator<Item = &'a mut T>
     where
         T: 'a;
 
@@ -60,6 +64,13 @@ impl<T: Clone + Debug> Queue<T> for VecDeque<T> {
     {
         VecDeque::iter(self)
     }
+
+    fn iter_mut<'a>(&'a mut self) -> impl Iterator<Item = &'a mut T>
+    where
+        T: 'a,
+    {
+        VecDeque::iter_mut(self)
+    }
 }
 
 /// What a rule hands the program to run. The program brackets any script with [`CallBack`](crate::Rule::CallBack)
@@ -68,7 +79,10 @@ impl<T: Clone + Debug> Queue<T> for VecDeque<T> {
 pub enum Work<P: Program> {
     Task(P::Task),
     Timer(P::Callback),
+    /// What a frame does before its callbacks.
+    FrameSteps(Vec<P::Task>),
     FrameCallback(P::Callback),
+    IdleCallback(P::Callback),
     Microtask(P::Microtask),
     /// These had no handler when a checkpoint ended. The program tells which of them still have none.
     NotifyRejected(Vec<P::Promise>),

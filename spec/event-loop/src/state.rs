@@ -2,9 +2,14 @@
 //!
 //! <https://html.spec.whatwg.org/#definitions-3>
 
+use std::collections::BTreeMap;
+
 use crate::mutant::Mutant;
 use crate::program::{Program, Queue};
-use crate::quirk::Engine;
+use crate::quirk::{Engine, Quirk};
+use crate::rules::scheduler::Rank;
+use crate::rules::timers::TimerGroup;
+pub(crate) use crate::source::Source;
 use crate::time::{Deadline, Time};
 
 /// The constants of a run.
@@ -25,55 +30,10 @@ impl Default for Settings {
     }
 }
 
-/// `source-merge`: sharing a queue only removes orders, so each source has its own.
-///
-/// <https://html.spec.whatwg.org/#generic-task-sources>
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Source {
-    Timer,
-    DomManipulation,
-    /// Holds the input that is still to come, in order. The user takes any time, so it has no deadline.
-    UserInteraction,
-    Networking,
-    Rendering,
-    PostedMessage,
-    /// `port-unshipped`: all local ports together.
-    Port,
-}
-
-impl Source {
-    pub const ALL: [Self; 7] = [
-        Self::Timer,
-        Self::DomManipulation,
-        Self::UserInteraction,
-        Self::Networking,
-        Self::Rendering,
-        Self::PostedMessage,
-        Self::Port,
-    ];
-
-    /// Whether only the world's rules queue tasks here. Otherwise they never do.
-    pub fn is_fed_in_parallel(self) -> bool {
-        matches!(self, Self::Timer | Self::Networking | Self::Rendering)
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Timer => "timer",
-            Self::DomManipulation => "DOM manipulation",
-            Self::UserInteraction => "user interaction",
-            Self::Networking => "networking",
-            Self::Rendering => "rendering",
-            Self::PostedMessage => "posted message",
-            Self::Port => "port",
-        }
-    }
-}
-
 /// Counts the timers, or the parallel steps, of one run from 1. It is no part of a state's identity.
 pub type Serial = u32;
 
-/// One window's event loop.
+/// The event loop of one window or worker.
 #[derive(Clone, Debug)]
 pub struct EventLoop<P: Program> {
     pub(crate) settings: Settings,
@@ -83,8 +43,10 @@ pub struct EventLoop<P: Program> {
     /// The depth of the JavaScript execution context stack, in callbacks.
     pub(crate) stack: u32,
 
-    /// Indexed by [`Source`].
-    pub(crate) tasks: [P::Queue<Task<P>>; 7],
+    /// In the order of [`Source::ALL`].
+    pub(crate) tasks: [P::Queue<Task<P>>; Source::ALL.len()],
+    /// The queues of the other sources. An empty one means nothing.
+    pub(crate) channels: BTreeMap<u32, P::Queue<Task<P>>>,
     pub(crate) microtasks: P::Queue<P::Microtask>,
     /// Always empty, except under [`Mutant::DrainOnce`].
     pub(crate) held_microtasks: P::Queue<P::Microtask>,
@@ -93,13 +55,19 @@ pub struct EventLoop<P: Program> {
     /// Started and not yet complete. Their order means nothing.
     pub(crate) parallel: P::Queue<Parallel<P>>,
     /// The map of animation frame callbacks, less those that the running frame has claimed.
-    pub(crate) frame_requests: P::Queue<FrameRequest<P>>,
+    pub(crate) frame_requests: P::Queue<Request<P>>,
     /// What the running frame has still to call.
-    pub(crate) frame_snapshot: P::Queue<FrameRequest<P>>,
+    pub(crate) frame_snapshot: P::Queue<Request<P>>,
+    /// What the next frame must do before its callbacks.
+    pub(crate) frame_steps: P::Queue<Parallel<P>>,
+    /// The list of idle request callbacks, which wait for an idle period.
+    pub(crate) idle_requests: P::Queue<Request<P>>,
     /// The about-to-be-notified rejected promises list.
     pub(crate) rejected: P::Queue<P::Promise>,
 
     pub(crate) time: Time,
+    /// If so, time passes only when all loops have heard what a turn sent them.
+    pub(crate) shares_time: bool,
     pub(crate) history: History,
 }
 
@@ -136,6 +104,18 @@ pub(crate) enum Task<P: Program> {
     Timer(Timer<P>),
     Parallel(Parallel<P>),
     Frame,
+    Idle(Request<P>),
+    Posted(Posted<P>),
+}
+
+/// A scheduler task.
+#[derive(Clone, Debug)]
+pub(crate) struct Posted<P: Program> {
+    pub handle: P::Handle,
+    pub rank: Rank,
+    pub steps: P::Task,
+    pub deadline: Deadline,
+    pub usual: Usual,
 }
 
 #[derive(Clone, Debug)]
@@ -144,6 +124,7 @@ pub(crate) struct Timer<P: Program> {
     pub handle: P::Handle,
     pub callback: P::Callback,
     pub repeats: bool,
+    pub group: TimerGroup,
     /// The timer nesting level of its task.
     pub nesting: u8,
     /// Holds the delay, after the clamp.
@@ -167,8 +148,9 @@ pub(crate) struct Parallel<P: Program> {
     pub usual: Usual,
 }
 
+/// A callback that waits for a frame or for an idle period.
 #[derive(Clone, Debug)]
-pub(crate) struct FrameRequest<P: Program> {
+pub(crate) struct Request<P: Program> {
     pub handle: P::Handle,
     pub callback: P::Callback,
     pub usual: Usual,
@@ -180,7 +162,7 @@ pub(crate) struct History {
     pub timers: Serial,
     pub parallel: Serial,
     stamps: u64,
-    usual_now: u64,
+    pub usual_now: u64,
 }
 
 /// When something would be ready on an unremarkable day, and its age to break ties.
@@ -193,6 +175,7 @@ pub(crate) struct Usual {
 impl History {
     pub const USUAL_FRAME: u32 = 16;
     pub const USUAL_RESPONSE: u32 = 20;
+    pub const USUAL_IDLE: u32 = 17;
     pub const USUAL_INPUT: u32 = 100;
 
     pub fn usually_after(&mut self, delay: u32) -> Usual {
@@ -218,6 +201,9 @@ impl<P: Program> EventLoop<P> {
             checkpoint: Checkpoint::Outside,
             stack: 0,
             tasks: Default::default(),
+            channels: BTreeMap::new(),
+            frame_steps: Default::default(),
+            idle_requests: Default::default(),
             microtasks: Default::default(),
             held_microtasks: Default::default(),
             timers: Default::default(),
@@ -227,6 +213,7 @@ impl<P: Program> EventLoop<P> {
             rejected: Default::default(),
             time: Time::new(settings.jitter, settings.tracks_elapsed),
             history: History::default(),
+            shares_time: false,
         }
     }
 
@@ -264,12 +251,33 @@ impl<P: Program> EventLoop<P> {
         self.time.elapsed()
     }
 
-    pub(crate) fn queue(&self, source: Source) -> &P::Queue<Task<P>> {
-        &self.tasks[source as usize]
+    /// Every source that may have a task.
+    pub fn sources(&self) -> impl Iterator<Item = Source> {
+        Source::ALL.into_iter().chain(self.channels.keys().map(|&number| Source::Channel(number)))
+    }
+
+    /// Its tasks, oldest first.
+    pub(crate) fn queue(&self, source: Source) -> impl Iterator<Item = &Task<P>> {
+        let queue = match source {
+            Source::Channel(number) => self.channels.get(&number),
+            _ => Some(&self.tasks[source.number() as usize]),
+        };
+        queue.into_iter().flat_map(Queue::iter)
+    }
+
+    pub(crate) fn has_task(&self, source: Source) -> bool {
+        self.queue(source).next().is_some()
     }
 
     pub(crate) fn queue_mut(&mut self, source: Source) -> &mut P::Queue<Task<P>> {
-        &mut self.tasks[source as usize]
+        match source {
+            Source::Channel(number) => self.channels.entry(number).or_default(),
+            _ => &mut self.tasks[source.number() as usize],
+        }
+    }
+
+    pub(crate) fn has_quirk(&self, quirk: Quirk) -> bool {
+        quirk.is_of(self.settings.quirks)
     }
 
     pub(crate) fn is_mutant(&self, mutant: Mutant) -> bool {

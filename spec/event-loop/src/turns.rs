@@ -51,10 +51,15 @@ impl<P: Program> EventLoop<P> {
     ///
     /// What is ordinary depends on the run so far, so two states of one identity may list their turns in two orders.
     pub fn turns(&self) -> Vec<Turn> {
+        self.ranked_turns().into_iter().map(|(_, turn)| turn).collect()
+    }
+
+    /// The same, each with the time at which it would usually be ready, by which the turns of several loops compare.
+    pub fn ranked_turns(&self) -> Vec<(u64, Turn)> {
         if !self.is_between_turns() {
             return Vec::new();
         }
-        let queued = Source::ALL.into_iter().filter_map(|source| match self.queue(source).oldest()? {
+        let queued = self.sources().filter_map(|source| match self.next_task(source)? {
             Task::Timer(timer) if !self.time.timer_can_start(timer.deadline) => None,
             task => Some((self.usual(task), Turn::Queued(source))),
         });
@@ -62,15 +67,14 @@ impl<P: Program> EventLoop<P> {
             .filter(|(_, timer)| self.time.timer_can_start(timer.deadline))
             .map(|(_, timer)| (timer.usual, Turn::Timer(timer.serial)));
         let parallel = self.parallel.iter().map(|parallel| (parallel.usual, Turn::Parallel(parallel.serial)));
-        let frame = self.frame_requests.oldest().map(|request| (request.usual, Turn::Frame));
-        let from_the_world =
-            timers.chain(parallel).chain(frame).filter(|(_, turn)| self.queue(turn.source()).is_empty());
+        let frame = self.wanted_frame().map(|(usual, _)| (usual, Turn::Frame));
+        let from_the_world = timers.chain(parallel).chain(frame).filter(|(_, turn)| !self.has_task(turn.source()));
 
         let mut turns: Vec<_> = queued.chain(from_the_world).collect();
         turns.sort_unstable_by_key(|&(usual, turn)| {
             (usual.ready, !matches!(turn, Turn::Queued(_)), !matches!(turn, Turn::Timer(_)), usual.age)
         });
-        turns.into_iter().map(|(_, turn)| turn).collect()
+        turns.into_iter().map(|(usual, turn)| (usual.ready, turn)).collect()
     }
 
     /// Starts one of [`turns`](Self::turns): the world's rule, if it needs one, and then [`Rule::StartTask`].
@@ -81,31 +85,43 @@ impl<P: Program> EventLoop<P> {
                 let timer = self.timers.iter().find(|timer| timer.serial == serial).ok_or(Disabled)?;
                 require(self.time.timer_can_start(timer.deadline))?;
             }
-            Turn::Frame => require(!self.frame_requests.is_empty())?,
+            Turn::Frame => require(self.wanted_frame().is_some())?,
             Turn::Queued(_) | Turn::Parallel(_) => {}
         }
         if let Some(rule) = turn.arrival() {
-            require(self.queue(turn.source()).is_empty())?;
+            require(!self.has_task(turn.source()))?;
             self.apply(rule, observe)?;
         }
         self.apply(Rule::StartTask(turn.source()), observe)
     }
 
     /// All that waits for a turn, whether or not it can be next, in the order in which it is hashed. A queue appears
-    /// once, with its oldest task, and so does a wanted frame, with its oldest callback.
+    /// once, with its next task, and so does a wanted frame, with its oldest callback.
     pub fn pending(&self) -> impl Iterator<Item = (Turn, Item<'_, P>)> {
-        let queued = Source::ALL
-            .into_iter()
-            .filter_map(|source| Some((Turn::Queued(source), self.queue(source).oldest()?.item())));
+        let queued = self.sources().filter_map(|source| {
+            let requested = || self.idle_requests.oldest().filter(|_| source == Source::Idle);
+            let item =
+                self.next_task(source).map(Task::item).or_else(|| Some(Item::IdleCallback(&requested()?.callback)))?;
+            Some((Turn::Queued(source), item))
+        });
         let timers = self.timers.iter().map(|timer| (Turn::Timer(timer.serial), timer.item()));
         let parallel = self.parallel.iter().map(|each| (Turn::Parallel(each.serial), Item::Task(&each.steps)));
-        let frame = self.frame_requests.oldest().map(|request| (Turn::Frame, Item::FrameCallback(&request.callback)));
+        let frame = self.wanted_frame().map(|(_, item)| (Turn::Frame, item));
         queued.chain(timers).chain(parallel).chain(frame)
     }
 
     /// Every task in one queue, oldest first.
     pub fn queued(&self, source: Source) -> impl Iterator<Item = Item<'_, P>> {
-        self.queue(source).iter().map(Task::item)
+        self.queue(source).map(Task::item)
+    }
+
+    fn next_task(&self, source: Source) -> Option<&Task<P>> {
+        self.queue(source).nth(if source == Source::Scheduler { self.scheduler_candidate() } else { 0 })
+    }
+
+    fn wanted_frame(&self) -> Option<(Usual, Item<'_, P>)> {
+        let steps = self.frame_steps.oldest().map(|first| (first.usual, Item::Task(&first.steps)));
+        steps.or_else(|| self.frame_requests.oldest().map(|first| (first.usual, Item::FrameCallback(&first.callback))))
     }
 
     /// The callbacks that wait for a frame: those of the running one, and then those for the next.
@@ -143,7 +159,9 @@ impl<P: Program> EventLoop<P> {
             Task::Program { usual, .. } | Task::NotifyRejected { usual, .. } => *usual,
             Task::Timer(timer) => timer.usual,
             Task::Parallel(parallel) => parallel.usual,
-            Task::Frame => self.frame_requests.oldest().map(|request| request.usual).unwrap_or_default(),
+            Task::Frame => self.wanted_frame().map(|(usual, _)| usual).unwrap_or_default(),
+            Task::Idle(request) => request.usual,
+            Task::Posted(posted) => posted.usual,
         }
     }
 }

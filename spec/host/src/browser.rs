@@ -4,14 +4,14 @@ use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
 
 use loopcheck_event_loop::manual::Entry;
-use loopcheck_event_loop::{EventLoop, Quirk, Rule, Settings};
-use loopcheck_script::{Clause, DynamicImport, Host, Id, Job, Ref, RejectionOperation, Site, Tracer, Value};
+use loopcheck_event_loop::{Event, EventLoop, Quirk, Rule, Settings, Work};
+use loopcheck_script::{Clause, Departure, DynamicImport, Host, Id, Job, Ref, RejectionOperation, Site, Tracer, Value};
 
 use crate::api::console::ConsoleState;
-use crate::api::messaging::ports::PortMessage;
-use crate::api::{dom, loading, network};
+use crate::api::{dom, loading, messaging, network};
 use crate::clock::Clock;
-use crate::record::Recorder;
+use crate::loops::{Commons, Life, LoopId, MAIN, Mail};
+use crate::record::{Recorder, Recording};
 use crate::turn::Step;
 use crate::work::{Handle, JavaScript, Microtask, Rejection, Task};
 use crate::{Finding, FindingKind, Leaning, Line, Options, Transcript};
@@ -22,8 +22,10 @@ pub(crate) struct World {
     pub event_loop: EventLoop<JavaScript>,
     /// The steps that the running task has still to take.
     pub agenda: VecDeque<Step>,
-    /// `port-unshipped`: the messages of all ports, in order of posting.
-    pub port_messages: VecDeque<PortMessage>,
+    pub life: Life,
+    /// The idle callbacks that have a timeout, each with the owner of its timer.
+    pub idle_timeouts: Vec<(Handle, Ref)>,
+    pub messaging: messaging::State,
     /// Rejected promises that have just got their first handler.
     pub newly_handled: Vec<Rejection>,
     pub is_reporting_error: bool,
@@ -42,9 +44,10 @@ pub(crate) enum Counter {
     FrameRequest,
     Frame,
     MutationObserver,
+    Idle,
 }
 
-pub(crate) type Counters = [u32; 4];
+pub(crate) type Counters = [u32; 5];
 
 /// What kind of global object a loop has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,12 +66,17 @@ pub(crate) struct Browser {
     pub intrinsics: HashMap<&'static str, Ref>,
     /// The classes whose records are event targets.
     pub target_classes: Vec<&'static str>,
+    /// The loop that is running.
+    pub id: LoopId,
+    pub commons: Commons,
     pub world: World,
     /// No part of a state's identity, unless the bet on ids is lost.
     pub counters: Counters,
     pub turn: TurnState,
     /// Only for a turn that is being explained.
     pub recorder: Option<Box<Recorder>>,
+    /// What it leaves when that turn is over.
+    pub recording: Option<Recording>,
 }
 
 /// What lasts for one turn.
@@ -79,6 +87,10 @@ pub(crate) struct TurnState {
     pub picks: Vec<u8>,
     pub is_first: bool,
     pub lost_clock_bet: bool,
+    pub broke_silence: bool,
+    /// Whether the next effect on other loops must wait in the outbox.
+    pub has_had_effect: bool,
+    pub mail: Vec<Mail>,
     pub frame_time: Option<Value>,
     pub microtasks: usize,
     /// Counts lines and microtasks, so that a proved loop can say which of them belong to one round.
@@ -99,7 +111,9 @@ impl Browser {
         let world = World {
             event_loop: EventLoop::new(settings),
             agenda: VecDeque::new(),
-            port_messages: VecDeque::new(),
+            life: Life::default(),
+            idle_timeouts: Vec::new(),
+            messaging: messaging::State::default(),
             newly_handled: Vec::new(),
             is_reporting_error: false,
             console: ConsoleState::default(),
@@ -114,6 +128,9 @@ impl Browser {
             scope,
             intrinsics: HashMap::new(),
             target_classes: Vec::new(),
+            id: MAIN,
+            commons: Commons::default(),
+            recording: None,
             world,
             counters: Counters::default(),
             turn: TurnState::default(),
@@ -126,7 +143,28 @@ impl Browser {
         if let Some(recorder) = &mut self.recorder {
             recorder.note(&self.world.event_loop, &rule);
         }
-        self.world.event_loop.apply(rule, &mut |_| {}).expect("the host calls the loop only while it has control");
+        self.step(rule);
+    }
+
+    /// The same, unseen by the recorder.
+    #[inline]
+    pub fn step(&mut self, rule: Rule<JavaScript>) -> Option<Work<JavaScript>> {
+        let leanings = &mut self.turn.transcript.leanings;
+        let mut observe = |event: Event<'_, JavaScript>| {
+            if let Event::DependedOn(quirk) = event {
+                leanings.insert(Leaning::Quirk(quirk));
+            }
+        };
+        self.world.event_loop.apply(rule, &mut observe).expect("the host takes only steps that the loop allows")
+    }
+
+    /// Whether an exception is reported before the checkpoint that follows its callback, against `error-order`.
+    pub fn reports_error_first(&mut self) -> bool {
+        if self.world.event_loop.microtasks().next().is_some() {
+            self.has_quirk(Quirk::ErrorFirst)
+        } else {
+            Quirk::ErrorFirst.is_of(self.options.model.quirks)
+        }
     }
 
     /// Tells the recorder of a rule that is no step of the machine.
@@ -184,6 +222,7 @@ impl From<Handle> for Value {
         match handle {
             Handle::Id(id) => Value::Id(id),
             Handle::Plain(number) => number.into(),
+            Handle::Internal(object) => object.into(),
         }
     }
 }
@@ -217,12 +256,28 @@ impl Host for Browser {
     }
 
     fn trace(&self, tracer: &mut Tracer) {
-        self.world.hash(tracer);
+        (&self.world, &self.commons).hash(tracer);
         (!self.options.bets.ids_are_opaque).then_some(self.counters).hash(tracer);
     }
 
     fn cite(&mut self, clause: Clause) {
         self.cite(crate::jobs::entry(clause));
+    }
+
+    fn departs(&mut self, departure: Departure) -> bool {
+        match departure {
+            // Node 26 wraps it too.
+            Departure::TryWraps => self.scope == Scope::Node || self.has_quirk(Quirk::TryWraps),
+            Departure::ImportTask => self.scope != Scope::Node && self.has_quirk(Quirk::ImportTask),
+        }
+    }
+
+    fn is_serializable(&self, class: &str) -> bool {
+        matches!(class, "DOMException" | "Blob" | "File")
+    }
+
+    fn prototype(&self, class: &str) -> Option<Ref> {
+        self.intrinsics.get(class).copied()
     }
 
     fn mark(&self) -> usize {

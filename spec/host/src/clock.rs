@@ -20,7 +20,7 @@ const SAMPLED_DRAWS: u32 = 10;
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Clock {
     pub reads_in_turn: u32,
-    /// What frames have added to the readings. It removes no schedule, so the loop's own time leaves it out.
+    /// What frames and other loops have added to the readings. It removes no schedule, so the loop's own time leaves it out.
     frame_milliseconds: u64,
     last_reading: u64,
     /// How many turns in a row have read the clock without its moving by itself.
@@ -57,6 +57,18 @@ impl Browser {
             (clock.reads_in_turn / READS_PER_MILLISECOND).into()
         });
         (elapsed + clock.frame_milliseconds) as f64
+    }
+
+    /// What the clock would read, if the program is known to read it.
+    pub fn reading_if_kept(&self) -> Option<u64> {
+        Some(self.world.event_loop.elapsed()? + self.world.clock.frame_milliseconds)
+    }
+
+    /// No message arrives before it was sent, whatever frames and busy turns have added to the sender's readings.
+    pub fn catch_up_with(&mut self, sent_at: Option<u64>) {
+        if let Some((sent_at, now)) = sent_at.zip(self.reading_if_kept()) {
+            self.world.clock.frame_milliseconds += sent_at.saturating_sub(now);
+        }
     }
 
     /// The timestamp that this frame's callbacks share. Most never look at it, so until one does it is an opaque id,

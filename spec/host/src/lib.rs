@@ -9,20 +9,27 @@
 mod api;
 mod browser;
 mod clock;
+mod halt;
 mod jobs;
+mod loops;
 mod observe;
 mod options;
 mod page;
+mod realm;
 mod record;
+mod state;
 mod transcript;
 mod turn;
 mod view;
 mod work;
 
-pub use loopcheck_event_loop::{Engine, Quirk, Source, Turn};
+pub use browser::Scope;
+pub use loopcheck_event_loop::{Engine, Quirk, Source, Turn as Start};
+pub use loops::{LoopId, MAIN};
 pub use options::{Bets, Model, Options, Platform, Respond, Surroundings, UserAction};
-pub use page::{Page, State, Stop, Taken};
+pub use page::{Page, Stop, Taken};
 pub use record::{Act, Recording};
+pub use state::{State, Turn};
 pub use transcript::{Cause, Ending, Finding, FindingKind, Leaning, Line, Transcript};
 pub use view::{Shown, View};
 
@@ -31,6 +38,6 @@ pub mod manual {
     pub use loopcheck_event_loop::manual::*;
 
     pub use crate::api::manual::*;
+    pub use crate::halt::{STARVE_MICROTASK, STARVE_SYNC};
     pub use crate::jobs::*;
-    pub use crate::page::{STARVE_MICROTASK, STARVE_SYNC};
 }

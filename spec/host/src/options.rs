@@ -60,10 +60,14 @@ pub struct Respond {
 pub struct Bets {
     pub ids_are_opaque: bool,
     pub clock_is_unread: bool,
+    /// Only the main loop prints and broadcasts, so its turns need not be taken apart.
+    pub others_are_silent: bool,
+    /// No loop is busy while there are others. One time for all could not let those go on meanwhile.
+    pub loops_share_time: bool,
 }
 
 impl Default for Bets {
     fn default() -> Self {
-        Bets { ids_are_opaque: true, clock_is_unread: true }
+        Bets { ids_are_opaque: true, clock_is_unread: true, others_are_silent: true, loops_share_time: true }
     }
 }

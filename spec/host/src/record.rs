@@ -7,12 +7,12 @@
 use std::collections::BTreeSet;
 
 use loopcheck_event_loop::manual::Entry;
-use loopcheck_event_loop::{EventLoop, Item, Rule, Turn, Work};
+use loopcheck_event_loop::{EventLoop, Item, Rule, TimerGroup, Turn, Work};
 use loopcheck_script::{Site, Vm};
 
 use crate::api::browser;
 use crate::view::{self, View};
-use crate::work::{JavaScript, Microtask, cause};
+use crate::work::{Callback, JavaScript, Microtask, cause};
 use crate::{Cause, manual};
 
 #[derive(Clone, Debug, Default)]
@@ -65,10 +65,6 @@ impl Recorder {
         Recorder { most_acts, task, ..Recorder::default() }
     }
 
-    pub fn into_recording(self) -> Recording {
-        self.recording
-    }
-
     /// Whether there is room for one more act. If not, it is counted.
     fn admit(&mut self) -> bool {
         let has_room = self.recording.acts.len() < self.most_acts;
@@ -92,7 +88,7 @@ impl Recorder {
         }
         let mut rules = event_loop.grounds(rule);
         rules.extend(match rule {
-            Rule::QueueTask(_, task) | Rule::StartParallel(task) => task.rule(),
+            Rule::QueueTask(_, task) | Rule::StartParallel(task) | Rule::PostTask { steps: task, .. } => task.rule(),
             _ => None,
         });
         if let Rule::QueueMicrotask(microtask) = rule {
@@ -121,7 +117,9 @@ impl Recorder {
             Rule::RenderingOpportunity => act("the browser decides to draw, and queues a frame", None),
             Rule::StartTask(source) => act(format!("take the oldest task of the {} queue", source.name()), None),
             Rule::SnapshotFrameCallbacks => act("fix the list of this frame's callbacks", None),
-            Rule::RunFrameCallback => act("run a frame callback", event_loop.frame_callbacks().next().map(|it| it.at)),
+            Rule::RunFrameCallback => {
+                act("run a frame callback", event_loop.frame_callbacks().next().and_then(Callback::at))
+            }
             Rule::FinishTask if rules.contains(&&manual::INTERVAL_REARM) => act("set the interval again", None),
             Rule::FinishTask => routine("the task is over, and a checkpoint starts"),
             Rule::RunMicrotask => about(self.microtask.clone(), &|it| format!("run {it}")),
@@ -148,10 +146,25 @@ impl Recorder {
             Rule::SetTimer { delay, repeats, callback, .. } => {
                 let kind = if *repeats { "an interval" } else { "a timer" };
                 let clamp = if rules.contains(&&manual::TIMER_CLAMP) { ", which is clamped" } else { "" };
-                act(format!("set {kind} for {delay} ms{clamp}"), Some(callback.at))
+                act(format!("set {kind} for {delay} ms{clamp}"), callback.at())
             }
+            Rule::AfterTimeout { delay, callback, group, .. } => {
+                let purpose = match group {
+                    TimerGroup::Abort => "a signal",
+                    TimerGroup::Idle => "an idle callback",
+                    _ => "a task",
+                };
+                act(format!("set a timer of {delay} ms for {purpose}"), callback.at())
+            }
+            Rule::CancelTask(source) => act(format!("take back a task of the {} queue", source.name()), None),
+            Rule::WantFrame(steps) => about(task(steps), &|it| format!("leave {it} for the next frame")),
+            Rule::RequestIdle { callback, .. } => act("ask for an idle period", callback.at()),
+            Rule::CancelIdle(_) => act("cancel an idle callback", None),
+            Rule::PostTask { steps, .. } => about(task(steps), &|it| format!("queue {it}")),
+            Rule::SetPriority(..) => act("change the priority of a scheduler task", None),
+            Rule::CancelPosted(_) => act("cancel a scheduler task", None),
             Rule::ClearTimer(_) => act("clear a timer", None),
-            Rule::RequestFrame { callback, .. } => act("ask for a frame", Some(callback.at)),
+            Rule::RequestFrame { callback, .. } => act("ask for a frame", callback.at()),
             Rule::CancelFrame(_) => act("cancel a frame callback", None),
             Rule::StartParallel(steps) => about(task(steps), &|it| format!("start to wait for {it}")),
             Rule::CancelParallel(serial) => about(pending(Turn::Parallel(*serial)), &|it| format!("cancel {it}")),
@@ -237,4 +250,6 @@ pub(crate) fn finish(vm: &mut Vm) {
             recorder.recording.last_view = Some(recorder.view(vm));
         }
     });
+    let host = browser(vm);
+    host.recording = host.recorder.take().map(|recorder| recorder.recording);
 }

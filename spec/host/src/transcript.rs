@@ -73,6 +73,9 @@ pub enum Leaning {
     DefaultResponse,
     /// A short interval queued a microtask, after which the text would let it forget its nesting level.
     IntervalLevel,
+    IdleDeadline,
+    /// Several loops ran, and each kept its own time.
+    SeparateClocks,
     /// An `onerror` handler was given no file, line or column.
     ErrorPlace,
     /// An engine would have departed from the text here.

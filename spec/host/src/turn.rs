@@ -1,10 +1,9 @@
 //! One turn: the loop's forced steps, and the JavaScript that they hand over.
 
 use loopcheck_event_loop::{Rule, Turn, Work};
-use loopcheck_script::{JsResult, Site, Value, Vm, caught, intrinsics};
+use loopcheck_script::{Abrupt, JsResult, Site, Value, Vm, caught, intrinsics};
 
 use crate::api::dispatch::Dispatch;
-use crate::api::messaging::ports;
 use crate::api::{self, browser, errors};
 use crate::record;
 use crate::work::{Callback, JavaScript, Microtask, Rejection, Steps, Task};
@@ -19,6 +18,7 @@ pub(crate) enum Step {
     Dispatch(Dispatch),
     Report { exception: Value, at: Site },
     NotifyRejected(Rejection),
+    Task(Task),
     Other(Steps),
 }
 
@@ -34,6 +34,12 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
         advance(vm, rule);
     }
     let mut work = advance(vm, Rule::StartTask(turn.source()));
+    if browser(vm).scope == crate::Scope::Worker {
+        browser(vm).cite(&api::manual::WORKER_LOOP);
+    }
+    if browser(vm).turn.is_first {
+        api::messaging::worker::start_server(vm)?;
+    }
     loop {
         if let Some(work) = work.take() {
             perform(vm, work)?;
@@ -54,9 +60,7 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
 /// Takes a step that moves control. These are the steps after which a recorder looks at the state.
 #[inline]
 fn advance(vm: &mut Vm, rule: Rule<JavaScript>) -> Option<Work<JavaScript>> {
-    let apply = |vm: &mut Vm, rule| {
-        browser(vm).world.event_loop.apply(rule, &mut |_| {}).expect("the loop offered this step, or forces it")
-    };
+    let apply = |vm: &mut Vm, rule| browser(vm).step(rule);
     if browser(vm).recorder.is_some() { record::around(vm, rule, apply) } else { apply(vm, rule) }
 }
 
@@ -74,7 +78,14 @@ pub(crate) fn run_script<T>(
 
 /// A callback made by a task. By `error-order`, its exception is reported after its checkpoint.
 pub(crate) fn call_back<T>(vm: &mut Vm, callback: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<()> {
-    if let Some((exception, at)) = run_script(vm, callback)? {
+    let thrown = run_script(vm, |vm| match caught(callback(vm))? {
+        Ok(_) => Ok(()),
+        Err(exception) if browser(vm).reports_error_first() => {
+            errors::report_exception(vm, exception, errors::thrown_at(vm, exception))
+        }
+        Err(exception) => Err(Abrupt::Throw(exception)),
+    })?;
+    if let Some((exception, at)) = thrown {
         browser(vm).cite(&api::manual::ERROR_ORDER);
         browser(vm).world.agenda.push_front(Step::Report { exception, at });
     }
@@ -83,20 +94,21 @@ pub(crate) fn call_back<T>(vm: &mut Vm, callback: impl FnOnce(&mut Vm) -> JsResu
 
 fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
     match work {
-        Work::Timer(Callback { function, arguments, .. }) => {
+        Work::Timer(Callback::Function { function, arguments, .. }) => {
             call_back(vm, |vm| vm.call(function, intrinsics::GLOBAL.into(), &arguments))?
         }
-        Work::FrameCallback(Callback { function, .. }) => {
+        Work::FrameCallback(Callback::Function { function, .. }) => {
             let time = browser(vm).frame_time();
             call_back(vm, |vm| vm.call(function, Value::Undefined, &[time]))?;
         }
+        Work::Timer(Callback::Task(task)) | Work::IdleCallback(Callback::Task(task)) => perform(vm, Work::Task(task))?,
+        Work::FrameCallback(_) | Work::IdleCallback(_) => unreachable!("neither API asks for such a callback"),
+        Work::FrameSteps(tasks) => browser(vm).world.agenda.extend(tasks.into_iter().map(Step::Task)),
         Work::Microtask(microtask) => run_microtask(vm, microtask)?,
         Work::NotifyRejected(rejections) => {
             browser(vm).world.agenda.extend(rejections.into_iter().map(Step::NotifyRejected))
         }
         Work::Task(Task::Script(source)) => run_entry(vm, source)?,
-        Work::Task(Task::WindowMessage { data, .. }) => ports::deliver_window_message(vm, data),
-        Work::Task(Task::PortMessage { .. }) => ports::deliver_port_message(vm),
         Work::Task(Task::Network(task)) => task.perform(vm)?,
         Work::Task(Task::Other(task)) => task.steps.take(vm)?,
         Work::Task(Task::Import(import, _)) => call_back(vm, |vm| vm.finish_import(import))?,
@@ -115,6 +127,7 @@ fn take_step(vm: &mut Vm, step: Step) -> JsResult<()> {
         },
         Step::Report { exception, at } => errors::error_dispatch(vm, exception, at)
             .map(|dispatch| dispatch.into_iter().for_each(|it| it.begin_in_task(vm))),
+        Step::Task(task) => perform(vm, Work::Task(task)),
         Step::Other(steps) => steps.take(vm),
         Step::NotifyRejected(rejection) => errors::notify_rejected(vm, rejection),
     }
@@ -124,12 +137,15 @@ fn run_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> {
     vm.spend(MICROTASK_WORK)?;
     let site = match &microtask {
         Microtask::Job(job) => vm.job_site(job),
-        Microtask::Callback(function) => vm.function_site(*function),
+        Microtask::Callback(function) | Microtask::InContext(function, _) => vm.function_site(*function),
     };
     note_microtask(vm, site);
     let thrown = run_script(vm, |vm| match microtask {
         Microtask::Job(job) => vm.run_job(job),
         Microtask::Callback(function) => vm.call(function, Value::Undefined, &[]).map(drop),
+        Microtask::InContext(function, context) => {
+            vm.with_job_context(Some(context), |vm| vm.call(function, Value::Undefined, &[])).map(drop)
+        }
     })?;
     thrown.map_or(Ok(()), |(exception, at)| errors::report_exception(vm, exception, at))
 }
@@ -146,7 +162,7 @@ fn note_microtask(vm: &mut Vm, site: Option<Site>) {
 }
 
 /// By `error-order`, a script's exception is reported before its microtasks, and a module's among them.
-fn run_entry(vm: &mut Vm, source: u32) -> JsResult<()> {
+pub(crate) fn run_entry(vm: &mut Vm, source: u32) -> JsResult<()> {
     fn report(vm: &mut Vm, exception: Value) -> JsResult {
         errors::report_exception(vm, exception, errors::thrown_at(vm, exception)).map(|()| Value::Undefined)
     }

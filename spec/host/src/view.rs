@@ -41,7 +41,7 @@ pub(crate) fn microtask(vm: &Vm, microtask: &Microtask) -> Cause {
             let (clause, function) = vm.job_view(job);
             (Some(clause), function)
         }
-        Microtask::Callback(function) => (None, vm.named_function(*function)),
+        Microtask::Callback(function) | Microtask::InContext(function, _) => (None, vm.named_function(*function)),
     };
     let what = match (clause, function.as_ref().map(|function| &function.name)) {
         (Some(Clause::Await), Some(name)) => format!("the rest of {name}"),
@@ -61,16 +61,19 @@ pub(crate) fn view(vm: &Vm, running: impl Iterator<Item = Cause>) -> View {
     let pending = |is_wanted: fn(&Turn) -> bool| {
         shown(event_loop.pending().filter(|(turn, _)| is_wanted(turn)), |(_, item)| cause(&item))
     };
-    let queues = Source::ALL.map(|source| (source, shown(event_loop.queued(source), |item| cause(&item))));
+    let queues = event_loop.sources().map(|source| (source, shown(event_loop.queued(source), |item| cause(&item))));
     View {
         stack: shown(running.chain(frames), |frame| frame),
         suspended: shown(vm.await_tree().into_iter(), |waiting| waiting),
         microtasks: shown(event_loop.microtasks(), |each| microtask(vm, each)),
-        queues: queues.into_iter().filter(|(_, queue)| !queue.items.is_empty()).collect(),
+        queues: queues.filter(|(_, queue)| !queue.items.is_empty()).collect(),
         timers: pending(|turn| matches!(turn, Turn::Timer(_))),
         requests: pending(|turn| matches!(turn, Turn::Parallel(_))),
         frame_callbacks: shown(event_loop.frame_callbacks(), |callback| Cause {
-            what: vm.named_function(callback.function).map_or("a built-in".into(), |function| function.name),
+            what: callback
+                .function()
+                .and_then(|function| vm.named_function(function))
+                .map_or("a built-in".into(), |function| function.name),
             ..cause(&Item::FrameCallback(callback))
         }),
     }

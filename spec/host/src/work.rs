@@ -24,30 +24,42 @@ impl Program for JavaScript {
 }
 
 #[derive(Clone, Debug, Hash)]
-pub(crate) struct Callback {
-    pub function: Value,
-    pub arguments: Box<[Value]>,
-    /// Where it was asked for.
-    pub at: Site,
+pub(crate) enum Callback {
+    Function {
+        function: Value,
+        arguments: Box<[Value]>,
+        /// Where it was asked for.
+        at: Site,
+    },
+    /// The host's own steps.
+    Task(Task),
+}
+
+impl Callback {
+    pub fn function(&self) -> Option<Value> {
+        if let Callback::Function { function, .. } = self { Some(*function) } else { None }
+    }
+
+    pub fn at(&self) -> Option<Site> {
+        match self {
+            Callback::Function { at, .. } => Some(*at),
+            Callback::Task(task) => cause(&Item::Task(task)).at,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Hash)]
 pub(crate) enum Microtask {
     Job(Job),
     Callback(Value),
+    /// A callback, with the job context in which it was queued.
+    InContext(Value, Ref),
 }
 
 #[derive(Clone, Debug, Hash)]
 pub(crate) enum Task {
     Script(u32),
-    WindowMessage {
-        data: Value,
-        at: Site,
-    },
-    /// Delivers the oldest message whose port has started.
-    PortMessage {
-        at: Site,
-    },
+
     Network(network::Task),
     Import(DynamicImport, Site),
     /// Any other API's.
@@ -103,8 +115,7 @@ impl Task {
     pub fn rule(&self) -> Option<&'static Entry> {
         match self {
             Task::Script(_) => None,
-            Task::WindowMessage { .. } => Some(&manual::WINDOW_MESSAGE),
-            Task::PortMessage { .. } => Some(&manual::PORT_UNSHIPPED),
+
             Task::Network(task) => Some(task.rule()),
             Task::Import(..) => Some(&manual::IMPORT_DYNAMIC),
             Task::Other(task) => Some(task.rule),
@@ -117,6 +128,8 @@ impl Task {
 pub(crate) enum Handle {
     Id(Id),
     Plain(u32),
+    /// For what the program has no id of.
+    Internal(Ref),
 }
 
 #[derive(Clone, Copy, Debug, Eq)]
@@ -142,15 +155,16 @@ impl Hash for Rejection {
 pub(crate) fn cause(item: &Item<'_, JavaScript>) -> Cause {
     let (what, at) = match item {
         Item::Task(Task::Script(_)) => ("the script".into(), None),
-        Item::Task(Task::WindowMessage { at, .. }) => ("a window message".into(), Some(*at)),
-        Item::Task(Task::PortMessage { at }) => ("a port message".into(), Some(*at)),
+
         Item::Task(Task::Network(task)) => return task.cause(),
         Item::Task(Task::Other(task)) => return task.cause.clone(),
         Item::Task(Task::Import(_, at)) => ("an imported module".into(), Some(*at)),
+        Item::Timer { callback: Callback::Task(task), .. } => return cause(&Item::Task(task)),
+        Item::IdleCallback(callback) => ("an idle callback".into(), callback.at()),
         Item::Timer { callback, delay, repeats, .. } => {
-            (format!("the {delay} ms {}", if *repeats { "interval" } else { "timer" }), Some(callback.at))
+            (format!("the {delay} ms {}", if *repeats { "interval" } else { "timer" }), callback.at())
         }
-        Item::FrameCallback(callback) => ("a frame".into(), Some(callback.at)),
+        Item::FrameCallback(callback) => ("a frame".into(), callback.at()),
         Item::Frame => ("a frame".into(), None),
         Item::NotifyRejected(rejections) => {
             ("the check for unhandled rejections".into(), rejections.first().map(|first| first.at))

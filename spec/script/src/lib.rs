@@ -23,7 +23,7 @@ mod string;
 mod value;
 mod vm;
 
-pub use builtins::{Call, NativeFn};
+pub use builtins::{Call, NativeFn, Parcel};
 pub use compile::{File, Goal, Language, SourceError, comments};
 pub use error::{Abrupt, ErrorKind, Halt, JsResult, Site, caught};
 pub use heap::{Footprint, Snapshot, Tracer};
@@ -35,4 +35,4 @@ pub use operations::{IntoKey, IteratorRecord};
 pub use realm::{OnWrite, intrinsics, names};
 pub use string::JsString;
 pub use value::{Id, Key, Ref, Value};
-pub use vm::{Host, RejectionOperation, Vm};
+pub use vm::{Departure, Host, RejectionOperation, Vm};

@@ -32,6 +32,26 @@ pub trait Host: Any {
     fn mark(&self) -> usize;
     /// Says which part of the standard is deciding the order, for a host that explains its runs.
     fn cite(&mut self, _: crate::Clause) {}
+    /// Whether to do as some engines do, against the standard.
+    fn departs(&mut self, _: Departure) -> bool {
+        false
+    }
+    /// Whether a structured clone may copy a record of this class, slot by slot.
+    fn is_serializable(&self, _class: &str) -> bool {
+        false
+    }
+    /// The prototype of one of the host's classes.
+    fn prototype(&self, _class: &str) -> Option<Ref> {
+        None
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Departure {
+    /// `import()` of a module that is loaded takes a task.
+    ImportTask,
+    /// `Promise.try` wraps a promise that its callback returns.
+    TryWraps,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,6 +112,19 @@ impl Vm {
     /// How many cells a snapshot would hold. Modules keep their variables in the base, so patches count.
     pub fn unfrozen_cells(&self) -> usize {
         self.heap.young_count() + self.heap.patch_count()
+    }
+
+    /// What promise jobs inherit from the code that registers them, as HostMakeJobCallback allows. It must be `None`
+    /// between callbacks.
+    pub fn job_context(&self) -> Option<Ref> {
+        self.stack.job_context
+    }
+
+    pub fn with_job_context<T>(&mut self, context: Option<Ref>, work: impl FnOnce(&mut Vm) -> T) -> T {
+        let outer = std::mem::replace(&mut self.stack.job_context, context);
+        let result = work(self);
+        self.stack.job_context = outer;
+        result
     }
 
     /// Saves the heap. No JavaScript may be running.

@@ -18,6 +18,8 @@ pub fn assumptions(explored: &mut Explored, settings: &Settings) -> Vec<String> 
     let fairness = "Runs are fair: every timer, request, wanted frame and queued task is served at last, unless a turn never ends.";
     let leanings = explored.system.leanings.iter().filter_map(|leaning| Some(match leaning {
         Leaning::Quirk(_) => return None,
+        Leaning::IdleDeadline => "`timeRemaining()` first gives 49.9 ms, and 0.1 ms less each time. Its next three readings are also tried at 0.",
+        Leaning::SeparateClocks => "A loop waits busily while others run, so each loop keeps its own time: only messages order them.",
         Leaning::Clock => "The clock reads the earliest time that fits the schedule, plus 16 ms for each frame, which brings no timer nearer. Later readings were not tried.",
         Leaning::BusyWait => "Reading the clock makes time pass: 1 ms for every 100 readings in a turn, and 1 ms a turn once 50 turns have read the same.",
         Leaning::Random => "Math.random() is sampled: each draw is tried near 0 and near 1, and at no value between.",
@@ -32,8 +34,8 @@ Leaning::DefaultResponse => r#"A request without @respond succeeds, with status 
         Leaning::Quirk(quirk) => Some(departure(*quirk, settings.model.quirks)),
         _ => None,
     }));
-    assumptions.extend(explored.system.page.vm().assumptions().iter().cloned());
-    let probed = explored.system.page.vm().probed_features().iter();
+    assumptions.extend(explored.system.page.assumptions().into_iter().cloned());
+    let probed = explored.system.page.probed_features().into_iter();
     assumptions.extend(probed.map(|name| {
         format!(
             "The program tests for `{name}` and finds it absent, since it is not modelled. A real host may have it."
@@ -47,10 +49,10 @@ fn departure(quirk: Quirk, followed: Option<Engine>) -> String {
     let (rule, engines, what) = quirk.description();
     let names = engines.iter().map(|engine| engine.name()).collect::<Vec<_>>().join(" and ");
     if quirk.is_of(followed) {
-        return format!("Some runs depend on the rule `{rule}`, and depart from its text as in {names}: {what}.");
+        return format!("Some runs may depend on the rule `{rule}`, and depart from its text as in {names}: {what}.");
     }
     let flag = engines[0].name().to_lowercase();
-    format!("Some runs depend on the rule `{rule}`, and follow its text. In {names}, {what}: try --quirks {flag}.")
+    format!("Some runs may depend on the rule `{rule}`, and follow its text. In {names}, {what}: try --quirks {flag}.")
 }
 
 pub fn limit_reached(spent: Spent) -> &'static str {

@@ -22,7 +22,7 @@ pub fn guarantees(
     settings: &Settings,
 ) -> Vec<Option<bool>> {
     let is_sampled = |explored: &Explored| {
-        [Leaning::Clock, Leaning::Random, Leaning::IntervalLevel]
+        [Leaning::Clock, Leaning::Random, Leaning::IntervalLevel, Leaning::IdleDeadline]
             .iter()
             .any(|leaning| explored.system.leanings.contains(leaning))
     };

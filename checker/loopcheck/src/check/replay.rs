@@ -31,6 +31,7 @@ pub struct Detail {
 pub struct Replay {
     pub turns: Vec<Replayed>,
     pub end: End,
+    pub bets: Bets,
 }
 
 pub struct Replayed {
@@ -71,7 +72,7 @@ enum Failure {
 
 pub fn replay(program: &mut Program, schedule: &Schedule, detail: Detail, time: Duration) -> Result<Replay, Problem> {
     let budget = Budget::start(time, MOST_BYTES);
-    let mut bets = Bets::default();
+    let mut bets = schedule.bets;
     loop {
         let (page, initial) = program.open(schedule.model.jitter, bets)?;
         let mut player = Player {
@@ -84,7 +85,7 @@ pub fn replay(program: &mut Program, schedule: &Schedule, detail: Detail, time: 
             waiting_since: HashMap::new(),
         };
         match player.run(schedule, &budget) {
-            Ok(end) => return Ok(Replay { turns: player.turns, end }),
+            Ok(end) => return Ok(Replay { turns: player.turns, end, bets }),
             Err(Failure::Stop(Stop::LostBet(left))) => bets = left,
             Err(Failure::Stop(Stop::NeedsModule { referrer, specifier, at })) => {
                 program.resolve(referrer, &specifier, at)?;
@@ -159,7 +160,8 @@ impl Player {
             };
             let turns = state.turns();
             let Some(&ordinary) = turns.first() else {
-                return Ok(End::Idle { left_waiting: state.left_waiting.clone() });
+                let idle = End::Idle { left_waiting: state.left_waiting.clone() };
+                return Ok(if state.stuck().is_some() { End::Stuck } else { idle });
             };
             let from = *first_seen.entry(state.identity).or_insert(self.turns.len());
             if from < self.turns.len() {
@@ -231,7 +233,7 @@ impl Player {
             return Err(Failure::Misfit(index, why));
         }
 
-        let passed_over = state.pending().filter(|&other| other != turn);
+        let passed_over = state.pending().filter(|&other| other != turn && !state.is_dormant(other));
         self.waiting_since = passed_over.map(|it| (it, *self.waiting_since.get(&it).unwrap_or(&index))).collect();
         self.state = taken.next;
         let (token, cause) = (Token::new(turn, &taken.transcript), describe(state, turn));

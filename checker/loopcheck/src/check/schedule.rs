@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
-use loopcheck_host::{Engine, Model, Platform, Source, Transcript, Turn};
+use loopcheck_host::{Bets, Engine, MAIN, Model, Options, Platform, Source, Start, Transcript, Turn};
 
 use super::system::Played;
 
@@ -11,8 +11,14 @@ const VERSION: u32 = 1;
 /// A few characters can name any number of turns, and each takes memory.
 const MOST_TURNS: usize = 5_000_000;
 /// The queues that a turn can be taken from without a step of the world's.
-const QUEUES: [(char, Source); 4] =
-    [('d', Source::DomManipulation), ('m', Source::PostedMessage), ('p', Source::Port), ('u', Source::UserInteraction)];
+const QUEUES: [(char, Source); 6] = [
+    ('d', Source::DomManipulation),
+    ('m', Source::PostedMessage),
+    ('p', Source::Port),
+    ('u', Source::UserInteraction),
+    ('i', Source::Idle),
+    ('s', Source::Scheduler),
+];
 
 /// What follows the timing: whose rules the run obeys.
 const RULES: [(&str, Platform, Option<Engine>); 4] = [
@@ -25,6 +31,8 @@ const RULES: [(&str, Platform, Option<Engine>); 4] = [
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Schedule {
     pub model: Model,
+    /// Only the bets on other loops change which turns there are, so only those are written.
+    pub bets: Bets,
     pub stem: Vec<Token>,
     /// One round of what repeats for ever, if anything does.
     pub cycle: Vec<Token>,
@@ -45,22 +53,29 @@ impl Token {
     /// The same with a serial that is `count` higher, if it has one.
     fn later(&self, count: usize) -> Option<Token> {
         let raised = |serial: u32| serial.checked_add(count.try_into().ok()?);
-        let turn = match self.turn {
-            Turn::Timer(serial) => Turn::Timer(raised(serial)?),
-            Turn::Parallel(serial) => Turn::Parallel(raised(serial)?),
-            Turn::Frame | Turn::Queued(_) => return None,
+        let start = match self.turn.start {
+            Start::Timer(serial) => Start::Timer(raised(serial)?),
+            Start::Parallel(serial) => Start::Parallel(raised(serial)?),
+            _ => return None,
         };
-        Some(Token { turn, picks: self.picks.clone() })
+        Some(Token { turn: Turn { start, ..self.turn }, picks: self.picks.clone() })
     }
 }
 
-pub fn name(turn: Turn) -> String {
-    match turn {
-        Turn::Timer(serial) => format!("t{serial}"),
-        Turn::Parallel(serial) => format!("n{serial}"),
-        Turn::Frame => "f".into(),
-        Turn::Queued(source) => QUEUES.iter().find(|queue| queue.1 == source).unwrap_or(&QUEUES[0]).0.into(),
-    }
+pub fn name(Turn { on, start }: Turn) -> String {
+    let name = match start {
+        Start::Timer(serial) => format!("t{serial}"),
+        Start::Parallel(serial) => format!("n{serial}"),
+        Start::Frame => "f".into(),
+        Start::Queued(Source::Channel(number)) => format!("c{number}"),
+        Start::Queued(source) => QUEUES.iter().find(|queue| queue.1 == source).unwrap_or(&QUEUES[0]).0.into(),
+    };
+    if on == MAIN { name } else { format!("w{on}{name}") }
+}
+
+/// The digits that `text` starts with, and the rest.
+fn split_digits(text: &str) -> (&str, &str) {
+    text.split_at(text.find(|it: char| !it.is_ascii_digit()).unwrap_or(text.len()))
 }
 
 fn spell(mut rest: &[Token]) -> String {
@@ -72,7 +87,7 @@ fn spell(mut rest: &[Token]) -> String {
         if same > 1 {
             part += &format!("x{same}");
         } else if rising > 1 {
-            part += &format!("-{}", &name(rest[rising - 1].turn)[1..]);
+            part += &format!("-{}", &name(Turn { on: MAIN, ..rest[rising - 1].turn })[1..]);
         }
         part.extend(first.picks.iter().map(|pick| format!("/{pick}")));
         parts.push(part);
@@ -88,14 +103,16 @@ impl Display for Schedule {
             .iter()
             .find(|&&(_, platform, quirks)| (platform, quirks) == (self.model.platform, self.model.quirks))
             .map_or("n", |rules| rules.0);
+        let lines = if self.bets.others_are_silent { "" } else { "l" };
+        let clocks = if self.bets.loops_share_time { "" } else { "t" };
         let cycle = if self.cycle.is_empty() { String::new() } else { format!(":{}", spell(&self.cycle)) };
-        write!(f, "{VERSION}{timing}{rules}:{}{cycle}", spell(&self.stem))
+        write!(f, "{VERSION}{timing}{rules}{lines}{clocks}:{}{cycle}", spell(&self.stem))
     }
 }
 
-pub fn encode(model: Model, stem: &[Played], cycle: &[Played]) -> String {
+pub fn encode(&Options { model, bets, .. }: &Options, stem: &[Played], cycle: &[Played]) -> String {
     let tokens = |turns: &[Played]| turns.iter().map(|it| Token::new(it.turn, &it.taken.transcript)).collect();
-    Schedule { model, stem: tokens(stem), cycle: tokens(cycle) }.to_string()
+    Schedule { model, bets, stem: tokens(stem), cycle: tokens(cycle) }.to_string()
 }
 
 /// Digits only: `parse` would also take a sign.
@@ -110,25 +127,34 @@ fn parse_part(part: &str) -> Result<(Token, usize, bool), &'static str> {
     let picks = pieces.map(number).collect::<Option<_>>().ok_or("a choice after `/` is a number from 0 to 255")?;
     let (name, repeat) = head.split_at(head.find(['x', '-']).unwrap_or(head.len()));
     let serial = |digits| number(digits).filter(|&serial| serial > 0).ok_or("`t` and `n` take a number, from 1");
-    let turn = match name.split_at_checked(1) {
-        Some(("t", digits)) => Turn::Timer(serial(digits)?),
-        Some(("n", digits)) => Turn::Parallel(serial(digits)?),
-        _ if name == "f" => Turn::Frame,
-        _ => (QUEUES.iter().find(|(letter, _)| name.chars().eq([*letter])).map(|&(_, source)| Turn::Queued(source)))
-            .ok_or("a turn is `d`, `m`, `p`, `u`, `f`, or `t` or `n` with a number")?,
+    let (on, name) = match name.strip_prefix('w').map(split_digits) {
+        Some((digits, name)) => {
+            (number(digits).filter(|&on| on != MAIN).ok_or("`w` takes the number of a loop, from 1")?, name)
+        }
+        None => (MAIN, name),
     };
-    let (count, rises) = match (repeat.split_at_checked(1), turn) {
+    let start = match name.split_at_checked(1) {
+        Some(("c", digits)) => {
+            Start::Queued(Source::Channel(number(digits).filter(|&it| it < 1 << 30).ok_or("`c` takes a number")?))
+        }
+        Some(("t", digits)) => Start::Timer(serial(digits)?),
+        Some(("n", digits)) => Start::Parallel(serial(digits)?),
+        _ if name == "f" => Start::Frame,
+        _ => (QUEUES.iter().find(|(letter, _)| name.chars().eq([*letter])).map(|&(_, source)| Start::Queued(source)))
+            .ok_or("a turn is `d`, `m`, `p`, `u`, `i`, `s`, `f`, or `t`, `n` or `c` with a number")?,
+    };
+    let (count, rises) = match (repeat.split_at_checked(1), start) {
         (None, _) => (1, false),
         (Some(("x", count)), _) => {
             (number(count).filter(|&count| count > 0).ok_or("`x` takes a count, from 1")?, false)
         }
-        (Some((_, last)), Turn::Timer(first) | Turn::Parallel(first)) => {
+        (Some((_, last)), Start::Timer(first) | Start::Parallel(first)) => {
             let more = number::<u32>(last).and_then(|last| last.checked_sub(first));
             (more.ok_or("a range ends in a number that is no lower than its start")? as usize + 1, true)
         }
         _ => return Err("only `t` and `n` can have a range"),
     };
-    Ok((Token { turn, picks }, count, rises))
+    Ok((Token { turn: Turn { on, start }, picks }, count, rises))
 }
 
 /// `before` is the number of turns ahead of these.
@@ -152,7 +178,7 @@ impl FromStr for Schedule {
     fn from_str(text: &str) -> Result<Self, String> {
         let malformed = |why: &str| format!("the schedule is malformed: {why}; one looks like `1j4:d.t1-3.n1`");
         let text = text.trim();
-        let (version, rest) = text.split_at(text.find(|it: char| !it.is_ascii_digit()).unwrap_or(text.len()));
+        let (version, rest) = split_digits(text);
         match number(version) {
             Some(VERSION) => {}
             Some(later) if later > VERSION => {
@@ -168,6 +194,10 @@ impl FromStr for Schedule {
             [timing, stem, cycle] if !cycle.is_empty() => (timing, stem, cycle),
             _ => return Err(malformed("its turns follow one `:`, and its cycle, if it has one, another")),
         };
+        let without = |text, letter| str::strip_suffix(text, letter).map_or((text, true), |rest| (rest, false));
+        let (timing, loops_share_time) = without(timing, 't');
+        let (timing, others_are_silent) = without(timing, 'l');
+        let bets = Bets { others_are_silent, loops_share_time, ..Bets::default() };
         let &(suffix, platform, quirks) =
             RULES.iter().find(|rules| timing.ends_with(rules.0)).expect("the last is empty");
         let timing = &timing[..timing.len() - suffix.len()];
@@ -176,7 +206,7 @@ impl FromStr for Schedule {
             jitter => jitter.map(i32::cast_unsigned),
         };
         let stem = parse_turns(stem, 0)?;
-        Ok(Schedule { model: Model { platform, jitter, quirks }, cycle: parse_turns(cycle, stem.len())?, stem })
+        Ok(Schedule { model: Model { platform, jitter, quirks }, bets, cycle: parse_turns(cycle, stem.len())?, stem })
     }
 }
 
@@ -190,13 +220,17 @@ mod tests {
     fn tokens(seeds: Vec<(u8, u8, u8)>) -> Vec<Token> {
         let run = |(kind, serial, shape): (u8, u8, u8)| {
             let serial = if serial > 240 { u32::MAX - u32::from(serial % 3) } else { u32::from(serial % 4) + 1 };
-            let turn = match kind % 9 {
-                0..=2 => Turn::Timer(serial),
-                3 => Turn::Parallel(serial),
-                4 => Turn::Frame,
-                queue => Turn::Queued(QUEUES[usize::from(queue) - 5].1),
+            let start = match kind % 12 {
+                11 => Start::Queued(Source::Channel(serial % 7)),
+                0..=2 => Start::Timer(serial),
+                3 => Start::Parallel(serial),
+                4 => Start::Frame,
+                queue => Start::Queued(QUEUES[usize::from(queue) - 5].1),
             };
-            let first = Token { turn, picks: [0, shape][..usize::from(kind / 100)].into() };
+            let first = Token {
+                turn: Turn { on: u16::from(shape % 5 / 3) * 12, start },
+                picks: [0, shape][..usize::from(kind / 100)].into(),
+            };
             (0..=usize::from(shape % 3))
                 .map(move |count| first.later(count).filter(|_| shape % 2 == 0).unwrap_or_else(|| first.clone()))
         };
@@ -205,12 +239,12 @@ mod tests {
 
     quickcheck! {
         fn a_schedule_survives_being_written(jitter: Option<u16>, stem: Vec<(u8, u8, u8)>, cycle: Vec<(u8, u8, u8)>) -> bool {
-            let schedule = Schedule { model: Model { jitter: jitter.map(u32::from), ..Model::default() }, stem: tokens(stem), cycle: tokens(cycle) };
+            let schedule = Schedule { model: Model { jitter: jitter.map(u32::from), ..Model::default() }, bets: Bets { others_are_silent: stem.len() % 2 == 0, loops_share_time: cycle.len() % 2 == 0, ..Bets::default() }, stem: tokens(stem), cycle: tokens(cycle) };
             schedule.to_string().parse() == Ok(schedule)
         }
 
         fn a_damaged_schedule_is_refused_or_means_what_it_is_written_as(edits: Vec<(usize, usize)>) -> bool {
-            let alphabet: Vec<char> = "0129tnfpx-+/.:é ".chars().collect();
+            let alphabet: Vec<char> = "0129tnfpwcx-+/.:é ".chars().collect();
             edits.into_iter().all(|(place, letter)| {
                 let mut text: Vec<char> = "1j4:d.t1-3.n2/1.px30:f".chars().collect();
                 let place = place % text.len();
@@ -225,7 +259,7 @@ mod tests {
         let text = "1j4:d.t1-3.n2/1.px30:m.f";
         let schedule: Schedule = text.parse().unwrap();
         assert_eq!((schedule.stem.len(), schedule.cycle.len(), schedule.to_string().as_str()), (35, 2, text));
-        assert_eq!(schedule.stem[3].turn, Turn::Timer(3));
-        assert_eq!(schedule.stem[4], Token { turn: Turn::Parallel(2), picks: [1].into() });
+        assert_eq!(schedule.stem[3].turn.start, Start::Timer(3));
+        assert_eq!(schedule.stem[4], Token { turn: Turn { on: MAIN, start: Start::Parallel(2) }, picks: [1].into() });
     }
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use indexmap::IndexSet;
-use loopcheck_host::{Cause, Ending, Finding, FindingKind, Leaning, Line, Page, State, Stop, Taken, Transcript, Turn};
+use loopcheck_host::{
+    Cause, Ending, Finding, FindingKind, Leaning, Line, Page, Start, State, Stop, Taken, Transcript, Turn,
+};
 use loopcheck_script::{Allowance, Site};
 use loopcheck_search::{Node, Step, System};
 
@@ -64,13 +66,18 @@ pub struct PageSystem {
     last_replay: Vec<Played>,
 }
 
-fn obligation(turn: Turn) -> u64 {
-    match turn {
-        Turn::Queued(source) => (source as u64) << 2,
-        Turn::Timer(serial) => u64::from(serial) << 2 | 1,
-        Turn::Parallel(serial) => u64::from(serial) << 2 | 2,
-        Turn::Frame => 3,
-    }
+fn obligation(Turn { on, start }: Turn) -> u64 {
+    let (kind, number) = match start {
+        Start::Queued(source) => (0, source.number()),
+        Start::Timer(serial) => (1, serial),
+        Start::Parallel(serial) => (2, serial),
+        Start::Frame => (3, 0),
+    };
+    u64::from(on) << 48 | kind << 32 | u64::from(number)
+}
+
+fn ends_by(kind: FindingKind) -> Ends {
+    if kind == FindingKind::BlockingLoop { Ends::Blocked } else { Ends::Starved }
 }
 
 /// The next choices to try inside a turn, counting as an odometer does.
@@ -94,8 +101,8 @@ pub fn split_lines(transcript: &Transcript) -> (&[Line], &[Line]) {
 }
 
 fn between(state: Arc<State>) -> Node<Point> {
-    let pending: Vec<u64> = state.pending().map(obligation).collect();
-    let ends = if pending.is_empty() { Ends::Idle } else { Ends::Never };
+    let pending: Vec<u64> = state.pending().filter(|&turn| !state.is_dormant(turn)).map(obligation).collect();
+    let ends = state.stuck().map_or(if pending.is_empty() { Ends::Idle } else { Ends::Never }, ends_by);
     Node { fingerprint: state.identity, pending, kind: ends as u8, is_abandoned: false, state: Point::Between(state) }
 }
 
@@ -138,7 +145,7 @@ impl PageSystem {
     fn objections(&mut self, state: &State, is_idle: bool) -> Result<Vec<(usize, String)>, Stop> {
         let mut objections = Vec::new();
         for (index, &(observer, only_at_end)) in self.observers.iter().enumerate() {
-            if is_idle || !only_at_end {
+            if state.stuck().is_none() && (is_idle || !only_at_end) {
                 let (objection, transcript) = self.page.observe(state, observer)?;
                 self.leanings.extend(transcript.leanings);
                 objections.extend(objection.map(|why| (index, why)));
@@ -174,15 +181,12 @@ impl PageSystem {
             lines: self.intern(lines),
             findings: transcript.findings.clone(),
             left_waiting,
-            is_idle: taken.next.as_ref().is_some_and(|next| next.pending().next().is_none()),
+            is_idle: taken.next.as_ref().is_some_and(|next| next.stuck().is_none() && next.pending().next().is_none()),
             objections: Vec::new(),
         };
         let target = match (&taken.next, &transcript.ending) {
             (Some(next), _) => between(Arc::clone(next)),
-            (_, Ending::Endless { kind: FindingKind::BlockingLoop, .. }) => {
-                stuck(Point::Endless(self.intern(repeats), Ends::Blocked))
-            }
-            (_, Ending::Endless { .. }) => stuck(Point::Endless(self.intern(repeats), Ends::Starved)),
+            (_, Ending::Endless { kind, .. }) => stuck(Point::Endless(self.intern(repeats), ends_by(*kind))),
             _ => stuck(Point::GivenUp),
         };
         Step { choice, label, served: Some(obligation(turn)), target }

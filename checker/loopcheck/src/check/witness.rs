@@ -15,15 +15,17 @@ pub struct Replayer<'a> {
 
 impl Replayer<'_> {
     pub fn schedule(&mut self, run: &Run) -> String {
+        let options = self.explored.system.page.options().clone();
         let (stem, cycle) = replay(self.explored, run);
-        schedule::encode(self.program.model, stem, cycle)
+        schedule::encode(&options, stem, cycle)
     }
 
     pub fn witness(&mut self, run: &Run) -> Witness {
+        let options = self.explored.system.page.options().clone();
         let (stem, cycle) = replay(self.explored, run);
         let turns = stem.iter().chain(cycle).enumerate();
         let trace = turns.map(|(index, played)| traced(self.program, played, index + 1, index >= stem.len())).collect();
-        Witness { schedule: schedule::encode(self.program.model, stem, cycle), trace }
+        Witness { schedule: schedule::encode(&options, stem, cycle), trace }
     }
 }
 

@@ -135,7 +135,7 @@ pub fn schedule_of(entry: Source, number: usize, settings: &Settings) -> Result<
 
 pub fn explain(entry: Source, given: &Schedule, is_unfolded: bool, time: Duration) -> Result<Explanation, Problem> {
     let mut program = Program::new(entry, given.model)?;
-    let Replay { turns, end } = replay(&mut program, given, if is_unfolded { UNFOLDED } else { FOLDED }, time)?;
+    let Replay { turns, end, bets } = replay(&mut program, given, if is_unfolded { UNFOLDED } else { FOLDED }, time)?;
     let words = Words(&program);
 
     let cycle_from = if let End::Cycle { from, .. } = end { from } else { turns.len() };
@@ -156,7 +156,7 @@ pub fn explain(entry: Source, given: &Schedule, is_unfolded: bool, time: Duratio
     Ok(Explanation {
         schema: SCHEMA,
         file: program.entry().name.clone(),
-        schedule: Schedule { model: program.model, stem: tokens(stem), cycle: tokens(cycle) }.to_string(),
+        schedule: Schedule { model: program.model, bets, stem: tokens(stem), cycle: tokens(cycle) }.to_string(),
         lines: printed(stem),
         repeats,
         ends,

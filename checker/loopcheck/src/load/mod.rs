@@ -5,6 +5,7 @@ mod directives;
 mod input;
 mod markdown;
 mod resolve;
+mod workers;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -13,8 +14,8 @@ use std::path::{Path, PathBuf};
 pub use claim::{Claim, Expression, Label, Property};
 pub use directives::{Directives, finding_name};
 pub use input::{programs, read};
-use loopcheck_host::{Bets, Model, Options, Page, Platform, State};
-use loopcheck_script::{File, Goal, Language, Site, SourceError, Specifier, Via, Vm};
+use loopcheck_host::{Bets, Model, Options, Page, Platform, Scope, State};
+use loopcheck_script::{File, Goal, Language, Site, SourceError, Specifier, Via};
 use resolve::{Found, Resolvers};
 
 use crate::problem::Problem;
@@ -30,8 +31,10 @@ pub struct Program {
     units: Vec<Unit>,
     /// The expressions of claims. They are numbered after the sources.
     observers: Vec<Source>,
-    /// The source at each real path, by which two specifiers are known to name one module.
-    numbers: HashMap<PathBuf, u32>,
+    /// For each realm, the source at each real path, by which two specifiers are known to name one module.
+    numbers: HashMap<(usize, PathBuf), u32>,
+    /// The kind of each realm, and the source that it starts with.
+    realms: Vec<(Scope, u32)>,
     /// The literal `require`s of this many sources have been tried.
     surveyed: usize,
     resolvers: Resolvers,
@@ -40,6 +43,8 @@ pub struct Program {
 /// A source, and how it is read.
 struct Unit {
     source: Source,
+    /// Whose machine compiles it.
+    realm: usize,
     /// Absolute, and without links if it is a file.
     real: PathBuf,
     language: Language,
@@ -51,8 +56,8 @@ struct Unit {
 }
 
 impl Unit {
-    fn new(source: Source, real: PathBuf, language: Language, goal: Goal) -> Self {
-        Unit { source, real, language, goal, resolutions: HashMap::new(), unresolved: HashSet::new() }
+    fn new(realm: usize, source: Source, real: PathBuf, language: Language, goal: Goal) -> Self {
+        Unit { source, realm, real, language, goal, resolutions: HashMap::new(), unresolved: HashSet::new() }
     }
 }
 
@@ -98,14 +103,15 @@ impl Program {
         let real = (source.path.canonicalize())
             .or_else(|_| std::env::current_dir().map(|folder| folder.join(&source.path)))
             .unwrap_or_else(|_| source.path.clone());
-        let (numbers, goal) = (HashMap::from([(real.clone(), 0)]), entry_goal(&source.path));
-        let units = vec![Unit::new(source, real, language, goal)];
+        let (numbers, goal) = (HashMap::from([((0, real.clone()), 0)]), entry_goal(&source.path));
+        let units = vec![Unit::new(0, source, real, language, goal)];
         Ok(Program {
             directives,
             model,
             units,
             observers: Vec::new(),
             numbers,
+            realms: vec![(Scope::Window, 0)],
             surveyed: 0,
             resolvers: Resolvers::default(),
         })
@@ -138,16 +144,20 @@ impl Program {
     pub fn open(&mut self, jitter: Option<u32>, bets: Bets) -> Result<(Page, State), Problem> {
         let (model, surroundings) = (Model { jitter, ..self.model }, self.directives.surroundings.clone());
         let mut page = Page::new(Options { model, surroundings, bets });
-        self.compile_from(0, page.vm())?;
-        self.preload_requires(page.vm());
+        self.realms[1..].iter().for_each(|&(scope, entry)| page.add_realm(scope, entry));
+        self.compile_from(0, &mut page)?;
+        self.preload_requires(&mut page);
         for (referrer, unit) in (0..).zip(&self.units) {
             for (specifier, module) in &unit.resolutions {
-                page.vm().resolve_module(referrer, specifier.clone(), *module);
+                page.vm(unit.realm).resolve_module(referrer, specifier.clone(), *module);
             }
         }
-        page.vm().link().map_err(|error| self.source_error(error))?;
+        for realm in 0..self.realms.len() {
+            page.vm(realm).skip_sources(self.units.len());
+            page.vm(realm).link().map_err(|error| self.source_error(error))?;
+        }
         for observer in &self.observers {
-            page.vm().compile_observer(&observer.text, 0).map_err(|error| self.source_error(error))?;
+            page.vm(0).compile_observer(&observer.text, 0).map_err(|error| self.source_error(error))?;
         }
         if self.units.len() > MOST_OWN_FILES || self.units.iter().any(|unit| resolve::is_installed(&unit.real)) {
             page.expect_libraries();
@@ -157,9 +167,10 @@ impl Program {
     }
 
     /// Compiles the sources from `next` on, and all that they import statically.
-    fn compile_from(&mut self, mut next: usize, vm: &mut Vm) -> Result<(), Problem> {
-        while let Some(Unit { source, real, language, goal, .. }) = self.units.get(next) {
-            let url = format!("http://localhost/{}", source.path.file_name().unwrap_or_default().to_string_lossy());
+    fn compile_from(&mut self, mut next: usize, page: &mut Page) -> Result<(), Problem> {
+        while let Some(&Unit { ref source, realm, ref real, ref language, ref goal, .. }) = self.units.get(next) {
+            let (url, vm) = (self.url_of(real), page.vm(realm));
+            vm.skip_sources(next);
             let observers: String =
                 self.observers.iter().filter(|_| next == 0).flat_map(|it| [&it.text, "\n"]).collect();
             let file = File {
@@ -172,8 +183,9 @@ impl Program {
             };
             let compiled = vm.compile_file(file).map_err(|error| self.source_error(error))?;
             // A script that is imported is loaded again, as a module.
-            if vm.is_script(compiled) && self.numbers.get(real) == Some(&compiled) {
-                self.numbers.remove(real);
+            let key = (realm, real.clone());
+            if vm.is_script(compiled) && self.numbers.get(&key) == Some(&compiled) {
+                self.numbers.remove(&key);
             }
             for request in vm.requests(compiled) {
                 if self.find(compiled, &request.specifier, request.at)?.is_none() {
@@ -186,20 +198,21 @@ impl Program {
     }
 
     /// A `require` may never run, so one that cannot be loaded is left unresolved. It is refused if a run gets there.
-    fn preload_requires(&mut self, vm: &mut Vm) {
+    fn preload_requires(&mut self, page: &mut Page) {
         while self.surveyed < self.units.len() {
             let referrer = self.surveyed;
-            let mut requests = vm.requires(referrer as u32).to_vec();
+            let realm = self.units[referrer].realm;
+            let mut requests = page.vm(realm).requires(referrer as u32).to_vec();
             requests.sort_by_key(|request| request.may_be_missing);
             for request in requests {
                 let count = self.units.len();
                 let found = self.find(referrer as u32, &request.specifier, request.at);
-                match found.and_then(|module| self.compile_from(count, vm).map(|()| module)) {
+                match found.and_then(|module| self.compile_from(count, page).map(|()| module)) {
                     Ok(Some(_)) => {}
                     Ok(None) if request.may_be_missing => {}
                     _ => {
-                        self.units.drain(count..).for_each(|unit| _ = self.numbers.remove(&unit.real));
-                        vm.forget_sources(count);
+                        self.units.drain(count..).for_each(|unit| _ = self.numbers.remove(&(realm, unit.real)));
+                        page.vm(realm).forget_sources(count);
                         self.units[referrer].resolutions.remove(&request.specifier);
                         self.units[referrer].unresolved.insert(request.specifier);
                     }
@@ -232,29 +245,41 @@ impl Program {
         if let Some(&known) = unit.resolutions.get(specifier) {
             return Ok(known);
         }
-        let folder = unit.real.parent().unwrap_or(&unit.real);
+        if matches!(specifier.via, Via::Worker | Via::ModuleWorker | Via::Server | Via::ImportScripts) {
+            let script = Some(self.find_script(referrer, specifier, at)?);
+            self.units[referrer as usize].resolutions.insert(specifier.clone(), script);
+            return Ok(script);
+        }
+        let (realm, folder) = (unit.realm, unit.real.parent().unwrap_or(&unit.real));
         let found = self.resolvers.find(folder, specifier).map_err(|message| Problem::at(self.place(at), message))?;
         let module = match found {
             Found::Missing => None,
             Found::Empty => {
                 let real = folder.join(format!("{} (empty)", specifier.text));
                 let source = Source::new(&specifier.text, &real, "");
-                Some(self.add(source, real, Language::JavaScript, Goal::CommonJs))
+                Some(self.add(realm, source, real, Language::JavaScript, Goal::CommonJs))
             }
-            Found::File(real, goal) => Some(self.load(real, goal, specifier, at)?),
+            Found::File(real, goal) => Some(self.load(realm, real, goal, specifier, at)?),
         };
         self.units[referrer as usize].resolutions.insert(specifier.clone(), module);
         Ok(module)
     }
 
-    fn load(&mut self, real: PathBuf, goal: Goal, specifier: &Specifier, at: Site) -> Result<u32, Problem> {
+    fn load(
+        &mut self,
+        realm: usize,
+        real: PathBuf,
+        goal: Goal,
+        specifier: &Specifier,
+        at: Site,
+    ) -> Result<u32, Problem> {
         let refuse = |message| Problem::at(self.place(at), message);
         let language =
             resolve::language(&real).map_err(|kind| refuse(format!("{}: {kind} is not supported", specifier.text)))?;
         if specifier.via == Via::ImportJson && language != Language::Json {
             return Err(refuse(format!("`{}` is imported as JSON, but is no `.json` file", specifier.text)));
         }
-        if let Some(&known) = self.numbers.get(&real) {
+        if let Some(&known) = self.numbers.get(&(realm, real.clone())) {
             return Ok(known);
         }
         let mut source = read(&real).map_err(|problem| refuse(problem.message))?;
@@ -262,12 +287,12 @@ impl Program {
         if language == Language::Json {
             require_json(&source)?;
         }
-        Ok(self.add(source, real, language, goal))
+        Ok(self.add(realm, source, real, language, goal))
     }
 
-    fn add(&mut self, source: Source, real: PathBuf, language: Language, goal: Goal) -> u32 {
-        *self.numbers.entry(real.clone()).or_insert_with(|| {
-            self.units.push(Unit::new(source, real, language, goal));
+    fn add(&mut self, realm: usize, source: Source, real: PathBuf, language: Language, goal: Goal) -> u32 {
+        *self.numbers.entry((realm, real.clone())).or_insert_with(|| {
+            self.units.push(Unit::new(realm, source, real, language, goal));
             self.units.len() as u32 - 1
         })
     }

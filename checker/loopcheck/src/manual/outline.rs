@@ -41,6 +41,7 @@ pub const CHAPTERS: &[Chapter] = &[
         entries: &[
             &TIMER_NOT_EARLY,
             &TIMER_ORDER,
+            &TIMER_GROUPS,
             &TIMER_PADDING,
             &TIME_JITTER,
             &TIMER_CLEAR,
@@ -59,9 +60,28 @@ pub const CHAPTERS: &[Chapter] = &[
     Chapter {
         title: "Frames",
         lead: "Drawing is not a phase that follows every task. It is one more source of tasks.",
-        entries: &[&RENDER_OPPORTUNITY, &RENDER_IS_TASK, &RAF_SNAPSHOT, &RAF_CANCEL],
+        entries: &[&RENDER_OPPORTUNITY, &RENDER_IS_TASK, &RENDER_STEPS, &RAF_SNAPSHOT, &RAF_CANCEL],
+    },
+    Chapter {
+        title: "Idle periods and priorities",
+        lead: "Two APIs let a program say that work can wait. Neither promises when it runs.",
+        entries: &[
+            &IDLE_START,
+            &IDLE_OPTIONAL,
+            &IDLE_INVOKE,
+            &IDLE_TIMEOUT,
+            &SCHED_PRIORITY,
+            &SCHED_VS_LOOP,
+            &SCHED_POST,
+            &SCHED_YIELD,
+        ],
     },
     Chapter { title: "Messages", lead: "A message is the most direct way to queue a task.", entries: MESSAGES },
+    Chapter {
+        title: "Workers",
+        lead: "A worker shares no object with its page, so neither can interrupt the other.",
+        entries: WORKERS,
+    },
     Chapter {
         title: "Events",
         lead: "An event is no task at all, only a series of calls made by whoever dispatches it.",

@@ -191,8 +191,8 @@ fn safety(system: Bounded, graph: &BoundedGraph, property: Property) -> Verdict 
 fn progress(system: Bounded, graph: &BoundedGraph) -> Verdict {
     const NO_SUSPECT: u32 = Source::ALL.len() as u32;
     let monitor = Monitor::new(NO_SUSPECT, |suspect, label: &Label| match *label {
-        Label::Suspect(source) => (suspect == NO_SUSPECT).then_some(source as u32),
-        Label::Step { seen, .. } => seen.oldest_left.is_none_or(|source| source as u32 != suspect).then_some(suspect),
+        Label::Suspect(source) => (suspect == NO_SUSPECT).then_some(source.number()),
+        Label::Step { seen, .. } => seen.oldest_left.is_none_or(|source| source.number() != suspect).then_some(suspect),
     });
     match graph.fair_run(monitor, |suspect, _| suspect != NO_SUSPECT, &AtomicBool::new(false)) {
         Ok(Some(run)) => replay(system, graph, &run, Property::Progress),

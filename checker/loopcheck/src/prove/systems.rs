@@ -71,7 +71,7 @@ impl Bounded {
             Fairness::None => Vec::new(),
             Fairness::QueuesAndTurns => (Source::ALL.into_iter())
                 .filter(|&source| machine.queued(source).next().is_some())
-                .map(|source| source as u64)
+                .map(|source| u64::from(source.number()))
                 .chain((!machine.is_between_turns()).then_some(END_THE_TURN))
                 .collect(),
             Fairness::Microtasks => vec![RUN_A_MICROTASK],
@@ -90,7 +90,7 @@ impl System for Bounded {
         let mut steps = Vec::new();
         state.successors(self.bound, |choice, seen, next| {
             let served = match choice {
-                Move::StartTask(source) => Some(source as u64),
+                Move::StartTask(source) => Some(u64::from(source.number())),
                 Move::RunMicrotask => Some(RUN_A_MICROTASK),
                 _ => None,
             };

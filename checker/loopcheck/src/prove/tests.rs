@@ -23,7 +23,7 @@ fn every_theorem_holds_and_every_non_theorem_is_refuted() {
     assert_eq!(names(&proofs.theorems, Judgement::holds), Property::THEOREMS.map(Property::name));
     assert_eq!(names(&proofs.non_theorems, Judgement::fails), Property::NON_THEOREMS.map(Property::name));
     assert_eq!(proofs.exit_status(), 0);
-    assert!(proofs.render().lines().next().unwrap().contains("All 9 theorems hold."));
+    assert!(proofs.render().lines().next().unwrap().contains("All 10 theorems hold."));
 
     // A program that lost a move would still satisfy every theorem, but not these counts.
     let json = proofs.to_json();
@@ -45,6 +45,7 @@ fn each_mutant_breaks_what_it_should_and_every_theorem_has_one() {
         (Mutant::NewestMicrotaskFirst, &["microtask-fifo"]),
         (Mutant::UnorderedTimers, &["timer-order"]),
         (Mutant::LiveFrameList, &["frame-snapshot"]),
+        (Mutant::IgnorePriority, &["scheduler-priority"]),
         (Mutant::FrameInCheckpoint, &["no-frame-in-checkpoint"]),
     ];
     for (mutant, broken) in expected {

@@ -76,6 +76,7 @@ fn fault(property: Property) -> &'static str {
         Property::TimerOrder => "An earlier timer with no longer a delay is still waiting.",
         Property::FrameSnapshot => "The frame strays from the callbacks that were requested when it came to them.",
         Property::NoFrameInCheckpoint => "The checkpoint has not ended.",
+        Property::SchedulerPriority => "A scheduler task that is higher, or as high and older, is still waiting.",
         Property::Progress => "A task never runs.",
         Property::NoStarvation => "Every microtask returns, but the checkpoint never ends.",
         Property::GlobalFifo => "An older task of another source is still waiting.",
@@ -108,6 +109,9 @@ impl Narrator {
 fn silent_step(rule: &Rule<General>) -> Option<String> {
     match rule {
         Rule::Reject(id) => Some(format!("promise {} is rejected with no handler", letter(*id))),
+        Rule::WantFrame(_) => Some("the next frame is given steps to take".into()),
+        Rule::RequestIdle { handle, .. } => Some(format!("idle callback {} is requested", letter(*handle))),
+        Rule::CancelIdle(id) => Some(format!("idle callback {} is cancelled", letter(*id))),
         Rule::Handle(id) => Some(format!("promise {} gets a handler", letter(*id))),
         _ => None,
     }
@@ -136,6 +140,8 @@ fn clause(event: &Event<'_, General>) -> String {
         Event::FrameCallbackStarted(id, _) => format!("frame callback {} starts", letter(**id)),
         Event::ParallelStarted(_, id) => format!("steps start in parallel that will queue task {}", letter(**id)),
         Event::ParallelCancelled(_) => "parallel steps are cancelled".into(),
+        Event::Ranked(id, rank) => format!("task {} has the priority {:?}", letter(**id), rank.priority),
+        Event::DependedOn(quirk) => format!("engines differ on `{}`", quirk.description().0),
         Event::TimePassed(milliseconds) => format!("{milliseconds} ms pass"),
     }
 }
@@ -145,7 +151,7 @@ fn task(item: &Item<'_, General>) -> String {
         Item::Frame => "a frame".into(),
         Item::Timer { .. } => format!("the task of timer {}", letter(Id::of(item))),
         Item::NotifyRejected(_) => format!("the task that reports promise {}", letter(Id::of(item))),
-        Item::Task(id) | Item::FrameCallback(id) => format!("task {}", letter(**id)),
+        Item::Task(id) | Item::FrameCallback(id) | Item::IdleCallback(id) => format!("task {}", letter(**id)),
     }
 }
 

@@ -7,10 +7,17 @@ use std::hash::{Hash, Hasher};
 use crate::event::Item;
 use crate::program::{Program, Queue};
 use crate::rules::Rule;
+use crate::rules::scheduler::{Priority, Rank};
+use crate::rules::timers::TimerGroup;
 use crate::state::{EventLoop, Phase, Running, Serial, Source, Task};
 
 /// Two delays below the clamp, the clamp itself, and one above.
 pub const DELAYS: [u32; 4] = [0, 1, 4, 5];
+
+/// The rules treat the posted message source, the port source and every channel alike, so one stands for them all. So it
+/// is for the other groups of timers, and the rules only compare ranks, so two stand for six.
+const OPEN_SOURCES: [Source; 3] = [Source::Port, Source::UserInteraction, Source::DomManipulation];
+const PRIORITIES: [Priority; 2] = [Priority::Background, Priority::UserBlocking];
 
 /// All that the most general program leaves with the loop is a name, a new one each time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +29,9 @@ impl Id {
 
     pub fn of<P: Naming>(item: &Item<'_, P>) -> Self {
         match item {
-            Item::Task(id) | Item::Timer { callback: id, .. } | Item::FrameCallback(id) => **id,
+            Item::Task(id) | Item::Timer { callback: id, .. } | Item::FrameCallback(id) | Item::IdleCallback(id) => {
+                **id
+            }
             Item::NotifyRejected(promises) => promises[0],
             Item::Frame => Self::FRAME,
         }
@@ -69,10 +78,18 @@ pub enum Move {
     Return,
     QueueMicrotask,
     QueueTask(Source),
+    CancelTask(Source),
     SetTimer { delay: u32, repeats: bool },
+    AfterTimeout,
     ClearTimer(usize),
     RequestFrame,
     CancelFrame(usize),
+    WantFrame,
+    RequestIdle,
+    CancelIdle(usize),
+    PostTask(Priority),
+    SetPriority(usize, Priority),
+    CancelPosted(usize),
     StartParallel,
     CancelParallel(usize),
     Reject,
@@ -92,13 +109,21 @@ impl Move {
         let mut moves = Vec::with_capacity(48);
         moves.extend([Self::RunMicrotask, Self::FinishMicrotask, Self::EndCheckpoint, Self::EndTurn]);
         moves.extend([Self::SnapshotFrameCallbacks, Self::RunFrameCallback, Self::FinishTask]);
-        moves.extend(Source::ALL.map(Self::StartTask));
+        moves.extend(machine.sources().map(Self::StartTask));
         moves.extend([Self::CallBack, Self::Return, Self::QueueMicrotask]);
-        moves.extend(Source::ALL.into_iter().rev().map(Self::QueueTask));
+        moves.extend(OPEN_SOURCES.map(Self::QueueTask));
+        moves.extend(OPEN_SOURCES.map(Self::CancelTask));
         for repeats in [false, true] {
             moves.extend(delays.iter().map(|&delay| Self::SetTimer { delay, repeats }));
         }
         moves.extend([Self::RequestFrame, Self::StartParallel, Self::Reject, Self::RenderingOpportunity]);
+        moves.extend([Self::AfterTimeout, Self::WantFrame, Self::RequestIdle]);
+        moves.extend(PRIORITIES.map(Self::PostTask));
+        moves.extend((0..idle_handles(machine).count()).map(Self::CancelIdle));
+        for index in 0..machine.queued(Source::Scheduler).count() {
+            moves.extend(PRIORITIES.map(|priority| Self::SetPriority(index, priority)));
+            moves.push(Self::CancelPosted(index));
+        }
         moves.extend((0..machine.timers.iter().count()).map(Self::FireTimer));
         moves.extend((0..machine.parallel.iter().count()).map(Self::CompleteParallel));
         moves.extend((0..timer_handles(machine).count()).map(Self::ClearTimer));
@@ -111,7 +136,19 @@ impl Move {
     /// Whether it makes something new, which takes a name.
     pub(super) fn creates(self) -> bool {
         use Move::*;
-        matches!(self, QueueMicrotask | QueueTask(_) | SetTimer { .. } | RequestFrame | StartParallel | Reject)
+        matches!(
+            self,
+            QueueMicrotask
+                | QueueTask(_)
+                | SetTimer { .. }
+                | RequestFrame
+                | StartParallel
+                | Reject
+                | AfterTimeout
+                | WantFrame
+                | RequestIdle
+                | PostTask(_)
+        )
     }
 
     /// The rule that it stands for, unless it points at nothing. Whatever it creates is called `fresh`.
@@ -133,6 +170,20 @@ impl Move {
             Self::ClearTimer(index) => Rule::ClearTimer(timer_handles(machine).nth(index)?),
             Self::RequestFrame => Rule::RequestFrame { handle: fresh, callback: fresh },
             Self::CancelFrame(index) => Rule::CancelFrame(frame_handles(machine).nth(index)?),
+            Self::CancelTask(source) => Rule::CancelTask(source),
+            Self::AfterTimeout => {
+                Rule::AfterTimeout { group: TimerGroup::Abort, handle: fresh, delay: 1, callback: fresh }
+            }
+            Self::WantFrame => Rule::WantFrame(fresh),
+            Self::RequestIdle => Rule::RequestIdle { handle: fresh, callback: fresh },
+            Self::CancelIdle(index) => Rule::CancelIdle(idle_handles(machine).nth(index)?),
+            Self::PostTask(priority) => {
+                Rule::PostTask { handle: fresh, rank: Rank { priority, is_continuation: false }, steps: fresh }
+            }
+            Self::SetPriority(index, priority) => {
+                Rule::SetPriority(Id::of(&machine.queued(Source::Scheduler).nth(index)?), priority)
+            }
+            Self::CancelPosted(index) => Rule::CancelPosted(Id::of(&machine.queued(Source::Scheduler).nth(index)?)),
             Self::StartParallel => Rule::StartParallel(fresh),
             Self::CancelParallel(index) => Rule::CancelParallel(parallel_serials(machine).nth(index)?),
             Self::Reject => Rule::Reject(fresh),
@@ -159,8 +210,15 @@ pub(super) fn frame_handles<P: Naming>(machine: &EventLoop<P>) -> impl Iterator<
     machine.frame_snapshot.iter().chain(machine.frame_requests.iter()).map(|request| request.handle)
 }
 
+fn idle_handles<P: Naming>(machine: &EventLoop<P>) -> impl Iterator<Item = Id> {
+    machine
+        .queued(Source::Idle)
+        .map(|item| Id::of(&item))
+        .chain(machine.idle_requests.iter().map(|request| request.handle))
+}
+
 fn parallel_serials<P: Naming>(machine: &EventLoop<P>) -> impl Iterator<Item = Serial> {
-    let queued = machine.queue(Source::Networking).iter();
+    let queued = machine.queue(Source::Networking);
     let queued = queued.filter_map(|task| if let Task::Parallel(parallel) = task { Some(parallel) } else { None });
     machine.parallel.iter().chain(queued).map(|parallel| parallel.serial)
 }

@@ -7,6 +7,8 @@
 use super::general::{Id, Naming};
 use super::properties::{Properties, Property};
 use crate::event::{Event, Item};
+use crate::rules::scheduler::Rank;
+use crate::rules::timers::TimerGroup;
 use crate::state::Source;
 
 /// Removes the first match, and tells where it was.
@@ -87,6 +89,7 @@ impl SourceFifo {
 
     fn is_broken_by<P: Naming>(&mut self, event: &Event<'_, P>) -> bool {
         match event {
+            Event::TaskQueued(Source::Scheduler, _) | Event::TaskStarted(Source::Scheduler, _) => false,
             Event::TaskQueued(source, item) => {
                 let end = self.queued.partition_point(|(other, _)| other <= source);
                 self.queued.insert(end, (*source, Id::of(item)));
@@ -120,19 +123,19 @@ impl MicrotaskFifo {
 
 #[derive(Clone, Debug, Default, Hash)]
 struct TimerOrder {
-    /// Each with its delay, in the order of setting.
-    waiting: Vec<(Id, u32)>,
+    /// Each with its group and its delay, in the order of setting.
+    waiting: Vec<(Id, (TimerGroup, u32))>,
 }
 
 impl TimerOrder {
     fn is_broken_by<P: Naming>(&mut self, event: &Event<'_, P>) -> bool {
         match *event {
-            Event::TimerSet { handle, delay, .. } => self.waiting.push((*handle, delay)),
+            Event::TimerSet { handle, delay, group, .. } => self.waiting.push((*handle, (group, delay))),
             Event::TimerCleared(handle) => self.waiting.retain(|(id, _)| id != handle),
             Event::TaskStarted(_, Item::Timer { handle, .. }) => {
                 let Some(index) = self.waiting.iter().position(|(id, _)| id == handle) else { return true };
-                let (_, delay) = self.waiting.remove(index);
-                return self.waiting[..index].iter().any(|&(_, earlier)| earlier <= delay);
+                let (_, (group, delay)) = self.waiting.remove(index);
+                return self.waiting[..index].iter().any(|&(_, (other, earlier))| other == group && earlier <= delay);
             }
             _ => {}
         }
@@ -178,6 +181,32 @@ impl NoFrameInCheckpoint {
             | Event::FrameCallbacksReached
             | Event::FrameCallbackStarted(..) => {
                 return self.is_in_checkpoint;
+            }
+            _ => {}
+        }
+        false
+    }
+}
+
+#[derive(Clone, Debug, Default, Hash)]
+struct SchedulerPriority {
+    /// Oldest first.
+    waiting: Vec<(Id, Rank)>,
+}
+
+impl SchedulerPriority {
+    fn is_broken_by<P: Naming>(&mut self, event: &Event<'_, P>) -> bool {
+        match event {
+            &Event::Ranked(&id, rank) => match self.waiting.iter_mut().find(|(other, _)| *other == id) {
+                Some(known) => known.1 = rank,
+                None => self.waiting.push((id, rank)),
+            },
+            Event::TaskCancelled(Source::Scheduler, item) => self.waiting.retain(|(id, _)| *id != Id::of(item)),
+            Event::TaskStarted(Source::Scheduler, item) => {
+                let Some(index) = self.waiting.iter().position(|(id, _)| *id == Id::of(item)) else { return true };
+                let (_, rank) = self.waiting.remove(index);
+                let (older, younger) = self.waiting.split_at(index);
+                return older.iter().any(|&(_, other)| other >= rank) || younger.iter().any(|&(_, other)| other > rank);
             }
             _ => {}
         }
@@ -260,6 +289,7 @@ pub(super) struct Monitors {
     timer_order: TimerOrder,
     frame_snapshot: FrameSnapshot,
     no_frame_in_checkpoint: NoFrameInCheckpoint,
+    scheduler_priority: SchedulerPriority,
     global_fifo: GlobalFifo,
     deadline_order: DeadlineOrder,
     frame_every_turn: FrameEveryTurn,
@@ -280,6 +310,7 @@ impl Monitors {
         ask(Property::TimerOrder, &mut || self.timer_order.is_broken_by(event));
         ask(Property::FrameSnapshot, &mut || self.frame_snapshot.is_broken_by(event));
         ask(Property::NoFrameInCheckpoint, &mut || self.no_frame_in_checkpoint.is_broken_by(event));
+        ask(Property::SchedulerPriority, &mut || self.scheduler_priority.is_broken_by(event));
         ask(Property::GlobalFifo, &mut || self.global_fifo.is_broken_by(event));
         ask(Property::DeadlineOrder, &mut || self.deadline_order.is_broken_by(event));
         ask(Property::FrameEveryTurn, &mut || self.frame_every_turn.is_broken_by(event));

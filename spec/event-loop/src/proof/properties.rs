@@ -12,6 +12,7 @@ pub enum Property {
     TimerOrder,
     FrameSnapshot,
     NoFrameInCheckpoint,
+    SchedulerPriority,
     Progress,
 
     NoStarvation,
@@ -21,7 +22,7 @@ pub enum Property {
 }
 
 impl Property {
-    pub const THEOREMS: [Self; 9] = [
+    pub const THEOREMS: [Self; 10] = [
         Self::OneTaskPerTurn,
         Self::MicrotasksDrain,
         Self::RunToCompletion,
@@ -30,6 +31,7 @@ impl Property {
         Self::TimerOrder,
         Self::FrameSnapshot,
         Self::NoFrameInCheckpoint,
+        Self::SchedulerPriority,
         Self::Progress,
     ];
 
@@ -46,6 +48,7 @@ impl Property {
             Self::TimerOrder => "timer-order",
             Self::FrameSnapshot => "frame-snapshot",
             Self::NoFrameInCheckpoint => "no-frame-in-checkpoint",
+            Self::SchedulerPriority => "scheduler-priority",
             Self::Progress => "progress",
             Self::NoStarvation => "no-starvation",
             Self::GlobalFifo => "global-fifo",
@@ -59,14 +62,17 @@ impl Property {
             Self::OneTaskPerTurn => "A turn starts at most one task, and ends only after that task has finished.",
             Self::MicrotasksDrain => "No microtask is waiting when a checkpoint ends, a turn ends or a task starts.",
             Self::RunToCompletion => "No task, microtask or frame callback starts while a script or a microtask runs.",
-            Self::SourceFifo => "The tasks of one source start in the order in which they were queued.",
+            Self::SourceFifo => "The tasks of one source, the scheduler aside, start in the order of queueing.",
             Self::MicrotaskFifo => "Microtasks start in the order in which they were queued.",
-            Self::TimerOrder => "A timer never runs ahead of one that was set earlier with no longer a delay.",
+            Self::TimerOrder => "A timer never runs ahead of one of its group set earlier with no longer a delay.",
             Self::FrameSnapshot => {
                 "A frame runs, in order, exactly the uncancelled callbacks requested before that step."
             }
             Self::NoFrameInCheckpoint => "No frame and no frame callback starts during a microtask checkpoint.",
-            Self::Progress => "In a fair run whose turns all end, every queued task runs or is cancelled.",
+            Self::SchedulerPriority => "A scheduler task starts only if it is the oldest of the highest rank.",
+            Self::Progress => {
+                "In a fair run whose turns all end, every task outside the scheduler runs or is cancelled."
+            }
             Self::NoStarvation => "If every callback returns, every turn ends.",
             Self::GlobalFifo => "Tasks start in the order in which they were queued, whatever their sources.",
             Self::DeadlineOrder => "Timers run in the order in which they fall due.",

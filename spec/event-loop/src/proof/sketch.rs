@@ -1,10 +1,10 @@
 //! The machine with queues that are only empty or not, which proves two theorems for queues of any length.
 //!
-//! A [`Sketch`] keeps of a state where control is, and which queues are empty. Its steps are found by running the real
-//! rules on a few *witnesses* of it. A few are enough because a rule takes at most one item from one queue, or moves a
-//! whole queue, and all else that it does to the sketch depends on emptiness and on the kind of that one item. So it
-//! matters only whether that was the last item, and which of its queue's two kinds it was. The stack is treated as one
-//! more queue.
+//! A [`Sketch`] keeps of a state where control is, and whether the queues that decide this are empty: the microtasks, a
+//! frame's callbacks and the stack. Its steps are found by running the real rules on a few *witnesses* of it. A few are
+//! enough because a rule takes at most one item from one queue, or moves a whole queue, and all else that it does to the
+//! sketch depends on emptiness and on the kind of that one item. So it matters only whether that was the last item, and
+//! which of its queue's kinds it was. The other queues are all empty in one witness, and all not in another.
 //!
 //! Hence every step of the real machine is a step between sketches, with the same verdict of the monitors. The tests
 //! check exactly that, on random runs with long queues. By induction, what no reachable sketch breaks, no run breaks.
@@ -16,8 +16,10 @@ use super::monitors::{MicrotasksDrain, OneTaskPerTurn};
 use super::properties::{Properties, Property};
 use crate::mutant::Mutant;
 use crate::program::{Program, Queue};
+use crate::rules::scheduler::{Priority, Rank};
+use crate::rules::timers::TimerGroup;
 use crate::state::{
-    Checkpoint, EventLoop, FrameRequest, Parallel, Phase, Running, Settings, Source, Task, Timer, TimerCall, Usual,
+    Checkpoint, EventLoop, Parallel, Phase, Posted, Request, Running, Settings, Source, Task, Timer, TimerCall, Usual,
 };
 
 /// A queue that shows the rules one item, however many it holds.
@@ -52,6 +54,13 @@ impl<T: Clone + Debug> Queue<T> for Presence<T> {
     {
         self.item.iter()
     }
+
+    fn iter_mut<'a>(&'a mut self) -> impl Iterator<Item = &'a mut T>
+    where
+        T: 'a,
+    {
+        self.item.iter_mut()
+    }
 }
 
 /// The most general program, on such queues.
@@ -83,14 +92,12 @@ pub struct Sketch {
     place: Place,
     checkpoint: Checkpoint,
     has_script: bool,
-    has_tasks: [bool; 7],
+
     has_microtasks: bool,
     has_held_microtasks: bool,
-    has_timers: bool,
-    has_parallel: bool,
-    has_frame_requests: bool,
+
     has_frame_snapshot: bool,
-    has_rejected: bool,
+
     one_task_per_turn: OneTaskPerTurn,
     /// The microtasks that wait by the monitor's count, less those that the machine holds. Neither number is kept, but
     /// their difference is, exactly; so a machine that lost a microtask would not get away with it.
@@ -117,14 +124,12 @@ impl Sketch {
             },
             checkpoint: machine.checkpoint,
             has_script: machine.stack > 0,
-            has_tasks: machine.tasks.each_ref().map(|queue| !queue.is_empty()),
+
             has_microtasks: !machine.microtasks.is_empty(),
             has_held_microtasks: !machine.held_microtasks.is_empty(),
-            has_timers: !machine.timers.is_empty(),
-            has_parallel: !machine.parallel.is_empty(),
-            has_frame_requests: !machine.frame_requests.is_empty(),
+
             has_frame_snapshot: !machine.frame_snapshot.is_empty(),
-            has_rejected: !machine.rejected.is_empty(),
+
             one_task_per_turn,
             unaccounted,
         }
@@ -134,8 +139,9 @@ impl Sketch {
     pub fn successors(&self, mutant: Option<Mutant>) -> Vec<(Properties, Self)> {
         let held = |machine: &EventLoop<Coarse>| machine.microtasks.copies + machine.held_microtasks.copies;
         let mut successors = Vec::new();
-        for (copies, second_kind) in [(1, false), (2, true), (1, true), (2, false)] {
-            let witness = self.witness(mutant, copies, second_kind);
+        let shapes = [1, 2].into_iter().flat_map(|copies| [None, Some(0), Some(1), Some(2)].map(|kind| (copies, kind)));
+        for (copies, kind) in shapes {
+            let witness = self.witness(mutant, copies, kind);
             let mut machine = witness.clone();
             // A sketch keeps no delays, so one is as good as another.
             for choice in Move::all(&witness, &[0]) {
@@ -159,21 +165,24 @@ impl Sketch {
         successors
     }
 
-    /// A state with this sketch, in which whatever is not empty has so many `copies` of one item. Timers are of two
-    /// kinds, which repeat or do not, and so are DOM manipulation tasks, which notify about rejections or do not.
-    fn witness(&self, mutant: Option<Mutant>, copies: i32, second_kind: bool) -> EventLoop<Coarse> {
+    /// A state with this sketch, in which whatever is not empty has so many `copies` of one item. The other queues hold
+    /// items of this `kind`, if there is one. A timer may repeat, or be of another group; a DOM manipulation task may
+    /// notify about rejections.
+    fn witness(&self, mutant: Option<Mutant>, copies: i32, kind: Option<u8>) -> EventLoop<Coarse> {
         fn queue<T>(has_items: bool, copies: i32, item: T) -> Presence<T> {
             if has_items { Presence { item: Some(item), copies } } else { Presence::default() }
         }
+        let (has_others, second_kind) = (kind.is_some(), kind == Some(1));
+        let group = if kind == Some(2) { TimerGroup::Abort } else { TimerGroup::Timeouts };
         let mut machine = EventLoop::new(Settings { jitter: None, mutant, quirks: None, tracks_elapsed: false });
         let (deadline, usual) = (machine.time.add_task(), Usual::default());
         // Each queue has a name of its own, so that a cancellation can aim at any of them.
         let timer = |serial| {
             let id = Id(serial);
-            Timer { serial, handle: id, callback: id, repeats: second_kind, nesting: 1, deadline, usual }
+            Timer { serial, handle: id, callback: id, repeats: second_kind, group, nesting: 1, deadline, usual }
         };
         let parallel = |serial| Parallel { serial, steps: Id(serial), usual };
-        let request = |name| FrameRequest { handle: Id(name), callback: Id(name), usual };
+        let request = |name| Request { handle: Id(name), callback: Id(name), usual };
         let interval = TimerCall { serial: 1, handle: Id(1), callback: Id(1), delay: 0 };
 
         machine.phase = match self.place {
@@ -192,20 +201,30 @@ impl Sketch {
                 Source::Timer => Task::Timer(timer(2)),
                 Source::Networking => Task::Parallel(parallel(3)),
                 Source::Rendering => Task::Frame,
+                Source::Idle => Task::Idle(request(12)),
+                Source::Scheduler => Task::Posted(Posted {
+                    handle: Id(13),
+                    rank: Rank { priority: Priority::UserVisible, is_continuation: false },
+                    steps: Id(13),
+                    deadline,
+                    usual,
+                }),
                 Source::DomManipulation if second_kind => {
                     Task::NotifyRejected { promises: vec![Id(4)], deadline, usual }
                 }
                 _ => Task::Program { steps: Id(4), deadline: Some(deadline), usual },
             };
-            queue(self.has_tasks[source as usize], copies, task)
+            queue(has_others, copies, task)
         });
         machine.microtasks = queue(self.has_microtasks, copies, Id(5));
         machine.held_microtasks = queue(self.has_held_microtasks, copies, Id(6));
-        machine.timers = queue(self.has_timers, copies, timer(7));
-        machine.parallel = queue(self.has_parallel, copies, parallel(8));
-        machine.frame_requests = queue(self.has_frame_requests, copies, request(9));
+        machine.timers = queue(has_others, copies, timer(7));
+        machine.parallel = queue(has_others, copies, parallel(8));
+        machine.frame_requests = queue(has_others, copies, request(9));
         machine.frame_snapshot = queue(self.has_frame_snapshot, copies, request(10));
-        machine.rejected = queue(self.has_rejected, copies, Id(11));
+        machine.frame_steps = queue(has_others, copies, parallel(14));
+        machine.idle_requests = queue(has_others, copies, request(15));
+        machine.rejected = queue(has_others, copies, Id(11));
         machine
     }
 }

@@ -101,6 +101,7 @@ impl Watched {
             + (machine.microtasks.len() + machine.held_microtasks.len())
             + (timer_handles(machine).count() + frame_handles(machine).count())
             + (machine.parallel.len() + machine.rejected.len())
+            + (machine.frame_steps.len() + machine.idle_requests.len())
             + machine.stack.saturating_sub(1) as usize
     }
 
@@ -111,10 +112,10 @@ impl Watched {
     /// Keeps of the levels only whether the running task clamps.
     pub(super) fn forget_levels(&mut self) {
         let machine = &mut self.machine;
-        machine.timers.iter_mut().for_each(|timer| timer.nesting = 1);
+        machine.timers.iter_mut().for_each(|timer| timer.nesting = timer.nesting.min(1));
         for task in machine.queue_mut(Source::Timer) {
             if let Task::Timer(timer) = task {
-                timer.nesting = 1;
+                timer.nesting = timer.nesting.min(1);
             }
         }
         if let Phase::Running(Running::Timer { nesting: nesting @ ..=UNCLAMPED_LEVELS, .. }) = &mut machine.phase {

@@ -60,7 +60,7 @@ impl<P: Program> EventLoop<P> {
     /// `checkpoint-drain`, step 3.
     pub(super) fn run_microtask(&mut self, observe: &mut impl Observer<P>) -> Result<Work<P>, Disabled> {
         require(self.checkpoint == Checkpoint::BetweenMicrotasks)?;
-        let index = self.next_of(&self.microtasks, Mutant::NewestMicrotaskFirst);
+        let index = self.next_of(self.microtasks.iter(), Mutant::NewestMicrotaskFirst);
         let microtask = self.microtasks.take(index).ok_or(Disabled)?;
 
         self.checkpoint = Checkpoint::InMicrotask;

@@ -8,7 +8,7 @@ use crate::event::Event;
 use crate::manual::{Entry, Mark};
 use crate::mutant::Mutant;
 use crate::program::{Program, Queue, Work};
-use crate::state::{Checkpoint, EventLoop, FrameRequest, History, Phase, Running, Source, Task};
+use crate::state::{Checkpoint, EventLoop, History, Parallel, Phase, Request, Running, Source, Task};
 
 impl<P: Program> EventLoop<P> {
     pub(super) fn request_frame(
@@ -20,7 +20,7 @@ impl<P: Program> EventLoop<P> {
         require(self.program_has_control())?;
 
         observe(Event::FrameRequested(&handle, &callback));
-        let request = FrameRequest { handle, callback, usual: self.history.usually_after(History::USUAL_FRAME) };
+        let request = Request { handle, callback, usual: self.history.usually_after(History::USUAL_FRAME) };
         if self.is_mutant(Mutant::LiveFrameList) && matches!(self.phase, Phase::Running(Running::FrameCallbacks)) {
             self.frame_snapshot.push(request);
         } else {
@@ -29,11 +29,19 @@ impl<P: Program> EventLoop<P> {
         Ok(())
     }
 
+    /// `render-steps`: `resize` and `scroll` wait for a frame, and come before its callbacks.
+    pub(super) fn want_frame(&mut self, steps: P::Task) -> Result<(), Disabled> {
+        require(self.program_has_control())?;
+
+        self.frame_steps.push(Parallel { serial: 0, steps, usual: self.history.usually_after(History::USUAL_FRAME) });
+        Ok(())
+    }
+
     /// `raf-cancel`: it works within the frame too.
     pub(super) fn cancel_frame(&mut self, handle: &P::Handle, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
         require(self.program_has_control())?;
 
-        let is_it = |request: &FrameRequest<P>| request.handle == *handle;
+        let is_it = |request: &Request<P>| request.handle == *handle;
         if self.frame_requests.take_where(is_it).or_else(|| self.frame_snapshot.take_where(is_it)).is_some() {
             observe(Event::FrameCancelled(handle));
         }
@@ -90,6 +98,17 @@ pub const RENDER_IS_TASK: Entry = Entry {
         the callbacks of that frame; other tasks do not.",
     link: "https://html.spec.whatwg.org/multipage/webappapis.html#update-the-rendering",
     case: case!("render-is-task.js"),
+};
+
+pub const RENDER_STEPS: Entry = Entry {
+    id: "render-steps",
+    title: "`resize` and `scroll` are part of a frame",
+    mark: Mark::Guaranteed,
+    guard: "The window has been resized or scrolled since the last frame.",
+    effect: "The next frame fires `resize` and then `scroll`, each once, ahead of its animation callbacks. A callback \
+        that their listeners request still runs in this frame.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#update-the-rendering",
+    case: case!("render-steps.js"),
 };
 
 pub const RAF_SNAPSHOT: Entry = Entry {

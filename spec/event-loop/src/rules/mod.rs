@@ -1,16 +1,20 @@
 //! Every step that the machine can take. A rule is a guard and an effect; if its guard fails, nothing has changed.
 //!
-//! This file lists them. Its neighbours have the turn, the checkpoint, and the three kinds of work that the world
-//! queues, each followed by its entries in the manual.
+//! This file lists them. Its neighbours have the turn, the checkpoint, and each kind of work that can wait,
+//! each followed by its entries in the manual.
 
 pub(crate) mod checkpoint;
 pub(crate) mod frames;
+pub(crate) mod idle;
 pub(crate) mod parallel;
+pub(crate) mod scheduler;
 pub(crate) mod timers;
 pub(crate) mod turn;
 
 use std::fmt;
 
+use self::scheduler::{Priority, Rank};
+use self::timers::TimerGroup;
 use crate::event::Event;
 use crate::program::{Program, Queue, Work};
 use crate::state::{Checkpoint, EventLoop, Phase, Running, Serial, Source, Task};
@@ -33,10 +37,19 @@ pub enum Rule<P: Program> {
     QueueMicrotask(P::Microtask),
     /// Also allowed between turns, which is how the first script arrives.
     QueueTask(Source, P::Task),
+    /// Takes back the oldest task of a source, as when its port is transferred.
+    CancelTask(Source),
     SetTimer {
         handle: P::Handle,
         delay: u32,
         repeats: bool,
+        callback: P::Callback,
+    },
+    /// A timer of another API, which neither nests nor repeats.
+    AfterTimeout {
+        group: TimerGroup,
+        handle: P::Handle,
+        delay: u32,
         callback: P::Callback,
     },
     ClearTimer(P::Handle),
@@ -45,6 +58,20 @@ pub enum Rule<P: Program> {
         callback: P::Callback,
     },
     CancelFrame(P::Handle),
+    /// The next frame is to take these steps before its callbacks.
+    WantFrame(P::Task),
+    RequestIdle {
+        handle: P::Handle,
+        callback: P::Callback,
+    },
+    CancelIdle(P::Handle),
+    PostTask {
+        handle: P::Handle,
+        rank: Rank,
+        steps: P::Task,
+    },
+    SetPriority(P::Handle, Priority),
+    CancelPosted(P::Handle),
     /// Also allowed between turns.
     StartParallel(P::Task),
     CancelParallel(Serial),
@@ -107,9 +134,19 @@ impl<P: Program> EventLoop<P> {
             Rule::SetTimer { handle, delay, repeats, callback } => {
                 self.set_timer(handle, delay, repeats, callback, observe)
             }
+            Rule::CancelTask(source) => self.cancel_task(source, observe),
+            Rule::AfterTimeout { group, handle, delay, callback } => {
+                self.after_timeout(group, handle, delay, callback, observe)
+            }
             Rule::ClearTimer(handle) => self.clear_timer(&handle, observe),
             Rule::RequestFrame { handle, callback } => self.request_frame(handle, callback, observe),
             Rule::CancelFrame(handle) => self.cancel_frame(&handle, observe),
+            Rule::WantFrame(steps) => self.want_frame(steps),
+            Rule::RequestIdle { handle, callback } => self.request_idle(handle, callback),
+            Rule::CancelIdle(handle) => self.cancel_idle(&handle, observe),
+            Rule::PostTask { handle, rank, steps } => self.post_task(handle, rank, steps, observe),
+            Rule::SetPriority(handle, priority) => self.set_priority(&handle, priority, observe),
+            Rule::CancelPosted(handle) => self.cancel_posted(&handle, observe),
             Rule::StartParallel(steps) => self.start_parallel(steps, observe),
             Rule::CancelParallel(serial) => self.cancel_parallel(serial, observe),
             Rule::Reject(promise) => self.reject(promise),

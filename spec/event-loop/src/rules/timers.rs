@@ -6,23 +6,42 @@ use crate::event::Event;
 use crate::manual::{Entry, Mark};
 use crate::mutant::Mutant;
 use crate::program::{Program, Queue};
+use crate::quirk::Quirk;
 use crate::state::{Checkpoint, EventLoop, Phase, Running, Serial, Source, Task, Timer, TimerCall};
 
 /// `timer-clamp`: above this nesting level, a delay is at least [`CLAMPED_DELAY`].
 pub(crate) const UNCLAMPED_LEVELS: u8 = 5;
 const CLAMPED_DELAY: u32 = 4;
 
-pub(crate) fn clamped(delay: u32, caller_level: u8) -> u32 {
-    if caller_level > UNCLAMPED_LEVELS { delay.max(CLAMPED_DELAY) } else { delay }
+const UNCLAMPED_LEVELS_IN_FIREFOX: u8 = 3;
+
+/// `timer-groups`: an ordering identifier. Timers wait only for those of their own group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TimerGroup {
+    /// `setTimeout` and `setInterval`.
+    Timeouts,
+    Abort,
+    Scheduler,
+    Idle,
 }
 
 impl<P: Program> EventLoop<P> {
+    fn running_level(&self) -> u8 {
+        if let Phase::Running(Running::Timer { nesting, .. }) = self.phase { nesting } else { 0 }
+    }
+
     /// `timer-nesting`: a microtask is itself the running task, so a timer that it sets has caller level 0.
     pub(crate) fn caller_level(&self) -> u8 {
-        match (self.checkpoint, &self.phase) {
-            (Checkpoint::Outside, Phase::Running(Running::Timer { nesting, .. })) => *nesting,
-            _ => 0,
+        if self.checkpoint == Checkpoint::Outside || self.has_quirk(Quirk::TimerNesting) {
+            self.running_level()
+        } else {
+            0
         }
+    }
+
+    pub(crate) fn clamped(&self, delay: u32, caller_level: u8) -> u32 {
+        let unclamped = if self.has_quirk(Quirk::TimerClamp) { UNCLAMPED_LEVELS_IN_FIREFOX } else { UNCLAMPED_LEVELS };
+        if caller_level > unclamped { delay.max(CLAMPED_DELAY) } else { delay }
     }
 
     pub(super) fn set_timer(
@@ -35,6 +54,13 @@ impl<P: Program> EventLoop<P> {
     ) -> Result<(), Disabled> {
         require(self.program_has_control())?;
 
+        if delay < CLAMPED_DELAY && self.is_in_checkpoint() && self.running_level() > 0 {
+            observe(Event::DependedOn(Quirk::TimerNesting));
+        }
+        if matches!(&self.phase, Phase::Running(Running::Timer { interval: Some(interval), .. }) if interval.delay == delay)
+        {
+            observe(Event::DependedOn(Quirk::IntervalRearm));
+        }
         let caller_level = self.caller_level();
         self.history.timers += 1;
         self.arm(TimerCall { serial: self.history.timers, handle, callback, delay }, repeats, caller_level, observe);
@@ -46,12 +72,51 @@ impl<P: Program> EventLoop<P> {
     /// <https://html.spec.whatwg.org/#timer-initialisation-steps>
     pub(super) fn arm(&mut self, timer: TimerCall<P>, repeats: bool, caller_level: u8, observe: &mut impl Observer<P>) {
         let TimerCall { serial, handle, callback, delay } = timer;
-        let delay = clamped(delay, caller_level);
+        if delay < CLAMPED_DELAY && (UNCLAMPED_LEVELS_IN_FIREFOX + 1..=UNCLAMPED_LEVELS).contains(&caller_level) {
+            observe(Event::DependedOn(Quirk::TimerClamp));
+        }
+        let (delay, group) = (self.clamped(delay, caller_level), TimerGroup::Timeouts);
         let nesting = caller_level.min(UNCLAMPED_LEVELS) + 1;
 
-        observe(Event::TimerSet { serial, handle: &handle, callback: &callback, delay });
+        observe(Event::TimerSet { serial, handle: &handle, callback: &callback, delay, group });
         let (deadline, usual) = (self.time.add_timer(delay), self.history.usually_after(delay));
-        self.timers.push(Timer { serial, handle, callback, repeats, nesting, deadline, usual });
+        self.timers.push(Timer { serial, handle, callback, repeats, group, nesting, deadline, usual });
+    }
+
+    /// `timer-groups`: <https://html.spec.whatwg.org/#run-steps-after-a-timeout>
+    pub(super) fn after_timeout(
+        &mut self,
+        group: TimerGroup,
+        handle: P::Handle,
+        delay: u32,
+        callback: P::Callback,
+        observe: &mut impl Observer<P>,
+    ) -> Result<(), Disabled> {
+        require(self.program_has_control() && group != TimerGroup::Timeouts)?;
+
+        self.history.timers += 1;
+        let (serial, deadline, usual) =
+            (self.history.timers, self.time.add_timer(delay), self.history.usually_after(delay));
+        observe(Event::TimerSet { serial, handle: &handle, callback: &callback, delay, group });
+        self.timers.push(Timer { serial, handle, callback, repeats: false, group, nesting: 0, deadline, usual });
+        Ok(())
+    }
+
+    /// The start of a timer's task.
+    pub(super) fn start_timer(&mut self, timer: &Timer<P>, observe: &mut impl Observer<P>) -> Running<P> {
+        let Timer { serial, handle, callback, repeats, group, nesting, deadline, .. } = timer;
+        self.time.start_timer(*deadline);
+        let mut interval = repeats.then(|| TimerCall {
+            serial: *serial,
+            handle: handle.clone(),
+            callback: callback.clone(),
+            delay: deadline.delay,
+        });
+        if let Some(interval) = interval.take_if(|_| self.has_quirk(Quirk::IntervalRearm)) {
+            observe(Event::DependedOn(Quirk::IntervalRearm));
+            self.arm(interval, true, *nesting, observe);
+        }
+        if *group == TimerGroup::Timeouts { Running::Timer { nesting: *nesting, interval } } else { Running::Plain }
     }
 
     /// `timer-clear`. The standard leaves a queued task in place to find its id gone; nothing can see that empty turn,
@@ -86,14 +151,18 @@ impl<P: Program> EventLoop<P> {
         Ok(())
     }
 
-    /// `timer-order`: a timer waits for each earlier one whose delay is no longer. These wait for none.
+    /// `timer-order`: a timer waits for each earlier one of its group whose delay is no longer. These wait for none.
+    ///
+    /// Engines count an interval from when it was due, which may be before the earlier timer was set.
     pub(crate) fn unblocked_timers(&self) -> impl Iterator<Item = (usize, &Timer<P>)> {
         let unordered = self.is_mutant(Mutant::UnorderedTimers);
-        let mut shortest = u64::MAX;
+        let keeps_its_beat = self.has_quirk(Quirk::IntervalRearm);
+        let mut shortest = [u64::MAX; 4];
         self.timers.iter().enumerate().filter(move |(_, timer)| {
             let delay = u64::from(timer.deadline.delay);
-            let unblocked = delay < shortest;
-            shortest = shortest.min(delay);
+            let shortest = &mut shortest[timer.group as usize];
+            let unblocked = delay < *shortest || keeps_its_beat && timer.repeats && timer.nesting > 1;
+            *shortest = delay.min(*shortest);
             unblocked || unordered
         })
     }
@@ -129,6 +198,17 @@ pub const TIMER_ORDER: Entry = Entry {
         and it is the only order between timers that is promised.",
     link: "https://html.spec.whatwg.org/multipage/timers-and-user-prompts.html#run-steps-after-a-timeout",
     case: case!("timer-order.js"),
+};
+
+pub const TIMER_GROUPS: Entry = Entry {
+    id: "timer-groups",
+    title: "Other APIs keep timers of their own",
+    mark: Mark::Guaranteed,
+    guard: "A delay is given to `AbortSignal.timeout`, `scheduler.postTask` or `requestIdleCallback`.",
+    effect: "It is ordered only among that API's delays. So it may overtake a `setTimeout` of the same length that \
+        was set first. It never nests, and is never clamped.",
+    link: "https://html.spec.whatwg.org/multipage/timers-and-user-prompts.html#run-steps-after-a-timeout",
+    case: case!("timer-groups.js"),
 };
 
 pub const TIMER_NESTING: Entry = Entry {

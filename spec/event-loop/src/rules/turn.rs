@@ -8,7 +8,7 @@ use crate::event::Event;
 use crate::manual::{Entry, Mark};
 use crate::mutant::Mutant;
 use crate::program::{Program, Queue, Work};
-use crate::state::{Checkpoint, EventLoop, History, Phase, Running, Source, Task, Timer, TimerCall};
+use crate::state::{Checkpoint, EventLoop, History, Phase, Running, Source, Task};
 
 impl<P: Program> EventLoop<P> {
     /// `loop-turn`, `loop-pick-queue`, `source-fifo`: the oldest task of any one queue.
@@ -18,11 +18,16 @@ impl<P: Program> EventLoop<P> {
         observe: &mut impl Observer<P>,
     ) -> Result<Option<Work<P>>, Disabled> {
         require(self.is_between_turns() || self.is_mutant(Mutant::TwoTasksPerTurn) && self.turn_can_end())?;
-        let index = self.next_of(self.queue(source), Mutant::NewestTaskFirst);
-        if let Some(Task::Timer(timer)) = self.queue(source).iter().nth(index) {
+        let index = match source {
+            Source::Scheduler => self.scheduler_candidate(),
+            _ => self.next_of(self.queue(source), Mutant::NewestTaskFirst),
+        };
+        require(self.has_task(source))?;
+        if let Some(Task::Timer(timer)) = self.queue(source).nth(index) {
             require(self.time.timer_can_start(timer.deadline))?;
         }
         let task = self.queue_mut(source).take(index).ok_or(Disabled)?;
+        self.channels.retain(|_, queue| !queue.is_empty());
 
         observe(Event::TaskStarted(source, task.item()));
         self.history.reach(self.usual(&task));
@@ -37,14 +42,17 @@ impl<P: Program> EventLoop<P> {
                 self.time.start_task(deadline);
                 (Running::Plain, Some(Work::NotifyRejected(promises)))
             }
-            Task::Timer(Timer { serial, handle, callback, repeats, nesting, deadline, .. }) => {
-                self.time.start_timer(deadline);
-                let delay = deadline.delay;
-                let interval = repeats.then(|| TimerCall { serial, handle, callback: callback.clone(), delay });
-                (Running::Timer { nesting, interval }, Some(Work::Timer(callback)))
-            }
+            Task::Timer(timer) => (self.start_timer(&timer, observe), Some(Work::Timer(timer.callback))),
             Task::Parallel(parallel) => (Running::Plain, Some(Work::Task(parallel.steps))),
-            Task::Frame => (Running::FrameBeforeCallbacks, None),
+            Task::Frame => {
+                let steps: Vec<_> = mem::take(&mut self.frame_steps).iter().map(|each| each.steps.clone()).collect();
+                (Running::FrameBeforeCallbacks, (!steps.is_empty()).then_some(Work::FrameSteps(steps)))
+            }
+            Task::Idle(request) => (Running::Plain, Some(Work::IdleCallback(request.callback))),
+            Task::Posted(posted) => {
+                self.start_posted(posted.deadline);
+                (Running::Plain, Some(Work::Task(posted.steps)))
+            }
         };
         self.phase = Phase::Running(running);
         Ok(work)
@@ -74,7 +82,8 @@ impl<P: Program> EventLoop<P> {
         require(self.turn_can_end())?;
 
         self.phase = Phase::BetweenTurns;
-        self.time.pass();
+        self.offer_idle_period(observe);
+        self.let_time_pass();
         observe(Event::TurnEnded);
         Ok(())
     }
@@ -84,8 +93,8 @@ impl<P: Program> EventLoop<P> {
     }
 
     /// The index of the oldest item, unless the mutant is on.
-    pub(super) fn next_of<T>(&self, queue: &impl Queue<T>, newest_first: Mutant) -> usize {
-        if self.is_mutant(newest_first) { queue.iter().count().saturating_sub(1) } else { 0 }
+    pub(super) fn next_of<T>(&self, queue: impl Iterator<Item = T>, newest_first: Mutant) -> usize {
+        if self.is_mutant(newest_first) { queue.count().saturating_sub(1) } else { 0 }
     }
 
     /// `window-message` and its like: the task is queued during the call.
@@ -97,7 +106,7 @@ impl<P: Program> EventLoop<P> {
         steps: P::Task,
         observe: &mut impl Observer<P>,
     ) -> Result<(), Disabled> {
-        require((self.program_has_control() || self.is_between_turns()) && !source.is_fed_in_parallel())?;
+        require((self.program_has_control() || self.is_between_turns()) && source.is_open())?;
 
         let (deadline, usual) = match source {
             Source::UserInteraction => (None, self.history.usually_after(History::USUAL_INPUT)),
@@ -105,8 +114,20 @@ impl<P: Program> EventLoop<P> {
         };
         self.enqueue(source, Task::Program { steps, deadline, usual }, observe);
         if self.is_between_turns() {
-            self.time.pass();
+            self.let_time_pass();
         }
+        Ok(())
+    }
+
+    /// `port-shipped`: a port's messages leave with it.
+    pub(super) fn cancel_task(&mut self, source: Source, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        require(self.program_has_control() && source.is_open() && self.has_task(source))?;
+        let task = self.queue_mut(source).take(0).ok_or(Disabled)?;
+
+        if let Some(deadline) = task.deadline() {
+            self.time.start_task(deadline);
+        }
+        observe(Event::TaskCancelled(source, task.item()));
         Ok(())
     }
 
@@ -151,6 +172,17 @@ pub const SOURCE_FIFO: Entry = Entry {
         sources share a queue; that allows fewer orders, so the machine keeps them apart.",
     link: "https://html.spec.whatwg.org/multipage/webappapis.html#task-source",
     case: case!("source-fifo.js"),
+};
+
+pub const PORT_SHIPPED: Entry = Entry {
+    id: "port-shipped",
+    title: "A transferred port is a source of its own",
+    mark: Mark::Choice,
+    guard: "A port is transferred, or leads to a worker.",
+    effect: "Both of its ends leave the queue that local ports share, and take their messages along. Each keeps its \
+        own order, but may overtake any other port.",
+    link: "https://html.spec.whatwg.org/multipage/web-messaging.html#has-been-shipped",
+    case: case!("port-shipped.js"),
 };
 
 pub const TIME_BUSY: Entry = Entry {

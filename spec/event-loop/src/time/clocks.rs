@@ -81,6 +81,12 @@ impl Clocks {
         clock.name
     }
 
+    pub fn move_task(&mut self, from: Deadline, to: Deadline) {
+        let rank = self.rank(to.since);
+        self.clocks[rank].tasks += 1;
+        self.remove_task(from);
+    }
+
     pub fn remove_task(&mut self, deadline: Deadline) {
         let rank = self.rank(deadline.since);
         self.clocks[rank].tasks -= 1;

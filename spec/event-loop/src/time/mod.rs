@@ -68,6 +68,16 @@ impl Time {
         }
     }
 
+    /// Gives a task the deadline of another that is still queued, if that is later.
+    pub fn postpone_task(&mut self, deadline: &mut Deadline, later: Deadline) {
+        if let Self::Bounded(clocks) = self
+            && deadline.since < later.since
+        {
+            clocks.move_task(*deadline, later);
+            *deadline = later;
+        }
+    }
+
     pub fn add_timer(&mut self, delay: u32) -> Deadline {
         let since = match self {
             Self::Unbounded => 0,

@@ -8,6 +8,7 @@ use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Site, Value, Vm, int
 
 use super::browser;
 use crate::FindingKind;
+use crate::loops::{Effect, emit};
 
 /// A line is kept for the whole search, so it counts for much more than its time.
 const LINE_WORK: u64 = 100;
@@ -58,7 +59,7 @@ fn print(vm: &mut Vm, text: String) -> JsResult {
 }
 
 pub(crate) fn print_at(vm: &mut Vm, text: String, at: Site) -> JsResult<()> {
-    vm.spend(LINE_WORK + text.len() as u64 / 2).map(|()| crate::record::print(vm, text, at))
+    vm.spend(LINE_WORK + text.len() as u64 / 2).and_then(|()| emit(vm, Effect::Print(text, at)))
 }
 
 fn change(vm: &mut Vm, effect: impl FnOnce(&mut ConsoleState)) -> JsResult {

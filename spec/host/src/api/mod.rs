@@ -5,18 +5,20 @@ pub(crate) mod dom;
 mod encoding;
 pub(crate) mod events;
 mod idl;
+mod idle;
 pub(crate) mod loading;
 pub(crate) mod manual;
 pub(crate) mod messaging;
 pub(crate) mod network;
-mod timers;
+
+pub(crate) mod timers;
 pub(crate) mod window;
 
 pub(crate) use events::{abort, dispatch, errors, event, target};
 pub(crate) use idl::*;
 use loopcheck_script::Vm;
 
-use crate::browser::Browser;
+use crate::browser::{Browser, Scope};
 
 pub(crate) fn browser(vm: &mut Vm) -> &mut Browser {
     vm.host_mut()
@@ -30,6 +32,11 @@ pub(crate) fn install(vm: &mut Vm) {
     network::install(vm);
     timers::install(vm);
     window::install(vm);
+    let scope = browser(vm).scope;
+
+    if scope == Scope::Window {
+        idle::install(vm);
+    }
     dom::install(vm);
     loading::install(vm);
 }

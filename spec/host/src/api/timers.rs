@@ -1,12 +1,12 @@
 //! Timers, animation frames and `queueMicrotask`: each converts its arguments and applies one rule.
 
-use loopcheck_event_loop::Rule;
-use loopcheck_script::{Call, JsResult, Value, Vm, intrinsics};
+use loopcheck_event_loop::{Rule, TimerGroup};
+use loopcheck_script::{Call, JsResult, Ref, Value, Vm, intrinsics};
 
 use super::browser;
 use super::window::check_call;
 use crate::browser::Counter;
-use crate::work::{Callback, Handle, JavaScript, Microtask};
+use crate::work::{Callback, Handle, JavaScript, Microtask, Task};
 
 /// Setting or clearing a timer looks through all of them, and each is copied with every state.
 const TIMER_WORK: u64 = 200;
@@ -26,7 +26,7 @@ pub(super) fn install(vm: &mut Vm) {
     );
 }
 
-fn required_callback(vm: &mut Vm, call: &Call, method: &str) -> JsResult {
+pub(super) fn required_callback(vm: &mut Vm, call: &Call, method: &str) -> JsResult {
     check_call(vm, call, 1)?;
     if vm.is_callable(call.argument(0)) {
         return Ok(call.argument(0));
@@ -50,7 +50,7 @@ fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
     if !call.argument(1).is_undefined() && vm.as_number(call.argument(1)) != Some(delay.into()) {
         browser(vm).cite(&super::manual::TIMER_CONVERT);
     }
-    let callback = Callback { function, arguments: call.rest(2).into(), at: vm.site() };
+    let callback = Callback::Function { function, arguments: call.rest(2).into(), at: vm.site() };
     let handle = browser(vm).next_handle(Counter::Timer);
     browser(vm).apply(Rule::SetTimer { handle, delay, repeats, callback });
     Ok(handle.into())
@@ -58,7 +58,7 @@ fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
 
 fn request_frame(vm: &mut Vm, call: &Call) -> JsResult {
     vm.spend(TIMER_WORK)?;
-    let callback = Callback {
+    let callback = Callback::Function {
         function: required_callback(vm, call, "requestAnimationFrame")?,
         arguments: Box::default(),
         at: vm.site(),
@@ -68,24 +68,46 @@ fn request_frame(vm: &mut Vm, call: &Call) -> JsResult {
     Ok(handle.into())
 }
 
+/// "Run steps after a timeout". `Rule::ClearTimer(Handle::Internal(owner))` cancels it.
+pub(crate) fn after_timeout(vm: &mut Vm, group: TimerGroup, owner: Ref, delay: u32, task: Task) -> JsResult<()> {
+    if let Some(rule) = task.rule() {
+        browser(vm).cite(rule);
+    }
+    browser(vm).apply(Rule::AfterTimeout {
+        group,
+        handle: Handle::Internal(owner),
+        delay,
+        callback: Callback::Task(task),
+    });
+    vm.spend(TIMER_WORK)
+}
+
 fn cancel(vm: &mut Vm, call: &Call, counter: Counter, rule: fn(Handle) -> Rule<JavaScript>) -> JsResult {
-    check_call(vm, call, usize::from(matches!(counter, Counter::FrameRequest)))?;
-    let handle = match call.argument(0) {
+    if let Some(handle) = handle_argument(vm, call, counter)? {
+        browser(vm).apply(rule(handle));
+    }
+    Ok(Value::Undefined)
+}
+
+/// What a call that cancels something names, unless that can be no handle.
+pub(super) fn handle_argument(vm: &mut Vm, call: &Call, counter: Counter) -> JsResult<Option<Handle>> {
+    check_call(vm, call, usize::from(!matches!(counter, Counter::Timer)))?;
+    Ok(Some(match call.argument(0) {
         Value::Id(id) if id.counter == counter as u8 => Handle::Id(id),
         other => match u32::try_from(vm.to_int32(other)?) {
             Ok(number @ 1..) => {
                 vm.leak_ids();
                 Handle::Plain(number)
             }
-            _ => return Ok(Value::Undefined),
+            _ => return Ok(None),
         },
-    };
-    browser(vm).apply(rule(handle));
-    Ok(Value::Undefined)
+    }))
 }
 
 fn queue_microtask(vm: &mut Vm, call: &Call) -> JsResult {
     let function = required_callback(vm, call, "queueMicrotask")?;
-    browser(vm).apply(Rule::QueueMicrotask(Microtask::Callback(function)));
+    let microtask =
+        vm.job_context().map_or(Microtask::Callback(function), |context| Microtask::InContext(function, context));
+    browser(vm).apply(Rule::QueueMicrotask(microtask));
     Ok(Value::Undefined)
 }

@@ -1,41 +1,74 @@
-//! The global object as a window, and the list of what real windows have and this one lacks.
+//! The global object as a window or a worker's scope, and the list of what real windows have and this one lacks.
 
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Value, Vm};
 
-use super::{browser, define_interface, illegal_constructor, illegal_invocation, target};
+use super::target::define_handler;
+use super::{browser, define_interface, illegal_constructor, illegal_invocation, prototype_of};
+use crate::browser::Scope;
 use crate::clock::TIME_ORIGIN;
 
 /// The lists are the property names of `window` in Chromium 156, less those that the model has.
 const MISSING: &str = include_str!("missing/window.txt");
 const MISSING_ATTRIBUTES: &str = include_str!("missing/window-attributes.txt");
 
+const MISSING_IN_WORKER: &str =
+    "caches crossOriginIsolated crypto fonts indexedDB isSecureContext FileReaderSync Bun Deno";
 const MISSING_ON_PERFORMANCE: &str = "mark measure clearMarks clearMeasures clearResourceTimings getEntries getEntriesByName \
     getEntriesByType setResourceTimingBufferSize timing navigation memory eventCounts toJSON addEventListener";
 /// A browser has none of these, but a program that uses one was written for Node, not to get a `ReferenceError`.
 const OF_NODE: &str = "process require module exports __dirname __filename global Buffer setImmediate clearImmediate";
 
 pub(crate) fn install(vm: &mut Vm) {
-    let window = define_interface(vm, "Window", Some(super::prototype_of(vm, "EventTarget")), illegal_constructor);
+    match browser(vm).scope {
+        Scope::Window => install_window(vm),
+        Scope::Worker => install_worker(vm, "DedicatedWorkerGlobalScope"),
+        Scope::Server => install_worker(vm, "ServiceWorkerGlobalScope"),
+        Scope::Node => {}
+    }
+    install_performance(vm);
+}
+
+fn install_window(vm: &mut Vm) {
+    let window = define_interface(vm, "Window", Some(prototype_of(vm, "EventTarget")), illegal_constructor);
     vm.inherit(GLOBAL, window);
     let unforgeable = Attributes { enumerable: true, ..Attributes::CONSTANT };
     vm.put(GLOBAL, "window", GLOBAL, unforgeable);
     vm.put(GLOBAL, "top", GLOBAL, unforgeable);
     ["self", "parent"].into_iter().for_each(|name| vm.put(GLOBAL, name, GLOBAL, Attributes::PLAIN));
     ["name", "status"].into_iter().for_each(|name| define_string_attribute(vm, name));
+
     for name in ["message", "messageerror", "error", "unhandledrejection", "rejectionhandled"] {
-        target::define_handler(vm, GLOBAL, name);
+        define_handler(vm, GLOBAL, name);
+    }
+    vm.lacks(GLOBAL, "", MISSING_ATTRIBUTES, OnWrite::Refuse);
+    vm.lacks(GLOBAL, "", MISSING, OnWrite::Define);
+    vm.lacks_foreign_globals(OF_NODE);
+}
+
+/// A worker lacks some of what a window has, so the list refuses a few names that would be a `ReferenceError` there.
+fn install_worker(vm: &mut Vm, interface: &'static str) {
+    let parent = define_interface(vm, "WorkerGlobalScope", Some(prototype_of(vm, "EventTarget")), illegal_constructor);
+    let own = define_interface(vm, interface, Some(parent), illegal_constructor);
+    vm.inherit(GLOBAL, own);
+    vm.put(GLOBAL, "self", GLOBAL, Attributes::PLAIN);
+    let name = vm.string("");
+    vm.put(GLOBAL, "name", name, Attributes::PLAIN);
+    for name in ["message", "messageerror", "error", "unhandledrejection", "rejectionhandled"] {
+        define_handler(vm, GLOBAL, name);
     }
 
+    vm.lacks(GLOBAL, "", MISSING_IN_WORKER, OnWrite::Define);
+    vm.lacks(GLOBAL, "", MISSING, OnWrite::Define);
+    vm.lacks_foreign_globals(OF_NODE);
+}
+
+fn install_performance(vm: &mut Vm) {
     let performance = vm.new_object();
     vm.put(GLOBAL, "performance", performance, Attributes::PLAIN);
     vm.put(performance, "timeOrigin", TIME_ORIGIN, Attributes::READ_ONLY);
     vm.define_method(performance, "now", 0, |vm, _| Ok(browser(vm).read_clock().into()));
     vm.lacks(performance, "performance.", MISSING_ON_PERFORMANCE, OnWrite::Define);
-
-    vm.lacks(GLOBAL, "", MISSING_ATTRIBUTES, OnWrite::Refuse);
-    vm.lacks(GLOBAL, "", MISSING, OnWrite::Define);
-    vm.lacks_foreign_globals(OF_NODE);
 }
 
 /// A script's `var name` is the window's, which holds only strings.

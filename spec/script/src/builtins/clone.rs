@@ -1,5 +1,4 @@
-//! HTML's structured clone, for the types that the language itself defines. All loops share one heap, so a value is
-//! serialized and deserialized in one pass.
+//! HTML's structured clone, within one heap. A [`Parcel`](super::Parcel) takes the copy to another.
 //!
 //! <https://html.spec.whatwg.org/#structuredserializeinternal>
 
@@ -94,8 +93,10 @@ impl Cloner {
                 vm.allocate(Object::new(Some(prototype), Kind::Error(site)))
             }
             _ if let Some(time) = vm.time_value(original.into()) => vm.new_date(time),
-            // Whether a host's class is serializable is for that class to say.
-            Kind::Record(class, _) if !class.contains("Iterator") && *class != "WeakRef" => {
+            Kind::Record(class, slots) if vm.host.is_serializable(class) => {
+                vm.allocate(Object::new(vm.host.prototype(class), Kind::Record(class, slots.clone())))
+            }
+            Kind::Record(class @ "DataView", _) => {
                 return Err(vm.unsupported(format!("a structured clone of `{class}`")).into());
             }
             _ => return Err(Failure::NotSerializable(original.into())),
@@ -118,6 +119,12 @@ impl Cloner {
                 for (key, value) in collection.entries().collect::<Vec<_>>() {
                     let (key, value) = (self.copy(vm, key)?, self.copy(vm, value)?);
                     vm.collection_set(copy, key, value);
+                }
+            }
+            Kind::Record(_, slots) => {
+                for (index, slot) in slots.clone().into_iter().enumerate() {
+                    let value = self.copy(vm, slot)?;
+                    vm.set_slot(copy, index, value);
                 }
             }
             // The standard asks only for the message. Engines keep the stack and the cause too.

@@ -6,10 +6,12 @@ mod clone;
 mod fundamental;
 mod native;
 mod numeric;
+mod parcel;
 mod textual;
 
 pub(crate) use fundamental::step_directly;
 pub use native::{Call, NativeFn};
+pub use parcel::Parcel;
 pub(crate) use textual::regexp;
 
 use crate::Vm;

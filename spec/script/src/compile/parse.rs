@@ -15,6 +15,8 @@ pub(super) const COMMONJS_NAMES: [&str; 5] = ["exports", "require", "module", "_
 /// How to read a file. One that has `import`, `export` or a top-level `await` is always a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
+    /// A classic script, whatever it holds.
+    Script,
     Module,
     CommonJs,
     /// A script, unless it relies on the names of CommonJS.
@@ -186,8 +188,11 @@ fn needs_module(statement: &Statement) -> bool {
 pub(super) fn parse<'a>(allocator: &'a Allocator, file: &File<'a>) -> Result<Parsed<'a>, Fault> {
     let either = SourceType::unambiguous().with_typescript(file.language == Language::TypeScript);
     let attempt = |source_type| parse_as(allocator, file.text, source_type);
+    if file.goal == Goal::Script {
+        return attempt(either.with_script(true));
+    }
     let is_commonjs = |Parsed { survey, .. }: &Parsed| match file.goal {
-        Goal::Module => false,
+        Goal::Module | Goal::Script => false,
         Goal::CommonJs => true,
         Goal::Either => survey.mentions && !survey.tests,
         Goal::Imported => survey.mentions,

@@ -41,6 +41,7 @@ pub(crate) struct Stack {
     pub(super) pc: Label,
     pub(super) activations: Vec<Activation>,
     pub(super) thrown_at: Site,
+    pub job_context: Option<Ref>,
     next_serial: u64,
     native_depth: usize,
 }

@@ -115,7 +115,7 @@ impl Vm {
     pub fn collect(&mut self) {
         let pinned = self.stack.activations.last().map_or(0, |activation| activation.pinned);
         self.heap.collect(pinned, |tracer| {
-            (&self.stack.frames, &self.stack.registers).hash(tracer);
+            (&self.stack.frames, &self.stack.registers, self.stack.job_context).hash(tracer);
             self.host.trace(tracer);
         });
     }
@@ -150,7 +150,7 @@ impl Vm {
 
         let (digest, bytes) = self.heap.digest(|tracer| {
             (&self.stack.frames[..position.frames.saturating_sub(1)], &self.stack.registers).hash(tracer);
-            self.stack.frames.last().map(|top| (top.closure, top.coroutine)).hash(tracer);
+            (self.stack.frames.last().map(|top| (top.closure, top.coroutine)), self.stack.job_context).hash(tracer);
             self.host.trace(tracer);
         });
         let anchor = match anchor {

@@ -24,7 +24,7 @@ pub struct Job(Work);
 #[derive(Clone, Debug, Hash)]
 enum Work {
     Reaction(Reaction, Outcome),
-    ResolveThenable { promise: Ref, thenable: Value, then: Value },
+    ResolveThenable { promise: Ref, thenable: Value, then: Value, context: Option<Ref> },
 }
 
 impl Vm {
@@ -45,9 +45,12 @@ impl Vm {
                 };
                 derived.map_or(Ok(()), |derived| self.settle(&derived, outcome))
             }
-            Work::ResolveThenable { promise, thenable, then } => {
+            Work::Reaction(Reaction::InContext(reaction, context), outcome) => {
+                self.with_job_context(Some(context), |vm| vm.run_job(Job(Work::Reaction(*reaction, outcome))))
+            }
+            Work::ResolveThenable { promise, thenable, then, context } => {
                 let functions @ [_, reject] = self.resolving_functions(promise);
-                if let Err(reason) = caught(self.call(then, thenable, &functions))? {
+                if let Err(reason) = caught(self.with_job_context(context, |vm| vm.call(then, thenable, &functions)))? {
                     self.call(reject, Value::Undefined, &[reason])?;
                 }
                 Ok(())
@@ -62,6 +65,9 @@ impl Vm {
             Work::Reaction(Reaction::Then { on_fulfilled: handler, .. }, Ok(_))
             | Work::Reaction(Reaction::Then { on_rejected: handler, .. }, Err(_)) => {
                 self.function_site((*handler)?.into())
+            }
+            Work::Reaction(Reaction::InContext(reaction, _), outcome) => {
+                self.job_site(&Job(Work::Reaction((**reaction).clone(), *outcome)))
             }
             Work::ResolveThenable { then, .. } => self.function_site(*then),
         }

@@ -31,6 +31,8 @@ pub(crate) enum Reaction {
     },
     /// Goes on after an `await`.
     Resume(Ref),
+    /// Either of those, with the job context in which it was registered.
+    InContext(Box<Reaction>, Ref),
 }
 
 #[derive(Clone, Copy, Debug, Hash)]
@@ -79,9 +81,12 @@ impl Vm {
         };
         match then {
             Err(reason) => self.reject_promise(promise, reason),
-            Ok(then) if self.is_callable(then) => {
-                self.host.enqueue_job(Job(Work::ResolveThenable { promise, thenable: resolution, then }))
-            }
+            Ok(then) if self.is_callable(then) => self.host.enqueue_job(Job(Work::ResolveThenable {
+                promise,
+                thenable: resolution,
+                then,
+                context: self.stack.job_context,
+            })),
             Ok(_) => self.trigger_reactions(promise, Ok(resolution)),
         }
         Ok(())
@@ -105,6 +110,10 @@ impl Vm {
 
     /// PerformPromiseThen.
     pub(crate) fn react(&mut self, promise: Ref, reaction: Reaction) {
+        let reaction = match self.job_context() {
+            Some(context) => Reaction::InContext(Box::new(reaction), context),
+            None => reaction,
+        };
         let was_handled = self.promise_is_handled(promise);
         if !was_handled {
             self.promise_mut(promise).is_handled = true;

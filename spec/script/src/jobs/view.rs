@@ -43,6 +43,9 @@ impl Vm {
             | Work::Reaction(Reaction::Then { on_rejected: handler, .. }, Err(_)) => {
                 (Clause::Reaction, handler.and_then(|handler| self.named_function(handler.into())))
             }
+            Work::Reaction(Reaction::InContext(reaction, _), outcome) => {
+                self.job_view(&Job(Work::Reaction((**reaction).clone(), *outcome)))
+            }
             Work::ResolveThenable { then, .. } => (Clause::Thenable, self.named_function(*then)),
         }
     }
@@ -103,6 +106,7 @@ impl Vm {
 
 fn links(reaction: &Reaction) -> [Option<Ref>; 3] {
     match *reaction {
+        Reaction::InContext(ref reaction, _) => links(reaction),
         Reaction::Resume(coroutine) => [Some(coroutine), None, None],
         Reaction::Then { on_fulfilled, on_rejected, derived } => {
             [on_fulfilled, on_rejected, derived.map(|derived| derived.promise)]

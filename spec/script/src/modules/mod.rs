@@ -25,6 +25,12 @@ pub enum Via {
     /// With the attribute `type: "json"`.
     ImportJson,
     Require,
+    /// As the first script of another loop: a classic worker, a module worker, or the server.
+    Worker,
+    ModuleWorker,
+    Server,
+    /// As a classic script, by a worker.
+    ImportScripts,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -136,6 +142,13 @@ impl Vm {
         Arc::make_mut(&mut self.realm).resolutions.insert((referrer, specifier), module);
     }
 
+    /// The source that the host's own specifier names. If it is not loaded yet, the run halts so that it can be.
+    pub fn resolution(&self, referrer: u32, specifier: Specifier) -> JsResult<Option<u32>> {
+        let key = (referrer, specifier);
+        let found = self.realm.resolutions.get(&key).copied();
+        found.ok_or_else(|| Halt::NeedsModule { referrer, specifier: key.1, at: self.site() }.into())
+    }
+
     /// Runs a script or a CommonJS file.
     pub fn run_script(&mut self, source: u32) -> JsResult {
         if self.commonjs(source).is_some() { self.load_commonjs(source) } else { self.run_body(source) }
@@ -172,7 +185,11 @@ impl Vm {
                 self.host.load_module(DynamicImport(Fetch::Missing { promise, specifier: specifier.text }), at)
             }
             Some(Some(source)) if self.module_state(source).is_fetched => {
-                self.continue_import(source, promise, referrer)?
+                if self.host.departs(crate::Departure::ImportTask) {
+                    self.host.load_module(DynamicImport(Fetch::Shared { source, promise, referrer }), at)
+                } else {
+                    self.continue_import(source, promise, referrer)?
+                }
             }
             Some(Some(source)) => {
                 let importers = &mut self.module_state_mut(source).importers;

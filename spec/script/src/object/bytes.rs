@@ -44,6 +44,10 @@ impl Vm {
         Some(self.viewed_mut(view))
     }
 
+    pub fn is_array_buffer(&self, object: Ref) -> bool {
+        matches!(self.object(object).kind, Kind::Buffer(_))
+    }
+
     /// DetachArrayBuffer. Returns whether `buffer` was an ArrayBuffer that still had its bytes.
     pub fn detach_buffer(&mut self, buffer: Ref) -> bool {
         let Kind::Buffer(bytes) = &mut self.object_mut(buffer).kind else { return false };

@@ -1,106 +1,61 @@
-//! `postMessage`, `MessageChannel` and `structuredClone`.
+//! `MessageChannel` and `MessagePort`. A port that was never transferred holds its messages in this heap.
 //!
-//! <https://html.spec.whatwg.org/#web-messaging>
+//! <https://html.spec.whatwg.org/#message-ports>
 
-use loopcheck_event_loop::{Rule, Source};
-use loopcheck_script::{Call, JsResult, OnWrite, Ref, Site, Value, Vm, intrinsics};
+use loopcheck_event_loop::{Quirk, Rule, Source};
+use loopcheck_script::{Call, JsResult, OnWrite, Ref, Site, Value, Vm};
 
-use crate::api::dispatch::Dispatch;
-use crate::api::network::fetch;
-use crate::api::window::check_call;
+use super::shipped::{self, Letter, PortId};
+use super::{manual, message, state};
+use crate::api::target::define_handler;
 use crate::api::{
-    browser, define_interface, define_slots, errors, event, illegal_constructor, illegal_invocation, is_set, member,
-    prototype_for_new, prototype_of, target,
+    browser, define_interface, define_slots, illegal_constructor, illegal_invocation, is_set, prototype_for_new,
+    prototype_of, require_arguments, target,
 };
-use crate::work::Task;
+use crate::loops::{Effect, emit};
+use crate::work::{Steps, Task};
 
 pub(crate) const PORT: &str = "MessagePort";
 
-/// A port's slots, after its listeners.
-const ENTANGLED: usize = 1;
+/// A port's slots, after its listeners. The first is the other end, or once it is shipped its own [`PortId`].
+const LINK: usize = 1;
 const STARTED: usize = 2;
+const DETACHED: usize = 3;
 
 #[derive(Clone, Debug, Hash)]
-pub(crate) struct PortMessage {
+pub(super) struct Queued {
     port: Ref,
-    data: Value,
+    message: Value,
     at: Site,
+    /// Whether a task is queued for it.
     is_deliverable: bool,
 }
 
-pub(crate) fn install(vm: &mut Vm) {
-    vm.define_methods(
-        intrinsics::GLOBAL,
-        &[
-            ("postMessage", 1, post_to_window),
-            ("structuredClone", 1, |vm, call| {
-                check_call(vm, call, 1).and_then(|()| clone(vm, call.argument(0), call.argument(1)))
-            }),
-        ],
-    );
+pub(super) fn install(vm: &mut Vm) {
     let channel = define_interface(vm, "MessageChannel", None, new_channel);
     define_slots(vm, channel, "MessageChannel", &[("port1", 0), ("port2", 1)]);
     let port = target::define_target(vm, PORT, illegal_constructor);
     vm.define_methods(
         port,
         &[
-            ("postMessage", 1, post_to_port),
+            ("postMessage", 1, post),
             ("close", 0, close),
             ("start", 0, |vm, call| this_port(vm, call).map(|port| start(vm, port)).map(|()| Value::Undefined)),
         ],
     );
-    ["message", "messageerror"].into_iter().for_each(|name| target::define_handler(vm, port, name));
+    ["message", "messageerror"].into_iter().for_each(|name| define_handler(vm, port, name));
     vm.lacks(port, "MessagePort's ", "onclose", OnWrite::Refuse);
 }
 
-/// `options` is a transfer list, or a dictionary that may have one.
-fn clone(vm: &mut Vm, value: Value, options: Value) -> JsResult {
-    let transfer = if vm.is_array(options)? { options } else { member(vm, options, "transfer")? };
-    if transfer.is_object() && !vm.iterable_to_list(transfer)?.is_empty() {
-        return Err(vm.unsupported("transferring an object"));
-    }
-    vm.structured_clone(value)?.map_err(|message| errors::dom_exception(vm, "DataCloneError", &message))
-}
-
-/// `window-message`.
-fn post_to_window(vm: &mut Vm, call: &Call) -> JsResult {
-    check_call(vm, call, 1)?;
-    let (origin, options) = match call.argument(1) {
-        options @ Value::Object(_) => (member(vm, options, "targetOrigin")?, options),
-        origin => (origin, call.argument(2)),
-    };
-    let origin = if origin.is_nullish() { "/".into() } else { vm.to_text(origin)? };
-    if !["*", "/", fetch::ORIGIN].contains(&origin.as_str()) {
-        return Err(vm.unsupported("`postMessage` to a named origin"));
-    }
-    let task = Task::WindowMessage { data: clone(vm, call.argument(0), options)?, at: vm.site() };
-    browser(vm).apply(Rule::QueueTask(Source::PostedMessage, task));
-    Ok(Value::Undefined)
-}
-
-fn fire_message(vm: &mut Vm, target: Ref, data: Value, source: Value, origin: &str) {
-    let details = [data, source, vm.string(origin)];
-    let fired = event::trusted(vm, prototype_of(vm, "MessageEvent"), "message", false, &details);
-    Dispatch::new(vm, target, fired).begin_in_task(vm);
-}
-
-pub(crate) fn deliver_window_message(vm: &mut Vm, data: Value) {
-    fire_message(vm, intrinsics::GLOBAL, data, intrinsics::GLOBAL.into(), fetch::ORIGIN);
-}
-
-pub(crate) fn deliver_port_message(vm: &mut Vm) {
-    let messages = &mut browser(vm).world.port_messages;
-    let oldest = messages.iter().position(|message| message.is_deliverable).and_then(|index| messages.remove(index));
-    let PortMessage { port, data, .. } = oldest.expect("one task is queued for each deliverable message");
-    fire_message(vm, port, data, Value::Null, "");
+pub(super) fn new_port(vm: &mut Vm) -> Ref {
+    vm.new_record(prototype_of(vm, PORT), PORT, &[Value::Undefined; DETACHED + 1])
 }
 
 fn new_channel(vm: &mut Vm, call: &Call) -> JsResult {
     let prototype = prototype_for_new(vm, call)?;
-    let [first, second] =
-        [(); 2].map(|()| vm.new_record(prototype_of(vm, "MessagePort"), PORT, &[Value::Undefined; 3]));
-    vm.set_slot(first, ENTANGLED, second);
-    vm.set_slot(second, ENTANGLED, first);
+    let [first, second] = [(); 2].map(|()| new_port(vm));
+    vm.set_slot(first, LINK, second);
+    vm.set_slot(second, LINK, first);
     Ok(vm.new_record(prototype, "MessageChannel", &[first.into(), second.into()]).into())
 }
 
@@ -108,38 +63,126 @@ fn this_port(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
     vm.as_record(call.this, PORT).ok_or_else(|| illegal_invocation(vm))
 }
 
-fn post_to_port(vm: &mut Vm, call: &Call) -> JsResult {
-    crate::api::require_arguments(vm, call, PORT, 1)?;
-    let (sender, data, at) = (this_port(vm, call)?, clone(vm, call.argument(0), call.argument(1))?, vm.site());
-    if let Value::Object(port) = vm.slot(sender, ENTANGLED) {
+pub(super) fn is_detached(vm: &Vm, port: Ref) -> bool {
+    is_set(vm, port, DETACHED)
+}
+
+fn shipped_id(vm: &Vm, port: Ref) -> Option<PortId> {
+    PortId::of(vm.slot(port, LINK))
+}
+
+fn post(vm: &mut Vm, call: &Call) -> JsResult {
+    require_arguments(vm, call, PORT, 1)?;
+    let (sender, transfer) = (this_port(vm, call)?, message::transfer_of(vm, call)?);
+    let transfer = message::transfer_list(vm, transfer)?;
+    if transfer.contains(&sender) {
+        return Err(message::data_clone_error(vm, "A port cannot be transferred through itself."));
+    }
+    let (message, at) = (message::with_list(vm, call.argument(0), &transfer)?, vm.site());
+    if let Some(id) = shipped_id(vm, sender) {
+        shipped::post(vm, id.other_end(), message)?;
+    } else if let Value::Object(port) = vm.slot(sender, LINK) {
         let is_deliverable = is_set(vm, port, STARTED);
-        browser(vm).world.port_messages.push_back(PortMessage { port, data, at, is_deliverable });
+        state(vm).local.push_back(Queued { port, message, at, is_deliverable });
         if is_deliverable {
-            browser(vm).apply(Rule::QueueTask(Source::Port, Task::PortMessage { at }));
+            queue_delivery(vm, at);
         }
     }
     Ok(Value::Undefined)
 }
 
+/// The task delivers the oldest message whose port has started.
+fn queue_delivery(vm: &mut Vm, at: Site) {
+    let steps = Steps::new(&[], |vm, _| {
+        let local = &mut state(vm).local;
+        let oldest = local.iter().position(|queued| queued.is_deliverable).and_then(|index| local.remove(index));
+        let Queued { port, message, .. } = oldest.expect("one task is queued for each deliverable message");
+        message::deliver(vm, port, message, Value::Null, "")
+    });
+    let task = Task::new("a port message", Some(at), &manual::PORT_UNSHIPPED, steps);
+    browser(vm).apply(Rule::QueueTask(Source::Port, task));
+}
+
+/// Takes a local port's messages out of the shared queue, with their tasks.
+fn take_messages(vm: &mut Vm, port: Ref) -> Vec<Queued> {
+    let (own, others): (Vec<_>, Vec<_>) = state(vm).local.drain(..).partition(|queued| queued.port == port);
+    state(vm).local = others.into();
+    for _ in own.iter().filter(|queued| queued.is_deliverable) {
+        browser(vm).apply(Rule::CancelTask(Source::Port));
+    }
+    own
+}
+
 /// `port-enable`. The messages that the port held keep their place in the order of posting.
 pub(crate) fn start(vm: &mut Vm, port: Ref) {
+    if is_set(vm, port, STARTED) {
+        return;
+    }
     vm.set_slot(port, STARTED, true);
-    let held = browser(vm).world.port_messages.iter_mut().filter(|message| message.port == port);
-    let released: Vec<Site> = held
-        .filter_map(|message| (!std::mem::replace(&mut message.is_deliverable, true)).then_some(message.at))
-        .collect();
+    if let Some(id) = shipped_id(vm, port) {
+        return shipped::listen(vm, id, port);
+    }
+    let from_its_first = state(vm).local.iter().skip_while(|queued| queued.port != port);
+    if from_its_first.into_iter().any(|queued| queued.port != port) && browser(vm).has_quirk(Quirk::PortStartOrder) {
+        let held = take_messages(vm, port);
+        state(vm).local.extend(held);
+    }
+    let mut released = Vec::new();
+    for queued in state(vm).local.iter_mut().filter(|queued| queued.port == port) {
+        queued.is_deliverable = true;
+        released.push(queued.at);
+    }
     for at in released {
-        browser(vm).cite(&crate::api::manual::PORT_ENABLE);
-        browser(vm).apply(Rule::QueueTask(Source::Port, Task::PortMessage { at }));
+        browser(vm).cite(&manual::PORT_ENABLE);
+        queue_delivery(vm, at);
     }
 }
 
 /// `port-close`.
 fn close(vm: &mut Vm, call: &Call) -> JsResult {
     let port = this_port(vm, call)?;
-    browser(vm).cite(&crate::api::manual::PORT_CLOSE);
-    for end in vm.slot(port, ENTANGLED).as_object().into_iter().chain([port]) {
-        vm.set_slot(end, ENTANGLED, Value::Undefined);
+    browser(vm).cite(&manual::PORT_CLOSE);
+    vm.set_slot(port, DETACHED, true);
+    if let Some(id) = shipped_id(vm, port) {
+        if browser(vm).commons.ports.has_letters(id) && browser(vm).has_quirk(Quirk::PortClose) {
+            shipped::drop_letters(vm, id);
+        }
+        return emit(vm, Effect::Disentangle(id)).map(|()| Value::Undefined);
+    }
+    if state(vm).local.iter().any(|queued| queued.port == port) && browser(vm).has_quirk(Quirk::PortClose) {
+        take_messages(vm, port);
+    }
+    for end in vm.slot(port, LINK).as_object().into_iter().chain([port]) {
+        vm.set_slot(end, LINK, Value::Undefined);
     }
     Ok(Value::Undefined)
+}
+
+/// `port-shipped`: both ends leave the local queue.
+fn ship(vm: &mut Vm, port: Ref) -> JsResult<PortId> {
+    let (id, other) = (browser(vm).commons.ports.new_channel(), vm.slot(port, LINK).as_object());
+    for (end, id) in [(port, id)].into_iter().chain(other.map(|other| (other, id.other_end()))) {
+        vm.set_slot(end, LINK, id);
+        for Queued { message, at, .. } in take_messages(vm, end) {
+            let parcel = vm.pack(message)?;
+            shipped::deposit(vm, id, Letter { parcel, at })?;
+        }
+        if is_set(vm, end, STARTED) {
+            shipped::listen(vm, id, end);
+        }
+    }
+    if other.is_none() {
+        browser(vm).commons.ports.disentangle(id);
+    }
+    Ok(id)
+}
+
+/// The successor takes over the port's channel and its messages, and is not started.
+pub(super) fn transfer(vm: &mut Vm, port: Ref, successor: Ref) -> JsResult<()> {
+    let id = shipped_id(vm, port).map_or_else(|| ship(vm, port), Ok)?;
+    shipped::stop_listening(vm, id);
+    vm.set_slot(successor, LINK, id);
+    vm.set_slot(port, LINK, Value::Undefined);
+    vm.set_slot(port, DETACHED, true);
+    Ok(())
 }

@@ -68,8 +68,10 @@ fn attempt(vm: &mut Vm, call: &Call) -> JsResult {
     vm.host.cite(crate::Clause::Try);
     let class = receiver(vm, call)?;
     match caught(vm.call(call.argument(0), Value::Undefined, call.rest(1)))? {
-        Ok(value) => vm.promise_resolve(class, value),
-        rejection => vm.settled(call.this, rejection),
+        Ok(value) if vm.promise_state(value).is_none() || !vm.host.departs(crate::Departure::TryWraps) => {
+            vm.promise_resolve(class, value)
+        }
+        outcome => vm.settled(call.this, outcome),
     }
     .map(Value::Object)
 }

@@ -1,0 +1,2 @@
+postMessage("started");
+while (true);

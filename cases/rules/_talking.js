@@ -1,0 +1,2 @@
+console.log("one");
+console.log("two");

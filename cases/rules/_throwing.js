@@ -1,0 +1,2 @@
+postMessage("sent first");
+throw new Error("lost");

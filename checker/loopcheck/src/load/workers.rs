@@ -1,0 +1,66 @@
+//! The programs that run on other loops: workers and the server. Each has a realm, and its own copy of every module.
+
+use std::path::{Path, PathBuf};
+
+use loopcheck_host::Scope;
+use loopcheck_script::{Goal, Site, Specifier, Via};
+
+use super::Program;
+use crate::problem::Problem;
+
+const ORIGIN: &str = "http://localhost/";
+/// Files outside the entry's folder have no place under the origin, so their URLs hold their whole paths.
+const OUTSIDE: &str = "@fs/";
+
+impl Program {
+    fn folder(&self) -> &Path {
+        self.units[0].real.parent().unwrap_or(Path::new(""))
+    }
+
+    /// The entry's folder is the root of the site.
+    pub(super) fn url_of(&self, real: &Path) -> String {
+        let (prefix, path) = real.strip_prefix(self.folder()).map_or((OUTSIDE, real), |inside| ("", inside));
+        let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).filter(|part| part != "/").collect();
+        format!("{ORIGIN}{prefix}{}", parts.join("/"))
+    }
+
+    /// The file at a URL, which if it is relative counts from the folder `base`.
+    fn file_at(&self, url: &str, base: &Path) -> Result<PathBuf, String> {
+        let path = url.split(['?', '#']).next().unwrap_or(url);
+        let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
+        let file = match path.strip_prefix(ORIGIN).or_else(|| path.strip_prefix('/').filter(|it| !it.starts_with('/')))
+        {
+            Some(rest) => {
+                rest.strip_prefix(OUTSIDE).map_or_else(|| self.folder().join(rest), |it| Path::new("/").join(it))
+            }
+            None if path.starts_with('/') || path.split('/').next().is_some_and(|first| first.contains(':')) => {
+                return Err(format!("a script at `{url:.80}` is not supported: put it in a file beside the program"));
+            }
+            None => base.join(&*path),
+        };
+        file.canonicalize().map_err(|error| format!("cannot read the script `{url}`: {error}"))
+    }
+
+    /// The source that a loop starts with, or that it imports by `importScripts`.
+    pub(super) fn find_script(&mut self, referrer: u32, specifier: &Specifier, at: Site) -> Result<u32, Problem> {
+        let own_realm = self.units[referrer as usize].realm;
+        let base = self.units[self.realms[own_realm].1 as usize].real.parent().unwrap_or(Path::new(""));
+        let real = self.file_at(&specifier.text, base).map_err(|message| Problem::at(self.place(at), message))?;
+        let (scope, goal) = match specifier.via {
+            Via::ImportScripts => return self.load(own_realm, real, Goal::Script, specifier, at),
+            Via::Server => (Scope::Server, Goal::Module),
+            Via::ModuleWorker => (Scope::Worker, Goal::Module),
+            _ => (Scope::Worker, Goal::Script),
+        };
+        let is_it = |&&(other, entry): &&(Scope, u32)| {
+            let unit = &self.units[entry as usize];
+            (other, &unit.real, unit.goal) == (scope, &real, goal)
+        };
+        if let Some(&(_, entry)) = self.realms.iter().find(is_it) {
+            return Ok(entry);
+        }
+        let entry = self.load(self.realms.len(), real, goal, specifier, at)?;
+        self.realms.push((scope, entry));
+        Ok(entry)
+    }
+}

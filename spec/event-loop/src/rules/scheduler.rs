@@ -1,0 +1,117 @@
+//! Prioritized tasks: <https://wicg.github.io/scheduling-apis/#sec-scheduling-tasks-processing-model>
+
+use std::cmp::Reverse;
+
+use super::{Disabled, Observer, require};
+use crate::case;
+use crate::event::Event;
+use crate::manual::{Entry, Mark};
+use crate::mutant::Mutant;
+use crate::program::{Program, Queue};
+use crate::state::{EventLoop, Posted, Source, Task};
+use crate::time::Deadline;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Priority {
+    Background,
+    UserVisible,
+    UserBlocking,
+}
+
+/// The effective priority: the greater goes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Rank {
+    pub priority: Priority,
+    pub is_continuation: bool,
+}
+
+impl<P: Program> EventLoop<P> {
+    pub(super) fn post_task(
+        &mut self,
+        handle: P::Handle,
+        rank: Rank,
+        steps: P::Task,
+        observe: &mut impl Observer<P>,
+    ) -> Result<(), Disabled> {
+        require(self.program_has_control())?;
+
+        observe(Event::Ranked(&handle, rank));
+        let (deadline, usual) = (self.time.add_task(), self.history.usually_after(0));
+        self.enqueue(Source::Scheduler, Task::Posted(Posted { handle, rank, steps, deadline, usual }), observe);
+        Ok(())
+    }
+
+    /// The task keeps its age.
+    pub(super) fn set_priority(
+        &mut self,
+        handle: &P::Handle,
+        priority: Priority,
+        observe: &mut impl Observer<P>,
+    ) -> Result<(), Disabled> {
+        require(self.program_has_control())?;
+
+        for posted in posted_mut(self.queue_mut(Source::Scheduler)).filter(|posted| posted.handle == *handle) {
+            posted.rank.priority = priority;
+            observe(Event::Ranked(handle, posted.rank));
+        }
+        Ok(())
+    }
+
+    pub(super) fn cancel_posted(&mut self, handle: &P::Handle, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        require(self.program_has_control())?;
+
+        let is_it = |task: &Task<P>| matches!(task, Task::Posted(posted) if posted.handle == *handle);
+        if let Some(task @ Task::Posted(Posted { deadline, .. })) = &self.queue_mut(Source::Scheduler).take_where(is_it)
+        {
+            self.time.start_task(*deadline);
+            observe(Event::TaskCancelled(Source::Scheduler, task.item()));
+        }
+        Ok(())
+    }
+
+    /// `sched-priority`: the index of the oldest task of the highest rank.
+    pub(crate) fn scheduler_candidate(&self) -> usize {
+        let rank = |task: &Task<P>| match task {
+            Task::Posted(posted) if !self.is_mutant(Mutant::IgnorePriority) => Some(posted.rank),
+            _ => None,
+        };
+        self.queue(Source::Scheduler)
+            .enumerate()
+            .min_by_key(|(_, task)| Reverse(rank(task)))
+            .map_or(0, |(index, _)| index)
+    }
+
+    /// ASSUMPTION: a task that is outranked is not ready, so its lateness counts from when the task that overtakes it
+    /// was posted. Otherwise time would stand still while it waits behind an endless chain.
+    pub(super) fn start_posted(&mut self, deadline: Deadline) {
+        for overtaken in posted_mut(&mut self.tasks[Source::Scheduler.number() as usize]) {
+            self.time.postpone_task(&mut overtaken.deadline, deadline);
+        }
+        self.time.start_task(deadline);
+    }
+}
+
+fn posted_mut<'a, P: Program + 'a>(queue: &'a mut impl Queue<Task<P>>) -> impl Iterator<Item = &'a mut Posted<P>> {
+    queue.iter_mut().filter_map(|task| if let Task::Posted(posted) = task { Some(posted) } else { None })
+}
+
+pub const SCHED_PRIORITY: Entry = Entry {
+    id: "sched-priority",
+    title: "The scheduler offers its highest task",
+    mark: Mark::Guaranteed,
+    guard: "Tasks of `scheduler.postTask` or `scheduler.yield` are waiting.",
+    effect: "Only the oldest of the highest priority can be next: `user-blocking`, then `user-visible`, then \
+        `background`. Within a priority, what has yielded comes first. A task keeps its age when its priority changes.",
+    link: "https://wicg.github.io/scheduling-apis/#sec-scheduler-alg-select-next-task",
+    case: case!("sched-priority.js"),
+};
+
+pub const SCHED_VS_LOOP: Entry = Entry {
+    id: "sched-vs-loop",
+    title: "Priorities say nothing about other tasks",
+    mark: Mark::Choice,
+    guard: "The scheduler has a task, and so has another source.",
+    effect: "Either may go first. A `background` task may beat a timer, and a timer may beat a `user-blocking` task.",
+    link: "https://wicg.github.io/scheduling-apis/#sec-patches-html-event-loop-processing",
+    case: case!("sched-vs-loop.js"),
+};

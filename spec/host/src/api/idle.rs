@@ -1,0 +1,98 @@
+//! `requestIdleCallback`: <https://w3c.github.io/requestidlecallback/>
+
+use loopcheck_event_loop::{Rule, TimerGroup};
+use loopcheck_script::intrinsics::GLOBAL;
+use loopcheck_script::{Call, JsResult, Value, Vm};
+
+use super::timers::{after_timeout, handle_argument, required_callback};
+use super::{
+    browser, define_interface, define_slots, illegal_constructor, illegal_invocation, manual, member, prototype_of,
+};
+use crate::Leaning;
+use crate::browser::Counter;
+use crate::turn::call_back;
+use crate::work::{Callback, Handle, Steps, Task};
+
+const DEADLINE: &str = "IdleDeadline";
+const DID_TIMEOUT: usize = 0;
+/// In tenths of a millisecond.
+const REMAINING: usize = 1;
+
+/// ASSUMPTION: a period starts with its greatest length, and each look at it takes a tenth of a millisecond.
+const LONGEST_PERIOD: u32 = 500;
+/// After the first look, so many more may each find that the period has ended early.
+const SAMPLED_LOOKS: u32 = 3;
+
+pub(super) fn install(vm: &mut Vm) {
+    vm.define_methods(GLOBAL, &[("requestIdleCallback", 1, request), ("cancelIdleCallback", 1, cancel)]);
+    let deadline = define_interface(vm, DEADLINE, None, illegal_constructor);
+    define_slots(vm, deadline, DEADLINE, &[("didTimeout", DID_TIMEOUT)]);
+    vm.define_method(deadline, "timeRemaining", 0, time_remaining);
+}
+
+fn request(vm: &mut Vm, call: &Call) -> JsResult {
+    let callback = required_callback(vm, call, "requestIdleCallback")?;
+    let timeout = member(vm, call.argument(1), "timeout").and_then(|timeout| vm.to_uint32(timeout))?;
+    let (handle, at) = (browser(vm).next_handle(Counter::Idle), Some(vm.site()));
+    // Its timeout is known by this, since the handle may be a number that a timer has too.
+    let owner = vm.new_object();
+    let values = [callback, handle.into()];
+    let task = Task::new(
+        "an idle callback",
+        at,
+        &crate::manual::IDLE_INVOKE,
+        Steps::new(&values, |vm, values| invoke(vm, values, false)),
+    );
+    browser(vm).apply(Rule::RequestIdle { handle, callback: Callback::Task(task) });
+    if timeout > 0 {
+        let steps = Steps::new(&values, |vm, values| invoke(vm, values, true));
+        let task = Task::new(format!("the {timeout} ms timeout of an idle callback"), at, &manual::IDLE_TIMEOUT, steps);
+        after_timeout(vm, TimerGroup::Idle, owner, timeout, task)?;
+        browser(vm).world.idle_timeouts.push((handle, owner));
+    }
+    Ok(handle.into())
+}
+
+fn forget(vm: &mut Vm, handle: Handle) {
+    let host = browser(vm);
+    if let Some(index) = host.world.idle_timeouts.iter().position(|(own, _)| *own == handle) {
+        let (_, owner) = host.world.idle_timeouts.remove(index);
+        host.apply(Rule::ClearTimer(Handle::Internal(owner)));
+    }
+}
+
+fn cancel(vm: &mut Vm, call: &Call) -> JsResult {
+    if let Some(handle) = handle_argument(vm, call, Counter::Idle)? {
+        browser(vm).apply(Rule::CancelIdle(handle));
+        forget(vm, handle);
+    }
+    Ok(Value::Undefined)
+}
+
+fn invoke(vm: &mut Vm, values: &[Value], did_timeout: bool) -> JsResult<()> {
+    let handle = match values[1] {
+        Value::Id(id) => Handle::Id(id),
+        number => Handle::Plain(vm.to_uint32(number)?),
+    };
+    if did_timeout {
+        browser(vm).apply(Rule::CancelIdle(handle));
+    }
+    forget(vm, handle);
+    let remaining = if did_timeout { 0 } else { LONGEST_PERIOD };
+    let deadline = vm.new_record(prototype_of(vm, DEADLINE), DEADLINE, &[did_timeout.into(), remaining.into()]);
+
+    call_back(vm, |vm| vm.with_job_context(None, |vm| vm.call(values[0], Value::Undefined, &[deadline.into()])))
+}
+
+fn time_remaining(vm: &mut Vm, call: &Call) -> JsResult {
+    let deadline = vm.as_record(call.this, DEADLINE).ok_or_else(|| illegal_invocation(vm))?;
+    let before = vm.to_uint32(vm.slot(deadline, REMAINING))?;
+    let host = browser(vm);
+    if before > 0 {
+        host.turn.transcript.leanings.insert(Leaning::IdleDeadline);
+    }
+    let has_ended = (LONGEST_PERIOD - SAMPLED_LOOKS..LONGEST_PERIOD).contains(&before) && host.choose(2) == 1;
+    let remaining = if has_ended { 0 } else { before.saturating_sub(1) };
+    vm.set_slot(deadline, REMAINING, remaining);
+    Ok((f64::from(remaining) / 10.0).into())
+}

@@ -1,0 +1,85 @@
+//! `broadcast`: <https://html.spec.whatwg.org/#broadcasting-to-other-browsing-contexts>
+
+use loopcheck_event_loop::{Quirk, Rule, Source};
+use loopcheck_script::{Call, JsResult, Ref, Site, Value, Vm};
+
+use super::{manual, message, state};
+use crate::api::network::fetch::ORIGIN;
+use crate::api::target::define_handler;
+use crate::api::{browser, define_slots, errors, illegal_invocation, prototype_for_new, require_arguments, target};
+use crate::browser::Scope;
+use crate::loops::{self, LATE_BROADCASTS, Recipient};
+use crate::work::{Steps, Task, object};
+
+const CLASS: &str = "BroadcastChannel";
+const NAME: usize = 1;
+
+pub(super) fn install(vm: &mut Vm) {
+    if browser(vm).scope == Scope::Server {
+        return;
+    }
+    let prototype = target::define_target(vm, CLASS, |vm, call| {
+        let prototype = prototype_for_new(vm, call)?;
+        require_arguments(vm, call, CLASS, 1)?;
+        let name = vm.to_string(call.argument(0)).map(|name| vm.string(name))?;
+        let channel = vm.new_record(prototype, CLASS, &[Value::Undefined, name]);
+        vm.assume("No other tab or window takes part in a `BroadcastChannel`.");
+        state(vm).broadcasts.push(channel);
+        Ok(channel.into())
+    });
+    define_slots(vm, prototype, CLASS, &[("name", NAME)]);
+    vm.define_methods(prototype, &[("postMessage", 1, post), ("close", 0, close)]);
+    ["message", "messageerror"].into_iter().for_each(|name| define_handler(vm, prototype, name));
+}
+
+fn this_channel(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
+    vm.as_record(call.this, CLASS).ok_or_else(|| illegal_invocation(vm))
+}
+
+fn close(vm: &mut Vm, call: &Call) -> JsResult {
+    let channel = this_channel(vm, call)?;
+    state(vm).broadcasts.retain(|&open| open != channel);
+    Ok(Value::Undefined)
+}
+
+fn post(vm: &mut Vm, call: &Call) -> JsResult {
+    let sender = this_channel(vm, call)?;
+    require_arguments(vm, call, CLASS, 1)?;
+    if !state(vm).broadcasts.contains(&sender) {
+        let fault = "Failed to execute 'postMessage' on 'BroadcastChannel': Channel is closed";
+        return Err(errors::dom_exception(vm, "InvalidStateError", fault));
+    }
+    let (name, message, at) = (vm.slot(sender, NAME), message::with_list(vm, call.argument(0), &[])?, vm.site());
+    queue_for_each(vm, name, message, Some(sender), at)?;
+    if browser(vm).commons.loops > 0 {
+        browser(vm).break_silence();
+        let note = vm.new_array(vec![name, message, at.source.into(), at.offset.into()]);
+        loops::send(vm, Recipient::AllOthers, note.into(), |vm, _, note| {
+            let parts = vm.list_from_array_like(note)?;
+            let at = Site { source: vm.to_uint32(parts[2])?, offset: vm.to_uint32(parts[3])? };
+            queue_for_each(vm, parts[0], parts[1], None, at)
+        })?;
+    }
+    Ok(Value::Undefined)
+}
+
+/// One task, and one copy, for each other channel of that name in this loop.
+fn queue_for_each(vm: &mut Vm, name: Value, message: Value, sender: Option<Ref>, at: Site) -> JsResult<()> {
+    for channel in state(vm).broadcasts.clone() {
+        vm.spend(1)?;
+        if Some(channel) == sender || !vm.strict_equals(vm.slot(channel, NAME), name) {
+            continue;
+        }
+        let steps = Steps::new(&[channel.into(), message], |vm, values| {
+            if !state(vm).broadcasts.contains(&object(values[0])) {
+                return Ok(());
+            }
+            let copy = vm.structured_clone(values[1])?.unwrap_or(values[1]);
+            message::deliver(vm, object(values[0]), copy, Value::Null, ORIGIN)
+        });
+        let source =
+            if browser(vm).has_quirk(Quirk::BroadcastLate) { LATE_BROADCASTS } else { Source::DomManipulation };
+        browser(vm).apply(Rule::QueueTask(source, Task::new("a broadcast", Some(at), &manual::BROADCAST, steps)));
+    }
+    Ok(())
+}

@@ -1,0 +1,186 @@
+//! Dedicated workers, from outside and from inside; and the start of the server, which is a loop like theirs.
+//!
+//! <https://html.spec.whatwg.org/#workers>
+
+use loopcheck_event_loop::{Rule, Source};
+use loopcheck_script::intrinsics::GLOBAL;
+use loopcheck_script::{Attributes, Call, JsResult, Ref, Site, Specifier, Value, Via, Vm};
+
+use super::shipped::{self, PortId};
+use super::{manual, message, state};
+use crate::api::dispatch::Dispatch;
+use crate::api::target::define_handler;
+use crate::api::window::check_call;
+use crate::api::{browser, errors, event, illegal_invocation, member, prototype_for_new, require_arguments, target};
+use crate::loops::{self, LoopId, OUTBOX, Recipient, TERMINATION};
+use crate::turn::{run_entry, then};
+use crate::work::{Steps, Task};
+
+const CLASS: &str = "Worker";
+/// A worker's slots, after its listeners.
+const LOOP: usize = 1;
+const PORT: usize = 2;
+
+#[derive(Clone, Debug, Default, Hash)]
+pub(super) struct Family {
+    /// In a worker: its parent, and its own end of the channel between them.
+    parent: Option<(LoopId, PortId)>,
+    /// The workers that this loop has made and not terminated.
+    children: Vec<Ref>,
+}
+
+pub(super) fn install(vm: &mut Vm) {
+    let prototype = target::define_target(vm, CLASS, construct);
+    vm.define_methods(
+        prototype,
+        &[
+            ("postMessage", 1, |vm, call| {
+                let worker = this_worker(vm, call)?;
+                require_arguments(vm, call, CLASS, 1)?;
+                post(vm, call, port_of(vm, worker))
+            }),
+            ("terminate", 0, |vm, call| {
+                this_worker(vm, call).and_then(|worker| terminate(vm, worker)).map(|()| Value::Undefined)
+            }),
+        ],
+    );
+    ["message", "messageerror", "error"].into_iter().for_each(|name| define_handler(vm, prototype, name));
+}
+
+pub(super) fn install_inside(vm: &mut Vm) {
+    vm.define_methods(
+        GLOBAL,
+        &[
+            ("postMessage", 1, |vm, call| {
+                check_call(vm, call, 1)?;
+                let (_, port) = parent(vm);
+                post(vm, call, port)
+            }),
+            ("close", 0, |vm, _| end(vm).map(|()| Value::Undefined)),
+            ("importScripts", 0, import_scripts),
+        ],
+    );
+}
+
+fn this_worker(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
+    vm.as_record(call.this, CLASS).ok_or_else(|| illegal_invocation(vm))
+}
+
+fn port_of(vm: &Vm, worker: Ref) -> PortId {
+    PortId::of(vm.slot(worker, PORT)).expect("a worker has a port")
+}
+
+fn parent(vm: &mut Vm) -> (LoopId, PortId) {
+    state(vm).family.parent.expect("a worker is told of its parent first")
+}
+
+pub(super) fn describe_message(vm: &Vm, target: Ref) -> String {
+    match vm.record_class(target) {
+        Some(CLASS) => format!("a message from worker {}", vm.describe(vm.slot(target, LOOP))),
+        _ if target == GLOBAL => "a message from its parent".into(),
+        _ => "a port message".into(),
+    }
+}
+
+fn post(vm: &mut Vm, call: &Call, own_end: PortId) -> JsResult {
+    let transfer = message::transfer_of(vm, call)?;
+    let message = message::new(vm, call.argument(0), transfer)?;
+    shipped::post(vm, own_end.other_end(), message).map(|()| Value::Undefined)
+}
+
+fn source_of(vm: &mut Vm, text: String, via: Via) -> JsResult<u32> {
+    let fault = format!("a script that cannot be found, as `{text:.80}`,");
+    vm.resolution(vm.site().source, Specifier { text, via })?.ok_or_else(|| vm.unsupported(fault))
+}
+
+fn construct(vm: &mut Vm, call: &Call) -> JsResult {
+    let prototype = prototype_for_new(vm, call)?;
+    require_arguments(vm, call, CLASS, 1)?;
+    let url = vm.to_text(call.argument(0))?;
+    let mut option = |name, default: &str| match member(vm, call.argument(1), name)? {
+        Value::Undefined => Ok(default.to_owned()),
+        value => vm.to_text(value),
+    };
+    let (name, kind) = (option("name", "")?, option("type", "classic")?);
+    let source = match kind.as_str() {
+        "classic" => source_of(vm, url, Via::Worker)?,
+        "module" => source_of(vm, url, Via::ModuleWorker)?,
+        _ => return Err(vm.type_error(format!("Failed to construct 'Worker': '{kind}' is not a valid 'type'."))),
+    };
+    let (id, port, at) = (loops::new_loop(vm)?, browser(vm).commons.ports.new_channel(), vm.site());
+    let worker = vm.new_record(prototype, CLASS, &[Value::Undefined, u32::from(id).into(), port.into()]);
+    state(vm).family.children.push(worker);
+    shipped::listen(vm, port, worker);
+
+    let note = vec![source.into(), port.other_end().into(), vm.string(name), at.source.into(), at.offset.into()];
+    let note = vm.new_array(note);
+    loops::send(vm, Recipient::New(id, source), note.into(), begin).map(|()| worker.into())
+}
+
+/// `worker-start`.
+fn begin(vm: &mut Vm, parent_id: LoopId, note: Value) -> JsResult<()> {
+    let parts = vm.list_from_array_like(note)?;
+    state(vm).family.parent = PortId::of(parts[1]).map(|port| (parent_id, port));
+    if vm.to_boolean(parts[2]) {
+        vm.put(GLOBAL, "name", parts[2], Attributes::PLAIN);
+    }
+    let steps = Steps::new(&parts[..1], |vm, values| {
+        let open_inbox = Steps::new(&[], |vm, _| {
+            let (_, port) = parent(vm);
+            shipped::listen(vm, port, GLOBAL);
+            Ok(())
+        });
+        then(vm, open_inbox);
+        vm.to_uint32(values[0]).and_then(|source| run_entry(vm, source))
+    });
+    let at = Site { source: vm.to_uint32(parts[3])?, offset: vm.to_uint32(parts[4])? };
+    browser(vm).apply(Rule::StartParallel(Task::new("the script", Some(at), &manual::WORKER_START, steps)));
+    Ok(())
+}
+
+/// The `@server` is made as the main loop's first turn begins, and its module is its first task.
+pub(crate) fn start_server(vm: &mut Vm) -> JsResult<()> {
+    let Some(path) = browser(vm).options.surroundings.server.clone() else { return Ok(()) };
+    let (source, id) = (source_of(vm, path, Via::Server)?, loops::new_loop(vm)?);
+    loops::send(vm, Recipient::New(id, source), source.into(), |vm, _, source| {
+        let source = vm.to_uint32(source)?;
+        browser(vm).apply(Rule::QueueTask(Source::DomManipulation, Task::Script(source)));
+        Ok(())
+    })
+}
+
+/// `pause`: the scripts run inside the caller's task.
+fn import_scripts(vm: &mut Vm, call: &Call) -> JsResult {
+    for &url in call.arguments {
+        let source = vm.to_text(url).and_then(|url| source_of(vm, url, Via::ImportScripts))?;
+        vm.nested(|vm| vm.run_script(source))?;
+    }
+    Ok(Value::Undefined)
+}
+
+/// `worker-end`, from inside: this turn is the last.
+fn end(vm: &mut Vm) -> JsResult<()> {
+    browser(vm).cite(&manual::WORKER_END);
+    browser(vm).world.life.is_over = true;
+    state(vm).family.children.clone().into_iter().try_for_each(|child| terminate(vm, child))
+}
+
+/// `worker-end`, from outside. The worker hears of it in a task that may come between any two of its effects.
+fn terminate(vm: &mut Vm, worker: Ref) -> JsResult<()> {
+    let Some(index) = state(vm).family.children.iter().position(|&child| child == worker) else { return Ok(()) };
+    state(vm).family.children.remove(index);
+    shipped::drop_letters(vm, port_of(vm, worker));
+    let id = vm.to_uint32(vm.slot(worker, LOOP))? as LoopId;
+    loops::send(vm, Recipient::Loop(id), Value::Undefined, |vm, _, _| {
+        let steps = Steps::new(&[], |vm, _| {
+            for _ in std::mem::take(&mut browser(vm).world.life.outbox) {
+                browser(vm).apply(Rule::CancelTask(OUTBOX));
+            }
+            let (_, port) = parent(vm);
+            shipped::drop_letters(vm, port);
+            end(vm)
+        });
+        browser(vm).apply(Rule::QueueTask(TERMINATION, Task::new("the termination", None, &manual::WORKER_END, steps)));
+        Ok(())
+    })
+}

@@ -1,0 +1,108 @@
+//! The JavaScript machine of one program: the entry file, a worker's script or the server. Every loop that runs that
+//! program is restored into it for a turn, and saved again.
+
+use std::collections::HashMap;
+use std::mem;
+
+use loopcheck_event_loop::Item;
+use loopcheck_script::{Snapshot, Vm};
+
+use crate::Options;
+use crate::api::{self, browser};
+use crate::browser::{Browser, Counters, Scope, TurnState, World};
+use crate::loops::{LoopId, wind_up};
+use crate::state::{Loop, Parts};
+use crate::work::{Task, cause};
+
+pub(crate) struct Realm {
+    pub vm: Vm,
+    /// Its place among the page's realms.
+    number: usize,
+    /// The source that its loops start with.
+    pub entry: u32,
+    /// What each of them starts from.
+    blank: World,
+}
+
+impl Realm {
+    pub fn new(options: Options, scope: Scope, number: usize, entry: u32) -> Self {
+        let mut vm = Vm::new(Browser::new(options, scope));
+        api::install(&mut vm);
+        Realm { blank: browser(&mut vm).world.clone(), vm, number, entry }
+    }
+
+    pub fn browser(&mut self) -> &mut Browser {
+        browser(&mut self.vm)
+    }
+
+    /// Call it when all sources are compiled and linked.
+    pub fn finish_loading(&mut self) {
+        self.vm.freeze();
+        self.blank = self.browser().world.clone();
+    }
+
+    /// Makes the heap of the loop that has just left the new base. It must be the only loop of this realm.
+    pub fn freeze(&mut self, parts: &mut Parts, id: LoopId) {
+        self.enter(parts, id);
+        self.vm.freeze();
+        self.leave(parts);
+    }
+
+    /// Makes `id` the running loop, and lends it what the loops share. One that `parts` lacks is new.
+    pub fn enter(&mut self, parts: &mut Parts, id: LoopId) {
+        let saved = parts.loops.remove(&id);
+        self.vm.restore(saved.as_ref().map_or(&Snapshot::default(), |saved| &saved.heap));
+        let host = browser(&mut self.vm);
+        (host.world, host.counters) = match saved {
+            Some(saved) => (saved.world.clone(), saved.counters),
+            None => (self.blank.clone(), Counters::default()),
+        };
+        (host.id, host.commons, host.turn) = (id, mem::take(&mut parts.commons), TurnState::default());
+        if let Some(time) = parts.time.take() {
+            host.world.event_loop.borrow_time(time);
+        }
+    }
+
+    /// Saves the running loop, unless it is another than the main one and has nothing left to do, ever.
+    pub fn leave(&mut self, parts: &mut Parts) {
+        let host = browser(&mut self.vm);
+        host.world.clock.reads_in_turn = 0;
+        if host.world.life.is_over {
+            wind_up(host);
+        }
+        parts.commons = mem::take(&mut host.commons);
+        if parts.commons.loops > 0 && host.options.bets.loops_share_time {
+            parts.time = Some(host.world.event_loop.give_back_time());
+        }
+        let (id, scope, life) = (host.id, host.scope, &host.world.life);
+        if life.is_over && life.outbox.is_empty() && id != crate::MAIN {
+            return;
+        }
+        self.order_requests();
+        let identity = self.vm.identity();
+        let host = browser(&mut self.vm);
+        let (world, counters) = (mem::replace(&mut host.world, self.blank.clone()), host.counters);
+        let suspended = if world.event_loop.is_idle() { self.vm.suspended_functions() } else { Default::default() };
+        let [abandoned, suspended] = [self.vm.abandoned_functions(), suspended].map(Vec::from_iter);
+        let heap = self.vm.snapshot();
+        let saved = Loop { identity, realm: self.number, scope, heap, world, counters, abandoned, suspended };
+        parts.loops.insert(id, saved.into());
+    }
+
+    /// Requests have no order, so two states that differ only in the order of making them are one. Their descriptions
+    /// mostly tell them apart; only where those do not is it worth hashing what waits for each.
+    fn order_requests(&mut self) {
+        let spare = self.blank.event_loop.clone();
+        let mut event_loop = mem::replace(&mut self.browser().world.event_loop, spare);
+        let mut alike = HashMap::<u128, u32>::new();
+        event_loop.sort_parallel(|task: &Task| {
+            let key = self.vm.digest(cause(&Item::Task(task))) >> 64;
+            *alike.entry(key).or_default() += 1;
+            key
+        });
+        if alike.values().any(|&count| count > 1) {
+            event_loop.sort_parallel(|task| self.vm.digest(task));
+        }
+        self.browser().world.event_loop = event_loop;
+    }
+}

@@ -1,0 +1,115 @@
+//! A whole program between two turns: each of its loops, and what they share.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use loopcheck_event_loop::{EventLoop, SharedTime, Source, Turn as Start};
+use loopcheck_script::{Site, Snapshot};
+
+use crate::browser::{Counters, Scope, World};
+use crate::loops::{Commons, LoopId, OUTBOX, TERMINATION};
+use crate::work::{JavaScript, cause};
+use crate::{Cause, FindingKind};
+
+/// One way for a turn to start, on one of the loops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Turn {
+    pub on: LoopId,
+    pub start: Start,
+}
+
+#[derive(Debug)]
+pub struct State {
+    pub identity: u128,
+    /// Where async functions are known to be left waiting for ever.
+    pub left_waiting: Vec<Site>,
+    pub(crate) parts: Parts,
+    pub(crate) is_initial: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Parts {
+    pub loops: BTreeMap<LoopId, Arc<Loop>>,
+    pub commons: Commons,
+    /// `None` while each loop keeps its own.
+    pub time: Option<SharedTime>,
+    /// The main loop is in a turn that never ends, while the others go on.
+    pub stuck: Option<FindingKind>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Loop {
+    pub identity: u128,
+    /// Which of the page's machines runs it.
+    pub realm: usize,
+    pub scope: Scope,
+    pub heap: Snapshot,
+    pub world: World,
+    pub counters: Counters,
+    /// Where async functions wait that nothing can resume; and, if the loop is idle, where all others wait.
+    pub abandoned: Vec<Site>,
+    pub suspended: Vec<Site>,
+}
+
+impl State {
+    fn ask<T>(&self, each: &Loop, question: impl FnOnce(&EventLoop<JavaScript>) -> T) -> T {
+        let Some(time) = &self.parts.time else { return question(&each.world.event_loop) };
+        let mut event_loop = each.world.event_loop.clone();
+        event_loop.borrow_time(time.clone());
+        question(&event_loop)
+    }
+
+    /// Each way that the next turn can start, the most ordinary first.
+    pub fn turns(&self) -> Vec<Turn> {
+        let mut turns = Vec::new();
+        for (&on, each) in &self.parts.loops {
+            let is_in_turn = !each.world.life.outbox.is_empty();
+            let own = self.ask(each, EventLoop::ranked_turns).into_iter();
+            let own = own.filter(|(_, start)| !is_in_turn || matches!(*start, Start::Queued(OUTBOX | TERMINATION)));
+            turns.extend(own.map(|(usually, start)| (usually, Turn { on, start })));
+        }
+        turns.sort_by_key(|&(usually, _)| usually);
+        turns.into_iter().map(|(_, turn)| turn).collect()
+    }
+
+    /// All that waits, in an order that is the same for all states of one identity.
+    pub fn pending(&self) -> impl Iterator<Item = Turn> {
+        let loops = self.parts.loops.iter();
+        loops.flat_map(|(&on, each)| each.world.event_loop.pending().map(move |(start, _)| Turn { on, start }))
+    }
+
+    /// Whether fairness owes nothing to this pending turn for now: no idle period can start behind a queued task.
+    pub fn is_dormant(&self, turn: Turn) -> bool {
+        turn.start == Start::Queued(Source::Idle) && !self.parts.loops[&turn.on].world.event_loop.could_idle()
+    }
+
+    pub fn cause(&self, turn: Turn) -> Option<Cause> {
+        let each = self.parts.loops.get(&turn.on)?;
+        let (_, item) = each.world.event_loop.pending().find(|(start, _)| *start == turn.start)?;
+        let Cause { what, at } = cause(&item);
+        let what = match each.scope {
+            Scope::Window | Scope::Node => what,
+            Scope::Worker => format!("{what}, in worker {}", turn.on),
+            Scope::Server => format!("{what}, on the server"),
+        };
+        Some(Cause { what, at })
+    }
+
+    /// Why the main loop takes no more turns, if other loops have outlived one that never ends.
+    pub fn stuck(&self) -> Option<FindingKind> {
+        self.parts.stuck
+    }
+
+    pub fn jitter_excludes_a_turn(&self) -> bool {
+        self.parts.loops.values().any(|each| self.ask(each, EventLoop::jitter_excludes_a_turn))
+    }
+}
+
+impl Parts {
+    /// A request that the server holds is the page's to wait for.
+    pub fn left_waiting(&self) -> Vec<Site> {
+        let is_idle = self.loops.values().all(|each| each.world.event_loop.is_idle());
+        let loops = self.loops.values().filter(|each| each.scope != Scope::Server);
+        loops.flat_map(|each| if is_idle { &each.suspended } else { &each.abandoned }).copied().collect()
+    }
+}
