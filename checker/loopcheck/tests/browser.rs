@@ -129,7 +129,7 @@ fn what_is_not_modelled_is_refused_by_name_and_cannot_be_caught() {
         ("setTimeout(() => document.querySelector('a'))", "`document.querySelector`"),
         ("window.onload = log", "`onload`"),
         ("addEventListener('load', log)", "the `load` event"),
-        ("fetch('/').then((response) => response.headers)", "`response.headers`"),
+        ("fetch('/').then((response) => response.body.tee())", "`body.tee`"),
         ("Promise.resolve().then(() => localStorage)", "`localStorage`"),
         ("setTimeout('log(1)')", "a string of code"),
         ("with ({}) {}", "`with`"),

@@ -8,7 +8,10 @@ use support::check;
 fn a_host_object_shows_its_attributes() {
     for (code, printed) in [
         ("new TextDecoder()", "TextDecoder { encoding: 'utf-8', fatal: false, ignoreBOM: false }"),
-        ("new Response('', { status: 404 })", "Response { status: 404, ok: false, url: '', bodyUsed: false }"),
+        (
+            "new Response(null, { status: 404 })",
+            "Response {\n  status: 404,\n  statusText: '',\n  headers: Headers {},\n  body: null,\n  bodyUsed: false,\n  ok: false,\n  redirected: false,\n  type: 'default',\n  url: ''\n}",
+        ),
         ("new (class Mine extends TextEncoder { own = 1 })", "Mine [TextEncoder] { encoding: 'utf-8', own: 1 }"),
         ("[[[new Response()]]]", "[ [ [ [Response] ] ] ]"),
         ("Object.setPrototypeOf(new TextEncoder(), Response.prototype)", "Response {}"),

@@ -107,6 +107,7 @@ steps! {
     CompleteParallel => NET_ANY_ORDER,
     CancelParallel => FETCH_ABORT,
     Busy => TIME_BUSY,
+    Pause => PAUSE,
 }
 
 impl<P: Program> EventLoop<P> {

@@ -28,7 +28,10 @@ pub enum Quirk {
     PortClose,
     BroadcastLate,
     NullBodyTask,
+    FetchedNullBodyTask,
+    AbortedReadAtOnce,
     XhrOneProgress,
+    XhrReuseDropsLoad,
     ImportTask,
     TryWraps,
     PlainTargetOrder,
@@ -39,7 +42,7 @@ const CHROMIUM: &[Engine] = &[Engine::Chromium];
 const FIREFOX: &[Engine] = &[Engine::Firefox];
 
 impl Quirk {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 16] = [
         Self::IntervalRearm,
         Self::TimerClamp,
         Self::TimerNesting,
@@ -49,7 +52,10 @@ impl Quirk {
         Self::PortClose,
         Self::BroadcastLate,
         Self::NullBodyTask,
+        Self::FetchedNullBodyTask,
+        Self::AbortedReadAtOnce,
         Self::XhrOneProgress,
+        Self::XhrReuseDropsLoad,
         Self::ImportTask,
         Self::TryWraps,
         Self::PlainTargetOrder,
@@ -77,6 +83,15 @@ impl Quirk {
             Self::PortClose => ("port-close", CHROMIUM, "closing a port drops the messages that are queued for it"),
             Self::BroadcastLate => ("broadcast", BOTH, "a broadcast is queued some time after the call"),
             Self::NullBodyTask => ("fetch-body", FIREFOX, "reading a null body takes a task too"),
+            Self::FetchedNullBodyTask => {
+                ("fetch-body", BOTH, "reading the null body of a fetched response takes a task too")
+            }
+            Self::AbortedReadAtOnce => {
+                ("fetch-abort", BOTH, "a read of a body that starts after the abort is rejected at once")
+            }
+            Self::XhrReuseDropsLoad => {
+                ("xhr-events", CHROMIUM, "a request that is opened or aborted in state 4 fires no `load` or `loadend`")
+            }
             Self::XhrOneProgress => ("xhr-events", BOTH, "a response of one chunk fires one `progress` event, not two"),
             Self::ImportTask => ("import-dynamic", BOTH, "`import()` of a loaded module takes a task"),
             Self::TryWraps => {

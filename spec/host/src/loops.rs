@@ -5,7 +5,7 @@
 //! outbox. Until that is empty the loop's only turn is to release the next. Nothing else that a script does can be seen
 //! from outside, so this gives every interleaving.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use loopcheck_event_loop::{Rule, Source};
 use loopcheck_script::{JsResult, Parcel, Site, Value, Vm};
@@ -35,6 +35,8 @@ pub(crate) struct Commons {
     /// How many loops there have been, besides the main one.
     pub loops: LoopId,
     pub ports: Ports,
+    /// The requests that a client or the server may still speak of.
+    pub tickets: BTreeSet<String>,
 }
 
 /// A loop's own part in this.

@@ -232,7 +232,8 @@ fn check_bets(realm: &mut Realm) -> Result<(), Stop> {
         ids_are_opaque: bets.ids_are_opaque && !ids_leaked,
         clock_is_unread: bets.clock_is_unread && !host.turn.lost_clock_bet,
         others_are_silent: bets.others_are_silent && !host.turn.broke_silence,
-        loops_share_time: bets.loops_share_time && !(has_company && leanings.contains(&Leaning::BusyWait)),
+        loops_share_time: bets.loops_share_time
+            && !(has_company && [Leaning::BusyWait, Leaning::Pause].iter().any(|it| leanings.contains(it))),
     };
     if left == bets { Ok(()) } else { Err(Stop::LostBet(left)) }
 }

@@ -151,6 +151,7 @@ impl Recorder {
             Rule::AfterTimeout { delay, callback, group, .. } => {
                 let purpose = match group {
                     TimerGroup::Abort => "a signal",
+                    TimerGroup::Request => "a request",
                     TimerGroup::Idle => "an idle callback",
                     _ => "a task",
                 };
@@ -170,6 +171,7 @@ impl Recorder {
             Rule::CancelParallel(serial) => about(pending(Turn::Parallel(*serial)), &|it| format!("cancel {it}")),
             Rule::Reject(rejection) => act("a promise is rejected, and has no handler", Some(rejection.at)),
             Rule::Handle(_) => act("a rejected promise gets its first handler", None),
+            Rule::Pause => act("the call blocks, and any time passes", None),
             Rule::Busy(milliseconds) => act(format!("{milliseconds} ms pass"), None),
         }
     }

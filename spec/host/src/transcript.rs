@@ -67,6 +67,8 @@ pub enum Ending {
 pub enum Leaning {
     Clock,
     BusyWait,
+    /// A call blocked its loop.
+    Pause,
     Random,
     /// More random numbers were drawn than are sampled both ways.
     UnsampledRandom,

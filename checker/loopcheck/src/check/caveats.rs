@@ -22,6 +22,7 @@ pub fn assumptions(explored: &mut Explored, settings: &Settings) -> Vec<String> 
         Leaning::SeparateClocks => "A loop waits busily while others run, so each loop keeps its own time: only messages order them.",
         Leaning::Clock => "The clock reads the earliest time that fits the schedule, plus 16 ms for each frame, which brings no timer nearer. Later readings were not tried.",
         Leaning::BusyWait => "Reading the clock makes time pass: 1 ms for every 100 readings in a turn, and 1 ms a turn once 50 turns have read the same.",
+        Leaning::Pause => "A dialog or a synchronous request blocks its loop for any time. Lateness then counts from its end.",
         Leaning::Random => "Math.random() is sampled: each draw is tried near 0 and near 1, and at no value between.",
         Leaning::UnsampledRandom => "After a run's first 10 draws, Math.random() gives one fixed sequence.",
         Leaning::ErrorPlace => "`onerror` is given an empty file name, and 0 for the line and the column.",

@@ -81,6 +81,8 @@ pub enum Rule<P: Program> {
     Handle(P::Promise),
     /// So many milliseconds pass while the program runs.
     Busy(u32),
+    /// Any time passes while the program is blocked.
+    Pause,
 
     // What the world does, at any moment (`parallel-enqueue`).
     FireTimer(Serial),
@@ -152,6 +154,7 @@ impl<P: Program> EventLoop<P> {
             Rule::Reject(promise) => self.reject(promise),
             Rule::Handle(promise) => self.handle(&promise),
             Rule::Busy(milliseconds) => self.busy(milliseconds, observe),
+            Rule::Pause => self.pause(observe),
 
             Rule::FireTimer(serial) => self.fire_timer(serial, observe),
             Rule::CompleteParallel(serial) => self.complete_parallel(serial, observe),

@@ -23,6 +23,8 @@ pub enum TimerGroup {
     Abort,
     Scheduler,
     Idle,
+    /// The `timeout` of an `XMLHttpRequest`.
+    Request,
 }
 
 impl<P: Program> EventLoop<P> {
@@ -157,7 +159,7 @@ impl<P: Program> EventLoop<P> {
     pub(crate) fn unblocked_timers(&self) -> impl Iterator<Item = (usize, &Timer<P>)> {
         let unordered = self.is_mutant(Mutant::UnorderedTimers);
         let keeps_its_beat = self.has_quirk(Quirk::IntervalRearm);
-        let mut shortest = [u64::MAX; 4];
+        let mut shortest = [u64::MAX; 5];
         self.timers.iter().enumerate().filter(move |(_, timer)| {
             let delay = u64::from(timer.deadline.delay);
             let shortest = &mut shortest[timer.group as usize];

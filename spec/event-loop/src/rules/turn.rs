@@ -139,6 +139,15 @@ impl<P: Program> EventLoop<P> {
         observe(Event::TimePassed(milliseconds));
         Ok(())
     }
+
+    /// `pause`. The event tells the least time that has passed.
+    pub(super) fn pause(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        require(self.program_has_control())?;
+
+        self.time.spend_any();
+        observe(Event::TimePassed(0));
+        Ok(())
+    }
 }
 
 pub const LOOP_TURN: Entry = Entry {
@@ -194,4 +203,15 @@ pub const TIME_BUSY: Entry = Entry {
         fall due meanwhile still wait for the turn to end.",
     link: "https://w3c.github.io/hr-time/#now-method",
     case: case!("time-busy.js"),
+};
+
+pub const PAUSE: Entry = Entry {
+    id: "pause",
+    title: "A blocking call stops the whole loop",
+    mark: Mark::Guaranteed,
+    guard: "`alert`, `confirm` or `prompt` is called, or a synchronous `XMLHttpRequest` is sent.",
+    effect: "Any time passes inside the call, and no task or microtask runs. Timers fall due meanwhile, so a long \
+        one may come before a short one that is set afterwards.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#pause",
+    case: case!("pause.js"),
 };

@@ -172,6 +172,17 @@ impl Clocks {
         }
         self.stop_catching_up();
         self.zones.iter_mut().for_each(|zone| zone.advance(milliseconds.into()));
+        self.start_catching_up();
+    }
+
+    pub fn spend_any(&mut self) {
+        self.stop_catching_up();
+        self.zones.retain_mut(|zone| zone.wait_within(&[]));
+        self.normalise();
+        self.start_catching_up();
+    }
+
+    fn start_catching_up(&mut self) {
         self.newest_reads_zero = false;
         if !self.clocks.is_empty() {
             self.busy_end = Some(self.clock_at_zero().name);

@@ -122,6 +122,13 @@ impl Time {
         }
     }
 
+    /// Any time passes, however late that makes anything.
+    pub fn spend_any(&mut self) {
+        if let Self::Bounded(clocks) = self {
+            clocks.spend_any();
+        }
+    }
+
     /// Exactly this much time passes, however late that makes anything.
     pub fn spend(&mut self, milliseconds: u32) {
         match self {

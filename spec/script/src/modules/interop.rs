@@ -19,6 +19,11 @@ pub(crate) enum Interop {
 }
 
 impl Vm {
+    /// The namespace object of a module that has been evaluated.
+    pub fn module_exports(&mut self, source: u32) -> JsResult {
+        self.namespace(source, Interop::Node)
+    }
+
     pub(super) fn interop(&self, importer: u32) -> Interop {
         match self.realm.sources[importer as usize].module.as_ref().map(|module| &module.format) {
             Some(Format::Standard { interop, .. }) => *interop,

@@ -98,8 +98,12 @@ fn link(vm: &mut Vm, from: Ref, slot: usize, to: Ref) -> JsResult<()> {
 fn any(vm: &mut Vm, call: &Call) -> JsResult {
     let given = vm.iterable_to_list(call.argument(0))?.into_iter().map(|signal| require_signal(vm, signal));
     let given = given.collect::<JsResult<Vec<Ref>>>()?;
+    dependent_signal(vm, given).map(Value::Object)
+}
+
+pub(crate) fn dependent_signal(vm: &mut Vm, given: Vec<Ref>) -> JsResult<Ref> {
     if let Some(&aborted) = given.iter().find(|&&signal| is_set(vm, signal, ABORTED)) {
-        return aborted_signal(vm, vm.slot(aborted, REASON));
+        return aborted_signal(vm, vm.slot(aborted, REASON)).map(crate::work::object);
     }
     let dependent = new_signal(vm);
     for signal in given {
@@ -109,11 +113,11 @@ fn any(vm: &mut Vm, call: &Call) -> JsResult {
             link(vm, source, DEPENDENTS, dependent)?;
         }
     }
-    Ok(dependent.into())
+    Ok(dependent)
 }
 
 /// `abort-sync`.
-fn signal_abort(vm: &mut Vm, signal: Ref, mut reason: Value) -> JsResult<()> {
+pub(crate) fn signal_abort(vm: &mut Vm, signal: Ref, mut reason: Value) -> JsResult<()> {
     if is_set(vm, signal, ABORTED) {
         return Ok(());
     }
@@ -139,9 +143,9 @@ fn signal_abort(vm: &mut Vm, signal: Ref, mut reason: Value) -> JsResult<()> {
         Dispatch::new(vm, each, fired).run_now(vm)?;
         // A request has a dependent signal of its own, so it comes after the listeners. Its age among the other
         // dependents is not kept, and an order that depends on that is not guessed.
-        if fetch::abort_requests(vm, each, reason) {
+        if fetch::abort_requests(vm, each, reason)? {
             for &later in &aborting[index + 1..] {
-                if !target::listeners(vm, later)?.is_empty() || fetch::abort_requests(vm, later, reason) {
+                if !target::listeners(vm, later)?.is_empty() || fetch::abort_requests(vm, later, reason)? {
                     return Err(vm.unsupported(
                         "aborting a request together with a signal from `AbortSignal.any` that is in use",
                     ));

@@ -2,7 +2,7 @@
 //!
 //! <https://html.spec.whatwg.org/#workers>
 
-use loopcheck_event_loop::{Rule, Source};
+use loopcheck_event_loop::Rule;
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Attributes, Call, JsResult, Ref, Site, Specifier, Value, Via, Vm};
 
@@ -142,11 +142,7 @@ fn begin(vm: &mut Vm, parent_id: LoopId, note: Value) -> JsResult<()> {
 pub(crate) fn start_server(vm: &mut Vm) -> JsResult<()> {
     let Some(path) = browser(vm).options.surroundings.server.clone() else { return Ok(()) };
     let (source, id) = (source_of(vm, path, Via::Server)?, loops::new_loop(vm)?);
-    loops::send(vm, Recipient::New(id, source), source.into(), |vm, _, source| {
-        let source = vm.to_uint32(source)?;
-        browser(vm).apply(Rule::QueueTask(Source::DomManipulation, Task::Script(source)));
-        Ok(())
-    })
+    loops::send(vm, Recipient::New(id, source), source.into(), crate::api::network::server::begin)
 }
 
 /// `pause`: the scripts run inside the caller's task.

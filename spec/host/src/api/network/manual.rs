@@ -1,9 +1,18 @@
 //! The manual's entries for requests.
 
 use loopcheck_event_loop::case;
-use loopcheck_event_loop::manual::{Entry, FETCH_ABORT, Mark, NET_ANY_ORDER, PARALLEL_ENQUEUE};
+use loopcheck_event_loop::manual::{Entry, FETCH_ABORT, Mark, NET_ANY_ORDER, PARALLEL_ENQUEUE, PAUSE};
 
-pub const NETWORK: &[&Entry] = &[&PARALLEL_ENQUEUE, &NET_ANY_ORDER, &FETCH_RESPONSE, &FETCH_BODY, &FETCH_ABORT];
+pub const NETWORK: &[&Entry] = &[
+    &PARALLEL_ENQUEUE,
+    &NET_ANY_ORDER,
+    &FETCH_RESPONSE,
+    &FETCH_BODY,
+    &FETCH_ABORT,
+    &PAUSE,
+    &NET_SERVER,
+    &NET_CONNECTIONS,
+];
 
 pub const FETCH_RESPONSE: Entry = Entry {
     id: "fetch-response",
@@ -20,9 +29,32 @@ pub const FETCH_BODY: Entry = Entry {
     id: "fetch-body",
     title: "Reading a body takes another task",
     mark: Mark::Guaranteed,
-    guard: "`text()` or `json()` is called on a response that has a body.",
+    guard: "`text()`, `json()` or the like is called on a request or a response that has a body.",
     effect: "The result comes in a task of its own, however short the body, and other tasks can run in the gap. An \
         engine may be quicker than the text here. A second read is rejected at once.",
     link: "https://fetch.spec.whatwg.org/#concept-body-consume-body",
     case: case!("fetch-body.js"),
+};
+
+pub const NET_SERVER: Entry = Entry {
+    id: "net-server",
+    title: "A server hears requests in any order",
+    mark: Mark::Assumption,
+    guard: "The program has a `@server`, and no `@respond` names the request's path.",
+    effect: "The request reaches the server's own loop after any delay, even if it is aborted meanwhile. Its body \
+        may come later still. The answer takes any time to come back, and a handler that throws gives a network \
+        error. A handler that never answers leaves its caller waiting.",
+    link: "https://fetch.spec.whatwg.org/#http-network-fetch",
+    case: case!("net-server.js"),
+};
+
+pub const NET_CONNECTIONS: Entry = Entry {
+    id: "net-connections",
+    title: "Requests wait for a connection",
+    mark: Mark::Assumption,
+    guard: "As many requests are in flight as `@connections` allows, and the program makes another.",
+    effect: "It is not sent until one of them is answered, fails or is aborted. Then any one that waits may go. \
+        Over HTTP/1.1, browsers allow six for each host.",
+    link: "https://fetch.spec.whatwg.org/#connections",
+    case: case!("net-connections.js"),
 };

@@ -1,66 +1,105 @@
-//! Requests. None leaves the model.
+//! Requests, and the data that they carry. None leaves the model.
 
+mod binding;
+mod blob;
+mod body;
+mod connections;
+mod exchange;
 pub(crate) mod fetch;
+mod form_data;
+mod headers;
+mod location;
 pub(crate) mod manual;
+mod pairs;
+mod pause;
+mod request;
+mod response;
+mod search_params;
+pub(crate) mod server;
+mod status;
+mod stream;
+pub(crate) mod url;
 
 use loopcheck_event_loop::manual::Entry;
-use loopcheck_script::{JsResult, Ref, Site, Value, Vm};
+use loopcheck_script::{JsResult, Vm};
 
-pub(crate) use fetch::install;
-
+use self::exchange::Exchange;
 use crate::Cause;
+use crate::api::browser;
+use crate::browser::Scope;
 use crate::turn::call_back;
+
+pub(crate) fn install(vm: &mut Vm) {
+    binding::install(vm);
+    url::install(vm);
+    search_params::install(vm);
+    headers::install(vm);
+    blob::install(vm);
+    form_data::install(vm);
+    stream::install(vm);
+    request::install(vm);
+    response::install(vm);
+    fetch::install(vm);
+    if binding::is_in_browser(vm) {
+        location::install(vm);
+    }
+    if browser(vm).scope == Scope::Window {
+        pause::install(vm);
+    }
+}
 
 /// What the future depends on, outside the heap.
 #[derive(Clone, Debug, Default, Hash)]
-pub(crate) struct State {}
+pub(crate) struct State {
+    /// The requests that have no connection yet, by URL.
+    waiting: Vec<Exchange>,
+    server: server::Link,
+}
 
 #[derive(Clone, Debug, Hash)]
 pub(crate) enum Task {
-    Response {
-        promise: Ref,
-        url: String,
-        is_head: bool,
-        /// Its signal, and its place among that signal's requests, in whose order an abort rejects them.
-        signal: Option<(Ref, u32)>,
-        at: Site,
-    },
-    Body {
-        promise: Ref,
-        url: String,
-        text: Value,
-        is_json: bool,
-        /// The request's signal, and whether it had been aborted when the read began.
-        signal: Option<(Ref, bool)>,
-        at: Site,
-    },
+    /// `@respond` or the default will say what it is.
+    Response(Exchange),
+    /// The server's response, or a network error.
+    Answer(Exchange, Option<exchange::Answer>),
+    Arrival(server::Arrival),
+    Body(body::Read),
 }
 
 impl Task {
+    /// The request that is in flight until this task.
+    fn exchange(&self) -> Option<&Exchange> {
+        match self {
+            Task::Response(exchange) | Task::Answer(exchange, _) => Some(exchange),
+            _ => None,
+        }
+    }
+
     pub fn cause(&self) -> Cause {
         let (what, at) = match self {
-            Task::Response { url, at, .. } => (format!("the response to {}", fetch::short_url(url)), at),
-            Task::Body { url, at, .. } if url.is_empty() => ("a response's body".into(), at),
-            Task::Body { url, at, .. } => (format!("the body of {}", fetch::short_url(url)), at),
+            Task::Arrival(arrival) => (arrival.what.clone(), arrival.at),
+            Task::Response(exchange) | Task::Answer(exchange, _) => {
+                (format!("the response to {}", url::short_url(&exchange.url)), exchange.at)
+            }
+            Task::Body(read) => (read.what.clone(), read.at),
         };
-        Cause { what, at: Some(*at) }
+        Cause { what, at: Some(at) }
     }
 
     pub fn rule(&self) -> &'static Entry {
         match self {
-            Task::Response { .. } => &manual::FETCH_RESPONSE,
-            Task::Body { .. } => &manual::FETCH_BODY,
+            Task::Response(_) | Task::Answer(..) => &manual::FETCH_RESPONSE,
+            Task::Arrival(_) => &manual::NET_SERVER,
+            Task::Body(_) => &manual::FETCH_BODY,
         }
     }
 
     pub fn perform(self, vm: &mut Vm) -> JsResult<()> {
-        call_back(vm, |vm| match self {
-            Task::Response { promise, url, is_head, signal, at } => {
-                fetch::respond(vm, promise, &url, is_head, signal.map(|(signal, _)| signal), at)
-            }
-            Task::Body { promise, text, is_json, signal, at, .. } => {
-                fetch::finish_body(vm, promise, text, is_json, signal, at)
-            }
-        })
+        match self {
+            Task::Response(exchange) => exchange.choose_answer(vm).and_then(|answer| exchange.conclude(vm, answer)),
+            Task::Answer(exchange, answer) => exchange.conclude(vm, answer),
+            Task::Arrival(arrival) => arrival.perform(vm),
+            Task::Body(read) => call_back(vm, |vm| read.finish(vm)),
+        }
     }
 }

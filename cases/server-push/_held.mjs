@@ -1,0 +1,10 @@
+// Holds every poll, with no timeout, until something is published.
+const { promise: published, resolve } = Promise.withResolvers();
+
+export default {
+  async fetch(request) {
+    if (request.method === "POST") resolve();
+    await published;
+    return new Response("news");
+  },
+};

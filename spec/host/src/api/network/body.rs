@@ -1,0 +1,266 @@
+//! What requests and responses share: making a body, and reading it whole (`fetch-body`).
+//!
+//! <https://fetch.spec.whatwg.org/#body-mixin>
+
+use loopcheck_event_loop::{Quirk, Rule};
+use loopcheck_script::{Abrupt, Attributes, Call, JsResult, JsString, NativeFn, Ref, Site, Value, Vm, caught};
+
+use super::binding::{Blame, decode, in_a_microtask, is_in_browser, pack, promised, text, text_slot, unpack};
+use super::manual::FETCH_BODY;
+use super::stream::{self, DISTURBED, HOPS, LOCKED, USUAL_HOPS};
+use super::url::short_url;
+use super::{blob, form_data, headers, pairs, request, response, search_params};
+use crate::api::{abort, browser, define_slots, is_set};
+use crate::work::{Task, object};
+
+/// The first slots of a request and of a response.
+pub(super) const HEADERS: usize = 0;
+/// A stream, or null.
+pub(super) const BODY: usize = 1;
+pub(super) const URL: usize = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Format {
+    Text,
+    Json,
+    ArrayBuffer,
+    Bytes,
+    Blob,
+    FormData,
+}
+
+const METHODS: [(&str, Format); 6] = [
+    ("text", Format::Text),
+    ("json", Format::Json),
+    ("arrayBuffer", Format::ArrayBuffer),
+    ("bytes", Format::Bytes),
+    ("blob", Format::Blob),
+    ("formData", Format::FormData),
+];
+
+pub(super) fn define(vm: &mut Vm, prototype: Ref, class: &'static str) {
+    define_slots(vm, prototype, class, &[("body", BODY), ("url", URL)]);
+    let is_request = Value::from(class == request::CLASS);
+    let used: NativeFn = |vm, call| {
+        let owner = blame(vm, call).this(vm, 0)?;
+        Ok(vm.slot(owner, BODY).as_object().is_some_and(|stream| is_set(vm, stream, DISTURBED)).into())
+    };
+    vm.define_accessor(prototype, "bodyUsed", used, None, &[is_request]);
+    let read: NativeFn = |vm, call| promised(vm, |vm, promise| consume(vm, call, promise));
+    for (index, (name, _)) in METHODS.into_iter().enumerate() {
+        let method = vm.new_function(name, 0, read, &[is_request, index.into()]);
+        vm.put(prototype, name, method, Attributes::HIDDEN);
+    }
+}
+
+fn blame<'call>(vm: &Vm, call: &'call Call) -> Blame<'call> {
+    Blame(call, if vm.captured(call) == [true.into()] { request::CLASS } else { response::CLASS })
+}
+
+/// A body that the program supplied.
+pub(super) struct Extracted {
+    pub bytes: Value,
+    pub mime: Option<String>,
+    hops: Value,
+}
+
+/// <https://fetch.spec.whatwg.org/#concept-bodyinit-extract>
+pub(super) fn extract(vm: &mut Vm, init: Value) -> JsResult<Extracted> {
+    /// As measured in Node 26, for an empty form.
+    const FORM_HOPS: u32 = 5;
+    let mut hops = USUAL_HOPS.into();
+    let (bytes, mime) = match init.as_object().and_then(|record| Some((record, vm.record_class(record)?))) {
+        Some((_, stream::CLASS)) => return Err(vm.unsupported("a stream as the body of another request or response")),
+        Some((given, blob::CLASS)) => {
+            let mime = Some(text_slot(vm, given, blob::TYPE)).filter(|mime| !mime.is_empty());
+            return Ok(Extracted { bytes: vm.slot(given, blob::BYTES), mime, hops: Value::Undefined });
+        }
+        Some((form, form_data::CLASS)) => {
+            hops = FORM_HOPS.into();
+            form_data::encode(vm, form).map(|(bytes, mime)| (bytes, Some(mime)))?
+        }
+        Some((params, search_params::CLASS)) => {
+            let mime = "application/x-www-form-urlencoded;charset=UTF-8";
+            (search_params::serialize(vm, params)?.into_bytes(), Some(mime.into()))
+        }
+        _ => match vm.bytes_of(init) {
+            Some(bytes) => (bytes, None),
+            None => (text(vm, init)?.into_bytes(), Some("text/plain;charset=UTF-8".into())),
+        },
+    };
+    Ok(Extracted { bytes: pack(vm, &bytes)?, mime, hops })
+}
+
+impl Extracted {
+    /// Makes it the body of `owner`.
+    pub fn attach(self, vm: &mut Vm, owner: Ref) -> JsResult<()> {
+        let stream = stream::new_stream(vm, self.bytes);
+        vm.set_slot(stream, HOPS, self.hops);
+        vm.set_slot(owner, BODY, stream);
+        headers::imply_type(vm, object(vm.slot(owner, HEADERS)), self.mime.as_deref())
+    }
+}
+
+pub(super) fn header_list(vm: &Vm, owner: Ref) -> Value {
+    vm.slot(object(vm.slot(owner, HEADERS)), pairs::LIST)
+}
+
+pub(super) fn is_unusable(vm: &Vm, owner: Ref) -> bool {
+    vm.slot(owner, BODY).as_object().is_some_and(|stream| is_set(vm, stream, DISTURBED) || is_set(vm, stream, LOCKED))
+}
+
+/// Uses up the body of `owner` to send it. It gives the bytes, or null.
+pub(super) fn take(vm: &mut Vm, owner: Ref) -> Value {
+    vm.slot(owner, BODY).as_object().map_or(Value::Null, |stream| stream::drain(vm, stream))
+}
+
+/// `clone`, for a record of so many slots.
+pub(super) fn clone(vm: &mut Vm, blame: Blame, slots: usize) -> JsResult<Ref> {
+    let (owner, class) = (blame.this(vm, 0)?, blame.1);
+    if is_unusable(vm, owner) {
+        return Err(blame.error(vm, format!("{class} body is already used")));
+    }
+    let mut slots: Vec<Value> = (0..slots).map(|slot| vm.slot(owner, slot)).collect();
+    slots[HEADERS] = headers::copy(vm, object(slots[HEADERS])).into();
+    if let Value::Object(stream) = slots[BODY] {
+        // Each branch of a tee is slower in Node.
+        if let Some(hops) = vm.as_number(vm.slot(stream, HOPS)) {
+            vm.set_slot(stream, HOPS, hops.max((2 * USUAL_HOPS).into()));
+        }
+        slots[BODY] = stream::copy(vm, stream).into();
+    }
+    Ok(vm.new_record(crate::api::prototype_of(vm, class), class, &slots))
+}
+
+/// A read of a whole body that has yet to settle its promise.
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Read {
+    promise: Ref,
+    bytes: Value,
+    format: Format,
+    /// Only for the formats that need it.
+    mime: String,
+    /// The request's signal, and whether it had been aborted when the read began.
+    signal: Option<(Ref, bool)>,
+    pub(super) what: String,
+    pub(super) at: Site,
+}
+
+fn consume(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
+    let (blame, [_, index]) = (blame(vm, call), vm.captured(call));
+    let (owner, (_, format)) = (blame.this(vm, 0)?, METHODS[vm.to_length(index)? as usize]);
+    let stream = vm.slot(owner, BODY).as_object();
+    if let Some(stream) = stream.filter(|_| is_unusable(vm, owner)) {
+        let fault = match is_set(vm, stream, DISTURBED) {
+            _ if !is_in_browser(vm) => "Body is unusable: Body has already been read",
+            true => "body stream already read",
+            false => "body stream is locked",
+        };
+        return Err(blame.error(vm, fault));
+    }
+    let mime = match format {
+        Format::Blob | Format::FormData => headers::get(vm, header_list(vm, owner), headers::CONTENT_TYPE)?,
+        _ => None,
+    };
+    let what = match text_slot(vm, owner, URL) {
+        url if url.is_empty() => "a response's body".into(),
+        url => format!("the body of {}", short_url(&url)),
+    };
+    let (bytes, mime) = (take(vm, owner), mime.unwrap_or_default());
+    let mut read = Read { promise, bytes, format, mime, signal: None, what, at: vm.site() };
+    let Some(stream) = stream else {
+        let is_fetched = blame.1 == response::CLASS && is_set(vm, owner, URL);
+        let quirk = if is_fetched { Quirk::FetchedNullBodyTask } else { Quirk::NullBodyTask };
+        let takes_a_task = is_in_browser(vm) && browser(vm).has_quirk(quirk);
+        return if takes_a_task { read.in_a_task(vm) } else { read.finish(vm) };
+    };
+    let signal = vm.slot(stream, stream::SIGNAL).as_object();
+    let aborted = abort::throw_if_aborted(vm, signal);
+    read.signal = signal.map(|signal| (signal, aborted.is_err()));
+    if aborted.is_err() && (!is_in_browser(vm) || browser(vm).has_quirk(Quirk::AbortedReadAtOnce)) {
+        return aborted;
+    }
+    // Outside a browser, what has arrived is read without a task. What comes over the network need not have.
+    match vm.as_number(vm.slot(stream, HOPS)).filter(|_| !is_in_browser(vm)) {
+        Some(hops) if !is_set(vm, stream, stream::IS_REMOTE) || browser(vm).choose(2) == 0 => {
+            read.in_microtasks(vm, hops as u32)
+        }
+        _ => read.in_a_task(vm),
+    }
+}
+
+pub(super) fn read_blob(vm: &mut Vm, promise: Ref, bytes: Value, format: Format) -> JsResult<()> {
+    let what = "a blob's contents".into();
+    let read = Read { promise, bytes, format, mime: String::new(), signal: None, what, at: vm.site() };
+    match format {
+        _ if is_in_browser(vm) => read.in_a_task(vm),
+        Format::ArrayBuffer => read.in_microtasks(vm, 1),
+        _ => read.in_microtasks(vm, USUAL_HOPS),
+    }
+}
+
+impl Read {
+    fn in_a_task(self, vm: &mut Vm) -> JsResult<()> {
+        browser(vm).apply(Rule::StartParallel(Task::Network(super::Task::Body(self))));
+        Ok(())
+    }
+
+    fn in_microtasks(self, vm: &mut Vm, hops: u32) -> JsResult<()> {
+        fn hop(vm: &mut Vm, call: &Call) -> JsResult {
+            let [promise, result, is_ok, hops] = vm.captured(call);
+            match vm.to_length(hops)? {
+                2.. => in_a_microtask(
+                    vm,
+                    &[promise, result, is_ok, (vm.as_number(hops).unwrap_or(0.0) - 1.0).into()],
+                    hop,
+                )?,
+                _ if vm.to_boolean(is_ok) => vm.resolve_promise(object(promise), result)?,
+                _ => vm.reject_promise(object(promise), result),
+            }
+            Ok(Value::Undefined)
+        }
+        browser(vm).cite(&FETCH_BODY);
+        let result = caught(self.convert(vm))?;
+        let (Ok(value) | Err(value)) = result;
+        in_a_microtask(vm, &[self.promise.into(), value, result.is_ok().into(), hops.into()], hop)
+    }
+
+    pub(super) fn finish(self, vm: &mut Vm) -> JsResult<()> {
+        // An abort during the read comes too late if the last byte had arrived, and this task was queued, by then.
+        if let Some((signal, was_aborted)) = self.signal
+            && let Err(Abrupt::Throw(reason)) = abort::throw_if_aborted(vm, Some(signal))
+            && (was_aborted || browser(vm).choose(2) == 0)
+        {
+            vm.reject_promise(self.promise, reason);
+            return Ok(());
+        }
+        let result = self.convert(vm);
+        settle(vm, self.promise, result, self.at)
+    }
+
+    fn convert(&self, vm: &mut Vm) -> JsResult {
+        let bytes = unpack(vm, self.bytes)?;
+        Ok(match self.format {
+            Format::Text => vm.string(decode(&bytes)),
+            Format::Json => vm.parse_json(&JsString::from(decode(&bytes)))?,
+            Format::ArrayBuffer => vm.new_array_buffer(bytes).into(),
+            Format::Bytes => vm.new_uint8_array(bytes).into(),
+            Format::Blob => blob::new_blob(vm, &bytes, &self.mime.replace("; ", ";"))?.into(),
+            Format::FormData => {
+                form_data::decode(vm, &bytes, &self.mime)?.ok_or_else(|| vm.type_error("Failed to fetch"))?.into()
+            }
+        })
+    }
+}
+
+/// An error that the host makes in a task of its own is placed where the program asked for that task.
+pub(super) fn settle(vm: &mut Vm, promise: Ref, result: JsResult, at: Site) -> JsResult<()> {
+    match caught(result)? {
+        Ok(value) => vm.resolve_promise(promise, value),
+        Err(error) => {
+            vm.place_error(error, at);
+            vm.reject_promise(promise, error);
+            Ok(())
+        }
+    }
+}

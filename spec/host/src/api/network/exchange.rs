@@ -1,0 +1,251 @@
+//! A request on its way, whichever API made it: who answers it, and what becomes of the answer.
+//!
+//! It is in one of three places: waiting for a connection, with the `@server`, or among the loop's parallel steps,
+//! where `@respond` or the default will answer it.
+//!
+//! <https://fetch.spec.whatwg.org/#fetching>
+
+use loopcheck_event_loop::{Item, Rule, Serial, Turn};
+use loopcheck_script::{JsResult, Ref, Site, Value, Vm};
+use url::Url;
+
+use super::binding::{is_in_browser, pack};
+use super::headers::{self, CONTENT_TYPE, SET_COOKIE};
+use super::url::page;
+use super::{Task, connections, fetch, pairs, server, status};
+use crate::api::browser;
+use crate::{Leaning, work};
+
+const MOST_REDIRECTS: u8 = 20;
+
+/// Who waits for the answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Client {
+    Fetch {
+        promise: Ref,
+        /// Its signal, and its place among that signal's requests, in whose order an abort rejects them.
+        signal: Option<(Ref, u32)>,
+    },
+    Nobody,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Mode {
+    Cors,
+    NoCors,
+    SameOrigin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Redirect {
+    Follow,
+    Error,
+    Manual,
+}
+
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Exchange {
+    pub(super) client: Client,
+    pub(super) method: String,
+    pub(super) url: String,
+    pub(super) headers: Value,
+    /// Bytes, or null.
+    pub(super) body: Value,
+    pub(super) mode: Mode,
+    pub(super) redirect: Redirect,
+    redirects: u8,
+    pub(super) at: Site,
+}
+
+/// A response as it comes off the wire.
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Answer {
+    pub status: u16,
+    pub headers: Value,
+    pub body: Value,
+}
+
+/// A response as the program may see it.
+pub(super) struct Reply {
+    pub kind: &'static str,
+    pub status: u16,
+    pub url: String,
+    pub is_redirected: bool,
+    pub headers: Value,
+    /// Bytes, or null.
+    pub body: Value,
+}
+
+pub(super) fn assume_headers(vm: &mut Vm) {
+    vm.assume(
+        "A response has only the headers that a @server gives it, and `content-type: application/json` unless it gives another.",
+    );
+}
+
+pub(super) fn parsed(url: &str) -> Url {
+    page().join(url).unwrap_or_else(|_| page())
+}
+
+impl Exchange {
+    pub(super) fn new(vm: &Vm, client: Client, method: &str, url: &str) -> Self {
+        Exchange {
+            client,
+            method: method.into(),
+            url: url.split('#').next().unwrap_or(url).into(),
+            headers: Value::Undefined,
+            body: Value::Null,
+            mode: Mode::Cors,
+            redirect: Redirect::Follow,
+            redirects: 0,
+            at: vm.site(),
+        }
+    }
+
+    pub(super) fn start(self, vm: &mut Vm) -> JsResult<()> {
+        /// A request is copied and hashed with every state.
+        const REQUEST_WORK: u64 = 200;
+        vm.spend(REQUEST_WORK)?;
+        connections::admit(vm, self)
+    }
+
+    /// It has a connection.
+    pub(super) fn send(mut self, vm: &mut Vm) -> JsResult<()> {
+        if self.is_for_server(vm) {
+            return server::send(vm, self);
+        }
+        // Nobody will read these, and they would tell equal states apart.
+        (self.headers, self.body) = (Value::Undefined, Value::Null);
+        browser(vm).apply(Rule::StartParallel(work::Task::Network(Task::Response(self))));
+        Ok(())
+    }
+
+    pub(super) fn uses_http(&self) -> bool {
+        self.url.starts_with("http")
+    }
+
+    /// `@respond` comes first.
+    pub(super) fn is_for_server(&self, vm: &mut Vm) -> bool {
+        server::is_reachable(vm) && self.uses_http() && !self.is_barred(vm) && self.scripted(vm).is_empty()
+    }
+
+    fn is_cross_origin(&self, vm: &mut Vm) -> bool {
+        is_in_browser(vm) && self.uses_http() && parsed(&self.url).origin() != page().origin()
+    }
+
+    fn is_barred(&self, vm: &mut Vm) -> bool {
+        self.mode == Mode::SameOrigin && self.is_cross_origin(vm)
+    }
+
+    fn scripted(&self, vm: &mut Vm) -> Vec<Option<(u16, String)>> {
+        let (url, responses) = (parsed(&self.url), &browser(vm).options.surroundings.responses);
+        let matching = responses.iter().filter(|respond| parsed(&respond.path).path() == url.path());
+        matching.map(|respond| respond.answer.clone()).collect()
+    }
+
+    /// What `@respond` or the default says, or `None` for a network error.
+    pub(super) fn choose_answer(&self, vm: &mut Vm) -> JsResult<Option<Answer>> {
+        let mut answers = self.scripted(vm);
+        if answers.is_empty() {
+            browser(vm).turn.transcript.leanings.insert(Leaning::DefaultResponse);
+            let path = parsed(&self.url).path().replace('\\', r"\\").replace('"', "\\\"");
+            answers.push(Some((200, format!(r#"{{"url":"{path}"}}"#))));
+        }
+        let answer = answers.swap_remove(browser(vm).choose(answers.len() as u8));
+        let Some((status, body)) = answer.filter(|_| !self.is_barred(vm)) else { return Ok(None) };
+        Ok(Some(Answer { status, headers: Value::Undefined, body: pack(vm, body.as_bytes())? }))
+    }
+
+    /// The steps of the task in which the response's headers arrive, or the request fails.
+    pub(super) fn conclude(self, vm: &mut Vm, answer: Option<Answer>) -> JsResult<()> {
+        connections::release(vm)?;
+        let reply = match answer {
+            Some(answer) if status::is_redirect(answer.status) => {
+                match (self.redirect, headers::get(vm, answer.headers, "location")?) {
+                    (Redirect::Follow, Some(location)) => match self.redirected(vm, answer.status, &location)? {
+                        Some(next) => return next.start(vm),
+                        None => None,
+                    },
+                    (Redirect::Manual, _) if is_in_browser(vm) => Some(opaque("opaqueredirect", self.url.clone())),
+                    (Redirect::Error, _) => None,
+                    _ => Some(self.filter(vm, answer)?),
+                }
+            }
+            answer => answer.map(|answer| self.filter(vm, answer)).transpose()?,
+        };
+        match self.client {
+            Client::Fetch { promise, signal } => fetch::conclude(vm, promise, signal.map(|it| it.0), reply, self.at),
+            Client::Nobody => Ok(()),
+        }
+    }
+
+    /// <https://fetch.spec.whatwg.org/#http-redirect-fetch>
+    fn redirected(&self, vm: &mut Vm, status: u16, location: &str) -> JsResult<Option<Exchange>> {
+        let url = parsed(&self.url).join(location).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+        let Some(mut url) = url.filter(|_| self.redirects < MOST_REDIRECTS) else { return Ok(None) };
+        url.set_fragment(None);
+        let mut dropped = Vec::from_iter((url.origin() != parsed(&self.url).origin()).then_some("authorization"));
+        let mut next = Exchange { url: url.into(), redirects: self.redirects + 1, ..self.clone() };
+        if (status <= 302 && self.method == "POST") || (status == 303 && self.method != "HEAD") {
+            (next.method, next.body) = ("GET".into(), Value::Null);
+            dropped.extend(["content-encoding", "content-language", "content-location", CONTENT_TYPE]);
+        }
+        let mut kept = pairs::from_list(vm, self.headers)?;
+        kept.retain(|(name, _)| !dropped.contains(&name.to_ascii_lowercase().as_str()));
+        next.headers = pairs::to_list(vm, kept);
+        Ok(Some(next))
+    }
+
+    pub(super) fn filter(&self, vm: &mut Vm, Answer { status, headers, body }: Answer) -> JsResult<Reply> {
+        if is_in_browser(vm) && headers::get(vm, headers, SET_COOKIE)?.is_some() {
+            return Err(vm.unsupported("a response that sets a cookie"));
+        }
+        let kind = match self.is_cross_origin(vm) {
+            true if self.mode == Mode::NoCors => return Ok(opaque("opaque", String::new())),
+            true => {
+                vm.assume("A request to another origin passes every CORS check.");
+                "cors"
+            }
+            false => "basic",
+        };
+        let headers = headers::with_default(vm, headers, CONTENT_TYPE, "application/json")?;
+        let body = match body {
+            _ if self.method == "HEAD" || status::has_null_body(status) => Value::Null,
+            Value::Null => vm.string(""),
+            bytes => bytes,
+        };
+        Ok(Reply { kind, status, url: self.url.clone(), is_redirected: self.redirects > 0, headers, body })
+    }
+}
+
+fn opaque(kind: &'static str, url: String) -> Reply {
+    Reply { kind, status: 0, url, is_redirected: false, headers: Value::Undefined, body: Value::Null }
+}
+
+/// This folder's tasks among the loop's parallel steps.
+pub(super) fn in_parallel(vm: &mut Vm) -> impl Iterator<Item = (Serial, &Task)> {
+    browser(vm).world.event_loop.pending().filter_map(|pending| match pending {
+        (Turn::Parallel(serial), Item::Task(work::Task::Network(task))) => Some((serial, task)),
+        _ => None,
+    })
+}
+
+pub(super) fn cancel_tasks(vm: &mut Vm, is_unwanted: impl Fn(&Task) -> bool) {
+    let serials: Vec<_> = in_parallel(vm).filter(|(_, task)| is_unwanted(task)).map(|(serial, _)| serial).collect();
+    serials.into_iter().for_each(|serial| browser(vm).apply(Rule::CancelParallel(serial)));
+}
+
+/// Everyone who waits for an answer.
+pub(super) fn clients(vm: &mut Vm) -> Vec<Client> {
+    let mut clients = Vec::from_iter(in_parallel(vm).filter_map(|(_, task)| Some(task.exchange()?.client)));
+    let network = &browser(vm).world.network;
+    clients.extend(network.waiting.iter().chain(network.server.exchanges()).map(|exchange| exchange.client));
+    clients
+}
+
+/// Ends the requests of these clients, which then hear no more.
+pub(super) fn abandon(vm: &mut Vm, clients: &[Client]) -> JsResult<()> {
+    browser(vm).world.network.waiting.retain(|exchange| !clients.contains(&exchange.client));
+    cancel_tasks(vm, |task| task.exchange().is_some_and(|exchange| clients.contains(&exchange.client)));
+    server::abandon(vm, clients)?;
+    connections::release(vm)
+}
