@@ -73,6 +73,10 @@ pub enum Leaning {
     /// More random numbers were drawn than are sampled both ways.
     UnsampledRandom,
     DefaultResponse,
+    /// The `@user` action of this index had to wait for its element.
+    UserWaits(usize),
+    /// Its element was in the page.
+    UserFinds(usize),
     /// A short interval queued a microtask, after which the text would let it forget its nesting level.
     IntervalLevel,
     IdleDeadline,

@@ -108,7 +108,10 @@ fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
         Work::NotifyRejected(rejections) => {
             browser(vm).world.agenda.extend(rejections.into_iter().map(Step::NotifyRejected))
         }
-        Work::Task(Task::Script(source)) => run_entry(vm, source)?,
+        Work::Task(Task::Script(source)) => {
+            then(vm, Steps::new(&[], |vm, _| api::dom::release_user(vm)));
+            run_entry(vm, source)?
+        }
         Work::Task(Task::Network(task)) => task.perform(vm)?,
         Work::Task(Task::Other(task)) => task.steps.take(vm)?,
         Work::Task(Task::Import(import, _)) => call_back(vm, |vm| vm.finish_import(import))?,
@@ -150,13 +153,19 @@ fn run_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> {
     thrown.map_or(Ok(()), |(exception, at)| errors::report_exception(vm, exception, at))
 }
 
-fn note_microtask(vm: &mut Vm, site: Option<Site>) {
+/// Remembers the code that a microtask is about to run, in case the checkpoint never ends.
+pub(crate) fn note_site(vm: &mut Vm, site: Option<Site>) {
     let turn = &mut browser(vm).turn;
     if let Some(site) = site {
         turn.recent_sites.retain(|(known, _)| *known != site);
         turn.recent_sites.drain(..turn.recent_sites.len().saturating_sub(RECENT_SITES));
         turn.recent_sites.push((site, turn.marks));
     }
+}
+
+fn note_microtask(vm: &mut Vm, site: Option<Site>) {
+    note_site(vm, site);
+    let turn = &mut browser(vm).turn;
     turn.microtasks += 1;
     turn.marks += 1;
 }

@@ -17,7 +17,8 @@ pub fn assumptions(explored: &mut Explored, settings: &Settings) -> Vec<String> 
     };
     let fairness = "Runs are fair: every timer, request, wanted frame and queued task is served at last, unless a turn never ends.";
     let leanings = explored.system.leanings.iter().filter_map(|leaning| Some(match leaning {
-        Leaning::Quirk(_) => return None,
+        Leaning::Quirk(_) | Leaning::UserFinds(_) => return None,
+        Leaning::UserWaits(_) => "The user waits for an element that is not in the page yet. If it never comes, no later @user action happens.",
         Leaning::IdleDeadline => "`timeRemaining()` first gives 49.9 ms, and 0.1 ms less each time. Its next three readings are also tried at 0.",
         Leaning::SeparateClocks => "A loop waits busily while others run, so each loop keeps its own time: only messages order them.",
         Leaning::Clock => "The clock reads the earliest time that fits the schedule, plus 16 ms for each frame, which brings no timer nearer. Later readings were not tried.",
@@ -31,6 +32,7 @@ Leaning::DefaultResponse => r#"A request without @respond succeeds, with status 
     }));
     let mut assumptions: Vec<String> =
         [timing].into_iter().chain([fairness].into_iter().chain(leanings).map(String::from)).collect();
+    assumptions.dedup();
     assumptions.extend(explored.system.leanings.iter().filter_map(|leaning| match leaning {
         Leaning::Quirk(quirk) => Some(departure(*quirk, settings.model.quirks)),
         _ => None,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use loopcheck_host::{Bets, Stop};
+use loopcheck_host::{Bets, Leaning, Stop};
 use loopcheck_script::Allowance;
 use loopcheck_search::{Graph, Limits, Outcomes, Run};
 
@@ -21,6 +21,15 @@ pub struct Explored {
     pub spent: Option<Spent>,
     /// Some run can go on only by turns that take no time, so it is the start of no fair run.
     pub time_stands_still: bool,
+}
+
+/// A slip in a selector would leave out every run in which the user acts, and with them their faults.
+fn require_user_elements(system: &PageSystem, directives: &Directives) -> Result<(), Problem> {
+    let is_lost =
+        |&index: &usize| system.leanings.contains(&Leaning::UserWaits(index)) && !system.leanings.contains(&Leaning::UserFinds(index));
+    let Some(index) = (0..directives.user_places.len()).find(is_lost) else { return Ok(()) };
+    let message = format!("on no schedule does the page have an element for `@user {}`", directives.surroundings.user[index]);
+    Err(Problem::at(directives.user_places[index].clone(), message))
 }
 
 impl Explored {
@@ -50,6 +59,9 @@ impl Explored {
             let initial = system.initial();
             match loopcheck_search::explore(&mut system, initial, &limits) {
                 Ok(graph) => {
+                    if graph.is_complete() {
+                        require_user_elements(&system, directives)?;
+                    }
                     return Ok(Explored {
                         time_stands_still: graph.standstill().is_some(),
                         spent: budget.spent(),

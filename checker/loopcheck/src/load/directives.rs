@@ -5,7 +5,7 @@ use loopcheck_host::{FindingKind, Platform, Respond, Surroundings, UserAction};
 use super::claim::Fault;
 use super::{Claim, Property};
 use crate::problem::Problem;
-use crate::source::Source;
+use crate::source::{Place, Source};
 
 const DIRECTIVES: [&str; 8] = ["host", "claim", "refuted", "expect", "respond", "user", "server", "connections"];
 /// Documentation tags that are one letter from a directive.
@@ -37,6 +37,8 @@ pub struct Directives {
     pub expected: Vec<FindingKind>,
     pub platform: Option<Platform>,
     pub surroundings: Surroundings,
+    /// Where each `@user` action is written.
+    pub user_places: Vec<Place>,
 }
 
 impl Directives {
@@ -54,6 +56,7 @@ impl Directives {
                     directives
                         .add(directive.trim_end())
                         .map_err(|(message, offset)| Problem::at(source.place(start + offset), message))?;
+                    directives.user_places.resize_with(directives.surroundings.user.len(), || source.place(start));
                     if let Some(Claim {
                         property: Property::Invariant(expression) | Property::Finally(expression),
                         ..
@@ -98,7 +101,9 @@ impl Directives {
             ("host", "node") => self.platform = Some(Platform::Node),
             ("host", _) => return Err(("`@host` takes `browser` or `node`".into(), offset)),
             ("user", _) => {
-                self.surroundings.user.push(user_action(argument).map_err(|message| (message.into(), offset))?)
+                let action = user_action(argument).map_err(|message| (message.into(), offset))?;
+                action.objection().map_or(Ok(()), |message| Err((message, offset)))?;
+                self.surroundings.user.push(action)
             }
             ("server", _) if self.surroundings.server.is_some() => {
                 return Err(("there can be only one `@server`".into(), 0));

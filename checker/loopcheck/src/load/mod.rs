@@ -97,6 +97,9 @@ impl Program {
         };
         let directives = Directives::of(&source)?;
         let model = Model { platform: directives.platform.unwrap_or(model.platform), ..model };
+        if let Some(place) = directives.user_places.first().filter(|_| model.platform == Platform::Node) {
+            return Err(Problem::at(place.clone(), "`@user` needs a browser, and this program is for Node"));
+        }
         if model.platform == Platform::Node {
             return Err(refuse("Node's event loop"));
         }

@@ -1,5 +1,51 @@
 //! The manual's entries for the document and the user.
 
-use loopcheck_event_loop::manual::Entry;
+use loopcheck_event_loop::case;
+use loopcheck_event_loop::manual::{Entry, Mark};
 
-pub const DOCUMENT: &[&Entry] = &[];
+pub const DOCUMENT: &[&Entry] = &[&MUTATION_MICROTASK, &MUTATION_NOTIFY, &TOGGLE_TASK, &USER_EVENT];
+
+pub const MUTATION_MICROTASK: Entry = Entry {
+    id: "mutation-microtask",
+    title: "Mutations share one microtask",
+    mark: Mark::Guaranteed,
+    guard: "A node changes in a way that a `MutationObserver` watches.",
+    effect: "The observer gets a record. The first such change queues a microtask, and later ones add their records \
+        to it until it starts. So observers run at the place of the first change.",
+    link: "https://dom.spec.whatwg.org/#queue-a-mutation-observer-compound-microtask",
+    case: case!("mutation-microtask.js"),
+};
+
+pub const MUTATION_NOTIFY: Entry = Entry {
+    id: "mutation-notify",
+    title: "Observers are called in one go",
+    mark: Mark::Guaranteed,
+    guard: "The microtask of the mutation observers runs.",
+    effect: "Each observer that still has records is called, in the order of getting its first one, and no other \
+        microtask comes between. What a callback changes queues a new microtask, but an observer that is still to be \
+        called gets that record now. Engines go by the order of creation.",
+    link: "https://dom.spec.whatwg.org/#notify-mutation-observers",
+    case: case!("mutation-notify.js"),
+};
+
+pub const TOGGLE_TASK: Entry = Entry {
+    id: "toggle-task",
+    title: "`toggle` comes in a later task",
+    mark: Mark::Guaranteed,
+    guard: "A `details` or a `dialog` opens or closes.",
+    effect: "A DOM manipulation task is queued to fire `toggle`. It replaces one that is still waiting for the same \
+        element, so a run of changes gives one event.",
+    link: "https://html.spec.whatwg.org/multipage/interactive-elements.html#queue-a-details-toggle-event-task",
+    case: case!("toggle-task.js"),
+};
+
+pub const USER_EVENT: Entry = Entry {
+    id: "user-event",
+    title: "The user acts at any moment",
+    mark: Mark::Choice,
+    guard: "The page's scripts have run, and a `@user` action is left.",
+    effect: "Its events fire in a task that may come before or after any other, however late. Actions keep the order \
+        written. No script is on the stack, so microtasks run after each listener.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#user-interaction-task-source",
+    case: case!("user-event.js"),
+};

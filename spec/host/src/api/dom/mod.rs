@@ -1,28 +1,82 @@
 //! The document: a tree of nodes, without layout.
-#![allow(dead_code)]
+//!
+//! `node`, `tree` and `attributes` are the tree and its algorithms, and `reactions` is what HTML adds to them. Most
+//! other files are tables of members, which `binding` installs.
 
+mod activation;
 pub(crate) mod attributes;
+mod binding;
+mod collections;
+mod disclosure;
+mod document;
+mod edits;
+mod element;
+mod fields;
+mod fire;
+mod focus;
+pub(crate) mod forms;
+mod gestures;
 mod interfaces;
 pub(crate) mod manual;
 mod mutation;
+mod named;
 pub(crate) mod node;
+mod node_members;
+mod options;
 pub(crate) mod parse;
 mod reactions;
+mod reflect;
+mod selector;
+mod serialize;
+mod storage;
+mod style;
+mod tables;
+mod tokens;
 pub(crate) mod tree;
+mod user;
+mod validity;
 
+pub(crate) use activation::{activate, before_activation, has_activation};
 use loopcheck_script::intrinsics::{GLOBAL, OBJECT_PROTOTYPE};
-use loopcheck_script::{Attributes, JsResult, OnWrite, Ref, Vm};
+use loopcheck_script::{Attributes, Ref, Vm};
+pub(crate) use reactions::refuse_listener;
+pub(crate) use user::release_user;
 
-use self::node::{HTML, Kind};
-use crate::api::{browser, event, keep, prototype_of, target};
+use crate::api::{browser, event, keep, target};
 use crate::browser::Scope;
 
-/// The property names of `document` in Chromium 156, less those that the model has.
-const MISSING: &str = include_str!("../missing/document.txt");
+const TABLES: &[&[binding::Table]] = &[
+    node_members::TABLES,
+    edits::TABLES,
+    element::TABLES,
+    document::TABLES,
+    collections::TABLES,
+    selector::TABLES,
+    serialize::TABLES,
+    reflect::TABLES,
+    tokens::TABLES,
+    style::TABLES,
+    tables::TABLES,
+    forms::TABLES,
+    fields::TABLES,
+    options::TABLES,
+    validity::TABLES,
+    focus::TABLES,
+    activation::TABLES,
+    disclosure::TABLES,
+    mutation::TABLES,
+    storage::TABLES,
+];
 
 /// What the future depends on, outside the heap.
 #[derive(Clone, Debug, Default, Hash)]
-pub(crate) struct State {}
+pub(crate) struct State {
+    /// In the order of becoming pending. The microtask that notifies them is queued exactly if there are any.
+    pending_observers: Vec<Ref>,
+    /// The next frame is to check that the focused element can keep the focus.
+    wants_fixup: bool,
+    user: user::User,
+}
 
 pub(crate) fn install(vm: &mut Vm) {
     if browser(vm).scope != Scope::Window {
@@ -30,19 +84,24 @@ pub(crate) fn install(vm: &mut Vm) {
     }
     target::admit(vm, node::CLASS);
     interfaces::install(vm);
-    let namespace = vm.string(HTML);
+    binding::install(vm);
+    collections::install(vm);
+    mutation::install(vm);
+    named::install(vm);
+    reflect::install(vm);
+    serialize::install(vm);
+    storage::install(vm);
+    style::install(vm);
+    tokens::install(vm);
+    validity::install(vm);
+
+    // All HTML elements share this one string, so that its address tells them from others.
+    let namespace = vm.string(node::HTML);
     let holder = vm.new_record(OBJECT_PROTOTYPE, "List", &[namespace]);
     keep(vm, "HTML namespace", holder);
-
-    let document = node::new_node(vm, "HTMLDocument", Kind::Document, None);
+    let document = document::new_html_document(vm);
     keep(vm, "document", document);
     vm.put(GLOBAL, "document", document, Attributes { enumerable: true, ..Attributes::CONSTANT });
-    let doctype = node::create_doctype(vm, document, ["html", "", ""]);
-    let [html, head, body] = ["html", "head", "body"].map(|name| node::create_element(vm, document, HTML, name));
-    for (child, parent) in [(doctype, document), (html, document), (head, html), (body, html)] {
-        tree::attach(vm, child, parent, None);
-    }
-    vm.lacks(prototype_of(vm, "Document"), "document.", MISSING, OnWrite::Refuse);
 }
 
 /// "Get the parent" of an event target: where an event goes next as it bubbles.
@@ -52,25 +111,4 @@ pub(crate) fn parent_target(vm: &Vm, target: Ref, event: Ref) -> Option<Ref> {
         return (!node::spells(vm, vm.slot(event, event::TYPE), "load")).then_some(GLOBAL);
     }
     node::parent(vm, target)
-}
-
-/// Whether a `click` that is a `MouseEvent` makes this target do something.
-pub(crate) fn has_activation(_: &Vm, _target: Ref) -> bool {
-    false
-}
-
-/// The legacy-pre-activation behaviour. What it returns is for [`activate`].
-pub(crate) fn before_activation(_: &mut Vm, _target: Ref) -> JsResult {
-    Ok(Default::default())
-}
-
-/// The activation behaviour, or the undoing of [`before_activation`] if the event was cancelled. With no script on
-/// the stack, it puts the events that it fires on the task's agenda.
-pub(crate) fn activate(_: &mut Vm, _target: Ref, _event: Ref, _before: loopcheck_script::Value) -> JsResult<()> {
-    Ok(())
-}
-
-/// Lets the user begin the `@user` actions.
-pub(crate) fn release_user(_: &mut Vm) -> JsResult<()> {
-    Ok(())
 }

@@ -64,15 +64,20 @@ pub(crate) enum Rare {
     Implementation,
     /// A control's value, once it no longer follows the markup.
     Value,
-    /// Checkedness or selectedness, likewise.
+    /// Checkedness or selectedness.
     Checked,
+    /// That no longer follows the markup.
+    IsDirty,
+    /// The user gave the field its value, and no script has since.
+    IsEdited,
     Indeterminate,
     /// The value that a field had before the user began to edit it.
     ValueBeforeEdit,
     CustomValidity,
-    /// The element is being clicked, or the form submitted or reset.
+    /// The element is being clicked, or the form submitted.
     IsBusy,
-    /// The state before the toggles that a queued task has yet to announce.
+    IsResetting,
+    /// The states before and after the toggles that a queued task has yet to announce.
     Toggle,
     ReturnValue,
     /// The element that had the focus before a dialog opened.
@@ -180,6 +185,9 @@ pub(crate) fn create_doctype(vm: &mut Vm, owner: Ref, [name, public, system]: [&
 pub(crate) fn create_element(vm: &mut Vm, owner: Ref, namespace: &str, name: &str) -> Ref {
     let element = new_node(vm, super::interfaces::of_element(namespace, name), Kind::Element, Some(owner));
     name_node(vm, element, namespace, name);
+    if is_any(vm, element, "form select") {
+        vm.make_legacy(element);
+    }
     if is(vm, element, "template") {
         let inert = inert_document(vm, owner);
         let content = create_fragment(vm, inert);
@@ -254,7 +262,9 @@ pub(crate) fn is(vm: &Vm, node: Ref, name: &str) -> bool {
 
 /// The same for any of the names, which are separated by spaces.
 pub(super) fn is_any(vm: &Vm, node: Ref, names: &str) -> bool {
-    names.split(' ').any(|name| is(vm, node, name))
+    let Value::String(own) = vm.slot(node, NAME) else { return false };
+    let own = vm.text(own);
+    names.split(' ').any(|name| name.len() == own.length() && *own == name) && is_html(vm, node)
 }
 
 pub(crate) fn local_name(vm: &Vm, node: Ref) -> String {

@@ -3,27 +3,85 @@
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 
 use super::node::*;
+use super::{attributes, disclosure, fields, focus, options, user};
 use crate::api::loading;
 
-pub(super) fn inserted(_: &mut Vm, _: Ref) -> JsResult<()> {
-    Ok(())
+pub(super) fn inserted(vm: &mut Vm, node: Ref) -> JsResult<()> {
+    let is_stateful = |vm: &Vm, it| has_flag(vm, it, Rare::Checked) || is_any(vm, it, "option details");
+    let mut has_options = false;
+    for element in select(vm, node, is_stateful)? {
+        match local_name(vm, element).as_str() {
+            "option" => has_options = true,
+            "details" => disclosure::details_regrouped(vm, element)?,
+            _ => fields::enforce_group(vm, element)?,
+        }
+    }
+    if let Some(select) = parent(vm, node).filter(|_| has_options).and_then(|it| options::select_of(vm, it)) {
+        options::settle(vm, select, Some(node))?;
+    }
+    user::look_again(vm)
 }
-pub(super) fn removed(_: &mut Vm, _: Ref, _: Ref) -> JsResult<()> {
-    Ok(())
+
+/// Call it once all the nodes that leave `parent` together have left.
+pub(super) fn removed(vm: &mut Vm, nodes: &[Ref], parent: Ref) -> JsResult<()> {
+    focus::after_removal(vm);
+    if nodes.iter().any(|&it| is_any(vm, it, "option optgroup")) && let Some(select) = options::select_of(vm, parent) {
+        options::settle(vm, select, None)?;
+    }
+    for &node in nodes {
+        let dialogs = select(vm, node, |vm, it| has_flag(vm, it, Rare::IsModal))?;
+        dialogs.into_iter().for_each(|dialog| set_flag(vm, dialog, Rare::IsModal, false));
+    }
+    user::look_again(vm)
 }
-pub(super) fn before_removal(_: &mut Vm, _: Ref) -> JsResult<()> {
-    Ok(())
+
+pub(super) fn before_removal(vm: &mut Vm, node: Ref) -> JsResult<()> {
+    focus::before_removal(vm, |vm, it| contains(vm, node, it))
 }
-pub(super) fn before_emptying(_: &mut Vm, _: Ref) -> JsResult<()> {
-    Ok(())
+
+pub(super) fn before_emptying(vm: &mut Vm, parent: Ref) -> JsResult<()> {
+    focus::before_removal(vm, |vm, it| it != parent && contains(vm, parent, it))
 }
 
 /// The attribute has no namespace, and an absent value is null.
 pub(super) fn attribute_changed(vm: &mut Vm, element: Ref, name: &str, old: Value, new: Value) -> JsResult<()> {
-    match name {
-        "src" if old.is_nullish() && is(vm, element, "script") && is_in_page(vm, element) => {
-            loading::node_connected(vm, element)
-        }
-        _ => loading::attribute_changed(vm, element, name, new),
+    if matches!(name, "disabled" | "hidden" | "inert" | "open" | "style" | "tabindex") {
+        focus::after_restyling(vm, element);
     }
+    let tag = if is_html(vm, element) { local_name(vm, element) } else { String::new() };
+    match (tag.as_str(), name) {
+        ("script", "src") if old.is_nullish() && is_in_page(vm, element) => loading::node_connected(vm, element)?,
+        ("input", "checked") => fields::follow_default(vm, element)?,
+        ("input", "name" | "type" | "form") => fields::enforce_group(vm, element)?,
+        ("option", "selected") if !has_flag(vm, element, Rare::IsDirty) => {
+            options::set_selectedness(vm, element, attributes::has(vm, element, name))?
+        }
+        ("select", "multiple" | "size") => options::settle(vm, element, None)?,
+        ("details", "open") if old.is_nullish() != new.is_nullish() => disclosure::details_toggled(vm, element)?,
+        ("details", "name") => disclosure::details_regrouped(vm, element)?,
+        ("template", "shadowrootmode") => return Err(vm.unsupported("a declarative shadow root")),
+        _ => loading::attribute_changed(vm, element, name, new)?,
+    }
+    user::look_again(vm)
+}
+
+/// Real engines fire these by themselves, so a listener that was never called would give a wrong outcome.
+pub(crate) fn refuse_listener(vm: &mut Vm, target: Ref, name: &str) -> JsResult<()> {
+    let node = as_node(vm, target.into());
+    let is_for = |names| node.is_some_and(|it| is_any(vm, it, names));
+    match name {
+        "load" | "error" if is_for("img iframe link style object embed source track audio video") => {}
+        "loadstart" | "loadedmetadata" | "loadeddata" | "canplay" | "canplaythrough" if is_for("audio video") => {}
+        "formdata" if node.is_some() => {}
+        _ => {
+            if node.is_some() && (name.starts_with("transition") || name.starts_with("animation")) {
+                vm.assume("Style sheets are not applied, so no CSS transition or animation fires an event.");
+            } else if node.is_some() && matches!(name, "select" | "selectstart" | "selectionchange") {
+                vm.assume("No text is ever selected, so no event says that it is.");
+            }
+            return Ok(());
+        }
+    }
+    let tag = node.map(|it| super::node_members::node_name(vm, it).to_ascii_lowercase()).unwrap_or_default();
+    Err(vm.unsupported(format!("the `{name}` event of `<{tag}>`")))
 }

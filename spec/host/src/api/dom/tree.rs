@@ -34,20 +34,21 @@ pub(super) fn attach(vm: &mut Vm, node: Ref, parent: Ref, child: Option<Ref>) {
     vm.set_slot(node, PARENT, parent);
 }
 
-/// "Remove", with observers suppressed.
-fn detach(vm: &mut Vm, node: Ref) -> JsResult<()> {
-    let Some(parent) = parent(vm, node) else { return Ok(()) };
-    join(vm, parent, link(vm, node, PREVIOUS), link(vm, node, NEXT));
-    [PARENT, PREVIOUS, NEXT].into_iter().for_each(|slot| vm.set_slot(node, slot, Value::Null));
-    mutation::add_transients(vm, node, parent)?;
-    reactions::removed(vm, node, parent)
+/// "Remove" some children of `parent`, with observers suppressed.
+fn detach(vm: &mut Vm, nodes: &[Ref], parent: Ref) -> JsResult<()> {
+    for &node in nodes {
+        join(vm, parent, link(vm, node, PREVIOUS), link(vm, node, NEXT));
+        [PARENT, PREVIOUS, NEXT].into_iter().for_each(|slot| vm.set_slot(node, slot, Value::Null));
+        mutation::add_transients(vm, node, parent)?;
+    }
+    reactions::removed(vm, nodes, parent)
 }
 
 pub(crate) fn remove(vm: &mut Vm, node: Ref) -> JsResult<()> {
     reactions::before_removal(vm, node)?;
     let Some(parent) = parent(vm, node) else { return Ok(()) };
     let siblings = [link(vm, node, PREVIOUS), link(vm, node, NEXT)];
-    detach(vm, node)?;
+    detach(vm, &[node], parent)?;
     mutation::queue_tree_record(vm, parent, &[], &[node], siblings)
 }
 
@@ -73,7 +74,7 @@ pub(super) fn adopt(vm: &mut Vm, node: Ref, document: Ref) -> JsResult<()> {
 fn take(vm: &mut Vm, node: Ref, document: Ref) -> JsResult<Vec<Ref>> {
     let nodes: Vec<Ref> = if kind(vm, node) == Kind::Fragment {
         let nodes: Vec<Ref> = children(vm, node).collect();
-        nodes.iter().try_for_each(|&child| detach(vm, child))?;
+        detach(vm, &nodes, node)?;
         mutation::queue_tree_record(vm, node, &[], &nodes, [None, None])?;
         nodes
     } else {
@@ -121,7 +122,7 @@ pub(super) fn replace(vm: &mut Vm, child: Ref, node: Ref, parent: Ref) -> JsResu
     let next = along(vm, child, NEXT).find(|&next| next != node);
     let nodes = take(vm, node, node_document(vm, parent))?;
     let removed = Vec::from_iter((super::node::parent(vm, child) == Some(parent)).then_some(child));
-    removed.iter().try_for_each(|&child| detach(vm, child))?;
+    detach(vm, &removed, parent)?;
     splice(vm, &nodes, parent, next, &removed, By::Script)
 }
 
@@ -129,7 +130,7 @@ pub(crate) fn replace_all(vm: &mut Vm, node: Option<Ref>, parent: Ref) -> JsResu
     let nodes = node.map(|node| take(vm, node, node_document(vm, parent))).transpose()?.unwrap_or_default();
     reactions::before_emptying(vm, parent)?;
     let removed: Vec<Ref> = children(vm, parent).collect();
-    removed.iter().try_for_each(|&child| detach(vm, child))?;
+    detach(vm, &removed, parent)?;
     splice(vm, &nodes, parent, None, &removed, By::Script)
 }
 

@@ -19,11 +19,15 @@ const ESCAPES: [(&str, &str); 3] = [("\n", "%0A"), ("\r", "%0D"), ("\"", "%22")]
 pub(super) fn install(vm: &mut Vm) {
     let prototype = define_interface(vm, CLASS, None, |vm, call| {
         let prototype = prototype_for_new(vm, call)?;
-        match call.argument(0) {
-            Value::Undefined => Ok(vm.new_record(prototype, CLASS, &[Value::Undefined]).into()),
-            Value::Object(form) if vm.record_class(form).is_some() => Err(vm.unsupported("`new FormData(form)`")),
-            _ => Err(Blame(call, CLASS).error(vm, "parameter 1 is not of type 'HTMLFormElement'.")),
+        let form = vm.new_record(prototype, CLASS, &[Value::Undefined]);
+        if !call.argument(0).is_undefined() {
+            let Some(entries) = crate::api::dom::forms::entries(vm, call.argument(0), call.argument(1))? else {
+                return Err(Blame(call, CLASS).error(vm, "parameter 1 is not of type 'HTMLFormElement'."));
+            };
+            let entries = entries.into_iter().map(|(name, value)| (name, vm.string(value))).collect();
+            pairs::write(vm, form, entries);
         }
+        Ok(form.into())
     });
     pairs::define_getters(vm, CLASS);
     pairs::define_iteration(vm, CLASS);

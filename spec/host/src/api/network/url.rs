@@ -58,7 +58,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.lacks(class, "URL.", "createObjectURL revokeObjectURL", OnWrite::Define);
 }
 
-pub(super) fn page() -> Url {
+pub(crate) fn page() -> Url {
     Url::parse(ORIGIN).expect("a valid URL")
 }
 

@@ -1,0 +1,99 @@
+//! `@user`: when the user acts, and which events that gives.
+
+mod support;
+
+use support::check;
+
+/// Prints these events as they pass the window, after `markup` has become the body.
+fn watching(actions: &[&str], markup: &str, types: &str) -> String {
+    let directives: String = actions.iter().map(|action| format!("// @user {action}\n")).collect();
+    format!(
+        "{directives}document.body.innerHTML = `{markup}`;
+        for (const type of '{types}'.split(' ')) addEventListener(type, (event) => log(type + '@' + event.target.id), true);\n"
+    )
+}
+
+#[test]
+fn actions_keep_their_order_and_race_a_late_timer() {
+    let page = watching(&["click #a", "click #b"], "<p id=a></p><p id=b></p>", "click");
+    check(&(page + "setTimeout(() => log('timer'), 9000);")).has_exactly(&[
+        "timer click@a click@b",
+        "click@a timer click@b",
+        "click@a click@b timer",
+    ]);
+}
+
+#[test]
+fn a_task_can_fall_between_the_press_and_the_release() {
+    let page = watching(&["click #a"], "<button id=a></button>", "pointerdown mousedown focus pointerup mouseup click");
+    check(&(page + "a.addEventListener('mousedown', () => setTimeout(() => log('timer')));")).has_exactly(&[
+        "pointerdown@a mousedown@a focus@a timer pointerup@a mouseup@a click@a",
+        "pointerdown@a mousedown@a focus@a pointerup@a mouseup@a click@a timer",
+    ]);
+}
+
+#[test]
+fn a_click_is_one_turn_if_nobody_listens_to_the_press() {
+    let report = check(&watching(&["click #a"], "<button id=a></button>", "click")).json();
+    assert_eq!(report["stats"]["transitions"], 2);
+}
+
+#[test]
+fn an_edit_is_committed_when_the_focus_leaves() {
+    let page = watching(&["input #a hello", "click #b"], "<input id=a><input id=b type=checkbox>", "input change blur click");
+    check(&(page + "a.addEventListener('input', () => log(a.value));"))
+        .has_exactly(&["input@a hello change@a blur@a click@b input@b change@b"]);
+}
+
+#[test]
+fn enter_submits_a_form_through_its_button() {
+    let types = "keydown keypress click submit keyup";
+    let page = watching(&["keydown #a Enter"], "<form id=f><input id=a><button id=b></button></form>", types);
+    check(&(page + "f.addEventListener('submit', (event) => event.preventDefault());"))
+        .has_exactly(&["keydown@a keypress@a click@b submit@f keyup@a"]);
+}
+
+#[test]
+fn microtasks_run_between_the_events_of_a_default_action() {
+    let page = watching(&["click #l"], "<label id=l for=c></label><input id=c type=checkbox>", "click change");
+    check(&(page + "c.addEventListener('input', () => queueMicrotask(() => log(c.checked)));"))
+        .has_exactly(&["click@l click@c true change@c"]);
+}
+
+#[test]
+fn scroll_fires_in_a_frame_before_its_callbacks() {
+    check(
+        "// @user scroll
+        addEventListener('scroll', () => {
+            log('scroll');
+            setTimeout(() => log('timer'));
+            requestAnimationFrame(() => log('frame'));
+        });",
+    )
+    .has_exactly(&["scroll frame timer"]);
+}
+
+#[test]
+fn a_click_on_a_disabled_button_is_lost() {
+    let page = watching(&["click #a", "click #a"], "<button id=a></button>", "click");
+    check(&(page + "a.addEventListener('click', () => { a.disabled = true; setTimeout(() => a.disabled = false, 50); });"))
+        .has_exactly(&["click@a", "click@a click@a"]);
+}
+
+#[test]
+fn the_user_waits_for_an_element_to_appear_but_not_to_return() {
+    let page = watching(&["click #late", "click #b"], "<p id=b></p>", "click");
+    let script = "setTimeout(() => {
+        document.body.insertAdjacentHTML('beforeend', '<p id=late></p>');
+        setTimeout(() => late.remove(), 50);
+    }, 50);";
+    check(&(page + script)).has_exactly(&["click@late click@b", "click@b"]);
+}
+
+#[test]
+fn an_action_that_can_never_happen_is_an_error() {
+    check(&watching(&["click #tpyo"], "<p id=typo></p>", "click")).is_refused_with(&["on no schedule", "click #tpyo"]);
+    check("// @user click ##a").is_refused_with(&["`##a` is not a valid selector"]);
+    check("// @host node\n// @user scroll").is_refused_with(&["`@user` needs a browser"]);
+    check(&watching(&["input #a x"], "<p id=a></p>", "input")).is_refused_with(&["takes no text"]);
+}

@@ -1,0 +1,94 @@
+//! Firing the browser's own events at nodes.
+//!
+//! Under a script an event is over when these functions return. In a task it is only the next step, with a checkpoint
+//! after each listener. So firing is always a function's last act, and what follows is given as [`Steps`].
+
+use loopcheck_script::intrinsics::GLOBAL;
+use loopcheck_script::{JsResult, Ref, Value, Vm};
+
+use super::node::{as_node, inclusive_ancestors, is_in_page};
+use crate::api::dispatch::Dispatch;
+use crate::api::{browser, event, is_set, target};
+use crate::turn::then;
+use crate::work::{Steps, object};
+
+pub(super) type Detail = (&'static str, Value);
+
+pub(super) const BUBBLES: Detail = ("bubbles", Value::Bool(true));
+pub(super) const CANCELABLE: Detail = ("cancelable", Value::Bool(true));
+pub(super) const COMPOSED: Detail = ("composed", Value::Bool(true));
+pub(super) const VIEW: Detail = ("view", Value::Object(GLOBAL));
+
+/// Whether there is a listener for this type of event at the target or above it.
+pub(super) fn is_heard(vm: &mut Vm, target: Ref, name: &str) -> JsResult<bool> {
+    let node = as_node(vm, target.into());
+    let mut path: Vec<Ref> = node.into_iter().flat_map(|node| inclusive_ancestors(vm, node)).collect();
+    path.extend(node.is_none_or(|node| is_in_page(vm, node)).then_some(GLOBAL));
+    path.into_iter().try_fold(false, |is_heard, it| Ok(is_heard || listens_for(vm, it, name)?))
+}
+
+fn listens_for(vm: &mut Vm, at: Ref, name: &str) -> JsResult<bool> {
+    Ok(target::listeners(vm, at)?.into_iter().any(|it| super::node::spells(vm, vm.slot(it, target::TYPE), name)))
+}
+
+fn is_in_task_steps(vm: &mut Vm) -> bool {
+    browser(vm).world.event_loop.is_in_task_steps()
+}
+
+pub(super) fn in_order(vm: &mut Vm, steps: Vec<Steps>) -> JsResult<()> {
+    if is_in_task_steps(vm) {
+        steps.into_iter().rev().for_each(|steps| then(vm, steps));
+        return Ok(());
+    }
+    steps.into_iter().try_for_each(|steps| steps.take(vm))
+}
+
+/// The firing of an event, as a step whose values are the target and the event. `kind` is its interface and its type.
+pub(super) fn step(vm: &mut Vm, target: Ref, kind: (&str, &str), details: &[Detail]) -> Steps {
+    let fired = event::trusted(vm, crate::api::prototype_of(vm, "Event"), kind.1, details.contains(&CANCELABLE), &[]);
+    Steps::new(&[target.into(), fired.into()], |vm, values| {
+        let (target, fired) = (object(values[0]), object(values[1]));
+        if browser(vm).world.dom.user.is_unheard {
+            let name = vm.to_text(vm.slot(fired, event::TYPE))?;
+            browser(vm).world.dom.user.is_unheard = !is_heard(vm, target, &name)?;
+        }
+        let dispatch = Dispatch::new(vm, target, fired);
+        if is_in_task_steps(vm) {
+            dispatch.begin_in_task(vm);
+            return Ok(());
+        }
+        dispatch.run_now(vm).map(drop)
+    })
+}
+
+pub(super) fn now(vm: &mut Vm, target: Ref, kind: (&str, &str), details: &[Detail]) -> JsResult<()> {
+    step(vm, target, kind, details).take(vm)
+}
+
+/// The steps that follow get one more value than they hold: the event.
+pub(super) fn and_then(vm: &mut Vm, target: Ref, kind: (&str, &str), details: &[Detail], mut next: Steps) -> JsResult<()> {
+    let firing = step(vm, target, kind, details);
+    next.values = [&next.values[..], &firing.values[1..]].concat().into();
+    in_order(vm, vec![firing, next])
+}
+
+pub(super) fn is_canceled(vm: &Vm, fired: Value) -> bool {
+    is_set(vm, object(fired), event::CANCELED)
+}
+
+/// An event with a default action.
+pub(super) fn unless_canceled(vm: &mut Vm, target: Ref, kind: (&str, &str), details: &[Detail], action: Steps) -> JsResult<()> {
+    let firing = step(vm, target, kind, details);
+    if !is_in_task_steps(vm) {
+        firing.take(vm)?;
+        return if is_canceled(vm, firing.values[1]) { Ok(()) } else { action.take(vm) };
+    }
+    // The action is the next item on the agenda when this runs.
+    let guard = Steps::new(&firing.values[1..], |vm, values| {
+        if is_canceled(vm, values[0]) {
+            browser(vm).world.agenda.pop_front();
+        }
+        Ok(())
+    });
+    in_order(vm, vec![firing, guard, action])
+}

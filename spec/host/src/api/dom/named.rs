@@ -1,0 +1,77 @@
+//! Elements as properties of the window, of the document and of their form.
+//!
+//! <https://html.spec.whatwg.org/multipage/nav-history-apis.html#named-access-on-the-window-object>
+
+use loopcheck_script::intrinsics::GLOBAL;
+use loopcheck_script::{JsResult, Key, Legacy, Ref, Value, Vm};
+
+use super::binding::new_legacy;
+use super::collections::{self, Query};
+use super::node::*;
+use super::{attributes, forms, options};
+use crate::api::prototype_of;
+
+const WINDOW_PROPERTIES: &str = "WindowProperties";
+const NAMED_BY_NAME: &str = "embed form img object";
+
+const OF_WINDOW: Legacy = Legacy {
+    get: |vm, _, key| {
+        let name = vm.key_text(key);
+        let found = select(vm, document(vm), |vm, it| attributes::equals(vm, it, "id", &name) || has_name(vm, it, &name))?;
+        // A member of the real window would hide the element.
+        let is_visible = !found.is_empty() && !name.is_empty() && !vm.is_lacking(GLOBAL, key);
+        Ok(is_visible.then(|| one_or_all(vm, &found, &name, true)))
+    },
+    keys: |_, _| Ok(Vec::new()),
+    set: |_, _, _, _| Ok(None),
+    overrides: false,
+    enumerates_names: false,
+};
+
+/// For a form and a `select`.
+const OF_NODES: Legacy = Legacy { get: of_node, overrides: true, ..OF_WINDOW };
+const OF_DOCUMENT: &str = "DocumentProperties";
+
+pub(super) fn install(vm: &mut Vm) {
+    vm.define_legacy(CLASS, &OF_NODES);
+    vm.define_legacy(WINDOW_PROPERTIES, &OF_WINDOW);
+    let properties = new_legacy(vm, "EventTarget", WINDOW_PROPERTIES, &[]);
+    vm.inherit(prototype_of(vm, "Window"), properties);
+
+    // As a prototype, it is asked only for what the document has not: no search for each `document.body`.
+    const HOOKS: Legacy = Legacy { get: of_document, ..OF_WINDOW };
+    vm.define_legacy(OF_DOCUMENT, &HOOKS);
+    let properties = new_legacy(vm, "Document", OF_DOCUMENT, &[]);
+    vm.inherit(prototype_of(vm, "HTMLDocument"), properties);
+}
+
+fn has_name(vm: &Vm, element: Ref, name: &str) -> bool {
+    attributes::equals(vm, element, "name", name) && is_any(vm, element, NAMED_BY_NAME)
+}
+
+fn one_or_all(vm: &mut Vm, found: &[Ref], name: &str, counts_ids: bool) -> Value {
+    if let [element] = found {
+        return (*element).into();
+    }
+    let mut quoted = String::new();
+    cssparser::serialize_string(name, &mut quoted).expect("a string takes every write");
+    let by_id = if counts_ids { format!(", [id={quoted}]") } else { String::new() };
+    let selector = format!(":is({})[name={quoted}]{by_id}", NAMED_BY_NAME.replace(' ', ", "));
+    collections::live(vm, Query::Selector, document(vm), &selector).into()
+}
+
+fn of_document(vm: &mut Vm, _: Ref, key: Key) -> JsResult<Option<Value>> {
+    let name = vm.key_text(key);
+    let found = select(vm, document(vm), |vm, it| has_name(vm, it, &name))?;
+    Ok((!found.is_empty()).then(|| one_or_all(vm, &found, &name, false)))
+}
+
+fn of_node(vm: &mut Vm, element: Ref, key: Key) -> JsResult<Option<Value>> {
+    let list = match (is(vm, element, "form"), key) {
+        (true, Key::Index(_)) => forms::controls(vm, element)?,
+        (true, _) => return collections::named_control(vm, element, &vm.key_text(key)),
+        (false, Key::Index(_)) => options::list(vm, element),
+        (false, _) => Vec::new(),
+    };
+    Ok(if let Key::Index(index) = key { list.get(index as usize).map(|&it| it.into()) } else { None })
+}

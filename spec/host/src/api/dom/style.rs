@@ -1,0 +1,190 @@
+//! An element's inline style, which is kept in its `style` attribute. Values are text: nothing is laid out.
+//!
+//! <https://drafts.csswg.org/cssom/#the-cssstyledeclaration-interface>
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use cssparser::{Delimiter, ParseError, Parser};
+use loopcheck_script::{Call, JsResult, Key, Legacy, Ref, Vm};
+
+use super::attributes;
+use super::binding::{Member::*, *};
+use super::node::Rare;
+use super::tokens::{element_of, hyphenate};
+
+const CLASS: &str = "CSSStyleDeclaration";
+const ASSUMPTION: &str = "Inline styles are kept as written. A browser would also drop an invalid value, respell a \
+    colour and split a shorthand.";
+
+/// The properties that Chromium 156 knows.
+static PROPERTIES: LazyLock<HashSet<&str>> = LazyLock::new(|| include_str!("properties.txt").split_ascii_whitespace().collect());
+/// The everyday properties that take a length, and so no bare number but 0.
+const LENGTHS: &str = "width height top left right bottom min-width max-width min-height max-height font-size margin padding";
+
+pub(super) const TABLES: &[Table] = &[
+    ("HTMLElement SVGElement", &[Property(
+        "style",
+        |vm, this, _| same_object(vm, this, Rare::Style, |vm| new_legacy(vm, CLASS, CLASS, &[this.into()])),
+        |vm, this, call| forward(vm, this, call, "style", "cssText"),
+    )]),
+    (CLASS, &[
+        Property(
+            "cssText",
+            |vm, style, _| {
+                let text = join(&read(vm, style));
+                Ok(vm.string(text))
+            },
+            |vm, style, call| {
+                let text = null_to_empty(vm, call.argument(0))?.to_string();
+                attributes::set(vm, element_of(vm, style), "style", join(&parse(&text)))
+            },
+        ),
+        Getter("length", |vm, style, _| Ok(read(vm, style).len().into())),
+        Method("item", 1, |vm, style, call| {
+            let index = vm.to_uint32(call.argument(0))? as usize;
+            let name = read(vm, style).into_iter().nth(index).map(|it| it.name);
+            Ok(vm.string(name.unwrap_or_default()))
+        }),
+        Method("getPropertyValue", 1, |vm, style, call| find(vm, style, call).map(|it| vm.string(it.value))),
+        Method("getPropertyPriority", 1, |vm, style, call| {
+            find(vm, style, call).map(|it| vm.string(if it.is_important { "important" } else { "" }))
+        }),
+        Action("setProperty", 2, |vm, style, call| {
+            let (name, value) = (text(vm, call, 0)?, null_to_empty(vm, call.argument(1))?.to_string());
+            match nullable_text(vm, call, 2)?.to_string().to_ascii_lowercase().as_str() {
+                priority @ ("" | "important") => set(vm, style, &name, &value, !priority.is_empty()),
+                _ => Ok(()),
+            }
+        }),
+        Method("removeProperty", 1, |vm, style, call| {
+            let old = find(vm, style, call)?;
+            set(vm, style, &old.name, "", false).map(|()| vm.string(old.value))
+        }),
+    ]),
+];
+
+const HOOKS: Legacy = Legacy {
+    get: |vm, style, key| {
+        let text = match (key, property(vm, key)) {
+            (Key::Index(index), _) => read(vm, style).into_iter().nth(index as usize).map(|it| it.name),
+            (_, name) => name.map(|name| named(read(vm, style), &name).value),
+        };
+        Ok(text.map(|text| vm.string(text)))
+    },
+    keys: |vm, style| Ok((0..read(vm, style).len() as u32).map(Key::Index).collect()),
+    set: |vm, style, key, value| {
+        let Some((name, value)) = property(vm, key).zip(value) else { return Ok(None) };
+        let value = null_to_empty(vm, value)?.to_string();
+        set(vm, style, &name, &value, false).map(|()| Some(true))
+    },
+    overrides: false,
+    enumerates_names: true,
+};
+
+pub(super) fn install(vm: &mut Vm) {
+    vm.define_legacy(CLASS, &HOOKS);
+}
+
+#[derive(Clone, Default, PartialEq)]
+struct Declaration {
+    name: String,
+    value: String,
+    is_important: bool,
+}
+
+/// The CSS property that a key such as `fontSize` stands for.
+fn property(vm: &Vm, key: Key) -> Option<String> {
+    let name = match hyphenate(&vm.key_text(key)) {
+        name if name == "css-float" => "float".into(),
+        name if name.starts_with("webkit-") => format!("-{name}"),
+        name => name,
+    };
+    PROPERTIES.contains(name.as_str()).then_some(name)
+}
+
+fn fold_case(name: &str) -> String {
+    if name.starts_with("--") { name.into() } else { name.to_ascii_lowercase() }
+}
+
+/// `None` if a browser would certainly ignore it.
+fn declaration(name: &str, value: &str, is_important: bool) -> Option<Declaration> {
+    let (name, mut value) = (fold_case(name), value.trim());
+    let is_length = LENGTHS.split(' ').any(|it| it == name) || name.starts_with("margin-") || name.starts_with("padding-");
+    match value.parse::<f64>() {
+        Ok(0.0) if is_length => value = "0px",
+        Ok(_) if is_length => return None,
+        _ => {}
+    }
+    let is_known = name.starts_with("--") || (PROPERTIES.contains(name.as_str()) && value != "undefined");
+    (is_known && !value.is_empty()).then(|| Declaration { name, value: value.into(), is_important })
+}
+
+/// The pieces of the text between its semicolons, except those in strings and brackets.
+fn statements(text: &str) -> Vec<&str> {
+    let (mut parser, mut pieces) = (Parser::new(text), Vec::new());
+    while !parser.is_exhausted() {
+        let piece = parser.parse_until_after(Delimiter::Semicolon, |parser| {
+            let start = parser.position();
+            while parser.next().is_ok() {}
+            Ok::<_, ParseError<()>>(parser.slice_from(start))
+        });
+        pieces.extend(piece);
+    }
+    pieces
+}
+
+fn parse(text: &str) -> Vec<Declaration> {
+    let mut list: Vec<Declaration> = Vec::new();
+    for (name, value) in statements(text).into_iter().filter_map(|piece| piece.split_once(':')) {
+        let marked = value.rsplit_once('!').filter(|(_, mark)| mark.trim().eq_ignore_ascii_case("important"));
+        if let Some(new) = declaration(name.trim(), marked.map_or(value, |(value, _)| value), marked.is_some()) {
+            list.retain(|old| old.name != new.name);
+            list.push(new);
+        }
+    }
+    list
+}
+
+fn join(list: &[Declaration]) -> String {
+    let show = |it: &Declaration| format!("{}: {}{};", it.name, it.value, if it.is_important { " !important" } else { "" });
+    list.iter().map(show).collect::<Vec<_>>().join(" ")
+}
+
+fn declarations(vm: &Vm, element: Ref) -> Vec<Declaration> {
+    attributes::get(vm, element, "style").map(|text| parse(&text)).unwrap_or_default()
+}
+
+fn read(vm: &mut Vm, style: Ref) -> Vec<Declaration> {
+    vm.assume(ASSUMPTION);
+    declarations(vm, element_of(vm, style))
+}
+
+fn named(list: Vec<Declaration>, name: &str) -> Declaration {
+    list.into_iter().find(|it| it.name == name).unwrap_or_default()
+}
+
+fn find(vm: &mut Vm, style: Ref, call: &Call) -> JsResult<Declaration> {
+    text(vm, call, 0).map(|name| named(read(vm, style), &fold_case(&name)))
+}
+
+/// Whether the element's own style has this value for the property.
+pub(super) fn declares(vm: &Vm, element: Ref, name: &str, value: &str) -> bool {
+    named(declarations(vm, element), name).value.eq_ignore_ascii_case(value)
+}
+
+/// The attribute is written only if the style changes, which an observer can tell.
+fn set(vm: &mut Vm, style: Ref, name: &str, value: &str, is_important: bool) -> JsResult<()> {
+    let element = element_of(vm, style);
+    let old = declarations(vm, element);
+    let mut list = old.clone();
+    vm.spend(4 * list.len() as u64)?;
+    let is_one_value = statements(value) == [value] && !value.trim_end().ends_with("!important");
+    match (declaration(name, value, is_important).filter(|_| is_one_value), list.iter().position(|it| it.name == fold_case(name))) {
+        (Some(new), Some(place)) => list[place] = new,
+        (Some(new), None) => list.push(new),
+        (None, Some(place)) if value.is_empty() => drop(list.remove(place)),
+        (None, _) => {}
+    }
+    if list == old { Ok(()) } else { attributes::set(vm, element, "style", join(&list)) }
+}
