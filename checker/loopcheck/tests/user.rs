@@ -40,7 +40,8 @@ fn a_click_is_one_turn_if_nobody_listens_to_the_press() {
 
 #[test]
 fn an_edit_is_committed_when_the_focus_leaves() {
-    let page = watching(&["input #a hello", "click #b"], "<input id=a><input id=b type=checkbox>", "input change blur click");
+    let page =
+        watching(&["input #a hello", "click #b"], "<input id=a><input id=b type=checkbox>", "input change blur click");
     check(&(page + "a.addEventListener('input', () => log(a.value));"))
         .has_exactly(&["input@a hello change@a blur@a click@b input@b change@b"]);
 }
@@ -76,8 +77,11 @@ fn scroll_fires_in_a_frame_before_its_callbacks() {
 #[test]
 fn a_click_on_a_disabled_button_is_lost() {
     let page = watching(&["click #a", "click #a"], "<button id=a></button>", "click");
-    check(&(page + "a.addEventListener('click', () => { a.disabled = true; setTimeout(() => a.disabled = false, 50); });"))
-        .has_exactly(&["click@a", "click@a click@a"]);
+    check(
+        &(page
+            + "a.addEventListener('click', () => { a.disabled = true; setTimeout(() => a.disabled = false, 50); });"),
+    )
+    .has_exactly(&["click@a", "click@a click@a"]);
 }
 
 #[test]

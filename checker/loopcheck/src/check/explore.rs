@@ -25,10 +25,12 @@ pub struct Explored {
 
 /// A slip in a selector would leave out every run in which the user acts, and with them their faults.
 fn require_user_elements(system: &PageSystem, directives: &Directives) -> Result<(), Problem> {
-    let is_lost =
-        |&index: &usize| system.leanings.contains(&Leaning::UserWaits(index)) && !system.leanings.contains(&Leaning::UserFinds(index));
+    let is_lost = |&index: &usize| {
+        system.leanings.contains(&Leaning::UserWaits(index)) && !system.leanings.contains(&Leaning::UserFinds(index))
+    };
     let Some(index) = (0..directives.user_places.len()).find(is_lost) else { return Ok(()) };
-    let message = format!("on no schedule does the page have an element for `@user {}`", directives.surroundings.user[index]);
+    let message =
+        format!("on no schedule does the page have an element for `@user {}`", directives.surroundings.user[index]);
     Err(Problem::at(directives.user_places[index].clone(), message))
 }
 

@@ -5,11 +5,11 @@
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 
 use super::binding::{Member::*, *};
+use super::fire::in_order;
 use super::fire::{self, BUBBLES, CANCELABLE, COMPOSED, VIEW};
 use super::node::*;
 use super::reflect::control_type;
 use super::{attributes, fields, focus, forms};
-use super::fire::in_order;
 use crate::api::{event, is_set};
 use crate::work::{Steps, object};
 
@@ -92,7 +92,10 @@ pub(super) fn announce_change(vm: &mut Vm, control: Ref) -> JsResult<()> {
 
 fn forward_click(vm: &mut Vm, label: Ref, origin: Ref, is_trusted: bool) -> JsResult<()> {
     let Some(control) = forms::labeled(vm, label) else { return Ok(()) };
-    if inclusive_ancestors(vm, origin).take_while(|&it| it != label).any(|it| it == control || is_any(vm, it, INTERACTIVE)) {
+    if inclusive_ancestors(vm, origin)
+        .take_while(|&it| it != label)
+        .any(|it| it == control || is_any(vm, it, INTERACTIVE))
+    {
         return Ok(());
     }
     let values = [control.into(), is_trusted.into()];
@@ -104,7 +107,10 @@ fn forward_click(vm: &mut Vm, label: Ref, origin: Ref, is_trusted: bool) -> JsRe
 fn follow_link(vm: &mut Vm, link: Ref) -> JsResult<()> {
     let Some(address) = attributes::get(vm, link, "href") else { return Ok(()) };
     let script = address.trim().strip_prefix("javascript:").map(|code| code.replace([' ', ';', '(', ')'], ""));
-    if attributes::has(vm, link, "download") || matches!(script.as_deref(), Some("" | "void0")) || node_document(vm, link) != document(vm) {
+    if attributes::has(vm, link, "download")
+        || matches!(script.as_deref(), Some("" | "void0"))
+        || node_document(vm, link) != document(vm)
+    {
         return Ok(());
     }
     Err(vm.unsupported(format!("the navigation to `{address}` that a click on a link starts, unless it is cancelled,")))

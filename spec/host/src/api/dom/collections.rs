@@ -58,22 +58,28 @@ const QUERIES: [(Query, &str); 15] = [
 ];
 
 pub(super) const TABLES: &[Table] = &[
-    ("NodeList HTMLCollection NamedNodeMap", &[
-        Getter("length", |vm, list, _| length(vm, list)),
-        Method("item", 1, |vm, list, call| {
-            vm.to_uint32(call.argument(0)).and_then(|index| item(vm, list, index)).map(nullable)
-        }),
-    ]),
+    (
+        "NodeList HTMLCollection NamedNodeMap",
+        &[
+            Getter("length", |vm, list, _| length(vm, list)),
+            Method("item", 1, |vm, list, call| {
+                vm.to_uint32(call.argument(0)).and_then(|index| item(vm, list, index)).map(nullable)
+            }),
+        ],
+    ),
     ("HTMLCollection", &[Method("namedItem", 1, named_item)]),
     ("NamedNodeMap", &[Method("getNamedItem", 1, named_item)]),
-    ("Document Element", &[
-        Method("getElementsByTagName", 1, |vm, root, call| by_argument(vm, Query::Tag, root, call)),
-        Method("getElementsByClassName", 1, |vm, root, call| by_argument(vm, Query::Classes, root, call)),
-        Method("getElementsByTagNameNS", 2, |vm, root, call| {
-            let (space, name) = (nullable_text(vm, call, 0)?, text(vm, call, 1)?);
-            Ok(live(vm, Query::TagInNamespace, root, &format!("{name} {space}")).into())
-        }),
-    ]),
+    (
+        "Document Element",
+        &[
+            Method("getElementsByTagName", 1, |vm, root, call| by_argument(vm, Query::Tag, root, call)),
+            Method("getElementsByClassName", 1, |vm, root, call| by_argument(vm, Query::Classes, root, call)),
+            Method("getElementsByTagNameNS", 2, |vm, root, call| {
+                let (space, name) = (nullable_text(vm, call, 0)?, text(vm, call, 1)?);
+                Ok(live(vm, Query::TagInNamespace, root, &format!("{name} {space}")).into())
+            }),
+        ],
+    ),
     ("Document", &[Method("getElementsByName", 1, |vm, root, call| by_argument(vm, Query::Name, root, call))]),
 ];
 
@@ -139,7 +145,8 @@ pub(super) fn subject(vm: &Vm, list: Ref) -> Ref {
 }
 
 pub(super) fn length(vm: &mut Vm, list: Ref) -> JsResult {
-    Ok(if query(vm, list) == Query::Static { items(vm, vm.slot(list, ROOT)).len() } else { nodes(vm, list)?.len() }.into())
+    Ok(if query(vm, list) == Query::Static { items(vm, vm.slot(list, ROOT)).len() } else { nodes(vm, list)?.len() }
+        .into())
 }
 
 fn item(vm: &mut Vm, list: Ref, index: u32) -> JsResult<Option<Ref>> {
@@ -188,7 +195,9 @@ pub(super) fn nodes(vm: &mut Vm, list: Ref) -> JsResult<Vec<Ref>> {
         Query::Name => elements(vm, &|vm, it| attributes::equals(vm, it, "name", &argument))?,
         Query::Selector => selector::known(vm, root, &argument)?,
         Query::Controls => forms::controls(vm, root)?,
-        Query::NamedControls => forms::controls(vm, root)?.into_iter().filter(|&it| is_named(vm, it, &argument)).collect(),
+        Query::NamedControls => {
+            forms::controls(vm, root)?.into_iter().filter(|&it| is_named(vm, it, &argument)).collect()
+        }
         Query::Labels => forms::labels(vm, root)?,
         Query::Options => options::list(vm, root),
         Query::SelectedOptions => options::selected(vm, root),
@@ -207,7 +216,8 @@ pub(super) fn is_named(vm: &Vm, element: Ref, name: &str) -> bool {
 /// A form's control of this name, or the list of them.
 pub(super) fn named_control(vm: &mut Vm, form: Ref, name: &str) -> JsResult<Option<Value>> {
     let found: Vec<Ref> = forms::controls(vm, form)?.into_iter().filter(|&it| is_named(vm, it, name)).collect();
-    Ok(if found.len() > 1 { Some(live(vm, Query::NamedControls, form, name)) } else { found.first().copied() }.map(Value::Object))
+    Ok(if found.len() > 1 { Some(live(vm, Query::NamedControls, form, name)) } else { found.first().copied() }
+        .map(Value::Object))
 }
 
 fn named(vm: &mut Vm, list: Ref, name: &str) -> JsResult<Option<Value>> {

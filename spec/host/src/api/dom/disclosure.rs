@@ -12,17 +12,24 @@ use super::{attributes, focus, manual};
 use crate::api::browser;
 use crate::work::{Steps, Task, object};
 
-pub(super) const TABLES: &[Table] = &[("HTMLDialogElement", &[
-    Action("show", 0, |vm, this, call| show(vm, this, call, false)),
-    Action("showModal", 0, |vm, this, call| show(vm, this, call, true)),
-    Action("close", 0, |vm, this, call| result(vm, call).and_then(|result| close(vm, this, result))),
-    Action("requestClose", 0, |vm, this, call| result(vm, call).and_then(|result| request_close(vm, this, result))),
-    Property("returnValue", |vm, this, _| Ok(vm.string(string(vm, rare(vm, this, Rare::ReturnValue)))), |vm, this, call| {
-        let value = vm.to_string(call.argument(0)).map(|text| vm.string(text))?;
-        set_rare(vm, this, Rare::ReturnValue, value);
-        Ok(())
-    }),
-])];
+pub(super) const TABLES: &[Table] = &[(
+    "HTMLDialogElement",
+    &[
+        Action("show", 0, |vm, this, call| show(vm, this, call, false)),
+        Action("showModal", 0, |vm, this, call| show(vm, this, call, true)),
+        Action("close", 0, |vm, this, call| result(vm, call).and_then(|result| close(vm, this, result))),
+        Action("requestClose", 0, |vm, this, call| result(vm, call).and_then(|result| request_close(vm, this, result))),
+        Property(
+            "returnValue",
+            |vm, this, _| Ok(vm.string(string(vm, rare(vm, this, Rare::ReturnValue)))),
+            |vm, this, call| {
+                let value = vm.to_string(call.argument(0)).map(|text| vm.string(text))?;
+                set_rare(vm, this, Rare::ReturnValue, value);
+                Ok(())
+            },
+        ),
+    ],
+)];
 
 fn result(vm: &mut Vm, call: &Call) -> JsResult {
     if call.argument(0).is_undefined() { Ok(Value::Undefined) } else { text(vm, call, 0).map(|it| vm.string(it)) }
@@ -33,7 +40,8 @@ fn is_open(vm: &Vm, element: Ref) -> bool {
 }
 
 fn states(vm: &mut Vm, was_open: bool, is_open: bool) -> [Detail; 2] {
-    [("oldState", was_open), ("newState", is_open)].map(|(name, it)| (name, vm.string(if it { "open" } else { "closed" })))
+    [("oldState", was_open), ("newState", is_open)]
+        .map(|(name, it)| (name, vm.string(if it { "open" } else { "closed" })))
 }
 
 fn queue(vm: &mut Vm, what: &str, steps: Steps) {
@@ -46,16 +54,20 @@ fn queue_toggle(vm: &mut Vm, element: Ref, opens: bool) {
     let was_open = items(vm, rare(vm, element, Rare::Toggle)).first().copied().unwrap_or((!opens).into());
     let tracker = new_list(vm, [was_open, opens.into()]);
     set_rare(vm, element, Rare::Toggle, tracker);
-    queue(vm, "a `toggle` event", Steps::new(&[element.into(), tracker], |vm, values| {
-        let (element, tracker) = (object(values[0]), values[1]);
-        if rare(vm, element, Rare::Toggle) != tracker {
-            return Ok(());
-        }
-        set_rare(vm, element, Rare::Toggle, Value::Undefined);
-        let [was_open, is_open] = [0, 1].map(|index| items(vm, tracker)[index] == true.into());
-        let details = states(vm, was_open, is_open);
-        fire::now(vm, element, ("ToggleEvent", "toggle"), &details)
-    }));
+    queue(
+        vm,
+        "a `toggle` event",
+        Steps::new(&[element.into(), tracker], |vm, values| {
+            let (element, tracker) = (object(values[0]), values[1]);
+            if rare(vm, element, Rare::Toggle) != tracker {
+                return Ok(());
+            }
+            set_rare(vm, element, Rare::Toggle, Value::Undefined);
+            let [was_open, is_open] = [0, 1].map(|index| items(vm, tracker)[index] == true.into());
+            let details = states(vm, was_open, is_open);
+            fire::now(vm, element, ("ToggleEvent", "toggle"), &details)
+        }),
+    );
 }
 
 /// The other open `details` elements of its `name`.
@@ -81,8 +93,12 @@ pub(super) fn details_regrouped(vm: &mut Vm, details: Ref) -> JsResult<()> {
 fn show(vm: &mut Vm, dialog: Ref, call: &Call, is_modal: bool) -> JsResult<()> {
     let reason = match (is_open(vm, dialog), is_modal) {
         (true, _) if has_flag(vm, dialog, Rare::IsModal) == is_modal => return Ok(()),
-        (true, true) => "The dialog is already open as a non-modal dialog, and therefore cannot be opened as a modal dialog.",
-        (true, false) => "The dialog is already open as a modal dialog, and therefore cannot be opened as a non-modal dialog.",
+        (true, true) => {
+            "The dialog is already open as a non-modal dialog, and therefore cannot be opened as a modal dialog."
+        }
+        (true, false) => {
+            "The dialog is already open as a modal dialog, and therefore cannot be opened as a non-modal dialog."
+        }
         (false, true) if !is_in_page(vm, dialog) => "The element is not in a Document.",
         (false, _) => {
             let [old, new] = states(vm, false, true);
@@ -109,13 +125,21 @@ fn open(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
 
 pub(super) fn request_close(vm: &mut Vm, dialog: Ref, result: Value) -> JsResult<()> {
     let close = Steps::new(&[dialog.into(), result], |vm, values| close(vm, object(values[0]), values[1]));
-    if is_open(vm, dialog) { fire::unless_canceled(vm, dialog, ("Event", "cancel"), &[CANCELABLE], close) } else { Ok(()) }
+    if is_open(vm, dialog) {
+        fire::unless_canceled(vm, dialog, ("Event", "cancel"), &[CANCELABLE], close)
+    } else {
+        Ok(())
+    }
 }
 
 /// `result` is a string, or undefined.
 pub(super) fn close(vm: &mut Vm, dialog: Ref, result: Value) -> JsResult<()> {
     let (details, shut) = (states(vm, true, false), Steps::new(&[dialog.into(), result], shut));
-    if is_open(vm, dialog) { fire::and_then(vm, dialog, ("ToggleEvent", "beforetoggle"), &details, shut) } else { Ok(()) }
+    if is_open(vm, dialog) {
+        fire::and_then(vm, dialog, ("ToggleEvent", "beforetoggle"), &details, shut)
+    } else {
+        Ok(())
+    }
 }
 
 fn shut(vm: &mut Vm, values: &[Value]) -> JsResult<()> {

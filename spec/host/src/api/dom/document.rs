@@ -16,100 +16,118 @@ use crate::api::{prototype_for_new, prototype_of};
 const VISIBLE: &str = "The page is visible and has the focus throughout.";
 
 pub(super) const TABLES: &[Table] = &[
-    ("Document DocumentFragment", &[Method("getElementById", 1, |vm, root, call| {
-        text(vm, call, 0).and_then(|id| by_id(vm, root, &id)).map(nullable)
-    })]),
-    ("Document", &[
-        Getter("documentElement", |vm, this, _| Ok(nullable(document_element(vm, this)))),
-        Getter("doctype", |vm, this, _| Ok(nullable(children(vm, this).find(|&it| kind(vm, it) == Kind::Doctype)))),
-        Getter("head", |vm, this, _| Ok(nullable(section(vm, this, "head")))),
-        Property("body", |vm, this, _| Ok(nullable(section(vm, this, "body frameset"))), set_body),
-        Property("title", title, set_title),
-        Getter("defaultView", |vm, this, _| Ok(nullable((this == document(vm)).then_some(GLOBAL)))),
-        Getter("activeElement", |vm, this, _| Ok(nullable(focus::active_element(vm, this)))),
-        Getter("hidden", |vm, this, _| Ok((!is_shown(vm, this)).into())),
-        Getter("visibilityState", |vm, this, _| {
-            let state = if is_shown(vm, this) { "visible" } else { "hidden" };
-            Ok(vm.string(state))
-        }),
-        Method("hasFocus", 0, |vm, this, _| Ok(is_shown(vm, this).into())),
-        Getter("URL", url),
-        Getter("documentURI", url),
-        Getter("characterSet", |vm, _, _| Ok(vm.string("UTF-8"))),
-        Getter("compatMode", |vm, this, _| {
-            Ok(vm.string(if has_flag(vm, this, Rare::IsQuirky) { "BackCompat" } else { "CSS1Compat" }))
-        }),
-        Getter("contentType", |vm, this, _| {
-            Ok(vm.string(if has_flag(vm, this, Rare::IsXml) { "application/xml" } else { "text/html" }))
-        }),
-        Getter("forms", |vm, this, _| Ok(collections::live(vm, Query::Tag, this, "form").into())),
-        Getter("images", |vm, this, _| Ok(collections::live(vm, Query::Tag, this, "img").into())),
-        Getter("scripts", |vm, this, _| Ok(collections::live(vm, Query::Tag, this, "script").into())),
-        Getter("links", |vm, this, _| Ok(collections::live(vm, Query::Selector, this, ":link").into())),
-        Getter("implementation", |vm, this, _| {
-            same_object(vm, this, Rare::Implementation, |vm| {
-                vm.new_record(prototype_of(vm, "DOMImplementation"), "DOMImplementation", &[this.into()])
-            })
-        }),
-        Method("createElement", 1, |vm, this, call| {
-            let name = valid_name(vm, call, Kind::Element)?;
-            let (space, name) = if has_flag(vm, this, Rare::IsXml) { ("", name) } else { (HTML, name.to_ascii_lowercase()) };
-            Ok(create_element(vm, this, space, &name).into())
-        }),
-        Method("createElementNS", 2, |vm, this, call| {
-            let (space, prefix, name) = validate_and_extract(vm, call, Kind::Element)?;
-            let element = create_element(vm, this, &space, &name);
-            attributes::set_prefix(vm, element, prefix.as_deref());
-            Ok(element.into())
-        }),
-        Method("createAttribute", 1, |vm, this, call| {
-            let name = valid_name(vm, call, Kind::Attribute)?;
-            let name = if has_flag(vm, this, Rare::IsXml) { name } else { name.to_ascii_lowercase() };
-            Ok(attributes::create(vm, this, "", None, &name, "".into()).into())
-        }),
-        Method("createAttributeNS", 2, |vm, this, call| {
-            let (space, prefix, name) = validate_and_extract(vm, call, Kind::Attribute)?;
-            Ok(attributes::create(vm, this, &space, prefix.as_deref(), &name, "".into()).into())
-        }),
-        Method("createTextNode", 1, |vm, this, call| new_data(vm, this, Kind::Text, call.argument(0)).map(Value::from)),
-        Method("createComment", 1, |vm, this, call| new_data(vm, this, Kind::Comment, call.argument(0)).map(Value::from)),
-        Method("createProcessingInstruction", 2, |vm, this, call| {
-            let target = valid_name(vm, call, Kind::Element)?;
-            let node = new_data(vm, this, Kind::Instruction, call.argument(1))?;
-            set_text(vm, node, NAME, target);
-            Ok(node.into())
-        }),
-        Method("createDocumentFragment", 0, |vm, this, _| Ok(create_fragment(vm, this).into())),
-        Method("importNode", 1, |vm, this, call| {
-            let node = movable(vm, call)?;
-            let is_deep = is_true(vm, call, 1) && !crate::api::flag(vm, call.argument(1), "selfOnly")?;
-            node_members::clone(vm, node, this, is_deep).map(Value::from)
-        }),
-        Method("adoptNode", 1, |vm, this, call| {
-            let node = movable(vm, call)?;
-            match (kind(vm, node), rare(vm, node, Rare::Owner).as_object()) {
-                (Kind::Fragment, Some(_)) => return Ok(node.into()),
-                (_, Some(element)) => attributes::exchange(vm, element, Some(node), None)?,
-                _ => {}
-            }
-            tree::adopt(vm, node, this).map(|()| node.into())
-        }),
-    ]),
-    ("DOMImplementation", &[
-        Method("hasFeature", 0, |_, _, _| Ok(true.into())),
-        Method("createHTMLDocument", 0, |vm, _, call| {
-            let document = new_html_document(vm);
-            if call.argument(0).is_undefined() { Ok(()) } else { set_title(vm, document, call) }.map(|()| document.into())
-        }),
-        Method("createDocumentType", 3, |vm, this, call| {
-            let [name, public, system] = [text(vm, call, 0)?, text(vm, call, 1)?, text(vm, call, 2)?];
-            Ok(create_doctype(vm, crate::work::object(vm.slot(this, 0)), [&name, &public, &system]).into())
-        }),
-    ]),
-    ("DOMParser", &[Method("parseFromString", 2, |vm, _, call| match (text(vm, call, 0)?, text(vm, call, 1)?) {
-        (markup, kind) if kind == "text/html" => parse::inert_document_from(vm, &markup).map(Value::from),
-        (_, kind) => Err(vm.unsupported(format!("`DOMParser` for the type `{kind}`"))),
-    })]),
+    (
+        "Document DocumentFragment",
+        &[Method("getElementById", 1, |vm, root, call| {
+            text(vm, call, 0).and_then(|id| by_id(vm, root, &id)).map(nullable)
+        })],
+    ),
+    (
+        "Document",
+        &[
+            Getter("documentElement", |vm, this, _| Ok(nullable(document_element(vm, this)))),
+            Getter("doctype", |vm, this, _| Ok(nullable(children(vm, this).find(|&it| kind(vm, it) == Kind::Doctype)))),
+            Getter("head", |vm, this, _| Ok(nullable(section(vm, this, "head")))),
+            Property("body", |vm, this, _| Ok(nullable(section(vm, this, "body frameset"))), set_body),
+            Property("title", title, set_title),
+            Getter("defaultView", |vm, this, _| Ok(nullable((this == document(vm)).then_some(GLOBAL)))),
+            Getter("activeElement", |vm, this, _| Ok(nullable(focus::active_element(vm, this)))),
+            Getter("hidden", |vm, this, _| Ok((!is_shown(vm, this)).into())),
+            Getter("visibilityState", |vm, this, _| {
+                let state = if is_shown(vm, this) { "visible" } else { "hidden" };
+                Ok(vm.string(state))
+            }),
+            Method("hasFocus", 0, |vm, this, _| Ok(is_shown(vm, this).into())),
+            Getter("URL", url),
+            Getter("documentURI", url),
+            Getter("characterSet", |vm, _, _| Ok(vm.string("UTF-8"))),
+            Getter("compatMode", |vm, this, _| {
+                Ok(vm.string(if has_flag(vm, this, Rare::IsQuirky) { "BackCompat" } else { "CSS1Compat" }))
+            }),
+            Getter("contentType", |vm, this, _| {
+                Ok(vm.string(if has_flag(vm, this, Rare::IsXml) { "application/xml" } else { "text/html" }))
+            }),
+            Getter("forms", |vm, this, _| Ok(collections::live(vm, Query::Tag, this, "form").into())),
+            Getter("images", |vm, this, _| Ok(collections::live(vm, Query::Tag, this, "img").into())),
+            Getter("scripts", |vm, this, _| Ok(collections::live(vm, Query::Tag, this, "script").into())),
+            Getter("links", |vm, this, _| Ok(collections::live(vm, Query::Selector, this, ":link").into())),
+            Getter("implementation", |vm, this, _| {
+                same_object(vm, this, Rare::Implementation, |vm| {
+                    vm.new_record(prototype_of(vm, "DOMImplementation"), "DOMImplementation", &[this.into()])
+                })
+            }),
+            Method("createElement", 1, |vm, this, call| {
+                let name = valid_name(vm, call, Kind::Element)?;
+                let (space, name) =
+                    if has_flag(vm, this, Rare::IsXml) { ("", name) } else { (HTML, name.to_ascii_lowercase()) };
+                Ok(create_element(vm, this, space, &name).into())
+            }),
+            Method("createElementNS", 2, |vm, this, call| {
+                let (space, prefix, name) = validate_and_extract(vm, call, Kind::Element)?;
+                let element = create_element(vm, this, &space, &name);
+                attributes::set_prefix(vm, element, prefix.as_deref());
+                Ok(element.into())
+            }),
+            Method("createAttribute", 1, |vm, this, call| {
+                let name = valid_name(vm, call, Kind::Attribute)?;
+                let name = if has_flag(vm, this, Rare::IsXml) { name } else { name.to_ascii_lowercase() };
+                Ok(attributes::create(vm, this, "", None, &name, "".into()).into())
+            }),
+            Method("createAttributeNS", 2, |vm, this, call| {
+                let (space, prefix, name) = validate_and_extract(vm, call, Kind::Attribute)?;
+                Ok(attributes::create(vm, this, &space, prefix.as_deref(), &name, "".into()).into())
+            }),
+            Method("createTextNode", 1, |vm, this, call| {
+                new_data(vm, this, Kind::Text, call.argument(0)).map(Value::from)
+            }),
+            Method("createComment", 1, |vm, this, call| {
+                new_data(vm, this, Kind::Comment, call.argument(0)).map(Value::from)
+            }),
+            Method("createProcessingInstruction", 2, |vm, this, call| {
+                let target = valid_name(vm, call, Kind::Element)?;
+                let node = new_data(vm, this, Kind::Instruction, call.argument(1))?;
+                set_text(vm, node, NAME, target);
+                Ok(node.into())
+            }),
+            Method("createDocumentFragment", 0, |vm, this, _| Ok(create_fragment(vm, this).into())),
+            Method("importNode", 1, |vm, this, call| {
+                let node = movable(vm, call)?;
+                let is_deep = is_true(vm, call, 1) && !crate::api::flag(vm, call.argument(1), "selfOnly")?;
+                node_members::clone(vm, node, this, is_deep).map(Value::from)
+            }),
+            Method("adoptNode", 1, |vm, this, call| {
+                let node = movable(vm, call)?;
+                match (kind(vm, node), rare(vm, node, Rare::Owner).as_object()) {
+                    (Kind::Fragment, Some(_)) => return Ok(node.into()),
+                    (_, Some(element)) => attributes::exchange(vm, element, Some(node), None)?,
+                    _ => {}
+                }
+                tree::adopt(vm, node, this).map(|()| node.into())
+            }),
+        ],
+    ),
+    (
+        "DOMImplementation",
+        &[
+            Method("hasFeature", 0, |_, _, _| Ok(true.into())),
+            Method("createHTMLDocument", 0, |vm, _, call| {
+                let document = new_html_document(vm);
+                if call.argument(0).is_undefined() { Ok(()) } else { set_title(vm, document, call) }
+                    .map(|()| document.into())
+            }),
+            Method("createDocumentType", 3, |vm, this, call| {
+                let [name, public, system] = [text(vm, call, 0)?, text(vm, call, 1)?, text(vm, call, 2)?];
+                Ok(create_doctype(vm, crate::work::object(vm.slot(this, 0)), [&name, &public, &system]).into())
+            }),
+        ],
+    ),
+    (
+        "DOMParser",
+        &[Method("parseFromString", 2, |vm, _, call| match (text(vm, call, 0)?, text(vm, call, 1)?) {
+            (markup, kind) if kind == "text/html" => parse::inert_document_from(vm, &markup).map(Value::from),
+            (_, kind) => Err(vm.unsupported(format!("`DOMParser` for the type `{kind}`"))),
+        })],
+    ),
 ];
 
 /// One that has a doctype, `html`, `head` and `body`.
@@ -188,8 +206,11 @@ fn set_title(vm: &mut Vm, this: Ref, call: &Call) -> JsResult<()> {
 
 fn set_body(vm: &mut Vm, this: Ref, call: &Call) -> JsResult<()> {
     let body = argument_of(vm, call, 0, "HTMLElement")?;
-    match (document_element(vm, this).filter(|_| is_any(vm, body, "body frameset")), section(vm, this, "body frameset")) {
-        (None, _) => Err(fail(vm, call, "HierarchyRequestError", "The new body element must be a 'BODY' in a document element.")),
+    match (document_element(vm, this).filter(|_| is_any(vm, body, "body frameset")), section(vm, this, "body frameset"))
+    {
+        (None, _) => {
+            Err(fail(vm, call, "HierarchyRequestError", "The new body element must be a 'BODY' in a document element."))
+        }
         (_, Some(old)) if old == body => Ok(()),
         (Some(root), Some(old)) => edits::replace(vm, call, old, body, root),
         (Some(root), None) => edits::pre_insert(vm, call, body, root, None),

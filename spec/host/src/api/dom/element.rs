@@ -14,80 +14,94 @@ const XML: &str = "http://www.w3.org/XML/1998/namespace";
 const XMLNS: &str = "http://www.w3.org/2000/xmlns/";
 
 pub(super) const TABLES: &[Table] = &[
-    ("Element Attr", &[
-        Getter("namespaceURI", |vm, node, _| Ok(vm.slot(node, NAMESPACE))),
-        Getter("localName", |vm, node, _| Ok(vm.slot(node, NAME))),
-        Getter("prefix", |vm, node, _| Ok(or_null(rare(vm, node, Rare::Prefix)))),
-    ]),
-    ("Attr", &[
-        Getter("name", |vm, node, _| give(vm, |vm| node_name(vm, node))),
-        Property("value", |vm, node, _| Ok(vm.slot(node, DATA)), |vm, node, call| {
-            vm.to_string(call.argument(0)).and_then(|value| attributes::change(vm, node, value))
-        }),
-        Getter("ownerElement", |vm, node, _| Ok(or_null(rare(vm, node, Rare::Owner)))),
-        Getter("specified", |_, _, _| Ok(true.into())),
-    ]),
-    ("Element", &[
-        Getter("tagName", |vm, this, _| give(vm, |vm| node_name(vm, this))),
-        // Declarative shadow roots and `attachShadow` are refused, so no element has one.
-        Getter("shadowRoot", |_, _, _| Ok(Value::Null)),
-        Getter("attributes", |vm, this, _| {
-            same_object(vm, this, Rare::Attributes, |vm| collections::live(vm, Query::Attributes, this, ""))
-        }),
-        Method("hasAttributes", 0, |vm, this, _| Ok(vm.slot(this, DATA).is_object().into())),
-        Method("getAttributeNames", 0, |vm, this, _| {
-            let names = attributes::list(vm, this).into_iter().map(|it| qualified_name(vm, it)).collect();
-            Ok(string_array(vm, names))
-        }),
-        Method("getAttribute", 1, |vm, this, call| by_name(vm, this, call).map(|found| value_of(vm, found))),
-        Method("getAttributeNS", 2, |vm, this, call| by_namespace(vm, this, call).map(|found| value_of(vm, found))),
-        Method("getAttributeNode", 1, |vm, this, call| by_name(vm, this, call).map(nullable)),
-        Method("getAttributeNodeNS", 2, |vm, this, call| by_namespace(vm, this, call).map(nullable)),
-        Method("hasAttribute", 1, |vm, this, call| Ok(by_name(vm, this, call)?.is_some().into())),
-        Method("hasAttributeNS", 2, |vm, this, call| Ok(by_namespace(vm, this, call)?.is_some().into())),
-        Action("removeAttribute", 1, |vm, this, call| {
-            by_name(vm, this, call).and_then(|old| attributes::exchange(vm, this, old, None))
-        }),
-        Action("removeAttributeNS", 2, |vm, this, call| {
-            by_namespace(vm, this, call).and_then(|old| attributes::exchange(vm, this, old, None))
-        }),
-        Action("setAttribute", 2, |vm, this, call| {
-            let (name, value) = (new_attribute_name(vm, this, call)?, vm.to_string(call.argument(1))?);
-            match attribute_named(vm, this, &name) {
-                Some(attribute) => attributes::change(vm, attribute, value),
-                None => attributes::set(vm, this, &name, value),
-            }
-        }),
-        Action("setAttributeNS", 3, |vm, this, call| {
-            let (space, prefix, name) = validate_and_extract(vm, call, Kind::Attribute)?;
-            let value = vm.to_string(call.argument(2))?;
-            attributes::set_in(vm, this, (&space, prefix.as_deref(), &name), value)
-        }),
-        Method("toggleAttribute", 1, |vm, this, call| {
-            let name = new_attribute_name(vm, this, call)?;
-            let old = attribute_named(vm, this, &name);
-            let is_wanted = if call.argument(1).is_undefined() { old.is_none() } else { is_true(vm, call, 1) };
-            match (old, is_wanted) {
-                (None, true) => attributes::set(vm, this, &name, "")?,
-                (Some(_), false) => attributes::exchange(vm, this, old, None)?,
-                _ => {}
-            }
-            Ok(is_wanted.into())
-        }),
-        Method("setAttributeNode", 1, set_node),
-        Method("setAttributeNodeNS", 1, set_node),
-        Method("removeAttributeNode", 1, |vm, this, call| {
-            let attribute = argument_of(vm, call, 0, "Attr")?;
-            remove_node(vm, this, call, Some(attribute).filter(|&it| rare(vm, it, Rare::Owner) == this.into()))
-        }),
-    ]),
-    ("NamedNodeMap", &[
-        Method("setNamedItem", 1, |vm, map, call| set_node(vm, collections::subject(vm, map), call)),
-        Method("removeNamedItem", 1, |vm, map, call| {
-            let element = collections::subject(vm, map);
-            by_name(vm, element, call).and_then(|old| remove_node(vm, element, call, old))
-        }),
-    ]),
+    (
+        "Element Attr",
+        &[
+            Getter("namespaceURI", |vm, node, _| Ok(vm.slot(node, NAMESPACE))),
+            Getter("localName", |vm, node, _| Ok(vm.slot(node, NAME))),
+            Getter("prefix", |vm, node, _| Ok(or_null(rare(vm, node, Rare::Prefix)))),
+        ],
+    ),
+    (
+        "Attr",
+        &[
+            Getter("name", |vm, node, _| give(vm, |vm| node_name(vm, node))),
+            Property(
+                "value",
+                |vm, node, _| Ok(vm.slot(node, DATA)),
+                |vm, node, call| vm.to_string(call.argument(0)).and_then(|value| attributes::change(vm, node, value)),
+            ),
+            Getter("ownerElement", |vm, node, _| Ok(or_null(rare(vm, node, Rare::Owner)))),
+            Getter("specified", |_, _, _| Ok(true.into())),
+        ],
+    ),
+    (
+        "Element",
+        &[
+            Getter("tagName", |vm, this, _| give(vm, |vm| node_name(vm, this))),
+            // Declarative shadow roots and `attachShadow` are refused, so no element has one.
+            Getter("shadowRoot", |_, _, _| Ok(Value::Null)),
+            Getter("attributes", |vm, this, _| {
+                same_object(vm, this, Rare::Attributes, |vm| collections::live(vm, Query::Attributes, this, ""))
+            }),
+            Method("hasAttributes", 0, |vm, this, _| Ok(vm.slot(this, DATA).is_object().into())),
+            Method("getAttributeNames", 0, |vm, this, _| {
+                let names = attributes::list(vm, this).into_iter().map(|it| qualified_name(vm, it)).collect();
+                Ok(string_array(vm, names))
+            }),
+            Method("getAttribute", 1, |vm, this, call| by_name(vm, this, call).map(|found| value_of(vm, found))),
+            Method("getAttributeNS", 2, |vm, this, call| by_namespace(vm, this, call).map(|found| value_of(vm, found))),
+            Method("getAttributeNode", 1, |vm, this, call| by_name(vm, this, call).map(nullable)),
+            Method("getAttributeNodeNS", 2, |vm, this, call| by_namespace(vm, this, call).map(nullable)),
+            Method("hasAttribute", 1, |vm, this, call| Ok(by_name(vm, this, call)?.is_some().into())),
+            Method("hasAttributeNS", 2, |vm, this, call| Ok(by_namespace(vm, this, call)?.is_some().into())),
+            Action("removeAttribute", 1, |vm, this, call| {
+                by_name(vm, this, call).and_then(|old| attributes::exchange(vm, this, old, None))
+            }),
+            Action("removeAttributeNS", 2, |vm, this, call| {
+                by_namespace(vm, this, call).and_then(|old| attributes::exchange(vm, this, old, None))
+            }),
+            Action("setAttribute", 2, |vm, this, call| {
+                let (name, value) = (new_attribute_name(vm, this, call)?, vm.to_string(call.argument(1))?);
+                match attribute_named(vm, this, &name) {
+                    Some(attribute) => attributes::change(vm, attribute, value),
+                    None => attributes::set(vm, this, &name, value),
+                }
+            }),
+            Action("setAttributeNS", 3, |vm, this, call| {
+                let (space, prefix, name) = validate_and_extract(vm, call, Kind::Attribute)?;
+                let value = vm.to_string(call.argument(2))?;
+                attributes::set_in(vm, this, (&space, prefix.as_deref(), &name), value)
+            }),
+            Method("toggleAttribute", 1, |vm, this, call| {
+                let name = new_attribute_name(vm, this, call)?;
+                let old = attribute_named(vm, this, &name);
+                let is_wanted = if call.argument(1).is_undefined() { old.is_none() } else { is_true(vm, call, 1) };
+                match (old, is_wanted) {
+                    (None, true) => attributes::set(vm, this, &name, "")?,
+                    (Some(_), false) => attributes::exchange(vm, this, old, None)?,
+                    _ => {}
+                }
+                Ok(is_wanted.into())
+            }),
+            Method("setAttributeNode", 1, set_node),
+            Method("setAttributeNodeNS", 1, set_node),
+            Method("removeAttributeNode", 1, |vm, this, call| {
+                let attribute = argument_of(vm, call, 0, "Attr")?;
+                remove_node(vm, this, call, Some(attribute).filter(|&it| rare(vm, it, Rare::Owner) == this.into()))
+            }),
+        ],
+    ),
+    (
+        "NamedNodeMap",
+        &[
+            Method("setNamedItem", 1, |vm, map, call| set_node(vm, collections::subject(vm, map), call)),
+            Method("removeNamedItem", 1, |vm, map, call| {
+                let element = collections::subject(vm, map);
+                by_name(vm, element, call).and_then(|old| remove_node(vm, element, call, old))
+            }),
+        ],
+    ),
     ("Element Window", &[Action("scroll", 0, scroll), Action("scrollTo", 0, scroll), Action("scrollBy", 0, scroll)]),
     ("Element", &[Action("scrollIntoView", 0, scroll)]),
     ("HTMLTemplateElement", &[Getter("content", |vm, this, _| Ok(rare(vm, this, Rare::Content)))]),
@@ -159,11 +173,18 @@ pub(super) fn validate_and_extract(vm: &mut Vm, call: &Call, kind: Kind) -> JsRe
     let (space, whole) = (nullable_text(vm, call, 0)?.to_string(), text(vm, call, 1)?);
     let (prefix, name) = whole.split_once(':').map_or((None, whole.as_str()), |(prefix, name)| (Some(prefix), name));
     if !is_valid_name(name, kind) || prefix.is_some_and(|prefix| !is_valid_name(prefix, Kind::Attribute)) {
-        return Err(fail(vm, call, "InvalidCharacterError", &format!("The qualified name provided ('{whole}') is not valid.")));
+        return Err(fail(
+            vm,
+            call,
+            "InvalidCharacterError",
+            &format!("The qualified name provided ('{whole}') is not valid."),
+        ));
     }
     let is_xmlns = prefix.unwrap_or(name) == "xmlns";
-    if (prefix.is_some() && space.is_empty()) || (prefix == Some("xml") && space != XML) || is_xmlns != (space == XMLNS) {
-        let reason = format!("The namespace URI provided ('{space}') is not valid for the qualified name provided ('{whole}').");
+    if (prefix.is_some() && space.is_empty()) || (prefix == Some("xml") && space != XML) || is_xmlns != (space == XMLNS)
+    {
+        let reason =
+            format!("The namespace URI provided ('{space}') is not valid for the qualified name provided ('{whole}').");
         return Err(fail(vm, call, "NamespaceError", &reason));
     }
     Ok((space, prefix.map(String::from), name.into()))

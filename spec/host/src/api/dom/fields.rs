@@ -10,42 +10,74 @@ use super::reflect::{self, control_type, double, number};
 use super::{attributes, forms, options};
 
 pub(super) const TABLES: &[Table] = &[
-    ("HTMLInputElement HTMLTextAreaElement", &[
-        Property("value", |vm, this, _| {
-            if matches!(control_type(vm, this), "color" | "date" | "datetime-local" | "month" | "time" | "week") {
-                vm.assume("A field for a date, a time or a colour keeps its value as written, even an invalid one.");
-            }
-            give(vm, |vm| value(vm, this))
-        }, assign),
-        Action("select", 0, select_text),
-        Action("setSelectionRange", 2, select_text),
-    ]),
-    ("HTMLInputElement", &[
-        Property("checked", |vm, this, _| Ok(has_flag(vm, this, Rare::Checked).into()), |vm, this, call| {
-            check(vm, this, is_true(vm, call, 0))
-        }),
-        Property("indeterminate", |vm, this, _| Ok(has_flag(vm, this, Rare::Indeterminate).into()), |vm, this, call| {
-            set_flag(vm, this, Rare::Indeterminate, is_true(vm, call, 0));
-            Ok(())
-        }),
-        Property(
-            "valueAsNumber",
-            |vm, this, _| Ok(is_numeric(vm, this)?.then(|| number(&value(vm, this))).flatten().unwrap_or(f64::NAN).into()),
-            |vm, this, call| {
-                if !is_numeric(vm, this)? {
-                    return Err(fail(vm, call, "InvalidStateError", "This input element does not support Number values."));
-                }
-                let number = vm.to_number(call.argument(0))?;
-                vm.to_text(number.into()).map(|text| set_value(vm, this, &text))
-            },
-        ),
-    ]),
-    ("HTMLTextAreaElement", &[
-        Getter("type", |vm, _, _| Ok(vm.string("textarea"))),
-        Getter("textLength", |vm, this, _| Ok(value(vm, this).encode_utf16().count().into())),
-        Property("defaultValue", |vm, this, _| Ok(vm.string(child_text(vm, this))), reflect::set_text_content),
-    ]),
-    ("HTMLOutputElement", &[Property("value", |vm, this, _| Ok(vm.string(descendant_text(vm, this))), reflect::set_text_content)]),
+    (
+        "HTMLInputElement HTMLTextAreaElement",
+        &[
+            Property(
+                "value",
+                |vm, this, _| {
+                    if matches!(control_type(vm, this), "color" | "date" | "datetime-local" | "month" | "time" | "week")
+                    {
+                        vm.assume(
+                            "A field for a date, a time or a colour keeps its value as written, even an invalid one.",
+                        );
+                    }
+                    give(vm, |vm| value(vm, this))
+                },
+                assign,
+            ),
+            Action("select", 0, select_text),
+            Action("setSelectionRange", 2, select_text),
+        ],
+    ),
+    (
+        "HTMLInputElement",
+        &[
+            Property(
+                "checked",
+                |vm, this, _| Ok(has_flag(vm, this, Rare::Checked).into()),
+                |vm, this, call| check(vm, this, is_true(vm, call, 0)),
+            ),
+            Property(
+                "indeterminate",
+                |vm, this, _| Ok(has_flag(vm, this, Rare::Indeterminate).into()),
+                |vm, this, call| {
+                    set_flag(vm, this, Rare::Indeterminate, is_true(vm, call, 0));
+                    Ok(())
+                },
+            ),
+            Property(
+                "valueAsNumber",
+                |vm, this, _| {
+                    Ok(is_numeric(vm, this)?.then(|| number(&value(vm, this))).flatten().unwrap_or(f64::NAN).into())
+                },
+                |vm, this, call| {
+                    if !is_numeric(vm, this)? {
+                        return Err(fail(
+                            vm,
+                            call,
+                            "InvalidStateError",
+                            "This input element does not support Number values.",
+                        ));
+                    }
+                    let number = vm.to_number(call.argument(0))?;
+                    vm.to_text(number.into()).map(|text| set_value(vm, this, &text))
+                },
+            ),
+        ],
+    ),
+    (
+        "HTMLTextAreaElement",
+        &[
+            Getter("type", |vm, _, _| Ok(vm.string("textarea"))),
+            Getter("textLength", |vm, this, _| Ok(value(vm, this).encode_utf16().count().into())),
+            Property("defaultValue", |vm, this, _| Ok(vm.string(child_text(vm, this))), reflect::set_text_content),
+        ],
+    ),
+    (
+        "HTMLOutputElement",
+        &[Property("value", |vm, this, _| Ok(vm.string(descendant_text(vm, this))), reflect::set_text_content)],
+    ),
 ];
 
 fn select_text(vm: &mut Vm, _: Ref, _: &Call) -> JsResult<()> {
@@ -67,7 +99,10 @@ pub(super) fn is_checkable(vm: &Vm, element: Ref) -> bool {
 /// Whether it has a value of its own, apart from its attribute.
 pub(super) fn is_field(vm: &Vm, element: Ref) -> bool {
     is(vm, element, "textarea")
-        || !matches!(control_type(vm, element), "" | "button" | "checkbox" | "file" | "hidden" | "image" | "radio" | "reset" | "submit")
+        || !matches!(
+            control_type(vm, element),
+            "" | "button" | "checkbox" | "file" | "hidden" | "image" | "radio" | "reset" | "submit"
+        )
 }
 
 /// The value of any control.
@@ -124,7 +159,8 @@ fn assign(vm: &mut Vm, control: Ref, call: &Call) -> JsResult<()> {
         _ if is_field(vm, control) => set_value(vm, control, &text.to_string()),
         "file" if text.is_empty() => {}
         "file" => {
-            let reason = "This input element accepts a filename, which may only be programmatically set to the empty string.";
+            let reason =
+                "This input element accepts a filename, which may only be programmatically set to the empty string.";
             return Err(fail(vm, call, "InvalidStateError", reason));
         }
         _ => attributes::set(vm, control, "value", text)?,

@@ -66,7 +66,13 @@ pub(super) fn now(vm: &mut Vm, target: Ref, kind: (&str, &str), details: &[Detai
 }
 
 /// The steps that follow get one more value than they hold: the event.
-pub(super) fn and_then(vm: &mut Vm, target: Ref, kind: (&str, &str), details: &[Detail], mut next: Steps) -> JsResult<()> {
+pub(super) fn and_then(
+    vm: &mut Vm,
+    target: Ref,
+    kind: (&str, &str),
+    details: &[Detail],
+    mut next: Steps,
+) -> JsResult<()> {
     let firing = step(vm, target, kind, details);
     next.values = [&next.values[..], &firing.values[1..]].concat().into();
     in_order(vm, vec![firing, next])
@@ -77,7 +83,13 @@ pub(super) fn is_canceled(vm: &Vm, fired: Value) -> bool {
 }
 
 /// An event with a default action.
-pub(super) fn unless_canceled(vm: &mut Vm, target: Ref, kind: (&str, &str), details: &[Detail], action: Steps) -> JsResult<()> {
+pub(super) fn unless_canceled(
+    vm: &mut Vm,
+    target: Ref,
+    kind: (&str, &str),
+    details: &[Detail],
+    action: Steps,
+) -> JsResult<()> {
     let firing = step(vm, target, kind, details);
     if !is_in_task_steps(vm) {
         firing.take(vm)?;

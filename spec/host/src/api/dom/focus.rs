@@ -6,21 +6,24 @@ use loopcheck_event_loop::Rule;
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 
 use super::binding::{Member::*, *};
+use super::fire::in_order;
 use super::fire::{self, BUBBLES, COMPOSED, VIEW};
 use super::node::*;
 use super::reflect::{control_type, editability, integer};
 use super::{attributes, fields, forms, style};
 use crate::api::browser;
-use super::fire::in_order;
 use crate::work::{Steps, Task, object};
 
-pub(super) const TABLES: &[Table] = &[("HTMLElement SVGElement", &[
-    Action("focus", 0, |vm, this, _| {
-        vm.assume("Style sheets are not applied, so they keep no element from taking the focus.");
-        focus(vm, this)
-    }),
-    Action("blur", 0, |vm, this, _| if focused(vm) == Some(this) { move_to(vm, None) } else { Ok(()) }),
-])];
+pub(super) const TABLES: &[Table] = &[(
+    "HTMLElement SVGElement",
+    &[
+        Action("focus", 0, |vm, this, _| {
+            vm.assume("Style sheets are not applied, so they keep no element from taking the focus.");
+            focus(vm, this)
+        }),
+        Action("blur", 0, |vm, this, _| if focused(vm) == Some(this) { move_to(vm, None) } else { Ok(()) }),
+    ],
+)];
 
 pub(super) fn focused(vm: &Vm) -> Option<Ref> {
     rare(vm, document(vm), Rare::Focused).as_object()
@@ -105,7 +108,9 @@ fn arrive(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
     }
     set_focused(vm, Some(new));
     let bubble = Steps::new(values, |vm, values| match focused(vm).filter(|&it| values[0] == it.into()) {
-        Some(it) => fire::now(vm, it, ("FocusEvent", "focusin"), &[BUBBLES, COMPOSED, VIEW, ("relatedTarget", values[1])]),
+        Some(it) => {
+            fire::now(vm, it, ("FocusEvent", "focusin"), &[BUBBLES, COMPOSED, VIEW, ("relatedTarget", values[1])])
+        }
         None => Ok(()),
     });
     fire::and_then(vm, new, ("FocusEvent", "focus"), &[COMPOSED, VIEW, ("relatedTarget", values[1])], bubble)
@@ -137,7 +142,9 @@ fn withdraw(vm: &mut Vm, element: Ref) -> JsResult<()> {
 /// Whether a listener would be called if the element lost the focus.
 fn is_missed(vm: &mut Vm, element: Ref) -> JsResult<bool> {
     let is_changed = !rare(vm, element, Rare::ValueBeforeEdit).is_undefined();
-    Ok(fire::is_heard(vm, element, "blur")? || fire::is_heard(vm, element, "focusout")? || (is_changed && fire::is_heard(vm, element, "change")?))
+    Ok(fire::is_heard(vm, element, "blur")?
+        || fire::is_heard(vm, element, "focusout")?
+        || (is_changed && fire::is_heard(vm, element, "change")?))
 }
 
 /// Call it before the nodes that pass the test are taken out of the tree.
@@ -153,14 +160,20 @@ pub(super) fn after_removal(vm: &mut Vm) {
 
 /// The "focus fixup": an element that has been disabled or hidden loses the focus in the next frame.
 pub(super) fn after_restyling(vm: &mut Vm, element: Ref) {
-    if focused(vm).is_none_or(|it| !contains(vm, element, it) || is_focusable(vm, it)) || browser(vm).world.dom.wants_fixup {
+    if focused(vm).is_none_or(|it| !contains(vm, element, it) || is_focusable(vm, it))
+        || browser(vm).world.dom.wants_fixup
+    {
         return;
     }
     browser(vm).world.dom.wants_fixup = true;
-    in_next_frame(vm, "the loss of focus", Steps::new(&[], |vm, _| {
-        browser(vm).world.dom.wants_fixup = false;
-        focused(vm).filter(|&it| !is_focusable(vm, it)).map_or(Ok(()), |it| withdraw(vm, it))
-    }));
+    in_next_frame(
+        vm,
+        "the loss of focus",
+        Steps::new(&[], |vm, _| {
+            browser(vm).world.dom.wants_fixup = false;
+            focused(vm).filter(|&it| !is_focusable(vm, it)).map_or(Ok(()), |it| withdraw(vm, it))
+        }),
+    );
 }
 
 pub(super) fn in_next_frame(vm: &mut Vm, what: &str, steps: Steps) {
@@ -175,10 +188,14 @@ pub(super) fn autofocus_candidate(vm: &mut Vm, root: Ref) -> JsResult<Option<Ref
 /// Has the next frame act on `autofocus`.
 pub(super) fn autofocus(vm: &mut Vm) -> JsResult<()> {
     if autofocus_candidate(vm, document(vm))?.is_some() {
-        in_next_frame(vm, "autofocus", Steps::new(&[], |vm, _| {
-            let candidate = autofocus_candidate(vm, document(vm))?;
-            if focused(vm).is_none() { move_to(vm, candidate) } else { Ok(()) }
-        }));
+        in_next_frame(
+            vm,
+            "autofocus",
+            Steps::new(&[], |vm, _| {
+                let candidate = autofocus_candidate(vm, document(vm))?;
+                if focused(vm).is_none() { move_to(vm, candidate) } else { Ok(()) }
+            }),
+        );
     }
     Ok(())
 }

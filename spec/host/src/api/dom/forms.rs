@@ -6,46 +6,56 @@ use loopcheck_script::{Call, JsResult, Ref, Value, Vm};
 
 use super::binding::{Member::*, *};
 use super::collections::{self, Query};
+use super::fire::in_order;
 use super::fire::{self, BUBBLES, CANCELABLE};
 use super::node::*;
 use super::reflect::{control_type, keyword};
 use super::{attributes, disclosure, fields, options, validity};
-use super::fire::in_order;
 use crate::work::{Steps, object};
 
 pub(super) const DISABLEABLE: &str = "button fieldset input optgroup option select textarea";
 const LISTED: &str = "button fieldset input object output select textarea";
 
 pub(super) const TABLES: &[Table] = &[
-    ("HTMLFormElement HTMLFieldSetElement", &[Getter("elements", |vm, this, _| {
-        same_object(vm, this, Rare::Members, |vm| collections::live(vm, Query::Controls, this, ""))
-    })]),
-    ("HTMLFormElement", &[
-        Getter("length", |vm, this, _| Ok(controls(vm, this)?.len().into())),
-        Action("submit", 0, |vm, this, _| send(vm, this, None)),
-        Action("requestSubmit", 0, request_submit),
-        Action("reset", 0, |vm, this, _| reset(vm, this)),
-    ]),
+    (
+        "HTMLFormElement HTMLFieldSetElement",
+        &[Getter("elements", |vm, this, _| {
+            same_object(vm, this, Rare::Members, |vm| collections::live(vm, Query::Controls, this, ""))
+        })],
+    ),
+    (
+        "HTMLFormElement",
+        &[
+            Getter("length", |vm, this, _| Ok(controls(vm, this)?.len().into())),
+            Action("submit", 0, |vm, this, _| send(vm, this, None)),
+            Action("requestSubmit", 0, request_submit),
+            Action("reset", 0, |vm, this, _| reset(vm, this)),
+        ],
+    ),
     (
         "HTMLButtonElement HTMLFieldSetElement HTMLInputElement HTMLOutputElement HTMLSelectElement HTMLTextAreaElement",
         &[Getter("form", |vm, this, _| Ok(nullable(owner(vm, this))))],
     ),
-    ("HTMLButtonElement HTMLInputElement HTMLSelectElement HTMLTextAreaElement", &[Getter("labels", |vm, this, _| {
-        Ok(collections::live(vm, Query::Labels, this, "").into())
-    })]),
+    (
+        "HTMLButtonElement HTMLInputElement HTMLSelectElement HTMLTextAreaElement",
+        &[Getter("labels", |vm, this, _| Ok(collections::live(vm, Query::Labels, this, "").into()))],
+    ),
     ("HTMLLabelElement", &[Getter("control", |vm, this, _| Ok(nullable(labeled(vm, this))))]),
-    ("RadioNodeList", &[Property(
-        "value",
-        |vm, list, _| {
-            let checked = radios(vm, list)?.into_iter().find(|&it| has_flag(vm, it, Rare::Checked));
-            give(vm, |vm| checked.map(|it| fields::value(vm, it)).unwrap_or_default())
-        },
-        |vm, list, call| {
-            let wanted = text(vm, call, 0)?;
-            let radio = radios(vm, list)?.into_iter().find(|&it| fields::value(vm, it) == wanted);
-            radio.map_or(Ok(()), |radio| fields::check(vm, radio, true))
-        },
-    )]),
+    (
+        "RadioNodeList",
+        &[Property(
+            "value",
+            |vm, list, _| {
+                let checked = radios(vm, list)?.into_iter().find(|&it| has_flag(vm, it, Rare::Checked));
+                give(vm, |vm| checked.map(|it| fields::value(vm, it)).unwrap_or_default())
+            },
+            |vm, list, call| {
+                let wanted = text(vm, call, 0)?;
+                let radio = radios(vm, list)?.into_iter().find(|&it| fields::value(vm, it) == wanted);
+                radio.map_or(Ok(()), |radio| fields::check(vm, radio, true))
+            },
+        )],
+    ),
 ];
 
 fn radios(vm: &mut Vm, list: Ref) -> JsResult<Vec<Ref>> {
@@ -69,7 +79,9 @@ pub(super) fn owner(vm: &Vm, control: Ref) -> Option<Ref> {
 pub(super) fn controls(vm: &mut Vm, holder: Ref) -> JsResult<Vec<Ref>> {
     let is_form = is(vm, holder, "form");
     select(vm, if is_form { root(vm, holder) } else { holder }, |vm, it| {
-        is_any(vm, it, LISTED) && it != holder && (!is_form || (owner(vm, it) == Some(holder) && control_type(vm, it) != "image"))
+        is_any(vm, it, LISTED)
+            && it != holder
+            && (!is_form || (owner(vm, it) == Some(holder) && control_type(vm, it) != "image"))
     })
 }
 
@@ -77,7 +89,8 @@ pub(super) fn labeled(vm: &Vm, label: Ref) -> Option<Ref> {
     let is_labelable = |&it: &Ref| {
         is_any(vm, it, "button input meter output progress select textarea") && control_type(vm, it) != "hidden"
     };
-    referred_to(vm, label, "for").map_or_else(|| inclusive_descendants(vm, label).find(is_labelable), |it| it.filter(is_labelable))
+    referred_to(vm, label, "for")
+        .map_or_else(|| inclusive_descendants(vm, label).find(is_labelable), |it| it.filter(is_labelable))
 }
 
 pub(super) fn labels(vm: &mut Vm, control: Ref) -> JsResult<Vec<Ref>> {
@@ -89,11 +102,16 @@ pub(super) fn is_disabled(vm: &Vm, element: Ref) -> bool {
     let disables = |holder, child| {
         let legend = || children(vm, holder).find(|&it| is(vm, it, "legend"));
         attributes::has(vm, holder, "disabled")
-            && if is_any(vm, element, "option optgroup") { is(vm, holder, "optgroup") } else { is(vm, holder, "fieldset") && legend() != Some(child) }
+            && if is_any(vm, element, "option optgroup") {
+                is(vm, holder, "optgroup")
+            } else {
+                is(vm, holder, "fieldset") && legend() != Some(child)
+            }
     };
     is_any(vm, element, DISABLEABLE)
         && (attributes::has(vm, element, "disabled")
-            || inclusive_ancestors(vm, element).any(|child| parent(vm, child).is_some_and(|holder| disables(holder, child))))
+            || inclusive_ancestors(vm, element)
+                .any(|child| parent(vm, child).is_some_and(|holder| disables(holder, child))))
 }
 
 pub(super) fn is_submit_button(vm: &Vm, element: Ref) -> bool {
@@ -107,7 +125,9 @@ pub(crate) fn entries(vm: &mut Vm, form: Value, submitter: Value) -> JsResult<Op
     for control in controls(vm, form)? {
         let name = attributes::get(vm, control, "name").unwrap_or_default();
         let values = match control_type(vm, control) {
-            _ if name.is_empty() || is_disabled(vm, control) || is_any(vm, control, "fieldset object output") => continue,
+            _ if name.is_empty() || is_disabled(vm, control) || is_any(vm, control, "fieldset object output") => {
+                continue;
+            }
             "file" => return Err(vm.unsupported("`new FormData(form)` with a field for files")),
             "checkbox" | "radio" if !has_flag(vm, control, Rare::Checked) => continue,
             "submit" | "reset" | "button" if submitter != control.into() => continue,
@@ -124,7 +144,9 @@ pub(crate) fn entries(vm: &mut Vm, form: Value, submitter: Value) -> JsResult<Op
 
 fn request_submit(vm: &mut Vm, form: Ref, call: &Call) -> JsResult<()> {
     match optional_node(vm, call, 0)? {
-        Some(it) if !is_submit_button(vm, it) => Err(fail(vm, call, "TypeError", "The specified element is not a submit button.")),
+        Some(it) if !is_submit_button(vm, it) => {
+            Err(fail(vm, call, "TypeError", "The specified element is not a submit button."))
+        }
         Some(it) if owner(vm, it) != Some(form) => {
             Err(fail(vm, call, "NotFoundError", "The specified element is not owned by this form element."))
         }
@@ -151,19 +173,27 @@ pub(super) fn submit(vm: &mut Vm, form: Ref, submitter: Option<Ref>) -> JsResult
     }
     let steps = Steps::new(&[form.into(), nullable(submitter)], |vm, values| {
         let (form, submitter) = (object(values[0]), values[1].as_object());
-        let is_trusting = attributes::has(vm, form, "novalidate") || submitter.is_some_and(|it| attributes::has(vm, it, "formnovalidate"));
+        let is_trusting = attributes::has(vm, form, "novalidate")
+            || submitter.is_some_and(|it| attributes::has(vm, it, "formnovalidate"));
         let invalid = if is_trusting { Vec::new() } else { validity::invalid_in(vm, form)? };
         if !invalid.is_empty() {
             return validity::announce(vm, &invalid, true);
         }
         let send = Steps::new(values, |vm, values| send(vm, object(values[0]), values[1].as_object()));
-        fire::unless_canceled(vm, form, ("SubmitEvent", "submit"), &[BUBBLES, CANCELABLE, ("submitter", values[1])], send)
+        fire::unless_canceled(
+            vm,
+            form,
+            ("SubmitEvent", "submit"),
+            &[BUBBLES, CANCELABLE, ("submitter", values[1])],
+            send,
+        )
     });
     exclusively(vm, form, Rare::IsBusy, steps)
 }
 
 fn send(vm: &mut Vm, form: Ref, submitter: Option<Ref>) -> JsResult<()> {
-    let (holder, name) = submitter.filter(|&it| attributes::has(vm, it, "formmethod")).map_or((form, "method"), |it| (it, "formmethod"));
+    let (holder, name) =
+        submitter.filter(|&it| attributes::has(vm, it, "formmethod")).map_or((form, "method"), |it| (it, "formmethod"));
     if !is_in_page(vm, form) {
         return Ok(());
     }
@@ -179,7 +209,9 @@ pub(super) fn reset(vm: &mut Vm, form: Ref) -> JsResult<()> {
     let steps = Steps::new(&[form.into()], |vm, values| {
         let restore = Steps::new(values, |vm, values| {
             let controls = controls(vm, object(values[0]))?;
-            controls.into_iter().try_for_each(|it| if is(vm, it, "select") { options::reset(vm, it) } else { fields::reset(vm, it) })
+            controls
+                .into_iter()
+                .try_for_each(|it| if is(vm, it, "select") { options::reset(vm, it) } else { fields::reset(vm, it) })
         });
         fire::unless_canceled(vm, object(values[0]), ("Event", "reset"), &[BUBBLES, CANCELABLE], restore)
     });

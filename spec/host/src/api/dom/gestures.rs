@@ -5,13 +5,13 @@
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 
 use super::activation::{self, ignores_clicks};
+use super::fire::in_order;
 use super::fire::{self, BUBBLES, CANCELABLE, COMPOSED, Detail, VIEW};
 use super::node::*;
 use super::reflect::{control_type, integer};
 use super::user::{self, finish, stroke, user};
 use super::{attributes, disclosure, fields, focus, forms, options, tree};
 use crate::UserAction;
-use super::fire::in_order;
 use crate::work::{Steps, object};
 
 /// The interface and the details of a pointer's or a mouse's event.
@@ -30,7 +30,11 @@ fn pointing<'a>(vm: &mut Vm, name: &'a str, related: Option<Ref>) -> ((&'static 
         details.extend([BUBBLES, CANCELABLE, COMPOSED]);
     }
     if is_pointer {
-        details.extend([("pointerId", 1.into()), ("pointerType", vm.string("mouse")), ("isPrimary", (name != "click").into())]);
+        details.extend([
+            ("pointerId", 1.into()),
+            ("pointerType", vm.string("mouse")),
+            ("isPrimary", (name != "click").into()),
+        ]);
     }
     ((if is_pointer { "PointerEvent" } else { "MouseEvent" }, name), details)
 }
@@ -112,19 +116,23 @@ fn release(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
 /// The first stroke at the keyboard: the element gets the focus.
 pub(super) fn approach(vm: &mut Vm, element: Ref) -> JsResult<()> {
     let focus = Steps::new(&[element.into()], |vm, values| focus::focus(vm, object(values[0])));
-    stroke(vm, vec![focus], Steps::new(&[], |vm, _| {
-        let (action, element) = (user::current(vm), user::target(vm)?);
-        let is_locked = |it| matches!(action, UserAction::Input { .. }) && attributes::has(vm, it, "readonly");
-        match (element, &action) {
-            (None, _) => finish().take(vm),
-            (Some(it), _) if forms::is_disabled(vm, it) || is_locked(it) => {
-                user::note_loss(vm, "is disabled or read-only");
-                finish().take(vm)
+    stroke(
+        vm,
+        vec![focus],
+        Steps::new(&[], |vm, _| {
+            let (action, element) = (user::current(vm), user::target(vm)?);
+            let is_locked = |it| matches!(action, UserAction::Input { .. }) && attributes::has(vm, it, "readonly");
+            match (element, &action) {
+                (None, _) => finish().take(vm),
+                (Some(it), _) if forms::is_disabled(vm, it) || is_locked(it) => {
+                    user::note_loss(vm, "is disabled or read-only");
+                    finish().take(vm)
+                }
+                (Some(it), UserAction::Input { text, .. }) => edit(vm, it, text),
+                (Some(it), _) => stroke(vm, vec![Steps::new(&[it.into()], key_down)], Steps::new(&[it.into()], key_up)),
             }
-            (Some(it), UserAction::Input { text, .. }) => edit(vm, it, text),
-            (Some(it), _) => stroke(vm, vec![Steps::new(&[it.into()], key_down)], Steps::new(&[it.into()], key_up)),
-        }
-    }))
+        }),
+    )
 }
 
 /// The details of an edit, which ends in typing the last character of the text.
@@ -151,12 +159,22 @@ fn edit(vm: &mut Vm, element: Ref, text: &str) -> JsResult<()> {
             fields::set_value(vm, element, text);
             announce
         }
-        _ if fields::is_field(vm, element) || focus::is_editing_host(vm, element) => Steps::new(&values, |vm, values| {
-            let text = vm.to_text(values[1])?;
-            let details = [&typing(vm, &text)[..], &[CANCELABLE]].concat();
-            fire::unless_canceled(vm, object(values[0]), ("InputEvent", "beforeinput"), &details, Steps::new(values, type_in))
-        }),
-        _ => return Err(vm.unsupported(format!("`@user input` on a `<{}>` that takes no text", local_name(vm, element)))),
+        _ if fields::is_field(vm, element) || focus::is_editing_host(vm, element) => {
+            Steps::new(&values, |vm, values| {
+                let text = vm.to_text(values[1])?;
+                let details = [&typing(vm, &text)[..], &[CANCELABLE]].concat();
+                fire::unless_canceled(
+                    vm,
+                    object(values[0]),
+                    ("InputEvent", "beforeinput"),
+                    &details,
+                    Steps::new(values, type_in),
+                )
+            })
+        }
+        _ => {
+            return Err(vm.unsupported(format!("`@user input` on a `<{}>` that takes no text", local_name(vm, element))));
+        }
     };
     in_order(vm, vec![steps, finish()])
 }
@@ -180,12 +198,27 @@ fn type_in(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
 
 /// The keys that are no letter or digit, with the `code` and the `keyCode` that a US keyboard gives them.
 const KEYS: [(&str, &str, u32); 21] = [
-    ("Backspace", "Backspace", 8), ("Tab", "Tab", 9), ("Enter", "Enter", 13), ("Shift", "ShiftLeft", 16),
-    ("Control", "ControlLeft", 17), ("Alt", "AltLeft", 18), ("Escape", "Escape", 27), (" ", "Space", 32),
-    ("PageUp", "PageUp", 33), ("PageDown", "PageDown", 34), ("End", "End", 35), ("Home", "Home", 36),
-    ("ArrowLeft", "ArrowLeft", 37), ("ArrowUp", "ArrowUp", 38), ("ArrowRight", "ArrowRight", 39),
-    ("ArrowDown", "ArrowDown", 40), ("Delete", "Delete", 46), (",", "Comma", 188), ("-", "Minus", 189),
-    (".", "Period", 190), ("/", "Slash", 191),
+    ("Backspace", "Backspace", 8),
+    ("Tab", "Tab", 9),
+    ("Enter", "Enter", 13),
+    ("Shift", "ShiftLeft", 16),
+    ("Control", "ControlLeft", 17),
+    ("Alt", "AltLeft", 18),
+    ("Escape", "Escape", 27),
+    (" ", "Space", 32),
+    ("PageUp", "PageUp", 33),
+    ("PageDown", "PageDown", 34),
+    ("End", "End", 35),
+    ("Home", "Home", 36),
+    ("ArrowLeft", "ArrowLeft", 37),
+    ("ArrowUp", "ArrowUp", 38),
+    ("ArrowRight", "ArrowRight", 39),
+    ("ArrowDown", "ArrowDown", 40),
+    ("Delete", "Delete", 46),
+    (",", "Comma", 188),
+    ("-", "Minus", 189),
+    (".", "Period", 190),
+    ("/", "Slash", 191),
 ];
 
 fn key(vm: &mut Vm) -> String {
@@ -221,14 +254,21 @@ fn is_button(vm: &Vm, element: Ref) -> bool {
 
 fn key_down(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
     vm.assume("`@user keydown` types no text, and moves neither the focus nor the caret.");
-    key_event(vm, object(values[0]), "keydown", Steps::new(values, |vm, values| match key(vm).as_str() {
-        "Escape" => {
-            let dialog = select(vm, document(vm), |vm, it| has_flag(vm, it, Rare::IsModal))?.pop();
-            dialog.map_or(Ok(()), |dialog| disclosure::request_close(vm, dialog, Value::Undefined))
-        }
-        key if char_code(key).is_some() => key_event(vm, object(values[0]), "keypress", Steps::new(values, key_pressed)),
-        _ => Ok(()),
-    }))
+    key_event(
+        vm,
+        object(values[0]),
+        "keydown",
+        Steps::new(values, |vm, values| match key(vm).as_str() {
+            "Escape" => {
+                let dialog = select(vm, document(vm), |vm, it| has_flag(vm, it, Rare::IsModal))?.pop();
+                dialog.map_or(Ok(()), |dialog| disclosure::request_close(vm, dialog, Value::Undefined))
+            }
+            key if char_code(key).is_some() => {
+                key_event(vm, object(values[0]), "keypress", Steps::new(values, key_pressed))
+            }
+            _ => Ok(()),
+        }),
+    )
 }
 
 fn key_pressed(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
@@ -238,7 +278,10 @@ fn key_pressed(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
         "Enter" if is_button(vm, element) || is(vm, element, "a") => activation::click(vm, element, true)?,
         "Enter" if is(vm, element, "input") => {
             let commit = Steps::new(values, |vm, values| focus::commit(vm, object(values[0])));
-            in_order(vm, vec![commit, Steps::new(values, |vm, values| forms::submit_implicitly(vm, object(values[0])))])?
+            in_order(
+                vm,
+                vec![commit, Steps::new(values, |vm, values| forms::submit_implicitly(vm, object(values[0])))],
+            )?
         }
         _ => {}
     }
@@ -252,9 +295,14 @@ fn key_up(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
     let target = if is_unfocusable { pressed } else { focus::active_element(vm, document).unwrap_or(document) };
     let clicks = std::mem::take(&mut user(vm).is_space_held) && target == pressed;
     let release = Steps::new(&[target.into(), clicks.into()], |vm, values| {
-        key_event(vm, object(values[0]), "keyup", Steps::new(values, |vm, values| {
-            if values[1] == true.into() { activation::click(vm, object(values[0]), true) } else { Ok(()) }
-        }))
+        key_event(
+            vm,
+            object(values[0]),
+            "keyup",
+            Steps::new(values, |vm, values| {
+                if values[1] == true.into() { activation::click(vm, object(values[0]), true) } else { Ok(()) }
+            }),
+        )
     });
     in_order(vm, vec![release, finish()])
 }

@@ -165,7 +165,9 @@ pub(super) fn install(vm: &mut Vm) {
     define("Text", "CharacterData", |vm, call| document::construct(vm, call, Kind::Text));
     define("Comment", "CharacterData", |vm, call| document::construct(vm, call, Kind::Comment));
     define("MutationObserver", "", mutation::construct);
-    define("DOMParser", "", |vm, call| prototype_for_new(vm, call).map(|it| vm.new_record(it, "DOMParser", &[]).into()));
+    define("DOMParser", "", |vm, call| {
+        prototype_for_new(vm, call).map(|it| vm.new_record(it, "DOMParser", &[]).into())
+    });
     BASIC.split(' ').for_each(|name| define(name, "", illegal_constructor));
     DERIVED.into_iter().for_each(|(name, parent)| define(name, parent, illegal_constructor));
     for &(name, tags) in ELEMENTS {
@@ -182,7 +184,9 @@ pub(super) fn install(vm: &mut Vm) {
     let positions = POSITIONS.split(' ').zip(0..).map(|(name, bit)| (format!("DOCUMENT_POSITION_{name}"), 1 << bit));
     let node = prototype_of(vm, "Node");
     for (name, number) in types.chain(positions) {
-        [node, interface_object(vm, node)].into_iter().for_each(|it| vm.put(it, name.as_str(), number, Attributes::CONSTANT));
+        [node, interface_object(vm, node)]
+            .into_iter()
+            .for_each(|it| vm.put(it, name.as_str(), number, Attributes::CONSTANT));
     }
     for paragraph in MISSING.split("\n\n") {
         let (prefix, members) = paragraph.split_once(' ').expect("a paragraph starts with its interface");

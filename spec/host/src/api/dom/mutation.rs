@@ -43,19 +43,30 @@ const SOURCE: usize = 8;
 
 const RECORD: &str = "MutationRecord";
 const FIELDS: [&str; 9] = [
-    "type", "target", "addedNodes", "removedNodes", "previousSibling", "nextSibling", "attributeName", "attributeNamespace", "oldValue",
+    "type",
+    "target",
+    "addedNodes",
+    "removedNodes",
+    "previousSibling",
+    "nextSibling",
+    "attributeName",
+    "attributeNamespace",
+    "oldValue",
 ];
 const EARLIER: usize = FIELDS.len();
 
-pub(super) const TABLES: &[Table] = &[(OBSERVER, &[
-    Action("observe", 1, observe),
-    Action("disconnect", 0, |vm, observer, _| {
-        [LEASE, TRANSIENT_LEASE].into_iter().for_each(|slot| end_lease(vm, observer, slot));
-        vm.set_slot(observer, LATEST, Value::Undefined);
-        Ok(())
-    }),
-    Method("takeRecords", 0, |vm, observer, _| Ok(take_records(vm, observer))),
-])];
+pub(super) const TABLES: &[Table] = &[(
+    OBSERVER,
+    &[
+        Action("observe", 1, observe),
+        Action("disconnect", 0, |vm, observer, _| {
+            [LEASE, TRANSIENT_LEASE].into_iter().for_each(|slot| end_lease(vm, observer, slot));
+            vm.set_slot(observer, LATEST, Value::Undefined);
+            Ok(())
+        }),
+        Method("takeRecords", 0, |vm, observer, _| Ok(take_records(vm, observer))),
+    ],
+)];
 
 pub(super) fn install(vm: &mut Vm) {
     define_slots(vm, prototype_of(vm, RECORD), RECORD, &FIELDS.into_iter().zip(0..).collect::<Vec<_>>());
@@ -114,7 +125,8 @@ fn observe(vm: &mut Vm, observer: Ref, call: &Call) -> JsResult<()> {
     let filter = match member(vm, options, "attributeFilter")? {
         Value::Undefined => Value::Null,
         names => {
-            let names = vm.iterable_to_list(names)?.into_iter().map(|name| vm.to_string(name).map(|name| vm.string(name)));
+            let names =
+                vm.iterable_to_list(names)?.into_iter().map(|name| vm.to_string(name).map(|name| vm.string(name)));
             names.collect::<JsResult<Vec<_>>>().map(|names| new_list(vm, names))?
         }
     };
@@ -126,13 +138,16 @@ fn observe(vm: &mut Vm, observer: Ref, call: &Call) -> JsResult<()> {
     let data = data.unwrap_or(data_old.is_some());
     let [attribute_old, data_old] = [attribute_old, data_old].map(|it| it == Some(true));
 
-    let only = |option, needed| format!("The options object may only set {option} when '{needed}' is true or not present.");
+    let only =
+        |option, needed| format!("The options object may only set {option} when '{needed}' is true or not present.");
     let objection = match () {
         _ if attribute_old && !attributes => Some(only("'attributeOldValue' to true", "attributes")),
         _ if filter != Value::Null && !attributes => Some(only("'attributeFilter'", "attributes")),
         _ if data_old && !data => Some(only("'characterDataOldValue' to true", "characterData")),
         _ if child_list || attributes || data => None,
-        _ => Some("The options object must set at least one of 'attributes', 'characterData', or 'childList' to true.".into()),
+        _ => Some(
+            "The options object must set at least one of 'attributes', 'characterData', or 'childList' to true.".into(),
+        ),
     };
     if let Some(reason) = objection {
         return Err(fail(vm, call, "TypeError", &reason));
@@ -155,7 +170,8 @@ pub(super) fn add_transients(vm: &mut Vm, node: Ref, parent: Ref) -> JsResult<()
     for (source, observer) in around(vm, parent)? {
         if is_set(vm, source, SUBTREE) {
             let mut slots = vm.slots(source).to_vec();
-            (slots[0], slots[SOURCE]) = (lease(vm, observer, TRANSIENT_LEASE), link(vm, source, SOURCE).unwrap_or(source).into());
+            (slots[0], slots[SOURCE]) =
+                (lease(vm, observer, TRANSIENT_LEASE), link(vm, source, SOURCE).unwrap_or(source).into());
             if !registrations(vm, node).any(|(it, _)| vm.slots(it) == slots) {
                 let transient = vm.new_record(OBJECT_PROTOTYPE, "Registration", &slots);
                 edit_registrations(vm, node, |list| list.push(transient));
@@ -183,7 +199,8 @@ fn make_pending(vm: &mut Vm, observer: Ref) {
         pending.push(observer);
     }
     if is_first {
-        let notify = vm.new_function("notify mutation observers", 0, |vm, _| notify(vm).map(|()| Value::Undefined), &[]);
+        let notify =
+            vm.new_function("notify mutation observers", 0, |vm, _| notify(vm).map(|()| Value::Undefined), &[]);
         browser(vm).cite(&manual::MUTATION_MICROTASK);
         browser(vm).apply(Rule::QueueMicrotask(Microtask::Callback(notify.into())));
     }
@@ -222,7 +239,18 @@ fn queue(vm: &mut Vm, target: Ref, wanted: usize, mutation: Mutation) -> JsResul
         let [added, removed] = [mutation.added, mutation.removed].map(|nodes| collections::fixed(vm, nodes).into());
         let [previous, next] = mutation.siblings.map(nullable);
         let old = mutation.old_value.filter(|_| wants_old_value).unwrap_or(Value::Null);
-        let slots = [vm.string(kind), target.into(), added, removed, previous, next, name, space, old, vm.slot(observer, LATEST)];
+        let slots = [
+            vm.string(kind),
+            target.into(),
+            added,
+            removed,
+            previous,
+            next,
+            name,
+            space,
+            old,
+            vm.slot(observer, LATEST),
+        ];
         let record = vm.new_record(prototype_of(vm, RECORD), RECORD, &slots);
         vm.set_slot(observer, LATEST, record);
         make_pending(vm, observer);
@@ -230,7 +258,13 @@ fn queue(vm: &mut Vm, target: Ref, wanted: usize, mutation: Mutation) -> JsResul
     Ok(())
 }
 
-pub(super) fn queue_tree_record(vm: &mut Vm, target: Ref, added: &[Ref], removed: &[Ref], siblings: [Option<Ref>; 2]) -> JsResult<()> {
+pub(super) fn queue_tree_record(
+    vm: &mut Vm,
+    target: Ref,
+    added: &[Ref],
+    removed: &[Ref],
+    siblings: [Option<Ref>; 2],
+) -> JsResult<()> {
     if added.is_empty() && removed.is_empty() {
         return Ok(());
     }
@@ -271,7 +305,9 @@ fn notify(vm: &mut Vm) -> JsResult<()> {
         }
         let (callback, records) = (vm.slot(observer, CALLBACK), take_records(vm, observer));
         note_site(vm, vm.function_site(callback));
-        if let Some((exception, at)) = run_script(vm, |vm| vm.call(callback, observer.into(), &[records, observer.into()]))? {
+        if let Some((exception, at)) =
+            run_script(vm, |vm| vm.call(callback, observer.into(), &[records, observer.into()]))?
+        {
             errors::report_exception(vm, exception, at)?;
         }
     }

@@ -17,7 +17,8 @@ const NAMED_BY_NAME: &str = "embed form img object";
 const OF_WINDOW: Legacy = Legacy {
     get: |vm, _, key| {
         let name = vm.key_text(key);
-        let found = select(vm, document(vm), |vm, it| attributes::equals(vm, it, "id", &name) || has_name(vm, it, &name))?;
+        let found =
+            select(vm, document(vm), |vm, it| attributes::equals(vm, it, "id", &name) || has_name(vm, it, &name))?;
         // A member of the real window would hide the element.
         let is_visible = !found.is_empty() && !name.is_empty() && !vm.is_lacking(GLOBAL, key);
         Ok(is_visible.then(|| one_or_all(vm, &found, &name, true)))

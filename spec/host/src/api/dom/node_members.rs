@@ -11,91 +11,113 @@ use super::tree::{self, By};
 use super::{attributes, reflect};
 
 pub(super) const TABLES: &[Table] = &[
-    ("Node", &[
-        Getter("nodeType", |vm, node, _| Ok((kind(vm, node) as u32).into())),
-        Getter("nodeName", |vm, node, _| give(vm, |vm| node_name(vm, node))),
-        Getter("baseURI", |vm, _, _| reflect::base_url(vm).map(|url| vm.string(url.as_str()))),
-        Getter("isConnected", |vm, node, _| Ok((kind(vm, root(vm, node)) == Kind::Document).into())),
-        Getter("ownerDocument", |vm, node, _| Ok(vm.slot(node, DOCUMENT))),
-        Getter("parentNode", |vm, node, _| Ok(vm.slot(node, PARENT))),
-        Getter("parentElement", |vm, node, _| Ok(nullable(parent(vm, node).filter(|&it| is_element(vm, it))))),
-        Getter("firstChild", |vm, node, _| Ok(vm.slot(node, FIRST_CHILD))),
-        Getter("lastChild", |vm, node, _| Ok(vm.slot(node, LAST_CHILD))),
-        Getter("previousSibling", |vm, node, _| Ok(vm.slot(node, PREVIOUS))),
-        Getter("nextSibling", |vm, node, _| Ok(vm.slot(node, NEXT))),
-        Getter("childNodes", |vm, node, _| {
-            same_object(vm, node, Rare::ChildNodes, |vm| collections::live(vm, Query::ChildNodes, node, ""))
-        }),
-        Property("nodeValue", |vm, node, _| Ok(node_value(vm, node)), set_node_value),
-        Property("textContent", text_content, |vm, node, call| match kind(vm, node) {
-            Kind::Element | Kind::Fragment => {
-                nullable_text(vm, call, 0).and_then(|text| tree::replace_with_text(vm, text, node))
-            }
-            _ => set_node_value(vm, node, call),
-        }),
-        Method("getRootNode", 0, |vm, node, _| Ok(root(vm, node).into())),
-        Method("hasChildNodes", 0, |vm, node, _| Ok(vm.slot(node, FIRST_CHILD).is_object().into())),
-        Method("contains", 1, |vm, node, call| {
-            Ok(optional_node(vm, call, 0)?.is_some_and(|other| contains(vm, node, other)).into())
-        }),
-        Method("isSameNode", 1, |vm, node, call| Ok((optional_node(vm, call, 0)? == Some(node)).into())),
-        Method("isEqualNode", 1, |vm, node, call| {
-            optional_node(vm, call, 0)?.map_or(Ok(false), |other| equals(vm, node, other)).map(Value::Bool)
-        }),
-        Method("compareDocumentPosition", 1, |vm, node, call| {
-            node_argument(vm, call, 0).and_then(|other| position(vm, node, other)).map(Value::from)
-        }),
-        Method("cloneNode", 0, |vm, node, call| {
-            clone(vm, node, node_document(vm, node), is_true(vm, call, 0)).map(Value::from)
-        }),
-        Action("normalize", 0, |vm, node, _| normalize(vm, node)),
-    ]),
-    ("Document DocumentFragment Element", &[
-        Getter("children", |vm, node, _| {
-            same_object(vm, node, Rare::Children, |vm| collections::live(vm, Query::Children, node, ""))
-        }),
-        Getter("firstElementChild", |vm, node, _| Ok(nullable(document_element(vm, node)))),
-        Getter("lastElementChild", |vm, node, _| {
-            let last = link(vm, node, LAST_CHILD);
-            Ok(nullable(last.and_then(|it| if is_element(vm, it) { last } else { next_element(vm, it, PREVIOUS) })))
-        }),
-        Getter("childElementCount", |vm, node, _| Ok(children(vm, node).filter(|&it| is_element(vm, it)).count().into())),
-    ]),
-    ("Element CharacterData", &[
-        Getter("previousElementSibling", |vm, node, _| Ok(nullable(next_element(vm, node, PREVIOUS)))),
-        Getter("nextElementSibling", |vm, node, _| Ok(nullable(next_element(vm, node, NEXT)))),
-    ]),
-    ("CharacterData", &[
-        Property("data", |vm, node, _| Ok(vm.slot(node, DATA)), |vm, node, call| {
-            null_to_empty(vm, call.argument(0)).and_then(|data| tree::set_data(vm, node, data))
-        }),
-        Getter("length", |vm, node, _| Ok(data(vm, node).length().into())),
-        Method("substringData", 2, |vm, node, call| {
-            let range = data_range(vm, node, call, call.argument(1))?;
-            Ok(vm.string(&data(vm, node)[range]))
-        }),
-        Action("appendData", 1, |vm, node, call| {
-            let added = vm.to_string(call.argument(0))?;
-            tree::set_data(vm, node, data(vm, node).concat(&added))
-        }),
-        Action("insertData", 2, |vm, node, call| replace_data(vm, node, call, 0.into(), Some(1))),
-        Action("deleteData", 2, |vm, node, call| replace_data(vm, node, call, call.argument(1), None)),
-        Action("replaceData", 3, |vm, node, call| replace_data(vm, node, call, call.argument(1), Some(2))),
-    ]),
-    ("Text", &[
-        Method("splitText", 1, split_text),
-        Getter("wholeText", |vm, node, _| {
-            let first = texts_along(vm, node, PREVIOUS).last().unwrap_or(node);
-            let whole = texts_along(vm, first, NEXT).fold(data(vm, first), |whole, it| whole.concat(&data(vm, it)));
-            Ok(vm.string(whole))
-        }),
-    ]),
+    (
+        "Node",
+        &[
+            Getter("nodeType", |vm, node, _| Ok((kind(vm, node) as u32).into())),
+            Getter("nodeName", |vm, node, _| give(vm, |vm| node_name(vm, node))),
+            Getter("baseURI", |vm, _, _| reflect::base_url(vm).map(|url| vm.string(url.as_str()))),
+            Getter("isConnected", |vm, node, _| Ok((kind(vm, root(vm, node)) == Kind::Document).into())),
+            Getter("ownerDocument", |vm, node, _| Ok(vm.slot(node, DOCUMENT))),
+            Getter("parentNode", |vm, node, _| Ok(vm.slot(node, PARENT))),
+            Getter("parentElement", |vm, node, _| Ok(nullable(parent(vm, node).filter(|&it| is_element(vm, it))))),
+            Getter("firstChild", |vm, node, _| Ok(vm.slot(node, FIRST_CHILD))),
+            Getter("lastChild", |vm, node, _| Ok(vm.slot(node, LAST_CHILD))),
+            Getter("previousSibling", |vm, node, _| Ok(vm.slot(node, PREVIOUS))),
+            Getter("nextSibling", |vm, node, _| Ok(vm.slot(node, NEXT))),
+            Getter("childNodes", |vm, node, _| {
+                same_object(vm, node, Rare::ChildNodes, |vm| collections::live(vm, Query::ChildNodes, node, ""))
+            }),
+            Property("nodeValue", |vm, node, _| Ok(node_value(vm, node)), set_node_value),
+            Property("textContent", text_content, |vm, node, call| match kind(vm, node) {
+                Kind::Element | Kind::Fragment => {
+                    nullable_text(vm, call, 0).and_then(|text| tree::replace_with_text(vm, text, node))
+                }
+                _ => set_node_value(vm, node, call),
+            }),
+            Method("getRootNode", 0, |vm, node, _| Ok(root(vm, node).into())),
+            Method("hasChildNodes", 0, |vm, node, _| Ok(vm.slot(node, FIRST_CHILD).is_object().into())),
+            Method("contains", 1, |vm, node, call| {
+                Ok(optional_node(vm, call, 0)?.is_some_and(|other| contains(vm, node, other)).into())
+            }),
+            Method("isSameNode", 1, |vm, node, call| Ok((optional_node(vm, call, 0)? == Some(node)).into())),
+            Method("isEqualNode", 1, |vm, node, call| {
+                optional_node(vm, call, 0)?.map_or(Ok(false), |other| equals(vm, node, other)).map(Value::Bool)
+            }),
+            Method("compareDocumentPosition", 1, |vm, node, call| {
+                node_argument(vm, call, 0).and_then(|other| position(vm, node, other)).map(Value::from)
+            }),
+            Method("cloneNode", 0, |vm, node, call| {
+                clone(vm, node, node_document(vm, node), is_true(vm, call, 0)).map(Value::from)
+            }),
+            Action("normalize", 0, |vm, node, _| normalize(vm, node)),
+        ],
+    ),
+    (
+        "Document DocumentFragment Element",
+        &[
+            Getter("children", |vm, node, _| {
+                same_object(vm, node, Rare::Children, |vm| collections::live(vm, Query::Children, node, ""))
+            }),
+            Getter("firstElementChild", |vm, node, _| Ok(nullable(document_element(vm, node)))),
+            Getter("lastElementChild", |vm, node, _| {
+                let last = link(vm, node, LAST_CHILD);
+                Ok(nullable(last.and_then(|it| if is_element(vm, it) { last } else { next_element(vm, it, PREVIOUS) })))
+            }),
+            Getter("childElementCount", |vm, node, _| {
+                Ok(children(vm, node).filter(|&it| is_element(vm, it)).count().into())
+            }),
+        ],
+    ),
+    (
+        "Element CharacterData",
+        &[
+            Getter("previousElementSibling", |vm, node, _| Ok(nullable(next_element(vm, node, PREVIOUS)))),
+            Getter("nextElementSibling", |vm, node, _| Ok(nullable(next_element(vm, node, NEXT)))),
+        ],
+    ),
+    (
+        "CharacterData",
+        &[
+            Property(
+                "data",
+                |vm, node, _| Ok(vm.slot(node, DATA)),
+                |vm, node, call| null_to_empty(vm, call.argument(0)).and_then(|data| tree::set_data(vm, node, data)),
+            ),
+            Getter("length", |vm, node, _| Ok(data(vm, node).length().into())),
+            Method("substringData", 2, |vm, node, call| {
+                let range = data_range(vm, node, call, call.argument(1))?;
+                Ok(vm.string(&data(vm, node)[range]))
+            }),
+            Action("appendData", 1, |vm, node, call| {
+                let added = vm.to_string(call.argument(0))?;
+                tree::set_data(vm, node, data(vm, node).concat(&added))
+            }),
+            Action("insertData", 2, |vm, node, call| replace_data(vm, node, call, 0.into(), Some(1))),
+            Action("deleteData", 2, |vm, node, call| replace_data(vm, node, call, call.argument(1), None)),
+            Action("replaceData", 3, |vm, node, call| replace_data(vm, node, call, call.argument(1), Some(2))),
+        ],
+    ),
+    (
+        "Text",
+        &[
+            Method("splitText", 1, split_text),
+            Getter("wholeText", |vm, node, _| {
+                let first = texts_along(vm, node, PREVIOUS).last().unwrap_or(node);
+                let whole = texts_along(vm, first, NEXT).fold(data(vm, first), |whole, it| whole.concat(&data(vm, it)));
+                Ok(vm.string(whole))
+            }),
+        ],
+    ),
     ("ProcessingInstruction", &[Getter("target", |vm, node, _| Ok(vm.slot(node, NAME)))]),
-    ("DocumentType", &[
-        Getter("name", |vm, node, _| Ok(vm.slot(node, NAME))),
-        Getter("publicId", |vm, node, _| Ok(rare(vm, node, Rare::PublicId))),
-        Getter("systemId", |vm, node, _| Ok(rare(vm, node, Rare::SystemId))),
-    ]),
+    (
+        "DocumentType",
+        &[
+            Getter("name", |vm, node, _| Ok(vm.slot(node, NAME))),
+            Getter("publicId", |vm, node, _| Ok(rare(vm, node, Rare::PublicId))),
+            Getter("systemId", |vm, node, _| Ok(rare(vm, node, Rare::SystemId))),
+        ],
+    ),
 ];
 
 pub(super) fn next_element(vm: &Vm, node: Ref, direction: usize) -> Option<Ref> {

@@ -11,55 +11,94 @@ use super::node::*;
 use super::{attributes, edits, forms, reflect, tree};
 
 pub(super) const TABLES: &[Table] = &[
-    ("HTMLSelectElement", &[
-        Getter("type", |vm, this, _| Ok(vm.string(if is_multiple(vm, this) { "select-multiple" } else { "select-one" }))),
-        Getter("options", |vm, this, _| {
-            same_object(vm, this, Rare::Members, |vm| collections::live(vm, Query::Options, this, ""))
-        }),
-        Getter("selectedOptions", |vm, this, _| Ok(collections::live(vm, Query::SelectedOptions, this, "").into())),
-        Property("value", |vm, this, _| give(vm, |vm| select_value(vm, this)), |vm, this, call| {
-            let wanted = text(vm, call, 0)?;
-            pick(vm, this, list(vm, this).into_iter().find(|&it| value(vm, it) == wanted));
-            Ok(())
-        }),
-        Method("item", 1, |vm, this, call| at(vm, this, call.argument(0)).map(nullable)),
-    ]),
-    ("HTMLSelectElement HTMLOptionsCollection", &[
-        Property("length", |vm, this, _| Ok(list(vm, select_for(vm, this)).len().into()), |vm, this, call| {
-            let (length, options) = (vm.to_uint32(call.argument(0))? as usize, list(vm, select_for(vm, this)));
-            let surplus = options.get(length..).ok_or_else(|| vm.unsupported("raising the `length` of a `select`"))?;
-            surplus.iter().try_for_each(|&option| tree::remove(vm, option))
-        }),
-        Property(
-            "selectedIndex",
-            |vm, this, _| Ok(index_where(vm, select_for(vm, this), |it| has_flag(vm, it, Rare::Checked))),
-            |vm, this, call| at(vm, this, call.argument(0)).map(|option| pick(vm, select_for(vm, this), option)),
-        ),
-        Action("add", 1, |vm, this, call| {
-            let (select, option) = (select_for(vm, this), argument_of(vm, call, 0, "HTMLElement")?);
-            let before = match call.argument(1) {
-                Value::Undefined | Value::Null => None,
-                Value::Object(_) => Some(node_argument(vm, call, 1)?),
-                index => at(vm, select, index)?,
-            };
-            let holder = before.and_then(|it| parent(vm, it)).filter(|&it| contains(vm, select, it));
-            edits::pre_insert(vm, call, option, holder.unwrap_or(select), before)
-        }),
-        Action("remove", 0, |vm, this, call| {
-            let node = if call.arguments.is_empty() { as_node(vm, this.into()) } else { at(vm, this, call.argument(0))? };
-            node.map_or(Ok(()), |node| edits::remove(vm, node, call))
-        }),
-    ]),
-    ("HTMLOptionElement", &[
-        Property("value", |vm, this, _| give(vm, |vm| value(vm, this)), |vm, this, call| set(vm, this, call, "value")),
-        Property("label", |vm, this, _| give(vm, |vm| or_text(vm, this, "label")), |vm, this, call| set(vm, this, call, "label")),
-        Property("text", |vm, this, _| give(vm, |vm| collapse(descendant_text(vm, this))), reflect::set_text_content),
-        Property("selected", |vm, this, _| Ok(has_flag(vm, this, Rare::Checked).into()), |vm, this, call| {
-            set_flag(vm, this, Rare::IsDirty, true);
-            set_selectedness(vm, this, is_true(vm, call, 0))
-        }),
-        Getter("index", |vm, this, _| Ok(select_of(vm, this).map_or(0.into(), |select| index_where(vm, select, |it| it == this)))),
-    ]),
+    (
+        "HTMLSelectElement",
+        &[
+            Getter("type", |vm, this, _| {
+                Ok(vm.string(if is_multiple(vm, this) { "select-multiple" } else { "select-one" }))
+            }),
+            Getter("options", |vm, this, _| {
+                same_object(vm, this, Rare::Members, |vm| collections::live(vm, Query::Options, this, ""))
+            }),
+            Getter("selectedOptions", |vm, this, _| Ok(collections::live(vm, Query::SelectedOptions, this, "").into())),
+            Property(
+                "value",
+                |vm, this, _| give(vm, |vm| select_value(vm, this)),
+                |vm, this, call| {
+                    let wanted = text(vm, call, 0)?;
+                    pick(vm, this, list(vm, this).into_iter().find(|&it| value(vm, it) == wanted));
+                    Ok(())
+                },
+            ),
+            Method("item", 1, |vm, this, call| at(vm, this, call.argument(0)).map(nullable)),
+        ],
+    ),
+    (
+        "HTMLSelectElement HTMLOptionsCollection",
+        &[
+            Property(
+                "length",
+                |vm, this, _| Ok(list(vm, select_for(vm, this)).len().into()),
+                |vm, this, call| {
+                    let (length, options) = (vm.to_uint32(call.argument(0))? as usize, list(vm, select_for(vm, this)));
+                    let surplus =
+                        options.get(length..).ok_or_else(|| vm.unsupported("raising the `length` of a `select`"))?;
+                    surplus.iter().try_for_each(|&option| tree::remove(vm, option))
+                },
+            ),
+            Property(
+                "selectedIndex",
+                |vm, this, _| Ok(index_where(vm, select_for(vm, this), |it| has_flag(vm, it, Rare::Checked))),
+                |vm, this, call| at(vm, this, call.argument(0)).map(|option| pick(vm, select_for(vm, this), option)),
+            ),
+            Action("add", 1, |vm, this, call| {
+                let (select, option) = (select_for(vm, this), argument_of(vm, call, 0, "HTMLElement")?);
+                let before = match call.argument(1) {
+                    Value::Undefined | Value::Null => None,
+                    Value::Object(_) => Some(node_argument(vm, call, 1)?),
+                    index => at(vm, select, index)?,
+                };
+                let holder = before.and_then(|it| parent(vm, it)).filter(|&it| contains(vm, select, it));
+                edits::pre_insert(vm, call, option, holder.unwrap_or(select), before)
+            }),
+            Action("remove", 0, |vm, this, call| {
+                let node =
+                    if call.arguments.is_empty() { as_node(vm, this.into()) } else { at(vm, this, call.argument(0))? };
+                node.map_or(Ok(()), |node| edits::remove(vm, node, call))
+            }),
+        ],
+    ),
+    (
+        "HTMLOptionElement",
+        &[
+            Property(
+                "value",
+                |vm, this, _| give(vm, |vm| value(vm, this)),
+                |vm, this, call| set(vm, this, call, "value"),
+            ),
+            Property(
+                "label",
+                |vm, this, _| give(vm, |vm| or_text(vm, this, "label")),
+                |vm, this, call| set(vm, this, call, "label"),
+            ),
+            Property(
+                "text",
+                |vm, this, _| give(vm, |vm| collapse(descendant_text(vm, this))),
+                reflect::set_text_content,
+            ),
+            Property(
+                "selected",
+                |vm, this, _| Ok(has_flag(vm, this, Rare::Checked).into()),
+                |vm, this, call| {
+                    set_flag(vm, this, Rare::IsDirty, true);
+                    set_selectedness(vm, this, is_true(vm, call, 0))
+                },
+            ),
+            Getter("index", |vm, this, _| {
+                Ok(select_of(vm, this).map_or(0.into(), |select| index_where(vm, select, |it| it == this)))
+            }),
+        ],
+    ),
 ];
 
 /// `new Option(text, value, defaultSelected, selected)`.

@@ -25,7 +25,9 @@ pub(super) fn inserted(vm: &mut Vm, node: Ref) -> JsResult<()> {
 /// Call it once all the nodes that leave `parent` together have left.
 pub(super) fn removed(vm: &mut Vm, nodes: &[Ref], parent: Ref) -> JsResult<()> {
     focus::after_removal(vm);
-    if nodes.iter().any(|&it| is_any(vm, it, "option optgroup")) && let Some(select) = options::select_of(vm, parent) {
+    if nodes.iter().any(|&it| is_any(vm, it, "option optgroup"))
+        && let Some(select) = options::select_of(vm, parent)
+    {
         options::settle(vm, select, None)?;
     }
     for &node in nodes {

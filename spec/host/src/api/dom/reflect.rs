@@ -31,9 +31,13 @@ const INPUT_TYPES: &str = "text button checkbox color date datetime-local email 
 /// its name in lower case, unless another follows `=`.
 const REFLECTED: &[(&str, &str, Type)] = &[
     ("*", "id className=class slot", Text),
-    ("*", "role ariaBusy=aria-busy ariaChecked=aria-checked ariaCurrent=aria-current ariaDisabled=aria-disabled \
+    (
+        "*",
+        "role ariaBusy=aria-busy ariaChecked=aria-checked ariaCurrent=aria-current ariaDisabled=aria-disabled \
         ariaExpanded=aria-expanded ariaHidden=aria-hidden ariaLabel=aria-label ariaLive=aria-live \
-        ariaPressed=aria-pressed ariaSelected=aria-selected", NullableText),
+        ariaPressed=aria-pressed ariaSelected=aria-selected",
+        NullableText,
+    ),
     ("", "title lang accessKey", Text),
     ("", "hidden inert autofocus", Flag),
     ("", "dir", Keyword(" ltr rtl auto")),
@@ -80,44 +84,75 @@ const REFLECTED: &[(&str, &str, Type)] = &[
 ];
 
 pub(super) const TABLES: &[Table] = &[
-    ("HTMLElement SVGElement", &[Property(
-        "tabIndex",
-        |vm, this, _| {
-            let default = if is_any(vm, this, "a area button iframe input select textarea") || focus::is_summary(vm, this) { 0 } else { -1 };
-            Ok(integer(vm, this, "tabindex").unwrap_or(default).into())
-        },
-        |vm, this, call| vm.to_int32(call.argument(0)).and_then(|it| attributes::set(vm, this, "tabindex", it.to_string())),
-    )]),
-    ("HTMLElement", &[Property(
-        "contentEditable",
-        |vm, this, _| give(vm, |vm| editability(vm, this).into()),
-        |vm, this, call| match text(vm, call, 0)?.to_ascii_lowercase().as_str() {
-            "inherit" => attributes::remove(vm, this, "contenteditable"),
-            state @ ("true" | "false" | "plaintext-only") => attributes::set(vm, this, "contenteditable", state),
-            _ => Err(fail(vm, call, "SyntaxError", "The value provided is not one of 'true', 'false', 'plaintext-only', or 'inherit'.")),
-        },
-    )]),
-    ("HTMLAnchorElement", &[
-        Property("text", |vm, this, _| Ok(vm.string(descendant_text(vm, this))), set_text_content),
-        Method("toString", 0, |vm, this, _| address(vm, this, "href")),
-        Getter("origin", |vm, this, _| part(vm, this, url::quirks::origin)),
-        Property("protocol", |vm, this, _| part(vm, this, |it| url::quirks::protocol(it).into()), set_part),
-        Property("host", |vm, this, _| part(vm, this, |it| url::quirks::host(it).into()), set_part),
-        Property("hostname", |vm, this, _| part(vm, this, |it| url::quirks::hostname(it).into()), set_part),
-        Property("port", |vm, this, _| part(vm, this, |it| url::quirks::port(it).into()), set_part),
-        Property("pathname", |vm, this, _| part(vm, this, |it| url::quirks::pathname(it).into()), set_part),
-        Property("search", |vm, this, _| part(vm, this, |it| url::quirks::search(it).into()), set_part),
-        Property("hash", |vm, this, _| part(vm, this, |it| url::quirks::hash(it).into()), set_part),
-    ]),
-    ("HTMLScriptElement HTMLTitleElement", &[Property("text", |vm, this, _| Ok(vm.string(child_text(vm, this))), set_text_content)]),
-    ("HTMLProgressElement", &[
-        Property("max", |vm, this, _| Ok(progress_max(vm, this).into()), |vm, this, call| set_double(vm, this, call, "max")),
-        Property(
-            "value",
-            |vm, this, _| Ok(double(vm, this, "value").unwrap_or(0.0).clamp(0.0, progress_max(vm, this)).into()),
-            |vm, this, call| set_double(vm, this, call, "value"),
-        ),
-    ]),
+    (
+        "HTMLElement SVGElement",
+        &[Property(
+            "tabIndex",
+            |vm, this, _| {
+                let default =
+                    if is_any(vm, this, "a area button iframe input select textarea") || focus::is_summary(vm, this) {
+                        0
+                    } else {
+                        -1
+                    };
+                Ok(integer(vm, this, "tabindex").unwrap_or(default).into())
+            },
+            |vm, this, call| {
+                vm.to_int32(call.argument(0)).and_then(|it| attributes::set(vm, this, "tabindex", it.to_string()))
+            },
+        )],
+    ),
+    (
+        "HTMLElement",
+        &[Property(
+            "contentEditable",
+            |vm, this, _| give(vm, |vm| editability(vm, this).into()),
+            |vm, this, call| match text(vm, call, 0)?.to_ascii_lowercase().as_str() {
+                "inherit" => attributes::remove(vm, this, "contenteditable"),
+                state @ ("true" | "false" | "plaintext-only") => attributes::set(vm, this, "contenteditable", state),
+                _ => Err(fail(
+                    vm,
+                    call,
+                    "SyntaxError",
+                    "The value provided is not one of 'true', 'false', 'plaintext-only', or 'inherit'.",
+                )),
+            },
+        )],
+    ),
+    (
+        "HTMLAnchorElement",
+        &[
+            Property("text", |vm, this, _| Ok(vm.string(descendant_text(vm, this))), set_text_content),
+            Method("toString", 0, |vm, this, _| address(vm, this, "href")),
+            Getter("origin", |vm, this, _| part(vm, this, url::quirks::origin)),
+            Property("protocol", |vm, this, _| part(vm, this, |it| url::quirks::protocol(it).into()), set_part),
+            Property("host", |vm, this, _| part(vm, this, |it| url::quirks::host(it).into()), set_part),
+            Property("hostname", |vm, this, _| part(vm, this, |it| url::quirks::hostname(it).into()), set_part),
+            Property("port", |vm, this, _| part(vm, this, |it| url::quirks::port(it).into()), set_part),
+            Property("pathname", |vm, this, _| part(vm, this, |it| url::quirks::pathname(it).into()), set_part),
+            Property("search", |vm, this, _| part(vm, this, |it| url::quirks::search(it).into()), set_part),
+            Property("hash", |vm, this, _| part(vm, this, |it| url::quirks::hash(it).into()), set_part),
+        ],
+    ),
+    (
+        "HTMLScriptElement HTMLTitleElement",
+        &[Property("text", |vm, this, _| Ok(vm.string(child_text(vm, this))), set_text_content)],
+    ),
+    (
+        "HTMLProgressElement",
+        &[
+            Property(
+                "max",
+                |vm, this, _| Ok(progress_max(vm, this).into()),
+                |vm, this, call| set_double(vm, this, call, "max"),
+            ),
+            Property(
+                "value",
+                |vm, this, _| Ok(double(vm, this, "value").unwrap_or(0.0).clamp(0.0, progress_max(vm, this)).into()),
+                |vm, this, call| set_double(vm, this, call, "value"),
+            ),
+        ],
+    ),
 ];
 
 pub(super) fn install(vm: &mut Vm) {
@@ -212,7 +247,9 @@ fn progress_max(vm: &Vm, element: Ref) -> f64 {
 
 fn set_double(vm: &mut Vm, element: Ref, call: &Call, name: &str) -> JsResult<()> {
     match vm.to_number(call.argument(0))? {
-        number if number.is_finite() => vm.to_string(number.into()).and_then(|it| attributes::set(vm, element, name, it)),
+        number if number.is_finite() => {
+            vm.to_string(number.into()).and_then(|it| attributes::set(vm, element, name, it))
+        }
         _ => Err(fail(vm, call, "TypeError", "The provided double value is non-finite.")),
     }
 }

@@ -19,20 +19,26 @@ use super::node_members::{is_html_in_html, next_element};
 use super::{attributes, collections, fields, focus, forms};
 
 pub(super) const TABLES: &[Table] = &[
-    ("Document DocumentFragment Element", &[
-        Method("querySelector", 1, |vm, root, call| argument(vm, call)?.first(vm, root).map(nullable)),
-        Method("querySelectorAll", 1, |vm, root, call| {
-            argument(vm, call)?.all(vm, root).map(|found| collections::fixed(vm, &found).into())
-        }),
-    ]),
-    ("Element", &[
-        Method("matches", 1, |vm, this, call| {
-            Ok((argument(vm, call)?.search(vm, this, 1, |_, _| None, Some(this))?.len() == 1).into())
-        }),
-        Method("closest", 1, |vm, this, call| {
-            Ok(nullable(argument(vm, call)?.search(vm, this, 1, parent, Some(this))?.pop()))
-        }),
-    ]),
+    (
+        "Document DocumentFragment Element",
+        &[
+            Method("querySelector", 1, |vm, root, call| argument(vm, call)?.first(vm, root).map(nullable)),
+            Method("querySelectorAll", 1, |vm, root, call| {
+                argument(vm, call)?.all(vm, root).map(|found| collections::fixed(vm, &found).into())
+            }),
+        ],
+    ),
+    (
+        "Element",
+        &[
+            Method("matches", 1, |vm, this, call| {
+                Ok((argument(vm, call)?.search(vm, this, 1, |_, _| None, Some(this))?.len() == 1).into())
+            }),
+            Method("closest", 1, |vm, this, call| {
+                Ok(nullable(argument(vm, call)?.search(vm, this, 1, parent, Some(this))?.pop()))
+            }),
+        ],
+    ),
 ];
 
 const STATES: &str = "checked disabled enabled focus focus-within link any-link visited required optional defined open \
@@ -150,7 +156,9 @@ pub(super) enum Unreadable {
 impl Selector {
     pub fn parse(text: &str) -> Result<Self, Unreadable> {
         if text.len() > MOST_BYTES || text.matches('(').count() > MOST_BRACKETS {
-            return Err(Unreadable::Unsupported(format!("a selector of over {MOST_BYTES} bytes or {MOST_BRACKETS} brackets")));
+            return Err(Unreadable::Unsupported(format!(
+                "a selector of over {MOST_BYTES} bytes or {MOST_BRACKETS} brackets"
+            )));
         }
         let grammar = Grammar::default();
         let list = SelectorList::parse(&grammar, &mut cssparser::Parser::new(text), ParseRelative::No);
@@ -190,7 +198,8 @@ impl Selector {
         let origin = Subject { vm, node: scope, steps: &steps };
         context.scope_element = is_element(vm, scope).then(|| selectors::Element::opaque(&origin));
         let candidates = std::iter::successors(start, |&it| next(vm, it)).filter(|&it| is_element(vm, it));
-        let matches = |&it: &Ref| origin.to(Some(it)).is_some_and(|it| matches_selector_list(&self.0, it, &mut context));
+        let matches =
+            |&it: &Ref| origin.to(Some(it)).is_some_and(|it| matches_selector_list(&self.0, it, &mut context));
         let found = candidates.filter(matches).take(most).collect();
         if steps.get() > MOST_STEPS {
             return Err(vm.unsupported(format!("a selector that takes over {MOST_STEPS} steps to match")));
@@ -229,7 +238,8 @@ impl fmt::Debug for Subject<'_> {
 impl Subject<'_> {
     fn to(&self, node: Option<Ref>) -> Option<Self> {
         self.steps.set(self.steps.get() + 1);
-        node.filter(|&it| is_element(self.vm, it) && self.steps.get() <= MOST_STEPS).map(|node| Subject { node, ..*self })
+        node.filter(|&it| is_element(self.vm, it) && self.steps.get() <= MOST_STEPS)
+            .map(|node| Subject { node, ..*self })
     }
 }
 
@@ -274,7 +284,12 @@ impl selectors::Element for Subject<'_> {
         [NAME, NAMESPACE].into_iter().all(|it| self.vm.strict_equals(slot(self, it), slot(other, it)))
     }
 
-    fn attr_matches(&self, space: &NamespaceConstraint<&Word>, name: &Word, test: &AttrSelectorOperation<&Word>) -> bool {
+    fn attr_matches(
+        &self,
+        space: &NamespaceConstraint<&Word>,
+        name: &Word,
+        test: &AttrSelectorOperation<&Word>,
+    ) -> bool {
         attributes::list(self.vm, self.node).into_iter().any(|node| {
             let attribute = Subject { node, ..*self };
             attribute.has_local_name(name)
@@ -287,7 +302,9 @@ impl selectors::Element for Subject<'_> {
         let (vm, node) = (self.vm, self.node);
         let has = |name| attributes::has(vm, node, name);
         match state.0.as_str() {
-            "checked" => (is(vm, node, "option") || fields::is_checkable(vm, node)) && has_flag(vm, node, Rare::Checked),
+            "checked" => {
+                (is(vm, node, "option") || fields::is_checkable(vm, node)) && has_flag(vm, node, Rare::Checked)
+            }
             "disabled" => forms::is_disabled(vm, node),
             "enabled" => is_any(vm, node, forms::DISABLEABLE) && !forms::is_disabled(vm, node),
             "focus" => focus::focused(vm) == Some(node),
@@ -298,7 +315,9 @@ impl selectors::Element for Subject<'_> {
             "defined" => !(is_html(vm, node) && local_name(vm, node).contains('-')),
             "open" => is_any(vm, node, "details dialog") && has("open"),
             "modal" => has_flag(vm, node, Rare::IsModal),
-            "placeholder-shown" => is_any(vm, node, "input textarea") && has("placeholder") && fields::value(vm, node).is_empty(),
+            "placeholder-shown" => {
+                is_any(vm, node, "input textarea") && has("placeholder") && fields::value(vm, node).is_empty()
+            }
             _ => false,
         }
     }
@@ -316,7 +335,8 @@ impl selectors::Element for Subject<'_> {
     }
 
     fn is_empty(&self) -> bool {
-        let is_content = |it| is_element(self.vm, it) || (kind(self.vm, it) == Kind::Text && data(self.vm, it).length() > 0);
+        let is_content =
+            |it| is_element(self.vm, it) || (kind(self.vm, it) == Kind::Text && data(self.vm, it).length() > 0);
         !children(self.vm, self.node).any(is_content)
     }
 
@@ -326,14 +346,32 @@ impl selectors::Element for Subject<'_> {
 
     // There are no shadow trees, pseudo-elements or style caches.
 
-    fn parent_node_is_shadow_root(&self) -> bool { false }
-    fn containing_shadow_host(&self) -> Option<Self> { None }
-    fn is_pseudo_element(&self) -> bool { false }
-    fn match_pseudo_element(&self, _: &Word, _: &mut MatchingContext<Word>) -> bool { false }
+    fn parent_node_is_shadow_root(&self) -> bool {
+        false
+    }
+    fn containing_shadow_host(&self) -> Option<Self> {
+        None
+    }
+    fn is_pseudo_element(&self) -> bool {
+        false
+    }
+    fn match_pseudo_element(&self, _: &Word, _: &mut MatchingContext<Word>) -> bool {
+        false
+    }
     fn apply_selector_flags(&self, _: ElementSelectorFlags) {}
-    fn is_html_slot_element(&self) -> bool { false }
-    fn has_custom_state(&self, _: &Word) -> bool { false }
-    fn imported_part(&self, _: &Word) -> Option<Word> { None }
-    fn is_part(&self, _: &Word) -> bool { false }
-    fn add_element_unique_hashes(&self, _: &mut selectors::bloom::BloomFilter) -> bool { false }
+    fn is_html_slot_element(&self) -> bool {
+        false
+    }
+    fn has_custom_state(&self, _: &Word) -> bool {
+        false
+    }
+    fn imported_part(&self, _: &Word) -> Option<Word> {
+        None
+    }
+    fn is_part(&self, _: &Word) -> bool {
+        false
+    }
+    fn add_element_unique_hashes(&self, _: &mut selectors::bloom::BloomFilter) -> bool {
+        false
+    }
 }

@@ -70,13 +70,16 @@ pub(super) fn markup(vm: &mut Vm, root: Ref, includes_root: bool) -> JsResult<St
                 Kind::Element => {
                     pending.push(Visit::Leave(node));
                     descend(vm, content_holder(vm, node), &mut pending);
-                    let pair = |it| (QualName::new(None, ns!(), qualified_name(vm, it).into()), data(vm, it).to_string());
+                    let pair =
+                        |it| (QualName::new(None, ns!(), qualified_name(vm, it).into()), data(vm, it).to_string());
                     let pairs: Vec<_> = attributes::list(vm, node).into_iter().map(pair).collect();
                     out.start_elem(name(vm, node), pairs.iter().map(|(name, value)| (name, value.as_str())))
                 }
                 Kind::Comment => out.write_comment(&data(vm, node).to_string()),
                 Kind::Doctype => out.write_doctype(&local_name(vm, node)),
-                Kind::Instruction => out.write_processing_instruction(&local_name(vm, node), &data(vm, node).to_string()),
+                Kind::Instruction => {
+                    out.write_processing_instruction(&local_name(vm, node), &data(vm, node).to_string())
+                }
                 _ => out.write_text(&data(vm, node).to_string()),
             },
         };

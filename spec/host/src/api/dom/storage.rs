@@ -15,22 +15,29 @@ const ENTRIES: usize = 0;
 /// Chromium's, in code units.
 const QUOTA: usize = 5 << 20;
 
-pub(super) const TABLES: &[Table] = &[(CLASS, &[
-    Getter("length", |vm, this, _| Ok((entries(vm, this).len() / 2).into())),
-    Method("key", 1, |vm, this, call| {
-        let index = vm.to_uint32(call.argument(0))? as usize;
-        Ok(keys(vm, this).get(index).copied().unwrap_or(Value::Null))
-    }),
-    Method("getItem", 1, |vm, this, call| vm.to_string(call.argument(0)).map(|key| get(vm, this, &key).unwrap_or(Value::Null))),
-    Action("setItem", 2, |vm, this, call| {
-        vm.to_string(call.argument(0)).and_then(|key| set(vm, this, key, Some(call.argument(1))))
-    }),
-    Action("removeItem", 1, |vm, this, call| vm.to_string(call.argument(0)).and_then(|key| set(vm, this, key, None))),
-    Action("clear", 0, |vm, this, _| {
-        vm.set_slot(this, ENTRIES, Value::Undefined);
-        Ok(())
-    }),
-])];
+pub(super) const TABLES: &[Table] = &[(
+    CLASS,
+    &[
+        Getter("length", |vm, this, _| Ok((entries(vm, this).len() / 2).into())),
+        Method("key", 1, |vm, this, call| {
+            let index = vm.to_uint32(call.argument(0))? as usize;
+            Ok(keys(vm, this).get(index).copied().unwrap_or(Value::Null))
+        }),
+        Method("getItem", 1, |vm, this, call| {
+            vm.to_string(call.argument(0)).map(|key| get(vm, this, &key).unwrap_or(Value::Null))
+        }),
+        Action("setItem", 2, |vm, this, call| {
+            vm.to_string(call.argument(0)).and_then(|key| set(vm, this, key, Some(call.argument(1))))
+        }),
+        Action("removeItem", 1, |vm, this, call| {
+            vm.to_string(call.argument(0)).and_then(|key| set(vm, this, key, None))
+        }),
+        Action("clear", 0, |vm, this, _| {
+            vm.set_slot(this, ENTRIES, Value::Undefined);
+            Ok(())
+        }),
+    ],
+)];
 
 const HOOKS: Legacy = Legacy {
     get: |vm, this, key| Ok(get(vm, this, &vm.key_text(key).into())),
@@ -78,9 +85,13 @@ fn set(vm: &mut Vm, storage: Ref, key: JsString, value: Option<Value>) -> JsResu
     let pair = value.map(|value| [vm.string(key.clone()), vm.string(value)]);
     let mut list = entries(vm, storage).to_vec();
     vm.spend(list.len() as u64 / 4)?;
-    list.splice(search(vm, storage, &key).map_or_else(|place| place..place, |place| place..place + 2), pair.into_iter().flatten());
+    list.splice(
+        search(vm, storage, &key).map_or_else(|place| place..place, |place| place..place + 2),
+        pair.into_iter().flatten(),
+    );
     if list.iter().map(|&text| string(vm, text).length()).sum::<usize>() > QUOTA {
-        let message = format!("Failed to execute 'setItem' on 'Storage': Setting the value of '{key}' exceeded the quota.");
+        let message =
+            format!("Failed to execute 'setItem' on 'Storage': Setting the value of '{key}' exceeded the quota.");
         return Err(errors::dom_exception(vm, "QuotaExceededError", &message));
     }
     let list = new_list(vm, list);

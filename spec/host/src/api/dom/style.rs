@@ -18,50 +18,58 @@ const ASSUMPTION: &str = "Inline styles are kept as written. A browser would als
     colour and split a shorthand.";
 
 /// The properties that Chromium 156 knows.
-static PROPERTIES: LazyLock<HashSet<&str>> = LazyLock::new(|| include_str!("properties.txt").split_ascii_whitespace().collect());
+static PROPERTIES: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| include_str!("properties.txt").split_ascii_whitespace().collect());
 /// The everyday properties that take a length, and so no bare number but 0.
-const LENGTHS: &str = "width height top left right bottom min-width max-width min-height max-height font-size margin padding";
+const LENGTHS: &str =
+    "width height top left right bottom min-width max-width min-height max-height font-size margin padding";
 
 pub(super) const TABLES: &[Table] = &[
-    ("HTMLElement SVGElement", &[Property(
-        "style",
-        |vm, this, _| same_object(vm, this, Rare::Style, |vm| new_legacy(vm, CLASS, CLASS, &[this.into()])),
-        |vm, this, call| forward(vm, this, call, "style", "cssText"),
-    )]),
-    (CLASS, &[
-        Property(
-            "cssText",
-            |vm, style, _| {
-                let text = join(&read(vm, style));
-                Ok(vm.string(text))
-            },
-            |vm, style, call| {
-                let text = null_to_empty(vm, call.argument(0))?.to_string();
-                attributes::set(vm, element_of(vm, style), "style", join(&parse(&text)))
-            },
-        ),
-        Getter("length", |vm, style, _| Ok(read(vm, style).len().into())),
-        Method("item", 1, |vm, style, call| {
-            let index = vm.to_uint32(call.argument(0))? as usize;
-            let name = read(vm, style).into_iter().nth(index).map(|it| it.name);
-            Ok(vm.string(name.unwrap_or_default()))
-        }),
-        Method("getPropertyValue", 1, |vm, style, call| find(vm, style, call).map(|it| vm.string(it.value))),
-        Method("getPropertyPriority", 1, |vm, style, call| {
-            find(vm, style, call).map(|it| vm.string(if it.is_important { "important" } else { "" }))
-        }),
-        Action("setProperty", 2, |vm, style, call| {
-            let (name, value) = (text(vm, call, 0)?, null_to_empty(vm, call.argument(1))?.to_string());
-            match nullable_text(vm, call, 2)?.to_string().to_ascii_lowercase().as_str() {
-                priority @ ("" | "important") => set(vm, style, &name, &value, !priority.is_empty()),
-                _ => Ok(()),
-            }
-        }),
-        Method("removeProperty", 1, |vm, style, call| {
-            let old = find(vm, style, call)?;
-            set(vm, style, &old.name, "", false).map(|()| vm.string(old.value))
-        }),
-    ]),
+    (
+        "HTMLElement SVGElement",
+        &[Property(
+            "style",
+            |vm, this, _| same_object(vm, this, Rare::Style, |vm| new_legacy(vm, CLASS, CLASS, &[this.into()])),
+            |vm, this, call| forward(vm, this, call, "style", "cssText"),
+        )],
+    ),
+    (
+        CLASS,
+        &[
+            Property(
+                "cssText",
+                |vm, style, _| {
+                    let text = join(&read(vm, style));
+                    Ok(vm.string(text))
+                },
+                |vm, style, call| {
+                    let text = null_to_empty(vm, call.argument(0))?.to_string();
+                    attributes::set(vm, element_of(vm, style), "style", join(&parse(&text)))
+                },
+            ),
+            Getter("length", |vm, style, _| Ok(read(vm, style).len().into())),
+            Method("item", 1, |vm, style, call| {
+                let index = vm.to_uint32(call.argument(0))? as usize;
+                let name = read(vm, style).into_iter().nth(index).map(|it| it.name);
+                Ok(vm.string(name.unwrap_or_default()))
+            }),
+            Method("getPropertyValue", 1, |vm, style, call| find(vm, style, call).map(|it| vm.string(it.value))),
+            Method("getPropertyPriority", 1, |vm, style, call| {
+                find(vm, style, call).map(|it| vm.string(if it.is_important { "important" } else { "" }))
+            }),
+            Action("setProperty", 2, |vm, style, call| {
+                let (name, value) = (text(vm, call, 0)?, null_to_empty(vm, call.argument(1))?.to_string());
+                match nullable_text(vm, call, 2)?.to_string().to_ascii_lowercase().as_str() {
+                    priority @ ("" | "important") => set(vm, style, &name, &value, !priority.is_empty()),
+                    _ => Ok(()),
+                }
+            }),
+            Method("removeProperty", 1, |vm, style, call| {
+                let old = find(vm, style, call)?;
+                set(vm, style, &old.name, "", false).map(|()| vm.string(old.value))
+            }),
+        ],
+    ),
 ];
 
 const HOOKS: Legacy = Legacy {
@@ -110,7 +118,8 @@ fn fold_case(name: &str) -> String {
 /// `None` if a browser would certainly ignore it.
 fn declaration(name: &str, value: &str, is_important: bool) -> Option<Declaration> {
     let (name, mut value) = (fold_case(name), value.trim());
-    let is_length = LENGTHS.split(' ').any(|it| it == name) || name.starts_with("margin-") || name.starts_with("padding-");
+    let is_length =
+        LENGTHS.split(' ').any(|it| it == name) || name.starts_with("margin-") || name.starts_with("padding-");
     match value.parse::<f64>() {
         Ok(0.0) if is_length => value = "0px",
         Ok(_) if is_length => return None,
@@ -147,7 +156,8 @@ fn parse(text: &str) -> Vec<Declaration> {
 }
 
 fn join(list: &[Declaration]) -> String {
-    let show = |it: &Declaration| format!("{}: {}{};", it.name, it.value, if it.is_important { " !important" } else { "" });
+    let show =
+        |it: &Declaration| format!("{}: {}{};", it.name, it.value, if it.is_important { " !important" } else { "" });
     list.iter().map(show).collect::<Vec<_>>().join(" ")
 }
 
@@ -180,7 +190,10 @@ fn set(vm: &mut Vm, style: Ref, name: &str, value: &str, is_important: bool) -> 
     let mut list = old.clone();
     vm.spend(4 * list.len() as u64)?;
     let is_one_value = statements(value) == [value] && !value.trim_end().ends_with("!important");
-    match (declaration(name, value, is_important).filter(|_| is_one_value), list.iter().position(|it| it.name == fold_case(name))) {
+    match (
+        declaration(name, value, is_important).filter(|_| is_one_value),
+        list.iter().position(|it| it.name == fold_case(name)),
+    ) {
         (Some(new), Some(place)) => list[place] = new,
         (Some(new), None) => list.push(new),
         (None, Some(place)) if value.is_empty() => drop(list.remove(place)),

@@ -10,21 +10,28 @@ use super::node::*;
 use super::tree::{self, By};
 
 pub(super) const TABLES: &[Table] = &[
-    ("HTMLTableElement HTMLTableSectionElement", &[
-        Getter("rows", |vm, this, _| Ok(parts(vm, this).into())),
-        Method("insertRow", 0, |vm, this, call| insert(vm, this, call, "tr")),
-        Action("deleteRow", 1, delete),
-    ]),
-    ("HTMLTableElement", &[Getter("tBodies", |vm, this, _| {
-        Ok(collections::live(vm, Query::Selector, this, ":scope > tbody").into())
-    })]),
-    ("HTMLTableRowElement", &[
-        Getter("cells", |vm, this, _| Ok(parts(vm, this).into())),
-        Getter("rowIndex", |vm, this, _| index_in(vm, this, "table")),
-        Getter("sectionRowIndex", |vm, this, _| index_in(vm, this, "table thead tbody tfoot")),
-        Method("insertCell", 0, |vm, this, call| insert(vm, this, call, "td")),
-        Action("deleteCell", 1, delete),
-    ]),
+    (
+        "HTMLTableElement HTMLTableSectionElement",
+        &[
+            Getter("rows", |vm, this, _| Ok(parts(vm, this).into())),
+            Method("insertRow", 0, |vm, this, call| insert(vm, this, call, "tr")),
+            Action("deleteRow", 1, delete),
+        ],
+    ),
+    (
+        "HTMLTableElement",
+        &[Getter("tBodies", |vm, this, _| Ok(collections::live(vm, Query::Selector, this, ":scope > tbody").into()))],
+    ),
+    (
+        "HTMLTableRowElement",
+        &[
+            Getter("cells", |vm, this, _| Ok(parts(vm, this).into())),
+            Getter("rowIndex", |vm, this, _| index_in(vm, this, "table")),
+            Getter("sectionRowIndex", |vm, this, _| index_in(vm, this, "table thead tbody tfoot")),
+            Method("insertCell", 0, |vm, this, call| insert(vm, this, call, "td")),
+            Action("deleteCell", 1, delete),
+        ],
+    ),
     ("HTMLTableCellElement", &[Getter("cellIndex", |vm, this, _| index_in(vm, this, "tr"))]),
 ];
 

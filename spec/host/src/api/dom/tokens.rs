@@ -15,48 +15,61 @@ const TOKENS: &str = "DOMTokenList";
 const DATASET: &str = "DOMStringMap";
 
 pub(super) const TABLES: &[Table] = &[
-    ("Element", &[Property(
-        "classList",
-        |vm, this, _| same_object(vm, this, Rare::ClassList, |vm| new_legacy(vm, TOKENS, TOKENS, &[this.into()])),
-        |vm, this, call| forward(vm, this, call, "classList", "value"),
-    )]),
-    ("HTMLElement SVGElement", &[Getter("dataset", |vm, this, _| {
-        same_object(vm, this, Rare::Dataset, |vm| new_legacy(vm, DATASET, DATASET, &[this.into()]))
-    })]),
-    (TOKENS, &[
-        Getter("length", |vm, list, _| Ok(tokens(vm, list).len().into())),
-        Property("value", value, |vm, list, call| {
-            vm.to_string(call.argument(0)).and_then(|value| attributes::set(vm, element_of(vm, list), "class", value))
-        }),
-        Method("toString", 0, value),
-        Method("item", 1, |vm, list, call| {
-            let token = vm.to_uint32(call.argument(0)).map(|index| tokens(vm, list).into_iter().nth(index as usize))?;
-            Ok(string_or_null(vm, token))
-        }),
-        Method("contains", 1, |vm, list, call| text(vm, call, 0).map(|token| tokens(vm, list).contains(&token).into())),
-        Action("add", 0, |vm, list, call| {
-            let added = given(vm, call, call.arguments)?;
-            update(vm, list, [tokens(vm, list), added].concat())
-        }),
-        Action("remove", 0, |vm, list, call| {
-            let removed = given(vm, call, call.arguments)?;
-            update(vm, list, tokens(vm, list).into_iter().filter(|it| !removed.contains(it)).collect())
-        }),
-        Method("toggle", 1, |vm, list, call| {
-            let (token, mut all) = (given(vm, call, &call.arguments[..1])?.concat(), tokens(vm, list));
-            let is_present = all.contains(&token);
-            let is_wanted = if call.argument(1).is_undefined() { !is_present } else { is_true(vm, call, 1) };
-            all.retain(|it| *it != token);
-            all.extend(is_wanted.then_some(token));
-            if is_wanted == is_present { Ok(()) } else { update(vm, list, all) }.map(|()| is_wanted.into())
-        }),
-        Method("replace", 2, |vm, list, call| {
-            let (pair, all) = (given(vm, call, &call.arguments[..2])?, tokens(vm, list));
-            let is_present = all.contains(&pair[0]);
-            let all = all.into_iter().map(|it| if it == pair[0] { pair[1].clone() } else { it }).collect();
-            if is_present { update(vm, list, all) } else { Ok(()) }.map(|()| is_present.into())
-        }),
-    ]),
+    (
+        "Element",
+        &[Property(
+            "classList",
+            |vm, this, _| same_object(vm, this, Rare::ClassList, |vm| new_legacy(vm, TOKENS, TOKENS, &[this.into()])),
+            |vm, this, call| forward(vm, this, call, "classList", "value"),
+        )],
+    ),
+    (
+        "HTMLElement SVGElement",
+        &[Getter("dataset", |vm, this, _| {
+            same_object(vm, this, Rare::Dataset, |vm| new_legacy(vm, DATASET, DATASET, &[this.into()]))
+        })],
+    ),
+    (
+        TOKENS,
+        &[
+            Getter("length", |vm, list, _| Ok(tokens(vm, list).len().into())),
+            Property("value", value, |vm, list, call| {
+                vm.to_string(call.argument(0))
+                    .and_then(|value| attributes::set(vm, element_of(vm, list), "class", value))
+            }),
+            Method("toString", 0, value),
+            Method("item", 1, |vm, list, call| {
+                let token =
+                    vm.to_uint32(call.argument(0)).map(|index| tokens(vm, list).into_iter().nth(index as usize))?;
+                Ok(string_or_null(vm, token))
+            }),
+            Method("contains", 1, |vm, list, call| {
+                text(vm, call, 0).map(|token| tokens(vm, list).contains(&token).into())
+            }),
+            Action("add", 0, |vm, list, call| {
+                let added = given(vm, call, call.arguments)?;
+                update(vm, list, [tokens(vm, list), added].concat())
+            }),
+            Action("remove", 0, |vm, list, call| {
+                let removed = given(vm, call, call.arguments)?;
+                update(vm, list, tokens(vm, list).into_iter().filter(|it| !removed.contains(it)).collect())
+            }),
+            Method("toggle", 1, |vm, list, call| {
+                let (token, mut all) = (given(vm, call, &call.arguments[..1])?.concat(), tokens(vm, list));
+                let is_present = all.contains(&token);
+                let is_wanted = if call.argument(1).is_undefined() { !is_present } else { is_true(vm, call, 1) };
+                all.retain(|it| *it != token);
+                all.extend(is_wanted.then_some(token));
+                if is_wanted == is_present { Ok(()) } else { update(vm, list, all) }.map(|()| is_wanted.into())
+            }),
+            Method("replace", 2, |vm, list, call| {
+                let (pair, all) = (given(vm, call, &call.arguments[..2])?, tokens(vm, list));
+                let is_present = all.contains(&pair[0]);
+                let all = all.into_iter().map(|it| if it == pair[0] { pair[1].clone() } else { it }).collect();
+                if is_present { update(vm, list, all) } else { Ok(()) }.map(|()| is_present.into())
+            }),
+        ],
+    ),
 ];
 
 const OF_TOKENS: Legacy = Legacy {
@@ -77,8 +90,13 @@ const OF_DATASET: Legacy = Legacy {
         Ok(found.filter(|_| camel_case(&name) == name).map(|attribute| vm.slot(attribute, DATA)))
     },
     keys: |vm, map| {
-        let names: Vec<String> = attributes::list(vm, element_of(vm, map)).iter().map(|&it| local_name(vm, it)).collect();
-        Ok(names.iter().filter_map(|name| name.strip_prefix("data-")).map(|name| vm.key(camel_case(name).as_str())).collect())
+        let names: Vec<String> =
+            attributes::list(vm, element_of(vm, map)).iter().map(|&it| local_name(vm, it)).collect();
+        Ok(names
+            .iter()
+            .filter_map(|name| name.strip_prefix("data-"))
+            .map(|name| vm.key(camel_case(name).as_str()))
+            .collect())
     },
     set: set_data,
     overrides: true,
@@ -122,7 +140,9 @@ fn given(vm: &mut Vm, call: &Call, values: &[Value]) -> JsResult<Vec<String>> {
     let check = |&value: &Value| match vm.to_text(value)? {
         token if token.is_empty() => Err(fail(vm, call, "SyntaxError", "The token provided must not be empty.")),
         token if token.contains(|it: char| it.is_ascii_whitespace()) => {
-            let reason = format!("The token provided ('{token}') contains HTML space characters, which are not valid in tokens.");
+            let reason = format!(
+                "The token provided ('{token}') contains HTML space characters, which are not valid in tokens."
+            );
             Err(fail(vm, call, "InvalidCharacterError", &reason))
         }
         token => Ok(token),
@@ -132,7 +152,9 @@ fn given(vm: &mut Vm, call: &Call, values: &[Value]) -> JsResult<Vec<String>> {
 
 /// `userId` is `user-id`.
 pub(super) fn hyphenate(name: &str) -> String {
-    name.chars().flat_map(|it| it.is_ascii_uppercase().then_some('-').into_iter().chain([it.to_ascii_lowercase()])).collect()
+    name.chars()
+        .flat_map(|it| it.is_ascii_uppercase().then_some('-').into_iter().chain([it.to_ascii_lowercase()]))
+        .collect()
 }
 
 pub(super) fn camel_case(name: &str) -> String {
@@ -153,6 +175,7 @@ fn set_data(vm: &mut Vm, map: Ref, key: Key, value: Option<Value>) -> JsResult<O
         Some(_) if !is_valid_name(&attribute, Kind::Attribute) => ("InvalidCharacterError", "attribute"),
         Some(value) => return attributes::set(vm, element, &attribute, value).map(|()| Some(true)),
     };
-    let message = format!("Failed to set a named property '{name}' on 'DOMStringMap': '{name}' is not a valid {kind} name.");
+    let message =
+        format!("Failed to set a named property '{name}' on 'DOMStringMap': '{name}' is not a valid {kind} name.");
     Err(errors::dom_exception(vm, error, &message))
 }

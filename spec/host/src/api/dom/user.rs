@@ -7,12 +7,12 @@ use loopcheck_event_loop::{Rule, Source};
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 
+use super::fire::in_order;
 use super::fire::{self, BUBBLES};
 use super::node::*;
 use super::selector::{Selector, Unreadable};
 use super::{focus, gestures, manual};
 use crate::api::browser;
-use super::fire::in_order;
 use crate::browser::Scope;
 use crate::turn::then;
 use crate::work::{Steps, Task};
@@ -157,7 +157,11 @@ pub(super) fn stroke(vm: &mut Vm, mut steps: Vec<Steps>, next: Steps) -> JsResul
     user(vm).next_stroke = Some(next);
     steps.push(Steps::new(&[], |vm, _| {
         let next = user(vm).next_stroke.take().expect("the stroke named the next");
-        if std::mem::take(&mut user(vm).is_unheard) { then(vm, next) } else { queue(vm, next) }
+        if std::mem::take(&mut user(vm).is_unheard) {
+            then(vm, next)
+        } else {
+            queue(vm, next)
+        }
         Ok(())
     }));
     in_order(vm, steps)
@@ -175,14 +179,18 @@ pub(super) fn target(vm: &mut Vm) -> JsResult<Option<Ref>> {
 
 pub(super) fn note_loss(vm: &mut Vm, state: &str) {
     let action = current(vm);
-    vm.assume(&format!("On some schedule the element of `@user {action}` {state} when the user acts, and the action is lost."));
+    vm.assume(&format!(
+        "On some schedule the element of `@user {action}` {state} when the user acts, and the action is lost."
+    ));
 }
 
 fn act(vm: &mut Vm) -> JsResult<()> {
     let action = current(vm);
     let Some(element) = target(vm)? else { return finish().take(vm) };
     if action.selector().is_some() && !focus::is_rendered(vm, element) {
-        vm.assume(&format!("On some schedule the element of `@user {action}` is hidden. The user reaches it all the same."));
+        vm.assume(&format!(
+            "On some schedule the element of `@user {action}` is hidden. The user reaches it all the same."
+        ));
     }
     match action {
         UserAction::Click { .. } => gestures::press(vm, element),

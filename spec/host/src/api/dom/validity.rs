@@ -6,18 +6,17 @@ use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Call, JsResult, Ref, Value, Vm, caught};
 
 use super::binding::{Member::*, *};
+use super::fire::in_order;
 use super::fire::{self, CANCELABLE};
 use super::node::*;
 use super::reflect::{control_type, double, integer, number};
 use super::tokens::element_of;
 use super::{attributes, fields, focus, forms};
-use super::fire::in_order;
 use crate::api::{intrinsic, keep, prototype_of};
 use crate::work::{Steps, object};
 
 const CLASS: &str = "ValidityState";
-const FAULTS: &str =
-    "valueMissing typeMismatch patternMismatch tooLong tooShort rangeUnderflow rangeOverflow stepMismatch badInput customError";
+const FAULTS: &str = "valueMissing typeMismatch patternMismatch tooLong tooShort rangeUnderflow rangeOverflow stepMismatch badInput customError";
 
 const CHECKS: &[Member] = &[
     Method("checkValidity", 0, |vm, this, _| check(vm, this, false)),
@@ -28,20 +27,23 @@ const CONTROLS: &str = "HTMLButtonElement HTMLInputElement HTMLSelectElement HTM
 pub(super) const TABLES: &[Table] = &[
     ("HTMLFormElement", CHECKS),
     (CONTROLS, CHECKS),
-    (CONTROLS, &[
-        Getter("willValidate", |vm, this, _| Ok(will_validate(vm, this).into())),
-        Getter("validity", |vm, this, _| Ok(vm.new_record(prototype_of(vm, CLASS), CLASS, &[this.into()]).into())),
-        Getter("validationMessage", |vm, this, _| match faults(vm, this)?.last() {
-            Some(&"customError") if will_validate(vm, this) => Ok(rare(vm, this, Rare::CustomValidity)),
-            Some(_) if will_validate(vm, this) => Err(vm.unsupported("a browser's own `validationMessage`")),
-            _ => Ok(vm.string("")),
-        }),
-        Action("setCustomValidity", 1, |vm, this, call| {
-            let message = Some(text(vm, call, 0)?).filter(|it| !it.is_empty()).map(|it| vm.string(it));
-            set_rare(vm, this, Rare::CustomValidity, message.unwrap_or_default());
-            Ok(())
-        }),
-    ]),
+    (
+        CONTROLS,
+        &[
+            Getter("willValidate", |vm, this, _| Ok(will_validate(vm, this).into())),
+            Getter("validity", |vm, this, _| Ok(vm.new_record(prototype_of(vm, CLASS), CLASS, &[this.into()]).into())),
+            Getter("validationMessage", |vm, this, _| match faults(vm, this)?.last() {
+                Some(&"customError") if will_validate(vm, this) => Ok(rare(vm, this, Rare::CustomValidity)),
+                Some(_) if will_validate(vm, this) => Err(vm.unsupported("a browser's own `validationMessage`")),
+                _ => Ok(vm.string("")),
+            }),
+            Action("setCustomValidity", 1, |vm, this, call| {
+                let message = Some(text(vm, call, 0)?).filter(|it| !it.is_empty()).map(|it| vm.string(it));
+                set_rare(vm, this, Rare::CustomValidity, message.unwrap_or_default());
+                Ok(())
+            }),
+        ],
+    ),
     (CLASS, &[Getter("valid", |vm, this, _| Ok(faults(vm, element_of(vm, this))?.is_empty().into()))]),
 ];
 
@@ -68,7 +70,9 @@ fn will_validate(vm: &Vm, control: Ref) -> bool {
 
 fn is_email(text: &str) -> bool {
     let is_label = |it: &str| {
-        (1..=63).contains(&it.len()) && it.trim_matches('-') == it && it.chars().all(|it| it.is_ascii_alphanumeric() || it == '-')
+        (1..=63).contains(&it.len())
+            && it.trim_matches('-') == it
+            && it.chars().all(|it| it.is_ascii_alphanumeric() || it == '-')
     };
     text.split_once('@').is_some_and(|(local, domain)| {
         let is_allowed = |it: char| it.is_ascii_alphanumeric() || ".!#$%&'*+/=?^_`{|}~-".contains(it);
@@ -78,7 +82,8 @@ fn is_email(text: &str) -> bool {
 
 /// A pattern that does not compile constrains nothing.
 fn mismatches(vm: &mut Vm, pattern: &str, value: &str) -> JsResult<bool> {
-    let (constructor, arguments) = (intrinsic(vm, "RegExp constructor"), [vm.string(format!("^(?:{pattern})$")), vm.string("v")]);
+    let (constructor, arguments) =
+        (intrinsic(vm, "RegExp constructor"), [vm.string(format!("^(?:{pattern})$")), vm.string("v")]);
     let Ok(pattern) = caught(vm.construct(constructor, &arguments, constructor))? else { return Ok(false) };
     let value = vm.string(value);
     Ok(vm.invoke(pattern, "test", &[value])? == false.into())
@@ -108,7 +113,8 @@ fn faults(vm: &mut Vm, control: Ref) -> JsResult<Vec<&'static str>> {
     };
     let pattern = attributes::get(vm, control, "pattern").filter(|_| is_text);
     let is_unlike = pattern.map_or(Ok(false), |pattern| mismatches(vm, &pattern, &value))?;
-    let length = Some(value.encode_utf16().count() as i32).filter(|&it| it > 0 && has_flag(vm, control, Rare::IsEdited));
+    let length =
+        Some(value.encode_utf16().count() as i32).filter(|&it| it > 0 && has_flag(vm, control, Rare::IsEdited));
     let limit = |name| length.zip(integer(vm, control, name).filter(|&it| it >= 0));
     let amount = number(&value).filter(|_| kind == "number");
     let steps = amount.zip(fields::step(vm, control)).map(|(amount, (step, base))| (amount - base) / step);
@@ -140,14 +146,15 @@ pub(super) fn invalid_in(vm: &mut Vm, element: Ref) -> JsResult<Vec<Ref>> {
 
 /// Fires `invalid` at each. To report is to focus the first of them too, unless its event is cancelled.
 pub(super) fn announce(vm: &mut Vm, invalid: &[Ref], reports: bool) -> JsResult<()> {
-    let announce = |(index, &control): (usize, &Ref)| {
-        Steps::new(&[control.into(), (reports && index == 0).into()], |vm, values| {
-            let report = Steps::new(values, |vm, values| {
-                if values[1] == true.into() { focus::focus(vm, object(values[0])) } else { Ok(()) }
-            });
-            fire::unless_canceled(vm, object(values[0]), ("Event", "invalid"), &[CANCELABLE], report)
-        })
-    };
+    let announce =
+        |(index, &control): (usize, &Ref)| {
+            Steps::new(&[control.into(), (reports && index == 0).into()], |vm, values| {
+                let report = Steps::new(values, |vm, values| {
+                    if values[1] == true.into() { focus::focus(vm, object(values[0])) } else { Ok(()) }
+                });
+                fire::unless_canceled(vm, object(values[0]), ("Event", "invalid"), &[CANCELABLE], report)
+            })
+        };
     in_order(vm, invalid.iter().enumerate().map(announce).collect())
 }
 
