@@ -29,6 +29,8 @@ pub(crate) struct World {
     /// Rejected promises that have just got their first handler.
     pub newly_handled: Vec<Rejection>,
     pub is_reporting_error: bool,
+    /// `window.event`.
+    pub current_event: Value,
     pub console: ConsoleState,
     pub clock: Clock,
     pub random_draws: u32,
@@ -116,6 +118,7 @@ impl Browser {
             messaging: messaging::State::default(),
             newly_handled: Vec::new(),
             is_reporting_error: false,
+            current_event: Value::Undefined,
             console: ConsoleState::default(),
             clock: Clock::default(),
             random_draws: 0,

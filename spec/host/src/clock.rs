@@ -48,6 +48,13 @@ impl Browser {
         now
     }
 
+    /// What the clock would read, if the time is being kept. This is no reading: it leans on nothing and takes no time.
+    pub fn peek_clock(&self) -> Option<f64> {
+        let clock = &self.world.clock;
+        let in_first_turn = self.turn.is_first.then_some((clock.reads_in_turn / READS_PER_MILLISECOND).into());
+        self.world.event_loop.elapsed().or(in_first_turn).map(|elapsed| (elapsed + clock.frame_milliseconds) as f64)
+    }
+
     fn reading(&mut self) -> f64 {
         self.turn.transcript.leanings.insert(Leaning::Clock);
         let clock = &self.world.clock;

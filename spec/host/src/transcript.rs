@@ -82,8 +82,6 @@ pub enum Leaning {
     IdleDeadline,
     /// Several loops ran, and each kept its own time.
     SeparateClocks,
-    /// An `onerror` handler was given no file, line or column.
-    ErrorPlace,
     /// An engine would have departed from the text here.
     Quirk(Quirk),
 }

@@ -104,6 +104,14 @@ impl Vm {
         }
     }
 
+    /// The URL of a site's source, its line and its column in code units. Both count from 1.
+    pub fn position(&self, Site { source, offset }: Site) -> (String, usize, usize) {
+        let Some(source) = self.realm.sources.get(source as usize) else { return Default::default() };
+        let before = source.text.get(..offset as usize).unwrap_or_default();
+        let column = before.rsplit('\n').next().unwrap_or_default().encode_utf16().count();
+        (source.url.to_string(), before.matches('\n').count() + 1, column + 1)
+    }
+
     pub fn throw(&mut self, kind: ErrorKind, message: impl Display) -> Abrupt {
         Abrupt::Throw(self.new_error(kind, message).into())
     }

@@ -26,8 +26,7 @@ pub fn assumptions(explored: &mut Explored, settings: &Settings) -> Vec<String> 
         Leaning::Pause => "A dialog or a synchronous request blocks its loop for any time. Lateness then counts from its end.",
         Leaning::Random => "Math.random() is sampled: each draw is tried near 0 and near 1, and at no value between.",
         Leaning::UnsampledRandom => "After a run's first 10 draws, Math.random() gives one fixed sequence.",
-        Leaning::ErrorPlace => "`onerror` is given an empty file name, and 0 for the line and the column.",
-Leaning::IntervalLevel => "An interval under 4 ms is clamped from its seventh run even if it queues microtasks, as in every browser.",
+        Leaning::IntervalLevel => "An interval under 4 ms is clamped from its seventh run even if it queues microtasks, as in every browser.",
 Leaning::DefaultResponse => r#"A request without @respond succeeds, with status 200 and the body {"url":"/its/path"}."#,
     }));
     let mut assumptions: Vec<String> =

@@ -37,10 +37,6 @@ fn install_window(vm: &mut Vm) {
     vm.put(GLOBAL, "top", GLOBAL, unforgeable);
     ["self", "parent"].into_iter().for_each(|name| vm.put(GLOBAL, name, GLOBAL, Attributes::PLAIN));
     ["name", "status"].into_iter().for_each(|name| define_string_attribute(vm, name));
-
-    for name in ["message", "messageerror", "error", "unhandledrejection", "rejectionhandled"] {
-        define_handler(vm, GLOBAL, name);
-    }
     vm.lacks(GLOBAL, "", MISSING_ATTRIBUTES, OnWrite::Refuse);
     vm.lacks(GLOBAL, "", MISSING, OnWrite::Define);
     vm.lacks_foreign_globals(OF_NODE);

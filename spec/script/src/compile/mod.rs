@@ -94,8 +94,14 @@ impl Vm {
     /// Leaves the numbers below `count` to the sources of other machines, so that a place means the same in all.
     pub fn skip_sources(&mut self, count: usize) {
         let (text, body) = (Arc::default(), crate::intrinsics::FUNCTION_PROTOTYPE);
-        let blank =
-            crate::realm::Source { text, body, module: None, requires: Vec::new(), top_level: TopLevel::default() };
+        let blank = crate::realm::Source {
+            text,
+            url: Arc::default(),
+            body,
+            module: None,
+            requires: Vec::new(),
+            top_level: TopLevel::default(),
+        };
         if self.realm.sources.len() < count {
             Arc::make_mut(&mut self.realm).sources.resize(count, blank);
         }

@@ -45,6 +45,7 @@ impl Vm {
         let body = self.new_closure(code, Box::default());
         Arc::make_mut(&mut self.realm).sources.push(Source {
             text: text.into(),
+            url: "".into(),
             body,
             module: None,
             requires: Vec::new(),

@@ -61,6 +61,7 @@ impl<'a> Compiler<'a, '_> {
         Ok(Source {
             requires: requires.collect(),
             text: program.source_text.into(),
+            url: self.file.url.into(),
             body: self.vm.new_closure(code, Box::default()),
             module,
             top_level,

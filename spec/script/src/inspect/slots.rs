@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Inspector, prototype_chain};
+use crate::object::Kind;
 use crate::{JsResult, Ref, Value, Vm};
 
 #[derive(Clone)]
@@ -23,7 +24,9 @@ impl Vm {
 /// A subclass's attributes come first.
 pub(super) fn shown(vm: &Vm, record: Ref) -> Vec<(Arc<str>, Value)> {
     let slots = prototype_chain(vm, record).filter_map(|link| vm.realm.shown_slots.get(&link)).flatten();
-    let own = slots.filter(|shown| vm.record_class(record) == Some(shown.class));
+    let Kind::Record(class, values) = &vm.object(record).kind else { return Vec::new() };
+    // The program may have given it the prototype of a subclass, which has more slots.
+    let own = slots.filter(|shown| *class == shown.class && shown.slot < values.len());
     own.map(|shown| (shown.name.clone(), vm.slot(record, shown.slot))).collect()
 }
 

@@ -71,6 +71,7 @@ impl Vm {
         let captured = [self.string(text)];
         let body = self.new_function("", 0, parse, &captured);
         Source {
+            url: "".into(),
             text: text.into(),
             body,
             module: Some(self.new_commonjs(path, true)),

@@ -90,7 +90,8 @@ impl Vm {
         let mut holders = chain.map(|link| self.object(link)).filter(|holder| !matches!(holder.kind, Kind::Namespace));
         match holders.find_map(|holder| holder.properties.get(key))?.content {
             Content::Data(value) => Some(value),
-            Content::Accessor { .. } => None,
+            // A host may keep an attribute's value under its getter, as a private name.
+            Content::Accessor { get, .. } => self.peek_property(object, Key::Private(get?)),
         }
     }
 

@@ -19,6 +19,7 @@ use crate::{Key, Ref};
 #[derive(Clone)]
 pub(crate) struct Source {
     pub text: Arc<str>,
+    pub url: Arc<str>,
     /// The function that runs its top level.
     pub body: Ref,
     /// `None` for a script.

@@ -7,9 +7,9 @@ use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 
 use super::node::{as_node, inclusive_ancestors, is_in_page};
-use crate::api::dispatch::Dispatch;
+pub(super) use crate::api::dispatch::in_order;
+use crate::api::dispatch::{Dispatch, is_in_task_steps};
 use crate::api::{browser, event, is_set, target};
-use crate::turn::then;
 use crate::work::{Steps, object};
 
 pub(super) type Detail = (&'static str, Value);
@@ -24,40 +24,19 @@ pub(super) fn is_heard(vm: &mut Vm, target: Ref, name: &str) -> JsResult<bool> {
     let node = as_node(vm, target.into());
     let mut path: Vec<Ref> = node.into_iter().flat_map(|node| inclusive_ancestors(vm, node)).collect();
     path.extend(node.is_none_or(|node| is_in_page(vm, node)).then_some(GLOBAL));
-    path.into_iter().try_fold(false, |is_heard, it| Ok(is_heard || listens_for(vm, it, name)?))
-}
-
-fn listens_for(vm: &mut Vm, at: Ref, name: &str) -> JsResult<bool> {
-    Ok(target::listeners(vm, at)?.into_iter().any(|it| super::node::spells(vm, vm.slot(it, target::TYPE), name)))
-}
-
-fn is_in_task_steps(vm: &mut Vm) -> bool {
-    browser(vm).world.event_loop.is_in_task_steps()
-}
-
-pub(super) fn in_order(vm: &mut Vm, steps: Vec<Steps>) -> JsResult<()> {
-    if is_in_task_steps(vm) {
-        steps.into_iter().rev().for_each(|steps| then(vm, steps));
-        return Ok(());
-    }
-    steps.into_iter().try_for_each(|steps| steps.take(vm))
+    path.into_iter().try_fold(false, |is_heard, it| Ok(is_heard || target::listens_for(vm, it, name)?))
 }
 
 /// The firing of an event, as a step whose values are the target and the event. `kind` is its interface and its type.
 pub(super) fn step(vm: &mut Vm, target: Ref, kind: (&str, &str), details: &[Detail]) -> Steps {
-    let fired = event::trusted(vm, crate::api::prototype_of(vm, "Event"), kind.1, details.contains(&CANCELABLE), &[]);
+    let fired = event::trusted(vm, kind.0, kind.1, details);
     Steps::new(&[target.into(), fired.into()], |vm, values| {
         let (target, fired) = (object(values[0]), object(values[1]));
         if browser(vm).world.dom.user.is_unheard {
             let name = vm.to_text(vm.slot(fired, event::TYPE))?;
             browser(vm).world.dom.user.is_unheard = !is_heard(vm, target, &name)?;
         }
-        let dispatch = Dispatch::new(vm, target, fired);
-        if is_in_task_steps(vm) {
-            dispatch.begin_in_task(vm);
-            return Ok(());
-        }
-        dispatch.run_now(vm).map(drop)
+        Dispatch::new(vm, target, fired).run(vm)
     })
 }
 

@@ -173,7 +173,9 @@ fn edit(vm: &mut Vm, element: Ref, text: &str) -> JsResult<()> {
             })
         }
         _ => {
-            return Err(vm.unsupported(format!("`@user input` on a `<{}>` that takes no text", local_name(vm, element))));
+            return Err(
+                vm.unsupported(format!("`@user input` on a `<{}>` that takes no text", local_name(vm, element)))
+            );
         }
     };
     in_order(vm, vec![steps, finish()])

@@ -1,30 +1,38 @@
 //! `AbortController` and `AbortSignal`.
 //!
-//! A signal keeps no list of abort steps: listeners and requests point at their signal instead. So a signal that
-//! outlives an endless series of them does not grow, and the program's states repeat.
+//! A signal that outlives an endless series of listeners or requests must not grow, or the program's states would
+//! never repeat. So a listener points at its signal, and whoever adds steps takes them away when its work is over.
 //!
 //! <https://dom.spec.whatwg.org/#aborting-ongoing-activities>
 
-use loopcheck_script::{Abrupt, Call, JsResult, OnWrite, Ref, Value, Vm};
+use loopcheck_event_loop::TimerGroup;
+use loopcheck_script::{Abrupt, Call, JsResult, NativeFn, Ref, Value, Vm};
 
-use crate::api::dispatch::Dispatch;
+use super::{dispatch, edit_list, list, set_list};
 use crate::api::network::fetch;
 use crate::api::{
-    browser, define_interface, define_slots, errors, event, illegal_constructor, illegal_invocation, is_set, manual,
-    member, prototype_for_new, prototype_of, target,
+    browser, define_interface, define_slots, errors, illegal_constructor, illegal_invocation, interface_object, is_set,
+    manual, member, prototype_for_new, prototype_of, target, timers,
 };
+use crate::work::{Steps, Task, object};
 
+/// The classes of the records, for subclasses too. A controller's one slot is its signal.
 pub(crate) const SIGNAL: &str = "AbortSignal";
-const CONTROLLER: &str = "AbortController";
+pub(crate) const CONTROLLER: &str = "AbortController";
 
 /// A signal's slots, after its listeners.
 const ABORTED: usize = 1;
 const REASON: usize = 2;
 /// A dependent signal is marked as aborted some time before its own steps run.
 const STEPS_HAVE_RUN: usize = 3;
-/// Arrays of signals, or undefined. Only a signal made by `any` has sources, and it has no dependents.
-const SOURCES: usize = 4;
-const DEPENDENTS: usize = 5;
+/// A list of the host's functions.
+const ALGORITHMS: usize = 4;
+/// Lists of signals. Only a dependent signal has sources, and it has no dependents.
+const SOURCES: usize = 5;
+const DEPENDENTS: usize = 6;
+const IS_DEPENDENT: usize = 7;
+/// Undefined, or a record with whatever a subclass adds.
+pub(crate) const EXTENSION: usize = 8;
 
 pub(crate) fn install(vm: &mut Vm) {
     let controller = define_interface(vm, CONTROLLER, None, |vm, call| {
@@ -33,9 +41,8 @@ pub(crate) fn install(vm: &mut Vm) {
     });
     define_slots(vm, controller, CONTROLLER, &[("signal", 0)]);
     vm.define_method(controller, "abort", 0, |vm, call| {
-        let signal = vm.as_record(call.this, CONTROLLER).and_then(|controller| vm.slot(controller, 0).as_object());
-        let signal = signal.ok_or_else(|| illegal_invocation(vm))?;
-        signal_abort(vm, signal, call.argument(0)).map(|()| Value::Undefined)
+        let controller = vm.as_record(call.this, CONTROLLER).ok_or_else(|| illegal_invocation(vm))?;
+        signal_abort(vm, object(vm.slot(controller, 0)), call.argument(0)).map(|()| Value::Undefined)
     });
 
     let signal = target::define_target(vm, SIGNAL, illegal_constructor);
@@ -45,36 +52,56 @@ pub(crate) fn install(vm: &mut Vm) {
         let signal = vm.as_record(call.this, SIGNAL).ok_or_else(|| illegal_invocation(vm))?;
         throw_if_aborted(vm, Some(signal)).map(|()| Value::Undefined)
     });
-    let class = crate::api::interface_object(vm, signal);
-    vm.define_methods(class, &[("abort", 0, |vm, call| aborted_signal(vm, call.argument(0))), ("any", 1, any)]);
-    vm.lacks(class, "AbortSignal.", "timeout", OnWrite::Define);
+    let class = interface_object(vm, signal);
+    vm.define_methods(class, &[("abort", 0, aborted_signal), ("any", 1, any), ("timeout", 1, timeout)]);
 }
 
-fn new_signal(vm: &mut Vm) -> Ref {
-    let mut slots = [Value::Undefined; DEPENDENTS + 1];
+/// For a subclass, follow it with [`Vm::inherit`] and fill in [`EXTENSION`].
+pub(crate) fn new_signal(vm: &mut Vm) -> Ref {
+    let mut slots = [Value::Undefined; EXTENSION + 1];
     slots[ABORTED] = false.into();
-    vm.new_record(prototype_of(vm, "AbortSignal"), SIGNAL, &slots)
+    vm.new_record(prototype_of(vm, SIGNAL), SIGNAL, &slots)
 }
 
-fn aborted_signal(vm: &mut Vm, reason: Value) -> JsResult {
+fn aborted_signal(vm: &mut Vm, call: &Call) -> JsResult {
     let signal = new_signal(vm);
-    signal_abort(vm, signal, reason).map(|()| signal.into())
+    signal_abort(vm, signal, call.argument(0)).map(|()| signal.into())
 }
 
-fn require_signal(vm: &mut Vm, value: Value) -> JsResult<Ref> {
+/// `abort-timeout`.
+fn timeout(vm: &mut Vm, call: &Call) -> JsResult {
+    const LONGEST: f64 = 9_007_199_254_740_991.0;
+    let delay = vm.to_number(call.argument(0))?.trunc();
+    if !(0.0..=LONGEST).contains(&delay) {
+        let fault = "Value is outside the 'unsigned long long' value range.";
+        return Err(vm.type_error(format!("Failed to execute 'timeout' on 'AbortSignal': {fault}")));
+    }
+    let (signal, delay) = (new_signal(vm), (delay as i32).unsigned_abs());
+    let steps = Steps::new(&[signal.into()], |vm, values| {
+        let reason = errors::new_exception(vm, prototype_of(vm, "DOMException"), "TimeoutError", "signal timed out");
+        signal_abort(vm, object(values[0]), reason)
+    });
+    let task = Task::new(format!("the {delay} ms abort timeout"), Some(vm.site()), &manual::ABORT_TIMEOUT, steps);
+    timers::after_timeout(vm, TimerGroup::Abort, signal, delay, task).map(|()| signal.into())
+}
+
+pub(crate) fn require_signal(vm: &mut Vm, value: Value) -> JsResult<Ref> {
     vm.as_record(value, SIGNAL).ok_or_else(|| vm.type_error("Failed to convert value to 'AbortSignal'."))
 }
 
-/// The `signal` of a dictionary of options.
+/// The `signal` of a dictionary of options, where it may be null.
 pub(crate) fn signal_option(vm: &mut Vm, options: Value) -> JsResult<Option<Ref>> {
     let signal = member(vm, options, "signal")?;
     (!signal.is_nullish()).then(|| require_signal(vm, signal)).transpose()
 }
 
+/// The reason, if it has been aborted.
+pub(crate) fn reason(vm: &Vm, signal: Ref) -> Option<Value> {
+    is_set(vm, signal, ABORTED).then(|| vm.slot(signal, REASON))
+}
+
 pub(crate) fn throw_if_aborted(vm: &Vm, signal: Option<Ref>) -> JsResult<()> {
-    signal
-        .filter(|&signal| is_set(vm, signal, ABORTED))
-        .map_or(Ok(()), |signal| Err(Abrupt::Throw(vm.slot(signal, REASON))))
+    signal.and_then(|signal| reason(vm, signal)).map_or(Ok(()), |reason| Err(Abrupt::Throw(reason)))
 }
 
 /// Whether the listeners that were added with this signal are gone.
@@ -82,76 +109,91 @@ pub(crate) fn has_run_its_steps(vm: &Vm, signal: Value) -> bool {
     signal.as_object().is_some_and(|signal| is_set(vm, signal, STEPS_HAVE_RUN))
 }
 
-fn signals(vm: &mut Vm, signal: Ref, slot: usize) -> JsResult<Vec<Value>> {
-    if is_set(vm, signal, slot) { vm.list_from_array_like(vm.slot(signal, slot)) } else { Ok(Vec::new()) }
+/// Adds abort steps, which run before the signal's event and get the reason as their argument. The result is for
+/// [`remove_steps`].
+pub(crate) fn add_steps(vm: &mut Vm, signal: Ref, steps: NativeFn, captured: &[Value]) -> JsResult<Ref> {
+    let steps = vm.new_function("", 1, steps, captured);
+    if !is_set(vm, signal, ABORTED) {
+        edit_list(vm, signal, ALGORITHMS, |list| list.push(steps))?;
+    }
+    Ok(steps)
 }
 
-fn link(vm: &mut Vm, from: Ref, slot: usize, to: Ref) -> JsResult<()> {
-    let mut list = signals(vm, from, slot)?;
-    list.extend((!list.contains(&to.into())).then_some(Value::Object(to)));
-    let list = vm.new_array(list);
-    vm.set_slot(from, slot, list);
-    Ok(())
+pub(crate) fn remove_steps(vm: &mut Vm, signal: Ref, steps: Ref) -> JsResult<()> {
+    edit_list(vm, signal, ALGORITHMS, |list| list.retain(|&other| other != steps))
 }
 
-/// <https://dom.spec.whatwg.org/#create-a-dependent-abort-signal>
-fn any(vm: &mut Vm, call: &Call) -> JsResult {
+/// `AbortSignal.any`.
+pub(crate) fn any(vm: &mut Vm, call: &Call) -> JsResult {
     let given = vm.iterable_to_list(call.argument(0))?.into_iter().map(|signal| require_signal(vm, signal));
     let given = given.collect::<JsResult<Vec<Ref>>>()?;
-    dependent_signal(vm, given).map(Value::Object)
+    dependent_signal(vm, &given).map(Value::Object)
 }
 
-pub(crate) fn dependent_signal(vm: &mut Vm, given: Vec<Ref>) -> JsResult<Ref> {
-    if let Some(&aborted) = given.iter().find(|&&signal| is_set(vm, signal, ABORTED)) {
-        return aborted_signal(vm, vm.slot(aborted, REASON)).map(crate::work::object);
-    }
+/// A signal that follows these. A request has one of its own, and so is aborted after the given signal's listeners.
+/// Its sources hold on to it until it is aborted or given to [`detach`].
+///
+/// <https://dom.spec.whatwg.org/#create-a-dependent-abort-signal>
+pub(crate) fn dependent_signal(vm: &mut Vm, given: &[Ref]) -> JsResult<Ref> {
     let dependent = new_signal(vm);
-    for signal in given {
-        let sources = if is_set(vm, signal, SOURCES) { signals(vm, signal, SOURCES)? } else { vec![signal.into()] };
-        for source in sources.into_iter().filter_map(Value::as_object) {
-            link(vm, dependent, SOURCES, source)?;
-            link(vm, source, DEPENDENTS, dependent)?;
+    if let Some(reason) = given.iter().find_map(|&signal| reason(vm, signal)) {
+        return signal_abort(vm, dependent, reason).map(|()| dependent);
+    }
+    let mut sources = Vec::new();
+    for &signal in given {
+        for source in if is_set(vm, signal, IS_DEPENDENT) { list(vm, signal, SOURCES)? } else { vec![signal] } {
+            vm.spend(sources.len() as u64)?;
+            if !sources.contains(&source) {
+                sources.push(source);
+                edit_list(vm, source, DEPENDENTS, |list| list.push(dependent))?;
+            }
         }
     }
+    vm.set_slot(dependent, IS_DEPENDENT, true);
+    set_list(vm, dependent, SOURCES, &sources);
     Ok(dependent)
 }
 
-/// `abort-sync`.
+/// Lets go of a dependent signal that nobody can look at any more, or that has been aborted.
+pub(crate) fn detach(vm: &mut Vm, dependent: Ref) -> JsResult<()> {
+    for source in list(vm, dependent, SOURCES)? {
+        edit_list(vm, source, DEPENDENTS, |list| list.retain(|&other| other != dependent))?;
+    }
+    set_list(vm, dependent, SOURCES, &[]);
+    Ok(())
+}
+
+/// `abort-sync`. In a task's own steps it must be the last act: see [`dispatch::in_order`].
 pub(crate) fn signal_abort(vm: &mut Vm, signal: Ref, mut reason: Value) -> JsResult<()> {
     if is_set(vm, signal, ABORTED) {
         return Ok(());
     }
     browser(vm).cite(&manual::ABORT_SYNC);
     if reason.is_undefined() {
-        reason = errors::new_exception(
-            vm,
-            prototype_of(vm, "DOMException"),
-            "AbortError",
-            "signal is aborted without reason",
-        );
+        let prototype = prototype_of(vm, "DOMException");
+        reason = errors::new_exception(vm, prototype, "AbortError", "signal is aborted without reason");
     }
-    let dependents = signals(vm, signal, DEPENDENTS)?.into_iter().filter_map(Value::as_object);
-    let aborting: Vec<Ref> =
-        [signal].into_iter().chain(dependents).filter(|&each| !is_set(vm, each, ABORTED)).collect();
+    let aborting = [vec![signal], list(vm, signal, DEPENDENTS)?].concat();
+    set_list(vm, signal, DEPENDENTS, &[]);
     for &each in &aborting {
         vm.set_slot(each, ABORTED, true);
         vm.set_slot(each, REASON, reason);
+        detach(vm, each)?;
     }
-    for (index, &each) in aborting.iter().enumerate() {
-        vm.set_slot(each, STEPS_HAVE_RUN, true);
-        let fired = event::trusted(vm, prototype_of(vm, "Event"), "abort", false, &[]);
-        Dispatch::new(vm, each, fired).run_now(vm)?;
-        // A request has a dependent signal of its own, so it comes after the listeners. Its age among the other
-        // dependents is not kept, and an order that depends on that is not guessed.
-        if fetch::abort_requests(vm, each, reason)? {
-            for &later in &aborting[index + 1..] {
-                if !target::listeners(vm, later)?.is_empty() || fetch::abort_requests(vm, later, reason)? {
-                    return Err(vm.unsupported(
-                        "aborting a request together with a signal from `AbortSignal.any` that is in use",
-                    ));
-                }
-            }
-        }
+    let steps = aborting.into_iter().flat_map(|each| {
+        let requests = Steps::new(&[each.into(), reason], |vm, values| {
+            fetch::abort_requests(vm, object(values[0]), values[1]).map(drop)
+        });
+        [Steps::new(&[each.into()], |vm, values| run_abort_steps(vm, object(values[0]))), requests]
+    });
+    dispatch::in_order(vm, steps.collect())
+}
+
+fn run_abort_steps(vm: &mut Vm, signal: Ref) -> JsResult<()> {
+    vm.set_slot(signal, STEPS_HAVE_RUN, true);
+    while let Some(&steps) = list(vm, signal, ALGORITHMS)?.first() {
+        remove_steps(vm, signal, steps)?;
+        vm.call(steps.into(), Value::Undefined, &[vm.slot(signal, REASON)])?;
     }
-    Ok(())
+    dispatch::fire(vm, signal, "abort")
 }

@@ -1,26 +1,47 @@
-//! `dispatch-order` and `dispatch-snapshot`, for a target that is in no tree.
+//! `dispatch-order` and `dispatch-snapshot`.
 //!
 //! A dispatch is a record that yields one listener at a time. A script's `dispatchEvent` runs it in a loop, and a
 //! task runs it a step at a time, with a checkpoint after each listener.
 //!
 //! <https://dom.spec.whatwg.org/#concept-event-dispatch>
 
+use loopcheck_event_loop::Quirk;
 use loopcheck_script::{JsResult, Ref, Site, Value, Vm, intrinsics};
 
-use crate::api::{browser, errors, event, is_set, target};
-use crate::turn::{Step, run_script};
+use super::{handlers, manual};
+use crate::api::{browser, dom, errors, event, is_set, target};
+use crate::browser::Scope;
+use crate::turn::{Step, run_script, then};
+use crate::work::{Steps, object};
 
+const CAPTURING_PHASE: i32 = 1;
 const AT_TARGET: i32 = 2;
+const BUBBLING_PHASE: i32 = 3;
 
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Dispatch {
     target: Ref,
+    /// What `event.target` says.
+    shown_target: Ref,
     event: Ref,
-    /// The passes that are left, last first: whether each is for the capture listeners.
-    passes: Vec<bool>,
+    /// The passes that are left, last first. `None` until it starts.
+    passes: Option<Vec<(Ref, Listeners)>>,
     /// This pass's listeners that are left, last first.
     listeners: Vec<Ref>,
+    /// While a listener and its checkpoint run: the `window.event` to go back to.
+    outer_event: Option<Value>,
+    /// The element that a click activates, and its state before the click.
+    activation: Option<(Ref, Value)>,
+    afterwards: Option<Steps>,
     pub(crate) default_action: Option<DefaultAction>,
+}
+
+/// Which listeners a pass calls.
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+enum Listeners {
+    Capturing,
+    Others,
+    All,
 }
 
 /// What the browser does if nobody cancels the event.
@@ -34,19 +55,61 @@ pub(crate) struct Invocation {
     listener: Ref,
     target: Ref,
     event: Ref,
-    reports_error: bool,
+}
+
+/// "Fire an event" that is a plain `Event` and does not bubble, by [`Dispatch::run`].
+pub(crate) fn fire(vm: &mut Vm, target: Ref, name: &str) -> JsResult<()> {
+    let fired = event::trusted(vm, "Event", name, &[]);
+    Dispatch::new(vm, target, fired).run(vm)
+}
+
+/// Takes steps one after the other, each of which may end in [`Dispatch::run`]. Under a script they are over when this
+/// returns. Otherwise they become the task's next steps, so this must be the caller's last act.
+pub(crate) fn in_order(vm: &mut Vm, steps: Vec<Steps>) -> JsResult<()> {
+    if is_in_task_steps(vm) {
+        steps.into_iter().rev().for_each(|steps| then(vm, steps));
+        return Ok(());
+    }
+    steps.into_iter().try_for_each(|steps| vm.spend(1).and_then(|()| steps.take(vm)))
+}
+
+pub(crate) fn is_in_task_steps(vm: &mut Vm) -> bool {
+    browser(vm).world.event_loop.is_in_task_steps()
 }
 
 impl Dispatch {
-    pub(crate) fn new(vm: &mut Vm, target: Ref, event: Ref) -> Self {
-        for (slot, value) in [
-            (event::TARGET, target.into()),
-            (event::CURRENT_TARGET, target.into()),
-            (event::PHASE, Value::from(AT_TARGET)),
-        ] {
-            vm.set_slot(event, slot, value);
+    /// Nothing happens to the event, and its path is not fixed, until the dispatch starts.
+    pub(crate) fn new(_: &mut Vm, target: Ref, event: Ref) -> Self {
+        Dispatch {
+            target,
+            shown_target: target,
+            event,
+            passes: None,
+            listeners: Vec::new(),
+            outer_event: None,
+            activation: None,
+            afterwards: None,
+            default_action: None,
         }
-        Dispatch { target, event, passes: vec![false, true], listeners: Vec::new(), default_action: None }
+    }
+
+    /// Steps to take when it is over. They get one more value than they hold: true, unless the event was cancelled.
+    pub fn afterwards(self, steps: Steps) -> Self {
+        Dispatch { afterwards: Some(steps), ..self }
+    }
+
+    /// The "legacy target override", by which the window's `load` has the document as its target.
+    pub fn showing_target(self, shown_target: Ref) -> Self {
+        Dispatch { shown_target, ..self }
+    }
+
+    /// [`Dispatch::run_now`] under a script or a microtask, and otherwise [`Dispatch::begin_in_task`].
+    pub fn run(self, vm: &mut Vm) -> JsResult<()> {
+        if is_in_task_steps(vm) {
+            self.begin_in_task(vm);
+            return Ok(());
+        }
+        self.run_now(vm).map(drop)
     }
 
     /// Makes it the running task's next step.
@@ -64,78 +127,126 @@ impl Dispatch {
         self.finish(vm)
     }
 
+    /// Fixes the path, and returns the passes along it.
+    fn start(&mut self, vm: &mut Vm) -> JsResult<Vec<(Ref, Listeners)>> {
+        let mut path = vec![self.target];
+        while let Some(parent) = dom::parent_target(vm, path[path.len() - 1], self.event) {
+            vm.spend(1)?;
+            path.push(parent);
+        }
+        vm.set_slot(self.event, event::TARGET, self.shown_target);
+        super::set_list(vm, self.event, event::PATH, &path);
+        if dom::node::as_node(vm, self.target.into()).is_none() && self.is_in_order_of_adding(vm)? {
+            return Ok(vec![(self.target, Listeners::All)]);
+        }
+        let reach = if is_set(vm, self.event, event::BUBBLES) { path.len() } else { 1 };
+        if event::is_a(vm, self.event, "MouseEvent")
+            && event::has_type(vm, self.event, "click")
+            && let Some(&element) = path[..reach].iter().find(|&&target| dom::has_activation(vm, target))
+        {
+            self.activation = Some((element, dom::before_activation(vm, element)?));
+        }
+        let upwards = path[..reach].iter().rev().map(|&target| (target, Listeners::Others));
+        Ok(upwards.chain(path.iter().map(|&target| (target, Listeners::Capturing))).collect())
+    }
+
+    fn is_in_order_of_adding(&self, vm: &mut Vm) -> JsResult<bool> {
+        if browser(vm).scope == Scope::Node {
+            return Ok(true);
+        }
+        let listeners = target::listeners_for(vm, self.target, vm.slot(self.event, event::TYPE))?;
+        let capturing = listeners.iter().filter(|&&listener| is_set(vm, listener, target::CAPTURE)).count();
+        Ok((1..listeners.len()).contains(&capturing) && browser(vm).has_quirk(Quirk::PlainTargetOrder))
+    }
+
     pub fn next_listener(&mut self, vm: &mut Vm) -> JsResult<Option<Invocation>> {
+        if self.passes.is_none() {
+            self.passes = Some(self.start(vm)?);
+        }
+        if let Some(outer) = self.outer_event.take() {
+            browser(vm).world.current_event = outer;
+            vm.set_slot(self.event, event::IN_PASSIVE_LISTENER, false);
+        }
         while !is_set(vm, self.event, event::STOPPED_IMMEDIATELY) {
-            if let Some(listener) = self.listeners.pop() {
-                if target::is_removed(vm, listener) {
-                    browser(vm).cite(&crate::api::manual::DISPATCH_SNAPSHOT);
-                    continue;
-                }
-                if is_set(vm, listener, target::ONCE) {
-                    target::remove(vm, self.target, listener)?;
-                }
-                let reports_error = matches!(self.default_action, Some(DefaultAction::ReportError { .. }));
-                return Ok(Some(Invocation { listener, target: self.target, event: self.event, reports_error }));
+            let Some(listener) = self.listeners.pop() else {
+                let pass = self.passes.as_mut().and_then(Vec::pop);
+                let Some((target, which)) = pass.filter(|_| !is_set(vm, self.event, event::STOPPED)) else { break };
+                self.begin_pass(vm, target, which)?;
+                continue;
+            };
+            if target::is_removed(vm, listener) {
+                browser(vm).cite(&manual::DISPATCH_SNAPSHOT);
+                continue;
             }
-            let Some(capture) = self.passes.pop().filter(|_| !is_set(vm, self.event, event::STOPPED)) else { break };
-            self.listeners = target::listeners(vm, self.target)?;
-            self.listeners.retain(|&listener| {
-                is_set(vm, listener, target::CAPTURE) == capture
-                    && vm.strict_equals(vm.slot(listener, target::TYPE), vm.slot(self.event, event::TYPE))
-            });
-            self.listeners.reverse();
-            if capture && !self.listeners.is_empty() {
-                browser(vm).cite(&crate::api::manual::DISPATCH_ORDER);
+            let target = object(vm.slot(self.event, event::CURRENT_TARGET));
+            if is_set(vm, listener, target::ONCE) {
+                target::remove(vm, target, listener)?;
             }
+            vm.set_slot(self.event, event::IN_PASSIVE_LISTENER, vm.slot(listener, target::PASSIVE));
+            self.outer_event = Some(std::mem::replace(&mut browser(vm).world.current_event, self.event.into()));
+            return Ok(Some(Invocation { listener, target, event: self.event }));
         }
         Ok(None)
     }
 
+    fn begin_pass(&mut self, vm: &mut Vm, target: Ref, which: Listeners) -> JsResult<()> {
+        let phase = match which {
+            _ if target == self.target => AT_TARGET,
+            Listeners::Capturing => CAPTURING_PHASE,
+            _ => BUBBLING_PHASE,
+        };
+        vm.set_slot(self.event, event::CURRENT_TARGET, target);
+        vm.set_slot(self.event, event::PHASE, phase);
+        self.listeners = target::listeners_for(vm, target, vm.slot(self.event, event::TYPE))?;
+        self.listeners.retain(|&listener| {
+            which == Listeners::All || is_set(vm, listener, target::CAPTURE) == (which == Listeners::Capturing)
+        });
+        self.listeners.reverse();
+        if !self.listeners.is_empty() && (which == Listeners::Capturing || phase != AT_TARGET) {
+            browser(vm).cite(&manual::DISPATCH_ORDER);
+        }
+        Ok(())
+    }
+
     /// Returns false if the event was cancelled.
     pub fn finish(self, vm: &mut Vm) -> JsResult<bool> {
-        let cleared = [
-            (event::CURRENT_TARGET, Value::Null),
-            (event::PHASE, 0.into()),
-            (event::STOPPED, false.into()),
-            (event::STOPPED_IMMEDIATELY, false.into()),
-        ];
-        cleared.into_iter().for_each(|(slot, value)| vm.set_slot(self.event, slot, value));
+        vm.set_slot(self.event, event::CURRENT_TARGET, Value::Null);
+        vm.set_slot(self.event, event::PHASE, 0);
+        for slot in [event::PATH, event::STOPPED, event::STOPPED_IMMEDIATELY] {
+            vm.set_slot(self.event, slot, false);
+        }
         let proceeds = !is_set(vm, self.event, event::CANCELED);
-        self.default_action.map_or(Ok(()), |action| errors::conclude(vm, action, proceeds)).map(|()| proceeds)
+        self.default_action.map_or(Ok(()), |action| errors::conclude(vm, action, proceeds))?;
+        let activation = self.activation.map(|(element, before)| {
+            Steps::new(&[element.into(), self.event.into(), before], |vm, values| {
+                dom::activate(vm, object(values[0]), object(values[1]), values[2])
+            })
+        });
+        let afterwards = self.afterwards.map(|mut steps| {
+            steps.values = [&steps.values[..], &[proceeds.into()]].concat().into();
+            steps
+        });
+        in_order(vm, activation.into_iter().chain(afterwards).collect()).map(|()| proceeds)
     }
 }
 
 impl Invocation {
     pub fn call(self, vm: &mut Vm) -> JsResult<()> {
-        vm.set_slot(self.event, event::IN_PASSIVE_LISTENER, vm.slot(self.listener, target::PASSIVE));
-        let result = self.call_back(vm);
-        vm.set_slot(self.event, event::IN_PASSIVE_LISTENER, false);
-        result
-    }
-
-    fn call_back(&self, vm: &mut Vm) -> JsResult<()> {
-        let (callback, this, event) = (vm.slot(self.listener, target::CALLBACK), self.target.into(), self.event);
-        let cancels = match (is_set(vm, self.listener, target::IS_HANDLER), vm.is_callable(callback)) {
-            (false, true) => vm.call(callback, this, &[event.into()]).map(|_| false)?,
-            (false, false) => vm.invoke(callback, "handleEvent", &[event.into()]).map(|_| false)?,
-            (true, false) => false,
-            // `window.onerror` gets the event's parts, and cancels it by returning true.
-            (true, true) if self.reports_error && self.target == intrinsics::GLOBAL => {
-                browser(vm).turn.transcript.leanings.insert(crate::Leaning::ErrorPlace);
-                let arguments = [
-                    vm.slot(event, event::DETAILS + 1),
-                    vm.string(""),
-                    0.into(),
-                    0.into(),
-                    vm.slot(event, event::DETAILS),
-                ];
-                vm.call(callback, this, &arguments)? == true.into()
-            }
-            (true, true) => vm.call(callback, this, &[event.into()])? == false.into(),
-        };
-        if cancels {
-            event::cancel(vm, event);
+        let Invocation { listener, target, event } = self;
+        let callback = vm.slot(listener, target::CALLBACK);
+        if is_set(vm, listener, target::IS_HANDLER) {
+            handlers::process(vm, listener, target, event)
+        } else if vm.is_callable(callback) {
+            vm.call(callback, target.into(), &[event.into()]).map(drop)
+        } else {
+            vm.invoke(callback, "handleEvent", &[event.into()]).map(drop)
         }
-        Ok(())
     }
+}
+
+/// `window.event`, which a script may replace with a variable of its own.
+pub(super) fn define_current_event(vm: &mut Vm) {
+    let replace: loopcheck_script::NativeFn =
+        |vm, call| vm.create_data_property(intrinsics::GLOBAL, "event", call.argument(0)).map(|()| Value::Undefined);
+    vm.define_accessor(intrinsics::GLOBAL, "event", |vm, _| Ok(browser(vm).world.current_event), Some(replace), &[]);
 }

@@ -1,13 +1,12 @@
-//! Uncaught exceptions and unhandled rejections, and `DOMException`.
+//! Uncaught exceptions and unhandled rejections.
 
 use loopcheck_event_loop::{Rule, Source};
-use loopcheck_script::{
-    Abrupt, Attributes, Call, JsResult, Key, OnWrite, PromiseState, Ref, Site, Value, Vm, caught, intrinsics, names,
-};
+use loopcheck_script::{Attributes, JsResult, Key, PromiseState, Ref, Site, Value, Vm, caught, intrinsics, names};
 
+pub(crate) use super::exception::{dom_exception, new_exception};
 use crate::FindingKind;
 use crate::api::dispatch::{DefaultAction, Dispatch};
-use crate::api::{browser, define_interface, event, intrinsic, keep, prototype_for_new, prototype_of};
+use crate::api::{browser, event, intrinsic, keep, window};
 use crate::work::{Rejection, Steps, Task, object};
 
 /// The private name that marks a promise whose `unhandledrejection` has been fired.
@@ -17,33 +16,9 @@ pub(crate) fn install(vm: &mut Vm) {
     let outstanding = vm.new_symbol(None);
     keep(vm, OUTSTANDING, outstanding);
     vm.define_method(intrinsics::GLOBAL, "reportError", 1, |vm, call| {
+        window::check_call(vm, call, 1)?;
         report_exception(vm, call.argument(0), vm.site()).map(|()| Value::Undefined)
     });
-    let prototype = define_interface(vm, "DOMException", None, construct_exception);
-    vm.inherit(prototype, intrinsics::ERROR_PROTOTYPE);
-    vm.lacks(prototype, "DOMException's ", "code", OnWrite::Refuse);
-}
-
-pub(crate) fn new_exception(vm: &mut Vm, prototype: Ref, name: &str, message: &str) -> Value {
-    let exception = vm.new_error_object(prototype);
-    for (key, text) in [(names::NAME, name), (names::MESSAGE, message)] {
-        let text = vm.string(text);
-        vm.put(exception, key, text, Attributes::READ_ONLY);
-    }
-    exception.into()
-}
-
-fn construct_exception(vm: &mut Vm, call: &Call) -> JsResult {
-    let prototype = prototype_for_new(vm, call)?;
-    let mut text = |index, default: &str| {
-        if call.argument(index).is_undefined() { Ok(default.into()) } else { vm.to_text(call.argument(index)) }
-    };
-    let (message, name) = (text(0, "")?, text(1, "Error")?);
-    Ok(new_exception(vm, prototype, &name, &message))
-}
-
-pub(crate) fn dom_exception(vm: &mut Vm, name: &str, message: &str) -> Abrupt {
-    Abrupt::Throw(new_exception(vm, prototype_of(vm, "DOMException"), name, message))
 }
 
 pub(crate) fn thrown_at(vm: &Vm, exception: Value) -> Site {
@@ -78,8 +53,16 @@ pub(crate) fn error_dispatch(vm: &mut Vm, exception: Value, at: Site) -> JsResul
     if std::mem::replace(&mut browser(vm).world.is_reporting_error, true) {
         return log_error(vm, message, at).map(|()| None);
     }
-    let details = [exception, vm.string(message.as_str())];
-    let fired = event::trusted(vm, prototype_of(vm, "ErrorEvent"), "error", true, &details);
+    let (filename, line, column) = vm.position(at);
+    let details = [
+        ("cancelable", true.into()),
+        ("error", exception),
+        ("message", vm.string(message.as_str())),
+        ("filename", vm.string(filename)),
+        ("lineno", line.into()),
+        ("colno", column.into()),
+    ];
+    let fired = event::trusted(vm, "ErrorEvent", "error", &details);
     let mut dispatch = Dispatch::new(vm, intrinsics::GLOBAL, fired);
     dispatch.default_action = Some(DefaultAction::ReportError { message, at });
     Ok(Some(dispatch))
@@ -120,13 +103,9 @@ fn rejection_dispatch(vm: &mut Vm, promise: Ref, name: &str) -> (Dispatch, Value
     let Some(PromiseState::Rejected(reason)) = vm.promise_state(promise.into()) else {
         unreachable!("a rejection is final")
     };
-    let fired = event::trusted(
-        vm,
-        prototype_of(vm, "PromiseRejectionEvent"),
-        name,
-        name == "unhandledrejection",
-        &[promise.into(), reason],
-    );
+    let details =
+        [("cancelable", (name == "unhandledrejection").into()), ("promise", promise.into()), ("reason", reason)];
+    let fired = event::trusted(vm, "PromiseRejectionEvent", name, &details);
     (Dispatch::new(vm, intrinsics::GLOBAL, fired), reason)
 }
 

@@ -3,15 +3,16 @@
 use loopcheck_event_loop::case;
 use loopcheck_event_loop::manual::{Entry, Mark};
 
-pub const EVENTS: &[&Entry] = &[&DISPATCH_ORDER, &DISPATCH_SNAPSHOT, &ABORT_SYNC];
+pub const EVENTS: &[&Entry] = &[&DISPATCH_ORDER, &DISPATCH_SNAPSHOT, &HANDLER_POSITION, &ABORT_SYNC, &ABORT_TIMEOUT];
 
 pub const DISPATCH_ORDER: Entry = Entry {
     id: "dispatch-order",
     title: "Listeners are called at once, and in order",
     mark: Mark::Guaranteed,
     guard: "An event is dispatched at a target.",
-    effect: "Its capturing listeners are called and then the rest, each group in the order of adding, until one stops \
-        the event. The dispatch returns only after them.",
+    effect: "Its path to the window is fixed. Capturing listeners are called from the window down, and then the rest \
+        from the target up, if it bubbles. Each target's go in the order of adding, until one stops the event. The \
+        dispatch returns only after them.",
     link: "https://dom.spec.whatwg.org/#concept-event-dispatch",
     case: case!("dispatch-order.js"),
 };
@@ -27,6 +28,17 @@ pub const DISPATCH_SNAPSHOT: Entry = Entry {
     case: case!("dispatch-snapshot.js"),
 };
 
+pub const HANDLER_POSITION: Entry = Entry {
+    id: "handler-position",
+    title: "An `on…` handler keeps its place",
+    mark: Mark::Guaranteed,
+    guard: "A handler such as `onclick` is assigned.",
+    effect: "The first assignment puts it at the end of the listeners. Another function takes over that place, and \
+        `null` gives it up.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#activate-an-event-handler",
+    case: case!("handler-position.js"),
+};
+
 pub const ABORT_SYNC: Entry = Entry {
     id: "abort-sync",
     title: "Aborting happens at once",
@@ -36,6 +48,17 @@ pub const ABORT_SYNC: Entry = Entry {
         aborted, oldest first: its requests, and signals made from it by `AbortSignal.any`.",
     link: "https://dom.spec.whatwg.org/#abortsignal-signal-abort",
     case: case!("abort-sync.js"),
+};
+
+pub const ABORT_TIMEOUT: Entry = Entry {
+    id: "abort-timeout",
+    title: "A signal's timeout is a timer apart",
+    mark: Mark::Guaranteed,
+    guard: "The delay of an `AbortSignal.timeout` has passed.",
+    effect: "A timer task aborts the signal with a `TimeoutError`. Such timeouts keep their order among themselves, \
+        but not with `setTimeout`.",
+    link: "https://dom.spec.whatwg.org/#dom-abortsignal-timeout",
+    case: case!("abort-timeout.js"),
 };
 
 pub const ERROR_REPORT: Entry = Entry {

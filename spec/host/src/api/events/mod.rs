@@ -1,17 +1,46 @@
 //! Events: their classes, their targets and their dispatch, and the events that errors and aborts fire.
 
 pub(crate) mod abort;
+mod classes;
 pub(crate) mod dispatch;
 pub(crate) mod errors;
 pub(crate) mod event;
+pub(crate) mod exception;
+pub(crate) mod handlers;
 pub(crate) mod manual;
 pub(crate) mod target;
 
-use loopcheck_script::Vm;
+use loopcheck_script::{JsResult, Ref, Value, Vm};
+
+use crate::api::browser;
+use crate::browser::Scope;
 
 pub(crate) fn install(vm: &mut Vm) {
     target::install(vm);
     abort::install(vm);
     event::install(vm);
+    exception::install(vm);
     errors::install(vm);
+    if browser(vm).scope == Scope::Window {
+        handlers::install(vm);
+        dispatch::define_current_event(vm);
+    }
+}
+
+/// The objects in a slot that holds a list. Its array is replaced and never changed, and an empty list has none.
+fn list(vm: &mut Vm, record: Ref, slot: usize) -> JsResult<Vec<Ref>> {
+    let Value::Object(array) = vm.slot(record, slot) else { return Ok(Vec::new()) };
+    Ok(vm.list_from_array_like(array.into())?.into_iter().filter_map(Value::as_object).collect())
+}
+
+fn set_list(vm: &mut Vm, record: Ref, slot: usize, list: &[Ref]) {
+    let array = (!list.is_empty()).then(|| vm.new_array(list.iter().copied().map(Value::Object).collect()));
+    vm.set_slot(record, slot, array.map_or(Value::Undefined, Value::Object));
+}
+
+fn edit_list(vm: &mut Vm, record: Ref, slot: usize, edit: impl FnOnce(&mut Vec<Ref>)) -> JsResult<()> {
+    let mut objects = list(vm, record, slot)?;
+    edit(&mut objects);
+    set_list(vm, record, slot, &objects);
+    Ok(())
 }

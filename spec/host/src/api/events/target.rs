@@ -1,13 +1,13 @@
-//! `EventTarget`: its list of listeners, and the `on…` handlers that take a place in it.
+//! `EventTarget`, and its list of listeners.
 //!
 //! <https://dom.spec.whatwg.org/#interface-eventtarget>
 
 use loopcheck_script::{Call, JsResult, NativeFn, Ref, Value, Vm, intrinsics};
 
+pub(crate) use super::handlers::define_handler;
 use crate::api::dispatch::Dispatch;
-use crate::api::messaging::ports;
 use crate::api::{
-    abort, browser, define_interface, errors, event, flag, illegal_invocation, intrinsic, is_set, keep,
+    abort, browser, define_interface, dom, errors, event, flag, illegal_invocation, intrinsic, is_set, keep, member,
     prototype_for_new, prototype_of,
 };
 
@@ -26,6 +26,9 @@ const REMOVED: usize = 7;
 
 /// A real window fires these by itself, so a listener that was never called would give a wrong outcome.
 const PAGE_EVENTS: [&str; 5] = ["load", "DOMContentLoaded", "pageshow", "pagereveal", "readystatechange"];
+
+/// Their listeners at the top of the page are passive by default.
+const SCROLLING_EVENTS: [&str; 4] = ["touchstart", "touchmove", "wheel", "mousewheel"];
 
 /// The record that stands in for the global object as an event target, since that has no slots.
 const WINDOW_TARGET: &str = "global target";
@@ -59,16 +62,18 @@ pub(crate) fn define_target(vm: &mut Vm, name: &'static str, construct: NativeFn
     define_interface(vm, name, Some(prototype_of(vm, "EventTarget")), construct)
 }
 
-fn this_target(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
-    match call.this {
-        Value::Undefined | Value::Null | Value::Object(intrinsics::GLOBAL) => Ok(intrinsics::GLOBAL),
-        Value::Object(target)
-            if vm.record_class(target).is_some_and(|class| browser(vm).target_classes.contains(&class)) =>
-        {
-            Ok(target)
-        }
-        _ => Err(illegal_invocation(vm)),
+pub(crate) fn as_target(vm: &mut Vm, value: Value) -> Option<Ref> {
+    value.as_object().filter(|&object| {
+        object == intrinsics::GLOBAL
+            || vm.record_class(object).is_some_and(|class| browser(vm).target_classes.contains(&class))
+    })
+}
+
+pub(super) fn this_target(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
+    if call.this.is_nullish() {
+        return Ok(intrinsics::GLOBAL);
     }
+    as_target(vm, call.this).ok_or_else(|| illegal_invocation(vm))
 }
 
 fn holder(vm: &Vm, target: Ref) -> Ref {
@@ -76,15 +81,21 @@ fn holder(vm: &Vm, target: Ref) -> Ref {
 }
 
 pub(crate) fn listeners(vm: &mut Vm, target: Ref) -> JsResult<Vec<Ref>> {
-    match vm.slot(holder(vm, target), LISTENERS) {
-        Value::Undefined => Ok(Vec::new()),
-        list => Ok(vm
-            .list_from_array_like(list)?
-            .into_iter()
-            .filter_map(Value::as_object)
-            .filter(|&listener| !is_removed(vm, listener))
-            .collect()),
-    }
+    let mut list = super::list(vm, holder(vm, target), LISTENERS)?;
+    list.retain(|&listener| !is_removed(vm, listener));
+    Ok(list)
+}
+
+pub(super) fn listeners_for(vm: &mut Vm, target: Ref, name: Value) -> JsResult<Vec<Ref>> {
+    let mut list = listeners(vm, target)?;
+    list.retain(|&listener| vm.strict_equals(vm.slot(listener, TYPE), name));
+    Ok(list)
+}
+
+/// Whether the target itself has a listener or a handler for this type of event.
+pub(crate) fn listens_for(vm: &mut Vm, target: Ref, name: &str) -> JsResult<bool> {
+    let name = vm.string(name);
+    listeners_for(vm, target, name).map(|list| !list.is_empty())
 }
 
 pub(crate) fn is_removed(vm: &Vm, listener: Ref) -> bool {
@@ -94,31 +105,40 @@ pub(crate) fn is_removed(vm: &Vm, listener: Ref) -> bool {
 fn edit_listeners(vm: &mut Vm, target: Ref, edit: impl FnOnce(&mut Vec<Ref>)) -> JsResult<()> {
     let mut list = listeners(vm, target)?;
     edit(&mut list);
-    let list = if list.is_empty() {
-        Value::Undefined
-    } else {
-        vm.new_array(list.into_iter().map(Value::Object).collect()).into()
-    };
-    vm.set_slot(holder(vm, target), LISTENERS, list);
+    super::set_list(vm, holder(vm, target), LISTENERS, &list);
     Ok(())
 }
 
 /// The listener whose slots have these values.
-fn find(vm: &mut Vm, target: Ref, wanted: &[(usize, Value)]) -> JsResult<Option<Ref>> {
+pub(super) fn find(vm: &mut Vm, target: Ref, wanted: &[(usize, Value)]) -> JsResult<Option<Ref>> {
     let list = listeners(vm, target)?;
     Ok(list
         .into_iter()
         .find(|&listener| wanted.iter().all(|&(slot, value)| vm.strict_equals(vm.slot(listener, slot), value))))
 }
 
-fn append(vm: &mut Vm, target: Ref, slots: [Value; 7]) -> JsResult<()> {
+/// `slots[PASSIVE]` is undefined if the program did not say.
+pub(super) fn append(vm: &mut Vm, target: Ref, mut slots: [Value; 7]) -> JsResult<()> {
     let name = vm.to_text(slots[TYPE])?;
+    if slots[PASSIVE].is_undefined() {
+        slots[PASSIVE] = (SCROLLING_EVENTS.contains(&name.as_str()) && is_at_top(vm, target)).into();
+    }
+    dom::refuse_listener(vm, target, &name)?;
     if target == intrinsics::GLOBAL && PAGE_EVENTS.contains(&name.as_str()) {
         return Err(vm.unsupported(format!("the `{name}` event")));
     }
     let listener =
         vm.new_record(intrinsics::OBJECT_PROTOTYPE, "EventListener", &[&slots[..], &[false.into()]].concat());
     edit_listeners(vm, target, |list| list.push(listener))
+}
+
+/// Whether it is the window, a document, or its root or body.
+fn is_at_top(vm: &Vm, target: Ref) -> bool {
+    let tops = dom::node::as_node(vm, target.into()).map(|node| {
+        let document = dom::node::node_document(vm, node);
+        [Some(document), dom::node::document_element(vm, document), dom::node::section(vm, document, "body")]
+    });
+    tops.map_or(target == intrinsics::GLOBAL, |tops| tops.contains(&Some(target)))
 }
 
 pub(crate) fn remove(vm: &mut Vm, target: Ref, listener: Ref) -> JsResult<()> {
@@ -142,22 +162,16 @@ fn identify(vm: &mut Vm, call: &Call) -> JsResult<[(usize, Value); 4]> {
 
 fn add(vm: &mut Vm, call: &Call) -> JsResult {
     let (target, identity) = (this_target(vm, call)?, identify(vm, call)?);
-    let (once, passive) = (flag(vm, call.argument(2), "once")?, flag(vm, call.argument(2), "passive")?);
-    let signal = abort::signal_option(vm, call.argument(2))?;
+    let (once, passive) = (flag(vm, call.argument(2), "once")?, member(vm, call.argument(2), "passive")?);
+    let passive = if passive.is_undefined() { passive } else { vm.to_boolean(passive).into() };
+    let signal = member(vm, call.argument(2), "signal")?;
+    let signal = (!signal.is_undefined()).then(|| abort::require_signal(vm, signal)).transpose()?;
     let [name, callback, capture, is_handler] = identity.map(|(_, value)| value);
     if callback.is_object() && abort::throw_if_aborted(vm, signal).is_ok() && find(vm, target, &identity)?.is_none() {
         append(
             vm,
             target,
-            [
-                name,
-                callback,
-                capture,
-                is_handler,
-                once.into(),
-                passive.into(),
-                signal.map(Value::Object).unwrap_or_default(),
-            ],
+            [name, callback, capture, is_handler, once.into(), passive, signal.map(Value::Object).unwrap_or_default()],
         )?;
     }
     Ok(Value::Undefined)
@@ -175,40 +189,12 @@ fn dispatch_event(vm: &mut Vm, call: &Call) -> JsResult {
             vm.type_error("Failed to execute 'dispatchEvent' on 'EventTarget': parameter 1 is not of type 'Event'.")
         );
     };
-    if is_set(vm, fired, event::PHASE) {
-        let message = "Failed to execute 'dispatchEvent' on 'EventTarget': The event is already being dispatched.";
-        return Err(errors::dom_exception(vm, "InvalidStateError", message));
+    for (slot, fault) in [(event::PATH, "is already being dispatched"), (event::IS_UNINITIALIZED, "is uninitialized")] {
+        if is_set(vm, fired, slot) {
+            let message = format!("Failed to execute 'dispatchEvent' on 'EventTarget': The event {fault}.");
+            return Err(errors::dom_exception(vm, "InvalidStateError", &message));
+        }
     }
     vm.set_slot(fired, event::IS_TRUSTED, false);
     Dispatch::new(vm, target, fired).run_now(vm).map(Value::Bool)
-}
-
-/// Defines `on` + `name`, by `handler-position`.
-pub(crate) fn define_handler(vm: &mut Vm, holder: Ref, name: &str) {
-    fn current(vm: &mut Vm, call: &Call) -> JsResult<(Ref, Value, Option<Ref>)> {
-        let (target, [name]) = (this_target(vm, call)?, vm.captured(call));
-        Ok((target, name, find(vm, target, &[(TYPE, name), (IS_HANDLER, true.into())])?))
-    }
-    let get: NativeFn = |vm, call| {
-        current(vm, call).map(|(.., listener)| listener.map_or(Value::Null, |listener| vm.slot(listener, CALLBACK)))
-    };
-    let set: NativeFn = |vm, call| {
-        let ((target, name, listener), handler) = (current(vm, call)?, call.argument(0));
-        match (listener, handler.is_object()) {
-            (Some(listener), true) => vm.set_slot(listener, CALLBACK, handler),
-            (Some(listener), false) => remove(vm, target, listener)?,
-            (None, true) => append(
-                vm,
-                target,
-                [name, handler, false.into(), true.into(), false.into(), false.into(), Value::Undefined],
-            )?,
-            (None, false) => {}
-        }
-        if vm.record_class(target) == Some(ports::PORT) && vm.to_text(name)? == "message" {
-            ports::start(vm, target);
-        }
-        Ok(Value::Undefined)
-    };
-    let captured = vm.string(name);
-    vm.define_accessor(holder, format!("on{name}").as_str(), get, Some(set), &[captured]);
 }

@@ -8,7 +8,11 @@ use loopcheck_script::{JsResult, Ref, Value, Vm};
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct State {}
 
-pub(crate) fn install(_: &mut Vm) {}
+pub(crate) fn install(vm: &mut Vm) {
+    if crate::api::browser(vm).scope == crate::browser::Scope::Window {
+        crate::api::events::handlers::install_on_nodes(vm);
+    }
+}
 
 /// The post-connection steps, for each element that a script has put into the window's document. They are also taken
 /// for a `script` there that gets a child, or a `src`.

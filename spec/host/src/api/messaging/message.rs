@@ -78,8 +78,9 @@ pub(super) fn with_list(vm: &mut Vm, data: Value, transfer: &[Ref]) -> JsResult 
 pub(super) fn deliver(vm: &mut Vm, target: Ref, message: Value, source: Value, origin: &str) -> JsResult<()> {
     let mut ports = vm.list_from_array_like(message)?;
     let data = ports.remove(0);
-    let details = [data, source, vm.string(origin)];
-    let fired = event::trusted(vm, crate::api::prototype_of(vm, "MessageEvent"), "message", false, &details);
+    let ports = if ports.is_empty() { Value::Undefined } else { vm.new_array(ports).into() };
+    let details = [("data", data), ("source", source), ("origin", vm.string(origin)), ("ports", ports)];
+    let fired = event::trusted(vm, "MessageEvent", "message", &details);
     Dispatch::new(vm, target, fired).begin_in_task(vm);
     Ok(())
 }

@@ -78,7 +78,7 @@ fn signal(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn own_signal(vm: &mut Vm, request: Ref) -> JsResult {
     if vm.slot(request, SIGNAL).is_undefined() {
-        let signal = abort::dependent_signal(vm, Vec::from_iter(vm.slot(request, SOURCE_SIGNAL).as_object()))?;
+        let signal = abort::dependent_signal(vm, &Vec::from_iter(vm.slot(request, SOURCE_SIGNAL).as_object()))?;
         vm.set_slot(request, SIGNAL, signal);
         if is_set(vm, request, IS_ABANDONED) {
             server::reveal_abort(vm, signal)?;

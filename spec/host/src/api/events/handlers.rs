@@ -1,0 +1,116 @@
+//! The `on…` handlers, which each take one place in a target's list of listeners.
+//!
+//! <https://html.spec.whatwg.org/multipage/webappapis.html#event-handler-attributes>
+
+use loopcheck_script::intrinsics::GLOBAL;
+use loopcheck_script::{Call, JsResult, NativeFn, Ref, Value, Vm};
+
+use super::manual;
+use super::target::{self, CALLBACK, IS_HANDLER, TYPE};
+use crate::api::dom::node;
+use crate::api::messaging::ports;
+use crate::api::{browser, event, prototype_of};
+
+/// `GlobalEventHandlers`: those of the window, the document and every element.
+const OF_ALL: &str = "abort animationcancel animationend animationiteration animationstart auxclick beforeinput \
+    beforematch beforetoggle blur cancel canplay canplaythrough change click close command contextlost contextmenu \
+    contextrestored copy cuechange cut dblclick drag dragend dragenter dragleave dragover dragstart drop \
+    durationchange emptied ended error focus formdata gotpointercapture input invalid keydown keypress keyup load \
+    loadeddata loadedmetadata loadstart lostpointercapture mousedown mouseenter mouseleave mousemove mouseout \
+    mouseover mouseup paste pause play playing pointercancel pointerdown pointerenter pointerleave pointermove \
+    pointerout pointerover pointerup progress ratechange reset resize scroll scrollend securitypolicyviolation seeked \
+    seeking select selectionchange selectstart slotchange stalled submit suspend timeupdate toggle transitioncancel \
+    transitionend transitionrun transitionstart volumechange waiting wheel";
+/// `WindowEventHandlers`.
+const OF_WINDOW: &str = "afterprint beforeprint beforeunload hashchange languagechange message messageerror offline \
+    online pagehide pagereveal pageshow pageswap popstate rejectionhandled storage unhandledrejection unload";
+
+const REFLECTED_BY_BODY: &str = "blur error focus load resize scroll";
+
+pub(super) fn install(vm: &mut Vm) {
+    OF_ALL.split(' ').chain(OF_WINDOW.split(' ')).for_each(|name| define_handler(vm, GLOBAL, name));
+}
+
+/// Call it once the DOM's interfaces exist.
+pub(crate) fn install_on_nodes(vm: &mut Vm) {
+    let of_document = [OF_ALL, "readystatechange visibilitychange"].join(" ");
+    let holders =
+        [("Document", &*of_document), ("HTMLElement", OF_ALL), ("SVGElement", OF_ALL), ("HTMLBodyElement", OF_WINDOW)];
+    for (interface, names) in holders {
+        names.split(' ').for_each(|name| define_handler(vm, prototype_of(vm, interface), name));
+    }
+    vm.define_method(prototype_of(vm, "Document"), "createEvent", 1, event::create);
+}
+
+fn is_among(names: &str, name: &str) -> bool {
+    names.split(' ').any(|known| known == name)
+}
+
+/// "Determining the target of an event handler": a body stands for the window.
+fn owner(vm: &Vm, target: Ref, name: &str) -> Ref {
+    let is_body = node::as_node(vm, target.into())
+        .is_some_and(|it| node::is(vm, it, "body") && node::node_document(vm, it) == node::document(vm));
+    if is_body && (is_among(OF_WINDOW, name) || is_among(REFLECTED_BY_BODY, name)) { GLOBAL } else { target }
+}
+
+/// Defines `on` + `name`.
+pub(crate) fn define_handler(vm: &mut Vm, holder: Ref, name: &str) {
+    fn receiver(vm: &mut Vm, call: &Call) -> JsResult<(Ref, Value)> {
+        let (target, [name]) = (target::this_target(vm, call)?, vm.captured(call));
+        vm.to_text(name).map(|text| (owner(vm, target, &text), name))
+    }
+    let get: NativeFn = |vm, call| {
+        let listener = receiver(vm, call).and_then(|(target, name)| listener_of(vm, target, name))?;
+        Ok(listener.map_or(Value::Null, |listener| vm.slot(listener, CALLBACK)))
+    };
+    let set: NativeFn = |vm, call| {
+        let (target, name) = receiver(vm, call)?;
+        set_handler(vm, target, name, Some(call.argument(0)).filter(|handler| handler.is_object()))?;
+        if vm.record_class(target) == Some(ports::PORT) && vm.to_text(name)? == "message" {
+            ports::start(vm, target);
+        }
+        Ok(Value::Undefined)
+    };
+    let captured = vm.string(name);
+    vm.define_accessor(holder, format!("on{name}").as_str(), get, Some(set), &[captured]);
+}
+
+fn listener_of(vm: &mut Vm, target: Ref, name: Value) -> JsResult<Option<Ref>> {
+    target::find(vm, target, &[(TYPE, name), (IS_HANDLER, true.into())])
+}
+
+/// `handler-position`.
+fn set_handler(vm: &mut Vm, target: Ref, name: Value, handler: Option<Value>) -> JsResult<()> {
+    match (listener_of(vm, target, name)?, handler) {
+        (Some(listener), Some(handler)) => {
+            browser(vm).cite(&manual::HANDLER_POSITION);
+            vm.set_slot(listener, CALLBACK, handler);
+            Ok(())
+        }
+        (Some(listener), None) => target::remove(vm, target, listener),
+        (None, Some(handler)) => {
+            let off = false.into();
+            target::append(vm, target, [name, handler, off, true.into(), off, Value::Undefined, Value::Undefined])
+        }
+        (None, None) => Ok(()),
+    }
+}
+
+/// "The event handler processing algorithm".
+pub(super) fn process(vm: &mut Vm, listener: Ref, target: Ref, fired: Ref) -> JsResult<()> {
+    let callback = vm.slot(listener, CALLBACK);
+    if !vm.is_callable(callback) {
+        return Ok(());
+    }
+    // The global's `onerror` gets the event's parts, and cancels it by returning true.
+    let cancels = if target == GLOBAL && event::is_a(vm, fired, "ErrorEvent") && event::has_type(vm, fired, "error") {
+        let parts = ["message", "filename", "lineno", "colno", "error"].map(|name| event::detail(vm, fired, name));
+        vm.call(callback, target.into(), &parts)? == true.into()
+    } else {
+        vm.call(callback, target.into(), &[fired.into()])? == false.into()
+    };
+    if cancels {
+        event::cancel(vm, fired);
+    }
+    Ok(())
+}
