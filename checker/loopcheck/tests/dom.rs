@@ -41,7 +41,11 @@ fn an_edit_that_would_break_the_tree_throws() {
 fn markup_is_parsed_in_its_context_and_escaped_again() {
     prints("<table><td>a &amp; b", "log(body.innerHTML)", "<table><tbody><tr><td>a &amp; b</td></tr></tbody></table>");
     prints("<b><p>x</b>y", "log(body.innerHTML)", "<b></b><p><b>x</b>y</p>");
-    prints("<template id=t><i>x</i></template>", "log(t.firstChild, t.content.cloneNode(true).firstChild)", "null <i>x</i>");
+    prints(
+        "<template id=t><i>x</i></template>",
+        "log(t.firstChild, t.content.cloneNode(true).firstChild)",
+        "null <i>x</i>",
+    );
 }
 
 #[test]
@@ -54,10 +58,15 @@ fn collections_are_live_and_query_results_are_not() {
 
 #[test]
 fn selectors_see_structure_and_state() {
-    let program = "for (const selector of ['li:nth-child(2)', 'li:has(:checked)', '#a + [data-k^=v]', 'li:not(:empty)'])
+    let program =
+        "for (const selector of ['li:nth-child(2)', 'li:has(:checked)', '#a + [data-k^=v]', 'li:not(:empty)'])
         log(document.querySelector(selector).id);
         log(box.closest('ul > *').id, box.matches('ul :disabled'));";
-    prints("<ul><li id=a><li id=b data-k=value><li id=c><input id=box type=checkbox checked></ul>", program, "b c b c c false");
+    prints(
+        "<ul><li id=a><li id=b data-k=value><li id=c><input id=box type=checkbox checked></ul>",
+        program,
+        "b c b c c false",
+    );
 }
 
 #[test]
@@ -91,8 +100,14 @@ fn a_cancelled_click_unchecks_the_box_again() {
 
 #[test]
 fn a_form_is_submitted_only_if_it_is_valid() {
-    let program = "f.addEventListener('submit', (event) => event.preventDefault()); b.click(); q.value = 'x'; b.click();";
-    fires("<form id=f><input id=q required><button id=b></button></form>", "invalid submit", program, "invalid@q submit@f");
+    let program =
+        "f.addEventListener('submit', (event) => event.preventDefault()); b.click(); q.value = 'x'; b.click();";
+    fires(
+        "<form id=f><input id=q required><button id=b></button></form>",
+        "invalid submit",
+        program,
+        "invalid@q submit@f",
+    );
 }
 
 #[test]

@@ -5,7 +5,7 @@
 use loopcheck_script::{JsResult, JsString, Ref, Value, Vm};
 
 use super::node::*;
-use super::{mutation, reactions};
+use super::{collections, mutation, reactions};
 use crate::work::object;
 
 fn each(vm: &Vm, element: Ref) -> impl Iterator<Item = Ref> {
@@ -51,6 +51,7 @@ pub(super) fn set_prefix(vm: &mut Vm, node: Ref, prefix: Option<&str>) {
 
 /// "Handle attribute changes". An absent value is null.
 fn announce(vm: &mut Vm, element: Ref, attribute: Ref, old: Value, new: Value) -> JsResult<()> {
+    collections::forget_answers(vm);
     mutation::queue_attribute_record(vm, element, attribute, old)?;
     if !vm.slot(attribute, NAMESPACE).is_nullish() {
         return Ok(());

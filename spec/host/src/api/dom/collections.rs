@@ -1,14 +1,17 @@
-//! `NodeList`, `HTMLCollection` and their kin. A live one keeps only its question, and asks it anew each time.
+//! `NodeList`, `HTMLCollection` and their kin. A live one keeps only its question.
 //!
 //! <https://dom.spec.whatwg.org/#old-style-collections>
 
-use loopcheck_script::{Attributes, Call, JsResult, Key, Legacy, Ref, Value, Vm, intrinsics, names};
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use loopcheck_script::{Attributes, Call, JsResult, JsString, Key, Legacy, Ref, Value, Vm, intrinsics, names};
 
 use super::binding::{Member::*, *};
 use super::node::*;
 use super::node_members::is_html_in_html;
 use super::{attributes, forms, options, selector};
-use crate::api::prototype_of;
+use crate::api::{browser, prototype_of};
 use crate::work::object;
 
 pub(super) const CLASS: &str = "Collection";
@@ -18,7 +21,7 @@ const QUERY: usize = 0;
 const ROOT: usize = 1;
 const ARGUMENT: usize = 2;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Query {
     Static,
     ChildNodes,
@@ -144,20 +147,54 @@ pub(super) fn subject(vm: &Vm, list: Ref) -> Ref {
     object(vm.slot(list, ROOT))
 }
 
-pub(super) fn length(vm: &mut Vm, list: Ref) -> JsResult {
-    Ok(if query(vm, list) == Query::Static { items(vm, vm.slot(list, ROOT)).len() } else { nodes(vm, list)?.len() }
+fn length(vm: &mut Vm, list: Ref) -> JsResult {
+    Ok(if query(vm, list) == Query::Static { items(vm, vm.slot(list, ROOT)).len() } else { answer(vm, list)?.len() }
         .into())
 }
 
 fn item(vm: &mut Vm, list: Ref, index: u32) -> JsResult<Option<Ref>> {
-    let (index, query) = (index as usize, query(vm, list));
-    let found = match query {
-        Query::Static => return Ok(items(vm, vm.slot(list, ROOT)).get(index).copied().map(object)),
-        Query::ChildNodes => children(vm, subject(vm, list)).nth(index),
-        Query::Children => children(vm, subject(vm, list)).filter(|&it| is_element(vm, it)).nth(index),
-        _ => return Ok(nodes(vm, list)?.get(index).copied()),
-    };
-    vm.spend(found.map_or(0, |_| index as u64 / 4)).map(|()| found)
+    if query(vm, list) == Query::Static {
+        return Ok(items(vm, vm.slot(list, ROOT)).get(index as usize).copied().map(object));
+    }
+    Ok(answer(vm, list)?.get(index as usize).copied())
+}
+
+/// The latest answers to live collections, without which a loop over one is quadratic. They follow from the heap, and
+/// so are no part of a state: a copy is empty.
+#[derive(Debug, Default)]
+pub(super) struct Answers(Vec<(Question, Arc<[Ref]>)>);
+
+type Question = (Query, Ref, JsString);
+
+impl Answers {
+    const MOST: usize = 8;
+}
+
+impl Clone for Answers {
+    fn clone(&self) -> Self {
+        Answers::default()
+    }
+}
+
+impl Hash for Answers {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+/// Call it when a node changes, and when one is made, since it may have the address of an old one.
+pub(super) fn forget_answers(vm: &mut Vm) {
+    browser(vm).world.dom.answers.0.clear();
+}
+
+fn answer(vm: &mut Vm, list: Ref) -> JsResult<Arc<[Ref]>> {
+    let question = (query(vm, list), subject(vm, list), string(vm, vm.slot(list, ARGUMENT)));
+    if let Some((_, nodes)) = browser(vm).world.dom.answers.0.iter().find(|(known, _)| *known == question) {
+        return Ok(Arc::clone(nodes));
+    }
+    let nodes: Arc<[Ref]> = nodes(vm, list)?.into();
+    let answers = &mut browser(vm).world.dom.answers.0;
+    answers.truncate(Answers::MOST - 1);
+    answers.insert(0, (question, Arc::clone(&nodes)));
+    Ok(nodes)
 }
 
 pub(super) fn has_class(vm: &Vm, element: Ref, class: &str) -> bool {
@@ -181,7 +218,7 @@ pub(super) fn nodes(vm: &mut Vm, list: Ref) -> JsResult<Vec<Ref>> {
         Query::Tag => {
             let lower = argument.to_ascii_lowercase();
             let wanted = |vm: &Vm, it| if is_html_in_html(vm, it) { &lower } else { &argument };
-            elements(vm, &|vm, it| argument == "*" || qualified_name(vm, it) == *wanted(vm, it))?
+            elements(vm, &|vm, it| argument == "*" || has_name(vm, it, wanted(vm, it)))?
         }
         Query::TagInNamespace => {
             let (name, space) = argument.split_once(' ').unwrap_or_default();

@@ -38,6 +38,11 @@ pub(super) const TABLES: &[Table] = &[
                 Ok(vm.string(state))
             }),
             Method("hasFocus", 0, |vm, this, _| Ok(is_shown(vm, this).into())),
+            Property(
+                "location",
+                |vm, this, _| if this == document(vm) { vm.get(GLOBAL, "location") } else { Ok(Value::Null) },
+                |vm, _, call| vm.set(GLOBAL, "location", call.argument(0)),
+            ),
             Getter("URL", url),
             Getter("documentURI", url),
             Getter("characterSet", |vm, _, _| Ok(vm.string("UTF-8"))),

@@ -127,7 +127,7 @@ fn fold_case(vm: &Vm, element: Ref, name: &str) -> String {
 /// "Get an attribute by name".
 pub(super) fn attribute_named(vm: &Vm, element: Ref, name: &str) -> Option<Ref> {
     let name = fold_case(vm, element, name);
-    attributes::list(vm, element).into_iter().find(|&it| qualified_name(vm, it) == name)
+    attributes::list(vm, element).into_iter().find(|&it| has_name(vm, it, &name))
 }
 
 fn by_name(vm: &mut Vm, element: Ref, call: &Call) -> JsResult<Option<Ref>> {

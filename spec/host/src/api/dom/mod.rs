@@ -76,6 +76,7 @@ pub(crate) struct State {
     /// The next frame is to check that the focused element can keep the focus.
     wants_fixup: bool,
     user: user::User,
+    answers: collections::Answers,
 }
 
 pub(crate) fn install(vm: &mut Vm) {

@@ -18,7 +18,7 @@ const OF_WINDOW: Legacy = Legacy {
     get: |vm, _, key| {
         let name = vm.key_text(key);
         let found =
-            select(vm, document(vm), |vm, it| attributes::equals(vm, it, "id", &name) || has_name(vm, it, &name))?;
+            select(vm, document(vm), |vm, it| attributes::equals(vm, it, "id", &name) || is_exposed_as(vm, it, &name))?;
         // A member of the real window would hide the element.
         let is_visible = !found.is_empty() && !name.is_empty() && !vm.is_lacking(GLOBAL, key);
         Ok(is_visible.then(|| one_or_all(vm, &found, &name, true)))
@@ -46,7 +46,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.inherit(prototype_of(vm, "HTMLDocument"), properties);
 }
 
-fn has_name(vm: &Vm, element: Ref, name: &str) -> bool {
+fn is_exposed_as(vm: &Vm, element: Ref, name: &str) -> bool {
     attributes::equals(vm, element, "name", name) && is_any(vm, element, NAMED_BY_NAME)
 }
 
@@ -63,7 +63,7 @@ fn one_or_all(vm: &mut Vm, found: &[Ref], name: &str, counts_ids: bool) -> Value
 
 fn of_document(vm: &mut Vm, _: Ref, key: Key) -> JsResult<Option<Value>> {
     let name = vm.key_text(key);
-    let found = select(vm, document(vm), |vm, it| has_name(vm, it, &name))?;
+    let found = select(vm, document(vm), |vm, it| is_exposed_as(vm, it, &name))?;
     Ok((!found.is_empty()).then(|| one_or_all(vm, &found, &name, false)))
 }
 

@@ -8,6 +8,7 @@ use std::iter::successors;
 
 use loopcheck_script::{JsResult, JsString, Ref, Value, Vm, intrinsics};
 
+use super::collections::forget_answers;
 use crate::api::{intrinsic, prototype_of};
 use crate::work::object;
 
@@ -117,6 +118,7 @@ pub(crate) fn set_rare(vm: &mut Vm, node: Ref, key: Rare, value: impl Into<Value
     if value == old {
         return;
     }
+    forget_answers(vm);
     let mut list = items(vm, vm.slot(node, RARE)).to_vec();
     let place = 2 * list.chunks(2).take_while(|pair| vm.as_number(pair[0]) < Some((key as u32).into())).count();
     let pair = [(key as u32).into(), value].into_iter().filter(|_| !value.is_undefined());
@@ -144,6 +146,7 @@ pub(crate) fn document(vm: &Vm) -> Ref {
 
 /// A node of `owner`, or a document if there is none.
 pub(super) fn new_node(vm: &mut Vm, interface: &str, kind: Kind, owner: Option<Ref>) -> Ref {
+    forget_answers(vm);
     let mut slots = [Value::Null; RARE + 1];
     (slots[0], slots[DATA], slots[RARE]) = Default::default();
     (slots[KIND], slots[DOCUMENT]) = ((kind as u32).into(), nullable(owner));
@@ -280,6 +283,14 @@ pub(super) fn qualified_name(vm: &Vm, node: Ref) -> String {
         Value::String(prefix) => format!("{}:{}", vm.text(prefix), local_name(vm, node)),
         _ => local_name(vm, node),
     }
+}
+
+/// Whether this is its qualified name.
+pub(super) fn has_name(vm: &Vm, node: Ref, name: &str) -> bool {
+    if name.contains(':') {
+        return qualified_name(vm, node) == name;
+    }
+    spells(vm, vm.slot(node, NAME), name) && rare(vm, node, Rare::Prefix).is_undefined()
 }
 
 pub(crate) fn data(vm: &Vm, node: Ref) -> JsString {

@@ -1,10 +1,11 @@
 //! What HTML's elements do when the tree or an attribute changes.
 
+use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 
 use super::node::*;
 use super::{attributes, disclosure, fields, focus, options, user};
-use crate::api::loading;
+use crate::api::{browser, loading};
 
 pub(super) fn inserted(vm: &mut Vm, node: Ref) -> JsResult<()> {
     let is_stateful = |vm: &Vm, it| has_flag(vm, it, Rare::Checked) || is_any(vm, it, "option details");
@@ -67,23 +68,29 @@ pub(super) fn attribute_changed(vm: &mut Vm, element: Ref, name: &str, old: Valu
     user::look_again(vm)
 }
 
-/// Real engines fire these by themselves, so a listener that was never called would give a wrong outcome.
+/// Real engines fire some events that the model does not, so a listener that was never called would give a wrong
+/// outcome. It is refused where the event would surely come, and noted where it might.
 pub(crate) fn refuse_listener(vm: &mut Vm, target: Ref, name: &str) -> JsResult<()> {
     let node = as_node(vm, target.into());
-    let is_for = |names| node.is_some_and(|it| is_any(vm, it, names));
-    match name {
-        "load" | "error" if is_for("img iframe link style object embed source track audio video") => {}
-        "loadstart" | "loadedmetadata" | "loadeddata" | "canplay" | "canplaythrough" if is_for("audio video") => {}
-        "formdata" if node.is_some() => {}
-        _ => {
-            if node.is_some() && (name.starts_with("transition") || name.starts_with("animation")) {
-                vm.assume("Style sheets are not applied, so no CSS transition or animation fires an event.");
-            } else if node.is_some() && matches!(name, "select" | "selectstart" | "selectionchange") {
-                vm.assume("No text is ever selected, so no event says that it is.");
-            }
-            return Ok(());
+    let (senders, assumption) = match name {
+        "load" | "error" => ("img iframe link style object embed source track audio video", None),
+        "loadstart" | "loadedmetadata" | "loadeddata" | "canplay" | "canplaythrough" => ("audio video", None),
+        "formdata" => ("form", None),
+        "transitionrun" | "transitionstart" | "transitionend" | "animationstart" | "animationiteration"
+        | "animationend" => {
+            ("", Some("Style sheets are not applied, so no CSS transition or animation fires an event."))
         }
+        "select" | "selectstart" | "selectionchange" => {
+            ("", Some("No text is ever selected, so no event says that it is."))
+        }
+        "mousemove" | "pointermove" | "dblclick" if !browser(vm).options.surroundings.user.is_empty() => {
+            ("", Some("The user's pointer jumps from one element to the next, and two clicks make no `dblclick`."))
+        }
+        _ => return Ok(()),
+    };
+    if let Some(sender) = node.filter(|&it| is_any(vm, it, senders)) {
+        return Err(vm.unsupported(format!("the `{name}` event of `<{}>`", local_name(vm, sender))));
     }
-    let tag = node.map(|it| super::node_members::node_name(vm, it).to_ascii_lowercase()).unwrap_or_default();
-    Err(vm.unsupported(format!("the `{name}` event of `<{tag}>`")))
+    assumption.filter(|_| node.is_some() || target == GLOBAL).into_iter().for_each(|it| vm.assume(it));
+    Ok(())
 }

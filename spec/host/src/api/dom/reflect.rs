@@ -259,7 +259,7 @@ pub(super) fn set_text_content(vm: &mut Vm, element: Ref, call: &Call) -> JsResu
 }
 
 pub(super) fn page_url(vm: &mut Vm) -> Url {
-    vm.assume("The page's address is http://localhost/.");
+    vm.assume("`location` is http://localhost/, with no query and no fragment.");
     crate::api::network::url::page()
 }
 

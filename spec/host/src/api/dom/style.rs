@@ -44,6 +44,7 @@ pub(super) const TABLES: &[Table] = &[
                 },
                 |vm, style, call| {
                     let text = null_to_empty(vm, call.argument(0))?.to_string();
+                    vm.assume(ASSUMPTION);
                     attributes::set(vm, element_of(vm, style), "style", join(&parse(&text)))
                 },
             ),
@@ -186,7 +187,7 @@ pub(super) fn declares(vm: &Vm, element: Ref, name: &str, value: &str) -> bool {
 /// The attribute is written only if the style changes, which an observer can tell.
 fn set(vm: &mut Vm, style: Ref, name: &str, value: &str, is_important: bool) -> JsResult<()> {
     let element = element_of(vm, style);
-    let old = declarations(vm, element);
+    let old = read(vm, style);
     let mut list = old.clone();
     vm.spend(4 * list.len() as u64)?;
     let is_one_value = statements(value) == [value] && !value.trim_end().ends_with("!important");

@@ -5,7 +5,7 @@
 use loopcheck_script::{JsResult, JsString, Ref, Value, Vm};
 
 use super::node::*;
-use super::{attributes, mutation, reactions};
+use super::{attributes, collections, mutation, reactions};
 use crate::api::loading;
 
 /// Who changes the tree. The parser runs the scripts that it inserts by itself.
@@ -17,6 +17,7 @@ pub(crate) enum By {
 
 /// Makes `previous` and `next` neighbours among the children of `parent`.
 fn join(vm: &mut Vm, parent: Ref, previous: Option<Ref>, next: Option<Ref>) {
+    collections::forget_answers(vm);
     let (holder, slot) = previous.map_or((parent, FIRST_CHILD), |previous| (previous, NEXT));
     vm.set_slot(holder, slot, nullable(next));
     let (holder, slot) = next.map_or((parent, LAST_CHILD), |next| (next, PREVIOUS));
