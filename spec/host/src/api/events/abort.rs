@@ -181,9 +181,8 @@ pub(crate) fn signal_abort(vm: &mut Vm, signal: Ref, mut reason: Value) -> JsRes
         detach(vm, each)?;
     }
     let steps = aborting.into_iter().flat_map(|each| {
-        let requests = Steps::new(&[each.into(), reason], |vm, values| {
-            fetch::abort_requests(vm, object(values[0]), values[1]).map(drop)
-        });
+        let requests =
+            Steps::new(&[each.into(), reason], |vm, values| fetch::abort_requests(vm, object(values[0]), values[1]));
         [Steps::new(&[each.into()], |vm, values| run_abort_steps(vm, object(values[0]))), requests]
     });
     dispatch::in_order(vm, steps.collect())

@@ -4,7 +4,7 @@ use loopcheck_event_loop::{Quirk, Rule, Source};
 use loopcheck_script::{Call, JsResult, Ref, Site, Value, Vm};
 
 use super::{manual, message, state};
-use crate::api::network::fetch::ORIGIN;
+use crate::api::network::url::ORIGIN;
 use crate::api::target::define_handler;
 use crate::api::{browser, define_slots, errors, illegal_invocation, prototype_for_new, require_arguments, target};
 use crate::browser::Scope;

@@ -6,7 +6,7 @@ use loopcheck_script::{Call, JsResult, Value, Vm};
 use url::Url;
 
 use super::{manual, message};
-use crate::api::network::fetch::ORIGIN;
+use crate::api::network::url::ORIGIN;
 use crate::api::window::check_call;
 use crate::api::{browser, errors, member};
 use crate::work::{Steps, Task};

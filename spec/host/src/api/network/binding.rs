@@ -6,6 +6,7 @@ use loopcheck_script::{Abrupt, Attributes, Call, JsResult, NativeFn, Ref, Value,
 
 use crate::api::{browser, illegal_invocation, intrinsic, keep, member};
 use crate::browser::Scope;
+use crate::work::object;
 
 const INSPECT: &str = "nodejs.util.inspect.custom";
 
@@ -136,10 +137,28 @@ pub(super) fn promised(vm: &mut Vm, steps: impl FnOnce(&mut Vm, Ref) -> JsResult
     Ok(promise.into())
 }
 
-/// Takes `step`, with these values, in a microtask.
-pub(super) fn in_a_microtask(vm: &mut Vm, values: &[Value], step: NativeFn) -> JsResult<()> {
-    let settled = vm.new_promise();
-    vm.resolve_promise(settled, Value::Undefined).map(|()| vm.upon(settled, step, step, values))
+/// Fulfils or rejects a promise after a chain of so many microtasks.
+pub(super) fn settle_after(vm: &mut Vm, hops: u32, promise: Ref, result: Result<Value, Value>) -> JsResult<()> {
+    let hop: NativeFn = |vm, call| {
+        let [hops, promise, value, is_ok] = vm.captured(call);
+        let (hops, result) = (vm.to_uint32(hops)?, if vm.to_boolean(is_ok) { Ok(value) } else { Err(value) });
+        settle_after(vm, hops - 1, object(promise), result).map(|()| Value::Undefined)
+    };
+    match result {
+        Ok(value) | Err(value) if hops > 0 => {
+            let settled = vm.new_promise();
+            vm.resolve_promise(settled, Value::Undefined)?;
+            vm.upon(settled, hop, hop, &[hops.into(), promise.into(), value, result.is_ok().into()]);
+        }
+        Ok(value) => vm.resolve_promise(promise, value)?,
+        Err(reason) => vm.reject_promise(promise, reason),
+    }
+    Ok(())
+}
+
+/// Says how many arguments an interface's constructor needs.
+pub(super) fn set_length(vm: &mut Vm, prototype: Ref, length: u32) {
+    vm.put(crate::api::interface_object(vm, prototype), names::LENGTH, length, Attributes::READ_ONLY);
 }
 
 /// Has the console show what `show` returns in place of each instance.

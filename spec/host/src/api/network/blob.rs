@@ -5,7 +5,8 @@
 use loopcheck_script::{Call, JsResult, OnWrite, Ref, Value, Vm};
 
 use super::binding::{
-    Blame, display_attributes, optional_text, pack, packed_length, promised, text, text_member, unpack,
+    Blame, display_attributes, optional_text, pack, packed_length, promised, set_length, set_text, text, text_member,
+    unpack,
 };
 use super::body::{self, Format};
 use super::pairs::sequence;
@@ -37,6 +38,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.lacks(blob, "blob.", "stream", OnWrite::Define);
 
     let file = define_interface(vm, FILE, Some(blob), |vm, call| construct(vm, call, FILE));
+    set_length(vm, file, 2);
     define_slots(vm, file, CLASS, &[("name", NAME)]);
     vm.define_accessor(file, "lastModified", last_modified, None, &[]);
     vm.lacks(file, "file.", "webkitRelativePath lastModifiedDate", OnWrite::Refuse);
@@ -81,7 +83,7 @@ fn construct(vm: &mut Vm, call: &Call, interface: &'static str) -> JsResult {
     let (mime, bytes) = (text_member(vm, options, "type")?.unwrap_or_default(), pack(vm, &bytes)?);
     let blob = new_record(vm, prototype, bytes, &mime);
     if let Some(name) = name {
-        super::binding::set_text(vm, blob, NAME, &name);
+        set_text(vm, blob, NAME, &name);
         let time = member(vm, options, "lastModified")?;
         if !time.is_undefined() {
             let time = vm.to_integer(time)?;

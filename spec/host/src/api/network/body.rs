@@ -5,7 +5,7 @@
 use loopcheck_event_loop::{Quirk, Rule};
 use loopcheck_script::{Abrupt, Attributes, Call, JsResult, JsString, NativeFn, Ref, Site, Value, Vm, caught};
 
-use super::binding::{Blame, decode, in_a_microtask, is_in_browser, pack, promised, text, text_slot, unpack};
+use super::binding::{Blame, decode, is_in_browser, pack, promised, settle_after, text, text_slot, unpack};
 use super::manual::FETCH_BODY;
 use super::stream::{self, DISTURBED, HOPS, LOCKED, USUAL_HOPS};
 use super::url::short_url;
@@ -206,23 +206,8 @@ impl Read {
     }
 
     fn in_microtasks(self, vm: &mut Vm, hops: u32) -> JsResult<()> {
-        fn hop(vm: &mut Vm, call: &Call) -> JsResult {
-            let [promise, result, is_ok, hops] = vm.captured(call);
-            match vm.to_length(hops)? {
-                2.. => in_a_microtask(
-                    vm,
-                    &[promise, result, is_ok, (vm.as_number(hops).unwrap_or(0.0) - 1.0).into()],
-                    hop,
-                )?,
-                _ if vm.to_boolean(is_ok) => vm.resolve_promise(object(promise), result)?,
-                _ => vm.reject_promise(object(promise), result),
-            }
-            Ok(Value::Undefined)
-        }
         browser(vm).cite(&FETCH_BODY);
-        let result = caught(self.convert(vm))?;
-        let (Ok(value) | Err(value)) = result;
-        in_a_microtask(vm, &[self.promise.into(), value, result.is_ok().into(), hops.into()], hop)
+        caught(self.convert(vm)).and_then(|result| settle_after(vm, hops, self.promise, result))
     }
 
     pub(super) fn finish(self, vm: &mut Vm) -> JsResult<()> {

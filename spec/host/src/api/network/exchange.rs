@@ -12,7 +12,7 @@ use url::Url;
 use super::binding::{is_in_browser, pack};
 use super::headers::{self, CONTENT_TYPE, SET_COOKIE};
 use super::url::page;
-use super::{Task, connections, fetch, pairs, server, status};
+use super::{Task, connections, fetch, pairs, server, status, xhr};
 use crate::api::browser;
 use crate::{Leaning, work};
 
@@ -26,6 +26,7 @@ pub(super) enum Client {
         /// Its signal, and its place among that signal's requests, in whose order an abort rejects them.
         signal: Option<(Ref, u32)>,
     },
+    Xhr(Ref),
     Nobody,
 }
 
@@ -174,6 +175,7 @@ impl Exchange {
         };
         match self.client {
             Client::Fetch { promise, signal } => fetch::conclude(vm, promise, signal.map(|it| it.0), reply, self.at),
+            Client::Xhr(request) => xhr::receive(vm, request, reply, self.at),
             Client::Nobody => Ok(()),
         }
     }

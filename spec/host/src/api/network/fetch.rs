@@ -6,7 +6,6 @@ use loopcheck_script::{Abrupt, Call, ErrorKind, JsResult, Ref, Site, Value, Vm, 
 
 use super::binding::{Blame, is_in_browser, promised, text_slot};
 use super::exchange::{self, Client, Exchange, Mode, Redirect, Reply};
-pub(crate) use super::url::ORIGIN;
 use super::{body, request, response};
 use crate::api::{abort, browser, prototype_of};
 use crate::browser::Scope;
@@ -53,8 +52,7 @@ fn requests_of(vm: &mut Vm, wanted: Ref) -> Vec<(u32, Ref)> {
     requests
 }
 
-/// Returns whether there was a request to abort.
-pub(crate) fn abort_requests(vm: &mut Vm, signal: Ref, reason: Value) -> JsResult<bool> {
+pub(crate) fn abort_requests(vm: &mut Vm, signal: Ref, reason: Value) -> JsResult<()> {
     let requests = requests_of(vm, signal);
     let clients = requests.iter().map(|&(place, promise)| Client::Fetch { promise, signal: Some((signal, place)) });
     exchange::abandon(vm, &clients.collect::<Vec<_>>())?;
@@ -62,7 +60,7 @@ pub(crate) fn abort_requests(vm: &mut Vm, signal: Ref, reason: Value) -> JsResul
         browser(vm).cite(&loopcheck_event_loop::manual::FETCH_ABORT);
         vm.reject_promise(promise, reason);
     }
-    Ok(!requests.is_empty())
+    Ok(())
 }
 
 pub(super) fn conclude(vm: &mut Vm, promise: Ref, signal: Option<Ref>, reply: Option<Reply>, at: Site) -> JsResult<()> {

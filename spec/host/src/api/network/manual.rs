@@ -9,6 +9,8 @@ pub const NETWORK: &[&Entry] = &[
     &FETCH_RESPONSE,
     &FETCH_BODY,
     &FETCH_ABORT,
+    &XHR_EVENTS,
+    &XHR_FAIL,
     &PAUSE,
     &NET_SERVER,
     &NET_CONNECTIONS,
@@ -34,6 +36,29 @@ pub const FETCH_BODY: Entry = Entry {
         engine may be quicker than the text here. A second read is rejected at once.",
     link: "https://fetch.spec.whatwg.org/#concept-body-consume-body",
     case: case!("fetch-body.js"),
+};
+
+pub const XHR_EVENTS: Entry = Entry {
+    id: "xhr-events",
+    title: "An XMLHttpRequest reports each stage",
+    mark: Mark::Guaranteed,
+    guard: "An `XMLHttpRequest` is opened and sent.",
+    effect: "State 1 and `loadstart` fire inside those calls. The headers bring state 2 in one task, and each chunk \
+        brings state 3 and `progress` in another. A last task fires `progress`, state 4, `load` and `loadend`, with \
+        microtasks between them. The machine tries one chunk and two.",
+    link: "https://xhr.spec.whatwg.org/#the-send()-method",
+    case: case!("xhr-events.js"),
+};
+
+pub const XHR_FAIL: Entry = Entry {
+    id: "xhr-fail",
+    title: "A failed XMLHttpRequest reaches state 4 too",
+    mark: Mark::Guaranteed,
+    guard: "A request that was sent fails, times out or is aborted.",
+    effect: "It fires state 4 with status 0, then `error`, `timeout` or `abort`, then `loadend`. For `abort()` all \
+        three come before the call returns.",
+    link: "https://xhr.spec.whatwg.org/#request-error-steps",
+    case: case!("xhr-fail.js"),
 };
 
 pub const NET_SERVER: Entry = Entry {

@@ -12,6 +12,7 @@ mod location;
 pub(crate) mod manual;
 mod pairs;
 mod pause;
+mod reader;
 mod request;
 mod response;
 mod search_params;
@@ -19,9 +20,10 @@ pub(crate) mod server;
 mod status;
 mod stream;
 pub(crate) mod url;
+mod xhr;
 
 use loopcheck_event_loop::manual::Entry;
-use loopcheck_script::{JsResult, Vm};
+use loopcheck_script::{JsResult, OnWrite, Vm, intrinsics};
 
 use self::exchange::Exchange;
 use crate::Cause;
@@ -42,6 +44,9 @@ pub(crate) fn install(vm: &mut Vm) {
     fetch::install(vm);
     if binding::is_in_browser(vm) {
         location::install(vm);
+        xhr::install(vm);
+    } else {
+        vm.lacks(intrinsics::GLOBAL, "", "navigator", OnWrite::Define);
     }
     if browser(vm).scope == Scope::Window {
         pause::install(vm);
@@ -64,6 +69,7 @@ pub(crate) enum Task {
     Answer(Exchange, Option<exchange::Answer>),
     Arrival(server::Arrival),
     Body(body::Read),
+    Xhr(xhr::Progress),
 }
 
 impl Task {
@@ -82,13 +88,18 @@ impl Task {
                 (format!("the response to {}", url::short_url(&exchange.url)), exchange.at)
             }
             Task::Body(read) => (read.what.clone(), read.at),
+            Task::Xhr(progress) => (progress.what.clone(), progress.at),
         };
         Cause { what, at: Some(at) }
     }
 
     pub fn rule(&self) -> &'static Entry {
         match self {
-            Task::Response(_) | Task::Answer(..) => &manual::FETCH_RESPONSE,
+            Task::Response(exchange) | Task::Answer(exchange, _) => match exchange.client {
+                exchange::Client::Xhr(_) => &manual::XHR_EVENTS,
+                _ => &manual::FETCH_RESPONSE,
+            },
+            Task::Xhr(_) => &manual::XHR_EVENTS,
             Task::Arrival(_) => &manual::NET_SERVER,
             Task::Body(_) => &manual::FETCH_BODY,
         }
@@ -100,6 +111,7 @@ impl Task {
             Task::Answer(exchange, answer) => exchange.conclude(vm, answer),
             Task::Arrival(arrival) => arrival.perform(vm),
             Task::Body(read) => call_back(vm, |vm| read.finish(vm)),
+            Task::Xhr(progress) => progress.perform(vm),
         }
     }
 }

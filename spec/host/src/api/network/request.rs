@@ -4,7 +4,7 @@
 
 use loopcheck_script::{Call, JsResult, Ref, Value, Vm};
 
-use super::binding::{Blame, display_attributes, is_in_browser, set_text, text, text_member, text_slot};
+use super::binding::{Blame, display_attributes, is_in_browser, set_length, set_text, text, text_member, text_slot};
 use super::body::{self, BODY, HEADERS, URL};
 use super::headers::{self, Guard};
 use super::{server, stream, url};
@@ -48,6 +48,7 @@ pub(super) fn install(vm: &mut Vm) {
         let prototype = prototype_for_new(vm, call)?;
         construct(vm, Blame(call, CLASS), prototype).map(Value::Object)
     });
+    set_length(vm, prototype, 1);
     body::define(vm, prototype, CLASS);
     let mut attributes = vec![("method", METHOD), ("headers", HEADERS), ("keepalive", KEEPALIVE)];
     attributes.extend(OPTIONS.iter().map(|(name, ..)| *name).zip(MODE..));

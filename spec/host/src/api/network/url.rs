@@ -5,7 +5,7 @@
 use loopcheck_script::{Abrupt, Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Value, Vm};
 use url::{Url, quirks};
 
-use super::binding::{Blame, display_attributes, is_in_browser, optional_text, set_text, text};
+use super::binding::{Blame, display_attributes, is_in_browser, optional_text, set_length, set_text, text};
 use super::search_params;
 use crate::api::{define_interface, interface_object, prototype_for_new, prototype_of};
 
@@ -38,6 +38,7 @@ pub(super) fn install(vm: &mut Vm) {
         let url = parse_arguments(vm, call)?.map_err(|fault| invalid(vm, call, fault))?;
         Ok(new_url(vm, prototype, &url))
     });
+    set_length(vm, prototype, 1);
     let href: NativeFn = |vm, call| Blame(call, CLASS).this(vm, 0).map(|record| vm.slot(record, HREF));
     vm.define_accessor(prototype, "href", href, Some(set_href), &[]);
     vm.define_methods(prototype, &[("toString", 0, href), ("toJSON", 0, href)]);

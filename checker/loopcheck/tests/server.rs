@@ -1,0 +1,116 @@
+//! `@server`: a second loop, which the page reaches only through requests.
+
+mod support;
+
+use support::{Ran, strings, with_files};
+
+/// `handler` is the body of the server's `fetch`, and `state` is what its module declares.
+fn serve(state: &str, handler: &str, page: &str) -> Ran {
+    let server = format!(
+        "{state}\nexport default {{ async fetch(request) {{ const path = new URL(request.url).pathname; {handler} }} }}"
+    );
+    let page = format!(
+        "// @server ./server.mjs\n{page}
+         function log(...values) {{ console.log(...values) }}
+         async function text(...request) {{ return (await fetch(...request)).text() }}"
+    );
+    let worker = "fetch('/worker').then((response) => response.text()).then((text) => postMessage(text))";
+    with_files(&[("server.mjs", &server), ("page.mjs", &page), ("worker.js", worker)], &["check", "--json", "page.mjs"])
+}
+
+#[test]
+fn requests_and_responses_each_travel_in_any_order() {
+    serve("let n = 0", "return new Response(path + ++n)", "text('/a').then(log); text('/b').then(log)")
+        .has_exactly(&["/a1 /b2", "/b2 /a1", "/a2 /b1", "/b1 /a2"]);
+}
+
+#[test]
+fn a_request_and_its_response_arrive_whole() {
+    serve(
+        "",
+        "const form = await request.formData();
+         return new Response([request.method, request.url, request.headers.get('x-a'), form.get('b')], { status: 418, headers: { 'X-B': 2 } })",
+        "const body = new FormData(); body.set('b', 'é');
+         const r = await fetch('/p?q#f', { method: 'put', headers: { 'X-A': 1 }, body }); log(r.status, r.headers.get('x-b'), await r.text())",
+    )
+    .has_exactly(&["418 2 PUT,http://localhost/p?q,1,é"]);
+}
+
+#[test]
+fn another_request_may_be_handled_while_a_body_is_read() {
+    serve(
+        "let total = 0",
+        "if (request.body) total += Number(await request.text()); return new Response(total)",
+        "await Promise.all([1, 2].map((body) => fetch('/add', { method: 'POST', body }))); log(await text('/total'))",
+    )
+    .has_exactly(&["1", "2", "3"]);
+}
+
+#[test]
+fn a_handler_that_fails_gives_a_network_error() {
+    for handler in ["throw new Error('oops')", "return 'no response'", "return Response.error()"] {
+        let ran = serve("", handler, "await fetch('/').catch((error) => log(error.name))");
+        let report = ran.has_exactly(&["TypeError"]).has_findings(&[]).json();
+        assert!(strings(&report["assumptions"]).iter().any(|line| line.contains("The server's handler")), "{report}");
+    }
+}
+
+#[test]
+fn respond_comes_before_the_server() {
+    serve("", "return new Response('server')", "// @respond /a 200 scripted\nlog(await text('/a'), await text('/b'))")
+        .has_exactly(&["scripted server"]);
+}
+
+#[test]
+fn a_held_request_leaves_its_caller_waiting() {
+    let ran = serve(
+        "",
+        "await new Promise(() => {})",
+        "// @refuted settles\nlog('asking'); await fetch('/'); log('answered')",
+    );
+    assert_eq!(ran.has_exactly(&["asking"]).exits(0).json()["outcomes"]["listed"][0]["ends"], "idle");
+}
+
+#[test]
+fn an_aborted_request_may_still_arrive() {
+    serve(
+        "let seen = 'nothing'",
+        "if (path === '/ask') return new Response(seen);
+         seen = 'arrived'; request.signal.onabort = () => { seen = 'aborted' }; await new Promise(() => {})",
+        "const c = new AbortController(); fetch('/', c).catch(() => {}); c.abort(); log(await text('/ask'))",
+    )
+    .has_exactly(&["nothing", "arrived", "aborted"]);
+}
+
+#[test]
+fn endless_polling_comes_back_to_the_same_state() {
+    serve("", "return new Response('')", "(async () => { for (;;) await text('/a') })(); for (;;) await text('/a')")
+        .has_exactly(&[""]);
+}
+
+#[test]
+fn redirects_are_followed_or_not() {
+    serve(
+        "",
+        "return path === '/new' ? new Response(request.method) : Response.redirect(new URL(path === '/old' ? '/new' : path, request.url), 303)",
+        "const r = await fetch('/old', { method: 'POST', body: 'a' }); log(r.redirected, r.url, await r.text());
+         log((await fetch('/old', { redirect: 'manual' })).type); await fetch('/loop').catch((error) => log(error.name))",
+    )
+    .has_exactly(&["true http://localhost/new GET opaqueredirect TypeError"]);
+}
+
+#[test]
+fn workers_beacons_and_xhr_reach_it_too() {
+    let count = |page: &str| serve("let n = 0", "return new Response(++n)", page);
+    count("new Worker('worker.js').onmessage = (e) => log('w' + e.data); await fetch('/')").has_exactly(&["w1", "w2"]);
+    count("navigator.sendBeacon('/', 'a'); log(await text('/'))").has_exactly(&["1", "2"]);
+    let xhr = "const x = new XMLHttpRequest(); x.onload = () => log(x.response);";
+    count(&format!("{xhr} x.open('GET', '/'); x.send()")).has_exactly(&["1"]);
+    count(&format!("{xhr} x.open('GET', '/', false); x.send()")).is_refused_with(&["synchronous XMLHttpRequest"]);
+}
+
+#[test]
+fn cookies_are_refused() {
+    serve("", "return new Response('', { headers: { 'set-cookie': 'a=1' } })", "await fetch('/')")
+        .is_refused_with(&["sets a cookie"]);
+}
