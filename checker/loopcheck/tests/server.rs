@@ -89,6 +89,36 @@ fn endless_polling_comes_back_to_the_same_state() {
 }
 
 #[test]
+fn giving_up_on_every_request_comes_back_to_the_same_state() {
+    serve(
+        "",
+        "await new Promise(() => {})",
+        "for (;;) await fetch('/', { signal: AbortSignal.timeout(9) }).catch(() => {})",
+    )
+    .has_exactly(&[""]);
+    serve(
+        "let n = 0",
+        "return new Response(path === '/count' ? n : ++n)",
+        "for (let i = 0; i < 3; i++) { const c = new AbortController(); fetch('/', c).catch(() => {}); c.abort() }
+         log(await text('/count'))",
+    )
+    .has_exactly(&["0", "1", "2", "3"]);
+}
+
+#[test]
+fn a_server_listens_once_its_module_has_run() {
+    let echo = |state| {
+        serve(
+            state,
+            "return new Response(request.body)",
+            "log(await text('/', { method: 'PUT', body: 'a' }).catch((e) => e.name))",
+        )
+    };
+    echo("await new Promise((resolve) => setTimeout(resolve, 50))").has_exactly(&["a"]);
+    echo("throw new Error('oops')").has_exactly(&["Uncaught Error: oops TypeError"]);
+}
+
+#[test]
 fn redirects_are_followed_or_not() {
     serve(
         "",

@@ -7,7 +7,7 @@ use loopcheck_script::{Abrupt, Attributes, Call, JsResult, JsString, NativeFn, R
 
 use super::binding::{Blame, decode, is_in_browser, pack, promised, settle_after, text, text_slot, unpack};
 use super::manual::FETCH_BODY;
-use super::stream::{self, DISTURBED, HOPS, LOCKED, USUAL_HOPS};
+use super::stream::{self, DISTURBED, HOPS, USUAL_HOPS};
 use super::url::short_url;
 use super::{blob, form_data, headers, pairs, request, response, search_params};
 use crate::api::{abort, browser, define_slots, is_set};
@@ -70,7 +70,7 @@ pub(super) fn extract(vm: &mut Vm, init: Value) -> JsResult<Extracted> {
     const FORM_HOPS: u32 = 5;
     let mut hops = USUAL_HOPS.into();
     let (bytes, mime) = match init.as_object().and_then(|record| Some((record, vm.record_class(record)?))) {
-        Some((_, stream::CLASS)) => return Err(vm.unsupported("a stream as the body of another request or response")),
+        Some((_, stream::CLASS)) => return Err(vm.unsupported("a stream as the body of a request")),
         Some((given, blob::CLASS)) => {
             let mime = Some(text_slot(vm, given, blob::TYPE)).filter(|mime| !mime.is_empty());
             return Ok(Extracted { bytes: vm.slot(given, blob::BYTES), mime, hops: Value::Undefined });
@@ -106,7 +106,7 @@ pub(super) fn header_list(vm: &Vm, owner: Ref) -> Value {
 }
 
 pub(super) fn is_unusable(vm: &Vm, owner: Ref) -> bool {
-    vm.slot(owner, BODY).as_object().is_some_and(|stream| is_set(vm, stream, DISTURBED) || is_set(vm, stream, LOCKED))
+    vm.slot(owner, BODY).as_object().is_some_and(|stream| stream::is_unusable(vm, stream))
 }
 
 /// Uses up the body of `owner` to send it. It gives the bytes, or null.

@@ -5,7 +5,7 @@
 use loopcheck_script::{Call, JsResult, NativeFn, Ref, Value, Vm};
 
 use super::binding::{Blame, display_attributes, number_slot, set_text, text, text_slot};
-use super::body::{self, BODY, Extracted, HEADERS, URL};
+use super::body::{self, BODY, HEADERS, URL};
 use super::exchange::Reply;
 use super::headers::{self, Guard};
 use super::{status, stream, url};
@@ -20,11 +20,7 @@ const REDIRECTED: usize = 6;
 const SLOTS: usize = 7;
 
 pub(super) fn install(vm: &mut Vm) {
-    let prototype = define_interface(vm, CLASS, None, |vm, call| {
-        let prototype = prototype_for_new(vm, call)?;
-        let body = (!call.argument(0).is_nullish()).then(|| body::extract(vm, call.argument(0))).transpose()?;
-        initialize(vm, call, prototype, body)
-    });
+    let prototype = define_interface(vm, CLASS, None, construct);
     body::define(vm, prototype, CLASS);
     let attributes = [("status", STATUS), ("statusText", STATUS_TEXT), ("type", TYPE), ("redirected", REDIRECTED)];
     define_slots(vm, prototype, CLASS, &attributes);
@@ -39,6 +35,22 @@ pub(super) fn install(vm: &mut Vm) {
     let error: NativeFn = |vm, _| Ok(blank(vm, "error", Value::Undefined).into());
     let class = interface_object(vm, prototype);
     vm.define_methods(class, &[("json", 1, json), ("error", 0, error), ("redirect", 1, redirect)]);
+}
+
+fn construct(vm: &mut Vm, call: &Call) -> JsResult {
+    let (prototype, given, blame) = (prototype_for_new(vm, call)?, call.argument(0), Blame(call, CLASS));
+    let stream = vm.as_record(given, stream::CLASS);
+    if stream.is_some_and(|stream| stream::is_unusable(vm, stream)) {
+        return Err(blame.error(vm, "Response body object should not be disturbed or locked"));
+    }
+    let body = (!given.is_nullish() && stream.is_none()).then(|| body::extract(vm, given)).transpose()?;
+    let response = initialize(vm, call, prototype, !given.is_nullish())?;
+    match (stream, body) {
+        (Some(stream), _) => vm.set_slot(response, BODY, stream),
+        (_, Some(body)) => body.attach(vm, response)?,
+        _ => {}
+    }
+    Ok(response.into())
 }
 
 fn new_response(vm: &mut Vm, prototype: Ref, kind: &str, headers: Ref) -> Ref {
@@ -73,7 +85,7 @@ fn get_headers(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 /// "Initialize a response", from the call's second argument.
-fn initialize(vm: &mut Vm, call: &Call, prototype: Ref, body: Option<Extracted>) -> JsResult {
+fn initialize(vm: &mut Vm, call: &Call, prototype: Ref, has_body: bool) -> JsResult<Ref> {
     let blame = Blame(call, CLASS);
     let init = blame.dictionary(vm, 1, "ResponseInit")?;
     let [given, status, reason] = ["headers", "status", "statusText"].map(|name| member(vm, init, name));
@@ -92,13 +104,10 @@ fn initialize(vm: &mut Vm, call: &Call, prototype: Ref, body: Option<Extracted>)
     let response = new_response(vm, prototype, "default", headers);
     vm.set_slot(response, STATUS, u32::from(status));
     set_text(vm, response, STATUS_TEXT, &reason);
-    match body {
-        Some(_) if status::has_null_body(status) => {
-            Err(blame.error(vm, "Response with null body status cannot have body"))
-        }
-        Some(body) => body.attach(vm, response).map(|()| response.into()),
-        None => Ok(response.into()),
+    if has_body && status::has_null_body(status) {
+        return Err(blame.error(vm, "Response with null body status cannot have body"));
     }
+    Ok(response)
 }
 
 fn json(vm: &mut Vm, call: &Call) -> JsResult {
@@ -109,7 +118,8 @@ fn json(vm: &mut Vm, call: &Call) -> JsResult {
     }
     let mut body = body::extract(vm, json)?;
     body.mime = Some("application/json".into());
-    initialize(vm, call, prototype_of(vm, CLASS), Some(body))
+    let response = initialize(vm, call, prototype_of(vm, CLASS), true)?;
+    body.attach(vm, response).map(|()| response.into())
 }
 
 fn redirect(vm: &mut Vm, call: &Call) -> JsResult {

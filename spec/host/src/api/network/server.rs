@@ -155,7 +155,15 @@ fn accept(vm: &mut Vm, from: LoopId, note: Value) -> JsResult<()> {
     let note = vm.list_from_array_like(note)?;
     let (ticket, at) = (vm.to_text(note[0])?, Site { source: vm.to_uint32(note[1])?, offset: vm.to_uint32(note[2])? });
     let request = request::incoming(vm, [note[3], note[4], note[5], note[6]]);
-    link(vm).open.insert(ticket, (from, request));
+    let twin = surplus_twin(vm, request);
+    link(vm).open.insert(ticket, (from, twin.unwrap_or(request)));
+    if let Some(twin) = twin {
+        vm.assume(&format!(
+            "When a request is made, at most {MOST_ABORTED_ALIKE} aborted ones just like it are still on their way."
+        ));
+        vm.set_slot(twin, request::IS_ABANDONED, Value::Undefined);
+        return Ok(());
+    }
     let what = format!("the request for {}", short_url(&text_slot(vm, request, body::URL)));
     Arrival { request, what, at }.start(vm);
     Ok(())
@@ -170,17 +178,22 @@ fn hang_up(vm: &mut Vm, _: LoopId, ticket: Value) -> JsResult<()> {
     if let Value::Object(signal) = vm.slot(request, request::SIGNAL) {
         abort_later(vm, signal);
     }
-    let on_their_way = exchange::in_parallel(vm).filter_map(|(serial, task)| match task {
-        super::Task::Arrival(arrival) => Some((serial, arrival.request)),
-        _ => None,
-    });
-    let mut alike: Vec<_> = on_their_way.collect();
-    alike.retain(|&(_, other)| vm.digest(other) == vm.digest(request));
-    if let Some(&(serial, _)) = alike.get(MOST_ABORTED_ALIKE) {
-        vm.assume(&format!("At most {MOST_ABORTED_ALIKE} aborted requests that are alike are still on their way."));
-        browser(vm).apply(Rule::CancelParallel(serial));
-    }
     Ok(())
+}
+
+/// An aborted request that is just like `request` and one too many. The machine cancels nothing between turns, so it
+/// is dropped by having it stand for the new one.
+fn surplus_twin(vm: &mut Vm, request: Ref) -> Option<Ref> {
+    let mut twins: Vec<Ref> = link(vm).backlog.iter().map(|arrival| arrival.request).collect();
+    twins.extend(exchange::in_parallel(vm).filter_map(|(_, task)| match task {
+        super::Task::Arrival(arrival) => Some(arrival.request),
+        _ => None,
+    }));
+    let contents = |vm: &mut Vm, request| {
+        vm.digest([request::METHOD, body::URL, body::HEADERS, body::BODY].map(|slot| vm.slot(request, slot)))
+    };
+    twins.retain(|&other| is_set(vm, other, request::IS_ABANDONED) && contents(vm, other) == contents(vm, request));
+    twins.get(MOST_ABORTED_ALIKE).copied()
 }
 
 fn abort_later(vm: &mut Vm, signal: Ref) {
@@ -211,6 +224,9 @@ impl Arrival {
         if is_set(vm, self.request, request::IS_ABANDONED) && browser(vm).choose(2) == 1 {
             return Ok(());
         }
+        if handler == Value::Null {
+            return reply(vm, request, &[]).map(drop);
+        }
         call_back(vm, |vm| {
             let promise = match caught(vm.invoke(handler, "fetch", &[request]))? {
                 Ok(Value::Object(promise)) if vm.promise_state(promise.into()).is_some() => promise,
@@ -226,24 +242,23 @@ impl Arrival {
 }
 
 fn answer(vm: &mut Vm, call: &Call) -> JsResult {
-    let response = vm.as_record(call.argument(0), response::CLASS);
+    let ([request], response) = (vm.captured(call), vm.as_record(call.argument(0), response::CLASS));
     let Some(response) = response.filter(|&it| number_slot(vm, it, response::STATUS) > 0 && !body::is_unusable(vm, it))
     else {
         vm.assume("The server's handler returns no `Response` that can be sent. The client gets a network error.");
-        return reply(vm, call, &[]);
+        return reply(vm, request, &[]);
     };
     let parts = [vm.slot(response, response::STATUS), body::header_list(vm, response), body::take(vm, response)];
-    reply(vm, call, &parts)
+    reply(vm, request, &parts)
 }
 
 fn fail(vm: &mut Vm, call: &Call) -> JsResult {
     let summary = errors::summary(vm, call.argument(0))?;
     vm.assume(&format!("The server's handler throws \"{summary:.100}\". The client gets a network error."));
-    reply(vm, call, &[])
+    reply(vm, vm.captured::<1>(call)[0], &[])
 }
 
-fn reply(vm: &mut Vm, call: &Call, parts: &[Value]) -> JsResult {
-    let [request] = vm.captured(call);
+fn reply(vm: &mut Vm, request: Value, parts: &[Value]) -> JsResult {
     let waiting = link(vm).open.extract_if(.., |_, (_, open)| request == (*open).into()).next();
     if let Some((ticket, (client, _))) = waiting {
         let note = [&[vm.string(ticket)], parts].concat();

@@ -5,7 +5,7 @@
 use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm, names};
 
 use super::binding::{define_display, likeness};
-use crate::api::{define_slots, keep, prototype_of};
+use crate::api::{define_slots, is_set, keep, prototype_of};
 
 pub(super) const CLASS: &str = "ReadableStream";
 /// What has not been read.
@@ -64,6 +64,10 @@ pub(super) fn copy(vm: &mut Vm, stream: Ref) -> Ref {
     let copy = new_stream(vm, vm.slot(stream, BYTES));
     [SIGNAL, IS_REMOTE, HOPS].into_iter().for_each(|slot| vm.set_slot(copy, slot, vm.slot(stream, slot)));
     copy
+}
+
+pub(super) fn is_unusable(vm: &Vm, stream: Ref) -> bool {
+    is_set(vm, stream, DISTURBED) || is_set(vm, stream, LOCKED)
 }
 
 /// Takes all the bytes, and leaves the stream used up.
