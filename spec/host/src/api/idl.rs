@@ -2,7 +2,7 @@
 //!
 //! <https://webidl.spec.whatwg.org/#javascript-binding>
 
-use loopcheck_script::{Abrupt, Call, JsResult, NativeFn, Ref, Value, Vm};
+use loopcheck_script::{Abrupt, Call, JsResult, NativeFn, Ref, Value, Vm, caught};
 
 use super::browser;
 use crate::browser::Browser;
@@ -94,4 +94,13 @@ pub(crate) fn flag(vm: &mut Vm, dictionary: Value, name: &str) -> JsResult<bool>
 
 pub(crate) fn is_set(vm: &Vm, record: Ref, slot: usize) -> bool {
     vm.to_boolean(vm.slot(record, slot))
+}
+
+/// An operation that returns a promise rejects it instead of throwing.
+pub(crate) fn promised(vm: &mut Vm, steps: impl FnOnce(&mut Vm, Ref) -> JsResult<()>) -> JsResult {
+    let promise = vm.new_promise();
+    if let Err(reason) = caught(steps(vm, promise))? {
+        vm.reject_promise(promise, reason);
+    }
+    Ok(promise.into())
 }

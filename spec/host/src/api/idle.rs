@@ -7,6 +7,7 @@ use loopcheck_script::{Call, JsResult, Value, Vm};
 use super::timers::{after_timeout, handle_argument, required_callback};
 use super::{
     browser, define_interface, define_slots, illegal_constructor, illegal_invocation, manual, member, prototype_of,
+    scheduler,
 };
 use crate::Leaning;
 use crate::browser::Counter;
@@ -80,8 +81,10 @@ fn invoke(vm: &mut Vm, values: &[Value], did_timeout: bool) -> JsResult<()> {
     forget(vm, handle);
     let remaining = if did_timeout { 0 } else { LONGEST_PERIOD };
     let deadline = vm.new_record(prototype_of(vm, DEADLINE), DEADLINE, &[did_timeout.into(), remaining.into()]);
-
-    call_back(vm, |vm| vm.with_job_context(None, |vm| vm.call(values[0], Value::Undefined, &[deadline.into()])))
+    let context = scheduler::background_context(vm);
+    call_back(vm, |vm| {
+        vm.with_job_context(Some(context), |vm| vm.call(values[0], Value::Undefined, &[deadline.into()]))
+    })
 }
 
 fn time_remaining(vm: &mut Vm, call: &Call) -> JsResult {

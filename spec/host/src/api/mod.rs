@@ -10,7 +10,7 @@ pub(crate) mod loading;
 pub(crate) mod manual;
 pub(crate) mod messaging;
 pub(crate) mod network;
-
+mod scheduler;
 pub(crate) mod timers;
 pub(crate) mod window;
 
@@ -33,7 +33,9 @@ pub(crate) fn install(vm: &mut Vm) {
     timers::install(vm);
     window::install(vm);
     let scope = browser(vm).scope;
-
+    if matches!(scope, Scope::Window | Scope::Worker) {
+        scheduler::install(vm);
+    }
     if scope == Scope::Window {
         idle::install(vm);
     }

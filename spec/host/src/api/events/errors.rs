@@ -50,22 +50,27 @@ pub(crate) fn summary(vm: &mut Vm, exception: Value) -> JsResult<String> {
 pub(crate) fn error_dispatch(vm: &mut Vm, exception: Value, at: Site) -> JsResult<Option<Dispatch>> {
     browser(vm).cite(&crate::api::manual::ERROR_REPORT);
     let message = format!("Uncaught {}", summary(vm, exception)?);
-    if std::mem::replace(&mut browser(vm).world.is_reporting_error, true) {
+    if browser(vm).world.is_reporting_error {
         return log_error(vm, message, at).map(|()| None);
     }
-    let (filename, line, column) = vm.position(at);
-    let details = [
-        ("cancelable", true.into()),
-        ("error", exception),
-        ("message", vm.string(message.as_str())),
-        ("filename", vm.string(filename)),
-        ("lineno", line.into()),
-        ("colno", column.into()),
-    ];
+    let details = [("cancelable", true.into()), ("error", exception), ("message", vm.string(message.as_str()))];
+    let details = [details, place_details(vm, at)].concat();
     let fired = event::trusted(vm, "ErrorEvent", "error", &details);
+    Ok(Some(global_dispatch(vm, fired, message, at)))
+}
+
+/// The members of an `ErrorEvent` that say where it happened.
+pub(crate) fn place_details(vm: &mut Vm, at: Site) -> [(&'static str, Value); 3] {
+    let (filename, line, column) = vm.position(at);
+    [("filename", vm.string(filename)), ("lineno", line.into()), ("colno", column.into())]
+}
+
+/// An `error` event at the global object, which reaches the console unless it is cancelled.
+pub(crate) fn global_dispatch(vm: &mut Vm, fired: Ref, message: String, at: Site) -> Dispatch {
+    browser(vm).world.is_reporting_error = true;
     let mut dispatch = Dispatch::new(vm, intrinsics::GLOBAL, fired);
     dispatch.default_action = Some(DefaultAction::ReportError { message, at });
-    Ok(Some(dispatch))
+    dispatch
 }
 
 /// Reports where no checkpoint can fall: under a script, or in a microtask.
@@ -74,6 +79,9 @@ pub(crate) fn report_exception(vm: &mut Vm, exception: Value, at: Site) -> JsRes
 }
 
 fn log_error(vm: &mut Vm, message: String, at: Site) -> JsResult<()> {
+    if browser(vm).scope == crate::Scope::Worker {
+        return crate::api::messaging::worker::report_to_parent(vm, message, at);
+    }
     browser(vm).find(FindingKind::UncaughtError, at, message.clone());
     crate::api::console::print_at(vm, message, at)
 }

@@ -7,7 +7,7 @@ use loopcheck_script::{Call, JsResult, OnWrite, Ref, Site, Value, Vm};
 
 use super::shipped::{self, Letter, PortId};
 use super::{manual, message, state};
-use crate::api::target::define_handler;
+use crate::api::events::handlers::define_handler;
 use crate::api::{
     browser, define_interface, define_slots, illegal_constructor, illegal_invocation, is_set, prototype_for_new,
     prototype_of, require_arguments, target,

@@ -2,14 +2,14 @@
 //!
 //! <https://html.spec.whatwg.org/#workers>
 
-use loopcheck_event_loop::Rule;
+use loopcheck_event_loop::{Rule, Source};
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Attributes, Call, JsResult, Ref, Site, Specifier, Value, Via, Vm};
 
 use super::shipped::{self, PortId};
 use super::{manual, message, state};
 use crate::api::dispatch::Dispatch;
-use crate::api::target::define_handler;
+use crate::api::events::handlers::define_handler;
 use crate::api::window::check_call;
 use crate::api::{browser, errors, event, illegal_invocation, member, prototype_for_new, require_arguments, target};
 use crate::loops::{self, LoopId, OUTBOX, Recipient, TERMINATION};
@@ -179,4 +179,41 @@ fn terminate(vm: &mut Vm, worker: Ref) -> JsResult<()> {
         browser(vm).apply(Rule::QueueTask(TERMINATION, Task::new("the termination", None, &manual::WORKER_END, steps)));
         Ok(())
     })
+}
+
+/// `worker-error`: what a worker does with an error that it has not handled.
+pub(crate) fn report_to_parent(vm: &mut Vm, message: String, at: Site) -> JsResult<()> {
+    let (parent, port) = parent(vm);
+    let mut note = errors::place_details(vm, at).map(|(_, value)| value).to_vec();
+    note.extend([vm.string(message), port.other_end().into(), at.source.into(), at.offset.into()]);
+    let note = vm.new_array(note);
+    loops::send(vm, Recipient::Loop(parent), note.into(), |vm, _, note| {
+        let parts = vm.list_from_array_like(note)?;
+        let at = Site { source: vm.to_uint32(parts[5])?, offset: vm.to_uint32(parts[6])? };
+        let task = Task::new("a worker's error", Some(at), &manual::WORKER_ERROR, Steps::new(&parts, fire_error));
+        browser(vm).apply(Rule::QueueTask(Source::DomManipulation, task));
+        Ok(())
+    })
+}
+
+fn fire_error(vm: &mut Vm, parts: &[Value]) -> JsResult<()> {
+    fn error_event(vm: &mut Vm, parts: &[Value]) -> Ref {
+        let details = ["filename", "lineno", "colno", "message"].into_iter().zip(parts.iter().copied());
+        let details: Vec<_> = details.chain([("cancelable", true.into()), ("error", Value::Null)]).collect();
+        event::trusted(vm, "ErrorEvent", "error", &details)
+    }
+    let Some(worker) = PortId::of(parts[4]).and_then(|port| state(vm).listening.get(&port).copied()) else {
+        return Ok(());
+    };
+    let report = Steps::new(parts, |vm, parts| {
+        if vm.to_boolean(parts[7]) {
+            let (message, fired) = (vm.to_text(parts[3])?, error_event(vm, parts));
+            let at = Site { source: vm.to_uint32(parts[5])?, offset: vm.to_uint32(parts[6])? };
+            errors::global_dispatch(vm, fired, message, at).begin_in_task(vm);
+        }
+        Ok(())
+    });
+    let fired = error_event(vm, parts);
+    Dispatch::new(vm, worker, fired).afterwards(report).begin_in_task(vm);
+    Ok(())
 }

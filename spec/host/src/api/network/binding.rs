@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use loopcheck_script::{Abrupt, Attributes, Call, JsResult, NativeFn, Ref, Value, Vm, caught, names};
 
+pub(super) use crate::api::promised;
 use crate::api::{browser, illegal_invocation, intrinsic, keep, member};
 use crate::browser::Scope;
 use crate::work::object;
@@ -126,15 +127,6 @@ pub(super) fn packed_length(vm: &Vm, packed: Value) -> usize {
 /// "UTF-8 decode", which drops a byte order mark.
 pub(super) fn decode(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)).into_owned()
-}
-
-/// An operation that returns a promise rejects it instead of throwing.
-pub(super) fn promised(vm: &mut Vm, steps: impl FnOnce(&mut Vm, Ref) -> JsResult<()>) -> JsResult {
-    let promise = vm.new_promise();
-    if let Err(reason) = caught(steps(vm, promise))? {
-        vm.reject_promise(promise, reason);
-    }
-    Ok(promise.into())
 }
 
 /// Fulfils or rejects a promise after a chain of so many microtasks.
