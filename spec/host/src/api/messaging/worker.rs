@@ -125,6 +125,7 @@ fn begin(vm: &mut Vm, parent_id: LoopId, note: Value) -> JsResult<()> {
         vm.put(GLOBAL, "name", parts[2], Attributes::PLAIN);
     }
     let steps = Steps::new(&parts[..1], |vm, values| {
+        browser(vm).cite(&manual::WORKER_START);
         let open_inbox = Steps::new(&[], |vm, _| {
             let (_, port) = parent(vm);
             shipped::listen(vm, port, GLOBAL);
@@ -205,6 +206,7 @@ fn fire_error(vm: &mut Vm, parts: &[Value]) -> JsResult<()> {
     let Some(worker) = PortId::of(parts[4]).and_then(|port| state(vm).listening.get(&port).copied()) else {
         return Ok(());
     };
+    browser(vm).cite(&manual::WORKER_ERROR);
     let report = Steps::new(parts, |vm, parts| {
         if vm.to_boolean(parts[7]) {
             let (message, fired) = (vm.to_text(parts[3])?, error_event(vm, parts));
