@@ -106,9 +106,9 @@ pub(super) fn install(vm: &mut Vm) {
     let iterable = [names::SYMBOL_ITERATOR];
     let listed = ["forEach", "entries", "keys", "values"].map(|name| vm.key(name));
     let all = [&iterable[..], &listed].concat();
-    for (interface, keys) in
-        [("NodeList", &all[..]), ("DOMTokenList", &all), ("HTMLCollection", &iterable), ("NamedNodeMap", &iterable)]
-    {
+    let indexed = ["HTMLCollection", "NamedNodeMap", "HTMLFormElement", "HTMLSelectElement", "CSSStyleDeclaration"];
+    let lists = ["NodeList", "DOMTokenList"].map(|it| (it, &all[..]));
+    for (interface, keys) in lists.into_iter().chain(indexed.map(|it| (it, &iterable[..]))) {
         for &key in keys {
             let method = vm.peek_property(intrinsics::ARRAY_PROTOTYPE, key).unwrap_or_default();
             vm.put(prototype_of(vm, interface), key, method, Attributes::HIDDEN);

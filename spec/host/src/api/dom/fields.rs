@@ -200,6 +200,18 @@ pub(super) fn follow_default(vm: &mut Vm, input: Ref) -> JsResult<()> {
     enforce_group(vm, input)
 }
 
+/// An `input` that stops being a field hands its value over to its attribute.
+pub(super) fn type_changed(vm: &mut Vm, input: Ref) -> JsResult<()> {
+    if !is_field(vm, input) {
+        let own = string(vm, rare(vm, input, Rare::Value));
+        set_rare(vm, input, Rare::Value, Value::Undefined);
+        if !own.is_empty() && control_type(vm, input) != "file" {
+            attributes::set(vm, input, "value", own)?;
+        }
+    }
+    enforce_group(vm, input)
+}
+
 pub(super) fn reset(vm: &mut Vm, field: Ref) -> JsResult<()> {
     for key in [Rare::Value, Rare::IsDirty, Rare::IsEdited, Rare::ValueBeforeEdit] {
         set_rare(vm, field, key, Value::Undefined);

@@ -55,7 +55,8 @@ pub(super) fn attribute_changed(vm: &mut Vm, element: Ref, name: &str, old: Valu
     match (tag.as_str(), name) {
         ("script", "src") if old.is_nullish() && is_in_page(vm, element) => loading::node_connected(vm, element)?,
         ("input", "checked") => fields::follow_default(vm, element)?,
-        ("input", "name" | "type" | "form") => fields::enforce_group(vm, element)?,
+        ("input", "type") => fields::type_changed(vm, element)?,
+        ("input", "name" | "form") => fields::enforce_group(vm, element)?,
         ("option", "selected") if !has_flag(vm, element, Rare::IsDirty) => {
             options::set_selectedness(vm, element, attributes::has(vm, element, name))?
         }

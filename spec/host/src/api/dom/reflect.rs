@@ -39,7 +39,7 @@ const REFLECTED: &[(&str, &str, Type)] = &[
         NullableText,
     ),
     ("", "title lang accessKey", Text),
-    ("", "hidden inert autofocus", Flag),
+    ("", "inert autofocus", Flag),
     ("", "dir", Keyword(" ltr rtl auto")),
     ("Button FieldSet Input Link OptGroup Option Select TextArea", "disabled", Flag),
     ("Anchor Button Details FieldSet Form IFrame Image Input Meta Output Select Slot TextArea", "name", Text),
@@ -84,6 +84,20 @@ const REFLECTED: &[(&str, &str, Type)] = &[
 ];
 
 pub(super) const TABLES: &[Table] = &[
+    (
+        "HTMLElement",
+        &[Property(
+            "hidden",
+            |vm, this, _| match keyword(vm, this, "hidden", " until-found") {
+                "" => Ok(attributes::has(vm, this, "hidden").into()),
+                state => Ok(vm.string(state)),
+            },
+            |vm, this, call| match string(vm, call.argument(0)).to_string().to_ascii_lowercase().as_str() {
+                state @ "until-found" => attributes::set(vm, this, "hidden", state),
+                _ => attributes::switch(vm, this, "hidden", is_true(vm, call, 0)),
+            },
+        )],
+    ),
     (
         "HTMLElement SVGElement",
         &[Property(

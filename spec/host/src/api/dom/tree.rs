@@ -128,7 +128,11 @@ pub(super) fn replace(vm: &mut Vm, child: Ref, node: Ref, parent: Ref) -> JsResu
 }
 
 pub(crate) fn replace_all(vm: &mut Vm, node: Option<Ref>, parent: Ref) -> JsResult<()> {
-    let nodes = node.map(|node| take(vm, node, node_document(vm, parent))).transpose()?.unwrap_or_default();
+    let nodes = match node {
+        Some(node) if super::node::parent(vm, node) != Some(parent) => take(vm, node, node_document(vm, parent))?,
+        // A child leaves with the others.
+        _ => Vec::from_iter(node),
+    };
     reactions::before_emptying(vm, parent)?;
     let removed: Vec<Ref> = children(vm, parent).collect();
     detach(vm, &removed, parent)?;
