@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 
+use html5ever::driver::{Parser, parse_document, parse_fragment_for_element};
 use html5ever::interface::{ElemName, ElementFlags, NodeOrText, QuirksMode, TreeSink};
 use html5ever::tendril::{StrTendril, TendrilSink};
 use html5ever::{Attribute, LocalName, Namespace, ParseOpts, QualName};
@@ -13,6 +15,9 @@ use super::node::*;
 use super::tree::{self, By};
 use crate::work::object;
 
+/// Chromium flattens what lies deeper, and the tree builder's time is quadratic in the depth.
+const DEEPEST: usize = 512;
+
 /// Applies the tree builder's steps to the heap.
 pub(crate) struct Sink<'vm> {
     vm: RefCell<&'vm mut Vm>,
@@ -20,9 +25,11 @@ pub(crate) struct Sink<'vm> {
     root: Ref,
     /// The tree builder cannot be stopped, so the first halt waits here.
     halt: RefCell<Option<Abrupt>>,
+    /// The tree builder asks for the names of all open elements at most tags.
+    names: RefCell<BTreeMap<Ref, Name>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Name(Namespace, LocalName);
 
 impl ElemName for Name {
@@ -37,7 +44,7 @@ impl ElemName for Name {
 
 impl<'vm> Sink<'vm> {
     pub fn new(vm: &'vm mut Vm, root: Ref) -> Self {
-        Sink { vm: RefCell::new(vm), root, halt: RefCell::new(None) }
+        Sink { vm: RefCell::new(vm), root, halt: RefCell::default(), names: RefCell::default() }
     }
 
     fn edit(&self, edit: impl FnOnce(&mut Vm) -> JsResult<()>) {
@@ -56,6 +63,9 @@ impl<'vm> Sink<'vm> {
 
     fn insert(&self, parent: Ref, child: Option<Ref>, new: NodeOrText<Ref>) {
         self.edit(|vm| match new {
+            _ if inclusive_ancestors(vm, parent).nth(DEEPEST).is_some() => {
+                Err(vm.unsupported(format!("markup that is nested more than {DEEPEST} deep")))
+            }
             NodeOrText::AppendNode(node) => tree::insert(vm, node, parent, child, By::Parser),
             NodeOrText::AppendText(text) => tree::insert_text(vm, &text, parent, child),
         });
@@ -93,7 +103,8 @@ impl TreeSink for Sink<'_> {
 
     fn elem_name(&self, element: &Ref) -> Name {
         let vm = self.vm.borrow();
-        Name(namespace(&vm, *element).into(), local_name(&vm, *element).into())
+        let name = || Name(namespace(&vm, *element).into(), local_name(&vm, *element).into());
+        self.names.borrow_mut().entry(*element).or_insert_with(name).clone()
     }
 
     fn create_element(&self, name: QualName, attributes: Vec<Attribute>, _: ElementFlags) -> Ref {
@@ -176,14 +187,24 @@ impl TreeSink for Sink<'_> {
     }
 }
 
+/// A tag at a time, so that a halt ends the work.
+fn feed(mut parser: Parser<Sink>, markup: &str) -> JsResult<()> {
+    for piece in markup.split_inclusive('>') {
+        parser.process(piece.into());
+        if let Some(halt) = parser.tokenizer.sink.sink.halt.take() {
+            return Err(halt);
+        }
+    }
+    parser.finish()
+}
+
 /// The fragment parsing algorithm. The scripts in the result never run.
 pub(super) fn fragment(vm: &mut Vm, context: Ref, markup: &str) -> JsResult<Ref> {
     vm.spend(markup.len() as u64 / 4)?;
     let form = inclusive_ancestors(vm, context).find(|&it| is(vm, it, "form"));
     let owner = node_document(vm, context);
     let (root, fragment) = (create_fragment(vm, owner), create_fragment(vm, owner));
-    html5ever::driver::parse_fragment_for_element(Sink::new(vm, root), ParseOpts::default(), context, true, form)
-        .one(markup)?;
+    feed(parse_fragment_for_element(Sink::new(vm, root), ParseOpts::default(), context, true, form), markup)?;
     let nodes: Vec<Ref> = children(vm, root).flat_map(|html| children(vm, html)).collect();
     nodes.into_iter().try_for_each(|node| tree::insert(vm, node, fragment, None, By::Parser))?;
     disarm_scripts(vm, fragment).map(|()| fragment)
@@ -201,6 +222,6 @@ pub(super) fn inert_document_from(vm: &mut Vm, markup: &str) -> JsResult<Ref> {
     let document = new_node(vm, "HTMLDocument", Kind::Document, None);
     let mut options = ParseOpts::default();
     options.tree_builder.scripting_enabled = false;
-    html5ever::parse_document(Sink::new(vm, document), options).one(markup)?;
+    feed(parse_document(Sink::new(vm, document), options), markup)?;
     disarm_scripts(vm, document).map(|()| document)
 }
