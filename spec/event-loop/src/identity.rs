@@ -57,7 +57,7 @@ impl<P: Program> Hash for EventLoop<P> {
     }
 }
 
-fn hash_each<T, H: Hasher>(queue: &impl Queue<T>, state: &mut H, mut hash: impl FnMut(&T, &mut H)) {
+pub(crate) fn hash_each<T, H: Hasher>(queue: &impl Queue<T>, state: &mut H, mut hash: impl FnMut(&T, &mut H)) {
     for item in queue.iter() {
         state.write_u8(1);
         hash(item, state);

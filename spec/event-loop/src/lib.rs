@@ -53,6 +53,7 @@ mod identity;
 mod loops;
 pub mod manual;
 mod mutant;
+pub mod node;
 mod program;
 pub mod proof;
 mod quirk;

@@ -4,22 +4,25 @@ use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
 
 use loopcheck_event_loop::manual::Entry;
-use loopcheck_event_loop::{Event, EventLoop, Quirk, Rule, Settings, Work};
+use loopcheck_event_loop::{Event, EventLoop, Quirk, Rule, Settings, Work, node};
 use loopcheck_script::{Clause, Departure, DynamicImport, Host, Id, Job, Ref, RejectionOperation, Site, Tracer, Value};
 
 use crate::api::console::ConsoleState;
 use crate::api::{dom, loading, messaging, network};
 use crate::clock::Clock;
 use crate::loops::{Commons, Life, LoopId, MAIN, Mail};
+use crate::node::Process;
 use crate::record::{Recorder, Recording};
 use crate::turn::Step;
-use crate::work::{Handle, JavaScript, Microtask, Rejection, Task};
-use crate::{Finding, FindingKind, Leaning, Line, Options, Transcript};
+use crate::work::{Handle, JavaScript, Microtask, Rejection, Task, cause};
+use crate::{Cause, Finding, FindingKind, Leaning, Line, Options, Start, Transcript};
 
 /// Everything outside the heap that the future depends on.
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct World {
     pub event_loop: EventLoop<JavaScript>,
+    /// Under Node this has the loop that runs, and the other stays idle.
+    pub node: Option<Box<Process>>,
     /// The steps that the running task has still to take.
     pub agenda: VecDeque<Step>,
     pub life: Life,
@@ -37,6 +40,27 @@ pub(crate) struct World {
     pub dom: dom::State,
     pub loading: loading::State,
     pub network: network::State,
+}
+
+impl World {
+    /// The earliest time that fits the run so far, if the time is being kept.
+    pub fn elapsed(&self) -> Option<u64> {
+        self.node.as_ref().map_or_else(|| self.event_loop.elapsed(), |node| node.event_loop.elapsed())
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.node.as_ref().map_or_else(|| self.event_loop.is_idle(), |node| node.event_loop.is_idle())
+    }
+
+    /// All that waits for a turn, in an order that is the same for all states of one identity.
+    pub fn pending(&self) -> impl Iterator<Item = (Start, impl FnOnce() -> Cause)> {
+        let in_browser = self.event_loop.pending().map(|(turn, item)| (Start::Browser(turn), Ok(item)));
+        let in_node = self.node.iter().flat_map(|node| node.event_loop.pending());
+        let all = in_browser.chain(in_node.map(|(turn, item)| (Start::Node(turn), Err(item))));
+        all.map(|(start, item)| {
+            (start, move || item.map_or_else(|it| crate::node::record::cause(&it), |it| cause(&it)))
+        })
+    }
 }
 
 /// The host's counters, which each hand out 1, 2, 3, ….
@@ -94,7 +118,10 @@ pub(crate) struct TurnState {
     pub has_had_effect: bool,
     pub mail: Vec<Mail>,
     pub frame_time: Option<Value>,
+    /// Node's ticks count too.
     pub microtasks: usize,
+    /// The mark that followed the latest of those.
+    pub last_tick: Option<usize>,
     /// Counts lines and microtasks, so that a proved loop can say which of them belong to one round.
     pub marks: usize,
     pub line_marks: Vec<usize>,
@@ -110,8 +137,11 @@ impl Browser {
             tracks_elapsed: !options.bets.clock_is_unread,
             ..Settings::default()
         };
+        let Settings { jitter, tracks_elapsed, .. } = settings;
         let world = World {
             event_loop: EventLoop::new(settings),
+            node: (scope == Scope::Node)
+                .then(|| Box::new(Process::new(node::Settings { jitter, tracks_elapsed, mutant: None }))),
             agenda: VecDeque::new(),
             life: Life::default(),
             idle_timeouts: Vec::new(),
@@ -143,6 +173,9 @@ impl Browser {
 
     /// Applies a rule that the program is known to have the right to.
     pub fn apply(&mut self, rule: Rule<JavaScript>) {
+        if self.scope == Scope::Node {
+            return self.apply_shared(rule);
+        }
         if let Some(recorder) = &mut self.recorder {
             recorder.note(&self.world.event_loop, &rule);
         }
@@ -180,6 +213,9 @@ impl Browser {
     /// Whether to depart from the text here. Ask only where the answer can make a difference, since the report will say
     /// that the run depended on it.
     pub fn has_quirk(&mut self, quirk: Quirk) -> bool {
+        if self.scope == Scope::Node {
+            return false;
+        }
         self.turn.transcript.leanings.insert(Leaning::Quirk(quirk));
         quirk.is_of(self.options.model.quirks)
     }

@@ -52,13 +52,13 @@ impl Browser {
     pub fn peek_clock(&self) -> Option<f64> {
         let clock = &self.world.clock;
         let in_first_turn = self.turn.is_first.then_some((clock.reads_in_turn / READS_PER_MILLISECOND).into());
-        self.world.event_loop.elapsed().or(in_first_turn).map(|elapsed| (elapsed + clock.frame_milliseconds) as f64)
+        self.world.elapsed().or(in_first_turn).map(|elapsed| (elapsed + clock.frame_milliseconds) as f64)
     }
 
     fn reading(&mut self) -> f64 {
         self.turn.transcript.leanings.insert(Leaning::Clock);
         let clock = &self.world.clock;
-        let elapsed = self.world.event_loop.elapsed().unwrap_or_else(|| {
+        let elapsed = self.world.elapsed().unwrap_or_else(|| {
             // No two runs have met before the first turn ends, so its readings need no record of the time.
             self.turn.lost_clock_bet |= !self.turn.is_first;
             (clock.reads_in_turn / READS_PER_MILLISECOND).into()
@@ -68,7 +68,7 @@ impl Browser {
 
     /// What the clock would read, if the program is known to read it.
     pub fn reading_if_kept(&self) -> Option<u64> {
-        Some(self.world.event_loop.elapsed()? + self.world.clock.frame_milliseconds)
+        Some(self.world.elapsed()? + self.world.clock.frame_milliseconds)
     }
 
     /// No message arrives before it was sent, whatever frames and busy turns have added to the sender's readings.

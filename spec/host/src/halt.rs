@@ -6,7 +6,6 @@ use loopcheck_script::{Halt, Site, Vm};
 
 use crate::api::browser;
 use crate::browser::Browser;
-use crate::work::cause;
 use crate::{Ending, Finding, FindingKind, Stop};
 
 /// A turn that is given up is suspected of starving by microtasks if it has run this many.
@@ -16,25 +15,36 @@ const SUSPICIOUS_MICROTASKS: usize = 10_000;
 pub(crate) fn explain(vm: &mut Vm, halt: Halt) -> Result<(), Stop> {
     let was_cut_short = vm.was_cut_short();
     let Browser { world, turn, .. } = browser(vm);
-    let event_loop = &world.event_loop;
-    let starved = event_loop.pending().map(|(_, item)| cause(&item)).collect();
+    let starved = world.pending().map(|(_, cause)| cause()).collect();
+    let (is_between_jobs, is_among_jobs) = match &world.node {
+        Some(node) => (node.event_loop.forced().is_some(), node.event_loop.is_in_drain()),
+        None => (world.event_loop.forced().is_some(), world.event_loop.is_in_checkpoint()),
+    };
     let sites_since = |mark: usize| {
         turn.recent_sites.iter().filter(|(_, last)| *last >= mark).map(|(site, _)| *site).collect::<Vec<Site>>()
     };
     let (kind, cycle, since) = match halt {
         Halt::Unsupported { feature, at } => return Err(Stop::Unsupported { feature, at }),
         Halt::NeedsModule { referrer, specifier, at } => return Err(Stop::NeedsModule { referrer, specifier, at }),
+        Halt::Exited => unreachable!("the driver of Node's loop takes it"),
         // The loop has a step of its own to take only while no script is running.
-        Halt::Repeats { since, .. } if event_loop.forced().is_some() => {
+        Halt::Repeats { since, .. } if is_between_jobs => {
             (FindingKind::MicrotaskStarvation, sites_since(since), Some(since))
         }
         Halt::Repeats { at, since } => (FindingKind::BlockingLoop, vec![at], Some(since)),
-        Halt::Exhausted { .. } if event_loop.is_in_checkpoint() && turn.microtasks > SUSPICIOUS_MICROTASKS => {
+        Halt::Exhausted { .. } if is_among_jobs && turn.microtasks > SUSPICIOUS_MICROTASKS => {
             (FindingKind::MicrotaskStarvation, sites_since(turn.marks - SUSPICIOUS_MICROTASKS), None)
         }
         Halt::Exhausted { at } => (FindingKind::BlockingLoop, vec![at], None),
     };
+    let has_ticks_since = |mark: usize| turn.last_tick.is_some_and(|last| last > mark);
     let message = match (kind, since) {
+        (FindingKind::MicrotaskStarvation, Some(since)) if has_ticks_since(since) => {
+            "the `process.nextTick` queue is refilled for ever, so the drain never ends".into()
+        }
+        (FindingKind::MicrotaskStarvation, None) if has_ticks_since(turn.marks - SUSPICIOUS_MICROTASKS) => {
+            format!("the drain had not ended after {} ticks and microtasks", turn.microtasks)
+        }
         (FindingKind::MicrotaskStarvation, Some(_)) => "the microtask queue never empties".into(),
         (FindingKind::MicrotaskStarvation, None) => {
             format!("the microtask queue had not emptied after {} microtasks", turn.microtasks)
@@ -56,6 +66,16 @@ pub(crate) fn explain(vm: &mut Vm, halt: Halt) -> Result<(), Stop> {
         None => Ending::GivenUp { cycle, starved },
     };
     Ok(())
+}
+
+/// After a turn that has ended. If Node's machine has given up on what can be next, the transcript says so.
+pub(crate) fn knows_what_follows(host: &mut Browser) -> bool {
+    let is_too_wide = host.world.node.as_ref().is_some_and(|node| node.event_loop.is_too_wide());
+    if is_too_wide {
+        host.turn.transcript.leanings.insert(crate::Leaning::TooManyTimers);
+        host.turn.transcript.ending = Ending::GivenUp { cycle: Vec::new(), starved: Vec::new() };
+    }
+    !is_too_wide
 }
 
 pub const STARVE_MICROTASK: Entry = Entry {

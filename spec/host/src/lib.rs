@@ -12,6 +12,7 @@ mod clock;
 mod halt;
 mod jobs;
 mod loops;
+mod node;
 mod observe;
 mod options;
 mod page;
@@ -24,12 +25,13 @@ mod view;
 mod work;
 
 pub use browser::Scope;
-pub use loopcheck_event_loop::{Engine, Quirk, Source, Turn as Start};
+pub use loopcheck_event_loop::node::Turn as InNode;
+pub use loopcheck_event_loop::{Engine, Quirk, Source, Turn as InBrowser};
 pub use loops::{LoopId, MAIN};
 pub use options::{Bets, Model, Options, Platform, Respond, Surroundings, UserAction};
 pub use page::{Page, Stop, Taken};
 pub use record::{Act, Recording};
-pub use state::{State, Turn};
+pub use state::{Start, State, Turn};
 pub use transcript::{Cause, Ending, Finding, FindingKind, Leaning, Line, Transcript};
 pub use view::{Shown, View};
 
@@ -40,4 +42,5 @@ pub mod manual {
     pub use crate::api::manual::*;
     pub use crate::halt::{STARVE_MICROTASK, STARVE_SYNC};
     pub use crate::jobs::*;
+    pub use crate::node::manual::*;
 }

@@ -17,9 +17,13 @@ pub(crate) fn objection(vm: &mut Vm, observer: u32) -> Result<Option<String>, St
     // The expression may call any API, which the loop allows only inside a task.
     let host = browser(vm);
     host.turn = TurnState::default();
-    host.apply(Rule::QueueTask(Source::DomManipulation, Task::Script(observer)));
-    host.world.event_loop.start(Turn::Queued(Source::DomManipulation), &mut |_| {}).expect("a task was queued");
-    host.apply(Rule::CallBack);
+    if host.world.node.is_some() {
+        host.start_over_with(Task::Script(observer));
+    } else {
+        host.apply(Rule::QueueTask(Source::DomManipulation, Task::Script(observer)));
+        host.world.event_loop.start(Turn::Queued(Source::DomManipulation), &mut |_| {}).expect("a task was queued");
+        host.apply(Rule::CallBack);
+    }
 
     let result = caught(vm.run_script(observer)).and_then(|result| match result {
         Ok(value) if vm.promise_state(value).is_some() => {
@@ -47,6 +51,10 @@ pub(crate) fn objection(vm: &mut Vm, observer: u32) -> Result<Option<String>, St
         let Abrupt::Halt(halt) = abrupt else { unreachable!("exceptions were caught") };
         match *halt {
             Halt::Unsupported { feature, at } => Stop::Unsupported { feature, at },
+            Halt::Exited => Stop::Unsupported {
+                feature: "ending the process in a claim".into(),
+                at: Site { source: observer, offset: u32::MAX },
+            },
             Halt::NeedsModule { at, .. } => Stop::Unsupported { feature: "an import in a claim".into(), at },
             Halt::Repeats { at, .. } | Halt::Exhausted { at } => {
                 Stop::Unsupported { feature: "a claim that takes this long to evaluate".into(), at }

@@ -28,6 +28,8 @@ pub enum Platform {
 /// What a program's directives say of the network and the user.
 #[derive(Clone, Debug, Default)]
 pub struct Surroundings {
+    /// Where the entry file is, which only a Node process can ask.
+    pub entry_path: String,
     pub responses: Vec<Respond>,
     /// The module that answers the other requests, as `@server` names it.
     pub server: Option<String>,

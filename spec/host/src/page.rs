@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::mem;
 use std::sync::Arc;
 
-use loopcheck_event_loop::{Rule, Source, Turn as Start};
+use loopcheck_event_loop::{Rule, Source, Turn as InBrowser, node};
 use loopcheck_script::{Abrupt, Allowance, Site, Specifier, Vm};
 
 use crate::browser::{Scope, TurnState};
@@ -13,7 +13,7 @@ use crate::realm::Realm;
 use crate::record::{self, Recorder, Recording};
 use crate::state::Parts;
 use crate::work::Task;
-use crate::{Bets, Ending, Leaning, Options, State, Transcript, Turn, halt, turn};
+use crate::{Bets, Ending, Leaning, Options, Platform, Start, State, Transcript, Turn, halt, turn};
 
 /// Below this many cells, start-up is left young: its garbage is then recognised, and more states are equal.
 const WORTH_FREEZING: usize = 1000;
@@ -51,7 +51,8 @@ pub struct Page {
 
 impl Page {
     pub fn new(options: Options) -> Self {
-        let realms = vec![Realm::new(options.clone(), Scope::Window, 0, 0)];
+        let scope = if options.model.platform == Platform::Node { Scope::Node } else { Scope::Window };
+        let realms = vec![Realm::new(options.clone(), scope, 0, 0)];
         Page { options, realms, worth_freezing: WORTH_FREEZING }
     }
 
@@ -89,7 +90,12 @@ impl Page {
         self.realms.iter_mut().for_each(Realm::finish_loading);
         let (mut parts, main) = (Parts::default(), &mut self.realms[0]);
         main.enter(&mut parts, MAIN);
-        main.browser().apply(Rule::QueueTask(Source::DomManipulation, Task::Script(entry)));
+        if main.browser().scope == Scope::Node {
+            let is_module = main.vm.is_module(entry);
+            main.browser().apply_in_node(node::Rule::Load { steps: Task::Script(entry), is_module });
+        } else {
+            main.browser().apply(Rule::QueueTask(Source::DomManipulation, Task::Script(entry)));
+        }
         main.leave(&mut parts);
         State { is_initial: true, ..self.assemble(parts) }
     }
@@ -104,12 +110,15 @@ impl Page {
         realm.vm.begin_turn(allowance);
         realm.browser().turn = TurnState { picks: picks.to_vec(), is_first: state.is_initial, ..TurnState::default() };
 
-        let result = turn::run(&mut realm.vm, turn.start);
+        let result = match turn.start {
+            Start::Browser(start) => turn::run(&mut realm.vm, start),
+            Start::Node(start) => crate::node::turn::run(&mut realm.vm, start),
+        };
         record::finish(&mut realm.vm);
         check_bets(realm)?;
         note_interval_level(realm, turn.start, |serial| before.world.event_loop.timer_delay(serial));
         let goes_on = match result {
-            Ok(()) => true,
+            Ok(()) => halt::knows_what_follows(realm.browser()),
             Err(Abrupt::Halt(halt)) => halt::explain(&mut realm.vm, *halt).and_then(|()| outlive(realm, &mut parts))?,
             Err(Abrupt::Throw(_)) => unreachable!("the turn reports every exception"),
         };
@@ -212,7 +221,7 @@ fn outlive(realm: &mut Realm, parts: &mut Parts) -> Result<bool, Stop> {
 /// `interval-level-gap`.
 fn note_interval_level(realm: &mut Realm, taken: Start, delay_before: impl FnOnce(u32) -> Option<u32>) {
     let host = realm.browser();
-    if let Start::Timer(serial) = taken
+    if let Start::Browser(InBrowser::Timer(serial)) = taken
         && host.turn.microtasks > 0
         && host.world.event_loop.timer_delay(serial) > delay_before(serial)
     {

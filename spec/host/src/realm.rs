@@ -4,7 +4,6 @@
 use std::collections::HashMap;
 use std::mem;
 
-use loopcheck_event_loop::Item;
 use loopcheck_script::{Snapshot, Vm};
 
 use crate::Options;
@@ -12,7 +11,7 @@ use crate::api::{self, browser};
 use crate::browser::{Browser, Counters, Scope, TurnState, World};
 use crate::loops::{LoopId, wind_up};
 use crate::state::{Loop, Parts};
-use crate::work::{Task, cause};
+use crate::work::Task;
 
 pub(crate) struct Realm {
     pub vm: Vm,
@@ -82,7 +81,7 @@ impl Realm {
         let identity = self.vm.identity();
         let host = browser(&mut self.vm);
         let (world, counters) = (mem::replace(&mut host.world, self.blank.clone()), host.counters);
-        let suspended = if world.event_loop.is_idle() { self.vm.suspended_functions() } else { Default::default() };
+        let suspended = if world.is_idle() { self.vm.suspended_functions() } else { Default::default() };
         let [abandoned, suspended] = [self.vm.abandoned_functions(), suspended].map(Vec::from_iter);
         let heap = self.vm.snapshot();
         let saved = Loop { identity, realm: self.number, scope, heap, world, counters, abandoned, suspended };
@@ -92,17 +91,20 @@ impl Realm {
     /// Requests have no order, so two states that differ only in the order of making them are one. Their descriptions
     /// mostly tell them apart; only where those do not is it worth hashing what waits for each.
     fn order_requests(&mut self) {
-        let spare = self.blank.event_loop.clone();
-        let mut event_loop = mem::replace(&mut self.browser().world.event_loop, spare);
+        let mut world = mem::replace(&mut browser(&mut self.vm).world, self.blank.clone());
+        let mut sort = |key: &mut dyn FnMut(&Task) -> u128| match &mut world.node {
+            Some(node) => node.event_loop.sort_io(key),
+            None => world.event_loop.sort_parallel(key),
+        };
         let mut alike = HashMap::<u128, u32>::new();
-        event_loop.sort_parallel(|task: &Task| {
-            let key = self.vm.digest(cause(&Item::Task(task))) >> 64;
+        sort(&mut |task| {
+            let key = self.vm.digest(task.cause()) >> 64;
             *alike.entry(key).or_default() += 1;
             key
         });
         if alike.values().any(|&count| count > 1) {
-            event_loop.sort_parallel(|task| self.vm.digest(task));
+            sort(&mut |task| self.vm.digest(task));
         }
-        self.browser().world.event_loop = event_loop;
+        self.browser().world = world;
     }
 }

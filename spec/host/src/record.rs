@@ -43,20 +43,20 @@ pub struct Act {
 pub(crate) struct Recorder {
     recording: Recording,
     most_acts: usize,
-    task: Option<Cause>,
-    microtask: Option<Cause>,
-    is_in_task: bool,
+    pub task: Option<Cause>,
+    pub microtask: Option<Cause>,
+    pub is_in_task: bool,
     checkpoint_ran_any: bool,
     /// Acts that queued a microtask, which is still in the queue and has yet to be named.
     unnamed: Vec<(usize, Microtask)>,
     cited: BTreeSet<&'static str>,
 }
 
-fn act(what: impl Into<String>, at: Option<Site>) -> Act {
+pub(crate) fn act(what: impl Into<String>, at: Option<Site>) -> Act {
     Act { step: None, rules: Vec::new(), what: what.into(), at, printed: None, is_routine: false, view: None }
 }
 
-fn routine(what: &str) -> Act {
+pub(crate) fn routine(what: &str) -> Act {
     Act { is_routine: true, ..act(what, None) }
 }
 
@@ -66,10 +66,20 @@ impl Recorder {
     }
 
     /// Whether there is room for one more act. If not, it is counted.
-    fn admit(&mut self) -> bool {
+    pub fn admit(&mut self) -> bool {
         let has_room = self.recording.acts.len() < self.most_acts;
         self.recording.omitted += usize::from(!has_room);
         has_room
+    }
+
+    /// Adds an act that has been admitted.
+    pub fn push(&mut self, act: Act) {
+        self.recording.acts.push(act);
+    }
+
+    /// The next act queues this microtask.
+    pub fn name_later(&mut self, microtask: &Microtask) {
+        self.unnamed.push((self.recording.acts.len(), microtask.clone()));
     }
 
     /// Once in a turn is enough to say that a rule applies.
@@ -92,7 +102,7 @@ impl Recorder {
             _ => None,
         });
         if let Rule::QueueMicrotask(microtask) = rule {
-            self.unnamed.push((self.recording.acts.len(), microtask.clone()));
+            self.name_later(microtask);
         }
         let described = self.describe(event_loop, rule, &rules);
         let is_routine = described.is_routine && rules.len() == 1;
@@ -176,7 +186,7 @@ impl Recorder {
         }
     }
 
-    fn name_microtasks(&mut self, vm: &Vm) {
+    pub fn name_microtasks(&mut self, vm: &Vm) {
         for (index, microtask) in self.unnamed.drain(..) {
             let (act, Cause { what, at }) = (&mut self.recording.acts[index], view::microtask(vm, &microtask));
             (act.what, act.at) = (format!("queue {what}"), at);
@@ -191,7 +201,7 @@ impl Recorder {
     }
 
     /// Gives the latest act its view.
-    fn look(&mut self, vm: &Vm) {
+    pub fn look(&mut self, vm: &Vm) {
         self.name_microtasks(vm);
         let view = (self.recording.omitted == 0).then(|| self.view(vm));
         if let Some((act, view)) = self.recording.acts.last_mut().zip(view) {
@@ -201,7 +211,7 @@ impl Recorder {
 }
 
 /// Lends out the recorder, if there is one, beside the machine that holds it.
-fn with_recorder(vm: &mut Vm, work: impl FnOnce(&mut Recorder, &mut Vm)) {
+pub(crate) fn with_recorder(vm: &mut Vm, work: impl FnOnce(&mut Recorder, &mut Vm)) {
     if let Some(mut recorder) = browser(vm).recorder.take() {
         work(&mut recorder, vm);
         browser(vm).recorder = Some(recorder);
@@ -235,6 +245,7 @@ pub(crate) fn around(
 
 /// Prints a line, and records it with the stack that printed it.
 pub(crate) fn print(vm: &mut Vm, text: String, at: Site) {
+    let text = crate::node::output::whole_line(vm, text);
     with_recorder(vm, |recorder, vm| {
         if recorder.admit() {
             recorder.recording.acts.push(Act { printed: Some(text.clone()), ..act("print", Some(at)) });
@@ -248,7 +259,10 @@ pub(crate) fn print(vm: &mut Vm, text: String, at: Site) {
 pub(crate) fn finish(vm: &mut Vm) {
     with_recorder(vm, |recorder, vm| {
         recorder.name_microtasks(vm);
-        if recorder.recording.omitted > 0 || !browser(vm).world.event_loop.is_between_turns() {
+        let world = &browser(vm).world;
+        let has_ended =
+            world.event_loop.is_between_turns() && world.node.iter().all(|it| it.event_loop.is_between_turns());
+        if recorder.recording.omitted > 0 || !has_ended {
             recorder.recording.last_view = Some(recorder.view(vm));
         }
     });

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use loopcheck_event_loop::{EventLoop, SharedTime, Source, Turn as Start};
+use loopcheck_event_loop::{EventLoop, SharedTime, Source, Turn as InBrowser, node};
 use loopcheck_script::{Site, Snapshot};
 
 use crate::browser::{Counters, Scope, World};
 use crate::loops::{Commons, LoopId, OUTBOX, TERMINATION};
-use crate::work::{JavaScript, cause};
+use crate::work::JavaScript;
 use crate::{Cause, FindingKind};
 
 /// One way for a turn to start, on one of the loops.
@@ -16,6 +16,12 @@ use crate::{Cause, FindingKind};
 pub struct Turn {
     pub on: LoopId,
     pub start: Start,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Start {
+    Browser(InBrowser),
+    Node(node::Turn),
 }
 
 #[derive(Debug)]
@@ -65,8 +71,10 @@ impl State {
         for (&on, each) in &self.parts.loops {
             let is_in_turn = !each.world.life.outbox.is_empty();
             let own = self.ask(each, EventLoop::ranked_turns).into_iter();
-            let own = own.filter(|(_, start)| !is_in_turn || matches!(*start, Start::Queued(OUTBOX | TERMINATION)));
-            turns.extend(own.map(|(usually, start)| (usually, Turn { on, start })));
+            let own = own.filter(|(_, start)| !is_in_turn || matches!(*start, InBrowser::Queued(OUTBOX | TERMINATION)));
+            turns.extend(own.map(|(usually, start)| (usually, Turn { on, start: Start::Browser(start) })));
+            let of_node = each.world.node.iter().flat_map(|node| node.event_loop.turns());
+            turns.extend(of_node.map(|start| (Default::default(), Turn { on, start: Start::Node(start) })));
         }
         turns.sort_by_key(|&(usually, _)| usually);
         turns.into_iter().map(|(_, turn)| turn).collect()
@@ -75,18 +83,19 @@ impl State {
     /// All that waits, in an order that is the same for all states of one identity.
     pub fn pending(&self) -> impl Iterator<Item = Turn> {
         let loops = self.parts.loops.iter();
-        loops.flat_map(|(&on, each)| each.world.event_loop.pending().map(move |(start, _)| Turn { on, start }))
+        loops.flat_map(|(&on, each)| each.world.pending().map(move |(start, _)| Turn { on, start }))
     }
 
     /// Whether fairness owes nothing to this pending turn for now: no idle period can start behind a queued task.
     pub fn is_dormant(&self, turn: Turn) -> bool {
-        turn.start == Start::Queued(Source::Idle) && !self.parts.loops[&turn.on].world.event_loop.could_idle()
+        turn.start == Start::Browser(InBrowser::Queued(Source::Idle))
+            && !self.parts.loops[&turn.on].world.event_loop.could_idle()
     }
 
     pub fn cause(&self, turn: Turn) -> Option<Cause> {
         let each = self.parts.loops.get(&turn.on)?;
-        let (_, item) = each.world.event_loop.pending().find(|(start, _)| *start == turn.start)?;
-        let Cause { what, at } = cause(&item);
+        let (_, cause) = each.world.pending().find(|(start, _)| *start == turn.start)?;
+        let Cause { what, at } = cause();
         let what = match each.scope {
             Scope::Window | Scope::Node => what,
             Scope::Worker => format!("{what}, in worker {}", turn.on),
@@ -101,14 +110,22 @@ impl State {
     }
 
     pub fn jitter_excludes_a_turn(&self) -> bool {
-        self.parts.loops.values().any(|each| self.ask(each, EventLoop::jitter_excludes_a_turn))
+        self.parts.loops.values().any(|each| match &each.world.node {
+            Some(node) => node.event_loop.jitter_may_exclude_a_turn(),
+            None => self.ask(each, EventLoop::jitter_excludes_a_turn),
+        })
+    }
+
+    /// Whether Node has ended the process before its loop ran out of work.
+    pub fn has_exited(&self) -> bool {
+        self.parts.loops.values().any(|each| each.world.node.as_ref().is_some_and(|node| node.ended_early))
     }
 }
 
 impl Parts {
     /// A request that the server holds is the page's to wait for.
     pub fn left_waiting(&self) -> Vec<Site> {
-        let is_idle = self.loops.values().all(|each| each.world.event_loop.is_idle());
+        let is_idle = self.loops.values().all(|each| each.world.is_idle());
         let loops = self.loops.values().filter(|each| each.scope != Scope::Server);
         loops.flat_map(|each| if is_idle { &each.suspended } else { &each.abandoned }).copied().collect()
     }

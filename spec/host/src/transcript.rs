@@ -73,6 +73,10 @@ pub enum Leaning {
     /// More random numbers were drawn than are sampled both ways.
     UnsampledRandom,
     DefaultResponse,
+    /// Node 26 finished an `import()` within the drain.
+    ImportRounds,
+    /// So many of Node's timers raced that the turn was given up.
+    TooManyTimers,
     /// The `@user` action of this index had to wait for its element.
     UserWaits(usize),
     /// Its element was in the page.

@@ -9,7 +9,7 @@ use crate::record;
 use crate::work::{Callback, JavaScript, Microtask, Rejection, Steps, Task};
 
 /// A microtask costs about as much time as this many rounds of a loop.
-const MICROTASK_WORK: u64 = 5;
+pub(crate) const MICROTASK_WORK: u64 = 5;
 const RECENT_SITES: usize = 16;
 
 /// What a task does between its callbacks. They are data, since a checkpoint may fall between any two.
@@ -69,6 +69,9 @@ pub(crate) fn run_script<T>(
     vm: &mut Vm,
     script: impl FnOnce(&mut Vm) -> JsResult<T>,
 ) -> JsResult<Option<(Value, Site)>> {
+    if browser(vm).scope == crate::Scope::Node {
+        return Ok(caught(script(vm))?.err().map(|exception| (exception, errors::thrown_at(vm, exception))));
+    }
     advance(vm, Rule::CallBack);
     let thrown = caught(script(vm))?.err().map(|exception| (exception, errors::thrown_at(vm, exception)));
     errors::announce_late_handlers(vm);
@@ -119,6 +122,18 @@ fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
     Ok(())
 }
 
+pub(crate) fn perform_task(vm: &mut Vm, task: Task) -> JsResult<()> {
+    perform(vm, Work::Task(task))
+}
+
+/// Under Node no checkpoint falls between a task's steps.
+pub(crate) fn take_all_steps(vm: &mut Vm) -> JsResult<()> {
+    while let Some(step) = browser(vm).world.agenda.pop_front() {
+        take_step(vm, step)?;
+    }
+    Ok(())
+}
+
 fn take_step(vm: &mut Vm, step: Step) -> JsResult<()> {
     match step {
         Step::Dispatch(mut dispatch) => match dispatch.next_listener(vm)? {
@@ -137,20 +152,35 @@ fn take_step(vm: &mut Vm, step: Step) -> JsResult<()> {
 }
 
 fn run_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> {
+    begin_microtask(vm, &microtask)?;
+    let thrown = run_script(vm, |vm| call_microtask(vm, microtask))?;
+    thrown.map_or(Ok(()), |(exception, at)| errors::report_exception(vm, exception, at))
+}
+
+pub(crate) fn begin_microtask(vm: &mut Vm, microtask: &Microtask) -> JsResult<()> {
     vm.spend(MICROTASK_WORK)?;
-    let site = match &microtask {
+    let site = match microtask {
         Microtask::Job(job) => vm.job_site(job),
         Microtask::Callback(function) | Microtask::InContext(function, _) => vm.function_site(*function),
+        Microtask::Later(..) => None,
     };
     note_microtask(vm, site);
-    let thrown = run_script(vm, |vm| match microtask {
+    Ok(())
+}
+
+pub(crate) fn call_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> {
+    match microtask {
         Microtask::Job(job) => vm.run_job(job),
         Microtask::Callback(function) => vm.call(function, Value::Undefined, &[]).map(drop),
         Microtask::InContext(function, context) => {
             vm.with_job_context(Some(context), |vm| vm.call(function, Value::Undefined, &[])).map(drop)
         }
-    })?;
-    thrown.map_or(Ok(()), |(exception, at)| errors::report_exception(vm, exception, at))
+        Microtask::Later(..=1, task) => perform_task(vm, *task),
+        Microtask::Later(rounds, task) => {
+            browser(vm).apply(Rule::QueueMicrotask(Microtask::Later(rounds - 1, task)));
+            Ok(())
+        }
+    }
 }
 
 /// Remembers the code that a microtask is about to run, in case the checkpoint never ends.
@@ -163,7 +193,7 @@ pub(crate) fn note_site(vm: &mut Vm, site: Option<Site>) {
     }
 }
 
-fn note_microtask(vm: &mut Vm, site: Option<Site>) {
+pub(crate) fn note_microtask(vm: &mut Vm, site: Option<Site>) {
     note_site(vm, site);
     let turn = &mut browser(vm).turn;
     turn.microtasks += 1;

@@ -1,6 +1,6 @@
 //! The whole state at one moment, in a reader's words.
 
-use loopcheck_event_loop::{Item, Source, Turn};
+use loopcheck_event_loop::{Item, Turn};
 use loopcheck_script::{Clause, Named, Vm, Waiting};
 
 use crate::Cause;
@@ -24,14 +24,14 @@ pub struct View {
     pub stack: Shown<Cause>,
     pub suspended: Shown<Waiting>,
     pub microtasks: Shown<Cause>,
-    /// The task queues that are not empty.
-    pub queues: Vec<(Source, Shown<Cause>)>,
+    /// The task queues that are not empty, by name.
+    pub queues: Vec<(&'static str, Shown<Cause>)>,
     pub timers: Shown<Cause>,
     pub requests: Shown<Cause>,
     pub frame_callbacks: Shown<Cause>,
 }
 
-fn shown<T, U>(mut all: impl Iterator<Item = T>, describe: impl FnMut(T) -> U) -> Shown<U> {
+pub(crate) fn shown<T, U>(mut all: impl Iterator<Item = T>, describe: impl FnMut(T) -> U) -> Shown<U> {
     Shown { items: all.by_ref().take(MOST_ITEMS).map(describe).collect(), more: all.count() }
 }
 
@@ -40,6 +40,9 @@ pub(crate) fn microtask(vm: &Vm, microtask: &Microtask) -> Cause {
         Microtask::Job(job) => {
             let (clause, function) = vm.job_view(job);
             (Some(clause), function)
+        }
+        Microtask::Later(_, task) => {
+            return Cause { what: format!("a step towards {}", task.cause().what), ..task.cause() };
         }
         Microtask::Callback(function) | Microtask::InContext(function, _) => (None, vm.named_function(*function)),
     };
@@ -61,8 +64,9 @@ pub(crate) fn view(vm: &Vm, running: impl Iterator<Item = Cause>) -> View {
     let pending = |is_wanted: fn(&Turn) -> bool| {
         shown(event_loop.pending().filter(|(turn, _)| is_wanted(turn)), |(_, item)| cause(&item))
     };
-    let queues = event_loop.sources().map(|source| (source, shown(event_loop.queued(source), |item| cause(&item))));
-    View {
+    let queues =
+        event_loop.sources().map(|source| (source.name(), shown(event_loop.queued(source), |item| cause(&item))));
+    let view = View {
         stack: shown(running.chain(frames), |frame| frame),
         suspended: shown(vm.await_tree().into_iter(), |waiting| waiting),
         microtasks: shown(event_loop.microtasks(), |each| microtask(vm, each)),
@@ -76,5 +80,9 @@ pub(crate) fn view(vm: &Vm, running: impl Iterator<Item = Cause>) -> View {
                 .map_or("a built-in".into(), |function| function.name),
             ..cause(&Item::FrameCallback(callback))
         }),
+    };
+    match &vm.host::<Browser>().world.node {
+        Some(node) => crate::node::record::show(vm, &node.event_loop, view),
+        None => view,
     }
 }

@@ -54,6 +54,8 @@ pub(crate) enum Microtask {
     Callback(Value),
     /// A callback, with the job context in which it was queued.
     InContext(Value, Ref),
+    /// Steps of Node's module loader, which are taken when this has gone through the queue so many times.
+    Later(u8, Box<Task>),
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -109,6 +111,10 @@ impl Task {
     /// `what` names it for a reader, as in "a window message". `at` is where the program asked for it.
     pub fn new(what: impl Into<String>, at: Option<Site>, rule: &'static Entry, steps: Steps) -> Self {
         Task::Other(Box::new(Described { cause: Cause { what: what.into(), at }, rule, steps }))
+    }
+
+    pub fn cause(&self) -> Cause {
+        cause(&Item::Task(self))
     }
 
     /// The entry that explains why there is such a task.

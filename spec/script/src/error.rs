@@ -25,6 +25,8 @@ pub enum Halt {
     Repeats { at: Site, since: usize },
     /// The work allowed for one turn is used up, which proves nothing.
     Exhausted { at: Site },
+    /// The host has ended the program, in the middle of whatever was running.
+    Exited,
 }
 
 impl From<Halt> for Abrupt {

@@ -24,6 +24,8 @@ pub fn assumptions(explored: &mut Explored, settings: &Settings) -> Vec<String> 
         Leaning::Clock => "The clock reads the earliest time that fits the schedule, plus 16 ms for each frame, which brings no timer nearer. Later readings were not tried.",
         Leaning::BusyWait => "Reading the clock makes time pass: 1 ms for every 100 readings in a turn, and 1 ms a turn once 50 turns have read the same.",
         Leaning::Pause => "A dialog or a synchronous request blocks its loop for any time. Lateness then counts from its end.",
+        Leaning::ImportRounds => "Where Node 26 finishes an `import()` within the drain, it may take a few more microtasks than the model does.",
+        Leaning::TooManyTimers => "More than 64 of Node's timer lists could be next at once, so the run was given up there.",
         Leaning::Random => "Math.random() is sampled: each draw is tried near 0 and near 1, and at no value between.",
         Leaning::UnsampledRandom => "After a run's first 10 draws, Math.random() gives one fixed sequence.",
         Leaning::IntervalLevel => "An interval under 4 ms is clamped from its seventh run even if it queues microtasks, as in every browser.",

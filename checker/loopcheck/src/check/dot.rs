@@ -60,6 +60,7 @@ fn task(program: &Program, played: &Played) -> String {
 fn landmark(played: &Played) -> Option<(&'static str, &'static str)> {
     const STUCK: &str = r#"shape="octagon", color="red""#;
     match (&played.taken.next, &played.taken.transcript.ending) {
+        (Some(next), _) if next.has_exited() => Some(("exit", r#"shape="doubleoctagon""#)),
         (Some(next), _) => next.pending().next().is_none().then_some(("idle", r#"shape="doublecircle""#)),
         (_, Ending::Endless { kind: FindingKind::BlockingLoop, .. }) => Some(("blocked", STUCK)),
         (_, Ending::Endless { .. }) => Some(("starved", STUCK)),

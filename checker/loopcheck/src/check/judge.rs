@@ -67,7 +67,9 @@ impl Judge<'_> {
             Property::PossibleOutput(labels) => {
                 self.whole_run(|state, line| follow(labels, state, line), |state, _| state as usize == labels.len())
             }
-            Property::Terminates => self.whole_run(|state, _| Some(state), |_, ends| ends != Ends::Idle as u8),
+            Property::Terminates => {
+                self.whole_run(|state, _| Some(state), |_, ends| !Ends::ALL[usize::from(ends)].is_finite())
+            }
             Property::Settles => {
                 Ok(self.explored.first_run(|observed| observed.is_idle && !observed.left_waiting.is_empty()))
             }

@@ -94,7 +94,7 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
         report::Outcome {
             lines,
             ends,
-            repeats: (ends != Ends::Idle).then_some(repeats),
+            repeats: (!ends.is_finite()).then_some(repeats),
             schedule: replayer.schedule(&outcome.run),
         }
     });

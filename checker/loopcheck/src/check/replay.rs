@@ -51,6 +51,8 @@ pub struct Recorded {
 pub enum End {
     Idle {
         left_waiting: Vec<Site>,
+        /// Node ended the process early.
+        has_exited: bool,
     },
     /// The state after the last turn is the one before the turn with this index. If the cycle never serves something,
     /// it is not fair.
@@ -160,7 +162,7 @@ impl Player {
             };
             let turns = state.turns();
             let Some(&ordinary) = turns.first() else {
-                let idle = End::Idle { left_waiting: state.left_waiting.clone() };
+                let idle = End::Idle { left_waiting: state.left_waiting.clone(), has_exited: state.has_exited() };
                 return Ok(if state.stuck().is_some() { End::Stuck } else { idle });
             };
             let from = *first_seen.entry(state.identity).or_insert(self.turns.len());

@@ -3,7 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
-use loopcheck_host::{Bets, Engine, MAIN, Model, Options, Platform, Source, Start, Transcript, Turn};
+use loopcheck_host::{
+    Bets, Engine, InBrowser, InNode, MAIN, Model, Options, Platform, Source, Start, Transcript, Turn,
+};
 
 use super::system::Played;
 
@@ -18,6 +20,16 @@ const QUEUES: [(char, Source); 6] = [
     ('u', Source::UserInteraction),
     ('i', Source::Idle),
     ('s', Source::Scheduler),
+];
+
+/// Node's turns that have no serial.
+const NODE_TURNS: [(&str, InNode); 6] = [
+    ("d", InNode::Main),
+    ("i", InNode::Immediate),
+    ("c", InNode::Close),
+    ("r", InNode::Drain),
+    ("b", InNode::BeforeExit),
+    ("e", InNode::Exit),
 ];
 
 /// What follows the timing: whose rules the run obeys.
@@ -52,23 +64,32 @@ impl Token {
 
     /// The same with a serial that is `count` higher, if it has one.
     fn later(&self, count: usize) -> Option<Token> {
-        let raised = |serial: u32| serial.checked_add(count.try_into().ok()?);
-        let start = match self.turn.start {
-            Start::Timer(serial) => Start::Timer(raised(serial)?),
-            Start::Parallel(serial) => Start::Parallel(raised(serial)?),
-            _ => return None,
-        };
+        let mut start = self.turn.start;
+        let serial = serial_of(&mut start)?;
+        *serial = serial.checked_add(count.try_into().ok()?)?;
         Some(Token { turn: Turn { start, ..self.turn }, picks: self.picks.clone() })
+    }
+}
+
+fn serial_of(start: &mut Start) -> Option<&mut u32> {
+    match start {
+        Start::Browser(InBrowser::Timer(serial) | InBrowser::Parallel(serial))
+        | Start::Node(InNode::Timer(serial) | InNode::Io(serial) | InNode::Message(serial)) => Some(serial),
+        _ => None,
     }
 }
 
 pub fn name(Turn { on, start }: Turn) -> String {
     let name = match start {
-        Start::Timer(serial) => format!("t{serial}"),
-        Start::Parallel(serial) => format!("n{serial}"),
-        Start::Frame => "f".into(),
-        Start::Queued(Source::Channel(number)) => format!("c{number}"),
-        Start::Queued(source) => QUEUES.iter().find(|queue| queue.1 == source).unwrap_or(&QUEUES[0]).0.into(),
+        Start::Browser(InBrowser::Timer(serial)) | Start::Node(InNode::Timer(serial)) => format!("t{serial}"),
+        Start::Browser(InBrowser::Parallel(serial)) | Start::Node(InNode::Io(serial)) => format!("n{serial}"),
+        Start::Browser(InBrowser::Frame) => "f".into(),
+        Start::Browser(InBrowser::Queued(Source::Channel(number))) => format!("c{number}"),
+        Start::Browser(InBrowser::Queued(source)) => {
+            QUEUES.iter().find(|queue| queue.1 == source).unwrap_or(&QUEUES[0]).0.into()
+        }
+        Start::Node(InNode::Message(serial)) => format!("p{serial}"),
+        Start::Node(turn) => NODE_TURNS.iter().find(|named| named.1 == turn).unwrap_or(&NODE_TURNS[0]).0.into(),
     };
     if on == MAIN { name } else { format!("w{on}{name}") }
 }
@@ -120,35 +141,57 @@ fn number<T: FromStr>(text: &str) -> Option<T> {
     text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?
 }
 
+fn serial(digits: &str) -> Result<u32, &'static str> {
+    number(digits).filter(|&serial| serial > 0).ok_or("`t` and `n` take a number, from 1")
+}
+
+fn parse_in_browser(name: &str) -> Result<InBrowser, &'static str> {
+    Ok(match name.split_at_checked(1) {
+        Some(("c", digits)) => {
+            InBrowser::Queued(Source::Channel(number(digits).filter(|&it| it < 1 << 30).ok_or("`c` takes a number")?))
+        }
+        Some(("t", digits)) => InBrowser::Timer(serial(digits)?),
+        Some(("n", digits)) => InBrowser::Parallel(serial(digits)?),
+        _ if name == "f" => InBrowser::Frame,
+        _ => {
+            (QUEUES.iter().find(|(letter, _)| name.chars().eq([*letter])).map(|&(_, source)| InBrowser::Queued(source)))
+                .ok_or("a turn is `d`, `m`, `p`, `u`, `i`, `s`, `f`, or `t`, `n` or `c` with a number")?
+        }
+    })
+}
+
+fn parse_in_node(name: &str) -> Result<InNode, &'static str> {
+    match name.split_at_checked(1) {
+        Some(("t", digits)) => serial(digits).map(InNode::Timer),
+        Some(("n", digits)) => serial(digits).map(InNode::Io),
+        Some(("p", digits)) => serial(digits).map(InNode::Message).or(Err("under Node, `p` takes a number, from 1")),
+        _ => (NODE_TURNS.iter().find(|named| named.0 == name).map(|named| named.1))
+            .ok_or("a turn of Node's is `d`, `i`, `c`, `r`, `b`, `e`, or `t`, `n` or `p` with a number"),
+    }
+}
+
 /// A part's first turn, how many turns it stands for, and whether their serials rise.
-fn parse_part(part: &str) -> Result<(Token, usize, bool), &'static str> {
+fn parse_part(part: &str, platform: Platform) -> Result<(Token, usize, bool), &'static str> {
     let mut pieces = part.split('/');
     let head = pieces.next().unwrap_or_default();
     let picks = pieces.map(number).collect::<Option<_>>().ok_or("a choice after `/` is a number from 0 to 255")?;
     let (name, repeat) = head.split_at(head.find(['x', '-']).unwrap_or(head.len()));
-    let serial = |digits| number(digits).filter(|&serial| serial > 0).ok_or("`t` and `n` take a number, from 1");
     let (on, name) = match name.strip_prefix('w').map(split_digits) {
         Some((digits, name)) => {
             (number(digits).filter(|&on| on != MAIN).ok_or("`w` takes the number of a loop, from 1")?, name)
         }
         None => (MAIN, name),
     };
-    let start = match name.split_at_checked(1) {
-        Some(("c", digits)) => {
-            Start::Queued(Source::Channel(number(digits).filter(|&it| it < 1 << 30).ok_or("`c` takes a number")?))
-        }
-        Some(("t", digits)) => Start::Timer(serial(digits)?),
-        Some(("n", digits)) => Start::Parallel(serial(digits)?),
-        _ if name == "f" => Start::Frame,
-        _ => (QUEUES.iter().find(|(letter, _)| name.chars().eq([*letter])).map(|&(_, source)| Start::Queued(source)))
-            .ok_or("a turn is `d`, `m`, `p`, `u`, `i`, `s`, `f`, or `t`, `n` or `c` with a number")?,
+    let mut start = match platform {
+        Platform::Browser => Start::Browser(parse_in_browser(name)?),
+        Platform::Node => Start::Node(parse_in_node(name)?),
     };
-    let (count, rises) = match (repeat.split_at_checked(1), start) {
+    let (count, rises) = match (repeat.split_at_checked(1), serial_of(&mut start).copied()) {
         (None, _) => (1, false),
         (Some(("x", count)), _) => {
             (number(count).filter(|&count| count > 0).ok_or("`x` takes a count, from 1")?, false)
         }
-        (Some((_, last)), Start::Timer(first) | Start::Parallel(first)) => {
+        (Some((_, last)), Some(first)) => {
             let more = number::<u32>(last).and_then(|last| last.checked_sub(first));
             (more.ok_or("a range ends in a number that is no lower than its start")? as usize + 1, true)
         }
@@ -158,12 +201,12 @@ fn parse_part(part: &str) -> Result<(Token, usize, bool), &'static str> {
 }
 
 /// `before` is the number of turns ahead of these.
-fn parse_turns(text: &str, before: usize) -> Result<Vec<Token>, String> {
+fn parse_turns(text: &str, before: usize, platform: Platform) -> Result<Vec<Token>, String> {
     let mut tokens = Vec::new();
     for part in text.split('.').filter(|_| !text.is_empty()) {
         let taken = before + tokens.len();
         let fault = |why: &str| format!("the schedule is malformed at turn {}, `{part}`: {why}", taken + 1);
-        let (first, count, rises) = parse_part(part).map_err(fault)?;
+        let (first, count, rises) = parse_part(part, platform).map_err(fault)?;
         if count > MOST_TURNS - taken {
             return Err(fault(&format!("a schedule has at most {MOST_TURNS} turns")));
         }
@@ -205,8 +248,13 @@ impl FromStr for Schedule {
             None if timing != "s" => return Err(malformed("after the version comes `j` with the jitter, or `s`")),
             jitter => jitter.map(i32::cast_unsigned),
         };
-        let stem = parse_turns(stem, 0)?;
-        Ok(Schedule { model: Model { platform, jitter, quirks }, bets, cycle: parse_turns(cycle, stem.len())?, stem })
+        let stem = parse_turns(stem, 0, platform)?;
+        Ok(Schedule {
+            model: Model { platform, jitter, quirks },
+            bets,
+            cycle: parse_turns(cycle, stem.len(), platform)?,
+            stem,
+        })
     }
 }
 
@@ -221,14 +269,14 @@ mod tests {
         let run = |(kind, serial, shape): (u8, u8, u8)| {
             let serial = if serial > 240 { u32::MAX - u32::from(serial % 3) } else { u32::from(serial % 4) + 1 };
             let start = match kind % 12 {
-                11 => Start::Queued(Source::Channel(serial % 7)),
-                0..=2 => Start::Timer(serial),
-                3 => Start::Parallel(serial),
-                4 => Start::Frame,
-                queue => Start::Queued(QUEUES[usize::from(queue) - 5].1),
+                11 => InBrowser::Queued(Source::Channel(serial % 7)),
+                0..=2 => InBrowser::Timer(serial),
+                3 => InBrowser::Parallel(serial),
+                4 => InBrowser::Frame,
+                queue => InBrowser::Queued(QUEUES[usize::from(queue) - 5].1),
             };
             let first = Token {
-                turn: Turn { on: u16::from(shape % 5 / 3) * 12, start },
+                turn: Turn { on: u16::from(shape % 5 / 3) * 12, start: Start::Browser(start) },
                 picks: [0, shape][..usize::from(kind / 100)].into(),
             };
             (0..=usize::from(shape % 3))
@@ -259,7 +307,13 @@ mod tests {
         let text = "1j4:d.t1-3.n2/1.px30:m.f";
         let schedule: Schedule = text.parse().unwrap();
         assert_eq!((schedule.stem.len(), schedule.cycle.len(), schedule.to_string().as_str()), (35, 2, text));
-        assert_eq!(schedule.stem[3].turn.start, Start::Timer(3));
-        assert_eq!(schedule.stem[4], Token { turn: Turn { on: MAIN, start: Start::Parallel(2) }, picks: [1].into() });
+        assert_eq!(schedule.stem[3].turn.start, Start::Browser(InBrowser::Timer(3)));
+        assert_eq!(
+            schedule.stem[4],
+            Token { turn: Turn { on: MAIN, start: Start::Browser(InBrowser::Parallel(2)) }, picks: [1].into() }
+        );
+
+        let text = "1sn:d.t1-3.r.n2.p3-4.ix2.c.b.e";
+        assert_eq!(text.parse::<Schedule>().map(|it| (it.stem.len(), it.to_string())), Ok((13, text.into())));
     }
 }

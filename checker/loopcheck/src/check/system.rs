@@ -6,7 +6,8 @@ use std::sync::atomic::Ordering;
 
 use indexmap::IndexSet;
 use loopcheck_host::{
-    Cause, Ending, Finding, FindingKind, Leaning, Line, Page, Start, State, Stop, Taken, Transcript, Turn,
+    Cause, Ending, Finding, FindingKind, InBrowser, InNode, Leaning, Line, Page, Start, State, Stop, Taken, Transcript,
+    Turn,
 };
 use loopcheck_script::{Allowance, Site};
 use loopcheck_search::{Node, Step, System};
@@ -68,10 +69,17 @@ pub struct PageSystem {
 
 fn obligation(Turn { on, start }: Turn) -> u64 {
     let (kind, number) = match start {
-        Start::Queued(source) => (0, source.number()),
-        Start::Timer(serial) => (1, serial),
-        Start::Parallel(serial) => (2, serial),
-        Start::Frame => (3, 0),
+        Start::Browser(InBrowser::Queued(source)) => (0, source.number()),
+        Start::Browser(InBrowser::Timer(serial)) | Start::Node(InNode::Timer(serial)) => (1, serial),
+        Start::Browser(InBrowser::Parallel(serial)) | Start::Node(InNode::Io(serial) | InNode::Message(serial)) => {
+            (2, serial)
+        }
+        Start::Browser(InBrowser::Frame) | Start::Node(InNode::Main) => (3, 0),
+        Start::Node(InNode::Drain) => (3, 1),
+        Start::Node(InNode::Immediate) => (3, 2),
+        Start::Node(InNode::Close) => (3, 3),
+        Start::Node(InNode::BeforeExit) => (3, 4),
+        Start::Node(InNode::Exit) => (3, 5),
     };
     u64::from(on) << 48 | kind << 32 | u64::from(number)
 }
@@ -102,7 +110,8 @@ pub fn split_lines(transcript: &Transcript) -> (&[Line], &[Line]) {
 
 fn between(state: Arc<State>) -> Node<Point> {
     let pending: Vec<u64> = state.pending().filter(|&turn| !state.is_dormant(turn)).map(obligation).collect();
-    let ends = state.stuck().map_or(if pending.is_empty() { Ends::Idle } else { Ends::Never }, ends_by);
+    let at_rest = if state.has_exited() { Ends::Exit } else { Ends::Idle };
+    let ends = state.stuck().map_or(if pending.is_empty() { at_rest } else { Ends::Never }, ends_by);
     Node { fingerprint: state.identity, pending, kind: ends as u8, is_abandoned: false, state: Point::Between(state) }
 }
 
@@ -145,7 +154,7 @@ impl PageSystem {
     fn objections(&mut self, state: &State, is_idle: bool) -> Result<Vec<(usize, String)>, Stop> {
         let mut objections = Vec::new();
         for (index, &(observer, only_at_end)) in self.observers.iter().enumerate() {
-            if state.stuck().is_none() && (is_idle || !only_at_end) {
+            if state.stuck().is_none() && !state.has_exited() && (is_idle || !only_at_end) {
                 let (objection, transcript) = self.page.observe(state, observer)?;
                 self.leanings.extend(transcript.leanings);
                 objections.extend(objection.map(|why| (index, why)));

@@ -4,7 +4,7 @@ mod terminal;
 
 use std::time::Duration;
 
-use loopcheck_host::manual::{STARVE_MICROTASK, STARVE_SYNC};
+use loopcheck_host::manual::{STARVE_MICROTASK, STARVE_NEXTTICK, STARVE_SYNC};
 use loopcheck_host::{self as host, Cause, Ending, FindingKind, Line};
 use serde::Serialize;
 
@@ -153,6 +153,7 @@ pub fn explain(entry: Source, given: &Schedule, is_unfolded: bool, time: Duratio
     };
     let told = turns.iter().enumerate().filter(is_told);
     let (ends, conclusion, left_waiting) = words.conclude(&end, &turns);
+    let starvation = if program.model.platform == host::Platform::Node { STARVE_NEXTTICK } else { STARVE_MICROTASK };
     Ok(Explanation {
         schema: SCHEMA,
         file: program.entry().name.clone(),
@@ -161,7 +162,7 @@ pub fn explain(entry: Source, given: &Schedule, is_unfolded: bool, time: Duratio
         repeats,
         ends,
         conclusion,
-        rule: [("starved", STARVE_MICROTASK.id), ("blocked", STARVE_SYNC.id)]
+        rule: [("starved", starvation.id), ("blocked", STARVE_SYNC.id)]
             .into_iter()
             .find_map(|(end, rule)| (end == ends).then_some(rule)),
         left_waiting,
@@ -204,7 +205,7 @@ impl Words<'_> {
             stack: list(&view.stack),
             suspended: List { items: suspended.collect(), more: view.suspended.more },
             microtasks: list(&view.microtasks),
-            queues: view.queues.iter().map(|(source, it)| Queue { source: source.name(), tasks: list(it) }).collect(),
+            queues: view.queues.iter().map(|(source, it)| Queue { source, tasks: list(it) }).collect(),
             timers: list(&view.timers),
             requests: list(&view.requests),
             frame_callbacks: list(&view.frame_callbacks),
@@ -258,9 +259,13 @@ impl Words<'_> {
         let last = turns.len();
         let undecided = |why: String| ("undecided", why, Vec::new());
         match (end, turns.last().map(|turn| &turn.transcript.ending)) {
-            (End::Idle { left_waiting }, _) => {
+            (End::Idle { left_waiting, has_exited }, _) => {
                 let waiting = |&at| Thing { what: "an async function".into(), at: Some(self.0.place(at)) };
-                ("idle", "No task is left, and the run ends.".into(), left_waiting.iter().map(waiting).collect())
+                let (ends, text) = match has_exited {
+                    true => ("exit", "The process is ended early, and the run with it."),
+                    false => ("idle", "No task is left, and the run ends."),
+                };
+                (ends, text.into(), left_waiting.iter().map(waiting).collect())
             }
             (End::Cycle { from, neglected }, _) => {
                 let unfair = if neglected.is_empty() { "" } else { " It is not fair, so it is no outcome." };

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 pub use claim::{Claim, Expression, Label, Property};
 pub use directives::{Directives, finding_name};
 pub use input::{programs, read};
-use loopcheck_host::{Bets, Model, Options, Page, Platform, Scope, State};
+use loopcheck_host::{Bets, Model, Options, Page, Platform, Scope, State, Surroundings};
 use loopcheck_script::{File, Goal, Language, Site, SourceError, Specifier, Via};
 use resolve::{Found, Resolvers};
 
@@ -95,18 +95,22 @@ impl Program {
             Language::Json => return Err(refuse("JSON as a program")),
             language => language,
         };
-        let directives = Directives::of(&source)?;
+        let mut directives = Directives::of(&source)?;
         let model = Model { platform: directives.platform.unwrap_or(model.platform), ..model };
         if let Some(place) = directives.user_places.first().filter(|_| model.platform == Platform::Node) {
             return Err(Problem::at(place.clone(), "`@user` needs a browser, and this program is for Node"));
         }
-        if model.platform == Platform::Node {
-            return Err(refuse("Node's event loop"));
+        let is_node = model.platform == Platform::Node;
+        let Surroundings { server, user, .. } = &directives.surroundings;
+        if is_node && (server.is_some() || !user.is_empty()) {
+            return Err(refuse(if server.is_some() { "`@server` under Node" } else { "`@user` under Node" }));
         }
         let real = (source.path.canonicalize())
             .or_else(|_| std::env::current_dir().map(|folder| folder.join(&source.path)))
             .unwrap_or_else(|_| source.path.clone());
         let (numbers, goal) = (HashMap::from([((0, real.clone()), 0)]), entry_goal(&source.path));
+        let goal = if is_node && goal == Goal::Either { Goal::CommonJs } else { goal };
+        directives.surroundings.entry_path = real.to_string_lossy().into();
         let units = vec![Unit::new(0, source, real, language, goal)];
         Ok(Program {
             directives,
@@ -114,7 +118,7 @@ impl Program {
             units,
             observers: Vec::new(),
             numbers,
-            realms: vec![(Scope::Window, 0)],
+            realms: vec![(if is_node { Scope::Node } else { Scope::Window }, 0)],
             surveyed: 0,
             resolvers: Resolvers::default(),
         })

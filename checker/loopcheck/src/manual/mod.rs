@@ -6,7 +6,7 @@ mod page;
 use std::fmt::Write;
 
 use anstyle::Style;
-use loopcheck_host::manual::{Entry, STEPS};
+use loopcheck_host::manual::{Entry, NODE_STEPS, STEPS};
 use outline::CHAPTERS;
 pub use page::page;
 use serde_json::{Value, json};
@@ -24,7 +24,7 @@ pub fn entries() -> impl Iterator<Item = &'static Entry> {
 
 /// The variants of the machine's `Rule` that an entry explains.
 fn steps(entry: &Entry) -> Vec<&'static str> {
-    STEPS.iter().filter(|(_, own)| own.id == entry.id).map(|&(name, _)| name).collect()
+    STEPS.iter().chain(NODE_STEPS).filter(|(_, own)| own.id == entry.id).map(|&(name, _)| name).collect()
 }
 
 pub fn find(id: &str) -> Result<&'static Entry, Problem> {
@@ -95,7 +95,7 @@ mod tests {
 
     #[test]
     fn the_outline_has_each_step_and_no_rule_twice() {
-        for entry in entries().chain(STEPS.iter().map(|&(_, entry)| entry)) {
+        for entry in entries().chain(STEPS.iter().chain(NODE_STEPS).map(|&(_, entry)| entry)) {
             assert_eq!(entries().filter(|other| other.id == entry.id).count(), 1, "{}", entry.id);
         }
     }

@@ -113,4 +113,10 @@ pub const CHAPTERS: &[Chapter] = &[
             that the browser is fair, and only fair runs count as outcomes.",
         entries: &[&STARVE_MICROTASK, &STARVE_SYNC, &FAIR_QUEUES, &FAIR_WORLD, &FAIR_TIME],
     },
+    Chapter {
+        title: "Node.js",
+        lead: "Under `--host node` the loop is libuv's. It picks no queue, but goes round fixed phases; what is left open \
+            is the clock, and when I/O ends. The rules for promises and for fairness are the same.",
+        entries: NODE,
+    },
 ];

@@ -68,11 +68,17 @@ pub enum Ends {
     Never,
     Starved,
     Blocked,
+    /// Node ended the process early.
+    Exit,
 }
 
 impl Ends {
     /// Indexed by the discriminant, which is the search's tag for it.
-    pub const ALL: [Ends; 4] = [Ends::Idle, Ends::Never, Ends::Starved, Ends::Blocked];
+    pub const ALL: [Ends; 5] = [Ends::Idle, Ends::Never, Ends::Starved, Ends::Blocked, Ends::Exit];
+
+    pub fn is_finite(self) -> bool {
+        matches!(self, Ends::Idle | Ends::Exit)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -163,6 +163,7 @@ impl Display for Outcome {
         let fits = parts.iter().map(|part| part.chars().count() + 3).sum::<usize>() <= WIDTH;
         let ending = match self.ends {
             Ends::Idle => "",
+            Ends::Exit => "  [exit: the process is ended early]",
             Ends::Never => "  [never ends: tasks go on for ever]",
             Ends::Starved => "  [starved: a microtask checkpoint never ends]",
             Ends::Blocked => "  [blocked: a script never returns]",

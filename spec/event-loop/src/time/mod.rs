@@ -5,7 +5,7 @@
 //! once, runs at most `jitter` milliseconds later.
 
 mod clocks;
-mod zone;
+pub(crate) mod zone;
 
 use clocks::Clocks;
 

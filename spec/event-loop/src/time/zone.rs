@@ -4,7 +4,7 @@
 //! operation is at most quadratic in the number of clocks.
 
 /// The variable that always reads 0, so that a bound on one clock is a difference too.
-pub(super) const ZERO: usize = 0;
+pub(crate) const ZERO: usize = 0;
 
 const UNBOUNDED: i64 = i64::MAX;
 
@@ -13,7 +13,7 @@ fn sum(a: i64, b: i64) -> i64 {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Zone {
+pub(crate) struct Zone {
     size: usize,
     /// Row `a`, column `b` is the greatest value of `a - b`.
     bounds: Vec<i64>,
@@ -27,6 +27,14 @@ impl Zone {
     /// One clock that reads 0 or more. No operation gives it an upper bound, so zones differ only by its least reading.
     pub fn with_lower_bounded_clock() -> Self {
         Self { size: 2, bounds: vec![0, 0, UNBOUNDED, 0] }
+    }
+
+    /// So many variables, [`ZERO`] included, of which nothing is known.
+    pub fn unconstrained(size: usize) -> Self {
+        Self {
+            size,
+            bounds: (0..size * size).map(|index| if index % (size + 1) == 0 { 0 } else { UNBOUNDED }).collect(),
+        }
     }
 
     /// The greatest value of `a - b`.
@@ -83,7 +91,7 @@ impl Zone {
     pub fn advance(&mut self, milliseconds: i64) {
         for clock in 1..self.size {
             self.bounds[clock * self.size] = sum(self.greatest(clock, ZERO), milliseconds);
-            self.bounds[clock] -= milliseconds;
+            self.bounds[clock] = sum(self.greatest(ZERO, clock), -milliseconds);
         }
     }
 
@@ -97,6 +105,52 @@ impl Zone {
         self.size += 1;
         bounds.extend_from_within(..self.size);
         self.bounds = bounds;
+    }
+
+    /// Adds a clock at this index, of which it is known only that it reads between its two neighbours. The one before
+    /// it must be the older.
+    pub fn insert_between(&mut self, clock: usize) {
+        let size = self.size + 1;
+        let bound = |a: usize, b: usize| self.greatest(a - usize::from(a >= clock), b - usize::from(b > clock));
+        let bounds = (0..size).flat_map(|a| (0..size).map(move |b| if a == b { 0 } else { bound(a, b) })).collect();
+        *self = Self { size, bounds };
+    }
+
+    /// Whether [`Zone::insert_between`] would undo [`Zone::forget`].
+    pub fn is_only_between(&self, clock: usize) -> bool {
+        (0..self.size).filter(|&other| other != clock).all(|other| {
+            self.greatest(clock, other) == self.greatest(clock - 1, other)
+                && self.greatest(other, clock) == self.greatest(other, clock + 1)
+        })
+    }
+
+    /// Sets a clock to 0.
+    pub fn reset(&mut self, clock: usize) {
+        self.free(clock);
+        for other in (0..self.size).filter(|&other| other != clock) {
+            self.bounds[clock * self.size + other] = self.greatest(ZERO, other);
+            self.bounds[other * self.size + clock] = self.greatest(other, ZERO);
+        }
+    }
+
+    /// Drops all that is known of a clock, and keeps its place.
+    pub fn free(&mut self, clock: usize) {
+        for other in (0..self.size).filter(|&other| other != clock) {
+            self.bounds[clock * self.size + other] = UNBOUNDED;
+            self.bounds[other * self.size + clock] = UNBOUNDED;
+        }
+    }
+
+    /// The zone of the whole readings that are in either, if they form one: if all of the hull that breaks a bound of
+    /// this zone lies in the other. This alone is of the fourth power.
+    pub fn union(&self, other: &Self) -> Option<Self> {
+        let bounds = self.bounds.iter().zip(&other.bounds).map(|(own, other)| *own.max(other)).collect();
+        let hull = Self { size: self.size, bounds };
+        let is_exact = (0..self.bounds.len()).filter(|&index| self.bounds[index] < hull.bounds[index]).all(|index| {
+            let mut beyond = hull.clone();
+            !beyond.constrain(index % self.size, index / self.size, -self.bounds[index] - 1) || other.includes(&beyond)
+        });
+        is_exact.then_some(hull)
     }
 
     /// Removes a clock, and keeps all that it implied about the others.

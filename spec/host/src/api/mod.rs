@@ -41,4 +41,7 @@ pub(crate) fn install(vm: &mut Vm) {
     }
     dom::install(vm);
     loading::install(vm);
+    if scope == Scope::Node {
+        crate::node::install(vm);
+    }
 }

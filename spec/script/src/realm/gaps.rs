@@ -22,20 +22,25 @@ pub(super) struct Gaps {
     prefix: &'static str,
     members: &'static str,
     on_write: OnWrite,
-    /// Only other hosts have them.
-    is_foreign: bool,
+    /// If only other hosts have them, what a message says after the name.
+    origin: Option<&'static str>,
 }
 
 impl Vm {
     /// Declares that `holder` lacks these members, separated by white space. Messages name each after `prefix`.
     pub fn lacks(&mut self, holder: Ref, prefix: &'static str, members: &'static str, on_write: OnWrite) {
-        self.add_gaps(holder, Gaps { prefix, members, on_write, is_foreign: false });
+        self.add_gaps(holder, Gaps { prefix, members, on_write, origin: None });
     }
 
     /// Declares globals of another host. As properties they are truly `undefined`, but code that uses one as a
     /// variable was written for that host, not to get a `ReferenceError`.
     pub fn lacks_foreign_globals(&mut self, members: &'static str) {
-        self.add_gaps(GLOBAL, Gaps { prefix: "", members, on_write: OnWrite::Define, is_foreign: true });
+        self.lacks_globals_of(members, ", a name of Node or CommonJS, in a file that is read as a browser's,");
+    }
+
+    /// The same for any host, which `origin` tells of.
+    pub fn lacks_globals_of(&mut self, members: &'static str, origin: &'static str) {
+        self.add_gaps(GLOBAL, Gaps { prefix: "", members, on_write: OnWrite::Define, origin: Some(origin) });
     }
 
     fn add_gaps(&mut self, holder: Ref, gaps: Gaps) {
@@ -57,7 +62,7 @@ impl Vm {
 
     /// Whether a real `object` has this member, which the model lacks.
     pub fn is_lacking(&self, object: Ref, key: Key) -> bool {
-        self.gap(object, key).is_some_and(|(_, gaps)| !gaps.is_foreign)
+        self.gap(object, key).is_some_and(|(_, gaps)| gaps.origin.is_none())
     }
 
     /// Notes a test for a member that turned out absent. Returns whether real hosts have it.
@@ -69,15 +74,14 @@ impl Vm {
 
     pub(crate) fn refuse_gap_read(&self, object: Ref, key: Key) -> JsResult<()> {
         match self.gap(object, key) {
-            Some((name, Gaps { is_foreign: false, .. })) => Err(self.unsupported(format!("`{name}`"))),
+            Some((name, Gaps { origin: None, .. })) => Err(self.unsupported(format!("`{name}`"))),
             _ => Ok(()),
         }
     }
 
     pub(crate) fn refuse_gap_variable(&self, key: Key) -> JsResult<()> {
         let Some((name, gaps)) = self.gap(GLOBAL, key) else { return Ok(()) };
-        let origin =
-            if gaps.is_foreign { ", a name of Node or CommonJS, in a file that is read as a browser's," } else { "" };
+        let origin = gaps.origin.unwrap_or_default();
         Err(self.unsupported(format!("`{name}`{origin}")))
     }
 

@@ -48,6 +48,10 @@ pub(crate) fn summary(vm: &mut Vm, exception: Value) -> JsResult<String> {
 
 /// `error-report`. There is no event for an exception inside an `error` listener.
 pub(crate) fn error_dispatch(vm: &mut Vm, exception: Value, at: Site) -> JsResult<Option<Dispatch>> {
+    if browser(vm).scope == crate::Scope::Node {
+        crate::node::ending::throw_from_a_tick(vm, exception, at);
+        return Ok(None);
+    }
     browser(vm).cite(&crate::api::manual::ERROR_REPORT);
     let message = format!("Uncaught {}", summary(vm, exception)?);
     if browser(vm).world.is_reporting_error {

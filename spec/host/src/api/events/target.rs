@@ -86,7 +86,7 @@ pub(crate) fn listeners(vm: &mut Vm, target: Ref) -> JsResult<Vec<Ref>> {
     Ok(list)
 }
 
-pub(super) fn listeners_for(vm: &mut Vm, target: Ref, name: Value) -> JsResult<Vec<Ref>> {
+pub(crate) fn listeners_for(vm: &mut Vm, target: Ref, name: Value) -> JsResult<Vec<Ref>> {
     let mut list = listeners(vm, target)?;
     list.retain(|&listener| vm.strict_equals(vm.slot(listener, TYPE), name));
     Ok(list)

@@ -48,7 +48,9 @@ pub(super) fn install(vm: &mut Vm) {
 }
 
 pub(super) fn new_port(vm: &mut Vm) -> Ref {
-    vm.new_record(prototype_of(vm, PORT), PORT, &[Value::Undefined; DETACHED + 1])
+    let port = vm.new_record(prototype_of(vm, PORT), PORT, &[Value::Undefined; DETACHED + 1]);
+    crate::node::ports::track(vm, port);
+    port
 }
 
 fn new_channel(vm: &mut Vm, call: &Call) -> JsResult {
@@ -56,6 +58,10 @@ fn new_channel(vm: &mut Vm, call: &Call) -> JsResult {
     let [first, second] = [(); 2].map(|()| new_port(vm));
     vm.set_slot(first, LINK, second);
     vm.set_slot(second, LINK, first);
+    // `node-port`: `port-unshipped` does not hold there.
+    if browser(vm).scope == crate::Scope::Node {
+        ship(vm, first)?;
+    }
     Ok(vm.new_record(prototype, "MessageChannel", &[first.into(), second.into()]).into())
 }
 
@@ -63,11 +69,11 @@ fn this_port(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
     vm.as_record(call.this, PORT).ok_or_else(|| illegal_invocation(vm))
 }
 
-pub(super) fn is_detached(vm: &Vm, port: Ref) -> bool {
+pub(crate) fn is_detached(vm: &Vm, port: Ref) -> bool {
     is_set(vm, port, DETACHED)
 }
 
-fn shipped_id(vm: &Vm, port: Ref) -> Option<PortId> {
+pub(crate) fn shipped_id(vm: &Vm, port: Ref) -> Option<PortId> {
     PortId::of(vm.slot(port, LINK))
 }
 
@@ -136,6 +142,12 @@ pub(crate) fn start(vm: &mut Vm, port: Ref) {
         browser(vm).cite(&manual::PORT_ENABLE);
         queue_delivery(vm, at);
     }
+}
+
+/// Only Node stops a port again, and there all are shipped.
+pub(crate) fn stop(vm: &mut Vm, port: Ref) {
+    vm.set_slot(port, STARTED, false);
+    shipped_id(vm, port).into_iter().for_each(|id| shipped::stop_listening(vm, id));
 }
 
 /// `port-close`.

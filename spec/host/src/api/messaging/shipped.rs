@@ -25,6 +25,10 @@ impl PortId {
         if let Value::Number(number) = value { Some(PortId(number as u32)) } else { None }
     }
 
+    pub fn source(self) -> Source {
+        Source::Channel(self.0)
+    }
+
     pub fn other_end(self) -> Self {
         PortId(self.0 ^ 1)
     }
@@ -79,7 +83,11 @@ impl Ports {
         self.mailboxes.retain(|_, mailbox| mailbox.listener != Some(ended));
     }
 
-    pub(super) fn has_letters(&self, port: PortId) -> bool {
+    pub fn is_closed(&self, port: PortId) -> bool {
+        self.mailboxes.get(&port).is_none_or(|mailbox| mailbox.is_closed)
+    }
+
+    pub fn has_letters(&self, port: PortId) -> bool {
         self.mailboxes.get(&port).is_some_and(|mailbox| !mailbox.letters.is_empty())
     }
 }
@@ -130,7 +138,7 @@ fn queue_delivery(vm: &mut Vm, port: PortId, at: Site) {
     });
     let target = state(vm).listening[&port];
     let task = Task::new(worker::describe_message(vm, target), Some(at), &manual::PORT_SHIPPED, steps);
-    browser(vm).apply(Rule::QueueTask(Source::Channel(port.0), task));
+    browser(vm).apply(Rule::QueueTask(port.source(), task));
 }
 
 /// Starts the port. Its messages are fired at `target`.
@@ -147,11 +155,11 @@ pub(super) fn listen(vm: &mut Vm, port: PortId, target: Ref) {
 pub(super) fn stop_listening(vm: &mut Vm, port: PortId) {
     state(vm).listening.remove(&port);
     let tasks = mailbox(vm, port).and_then(|mailbox| mailbox.listener.take().map(|_| mailbox.letters.len()));
-    (0..tasks.unwrap_or(0)).for_each(|_| browser(vm).apply(Rule::CancelTask(Source::Channel(port.0))));
+    (0..tasks.unwrap_or(0)).for_each(|_| browser(vm).apply(Rule::CancelTask(port.source())));
 }
 
 /// Nothing that was or will be posted to this port arrives.
-pub(super) fn drop_letters(vm: &mut Vm, port: PortId) {
+pub(crate) fn drop_letters(vm: &mut Vm, port: PortId) {
     stop_listening(vm, port);
     browser(vm).commons.ports.mailboxes.remove(&port);
 }

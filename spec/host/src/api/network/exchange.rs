@@ -5,7 +5,7 @@
 //!
 //! <https://fetch.spec.whatwg.org/#fetching>
 
-use loopcheck_event_loop::{Item, Rule, Serial, Turn};
+use loopcheck_event_loop::{Rule, Serial};
 use loopcheck_script::{JsResult, Ref, Site, Value, Vm};
 use url::Url;
 
@@ -225,8 +225,8 @@ fn opaque(kind: &'static str, url: String) -> Reply {
 
 /// This folder's tasks among the loop's parallel steps.
 pub(super) fn in_parallel(vm: &mut Vm) -> impl Iterator<Item = (Serial, &Task)> {
-    browser(vm).world.event_loop.pending().filter_map(|pending| match pending {
-        (Turn::Parallel(serial), Item::Task(work::Task::Network(task))) => Some((serial, task)),
+    browser(vm).in_parallel().filter_map(|pending| match pending {
+        (serial, work::Task::Network(task)) => Some((serial, task)),
         _ => None,
     })
 }

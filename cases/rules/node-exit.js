@@ -1,0 +1,11 @@
+// @host node
+// @claim output "beforeExit", "revived", "exit 3"
+process.on("beforeExit", () => {
+  console.log("beforeExit");
+  setImmediate(() => {
+    console.log("revived");
+    process.nextTick(() => console.log("dropped"));
+    process.exit(3);
+  });
+});
+process.on("exit", (code) => console.log("exit", code));

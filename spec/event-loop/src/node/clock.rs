@@ -1,0 +1,197 @@
+//! libuv's clock, kept symbolic: all the times that its readings may have had, as a zone over their ages.
+//!
+//! Every timer reads the clock afresh, so a script may leave a thousand readings, and a matrix over all of them would
+//! be too dear. But readings never go back, and of most nothing else is known. So a reading has a variable only while
+//! it takes one to say what is known. Any other lies, in its order, anywhere between the nearest two that have one.
+
+use std::hash::{Hash, Hasher};
+
+use crate::time::zone::{ZERO, Zone};
+
+/// The clock that started with the run. It has no upper bound, and no bound at all unless elapsed time is kept.
+const ORIGIN: usize = 1;
+const PASS: usize = 2;
+const BUSY_END: usize = 3;
+const FIRST_TIMER_CALL: usize = 4;
+const FIRST_READING: usize = 5;
+
+/// Names one reading of the clock. A later one has a greater name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Reading(pub u64);
+
+/// The moment `delay` milliseconds after a reading.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Due {
+    pub since: Reading,
+    pub delay: u32,
+}
+
+/// A moment that others can be compared with.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Moment {
+    Present,
+    /// The `now` of the running timers pass.
+    Pass,
+    /// The end of the last turn that made time pass.
+    BusyEnd,
+    /// The first reading by a timer in the running turn.
+    FirstTimerCall,
+    Due(Due),
+}
+
+impl Moment {
+    fn delay(self) -> i64 {
+        if let Self::Due(due) = self { due.delay.into() } else { 0 }
+    }
+}
+
+impl From<Due> for Moment {
+    fn from(due: Due) -> Self {
+        Self::Due(due)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Clock {
+    /// The readings that have variables, in order. The first and the last that are still of use are always among them.
+    named: Vec<Reading>,
+    zone: Zone,
+}
+
+impl Clock {
+    pub fn new(tracks_elapsed: bool) -> Self {
+        let mut zone = Zone::unconstrained(FIRST_READING);
+        assert!(!tracks_elapsed || zone.constrain(ZERO, ORIGIN, 0));
+        Self { named: Vec::new(), zone }
+    }
+
+    pub fn earliest(&self) -> u64 {
+        self.zone.least(ORIGIN).try_into().unwrap_or_default()
+    }
+
+    /// The variables that bound the age of a moment's reading: from above, and from below.
+    fn bracket(&self, moment: Moment) -> (usize, usize) {
+        let variable = match moment {
+            Moment::Present => ZERO,
+            Moment::Pass => PASS,
+            Moment::BusyEnd => BUSY_END,
+            Moment::FirstTimerCall => FIRST_TIMER_CALL,
+            Moment::Due(due) => match self.named.binary_search(&due.since) {
+                Ok(rank) => FIRST_READING + rank,
+                Err(rank) => return (FIRST_READING + rank - 1, FIRST_READING + rank),
+            },
+        };
+        (variable, variable)
+    }
+
+    fn variable(&mut self, moment: Moment) -> usize {
+        if let Moment::Due(due) = moment {
+            self.name(due.since);
+        }
+        self.bracket(moment).0
+    }
+
+    /// Gives a reading a variable. That changes nothing of what is known.
+    pub fn name(&mut self, reading: Reading) {
+        if let Err(rank) = self.named.binary_search(&reading) {
+            self.zone.insert_between(FIRST_READING + rank);
+            self.named.insert(rank, reading);
+        }
+    }
+
+    /// Whether `a` is certain to be at most `slack` milliseconds after `b`.
+    pub fn knows(&self, a: impl Into<Moment>, slack: i64, b: impl Into<Moment>) -> bool {
+        let (a, b) = (a.into(), b.into());
+        let bound = b.delay() - a.delay() + slack;
+        matches!((a, b), (Moment::Due(a), Moment::Due(b)) if a.since <= b.since && bound >= 0)
+            || self.zone.greatest(self.bracket(b).0, self.bracket(a).1) <= bound
+    }
+
+    /// Keeps the times at which `a` is at most `slack` milliseconds after `b`. If there are none, says so.
+    #[must_use]
+    pub fn assume(&mut self, a: impl Into<Moment>, slack: i64, b: impl Into<Moment>) -> bool {
+        let (a, b) = (a.into(), b.into());
+        if self.knows(a, slack, b) {
+            return true;
+        }
+        self.variable(a);
+        let (of_b, of_a) = (self.variable(b), self.variable(a));
+        self.zone.constrain(of_b, of_a, b.delay() - a.delay() + slack)
+    }
+
+    /// Those of `dues` that may be the first, each with its index. Of two at one moment, the earlier listed is first.
+    pub fn front(&self, dues: impl Iterator<Item = Due>) -> Vec<(usize, Due)> {
+        let mut front: Vec<(usize, Due)> = Vec::new();
+        for (index, due) in dues.enumerate() {
+            if !front.iter().any(|&(_, other)| self.knows(other, 0, due)) {
+                front.retain(|&(_, other)| !self.knows(due, -1, other));
+                front.push((index, due));
+            }
+        }
+        front
+    }
+
+    /// Any time passes that leaves the present at most `slack` after each limit. If it is later already, says so.
+    #[must_use]
+    pub fn wait(&mut self, slack: i64, limits: &[Moment]) -> bool {
+        limits.iter().for_each(|&limit| _ = self.variable(limit));
+        let limits: Vec<_> = limits.iter().map(|&limit| (self.bracket(limit).0, limit.delay() + slack)).collect();
+        self.zone.wait_within(&limits)
+    }
+
+    pub fn spend(&mut self, milliseconds: u32) {
+        self.zone.advance(milliseconds.into());
+    }
+
+    /// Makes one of the moments that are no [`Due`] the present.
+    pub fn mark(&mut self, moment: Moment) {
+        self.zone.reset(self.bracket(moment).0);
+    }
+
+    pub fn unmark(&mut self, moment: Moment) {
+        self.zone.free(self.bracket(moment).0);
+    }
+
+    /// Takes a new reading.
+    pub fn read(&mut self, reading: Reading) {
+        self.zone.start_clock();
+        self.named.push(reading);
+        if let Some(previous) = self.named.len().checked_sub(2).filter(|&rank| self.is_implied(rank)) {
+            self.forget(previous);
+        }
+    }
+
+    pub fn named(&self) -> &[Reading] {
+        &self.named
+    }
+
+    /// Whether all that is known of this named reading is that it lies between its neighbours.
+    pub fn is_implied(&self, rank: usize) -> bool {
+        rank > 0 && rank + 1 < self.named.len() && self.zone.is_only_between(FIRST_READING + rank)
+    }
+
+    pub fn forget(&mut self, rank: usize) {
+        self.zone.forget(FIRST_READING + rank);
+        self.named.remove(rank);
+    }
+
+    pub fn includes(&self, other: &Self) -> bool {
+        if self.named == other.named {
+            return self.zone.includes(&other.zone);
+        }
+        let (mut wide, mut narrow) = (self.clone(), other.clone());
+        other.named.iter().for_each(|&reading| wide.name(reading));
+        self.named.iter().for_each(|&reading| narrow.name(reading));
+        wide.zone.includes(&narrow.zone)
+    }
+
+    /// The clock that has the times of both and no others, if there is one. They must name the same readings.
+    pub fn union(&self, other: &Self) -> Option<Self> {
+        Some(Self { zone: self.zone.union(&other.zone)?, named: self.named.clone() })
+    }
+
+    pub fn hash_with(&self, rank: impl Fn(Reading) -> usize, state: &mut impl Hasher) {
+        self.zone.hash(state);
+        self.named.iter().for_each(|&reading| rank(reading).hash(state));
+    }
+}

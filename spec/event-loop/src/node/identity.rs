@@ -1,0 +1,88 @@
+//! When two states are the same. As in the HTML machine, the settings and the history are left out, no 128-bit number
+//! is written, and each struct is taken apart in full. Readings are hashed by their order, and serials not at all.
+
+use std::hash::{Hash, Hasher};
+use std::mem::discriminant;
+
+use super::clock::Reading;
+use super::position::{Phase, Position};
+use super::state::{Immediate, Job, NodeLoop, Running, Stopwatch, Timeout, Timer};
+use crate::identity::hash_each;
+use crate::program::Program;
+
+impl<P: Program> Hash for NodeLoop<P> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self {
+            settings: _,
+            control,
+            running,
+            owed_drain,
+            main,
+            ticks,
+            microtasks,
+            rejected,
+            handled_late,
+            timers,
+            immediates,
+            immediate_batch,
+            io,
+            messages,
+            closing,
+            closing_batch,
+            listening,
+            positions,
+            stopwatch: Stopwatch { present, timer_calls, was_busy, elapsed },
+            is_too_wide,
+            history: _,
+        } = self;
+
+        // Inside a turn a clock may still name a reading that is of no more use. It falls between two ranks.
+        let readings = self.readings(positions);
+        let rank = |reading: Reading| readings.binary_search(&reading).map_or_else(|at| 2 * at, |at| 2 * at + 1);
+        let hash_timer = |timer: &Timer<P>, state: &mut H| {
+            let Timer { serial: _, timeout, start, usual: _ } = timer;
+            let Timeout { handle, callback, delay, repeats, is_referenced } = timeout;
+            (handle, callback, delay, repeats, is_referenced, rank(*start)).hash(state);
+        };
+        let hash_immediate = |immediate: &Immediate<P>, state: &mut H| {
+            let Immediate { handle, callback, is_referenced, since } = immediate;
+            (handle, callback, is_referenced, since.map(rank)).hash(state);
+        };
+        let hash_job = |job: &Job<P>, state: &mut H| {
+            let Job { serial: _, steps, since, usual: _ } = job;
+            (steps, since.map(rank)).hash(state);
+        };
+
+        (control, running.as_ref().map(discriminant), owed_drain, main, is_too_wide).hash(state);
+        if let Some(Running::Timer(interval)) = running {
+            interval.is_some().hash(state);
+            interval.iter().for_each(|interval| hash_timer(interval, state));
+        }
+        hash_each(ticks, state, Hash::hash);
+        hash_each(microtasks, state, Hash::hash);
+        hash_each(rejected, state, Hash::hash);
+        hash_each(handled_late, state, Hash::hash);
+        hash_each(timers, state, hash_timer);
+        hash_each(immediate_batch, state, hash_immediate);
+        hash_each(immediates, state, hash_immediate);
+        hash_each(io, state, hash_job);
+        hash_each(messages, state, |(port, job), state| {
+            port.hash(state);
+            hash_job(job, state);
+        });
+        hash_each(closing_batch, state, hash_job);
+        hash_each(closing, state, hash_job);
+        hash_each(listening, state, Hash::hash);
+        (present.map(rank), timer_calls, was_busy, elapsed, positions.len()).hash(state);
+
+        for Position { phase, is_asleep, is_catching_up, lists, clock } in positions {
+            (discriminant(phase), is_asleep, is_catching_up, lists.len()).hash(state);
+            match phase {
+                Phase::Poll { first_young } => self.polled().for_each(|serial| (serial < *first_young).hash(state)),
+                phase => phase.hash(state),
+            }
+            lists.iter().for_each(|list| (rank(list.since), list.delay).hash(state));
+            clock.hash_with(rank, state);
+        }
+    }
+}

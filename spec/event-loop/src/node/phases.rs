@@ -1,0 +1,255 @@
+//! From one callback to the next: `uv_run` in libuv, and `processTimers` and `listOnTimeout` in Node.
+//!
+//! These steps run no JavaScript. Each takes a position to all that can follow it, and [`NodeLoop::glide`] takes them
+//! until every way has come to a callback.
+
+use super::clock::{Due, Moment};
+use super::mutant::Mutant;
+use super::position::{Phase, Position};
+use super::state::{NodeLoop, OwedDrain, Running, TimerCalls};
+use crate::program::{Program, Queue};
+
+/// One step costs the cube of the number of lists that may be next, and tidying the square of the positions.
+const MOST_RACING_LISTS: usize = 64;
+const MOST_STEPS: usize = 20_000;
+
+/// The search for the next callback.
+#[derive(Default)]
+struct Glide {
+    moving: Vec<Position>,
+    /// Where a callback can start.
+    ready: Vec<Position>,
+    /// Where an iteration has begun. One that adds nothing to these need not be followed again.
+    iterations: Vec<Position>,
+}
+
+impl<P: Program> NodeLoop<P> {
+    /// Everywhere that the next callback can start, when a turn ends at `positions`. `None` if there are too many.
+    pub(super) fn glide(&self, positions: Vec<Position>) -> Option<Vec<Position>> {
+        let mut glide = Glide::default();
+        let mut ends = Vec::new();
+        positions.into_iter().for_each(|position| self.stop_the_watch(position, &mut ends));
+        for position in ends {
+            let is_asleep = position.is_asleep || matches!(self.running, Some(Running::Timer(_)));
+            self.wait(Position { is_asleep, ..position }, &mut glide.moving);
+        }
+        for _ in 0..MOST_STEPS {
+            let Some(position) = glide.moving.pop() else { return Some(self.tidy(glide.ready)) };
+            self.step(position, &mut glide)?;
+        }
+        None
+    }
+
+    /// `node-phases`.
+    fn step(&self, mut position: Position, glide: &mut Glide) -> Option<()> {
+        let is_in_batch = !(self.immediate_batch.is_empty() && self.closing_batch.is_empty());
+        let is_in_timers = matches!(position.phase, Phase::Pass { .. } | Phase::List { .. });
+        let can_start = match position.phase {
+            _ if is_in_timers => false,
+            _ if self.owed_drain == Some(OwedDrain::AnyTime) && Self::may_drain_at(position.phase) => true,
+            _ => self.callbacks_at(&position).next().is_some(),
+        };
+        if can_start {
+            self.admit(&mut glide.ready, position.clone());
+        }
+
+        position.phase = match position.phase {
+            Phase::Starting if self.is_alive() => {
+                self.begin_timers(position, true, glide);
+                return Some(());
+            }
+            Phase::Starting => Phase::Dead,
+            Phase::Pass { is_first } => return self.take_a_list(position, is_first, glide),
+            Phase::List { .. } => {
+                self.run_the_list(position, glide);
+                return Some(());
+            }
+            Phase::Waiting => {
+                self.wake(position, glide);
+                return Some(());
+            }
+            // `node-port`: a message that was there when poll woke does not wait for another.
+            Phase::Poll { first_young } if self.messages.oldest().is_some_and(|(_, job)| job.serial < first_young) => {
+                return Some(());
+            }
+            Phase::Poll { .. } if self.is_mutant(Mutant::TimersBeforeCheck) => {
+                self.begin_timers(position.clone(), false, glide);
+                Phase::BeforeCheck
+            }
+            Phase::Poll { .. } => Phase::BeforeCheck,
+            Phase::BeforeCheck if self.immediates.is_empty() => Phase::BeforeClose,
+            Phase::Check if !is_in_batch && self.owed_drain == Some(OwedDrain::AfterAnImmediate) => Phase::BeforeCheck,
+            Phase::Check if !is_in_batch => Phase::BeforeClose,
+            Phase::BeforeClose if self.closing.is_empty() => Phase::Close,
+            Phase::Close if !is_in_batch => {
+                self.begin_timers(position, false, glide);
+                return Some(());
+            }
+            Phase::AfterBeforeExit if self.is_alive() => Phase::Starting,
+            Phase::AfterBeforeExit => Phase::Exiting,
+            // Only a callback leads on from the others.
+            _ => return Some(()),
+        };
+        glide.moving.push(position);
+        Some(())
+    }
+
+    /// Where a drain can be made up for that is owed at any time.
+    pub(super) fn may_drain_at(phase: Phase) -> bool {
+        matches!(phase, Phase::Starting | Phase::Poll { .. } | Phase::BeforeClose | Phase::AfterBeforeExit)
+    }
+
+    /// Poll waits for I/O or for the next list's expiry, unless there is work or nothing to wait for. I/O can wake it
+    /// without a callback, since one call may take several steps.
+    fn wake(&self, position: Position, glide: &mut Glide) {
+        if !self.admit(&mut glide.iterations, position.clone()) {
+            return;
+        }
+        let position = position.at(Phase::Poll { first_young: self.history.jobs + 1 });
+        let has_work = self.immediates.iter().any(|immediate| immediate.is_referenced) || !self.closing.is_empty();
+        if has_work || !self.is_alive() || self.polled().next().is_some() {
+            glide.moving.push(position);
+        } else if !position.is_asleep {
+            for (_, expiry) in
+                position.clock.front(position.lists.iter().copied()).into_iter().take(MOST_RACING_LISTS + 1)
+            {
+                let mut woken = position.clone();
+                if woken.clock.assume(expiry, 0, Moment::Present) {
+                    self.admit(&mut glide.moving, woken);
+                }
+            }
+        }
+    }
+
+    /// `node-timer-pass`: a pass reads `now` once. `node-timer-wake`: there is none until the wake-up.
+    fn begin_timers(&self, mut position: Position, is_first: bool, glide: &mut Glide) {
+        if position.is_asleep || position.lists.is_empty() {
+            self.end_timers(position, is_first, glide);
+        } else {
+            position.clock.mark(Moment::Pass);
+            self.wait(position.at(Phase::Pass { is_first }), &mut glide.moving);
+        }
+    }
+
+    /// `node-alive`: this is the only place where a running loop is tested.
+    fn end_timers(&self, mut position: Position, is_first: bool, glide: &mut Glide) {
+        position.clock.unmark(Moment::Pass);
+        let phase = if is_first || self.is_alive() { Phase::Waiting } else { Phase::Dead };
+        self.wait(position.at(phase), &mut glide.moving);
+    }
+
+    /// `node-timer-pass`: the list with the least expiry and serial, if that expiry has come.
+    fn take_a_list(&self, mut position: Position, is_first: bool, glide: &mut Glide) -> Option<()> {
+        if self.is_mutant(Mutant::PassRereadsClock) {
+            position.clock.mark(Moment::Pass);
+        }
+        let front = position.clock.front(position.lists.iter().copied());
+        if front.len() > MOST_RACING_LISTS {
+            return None;
+        }
+        for &(serial, expiry) in &front {
+            let mut taken = position.clone().at(Phase::List { is_first, delay: expiry.delay });
+            taken.lists.remove(serial);
+            let is_least =
+                |&(rival, other): &(usize, Due)| taken.clock.assume(expiry, -i64::from(rival < serial), other);
+            if front.iter().all(is_least) && taken.clock.assume(expiry, 0, Moment::Pass) {
+                self.wait(taken, &mut glide.moving);
+            }
+        }
+        if front.iter().all(|&(_, expiry)| position.clock.assume(Moment::Pass, -1, expiry)) {
+            if self.owed_drain.is_some() {
+                self.admit(&mut glide.ready, Position { is_asleep: false, ..position.clone() });
+            }
+            if self.owed_drain != Some(OwedDrain::AfterThePass) {
+                self.end_timers(position, is_first, glide);
+            }
+        }
+        Some(())
+    }
+
+    fn run_the_list(&self, position: Position, glide: &mut Glide) {
+        for next in self.look_at_the_head(position) {
+            match next.phase {
+                Phase::List { .. } => _ = self.admit(&mut glide.ready, Position { is_asleep: false, ..next }),
+                _ => self.wait(next, &mut glide.moving),
+            }
+        }
+    }
+
+    /// `node-timer-pass`: the pass stays in its list while the head is due. A head that is not gives the list a new
+    /// expiry and a new serial, and an empty list goes.
+    pub(super) fn look_at_the_head(&self, mut position: Position) -> Vec<Position> {
+        let Phase::List { is_first, delay } = position.phase else { return vec![position] };
+        let mut left = position.clone().at(Phase::Pass { is_first });
+        let Some(deadline) = self.head(delay).map(|head| head.deadline()) else { return vec![left] };
+
+        left.lists.push(deadline);
+        let left = left.clock.assume(Moment::Pass, -1, deadline).then_some(left);
+        let stayed = position.clock.assume(deadline, 0, Moment::Pass).then_some(position);
+        left.into_iter().chain(stayed).collect()
+    }
+
+    /// `time-jitter`: the moments from which lateness counts, less those that another is sure to precede.
+    fn limits(&self, position: &Position) -> Vec<Moment> {
+        let head = position.running_list().and_then(|delay| self.head(delay)).map(|head| head.deadline());
+        let timers = head.into_iter().chain(position.lists.iter().copied());
+        let immediate = self.all_immediates().find(|immediate| immediate.is_referenced).map(|oldest| oldest.since);
+        let jobs = [self.messages.oldest().map(|(_, job)| job), self.closing_batch.oldest(), self.closing.oldest()];
+        let queued = immediate.into_iter().chain(jobs.into_iter().flatten().map(|job| job.since));
+        let dues = queued.flatten().map(|since| Due { since, delay: 0 }).chain(timers);
+        position.clock.front(dues).into_iter().map(|(_, due)| due.into()).collect()
+    }
+
+    /// Ends a turn's dealings with the clock. After a busy turn, lateness counts from here. In any other, the clock has
+    /// ticked only if that made nothing too late.
+    fn stop_the_watch(&self, mut position: Position, ends: &mut Vec<Position>) {
+        let mut variants = Vec::new();
+        match self.settings.jitter {
+            Some(_) if self.stopwatch.was_busy => {
+                position.clock.mark(Moment::BusyEnd);
+                position.is_catching_up = true;
+            }
+            Some(jitter @ 1..) if self.stopwatch.timer_calls == TimerCalls::Several => {
+                let busy_end = position.is_catching_up.then(|| vec![Moment::BusyEnd]);
+                for limits in [self.limits(&position)].into_iter().chain(busy_end) {
+                    let mut ticked = position.clone();
+                    if limits.iter().all(|&limit| ticked.clock.assume(Moment::Present, jitter.into(), limit)) {
+                        variants.push(ticked);
+                    }
+                }
+                assert!(position.clock.assume(Moment::Present, 0, Moment::FirstTimerCall), "no tick is forced");
+            }
+            _ => {}
+        }
+        for mut variant in variants.into_iter().chain([position]) {
+            variant.clock.unmark(Moment::FirstTimerCall);
+            self.admit(ends, variant);
+        }
+    }
+
+    /// Any time passes that makes nothing too late. A position that is asleep also stays as it is.
+    fn wait(&self, mut position: Position, after: &mut Vec<Position>) {
+        let limits = if self.settings.jitter.is_some() { self.limits(&position) } else { Vec::new() };
+        let (jitter, clock) = (self.settings.jitter.unwrap_or_default().into(), &mut position.clock);
+        if position.is_catching_up && limits.iter().all(|&limit| clock.knows(Moment::BusyEnd, 0, limit)) {
+            clock.unmark(Moment::BusyEnd);
+            position.is_catching_up = false;
+        }
+        let may_be_due = |&expiry: &Due| !position.clock.knows(Moment::Present, -1, expiry);
+        if position.is_asleep && (position.running_list().is_some() || position.lists.iter().any(may_be_due)) {
+            after.push(position.clone());
+        }
+
+        position.is_asleep = false;
+        let mut later = Vec::new();
+        for limits in [&limits[..]].into_iter().chain(position.is_catching_up.then_some(&[Moment::BusyEnd][..])) {
+            let mut waited = position.clone();
+            if waited.clock.wait(jitter, limits) {
+                self.admit(&mut later, waited);
+            }
+        }
+        // What has been held up behind another in its list may be too late already, and then no more time passes.
+        self.admit(&mut later, position);
+        after.append(&mut later);
+    }
+}

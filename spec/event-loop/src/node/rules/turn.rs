@@ -1,0 +1,156 @@
+//! The turn: one callback and its drain.
+
+use std::mem;
+
+use super::{Observer, Work, take_next};
+use crate::node::event::{Event, Item};
+use crate::node::mutant::Mutant;
+use crate::node::position::{Phase, Position};
+use crate::node::state::{Control, NodeLoop, OwedDrain, Running, Stopwatch};
+use crate::node::turns::Turn;
+use crate::program::{Program, Queue};
+use crate::rules::{Disabled, require};
+
+impl<P: Program> NodeLoop<P> {
+    pub(super) fn load(
+        &mut self,
+        steps: P::Task,
+        is_module: bool,
+        observe: &mut impl Observer<P>,
+    ) -> Result<(), Disabled> {
+        let is_loading = self.positions.first().is_some_and(|position| position.phase == Phase::Loading);
+        require(is_loading && self.main.is_none())?;
+
+        self.main = Some((steps, is_module));
+        observe(Event::Loaded { is_module });
+        Ok(())
+    }
+
+    /// `node-phases`: a callback starts if the loop can have come to it. From then on, it has.
+    pub(super) fn start(&mut self, turn: Turn, observe: &mut impl Observer<P>) -> Result<Option<Work<P>>, Disabled> {
+        require(self.is_between_turns())?;
+        let leads_there = |position: &&Position| self.turns_at(position).any(|offered| offered == turn);
+        let positions: Vec<_> = self.positions.iter().filter(leads_there).cloned().collect();
+        let earliest = positions.iter().map(|position| position.clock.earliest()).min().ok_or(Disabled)?;
+
+        self.positions = positions;
+        self.stopwatch.elapsed = earliest;
+        self.history.usual_now = self.usual(turn);
+        (self.control, self.running, self.owed_drain) = (Control::InCallback, Some(Running::Other), None);
+        let work = self.take_the_callback(turn, observe);
+        assert!(work.is_some() || turn == Turn::Drain, "a position offers only what waits");
+        Ok(work)
+    }
+
+    fn take_the_callback(&mut self, turn: Turn, observe: &mut impl Observer<P>) -> Option<Work<P>> {
+        let (job, item): (_, fn(&P::Task) -> Item<'_, P>) = match turn {
+            Turn::Main => return self.start_main(observe),
+            Turn::Timer(serial) => return self.start_timer(serial, observe),
+            Turn::Immediate => return self.start_immediate(observe),
+            Turn::Io(serial) => (self.io.take_where(|io| io.serial == serial)?, |steps| Item::Io(steps)),
+            Turn::Message(serial) => {
+                (self.messages.take_where(|(_, job)| job.serial == serial)?.1, |steps| Item::Message(steps))
+            }
+            // libuv keeps the closing handles on a stack.
+            Turn::Close => {
+                if self.closing_batch.is_empty() {
+                    self.closing_batch = mem::take(&mut self.closing);
+                }
+                self.move_to(Phase::Close);
+                (take_next(&mut self.closing_batch, true)?, |steps| Item::Close(steps))
+            }
+            Turn::Drain => {
+                observe(Event::CallbackStarted(Item::Drain));
+                self.control = Control::AmongTicks;
+                observe(Event::Returned);
+                return None;
+            }
+            Turn::BeforeExit => {
+                self.move_to(Phase::AfterBeforeExit);
+                observe(Event::CallbackStarted(Item::BeforeExit));
+                return Some(Work::BeforeExit);
+            }
+            Turn::Exit => {
+                self.running = Some(Running::Exit);
+                observe(Event::CallbackStarted(Item::Exit));
+                return Some(Work::Exit);
+            }
+        };
+        observe(Event::CallbackStarted(item(&job.steps)));
+        Some(Work::Task(job.steps))
+    }
+
+    /// `node-esm-phase`: a module may also be running in a poll phase.
+    fn start_main(&mut self, observe: &mut impl Observer<P>) -> Option<Work<P>> {
+        let (steps, is_module) = self.main.take()?;
+        self.move_to(Phase::Starting);
+        if is_module {
+            self.positions.push(self.positions[0].clone().at(Phase::Poll { first_young: 0 }));
+        }
+        self.running = Some(if is_module { Running::Module } else { Running::Script });
+        observe(Event::CallbackStarted(Item::Main(&steps)));
+        Some(Work::Task(steps))
+    }
+
+    pub(super) fn move_to(&mut self, phase: Phase) {
+        self.positions.iter_mut().for_each(|position| position.phase = phase);
+    }
+
+    /// `node-drain`: it follows every callback, and begins with the ticks. `node-start`: a module is a microtask.
+    pub(super) fn finish(&mut self, observe: &mut impl Observer<P>) {
+        self.leave_timer(observe);
+        self.control = match (self.control, &self.running) {
+            (Control::InMicrotask, _) | (Control::InCallback, Some(Running::Module)) => Control::AmongMicrotasks,
+            (Control::InCallback, _) if self.is_mutant(Mutant::MicrotasksFirst) => Control::AmongMicrotasks,
+            (Control::InCallback, _) if self.is_mutant(Mutant::DrainPerPhase) && !self.immediate_batch.is_empty() => {
+                Control::Interrupted
+            }
+            _ => Control::AmongTicks,
+        };
+        observe(Event::Returned);
+    }
+
+    /// `node-uncaught`: the exception unwinds Node's own code too, and with it the drain. That of the entry or of a
+    /// microtask does not.
+    pub(super) fn throw(&mut self, observe: &mut impl Observer<P>) {
+        let owed = match (self.control, &self.running) {
+            (Control::InMicrotask, _)
+            | (_, Some(Running::Exit))
+            | (Control::InCallback, Some(Running::Script | Running::Module)) => return self.finish(observe),
+            (Control::InCallback, Some(Running::Timer(_))) => OwedDrain::AfterThePass,
+            (Control::InCallback, Some(Running::Immediate)) if self.all_immediates().next().is_some() => {
+                OwedDrain::AfterAnImmediate
+            }
+            _ => OwedDrain::AnyTime,
+        };
+        self.leave_timer(observe);
+        (self.control, self.owed_drain) = (Control::Interrupted, Some(owed));
+        observe(Event::Threw);
+    }
+
+    /// `node-exit`: all queues are dropped.
+    pub(super) fn exit(&mut self, observe: &mut impl Observer<P>) {
+        let stopwatch = Stopwatch { elapsed: self.stopwatch.elapsed, ..Stopwatch::default() };
+        *self = Self { control: Control::Exited, positions: Vec::new(), stopwatch, ..Self::new(self.settings) };
+        observe(Event::Exited);
+    }
+
+    /// The loop goes on through its phases, and time passes, until it comes to a callback.
+    pub(super) fn end_turn(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        require(self.control == Control::Interrupted || self.queues_are_drained() && !self.has_rejections())?;
+
+        observe(Event::TurnEnded);
+        if matches!(self.running, Some(Running::Exit)) {
+            self.exit(observe);
+            return Ok(());
+        }
+        let positions = mem::take(&mut self.positions);
+        match self.glide(positions) {
+            Some(positions) => self.positions = positions,
+            None => self.is_too_wide = true,
+        }
+        (self.control, self.running) = (Control::BetweenTurns, None);
+        self.stopwatch = Stopwatch { elapsed: self.stopwatch.elapsed, ..Stopwatch::default() };
+        Ok(())
+    }
+}

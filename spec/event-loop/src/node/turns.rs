@@ -1,0 +1,137 @@
+//! What waits, and what can be next. A turn is one callback and its drain.
+
+use super::event::Item;
+use super::mutant::Mutant;
+use super::position::{Phase, Position};
+use super::state::{NodeLoop, OwedDrain};
+use crate::program::{Program, Queue};
+use crate::state::Serial;
+
+/// One way for a turn to start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Turn {
+    Main,
+    /// The drain that an exception put off.
+    Drain,
+    Message(Serial),
+    /// With the oldest immediate.
+    Immediate,
+    Close,
+    /// An interval keeps its serial, and a refreshed timer gets a new one.
+    Timer(Serial),
+    Io(Serial),
+    BeforeExit,
+    Exit,
+}
+
+impl<P: Program> NodeLoop<P> {
+    /// The callbacks that can start at a position.
+    pub(super) fn callbacks_at(&self, position: &Position) -> impl Iterator<Item = Turn> {
+        let only = match position.phase {
+            Phase::Loading => self.main.is_some().then_some(Turn::Main),
+            Phase::List { delay, .. } => self.head(delay).map(|head| Turn::Timer(head.serial)),
+            Phase::BeforeCheck => self.immediates.oldest().map(|_| Turn::Immediate),
+            Phase::Check => self.immediate_batch.oldest().map(|_| Turn::Immediate),
+            Phase::BeforeClose => self.closing.oldest().map(|_| Turn::Close),
+            Phase::Close => self.closing_batch.oldest().map(|_| Turn::Close),
+            Phase::Dead => Some(Turn::BeforeExit),
+            Phase::Exiting => Some(Turn::Exit),
+            Phase::Starting | Phase::Pass { .. } | Phase::Waiting | Phase::Poll { .. } | Phase::AfterBeforeExit => None,
+        };
+        let poll = if let Phase::Poll { first_young } = position.phase { Some(first_young) } else { None };
+        only.into_iter().chain(poll.into_iter().flat_map(|first_young| self.in_poll(first_young)))
+    }
+
+    /// `node-io`: any I/O from an earlier iteration. `node-port`: the oldest message of any port.
+    fn in_poll(&self, first_young: Serial) -> impl Iterator<Item = Turn> {
+        let io = self.io.iter().filter(move |io| io.serial < first_young || self.is_mutant(Mutant::EndlessPoll));
+        let mut ports = Vec::new();
+        let messages = self.messages.iter().filter(move |(port, _)| {
+            let is_oldest = !ports.contains(port);
+            ports.extend(is_oldest.then(|| port.clone()));
+            is_oldest
+        });
+        io.map(|io| Turn::Io(io.serial)).chain(messages.map(|(_, message)| Turn::Message(message.serial)))
+    }
+
+    pub(super) fn turns_at(&self, position: &Position) -> impl Iterator<Item = Turn> {
+        let can_drain = matches!(position.phase, Phase::Pass { .. })
+            || self.owed_drain == Some(OwedDrain::AnyTime) && Self::may_drain_at(position.phase);
+        self.callbacks_at(position).chain(can_drain.then_some(Turn::Drain))
+    }
+
+    /// Each way that the next turn can start, the most ordinary first. Empty inside a turn, and when the run is over.
+    ///
+    /// What is ordinary depends on the run so far, so two states of one identity may list their turns in two orders.
+    pub fn turns(&self) -> Vec<Turn> {
+        let positions = self.positions.iter().filter(|_| self.is_between_turns());
+        let mut turns: Vec<_> = positions.flat_map(|position| self.turns_at(position)).collect();
+        turns.sort_unstable();
+        turns.dedup();
+        turns.sort_by_cached_key(|&turn| self.usual(turn));
+        turns
+    }
+
+    /// When a turn would come on an unremarkable day.
+    pub(super) fn usual(&self, turn: Turn) -> u64 {
+        let ready = match turn {
+            Turn::Timer(serial) => self.timers.iter().find(|timer| timer.serial == serial).map(|timer| timer.usual),
+            Turn::Io(serial) => self.io.iter().find(|io| io.serial == serial).map(|io| io.usual),
+            _ => None,
+        };
+        ready.unwrap_or_default().max(self.history.usual_now)
+    }
+
+    /// All that waits for a turn, whether or not it can be next, in the order in which it is hashed. The immediates
+    /// appear once, with their oldest, and so do the close callbacks. Empty if no turn will ever come.
+    pub fn pending(&self) -> impl Iterator<Item = (Turn, Item<'_, P>)> {
+        let can_reach = |phase| self.positions.iter().any(|position| position.phase == phase);
+        let own = [
+            self.main.as_ref().map(|(steps, _)| (Turn::Main, Item::Main(steps))),
+            self.owed_drain.map(|_| (Turn::Drain, Item::Drain)),
+            can_reach(Phase::Dead).then_some((Turn::BeforeExit, Item::BeforeExit)),
+            can_reach(Phase::Exiting).then_some((Turn::Exit, Item::Exit)),
+        ];
+        let timers = self.timers.iter().map(|timer| (Turn::Timer(timer.serial), Item::Timer(&timer.timeout)));
+        let immediate = self.immediates().next().map(|item| (Turn::Immediate, item));
+        let io = self.io.iter().map(|io| (Turn::Io(io.serial), Item::Io(&io.steps)));
+        let messages = self.messages.iter().map(|(_, job)| (Turn::Message(job.serial), Item::Message(&job.steps)));
+        let close = self.closing_batch.iter().last().or_else(|| self.closing.iter().last());
+        let close = close.map(|job| (Turn::Close, Item::Close(&job.steps)));
+        let all = own.into_iter().flatten().chain(timers).chain(immediate).chain(io).chain(messages).chain(close);
+        all.filter(|_| !self.positions.is_empty())
+    }
+
+    /// Every immediate that waits, oldest first.
+    pub fn immediates(&self) -> impl Iterator<Item = Item<'_, P>> {
+        self.all_immediates().map(|immediate| Item::Immediate(&immediate.handle, &immediate.callback))
+    }
+
+    pub fn ticks(&self) -> impl Iterator<Item = &P::Callback> {
+        self.ticks.iter()
+    }
+
+    pub fn microtasks(&self) -> impl Iterator<Item = &P::Microtask> {
+        self.microtasks.iter()
+    }
+
+    /// Whether the process has exited, or waits for a message that cannot come.
+    pub fn is_idle(&self) -> bool {
+        self.is_between_turns() && self.positions.is_empty()
+    }
+
+    /// Whether the bound on lateness may have left a run out. If that is so in no state, it made no difference: time
+    /// decides nothing but a timer's place among other things.
+    pub fn jitter_may_exclude_a_turn(&self) -> bool {
+        self.settings.jitter.is_some() && !self.timers.is_empty() && self.pending().nth(1).is_some()
+    }
+
+    /// Puts the I/O in the order of `key`, so that states that differ only in that order are one.
+    pub fn sort_io(&mut self, mut key: impl FnMut(&P::Task) -> u128) {
+        if self.io.iter().nth(1).is_some() {
+            let mut sorted: Vec<_> = std::iter::from_fn(|| self.io.take(0)).collect();
+            sorted.sort_by_cached_key(|io| key(&io.steps));
+            sorted.into_iter().for_each(|io| self.io.push(io));
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! The global object of a Node process.
+
+use loopcheck_script::intrinsics::GLOBAL;
+use loopcheck_script::{Attributes, Key, OnWrite, Vm};
+
+use super::{ports, process, timers};
+
+/// The property names of `globalThis` in Node 26.10.
+const OF_NODE: &str = include_str!("globals.txt");
+/// Node has none of these, but a program that uses one was written for a browser, not to get a `ReferenceError`.
+const OF_BROWSERS: &str = "window document location history alert confirm prompt addEventListener removeEventListener \
+    dispatchEvent postMessage requestAnimationFrame cancelAnimationFrame requestIdleCallback cancelIdleCallback \
+    reportError scheduler Worker XMLHttpRequest MutationObserver ResizeObserver IntersectionObserver HTMLElement";
+
+/// Call it when the Web APIs are there.
+pub(crate) fn install(vm: &mut Vm) {
+    timers::install(vm);
+    process::install(vm);
+    ports::install(vm);
+    vm.put(GLOBAL, "global", GLOBAL, Attributes::PLAIN);
+    vm.define_tag(GLOBAL, "global");
+
+    for key in vm.own_keys(GLOBAL).expect("it is an ordinary object") {
+        let Key::Name(name) = key else { continue };
+        let name = vm.text(name).to_string();
+        // Node's keeps the loop alive, and the model's would not.
+        if name == "BroadcastChannel" || !OF_NODE.split_ascii_whitespace().any(|known| known == name) {
+            vm.delete(GLOBAL, key).expect("it is an ordinary object");
+        }
+    }
+    vm.lacks(GLOBAL, "", OF_NODE, OnWrite::Define);
+    vm.lacks_globals_of(OF_BROWSERS, ", a name of browsers, in a file whose host is Node,");
+}

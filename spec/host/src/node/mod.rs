@@ -1,0 +1,150 @@
+//! Node.js as a host: its globals, and the driver of its loop.
+//!
+//! | File | Holds |
+//! | --- | --- |
+//! | `turn.rs` | the driver: the loop's forced steps, and the JavaScript that they hand over |
+//! | `shared.rs` | the rules that the Web APIs apply, as rules of Node's loop |
+//! | `ending.rs` | uncaught errors, unhandled rejections and the exit |
+//! | `globals.rs`, `timers.rs`, `process.rs`, `emitter.rs`, `output.rs`, `ports.rs` | what a program finds |
+//! | `primitives.rs` | what the built-in modules cannot do in JavaScript |
+//! | `record.rs` | the loop's steps in words |
+
+mod emitter;
+pub(crate) mod ending;
+mod globals;
+pub(crate) mod manual;
+pub(crate) mod output;
+pub(crate) mod ports;
+pub(crate) mod primitives;
+pub(crate) mod process;
+pub(crate) mod record;
+mod shared;
+mod timers;
+pub(crate) mod turn;
+
+pub(crate) use globals::install;
+use loopcheck_event_loop::node::{NodeLoop, Rule, Settings, Turn};
+use loopcheck_script::{Abrupt, Attributes, ErrorKind, JsResult, Ref, Value, Vm};
+
+use crate::api::browser;
+use crate::browser::Browser;
+use crate::work::{Callback, Handle, JavaScript, Task};
+
+/// Everything outside the heap that the future of a Node process depends on.
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Process {
+    pub event_loop: NodeLoop<JavaScript>,
+    /// Whether it is Node 26 and not Node 20, once a run has depended on that.
+    is_recent: Option<bool>,
+    /// The promise of the entry module's evaluation, until that settles.
+    evaluation: Option<Ref>,
+    listeners: Vec<emitter::Listener>,
+    /// The timers that have been made into numbers, and can be cleared by those.
+    numbered_timers: Vec<(Handle, Ref)>,
+    ports: Vec<ports::Port>,
+    /// What has been written since the last line break.
+    open_line: String,
+    exit_code: Option<i32>,
+    /// The `exit` event has begun.
+    is_exiting: bool,
+    /// The process was ended before its loop ran out of work.
+    pub ended_early: bool,
+}
+
+impl Process {
+    pub fn new(settings: Settings) -> Self {
+        Process {
+            event_loop: NodeLoop::new(settings),
+            is_recent: None,
+            evaluation: None,
+            listeners: Vec::new(),
+            numbered_timers: Vec::new(),
+            ports: Vec::new(),
+            open_line: String::new(),
+            exit_code: None,
+            is_exiting: false,
+            ended_early: false,
+        }
+    }
+}
+
+impl Browser {
+    fn process(&mut self) -> &mut Process {
+        self.world.node.as_mut().expect("only a Node process gets here")
+    }
+
+    /// [`Browser::apply`], for Node's loop.
+    pub fn apply_in_node(&mut self, rule: Rule<JavaScript>) {
+        let process = self.world.node.as_mut().expect("only a Node process gets here");
+        if let Some(recorder) = &mut self.recorder {
+            record::note(recorder, &process.event_loop, &rule);
+        }
+        process.event_loop.apply(rule, &mut |_| {}).expect("the host takes only steps that the loop allows");
+    }
+
+    /// Gives the program control, on a loop of its own that reads the same time. It is for work that is thrown away.
+    pub fn start_over_with(&mut self, steps: Task) {
+        let elapsed = self.world.elapsed();
+        let settings = Settings { tracks_elapsed: elapsed.is_some(), ..Settings::default() };
+        self.process().event_loop = NodeLoop::new(settings);
+        let catch_up = Rule::Busy(elapsed.unwrap_or(0).try_into().unwrap_or(u32::MAX));
+        for rule in [Rule::Load { steps, is_module: false }, Rule::Start(Turn::Main), catch_up] {
+            self.apply_in_node(rule);
+        }
+    }
+
+    /// `node-esm-phase`: the version is chosen once in a run.
+    fn is_recent_node(&mut self) -> bool {
+        self.cite(&manual::NODE_ESM_PHASE);
+        let is_recent = self.process().is_recent.unwrap_or_else(|| self.choose(2) == 0);
+        *self.process().is_recent.insert(is_recent)
+    }
+}
+
+fn process(vm: &mut Vm) -> &mut Process {
+    browser(vm).process()
+}
+
+fn apply(vm: &mut Vm, rule: Rule<JavaScript>) {
+    browser(vm).apply_in_node(rule);
+}
+
+fn callback(vm: &Vm, function: Value, arguments: &[Value]) -> Callback {
+    Callback::Function { function, arguments: arguments.into(), at: vm.site() }
+}
+
+/// One of Node's errors, which have a `code`.
+pub(crate) fn coded_error(vm: &mut Vm, kind: ErrorKind, code: &str, message: &str) -> Value {
+    let (error, code) = (vm.new_error(kind, message), vm.string(code));
+    vm.put(error, "code", code, Attributes::PLAIN);
+    error.into()
+}
+
+/// `ERR_INVALID_ARG_TYPE`. `expected` completes "must be".
+fn wrong_type(vm: &mut Vm, name: &str, expected: &str, given: Value) -> Abrupt {
+    let mut received = || -> JsResult<String> {
+        Ok(match given {
+            Value::Undefined | Value::Null => vm.describe(given),
+            Value::Object(_) => {
+                let class = vm.get(given, "constructor")?;
+                let class = if class.is_object() { vm.get(class, "name")? } else { vm.string("Object") };
+                format!("an instance of {}", vm.to_text(class)?)
+            }
+            Value::String(text) => format!("type string ('{}')", vm.text(text)),
+            Value::Bool(_) => format!("type boolean ({})", vm.describe(given)),
+            Value::Number(_) | Value::Id(_) => format!("type number ({})", vm.describe(given)),
+            _ => vm.inspect(given)?,
+        })
+    };
+    match received() {
+        Ok(received) => {
+            let message = format!("The \"{name}\" argument must be {expected}. Received {received}");
+            Abrupt::Throw(coded_error(vm, ErrorKind::Type, "ERR_INVALID_ARG_TYPE", &message))
+        }
+        Err(abrupt) => abrupt,
+    }
+}
+
+fn required_function(vm: &mut Vm, name: &str, given: Value) -> JsResult {
+    if vm.is_callable(given) { Ok(given) } else { Err(wrong_type(vm, name, "of type function", given)) }
+}

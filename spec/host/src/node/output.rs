@@ -1,0 +1,69 @@
+//! `process.stdout` and `process.stderr`. What is written to either joins the console's lines.
+
+use loopcheck_event_loop::node::Rule;
+use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm};
+
+use super::{apply, callback, process, wrong_type};
+use crate::api::{browser, console};
+
+const MISSING: &str = "on once off addListener removeListener emit end destroy pipe cork uncork writable writableLength \
+    writableEnded writableNeedDrain setDefaultEncoding _handle";
+
+pub(super) fn install(vm: &mut Vm, holder: Ref) {
+    for (name, descriptor, prefix) in [("stdout", 1, "process.stdout."), ("stderr", 2, "process.stderr.")] {
+        let stream = vm.new_object();
+        vm.put(holder, name, stream, Attributes::PLAIN);
+        vm.put(stream, "fd", descriptor, Attributes::PLAIN);
+        vm.define_method(stream, "write", 3, write);
+        let is_terminal = |vm: &mut Vm, _: &Call| {
+            vm.assume("The standard output and error are not terminals.");
+            Ok(Value::Undefined)
+        };
+        ["isTTY", "columns", "rows"]
+            .into_iter()
+            .for_each(|name| vm.define_accessor(stream, name, is_terminal, None, &[]));
+        vm.lacks(stream, prefix, MISSING, OnWrite::Define);
+    }
+}
+
+fn write(vm: &mut Vm, call: &Call) -> JsResult {
+    let text = match call.argument(0) {
+        Value::String(text) => vm.text(text).to_string(),
+        other => match vm.bytes_of(other) {
+            Some(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
+            None => {
+                return Err(wrong_type(
+                    vm,
+                    "chunk",
+                    "of type string or an instance of Buffer, TypedArray, or DataView",
+                    other,
+                ));
+            }
+        },
+    };
+    vm.spend(text.len() as u64)?;
+    for piece in text.split_inclusive('\n') {
+        match piece.strip_suffix('\n') {
+            Some(rest) => console::print_at(vm, rest.into(), vm.site())?,
+            None => process(vm).open_line.push_str(piece),
+        }
+    }
+    if let Some(&done) = call.rest(1).iter().find(|&&argument| vm.is_callable(argument)) {
+        let tick = callback(vm, done, &[Value::Null]);
+        apply(vm, Rule::NextTick(tick));
+    }
+    Ok(true.into())
+}
+
+/// A line that is being printed, behind what was written since the last.
+pub(crate) fn whole_line(vm: &mut Vm, text: String) -> String {
+    match &mut browser(vm).world.node {
+        Some(process) if !process.open_line.is_empty() => std::mem::take(&mut process.open_line) + &text,
+        _ => text,
+    }
+}
+
+/// Prints what has been written, though no line break has followed it.
+pub(super) fn end_line(vm: &mut Vm) -> JsResult<()> {
+    if process(vm).open_line.is_empty() { Ok(()) } else { console::print_at(vm, String::new(), vm.site()) }
+}

@@ -1,0 +1,135 @@
+//! One turn of Node's loop: a callback, its drain, and the JavaScript that they hand over.
+
+use loopcheck_event_loop::node::{Rule, Turn, Work};
+use loopcheck_script::{Abrupt, Halt, JsResult, Value, Vm, caught};
+
+use super::{apply, emitter, ending, manual, output, ports, process, record, timers};
+use crate::api::{browser, errors};
+use crate::turn::{self, MICROTASK_WORK};
+use crate::work::{Callback, JavaScript, Microtask, Steps, Task, object};
+
+/// Runs the turn to its end. It returns no exception, only a halt.
+pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
+    let mut next = Some(turn);
+    while let Some(turn) = next {
+        match run_one(vm, turn) {
+            Err(Abrupt::Halt(halt)) if *halt == Halt::Exited => {
+                browser(vm).world.agenda.clear();
+                advance(vm, Rule::Exit);
+            }
+            result => result?,
+        }
+        next = unheard_turn(vm);
+    }
+    if process(vm).event_loop.is_idle() { output::end_line(vm) } else { Ok(()) }
+}
+
+/// A `beforeExit` or an `exit` that is sure to be next, and that nothing listens for, is not worth a state.
+fn unheard_turn(vm: &mut Vm) -> Option<Turn> {
+    let event_loop = &process(vm).event_loop;
+    let (turn, event) = match (!event_loop.is_alive()).then(|| event_loop.turns())?[..] {
+        [Turn::BeforeExit] => (Turn::BeforeExit, "beforeExit"),
+        [Turn::Exit] => (Turn::Exit, "exit"),
+        _ => return None,
+    };
+    (!emitter::is_heard(vm, event)).then_some(turn)
+}
+
+fn run_one(vm: &mut Vm, turn: Turn) -> JsResult<()> {
+    let mut work = advance(vm, Rule::Start(turn));
+    loop {
+        if let Some(work) = work {
+            let answer = answer(vm, work)?;
+            advance(vm, answer);
+        }
+        let Some(rule) = process(vm).event_loop.forced() else { return Ok(()) };
+        if !matches!(rule, Rule::EndTurn) {
+            vm.safe_point()?;
+        }
+        work = advance(vm, rule);
+    }
+}
+
+/// Takes a step that moves control.
+#[inline]
+fn advance(vm: &mut Vm, rule: Rule<JavaScript>) -> Option<Work<JavaScript>> {
+    let step = |vm: &mut Vm, rule| {
+        process(vm).event_loop.apply(rule, &mut |_| {}).expect("the loop offered this step, or forces it")
+    };
+    if browser(vm).recorder.is_some() { record::around(vm, rule, step) } else { step(vm, rule) }
+}
+
+/// Does the work, and gives the rule that says how it ended.
+fn answer(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<Rule<JavaScript>> {
+    let result = caught(perform(vm, work).and_then(|()| turn::take_all_steps(vm)))?;
+    browser(vm).world.newly_handled.clear();
+    if let Err(exception) = result {
+        ending::uncaught(vm, exception, errors::thrown_at(vm, exception), "uncaughtException")?;
+    }
+    ports::settle(vm).map(|()| if result.is_ok() { Rule::Return } else { Rule::Throw })
+}
+
+fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
+    match work {
+        Work::Task(Task::Script(source)) => run_entry(vm, source),
+        Work::Task(task) | Work::Timer(_, Callback::Task(task)) | Work::Immediate(_, Callback::Task(task)) => {
+            turn::perform_task(vm, task)
+        }
+        Work::Timer(handle, callback) | Work::Immediate(handle, callback) => {
+            timers::note_call(vm, object(handle.into()));
+            call(vm, callback, handle.into())
+        }
+        Work::Tick(callback) => {
+            vm.spend(MICROTASK_WORK)?;
+            let site = callback.function().and_then(|function| vm.function_site(function));
+            turn::note_microtask(vm, site);
+            browser(vm).turn.last_tick = Some(browser(vm).turn.marks);
+            call(vm, callback, Value::Undefined)
+        }
+        Work::Microtask(microtask) => {
+            turn::begin_microtask(vm, &microtask)?;
+            turn::call_microtask(vm, microtask)
+        }
+        Work::Report { handled_late, unhandled } => ending::report_rejections(vm, &handled_late, &unhandled),
+        Work::BeforeExit => ending::before_exit(vm),
+        Work::Exit => ending::announce_exit(vm),
+    }
+}
+
+fn call(vm: &mut Vm, callback: Callback, this: Value) -> JsResult<()> {
+    match callback {
+        Callback::Function { function, arguments, .. } => vm.call(function, this, &arguments).map(drop),
+        Callback::Task(task) => turn::perform_task(vm, task),
+    }
+}
+
+/// `node-uncaught`: a module's exception reaches the process as a rejection, through the loader's own promises.
+fn run_entry(vm: &mut Vm, source: u32) -> JsResult<()> {
+    if !vm.is_module(source) {
+        return vm.run_script(source).map(drop);
+    }
+    let evaluation = vm.evaluate_module(source)?;
+    process(vm).evaluation = Some(evaluation);
+    vm.upon(
+        evaluation,
+        |vm, _| {
+            process(vm).evaluation = None;
+            Ok(Value::Undefined)
+        },
+        |vm, call| {
+            process(vm).evaluation = None;
+            let at = errors::thrown_at(vm, call.argument(0));
+            let steps = Steps::new(&[call.argument(0), at.source.into(), at.offset.into()], |vm, values| {
+                let at = loopcheck_script::Site { source: vm.to_uint32(values[1])?, offset: vm.to_uint32(values[2])? };
+                ending::uncaught(vm, values[0], at, "unhandledRejection")
+            });
+            let has_rivals = process(vm).event_loop.microtasks().next().is_some();
+            let rounds = if has_rivals && !browser(vm).is_recent_node() { 2 } else { 3 };
+            let task = Task::new("the module's exception", Some(at), &manual::NODE_UNCAUGHT, steps);
+            apply(vm, Rule::QueueMicrotask(Microtask::Later(rounds, Box::new(task))));
+            Ok(Value::Undefined)
+        },
+        &[],
+    );
+    Ok(())
+}
