@@ -24,6 +24,7 @@ mod turn;
 mod view;
 mod work;
 
+pub use api::loading::markup::{Markup, inline_code};
 pub use browser::Scope;
 pub use loopcheck_event_loop::node::Turn as InNode;
 pub use loopcheck_event_loop::{Engine, Quirk, Source, Turn as InBrowser};

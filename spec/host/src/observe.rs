@@ -32,6 +32,8 @@ pub(crate) fn objection(vm: &mut Vm, observer: u32) -> Result<Option<String>, St
         Ok(value) if vm.is_callable(value) => Ok(Some("it is a function, which says nothing by being truthy".into())),
         Ok(value) if vm.to_boolean(value) => Ok(None),
         Ok(value) => vm.inspect(value).map(|shown| Some(format!("it is {shown}"))),
+        // What it names may be further down the page.
+        Err(_) if crate::api::loading::has_scripts_to_run(vm) => Ok(None),
         Err(exception) => match (errors::summary(vm, exception)?, vm.error_site(exception)) {
             // A misspelt name would otherwise satisfy `@refuted`.
             (shown, Some(at)) if at.source == observer && shown.ends_with(" is not defined") => {

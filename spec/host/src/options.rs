@@ -37,6 +37,10 @@ pub struct Surroundings {
     pub connections: Option<u32>,
     /// In the order in which they happen.
     pub user: Vec<UserAction>,
+    /// If the program is a page.
+    pub markup: Option<std::sync::Arc<crate::Markup>>,
+    /// A claim looks at the state between any two tasks.
+    pub has_invariant: bool,
 }
 
 /// Elements are named by selectors.

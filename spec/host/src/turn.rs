@@ -111,10 +111,7 @@ fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
         Work::NotifyRejected(rejections) => {
             browser(vm).world.agenda.extend(rejections.into_iter().map(Step::NotifyRejected))
         }
-        Work::Task(Task::Script(source)) => {
-            then(vm, Steps::new(&[], |vm, _| api::dom::release_user(vm)));
-            run_entry(vm, source)?
-        }
+        Work::Task(Task::Script(source)) => api::loading::begin(vm, source)?,
         Work::Task(Task::Network(task)) => task.perform(vm)?,
         Work::Task(Task::Other(task)) => task.steps.take(vm)?,
         Work::Task(Task::Import(import, _)) => call_back(vm, |vm| vm.finish_import(import))?,

@@ -10,7 +10,7 @@ use crate::problem::Problem;
 use crate::source::Source;
 
 /// What a folder's programs end in. Those that are not supported are refused by name, never passed over.
-const PROGRAMS: [&str; 7] = ["js", "mjs", "cjs", "ts", "mts", "cts", "html"];
+const PROGRAMS: [&str; 8] = ["js", "mjs", "cjs", "ts", "mts", "cts", "html", "htm"];
 const ARTICLES: [&str; 2] = ["md", "markdown"];
 
 /// `-` is standard input.

@@ -2,6 +2,7 @@
 
 mod claim;
 mod directives;
+mod html;
 mod input;
 mod markdown;
 mod resolve;
@@ -38,11 +39,15 @@ pub struct Program {
     /// The literal `require`s of this many sources have been tried.
     surveyed: usize,
     resolvers: Resolvers,
+    /// What a page's import maps make of each name.
+    import_map: std::collections::BTreeMap<String, String>,
 }
 
 /// A source, and how it is read.
 struct Unit {
     source: Source,
+    /// What is compiled, if that is only a part of the text.
+    code: Option<String>,
     /// Whose machine compiles it.
     realm: usize,
     /// Absolute, and without links if it is a file.
@@ -57,7 +62,16 @@ struct Unit {
 
 impl Unit {
     fn new(realm: usize, source: Source, real: PathBuf, language: Language, goal: Goal) -> Self {
-        Unit { source, realm, real, language, goal, resolutions: HashMap::new(), unresolved: HashSet::new() }
+        Unit {
+            source,
+            code: None,
+            realm,
+            real,
+            language,
+            goal,
+            resolutions: HashMap::new(),
+            unresolved: HashSet::new(),
+        }
     }
 }
 
@@ -71,6 +85,9 @@ fn entry_goal(path: &Path) -> Goal {
 
 /// The comments of an entry file, read in its own language.
 fn comments(Source { text, path, .. }: &Source) -> Vec<Range<usize>> {
+    if html::is_page(path) {
+        return html::comments(text);
+    }
     let language = resolve::language(path).unwrap_or(Language::JavaScript);
     loopcheck_script::comments(&File { text, url: "", path: "", language, goal: entry_goal(path), observers: "" })
 }
@@ -91,12 +108,17 @@ impl Program {
     /// A `@host` directive overrules the platform of `model`.
     pub fn new(source: Source, model: Model) -> Result<Self, Problem> {
         let refuse = |kind| Problem::new(format!("{}: {kind} is not supported", source.path.display()));
-        let language = match resolve::language(&source.path).map_err(refuse)? {
-            Language::Json => return Err(refuse("JSON as a program")),
-            language => language,
+        let is_page = html::is_page(&source.path);
+        let language = match resolve::language(&source.path) {
+            _ if is_page => Language::JavaScript,
+            Ok(Language::Json) => return Err(refuse("JSON as a program")),
+            language => language.map_err(refuse)?,
         };
         let mut directives = Directives::of(&source)?;
         let model = Model { platform: directives.platform.unwrap_or(model.platform), ..model };
+        if is_page && model.platform == Platform::Node {
+            return Err(refuse("a page as a program for Node"));
+        }
         if let Some(place) = directives.user_places.first().filter(|_| model.platform == Platform::Node) {
             return Err(Problem::at(place.clone(), "`@user` needs a browser, and this program is for Node"));
         }
@@ -112,7 +134,7 @@ impl Program {
         let goal = if is_node && goal == Goal::Either { Goal::CommonJs } else { goal };
         directives.surroundings.entry_path = real.to_string_lossy().into();
         let units = vec![Unit::new(0, source, real, language, goal)];
-        Ok(Program {
+        let mut program = Program {
             directives,
             model,
             units,
@@ -121,7 +143,12 @@ impl Program {
             realms: vec![(if is_node { Scope::Node } else { Scope::Window }, 0)],
             surveyed: 0,
             resolvers: Resolvers::default(),
-        })
+            import_map: Default::default(),
+        };
+        if is_page {
+            program.read_page()?;
+        }
+        Ok(program)
     }
 
     pub fn entry(&self) -> &Source {
@@ -135,6 +162,7 @@ impl Program {
 
     /// Adds an expression to evaluate in the entry's scope. White space in front gives it the place where it was written.
     pub fn observe(&mut self, Expression { text, at }: &Expression) {
+        self.directives.surroundings.has_invariant = true;
         let (name, line, column) = at.as_ref().map_or(("--claim", 1, 1), |at| (&at.file, at.line, at.column));
         self.observers.push(Source::new(
             name,
@@ -164,7 +192,7 @@ impl Program {
             page.vm(realm).link().map_err(|error| self.source_error(error))?;
         }
         for observer in &self.observers {
-            page.vm(0).compile_observer(&observer.text, 0).map_err(|error| self.source_error(error))?;
+            page.vm(0).compile_observer(&observer.text, self.observed()).map_err(|error| self.source_error(error))?;
         }
         if self.units.len() > MOST_OWN_FILES || self.units.iter().any(|unit| resolve::is_installed(&unit.real)) {
             page.expect_libraries();
@@ -175,22 +203,27 @@ impl Program {
 
     /// Compiles the sources from `next` on, and all that they import statically.
     fn compile_from(&mut self, mut next: usize, page: &mut Page) -> Result<(), Problem> {
-        while let Some(&Unit { ref source, realm, ref real, ref language, ref goal, .. }) = self.units.get(next) {
+        while let Some(&Unit { ref source, ref code, realm, ref real, ref language, ref goal, .. }) =
+            self.units.get(next)
+        {
             let (url, vm) = (self.url_of(real), page.vm(realm));
             vm.skip_sources(next);
             let observers: String =
                 self.observers.iter().filter(|_| next == 0).flat_map(|it| [&it.text, "\n"]).collect();
             let file = File {
                 observers: &observers,
-                text: &source.text,
+                text: code.as_ref().unwrap_or(&source.text),
                 url: &url,
                 path: &real.to_string_lossy(),
                 language: *language,
                 goal: *goal,
             };
-            let compiled = vm.compile_file(file).map_err(|error| self.source_error(error))?;
+            let (compiled, key) = (vm.compile_file(file), (realm, real.clone()));
+            let compiled = match compiled {
+                Err(error) if self.tolerate(&error) => continue,
+                compiled => compiled.map_err(|error| self.source_error(error))?,
+            };
             // A script that is imported is loaded again, as a module.
-            let key = (realm, real.clone());
             if vm.is_script(compiled) && self.numbers.get(&key) == Some(&compiled) {
                 self.numbers.remove(&key);
             }
@@ -257,6 +290,19 @@ impl Program {
             self.units[referrer as usize].resolutions.insert(specifier.clone(), script);
             return Ok(script);
         }
+        let is_in_page = unit.realm == 0 && self.directives.surroundings.markup.is_some();
+        let found = match specifier.via {
+            Via::Script | Via::ModuleScript | Via::InlineScript | Via::InlineModule | Via::Handler => {
+                Some(self.page_code(specifier, at, false))
+            }
+            Via::Import | Via::ImportJson if is_in_page => self.page_import(specifier, at),
+            _ => None,
+        };
+        if let Some(found) = found.transpose()? {
+            self.units[referrer as usize].resolutions.insert(specifier.clone(), found);
+            return Ok(found);
+        }
+        let unit = &self.units[referrer as usize];
         let (realm, folder) = (unit.realm, unit.real.parent().unwrap_or(&unit.real));
         let found = self.resolvers.find(folder, specifier).map_err(|message| Problem::at(self.place(at), message))?;
         let module = match found {

@@ -13,7 +13,7 @@ const ORIGIN: &str = "http://localhost/";
 const OUTSIDE: &str = "@fs/";
 
 impl Program {
-    fn folder(&self) -> &Path {
+    pub(super) fn folder(&self) -> &Path {
         self.units[0].real.parent().unwrap_or(Path::new(""))
     }
 
@@ -24,8 +24,12 @@ impl Program {
         format!("{ORIGIN}{prefix}{}", parts.join("/"))
     }
 
-    /// The file at a URL, which if it is relative counts from the folder `base`.
     fn file_at(&self, url: &str, base: &Path) -> Result<PathBuf, String> {
+        self.path_at(url, base)?.canonicalize().map_err(|error| format!("cannot read the script `{url}`: {error}"))
+    }
+
+    /// The path for a URL, which if it is relative counts from the folder `base`.
+    pub(super) fn path_at(&self, url: &str, base: &Path) -> Result<PathBuf, String> {
         let path = url.split(['?', '#']).next().unwrap_or(url);
         let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
         let file = match path.strip_prefix(ORIGIN).or_else(|| path.strip_prefix('/').filter(|it| !it.starts_with('/')))
@@ -38,7 +42,7 @@ impl Program {
             }
             None => base.join(&*path),
         };
-        file.canonicalize().map_err(|error| format!("cannot read the script `{url}`: {error}"))
+        Ok(file)
     }
 
     /// The source that a loop starts with, or that it imports by `importScripts`.

@@ -42,6 +42,8 @@ pub struct SourceError {
 pub(crate) struct Static {
     pub cell: Ref,
     pub is_constant: bool,
+    /// See [`observer::Globals`].
+    pub has_started: Ref,
 }
 
 type Emitted<T = ()> = Result<T, SourceError>;

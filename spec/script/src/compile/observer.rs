@@ -11,11 +11,24 @@ use super::scope::Scope;
 use super::{Compiler, File, Goal, Language, SourceError, emit, parse, placed_in, usage};
 use crate::bytecode::{FunctionKind, Role};
 use crate::realm::Source;
-use crate::{Site, Vm};
+use crate::{Key, Ref, Site, Vm};
 
 /// A source's top-level bindings, all of which are cells with fixed addresses.
 #[derive(Clone, Default)]
-pub(crate) struct TopLevel(pub(super) Scope);
+pub(crate) struct TopLevel {
+    pub(super) scope: Scope,
+    pub globals: Option<Globals>,
+    pub free_names: Vec<(String, Site)>,
+}
+
+/// What a classic script declares.
+#[derive(Clone)]
+pub(crate) struct Globals {
+    /// A variable that becomes true when it starts, which is when other scripts begin to see its `lexicals`.
+    pub has_started: Ref,
+    pub lexicals: Vec<Key>,
+    pub variables: Vec<Key>,
+}
 
 impl Vm {
     /// Compiles `text` as a new source. [`Vm::run_script`] then gives its value.
@@ -26,7 +39,7 @@ impl Vm {
             let offset = (text.len() - text.trim_start().len()) as u32;
             return Err(SourceError { message: "expected one expression".into(), at: Site { source, offset } });
         };
-        let TopLevel(scope) = self.realm.sources[observed as usize].top_level.clone();
+        let TopLevel { scope, .. } = self.realm.sources[observed as usize].top_level.clone();
         let usage = usage::Usages::of(&program);
         let mut compiler = Compiler {
             vm: self,

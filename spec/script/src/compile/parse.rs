@@ -17,6 +17,8 @@ pub(super) const COMMONJS_NAMES: [&str; 5] = ["exports", "require", "module", "_
 pub enum Goal {
     /// A classic script, whatever it holds.
     Script,
+    /// A script that is one expression, and gives its value.
+    Expression,
     Module,
     CommonJs,
     /// A script, unless it relies on the names of CommonJS.
@@ -188,11 +190,11 @@ fn needs_module(statement: &Statement) -> bool {
 pub(super) fn parse<'a>(allocator: &'a Allocator, file: &File<'a>) -> Result<Parsed<'a>, Fault> {
     let either = SourceType::unambiguous().with_typescript(file.language == Language::TypeScript);
     let attempt = |source_type| parse_as(allocator, file.text, source_type);
-    if file.goal == Goal::Script {
+    if matches!(file.goal, Goal::Script | Goal::Expression) {
         return attempt(either.with_script(true));
     }
     let is_commonjs = |Parsed { survey, .. }: &Parsed| match file.goal {
-        Goal::Module | Goal::Script => false,
+        Goal::Module | Goal::Script | Goal::Expression => false,
         Goal::CommonJs => true,
         Goal::Either => survey.mentions && !survey.tests,
         Goal::Imported => survey.mentions,

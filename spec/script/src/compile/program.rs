@@ -7,13 +7,14 @@ use oxc_span::Span;
 
 use super::declarations::{declared_function, lexical_names, name_or_default, names_of, var_names};
 use super::function::{Header, is_strict};
+use super::observer::Globals;
 use super::parse::Parsed;
 use super::scope::{Binding, Mutability, Place};
 use super::usage::THIS;
 use super::{Compiler, Emitted, Goal, Language, SourceError, Static};
 use crate::bytecode::{FunctionKind, Op, Reg, Role, Variable};
 use crate::modules::{Export, Format, Import, Interop, Module, ModuleRequest, Specifier, Via};
-use crate::realm::{Source, intrinsics};
+use crate::realm::Source;
 use crate::{Attributes, OnWrite, Ref, Site, Value};
 
 pub(super) const IMPORT_META: &str = "import.meta";
@@ -30,7 +31,7 @@ fn asks_for_json(options: &Expression) -> bool {
 }
 
 impl<'a> Compiler<'a, '_> {
-    pub(super) fn program(mut self, Parsed { program, is_commonjs, survey, .. }: &Parsed<'a>) -> Emitted<Source> {
+    pub(super) fn program(mut self, Parsed { program, is_commonjs, survey, scoping }: &Parsed<'a>) -> Emitted<Source> {
         let usage = std::mem::take(&mut self.usage.top_level);
         let is_module = program.source_type.is_module() && !is_commonjs;
         let is_strict = program.source_type.is_module() || is_strict(&program.directives);
@@ -47,10 +48,16 @@ impl<'a> Compiler<'a, '_> {
                     return this.commonjs(&program.body);
                 }
                 this.commonjs_entry(&program.body)?;
+            } else if let (Goal::Expression, [Statement::ExpressionStatement(it)]) = (this.file.goal, &program.body[..])
+            {
+                let names = scoping.root_unresolved_references().keys();
+                top_level.free_names = names.map(|name| (name.to_string(), this.site(it.span))).collect();
+                top_level.free_names.sort();
+                return this.value(&it.expression).map(|result| this.leave(result));
             } else {
-                this.script(&program.body)?;
+                top_level.globals = Some(this.script(&program.body)?);
             }
-            top_level.0 = this.innermost().clone();
+            top_level.scope = this.innermost().clone();
             this.statements(&program.body)
         })?;
         let requires = survey.required.iter().map(|required| ModuleRequest {
@@ -85,36 +92,30 @@ impl<'a> Compiler<'a, '_> {
     }
 
     /// GlobalDeclarationInstantiation.
-    fn script(&mut self, body: &[Statement<'a>]) -> Emitted {
-        for statement in body {
-            for (name, mutability) in lexical_names(statement) {
-                let (key, cell) =
-                    (self.key(name), self.declare_static(name, mutability, Value::Empty, Variable::Static));
-                let is_restricted = self
-                    .vm
-                    .object(intrinsics::GLOBAL)
-                    .properties
-                    .get(key)
-                    .is_some_and(|taken| !taken.attributes.configurable);
-                let lexical = Static { cell, is_constant: mutability == Mutability::Const };
-                if Arc::make_mut(&mut self.vm.realm).lexicals.insert(key, lexical).is_some() || is_restricted {
-                    self.fail(crate::ErrorKind::Syntax, &format!("Identifier '{name}' has already been declared"));
-                }
-            }
+    fn script(&mut self, body: &[Statement<'a>]) -> Emitted<Globals> {
+        let has_started = self.vm.new_variable(false.into());
+        let mut globals = Globals { has_started, lexicals: Vec::new(), variables: Vec::new() };
+        for (name, mutability) in body.iter().flat_map(lexical_names) {
+            let (key, cell) = (self.key(name), self.declare_static(name, mutability, Value::Empty, Variable::Static));
+            let lexical = Static { cell, is_constant: mutability == Mutability::Const, has_started };
+            Arc::make_mut(&mut self.vm.realm).lexicals.entry(key).or_default().push(lexical);
+            globals.lexicals.push(key);
         }
         for function in body.iter().filter_map(declared_function) {
             self.with_temporaries(|this| {
                 let (key, code) = (this.key(name_or_default(&function.id)), this.declared_function(function)?);
                 let src = this.produce(|dst| Op::Closure { dst, code });
                 this.emit(Op::DeclareGlobalFunction { key, src });
+                globals.variables.push(key);
                 Ok(())
             })?;
         }
         for name in var_names(body, self.unit.code.is_strict) {
             let key = self.key(name);
             self.emit(Op::DeclareGlobal { key });
+            globals.variables.push(key);
         }
-        Ok(())
+        Ok(globals)
     }
 
     /// InitializeEnvironment, except for what linking does.

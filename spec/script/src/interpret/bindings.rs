@@ -2,9 +2,10 @@
 
 use super::dispatch::address;
 use crate::bytecode::Variable;
+use crate::compile::Static;
 use crate::object::{Content, Property};
 use crate::realm::intrinsics::GLOBAL;
-use crate::{Abrupt, Attributes, Descriptor, ErrorKind, JsResult, Key, Ref, Value, Vm};
+use crate::{Abrupt, Attributes, Descriptor, ErrorKind, JsResult, Key, Ref, Site, Value, Vm};
 
 const NO_THIS_YET: &str =
     "Must call super constructor in derived class before accessing 'this' or returning from derived constructor";
@@ -58,6 +59,29 @@ impl Vm {
         }
     }
 
+    /// The top-level `let`, `const` or `class` of this name, if a script that has started declares one.
+    #[inline]
+    pub(crate) fn lexical(&self, key: Key) -> Option<Static> {
+        self.realm.lexicals.get(&key)?.iter().copied().find(|it| self.variable(it.has_started) == true.into())
+    }
+
+    /// The checks of GlobalDeclarationInstantiation. A script that fails one declares nothing.
+    pub(crate) fn declare_lexicals(&mut self, source: u32) -> JsResult<()> {
+        let Some(globals) = &self.realm.sources[source as usize].top_level.globals else { return Ok(()) };
+        let is_fixed = |key| self.object(GLOBAL).properties.get(key).is_some_and(|it| !it.attributes.configurable);
+        let clash = (globals.lexicals.iter().find(|&&key| is_fixed(key)))
+            .or_else(|| globals.lexicals.iter().chain(&globals.variables).find(|&&key| self.lexical(key).is_some()));
+        if let Some(&key) = clash {
+            let text = &self.realm.sources[source as usize].text;
+            let (name, start) = (self.key_text(key), text.len() - text.trim_start().len());
+            let error = self.new_error(ErrorKind::Syntax, format!("Identifier '{name}' has already been declared"));
+            self.place_error(error.into(), Site { source, offset: start as u32 });
+            return Err(Abrupt::Throw(error.into()));
+        }
+        self.set_variable(globals.has_started, true.into());
+        Ok(())
+    }
+
     /// CreateGlobalVarBinding, or CreateGlobalFunctionBinding if there is a function.
     pub(super) fn declare_global(&mut self, key: Key, function: Option<Value>) -> JsResult<()> {
         let attributes = Attributes { configurable: false, ..Attributes::PLAIN };
@@ -77,7 +101,7 @@ impl Vm {
     #[inline]
     pub(super) fn get_global(&mut self, key: Key) -> JsResult {
         if let Some(&Property { content: Content::Data(value), .. }) = self.object(GLOBAL).properties.get(key)
-            && !self.realm.lexicals.contains_key(&key)
+            && self.lexical(key).is_none()
         {
             return Ok(value);
         }
@@ -88,14 +112,14 @@ impl Vm {
     }
 
     pub(super) fn find_global(&mut self, key: Key) -> JsResult<Option<Value>> {
-        if let Some(lexical) = self.realm.lexicals.get(&key) {
+        if let Some(lexical) = self.lexical(key) {
             return self.load(lexical.cell).map(Some);
         }
         self.has_property(GLOBAL, key)?.then(|| self.get(GLOBAL, key)).transpose()
     }
 
     pub(super) fn set_global(&mut self, key: Key, value: Value) -> JsResult<()> {
-        match self.realm.lexicals.get(&key).copied() {
+        match self.lexical(key) {
             Some(lexical) if lexical.is_constant => Err(self.type_error("Assignment to constant variable.")),
             Some(lexical) => self.store(lexical.cell, value),
             None if self.is_strict() && !self.has_property(GLOBAL, key)? => {

@@ -31,6 +31,13 @@ pub enum Via {
     Server,
     /// As a classic script, by a worker.
     ImportScripts,
+    /// By the `src` of a `script` element.
+    Script,
+    ModuleScript,
+    /// The specifier holds the code itself.
+    InlineScript,
+    InlineModule,
+    Handler,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -154,7 +161,13 @@ impl Vm {
         if self.commonjs(source).is_some() { self.load_commonjs(source) } else { self.run_body(source) }
     }
 
+    /// The globals that an expression names, each with the expression's place.
+    pub fn free_names(&self, source: u32) -> &[(String, Site)] {
+        &self.realm.sources[source as usize].top_level.free_names
+    }
+
     fn run_body(&mut self, source: u32) -> JsResult {
+        self.declare_lexicals(source)?;
         self.call(self.realm.sources[source as usize].body.into(), Value::Undefined, &[])
     }
 

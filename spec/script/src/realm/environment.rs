@@ -20,7 +20,7 @@ impl Vm {
     /// Whether the stand-in is needed, which it is unless the program has made a `process` of its own.
     pub(crate) fn assume_environment(&mut self) -> bool {
         let key = self.key("process");
-        let is_needed = !self.realm.lexicals.contains_key(&key) && self.object(GLOBAL).properties.get(key).is_none();
+        let is_needed = self.lexical(key).is_none() && self.object(GLOBAL).properties.get(key).is_none();
         if is_needed {
             self.assume(ASSUMPTION);
         }

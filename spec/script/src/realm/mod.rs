@@ -40,5 +40,5 @@ pub(crate) struct Realm {
     /// For a prototype, the slots that the console shows of its instances.
     pub shown_slots: FxHashMap<Ref, Vec<crate::inspect::ShownSlot>>,
     /// The variables of the top-level `let`, `const` and `class` declarations of scripts.
-    pub lexicals: FxHashMap<Key, crate::compile::Static>,
+    pub lexicals: FxHashMap<Key, Vec<crate::compile::Static>>,
 }

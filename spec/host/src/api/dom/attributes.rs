@@ -108,6 +108,6 @@ pub(crate) fn remove(vm: &mut Vm, element: Ref, name: &str) -> JsResult<()> {
 }
 
 /// Sets a boolean attribute.
-pub(super) fn switch(vm: &mut Vm, element: Ref, name: &str, is_on: bool) -> JsResult<()> {
+pub(crate) fn switch(vm: &mut Vm, element: Ref, name: &str, is_on: bool) -> JsResult<()> {
     if is_on { set(vm, element, name, "") } else { remove(vm, element, name) }
 }

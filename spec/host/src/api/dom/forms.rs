@@ -68,7 +68,7 @@ fn referred_to(vm: &Vm, element: Ref, attribute: &str) -> Option<Option<Ref>> {
     Some(inclusive_descendants(vm, root(vm, element)).find(|&it| attributes::equals(vm, it, "id", &id)))
 }
 
-pub(super) fn owner(vm: &Vm, control: Ref) -> Option<Ref> {
+pub(crate) fn owner(vm: &Vm, control: Ref) -> Option<Ref> {
     match referred_to(vm, control, "form").filter(|_| kind(vm, root(vm, control)) == Kind::Document) {
         Some(named) => named.filter(|&it| is(vm, it, "form")),
         None => along(vm, control, PARENT).find(|&it| is(vm, it, "form")),

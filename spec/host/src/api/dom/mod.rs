@@ -105,6 +105,11 @@ pub(crate) fn install(vm: &mut Vm) {
     vm.put(GLOBAL, "document", document, Attributes { enumerable: true, ..Attributes::CONSTANT });
 }
 
+/// Whether a mutation observer has records that it has not been given.
+pub(crate) fn has_pending_observers(vm: &mut Vm) -> bool {
+    !browser(vm).world.dom.pending_observers.is_empty()
+}
+
 /// "Get the parent" of an event target: where an event goes next as it bubbles.
 pub(crate) fn parent_target(vm: &Vm, target: Ref, event: Ref) -> Option<Ref> {
     let target = node::as_node(vm, target.into())?;

@@ -53,6 +53,8 @@ pub(crate) enum Rare {
     Content,
     /// A script's "already started".
     AlreadyStarted,
+    /// A script that is `async` only if it has the attribute.
+    IsOrdered,
     Registrations,
     // The objects that a getter must give again.
     ChildNodes,

@@ -30,7 +30,7 @@ pub(crate) struct Sink<'vm> {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Name(Namespace, LocalName);
+pub(crate) struct Name(pub Namespace, pub LocalName);
 
 impl ElemName for Name {
     fn ns(&self) -> &Namespace {

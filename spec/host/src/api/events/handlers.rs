@@ -3,13 +3,13 @@
 //! <https://html.spec.whatwg.org/multipage/webappapis.html#event-handler-attributes>
 
 use loopcheck_script::intrinsics::GLOBAL;
-use loopcheck_script::{Call, JsResult, NativeFn, Ref, Value, Vm};
+use loopcheck_script::{Call, Halt, JsResult, NativeFn, Ref, Specifier, Value, Via, Vm, caught};
 
 use super::manual;
 use super::target::{self, CALLBACK, IS_HANDLER, TYPE};
-use crate::api::dom::node;
+use crate::api::dom::{forms, node};
 use crate::api::messaging::ports;
-use crate::api::{browser, event, prototype_of};
+use crate::api::{browser, errors, event, prototype_of};
 
 /// `GlobalEventHandlers`: those of the window, the document and every element.
 const OF_ALL: &str = "abort animationcancel animationend animationiteration animationstart auxclick beforeinput \
@@ -60,8 +60,8 @@ pub(crate) fn define_handler(vm: &mut Vm, holder: Ref, name: &str) {
         vm.to_text(name).map(|text| (owner(vm, target, &text), name))
     }
     let get: NativeFn = |vm, call| {
-        let listener = receiver(vm, call).and_then(|(target, name)| listener_of(vm, target, name))?;
-        Ok(listener.map_or(Value::Null, |listener| vm.slot(listener, CALLBACK)))
+        let (target, name) = receiver(vm, call)?;
+        listener_of(vm, target, name)?.map_or(Ok(Value::Null), |listener| current_value(vm, listener, target))
     };
     let set: NativeFn = |vm, call| {
         let (target, name) = receiver(vm, call)?;
@@ -96,9 +96,69 @@ fn set_handler(vm: &mut Vm, target: Ref, name: Value, handler: Option<Value>) ->
     }
 }
 
+/// The type of event that a content attribute of this element handles.
+fn handled_by<'name>(element: &str, attribute: &'name str) -> Option<&'name str> {
+    attribute
+        .strip_prefix("on")
+        .filter(|name| is_among(OF_ALL, name) || (element == "body" && is_among(OF_WINDOW, name)))
+}
+
+/// How to ask for the code of a content attribute, if it is a handler.
+pub(crate) fn specifier(element: &str, attribute: &str, code: &str) -> Option<Specifier> {
+    let is_global_error = handled_by(element, attribute)? == "error" && element == "body";
+    let parameters = if is_global_error { "event,source,lineno,colno,error" } else { "event" };
+    Some(Specifier { text: format!("{parameters}:{code}"), via: Via::Handler })
+}
+
+/// Until it is needed, such a handler is only the text of its specifier.
+pub(crate) fn attribute_changed(vm: &mut Vm, element: Ref, attribute: &str, value: Value) -> JsResult<()> {
+    let tag = node::local_name(vm, element);
+    let Some(name) = handled_by(&tag, attribute) else { return Ok(()) };
+    let code = (!value.is_nullish()).then(|| vm.to_text(value)).transpose()?;
+    let handler = code.and_then(|code| specifier(&tag, attribute, &code)).map(|it| vm.string(it.text));
+    let (target, name) = (owner(vm, element, name), vm.string(name));
+    set_handler(vm, target, name, handler)
+}
+
+/// "Getting the current value of the event handler".
+fn current_value(vm: &mut Vm, listener: Ref, target: Ref) -> JsResult {
+    let handler = vm.slot(listener, CALLBACK);
+    if handler.is_object() {
+        return Ok(handler);
+    }
+    let text = vm.to_text(handler)?;
+    let source = vm.resolution(0, Specifier { text, via: Via::Handler })?.expect("inline code is never missing");
+    if let Some(element) = node::as_node(vm, target.into()) {
+        refuse_members(vm, source, element)?;
+    }
+    let compiled = caught(vm.run_script(source))?;
+    vm.set_slot(listener, CALLBACK, compiled.unwrap_or(Value::Null));
+    if let Err(exception) = compiled {
+        errors::report_exception(vm, exception, errors::thrown_at(vm, exception))?;
+    }
+    Ok(vm.slot(listener, CALLBACK))
+}
+
+/// In a content attribute, the members of the element, its form and its document hide the globals.
+fn refuse_members(vm: &mut Vm, source: u32, element: Ref) -> JsResult<()> {
+    let scopes = [Some(element), forms::owner(vm, element), Some(node::node_document(vm, element))];
+    for (name, at) in vm.free_names(source).to_vec() {
+        let key = vm.key(name.as_str());
+        for scope in scopes.into_iter().flatten().filter(|_| name != "location") {
+            if vm.has_property(scope, key)? {
+                let feature = format!(
+                    "`{name}` in a handler attribute, where it names a member of the element, its form or the document,"
+                );
+                return Err(Halt::Unsupported { feature, at }.into());
+            }
+        }
+    }
+    Ok(())
+}
+
 /// "The event handler processing algorithm".
 pub(super) fn process(vm: &mut Vm, listener: Ref, target: Ref, fired: Ref) -> JsResult<()> {
-    let callback = vm.slot(listener, CALLBACK);
+    let callback = current_value(vm, listener, target)?;
     if !vm.is_callable(callback) {
         return Ok(());
     }

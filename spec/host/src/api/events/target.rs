@@ -24,9 +24,6 @@ pub(crate) const PASSIVE: usize = 5;
 const SIGNAL: usize = 6;
 const REMOVED: usize = 7;
 
-/// A real window fires these by itself, so a listener that was never called would give a wrong outcome.
-const PAGE_EVENTS: [&str; 5] = ["load", "DOMContentLoaded", "pageshow", "pagereveal", "readystatechange"];
-
 /// Their listeners at the top of the page are passive by default.
 const SCROLLING_EVENTS: [&str; 4] = ["touchstart", "touchmove", "wheel", "mousewheel"];
 
@@ -124,9 +121,7 @@ pub(super) fn append(vm: &mut Vm, target: Ref, mut slots: [Value; 7]) -> JsResul
         slots[PASSIVE] = (SCROLLING_EVENTS.contains(&name.as_str()) && is_at_top(vm, target)).into();
     }
     dom::refuse_listener(vm, target, &name)?;
-    if target == intrinsics::GLOBAL && PAGE_EVENTS.contains(&name.as_str()) {
-        return Err(vm.unsupported(format!("the `{name}` event")));
-    }
+    crate::api::loading::note_listener(vm, target, &name)?;
     let listener =
         vm.new_record(intrinsics::OBJECT_PROTOTYPE, "EventListener", &[&slots[..], &[false.into()]].concat());
     edit_listeners(vm, target, |list| list.push(listener))

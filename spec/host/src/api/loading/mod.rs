@@ -1,26 +1,148 @@
 //! Loading a page: the parser, its scripts, and the events at the end.
 
+mod end;
 pub(crate) mod manual;
+pub(crate) mod markup;
+mod parser;
+mod scripts;
 
-use loopcheck_script::{JsResult, Ref, Value, Vm};
+use loopcheck_event_loop::Rule;
+use loopcheck_event_loop::manual::Entry;
+use loopcheck_script::intrinsics::GLOBAL;
+use loopcheck_script::{Call, JsResult, NativeFn, Ref, Value, Vm};
+
+use self::end::Stage;
+use crate::api::dom::node::{self, Rare};
+use crate::api::dom::{self, attributes};
+use crate::api::events::handlers;
+use crate::api::{browser, illegal_invocation, prototype_of};
+use crate::browser::Scope;
+use crate::turn::{run_entry, then};
+use crate::work::{Steps, Task};
 
 /// What the future depends on, outside the heap.
 #[derive(Clone, Debug, Default, Hash)]
-pub(crate) struct State {}
+pub(crate) struct State {
+    stage: Stage,
+    /// If the program is no page: whether it is a module.
+    plain_script: Option<bool>,
+    parser: parser::Parser,
+    scripts: scripts::Scripts,
+}
+
+fn state(vm: &mut Vm) -> &mut State {
+    &mut browser(vm).world.loading
+}
 
 pub(crate) fn install(vm: &mut Vm) {
-    if crate::api::browser(vm).scope == crate::browser::Scope::Window {
-        crate::api::events::handlers::install_on_nodes(vm);
+    if browser(vm).scope != Scope::Window {
+        return;
     }
+    handlers::install_on_nodes(vm);
+    let ready_state: NativeFn = |vm, call| {
+        let text = if is_the_page(vm, call)? { end::ready_state(vm) } else { "complete" };
+        Ok(vm.string(text))
+    };
+    let current_script: NativeFn = |vm, call| {
+        if state(vm).plain_script == Some(false) {
+            vm.assume("A script that is checked without a page has no element, so `document.currentScript` is null.");
+        }
+        let is_the_page = is_the_page(vm, call)?;
+        Ok(state(vm).scripts.current.filter(|_| is_the_page).map_or(Value::Null, Value::from))
+    };
+    for (name, get) in [("readyState", ready_state), ("currentScript", current_script)] {
+        vm.define_accessor(prototype_of(vm, "Document"), name, get, None, &[]);
+    }
+    let get: NativeFn = |vm, call| this_script(vm, call).map(|script| scripts::is_async(vm, script).into());
+    let set: NativeFn = |vm, call| {
+        let script = this_script(vm, call)?;
+        node::set_flag(vm, script, Rare::IsOrdered, true);
+        attributes::switch(vm, script, "async", vm.to_boolean(call.argument(0))).map(|()| Value::Undefined)
+    };
+    vm.define_accessor(prototype_of(vm, "HTMLScriptElement"), "async", get, Some(set), &[]);
+}
+
+fn is_the_page(vm: &mut Vm, call: &Call) -> JsResult<bool> {
+    node::as_node(vm, call.this).map(|it| it == node::document(vm)).ok_or_else(|| illegal_invocation(vm))
+}
+
+fn this_script(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
+    node::as_node(vm, call.this).filter(|&it| node::is(vm, it, "script")).ok_or_else(|| illegal_invocation(vm))
+}
+
+/// The first task of a window.
+pub(crate) fn begin(vm: &mut Vm, entry: u32) -> JsResult<()> {
+    if parser::markup(vm).is_some() {
+        state(vm).stage = Stage::Parsing;
+        return parser::begin(vm);
+    }
+    state(vm).plain_script = Some(vm.is_module(entry));
+    then(vm, Steps::new(&[], |vm, _| dom::release_user(vm)));
+    run_entry(vm, entry)
+}
+
+/// Whether a page's own scripts have yet to declare things.
+pub(crate) fn has_scripts_to_run(vm: &mut Vm) -> bool {
+    parser::markup(vm).is_some() && state(vm).stage < Stage::Complete
+}
+
+/// Whether anything could run, or look, between this task and the parser's next.
+fn has_company(vm: &mut Vm) -> bool {
+    let host = browser(vm);
+    host.world.event_loop.pending().next().is_some()
+        || host.commons.loops > 0
+        || host.options.surroundings.has_invariant
+}
+
+/// `spin`: takes the steps in a networking task, after any delay. If that could make no difference they stay in this
+/// task, so that libraries are loaded in the first turn and can be frozen.
+fn spin(vm: &mut Vm, what: &str, rule: &'static Entry, steps: Steps) -> JsResult<()> {
+    // A microtask that waits could give it company.
+    if has_company(vm) || browser(vm).world.event_loop.microtasks().next().is_some() {
+        browser(vm).cite(&manual::SPIN);
+        browser(vm).apply(Rule::StartParallel(Task::new(what, None, rule, steps)));
+    } else {
+        browser(vm).cite(rule);
+        then(vm, steps);
+    }
+    Ok(())
+}
+
+/// A listener is being added.
+pub(crate) fn note_listener(vm: &mut Vm, target: Ref, name: &str) -> JsResult<()> {
+    if browser(vm).scope == Scope::Window && (target == GLOBAL || target == node::document(vm)) {
+        match name {
+            "load" | "DOMContentLoaded" | "pageshow" | "readystatechange" => end::take_interest(vm),
+            "pagereveal" => return Err(vm.unsupported("the `pagereveal` event")),
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 /// The post-connection steps, for each element that a script has put into the window's document. They are also taken
 /// for a `script` there that gets a child, or a `src`.
-pub(crate) fn node_connected(_: &mut Vm, _element: Ref) -> JsResult<()> {
+pub(crate) fn node_connected(vm: &mut Vm, element: Ref) -> JsResult<()> {
+    if node::is(vm, element, "script") {
+        return scripts::prepare_inserted(vm, element);
+    }
+    refuse_frame(vm, element)
+}
+
+fn refuse_frame(vm: &mut Vm, element: Ref) -> JsResult<()> {
+    let has = |name| attributes::get(vm, element, name).is_some_and(|it| !["", "about:blank"].contains(&it.as_str()));
+    if node::is(vm, element, "iframe") && node::is_in_page(vm, element) && (has("src") || has("srcdoc")) {
+        return Err(vm.unsupported("a frame with a page of its own"));
+    }
     Ok(())
 }
 
 /// An attribute without a namespace, such as `onclick`, was set by anybody, or was removed if `value` is null.
-pub(crate) fn attribute_changed(_: &mut Vm, _element: Ref, _name: &str, _value: Value) -> JsResult<()> {
+pub(crate) fn attribute_changed(vm: &mut Vm, element: Ref, name: &str, value: Value) -> JsResult<()> {
+    match name {
+        "async" if node::is(vm, element, "script") => node::set_flag(vm, element, Rare::IsOrdered, true),
+        "src" | "srcdoc" => refuse_frame(vm, element)?,
+        _ => handlers::attribute_changed(vm, element, name, value)?,
+    }
     Ok(())
 }

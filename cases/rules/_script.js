@@ -1,0 +1,2 @@
+console.log("external");
+queueMicrotask(() => console.log("its microtask"));

@@ -1,0 +1,144 @@
+//! The code of a page: its scripts, its handlers, and the import maps that its modules use.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use loopcheck_host::{Markup, inline_code};
+use loopcheck_script::{File, Goal, Language, Site, SourceError, Specifier, Via};
+
+use super::{Program, Unit, extension};
+use crate::problem::Problem;
+use crate::source::Source;
+
+pub(super) fn is_page(path: &Path) -> bool {
+    matches!(extension(path).as_str(), "html" | "htm")
+}
+
+fn goal(via: Via) -> Goal {
+    match via {
+        Via::Handler => Goal::Expression,
+        Via::ModuleScript | Via::InlineModule => Goal::Module,
+        _ => Goal::Script,
+    }
+}
+
+/// The page's own comments and those of its inline scripts, in order.
+pub(super) fn comments(page: &str) -> Vec<Range<usize>> {
+    let Markup { mut comments, code, .. } = Markup::parse(page);
+    for (specifier, start) in code.iter().filter(|(specifier, _)| specifier.via != Via::Handler) {
+        let Some((_, text)) = inline_code(specifier) else { continue };
+        let (language, goal) = (Language::JavaScript, goal(specifier.via));
+        let inside = loopcheck_script::comments(&File { text, url: "", path: "", language, goal, observers: "" });
+        comments.extend(inside.into_iter().map(|comment| start + comment.start..start + comment.end));
+    }
+    comments.sort_by_key(|comment| comment.start);
+    comments
+}
+
+/// White space of the same length and lines, after which code has the offsets that it has in the page.
+fn blank(text: &str) -> String {
+    text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect()
+}
+
+#[derive(serde::Deserialize)]
+struct ImportMap {
+    #[serde(default)]
+    imports: BTreeMap<String, String>,
+    #[serde(default)]
+    scopes: BTreeMap<String, serde::de::IgnoredAny>,
+}
+
+impl Program {
+    /// Finds what the entry's markup names. The entry itself is then an empty script.
+    pub(super) fn read_page(&mut self) -> Result<(), Problem> {
+        let markup = Arc::new(Markup::parse(&self.entry().text));
+        self.directives.surroundings.markup = Some(markup.clone());
+        self.units[0].code = Some(String::new());
+        let fault = |this: &Self, offset, message: String| Problem::at(this.entry().place(offset), message);
+        if let Some((feature, offset)) = markup.refusal {
+            return Err(fault(self, offset, format!("{feature} is not supported")));
+        }
+        // Parsing makes U+FFFD of it, which would move every later place.
+        if let Some(offset) = self.entry().text.find('\0') {
+            return Err(fault(self, offset, "a null character in a page is not supported".into()));
+        }
+        for (text, offset) in &markup.import_maps {
+            let map: ImportMap = serde_json::from_str(text)
+                .map_err(|error| fault(self, *offset, format!("syntax error in the import map: {error}")))?;
+            if !map.scopes.is_empty() {
+                return Err(fault(self, *offset, "an import map with `scopes` is not supported".into()));
+            }
+            map.imports.into_iter().for_each(|(name, address)| _ = self.import_map.entry(name).or_insert(address));
+        }
+        for (specifier, offset) in &markup.code {
+            let found = self.page_code(specifier, Site { source: 0, offset: *offset as u32 }, true)?;
+            self.units[0].resolutions.insert(specifier.clone(), found);
+        }
+        Ok(())
+    }
+
+    /// The source whose scope claims are read in: a page's last module, behind which are the globals.
+    pub(super) fn observed(&self) -> u32 {
+        let code = self.directives.surroundings.markup.iter().flat_map(|markup| &markup.code);
+        let mut modules = code.filter(|(specifier, _)| goal(specifier.via) == Goal::Module);
+        modules.next_back().and_then(|(specifier, _)| self.units[0].resolutions[specifier]).unwrap_or(0)
+    }
+
+    /// The source of a script element or a handler, or `None` if its file is missing.
+    pub(super) fn page_code(
+        &mut self,
+        specifier: &Specifier,
+        at: Site,
+        is_in_markup: bool,
+    ) -> Result<Option<u32>, Problem> {
+        let (goal, page) = (goal(specifier.via), &self.units[0]);
+        let Some((parameters, text)) = inline_code(specifier) else {
+            let path = self.path_at(&specifier.text, self.folder()).map_err(|it| Problem::at(self.place(at), it))?;
+            let Some(real) = path.canonicalize().ok().filter(|real| real.is_file()) else { return Ok(None) };
+            return self.load(0, real, goal, specifier, at).map(Some);
+        };
+        let (open, close) =
+            if goal == Goal::Expression { (format!("(function({parameters}){{"), "\n})") } else { Default::default() };
+        let (source, before) = if is_in_markup {
+            (page.source.clone(), blank(&page.source.text[..at.offset as usize]))
+        } else {
+            let name = format!("code made at {}", self.place(at));
+            (Source::new(name, &page.source.path, &format!("{open}{text}{close}")), String::new())
+        };
+        // A handler's opening takes the place of spaces, so that its code keeps its offsets and its lines.
+        let before = before.replacen(' ', "", open.len());
+        let code = Some(format!("{before}{open}{text}{close}"));
+        self.units.push(Unit { code, ..Unit::new(0, source, page.real.clone(), Language::JavaScript, goal) });
+        Ok(Some(self.units.len() as u32 - 1))
+    }
+
+    /// In a page, the module that an import map or a path from the root names.
+    pub(super) fn page_import(&mut self, specifier: &Specifier, at: Site) -> Option<Result<Option<u32>, Problem>> {
+        let text = &specifier.text;
+        let mapped = self.import_map.iter().rev().find_map(|(name, address)| {
+            let rest = text.strip_prefix(name).filter(|rest| rest.is_empty() || name.ends_with('/'))?;
+            Some(format!("{address}{rest}"))
+        });
+        let text = mapped.or_else(|| text.starts_with('/').then(|| text.clone()))?;
+        let via = if specifier.via == Via::Import { Via::ModuleScript } else { specifier.via };
+        Some(self.page_code(&Specifier { text, via }, at, false))
+    }
+
+    /// A page that listens for errors may mean a classic script to have a syntax error, so that script becomes one that
+    /// throws it. Anywhere else, it is more useful to refuse.
+    pub(super) fn tolerate(&mut self, error: &SourceError) -> bool {
+        let page = &self.entry().text;
+        let listens = ["onerror", "Listener(\"error\"", "Listener('error'"].iter().any(|it| page.contains(it));
+        let is_wanted = listens && self.directives.surroundings.markup.is_some();
+        let unit = &mut self.units[error.at.source as usize];
+        let Some(message) = error.message.strip_prefix("syntax error: ") else { return false };
+        if !is_wanted || unit.realm != 0 || !matches!(unit.goal, Goal::Script | Goal::Expression) {
+            return false;
+        }
+        let before = blank(&unit.source.text[..unit.source.text.floor_char_boundary(error.at.offset as usize)]);
+        unit.code = Some(format!("{before}throw new SyntaxError({})", serde_json::Value::from(message)));
+        true
+    }
+}
