@@ -148,6 +148,13 @@ impl Vm {
     pub(crate) fn function_name(&mut self, key: Key, prefix: &str) -> Value {
         let name = match key {
             Key::Name(name) if prefix.is_empty() => return Value::String(name),
+            // A window has a thousand accessors, so this case is worth sparing the formatter.
+            Key::Name(name) => {
+                let mut units = Vec::with_capacity(prefix.len() + self.text(name).length());
+                units.extend(prefix.encode_utf16());
+                units.extend_from_slice(self.text(name));
+                return self.string(units);
+            }
             Key::Symbol(symbol) => self.description(symbol).map(|text| format!("[{text}]")).unwrap_or_default(),
             _ => self.key_text(key),
         };
