@@ -7,16 +7,15 @@ use std::fmt;
 
 use cssparser::{ParseError, ToCss};
 use loopcheck_script::{Call, JsResult, Ref, Vm};
-use selectors::attr::{AttrSelectorOperation, CaseSensitivity, NamespaceConstraint};
 use selectors::context::{MatchingForInvalidation, MatchingMode, NeedsSelectorFlags, QuirksMode, SelectorCaches};
-use selectors::matching::{ElementSelectorFlags, MatchingContext, matches_selector_list};
+use selectors::matching::{MatchingContext, matches_selector_list};
 use selectors::parser::{NonTSPseudoClass, ParseRelative, PseudoElement, SelectorParseErrorKind};
-use selectors::{OpaqueElement, SelectorImpl, SelectorList};
+use selectors::{SelectorImpl, SelectorList};
 
 use super::binding::{Member::*, *};
+use super::collections;
+use super::matching::{MOST_STEPS, Subject};
 use super::node::*;
-use super::node_members::{is_html_in_html, next_element};
-use super::{attributes, collections, fields, focus, forms};
 
 pub(super) const TABLES: &[Table] = &[
     (
@@ -50,12 +49,10 @@ const MISSING_STATES: &str = "active hover focus-visible target valid invalid us
 /// The crate recurses into brackets and along combinators.
 const MOST_BRACKETS: usize = 64;
 const MOST_BYTES: usize = 4096;
-/// Descendant combinators can take exponential time, so a search gives up here.
-const MOST_STEPS: u64 = 50_000_000;
 
 /// Any name or value in a selector.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Word(String);
+pub(super) struct Word(pub String);
 
 impl From<&str> for Word {
     fn from(text: &str) -> Self {
@@ -220,158 +217,4 @@ fn argument(vm: &mut Vm, call: &Call) -> JsResult<Selector> {
 /// The matches of one of the host's own selectors.
 pub(super) fn known(vm: &mut Vm, root: Ref, text: &str) -> JsResult<Vec<Ref>> {
     Selector::parse(text).ok().expect("the host's selectors are valid").all(vm, root)
-}
-
-#[derive(Clone, Copy)]
-struct Subject<'a> {
-    vm: &'a Vm,
-    node: Ref,
-    steps: &'a Cell<u64>,
-}
-
-impl fmt::Debug for Subject<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.node.fmt(out)
-    }
-}
-
-impl Subject<'_> {
-    fn to(&self, node: Option<Ref>) -> Option<Self> {
-        self.steps.set(self.steps.get() + 1);
-        node.filter(|&it| is_element(self.vm, it) && self.steps.get() <= MOST_STEPS)
-            .map(|node| Subject { node, ..*self })
-    }
-}
-
-impl selectors::Element for Subject<'_> {
-    type Impl = Word;
-
-    /// The address of a record's slots tells it from all others while the heap is borrowed.
-    fn opaque(&self) -> OpaqueElement {
-        OpaqueElement::new(&self.vm.slots(self.node)[0])
-    }
-
-    fn parent_element(&self) -> Option<Self> {
-        self.to(parent(self.vm, self.node))
-    }
-
-    fn prev_sibling_element(&self) -> Option<Self> {
-        self.to(next_element(self.vm, self.node, PREVIOUS))
-    }
-
-    fn next_sibling_element(&self) -> Option<Self> {
-        self.to(next_element(self.vm, self.node, NEXT))
-    }
-
-    fn first_element_child(&self) -> Option<Self> {
-        self.to(document_element(self.vm, self.node))
-    }
-
-    fn is_html_element_in_html_document(&self) -> bool {
-        is_html_in_html(self.vm, self.node)
-    }
-
-    fn has_local_name(&self, name: &Word) -> bool {
-        spells(self.vm, self.vm.slot(self.node, NAME), &name.0)
-    }
-
-    fn has_namespace(&self, space: &Word) -> bool {
-        namespace(self.vm, self.node) == space.0
-    }
-
-    fn is_same_type(&self, other: &Self) -> bool {
-        let slot = |of: &Self, slot| self.vm.slot(of.node, slot);
-        [NAME, NAMESPACE].into_iter().all(|it| self.vm.strict_equals(slot(self, it), slot(other, it)))
-    }
-
-    fn attr_matches(
-        &self,
-        space: &NamespaceConstraint<&Word>,
-        name: &Word,
-        test: &AttrSelectorOperation<&Word>,
-    ) -> bool {
-        attributes::list(self.vm, self.node).into_iter().any(|node| {
-            let attribute = Subject { node, ..*self };
-            attribute.has_local_name(name)
-                && !matches!(space, NamespaceConstraint::Specific(space) if !attribute.has_namespace(space))
-                && test.eval_str(&data(self.vm, node).to_string())
-        })
-    }
-
-    fn match_non_ts_pseudo_class(&self, state: &Word, _: &mut MatchingContext<Word>) -> bool {
-        let (vm, node) = (self.vm, self.node);
-        let has = |name| attributes::has(vm, node, name);
-        match state.0.as_str() {
-            "checked" => {
-                (is(vm, node, "option") || fields::is_checkable(vm, node)) && has_flag(vm, node, Rare::Checked)
-            }
-            "disabled" => forms::is_disabled(vm, node),
-            "enabled" => is_any(vm, node, forms::DISABLEABLE) && !forms::is_disabled(vm, node),
-            "focus" => focus::focused(vm) == Some(node),
-            "focus-within" => focus::focused(vm).is_some_and(|it| contains(vm, node, it)),
-            "link" | "any-link" => self.is_link(),
-            "required" => is_any(vm, node, "input select textarea") && has("required"),
-            "optional" => is_any(vm, node, "input select textarea button") && !has("required"),
-            "defined" => !(is_html(vm, node) && local_name(vm, node).contains('-')),
-            "open" => is_any(vm, node, "details dialog") && has("open"),
-            "modal" => has_flag(vm, node, Rare::IsModal),
-            "placeholder-shown" => {
-                is_any(vm, node, "input textarea") && has("placeholder") && fields::value(vm, node).is_empty()
-            }
-            _ => false,
-        }
-    }
-
-    fn is_link(&self) -> bool {
-        is_any(self.vm, self.node, "a area") && attributes::has(self.vm, self.node, "href")
-    }
-
-    fn has_id(&self, id: &Word, case: CaseSensitivity) -> bool {
-        attributes::get(self.vm, self.node, "id").is_some_and(|own| case.eq(own.as_bytes(), id.0.as_bytes()))
-    }
-
-    fn has_class(&self, name: &Word, _: CaseSensitivity) -> bool {
-        collections::has_class(self.vm, self.node, &name.0)
-    }
-
-    fn is_empty(&self) -> bool {
-        let is_content =
-            |it| is_element(self.vm, it) || (kind(self.vm, it) == Kind::Text && data(self.vm, it).length() > 0);
-        !children(self.vm, self.node).any(is_content)
-    }
-
-    fn is_root(&self) -> bool {
-        parent(self.vm, self.node).is_some_and(|it| kind(self.vm, it) == Kind::Document)
-    }
-
-    // There are no shadow trees, pseudo-elements or style caches.
-
-    fn parent_node_is_shadow_root(&self) -> bool {
-        false
-    }
-    fn containing_shadow_host(&self) -> Option<Self> {
-        None
-    }
-    fn is_pseudo_element(&self) -> bool {
-        false
-    }
-    fn match_pseudo_element(&self, _: &Word, _: &mut MatchingContext<Word>) -> bool {
-        false
-    }
-    fn apply_selector_flags(&self, _: ElementSelectorFlags) {}
-    fn is_html_slot_element(&self) -> bool {
-        false
-    }
-    fn has_custom_state(&self, _: &Word) -> bool {
-        false
-    }
-    fn imported_part(&self, _: &Word) -> Option<Word> {
-        None
-    }
-    fn is_part(&self, _: &Word) -> bool {
-        false
-    }
-    fn add_element_unique_hashes(&self, _: &mut selectors::bloom::BloomFilter) -> bool {
-        false
-    }
 }
