@@ -135,6 +135,7 @@ fn what_is_not_modelled_is_refused_by_name() {
         ("document.body.offsetWidth", "`HTMLElement.offsetWidth`"),
         ("document.body.attachShadow({ mode: 'open' })", "`Element.attachShadow`"),
         ("document.querySelector(':hover')", "`:hover`"),
+        ("document.body.innerHTML = '<div>'.repeat(1e5)", "nested more than 512 deep"),
         ("document.createElement('img').addEventListener('load', () => {})", "`load` event of `<img>`"),
         ("Object.assign(document.createElement('a'), { href: '/next' }).click()", "navigation to `/next`"),
     ] {
@@ -209,7 +210,7 @@ fn adding_and_removing_nodes_for_ever_is_a_finite_graph() {
 }
 
 #[test]
-fn a_deep_tree_needs_no_deep_stack() {
+fn a_deep_tree_is_copied_searched_and_serialised() {
     let program = "let top = document.createElement('i');
         for (let depth = 1; depth < 1000; depth++) { const next = document.createElement('i'); next.append(top); top = next; }
         log(top.cloneNode(true).outerHTML.length, top.querySelectorAll('i i').length);";

@@ -7,13 +7,15 @@ use std::sync::Arc;
 use super::{Attributes, Kind, Property};
 use crate::{JsResult, Key, Ref, Value, Vm};
 
+type Write = fn(&mut Vm, Ref, Key, Option<Value>) -> JsResult<Option<bool>>;
+
 /// How the records of one class answer for string keys.
 pub struct Legacy {
     pub get: fn(&mut Vm, Ref, Key) -> JsResult<Option<Value>>,
     /// The keys that are listed. The others that `get` knows are not enumerable.
     pub keys: fn(&mut Vm, Ref) -> JsResult<Vec<Key>>,
     /// Writes a property, or deletes it for `None`. Answers `None` to leave that to the ordinary steps.
-    pub set: fn(&mut Vm, Ref, Key, Option<Value>) -> JsResult<Option<bool>>,
+    pub set: Write,
     /// Whether named properties hide those of the prototypes.
     pub overrides: bool,
     pub enumerates_names: bool,

@@ -62,10 +62,10 @@ pub(super) fn install(vm: &mut Vm) {
 }
 
 fn will_validate(vm: &Vm, control: Ref) -> bool {
-    is_any(vm, control, "button input select textarea")
-        && !matches!(control_type(vm, control), "hidden" | "reset" | "button")
-        && !forms::is_disabled(vm, control)
-        && !(is_any(vm, control, "input textarea") && attributes::has(vm, control, "readonly"))
+    let is_barred = matches!(control_type(vm, control), "hidden" | "reset" | "button")
+        || forms::is_disabled(vm, control)
+        || (is_any(vm, control, "input textarea") && attributes::has(vm, control, "readonly"));
+    is_any(vm, control, "button input select textarea") && !is_barred
 }
 
 fn is_email(text: &str) -> bool {
