@@ -8,6 +8,7 @@
 
 mod api;
 mod browser;
+pub mod built_in;
 mod clock;
 mod halt;
 mod jobs;

@@ -30,6 +30,8 @@ pub(crate) enum Callback {
         arguments: Box<[Value]>,
         /// Where it was asked for.
         at: Site,
+        /// The job context that it inherits, which only Node's callbacks do.
+        context: Option<Ref>,
     },
     /// The host's own steps.
     Task(Task),
@@ -73,12 +75,14 @@ pub(crate) struct Described {
     cause: Cause,
     rule: &'static Entry,
     pub steps: Steps,
+    /// The job context in which Node takes the steps.
+    pub context: Option<Ref>,
 }
 
 /// The rule only explains the task.
 impl Hash for Described {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.cause, &self.steps).hash(state);
+        (&self.cause, &self.steps, self.context).hash(state);
     }
 }
 
@@ -110,7 +114,15 @@ pub(crate) fn object(value: Value) -> Ref {
 impl Task {
     /// `what` names it for a reader, as in "a window message". `at` is where the program asked for it.
     pub fn new(what: impl Into<String>, at: Option<Site>, rule: &'static Entry, steps: Steps) -> Self {
-        Task::Other(Box::new(Described { cause: Cause { what: what.into(), at }, rule, steps }))
+        Task::Other(Box::new(Described { cause: Cause { what: what.into(), at }, rule, steps, context: None }))
+    }
+
+    /// The same task, inheriting the job context of the code that is running.
+    pub fn inheriting(mut self, vm: &Vm) -> Self {
+        if let Task::Other(task) = &mut self {
+            task.context = vm.job_context();
+        }
+        self
     }
 
     pub fn cause(&self) -> Cause {

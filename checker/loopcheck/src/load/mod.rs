@@ -1,5 +1,6 @@
 //! From a file to a page that is ready to run: its directives, and the modules that it imports.
 
+mod built_in;
 mod claim;
 mod directives;
 mod html;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 pub use claim::{Claim, Expression, Label, Property};
 pub use directives::{Directives, finding_name};
 pub use input::{programs, read};
+use loopcheck_host::built_in::Embedded;
 use loopcheck_host::{Bets, Model, Options, Page, Platform, Scope, State, Surroundings};
 use loopcheck_script::{File, Goal, Language, Site, SourceError, Specifier, Via};
 use resolve::{Found, Resolvers};
@@ -194,7 +196,10 @@ impl Program {
         for observer in &self.observers {
             page.vm(0).compile_observer(&observer.text, self.observed()).map_err(|error| self.source_error(error))?;
         }
-        if self.units.len() > MOST_OWN_FILES || self.units.iter().any(|unit| resolve::is_installed(&unit.real)) {
+        let built_ins = self.start_built_ins(&mut page)?;
+        if self.units.len() - built_ins > MOST_OWN_FILES
+            || self.units.iter().any(|unit| resolve::is_installed(&unit.real))
+        {
             page.expect_libraries();
         }
         let initial = page.load(0);
@@ -206,7 +211,7 @@ impl Program {
         while let Some(&Unit { ref source, ref code, realm, ref real, ref language, ref goal, .. }) =
             self.units.get(next)
         {
-            let (url, vm) = (self.url_of(real), page.vm(realm));
+            let (url, vm) = (self.file_url(realm, real).unwrap_or_else(|| self.url_of(real)), page.vm(realm));
             vm.skip_sources(next);
             let observers: String =
                 self.observers.iter().filter(|_| next == 0).flat_map(|it| [&it.text, "\n"]).collect();
@@ -304,13 +309,19 @@ impl Program {
         }
         let unit = &self.units[referrer as usize];
         let (realm, folder) = (unit.realm, unit.real.parent().unwrap_or(&unit.real));
-        let found = self.resolvers.find(folder, specifier).map_err(|message| Problem::at(self.place(at), message))?;
+        let found = self
+            .resolvers
+            .find(&unit.real, specifier, self.is_node(realm))
+            .map_err(|message| Problem::at(self.place(at), message))?;
         let module = match found {
             Found::Missing => None,
             Found::Empty => {
                 let real = folder.join(format!("{} (empty)", specifier.text));
                 let source = Source::new(&specifier.text, &real, "");
                 Some(self.add(realm, source, real, Language::JavaScript, Goal::CommonJs))
+            }
+            Found::BuiltIn(Embedded { name, text, language, goal }) => {
+                Some(self.add(realm, Source::new(&name, &name, &text), name.into(), language, goal))
             }
             Found::File(real, goal) => Some(self.load(realm, real, goal, specifier, at)?),
         };

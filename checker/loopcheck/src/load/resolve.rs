@@ -1,9 +1,11 @@
-//! Which file a specifier names, as a bundler for browsers finds it, and how that file is read.
+//! Which file a specifier names, as Node or a bundler for browsers finds it, and how that file is read.
 
 use std::path::{Path, PathBuf};
 
+use loopcheck_host::built_in;
 use loopcheck_script::{Goal, Language, Specifier, Via};
 use oxc_resolver::{ModuleType, Resolution, ResolveError, ResolveOptions, Resolver};
+use url::Url;
 
 use super::extension;
 
@@ -13,13 +15,15 @@ pub enum Found {
     /// A package's `browser` field replaces it with nothing.
     Empty,
     Missing,
+    /// One of Node's own modules, or a part of one.
+    BuiltIn(built_in::Embedded),
 }
 
 pub struct Resolvers {
     import: Resolver,
     require: Resolver,
-    /// Only asked whether a name that no package provides is one of Node's.
-    built_ins: Resolver,
+    node_import: Resolver,
+    node_require: Resolver,
 }
 
 /// `Err` names a kind of file that is not modelled.
@@ -52,6 +56,21 @@ pub fn is_installed(path: &Path) -> bool {
     path.components().any(|part| part.as_os_str() == "node_modules")
 }
 
+/// Every other source has an absolute path.
+pub fn is_built_in(path: &Path) -> bool {
+    path.to_string_lossy().starts_with("node:")
+}
+
+fn find_built_in(text: &str, is_node: bool) -> Result<Found, String> {
+    match built_in::module(text.strip_prefix("node:").unwrap_or(text)) {
+        Some(module) if is_node => Ok(Found::BuiltIn(module)),
+        Some(_) => Err(format!(
+            "Node's built-in module `{text}` is not supported in a browser: add `// @host node`, or pass `--host node`"
+        )),
+        None => Err(format!("Node's built-in module `{text}` is not supported")),
+    }
+}
+
 fn goal(resolution: &Resolution, via: Via) -> Goal {
     goal_by_name(resolution.path()).unwrap_or(match resolution.module_type() {
         Some(ModuleType::Module) => Goal::Module,
@@ -82,28 +101,45 @@ impl Default for Resolvers {
             ..ResolveOptions::default()
         };
         let import = Resolver::new(options("browser import", "browser module main"));
+        let for_node = |conditions| {
+            let options =
+                ResolveOptions { builtin_modules: true, alias_fields: Vec::new(), ..options(conditions, "main") };
+            import.clone_with_options(options)
+        };
         Resolvers {
             require: import.clone_with_options(options("browser require", "browser main")),
-            built_ins: import.clone_with_options(ResolveOptions { builtin_modules: true, ..options("node", "main") }),
+            node_import: for_node("node module-sync import"),
+            node_require: for_node("node module-sync require"),
             import,
         }
     }
 }
 
 impl Resolvers {
-    pub fn find(&self, folder: &Path, Specifier { text, via }: &Specifier) -> Result<Found, String> {
-        let built_in = || format!("Node's built-in module `{text}` is not supported");
-        if text.starts_with("node:") {
-            return Err(built_in());
+    /// What the file at `referrer` means by a specifier.
+    pub fn find(&self, referrer: &Path, Specifier { text, via }: &Specifier, is_node: bool) -> Result<Found, String> {
+        let folder = referrer.parent().unwrap_or(referrer);
+        if is_built_in(referrer) {
+            return Ok(built_in::part(text).map_or(Found::Missing, Found::BuiltIn));
+        } else if text.starts_with("node:") {
+            return find_built_in(text, is_node);
         }
+        let file = Url::parse(text).ok().filter(|url| is_node && *via != Via::Require && url.scheme() == "file");
+        let path = file.and_then(|url| url.to_file_path().ok()).map(|path| path.to_string_lossy().into_owned());
+        let text = path.as_ref().unwrap_or(text);
         // In a page, a path from the root is a URL on a server whose files are not known.
         let is_url = text.split('/').next().is_some_and(|first| first.contains(':')) || text.starts_with('/');
-        if is_url && !(*via == Via::Require && Path::new(text).is_absolute()) {
+        if is_url && !((is_node || *via == Via::Require) && Path::new(text).is_absolute()) {
             return Err(format!(
                 "importing the URL `{text}` is not supported: use a relative path or a package's name"
             ));
         }
-        let resolver = if *via == Via::Require { &self.require } else { &self.import };
+        let resolver = match (is_node, via) {
+            (true, Via::Require) => &self.node_require,
+            (true, _) => &self.node_import,
+            (false, Via::Require) => &self.require,
+            (false, _) => &self.import,
+        };
         let resolved = resolver.resolve(folder, text).or_else(|error| match error {
             ResolveError::NotFound(_) => {
                 typescript_twins(text).find_map(|twin| resolver.resolve(folder, &twin).ok()).ok_or(error)
@@ -115,10 +151,11 @@ impl Resolvers {
                 Err(format!("importing `{text}` is not supported, since it has a query or a fragment"))
             }
             Ok(found) => Ok(Found::File(found.path().to_owned(), goal(&found, *via))),
+            Err(ResolveError::Builtin { resolved, .. }) => find_built_in(&resolved, is_node),
             Err(ResolveError::Ignored(_)) => Ok(Found::Empty),
             Err(ResolveError::NotFound(_) | ResolveError::MatchedAliasNotFound(..)) => {
-                match self.built_ins.resolve(folder, text) {
-                    Err(ResolveError::Builtin { .. }) => Err(built_in()),
+                match self.node_require.resolve(folder, text) {
+                    Err(ResolveError::Builtin { .. }) => find_built_in(text, is_node),
                     _ => Ok(Found::Missing),
                 }
             }

@@ -50,7 +50,7 @@ fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
     if !call.argument(1).is_undefined() && vm.as_number(call.argument(1)) != Some(delay.into()) {
         browser(vm).cite(&super::manual::TIMER_CONVERT);
     }
-    let callback = Callback::Function { function, arguments: call.rest(2).into(), at: vm.site() };
+    let callback = Callback::Function { function, arguments: call.rest(2).into(), at: vm.site(), context: None };
     let handle = browser(vm).next_handle(Counter::Timer);
     browser(vm).apply(Rule::SetTimer { handle, delay, repeats, callback });
     Ok(handle.into())
@@ -62,6 +62,7 @@ fn request_frame(vm: &mut Vm, call: &Call) -> JsResult {
         function: required_callback(vm, call, "requestAnimationFrame")?,
         arguments: Box::default(),
         at: vm.site(),
+        context: None,
     };
     let handle = browser(vm).next_handle(Counter::FrameRequest);
     browser(vm).apply(Rule::RequestFrame { handle, callback });

@@ -84,7 +84,7 @@ pub(super) fn uncaught(vm: &mut Vm, exception: Value, at: Site, origin: &str) ->
 pub(crate) fn throw_from_a_tick(vm: &mut Vm, exception: Value, at: Site) {
     let steps = Steps::new(&[exception], |_, values| Err(Abrupt::Throw(values[0])));
     let task = Task::new("the exception of a listener", Some(at), &manual::NODE_UNCAUGHT, steps);
-    apply(vm, Rule::NextTick(Callback::Task(task)));
+    apply(vm, Rule::NextTick(Callback::Task(task.inheriting(vm))));
 }
 
 pub(super) fn report_rejections(vm: &mut Vm, handled_late: &[Rejection], unhandled: &[Rejection]) -> JsResult<()> {
@@ -96,7 +96,8 @@ pub(super) fn report_rejections(vm: &mut Vm, handled_late: &[Rejection], unhandl
         let Some(PromiseState::Rejected(reason)) = vm.promise_state(promise.into()) else {
             unreachable!("a rejection is final")
         };
-        if emitter::emit(vm, "unhandledRejection", &[reason, promise.into()])? {
+        let emit = |vm: &mut Vm| emitter::emit(vm, "unhandledRejection", &[reason, promise.into()]);
+        if vm.with_job_context(vm.rejection_context(promise), emit)? {
             continue;
         }
         let summary = errors::summary(vm, reason)?;

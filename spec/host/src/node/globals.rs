@@ -28,6 +28,7 @@ pub(crate) fn install(vm: &mut Vm) {
             vm.delete(GLOBAL, key).expect("it is an ordinary object");
         }
     }
+    crate::built_in::install(vm);
     vm.lacks(GLOBAL, "", OF_NODE, OnWrite::Define);
     vm.lacks_globals_of(OF_BROWSERS, ", a name of browsers, in a file whose host is Node,");
 }

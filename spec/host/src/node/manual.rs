@@ -18,6 +18,7 @@ pub const NODE: &[&Entry] = &[
     &NODE_INTERVAL,
     &NODE_IMMEDIATE,
     &NODE_TIMEOUT_VS_IMMEDIATE,
+    &NODE_PROMISES_API,
     &NODE_IO,
     &NODE_PORT,
     &NODE_ESM_PHASE,
@@ -48,6 +49,18 @@ pub const NODE_NO_LISTENER_CHECKPOINT: Entry = Entry {
         an `EventEmitter` and for an `EventTarget`.",
     link: "https://nodejs.org/api/events.html#asynchronous-vs-synchronous",
     case: case!("node-no-listener-checkpoint.js"),
+};
+
+pub const NODE_PROMISES_API: Entry = Entry {
+    id: "node-promises-api",
+    title: "`timers/promises` sets ordinary timers",
+    mark: Mark::Guaranteed,
+    guard: "A function of `timers/promises` is called.",
+    effect: "It sets a timer or an immediate whose callback resolves the promise, so the phases are those of the \
+        callback forms. With a `signal`, the result takes five more microtasks. `scheduler.wait` is the timer, and \
+        `scheduler.yield` the immediate.",
+    link: "https://nodejs.org/api/timers.html#timers-promises-api",
+    case: case!("node-promises-api.mjs"),
 };
 
 pub const STARVE_NEXTTICK: Entry = Entry {

@@ -110,7 +110,7 @@ fn apply(vm: &mut Vm, rule: Rule<JavaScript>) {
 }
 
 fn callback(vm: &Vm, function: Value, arguments: &[Value]) -> Callback {
-    Callback::Function { function, arguments: arguments.into(), at: vm.site() }
+    Callback::Function { function, arguments: arguments.into(), at: vm.site(), context: vm.job_context() }
 }
 
 /// One of Node's errors, which have a `code`.

@@ -1,11 +1,9 @@
 //! What Node's built-in modules cannot do in JavaScript.
 
-use loopcheck_event_loop::node::Rule;
+use loopcheck_event_loop::node::{Item, Rule};
 use loopcheck_script::{Call, JsResult, Site, Value, Vm};
 
-use super::{apply, manual, required_function};
-use crate::FindingKind;
-use crate::api::browser;
+use super::{apply, manual, process, required_function};
 use crate::work::{Steps, Task};
 
 /// `node-io`: calls `function` in the poll phase of any later iteration, and keeps the loop alive until then. What it
@@ -14,21 +12,22 @@ pub(crate) fn start_io(vm: &mut Vm, what: String, at: Site, function: Value) -> 
     /// Each is copied and hashed with every state.
     const IO_WORK: u64 = 200;
     let steps = Steps::new(&[function], |vm, values| vm.call(values[0], Value::Undefined, &[]).map(drop));
-    apply(vm, Rule::StartIo(Task::new(what, Some(at), &manual::NODE_IO, steps)));
+    apply(vm, Rule::StartIo(Task::new(what, Some(at), &manual::NODE_IO, steps).inheriting(vm)));
     vm.spend(IO_WORK)
 }
 
 /// `(what, function)`: [`start_io`] for JavaScript.
-#[allow(dead_code)]
 pub(crate) fn io(vm: &mut Vm, call: &Call) -> JsResult {
     let (what, function) = (vm.to_text(call.argument(0))?, required_function(vm, "callback", call.argument(1))?);
     start_io(vm, what, vm.site(), function).map(|()| Value::Undefined)
 }
 
-/// `(message, error)`: an `assertion` finding, placed where `error` was made, or else here.
-#[allow(dead_code)]
-pub(crate) fn fail(vm: &mut Vm, call: &Call) -> JsResult {
-    let (message, at) = (vm.to_text(call.argument(0))?, vm.error_site(call.argument(1)).unwrap_or(vm.site()));
-    browser(vm).find(FindingKind::Assertion, at, message);
-    Ok(Value::Undefined)
+/// `()`: the shortest delay among the pending timers, referenced or not, if there are any.
+pub(crate) fn shortest_delay(vm: &mut Vm, _: &Call) -> JsResult {
+    let delays = process(vm).event_loop.pending().filter_map(|(_, item)| match item {
+        Item::Timer(timeout) => Some(timeout.delay),
+        Item::Immediate(..) => Some(0),
+        _ => None,
+    });
+    Ok(delays.min().map(Value::from).unwrap_or_default())
 }

@@ -195,6 +195,7 @@ pub(super) fn note_call(vm: &mut Vm, handle: Ref) {
 
 fn queue_microtask(vm: &mut Vm, call: &Call) -> JsResult {
     let function = required_function(vm, "callback", call.argument(0))?;
-    apply(vm, Rule::QueueMicrotask(Microtask::Callback(function)));
+    let microtask = vm.job_context().map_or(Microtask::Callback(function), |it| Microtask::InContext(function, it));
+    apply(vm, Rule::QueueMicrotask(microtask));
     Ok(Value::Undefined)
 }

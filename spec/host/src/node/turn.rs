@@ -1,7 +1,7 @@
 //! One turn of Node's loop: a callback, its drain, and the JavaScript that they hand over.
 
 use loopcheck_event_loop::node::{Rule, Turn, Work};
-use loopcheck_script::{Abrupt, Halt, JsResult, Value, Vm, caught};
+use loopcheck_script::{Abrupt, Halt, JsResult, Ref, Value, Vm, caught};
 
 use super::{apply, emitter, ending, manual, output, ports, process, record, timers};
 use crate::api::{browser, errors};
@@ -39,7 +39,7 @@ fn run_one(vm: &mut Vm, turn: Turn) -> JsResult<()> {
     let mut work = advance(vm, Rule::Start(turn));
     loop {
         if let Some(work) = work {
-            let answer = answer(vm, work)?;
+            let answer = vm.with_job_context(context_of(&work), |vm| answer(vm, work))?;
             advance(vm, answer);
         }
         let Some(rule) = process(vm).event_loop.forced() else { return Ok(()) };
@@ -57,6 +57,20 @@ fn advance(vm: &mut Vm, rule: Rule<JavaScript>) -> Option<Work<JavaScript>> {
         process(vm).event_loop.apply(rule, &mut |_| {}).expect("the loop offered this step, or forces it")
     };
     if browser(vm).recorder.is_some() { record::around(vm, rule, step) } else { step(vm, rule) }
+}
+
+/// What `AsyncLocalStorage` and `node:test` see in a callback, and in the listeners for its exception.
+fn context_of(work: &Work<JavaScript>) -> Option<Ref> {
+    match work {
+        Work::Timer(_, callback) | Work::Immediate(_, callback) | Work::Tick(callback) => match callback {
+            Callback::Function { context, .. } => *context,
+            Callback::Task(Task::Other(task)) => task.context,
+            Callback::Task(_) => None,
+        },
+        Work::Task(Task::Other(task)) => task.context,
+        Work::Microtask(Microtask::InContext(_, context)) => Some(*context),
+        _ => None,
+    }
 }
 
 /// Does the work, and gives the rule that says how it ended.

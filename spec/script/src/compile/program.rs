@@ -1,5 +1,6 @@
 //! The top level of a script or a module. Its bindings are cells that exist from the start.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use oxc_ast::ast::*;
@@ -122,6 +123,14 @@ impl<'a> Compiler<'a, '_> {
     fn module(&mut self, body: &[Statement<'a>]) -> Emitted<Module> {
         let (meta, url) = (self.vm.object_create(None), self.text(self.file.url));
         self.vm.put(meta, "url", url, Attributes::PLAIN);
+        let is_for_node = self.file.url.starts_with("file:");
+        if is_for_node {
+            let folder = Path::new(self.file.path).parent().unwrap_or(Path::new("")).to_string_lossy();
+            let (folder, path, is_main) = (self.text(&*folder), self.text(self.file.path), self.source == 0);
+            for (name, value) in [("dirname", folder), ("filename", path), ("main", is_main.into())] {
+                self.vm.put(meta, name, value, Attributes::PLAIN);
+            }
+        }
         self.vm.lacks(meta, "import.meta.", "resolve", OnWrite::Define);
         self.declare_static(IMPORT_META, Mutability::Const, meta.into(), Variable::Static);
         self.declare_static(THIS, Mutability::Const, Value::Undefined, Variable::Static);
@@ -132,7 +141,7 @@ impl<'a> Compiler<'a, '_> {
             self.declare_static(name, mutability, Value::Empty, Variable::Static);
         }
 
-        let interop = if self.file.goal == Goal::Module { Interop::Node } else { Interop::Bundler };
+        let interop = if is_for_node || self.file.goal == Goal::Module { Interop::Node } else { Interop::Bundler };
         let mut module =
             self.vm.new_module(Format::Standard { has_top_level_await: self.unit.code.kind.is_async, interop });
         body.iter().try_for_each(|statement| self.link_requests(statement, &mut module))?;

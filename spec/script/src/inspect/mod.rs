@@ -48,6 +48,12 @@ impl Vm {
         self.inspect_with(value, Options { levels, ..Options::DEFAULT })
     }
 
+    /// The same with `showHidden`, and the limits of `depth + 1`, `maxArrayLength` and `breakLength`.
+    pub fn inspect_within(&mut self, value: Value, shows_hidden: bool, limits: [usize; 3]) -> JsResult<String> {
+        let [levels, max_array_length, break_length] = limits;
+        self.inspect_with(value, Options { levels, shows_hidden, max_array_length, break_length })
+    }
+
     fn inspect_with(&mut self, value: Value, options: Options) -> JsResult<String> {
         Inspector { options, open: Vec::new(), circular: Vec::new(), indentation: 0, latest_level: 0 }.show(self, value)
     }

@@ -23,11 +23,9 @@ impl Vm {
 
     /// The frames that are running, outermost first.
     pub fn backtrace(&self) -> impl Iterator<Item = Named> {
-        let frames = &self.stack.frames;
-        frames.iter().enumerate().map(|(index, frame)| {
-            let (code, pc) = (self.code(frame.code), if index + 1 == frames.len() { self.stack.pc } else { frame.pc });
-            let origin = pc.checked_sub(1).map_or(code.origin, |current| code.origins[current as usize]);
-            Named { name: self.code_name(code), at: Site { source: code.source, offset: origin.at } }
+        (0..self.stack.depth()).filter_map(|index| self.own_origin(index)).map(|(code, origin)| Named {
+            name: self.code_name(code),
+            at: Site { source: code.source, offset: origin.at },
         })
     }
 
@@ -37,7 +35,8 @@ impl Vm {
             match self.kind_of(function)? {
                 Kind::Closure(closure) => {
                     let code = self.code(closure.code);
-                    return Some(Named { name: self.code_name(code), at: code.site() });
+                    return (!self.is_built_in(code.source))
+                        .then(|| Named { name: self.code_name(code), at: code.site() });
                 }
                 Kind::Bound(bound) => function = bound.target.into(),
                 _ => return None,

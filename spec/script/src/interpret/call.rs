@@ -214,11 +214,13 @@ impl Vm {
         }
     }
 
-    /// Where a function was written, unless it is native.
+    /// Where a function was written, unless it is native or built in.
     pub fn function_site(&self, mut function: Value) -> Option<Site> {
         loop {
             match self.kind_of(function)? {
-                Kind::Closure(closure) => return Some(self.code(closure.code).site()),
+                Kind::Closure(closure) => {
+                    return Some(self.code(closure.code).site()).filter(|at| !self.is_built_in(at.source));
+                }
                 Kind::Bound(bound) => function = bound.target.into(),
                 _ => return None,
             }

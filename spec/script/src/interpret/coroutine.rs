@@ -84,7 +84,8 @@ impl Vm {
     /// <https://tc39.es/ecma262/#await>
     pub(super) fn suspend_for(&mut self, value: Value) -> JsResult<()> {
         let promise = self.promise_resolve(intrinsics::PROMISE, value)?;
-        let coroutine = self.save_frame(CoroutineState::Executing, Some(self.site()));
+        let is_own = self.own_origin(self.stack.depth() - 1).is_some();
+        let coroutine = self.save_frame(CoroutineState::Executing, is_own.then(|| self.site()));
         self.react(promise, Reaction::Resume(coroutine));
         Ok(())
     }

@@ -42,6 +42,8 @@ pub(crate) struct Stack {
     pub(super) activations: Vec<Activation>,
     pub(super) thrown_at: Site,
     pub job_context: Option<Ref>,
+    /// The place that counts while the program has no frame above this depth.
+    pub stand_in: Option<(usize, Site)>,
     next_serial: u64,
     native_depth: usize,
 }
@@ -52,6 +54,10 @@ impl Stack {
         self.frames.clear();
         self.activations.clear();
         self.native_depth = 0;
+    }
+
+    pub fn depth(&self) -> usize {
+        self.frames.len()
     }
 
     #[inline]
@@ -83,9 +89,29 @@ impl Vm {
         Some((code.source, self.stack.pc.checked_sub(1).map_or(code.origin, |current| code.origins[current as usize])))
     }
 
-    /// The place that is being evaluated. With no JavaScript running, it is the start of the first source.
+    /// What the frame at this index is evaluating, unless its code is built in.
+    pub(super) fn own_origin(&self, index: usize) -> Option<(&Code, Origin)> {
+        let frame = &self.stack.frames[index];
+        let (code, pc) =
+            (self.code(frame.code), if index + 1 == self.stack.depth() { self.stack.pc } else { frame.pc });
+        let origin = pc.checked_sub(1).map_or(code.origin, |current| code.origins[current as usize]);
+        (!self.is_built_in(code.source)).then_some((code, origin))
+    }
+
+    fn site_by(&self, offset: fn(Origin) -> u32) -> Site {
+        let (floor, otherwise) = self.stack.stand_in.unwrap_or_default();
+        let innermost = (floor..self.stack.depth()).rev().find_map(|index| self.own_origin(index));
+        innermost.map_or(otherwise, |(code, origin)| Site { source: code.source, offset: offset(origin) })
+    }
+
+    /// The place in the program that is being evaluated. With none of it running, it is the start of the first source.
     pub fn site(&self) -> Site {
-        self.origin().map(|(source, origin)| Site { source, offset: origin.at }).unwrap_or_default()
+        self.site_by(|origin| origin.at)
+    }
+
+    /// Where the expression at [`Vm::site`] begins.
+    pub fn expression_site(&self) -> Site {
+        self.site_by(|origin| origin.start)
     }
 
     /// Where the last `throw` statement was.

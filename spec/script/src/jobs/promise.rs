@@ -19,6 +19,8 @@ pub(crate) struct Promise {
     state: PromiseState,
     pub(super) reactions: Vec<Reaction>,
     is_handled: bool,
+    /// The job context in which it was rejected with no handler.
+    rejected_in: Option<Ref>,
 }
 
 /// A fulfil reaction and its reject reaction, as one.
@@ -48,7 +50,8 @@ impl Vm {
     }
 
     pub(crate) fn new_promise_from(&mut self, prototype: Ref) -> Ref {
-        let promise = Promise { state: PromiseState::Pending, reactions: Vec::new(), is_handled: false };
+        let promise =
+            Promise { state: PromiseState::Pending, reactions: Vec::new(), is_handled: false, rejected_in: None };
         self.allocate(Object::new(Some(prototype), Kind::Promise(Box::new(promise))))
     }
 
@@ -92,9 +95,17 @@ impl Vm {
         Ok(())
     }
 
+    pub fn rejection_context(&self, promise: Ref) -> Option<Ref> {
+        match &self.object(promise).kind {
+            Kind::Promise(promise) => promise.rejected_in,
+            _ => None,
+        }
+    }
+
     pub fn reject_promise(&mut self, promise: Ref, reason: Value) {
         if !self.promise_is_handled(promise) {
             let at = self.error_site(reason).unwrap_or_else(|| self.site());
+            self.promise_mut(promise).rejected_in = self.job_context();
             self.host.track_rejection(promise, RejectionOperation::Reject(at));
         }
         self.trigger_reactions(promise, Err(reason));

@@ -29,16 +29,7 @@ fn require(vm: &mut Vm, call: &Call) -> JsResult {
             "The \"id\" argument must be of type string",
         ));
     };
-    let key = (referrer, Specifier { text: vm.text(text).to_string(), via: Via::Require });
-    match (vm.realm.resolutions.get(&key).copied(), key.1) {
-        (None, specifier) => Err(Halt::NeedsModule { referrer, specifier, at: vm.site() }.into()),
-        (Some(None), Specifier { text, .. }) => {
-            vm.assumed.insert(format!("`require({text:?})` throws, since no such module is installed."));
-            Err(vm.coded_error(ErrorKind::Error, "MODULE_NOT_FOUND", &format!("Cannot find module '{text}'")))
-        }
-        (Some(Some(source)), _) if vm.is_module(source) => vm.require_module(source),
-        (Some(Some(source)), _) => vm.nested(|vm| vm.load_commonjs(source)),
-    }
+    vm.require(referrer, vm.text(text).to_string())
 }
 
 /// `require.main`: the entry's `module`, if it has one.
@@ -47,6 +38,20 @@ fn main_module(vm: &mut Vm, _: &Call) -> JsResult {
 }
 
 impl Vm {
+    /// `require(text)`, as the source `referrer` would call it.
+    pub fn require(&mut self, referrer: u32, text: String) -> JsResult {
+        let key = (referrer, Specifier { text, via: Via::Require });
+        match (self.realm.resolutions.get(&key).copied(), key.1) {
+            (None, specifier) => Err(Halt::NeedsModule { referrer, specifier, at: self.site() }.into()),
+            (Some(None), Specifier { text, .. }) => {
+                self.assumed.insert(format!("`require({text:?})` throws, since no such module is installed."));
+                Err(self.coded_error(ErrorKind::Error, "MODULE_NOT_FOUND", &format!("Cannot find module '{text}'")))
+            }
+            (Some(Some(source)), _) if self.is_module(source) => self.require_module(source),
+            (Some(Some(source)), _) => self.nested(|vm| vm.load_commonjs(source)),
+        }
+    }
+
     pub(crate) fn new_require(&mut self, referrer: u32) -> Ref {
         let function = self.new_function("require", 1, require, &[referrer.into()]);
         self.define_accessor(function, "main", main_module, None, &[]);

@@ -45,7 +45,12 @@ impl Vm {
                 None => self.namespace(source, interop)?,
                 Some("default") => self.default_export(source, exports, interop)?,
                 Some(_) if exports.is_nullish() => Value::Undefined,
-                Some(name) => self.get(exports, name)?,
+                Some(name) => {
+                    if let Some(exports) = exports.as_object().filter(|_| self.is_built_in(source)) {
+                        self.require_built_in_export(exports, name, variable)?;
+                    }
+                    self.get(exports, name)?
+                }
             };
             self.set_variable(variable, value);
         }
@@ -75,9 +80,17 @@ impl Vm {
                 }
             }
             let namespace = self.new_namespace(members);
+            self.object_mut(namespace).has_gaps = default.as_object().is_some_and(|it| self.object(it).has_gaps);
             self.set_variable(variable, namespace.into());
         }
         Ok(self.variable(variable))
+    }
+
+    /// The namespace of a built-in module lacks what its default export lacks.
+    pub(crate) fn default_of_namespace(&self, object: Ref) -> Option<Ref> {
+        let Object { kind: Kind::Namespace, has_gaps: true, .. } = self.object(object) else { return None };
+        let (_, variable) = self.members(object).into_iter().find(|(name, _)| *name == "default")?;
+        self.variable(variable).as_object()
     }
 
     /// Each name of a namespace object, with its variable.

@@ -3,6 +3,7 @@
 //! Every module is compiled and linked before the heap is frozen. When a run imports one that is missing, it halts
 //! with [`Halt::NeedsModule`], and the caller starts again with that module added. So this crate reads no file.
 
+mod built_in;
 mod commonjs;
 mod evaluate;
 mod interop;

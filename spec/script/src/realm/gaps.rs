@@ -3,6 +3,7 @@
 //! To answer `undefined` for one would give an outcome that no engine prints. So using one refuses the program, and
 //! testing for one finds it absent and is noted as an assumption.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::intrinsics::GLOBAL;
@@ -17,10 +18,12 @@ pub enum OnWrite {
     Refuse,
 }
 
+type Text = Cow<'static, str>;
+
 #[derive(Clone)]
 pub(super) struct Gaps {
-    prefix: &'static str,
-    members: &'static str,
+    prefix: Text,
+    members: Text,
     on_write: OnWrite,
     /// If only other hosts have them, what a message says after the name.
     origin: Option<&'static str>,
@@ -28,8 +31,8 @@ pub(super) struct Gaps {
 
 impl Vm {
     /// Declares that `holder` lacks these members, separated by white space. Messages name each after `prefix`.
-    pub fn lacks(&mut self, holder: Ref, prefix: &'static str, members: &'static str, on_write: OnWrite) {
-        self.add_gaps(holder, Gaps { prefix, members, on_write, origin: None });
+    pub fn lacks(&mut self, holder: Ref, prefix: impl Into<Text>, members: impl Into<Text>, on_write: OnWrite) {
+        self.add_gaps(holder, Gaps { prefix: prefix.into(), members: members.into(), on_write, origin: None });
     }
 
     /// Declares globals of another host. As properties they are truly `undefined`, but code that uses one as a
@@ -40,7 +43,10 @@ impl Vm {
 
     /// The same for any host, which `origin` tells of.
     pub fn lacks_globals_of(&mut self, members: &'static str, origin: &'static str) {
-        self.add_gaps(GLOBAL, Gaps { prefix: "", members, on_write: OnWrite::Define, origin: Some(origin) });
+        self.add_gaps(
+            GLOBAL,
+            Gaps { prefix: "".into(), members: members.into(), on_write: OnWrite::Define, origin: Some(origin) },
+        );
     }
 
     fn add_gaps(&mut self, holder: Ref, gaps: Gaps) {
@@ -51,6 +57,7 @@ impl Vm {
     /// The full name of the missing member that `key` would find from `object`.
     fn gap(&self, object: Ref, key: Key) -> Option<(String, &Gaps)> {
         let Key::Name(name) = key else { return None };
+        let object = self.default_of_namespace(object).unwrap_or(object);
         let chain = std::iter::successors(Some(object), |&link| self.object(link).prototype);
         let mut lists =
             chain.filter(|&link| self.object(link).has_gaps).flat_map(|link| &self.realm.gaps[&link]).peekable();

@@ -6,7 +6,7 @@ mod well_known;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use gaps::OnWrite;
 pub(crate) use well_known::reserve;
@@ -34,6 +34,8 @@ pub(crate) struct Realm {
     pub sources: Vec<Source>,
     /// The source that a specifier names in another, if there is such a file.
     pub resolutions: FxHashMap<(u32, Specifier), Option<u32>>,
+    /// The sources that are the host's own.
+    pub built_ins: FxHashSet<u32>,
     process: Option<Ref>,
     gaps: FxHashMap<Ref, Vec<gaps::Gaps>>,
     pub legacy: FxHashMap<&'static str, &'static crate::Legacy>,

@@ -1,0 +1,46 @@
+// The random part of `node:crypto`, which follows the rules of `Math.random`. https://nodejs.org/api/crypto.html
+
+import { Buffer } from './buffer.ts';
+import { outOfRange, requireInteger } from './errors.ts';
+import { lacks, refuse } from './natives.ts';
+
+const { random } = Math;
+
+/** One sample is spread over all the bytes, so that an id costs one choice at most. */
+function randomBytes(size: number, callback?: unknown): Uint8Array {
+  if (callback !== undefined) refuse('`crypto.randomBytes` with a callback');
+  requireInteger(size, 'size', 0);
+  let state = Math.floor(random() * 2 ** 32);
+  const next = () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) >>> 24;
+  return Buffer.from(Array.from({ length: size }, next));
+}
+
+function randomUUID(): string {
+  const bytes = randomBytes(16);
+  [bytes[6], bytes[8]] = [0x40 | (bytes[6] & 0x0f), 0x80 | (bytes[8] & 0x3f)];
+  return Buffer.from(bytes)
+    .toString('hex')
+    .replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+}
+
+function randomInt(...values: number[]): number {
+  if (typeof values.at(-1) === 'function') refuse('`crypto.randomInt` with a callback');
+  const [min, max] = values[1] === undefined ? [0, values[0]] : values;
+  requireInteger(min, 'min', Number.MIN_SAFE_INTEGER);
+  requireInteger(max, 'max', Number.MIN_SAFE_INTEGER);
+  if (max <= min) throw outOfRange('max', `greater than the value of "min" (${min})`, max);
+  return min + Math.floor(random() * (max - min));
+}
+
+export const cryptoModule = lacks(
+  { randomBytes, randomInt, randomUUID },
+  'crypto.',
+  `argon2 argon2Sync checkPrime checkPrimeSync createCipheriv createDecipheriv createDiffieHellman createDiffieHellmanGroup
+  createECDH createHash createHmac createMac createPrivateKey createPublicKey createSecretKey createSign createVerify
+  diffieHellman generatePrime generatePrimeSync getCiphers getCipherInfo getCurves getDiffieHellman getHashes getMacs hkdf
+  hkdfSync parsePKCS12 pbkdf2 pbkdf2Sync generateKeyPair generateKeyPairSync generateKey generateKeySync privateDecrypt
+  privateEncrypt publicDecrypt publicEncrypt randomFill randomFillSync randomUUIDv7 scrypt scryptSync sign setEngine
+  timingSafeEqual getFips setFips verify hash encapsulate decapsulate Certificate Cipheriv Decipheriv DiffieHellman
+  DiffieHellmanGroup ECDH Hash Hmac KeyObject Sign Verify X509Certificate secureHeapUsed constants webcrypto subtle
+  getRandomValues`,
+);

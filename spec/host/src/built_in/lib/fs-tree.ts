@@ -1,0 +1,175 @@
+// The in-memory file system. Each function is one system call, and so takes effect all at once.
+
+import { codec } from './encodings.ts';
+import { assume, ownFiles } from './natives.ts';
+import { os } from './os.ts';
+import { path as paths } from './path.ts';
+
+export interface File {
+  /** The program's own files stay text until they are read. */
+  content: string | Uint8Array;
+}
+export type Folder = Map<string, Entry>;
+export type Entry = File | Folder;
+
+export const constants = {
+  ...{ F_OK: 0, X_OK: 1, W_OK: 2, R_OK: 4, COPYFILE_EXCL: 1 },
+  ...{ O_RDONLY: 0, O_WRONLY: 1, O_RDWR: 2, O_CREAT: 64, O_EXCL: 128, O_TRUNC: 512, O_APPEND: 1024 },
+};
+
+const ERRORS = {
+  ENOENT: [-2, 'no such file or directory'],
+  EBADF: [-9, 'bad file descriptor'],
+  EEXIST: [-17, 'file already exists'],
+  ENOTDIR: [-20, 'not a directory'],
+  EISDIR: [-21, 'illegal operation on a directory'],
+  EINVAL: [-22, 'invalid argument'],
+  ENOTEMPTY: [-39, 'directory not empty'],
+} as const;
+
+/** A system call and the paths that it was given, as its error quotes them. */
+export type Call = [syscall: string, path?: string, dest?: string];
+
+export function systemError(code: keyof typeof ERRORS, [syscall, path, dest]: Call): Error {
+  const [errno, text] = ERRORS[code];
+  const error = new Error(
+    `${code}: ${text}, ${syscall}${path === undefined ? '' : ` '${path}'`}${dest ? ` -> '${dest}'` : ''}`,
+  );
+  return Object.assign(error, { errno, code, syscall }, path !== undefined && { path }, dest && { dest });
+}
+
+export const isFolder = (entry?: Entry): entry is Folder => entry instanceof Map;
+const namesOf = (path: string) => paths.resolve(path).split('/').filter(Boolean);
+const root: Folder = new Map();
+
+function makeAll(path: string): Folder {
+  return namesOf(path).reduce(
+    (folder, name) => (folder.get(name) ?? folder.set(name, new Map()).get(name)) as Folder,
+    root,
+  );
+}
+
+for (const folder of [os.tmpdir(), os.homedir()]) makeAll(folder);
+for (const [, path, content] of ownFiles) makeAll(paths.dirname(path)).set(paths.basename(path), { content });
+
+/** The folder that has or would have `path`, the name in it, and what is there. */
+export function locate(path: string, call: Call): [Folder, string, Entry | undefined] {
+  assume(
+    "The file system starts with the program's own modules and `/tmp`. No other process uses it, and it never denies access or fills up.",
+  );
+  if (path === '') throw systemError('ENOENT', call);
+  const names = namesOf(path);
+  if (names.length === 0) return [new Map(), '', root];
+  let folder = root;
+  for (const name of names.slice(0, -1)) {
+    const next = folder.get(name);
+    if (!isFolder(next)) throw systemError(next ? 'ENOTDIR' : 'ENOENT', call);
+    folder = next;
+  }
+  return [folder, names.at(-1)!, folder.get(names.at(-1)!)];
+}
+
+export function find(path: string, call: Call): Entry {
+  const [, , entry] = locate(path, call);
+  if (!entry) throw systemError('ENOENT', call);
+  return entry;
+}
+
+export function peek(path: string): Entry | undefined {
+  try {
+    return find(path, ['']);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A folder's names stay sorted, so that the order of their making is no part of the state. */
+function insert<T extends Entry>(folder: Folder, name: string, entry: T): T {
+  const later = [...folder].filter(([other]) => other > name);
+  for (const [other] of later) folder.delete(other);
+  for (const [key, value] of [[name, entry] as const, ...later]) folder.set(key, value);
+  return entry;
+}
+
+export function create<T extends Entry>(path: string, entry: T, call: Call): T {
+  const [folder, name, existing] = locate(path, call);
+  if (existing) throw systemError('EEXIST', call);
+  return insert(folder, name, entry);
+}
+
+export function remove(path: string, syscall: 'unlink' | 'rmdir'): void {
+  const [[folder, name], entry] = [locate(path, [syscall, path]), find(path, [syscall, path])];
+  if (isFolder(entry) !== (syscall === 'rmdir'))
+    throw systemError(isFolder(entry) ? 'EISDIR' : 'ENOTDIR', [syscall, path]);
+  if (isFolder(entry) && entry.size > 0) throw systemError('ENOTEMPTY', [syscall, path]);
+  folder.delete(name);
+}
+
+export function rename(from: string, to: string): void {
+  const call: Call = ['rename', from, to];
+  const [entry, [source, oldName], [target, newName, existing]] = [
+    find(from, call),
+    locate(from, call),
+    locate(to, call),
+  ];
+  if (entry === existing) return;
+  if (paths.resolve(to).startsWith(`${paths.resolve(from)}/`)) throw systemError('EINVAL', call);
+  if (existing && isFolder(existing) !== isFolder(entry))
+    throw systemError(isFolder(entry) ? 'ENOTDIR' : 'EISDIR', call);
+  if (isFolder(existing) && existing.size > 0) throw systemError('ENOTEMPTY', call);
+  source.delete(oldName);
+  insert(target, newName, entry);
+}
+
+export function bytesOf({ content }: File): Uint8Array {
+  return typeof content === 'string' ? (codec().encode(content) as Uint8Array) : content;
+}
+
+export const sizeOf = (entry: Entry) => (isFolder(entry) ? 4096 : bytesOf(entry).length);
+
+/** What a file descriptor stands for. It keeps its file, whatever becomes of the name. */
+export class OpenFile {
+  entry: Entry;
+  #flags: number;
+  #position = 0;
+
+  constructor(path: string, flags: number, call: Call = ['open', path]) {
+    const { O_CREAT, O_EXCL, O_TRUNC } = constants;
+    const mustCreate = flags & O_CREAT && (flags & O_EXCL || !peek(path));
+    this.entry = mustCreate ? create(path, { content: '' }, call) : find(path, call);
+    this.#flags = flags;
+    if (isFolder(this.entry) && this.#allows('write')) throw systemError('EISDIR', call);
+    if (flags & O_TRUNC) (this.entry as File).content = '';
+  }
+
+  #allows(syscall: string): boolean {
+    return (this.#flags & 3) !== (syscall === 'read' ? constants.O_WRONLY : constants.O_RDONLY);
+  }
+
+  #bytes(syscall: string): Uint8Array {
+    if (!this.#allows(syscall)) throw systemError(syscall === 'ftruncate' ? 'EINVAL' : 'EBADF', [syscall]);
+    if (isFolder(this.entry)) throw systemError('EISDIR', [syscall]);
+    return bytesOf(this.entry);
+  }
+
+  read(length: number, position?: number): Uint8Array {
+    const start = position ?? this.#position;
+    const part = this.#bytes('read').slice(start, start + length);
+    if (position === undefined) this.#position += part.length;
+    return part;
+  }
+
+  write(data: Uint8Array, position?: number): number {
+    const { length } = this.#bytes('write');
+    const start = this.#flags & constants.O_APPEND ? length : (position ?? this.#position);
+    if (data.length > 0) this.truncate(Math.max(length, start + data.length)).set(data, start);
+    if (position === undefined) this.#position = start + data.length;
+    return data.length;
+  }
+
+  truncate(length: number): Uint8Array {
+    const content = new Uint8Array(length);
+    content.set(this.#bytes('ftruncate').subarray(0, length));
+    return ((this.entry as File).content = content);
+  }
+}

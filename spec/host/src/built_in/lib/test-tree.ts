@@ -1,0 +1,449 @@
+// The order in which `node:test` runs tests, suites and hooks. https://nodejs.org/api/test.html
+//
+// A test can count the microtasks between two of these steps, so each takes as many as it does in Node 26.
+
+import { onAbort, requireSignal } from './abort.ts';
+import { assertions } from './assert.ts';
+import { runWith } from './context.ts';
+import { coded, requireInteger, requireNumber } from './errors.ts';
+import type { MockTracker } from './mock.ts';
+import {
+  type Callback,
+  type Place,
+  at,
+  clearTimeout,
+  here,
+  placeOf,
+  process,
+  raise,
+  setTimeout,
+  summary,
+} from './natives.ts';
+import { type Plan, SuiteContext, TestContext } from './test-context.ts';
+import { types } from './types.ts';
+
+export interface Options {
+  concurrency?: number | boolean;
+  expectFailure?: any;
+  only?: boolean;
+  plan?: number;
+  signal?: AbortSignal;
+  skip?: unknown;
+  timeout?: number;
+  todo?: unknown;
+}
+
+export type HookName = 'before' | 'after' | 'beforeEach' | 'afterEach';
+
+/** Why a test has failed, and where. One that only passes on another's failure has no place, and is not reported. */
+export interface Fault {
+  reason: unknown;
+  text: string;
+  place?: Place;
+}
+
+export const LONGEST_DELAY = 2 ** 31 - 1;
+/** The key of the running test or hook in an asynchronous context. */
+export const CURRENT = {};
+
+const noop = () => {};
+const isSet = (option: unknown) => option !== undefined && option !== false;
+export const runnerError = (message: string) => coded(Error, 'ERR_TEST_FAILURE', message);
+
+/** Node's internal combinators wrap each input and the result, which costs a microtask on either side. */
+const wrapped = (promises: Promise<unknown>[]) => promises.map(promise => promise.then());
+const race = (...promises: Promise<unknown>[]) => Promise.race(wrapped(promises)).then();
+
+/** What tests and hooks have in common: a function of the program, which has a while to finish. */
+export class Runnable {
+  place = here();
+  fault?: Fault;
+  isOver = false;
+  controller = new AbortController();
+  timeout: number;
+  work: Callback;
+  outerSignal?: AbortSignal;
+
+  constructor(work: unknown, { timeout, signal }: Options, inheritedTimeout = Infinity) {
+    if (timeout != null && timeout !== Infinity) requireNumber(timeout, 'options.timeout', 0, LONGEST_DELAY);
+    if (signal !== undefined) requireSignal(signal, 'options.signal');
+    this.work = typeof work === 'function' ? (work as Callback) : noop;
+    this.timeout = timeout == null || timeout === Infinity ? inheritedTimeout : timeout;
+    this.outerSignal = signal;
+    onAbort(signal, () => this.cancel(signal!.reason));
+  }
+
+  faultOf(reason: any): Fault {
+    const isRunners = placeOf(reason) !== undefined && reason.code === 'ERR_TEST_FAILURE';
+    return { reason, text: isRunners ? reason.message : summary(reason), place: placeOf(reason) ?? this.place };
+  }
+
+  /** Only the first failure counts. */
+  fail(reason: unknown): void {
+    this.fault ??= this.faultOf(reason);
+  }
+
+  error(message: string): Error {
+    return at(this.place, () => runnerError(message));
+  }
+
+  cancel(reason: unknown): void {
+    if (this.isOver || this.fault) return;
+    this.fail(reason);
+    this.controller.abort();
+  }
+
+  isAborted(): boolean {
+    if (this.outerSignal?.aborted) this.cancel(this.outerSignal.reason);
+    return this.controller.signal.aborted;
+  }
+
+  /** A promise that ends the wait on a timeout or an abort, and how to dispose of it. */
+  limit(): [Promise<unknown>, () => void] {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    if (this.controller.signal.aborted) queueMicrotask(resolve);
+    const stop = onAbort(this.controller.signal, () => resolve());
+    if (this.timeout === Infinity) return [promise, stop];
+    const timer = at(this.place, () => setTimeout(resolve, this.timeout)).unref();
+    const expired = promise.then(() => {
+      throw Object.assign(this.error(`test timed out after ${this.timeout}ms`), { failureType: 'testTimeoutFailure' });
+    });
+    return [expired, () => (stop(), clearTimeout(timer))];
+  }
+
+  invoke(context: object, ...rest: unknown[]): unknown {
+    return at(this.place, () => runWith(CURRENT, this, () => this.work.call(context, context, ...rest)));
+  }
+
+  /** Calls the function. One with a second parameter finishes by calling that. */
+  begin(context: object): Promise<unknown> {
+    if (this.work.length !== 2) return Promise.resolve(this.invoke(context));
+    const { promise, resolve, reject } = Promise.withResolvers<void>();
+    let calls = 0;
+    const result = this.invoke(context, (error: unknown) => {
+      if (calls === 2) return;
+      if (++calls === 2) throw runnerError('callback invoked multiple times');
+      if (error) reject(error);
+      else resolve();
+    });
+    if (!types.isPromise(result)) return promise;
+    this.fail(this.error('passed a callback but also returned a Promise'));
+    return result as Promise<unknown>;
+  }
+}
+
+export class Hook extends Runnable {
+  name: HookName;
+  #firstRun?: Promise<void>;
+
+  constructor(name: HookName, work: unknown, options: Options) {
+    super(work, options);
+    this.name = name;
+  }
+
+  run(context: object): Promise<void> {
+    return this.name.endsWith('Each') ? this.#run(context) : (this.#firstRun ??= this.#run(context));
+  }
+
+  async #run(context: object): Promise<void> {
+    if (this.fault && !this.outerSignal?.aborted) [this.fault, this.controller] = [undefined, new AbortController()];
+    if (this.isAborted()) return;
+    const [limit, dispose] = this.limit();
+    try {
+      await race(this.begin(context), limit);
+    } catch (reason) {
+      this.fail(reason);
+    }
+    // A hook has no hooks, but waits for those after it all the same.
+    await undefined;
+    await undefined;
+    dispose();
+  }
+}
+
+/** Carries a hook's fault to the test that it ran for. */
+class HookFailure {
+  fault: Fault;
+
+  constructor({ name, fault }: Hook) {
+    this.fault = { ...fault!, text: `in its ${name} hook: ${fault!.text}` };
+  }
+}
+
+export class Test extends Runnable {
+  name: string;
+  parent?: Test;
+  children: Test[] = [];
+  hooks: Record<HookName, Hook[]> = { before: [], after: [], beforeEach: [], afterEach: [] };
+  context: object = new TestContext(this);
+  plan?: Plan;
+  mock?: MockTracker;
+  options: Options;
+  concurrency: number;
+  isSkipped: boolean;
+  isTodo: boolean;
+  hasStarted = false;
+  hasPassed = false;
+  /** Whether it runs only those of its children that have, or hold, an `only`. */
+  isSelective = false;
+  holdsOnly = false;
+  /** Whether its children must wait, since the suites are still being described. */
+  isHeld = false;
+  /** Resolves the first time that none of its children is unfinished. */
+  childrenDone?: PromiseWithResolvers<void>;
+  hasRunOutOfChildren = false;
+  onceOutOfChildren?: () => void;
+  #unfinished = new Set<Test>();
+  #waiting: [Test, () => void][] = [];
+  #active = 0;
+
+  constructor(parent: Test | undefined, name: unknown, work: any, options: Options) {
+    super(options.skip ? undefined : work, options, parent?.timeout);
+    const { concurrency } = options;
+    if (concurrency != null && typeof concurrency !== 'boolean') requireInteger(concurrency, 'options.concurrency', 1);
+    this.name = typeof name === 'string' && name !== '' ? name : work?.name || '<anonymous>';
+    this.parent = parent;
+    this.options = { ...options, expectFailure: options.expectFailure || parent?.options.expectFailure };
+    this.concurrency =
+      concurrency === true ? Infinity : concurrency === false ? 1 : (concurrency ?? parent?.concurrency ?? 1);
+    this.isSkipped = isSet(options.skip);
+    this.isTodo = isSet(options.todo) || parent?.isTodo === true;
+    if (!parent) return;
+    parent.children.push(this);
+    parent.childrenDone ??= Promise.withResolvers();
+    if (!options.only) return;
+    parent.isSelective = true;
+    if (parent.parent && parent.hasStarted) return;
+    for (let holder: Test | undefined = parent; holder; holder = holder.parent) holder.holdsOnly = true;
+  }
+
+  get fullName(): string {
+    return this.parent?.parent ? `${this.parent.fullName} > ${this.name}` : this.name;
+  }
+
+  get root(): Test {
+    return this.parent?.root ?? this;
+  }
+
+  get takesChildren(): boolean {
+    return !this.isOver;
+  }
+
+  /** Each of a name, options and a function may be left out. */
+  add<T extends Test>(
+    Kind: new (...values: ConstructorParameters<typeof Test>) => T,
+    values: any[],
+    overrides?: Options,
+  ): T {
+    const work = values.slice(0, 3).find(value => typeof value === 'function');
+    const options = values.slice(0, 2).find(value => typeof value === 'object');
+    const isLate = !this.takesChildren && this.parent;
+    const child = new Kind(isLate ? this.root : this, values[0], work, { ...options, ...overrides });
+    if (isLate) child.fail(runnerError('test could not be started because its parent finished'));
+    return child;
+  }
+
+  addHook(name: HookName, work: unknown, options: Options = {}): void {
+    const hook = new Hook(name, work, options);
+    this.hooks[name].push(hook);
+    if (name !== 'before' || !this.hasStarted) return;
+    hook.run(this.context).then(() => hook.fault && this.fail(new HookFailure(hook)));
+  }
+
+  override faultOf(reason: unknown): Fault {
+    return reason instanceof HookFailure ? reason.fault : super.faultOf(reason);
+  }
+
+  /** Those around each test are inherited: the outer ones come first before it, and last after it. */
+  hooksOf(name: HookName): Hook[] {
+    const inherited = name.endsWith('Each') ? (this.parent?.hooksOf(name) ?? []) : [];
+    return name === 'afterEach' ? [...this.hooks[name], ...inherited] : [...inherited, ...this.hooks[name]];
+  }
+
+  async runHooks(name: HookName, context: object): Promise<void> {
+    for (const hook of this.hooksOf(name)) {
+      await hook.run(context);
+      if (hook.fault) throw new HookFailure(hook);
+    }
+  }
+
+  /** Runs it now, or when its parent has room. */
+  start(): Promise<void> {
+    const parent = this.parent!;
+    parent.#unfinished.add(this);
+    if (!this.root.isHeld && parent.#active < parent.concurrency) return this.#enter();
+    return new Promise(resolve => parent.#waiting.push([this, resolve]));
+  }
+
+  async #admitWaiting(): Promise<void> {
+    while (this.#waiting.length > 0 && this.#active < this.concurrency) {
+      const [child, resolve] = this.#waiting.shift()!;
+      await child.#enter();
+      resolve();
+    }
+  }
+
+  #enter(): Promise<void> {
+    const { parent, options } = this;
+    const isPassedOver = parent!.isSelective || parent!.holdsOnly || options.only === false;
+    if (isPassedOver && !options.only && !this.holdsOnly && !this.fault) {
+      [this.children, this.isSkipped] = [[], true];
+      queueMicrotask(() => this.conclude(0));
+      return Promise.resolve();
+    }
+    parent!.#active++;
+    return this.run();
+  }
+
+  async run(): Promise<void> {
+    const { parent, context, isSkipped } = this;
+    this.hasStarted = true;
+    if (this.isAborted()) return this.conclude();
+    if (this.options.plan) (context as TestContext).plan(this.options.plan);
+    const runIfAny = async (owner: Test | undefined, name: HookName) => {
+      if (owner?.hooksOf(name).length) await owner.runHooks(name, context);
+    };
+    let afterEach: Promise<void> | undefined;
+    const runAfterEach = () => (afterEach ??= runIfAny(isSkipped ? undefined : parent, 'afterEach'));
+    let [limit, dispose]: [Promise<unknown>?, (() => void)?] = [];
+    try {
+      if (parent?.hooks.before.length) await parent.runHooks('before', parent.context);
+      if (parent?.hooksOf('beforeEach').length && !isSkipped) await parent.runHooks('beforeEach', context);
+      [limit, dispose] = this.limit();
+      await race(this.begin(context), limit);
+      if (this.childrenDone) await race(this.childrenDone.promise, limit);
+      const planMet = this.plan?.check();
+      if (planMet) await race(planMet, limit);
+      this.hasPassed = true;
+      await runAfterEach();
+      await runIfAny(this, 'after');
+    } catch (reason: any) {
+      if (reason?.failureType === 'testTimeoutFailure') this.cancel(reason);
+      this.fail(reason);
+      for (const cleanUp of [runAfterEach, () => runIfAny(this, 'after')]) {
+        try {
+          await cleanUp();
+        } catch {
+          // The first failure stands.
+        }
+      }
+    }
+    dispose?.();
+    if (!parent) return this.report();
+    this.controller.abort();
+    this.conclude();
+  }
+
+  /** Ends it and all that is unfinished in it, and frees this many places among its parent's running children. */
+  conclude(places = 1): void {
+    if (this.isOver) return;
+    this.#waiting = [];
+    for (const child of this.children.filter(child => !child.isOver)) {
+      const reason = child.error('test did not finish before its parent and was cancelled');
+      child.fault ??= { ...child.faultOf(reason), ...(this.fault && { place: undefined }) };
+      child.controller.abort();
+      child.conclude();
+    }
+    const failed = this.children.filter(child => child.fault && !child.isTodo).length;
+    if (failed > 0) this.fault ??= { reason: this.error(`${failed} subtest${failed > 1 ? 's' : ''} failed`), text: '' };
+    [this.isOver, this.children] = [true, []];
+    this.report();
+    this.mock?.reset();
+    const { parent } = this;
+    if (!parent) return;
+    parent.#active -= places;
+    if (parent.#unfinished.delete(this) && parent.#unfinished.size === 0) {
+      parent.hasRunOutOfChildren = true;
+      parent.childrenDone!.resolve();
+      parent.onceOutOfChildren?.();
+    }
+    if (!parent.parent && !parent.isOver && parent.children.every(child => child.isOver)) parent.run();
+    parent.#admitWaiting();
+  }
+
+  report(): void {
+    if (this.options.expectFailure && !this.isSkipped && !(this instanceof Suite)) this.#invert();
+    if (this.fault?.place === undefined || this.isTodo) return;
+    const what = this.parent ? `the ${this instanceof Suite ? 'suite' : 'test'} "${this.fullName}"` : 'the test file';
+    reportFailure(this.fault.place, `${what} fails: ${this.fault.text}`);
+  }
+
+  #invert(): void {
+    const [{ expectFailure: given }, { fault }] = [this.options, this];
+    this.fault = undefined;
+    if (!fault) return this.fail(this.error('test was expected to fail but passed'));
+    const isLabelled = typeof given === 'object' && ('label' in given || 'match' in given);
+    const expected = isLabelled
+      ? given.match
+      : typeof given === 'object' || typeof given === 'function'
+        ? given
+        : undefined;
+    try {
+      assertions.throws(() => {
+        throw fault.reason;
+      }, expected);
+    } catch {
+      this.fault = { ...fault, text: `in another way than expected: ${fault.text}` };
+    }
+  }
+}
+
+export class Suite extends Test {
+  override context = new SuiteContext(this);
+  #isDescribed = false;
+  described = this.#describe();
+
+  override get takesChildren(): boolean {
+    return !this.#isDescribed;
+  }
+
+  async #describe(): Promise<void> {
+    try {
+      await this.invoke(this.context);
+    } catch (reason) {
+      this.fail(reason);
+    }
+    this.#isDescribed = true;
+  }
+
+  override async run(): Promise<void> {
+    const { parent, context } = this;
+    let after: Promise<void> | undefined;
+    let [limit, dispose]: [Promise<unknown>?, (() => void)?] = [];
+    try {
+      await this.described;
+      this.hasStarted = true;
+      if (this.isAborted()) return this.conclude();
+      if (parent!.hooks.before.length > 0) await parent!.runHooks('before', parent!.context);
+      await this.runHooks('before', context);
+      if (this.options.timeout == null) this.timeout = Infinity;
+      [limit, dispose] = this.limit();
+      const children = this.isSkipped || this.fault ? [] : this.children;
+      await race(Promise.all(children.map(child => child.start().then())).then(), limit);
+      await (after = this.runHooks('after', context));
+      this.hasPassed = true;
+    } catch (reason) {
+      try {
+        await (after ?? this.runHooks('after', context));
+      } catch {
+        // The first failure stands.
+      }
+      this.fail(reason);
+    }
+    dispose?.();
+    this.conclude();
+  }
+}
+
+/** A finding is one line. */
+export function reportFailure(place: Place, message: string): void {
+  raise(
+    place,
+    message
+      .replace('+ actual - expected', '')
+      .replace(/\n\+ (.*)\n- /, ' $1, not ')
+      .trim()
+      .replace(/\s*\n\s*/g, ' '),
+  );
+  process.exitCode = 1;
+}

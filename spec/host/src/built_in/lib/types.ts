@@ -1,0 +1,48 @@
+// `util.types`. https://nodejs.org/api/util.html#utiltypes
+
+import { brand, lacks } from './natives.ts';
+
+const is =
+  (...brands: string[]) =>
+  (value: unknown) =>
+    brands.includes(brand(value)!);
+const iterates = (tag: string) => (value: any) => brand(value) === 'Cursor' && value[Symbol.toStringTag] === tag;
+
+export const types = {
+  isArgumentsObject: is('Arguments'),
+  isArrayBuffer: is('ArrayBuffer'),
+  isAnyArrayBuffer: is('ArrayBuffer', 'SharedArrayBuffer'),
+  isSharedArrayBuffer: is('SharedArrayBuffer'),
+  isArrayBufferView: (value: unknown) => ArrayBuffer.isView(value),
+  isTypedArray: (value: unknown) => ArrayBuffer.isView(value) && brand(value) !== 'DataView',
+  isUint8Array: is('Uint8Array'),
+  isDataView: is('DataView'),
+  isAsyncFunction: is('AsyncFunction', 'AsyncGeneratorFunction'),
+  isGeneratorFunction: is('GeneratorFunction', 'AsyncGeneratorFunction'),
+  isGeneratorObject: is('Generator'),
+  isBigIntObject: is('BigInt'),
+  isBooleanObject: is('Boolean'),
+  isNumberObject: is('Number'),
+  isStringObject: is('String'),
+  isSymbolObject: is('Symbol'),
+  isBoxedPrimitive: is('BigInt', 'Boolean', 'Number', 'String', 'Symbol'),
+  isDate: is('Date'),
+  isMap: is('Map'),
+  isSet: is('Set'),
+  isWeakMap: is('WeakMap'),
+  isWeakSet: is('WeakSet'),
+  isMapIterator: iterates('Map Iterator'),
+  isSetIterator: iterates('Set Iterator'),
+  isModuleNamespaceObject: is('Module'),
+  isNativeError: is('Error'),
+  isPromise: is('Promise'),
+  isProxy: is('Proxy'),
+  isRegExp: is('RegExp'),
+};
+
+lacks(
+  types,
+  'util.types.',
+  `isExternal isKeyObject isCryptoKey isUint8ClampedArray isUint16Array isUint32Array isInt8Array isInt16Array isInt32Array
+  isFloat16Array isFloat32Array isFloat64Array isBigInt64Array isBigUint64Array`,
+);

@@ -1,0 +1,101 @@
+//! What the built-in modules cannot do in JavaScript. `lib/natives.ts` describes each function.
+
+use std::path::Path;
+
+use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Site, Value, Vm};
+
+use crate::FindingKind;
+use crate::api::{browser, errors, target};
+use crate::node::{manual, primitives};
+
+const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
+    ("here", 0, |vm, _| Ok(place(vm.site()))),
+    ("at", 2, |vm, call| {
+        let site = site(vm, call.argument(0))?;
+        vm.at_site(site, |vm| vm.call(call.argument(1), Value::Undefined, &[]))
+    }),
+    ("placeOf", 1, |vm, call| Ok(vm.error_site(call.argument(0)).map(place).unwrap_or_default())),
+    ("callingText", 0, |vm, _| {
+        let text: String = vm.text_from(vm.expression_site()).chars().take(LONGEST_QUOTE).collect();
+        Ok(vm.string(text))
+    }),
+    ("summary", 1, |vm, call| errors::summary(vm, call.argument(0)).map(|text| vm.string(text))),
+    ("raise", 2, raise),
+    ("refuse", 1, |vm, call| Err(vm.unsupported(vm.describe(call.argument(0))))),
+    ("assume", 1, |vm, call| {
+        vm.assume(&vm.describe(call.argument(0)));
+        Ok(Value::Undefined)
+    }),
+    ("lacks", 3, |vm, call| {
+        let (holder, [prefix, members]) =
+            (vm.to_object(call.argument(0))?, [1, 2].map(|it| vm.describe(call.argument(it))));
+        vm.lacks(holder, prefix, members, OnWrite::Define);
+        Ok(holder.into())
+    }),
+    ("choose", 1, |vm, call| {
+        let count = u8::try_from(vm.to_uint32(call.argument(0))?);
+        let count = count.map_err(|_| vm.unsupported("a race between more than 254 file operations"))?;
+        Ok(browser(vm).choose(count).into())
+    }),
+    ("startIo", 2, primitives::io),
+    ("shortestDelay", 0, primitives::shortest_delay),
+    ("citePromisesApi", 0, |vm, _| {
+        browser(vm).cite(&manual::NODE_PROMISES_API);
+        Ok(Value::Undefined)
+    }),
+    ("targetListeners", 2, |vm, call| {
+        let Some(target) = target::as_target(vm, call.argument(0)) else { return Ok(Value::Undefined) };
+        let listeners = target::listeners_for(vm, target, call.argument(1))?.into_iter();
+        let live = listeners.filter(|&listener| !target::is_removed(vm, listener));
+        let callbacks = live.map(|listener| vm.slot(listener, target::CALLBACK)).collect();
+        Ok(vm.new_array(callbacks).into())
+    }),
+    ("brand", 1, |vm, call| Ok(call.argument(0).as_object().map(|it| vm.string(vm.brand(it))).unwrap_or_default())),
+    ("format", 0, |vm, call| vm.format(call.arguments).map(|text| vm.string(text))),
+    ("show", 5, show),
+    ("context", 0, |vm, _| Ok(vm.job_context().map(Value::Object).unwrap_or_default())),
+    ("withContext", 2, |vm, call| {
+        vm.with_job_context(call.argument(0).as_object(), |vm| vm.call(call.argument(1), Value::Undefined, &[]))
+    }),
+    ("requireFrom", 2, |vm, call| {
+        let referrer = vm.to_uint32(call.argument(0))?;
+        vm.require(referrer, vm.describe(call.argument(1)))
+    }),
+];
+
+/// How many characters of a failed `assert.ok` are looked at for its message.
+const LONGEST_QUOTE: usize = 200;
+
+pub(super) fn new(vm: &mut Vm, files: &[(u32, &Path, &str)]) -> Ref {
+    let natives = vm.new_object();
+    vm.define_methods(natives, FUNCTIONS);
+    let file = |&(source, path, text): &(u32, &Path, &str)| {
+        let fields = vec![source.into(), vm.string(&*path.to_string_lossy()), vm.string(text)];
+        vm.new_array(fields).into()
+    };
+    let files: Vec<Value> = files.iter().map(file).collect();
+    let files = vm.new_array(files);
+    vm.put(natives, "ownFiles", files, Attributes::PLAIN);
+    natives
+}
+
+/// A site as one number, which is exact below 2²¹ sources.
+fn place(Site { source, offset }: Site) -> Value {
+    (u64::from(source) << 32 | u64::from(offset)).into()
+}
+
+fn site(vm: &mut Vm, place: Value) -> JsResult<Site> {
+    vm.to_length(place).map(|place| Site { source: (place >> 32) as u32, offset: place as u32 })
+}
+
+fn raise(vm: &mut Vm, call: &Call) -> JsResult {
+    let (at, message) = (site(vm, call.argument(0))?, vm.to_text(call.argument(1))?);
+    browser(vm).find(FindingKind::Assertion, at, message);
+    Ok(Value::Undefined)
+}
+
+fn show(vm: &mut Vm, call: &Call) -> JsResult {
+    let mut limit = |index| vm.to_length(call.argument(index)).map(|limit| limit as usize);
+    let limits = [limit(2)?, limit(3)?, limit(4)?];
+    vm.inspect_within(call.argument(0), vm.to_boolean(call.argument(1)), limits).map(|text| vm.string(text))
+}
