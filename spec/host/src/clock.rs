@@ -3,8 +3,8 @@
 use loopcheck_event_loop::Rule;
 use loopcheck_script::Value;
 
-use crate::Leaning;
 use crate::browser::{Browser, Counter};
+use crate::{Leaning, Topic};
 
 /// ASSUMPTION: the page loads at 2026-01-01 12:00 UTC.
 pub(crate) const TIME_ORIGIN: f64 = 1_767_268_800_000.0;
@@ -45,7 +45,7 @@ impl Browser {
         }
         let now = self.reading();
         self.world.clock.last_reading = now as u64;
-        now
+        self.give(Topic::Clock, now)
     }
 
     /// What the clock would read, if the time is being kept. This is no reading: it leans on nothing and takes no time.
@@ -89,7 +89,8 @@ impl Browser {
             self.next_handle(Counter::Frame).into()
         } else {
             self.world.clock.frame_milliseconds += FRAME_MILLISECONDS;
-            self.reading().into()
+            let now = self.reading();
+            self.give(Topic::FrameTime, now).into()
         };
         *self.turn.frame_time.insert(time)
     }
@@ -104,10 +105,12 @@ impl Browser {
         self.turn.transcript.leanings.insert(Leaning::Random);
         if draw >= SAMPLED_DRAWS {
             self.turn.transcript.leanings.insert(Leaning::UnsampledRandom);
-            return uniform;
+            return self.give(Topic::Random, uniform);
         }
         // Later draws are a little smaller, so that a later sleep can also end first when two pick the same side.
         let step = f64::from(draw) + uniform / 2.0;
-        if self.choose(2) == 0 { 0.009 * (1.0 - step / f64::from(SAMPLED_DRAWS)) } else { 0.9999 - 0.011 * step }
+        let samples = [0.009 * (1.0 - step / f64::from(SAMPLED_DRAWS)), 0.9999 - 0.011 * step];
+        let pick = self.choose_openly(2);
+        self.give(Topic::Random, samples[pick])
     }
 }

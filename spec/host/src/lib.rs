@@ -10,6 +10,7 @@ mod api;
 mod browser;
 pub mod built_in;
 mod clock;
+mod given;
 mod halt;
 mod jobs;
 mod loops;
@@ -27,6 +28,7 @@ mod work;
 
 pub use api::loading::markup::{Markup, inline_code};
 pub use browser::Scope;
+pub use given::{Given, Topic};
 pub use loopcheck_event_loop::node::Turn as InNode;
 pub use loopcheck_event_loop::{Engine, Quirk, Source, Turn as InBrowser};
 pub use loops::{LoopId, MAIN};

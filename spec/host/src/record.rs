@@ -22,6 +22,7 @@ pub struct Recording {
     pub omitted: usize,
     /// The state in which the turn ended or was stopped, unless the last act shows it.
     pub last_view: Option<View>,
+    pub given: crate::Given,
 }
 
 /// A step of the machine, a rule of the host, or a printed line.
@@ -63,6 +64,10 @@ pub(crate) fn routine(what: &str) -> Act {
 impl Recorder {
     pub fn new(most_acts: usize, task: Option<Cause>) -> Self {
         Recorder { most_acts, task, ..Recorder::default() }
+    }
+
+    pub fn given(&mut self) -> &mut crate::Given {
+        &mut self.recording.given
     }
 
     /// Whether there is room for one more act. If not, it is counted.

@@ -94,7 +94,8 @@ fn time_remaining(vm: &mut Vm, call: &Call) -> JsResult {
     if before > 0 {
         host.turn.transcript.leanings.insert(Leaning::IdleDeadline);
     }
-    let has_ended = (LONGEST_PERIOD - SAMPLED_LOOKS..LONGEST_PERIOD).contains(&before) && host.choose(2) == 1;
+    let has_ended = (LONGEST_PERIOD - SAMPLED_LOOKS..LONGEST_PERIOD).contains(&before)
+        && host.choose_on(crate::Topic::IdleEnds, 2) == 1;
     let remaining = if has_ended { 0 } else { before.saturating_sub(1) };
     vm.set_slot(deadline, REMAINING, remaining);
     Ok((f64::from(remaining) / 10.0).into())

@@ -124,6 +124,7 @@ fn rejection_dispatch(vm: &mut Vm, promise: Ref, name: &str) -> (Dispatch, Value
 /// `rejection-notify`, for one promise.
 pub(crate) fn notify_rejected(vm: &mut Vm, Rejection { promise, at }: Rejection) -> JsResult<()> {
     if !vm.promise_is_handled(promise) {
+        browser(vm).give(crate::Topic::Rejection, 1.0);
         let (mut dispatch, reason) = rejection_dispatch(vm, promise, "unhandledrejection");
         dispatch.default_action = Some(DefaultAction::ReportRejection { promise, message: summary(vm, reason)?, at });
         dispatch.begin_in_task(vm);

@@ -100,9 +100,11 @@ fn spin(vm: &mut Vm, what: &str, rule: &'static Entry, steps: Steps) -> JsResult
     // A microtask that waits could give it company.
     if has_company(vm) || browser(vm).world.event_loop.microtasks().next().is_some() {
         browser(vm).cite(&manual::SPIN);
+        browser(vm).give(crate::Topic::Spins, 1.0);
         browser(vm).apply(Rule::StartParallel(Task::new(what, None, rule, steps)));
     } else {
         browser(vm).cite(rule);
+        browser(vm).give(crate::Topic::Spins, 0.0);
         then(vm, steps);
     }
     Ok(())

@@ -54,7 +54,12 @@ fn parse_chunk(vm: &mut Vm) -> JsResult<()> {
             && (std::mem::take(&mut may_cut) || dom::has_pending_observers(vm))
         {
             vm.assume(CHUNKS);
-            if browser(vm).choose(2) == 1 {
+            if browser(vm).choose_openly(2) == 1 {
+                if browser(vm).recorder.is_some() {
+                    let elements =
+                        markup.steps[..state(vm).parser.taken].iter().filter(|it| matches!(it, Step::Element(_)));
+                    browser(vm).give(crate::Topic::ElementsAtCut, elements.count() as f64);
+                }
                 return resume(vm);
             }
         }

@@ -182,7 +182,9 @@ fn consume(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     }
     // Outside a browser, what has arrived is read without a task. What comes over the network need not have.
     match vm.as_number(vm.slot(stream, HOPS)).filter(|_| !is_in_browser(vm)) {
-        Some(hops) if !is_set(vm, stream, stream::IS_REMOTE) || browser(vm).choose(2) == 0 => {
+        Some(hops)
+            if !is_set(vm, stream, stream::IS_REMOTE) || browser(vm).choose_on(crate::Topic::BodyTakesTask, 2) == 0 =>
+        {
             read.in_microtasks(vm, hops as u32)
         }
         _ => read.in_a_task(vm),
@@ -214,7 +216,7 @@ impl Read {
         // An abort during the read comes too late if the last byte had arrived, and this task was queued, by then.
         if let Some((signal, was_aborted)) = self.signal
             && let Err(Abrupt::Throw(reason)) = abort::throw_if_aborted(vm, Some(signal))
-            && (was_aborted || browser(vm).choose(2) == 0)
+            && (was_aborted || browser(vm).choose_on(crate::Topic::BodyOutrunsAbort, 2) == 0)
         {
             vm.reject_promise(self.promise, reason);
             return Ok(());

@@ -151,7 +151,7 @@ impl Exchange {
             let path = parsed(&self.url).path().replace('\\', r"\\").replace('"', "\\\"");
             answers.push(Some((200, format!(r#"{{"url":"{path}"}}"#))));
         }
-        let answer = answers.swap_remove(browser(vm).choose(answers.len() as u8));
+        let answer = answers.swap_remove(browser(vm).choose_on(crate::Topic::Answer, answers.len() as u8));
         let Some((status, body)) = answer.filter(|_| !self.is_barred(vm)) else { return Ok(None) };
         Ok(Some(Answer { status, headers: Value::Undefined, body: pack(vm, body.as_bytes())? }))
     }

@@ -35,12 +35,12 @@ fn show(vm: &mut Vm, call: &Call) -> JsResult<()> {
 fn confirm(vm: &mut Vm, call: &Call) -> JsResult {
     show(vm, call)?;
     vm.assume("The user may answer each `confirm` either way.");
-    Ok((browser(vm).choose(2) == 0).into())
+    Ok((browser(vm).choose_on(crate::Topic::Dialog, 2) == 0).into())
 }
 
 fn prompt(vm: &mut Vm, call: &Call) -> JsResult {
     show(vm, call)?;
     let default = optional_text(vm, call.argument(1))?.unwrap_or_default();
     vm.assume("The user accepts a `prompt`'s default, cancels it, or types \"text\". No other answer was tried.");
-    Ok([vm.string(default), Value::Null, vm.string("text")][browser(vm).choose(3)])
+    Ok([vm.string(default), Value::Null, vm.string("text")][browser(vm).choose_on(crate::Topic::Dialog, 3)])
 }

@@ -203,7 +203,7 @@ fn abort_later(vm: &mut Vm, signal: Ref) {
 
 /// Until a handler asks for the signal, nothing can tell when the abort came, and so it takes no turn.
 pub(super) fn reveal_abort(vm: &mut Vm, signal: Ref) -> JsResult<()> {
-    if browser(vm).choose(2) == 0 {
+    if browser(vm).choose_on(crate::Topic::AbortIsLate, 2) == 0 {
         return abort::signal_abort(vm, signal, Value::Undefined);
     }
     abort_later(vm, signal);
@@ -221,7 +221,8 @@ impl Arrival {
     pub fn perform(self, vm: &mut Vm) -> JsResult<()> {
         let (request, handler) = (Value::Object(self.request), link(vm).handler.unwrap_or_default());
         // The abort may have come before anything was sent.
-        if is_set(vm, self.request, request::IS_ABANDONED) && browser(vm).choose(2) == 1 {
+        if is_set(vm, self.request, request::IS_ABANDONED) && browser(vm).choose_on(crate::Topic::RequestIsLost, 2) == 1
+        {
             return Ok(());
         }
         if handler == Value::Null {

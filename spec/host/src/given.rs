@@ -1,0 +1,66 @@
+//! What the world gave a recorded turn, so that a real engine can be given the same.
+
+use crate::browser::Browser;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Topic {
+    /// Milliseconds since the time origin.
+    Clock,
+    FrameTime,
+    Random,
+    /// Which of a path's `@respond` lines applies.
+    Answer,
+    /// 1 if a body from the network is read in a task, and 0 if in microtasks.
+    BodyTakesTask,
+    /// 1 if an abort came too late for a body.
+    BodyOutrunsAbort,
+    /// 1 if an aborted request never reaches the server.
+    RequestIsLost,
+    /// 1 if the server learns of an abort only later.
+    AbortIsLate,
+    /// 1 if an idle period has ended early.
+    IdleEnds,
+    /// What the user does with `confirm` or `prompt`.
+    Dialog,
+    /// How many elements the page had where a piece ended.
+    ElementsAtCut,
+    /// 1 if loading goes on in a later task.
+    Spins,
+    /// An `unhandledrejection` event is fired.
+    Rejection,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Given {
+    /// In order, each with how many times in a row it was given.
+    pub values: Vec<(Topic, f64, usize)>,
+    /// How many of the turn's picks these account for.
+    pub picks: usize,
+}
+
+impl Browser {
+    pub fn give(&mut self, topic: Topic, value: f64) -> f64 {
+        if let Some(recorder) = &mut self.recorder {
+            let values = &mut recorder.given().values;
+            match values.last_mut() {
+                Some((last, same, count)) if (*last, *same) == (topic, value) => *count += 1,
+                _ => values.push((topic, value, 1)),
+            }
+        }
+        value
+    }
+
+    /// A choice whose effect the caller gives.
+    pub fn choose_openly(&mut self, count: u8) -> usize {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.given().picks += usize::from(count > 1);
+        }
+        self.choose(count)
+    }
+
+    pub fn choose_on(&mut self, topic: Topic, count: u8) -> usize {
+        let pick = self.choose_openly(count);
+        self.give(topic, pick as f64);
+        pick
+    }
+}
