@@ -16,7 +16,7 @@ use super::tree::{self, By};
 use crate::work::object;
 
 /// Chromium flattens what lies deeper, and the tree builder's time is quadratic in the depth.
-const DEEPEST: usize = 512;
+pub(crate) const DEEPEST: usize = 512;
 
 /// Applies the tree builder's steps to the heap.
 pub(crate) struct Sink<'vm> {

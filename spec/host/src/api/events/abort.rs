@@ -9,7 +9,6 @@ use loopcheck_event_loop::TimerGroup;
 use loopcheck_script::{Abrupt, Call, JsResult, NativeFn, Ref, Value, Vm};
 
 use super::{dispatch, edit_list, list, set_list};
-use crate::api::network::fetch;
 use crate::api::{
     browser, define_interface, define_slots, errors, illegal_constructor, illegal_invocation, interface_object, is_set,
     manual, member, prototype_for_new, prototype_of, target, timers,
@@ -180,11 +179,9 @@ pub(crate) fn signal_abort(vm: &mut Vm, signal: Ref, mut reason: Value) -> JsRes
         vm.set_slot(each, REASON, reason);
         detach(vm, each)?;
     }
-    let steps = aborting.into_iter().flat_map(|each| {
-        let requests =
-            Steps::new(&[each.into(), reason], |vm, values| fetch::abort_requests(vm, object(values[0]), values[1]));
-        [Steps::new(&[each.into()], |vm, values| run_abort_steps(vm, object(values[0]))), requests]
-    });
+    let steps = aborting
+        .into_iter()
+        .map(|each| Steps::new(&[each.into()], |vm, values| run_abort_steps(vm, object(values[0]))));
     dispatch::in_order(vm, steps.collect())
 }
 

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use html5ever::interface::{ElementFlags, NodeOrText, QuirksMode, TreeSink};
@@ -14,7 +14,7 @@ use html5ever::{Attribute, ParseOpts, QualName, TokenizerResult, ns};
 use loopcheck_script::{Specifier, Via};
 
 use super::scripts::ScriptType;
-use crate::api::dom::parse::Name;
+use crate::api::dom::parse::{DEEPEST, Name};
 use crate::api::events::handlers;
 
 /// Nodes are numbered in the order of their creation. The document is 0.
@@ -71,6 +71,9 @@ impl Markup {
         // Each token ends at a `>`, so feeding up to one at a time says where the token was.
         for piece in text.split_inclusive('>') {
             let recorder = &parser.tokenizer.sink.sink;
+            if recorder.markup.borrow().refusal.is_some() {
+                break;
+            }
             recorder.offset.set(recorder.offset.get() + piece.len());
             parser.input_buffer.push_back(piece.into());
             loop {
@@ -118,6 +121,7 @@ struct Recorder<'text> {
     markup: RefCell<Markup>,
     /// For an element, its tag and where that ends.
     nodes: RefCell<Vec<Option<(Tag, usize)>>>,
+    depths: RefCell<HashMap<Node, usize>>,
     handlers: RefCell<HashSet<Specifier>>,
 }
 
@@ -133,6 +137,10 @@ impl Recorder<'_> {
         nodes.len() - 1
     }
 
+    fn refuse(&self, feature: &'static str) {
+        self.markup.borrow_mut().refusal.get_or_insert((feature, self.start_of("<", self.offset.get())));
+    }
+
     fn tag(&self, element: Node) -> (Tag, usize) {
         self.nodes.borrow()[element].clone().expect("the tree builder asks this only of elements")
     }
@@ -146,6 +154,15 @@ impl Recorder<'_> {
     }
 
     fn insert(&self, position: Position, new: NodeOrText<Node>) {
+        if let (Position::In(above) | Position::Before(above, _), NodeOrText::AppendNode(node)) = (position, &new) {
+            let depths = &mut self.depths.borrow_mut();
+            let depth = depths.get(&above).map_or(1, |depth| depth + 1);
+            // A template's content has the next number.
+            depths.extend([(*node, depth), (node + 1, depth)]);
+            if depth > DEEPEST {
+                self.refuse("markup that is nested this deep");
+            }
+        }
         let steps = &mut self.markup.borrow_mut().steps;
         match (new, steps.last_mut()) {
             (NodeOrText::AppendNode(node), _) => steps.push(Step::Insert(position, node)),
@@ -213,9 +230,9 @@ impl TreeSink for Recorder<'_> {
         if tag.is("template") {
             self.create(Step::Content(element), None);
         }
-        let markup = &mut self.markup.borrow_mut();
-        markup.has_resources |= "audio embed iframe img link object style video".split(' ').any(|name| tag.is(name));
-        markup.refusal = markup.refusal.or_else(|| Some((tag.unsupported()?, self.start_of("<", self.offset.get()))));
+        tag.unsupported().into_iter().for_each(|feature| self.refuse(feature));
+        self.markup.borrow_mut().has_resources |=
+            "audio embed iframe img link object style video".split(' ').any(|name| tag.is(name));
         element
     }
 

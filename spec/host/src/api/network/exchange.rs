@@ -23,8 +23,8 @@ const MOST_REDIRECTS: u8 = 20;
 pub(super) enum Client {
     Fetch {
         promise: Ref,
-        /// Its signal, and its place among that signal's requests, in whose order an abort rejects them.
-        signal: Option<(Ref, u32)>,
+        /// The signal that it was given, and its own, which follows that one until the response.
+        signal: Option<(Ref, Ref)>,
     },
     Xhr(Ref),
     Nobody,
@@ -174,7 +174,10 @@ impl Exchange {
             answer => answer.map(|answer| self.filter(vm, answer)).transpose()?,
         };
         match self.client {
-            Client::Fetch { promise, signal } => fetch::conclude(vm, promise, signal.map(|it| it.0), reply, self.at),
+            Client::Fetch { promise, signal } => {
+                signal.map_or(Ok(()), |(_, own)| crate::api::abort::detach(vm, own))?;
+                fetch::conclude(vm, promise, signal.map(|it| it.0), reply, self.at)
+            }
             Client::Xhr(request) => xhr::receive(vm, request, reply, self.at),
             Client::Nobody => Ok(()),
         }

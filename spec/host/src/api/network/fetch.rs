@@ -2,7 +2,7 @@
 //!
 //! <https://fetch.spec.whatwg.org/#fetch-method>
 
-use loopcheck_script::{Abrupt, Call, ErrorKind, JsResult, Ref, Site, Value, Vm, intrinsics};
+use loopcheck_script::{Abrupt, Call, ErrorKind, JsResult, NativeFn, Ref, Site, Value, Vm, intrinsics};
 
 use super::binding::{Blame, is_in_browser, promised, text_slot};
 use super::exchange::{self, Client, Exchange, Mode, Redirect, Reply};
@@ -23,7 +23,7 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     let request = request::construct(vm, Blame(call, global), prototype_of(vm, request::CLASS))?;
     let signal = vm.slot(request, request::SOURCE_SIGNAL).as_object();
     abort::throw_if_aborted(vm, signal)?;
-    let signal = signal.map(|signal| (signal, requests_of(vm, signal).last().map_or(0, |(place, _)| place + 1)));
+    let signal = signal.map(|source| follow(vm, source, promise).map(|own| (source, own))).transpose()?;
 
     let [method, url, mode, redirect] =
         [request::METHOD, body::URL, request::MODE, request::REDIRECT].map(|slot| text_slot(vm, request, slot));
@@ -42,25 +42,17 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     exchange.start(vm)
 }
 
-/// The requests of a signal that have had no response, oldest first, each with its place in that order.
-fn requests_of(vm: &mut Vm, wanted: Ref) -> Vec<(u32, Ref)> {
-    let mut requests = Vec::from_iter(exchange::clients(vm).into_iter().filter_map(|client| match client {
-        Client::Fetch { promise, signal: Some((signal, place)) } if signal == wanted => Some((place, promise)),
-        _ => None,
-    }));
-    requests.sort_unstable();
-    requests
-}
-
-pub(crate) fn abort_requests(vm: &mut Vm, signal: Ref, reason: Value) -> JsResult<()> {
-    let requests = requests_of(vm, signal);
-    let clients = requests.iter().map(|&(place, promise)| Client::Fetch { promise, signal: Some((signal, place)) });
-    exchange::abandon(vm, &clients.collect::<Vec<_>>())?;
-    for &(_, promise) in &requests {
+/// `fetch-abort`. The request's own signal gives it its place among all that follow `source`.
+fn follow(vm: &mut Vm, source: Ref, promise: Ref) -> JsResult<Ref> {
+    let own = abort::dependent_signal(vm, &[source])?;
+    let on_abort: NativeFn = |vm, call| {
+        let [promise, source, own] = vm.captured(call).map(crate::work::object);
+        exchange::abandon(vm, &[Client::Fetch { promise, signal: Some((source, own)) }])?;
         browser(vm).cite(&loopcheck_event_loop::manual::FETCH_ABORT);
-        vm.reject_promise(promise, reason);
-    }
-    Ok(())
+        vm.reject_promise(promise, call.argument(0));
+        Ok(Value::Undefined)
+    };
+    abort::add_steps(vm, own, on_abort, &[promise, source, own].map(Value::Object)).map(|_| own)
 }
 
 pub(super) fn conclude(vm: &mut Vm, promise: Ref, signal: Option<Ref>, reply: Option<Reply>, at: Site) -> JsResult<()> {
