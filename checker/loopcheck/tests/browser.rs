@@ -127,8 +127,7 @@ fn what_is_not_modelled_is_refused_by_name_and_cannot_be_caught() {
     for (program, name) in [
         ("try { new Worker('w.js') } catch {}", "`Worker`"),
         ("setTimeout(() => document.querySelector('a'))", "`document.querySelector`"),
-        ("window.onload = log", "`onload`"),
-        ("addEventListener('load', log)", "the `load` event"),
+        ("addEventListener('pagereveal', log)", "the `pagereveal` event"),
         ("fetch('/').then((response) => response.body.tee())", "`body.tee`"),
         ("Promise.resolve().then(() => localStorage)", "`localStorage`"),
         ("setTimeout('log(1)')", "a string of code"),
@@ -208,5 +207,4 @@ fn a_signals_listeners_are_called_before_its_requests_are_rejected() {
         check(&format!("{start} fetch('/', {{ signal: {signal} }}).catch(() => log('rejected')); c.abort()"))
             .has_exactly(&["listener rejected"]);
     }
-    check(&format!("{start} fetch('/', c); any.onabort = log; c.abort()")).is_refused_with(&["`AbortSignal.any`"]);
 }

@@ -312,7 +312,7 @@ impl Host for Browser {
     }
 
     fn is_serializable(&self, class: &str) -> bool {
-        matches!(class, "DOMException" | "Blob" | "File")
+        matches!(class, "Blob" | "File")
     }
 
     fn prototype(&self, class: &str) -> Option<Ref> {

@@ -23,7 +23,7 @@ mod string;
 mod value;
 mod vm;
 
-pub use builtins::{Call, NativeFn, Parcel};
+pub use builtins::{Call, EXCEPTION_PARTS, NativeFn, Parcel};
 pub use compile::{File, Goal, Language, SourceError, comments};
 pub use error::{Abrupt, ErrorKind, Halt, JsResult, Site, caught};
 pub use heap::{Footprint, Snapshot, Tracer};

@@ -63,6 +63,10 @@ fn program(article: &Source, block: &Block, later: &[Block]) -> Option<Result<So
         lines: output.text.trim_end().lines().map(|line| line.trim_end().to_owned()).collect(),
         at: output.start.clone(),
     });
+    if extension == "html" && Directives::of(&source).is_ok_and(|it| it.claims.is_empty() && it.expected.is_empty()) {
+        let message = "this block's claims are in no `<!-- -->` and in no script's comment, so they cannot be checked";
+        return Some(Err(Problem::at(block.start.clone(), message)));
+    }
     // A misspelt directive is an error, which must be reported too.
     let is_checked = has_claims
         || source.stated_output.is_some()

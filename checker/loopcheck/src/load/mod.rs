@@ -211,7 +211,9 @@ impl Program {
         while let Some(&Unit { ref source, ref code, realm, ref real, ref language, ref goal, .. }) =
             self.units.get(next)
         {
-            let (url, vm) = (self.file_url(realm, real).unwrap_or_else(|| self.url_of(real)), page.vm(realm));
+            // Code in a page has the page's own address, which is the root.
+            let named = if code.is_some() && *real == self.units[0].real { self.folder() } else { real };
+            let (url, vm) = (self.file_url(realm, real).unwrap_or_else(|| self.url_of(named)), page.vm(realm));
             vm.skip_sources(next);
             let observers: String =
                 self.observers.iter().filter(|_| next == 0).flat_map(|it| [&it.text, "\n"]).collect();

@@ -32,6 +32,26 @@ impl Vm {
     }
 }
 
+/// What the host calls the private names under which a `DOMException` keeps its name and its message.
+pub const EXCEPTION_PARTS: [&str; 2] = ["DOMException's name", "DOMException's message"];
+
+impl Vm {
+    pub(super) fn exception_parts(&self, error: Ref) -> Option<[Value; 2]> {
+        let part = |name| self.peek_property(error, crate::Key::Private(self.host.prototype(name)?));
+        Some([part(EXCEPTION_PARTS[0])?, part(EXCEPTION_PARTS[1])?])
+    }
+
+    /// A `DOMException` with this name and message. Only a host that has the class may ask.
+    pub fn new_dom_exception(&mut self, parts: [Value; 2], site: crate::Site) -> Ref {
+        let exception = self.allocate(Object::new(self.host.prototype("DOMException"), Kind::Error(site)));
+        for (name, part) in EXCEPTION_PARTS.into_iter().zip(parts) {
+            let key = crate::Key::Private(self.host.prototype(name).expect("the host has DOMException"));
+            self.put(exception, key, part, crate::Attributes::CONSTANT);
+        }
+        exception
+    }
+}
+
 enum Failure {
     NotSerializable(Value),
     Abrupt(Abrupt),
@@ -88,6 +108,7 @@ impl Cloner {
                 let buffer = vm.to_object(buffer)?;
                 vm.new_view(View { buffer, ..view })
             }
+            &Kind::Error(site) if let Some(parts) = vm.exception_parts(original) => vm.new_dom_exception(parts, site),
             &Kind::Error(site) => {
                 let prototype = error_kind(vm, original)?.prototype();
                 vm.allocate(Object::new(Some(prototype), Kind::Error(site)))

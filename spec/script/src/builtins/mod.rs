@@ -9,6 +9,7 @@ mod numeric;
 mod parcel;
 mod textual;
 
+pub use clone::EXCEPTION_PARTS;
 pub(crate) use fundamental::step_directly;
 pub use native::{Call, NativeFn};
 pub use parcel::Parcel;

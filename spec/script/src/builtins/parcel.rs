@@ -41,6 +41,7 @@ enum Shape {
     Array(u32),
     Primitive(Item),
     Error(crate::Site),
+    DomException([Item; 2], crate::Site),
     RegExp(Arc<Pattern>),
     Collection(&'static str, Vec<(Item, Item)>),
     Buffer(Vec<u8>),
@@ -70,6 +71,9 @@ impl Packer {
             Kind::Ordinary => Shape::Ordinary,
             Kind::Array(array) => Shape::Array(array.length),
             Kind::Primitive(value) => Shape::Primitive(item(*value)),
+            Kind::Error(site) if let Some(parts) = vm.exception_parts(object) => {
+                Shape::DomException(parts.map(item), *site)
+            }
             Kind::Error(site) => Shape::Error(*site),
             Kind::RegExp(pattern) => Shape::RegExp(Arc::clone(pattern)),
             Kind::Collection(all) => {
@@ -80,7 +84,8 @@ impl Packer {
             Kind::Record(class, slots) => Shape::Record(class, slots.iter().map(|&slot| item(slot)).collect()),
             _ => unreachable!("a clone holds nothing else"),
         };
-        let is_of_host = matches!(shape, Shape::Record(..)) && vm.time_value(object.into()).is_none();
+        let is_of_host =
+            matches!(shape, Shape::Record(..) | Shape::DomException(..)) && vm.time_value(object.into()).is_none();
         let prototype = prototype.filter(|_| !is_of_host).map(|prototype| prototype.0);
         let mut properties = Vec::new();
         if matches!(shape, Shape::Ordinary | Shape::Array(_) | Shape::Error(_)) {
@@ -130,6 +135,11 @@ impl Vm {
                     self.to_object(primitive)?
                 }
                 Shape::Error(site) => self.allocate(Object::new(None, Kind::Error(*site))),
+                Shape::DomException(parts, site) => {
+                    prototype = self.host.prototype("DOMException");
+                    let parts = parts.each_ref().map(|part| value(self, part));
+                    self.new_dom_exception(parts, *site)
+                }
                 Shape::RegExp(pattern) => self.new_regexp(object, Arc::clone(pattern)),
                 Shape::Collection(class, entries) => {
                     let made = self.allocate(Object::new(None, Kind::Collection(Box::new(Collection::new(class)))));

@@ -5,14 +5,16 @@
 //!
 //! <https://webidl.spec.whatwg.org/#idl-DOMException>
 
-use loopcheck_script::{Abrupt, Attributes, Call, Descriptor, JsResult, Key, Ref, Value, Vm, intrinsics};
+use loopcheck_script::{
+    Abrupt, Attributes, Call, Descriptor, EXCEPTION_PARTS, JsResult, Key, Ref, Value, Vm, intrinsics,
+};
 
 use crate::api::{
     define_interface, illegal_invocation, interface_object, intrinsic, keep, prototype_for_new, prototype_of,
 };
 
-const NAME: &str = "DOMException's name";
-const MESSAGE: &str = "DOMException's message";
+const NAME: &str = EXCEPTION_PARTS[0];
+const MESSAGE: &str = EXCEPTION_PARTS[1];
 
 /// Each legacy code from 1 on: its constant, and the name that has it.
 const CODES: [(&str, Option<&str>); 25] = [
@@ -76,17 +78,9 @@ fn code(vm: &mut Vm, call: &Call) -> JsResult {
     Ok(CODES.iter().position(|(_, known)| *known == Some(&name)).map_or(0, |index| index + 1).into())
 }
 
-/// The name and the message of `value`, if it is a `DOMException`.
-pub(crate) fn parts(vm: &Vm, value: Value) -> Option<[Value; 2]> {
-    let part = |getter| vm.peek_property(value.as_object()?, Key::Private(intrinsic(vm, getter)));
-    Some([part(NAME)?, part(MESSAGE)?])
-}
-
-pub(crate) fn from_parts(vm: &mut Vm, prototype: Ref, parts: [Value; 2]) -> Value {
-    let exception = vm.new_error_object(prototype);
-    for (getter, text) in [NAME, MESSAGE].into_iter().zip(parts) {
-        vm.put(exception, Key::Private(intrinsic(vm, getter)), text, Attributes::CONSTANT);
-    }
+fn from_parts(vm: &mut Vm, prototype: Ref, parts: [Value; 2]) -> Value {
+    let exception = vm.new_dom_exception(parts, vm.site());
+    vm.inherit(exception, prototype);
     exception.into()
 }
 

@@ -133,7 +133,10 @@ fn current_value(vm: &mut Vm, listener: Ref, target: Ref) -> JsResult {
     }
     let compiled = caught(vm.run_script(source))?;
     vm.set_slot(listener, CALLBACK, compiled.unwrap_or(Value::Null));
-    if let Err(exception) = compiled {
+    if let Ok(Value::Object(function)) = compiled {
+        let name = vm.to_text(vm.slot(listener, TYPE)).map(|name| vm.string(format!("on{name}")))?;
+        vm.put(function, "name", name, loopcheck_script::Attributes::READ_ONLY);
+    } else if let Err(exception) = compiled {
         errors::report_exception(vm, exception, errors::thrown_at(vm, exception))?;
     }
     Ok(vm.slot(listener, CALLBACK))
