@@ -55,9 +55,12 @@ struct RulesArguments {
 
 #[derive(Args)]
 struct ProveArguments {
-    /// How many items may be pending at once, for the theorems that have a bound
-    #[arg(long, value_name = "N", default_value_t = prove::Options::default().bound)]
-    bound: usize,
+    /// Whose event loop to explore
+    #[arg(long, value_enum, default_value_t = model::Host::Browser)]
+    host: model::Host,
+    /// How many items may be pending at once, for the theorems that have a bound [default: 3, or 2 for Node]
+    #[arg(long, value_name = "N")]
+    bound: Option<usize>,
     /// Break one rule of the machine, to see which theorems depend on it
     #[arg(long, value_name = "NAME")]
     mutant: Option<String>,
@@ -105,8 +108,8 @@ fn refuse(problem: &Problem) -> Status {
     Status::BadInput
 }
 
-fn prove_all(ProveArguments { bound, mutant, json }: ProveArguments) -> u8 {
-    let proofs = match prove::prove(&prove::Options { bound, mutant }) {
+fn prove_all(ProveArguments { host, bound, mutant, json }: ProveArguments) -> u8 {
+    let proofs = match prove::prove(&prove::Options { platform: host.into(), bound, mutant }) {
         Ok(proofs) => proofs,
         Err(message) => return refuse(&Problem::new(message)).code(),
     };

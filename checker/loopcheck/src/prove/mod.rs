@@ -1,50 +1,50 @@
 //! `loopcheck prove`: the theorems of the event loop itself, for all programs.
 //!
-//! The machine, its monitors and the most general program are in [`loopcheck_event_loop::proof`]. This module only
-//! searches. A theorem holds if a complete search of a system that has every real run finds nothing; it fails if a
+//! The machine, its monitors and the most general program are in [`loopcheck_event_loop::proof`], and Node's in
+//! [`loopcheck_event_loop::node::proof`]. This module only searches.
+//!
+//! A theorem holds if a complete search of a system that has every real run finds nothing; it fails if a
 //! counterexample replays on the real machine; anything else is unknown.
 
+mod browser;
+mod node;
 mod report;
+mod subject;
 mod systems;
 #[cfg(test)]
 mod tests;
 mod trace;
 
-use std::ops::RangeInclusive;
 use std::sync::atomic::AtomicBool;
 use std::thread;
 
-use loopcheck_event_loop::proof::{DELAYS, Move, Properties, Property, Sketch};
-use loopcheck_event_loop::{Mutant, Source};
+use loopcheck_event_loop::node::proof::Watched as Node;
+use loopcheck_event_loop::proof::{Properties, Property, Sketch, Watched as Browser};
+use loopcheck_host::Platform;
 use loopcheck_search::{Monitor, Run};
 
+use subject::Subject;
 use systems::{Bounded, BoundedGraph, Fairness, Label, SketchGraph};
 use trace::Trace;
 
-/// One item cannot be out of order, and above this no search would end within [`MAX_STATES`].
-const BOUNDS: RangeInclusive<usize> = 2..=4;
 const MAX_STATES: usize = 8_000_000;
 const ANY_LENGTH: &str = "runs of any length, queues of any length, any delays";
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
-    /// How many items may be pending at once, for the theorems that need a bound.
-    pub bound: usize,
+    pub platform: Platform,
+    /// How many items may be pending at once, for the theorems that need a bound. Each machine has a default.
+    pub bound: Option<usize>,
     /// The name of a deliberately broken machine to explore instead.
     pub mutant: Option<String>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { bound: 3, mutant: None }
-    }
 }
 
 /// The verdict on each theorem, and on each belief that is none.
 #[derive(Debug)]
 pub struct Proofs {
     bound: usize,
-    mutant: Option<Mutant>,
+    /// Its name, and what it changes.
+    mutant: Option<(&'static str, &'static str)>,
     theorems: Vec<Judgement>,
     non_theorems: Vec<Judgement>,
 }
@@ -74,88 +74,103 @@ const OUT_OF_STATES: Verdict = Verdict::Unknown("the search reached its limit of
 ///
 /// If the bound is out of range or there is no such mutant. The message is for the user.
 pub fn prove(options: &Options) -> Result<Proofs, String> {
-    let bound = options.bound;
-    if !BOUNDS.contains(&bound) {
-        let (least, most) = BOUNDS.into_inner();
-        return Err(format!(
-            "the bound must be from {least} to {most}, not {bound}: \
-             fewer items cannot be out of order, and more have too many states"
-        ));
-    }
-    let mutant = options.mutant.as_deref().map(|name| {
-        Mutant::named(name).ok_or_else(|| {
-            format!("there is no mutant `{name}`; the mutants are {}", Mutant::ALL.map(Mutant::name).join(", "))
-        })
-    });
-    Ok(Prover { bound, mutant: mutant.transpose()?, max_states: MAX_STATES }.prove_all())
+    Ok(match options.platform {
+        Platform::Browser => Prover::<Browser>::new(options)?.prove_with_sketches(),
+        Platform::Node => Prover::<Node>::new(options)?.prove_all(),
+    })
 }
 
-#[derive(Clone, Copy)]
-struct Prover {
+struct Prover<S: Subject> {
     bound: usize,
-    mutant: Option<Mutant>,
+    mutant: Option<S::Mutant>,
     max_states: usize,
 }
 
-impl Prover {
-    fn prove_all(self) -> Proofs {
+impl Prover<Browser> {
+    fn prove_with_sketches(&self) -> Proofs {
         thread::scope(|scope| {
-            let sketches = scope.spawn(move || systems::explore_sketches(self.mutant, self.max_states));
-            let bounded = self.bounded_theorems();
-            let non_theorems = Property::NON_THEOREMS.map(|property| self.refute(property)).into();
+            let sketches = scope.spawn(|| systems::explore_sketches(self.mutant, self.max_states));
+            let bounded = self.prove_all();
             let sketches = sketches.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            let theorems = bounded.into_iter().map(|judgement| lift_bound(judgement, &sketches)).collect();
-            Proofs { bound: self.bound, mutant: self.mutant, theorems, non_theorems }
+            let theorems = bounded.theorems.into_iter().map(|judgement| lift_bound(judgement, &sketches)).collect();
+            Proofs { theorems, ..bounded }
         })
     }
+}
 
-    /// One graph serves all: on a sound machine the monitors' accounts follow from its state, and add no states.
-    fn bounded_theorems(self) -> Vec<Judgement> {
-        let system = self.system(Property::THEOREMS.into_iter().collect(), Fairness::QueuesAndTurns);
-        let graph = system.explore(self.max_states, None);
-        let judge = |property| {
-            let verdict = match property {
-                Property::Progress => progress(system, &graph),
-                _ => safety(system, &graph, property),
-            };
-            Judgement { property, verdict, scope: bounded_scope(system.bound, property), states: graph.states() }
-        };
-        Property::THEOREMS.map(judge).into()
+impl<S: Subject> Prover<S> {
+    fn new(options: &Options) -> Result<Self, String> {
+        let [least, usual, most] = S::BOUNDS;
+        let bound = options.bound.unwrap_or(usual);
+        if !(least..=most).contains(&bound) {
+            return Err(format!(
+                "the bound must be from {least} to {most}, not {bound}: \
+                 fewer items cannot be out of order, and more have too many states"
+            ));
+        }
+        let names: Vec<_> = S::MUTANTS.iter().map(|&mutant| S::describe(mutant).0).collect();
+        let mutant = options.mutant.as_deref().map(|name| match names.iter().position(|known| *known == name) {
+            Some(index) => Ok(S::MUTANTS[index]),
+            None => Err(format!("there is no mutant `{name}`; the mutants are {}", names.join(", "))),
+        });
+        Ok(Prover { bound, mutant: mutant.transpose()?, max_states: MAX_STATES })
     }
 
-    fn refute(self, property: Property) -> Judgement {
-        let (system, graph, verdict);
+    fn prove_all(&self) -> Proofs {
+        let non_theorems = S::NON_THEOREMS.iter().map(|&property| self.refute(property)).collect();
+        Proofs {
+            bound: self.bound,
+            mutant: self.mutant.map(S::describe),
+            theorems: self.bounded_theorems(),
+            non_theorems,
+        }
+    }
+
+    /// One graph serves all: on a sound machine the monitors' accounts mostly follow from its state.
+    fn bounded_theorems(&self) -> Vec<Judgement> {
+        let mut system = self.system(S::THEOREMS.iter().copied().collect(), Fairness::QueuesAndTurns);
+        let graph = system.explore(self.max_states, None);
+        let judge = |&property: &Property| {
+            let judge = if property.is_progress() { progress } else { safety };
+            let (verdict, scope) = (judge(&system, &graph, property), bounded_scope::<S>(system.bound, property));
+            Judgement { property, verdict, scope, states: graph.states() }
+        };
+        S::THEOREMS.iter().map(judge).collect()
+    }
+
+    fn refute(&self, property: Property) -> Judgement {
+        let (mut system, graph, verdict);
         if property == Property::NoStarvation {
             // A lasso needs a whole graph. One pending item is enough for it, and keeps that graph small.
-            system = Bounded { bound: 1, ..self.system(Properties::NONE, Fairness::Microtasks) };
+            system = Bounded { bound: 1, ..self.system(Properties::NONE, Fairness::Jobs) };
             graph = system.explore(self.max_states, None);
-            verdict = starvation(system, &graph);
+            verdict = starvation(&system, &graph);
         } else {
             system = self.system(property.into(), Fairness::None);
             graph = system.explore(self.max_states, Some(property));
-            verdict = safety(system, &graph, property);
+            verdict = safety(&system, &graph, property);
         }
-        Judgement { property, verdict, scope: bounded_scope(system.bound, property), states: graph.states() }
+        Judgement { property, verdict, scope: bounded_scope::<S>(system.bound, property), states: graph.states() }
     }
 
-    fn system(self, watched: Properties, fairness: Fairness) -> Bounded {
+    fn system(&self, watched: Properties, fairness: Fairness) -> Bounded<S> {
         Bounded { bound: self.bound, mutant: self.mutant, watched, fairness }
     }
 }
 
-/// What a theorem is proved for, with the default options.
+/// What a theorem of the HTML machine is proved for, with the default options.
 pub fn default_scope(property: Property) -> String {
     if Sketch::THEOREMS.contains(&property) {
         ANY_LENGTH.into()
     } else {
-        bounded_scope(Options::default().bound, property)
+        bounded_scope::<Browser>(Browser::BOUNDS[1], property)
     }
 }
 
-fn bounded_scope(bound: usize, property: Property) -> String {
-    let runs = if property == Property::Progress { "fair runs" } else { "runs" };
+fn bounded_scope<S: Subject>(bound: usize, property: Property) -> String {
+    let runs = if property.is_progress() { "fair runs" } else { "runs" };
     let items = if bound == 1 { "item" } else { "items" };
-    let delays = DELAYS.map(|delay| delay.to_string()).join(", ");
+    let delays = S::DELAYS.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
     format!("{runs} of any length, up to {bound} pending {items}, delays of {delays} ms")
 }
 
@@ -178,7 +193,7 @@ fn lift_bound(bounded: Judgement, sketches: &SketchGraph) -> Judgement {
 }
 
 /// No step breaks the property.
-fn safety(system: Bounded, graph: &BoundedGraph, property: Property) -> Verdict {
+fn safety<S: Subject>(system: &Bounded<S>, graph: &BoundedGraph<S>, property: Property) -> Verdict {
     match graph.first_uses().find(|(label, _)| label.breaks(property)) {
         Some((_, edge)) => replay(system, graph, &graph.run_ending_with(edge), property),
         None if graph.is_complete() => Verdict::Holds,
@@ -188,14 +203,14 @@ fn safety(system: Bounded, graph: &BoundedGraph, property: Property) -> Verdict 
 
 /// If some task waits for ever, so does one that is at last the oldest of its source. So look for a fair run that at
 /// some point suspects a source, whose oldest task then never leaves.
-fn progress(system: Bounded, graph: &BoundedGraph) -> Verdict {
-    const NO_SUSPECT: u32 = Source::ALL.len() as u32;
+fn progress<S: Subject>(system: &Bounded<S>, graph: &BoundedGraph<S>, property: Property) -> Verdict {
+    const NO_SUSPECT: u32 = u32::BITS;
     let monitor = Monitor::new(NO_SUSPECT, |suspect, label: &Label| match *label {
-        Label::Suspect(source) => (suspect == NO_SUSPECT).then_some(source.number()),
-        Label::Step { seen, .. } => seen.oldest_left.is_none_or(|source| source.number() != suspect).then_some(suspect),
+        Label::Suspect(queue) => (suspect == NO_SUSPECT).then_some(queue),
+        Label::Step { oldest_left, .. } => (oldest_left.unbounded_shr(suspect) & 1 == 0).then_some(suspect),
     });
     match graph.fair_run(monitor, |suspect, _| suspect != NO_SUSPECT, &AtomicBool::new(false)) {
-        Ok(Some(run)) => replay(system, graph, &run, Property::Progress),
+        Ok(Some(run)) => replay(system, graph, &run, property),
         Ok(None) if graph.standstill().is_some() => {
             Verdict::Unknown("some run has no fair continuation, so the theorem would say nothing of it")
         }
@@ -205,8 +220,8 @@ fn progress(system: Bounded, graph: &BoundedGraph) -> Verdict {
 }
 
 /// Looks for a run that runs microtasks for ever, and never ends a checkpoint.
-fn starvation(system: Bounded, graph: &BoundedGraph) -> Verdict {
-    let ends_checkpoint = |label: &Label| matches!(label, Label::Step { ends_checkpoint: true, .. });
+fn starvation<S: Subject>(system: &Bounded<S>, graph: &BoundedGraph<S>) -> Verdict {
+    let ends_checkpoint = |label: &Label| matches!(label, Label::Step { ends_jobs: true, .. });
     let monitor = Monitor::new(0, |state, label: &Label| (!ends_checkpoint(label)).then_some(state));
     match graph.fair_run(monitor, |_, _| true, &AtomicBool::new(false)) {
         Ok(Some(run)) if !run.cycle.is_empty() => replay(system, graph, &run, Property::NoStarvation),
@@ -214,14 +229,14 @@ fn starvation(system: Bounded, graph: &BoundedGraph) -> Verdict {
     }
 }
 
-fn replay(system: Bounded, graph: &BoundedGraph, run: &Run, property: Property) -> Verdict {
-    let moves = |edges: &[_]| edges.iter().filter_map(|&edge| *graph.choice(edge)).collect::<Vec<Move>>();
+fn replay<S: Subject>(system: &Bounded<S>, graph: &BoundedGraph<S>, run: &Run, property: Property) -> Verdict {
+    let moves = |edges: &[_]| edges.iter().filter_map(|&edge| *graph.choice(edge)).collect::<Vec<S::Move>>();
     let suspect = run.stem.iter().find_map(|&edge| match graph.label(edge) {
-        Label::Suspect(source) => Some(*source),
+        Label::Suspect(queue) => Some(*queue),
         Label::Step { .. } => None,
     });
     match Trace::replay(system.start(), property, &moves(&run.stem), &moves(&run.cycle), suspect) {
         Some(trace) => Verdict::Fails(trace),
-        None => Verdict::Unknown("the counterexample that was found does not replay with real timer nesting levels"),
+        None => Verdict::Unknown("the counterexample that was found does not replay on the real machine"),
     }
 }

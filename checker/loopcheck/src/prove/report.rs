@@ -3,7 +3,6 @@
 use std::fmt::{self, Display, Formatter};
 
 use anstyle::{AnsiColor, Style};
-use loopcheck_event_loop::Mutant;
 use serde_json::{Value, json};
 
 use super::trace::Trace;
@@ -35,7 +34,7 @@ impl Proofs {
         json!({
             "schema": 1,
             "bound": self.bound,
-            "mutant": self.mutant.map(Mutant::name),
+            "mutant": self.mutant.map(|(name, _)| name),
             "theorems": self.theorems.iter().map(Judgement::to_json).collect::<Value>(),
             "refuted": self.non_theorems.iter().map(Judgement::to_json).collect::<Value>(),
         })
@@ -57,8 +56,8 @@ impl Proofs {
             (1, _) => writeln!(f, "{BAD}1 of {total} theorems fails:{BAD:#} {}", failing[0])?,
             (count, _) => writeln!(f, "{BAD}{count} of {total} theorems fail:{BAD:#} {}", failing.join(", "))?,
         }
-        if let Some(mutant) = self.mutant {
-            writeln!(f, "This is the mutant {BOLD}{}{BOLD:#}: {}.", mutant.name(), mutant.change())?;
+        if let Some((name, change)) = self.mutant {
+            writeln!(f, "This is the mutant {BOLD}{name}{BOLD:#}: {change}.")?;
         }
 
         writeln!(f)?;

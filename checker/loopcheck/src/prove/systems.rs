@@ -1,21 +1,22 @@
-//! The two finite forms of the machine, as systems for the search.
+//! The finite forms of a machine, as systems for the search.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
 
-use loopcheck_event_loop::proof::{Move, Properties, Property, Seen, Sketch, Watched};
-use loopcheck_event_loop::{Mutant, Settings, Source};
+use loopcheck_event_loop::Mutant;
+use loopcheck_event_loop::proof::{Properties, Property, Sketch};
 use loopcheck_search::{Graph, Limits, Node, Step, System, explore};
 use xxhash_rust::xxh3::xxh3_128;
 
-pub(super) type BoundedGraph = Graph<Option<Move>, Label>;
+use super::subject::{END_THE_TURN, Effect, RUN_A_JOB, Subject};
+
+pub(super) type BoundedGraph<S> = Graph<Option<<S as Subject>::Move>, Label>;
 pub(super) type SketchGraph = Graph<(), Properties>;
 
-/// The machine with at most `bound` items pending.
-#[derive(Clone, Copy)]
-pub(super) struct Bounded {
+/// A machine with at most `bound` items pending.
+pub(super) struct Bounded<S: Subject> {
     pub bound: usize,
-    pub mutant: Option<Mutant>,
+    pub mutant: Option<S::Mutant>,
     pub watched: Properties,
     pub fairness: Fairness,
 }
@@ -24,90 +25,80 @@ pub(super) struct Bounded {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fairness {
     None,
-    /// `fair-queues`: a source that always has a task is picked again and again. And every turn ends.
+    /// The subject's own obligations are met, and every turn ends.
     QueuesAndTurns,
-    /// Microtasks run again and again, so no one callback runs for ever.
-    Microtasks,
+    /// Microtasks or ticks run again and again, so no one callback runs for ever.
+    Jobs,
 }
-
-/// An obligation's number is that of its source, or one of these.
-const END_THE_TURN: u64 = Source::ALL.len() as u64;
-const RUN_A_MICROTASK: u64 = END_THE_TURN + 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Label {
-    Step {
-        seen: Seen,
-        ends_checkpoint: bool,
-    },
-    /// No step of the machine, but a guess that the oldest task of this source will wait for ever.
-    Suspect(Source),
+    /// As in [`Effect`].
+    Step { broken: Properties, oldest_left: u32, ends_jobs: bool },
+    /// No step of the machine, but a guess that the oldest item of this queue will wait for ever.
+    Suspect(u32),
 }
 
 impl Label {
     pub fn breaks(&self, property: Property) -> bool {
-        matches!(self, Self::Step { seen, .. } if seen.broken.contains(property))
+        matches!(self, Self::Step { broken, .. } if broken.contains(property))
     }
 }
 
-impl Bounded {
-    pub fn start(self) -> Watched {
-        Watched::new(Settings { jitter: None, mutant: self.mutant, quirks: None, tracks_elapsed: false }, self.watched)
+impl<S: Subject> Bounded<S> {
+    pub fn start(&self) -> S {
+        S::start(self.mutant, self.watched)
     }
 
-    pub fn explore(mut self, max_states: usize, until_broken: Option<Property>) -> BoundedGraph {
+    pub fn explore(&mut self, max_states: usize, until_broken: Option<Property>) -> BoundedGraph<S> {
         let mut limits = Limits { max_states, ..Limits::default() };
         if let Some(property) = until_broken {
             limits.stop_at = Some(Box::new(move |label: &Label| label.breaks(property)));
         }
         let initial = self.node(self.start());
-        let Ok(graph) = explore(&mut self, initial, &limits);
+        let Ok(graph) = explore(self, initial, &limits);
         graph
     }
 
-    fn node(self, state: Watched) -> Node<Box<Watched>> {
-        let machine = state.machine();
+    fn node(&self, state: S) -> Node<Box<S>> {
         let pending = match self.fairness {
             Fairness::None => Vec::new(),
-            Fairness::QueuesAndTurns => (Source::ALL.into_iter())
-                .filter(|&source| machine.queued(source).next().is_some())
-                .map(|source| u64::from(source.number()))
-                .chain((!machine.is_between_turns()).then_some(END_THE_TURN))
-                .collect(),
-            Fairness::Microtasks => vec![RUN_A_MICROTASK],
+            Fairness::QueuesAndTurns => {
+                state.obligations().into_iter().chain((!state.is_between_turns()).then_some(END_THE_TURN)).collect()
+            }
+            Fairness::Jobs => vec![RUN_A_JOB],
         };
-        Node { fingerprint: xxh3_128(&state.identity()), state: Box::new(state), pending, kind: 0, is_abandoned: false }
+        Node { fingerprint: xxh3_128(&state.spelling()), state: Box::new(state), pending, kind: 0, is_abandoned: false }
     }
 }
 
-impl System for Bounded {
-    type State = Box<Watched>;
-    type Move = Option<Move>;
+impl<S: Subject> System for Bounded<S> {
+    type State = Box<S>;
+    type Move = Option<S::Move>;
     type Label = Label;
     type Error = Infallible;
 
     fn successors(&mut self, state: &Self::State) -> Result<Vec<Step<Self>>, Infallible> {
         let mut steps = Vec::new();
-        state.successors(self.bound, |choice, seen, next| {
-            let served = match choice {
-                Move::StartTask(source) => Some(u64::from(source.number())),
-                Move::RunMicrotask => Some(RUN_A_MICROTASK),
-                _ => None,
-            };
-            let label = Label::Step { seen, ends_checkpoint: choice == Move::EndCheckpoint };
-            steps.push(Step { choice: Some(choice), label, served, target: self.node(next) });
+        state.each_step(self.bound, |choice, Effect { broken, oldest_left, ends_jobs, served }, next| {
+            let label = Label::Step { broken, oldest_left, ends_jobs };
+            // A search for one counterexample stops early, and had better find a real one.
+            for next in if self.fairness == Fairness::None { vec![next] } else { next.coarsened() } {
+                steps.push(Step { choice: Some(choice), label, served, target: self.node(next) });
+            }
         });
-        if self.watched.contains(Property::Progress) && state.machine().is_between_turns() {
-            for source in Source::ALL.into_iter().filter(|&source| state.longest_waiting(source).is_some()) {
-                let target = self.node(Watched::clone(state));
-                steps.push(Step { choice: None, label: Label::Suspect(source), served: None, target });
+        // A guess is no step, so it may not be the only way on.
+        if self.fairness == Fairness::QueuesAndTurns && state.is_between_turns() && !steps.is_empty() {
+            for queue in (0..S::QUEUES).filter(|&queue| state.oldest(queue).is_some()) {
+                let target = self.node(S::clone(state));
+                steps.push(Step { choice: None, label: Label::Suspect(queue), served: None, target });
             }
         }
         Ok(steps)
     }
 }
 
-/// The machine with queues that are only empty or not.
+/// The HTML machine with queues that are only empty or not.
 struct Sketches {
     mutant: Option<Mutant>,
     /// Sketches are small enough to keep, so their fingerprints are serial numbers and cannot collide.

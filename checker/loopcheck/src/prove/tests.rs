@@ -1,9 +1,10 @@
-use loopcheck_event_loop::Mutant;
 use loopcheck_event_loop::proof::{Property, Sketch};
+use loopcheck_event_loop::{Mutant, node};
+use loopcheck_host::Platform;
 
-use super::{Judgement, MAX_STATES, Options, Proofs, Prover, Verdict, lift_bound, prove, systems};
+use super::{Browser, Judgement, MAX_STATES, Node, Options, Proofs, Prover, Verdict, lift_bound, prove, systems};
 
-fn prover(mutant: Option<Mutant>) -> Prover {
+fn prover(mutant: Option<Mutant>) -> Prover<Browser> {
     Prover { bound: 2, mutant, max_states: MAX_STATES }
 }
 
@@ -19,7 +20,7 @@ fn steps(judgement: &Judgement) -> Vec<String> {
 
 #[test]
 fn every_theorem_holds_and_every_non_theorem_is_refuted() {
-    let proofs = prove(&Options { bound: 2, mutant: None }).unwrap();
+    let proofs = prove(&Options { bound: Some(2), ..Options::default() }).unwrap();
     assert_eq!(names(&proofs.theorems, Judgement::holds), Property::THEOREMS.map(Property::name));
     assert_eq!(names(&proofs.non_theorems, Judgement::fails), Property::NON_THEOREMS.map(Property::name));
     assert_eq!(proofs.exit_status(), 0);
@@ -89,7 +90,8 @@ fn starvation_is_a_lasso_of_microtasks() {
 #[test]
 fn a_failing_theorem_leads_the_report_with_its_counterexample() {
     let mutant = Some(Mutant::DrainOnce);
-    let proofs = Proofs { bound: 2, mutant, theorems: prover(mutant).bounded_theorems(), non_theorems: Vec::new() };
+    let proofs =
+        Proofs { bound: 2, mutant: None, theorems: prover(mutant).bounded_theorems(), non_theorems: Vec::new() };
     assert_eq!(steps(&proofs.theorems[1]).last().unwrap(), "the checkpoint ends");
     assert_eq!(proofs.exit_status(), 1);
     assert_eq!(proofs.to_json()["theorems"][1]["verdict"], "fails");
@@ -98,7 +100,7 @@ fn a_failing_theorem_leads_the_report_with_its_counterexample() {
 
 #[test]
 fn a_search_that_is_cut_short_proves_nothing() {
-    let proofs = Prover { max_states: 500, ..prover(None) }.prove_all();
+    let proofs = Prover { max_states: 500, ..prover(None) }.prove_with_sketches();
     assert!(proofs.theorems.iter().all(|theorem| matches!(theorem.verdict, Verdict::Unknown(_))));
     assert_eq!(proofs.exit_status(), 3);
 }
@@ -108,6 +110,45 @@ fn bad_options_are_answered_with_the_good_ones() {
     let error = prove(&Options { mutant: Some("drain-twice".into()), ..Options::default() }).unwrap_err();
     assert!(Mutant::ALL.iter().all(|mutant| error.contains(mutant.name())), "{error}");
     for bound in [0, 1, 5, usize::MAX] {
-        assert!(prove(&Options { bound, mutant: None }).unwrap_err().contains("from 2 to 4"));
+        assert!(prove(&Options { bound: Some(bound), ..Options::default() }).unwrap_err().contains("from 2 to 4"));
+    }
+}
+
+#[test]
+fn node_has_theorems_and_false_beliefs_of_its_own() {
+    let proofs = prove(&Options { platform: Platform::Node, ..Options::default() }).unwrap();
+    assert_eq!(names(&proofs.theorems, Judgement::holds), Property::NODE_THEOREMS.map(Property::name));
+    assert_eq!(names(&proofs.non_theorems, Judgement::fails), Property::NODE_NON_THEOREMS.map(Property::name));
+    assert_eq!(proofs.to_json()["theorems"][0]["states"], 50_753);
+    assert_eq!(steps(&proofs.non_theorems[0])[4..], ["* tick A starts", "* tick B is queued", "* it returns"]);
+}
+
+#[test]
+fn each_of_nodes_theorems_is_broken_by_a_mutant() {
+    use Property::*;
+    use node::Mutant::*;
+    let expected = [
+        (TickInCallback, OneCallbackAtATime),
+        (DrainOnce, QueuesDrain),
+        (DrainPerPhase, QueuesDrain),
+        (MicrotasksFirst, TicksFirst),
+        (NewestTickFirst, TickFifo),
+        (NewestMicrotaskFirst, MicrotaskFifo),
+        (NewestImmediateFirst, ImmediateFifo),
+        (LiveImmediateList, ImmediateBatch),
+        (TimersBeforeCheck, ImmediateBeforeTimer),
+        (PassRereadsClock, ImmediateBeforeTimer),
+        (NewestTimerFirst, EqualDelays),
+        (TimersDoNotHold, ExitWaits),
+        (EndlessPoll, NodeProgress),
+    ];
+    assert_eq!(expected.map(|(mutant, _)| mutant), node::Mutant::ALL);
+    assert!(Property::NODE_THEOREMS.iter().all(|theorem| expected.iter().any(|(_, broken)| broken == theorem)));
+    for (mutant, broken) in expected {
+        let prover = Prover::<Node> { bound: 2, mutant: Some(mutant), max_states: MAX_STATES };
+        // A search for one bad step stops at the first, but a cycle needs the whole graph.
+        let judgement =
+            if broken.is_progress() { prover.bounded_theorems().pop().unwrap() } else { prover.refute(broken) };
+        assert!(judgement.fails(), "{mutant:?}: {judgement:?}");
     }
 }

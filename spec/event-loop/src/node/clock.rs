@@ -161,6 +161,22 @@ impl Clock {
         }
     }
 
+    /// A clock with these times and many more: it knows only the order of the readings, and which are no older than the
+    /// running pass. It also has the `earlier` readings, which this one need not know.
+    pub fn blurred(&self, earlier: &[Reading], readings: &[Reading], is_in_pass: bool) -> Self {
+        let mut blurred = Self::new(false);
+        for &reading in earlier.iter().chain(readings) {
+            let taken = Due { since: reading, delay: 0 };
+            blurred.zone.start_clock();
+            blurred.named.push(reading);
+            assert!(blurred.wait(0, &[]));
+            let is_young = is_in_pass && !earlier.contains(&reading) && self.knows(Moment::Pass, 0, taken);
+            assert!(!is_young || blurred.assume(Moment::Pass, 0, taken));
+        }
+        assert!(!is_in_pass || blurred.assume(Moment::Pass, 0, Moment::Present));
+        blurred
+    }
+
     pub fn named(&self) -> &[Reading] {
         &self.named
     }

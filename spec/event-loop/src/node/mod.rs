@@ -51,6 +51,7 @@ pub mod manual;
 mod mutant;
 mod phases;
 mod position;
+pub mod proof;
 mod rules;
 mod state;
 mod turns;

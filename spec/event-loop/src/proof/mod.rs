@@ -17,4 +17,5 @@ mod watched;
 pub use general::{DELAYS, General, Id, Move};
 pub use properties::{Properties, Property};
 pub use sketch::Sketch;
+pub(crate) use watched::spell;
 pub use watched::{Seen, Watched};

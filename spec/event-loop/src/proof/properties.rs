@@ -19,6 +19,21 @@ pub enum Property {
     GlobalFifo,
     DeadlineOrder,
     FrameEveryTurn,
+
+    // Of Node's machine only.
+    OneCallbackAtATime,
+    QueuesDrain,
+    TicksFirst,
+    TickFifo,
+    ImmediateFifo,
+    ImmediateBatch,
+    ImmediateBeforeTimer,
+    EqualDelays,
+    ExitWaits,
+    NodeProgress,
+    TickBeforePromise,
+    TimeoutBeforeImmediate,
+    ImmediateBeforeTimeout,
 }
 
 impl Property {
@@ -38,6 +53,33 @@ impl Property {
     pub const NON_THEOREMS: [Self; 4] =
         [Self::NoStarvation, Self::GlobalFifo, Self::DeadlineOrder, Self::FrameEveryTurn];
 
+    pub const NODE_THEOREMS: [Self; 11] = [
+        Self::OneCallbackAtATime,
+        Self::QueuesDrain,
+        Self::TicksFirst,
+        Self::TickFifo,
+        Self::MicrotaskFifo,
+        Self::ImmediateFifo,
+        Self::ImmediateBatch,
+        Self::ImmediateBeforeTimer,
+        Self::EqualDelays,
+        Self::ExitWaits,
+        Self::NodeProgress,
+    ];
+
+    pub const NODE_NON_THEOREMS: [Self; 5] = [
+        Self::NoStarvation,
+        Self::TickBeforePromise,
+        Self::DeadlineOrder,
+        Self::TimeoutBeforeImmediate,
+        Self::ImmediateBeforeTimeout,
+    ];
+
+    /// Whether it says that what waits is served in the end.
+    pub fn is_progress(self) -> bool {
+        matches!(self, Self::Progress | Self::NodeProgress)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::OneTaskPerTurn => "one-task-per-turn",
@@ -54,6 +96,19 @@ impl Property {
             Self::GlobalFifo => "global-fifo",
             Self::DeadlineOrder => "deadline-order",
             Self::FrameEveryTurn => "frame-every-turn",
+            Self::OneCallbackAtATime => "one-callback-at-a-time",
+            Self::QueuesDrain => "queues-drain",
+            Self::TicksFirst => "ticks-first",
+            Self::TickFifo => "tick-fifo",
+            Self::ImmediateFifo => "immediate-fifo",
+            Self::ImmediateBatch => "immediate-batch",
+            Self::ImmediateBeforeTimer => "immediate-before-timer",
+            Self::EqualDelays => "equal-delays",
+            Self::ExitWaits => "exit-waits",
+            Self::NodeProgress => "progress",
+            Self::TickBeforePromise => "tick-before-promise",
+            Self::TimeoutBeforeImmediate => "timeout-before-immediate",
+            Self::ImmediateBeforeTimeout => "immediate-before-timeout",
         }
     }
 
@@ -77,13 +132,38 @@ impl Property {
             Self::GlobalFifo => "Tasks start in the order in which they were queued, whatever their sources.",
             Self::DeadlineOrder => "Timers run in the order in which they fall due.",
             Self::FrameEveryTurn => "A requested frame comes before the next task.",
+            Self::OneCallbackAtATime => "No callback, tick or microtask starts while another runs.",
+            Self::QueuesDrain => {
+                "No tick or microtask is waiting when a turn ends, unless an exception has cut it short."
+            }
+            Self::TicksFirst => {
+                "A microtask overtakes a tick only straight after another microtask, or after an entry module."
+            }
+            Self::TickFifo => "Ticks start in the order in which they were queued.",
+            Self::ImmediateFifo => "Immediates start in the order in which they were queued.",
+            Self::ImmediateBatch => {
+                "A check phase runs exactly the uncleared immediates that were queued when it began."
+            }
+            Self::ImmediateBeforeTimer => {
+                "A referenced immediate that a timer or an I/O callback sets precedes any timer that it sets."
+            }
+            Self::EqualDelays => "Timers of one delay run in the order in which they were set.",
+            Self::ExitWaits => {
+                "Neither `beforeExit` nor a natural `exit` comes while I/O or a referenced timer or immediate waits."
+            }
+            Self::NodeProgress => {
+                "In a fair run whose turns all end, every timer and referenced immediate runs or is cleared, or the process ends."
+            }
+            Self::TickBeforePromise => "A waiting tick always runs before a microtask.",
+            Self::TimeoutBeforeImmediate => "Of a 1 ms timer and an immediate that the entry sets, the timer is first.",
+            Self::ImmediateBeforeTimeout => "Of a timer and an immediate that the entry sets, the immediate is first.",
         }
     }
 }
 
 /// A set of properties.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Properties(u16);
+pub struct Properties(u32);
 
 impl Properties {
     pub const NONE: Self = Self(0);
@@ -92,7 +172,7 @@ impl Properties {
         self.0 & Self::from(property).0 != 0
     }
 
-    pub(super) fn when(condition: bool, property: Property) -> Self {
+    pub(crate) fn when(condition: bool, property: Property) -> Self {
         if condition { property.into() } else { Self::NONE }
     }
 }

@@ -132,10 +132,14 @@ impl Watched {
 
     /// Bytes that are equal only for states that are the same but for their names.
     pub fn identity(&self) -> Vec<u8> {
-        let mut spelling = Spelling { bytes: Vec::with_capacity(256), names: Vec::new() };
-        (&self.machine, &self.monitors).hash(&mut spelling);
-        spelling.bytes
+        spell((&self.machine, &self.monitors))
     }
+}
+
+pub(crate) fn spell(state: impl Hash) -> Vec<u8> {
+    let mut spelling = Spelling { bytes: Vec::with_capacity(256), names: Vec::new() };
+    state.hash(&mut spelling);
+    spelling.bytes
 }
 
 /// Records what is hashed, with each name replaced by its rank in the order of first mention.

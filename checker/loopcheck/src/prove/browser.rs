@@ -1,0 +1,113 @@
+//! The HTML machine as a subject of proofs, and its steps in words.
+
+use loopcheck_event_loop::proof::{DELAYS, General, Id, Move, Properties, Property, Watched};
+use loopcheck_event_loop::{Event, Item, Mutant, Rule, Settings, Source};
+
+use super::subject::{Effect, RUN_A_JOB, Subject, letter};
+
+/// A source's number is also that of its queue, and of the obligation to pick it: `fair-queues`.
+impl Subject for Watched {
+    type Move = Move;
+    type Mutant = Mutant;
+
+    const THEOREMS: &[Property] = &Property::THEOREMS;
+    const NON_THEOREMS: &[Property] = &Property::NON_THEOREMS;
+    const MUTANTS: &[Mutant] = &Mutant::ALL;
+    const DELAYS: &[u32] = &DELAYS;
+    const BOUNDS: [usize; 3] = [2, 3, 4];
+    const QUEUES: u32 = Source::ALL.len() as u32;
+
+    fn describe(mutant: Mutant) -> (&'static str, &'static str) {
+        (mutant.name(), mutant.change())
+    }
+
+    fn start(mutant: Option<Mutant>, watched: Properties) -> Self {
+        Watched::new(Settings { jitter: None, mutant, quirks: None, tracks_elapsed: false }, watched)
+    }
+
+    fn spelling(&self) -> Vec<u8> {
+        self.identity()
+    }
+
+    fn is_between_turns(&self) -> bool {
+        self.machine().is_between_turns()
+    }
+
+    fn each_step(&self, bound: usize, mut visit: impl FnMut(Move, Effect, Self)) {
+        self.successors(bound, |choice, seen, next| {
+            let served = match choice {
+                Move::StartTask(source) => Some(source.number().into()),
+                Move::RunMicrotask => Some(RUN_A_JOB),
+                _ => None,
+            };
+            let oldest_left = seen.oldest_left.map_or(0, |source| 1 << source.number());
+            let ends_jobs = choice == Move::EndCheckpoint;
+            visit(choice, Effect { broken: seen.broken, oldest_left, ends_jobs, served }, next);
+        });
+    }
+
+    fn obligations(&self) -> Vec<u64> {
+        let busy = Source::ALL.into_iter().filter(|&source| self.machine().queued(source).next().is_some());
+        busy.map(|source| source.number().into()).collect()
+    }
+
+    fn oldest(&self, queue: u32) -> Option<Id> {
+        self.longest_waiting(Source::ALL.into_iter().find(|source| source.number() == queue)?)
+    }
+
+    fn tell(&mut self, choice: Move) -> Option<(Vec<String>, Properties)> {
+        let mut clauses = Vec::from_iter(silent_step(&self.rule(choice)?));
+        let seen = self.step(choice, &mut |event| clauses.push(clause(event))).ok()?;
+        Some((clauses, seen.broken))
+    }
+}
+
+/// The rules that have no event.
+fn silent_step(rule: &Rule<General>) -> Option<String> {
+    match rule {
+        Rule::Reject(id) => Some(format!("promise {} is rejected with no handler", letter(*id))),
+        Rule::WantFrame(_) => Some("the next frame is given steps to take".into()),
+        Rule::RequestIdle { handle, .. } => Some(format!("idle callback {} is requested", letter(*handle))),
+        Rule::CancelIdle(id) => Some(format!("idle callback {} is cancelled", letter(*id))),
+        Rule::Handle(id) => Some(format!("promise {} gets a handler", letter(*id))),
+        _ => None,
+    }
+}
+
+fn clause(event: &Event<'_, General>) -> String {
+    match event {
+        Event::TaskQueued(_, item @ (Item::Frame | Item::Timer { .. })) => format!("{} is queued", task(item)),
+        Event::TaskQueued(source, item) => format!("{} is queued on the {} source", task(item), source.name()),
+        Event::TaskStarted(_, item) => format!("{} starts", task(item)),
+        Event::TaskCancelled(_, item) => format!("{} is dropped", task(item)),
+        Event::TaskFinished => "the task finishes".into(),
+        Event::TurnEnded => "the turn ends".into(),
+        Event::ScriptEntered => "a callback is called".into(),
+        Event::ScriptLeft => "the callback returns".into(),
+        Event::CheckpointStarted => "a checkpoint starts".into(),
+        Event::CheckpointEnded => "the checkpoint ends".into(),
+        Event::MicrotaskQueued(id) => format!("microtask {} is queued", letter(**id)),
+        Event::MicrotaskStarted(id) => format!("microtask {} starts", letter(**id)),
+        Event::MicrotaskFinished => "the microtask finishes".into(),
+        Event::TimerSet { handle, delay, .. } => format!("timer {} is set for {delay} ms", letter(**handle)),
+        Event::TimerCleared(id) => format!("timer {} is cleared", letter(**id)),
+        Event::FrameRequested(id, _) => format!("frame callback {} is requested", letter(**id)),
+        Event::FrameCancelled(id) => format!("frame callback {} is cancelled", letter(**id)),
+        Event::FrameCallbacksReached => "the frame comes to its callbacks".into(),
+        Event::FrameCallbackStarted(id, _) => format!("frame callback {} starts", letter(**id)),
+        Event::ParallelStarted(_, id) => format!("steps start in parallel that will queue task {}", letter(**id)),
+        Event::ParallelCancelled(_) => "parallel steps are cancelled".into(),
+        Event::Ranked(id, rank) => format!("task {} has the priority {:?}", letter(**id), rank.priority),
+        Event::DependedOn(quirk) => format!("engines differ on `{}`", quirk.description().0),
+        Event::TimePassed(milliseconds) => format!("{milliseconds} ms pass"),
+    }
+}
+
+fn task(item: &Item<'_, General>) -> String {
+    match item {
+        Item::Frame => "a frame".into(),
+        Item::Timer { .. } => format!("the task of timer {}", letter(Id::of(item))),
+        Item::NotifyRejected(_) => format!("the task that reports promise {}", letter(Id::of(item))),
+        Item::Task(id) | Item::FrameCallback(id) | Item::IdleCallback(id) => format!("task {}", letter(**id)),
+    }
+}

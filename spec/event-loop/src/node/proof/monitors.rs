@@ -1,0 +1,203 @@
+//! Node's properties, made exact. A [`Ledger`] keeps its own account of what the events have said, and each property
+//! is a question to it about the next event.
+
+use super::general::Waiting;
+use crate::node::{Event, Item};
+use crate::proof::{General, Id, Properties, Property};
+
+type Seen<'a, 'b> = &'a Event<'b, General>;
+
+/// What waits, oldest first, and what runs.
+#[derive(Clone, Debug, Default, Hash)]
+struct Ledger {
+    /// The callbacks, ticks, microtasks and reports that have begun and not ended.
+    unfinished: i32,
+    is_cut_short: bool,
+    is_module: bool,
+    /// The last code to start was a microtask, or an entry that runs as one.
+    is_among_microtasks: bool,
+    ticks: Vec<Id>,
+    microtasks: Vec<Id>,
+    /// Each with whether it is referenced.
+    immediates: Vec<(Id, bool)>,
+    /// The immediates that this check phase has still to run.
+    owed: Vec<Id>,
+    /// Each with whether it is referenced, and its delay.
+    timers: Vec<(Id, bool, u32)>,
+    io: Vec<Id>,
+}
+
+/// The name of what an event starts, or takes away.
+fn leaver(event: Seen) -> Option<Id> {
+    match event {
+        Event::CallbackStarted(Item::Timer(timeout)) => Some(timeout.handle),
+        Event::CallbackStarted(Item::Immediate(id, _) | Item::Io(id)) => Some(**id),
+        Event::TickStarted(id) | Event::MicrotaskStarted(id) | Event::Cleared(id) | Event::Cancelled(id) => Some(**id),
+        _ => None,
+    }
+}
+
+impl Ledger {
+    fn breaks(&self, property: Property, event: Seen) -> bool {
+        use Event::*;
+        use Property::*;
+        let earlier_delays = |id: Id| self.timers.iter().take_while(move |timer| timer.0 != id).map(|timer| timer.2);
+        match (property, event) {
+            (OneCallbackAtATime, CallbackStarted(_) | TickStarted(_) | MicrotaskStarted(_) | ReportStarted) => {
+                self.unfinished != 0
+            }
+            (QueuesDrain, TurnEnded) => !(self.is_cut_short || self.ticks.is_empty() && self.microtasks.is_empty()),
+            (TicksFirst, MicrotaskStarted(_)) => !self.ticks.is_empty() && !self.is_among_microtasks,
+            (TickFifo, TickStarted(id)) => self.ticks.first() != Some(id),
+            (MicrotaskFifo, MicrotaskStarted(id)) => self.microtasks.first() != Some(id),
+            (ImmediateFifo, CallbackStarted(Item::Immediate(id, _))) => {
+                self.immediates.first().is_none_or(|oldest| oldest.0 != **id)
+            }
+            (ImmediateBatch, CallbackStarted(Item::Immediate(id, _))) => !self.owed.contains(id),
+            (ImmediateBatch, CallbackStarted(_) | CheckBegan) => !self.owed.is_empty(),
+            (EqualDelays, CallbackStarted(Item::Timer(timer))) => {
+                earlier_delays(timer.handle).any(|delay| delay == timer.delay)
+            }
+            (ExitWaits, CallbackStarted(Item::BeforeExit | Item::Exit)) => {
+                self.timers.iter().any(|it| it.1) || self.immediates.iter().any(|it| it.1) || !self.io.is_empty()
+            }
+
+            (TickBeforePromise, MicrotaskStarted(_)) => !self.ticks.is_empty(),
+            // An earlier timer that is shorter is certain to fall due sooner, unless this one is an interval, whose
+            // start is older than its place in the list.
+            (DeadlineOrder, CallbackStarted(Item::Timer(timer))) => {
+                !timer.repeats && earlier_delays(timer.handle).any(|delay| delay < timer.delay)
+            }
+            _ => false,
+        }
+    }
+
+    fn enter(&mut self, event: Seen) {
+        if let Some(id) = leaver(event) {
+            self.strike(id);
+        }
+        match *event {
+            Event::CallbackStarted(ref item) => self.begin(matches!(item, Item::Main(_)) && self.is_module),
+            Event::TickStarted(_) | Event::ReportStarted => self.begin(false),
+            Event::MicrotaskStarted(_) => self.begin(true),
+            Event::Returned => self.unfinished -= 1,
+            Event::Threw => (self.unfinished, self.is_cut_short) = (self.unfinished - 1, true),
+            Event::TurnEnded => (self.is_cut_short, self.is_module, self.is_among_microtasks) = (false, false, false),
+            Event::Exited => *self = Self::default(),
+            Event::CheckBegan => self.owed = self.immediates.iter().map(|immediate| immediate.0).collect(),
+            Event::Loaded { is_module } => self.is_module = is_module,
+            Event::TickQueued(id) => self.ticks.push(*id),
+            Event::MicrotaskQueued(id) => self.microtasks.push(*id),
+            Event::TimerSet(timeout) => {
+                self.strike(timeout.handle);
+                self.timers.push((timeout.handle, timeout.is_referenced, timeout.delay));
+            }
+            Event::ImmediateQueued(id) => self.immediates.push((*id, true)),
+            Event::IoStarted(id) => self.io.push(*id),
+            Event::ReferenceChanged(id, is_referenced) => {
+                self.immediates.iter_mut().filter(|it| it.0 == *id).for_each(|it| it.1 = is_referenced);
+                self.timers.iter_mut().filter(|it| it.0 == *id).for_each(|it| it.1 = is_referenced);
+            }
+            _ => {}
+        }
+    }
+
+    fn begin(&mut self, is_microtask: bool) {
+        self.unfinished += 1;
+        self.is_among_microtasks = is_microtask;
+    }
+
+    fn strike(&mut self, id: Id) {
+        for list in [&mut self.ticks, &mut self.microtasks, &mut self.owed, &mut self.io] {
+            list.retain(|other| *other != id);
+        }
+        self.immediates.retain(|immediate| immediate.0 != id);
+        self.timers.retain(|timer| timer.0 != id);
+    }
+}
+
+/// Which of an immediate and a timer runs first, when one turn has set both.
+#[derive(Clone, Debug, Default, Hash)]
+struct Race {
+    /// What the running turn has set, each with whether it should win. `None` unless the property speaks of this turn.
+    entrants: Option<Vec<(Id, bool)>>,
+    /// Each favourite, with one that should wait for it.
+    pairs: Vec<(Id, Id)>,
+}
+
+impl Race {
+    fn is_broken_by(&mut self, property: Property, event: Seen) -> bool {
+        let timer_wins = property == Property::TimeoutBeforeImmediate;
+        let started = leaver(event).filter(|_| matches!(event, Event::CallbackStarted(_)));
+        let is_broken = self.pairs.iter().any(|&(_, second)| Some(second) == started);
+        let (leaver, entrant) = match *event {
+            Event::TimerSet(timer) => (Some(timer.handle), Some((timer.handle, timer_wins))),
+            Event::ImmediateQueued(id) => (None, Some((*id, !timer_wins))),
+            Event::ReferenceChanged(id, false) if self.is_favourite(*id) => (Some(*id), None),
+            _ => (leaver(event), None),
+        };
+        self.pairs.retain(|&(first, second)| Some(first) != leaver && Some(second) != leaver);
+        if let Some(entrants) = &mut self.entrants {
+            entrants.retain(|&(id, _)| Some(id) != leaver);
+            if let Some((id, wins)) = entrant {
+                let rivals = entrants.iter().filter(|rival| rival.1 != wins);
+                self.pairs.extend(rivals.map(|&(rival, _)| if wins { (id, rival) } else { (rival, id) }));
+                entrants.push((id, wins));
+            }
+        }
+        match event {
+            Event::CallbackStarted(item) => {
+                let is_meant = match item {
+                    Item::Timer(_) | Item::Io(_) => property == Property::ImmediateBeforeTimer,
+                    Item::Main(_) => property != Property::ImmediateBeforeTimer,
+                    _ => false,
+                };
+                self.entrants = is_meant.then(Vec::new);
+            }
+            Event::TurnEnded => self.entrants = None,
+            Event::Exited => *self = Self::default(),
+            _ => {}
+        }
+        is_broken
+    }
+
+    fn is_favourite(&self, id: Id) -> bool {
+        self.pairs.iter().any(|&(first, _)| first == id) || self.entrants.iter().flatten().any(|&it| it == (id, true))
+    }
+}
+
+#[derive(Clone, Debug, Hash)]
+pub(super) struct Monitors {
+    watched: Properties,
+    ledger: Ledger,
+    /// One for each of [`RACES`]. One that is not watched stays as it began, and so adds no states.
+    races: [Race; 3],
+}
+
+const RACES: [Property; 3] =
+    [Property::ImmediateBeforeTimer, Property::TimeoutBeforeImmediate, Property::ImmediateBeforeTimeout];
+
+impl Monitors {
+    pub fn new(watched: Properties) -> Self {
+        Self { watched, ledger: Ledger::default(), races: Default::default() }
+    }
+
+    /// Which of the watched properties this event breaks.
+    pub fn see(&mut self, event: Seen) -> Properties {
+        let all = Property::NODE_THEOREMS.into_iter().chain(Property::NODE_NON_THEOREMS);
+        let mut broken: Properties =
+            all.filter(|&property| self.watched.contains(property) && self.ledger.breaks(property, event)).collect();
+        for (race, property) in self.races.iter_mut().zip(RACES) {
+            broken |= Properties::when(self.watched.contains(property) && race.is_broken_by(property, event), property);
+        }
+        self.ledger.enter(event);
+        broken
+    }
+
+    pub fn longest_waiting(&self, queue: Waiting) -> Option<Id> {
+        match queue {
+            Waiting::ReferencedImmediates => self.ledger.immediates.iter().find(|it| it.1).map(|it| it.0),
+            Waiting::List(delay) => self.ledger.timers.iter().find(|timer| timer.2 == delay).map(|timer| timer.0),
+        }
+    }
+}
