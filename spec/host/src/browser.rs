@@ -307,6 +307,7 @@ impl Host for Browser {
         match departure {
             // Node 26 wraps it too.
             Departure::TryWraps => self.scope == Scope::Node || self.has_quirk(Quirk::TryWraps),
+            Departure::ImportErrorCode => self.scope == Scope::Node,
             Departure::ImportTask => self.scope != Scope::Node && self.has_quirk(Quirk::ImportTask),
         }
     }

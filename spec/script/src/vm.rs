@@ -52,6 +52,8 @@ pub enum Departure {
     ImportTask,
     /// `Promise.try` wraps a promise that its callback returns.
     TryWraps,
+    /// `import()` of a module that is missing fails with Node's error, and not as a fetch does.
+    ImportErrorCode,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

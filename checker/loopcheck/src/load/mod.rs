@@ -17,7 +17,7 @@ pub use claim::{Claim, Expression, Label, Property};
 pub use directives::{Directives, finding_name};
 pub use input::{programs, read};
 use loopcheck_host::built_in::Embedded;
-use loopcheck_host::{Bets, Model, Options, Page, Platform, Scope, State, Surroundings};
+use loopcheck_host::{Bets, Model, Options, Page, Platform, Scope, State};
 use loopcheck_script::{File, Goal, Language, Site, SourceError, Specifier, Via};
 use resolve::{Found, Resolvers};
 
@@ -125,15 +125,21 @@ impl Program {
             return Err(Problem::at(place.clone(), "`@user` needs a browser, and this program is for Node"));
         }
         let is_node = model.platform == Platform::Node;
-        let Surroundings { server, user, .. } = &directives.surroundings;
-        if is_node && (server.is_some() || !user.is_empty()) {
-            return Err(refuse(if server.is_some() { "`@server` under Node" } else { "`@user` under Node" }));
+        if is_node && directives.surroundings.server.is_some() {
+            return Err(refuse("`@server` under Node"));
         }
         let real = (source.path.canonicalize())
             .or_else(|_| std::env::current_dir().map(|folder| folder.join(&source.path)))
             .unwrap_or_else(|_| source.path.clone());
         let (numbers, goal) = (HashMap::from([((0, real.clone()), 0)]), entry_goal(&source.path));
-        let goal = if is_node && goal == Goal::Either { Goal::CommonJs } else { goal };
+        // Node reads its entry as it would read any file that is required, `package.json` included.
+        let resolvers = Resolvers::default();
+        let itself = Specifier { text: real.to_string_lossy().into(), via: Via::Require };
+        let goal = match (is_node && goal == Goal::Either).then(|| resolvers.find(&real, &itself, true)) {
+            Some(Ok(Found::File(_, goal))) => goal,
+            Some(_) => Goal::CommonJs,
+            None => goal,
+        };
         directives.surroundings.entry_path = real.to_string_lossy().into();
         let units = vec![Unit::new(0, source, real, language, goal)];
         let mut program = Program {
@@ -144,7 +150,7 @@ impl Program {
             numbers,
             realms: vec![(if is_node { Scope::Node } else { Scope::Window }, 0)],
             surveyed: 0,
-            resolvers: Resolvers::default(),
+            resolvers,
             import_map: Default::default(),
         };
         if is_page {

@@ -88,7 +88,8 @@ pub(crate) fn throw_from_a_tick(vm: &mut Vm, exception: Value, at: Site) {
 }
 
 pub(super) fn report_rejections(vm: &mut Vm, handled_late: &[Rejection], unhandled: &[Rejection]) -> JsResult<()> {
-    for rejection in handled_late {
+    let in_time = std::mem::take(&mut process(vm).handled_unreported);
+    for rejection in handled_late.iter().filter(|rejection| !in_time.contains(&rejection.promise)) {
         emitter::emit(vm, "rejectionHandled", &[rejection.promise.into()])?;
     }
     for &Rejection { promise, at } in unhandled {

@@ -38,6 +38,8 @@ pub(crate) struct Process {
     is_recent: Option<bool>,
     /// The promise of the entry module's evaluation, until that settles.
     evaluation: Option<Ref>,
+    /// Promises that a listener for rejections gave a handler before their own turn in that report.
+    handled_unreported: Vec<Ref>,
     listeners: Vec<emitter::Listener>,
     /// The timers that have been made into numbers, and can be cleared by those.
     numbered_timers: Vec<(Handle, Ref)>,
@@ -57,6 +59,7 @@ impl Process {
             event_loop: NodeLoop::new(settings),
             is_recent: None,
             evaluation: None,
+            handled_unreported: Vec::new(),
             listeners: Vec::new(),
             numbered_timers: Vec::new(),
             ports: Vec::new(),

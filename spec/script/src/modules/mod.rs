@@ -228,6 +228,13 @@ impl Vm {
                 self.continue_import(source, importers[0].0, importers[0].1)
             }
             Fetch::Shared { source, promise, referrer } => self.continue_import(source, promise, referrer),
+            Fetch::Missing { promise, specifier } if self.host.departs(crate::Departure::ImportErrorCode) => {
+                let error = self.new_error(ErrorKind::Error, format!("Cannot find module '{specifier}'"));
+                let code = self.string("ERR_MODULE_NOT_FOUND");
+                self.put(error, "code", code, crate::Attributes::PLAIN);
+                self.reject_promise(promise, error.into());
+                Ok(())
+            }
             Fetch::Missing { promise, specifier } => {
                 let error = self
                     .new_error(ErrorKind::Type, format!("Failed to fetch dynamically imported module: {specifier}"));

@@ -38,7 +38,11 @@ impl Vm {
     /// Declares globals of another host. As properties they are truly `undefined`, but code that uses one as a
     /// variable was written for that host, not to get a `ReferenceError`.
     pub fn lacks_foreign_globals(&mut self, members: &'static str) {
-        self.lacks_globals_of(members, ", a name of Node or CommonJS, in a file that is read as a browser's,");
+        self.lacks_globals_of(
+            members,
+            ", a name of Node or CommonJS, in a file that is read as a browser's \
+            (add `// @host node`, or pass `--host node`),",
+        );
     }
 
     /// The same for any host, which `origin` tells of.

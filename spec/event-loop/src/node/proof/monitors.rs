@@ -10,8 +10,8 @@ type Seen<'a, 'b> = &'a Event<'b, General>;
 /// What waits, oldest first, and what runs.
 #[derive(Clone, Debug, Default, Hash)]
 struct Ledger {
-    /// The callbacks, ticks, microtasks and reports that have begun and not ended.
-    unfinished: i32,
+    /// A callback, a tick, a microtask or a report has begun and not ended.
+    is_running: bool,
     is_cut_short: bool,
     is_module: bool,
     /// The last code to start was a microtask, or an entry that runs as one.
@@ -44,7 +44,7 @@ impl Ledger {
         let earlier_delays = |id: Id| self.timers.iter().take_while(move |timer| timer.0 != id).map(|timer| timer.2);
         match (property, event) {
             (OneCallbackAtATime, CallbackStarted(_) | TickStarted(_) | MicrotaskStarted(_) | ReportStarted) => {
-                self.unfinished != 0
+                self.is_running
             }
             (QueuesDrain, TurnEnded) => !(self.is_cut_short || self.ticks.is_empty() && self.microtasks.is_empty()),
             (TicksFirst, MicrotaskStarted(_)) => !self.ticks.is_empty() && !self.is_among_microtasks,
@@ -80,8 +80,8 @@ impl Ledger {
             Event::CallbackStarted(ref item) => self.begin(matches!(item, Item::Main(_)) && self.is_module),
             Event::TickStarted(_) | Event::ReportStarted => self.begin(false),
             Event::MicrotaskStarted(_) => self.begin(true),
-            Event::Returned => self.unfinished -= 1,
-            Event::Threw => (self.unfinished, self.is_cut_short) = (self.unfinished - 1, true),
+            Event::Returned => self.is_running = false,
+            Event::Threw => (self.is_running, self.is_cut_short) = (false, true),
             Event::TurnEnded => (self.is_cut_short, self.is_module, self.is_among_microtasks) = (false, false, false),
             Event::Exited => *self = Self::default(),
             Event::CheckBegan => self.owed = self.immediates.iter().map(|immediate| immediate.0).collect(),
@@ -103,7 +103,7 @@ impl Ledger {
     }
 
     fn begin(&mut self, is_microtask: bool) {
-        self.unfinished += 1;
+        self.is_running = true;
         self.is_among_microtasks = is_microtask;
     }
 
