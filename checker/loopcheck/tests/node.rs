@@ -98,6 +98,7 @@ fn timers_are_objects() {
 fn unreferenced_work_runs_only_if_its_phase_comes() {
     node("setImmediate(log, 'i').unref(); setTimeout(log, 1, 't').unref()").has_exactly(&[""]);
     node("setImmediate(log, 'i').unref(); setTimeout(log, 50, 't')").has_exactly(&["i t"]);
+    node("setTimeout(log, 50, 't').unref(); setImmediate(log, 'i')").has_exactly(&["i"]);
     node("AbortSignal.timeout(10).onabort = () => log('abort')").has_exactly(&[""]);
     node("AbortSignal.timeout(10).onabort = () => log('abort'); setTimeout(log, 50, 't')").has_exactly(&["abort t"]);
 }

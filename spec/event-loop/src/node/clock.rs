@@ -12,7 +12,8 @@ use crate::time::zone::{ZERO, Zone};
 const ORIGIN: usize = 1;
 const PASS: usize = 2;
 const BUSY_END: usize = 3;
-const FIRST_TIMER_CALL: usize = 4;
+/// Two moments share this one: the first lasts for a turn, and the second from there to the next.
+const FIRST_TIMER_CALL_OR_RESUMED: usize = 4;
 const FIRST_READING: usize = 5;
 
 /// Names one reading of the clock. A later one has a greater name.
@@ -36,6 +37,8 @@ pub(super) enum Moment {
     BusyEnd,
     /// The first reading by a timer in the running turn.
     FirstTimerCall,
+    /// When the loop last had control again: at the end of a turn, or of a wait in poll.
+    Resumed,
     Due(Due),
 }
 
@@ -75,7 +78,7 @@ impl Clock {
             Moment::Present => ZERO,
             Moment::Pass => PASS,
             Moment::BusyEnd => BUSY_END,
-            Moment::FirstTimerCall => FIRST_TIMER_CALL,
+            Moment::FirstTimerCall | Moment::Resumed => FIRST_TIMER_CALL_OR_RESUMED,
             Moment::Due(due) => match self.named.binary_search(&due.since) {
                 Ok(rank) => FIRST_READING + rank,
                 Err(rank) => return (FIRST_READING + rank - 1, FIRST_READING + rank),

@@ -29,7 +29,8 @@ impl<P: Program> NodeLoop<P> {
         let mut glide = Glide::default();
         let mut ends = Vec::new();
         positions.into_iter().for_each(|position| self.stop_the_watch(position, &mut ends));
-        for position in ends {
+        for mut position in ends {
+            self.settings.jitter.inspect(|_| position.clock.mark(Moment::Resumed));
             let is_asleep = position.is_asleep || matches!(self.running, Some(Running::Timer(_)));
             self.wait(Position { is_asleep, ..position }, &mut glide.moving);
         }
@@ -50,7 +51,7 @@ impl<P: Program> NodeLoop<P> {
             _ => self.callbacks_at(&position).next().is_some(),
         };
         if can_start {
-            self.admit(&mut glide.ready, position.clone());
+            self.come_to_a_callback(position.clone(), glide);
         }
 
         position.phase = match position.phase {
@@ -94,20 +95,34 @@ impl<P: Program> NodeLoop<P> {
         Some(())
     }
 
+    fn come_to_a_callback(&self, mut position: Position, glide: &mut Glide) {
+        position.clock.unmark(Moment::Resumed);
+        self.admit(&mut glide.ready, position);
+    }
+
+    /// Poll waits unless there is work, or nothing to wait for.
+    fn poll_waits(&self) -> bool {
+        let has_immediate = self.immediates.iter().any(|immediate| immediate.is_referenced);
+        !has_immediate && self.closing.is_empty() && self.messages.is_empty() && self.is_alive()
+    }
+
     /// Where a drain can be made up for that is owed at any time.
     pub(super) fn may_drain_at(phase: Phase) -> bool {
         matches!(phase, Phase::Starting | Phase::Poll { .. } | Phase::BeforeClose | Phase::AfterBeforeExit)
     }
 
-    /// Poll waits for I/O or for the next list's expiry, unless there is work or nothing to wait for. I/O can wake it
-    /// without a callback, since one call may take several steps.
+    /// Poll wakes at the next list's expiry. I/O can wake it at any time, and without a callback, since one call may take
+    /// several steps.
     fn wake(&self, position: Position, glide: &mut Glide) {
         if !self.admit(&mut glide.iterations, position.clone()) {
             return;
         }
-        let position = position.at(Phase::Poll { first_young: self.history.jobs + 1 });
-        let has_work = self.immediates.iter().any(|immediate| immediate.is_referenced) || !self.closing.is_empty();
-        if has_work || !self.is_alive() || self.polled().next().is_some() {
+        let (mut position, has_waited) =
+            (position.at(Phase::Poll { first_young: self.history.jobs + 1 }), self.poll_waits());
+        if has_waited && self.settings.jitter.is_some() {
+            position.clock.mark(Moment::Resumed);
+        }
+        if !has_waited || !self.io.is_empty() {
             glide.moving.push(position);
         } else if !position.is_asleep {
             for (_, expiry) in
@@ -158,7 +173,7 @@ impl<P: Program> NodeLoop<P> {
         }
         if front.iter().all(|&(_, expiry)| position.clock.assume(Moment::Pass, -1, expiry)) {
             if self.owed_drain.is_some() {
-                self.admit(&mut glide.ready, Position { is_asleep: false, ..position.clone() });
+                self.come_to_a_callback(Position { is_asleep: false, ..position.clone() }, glide);
             }
             if self.owed_drain != Some(OwedDrain::AfterThePass) {
                 self.end_timers(position, is_first, glide);
@@ -170,7 +185,7 @@ impl<P: Program> NodeLoop<P> {
     fn run_the_list(&self, position: Position, glide: &mut Glide) {
         for next in self.look_at_the_head(position) {
             match next.phase {
-                Phase::List { .. } => _ = self.admit(&mut glide.ready, Position { is_asleep: false, ..next }),
+                Phase::List { .. } => self.come_to_a_callback(Position { is_asleep: false, ..next }, glide),
                 _ => self.wait(next, &mut glide.moving),
             }
         }
@@ -227,9 +242,10 @@ impl<P: Program> NodeLoop<P> {
         }
     }
 
-    /// Any time passes that makes nothing too late. A position that is asleep also stays as it is.
+    /// Any time passes that makes nothing too late. The loop's own next step is as bound as a callback, or unreferenced
+    /// timers would fall due while it dawdled. A position that is asleep also stays as it is.
     fn wait(&self, mut position: Position, after: &mut Vec<Position>) {
-        let limits = if self.settings.jitter.is_some() { self.limits(&position) } else { Vec::new() };
+        let mut limits = if self.settings.jitter.is_some() { self.limits(&position) } else { Vec::new() };
         let (jitter, clock) = (self.settings.jitter.unwrap_or_default().into(), &mut position.clock);
         if position.is_catching_up && limits.iter().all(|&limit| clock.knows(Moment::BusyEnd, 0, limit)) {
             clock.unmark(Moment::BusyEnd);
@@ -241,6 +257,11 @@ impl<P: Program> NodeLoop<P> {
         }
 
         position.is_asleep = false;
+        if position.phase == Phase::Waiting && self.poll_waits() {
+            position.clock.unmark(Moment::Resumed);
+        } else if self.settings.jitter.is_some() {
+            limits.push(Moment::Resumed);
+        }
         let mut later = Vec::new();
         for limits in [&limits[..]].into_iter().chain(position.is_catching_up.then_some(&[Moment::BusyEnd][..])) {
             let mut waited = position.clone();

@@ -191,7 +191,7 @@ fn endless_programs_repeat_their_states() {
             states(jitter, &[Act::Immediate(1), timer(2, 20)], again),
         ]
     });
-    assert_eq!(counts, [[2, 8, 2], [2, 27, 9], [2, 6, 3]]);
+    assert_eq!(counts, [[1, 8, 2], [1, 27, 9], [2, 6, 3]]);
 }
 
 #[test]

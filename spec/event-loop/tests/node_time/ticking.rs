@@ -39,6 +39,8 @@ struct State {
     is_first_pass: bool,
     now: Option<i64>,
     busy_end: Option<i64>,
+    /// When the last turn or the last wait in poll ended, unless the loop is waiting there now.
+    resumed: Option<i64>,
     /// The clock has not moved since a timer's turn ended.
     may_skip_timers: bool,
     timers: Vec<Timer>,
@@ -53,7 +55,7 @@ struct State {
 
 impl State {
     fn times(&mut self) -> impl Iterator<Item = &mut i64> {
-        (self.now.iter_mut().chain(&mut self.busy_end))
+        (self.now.iter_mut().chain(&mut self.busy_end).chain(&mut self.resumed))
             .chain(self.timers.iter_mut().map(|timer| &mut timer.start))
             .chain(self.lists.iter_mut().map(|list| &mut list.1))
             .chain(self.immediates.iter_mut().map(|immediate| &mut immediate.1))
@@ -83,7 +85,7 @@ impl State {
             if self.at == At::List(delay) { Some(self.head(delay)?.start + delay) } else { Some(start + delay) }
         });
         let queued = self.immediates.iter().filter(|it| it.2).map(|it| it.1).chain(self.messages.iter().map(|it| it.1));
-        lists.chain(queued).all(|due| due.max(self.busy_end.unwrap_or(due)) + jitter >= 0)
+        lists.chain(queued).chain(self.resumed).all(|due| due.max(self.busy_end.unwrap_or(due)) + jitter >= 0)
     }
 
     fn insert(&mut self, timer: Timer) {
@@ -109,7 +111,8 @@ impl State {
 
     fn after_timers(&self) -> Self {
         let at = if self.is_first_pass || self.is_alive() { At::Asleep } else { At::Dead };
-        Self { at, now: None, is_first_pass: false, ..self.clone() }
+        let waits = self.is_alive() && !self.immediates.iter().any(|it| it.2) && self.messages.is_empty();
+        Self { at, resumed: self.resumed.filter(|_| !waits), now: None, is_first_pass: false, ..self.clone() }
     }
 
     fn timers_phase(mut self) -> Vec<Self> {
@@ -132,6 +135,7 @@ impl State {
                 next.io.iter_mut().for_each(|io| io.1 = true);
                 next.messages.iter_mut().for_each(|message| message.2 = true);
                 let has_work = self.immediates.iter().any(|it| it.2) || self.io.len() + self.messages.len() > 0;
+                next.resumed.get_or_insert(0);
                 // Nothing wakes poll for a timer that it is then going to skip.
                 next.may_skip_timers &= has_work || !self.is_alive();
                 let wakes = has_work || !self.is_alive() || self.lists.iter().any(|(delay, start)| start + delay <= 0);
@@ -218,10 +222,21 @@ pub struct Ticking {
 
 impl Ticking {
     pub fn new(jitter: Option<u32>, is_module: bool) -> Self {
-        let (now, busy_end, timers, lists, immediates, io, messages) = Default::default();
+        let (now, busy_end, resumed, timers, lists, immediates, io, messages) = Default::default();
         let (at, is_first_pass, may_skip_timers) = (At::Main, false, false);
-        let first =
-            State { at, is_first_pass, now, busy_end, may_skip_timers, timers, lists, immediates, io, messages };
+        let first = State {
+            at,
+            is_first_pass,
+            now,
+            busy_end,
+            resumed,
+            may_skip_timers,
+            timers,
+            lists,
+            immediates,
+            io,
+            messages,
+        };
         Self { jitter: jitter.map(i64::from), is_module, states: [(first, 0)].into() }
     }
 
@@ -278,6 +293,7 @@ impl Ticking {
         let end = |(Running { mut state, interval, has_ticked, .. }, time): (Running, i64)| {
             interval.into_iter().for_each(|interval| state.insert(interval));
             state.leave_list();
+            state.resumed = Some(0);
             state.may_skip_timers |= timer.is_some();
             state.busy_end = if was_busy { Some(0) } else { state.busy_end };
             (!has_ticked || self.jitter.is_none_or(|jitter| state.is_in_time(jitter))).then_some((state, time))
@@ -305,7 +321,7 @@ impl Ticking {
             state.times().for_each(|time| *time = (*time).max(-40));
             return;
         }
-        state.busy_end = None;
+        (state.busy_end, state.resumed) = (None, None);
         state.immediates.iter_mut().for_each(|immediate| immediate.1 = 0);
         state.messages.iter_mut().for_each(|message| message.1 = 0);
         let mut times: Vec<_> = state.times().collect();

@@ -97,6 +97,10 @@ pub(super) fn report_rejections(vm: &mut Vm, handled_late: &[Rejection], unhandl
         let Some(PromiseState::Rejected(reason)) = vm.promise_state(promise.into()) else {
             unreachable!("a rejection is final")
         };
+        // Node reports it all the same, but owes it no `rejectionHandled`.
+        if vm.promise_is_handled(promise) {
+            process(vm).handled_unreported.push(promise);
+        }
         let emit = |vm: &mut Vm| emitter::emit(vm, "unhandledRejection", &[reason, promise.into()]);
         if vm.with_job_context(vm.rejection_context(promise), emit)? {
             continue;
