@@ -131,7 +131,7 @@ pub(crate) fn is_a(vm: &Vm, event: Ref, interface: &str) -> bool {
 }
 
 pub(crate) fn has_type(vm: &Vm, event: Ref, name: &str) -> bool {
-    matches!(vm.slot(event, TYPE), Value::String(text) if vm.text(text).to_string() == name)
+    matches!(vm.slot(event, TYPE), Value::String(text) if *vm.text(text) == name)
 }
 
 /// The value of a member, or undefined if the event's class has none of that name.

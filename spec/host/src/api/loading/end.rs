@@ -30,7 +30,9 @@ pub(super) enum Stage {
     Complete,
 }
 
-fn task(what: &str, run: fn(&mut Vm, &[Value]) -> JsResult<()>) -> Task {
+type Run = fn(&mut Vm, &[Value]) -> JsResult<()>;
+
+fn task(what: &str, run: Run) -> Task {
     Task::new(what, None, &manual::PAGE_END, Steps::new(&[], run))
 }
 
@@ -117,7 +119,7 @@ fn load(vm: &mut Vm, _: &[Value]) -> JsResult<()> {
         return Ok(());
     }
     state(vm).stage = Stage::Complete;
-    let steps: [fn(&mut Vm, &[Value]) -> JsResult<()>; 4] = [
+    let steps: [Run; 4] = [
         |vm, _| dispatch::fire(vm, dom::node::document(vm), "readystatechange"),
         |vm, _| fire_at_window(vm, "Event", "load", &[]),
         |vm, _| {
