@@ -74,12 +74,130 @@ fn a_loop_that_ends_is_never_accused() {
 
 #[test]
 fn a_turn_that_is_given_up_is_only_a_suspicion() {
-    let program = "let n = 0; queueMicrotask(function f() { n++; queueMicrotask(f) })";
-    let ran = check_with(program, &["--claim", "starves", "--claim", "never starves"]);
+    let program = "let n = 0; queueMicrotask(function f() {\n n -= 2;\n if (n !== 1) queueMicrotask(f) })";
+    let ran = check_with(program, &["--max-work", "500000", "--claim", "starves", "--claim", "never starves"]);
     let report = ran.exits(3).has_findings(&["microtask-starvation"]).json();
     assert_eq!((&report["findings"][0]["proven"], &report["complete"]), (&false.into(), &false.into()));
+    let stuck = &report["findings"][0]["trace"][0]["stuck"];
+    assert_eq!(stuck["steering"], json!(["<eval>:2:2"]));
+    assert!(stuck["remedy"].as_str().unwrap().contains("--max-work"));
     assert_eq!(
         (&report["claims"][0]["verdict"], &report["claims"][1]["verdict"]),
         (&"unknown".into(), &"unknown".into())
     );
+}
+
+fn verdicts(program: &str, claims: &[&str]) -> Vec<String> {
+    let flags: Vec<&str> = claims.iter().flat_map(|claim| ["--claim", claim]).collect();
+    let report = check_with(program, &flags).json();
+    report["claims"].as_array().unwrap().iter().map(|claim| claim["verdict"].as_str().unwrap().into()).collect()
+}
+
+#[test]
+fn a_long_loop_that_only_looks_like_a_proof_is_run_to_its_end() {
+    for program in [
+        "let n = 0; while (n < 3000000) n++",
+        "let list = null; for (let i = 0; i < 20000; i++) list = { next: list }; while (list) list = list.next",
+        "const work = Array(20000).fill(0); while (work.length) work.pop()",
+        "const seen = []; while (seen.length < 20000) seen.push(0)",
+        "const seen = []; while (seen.push(0) < 20000);",
+        "let s = ''; while (s.length < 20000) s += 'x'",
+        "try { for (let s = '', block = 'x'.repeat(1e5); ; ) s += block } catch {}",
+        "try { for (let s = 'x', n = 0; ; n++) s = n < 20000 ? 'x' + n : s + s } catch {}",
+        "Math.floor({ valueOf() { for (let i = 0; i < 50000; i++); } })",
+        "let n = 0; const stop = { 20000: true }; while (!stop[n++]);",
+        "try { for (let n = 0; ; n++) Array(20000 - n) } catch {}",
+        "try { for (let n = 0; ; n++) (1).toFixed(n / 200) } catch {}",
+        "let go = true; function f() { if (go) queueMicrotask(f) }
+         for (let i = 0; i < 20000; i++) queueMicrotask(f); queueMicrotask(() => { go = false })",
+        "const f = (depth) => { if (depth < 14) for (const _ of 'ab') queueMicrotask(() => f(depth + 1)) }; f(0)",
+        "const left = { n: 30000 }; const f = () => { if (left.n-- > 0) queueMicrotask(f), queueMicrotask(f) }; f()",
+    ] {
+        assert_eq!(outcome(program), json!([[], null, "idle"]), "{program}");
+    }
+}
+
+#[test]
+fn a_line_that_changes_is_shown_with_a_hole_and_decides_only_what_it_can() {
+    let program = "let n = 0; (function f() { console.log('try', n++); queueMicrotask(f) })()";
+    assert_eq!(outcome(program)[1], json!(["try ‹number›"]));
+    assert_eq!(
+        verdicts(
+            program,
+            &["never 'done'", "never /error/", "never 'try 7'", "never 'try 99999999'", r"never /\d{9}/"]
+        ),
+        ["holds", "holds", "fails", "unknown", "unknown"]
+    );
+}
+
+#[test]
+fn a_counter_that_steers_nothing_is_left_out_of_the_search() {
+    for program in [
+        "let n = 0; setInterval(() => n++, 10)",
+        "const times = []; setInterval(() => times.push(Date.now()), 10)",
+        "let x = 0; requestAnimationFrame(function f(t) { x += Math.sin(t) * Math.random(); requestAnimationFrame(f) })",
+        "let a = 0, b = 0, text = ''; setInterval(() => a++, 3); setInterval(() => { b += a; text += b }, 5)",
+        "(async () => { for (let polls = 0; ; polls++) await fetch('/poll') })()",
+    ] {
+        assert_eq!(outcome(program), json!([[], [], "never"]), "{program}");
+    }
+    let beat = "let n = 0; setInterval(() => console.log(`beat ${++n}`), 10)";
+    assert_eq!(outcome(beat), json!([[], ["beat ‹number›"], "never"]));
+    assert_eq!(
+        verdicts(beat, &["deterministic", "eventually /beat/", "never 'beat 100'", "never 'beat 99999'", "terminates"]),
+        ["holds", "holds", "fails", "unknown", "fails"]
+    );
+}
+
+#[test]
+fn a_counter_that_steers_is_followed() {
+    let late = "let n = 0; const id = setInterval(() => { if (++n === 5000) log('late'), clearInterval(id) }, 10)";
+    assert_eq!(outcome(late), json!([["late"], null, "idle"]));
+
+    let unbounded =
+        "let n = 0; setInterval(() => {\n n++;\n if (n < 0) log('never') }, 10); fetch('/a').then(() => log('a'))";
+    let ran = check_with(unbounded, &["--max-states", "500", "--claim", "never 'never'", "--claim", "possible 'a'"]);
+    let report = ran.exits(3).json();
+    assert_eq!(
+        (&report["claims"][0]["verdict"], &report["claims"][1]["verdict"]),
+        (&"unknown".into(), &"holds".into())
+    );
+    assert!(report["undecided"][0].as_str().unwrap().contains("it is made at <eval>:2"), "{report}");
+}
+
+#[test]
+fn outcomes_that_differ_in_a_count_are_not_taken_for_one() {
+    let program =
+        "let n = 0; const id = setInterval(() => n++, 10); fetch('/a').then(() => { clearInterval(id); log(n) })";
+    let report = check_with(program, &["--claim", "deterministic", "--claim", "terminates"]).json();
+    assert_eq!((&report["claims"][0]["verdict"], &report["claims"][1]["verdict"]), (&"fails".into(), &"holds".into()));
+    assert_eq!((&report["complete"], &report["outcomes"]["listed"][1]["lines"]), (&false.into(), &json!(["1"])));
+}
+
+#[test]
+fn an_infinite_set_is_given_as_a_pattern() {
+    let pattern = |program| check(program).json()["outcomes"]["pattern"].clone();
+    assert_eq!(
+        pattern(
+            "const id = setInterval(() => log('tick')); fetch('/a').then(() => { clearInterval(id); log('stop') })"
+        ),
+        "`tick`* `stop`"
+    );
+    assert_eq!(pattern("setInterval(() => log('a'), 9); fetch('/a').then(() => log('b'))"), "`a`* `b` `a`∞");
+    assert_eq!(pattern("setTimeout(() => log('a')); fetch('/a').then(() => log('b'))"), Value::Null);
+}
+
+#[test]
+fn the_lasso_of_a_program_that_counts_can_be_explained() {
+    let program = "let n = 0; setInterval(() => console.log(++n), 10)";
+    let report = support::loopcheck(&["check", "--json", "--claim", "terminates", "-e", program]).json();
+    let schedule = report["claims"][0]["schedule"].as_str().unwrap();
+    let run = support::loopcheck(&["explain", "--json", "--schedule", schedule, "-e", program]).exits(0).json();
+    assert_eq!(run["ends"], "never");
+}
+
+#[test]
+fn an_idle_period_that_is_possible_again_and_again_comes() {
+    let program = "onmessage = () => {}; setInterval(() => postMessage(0), 9); requestIdleCallback(() => log('idle'))";
+    assert_eq!(verdicts(program, &["eventually 'idle'"]), ["holds"]);
 }

@@ -39,6 +39,16 @@ pub fn explore<S: System>(
     initial: Node<S::State>,
     limits: &Limits<S::Label>,
 ) -> Result<Graph<S::Move, S::Label>, S::Error> {
+    explore_while(system, initial, limits, |_, _| true)
+}
+
+/// The same, where `goes_on` is given the depth and the number of states whenever all up to a depth are expanded.
+pub fn explore_while<S: System>(
+    system: &mut S,
+    initial: Node<S::State>,
+    limits: &Limits<S::Label>,
+    mut goes_on: impl FnMut(usize, usize) -> bool,
+) -> Result<Graph<S::Move, S::Label>, S::Error> {
     let mut search = Search::<S> {
         limits,
         topology: Topology::default(),
@@ -50,14 +60,19 @@ pub fn explore<S: System>(
     };
     search.store(initial, None);
 
-    let mut stopped = None;
+    let (mut stopped, mut depth, mut next_level) = (None, 0, 1);
     while stopped.is_none()
         && let Some((id, node)) = search.frontier.pop_front()
     {
-        stopped = if limits.interrupt.load(Ordering::Relaxed) {
+        let is_deeper = id as usize >= next_level;
+        if is_deeper {
+            (depth, next_level) = (depth + 1, search.topology.nodes.len());
+        }
+        stopped = if limits.interrupt.load(Ordering::Relaxed) || is_deeper && !goes_on(depth, next_level) {
             Some(Incomplete::Interrupted)
         } else {
-            search.expand(id, &node.pending, system.successors(&node.state)?).err()
+            let steps = system.successors(&node.state)?;
+            search.expand(system, id, &node, steps).err()
         };
     }
     Ok(search.finish(stopped))
@@ -83,14 +98,23 @@ struct Search<'a, S: System> {
 
 impl<S: System> Search<'_, S> {
     /// Stores the steps out of `source`, which stays open if a limit cuts them short.
-    fn expand(&mut self, source: NodeId, pending: &[u64], steps: Vec<Step<S>>) -> Result<(), Incomplete> {
+    fn expand(
+        &mut self,
+        system: &S,
+        source: NodeId,
+        node: &Node<S::State>,
+        steps: Vec<Step<S>>,
+    ) -> Result<(), Incomplete> {
         // Abandoned nodes never reach the frontier, and get their empty ranges here.
         self.topology.offsets.resize(source as usize + 1, narrow(self.topology.edges.len()));
 
+        self.topology.offering.extend(system.offers(&node.state).then_some(source));
         for step in steps {
             let id = EdgeId(narrow(self.topology.edges.len()));
-            let carry = carry_map(pending, step.served, &step.target.pending);
+            let meets = system.meets(&node.state, &step);
+            let carry = carry_map(&node.pending, step.served, &step.target.pending);
             let target = self.find_or_store(step.target, id)?;
+            self.topology.meeting.extend(meets.then_some(id));
             let (label, is_new_label) = self.labels.insert_full(step.label);
             self.topology.edges.push(Edge {
                 target,

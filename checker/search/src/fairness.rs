@@ -8,13 +8,16 @@
 //!
 //! An obligation that can be discharged stays so wherever it is carried. Carry maps are injective,
 //! so repeating a round trip either discharges it or brings it back to its first position.
+//!
+//! The one strong obligation (*compassion*) asks more of a component that offers it: an edge that meets
+//! it. If there is none, only cycles that avoid the offering nodes can be fair.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::topology::{Edge, EdgeId, Hop, NodeId, Topology, components, narrow};
 
-/// Whether the component of `node`, whose edges are those `inside`, has a fair cycle.
-pub(crate) fn is_fair(topology: &Topology, node: NodeId, inside: impl Fn(Edge) -> bool) -> bool {
+/// Whether the component of `node`, whose edges are those `inside`, discharges its weak obligations.
+fn is_just(topology: &Topology, node: NodeId, inside: impl Fn(Edge) -> bool) -> bool {
     if !topology.edges_from(node).any(|(_, edge)| inside(edge)) {
         return false;
     }
@@ -54,11 +57,31 @@ pub(crate) fn fair_components(
     });
     components(nodes.len(), edges)
         .map(|members| members.into_iter().map(|member| nodes[member as usize]).collect::<Vec<_>>())
-        .filter(|members| {
+        .flat_map(|members| {
             let set: FxHashSet<NodeId> = members.iter().copied().collect();
-            is_fair(topology, members[0], |edge| allowed(edge) && set.contains(&edge.target))
+            fair_parts(topology, &members, &|edge| allowed(edge) && set.contains(&edge.target))
         })
         .collect()
+}
+
+/// The fair components within one strongly connected component, whose edges are those `inside`.
+pub(crate) fn fair_parts(topology: &Topology, members: &[NodeId], inside: &dyn Fn(Edge) -> bool) -> Vec<Vec<NodeId>> {
+    if !is_just(topology, members[0], inside) {
+        return Vec::new();
+    }
+    let meets =
+        |&node: &NodeId| topology.edges_from(node).any(|(id, edge)| inside(edge) && topology.meeting.contains(&id));
+    let quiet: Vec<NodeId> = members.iter().copied().filter(|node| !topology.offering.contains(node)).collect();
+    if quiet.len() == members.len() || members.iter().any(meets) {
+        vec![members.to_vec()]
+    } else {
+        fair_components(topology, &quiet, inside)
+    }
+}
+
+fn is_compassionate(topology: &Topology, cycle: &[EdgeId]) -> bool {
+    cycle.iter().any(|id| topology.meeting.contains(id))
+        || !cycle.iter().any(|&id| topology.offering.contains(&topology.edge(id).target))
 }
 
 /// A fair cycle from `home` that begins with the path `cycle`, which may be empty. The edges
@@ -80,7 +103,16 @@ pub(crate) fn fair_cycle(
         }
         walked = cycle.len();
         if owed.is_empty() && here == home && !cycle.is_empty() {
-            return cycle;
+            if is_compassionate(topology, &cycle) {
+                return cycle;
+            }
+            let leg = topology.find_path_by_id((here, ()), |(), id| match inside(topology.edge(id)) {
+                true if topology.meeting.contains(&id) => Hop::Arrive,
+                true => Hop::Follow(()),
+                false => Hop::Skip,
+            });
+            cycle.extend(leg.expect("a fair component that offers the strong obligation meets it"));
+            continue;
         }
         // Each leg discharges one obligation or, once none is left, leads home.
         let leg = topology.find_path((here, owed.first().copied()), |position, edge| {
@@ -101,5 +133,7 @@ pub(crate) fn is_fair_cycle(topology: &Topology, home: NodeId, cycle: &[EdgeId])
     let round = |position| cycle.iter().try_fold(position, |position, &id| topology.carry(topology.edge(id), position));
     let rounds: Vec<Option<u32>> = (0..topology.node(home).obligations).map(round).collect();
     // What outlasts as many rounds as there are positions has repeated one, and stays for ever.
-    (0..narrow(rounds.len())).all(|start| (0..rounds.len()).try_fold(start, |at, _| rounds[at as usize]).is_none())
+    is_compassionate(topology, cycle)
+        && (0..narrow(rounds.len()))
+            .all(|start| (0..rounds.len()).try_fold(start, |at, _| rounds[at as usize]).is_none())
 }

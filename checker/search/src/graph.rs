@@ -51,6 +51,21 @@ impl<Move, Label> Graph<Move, Label> {
         self.topology.edges.len()
     }
 
+    /// How many steps from the initial state every run has been followed.
+    pub fn depth(&self) -> usize {
+        let open = self.topology.node_ids().find(|&node| self.topology.node(node).status == Status::Open);
+        self.topology.path_to(open.unwrap_or(self.topology.node_ids().end - 1)).len()
+    }
+
+    /// Whether some run comes back to a state, fairly or not.
+    pub fn has_cycle(&self) -> bool {
+        self.prospects.has_cycle
+    }
+
+    pub fn has_choice(&self) -> bool {
+        self.topology.node_ids().any(|node| self.topology.edges_from(node).nth(1).is_some())
+    }
+
     /// Whether every reachable state was expanded.
     pub fn is_complete(&self) -> bool {
         self.incomplete.is_none()

@@ -30,9 +30,9 @@ mod prospects;
 mod system;
 mod topology;
 
-pub use explore::{Limits, explore};
+pub use explore::{Limits, explore, explore_while};
 pub use graph::{Graph, Incomplete, Run};
 pub use monitor::{Interrupted, Monitor};
-pub use outcomes::{Count, Outcome, Outcomes};
+pub use outcomes::{Count, Outcome, Outcomes, Pattern};
 pub use system::{Node, Step, System};
 pub use topology::EdgeId;

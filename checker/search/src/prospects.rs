@@ -1,6 +1,6 @@
 //! What can still become of a run at each node.
 
-use crate::fairness::{fair_cycle, is_fair};
+use crate::fairness::{fair_cycle, fair_parts};
 use crate::topology::{Edge, EdgeId, NodeId, Status, Topology, components};
 
 /// The best that can be reached from a node.
@@ -18,10 +18,11 @@ enum Outlook {
 
 pub(crate) struct Prospects {
     outlooks: Vec<Outlook>,
-    /// The strongly connected component of each node.
+    /// The strongly connected component of each node, or the fair part of one that it is in.
     component: Vec<u32>,
     /// The nearest node that is stuck.
     pub standstill: Option<NodeId>,
+    pub has_cycle: bool,
 }
 
 impl Prospects {
@@ -33,13 +34,17 @@ impl Prospects {
         let mut outlooks = vec![Outlook::Stuck; nodes];
         let mut component = vec![u32::MAX; nodes];
 
-        for (members, number) in components(nodes, edges).zip(0..) {
+        let (mut numbers, mut has_cycle) = (0.., false);
+        for members in components(nodes, edges) {
+            let number = numbers.next().unwrap_or_default();
             for &member in &members {
                 component[member as usize] = number;
             }
             let inside = |edge: Edge| component[edge.target as usize] == number;
-            let outlook = if is_fair(topology, members[0], inside) {
-                Outlook::Fair
+            has_cycle |= topology.edges_from(members[0]).any(|(_, edge)| inside(edge));
+            let fair = fair_parts(topology, &members, &inside);
+            let outlook = if !fair.is_empty() {
+                Outlook::Live
             } else {
                 let each = members.iter().map(|&member| outlook_of(topology, &outlooks, member));
                 each.fold(Outlook::Stuck, Outlook::max)
@@ -47,9 +52,14 @@ impl Prospects {
             for &member in &members {
                 outlooks[member as usize] = outlook;
             }
+            for (part, number) in fair.into_iter().zip(&mut numbers) {
+                for member in part {
+                    (outlooks[member as usize], component[member as usize]) = (Outlook::Fair, number);
+                }
+            }
         }
         let standstill = topology.node_ids().find(|&id| outlooks[id as usize] == Outlook::Stuck);
-        Self { outlooks, component, standstill }
+        Self { outlooks, component, standstill, has_cycle }
     }
 
     /// Whether some fair run passes through `node`.

@@ -15,6 +15,16 @@ pub trait System {
 
     /// Every step out of `state`, the most ordinary first. A run ends where there is none.
     fn successors(&mut self, state: &Self::State) -> Result<Vec<Step<Self>>, Self::Error>;
+
+    /// A system may have one *strong* obligation: a fair run that comes again and again to states that offer it takes,
+    /// again and again, a step that meets it.
+    fn offers(&self, _: &Self::State) -> bool {
+        false
+    }
+
+    fn meets(&self, _from: &Self::State, _: &Step<Self>) -> bool {
+        false
+    }
 }
 
 /// One way to go on from a state.

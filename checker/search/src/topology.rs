@@ -7,7 +7,7 @@ use std::hash::Hash;
 use indexmap::IndexSet;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 /// Nodes are numbered in breadth-first order, so a lower number is never further from the root.
 pub(crate) type NodeId = u32;
@@ -57,6 +57,9 @@ pub(crate) struct Topology {
     /// Maps from the positions of a source's obligations to their positions in the target.
     /// No two obligations share a position there.
     pub carries: Interner<Box<[u32]>>,
+    /// The nodes that offer the strong obligation, and the edges that meet it.
+    pub offering: FxHashSet<NodeId>,
+    pub meeting: FxHashSet<EdgeId>,
 }
 
 impl Topology {
@@ -109,11 +112,19 @@ impl Topology {
         start: (NodeId, Mark),
         hop: impl Fn(Mark, Edge) -> Hop<Mark>,
     ) -> Option<Vec<EdgeId>> {
+        self.find_path_by_id(start, |mark, id| hop(mark, self.edge(id)))
+    }
+
+    pub fn find_path_by_id<Mark: Copy + Eq + Hash>(
+        &self,
+        start: (NodeId, Mark),
+        hop: impl Fn(Mark, EdgeId) -> Hop<Mark>,
+    ) -> Option<Vec<EdgeId>> {
         let mut parents = FxHashMap::from_iter([(start, None)]);
         let mut queue = VecDeque::from([start]);
         while let Some(mut here) = queue.pop_front() {
             for (id, edge) in self.edges_from(here.0) {
-                match hop(here.1, edge) {
+                match hop(here.1, id) {
                     Hop::Skip => {}
                     Hop::Follow(mark) => {
                         if let Entry::Vacant(entry) = parents.entry((edge.target, mark)) {

@@ -57,6 +57,24 @@ impl<P: Program> Hash for EventLoop<P> {
     }
 }
 
+impl<P: Program> EventLoop<P> {
+    /// All that the rest of the running turn can depend on. No rule tells a program what it has asked for by timer, frame or
+    /// idle period, or which promises it has left rejected.
+    pub fn hash_within_turn(&self, state: &mut impl Hasher) {
+        (&self.phase, self.checkpoint, self.stack).hash(state);
+        for task in self.sources().flat_map(|source| self.queue(source)) {
+            hash_task(task, &self.time, state);
+        }
+        hash_each(&self.microtasks, state, Hash::hash);
+        hash_each(&self.parallel, state, Hash::hash);
+    }
+
+    /// Takes the microtasks out of a copy of the state, so that each can be hashed by itself.
+    pub fn take_microtasks(&mut self) -> P::Queue<P::Microtask> {
+        std::mem::take(&mut self.microtasks)
+    }
+}
+
 pub(crate) fn hash_each<T, H: Hasher>(queue: &impl Queue<T>, state: &mut H, mut hash: impl FnMut(&T, &mut H)) {
     for item in queue.iter() {
         state.write_u8(1);

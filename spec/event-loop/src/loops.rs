@@ -43,6 +43,11 @@ impl<P: Program> EventLoop<P> {
         }
     }
 
+    /// The time that it would be on an unremarkable day. It is no part of a state's identity.
+    pub fn usual_time(&self) -> u64 {
+        self.history.usual_now
+    }
+
     /// The rest of the identity of a loop that has given back the time.
     pub fn deadlines(&self, shared: &SharedTime) -> Vec<u64> {
         let tasks = self.sources().flat_map(|source| self.queue(source)).filter_map(Task::deadline);

@@ -7,7 +7,7 @@ pub use crate::rules::checkpoint::*;
 pub use crate::rules::frames::*;
 pub use crate::rules::idle::*;
 pub use crate::rules::parallel::*;
-pub use crate::rules::scheduler::{SCHED_PRIORITY, SCHED_VS_LOOP};
+pub use crate::rules::scheduler::{SCHED_PRIORITY, SCHED_VS_LOOP, STARVE_PRIORITY};
 pub use crate::rules::timers::*;
 pub use crate::rules::turn::*;
 use crate::state::{EventLoop, Phase, Running, Source, Timer};
@@ -122,6 +122,7 @@ impl<P: Program> EventLoop<P> {
                 cite(source == Source::Idle, &IDLE_INVOKE);
                 cite(source == Source::Idle, &IDLE_OPTIONAL);
                 cite(source == Source::Scheduler, &SCHED_VS_LOOP);
+                cite(source == Source::Scheduler && self.scheduler_candidate() > 0, &STARVE_PRIORITY);
                 cite(matches!(source, Source::Channel(_)), &PORT_SHIPPED);
                 cite(source == Source::Rendering, &RENDER_IS_TASK);
             }

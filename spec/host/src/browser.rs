@@ -5,7 +5,9 @@ use std::hash::Hash;
 
 use loopcheck_event_loop::manual::Entry;
 use loopcheck_event_loop::{Event, EventLoop, Quirk, Rule, Settings, Work, node};
-use loopcheck_script::{Clause, Departure, DynamicImport, Host, Id, Job, Ref, RejectionOperation, Site, Tracer, Value};
+use loopcheck_script::{
+    Clause, Departure, DynamicImport, Host, Id, Job, Part, Ref, RejectionOperation, Site, Tracer, Value,
+};
 
 use crate::api::console::ConsoleState;
 use crate::api::{dom, loading, messaging, network};
@@ -241,10 +243,10 @@ impl Browser {
         }
     }
 
-    pub fn print(&mut self, text: String, at: Site) {
+    pub fn print(&mut self, line: Line) {
         self.turn.line_marks.push(self.turn.marks);
         self.turn.marks += 1;
-        self.turn.transcript.lines.push(Line { text, at });
+        self.turn.transcript.lines.push(line);
     }
 
     /// One finding stands for all of its kind and place in a turn.
@@ -290,6 +292,10 @@ impl Host for Browser {
         crate::clock::TIME_ORIGIN + self.read_clock()
     }
 
+    fn rough_now(&self) -> f64 {
+        crate::clock::TIME_ORIGIN + self.rough_reading()
+    }
+
     fn random(&mut self) -> f64 {
         self.draw_random()
     }
@@ -297,6 +303,33 @@ impl Host for Browser {
     fn trace(&self, tracer: &mut Tracer) {
         (&self.world, &self.commons).hash(tracer);
         (!self.options.bets.ids_are_opaque).then_some(self.counters).hash(tracer);
+    }
+
+    fn trace_within_turn(&mut self, tracer: &mut Tracer) {
+        let blank = EventLoop::new(Settings { jitter: None, ..Settings::default() });
+        let event_loop = std::mem::replace(&mut self.world.event_loop, blank);
+        self.trace(tracer);
+        event_loop.hash_within_turn(tracer);
+        self.world.event_loop = event_loop;
+    }
+
+    fn parts(&self) -> Vec<Part<'_>> {
+        fn part<'a>(value: impl Hash + 'a) -> Part<'a> {
+            Box::new(move |tracer| value.hash(tracer))
+        }
+        let mut rest = self.world.clone();
+        let (ticks, microtasks) = match &mut rest.node {
+            Some(process) => process.event_loop.take_jobs(),
+            None => (VecDeque::new(), rest.event_loop.take_microtasks()),
+        };
+        let (ticks, microtasks) =
+            (ticks.into_iter().map(|it| part((true, it))), microtasks.into_iter().map(|it| part((false, it))));
+        let common =
+            [part((rest, &self.commons, (!self.options.bets.ids_are_opaque).then_some(self.counters)))].into_iter();
+        match self.world.node.as_ref().and_then(|process| process.event_loop.forced()) {
+            Some(node::Rule::RunTick) => common.chain(ticks).chain(microtasks).collect(),
+            _ => common.chain(microtasks).chain(ticks).collect(),
+        }
     }
 
     fn cite(&mut self, clause: Clause) {

@@ -1,8 +1,9 @@
 //! The two things that a program can read and no standard fixes: the time, and random numbers.
 
 use loopcheck_event_loop::Rule;
-use loopcheck_script::Value;
+use loopcheck_script::{Site, Value, Vm};
 
+use crate::api::browser;
 use crate::browser::{Browser, Counter};
 use crate::{Leaning, Topic};
 
@@ -13,6 +14,8 @@ const READS_PER_MILLISECOND: u32 = 100;
 /// ASSUMPTION (`fair-time`): nor can it read the same in turn after turn, or else a loop that yields while it waits for
 /// a deadline would come back to the same state, and count as endless.
 const TURNS_AT_ONE_READING: u32 = 50;
+/// Stands for the place that makes the timestamps of frames.
+pub const FRAME_TIMES: Site = Site { source: 0, offset: u32::MAX };
 const FRAME_MILLISECONDS: u64 = 16;
 /// Each sampled draw doubles the runs.
 const SAMPLED_DRAWS: u32 = 10;
@@ -25,6 +28,18 @@ pub(crate) struct Clock {
     last_reading: u64,
     /// How many turns in a row have read the clock without its moving by itself.
     stalled_turns: u32,
+}
+
+/// `performance.now()`.
+pub(crate) fn now(vm: &mut Vm) -> Value {
+    let rough = browser(vm).rough_reading();
+    vm.vague_reading(vm.site(), rough).unwrap_or_else(|| browser(vm).read_clock().into())
+}
+
+/// The timestamp that this frame's callbacks share.
+pub(crate) fn frame_time(vm: &mut Vm) -> Value {
+    let rough = browser(vm).rough_reading();
+    vm.vague_reading(FRAME_TIMES, rough).unwrap_or_else(|| browser(vm).exact_frame_time())
 }
 
 impl Browser {
@@ -78,9 +93,14 @@ impl Browser {
         }
     }
 
-    /// The timestamp that this frame's callbacks share. Most never look at it, so until one does it is an opaque id,
-    /// and an endless animation comes back to the same state.
-    pub fn frame_time(&mut self) -> Value {
+    /// For a reading that steers nothing.
+    pub fn rough_reading(&self) -> f64 {
+        self.world.event_loop.usual_time() as f64
+    }
+
+    /// Most callbacks never look at their timestamp, so until one does it is an opaque id, and an endless animation comes
+    /// back to the same state.
+    fn exact_frame_time(&mut self) -> Value {
         if let Some(time) = self.turn.frame_time {
             return time;
         }

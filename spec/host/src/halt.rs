@@ -2,7 +2,7 @@
 
 use loopcheck_event_loop::case;
 use loopcheck_event_loop::manual::{Entry, Mark};
-use loopcheck_script::{Halt, Site, Vm};
+use loopcheck_script::{Halt, Proof, Site, Vm};
 
 use crate::api::browser;
 use crate::browser::Browser;
@@ -14,6 +14,8 @@ const SUSPICIOUS_MICROTASKS: usize = 10_000;
 /// Writes into the transcript why the turn did not end.
 pub(crate) fn explain(vm: &mut Vm, halt: Halt) -> Result<(), Stop> {
     let was_cut_short = vm.was_cut_short();
+    let steering = vm.drift().steering();
+    let proof = if let Halt::Repeats { proof, .. } = halt { proof } else { Proof::SameState };
     let Browser { world, turn, .. } = browser(vm);
     let starved = world.pending().map(|(_, cause)| cause()).collect();
     let (is_between_jobs, is_among_jobs) = match &world.node {
@@ -31,7 +33,7 @@ pub(crate) fn explain(vm: &mut Vm, halt: Halt) -> Result<(), Stop> {
         Halt::Repeats { since, .. } if is_between_jobs => {
             (FindingKind::MicrotaskStarvation, sites_since(since), Some(since))
         }
-        Halt::Repeats { at, since } => (FindingKind::BlockingLoop, vec![at], Some(since)),
+        Halt::Repeats { at, since, .. } => (FindingKind::BlockingLoop, vec![at], Some(since)),
         Halt::Exhausted { .. } if is_among_jobs && turn.microtasks > SUSPICIOUS_MICROTASKS => {
             (FindingKind::MicrotaskStarvation, sites_since(turn.marks - SUSPICIOUS_MICROTASKS), None)
         }
@@ -59,11 +61,12 @@ pub(crate) fn explain(vm: &mut Vm, halt: Halt) -> Result<(), Stop> {
     turn.transcript.ending = match since {
         Some(since) => Ending::Endless {
             kind,
+            proof,
             repeats_from: turn.line_marks.partition_point(|&mark| mark < since),
             cycle,
             starved,
         },
-        None => Ending::GivenUp { cycle, starved },
+        None => Ending::GivenUp { cycle, starved, steering },
     };
     Ok(())
 }
@@ -73,7 +76,7 @@ pub(crate) fn knows_what_follows(host: &mut Browser) -> bool {
     let is_too_wide = host.world.node.as_ref().is_some_and(|node| node.event_loop.is_too_wide());
     if is_too_wide {
         host.turn.transcript.leanings.insert(crate::Leaning::TooManyTimers);
-        host.turn.transcript.ending = Ending::GivenUp { cycle: Vec::new(), starved: Vec::new() };
+        host.turn.transcript.ending = Ending::GivenUp { cycle: Vec::new(), starved: Vec::new(), steering: Vec::new() };
     }
     !is_too_wide
 }

@@ -28,6 +28,7 @@ mod work;
 
 pub use api::loading::markup::{Markup, inline_code};
 pub use browser::Scope;
+pub use clock::FRAME_TIMES;
 pub use given::{Given, Topic};
 pub use loopcheck_event_loop::node::Turn as InNode;
 pub use loopcheck_event_loop::{Engine, Quirk, Source, Turn as InBrowser};

@@ -8,13 +8,13 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use loopcheck_event_loop::{Rule, Source};
-use loopcheck_script::{JsResult, Parcel, Site, Value, Vm};
+use loopcheck_script::{JsResult, Parcel, Value, Vm};
 
 use crate::api::browser;
 use crate::api::messaging::shipped::{self, Letter, PortId, Ports};
 use crate::browser::{Browser, Scope};
 use crate::work::{Steps, Task};
-use crate::{manual, record};
+use crate::{Line, manual, record};
 
 /// Loops are numbered in the order of their creation.
 pub type LoopId = u16;
@@ -49,7 +49,7 @@ pub(crate) struct Life {
 
 #[derive(Clone, Debug, Hash)]
 pub(crate) enum Effect {
-    Print(String, Site),
+    Print(Line),
     Post(PortId, Letter),
     Disentangle(PortId),
     Send(Mail),
@@ -130,7 +130,7 @@ fn queue_release(host: &mut Browser) {
 
 fn release(vm: &mut Vm, effect: Effect) -> JsResult<()> {
     match effect {
-        Effect::Print(text, at) => record::print(vm, text, at),
+        Effect::Print(line) => record::print(vm, line),
         Effect::Post(port, letter) => shipped::deposit(vm, port, letter)?,
         Effect::Disentangle(port) => browser(vm).commons.ports.disentangle(port),
         Effect::Send(mail) => browser(vm).turn.mail.push(mail),

@@ -1,12 +1,15 @@
 //! What is fixed for a whole search: whose loop it is, and what the world around the program may do.
 
 use loopcheck_event_loop::Engine;
+use loopcheck_script::Drift;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub model: Model,
     pub surroundings: Surroundings,
     pub bets: Bets,
+    /// With this, states are compared without the values that drift and steer nothing.
+    pub drift: Option<Drift>,
 }
 
 /// Which rules apply.
@@ -70,10 +73,18 @@ pub struct Bets {
     pub others_are_silent: bool,
     /// No loop is busy while there are others. One time for all could not let those go on meanwhile.
     pub loops_share_time: bool,
+    /// States are compared in full, and so a cycle comes back to the very same one.
+    pub nothing_drifts: bool,
 }
 
 impl Default for Bets {
     fn default() -> Self {
-        Bets { ids_are_opaque: true, clock_is_unread: true, others_are_silent: true, loops_share_time: true }
+        Bets {
+            ids_are_opaque: true,
+            clock_is_unread: true,
+            others_are_silent: true,
+            loops_share_time: true,
+            nothing_drifts: true,
+        }
     }
 }

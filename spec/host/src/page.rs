@@ -5,7 +5,7 @@ use std::mem;
 use std::sync::Arc;
 
 use loopcheck_event_loop::{Rule, Source, Turn as InBrowser, node};
-use loopcheck_script::{Abrupt, Allowance, Site, Specifier, Vm};
+use loopcheck_script::{Abrupt, Allowance, Drift, Site, Specifier, Vm};
 
 use crate::browser::{Scope, TurnState};
 use crate::loops::{LoopId, MAIN, Mail, Recipient};
@@ -23,6 +23,8 @@ const WORTH_FREEZING: usize = 1000;
 pub enum Stop {
     /// It must start again with these bets.
     LostBet(Bets),
+    /// It must start again with this knowledge of which values drift and which steer.
+    Drifted(Box<Drift>),
     /// It must start again with this module loaded.
     NeedsModule {
         referrer: u32,
@@ -114,6 +116,7 @@ impl Page {
             Start::Browser(start) => turn::run(&mut realm.vm, start),
             Start::Node(start) => crate::node::turn::run(&mut realm.vm, start),
         };
+        realm.vm.end_turn();
         record::finish(&mut realm.vm);
         check_bets(realm)?;
         note_interval_level(realm, turn.start, |serial| before.world.event_loop.timer_delay(serial));
@@ -142,6 +145,7 @@ impl Page {
         let main = &mut self.realms[0];
         main.enter(&mut state.parts.clone(), MAIN);
         let objection = crate::observe::objection(&mut main.vm, observer);
+        main.vm.end_turn();
         check_bets(main)?;
         Ok((objection?, mem::take(&mut main.browser().turn.transcript)))
     }
@@ -177,7 +181,7 @@ impl Page {
             realm.vm.begin_turn(&Allowance::default());
             realm.browser().catch_up_with(sent_at);
             match realm.vm.unpack(&mail.parcel).and_then(|value| (mail.arrive)(&mut realm.vm, from, value)) {
-                Ok(()) => realm.leave(parts),
+                Ok(()) => check_bets(realm).map(|()| realm.leave(parts))?,
                 Err(_) => {
                     return Err(Stop::Unsupported { feature: "a message of this size".into(), at: Site::default() });
                 }
@@ -230,6 +234,10 @@ fn note_interval_level(realm: &mut Realm, taken: Start, delay_before: impl FnOnc
 }
 
 fn check_bets(realm: &mut Realm) -> Result<(), Stop> {
+    let known = realm.browser().options.drift.as_ref().map(Drift::generation);
+    if known.is_some_and(|known| known != realm.vm.drift().generation()) {
+        return Err(Stop::Drifted(Box::new(realm.vm.drift().clone())));
+    }
     let ids_leaked = realm.vm.ids_leaked();
     let host = realm.browser();
     let (bets, leanings) = (host.options.bets, &mut host.turn.transcript.leanings);
@@ -243,6 +251,7 @@ fn check_bets(realm: &mut Realm) -> Result<(), Stop> {
         others_are_silent: bets.others_are_silent && !host.turn.broke_silence,
         loops_share_time: bets.loops_share_time
             && !(has_company && [Leaning::BusyWait, Leaning::Pause].iter().any(|it| leanings.contains(it))),
+        ..bets
     };
     if left == bets { Ok(()) } else { Err(Stop::LostBet(left)) }
 }

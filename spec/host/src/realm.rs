@@ -25,8 +25,10 @@ pub(crate) struct Realm {
 
 impl Realm {
     pub fn new(options: Options, scope: Scope, number: usize, entry: u32) -> Self {
+        let drift = options.drift.clone();
         let mut vm = Vm::new(Browser::new(options, scope));
         api::install(&mut vm);
+        drift.into_iter().for_each(|known| vm.abstract_drift(known));
         Realm { blank: browser(&mut vm).world.clone(), vm, number, entry }
     }
 

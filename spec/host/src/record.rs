@@ -13,7 +13,7 @@ use loopcheck_script::{Site, Vm};
 use crate::api::browser;
 use crate::view::{self, View};
 use crate::work::{Callback, JavaScript, Microtask, cause};
-use crate::{Cause, manual};
+use crate::{Cause, Line, manual};
 
 #[derive(Clone, Debug, Default)]
 pub struct Recording {
@@ -249,15 +249,15 @@ pub(crate) fn around(
 }
 
 /// Prints a line, and records it with the stack that printed it.
-pub(crate) fn print(vm: &mut Vm, text: String, at: Site) {
-    let text = crate::node::output::whole_line(vm, text);
+pub(crate) fn print(vm: &mut Vm, line: Line) {
+    let line = crate::node::output::whole_line(vm, line);
     with_recorder(vm, |recorder, vm| {
         if recorder.admit() {
-            recorder.recording.acts.push(Act { printed: Some(text.clone()), ..act("print", Some(at)) });
+            recorder.recording.acts.push(Act { printed: Some(line.text.clone()), ..act("print", Some(line.at)) });
             recorder.look(vm);
         }
     });
-    browser(vm).print(text, at);
+    browser(vm).print(line);
 }
 
 /// Call it when the turn has ended or halted, before its garbage is collected.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use loopcheck_event_loop::Quirk;
-use loopcheck_script::Site;
+use loopcheck_script::{Proof, Site};
 
 #[derive(Clone, Debug, Default)]
 pub struct Transcript {
@@ -15,10 +15,23 @@ pub struct Transcript {
     pub leanings: BTreeSet<Leaning>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Line {
     pub text: String,
+    /// If the text shows a value that drifts: the line with a hole in its place.
+    pub template: Option<String>,
     pub at: Site,
+}
+
+impl Line {
+    pub(crate) fn edited(&self, edit: impl Fn(&str) -> String) -> Line {
+        Line { text: edit(&self.text), template: self.template.as_deref().map(edit), at: self.at }
+    }
+
+    /// What stands for it where it is printed again and again.
+    pub fn general(&self) -> &str {
+        self.template.as_ref().unwrap_or(&self.text)
+    }
 }
 
 /// A task, for a reader.
@@ -49,9 +62,10 @@ pub enum FindingKind {
 pub enum Ending {
     #[default]
     Finished,
-    /// The turn never ends: it came back to a state that it had been in.
+    /// The turn never ends.
     Endless {
         kind: FindingKind,
+        proof: Proof,
         /// The lines from this one on are printed again and again.
         repeats_from: usize,
         /// The code that each round passes.
@@ -59,7 +73,12 @@ pub enum Ending {
         starved: Vec<Cause>,
     },
     /// It neither ended nor repeated within its allowance.
-    GivenUp { cycle: Vec<Site>, starved: Vec<Cause> },
+    GivenUp {
+        cycle: Vec<Site>,
+        starved: Vec<Cause>,
+        /// The code that makes the changing values which it looks at.
+        steering: Vec<Site>,
+    },
 }
 
 /// Something that a turn relied on, and that no standard fixes.

@@ -101,7 +101,7 @@ fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
             call_back(vm, |vm| vm.call(function, intrinsics::GLOBAL.into(), &arguments))?
         }
         Work::FrameCallback(Callback::Function { function, .. }) => {
-            let time = browser(vm).frame_time();
+            let time = crate::clock::frame_time(vm);
             call_back(vm, |vm| vm.call(function, Value::Undefined, &[time]))?;
         }
         Work::Timer(Callback::Task(task)) | Work::IdleCallback(Callback::Task(task)) => perform(vm, Work::Task(task))?,

@@ -22,11 +22,22 @@ pub enum Halt {
     /// The program imports a module that has not been given to the machine yet.
     NeedsModule { referrer: u32, specifier: Specifier, at: Site },
     /// A loop came back to a state that it had been in when the host's [`mark`](crate::Host::mark) was `since`.
-    Repeats { at: Site, since: usize },
+    Repeats { at: Site, since: usize, proof: Proof },
     /// The work allowed for one turn is used up, which proves nothing.
     Exhausted { at: Site },
     /// The host has ended the program, in the middle of whatever was running.
     Exited,
+}
+
+/// Why a turn cannot end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Proof {
+    /// The whole state came again.
+    SameState,
+    /// All that a round reads came again, except for values that steer nothing.
+    SameRound,
+    /// Each kind of job in the queue leaves the rest as it was, and some always queue more. They keep to no period.
+    Brood,
 }
 
 impl From<Halt> for Abrupt {

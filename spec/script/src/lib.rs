@@ -10,6 +10,7 @@
 mod builtins;
 mod bytecode;
 mod compile;
+mod drift;
 mod error;
 mod heap;
 mod inspect;
@@ -25,8 +26,9 @@ mod vm;
 
 pub use builtins::{Call, EXCEPTION_PARTS, NativeFn, Parcel};
 pub use compile::{File, Goal, Language, SourceError, comments};
-pub use error::{Abrupt, ErrorKind, Halt, JsResult, Site, caught};
-pub use heap::{Footprint, Snapshot, Tracer};
+pub use drift::{ANY_NUMBER, ANY_TEXT, Drift, Origin};
+pub use error::{Abrupt, ErrorKind, Halt, JsResult, Proof, Site, caught};
+pub use heap::{Footprint, Part, Snapshot, Tracer};
 pub use interpret::{Allowance, Named, STACK_BYTES};
 pub use jobs::{Clause, Job, PromiseState, Waiting};
 pub use modules::{DynamicImport, ModuleRequest, Specifier, Via};

@@ -2,6 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
+use crate::Origin;
+
 /// The address of a heap cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ref(pub(crate) u32);
@@ -41,8 +43,10 @@ pub enum Value {
     Null,
     Bool(bool),
     Number(f64),
-    /// A number too. Read numbers through [`Vm::as_number`](crate::Vm::as_number), which takes both kinds.
+    /// A number too. Read numbers through [`Vm::as_number`](crate::Vm::as_number), which takes all kinds.
     Id(Id),
+    /// A number as well, which a state's identity may leave out: see [`Drift`](crate::Drift).
+    Vague(Origin, f64),
     String(Ref),
     Symbol(Ref),
     BigInt(Ref),
@@ -72,11 +76,17 @@ impl Value {
     }
 }
 
+/// Marks what `write_i128` is given as a vague number, of which the tracer decides how much counts.
+pub(crate) const VAGUE: i128 = 1 << 100;
+
 impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
+        if let Value::Vague(Origin(origin), number) = *self {
+            return state.write_i128(VAGUE | i128::from(origin) << 64 | i128::from(number.to_bits()));
+        }
         std::mem::discriminant(self).hash(state);
         match self {
-            Value::Undefined | Value::Null | Value::Empty => {}
+            Value::Undefined | Value::Null | Value::Empty | Value::Vague(..) => {}
             Value::Bool(flag) => flag.hash(state),
             Value::Number(number) => if number.is_nan() { f64::NAN } else { *number }.to_bits().hash(state),
             Value::Id(id) => id.hash(state),

@@ -13,7 +13,7 @@ use crate::interpret::{Stack, Watchdog};
 use crate::modules::DynamicImport;
 use crate::object::{Kind, Object};
 use crate::realm::{self, Realm};
-use crate::{Footprint, Job, JsString, Ref, Site, Snapshot, Tracer, Value, builtins};
+use crate::{Footprint, Job, JsString, Part, Ref, Site, Snapshot, Tracer, Value, builtins};
 
 /// What ECMA-262 leaves to the host.
 pub trait Host: Any {
@@ -25,9 +25,22 @@ pub trait Host: Any {
     fn load_module(&mut self, import: DynamicImport, at: Site);
     /// Milliseconds since the epoch.
     fn now(&mut self) -> f64;
+    /// Roughly the same, without consequences, for a reading that steers nothing.
+    fn rough_now(&self) -> f64 {
+        0.0
+    }
     fn random(&mut self) -> f64;
     /// Hashes all of the host's state that can affect the future, and so every value that it holds.
     fn trace(&self, tracer: &mut Tracer);
+    /// The same, less what the rest of this turn cannot read.
+    fn trace_within_turn(&mut self, tracer: &mut Tracer) {
+        self.trace(tracer);
+    }
+    /// Between two jobs: the same without the jobs that wait, and then each of those, the next one first. A host that
+    /// gives nothing gets no proof for a queue that grows.
+    fn parts(&self) -> Vec<Part<'_>> {
+        Vec::new()
+    }
     /// A position in the host's output, so that it can tell what one round of a proved loop prints.
     fn mark(&self) -> usize;
     /// Says which part of the standard is deciding the order, for a host that explains its runs.
@@ -136,6 +149,7 @@ impl Vm {
 
     pub fn restore(&mut self, snapshot: &Snapshot) {
         self.stack.clear();
+        self.end_turn();
         self.heap.restore(snapshot);
     }
 
@@ -203,14 +217,22 @@ impl Vm {
     pub(crate) fn object(&self, object: Ref) -> &Object {
         match self.heap.read(object) {
             Cell::Object(object) => object,
+            Cell::VagueArray(vague) => {
+                self.heap.drift.notice_aloud(vague.origin);
+                &vague.array
+            }
             _ => unreachable!("not an object"),
         }
     }
 
     #[inline]
     pub(crate) fn object_mut(&mut self, object: Ref) -> &mut Object {
+        if self.heap.drift.is_on {
+            self.object(object);
+        }
         match self.heap.write(object) {
             Cell::Object(object) => object,
+            Cell::VagueArray(vague) => &mut vague.array,
             _ => unreachable!("not an object"),
         }
     }
@@ -227,6 +249,10 @@ impl Vm {
     pub fn text(&self, string: Ref) -> &JsString {
         match self.heap.read(string) {
             Cell::String(text) | Cell::Name(text) => text,
+            Cell::VagueString(vague) => {
+                self.heap.drift.notice(vague.origin);
+                &vague.text
+            }
             _ => unreachable!("not a string"),
         }
     }

@@ -4,9 +4,13 @@ use loopcheck_host::{Engine, Leaning, Quirk};
 use loopcheck_search::Incomplete;
 
 use super::budget::Spent;
+use super::judge::Judgement;
+use super::starvation::places;
 use super::{Explored, Settings};
+use crate::load::Program;
+use crate::report::Verdict;
 
-pub fn assumptions(explored: &mut Explored, settings: &Settings) -> Vec<String> {
+pub fn assumptions(explored: &Explored, settings: &Settings) -> Vec<String> {
     let timing = match settings.model.jitter {
         Some(jitter) => format!(
             "Scripts take no time, and a due timer or a queued task runs at most {jitter} ms late (--jitter; --strict drops the bound)."
@@ -39,6 +43,12 @@ Leaning::DefaultResponse => r#"A request without @respond succeeds, with status 
         _ => None,
     }));
     assumptions.extend(explored.system.page.assumptions().into_iter().cloned());
+    if explored.exact.is_some() {
+        assumptions.push("Values that keep changing and are never tested were left out of the states. Memory is unlimited, so they can grow for ever.".into());
+    }
+    if explored.system.has_holes() {
+        assumptions.push("‹number› and ‹text› stand for what changes from round to round. Outcomes that differ only there count as one.".into());
+    }
     let probed = explored.system.page.probed_features().into_iter();
     assumptions.extend(probed.map(|name| {
         format!(
@@ -66,14 +76,38 @@ pub fn limit_reached(spent: Spent) -> &'static str {
     }
 }
 
+/// What leaving out the values that drift has left open.
+pub fn blurred(explored: &Explored, outcomes_are_whole: bool, judgements: &[Judgement]) -> Vec<String> {
+    let is_blurred = explored.is_whole() && explored.system.has_holes();
+    let is_open = judgements.iter().any(|judgement| judgement.verdict == Verdict::Unknown);
+    let sentences = [
+        (!outcomes_are_whole, "The outcomes differ in a value that keeps changing, and were not all counted."),
+        (is_open, "A claim may depend on a printed value that keeps changing, and of which only the first were seen."),
+    ];
+    sentences.into_iter().filter(|&(applies, _)| is_blurred && applies).map(|(_, sentence)| sentence.into()).collect()
+}
+
 /// Why the search does not cover every run.
-pub fn gaps(explored: &Explored) -> Vec<String> {
+pub fn gaps(explored: &Explored, program: &Program) -> Vec<String> {
     let states = explored.graph.states();
+    let extent = || {
+        let places = places(&explored.steering, program).into_iter().map(|it| format!("{}:{}", it.file, it.line));
+        let cause = match places.collect::<Vec<_>>().join(", ") {
+            none if none.is_empty() => none,
+            places => format!(
+                " The states may have no end, since a value that keeps changing is tested; it is made at {places}."
+            ),
+        };
+        format!(
+            "Every run was followed for {} turns, and what may come later is not known.{cause}",
+            explored.graph.depth()
+        )
+    };
     let stopped = explored.graph.why_incomplete().map(|why| match (why, explored.spent) {
-        (Incomplete::MaxStates, _) => format!("The search stopped at {states} states (--max-states). A value that keeps growing makes them endless."),
+        (Incomplete::MaxStates, _) => format!("The search stopped at {states} states (--max-states). {}", extent()),
         (Incomplete::StoppedAtLabel, _) => "The search stopped at the first finding (--first).".into(),
-        (_, Some(spent)) => format!("The search reached {} after {states} states. A value that keeps growing makes them endless.", limit_reached(spent)),
-        _ => "A turn neither ended nor came back to an earlier state, and was given up. What follows it was not explored.".into(),
+        (_, Some(spent)) => format!("The search reached {} after {states} states. {}", limit_reached(spent), extent()),
+        _ => "A turn neither ended nor was proved endless, and was given up (--max-work). What follows it was not explored.".into(),
     });
     let standstill = "On some schedule an endless chain of tasks takes no time at all, so a later timer never falls due. Raise --jitter above 0.";
     stopped.into_iter().chain(explored.time_stands_still.then(|| standstill.into())).collect()

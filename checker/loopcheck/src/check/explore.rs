@@ -1,11 +1,13 @@
-//! One search of a program, started again whenever it loses a bet or meets a new module.
+//! One search of a program, started again whenever it loses a bet or meets a new module. If its states seem to have
+//! no end, a second one leaves out the values that drift.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use loopcheck_host::{Bets, Leaning, Stop};
-use loopcheck_script::Allowance;
-use loopcheck_search::{Graph, Limits, Outcomes, Run};
+use loopcheck_script::{Allowance, Drift, Site};
+use loopcheck_search::{Graph, Incomplete, Limits, Outcomes, Run, explore_while};
 
 use super::Settings;
 use super::budget::{Budget, Spent};
@@ -21,6 +23,10 @@ pub struct Explored {
     pub spent: Option<Spent>,
     /// Some run can go on only by turns that take no time, so it is the start of no fair run.
     pub time_stands_still: bool,
+    /// If this search left out the values that drift: the one that did not, as far as it got.
+    pub exact: Option<Box<Explored>>,
+    /// If it is incomplete: the code that makes changing values which steer.
+    pub steering: Vec<Site>,
 }
 
 /// A slip in a selector would leave out every run in which the user acts, and with them their faults.
@@ -34,49 +40,113 @@ fn require_user_elements(system: &PageSystem, directives: &Directives) -> Result
     Err(Problem::at(directives.user_places[index].clone(), message))
 }
 
-impl Explored {
-    pub fn new(program: &mut Program, directives: &Directives, settings: &Settings) -> Result<Self, Problem> {
-        // The rest of the memory is for judging the graph.
-        let budget = Budget::start(settings.max_time, settings.max_memory / 2);
+/// An endless program gets deep soon. At this depth, and at each multiple of it, a search without drift is tried.
+const FIRST_LOOK: usize = 40;
+const NEXT_LOOK: usize = 4;
+/// Such a try gets a quarter as many states as the exact search has, and at least these.
+const LEAST_STATES: usize = 3000;
+const LEAST_TIME: Duration = Duration::from_secs(2);
+/// Before either of these, an exact search may still end, and would know every printed number.
+const PATIENT_DEPTH: usize = 600;
+const PATIENT_STATES: usize = 20_000;
+
+const MOST_STARTS: usize = 10_000;
+
+/// One search, and what it is to leave out.
+struct Search<'a> {
+    directives: &'a Directives,
+    settings: &'a Settings,
+    budget: &'a Budget,
+    max_states: usize,
+    drift: Option<Drift>,
+}
+
+impl Search<'_> {
+    /// `goes_on` is asked at each new depth. Returns `None` if it had to start again too often.
+    fn run(
+        &mut self,
+        program: &mut Program,
+        mut goes_on: impl FnMut(&mut Program, usize, usize) -> bool,
+    ) -> Result<Option<Explored>, Problem> {
+        let Search { directives, settings, budget, max_states, .. } = *self;
         let allowance = Allowance {
+            work: settings.max_work,
             bytes: settings.max_memory / 6,
             interrupt: Arc::clone(&budget.interrupt),
-            ..Allowance::default()
         };
         let stop_at = settings.first.then_some(Box::new(|observed: &Observed| !observed.findings.is_empty()) as Box<_>);
-        let limits = Limits { max_states: settings.max_states, interrupt: Arc::clone(&budget.interrupt), stop_at };
-        let on_state: Vec<_> = directives
-            .claims
-            .iter()
-            .map(|claim| &claim.property)
-            .filter(|property| property.expression().is_some())
-            .cloned()
-            .collect();
-        let mut bets = Bets::default();
-        loop {
-            let (page, initial) = program.open(settings.model.jitter, bets)?;
+        let limits = Limits { max_states, interrupt: Arc::clone(&budget.interrupt), stop_at };
+        let properties = directives.claims.iter().map(|claim| &claim.property);
+        let on_state: Vec<_> = properties.filter(|property| property.expression().is_some()).cloned().collect();
+        let mut bets = Bets { nothing_drifts: self.drift.is_none(), ..Bets::default() };
+        for _ in 0..MOST_STARTS {
+            let (page, initial) = program.open(settings.model.jitter, bets, self.drift.clone())?;
             let mut system = PageSystem::new(page, initial, allowance.clone());
             let only_at_end = on_state.iter().map(|property| matches!(property, Property::Finally(_)));
             system.observers = program.observer_sources().zip(only_at_end).collect();
             let initial = system.initial();
-            match loopcheck_search::explore(&mut system, initial, &limits) {
+            match explore_while(&mut system, initial, &limits, |depth, states| goes_on(program, depth, states)) {
                 Ok(graph) => {
                     if graph.is_complete() {
                         require_user_elements(&system, directives)?;
                     }
-                    return Ok(Explored {
-                        time_stands_still: graph.standstill().is_some(),
-                        spent: budget.spent(),
+                    let (time_stands_still, spent) = (graph.standstill().is_some(), budget.spent());
+                    return Ok(Some(Explored {
+                        time_stands_still,
+                        spent,
                         graph,
                         system,
                         on_state,
-                    });
+                        exact: None,
+                        steering: Vec::new(),
+                    }));
                 }
                 Err(Stop::LostBet(left)) => bets = left,
+                Err(Stop::Drifted(known)) => self.drift = Some(*known),
                 Err(Stop::NeedsModule { referrer, specifier, at }) => program.resolve(referrer, &specifier, at)?,
                 Err(Stop::Unsupported { feature, at }) => {
                     return Err(Problem::at(program.place(at), format!("{feature} is not supported")));
                 }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Searches without the values that drift, and keeps what it learns of them for the next try.
+    fn decide(&mut self, program: &mut Program, exact_states: usize) -> Option<Explored> {
+        self.max_states = self.settings.max_states.min(LEAST_STATES.max(exact_states / 4));
+        self.run(program, |_, _, _| true).ok().flatten().filter(|explored| explored.graph.is_complete())
+    }
+}
+
+impl Explored {
+    pub fn new(program: &mut Program, directives: &Directives, settings: &Settings) -> Result<Self, Problem> {
+        // The rest of the memory is for judging the graph.
+        let budget = Budget::start(settings.max_time, settings.max_memory / 2);
+        let search = |budget, drift| Search { directives, settings, budget, max_states: settings.max_states, drift };
+        let mut vague_search = search(&budget, Some(Drift::default()));
+        let (mut next_look, mut vague) = (FIRST_LOOK, None);
+        let mut exact = search(&budget, None)
+            .run(program, |program, depth, states| {
+                if depth >= next_look && vague.is_none() {
+                    (next_look, vague) = (NEXT_LOOK * depth, vague_search.decide(program, states));
+                }
+                let is_patient =
+                    |it: &Explored| it.system.has_holes() && depth < PATIENT_DEPTH && states < PATIENT_STATES;
+                vague.as_ref().is_none_or(|vague| !vague.graph.has_cycle() || is_patient(vague))
+            })?
+            .ok_or_else(|| Problem::new(format!("the program loads more than {MOST_STARTS} modules as it runs")))?;
+
+        if !matches!(exact.graph.why_incomplete(), Some(Incomplete::MaxStates | Incomplete::Interrupted)) {
+            return Ok(exact);
+        }
+        let last_chance = Budget::start(settings.max_time.min(LEAST_TIME), settings.max_memory / 4);
+        let mut vague_search = search(&last_chance, vague_search.drift);
+        match vague.or_else(|| vague_search.decide(program, exact.graph.states())) {
+            Some(vague) => Ok(Explored { exact: Some(Box::new(exact)), ..vague }),
+            None => {
+                exact.steering = vague_search.drift.map(|drift| drift.steering()).unwrap_or_default();
+                Ok(exact)
             }
         }
     }

@@ -10,6 +10,7 @@ use loopcheck_search::{Count, Interrupted, Monitor, Run};
 
 use super::Explored;
 use super::system::Observed;
+use super::template;
 use crate::load::{Label, Property};
 use crate::report::{Ends, Standing, Verdict};
 
@@ -28,6 +29,13 @@ pub struct Judgement {
     pub other_run: Option<Run>,
     /// Why a claim on state is not true at the end of `run`.
     pub reason: Option<String>,
+    /// The runs are those of [`Explored::exact`].
+    pub is_of_exact_search: bool,
+}
+
+impl Judgement {
+    const UNKNOWN: Self =
+        Judgement { verdict: Verdict::Unknown, run: None, other_run: None, reason: None, is_of_exact_search: false };
 }
 
 pub struct Judge<'a> {
@@ -41,32 +49,51 @@ pub fn is_endless(kind: FindingKind) -> bool {
 
 impl Judge<'_> {
     pub fn decide(&self, property: &Property) -> Judgement {
+        let surely = self.decide_with(property, false);
+        if surely.run.is_some() || !self.explored.system.has_holes() {
+            return surely;
+        }
+        let exact = self.explored.exact.as_deref().map(|explored| Judge { explored, ..*self }.decide(property));
+        match (exact.filter(|exact| exact.run.is_some()), self.decide_with(property, true)) {
+            (Some(exact), _) => Judgement { is_of_exact_search: true, ..exact },
+            (None, Judgement { run: Some(_), .. }) => Judgement::UNKNOWN,
+            (None, none) => none,
+        }
+    }
+
+    /// Looks for the run that settles the claim. Where a line has holes and a label may match it or not, the answer is
+    /// the one that leads to such a run if `is_eager`, and otherwise the other.
+    fn decide_with(&self, property: &Property, is_eager: bool) -> Judgement {
         let (mut other_run, mut reason) = (None, None);
+        let is = |label: &Label, line: &str| template::matches(label, line).unwrap_or(is_eager);
+        let is_not = |label: &Label, line: &str| template::matches(label, line).map_or(is_eager, |matches| !matches);
+        let follow = |labels: &[Label], matched: u32, fits: &dyn Fn(&Label) -> bool| {
+            labels.get(matched as usize).is_some_and(fits).then_some(matched + 1)
+        };
         let found = match property {
-            Property::AlwaysBefore(first, second) => {
-                self.prefix(
-                    |_, line| if second.matches(line) { Some(GOAL) } else { (!first.matches(line)).then_some(WAITING) },
-                )
-            }
+            Property::AlwaysBefore(first, second) => self
+                .prefix(|_, line| if is(second, line) { Some(GOAL) } else { is_not(first, line).then_some(WAITING) }),
             Property::PossibleBefore(first, second) => self.prefix(|state, line| match state {
-                _ if second.matches(line) => (state == SEEN).then_some(GOAL),
-                _ => Some(if first.matches(line) { SEEN } else { state }),
+                SEEN => Some(if is(second, line) { GOAL } else { SEEN }),
+                _ => is_not(second, line).then(|| if is(first, line) { SEEN } else { WAITING }),
             }),
-            Property::Never(label) | Property::Possible(label) => self.printing(label),
+            Property::Never(label) | Property::Possible(label) => {
+                self.prefix(|state, line| Some(if is(label, line) { GOAL } else { state }))
+            }
             Property::Eventually(label) => {
-                self.whole_run(|state, line| (!label.matches(line)).then_some(state), |_, _| true)
+                self.whole_run(|state, line| is_not(label, line).then_some(state), |_, _| true)
             }
-            Property::Output(labels) => match self
-                .prefix(|state, line| Some(follow(labels, state, line).unwrap_or(GOAL)))
-            {
-                Ok(None) => {
-                    self.whole_run(|state, line| follow(labels, state, line), |state, _| state as usize != labels.len())
+            Property::Output(labels) => {
+                let step = |state, line: &str| follow(labels, state, &|label| !is_not(label, line));
+                match self.prefix(|state, line| Some(step(state, line).unwrap_or(GOAL))) {
+                    Ok(None) => self.whole_run(step, |state, _| state as usize != labels.len()),
+                    found => found,
                 }
-                found => found,
-            },
-            Property::PossibleOutput(labels) => {
-                self.whole_run(|state, line| follow(labels, state, line), |state, _| state as usize == labels.len())
             }
+            Property::PossibleOutput(labels) => self.whole_run(
+                |state, line| follow(labels, state, &|label| is(label, line)),
+                |state, _| state as usize == labels.len(),
+            ),
             Property::Terminates => {
                 self.whole_run(|state, _| Some(state), |_, ends| !Ends::ALL[usize::from(ends)].is_finite())
             }
@@ -92,7 +119,10 @@ impl Judge<'_> {
                 let outcomes = self.explored.outcomes(2, self.interrupt);
                 let mut runs = outcomes.listed.into_iter().map(|outcome| outcome.run);
                 other_run = runs.next();
+                // Outcomes with holes may be one or many, whatever their number.
+                let is_blurred = self.explored.system.has_holes() && self.explored.graph.has_choice();
                 match outcomes.count {
+                    Count::Finite(_) if is_blurred => Err(Interrupted),
                     Count::Finite(count) if count <= 1u8.into() => outcomes.is_exact.then_some(None).ok_or(Interrupted),
                     _ => Ok(runs.next().or_else(|| other_run.take())),
                 }
@@ -106,14 +136,14 @@ impl Judge<'_> {
             _ if !self.explored.is_whole() => Verdict::Unknown,
             _ if property.is_existential() => Verdict::Fails,
             (_, Property::AlwaysBefore(_, second))
-                if !self.explored.system.lines.iter().any(|line| second.matches(line)) =>
+                if !self.explored.system.lines.iter().any(|line| is(second, line)) =>
             {
                 Verdict::Vacuous
             }
             _ => Verdict::Holds,
         };
         let run = found.ok().flatten();
-        Judgement { verdict, reason, other_run: other_run.filter(|_| run.is_some()), run }
+        Judgement { verdict, reason, other_run: other_run.filter(|_| run.is_some()), run, is_of_exact_search: false }
     }
 
     /// Compares an article's output with the outcomes. A printed line with line breaks in it is several lines there.
@@ -129,6 +159,9 @@ impl Judge<'_> {
             None => self.whole_run(step, |state, _| !is_all(state)),
             found => Ok(found),
         };
+        if self.explored.system.has_holes() {
+            return Standing::Unknown;
+        }
         match (self.whole_run(step, |state, _| is_all(state)), other(), self.explored.is_whole()) {
             (Ok(Some(_)), Ok(Some(_)), _) => Standing::OneOfSeveral,
             (Ok(Some(_)), Ok(None), true) => Standing::Only,
@@ -151,16 +184,7 @@ impl Judge<'_> {
         self.explored.graph.shortest_prefix(self.monitor(step), |state| state == GOAL, self.interrupt)
     }
 
-    fn printing(&self, label: &Label) -> Found {
-        self.prefix(|state, line| Some(if label.matches(line) { GOAL } else { state }))
-    }
-
     fn whole_run(&self, step: impl Fn(u32, &str) -> Option<u32>, goal: impl Fn(u32, u8) -> bool) -> Found {
         self.explored.graph.fair_run(self.monitor(step), goal, self.interrupt)
     }
-}
-
-/// Counts the lines that have matched a list of labels so far.
-fn follow(labels: &[Label], matched: u32, line: &str) -> Option<u32> {
-    labels.get(matched as usize).is_some_and(|label| label.matches(line)).then_some(matched + 1)
 }

@@ -7,9 +7,12 @@ mod explore;
 mod findings;
 mod guarantee;
 mod judge;
+mod listing;
 pub mod replay;
 pub mod schedule;
+mod starvation;
 mod system;
+mod template;
 mod witness;
 
 use std::time::Duration;
@@ -24,7 +27,7 @@ use witness::Replayer;
 
 use crate::load::{Claim, Program};
 use crate::problem::Problem;
-use crate::report::{self, Ends, Report, Verdict};
+use crate::report::{self, Report, Verdict};
 use crate::source::Source;
 
 /// Judging may take this long even after the search has used all of its time.
@@ -38,6 +41,8 @@ pub struct Settings {
     pub first: bool,
     pub list: usize,
     pub max_states: usize,
+    /// For one turn, in calls and rounds of loops.
+    pub max_work: u64,
     pub max_time: Duration,
     pub max_memory: usize,
 }
@@ -63,9 +68,10 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
     let stated = program.entry().stated_output.as_ref();
     let stated_output = stated
         .map(|stated| report::StatedOutput { at: stated.at.clone(), verdict: judge.stated_output(&stated.lines) });
-    let outcomes = explored.outcomes(settings.list, &budget.interrupt);
-    let mut undecided = caveats::gaps(&explored);
-    let is_cut_short = !outcomes.is_exact || judgements.iter().any(|judgement| judgement.verdict == Verdict::Unknown);
+    let (outcomes, are_whole) = listing::outcomes(&mut explored, settings.list, &budget.interrupt);
+    let mut undecided = caveats::gaps(&explored, &program);
+    undecided.extend(caveats::blurred(&explored, are_whole, &judgements));
+    let is_cut_short = !are_whole || judgements.iter().any(|judgement| judgement.verdict == Verdict::Unknown);
     let spent = budget.spent().filter(|_| undecided.is_empty() && is_cut_short);
     undecided.extend(spent.map(|spent| {
         format!("Counting the outcomes or judging the claims reached {}.", caveats::limit_reached(spent))
@@ -81,32 +87,18 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
             verdict: judgement.verdict,
             guaranteed,
             reason: judgement.reason,
-            witness: judgement.run.map(|run| replayer.witness(&run)).into(),
-            other: judgement.other_run.map(|run| replayer.witness(&run)),
+            witness: judgement.run.map(|run| replayer.in_search(judgement.is_of_exact_search).witness(&run)).into(),
+            other: judgement.other_run.map(|run| replayer.in_search(judgement.is_of_exact_search).witness(&run)),
         })
         .collect();
     let (findings, left_waiting) = findings(&mut replayer, &directives);
-    let listed = outcomes.listed.iter().map(|outcome| {
-        let texts =
-            |lines: &[u32]| lines.iter().map(|&line| replayer.explored.system.lines[line as usize].clone()).collect();
-        let (lines, repeats) = (texts(&outcome.letters), texts(&outcome.repeats));
-        let ends = Ends::ALL[usize::from(outcome.kind)];
-        report::Outcome {
-            lines,
-            ends,
-            repeats: (!ends.is_finite()).then_some(repeats),
-            schedule: replayer.schedule(&outcome.run),
-        }
-    });
-    let listed = listed.collect();
-
     Ok(Report {
         schema: report::SCHEMA,
         file: program.entry().name.clone(),
         line: program.entry().block_line,
         stated_output,
-        complete: explored.is_whole() && outcomes.is_exact,
-        outcomes: report::Outcomes { count: outcomes.count.to_string(), listed },
+        complete: explored.is_whole() && are_whole,
+        outcomes,
         claims,
         expectations: directives
             .expected
@@ -115,7 +107,7 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
             .collect(),
         findings,
         left_waiting,
-        assumptions: caveats::assumptions(&mut explored, settings),
+        assumptions: caveats::assumptions(&explored, settings),
         undecided,
         stats: report::Stats { states: explored.graph.states(), transitions: explored.graph.transitions() },
     })

@@ -72,15 +72,21 @@ enum Failure {
     Misfit(usize, String),
 }
 
-pub fn replay(program: &mut Program, schedule: &Schedule, detail: Detail, time: Duration) -> Result<Replay, Problem> {
+pub fn replay(
+    program: &mut Program,
+    schedule: &Schedule,
+    detail: Detail,
+    time: Duration,
+    max_work: u64,
+) -> Result<Replay, Problem> {
     let budget = Budget::start(time, MOST_BYTES);
     let mut bets = schedule.bets;
     loop {
-        let (page, initial) = program.open(schedule.model.jitter, bets)?;
+        let (page, initial) = program.open(schedule.model.jitter, bets, None)?;
         let mut player = Player {
             page,
             state: Some(Arc::new(initial)),
-            allowance: Allowance { interrupt: Arc::clone(&budget.interrupt), ..Allowance::default() },
+            allowance: Allowance { work: max_work, interrupt: Arc::clone(&budget.interrupt), ..Allowance::default() },
             detail,
             scheduled: schedule.stem.len() + schedule.cycle.len(),
             turns: Vec::new(),
@@ -88,6 +94,7 @@ pub fn replay(program: &mut Program, schedule: &Schedule, detail: Detail, time: 
         };
         match player.run(schedule, &budget) {
             Ok(end) => return Ok(Replay { turns: player.turns, end, bets }),
+            Err(Failure::Stop(Stop::Drifted(_))) => unreachable!("a replay compares states in full"),
             Err(Failure::Stop(Stop::LostBet(left))) => bets = left,
             Err(Failure::Stop(Stop::NeedsModule { referrer, specifier, at })) => {
                 program.resolve(referrer, &specifier, at)?;
@@ -138,7 +145,7 @@ impl Player {
         match (cycle_start, &self.state) {
             (None, _) => self.go_on(budget),
             (Some(_), None) if budget.spent().is_some() => Ok(End::OutOfTime),
-            (Some(start), Some(state)) if start == state.identity => {
+            (Some(start), Some(state)) if start == state.identity || !schedule.bets.nothing_drifts => {
                 let from = schedule.stem.len();
                 let neglected = self.neglected(state, from).map(|turn| describe(state, turn)).collect();
                 Ok(End::Cycle { from, neglected })

@@ -43,7 +43,7 @@ const RULES: [(&str, Platform, Option<Engine>); 4] = [
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Schedule {
     pub model: Model,
-    /// Only the bets on other loops change which turns there are, so only those are written.
+    /// Only those are written that decide which turns there are, or when a cycle closes.
     pub bets: Bets,
     pub stem: Vec<Token>,
     /// One round of what repeats for ever, if anything does.
@@ -126,14 +126,21 @@ impl Display for Schedule {
             .map_or("n", |rules| rules.0);
         let lines = if self.bets.others_are_silent { "" } else { "l" };
         let clocks = if self.bets.loops_share_time { "" } else { "t" };
+        let drift = if self.bets.nothing_drifts { "" } else { "d" };
         let cycle = if self.cycle.is_empty() { String::new() } else { format!(":{}", spell(&self.cycle)) };
-        write!(f, "{VERSION}{timing}{rules}{lines}{clocks}:{}{cycle}", spell(&self.stem))
+        write!(f, "{VERSION}{timing}{rules}{lines}{clocks}{drift}:{}{cycle}", spell(&self.stem))
     }
 }
 
 pub fn encode(&Options { model, bets, .. }: &Options, stem: &[Played], cycle: &[Played]) -> String {
     let tokens = |turns: &[Played]| turns.iter().map(|it| Token::new(it.turn, &it.taken.transcript)).collect();
-    Schedule { model, bets, stem: tokens(stem), cycle: tokens(cycle) }.to_string()
+    Schedule {
+        model,
+        bets: Bets { nothing_drifts: bets.nothing_drifts || cycle.is_empty(), ..bets },
+        stem: tokens(stem),
+        cycle: tokens(cycle),
+    }
+    .to_string()
 }
 
 /// Digits only: `parse` would also take a sign.
@@ -238,9 +245,10 @@ impl FromStr for Schedule {
             _ => return Err(malformed("its turns follow one `:`, and its cycle, if it has one, another")),
         };
         let without = |text, letter| str::strip_suffix(text, letter).map_or((text, true), |rest| (rest, false));
+        let (timing, nothing_drifts) = without(timing, 'd');
         let (timing, loops_share_time) = without(timing, 't');
         let (timing, others_are_silent) = without(timing, 'l');
-        let bets = Bets { others_are_silent, loops_share_time, ..Bets::default() };
+        let bets = Bets { others_are_silent, loops_share_time, nothing_drifts, ..Bets::default() };
         let &(suffix, platform, quirks) =
             RULES.iter().find(|rules| timing.ends_with(rules.0)).expect("the last is empty");
         let timing = &timing[..timing.len() - suffix.len()];

@@ -6,16 +6,19 @@ use std::sync::atomic::Ordering;
 
 use indexmap::IndexSet;
 use loopcheck_host::{
-    Cause, Ending, Finding, FindingKind, InBrowser, InNode, Leaning, Line, Page, Start, State, Stop, Taken, Transcript,
-    Turn,
+    Cause, Ending, Finding, FindingKind, InBrowser, InNode, Leaning, Line, MAIN, Page, Source, Start, State, Stop,
+    Taken, Transcript, Turn,
 };
 use loopcheck_script::{Allowance, Site};
 use loopcheck_search::{Node, Step, System};
 
+use super::template;
 use crate::report::Ends;
 
 /// After one turn has been given up the search is undecided anyway, so later ones get less.
 const LEAST_WORK: u64 = 200_000;
+
+const IDLE: Turn = Turn { on: MAIN, start: Start::Browser(InBrowser::Queued(Source::Idle)) };
 
 pub enum Point {
     Between(Arc<State>),
@@ -99,7 +102,7 @@ pub fn split_lines(transcript: &Transcript) -> (&[Line], &[Line]) {
     let lines = &transcript.lines[..];
     let Ending::Endless { repeats_from, .. } = transcript.ending else { return (lines, &[]) };
     let round = lines.len() - repeats_from;
-    let repeats_after = |index: usize, period: usize| lines[index].text == lines[index + period].text;
+    let repeats_after = |index: usize, period: usize| lines[index].general() == lines[index + period].general();
     let is_period = |&period: &usize| {
         round.is_multiple_of(period) && (repeats_from..lines.len() - period).all(|index| repeats_after(index, period))
     };
@@ -163,13 +166,17 @@ impl PageSystem {
         Ok(objections)
     }
 
-    fn intern(&mut self, lines: &[Line]) -> Vec<u32> {
-        lines
-            .iter()
-            .map(|line| {
-                self.lines.get_index_of(&line.text).unwrap_or_else(|| self.lines.insert_full(line.text.clone()).0)
-                    as u32
-            })
+    /// Whether some line stands for many, which differ in a value that drifts.
+    pub fn has_holes(&self) -> bool {
+        self.lines.iter().any(|line| template::has_holes(line))
+    }
+
+    /// A line that is printed in many rounds, or in a state that stands for many, is kept as its template.
+    fn intern(&mut self, lines: &[Line], repeat: bool) -> Vec<u32> {
+        let is_general = repeat || self.page.options().drift.is_some();
+        let texts = lines.iter().map(|line| if is_general { line.general() } else { &line.text });
+        texts
+            .map(|text| self.lines.get_index_of(text).unwrap_or_else(|| self.lines.insert_full(text.into()).0) as u32)
             .collect()
     }
 
@@ -187,7 +194,7 @@ impl PageSystem {
         let (lines, repeats) = split_lines(transcript);
         let left_waiting = taken.next.as_ref().map(|next| next.left_waiting.clone()).unwrap_or_default();
         let label = Observed {
-            lines: self.intern(lines),
+            lines: self.intern(lines, false),
             findings: transcript.findings.clone(),
             left_waiting,
             is_idle: taken.next.as_ref().is_some_and(|next| next.stuck().is_none() && next.pending().next().is_none()),
@@ -195,7 +202,7 @@ impl PageSystem {
         };
         let target = match (&taken.next, &transcript.ending) {
             (Some(next), _) => between(Arc::clone(next)),
-            (_, Ending::Endless { kind, .. }) => stuck(Point::Endless(self.intern(repeats), ends_by(*kind))),
+            (_, Ending::Endless { kind, .. }) => stuck(Point::Endless(self.intern(repeats, true), ends_by(*kind))),
             _ => stuck(Point::GivenUp),
         };
         Step { choice, label, served: Some(obligation(turn)), target }
@@ -237,6 +244,16 @@ impl System for PageSystem {
     type Move = Move;
     type Label = Observed;
     type Error = Stop;
+
+    /// `fair-world`: an idle period that is possible again and again comes.
+    fn offers(&self, point: &Point) -> bool {
+        matches!(point, Point::Between(state) if state.pending().any(|turn| turn == IDLE && !state.is_dormant(turn)))
+    }
+
+    fn meets(&self, from: &Point, step: &Step<Self>) -> bool {
+        let waits = |point: &Point| matches!(point, Point::Between(state) if state.pending().any(|turn| turn == IDLE));
+        step.served == Some(obligation(IDLE)) || waits(from) && !waits(&step.target.state)
+    }
 
     fn successors(&mut self, point: &Point) -> Result<Vec<Step<Self>>, Stop> {
         let state = match point {

@@ -3,8 +3,9 @@
 use loopcheck_host::{Cause, Ending, Line};
 use loopcheck_search::Run;
 
+use super::starvation::{places, remedy, why};
 use super::system::{Played, split_lines};
-use super::{Explored, schedule};
+use super::{Explored, schedule, template};
 use crate::load::Program;
 use crate::report::{Printed, Stuck, Task, TracedTurn, Witness};
 
@@ -14,10 +15,17 @@ pub struct Replayer<'a> {
 }
 
 impl Replayer<'_> {
+    /// The same for the runs of the exact search, if there was another.
+    pub fn in_search(&mut self, is_exact: bool) -> Replayer<'_> {
+        let explored = match (is_exact, &mut *self.explored) {
+            (true, Explored { exact: Some(exact), .. }) => exact,
+            (_, explored) => explored,
+        };
+        Replayer { explored, program: self.program }
+    }
+
     pub fn schedule(&mut self, run: &Run) -> String {
-        let options = self.explored.system.page.options().clone();
-        let (stem, cycle) = replay(self.explored, run);
-        schedule::encode(&options, stem, cycle)
+        schedule_of(self.explored, run)
     }
 
     pub fn witness(&mut self, run: &Run) -> Witness {
@@ -29,7 +37,13 @@ impl Replayer<'_> {
     }
 }
 
-fn replay<'a>(explored: &'a mut Explored, run: &Run) -> (&'a [Played], &'a [Played]) {
+pub fn schedule_of(explored: &mut Explored, run: &Run) -> String {
+    let options = explored.system.page.options().clone();
+    let (stem, cycle) = replay(explored, run);
+    schedule::encode(&options, stem, cycle)
+}
+
+pub fn replay<'a>(explored: &'a mut Explored, run: &Run) -> (&'a [Played], &'a [Played]) {
     let played = explored.system.replay(run.edges().map(|edge| explored.graph.choice(edge)));
     played.split_at(run.stem.len().min(played.len()))
 }
@@ -38,28 +52,37 @@ fn traced(program: &Program, played: &Played, turn: usize, in_cycle: bool) -> Tr
     /// A turn that was given up may have printed a million lines, or set as many timers.
     const MOST_LINES: usize = 1000;
     let task = |cause: &Cause| Task { task: cause.what.clone(), at: cause.at.map(|at| program.place(at)) };
-    let printed = |lines: &[Line]| {
+    let printed = |lines: &[Line], repeat: bool| {
         lines
             .iter()
             .take(MOST_LINES)
-            .map(|line| Printed { text: line.text.clone(), at: program.place(line.at) })
+            .map(|line| Printed {
+                text: if repeat { template::shown(line.general()) } else { line.text.clone() },
+                at: program.place(line.at),
+            })
             .collect()
     };
     let transcript = &played.taken.transcript;
     let (lines, repeats) = split_lines(transcript);
     let stuck = match &transcript.ending {
         Ending::Finished => None,
-        Ending::Endless { cycle, starved, .. } | Ending::GivenUp { cycle, starved } => Some(Stuck {
+        Ending::Endless { cycle, starved, .. } | Ending::GivenUp { cycle, starved, .. } => Some(Stuck {
             proven: matches!(transcript.ending, Ending::Endless { .. }),
             cycle: cycle.iter().map(|&site| program.place(site)).collect(),
-            repeats: printed(repeats),
+            repeats: printed(repeats, true),
+            why: why(&transcript.ending, program),
+            remedy: remedy(&transcript.ending, program.model.platform),
+            steering: match &transcript.ending {
+                Ending::GivenUp { steering, .. } => places(steering, program),
+                _ => Vec::new(),
+            },
             starved: starved.iter().take(MOST_LINES).map(task).collect(),
         }),
     };
     TracedTurn {
         turn,
         task: task(&played.cause),
-        lines: printed(lines),
+        lines: printed(lines, false),
         more_lines: lines.len().saturating_sub(MOST_LINES),
         in_cycle,
         stuck,

@@ -15,6 +15,7 @@ use crate::report::{SCHEMA, Status};
 use crate::source::Source;
 
 pub const LIST: usize = 20;
+pub const MAX_WORK: u64 = 80_000_000;
 pub const MAX_STATES: usize = 5_000_000;
 
 #[derive(Args)]
@@ -51,6 +52,9 @@ pub struct CheckArguments {
     /// Give up after this many states
     #[arg(long, value_name = "N", default_value_t = MAX_STATES)]
     max_states: usize,
+    /// Give up on a turn that neither ends nor is proved endless after this many calls and rounds of loops
+    #[arg(long, value_name = "N", default_value_t = MAX_WORK, value_parser = clap::value_parser!(u64).range(1..))]
+    max_work: u64,
     /// Give up on a program after this long
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = parse_seconds)]
     max_time: Duration,
@@ -79,6 +83,7 @@ pub fn check_all(arguments: &CheckArguments) -> Status {
         first: arguments.first,
         list: arguments.list.unwrap_or(if arguments.json { 1000 } else { LIST }),
         max_states: arguments.max_states,
+        max_work: arguments.max_work,
         max_time: arguments.max_time,
         max_memory: arguments.max_memory,
     };

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::check::{LIST, MAX_STATES};
+use super::check::{LIST, MAX_STATES, MAX_WORK};
 use super::model::ModelArguments;
 use super::{parse_seconds, print, print_json};
 use crate::check::Settings;
@@ -42,6 +42,9 @@ pub struct ExplainArguments {
     /// Give up on the search for an outcome, or on the run, after this long
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = parse_seconds)]
     max_time: Duration,
+    /// Give up on a turn after this many calls and rounds of loops
+    #[arg(long, value_name = "N", default_value_t = MAX_WORK)]
+    max_work: u64,
 }
 
 fn only_program(arguments: &ExplainArguments) -> Result<Source, Problem> {
@@ -67,6 +70,7 @@ pub fn explain_one(arguments: &ExplainArguments) -> Result<Status, Problem> {
                 first: false,
                 list: LIST,
                 max_states: MAX_STATES,
+                max_work: arguments.max_work,
                 max_time,
                 max_memory: 2 << 30,
             };
@@ -74,7 +78,7 @@ pub fn explain_one(arguments: &ExplainArguments) -> Result<Status, Problem> {
         }
         (None, None) => Schedule { model, bets: Default::default(), stem: Vec::new(), cycle: Vec::new() },
     };
-    let explanation = explain(source, &schedule, arguments.all, max_time)?;
+    let explanation = explain(source, &schedule, arguments.all, max_time, arguments.max_work)?;
     if arguments.json {
         print_json(&explanation)
     } else {

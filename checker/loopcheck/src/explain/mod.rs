@@ -133,9 +133,16 @@ pub fn schedule_of(entry: Source, number: usize, settings: &Settings) -> Result<
     outcome.schedule.parse().map_err(Problem::new)
 }
 
-pub fn explain(entry: Source, given: &Schedule, is_unfolded: bool, time: Duration) -> Result<Explanation, Problem> {
+pub fn explain(
+    entry: Source,
+    given: &Schedule,
+    is_unfolded: bool,
+    time: Duration,
+    max_work: u64,
+) -> Result<Explanation, Problem> {
     let mut program = Program::new(entry, given.model)?;
-    let Replay { turns, end, bets } = replay(&mut program, given, if is_unfolded { UNFOLDED } else { FOLDED }, time)?;
+    let Replay { turns, end, bets } =
+        replay(&mut program, given, if is_unfolded { UNFOLDED } else { FOLDED }, time, max_work)?;
     let words = Words(&program);
 
     let cycle_from = if let End::Cycle { from, .. } = end { from } else { turns.len() };
@@ -275,7 +282,7 @@ impl Words<'_> {
             }
             (End::Stuck, Some(Ending::Endless { kind, starved, .. })) => {
                 let ends = if *kind == FindingKind::BlockingLoop { "blocked" } else { "starved" };
-                (ends, format!("Turn {last} never ends: it keeps coming back to one state."), self.things(starved))
+                (ends, format!("Turn {last} never ends: it keeps doing the same."), self.things(starved))
             }
             (End::Stuck, _) => undecided(format!("Turn {last} neither ended nor repeated a state, and was given up.")),
             (End::OutOfTurns, _) => undecided(format!(

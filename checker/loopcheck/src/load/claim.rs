@@ -41,14 +41,15 @@ pub struct Expression {
 #[derive(Clone, Debug)]
 pub enum Label {
     Line(String),
-    Pattern(Box<Regex>),
+    /// With its source, if it has no flags.
+    Pattern(Box<Regex>, Option<String>),
 }
 
 impl Label {
     pub fn matches(&self, line: &str) -> bool {
         match self {
             Label::Line(text) => text == line,
-            Label::Pattern(pattern) => pattern.find(line).is_some(),
+            Label::Pattern(pattern, _) => pattern.find(line).is_some(),
         }
     }
 }
@@ -186,7 +187,7 @@ impl Reader<'_> {
         self.rest = after.trim_start();
         match quote {
             '/' => Regex::with_flags(body, flags)
-                .map(|pattern| Label::Pattern(Box::new(pattern)))
+                .map(|pattern| Label::Pattern(Box::new(pattern), flags.is_empty().then(|| body.into())))
                 .map_err(|error| (format!("bad pattern: {error}"), start)),
             _ => unescape(body)
                 .map(Label::Line)

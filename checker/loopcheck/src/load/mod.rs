@@ -18,7 +18,7 @@ pub use directives::{Directives, finding_name};
 pub use input::{programs, read};
 use loopcheck_host::built_in::Embedded;
 use loopcheck_host::{Bets, Model, Options, Page, Platform, Scope, State};
-use loopcheck_script::{File, Goal, Language, Site, SourceError, Specifier, Via};
+use loopcheck_script::{Drift, File, Goal, Language, Site, SourceError, Specifier, Via};
 use resolve::{Found, Resolvers};
 
 use crate::problem::Problem;
@@ -184,9 +184,9 @@ impl Program {
     }
 
     /// Compiles and links everything, reading the modules that it has not met before.
-    pub fn open(&mut self, jitter: Option<u32>, bets: Bets) -> Result<(Page, State), Problem> {
+    pub fn open(&mut self, jitter: Option<u32>, bets: Bets, drift: Option<Drift>) -> Result<(Page, State), Problem> {
         let (model, surroundings) = (Model { jitter, ..self.model }, self.directives.surroundings.clone());
-        let mut page = Page::new(Options { model, surroundings, bets });
+        let mut page = Page::new(Options { model, surroundings, bets, drift });
         self.realms[1..].iter().for_each(|&(scope, entry)| page.add_realm(scope, entry));
         self.compile_from(0, &mut page)?;
         self.preload_requires(&mut page);

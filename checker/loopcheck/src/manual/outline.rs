@@ -111,7 +111,7 @@ pub const CHAPTERS: &[Chapter] = &[
         title: "Starvation and fairness",
         lead: "A loop is *starved* when one turn never ends. An endless series of turns starves nothing, provided \
             that the browser is fair, and only fair runs count as outcomes.",
-        entries: &[&STARVE_MICROTASK, &STARVE_SYNC, &FAIR_QUEUES, &FAIR_WORLD, &FAIR_TIME],
+        entries: &[&STARVE_MICROTASK, &STARVE_SYNC, &STARVE_PRIORITY, &FAIR_QUEUES, &FAIR_WORLD, &FAIR_TIME],
     },
     Chapter {
         title: "Node.js",

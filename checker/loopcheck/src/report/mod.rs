@@ -49,6 +49,9 @@ pub enum Standing {
 #[derive(Debug, Serialize)]
 pub struct Outcomes {
     pub count: String,
+    /// An infinite set as a regular expression over its lines.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<String>,
     pub listed: Vec<Outcome>,
 }
 
@@ -190,6 +193,11 @@ pub struct Stuck {
     pub cycle: Vec<Place>,
     pub repeats: Vec<Printed>,
     pub starved: Vec<Task>,
+    /// Why it cannot end, or why that is not known.
+    pub why: String,
+    /// The code that makes the changing values which an unproved one looks at.
+    pub steering: Vec<Place>,
+    pub remedy: String,
 }
 
 /// The exit status. Of several, the greatest in this order applies.

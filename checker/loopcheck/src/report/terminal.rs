@@ -85,7 +85,7 @@ impl Display for Report {
             .filter(|(_, items)| !items.is_empty())
         {
             writeln!(f, "\n{BOLD}{title}{BOLD:#}")?;
-            items.iter().try_for_each(|item| writeln!(f, "  - {item}"))?;
+            items.iter().try_for_each(|item| writeln!(f, "  - {}", printable(item)))?;
         }
         let extent = if self.complete { "Every schedule was explored" } else { "Explored in part" };
         writeln!(
@@ -132,6 +132,7 @@ impl Report {
             "\n{BOLD}{}{BOLD:#}",
             if listed.len() == 1 { "Outcome" } else { "Outcomes, the most ordinary first" }
         )?;
+        self.outcomes.pattern.iter().try_for_each(|pattern| writeln!(f, "{DIM} all{DIM:#}  {}", printable(pattern)))?;
         for (number, outcome) in (1..).zip(listed) {
             write!(f, "{DIM}{number:>4}{DIM:#}  {outcome}")?;
         }

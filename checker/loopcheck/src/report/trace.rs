@@ -61,7 +61,7 @@ impl Display for Task {
 impl Display for Stuck {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let title = if self.proven {
-            "↻ and then goes round for ever, back to the same state each time:"
+            "↻ and then goes round for ever:"
         } else {
             "? and was still running this when it was given up:"
         };
@@ -77,7 +77,10 @@ impl Display for Stuck {
                 if self.proven { "so these never run:" } else { "while these waited:" }
             )?;
         }
-        folded(f, &self.starved, "tasks", |f, task| writeln!(f, "{INDENT}{task}"))
+        folded(f, &self.starved, "tasks", |f, task| writeln!(f, "{INDENT}{task}"))?;
+        writeln!(f, "       {}", self.why)?;
+        self.steering.iter().try_for_each(|place| writeln!(f, "{INDENT}{}", Quoted(place)))?;
+        writeln!(f, "       {}", self.remedy)
     }
 }
 

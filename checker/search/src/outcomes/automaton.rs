@@ -57,6 +57,8 @@ impl Place {
 pub(super) struct Transition {
     /// The first letter, which no other transition of the state shares.
     pub letter: u32,
+    /// Where a run stands that is about to print it.
+    pub from: Place,
     pub length: u32,
     pub target: StateId,
 }
@@ -109,7 +111,7 @@ impl Automaton {
                 let next = places.iter().map(|place| place.after(length, language));
                 let next = next.collect::<Interner<_>>().into_iter().collect();
                 let target = automaton.intern(next, &mut waiting);
-                state.transitions.push(Transition { letter, length, target });
+                state.transitions.push(Transition { letter, from: places[0], length, target });
             }
             waiting[already_waiting..].reverse();
             automaton.states[id as usize] = state;

@@ -8,6 +8,7 @@ mod automaton;
 mod count;
 mod language;
 mod list;
+mod pattern;
 mod witness;
 mod word;
 
@@ -20,6 +21,7 @@ use crate::graph::{Graph, Run};
 use automaton::Automaton;
 use count::Census;
 use language::Language;
+pub use pattern::Pattern;
 
 /// How many distinct outcomes there are.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,6 +60,8 @@ pub struct Outcomes {
     /// Distinct outcomes, the most ordinary first. The rest follow depth first by the priority of
     /// moves, or shortest first if there are infinitely many.
     pub listed: Vec<Outcome>,
+    /// All of them at once, if there are infinitely many and that can be said briefly.
+    pub pattern: Option<Pattern>,
 }
 
 impl<Move, Label> Graph<Move, Label> {
@@ -75,7 +79,7 @@ impl<Move, Label> Graph<Move, Label> {
         let language = Language::new(&self.topology, &self.prospects, words);
         if language.is_empty() {
             let count = Count::Finite(BigUint::ZERO);
-            return Outcomes { count, is_exact: self.is_complete(), listed: Vec::new() };
+            return Outcomes { count, is_exact: self.is_complete(), listed: Vec::new(), pattern: None };
         }
 
         let automaton = Automaton::determinise(&language, &mut Budget::new(interrupt));
@@ -83,7 +87,8 @@ impl<Move, Label> Graph<Move, Label> {
         let listed = list::list(&language, &automaton, &census, list, Budget::new(interrupt));
         let is_exact = self.is_complete() && automaton.is_complete();
         let count = if is_exact { census.count } else { census.count.max(Count::Finite(listed.len().into())) };
-        Outcomes { count, is_exact, listed }
+        let pattern = (is_exact && count == Count::Infinite).then(|| Pattern::of(&language, &automaton)).flatten();
+        Outcomes { count, is_exact, listed, pattern }
     }
 }
 

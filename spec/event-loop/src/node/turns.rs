@@ -107,6 +107,10 @@ impl<P: Program> NodeLoop<P> {
         self.all_immediates().map(|immediate| Item::Immediate(&immediate.handle, &immediate.callback))
     }
 
+    pub fn take_jobs(&mut self) -> (P::Queue<P::Callback>, P::Queue<P::Microtask>) {
+        (std::mem::take(&mut self.ticks), std::mem::take(&mut self.microtasks))
+    }
+
     pub fn ticks(&self) -> impl Iterator<Item = &P::Callback> {
         self.ticks.iter()
     }

@@ -106,6 +106,17 @@ pub const SCHED_PRIORITY: Entry = Entry {
     case: case!("sched-priority.js"),
 };
 
+pub const STARVE_PRIORITY: Entry = Entry {
+    id: "starve-priority",
+    title: "Fairness does not reach past a priority",
+    mark: Mark::Guaranteed,
+    guard: "A scheduler task is overtaken by a higher one.",
+    effect: "It waits for as long as higher ones keep coming, for ever if need be, though every turn ends and timers \
+        still run. So does an idle callback without a timeout behind an endless chain of messages.",
+    link: "https://wicg.github.io/scheduling-apis/#sec-scheduler-alg-select-next-task",
+    case: case!("starve-priority.js"),
+};
+
 pub const SCHED_VS_LOOP: Entry = Entry {
     id: "sched-vs-loop",
     title: "Priorities say nothing about other tasks",

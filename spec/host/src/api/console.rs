@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Site, Value, Vm, intrinsics};
 
 use super::browser;
-use crate::FindingKind;
 use crate::loops::{Effect, emit};
+use crate::{FindingKind, Line};
 
 /// A line is kept for the whole search, so it counts for much more than its time.
 const LINE_WORK: u64 = 100;
@@ -52,14 +52,23 @@ pub(crate) fn install(vm: &mut Vm) {
 }
 
 fn print(vm: &mut Vm, text: String) -> JsResult {
-    let depth = browser(vm).world.console.group_depth;
-    let indent = "  ".repeat(depth);
-    let text = if depth == 0 { text } else { format!("{indent}{}", text.replace('\n', &format!("\n{indent}"))) };
-    print_at(vm, text, vm.site()).map(|()| Value::Undefined)
+    print_in_group(vm, Line { text, template: None, at: vm.site() })
+}
+
+fn print_in_group(vm: &mut Vm, mut line: Line) -> JsResult {
+    let indent = "  ".repeat(browser(vm).world.console.group_depth);
+    if !indent.is_empty() {
+        line = line.edited(|text| format!("{indent}{}", text.replace('\n', &format!("\n{indent}"))));
+    }
+    print_line(vm, line).map(|()| Value::Undefined)
 }
 
 pub(crate) fn print_at(vm: &mut Vm, text: String, at: Site) -> JsResult<()> {
-    vm.spend(LINE_WORK + text.len() as u64 / 2).and_then(|()| emit(vm, Effect::Print(text, at)))
+    print_line(vm, Line { text, template: None, at })
+}
+
+fn print_line(vm: &mut Vm, line: Line) -> JsResult<()> {
+    vm.spend(LINE_WORK + line.text.len() as u64 / 2).and_then(|()| emit(vm, Effect::Print(line)))
 }
 
 fn change(vm: &mut Vm, effect: impl FnOnce(&mut ConsoleState)) -> JsResult {
@@ -68,7 +77,8 @@ fn change(vm: &mut Vm, effect: impl FnOnce(&mut ConsoleState)) -> JsResult {
 }
 
 fn log(vm: &mut Vm, call: &Call) -> JsResult {
-    vm.format(call.arguments).and_then(|text| print(vm, text))
+    let (text, template) = vm.format_with_template(call.arguments)?;
+    print_in_group(vm, Line { text, template, at: vm.site() })
 }
 
 fn dir(vm: &mut Vm, call: &Call) -> JsResult {

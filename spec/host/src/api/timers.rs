@@ -40,7 +40,7 @@ fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
     let function = match call.argument(0) {
         function if vm.is_callable(function) => function,
         // `setTimeout(f(), 0)` is a common slip. Its result is run as code, and these do nothing.
-        Value::Undefined | Value::Null | Value::Bool(_) | Value::Number(_) | Value::Id(_) => {
+        Value::Undefined | Value::Null | Value::Bool(_) | Value::Number(_) | Value::Id(_) | Value::Vague(..) => {
             intrinsics::FUNCTION_PROTOTYPE.into()
         }
         _ => return Err(vm.unsupported("a timer whose handler is not a function, and so is run as a string of code,")),

@@ -63,7 +63,7 @@ fn install_performance(vm: &mut Vm) {
     let performance = vm.new_object();
     vm.put(GLOBAL, "performance", performance, Attributes::PLAIN);
     vm.put(performance, "timeOrigin", TIME_ORIGIN, Attributes::READ_ONLY);
-    vm.define_method(performance, "now", 0, |vm, _| Ok(browser(vm).read_clock().into()));
+    vm.define_method(performance, "now", 0, |vm, _| Ok(crate::clock::now(vm)));
     vm.lacks(performance, "performance.", MISSING_ON_PERFORMANCE, OnWrite::Define);
 }
 

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use num_bigint::BigInt;
 
+use crate::drift::VagueString;
 use crate::interpret::Coroutine;
 use crate::modules::ModuleState;
 use crate::object::Object;
-use crate::{JsString, Value};
+use crate::{JsString, Origin, Value};
 
 #[derive(Clone, Debug, Hash)]
 pub(crate) enum Cell {
@@ -21,7 +22,28 @@ pub(crate) enum Cell {
     Variable(Value),
     Coroutine(Box<Coroutine>),
     Module(Box<ModuleState>),
+    /// A string and an array that a state's identity may leave out: see [`Drift`](crate::Drift).
+    VagueString(Box<VagueString>),
+    VagueArray(Box<VagueArray>),
 }
+
+#[derive(Clone, Debug)]
+pub(crate) struct VagueArray {
+    pub array: Object,
+    pub origin: Origin,
+}
+
+/// The tracer decides how much of these counts, and never asks them.
+macro_rules! hashed_by_the_tracer {
+    ($($name:ty),*) => {$(
+        impl std::hash::Hash for $name {
+            fn hash<H: std::hash::Hasher>(&self, _: &mut H) {
+                unreachable!("the tracer looks inside")
+            }
+        }
+    )*};
+}
+hashed_by_the_tracer!(VagueString, VagueArray);
 
 /// A symbol or a private name.
 #[derive(Clone, Debug, Hash)]
@@ -36,6 +58,8 @@ impl Cell {
             + match self {
                 Cell::Object(object) => object.weight(),
                 Cell::String(text) | Cell::Name(text) => text.weight(),
+                Cell::VagueString(vague) => 2 * vague.text.weight(),
+                Cell::VagueArray(vague) => vague.array.weight(),
                 Cell::BigInt(number) => (number.bits() / 8) as usize,
                 _ => 0,
             }

@@ -52,10 +52,9 @@ impl Heap {
     pub fn identity(&mut self, roots: impl FnOnce(&mut Tracer)) -> u128 {
         let (digest, _) = self.digest(roots);
         self.sweep();
-        if self.abandoned.is_empty() {
-            return digest;
-        }
-        self.digest_part((digest.to_le_bytes(), self.abandoned.clone()))
+        // A vague array may be all that holds a suspended function.
+        let waiting = if self.drift.is_permanent { self.suspended() } else { self.abandoned.clone() };
+        if waiting.is_empty() { digest } else { self.digest_part((digest.to_le_bytes(), waiting)) }
     }
 
     fn sweep(&mut self) {

@@ -3,8 +3,10 @@
 //! Built-ins and code are a frozen *base*. A state is its patches to the base plus its young cells, and a
 //! [`Snapshot`] shares both with the heap until one is written. Cells never move.
 
+mod brood;
 mod cell;
 mod collect;
+mod cover;
 mod snapshot;
 mod tracer;
 
@@ -14,11 +16,14 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use cell::{Cell, Symbol};
+pub(crate) use brood::Brood;
+pub use brood::Part;
+pub(crate) use cell::{Cell, Symbol, VagueArray};
+pub(crate) use cover::Flat;
 pub use snapshot::Snapshot;
 pub use tracer::Tracer;
 
-use crate::{JsString, Ref, Site};
+use crate::{Drift, JsString, Ref, Site};
 
 enum Slot {
     Free,
@@ -54,6 +59,10 @@ pub(crate) struct Heap {
     /// Where the async functions wait that were collected while suspended, and so can never go on.
     abandoned: BTreeSet<Site>,
     footprint: Option<RefCell<Footprint>>,
+    trail: Option<RefCell<cover::Trail>>,
+    /// Whether there is a footprint or a trail.
+    is_watched: bool,
+    pub drift: Drift,
     allocated_bytes: usize,
     surviving_bytes: usize,
     scratch: tracer::Scratch,
@@ -62,16 +71,16 @@ pub(crate) struct Heap {
 impl Heap {
     #[inline]
     pub fn read(&self, cell: Ref) -> &Cell {
-        if let Some(footprint) = &self.footprint {
-            note_read(footprint, cell);
+        if self.is_watched {
+            self.note_read(cell);
         }
         self.peek(cell)
     }
 
     #[inline]
     pub fn write(&mut self, cell: Ref) -> &mut Cell {
-        if let Some(footprint) = &mut self.footprint {
-            footprint.get_mut().writes.insert(cell);
+        if self.is_watched {
+            self.note_write(cell, false);
         }
         if !matches!(self.slots[cell.0 as usize], Slot::Own(_)) {
             self.unshare(cell);
@@ -94,8 +103,8 @@ impl Heap {
         }
         self.cursor += 1;
         self.young.push(cell);
-        if let Some(footprint) = &mut self.footprint {
-            footprint.get_mut().writes.insert(cell);
+        if self.is_watched {
+            self.note_write(cell, true);
         }
         cell
     }
@@ -109,10 +118,11 @@ impl Heap {
     }
 
     pub fn start_footprint(&mut self) {
-        self.footprint = Some(RefCell::default());
+        (self.footprint, self.is_watched) = (Some(RefCell::default()), true);
     }
 
     pub fn take_footprint(&mut self) -> Footprint {
+        self.is_watched = self.trail.is_some();
         self.footprint.take().unwrap_or_default().into_inner()
     }
 
@@ -155,6 +165,18 @@ impl Heap {
     }
 
     #[cold]
+    fn note_read(&self, cell: Ref) {
+        self.footprint.iter().for_each(|footprint| _ = footprint.borrow_mut().reads.insert(cell));
+        self.trail.iter().for_each(|trail| trail.borrow_mut().note_read(cell));
+    }
+
+    #[cold]
+    fn note_write(&mut self, cell: Ref, is_new: bool) {
+        self.footprint.iter().for_each(|footprint| _ = footprint.borrow_mut().writes.insert(cell));
+        self.trail.iter().for_each(|trail| trail.borrow_mut().note_write(cell, (!is_new).then(|| self.peek(cell))));
+    }
+
+    #[cold]
     fn unshare(&mut self, cell: Ref) {
         self.slots[cell.0 as usize] = Slot::Own(self.peek(cell).clone());
         self.note_patch(cell);
@@ -175,9 +197,4 @@ impl Heap {
         self.slots[cell.0 as usize] = Slot::Free;
         self.cursor = self.cursor.min(cell.0 as usize);
     }
-}
-
-#[cold]
-fn note_read(footprint: &RefCell<Footprint>, cell: Ref) {
-    footprint.borrow_mut().reads.insert(cell);
 }

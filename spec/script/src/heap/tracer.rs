@@ -5,13 +5,15 @@
 //! identity independent of addresses.
 
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Cell, Heap};
-use crate::Ref;
 use crate::object::Kind;
+use crate::value::VAGUE;
+use crate::{Origin, Ref, Value};
 
 /// The walk's buffers, kept between walks to spare their allocation.
 #[derive(Default)]
@@ -22,38 +24,72 @@ pub(super) struct Scratch {
     reached: Vec<Ref>,
     bytes: Vec<u8>,
     ids: FxHashMap<i128, u32>,
+    /// Vague arrays, whose elements are kept alive but not hashed.
+    unhashed: Vec<Ref>,
 }
 
 /// Takes the roots of a state: pass it to each root's `Hash::hash`.
 pub struct Tracer<'heap> {
     heap: &'heap Heap,
     scratch: Scratch,
-    /// False when only reachability is wanted.
-    hashing: bool,
+    mode: Mode,
     followed: usize,
     text_bytes: usize,
+    /// In [`Mode::Flat`], the cells and ids met, in order.
+    pub(super) names: Vec<Name>,
+    /// In [`Mode::Parts`], the numbers of the cells that belong to earlier parts, and those of them that were met again.
+    pub(super) foreign: Range<u32>,
+    pub(super) shared: Vec<Ref>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    /// Only reachability is wanted.
+    Mark,
+    Hash,
+    /// Nothing is followed.
+    Flat,
+    /// Several parts are hashed in turn, each as if it were the only one after the first.
+    Parts,
+}
+
+/// What has an identity of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Name {
+    Cell(u32),
+    Id(u64),
 }
 
 const BASE: u8 = 0;
 const YOUNG: u8 = 1;
 const TEXT: u8 = 2;
+const UNKNOWN: u8 = 3;
 
 impl Heap {
     /// Walks from `roots`. Returns a digest of all that was reached, and the size of the walk in bytes.
     pub(super) fn walk(&mut self, hashing: bool, roots: impl FnOnce(&mut Tracer)) -> (u128, usize) {
+        self.trace(if hashing { Mode::Hash } else { Mode::Mark }, |tracer| {
+            roots(tracer);
+            let digest = tracer.finish_part();
+            tracer.mark_the_unhashed();
+            digest
+        })
+    }
+
+    pub(super) fn trace<T>(&mut self, mode: Mode, work: impl FnOnce(&mut Tracer) -> T) -> T {
         let mut scratch = std::mem::take(&mut self.scratch);
         scratch.marks.resize(self.slots.len() - self.base.len(), (0, 0));
         scratch.walk += 1;
         scratch.reached.clear();
         scratch.bytes.clear();
         scratch.ids.clear();
+        scratch.unhashed.clear();
 
-        let mut tracer = Tracer { heap: self, scratch, hashing, followed: 0, text_bytes: 0 };
-        roots(&mut tracer);
-        tracer.follow();
-        let Tracer { scratch, text_bytes, .. } = tracer;
-        self.scratch = scratch;
-        (xxh3_128(&self.scratch.bytes), self.scratch.bytes.len() + text_bytes)
+        let (names, shared) = Default::default();
+        let mut tracer = Tracer { heap: self, scratch, mode, followed: 0, text_bytes: 0, names, foreign: 0..0, shared };
+        let result = work(&mut tracer);
+        self.scratch = tracer.scratch;
+        result
     }
 
     /// Notes the ids in the cells that are about to be frozen. The first base is made before any program has run.
@@ -71,7 +107,11 @@ impl Heap {
     }
 }
 
-impl Tracer<'_> {
+impl<'heap> Tracer<'heap> {
+    pub(super) fn heap(&self) -> &'heap Heap {
+        self.heap
+    }
+
     /// Adds the patched base cells: nothing tracks whether one is still reachable, so each is a root.
     pub(super) fn patches(&mut self) {
         self.heap.patched.len().hash(self);
@@ -88,22 +128,79 @@ impl Tracer<'_> {
         }
     }
 
-    fn content(&mut self, cell: Ref) {
-        let content = self.heap.peek(cell);
-        content.hash(self);
-        if let Cell::Object(object) = content
-            && let Kind::Cursor(cursor) = &object.kind
-            && self.hashing
-        {
-            cursor.rank(|collection| self.heap.peek(collection)).hash(self);
+    /// The digest of all that was reached since the last part, and its size in bytes.
+    pub(super) fn finish_part(&mut self) -> (u128, usize) {
+        self.follow();
+        let digest = (xxh3_128(&self.scratch.bytes), self.scratch.bytes.len() + std::mem::take(&mut self.text_bytes));
+        self.scratch.bytes.clear();
+        digest
+    }
+
+    /// The young cells so far, in the order of their numbers.
+    pub(super) fn reached(&self) -> &[Ref] {
+        &self.scratch.reached
+    }
+
+    pub(super) fn take_bytes(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.scratch.bytes)
+    }
+
+    fn mark_the_unhashed(&mut self) {
+        self.mode = Mode::Mark;
+        while let Some(cell) = self.scratch.unhashed.pop() {
+            self.content(cell);
+            self.follow();
         }
+    }
+
+    pub(super) fn content(&mut self, cell: Ref) {
+        let heap = self.heap;
+        self.version(cell, &|cell| heap.peek(cell));
+    }
+
+    /// Hashes a cell as `cells` has it.
+    pub(super) fn version<'cells>(&mut self, cell: Ref, cells: &impl Fn(Ref) -> &'cells Cell) {
+        match cells(cell) {
+            Cell::VagueArray(vague) if self.mode != Mode::Mark && self.heap.drift.is_vague(vague.origin) => {
+                (usize::from(u8::MAX), vague.array.prototype, &vague.array.properties).hash(self);
+                self.scratch.unhashed.push(cell);
+            }
+            // As an object's cell, whose discriminant is 0.
+            Cell::VagueArray(vague) => (0usize, &vague.array).hash(self),
+            content => content.hash(self),
+        }
+        if let Cell::Object(object) = cells(cell)
+            && let Kind::Cursor(cursor) = &object.kind
+            && self.mode != Mode::Mark
+        {
+            cursor.rank(cells).hash(self);
+        }
+    }
+
+    /// Visits a cell, and returns what stands for its address.
+    fn name(&mut self, cell: Ref, is_primitive: bool) -> (u8, u32) {
+        if self.mode == Mode::Flat {
+            self.names.extend((!is_primitive).then_some(Name::Cell(cell.0)));
+            return (YOUNG, 0);
+        }
+        let Some(index) = (cell.0 as usize).checked_sub(self.heap.base.len()) else { return (BASE, cell.0) };
+        let Scratch { marks, walk, reached, .. } = &mut self.scratch;
+        if marks[index].0 != *walk {
+            marks[index] = (*walk, reached.len() as u32);
+            reached.extend((!is_primitive).then_some(cell));
+        }
+        let number = marks[index].1;
+        if self.foreign.contains(&number) && !is_primitive {
+            self.shared.push(cell);
+        }
+        (YOUNG, if number >= self.foreign.end { number - self.foreign.len() as u32 } else { number })
     }
 }
 
 impl Hasher for Tracer<'_> {
     #[inline]
     fn write(&mut self, bytes: &[u8]) {
-        if self.hashing {
+        if self.mode != Mode::Mark {
             self.scratch.bytes.extend_from_slice(bytes);
         }
     }
@@ -112,35 +209,33 @@ impl Hasher for Tracer<'_> {
     fn write_u128(&mut self, address: u128) {
         let cell = Ref(address as u32);
         let content = self.heap.peek(cell);
-        let is_primitive = matches!(content, Cell::String(_) | Cell::Name(_) | Cell::BigInt(_));
-        let mut name = (BASE, cell.0);
-        if let Some(index) = (cell.0 as usize).checked_sub(self.heap.base.len()) {
-            let Scratch { marks, walk, reached, .. } = &mut self.scratch;
-            if marks[index].0 != *walk {
-                marks[index] = (*walk, reached.len() as u32);
-                reached.extend((!is_primitive).then_some(cell));
-            }
-            name = (YOUNG, marks[index].1);
-        }
-        match content {
-            _ if !self.hashing => {}
-            Cell::String(text) | Cell::Name(text) => {
-                self.text_bytes += text.undigested_bytes();
-                (TEXT, text).hash(self);
-            }
-            Cell::BigInt(number) => (TEXT, number).hash(self),
-            _ => name.hash(self),
-        }
+        let is_primitive = matches!(content, Cell::String(_) | Cell::Name(_) | Cell::BigInt(_) | Cell::VagueString(_));
+        let name = self.name(cell, is_primitive);
+        let text = match content {
+            _ if self.mode == Mode::Mark => return,
+            Cell::VagueString(vague) if self.heap.drift.is_vague(vague.origin) => return UNKNOWN.hash(self),
+            Cell::VagueString(vague) => &vague.text,
+            Cell::String(text) | Cell::Name(text) => text,
+            Cell::BigInt(number) => return (TEXT, number).hash(self),
+            _ => return name.hash(self),
+        };
+        self.text_bytes += text.undigested_bytes();
+        (TEXT, text).hash(self);
     }
 
-    /// An id: see `Hash for Id`.
+    /// An id or a vague number: see `Hash for Id` and `Hash for Value`.
     fn write_i128(&mut self, id: i128) {
-        if self.heap.frozen_ids.contains(&id) {
-            (u32::MAX, id as u64).hash(self);
-        } else if self.hashing {
-            let next = self.scratch.ids.len() as u32;
-            let number = *self.scratch.ids.entry(id).or_insert(next);
-            self.write_u32(number);
+        match self.mode {
+            Mode::Mark => {}
+            _ if id & VAGUE != 0 && self.heap.drift.is_vague(Origin((id >> 64) as u32)) => usize::MAX.hash(self),
+            _ if id & VAGUE != 0 => Value::Number(f64::from_bits(id as u64)).hash(self),
+            _ if self.mode == Mode::Parts || self.heap.frozen_ids.contains(&id) => (u32::MAX, id as u64).hash(self),
+            Mode::Flat => self.names.push(Name::Id(id as u64)),
+            _ => {
+                let next = self.scratch.ids.len() as u32;
+                let number = *self.scratch.ids.entry(id).or_insert(next);
+                self.write_u32(number);
+            }
         }
     }
 

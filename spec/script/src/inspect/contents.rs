@@ -121,7 +121,10 @@ fn left_out(count: usize) -> Option<String> {
 pub(super) fn starts_with_numbers(vm: &mut Vm, list: Ref, count: usize) -> JsResult<bool> {
     for index in 0..count as u32 {
         let content = vm.get_own_property(list, Key::Index(index))?.map(|property| property.content);
-        if !matches!(content, Some(Content::Data(Value::Number(_) | Value::Id(_) | Value::BigInt(_)))) {
+        if !matches!(
+            content,
+            Some(Content::Data(Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::BigInt(_)))
+        ) {
             return Ok(false);
         }
     }

@@ -8,7 +8,7 @@ const MAX_STRING_LENGTH: usize = 10_000;
 const SHORT_STRING: usize = 16;
 
 pub(super) fn show(vm: &Vm, value: Value) -> String {
-    match value {
+    match vm.exact(value) {
         Value::Number(zero @ 0.0) if zero.is_sign_negative() => "-0".into(),
         Value::BigInt(_) => format!("{}n", vm.describe(value)),
         Value::String(text) => quote(vm.text(text)),

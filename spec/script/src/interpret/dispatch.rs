@@ -43,6 +43,9 @@ impl Vm {
                     Op::Unary { operator, dst, src } => r!(dst) = self.unary(operator, r!(src))?,
                     Op::Arithmetic { operator, dst, left, right } => {
                         r!(dst) = match (r!(left), r!(right)) {
+                            (left, right) if self.heap.drift.is_on => {
+                                self.drifting_arithmetic(operator, left, right)?
+                            }
                             (Value::Number(left), Value::Number(right)) => {
                                 Value::Number(operator.on_numbers(left, right))
                             }

@@ -1,6 +1,7 @@
 //! Property accesses and definitions, as expressions make them.
 
 use crate::bytecode::Member;
+use crate::heap::Cell;
 use crate::object::{Content, Kind, Property};
 use crate::realm::names;
 use crate::{Abrupt, Attributes, Descriptor, Halt, JsResult, Key, Ref, Value, Vm};
@@ -18,7 +19,7 @@ impl Vm {
     #[inline]
     pub(super) fn get_member(&mut self, base: Value, key: Key) -> JsResult {
         if let Value::Object(object) = base {
-            let content = self.object(object);
+            let Cell::Object(content) = self.heap.read(object) else { return self.member_of_vague_array(object, key) };
             match (&content.kind, key) {
                 (Kind::Ordinary, _) => {
                     if let Some(&Property { content: Content::Data(value), .. }) = content.properties.get(key) {

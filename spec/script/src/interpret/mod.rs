@@ -12,6 +12,7 @@ mod dispatch;
 mod iteration;
 mod members;
 mod operators;
+mod prover;
 mod stack;
 mod watchdog;
 

@@ -11,6 +11,11 @@ impl Vm {
     pub(super) fn unary(&mut self, operator: Unary, value: Value) -> JsResult {
         Ok(match (operator, value) {
             (Unary::Not, _) => Value::Bool(!self.to_boolean(value)),
+            _ if self.heap.drift.is_on
+                && let Some(result) = self.unary_with_drift(operator, value) =>
+            {
+                result?
+            }
             (Unary::Increment, Value::Number(number)) => Value::Number(number + 1.0),
             (Unary::Decrement, Value::Number(number)) => Value::Number(number - 1.0),
             (Unary::Negate, Value::Number(number)) => Value::Number(-number),
@@ -18,6 +23,19 @@ impl Vm {
             (Unary::ToNumber | Unary::ToNumeric, Value::Number(_)) => value,
             _ => self.unary_with_conversion(operator, value)?,
         })
+    }
+
+    #[cold]
+    fn unary_with_drift(&mut self, operator: Unary, value: Value) -> Option<JsResult> {
+        match operator {
+            Unary::Increment => self.drifting_unary(value, |number| number + 1.0).map(Ok),
+            Unary::Decrement => self.drifting_unary(value, |number| number - 1.0).map(Ok),
+            Unary::Negate => self.drifting_unary(value, |number| -number).map(Ok),
+            Unary::BitwiseNot => self.drifting_unary(value, |number| (!to_int32(number)).into()).map(Ok),
+            Unary::ToNumber | Unary::ToNumeric => matches!(value, Value::Vague(..)).then_some(Ok(value)),
+            Unary::ToString => Some(self.to_stored_string(value)),
+            _ => None,
+        }
     }
 
     #[inline(never)]

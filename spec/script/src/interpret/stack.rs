@@ -1,5 +1,6 @@
 //! Frames and their registers, activations, and the unwinding of exceptions.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use crate::bytecode::{Code, CodeId, Label, Origin, Reg};
@@ -58,6 +59,16 @@ impl Stack {
 
     pub fn depth(&self) -> usize {
         self.frames.len()
+    }
+
+    pub fn activations_so_far(&self) -> u64 {
+        self.next_serial
+    }
+
+    /// All but the top frame's place, which the caller compares.
+    pub(super) fn hash_at_safe_point(&self, tracer: &mut crate::Tracer) {
+        (&self.frames[..self.frames.len().saturating_sub(1)], &self.registers, self.job_context).hash(tracer);
+        self.frames.last().map(|top| (top.closure, top.coroutine, top.this, top.new_target)).hash(tracer);
     }
 
     #[inline]
@@ -178,6 +189,8 @@ impl Vm {
         let floor = self.stack.frames.len() - 1;
         self.stack.next_serial += 1;
         self.stack.activations.push(Activation { serial: self.stack.next_serial, pinned: self.heap.young_count() });
+        // Whatever the program itself reads may steer it.
+        let hushed = self.heap.drift.hushed.take();
         let realm = Arc::clone(&self.realm);
         let mut result = match exception {
             Some(exception) => Err(Abrupt::Throw(exception)),
@@ -192,6 +205,7 @@ impl Vm {
             self.stack.pop();
         }
         self.stack.activations.pop();
+        self.heap.drift.hushed.set(hushed);
         result
     }
 

@@ -8,8 +8,9 @@ use std::hash::Hash;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::prover::{FIRST_WINDOW, Window};
 use crate::bytecode::Label;
-use crate::{Halt, JsResult, Vm};
+use crate::{Halt, JsResult, Proof, Vm};
 
 const FIRST_ANCHOR: u64 = 256;
 const WORK_BETWEEN_CHECKS: u64 = 4096;
@@ -34,7 +35,7 @@ impl Default for Allowance {
 
 /// A point of control. States are compared only within one activation, since what native callers hold is invisible.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Position {
+pub(super) struct Position {
     activations: usize,
     serial: u64,
     frames: usize,
@@ -56,14 +57,27 @@ pub(crate) struct Watchdog {
     next_anchor: u64,
     anchor: Option<Anchor>,
     window_bytes: u64,
+    next_proof: u64,
+    /// While it is open, no anchor is taken.
+    proof: Option<Box<Window>>,
 }
 
 impl Vm {
+    /// Call it before the state is looked at, whether the turn has ended or halted.
+    pub fn end_turn(&mut self) {
+        self.watchdog.proof = None;
+        self.close_window();
+    }
+
     /// Starts counting anew.
     pub fn begin_turn(&mut self, allowance: &Allowance) {
         let allowance = allowance.clone();
         self.watchdog =
-            Watchdog { allowance, spent: 0, next_check: 0, next_anchor: FIRST_ANCHOR, anchor: None, window_bytes: 0 };
+            Watchdog { allowance, next_anchor: FIRST_ANCHOR, next_proof: FIRST_WINDOW, ..Watchdog::default() };
+        self.heap.drift.epoch += 1;
+        if !self.heap.drift.is_permanent {
+            self.heap.drift.forget();
+        }
     }
 
     #[inline]
@@ -114,52 +128,72 @@ impl Vm {
     #[cold]
     pub fn collect(&mut self) {
         let pinned = self.stack.activations.last().map_or(0, |activation| activation.pinned);
+        self.heap.drop_trail();
         self.heap.collect(pinned, |tracer| {
+            self.watchdog.proof.iter().for_each(|window| window.held_cells().hash(tracer));
             (&self.stack.frames, &self.stack.registers, self.stack.job_context).hash(tracer);
             self.host.trace(tracer);
         });
     }
 
+    fn serial_at(&self, depth: usize) -> Option<u64> {
+        depth.checked_sub(1).map_or(Some(0), |top| Some(self.stack.activations.get(top)?.serial))
+    }
+
+    pub(super) fn point_of_control(&self) -> Position {
+        let (activations, frames) = (self.stack.activations.len(), self.stack.frames.len());
+        Position { activations, serial: self.serial_at(activations).unwrap_or(0), frames, pc: self.stack.pc }
+    }
+
+    /// Whether control can come back to `earlier`. One in a frame that has returned gives way to the loop around it.
+    pub(super) fn is_open(&self, earlier: Position, now: Position) -> bool {
+        self.serial_at(earlier.activations) == Some(earlier.serial) && earlier.frames <= now.frames
+    }
+
     #[cold]
     fn watch(&mut self) -> JsResult<()> {
-        let serial_at =
-            |depth: usize| depth.checked_sub(1).map_or(Some(0), |top| Some(self.stack.activations.get(top)?.serial));
-        let activations = self.stack.activations.len();
-        let position = Position {
-            activations,
-            serial: serial_at(activations).unwrap_or(0),
-            frames: self.stack.frames.len(),
-            pc: self.stack.pc,
-        };
+        let spent = self.watchdog.spent;
+        if spent >= self.watchdog.next_proof && spent >= self.watchdog.next_anchor && self.watchdog.proof.is_none() {
+            self.watchdog.anchor = None;
+            (self.watchdog.proof, self.watchdog.next_proof) = (Some(self.open_window(spent)), 2 * spent);
+        }
+        let Some(mut window) = self.watchdog.proof.take() else { return self.compare_with_anchor() };
+        if self.try_proofs(&mut window, spent)? {
+            (self.watchdog.proof, self.watchdog.next_anchor) = (Some(window), spent);
+        } else {
+            self.close_window();
+        }
+        Ok(())
+    }
 
+    fn compare_with_anchor(&mut self) -> JsResult<()> {
+        let position = self.point_of_control();
         let watchdog = &mut self.watchdog;
         if watchdog.spent >= watchdog.next_anchor {
             watchdog.next_anchor = 3 * watchdog.spent;
             watchdog.window_bytes = HASHED_BYTES_PER_UNIT * watchdog.spent;
             watchdog.anchor = None;
         }
-        // An anchor in a frame that has returned gives way to the loop around it.
-        let is_open = |anchored: Position| {
-            serial_at(anchored.activations) == Some(anchored.serial) && anchored.frames <= position.frames
-        };
-        let anchor = watchdog.anchor.take().filter(|anchor| is_open(anchor.position));
+        let anchor = self.watchdog.anchor.take().filter(|anchor| self.is_open(anchor.position, position));
         if anchor.as_ref().is_some_and(|anchor| anchor.position != position) {
-            watchdog.anchor = anchor;
+            self.watchdog.anchor = anchor;
             return Ok(());
         }
 
         let (digest, bytes) = self.heap.digest(|tracer| {
-            (&self.stack.frames[..position.frames.saturating_sub(1)], &self.stack.registers).hash(tracer);
-            (self.stack.frames.last().map(|top| (top.closure, top.coroutine)), self.stack.job_context).hash(tracer);
+            self.stack.hash_at_safe_point(tracer);
             self.host.trace(tracer);
         });
         let anchor = match anchor {
             Some(anchor) if anchor.digest == digest => {
-                return Err(Halt::Repeats { at: self.site(), since: anchor.mark }.into());
+                return Err(Halt::Repeats { at: self.site(), since: anchor.mark, proof: Proof::SameState }.into());
             }
             Some(anchor) => Anchor { comparisons: anchor.comparisons + 1, ..anchor },
-            None if self.watchdog.window_bytes == 0 && activations > 0 => return Ok(()),
-            None => Anchor { position, digest, mark: self.host.mark(), comparisons: 0 },
+            None if self.watchdog.window_bytes == 0 && position.activations > 0 => return Ok(()),
+            None => {
+                self.heap.drift.epoch += 1;
+                Anchor { position, digest, mark: self.host.mark(), comparisons: 0 }
+            }
         };
         self.watchdog.window_bytes = self.watchdog.window_bytes.saturating_sub(bytes as u64);
         self.watchdog.anchor =

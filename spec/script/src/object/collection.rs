@@ -133,6 +133,7 @@ impl Vm {
     }
 
     pub(crate) fn collection_set(&mut self, object: Ref, key: Value, value: Value) {
+        let key = self.exact(key);
         let key = if key == Value::Number(0.0) { Value::Number(0.0) } else { key };
         let sameness = self.sameness(object, key);
         self.heap.charge(6 * size_of::<Value>());
@@ -164,6 +165,7 @@ impl Vm {
     }
 
     fn sameness(&self, object: Ref, key: Value) -> Sameness {
+        let key = self.exact(key);
         if self.collection(object).witness.zip(id_counter(key)).is_some_and(|(stored, given)| stored != given) {
             self.leak_ids();
         }
@@ -172,7 +174,7 @@ impl Vm {
             Value::Null => Sameness::Constant(1),
             Value::Bool(flag) => Sameness::Constant(2 + u8::from(flag)),
             Value::Number(number) if number.is_nan() => Sameness::Constant(4),
-            Value::Number(number) => Sameness::Number((number + 0.0).to_bits()),
+            Value::Number(number) | Value::Vague(_, number) => Sameness::Number((number + 0.0).to_bits()),
             Value::Id(id) => Sameness::Number(f64::from(id.number).to_bits()),
             Value::String(text) => Sameness::String(self.text(text).clone()),
             Value::BigInt(number) => Sameness::BigInt(Arc::clone(self.big_int(number))),

@@ -48,6 +48,8 @@ impl Vm {
         match (left, right) {
             (Value::String(left), Value::String(right)) => left == right || self.text(left) == self.text(right),
             (Value::BigInt(left), Value::BigInt(right)) => self.big_int(left) == self.big_int(right),
+            (Value::Vague(..), Value::Number(_) | Value::Id(_) | Value::Vague(..))
+            | (Value::Number(_) | Value::Id(_), Value::Vague(..)) => self.as_number(left) == self.as_number(right),
             (Value::Id(left), Value::Id(right)) if left.counter == right.counter => left == right,
             // No id is 0 or -1, whatever the numbering.
             (Value::Id(_), Value::Number(number)) | (Value::Number(number), Value::Id(_)) if number < 1.0 => false,
@@ -59,12 +61,13 @@ impl Vm {
     }
 
     pub fn same_value_zero(&self, left: Value, right: Value) -> bool {
+        let (left, right) = (self.exact(left), self.exact(right));
         matches!((left, right), (Value::Number(left), Value::Number(right)) if left.is_nan() && right.is_nan())
             || self.strict_equals(left, right)
     }
 
     pub fn same_value(&self, left: Value, right: Value) -> bool {
-        match (left, right) {
+        match (self.exact(left), self.exact(right)) {
             (Value::Number(left @ 0.0), Value::Number(right @ 0.0)) => left.to_bits() == right.to_bits(),
             _ => self.same_value_zero(left, right),
         }

@@ -27,12 +27,22 @@ impl Vm {
     pub fn as_number(&self, value: Value) -> Option<f64> {
         match value {
             Value::Number(number) => Some(number),
+            Value::Vague(origin, number) => {
+                self.heap.drift.notice(origin);
+                Some(number)
+            }
             Value::Id(id) => {
                 self.leak_ids();
                 Some(id.number.into())
             }
             _ => None,
         }
+    }
+
+    /// The value, with a vague number as a plain one. That is a reading of it.
+    #[inline]
+    pub fn exact(&self, value: Value) -> Value {
+        if let Value::Vague(..) = value { self.as_number(value).map_or(value, Value::Number) } else { value }
     }
 
     #[inline]
@@ -43,6 +53,7 @@ impl Vm {
             Value::Number(number) => number != 0.0 && !number.is_nan(),
             Value::String(text) => self.text(text).length() > 0,
             Value::BigInt(number) => !self.big_int(number).is_zero(),
+            Value::Vague(..) => self.to_boolean(self.exact(value)),
             Value::Id(_) | Value::Symbol(_) | Value::Object(_) => true,
         }
     }
@@ -91,7 +102,7 @@ impl Vm {
 
     pub fn to_number(&mut self, value: Value) -> JsResult<f64> {
         Ok(match value {
-            Value::Number(_) | Value::Id(_) | Value::Undefined | Value::Empty => {
+            Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Undefined | Value::Empty => {
                 self.as_number(value).unwrap_or(f64::NAN)
             }
             Value::Null => 0.0,
@@ -149,7 +160,7 @@ impl Vm {
     pub(crate) fn prototype_of_primitive(value: Value) -> Option<Ref> {
         match value {
             Value::Bool(_) => Some(intrinsics::BOOLEAN_PROTOTYPE),
-            Value::Number(_) | Value::Id(_) => Some(intrinsics::NUMBER_PROTOTYPE),
+            Value::Number(_) | Value::Id(_) | Value::Vague(..) => Some(intrinsics::NUMBER_PROTOTYPE),
             Value::String(_) => Some(intrinsics::STRING_PROTOTYPE),
             Value::Symbol(_) => Some(intrinsics::SYMBOL_PROTOTYPE),
             Value::BigInt(_) => Some(intrinsics::BIG_INT_PROTOTYPE),
@@ -159,7 +170,7 @@ impl Vm {
 
     /// ToPropertyKey.
     pub fn to_key(&mut self, value: Value) -> JsResult<Key> {
-        match value {
+        match self.exact(value) {
             Value::Number(number) if f64::from(number as u32) == number && number as u32 != u32::MAX => {
                 Ok(Key::Index(number as u32))
             }
@@ -195,7 +206,9 @@ impl Vm {
             Value::Undefined | Value::Empty => "undefined".into(),
             Value::Null => "null".into(),
             Value::Bool(flag) => flag.to_string(),
-            Value::Number(_) | Value::Id(_) => number_to_string(self.as_number(value).unwrap_or(f64::NAN)),
+            Value::Number(_) | Value::Id(_) | Value::Vague(..) => {
+                number_to_string(self.as_number(value).unwrap_or(f64::NAN))
+            }
             Value::String(text) => self.text(text).to_string(),
             Value::BigInt(number) => self.big_int(number).to_string(),
             Value::Symbol(symbol) => format!("Symbol({})", self.key_text(Key::Private(symbol))),
@@ -217,7 +230,7 @@ impl Vm {
         match value {
             Value::Undefined | Value::Empty => "undefined",
             Value::Bool(_) => "boolean",
-            Value::Number(_) | Value::Id(_) => "number",
+            Value::Number(_) | Value::Id(_) | Value::Vague(..) => "number",
             Value::String(_) => "string",
             Value::Symbol(_) => "symbol",
             Value::BigInt(_) => "bigint",

@@ -113,6 +113,10 @@ fn registrations(vm: &Vm, node: Ref) -> impl Iterator<Item = (Ref, Ref)> {
     })
 }
 
+pub(super) fn may_observe(vm: &Vm, node: Ref) -> bool {
+    inclusive_ancestors(vm, node).any(|each| registrations(vm, each).next().is_some())
+}
+
 fn edit_registrations(vm: &mut Vm, node: Ref, edit: impl FnOnce(&mut Vec<Ref>)) {
     let mut list = registrations(vm, node).map(|(it, _)| it).collect();
     edit(&mut list);

@@ -30,9 +30,8 @@ pub(super) const TABLES: &[Table] = &[
             }),
             Property("nodeValue", |vm, node, _| Ok(node_value(vm, node)), set_node_value),
             Property("textContent", text_content, |vm, node, call| match kind(vm, node) {
-                Kind::Element | Kind::Fragment => {
-                    nullable_text(vm, call, 0).and_then(|text| tree::replace_with_text(vm, text, node))
-                }
+                Kind::Element | Kind::Fragment if call.argument(0).is_nullish() => tree::replace_all(vm, None, node),
+                Kind::Element | Kind::Fragment => tree::replace_with_value(vm, call.argument(0), node),
                 _ => set_node_value(vm, node, call),
             }),
             Method("getRootNode", 0, |vm, node, _| Ok(root(vm, node).into())),

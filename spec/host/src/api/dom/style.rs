@@ -6,12 +6,12 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use cssparser::{Delimiter, ParseError, Parser};
-use loopcheck_script::{Call, JsResult, Key, Legacy, Ref, Vm};
+use loopcheck_script::{Call, JsResult, Key, Legacy, Ref, Value, Vm};
 
-use super::attributes;
 use super::binding::{Member::*, *};
 use super::node::Rare;
 use super::tokens::{element_of, hyphenate};
+use super::{attributes, mutation, node};
 
 const CLASS: &str = "CSSStyleDeclaration";
 const ASSUMPTION: &str = "Inline styles are kept as written. A browser would also drop an invalid value, respell a \
@@ -84,8 +84,7 @@ const HOOKS: Legacy = Legacy {
     keys: |vm, style| Ok((0..read(vm, style).len() as u32).map(Key::Index).collect()),
     set: |vm, style, key, value| {
         let Some((name, value)) = property(vm, key).zip(value) else { return Ok(None) };
-        let value = null_to_empty(vm, value)?.to_string();
-        set(vm, style, &name, &value, false).map(|()| Some(true))
+        assign(vm, style, &name, value).map(|()| Some(true))
     },
     overrides: false,
     enumerates_names: true,
@@ -182,6 +181,30 @@ fn find(vm: &mut Vm, style: Ref, call: &Call) -> JsResult<Declaration> {
 /// Whether the element's own style has this value for the property.
 pub(super) fn declares(vm: &Vm, element: Ref, name: &str, value: &str) -> bool {
     named(declarations(vm, element), name).value.eq_ignore_ascii_case(value)
+}
+
+/// `style[name] = value`. What an animation writes and never reads leaves the attribute vague.
+fn assign(vm: &mut Vm, style: Ref, name: &str, value: Value) -> JsResult<()> {
+    let element = element_of(vm, style);
+    let value = if value == Value::Null { vm.string("") } else { vm.to_stored_string(value)? };
+    let write = |vm: &mut Vm| vm.to_text(value).and_then(|text| set(vm, style, name, &text, false).map(|()| text));
+    // Whether the attribute changes depends on the value, and an observer can tell.
+    if mutation::may_observe(vm, element) {
+        return write(vm).map(drop);
+    }
+    let (written, origin) = vm.hushed(write);
+    let attribute =
+        attributes::find_in(vm, element, "", "style").filter(|_| written.as_ref().is_ok_and(|it| !it.is_empty()));
+    match (attribute, origin) {
+        (Some(attribute), Some(origin)) => {
+            let (text, _) = vm.hushed(|vm| node::data(vm, attribute));
+            let text = vm.vague_string(text, origin);
+            vm.set_slot(attribute, node::DATA, text);
+        }
+        (None, Some(origin)) => vm.drift().notice(origin),
+        (_, None) => {}
+    }
+    written.map(drop)
 }
 
 /// The attribute is written only if the style changes, which an observer can tell.

@@ -145,6 +145,18 @@ pub(super) fn replace_with_text(vm: &mut Vm, text: JsString, parent: Ref) -> JsR
     replace_all(vm, node, parent)
 }
 
+/// The same for what a program gives. A counter that is only shown stays vague.
+pub(super) fn replace_with_value(vm: &mut Vm, value: Value, parent: Ref) -> JsResult<()> {
+    let stored = vm.to_stored_string(value)?;
+    let (text, origin) = vm.hushed(|vm| vm.to_string(stored));
+    if origin.is_none() {
+        return replace_with_text(vm, text?, parent);
+    }
+    let node = create_data(vm, node_document(vm, parent), Kind::Text, "");
+    vm.set_slot(node, DATA, stored);
+    replace_all(vm, Some(node), parent)
+}
+
 /// "Replace data", all of it.
 pub(crate) fn set_data(vm: &mut Vm, node: Ref, data: JsString) -> JsResult<()> {
     mutation::queue_data_record(vm, node)?;

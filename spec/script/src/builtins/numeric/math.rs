@@ -53,7 +53,7 @@ pub(super) fn install(vm: &mut Vm) {
             ("max", 2, |vm, call| fold(vm, call, f64::NEG_INFINITY, larger)),
             ("min", 2, |vm, call| fold(vm, call, f64::INFINITY, |x, y| -larger(-x, -y))),
             ("pow", 2, |vm, call| binary(vm, call, power)),
-            ("random", 0, |vm, _| Ok(vm.host.random().into())),
+            ("random", 0, |vm, _| Ok(vm.vague_reading(vm.site(), 0.5).unwrap_or_else(|| vm.host.random().into()))),
             ("round", 1, |vm, call| unary(vm, call, round)),
             ("sign", 1, |vm, call| unary(vm, call, |x| if x == 0.0 { x } else { x.signum() })),
             ("sin", 1, |vm, call| unary(vm, call, libm::sin)),
@@ -70,18 +70,15 @@ pub(super) fn install(vm: &mut Vm) {
 }
 
 fn unary(vm: &mut Vm, call: &Call, function: fn(f64) -> f64) -> JsResult {
-    Ok(function(vm.to_number(call.argument(0))?).into())
+    vm.total(|vm| Ok(function(vm.to_number(call.argument(0))?)))
 }
 
 fn binary(vm: &mut Vm, call: &Call, function: fn(f64, f64) -> f64) -> JsResult {
-    Ok(function(vm.to_number(call.argument(0))?, vm.to_number(call.argument(1))?).into())
+    vm.total(|vm| Ok(function(vm.to_number(call.argument(0))?, vm.to_number(call.argument(1))?)))
 }
 
-fn fold(vm: &mut Vm, call: &Call, mut result: f64, function: fn(f64, f64) -> f64) -> JsResult {
-    for &argument in call.arguments {
-        result = function(result, vm.to_number(argument)?);
-    }
-    Ok(result.into())
+fn fold(vm: &mut Vm, call: &Call, start: f64, function: fn(f64, f64) -> f64) -> JsResult {
+    vm.total(|vm| call.arguments.iter().try_fold(start, |result, &next| Ok(function(result, vm.to_number(next)?))))
 }
 
 /// The squares are scaled so that none overflows, and added by Kahan's method, which gives the digits that V8 gives.

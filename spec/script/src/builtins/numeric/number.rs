@@ -35,11 +35,11 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_methods(
         constructor,
         &[
-            ("isFinite", 1, |_, call| is_number_that(call, f64::is_finite)),
-            ("isInteger", 1, |_, call| is_number_that(call, |number| number.fract() == 0.0)),
-            ("isNaN", 1, |_, call| is_number_that(call, f64::is_nan)),
-            ("isSafeInteger", 1, |_, call| {
-                is_number_that(call, |number| number.fract() == 0.0 && number.abs() <= MAX_SAFE_INTEGER)
+            ("isFinite", 1, |vm, call| is_number_that(vm, call, f64::is_finite)),
+            ("isInteger", 1, |vm, call| is_number_that(vm, call, |number| number.fract() == 0.0)),
+            ("isNaN", 1, |vm, call| is_number_that(vm, call, f64::is_nan)),
+            ("isSafeInteger", 1, |vm, call| {
+                is_number_that(vm, call, |number| number.fract() == 0.0 && number.abs() <= MAX_SAFE_INTEGER)
             }),
         ],
     );
@@ -47,9 +47,11 @@ pub(super) fn install(vm: &mut Vm) {
         prototype,
         &[
             ("toExponential", 1, to_exponential),
-            ("toFixed", 1, to_fixed),
+            ("toFixed", 1, |vm, call| spelling(vm, call, to_fixed)),
             ("toPrecision", 1, to_precision),
-            ("toString", 1, to_string),
+            ("toString", 1, |vm, call| {
+                if call.arguments.is_empty() { spelling(vm, call, to_string) } else { to_string(vm, call) }
+            }),
             ("valueOf", 0, this_number_value),
         ],
     );
@@ -71,7 +73,7 @@ pub(super) fn install(vm: &mut Vm) {
 fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     let number = match call.arguments.first() {
         None => 0.into(),
-        Some(&id @ Value::Id(_)) => id,
+        Some(&number @ (Value::Id(_) | Value::Vague(..))) => number,
         Some(&value) => match vm.to_numeric(value)? {
             Value::BigInt(integer) => vm.big_int(integer).to_f64().unwrap_or(f64::NAN).into(),
             number => number,
@@ -85,8 +87,8 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 /// `holds` must not tell small positive integers apart, so that an id's number need not be read.
-fn is_number_that(call: &Call, holds: fn(f64) -> bool) -> JsResult {
-    Ok(Value::Bool(match call.argument(0) {
+fn is_number_that(vm: &Vm, call: &Call, holds: fn(f64) -> bool) -> JsResult {
+    Ok(Value::Bool(match vm.exact(call.argument(0)) {
         Value::Number(number) => holds(number),
         Value::Id(_) => holds(1.0),
         _ => false,
@@ -95,7 +97,7 @@ fn is_number_that(call: &Call, holds: fn(f64) -> bool) -> JsResult {
 
 fn this_number_value(vm: &mut Vm, call: &Call) -> JsResult {
     match if let Some(&Kind::Primitive(wrapped)) = vm.kind_of(call.this) { wrapped } else { call.this } {
-        number @ (Value::Number(_) | Value::Id(_)) => Ok(number),
+        number @ (Value::Number(_) | Value::Id(_) | Value::Vague(..)) => Ok(number),
         _ => Err(wrong_receiver(vm, call, "Number")),
     }
 }
@@ -115,6 +117,15 @@ fn digit_count(vm: &mut Vm, count: f64, allowed: RangeInclusive<f64>, subject: &
         return Ok(count as usize);
     }
     Err(vm.range_error(format!("{subject} argument must be between {} and {}", allowed.start(), allowed.end())))
+}
+
+/// Only the argument of such a method decides whether it throws.
+fn spelling(vm: &mut Vm, call: &Call, method: NativeFn) -> JsResult {
+    if matches!(call.argument(0), Value::Undefined | Value::Number(_)) {
+        vm.spelt(|vm| method(vm, call))
+    } else {
+        method(vm, call)
+    }
 }
 
 fn to_string(vm: &mut Vm, call: &Call) -> JsResult {

@@ -13,7 +13,7 @@ pub(super) fn install(vm: &mut Vm) {
             ("copyWithin", 2, copy_within),
             ("fill", 1, fill),
             ("pop", 0, |vm, call| remove_one(vm, call, |length| length - 1)),
-            ("push", 1, |vm, call| insert_arguments(vm, call, |length| length)),
+            ("push", 1, push),
             ("reverse", 0, reverse),
             ("shift", 0, |vm, call| remove_one(vm, call, |_| 0)),
             ("splice", 2, splice),
@@ -61,6 +61,11 @@ fn remove_one(vm: &mut Vm, call: &Call, position: fn(u64) -> u64) -> JsResult {
     Ok(removed)
 }
 
+fn push(vm: &mut Vm, call: &Call) -> JsResult {
+    let vague = vm.drift().is_on.then(|| vm.drifting_push(call.this, call.arguments, is_plain_array)).flatten();
+    vague.map_or_else(|| insert_arguments(vm, call, |length| length), Ok)
+}
+
 fn insert_arguments(vm: &mut Vm, call: &Call, position: fn(u64) -> u64) -> JsResult {
     let this = ArrayLike::this(vm, call)?;
     let length = safe_length(vm, this.length + call.arguments.len() as u64)?;
@@ -103,6 +108,11 @@ const MOVES_PER_UNIT_OF_FUEL: u64 = 32;
 /// Whether moving the elements in memory is all that the standard's steps would do: every element is dense, and no
 /// hole shows an inherited one.
 fn is_plain(vm: &Vm, this: ArrayLike) -> bool {
+    let object = vm.object(this.object);
+    matches!(&object.kind, Kind::Array(array) if u64::from(array.length) == this.length) && is_plain_array(vm, object)
+}
+
+fn is_plain_array(vm: &Vm, object: &Object) -> bool {
     let stores_no_index = |object: &Object| object.properties.iter().all(|(key, _)| !matches!(key, Key::Index(_)));
     let lends_no_element = |link: Ref| {
         let prototype = vm.object(link);
@@ -112,10 +122,9 @@ fn is_plain(vm: &Vm, this: ArrayLike) -> bool {
         };
         has_none_inside && stores_no_index(prototype)
     };
-    let object = vm.object(this.object);
     let Kind::Array(array) = &object.kind else { return false };
     (object.extensible && array.length_is_writable)
-        && (u64::from(array.length) == this.length && array.elements.len() as u64 == this.length)
+        && array.elements.len() == array.length as usize
         && stores_no_index(object)
         && std::iter::successors(object.prototype, |&link| vm.object(link).prototype).all(lends_no_element)
 }

@@ -24,7 +24,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_methods(
         constructor,
         &[
-            ("now", 0, |vm, _| Ok(now(vm).into())),
+            ("now", 0, |vm, _| Ok(vm.vague_reading(vm.site(), vm.host.rough_now()).unwrap_or_else(|| now(vm).into()))),
             ("parse", 1, |vm, call| parse(vm, call.argument(0)).map(Value::from)),
             ("UTC", 7, |vm, call| time_from_arguments(vm, call).map(Value::from)),
         ],
@@ -184,7 +184,7 @@ fn to_iso_string(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn to_json(vm: &mut Vm, call: &Call) -> JsResult {
     let object = vm.to_object(call.this)?;
-    match vm.to_primitive(object.into(), Hint::Number)? {
+    match vm.to_primitive(object.into(), Hint::Number).map(|time| vm.exact(time))? {
         Value::Number(time) if !time.is_finite() => Ok(Value::Null),
         _ => vm.invoke(object, "toISOString", &[]),
     }

@@ -38,7 +38,7 @@ fn property_list(vm: &mut Vm, array: Ref) -> JsResult<Vec<Key>> {
         vm.spend(1)?;
         let item = vm.get(array, index)?;
         let primitive = if let Some(&Kind::Primitive(wrapped)) = vm.kind_of(item) { wrapped } else { item };
-        if matches!(primitive, Value::String(_) | Value::Number(_) | Value::Id(_)) {
+        if matches!(primitive, Value::String(_) | Value::Number(_) | Value::Id(_) | Value::Vague(..)) {
             let name = vm.to_string(item)?;
             keys.insert(vm.key(&name));
         }
@@ -49,7 +49,9 @@ fn property_list(vm: &mut Vm, array: Ref) -> JsResult<Vec<Key>> {
 /// The primitive for which a wrapper object stands. Any other value stands for itself.
 fn unwrap(vm: &mut Vm, value: Value) -> JsResult {
     match vm.kind_of(value) {
-        Some(Kind::Primitive(Value::Number(_) | Value::Id(_))) => vm.to_number(value).map(Value::from),
+        Some(Kind::Primitive(Value::Number(_) | Value::Id(_) | Value::Vague(..))) => {
+            vm.to_number(value).map(Value::from)
+        }
         Some(Kind::Primitive(Value::String(_))) => vm.to_string(value).map(|text| vm.string(text)),
         Some(&Kind::Primitive(primitive @ (Value::Bool(_) | Value::BigInt(_)))) => Ok(primitive),
         _ => Ok(value),
@@ -95,7 +97,7 @@ impl Serializer {
     }
 
     fn write(&mut self, vm: &mut Vm, key: Key, value: Value) -> JsResult<()> {
-        match value {
+        match vm.exact(value) {
             Value::String(text) => self.quote(vm, &vm.text(text).clone()),
             Value::Number(number) if !number.is_finite() => self.output.push_str(vm, "null"),
             Value::BigInt(_) => Err(vm.type_error("Do not know how to serialize a BigInt")),

@@ -81,7 +81,7 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
         None => vm.string(""),
         Some(&text @ Value::String(_)) => text,
         Some(&symbol @ Value::Symbol(_)) if call.new_target.is_none() => vm.string(vm.describe(symbol)),
-        Some(&value) => vm.to_string(value).map(|text| vm.string(text))?,
+        Some(&value) => vm.to_stored_string(value)?,
     };
     if call.new_target.is_none() {
         return Ok(text);

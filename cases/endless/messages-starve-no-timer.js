@@ -1,0 +1,6 @@
+// @claim eventually "timer"
+// @claim never starves
+// @refuted terminates
+onmessage = () => postMessage("again");
+postMessage("first");
+setTimeout(() => console.log("timer"), 50);

@@ -1,0 +1,145 @@
+//! Vague strings, and the templates that say what is known of them.
+
+use super::Origin;
+use crate::heap::Cell;
+use crate::{JsResult, JsString, Value, Vm};
+
+/// The holes of a template. Unicode keeps these two from ever being characters.
+pub const ANY_NUMBER: char = '\u{FDD0}';
+pub const ANY_TEXT: char = '\u{FDD1}';
+
+/// A string that gains more than this at once would reach an engine's limit within half a million rounds, and is run
+/// until it does.
+const LARGEST_GAIN: usize = 1024;
+
+/// It is never empty.
+#[derive(Clone, Debug)]
+pub(crate) struct VagueString {
+    pub text: JsString,
+    pub origin: Origin,
+    /// What it looks like for all values of the vague numbers in it. That is known only in the `epoch` in which it was
+    /// made, since a later one may stand for a state that had another string here.
+    template: JsString,
+    epoch: u64,
+    /// Whether it holds a vague string of an earlier epoch. No string may hold two, so that none can double.
+    carries_on: bool,
+}
+
+/// An operand of a concatenation.
+struct Piece {
+    text: JsString,
+    template: JsString,
+    origin: Option<Origin>,
+    carries_on: bool,
+}
+
+fn hole(mark: char) -> JsString {
+    mark.to_string().into()
+}
+
+impl Vm {
+    /// `None` for what has a conversion that can throw or run code. Nothing is noticed.
+    fn piece(&self, value: Value) -> Option<Piece> {
+        let exact = |text: JsString| Piece { template: text.clone(), text, origin: None, carries_on: false };
+        Some(match value {
+            Value::String(cell) => match self.heap.read(cell) {
+                Cell::VagueString(vague) if self.heap.drift.is_vague(vague.origin) => {
+                    let is_old = vague.epoch != self.heap.drift.epoch;
+                    let template = if is_old { hole(ANY_TEXT) } else { vague.template.clone() };
+                    let carries_on = is_old || vague.carries_on;
+                    Piece { text: vague.text.clone(), template, origin: Some(vague.origin), carries_on }
+                }
+                _ => exact(self.text(cell).clone()),
+            },
+            _ if let Some((number, origin @ Some(_))) = self.peek_number(value) => {
+                Piece { template: hole(ANY_NUMBER), origin, ..exact(self.describe(number.into()).into()) }
+            }
+            Value::Object(_) | Value::Symbol(_) => return None,
+            _ => exact(self.describe(value).into()),
+        })
+    }
+
+    fn string_of(&mut self, Piece { text, template, origin, carries_on }: Piece) -> Value {
+        let Some(origin) = origin else { return self.string(text) };
+        let vague = VagueString { text, origin, template, epoch: self.heap.drift.epoch, carries_on };
+        Value::String(self.heap.allocate(Cell::VagueString(Box::new(vague))))
+    }
+
+    /// `None` unless it is a concatenation that cannot grow fast.
+    pub(super) fn drifting_concatenation(&mut self, left: Value, right: Value) -> Option<JsResult> {
+        let is_string = |value| matches!(value, Value::String(_));
+        let (left, right) =
+            (is_string(left) || is_string(right)).then(|| self.piece(left).zip(self.piece(right)))??;
+        let length = left.text.length() + right.text.length();
+        let gain = match (left.carries_on, right.carries_on) {
+            (true, true) => return None,
+            (true, false) => right.text.length(),
+            (false, true) => left.text.length(),
+            (false, false) => left.text.length().min(right.text.length()),
+        };
+        if gain > LARGEST_GAIN || length == 0 || length > JsString::MAX_LENGTH {
+            return None;
+        }
+        let at = self.site();
+        let origin = left.origin.or(right.origin).or_else(|| self.heap.drift.made(at, length as u64));
+        let (text, template) = (left.text.concat(&right.text), left.template.concat(&right.template));
+        Some(Ok(self.string_of(Piece { text, template, origin, carries_on: left.carries_on || right.carries_on })))
+    }
+
+    /// ToString, for a caller that only stores the result. A vague value stays vague.
+    pub fn to_stored_string(&mut self, value: Value) -> JsResult {
+        if matches!(value, Value::String(_)) {
+            return Ok(value);
+        }
+        match self.piece(value).filter(|piece| piece.origin.is_some()) {
+            Some(piece) => Ok(self.string_of(piece)),
+            None => self.to_string(value).map(|text| self.string(text)),
+        }
+    }
+
+    /// A string of which nothing is known, since a built-in has made it from a vague value of this origin.
+    pub fn vague_string(&mut self, text: JsString, origin: Origin) -> Value {
+        if text.is_empty() {
+            self.heap.drift.notice(origin);
+        }
+        self.string_of(Piece { text, template: hole(ANY_TEXT), origin: Some(origin), carries_on: true })
+    }
+
+    /// For a built-in that spells a number, and takes any number.
+    pub(crate) fn spelt(&mut self, work: impl FnOnce(&mut Vm) -> JsResult) -> JsResult {
+        let (result, origin) = self.hushed(work);
+        let (text, template) = (self.to_string(result?)?, hole(ANY_NUMBER));
+        Ok(self.string_of(Piece { text, template, origin, carries_on: false }))
+    }
+
+    /// [`Vm::format`], and if the line holds something vague, what it looks like for all values of that.
+    pub fn format_with_template(&mut self, arguments: &[Value]) -> JsResult<(String, Option<String>)> {
+        // Whether a format string has a `%s` decides whether an object's own conversion runs.
+        if let [Value::String(format), rest @ ..] = arguments
+            && rest.iter().any(|argument| argument.is_object())
+        {
+            self.text(*format);
+        }
+        let (line, read) = self.hushed(|vm| vm.format(arguments));
+        let line = line?;
+        if read.is_none() {
+            return Ok((line, None));
+        }
+        // A specifier may cut a number short or make one of a string, and an unknown text may hold specifiers.
+        let has_specifiers = |text: &JsString| text.iter().any(|&unit| unit == b'%'.into() || unit == ANY_TEXT as u16);
+        let pieces: Vec<_> = arguments.iter().map(|&argument| self.piece(argument)).collect();
+        if arguments.len() > 1 && pieces[0].as_ref().is_some_and(|first| has_specifiers(&first.template)) {
+            return Ok((line, Some(ANY_TEXT.into())));
+        }
+        let mut words = Vec::new();
+        for (&argument, piece) in arguments.iter().zip(pieces) {
+            let (word, read) = self.hushed(|vm| vm.format(&[argument]));
+            words.push(match (piece, read) {
+                (_, None) => word?,
+                (Some(piece), _) => piece.template.to_string(),
+                (None, _) => ANY_TEXT.into(),
+            });
+        }
+        Ok((line, Some(words.join(" "))))
+    }
+}
