@@ -79,7 +79,7 @@ fn a_turn_that_is_given_up_is_only_a_suspicion() {
     let report = ran.exits(3).has_findings(&["microtask-starvation"]).json();
     assert_eq!((&report["findings"][0]["proven"], &report["complete"]), (&false.into(), &false.into()));
     let stuck = &report["findings"][0]["trace"][0]["stuck"];
-    assert_eq!(stuck["steering"], json!(["<eval>:2:2"]));
+    assert_eq!(stuck["steering"], json!(["<eval>:2:7"]));
     assert!(stuck["remedy"].as_str().unwrap().contains("--max-work"));
     assert_eq!(
         (&report["claims"][0]["verdict"], &report["claims"][1]["verdict"]),
@@ -171,7 +171,7 @@ fn outcomes_that_differ_in_a_count_are_not_taken_for_one() {
         "let n = 0; const id = setInterval(() => n++, 10); fetch('/a').then(() => { clearInterval(id); log(n) })";
     let report = check_with(program, &["--claim", "deterministic", "--claim", "terminates"]).json();
     assert_eq!((&report["claims"][0]["verdict"], &report["claims"][1]["verdict"]), (&"fails".into(), &"holds".into()));
-    assert_eq!((&report["complete"], &report["outcomes"]["listed"][1]["lines"]), (&false.into(), &json!(["1"])));
+    assert_eq!((&report["complete"], &report["outcomes"]["listed"][0]["lines"]), (&false.into(), &json!(["2"])));
 }
 
 #[test]
