@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use loopcheck_script::{Abrupt, Attributes, Call, JsResult, NativeFn, Ref, Value, Vm, caught, names};
+use loopcheck_script::{Abrupt, Attributes, Call, JsResult, NativeFn, Ref, Value, Vm, names};
 
 pub(super) use crate::api::promised;
 use crate::api::{browser, illegal_invocation, intrinsic, keep, member};
