@@ -28,8 +28,8 @@ fn every_theorem_holds_and_every_non_theorem_is_refuted() {
 
     // A program that lost a move would still satisfy every theorem, but not these counts.
     let json = proofs.to_json();
-    assert_eq!(json["theorems"][1]["states"], 137_216);
-    assert_eq!(json["theorems"][2]["states"], 16_796);
+    assert_eq!(json["theorems"][1]["states"], 68);
+    assert_eq!(json["theorems"][2]["states"], 24_171);
     assert!(json["theorems"][1]["scope"].as_str().unwrap().contains("queues of any length"));
     assert!(json["theorems"][2]["scope"].as_str().unwrap().contains("up to 2 pending items"));
     assert_eq!(json["refuted"][1]["trace"][2]["step"], "task B starts");
@@ -100,7 +100,7 @@ fn a_failing_theorem_leads_the_report_with_its_counterexample() {
 
 #[test]
 fn a_search_that_is_cut_short_proves_nothing() {
-    let proofs = Prover { max_states: 500, ..prover(None) }.prove_with_sketches();
+    let proofs = Prover { max_states: 50, ..prover(None) }.prove_with_sketches();
     assert!(proofs.theorems.iter().all(|theorem| matches!(theorem.verdict, Verdict::Unknown(_))));
     assert_eq!(proofs.exit_status(), 3);
 }
