@@ -295,7 +295,7 @@ mod tests {
 
     quickcheck! {
         fn a_schedule_survives_being_written(jitter: Option<u16>, stem: Vec<(u8, u8, u8)>, cycle: Vec<(u8, u8, u8)>) -> bool {
-            let schedule = Schedule { model: Model { jitter: jitter.map(u32::from), ..Model::default() }, bets: Bets { others_are_silent: stem.len() % 2 == 0, loops_share_time: cycle.len() % 2 == 0, ..Bets::default() }, stem: tokens(stem), cycle: tokens(cycle) };
+            let schedule = Schedule { model: Model { jitter: jitter.map(u32::from), ..Model::default() }, bets: Bets { others_are_silent: stem.len().is_multiple_of(2), loops_share_time: cycle.len().is_multiple_of(2), ..Bets::default() }, stem: tokens(stem), cycle: tokens(cycle) };
             schedule.to_string().parse() == Ok(schedule)
         }
 

@@ -39,7 +39,7 @@ enum Source {
     Port,
 }
 
-const SOURCES: usize = Source::ALL.len();
+const SOURCES: usize = Source::Port as usize + 1;
 
 enum Task {
     Timer { delay: u32, runs: u32, callback: Callback },
@@ -79,7 +79,7 @@ impl Shared {
 }
 
 fn queue_and_wake(mut state: MutexGuard<State>, source: Source, task: Task) {
-    state.queues[source.number() as usize].push_back(task);
+    state.queues[source as usize].push_back(task);
     let sleepers = std::mem::take(&mut state.sleepers);
     drop(state);
     sleepers.iter().for_each(Thread::unpark);

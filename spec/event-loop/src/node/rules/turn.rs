@@ -11,6 +11,8 @@ use crate::node::turns::Turn;
 use crate::program::{Program, Queue};
 use crate::rules::{Disabled, require};
 
+type AsItem<P> = fn(&<P as Program>::Task) -> Item<'_, P>;
+
 impl<P: Program> NodeLoop<P> {
     pub(super) fn load(
         &mut self,
@@ -43,7 +45,7 @@ impl<P: Program> NodeLoop<P> {
     }
 
     fn take_the_callback(&mut self, turn: Turn, observe: &mut impl Observer<P>) -> Option<Work<P>> {
-        let (job, item): (_, fn(&P::Task) -> Item<'_, P>) = match turn {
+        let (job, item): (_, AsItem<P>) = match turn {
             Turn::Main => return self.start_main(observe),
             Turn::Timer(serial) => return self.start_timer(serial, observe),
             Turn::Immediate => return self.start_immediate(observe),
