@@ -13,9 +13,9 @@ macro_rules! parts {
 }
 
 const PARTS: &[(&str, &str)] = parts!(
-    "abort" "assert" "assertion-error" "async-hooks" "buffer" "context" "crypto" "deep-equal" "emitter" "errors" "events"
-    "fs" "fs-operations" "fs-pool" "fs-promises" "fs-tree" "encodings" "mock" "mock-timers" "module" "natives" "os" "path" "platform" "test" "test-context"
-    "test-tree" "timers" "types" "url" "util"
+    "abort" "assert" "assertion-error" "async-hooks" "buffer" "context" "crypto" "deep-equal" "emitter" "encodings"
+    "errors" "events" "fs" "fs-operations" "fs-pool" "fs-promises" "fs-stats" "fs-tree" "mock" "mock-timers" "module"
+    "natives" "os" "path" "platform" "test" "test-context" "test-runnable" "test-tree" "timers" "types" "url" "util"
 );
 
 /// Each module's name, the part that has it, and its name among that part's exports.

@@ -1,7 +1,7 @@
 // AssertionError, and the messages that it makes. https://nodejs.org/api/assert.html#class-assertassertionerror
 
 import { isObject, requireObject } from './errors.ts';
-import { show } from './natives.ts';
+import { assume, show } from './natives.ts';
 
 export interface Failure {
   message?: unknown;
@@ -13,7 +13,7 @@ export interface Failure {
 /** Up to this many characters in all, two values are shown side by side. */
 const SHORT = 12;
 
-/** ASSUMPTION: a value is shown on one line. Node lays objects out as a diff of many. */
+/** A value on one line. */
 export const quote = (value: unknown) =>
   show(value, false, 1000, 100, Infinity).replace(/,?\n\s*/g, gap => (gap[0] === ',' ? ', ' : ' '));
 
@@ -28,6 +28,12 @@ const HEADLINES: Record<string, string> = {
 
 export function explain({ actual, expected, operator = '' }: Failure): string {
   const [left, right, headline] = [quote(actual), quote(expected), HEADLINES[operator]];
+  if (
+    (headline || operator === 'deepEqual') &&
+    [actual, expected].some(value => isObject(value) || quote(value).length > SHORT)
+  ) {
+    assume("A failed assertion's message shows each value on one line, where Node's has a diff.");
+  }
   if (operator === 'deepEqual')
     return `Expected values to be loosely deep-equal:\n\n${left}\n\nshould loosely deep-equal\n\n${right}`;
   if (!headline) return `${left} ${operator} ${right}`;

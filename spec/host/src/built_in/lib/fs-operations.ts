@@ -5,61 +5,19 @@ import { signalOf, throwIfAborted } from './abort.ts';
 import { Buffer } from './buffer.ts';
 import { isEncoding } from './encodings.ts';
 import { coded, invalidType, invalidValue, isObject, requireInteger, requireType } from './errors.ts';
-import { type Operation, followRename } from './fs-pool.ts';
+import { EVENT_LOOP, type Operation, type Steps, followRename } from './fs-pool.ts';
+import { Dirent, Stats } from './fs-stats.ts';
 import * as tree from './fs-tree.ts';
-import { type Call, type Entry, OpenFile, constants, find, isFolder, peek, systemError } from './fs-tree.ts';
-import { lacks, refuse } from './natives.ts';
+import { type Call, OpenFile, constants, find, isFolder, peek, systemError } from './fs-tree.ts';
+import { refuse } from './natives.ts';
 import { path as paths } from './path.ts';
 import { fileURLToPath } from './url.ts';
 
 type Options = Record<string, any>;
-type Steps<T> = Generator<void, T>;
 
 /** A real process has its own files open below this number. */
 const FIRST_DESCRIPTOR = 17;
 const descriptors = new Map<number, { file: OpenFile; paths: string[] }>();
-
-class Kinds {
-  #isFolder: boolean;
-
-  constructor(entry: Entry) {
-    this.#isFolder = isFolder(entry);
-  }
-
-  isFile() {
-    return !this.#isFolder;
-  }
-
-  isDirectory() {
-    return this.#isFolder;
-  }
-}
-for (const kind of ['SymbolicLink', 'BlockDevice', 'CharacterDevice', 'FIFO', 'Socket'])
-  Object.assign(Kinds.prototype, { [`is${kind}`]: () => false });
-
-export class Stats extends Kinds {
-  size: number;
-
-  constructor(entry: Entry) {
-    super(entry);
-    this.size = tree.sizeOf(entry);
-  }
-}
-lacks(
-  Stats.prototype,
-  "Stats' ",
-  'dev ino mode nlink uid gid rdev blksize blocks atime mtime ctime birthtime atimeMs mtimeMs ctimeMs birthtimeMs',
-);
-
-export class Dirent extends Kinds {
-  name: string;
-  parentPath: string;
-
-  constructor(entry: Entry, name: string, parentPath: string) {
-    super(entry);
-    [this.name, this.parentPath] = [name, parentPath];
-  }
-}
 
 function pathOf(given: unknown, name = 'path'): string {
   const path =
@@ -140,17 +98,22 @@ function onDescriptor<T>(syscall: string, fd: number, call: (file: OpenFile) => 
 
 const targetOf = (given: unknown) => (typeof given === 'number' ? descriptorOf(given) : pathOf(given));
 
+/** The pause after a file is opened, in which an abort takes effect. */
+function* heed(signal?: AbortSignal): Steps<void> {
+  if (signal) yield EVENT_LOOP;
+  throwIfAborted(signal);
+  yield;
+}
+
 function readFile(given: unknown, more?: unknown) {
   const [target, { encoding, flag = 'r', signal }] = [targetOf(given), optionsOf(more)];
   const flags = flagsOf(flag);
   return operation(typeof target === 'number' || flags !== constants.O_RDONLY, [target], function* () {
-    throwIfAborted(signal);
     const file = typeof target === 'number' ? opened(target, 'fstat') : new OpenFile(target, flags);
     if (isFolder(file.entry) && typeof target === 'string') throw systemError('EISDIR', ['read', target]);
-    yield;
+    yield* heed(signal);
     const size = tree.sizeOf(file.entry);
     yield;
-    throwIfAborted(signal);
     return encoded(file.read(size || Infinity), encoding);
   });
 }
@@ -160,10 +123,8 @@ function writeFile(given: unknown, content: unknown, more?: unknown, usualFlag =
   const [target, { encoding, flag = usualFlag, signal }] = [targetOf(given), optionsOf(more)];
   const [data, flags] = [dataOf(content, encoding), flagsOf(flag)];
   return operation(true, [target], function* () {
-    throwIfAborted(signal);
     const file = typeof target === 'number' ? opened(target, 'write') : new OpenFile(target, flags);
-    yield;
-    throwIfAborted(signal);
+    yield* heed(signal);
     file.write(data);
   });
 }

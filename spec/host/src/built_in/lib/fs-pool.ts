@@ -11,10 +11,14 @@ export interface Operation<T = unknown> {
   /** The files that it may look at or change, with all that is below them. */
   paths: string[];
   writes: boolean;
-  steps: Generator<void, T>;
+  steps: Steps<T>;
 }
 
-type Outcome = { value: unknown } | { error: unknown };
+/** An operation yields this to wait for the event loop, since what follows looks at the program's state. */
+export const EVENT_LOOP = 'event loop';
+export type Steps<T> = Generator<typeof EVENT_LOOP | undefined, T>;
+
+type Outcome = { value: unknown } | { error: unknown } | typeof EVENT_LOOP;
 
 interface Running extends Operation {
   place: Place;
@@ -41,7 +45,7 @@ function rivalsOf(operation: Running): Running[] {
 function step(operation: Running): void {
   try {
     const { done, value } = at(operation.place, () => operation.steps.next());
-    if (done) operation.outcome = { value };
+    operation.outcome = done ? { value } : value;
   } catch (error) {
     operation.outcome = { error };
   }
@@ -63,6 +67,7 @@ function finish(operation: Running): Outcome {
 
 export function runNow<T>(operation: Operation<T>): T {
   const outcome = finish({ ...operation, place: here() });
+  if (outcome === EVENT_LOOP) return runNow(operation);
   if ('error' in outcome) throw outcome.error;
   return outcome.value as T;
 }
@@ -77,7 +82,17 @@ export function runLater<T>(
   pending.add(running);
   function complete() {
     const outcome = finish(running);
-    at(running.place, () => ('error' in outcome ? reject(outcome.error) : resolve(outcome.value as T)));
+    at(running.place, () => {
+      if (outcome === EVENT_LOOP) resume();
+      else if ('error' in outcome) reject(outcome.error);
+      else resolve(outcome.value as T);
+    });
+  }
+  function resume() {
+    running.outcome = undefined;
+    step(running);
+    if (!running.outcome) runLater(what, operation, resolve, reject);
+    else complete();
   }
   startIo(`the end of ${what}`, complete);
 }

@@ -2,9 +2,10 @@
 
 import { AbortError } from './abort.ts';
 import { requireType } from './errors.ts';
-import { Dirent, Stats, byDescriptor, byPath } from './fs-operations.ts';
+import { byDescriptor, byPath } from './fs-operations.ts';
 import { runLater, runNow } from './fs-pool.ts';
 import { type Prepare, promises, signalAmong, withBuffer } from './fs-promises.ts';
+import { Dirent, Stats } from './fs-stats.ts';
 import { constants } from './fs-tree.ts';
 import { type Callback, hide, lacks } from './natives.ts';
 import { promisified } from './timers.ts';

@@ -4,7 +4,8 @@ import { assertions } from './assert.ts';
 import { requireInteger, requireNumber, requireType } from './errors.ts';
 import { MockTracker } from './mock.ts';
 import { type Callback, type Timer, at, clearTimeout, here, lacks, ownFiles, setTimeout } from './natives.ts';
-import { LONGEST_DELAY, type Options, Test, runnerError } from './test-tree.ts';
+import { LONGEST_DELAY, type Options, runnerError } from './test-runnable.ts';
+import { Test } from './test-tree.ts';
 
 /** How many assertions and subtests a test has announced. */
 export class Plan {

@@ -14,7 +14,8 @@ import {
   shortestDelay,
   summary,
 } from './natives.ts';
-import { CURRENT, Hook, type HookName, type Options, type Runnable, Suite, Test, reportFailure } from './test-tree.ts';
+import { CURRENT, Hook, type HookName, type Options, type Runnable } from './test-runnable.ts';
+import { Suite, Test, reportFailure } from './test-tree.ts';
 
 /** How many microtasks Node 26 takes to set up its reporter. */
 const START_UP = 4;
@@ -60,7 +61,11 @@ function blame(reason: unknown): void {
 }
 
 function innermostRunning(test: Test): Test[] {
-  const inner = test.children.filter(child => child.hasStarted && !child.isOver).flatMap(innermostRunning);
+  const unfinished = test.children.filter(child => !child.isOver);
+  const started = unfinished.filter(child => child.hasStarted).flatMap(innermostRunning);
+  // A suite whose function never finishes does not start, and holds up the others.
+  const inner =
+    started.length > 0 ? started : unfinished.filter(child => child instanceof Suite && child.takesChildren);
   return inner.length > 0 || !test.parent ? inner : [test];
 }
 
