@@ -111,7 +111,7 @@ function readFile(given: unknown, more?: unknown) {
   return operation(typeof target === 'number' || flags !== constants.O_RDONLY, [target], function* () {
     const file = typeof target === 'number' ? opened(target, 'fstat') : new OpenFile(target, flags);
     if (isFolder(file.entry) && typeof target === 'string') throw systemError('EISDIR', ['read', target]);
-    yield* heed(signal);
+    if (signal) yield* heed(signal);
     const size = tree.sizeOf(file.entry);
     yield;
     return encoded(file.read(size || Infinity), encoding);

@@ -4,7 +4,7 @@
 // the call and the callback. Only their order can be seen, so they are put off until something depends on them. Before
 // each call that must be made now, the search chooses which calls of other, conflicting operations came first.
 
-import { type Place, assume, at, choose, here, startIo } from './natives.ts';
+import { type Place, assume, at, choose, here, refuse, startIo } from './natives.ts';
 import { path as paths } from './path.ts';
 
 export interface Operation<T = unknown> {
@@ -60,13 +60,30 @@ function finish(operation: Running): Outcome {
         'The system calls of file operations that overlap interleave freely. Each is atomic, and one read or write moves all of its data.',
       );
     }
-    step(rivals[choose(rivals.length)]);
+    // Reads commute, so another operation's read needs a place only just before a write.
+    const candidates = rivals.filter(rival => rival === operation || rival.writes);
+    const next = candidates[choose(candidates.length)];
+    for (const reader of rivals.filter(rival => !candidates.includes(rival) && conflict(rival, next))) {
+      while (!reader.outcome && choose(2) === 1) step(reader);
+    }
+    step(next);
   }
   return operation.outcome;
 }
 
+/** How many synchronous operations in a row have raced with pending ones. */
+let racesInRow = 0;
+const MOST_RACES_IN_ROW = 100;
+
 export function runNow<T>(operation: Operation<T>): T {
-  const outcome = finish({ ...operation, place: here() });
+  const running = { ...operation, place: here() };
+  if (rivalsOf(running).length > 1) {
+    // A loop that waits for another thread would be proved endless, by the unfair schedule that never runs it.
+    if (racesInRow++ === 0) queueMicrotask(() => (racesInRow = 0));
+    if (racesInRow > MOST_RACES_IN_ROW)
+      refuse('polling a file in a loop, while an asynchronous operation on it is pending,');
+  }
+  const outcome = finish(running);
   if (outcome === EVENT_LOOP) return runNow(operation);
   if ('error' in outcome) throw outcome.error;
   return outcome.value as T;
