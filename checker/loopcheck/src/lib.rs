@@ -14,3 +14,4 @@ mod problem;
 mod prove;
 mod report;
 mod source;
+mod viewer;

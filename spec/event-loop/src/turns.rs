@@ -133,6 +133,11 @@ impl<P: Program> EventLoop<P> {
         self.is_between_turns() && self.pending().next().is_none()
     }
 
+    /// The last serial that a timer got, and the last that work in parallel got.
+    pub fn last_serials(&self) -> (Serial, Serial) {
+        (self.history.timers, self.history.parallel)
+    }
+
     /// The delay, after the clamp, of a timer that has yet to fire.
     pub fn timer_delay(&self, serial: Serial) -> Option<u32> {
         self.timers.iter().find(|timer| timer.serial == serial).map(|timer| timer.deadline.delay)

@@ -116,6 +116,14 @@ impl State {
         })
     }
 
+    /// For each loop, the last serials of timers and of other work. States of one identity may differ in them.
+    pub fn last_serials(&self) -> impl Iterator<Item = (LoopId, (u32, u32))> {
+        self.parts.loops.iter().map(|(&on, each)| match &each.world.node {
+            Some(node) => (on, node.event_loop.last_serials()),
+            None => (on, each.world.event_loop.last_serials()),
+        })
+    }
+
     /// Whether Node has ended the process before its loop ran out of work.
     pub fn has_exited(&self) -> bool {
         self.parts.loops.values().any(|each| each.world.node.as_ref().is_some_and(|node| node.ended_early))

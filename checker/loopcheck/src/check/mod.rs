@@ -1,6 +1,6 @@
 //! `loopcheck check`: explores one program, judges its claims, and gathers the report.
 
-mod budget;
+pub mod budget;
 mod caveats;
 pub mod dot;
 mod explore;
@@ -10,7 +10,7 @@ mod judge;
 mod listing;
 pub mod replay;
 pub mod schedule;
-mod starvation;
+pub mod starvation;
 mod system;
 mod template;
 mod witness;

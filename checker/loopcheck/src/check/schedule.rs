@@ -99,7 +99,7 @@ fn split_digits(text: &str) -> (&str, &str) {
     text.split_at(text.find(|it: char| !it.is_ascii_digit()).unwrap_or(text.len()))
 }
 
-fn spell(mut rest: &[Token]) -> String {
+pub fn spell(mut rest: &[Token]) -> String {
     let mut parts = Vec::new();
     while let [first, ..] = rest {
         let same = rest.iter().take_while(|token| *token == first).count();

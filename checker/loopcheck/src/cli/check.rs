@@ -13,6 +13,7 @@ use crate::load::{self, Claim};
 use crate::problem::Problem;
 use crate::report::{SCHEMA, Status};
 use crate::source::Source;
+use crate::viewer;
 
 pub const LIST: usize = 20;
 pub const MAX_WORK: u64 = 80_000_000;
@@ -43,6 +44,9 @@ pub struct CheckArguments {
     /// Also write the state graph of one program to this file, for Graphviz
     #[arg(long, value_name = "OUT")]
     dot: Option<PathBuf>,
+    /// Also write a page that shows every schedule of one program, and works offline
+    #[arg(long, value_name = "OUT")]
+    html: Option<PathBuf>,
     /// Use at most this many threads; the search uses one
     #[arg(long, value_name = "N")]
     jobs: Option<std::num::NonZeroUsize>,
@@ -90,15 +94,19 @@ pub fn check_all(arguments: &CheckArguments) -> Status {
     let inline = arguments.eval.iter().map(|code| ("<eval>".to_owned(), Ok(Source::new("<eval>", "<eval>", code))));
     let files = arguments.paths.iter().flat_map(|path| load::programs(path));
     let programs: Vec<_> = inline.chain(files).collect();
-    if arguments.dot.is_some() && programs.len() > 1 {
-        return refuse(&Problem::new(format!("`--dot` draws one program, and {} were given", programs.len())));
+    let drawing = [("--dot", &arguments.dot), ("--html", &arguments.html)].into_iter().find(|(_, out)| out.is_some());
+    if let Some((flag, _)) = drawing.filter(|_| programs.len() > 1) {
+        return refuse(&Problem::new(format!("`{flag}` draws one program, and {} were given", programs.len())));
     }
 
     let mut worst = Status::Passes;
     for (index, (file, source)) in programs.into_iter().enumerate() {
         let result = source.and_then(|source| {
             arguments.dot.iter().try_for_each(|out| write_dot(out, source.clone(), &settings))?;
-            check(source, &settings)
+            match &arguments.html {
+                Some(out) => viewer::write_report(out, source, &settings, arguments.list.unwrap_or(LIST)),
+                None => check(source, &settings),
+            }
         });
         match (&result, arguments.json) {
             (Ok(report), true) => print_json(report),

@@ -163,9 +163,13 @@ impl Program {
         &self.units[0].source
     }
 
+    pub fn source(&self, number: u32) -> &Source {
+        let number = number as usize;
+        self.units.get(number).map_or_else(|| &self.observers[number - self.units.len()], |it| &it.source)
+    }
+
     pub fn place(&self, site: Site) -> Place {
-        let (number, offset) = (site.source as usize, site.offset as usize);
-        self.units.get(number).map_or_else(|| &self.observers[number - self.units.len()], |it| &it.source).place(offset)
+        self.source(site.source).place(site.offset as usize)
     }
 
     /// Adds an expression to evaluate in the entry's scope. White space in front gives it the place where it was written.

@@ -98,7 +98,7 @@ impl Display for Report {
 }
 
 impl Report {
-    fn summary(&self) -> String {
+    pub fn summary(&self) -> String {
         let claims = |status| self.claims.iter().filter(|claim| claim.status() == status).count();
         let findings = |status| self.findings.iter().filter(|finding| finding.status() == status).count();
         let missing = self.expectations.iter().filter(|expectation| expectation.verdict == Verdict::Fails).count();

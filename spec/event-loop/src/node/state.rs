@@ -244,6 +244,11 @@ impl<P: Program> NodeLoop<P> {
         self.settings.tracks_elapsed.then_some(self.stopwatch.elapsed)
     }
 
+    /// The last serial that a timer got, and the last that I/O or a message got.
+    pub fn last_serials(&self) -> (Serial, Serial) {
+        (self.history.timers, self.history.jobs)
+    }
+
     /// The serial of the message that this port is to get next.
     pub fn oldest_message(&self, port: &P::Handle) -> Option<Serial> {
         self.messages.iter().find(|(own, _)| own == port).map(|(_, message)| message.serial)

@@ -1,0 +1,104 @@
+//! `check --html`: a report, and a part of the program's schedules, as one page.
+//!
+//! `atlas` walks the schedules, `tables` holds what they say, and `page` puts that into the HTML. The page's own code
+//! is in the crate's `viewer` folder, where `types.d.ts` describes the data.
+
+mod atlas;
+pub mod page;
+mod tables;
+mod turn;
+
+use std::io::Write;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::check::{Settings, check};
+use crate::load::Program;
+use crate::problem::Problem;
+use crate::report::Report;
+use crate::source::Source;
+
+const MOST_LINES_OF_AN_OUTCOME: usize = 40;
+
+/// Checks a program, and gives its report with all that the page shows. The page lists at most `listed` outcomes.
+pub fn survey(entry: Source, settings: &Settings, listed: usize) -> Result<(Report, Program, Value), Problem> {
+    let report = check(entry.clone(), settings)?;
+    let outcomes = &report.outcomes.listed[..listed.min(report.outcomes.listed.len())];
+
+    let claims = report
+        .claims
+        .iter()
+        .flat_map(|claim| claim.witness.schedule.iter().chain(claim.other.iter().map(|other| &other.schedule)));
+    let schedules = (outcomes.iter().take(1).map(|outcome| &outcome.schedule))
+        .chain(claims)
+        .chain(report.findings.iter().map(|finding| &finding.witness.schedule))
+        .chain(report.left_waiting.iter().map(|waiting| &waiting.schedule))
+        .chain(outcomes.iter().map(|outcome| &outcome.schedule));
+    let mut program = Program::new(entry, settings.model)?;
+    let atlas = atlas::draw(&mut program, schedules.map(String::as_str).collect(), settings)?;
+
+    let folded = |lines: &[String]| tables::Lines::of(lines.iter().map(String::as_str), MOST_LINES_OF_AN_OUTCOME);
+    let outcomes = outcomes.iter().map(|it| {
+        let repeats = folded(it.repeats.as_deref().unwrap_or_default());
+        json!({ "lines": folded(&it.lines), "repeats": repeats, "ends": it.ends, "schedule": it.schedule })
+    });
+    let claims = report.claims.iter().map(|it| {
+        json!({
+            "claim": it.claim, "refuted": it.refuted, "verdict": it.verdict, "guaranteed": it.guaranteed,
+            "reason": it.reason, "schedule": it.witness.schedule, "other": it.other.as_ref().map(|it| &it.schedule),
+        })
+    });
+    let findings = report.findings.iter().map(|it| {
+        json!({
+            "kind": it.kind, "proven": it.proven, "expected": it.expected, "message": tables::cut(&it.message),
+            "at": it.at, "schedule": it.witness.schedule,
+        })
+    });
+    let data = json!({
+        "report": {
+            "file": report.file, "status": report.status().code(), "summary": report.summary(),
+            "complete": report.complete, "count": report.outcomes.count, "outcomes": outcomes.collect::<Vec<_>>(),
+            "claims": claims.collect::<Vec<_>>(), "findings": findings.collect::<Vec<_>>(),
+            "stated_output": report.stated_output, "expectations": report.expectations,
+            "left_waiting": report.left_waiting, "assumptions": report.assumptions, "undecided": report.undecided,
+            "stats": report.stats, "pattern": report.outcomes.pattern.as_deref().map(tables::cut),
+        },
+        "atlas": atlas,
+    });
+    Ok((report, program, data))
+}
+
+/// Checks a program and writes its page. Whatever goes wrong, a file that was at `out` is left whole.
+pub fn write_report(out: &Path, entry: Source, settings: &Settings, listed: usize) -> Result<Report, Problem> {
+    let cannot = |why: &dyn std::fmt::Display| Problem::new(format!("cannot write {}: {why}", out.display()));
+    // A link is followed, so that it is not replaced.
+    let target = out.canonicalize().unwrap_or_else(|_| out.to_owned());
+    let is_target = |source: &Source| source.path.canonicalize().is_ok_and(|real| real == target);
+    if is_target(&entry) {
+        return Err(cannot(&"it is the program itself"));
+    } else if target.is_dir() {
+        return Err(cannot(&"it is a folder"));
+    }
+
+    let (report, program, data) = survey(entry, settings, listed)?;
+    if (0..program.observer_sources().start).any(|number| is_target(program.source(number))) {
+        return Err(cannot(&"the program loads it"));
+    }
+    replace(&target, page::report(&data).as_bytes()).map_err(|error| cannot(&error))?;
+    Ok(report)
+}
+
+fn replace(target: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let old = target.metadata().ok();
+    // A device or a pipe has no old contents to keep, and must not be renamed over.
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return std::fs::write(target, bytes);
+    }
+    let folder = target.parent().filter(|folder| folder != &"").unwrap_or(Path::new("."));
+    let mut draft = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+    old.into_iter().try_for_each(|old| draft.as_file().set_permissions(old.permissions()))?;
+    draft.write_all(bytes)?;
+    draft.as_file().sync_all()?;
+    draft.persist(target).map(drop).map_err(|failure| failure.error)
+}

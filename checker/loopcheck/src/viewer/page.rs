@@ -1,0 +1,49 @@
+//! The page: one HTML file that holds its style, its script and its data, and may load nothing else.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+macro_rules! assets {
+    ($($name:literal),+) => { [$(include_str!(concat!("../../viewer/src/", $name))),+] };
+}
+
+const STYLES: [&str; 2] = assets!["page.css", "stepper.css"];
+/// Each after those that it imports.
+const VIEWER: [&str; 9] = assets![
+    "dom.js",
+    "run.js",
+    "stops.js",
+    "picture.js",
+    "panels.js",
+    "ending.js",
+    "verdicts.js",
+    "stepper.js",
+    "viewer.js"
+];
+
+pub fn report(data: &Value) -> String {
+    assemble(include_str!("../../viewer/src/report.js"), data, "'none'")
+}
+
+/// A page from `file:` cannot import, so the modules become one. They keep to what makes that simple: an `import` is
+/// one line and renames nothing, and no two have a top-level name in common.
+fn join(modules: impl Iterator<Item = &'static str>) -> String {
+    let lines = modules.flat_map(str::lines).filter(|line| !line.starts_with("import "));
+    lines.flat_map(|line| [line.strip_prefix("export ").unwrap_or(line), "\n"]).collect()
+}
+
+fn assemble(entry: &'static str, data: &Value, connects_to: &str) -> String {
+    let (script, style) = (join(VIEWER.into_iter().chain([entry])), join(STYLES.into_iter()));
+    let hash = |text: &str| format!("'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(text)));
+    let policy = format!(
+        "default-src 'none'; script-src {}; style-src {}; connect-src {connects_to}; img-src data:; \
+         base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
+        hash(&script),
+        hash(&style)
+    );
+    // Without a `<`, nothing in the data can end its element or start a comment.
+    let data = data.to_string().replace('<', "\\u003c");
+    format!(include_str!("../../viewer/src/page.html"), policy = policy, style = style, data = data, script = script)
+}

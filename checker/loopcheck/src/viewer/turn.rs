@@ -1,0 +1,125 @@
+//! One edge of an atlas: a turn with its steps, or a stretch of turns that is folded into one.
+
+use std::collections::BTreeMap;
+
+use loopcheck_host::manual::{STARVE_MICROTASK, STARVE_NEXTTICK, STARVE_SYNC};
+use loopcheck_host::{Ending, FindingKind, Line, LoopId, MAIN, Platform, Recording, State, Transcript};
+use serde::Serialize;
+
+use super::tables::{Id, Lines, Tables};
+use crate::check::replay::split_lines;
+use crate::check::{schedule, starvation};
+use crate::load::{Program, finding_name};
+
+const MOST_LINES: usize = 40;
+const MOST_FINDINGS: usize = 10;
+
+#[derive(Default, Serialize)]
+pub struct Edge {
+    /// As a schedule spells it, from the state that stands for its junction.
+    pub token: String,
+    pub task: Id,
+    pub on: LoopId,
+    /// The junction after it, unless it never ends.
+    pub to: Option<Id>,
+    /// How many turns it stands for.
+    pub turns: usize,
+    pub steps: Vec<(Id, Option<Id>)>,
+    pub more_steps: usize,
+    /// The lines that `steps` leaves out.
+    pub more_lines: Lines,
+    pub last_moment: Option<Id>,
+    pub findings: Vec<Finding>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stuck: Option<Stuck>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renaming: Option<Renaming>,
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    kind: &'static str,
+    proven: bool,
+    message: Id,
+}
+
+#[derive(Serialize)]
+pub struct Stuck {
+    /// The rule by which it is proved endless.
+    rule: Option<&'static str>,
+    cycle: Vec<Id>,
+    starved: Id,
+    repeats: Lines,
+    why: String,
+    remedy: String,
+}
+
+/// States of one identity may number their timers and requests differently. This leads from the names in the state that
+/// stands for a junction to those in the state that an edge really reaches, so that any path can be spelt as a schedule.
+#[derive(Serialize)]
+pub struct Renaming {
+    pending: BTreeMap<String, String>,
+    /// For what is made later: by the letters of its name, what to add to its serial.
+    later: BTreeMap<String, i64>,
+}
+
+pub fn fold_lines<'a>(lines: impl IntoIterator<Item = &'a Line>) -> Lines {
+    Lines::of(lines.into_iter().map(|line| line.text.as_str()), MOST_LINES)
+}
+
+impl Renaming {
+    pub fn between(standing: &State, reached: &State) -> Option<Self> {
+        let mut later = BTreeMap::new();
+        for ((on, from), (_, to)) in standing.last_serials().zip(reached.last_serials()) {
+            let prefix = if on == MAIN { String::new() } else { format!("w{on}") };
+            let serials = [('t', from.0, to.0), ('n', from.1, to.1), ('p', from.1, to.1)].into_iter();
+            let moved = serials.filter(|(_, from, to)| from != to);
+            later
+                .extend(moved.map(|(letter, from, to)| (format!("{prefix}{letter}"), i64::from(to) - i64::from(from))));
+        }
+        let pairs = standing.pending().zip(reached.pending()).filter(|(from, to)| from != to || !later.is_empty());
+        let pending: BTreeMap<_, _> = pairs.map(|(from, to)| (schedule::name(from), schedule::name(to))).collect();
+        (!pending.is_empty() || !later.is_empty()).then_some(Renaming { pending, later })
+    }
+}
+
+impl Edge {
+    /// All that follows from the turn alone.
+    pub fn of(transcript: &Transcript, recording: &Recording, program: &Program, tables: &mut Tables) -> Self {
+        let (lines, repeats) = split_lines(transcript);
+        let shown_lines = recording.acts.iter().filter(|act| act.printed.is_some()).count();
+        let findings = transcript.findings.iter().take(MOST_FINDINGS).map(|finding| Finding {
+            kind: finding_name(finding.kind),
+            proven: finding.is_proven,
+            message: tables.thing(program, &finding.message, Some(finding.at)),
+        });
+        let findings = findings.collect();
+        let rule = match transcript.ending {
+            Ending::Endless { kind: FindingKind::BlockingLoop, .. } => Some(&STARVE_SYNC),
+            Ending::Endless { .. } if program.model.platform == Platform::Node => Some(&STARVE_NEXTTICK),
+            Ending::Endless { .. } => Some(&STARVE_MICROTASK),
+            _ => None,
+        };
+        let stuck = match &transcript.ending {
+            Ending::Finished => None,
+            Ending::Endless { cycle, starved, .. } | Ending::GivenUp { cycle, starved, .. } => Some(Stuck {
+                rule: rule.map(|entry| tables.rule(entry)),
+                cycle: cycle.iter().take(MOST_LINES).map(|&at| tables.thing(program, "", Some(at))).collect(),
+                starved: tables.list(program, starved.iter().cloned()),
+                repeats: fold_lines(repeats),
+                why: starvation::why(&transcript.ending, program).trim_end_matches([':', '.']).to_owned() + ".",
+                remedy: starvation::remedy(&transcript.ending, program.model.platform),
+            }),
+        };
+        Edge {
+            turns: 1,
+            steps: recording.acts.iter().map(|act| tables.step(program, act)).collect(),
+            more_steps: recording.omitted,
+            more_lines: fold_lines(lines.get(shown_lines..).unwrap_or_default()),
+            last_moment: recording.last_view.as_ref().map(|view| tables.moment(program, view)),
+            findings,
+            stuck,
+            ..Edge::default()
+        }
+    }
+}

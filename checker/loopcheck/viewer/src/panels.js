@@ -1,0 +1,154 @@
+// What the stepper shows at a stop: the source, the loop's lanes, and the console.
+
+import { classes, counted, fill, html, reveal } from "./dom.js";
+import { junctionsOf } from "./run.js";
+import { NOTHING } from "./stops.js";
+
+const MOST_CONSOLE_ENTRIES = 200;
+const KEYWORDS =
+  "async await break case catch class const continue default do else export extends false finally for from function " +
+  "if import in let new null of return switch this throw true try typeof undefined var while yield";
+/** Colour only, line by line: a slip here changes no meaning. */
+const TOKEN = new RegExp(
+  String.raw`(?<comment>//.*|/\*.*?(?:\*/|$)|<!--.*?(?:-->|$))|(?<string>(["'\x60])(?:\\.|(?!\3)[^\\])*\3)|` +
+    String.raw`\b(?<number>\d[\d_.]*)|(?<![.\w$])(?<keyword>${KEYWORDS.replaceAll(" ", "|")})\b`,
+  "g",
+);
+
+/** @param {string} line */
+export function coloured(line) {
+  /** @type {(string | Node)[]} */
+  const parts = [];
+  let end = 0;
+  for (const { 0: text, index, groups = {} } of line.matchAll(TOKEN)) {
+    const kind = Object.keys(groups).find((name) => groups[name]);
+    parts.push(line.slice(end, index), html("span", { class: kind }, text));
+    end = index + text.length;
+  }
+  return [...parts, line.slice(end)];
+}
+
+/** @param {string} path */
+export function baseName(path) {
+  return path.replace(/.*[\\/]/, "");
+}
+
+/** @param {Atlas} atlas @param {Place} place */
+export function placeName(atlas, [file, line]) {
+  return file === 0 ? `line ${line}` : `${baseName(atlas.files[file].name)}:${line}`;
+}
+
+/** @param {Atlas} atlas @param {number} on */
+export function loopName(atlas, on) {
+  if (on === 0) return atlas.is_node ? "Node" : "the page";
+  return on === 1 && atlas.has_server ? "the server" : `worker ${on}`;
+}
+
+/**
+ * A list's things. Those that `before` does not account for are marked as new.
+ * @param {Atlas} atlas @param {List} list @param {List} before
+ */
+export function chips(atlas, [things, more], before = [things, more]) {
+  const old = [...before[0]];
+  const shown = things.map((id) => {
+    const [words, at, depth] = atlas.tables.things[id];
+    const isNew = !old.includes(id) || !old.splice(old.indexOf(id), 1);
+    const name = (depth ? "↳ " : "") + words.replace(/^the /, "");
+    return html("li", { class: classes("chip", isNew && "new") }, name, at && html("small", {}, placeName(atlas, at)));
+  });
+  return html("ol", { class: "chips" }, shown, more > 0 && html("li", { class: "chip more" }, `${more.toLocaleString("en")} more`));
+}
+
+/** @param {string} title @param {(Node | string)[]} body */
+function panel(title, ...body) {
+  return html("section", { class: "panel" }, html("h3", {}, title), body);
+}
+
+/** @param {Atlas} atlas */
+export function sourcePanel(atlas) {
+  const [name, code] = [html("span"), html("div", { class: "code", tabindex: 0, role: "group", "aria-label": "Source" })];
+  let shown = -1;
+  return {
+    element: html("section", { class: "panel source" }, html("h3", {}, "Source", name), code),
+    /** @param {Place | null} place */
+    show(place) {
+      const file = place?.[0] ?? Math.max(shown, 0);
+      if (file !== shown) {
+        const { lines, name: path } = atlas.files[(shown = file)];
+        const rows = lines.map(([line, text], index) => {
+          const kind = classes("line", index > 0 && lines[index - 1][0] < line - 1 && "after-gap");
+          return html("div", { class: kind, "data-line": line }, html("code", {}, coloured(text)));
+        });
+        fill(name, baseName(path));
+        fill(code, html("div", {}, rows));
+      }
+      code.querySelector("[aria-current]")?.removeAttribute("aria-current");
+      const lit = place && code.querySelector(`[data-line="${place[1]}"]`);
+      lit?.setAttribute("aria-current", "step");
+      reveal(code, lit);
+    },
+  };
+}
+
+export function consolePanel() {
+  const list = html("ol", { class: "console", tabindex: 0, "aria-label": "Console" });
+  return {
+    element: panel("Console", list),
+    /** @param {Printed[]} output @param {Stop} stop @param {Stop | undefined} previous */
+    show(output, { printed }, previous) {
+      const from = Math.max(0, printed - MOST_CONSOLE_ENTRIES);
+      const rows = output.slice(from, printed).map(({ text, isGap }, index) => {
+        return html("li", { class: classes(isGap && "gap", from + index >= (previous?.printed ?? 0) && "new") }, text);
+      });
+      fill(list, from > 0 && html("li", { class: "gap" }, `… ${counted(from, "earlier line")} …`), rows);
+      list.scrollTop = list.scrollHeight;
+    },
+  };
+}
+
+/**
+ * The lanes of a run, by group. A task queue has one if it ever holds something, so that none come and go.
+ * @param {Atlas} atlas @param {Stop[]} stops
+ * @returns {[group: string, kind: string, lanes: [lane: string, title: string][]][]}
+ */
+export function lanePlan(atlas, stops) {
+  const used = new Set(stops.flatMap((stop) => [...(stop.lanes?.keys() ?? [])]));
+  const always = atlas.is_node ? ["queue:immediate"] : [];
+  const queues = [...new Set([...always, ...used])].filter((lane) => lane.startsWith("queue:") && lane !== "queue:nextTick");
+  /** @param {string} lane @returns {[string, string]} */
+  const queue = (lane) => [lane, lane.slice("queue:".length)];
+  /** @type {[string, string][]} */
+  const frame = atlas.is_node ? [] : [["frame", "next frame"]];
+  return [
+    ["Running", "running", [["stack", "stack"], ["suspended", "suspended"]]],
+    ["Before the next task", "micro", [...(atlas.is_node ? [queue("queue:nextTick")] : []), ["microtasks", "microtasks"]]],
+    [atlas.is_node ? "Phase queues" : "Task queues", "task", queues.length ? queues.map(queue) : [["queue:", "all"]]],
+    ["In parallel", "parallel", [["timers", "timers"], ["requests", atlas.is_node ? "I/O" : "requests"], ...frame]],
+  ];
+}
+
+/**
+ * @param {Atlas} atlas @param {Run} run @param {ReturnType<typeof lanePlan>} plan
+ * @param {Stop} stop @param {Stop | undefined} previous
+ */
+export function drawLanes(atlas, run, plan, { lanes, on, turn }, previous) {
+  /** @param {string} group @param {string} kind @param {[string, Node][]} rows */
+  const section = (group, kind, rows) => {
+    const pairs = rows.map(([title, list]) => html("div", { class: "lane" }, html("dt", {}, title), html("dd", {}, list)));
+    return html("section", { class: `group ${kind}` }, html("h3", {}, group), html("dl", {}, pairs));
+  };
+  const waiting = Object.entries(atlas.junctions[junctionsOf(atlas, run.edges)[turn] ?? 0].waiting);
+  const others = waiting.filter(([loop]) => Number(loop) !== on);
+  const before = previous?.on === on ? previous.lanes : null;
+  if (!lanes) return [html("p", { class: "quiet" }, "The page does not carry the queues at this point.")];
+  const own = plan.map(([group, kind, rows], index) => {
+    const title = index === 0 && (others.length || on) ? `${group}: ${loopName(atlas, on)}` : group;
+    /** @param {string} lane */
+    const list = (lane) => chips(atlas, lanes.get(lane) ?? NOTHING, before ? (before.get(lane) ?? NOTHING) : undefined);
+    return section(title, kind, rows.map(([lane, name]) => [name, list(lane)]));
+  });
+  if (others.length === 0) return own;
+  /** @type {[string, Node][]} */
+  const rows = others.map(([loop, list]) => [loopName(atlas, Number(loop)), chips(atlas, atlas.tables.lists[list])]);
+  return [...own, section("Waiting on other loops, as this turn starts", "elsewhere", rows)];
+}

@@ -1,0 +1,131 @@
+// The data that src/viewer writes into the page. It is internal: scripts should read `check --json`.
+
+/** An index into one of the atlas's arrays. */
+type Id = number;
+/** A file and a line. */
+type Place = [file: Id, line: number];
+type Thing = [words: string, at: Place | null, depth: number];
+type List = [things: Id[], more: number];
+
+/** Printed lines, without their middle if there are many. */
+interface Lines { first: string[]; hidden: number; last: string[] }
+interface Step { thing: Id; rules: string[]; kind: "print" | "routine" | "note" | "rule" }
+interface Rule { title: string; mark: string; guard: string; effect: string; link: string }
+
+/** One loop's lists at one moment. */
+interface Moment {
+  stack: Id;
+  suspended: Id;
+  microtasks: Id;
+  timers: Id;
+  requests: Id;
+  frame: Id;
+  queues: [source: string, tasks: Id][];
+}
+
+interface Stuck { rule: string | null; cycle: Id[]; starved: Id; repeats: Lines; why: string; remedy: string }
+interface Renaming { pending: Record<string, string>; later: Record<string, number> }
+
+/** A turn, or several that are folded. */
+interface Edge {
+  token: string;
+  task: Id;
+  on: number;
+  to: Id | null;
+  turns: number;
+  steps: [step: Id, after: Id | null][];
+  more_steps: number;
+  more_lines: Lines;
+  last_moment: Id | null;
+  findings: { kind: string; proven: boolean; message: Id }[];
+  stuck?: Stuck;
+  renaming?: Renaming;
+}
+
+interface Choice { token: string; task: Id; edge: Id | null }
+type Ends = "idle" | "exit" | "starved" | "blocked" | "never";
+
+/** All the states of one identity, between two turns. The first is the start. */
+interface Junction { choices: Choice[]; ways: number; waiting: Record<string, Id>; left_waiting: Id[]; ends: Ends }
+
+interface Atlas {
+  /** What a schedule starts with. */
+  heading: string;
+  is_node: boolean;
+  has_server: boolean;
+  files: { name: string; lines: [number, string][] }[];
+  tables: { things: Thing[]; lists: List[]; moments: Moment[]; steps: Step[]; rules: Record<string, Rule> };
+  junctions: Junction[];
+  edges: Edge[];
+  runs: Record<string, { edges: Id[]; cycle_from: number | null; is_cut: boolean }>;
+}
+
+type Verdict = "holds" | "fails" | "unknown" | "vacuous";
+interface Outcome { lines: Lines; repeats: Lines; ends: Ends; schedule: string }
+
+interface Claim {
+  claim: string;
+  refuted: boolean;
+  verdict: Verdict;
+  guaranteed: boolean | null;
+  reason: string | null;
+  schedule: string | null;
+  other: string | null;
+}
+
+interface Finding { kind: string; proven: boolean; expected: boolean; message: string; at: string; schedule: string }
+
+interface CheckReport {
+  file: string;
+  status: number;
+  summary: string;
+  complete: boolean;
+  count: string;
+  pattern: string | null;
+  outcomes: Outcome[];
+  claims: Claim[];
+  findings: Finding[];
+  stated_output: { at: string; verdict: "only" | "one-of-several" | "impossible" | "unknown" } | null;
+  expectations: { kind: string; verdict: Verdict }[];
+  left_waiting: { at: string; schedule: string }[];
+  assumptions: string[];
+  undecided: string[];
+  stats: { states: number; transitions: number };
+}
+
+interface Survey { report: CheckReport; atlas: Atlas }
+
+// What the page works out from that.
+
+/** A path through the atlas, from its start. */
+interface Run {
+  edges: Id[];
+  /** The turn that it comes back to, if it does. */
+  cycleFrom: number | null;
+  /** The schedule by which the report names it. */
+  named: string | null;
+  /** The choice after its last turn, if the page does not carry that. */
+  missing: Choice | null;
+}
+
+/** One loop's lists by lane. The name of a task queue's lane starts with `queue:`. */
+type Lanes = Map<string, List>;
+
+/** A place where the stepper can stand. */
+interface Stop {
+  kind: "turn" | "rule" | "note" | "print" | "fold" | "finding" | "end";
+  /** An index into the run's edges; their number at the end. */
+  turn: number;
+  words: string;
+  at: Place | null;
+  rules: string[];
+  /** `null` after turns that are folded. */
+  lanes: Lanes | null;
+  /** Whose lanes they are. */
+  on: number;
+  /** How many entries the console has by now. */
+  printed: number;
+}
+
+/** An entry of the console. */
+interface Printed { text: string; isGap: boolean }

@@ -1,0 +1,112 @@
+// The report: claims, findings, outcomes and assumptions. Whatever has a schedule is a button that shows its run.
+
+import { classes, counted, html, prose } from "./dom.js";
+import { baseName } from "./panels.js";
+import { entries } from "./stops.js";
+
+/** @typedef {"good" | "bad" | "unsure"} Tone */
+/** @typedef {(schedule: string, toFault: boolean) => void} Show */
+
+const ENDINGS = {
+  idle: "",
+  exit: "the process exits early",
+  never: "tasks go on for ever",
+  starved: "starved",
+  blocked: "blocked",
+};
+
+/** @param {Claim} claim @returns {[word: string, tone: Tone, remark: string]} */
+function standing({ verdict, refuted, guaranteed, schedule }) {
+  if (verdict === "unknown") return [verdict, "unsure", "Not decided within the limits."];
+  if (verdict === "vacuous") return [verdict, "bad", "No run prints the second label. Is it misspelt?"];
+  if (verdict === "fails") {
+    const remark = schedule ? "This run breaks it." : "No run does this.";
+    return refuted ? ["refuted", "good", `As expected. ${remark}`] : [verdict, "bad", remark];
+  }
+  if (refuted) return [verdict, "bad", "But @refuted says that it must fail."];
+  if (guaranteed === null) return [verdict, "good", "Under the assumptions below."];
+  return [verdict, "good", guaranteed ? "Guaranteed, however late anything runs." : "But only while nothing runs late."];
+}
+
+/**
+ * @param {string | null} schedule @param {() => void} click @param {(Node | string | false | null)[]} children
+ */
+function item(schedule, click, ...children) {
+  const body = schedule
+    ? html("button", { class: "item", "data-schedule": schedule, click }, children)
+    : html("div", { class: "item" }, children);
+  return html("li", {}, body);
+}
+
+/** @param {CheckReport} report @param {Show} show */
+function verdicts(report, show) {
+  /** @param {string} word @param {Tone} tone @param {string} what @param {string} remark @param {string | null} schedule */
+  const verdict = (word, tone, what, remark, schedule = null) => {
+    const [badge, click] = [html("span", { class: `badge ${tone}` }, word), () => show(schedule ?? "", true)];
+    return item(schedule, click, badge, html("code", {}, what), html("span", { class: "remark" }, remark));
+  };
+  const claims = report.claims.flatMap((claim) => {
+    const [word, tone, remark] = standing(claim);
+    const own = verdict(word, tone, claim.claim, classes(remark, claim.reason && `Then ${claim.reason}.`), claim.schedule);
+    return claim.other ? [own, verdict(word, tone, claim.claim, "And this run prints something else.", claim.other)] : [own];
+  });
+  const findings = report.findings.map(({ kind, proven, expected, message, at, schedule }) => {
+    const word = !proven ? "suspected" : expected ? "expected" : "found";
+    return verdict(word, !proven ? "unsure" : expected ? "good" : "bad", kind, `At ${baseName(at)}: ${message}`, schedule);
+  });
+  const missing = report.expectations.filter((it) => it.verdict !== "holds").map((it) => {
+    const isSure = it.verdict === "fails";
+    return verdict("missing", isSure ? "bad" : "unsure", `@expect ${it.kind}`, isSure ? "No run has it." : "None was proved.");
+  });
+  const waiting = report.left_waiting.map(({ at, schedule }) => {
+    return verdict("note", "unsure", baseName(at), "An async function can be left waiting here for ever.", schedule);
+  });
+  const stated = [report.stated_output].filter((it) => it !== null).map((it) => {
+    const tone = it.verdict === "impossible" ? "bad" : it.verdict === "unknown" ? "unsure" : "good";
+    return verdict(it.verdict.replaceAll("-", " "), tone, baseName(it.at), "The output that the article states.");
+  });
+  return [...stated, ...claims, ...findings, ...missing, ...waiting];
+}
+
+/** @param {Outcome} outcome @param {number} index @param {Show} show */
+function outcomeItem({ lines, repeats, ends, schedule }, index, show) {
+  /** @param {Printed} line */
+  const line = ({ text, isGap }) => html("span", { class: isGap ? "quiet" : "printed" }, text || '""');
+  const [once, again] = [entries(lines).map(line), entries(repeats).map(line)];
+  const body = html(
+    "span",
+    { class: "output" },
+    once,
+    again.length > 0 && html("span", { class: "again" }, again, "for ever"),
+    once.length + again.length === 0 && html("span", { class: "quiet" }, "prints nothing"),
+    ENDINGS[ends] && html("span", { class: `badge ${ends === "starved" || ends === "blocked" ? "bad" : "unsure"}` }, ENDINGS[ends]),
+  );
+  return item(schedule, () => show(schedule, false), html("span", { class: "index" }, index + 1), body);
+}
+
+/** @param {CheckReport} report @param {Show} show */
+export function drawVerdicts(report, show) {
+  /** @param {string} kind @param {string} title @param {string} remark @param {Node[]} items */
+  const card = (kind, title, remark, items) => {
+    const header = html("header", {}, html("h2", {}, title), remark && html("p", {}, remark));
+    return items.length > 0 && html("section", { class: `card ${kind}` }, header, html("ul", {}, items));
+  };
+  /** @param {string} text */
+  const sentence = (text) => html("li", {}, prose(text));
+  const { count, complete, outcomes, stats } = report;
+  const total = count === "infinite" ? "infinitely many" : (complete ? "" : "at least ") + BigInt(count).toLocaleString("en");
+  const extent = String(outcomes.length) === count && complete ? `all ${total}` : `${outcomes.length} of ${total}`;
+  const explored = `${counted(stats.states, "state")}, ${counted(stats.transitions, "transition")}`;
+  return {
+    results: [
+      card("verdicts", "Verdicts", "", verdicts(report, show)),
+      card("notes", "Not decided", "", report.undecided.map(sentence)),
+      card("notes", "Every outcome has this form", "", report.pattern ? [sentence(report.pattern)] : []),
+      card("outcomes", "Outcomes", extent === "all 1" ? "the only one" : extent, outcomes.map((it, index) => outcomeItem(it, index, show))),
+    ],
+    smallPrint: [
+      card("notes", "Assumptions", "", report.assumptions.map(sentence)),
+      html("p", { class: "quiet extent" }, `${complete ? "Every schedule was explored" : "Explored in part"}: ${explored}.`),
+    ],
+  };
+}
