@@ -4,6 +4,7 @@
 //!
 //! A file flows one way: `load` reads and compiles it, `check` explores and judges it, and `report` shows the result.
 
+mod cases;
 mod check;
 #[doc(hidden)]
 pub mod cli;

@@ -49,19 +49,15 @@ impl Mark {
 /// A program that shows a rule.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Case {
-    /// From the root of the repository.
+    /// From the root of the repository. Only the binary's crate holds the texts.
     pub path: &'static str,
-    pub text: &'static str,
 }
 
 /// The [`Case`] in this file of `cases/rules`.
 #[macro_export]
 macro_rules! case {
     ($file:literal) => {
-        $crate::manual::Case {
-            path: concat!("cases/rules/", $file),
-            text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../cases/rules/", $file)),
-        }
+        $crate::manual::Case { path: concat!("cases/rules/", $file) }
     };
 }
 

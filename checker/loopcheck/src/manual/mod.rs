@@ -11,6 +11,7 @@ use outline::CHAPTERS;
 pub use page::page;
 use serde_json::{Value, json};
 
+use crate::cases;
 use crate::problem::Problem;
 use crate::report::SCHEMA;
 
@@ -73,14 +74,14 @@ pub fn article(entry: &Entry) -> String {
     }
 
     _ = writeln!(text, "\n{DIM}{}{DIM:#}", case.path);
-    text.extend(case.text.lines().map(|line| format!("  {line}\n")));
+    text.extend(cases::text(case.path).lines().map(|line| format!("  {line}\n")));
     text
 }
 
 pub fn to_json(entries: impl Iterator<Item = &'static Entry>) -> Value {
     let rules = entries.map(|entry| {
         let Entry { id, title, mark, guard, effect, link, case } = entry;
-        let case = json!({ "file": case.path, "text": case.text });
+        let case = json!({ "file": case.path, "text": cases::text(case.path) });
         json!({
             "id": id, "title": title, "mark": mark.name(), "guard": guard, "effect": effect, "link": link,
             "steps": steps(entry), "case": case,

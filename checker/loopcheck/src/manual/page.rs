@@ -5,6 +5,7 @@ use loopcheck_host::manual::{Entry, Mark};
 
 use super::outline::CHAPTERS;
 use super::{entries, steps, wrapped};
+use crate::cases;
 use crate::prove::default_scope;
 
 const WIDTH: usize = 120;
@@ -20,7 +21,7 @@ fn section(entry: &Entry) -> String {
     let source = if *mark == Mark::Assumption { "what the standard leaves open" } else { "standard" };
     let file = format!(" · [case](../{})", case.path);
     // A case's imports start beside the case, and a block's beside the page.
-    let block = format!("```js\n{}```\n\n", case.text.replace("\"./", "\"../cases/rules/"));
+    let block = format!("```js\n{}```\n\n", cases::text(case.path).replace("\"./", "\"../cases/rules/"));
     format!(
         "<a id=\"{id}\"></a>\n\n### {title}\n\n`{id}` · **{}** · [{source}]({link}){file}{steps}\n\n{}{}\n{}",
         mark.name(),
