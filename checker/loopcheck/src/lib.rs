@@ -13,6 +13,7 @@ mod load;
 mod manual;
 mod problem;
 mod prove;
+mod refute;
 mod report;
 mod source;
 mod viewer;

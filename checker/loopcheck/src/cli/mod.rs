@@ -3,6 +3,7 @@
 mod check;
 mod explain;
 mod model;
+mod refute;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -13,6 +14,7 @@ use serde::Serialize;
 
 use self::check::{CheckArguments, check_all};
 use self::explain::{ExplainArguments, explain_one};
+use self::refute::{RefuteArguments, refute_one};
 use crate::problem::Problem;
 use crate::report::Status;
 use crate::{manual, prove};
@@ -37,6 +39,9 @@ enum Command {
     /// Show one run step by step: each rule, the stack, the queues, and what is printed
     #[command(after_help = "Exit status: 0 the run is shown to its end or its cycle, 2 bad input, 3 it was cut short.")]
     Explain(ExplainArguments),
+    /// Find the smallest program that breaks a belief such as 'then before timeout'
+    #[command(after_help = "Exit status: 1 a program breaks it, 2 bad input, 3 none was found.")]
+    Refute(RefuteArguments),
     /// List the rules of the machine, or give one in full
     Rules(RulesArguments),
 }
@@ -85,6 +90,7 @@ pub fn main() -> ExitCode {
         Command::Check(arguments) => check_all(&arguments).code(),
         Command::Prove(arguments) => prove_all(arguments),
         Command::Explain(arguments) => explain_one(&arguments).unwrap_or_else(|problem| refuse(&problem)).code(),
+        Command::Refute(arguments) => refute_one(&arguments).unwrap_or_else(|problem| refuse(&problem)).code(),
         Command::Rules(arguments) => rules(&arguments).code(),
     });
     match worker.map(|worker| worker.join()) {

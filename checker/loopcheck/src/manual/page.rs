@@ -1,12 +1,14 @@
 //! `docs/semantics.md`. The prose around the rules is in `page.md`.
 
 use loopcheck_event_loop::proof::Property;
+use loopcheck_host::Platform;
 use loopcheck_host::manual::{Entry, Mark};
 
 use super::outline::CHAPTERS;
 use super::{entries, steps, wrapped};
 use crate::cases;
 use crate::prove::default_scope;
+use crate::refute::table::table;
 
 const WIDTH: usize = 120;
 
@@ -47,6 +49,8 @@ pub fn page() -> String {
         ("{choices}", marked(Mark::Choice)),
         ("{assumptions}", marked(Mark::Assumption)),
         ("{theorems}", theorems.join("\n")),
+        ("{first in a browser}", table(Platform::Browser)),
+        ("{first under Node}", table(Platform::Node)),
         ("{rules}", chapters.collect::<String>().trim_end().to_owned()),
     ];
     parts.iter().fold(include_str!("page.md").to_owned(), |page, (slot, text)| page.replace(slot, text))
