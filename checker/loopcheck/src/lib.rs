@@ -15,5 +15,6 @@ mod problem;
 mod prove;
 mod refute;
 mod report;
+mod repro;
 mod source;
 mod viewer;

@@ -4,6 +4,7 @@ mod check;
 mod explain;
 mod model;
 mod refute;
+mod repro;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -15,6 +16,7 @@ use serde::Serialize;
 use self::check::{CheckArguments, check_all};
 use self::explain::{ExplainArguments, explain_one};
 use self::refute::{RefuteArguments, refute_one};
+use self::repro::{ReproArguments, repro_one};
 use crate::problem::Problem;
 use crate::report::Status;
 use crate::{manual, prove};
@@ -42,6 +44,9 @@ enum Command {
     /// Find the smallest program that breaks a belief such as 'then before timeout'
     #[command(after_help = "Exit status: 1 a program breaks it, 2 bad input, 3 none was found.")]
     Refute(RefuteArguments),
+    /// Write a file that forces one run in a real engine
+    #[command(after_help = "Exit status: 0 it is written, 2 bad input, or a schedule that cannot be forced.")]
+    Repro(ReproArguments),
     /// List the rules of the machine, or give one in full
     Rules(RulesArguments),
 }
@@ -91,6 +96,7 @@ pub fn main() -> ExitCode {
         Command::Prove(arguments) => prove_all(arguments),
         Command::Explain(arguments) => explain_one(&arguments).unwrap_or_else(|problem| refuse(&problem)).code(),
         Command::Refute(arguments) => refute_one(&arguments).unwrap_or_else(|problem| refuse(&problem)).code(),
+        Command::Repro(arguments) => repro_one(&arguments).unwrap_or_else(|problem| refuse(&problem)).code(),
         Command::Rules(arguments) => rules(&arguments).code(),
     });
     match worker.map(|worker| worker.join()) {

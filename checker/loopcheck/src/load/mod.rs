@@ -6,6 +6,7 @@ mod directives;
 mod html;
 mod input;
 mod markdown;
+mod parts;
 mod resolve;
 mod workers;
 
@@ -19,6 +20,7 @@ pub use input::{programs, read};
 use loopcheck_host::built_in::Embedded;
 use loopcheck_host::{Bets, Model, Options, Page, Platform, Scope, State};
 use loopcheck_script::{Drift, File, Goal, Language, Site, SourceError, Specifier, Via};
+pub use parts::Part;
 use resolve::{Found, Resolvers};
 
 use crate::problem::Problem;

@@ -1,0 +1,72 @@
+//! The arguments of `loopcheck repro`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+
+use super::check::MAX_WORK;
+use super::{parse_seconds, print};
+use crate::load;
+use crate::problem::Problem;
+use crate::report::{Status, printable};
+use crate::repro::{Target, repro};
+
+#[derive(Args)]
+pub struct ReproArguments {
+    /// The program; `-` is standard input
+    file: PathBuf,
+    /// A schedule from a report, such as 1j4:d.t2.t1; it carries its own host, jitter and quirks
+    #[arg(long, value_name = "S")]
+    schedule: String,
+    /// The file to write: a page if it ends in .html, and otherwise a script for Node
+    #[arg(short, long, value_name = "OUT")]
+    out: PathBuf,
+    /// Give up on the run after this long
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = parse_seconds)]
+    max_time: Duration,
+    /// Give up on a turn after this many calls and rounds of loops
+    #[arg(long, value_name = "N", default_value_t = MAX_WORK)]
+    max_work: u64,
+}
+
+/// An old file stays whole unless the new one is.
+fn replace(out: &Path, text: &str) -> io::Result<()> {
+    if out.metadata().is_ok_and(|it| !it.is_file()) {
+        return std::fs::write(out, text);
+    }
+    let draft = out.with_file_name(format!(".loopcheck-{}", std::process::id()));
+    let mut file = std::fs::File::create_new(&draft)?;
+    let written = file.write_all(text.as_bytes()).and_then(|()| file.sync_all());
+    written.and_then(|()| std::fs::rename(&draft, out)).inspect_err(|_| _ = std::fs::remove_file(&draft))
+}
+
+pub fn repro_one(
+    ReproArguments { file, schedule, out, max_time, max_work }: &ReproArguments,
+) -> Result<Status, Problem> {
+    let source = match <[_; 1]>::try_from(load::programs(file)) {
+        Ok([(_, source)]) => source?,
+        Err(all) => {
+            return Err(Problem::new(format!("`repro` takes one program, and {} holds {}", file.display(), all.len())));
+        }
+    };
+    let is_page = out.extension().is_some_and(|it| it.eq_ignore_ascii_case("html") || it.eq_ignore_ascii_case("htm"));
+    let target = if is_page { Target::Browser } else { Target::Node };
+    let made = repro(source, &schedule.parse().map_err(Problem::new)?, target, *max_time, *max_work)?;
+
+    let cannot = |why: &dyn std::fmt::Display| Problem::new(format!("cannot write {}: {why}", out.display()));
+    let real = out.canonicalize().unwrap_or_else(|_| out.clone());
+    if made.inputs.iter().chain([file]).any(|input| input.canonicalize().is_ok_and(|input| input == real)) {
+        return Err(cannot(&"it is a part of the program"));
+    }
+    replace(&real, &made.text).map_err(|error| cannot(&error))?;
+    let name = printable(&out.to_string_lossy()).to_string();
+    let how = if is_page {
+        "Open it in a browser, and watch the console.".into()
+    } else {
+        format!("Run it with `node {name}`.")
+    };
+    print(format!("Wrote {name}. {how}\n{}", made.note.map(|note| note + "\n").unwrap_or_default()));
+    Ok(Status::Passes)
+}
