@@ -1,4 +1,6 @@
 // @host node
 // @claim output "promise", "tick"
+import process from "node:process";
+
 process.nextTick(() => console.log("tick"));
 Promise.resolve().then(() => console.log("promise"));

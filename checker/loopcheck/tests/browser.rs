@@ -125,11 +125,11 @@ fn the_console_groups_counts_and_times() {
 #[test]
 fn what_is_not_modelled_is_refused_by_name_and_cannot_be_caught() {
     for (program, name) in [
-        ("try { new Worker('w.js') } catch {}", "`Worker`"),
-        ("setTimeout(() => document.querySelector('a'))", "`document.querySelector`"),
+        ("try { new WebSocket('/chat') } catch {}", "`WebSocket`"),
+        ("setTimeout(() => document.createRange())", "`document.createRange`"),
         ("addEventListener('pagereveal', log)", "the `pagereveal` event"),
         ("fetch('/').then((response) => response.body.tee())", "`body.tee`"),
-        ("Promise.resolve().then(() => localStorage)", "`localStorage`"),
+        ("Promise.resolve().then(() => indexedDB)", "`indexedDB`"),
         ("setTimeout('log(1)')", "a string of code"),
         ("with ({}) {}", "`with`"),
     ] {
@@ -140,16 +140,16 @@ fn what_is_not_modelled_is_refused_by_name_and_cannot_be_caught() {
 
 #[test]
 fn a_test_for_a_missing_api_finds_it_absent_and_is_an_assumption() {
-    let ran = check("log(typeof Worker, 'scheduler' in window, typeof window.requestIdleCallback)");
+    let ran = check("log(typeof SharedWorker, 'caches' in window, typeof window.ResizeObserver)");
     let assumptions = ran.has_exactly(&["undefined false undefined"]).json()["assumptions"].to_string();
-    assert!(["`Worker`", "`scheduler`", "`requestIdleCallback`"].iter().all(|name| assumptions.contains(name)));
+    assert!(["`SharedWorker`", "`caches`", "`ResizeObserver`"].iter().all(|name| assumptions.contains(name)));
 }
 
 #[test]
 fn a_var_that_names_an_attribute_of_the_window_is_that_attribute() {
     check("var name = 5, status = false; log(typeof name, status ? 'truthy' : 'falsy')")
         .has_exactly(&["string truthy"]);
-    check("var history = []").is_refused_with(&["`history`"]);
+    check("var caches = []").is_refused_with(&["`caches`"]);
     check("const history = [1], name = 5; log(history, typeof name)").has_exactly(&["[ 1 ] number"]);
 }
 

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use support::{check, check_with};
 
 const RACE: &str = "log('start'); fetch('/a').then(() => log('a')); fetch('/b').then(() => log('b'))";
-const COUNTS_FOR_EVER: &str = "let n = 0; setInterval(() => log(++n), 10)";
+/// Its counter is a key, so no search can leave it out.
+const COUNTS_FOR_EVER: &str = "let n = 0; setInterval(() => log({}[++n] ?? n), 10)";
 
 #[track_caller]
 fn verdicts(program: &str, flags: &[&str], table: &[(&str, &str)]) {

@@ -95,6 +95,7 @@ pub enum Move {
     Reject,
     Handle(usize),
     Busy(u32),
+    Pause,
     FireTimer(usize),
     CompleteParallel(usize),
     RenderingOpportunity,
@@ -104,7 +105,8 @@ impl Move {
     /// Every move that might be enabled, with these delays. It does not ask which step is forced, or a rule that is
     /// enabled too often would go unseen.
     ///
-    /// Left out is what changes nothing: cancelling what is not there, and `Busy`, since there is no jitter.
+    /// Left out is what changes nothing: cancelling what is not there, and `Busy` and `Pause`, since with no jitter any
+    /// time may pass anyway. The random runs of the tests take those two, and check that.
     pub(super) fn all<P: Naming>(machine: &EventLoop<P>, delays: &[u32]) -> Vec<Self> {
         let mut moves = Vec::with_capacity(48);
         moves.extend([Self::RunMicrotask, Self::FinishMicrotask, Self::EndCheckpoint, Self::EndTurn]);
@@ -189,6 +191,7 @@ impl Move {
             Self::Reject => Rule::Reject(fresh),
             Self::Handle(index) => Rule::Handle(*machine.rejected.iter().nth(index)?),
             Self::Busy(milliseconds) => Rule::Busy(milliseconds),
+            Self::Pause => Rule::Pause,
             Self::FireTimer(index) => Rule::FireTimer(machine.timers.iter().nth(index)?.serial),
             Self::CompleteParallel(index) => Rule::CompleteParallel(machine.parallel.iter().nth(index)?.serial),
             Self::RenderingOpportunity => Rule::RenderingOpportunity,

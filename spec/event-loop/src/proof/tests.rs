@@ -41,12 +41,12 @@ fn every_step(
     dice.iter().enumerate().all(|(index, &die)| {
         let piles_up = index % 200 < 40 || die % 8 == 0;
         let mut moves = Move::all(state.machine(), delays);
-        moves.push(Move::Busy(u32::from(die % 7)));
+        moves.extend([Move::Busy(u32::from(die % 7)), Move::Pause]);
         let turn = usize::from(die / 8) % moves.len();
         moves.rotate_left(turn);
         moves.sort_by_key(|choice| {
             !piles_up
-                && (choice.creates() || matches!(choice, Move::CallBack | Move::Busy(_) | Move::RenderingOpportunity))
+                && (choice.creates() || matches!(choice, Move::CallBack | Move::Busy(_) | Move::Pause | Move::RenderingOpportunity))
         });
 
         let before = state.clone();
@@ -129,7 +129,7 @@ fn is_among_the_successors(before: &Watched, choice: Move, seen: Seen, after: &W
     let (mut before, mut after) = (before.clone(), after.clone());
     before.forget_levels();
     after.forget_levels();
-    let mut is_found = matches!(choice, Move::Busy(_)) && before.identity() == after.identity();
+    let mut is_found = matches!(choice, Move::Busy(_) | Move::Pause) && before.identity() == after.identity();
     before.successors(before.pending_items().max(after.pending_items()), |own_choice, own_seen, next| {
         is_found |= (own_choice, own_seen) == (choice, seen) && next.identity() == after.identity();
     });
