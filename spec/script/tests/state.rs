@@ -2,17 +2,22 @@
 
 mod support;
 
-use loopcheck_script::{Goal, Vm};
+use loopcheck_script::{Goal, Value, Vm, intrinsics};
 
-/// A frozen machine that has run `setup`, and in which each of `steps` can be run by its number, from 1.
+/// A frozen machine that has run `setup`, and in which each of `steps` can be run by its number, from 1. They are
+/// functions, since a state remembers which scripts have started.
 fn prepared(setup: &str, steps: &[&str]) -> Vm {
     let mut vm = support::machine();
-    for text in [setup].iter().chain(steps) {
-        vm.compile(text, "test.js", Goal::Either).unwrap();
-    }
+    let steps = (1..).zip(steps).map(|(number, step)| format!("\nfunction step{number}() {{ {step} }}"));
+    vm.compile(&format!("{setup}{}", steps.collect::<String>()), "test.js", Goal::Either).unwrap();
     vm.run_script(0).unwrap();
     vm.freeze();
     vm
+}
+
+fn run(vm: &mut Vm, step: u32) {
+    let function = vm.get(intrinsics::GLOBAL, format!("step{step}").as_str()).unwrap();
+    vm.call(function, Value::Undefined, &[]).unwrap();
 }
 
 fn are_one_state(setup: &str, first: &str, second: &str) -> bool {
@@ -20,7 +25,7 @@ fn are_one_state(setup: &str, first: &str, second: &str) -> bool {
     let start = vm.snapshot();
     let [first, second] = [1, 2].map(|step| {
         vm.restore(&start);
-        vm.run_script(step).unwrap();
+        run(&mut vm, step);
         vm.identity()
     });
     first == second
@@ -59,7 +64,7 @@ fn identity_tells_apart_whatever_a_program_can() {
 #[test]
 fn footprints_overlap_only_where_work_shares_data() {
     let mut vm = prepared("const a = { n: 0 }, b = { n: 0 }", &["a.n++", "b.n++", "a.n"]);
-    let [writes_a, writes_b, reads_a] = [1, 2, 3].map(|step| vm.with_footprint(|vm| vm.run_script(step).unwrap()).1);
+    let [writes_a, writes_b, reads_a] = [1, 2, 3].map(|step| vm.with_footprint(|vm| run(vm, step)).1);
     assert!(writes_a.writes.is_disjoint(&writes_b.reads) && writes_a.writes.is_disjoint(&writes_b.writes));
     assert!(!writes_a.writes.is_disjoint(&reads_a.reads));
     assert!(reads_a.writes.is_empty());

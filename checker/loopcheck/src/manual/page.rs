@@ -22,8 +22,11 @@ fn section(entry: &Entry) -> String {
     let steps = if steps.is_empty() { String::new() } else { format!(" · in the machine: {}", steps.join(", ")) };
     let source = if *mark == Mark::Assumption { "what the standard leaves open" } else { "standard" };
     let file = format!(" · [case](../{})", case.path);
-    // A case's imports start beside the case, and a block's beside the page.
-    let block = format!("```js\n{}```\n\n", cases::text(case.path).replace("\"./", "\"../cases/rules/"));
+    // The files that a case names are beside it, and those of a block beside the page.
+    let text = cases::text(case.path).replace("./_", "_");
+    let text = text.replace("\"_", "\"../cases/rules/_").replace("@server _", "@server ../cases/rules/_");
+    let language = case.path.rsplit('.').next().unwrap_or_default();
+    let block = format!("```{language}\n{text}```\n\n");
     format!(
         "<a id=\"{id}\"></a>\n\n### {title}\n\n`{id}` · **{}** · [{source}]({link}){file}{steps}\n\n{}{}\n{}",
         mark.name(),

@@ -46,7 +46,8 @@ fn every_step(
         moves.rotate_left(turn);
         moves.sort_by_key(|choice| {
             !piles_up
-                && (choice.creates() || matches!(choice, Move::CallBack | Move::Busy(_) | Move::Pause | Move::RenderingOpportunity))
+                && (choice.creates()
+                    || matches!(choice, Move::CallBack | Move::Busy(_) | Move::Pause | Move::RenderingOpportunity))
         });
 
         let before = state.clone();
