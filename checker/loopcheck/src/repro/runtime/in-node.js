@@ -105,7 +105,8 @@ function fillGaps() {
     );
     return { promise, ...parts };
   };
-  scope.Promise.try ??= function (/** @type {Function} */ callback, /** @type {unknown[]} */ ...values) {
+  // Node 26 has an older one, which takes two more jobs if the callback returns a promise.
+  scope.Promise.try = function (/** @type {Function} */ callback, /** @type {unknown[]} */ ...values) {
     try {
       return this.resolve(callback(...values));
     } catch (error) {
