@@ -1,7 +1,7 @@
 //! The programs of `cases/`, compiled in, so that an installed binary needs no file beside it.
 
 /// Each path, from the root of the repository, with its text. `build.rs` writes the list.
-const CASES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/cases.rs"));
+pub const CASES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/cases.rs"));
 
 /// Takes a path that is written in this program, such as `cases/rules/loop-turn.js`.
 pub fn text(path: &str) -> &'static str {

@@ -5,6 +5,9 @@ use std::path::PathBuf;
 
 use serde::{Serialize, Serializer};
 
+/// Files that are in the binary: each one's path, and its text.
+pub type Shelf = &'static [(&'static str, &'static str)];
+
 #[derive(Clone, Debug)]
 pub struct Source {
     /// What reports call it.
@@ -15,6 +18,8 @@ pub struct Source {
     /// For a code block of an article: the line of its fence, and what the article says that it prints.
     pub block_line: Option<usize>,
     pub stated_output: Option<StatedOutput>,
+    /// For an entry that may not read the disk: all that it can load.
+    pub shelf: Option<Shelf>,
     line_starts: Vec<usize>,
 }
 
@@ -38,7 +43,15 @@ impl Source {
         // JavaScript and Markdown both take the three line endings for one.
         let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n");
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(index, _)| index + 1)).collect();
-        Source { name: name.into(), path: path.into(), text, block_line: None, stated_output: None, line_starts }
+        Source {
+            name: name.into(),
+            path: path.into(),
+            text,
+            block_line: None,
+            stated_output: None,
+            shelf: None,
+            line_starts,
+        }
     }
 
     pub fn place(&self, offset: usize) -> Place {

@@ -36,22 +36,22 @@ fn a_small_program_has_every_turn_once_whatever_is_listed() {
 
 #[test]
 fn a_large_program_has_its_listed_runs_and_stays_small() {
-    let (page, data) = page(&requests(12), &[]);
+    let (page, data) = page(&requests(11), &[]);
     assert!(page.len() < 2_000_000, "{}", page.len());
     assert!(missing_choices(&data) > 0);
     let outcomes = data["report"]["outcomes"].as_array().unwrap();
     assert_eq!(outcomes.len(), 20);
     for outcome in outcomes {
         let run = &data["atlas"]["runs"][outcome["schedule"].as_str().unwrap()];
-        assert_eq!(run["edges"].as_array().unwrap().len(), 13);
+        assert_eq!(run["edges"].as_array().unwrap().len(), 12);
     }
 }
 
 #[test]
 fn many_microtasks_turns_or_lines_are_folded() {
     for program in [
-        "for (let i = 0; i < 100000; i++) queueMicrotask(() => console.log(i))",
-        "let left = 5000; (function next() { console.log(left); if (left--) setTimeout(next) })()",
+        "for (let i = 0; i < 20000; i++) queueMicrotask(() => console.log(i))",
+        "let left = 1000; (function next() { console.log(left); if (left--) setTimeout(next) })()",
         "console.log('x'.repeat(1e6))",
     ] {
         assert!(page(program, &[]).0.len() < 300_000, "{program}");

@@ -5,6 +5,7 @@ mod explain;
 mod model;
 mod refute;
 mod repro;
+mod serve;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -49,6 +50,10 @@ enum Command {
     Repro(ReproArguments),
     /// List the rules of the machine, or give one in full
     Rules(RulesArguments),
+    /// Serve the playground on this machine: an editor, a gallery of cases, and every schedule to step through
+    Serve(serve::ServeArguments),
+    #[command(name = crate::serve::job::SUBCOMMAND, hide = true)]
+    Job(serve::JobArguments),
 }
 
 #[derive(Args)]
@@ -98,6 +103,8 @@ pub fn main() -> ExitCode {
         Command::Refute(arguments) => refute_one(&arguments).unwrap_or_else(|problem| refuse(&problem)).code(),
         Command::Repro(arguments) => repro_one(&arguments).unwrap_or_else(|problem| refuse(&problem)).code(),
         Command::Rules(arguments) => rules(&arguments).code(),
+        Command::Serve(arguments) => serve::serve(&arguments).code(),
+        Command::Job(arguments) => serve::run_job(&arguments).code(),
     });
     match worker.map(|worker| worker.join()) {
         Ok(Ok(code)) => code.into(),

@@ -1,7 +1,6 @@
 //! The arguments of `loopcheck repro`.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
@@ -9,6 +8,7 @@ use clap::Args;
 use super::check::MAX_WORK;
 use super::{parse_seconds, print};
 use crate::load;
+use crate::output::replace;
 use crate::problem::Problem;
 use crate::report::{Status, printable};
 use crate::repro::{Target, repro};
@@ -31,17 +31,6 @@ pub struct ReproArguments {
     max_work: u64,
 }
 
-/// An old file stays whole unless the new one is.
-fn replace(out: &Path, text: &str) -> io::Result<()> {
-    if out.metadata().is_ok_and(|it| !it.is_file()) {
-        return std::fs::write(out, text);
-    }
-    let draft = out.with_file_name(format!(".loopcheck-{}", std::process::id()));
-    let mut file = std::fs::File::create_new(&draft)?;
-    let written = file.write_all(text.as_bytes()).and_then(|()| file.sync_all());
-    written.and_then(|()| std::fs::rename(&draft, out)).inspect_err(|_| _ = std::fs::remove_file(&draft))
-}
-
 pub fn repro_one(
     ReproArguments { file, schedule, out, max_time, max_work }: &ReproArguments,
 ) -> Result<Status, Problem> {
@@ -60,7 +49,7 @@ pub fn repro_one(
     if made.inputs.iter().chain([file]).any(|input| input.canonicalize().is_ok_and(|input| input == real)) {
         return Err(cannot(&"it is a part of the program"));
     }
-    replace(&real, &made.text).map_err(|error| cannot(&error))?;
+    replace(&real, made.text.as_bytes()).map_err(|error| cannot(&error))?;
     let name = printable(&out.to_string_lossy()).to_string();
     let how = if is_page {
         "Open it in a browser, and watch the console.".into()

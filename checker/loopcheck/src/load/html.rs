@@ -1,6 +1,7 @@
 //! The code of a page: its scripts, its handlers, and the import maps that its modules use.
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -96,8 +97,13 @@ impl Program {
         let (goal, page) = (goal(specifier.via), &self.units[0]);
         let Some((parameters, text)) = inline_code(specifier) else {
             let path = self.path_at(&specifier.text, self.folder()).map_err(|it| Problem::at(self.place(at), it))?;
-            let Some(real) = path.canonicalize().ok().filter(|real| real.is_file()) else { return Ok(None) };
-            return self.load(0, real, goal, specifier, at).map(Some);
+            return match self.files.locate(&path) {
+                Ok(real) => self.load(0, real, goal, specifier, at).map(Some),
+                Err(why) if why.kind() == ErrorKind::PermissionDenied => {
+                    Err(Problem::at(self.place(at), format!("cannot load `{}`: {why}", specifier.text)))
+                }
+                Err(_) => Ok(None),
+            };
         };
         let (open, close) =
             if goal == Goal::Expression { (format!("(function({parameters}){{"), "\n})") } else { Default::default() };

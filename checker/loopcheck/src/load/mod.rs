@@ -3,6 +3,7 @@
 mod built_in;
 mod claim;
 mod directives;
+mod files;
 mod html;
 mod input;
 mod markdown;
@@ -16,12 +17,13 @@ use std::path::{Path, PathBuf};
 
 pub use claim::{Claim, Expression, Label, Property};
 pub use directives::{Directives, finding_name};
+use files::Files;
 pub use input::{programs, read};
 use loopcheck_host::built_in::Embedded;
 use loopcheck_host::{Bets, Model, Options, Page, Platform, Scope, State};
 use loopcheck_script::{Drift, File, Goal, Language, Site, SourceError, Specifier, Via};
 pub use parts::Part;
-use resolve::{Found, Resolvers};
+use resolve::Found;
 
 use crate::problem::Problem;
 use crate::source::{Place, Source};
@@ -42,7 +44,7 @@ pub struct Program {
     realms: Vec<(Scope, u32)>,
     /// The literal `require`s of this many sources have been tried.
     surveyed: usize,
-    resolvers: Resolvers,
+    files: Files,
     /// What a page's import maps make of each name.
     import_map: std::collections::BTreeMap<String, String>,
 }
@@ -130,14 +132,12 @@ impl Program {
         if is_node && directives.surroundings.server.is_some() {
             return Err(refuse("`@server` under Node"));
         }
-        let real = (source.path.canonicalize())
-            .or_else(|_| std::env::current_dir().map(|folder| folder.join(&source.path)))
-            .unwrap_or_else(|_| source.path.clone());
+        let files = Files::of(&source);
+        let real = files.locate_entry(&source.path);
         let (numbers, goal) = (HashMap::from([((0, real.clone()), 0)]), entry_goal(&source.path));
         // Node reads its entry as it would read any file that is required, `package.json` included.
-        let resolvers = Resolvers::default();
         let itself = Specifier { text: real.to_string_lossy().into(), via: Via::Require };
-        let goal = match (is_node && goal == Goal::Either).then(|| resolvers.find(&real, &itself, true)) {
+        let goal = match (is_node && goal == Goal::Either).then(|| files.find(&real, &itself, true)) {
             Some(Ok(Found::File(_, goal))) => goal,
             Some(_) => Goal::CommonJs,
             None => goal,
@@ -152,7 +152,7 @@ impl Program {
             numbers,
             realms: vec![(if is_node { Scope::Node } else { Scope::Window }, 0)],
             surveyed: 0,
-            resolvers,
+            files,
             import_map: Default::default(),
         };
         if is_page {
@@ -324,7 +324,7 @@ impl Program {
         let unit = &self.units[referrer as usize];
         let (realm, folder) = (unit.realm, unit.real.parent().unwrap_or(&unit.real));
         let found = self
-            .resolvers
+            .files
             .find(&unit.real, specifier, self.is_node(realm))
             .map_err(|message| Problem::at(self.place(at), message))?;
         let module = match found {
@@ -360,7 +360,7 @@ impl Program {
         if let Some(&known) = self.numbers.get(&(realm, real.clone())) {
             return Ok(known);
         }
-        let mut source = read(&real).map_err(|problem| refuse(problem.message))?;
+        let mut source = self.files.read(&real).map_err(|problem| refuse(problem.message))?;
         source.name = self.shown(&real).display().to_string();
         if language == Language::Json {
             require_json(&source)?;
@@ -379,7 +379,7 @@ impl Program {
     fn shown(&self, real: &Path) -> PathBuf {
         let entry = &self.units[0];
         let beside = entry.real.parent().and_then(|folder| real.strip_prefix(folder).ok());
-        let relative = || real.strip_prefix(std::env::current_dir().ok()?).ok();
+        let relative = || real.strip_prefix(self.files.working_folder()?).ok();
         beside.map_or_else(|| relative().unwrap_or(real).to_owned(), |rest| entry.source.path.with_file_name(rest))
     }
 }

@@ -61,7 +61,12 @@ pub fn is_built_in(path: &Path) -> bool {
     path.to_string_lossy().starts_with("node:")
 }
 
-fn find_built_in(text: &str, is_node: bool) -> Result<Found, String> {
+/// What one built-in source imports from another.
+pub fn find_part(text: &str) -> Found {
+    built_in::part(text).map_or(Found::Missing, Found::BuiltIn)
+}
+
+pub fn find_built_in(text: &str, is_node: bool) -> Result<Found, String> {
     match built_in::module(text.strip_prefix("node:").unwrap_or(text)) {
         Some(module) if is_node => Ok(Found::BuiltIn(module)),
         Some(_) => Err(format!(
@@ -81,7 +86,7 @@ fn goal(resolution: &Resolution, via: Via) -> Goal {
 }
 
 /// TypeScript names a file by what it will be called once compiled.
-fn typescript_twins(specifier: &str) -> impl Iterator<Item = String> {
+pub fn typescript_twins(specifier: &str) -> impl Iterator<Item = String> {
     let twins = [(".js", ".ts"), (".js", ".tsx"), (".mjs", ".mts"), (".cjs", ".cts")];
     twins
         .into_iter()
@@ -120,7 +125,7 @@ impl Resolvers {
     pub fn find(&self, referrer: &Path, Specifier { text, via }: &Specifier, is_node: bool) -> Result<Found, String> {
         let folder = referrer.parent().unwrap_or(referrer);
         if is_built_in(referrer) {
-            return Ok(built_in::part(text).map_or(Found::Missing, Found::BuiltIn));
+            return Ok(find_part(text));
         } else if text.starts_with("node:") {
             return find_built_in(text, is_node);
         }

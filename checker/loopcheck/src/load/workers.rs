@@ -25,7 +25,7 @@ impl Program {
     }
 
     fn file_at(&self, url: &str, base: &Path) -> Result<PathBuf, String> {
-        self.path_at(url, base)?.canonicalize().map_err(|error| format!("cannot read the script `{url}`: {error}"))
+        self.files.locate(&self.path_at(url, base)?).map_err(|error| format!("cannot read the script `{url}`: {error}"))
     }
 
     /// The path for a URL, which if it is relative counts from the folder `base`.

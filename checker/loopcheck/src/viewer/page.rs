@@ -24,18 +24,22 @@ const VIEWER: [&str; 9] = assets![
 ];
 
 pub fn report(data: &Value) -> String {
-    assemble(include_str!("../../viewer/src/report.js"), data, "'none'")
+    assemble(&assets!["report.js"], &[], data, "'none'")
+}
+
+pub fn playground(gallery: &Value) -> String {
+    assemble(&assets!["link.js", "editor.js", "playground.js"], &assets!["playground.css"], gallery, "'self'")
 }
 
 /// A page from `file:` cannot import, so the modules become one. They keep to what makes that simple: an `import` is
 /// one line and renames nothing, and no two have a top-level name in common.
-fn join(modules: impl Iterator<Item = &'static str>) -> String {
-    let lines = modules.flat_map(str::lines).filter(|line| !line.starts_with("import "));
+fn join(modules: &[&str]) -> String {
+    let lines = modules.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
     lines.flat_map(|line| [line.strip_prefix("export ").unwrap_or(line), "\n"]).collect()
 }
 
-fn assemble(entry: &'static str, data: &Value, connects_to: &str) -> String {
-    let (script, style) = (join(VIEWER.into_iter().chain([entry])), join(STYLES.into_iter()));
+fn assemble(scripts: &[&str], styles: &[&str], data: &Value, connects_to: &str) -> String {
+    let (script, style) = (join(&[&VIEWER, scripts].concat()), join(&[&STYLES, styles].concat()));
     let hash = |text: &str| format!("'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(text)));
     let policy = format!(
         "default-src 'none'; script-src {}; style-src {}; connect-src {connects_to}; img-src data:; \

@@ -129,3 +129,9 @@ interface Stop {
 
 /** An entry of the console. */
 interface Printed { text: string; isGap: boolean }
+
+// The playground.
+
+/** What is checked, and what a link keeps. A jitter of `null` is `--strict`. */
+interface Order { name: string; text: string; host: string; jitter: number | null; quirks: string | null }
+interface Refusal { message: string; at: { file: string; line: number; column: number; code: string } | null }

@@ -68,10 +68,10 @@ export class Viewer {
     stepper.show(first ? namedRun(atlas, first) : continued(atlas, []));
   }
 
-  /** @param {string} file @param {string} summary @param {Node} explanation */
-  refuse(file, summary, explanation) {
+  /** @param {string} file @param {Node} explanation */
+  refuse(file, explanation) {
     this.stepper = null;
-    this.announce(2, file, summary);
+    this.announce(2, file, "");
     fill(this.results);
     fill(this.smallPrint);
     fill(this.main, explanation);

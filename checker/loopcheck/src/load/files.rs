@@ -1,0 +1,103 @@
+//! Every way in which loading reaches a file, so that a program from the playground can be kept from the disk.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use loopcheck_host::built_in;
+use loopcheck_script::{Goal, Specifier, Via};
+
+use super::resolve::{self, Found, Resolvers};
+use crate::problem::Problem;
+use crate::source::{Shelf, Source};
+
+pub enum Files {
+    Disk(Box<Resolvers>),
+    /// These are all there are. Nothing is asked of the file system, not even whether a file exists.
+    Sealed(Shelf),
+}
+
+const SEALED: &str = "the playground reads no files; check this program with `loopcheck check`";
+
+/// The path from the root, without `.` and `..`.
+fn normalised(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::from("/");
+    for part in path.components() {
+        match part {
+            Component::Normal(name) => normal.push(name),
+            Component::ParentDir => _ = normal.pop(),
+            _ => {}
+        }
+    }
+    normal
+}
+
+fn on_shelf(shelf: Shelf, real: &Path) -> Option<&'static str> {
+    shelf.iter().find(|(path, _)| normalised(Path::new(path)) == real).map(|&(_, text)| text)
+}
+
+impl Files {
+    pub fn of(entry: &Source) -> Self {
+        entry.shelf.map_or_else(|| Files::Disk(Box::default()), Files::Sealed)
+    }
+
+    pub fn working_folder(&self) -> Option<PathBuf> {
+        match self {
+            Files::Disk(_) => std::env::current_dir().ok(),
+            Files::Sealed(_) => Some("/".into()),
+        }
+    }
+
+    /// The real path of the entry, which need not be a file.
+    pub fn locate_entry(&self, path: &Path) -> PathBuf {
+        match self {
+            Files::Disk(_) => {
+                path.canonicalize().unwrap_or_else(|_| self.working_folder().unwrap_or_default().join(path))
+            }
+            Files::Sealed(_) => normalised(path),
+        }
+    }
+
+    /// The real path of a file. The error is of the kind `PermissionDenied` only if the program is sealed.
+    pub fn locate(&self, path: &Path) -> io::Result<PathBuf> {
+        match self {
+            Files::Disk(_) => match path.canonicalize() {
+                Ok(real) if real.is_file() => Ok(real),
+                Ok(_) => Err(io::Error::other("it is not a file")),
+                Err(error) => Err(io::Error::other(error)),
+            },
+            Files::Sealed(shelf) => Some(normalised(path))
+                .filter(|real| on_shelf(shelf, real).is_some())
+                .ok_or_else(|| io::Error::new(io::ErrorKind::PermissionDenied, SEALED)),
+        }
+    }
+
+    pub fn read(&self, real: &Path) -> Result<Source, Problem> {
+        match self {
+            Files::Disk(_) => super::read(real),
+            Files::Sealed(shelf) => on_shelf(shelf, real)
+                .map(|text| Source::new(real.display().to_string(), real, text))
+                .ok_or_else(|| Problem::new(SEALED)),
+        }
+    }
+
+    /// What the file at `referrer` means by a specifier.
+    pub fn find(&self, referrer: &Path, specifier: &Specifier, is_node: bool) -> Result<Found, String> {
+        let Specifier { text, via } = specifier;
+        match self {
+            Files::Disk(resolvers) => resolvers.find(referrer, specifier, is_node),
+            Files::Sealed(_) if resolve::is_built_in(referrer) => Ok(resolve::find_part(text)),
+            Files::Sealed(_) if text.starts_with("node:") || built_in::module(text).is_some() => {
+                resolve::find_built_in(text, is_node)
+            }
+            Files::Sealed(_) => {
+                let folder = referrer.parent().unwrap_or(referrer);
+                let mut names = [text.clone()].into_iter().chain(resolve::typescript_twins(text));
+                let real = names.find_map(|name| self.locate(&folder.join(name)).ok());
+                let real = real.ok_or_else(|| format!("cannot load `{text}`: {SEALED}"))?;
+                let usual = if *via == Via::Require { Goal::CommonJs } else { Goal::Imported };
+                let goal = resolve::goal_by_name(&real).unwrap_or(usual);
+                Ok(Found::File(real, goal))
+            }
+        }
+    }
+}

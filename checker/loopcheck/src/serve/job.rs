@@ -1,0 +1,155 @@
+//! One check for the playground. It runs in a child process, so that no program can take the server with it.
+//!
+//! The check's own limits end it with an undecided report. The limits here are for whatever does not heed those.
+
+use std::io::{self, Read, Write};
+use std::process::{self, Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use loopcheck_host::{Engine, Model, Platform};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::http::Refusal;
+use crate::cases::CASES;
+use crate::check::Settings;
+use crate::check::budget::Budget;
+use crate::source::Source;
+use crate::viewer;
+
+/// The hidden subcommand that calls [`work`].
+pub const SUBCOMMAND: &str = "playground-job";
+pub const MAX_MEMORY: usize = 512 << 20;
+const MOST_RESIDENT_BYTES: usize = 2 * MAX_MEMORY;
+const MOST_ANSWER_BYTES: u64 = 32 << 20;
+const MOST_NAME_BYTES: usize = 200;
+const POLL: Duration = Duration::from_millis(10);
+/// The exit status of a child that has ended itself at a limit.
+const OVER_LIMIT: i32 = 4;
+
+#[derive(Deserialize)]
+pub struct Order {
+    /// Its extension gives the language, and its folder which files of the gallery are beside it.
+    name: String,
+    text: String,
+    #[serde(default)]
+    host: Host,
+    /// `None` is `--strict`.
+    jitter: Option<u32>,
+    quirks: Option<Browser>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Host {
+    #[default]
+    Browser,
+    Node,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Browser {
+    Chromium,
+    Firefox,
+}
+
+impl Order {
+    pub fn parse(json: &[u8]) -> Result<Self, Refusal> {
+        let order: Order = serde_json::from_slice(json).map_err(|_| Refusal(400, "the settings are not valid"))?;
+        if order.name.is_empty() || order.name.len() > MOST_NAME_BYTES {
+            Err(Refusal(400, "the file's name is empty or too long"))
+        } else if order.jitter.is_some_and(|jitter| i32::try_from(jitter).is_err()) {
+            Err(Refusal(400, "the jitter is too large"))
+        } else {
+            Ok(order)
+        }
+    }
+
+    fn model(&self) -> Model {
+        let platform = match self.host {
+            Host::Browser => Platform::Browser,
+            Host::Node => Platform::Node,
+        };
+        let quirks = self.quirks.as_ref().map(|browser| match browser {
+            Browser::Chromium => Engine::Chromium,
+            Browser::Firefox => Engine::Firefox,
+        });
+        Model { platform, jitter: self.jitter, quirks }
+    }
+}
+
+/// Searching, deciding guarantees and drawing may each take `max_time`, and judging a few seconds.
+fn hard_limit(max_time: Duration) -> Duration {
+    max_time.saturating_mul(3).saturating_add(Duration::from_secs(10))
+}
+
+/// The server's side: has a child answer the order, and ends it if it takes too long or nobody waits any more.
+pub fn supervise(order: &[u8], max_time: Duration, is_abandoned: impl Fn() -> bool) -> Result<Vec<u8>, Refusal> {
+    const OVERRUN: Refusal = Refusal(422, "the check was stopped at the playground's limit on time or memory");
+    if is_abandoned() {
+        return Err(OVERRUN);
+    }
+    let child = std::env::current_exe().and_then(|binary| {
+        let mut command = Command::new(binary);
+        command.args([SUBCOMMAND, "--max-time", &max_time.as_secs_f64().to_string()]);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()
+    });
+    let mut child =
+        child.map_err(|_| Refusal(500, "cannot start a check; if loopcheck was replaced, start it again"))?;
+    let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+    let (started, (send, receive)) = (Instant::now(), mpsc::channel());
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            let (mut answer, written) = (Vec::new(), input.write_all(order));
+            drop(input);
+            let read = written.and_then(|()| output.take(MOST_ANSWER_BYTES).read_to_end(&mut answer));
+            send.send(read.map(|_| answer))
+        });
+        let answer = loop {
+            match receive.recv_timeout(POLL) {
+                Err(RecvTimeoutError::Timeout) if started.elapsed() < hard_limit(max_time) && !is_abandoned() => {}
+                Ok(Ok(answer)) if (answer.len() as u64) < MOST_ANSWER_BYTES => break Some(answer),
+                _ => break None,
+            }
+        };
+        if answer.is_none() {
+            _ = child.kill();
+        }
+        match (answer, child.wait().ok().and_then(|status| status.code())) {
+            (Some(answer), Some(0)) => Ok(answer),
+            (None, _) | (_, Some(OVER_LIMIT)) => Err(OVERRUN),
+            _ => Err(Refusal(500, "the check crashed, which is a fault of loopcheck's")),
+        }
+    })
+}
+
+/// The child's side: reads an order from standard input, and gives what the page shows. Its model replaces that of
+/// `limits`.
+pub fn work(limits: Settings) -> Value {
+    // The child watches itself as well, since only it can see its memory on every system, and it may be orphaned.
+    let budget = Budget::start(hard_limit(limits.max_time), MOST_RESIDENT_BYTES);
+    thread::spawn(move || {
+        while budget.spent().is_none() {
+            thread::sleep(POLL);
+        }
+        process::exit(OVER_LIMIT)
+    });
+
+    let order = match Order::parse(io::read_to_string(io::stdin()).unwrap_or_default().as_bytes()) {
+        Ok(order) => order,
+        Err(Refusal(_, why)) => return json!({ "error": { "message": why, "at": null } }),
+    };
+    let mut entry = Source::new(&order.name, &order.name, &order.text);
+    entry.shelf = Some(CASES);
+    match viewer::survey(entry, &Settings { model: order.model(), ..limits }, usize::MAX) {
+        Ok((_, _, data)) => data,
+        Err(problem) => {
+            let at =
+                problem.at.map(|at| json!({ "file": at.file, "line": at.line, "column": at.column, "code": at.code }));
+            json!({ "error": { "message": problem.message, "at": at } })
+        }
+    }
+}

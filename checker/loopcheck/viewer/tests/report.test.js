@@ -1,0 +1,194 @@
+// The page that `check --html` writes, opened from a file.
+
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+
+import { launch, loopcheck, program, report, stepTo, texts, toEnd, visit } from "./support.js";
+
+const RACE = "cases/races/stale-response.js";
+const browser = await launch();
+after(() => browser.close());
+
+function lane(page, title) {
+  return page.locator(".lane", { has: page.locator(`dt:text-is("${title}")`) }).locator(".chip").allTextContents();
+}
+
+/** What `explain` says of the run that the page shows. */
+async function explained(page) {
+  const [, ...words] = (await page.textContent(".command")).split(" ");
+  return JSON.parse(loopcheck(...words, "--json"));
+}
+
+test("a race opens on its counterexample, and the keyboard takes another branch", () =>
+  visit(browser, report(RACE), async (page) => {
+    assert.deepEqual(await texts(page, ".verdicts .badge"), ["refuted"]);
+    assert.deepEqual(await texts(page, ".outcomes .printed"), ["showing /search/cats", "showing /search/cat"]);
+    assert.equal(await page.locator(".picture .box").count(), 13);
+    await toEnd(page);
+    assert.deepEqual(await texts(page, ".console li"), ["showing /search/cat"]);
+
+    await page.keyboard.press("Shift+ArrowLeft");
+    await page.keyboard.press("Shift+ArrowLeft");
+    assert.match(await page.textContent(".said"), /^Next is the body of \/search\/cats/);
+    assert.deepEqual(await texts(page, ".console li"), []);
+    await page.keyboard.press("b");
+    await toEnd(page);
+    assert.deepEqual(await texts(page, ".console li"), ["showing /search/cats"]);
+  }));
+
+test("a step lights its line, fills its lanes, and links to its rule", () => {
+  const file = program(`setTimeout(() => {}, 5);
+requestAnimationFrame(function draw() {});
+queueMicrotask(function soon() {});
+async function load() {
+  await fetch("/a");
+}
+load();
+console.log("end");`);
+  return visit(browser, report(file), async (page) => {
+    await stepTo(page, /^Set a timer/);
+    assert.deepEqual([await lane(page, "timers"), await lane(page, "microtasks")], [["5 ms timerline 1"], []]);
+    await stepTo(page, /^Print end/);
+    assert.deepEqual(await texts(page, ".line[aria-current]"), ['console.log("end");']);
+    assert.deepEqual(await lane(page, "suspended"), ["loadline 5"]);
+    assert.deepEqual(await lane(page, "microtasks"), ["callback soonline 3"]);
+    assert.deepEqual(await lane(page, "requests"), ["response to /aline 5"]);
+    assert.deepEqual(await lane(page, "next frame"), ["drawline 2"]);
+    await stepTo(page, /timer is due/);
+    assert.deepEqual([await lane(page, "timers"), await lane(page, "timer")], [[], ["5 ms timerline 1"]]);
+
+    await page.locator(".narration .rule").first().press("Enter");
+    const rule = JSON.parse(loopcheck("rules", "--json", await page.textContent("dialog p code"))).rules[0];
+    assert.equal(await page.getAttribute("dialog a", "href"), rule.link);
+    await page.keyboard.press("Escape");
+    await page.locator("dialog").waitFor({ state: "detached" });
+  });
+});
+
+test("any path, through states that rejoin, is a run that explain replays", async () => {
+  const browsers = `// @respond /b 200 1
+// @respond /b error
+const log = console.log;
+fetch("/a").then((it) => it.text()).then(() => setTimeout(() => log("a"), 9));
+fetch("/b").then((it) => it.text()).then(() => log("b"), () => log("no b")).then(() => fetch("/c")).then(() => log("c"));
+setTimeout(() => setTimeout(() => log("t"), 1), 2);`;
+  const nodes = `// @host node
+const { promises: fs } = require("fs");
+for (const name of "ab") fs.stat("/tmp").then(() => setTimeout(() => fs.stat("/tmp").then(() => console.log(name))));`;
+  let seed = 1;
+  for (const file of [program(browsers), program(nodes)]) {
+    await visit(browser, report(file), async (page) => {
+      const outputs = new Set();
+      for (let walks = 0; walks < 6; walks++) {
+        await page.locator("input[type=range]").press("Home");
+        for (let count; (count = await page.locator(".choice").count()) > 0; ) {
+          seed = (seed * 48271) % 2147483647;
+          await page.keyboard.press(String(1 + (seed % count)));
+          await page.keyboard.press("Shift+ArrowRight");
+        }
+        const lines = await texts(page, ".console li");
+        assert.deepEqual((await explained(page)).lines, lines);
+        outputs.add(String(lines));
+      }
+      assert.ok(outputs.size > 1);
+    });
+  }
+});
+
+test("a box of the picture takes its turn, even off the current run", () =>
+  visit(browser, report(RACE), async (page) => {
+    await page.locator(".box.prints:not(.on-run)").click();
+    assert.match(await page.textContent(".box.current title"), /showing \/search\/cats$/);
+    assert.deepEqual((await explained(page)).lines, ["showing /search/cats"]);
+  }));
+
+test("a starvation is drawn as its loop, with the tasks behind it", () =>
+  visit(browser, report("cases/starvation/endless-promises.js"), async (page) => {
+    assert.equal(await page.textContent(".loop h2"), "Turn 1 never ends");
+    assert.deepEqual(await texts(page, ".behind .chip"), ["0 ms timerline 4"]);
+    assert.match(await page.textContent(".loop-lines"), /then\(again\)/);
+    await page.getByRole("button", { name: /microtask-starvation/ }).click();
+    assert.deepEqual(await texts(page, ".narration .rule"), ["starve-microtask"]);
+  }));
+
+test("tasks that go on for ever close a cycle, even while a value counts up", async () => {
+  for (const text of ["setInterval(() => console.log('tick'), 9)", "let n = 0; setInterval(() => console.log(n++), 9)"]) {
+    await visit(browser, report(program(text)), async (page) => {
+      await toEnd(page);
+      assert.match(await page.textContent(".said"), /can go round for ever/);
+      assert.equal(await page.locator(".wire.back").count(), 1);
+      assert.equal((await explained(page)).ends, "never");
+    });
+  }
+});
+
+test("Node has its own queues", () =>
+  visit(browser, report("--host", "node", program("setImmediate(() => {});\nprocess.nextTick(() => {});\nconsole.log(1)")), async (page) => {
+    await stepTo(page, /^Print/);
+    assert.deepEqual([await lane(page, "immediate"), await lane(page, "nextTick")], [["an immediateline 1"], ["a tickline 2"]]);
+  }));
+
+test("a worker and the server have their own lanes and sources", async () => {
+  for (const [file, loop] of [["cases/rules/worker-start.js", "worker 1"], ["cases/server-push/plain-polling.mjs", "the server"]]) {
+    await visit(browser, report(file), async (page) => {
+      await stepTo(page, /^Next is .*(in worker 1|on the server)/);
+      await stepTo(page, /^(?!Next).*_\S+\.m?js:\d/);
+      assert.match(await page.textContent(".source h3 span"), /^_/);
+      assert.equal(await page.textContent(".running h3"), `Running: ${loop}`);
+      assert.deepEqual(await texts(page, ".elsewhere dt"), ["the page"]);
+    });
+  }
+});
+
+test("a branch that the page does not carry says so, and gives the command for it", () => {
+  const file = program("for (let id = 0; id < 19; id++) fetch(`/${id}`).then(() => console.log(id))");
+  return visit(browser, report("--max-states", "300", file), async (page) => {
+    for (let turns = 0; !/does not carry/.test(await page.textContent(".said")); turns++) {
+      assert.ok(turns < 20);
+      await page.locator(".choice").last().click();
+      if (await page.locator(".choice.missing[aria-pressed=true]").count() === 0) await page.keyboard.press("Shift+ArrowRight");
+    }
+    const [printed, { lines }] = [await texts(page, ".console li"), await explained(page)];
+    const wanted = /\/(\d+)/.exec(await page.textContent(".choice[aria-pressed=true]"))[1];
+    assert.deepEqual(lines.slice(0, printed.length + 1), [...printed, wanted]);
+  });
+});
+
+test("100,000 microtasks and 1,000 turns are folded", async () => {
+  const chain = "let left = 1e5; (function next() { left-- ? queueMicrotask(next) : console.log('done') })()";
+  const turns = "let left = 1e3; (function next() { left-- ? setTimeout(next) : console.log('done') })()";
+  for (const [text, position] of [[chain, "After 1 turn"], [turns, "After 1,001 turns"]]) {
+    await visit(browser, report(program(text)), async (page) => {
+      assert.ok(Number(await page.getAttribute("input[type=range]", "max")) < 1000);
+      await toEnd(page);
+      assert.deepEqual([await page.textContent(".position"), await texts(page, ".console li")], [position, ["done"]]);
+    });
+  }
+});
+
+test("a program's text and output stay text", () => {
+  const markup = "</script><!--<img src=x onerror=console.log(1)>{script}";
+  const file = program(`// @claim never '${markup}'\nconsole.log('${markup}'); console.assert(false, '${markup}')`);
+  return visit(browser, report(file), async (page) => {
+    await toEnd(page);
+    for (const part of [".console", ".code", ".verdicts", ".outcomes", ".picture"]) {
+      assert.ok((await page.textContent(part)).includes(markup), part);
+    }
+    assert.equal(await page.locator("img").count(), 0);
+  });
+});
+
+test("it fits a narrow screen, follows the colour scheme, and is reached by Tab", () =>
+  visit(
+    browser,
+    report("cases/starvation/endless-promises.js"),
+    async (page) => {
+      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 380);
+      const background = () => page.evaluate(() => document.defaultView.getComputedStyle(document.body).backgroundColor);
+      assert.equal(await background(), "rgb(16, 17, 22)");
+      await page.keyboard.press("Tab");
+      await page.keyboard.press("Enter");
+      assert.equal(await background(), "rgb(244, 244, 247)");
+    },
+    { viewport: { width: 380, height: 700 }, colorScheme: "dark" },
+  ));
