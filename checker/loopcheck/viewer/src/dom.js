@@ -88,7 +88,7 @@ export function prose(text) {
 export function reveal(box, target) {
   if (!target) return;
   const [outer, inner] = [box.getBoundingClientRect(), target.getBoundingClientRect()];
-  if (inner.top < outer.top || inner.bottom > outer.bottom) {
+  if (inner.top - inner.height < outer.top || inner.bottom + inner.height > outer.bottom) {
     box.scrollTop += (inner.top + inner.bottom - outer.top - outer.bottom) / 2;
   }
   if (inner.width < outer.width && (inner.left < outer.left || inner.right > outer.right)) {

@@ -70,9 +70,9 @@ export function sourcePanel(atlas) {
   let shown = -1;
   return {
     element: html("section", { class: "panel source" }, html("h3", {}, "Source", name), code),
-    /** @param {Place | null} place */
-    show(place) {
-      const file = place?.[0] ?? Math.max(shown, 0);
+    /** @param {Place | null} place @param {Id} otherwise the file to show if no line is lit */
+    show(place, otherwise = Math.max(shown, 0)) {
+      const file = place?.[0] ?? otherwise;
       if (file !== shown) {
         const { lines, name: path } = atlas.files[(shown = file)];
         const rows = lines.map(([line, text], index) => {
@@ -142,7 +142,7 @@ export function drawLanes(atlas, run, plan, { lanes, on, turn }, previous) {
   const before = previous?.on === on ? previous.lanes : null;
   if (!lanes) return [html("p", { class: "quiet" }, "The page does not carry the queues at this point.")];
   const own = plan.map(([group, kind, rows], index) => {
-    const title = index === 0 && (others.length || on) ? `${group}: ${loopName(atlas, on)}` : group;
+    const title = index === 0 && (others.length || on) ? `The loop of ${loopName(atlas, on)}` : group;
     /** @param {string} lane */
     const list = (lane) => chips(atlas, lanes.get(lane) ?? NOTHING, before ? (before.get(lane) ?? NOTHING) : undefined);
     return section(title, kind, rows.map(([lane, name]) => [name, list(lane)]));

@@ -1,12 +1,14 @@
 // The branching picture. Dots are states, boxes are turns, and time goes to the right.
 
 import { classes, counted, shortened, svg } from "./dom.js";
-import { junctionsOf } from "./run.js";
+import { placeName } from "./panels.js";
+import { junctionsOf, variantName } from "./run.js";
 import { printedBy } from "./stops.js";
 
 const [BOX_WIDTH, BOX_HEIGHT, COLUMN, ROW, MARGIN] = [142, 38, 190, 48, 14];
 /** A larger atlas is drawn as the current run, with a few of the other choices at each turn. */
 const [MOST_BOXES, MOST_ROWS, MOST_SIDE_BOXES] = [90, 6, 2];
+const LEAST_SCALE = 0.86;
 
 /** @typedef {{rank: number, y: number, junction: Id, hidden: number}} Dot */
 /** @typedef {{from: Dot, to: Dot | null, choice: Choice, turn: number | null, isOnRun: boolean, y: number}} Box */
@@ -53,29 +55,29 @@ function wholeLayout(atlas, run) {
   // The second pass knows where each box leads, and so crosses fewer wires.
   for (const rank of [...ranks, ...ranks]) {
     const layer = order.filter((dot) => dot.rank === rank);
-    for (const dot of layer) {
-      const arriving = forward.filter((box) => box.to === dot);
-      dot.y = arriving.reduce((sum, box) => sum + box.y / arriving.length, 0);
-    }
+    for (const dot of layer) dot.y = middleOf(forward.filter((box) => box.to === dot));
     spread(layer);
     const leaving = boxes.filter((box) => box.from.rank === rank);
     if (leaving.length > MOST_ROWS) return null;
     for (const box of leaving) box.y = box.from.y + (box.to?.y ?? 0) / 1000;
-    spread(leaving);
+    spread(leaving, 0);
   }
   return { dots: order, boxes, isWhole: true };
 }
 
+/** @param {{y: number}[]} things */
+function middleOf(things) {
+  return things.reduce((sum, thing) => sum + thing.y / things.length, 0);
+}
+
 /**
- * Moves things a row apart, keeping their order and their middle.
+ * Moves things a row apart around a middle, keeping their order.
  * @param {{y: number}[]} things
  */
-function spread(things) {
-  const middle = () => things.reduce((sum, thing) => sum + thing.y / things.length, 0);
-  const before = middle();
+function spread(things, middle = middleOf(things)) {
   things.sort((one, other) => one.y - other.y);
   things.forEach((thing, index) => (thing.y = Math.max(thing.y, (things[index - 1]?.y ?? -Infinity) + ROW)));
-  const shift = before - middle();
+  const shift = middle - middleOf(things);
   for (const thing of things) thing.y += shift;
 }
 
@@ -133,11 +135,12 @@ function drawBox(atlas, box, choose) {
   const edge = box.choice.edge === null ? null : atlas.edges[box.choice.edge];
   const [words, at] = atlas.tables.things[box.choice.task];
   const [printed, finding] = [edge ? printedBy(atlas, edge).map((line) => line.text) : [], edge?.findings[0]?.kind];
-  const picks = /\/.*/.exec(edge?.turns === 1 || !edge ? box.choice.token : "")?.[0];
-  const place = classes(at && `line ${at[1]}`, picks && `· way ${picks.slice(1)}`);
+  const [, task, loop] = /^(.*?)(?:, (?:on the|in) (server|worker \d+))?$/s.exec(words) ?? [];
+  const way = edge && edge.turns > 1 ? null : variantName(box.choice);
+  const place = [loop, way ?? (at && placeName(atlas, at))].filter(Boolean).join(" · ");
   const detail = finding ?? (!edge ? "not in this page" : printed.length ? printed.join(" › ") : place);
   const kind = classes("box", box.isOnRun && "on-run", !edge && "missing", finding && "faulty", printed.length > 0 && "prints");
-  const title = words.replace(/^the /, "").replace(/^(response to|body of) /, (_, part) => `${part.split(" ")[0]} `);
+  const title = task.replace(/^the /, "").replace(/^(response|body|request) (to|of|for) /, "$1 ");
   return svg(
     "g",
     { class: kind, transform: `translate(${leftOf(box)} ${box.y})`, "data-turn": box.isOnRun && box.turn, click: () => choose(box) },
@@ -178,10 +181,12 @@ export function drawPicture(atlas, run, choose) {
   boxes.sort((one, other) => Number(one.isOnRun) - Number(other.isOnRun));
   const image = svg(
     "svg",
-    { width, height, viewBox: `0 ${top} ${width} ${height}`, role: "img", "aria-label": label },
+    { viewBox: `0 ${top} ${width} ${height}`, role: "img", "aria-label": label },
     boxes.flatMap((box) => drawWires(atlas, box, floor)),
     boxes.map((box) => drawBox(atlas, box, ({ from, turn, choice }) => choose(from.junction, turn, choice))),
     dots.map((dot) => drawDot(atlas, dot, passed.has(dot.junction))),
   );
+  // It shrinks a little to fit, and beyond that it scrolls.
+  image.style.width = `clamp(${width * LEAST_SCALE}px, 100%, ${width}px)`;
   return { image, isWhole };
 }

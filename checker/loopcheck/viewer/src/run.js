@@ -75,6 +75,15 @@ export function wayTo(atlas, goal) {
 }
 
 /**
+ * A turn with choices inside it, such as which `@respond` applies, has a variant for each way through them.
+ * @param {Choice} choice
+ */
+export function variantName({ token }) {
+  const picks = token.split("/").slice(1);
+  return picks.length ? `variant ${picks.map((pick) => Number(pick) + 1).join(".")}` : null;
+}
+
+/**
  * A part of a schedule, with each of its turns under the name that it has before a renaming.
  * @param {string} part @param {Renaming[]} renamings the latest first
  * @returns {string[]}

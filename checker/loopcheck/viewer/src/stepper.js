@@ -4,7 +4,7 @@ import { capitalised, classes, counted, fill, html, icon, prose, reveal } from "
 import { conclusion, drawLoop } from "./ending.js";
 import { consolePanel, drawLanes, lanePlan, placeName, sourcePanel } from "./panels.js";
 import { drawPicture } from "./picture.js";
-import { branched, continued, explainCommand, junctionsOf, wayTo } from "./run.js";
+import { branched, continued, explainCommand, junctionsOf, variantName, wayTo } from "./run.js";
 import { stopsOf, turnNumber } from "./stops.js";
 
 const KEYS = [["← →", "step"], ["Shift ← →", "turn"], ["B", "next branch"], ["1–9", "take a branch"]];
@@ -171,7 +171,8 @@ export class Stepper {
     this.narrate();
     this.offerChoices();
     const innermost = stop.lanes?.get("stack")?.[0].map((thing) => atlas.tables.things[thing][1]).findLast(Boolean);
-    this.source.show(stop.at ?? innermost ?? null);
+    const coming = stops.find((other, index) => index > this.cursor && other.turn === stop.turn && other.at);
+    this.source.show(stop.at ?? innermost ?? null, coming?.at?.[0]);
     this.console.show(output, stop, previous);
     fill(this.lanes, drawLanes(atlas, run, this.plan, stop, previous));
 
@@ -196,9 +197,10 @@ export class Stepper {
   offerChoices() {
     const { atlas } = this;
     const { choices, taken, unlisted } = this.fork;
-    const buttons = choices.map(({ task, edge, token }, index) => {
+    const buttons = choices.map((choice, index) => {
+      const { task, edge } = choice;
       const [words, at] = atlas.tables.things[task];
-      const remarks = [at && placeName(atlas, at), token.includes("/") && `way ${token.replace(/^.*?\//, "")}`, edge === null && "not in this page"];
+      const remarks = [at && placeName(atlas, at), variantName(choice), edge === null && "not in this page"];
       const attributes = { class: classes("choice", edge === null && "missing"), "aria-pressed": String(index === taken), click: () => this.choose(index) };
       return html("button", attributes, index < 9 && choices.length > 1 && html("kbd", {}, index + 1), words, html("small", {}, remarks.filter(Boolean).join(" · ")));
     });

@@ -16,7 +16,7 @@ const ENDINGS = {
 };
 
 /** @param {Claim} claim @returns {[word: string, tone: Tone, remark: string]} */
-function standing({ verdict, refuted, guaranteed, schedule }) {
+function standing({ claim, verdict, refuted, guaranteed, schedule }) {
   if (verdict === "unknown") return [verdict, "unsure", "Not decided within the limits."];
   if (verdict === "vacuous") return [verdict, "bad", "No run prints the second label. Is it misspelt?"];
   if (verdict === "fails") {
@@ -24,6 +24,7 @@ function standing({ verdict, refuted, guaranteed, schedule }) {
     return refuted ? ["refuted", "good", `As expected. ${remark}`] : [verdict, "bad", remark];
   }
   if (refuted) return [verdict, "bad", "But @refuted says that it must fail."];
+  if (schedule && /^(possible|starves)/.test(claim)) return [verdict, "good", "This run shows it."];
   if (guaranteed === null) return [verdict, "good", "Under the assumptions below."];
   return [verdict, "good", guaranteed ? "Guaranteed, however late anything runs." : "But only while nothing runs late."];
 }

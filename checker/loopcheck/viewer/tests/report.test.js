@@ -1,6 +1,7 @@
 // The page that `check --html` writes, opened from a file.
 
 import assert from "node:assert/strict";
+import { basename } from "node:path";
 import { after, test } from "node:test";
 
 import { launch, loopcheck, program, report, stepTo, texts, toEnd, visit } from "./support.js";
@@ -129,12 +130,14 @@ test("Node has its own queues", () =>
   }));
 
 test("a worker and the server have their own lanes and sources", async () => {
-  for (const [file, loop] of [["cases/rules/worker-start.js", "worker 1"], ["cases/server-push/plain-polling.mjs", "the server"]]) {
-    await visit(browser, report(file), async (page) => {
-      await stepTo(page, /^Next is .*(in worker 1|on the server)/);
-      await stepTo(page, /^(?!Next).*_\S+\.m?js:\d/);
-      assert.match(await page.textContent(".source h3 span"), /^_/);
-      assert.equal(await page.textContent(".running h3"), `Running: ${loop}`);
+  const other = basename(program("setTimeout(() => {}, 7);\nexport default { fetch: () => new Response() };"));
+  const programs = [[`new Worker("${other}", { type: "module" })`, "worker 1"], [`// @server ./${other}`, "the server"]];
+  for (const [text, loop] of programs) {
+    await visit(browser, report(program(text)), async (page) => {
+      await stepTo(page, /^Set a timer for 7 ms/);
+      assert.equal(await page.textContent(".source h3 span"), other);
+      assert.equal(await page.textContent(".running h3"), `The loop of ${loop}`);
+      assert.deepEqual(await lane(page, "timers"), [`7 ms timer${other}:1`]);
       assert.deepEqual(await texts(page, ".elsewhere dt"), ["the page"]);
     });
   }
