@@ -11,7 +11,10 @@ const [readme, shown] = [join(root, "README.md"), loopcheck("check", RACE).split
 const block = new RegExp(`(?<=\`\`\`text\n)\\S+ ${RACE}[^]*?(?=\`\`\`)`);
 const text = readFileSync(readme, "utf8");
 if (!block.test(text)) throw new Error(`README.md shows no report of ${RACE}`);
-writeFileSync(readme, text.replace(block, () => shown));
+writeFileSync(
+  readme,
+  text.replace(block, () => shown),
+);
 
 const browser = await launch();
 await visit(browser, report(RACE), async (page) => {

@@ -21,7 +21,9 @@ export class Editor {
   constructor(gallery, onEdit, onCheck) {
     this.gallery = gallery;
     const folders = Map.groupBy(gallery.keys(), (path) => path.split("/")[1]);
-    const groups = [...folders].map(([label, paths]) => html("optgroup", { label }, options(paths.map((path) => [path, baseName(path)]))));
+    const groups = [...folders].map(([label, paths]) =>
+      html("optgroup", { label }, options(paths.map((path) => [path, baseName(path)]))),
+    );
     const open = () => {
       this.order = this.caseOrder(this.cases.value);
       onCheck();
@@ -37,9 +39,29 @@ export class Editor {
     this.cases = html("select", { "aria-label": "Gallery", change: open }, options([["", "New program"]]), groups);
     this.text = html("textarea", { "aria-label": "Program", spellcheck: "false", autocapitalize: "off", input: edit });
     this.colours = html("div", { class: "colours", "aria-hidden": "true" });
-    this.name = html("input", { required: true, spellcheck: "false", title: "Its extension gives the language: .js, .mjs, .cjs, .ts or .html", change });
-    this.host = html("select", { title: "A @host directive overrules this", change }, options([["browser", "Browser"], ["node", "Node"]]));
-    this.quirks = html("select", { change }, options([["", "None"], ["chromium", "Chromium"], ["firefox", "Firefox"]]));
+    this.name = html("input", {
+      required: true,
+      spellcheck: "false",
+      title: "Its extension gives the language: .js, .mjs, .cjs, .ts or .html",
+      change,
+    });
+    this.host = html(
+      "select",
+      { title: "A @host directive overrules this", change },
+      options([
+        ["browser", "Browser"],
+        ["node", "Node"],
+      ]),
+    );
+    this.quirks = html(
+      "select",
+      { change },
+      options([
+        ["", "None"],
+        ["chromium", "Chromium"],
+        ["firefox", "Firefox"],
+      ]),
+    );
     this.jitter = html("input", { type: "number", min: 0, max: 2 ** 31 - 1, required: true, change });
     this.strict = html("input", { type: "checkbox", title: "Anything may run any time late", change });
     this.progress = html("p", { class: "quiet", role: "status" });
@@ -76,13 +98,25 @@ export class Editor {
    */
   caseOrder(path) {
     const text = this.gallery.get(path) ?? "";
-    return { name: path || "program.js", text, host: /@host node/.test(text) ? "node" : "browser", jitter: 4, quirks: null };
+    return {
+      name: path || "program.js",
+      text,
+      host: /@host node/.test(text) ? "node" : "browser",
+      jitter: 4,
+      quirks: null,
+    };
   }
 
   /** @returns {Order} */
   get order() {
     const { name, text, host, jitter, strict, quirks } = this;
-    return { name: name.value, text: text.value, host: host.value, jitter: strict.checked ? null : jitter.valueAsNumber, quirks: quirks.value || null };
+    return {
+      name: name.value,
+      text: text.value,
+      host: host.value,
+      jitter: strict.checked ? null : jitter.valueAsNumber,
+      quirks: quirks.value || null,
+    };
   }
 
   set order({ name, text, host, jitter, quirks }) {
@@ -96,8 +130,14 @@ export class Editor {
     this.cases.value = this.gallery.has(this.name.value) ? this.name.value : "";
     // The text area is transparent, and this copy beneath it gives it its colours and its size.
     const lines = this.text.value.split("\n");
-    const rows = lines.slice(0, MOST_COLOURED_LINES).map((line, index) => html("div", { "data-line": index + 1 }, coloured(line), "\n"));
-    fill(this.colours, rows, lines.length > MOST_COLOURED_LINES && html("div", {}, lines.slice(MOST_COLOURED_LINES).join("\n"), "\n"));
+    const rows = lines
+      .slice(0, MOST_COLOURED_LINES)
+      .map((line, index) => html("div", { "data-line": index + 1 }, coloured(line), "\n"));
+    fill(
+      this.colours,
+      rows,
+      lines.length > MOST_COLOURED_LINES && html("div", {}, lines.slice(MOST_COLOURED_LINES).join("\n"), "\n"),
+    );
   }
 
   /** @param {number} line @param {number} column */

@@ -15,7 +15,10 @@ export function conclusion(atlas, run) {
   const end = junctionsOf(atlas, run.edges)[run.edges.length];
   if (run.missing) return "This page does not carry the run from here on. The command below shows it.";
   if (run.cycleFrom !== null) {
-    const fairness = run.named && atlas.runs[run.named].cycle_from !== null ? "" : " That is an outcome only if it leaves nothing waiting for ever.";
+    const fairness =
+      run.named && atlas.runs[run.named].cycle_from !== null
+        ? ""
+        : " That is an outcome only if it leaves nothing waiting for ever.";
     const drift = junctionsOf(atlas, run.edges)[run.cycleFrom] === end ? "" : ", but for values that decide nothing";
     const turn = turnNumber(atlas, run, run.cycleFrom);
     return `The state is as it was before turn ${turn}${drift}, so the run can go round for ever.${fairness}`;
@@ -28,7 +31,10 @@ export function conclusion(atlas, run) {
   if (ends === "exit") return "The process is ended early, and the run with it.";
   if (ends !== "idle") return "The page is in a turn that never ends, and the other loops have nothing left to do.";
   const left = placesOf(atlas, waiting).map((at) => placeName(atlas, at));
-  return classes("No task is left, and the run ends.", left.length > 0 && `An async function still waits at ${left.join(", ")}.`);
+  return classes(
+    "No task is left, and the run ends.",
+    left.length > 0 && `An async function still waits at ${left.join(", ")}.`,
+  );
 }
 
 /** @param {boolean} isProved @param {string[]} words */
@@ -54,7 +60,10 @@ function passage(atlas, [file, first], shown) {
   const length = texts.findIndex((text, index) => index > 0 && text.search(/\S/) === indent) + 1;
   const overlaps = shown.some(([other, line]) => other === file && line > first && line < first + length);
   const isBlock = texts[0]?.trimEnd().endsWith("{") && length > 0 && !overlaps;
-  return texts.slice(0, isBlock ? length : 1).map((text) => text.slice(indent)).join("\n");
+  return texts
+    .slice(0, isBlock ? length : 1)
+    .map((text) => text.slice(indent))
+    .join("\n");
 }
 
 /** @param {Atlas} atlas @param {Stuck} stuck */
@@ -64,7 +73,9 @@ function loopLines(atlas, { cycle, repeats }) {
     const text = passage(atlas, at, places);
     return html("li", {}, html("small", {}, placeName(atlas, at)), html("code", {}, coloured(text)));
   });
-  const prints = entries(repeats).map(({ text }) => html("li", {}, html("small", {}, "prints"), html("code", {}, text)));
+  const prints = entries(repeats).map(({ text }) =>
+    html("li", {}, html("small", {}, "prints"), html("code", {}, text)),
+  );
   return html("ol", { class: "loop-lines" }, lines, prints);
 }
 
@@ -77,7 +88,11 @@ export function drawLoop(atlas, run) {
   const stuck = turn >= 0 && atlas.edges[run.edges[turn]].stuck;
   if (!stuck) return null;
   const [starved, isProved] = [atlas.tables.lists[stuck.starved], stuck.rule !== null];
-  const words = !isProved ? ["still", "running"] : stuck.rule === "starve-sync" ? ["one script,", "for ever"] : ["microtasks,", "for ever"];
+  const words = !isProved
+    ? ["still", "running"]
+    : stuck.rule === "starve-sync"
+      ? ["one script,", "for ever"]
+      : ["microtasks,", "for ever"];
   const title = `Turn ${turnNumber(atlas, run, turn)} ${isProved ? "never ends" : "was given up"}`;
   return html(
     "section",
@@ -93,7 +108,12 @@ export function drawLoop(atlas, run) {
         starved[0].length ? chips(atlas, starved) : html("p", { class: "quiet" }, "No task yet, but none could run."),
       ),
       ring(isProved, words),
-      html("div", { class: "round" }, html("h3", {}, isProved ? "Each time round" : "Where it was"), loopLines(atlas, stuck)),
+      html(
+        "div",
+        { class: "round" },
+        html("h3", {}, isProved ? "Each time round" : "Where it was"),
+        loopLines(atlas, stuck),
+      ),
     ),
     html("footer", {}, prose(stuck.remedy)),
   );

@@ -19,7 +19,14 @@ export function fromFragment(fragment) {
   if (version !== null && version !== LINK_VERSION) {
     return `this link is of version ${version}, and this loopcheck reads only version ${LINK_VERSION}`;
   }
-  const isValid = /^(browser|node)$/.test(host) && /^(\d+|strict)$/.test(jitter) && /^(chromium|firefox|)$/.test(quirks ?? "");
+  const isValid =
+    /^(browser|node)$/.test(host) && /^(\d+|strict)$/.test(jitter) && /^(chromium|firefox|)$/.test(quirks ?? "");
   if (version === null || text === null || !isValid) return "this link is damaged, or is not the playground's";
-  return { name: fields.get("name") || "program.js", text, host, jitter: jitter === "strict" ? null : Number(jitter), quirks: quirks || null };
+  return {
+    name: fields.get("name") || "program.js",
+    text,
+    host,
+    jitter: jitter === "strict" ? null : Number(jitter),
+    quirks: quirks || null,
+  };
 }

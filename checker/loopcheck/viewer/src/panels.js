@@ -56,7 +56,12 @@ export function chips(atlas, [things, more], before = [things, more]) {
     const name = (depth ? "↳ " : "") + words.replace(/^the /, "");
     return html("li", { class: classes("chip", isNew && "new") }, name, at && html("small", {}, placeName(atlas, at)));
   });
-  return html("ol", { class: "chips" }, shown, more > 0 && html("li", { class: "chip more" }, `${more.toLocaleString("en")} more`));
+  return html(
+    "ol",
+    { class: "chips" },
+    shown,
+    more > 0 && html("li", { class: "chip more" }, `${more.toLocaleString("en")} more`),
+  );
 }
 
 /** @param {string} title @param {(Node | string)[]} body */
@@ -66,7 +71,10 @@ function panel(title, ...body) {
 
 /** @param {Atlas} atlas */
 export function sourcePanel(atlas) {
-  const [name, code] = [html("span"), html("div", { class: "code", tabindex: 0, role: "group", "aria-label": "Source" })];
+  const [name, code] = [
+    html("span"),
+    html("div", { class: "code", tabindex: 0, role: "group", "aria-label": "Source" }),
+  ];
   let shown = -1;
   return {
     element: html("section", { class: "panel source" }, html("h3", {}, "Source", name), code),
@@ -114,14 +122,27 @@ export function consolePanel() {
 export function lanePlan(atlas, stops) {
   const used = new Set(stops.flatMap((stop) => [...(stop.lanes?.keys() ?? [])]));
   const always = atlas.is_node ? ["queue:immediate"] : [];
-  const queues = [...new Set([...always, ...used])].filter((lane) => lane.startsWith("queue:") && lane !== "queue:nextTick");
+  const queues = [...new Set([...always, ...used])].filter(
+    (lane) => lane.startsWith("queue:") && lane !== "queue:nextTick",
+  );
   /** @param {string} lane @returns {[string, string]} */
   const queue = (lane) => [lane, lane.slice("queue:".length)];
   /** @type {[string, string][]} */
   const frame = atlas.is_node ? [] : [["frame", "next frame"]];
   return [
-    ["Running", "running", [["stack", "stack"], ["suspended", "suspended"]]],
-    ["Before the next task", "micro", [...(atlas.is_node ? [queue("queue:nextTick")] : []), ["microtasks", "microtasks"]]],
+    [
+      "Running",
+      "running",
+      [
+        ["stack", "stack"],
+        ["suspended", "suspended"],
+      ],
+    ],
+    [
+      "Before the next task",
+      "micro",
+      [...(atlas.is_node ? [queue("queue:nextTick")] : []), ["microtasks", "microtasks"]],
+    ],
     [atlas.is_node ? "Phase queues" : "Task queues", "task", queues.length ? queues.map(queue) : [["queue:", "all"]]],
     ["In parallel", "parallel", [["timers", "timers"], ["requests", atlas.is_node ? "I/O" : "requests"], ...frame]],
   ];
@@ -134,7 +155,9 @@ export function lanePlan(atlas, stops) {
 export function drawLanes(atlas, run, plan, { lanes, on, turn }, previous) {
   /** @param {string} group @param {string} kind @param {[string, Node][]} rows */
   const section = (group, kind, rows) => {
-    const pairs = rows.map(([title, list]) => html("div", { class: "lane" }, html("dt", {}, title), html("dd", {}, list)));
+    const pairs = rows.map(([title, list]) =>
+      html("div", { class: "lane" }, html("dt", {}, title), html("dd", {}, list)),
+    );
     return html("section", { class: `group ${kind}` }, html("h3", {}, group), html("dl", {}, pairs));
   };
   const waiting = Object.entries(atlas.junctions[junctionsOf(atlas, run.edges)[turn] ?? 0].waiting);
@@ -145,7 +168,11 @@ export function drawLanes(atlas, run, plan, { lanes, on, turn }, previous) {
     const title = index === 0 && (others.length || on) ? `The loop of ${loopName(atlas, on)}` : group;
     /** @param {string} lane */
     const list = (lane) => chips(atlas, lanes.get(lane) ?? NOTHING, before ? (before.get(lane) ?? NOTHING) : undefined);
-    return section(title, kind, rows.map(([lane, name]) => [name, list(lane)]));
+    return section(
+      title,
+      kind,
+      rows.map(([lane, name]) => [name, list(lane)]),
+    );
   });
   if (others.length === 0) return own;
   /** @type {[string, Node][]} */

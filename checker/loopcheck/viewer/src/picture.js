@@ -24,7 +24,8 @@ function dotAt(junction, rank) {
  * @param {Atlas} atlas @param {Run} run @returns {Layout | null}
  */
 function wholeLayout(atlas, run) {
-  if (atlas.junctions.flatMap((it) => it.choices).length > MOST_BOXES || atlas.edges.some((it) => it.turns > 1)) return null;
+  if (atlas.junctions.flatMap((it) => it.choices).length > MOST_BOXES || atlas.edges.some((it) => it.turns > 1))
+    return null;
   const [dots, passed] = [atlas.junctions.map((_, id) => dotAt(id, 0)), junctionsOf(atlas, run.edges)];
   // A cycle in which values drift is no cycle of the atlas.
   if (run.cycleFrom !== null && passed[run.cycleFrom] !== passed.at(-1)) return null;
@@ -95,7 +96,14 @@ function runLayout(atlas, run) {
     const side = isFold ? [] : others.slice(0, MOST_SIDE_BOXES);
     from.hidden = isFold ? 0 : Math.max(ways, choices.length) - side.length - 1;
     const to = dots[turn + 1] ?? (run.cycleFrom === null ? null : dots[run.cycleFrom]);
-    return [taken, ...side].map((choice, row) => ({ from, to: row ? null : to, choice, turn, isOnRun: !row, y: row * ROW }));
+    return [taken, ...side].map((choice, row) => ({
+      from,
+      to: row ? null : to,
+      choice,
+      turn,
+      isOnRun: !row,
+      y: row * ROW,
+    }));
   });
   return { dots, boxes, isWhole: false };
 }
@@ -139,11 +147,22 @@ function drawBox(atlas, box, choose) {
   const way = edge && edge.turns > 1 ? null : variantName(box.choice);
   const place = [loop, way ?? (at && placeName(atlas, at))].filter(Boolean).join(" · ");
   const detail = finding ?? (!edge ? "not in this page" : printed.length ? printed.join(" › ") : place);
-  const kind = classes("box", box.isOnRun && "on-run", !edge && "missing", finding && "faulty", printed.length > 0 && "prints");
+  const kind = classes(
+    "box",
+    box.isOnRun && "on-run",
+    !edge && "missing",
+    finding && "faulty",
+    printed.length > 0 && "prints",
+  );
   const title = task.replace(/^the /, "").replace(/^(response|body|request) (to|of|for) /, "$1 ");
   return svg(
     "g",
-    { class: kind, transform: `translate(${leftOf(box)} ${box.y})`, "data-turn": box.isOnRun && box.turn, click: () => choose(box) },
+    {
+      class: kind,
+      transform: `translate(${leftOf(box)} ${box.y})`,
+      "data-turn": box.isOnRun && box.turn,
+      click: () => choose(box),
+    },
     svg("title", {}, [classes(words, place && `(${place})`), ...printed].join("\n")),
     svg("rect", { y: -BOX_HEIGHT / 2, width: BOX_WIDTH, height: BOX_HEIGHT, rx: 8 }),
     svg("text", { x: 8, y: detail ? -3 : 4 }, shortened(title, 22)),
@@ -160,7 +179,8 @@ function drawDot(atlas, dot, isOnRun) {
     { class: classes("dot", isOnRun && "on-run", choices.length > 1 && "fork") },
     svg("circle", { cx: x, cy: dot.y, r: choices.length === 1 ? 3 : 5.5 }),
     isEnd && svg("text", { x: x + 11, y: dot.y + 4 }, ends),
-    dot.hidden > 0 && svg("text", { x: x + 32, y: (MOST_SIDE_BOXES + 0.72) * ROW }, `and ${counted(dot.hidden, "other")}`),
+    dot.hidden > 0 &&
+      svg("text", { x: x + 32, y: (MOST_SIDE_BOXES + 0.72) * ROW }, `and ${counted(dot.hidden, "other")}`),
   );
 }
 

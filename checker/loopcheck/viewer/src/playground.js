@@ -30,9 +30,24 @@ function showRefusal(file, { message, at }) {
   const place = at && `${at.file}:${at.line}:${at.column}`;
   const quote = at && [
     at.file === file ? html("button", { class: "rule", click: () => editor.goTo(at.line, at.column) }, place) : place,
-    html("pre", {}, `${at.code}\n`, html("b", {}, `${[...at.code].slice(0, at.column - 1).join("").replace(/\S/gu, " ")}^`)),
+    html(
+      "pre",
+      {},
+      `${at.code}\n`,
+      html(
+        "b",
+        {},
+        `${[...at.code]
+          .slice(0, at.column - 1)
+          .join("")
+          .replace(/\S/gu, " ")}^`,
+      ),
+    ),
   ];
-  viewer.refuse(file, html("section", { class: "card refusal", role: "alert" }, html("h2", {}, prose(capitalised(message))), quote));
+  viewer.refuse(
+    file,
+    html("section", { class: "card refusal", role: "alert" }, html("h2", {}, prose(capitalised(message))), quote),
+  );
 }
 
 /**

@@ -7,24 +7,47 @@ import { drawPicture } from "./picture.js";
 import { branched, continued, explainCommand, junctionsOf, variantName, wayTo } from "./run.js";
 import { stopsOf, turnNumber } from "./stops.js";
 
-const KEYS = [["← →", "step"], ["Shift ← →", "turn"], ["B", "next branch"], ["1–9", "take a branch"]];
+const KEYS = [
+  ["← →", "step"],
+  ["Shift ← →", "turn"],
+  ["B", "next branch"],
+  ["1–9", "take a branch"],
+];
 
 /** @param {string} id @param {Rule} rule */
 function showRule(id, { title, mark, guard, effect, link }) {
   /** @type {HTMLDialogElement} */
   const dialog = html(
     "dialog",
-    { "aria-label": `The rule ${id}`, close: () => dialog.remove(), click: ({ target }) => target === dialog && dialog.close() },
+    {
+      "aria-label": `The rule ${id}`,
+      close: () => dialog.remove(),
+      click: ({ target }) => target === dialog && dialog.close(),
+    },
     html(
       "article",
       {},
-      html("p", {}, html("code", {}, id), " ", html("span", { class: `badge ${mark === "guaranteed" ? "good" : "unsure"}` }, mark)),
+      html(
+        "p",
+        {},
+        html("code", {}, id),
+        " ",
+        html("span", { class: `badge ${mark === "guaranteed" ? "good" : "unsure"}` }, mark),
+      ),
       html("h2", {}, prose(title)),
-      html("dl", {}, html("dt", {}, "When"), html("dd", {}, prose(guard)), html("dt", {}, "Then"), html("dd", {}, prose(effect))),
+      html(
+        "dl",
+        {},
+        html("dt", {}, "When"),
+        html("dd", {}, prose(guard)),
+        html("dt", {}, "Then"),
+        html("dd", {}, prose(effect)),
+      ),
       html(
         "footer",
         {},
-        link.startsWith("https://") && html("a", { href: link, target: "_blank", rel: "noreferrer" }, "Read its source"),
+        link.startsWith("https://") &&
+          html("a", { href: link, target: "_blank", rel: "noreferrer" }, "Read its source"),
         html("button", { class: "button", autofocus: true, click: () => dialog.close() }, "Close"),
       ),
     ),
@@ -46,7 +69,11 @@ export class Stepper {
     this.picture = html("div", { class: "picture", tabindex: 0, role: "group", "aria-label": "Schedules" });
     this.caption = html("p");
     this.loop = html("div", { class: "slot" });
-    this.slider = html("input", { type: "range", "aria-label": "Step", input: () => this.go(this.slider.valueAsNumber) });
+    this.slider = html("input", {
+      type: "range",
+      "aria-label": "Step",
+      input: () => this.go(this.slider.valueAsNumber),
+    });
     this.position = html("p", { class: "position" });
     this.narration = html("div", { class: "narration", "aria-live": "polite" });
     this.choices = html("div", { class: "choices", role: "group", "aria-label": "Branches" });
@@ -60,7 +87,11 @@ export class Stepper {
   assemble() {
     /** @param {string} label @param {string} path @param {() => void} click */
     const control = (label, path, click) => {
-      return html("button", { class: classes("button", label === "Next step" && "primary"), "aria-label": label, title: label, click }, icon(path));
+      return html(
+        "button",
+        { class: classes("button", label === "Next step" && "primary"), "aria-label": label, title: label, click },
+        icon(path),
+      );
     };
     const controls = html(
       "div",
@@ -83,7 +114,12 @@ export class Stepper {
         { class: "card stepper", "aria-label": "Stepper" },
         html("div", { class: "deck" }, controls, this.narration),
         this.choices,
-        html("div", { class: "machine" }, html("div", { class: "texts" }, this.source.element, this.console.element), this.lanes),
+        html(
+          "div",
+          { class: "machine" },
+          html("div", { class: "texts" }, this.source.element, this.console.element),
+          this.lanes,
+        ),
         html("footer", {}, this.command, html("p", { class: "keys" }, keys)),
       ),
     );
@@ -96,11 +132,18 @@ export class Stepper {
     this.story = stopsOf(atlas, run);
     this.plan = lanePlan(atlas, this.story.stops);
     const { image, isWhole } = drawPicture(atlas, run, (junction, turn, choice) => {
-      if (turn !== null && run.edges[turn] === choice.edge) this.go(this.story.stops.findIndex((stop) => stop.turn === turn));
+      if (turn !== null && run.edges[turn] === choice.edge)
+        this.go(this.story.stops.findIndex((stop) => stop.turn === turn));
       else this.take(turn === null ? wayTo(atlas, junction) : run.edges.slice(0, turn), choice);
     });
-    const isAll = isWhole && atlas.junctions.every((it) => it.ways <= it.choices.length && it.choices.every(({ edge }) => edge !== null));
-    const extent = isAll ? "These are all there are." : isWhole ? "Dashed turns are not in this page." : "This run, and other ways at each turn.";
+    const isAll =
+      isWhole &&
+      atlas.junctions.every((it) => it.ways <= it.choices.length && it.choices.every(({ edge }) => edge !== null));
+    const extent = isAll
+      ? "These are all there are."
+      : isWhole
+        ? "Dashed turns are not in this page."
+        : "This run, and other ways at each turn.";
     fill(this.picture, image);
     fill(this.caption, `${extent} Choose a turn to take it.`);
     fill(this.loop, drawLoop(atlas, run));
@@ -126,7 +169,9 @@ export class Stepper {
     const at = junctionsOf(atlas, run.edges)[turn];
     const isFold = kind !== "end" && atlas.edges[run.edges[turn]].turns > 1;
     const { choices, ways } = at === null || isFold ? { choices: [], ways: 0 } : atlas.junctions[at];
-    const taken = choices.findIndex((choice) => (kind === "end" ? choice === run.missing : choice.edge === run.edges[turn]));
+    const taken = choices.findIndex((choice) =>
+      kind === "end" ? choice === run.missing : choice.edge === run.edges[turn],
+    );
     return { choices, taken, unlisted: Math.max(0, ways - new Set(choices.map((it) => it.token.split("/")[0])).size) };
   }
 
@@ -163,14 +208,20 @@ export class Stepper {
     this.cursor = Math.max(0, Math.min(cursor, stops.length - 1));
     const [stop, previous] = [this.stop, stops[this.cursor - 1]];
     const [number, last] = [turnNumber(atlas, run, stop.turn), turnNumber(atlas, run, run.edges.length) - 1];
-    const position = stop.kind === "end" ? `After ${counted(last, "turn")}` : `Turn ${number.toLocaleString("en")} of ${last.toLocaleString("en")}`;
+    const position =
+      stop.kind === "end"
+        ? `After ${counted(last, "turn")}`
+        : `Turn ${number.toLocaleString("en")} of ${last.toLocaleString("en")}`;
 
     this.slider.value = String(this.cursor);
     this.slider.setAttribute("aria-valuetext", `${position}, step ${this.cursor + 1} of ${stops.length}`);
     fill(this.position, position);
     this.narrate();
     this.offerChoices();
-    const innermost = stop.lanes?.get("stack")?.[0].map((thing) => atlas.tables.things[thing][1]).findLast(Boolean);
+    const innermost = stop.lanes
+      ?.get("stack")?.[0]
+      .map((thing) => atlas.tables.things[thing][1])
+      .findLast(Boolean);
     const coming = stops.find((other, index) => index > this.cursor && other.turn === stop.turn && other.at);
     this.source.show(stop.at ?? innermost ?? null, coming?.at?.[0]);
     this.console.show(output, stop, previous);
@@ -185,13 +236,27 @@ export class Stepper {
   narrate() {
     const { atlas } = this;
     const { kind, words, at, rules } = this.stop;
-    const sentence = kind === "end" ? conclusion(atlas, this.run) : kind === "turn" ? `Next is ${words}` : capitalised(words);
+    const sentence =
+      kind === "end" ? conclusion(atlas, this.run) : kind === "turn" ? `Next is ${words}` : capitalised(words);
     const links = rules.map((id) => {
       const rule = atlas.tables.rules[id];
-      return html("button", { class: "rule", title: rule.title, "aria-haspopup": "dialog", click: () => showRule(id, rule) }, id);
+      return html(
+        "button",
+        { class: "rule", title: rule.title, "aria-haspopup": "dialog", click: () => showRule(id, rule) },
+        id,
+      );
     });
-    const said = kind === "print" ? ["Print ", html("code", { class: "printed" }, words)] : kind === "note" ? prose(sentence) : [sentence];
-    fill(this.narration, html("p", { class: "said", "data-kind": kind }, said, at && html("small", {}, placeName(atlas, at))), links);
+    const said =
+      kind === "print"
+        ? ["Print ", html("code", { class: "printed" }, words)]
+        : kind === "note"
+          ? prose(sentence)
+          : [sentence];
+    fill(
+      this.narration,
+      html("p", { class: "said", "data-kind": kind }, said, at && html("small", {}, placeName(atlas, at))),
+      links,
+    );
   }
 
   offerChoices() {
@@ -201,11 +266,27 @@ export class Stepper {
       const { task, edge } = choice;
       const [words, at] = atlas.tables.things[task];
       const remarks = [at && placeName(atlas, at), variantName(choice), edge === null && "not in this page"];
-      const attributes = { class: classes("choice", edge === null && "missing"), "aria-pressed": String(index === taken), click: () => this.choose(index) };
-      return html("button", attributes, index < 9 && choices.length > 1 && html("kbd", {}, index + 1), words, html("small", {}, remarks.filter(Boolean).join(" · ")));
+      const attributes = {
+        class: classes("choice", edge === null && "missing"),
+        "aria-pressed": String(index === taken),
+        click: () => this.choose(index),
+      };
+      return html(
+        "button",
+        attributes,
+        index < 9 && choices.length > 1 && html("kbd", {}, index + 1),
+        words,
+        html("small", {}, remarks.filter(Boolean).join(" · ")),
+      );
     });
-    const title = choices.length === 0 ? "There is no choice here" : choices.length === 1 ? "This turn can only be" : "This turn can be";
-    const rest = unlisted > 0 && html("span", { class: "quiet" }, `and ${counted(unlisted, "other")}, not in this page`);
+    const title =
+      choices.length === 0
+        ? "There is no choice here"
+        : choices.length === 1
+          ? "This turn can only be"
+          : "This turn can be";
+    const rest =
+      unlisted > 0 && html("span", { class: "quiet" }, `and ${counted(unlisted, "other")}, not in this page`);
     fill(this.choices, html("h3", {}, title), buttons, rest);
   }
 }

@@ -106,7 +106,8 @@ export function stopsOf(atlas, run) {
     const more = entries(edge.more_lines);
     output.push(...more);
     if (edge.turns > 1) stop("fold", `${counted(edge.turns, "turn")} are folded here`);
-    else if (edge.more_steps || more.length) stop("fold", `the rest of this turn is folded: ${counted(edge.more_steps, "step")}`);
+    else if (edge.more_steps || more.length)
+      stop("fold", `the rest of this turn is folded: ${counted(edge.more_steps, "step")}`);
     for (const { kind, proven, message } of edge.findings) {
       const rules = edge.stuck?.rule && /starvation|blocking/.test(kind) ? [edge.stuck.rule] : [];
       stop("finding", `${proven ? "" : "suspected "}${kind}: ${things[message][0]}`, things[message][1], rules);

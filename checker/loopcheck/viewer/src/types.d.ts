@@ -8,9 +8,23 @@ type Thing = [words: string, at: Place | null, depth: number];
 type List = [things: Id[], more: number];
 
 /** Printed lines, without their middle if there are many. */
-interface Lines { first: string[]; hidden: number; last: string[] }
-interface Step { thing: Id; rules: string[]; kind: "print" | "routine" | "note" | "rule" }
-interface Rule { title: string; mark: string; guard: string; effect: string; link: string }
+interface Lines {
+  first: string[];
+  hidden: number;
+  last: string[];
+}
+interface Step {
+  thing: Id;
+  rules: string[];
+  kind: "print" | "routine" | "note" | "rule";
+}
+interface Rule {
+  title: string;
+  mark: string;
+  guard: string;
+  effect: string;
+  link: string;
+}
 
 /** One loop's lists at one moment. */
 interface Moment {
@@ -23,8 +37,18 @@ interface Moment {
   queues: [source: string, tasks: Id][];
 }
 
-interface Stuck { rule: string | null; cycle: Id[]; starved: Id; repeats: Lines; why: string; remedy: string }
-interface Renaming { pending: Record<string, string>; later: Record<string, number> }
+interface Stuck {
+  rule: string | null;
+  cycle: Id[];
+  starved: Id;
+  repeats: Lines;
+  why: string;
+  remedy: string;
+}
+interface Renaming {
+  pending: Record<string, string>;
+  later: Record<string, number>;
+}
 
 /** A turn, or several that are folded. */
 interface Edge {
@@ -42,11 +66,21 @@ interface Edge {
   renaming?: Renaming;
 }
 
-interface Choice { token: string; task: Id; edge: Id | null }
+interface Choice {
+  token: string;
+  task: Id;
+  edge: Id | null;
+}
 type Ends = "idle" | "exit" | "starved" | "blocked" | "never";
 
 /** All the states of one identity, between two turns. The first is the start. */
-interface Junction { choices: Choice[]; ways: number; waiting: Record<string, Id>; left_waiting: Id[]; ends: Ends }
+interface Junction {
+  choices: Choice[];
+  ways: number;
+  waiting: Record<string, Id>;
+  left_waiting: Id[];
+  ends: Ends;
+}
 
 interface Atlas {
   /** What a schedule starts with. */
@@ -61,7 +95,12 @@ interface Atlas {
 }
 
 type Verdict = "holds" | "fails" | "unknown" | "vacuous";
-interface Outcome { lines: Lines; repeats: Lines; ends: Ends; schedule: string }
+interface Outcome {
+  lines: Lines;
+  repeats: Lines;
+  ends: Ends;
+  schedule: string;
+}
 
 interface Claim {
   claim: string;
@@ -73,7 +112,14 @@ interface Claim {
   other: string | null;
 }
 
-interface Finding { kind: string; proven: boolean; expected: boolean; message: string; at: string; schedule: string }
+interface Finding {
+  kind: string;
+  proven: boolean;
+  expected: boolean;
+  message: string;
+  at: string;
+  schedule: string;
+}
 
 interface CheckReport {
   file: string;
@@ -93,7 +139,10 @@ interface CheckReport {
   stats: { states: number; transitions: number };
 }
 
-interface Survey { report: CheckReport; atlas: Atlas }
+interface Survey {
+  report: CheckReport;
+  atlas: Atlas;
+}
 
 // What the page works out from that.
 
@@ -128,10 +177,22 @@ interface Stop {
 }
 
 /** An entry of the console. */
-interface Printed { text: string; isGap: boolean }
+interface Printed {
+  text: string;
+  isGap: boolean;
+}
 
 // The playground.
 
 /** What is checked, and what a link keeps. A jitter of `null` is `--strict`. */
-interface Order { name: string; text: string; host: string; jitter: number | null; quirks: string | null }
-interface Refusal { message: string; at: { file: string; line: number; column: number; code: string } | null }
+interface Order {
+  name: string;
+  text: string;
+  host: string;
+  jitter: number | null;
+  quirks: string | null;
+}
+interface Refusal {
+  message: string;
+  at: { file: string; line: number; column: number; code: string } | null;
+}

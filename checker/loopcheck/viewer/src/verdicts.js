@@ -26,7 +26,11 @@ function standing({ claim, verdict, refuted, guaranteed, schedule }) {
   if (refuted) return [verdict, "bad", "But @refuted says that it must fail."];
   if (schedule && /^(possible|starves)/.test(claim)) return [verdict, "good", "This run shows it."];
   if (guaranteed === null) return [verdict, "good", "Under the assumptions below."];
-  return [verdict, "good", guaranteed ? "Guaranteed, however late anything runs." : "But only while nothing runs late."];
+  return [
+    verdict,
+    "good",
+    guaranteed ? "Guaranteed, however late anything runs." : "But only while nothing runs late.",
+  ];
 }
 
 /**
@@ -48,24 +52,47 @@ function verdicts(report, show) {
   };
   const claims = report.claims.flatMap((claim) => {
     const [word, tone, remark] = standing(claim);
-    const own = verdict(word, tone, claim.claim, classes(remark, claim.reason && `Then ${claim.reason}.`), claim.schedule);
-    return claim.other ? [own, verdict(word, tone, claim.claim, "And this run prints something else.", claim.other)] : [own];
+    const own = verdict(
+      word,
+      tone,
+      claim.claim,
+      classes(remark, claim.reason && `Then ${claim.reason}.`),
+      claim.schedule,
+    );
+    return claim.other
+      ? [own, verdict(word, tone, claim.claim, "And this run prints something else.", claim.other)]
+      : [own];
   });
   const findings = report.findings.map(({ kind, proven, expected, message, at, schedule }) => {
     const word = !proven ? "suspected" : expected ? "expected" : "found";
-    return verdict(word, !proven ? "unsure" : expected ? "good" : "bad", kind, `At ${baseName(at)}: ${message}`, schedule);
+    return verdict(
+      word,
+      !proven ? "unsure" : expected ? "good" : "bad",
+      kind,
+      `At ${baseName(at)}: ${message}`,
+      schedule,
+    );
   });
-  const missing = report.expectations.filter((it) => it.verdict !== "holds").map((it) => {
-    const isSure = it.verdict === "fails";
-    return verdict("missing", isSure ? "bad" : "unsure", `@expect ${it.kind}`, isSure ? "No run has it." : "None was proved.");
-  });
+  const missing = report.expectations
+    .filter((it) => it.verdict !== "holds")
+    .map((it) => {
+      const isSure = it.verdict === "fails";
+      return verdict(
+        "missing",
+        isSure ? "bad" : "unsure",
+        `@expect ${it.kind}`,
+        isSure ? "No run has it." : "None was proved.",
+      );
+    });
   const waiting = report.left_waiting.map(({ at, schedule }) => {
     return verdict("note", "unsure", baseName(at), "An async function can be left waiting here for ever.", schedule);
   });
-  const stated = [report.stated_output].filter((it) => it !== null).map((it) => {
-    const tone = it.verdict === "impossible" ? "bad" : it.verdict === "unknown" ? "unsure" : "good";
-    return verdict(it.verdict.replaceAll("-", " "), tone, baseName(it.at), "The output that the article states.");
-  });
+  const stated = [report.stated_output]
+    .filter((it) => it !== null)
+    .map((it) => {
+      const tone = it.verdict === "impossible" ? "bad" : it.verdict === "unknown" ? "unsure" : "good";
+      return verdict(it.verdict.replaceAll("-", " "), tone, baseName(it.at), "The output that the article states.");
+    });
   return [...stated, ...claims, ...findings, ...missing, ...waiting];
 }
 
@@ -80,7 +107,8 @@ function outcomeItem({ lines, repeats, ends, schedule }, index, show) {
     once,
     again.length > 0 && html("span", { class: "again" }, again, "for ever"),
     once.length + again.length === 0 && html("span", { class: "quiet" }, "prints nothing"),
-    ENDINGS[ends] && html("span", { class: `badge ${ends === "starved" || ends === "blocked" ? "bad" : "unsure"}` }, ENDINGS[ends]),
+    ENDINGS[ends] &&
+      html("span", { class: `badge ${ends === "starved" || ends === "blocked" ? "bad" : "unsure"}` }, ENDINGS[ends]),
   );
   return item(schedule, () => show(schedule, false), html("span", { class: "index" }, index + 1), body);
 }
@@ -95,7 +123,8 @@ export function drawVerdicts(report, show) {
   /** @param {string} text */
   const sentence = (text) => html("li", {}, prose(text));
   const { count, complete, outcomes, stats } = report;
-  const total = count === "infinite" ? "infinitely many" : (complete ? "" : "at least ") + BigInt(count).toLocaleString("en");
+  const total =
+    count === "infinite" ? "infinitely many" : (complete ? "" : "at least ") + BigInt(count).toLocaleString("en");
   const extent = String(outcomes.length) === count && complete ? `all ${total}` : `${outcomes.length} of ${total}`;
   const explored = `${counted(stats.states, "state")}, ${counted(stats.transitions, "transition")}`;
   return {
@@ -103,11 +132,20 @@ export function drawVerdicts(report, show) {
       card("verdicts", "Verdicts", "", verdicts(report, show)),
       card("notes", "Not decided", "", report.undecided.map(sentence)),
       card("notes", "Every outcome has this form", "", report.pattern ? [sentence(report.pattern)] : []),
-      card("outcomes", "Outcomes", extent === "all 1" ? "the only one" : extent, outcomes.map((it, index) => outcomeItem(it, index, show))),
+      card(
+        "outcomes",
+        "Outcomes",
+        extent === "all 1" ? "the only one" : extent,
+        outcomes.map((it, index) => outcomeItem(it, index, show)),
+      ),
     ],
     smallPrint: [
       card("notes", "Assumptions", "", report.assumptions.map(sentence)),
-      html("p", { class: "quiet extent" }, `${complete ? "Every schedule was explored" : "Explored in part"}: ${explored}.`),
+      html(
+        "p",
+        { class: "quiet extent" },
+        `${complete ? "Every schedule was explored" : "Explored in part"}: ${explored}.`,
+      ),
     ],
   };
 }

@@ -6,7 +6,12 @@ import { Stepper } from "./stepper.js";
 import { drawVerdicts } from "./verdicts.js";
 
 /** By exit status. */
-const STATUSES = [["ok", "good"], ["failed", "bad"], ["refused", "bad"], ["undecided", "unsure"]];
+const STATUSES = [
+  ["ok", "good"],
+  ["failed", "bad"],
+  ["refused", "bad"],
+  ["undecided", "unsure"],
+];
 
 export class Viewer {
   /** @param {Node | null} editor */
@@ -20,19 +25,33 @@ export class Viewer {
 
     const root = document.documentElement;
     const switchTheme = () => {
-      const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+      const isDark = root.dataset.theme
+        ? root.dataset.theme === "dark"
+        : matchMedia("(prefers-color-scheme: dark)").matches;
       root.dataset.theme = isDark ? "light" : "dark";
     };
     const half = icon("M12 3a9 9 0 1 0 0 18a9 9 0 0 0 0-18v18M12 8h7.5M12 12h9M12 16h7.5");
-    const theme = html("button", { class: "button", "aria-label": "Switch between light and dark", click: switchTheme }, half);
+    const theme = html(
+      "button",
+      { class: "button", "aria-label": "Switch between light and dark", click: switchTheme },
+      half,
+    );
     const brand = html("p", { class: "brand" }, icon("M21 12a9 9 0 1 1-6-8.5M8.5 11.5l3.5 3.5 9-10"), "loopcheck");
     document.body.append(
       html("header", { class: "top" }, brand, this.headline, theme),
-      html("main", { class: editor ? "with-editor" : "" }, html("div", { class: "side" }, editor, this.results), this.main, this.smallPrint),
+      html(
+        "main",
+        { class: editor ? "with-editor" : "" },
+        html("div", { class: "side" }, editor, this.results),
+        this.main,
+        this.smallPrint,
+      ),
     );
     document.addEventListener("keydown", (event) => {
-      const isTyping = event.target instanceof Element && event.target.closest("textarea, select, dialog, input:not([type=range])");
-      if (!isTyping && !event.ctrlKey && !event.metaKey && !event.altKey && this.stepper?.press(event)) event.preventDefault();
+      const isTyping =
+        event.target instanceof Element && event.target.closest("textarea, select, dialog, input:not([type=range])");
+      if (!isTyping && !event.ctrlKey && !event.metaKey && !event.altKey && this.stepper?.press(event))
+        event.preventDefault();
     });
   }
 
@@ -57,7 +76,11 @@ export class Viewer {
       stepper.element.firstElementChild?.scrollIntoView({ block: "nearest" });
     });
     this.stepper = stepper;
-    this.announce(report.status, report.file, report.summary.replace(/\d{4,}/g, (digits) => BigInt(digits).toLocaleString("en")));
+    this.announce(
+      report.status,
+      report.file,
+      report.summary.replace(/\d{4,}/g, (digits) => BigInt(digits).toLocaleString("en")),
+    );
     fill(this.results, results);
     fill(this.smallPrint, smallPrint);
     fill(this.main, stepper.element);

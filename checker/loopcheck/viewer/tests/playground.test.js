@@ -67,7 +67,12 @@ test("a new check replaces one that runs away", () =>
   }));
 
 test("a link of a later version, or a damaged one, is refused by name", async () => {
-  for (const [fragment, message] of [["#v=2&code=1", /version 2/], ["#v=1&host=deno&code=1", /damaged/]]) {
-    await visit(browser, server.url + fragment, async (page) => assert.match(await page.textContent(".refusal"), message));
+  for (const [fragment, message] of [
+    ["#v=2&code=1", /version 2/],
+    ["#v=1&host=deno&code=1", /damaged/],
+  ]) {
+    await visit(browser, server.url + fragment, async (page) =>
+      assert.match(await page.textContent(".refusal"), message),
+    );
   }
 });

@@ -11,7 +11,10 @@ const browser = await launch();
 after(() => browser.close());
 
 function lane(page, title) {
-  return page.locator(".lane", { has: page.locator(`dt:text-is("${title}")`) }).locator(".chip").allTextContents();
+  return page
+    .locator(".lane", { has: page.locator(`dt:text-is("${title}")`) })
+    .locator(".chip")
+    .allTextContents();
 }
 
 /** What `explain` says of the run that the page shows. */
@@ -82,7 +85,7 @@ for (const name of "ab") fs.stat("/tmp").then(() => setTimeout(() => fs.stat("/t
       const outputs = new Set();
       for (let walks = 0; walks < 6; walks++) {
         await page.locator("input[type=range]").press("Home");
-        for (let count; (count = await page.locator(".choice").count()) > 0; ) {
+        for (let count; (count = await page.locator(".choice").count()) > 0;) {
           seed = (seed * 48271) % 2147483647;
           await page.keyboard.press(String(1 + (seed % count)));
           await page.keyboard.press("Shift+ArrowRight");
@@ -113,7 +116,10 @@ test("a starvation is drawn as its loop, with the tasks behind it", () =>
   }));
 
 test("tasks that go on for ever close a cycle, even while a value counts up", async () => {
-  for (const text of ["setInterval(() => console.log('tick'), 9)", "let n = 0; setInterval(() => console.log(n++), 9)"]) {
+  for (const text of [
+    "setInterval(() => console.log('tick'), 9)",
+    "let n = 0; setInterval(() => console.log(n++), 9)",
+  ]) {
     await visit(browser, report(program(text)), async (page) => {
       await toEnd(page);
       assert.match(await page.textContent(".said"), /can go round for ever/);
@@ -124,14 +130,24 @@ test("tasks that go on for ever close a cycle, even while a value counts up", as
 });
 
 test("Node has its own queues", () =>
-  visit(browser, report("--host", "node", program("setImmediate(() => {});\nprocess.nextTick(() => {});\nconsole.log(1)")), async (page) => {
-    await stepTo(page, /^Print/);
-    assert.deepEqual([await lane(page, "immediate"), await lane(page, "nextTick")], [["an immediateline 1"], ["a tickline 2"]]);
-  }));
+  visit(
+    browser,
+    report("--host", "node", program("setImmediate(() => {});\nprocess.nextTick(() => {});\nconsole.log(1)")),
+    async (page) => {
+      await stepTo(page, /^Print/);
+      assert.deepEqual(
+        [await lane(page, "immediate"), await lane(page, "nextTick")],
+        [["an immediateline 1"], ["a tickline 2"]],
+      );
+    },
+  ));
 
 test("a worker and the server have their own lanes and sources", async () => {
   const other = basename(program("setTimeout(() => {}, 7);\nexport default { fetch: () => new Response() };"));
-  const programs = [[`new Worker("${other}", { type: "module" })`, "worker 1"], [`// @server ./${other}`, "the server"]];
+  const programs = [
+    [`new Worker("${other}", { type: "module" })`, "worker 1"],
+    [`// @server ./${other}`, "the server"],
+  ];
   for (const [text, loop] of programs) {
     await visit(browser, report(program(text)), async (page) => {
       await stepTo(page, /^Set a timer for 7 ms/);
@@ -149,7 +165,8 @@ test("a branch that the page does not carry says so, and gives the command for i
     for (let turns = 0; !/does not carry/.test(await page.textContent(".said")); turns++) {
       assert.ok(turns < 20);
       await page.locator(".choice").last().click();
-      if (await page.locator(".choice.missing[aria-pressed=true]").count() === 0) await page.keyboard.press("Shift+ArrowRight");
+      if ((await page.locator(".choice.missing[aria-pressed=true]").count()) === 0)
+        await page.keyboard.press("Shift+ArrowRight");
     }
     const [printed, { lines }] = [await texts(page, ".console li"), await explained(page)];
     const wanted = /\/(\d+)/.exec(await page.textContent(".choice[aria-pressed=true]"))[1];
@@ -160,7 +177,10 @@ test("a branch that the page does not carry says so, and gives the command for i
 test("100,000 microtasks and 1,000 turns are folded", async () => {
   const chain = "let left = 1e5; (function next() { left-- ? queueMicrotask(next) : console.log('done') })()";
   const turns = "let left = 1e3; (function next() { left-- ? setTimeout(next) : console.log('done') })()";
-  for (const [text, position] of [[chain, "After 1 turn"], [turns, "After 1,001 turns"]]) {
+  for (const [text, position] of [
+    [chain, "After 1 turn"],
+    [turns, "After 1,001 turns"],
+  ]) {
     await visit(browser, report(program(text)), async (page) => {
       assert.ok(Number(await page.getAttribute("input[type=range]", "max")) < 1000);
       await toEnd(page);
@@ -187,7 +207,8 @@ test("it fits a narrow screen, follows the colour scheme, and is reached by Tab"
     report("cases/starvation/endless-promises.js"),
     async (page) => {
       assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 380);
-      const background = () => page.evaluate(() => document.defaultView.getComputedStyle(document.body).backgroundColor);
+      const background = () =>
+        page.evaluate(() => document.defaultView.getComputedStyle(document.body).backgroundColor);
       assert.equal(await background(), "rgb(16, 17, 22)");
       await page.keyboard.press("Tab");
       await page.keyboard.press("Enter");
