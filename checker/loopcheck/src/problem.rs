@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use serde::Serialize;
 
-use crate::report::printable;
+use crate::report::{is_hidden, printable};
 use crate::source::Place;
 
 #[derive(Clone, Debug, Serialize)]
@@ -26,6 +26,9 @@ impl Problem {
         let group = match self.at.as_deref() {
             None => annotate_snippets::Group::with_title(title),
             Some(Place { file, line, column, code }) => {
+                // Each character keeps its column.
+                let code: String =
+                    code.chars().map(|it| if is_hidden(it) && it != '\t' { '\u{FFFD}' } else { it }).collect();
                 match code.char_indices().map(|(index, _)| index).chain([code.len()]).nth(column - 1) {
                     Some(start) => title.element(
                         Snippet::source(code)

@@ -26,6 +26,30 @@ fn a_file_gives_the_same_report_however_it_was_saved() {
 }
 
 #[test]
+fn a_claim_is_found_however_it_was_typed() {
+    for (name, text) in [
+        ("A.JS", "/** CLAIM **/ LOG"),
+        ("A.MJS", "/*CLAIM*/ LOG; export {}"),
+        ("A.TS", "#!/usr/bin/env tsx\n/// CLAIM\nlet a: 1; LOG"),
+        ("a.js", "<!-- CLAIM -->\nLOG"),
+        ("a.js", "// - CLAIM\nLOG"),
+        ("a.js", "//\u{A0}\u{200B}CLAIM\u{A0}\nLOG"),
+        ("A.HTML", "\u{FEFF}<!DOCTYPE html>\r\n<!--CLAIM-->\r\n<SCRIPT>LOG</SCRIPT>"),
+        ("a.html", "<!--- CLAIM ---><script>LOG</script>"),
+        ("a.htm", "<script>\n<!-- CLAIM -->\nLOG</script>"),
+        ("a.html", "<!-- CLAIM --><script src='ü 一.js'></script>"),
+        ("a.mjs", "// CLAIM\nimport './%C3%BC%20一.js'"),
+        ("A.MD", "\u{FEFF}```JS\r\n#!/usr/bin/env node\r\n//CLAIM\r\nLOG\r\n```"),
+    ] {
+        let text = text.replace("CLAIM", "@claim never 'שלום 一'").replace("LOG", "console.log('שלום 一')");
+        let path = format!("папка #1/{name}");
+        let files = [(&*path, &*text), ("папка #1/ü 一.js", "\u{FEFF}#!/bin/env node\r\nconsole.log('שלום 一')")];
+        let report = with_files(&files, &["check", "--json", &path]).exits(1).json();
+        assert_eq!(report["claims"][0]["claim"], "never 'שלום 一'", "{text}");
+    }
+}
+
+#[test]
 fn a_malformed_directive_is_refused_with_its_place() {
     for (line, message) in [
         ("@claims never 'a'", "did you mean `@claim`"),
@@ -33,6 +57,8 @@ fn a_malformed_directive_is_refused_with_its_place() {
         ("@refute never 'a'", "did you mean `@refuted`"),
         ("@claim", "the claim ends there"),
         ("@claim never “a”", "curly quotes"),
+        ("@claim never 'a’", "curly quotes"),
+        ("@claim invariant log !== “a”", "curly quotes"),
         ("@claim never 'a", "no closing '"),
         ("@claim never /(/", "bad pattern"),
         ("@claim always 'a' after 'b'", "expected `before`"),
@@ -67,12 +93,6 @@ fn one_bad_file_in_a_folder_does_not_stop_the_rest() {
     let reports = objects(&with_files(&files, &["check", "--json", "."]).exits(2).stdout);
     assert_eq!(reports.len(), 2);
     assert_eq!((&reports[0]["error"]["at"], &reports[1]["complete"]), (&"./a.js:1:2".into(), &true.into()));
-}
-
-#[test]
-fn a_program_cannot_drive_the_terminal() {
-    let ran = loopcheck(&["check", "-e", r"console.log('\x07\x1b[2J\u202e'); throw new Error('\r')"]);
-    assert!(ran.stdout.contains(r"\u{7}\u{1b}[2J\u{202e}") && !ran.stdout.contains('\r'), "{}", ran.stdout);
 }
 
 #[test]

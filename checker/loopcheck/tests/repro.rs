@@ -87,7 +87,7 @@ fn no_part_of_the_program_is_overwritten() {
     let files = [("a.mjs", "import './b.mjs'"), ("b.mjs", "")];
     for out in ["a.mjs", "./b.mjs"] {
         with_files(&files, &["repro", "a.mjs", "--schedule", "1j4:d", "-o", out])
-            .is_refused_with(&["part of the program"]);
+            .is_refused_with(&["cannot write", "the program"]);
     }
     with_files(&files, &["repro", "a.mjs", "--schedule", "1j4:d", "-o", "no/out.js"])
         .is_refused_with(&["cannot write"]);

@@ -24,6 +24,7 @@ mod string;
 mod value;
 mod vm;
 
+pub use builtins::regexp::{Pattern, Rejection};
 pub use builtins::{Call, EXCEPTION_PARTS, NativeFn, Parcel};
 pub use compile::{File, Goal, Language, SourceError, comments};
 pub use drift::{ANY_NUMBER, ANY_TEXT, Drift, Origin};

@@ -5,6 +5,8 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
+
 /// An immutable JavaScript string. Cloning it is cheap, and it dereferences to its code units.
 #[derive(Clone)]
 pub struct JsString(Arc<Node>);
@@ -21,6 +23,8 @@ impl JsString {
     /// V8's limit, so that a string that doubles throws where it would in an engine.
     pub const MAX_LENGTH: usize = (1 << 29) - 24;
     const COPIED_UP_TO: usize = 64;
+    /// Many such strings may share their halves, and to join them all for a state's identity would fill the memory.
+    const HASHED_IN_PIECES_FROM: usize = 1 << 20;
 
     /// The number of code units. Unlike the slice's `len`, it does not join a deferred concatenation.
     pub fn length(&self) -> usize {
@@ -48,8 +52,13 @@ impl JsString {
 
     pub(crate) fn digest(&self) -> u128 {
         *self.0.digest.get_or_init(|| {
-            let bytes: Vec<u8> = self.iter().flat_map(|unit| unit.to_le_bytes()).collect();
-            xxhash_rust::xxh3::xxh3_128(&bytes)
+            let bytes = |units: &[u16]| units.iter().flat_map(|unit| unit.to_le_bytes()).collect::<Vec<u8>>();
+            if self.length() < Self::HASHED_IN_PIECES_FROM {
+                return xxh3_128(&bytes(self));
+            }
+            let mut hasher = Xxh3::new();
+            self.for_each_piece(|piece| piece.chunks(4096).for_each(|chunk| hasher.update(&bytes(chunk))));
+            hasher.digest128()
         })
     }
 
@@ -63,15 +72,20 @@ impl JsString {
         size_of::<Node>() + self.0.units.get().map_or(0, |units| 2 * units.len())
     }
 
-    fn join(&self) -> Box<[u16]> {
-        let mut units = Vec::with_capacity(self.length());
+    fn for_each_piece(&self, mut visit: impl FnMut(&[u16])) {
         let mut pending = vec![self.clone()];
         while let Some(part) = pending.pop() {
-            match part.0.halves().clone() {
+            let halves = part.0.halves().clone();
+            match halves {
                 Some((left, right)) => pending.extend([right, left]),
-                None => units.extend_from_slice(part.0.units.get().expect("halves are dropped only once joined")),
+                None => visit(part.0.units.get().expect("halves are dropped only once joined")),
             }
         }
+    }
+
+    fn join(&self) -> Box<[u16]> {
+        let mut units = Vec::with_capacity(self.length());
+        self.for_each_piece(|piece| units.extend_from_slice(piece));
         units.into()
     }
 }

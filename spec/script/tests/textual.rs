@@ -40,6 +40,12 @@ fn regular_expressions_keep_their_place_and_their_groups() {
         [..."a1b2".matchAll(/\d/g)].map((found) => found.index)               ⇒  [ 1, 3 ]
         [new RegExp("/[/]\n", "yg"), new RegExp()]                            ⇒  [ /\/[/]\n/gy, /(?:)/ ]
         [/(?<𝒜>.)\k<𝒜>/.exec("aa").groups.𝒜, /^\u{2}$/.test("uu")]            ⇒  [ 'a', true ]
+        /(z)((a+)?(b+)?(c))*/.exec("zaacbbbcac").slice(2)                     ⇒  [ 'ac', 'a', undefined, 'c' ]
+        [/(a*)*/.exec("b")[1], /(a*)+/.exec("b")[1], /a{2,4}?/.exec("aaaa")[0]] ⇒  [ undefined, '', 'aa' ]
+        /(?<=(\d+)(\d+))$/.exec("1053").slice(1)                              ⇒  [ '1', '053' ]
+        [/(?=(a+))a*b\1/.exec("baaabac")[0], /(?<=\1(a))b/.test("aab")]       ⇒  [ 'aba', true ]
+        [/(k)\1/iu.test("k\u212a"), /(k)\1/i.test("k\u212a"), /\bſ/iu.test("ſ")] ⇒  [ true, false, true ]
+        [/^[\q{ab|a}]b$/v.test("ab"), /(?i:a)b/.test("AB"), /^.*\ude00/u.test("😀")] ⇒  [ true, false, false ]
         RegExp.escape("a.b c")                                                ⇒  '\\x61\\.b\\x20c'
         new RegExp("(")              ⇒  SyntaxError: Invalid regular expression: /(/: Unterminated group
         new RegExp("", "gg")         ⇒  SyntaxError: Invalid flags supplied to RegExp constructor 'gg'

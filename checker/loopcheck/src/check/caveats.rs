@@ -7,7 +7,7 @@ use super::budget::Spent;
 use super::judge::Judgement;
 use super::starvation::places;
 use super::{Explored, Settings};
-use crate::load::Program;
+use crate::load::{Claim, Program};
 use crate::report::Verdict;
 
 pub fn assumptions(explored: &Explored, settings: &Settings) -> Vec<String> {
@@ -85,6 +85,14 @@ pub fn blurred(explored: &Explored, outcomes_are_whole: bool, judgements: &[Judg
         (is_open, "A claim may depend on a printed value that keeps changing, and of which only the first were seen."),
     ];
     sentences.into_iter().filter(|&(applies, _)| is_blurred && applies).map(|(_, sentence)| sentence.into()).collect()
+}
+
+pub fn slow_patterns(claims: &[Claim], judgements: &[Judgement]) -> Option<String> {
+    let is_open = |(claim, judgement): (&Claim, &Judgement)| {
+        judgement.verdict == Verdict::Unknown && claim.property.has_given_up()
+    };
+    let sentence = "A pattern in a claim backtracked for too long on a printed line, and was given up.";
+    claims.iter().zip(judgements).any(is_open).then(|| sentence.into())
 }
 
 /// Why the search does not cover every run.

@@ -28,6 +28,7 @@ pub struct Drawing {
     pub dot: String,
     /// What the drawing leaves out, if anything.
     pub note: Option<String>,
+    pub inputs: Vec<std::path::PathBuf>,
 }
 
 /// A node or an edge.
@@ -161,5 +162,5 @@ pub fn draw(entry: Source, settings: &Settings) -> Result<Drawing, Problem> {
         )
     );
     let head = format!("digraph {{\n    label={}\n    node [ shape=\"circle\" ]\n", quoted(&caption, r"\l"));
-    Ok(Drawing { dot: format!("{head}{body}}}\n"), note })
+    Ok(Drawing { dot: format!("{head}{body}}}\n"), note, inputs: program.paths() })
 }

@@ -50,7 +50,7 @@ pub fn is_endless(kind: FindingKind) -> bool {
 impl Judge<'_> {
     pub fn decide(&self, property: &Property) -> Judgement {
         let surely = self.decide_with(property, false);
-        if surely.run.is_some() || !self.explored.system.has_holes() {
+        if surely.run.is_some() || !(self.explored.system.has_holes() || property.has_given_up()) {
             return surely;
         }
         let exact = self.explored.exact.as_deref().map(|explored| Judge { explored, ..*self }.decide(property));

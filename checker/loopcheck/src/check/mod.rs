@@ -71,6 +71,7 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
     let (outcomes, are_whole) = listing::outcomes(&mut explored, settings.list, &budget.interrupt);
     let mut undecided = caveats::gaps(&explored, &program);
     undecided.extend(caveats::blurred(&explored, are_whole, &judgements));
+    undecided.extend(caveats::slow_patterns(&directives.claims, &judgements));
     let is_cut_short = !are_whole || judgements.iter().any(|judgement| judgement.verdict == Verdict::Unknown);
     let spent = budget.spent().filter(|_| undecided.is_empty() && is_cut_short);
     undecided.extend(spent.map(|spent| {

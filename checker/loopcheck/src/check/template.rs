@@ -18,7 +18,7 @@ pub fn shown(line: &str) -> String {
 /// Whether the label matches, unless that may depend on what fills the holes.
 pub fn matches(label: &Label, line: &str) -> Option<bool> {
     if !has_holes(line) {
-        return Some(label.matches(line));
+        return label.matches(line);
     }
     match label {
         Label::Line(text) => (!could_be(line, text, true, true)).then_some(false),

@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use clap::Args;
 
+use super::backstop::{guarded, within_system_caps};
 use super::model::ModelArguments;
 use super::{parse_seconds, print, print_json, refuse};
 use crate::check::{Settings, check, dot};
 use crate::load::{self, Claim};
+use crate::output::Output;
 use crate::problem::Problem;
 use crate::report::{SCHEMA, Status};
 use crate::source::Source;
@@ -89,7 +91,7 @@ pub fn check_all(arguments: &CheckArguments) -> Status {
         max_states: arguments.max_states,
         max_work: arguments.max_work,
         max_time: arguments.max_time,
-        max_memory: arguments.max_memory,
+        max_memory: within_system_caps(arguments.max_memory),
     };
     let inline = arguments.eval.iter().map(|code| ("<eval>".to_owned(), Ok(Source::new("<eval>", "<eval>", code))));
     let files = arguments.paths.iter().flat_map(|path| load::programs(path));
@@ -101,7 +103,8 @@ pub fn check_all(arguments: &CheckArguments) -> Status {
 
     let mut worst = Status::Passes;
     for (index, (file, source)) in programs.into_iter().enumerate() {
-        let result = source.and_then(|source| {
+        let result = guarded(&file, &settings, (arguments.json, worst), || {
+            let source = source?;
             arguments.dot.iter().try_for_each(|out| write_dot(out, source.clone(), &settings))?;
             match &arguments.html {
                 Some(out) => viewer::write_report(out, source, &settings, arguments.list.unwrap_or(LIST)),
@@ -122,12 +125,9 @@ pub fn check_all(arguments: &CheckArguments) -> Status {
 }
 
 fn write_dot(out: &Path, source: Source, settings: &Settings) -> Result<(), Problem> {
-    let cannot = |why: &dyn std::fmt::Display| Problem::new(format!("cannot write {}: {why}", out.display()));
-    if out.canonicalize().is_ok_and(|out| source.path.canonicalize().is_ok_and(|program| program == out)) {
-        return Err(cannot(&"it is the program itself"));
-    }
+    let output = Output::new(out, &source.path)?;
     let drawing = dot::draw(source, settings)?;
-    std::fs::write(out, drawing.dot).map_err(|error| cannot(&error))?;
+    output.write(&drawing.dot, &drawing.inputs)?;
     if let Some(note) = drawing.note {
         _ = writeln!(anstream::stderr(), "note: {note}");
     }

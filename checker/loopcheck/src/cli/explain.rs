@@ -72,7 +72,7 @@ pub fn explain_one(arguments: &ExplainArguments) -> Result<Status, Problem> {
                 max_states: MAX_STATES,
                 max_work: arguments.max_work,
                 max_time,
-                max_memory: 2 << 30,
+                max_memory: super::backstop::within_system_caps(2 << 30),
             };
             schedule_of(source.clone(), number.get(), &settings)?
         }

@@ -1,5 +1,6 @@
 //! The command line. Internal: it is public only so that the binary can call it.
 
+mod backstop;
 mod check;
 mod explain;
 mod model;
@@ -19,7 +20,7 @@ use self::explain::{ExplainArguments, explain_one};
 use self::refute::{RefuteArguments, refute_one};
 use self::repro::{ReproArguments, repro_one};
 use crate::problem::Problem;
-use crate::report::Status;
+use crate::report::{Status, is_hidden, printable};
 use crate::{manual, prove};
 
 /// A model checker for JavaScript's event loop.
@@ -94,7 +95,7 @@ fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let command = Cli::try_parse().unwrap_or_else(|error| refuse_arguments(&error)).command;
     // Parsing, compiling and running all recurse as deep as the program nests.
     let worker = std::thread::Builder::new().stack_size(loopcheck_script::STACK_BYTES).spawn(|| match command {
         Command::Check(arguments) => check_all(&arguments).code(),
@@ -113,13 +114,34 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// A reader that has closed the pipe wants no more, and the exit status still says what was found.
-fn print(text: impl std::fmt::Display) {
-    _ = anstream::stdout().write_all(text.to_string().as_bytes());
+/// clap quotes what it was given, which may be a file's name or a generated claim.
+fn refuse_arguments(error: &clap::Error) -> ! {
+    if !error.use_stderr() || !std::env::args_os().any(|argument| argument.to_string_lossy().contains(is_hidden)) {
+        error.exit()
+    }
+    _ = error.to_string().lines().try_for_each(|line| writeln!(anstream::stderr(), "{}", printable(line)));
+    std::process::exit(Status::BadInput.code().into())
 }
 
+/// A reader that has closed the pipe wants no more, and the exit status still says what was found.
+fn print(text: impl std::fmt::Display) {
+    match anstream::stdout().write_all(text.to_string().as_bytes()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            std::process::exit(refuse(&Problem::new(format!("cannot write the report: {error}"))).code().into())
+        }
+        _ => {}
+    }
+}
+
+/// JSON itself escapes only C0. Any other such character stands in a string, where an escape means the same.
 fn print_json(value: &impl Serialize) {
-    print(serde_json::to_string(value).expect("a report is plain data") + "\n");
+    let json = serde_json::to_string(value).expect("a report is plain data");
+    let (mut text, mut copied) = (String::with_capacity(json.len() + 1), 0);
+    for (index, hidden) in json.char_indices().filter(|&(_, character)| is_hidden(character)) {
+        text.extend([&json[copied..index], &format!("\\u{:04x}", u32::from(hidden))]);
+        copied = index + hidden.len_utf8();
+    }
+    print(text + &json[copied..] + "\n");
 }
 
 fn refuse(problem: &Problem) -> Status {

@@ -8,7 +8,7 @@ use clap::Args;
 use super::check::MAX_WORK;
 use super::{parse_seconds, print};
 use crate::load;
-use crate::output::replace;
+use crate::output::Output;
 use crate::problem::Problem;
 use crate::report::{Status, printable};
 use crate::repro::{Target, repro};
@@ -42,14 +42,10 @@ pub fn repro_one(
     };
     let is_page = out.extension().is_some_and(|it| it.eq_ignore_ascii_case("html") || it.eq_ignore_ascii_case("htm"));
     let target = if is_page { Target::Browser } else { Target::Node };
+    let output = Output::new(out, file)?;
     let made = repro(source, &schedule.parse().map_err(Problem::new)?, target, *max_time, *max_work)?;
 
-    let cannot = |why: &dyn std::fmt::Display| Problem::new(format!("cannot write {}: {why}", out.display()));
-    let real = out.canonicalize().unwrap_or_else(|_| out.clone());
-    if made.inputs.iter().chain([file]).any(|input| input.canonicalize().is_ok_and(|input| input == real)) {
-        return Err(cannot(&"it is a part of the program"));
-    }
-    replace(&real, made.text.as_bytes()).map_err(|error| cannot(&error))?;
+    output.write(&made.text, &made.inputs)?;
     let name = printable(&out.to_string_lossy()).to_string();
     let how = if is_page {
         "Open it in a browser, and watch the console.".into()

@@ -1,8 +1,16 @@
 //! The language of claims.
 
-use regress::Regex;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use loopcheck_script::{Pattern, Rejection};
 
 use crate::source::Place;
+
+/// For one pattern on one line: about a second's work.
+const MOST_STEPS: u64 = 100_000_000;
+/// What editors put in place of straight quotes.
+const CURLY_QUOTES: [char; 8] = ['“', '”', '‘', '’', '„', '‚', '«', '»'];
 
 #[derive(Clone, Debug)]
 pub struct Claim {
@@ -42,19 +50,48 @@ pub struct Expression {
 pub enum Label {
     Line(String),
     /// With its source, if it has no flags.
-    Pattern(Box<Regex>, Option<String>),
+    Pattern(Arc<Matcher>, Option<String>),
+}
+
+#[derive(Debug)]
+pub struct Matcher {
+    pattern: Pattern,
+    /// Once one line has been too much for it, it tries no other.
+    has_given_up: AtomicBool,
 }
 
 impl Label {
-    pub fn matches(&self, line: &str) -> bool {
+    /// `None` if a pattern backtracks for too long.
+    pub fn matches(&self, line: &str) -> Option<bool> {
         match self {
-            Label::Line(text) => text == line,
-            Label::Pattern(pattern, _) => pattern.find(line).is_some(),
+            Label::Line(text) => Some(text == line),
+            _ if self.has_given_up() => None,
+            Label::Pattern(matcher, _) => {
+                let answer = matcher.pattern.test_within(line, MOST_STEPS);
+                matcher.has_given_up.fetch_or(answer.is_none(), Ordering::Relaxed);
+                answer
+            }
         }
+    }
+
+    fn has_given_up(&self) -> bool {
+        matches!(self, Label::Pattern(matcher, _) if matcher.has_given_up.load(Ordering::Relaxed))
     }
 }
 
 impl Property {
+    /// Whether one of its patterns has left a line unanswered.
+    pub fn has_given_up(&self) -> bool {
+        match self {
+            Property::AlwaysBefore(first, second) | Property::PossibleBefore(first, second) => {
+                first.has_given_up() || second.has_given_up()
+            }
+            Property::Never(label) | Property::Possible(label) | Property::Eventually(label) => label.has_given_up(),
+            Property::Output(labels) | Property::PossibleOutput(labels) => labels.iter().any(Label::has_given_up),
+            _ => false,
+        }
+    }
+
     pub fn expression(&self) -> Option<&Expression> {
         if let Property::Invariant(expression) | Property::Finally(expression) = self { Some(expression) } else { None }
     }
@@ -134,9 +171,7 @@ impl Reader<'_> {
     fn fault(&self, expected: &str) -> Fault {
         let found = match self.rest.split_whitespace().next() {
             None => "the claim ends there".into(),
-            Some(word) if word.starts_with(['“', '”', '‘', '’', '„', '«']) => {
-                "found curly quotes: type straight ones".into()
-            }
+            Some(word) if word.starts_with(CURLY_QUOTES) => "found curly quotes: type straight ones".into(),
             Some(word) => format!("found `{word}`"),
         };
         (format!("bad claim: expected {expected}, but {found}"), self.offset())
@@ -177,7 +212,8 @@ impl Reader<'_> {
             in_class = quote == '/' && (character == '[' || (in_class && character != ']'));
             character == quote && !in_class
         });
-        let end = 1 + end.ok_or_else(|| (format!("bad claim: this label has no closing {quote}"), start))?;
+        let hint = || if self.rest.contains(CURLY_QUOTES) { ": curly quotes do not close it" } else { "" };
+        let end = 1 + end.ok_or_else(|| (format!("bad claim: this label has no closing {quote}{}", hint()), start))?;
         let (body, after) = (&self.rest[1..end], &self.rest[end + 1..]);
         let (flags, after) = after.split_at(if quote == '/' {
             after.len() - after.trim_start_matches(['i', 'm', 's', 'u', 'v']).len()
@@ -186,9 +222,14 @@ impl Reader<'_> {
         });
         self.rest = after.trim_start();
         match quote {
-            '/' => Regex::with_flags(body, flags)
-                .map(|pattern| Label::Pattern(Box::new(pattern), flags.is_empty().then(|| body.into())))
-                .map_err(|error| (format!("bad pattern: {error}"), start)),
+            '/' => match Pattern::new(body.into(), &flags.into()) {
+                Ok(pattern) => {
+                    let matcher = Arc::new(Matcher { pattern, has_given_up: false.into() });
+                    Ok(Label::Pattern(matcher, flags.is_empty().then(|| body.into())))
+                }
+                Err(Rejection::Invalid(why)) => Err((format!("bad pattern: {why}"), start)),
+                Err(Rejection::TooComplex) => Err(("bad pattern: it is too large".into(), start)),
+            },
             _ => unescape(body)
                 .map(Label::Line)
                 .ok_or_else(|| ("bad claim: this label has a malformed escape".into(), start)),

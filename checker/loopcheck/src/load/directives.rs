@@ -1,5 +1,7 @@
 //! The `@directives` in a program's comments.
 
+use std::ops::Range;
+
 use loopcheck_host::{FindingKind, Platform, Respond, Surroundings, UserAction};
 
 use super::claim::Fault;
@@ -47,10 +49,9 @@ impl Directives {
         let mut directives = Directives::default();
         for comment in super::comments(source) {
             let mut end = comment.start;
-            for line in source.text[comment].split_inclusive('\n') {
+            for line in without_closer(&source.text, comment).split_inclusive('\n') {
                 end += line.len();
-                let content =
-                    line.trim_start_matches(|character: char| character.is_whitespace() || "*/!".contains(character));
+                let content = without_opener(line);
                 if let Some(directive) = content.strip_prefix('@') {
                     let start = end - content.len();
                     directives
@@ -123,6 +124,26 @@ impl Directives {
         }
         Ok(())
     }
+}
+
+/// A comment's text, less the further stars or dashes of a long closer such as `**/`.
+fn without_closer(text: &str, comment: Range<usize>) -> &str {
+    let (inside, after) = (&text[comment.clone()], &text[comment.end..]);
+    match inside.trim_end().strip_suffix("-->") {
+        // JavaScript takes `<!--` for the start of a line comment, of which `-->` is then a part.
+        Some(inside) if text[..comment.start].trim_end_matches('-').ends_with("<!") => inside.trim_end_matches('-'),
+        _ if after.starts_with("*/") => inside.trim_end_matches('*'),
+        _ if after.starts_with("-->") => inside.trim_end_matches('-'),
+        _ => inside,
+    }
+}
+
+/// A line of a comment, less its decoration. Only a claim counts as an item of a list, where other `@words` are prose.
+fn without_opener(line: &str) -> &str {
+    let is_decoration = |it: char| it.is_whitespace() || "*/!\u{200B}\u{200E}\u{200F}\u{2060}\u{FEFF}".contains(it);
+    let content = line.trim_start_matches('-').trim_start_matches(is_decoration);
+    let item = content.trim_start_matches(['-', '#']).trim_start();
+    if ["@claim ", "@refuted "].iter().any(|directive| item.starts_with(directive)) { item } else { content }
 }
 
 /// To pass over a misspelt claim would report success without checking it.

@@ -13,6 +13,9 @@ use super::{Program, Unit, extension};
 use crate::problem::Problem;
 use crate::source::Source;
 
+/// Each script and handler holds a copy of the page, so that its places are the page's.
+const MOST_COPIED_BYTES: usize = 128 << 20;
+
 pub(super) fn is_page(path: &Path) -> bool {
     matches!(extension(path).as_str(), "html" | "htm")
 }
@@ -72,6 +75,13 @@ impl Program {
                 return Err(fault(self, *offset, "an import map with `scopes` is not supported".into()));
             }
             map.imports.into_iter().for_each(|(name, address)| _ = self.import_map.entry(name).or_insert(address));
+        }
+        if let Some((_, offset)) = markup.code.get(MOST_COPIED_BYTES / self.entry().text.len().max(1)) {
+            return Err(fault(
+                self,
+                *offset,
+                "so many scripts and handlers in so long a page are not supported".into(),
+            ));
         }
         for (specifier, offset) in &markup.code {
             let found = self.page_code(specifier, Site { source: 0, offset: *offset as u32 }, true)?;

@@ -1,5 +1,7 @@
 //! The files that a command line names.
 
+use std::fmt::Display;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -13,15 +15,30 @@ use crate::source::Source;
 const PROGRAMS: [&str; 8] = ["js", "mjs", "cjs", "ts", "mts", "cts", "html", "htm"];
 const ARTICLES: [&str; 2] = ["md", "markdown"];
 
+/// Above the biggest bundles. A syntax tree and its code may take fifty times as much as their text.
+const MOST_BYTES: usize = 16 << 20;
+
 /// `-` is standard input.
 pub fn read(path: &Path) -> Result<Source, Problem> {
-    let (name, text) = if path == "-" {
-        ("<stdin>".into(), io::read_to_string(io::stdin()))
-    } else {
-        (path.display().to_string(), fs::read_to_string(path))
-    };
-    let text = text.map_err(|error| Problem::new(format!("cannot read {name}: {error}")))?;
-    Ok(Source::new(name, path, &text))
+    let name = if path == "-" { "<stdin>".into() } else { path.display().to_string() };
+    let cannot = |why: &dyn Display| format!("cannot read {name}: {why}");
+    let mut bytes = Vec::new();
+    let mut take = |from: &mut dyn Read| from.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes);
+    if path == "-" { take(&mut io::stdin()) } else { fs::File::open(path).and_then(|mut file| take(&mut file)) }
+        .map_err(|error| Problem::new(cannot(&error)))?;
+    if bytes.len() > MOST_BYTES {
+        return Err(Problem::new(cannot(&format!("it is larger than {} MiB", MOST_BYTES >> 20))));
+    }
+    match str::from_utf8(&bytes) {
+        Ok(text) => Ok(Source::new(name, path, text)),
+        Err(error) => {
+            let start = Source::new(&name, path, &String::from_utf8_lossy(&bytes[..error.valid_up_to()]));
+            Err(Problem::at(
+                start.place(start.text.len()),
+                cannot(&"it is not UTF-8 text from here on: save it as UTF-8"),
+            ))
+        }
+    }
 }
 
 /// A file, or the programs under a folder in order of name. A name that starts with `_` is only there to be imported.
@@ -37,7 +54,9 @@ fn expand(path: &Path) -> Vec<Result<PathBuf, Problem>> {
         .map(|entry| entry.map(DirEntry::into_path).map_err(|error| Problem::new(error.to_string())))
         .filter(|entry| {
             entry.as_ref().map_or(true, |path| {
-                !path.is_dir() && PROGRAMS.iter().chain(&ARTICLES).any(|known| *known == extension(path))
+                // To open a pipe would wait for ever, and a broken link is worth an error.
+                path.metadata().map_or(true, |it| it.is_file())
+                    && PROGRAMS.iter().chain(&ARTICLES).any(|known| *known == extension(path))
             })
         })
         .collect()

@@ -6,6 +6,9 @@ use super::Directives;
 use crate::problem::Problem;
 use crate::source::{Place, Source, StatedOutput};
 
+/// Each holds a blank line for every line before it.
+const MOST_PROGRAMS: usize = 2000;
+
 struct Block {
     /// `None` for indented text or raw HTML.
     language: Option<String>,
@@ -54,12 +57,17 @@ fn program(article: &Source, block: &Block, later: &[Block]) -> Option<Result<So
         }
         _ => return None,
     };
-    // Blank lines in front make its places the article's own.
-    let (line, text) = (block.start.line, "\n".repeat(block.start.line) + &block.text);
+    let output =
+        later.iter().find(|next| next.language.is_some()).filter(|it| it.language.as_deref() == Some("output"));
+    if output.is_none() && !block.text.contains('@') {
+        return None;
+    }
+    // Blank lines in front make its places the article's own, after which a shebang has to be a comment.
+    let code = block.text.strip_prefix("#!").map_or(block.text.clone(), |rest| format!("//{rest}"));
+    let (line, text) = (block.start.line, "\n".repeat(block.start.line) + &code);
     let mut source = Source::new(&article.name, article.path.with_extension(format!("{line}.{extension}")), &text);
     source.block_line = Some(line);
-    let next = later.iter().find(|next| next.language.is_some());
-    source.stated_output = next.filter(|next| next.language.as_deref() == Some("output")).map(|output| StatedOutput {
+    source.stated_output = output.map(|output| StatedOutput {
         lines: output.text.trim_end().lines().map(|line| line.trim_end().to_owned()).collect(),
         at: output.start.clone(),
     });
@@ -76,5 +84,13 @@ fn program(article: &Source, block: &Block, later: &[Block]) -> Option<Result<So
 
 pub fn programs(article: &Source) -> Vec<Result<Source, Problem>> {
     let blocks = blocks(article);
-    (0..blocks.len()).filter_map(|index| program(article, &blocks[index], &blocks[index + 1..])).collect()
+    let mut programs = (0..blocks.len()).filter_map(|index| program(article, &blocks[index], &blocks[index + 1..]));
+    let first: Vec<_> = programs.by_ref().take(MOST_PROGRAMS).collect();
+    if programs.next().is_none() {
+        return first;
+    }
+    vec![Err(Problem::new(format!(
+        "{}: more than {MOST_PROGRAMS} programs in one article are not supported",
+        article.name
+    )))]
 }

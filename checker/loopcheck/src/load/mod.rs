@@ -161,6 +161,11 @@ impl Program {
         Ok(program)
     }
 
+    /// Of all that it has loaded so far.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.units.iter().map(|unit| unit.source.path.clone()).collect()
+    }
+
     pub fn entry(&self) -> &Source {
         &self.units[0].source
     }
@@ -360,7 +365,9 @@ impl Program {
         if let Some(&known) = self.numbers.get(&(realm, real.clone())) {
             return Ok(known);
         }
-        let mut source = self.files.read(&real).map_err(|problem| refuse(problem.message))?;
+        let read = self.files.read(&real);
+        let mut source =
+            read.map_err(|problem| if problem.at.is_some() { problem } else { refuse(problem.message) })?;
         source.name = self.shown(&real).display().to_string();
         if language == Language::Json {
             require_json(&source)?;

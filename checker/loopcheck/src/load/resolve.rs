@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use loopcheck_host::built_in;
 use loopcheck_script::{Goal, Language, Specifier, Via};
 use oxc_resolver::{ModuleType, Resolution, ResolveError, ResolveOptions, Resolver};
+use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::extension;
@@ -147,7 +148,10 @@ impl Resolvers {
         };
         let resolved = resolver.resolve(folder, text).or_else(|error| match error {
             ResolveError::NotFound(_) => {
-                typescript_twins(text).find_map(|twin| resolver.resolve(folder, &twin).ok()).ok_or(error)
+                // What `import` takes is a URL.
+                let decoded = percent_decode_str(text).decode_utf8().ok().filter(|_| *via != Via::Require);
+                let mut others = typescript_twins(text).chain(decoded.map(String::from));
+                others.find_map(|other| resolver.resolve(folder, &other).ok()).ok_or(error)
             }
             _ => Err(error),
         });

@@ -4,7 +4,7 @@ mod terminal;
 mod trace;
 
 use serde::Serialize;
-pub use terminal::printable;
+pub use terminal::{is_hidden, printable};
 
 use crate::source::Place;
 

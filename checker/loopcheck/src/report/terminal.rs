@@ -12,15 +12,23 @@ pub(super) const DIM: Style = Style::new().dimmed();
 
 const WIDTH: usize = 100;
 const MOST_LINES_OF_AN_OUTCOME: usize = 60;
+const MOST_CHARACTERS: usize = 10_000;
 
-/// The text with its control characters spelt out, so that a program cannot drive the terminal.
+/// Whether a terminal may obey it: C0, C1, and what reorders a line.
+pub fn is_hidden(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text with its control characters spelt out, so that a program cannot drive the terminal, nor flood it.
 pub fn printable(text: &str) -> String {
-    let is_hidden = |character: char| {
-        character.is_control() || matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-    };
-    text.chars()
-        .flat_map(|character| if is_hidden(character) { character.escape_default().collect() } else { vec![character] })
-        .collect()
+    let (mut shown, mut characters) = (String::new(), text.chars());
+    for character in characters.by_ref().take(MOST_CHARACTERS) {
+        if is_hidden(character) { shown.extend(character.escape_default()) } else { shown.push(character) }
+    }
+    match characters.count() {
+        0 => shown,
+        more => format!("{shown}… {}", counted(more, "more character")),
+    }
 }
 
 fn colour(status: Status) -> Style {

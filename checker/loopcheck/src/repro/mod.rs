@@ -169,5 +169,5 @@ pub fn repro(
         Target::Node => script,
         Target::Browser => format!("<!doctype html>\n<meta charset=\"utf-8\">\n<script>\n{script}</script>\n"),
     };
-    Ok(Repro { text, note, inputs: program.parts().map(|part| part.source.path.clone()).collect() })
+    Ok(Repro { text, note, inputs: program.paths() })
 }

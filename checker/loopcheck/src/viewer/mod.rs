@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::check::{Settings, check};
 use crate::load::Program;
-use crate::output::replace;
+use crate::output::Output;
 use crate::problem::Problem;
 use crate::report::Report;
 use crate::source::Source;
@@ -71,20 +71,8 @@ pub fn survey(entry: Source, settings: &Settings, listed: usize) -> Result<(Repo
 
 /// Checks a program and writes its page. Whatever goes wrong, a file that was at `out` is left whole.
 pub fn write_report(out: &Path, entry: Source, settings: &Settings, listed: usize) -> Result<Report, Problem> {
-    let cannot = |why: &dyn std::fmt::Display| Problem::new(format!("cannot write {}: {why}", out.display()));
-    // A link is followed, so that it is not replaced.
-    let target = out.canonicalize().unwrap_or_else(|_| out.to_owned());
-    let is_target = |source: &Source| source.path.canonicalize().is_ok_and(|real| real == target);
-    if is_target(&entry) {
-        return Err(cannot(&"it is the program itself"));
-    } else if target.is_dir() {
-        return Err(cannot(&"it is a folder"));
-    }
-
+    let output = Output::new(out, &entry.path)?;
     let (report, program, data) = survey(entry, settings, listed)?;
-    if (0..program.observer_sources().start).any(|number| is_target(program.source(number))) {
-        return Err(cannot(&"the program loads it"));
-    }
-    replace(&target, page::report(&data).as_bytes()).map_err(|error| cannot(&error))?;
+    output.write(&page::report(&data), &program.paths())?;
     Ok(report)
 }

@@ -22,7 +22,7 @@ pub fn loopcheck_in(folder: &Path, arguments: &[&str]) -> Ran {
     let mut command = Command::new(env!("CARGO_BIN_EXE_loopcheck"));
     let output = command.args(arguments).current_dir(folder).env("NO_COLOR", "1").output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    let status = output.status.code().filter(|code| (0..=3).contains(code));
+    let status = output.status.code().filter(|code| (0..=3).contains(code) && !stderr.contains("panicked at"));
     Ran { status: status.unwrap_or_else(|| panic!("it crashed: {stderr}")), stdout, stderr }
 }
 

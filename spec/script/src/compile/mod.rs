@@ -12,6 +12,7 @@ mod function;
 mod liveness;
 mod loops;
 mod member;
+mod nesting;
 mod observer;
 mod parse;
 mod program;

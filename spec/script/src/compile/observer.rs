@@ -34,6 +34,7 @@ impl Vm {
     /// Compiles `text` as a new source. [`Vm::run_script`] then gives its value.
     pub fn compile_observer(&mut self, text: &str, observed: u32) -> Result<u32, SourceError> {
         let (source, allocator) = (self.realm.sources.len() as u32, Allocator::default());
+        super::nesting::check(text).map_err(placed_in(source))?;
         let program = parse::parse_as(&allocator, text, SourceType::script()).map_err(placed_in(source))?.program;
         let [Statement::ExpressionStatement(statement)] = &program.body[..] else {
             let offset = (text.len() - text.trim_start().len()) as u32;

@@ -152,7 +152,9 @@ pub(super) fn parse_as<'a>(
     }
     if let Some(first) = diagnostics.iter().next() {
         let offset = first.labels.iter().map(|label| label.offset()).max().unwrap_or(0);
-        return Err((format!("syntax error: {}", first.message), offset));
+        let is_curly = text.get(offset as usize..).is_some_and(|rest| rest.starts_with(['“', '”', '‘', '’', '„']));
+        let hint = if is_curly { ": type straight quotes, not curly quotes" } else { "" };
+        return Err((format!("syntax error: {}{hint}", first.message), offset));
     }
     let mut surveyor = Surveyor { scoping: &scoping, survey: Survey::default(), is_in_try: false };
     surveyor.visit_program(&program);
@@ -188,6 +190,7 @@ fn needs_module(statement: &Statement) -> bool {
 }
 
 pub(super) fn parse<'a>(allocator: &'a Allocator, file: &File<'a>) -> Result<Parsed<'a>, Fault> {
+    super::nesting::check(file.text)?;
     let either = SourceType::unambiguous().with_typescript(file.language == Language::TypeScript);
     let attempt = |source_type| parse_as(allocator, file.text, source_type);
     if matches!(file.goal, Goal::Script | Goal::Expression) {

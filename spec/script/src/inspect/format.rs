@@ -17,12 +17,13 @@ impl Vm {
             arguments = rest;
             words.push(self.interpolate(&self.text(*template).to_string(), &mut arguments)?);
         }
+        let mut length = 0;
         for &argument in arguments {
-            words.push(if matches!(argument, Value::String(_)) {
-                self.describe(argument)
-            } else {
-                self.inspect(argument)?
-            });
+            let word =
+                if matches!(argument, Value::String(_)) { self.describe(argument) } else { self.inspect(argument)? };
+            length += word.len();
+            self.check_string_length(length)?;
+            words.push(word);
         }
         let line = words.join(" ");
         self.spend(line.len() as u64 / 16).map(|()| line)
@@ -39,6 +40,7 @@ impl Vm {
                         && let Some(&argument) = arguments.split_off_first() =>
                 {
                     text += &self.convert(specifier, argument)?;
+                    self.check_string_length(text.len())?;
                 }
                 Some(other) => text.extend(['%', other]),
             }

@@ -11,7 +11,7 @@ const MAX_FRAMES: usize = 10_000;
 const MAX_NATIVE_DEPTH: usize = 8_000;
 
 /// The stack that a thread needs to compile and run any program within the depth limits.
-pub const STACK_BYTES: usize = 1 << 30;
+pub const STACK_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Debug, Hash)]
 pub(super) struct Frame {
@@ -207,6 +207,12 @@ impl Vm {
         self.stack.activations.pop();
         self.heap.drift.hushed.set(hushed);
         result
+    }
+
+    /// Whether the running function has a handler around this place.
+    pub(crate) fn is_in_try(&self) -> bool {
+        let handles = |top: &Frame| self.code(top.code).handler(self.stack.pc.saturating_sub(1)).is_some();
+        self.stack.frames.last().is_some_and(handles)
     }
 
     /// Moves to the nearest handler above `floor`, if there is one.

@@ -14,6 +14,8 @@ use crate::{Halt, JsResult, Proof, Vm};
 
 const FIRST_ANCHOR: u64 = 256;
 const WORK_BETWEEN_CHECKS: u64 = 4096;
+/// One unit of work may pass over the whole heap, so in a big heap the checks come closer together.
+const BYTES_BETWEEN_CHECKS: usize = 1 << 29;
 const HASHED_BYTES_PER_UNIT: u64 = 3;
 const SUSPICIOUS_WORK: u64 = 1_000_000;
 const LEAST_COMPARISONS: u32 = 3;
@@ -99,10 +101,10 @@ impl Vm {
     }
 
     #[cold]
-    fn check_allowance(&mut self, more_bytes: usize) -> JsResult<()> {
+    pub(crate) fn check_allowance(&mut self, more_bytes: usize) -> JsResult<()> {
         let Watchdog { allowance, spent, next_check, .. } = &mut self.watchdog;
-        *next_check = spent.saturating_add(WORK_BETWEEN_CHECKS);
         let bytes = self.heap.bytes().saturating_add(more_bytes);
+        *next_check = spent.saturating_add(WORK_BETWEEN_CHECKS.min((BYTES_BETWEEN_CHECKS / bytes.max(1)) as u64));
         if *spent > allowance.work || bytes > allowance.bytes || allowance.interrupt.load(Ordering::Relaxed) {
             return Err(Halt::Exhausted { at: self.site() }.into());
         }

@@ -236,6 +236,14 @@ impl Vm {
         if let Kind::Proxy(proxy) = self.object(object).kind {
             return self.proxy_own_keys(proxy);
         }
+        let indices = match self.object(object).kind {
+            Kind::Primitive(Value::String(text)) => self.text(text).length(),
+            Kind::View(view) => self.viewed(view).len(),
+            _ => 0,
+        };
+        if indices > 0 {
+            self.reserve(32 * indices as u64)?;
+        }
         let mut keys = if self.object(object).is_legacy { self.legacy_keys(object)? } else { self.exotic_keys(object) };
         keys.extend(
             self.object(object).properties.iter().map(|(key, _)| key).filter(|key| !matches!(key, Key::Private(_))),

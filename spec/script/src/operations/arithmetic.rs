@@ -5,12 +5,16 @@
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive, Zero};
 
-use super::{Hint, to_int32};
-use crate::{JsResult, JsString, Value, Vm};
+use super::{Hint, string_to_big_int, to_int32};
+use crate::{Halt, JsResult, JsString, Ref, Value, Vm};
 
 /// Engines allow 2³⁰ bits, but one multiplication of that size would outlast any time limit.
 const MAX_BIG_INT_BITS: u64 = 1 << 22;
 const ENGINE_BIG_INT_BITS: u64 = 1 << 30;
+
+/// A string is joined, converted and quoted where no limit can be checked. So a long one needs room for a few copies.
+const LONG_STRING: usize = 1 << 20;
+const ROOM_PER_UNIT: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Arithmetic {
@@ -65,7 +69,7 @@ impl Vm {
             right = self.to_primitive(right, Hint::Default)?;
             if matches!(left, Value::String(_)) || matches!(right, Value::String(_)) {
                 let (left, right) = (self.to_string(left)?, self.to_string(right)?);
-                self.check_string_length(left.length() + right.length())?;
+                self.check_concatenation(left.length() + right.length())?;
                 return Ok(self.string(left.concat(&right)));
             }
         }
@@ -81,7 +85,17 @@ impl Vm {
 
     /// Throws as engines do for a string that would be too long. Call it before building the string.
     pub(crate) fn check_string_length(&mut self, length: usize) -> JsResult<()> {
-        if length > JsString::MAX_LENGTH { Err(self.range_error("Invalid string length")) } else { Ok(()) }
+        match length {
+            ..LONG_STRING => Ok(()),
+            ..=JsString::MAX_LENGTH => self.check_allowance(length.saturating_mul(ROOM_PER_UNIT)),
+            _ => Err(self.range_error("Invalid string length")),
+        }
+    }
+
+    /// A concatenation takes no room until it is read. So a program that is ready to catch the RangeError gets to it.
+    pub(crate) fn check_concatenation(&mut self, length: usize) -> JsResult<()> {
+        let is_free = (LONG_STRING..=JsString::MAX_LENGTH).contains(&length) && self.is_in_try();
+        if is_free { Ok(()) } else { self.check_string_length(length) }
     }
 
     /// Call it before computing a BigInt of about this size.
@@ -89,12 +103,21 @@ impl Vm {
         match bits {
             ..=MAX_BIG_INT_BITS => self.spend(bits / 64),
             ENGINE_BIG_INT_BITS.. => Err(self.range_error("Maximum BigInt size exceeded")),
-            _ => Err(self.unsupported(format!("a BigInt of more than {MAX_BIG_INT_BITS} bits"))),
+            _ => Err(Halt::Exhausted { at: self.site() }.into()),
         }
+    }
+
+    /// StringToBigInt, which takes quadratic time.
+    pub(crate) fn parse_big_int(&mut self, text: Ref) -> JsResult<Option<BigInt>> {
+        let digits = self.text(text).length() as u64;
+        self.check_big_int_size(3 * digits.min(MAX_BIG_INT_BITS))?;
+        self.spend((digits >> 8).pow(2)).map(|()| string_to_big_int(self.text(text)))
     }
 
     fn on_big_ints(&mut self, operator: Arithmetic, left: &BigInt, right: &BigInt) -> JsResult<BigInt> {
         let amount = right.magnitude().to_u64().unwrap_or(u64::MAX);
+        let is_quadratic = matches!(operator, Arithmetic::Divide | Arithmetic::Remainder);
+        self.spend(if is_quadratic { (left.bits() >> 9) * (right.bits() >> 9) } else { 0 } + (left.bits() >> 10))?;
         Ok(match operator {
             Arithmetic::Add => left + right,
             Arithmetic::Subtract => left - right,

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use num_bigint::BigInt;
 use num_traits::FromPrimitive;
 
-use super::{Hint, string_to_big_int};
+use super::Hint;
 use crate::object::Kind;
 use crate::realm::names;
 use crate::{JsResult, Value, Vm};
@@ -92,12 +92,11 @@ impl Vm {
     pub(crate) fn compare(&mut self, left: Value, right: Value) -> JsResult<Option<Ordering>> {
         let left = self.to_primitive(left, Hint::Number)?;
         let right = self.to_primitive(right, Hint::Number)?;
-        let parsed = |vm: &Vm, text| string_to_big_int(vm.text(text));
         Ok(match (left, right) {
             (Value::String(left), Value::String(right)) => Some(self.text(left)[..].cmp(self.text(right))),
             (Value::BigInt(left), Value::BigInt(right)) => Some(self.big_int(left).cmp(self.big_int(right))),
             (Value::BigInt(left), Value::String(right)) => {
-                parsed(self, right).map(|right| (**self.big_int(left)).cmp(&right))
+                self.parse_big_int(right)?.map(|right| (**self.big_int(left)).cmp(&right))
             }
             (Value::BigInt(left), _) => self.to_number(right).map(|right| compare_mixed(self.big_int(left), right))?,
             (_, Value::BigInt(_)) => self.compare(right, left)?.map(Ordering::reverse),

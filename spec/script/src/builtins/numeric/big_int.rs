@@ -9,7 +9,7 @@ use num_traits::{FromPrimitive, One, Signed};
 
 use super::{refuse_to_locale_string, to_radix, wrong_receiver};
 use crate::object::Kind;
-use crate::operations::{Hint, string_to_big_int};
+use crate::operations::Hint;
 use crate::realm::intrinsics;
 use crate::{Call, ErrorKind, JsResult, Value, Vm};
 
@@ -48,10 +48,7 @@ fn to_big_int(vm: &mut Vm, value: Value) -> JsResult<BigInt> {
     let (integer, error) = match primitive {
         Value::BigInt(integer) => return Ok(BigInt::clone(vm.big_int(integer))),
         Value::Bool(flag) => return Ok(u8::from(flag).into()),
-        Value::String(text) => {
-            vm.check_big_int_size(vm.text(text).length() as u64)?;
-            (string_to_big_int(vm.text(text)), ErrorKind::Syntax)
-        }
+        Value::String(text) => (vm.parse_big_int(text)?, ErrorKind::Syntax),
         _ => (None, ErrorKind::Type),
     };
     integer.ok_or_else(|| vm.throw(error, format!("Cannot convert {} to a BigInt", vm.describe(primitive))))

@@ -68,6 +68,7 @@ impl Parser<'_> {
     fn value(&mut self, vm: &mut Vm) -> JsResult {
         let mut open = Vec::new();
         loop {
+            vm.spend(1)?;
             let mut value = if self.eat_token(b'[') {
                 if !self.eat_token(b']') {
                     open.push(Open::Array(Vec::new()));

@@ -4,12 +4,14 @@
 
 use std::ops::Range;
 
-use regress::Match;
-
+use super::backtrack::{Cost, Groups};
 use super::{Pattern, this_object};
 use crate::object::Kind;
 use crate::realm::names;
 use crate::{Attributes, Call, JsResult, JsString, NativeFn, Ref, Value, Vm};
+
+/// How many steps of the matcher take about the time of one unit of work.
+const STEPS_PER_UNIT: u64 = 8;
 
 pub(super) fn exec(vm: &mut Vm, call: &Call) -> JsResult {
     let (Value::Object(regexp), Some(pattern)) = (call.this, vm.pattern_of(call.this)) else {
@@ -60,27 +62,33 @@ pub(super) fn last_index(vm: &mut Vm, regexp: Ref) -> JsResult<u64> {
 }
 
 /// Finds the next match, and moves `lastIndex` if the flags say so.
-fn advance(vm: &mut Vm, regexp: Ref, pattern: &Pattern, text: &JsString) -> JsResult<Option<Match>> {
+fn advance(vm: &mut Vm, regexp: Ref, pattern: &Pattern, text: &JsString) -> JsResult<Option<Groups>> {
     let index = last_index(vm, regexp)?;
     let is_stateful = pattern.has('g') || pattern.has('y');
     let start = if is_stateful { index.min(text.length() as u64 + 1) as usize } else { 0 };
-    let found = if start <= text.length() { pattern.find(text, start) } else { None };
-    let reached = found.as_ref().map_or(if pattern.has('y') { start } else { text.length() }, Match::end);
-    vm.spend(1 + reached.saturating_sub(start) as u64 / 4)?;
+    let pay = |Cost { steps, bytes }| match bytes {
+        0 => vm.spend(1 + steps / STEPS_PER_UNIT),
+        _ => vm.reserve(bytes as u64),
+    };
+    let found = if start <= text.length() { pattern.find(text, start, pay)? } else { None };
     if is_stateful {
-        vm.set(regexp, names::LAST_INDEX, found.as_ref().map_or(0, Match::end))?;
+        vm.set(regexp, names::LAST_INDEX, found.as_ref().map_or(0, |found| whole(found).end))?;
     }
     Ok(found)
 }
 
-fn match_array(vm: &mut Vm, pattern: &Pattern, text: &JsString, found: &Match) -> JsResult<Ref> {
-    let (array, groups) = describe_groups(vm, found, |vm, range| vm.substring(&text[range]))?;
+fn whole(found: &Groups) -> Range<usize> {
+    found[0].clone().unwrap_or_default()
+}
+
+fn match_array(vm: &mut Vm, pattern: &Pattern, text: &JsString, found: &Groups) -> JsResult<Ref> {
+    let (array, groups) = describe_groups(vm, pattern, found, |vm, range| vm.substring(&text[range]))?;
     let input = vm.string(text.clone());
-    vm.put(array, names::INDEX, found.start(), Attributes::PLAIN);
+    vm.put(array, names::INDEX, whole(found).start, Attributes::PLAIN);
     vm.put(array, names::INPUT, input, Attributes::PLAIN);
     vm.put(array, names::GROUPS, groups, Attributes::PLAIN);
     if pattern.has('d') {
-        let (indices, groups) = describe_groups(vm, found, |vm, range| {
+        let (indices, groups) = describe_groups(vm, pattern, found, |vm, range| {
             Ok(vm.new_array(vec![range.start.into(), range.end.into()]).into())
         })?;
         vm.put(indices, names::GROUPS, groups, Attributes::PLAIN);
@@ -92,16 +100,18 @@ fn match_array(vm: &mut Vm, pattern: &Pattern, text: &JsString, found: &Match) -
 /// A value for each group that took part: in an array by number, and in an object by name if any has a name.
 fn describe_groups(
     vm: &mut Vm,
-    found: &Match,
+    pattern: &Pattern,
+    found: &Groups,
     describe: impl Fn(&mut Vm, Range<usize>) -> JsResult,
 ) -> JsResult<(Ref, Value)> {
-    let values = found.groups().map(|group| group.map_or(Ok(Value::Undefined), |range| describe(vm, range)));
+    let values = found.iter().cloned().map(|group| group.map_or(Ok(Value::Undefined), |range| describe(vm, range)));
     let values = values.collect::<JsResult<Vec<_>>>()?;
     let mut groups = None;
-    for (name, range) in found.named_groups() {
+    // Of the groups that share a name, the first gives its place, and the one that took part its value.
+    let names = &pattern.program.names;
+    for (name, number) in names.iter().chain(names.iter().filter(|(_, number)| found[*number].is_some())) {
         let holder = *groups.get_or_insert_with(|| vm.object_create(None));
-        let number = found.captures.iter().position(|capture| *capture == range);
-        vm.put(holder, name, number.map_or(Value::Undefined, |number| values[number + 1]), Attributes::PLAIN);
+        vm.put(holder, name.as_str(), values[*number], Attributes::PLAIN);
     }
     Ok((vm.new_array(values), groups.map_or(Value::Undefined, Value::from)))
 }

@@ -1,20 +1,20 @@
 //! `RegExp`: the constructor and the accessors.
 //!
-//! ASSUMPTION: one match ends in reasonable time. `regress` cannot be interrupted, so the limits on a turn do not stop
-//! a pattern that backtracks exponentially.
-//!
 //! <https://tc39.es/ecma262/#sec-regexp-regular-expression-objects>
 
+mod backtrack;
+mod class;
 mod exec;
 mod pattern;
+mod program;
 mod protocol;
 mod replace;
-mod shared_names;
 
 use std::sync::Arc;
 
-use pattern::{FLAGS, Rejection};
-pub(crate) use pattern::{Pattern, PatternCache};
+use pattern::FLAGS;
+pub(crate) use pattern::PatternCache;
+pub use pattern::{Pattern, Rejection};
 pub(super) use replace::{Found, Replacer};
 
 use super::units::{Builder, code_points};
@@ -58,7 +58,7 @@ impl Vm {
         self.spend(source.length() as u64)?;
         self.patterns.compile(source, flags).map_err(|rejection| match rejection {
             Rejection::Invalid(message) => self.throw(ErrorKind::Syntax, message),
-            Rejection::TooComplex => self.unsupported("a regular expression with so many groups or loops"),
+            Rejection::TooComplex => self.unsupported("so complex a regular expression"),
         })
     }
 

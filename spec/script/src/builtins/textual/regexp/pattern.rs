@@ -1,14 +1,20 @@
-//! A compiled regular expression. The `regress` crate does the matching.
+//! A compiled regular expression.
 
+use std::fmt::Write;
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use regress::{Match, Regex};
+use oxc_allocator::Allocator;
+use oxc_regular_expression::{LiteralParser, Options};
 use rustc_hash::FxHashMap;
 
-use super::shared_names::spell_by_number;
+use super::backtrack::{self, Cost, Groups};
+use super::program::{self, Program};
 use crate::JsString;
-use crate::builtins::textual::units::{ascii_at, code_points, width_at};
+
+/// Parsing recurses into groups and classes, and cannot be interrupted.
+const MOST_BRACKETS: usize = 10_000;
+const MOST_UNITS: usize = 1 << 20;
 
 /// Each flag and its accessor, in the order in which `flags` spells them.
 pub(super) const FLAGS: [(char, &str); 8] = [
@@ -23,15 +29,14 @@ pub(super) const FLAGS: [(char, &str); 8] = [
 ];
 
 #[derive(Debug)]
-pub(crate) struct Pattern {
+pub struct Pattern {
     pub(super) source: JsString,
     /// In canonical order.
     pub(super) flags: String,
-    matcher: Regex,
-    anchored: OnceLock<Option<Regex>>,
+    pub(super) program: Program,
 }
 
-/// The matchers follow from the source and the flags.
+/// The program follows from the source and the flags.
 impl Hash for Pattern {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (&self.source, &self.flags).hash(state);
@@ -43,128 +48,89 @@ pub(super) fn is_full_unicode(flags: &str) -> bool {
     flags.contains(['u', 'v'])
 }
 
-fn compile(source: &[u16], flags: &str) -> Result<Regex, regress::Error> {
-    let options = regress::Flags { unicode: is_full_unicode(flags), ..flags.into() };
-    let characters = if options.unicode { code_points(source).collect() } else { legacy_characters(source) };
-    let as_written = Regex::from_unicode(characters.iter().copied(), options)?;
-    spell_by_number(&characters, options)
-        .map_or(Ok(as_written), |spelled| Regex::from_unicode(spelled.iter().copied(), options))
-}
-
-/// The characters of a pattern that reads code units. Two places need help from here: a group's name is made of code
-/// points all the same, and `\u{2}` is a repeated `u`, where `regress` would see an escape.
-fn legacy_characters(source: &[u16]) -> Vec<u32> {
-    let (mut characters, mut index, mut in_class) = (Vec::new(), 0, false);
-    while index < source.len() {
-        let length = match [0, 1, 2].map(|ahead| ascii_at(source, index + ahead).unwrap_or_default()) {
-            [b'\\', b'u', b'{'] => {
-                index += 1;
-                1
-            }
-            [b'(', b'?', b'<'] | [b'\\', b'k', b'<']
-                if !in_class && let Some(name) = group_name(&source[index + 3..]) =>
-            {
-                characters.extend(code_points(&source[index..][..3 + name.len()]));
-                index += 3 + name.len();
-                0
-            }
-            [b'\\', ..] => 2,
-            [bracket @ (b'[' | b']'), ..] => {
-                in_class = bracket == b'[';
-                1
-            }
-            _ => 1,
+/// The source for a parser of UTF-8, with each lone surrogate as an escape.
+fn well_formed(source: &[u16], is_unicode: bool) -> String {
+    let (mut text, mut is_escaped) = (String::new(), false);
+    for decoded in char::decode_utf16(source.iter().copied()) {
+        let backslash = if is_escaped { "" } else { "\\" };
+        is_escaped = !is_escaped && decoded == Ok('\\');
+        _ = match decoded.map_err(|lone| lone.unpaired_surrogate()) {
+            Ok(character) => text.write_char(character),
+            Err(unit) if is_unicode => write!(text, "{backslash}u{{{unit:X}}}"),
+            Err(unit) => write!(text, "{backslash}u{unit:X}"),
         };
-        characters.extend(source[index..].iter().take(length).map(|&unit| u32::from(unit)));
-        index += length;
     }
-    characters
+    text
 }
 
-/// What stands before the next `>`, if that could be a name.
-fn group_name(rest: &[u16]) -> Option<&[u16]> {
-    let is_in_name = |unit: &&u16| {
-        u8::try_from(**unit)
-            .map_or(true, |byte| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_$\\{}".contains(&byte))
-    };
-    let length = rest.iter().take_while(is_in_name).count();
-    (ascii_at(rest, length) == Some(b'>')).then(|| &rest[..length])
+/// V8's words for the parser's most common complaints.
+fn reason<'a>(complaint: &'a str, source: &str) -> &'a str {
+    let complaint = complaint.trim_start_matches("Invalid regular expression: ");
+    match complaint {
+        "Unterminated nested class" => "Unterminated character class",
+        "Unterminated capturing group" | "Unterminated ignore group" | "Unterminated lookaround assertion" => {
+            "Unterminated group"
+        }
+        _ if source.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1 => "\\ at end of pattern",
+        "Could not parse the entire pattern" if source.matches(')').count() > source.matches('(').count() => {
+            "Unmatched ')'"
+        }
+        "Could not parse the entire pattern" | "Invalid braced quantifier" => "Nothing to repeat",
+        "Numbers out of order in braced quantifier" => "numbers out of order in {} quantifier",
+        "Invalid extended atom escape" => "Invalid escape",
+        _ if complaint.starts_with("Lone quantifier") => "Nothing to repeat",
+        _ if complaint.ends_with("range out of order") => "Range out of order in character class",
+        _ => complaint,
+    }
 }
 
 /// Why there is no pattern for a source and flags.
-pub(super) enum Rejection {
+pub enum Rejection {
     /// The message of a SyntaxError.
     Invalid(String),
-    /// Engines may accept it, but it is beyond the limits of `regress`.
+    /// Engines may accept it, but it is beyond the limits here.
     TooComplex,
 }
 
 impl Pattern {
-    fn new(source: JsString, given: &JsString) -> Result<Self, Rejection> {
+    pub fn new(source: JsString, given: &JsString) -> Result<Self, Rejection> {
         let given = given.to_string();
         let flags: String = FLAGS.iter().map(|&(flag, _)| flag).filter(|&flag| given.contains(flag)).collect();
         if flags.len() != given.len() || flags.contains("uv") {
             return Err(Rejection::Invalid(format!("Invalid flags supplied to RegExp constructor '{given}'")));
         }
-        let matcher = compile(&source, &flags).map_err(|error| {
-            let count = |mark: u8| source.iter().filter(|&&unit| unit == mark.into()).count();
-            let reason = match error.text.as_str() {
-                "Unbalanced parenthesis" if count(b')') > count(b'(') => "Unmatched ')'",
-                "Unbalanced parenthesis" => "Unterminated group",
-                "Unbalanced bracket" => "Unterminated character class",
-                "Invalid atom character" | "Quantifier not allowed here" => "Nothing to repeat",
-                "Incomplete escape" => "\\ at end of pattern",
-                other if other.starts_with("Range values reversed") => "Range out of order in character class",
-                other if other.ends_with("limit exceeded") || other.ends_with("too deeply nested") => {
-                    return Rejection::TooComplex;
-                }
-                other => other,
-            };
-            Rejection::Invalid(format!("Invalid regular expression: /{source}/{flags}: {reason}"))
+        let text = (source.length() <= MOST_UNITS).then(|| well_formed(&source, is_full_unicode(&flags)));
+        let text =
+            text.filter(|text| text.matches(['(', '[']).count() <= MOST_BRACKETS).ok_or(Rejection::TooComplex)?;
+        let allocator = Allocator::default();
+        let invalid = |why: &str| Rejection::Invalid(format!("Invalid regular expression: /{source}/{flags}: {why}"));
+        let parsed = LiteralParser::new(&allocator, &text, Some(&flags), Options::default()).parse();
+        let parsed = parsed.map_err(|error| invalid(reason(&error.message, &text)))?;
+        let program = program::compile(&parsed, &text, &flags).map_err(|rejection| match rejection {
+            Rejection::Invalid(why) => invalid(&why),
+            other => other,
         })?;
-        Ok(Pattern { source, flags, matcher, anchored: OnceLock::new() })
+        Ok(Pattern { source, flags, program })
     }
 
     pub(super) fn has(&self, flag: char) -> bool {
         self.flags.contains(flag)
     }
 
-    /// The first match from `start` on, or for a sticky pattern the match at `start`.
-    pub(super) fn find(&self, text: &[u16], mut start: usize) -> Option<Match> {
-        let unicode = is_full_unicode(&self.flags);
-        if unicode && start > 0 && width_at(text, start - 1) == 2 {
-            start -= 1;
-        }
-        let search = |matcher: &Regex| match unicode {
-            true => matcher.find_from_utf16(text, start).next(),
-            false => matcher.find_from_ucs2(text, start).next(),
-        };
-        if !self.has('y') {
-            return search(&self.matcher);
-        }
-        match self.anchored.get_or_init(|| self.compile_anchored()) {
-            Some(anchored) => {
-                let mut found = search(anchored)?;
-                found.captures.pop()?.is_none().then_some(found)
-            }
-            None => search(&self.matcher).filter(|found| found.start() == start),
-        }
+    /// The first match from `start` on, or for a sticky pattern the match at `start`. An error of `pay` stops it.
+    pub(super) fn find<E>(
+        &self,
+        text: &[u16],
+        start: usize,
+        pay: impl FnMut(Cost) -> Result<(), E>,
+    ) -> Result<Option<Groups>, E> {
+        backtrack::find(&self.program, text, start, self.has('y'), pay)
     }
 
-    /// `regress` can only search, which would make a tokenizer quadratic. `source|()` always matches where the search
-    /// starts, and its last group says whether `source` failed. But one more group could turn an octal escape into a
-    /// back-reference, so a source that might have one does without.
-    fn compile_anchored(&self) -> Option<Regex> {
-        let is_numbered_escape = |index| {
-            matches!(
-                (ascii_at(&self.source, index), ascii_at(&self.source, index + 1)),
-                (Some(b'\\'), Some(b'1'..=b'9'))
-            )
-        };
-        if (0..self.source.length()).any(is_numbered_escape) {
-            return None;
-        }
-        compile(&self.source.concat(&"|()".into()), &self.flags).ok()
+    /// Whether it matches anywhere in the text, if that is known within so many steps and bytes.
+    pub fn test_within(&self, text: &str, mut limit: u64) -> Option<bool> {
+        let pay = |Cost { steps, bytes }| limit.checked_sub(steps + bytes as u64).map(|left| limit = left).ok_or(());
+        self.find(&JsString::from(text), 0, pay).ok().map(|found| found.is_some())
     }
 
     /// EscapeRegExpPattern.
