@@ -58,6 +58,7 @@ mod program;
 pub mod proof;
 mod quirk;
 mod rules;
+mod runs;
 mod source;
 mod state;
 mod time;

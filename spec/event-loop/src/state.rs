@@ -9,6 +9,7 @@ use crate::program::{Program, Queue};
 use crate::quirk::{Engine, Quirk};
 use crate::rules::scheduler::Rank;
 use crate::rules::timers::TimerGroup;
+use crate::runs::Runs;
 pub(crate) use crate::source::Source;
 use crate::time::{Deadline, Time};
 
@@ -51,7 +52,7 @@ pub struct EventLoop<P: Program> {
     /// Always empty, except under [`Mutant::DrainOnce`].
     pub(crate) held_microtasks: P::Queue<P::Microtask>,
     /// Set and not yet queued, in the order of setting.
-    pub(crate) timers: P::Queue<Timer<P>>,
+    pub(crate) timers: Runs<Timer<P>, P::Queue<Timer<P>>>,
     /// Started and not yet complete. Their order means nothing.
     pub(crate) parallel: P::Queue<Parallel<P>>,
     /// The map of animation frame callbacks, less those that the running frame has claimed.

@@ -143,6 +143,12 @@ impl<P: Program> EventLoop<P> {
         self.timers.iter().find(|timer| timer.serial == serial).map(|timer| timer.deadline.delay)
     }
 
+    /// The same, if it repeats.
+    pub fn interval_delay(&self, serial: Serial) -> Option<u32> {
+        let timer = self.timers.iter().find(|timer| timer.serial == serial)?;
+        timer.repeats.then_some(timer.deadline.delay)
+    }
+
     /// Whether the standard alone would allow a turn that [`turns`](Self::turns) leaves out. If that is so in no state,
     /// the jitter made no difference. Only a timer can be left out, since all else may start without waiting.
     pub fn jitter_excludes_a_turn(&self) -> bool {

@@ -119,7 +119,7 @@ impl Page {
         realm.vm.end_turn();
         record::finish(&mut realm.vm);
         check_bets(realm)?;
-        note_interval_level(realm, turn.start, |serial| before.world.event_loop.timer_delay(serial));
+        note_interval_level(realm, turn.start, |serial| before.world.event_loop.interval_delay(serial));
         let goes_on = match result {
             Ok(()) => halt::knows_what_follows(realm.browser()),
             Err(Abrupt::Halt(halt)) => halt::explain(&mut realm.vm, *halt).and_then(|()| outlive(realm, &mut parts))?,
@@ -227,7 +227,8 @@ fn note_interval_level(realm: &mut Realm, taken: Start, delay_before: impl FnOnc
     let host = realm.browser();
     if let Start::Browser(InBrowser::Timer(serial)) = taken
         && host.turn.microtasks > 0
-        && host.world.event_loop.timer_delay(serial) > delay_before(serial)
+        && let Some(delay) = delay_before(serial)
+        && host.world.event_loop.interval_delay(serial) > Some(delay)
     {
         host.turn.transcript.leanings.insert(Leaning::IntervalLevel);
     }

@@ -6,6 +6,7 @@
 
 use std::hash::{Hash, Hasher};
 
+use crate::runs::Ascending;
 use crate::time::zone::{ZERO, Zone};
 
 /// The clock that started with the run. It has no upper bound, and no bound at all unless elapsed time is kept.
@@ -25,6 +26,13 @@ pub(super) struct Reading(pub u64);
 pub(super) struct Due {
     pub since: Reading,
     pub delay: u32,
+}
+
+/// One follows another that it cannot be before, whatever the clock has read.
+impl Ascending for Due {
+    fn follows(&self, earlier: &Self) -> bool {
+        self.since >= earlier.since && self.delay >= earlier.delay
+    }
 }
 
 /// A moment that others can be compared with.
@@ -123,9 +131,9 @@ impl Clock {
     }
 
     /// Those of `dues` that may be the first, each with its index. Of two at one moment, the earlier listed is first.
-    pub fn front(&self, dues: impl Iterator<Item = Due>) -> Vec<(usize, Due)> {
+    pub fn front(&self, dues: impl Iterator<Item = (usize, Due)>) -> Vec<(usize, Due)> {
         let mut front: Vec<(usize, Due)> = Vec::new();
-        for (index, due) in dues.enumerate() {
+        for (index, due) in dues {
             if !front.iter().any(|&(_, other)| self.knows(other, 0, due)) {
                 front.retain(|&(_, other)| !self.knows(due, -1, other));
                 front.push((index, due));

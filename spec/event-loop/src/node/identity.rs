@@ -8,7 +8,7 @@ use super::clock::Reading;
 use super::position::{Phase, Position};
 use super::state::{Immediate, Job, NodeLoop, Running, Stopwatch, Timeout, Timer};
 use crate::identity::hash_each;
-use crate::program::Program;
+use crate::program::{Program, Queue};
 
 impl<P: Program> Hash for NodeLoop<P> {
     fn hash<H: Hasher>(&self, state: &mut H) {

@@ -125,9 +125,7 @@ impl<P: Program> NodeLoop<P> {
         if !has_waited || !self.io.is_empty() {
             glide.moving.push(position);
         } else if !position.is_asleep {
-            for (_, expiry) in
-                position.clock.front(position.lists.iter().copied()).into_iter().take(MOST_RACING_LISTS + 1)
-            {
+            for (_, expiry) in position.clock.front(position.early_lists()).into_iter().take(MOST_RACING_LISTS + 1) {
                 let mut woken = position.clone();
                 if woken.clock.assume(expiry, 0, Moment::Present) {
                     self.admit(&mut glide.moving, woken);
@@ -158,13 +156,13 @@ impl<P: Program> NodeLoop<P> {
         if self.is_mutant(Mutant::PassRereadsClock) {
             position.clock.mark(Moment::Pass);
         }
-        let front = position.clock.front(position.lists.iter().copied());
+        let front = position.clock.front(position.early_lists());
         if front.len() > MOST_RACING_LISTS {
             return None;
         }
         for &(serial, expiry) in &front {
             let mut taken = position.clone().at(Phase::List { is_first, delay: expiry.delay });
-            taken.lists.remove(serial);
+            taken.lists_mut().take(serial);
             let is_least =
                 |&(rival, other): &(usize, Due)| taken.clock.assume(expiry, -i64::from(rival < serial), other);
             if front.iter().all(is_least) && taken.clock.assume(expiry, 0, Moment::Pass) {
@@ -198,8 +196,10 @@ impl<P: Program> NodeLoop<P> {
         let mut left = position.clone().at(Phase::Pass { is_first });
         let Some(deadline) = self.head(delay).map(|head| head.deadline()) else { return vec![left] };
 
-        left.lists.push(deadline);
-        let left = left.clock.assume(Moment::Pass, -1, deadline).then_some(left);
+        let left = left.clock.assume(Moment::Pass, -1, deadline).then(|| {
+            left.lists_mut().push(deadline);
+            left
+        });
         let stayed = position.clock.assume(deadline, 0, Moment::Pass).then_some(position);
         left.into_iter().chain(stayed).collect()
     }
@@ -207,12 +207,12 @@ impl<P: Program> NodeLoop<P> {
     /// `time-jitter`: the moments from which lateness counts, less those that another is sure to precede.
     fn limits(&self, position: &Position) -> Vec<Moment> {
         let head = position.running_list().and_then(|delay| self.head(delay)).map(|head| head.deadline());
-        let timers = head.into_iter().chain(position.lists.iter().copied());
+        let timers = head.into_iter().chain(position.early_lists().map(|(_, expiry)| expiry));
         let immediate = self.all_immediates().find(|immediate| immediate.is_referenced).map(|oldest| oldest.since);
         let jobs = [self.messages.oldest().map(|(_, job)| job), self.closing_batch.oldest(), self.closing.oldest()];
         let queued = immediate.into_iter().chain(jobs.into_iter().flatten().map(|job| job.since));
         let dues = queued.flatten().map(|since| Due { since, delay: 0 }).chain(timers);
-        position.clock.front(dues).into_iter().map(|(_, due)| due.into()).collect()
+        position.clock.front(dues.enumerate()).into_iter().map(|(_, due)| due.into()).collect()
     }
 
     /// Ends a turn's dealings with the clock. After a busy turn, lateness counts from here. In any other, the clock has
@@ -251,8 +251,8 @@ impl<P: Program> NodeLoop<P> {
             clock.unmark(Moment::BusyEnd);
             position.is_catching_up = false;
         }
-        let may_be_due = |&expiry: &Due| !position.clock.knows(Moment::Present, -1, expiry);
-        if position.is_asleep && (position.running_list().is_some() || position.lists.iter().any(may_be_due)) {
+        let may_be_due = |(_, expiry): (usize, Due)| !position.clock.knows(Moment::Present, -1, expiry);
+        if position.is_asleep && (position.running_list().is_some() || position.early_lists().any(may_be_due)) {
             after.push(position.clone());
         }
 

@@ -1,12 +1,18 @@
 //! What a program cannot see of the loop, and the upkeep of a set of such positions.
 
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+
 use super::clock::{Clock, Due, Reading};
 use super::state::NodeLoop;
 use crate::program::{Program, Queue};
+use crate::runs::{Runs, around};
 use crate::state::Serial;
 
 /// Joining two zones is of the fourth power in their readings, and is worth it only while those are few.
 const MOST_READINGS_TO_JOIN: usize = 12;
+/// Up to so many, listing all costs less than searching.
+const FEW_READINGS: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Position {
@@ -17,7 +23,7 @@ pub(super) struct Position {
     pub is_catching_up: bool,
     /// `node-timer-lists`: the expiry of each list, which also gives its delay, in the order of their serial numbers.
     /// The running list is left out, since it gets both anew if it is to go on.
-    pub lists: Vec<Due>,
+    pub lists: Arc<Runs<Due, VecDeque<Due>>>,
     pub clock: Clock,
 }
 
@@ -53,7 +59,7 @@ pub(super) enum Phase {
 impl Position {
     pub fn first(tracks_elapsed: bool) -> Self {
         let clock = Clock::new(tracks_elapsed);
-        Self { phase: Phase::Loading, is_asleep: false, is_catching_up: false, lists: Vec::new(), clock }
+        Self { phase: Phase::Loading, is_asleep: false, is_catching_up: false, lists: Arc::default(), clock }
     }
 
     pub fn at(self, phase: Phase) -> Self {
@@ -65,9 +71,26 @@ impl Position {
         if let Phase::List { delay, .. } = self.phase { Some(delay) } else { None }
     }
 
+    /// Positions are copied at every step, and share their lists until one changes.
+    pub fn lists_mut(&mut self) -> &mut Runs<Due, VecDeque<Due>> {
+        Arc::make_mut(&mut self.lists)
+    }
+
+    /// The place among `lists` of this delay's.
+    pub fn list_of(&self, delay: u32) -> Option<usize> {
+        self.lists.find(delay, |list| list.delay).map(|(serial, _)| serial)
+    }
+
+    /// Some of `lists`, each with its place. Every other expires no sooner than an earlier one of these.
+    pub fn early_lists(&self) -> impl Iterator<Item = (usize, Due)> {
+        self.lists.heads().map(|(serial, &expiry)| (serial, expiry))
+    }
+
     /// A pass that is in this list goes on to the next.
     pub fn delete_list(&mut self, deleted: u32) {
-        self.lists.retain(|list| list.delay != deleted);
+        if let Some(serial) = self.list_of(deleted) {
+            self.lists_mut().take(serial);
+        }
         if let Phase::List { is_first, delay } = self.phase
             && delay == deleted
         {
@@ -105,21 +128,46 @@ impl<P: Program> NodeLoop<P> {
 
     /// The readings that are still of use, in order.
     pub(super) fn readings(&self, positions: &[Position]) -> Vec<Reading> {
-        let jobs = self.messages.iter().map(|(_, job)| job).chain(self.closing_batch.iter()).chain(self.closing.iter());
-        let mut readings: Vec<_> = (self.timers.iter().chain(self.interval()).map(|timer| timer.start))
+        let mut readings: Vec<_> = (self.timers.iter().map(|timer| timer.start))
             .chain(self.all_immediates().filter_map(|immediate| immediate.since))
-            .chain(jobs.filter_map(|job| job.since))
-            .chain(positions.iter().flat_map(|position| &position.lists).map(|list| list.since))
+            .chain(self.other_readings())
+            .chain(positions.iter().flat_map(|position| position.lists.iter()).map(|list| list.since))
             .collect();
         readings.sort();
         readings.dedup();
         readings
     }
 
+    /// Enough of those to have, for each of `named`, the last one before it and the first that is not.
+    fn readings_around(&self, named: &[Reading], positions: &[Position]) -> Vec<Reading> {
+        let immediates = [&self.immediate_batch, &self.immediates];
+        if self.timers.len() + immediates.iter().map(|queue| queue.iter().count()).sum::<usize>() <= FEW_READINGS {
+            return self.readings(positions);
+        }
+        let mut readings: Vec<_> = self.other_readings().collect();
+        for reading in BTreeSet::from_iter(named.iter().copied()) {
+            readings.extend(self.timers.around(|timer| timer.start < reading).map(|timer| timer.start));
+            for queue in immediates {
+                let near = around(queue, 0..queue.iter().count(), |immediate| immediate.since < Some(reading));
+                readings.extend(near.filter_map(|immediate| immediate.since));
+            }
+            let lists = positions.iter().flat_map(|position| position.lists.around(|list| list.since < reading));
+            readings.extend(lists.map(|list| list.since));
+        }
+        readings.sort();
+        readings.dedup();
+        readings
+    }
+
+    fn other_readings(&self) -> impl Iterator<Item = Reading> {
+        let jobs = self.messages.iter().map(|(_, job)| job).chain(self.closing_batch.iter()).chain(self.closing.iter());
+        jobs.filter_map(|job| job.since).chain(self.interval().map(|timer| timer.start))
+    }
+
     /// The same possibilities, in a form that depends as little as it can on how they came about.
     pub(super) fn tidy(&self, mut positions: Vec<Position>) -> Vec<Position> {
-        let live = self.readings(&positions);
         let mut named: Vec<_> = positions.iter().flat_map(|position| position.clock.named()).copied().collect();
+        let live = self.readings_around(&named, &positions);
         // A reading that is of no more use leaves what is known of it to its neighbours.
         for index in 0..named.len() {
             if let Err(rank) = live.binary_search(&named[index]) {

@@ -4,6 +4,7 @@ use super::clock::{Due, Reading};
 use super::mutant::Mutant;
 use super::position::Position;
 use crate::program::{Program, Queue};
+use crate::runs::{Ascending, Runs};
 use crate::state::Serial;
 
 /// The constants of a run.
@@ -42,7 +43,7 @@ pub struct NodeLoop<P: Program> {
     pub(super) handled_late: P::Queue<P::Promise>,
 
     /// In the order of appending. Those of one delay are that delay's list.
-    pub(super) timers: P::Queue<Timer<P>>,
+    pub(super) timers: Runs<Timer<P>, P::Queue<Timer<P>>>,
     pub(super) immediates: P::Queue<Immediate<P>>,
     /// What the running check phase has still to call.
     pub(super) immediate_batch: P::Queue<Immediate<P>>,
@@ -119,6 +120,12 @@ pub(super) struct Timer<P: Program> {
     pub timeout: Timeout<P>,
     pub start: Reading,
     pub usual: u64,
+}
+
+impl<P: Program> Ascending for Timer<P> {
+    fn follows(&self, earlier: &Self) -> bool {
+        self.deadline().follows(&earlier.deadline())
+    }
 }
 
 impl<P: Program> Timer<P> {
@@ -265,8 +272,10 @@ impl<P: Program> NodeLoop<P> {
 
     /// The head of this delay's list.
     pub(super) fn head(&self, delay: u32) -> Option<&Timer<P>> {
-        let mut list = self.timers.iter().filter(|timer| timer.timeout.delay == delay);
-        if self.is_mutant(Mutant::NewestTimerFirst) { list.last() } else { list.next() }
+        if self.is_mutant(Mutant::NewestTimerFirst) {
+            return self.timers.iter().filter(|timer| timer.timeout.delay == delay).last();
+        }
+        self.timers.find(delay, |timer| timer.timeout.delay).map(|(_, head)| head)
     }
 
     pub(super) fn is_mutant(&self, mutant: Mutant) -> bool {

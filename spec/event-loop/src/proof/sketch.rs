@@ -18,6 +18,7 @@ use crate::mutant::Mutant;
 use crate::program::{Program, Queue};
 use crate::rules::scheduler::{Priority, Rank};
 use crate::rules::timers::TimerGroup;
+use crate::runs::Runs;
 use crate::state::{
     Checkpoint, EventLoop, Parallel, Phase, Posted, Request, Running, Settings, Source, Task, Timer, TimerCall, Usual,
 };
@@ -218,7 +219,7 @@ impl Sketch {
         });
         machine.microtasks = queue(self.has_microtasks, copies, Id(5));
         machine.held_microtasks = queue(self.has_held_microtasks, copies, Id(6));
-        machine.timers = queue(has_others, copies, timer(7));
+        machine.timers = Runs::of(queue(has_others, copies, timer(7)));
         machine.parallel = queue(has_others, copies, parallel(8));
         machine.frame_requests = queue(has_others, copies, request(9));
         machine.frame_snapshot = queue(self.has_frame_snapshot, copies, request(10));

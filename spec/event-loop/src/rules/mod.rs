@@ -113,7 +113,7 @@ impl<P: Program, F: FnMut(Event<'_, P>)> Observer<P> for F {}
 
 impl<P: Program> EventLoop<P> {
     /// Takes one step, tells `observe` what happened, and gives what the program must now run.
-    #[inline]
+    #[inline(always)]
     pub fn apply(
         &mut self,
         rule: Rule<P>,

@@ -7,6 +7,7 @@ use crate::manual::{Entry, Mark};
 use crate::mutant::Mutant;
 use crate::program::{Program, Queue};
 use crate::quirk::Quirk;
+use crate::runs::Ascending;
 use crate::state::{Checkpoint, EventLoop, Phase, Running, Serial, Source, Task, Timer, TimerCall};
 
 /// `timer-clamp`: above this nesting level, a delay is at least [`CLAMPED_DELAY`].
@@ -25,6 +26,19 @@ pub enum TimerGroup {
     Idle,
     /// The `timeout` of an `XMLHttpRequest`.
     Request,
+}
+
+/// A timer follows one that it is sure to wait for.
+impl<P: Program> Ascending for Timer<P> {
+    fn follows(&self, earlier: &Self) -> bool {
+        self.group == earlier.group && self.deadline.delay >= earlier.deadline.delay && !self.may_keep_its_beat()
+    }
+}
+
+impl<P: Program> Timer<P> {
+    fn may_keep_its_beat(&self) -> bool {
+        self.repeats && self.nesting > 1
+    }
 }
 
 impl<P: Program> EventLoop<P> {
@@ -160,10 +174,11 @@ impl<P: Program> EventLoop<P> {
         let unordered = self.is_mutant(Mutant::UnorderedTimers);
         let keeps_its_beat = self.has_quirk(Quirk::IntervalRearm);
         let mut shortest = [u64::MAX; 5];
-        self.timers.iter().enumerate().filter(move |(_, timer)| {
+        let all = self.timers.iter().enumerate().take(if unordered { usize::MAX } else { 0 });
+        all.chain(self.timers.heads().filter(move |_| !unordered)).filter(move |(_, timer)| {
             let delay = u64::from(timer.deadline.delay);
             let shortest = &mut shortest[timer.group as usize];
-            let unblocked = delay < *shortest || keeps_its_beat && timer.repeats && timer.nesting > 1;
+            let unblocked = delay < *shortest || keeps_its_beat && timer.may_keep_its_beat();
             *shortest = delay.min(*shortest);
             unblocked || unordered
         })

@@ -4,6 +4,7 @@ use super::monitors::Monitors;
 use crate::node::clock::{Due, Reading};
 use crate::node::position::{Phase, Position};
 use crate::node::{Event, NodeLoop, Rule, Settings, Timeout, Turn};
+use crate::program::Queue;
 use crate::proof::{General, Id, Properties, spell};
 use crate::rules::Disabled;
 
@@ -231,7 +232,7 @@ impl Watched {
             let readings = self.machine.readings(&[]);
             let clock = position.clock.blurred(&expiries.map(|list| list.since), &readings, is_in_pass);
             // With such a clock any pass may find nothing due, which is as good as skipping it.
-            Position { lists, clock, is_asleep: false, ..position }
+            Position { lists: std::sync::Arc::new(lists), clock, is_asleep: false, ..position }
         };
         let mut positions: Vec<_> = self.machine.positions.iter().cloned().map(blur).collect();
         positions.dedup();

@@ -30,8 +30,8 @@ impl<P: Program> NodeLoop<P> {
     fn insert(&mut self, mut timer: Timer<P>, observe: &mut impl Observer<P>) {
         let delay = timer.timeout.delay;
         for position in &mut self.positions {
-            if position.running_list() != Some(delay) && !position.lists.iter().any(|list| list.delay == delay) {
-                position.lists.push(timer.deadline());
+            if position.running_list() != Some(delay) && position.list_of(delay).is_none() {
+                position.lists_mut().push(timer.deadline());
             }
         }
         timer.usual += u64::from(delay);
