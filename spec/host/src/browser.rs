@@ -185,7 +185,7 @@ impl Browser {
     }
 
     /// The same, unseen by the recorder.
-    #[inline]
+    #[inline(always)]
     pub fn step(&mut self, rule: Rule<JavaScript>) -> Option<Work<JavaScript>> {
         let leanings = &mut self.turn.transcript.leanings;
         let mut observe = |event: Event<'_, JavaScript>| {
@@ -270,7 +270,12 @@ impl From<Handle> for Value {
 
 impl Host for Browser {
     fn enqueue_job(&mut self, job: Job) {
-        self.apply(Rule::QueueMicrotask(Microtask::Job(job)));
+        // The commonest rule of all is worth a copy of `step` that knows it.
+        if self.scope == Scope::Node || self.recorder.is_some() {
+            self.apply(Rule::QueueMicrotask(Microtask::Job(job)));
+        } else {
+            self.step(Rule::QueueMicrotask(Microtask::Job(job)));
+        }
     }
 
     fn track_rejection(&mut self, promise: Ref, operation: RejectionOperation) {

@@ -5,6 +5,7 @@ use loopcheck_script::{Abrupt, JsResult, Site, Value, Vm, caught, intrinsics};
 
 use crate::api::dispatch::Dispatch;
 use crate::api::{self, browser, errors};
+use crate::browser::TurnState;
 use crate::record;
 use crate::work::{Callback, JavaScript, Microtask, Rejection, Steps, Task};
 
@@ -31,7 +32,7 @@ pub(crate) fn then(vm: &mut Vm, steps: Steps) {
 /// Runs the turn to its end. It returns no exception, only a halt.
 pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
     if let Some(rule) = turn.arrival() {
-        advance(vm, rule);
+        advance_by_any(vm, rule);
     }
     let mut work = advance(vm, Rule::StartTask(turn.source()));
     if browser(vm).scope == crate::Scope::Worker {
@@ -50,18 +51,46 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
             continue;
         }
         let Some(rule) = world.event_loop.forced() else { return Ok(()) };
-        if matches!(rule, Rule::RunMicrotask) {
-            vm.safe_point()?;
+        // With the rules of a microtask spelled out, each compiles to its guard and its effect alone.
+        match rule {
+            Rule::RunMicrotask => {
+                vm.safe_point()?;
+                if let Some(Work::Microtask(microtask)) = advance(vm, Rule::RunMicrotask) {
+                    run_microtask(vm, microtask)?;
+                }
+            }
+            Rule::FinishMicrotask => _ = advance(vm, Rule::FinishMicrotask),
+            rule => work = advance_by_any(vm, rule),
         }
-        work = advance(vm, rule);
     }
 }
 
+#[inline(never)]
+fn advance_by_any(vm: &mut Vm, rule: Rule<JavaScript>) -> Option<Work<JavaScript>> {
+    advance(vm, rule)
+}
+
 /// Takes a step that moves control. These are the steps after which a recorder looks at the state.
-#[inline]
+#[inline(always)]
 fn advance(vm: &mut Vm, rule: Rule<JavaScript>) -> Option<Work<JavaScript>> {
-    let apply = |vm: &mut Vm, rule| browser(vm).step(rule);
-    if browser(vm).recorder.is_some() { record::around(vm, rule, apply) } else { apply(vm, rule) }
+    let host = browser(vm);
+    if host.recorder.is_some() { advance_recorded(vm, rule) } else { host.step(rule) }
+}
+
+#[cold]
+fn advance_recorded(vm: &mut Vm, rule: Rule<JavaScript>) -> Option<Work<JavaScript>> {
+    record::around(vm, rule, |vm, rule| browser(vm).step(rule))
+}
+
+#[inline(never)]
+fn enter_script(vm: &mut Vm) {
+    advance(vm, Rule::CallBack);
+}
+
+#[inline(never)]
+fn leave_script(vm: &mut Vm) {
+    errors::announce_late_handlers(vm);
+    advance(vm, Rule::Return);
 }
 
 /// "Prepare to run script", `script`, and "clean up after running script". Returns what it threw, and where.
@@ -72,10 +101,9 @@ pub(crate) fn run_script<T>(
     if browser(vm).scope == crate::Scope::Node {
         return Ok(caught(script(vm))?.err().map(|exception| (exception, errors::thrown_at(vm, exception))));
     }
-    advance(vm, Rule::CallBack);
+    enter_script(vm);
     let thrown = caught(script(vm))?.err().map(|exception| (exception, errors::thrown_at(vm, exception)));
-    errors::announce_late_handlers(vm);
-    advance(vm, Rule::Return);
+    leave_script(vm);
     Ok(thrown)
 }
 
@@ -182,17 +210,26 @@ pub(crate) fn call_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> 
 
 /// Remembers the code that a microtask is about to run, in case the checkpoint never ends.
 pub(crate) fn note_site(vm: &mut Vm, site: Option<Site>) {
-    let turn = &mut browser(vm).turn;
-    if let Some(site) = site {
-        turn.recent_sites.retain(|(known, _)| *known != site);
-        turn.recent_sites.drain(..turn.recent_sites.len().saturating_sub(RECENT_SITES));
-        turn.recent_sites.push((site, turn.marks));
+    browser(vm).turn.note_site(site);
+}
+
+impl TurnState {
+    fn note_site(&mut self, site: Option<Site>) {
+        let Some(site) = site else { return };
+        match self.recent_sites.last_mut() {
+            Some((latest, mark)) if *latest == site => *mark = self.marks,
+            _ => {
+                self.recent_sites.retain(|(known, _)| *known != site);
+                self.recent_sites.drain(..self.recent_sites.len().saturating_sub(RECENT_SITES));
+                self.recent_sites.push((site, self.marks));
+            }
+        }
     }
 }
 
 pub(crate) fn note_microtask(vm: &mut Vm, site: Option<Site>) {
-    note_site(vm, site);
     let turn = &mut browser(vm).turn;
+    turn.note_site(site);
     turn.microtasks += 1;
     turn.marks += 1;
 }

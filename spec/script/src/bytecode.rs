@@ -1,5 +1,6 @@
 //! The register bytecode that the compiler writes and the interpreter runs.
 
+use crate::interpret::Quick;
 use crate::operations::Arithmetic;
 use crate::{ErrorKind, Key, Ref, Site, Value};
 
@@ -71,6 +72,22 @@ pub(crate) enum Test {
     NotUndefined,
     Is(u8),
     IsNot(u8),
+}
+
+impl Test {
+    /// Whether `value` passes, unless that takes a conversion.
+    #[inline]
+    pub fn of_identity(self, value: &Value) -> Option<bool> {
+        Some(match self {
+            Test::Truthy | Test::Falsy => return None,
+            Test::Nullish => value.is_nullish(),
+            Test::NotNullish => !value.is_nullish(),
+            Test::Undefined => value.is_undefined(),
+            Test::NotUndefined => !value.is_undefined(),
+            Test::Is(number) => matches!(*value, Value::Number(it) if it == number.into()),
+            Test::IsNot(number) => !matches!(*value, Value::Number(it) if it == number.into()),
+        })
+    }
 }
 
 /// What a call gives its frame, besides the arguments.
@@ -314,6 +331,10 @@ pub(crate) struct Code {
     pub wants_list: bool,
     pub registers: u16,
     pub ops: Vec<Op>,
+    pub quick: Box<[Quick]>,
+    /// Whether a call needs nothing but a frame whose registers are all near.
+    pub is_quick_to_enter: bool,
+    pub reads_this: bool,
     pub constants: Vec<Value>,
     /// Innermost first.
     pub handlers: Vec<Handler>,

@@ -1,5 +1,6 @@
 //! Strings of UTF-16 code units, with concatenation deferred until someone reads the result.
 
+use std::borrow::Borrow;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
@@ -16,7 +17,47 @@ struct Node {
     units: OnceLock<Box<[u16]>>,
     /// The operands of a concatenation that nobody has read yet. Without this, `s += x` in a loop is quadratic.
     halves: Mutex<Option<(JsString, JsString)>>,
-    digest: OnceLock<u128>,
+    digest: OnceLock<Digest>,
+}
+
+/// Stands for a text, so that a table of strings can be searched without making one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Digest(u128);
+
+impl Digest {
+    pub fn of(text: &str) -> Self {
+        if text.is_ascii() { Self::of_units(text.bytes().map(u16::from)) } else { *JsString::from(text).borrow() }
+    }
+
+    fn of_units(units: impl ExactSizeIterator<Item = u16>) -> Self {
+        let mut short = [[0; 2]; 32];
+        let Some(bytes) = short.get_mut(..units.len()) else {
+            return Digest(xxh3_128(units.map(u16::to_le_bytes).collect::<Vec<_>>().as_flattened()));
+        };
+        bytes.iter_mut().zip(units).for_each(|(bytes, unit)| *bytes = unit.to_le_bytes());
+        Digest(xxh3_128(bytes.as_flattened()))
+    }
+}
+
+impl Hash for Digest {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(&self.0.to_le_bytes());
+    }
+}
+
+impl Borrow<Digest> for JsString {
+    #[inline]
+    fn borrow(&self) -> &Digest {
+        self.0.digest.get_or_init(|| {
+            if self.length() < Self::HASHED_IN_PIECES_FROM {
+                return Digest::of_units(self.iter().copied());
+            }
+            let bytes = |units: &[u16]| units.iter().flat_map(|unit| unit.to_le_bytes()).collect::<Vec<u8>>();
+            let mut hasher = Xxh3::new();
+            self.for_each_piece(|piece| piece.chunks(4096).for_each(|chunk| hasher.update(&bytes(chunk))));
+            Digest(hasher.digest128())
+        })
+    }
 }
 
 impl JsString {
@@ -51,15 +92,7 @@ impl JsString {
     }
 
     pub(crate) fn digest(&self) -> u128 {
-        *self.0.digest.get_or_init(|| {
-            let bytes = |units: &[u16]| units.iter().flat_map(|unit| unit.to_le_bytes()).collect::<Vec<u8>>();
-            if self.length() < Self::HASHED_IN_PIECES_FROM {
-                return xxh3_128(&bytes(self));
-            }
-            let mut hasher = Xxh3::new();
-            self.for_each_piece(|piece| piece.chunks(4096).for_each(|chunk| hasher.update(&bytes(chunk))));
-            hasher.digest128()
-        })
+        Borrow::<Digest>::borrow(self).0
     }
 
     /// The bytes that hashing it would have to read now.
@@ -138,8 +171,8 @@ impl From<&[u16]> for JsString {
 
 impl From<&str> for JsString {
     fn from(text: &str) -> Self {
-        let mut units = Vec::with_capacity(text.len());
-        units.extend(text.encode_utf16());
+        let units: Vec<u16> =
+            if text.is_ascii() { text.bytes().map(u16::from).collect() } else { text.encode_utf16().collect() };
         units.into()
     }
 }
@@ -166,7 +199,7 @@ impl PartialEq<&str> for JsString {
 
 impl Hash for JsString {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write(&self.digest().to_le_bytes());
+        Digest(self.digest()).hash(state);
     }
 }
 

@@ -31,15 +31,12 @@ impl Call<'_> {
 impl Vm {
     /// CreateBuiltinFunction. `captured` comes back through [`Vm::captured`].
     pub fn new_function(&mut self, name: &str, length: u32, behaviour: NativeFn, captured: &[Value]) -> Ref {
-        let name = self.string(name);
+        let name = if name.is_empty() { self.key_value(names::EMPTY) } else { self.string(name) };
         self.new_named_function(name, length, Native { behaviour, captured: captured.into(), is_constructor: false })
     }
 
     fn new_named_function(&mut self, name: Value, length: u32, native: Native) -> Ref {
-        let function = self.allocate(Object::new(Some(intrinsics::FUNCTION_PROTOTYPE), Kind::Native(native)));
-        self.put(function, names::LENGTH, length, Attributes::READ_ONLY);
-        self.put(function, names::NAME, name, Attributes::READ_ONLY);
-        function
+        self.allocate(Object::function(intrinsics::FUNCTION_PROTOTYPE, Kind::Native(native), length, name))
     }
 
     /// Turns a reserved intrinsic into a copy of `function`, so that the function has a constant address.
@@ -95,6 +92,12 @@ impl Vm {
         let content =
             Content::Accessor { get: Some(function("get ", 0, get)), set: set.map(|set| function("set ", 1, set)) };
         self.object_mut(holder).properties.insert(key, Property { content, attributes: Attributes::READ_ONLY });
+    }
+
+    /// Gives `holder` the very property that `model` has, if it has one.
+    pub fn share_property(&mut self, holder: Ref, model: Ref, key: Key) -> bool {
+        let property = self.object(model).properties.get(key).copied();
+        property.map(|property| self.object_mut(holder).properties.insert(key, property)).is_some()
     }
 
     /// A constructor for `prototype`, as a property of the global object.

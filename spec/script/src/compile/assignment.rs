@@ -25,14 +25,14 @@ impl<'a> Compiler<'a, '_> {
             (SimpleAssignmentTarget::AssignmentTargetIdentifier(it), _) => {
                 Ok(Reference { target: Target::Name(it.name.as_str()), origin: it.span.into() })
             }
-            (_, Some(member)) => self.member(member),
+            (_, Some(member)) => self.member(member, false),
             // It is wrapped in a TypeScript assertion.
             _ => match target.get_expression().map(Expression::get_inner_expression) {
                 Some(Expression::Identifier(it)) => {
                     Ok(Reference { target: Target::Name(it.name.as_str()), origin: it.span.into() })
                 }
                 inner => match inner.and_then(Expression::as_member_expression) {
-                    Some(member) => self.member(member),
+                    Some(member) => self.member(member, false),
                     None => self.unsupported("assigning to this expression", target.span()),
                 },
             },
@@ -40,7 +40,7 @@ impl<'a> Compiler<'a, '_> {
     }
 
     /// A reference that is read into `dst` and later written, and so converts its key only once.
-    fn read_for_update(&mut self, target: &SimpleAssignmentTarget<'a>, dst: Reg) -> Emitted<Reference<'a>> {
+    pub(super) fn read_for_update(&mut self, target: &SimpleAssignmentTarget<'a>, dst: Reg) -> Emitted<Reference<'a>> {
         let reference = self.reference(target)?;
         if let Target::Computed { object, key } | Target::Super { base: object, key, .. } = reference.target {
             self.unless(Test::Nullish, object, |this| {
@@ -53,8 +53,7 @@ impl<'a> Compiler<'a, '_> {
     }
 
     pub(super) fn assignment(&mut self, it: &AssignmentExpression<'a>, dst: Reg) -> Emitted {
-        // A name in parentheses does not name a function.
-        let name = target_name(&it.left).filter(|_| it.left.span().start == it.span.start);
+        let name = function_name(it);
         let right = |this: &mut Self| this.named_value(&it.right, name).inspect(|&value| this.copy(dst, value));
         let Some(target) = it.left.as_simple_assignment_target().filter(|_| it.operator != AssignmentOperator::Assign)
         else {
@@ -73,7 +72,7 @@ impl<'a> Compiler<'a, '_> {
 
     pub(super) fn update(&mut self, it: &UpdateExpression<'a>, dst: Reg) -> Emitted {
         let reference = self.read_for_update(&it.argument, dst)?;
-        let operator = if it.operator == UpdateOperator::Increment { Unary::Increment } else { Unary::Decrement };
+        let operator = step_of(it);
         let updated = if it.prefix { dst } else { self.register() };
         if !it.prefix {
             self.emit(Op::Unary { operator: Unary::ToNumeric, dst, src: dst });
@@ -272,6 +271,15 @@ impl<'a> Compiler<'a, '_> {
     }
 }
 
-fn target_name<'a>(target: &AssignmentTarget<'a>) -> Option<&'a str> {
+pub(super) fn step_of(update: &UpdateExpression) -> Unary {
+    if update.operator == UpdateOperator::Increment { Unary::Increment } else { Unary::Decrement }
+}
+
+/// A name in parentheses does not name a function.
+pub(super) fn function_name<'a>(it: &AssignmentExpression<'a>) -> Option<&'a str> {
+    target_name(&it.left).filter(|_| it.left.span().start == it.span.start)
+}
+
+pub(super) fn target_name<'a>(target: &AssignmentTarget<'a>) -> Option<&'a str> {
     if let AssignmentTarget::AssignmentTargetIdentifier(it) = target { Some(it.name.as_str()) } else { None }
 }

@@ -41,6 +41,9 @@ impl Default for Unit<'_> {
             wants_list: false,
             registers: 0,
             ops: Vec::new(),
+            quick: Box::default(),
+            is_quick_to_enter: false,
+            reads_this: false,
             constants: Vec::new(),
             handlers: Vec::new(),
             captures: Vec::new(),
@@ -251,6 +254,7 @@ impl Compiler<'_, '_> {
             };
             code.live = liveness::at_suspensions(&code, |id| captured(id).collect());
         }
+        crate::interpret::quicken(&mut code);
         let codes = &mut Arc::make_mut(&mut self.vm.realm).codes;
         codes.push(Arc::new(code));
         Ok(CodeId(codes.len() as u32 - 1))

@@ -5,7 +5,7 @@ use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
 use super::emit::decode;
-use super::scope::{Binding, Place};
+use super::scope::{Binding, Mutability, Place};
 use super::usage::{NEW_TARGET, THIS};
 use super::{Compiler, Emitted};
 use crate::bytecode::{Comparison, Member, Op, Reg, Role, Run, Test, Unary};
@@ -14,11 +14,14 @@ use crate::realm::{intrinsics, names};
 use crate::{Attributes, Descriptor, Key, Value};
 
 /// Whether evaluating it surely leaves every register-bound variable as it is.
-fn is_inert(expression: &Expression) -> bool {
+pub(super) fn is_inert(expression: &Expression) -> bool {
     match expression.without_parentheses() {
         Expression::Identifier(_) | Expression::ThisExpression(_) => true,
         Expression::StaticMemberExpression(it) => is_inert(&it.object),
-        Expression::BinaryExpression(it) => is_inert(&it.right) && it.left.is_identifier_reference(),
+        Expression::ComputedMemberExpression(it) => is_inert(&it.object) && it.expression.is_identifier_reference(),
+        Expression::BinaryExpression(it) => {
+            is_inert(&it.right) && (it.left.is_identifier_reference() || it.left.is_literal())
+        }
         other => other.is_literal(),
     }
 }
@@ -75,14 +78,19 @@ impl<'a> Compiler<'a, '_> {
 
     /// A register to be read only, after `next` has been evaluated. It may be a variable's own.
     pub(super) fn operand(&mut self, expression: &Expression<'a>, next: Option<&Expression<'a>>) -> Emitted<Reg> {
-        if let Expression::Identifier(it) = expression
-            && let Some(Binding { place: Place::Register { register, is_initialized: true }, .. }) =
-                self.resolve(&it.name)
-            && next.is_none_or(is_inert)
-        {
-            return Ok(register);
+        let name = match expression {
+            Expression::Identifier(it) => it.name.as_str(),
+            Expression::ThisExpression(_) => THIS,
+            _ => return self.value(expression),
+        };
+        match self.resolve(name) {
+            Some(Binding { place: Place::Register { register, is_initialized: true }, mutability })
+                if mutability == Mutability::Const || next.is_none_or(is_inert) =>
+            {
+                Ok(register)
+            }
+            _ => self.value(expression),
         }
-        self.value(expression)
     }
 
     /// `dst` may be written early, so it must not be a variable's register.
@@ -170,7 +178,7 @@ impl<'a> Compiler<'a, '_> {
             Expression::TaggedTemplateExpression(it) => self.tagged_template(it, dst)?,
             Expression::ChainExpression(it) => self.chain(it, dst, None)?,
             _ => match expression.as_member_expression() {
-                Some(member) => self.member(member).map(|reference| self.get_value(&reference, dst))?,
+                Some(member) => self.member(member, true).map(|reference| self.get_value(&reference, dst))?,
                 None => return self.unsupported("this syntax", span),
             },
         }

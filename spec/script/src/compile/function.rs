@@ -4,10 +4,11 @@
 
 use oxc_ast::ast::*;
 use oxc_span::Span;
+use rustc_hash::FxHashSet;
 
 use super::declarations::{bound_names, lexical_names, var_names};
 use super::emit::Unit;
-use super::scope::{Mutability, Scope};
+use super::scope::{Binding, Mutability, Place, Scope};
 use super::typescript::parameter_properties;
 use super::usage::{ACTIVE_FUNCTION, ARGUMENTS, HOME_OBJECT, NEW_TARGET, THIS, Usage};
 use super::{Compiler, Emitted};
@@ -67,7 +68,7 @@ impl<'a> Compiler<'a, '_> {
                 this.parameters(&arrow.params)?;
                 match &arrow.body {
                     ArrowFunctionBody::FunctionBody(body) => this.body(&body.statements),
-                    body => this.value(body.to_expression()).map(|result| this.leave(result)),
+                    body => this.operand(body.to_expression(), None).map(|result| this.leave(result)),
                 }
             },
         )
@@ -180,6 +181,15 @@ impl<'a> Compiler<'a, '_> {
         let list = self.unit.code.parameters;
         self.unit.code.wants_list = has_arguments || rest.is_some();
 
+        if is_simple && !is_mapped && names.iter().collect::<FxHashSet<_>>().len() == names.len() {
+            // Each stays where the call put it.
+            for (register, &name) in (0..).zip(&names) {
+                if !self.unit.usage.is_captured(name) {
+                    let place = Place::Register { register, is_initialized: false };
+                    self.innermost().insert(name.to_owned(), Binding { place, mutability: Mutability::Var });
+                }
+            }
+        }
         names.iter().for_each(|name| self.declare(name, Mutability::Var, is_mapped));
         if has_arguments {
             self.define(ARGUMENTS, Mutability::Var, false, |dst| Op::NewArguments { dst, list, is_mapped });

@@ -76,7 +76,7 @@ impl<'a> Compiler<'a, '_> {
         it.test.iter().try_for_each(|test| self.leave_unless(test, end))?;
         self.loop_body(&it.body, labels)?;
         self.renew_cells();
-        it.update.iter().try_for_each(|update| self.value(update).map(drop)).map(|()| self.jump(head))
+        it.update.iter().try_for_each(|update| self.effect(update)).map(|()| self.jump(head))
     }
 
     /// What is iterated. The loop's own bindings are in their dead zone meanwhile.

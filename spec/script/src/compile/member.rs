@@ -45,18 +45,20 @@ impl<'a> Compiler<'a, '_> {
     }
 
     /// Bundlers provide `process.env`, while every other use of `process` finds none.
-    fn base(&mut self, member: &MemberExpression<'a>) -> Emitted<Reg> {
+    fn base(&mut self, member: &MemberExpression<'a>, borrows: bool) -> Emitted<Reg> {
         if member.is_specific_member_access("process", "env") && self.resolve("process").is_none() {
             let stand_in = self.vm.process_stand_in();
             return Ok(self.produce(|dst| Op::Process { dst, stand_in }));
         }
-        self.value(member.object())
+        let key = if let MemberExpression::ComputedMemberExpression(it) = member { Some(&it.expression) } else { None };
+        if borrows { self.operand(member.object(), key) } else { self.value(member.object()) }
     }
 
-    pub(super) fn member(&mut self, member: &MemberExpression<'a>) -> Emitted<Reference<'a>> {
+    /// If it `borrows`, the reference may name variables' own registers. It must then be used before one can change.
+    pub(super) fn member(&mut self, member: &MemberExpression<'a>, borrows: bool) -> Emitted<Reference<'a>> {
         let is_super = member.object().is_super();
         self.at(member.object().span());
-        let object = if is_super { self.loaded(THIS) } else { self.base(member)? };
+        let object = if is_super { self.loaded(THIS) } else { self.base(member, borrows)? };
         self.cut_chain_if_nullish(member.optional(), object);
         let mut origin = Origin::from(member.span());
         let mut target = match member {
@@ -65,7 +67,8 @@ impl<'a> Compiler<'a, '_> {
                 Target::Named { object, key: self.key(&it.property.name) }
             }
             MemberExpression::ComputedMemberExpression(it) => {
-                Target::Computed { object, key: self.value(&it.expression)? }
+                let key = if borrows { self.operand(&it.expression, None) } else { self.value(&it.expression) };
+                Target::Computed { object, key: key? }
             }
             MemberExpression::PrivateFieldExpression(it) => {
                 Target::Private { object, name: self.private_name(&it.field) }
@@ -133,7 +136,7 @@ impl<'a> Compiler<'a, '_> {
     }
 
     fn probe_member(&mut self, member: &MemberExpression<'a>, dst: Reg) -> Emitted {
-        let reference = self.member(member)?;
+        let reference = self.member(member, true)?;
         match self.object_and_key(reference.target) {
             Some((object, key)) => self.emit(Op::Probe { dst, object, key }),
             None => self.get_value(&reference, dst),
@@ -143,7 +146,7 @@ impl<'a> Compiler<'a, '_> {
 
     pub(super) fn delete(&mut self, operand: &Expression<'a>, dst: Reg) -> Emitted {
         let delete_member = |this: &mut Self, member| {
-            let reference = this.member(member)?;
+            let reference = this.member(member, true)?;
             match this.object_and_key(reference.target) {
                 Some((object, key)) => this.emit(Op::Delete { dst, object, key }),
                 None => this.fail(ErrorKind::Reference, "Unsupported reference to 'super'"),
@@ -190,7 +193,7 @@ impl<'a> Compiler<'a, '_> {
     }
 
     fn method(&mut self, member: &MemberExpression<'a>, dst: Reg, receiver: Option<Reg>) -> Emitted {
-        let reference = self.member(member)?;
+        let reference = self.member(member, true)?;
         self.get_value(&reference, dst);
         if let (
             Target::Named { object, .. }

@@ -5,6 +5,7 @@ mod class;
 mod commonjs;
 mod control;
 mod declarations;
+mod effect;
 mod emit;
 mod erase;
 mod expression;

@@ -99,7 +99,7 @@ impl<'a> Compiler<'a, '_> {
         for (name, mutability) in body.iter().flat_map(lexical_names) {
             let (key, cell) = (self.key(name), self.declare_static(name, mutability, Value::Empty, Variable::Static));
             let lexical = Static { cell, is_constant: mutability == Mutability::Const, has_started };
-            Arc::make_mut(&mut self.vm.realm).lexicals.entry(key).or_default().push(lexical);
+            Arc::make_mut(&mut self.vm.realm).add_lexical(key, lexical);
             globals.lexicals.push(key);
         }
         for function in body.iter().filter_map(declared_function) {

@@ -22,7 +22,7 @@ impl<'a> Compiler<'a, '_> {
         self.at(statement.span());
         self.with_temporaries(|this| {
             match statement {
-                Statement::ExpressionStatement(it) => _ = this.value(&it.expression)?,
+                Statement::ExpressionStatement(it) => this.effect(&it.expression)?,
                 Statement::BlockStatement(it) => this.block(&it.body)?,
                 Statement::IfStatement(it) => this.if_statement(it)?,
                 Statement::SwitchStatement(it) => this.switch_statement(it)?,
@@ -44,7 +44,8 @@ impl<'a> Compiler<'a, '_> {
                 }
                 Statement::ReturnStatement(it) => {
                     let result = match &it.argument {
-                        Some(argument) => this.value(argument)?,
+                        Some(argument) if this.unit.code.kind.is_generator => this.value(argument)?,
+                        Some(argument) => this.operand(argument, None)?,
                         None => this.constant(Value::Undefined),
                     };
                     if it.argument.is_some() && this.unit.code.kind.is_generator {

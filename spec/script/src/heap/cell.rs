@@ -11,6 +11,7 @@ use crate::object::Object;
 use crate::{JsString, Origin, Value};
 
 #[derive(Clone, Debug, Hash)]
+#[repr(u8)]
 pub(crate) enum Cell {
     Object(Object),
     String(JsString),

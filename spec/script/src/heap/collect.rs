@@ -8,8 +8,14 @@ use super::{Cell, Heap, Tracer};
 const LEAST_BYTES_BETWEEN_COLLECTIONS: usize = 1 << 20;
 
 impl Heap {
+    #[inline]
     pub fn collection_is_due(&self) -> bool {
-        self.allocated_bytes > self.surviving_bytes.max(LEAST_BYTES_BETWEEN_COLLECTIONS)
+        self.allocated_bytes > self.bytes_between_collections()
+    }
+
+    #[inline]
+    pub(super) fn bytes_between_collections(&self) -> usize {
+        self.surviving_bytes.max(LEAST_BYTES_BETWEEN_COLLECTIONS)
     }
 
     /// Roughly the bytes that the young cells take.

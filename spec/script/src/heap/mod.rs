@@ -3,6 +3,7 @@
 //! Built-ins and code are a frozen *base*. A state is its patches to the base plus its young cells, and a
 //! [`Snapshot`] shares both with the heap until one is written. Cells never move.
 
+mod access;
 mod brood;
 mod cell;
 mod collect;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use access::Cells;
 pub(crate) use brood::Brood;
 pub use brood::Part;
 pub(crate) use cell::{Cell, Symbol, VagueArray};
@@ -25,11 +27,25 @@ pub use tracer::Tracer;
 
 use crate::{Drift, JsString, Ref, Site};
 
+/// Its tag and a cell's are bytes of their own, which are quicker to test than spare values of a field.
+#[repr(u8)]
 enum Slot {
     Free,
     /// Also held by the base or by snapshots, so it is copied before a write.
     Shared(Arc<Cell>),
     Own(Cell),
+}
+
+impl Slot {
+    #[inline(always)]
+    fn content(&self) -> Option<&Cell> {
+        if let Slot::Own(content) = self {
+            return Some(content);
+        }
+        // A loop that takes any time soon owns the cells that it works on.
+        std::hint::cold_path();
+        if let Slot::Shared(content) = self { Some(content) } else { None }
+    }
 }
 
 /// The cells that a piece of work read and wrote. Two tasks can interfere only where their footprints overlap.
@@ -109,6 +125,11 @@ impl Heap {
         cell
     }
 
+    /// The name with this text, if there is one.
+    pub fn interned(&self, text: &str) -> Option<Ref> {
+        self.names.get(&crate::string::Digest::of(text)).copied()
+    }
+
     pub fn intern(&mut self, name: &JsString) -> Ref {
         self.names.get(name).copied().unwrap_or_else(|| {
             let cell = self.allocate(Cell::Name(name.clone()));
@@ -155,13 +176,9 @@ impl Heap {
     }
 
     /// A read by the heap's own bookkeeping, which is no part of the program's footprint.
-    #[inline]
+    #[inline(always)]
     fn peek(&self, cell: Ref) -> &Cell {
-        match &self.slots[cell.0 as usize] {
-            Slot::Own(content) => content,
-            Slot::Shared(content) => content,
-            Slot::Free => unreachable!("a read of a free cell"),
-        }
+        self.slots[cell.0 as usize].content().expect("a read of a free cell")
     }
 
     #[cold]

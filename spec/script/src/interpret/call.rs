@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::stack::Frame;
 use crate::bytecode::{Code, CodeId, Implicit, Reg, Role};
-use crate::object::{Closure, Content, Kind, Object, Property};
+use crate::object::{Closure, Content, Kind, Native, Object, Property};
 use crate::realm::{intrinsics, names};
 use crate::{Attributes, Call, JsResult, Ref, Site, Value, Vm};
 
@@ -62,7 +62,7 @@ impl Vm {
                 self.object_create(Some(prototype)).into()
             }
         };
-        let base = self.stack.registers.len();
+        let base = self.stack.end;
         let frame = Frame {
             code: id,
             closure: call.callee,
@@ -75,7 +75,8 @@ impl Vm {
         };
         self.push_frame(frame, registers)?;
         let given = call.arguments.len().min(parameters.into());
-        self.stack.registers[base..base + given].copy_from_slice(&call.arguments[..given]);
+        let places = self.stack.registers[base..base + given].iter_mut();
+        places.zip(call.arguments).for_each(|(place, argument)| super::shortcuts::copy(place, argument));
         if wants_list {
             self.stack.registers[base + usize::from(parameters)] = self.new_array(call.arguments.to_vec()).into();
         }
@@ -104,6 +105,10 @@ impl Vm {
         match self.object(callee).kind {
             Kind::Closure(Closure { code, .. }) if arguments.len() <= MAX_ARGUMENTS => {
                 self.enter(code, &call, result).map(|()| None)
+            }
+            Kind::Native(Native { behaviour, .. }) if arguments.len() <= MAX_ARGUMENTS => {
+                self.spend(1)?;
+                self.nested(|vm| behaviour(vm, &call)).map(Some)
             }
             _ if self.is_callable(function) => self.dispatch_call(&call).map(Some),
             _ => Err(self.cannot_call(is_new)),
@@ -155,12 +160,8 @@ impl Vm {
                 (intrinsics::ASYNC_GENERATOR_FUNCTION_PROTOTYPE, Some(intrinsics::ASYNC_GENERATOR_PROTOTYPE))
             }
         };
-        let function = self.allocate(Object::new(
-            Some(prototype),
-            Kind::Closure(Closure { code, captures, home: None, fields: None }),
-        ));
-        self.put(function, names::LENGTH, u32::from(length), Attributes::READ_ONLY);
-        self.put(function, names::NAME, name, Attributes::READ_ONLY);
+        let closure = Kind::Closure(Closure { code, captures, home: None, fields: None });
+        let function = self.allocate(Object::function(prototype, closure, length.into(), name));
         if instances.is_some() {
             let instances = self.object_create(instances);
             if !kind.is_generator {

@@ -83,10 +83,14 @@ impl Vm {
 
     /// <https://tc39.es/ecma262/#await>
     pub(super) fn suspend_for(&mut self, value: Value) -> JsResult<()> {
-        let promise = self.promise_resolve(intrinsics::PROMISE, value)?;
+        // Nothing could observe the promise for a primitive.
+        let promise = value.is_object().then(|| self.promise_resolve(intrinsics::PROMISE, value)).transpose()?;
         let is_own = self.own_origin(self.stack.depth() - 1).is_some();
         let coroutine = self.save_frame(CoroutineState::Executing, is_own.then(|| self.site()));
-        self.react(promise, Reaction::Resume(coroutine));
+        match promise {
+            Some(promise) => self.react(promise, Reaction::Resume(coroutine)),
+            None => self.react_to_value(value, Reaction::Resume(coroutine)),
+        }
         Ok(())
     }
 
@@ -119,7 +123,7 @@ impl Vm {
             let content = vm.coroutine_mut(coroutine);
             (content.state, content.awaiting) = (CoroutineState::Executing, None);
             let SavedFrame { closure, pc, registers } = content.frame.take().expect("it is suspended");
-            let (code, base) = (vm.closure(closure).code, vm.stack.registers.len());
+            let (code, base) = (vm.closure(closure).code, vm.stack.end);
             let frame = Frame {
                 code,
                 closure,

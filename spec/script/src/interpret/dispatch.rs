@@ -1,9 +1,9 @@
-//! The instruction loop. The instructions that loops spend their time in are here; the rest are one call away.
+//! The general loop, which can run any instruction. It takes over wherever the fast loop stops.
 
 use super::call::Arguments;
+use super::quick::Quick;
 use super::stack::Frame;
-use crate::bytecode::{Code, Op, Run, Test};
-use crate::realm::Realm;
+use crate::bytecode::{CodeId, Op, Run, Test};
 use crate::{Abrupt, JsResult, Key, Ref, Value, Vm};
 
 /// A register that the compiler knows to hold an object or a variable.
@@ -23,19 +23,20 @@ macro_rules! registers {
 
 impl Vm {
     /// Runs until the frame at `floor` returns or suspends, or until something is thrown.
-    pub(super) fn execute(&mut self, realm: &Realm, floor: usize) -> JsResult {
+    pub(super) fn execute(&mut self, floor: usize) -> JsResult {
         'frames: loop {
+            // While drift is on, arithmetic must be noted.
+            if !self.heap.drift.is_on {
+                self.sprint(floor);
+            }
             let Frame { code, base, .. } = *self.stack.top();
-            let code = &*realm.codes[code.0 as usize];
-            let mut pc = self.stack.pc;
             registers!(r, self, base);
 
             let result = loop {
-                let op = &code.ops[pc as usize];
-                pc += 1;
-                self.stack.pc = pc;
-                match *op {
-                    Op::Constant { dst, index } => r!(dst) = code.constants[index as usize],
+                let op = self.code(code).ops[self.stack.pc as usize];
+                self.stack.pc += 1;
+                match op {
+                    Op::Constant { dst, index } => r!(dst) = self.code(code).constants[index as usize],
                     Op::Move { dst, src } => r!(dst) = r!(src),
                     Op::Load { dst, variable } => r!(dst) = self.load(self.locate(variable, base))?,
                     Op::Store { variable, src } => self.store(self.locate(variable, base), r!(src))?,
@@ -55,10 +56,10 @@ impl Vm {
                     Op::Compare { operator, dst, left, right } => {
                         r!(dst) = Value::Bool(self.comparison(operator, r!(left), r!(right))?)
                     }
-                    Op::Jump { to } => pc = to,
+                    Op::Jump { to } => self.stack.pc = to,
                     Op::JumpIf { test, src, to } => {
                         if self.passes(test, r!(src)) {
-                            pc = to;
+                            self.stack.pc = to;
                         }
                     }
                     Op::LoopHead {} => self.safe_point()?,
@@ -102,7 +103,10 @@ impl Vm {
                         Some((how, value)) => (r!(dst), r!(resumption)) = (value, (how as u32).into()),
                         None => break r!(src),
                     },
-                    _ => self.execute_rare(op, code, base)?,
+                    _ => self.execute_rare(&op, code, base)?,
+                }
+                if !self.heap.drift.is_on && !matches!(self.code(code).quick[self.stack.pc as usize], Quick::General) {
+                    continue 'frames;
                 }
             };
 
@@ -122,20 +126,11 @@ impl Vm {
 
     #[inline]
     fn passes(&self, test: Test, value: Value) -> bool {
-        match test {
-            Test::Truthy => self.to_boolean(value),
-            Test::Falsy => !self.to_boolean(value),
-            Test::Nullish => value.is_nullish(),
-            Test::NotNullish => !value.is_nullish(),
-            Test::Undefined => value.is_undefined(),
-            Test::NotUndefined => !value.is_undefined(),
-            Test::Is(number) => value == Value::Number(number.into()),
-            Test::IsNot(number) => value != Value::Number(number.into()),
-        }
+        test.of_identity(&value).unwrap_or_else(|| self.to_boolean(value) == (test == Test::Truthy))
     }
 
     #[inline(never)]
-    fn execute_rare(&mut self, op: &Op, code: &Code, base: usize) -> JsResult<()> {
+    fn execute_rare(&mut self, op: &Op, code: CodeId, base: usize) -> JsResult<()> {
         registers!(r, self, base);
         let private = |name: Value| match name {
             Value::Symbol(name) => Key::Private(name),
@@ -160,8 +155,12 @@ impl Vm {
                 return Err(Abrupt::Throw(r!(src)));
             }
             Op::Rethrow { src } => return Err(Abrupt::Throw(r!(src))),
-            Op::Fail { kind, message } => return Err(self.throw(kind, self.describe(code.constants[message as usize]))),
-            Op::Refuse { feature } => return Err(self.unsupported(self.describe(code.constants[feature as usize]))),
+            Op::Fail { kind, message } => {
+                return Err(self.throw(kind, self.describe(self.code(code).constants[message as usize])));
+            }
+            Op::Refuse { feature } => {
+                return Err(self.unsupported(self.describe(self.code(code).constants[feature as usize])));
+            }
 
             Op::Probe { dst, object, key } => r!(dst) = self.probe_member(r!(object), r!(key))?,
             Op::GetMethod { dst, object, key } => r!(dst) = self.get_method(r!(object), key)?.unwrap_or_default(),
@@ -262,7 +261,7 @@ impl Vm {
                 self.finish_async_generator(coroutine, if rejects { Err(r!(src)) } else { Ok(r!(src)) })?;
             }
             Op::Import { dst, specifier, wants_json } => {
-                r!(dst) = self.import(code.source, r!(specifier), wants_json)?.into()
+                r!(dst) = self.import(self.code(code).source, r!(specifier), wants_json)?.into()
             }
             _ => unreachable!("the main loop runs {op:?}"),
         }

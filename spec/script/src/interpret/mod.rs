@@ -2,6 +2,8 @@
 //!
 //! A call from JavaScript to JavaScript pushes a frame and stays in one Rust loop. A call from a native function
 //! starts a new *activation* of that loop.
+//!
+//! `dispatch` gives each instruction its meaning. `sprint` is a faster way to do the same in the common cases.
 
 mod backtrace;
 mod bindings;
@@ -13,11 +15,15 @@ mod iteration;
 mod members;
 mod operators;
 mod prover;
+mod quick;
+mod shortcuts;
+mod sprint;
 mod stack;
 mod watchdog;
 
 pub use backtrace::Named;
 pub(crate) use coroutine::{Coroutine, CoroutineState};
+pub(crate) use quick::{Quick, quicken};
 pub use stack::STACK_BYTES;
 pub(crate) use stack::Stack;
 pub use watchdog::Allowance;

@@ -4,7 +4,22 @@ use std::cmp::Ordering;
 
 use crate::bytecode::{Comparison, Unary};
 use crate::operations::to_int32;
-use crate::{JsResult, Value, Vm};
+use crate::realm::names;
+use crate::{JsResult, Key, Value, Vm};
+
+/// What `typeof` gives is interned, so that it costs no allocation to make and no reading to compare.
+fn type_name(name: &str) -> Key {
+    match name {
+        "undefined" => names::UNDEFINED,
+        "boolean" => names::BOOLEAN,
+        "number" => names::NUMBER,
+        "string" => names::STRING,
+        "symbol" => names::SYMBOL,
+        "bigint" => names::BIG_INT,
+        "function" => names::FUNCTION,
+        _ => names::OBJECT,
+    }
+}
 
 impl Vm {
     #[inline]
@@ -41,7 +56,7 @@ impl Vm {
     #[inline(never)]
     fn unary_with_conversion(&mut self, operator: Unary, value: Value) -> JsResult {
         match operator {
-            Unary::TypeOf => Ok(self.string(self.type_of(value))),
+            Unary::TypeOf => Ok(self.key_value(type_name(self.type_of(value)))),
             Unary::ToNumber => self.to_number(value).map(Value::Number),
             Unary::ToString => self.to_string(value).map(|text| self.string(text)),
             // Only an object's conversion can be observed, so only that must not be repeated.

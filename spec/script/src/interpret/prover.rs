@@ -10,7 +10,7 @@ use crate::{Halt, JsResult, Proof, Ref, Vm};
 pub(super) const FIRST_WINDOW: u64 = 10_000;
 const LEAST_WORK: u64 = 12_000;
 const LEAST_BYTES: usize = 400_000;
-/// A window gets one part in this many.
+/// A window gets one part in this many of the watchdog's stake.
 const SHARE: u64 = 24;
 const FIRST_ROUND: u64 = 32;
 
@@ -43,9 +43,9 @@ impl Window {
 }
 
 impl Vm {
-    pub(super) fn open_window(&mut self, spent: u64) -> Box<Window> {
+    pub(super) fn open_window(&mut self, spent: u64, stake: u64) -> Box<Window> {
         self.heap.drift.is_on = true;
-        let work = LEAST_WORK.max(spent / SHARE);
+        let work = LEAST_WORK.max(stake / SHARE);
         let bytes = LEAST_BYTES.max(8 * work as usize);
         Box::new(Window {
             ends: spent + work,

@@ -1,13 +1,13 @@
 //! Frames and their registers, activations, and the unwinding of exceptions.
 
 use std::hash::Hash;
-use std::sync::Arc;
 
+use super::quick::WINDOW;
 use crate::bytecode::{Code, CodeId, Label, Origin, Reg};
 use crate::{Abrupt, JsResult, Ref, Site, Value, Vm};
 
 /// About what V8 reaches with its default stack.
-const MAX_FRAMES: usize = 10_000;
+pub(super) const MAX_FRAMES: usize = 10_000;
 const MAX_NATIVE_DEPTH: usize = 8_000;
 
 /// The stack that a thread needs to compile and run any program within the depth limits.
@@ -37,7 +37,9 @@ pub(super) struct Activation {
 
 #[derive(Default)]
 pub(crate) struct Stack {
+    /// Those from `end` on are spare room, of which the top frame has at least a [`WINDOW`].
     pub(super) registers: Vec<Value>,
+    pub(super) end: usize,
     pub(super) frames: Vec<Frame>,
     pub(super) pc: Label,
     pub(super) activations: Vec<Activation>,
@@ -51,7 +53,7 @@ pub(crate) struct Stack {
 
 impl Stack {
     pub fn clear(&mut self) {
-        self.registers.clear();
+        self.end = 0;
         self.frames.clear();
         self.activations.clear();
         self.native_depth = 0;
@@ -65,9 +67,13 @@ impl Stack {
         self.next_serial
     }
 
+    pub(super) fn in_use(&self) -> &[Value] {
+        &self.registers[..self.end]
+    }
+
     /// All but the top frame's place, which the caller compares.
     pub(super) fn hash_at_safe_point(&self, tracer: &mut crate::Tracer) {
-        (&self.frames[..self.frames.len().saturating_sub(1)], &self.registers, self.job_context).hash(tracer);
+        (&self.frames[..self.frames.len().saturating_sub(1)], self.in_use(), self.job_context).hash(tracer);
         self.frames.last().map(|top| (top.closure, top.coroutine, top.this, top.new_target)).hash(tracer);
     }
 
@@ -79,7 +85,7 @@ impl Stack {
     #[inline]
     pub(super) fn pop(&mut self) -> Frame {
         let frame = self.frames.pop().expect("JavaScript is running");
-        self.registers.truncate(frame.base);
+        self.end = frame.base;
         self.pc = self.frames.last().map_or(0, |caller| caller.pc);
         frame
     }
@@ -179,7 +185,11 @@ impl Vm {
             caller.pc = stack.pc;
         }
         stack.pc = frame.pc;
-        stack.registers.resize(frame.base + usize::from(registers), Value::Undefined);
+        stack.end = frame.base + usize::from(registers);
+        if stack.registers.len() < stack.end + WINDOW {
+            stack.registers.resize(stack.end + 2 * WINDOW, Value::Undefined);
+        }
+        stack.registers[frame.base..stack.end].fill(Value::Undefined);
         stack.frames.push(frame);
         Ok(())
     }
@@ -191,15 +201,14 @@ impl Vm {
         self.stack.activations.push(Activation { serial: self.stack.next_serial, pinned: self.heap.young_count() });
         // Whatever the program itself reads may steer it.
         let hushed = self.heap.drift.hushed.take();
-        let realm = Arc::clone(&self.realm);
         let mut result = match exception {
             Some(exception) => Err(Abrupt::Throw(exception)),
-            None => self.execute(&realm, floor),
+            None => self.execute(floor),
         };
         while let Err(Abrupt::Throw(exception)) = result
             && self.unwind(exception, floor)
         {
-            result = self.execute(&realm, floor);
+            result = self.execute(floor);
         }
         while self.stack.frames.len() > floor {
             self.stack.pop();

@@ -19,6 +19,9 @@ const BYTES_BETWEEN_CHECKS: usize = 1 << 29;
 const HASHED_BYTES_PER_UNIT: u64 = 3;
 const SUSPICIOUS_WORK: u64 = 1_000_000;
 const LEAST_COMPARISONS: u32 = 3;
+const FULL_STAKE_UP_TO: u64 = 400_000;
+/// After that, one part in this many.
+const LATER_STAKE: u64 = 32;
 
 /// What one turn may use. A unit of work is a call or a round of a loop.
 #[derive(Clone, Debug)]
@@ -60,8 +63,31 @@ pub(crate) struct Watchdog {
     anchor: Option<Anchor>,
     window_bytes: u64,
     next_proof: u64,
+    is_near_limit: bool,
     /// While it is open, no anchor is taken.
     proof: Option<Box<Window>>,
+}
+
+impl Watchdog {
+    /// Spends a unit, unless that is the one after which the allowance must be checked.
+    #[inline(always)]
+    pub(super) fn spend_unseen(&mut self) -> bool {
+        let spent = self.spent.wrapping_add(1);
+        (spent < self.next_check).then(|| self.spent = spent).is_some()
+    }
+
+    /// Passes a safe point, if there is nothing to do there but count it.
+    #[inline(always)]
+    pub(super) fn pass_unseen(&mut self, collection_is_due: bool) -> Option<()> {
+        let is_quiet = self.anchor.is_none() && self.spent.wrapping_add(1) < self.next_anchor;
+        (is_quiet && !collection_is_due && self.spend_unseen()).then_some(())
+    }
+
+    /// The work that the attempts at a proof are a share of. In a long turn it is less than all, so that a turn which
+    /// ends pays little; but the last attempts before a limit get the whole.
+    fn stake(&self) -> u64 {
+        if self.is_near_limit { self.spent } else { self.spent.min(FULL_STAKE_UP_TO).max(self.spent / LATER_STAKE) }
+    }
 }
 
 impl Vm {
@@ -102,11 +128,14 @@ impl Vm {
 
     #[cold]
     pub(crate) fn check_allowance(&mut self, more_bytes: usize) -> JsResult<()> {
-        let Watchdog { allowance, spent, next_check, .. } = &mut self.watchdog;
+        let Watchdog { allowance, spent, next_check, next_anchor, next_proof, is_near_limit, .. } = &mut self.watchdog;
         let bytes = self.heap.bytes().saturating_add(more_bytes);
         *next_check = spent.saturating_add(WORK_BETWEEN_CHECKS.min((BYTES_BETWEEN_CHECKS / bytes.max(1)) as u64));
         if *spent > allowance.work || bytes > allowance.bytes || allowance.interrupt.load(Ordering::Relaxed) {
             return Err(Halt::Exhausted { at: self.site() }.into());
+        }
+        if !*is_near_limit && (*spent > allowance.work / 4 * 3 || bytes > allowance.bytes / 2) {
+            (*is_near_limit, *next_anchor, *next_proof) = (true, *spent, *spent);
         }
         Ok(())
     }
@@ -133,7 +162,7 @@ impl Vm {
         self.heap.drop_trail();
         self.heap.collect(pinned, |tracer| {
             self.watchdog.proof.iter().for_each(|window| window.held_cells().hash(tracer));
-            (&self.stack.frames, &self.stack.registers, self.stack.job_context).hash(tracer);
+            (&self.stack.frames, self.stack.in_use(), self.stack.job_context).hash(tracer);
             self.host.trace(tracer);
         });
     }
@@ -157,7 +186,8 @@ impl Vm {
         let spent = self.watchdog.spent;
         if spent >= self.watchdog.next_proof && spent >= self.watchdog.next_anchor && self.watchdog.proof.is_none() {
             self.watchdog.anchor = None;
-            (self.watchdog.proof, self.watchdog.next_proof) = (Some(self.open_window(spent)), 2 * spent);
+            (self.watchdog.proof, self.watchdog.next_proof) =
+                (Some(self.open_window(spent, self.watchdog.stake())), 2 * spent);
         }
         let Some(mut window) = self.watchdog.proof.take() else { return self.compare_with_anchor() };
         if self.try_proofs(&mut window, spent)? {
@@ -173,7 +203,7 @@ impl Vm {
         let watchdog = &mut self.watchdog;
         if watchdog.spent >= watchdog.next_anchor {
             watchdog.next_anchor = 3 * watchdog.spent;
-            watchdog.window_bytes = HASHED_BYTES_PER_UNIT * watchdog.spent;
+            watchdog.window_bytes = HASHED_BYTES_PER_UNIT * watchdog.stake();
             watchdog.anchor = None;
         }
         let anchor = self.watchdog.anchor.take().filter(|anchor| self.is_open(anchor.position, position));

@@ -119,12 +119,22 @@ impl Vm {
         }
     }
 
-    /// PerformPromiseThen.
-    pub(crate) fn react(&mut self, promise: Ref, reaction: Reaction) {
-        let reaction = match self.job_context() {
+    #[inline]
+    fn in_job_context(&self, reaction: Reaction) -> Reaction {
+        match self.job_context() {
             Some(context) => Reaction::InContext(Box::new(reaction), context),
             None => reaction,
-        };
+        }
+    }
+
+    /// PerformPromiseThen, on a promise that is fulfilled with `value` and that nothing else holds.
+    pub(crate) fn react_to_value(&mut self, value: Value, reaction: Reaction) {
+        self.host.enqueue_job(Job(Work::Reaction(self.in_job_context(reaction), Ok(value))));
+    }
+
+    /// PerformPromiseThen.
+    pub(crate) fn react(&mut self, promise: Ref, reaction: Reaction) {
+        let reaction = self.in_job_context(reaction);
         let was_handled = self.promise_is_handled(promise);
         if !was_handled {
             self.promise_mut(promise).is_handled = true;

@@ -15,11 +15,12 @@ pub(crate) use bytes::View;
 pub(crate) use collection::{Collection, Cursor, CursorYields};
 pub use legacy::Legacy;
 pub use properties::{Attributes, Descriptor};
-pub(crate) use properties::{Content, Properties, Property};
+pub(crate) use properties::{Content, Guess, Properties, Property};
 
 use crate::builtins::regexp::Pattern;
 use crate::bytecode::CodeId;
 use crate::jobs::Promise;
+use crate::realm::names;
 use crate::{NativeFn, Ref, Site, Value};
 
 #[derive(Clone, Debug, Hash)]
@@ -117,6 +118,13 @@ impl Object {
             properties: Properties::default(),
             kind,
         }
+    }
+
+    /// With the two properties that every function starts with.
+    pub fn function(prototype: Ref, kind: Kind, length: u32, name: Value) -> Self {
+        let entry = |key, value| (key, Property::data(value, Attributes::READ_ONLY));
+        let properties = Properties::of([entry(names::LENGTH, length.into()), entry(names::NAME, name)]);
+        Object { properties, ..Object::new(Some(prototype), kind) }
     }
 
     pub fn weight(&self) -> usize {

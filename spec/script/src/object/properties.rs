@@ -1,6 +1,7 @@
 //! Properties, descriptors, and the ordered table that holds an object's own properties.
 
 use std::hash::{Hash, Hasher};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use rustc_hash::FxHashMap;
 
@@ -81,99 +82,120 @@ impl From<Property> for Descriptor {
 }
 
 /// Properties in order of creation. Most objects have so few that a scan beats hashing.
-#[derive(Clone, Debug)]
-pub(crate) enum Properties {
-    Few(Vec<(Key, Property)>),
-    Many(Box<Table>),
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Properties {
+    entries: Vec<(Key, Property)>,
+    /// Only once there are many. A removal then leaves a [`GAP`], so that emptying an object that serves as a
+    /// dictionary takes linear time.
+    #[expect(clippy::box_collection, reason = "every object has this field, and few use it")]
+    places: Option<Box<FxHashMap<Key, usize>>>,
 }
 
-/// A removal leaves a gap, so that emptying an object that serves as a dictionary takes linear time.
-#[derive(Clone, Debug)]
-pub(crate) struct Table {
-    entries: Vec<Option<(Key, Property)>>,
-    places: FxHashMap<Key, usize>,
-}
+/// No array index is this large.
+const GAP: Key = Key::Index(u32::MAX);
 
-impl Table {
-    fn of(entries: impl Iterator<Item = (Key, Property)>) -> Self {
-        let mut table = Table { entries: Vec::new(), places: FxHashMap::default() };
-        entries.for_each(|entry| table.push(entry));
-        table
-    }
+/// Where in its table an instruction last found its property. It is checked against the key at each use, so it can be
+/// anything, and is no part of a state.
+#[derive(Debug, Default)]
+pub(crate) struct Guess(AtomicU32);
 
-    fn push(&mut self, entry: (Key, Property)) {
-        self.places.insert(entry.0, self.entries.len());
-        self.entries.push(Some(entry));
-    }
-
-    fn remove(&mut self, key: Key) {
-        let Some(place) = self.places.remove(&key) else { return };
-        self.entries[place] = None;
-        if self.entries.len() > 2 * self.places.len() {
-            *self = Table::of(self.entries.drain(..).flatten());
-        }
-    }
-}
-
-impl Default for Properties {
-    fn default() -> Self {
-        Properties::Few(Vec::new())
+impl Guess {
+    #[inline(always)]
+    fn place(&self) -> usize {
+        self.0.load(Ordering::Relaxed) as usize
     }
 }
 
 impl Properties {
     const FEW: usize = 10;
 
+    /// The keys must differ.
+    pub fn of<const N: usize>(entries: [(Key, Property); N]) -> Self {
+        const { assert!(N <= Self::FEW) };
+        Properties { entries: entries.into(), places: None }
+    }
+
     pub fn len(&self) -> usize {
-        match self {
-            Properties::Few(list) => list.len(),
-            Properties::Many(table) => table.places.len(),
+        self.places.as_ref().map_or(self.entries.len(), |places| places.len())
+    }
+
+    #[inline]
+    fn place(&self, key: Key) -> Option<usize> {
+        match &self.places {
+            None => self.entries.iter().position(|entry| entry.0 == key),
+            Some(places) => places.get(&key).copied(),
         }
     }
 
     #[inline]
     pub fn get(&self, key: Key) -> Option<&Property> {
-        match self {
-            Properties::Few(list) => list.iter().find(|entry| entry.0 == key).map(|entry| &entry.1),
-            Properties::Many(table) => table.entries[*table.places.get(&key)?].as_ref().map(|entry| &entry.1),
-        }
+        self.place(key).map(|place| &self.entries[place].1)
     }
 
     #[inline]
     pub fn get_mut(&mut self, key: Key) -> Option<&mut Property> {
-        match self {
-            Properties::Few(list) => list.iter_mut().find(|entry| entry.0 == key).map(|entry| &mut entry.1),
-            Properties::Many(table) => table.entries[*table.places.get(&key)?].as_mut().map(|entry| &mut entry.1),
-        }
+        self.place(key).map(|place| &mut self.entries[place].1)
+    }
+
+    /// The property, if it is where `guess` says.
+    #[inline(always)]
+    pub fn at(&self, guess: &Guess, key: Key) -> Option<&Property> {
+        self.entries.get(guess.place()).filter(|entry| entry.0 == key).map(|entry| &entry.1)
+    }
+
+    #[inline(always)]
+    pub fn at_mut(&mut self, guess: &Guess, key: Key) -> Option<&mut Property> {
+        self.entries.get_mut(guess.place()).filter(|entry| entry.0 == key).map(|entry| &mut entry.1)
+    }
+
+    /// [`Properties::get`], which tries `guess` first and corrects it.
+    #[inline(always)]
+    pub fn find(&self, guess: &Guess, key: Key) -> Option<&Property> {
+        self.at(guess, key).or_else(|| self.guess_again(guess, key))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn guess_again(&self, guess: &Guess, key: Key) -> Option<&Property> {
+        let place = self.place(key)?;
+        guess.0.store(place as u32, Ordering::Relaxed);
+        Some(&self.entries[place].1)
     }
 
     pub fn insert(&mut self, key: Key, property: Property) {
-        if let Some(existing) = self.get_mut(key) {
-            *existing = property;
-            return;
+        match self.get_mut(key) {
+            Some(existing) => *existing = property,
+            None => self.push(key, property),
         }
-        match self {
-            Properties::Few(list) if list.len() < Self::FEW => list.push((key, property)),
-            Properties::Few(list) => {
-                *self = Properties::Many(Box::new(Table::of(list.drain(..).chain([(key, property)]))))
-            }
-            Properties::Many(table) => table.push((key, property)),
+    }
+
+    /// Adds a property that is known to be new.
+    #[inline]
+    pub fn push(&mut self, key: Key, property: Property) {
+        self.entries.push((key, property));
+        match &mut self.places {
+            Some(places) => _ = places.insert(key, self.entries.len() - 1),
+            None if self.entries.len() > Self::FEW => self.index(),
+            None => {}
         }
     }
 
     pub fn remove(&mut self, key: Key) {
-        match self {
-            Properties::Few(list) => list.retain(|entry| entry.0 != key),
-            Properties::Many(table) => table.remove(key),
+        let Some(places) = &mut self.places else { return self.entries.retain(|entry| entry.0 != key) };
+        let Some(place) = places.remove(&key) else { return };
+        self.entries[place] = (GAP, Property::data(Value::Undefined, Attributes::CONSTANT));
+        if self.entries.len() > 2 * places.len() {
+            self.entries.retain(|entry| entry.0 != GAP);
+            self.index();
         }
     }
 
+    fn index(&mut self) {
+        self.places = Some(Box::new(self.entries.iter().map(|entry| entry.0).zip(0..).collect()));
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (Key, &Property)> {
-        let (few, many) = match self {
-            Properties::Few(list) => (&list[..], &[][..]),
-            Properties::Many(table) => (&[][..], &table.entries[..]),
-        };
-        few.iter().chain(many.iter().flatten()).map(|(key, property)| (*key, property))
+        self.entries.iter().filter(|entry| entry.0 != GAP).map(|(key, property)| (*key, property))
     }
 }
 

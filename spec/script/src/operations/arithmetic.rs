@@ -5,7 +5,7 @@
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive, Zero};
 
-use super::{Hint, string_to_big_int, to_int32};
+use super::{Hint, as_uint32, string_to_big_int, to_int32};
 use crate::{Halt, JsResult, JsString, Ref, Value, Vm};
 
 /// Engines allow 2³⁰ bits, but one multiplication of that size would outlast any time limit.
@@ -33,7 +33,7 @@ pub(crate) enum Arithmetic {
 }
 
 impl Arithmetic {
-    #[inline]
+    #[inline(always)]
     pub fn on_numbers(self, left: f64, right: f64) -> f64 {
         let shift = || to_int32(right).cast_unsigned();
         match self {
@@ -41,10 +41,9 @@ impl Arithmetic {
             Arithmetic::Subtract => left - right,
             Arithmetic::Multiply => left * right,
             Arithmetic::Divide => left / right,
-            // `fmod` is many times slower than the integer instruction.
-            Arithmetic::Remainder => match (left as u32, right as u32) {
-                (a @ 1.., b @ 1..) if f64::from(a) == left && f64::from(b) == right => (a % b).into(),
-                _ => left % right,
+            Arithmetic::Remainder => match (as_uint32(left), as_uint32(right)) {
+                (Some(left), Some(right @ 1..)) => (left % right).into(),
+                _ => remainder(left, right),
             },
             Arithmetic::Power => power(left, right),
             Arithmetic::ShiftLeft => to_int32(left).wrapping_shl(shift()).into(),
@@ -54,6 +53,15 @@ impl Arithmetic {
             Arithmetic::Or => (to_int32(left) | to_int32(right)).into(),
             Arithmetic::Xor => (to_int32(left) ^ to_int32(right)).into(),
         }
+    }
+}
+
+/// `fmod` is many times slower than the integer instruction.
+#[inline(never)]
+fn remainder(left: f64, right: f64) -> f64 {
+    match (left as i64, right as i64) {
+        (a @ 1.., b @ 1..) if a.max(b) < i64::MAX && a as f64 == left && b as f64 == right => (a % b) as f64,
+        _ => left % right,
     }
 }
 

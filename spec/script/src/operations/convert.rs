@@ -171,8 +171,8 @@ impl Vm {
     /// ToPropertyKey.
     pub fn to_key(&mut self, value: Value) -> JsResult<Key> {
         match self.exact(value) {
-            Value::Number(number) if f64::from(number as u32) == number && number as u32 != u32::MAX => {
-                Ok(Key::Index(number as u32))
+            Value::Number(number) if let Some(index) = as_uint32(number).filter(|&it| it != u32::MAX) => {
+                Ok(Key::Index(index))
             }
             Value::String(text) if matches!(self.heap.read(text), Cell::Name(_)) => Ok(Key::Name(text)),
             Value::Symbol(symbol) => Ok(Key::Symbol(symbol)),
@@ -241,11 +241,27 @@ impl Vm {
 }
 
 pub(crate) fn number_to_string(number: f64) -> String {
-    ryu_js::Buffer::new().format(number).to_owned()
+    as_uint32(number).map_or_else(|| ryu_js::Buffer::new().format(number).to_owned(), |integer| integer.to_string())
+}
+
+/// Added to a small integer, it leaves that in the sum's low bits. `as` costs more, since it must saturate.
+const ALIGNER: f64 = 6_755_399_441_055_744.0;
+
+/// The integer that `number` is exactly, if it is one of these. −0 is not.
+#[inline]
+pub(crate) fn as_uint32(number: f64) -> Option<u32> {
+    let integer = (number + ALIGNER).to_bits() as u32;
+    (f64::from(integer).to_bits() == number.to_bits()).then_some(integer)
 }
 
 #[inline]
 pub(crate) fn to_int32(number: f64) -> i32 {
+    let integer = (number + ALIGNER).to_bits() as i32;
+    if f64::from(integer) == number { integer } else { wrap_to_int32(number) }
+}
+
+#[inline(never)]
+fn wrap_to_int32(number: f64) -> i32 {
     const TWO_TO_THE_32: f64 = 4_294_967_296.0;
     if number.abs() < MAX_SAFE_INTEGER { number as i64 as i32 } else { (number % TWO_TO_THE_32) as i64 as i32 }
 }

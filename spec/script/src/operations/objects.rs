@@ -25,7 +25,7 @@ impl IntoKey for &JsString {
 
 impl IntoKey for &str {
     fn into_key(self, vm: &mut Vm) -> Key {
-        vm.key(&JsString::from(self))
+        vm.heap.interned(self).map_or_else(|| vm.key(&JsString::from(self)), Key::Name)
     }
 }
 
@@ -144,7 +144,16 @@ impl Vm {
 
     /// CreateDataPropertyOrThrow.
     pub fn create_data_property(&mut self, object: Ref, key: impl IntoKey, value: impl Into<Value>) -> JsResult<()> {
-        self.define_property_or_throw(object, key, Descriptor::data(value.into(), Attributes::PLAIN))
+        let (key, value) = (self.key(key), value.into());
+        if let Object { kind: Kind::Array(array), extensible: true, .. } = self.object(object)
+            && key == Key::Index(array.length)
+            && array.elements.len() == array.length as usize
+            && array.length_is_writable
+        {
+            self.append(object, &[value]);
+            return Ok(());
+        }
+        self.define_property_or_throw(object, key, Descriptor::data(value, Attributes::PLAIN))
     }
 
     pub fn define_property_or_throw(&mut self, object: Ref, key: impl IntoKey, descriptor: Descriptor) -> JsResult<()> {

@@ -72,5 +72,7 @@ well_known! {
         RETURN = "return" THROW = "throw" THEN = "then" RESOLVE = "resolve" TO_STRING = "toString"
         VALUE_OF = "valueOf" GET = "get" SET = "set" WRITABLE = "writable" ENUMERABLE = "enumerable"
         CONFIGURABLE = "configurable" CALLEE = "callee" RAW = "raw" DEFAULT = "default" INDEX = "index"
-        INPUT = "input" GROUPS = "groups" LAST_INDEX = "lastIndex" EXEC = "exec" TO_JSON = "toJSON";
+        INPUT = "input" GROUPS = "groups" LAST_INDEX = "lastIndex" EXEC = "exec" TO_JSON = "toJSON"
+        EMPTY = "" UNDEFINED = "undefined" BOOLEAN = "boolean" NUMBER = "number" STRING = "string" SYMBOL = "symbol"
+        BIG_INT = "bigint" FUNCTION = "function" OBJECT = "object";
 }

@@ -37,7 +37,14 @@ pub(crate) fn install_on_nodes(vm: &mut Vm) {
     let holders =
         [("Document", &*of_document), ("HTMLElement", OF_ALL), ("SVGElement", OF_ALL), ("HTMLBodyElement", OF_WINDOW)];
     for (interface, names) in holders {
-        names.split(' ').for_each(|name| define_handler(vm, prototype_of(vm, interface), name));
+        let holder = prototype_of(vm, interface);
+        for name in names.split(' ') {
+            // The accessors would be just like the window's, and making them anew is a seventh of start-up.
+            let key = vm.key(["on", name].concat().as_str());
+            if !vm.share_property(holder, GLOBAL, key) {
+                define_handler(vm, holder, name);
+            }
+        }
     }
     vm.define_method(prototype_of(vm, "Document"), "createEvent", 1, event::create);
 }
@@ -72,7 +79,7 @@ pub(crate) fn define_handler(vm: &mut Vm, holder: Ref, name: &str) {
         Ok(Value::Undefined)
     };
     let captured = vm.string(name);
-    vm.define_accessor(holder, format!("on{name}").as_str(), get, Some(set), &[captured]);
+    vm.define_accessor(holder, ["on", name].concat().as_str(), get, Some(set), &[captured]);
 }
 
 fn listener_of(vm: &mut Vm, target: Ref, name: Value) -> JsResult<Option<Ref>> {

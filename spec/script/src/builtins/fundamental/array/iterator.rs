@@ -16,7 +16,6 @@ const CLASS: &str = "Array Iterator";
 /// `undefined` once the iterator has reached the end.
 const ITERATED: usize = 0;
 const NEXT_INDEX: usize = 1;
-const YIELDS: usize = 2;
 
 pub(super) fn install(vm: &mut Vm) {
     vm.define_method(ARRAY_PROTOTYPE, "entries", 0, |vm, call| create(vm, call, CursorYields::Entries));
@@ -38,9 +37,7 @@ fn create(vm: &mut Vm, call: &Call, yields: CursorYields) -> JsResult {
 
 pub(in super::super) fn step(vm: &mut Vm, call: &Call) -> JsResult<Option<Value>> {
     let iterator = vm.this_record(call, CLASS)?;
-    let (iterated @ Value::Object(_), Value::Number(index)) =
-        (vm.slot(iterator, ITERATED), vm.slot(iterator, NEXT_INDEX))
-    else {
+    let &[iterated @ Value::Object(_), Value::Number(index), Value::Number(yields)] = vm.slots(iterator) else {
         return Ok(None);
     };
     let (array, index) = (ArrayLike::of(vm, iterated)?, index as u64);
@@ -50,10 +47,10 @@ pub(in super::super) fn step(vm: &mut Vm, call: &Call) -> JsResult<Option<Value>
         return Ok(None);
     }
     vm.set_slot(iterator, NEXT_INDEX, index + 1);
-    let yields = |vm: &Vm, kind: CursorYields| vm.slot(iterator, YIELDS) == (kind as u32).into();
-    if yields(vm, CursorYields::Keys) {
+    let yields = |kind: CursorYields| yields == f64::from(kind as u32);
+    if yields(CursorYields::Keys) {
         return Ok(Some(index.into()));
     }
     let element = array.get(vm, index)?;
-    Ok(Some(if yields(vm, CursorYields::Values) { element } else { vm.new_array(vec![index.into(), element]).into() }))
+    Ok(Some(if yields(CursorYields::Values) { element } else { vm.new_array(vec![index.into(), element]).into() }))
 }

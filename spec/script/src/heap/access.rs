@@ -1,0 +1,72 @@
+//! The two ways in which the interpreter's fast loop reaches cells: through the gateway, or, while nothing watches the
+//! heap, directly.
+
+use super::{Cell, Heap, Slot};
+use crate::Ref;
+
+pub(crate) trait Cells {
+    fn cell(&self, cell: Ref) -> Option<&Cell>;
+    /// `None` leaves the write to [`Heap::write`].
+    fn cell_mut(&mut self, cell: Ref) -> Option<&mut Cell>;
+    fn grow_by(&mut self, bytes: usize);
+    fn wants_collection(&self) -> bool;
+}
+
+impl Cells for &mut Heap {
+    #[inline(always)]
+    fn cell(&self, cell: Ref) -> Option<&Cell> {
+        Some(self.read(cell))
+    }
+
+    #[inline(always)]
+    fn cell_mut(&mut self, cell: Ref) -> Option<&mut Cell> {
+        Some(self.write(cell))
+    }
+
+    fn grow_by(&mut self, bytes: usize) {
+        self.charge(bytes);
+    }
+
+    #[inline(always)]
+    fn wants_collection(&self) -> bool {
+        self.collection_is_due()
+    }
+}
+
+/// A heap that has neither a footprint nor a trail. It cannot get one while this borrows it.
+pub(crate) struct Unwatched<'heap> {
+    slots: &'heap mut [Slot],
+    allocated_bytes: &'heap mut usize,
+    bytes_until_collection: usize,
+}
+
+impl Heap {
+    #[inline(always)]
+    pub fn unwatched(&mut self) -> Option<Unwatched<'_>> {
+        let bytes_until_collection = self.bytes_between_collections();
+        let (slots, allocated_bytes) = (&mut self.slots[..], &mut self.allocated_bytes);
+        (!self.is_watched).then_some(Unwatched { slots, allocated_bytes, bytes_until_collection })
+    }
+}
+
+impl Cells for Unwatched<'_> {
+    #[inline(always)]
+    fn cell(&self, cell: Ref) -> Option<&Cell> {
+        self.slots.get(cell.0 as usize)?.content()
+    }
+
+    /// A shared cell must be copied first.
+    #[inline(always)]
+    fn cell_mut(&mut self, cell: Ref) -> Option<&mut Cell> {
+        if let Slot::Own(content) = self.slots.get_mut(cell.0 as usize)? { Some(content) } else { None }
+    }
+
+    fn grow_by(&mut self, bytes: usize) {
+        *self.allocated_bytes += bytes;
+    }
+
+    #[inline(always)]
+    fn wants_collection(&self) -> bool {
+        *self.allocated_bytes > self.bytes_until_collection
+    }
+}

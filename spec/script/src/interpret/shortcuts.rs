@@ -1,0 +1,196 @@
+//! The common cases of reading and writing variables and properties: those that run no code and cannot throw.
+//!
+//! Each gives `None` for any other case, and has then changed nothing. Each asks for every cell that its answer depends
+//! on, so that a footprint misses none.
+
+use crate::heap::{Cell, Cells};
+use crate::object::{Attributes, Content, Guess, Kind, Object, Property};
+use crate::operations::as_uint32;
+use crate::realm::intrinsics::STRING_PROTOTYPE;
+use crate::realm::names;
+use crate::{Key, Ref, Value};
+
+/// `*place = *value`. A number has just been written as a tag and a float, and a processor stalls if it must read two
+/// such stores as one.
+#[inline(always)]
+pub(super) fn copy(place: &mut Value, value: &Value) {
+    match *value {
+        // The product costs nothing, but is removed too late for the compiler to merge the two cases again.
+        Value::Number(number) => *place = Value::Number(number * 1.0),
+        _ => *place = *value,
+    }
+}
+
+#[inline(always)]
+pub(super) fn object(heap: &impl Cells, object: Ref) -> Option<&Object> {
+    if let Cell::Object(object) = heap.cell(object)? { Some(object) } else { None }
+}
+
+#[inline(always)]
+fn object_mut(heap: &mut impl Cells, object: Ref) -> Option<&mut Object> {
+    if let Cell::Object(object) = heap.cell_mut(object)? { Some(object) } else { None }
+}
+
+/// A variable's value, once it has one.
+#[inline(always)]
+pub(super) fn variable(heap: &impl Cells, cell: Ref) -> Option<&Value> {
+    match heap.cell(cell)? {
+        Cell::Variable(Value::Empty) => None,
+        Cell::Variable(value) => Some(value),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+pub(super) fn variable_mut(heap: &mut impl Cells, cell: Ref) -> Option<&mut Value> {
+    if let Cell::Variable(value) = heap.cell_mut(cell)? { Some(value) } else { None }
+}
+
+#[inline(always)]
+pub(super) fn data(property: &Property) -> Option<&Value> {
+    if let Content::Data(value) = &property.content { Some(value) } else { None }
+}
+
+/// Whether all its properties with names are in its table, leaving aside `length`.
+#[inline(always)]
+fn is_plain(object: &Object) -> bool {
+    !object.is_legacy && !matches!(object.kind, Kind::Proxy(_) | Kind::View(_) | Kind::Namespace)
+}
+
+/// A data property, own or inherited. `name` must not be `length`.
+#[inline(always)]
+pub(super) fn named<'heap>(heap: &'heap impl Cells, base: &Value, name: Ref, guess: &Guess) -> Option<&'heap Value> {
+    let holder = object(heap, base.as_object().or(matches!(base, Value::String(_)).then_some(STRING_PROTOTYPE))?)?;
+    match holder.properties.at(guess, Key::Name(name)) {
+        Some(property) if matches!(holder.kind, Kind::Ordinary) => data(property),
+        _ => search(heap, holder, name, guess),
+    }
+}
+
+#[inline(always)]
+fn search<'heap>(heap: &'heap impl Cells, mut holder: &'heap Object, name: Ref, guess: &Guess) -> Option<&'heap Value> {
+    while is_plain(holder) {
+        if let Some(property) = holder.properties.find(guess, Key::Name(name)) {
+            return data(property);
+        }
+        holder = object(heap, holder.prototype?)?;
+    }
+    None
+}
+
+/// The place of an own data property that may be written. `key` must not be an index.
+#[inline(always)]
+pub(super) fn place<'heap>(
+    heap: &'heap mut impl Cells,
+    holder: Ref,
+    key: Key,
+    guess: &Guess,
+) -> Option<&'heap mut Value> {
+    // A write makes a frozen cell part of the state, and what is assigned to a host's object mostly goes to a setter.
+    let content = object(heap, holder)?;
+    if !matches!(content.kind, Kind::Ordinary) || content.properties.at(guess, key).is_none() {
+        content.properties.find(guess, key).filter(|it| it.attributes.writable && is_plain(content))?;
+    }
+    match object_mut(heap, holder)?.properties.at_mut(guess, key)? {
+        Property { content: Content::Data(value), attributes: Attributes { writable: true, .. } } => Some(value),
+        _ => None,
+    }
+}
+
+/// Assigns a property that an ordinary object lacks, if none of its prototypes has a say.
+#[inline(always)]
+pub(super) fn add(heap: &mut impl Cells, target: Ref, name: Ref, value: &Value) -> Option<()> {
+    let mut link = Some(target);
+    while let Some(holder) = link {
+        let holder = object(heap, holder).filter(|it| matches!(it.kind, Kind::Ordinary) && !it.has_gaps)?;
+        link = holder.properties.get(Key::Name(name)).is_none().then_some(holder.prototype)?;
+    }
+    append(heap, target, name, value)
+}
+
+/// Defines a field that an ordinary object lacks.
+#[inline(always)]
+pub(super) fn define(heap: &mut impl Cells, target: &Value, key: &Value, value: &Value) -> Option<()> {
+    let (target, name) = (target.as_object()?, interned(heap, key)?);
+    object(heap, target)
+        .filter(|it| matches!(it.kind, Kind::Ordinary) && it.properties.get(Key::Name(name)).is_none())?;
+    append(heap, target, name, value)
+}
+
+#[inline(always)]
+fn append(heap: &mut impl Cells, target: Ref, name: Ref, value: &Value) -> Option<()> {
+    object(heap, target).filter(|it| it.extensible)?;
+    object_mut(heap, target)?.properties.push(Key::Name(name), Property::data(*value, Attributes::PLAIN));
+    heap.grow_by(size_of::<(Key, Property)>());
+    Some(())
+}
+
+#[inline(always)]
+fn interned(heap: &impl Cells, key: &Value) -> Option<Ref> {
+    let Value::String(name) = *key else { return None };
+    matches!(heap.cell(name)?, Cell::Name(_)).then_some(name)
+}
+
+#[inline(always)]
+pub(super) fn length(heap: &impl Cells, base: &Value) -> Option<f64> {
+    let (Value::Object(cell) | Value::String(cell)) = *base else { return None };
+    match heap.cell(cell)? {
+        Cell::Object(Object { kind: Kind::Array(array), .. }) => Some(array.length.into()),
+        Cell::String(text) | Cell::Name(text) => Some((text.length() as u32).into()),
+        _ => None,
+    }
+}
+
+/// `base[key]`, for a dense element or a name.
+#[inline(always)]
+pub(super) fn computed<'heap>(heap: &'heap impl Cells, base: &Value, key: &Value) -> Option<&'heap Value> {
+    let holder = object(heap, base.as_object()?)?;
+    match (&holder.kind, *key) {
+        (Kind::Array(array), Value::Number(index)) => {
+            array.elements.get(as_uint32(index)? as usize).filter(|it| !matches!(it, Value::Empty))
+        }
+        _ => search(heap, holder, interned(heap, key).filter(|&it| Key::Name(it) != names::LENGTH)?, &Guess::default()),
+    }
+}
+
+/// The place of a dense element.
+#[inline(always)]
+pub(super) fn element<'heap>(heap: &'heap mut impl Cells, base: &Value, key: &Value) -> Option<&'heap mut Value> {
+    let (&Value::Object(array), &Value::Number(index)) = (base, key) else { return None };
+    object(heap, array).filter(|it| matches!(it.kind, Kind::Array(_)))?;
+    let Kind::Array(array) = &mut object_mut(heap, array)?.kind else { return None };
+    array.elements.get_mut(as_uint32(index)? as usize).filter(|it| !matches!(it, Value::Empty))
+}
+
+#[inline(always)]
+pub(super) fn truth(value: &Value) -> Option<bool> {
+    match *value {
+        Value::Bool(flag) => Some(flag),
+        Value::Undefined | Value::Null => Some(false),
+        Value::Number(number) => Some(number.abs() > 0.0),
+        Value::Object(_) => Some(true),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+pub(super) fn strictly_equal(heap: &impl Cells, left: &Value, right: &Value) -> Option<bool> {
+    match (left, right) {
+        (Value::Number(left), Value::Number(right)) => Some(left == right),
+        (Value::Object(left), Value::Object(right)) => Some(left == right),
+        (&Value::String(left), &Value::String(right)) => same_text(heap.cell(left)?, heap.cell(right)?),
+        (Value::Undefined | Value::Null | Value::Bool(_), _) | (_, Value::Undefined | Value::Null | Value::Bool(_)) => {
+            Some(left == right)
+        }
+        _ => None,
+    }
+}
+
+#[inline(never)]
+fn same_text(left: &Cell, right: &Cell) -> Option<bool> {
+    match (left, right) {
+        (Cell::Name(_), Cell::Name(_)) => Some(std::ptr::eq(left, right)),
+        (Cell::Name(left) | Cell::String(left), Cell::Name(right) | Cell::String(right)) => Some(left == right),
+        _ => None,
+    }
+}
