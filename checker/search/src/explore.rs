@@ -1,17 +1,15 @@
-//! Breadth-first exploration. Only the frontier holds whole states.
+//! Breadth-first exploration of a [`System`]. Only the frontier holds whole states.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::graph::{Graph, Incomplete};
-use crate::prospects::Prospects;
-use crate::system::{Node, Step, System};
-use crate::topology::{DISCHARGED, Edge, EdgeId, Interner, NodeId, Status, Topology, Vertex, narrow};
-
-type LabelTest<Label> = Box<dyn Fn(&Label) -> bool>;
+use crate::batch::{Batch, Successors, Summary};
+use crate::crew::{Crew, Expander, Shared};
+use crate::graph::Graph;
+use crate::store::Progress;
+use crate::system::{Node, System};
+use crate::topology::{DISCHARGED, narrow};
+use crate::vocabulary::{LabelTest, StepId};
 
 /// When to stop early. The default is never.
 pub struct Limits<Label> {
@@ -21,167 +19,123 @@ pub struct Limits<Label> {
     pub interrupt: Arc<AtomicBool>,
     /// Stops the search once it has stored an edge with such a label.
     pub stop_at: Option<LabelTest<Label>>,
+    pub progress: Arc<Progress>,
+    /// The most threads to use, and the stack that each needs.
+    pub threads: usize,
+    pub stack_bytes: usize,
 }
 
 impl<Label> Default for Limits<Label> {
     fn default() -> Self {
-        Self { max_states: usize::MAX, interrupt: Arc::default(), stop_at: None }
+        let (interrupt, progress) = Default::default();
+        Self { max_states: usize::MAX, interrupt, stop_at: None, progress, threads: 1, stack_bytes: 2 << 20 }
     }
 }
 
-/// Visits every state that `initial` can reach, or as many as `limits` allow.
-///
-/// # Panics
-///
-/// If two states with one fingerprint differ in their number of obligations.
-pub fn explore<S: System>(
-    system: &mut S,
-    initial: Node<S::State>,
-    limits: &Limits<S::Label>,
-) -> Result<Graph<S::Move, S::Label>, S::Error> {
-    explore_while(system, initial, limits, |_, _| true)
+impl<Label> Limits<Label> {
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.interrupt.load(Ordering::Relaxed)
+    }
 }
 
-/// The same, where `goes_on` is given the depth and the number of states whenever all up to a depth are expanded.
-pub fn explore_while<S: System>(
+type Explored<S> = Result<Graph<<S as System>::Move, <S as System>::Label>, <S as System>::Error>;
+
+/// Visits every state that `initial` can reach, or as many as `limits` allow, on one thread.
+pub fn explore<S: System>(system: &mut S, initial: Node<S::State>, limits: &Limits<S::Label>) -> Explored<S> {
+    let crew = Crew::new(start(initial), limits, || limits.is_interrupted(), |_, _| true);
+    crew.work(&mut Whole::Lent(system), false);
+    crew.finish()
+}
+
+/// A system that several threads can explore, each with a copy.
+pub trait Fork: System<State: Send, Move: Send, Label: Send, Error: Send> + Send {
+    fn fork(&mut self) -> Self;
+    /// Takes over what a copy has learnt.
+    fn join(&mut self, copy: Self);
+}
+
+/// As [`explore`], on several threads. `goes_on` is given the depth and the number of states whenever all up to a depth
+/// are expanded.
+pub fn explore_while<S: Fork>(
     system: &mut S,
     initial: Node<S::State>,
     limits: &Limits<S::Label>,
-    mut goes_on: impl FnMut(usize, usize) -> bool,
-) -> Result<Graph<S::Move, S::Label>, S::Error> {
-    let mut search = Search::<S> {
-        limits,
-        topology: Topology::default(),
-        moves: Interner::default(),
-        labels: Interner::default(),
-        first_uses: Vec::new(),
-        seen: FxHashMap::default(),
-        frontier: VecDeque::new(),
-    };
-    search.store(initial, None);
-
-    let (mut stopped, mut depth, mut next_level) = (None, 0, 1);
-    while stopped.is_none()
-        && let Some((id, node)) = search.frontier.pop_front()
-    {
-        let is_deeper = id as usize >= next_level;
-        if is_deeper {
-            (depth, next_level) = (depth + 1, search.topology.nodes.len());
+    goes_on: impl FnMut(usize, usize) -> bool + Send,
+) -> Explored<S> {
+    let crew = Crew::new(start(initial), limits, || limits.is_interrupted(), goes_on);
+    let mut first = Whole::Lent(system);
+    let copies = |first: &mut Whole<S>| (1..limits.threads).map(|_| Whole::Copy(first.system().fork())).collect();
+    for helper in crew.work_with(&mut first, limits.stack_bytes, copies) {
+        if let Whole::Copy(copy) = helper {
+            first.system().join(copy);
         }
-        stopped = if limits.interrupt.load(Ordering::Relaxed) || is_deeper && !goes_on(depth, next_level) {
-            Some(Incomplete::Interrupted)
-        } else {
-            let steps = system.successors(&node.state)?;
-            search.expand(system, id, &node, steps).err()
-        };
     }
-    Ok(search.finish(stopped))
+    crew.finish()
 }
 
-/// A fingerprint in halves, to spare the table a `u128`'s padding, and whether the state was
-/// abandoned, which must not go unnoticed because an expanded state looks the same.
-type Key = (u64, u64, bool);
-
-fn key<State>(node: &Node<State>) -> Key {
-    (node.fingerprint as u64, (node.fingerprint >> 64) as u64, node.is_abandoned)
+fn start<State>(initial: Node<State>) -> Successors<Node<State>> {
+    let mut successors = Successors::default();
+    add(&mut successors, StepId::default(), initial);
+    successors
 }
 
-struct Search<'a, S: System> {
-    limits: &'a Limits<S::Label>,
-    topology: Topology,
-    moves: Interner<S::Move>,
-    labels: Interner<S::Label>,
-    first_uses: Vec<EdgeId>,
-    seen: FxHashMap<Key, NodeId>,
-    frontier: VecDeque<(NodeId, Node<S::State>)>,
+fn add<State>(successors: &mut Successors<Node<State>>, step: StepId, target: Node<State>) {
+    let Node { fingerprint, kind, is_abandoned, .. } = target;
+    let summary = Summary { fingerprint, obligations: narrow(target.pending.len()), kind, is_abandoned };
+    successors.pieces.push(target);
+    successors.add(step, summary);
 }
 
-impl<S: System> Search<'_, S> {
-    /// Stores the steps out of `source`, which stays open if a limit cuts them short.
+/// Expands states that are one piece each.
+enum Whole<'a, S> {
+    Lent(&'a mut S),
+    Copy(S),
+}
+
+impl<S> Whole<'_, S> {
+    fn system(&mut self) -> &mut S {
+        match self {
+            Whole::Lent(system) => system,
+            Whole::Copy(system) => system,
+        }
+    }
+}
+
+impl<S: System> Expander for Whole<'_, S> {
+    type Piece = Node<S::State>;
+    type Move = S::Move;
+    type Label = S::Label;
+    type Error = S::Error;
+    const BATCH_SIZE: usize = 8;
+
     fn expand(
         &mut self,
-        system: &S,
-        source: NodeId,
-        node: &Node<S::State>,
-        steps: Vec<Step<S>>,
-    ) -> Result<(), Incomplete> {
-        // Abandoned nodes never reach the frontier, and get their empty ranges here.
-        self.topology.offsets.resize(source as usize + 1, narrow(self.topology.edges.len()));
-
-        self.topology.offering.extend(system.offers(&node.state).then_some(source));
-        for step in steps {
-            let id = EdgeId(narrow(self.topology.edges.len()));
-            let meets = system.meets(&node.state, &step);
-            let carry = carry_map(&node.pending, step.served, &step.target.pending);
-            let target = self.find_or_store(step.target, id)?;
-            self.topology.meeting.extend(meets.then_some(id));
-            let (label, is_new_label) = self.labels.insert_full(step.label);
-            self.topology.edges.push(Edge {
-                target,
-                choice: narrow(self.moves.insert_full(step.choice).0),
-                label: narrow(label),
-                carry: narrow(self.topology.carries.insert_full(carry).0),
-            });
-            if is_new_label {
-                self.first_uses.push(id);
-                if self.limits.stop_at.as_ref().is_some_and(|stops| stops(&self.labels[label])) {
-                    return Err(Incomplete::StoppedAtLabel);
-                }
+        batch: &Batch<Self::Piece>,
+        successors: &mut Successors<Self::Piece>,
+        search: &Shared<S::Move, S::Label>,
+    ) -> Result<(), S::Error> {
+        let system = self.system();
+        for (id, pieces) in batch.states().take_while(|_| !(search.is_interrupted)()) {
+            let (node, mut stops) = (&pieces[0], false);
+            for step in system.successors(&node.state)? {
+                let meets = system.meets(&node.state, &step);
+                let carry = carry_map(&node.pending, step.served, &step.target.pending);
+                let name = search.name(step.choice, step.label, carry, meets);
+                stops |= name.stops;
+                add(successors, name, step.target);
+            }
+            successors.close(id, system.offers(&node.state));
+            if stops {
+                break;
             }
         }
-        self.topology.nodes[source as usize].status = Status::Expanded;
         Ok(())
-    }
-
-    fn find_or_store(&mut self, node: Node<S::State>, via: EdgeId) -> Result<NodeId, Incomplete> {
-        if let Some(&id) = self.seen.get(&key(&node)) {
-            assert!(
-                node.is_abandoned || self.topology.node(id).obligations as usize == node.pending.len(),
-                "states with equal fingerprints must have corresponding obligations"
-            );
-            Ok(id)
-        } else if self.topology.nodes.len() >= self.limits.max_states {
-            Err(Incomplete::MaxStates)
-        } else {
-            Ok(self.store(node, Some(via)))
-        }
-    }
-
-    fn store(&mut self, node: Node<S::State>, parent: Option<EdgeId>) -> NodeId {
-        debug_assert!(
-            node.pending.iter().collect::<FxHashSet<_>>().len() == node.pending.len(),
-            "the obligations of a state must have distinct ids"
-        );
-        let id = narrow(self.topology.nodes.len());
-        self.seen.insert(key(&node), id);
-        self.topology.nodes.push(Vertex {
-            parent,
-            obligations: narrow(node.pending.len()),
-            kind: node.kind,
-            status: if node.is_abandoned { Status::Abandoned } else { Status::Open },
-        });
-        if !node.is_abandoned {
-            self.frontier.push_back((id, node));
-        }
-        id
-    }
-
-    fn finish(self, stopped: Option<Incomplete>) -> Graph<S::Move, S::Label> {
-        let Self { mut topology, moves, labels, first_uses, seen, frontier, .. } = self;
-        // The search may have stopped for lack of memory, and the analysis needs some.
-        drop((seen, frontier));
-        topology.offsets.resize(topology.nodes.len() + 1, narrow(topology.edges.len()));
-
-        let gave_up = topology.nodes.iter().any(|node| node.status == Status::Abandoned);
-        let incomplete = stopped.or(gave_up.then_some(Incomplete::Abandoned));
-        let prospects = Prospects::of(&topology);
-        Graph { topology, prospects, moves, labels, first_uses, incomplete }
     }
 }
 
 /// Where each obligation in `before` stands in `after`. Positions mean the same on every visit to
 /// a state, which ids do not.
-fn carry_map(before: &[u64], served: Option<u64>, after: &[u64]) -> Box<[u32]> {
+pub fn carry_map(before: &[u64], served: Option<u64>, after: &[u64]) -> Box<[u32]> {
     // Steps mostly keep the order, so looking on from the last match makes this linear.
     let mut next = 0;
     let carry = |&id: &u64| {

@@ -62,6 +62,13 @@ impl<Move, Label> Graph<Move, Label> {
         self.prospects.has_cycle
     }
 
+    /// The same, less the cycles of states that have no obligations, and so can put off nothing.
+    pub(crate) fn has_busy_cycle(&self) -> bool {
+        let topology = &self.topology;
+        let busy = |node| topology.targets(node).filter(move |_| topology.node(node).obligations > 0);
+        self.has_cycle() && crate::topology::bottom_up(topology.nodes.len(), busy).is_none()
+    }
+
     pub fn has_choice(&self) -> bool {
         self.topology.node_ids().any(|node| self.topology.edges_from(node).nth(1).is_some())
     }
@@ -104,7 +111,7 @@ impl<Move, Label> Graph<Move, Label> {
     /// Each distinct label with the nearest edge that has it, nearest first. Pass the edge to
     /// [`Self::run_ending_with`] for a shortest run that shows the label.
     pub fn first_uses(&self) -> impl Iterator<Item = (&Label, EdgeId)> {
-        self.labels.iter().zip(self.first_uses.iter().copied())
+        self.first_uses.iter().map(|&edge| (self.label(edge), edge))
     }
 
     /// A shortest run whose last edge is `edge`.

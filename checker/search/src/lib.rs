@@ -19,20 +19,33 @@
 //! unnoticed. With uniform fingerprints, the odds of any collision among `n` states are below
 //! `n² / 2¹²⁹`: about 1.5 in 10²¹ for a billion states.
 //!
-//! The search uses one thread and no reduction. Nothing recurses, so depth costs no stack.
+//! Nothing recurses, so depth costs no stack.
+//!
+//! # Speed
+//!
+//! [`explore_while`] uses several threads. A system whose states come apart into pieces can go through a [`Cache`]
+//! instead, which runs each step only once for each thing that it can read, and leaves out orders that cannot matter.
 
+mod batch;
+mod cache;
+mod crew;
 mod explore;
 mod fairness;
 mod graph;
 mod monitor;
 mod outcomes;
 mod prospects;
+mod store;
 mod system;
+mod table;
 mod topology;
+mod vocabulary;
 
-pub use explore::{Limits, explore, explore_while};
+pub use cache::*;
+pub use explore::{Fork, Limits, carry_map, explore, explore_while};
 pub use graph::{Graph, Incomplete, Run};
 pub use monitor::{Interrupted, Monitor};
 pub use outcomes::{Count, Outcome, Outcomes, Pattern};
+pub use store::Progress;
 pub use system::{Node, Step, System};
 pub use topology::EdgeId;

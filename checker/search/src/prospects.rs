@@ -1,7 +1,7 @@
 //! What can still become of a run at each node.
 
 use crate::fairness::{fair_cycle, fair_parts};
-use crate::topology::{Edge, EdgeId, NodeId, Status, Topology, components};
+use crate::topology::{Edge, EdgeId, NodeId, Status, Topology, bottom_up, components};
 
 /// The best that can be reached from a node.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +32,10 @@ impl Prospects {
             .node_ids()
             .flat_map(|source| topology.edges_from(source).map(move |(_, edge)| (source, edge.target)));
         let mut outlooks = vec![Outlook::Stuck; nodes];
+        if let Some(order) = bottom_up(nodes, |node| topology.targets(node)) {
+            order.into_iter().for_each(|node| outlooks[node as usize] = outlook_of(topology, &outlooks, node));
+            return Self { outlooks, component: topology.node_ids().collect(), standstill: None, has_cycle: false };
+        }
         let mut component = vec![u32::MAX; nodes];
 
         let (mut numbers, mut has_cycle) = (0.., false);
@@ -93,6 +97,6 @@ fn outlook_of(topology: &Topology, outlooks: &[Outlook], node: NodeId) -> Outloo
         Status::Expanded => Outlook::Stuck,
         Status::Open | Status::Abandoned => Outlook::Unknown,
     };
-    let below = topology.edges_from(node).map(|(_, edge)| outlooks[edge.target as usize]);
+    let below = topology.targets(node).map(|target| outlooks[target as usize]);
     below.fold(own, Outlook::max).min(Outlook::Live)
 }

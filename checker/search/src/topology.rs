@@ -31,6 +31,15 @@ pub(crate) struct Edge {
     pub carry: u32,
 }
 
+/// An edge, less its ends.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct StepKind {
+    pub choice: u32,
+    pub label: u32,
+    pub carry: u32,
+    pub meets: bool,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Status {
     /// Some of its edges may be missing.
@@ -40,8 +49,8 @@ pub(crate) enum Status {
 }
 
 pub(crate) struct Vertex {
-    /// The last edge of a shortest path from the root.
-    pub parent: Option<EdgeId>,
+    /// The last edge of a shortest path from the root, whose own means nothing.
+    pub parent: EdgeId,
     pub obligations: u32,
     pub kind: u8,
     pub status: Status,
@@ -50,8 +59,9 @@ pub(crate) struct Vertex {
 #[derive(Default)]
 pub(crate) struct Topology {
     pub nodes: Vec<Vertex>,
-    /// Grouped by source, and within a source the most ordinary first.
-    pub edges: Vec<Edge>,
+    /// Each target and step, grouped by source, and within a source the most ordinary first.
+    pub edges: Vec<(NodeId, u32)>,
+    pub steps: Vec<StepKind>,
     /// Where each node's edges begin, and last where they all end.
     pub offsets: Vec<u32>,
     /// Maps from the positions of a source's obligations to their positions in the target.
@@ -72,12 +82,19 @@ impl Topology {
     }
 
     pub fn edge(&self, id: EdgeId) -> Edge {
-        self.edges[id.0 as usize]
+        let (target, step) = self.edges[id.0 as usize];
+        let StepKind { choice, label, carry, .. } = self.steps[step as usize];
+        Edge { target, choice, label, carry }
+    }
+
+    pub fn targets(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        let ids = self.offsets[node as usize] as usize..self.offsets[node as usize + 1] as usize;
+        self.edges[ids].iter().map(|&(target, _)| target)
     }
 
     pub fn edges_from(&self, node: NodeId) -> impl DoubleEndedIterator<Item = (EdgeId, Edge)> {
         let ids = self.offsets[node as usize]..self.offsets[node as usize + 1];
-        ids.map(|id| (EdgeId(id), self.edges[id as usize]))
+        ids.map(|id| (EdgeId(id), self.edge(EdgeId(id))))
     }
 
     pub fn source(&self, id: EdgeId) -> NodeId {
@@ -98,7 +115,8 @@ impl Topology {
     /// A shortest path from the root.
     pub fn path_to(&self, mut node: NodeId) -> Vec<EdgeId> {
         let mut path = Vec::new();
-        while let Some(parent) = self.node(node).parent {
+        while node != ROOT {
+            let parent = self.node(node).parent;
             path.push(parent);
             node = self.source(parent);
         }
@@ -165,6 +183,27 @@ pub(crate) fn components(nodes: usize, edges: impl Iterator<Item = (u32, u32)>) 
     // Tarjan's algorithm would save a pass, but petgraph's recurses.
     let narrowed = |node: NodeIndex| narrow(node.index());
     kosaraju_scc(&graph).into_iter().map(move |members| members.into_iter().map(narrowed).collect())
+}
+
+/// All nodes, each after those that it can reach, unless there is a cycle. This is Kahn's algorithm, which needs no copy
+/// of the graph, as petgraph's components do.
+pub(crate) fn bottom_up<I: Iterator<Item = u32>>(nodes: usize, targets: impl Fn(u32) -> I) -> Option<Vec<u32>> {
+    let ids = 0..narrow(nodes);
+    if ids.clone().all(|node| targets(node).all(|target| target > node)) {
+        return Some(ids.rev().collect());
+    }
+    let mut incoming = vec![0_u32; nodes];
+    ids.clone().flat_map(&targets).for_each(|target| incoming[target as usize] += 1);
+    let (mut order, mut done): (Vec<u32>, _) = (ids.filter(|&node| incoming[node as usize] == 0).collect(), 0);
+    while let Some(&node) = order.get(done) {
+        done += 1;
+        for target in targets(node) {
+            incoming[target as usize] -= 1;
+            order.extend((incoming[target as usize] == 0).then_some(target));
+        }
+    }
+    order.reverse();
+    (order.len() == nodes).then_some(order)
 }
 
 /// Indices take 32 bits, which halves the graph. Memory runs out long before they do.

@@ -13,7 +13,16 @@ use crate::time::Time;
 
 impl<P: Program> Hash for EventLoop<P> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let Self {
+        self.without_parallel().hash(state);
+        hash_each(&self.parallel, state, Hash::hash);
+    }
+}
+
+struct WithoutParallel<'a, P: Program>(&'a EventLoop<P>);
+
+impl<P: Program> Hash for WithoutParallel<'_, P> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let EventLoop {
             settings: _,
             phase,
             checkpoint,
@@ -25,14 +34,14 @@ impl<P: Program> Hash for EventLoop<P> {
             microtasks,
             held_microtasks,
             timers,
-            parallel,
+            parallel: _,
             frame_requests,
             frame_snapshot,
             rejected,
             time,
             history: _,
             shares_time: _,
-        } = self;
+        } = self.0;
 
         phase.hash(state);
         (*checkpoint as u8, stack).hash(state);
@@ -49,7 +58,7 @@ impl<P: Program> Hash for EventLoop<P> {
         hash_each(microtasks, state, Hash::hash);
         hash_each(held_microtasks, state, Hash::hash);
         hash_each(timers, state, |timer, state| hash_timer(timer, time, state));
-        hash_each(parallel, state, Hash::hash);
+
         hash_each(frame_requests, state, Hash::hash);
         hash_each(frame_snapshot, state, Hash::hash);
         hash_each(rejected, state, Hash::hash);
@@ -58,6 +67,11 @@ impl<P: Program> Hash for EventLoop<P> {
 }
 
 impl<P: Program> EventLoop<P> {
+    /// All but the steps that run in parallel. Only the rules that complete or cancel one of those look at them.
+    pub fn without_parallel(&self) -> impl Hash {
+        WithoutParallel(self)
+    }
+
     /// All that the rest of the running turn can depend on. No rule tells a program what it has asked for by timer, frame or
     /// idle period, or which promises it has left rejected.
     pub fn hash_within_turn(&self, state: &mut impl Hasher) {

@@ -116,6 +116,7 @@ pub(crate) struct TurnState {
     pub is_first: bool,
     pub lost_clock_bet: bool,
     pub broke_silence: bool,
+    pub has_started_parallel: bool,
     /// Whether the next effect on other loops must wait in the outbox.
     pub has_had_effect: bool,
     pub mail: Vec<Mail>,
@@ -181,6 +182,7 @@ impl Browser {
         if let Some(recorder) = &mut self.recorder {
             recorder.note(&self.world.event_loop, &rule);
         }
+        self.turn.has_started_parallel |= matches!(rule, Rule::StartParallel(_));
         self.step(rule);
     }
 
@@ -356,6 +358,12 @@ impl Host for Browser {
 
     fn prototype(&self, class: &str) -> Option<Ref> {
         self.intrinsics.get(class).copied()
+    }
+
+    fn is_in_last_job(&self) -> bool {
+        let World { event_loop, agenda, .. } = &self.world;
+        let is_last = event_loop.is_in_checkpoint() && event_loop.microtasks().next().is_none();
+        is_last && agenda.is_empty() && !self.turn.has_started_parallel
     }
 
     fn mark(&self) -> usize {

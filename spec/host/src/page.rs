@@ -5,7 +5,7 @@ use std::mem;
 use std::sync::Arc;
 
 use loopcheck_event_loop::{Rule, Source, Turn as InBrowser, node};
-use loopcheck_script::{Abrupt, Allowance, Drift, Site, Specifier, Vm};
+use loopcheck_script::{Abrupt, Allowance, Drift, Role, Site, Specifier, Vm};
 
 use crate::browser::{Scope, TurnState};
 use crate::loops::{LoopId, MAIN, Mail, Recipient};
@@ -44,11 +44,20 @@ pub struct Taken {
     pub next: Option<Arc<State>>,
 }
 
+/// A turn whose loop has not been saved yet.
+pub(crate) struct Ran {
+    pub transcript: Arc<Transcript>,
+    mail: Vec<Mail>,
+    /// The code that its last microtasks ran.
+    pub sites: Vec<Site>,
+    pub goes_on: bool,
+}
+
 pub struct Page {
     options: Options,
     /// The first is the entry file's.
-    realms: Vec<Realm>,
-    worth_freezing: usize,
+    pub(crate) realms: Vec<Realm>,
+    pub(crate) worth_freezing: usize,
 }
 
 impl Page {
@@ -61,6 +70,16 @@ impl Page {
     /// Adds a machine for the workers, or the server, that start with the source `entry`.
     pub fn add_realm(&mut self, scope: Scope, entry: u32) {
         self.realms.push(Realm::new(self.options.clone(), scope, self.realms.len(), entry));
+    }
+
+    /// A page for another thread, which takes the same states. The first turn must have been taken.
+    pub fn fork(&mut self) -> Self {
+        Page { options: self.options.clone(), realms: self.realms.iter_mut().map(Realm::fork).collect(), ..*self }
+    }
+
+    /// Takes over the assumptions that a fork has made.
+    pub fn join(&mut self, fork: Page) {
+        self.realms.iter_mut().zip(fork.realms).for_each(|(realm, fork)| realm.vm.join(fork.vm));
     }
 
     pub fn options(&self) -> &Options {
@@ -106,9 +125,38 @@ impl Page {
     ///
     /// A first turn without choices may become the new base, and then `state` cannot be used again.
     pub fn take(&mut self, state: &State, turn: Turn, picks: &[u8], allowance: &Allowance) -> Result<Taken, Stop> {
-        let (mut parts, before) = (state.parts.clone(), &state.parts.loops[&turn.on]);
+        let mut parts = self.enter(state, turn);
+        let Ran { transcript, mail, goes_on, .. } = self.run(state, (turn, picks), allowance, &mut parts)?;
+        if !goes_on {
+            return Ok(Taken { transcript, next: None });
+        }
+        let realm = &mut self.realms[state.parts.loops[&turn.on].realm];
+        let sent_at = realm.browser().reading_if_kept();
+        realm.leave(&mut parts);
+        if state.is_initial && transcript.picks.is_empty() && realm.vm.unfrozen_cells() > self.worth_freezing {
+            realm.freeze(&mut parts, MAIN);
+        }
+        mail.iter().try_for_each(|mail| self.deliver(&mut parts, turn.on, sent_at, mail))?;
+        parts.time.iter_mut().for_each(|time| time.pass());
+        Ok(Taken { transcript, next: Some(Arc::new(self.assemble(parts))) })
+    }
+
+    /// Restores the loop of a turn, and returns the rest of the state.
+    pub(crate) fn enter(&mut self, state: &State, turn: Turn) -> Parts {
+        let mut parts = state.parts.clone();
+        self.realms[state.parts.loops[&turn.on].realm].enter(&mut parts, turn.on);
+        parts
+    }
+
+    pub(crate) fn run(
+        &mut self,
+        state: &State,
+        (turn, picks): (Turn, &[u8]),
+        allowance: &Allowance,
+        parts: &mut Parts,
+    ) -> Result<Ran, Stop> {
+        let before = &state.parts.loops[&turn.on];
         let realm = &mut self.realms[before.realm];
-        realm.enter(&mut parts, turn.on);
         realm.vm.begin_turn(allowance);
         realm.browser().turn = TurnState { picks: picks.to_vec(), is_first: state.is_initial, ..TurnState::default() };
 
@@ -122,27 +170,23 @@ impl Page {
         note_interval_level(realm, turn.start, |serial| before.world.event_loop.interval_delay(serial));
         let goes_on = match result {
             Ok(()) => halt::knows_what_follows(realm.browser()),
-            Err(Abrupt::Halt(halt)) => halt::explain(&mut realm.vm, *halt).and_then(|()| outlive(realm, &mut parts))?,
+            Err(Abrupt::Halt(halt)) => halt::explain(&mut realm.vm, *halt).and_then(|()| outlive(realm, parts))?,
             Err(Abrupt::Throw(_)) => unreachable!("the turn reports every exception"),
         };
-        let TurnState { transcript, mail, .. } = mem::take(&mut realm.browser().turn);
-        let transcript = Arc::new(transcript);
-        if !goes_on {
-            return Ok(Taken { transcript, next: None });
-        }
-        let sent_at = realm.browser().reading_if_kept();
-        realm.leave(&mut parts);
-        if state.is_initial && transcript.picks.is_empty() && realm.vm.unfrozen_cells() > self.worth_freezing {
-            realm.freeze(&mut parts, MAIN);
-        }
-        mail.iter().try_for_each(|mail| self.deliver(&mut parts, turn.on, sent_at, mail))?;
-        parts.time.iter_mut().for_each(|time| time.pass());
-        Ok(Taken { transcript, next: Some(Arc::new(self.assemble(parts))) })
+        let TurnState { transcript, mail, recent_sites, .. } = mem::take(&mut realm.browser().turn);
+        let sites = recent_sites.into_iter().map(|(site, _)| site).collect();
+        Ok(Ran { transcript: Arc::new(transcript), mail, sites, goes_on })
     }
 
     /// Why the expression compiled as the source `observer` is not true in `state`, if it is not.
-    pub fn observe(&mut self, state: &State, observer: u32) -> Result<(Option<String>, Transcript), Stop> {
+    pub fn observe(
+        &mut self,
+        state: &State,
+        observer: u32,
+        is_final: bool,
+    ) -> Result<(Option<String>, Transcript), Stop> {
         let main = &mut self.realms[0];
+        main.vm.set_role(if is_final { Role::Final } else { Role::Watching });
         main.enter(&mut state.parts.clone(), MAIN);
         let objection = crate::observe::objection(&mut main.vm, observer);
         main.vm.end_turn();
@@ -190,7 +234,7 @@ impl Page {
         Ok(())
     }
 
-    fn assemble(&mut self, parts: Parts) -> State {
+    pub(crate) fn assemble(&mut self, parts: Parts) -> State {
         let Parts { loops, commons, time, stuck } = &parts;
         let identity = if commons.loops == 0 && commons.ports.is_unused() {
             loops[&MAIN].identity

@@ -32,6 +32,13 @@ impl Realm {
         Realm { blank: browser(&mut vm).world.clone(), vm, number, entry }
     }
 
+    pub fn fork(&mut self) -> Self {
+        let host = self.browser();
+        let (intrinsics, target_classes) = (host.intrinsics.clone(), host.target_classes.clone());
+        let host = Browser { intrinsics, target_classes, ..Browser::new(host.options.clone(), host.scope) };
+        Realm { vm: self.vm.fork(host), blank: self.blank.clone(), ..*self }
+    }
+
     pub fn browser(&mut self) -> &mut Browser {
         browser(&mut self.vm)
     }
@@ -66,6 +73,11 @@ impl Realm {
 
     /// Saves the running loop, unless it is another than the main one and has nothing left to do, ever.
     pub fn leave(&mut self, parts: &mut Parts) {
+        self.leave_as(parts, true);
+    }
+
+    /// The same, but without an identity unless it `is_named`.
+    pub fn leave_as(&mut self, parts: &mut Parts, is_named: bool) {
         let host = browser(&mut self.vm);
         host.world.clock.reads_in_turn = 0;
         if host.world.life.is_over {
@@ -79,8 +91,11 @@ impl Realm {
         if life.is_over && life.outbox.is_empty() && id != crate::MAIN {
             return;
         }
-        self.order_requests();
-        let identity = self.vm.identity();
+        let mut identity = 0;
+        if is_named {
+            self.order_requests();
+            identity = self.vm.identity();
+        }
         let host = browser(&mut self.vm);
         let (world, counters) = (mem::replace(&mut host.world, self.blank.clone()), host.counters);
         let suspended = if world.is_idle() { self.vm.suspended_functions() } else { Default::default() };

@@ -104,6 +104,12 @@ impl State {
         Some(Cause { what, at })
     }
 
+    /// The delay of a timer that is pending in a browser.
+    pub fn timer_delay(&self, Turn { on, start }: Turn) -> Option<u32> {
+        let Start::Browser(InBrowser::Timer(serial)) = start else { return None };
+        self.parts.loops[&on].world.event_loop.timer_delay(serial)
+    }
+
     /// Why the main loop takes no more turns, if other loops have outlived one that never ends.
     pub fn stuck(&self) -> Option<FindingKind> {
         self.parts.stuck

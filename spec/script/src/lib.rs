@@ -29,7 +29,7 @@ pub use builtins::{Call, EXCEPTION_PARTS, NativeFn, Parcel};
 pub use compile::{File, Goal, Language, SourceError, comments};
 pub use drift::{ANY_NUMBER, ANY_TEXT, Drift, Origin};
 pub use error::{Abrupt, ErrorKind, Halt, JsResult, Proof, Site, caught};
-pub use heap::{Footprint, Part, Snapshot, Tracer};
+pub use heap::{Cluster, Countdown, Division, Flat, Footprint, Holder, Part, Role, Snapshot, Tracer};
 pub use interpret::{Allowance, Named, STACK_BYTES};
 pub use jobs::{Clause, Job, PromiseState, Waiting};
 pub use modules::{DynamicImport, ModuleRequest, Specifier, Via};

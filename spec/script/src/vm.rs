@@ -13,10 +13,10 @@ use crate::interpret::{Stack, Watchdog};
 use crate::modules::DynamicImport;
 use crate::object::{Kind, Object};
 use crate::realm::{self, Realm};
-use crate::{Footprint, Job, JsString, Part, Ref, Site, Snapshot, Tracer, Value, builtins};
+use crate::{Job, JsString, Part, Ref, Site, Snapshot, Tracer, Value, builtins};
 
 /// What ECMA-262 leaves to the host.
-pub trait Host: Any {
+pub trait Host: Any + Send {
     /// HostEnqueuePromiseJob.
     fn enqueue_job(&mut self, job: Job);
     /// HostPromiseRejectionTracker.
@@ -40,6 +40,10 @@ pub trait Host: Any {
     /// gives nothing gets no proof for a queue that grows.
     fn parts(&self) -> Vec<Part<'_>> {
         Vec::new()
+    }
+    /// Whether the running job is all that is left of a turn that has set nothing else going.
+    fn is_in_last_job(&self) -> bool {
+        false
     }
     /// A position in the host's output, so that it can tell what one round of a proved loop prints.
     fn mark(&self) -> usize;
@@ -93,9 +97,16 @@ pub struct Vm {
 impl Vm {
     /// A realm with the standard's built-ins.
     pub fn new(host: impl Host) -> Self {
-        let mut vm = Vm {
-            heap: Heap::default(),
-            realm: Arc::default(),
+        let mut vm = Self::over(Heap::default(), Arc::default(), host);
+        realm::reserve(&mut vm.heap);
+        builtins::install(&mut vm);
+        vm
+    }
+
+    fn over(heap: Heap, realm: Arc<Realm>, host: impl Host) -> Self {
+        Vm {
+            heap,
+            realm,
             stack: Stack::default(),
             watchdog: Watchdog::default(),
             host: Box::new(host),
@@ -104,10 +115,18 @@ impl Vm {
             patterns: PatternCache::default(),
             joining: Vec::new(),
             ids_leaked: false.into(),
-        };
-        realm::reserve(&mut vm.heap);
-        builtins::install(&mut vm);
-        vm
+        }
+    }
+
+    /// A machine for another thread, which the same snapshots fit. No JavaScript may be running.
+    pub fn fork(&mut self, host: impl Host) -> Self {
+        Self::over(self.heap.fork(), Arc::clone(&self.realm), host)
+    }
+
+    /// Takes over the assumptions that a fork has made.
+    pub fn join(&mut self, fork: Vm) {
+        self.probed.extend(fork.probed);
+        self.assumed.extend(fork.assumed);
     }
 
     /// The host, which must be of the type that the machine was made with.
@@ -162,12 +181,6 @@ impl Vm {
     /// A digest of one part of the state, by which a host can put an unordered set into a canonical order.
     pub fn digest(&mut self, part: impl Hash) -> u128 {
         self.heap.digest_part(part)
-    }
-
-    /// Runs `work`, and returns the cells that it read and wrote.
-    pub fn with_footprint<T>(&mut self, work: impl FnOnce(&mut Vm) -> T) -> (T, Footprint) {
-        self.heap.start_footprint();
-        (work(self), self.heap.take_footprint())
     }
 
     /// Where the async functions that have not finished are waiting.

@@ -2,7 +2,7 @@
 
 mod support;
 
-use loopcheck_script::{Goal, Value, Vm, intrinsics};
+use loopcheck_script::{Division, Goal, Value, Vm, intrinsics};
 
 /// A frozen machine that has run `setup`, and in which each of `steps` can be run by its number, from 1. They are
 /// functions, since a state remembers which scripts have started.
@@ -62,12 +62,17 @@ fn identity_tells_apart_whatever_a_program_can() {
 }
 
 #[test]
-fn footprints_overlap_only_where_work_shares_data() {
-    let mut vm = prepared("const a = { n: 0 }, b = { n: 0 }", &["a.n++", "b.n++", "a.n"]);
-    let [writes_a, writes_b, reads_a] = [1, 2, 3].map(|step| vm.with_footprint(|vm| run(vm, step)).1);
-    assert!(writes_a.writes.is_disjoint(&writes_b.reads) && writes_a.writes.is_disjoint(&writes_b.writes));
-    assert!(!writes_a.writes.is_disjoint(&reads_a.reads));
-    assert!(reads_a.writes.is_empty());
+fn a_footprint_has_what_was_touched_and_not_what_was_made() {
+    let mut vm = prepared("const a = { n: 0 }, b = { n: 0 }", &["a.n++", "b.n++", "({ m: a.n }).m", "0"]);
+    let [writes_a, writes_b, reads_a, idles] = [1, 2, 3, 4].map(|step| {
+        vm.begin_footprint(&mut Division::default(), &[]);
+        run(&mut vm, step);
+        vm.take_footprint().touches
+    });
+    let shared = |left: &[_], right: &[_]| left.iter().filter(|it| right.contains(it) && !idles.contains(it)).count();
+    // The variable, and the object.
+    assert_eq!((shared(&writes_a, &writes_b), shared(&writes_a, &reads_a)), (0, 2));
+    assert_eq!(reads_a.len(), writes_a.len());
 }
 
 #[test]

@@ -6,6 +6,8 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use loopcheck_search::Progress;
+
 const POLL: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +18,7 @@ pub enum Spent {
 
 pub struct Budget {
     pub interrupt: Arc<AtomicBool>,
+    pub progress: Arc<Progress>,
     spent: Arc<OnceLock<Spent>>,
     /// Dropping it ends the thread.
     _alive: Sender<()>,
@@ -29,7 +32,8 @@ impl Budget {
     /// `bytes` counts from what the process holds at the first poll, since an allocator keeps what earlier work freed.
     pub fn start(time: Duration, bytes: usize) -> Self {
         let (alive, ended) = mpsc::channel();
-        let budget = Budget { interrupt: Arc::default(), spent: Arc::default(), _alive: alive };
+        let budget =
+            Budget { interrupt: Arc::default(), progress: Arc::default(), spent: Arc::default(), _alive: alive };
         let (interrupt, spent, started) = (Arc::clone(&budget.interrupt), Arc::clone(&budget.spent), Instant::now());
         thread::spawn(move || {
             let mut baseline = None;

@@ -106,6 +106,9 @@ pub fn gaps(explored: &Explored, program: &Program) -> Vec<String> {
                 " The states may have no end, since a value that keeps changing is tested; it is made at {places}."
             ),
         };
+        if explored.is_reduced() {
+            return format!("What the other runs do is not known.{cause}");
+        }
         format!(
             "Every run was followed for {} turns, and what may come later is not known.{cause}",
             explored.graph.depth()

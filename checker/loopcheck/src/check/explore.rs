@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use loopcheck_host::{Bets, Leaning, Stop};
 use loopcheck_script::{Allowance, Drift, Site};
-use loopcheck_search::{Graph, Incomplete, Limits, Outcomes, Run, explore_while};
+use loopcheck_search::{Cache, Graph, Incomplete, Limits, Outcomes, Run, explore_while};
 
-use super::Settings;
 use super::budget::{Budget, Spent};
-use super::system::{Move, Observed, PageSystem};
+use super::system::{Break, Move, Observed, PageSystem};
+use super::{Caching, Settings};
 use crate::load::{Directives, Program, Property};
 use crate::problem::Problem;
 
@@ -45,12 +45,22 @@ const FIRST_LOOK: usize = 40;
 const NEXT_LOOK: usize = 4;
 /// Such a try gets a quarter as many states as the exact search has, and at least these.
 const LEAST_STATES: usize = 3000;
+/// So many states of the task cache cost as much as one whole.
+const CACHED_PER_WHOLE: usize = 100;
 const LEAST_TIME: Duration = Duration::from_secs(2);
 /// Before either of these, an exact search may still end, and would know every printed number.
 const PATIENT_DEPTH: usize = 600;
 const PATIENT_STATES: usize = 20_000;
 
 const MOST_STARTS: usize = 10_000;
+
+/// How far a search has come.
+#[derive(Clone, Copy)]
+struct Extent {
+    depth: usize,
+    states: usize,
+    is_cached: bool,
+}
 
 /// One search, and what it is to leave out.
 struct Search<'a> {
@@ -66,7 +76,7 @@ impl Search<'_> {
     fn run(
         &mut self,
         program: &mut Program,
-        mut goes_on: impl FnMut(&mut Program, usize, usize) -> bool,
+        mut goes_on: impl FnMut(&mut Program, Extent) -> bool + Send,
     ) -> Result<Option<Explored>, Problem> {
         let Search { directives, settings, budget, max_states, .. } = *self;
         let allowance = Allowance {
@@ -74,19 +84,43 @@ impl Search<'_> {
             bytes: settings.max_memory / 6,
             interrupt: Arc::clone(&budget.interrupt),
         };
-        let stop_at = settings.first.then_some(Box::new(|observed: &Observed| !observed.findings.is_empty()) as Box<_>);
-        let limits = Limits { max_states, interrupt: Arc::clone(&budget.interrupt), stop_at };
+        let limits = Limits {
+            max_states,
+            interrupt: Arc::clone(&budget.interrupt),
+            stop_at: settings.first.then_some(Arc::new(|observed: &Observed| !observed.findings.is_empty()) as Arc<_>),
+            progress: if self.drift.is_none() { Arc::clone(&budget.progress) } else { Arc::default() },
+            // What drifts is learnt on the way, and so in one order.
+            threads: if self.drift.is_none() { settings.speed.jobs } else { 1 },
+            stack_bytes: loopcheck_script::STACK_BYTES,
+        };
+        let mut caching = settings.speed.caching;
         let properties = directives.claims.iter().map(|claim| &claim.property);
         let on_state: Vec<_> = properties.filter(|property| property.expression().is_some()).cloned().collect();
         let mut bets = Bets { nothing_drifts: self.drift.is_none(), ..Bets::default() };
         for _ in 0..MOST_STARTS {
             let (page, initial) = program.open(settings.model.jitter, bets, self.drift.clone())?;
-            let mut system = PageSystem::new(page, initial, allowance.clone());
+            let mut system = PageSystem::new(page, initial.into(), allowance.clone());
             let only_at_end = on_state.iter().map(|property| matches!(property, Property::Finally(_)));
             system.observers = program.observer_sources().zip(only_at_end).collect();
-            let initial = system.initial();
-            match explore_while(&mut system, initial, &limits, |depth, states| goes_on(program, depth, states)) {
-                Ok(graph) => {
+            let is_cached = caching == Caching::Always && system.page.comes_in_pieces();
+            system.may_widen = caching == Caching::Auto && system.page.comes_in_pieces();
+            let goes_on = |depth, states| goes_on(program, Extent { depth, states, is_cached });
+            let result = if is_cached {
+                let mut cache = Box::new(Cache::new(&mut system));
+                let result = cache.explore(&mut system, &limits, settings.speed.reduces, goes_on);
+                system.cache = Some(cache);
+                result
+            } else {
+                let initial = system.initial();
+                match explore_while(&mut system, initial, &limits, goes_on) {
+                    Ok(graph) => Ok(Some(graph)),
+                    Err(Break::Wide) => Ok(None),
+                    Err(Break::Stop(stop)) => Err(stop),
+                }
+            };
+            match result {
+                Ok(None) => caching = if is_cached { Caching::Never } else { Caching::Always },
+                Ok(Some(graph)) => {
                     if graph.is_complete() {
                         require_user_elements(&system, directives)?;
                     }
@@ -115,7 +149,7 @@ impl Search<'_> {
     /// Searches without the values that drift, and keeps what it learns of them for the next try.
     fn decide(&mut self, program: &mut Program, exact_states: usize) -> Option<Explored> {
         self.max_states = self.settings.max_states.min(LEAST_STATES.max(exact_states / 4));
-        self.run(program, |_, _, _| true).ok().flatten().filter(|explored| explored.graph.is_complete())
+        self.run(program, |_, _| true).ok().flatten().filter(|explored| explored.graph.is_complete())
     }
 }
 
@@ -127,9 +161,10 @@ impl Explored {
         let mut vague_search = search(&budget, Some(Drift::default()));
         let (mut next_look, mut vague) = (FIRST_LOOK, None);
         let mut exact = search(&budget, None)
-            .run(program, |program, depth, states| {
+            .run(program, |program, Extent { depth, states, is_cached }| {
                 if depth >= next_look && vague.is_none() {
-                    (next_look, vague) = (NEXT_LOOK * depth, vague_search.decide(program, states));
+                    let work = if is_cached { states / CACHED_PER_WHOLE } else { states };
+                    (next_look, vague) = (NEXT_LOOK * depth, vague_search.decide(program, work));
                 }
                 let is_patient =
                     |it: &Explored| it.system.has_holes() && depth < PATIENT_DEPTH && states < PATIENT_STATES;
@@ -149,6 +184,11 @@ impl Explored {
                 Ok(exact)
             }
         }
+    }
+
+    /// Whether the graph leaves out orders of tasks that are independent.
+    pub fn is_reduced(&self) -> bool {
+        self.system.cache.as_ref().is_some_and(|cache| cache.has_reduced())
     }
 
     /// Whether what is not in the graph cannot happen.

@@ -8,6 +8,7 @@ mod findings;
 mod guarantee;
 mod judge;
 mod listing;
+mod pieces;
 pub mod replay;
 pub mod schedule;
 pub mod starvation;
@@ -45,6 +46,30 @@ pub struct Settings {
     pub max_work: u64,
     pub max_time: Duration,
     pub max_memory: usize,
+    pub speed: Speed,
+}
+
+/// How the search goes about it. None of this changes an outcome, a verdict or a finding.
+#[derive(Clone, Copy)]
+pub struct Speed {
+    pub jobs: usize,
+    pub reduces: bool,
+    pub caching: Caching,
+}
+
+impl Default for Speed {
+    fn default() -> Self {
+        Speed { jobs: 1, reduces: true, caching: Caching::Auto }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Caching {
+    /// Once several requests are in flight, and the search is not small
+    Auto,
+    /// From the start
+    Always,
+    Never,
 }
 
 pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {

@@ -1,38 +1,36 @@
 //! A page as a transition system for the search, and the replay of a run that the search found.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use indexmap::IndexSet;
 use loopcheck_host::{
-    Cause, Ending, Finding, FindingKind, InBrowser, InNode, Leaning, Line, MAIN, Page, Source, Start, State, Stop,
-    Taken, Transcript, Turn,
+    Cause, Ending, Finding, FindingKind, InBrowser, InNode, Leaning, Line, MAIN, Options, Page, Source, Start, State,
+    Stop, Taken, Transcript, Turn,
 };
 use loopcheck_script::{Allowance, Site};
-use loopcheck_search::{Node, Step, System};
+pub use loopcheck_search::Move;
+use loopcheck_search::{Cache, Fork, Node, Step, System};
 
+use super::pieces::{Awaits, is_request, turn_on_route};
 use super::template;
 use crate::report::Ends;
 
 /// After one turn has been given up the search is undecided anyway, so later ones get less.
 const LEAST_WORK: u64 = 200_000;
 
-const IDLE: Turn = Turn { on: MAIN, start: Start::Browser(InBrowser::Queued(Source::Idle)) };
+/// The cache is taken up at once with so many requests in flight, and with two after so many steps.
+const MANY_REQUESTS: usize = 6;
+const MANY_STEPS: usize = 300;
+
+pub(super) const IDLE: Turn = Turn { on: MAIN, start: Start::Browser(InBrowser::Queued(Source::Idle)) };
 
 pub enum Point {
     Between(Arc<State>),
     /// Inside a turn that never ends, and prints these lines again and again.
     Endless(Vec<u32>, Ends),
     GivenUp,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Move {
-    /// The turn is named by its place among what is pending, which is the same for all states of one identity.
-    Turn { position: usize, picks: Vec<u8> },
-    /// One round of an endless turn.
-    Round,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -55,6 +53,19 @@ pub struct Played {
     pub taken: Taken,
 }
 
+/// Why a search of whole states ends early.
+pub enum Break {
+    Stop(Stop),
+    /// The task cache would be faster.
+    Wide,
+}
+
+impl From<Stop> for Break {
+    fn from(stop: Stop) -> Self {
+        Break::Stop(stop)
+    }
+}
+
 pub struct PageSystem {
     pub page: Page,
     pub lines: IndexSet<String>,
@@ -62,15 +73,25 @@ pub struct PageSystem {
     pub jitter_mattered: bool,
     /// The source of each claim on state, and whether it applies only when a run has ended.
     pub observers: Vec<(u32, bool)>,
-    initial: Arc<State>,
-    allowance: Allowance,
+    /// Whether a search of whole states may end with [`Break::Wide`].
+    pub may_widen: bool,
+    /// If the graph came from it. Only it knows what the moves stand for.
+    pub cache: Option<Box<Cache<Self>>>,
+    pub(super) awaits: Awaits,
+    /// The kinds of quiet turns: where each was asked for, and the code that it runs.
+    pub(super) classes: IndexSet<(Option<Site>, Vec<Site>)>,
+    pub(super) initial: Arc<State>,
+    pub(super) allowance: Allowance,
+    steps: usize,
+    /// Stands for `lines` while there are several threads.
+    shared_lines: Option<Arc<Mutex<IndexSet<String>>>>,
     work: u64,
     /// The turns that are dear or impossible to run again: the first, and those that did not end.
     remembered: HashMap<(u128, Move), Taken>,
     last_replay: Vec<Played>,
 }
 
-fn obligation(Turn { on, start }: Turn) -> u64 {
+pub(super) fn obligation(Turn { on, start }: Turn) -> u64 {
     let (kind, number) = match start {
         Start::Browser(InBrowser::Queued(source)) => (0, source.number()),
         Start::Browser(InBrowser::Timer(serial)) | Start::Node(InNode::Timer(serial)) => (1, serial),
@@ -87,12 +108,40 @@ fn obligation(Turn { on, start }: Turn) -> u64 {
     u64::from(on) << 48 | kind << 32 | u64::from(number)
 }
 
+/// `fair-world`: whether a turn serves an idle callback, or leaves none.
+pub(super) fn meets_idle(from: &State, turn: Turn, next: Option<&State>) -> bool {
+    let waits = |state: &State| state.pending().any(|turn| turn == IDLE);
+    turn == IDLE || waits(from) && !next.is_some_and(waits)
+}
+
+fn is_idle(state: &State) -> bool {
+    state.stuck().is_none() && state.pending().next().is_none()
+}
+
+/// The claims on state that are not true there: see [`Observed::objections`].
+pub(super) fn objections(
+    page: &mut Page,
+    observers: &[(u32, bool)],
+    state: &State,
+    leanings: &mut BTreeSet<Leaning>,
+) -> Result<Vec<(usize, String)>, Stop> {
+    let mut objections = Vec::new();
+    for (index, &(observer, only_at_end)) in observers.iter().enumerate() {
+        if state.stuck().is_none() && !state.has_exited() && (!only_at_end || is_idle(state)) {
+            let (objection, transcript) = page.observe(state, observer, only_at_end)?;
+            leanings.extend(transcript.leanings);
+            objections.extend(objection.map(|why| (index, why)));
+        }
+    }
+    Ok(objections)
+}
+
 fn ends_by(kind: FindingKind) -> Ends {
     if kind == FindingKind::BlockingLoop { Ends::Blocked } else { Ends::Starved }
 }
 
 /// The next choices to try inside a turn, counting as an odometer does.
-fn next_picks(taken: &[(u8, u8)]) -> Option<Vec<u8>> {
+pub(super) fn next_picks(taken: &[(u8, u8)]) -> Option<Vec<u8>> {
     let last = taken.iter().rposition(|&(pick, count)| pick + 1 < count)?;
     Some(taken[..last].iter().map(|&(pick, _)| pick).chain([taken[last].0 + 1]).collect())
 }
@@ -109,6 +158,10 @@ pub fn split_lines(transcript: &Transcript) -> (&[Line], &[Line]) {
     let Some(period) = (1..=round).find(is_period) else { return (lines, &[]) };
     let start = (0..repeats_from).rfind(|&index| !repeats_after(index, period)).map_or(0, |last| last + 1);
     (&lines[..start], &lines[start..start + period])
+}
+
+fn move_of(position: usize, transcript: &Transcript) -> Move {
+    Move::Turn { position, picks: transcript.picks.iter().map(|&(pick, _)| pick).collect() }
 }
 
 fn between(state: Arc<State>) -> Node<Point> {
@@ -134,15 +187,21 @@ fn stuck(point: Point) -> Node<Point> {
 }
 
 impl PageSystem {
-    pub fn new(page: Page, initial: State, allowance: Allowance) -> Self {
-        let (lines, leanings, remembered, last_replay) = Default::default();
+    pub fn new(page: Page, initial: Arc<State>, allowance: Allowance) -> Self {
+        let (lines, leanings, remembered, last_replay, awaits, classes) = Default::default();
         PageSystem {
             page,
             lines,
             leanings,
             jitter_mattered: false,
             observers: Vec::new(),
-            initial: Arc::new(initial),
+            may_widen: false,
+            cache: None,
+            awaits,
+            classes,
+            initial,
+            steps: 0,
+            shared_lines: None,
             work: allowance.work,
             allowance,
             remembered,
@@ -154,16 +213,11 @@ impl PageSystem {
         between(Arc::clone(&self.initial))
     }
 
-    fn objections(&mut self, state: &State, is_idle: bool) -> Result<Vec<(usize, String)>, Stop> {
-        let mut objections = Vec::new();
-        for (index, &(observer, only_at_end)) in self.observers.iter().enumerate() {
-            if state.stuck().is_none() && !state.has_exited() && (is_idle || !only_at_end) {
-                let (objection, transcript) = self.page.observe(state, observer)?;
-                self.leanings.extend(transcript.leanings);
-                objections.extend(objection.map(|why| (index, why)));
-            }
-        }
-        Ok(objections)
+    /// What a schedule must say of the search. The cache takes more states for one than a replay does.
+    pub fn options(&self) -> Options {
+        let mut options = self.page.options().clone();
+        options.bets.nothing_drifts &= self.cache.is_none();
+        options
     }
 
     /// Whether some line stands for many, which differ in a value that drifts.
@@ -175,19 +229,20 @@ impl PageSystem {
     fn intern(&mut self, lines: &[Line], repeat: bool) -> Vec<u32> {
         let is_general = repeat || self.page.options().drift.is_some();
         let texts = lines.iter().map(|line| if is_general { line.general() } else { &line.text });
-        texts
-            .map(|text| self.lines.get_index_of(text).unwrap_or_else(|| self.lines.insert_full(text.into()).0) as u32)
-            .collect()
+        let shared = self.shared_lines.as_ref().filter(|_| !lines.is_empty());
+        let mut shared = shared.map(|known| known.lock().unwrap_or_else(PoisonError::into_inner));
+        let known = shared.as_deref_mut().unwrap_or(&mut self.lines);
+        texts.map(|text| known.get_index_of(text).unwrap_or_else(|| known.insert_full(text.into()).0) as u32).collect()
     }
 
-    fn step(&mut self, state: &State, turn: Turn, position: usize, taken: Taken) -> Step<Self> {
+    /// What can be seen of a turn, and where it leads.
+    pub(super) fn observe_turn(&mut self, state: &State, position: usize, taken: Taken) -> (Observed, Node<Point>) {
         if matches!(taken.transcript.ending, Ending::GivenUp { .. }) {
             self.allowance.work = (self.allowance.work / 20).max(LEAST_WORK);
         }
         let transcript = &taken.transcript;
-        let choice = Move::Turn { position, picks: transcript.picks.iter().map(|&(pick, _)| pick).collect() };
-        if taken.next.is_none() || state.identity == self.initial.identity {
-            self.remembered.insert((state.identity, choice.clone()), taken.clone());
+        if taken.next.is_none() && state.identity != 0 || state.identity == self.initial.identity {
+            self.remembered.insert((state.identity, move_of(position, transcript)), taken.clone());
         }
         self.leanings.extend(&transcript.leanings);
 
@@ -197,7 +252,7 @@ impl PageSystem {
             lines: self.intern(lines, false),
             findings: transcript.findings.clone(),
             left_waiting,
-            is_idle: taken.next.as_ref().is_some_and(|next| next.stuck().is_none() && next.pending().next().is_none()),
+            is_idle: taken.next.as_ref().is_some_and(|next| is_idle(next)),
             objections: Vec::new(),
         };
         let target = match (&taken.next, &transcript.ending) {
@@ -205,13 +260,14 @@ impl PageSystem {
             (_, Ending::Endless { kind, .. }) => stuck(Point::Endless(self.intern(repeats, true), ends_by(*kind))),
             _ => stuck(Point::GivenUp),
         };
-        Step { choice, label, served: Some(obligation(turn)), target }
+        (label, target)
     }
 
     /// Runs the moves again from the start, sharing what it can with the last replay.
     pub fn replay<'a>(&mut self, moves: impl Iterator<Item = &'a Move>) -> &[Played] {
         let allowance = Allowance { work: self.work, bytes: usize::MAX, interrupt: Arc::default() };
-        let mut length = 0;
+        let (moves, mut length): (Vec<_>, _) = (moves.collect(), 0);
+        let route = self.cache.take().map(|mut cache| (cache.route(self, &moves), self.cache = Some(cache)).0);
         for choice in moves {
             let Move::Turn { position, picks } = choice else { break };
             if self.last_replay.get(length).is_none_or(|played| played.choice != *choice) {
@@ -221,7 +277,11 @@ impl PageSystem {
                     .last()
                     .map(|played| played.taken.next.as_ref().expect("a turn follows only one that ended"));
                 let state = previous.unwrap_or(&self.initial);
-                let turn = state.pending().nth(*position).expect("states of one identity have the same turns");
+                let turn = match &route {
+                    Some(route) => turn_on_route(state, route[length]),
+                    None => state.pending().nth(*position),
+                };
+                let turn = turn.expect("states of one identity have the same turns");
                 let taken = match self.remembered.get(&(state.identity, choice.clone())) {
                     Some(taken) => taken.clone(),
                     None => self.page.take(state, turn, picks, &allowance).expect("the search took this turn"),
@@ -243,7 +303,7 @@ impl System for PageSystem {
     type State = Point;
     type Move = Move;
     type Label = Observed;
-    type Error = Stop;
+    type Error = Break;
 
     /// `fair-world`: an idle period that is possible again and again comes.
     fn offers(&self, point: &Point) -> bool {
@@ -251,11 +311,12 @@ impl System for PageSystem {
     }
 
     fn meets(&self, from: &Point, step: &Step<Self>) -> bool {
-        let waits = |point: &Point| matches!(point, Point::Between(state) if state.pending().any(|turn| turn == IDLE));
-        step.served == Some(obligation(IDLE)) || waits(from) && !waits(&step.target.state)
+        let (Point::Between(from), Move::Turn { position, .. }) = (from, &step.choice) else { return false };
+        let next = if let Point::Between(next) = &step.target.state { Some(&**next) } else { None };
+        from.pending().nth(*position).is_some_and(|turn| meets_idle(from, turn, next))
     }
 
-    fn successors(&mut self, point: &Point) -> Result<Vec<Step<Self>>, Stop> {
+    fn successors(&mut self, point: &Point) -> Result<Vec<Step<Self>>, Break> {
         let state = match point {
             Point::Between(state) => state,
             Point::GivenUp => return Ok(Vec::new()),
@@ -270,18 +331,24 @@ impl System for PageSystem {
             }
         };
         self.jitter_mattered |= state.jitter_excludes_a_turn();
-        let mut steps = Vec::new();
-        for turn in state.turns() {
+        let (mut steps, turns) = (Vec::new(), state.turns());
+        let requests = turns.iter().filter(|&&turn| is_request(turn)).count();
+        self.steps += turns.len();
+        if self.may_widen && (requests >= MANY_REQUESTS || requests >= 2 && self.steps >= MANY_STEPS) {
+            return Err(Break::Wide);
+        }
+        for turn in turns {
             let position = state.pending().position(|pending| pending == turn).expect("a turn is pending");
             let mut picks = Some(Vec::new());
             while let Some(given) = picks {
                 let taken = self.page.take(state, turn, &given, &self.allowance)?;
                 picks = next_picks(&taken.transcript.picks);
-                let mut step = self.step(state, turn, position, taken);
-                if let Point::Between(next) = &step.target.state {
-                    step.label.objections = self.objections(next, step.label.is_idle)?;
+                let choice = move_of(position, &taken.transcript);
+                let (mut label, target) = self.observe_turn(state, position, taken);
+                if let Point::Between(next) = &target.state {
+                    label.objections = objections(&mut self.page, &self.observers, next, &mut self.leanings)?;
                 }
-                steps.push(step);
+                steps.push(Step { choice, label, served: Some(obligation(turn)), target });
                 // The step that was cut short leads to an abandoned state, so the graph knows that it is incomplete.
                 if self.allowance.interrupt.load(Ordering::Relaxed)
                     && steps.last().is_some_and(|step| step.target.is_abandoned)
@@ -291,5 +358,27 @@ impl System for PageSystem {
             }
         }
         Ok(steps)
+    }
+}
+
+impl Fork for PageSystem {
+    fn fork(&mut self) -> Self {
+        let shared = self.shared_lines.get_or_insert_with(|| Arc::new(std::mem::take(&mut self.lines).into()));
+        PageSystem {
+            observers: self.observers.clone(),
+            shared_lines: Some(Arc::clone(shared)),
+            may_widen: self.may_widen,
+            ..PageSystem::new(self.page.fork(), Arc::clone(&self.initial), self.allowance.clone())
+        }
+    }
+
+    fn join(&mut self, copy: Self) {
+        if let Some(shared) = self.shared_lines.take() {
+            self.lines = std::mem::take(&mut shared.lock().unwrap_or_else(PoisonError::into_inner));
+        }
+        self.page.join(copy.page);
+        self.leanings.extend(copy.leanings);
+        self.jitter_mattered |= copy.jitter_mattered;
+        self.remembered.extend(copy.remembered);
     }
 }

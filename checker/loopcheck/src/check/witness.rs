@@ -29,7 +29,7 @@ impl Replayer<'_> {
     }
 
     pub fn witness(&mut self, run: &Run) -> Witness {
-        let options = self.explored.system.page.options().clone();
+        let options = self.explored.system.options();
         let (stem, cycle) = replay(self.explored, run);
         let turns = stem.iter().chain(cycle).enumerate();
         let trace = turns.map(|(index, played)| traced(self.program, played, index + 1, index >= stem.len())).collect();
@@ -38,7 +38,7 @@ impl Replayer<'_> {
 }
 
 pub fn schedule_of(explored: &mut Explored, run: &Run) -> String {
-    let options = explored.system.page.options().clone();
+    let options = explored.system.options();
     let (stem, cycle) = replay(explored, run);
     schedule::encode(&options, stem, cycle)
 }

@@ -9,7 +9,7 @@ use clap::Args;
 use super::backstop::{guarded, within_system_caps};
 use super::model::ModelArguments;
 use super::{parse_seconds, print, print_json, refuse};
-use crate::check::{Settings, check, dot};
+use crate::check::{Caching, Settings, Speed, check, dot};
 use crate::load::{self, Claim};
 use crate::output::Output;
 use crate::problem::Problem;
@@ -49,12 +49,15 @@ pub struct CheckArguments {
     /// Also write a page that shows every schedule of one program, and works offline
     #[arg(long, value_name = "OUT")]
     html: Option<PathBuf>,
-    /// Use at most this many threads; the search uses one
+    /// Use at most this many threads [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<std::num::NonZeroUsize>,
-    /// Use no reduction; the search uses none
+    /// Try every order, even of tasks that are independent
     #[arg(long)]
     no_reduce: bool,
+    /// When to reuse a task's effect in other states where it reads the same
+    #[arg(long, value_name = "WHEN", value_enum, default_value_t = Caching::Auto)]
+    cache: Caching,
     /// Give up after this many states
     #[arg(long, value_name = "N", default_value_t = MAX_STATES)]
     max_states: usize,
@@ -92,6 +95,11 @@ pub fn check_all(arguments: &CheckArguments) -> Status {
         max_work: arguments.max_work,
         max_time: arguments.max_time,
         max_memory: within_system_caps(arguments.max_memory),
+        speed: Speed {
+            jobs: arguments.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from),
+            reduces: !arguments.no_reduce,
+            caching: arguments.cache,
+        },
     };
     let inline = arguments.eval.iter().map(|code| ("<eval>".to_owned(), Ok(Source::new("<eval>", "<eval>", code))));
     let files = arguments.paths.iter().flat_map(|path| load::programs(path));

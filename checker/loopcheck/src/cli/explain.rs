@@ -65,6 +65,7 @@ pub fn explain_one(arguments: &ExplainArguments) -> Result<Status, Problem> {
         (Some(text), _) => text.parse().map_err(Problem::new)?,
         (None, Some(number)) => {
             let settings = Settings {
+                speed: crate::check::Speed::default(),
                 model,
                 claims: Vec::new(),
                 first: false,

@@ -53,7 +53,7 @@ impl<S: Subject> Bounded<S> {
     pub fn explore(&mut self, max_states: usize, until_broken: Option<Property>) -> BoundedGraph<S> {
         let mut limits = Limits { max_states, ..Limits::default() };
         if let Some(property) = until_broken {
-            limits.stop_at = Some(Box::new(move |label: &Label| label.breaks(property)));
+            limits.stop_at = Some(std::sync::Arc::new(move |label: &Label| label.breaks(property)));
         }
         let initial = self.node(self.start());
         let Ok(graph) = explore(self, initial, &limits);

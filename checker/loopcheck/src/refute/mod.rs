@@ -51,6 +51,7 @@ impl Search {
         let name = if candidate.is_module { "refuted.mjs" } else { "refuted.js" };
         // The limit that matters is on states, so that the answer does not depend on the machine's speed.
         let settings = Settings {
+            speed: crate::check::Speed::default(),
             model: self.model,
             claims: Vec::new(),
             first: false,

@@ -43,7 +43,7 @@ fn an_interrupt_leaves_no_false_end() {
 
 #[test]
 fn the_edge_that_stops_the_search_is_kept() {
-    let limits = Limits { stop_at: Some(Box::new(|it| *it == word("c"))), ..Limits::default() };
+    let limits = Limits { stop_at: Some(std::sync::Arc::new(|it| *it == word("c"))), ..Limits::default() };
     let graph = diamond().explore_within(&limits);
     assert_has_no_end(&graph, Incomplete::StoppedAtLabel);
     assert!(graph.first_uses().any(|(label, _)| *label == word("c")));

@@ -53,6 +53,12 @@ pub(crate) struct Symbol {
 }
 
 impl Cell {
+    /// It never changes, and whatever refers to it is hashed with its content.
+    #[inline]
+    pub(super) fn is_primitive(&self) -> bool {
+        matches!(self, Cell::String(_) | Cell::Name(_) | Cell::BigInt(_) | Cell::VagueString(_))
+    }
+
     /// Roughly the bytes that the cell takes, to pace the collector.
     pub(super) fn weight(&self) -> usize {
         size_of::<Cell>()

@@ -32,7 +32,7 @@ impl Heap {
     pub fn collect(&mut self, pinned: usize, roots: impl FnOnce(&mut Tracer)) {
         let young = std::mem::take(&mut self.young);
         self.walk(false, |tracer| {
-            young[..pinned].hash(tracer);
+            (&young[..pinned], &tracer.heap().held).hash(tracer);
             tracer.patches();
             roots(tracer);
         });

@@ -42,9 +42,9 @@ impl Trail {
 }
 
 /// Roots or a cell, with the names in them set apart.
-pub(crate) struct Flat {
-    bytes: Vec<u8>,
-    names: Vec<Name>,
+pub struct Flat {
+    pub(super) bytes: Vec<u8>,
+    pub(super) names: Vec<Name>,
 }
 
 impl Flat {
@@ -57,7 +57,7 @@ impl Heap {
     pub fn flatten(&mut self, roots: impl FnOnce(&mut Tracer)) -> Flat {
         self.trace(Mode::Flat, |tracer| {
             roots(tracer);
-            Flat { bytes: tracer.take_bytes(), names: std::mem::take(&mut tracer.names) }
+            tracer.take_flat()
         })
     }
 

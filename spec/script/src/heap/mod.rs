@@ -6,8 +6,10 @@
 mod access;
 mod brood;
 mod cell;
+mod cluster;
 mod collect;
 mod cover;
+mod footprint;
 mod snapshot;
 mod tracer;
 
@@ -21,7 +23,9 @@ pub(crate) use access::Cells;
 pub(crate) use brood::Brood;
 pub use brood::Part;
 pub(crate) use cell::{Cell, Symbol, VagueArray};
-pub(crate) use cover::Flat;
+pub use cluster::{Cluster, Division, Holder};
+pub use cover::Flat;
+pub use footprint::{Countdown, Footprint, Role};
 pub use snapshot::Snapshot;
 pub use tracer::Tracer;
 
@@ -48,14 +52,6 @@ impl Slot {
     }
 }
 
-/// The cells that a piece of work read and wrote. Two tasks can interfere only where their footprints overlap.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Footprint {
-    pub reads: BTreeSet<Ref>,
-    /// Includes the cells that it made.
-    pub writes: BTreeSet<Ref>,
-}
-
 #[derive(Default)]
 pub(crate) struct Heap {
     slots: Vec<Slot>,
@@ -75,6 +71,8 @@ pub(crate) struct Heap {
     /// Where the async functions wait that were collected while suspended, and so can never go on.
     abandoned: BTreeSet<Site>,
     footprint: Option<RefCell<Footprint>>,
+    /// Kept from the collector while there is a footprint.
+    held: Vec<Ref>,
     trail: Option<RefCell<cover::Trail>>,
     /// Whether there is a footprint or a trail.
     is_watched: bool,
@@ -138,13 +136,8 @@ impl Heap {
         })
     }
 
-    pub fn start_footprint(&mut self) {
-        (self.footprint, self.is_watched) = (Some(RefCell::default()), true);
-    }
-
-    pub fn take_footprint(&mut self) -> Footprint {
-        self.is_watched = self.trail.is_some();
-        self.footprint.take().unwrap_or_default().into_inner()
+    pub fn footprint(&mut self) -> Option<&mut Footprint> {
+        self.footprint.as_mut().map(RefCell::get_mut)
     }
 
     /// How many cells lie above the base, garbage included.
@@ -183,13 +176,17 @@ impl Heap {
 
     #[cold]
     fn note_read(&self, cell: Ref) {
-        self.footprint.iter().for_each(|footprint| _ = footprint.borrow_mut().reads.insert(cell));
+        if let Some(footprint) = self.footprint.as_ref().filter(|_| !self.peek(cell).is_primitive()) {
+            footprint.borrow_mut().note_touch(cell);
+        }
         self.trail.iter().for_each(|trail| trail.borrow_mut().note_read(cell));
     }
 
     #[cold]
     fn note_write(&mut self, cell: Ref, is_new: bool) {
-        self.footprint.iter().for_each(|footprint| _ = footprint.borrow_mut().writes.insert(cell));
+        if let Some(footprint) = self.footprint() {
+            if is_new { footprint.note_new(cell) } else { footprint.note_touch(cell) }
+        }
         self.trail.iter().for_each(|trail| trail.borrow_mut().note_write(cell, (!is_new).then(|| self.peek(cell))));
     }
 

@@ -43,6 +43,7 @@ impl Heap {
         }
         (self.allocated_bytes, self.surviving_bytes) = (0, 0);
         self.abandoned.clone_from(&snapshot.abandoned);
+        self.held.clear();
         for (cell, content) in &snapshot.cells {
             let index = cell.0 as usize;
             if index >= self.slots.len() {
@@ -57,6 +58,22 @@ impl Heap {
                     self.names.insert(name.clone(), *cell);
                 }
             }
+        }
+    }
+
+    /// Another heap over the same base, which the same snapshots fit.
+    pub fn fork(&mut self) -> Heap {
+        self.restore(&Snapshot::default());
+        Heap {
+            slots: self.base.iter().map(|cell| cell.clone().map_or(Slot::Free, Slot::Shared)).collect(),
+            base: self.base.clone(),
+            base_coroutines: self.base_coroutines.clone(),
+            is_patched: self.is_patched.clone(),
+            cursor: self.base.len(),
+            names: self.names.clone(),
+            frozen_ids: self.frozen_ids.clone(),
+            drift: self.drift.clone(),
+            ..Heap::default()
         }
     }
 

@@ -10,7 +10,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Cell, Heap};
+use super::{Cell, Flat, Heap};
 use crate::object::Kind;
 use crate::value::VAGUE;
 use crate::{Origin, Ref, Value};
@@ -36,7 +36,7 @@ pub struct Tracer<'heap> {
     followed: usize,
     text_bytes: usize,
     /// In [`Mode::Flat`], the cells and ids met, in order.
-    pub(super) names: Vec<Name>,
+    names: Vec<Name>,
     /// In [`Mode::Parts`], the numbers of the cells that belong to earlier parts, and those of them that were met again.
     pub(super) foreign: Range<u32>,
     pub(super) shared: Vec<Ref>,
@@ -58,6 +58,12 @@ pub(super) enum Mode {
 pub(super) enum Name {
     Cell(u32),
     Id(u64),
+}
+
+impl Name {
+    pub fn cell(self) -> Option<Ref> {
+        if let Name::Cell(address) = self { Some(Ref(address)) } else { None }
+    }
 }
 
 const BASE: u8 = 0;
@@ -141,8 +147,8 @@ impl<'heap> Tracer<'heap> {
         &self.scratch.reached
     }
 
-    pub(super) fn take_bytes(&mut self) -> Vec<u8> {
-        std::mem::take(&mut self.scratch.bytes)
+    pub(super) fn take_flat(&mut self) -> Flat {
+        Flat { bytes: self.scratch.bytes.clone(), names: std::mem::take(&mut self.names) }
     }
 
     fn mark_the_unhashed(&mut self) {
@@ -209,8 +215,7 @@ impl Hasher for Tracer<'_> {
     fn write_u128(&mut self, address: u128) {
         let cell = Ref(address as u32);
         let content = self.heap.peek(cell);
-        let is_primitive = matches!(content, Cell::String(_) | Cell::Name(_) | Cell::BigInt(_) | Cell::VagueString(_));
-        let name = self.name(cell, is_primitive);
+        let name = self.name(cell, content.is_primitive());
         let text = match content {
             _ if self.mode == Mode::Mark => return,
             Cell::VagueString(vague) if self.heap.drift.is_vague(vague.origin) => return UNKNOWN.hash(self),

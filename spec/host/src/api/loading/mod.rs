@@ -88,6 +88,7 @@ pub(crate) fn has_scripts_to_run(vm: &mut Vm) -> bool {
 
 /// Whether anything could run, or look, between this task and the parser's next.
 fn has_company(vm: &mut Vm) -> bool {
+    vm.widen_footprint();
     let host = browser(vm);
     host.world.event_loop.pending().next().is_some()
         || host.commons.loops > 0

@@ -228,6 +228,7 @@ fn opaque(kind: &'static str, url: String) -> Reply {
 
 /// This folder's tasks among the loop's parallel steps.
 pub(super) fn in_parallel(vm: &mut Vm) -> impl Iterator<Item = (Serial, &Task)> {
+    vm.widen_footprint();
     browser(vm).in_parallel().filter_map(|pending| match pending {
         (serial, work::Task::Network(task)) => Some((serial, task)),
         _ => None,

@@ -5,7 +5,7 @@
 use super::object;
 use crate::realm::intrinsics::{OBJECT_PROTOTYPE, PROMISE};
 use crate::realm::names;
-use crate::{Abrupt, Attributes, Call, ErrorKind, JsResult, NativeFn, Ref, Value, Vm, caught};
+use crate::{Abrupt, Attributes, Call, Countdown, ErrorKind, Footprint, JsResult, NativeFn, Ref, Value, Vm, caught};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Combinator {
@@ -15,10 +15,15 @@ enum Combinator {
     Race,
 }
 
-/// The slots of a tally: the results so far, how many are missing, and the function to call with them all.
-const RESULTS: usize = 0;
+/// The slots of a tally: its elements, how many lack a result, and the function to call with them all.
+const ELEMENTS: usize = 0;
 const REMAINING: usize = 1;
 const FINISH: usize = 2;
+/// No script has run inside a `then`, so none can have the promise that it returned.
+const IS_PRIVATE: usize = 3;
+
+/// Each element keeps its own result. The tally then tells only how many are in, and not which.
+const RESULT: usize = 0;
 
 pub(super) fn install(vm: &mut Vm) {
     vm.define_methods(
@@ -44,15 +49,14 @@ fn combine(vm: &mut Vm, call: &Call, combinator: Combinator) -> JsResult {
 fn subscribe(vm: &mut Vm, call: &Call, combinator: Combinator, resolve: Value, reject: Value) -> JsResult<()> {
     let promise_resolve = vm.get(call.this, names::RESOLVE).and_then(|method| vm.callable(method))?;
     let elements = vm.get_iterator(call.argument(0))?;
-    let results = vm.new_array(Vec::new());
+    let list = vm.new_array(Vec::new());
     let finish = if combinator == Combinator::Any { reject } else { resolve };
-    let tally = vm.new_record(OBJECT_PROTOTYPE, "Tally", &[results.into(), 1.into(), finish]);
-    let mut index = 0;
+    let tally = vm.new_record(OBJECT_PROTOTYPE, "Tally", &[list.into(), 1.into(), finish, true.into()]);
     vm.for_each_of(elements, |vm, element| {
-        vm.append(results, &[Value::Empty]);
         let next = vm.call(promise_resolve, call.this, &[element])?;
-        let mut recorder =
-            |behaviour: NativeFn| vm.new_function("", 1, behaviour, &[tally.into(), index.into()]).into();
+        let element = vm.new_record(OBJECT_PROTOTYPE, "Element", &[Value::Empty]).into();
+        vm.append(list, &[element]);
+        let mut recorder = |behaviour: NativeFn| vm.new_function("", 1, behaviour, &[tally.into(), element]).into();
         let handlers = match combinator {
             Combinator::All => [recorder(|vm, call| record(vm, call, call.argument(0), false)), reject],
             Combinator::Any => [resolve, recorder(|vm, call| record(vm, call, call.argument(0), true))],
@@ -62,15 +66,23 @@ fn subscribe(vm: &mut Vm, call: &Call, combinator: Combinator, resolve: Value, r
                 recorder(|vm, call| record_status(vm, call, "rejected", "reason")),
             ],
         };
-        index += 1;
+
         count(vm, tally, 1.0);
-        vm.invoke(next, names::THEN, &handlers).map(drop)
+        let activations = vm.stack.activations_so_far();
+        let subscribed = vm.invoke(next, names::THEN, &handlers);
+        if vm.stack.activations_so_far() != activations {
+            vm.set_slot(tally, IS_PRIVATE, false);
+        }
+        subscribed.map(drop)
     })?;
     match combinator {
         Combinator::Race => Ok(()),
         _ if count(vm, tally, -1.0) > 0.0 => Ok(()),
         Combinator::Any => Err(Abrupt::Throw(summary(vm, tally, true))),
-        _ => vm.call(resolve, Value::Undefined, &[results.into()]).map(drop),
+        _ => {
+            let results = summary(vm, tally, false);
+            vm.call(resolve, Value::Undefined, &[results]).map(drop)
+        }
     }
 }
 
@@ -81,7 +93,9 @@ fn count(vm: &mut Vm, tally: Ref, change: f64) -> f64 {
 }
 
 fn summary(vm: &mut Vm, tally: Ref, are_errors: bool) -> Value {
-    let results = vm.slot(tally, RESULTS);
+    let elements = vm.dense_elements(object(vm.slot(tally, ELEMENTS))).expect("the list is only appended to");
+    let results = elements.iter().map(|&element| vm.slot(object(element), RESULT)).collect();
+    let results = vm.new_array(results).into();
     if !are_errors {
         return results;
     }
@@ -97,16 +111,20 @@ fn record_status(vm: &mut Vm, call: &Call, status: &str, field: &str) -> JsResul
     record(vm, call, result.into(), false)
 }
 
-/// An element's result counts once. Its hole in the list stands for `[[AlreadyCalled]]` being false.
+/// An element's result counts once. Its empty slot stands for `[[AlreadyCalled]]` being false.
 fn record(vm: &mut Vm, call: &Call, result: Value, is_error: bool) -> JsResult {
-    let [tally, index] = vm.captured(call);
-    let (tally, index) = (object(tally), vm.to_key(index)?);
-    let results = object(vm.slot(tally, RESULTS));
-    if vm.slot(tally, REMAINING) == 0.into() || vm.get_own_property(results, index)?.is_some() {
-        return Ok(Value::Undefined);
+    let [tally, element] = vm.captured(call).map(object);
+    vm.heap.footprint().into_iter().for_each(Footprint::begin_countdown);
+    let is_first = vm.slot(element, RESULT) == Value::Empty;
+    let reaches_zero = is_first && {
+        vm.set_slot(element, RESULT, result);
+        count(vm, tally, -1.0) == 0.0
+    };
+    let is_last_act = vm.slot(tally, IS_PRIVATE) == true.into() && vm.stack.depth() == 0 && vm.host.is_in_last_job();
+    if let Some(footprint) = vm.heap.footprint() {
+        footprint.end_countdown(is_first.then_some(Countdown { tally, reaches_zero, is_last_act }));
     }
-    vm.create_data_property(results, index, result)?;
-    if count(vm, tally, -1.0) > 0.0 {
+    if !reaches_zero {
         return Ok(Value::Undefined);
     }
     let summary = summary(vm, tally, is_error);

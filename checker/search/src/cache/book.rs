@@ -1,0 +1,164 @@
+//! All rewrites so far, in a decision tree: what a step reads next depends only on what it has read.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::machine::{Effect, Place, Stuck};
+use super::packed::{Index, Unpacked};
+use super::reduce::Bets;
+use super::rewrite::{Local, Read, Reader, Rewrite};
+use super::shapes::Shapes;
+use crate::topology::{Interner, narrow};
+
+/// Counts all rewrites that were ever made, so that it names none twice.
+pub(super) type RewriteId = u32;
+
+#[derive(Clone, Copy)]
+enum Next {
+    Branch(u32),
+    Rewrite(u32),
+}
+
+struct Branch {
+    read: Read,
+    /// In the order of their shapes.
+    arms: Vec<Arm>,
+}
+
+struct Arm {
+    shape: u32,
+    next: Next,
+    links: Box<[Local]>,
+}
+
+/// What a step is before it has read anything.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Opening {
+    /// Among the loop's obligations, or `u32::MAX` for any task.
+    position: u32,
+    /// There is no other task.
+    is_alone: bool,
+    picks: u32,
+}
+
+pub(super) struct Book<Label> {
+    pub shapes: Shapes,
+    pub stuck: Interner<Stuck<Label>>,
+    pub bets: Bets,
+    pub rewrites: Vec<Rewrite<Label>>,
+    forgotten: RewriteId,
+    openings: FxHashMap<Opening, Next>,
+    branches: Vec<Branch>,
+    picks: Interner<Vec<u8>>,
+    /// Where any state has a piece. A step reads hundreds of other addresses, which need no test.
+    addresses: FxHashSet<u32>,
+}
+
+impl<Label> Default for Book<Label> {
+    fn default() -> Self {
+        let (shapes, stuck, bets, rewrites, openings, branches, addresses) = Default::default();
+        let picks = Interner::from_iter([Vec::new()]);
+        Book { shapes, stuck, bets, rewrites, forgotten: 0, openings, branches, picks, addresses }
+    }
+}
+
+impl<Label: Clone + Eq + std::hash::Hash> Book<Label> {
+    /// The task at a position among the state's obligations, unless that is one of the loop's.
+    #[inline]
+    pub fn task_at(&self, state: &Unpacked, position: u32) -> Option<Index> {
+        Some(state.tasks.start + position.checked_sub(self.shapes.agenda(state.shape(0)).obligations)?)
+    }
+
+    #[inline]
+    fn opening(&self, state: &Unpacked, position: u32, picks: &[u8]) -> Option<(Opening, Option<Index>)> {
+        let task = self.task_at(state, position);
+        let picks = if picks.is_empty() { 0 } else { narrow(self.picks.get_index_of(picks)?) };
+        let is_alone = state.tasks.len() == usize::from(task.is_some());
+        Some((Opening { position: if task.is_some() { u32::MAX } else { position }, is_alone, picks }, task))
+    }
+
+    /// The rewrite for a step, if one fits. `reader` is left with its locals.
+    #[inline]
+    pub fn find(
+        &self,
+        state: &Unpacked,
+        position: u32,
+        picks: &[u8],
+        reader: &mut Reader,
+    ) -> Option<(RewriteId, &Rewrite<Label>)> {
+        let (opening, task) = self.opening(state, position, picks)?;
+        let mut next = *self.openings.get(&opening)?;
+        reader.begin(state, task);
+        loop {
+            let Branch { read, arms } = match next {
+                Next::Branch(index) => &self.branches[index as usize],
+                Next::Rewrite(index) => return Some((self.forgotten + index, &self.rewrites[index as usize])),
+            };
+            let shape = reader.read(*read, state);
+            next = matching(arms, shape, &reader.links).ok()?;
+        }
+    }
+
+    /// Adds the rewrite for an effect. `None` if the machine has broken its promise.
+    pub fn learn(
+        &mut self,
+        effect: &Effect<Label>,
+        (state, names): (&Unpacked, &[Place]),
+        position: u32,
+        picks: &[u8],
+    ) -> Option<()> {
+        let known = self.addresses.len();
+        self.addresses.extend(effect.pieces.iter().filter_map(|piece| match piece.place {
+            Place::Fixed(address) => Some(address),
+            _ => None,
+        }));
+        // Any rewrite may have read the new address without a test.
+        if self.addresses.len() > known {
+            self.forgotten += narrow(self.rewrites.len());
+            (self.rewrites, self.openings, self.branches) = Default::default();
+        }
+        self.picks.insert(picks.to_vec());
+        let (opening, task) = self.opening(state, position, picks)?;
+        let (mut rewrite, sights) = Rewrite::of(effect, (state, names, task), &self.addresses, &mut self.shapes)?;
+
+        // Down the tree as far as it has this step, and then back from the end of what it lacks.
+        let (mut next, mut sights, mut fork) = (self.openings.get(&opening).copied(), sights.into_iter(), None);
+        while let Some(known) = next {
+            let (index, sight) = match (known, sights.next()) {
+                (Next::Rewrite(_), None) => return Some(()),
+                (Next::Branch(index), Some(sight)) if self.branches[index as usize].read == sight.read => {
+                    (index, sight)
+                }
+                _ => return None,
+            };
+            let found = matching(&self.branches[index as usize].arms, sight.shape, &sight.links);
+            (next, fork) = (found.ok(), found.err().map(|place| (index, place, sight)));
+        }
+        let mut next = Next::Rewrite(narrow(self.rewrites.len()));
+        for sight in sights.rev() {
+            self.branches
+                .push(Branch { read: sight.read, arms: vec![Arm { shape: sight.shape, next, links: sight.links }] });
+            next = Next::Branch(narrow(self.branches.len() - 1));
+        }
+        match fork {
+            Some((index, place, sight)) => {
+                self.branches[index as usize].arms.insert(place, Arm { shape: sight.shape, next, links: sight.links })
+            }
+            None => _ = self.openings.insert(opening, next),
+        }
+        self.stuck.extend(rewrite.stuck.clone());
+        self.bets.admit(&mut rewrite);
+        self.rewrites.push(rewrite);
+        Some(())
+    }
+}
+
+/// Where the arm for a sight leads, or else where it belongs.
+#[inline]
+fn matching(arms: &[Arm], shape: u32, links: &[Local]) -> Result<Next, usize> {
+    let first =
+        if arms.len() == 1 && arms[0].shape >= shape { 0 } else { arms.partition_point(|arm| arm.shape < shape) };
+    let mut alike = arms[first..].iter().take_while(|arm| arm.shape == shape);
+    // Not `==`, which calls `memcmp` for what is mostly no link or one.
+    let is_it = |arm: &&Arm| arm.links.len() == links.len() && arm.links.iter().zip(links).all(|(a, b)| a == b);
+    alike.find(is_it).map(|arm| arm.next).ok_or(first)
+}

@@ -1,0 +1,232 @@
+//! One thread's expansion of packed states.
+
+use std::sync::atomic::Ordering;
+
+use rustc_hash::FxHashMap;
+
+use super::book::{Book, RewriteId};
+use super::machine::{Machine, Move};
+use super::packed::{Index, Packer, Unpacked, pack_stuck};
+use super::reduce::{Tag, Tags};
+use super::rewrite::{Reader, Rewrite};
+use super::{Failure, Try, Turn};
+use crate::batch::{Batch, Successors, Summary};
+use crate::crew::{Expander, Shared};
+use crate::topology::{DISCHARGED, NodeId, narrow};
+use crate::vocabulary::StepId;
+
+/// Why a state could not be expanded yet.
+enum Snag {
+    Unknown(Turn),
+    /// With the class of steps to blame.
+    Conflict(u32),
+}
+
+type Search<'a, M> = Shared<'a, Move, <M as Machine>::Label>;
+
+pub(super) struct Rewriter<'a, 'm, M: Machine> {
+    attempt: &'a Try<'a, 'm, M>,
+    state: Unpacked,
+    reader: Reader,
+    packer: Packer,
+    tags: Vec<Tag>,
+    /// The positions of the steps that a state has, the most ordinary first.
+    positions: Vec<u32>,
+    /// All that decides a step's name, and the names so far.
+    key: Vec<u32>,
+    names: FxHashMap<Box<[u32]>, StepId>,
+}
+
+impl<'a, 'm, M: Machine> Rewriter<'a, 'm, M> {
+    pub fn new(attempt: &'a Try<'a, 'm, M>) -> Self {
+        let (state, reader, packer, tags, positions, key, names) = Default::default();
+        Rewriter { attempt, state, reader, packer, tags, positions, key, names }
+    }
+
+    /// Returns how many steps the state has before reduction.
+    fn expand_state(
+        &mut self,
+        (node, bytes): (NodeId, &[u8]),
+        book: &Book<M::Label>,
+        out: &mut Successors<u8>,
+        search: &Search<M>,
+    ) -> Result<usize, Snag> {
+        if let Some(number) = self.state.read(bytes, &book.shapes) {
+            let round = book.stuck[number as usize].round.clone().expect("an abandoned state is not expanded");
+            add_stuck(search.name(Move::Round, round, Box::default(), false), number, book, out);
+            out.close(node, false);
+            return Ok(1);
+        }
+        let (agenda, ages) = (book.shapes.agenda(self.state.shape(0)), &self.state.ages);
+        let mut positions = std::mem::take(&mut self.positions);
+        positions.clone_from(&agenda.early);
+        positions.extend((agenda.obligations..).take(if agenda.tasks_can_start { ages.len() } else { 0 }));
+        let tasks = agenda.early.len()..positions.len();
+        positions[tasks.clone()].sort_unstable_by_key(|&position| ages[(position - agenda.obligations) as usize]);
+        positions.extend(&agenda.late);
+
+        let may_reduce = book.bets.has_plans && positions.len() > 1;
+        if let Some((position, reserve)) = self.first(if may_reduce { &positions[tasks] } else { &[] }, book)? {
+            self.attempt.has_reduced.store(true, Ordering::Relaxed);
+            self.tags.clone_from(&self.state.tags);
+            self.tags.resize(self.state.slots.len(), Tag::default());
+            if let Some(reserve) = reserve {
+                let (_, rewrite) = self.find(reserve, &[], book)?;
+                let mut tags = Tags { tags: &mut self.tags, locals: &self.reader.locals, is_task: true };
+                tags.check(rewrite).map_err(Snag::Conflict)?;
+                tags.claim(rewrite, true);
+            }
+            let found = self.find(position, &[], book)?;
+            self.step(position, found, true, book, out, search)?;
+        } else {
+            for &position in &positions {
+                let mut picks = Some(&[][..]);
+                while let Some(given) = picks {
+                    let found = self.find(position, given, book)?;
+                    picks = found.1.next_picks.as_deref();
+                    self.tags.clone_from(&self.state.tags);
+                    self.step(position, found, false, book, out, search)?;
+                }
+            }
+        }
+        out.close(node, agenda.offers);
+        self.positions = positions;
+        Ok(self.positions.len())
+    }
+
+    #[inline]
+    fn find<'b>(
+        &mut self,
+        position: u32,
+        picks: &[u8],
+        book: &'b Book<M::Label>,
+    ) -> Result<(RewriteId, &'b Rewrite<M::Label>), Snag> {
+        let found = book.find(&self.state, position, picks, &mut self.reader);
+        found.ok_or_else(|| Snag::Unknown(Turn { position, picks: picks.to_vec() }))
+    }
+
+    /// The oldest task that can go first, and the one in reserve if it needs one.
+    fn first(&mut self, tasks: &[u32], book: &Book<M::Label>) -> Result<Option<(u32, Option<u32>)>, Snag> {
+        let mut countdowns: Vec<(Result<Index, _>, u32)> = Vec::new();
+        for &position in tasks {
+            let (_, rewrite) = self.find(position, &[], book)?;
+            let Some(plan) = &rewrite.plan else { continue };
+            let Some(local) = rewrite.tally.and_then(|tally| tally.local).filter(|_| plan.needs_reserve()) else {
+                return Ok(Some((position, None)));
+            };
+            let made = || rewrite.made[(local - rewrite.first_made) as usize];
+            let tally = self.reader.locals.get(local as usize).copied().ok_or_else(made);
+            match countdowns.iter().find(|(other, _)| *other == tally) {
+                Some(&(_, older)) => return Ok(Some((older, Some(position)))),
+                None => countdowns.push((tally, position)),
+            }
+        }
+        Ok(None)
+    }
+
+    #[inline]
+    fn step(
+        &mut self,
+        position: u32,
+        (id, rewrite): (RewriteId, &Rewrite<M::Label>),
+        goes_first: bool,
+        book: &Book<M::Label>,
+        out: &mut Successors<u8>,
+        search: &Search<M>,
+    ) -> Result<(), Snag> {
+        let before = book.shapes.agenda(self.state.shape(0)).obligations;
+        rewrite.apply(&mut self.state, &mut self.reader);
+        if !self.tags.is_empty() {
+            self.tags.resize(self.state.slots.len(), Tag::default());
+            let mut tags = Tags { tags: &mut self.tags, locals: &self.reader.locals, is_task: position >= before };
+            if let Err(class) = tags.check(rewrite) {
+                self.state.undo();
+                return Err(Snag::Conflict(class));
+            } else if goes_first {
+                tags.claim(rewrite, false);
+            }
+            tags.pass_on(rewrite, before == 0 && self.state.tasks.len() == 1);
+        }
+        let choice = || Move::Turn { position: position as usize, picks: rewrite.picks.clone() };
+        if let Some(stuck) = &rewrite.stuck {
+            self.state.undo();
+            let carry = vec![DISCHARGED; before as usize + self.state.tasks.len()].into();
+            let number = book.stuck.get_index_of(stuck).expect("the book has each that a rewrite has");
+            add_stuck(search.name(choice(), rewrite.label.clone(), carry, rewrite.meets), narrow(number), book, out);
+            return Ok(());
+        }
+
+        let changed = (&self.state, &self.reader, &self.tags[..]);
+        let fingerprint = rewrite.pack(changed, &mut self.packer, &book.shapes, &mut out.pieces);
+        let after = book.shapes.agenda(self.state.shape(0)).obligations;
+        let Packer { tasks, kept, abandoned, .. } = &self.packer;
+        let obligations = after + tasks.len() as u32;
+        let stranded = kept.iter().take(if obligations == 0 { kept.len() } else { 0 });
+        let waiting = stranded.fold(*abandoned, |set, &index| set | book.shapes[self.state.shape(index)].waiting);
+        self.state.undo();
+
+        // Tasks mostly keep their order, so only the breaks in it are noted.
+        let old = self.state.tasks.clone();
+        self.key.clear();
+        self.key.extend([id, position, old.len() as u32, tasks.len() as u32, waiting as u32, (waiting >> 32) as u32]);
+        let mut expected = old.start;
+        for (place, task) in (0..).zip(tasks) {
+            if !old.contains(&task.index) {
+                self.key.extend([place, DISCHARGED]);
+            } else if std::mem::replace(&mut expected, task.index + 1) != task.index {
+                self.key.extend([place, task.index - old.start]);
+            }
+        }
+        let name = self.names.get(&self.key[..]).copied().unwrap_or_else(|| {
+            let mut carry = [&rewrite.carry[..], &vec![DISCHARGED; old.len()]].concat();
+            for (place, task) in (after..).zip(tasks).filter(|(_, task)| old.contains(&task.index)) {
+                carry[(before + task.index - old.start) as usize] = place;
+            }
+            let label = self.attempt.label(&rewrite.label, waiting);
+            let name = search.name(choice(), label, carry.into(), rewrite.meets);
+            self.names.insert(self.key.as_slice().into(), name);
+            name
+        });
+        let kind = M::KINDS[usize::from(obligations > 0)];
+        out.add(name, Summary { fingerprint, obligations, kind, is_abandoned: false });
+        Ok(())
+    }
+}
+
+fn add_stuck<Label>(step: StepId, number: u32, book: &Book<Label>, out: &mut Successors<u8>) {
+    let (fingerprint, stuck) = (pack_stuck(number, &mut out.pieces), &book.stuck[number as usize]);
+    out.add(step, Summary { fingerprint, obligations: 0, kind: stuck.kind, is_abandoned: stuck.round.is_none() });
+}
+
+impl<M: Machine> Expander for Rewriter<'_, '_, M> {
+    type Piece = u8;
+    type Move = Move;
+    type Label = M::Label;
+    type Error = Failure<M::Error>;
+    const BATCH_SIZE: usize = 256;
+
+    fn expand(&mut self, batch: &Batch<u8>, out: &mut Successors<u8>, search: &Search<M>) -> Result<(), Self::Error> {
+        let attempt = self.attempt;
+        let (mut book, mut offered) = (attempt.book(), 0);
+        for state in batch.states() {
+            loop {
+                if (search.is_interrupted)() {
+                    return Ok(());
+                }
+                match self.expand_state(state, &book, out, search) {
+                    Ok(steps) => break offered += steps,
+                    Err(Snag::Conflict(class)) => return Err(Failure::Conflict(class)),
+                    Err(Snag::Unknown(turn)) => {
+                        out.undo();
+                        drop(book);
+                        attempt.offered.fetch_add(std::mem::take(&mut offered), Ordering::Relaxed);
+                        attempt.teach((state.0, &self.state), turn, search)?;
+                        book = attempt.book();
+                    }
+                }
+            }
+        }
+        attempt.offered.fetch_add(offered, Ordering::Relaxed);
+        Ok(())
+    }
+}
