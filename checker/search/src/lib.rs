@@ -32,6 +32,7 @@ mod crew;
 mod explore;
 mod fairness;
 mod graph;
+mod marks;
 mod monitor;
 mod outcomes;
 mod prospects;

@@ -2,11 +2,11 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fairness::{fair_components, fair_cycle};
 use crate::graph::{Graph, Run};
+use crate::marks::Marks;
 use crate::topology::{Edge, EdgeId, NodeId, ROOT, narrow};
 
 /// A deterministic automaton over labels.
@@ -99,22 +99,27 @@ impl<'a, Move, Label, F: FnMut(u32, &Label) -> Option<u32>> Product<'a, Move, La
         mut self,
         finish: impl Fn(&mut Self, NodeId, u32) -> Result<Option<Vec<EdgeId>>, Interrupted>,
     ) -> Result<Option<Run>, Interrupted> {
-        // The order of insertion makes this the queue too.
-        let mut parents = IndexMap::<Pair, Option<(u32, EdgeId)>, FxBuildHasher>::default();
-        parents.insert((ROOT, self.monitor.start), None);
+        // Each pair with the place of the one before it, and the edge between. This is the queue too.
+        let mut pairs: Vec<(Pair, u32, EdgeId)> = vec![((ROOT, self.monitor.start), 0, EdgeId(0))];
+        let nodes = self.graph.states();
+        let unmarked = || Marks::new(nodes);
+        let mut seen = FxHashMap::from_iter([(self.monitor.start, unmarked())]);
+        seen.values_mut().for_each(|marks| _ = marks.mark(ROOT, 0));
 
         let mut index = 0;
-        while let Some((&(node, state), _)) = parents.get_index(index) {
+        while let Some(&((node, state), ..)) = pairs.get(index) {
             self.poll()?;
             if let Some(cycle) = finish(&mut self, node, state)? {
-                let back = std::iter::successors(parents[index], |&(at, _)| parents[at as usize]);
-                let mut stem: Vec<EdgeId> = back.map(|(_, id)| id).collect();
+                let back = std::iter::successors(Some(index), |&at| Some(pairs[at].1 as usize));
+                let mut stem: Vec<EdgeId> = back.take_while(|&at| at > 0).map(|at| pairs[at].2).collect();
                 stem.reverse();
                 return Ok(Some(Run { stem, cycle }));
             }
             for (id, edge) in self.graph.topology.edges_from(node) {
-                if let Some(next) = self.step(state, edge) {
-                    parents.entry((edge.target, next)).or_insert(Some((narrow(index), id)));
+                if let Some(next) = self.step(state, edge)
+                    && seen.entry(next).or_insert_with(unmarked).mark(edge.target, 0)
+                {
+                    pairs.push(((edge.target, next), narrow(index), id));
                 }
             }
             index += 1;

@@ -81,6 +81,7 @@ impl Topology {
         0..narrow(self.nodes.len())
     }
 
+    #[inline]
     pub fn edge(&self, id: EdgeId) -> Edge {
         let (target, step) = self.edges[id.0 as usize];
         let StepKind { choice, label, carry, .. } = self.steps[step as usize];
@@ -103,7 +104,7 @@ impl Topology {
 
     /// Whether a run really stops here, as opposed to the search.
     pub fn is_end(&self, node: NodeId) -> bool {
-        self.node(node).status == Status::Expanded && self.edges_from(node).next().is_none()
+        self.targets(node).next().is_none() && self.node(node).status == Status::Expanded
     }
 
     /// Where an obligation of the source stands after `edge`, unless that discharges it.

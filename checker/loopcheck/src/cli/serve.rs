@@ -37,6 +37,7 @@ pub fn serve(arguments: &ServeArguments) -> Status {
 
 pub fn run_job(&JobArguments { max_time }: &JobArguments) -> Status {
     print_json(&job::work(Settings {
+        speed: crate::check::Speed::default(),
         model: Default::default(),
         claims: Vec::new(),
         first: false,

@@ -3,8 +3,7 @@
 //! A transition reads as many letters as all its runs agree on, up to the first end of an edge, so
 //! a long edge costs one state and not one for each letter.
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 
 use super::Budget;
 use super::language::Language;
@@ -53,14 +52,19 @@ impl Place {
     }
 }
 
+/// It reads `length` letters of a label's word. No other transition of its state begins with the same one.
 #[derive(Clone, Copy)]
 pub(super) struct Transition {
-    /// The first letter, which no other transition of the state shares.
-    pub letter: u32,
-    /// Where a run stands that is about to print it.
-    pub from: Place,
+    label: u32,
+    printed: u32,
     pub length: u32,
     pub target: StateId,
+}
+
+impl Transition {
+    pub fn letters<'a>(self, language: &Language<'a>) -> &'a [u32] {
+        &language.word(self.label)[self.printed as usize..][..self.length as usize]
+    }
 }
 
 /// A node at which a run of some kind can finish.
@@ -70,135 +74,184 @@ pub(super) struct Finish {
     pub node: NodeId,
 }
 
-#[derive(Default)]
-pub(super) struct State {
+pub(super) struct State<'a> {
     /// False if an interrupt came first, and the rest is unknown.
     pub is_expanded: bool,
     /// The most ordinary first.
-    pub transitions: Vec<Transition>,
+    pub transitions: &'a [Transition],
     /// For each kind, a node where the word can end.
-    pub ends: Vec<Finish>,
+    pub ends: &'a [Finish],
     /// For each kind, a node on a fair cycle that has to print.
-    pub loops: Vec<Finish>,
+    pub loops: &'a [Finish],
+}
+
+#[derive(Default)]
+struct Finishes {
+    ends: Vec<Finish>,
+    loops: Vec<Finish>,
 }
 
 /// A deterministic automaton, every state of which leads to some outcome.
+#[derive(Default)]
 pub(super) struct Automaton {
-    /// Keyed by their sorted places before any silent edge is taken, so that following those is
-    /// paid for once a state and not once a transition.
-    states: IndexMap<Box<[Place]>, State, FxBuildHasher>,
+    /// A state's places before any silent edge is taken, so that following those is paid for once a state and not once a
+    /// transition. They are in their order of priority.
+    places: Vec<Place>,
+    place_ends: Vec<u32>,
+    transitions: Vec<Transition>,
+    /// `None` until the state is expanded.
+    ranges: Vec<Option<(u32, u32)>>,
+    finishes: FxHashMap<StateId, Finishes>,
+}
+
+/// What the construction needs only while it runs.
+struct Subsets<'a> {
+    language: &'a Language<'a>,
+    automaton: Automaton,
+    /// The states by their sorted places. Where outcomes are many, nearly all are a single node.
+    of_node: Vec<StateId>,
+    of_places: FxHashMap<Box<[Place]>, StateId>,
+    /// Depth first, so that an interrupt leaves whole words behind.
+    waiting: Vec<StateId>,
+    visited_by: Vec<StateId>,
+    /// For each letter, the last state that could print it, and the how-manyth letter it was there.
+    ranks: Vec<(StateId, u32)>,
+    /// The places that print next, each with the rank of its letter.
+    printing: Vec<(u32, Place)>,
+    places: Vec<Place>,
 }
 
 impl Automaton {
     pub fn determinise(language: &Language, budget: &mut Budget) -> Self {
-        let mut automaton = Self { states: IndexMap::default() };
-        let mut visited_by = vec![StateId::MAX; language.topology.nodes.len()];
-        // Depth first, so that an interrupt leaves whole words behind. The places wait here in
-        // their order of priority, which the keys have lost.
-        let mut waiting = Vec::new();
-        automaton.intern(vec![Place::at(ROOT)], &mut waiting);
-
+        let unknown = vec![StateId::MAX; language.topology.nodes.len()];
+        let (automaton, of_places, waiting, ranks, printing) = Default::default();
+        let (of_node, visited_by, places) = (unknown.clone(), unknown, vec![Place::at(ROOT)]);
+        let mut subsets =
+            Subsets { language, automaton, of_node, of_places, waiting, visited_by, ranks, printing, places };
+        subsets.intern();
         while !budget.is_spent()
-            && let Some((id, places)) = waiting.pop()
+            && let Some(id) = subsets.waiting.pop()
         {
-            let mut state = State { is_expanded: true, ..State::default() };
-            let is_new = |node| std::mem::replace(&mut visited_by[node as usize], id) != id;
-            let branches = state.follow_silence(language, places, is_new, budget);
-
-            let already_waiting = waiting.len();
-            for (letter, places) in branches {
-                let length = narrow(common_length(language, &places));
-                let next = places.iter().map(|place| place.after(length, language));
-                let next = next.collect::<Interner<_>>().into_iter().collect();
-                let target = automaton.intern(next, &mut waiting);
-                state.transitions.push(Transition { letter, from: places[0], length, target });
-            }
-            waiting[already_waiting..].reverse();
-            automaton.states[id as usize] = state;
+            subsets.follow_silence(id, budget);
+            subsets.branch(id);
         }
-        automaton
-    }
-
-    fn intern(&mut self, places: Vec<Place>, waiting: &mut Vec<(StateId, Vec<Place>)>) -> StateId {
-        let mut key: Box<[Place]> = places.as_slice().into();
-        key.sort_unstable();
-        let entry = self.states.entry(key);
-        let id = narrow(entry.index());
-        entry.or_insert_with(|| {
-            waiting.push((id, places));
-            State::default()
-        });
-        id
+        subsets.automaton
     }
 
     pub fn is_complete(&self) -> bool {
-        self.states.values().all(|state| state.is_expanded)
+        self.ranges.iter().all(Option::is_some)
     }
 
     pub fn size(&self) -> usize {
-        self.states.len()
+        self.ranges.len()
     }
 
-    pub fn state(&self, id: StateId) -> &State {
-        &self.states[id as usize]
+    pub fn transitions_from(&self, id: StateId) -> &[Transition] {
+        let (start, end) = self.ranges[id as usize].unwrap_or_default();
+        &self.transitions[start as usize..end as usize]
+    }
+
+    pub fn state(&self, id: StateId) -> State<'_> {
+        let (ends, loops) = self.finishes.get(&id).map(|it| (&it.ends[..], &it.loops[..])).unwrap_or_default();
+        State { is_expanded: self.ranges[id as usize].is_some(), transitions: self.transitions_from(id), ends, loops }
     }
 
     pub fn places(&self, id: StateId) -> &[Place] {
-        self.states.get_index(id as usize).expect("the state is one of this automaton's").0
+        let start = id.checked_sub(1).map_or(0, |before| self.place_ends[before as usize]);
+        &self.places[start as usize..self.place_ends[id as usize] as usize]
     }
 
     /// Every transition, with its source.
     pub fn transitions(&self) -> impl Iterator<Item = (StateId, Transition)> {
-        self.states
-            .values()
-            .zip(0..)
-            .flat_map(|(state, source)| state.transitions.iter().map(move |&transition| (source, transition)))
+        (0..narrow(self.size()))
+            .flat_map(|source| self.transitions_from(source).iter().map(move |&next| (source, next)))
     }
 }
 
-impl State {
-    /// Takes all silent edges from `places`, depth first by priority, and notes where runs can
-    /// finish. Returns the places that print next, grouped by their next letter.
-    fn follow_silence(
-        &mut self,
-        language: &Language,
-        mut places: Vec<Place>,
-        mut is_new: impl FnMut(NodeId) -> bool,
-        budget: &mut Budget,
-    ) -> IndexMap<u32, Vec<Place>, FxBuildHasher> {
-        let mut branches = IndexMap::<u32, Vec<Place>, FxBuildHasher>::default();
-        places.reverse();
-        while let Some(place) = places.pop() {
-            budget.spend(1);
-            if !place.has_arrived() {
-                branches.entry(place.rest(language)[0]).or_default().push(place);
-            } else if is_new(place.target) {
-                self.note_finish(language, place.target);
-                let edges = language.edges_from(place.target).rev();
-                places.extend(edges.map(|(_, edge)| Place::entering(edge, language)));
-            }
+impl Subsets<'_> {
+    /// The state of `places`, which it empties.
+    fn intern(&mut self) -> StateId {
+        let new = narrow(self.automaton.size());
+        if self.places.len() > 1 {
+            self.places = self.places.drain(..).collect::<Interner<_>>().into_iter().collect();
         }
-        branches
+        let known = match self.places[..] {
+            [place] if place.has_arrived() => &mut self.of_node[place.target as usize],
+            _ => {
+                let mut key: Box<[Place]> = self.places.as_slice().into();
+                key.sort_unstable();
+                self.of_places.entry(key).or_insert(StateId::MAX)
+            }
+        };
+        if *known == StateId::MAX {
+            *known = new;
+            self.automaton.places.extend(&self.places);
+            self.automaton.place_ends.push(narrow(self.automaton.places.len()));
+            self.automaton.ranges.push(None);
+            self.waiting.push(new);
+        }
+        self.places.clear();
+        *known
     }
 
-    fn note_finish(&mut self, language: &Language, node: NodeId) {
-        let finishes = if language.ends_word(node) {
-            &mut self.ends
-        } else if language.prospects.is_on_fair_cycle(node) {
-            &mut self.loops
-        } else {
-            return;
-        };
-        let kind = language.topology.node(node).kind;
-        if finishes.iter().all(|finish| finish.kind != kind) {
-            finishes.push(Finish { kind, node });
+    /// Takes all silent edges from a state's places, depth first by priority, and notes where runs can finish or print.
+    fn follow_silence(&mut self, id: StateId, budget: &mut Budget) {
+        let (language, mut letters) = (self.language, 0);
+        self.places.extend(self.automaton.places(id).iter().rev());
+        while let Some(place) = self.places.pop() {
+            budget.spend(1);
+            if !place.has_arrived() {
+                let letter = place.rest(language)[0] as usize;
+                if letter >= self.ranks.len() {
+                    self.ranks.resize(letter + 1, (StateId::MAX, 0));
+                }
+                if self.ranks[letter].0 != id {
+                    (self.ranks[letter], letters) = ((id, letters), letters + 1);
+                }
+                self.printing.push((self.ranks[letter].1, place));
+            } else if std::mem::replace(&mut self.visited_by[place.target as usize], id) != id {
+                self.note_finish(id, place.target);
+                for (_, edge) in language.edges_from(place.target).rev() {
+                    let next = Place::entering(edge, language);
+                    if !next.has_arrived() || self.visited_by[next.target as usize] != id {
+                        self.places.push(next);
+                    }
+                }
+            }
         }
+    }
+
+    fn note_finish(&mut self, id: StateId, node: NodeId) {
+        let is_end = self.language.ends_word(node);
+        if is_end || self.language.prospects.is_on_fair_cycle(node) {
+            let (kind, all) = (self.language.topology.node(node).kind, self.automaton.finishes.entry(id).or_default());
+            let finishes = if is_end { &mut all.ends } else { &mut all.loops };
+            finishes.extend(finishes.iter().all(|finish| finish.kind != kind).then_some(Finish { kind, node }));
+        }
+    }
+
+    /// Makes a transition of the places that print each letter.
+    fn branch(&mut self, id: StateId) {
+        let (start, already_waiting) = (narrow(self.automaton.transitions.len()), self.waiting.len());
+        let (language, mut printing) = (self.language, std::mem::take(&mut self.printing));
+        printing.sort_by_key(|&(rank, _)| rank);
+        for alike in printing.chunk_by(|left, right| left.0 == right.0) {
+            let places = alike.iter().map(|&(_, place)| place);
+            let (length, Place { label, printed, .. }) = (narrow(common_length(language, places.clone())), alike[0].1);
+            places.for_each(|place| self.places.push(place.after(length, language)));
+            let target = self.intern();
+            self.automaton.transitions.push(Transition { label, printed, length, target });
+        }
+        self.waiting[already_waiting..].reverse();
+        self.automaton.ranges[id as usize] = Some((start, narrow(self.automaton.transitions.len())));
+        printing.clear();
+        self.printing = printing;
     }
 }
 
 /// How many letters all of `places` print alike before the first of them arrives.
-fn common_length(language: &Language, places: &[Place]) -> usize {
-    let rests = places.iter().map(|place| place.rest(language));
+fn common_length(language: &Language, places: impl Iterator<Item = Place> + Clone) -> usize {
+    let rests = places.map(|place| place.rest(language));
     let shortest = rests.clone().min_by_key(|rest| rest.len()).unwrap_or_default();
     rests.fold(shortest.len(), |length, rest| {
         if std::ptr::eq(rest, shortest) {

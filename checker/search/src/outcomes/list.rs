@@ -26,7 +26,11 @@ pub(super) fn list(
     }
     let mut listing = Listing { language, budget, limit, outcomes: Vec::new(), by_hash: FxHashMap::default() };
     listing.add(language.ordinary_run());
-    if census.count != Count::Infinite {
+    if let Count::Finite(count) = &census.count {
+        // The ordinary run may be all there is, and spares the search for another.
+        if automaton.is_complete() {
+            listing.limit = limit.min(count.try_into().unwrap_or(usize::MAX));
+        }
         listing.add_paths(automaton, census);
         return listing.outcomes;
     }
@@ -90,8 +94,8 @@ impl Listing<'_> {
     /// Walks the automaton depth first or, if that would never come back, shortest word first.
     /// Either way the distances keep every step on the way to the next outcome.
     fn add_paths(&mut self, automaton: &Automaton, census: &Census) {
-        let distances = distances(automaton, census);
         let is_infinite = census.count == Count::Infinite;
+        let distances = (is_infinite || !automaton.is_complete()).then(|| distances(automaton, census));
         let mut witnesses = Witnesses::new(self.language, automaton);
         let mut paths = vec![Path { last: None, state: START, letters: 0 }];
         // Among equals the newest path comes first, which is what makes the walk depth first.
@@ -112,11 +116,13 @@ impl Listing<'_> {
                 }
                 continue;
             }
-            for finish in &automaton.state(state).ends {
+            for finish in automaton.state(state).ends {
                 self.add(witnesses.run(backwards.clone(), state, finish.node));
             }
             for &next in automaton.state(state).transitions.iter().rev() {
-                let Some(distance) = distances[next.target as usize] else { continue };
+                let Some(distance) = distances.as_ref().map_or(Some(0), |all| all[next.target as usize]) else {
+                    continue;
+                };
                 let letters = letters + u64::from(next.length);
                 let rank = if is_infinite { letters + distance } else { 0 };
                 queue.push((Reverse(rank), paths.len()));

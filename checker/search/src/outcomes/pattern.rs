@@ -43,8 +43,8 @@ fn spelt_out(language: &Language, automaton: &Automaton) -> Option<Vec<State>> {
         let own = automaton.state(narrow(id));
         (states[id].ends, states[id].loops) = (own.ends.iter().map(|end| end.kind).collect(), !own.loops.is_empty());
         states[id].ends.sort_unstable();
-        for transition in &own.transitions {
-            let (last, rest) = transition.from.rest(language)[..transition.length as usize].split_last()?;
+        for transition in own.transitions {
+            let (last, rest) = transition.letters(language).split_last()?;
             let mut here = id;
             for &letter in rest {
                 let fresh = states.len();

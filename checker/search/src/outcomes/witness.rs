@@ -4,14 +4,14 @@
 //! backwards without search. The links are worked out only for the states that a listing visits.
 
 use std::collections::VecDeque;
-use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
 use super::automaton::{Automaton, Place, StateId, Transition};
 use super::language::Language;
 use crate::graph::Run;
-use crate::topology::{EdgeId, NodeId};
+use crate::marks::Marks;
+use crate::topology::{EdgeId, NodeId, Topology};
 
 /// A transition, with its source.
 pub(super) type Leg = (StateId, Transition);
@@ -24,13 +24,22 @@ pub(super) struct Witnesses<'a> {
 }
 
 /// How the runs get through one state.
-#[derive(Default)]
 struct Links {
-    /// The edge, and its source, by which each place is reached. The state's own places have none.
-    within: FxHashMap<Place, Option<(EdgeId, NodeId)>>,
-    /// By the first letter of a transition and a place of its target, the place before.
-    across: FxHashMap<(u32, Place), Place>,
+    /// The silent edge by which each node is reached.
+    within: Marks,
+    /// By the first letter of a transition and a place of its target, the edge that prints it.
+    across: FxHashMap<(u32, Place), Crossing>,
 }
+
+#[derive(Clone, Copy)]
+enum Crossing {
+    /// The edge began before this state, where the run stands here.
+    Under(Place),
+    Begins(EdgeId),
+}
+
+/// The mark of a node that is one of the state's own places.
+const OWN: u32 = u32::MAX - 1;
 
 impl<'a> Witnesses<'a> {
     pub fn new(language: &'a Language<'a>, automaton: &'a Automaton) -> Self {
@@ -39,11 +48,17 @@ impl<'a> Witnesses<'a> {
 
     /// A fair run that follows a path to `last`, given `backwards`, and finishes there at `node`.
     pub fn run(&mut self, backwards: impl Iterator<Item = Leg>, last: StateId, node: NodeId) -> Run {
-        let mut stem = Vec::new();
-        let mut place = self.links(last).rewind(Place::at(node), &mut stem);
+        let (language, mut stem) = (self.language, Vec::new());
+        let mut place = self.links(last).rewind(node, language.topology, &mut stem);
         for (source, transition) in backwards {
             let links = self.links(source);
-            place = links.rewind(links.across[&(transition.letter, place)], &mut stem);
+            place = match links.across[&(transition.letters(language)[0], place)] {
+                Crossing::Under(before) => before,
+                Crossing::Begins(id) => {
+                    stem.push(id);
+                    links.rewind(language.topology.source(id), language.topology, &mut stem)
+                }
+            };
         }
         stem.reverse();
         let cycle = self.cycles.entry(node).or_insert_with(|| self.language.closing_cycle(node));
@@ -57,38 +72,34 @@ impl<'a> Witnesses<'a> {
 
 impl Links {
     fn of(language: &Language, automaton: &Automaton, state: StateId) -> Self {
-        let transitions = automaton.state(state).transitions.iter();
-        let lengths: FxHashMap<u32, u32> =
-            transitions.map(|transition| (transition.letter, transition.length)).collect();
-
+        let transitions = automaton.transitions_from(state).iter();
+        let lengths: FxHashMap<u32, u32> = transitions.map(|next| (next.letters(language)[0], next.length)).collect();
+        let mut links = Links { within: Marks::new(language.topology.nodes.len()), across: FxHashMap::default() };
         // Breadth first, so that a run does not wander through silent edges.
-        let mut queue: VecDeque<Place> = automaton.places(state).iter().copied().collect();
-        let mut links = Self::default();
-        links.within.extend(queue.iter().map(|&place| (place, None)));
-        while let Some(place) = queue.pop_front() {
+        let mut queue = VecDeque::new();
+        let mut reach = |place: Place, by: Crossing, queue: &mut VecDeque<NodeId>| {
             if !place.has_arrived() {
                 let letter = place.rest(language)[0];
-                let after = place.after(lengths[&letter], language);
-                links.across.entry((letter, after)).or_insert(place);
-                continue;
+                links.across.entry((letter, place.after(lengths[&letter], language))).or_insert(by);
+            } else if links.within.mark(place.target, if let Crossing::Begins(id) = by { id.0 } else { OWN }) {
+                queue.push_back(place.target);
             }
-            for (id, edge) in language.edges_from(place.target) {
-                let next = Place::entering(edge, language);
-                if let Entry::Vacant(entry) = links.within.entry(next) {
-                    entry.insert(Some((id, place.target)));
-                    queue.push_back(next);
-                }
+        };
+        automaton.places(state).iter().for_each(|&place| reach(place, Crossing::Under(place), &mut queue));
+        while let Some(node) = queue.pop_front() {
+            for (id, edge) in language.edges_from(node) {
+                reach(Place::entering(edge, language), Crossing::Begins(id), &mut queue);
             }
         }
         links
     }
 
-    /// Goes back from `place` to one of the state's own, and adds the edges to `reversed`.
-    fn rewind(&self, mut place: Place, reversed: &mut Vec<EdgeId>) -> Place {
-        while let Some((id, source)) = self.within[&place] {
+    /// Goes back from `node` to one of the state's own places, and adds the edges to `reversed`.
+    fn rewind(&self, mut node: NodeId, topology: &Topology, reversed: &mut Vec<EdgeId>) -> Place {
+        while let Some(id) = self.within.get(node).filter(|&mark| mark != OWN).map(EdgeId) {
             reversed.push(id);
-            place = Place::at(source);
+            node = topology.source(id);
         }
-        place
+        Place::at(node)
     }
 }

@@ -1,0 +1,270 @@
+//! The task cache, the reduction and the threads change no outcome, verdict or finding.
+
+mod support;
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use quickcheck::{Arbitrary, Gen, QuickCheck};
+use serde_json::Value;
+use support::{Ran, check_with, loopcheck};
+
+/// What a worker does between two requests that concerns only itself. `ID` is its number.
+const OWN: [&str; 9] = [
+    "",
+    "mine.n++",
+    "mine = { n: mine.n + 1, before: mine }",
+    "jobs[ID].n += 2",
+    "job.n += limits.step",
+    "await null",
+    "await Promise.all([fetch('/a/ID'), fetch('/b/ID')])",
+    "mine.later = fetch('/later/ID').then(() => mine.n++)",
+    "await mine.later",
+];
+
+/// And what concerns others.
+const SHARED: [&str; 27] = [
+    "log('ID')",
+    "log(x)",
+    "log(jobs[0].n)",
+    "x++",
+    "x = ID",
+    "y = 1",
+    "y = 0",
+    "mine.n += x",
+    "if (x === 1) await fetch('/more/ID')",
+    "jobs[0].n++",
+    "limits.step = 3",
+    "list.push(mine)",
+    "list.pop()",
+    "if (list[0]) list[0].n++",
+    "seen.add(ID); mine.n += seen.size",
+    "Promise.resolve().then().then().then().then(() => x = ID)",
+    "console.assert(x < 2)",
+    "if (x === 1) throw new Error('ID')",
+    "await gate",
+    "open()",
+    "if (y) await new Promise(() => {})",
+    "setTimeout(() => log('t' + x), 5)",
+    "clearTimeout(timer)",
+    "controller.abort()",
+    "await fetch('/stoppable/ID', { signal: controller.signal }).catch(() => log('aborted'))",
+    "if ((await fetch('/flaky')).ok) x++",
+    "while (y) await null",
+];
+
+const JOINS: [&str; 8] = [
+    "Promise.all(workers).then(() => log('done', x))",
+    "Promise.all(workers).then((all) => log(all.map((it) => it.n), jobs.map((it) => it.n)))",
+    "Promise.allSettled(workers).then(() => { y = 1; log('settled') })",
+    "Promise.all(workers).then(() => Promise.all(jobs.map((job) => fetch('/again').then(() => job.n++)))).then(() => log(jobs))",
+    "Promise.all(workers.slice(1)).then(() => log('rest'))",
+    "Promise.race(workers).then((first) => log(first.n))",
+    "(async () => { for (const worker of workers) await worker; log('all') })()",
+    "",
+];
+
+const BYSTANDERS: [&str; 9] = [
+    "",
+    "",
+    "",
+    "fetch('/bystander').then(() => log('b'))",
+    "fetch('/bystander').then(() => mark = jobs[1].n)",
+    "timer = setTimeout(() => log('late', x), 50)",
+    "timer = setInterval(() => {}, 10)",
+    "(async () => { while (!x) await fetch('/poll') })()",
+    "requestAnimationFrame(() => y = 1)",
+];
+
+const CLAIMS: [&str; 8] = [
+    "terminates",
+    "settles",
+    "deterministic",
+    "eventually /done|all/",
+    "always '0' before '1'",
+    "finally mark < 4 && x < 2",
+    "invariant !(y && jobs[0].n === 0)",
+    "invariant jobs[1].n <= jobs[0].n",
+];
+
+#[derive(Clone, Debug)]
+struct Program {
+    workers: Vec<Vec<&'static str>>,
+    join: &'static str,
+    bystander: &'static str,
+    claim: &'static str,
+    /// So much is made at the start that the heap is frozen.
+    is_heavy: bool,
+}
+
+impl Arbitrary for Program {
+    fn arbitrary(g: &mut Gen) -> Self {
+        let below = |g: &mut Gen, bound: u8| u8::arbitrary(g) % bound;
+        let sharing = 2 + below(g, 5);
+        let step = |g: &mut Gen| *if below(g, sharing) == 0 { g.choose(&SHARED) } else { g.choose(&OWN) }.unwrap();
+        let workers = (0..2 + below(g, 2)).map(|_| (0..1 + below(g, 2)).map(|_| step(g)).collect()).collect();
+        let [join, bystander, claim] = [&JOINS[..], &BYSTANDERS, &CLAIMS].map(|texts| *g.choose(texts).unwrap());
+        Program { workers, join, bystander, claim, is_heavy: below(g, 4) == 0 }
+    }
+
+    fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
+        let mut smaller =
+            Vec::from_iter((!self.bystander.is_empty()).then(|| Program { bystander: "", ..self.clone() }));
+        for (worker, step) in
+            (0..self.workers.len()).flat_map(|it| (0..self.workers[it].len()).map(move |step| (it, step)))
+        {
+            smaller.push_mut(self.clone()).workers[worker].remove(step);
+        }
+        Box::new(smaller.into_iter())
+    }
+}
+
+impl Program {
+    fn text(&self) -> String {
+        let mut text = format!(
+            "// @claim {}\n// @respond /flaky 200 yes\n// @respond /flaky 500 no
+            let x = 0, y = 0, mark = 0, timer, open;
+            const jobs = [{{ n: 0 }}, {{ n: 0 }}, {{ n: 0 }}], limits = {{ step: 1 }}, list = [], seen = new Set(), workers = [];
+            const gate = new Promise((resolve) => open = resolve), controller = new AbortController();
+            const table = Array.from({{ length: {} }}, () => ({{}}));\n",
+            self.claim,
+            if self.is_heavy { 1500 } else { 0 },
+        );
+        for (id, steps) in self.workers.iter().enumerate() {
+            let steps: String = steps.iter().map(|step| format!("await fetch('/ID');\n{step};\n")).collect();
+            let worker =
+                format!("workers.push((async (job) => {{ let mine = {{ n: 0 }};\n{steps}return mine }})(jobs[ID]));\n");
+            text += &worker.replace("ID", &id.to_string());
+        }
+        format!("{text}{};\n{};", self.join, self.bystander)
+    }
+}
+
+/// All that a report says, less the runs that show it.
+fn gist(ran: &Ran) -> Vec<BTreeSet<String>> {
+    let report = ran.json();
+    let each = |list: &Value, fields: &[&str]| {
+        let items = list.as_array().into_iter().flatten();
+        items.map(|item| fields.iter().map(|&field| item[field].to_string()).collect()).collect()
+    };
+    let is_finite = report["outcomes"]["count"] != "infinite";
+    vec![
+        BTreeSet::from([format!("{} {} {}", ran.status, report["complete"], report["outcomes"]["count"])]),
+        each(if is_finite { &report["outcomes"]["listed"] } else { &Value::Null }, &["lines", "ends", "repeats"]),
+        each(&report["claims"], &["verdict"]),
+        each(&report["findings"], &["kind", "at", "proven"]),
+        each(&report["left_waiting"], &["at"]),
+    ]
+}
+
+fn states(ran: &Ran) -> u64 {
+    ran.json()["stats"]["states"].as_u64().unwrap()
+}
+
+/// Returns whether the reduction left states out.
+#[track_caller]
+fn agrees(program: &str) -> bool {
+    let plain = check_with(program, &["--cache", "never", "--jobs", "1"]);
+    let [cached, reduced, threaded] = [
+        &["--cache", "always", "--no-reduce", "--jobs", "3"][..],
+        &["--cache", "always", "--jobs", "1"],
+        &["--cache", "never", "--jobs", "3"],
+    ]
+    .map(|flags| {
+        let ran = check_with(program, flags);
+        assert_eq!(gist(&ran), gist(&plain), "{flags:?}\n{program}");
+        ran
+    });
+    assert_eq!(threaded.stdout, plain.stdout, "{program}");
+    states(&reduced) < states(&cached)
+}
+
+#[test]
+fn random_programs_give_one_report_however_they_are_searched() {
+    static REDUCED: AtomicUsize = AtomicUsize::new(0);
+    fn property(program: Program) {
+        REDUCED.fetch_add(agrees(&program.text()).into(), Ordering::Relaxed);
+    }
+    let number = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
+    let (seed, tests) = (number("REDUCTION_SEED", 7), number("REDUCTION_TESTS", 60));
+    QuickCheck::new()
+        .rng(Gen::from_size_and_seed(100, seed))
+        .max_tests(tests)
+        .tests(tests)
+        .quickcheck(property as fn(_));
+    let reduced = REDUCED.load(Ordering::Relaxed) as u64;
+    assert!(reduced > tests / 5, "only {reduced} programs were reduced");
+}
+
+fn workers(count: u32, body: &str, rest: &str) -> String {
+    format!(
+        "let x = 0; const jobs = Array.from({{ length: {count} }}, () => ({{ n: 0 }}));
+        const all = Promise.all(jobs.map(async (job, id) => {{ {body} }})); {rest}"
+    )
+}
+
+#[test]
+fn independent_workers_take_one_schedule() {
+    for body in [
+        "const own = { n: 0 }; await fetch('/a' + id); own.n++; await fetch('/b' + id); return own",
+        "await fetch('/a'); job.n++; await fetch('/a'); job.n++",
+        "await fetch('/a' + id); if (jobs[id].n) return; await fetch('/b' + id); jobs[id].n++",
+    ] {
+        let ran = check_with(&workers(30, body, "all.then(() => log(jobs.every((job) => job.n < 3)))"), &[]);
+        assert_eq!(states(ran.has_exactly(&["true"])), 62, "{body}");
+    }
+}
+
+#[test]
+fn a_race_among_independent_workers_is_kept() {
+    let race = "fetch('/p').then(() => x = 1); fetch('/q').then(() => x = 2); all.then(() => log(x))";
+    let ran = check_with(&workers(30, "await fetch('/a' + id); job.n++", race), &[]);
+    assert!(states(ran.has_exactly(&["0", "1", "2"])) < 60);
+}
+
+#[test]
+fn a_silent_input_can_hold_back_what_follows_all() {
+    let body = "await fetch('/' + id); if (id === 3) log('a')";
+    let program = workers(4, body, "all.then(() => log('c')); fetch('/other').then(() => log('b'))");
+    check_with(&program, &["--cache", "always"]).has_exactly(&["a b c", "a c b", "b a c"]);
+    assert!(agrees(&program));
+}
+
+#[test]
+fn a_countdown_with_more_to_come_shows_which_input_was_last() {
+    let body = "await fetch('/' + id); Promise.resolve().then().then().then().then(() => job.n = 1)";
+    agrees(&workers(3, body, "all.then(() => log(jobs.map((job) => job.n).join('')))"));
+}
+
+#[test]
+fn a_quiet_loop_keeps_no_other_task_from_being_seen() {
+    let program = "(async () => { for (;;) await fetch('/poll') })(); fetch('/a').then(() => console.assert(false))";
+    check_with(program, &["--cache", "always"]).has_findings(&["assertion"]);
+    agrees(program);
+}
+
+#[test]
+fn the_cases_give_one_report_with_the_cache() {
+    let [plain, cached] = ["never", "always"].map(|when| loopcheck(&["check", "--json", "--cache", when, "cases"]));
+    for (plain, cached) in plain.stdout.lines().zip(cached.stdout.lines()) {
+        let [plain, cached] = [plain, cached].map(|line| Ran { status: 0, stdout: line.into(), stderr: String::new() });
+        assert_eq!(gist(&cached), gist(&plain), "{}", plain.json()["file"]);
+    }
+    cached.exits(0);
+}
+
+#[test]
+fn a_schedule_from_the_cache_replays() {
+    let program =
+        workers(7, "await fetch('/' + id); if (id > 4) console.log(id)", "setTimeout(() => console.log('t'), 30)");
+    let report = loopcheck(&["check", "--json", "-e", &program]).json();
+    assert_eq!(report["outcomes"]["count"], "6");
+    for outcome in report["outcomes"]["listed"].as_array().unwrap() {
+        let files = [("a.js", program.as_str())];
+        let shown = support::with_files(
+            &files,
+            &["explain", "a.js", "--json", "--schedule", outcome["schedule"].as_str().unwrap()],
+        );
+        assert_eq!(shown.exits(0).json()["lines"], outcome["lines"]);
+    }
+}
