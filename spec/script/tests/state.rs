@@ -69,7 +69,8 @@ fn a_footprint_has_what_was_touched_and_not_what_was_made() {
         run(&mut vm, step);
         vm.take_footprint().touches
     });
-    let shared = |left: &[_], right: &[_]| left.iter().filter(|it| right.contains(it) && !idles.contains(it)).count();
+    let shared =
+        |left: &Vec<_>, right: &Vec<_>| left.iter().filter(|&it| right.contains(it) && !idles.contains(it)).count();
     // The variable, and the object.
     assert_eq!((shared(&writes_a, &writes_b), shared(&writes_a, &reads_a)), (0, 2));
     assert_eq!(reads_a.len(), writes_a.len());

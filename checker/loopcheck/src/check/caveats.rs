@@ -71,8 +71,9 @@ fn departure(quirk: Quirk, followed: Option<Engine>) -> String {
 
 pub fn limit_reached(spent: Spent) -> &'static str {
     match spent {
-        Spent::Time => "its time limit (--max-time)",
-        Spent::Memory => "its memory limit (--max-memory)",
+        Spent::Time => "reached its time limit (--max-time)",
+        Spent::Memory => "reached its memory limit (--max-memory)",
+        Spent::Patience => "was interrupted (Ctrl-C)",
     }
 }
 
@@ -117,7 +118,7 @@ pub fn gaps(explored: &Explored, program: &Program) -> Vec<String> {
     let stopped = explored.graph.why_incomplete().map(|why| match (why, explored.spent) {
         (Incomplete::MaxStates, _) => format!("The search stopped at {states} states (--max-states). {}", extent()),
         (Incomplete::StoppedAtLabel, _) => "The search stopped at the first finding (--first).".into(),
-        (_, Some(spent)) => format!("The search reached {} after {states} states. {}", limit_reached(spent), extent()),
+        (_, Some(spent)) => format!("The search {} after {states} states. {}", limit_reached(spent), extent()),
         _ => "A turn neither ended nor was proved endless, and was given up (--max-work). What follows it was not explored.".into(),
     });
     let standstill = "On some schedule an endless chain of tasks takes no time at all, so a later timer never falls due. Raise --jitter above 0.";

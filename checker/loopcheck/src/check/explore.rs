@@ -88,7 +88,7 @@ impl Search<'_> {
             max_states,
             interrupt: Arc::clone(&budget.interrupt),
             stop_at: settings.first.then_some(Arc::new(|observed: &Observed| !observed.findings.is_empty()) as Arc<_>),
-            progress: if self.drift.is_none() { Arc::clone(&budget.progress) } else { Arc::default() },
+            progress: if self.drift.is_none() { Arc::clone(&settings.control.progress) } else { Arc::default() },
             // What drifts is learnt on the way, and so in one order.
             threads: if self.drift.is_none() { settings.speed.jobs } else { 1 },
             stack_bytes: loopcheck_script::STACK_BYTES,
@@ -156,7 +156,7 @@ impl Search<'_> {
 impl Explored {
     pub fn new(program: &mut Program, directives: &Directives, settings: &Settings) -> Result<Self, Problem> {
         // The rest of the memory is for judging the graph.
-        let budget = Budget::start(settings.max_time, settings.max_memory / 2);
+        let budget = Budget::under(&settings.control, Duration::ZERO, settings.max_time, settings.max_memory / 2);
         let search = |budget, drift| Search { directives, settings, budget, max_states: settings.max_states, drift };
         let mut vague_search = search(&budget, Some(Drift::default()));
         let (mut next_look, mut vague) = (FIRST_LOOK, None);
@@ -175,7 +175,12 @@ impl Explored {
         if !matches!(exact.graph.why_incomplete(), Some(Incomplete::MaxStates | Incomplete::Interrupted)) {
             return Ok(exact);
         }
-        let last_chance = Budget::start(settings.max_time.min(LEAST_TIME), settings.max_memory / 4);
+        let last_chance = Budget::under(
+            &settings.control,
+            Duration::ZERO,
+            settings.max_time.min(LEAST_TIME),
+            settings.max_memory / 4,
+        );
         let mut vague_search = search(&last_chance, vague_search.drift);
         match vague.or_else(|| vague_search.decide(program, exact.graph.states())) {
             Some(vague) => Ok(Explored { exact: Some(Box::new(exact)), ..vague }),

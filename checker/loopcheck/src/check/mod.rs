@@ -18,7 +18,7 @@ mod witness;
 
 use std::time::Duration;
 
-use budget::Budget;
+use budget::{Budget, Control};
 use explore::Explored;
 use findings::{expectation, findings};
 use guarantee::guarantees;
@@ -47,6 +47,7 @@ pub struct Settings {
     pub max_time: Duration,
     pub max_memory: usize,
     pub speed: Speed,
+    pub control: Control,
 }
 
 /// How the search goes about it. None of this changes an outcome, a verdict or a finding.
@@ -84,7 +85,9 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
         .for_each(|expression| program.observe(expression));
     let mut explored = Explored::new(&mut program, &directives, settings)?;
 
-    let budget = Budget::start(
+    let budget = Budget::under(
+        &settings.control,
+        LEAST_TIME_TO_JUDGE,
         settings.max_time.saturating_sub(started.elapsed()).max(LEAST_TIME_TO_JUDGE),
         settings.max_memory / 2,
     );
@@ -99,9 +102,9 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
     undecided.extend(caveats::slow_patterns(&directives.claims, &judgements));
     let is_cut_short = !are_whole || judgements.iter().any(|judgement| judgement.verdict == Verdict::Unknown);
     let spent = budget.spent().filter(|_| undecided.is_empty() && is_cut_short);
-    undecided.extend(spent.map(|spent| {
-        format!("Counting the outcomes or judging the claims reached {}.", caveats::limit_reached(spent))
-    }));
+    undecided.extend(
+        spent.map(|spent| format!("Counting the outcomes or judging the claims {}.", caveats::limit_reached(spent))),
+    );
     let verdicts: Vec<_> = judgements.iter().map(|judgement| judgement.verdict).collect();
     let guarantees = guarantees(&mut program, &directives, &verdicts, &explored, settings);
 

@@ -1,21 +1,15 @@
-//! The last line of defence around one program.
+//! The last line of defence around a program.
 //!
 //! The limits work by a flag that the search and the VM poll, and a library that parses polls nothing. If a program
-//! runs far past a limit all the same, it is reported as undecided and the process ends, since nothing else stops a
-//! thread.
+//! runs far past a limit all the same, it is reported as undecided, and its thread is left to the end of the process.
 
-use std::io::Write;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
-use std::{fs, process, thread};
+use std::fs;
+use std::time::Duration;
 
-use super::{print, print_json};
 use crate::check::Settings;
-use crate::problem::Problem;
-use crate::report::{Outcomes, Report, SCHEMA, Stats, Status};
+use crate::check::budget::resident_bytes;
+use crate::report::{Outcomes, Report, SCHEMA, Stats};
 
-const POLL: Duration = Duration::from_millis(20);
 /// Besides the search there are its replays, a drawing, and a few short searches with limits of their own.
 const TIMES_THE_LIMIT: u32 = 3;
 const SPARE_TIME: Duration = Duration::from_secs(12);
@@ -39,38 +33,17 @@ pub fn within_system_caps(bytes: usize) -> usize {
     CAPS.into_iter().filter_map(cap).map(|cap| cap / 2).fold(bytes, usize::min)
 }
 
-fn resident_bytes() -> usize {
-    memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem)
+pub fn most_time(settings: &Settings) -> Duration {
+    settings.max_time.saturating_mul(TIMES_THE_LIMIT).saturating_add(SPARE_TIME)
 }
 
-/// Runs `work`, and makes a panic this file's problem alone. `worst` is the status of the files before it.
-pub fn guarded<T>(
-    file: &str,
-    settings: &Settings,
-    (as_json, worst): (bool, Status),
-    work: impl FnOnce() -> Result<T, Problem>,
-) -> Result<T, Problem> {
-    let (started, time) =
-        (Instant::now(), settings.max_time.saturating_mul(TIMES_THE_LIMIT).saturating_add(SPARE_TIME));
-    let bytes = settings.max_memory.saturating_add(resident_bytes() + SPARE_BYTES.min(settings.max_memory));
-    thread::scope(|scope| {
-        let (_alive, ended) = mpsc::channel::<()>();
-        scope.spawn(move || {
-            while ended.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-                if started.elapsed() > time {
-                    give_up(file, "--max-time", as_json, worst);
-                } else if resident_bytes() > bytes.max(SPARE_BYTES) {
-                    give_up(file, "--max-memory", as_json, worst);
-                }
-            }
-        });
-        catch_unwind(AssertUnwindSafe(work))
-            .unwrap_or_else(|_| Err(Problem::new(format!("loopcheck has a bug that {file} brings out"))))
-    })
+/// For the whole process, from now on.
+pub fn most_bytes(settings: &Settings) -> usize {
+    settings.max_memory.saturating_add(resident_bytes() + SPARE_BYTES.min(settings.max_memory)).max(SPARE_BYTES)
 }
 
-fn give_up(file: &str, flag: &str, as_json: bool, worst: Status) -> ! {
-    let report = Report {
+pub fn given_up(file: &str, flag: &str) -> Report {
+    Report {
         schema: SCHEMA,
         file: file.into(),
         line: None,
@@ -82,16 +55,7 @@ fn give_up(file: &str, flag: &str, as_json: bool, worst: Status) -> ! {
         expectations: Vec::new(),
         left_waiting: Vec::new(),
         assumptions: Vec::new(),
-        undecided: vec![format!(
-            "One step went far past {flag} and could not be interrupted, so nothing was judged, here or in any later file."
-        )],
+        undecided: vec![format!("One step went far past {flag} and could not be interrupted, so nothing was judged.")],
         stats: Stats { states: 0, transitions: 0 },
-    };
-    if as_json {
-        print_json(&report)
-    } else {
-        print(&report)
     }
-    _ = std::io::stdout().flush();
-    process::exit(worst.max(Status::Undecided).code().into())
 }

@@ -2,13 +2,18 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
+use signal_hook::consts::SIGINT;
+use signal_hook::flag;
 
-use super::backstop::{guarded, within_system_caps};
+use super::backstop::within_system_caps;
+use super::batch::check_each;
 use super::model::ModelArguments;
 use super::{parse_seconds, print, print_json, refuse};
+use crate::check::budget::Control;
 use crate::check::{Caching, Settings, Speed, check, dot};
 use crate::load::{self, Claim};
 use crate::output::Output;
@@ -85,7 +90,20 @@ fn parse_size(text: &str) -> Result<usize, &'static str> {
     bytes.filter(|&bytes| bytes >= 1.0).map(|bytes| bytes as usize).ok_or("expected a size such as 512M or 2G")
 }
 
+/// The first Ctrl-C asks for what is known so far, and the second ends the process as a shell expects.
+fn cancelled_by_ctrl_c() -> Control {
+    let control = Control::default();
+    // Without a handler, the first does that.
+    _ = flag::register_conditional_default(SIGINT, Arc::clone(&control.is_cancelled));
+    _ = flag::register(SIGINT, Arc::clone(&control.is_cancelled));
+    control
+}
+
 pub fn check_all(arguments: &CheckArguments) -> Status {
+    // Before Ctrl-C is caught, since standard input may never end.
+    let inline = arguments.eval.iter().map(|code| ("<eval>".to_owned(), Ok(Source::new("<eval>", "<eval>", code))));
+    let files = arguments.paths.iter().flat_map(|path| load::programs(path));
+    let programs: Vec<_> = inline.chain(files).collect();
     let settings = Settings {
         model: arguments.model.model(),
         claims: arguments.claim.clone(),
@@ -100,34 +118,42 @@ pub fn check_all(arguments: &CheckArguments) -> Status {
             reduces: !arguments.no_reduce,
             caching: arguments.cache,
         },
+        control: cancelled_by_ctrl_c(),
     };
-    let inline = arguments.eval.iter().map(|code| ("<eval>".to_owned(), Ok(Source::new("<eval>", "<eval>", code))));
-    let files = arguments.paths.iter().flat_map(|path| load::programs(path));
-    let programs: Vec<_> = inline.chain(files).collect();
+
     let drawing = [("--dot", &arguments.dot), ("--html", &arguments.html)].into_iter().find(|(_, out)| out.is_some());
     if let Some((flag, _)) = drawing.filter(|_| programs.len() > 1) {
         return refuse(&Problem::new(format!("`{flag}` draws one program, and {} were given", programs.len())));
     }
 
-    let mut worst = Status::Passes;
-    for (index, (file, source)) in programs.into_iter().enumerate() {
-        let result = guarded(&file, &settings, (arguments.json, worst), || {
-            let source = source?;
-            arguments.dot.iter().try_for_each(|out| write_dot(out, source.clone(), &settings))?;
-            match &arguments.html {
-                Some(out) => viewer::write_report(out, source, &settings, arguments.list.unwrap_or(LIST)),
-                None => check(source, &settings),
-            }
-        });
+    let (dot, html, list) = (arguments.dot.clone(), arguments.html.clone(), arguments.list.unwrap_or(LIST));
+    let work = move |source: Source, settings: &Settings| {
+        dot.iter().try_for_each(|out| write_dot(out, source.clone(), settings))?;
+        match &html {
+            Some(out) => viewer::write_report(out, source, settings, list),
+            None => check(source, settings),
+        }
+    };
+    let (mut worst, mut gap) = (Status::Passes, "");
+    let unchecked = check_each(&programs, &settings, Arc::new(work), |file, result| {
         match (&result, arguments.json) {
             (Ok(report), true) => print_json(report),
-            (Ok(report), false) => print(format_args!("{}{report}", if index > 0 { "\n\n" } else { "" })),
+            (Ok(report), false) => print(format_args!("{gap}{report}")),
             (Err(problem), true) => {
                 print_json(&serde_json::json!({ "schema": SCHEMA, "file": file, "error": problem }))
             }
             (Err(_), false) => {}
         }
+        gap = "\n\n";
         worst = worst.max(result.map_or_else(|problem| refuse(&problem), |report| report.status()));
+    });
+    if unchecked > 0 {
+        _ = writeln!(
+            anstream::stderr(),
+            "note: stopped early, with {unchecked} of {} programs unchecked",
+            programs.len()
+        );
+        worst = worst.max(Status::Undecided);
     }
     worst
 }

@@ -66,6 +66,7 @@ pub fn explain_one(arguments: &ExplainArguments) -> Result<Status, Problem> {
         (None, Some(number)) => {
             let settings = Settings {
                 speed: crate::check::Speed::default(),
+                control: Default::default(),
                 model,
                 claims: Vec::new(),
                 first: false,

@@ -1,9 +1,11 @@
 //! The command line. Internal: it is public only so that the binary can call it.
 
 mod backstop;
+mod batch;
 mod check;
 mod explain;
 mod model;
+mod progress;
 mod refute;
 mod repro;
 mod serve;
@@ -96,9 +98,13 @@ fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
 
 pub fn main() -> ExitCode {
     let command = Cli::try_parse().unwrap_or_else(|error| refuse_arguments(&error)).command;
+    // It starts a thread for each program.
+    if let Command::Check(arguments) = &command {
+        return check_all(arguments).code().into();
+    }
     // Parsing, compiling and running all recurse as deep as the program nests.
     let worker = std::thread::Builder::new().stack_size(loopcheck_script::STACK_BYTES).spawn(|| match command {
-        Command::Check(arguments) => check_all(&arguments).code(),
+        Command::Check(_) => unreachable!("it has returned"),
         Command::Prove(arguments) => prove_all(arguments),
         Command::Explain(arguments) => explain_one(&arguments).unwrap_or_else(|problem| refuse(&problem)).code(),
         Command::Refute(arguments) => refute_one(&arguments).unwrap_or_else(|problem| refuse(&problem)).code(),

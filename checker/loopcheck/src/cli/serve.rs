@@ -38,6 +38,7 @@ pub fn serve(arguments: &ServeArguments) -> Status {
 pub fn run_job(&JobArguments { max_time }: &JobArguments) -> Status {
     print_json(&job::work(Settings {
         speed: crate::check::Speed::default(),
+        control: Default::default(),
         model: Default::default(),
         claims: Vec::new(),
         first: false,

@@ -52,6 +52,7 @@ impl Search {
         // The limit that matters is on states, so that the answer does not depend on the machine's speed.
         let settings = Settings {
             speed: crate::check::Speed::default(),
+            control: Default::default(),
             model: self.model,
             claims: Vec::new(),
             first: false,

@@ -101,7 +101,12 @@ pub fn draw(program: &mut Program, named: IndexSet<&str>, settings: &Settings) -
         let mut atlas = Atlas {
             program,
             page,
-            budget: Budget::start(settings.max_time.max(LEAST_TIME_FOR_RUNS), settings.max_memory / 2),
+            budget: Budget::under(
+                &settings.control,
+                LEAST_TIME_FOR_RUNS,
+                settings.max_time.max(LEAST_TIME_FOR_RUNS),
+                settings.max_memory / 2,
+            ),
             max_work: settings.max_work,
             tables: Tables::new(program),
             junctions: IndexMap::new(),

@@ -12,8 +12,8 @@ const EDGES: [&[u8]; 5] = [&[1, 2], &[3], &[3, 4], &[0], &[]];
 
 #[derive(Clone, Default)]
 struct Walker {
-    /// Not loom's lock, so that looking adds no interleavings.
-    expanded: Arc<Mutex<Vec<u8>>>,
+    /// Loom's lock, so that it tries both orders of two expansions.
+    expanded: Arc<loom::sync::Mutex<Vec<u8>>>,
     fails_at: Option<u8>,
 }
 
