@@ -136,7 +136,7 @@ fn what_is_not_modelled_is_refused_by_name() {
         ("document.body.attachShadow({ mode: 'open' })", "`Element.attachShadow`"),
         ("document.querySelector(':hover')", "`:hover`"),
         ("document.body.innerHTML = '<div>'.repeat(1e5)", "nested more than 512 deep"),
-        ("document.createElement('img').addEventListener('load', () => {})", "`load` event of `<img>`"),
+        ("document.createElement('link').addEventListener('load', () => {})", "`load` event of `<link>`"),
         ("Object.assign(document.createElement('a'), { href: '/next' }).click()", "navigation to `/next`"),
     ] {
         check(program).is_refused_with(&[name]);

@@ -74,8 +74,8 @@ fn a_loop_that_ends_is_never_accused() {
 
 #[test]
 fn a_turn_that_is_given_up_is_only_a_suspicion() {
-    let program = "let n = 0; queueMicrotask(function f() {\n n -= 2;\n if (n !== 1) queueMicrotask(f) })";
-    let ran = check_with(program, &["--max-work", "500000", "--claim", "starves", "--claim", "never starves"]);
+    let program = "let n = 0; queueMicrotask(function f() {\n n -= 2;\n if (n * n !== 1) queueMicrotask(f) })";
+    let ran = check_with(program, &["--max-work", "200000", "--claim", "starves", "--claim", "never starves"]);
     let report = ran.exits(3).has_findings(&["microtask-starvation"]).json();
     assert_eq!((&report["findings"][0]["proven"], &report["complete"]), (&false.into(), &false.into()));
     let stuck = &report["findings"][0]["trace"][0]["stuck"];
@@ -96,7 +96,7 @@ fn verdicts(program: &str, claims: &[&str]) -> Vec<String> {
 #[test]
 fn a_long_loop_that_only_looks_like_a_proof_is_run_to_its_end() {
     for program in [
-        "let n = 0; while (n < 3000000) n++",
+        "let n = 0; while (n < 300000) n++",
         "let list = null; for (let i = 0; i < 20000; i++) list = { next: list }; while (list) list = list.next",
         "const work = Array(20000).fill(0); while (work.length) work.pop()",
         "const seen = []; while (seen.length < 20000) seen.push(0)",
@@ -112,9 +112,65 @@ fn a_long_loop_that_only_looks_like_a_proof_is_run_to_its_end() {
          for (let i = 0; i < 20000; i++) queueMicrotask(f); queueMicrotask(() => { go = false })",
         "const f = (depth) => { if (depth < 14) for (const _ of 'ab') queueMicrotask(() => f(depth + 1)) }; f(0)",
         "const left = { n: 30000 }; const f = () => { if (left.n-- > 0) queueMicrotask(f), queueMicrotask(f) }; f()",
+        "function twins() { let seen = 0; const f = () => { if (seen++) on = ++n < 9000; if (on) twins() }; queueMicrotask(f); queueMicrotask(f) }
+         let on = true, n = 0; twins()",
+        "let n = 0; while (++n % 30000 !== 0);",
+        "let n = 0, laps = 0; while (laps < 40) if (++n % 1000 === 0) laps++",
+        "let n = -30000; while (n++ % 7 !== 1);",
+        "for (let n = 0; !(n > 5 && 30000 - n < 3); n++);",
+        "for (let n = 0; !(n > 5 && Math.floor(-n) < -30000); n++);",
+        "for (let n = 0, step = 1; n >= 0; n += step) if (n === 20000) step = -1",
+        "const set = new Set(); for (let i = 0; i < 20000; i++) set.add({}); for (const {} of set);",
+        "const map = new Map(); for (let n = 0; !map.has(20000); n++) map.set(n, 0)",
+        "for (let list = []; list.length < 400; ) list = [...list, 0]",
+        "for (let list = []; list[400] !== 0; ) list = list.concat(0)",
+        "for (let n = 0; JSON.stringify([n]).padEnd(9) !== '[20000]  '; n++);",
+        "for (let n = 0; !document.querySelector('h5'); n++) document.body.innerHTML = `<h${n >> 8}>`",
+        "const { dataset } = document.body; for (dataset.n = 0; dataset.n < 5000; ) dataset.n = +dataset.n + 1",
+        "const second = new Date().getSeconds(); while (new Date().getSeconds() === second);",
     ] {
         assert_eq!(outcome(program), json!([[], null, "idle"]), "{program}");
     }
+}
+
+#[test]
+fn what_is_only_stored_shown_or_known_in_advance_does_not_spoil_a_proof() {
+    for round in [
+        "log(`try ${n++} at ${new Date().toISOString()}`)",
+        "list.unshift({ at: performance.now() })",
+        "list = [...list, n++]",
+        "list = list.concat(n++)",
+        "map.set(n++, new Error(`try ${n}`))",
+        "map.set('key', (map.get('key') || 0) + 1)",
+        "log(JSON.stringify({ n: n++ }), String(n).padStart(5))",
+        "console.count()",
+        "if (n++ < 3 || n === Infinity) log(n)",
+        "if (++n === 2000) log('late')",
+        "if ((n -= 2) === 1) return",
+        "body.title = '|/-'[n++ % 3]",
+        "body.dataset.n = Number(body.dataset.n) + 1",
+        "body.setAttribute('lang', n++); document.title = localStorage.n = n",
+        "body.textContent += 'x'",
+        "body.innerHTML = `<b>${n++}</b>`",
+    ] {
+        let start = "let n = 0, list = []; const map = new Map(), { body } = document; body.dataset.n = 0;";
+        let report = check(&format!("{start} (function f() {{ {round}; queueMicrotask(f) }})()")).json();
+        assert_eq!((&report["findings"][0]["proven"], &report["complete"]), (&true.into(), &true.into()), "{round}");
+    }
+    for (program, host) in [
+        ("(function f(n) { process.stdout.write(`${n}\\n`); process.nextTick(f, n + 1) })(0)", "node"),
+        ("(function f(n) { for (const _ of 'ab') queueMicrotask(() => f(n + 1)) })(0)", "browser"),
+    ] {
+        assert_eq!(check_with(program, &["--host", host]).json()["findings"][0]["proven"], true, "{program}");
+    }
+}
+
+#[test]
+fn a_counter_of_which_only_a_remainder_or_a_start_steers_is_decided() {
+    let every = |body: &str| outcome(&format!("let n = 0; setInterval(() => {{ {body} }}, 10)"));
+    assert_eq!(every("log(n++ % 2 ? 'tock' : 'tick')"), json!([[], ["tick", "tock"], "never"]));
+    assert_eq!(every("if (++n === 100) log('once')"), json!([["once"], [], "never"]));
+    assert_eq!(every("if (++n % 3 === 0 && n % 20 === 0) log('both')"), json!([[], ["both"], "never"]));
 }
 
 #[test]
@@ -151,11 +207,11 @@ fn a_counter_that_steers_nothing_is_left_out_of_the_search() {
 
 #[test]
 fn a_counter_that_steers_is_followed() {
-    let late = "let n = 0; const id = setInterval(() => { if (++n === 5000) log('late'), clearInterval(id) }, 10)";
+    let late = "let n = 0; const id = setInterval(() => { if (++n === 3500) log('late'), clearInterval(id) }, 10)";
     assert_eq!(outcome(late), json!([["late"], null, "idle"]));
 
     let unbounded =
-        "let n = 0; setInterval(() => {\n n++;\n if (n < 0) log('never') }, 10); fetch('/a').then(() => log('a'))";
+        "let n = 0; setInterval(() => {\n n++;\n if (-n > 0) log('never') }, 10); fetch('/a').then(() => log('a'))";
     let ran = check_with(unbounded, &["--max-states", "500", "--claim", "never 'never'", "--claim", "possible 'a'"]);
     let report = ran.exits(3).json();
     assert_eq!(

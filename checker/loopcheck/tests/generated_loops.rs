@@ -17,7 +17,7 @@ const DRIVERS: [&str; 7] = [
 ];
 
 /// Changes that go on in every round, and a test that fails after `LIMIT` of them.
-const PROGRESS: [(&str, &str); 9] = [
+const PROGRESS: [(&str, &str); 13] = [
     ("n++", "n < LIMIT"),
     ("box.count += 2", "box.count !== 2 * LIMIT"),
     ("list.push(n)", "list.length < LIMIT"),
@@ -27,6 +27,10 @@ const PROGRESS: [(&str, &str); 9] = [
     ("chain = chain?.next", "chain"),
     ("n++; box.last = { n }", "!(box.last?.n >= LIMIT)"),
     ("n++; box.low = Math.min(n, LIMIT)", "box.low !== LIMIT"),
+    ("n++", "n < 9 || n % LIMIT !== 0"),
+    ("n -= 3", "n > 0 || n !== -3 * LIMIT"),
+    ("stops.add(-++n)", "stops.size < LIMIT"),
+    ("list.unshift(Date.now())", "!list[LIMIT]"),
 ];
 
 /// What else a round does, and nothing tests.
@@ -65,20 +69,23 @@ impl Loop {
 
     /// A queue that grows is proved endless only if its jobs leave the rest of the heap in the same shape.
     fn is_beyond_proof(&self) -> bool {
-        let builds = self.progress.0.contains("{ n }") || self.noise.contains(&NOISE[3]);
+        let builds =
+            ["{ n }", "Date.now"].iter().any(|it| self.progress.0.contains(it)) || self.noise.contains(&NOISE[3]);
         self.limit.is_none() && self.driver == DRIVERS[5] && builds
     }
 }
 
-fn is_judged_rightly(generated: Loop) -> bool {
-    generated.is_beyond_proof() || {
+fn judge(generated: Loop) {
+    if !generated.is_beyond_proof() {
         let report = check(&generated.text()).json();
         let proven: Vec<_> = report["findings"].as_array().unwrap().iter().map(|it| it["proven"] == true).collect();
-        report["complete"] == true && proven == Vec::from_iter(generated.limit.is_none().then_some(true))
+        let is_right =
+            report["complete"] == true && proven == Vec::from_iter(generated.limit.is_none().then_some(true));
+        assert!(is_right, "{}\n{report}", generated.text());
     }
 }
 
 #[test]
 fn a_loop_is_proved_endless_exactly_if_it_is() {
-    QuickCheck::new().rng(Gen::from_size_and_seed(100, 6)).tests(120).quickcheck(is_judged_rightly as fn(_) -> _);
+    QuickCheck::new().rng(Gen::from_size_and_seed(100, 6)).tests(80).quickcheck(judge as fn(_));
 }

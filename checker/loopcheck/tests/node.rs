@@ -78,7 +78,7 @@ fn endless_ticks_are_a_finding() {
 #[test]
 fn the_clock_reads_the_earliest_time() {
     node("const t = Date.now(); setTimeout(() => setTimeout(() => log(Date.now() - t, process.hrtime()), 1500), 20)")
-        .has_exactly(&["1520 [ 1, 520000000 ]"]);
+        .has_exactly(&["1520 [ 1, 550000000 ]"]);
 }
 
 #[test]

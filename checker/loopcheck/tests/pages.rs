@@ -77,7 +77,6 @@ fn handler_attributes_are_compiled_wherever_they_come_from() {
         <button id=a onclick="this.innerHTML = '<i onclick=&quot;log(7); event.stopPropagation()&quot;>'; this.firstChild.click()">"#,
     )
     .has_exactly(&["true 7"]);
-    page("<!-- @user click #a --><button id=a onclick='remove()'>").is_refused_with(&["`remove` in a handler"]);
 }
 
 #[test]
@@ -107,7 +106,7 @@ fn what_is_not_modelled_is_refused() {
         ("<script>document.write('a')</script>", "document.write"),
         ("<script src=https://example.com/a.js></script>", "https://example.com/a.js"),
         ("<iframe src=other.html></iframe>", "a frame"),
-        ("<img src=a.png onload='log(1)'>", "`load` event of `<img>`"),
+        ("<img srcset=a.png onload='log(1)'>", "several sources"),
         (&"<div>".repeat(600), "nested this deep"),
     ] {
         page(markup).is_refused_with(&[name]);
@@ -120,4 +119,51 @@ fn a_plain_script_gets_the_end_of_its_page_if_it_asks() {
         .has_exactly(&["loading ready load"]);
     check("setTimeout(() => log(document.readyState))").has_exactly(&["loading", "interactive", "complete"]);
     assert_eq!(check("log(1)").json()["stats"]["transitions"], 1);
+}
+
+#[test]
+fn a_handler_attribute_sees_the_members_of_its_element_its_form_and_its_document() {
+    let code =
+        "log(value, JSON.stringify({ id }), other.value, compatMode); disabled = true; remove(); log(this.disabled)";
+    page(&format!(
+        "<!-- @user click #a --><script>var value = 'global', remove = () => log('unscopable')</script>
+        <form><input name=other value=2><button type=button id=a value=1 onclick='{code}'>"
+    ))
+    .has_exactly(&[r#"1 {"id":"a"} 2 CSS1Compat unscopable true"#]);
+    page("<!-- @user click #a --><button id=a onclick='clear()'>").is_refused_with(&["`document.clear`"]);
+}
+
+#[test]
+fn the_load_event_of_an_async_module_may_precede_its_microtasks() {
+    page_with(
+        "<script async type=module src=m.js onload=log('load')></script>",
+        &[("m.js", "queueMicrotask(() => log('job'))")],
+    )
+    .has_exactly(&["job load", "load job"]);
+}
+
+#[test]
+fn a_long_page_is_cut_only_before_a_new_kind_of_element() {
+    let count = "<script>setTimeout(() => log(document.querySelectorAll('p').length, !!window.end))</script>";
+    let ran = page(&format!("{count}{}<hr id=end>", "<p>".repeat(300)));
+    ran.has_exactly(&["0 false", "300 false", "300 true"]);
+    assert!(ran.stdout.contains("The page is long"));
+}
+
+#[test]
+fn an_image_loads_or_fails_before_the_page_has_loaded() {
+    page("<body onload=log('page')><img src=a.png onload=log('load') onerror=log('error')>")
+        .has_exactly(&["load page", "error page"]);
+    let late = "// @respond /a.png 404\nconst image = new Image(); image.src = '/a.png';";
+    check(&format!("{late} image.onerror = () => log(image.complete); log(image.complete)"))
+        .has_exactly(&["false true"]);
+    check(&format!("{late} setTimeout(() => image.onerror = () => log('heard'))")).has_exactly(&["", "heard"]);
+    check(&format!("{late} image.onerror = () => log(image.src); image.src = ''")).has_exactly(&["http://localhost/"]);
+}
+
+#[test]
+fn a_file_is_a_module_if_it_awaits_at_its_top_level_in_any_way() {
+    check("for await (const x of [1]) log(x)").has_exactly(&["1"]);
+    check("await (async () => log(1))()").has_exactly(&["1"]);
+    check("function await(x) { log(x) } await (2)").has_exactly(&["2"]);
 }

@@ -39,7 +39,7 @@ fn an_interval_ticks_any_number_of_times_only_without_a_bound_on_lateness() {
 #[test]
 fn the_seventh_nested_timer_is_the_first_to_be_clamped() {
     let program = "let n = 0; (function f() { log(performance.now()); if (++n < 9) setTimeout(f) })()";
-    check(program).has_exactly(&["0 0 0 0 0 0 0 4 8"]);
+    check(program).has_exactly(&["30 30 30 30 30 30 30 34 38"]);
 }
 
 #[test]
@@ -54,13 +54,13 @@ fn runs_that_differ_only_in_the_time_are_kept_apart_once_the_clock_is_read() {
         "const id = setTimeout(() => {}, 50);
          fetch('/a').then(() => clearTimeout(id)).then(() => fetch('/b')).then(() => log(performance.now()))",
     )
-    .has_exactly(&["0", "50"]);
+    .has_exactly(&["30", "80"]);
 }
 
 #[test]
 fn frames_advance_the_clock_so_that_an_animation_ends() {
-    check("requestAnimationFrame(function f(time) { log(time); if (time < 40) requestAnimationFrame(f) })")
-        .has_exactly(&["16 32 48"]);
+    check("requestAnimationFrame(function f(time) { log(time); if (time < 70) requestAnimationFrame(f) })")
+        .has_exactly(&["46 62 78"]);
 }
 
 #[test]

@@ -12,7 +12,7 @@ pub use crate::rules::timers::*;
 pub use crate::rules::turn::*;
 use crate::state::{EventLoop, Phase, Running, Source, Timer};
 pub use crate::time::TIME_JITTER;
-pub use crate::turns::{FAIR_QUEUES, FAIR_TIME, FAIR_WORLD};
+pub use crate::turns::{FAIR_NONE, FAIR_QUEUES, FAIR_TIME, FAIR_WORLD};
 
 /// Its texts are Markdown.
 #[derive(Debug, PartialEq, Eq)]
@@ -115,6 +115,8 @@ impl<P: Program> EventLoop<P> {
             Rule::StartTask(source) => {
                 cite(self.turns().iter().any(|turn| turn.source() != source), &LOOP_PICK_QUEUE);
                 cite(source != Source::Scheduler && self.queue(source).nth(1).is_some(), &SOURCE_FIFO);
+                let is_waiting = |other: Source| other.is_open() && self.queue(other).next().is_some();
+                cite(is_waiting(source) && self.sources().any(|it| it != source && is_waiting(it)), &SOURCE_MERGE);
                 cite(source == Source::Idle, &IDLE_INVOKE);
                 cite(source == Source::Idle, &IDLE_OPTIONAL);
                 cite(source == Source::Scheduler, &SCHED_VS_LOOP);

@@ -179,6 +179,17 @@ impl<P: Program> EventLoop<P> {
 
 // Fairness is owed to what `EventLoop::pending` lists.
 
+pub const FAIR_NONE: Entry = Entry {
+    id: "fair-none",
+    title: "The standard promises no fairness",
+    mark: Mark::Choice,
+    guard: "Some queue always has a task.",
+    effect: "A browser may pick that queue for ever, and need never fire a timer or draw a frame. Claims about order \
+        hold in such runs too. `eventually` and `terminates` rest on the three assumptions that follow.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#event-loop-processing-model",
+    case: case!("fair-none.js"),
+};
+
 pub const FAIR_QUEUES: Entry = Entry {
     id: "fair-queues",
     title: "No queue is ignored for ever",

@@ -1,6 +1,6 @@
 //! The host's state, and what the JavaScript machine asks of it.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::hash::Hash;
 
 use loopcheck_event_loop::manual::Entry;
@@ -10,6 +10,7 @@ use loopcheck_script::{
 };
 
 use crate::api::console::ConsoleState;
+use crate::api::history::History;
 use crate::api::{dom, loading, messaging, network};
 use crate::clock::Clock;
 use crate::loops::{Commons, Life, LoopId, MAIN, Mail};
@@ -39,6 +40,11 @@ pub(crate) struct World {
     pub console: ConsoleState,
     pub clock: Clock,
     pub random_draws: u32,
+    /// How many times `crypto` has been asked.
+    pub unique_draws: Value,
+    /// The marks and measures of `performance`, oldest first.
+    pub timings: Vec<Ref>,
+    pub history: History,
     pub dom: dom::State,
     pub loading: loading::State,
     pub network: network::State,
@@ -115,12 +121,16 @@ pub(crate) struct TurnState {
     pub picks: Vec<u8>,
     pub is_first: bool,
     pub lost_clock_bet: bool,
+    /// Those of the clock and of random numbers that were not vague.
+    pub exact_readings: u64,
     pub broke_silence: bool,
     pub has_started_parallel: bool,
     /// Whether the next effect on other loops must wait in the outbox.
     pub has_had_effect: bool,
     pub mail: Vec<Mail>,
     pub frame_time: Option<Value>,
+    /// Those that were given a source in this turn, and so cannot have arrived.
+    pub new_images: BTreeSet<Ref>,
     /// Node's ticks count too.
     pub microtasks: usize,
     /// The mark that followed the latest of those.
@@ -155,6 +165,9 @@ impl Browser {
             console: ConsoleState::default(),
             clock: Clock::default(),
             random_draws: 0,
+            unique_draws: 0.into(),
+            timings: Vec::new(),
+            history: History::default(),
             dom: dom::State::default(),
             loading: loading::State::default(),
             network: network::State::default(),
@@ -307,6 +320,10 @@ impl Host for Browser {
         self.draw_random()
     }
 
+    fn discount_reading(&mut self) {
+        self.turn.exact_readings -= 1;
+    }
+
     fn trace(&self, tracer: &mut Tracer) {
         (&self.world, &self.commons).hash(tracer);
         (!self.options.bets.ids_are_opaque).then_some(self.counters).hash(tracer);
@@ -315,9 +332,12 @@ impl Host for Browser {
     fn trace_within_turn(&mut self, tracer: &mut Tracer) {
         let blank = EventLoop::new(Settings { jitter: None, ..Settings::default() });
         let event_loop = std::mem::replace(&mut self.world.event_loop, blank);
+        // A round that makes no exact reading does not depend on what would be read.
+        let readings = (std::mem::take(&mut self.world.clock), std::mem::take(&mut self.world.random_draws));
         self.trace(tracer);
+        self.turn.exact_readings.hash(tracer);
         event_loop.hash_within_turn(tracer);
-        self.world.event_loop = event_loop;
+        (self.world.event_loop, (self.world.clock, self.world.random_draws)) = (event_loop, readings);
     }
 
     fn parts(&self) -> Vec<Part<'_>> {

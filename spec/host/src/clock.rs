@@ -7,8 +7,10 @@ use crate::api::browser;
 use crate::browser::{Browser, Counter};
 use crate::{Leaning, Topic};
 
-/// ASSUMPTION: the page loads at 2026-01-01 12:00 UTC.
-pub(crate) const TIME_ORIGIN: f64 = 1_767_268_800_000.0;
+/// ASSUMPTION: starting takes this long. No engine reads 0 in a script, and programs take 0 for "not yet".
+const STARTUP: u64 = 30;
+/// ASSUMPTION: the program starts at 2026-01-01 12:00 UTC.
+pub(crate) const TIME_ORIGIN: f64 = 1_767_268_800_000.0 - STARTUP as f64;
 /// ASSUMPTION: reading the clock takes time, or else a busy-wait would never end.
 const READS_PER_MILLISECOND: u32 = 100;
 /// ASSUMPTION (`fair-time`): nor can it read the same in turn after turn, or else a loop that yields while it waits for
@@ -33,7 +35,7 @@ pub(crate) struct Clock {
 /// `performance.now()`.
 pub(crate) fn now(vm: &mut Vm) -> Value {
     let rough = browser(vm).rough_reading();
-    vm.vague_reading(vm.site(), rough).unwrap_or_else(|| browser(vm).read_clock().into())
+    vm.reading(rough, |vm| browser(vm).read_clock())
 }
 
 /// The timestamp that this frame's callbacks share.
@@ -45,6 +47,7 @@ pub(crate) fn frame_time(vm: &mut Vm) -> Value {
 impl Browser {
     /// Milliseconds since the time origin.
     pub fn read_clock(&mut self) -> f64 {
+        self.turn.exact_readings += 1;
         self.world.clock.reads_in_turn += 1;
         let reads = self.world.clock.reads_in_turn;
         if reads == 1 && !self.turn.is_first {
@@ -67,7 +70,7 @@ impl Browser {
     pub fn peek_clock(&self) -> Option<f64> {
         let clock = &self.world.clock;
         let in_first_turn = self.turn.is_first.then_some((clock.reads_in_turn / READS_PER_MILLISECOND).into());
-        self.world.elapsed().or(in_first_turn).map(|elapsed| (elapsed + clock.frame_milliseconds) as f64)
+        self.world.elapsed().or(in_first_turn).map(|elapsed| (STARTUP + elapsed + clock.frame_milliseconds) as f64)
     }
 
     fn reading(&mut self) -> f64 {
@@ -78,7 +81,7 @@ impl Browser {
             self.turn.lost_clock_bet |= !self.turn.is_first;
             (clock.reads_in_turn / READS_PER_MILLISECOND).into()
         });
-        (elapsed + clock.frame_milliseconds) as f64
+        (STARTUP + elapsed + clock.frame_milliseconds) as f64
     }
 
     /// What the clock would read, if the program is known to read it.
@@ -95,7 +98,7 @@ impl Browser {
 
     /// For a reading that steers nothing.
     pub fn rough_reading(&self) -> f64 {
-        self.world.event_loop.usual_time() as f64
+        STARTUP as f64 + self.world.event_loop.usual_time() as f64
     }
 
     /// Most callbacks never look at their timestamp, so until one does it is an opaque id, and an endless animation comes
@@ -119,6 +122,7 @@ impl Browser {
     pub fn draw_random(&mut self) -> f64 {
         const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
         let draw = self.world.random_draws;
+        self.turn.exact_readings += 1;
         self.world.random_draws = draw.wrapping_add(1);
         let mixed = (u64::from(draw) + 1).wrapping_mul(GOLDEN_RATIO);
         let uniform = ((mixed ^ (mixed >> 29)).wrapping_mul(GOLDEN_RATIO) >> 11) as f64 / (1u64 << 53) as f64;

@@ -102,3 +102,13 @@ pub const STARVE_SYNC: Entry = Entry {
     link: "https://tc39.es/ecma262/#sec-jobs",
     case: case!("starve-sync.js"),
 };
+
+pub const ENDLESS_NOT_STARVING: Entry = Entry {
+    id: "endless-not-starving",
+    title: "Endless tasks starve nothing",
+    mark: Mark::Guaranteed,
+    guard: "Each timer, message, frame or immediate asks for another.",
+    effect: "The program never ends, but each of its turns does, so in a fair run all other work is served.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#event-loop-processing-model",
+    case: case!("endless-not-starving.js"),
+};

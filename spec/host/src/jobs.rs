@@ -8,6 +8,8 @@ pub(crate) fn entry(clause: Clause) -> &'static Entry {
     match clause {
         Clause::Reaction => &JOB_REACTION,
         Clause::Await => &JOB_AWAIT,
+        Clause::ForAwait => &JOB_FOR_AWAIT,
+        Clause::PromiseResolve => &JOB_PROMISE_RESOLVE,
         Clause::Thenable => &JOB_THENABLE,
         Clause::Finally => &JOB_FINALLY,
         Clause::Combinator => &JOB_COMBINATORS,
@@ -125,4 +127,25 @@ pub const JOB_TRY: Entry = Entry {
         still wrap it, which costs two microtasks.",
     link: "https://tc39.es/ecma262/#sec-promise.try",
     case: case!("job-try.js"),
+};
+
+pub const JOB_PROMISE_RESOLVE: Entry = Entry {
+    id: "job-promise-resolve",
+    title: "`Promise.resolve` does not wrap a promise",
+    mark: Mark::Guaranteed,
+    guard: "`Promise.resolve` is given a promise of the same class.",
+    effect: "It returns that very promise, at no cost. Passing it to the `resolve` of `new Promise` costs two microtasks.",
+    link: "https://tc39.es/ecma262/#sec-promise-resolve",
+    case: case!("job-promise-resolve.js"),
+};
+
+pub const JOB_FOR_AWAIT: Entry = Entry {
+    id: "job-for-await",
+    title: "`for await` awaits every step",
+    mark: Mark::Guaranteed,
+    guard: "A `for await` loop asks for its next value.",
+    effect: "It awaits the answer, even the one that ends the loop. Over a plain iterable the value is awaited first, \
+        so each step costs two microtasks. Leaving early awaits the iterator's `return`.",
+    link: "https://tc39.es/ecma262/#sec-asyncfromsynciteratorcontinuation",
+    case: case!("job-for-await.js"),
 };

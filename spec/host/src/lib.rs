@@ -28,6 +28,7 @@ mod view;
 mod work;
 
 pub use api::loading::markup::{Markup, inline_code};
+pub use api::messaging::worker::CODE_IN_MEMORY;
 pub use browser::Scope;
 pub use clock::FRAME_TIMES;
 pub use given::{Given, Topic};
@@ -47,7 +48,7 @@ pub mod manual {
     pub use loopcheck_event_loop::manual::*;
 
     pub use crate::api::manual::*;
-    pub use crate::halt::{STARVE_MICROTASK, STARVE_SYNC};
+    pub use crate::halt::{ENDLESS_NOT_STARVING, STARVE_MICROTASK, STARVE_SYNC};
     pub use crate::jobs::*;
     pub use crate::node::manual::*;
 }

@@ -60,6 +60,10 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
                 }
             }
             Rule::FinishMicrotask => _ = advance(vm, Rule::FinishMicrotask),
+            Rule::FinishTask => {
+                cite_level_gap(browser(vm), &rule);
+                work = advance_by_any(vm, rule);
+            }
             rule => work = advance_by_any(vm, rule),
         }
     }
@@ -68,6 +72,13 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
 #[inline(never)]
 fn advance_by_any(vm: &mut Vm, rule: Rule<JavaScript>) -> Option<Work<JavaScript>> {
     advance(vm, rule)
+}
+
+fn cite_level_gap(host: &mut crate::browser::Browser, rule: &Rule<JavaScript>) {
+    let may_apply = host.recorder.is_some() && host.turn.microtasks > 0;
+    if may_apply && host.world.event_loop.grounds(rule).contains(&&crate::manual::TIMER_CLAMP) {
+        host.cite(&api::manual::INTERVAL_LEVEL_GAP);
+    }
 }
 
 /// Takes a step that moves control. These are the steps after which a recorder looks at the state.

@@ -26,7 +26,7 @@ mod vm;
 
 pub use builtins::regexp::{Pattern, Rejection};
 pub use builtins::{Call, EXCEPTION_PARTS, NativeFn, Parcel};
-pub use compile::{File, Goal, Language, SourceError, comments};
+pub use compile::{File, FreeName, Goal, Language, SourceError, comments};
 pub use drift::{ANY_NUMBER, ANY_TEXT, Drift, Origin};
 pub use error::{Abrupt, ErrorKind, Halt, JsResult, Proof, Site, caught};
 pub use heap::{Cluster, Countdown, Division, Flat, Footprint, Holder, Part, Role, Snapshot, Tracer};

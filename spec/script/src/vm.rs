@@ -30,6 +30,8 @@ pub trait Host: Any + Send {
         0.0
     }
     fn random(&mut self) -> f64;
+    /// The last answer of `now` or `random` is vague, so the rest of the turn does not depend on it.
+    fn discount_reading(&mut self) {}
     /// Hashes all of the host's state that can affect the future, and so every value that it holds.
     fn trace(&self, tracer: &mut Tracer);
     /// The same, less what the rest of this turn cannot read.

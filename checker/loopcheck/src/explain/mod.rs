@@ -4,7 +4,7 @@ mod terminal;
 
 use std::time::Duration;
 
-use loopcheck_host::manual::{STARVE_MICROTASK, STARVE_NEXTTICK, STARVE_SYNC};
+use loopcheck_host::manual::{ENDLESS_NOT_STARVING, STARVE_MICROTASK, STARVE_NEXTTICK, STARVE_SYNC};
 use loopcheck_host::{self as host, Cause, Ending, FindingKind, Line};
 use serde::Serialize;
 
@@ -169,7 +169,7 @@ pub fn explain(
         repeats,
         ends,
         conclusion,
-        rule: [("starved", starvation.id), ("blocked", STARVE_SYNC.id)]
+        rule: [("starved", starvation.id), ("blocked", STARVE_SYNC.id), ("never", ENDLESS_NOT_STARVING.id)]
             .into_iter()
             .find_map(|(end, rule)| (end == ends).then_some(rule)),
         left_waiting,

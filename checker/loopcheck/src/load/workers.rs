@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use loopcheck_host::Scope;
-use loopcheck_script::{Goal, Site, Specifier, Via};
+use loopcheck_host::{CODE_IN_MEMORY, Scope};
+use loopcheck_script::{Goal, Language, Site, Specifier, Via};
 
 use super::Program;
 use crate::problem::Problem;
+use crate::source::Source;
 
 const ORIGIN: &str = "http://localhost/";
 /// Files outside the entry's folder have no place under the origin, so their URLs hold their whole paths.
@@ -49,9 +50,19 @@ impl Program {
     pub(super) fn find_script(&mut self, referrer: u32, specifier: &Specifier, at: Site) -> Result<u32, Problem> {
         let own_realm = self.units[referrer as usize].realm;
         let base = self.units[self.realms[own_realm].1 as usize].real.parent().unwrap_or(Path::new(""));
-        let real = self.file_at(&specifier.text, base).map_err(|message| Problem::at(self.place(at), message))?;
+        let code = specifier.text.strip_prefix(CODE_IN_MEMORY);
+        let real = match code {
+            // No relative import finds anything from there.
+            Some(_) => Path::new(CODE_IN_MEMORY).join(self.units.len().to_string()),
+            None => self.file_at(&specifier.text, base).map_err(|message| Problem::at(self.place(at), message))?,
+        };
+        let load = |this: &mut Self, realm, real: PathBuf, goal| {
+            let Some(code) = code else { return this.load(realm, real, goal, specifier, at) };
+            let source = Source::new(format!("code made at {}", this.place(at)), &real, code);
+            Ok(this.add(realm, source, real, Language::JavaScript, goal))
+        };
         let (scope, goal) = match specifier.via {
-            Via::ImportScripts => return self.load(own_realm, real, Goal::Script, specifier, at),
+            Via::ImportScripts => return load(self, own_realm, real, Goal::Script),
             Via::Server => (Scope::Server, Goal::Module),
             Via::ModuleWorker => (Scope::Worker, Goal::Module),
             _ => (Scope::Worker, Goal::Script),
@@ -63,7 +74,7 @@ impl Program {
         if let Some(&(_, entry)) = self.realms.iter().find(is_it) {
             return Ok(entry);
         }
-        let entry = self.load(self.realms.len(), real, goal, specifier, at)?;
+        let entry = load(self, self.realms.len(), real, goal)?;
         self.realms.push((scope, entry));
         Ok(entry)
     }

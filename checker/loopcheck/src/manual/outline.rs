@@ -13,7 +13,7 @@ pub const CHAPTERS: &[Chapter] = &[
         title: "Tasks",
         lead: "A task is a piece of work that the loop starts on an empty stack. Its *source* says what kind it is: \
             a timer, a message, the network, a frame.",
-        entries: &[&LOOP_TURN, &RUN_TO_COMPLETION, &SOURCE_FIFO, &LOOP_PICK_QUEUE],
+        entries: &[&LOOP_TURN, &RUN_TO_COMPLETION, &SOURCE_FIFO, &LOOP_PICK_QUEUE, &SOURCE_MERGE, &TASK_RUNNABLE],
     },
     Chapter {
         title: "Microtasks",
@@ -29,10 +29,12 @@ pub const CHAPTERS: &[Chapter] = &[
             &JOB_REACTION,
             &JOB_AWAIT,
             &JOB_THENABLE,
+            &JOB_PROMISE_RESOLVE,
             &JOB_FINALLY,
             &JOB_COMBINATORS,
             &JOB_TRY,
             &JOB_ASYNC_GENERATOR,
+            &JOB_FOR_AWAIT,
         ],
     },
     Chapter {
@@ -48,7 +50,9 @@ pub const CHAPTERS: &[Chapter] = &[
             &INTERVAL_REARM,
             &TIMER_NESTING,
             &TIMER_CLAMP,
+            &INTERVAL_LEVEL_GAP,
             &TIMER_CONVERT,
+            &TIMER_ID,
             &TIME_BUSY,
         ],
     },
@@ -111,7 +115,16 @@ pub const CHAPTERS: &[Chapter] = &[
         title: "Starvation and fairness",
         lead: "A loop is *starved* when one turn never ends. An endless series of turns starves nothing, provided \
             that the browser is fair, and only fair runs count as outcomes.",
-        entries: &[&STARVE_MICROTASK, &STARVE_SYNC, &STARVE_PRIORITY, &FAIR_QUEUES, &FAIR_WORLD, &FAIR_TIME],
+        entries: &[
+            &STARVE_MICROTASK,
+            &STARVE_SYNC,
+            &STARVE_PRIORITY,
+            &ENDLESS_NOT_STARVING,
+            &FAIR_NONE,
+            &FAIR_QUEUES,
+            &FAIR_WORLD,
+            &FAIR_TIME,
+        ],
     },
     Chapter {
         title: "Node.js",

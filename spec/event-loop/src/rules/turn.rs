@@ -215,3 +215,14 @@ pub const PAUSE: Entry = Entry {
     link: "https://html.spec.whatwg.org/multipage/webappapis.html#pause",
     case: case!("pause.js"),
 };
+
+pub const SOURCE_MERGE: Entry = Entry {
+    id: "source-merge",
+    title: "Sources may share a queue",
+    mark: Mark::Choice,
+    guard: "Tasks of two sources were queued at once, one after the other.",
+    effect: "A browser that keeps both in one queue always runs them in that order. Sharing only removes orders, so the \
+        machine gives each source its own queue, and finds the orders of every browser.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#task-source",
+    case: case!("source-merge.js"),
+};

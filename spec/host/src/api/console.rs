@@ -16,7 +16,7 @@ const LINE_WORK: u64 = 100;
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct ConsoleState {
     group_depth: usize,
-    counts: BTreeMap<String, u64>,
+    counts: BTreeMap<String, Value>,
     timers: BTreeMap<String, u64>,
 }
 
@@ -67,7 +67,7 @@ pub(crate) fn print_at(vm: &mut Vm, text: String, at: Site) -> JsResult<()> {
     print_line(vm, Line { text, template: None, at })
 }
 
-fn print_line(vm: &mut Vm, line: Line) -> JsResult<()> {
+pub(crate) fn print_line(vm: &mut Vm, line: Line) -> JsResult<()> {
     vm.spend(LINE_WORK + line.text.len() as u64 / 2).and_then(|()| emit(vm, Effect::Print(line)))
 }
 
@@ -115,10 +115,12 @@ fn label(vm: &mut Vm, call: &Call) -> JsResult<String> {
 
 fn count(vm: &mut Vm, call: &Call) -> JsResult {
     let label = label(vm, call)?;
-    let count = browser(vm).world.console.counts.entry(label.clone()).or_default();
-    *count += 1;
-    let text = format!("{label}: {count}");
-    print(vm, text)
+    let count = browser(vm).world.console.counts.get(&label).copied();
+    let (count, start) =
+        (vm.incremented(count.unwrap_or(0.into()))?, vm.string(format!("{}:", label.replace('%', "%%"))));
+    browser(vm).world.console.counts.insert(label, count);
+    let (text, template) = vm.format_with_template(&[start, count])?;
+    print_in_group(vm, Line { text, template, at: vm.site() })
 }
 
 fn time(vm: &mut Vm, call: &Call) -> JsResult {

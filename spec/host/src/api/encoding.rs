@@ -133,11 +133,15 @@ fn btoa(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 /// <https://infra.spec.whatwg.org/#forgiving-base64-decode>
+pub(super) fn from_base64(text: &str) -> Option<Vec<u8>> {
+    let text: String = text.split_ascii_whitespace().collect();
+    let unpadded = text.strip_suffix("==").or(text.strip_suffix('=')).filter(|_| text.len().is_multiple_of(4));
+    FORGIVING_BASE64.decode(unpadded.unwrap_or(&text)).ok()
+}
+
 fn atob(vm: &mut Vm, call: &Call) -> JsResult {
     const FAULT: &str = "Failed to execute 'atob' on 'Window': The string to be decoded is not correctly encoded.";
-    let text: String = required_text(vm, call, "atob")?.split_ascii_whitespace().collect();
-    let unpadded = text.strip_suffix("==").or(text.strip_suffix('=')).filter(|_| text.len().is_multiple_of(4));
-    let bytes = FORGIVING_BASE64.decode(unpadded.unwrap_or(&text));
-    let bytes = bytes.map_err(|_| dom_exception(vm, "InvalidCharacterError", FAULT))?;
+    let bytes = from_base64(&required_text(vm, call, "atob")?);
+    let bytes = bytes.ok_or_else(|| dom_exception(vm, "InvalidCharacterError", FAULT))?;
     Ok(vm.string(bytes.into_iter().map(u16::from).collect::<Vec<u16>>()))
 }

@@ -52,3 +52,46 @@ pub const SCHED_YIELD: Entry = Entry {
     link: "https://wicg.github.io/scheduling-apis/#dom-scheduler-yield",
     case: case!("sched-yield.js"),
 };
+
+pub const TIMER_ID: Entry = Entry {
+    id: "timer-id",
+    title: "An id is any unused positive integer",
+    mark: Mark::Assumption,
+    guard: "The program prints a timer's id, or computes with it.",
+    effect: "The standard leaves the numbers open. The machine counts 1, 2, 3, for timeouts and intervals together.",
+    link: "https://html.spec.whatwg.org/multipage/timers-and-user-prompts.html#timer-initialisation-steps",
+    case: case!("timer-id.js"),
+};
+
+pub const INTERVAL_LEVEL_GAP: Entry = Entry {
+    id: "interval-level-gap",
+    title: "Microtasks do not spare an interval the clamp",
+    mark: Mark::Assumption,
+    guard: "An interval under 4 ms has run six times, and its callback has queued a microtask.",
+    effect: "Read to the letter, the checkpoint makes the loop forget the nesting level. No browser does, and the \
+        machine clamps the interval like any other.",
+    link: "https://html.spec.whatwg.org/multipage/timers-and-user-prompts.html#timer-initialisation-steps",
+    case: case!("interval-level-gap.js"),
+};
+
+pub const TASK_RUNNABLE: Entry = Entry {
+    id: "task-runnable",
+    title: "Tasks outlive a change of the URL",
+    mark: Mark::Guaranteed,
+    guard: "The page changes its URL by `history` or by a fragment, while tasks wait.",
+    effect: "A task can run as long as its document is active, and this one stays so. Leaving the page is refused, so \
+        in the machine every queued task can run.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#concept-task-runnable",
+    case: case!("task-runnable.js"),
+};
+
+pub const HASH_CHANGE: Entry = Entry {
+    id: "hash-change",
+    title: "`hashchange` comes in a later task",
+    mark: Mark::Guaranteed,
+    guard: "The page navigates to a fragment, or goes back or forward.",
+    effect: "The URL changes and `popstate` fires: at once for `location`, and after any delay for `history.back()`. If \
+        the fragment differs, a task is then queued for `hashchange`. `pushState` fires neither.",
+    link: "https://html.spec.whatwg.org/multipage/browsing-the-web.html#update-document-for-history-step-application",
+    case: case!("hash-change.js"),
+};

@@ -1,15 +1,18 @@
 //! The Web APIs that the model has, and the names of those that it lacks.
 
 pub(crate) mod console;
+mod crypto;
 pub(crate) mod dom;
 mod encoding;
 pub(crate) mod events;
+pub(crate) mod history;
 mod idl;
 mod idle;
 pub(crate) mod loading;
 pub(crate) mod manual;
 pub(crate) mod messaging;
 pub(crate) mod network;
+pub(crate) mod performance;
 mod scheduler;
 pub(crate) mod timers;
 pub(crate) mod window;
@@ -27,16 +30,19 @@ pub(crate) fn browser(vm: &mut Vm) -> &mut Browser {
 pub(crate) fn install(vm: &mut Vm) {
     events::install(vm);
     console::install(vm);
+    crypto::install(vm);
     encoding::install(vm);
     messaging::install(vm);
     network::install(vm);
     timers::install(vm);
     window::install(vm);
+    performance::install(vm);
     let scope = browser(vm).scope;
     if matches!(scope, Scope::Window | Scope::Worker) {
         scheduler::install(vm);
     }
     if scope == Scope::Window {
+        history::install(vm);
         idle::install(vm);
     }
     dom::install(vm);

@@ -52,6 +52,9 @@ fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
     }
     let callback = Callback::Function { function, arguments: call.rest(2).into(), at: vm.site(), context: None };
     let handle = browser(vm).next_handle(Counter::Timer);
+    if let Handle::Plain(_) = handle {
+        browser(vm).cite(&super::manual::TIMER_ID);
+    }
     browser(vm).apply(Rule::SetTimer { handle, delay, repeats, callback });
     Ok(handle.into())
 }

@@ -6,16 +6,12 @@ use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Value
 use super::target::define_handler;
 use super::{browser, define_interface, illegal_constructor, illegal_invocation, prototype_of};
 use crate::browser::Scope;
-use crate::clock::TIME_ORIGIN;
 
 /// The lists are the property names of `window` in Chromium 156, less those that the model has.
 const MISSING: &str = include_str!("missing/window.txt");
 const MISSING_ATTRIBUTES: &str = include_str!("missing/window-attributes.txt");
 
-const MISSING_IN_WORKER: &str =
-    "caches crossOriginIsolated crypto fonts indexedDB isSecureContext FileReaderSync Bun Deno";
-const MISSING_ON_PERFORMANCE: &str = "mark measure clearMarks clearMeasures clearResourceTimings getEntries getEntriesByName \
-    getEntriesByType setResourceTimingBufferSize timing navigation memory eventCounts toJSON addEventListener";
+const MISSING_IN_WORKER: &str = "caches crossOriginIsolated fonts indexedDB isSecureContext FileReaderSync Bun Deno";
 /// A browser has none of these, but a program that uses one was written for Node, not to get a `ReferenceError`.
 const OF_NODE: &str = "process require module exports __dirname __filename global Buffer setImmediate clearImmediate";
 
@@ -26,7 +22,6 @@ pub(crate) fn install(vm: &mut Vm) {
         Scope::Server => install_worker(vm, "ServiceWorkerGlobalScope"),
         Scope::Node => {}
     }
-    install_performance(vm);
 }
 
 fn install_window(vm: &mut Vm) {
@@ -57,14 +52,6 @@ fn install_worker(vm: &mut Vm, interface: &'static str) {
     vm.lacks(GLOBAL, "", MISSING_IN_WORKER, OnWrite::Define);
     vm.lacks(GLOBAL, "", MISSING, OnWrite::Define);
     vm.lacks_foreign_globals(OF_NODE);
-}
-
-fn install_performance(vm: &mut Vm) {
-    let performance = vm.new_object();
-    vm.put(GLOBAL, "performance", performance, Attributes::PLAIN);
-    vm.put(performance, "timeOrigin", TIME_ORIGIN, Attributes::READ_ONLY);
-    vm.define_method(performance, "now", 0, |vm, _| Ok(crate::clock::now(vm)));
-    vm.lacks(performance, "performance.", MISSING_ON_PERFORMANCE, OnWrite::Define);
 }
 
 /// A script's `var name` is the window's, which holds only strings.

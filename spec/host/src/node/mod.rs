@@ -135,7 +135,7 @@ fn wrong_type(vm: &mut Vm, name: &str, expected: &str, given: Value) -> Abrupt {
             }
             Value::String(text) => format!("type string ('{}')", vm.text(text)),
             Value::Bool(_) => format!("type boolean ({})", vm.describe(given)),
-            Value::Number(_) | Value::Id(_) => format!("type number ({})", vm.describe(given)),
+            Value::Number(_) | Value::Id(_) | Value::Vague(..) => format!("type number ({})", vm.describe(given)),
             _ => vm.inspect(given)?,
         })
     };

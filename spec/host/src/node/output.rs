@@ -28,7 +28,11 @@ pub(super) fn install(vm: &mut Vm, holder: Ref) {
 }
 
 fn write(vm: &mut Vm, call: &Call) -> JsResult {
+    // Whole lines may hold vague numbers, since those hold no line break.
+    let is_text = matches!(call.argument(0), Value::String(_));
+    let vague = vm.text_with_numbers(call.argument(0)).filter(|(_, template, _)| is_text && template.ends_with('\n'));
     let text = match call.argument(0) {
+        _ if let Some((text, ..)) = &vague => text.clone(),
         Value::String(text) => vm.text(text).to_string(),
         other => match vm.bytes_of(other) {
             Some(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
@@ -43,9 +47,12 @@ fn write(vm: &mut Vm, call: &Call) -> JsResult {
         },
     };
     vm.spend(text.len() as u64)?;
+    let mut templates = vague.iter().flat_map(|(_, template, _)| template.split('\n')).map(String::from);
     for piece in text.split_inclusive('\n') {
         match piece.strip_suffix('\n') {
-            Some(rest) => console::print_at(vm, rest.into(), vm.site())?,
+            Some(rest) => {
+                console::print_line(vm, Line { text: rest.into(), template: templates.next(), at: vm.site() })?
+            }
             None => process(vm).open_line.push_str(piece),
         }
     }

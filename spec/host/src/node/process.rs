@@ -31,7 +31,10 @@ pub(super) fn install(vm: &mut Vm) {
             ("nextTick", 1, next_tick),
             ("exit", 1, exit),
             ("emitWarning", 4, emit_warning),
-            ("uptime", 0, |vm, _| Ok((browser(vm).read_clock() / 1e3).into())),
+            ("uptime", 0, |vm, _| {
+                let rough = browser(vm).rough_reading();
+                Ok(vm.reading(rough / 1e3, |vm| browser(vm).read_clock() / 1e3))
+            }),
             ("cwd", 0, |vm, _| {
                 vm.assume("The working folder is that of the entry file.");
                 let entry = std::path::PathBuf::from(&browser(vm).options.surroundings.entry_path);
@@ -55,6 +58,17 @@ pub(super) fn install(vm: &mut Vm) {
     vm.lacks(object, "process.", MISSING, OnWrite::Define);
 }
 
+/// `process.env`, which makes a string of whatever it is given.
+fn environment(vm: &mut Vm) -> JsResult {
+    let (variables, handler) = (vm.new_object(), vm.new_object());
+    vm.define_method(handler, "set", 3, |vm, call| {
+        let (name, text) = (vm.to_key(call.argument(1))?, vm.to_stored_string(call.argument(2))?);
+        vm.set(crate::work::object(call.argument(0)), name, text).map(|()| true.into())
+    });
+    let proxy = vm.get(GLOBAL, "Proxy").map(crate::work::object)?;
+    vm.construct(proxy, &[variables.into(), handler.into()], proxy).map(Value::from)
+}
+
 /// What a program can learn of where it runs. Reading any of it shows the assumption.
 fn describe_the_machine(vm: &mut Vm, object: Ref) {
     const MACHINE: &str = "The program runs in Node 26.10 on Linux, with no arguments and an empty environment.";
@@ -69,7 +83,7 @@ fn describe_the_machine(vm: &mut Vm, object: Ref) {
     let entry = browser(vm).options.surroundings.entry_path.clone();
     let arguments = vec![vm.string(EXECUTABLE), vm.string(entry)];
     let facts = [
-        ("env", record(vm, &[])),
+        ("env", environment(vm).expect("no program has run")),
         ("argv", vm.new_array(arguments).into()),
         ("execArgv", vm.new_array(Vec::new()).into()),
         ("execPath", vm.string(EXECUTABLE)),

@@ -9,6 +9,7 @@ mod effect;
 mod emit;
 mod erase;
 mod expression;
+mod free_names;
 mod function;
 mod liveness;
 mod loops;
@@ -25,6 +26,7 @@ mod usage;
 
 use std::sync::Arc;
 
+pub use self::free_names::FreeName;
 pub(crate) use observer::TopLevel;
 use oxc_allocator::Allocator;
 use oxc_span::Span;

@@ -18,7 +18,7 @@ use crate::{Key, Ref, Site, Vm};
 pub(crate) struct TopLevel {
     pub(super) scope: Scope,
     pub globals: Option<Globals>,
-    pub free_names: Vec<(String, Site)>,
+    pub free_names: Vec<crate::FreeName>,
 }
 
 /// What a classic script declares.

@@ -189,6 +189,25 @@ fn needs_module(statement: &Statement) -> bool {
     }
 }
 
+/// In a script, `await (x)` would call a global of that name, and `for await` would be a syntax error.
+fn awaits_at_top_level(program: &Program) -> bool {
+    struct Finder(bool);
+    impl<'a> VisitJs<'a> for Finder {
+        fn visit_function(&mut self, _: &Function<'a>, _: oxc_semantic::ScopeFlags) {}
+        fn visit_arrow_function_expression(&mut self, _: &ArrowFunctionExpression<'a>) {}
+        fn visit_await_expression(&mut self, _: &AwaitExpression<'a>) {
+            self.0 = true;
+        }
+        fn visit_for_of_statement(&mut self, it: &ForOfStatement<'a>) {
+            self.0 |= it.r#await;
+            walk_js::walk_for_of_statement(self, it);
+        }
+    }
+    let mut finder = Finder(false);
+    finder.visit_program(program);
+    finder.0
+}
+
 pub(super) fn parse<'a>(allocator: &'a Allocator, file: &File<'a>) -> Result<Parsed<'a>, Fault> {
     super::nesting::check(file.text)?;
     let either = SourceType::unambiguous().with_typescript(file.language == Language::TypeScript);
@@ -206,7 +225,7 @@ pub(super) fn parse<'a>(allocator: &'a Allocator, file: &File<'a>) -> Result<Par
     let surely_module = (file.goal != Goal::Module && file.text.contains("await"))
         .then(|| attempt(either.with_module(true)).ok())
         .flatten()
-        .filter(|parsed| parsed.program.body.iter().any(needs_module));
+        .filter(|parsed| parsed.program.body.iter().any(needs_module) || awaits_at_top_level(&parsed.program));
     match surely_module.map_or_else(|| attempt(either.with_module(file.goal == Goal::Module)), Ok) {
         Ok(parsed) if parsed.program.source_type.is_module() => {
             let is_commonjs = file.language == Language::TypeScript

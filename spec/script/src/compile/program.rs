@@ -51,9 +51,7 @@ impl<'a> Compiler<'a, '_> {
                 this.commonjs_entry(&program.body)?;
             } else if let (Goal::Expression, [Statement::ExpressionStatement(it)]) = (this.file.goal, &program.body[..])
             {
-                let names = scoping.root_unresolved_references().keys();
-                top_level.free_names = names.map(|name| (name.to_string(), this.site(it.span))).collect();
-                top_level.free_names.sort();
+                top_level.free_names = super::free_names::of(&it.expression, scoping);
                 return this.value(&it.expression).map(|result| this.leave(result));
             } else {
                 top_level.globals = Some(this.script(&program.body)?);

@@ -8,7 +8,9 @@
 //! So between two moments with the same [`Drift::generation`], the run would have done the same whatever the vague
 //! values were. `docs/endless.md` builds the proofs on that.
 
+mod containers;
 mod strings;
+mod trend;
 mod values;
 
 use std::cell::{Cell, RefCell};
@@ -17,28 +19,45 @@ use rustc_hash::FxHashMap;
 pub(crate) use strings::VagueString;
 pub use strings::{ANY_NUMBER, ANY_TEXT};
 
+use self::trend::Trend;
 use crate::Site;
 
 /// A place is drifting once it has made more values than this. Fewer are worth knowing exactly.
 const FEW_VALUES: usize = 16;
 
-/// Stands for a place that makes values. Two places with one origin are merely judged together.
+/// Stands for a place that makes values. Two places with one origin are merely judged together. The lowest
+/// bit marks a number that is on its place's [trend](trend).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Origin(pub(crate) u32);
 
 impl From<Site> for Origin {
     fn from(Site { source, offset }: Site) -> Self {
-        Origin(source.wrapping_mul(0x9E37_79B9) ^ offset)
+        Origin((source.wrapping_mul(0x9E37_79B9) ^ offset) << 1)
+    }
+}
+
+impl Origin {
+    /// Operators can share a site, as in `n++ % 2`.
+    fn of_step(at: Site, step: u32) -> Self {
+        Origin(Origin::from(at).0 ^ step.wrapping_mul(0x85EB_CA6B) << 1)
+    }
+
+    fn place(self) -> Self {
+        Origin(self.0 & !1)
+    }
+
+    fn is_on_trend(self) -> bool {
+        self != self.place()
     }
 }
 
 #[derive(Clone, Debug)]
 enum Status {
     /// With the values so far.
-    Watched(Vec<u64>),
-    Drifting,
-    /// Since this generation.
-    Steering(u64),
+    Watched(Vec<f64>),
+    Drifting(Option<Trend>),
+    /// Since this generation. A counter may have steered only by a comparison with a number that it has yet to pass.
+    Steering(u64, Option<(Trend, f64)>),
 }
 
 /// What is known of the places that make values.
@@ -48,6 +67,8 @@ pub struct Drift {
     pub(crate) is_on: bool,
     /// It is on for a whole search, and not only while a proof is tried.
     pub(crate) is_permanent: bool,
+    /// A place drifts from its second value on.
+    pub(crate) is_eager: bool,
     places: RefCell<FxHashMap<Origin, (Site, Status)>>,
     generation: Cell<u64>,
     /// While a built-in only passes values on: the first vague one that it has read.
@@ -64,14 +85,14 @@ impl Drift {
 
     /// Whether it leaves anything out of a state.
     pub fn hides_anything(&self) -> bool {
-        self.places.borrow().values().any(|(_, status)| matches!(status, Status::Drifting))
+        self.places.borrow().values().any(|(_, status)| matches!(status, Status::Drifting(_)))
     }
 
     /// The places whose values keep changing and steer, the one that was found last first.
     pub fn steering(&self) -> Vec<Site> {
         let places = self.places.borrow();
         let steering = places.values().filter_map(|(site, status)| match status {
-            Status::Steering(since) => Some((*since, *site)),
+            Status::Steering(since, _) => Some((*since, *site)),
             _ => None,
         });
         let mut steering: Vec<_> = steering.collect();
@@ -85,14 +106,14 @@ impl Drift {
     }
 
     pub(crate) fn is_vague(&self, origin: Origin) -> bool {
-        self.is_on && matches!(self.places.borrow().get(&origin), Some((_, Status::Drifting)))
+        self.is_on && matches!(self.places.borrow().get(&origin.place()), Some((_, Status::Drifting(_))))
     }
 
     /// Call it whenever the true content of a value with this origin is read.
     #[cold]
     pub fn notice(&self, origin: Origin) {
         match self.hushed.get() {
-            Some(first) if self.is_vague(origin) => self.hushed.set(Some(first.or(Some(origin)))),
+            Some(first) if self.is_vague(origin) => self.hushed.set(Some(first.or(Some(origin.place())))),
             _ => self.notice_aloud(origin),
         }
     }
@@ -100,33 +121,51 @@ impl Drift {
     /// The same for an array, whose elements may do anything when a built-in converts them.
     #[cold]
     pub(crate) fn notice_aloud(&self, origin: Origin) {
-        if !self.is_vague(origin) {
-            return;
-        }
-        self.generation.set(self.generation() + 1);
-        self.places.borrow_mut().entry(origin).and_modify(|(_, status)| *status = Status::Steering(self.generation()));
+        self.steer(origin, None);
     }
 
-    /// Notes that `at` has made this value from exact ones. Returns the origin to give it, if it is to be vague.
-    pub(crate) fn made(&mut self, at: Site, value: u64) -> Option<Origin> {
-        let origin = Origin::from(at);
+    fn steer(&self, origin: Origin, until: Option<(Trend, f64)>) {
+        if self.is_vague(origin) {
+            self.generation.set(self.generation() + 1);
+            let steering = Status::Steering(self.generation(), until);
+            self.places.borrow_mut().entry(origin.place()).and_modify(|(_, status)| *status = steering);
+        }
+    }
+
+    /// Notes that `at` has made a string or a container of this size. Returns the origin to give it, if it is to be vague.
+    fn made_of_size(&mut self, at: Site, size: usize) -> Option<Origin> {
+        // No trend is made of fractions.
+        self.made(at, 0, size as f64 + 0.5).map(Origin::place)
+    }
+
+    /// The same for a number that `at` has made from exact ones.
+    fn made(&mut self, at: Site, step: u32, value: f64) -> Option<Origin> {
+        let (origin, few) = (Origin::of_step(at, step), if self.is_eager { 1 } else { FEW_VALUES });
         let (_, status) = self.places.get_mut().entry(origin).or_insert((at, Status::Watched(Vec::new())));
-        match status {
-            Status::Watched(values) if values.contains(&value) => {}
-            Status::Watched(values) if values.len() < FEW_VALUES => values.push(value),
-            Status::Watched(_) => {
-                *status = Status::Drifting;
-                *self.generation.get_mut() += 1;
+        let next = match status {
+            Status::Watched(values) if values.iter().any(|it| it.to_bits() == value.to_bits()) => None,
+            Status::Watched(values) => {
+                values.push(value);
+                (values.len() > few).then(|| Status::Drifting(Trend::of(values)))
             }
-            Status::Drifting | Status::Steering(_) => {}
+            Status::Drifting(Some(trend)) if trend.starts_at(value) => None,
+            Status::Drifting(Some(trend)) if trend.is_late() => return None,
+            Status::Drifting(Some(_)) => Some(Status::Drifting(None)),
+            Status::Steering(_, Some((trend, limit))) => trend.after(*limit, value).map(Some).map(Status::Drifting),
+            Status::Drifting(None) | Status::Steering(_, None) => None,
+        };
+        if let Some(next) = next {
+            *status = next;
+            *self.generation.get_mut() += 1;
         }
-        matches!(status, Status::Drifting).then_some(origin)
+        let Status::Drifting(trend) = status else { return None };
+        Some(Origin(origin.0 | u32::from(trend.is_some())))
     }
 
-    /// The same for a place that never makes a value twice, such as a reading of the clock.
+    /// The same for a place whose values are not worth watching, such as a reading of the clock.
     fn made_anew(&mut self, at: Site) -> Option<Origin> {
-        let origin = Origin::from(at);
-        let (_, status) = self.places.get_mut().entry(origin).or_insert((at, Status::Drifting));
-        matches!(status, Status::Drifting).then_some(origin)
+        let origin = Origin::of_step(at, u32::MAX);
+        let (_, status) = self.places.get_mut().entry(origin).or_insert((at, Status::Drifting(None)));
+        matches!(status, Status::Drifting(_)).then_some(origin)
     }
 }

@@ -81,7 +81,7 @@ impl Vm {
             return None;
         }
         let at = self.site();
-        let origin = left.origin.or(right.origin).or_else(|| self.heap.drift.made(at, length as u64));
+        let origin = left.origin.or(right.origin).or_else(|| self.heap.drift.made_of_size(at, length));
         let (text, template) = (left.text.concat(&right.text), left.template.concat(&right.template));
         Some(Ok(self.string_of(Piece { text, template, origin, carries_on: left.carries_on || right.carries_on })))
     }
@@ -110,6 +110,26 @@ impl Vm {
         let (result, origin) = self.hushed(work);
         let (text, template) = (self.to_string(result?)?, hole(ANY_NUMBER));
         Ok(self.string_of(Piece { text, template, origin, carries_on: false }))
+    }
+
+    /// The origin of a vague number, or of a vague string that holds none from an earlier round and so cannot grow.
+    pub(crate) fn bounded_origin(&self, value: Value) -> Option<Origin> {
+        let may_be_vague = self.heap.drift.is_on && matches!(value, Value::String(_) | Value::Vague(..));
+        may_be_vague.then(|| self.piece(value)).flatten().filter(|piece| !piece.carries_on)?.origin
+    }
+
+    /// A string that was made from such values, and is not empty. Anything else is left as it is.
+    pub fn bounded_string(&mut self, made: Value, origin: Option<Origin>) -> Value {
+        let (Value::String(text), Some(_)) = (made, origin) else { return made };
+        let text = self.text(text).clone();
+        self.string_of(Piece { text, template: hole(ANY_TEXT), origin, carries_on: false })
+    }
+
+    /// A vague string's text and its template, if all of its holes are numbers. Nothing is noticed.
+    pub fn text_with_numbers(&self, value: Value) -> Option<(String, String, Origin)> {
+        let Piece { text, template, origin, .. } = self.bounded_origin(value).and_then(|_| self.piece(value))?;
+        let template = Some(template.to_string()).filter(|template| !template.contains(ANY_TEXT))?;
+        Some((text.to_string(), template, origin?))
     }
 
     /// [`Vm::format`], and if the line holds something vague, what it looks like for all values of that.

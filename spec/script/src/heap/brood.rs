@@ -5,13 +5,15 @@
 //! reach no other job's cells, so any job of its kind will do the same, wherever it stands in the queue. If that is known
 //! of each kind in the queue and of all that they queue, no surprise is left; and if one of them has descendants without
 //! end, the queue never empties.
+//!
+//! Jobs may share variables and closures after all, as long as no kind changes one: each then has as good as a copy.
 
 use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tracer::Mode;
-use super::{Heap, Tracer};
+use super::{Flat, Heap, Tracer};
 use crate::Ref;
 
 /// Hashes one part of the host's state.
@@ -25,12 +27,17 @@ struct Census {
     common: (u128, Vec<Ref>),
     /// The first is the next to run.
     jobs: Vec<Kind>,
+    /// The variables and closures of that one, with their contents.
+    environment: Vec<(Ref, Flat)>,
 }
 
 #[derive(Default)]
 pub(crate) struct Brood {
     /// Cells that several jobs reach, and that are therefore taken into the common part. They must not be collected.
-    pub shared: Vec<Ref>,
+    shared: Vec<Ref>,
+    /// Whether jobs have been seen to share an environment, and to change one. After both, they may share none.
+    shares_environments: bool,
+    changes_environments: bool,
     /// What each kind was seen to queue.
     offspring: FxHashMap<Kind, Vec<Kind>>,
     last: Option<Census>,
@@ -40,6 +47,11 @@ pub(crate) struct Brood {
 }
 
 impl Brood {
+    pub fn held_cells(&self) -> Vec<Ref> {
+        let watched = self.last.iter().flat_map(|census| &census.environment);
+        watched.map(|&(cell, _)| cell).chain(self.shared.iter().copied()).collect()
+    }
+
     /// Call it between any two jobs, and then [`Brood::never_empties`] if it says so.
     pub fn wants_census(&mut self) -> bool {
         let waits = self.skip > 0;
@@ -51,6 +63,12 @@ impl Brood {
     /// `parts` are the host's common part and then its jobs. `cost` grows by the bytes that it looks at.
     pub fn never_empties(&mut self, heap: &mut Heap, parts: &[Part], cost: &mut usize) -> bool {
         let (last, was_observed) = (self.last.take(), !std::mem::take(&mut self.has_skipped));
+        let mut watched = last.iter().filter(|_| was_observed).flat_map(|last| &last.environment);
+        self.changes_environments |= watched.any(|(cell, before)| content(heap, *cell) != *before);
+        if self.changes_environments && std::mem::take(&mut self.shares_environments) {
+            self.offspring.clear();
+            return false;
+        }
         let Some(census) = self.census(heap, parts, cost) else { return false };
         match last.filter(|last| last.common == census.common) {
             None => self.offspring.clear(),
@@ -68,7 +86,9 @@ impl Brood {
     fn census(&mut self, heap: &mut Heap, parts: &[Part], cost: &mut usize) -> Option<Census> {
         let (common, jobs) = parts.split_first()?;
         heap.patched.sort_unstable();
-        let (census, mut shared) = heap.trace(Mode::Parts, |tracer| {
+        let mut of_first = Vec::new();
+        let (mut census, mut shared) = heap.trace(Mode::Parts, |tracer| {
+            tracer.copies_environments = (!self.changes_environments).then_some(false);
             let mut digest = |tracer: &mut Tracer, part: &Part| {
                 part(tracer);
                 let (digest, bytes) = tracer.finish_part();
@@ -78,12 +98,20 @@ impl Brood {
             tracer.patches();
             self.shared.hash(tracer);
             let common = (digest(tracer, common), tracer.reached().to_vec());
-            let jobs = jobs.iter().map(|job| {
+            let jobs = jobs.iter().enumerate().map(|(place, job)| {
                 tracer.foreign = common.1.len() as u32..tracer.reached().len() as u32;
-                digest(tracer, job)
+                let kind = digest(tracer, job);
+                if place == 0 {
+                    of_first = tracer.reached()[common.1.len()..].to_vec();
+                }
+                kind
             });
-            (Census { jobs: jobs.collect(), common }, std::mem::take(&mut tracer.shared))
+            let census = Census { jobs: jobs.collect(), common, environment: Vec::new() };
+            self.shares_environments |= tracer.copies_environments == Some(true);
+            (census, std::mem::take(&mut tracer.shared))
         });
+        of_first.retain(|&cell| heap.peek(cell).is_environment());
+        census.environment = of_first.into_iter().map(|cell| (cell, content(heap, cell))).collect();
         shared.sort_unstable();
         shared.dedup();
         self.shared.extend(&shared);
@@ -103,6 +131,10 @@ impl Brood {
         }
         !kinds.is_empty()
     }
+}
+
+fn content(heap: &mut Heap, cell: Ref) -> Flat {
+    heap.flatten(|tracer| tracer.content(cell))
 }
 
 /// The job that ran between two censuses, and the kinds that it queued.

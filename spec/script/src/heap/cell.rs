@@ -23,7 +23,7 @@ pub(crate) enum Cell {
     Variable(Value),
     Coroutine(Box<Coroutine>),
     Module(Box<ModuleState>),
-    /// A string and an array that a state's identity may leave out: see [`Drift`](crate::Drift).
+    /// A string, and an array, a map or a set, that a state's identity may leave out: see [`Drift`](crate::Drift).
     VagueString(Box<VagueString>),
     VagueArray(Box<VagueArray>),
 }
@@ -57,6 +57,11 @@ impl Cell {
     #[inline]
     pub(super) fn is_primitive(&self) -> bool {
         matches!(self, Cell::String(_) | Cell::Name(_) | Cell::BigInt(_) | Cell::VagueString(_))
+    }
+
+    /// A captured variable or a closure: what the jobs that one call has queued tend to share, and seldom change.
+    pub fn is_environment(&self) -> bool {
+        matches!(self, Cell::Variable(_) | Cell::Object(Object { kind: crate::object::Kind::Closure(_), .. }))
     }
 
     /// Roughly the bytes that the cell takes, to pace the collector.

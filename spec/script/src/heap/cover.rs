@@ -42,6 +42,7 @@ impl Trail {
 }
 
 /// Roots or a cell, with the names in them set apart.
+#[derive(PartialEq)]
 pub struct Flat {
     pub(super) bytes: Vec<u8>,
     pub(super) names: Vec<Name>,

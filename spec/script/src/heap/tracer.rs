@@ -40,6 +40,8 @@ pub struct Tracer<'heap> {
     /// In [`Mode::Parts`], the numbers of the cells that belong to earlier parts, and those of them that were met again.
     pub(super) foreign: Range<u32>,
     pub(super) shared: Vec<Ref>,
+    /// Whether an [environment](Cell::is_environment) that is met again is hashed again instead, and whether one was.
+    pub(super) copies_environments: Option<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -92,7 +94,17 @@ impl Heap {
         scratch.unhashed.clear();
 
         let (names, shared) = Default::default();
-        let mut tracer = Tracer { heap: self, scratch, mode, followed: 0, text_bytes: 0, names, foreign: 0..0, shared };
+        let mut tracer = Tracer {
+            heap: self,
+            scratch,
+            mode,
+            followed: 0,
+            text_bytes: 0,
+            names,
+            foreign: 0..0,
+            shared,
+            copies_environments: None,
+        };
         let result = work(&mut tracer);
         self.scratch = tracer.scratch;
         result
@@ -191,6 +203,13 @@ impl<'heap> Tracer<'heap> {
         }
         let Some(index) = (cell.0 as usize).checked_sub(self.heap.base.len()) else { return (BASE, cell.0) };
         let Scratch { marks, walk, reached, .. } = &mut self.scratch;
+        if let Some(has_copied) = &mut self.copies_environments
+            && marks[index].0 == *walk
+            && self.foreign.contains(&marks[index].1)
+            && self.heap.peek(cell).is_environment()
+        {
+            (*has_copied, marks[index].0) = (true, 0);
+        }
         if marks[index].0 != *walk {
             marks[index] = (*walk, reached.len() as u32);
             reached.extend((!is_primitive).then_some(cell));
@@ -232,7 +251,13 @@ impl Hasher for Tracer<'_> {
     fn write_i128(&mut self, id: i128) {
         match self.mode {
             Mode::Mark => {}
-            _ if id & VAGUE != 0 && self.heap.drift.is_vague(Origin((id >> 64) as u32)) => usize::MAX.hash(self),
+            _ if id & VAGUE != 0
+                && let origin = Origin((id >> 64) as u32)
+                && self.heap.drift.is_vague(origin) =>
+            {
+                let remainder = self.heap.drift.remainder(origin, f64::from_bits(id as u64));
+                (usize::MAX, remainder.map(|remainder| (origin, remainder))).hash(self)
+            }
             _ if id & VAGUE != 0 => Value::Number(f64::from_bits(id as u64)).hash(self),
             _ if self.mode == Mode::Parts || self.heap.frozen_ids.contains(&id) => (u32::MAX, id as u64).hash(self),
             Mode::Flat => self.names.push(Name::Id(id as u64)),

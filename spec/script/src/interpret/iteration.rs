@@ -13,6 +13,9 @@ const KEYS: usize = 1;
 
 impl Vm {
     pub(super) fn begin_iteration(&mut self, iterable: Value, is_async: bool) -> JsResult<IteratorRecord> {
+        if is_async {
+            self.host.cite(crate::Clause::ForAwait);
+        }
         let mut method = |key| if iterable.is_nullish() { Ok(None) } else { self.get_method(iterable, key) };
         let asynchronous = if is_async { method(names::SYMBOL_ASYNC_ITERATOR)? } else { None };
         let Some(method) = asynchronous.map_or_else(|| method(names::SYMBOL_ITERATOR), |found| Ok(Some(found)))? else {
@@ -33,6 +36,9 @@ impl Vm {
 
     /// Appends to an array that is dense and plain. `Value::Empty` makes a hole.
     pub(crate) fn append(&mut self, array: Ref, values: &[Value]) {
+        if let Some(origin) = self.vague_container(array) {
+            return self.unnoticed(array, origin, |vm| vm.append(array, values));
+        }
         self.heap.charge(size_of_val(values));
         if let Kind::Array(array) = &mut self.object_mut(array).kind {
             array.elements.extend(values);
@@ -41,11 +47,16 @@ impl Vm {
     }
 
     pub(super) fn spread(&mut self, array: Ref, iterable: Value) -> JsResult<()> {
-        let record = self.begin_iteration(iterable, false)?;
-        while let Some(value) = self.iterator_step_value(record)? {
-            self.append(array, &[value]);
-        }
-        Ok(())
+        // An array may hold only one that is vague, so that none can double.
+        let source = if self.vague_container(array).is_some() { Value::Undefined } else { iterable };
+        let copy = |vm: &mut Vm| {
+            let record = vm.begin_iteration(iterable, false)?;
+            while let Some(value) = vm.iterator_step_value(record)? {
+                vm.append(array, &[value]);
+            }
+            Ok(array)
+        };
+        self.copying(source, copy).map(drop)
     }
 
     /// <https://tc39.es/ecma262/#sec-enumerate-object-properties>

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::bytecode::{Comparison, Unary};
-use crate::operations::to_int32;
+use crate::operations::{Arithmetic, to_int32};
 use crate::realm::names;
 use crate::{JsResult, Key, Value, Vm};
 
@@ -43,8 +43,13 @@ impl Vm {
     #[cold]
     fn unary_with_drift(&mut self, operator: Unary, value: Value) -> Option<JsResult> {
         match operator {
-            Unary::Increment => self.drifting_unary(value, |number| number + 1.0).map(Ok),
-            Unary::Decrement => self.drifting_unary(value, |number| number - 1.0).map(Ok),
+            Unary::Increment | Unary::Decrement if matches!(value, Value::Number(_) | Value::Vague(..)) => {
+                let step = if operator == Unary::Increment { Arithmetic::Add } else { Arithmetic::Subtract };
+                Some(self.drifting_arithmetic(step, value, 1.into()))
+            }
+            Unary::ToNumber | Unary::ToNumeric if matches!(value, Value::String(_)) => {
+                Some(self.total(|vm| vm.to_number(value)))
+            }
             Unary::Negate => self.drifting_unary(value, |number| -number).map(Ok),
             Unary::BitwiseNot => self.drifting_unary(value, |number| (!to_int32(number)).into()).map(Ok),
             Unary::ToNumber | Unary::ToNumeric => matches!(value, Value::Vague(..)).then_some(Ok(value)),

@@ -13,6 +13,10 @@ const LEAST_BYTES: usize = 400_000;
 /// A window gets one part in this many of the watchdog's stake.
 const SHARE: u64 = 24;
 const FIRST_ROUND: u64 = 32;
+/// A queue that doubles makes a new value only once for each time that it is gone through. So if this many jobs wait
+/// when the first window opens, that window is so many times larger, and waits for no more than two values.
+const LONG_QUEUE: usize = 200;
+const THOROUGH: u64 = 8;
 
 const ASSUMPTION: &str = "Memory is unlimited, so what only grows a little in each round of a loop never ends it.";
 
@@ -37,20 +41,23 @@ struct Round {
 }
 
 impl Window {
-    pub fn held_cells(&self) -> &[Ref] {
-        &self.brood.0.shared
+    pub fn held_cells(&self) -> Vec<Ref> {
+        self.brood.0.held_cells()
     }
 }
 
 impl Vm {
     pub(super) fn open_window(&mut self, spent: u64, stake: u64) -> Box<Window> {
         self.heap.drift.is_on = true;
-        let work = LEAST_WORK.max(stake / SHARE);
+        self.heap.drift.is_eager =
+            !self.heap.drift.is_permanent && spent < 4 * FIRST_WINDOW && self.host.parts().len() > LONG_QUEUE;
+        let factor = if self.heap.drift.is_eager { THOROUGH } else { 1 };
+        let work = factor * LEAST_WORK.max(stake / SHARE);
         let bytes = LEAST_BYTES.max(8 * work as usize);
         Box::new(Window {
             ends: spent + work,
             round_bytes: bytes,
-            brood_bytes: 4 * bytes,
+            brood_bytes: 4 * factor as usize * bytes,
             generation: self.heap.drift.generation(),
             round: None,
             longest_round: FIRST_ROUND,
@@ -60,6 +67,7 @@ impl Vm {
 
     pub(super) fn close_window(&mut self) {
         self.heap.drift.is_on = self.heap.drift.is_permanent;
+        self.heap.drift.is_eager = false;
         self.heap.drop_trail();
     }
 

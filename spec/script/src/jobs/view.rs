@@ -15,6 +15,8 @@ const MOST_LINKS: usize = 200;
 pub enum Clause {
     Reaction,
     Await,
+    ForAwait,
+    PromiseResolve,
     Thenable,
     Finally,
     Combinator,

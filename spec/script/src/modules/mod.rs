@@ -162,8 +162,8 @@ impl Vm {
         if self.commonjs(source).is_some() { self.load_commonjs(source) } else { self.run_body(source) }
     }
 
-    /// The globals that an expression names, each with the expression's place.
-    pub fn free_names(&self, source: u32) -> &[(String, Site)] {
+    /// The globals that an expression names.
+    pub fn free_names(&self, source: u32) -> &[crate::FreeName] {
         &self.realm.sources[source as usize].top_level.free_names
     }
 

@@ -87,12 +87,12 @@ impl Cursor {
 
     /// How many entries lie behind it. This stands for the serial number in a state's identity.
     pub fn rank<'heap>(&self, read: impl FnOnce(Ref) -> &'heap Cell) -> usize {
-        match self.collection.map(read) {
-            Some(Cell::Object(super::Object { kind: Kind::Collection(collection), .. })) => {
-                collection.entries.range(..self.next_serial).count()
-            }
-            _ => 0,
-        }
+        let kind = match self.collection.map(read) {
+            Some(Cell::Object(object)) => &object.kind,
+            Some(Cell::VagueArray(vague)) => &vague.array.kind,
+            _ => return 0,
+        };
+        if let Kind::Collection(collection) = kind { collection.entries.range(..self.next_serial).count() } else { 0 }
     }
 }
 

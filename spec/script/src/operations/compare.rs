@@ -49,7 +49,9 @@ impl Vm {
             (Value::String(left), Value::String(right)) => left == right || self.text(left) == self.text(right),
             (Value::BigInt(left), Value::BigInt(right)) => self.big_int(left) == self.big_int(right),
             (Value::Vague(..), Value::Number(_) | Value::Id(_) | Value::Vague(..))
-            | (Value::Number(_) | Value::Id(_), Value::Vague(..)) => self.as_number(left) == self.as_number(right),
+            | (Value::Number(_) | Value::Id(_), Value::Vague(..)) => {
+                self.settled_order(left, right).is_none() && self.as_number(left) == self.as_number(right)
+            }
             (Value::Id(left), Value::Id(right)) if left.counter == right.counter => left == right,
             // No id is 0 or -1, whatever the numbering.
             (Value::Id(_), Value::Number(number)) | (Value::Number(number), Value::Id(_)) if number < 1.0 => false,
@@ -100,6 +102,9 @@ impl Vm {
             }
             (Value::BigInt(left), _) => self.to_number(right).map(|right| compare_mixed(self.big_int(left), right))?,
             (_, Value::BigInt(_)) => self.compare(right, left)?.map(Ordering::reverse),
+            (Value::Vague(..), _) | (_, Value::Vague(..)) if let order @ Some(_) = self.settled_order(left, right) => {
+                order
+            }
             _ => self.to_number(left)?.partial_cmp(&self.to_number(right)?),
         })
     }

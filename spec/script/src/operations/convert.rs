@@ -53,7 +53,7 @@ impl Vm {
             Value::Number(number) => number != 0.0 && !number.is_nan(),
             Value::String(text) => self.text(text).length() > 0,
             Value::BigInt(number) => !self.big_int(number).is_zero(),
-            Value::Vague(..) => self.to_boolean(self.exact(value)),
+            Value::Vague(..) => self.settled_order(value, 0.into()).is_some() || self.to_boolean(self.exact(value)),
             Value::Id(_) | Value::Symbol(_) | Value::Object(_) => true,
         }
     }

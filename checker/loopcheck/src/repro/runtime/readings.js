@@ -1,6 +1,6 @@
 // The clock and `Math.random` give what they gave the checker, and the console is watched.
 
-const TIME_ORIGIN = 1767268800000;
+const TIME_ORIGIN = 1767268799970;
 let lastReading = 0;
 
 function readClock() {

@@ -9,8 +9,8 @@ use super::fire::in_order;
 use super::fire::{self, BUBBLES, CANCELABLE, COMPOSED, VIEW};
 use super::node::*;
 use super::reflect::control_type;
-use super::{attributes, fields, focus, forms};
-use crate::api::{event, is_set};
+use super::{attributes, fields, focus, forms, reflect};
+use crate::api::{event, history, is_set};
 use crate::work::{Steps, object};
 
 pub(super) const TABLES: &[Table] = &[("HTMLElement", &[Action("click", 0, |vm, this, _| click(vm, this, false))])];
@@ -112,6 +112,11 @@ fn follow_link(vm: &mut Vm, link: Ref) -> JsResult<()> {
         || node_document(vm, link) != document(vm)
     {
         return Ok(());
+    }
+    let stays = attributes::get(vm, link, "target").is_none_or(|target| ["", "_self"].contains(&target.as_str()));
+    if let Some(url) = reflect::resolve(vm, link, "href")?.filter(|url| stays && history::is_in_this_document(vm, url))
+    {
+        return history::follow_link(vm, &url);
     }
     Err(vm.unsupported(format!("the navigation to `{address}` that a click on a link starts, unless it is cancelled,")))
 }

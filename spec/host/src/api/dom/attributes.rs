@@ -32,7 +32,7 @@ pub(crate) fn has(vm: &Vm, element: Ref, name: &str) -> bool {
 }
 
 /// Whether that attribute has exactly this value.
-pub(super) fn equals(vm: &Vm, element: Ref, name: &str, value: &str) -> bool {
+pub(crate) fn equals(vm: &Vm, element: Ref, name: &str, value: &str) -> bool {
     find_in(vm, element, "", name).is_some_and(|attribute| spells(vm, vm.slot(attribute, DATA), value))
 }
 
@@ -59,9 +59,9 @@ fn announce(vm: &mut Vm, element: Ref, attribute: Ref, old: Value, new: Value) -
     reactions::attribute_changed(vm, element, &local_name(vm, attribute), old, new)
 }
 
-pub(super) fn change(vm: &mut Vm, attribute: Ref, value: JsString) -> JsResult<()> {
-    let old = vm.slot(attribute, DATA);
-    set_text(vm, attribute, DATA, value);
+pub(super) fn change(vm: &mut Vm, attribute: Ref, value: Value) -> JsResult<()> {
+    let (value, old) = (vm.to_stored_string(value)?, vm.slot(attribute, DATA));
+    vm.set_slot(attribute, DATA, value);
     let element = rare(vm, attribute, Rare::Owner).as_object();
     element.map_or(Ok(()), |element| announce(vm, element, attribute, old, vm.slot(attribute, DATA)))
 }
@@ -90,17 +90,25 @@ pub(super) fn set_in(
     vm: &mut Vm,
     element: Ref,
     (space, prefix, name): (&str, Option<&str>, &str),
-    value: JsString,
+    value: Value,
 ) -> JsResult<()> {
+    let value = vm.to_stored_string(value)?;
     if let Some(attribute) = find_in(vm, element, space, name) {
         return change(vm, attribute, value);
     }
-    let attribute = create(vm, node_document(vm, element), space, prefix, name, value);
+    let attribute = create(vm, node_document(vm, element), space, prefix, name, "".into());
+    vm.set_slot(attribute, DATA, value);
     exchange(vm, element, None, Some(attribute))
 }
 
 pub(crate) fn set(vm: &mut Vm, element: Ref, name: &str, value: impl Into<JsString>) -> JsResult<()> {
-    set_in(vm, element, ("", None, name), value.into())
+    let value = vm.string(value);
+    set_value(vm, element, name, value)
+}
+
+/// The same for what a program gives. A counter that is only shown stays vague.
+pub(super) fn set_value(vm: &mut Vm, element: Ref, name: &str, value: Value) -> JsResult<()> {
+    set_in(vm, element, ("", None, name), value)
 }
 
 pub(crate) fn remove(vm: &mut Vm, element: Ref, name: &str) -> JsResult<()> {

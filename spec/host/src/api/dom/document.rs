@@ -197,7 +197,7 @@ fn title(vm: &mut Vm, this: Ref, _: &Call) -> JsResult {
 }
 
 fn set_title(vm: &mut Vm, this: Ref, call: &Call) -> JsResult<()> {
-    let title = vm.to_string(call.argument(0))?;
+    let title = vm.to_stored_string(call.argument(0))?;
     let element = match (find(vm, this, |vm, it| is(vm, it, "title"))?, section(vm, this, "head")) {
         (Some(element), _) => element,
         (None, None) => return Ok(()),
@@ -206,7 +206,7 @@ fn set_title(vm: &mut Vm, this: Ref, call: &Call) -> JsResult<()> {
             tree::insert(vm, element, head, None, By::Script).map(|()| element)?
         }
     };
-    tree::replace_with_text(vm, title, element)
+    tree::replace_with_value(vm, title, element)
 }
 
 fn set_body(vm: &mut Vm, this: Ref, call: &Call) -> JsResult<()> {

@@ -104,8 +104,7 @@ pub(super) const TABLES: &[Table] = &[
                 "innerHTML",
                 |vm, this, _| serialize::markup(vm, this, false).map(|it| vm.string(it)),
                 |vm, this, call| {
-                    let markup = null_to_empty(vm, call.argument(0))?.to_string();
-                    let fragment = parse::fragment(vm, this, &markup)?;
+                    let fragment = parse::fragment_of_value(vm, this, call.argument(0))?;
                     tree::replace_all(vm, Some(fragment), content_holder(vm, this))
                 },
             ),

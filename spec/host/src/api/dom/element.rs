@@ -29,7 +29,7 @@ pub(super) const TABLES: &[Table] = &[
             Property(
                 "value",
                 |vm, node, _| Ok(vm.slot(node, DATA)),
-                |vm, node, call| vm.to_string(call.argument(0)).and_then(|value| attributes::change(vm, node, value)),
+                |vm, node, call| attributes::change(vm, node, call.argument(0)),
             ),
             Getter("ownerElement", |vm, node, _| Ok(or_null(rare(vm, node, Rare::Owner)))),
             Getter("specified", |_, _, _| Ok(true.into())),
@@ -62,16 +62,15 @@ pub(super) const TABLES: &[Table] = &[
                 by_namespace(vm, this, call).and_then(|old| attributes::exchange(vm, this, old, None))
             }),
             Action("setAttribute", 2, |vm, this, call| {
-                let (name, value) = (new_attribute_name(vm, this, call)?, vm.to_string(call.argument(1))?);
+                let (name, value) = (new_attribute_name(vm, this, call)?, vm.to_stored_string(call.argument(1))?);
                 match attribute_named(vm, this, &name) {
                     Some(attribute) => attributes::change(vm, attribute, value),
-                    None => attributes::set(vm, this, &name, value),
+                    None => attributes::set_value(vm, this, &name, value),
                 }
             }),
             Action("setAttributeNS", 3, |vm, this, call| {
                 let (space, prefix, name) = validate_and_extract(vm, call, Kind::Attribute)?;
-                let value = vm.to_string(call.argument(2))?;
-                attributes::set_in(vm, this, (&space, prefix.as_deref(), &name), value)
+                attributes::set_in(vm, this, (&space, prefix.as_deref(), &name), call.argument(2))
             }),
             Method("toggleAttribute", 1, |vm, this, call| {
                 let name = new_attribute_name(vm, this, call)?;

@@ -81,7 +81,7 @@ pub(super) const TABLES: &[Table] = &[
             Property(
                 "data",
                 |vm, node, _| Ok(vm.slot(node, DATA)),
-                |vm, node, call| null_to_empty(vm, call.argument(0)).and_then(|data| tree::set_data(vm, node, data)),
+                |vm, node, call| tree::set_data_to_value(vm, node, call.argument(0)),
             ),
             Getter("length", |vm, node, _| Ok(data(vm, node).length().into())),
             Method("substringData", 2, |vm, node, call| {
@@ -144,10 +144,10 @@ fn node_value(vm: &Vm, node: Ref) -> Value {
 }
 
 fn set_node_value(vm: &mut Vm, node: Ref, call: &Call) -> JsResult<()> {
-    let value = nullable_text(vm, call, 0)?;
+    let value = if call.argument(0).is_nullish() { vm.string("") } else { vm.to_stored_string(call.argument(0))? };
     match kind(vm, node) {
         Kind::Attribute => attributes::change(vm, node, value),
-        _ if is_character_data(vm, node) => tree::set_data(vm, node, value),
+        _ if is_character_data(vm, node) => tree::set_data_to_value(vm, node, value),
         _ => Ok(()),
     }
 }
@@ -155,6 +155,11 @@ fn set_node_value(vm: &mut Vm, node: Ref, call: &Call) -> JsResult<()> {
 fn text_content(vm: &mut Vm, node: Ref, _: &Call) -> JsResult {
     if !matches!(kind(vm, node), Kind::Element | Kind::Fragment) {
         return Ok(node_value(vm, node));
+    } else if let Some(only) = link(vm, node, FIRST_CHILD).filter(|&it| link(vm, it, NEXT).is_none())
+        && kind(vm, only) == Kind::Text
+    {
+        // It is passed on unread, and so stays vague.
+        return Ok(vm.slot(only, DATA));
     }
     let text = descendant_text(vm, node);
     vm.spend(text.length() as u64 / 16).map(|()| vm.string(text))

@@ -8,7 +8,7 @@ use html5ever::driver::{Parser, parse_document, parse_fragment_for_element};
 use html5ever::interface::{ElemName, ElementFlags, NodeOrText, QuirksMode, TreeSink};
 use html5ever::tendril::{StrTendril, TendrilSink};
 use html5ever::{Attribute, LocalName, Namespace, ParseOpts, QualName};
-use loopcheck_script::{Abrupt, JsResult, Ref, Vm};
+use loopcheck_script::{ANY_NUMBER, Abrupt, JsResult, Ref, Value, Vm};
 
 use super::attributes;
 use super::node::*;
@@ -79,7 +79,8 @@ pub(crate) fn add_attributes(vm: &mut Vm, element: Ref, added: &[Attribute]) -> 
             return Ok(());
         }
         let prefix = name.prefix.as_deref().filter(|prefix| !prefix.is_empty());
-        attributes::set_in(vm, element, (&name.ns, prefix, &name.local), (**value).into())
+        let value = vm.string(&**value);
+        attributes::set_in(vm, element, (&name.ns, prefix, &name.local), value)
     })
 }
 
@@ -208,6 +209,31 @@ pub(super) fn fragment(vm: &mut Vm, context: Ref, markup: &str) -> JsResult<Ref>
     let nodes: Vec<Ref> = children(vm, root).flat_map(|html| children(vm, html)).collect();
     nodes.into_iter().try_for_each(|node| tree::insert(vm, node, fragment, None, By::Parser))?;
     disarm_scripts(vm, fragment).map(|()| fragment)
+}
+
+/// The same for what a program gives. A vague number in a text cannot change the shape of the tree, and stays vague.
+pub(super) fn fragment_of_value(vm: &mut Vm, context: Ref, value: Value) -> JsResult<Ref> {
+    let Some((markup, template, origin)) = vm.text_with_numbers(value) else {
+        return super::binding::null_to_empty(vm, value).and_then(|it| fragment(vm, context, &it.to_string()));
+    };
+    let (real, general) = (fragment(vm, context, &markup)?, fragment(vm, context, &template)?);
+    let [texts, general] = [real, general].map(|root| select(vm, root, |vm, it| kind(vm, it) == Kind::Text));
+    let (texts, general) = (texts?, general?);
+    let holes = |text: &str| text.matches(ANY_NUMBER).count();
+    let counts: Vec<usize> = general.iter().map(|&text| holes(&data(vm, text).to_string())).collect();
+    // After these, the first character of a number could go on with a tag or a character reference.
+    let may_join = template.split(ANY_NUMBER).rev().skip(1).any(|before| {
+        before.trim_end_matches(|it: char| it.is_ascii_alphanumeric() || "#/!-".contains(it)).ends_with(['<', '&'])
+    });
+    if may_join || texts.len() != counts.len() || counts.iter().sum::<usize>() != holes(&template) {
+        vm.drift().notice(origin);
+        return Ok(real);
+    }
+    for (text, _) in texts.into_iter().zip(counts).filter(|&(_, count)| count > 0) {
+        let vague = vm.vague_string(data(vm, text), origin);
+        vm.set_slot(text, DATA, vague);
+    }
+    Ok(real)
 }
 
 fn disarm_scripts(vm: &mut Vm, root: Ref) -> JsResult<()> {

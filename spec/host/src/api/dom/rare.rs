@@ -18,6 +18,8 @@ pub(crate) enum Rare {
     AlreadyStarted,
     /// A script that is `async` only if it has the attribute.
     IsOrdered,
+    /// An image that has yet to arrive: true, or its request once it has a task.
+    Loading,
     Registrations,
     // The objects that a getter must give again.
     ChildNodes,

@@ -74,7 +74,7 @@ pub(super) fn attribute_changed(vm: &mut Vm, element: Ref, name: &str, old: Valu
 pub(crate) fn refuse_listener(vm: &mut Vm, target: Ref, name: &str) -> JsResult<()> {
     let node = as_node(vm, target.into());
     let (senders, assumption) = match name {
-        "load" | "error" => ("img iframe link style object embed source track audio video", None),
+        "load" | "error" => ("iframe link style object embed source track audio video", None),
         "loadstart" | "loadedmetadata" | "loadeddata" | "canplay" | "canplaythrough" => ("audio video", None),
         "formdata" => ("form", None),
         "transitionrun" | "transitionstart" | "transitionend" | "animationstart" | "animationiteration"

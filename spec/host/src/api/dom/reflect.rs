@@ -8,6 +8,7 @@ use url::Url;
 use super::binding::{Member::*, *};
 use super::node::*;
 use super::{attributes, focus, tree};
+pub(super) use crate::api::network::location::shown_address as page_url;
 use crate::api::prototype_of;
 
 #[derive(Clone, Copy)]
@@ -211,7 +212,7 @@ fn set(vm: &mut Vm, call: &Call) -> JsResult {
         Flag => attributes::switch(vm, element, &name, vm.to_boolean(value)),
         NullableText if value.is_nullish() => attributes::remove(vm, element, &name),
         Integer(_) => vm.to_int32(value).and_then(|number| attributes::set(vm, element, &name, number.to_string())),
-        _ => vm.to_string(value).and_then(|text| attributes::set(vm, element, &name, text)),
+        _ => attributes::set_value(vm, element, &name, value),
     }
     .map(|()| Value::Undefined)
 }
@@ -272,18 +273,13 @@ pub(super) fn set_text_content(vm: &mut Vm, element: Ref, call: &Call) -> JsResu
     vm.to_string(call.argument(0)).and_then(|text| tree::replace_with_text(vm, text, element))
 }
 
-pub(super) fn page_url(vm: &mut Vm) -> Url {
-    vm.assume("`location` is http://localhost/, with no query and no fragment.");
-    crate::api::network::url::page()
-}
-
 pub(super) fn base_url(vm: &mut Vm) -> JsResult<Url> {
     let base = find(vm, document(vm), |vm, it| is(vm, it, "base") && attributes::has(vm, it, "href"))?;
     let page = page_url(vm);
     Ok(base.and_then(|base| page.join(&attributes::get(vm, base, "href")?).ok()).unwrap_or(page))
 }
 
-fn resolve(vm: &mut Vm, element: Ref, name: &str) -> JsResult<Option<Url>> {
+pub(super) fn resolve(vm: &mut Vm, element: Ref, name: &str) -> JsResult<Option<Url>> {
     let Some(value) = attributes::get(vm, element, name) else { return Ok(None) };
     Url::parse(&value).map_or_else(|_| Ok(base_url(vm)?.join(&value).ok()), |url| Ok(Some(url)))
 }

@@ -138,6 +138,9 @@ fn inner_text(vm: &mut Vm, root: Ref, _: &Call) -> JsResult {
 }
 
 fn set_inner_text(vm: &mut Vm, element: Ref, call: &Call) -> JsResult<()> {
+    if vm.text_with_numbers(call.argument(0)).is_some_and(|(_, template, _)| !template.contains(['\n', '\r'])) {
+        return tree::replace_with_value(vm, call.argument(0), element);
+    }
     let (text, owner) = (null_to_empty(vm, call.argument(0))?.to_string(), node_document(vm, element));
     let fragment = create_fragment(vm, owner);
     for (index, line) in text.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {

@@ -81,15 +81,17 @@ fn get(vm: &Vm, storage: Ref, key: &JsString) -> Option<Value> {
 }
 
 fn set(vm: &mut Vm, storage: Ref, key: JsString, value: Option<Value>) -> JsResult<()> {
-    let value = value.map(|value| vm.to_string(value)).transpose()?;
-    let pair = value.map(|value| [vm.string(key.clone()), vm.string(value)]);
+    let value = value.map(|value| vm.to_stored_string(value)).transpose()?;
+    let pair = value.map(|value| [vm.string(key.clone()), value]);
     let mut list = entries(vm, storage).to_vec();
     vm.spend(list.len() as u64 / 4)?;
     list.splice(
         search(vm, storage, &key).map_or_else(|place| place..place, |place| place..place + 2),
         pair.into_iter().flatten(),
     );
-    if list.iter().map(|&text| string(vm, text).length()).sum::<usize>() > QUOTA {
+    // A text whose only vague parts are numbers cannot grow towards the quota.
+    let length = |&text: &Value| vm.text_with_numbers(text).map_or_else(|| string(vm, text).length(), |it| it.0.len());
+    if list.iter().map(length).sum::<usize>() > QUOTA {
         let message =
             format!("Failed to execute 'setItem' on 'Storage': Setting the value of '{key}' exceeded the quota.");
         return Err(errors::dom_exception(vm, "QuotaExceededError", &message));

@@ -169,11 +169,11 @@ pub(super) fn camel_case(name: &str) -> String {
 fn set_data(vm: &mut Vm, map: Ref, key: Key, value: Option<Value>) -> JsResult<Option<bool>> {
     let (element, name) = (element_of(vm, map), vm.key_text(key));
     let attribute = format!("data-{}", hyphenate(&name));
-    let (error, kind) = match value.map(|value| vm.to_string(value)).transpose()? {
+    let (error, kind) = match value.map(|value| vm.to_stored_string(value)).transpose()? {
         None => return attributes::remove(vm, element, &attribute).map(|()| Some(true)),
         Some(_) if camel_case(&name) != name => ("SyntaxError", "property"),
         Some(_) if !is_valid_name(&attribute, Kind::Attribute) => ("InvalidCharacterError", "attribute"),
-        Some(value) => return attributes::set(vm, element, &attribute, value).map(|()| Some(true)),
+        Some(value) => return attributes::set_value(vm, element, &attribute, value).map(|()| Some(true)),
     };
     let message =
         format!("Failed to set a named property '{name}' on 'DOMStringMap': '{name}' is not a valid {kind} name.");

@@ -159,9 +159,13 @@ pub(super) fn replace_with_value(vm: &mut Vm, value: Value, parent: Ref) -> JsRe
 
 /// "Replace data", all of it.
 pub(crate) fn set_data(vm: &mut Vm, node: Ref, data: JsString) -> JsResult<()> {
-    mutation::queue_data_record(vm, node)?;
-    set_text(vm, node, DATA, data);
-    Ok(())
+    let data = vm.string(data);
+    set_data_to_value(vm, node, data)
+}
+
+pub(super) fn set_data_to_value(vm: &mut Vm, node: Ref, value: Value) -> JsResult<()> {
+    let data = if value == Value::Null { vm.string("") } else { vm.to_stored_string(value)? };
+    mutation::queue_data_record(vm, node).map(|()| vm.set_slot(node, DATA, data))
 }
 
 /// The parser's "insert a character": the text joins a text node that is just before its place.

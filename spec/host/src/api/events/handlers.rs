@@ -3,7 +3,7 @@
 //! <https://html.spec.whatwg.org/multipage/webappapis.html#event-handler-attributes>
 
 use loopcheck_script::intrinsics::GLOBAL;
-use loopcheck_script::{Call, Halt, JsResult, NativeFn, Ref, Specifier, Value, Via, Vm, caught};
+use loopcheck_script::{Call, FreeName, JsResult, NativeFn, Ref, Site, Specifier, Value, Via, Vm, caught};
 
 use super::manual;
 use super::target::{self, CALLBACK, IS_HANDLER, TYPE};
@@ -134,11 +134,7 @@ fn current_value(vm: &mut Vm, listener: Ref, target: Ref) -> JsResult {
         return Ok(handler);
     }
     let text = vm.to_text(handler)?;
-    let source = vm.resolution(0, Specifier { text, via: Via::Handler })?.expect("inline code is never missing");
-    if let Some(element) = node::as_node(vm, target.into()) {
-        refuse_members(vm, source, element)?;
-    }
-    let compiled = caught(vm.run_script(source))?;
+    let compiled = caught(compile(vm, &text, target))?;
     vm.set_slot(listener, CALLBACK, compiled.unwrap_or(Value::Null));
     if let Ok(Value::Object(function)) = compiled {
         let name = vm.to_text(vm.slot(listener, TYPE)).map(|name| vm.string(format!("on{name}")))?;
@@ -149,21 +145,39 @@ fn current_value(vm: &mut Vm, listener: Ref, target: Ref) -> JsResult {
     Ok(vm.slot(listener, CALLBACK))
 }
 
-/// In a content attribute, the members of the element, its form and its document hide the globals.
-fn refuse_members(vm: &mut Vm, source: u32, element: Ref) -> JsResult<()> {
+fn source_of(vm: &mut Vm, text: String) -> JsResult<u32> {
+    Ok(vm.resolution(0, Specifier { text, via: Via::Handler })?.expect("inline code is never missing"))
+}
+
+/// In a content attribute, the members of the element, its form and its document hide the globals. There is no `with`,
+/// so a handler that names one is compiled again, with the owner written before each such name.
+fn compile(vm: &mut Vm, text: &str, target: Ref) -> JsResult {
+    const UNSCOPABLE: &str = "after append before prepend remove replaceChildren replaceWith slot";
+    const OWNERS: [&str; 3] = ["element$", "form$", "document$"];
+    /// What the loader puts after the code.
+    const CLOSING: usize = "\n})".len();
+    let source = source_of(vm, text.into())?;
+    let Some(element) = node::as_node(vm, target.into()) else { return vm.run_script(source) };
     let scopes = [Some(element), forms::owner(vm, element), Some(node::node_document(vm, element))];
-    for (name, at) in vm.free_names(source).to_vec() {
+    let mut rewritten = text.to_owned();
+    for FreeName { name, offset, is_shorthand } in vm.free_names(source).to_vec().into_iter().rev() {
         let key = vm.key(name.as_str());
-        for scope in scopes.into_iter().flatten().filter(|_| name != "location") {
-            if vm.has_property(scope, key)? {
-                let feature = format!(
-                    "`{name}` in a handler attribute, where it names a member of the element, its form or the document,"
-                );
-                return Err(Halt::Unsupported { feature, at }.into());
+        for (scope, owner) in scopes.into_iter().zip(OWNERS).filter(|_| !is_among(UNSCOPABLE, &name)) {
+            let Some(scope) = scope else { continue };
+            if vm.is_lacking(scope, key) || vm.has_property(scope, key)? {
+                let start = text.len() + CLOSING - vm.text_from(Site { source, offset }).len();
+                let label = if is_shorthand { format!("{name}: ") } else { String::new() };
+                rewritten.insert_str(start, &format!("{label}{owner}."));
+                break;
             }
         }
     }
-    Ok(())
+    let Some((parameters, code)) = rewritten.split_once(':').filter(|_| rewritten != text) else {
+        return vm.run_script(source);
+    };
+    let source = source_of(vm, format!("{}:return function({parameters}){{{code}\n}}", OWNERS.join(",")))?;
+    let make = vm.run_script(source)?;
+    vm.call(make, Value::Undefined, &scopes.map(|scope| scope.map(Value::Object).unwrap_or_default()))
 }
 
 /// "The event handler processing algorithm".

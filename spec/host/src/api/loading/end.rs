@@ -12,8 +12,7 @@ use crate::api::{browser, dom, event};
 use crate::turn::then;
 use crate::work::{Steps, Task};
 
-const RESOURCES: &str =
-    "Images, style sheets and media are not loaded. They delay `load` by any time, and fire no events.";
+const RESOURCES: &str = "Images, style sheets and media are not read. They delay `load` by any time.";
 const USER: &str = "The user waits for the `load` event.";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

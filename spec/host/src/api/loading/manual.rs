@@ -12,6 +12,7 @@ pub const LOADING: &[&Entry] = &[
     &SCRIPT_ASYNC,
     &SCRIPT_INSERTED,
     &PAGE_END,
+    &crate::api::manual::HASH_CHANGE,
 ];
 
 const PREPARE: &str = "https://html.spec.whatwg.org/multipage/scripting.html#prepare-the-script-element";

@@ -61,6 +61,8 @@ pub struct Markup {
     pub refusal: Option<(&'static str, usize)>,
     /// Images, style sheets and the like.
     pub(super) has_resources: bool,
+    /// In a long page, the steps that make an element with the same name, id and class as an earlier one.
+    pub(super) repetitions: HashSet<usize>,
 }
 
 impl Markup {
@@ -209,7 +211,19 @@ impl TreeSink for Recorder<'_> {
         Self: 'a;
 
     fn finish(self) -> Markup {
-        self.markup.into_inner()
+        /// The work of cutting a page everywhere grows with the square of this.
+        const FEW_ELEMENTS: usize = 50;
+        let (mut markup, mut kinds) = (self.markup.into_inner(), HashSet::new());
+        let elements = markup.steps.iter().enumerate().filter_map(|(index, step)| match step {
+            Step::Element(tag) => Some((index, tag)),
+            _ => None,
+        });
+        if elements.clone().count() > FEW_ELEMENTS {
+            let kind = |tag: &Tag| (tag.name.clone(), tag.get("id"), tag.get("class"));
+            let repeated = elements.filter(|(_, tag)| !tag.is("script") && !kinds.insert(kind(tag)));
+            markup.repetitions = repeated.map(|(index, _)| index).collect();
+        }
+        markup
     }
 
     fn parse_error(&self, _: Cow<'static, str>) {}

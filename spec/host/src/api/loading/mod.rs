@@ -1,6 +1,7 @@
 //! Loading a page: the parser, its scripts, and the events at the end.
 
 mod end;
+mod images;
 pub(crate) mod manual;
 pub(crate) mod markup;
 mod parser;
@@ -39,6 +40,7 @@ pub(crate) fn install(vm: &mut Vm) {
         return;
     }
     handlers::install_on_nodes(vm);
+    images::install(vm);
     let ready_state: NativeFn = |vm, call| {
         let text = if is_the_page(vm, call)? { end::ready_state(vm) } else { "complete" };
         Ok(vm.string(text))
@@ -86,6 +88,14 @@ pub(crate) fn has_scripts_to_run(vm: &mut Vm) -> bool {
     parser::markup(vm).is_some() && state(vm).stage < Stage::Complete
 }
 
+/// A plain script that has shown no interest in its page is taken to have loaded by its second turn.
+pub(crate) fn has_loaded(vm: &mut Vm) -> bool {
+    match state(vm).stage {
+        Stage::Unasked => !browser(vm).turn.is_first,
+        stage => stage == Stage::Complete,
+    }
+}
+
 /// Whether anything could run, or look, between this task and the parser's next.
 fn has_company(vm: &mut Vm) -> bool {
     vm.widen_footprint();
@@ -120,7 +130,8 @@ pub(crate) fn note_listener(vm: &mut Vm, target: Ref, name: &str) -> JsResult<()
             _ => {}
         }
     }
-    Ok(())
+    let is_image = node::as_node(vm, target.into()).is_some_and(|it| node::is(vm, it, "img"));
+    if is_image && matches!(name, "load" | "error") { images::take_interest(vm, target) } else { Ok(()) }
 }
 
 /// The post-connection steps, for each element that a script has put into the window's document. They are also taken
@@ -144,6 +155,7 @@ fn refuse_frame(vm: &mut Vm, element: Ref) -> JsResult<()> {
 pub(crate) fn attribute_changed(vm: &mut Vm, element: Ref, name: &str, value: Value) -> JsResult<()> {
     match name {
         "async" if node::is(vm, element, "script") => node::set_flag(vm, element, Rare::IsOrdered, true),
+        "src" if node::is(vm, element, "img") => images::source_changed(vm, element)?,
         "src" | "srcdoc" => refuse_frame(vm, element)?,
         _ => handlers::attribute_changed(vm, element, name, value)?,
     }

@@ -19,6 +19,9 @@ use crate::work::{Steps, object};
 const CHUNKS: &str =
     "The page arrives in pieces that each end before a start tag or after a script, never inside a text.";
 
+const LONG_PAGE: &str =
+    "The page is long, so no piece ends before an element that has the same name, id and class as an earlier one.";
+
 #[derive(Clone, Debug, Default, Hash)]
 pub(super) struct Parser {
     /// How many of the markup's steps have been taken.
@@ -50,10 +53,14 @@ fn parse_chunk(vm: &mut Vm) -> JsResult<()> {
     loop {
         let step = markup.steps.get(state(vm).parser.taken);
         if matches!(step, Some(Step::Element(_)) | None)
+            && !markup.repetitions.contains(&state(vm).parser.taken)
             && std::mem::take(&mut has_grown)
             && (std::mem::take(&mut may_cut) || dom::has_pending_observers(vm))
         {
             vm.assume(CHUNKS);
+            if !markup.repetitions.is_empty() {
+                vm.assume(LONG_PAGE);
+            }
             if browser(vm).choose_openly(2) == 1 {
                 if browser(vm).recorder.is_some() {
                     let elements =

@@ -10,12 +10,12 @@ use loopcheck_event_loop::{Rule, Source};
 use loopcheck_script::{JsResult, Ref, Specifier, Value, Via, Vm};
 
 use super::{end, manual, parser, spin, state};
-use crate::api::browser;
 use crate::api::dispatch::{self, in_order};
 use crate::api::dom::attributes;
 use crate::api::dom::node::{self, Rare};
-use crate::turn::{run_entry, then};
-use crate::work::{Steps, Task, object};
+use crate::api::{browser, target};
+use crate::turn::{call_back, run_entry, then};
+use crate::work::{Microtask, Steps, Task, object};
 
 const JAVASCRIPT: &str = "application/ecmascript application/javascript application/x-ecmascript \
     application/x-javascript text/ecmascript text/javascript text/javascript1.0 text/javascript1.1 text/javascript1.2 \
@@ -70,7 +70,7 @@ pub(super) struct Scripts {
     pub deferred: VecDeque<Script>,
     /// Inserted scripts that keep their order, and whether each has arrived.
     ordered: VecDeque<(Script, bool)>,
-    /// How many `async` and inserted scripts are on their way.
+    /// How many `async` and inserted scripts, and images, are on their way.
     pub awaited: u32,
     /// Each inline module runs once, so two with one text must be told apart.
     inserted_modules: u32,
@@ -111,19 +111,26 @@ impl Script {
         src.map_or_else(|| "an inline module".into(), |src| format!("the script {src}"))
     }
 
+    /// By `script-async` an external module does, and so its `load` event precedes its own microtasks. Chromium and Firefox
+    /// run it in the task. Both are tried, if anything listens.
+    fn runs_in_a_microtask(self, vm: &mut Vm) -> JsResult<bool> {
+        let is_module = self.is_external && self.source.is_some_and(|source| vm.is_module(source));
+        Ok(is_module && target::listens_for(vm, self.element, "load")? && browser(vm).choose(2) == 1)
+    }
+
     /// It arrives at any time, and `load` waits for it.
     fn fetch(self, vm: &mut Vm, rule: &'static Entry, keeps_order: bool) {
         let scripts = &mut state(vm).scripts;
         scripts.awaited += 1;
         scripts.ordered.extend(keeps_order.then_some((self, false)));
         let arrive = self.steps(|vm, values| {
-            let (script, ordered) = (Script::of(vm, values), &mut state(vm).scripts.ordered);
-            let mut steps = Vec::new();
-            match ordered.iter_mut().find(|(other, _)| other.element == script.element) {
-                Some((_, has_arrived)) => *has_arrived = true,
+            let (script, mut steps) = (Script::of(vm, values), Vec::new());
+            match state(vm).scripts.ordered.iter().position(|(other, _)| other.element == script.element) {
+                Some(place) => state(vm).scripts.ordered[place].1 = true,
+                None if script.runs_in_a_microtask(vm)? => steps.push(script.steps(queue_execution)),
                 None => steps.push(script.execution()),
             }
-            while let Some((next, _)) = ordered.pop_front_if(|&mut (_, has_arrived)| has_arrived) {
+            while let Some((next, _)) = state(vm).scripts.ordered.pop_front_if(|&mut (_, has_arrived)| has_arrived) {
                 steps.push(next.execution());
             }
             steps.push(Steps::new(&[], |vm, _| {
@@ -136,6 +143,15 @@ impl Script {
         let task = Task::new(self.describe(vm), None, rule, arrive);
         browser(vm).apply(Rule::StartParallel(task));
     }
+}
+
+fn queue_execution(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
+    let script = Script::of(vm, values);
+    let task = Task::new(script.describe(vm), None, &manual::SCRIPT_ASYNC, script.execution());
+    call_back(vm, |vm| {
+        browser(vm).apply(Rule::QueueMicrotask(Microtask::Later(1, Box::new(task))));
+        Ok(())
+    })
 }
 
 /// The steps that are the same whoever inserted it. `number` is the parser's, for a script of the markup.

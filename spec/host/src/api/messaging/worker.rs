@@ -10,11 +10,15 @@ use super::shipped::{self, PortId};
 use super::{manual, message, state};
 use crate::api::dispatch::Dispatch;
 use crate::api::events::handlers::define_handler;
+use crate::api::history;
+use crate::api::network::object_url;
 use crate::api::window::check_call;
 use crate::api::{browser, errors, event, illegal_invocation, member, prototype_for_new, require_arguments, target};
 use crate::loops::{self, LoopId, OUTBOX, Recipient, TERMINATION};
 use crate::turn::{run_entry, then};
 use crate::work::{Steps, Task};
+
+pub const CODE_IN_MEMORY: &str = "blob:";
 
 const CLASS: &str = "Worker";
 /// A worker's slots, after its listeners.
@@ -88,8 +92,13 @@ fn post(vm: &mut Vm, call: &Call, own_end: PortId) -> JsResult {
     shipped::post(vm, own_end.other_end(), message).map(|()| Value::Undefined)
 }
 
-fn source_of(vm: &mut Vm, text: String, via: Via) -> JsResult<u32> {
-    let fault = format!("a script that cannot be found, as `{text:.80}`,");
+/// The loader is given the code at a `blob:` or `data:` URL after [`CODE_IN_MEMORY`].
+fn source_of(vm: &mut Vm, url: String, via: Via) -> JsResult<u32> {
+    let fault = format!("a script that cannot be found, as `{url:.80}`,");
+    if history::address(vm).join(&url).is_err() {
+        return Err(errors::dom_exception(vm, "SyntaxError", &format!("The URL '{url}' is invalid.")));
+    }
+    let text = object_url::script_at(vm, &url)?.map_or(url, |code| format!("{CODE_IN_MEMORY}{code}"));
     vm.resolution(vm.site().source, Specifier { text, via })?.ok_or_else(|| vm.unsupported(fault))
 }
 
@@ -102,6 +111,8 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
         value => vm.to_text(value),
     };
     let (name, kind) = (option("name", "")?, option("type", "classic")?);
+    let is_in_memory = url.starts_with("blob:") || url.starts_with("data:");
+    let address = if is_in_memory { vm.string(&*url) } else { Value::Undefined };
     let source = match kind.as_str() {
         "classic" => source_of(vm, url, Via::Worker)?,
         "module" => source_of(vm, url, Via::ModuleWorker)?,
@@ -113,7 +124,7 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     shipped::listen(vm, port, worker);
 
     let note = vec![source.into(), port.other_end().into(), vm.string(name), at.source.into(), at.offset.into()];
-    let note = vm.new_array(note);
+    let note = vm.new_array([note, vec![address]].concat());
     loops::send(vm, Recipient::New(id, source), note.into(), begin).map(|()| worker.into())
 }
 
@@ -123,6 +134,9 @@ fn begin(vm: &mut Vm, parent_id: LoopId, note: Value) -> JsResult<()> {
     state(vm).family.parent = PortId::of(parts[1]).map(|port| (parent_id, port));
     if vm.to_boolean(parts[2]) {
         vm.put(GLOBAL, "name", parts[2], Attributes::PLAIN);
+    }
+    if !parts[5].is_undefined() {
+        vm.to_text(parts[5]).map(|url| history::start_at(vm, url))?;
     }
     let steps = Steps::new(&parts[..1], |vm, values| {
         browser(vm).cite(&manual::WORKER_START);

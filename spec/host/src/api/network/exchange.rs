@@ -50,7 +50,7 @@ pub(crate) struct Exchange {
     pub(super) method: String,
     pub(super) url: String,
     pub(super) headers: Value,
-    /// Bytes, or null.
+    /// Bytes, or null. Once a request for a `blob:` URL is sent, that blob.
     pub(super) body: Value,
     pub(super) mode: Mode,
     pub(super) redirect: Redirect,
@@ -116,6 +116,9 @@ impl Exchange {
         }
         // Nobody will read these, and they would tell equal states apart.
         (self.headers, self.body) = (Value::Undefined, Value::Null);
+        if self.url.starts_with("blob:") {
+            self.body = super::object_url::find(vm, &self.url)?.map_or(Value::Null, Value::Object);
+        }
         browser(vm).apply(Rule::StartParallel(work::Task::Network(Task::Response(self))));
         Ok(())
     }
@@ -137,7 +140,7 @@ impl Exchange {
         self.mode == Mode::SameOrigin && self.is_cross_origin(vm)
     }
 
-    fn scripted(&self, vm: &mut Vm) -> Vec<Option<(u16, String)>> {
+    pub(super) fn scripted(&self, vm: &mut Vm) -> Vec<Option<(u16, String)>> {
         let (url, responses) = (parsed(&self.url), &browser(vm).options.surroundings.responses);
         let matching = responses.iter().filter(|respond| parsed(&respond.path).path() == url.path());
         matching.map(|respond| respond.answer.clone()).collect()
@@ -145,6 +148,10 @@ impl Exchange {
 
     /// What `@respond` or the default says, or `None` for a network error.
     pub(super) fn choose_answer(&self, vm: &mut Vm) -> JsResult<Option<Answer>> {
+        if self.url.starts_with("blob:") {
+            let blob = self.body.as_object().filter(|_| self.method == "GET");
+            return blob.map(|blob| super::object_url::answer(vm, blob)).transpose();
+        }
         let mut answers = self.scripted(vm);
         if answers.is_empty() {
             browser(vm).turn.transcript.leanings.insert(Leaning::DefaultResponse);

@@ -1,7 +1,8 @@
-//! `location` and `navigator`: where the page is, and what runs it. Neither ever changes.
+//! `location` and `navigator`: where the page is, and what runs it.
 //!
 //! <https://html.spec.whatwg.org/#the-location-interface>, <https://html.spec.whatwg.org/#the-navigator-object>
 
+use ::url::Url;
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Value, Vm};
 
@@ -9,7 +10,7 @@ use super::binding::{Blame, display_attributes, text};
 use super::exchange::{Client, Exchange};
 use super::url::{self, ORIGIN, PARTS};
 use super::{body, headers};
-use crate::api::{browser, define_interface, illegal_constructor};
+use crate::api::{browser, define_interface, history, illegal_constructor};
 use crate::browser::Scope;
 
 pub(super) const USER_AGENT: &str = "Mozilla/5.0 (X11; Linux x86_64) loopcheck";
@@ -31,28 +32,67 @@ fn captured(vm: &mut Vm, call: &Call) -> JsResult {
     Ok(vm.captured::<1>(call)[0])
 }
 
+/// The current URL, for whatever shows it to the program.
+pub(crate) fn shown_address(vm: &mut Vm) -> Url {
+    vm.assume("`location` starts as http://localhost/, with no query and no fragment.");
+    history::address(vm)
+}
+
 fn install_location(vm: &mut Vm, class: &'static str) {
     let get: NativeFn = |vm, call| {
-        vm.assume("`location` is http://localhost/, with no query and no fragment.");
-        captured(vm, call)
+        let ((_, get, _), address) = (url::captured_part(vm, call)?, shown_address(vm));
+        Ok(vm.string(get(&address)))
     };
-    let navigate: NativeFn = |vm, _| Err(vm.unsupported("navigating by assigning to `location`"));
+    let href: NativeFn = |vm, _| {
+        let address = shown_address(vm);
+        Ok(vm.string(address.as_str()))
+    };
+    let origin: NativeFn = |vm, _| {
+        let address = shown_address(vm);
+        Ok(vm.string(::url::quirks::origin(&address)))
+    };
+    let assign: NativeFn = |vm, call| {
+        let url = destination(vm, call)?;
+        history::assign(vm, &url).map(|()| Value::Undefined)
+    };
     let prototype = define_interface(vm, class, None, illegal_constructor);
-    let page = url::page();
-    let parts = PARTS.iter().filter(|(name, ..)| !["username", "password"].contains(name));
-    for (name, value) in
-        parts.map(|(name, get, _)| (*name, get(&page))).chain([("href", page.as_str()), ("origin", ORIGIN)])
-    {
-        let value = vm.string(value);
-        vm.define_accessor(prototype, name, get, Some(navigate), &[value]);
+    for (index, (name, ..)) in PARTS.iter().enumerate().filter(|(_, it)| !["username", "password"].contains(&it.0)) {
+        vm.define_accessor(prototype, *name, get, Some(set_part), &[index.into()]);
     }
-    vm.define_method(prototype, "toString", 0, |vm, call| vm.get(call.this, "href"));
-    vm.lacks(prototype, "location.", "assign replace reload ancestorOrigins", OnWrite::Refuse);
+    vm.define_accessor(prototype, "href", href, Some(assign), &[]);
+    vm.define_accessor(prototype, "origin", origin, None, &[]);
+    vm.define_methods(prototype, &[("toString", 0, href), ("assign", 1, assign)]);
+    vm.define_method(prototype, "replace", 1, |vm, call| {
+        let url = destination(vm, call)?;
+        history::navigate(vm, &url, false).map(|()| Value::Undefined)
+    });
+    vm.lacks(prototype, "location.", "reload ancestorOrigins", OnWrite::Refuse);
     display_attributes(vm, prototype, class, "href origin protocol host hostname port pathname search hash");
 
     let (location, origin) = (vm.new_record(prototype, class, &[]), vm.string(ORIGIN));
-    vm.define_accessor(GLOBAL, "location", captured, Some(navigate), &[location.into()]);
+    vm.define_accessor(GLOBAL, "location", captured, Some(assign), &[location.into()]);
     vm.put(GLOBAL, "origin", origin, Attributes::PLAIN);
+}
+
+fn within_the_page(vm: &mut Vm, url: Option<Url>) -> JsResult<Url> {
+    let url = url.filter(|url| browser(vm).scope == Scope::Window && history::is_in_this_document(vm, url));
+    url.ok_or_else(|| vm.unsupported("navigating by `location`, except to a fragment,"))
+}
+
+fn destination(vm: &mut Vm, call: &Call) -> JsResult<Url> {
+    let url = text(vm, call.argument(0)).map(|input| url::resolve(vm, &input))?;
+    within_the_page(vm, url)
+}
+
+fn set_part(vm: &mut Vm, call: &Call) -> JsResult {
+    let ((name, ..), value, old) = (url::captured_part(vm, call)?, text(vm, call.argument(0))?, shown_address(vm));
+    let mut url = old.clone();
+    url.set_fragment(Some(value.strip_prefix('#').unwrap_or(&value)));
+    let url = within_the_page(vm, (name == "hash").then_some(url))?;
+    if url.fragment() != Some(old.fragment().unwrap_or_default()) {
+        history::assign(vm, &url)?;
+    }
+    Ok(Value::Undefined)
 }
 
 fn install_navigator(vm: &mut Vm, class: &'static str, is_window: bool) {

@@ -6,10 +6,12 @@ mod body;
 mod connections;
 mod exchange;
 pub(crate) mod fetch;
+mod file_reader;
 mod form_data;
 mod headers;
-mod location;
+pub(crate) mod location;
 pub(crate) mod manual;
+pub(crate) mod object_url;
 mod pairs;
 mod pause;
 mod reader;
@@ -45,6 +47,7 @@ pub(crate) fn install(vm: &mut Vm) {
     if binding::is_in_browser(vm) {
         location::install(vm);
         xhr::install(vm);
+        file_reader::install(vm);
     } else {
         vm.lacks(intrinsics::GLOBAL, "", "navigator", OnWrite::Define);
     }
@@ -53,12 +56,19 @@ pub(crate) fn install(vm: &mut Vm) {
     }
 }
 
+/// Whether each of a path's `@respond` lines is an error or a bad status.
+pub(crate) fn surely_fails(vm: &mut Vm, url: &str) -> bool {
+    let answers = Exchange::new(vm, exchange::Client::Nobody, "GET", url).scripted(vm);
+    !answers.is_empty() && answers.iter().all(|answer| answer.as_ref().is_none_or(|(status, _)| *status >= 400))
+}
+
 /// What the future depends on, outside the heap.
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct State {
     /// The requests that have no connection yet, by URL.
     waiting: Vec<Exchange>,
     server: server::Link,
+    object_urls: object_url::Store,
 }
 
 #[derive(Clone, Debug, Hash)]

@@ -2,7 +2,7 @@
 //!
 //! <https://url.spec.whatwg.org/#url-class>
 
-use loopcheck_script::{Abrupt, Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Value, Vm};
+use loopcheck_script::{Abrupt, Attributes, Call, JsResult, NativeFn, Ref, Value, Vm};
 use url::{Url, quirks};
 
 use super::binding::{Blame, display_attributes, is_in_browser, optional_text, set_length, set_text, text};
@@ -56,7 +56,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_method(class, "parse", 1, |vm, call| {
         Ok(parse_arguments(vm, call)?.map_or(Value::Null, |url| new_url(vm, prototype_of(vm, CLASS), &url)))
     });
-    vm.lacks(class, "URL.", "createObjectURL revokeObjectURL", OnWrite::Define);
+    super::object_url::install(vm, class);
 }
 
 pub(crate) fn page() -> Url {
@@ -65,7 +65,7 @@ pub(crate) fn page() -> Url {
 
 /// Parses what an API was given, against the page's URL if there is a page.
 pub(super) fn resolve(vm: &mut Vm, input: &str) -> Option<Url> {
-    if is_in_browser(vm) { page().join(input) } else { Url::parse(input) }.ok()
+    if is_in_browser(vm) { crate::api::history::address(vm).join(input) } else { Url::parse(input) }.ok()
 }
 
 pub(crate) fn short_url(url: &str) -> &str {

@@ -16,7 +16,11 @@ pub(super) fn install(vm: &mut Vm) {
         PROMISE,
         &[
             ("resolve", 1, |vm, call| {
-                receiver(vm, call).and_then(|class| vm.promise_resolve(class, call.argument(0))).map(Value::Object)
+                let promise = receiver(vm, call).and_then(|class| vm.promise_resolve(class, call.argument(0)))?;
+                if call.argument(0) == promise.into() {
+                    vm.host.cite(crate::Clause::PromiseResolve);
+                }
+                Ok(promise.into())
             }),
             ("reject", 1, |vm, call| vm.settled(call.this, Err(call.argument(0))).map(Value::Object)),
             ("withResolvers", 0, with_resolvers),

@@ -60,7 +60,7 @@ fn create(vm: &mut Vm, call: &Call, kind: ErrorKind, message: Value, options: Va
     let prototype = vm.prototype_from_constructor(call.new_target, kind.prototype())?;
     let error = vm.new_error_object(prototype);
     if !message.is_undefined() {
-        let message = vm.to_string(message).map(|text| vm.string(text))?;
+        let message = vm.to_stored_string(message)?;
         vm.put(error, names::MESSAGE, message, Attributes::HIDDEN);
     }
     if let Value::Object(options) = options

@@ -53,7 +53,7 @@ pub(super) fn install(vm: &mut Vm) {
             ("max", 2, |vm, call| fold(vm, call, f64::NEG_INFINITY, larger)),
             ("min", 2, |vm, call| fold(vm, call, f64::INFINITY, |x, y| -larger(-x, -y))),
             ("pow", 2, |vm, call| binary(vm, call, power)),
-            ("random", 0, |vm, _| Ok(vm.vague_reading(vm.site(), 0.5).unwrap_or_else(|| vm.host.random().into()))),
+            ("random", 0, |vm, _| Ok(vm.reading(0.5, |vm| vm.host.random()))),
             ("round", 1, |vm, call| unary(vm, call, round)),
             ("sign", 1, |vm, call| unary(vm, call, |x| if x == 0.0 { x } else { x.signum() })),
             ("sin", 1, |vm, call| unary(vm, call, libm::sin)),

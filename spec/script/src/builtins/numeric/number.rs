@@ -74,6 +74,7 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     let number = match call.arguments.first() {
         None => 0.into(),
         Some(&number @ (Value::Id(_) | Value::Vague(..))) => number,
+        Some(&text @ Value::String(_)) => vm.total(|vm| vm.to_number(text))?,
         Some(&value) => match vm.to_numeric(value)? {
             Value::BigInt(integer) => vm.big_int(integer).to_f64().unwrap_or(f64::NAN).into(),
             number => number,
@@ -161,11 +162,11 @@ fn to_precision(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn parse_float(vm: &mut Vm, call: &Call) -> JsResult {
-    vm.parse_float(call.argument(0)).map(Value::from)
+    vm.total(|vm| vm.parse_float(call.argument(0)))
 }
 
 fn parse_int(vm: &mut Vm, call: &Call) -> JsResult {
-    vm.parse_int(call.argument(0), call.argument(1)).map(Value::from)
+    vm.total(|vm| vm.parse_int(call.argument(0), call.argument(1)))
 }
 
 impl Vm {

@@ -22,6 +22,12 @@ pub(super) fn install(vm: &mut Vm) {
 }
 
 fn concat(vm: &mut Vm, call: &Call) -> JsResult {
+    // An array that is joined to itself doubles, and so runs into a limit.
+    let source = if call.arguments.contains(&call.this) { Value::Undefined } else { call.this };
+    vm.copying(source, |vm| concatenation(vm, call)).map(Value::Object)
+}
+
+fn concatenation(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
     let this = vm.to_object(call.this)?;
     let result = array_species_create(vm, this, 0)?;
     let mut length = 0;
@@ -36,8 +42,7 @@ fn concat(vm: &mut Vm, call: &Call) -> JsResult {
             vm.create_data_property(result, start, item)?;
         }
     }
-    vm.set(result, names::LENGTH, length)?;
-    Ok(result.into())
+    vm.set(result, names::LENGTH, length).map(|()| result)
 }
 
 fn is_concat_spreadable(vm: &mut Vm, value: Value) -> JsResult<bool> {

@@ -13,7 +13,7 @@ pub(super) fn install(vm: &mut Vm) {
             ("copyWithin", 2, copy_within),
             ("fill", 1, fill),
             ("pop", 0, |vm, call| remove_one(vm, call, |length| length - 1)),
-            ("push", 1, push),
+            ("push", 1, |vm, call| insert_arguments(vm, call, |length| length)),
             ("reverse", 0, reverse),
             ("shift", 0, |vm, call| remove_one(vm, call, |_| 0)),
             ("splice", 2, splice),
@@ -61,12 +61,11 @@ fn remove_one(vm: &mut Vm, call: &Call, position: fn(u64) -> u64) -> JsResult {
     Ok(removed)
 }
 
-fn push(vm: &mut Vm, call: &Call) -> JsResult {
-    let vague = vm.drift().is_on.then(|| vm.drifting_push(call.this, call.arguments, is_plain_array)).flatten();
-    vague.map_or_else(|| insert_arguments(vm, call, |length| length), Ok)
+fn insert_arguments(vm: &mut Vm, call: &Call, position: fn(u64) -> u64) -> JsResult {
+    vm.growing(call.this, is_plain_array, |vm| insert_at(vm, call, position))
 }
 
-fn insert_arguments(vm: &mut Vm, call: &Call, position: fn(u64) -> u64) -> JsResult {
+fn insert_at(vm: &mut Vm, call: &Call, position: fn(u64) -> u64) -> JsResult {
     let this = ArrayLike::this(vm, call)?;
     let length = safe_length(vm, this.length + call.arguments.len() as u64)?;
     replace_range(vm, this, position(this.length), 0, call.arguments)?;

@@ -42,7 +42,5 @@ pub(super) fn install(vm: &mut Vm) {
 }
 
 fn set(vm: &mut Vm, call: &Call) -> JsResult {
-    let map = MAP.this(vm, call)?;
-    vm.collection_set(map, call.argument(0), call.argument(1));
-    Ok(call.this)
+    MAP.add(vm, call, |vm, map| vm.collection_set(map, call.argument(0), call.argument(1)))
 }

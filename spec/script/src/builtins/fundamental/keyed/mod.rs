@@ -65,6 +65,14 @@ impl Class {
         }
     }
 
+    fn add(self, vm: &mut Vm, call: &Call, insert: impl FnOnce(&mut Vm, Ref)) -> JsResult {
+        vm.growing(
+            call.this,
+            |_, object| matches!(&object.kind, Kind::Collection(collection) if collection.class == self.name),
+            |vm| self.this(vm, call).map(|this| insert(vm, this)).map(|()| call.this),
+        )
+    }
+
     fn get(self, vm: &mut Vm, call: &Call) -> JsResult {
         self.this(vm, call).map(|this| vm.collection_get(this, call.argument(0)).unwrap_or_default())
     }

@@ -21,11 +21,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_methods(
         SET.prototype,
         &[
-            ("add", 1, |vm, call| {
-                let set = SET.this(vm, call)?;
-                insert(vm, set, call.argument(0));
-                Ok(call.this)
-            }),
+            ("add", 1, |vm, call| SET.add(vm, call, |vm, set| insert(vm, set, call.argument(0)))),
             ("clear", 0, |vm, call| SET.clear(vm, call)),
             ("delete", 1, |vm, call| SET.delete(vm, call)),
             ("entries", 0, |vm, call| ITERATOR.create(vm, call, CursorYields::Entries)),

@@ -9,12 +9,12 @@ mod text;
 
 use calendar::{DAY, HOURS, MILLISECONDS, MINUTES, MONTH, SECONDS, YEAR, fields_of, make_date, time_clip, week_day};
 
-use super::refuse_to_locale_string;
 use crate::operations::Hint;
 use crate::realm::{intrinsics, names};
 use crate::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm};
 
 const CLASS: &str = "Date";
+/// It is vague only if it was read from the clock, and then it is a valid time.
 const DATE_VALUE: usize = 0;
 const INVALID: &str = "Invalid Date";
 
@@ -24,7 +24,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_methods(
         constructor,
         &[
-            ("now", 0, |vm, _| Ok(vm.vague_reading(vm.site(), vm.host.rough_now()).unwrap_or_else(|| now(vm).into()))),
+            ("now", 0, |vm, _| Ok(vm.reading(vm.host.rough_now(), now))),
             ("parse", 1, |vm, call| parse(vm, call.argument(0)).map(Value::from)),
             ("UTC", 7, |vm, call| time_from_arguments(vm, call).map(Value::from)),
         ],
@@ -32,17 +32,20 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_methods(
         prototype,
         &[
-            ("getDay", 0, |vm, call| read(local(vm), call, |time| week_day(time).into())),
-            ("getTime", 0, |vm, call| read(vm, call, Value::from)),
-            ("getTimezoneOffset", 0, |vm, call| read(local(vm), call, |_| 0.into())),
-            ("getUTCDay", 0, |vm, call| read(vm, call, |time| week_day(time).into())),
+            ("getDay", 0, |vm, call| read(local(vm), call, |time| week_day(time) as f64)),
+            ("getTime", 0, |vm, call| read(vm, call, |time| time)),
+            ("getTimezoneOffset", 0, |vm, call| read(local(vm), call, |_| 0.0)),
+            ("getUTCDay", 0, |vm, call| read(vm, call, |time| week_day(time) as f64)),
             ("setTime", 1, set_time),
             ("toDateString", 0, |vm, call| spell(local(vm), call, text::date_string)),
             ("toISOString", 0, to_iso_string),
             ("toJSON", 1, to_json),
+            ("toLocaleDateString", 0, |vm, call| spell_in_locale(vm, call, text::english_date)),
+            ("toLocaleString", 0, |vm, call| spell_in_locale(vm, call, text::english_date_and_time)),
+            ("toLocaleTimeString", 0, |vm, call| spell_in_locale(vm, call, text::english_time)),
             ("toString", 0, |vm, call| spell(local(vm), call, text::full_string)),
             ("toTimeString", 0, |vm, call| spell(local(vm), call, text::time_string)),
-            ("valueOf", 0, |vm, call| read(vm, call, Value::from)),
+            ("valueOf", 0, |vm, call| read(vm, call, |time| time)),
         ],
     );
     define_field::<YEAR, 3>(vm, "FullYear");
@@ -57,8 +60,7 @@ pub(super) fn install(vm: &mut Vm) {
     let primitive = vm.define_method(prototype, names::SYMBOL_TO_PRIMITIVE, 1, to_primitive);
     vm.put(prototype, names::SYMBOL_TO_PRIMITIVE, primitive, Attributes::READ_ONLY);
 
-    refuse_to_locale_string(vm, prototype);
-    let missing = "toLocaleDateString toLocaleTimeString getYear setYear toTemporalInstant";
+    let missing = "getYear setYear toTemporalInstant";
     vm.lacks(prototype, "Date.prototype.", missing, OnWrite::Define);
 }
 
@@ -67,8 +69,8 @@ fn define_field<const FIELD: usize, const COUNT: u32>(vm: &mut Vm, name: &str) {
     vm.define_methods(
         intrinsics::DATE_PROTOTYPE,
         &[
-            (&format!("get{name}"), 0, |vm, call| read(local(vm), call, |time| fields_of(time)[FIELD].into())),
-            (&format!("getUTC{name}"), 0, |vm, call| read(vm, call, |time| fields_of(time)[FIELD].into())),
+            (&format!("get{name}"), 0, |vm, call| read(local(vm), call, |time| fields_of(time)[FIELD] as f64)),
+            (&format!("getUTC{name}"), 0, |vm, call| read(vm, call, |time| fields_of(time)[FIELD] as f64)),
             (&format!("set{name}"), COUNT, |vm, call| set_fields(local(vm), call, FIELD, COUNT as usize)),
             (&format!("setUTC{name}"), COUNT, |vm, call| set_fields(vm, call, FIELD, COUNT as usize)),
         ],
@@ -106,17 +108,17 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
         let time = now(local(vm));
         return Ok(vm.string(text::full_string(time)));
     }
-    let time = match *call.arguments {
-        [] => now(vm),
-        [date] if let Some(time) = vm.time_value(date) => time,
+    let time: Value = match *call.arguments {
+        [] => vm.reading(vm.host.rough_now(), now),
+        [date] if let Some(date) = vm.as_record(date, CLASS) => vm.slot(date, DATE_VALUE),
         [value] => match vm.to_primitive(value, Hint::Default)? {
-            text @ Value::String(_) => parse(vm, text)?,
-            primitive => time_clip(vm.to_number(primitive)?),
+            text @ Value::String(_) => parse(vm, text)?.into(),
+            primitive => time_clip(vm.to_number(primitive)?).into(),
         },
-        _ => time_from_arguments(local(vm), call)?,
+        _ => time_from_arguments(local(vm), call)?.into(),
     };
     let prototype = vm.prototype_from_constructor(call.new_target, intrinsics::DATE_PROTOTYPE)?;
-    Ok(vm.new_record(prototype, CLASS, &[time.into()]).into())
+    Ok(vm.new_record(prototype, CLASS, &[time]).into())
 }
 
 fn parse(vm: &mut Vm, text: Value) -> JsResult<f64> {
@@ -147,13 +149,29 @@ fn this_date(vm: &mut Vm, call: &Call) -> JsResult<(Ref, Option<f64>)> {
     }
 }
 
-fn read(vm: &mut Vm, call: &Call, part: fn(f64) -> Value) -> JsResult {
-    Ok(this_date(vm, call)?.1.map_or(f64::NAN.into(), part))
+fn read(vm: &mut Vm, call: &Call, part: fn(f64) -> f64) -> JsResult {
+    vm.total(|vm| Ok(this_date(vm, call)?.1.map_or(f64::NAN, part)))
+}
+
+/// The receiver in a format, unless it is invalid.
+fn formatted(vm: &mut Vm, call: &Call, format: fn(f64) -> String) -> JsResult<Option<Value>> {
+    let (date, origin) = vm.hushed(|vm| this_date(vm, call));
+    let text = date?.1.map(|time| vm.string(format(time)));
+    Ok(text.map(|text| vm.bounded_string(text, origin)))
 }
 
 fn spell(vm: &mut Vm, call: &Call, format: fn(f64) -> String) -> JsResult {
-    let (_, time) = this_date(vm, call)?;
-    Ok(vm.string(time.map_or(INVALID.into(), format)))
+    Ok(formatted(vm, call, format)?.unwrap_or_else(|| vm.string(INVALID)))
+}
+
+fn spell_in_locale(vm: &mut Vm, call: &Call, format: fn(f64) -> String) -> JsResult {
+    let is_english = matches!(call.argument(0), Value::String(locale) if *vm.text(locale) == "en-US");
+    if !(is_english || call.argument(0).is_undefined()) || !call.argument(1).is_undefined() {
+        return Err(vm.unsupported("a date in a locale other than en-US, or with options,"));
+    } else if !is_english {
+        vm.assume("The locale is en-US.");
+    }
+    spell(local(vm), call, format)
 }
 
 fn store(vm: &mut Vm, date: Ref, time: f64) -> JsResult {
@@ -178,13 +196,14 @@ fn set_fields(vm: &mut Vm, call: &Call, first: usize, count: usize) -> JsResult 
 }
 
 fn to_iso_string(vm: &mut Vm, call: &Call) -> JsResult {
-    let time = this_date(vm, call)?.1.ok_or_else(|| vm.range_error("Invalid time value"))?;
-    Ok(vm.string(text::iso_string(time)))
+    formatted(vm, call, text::iso_string)?.ok_or_else(|| vm.range_error("Invalid time value"))
 }
 
 fn to_json(vm: &mut Vm, call: &Call) -> JsResult {
     let object = vm.to_object(call.this)?;
-    match vm.to_primitive(object.into(), Hint::Number).map(|time| vm.exact(time))? {
+    let time = vm.to_primitive(object.into(), Hint::Number)?;
+    let is_own = vm.as_record(call.this, CLASS).is_some_and(|date| vm.slot(date, DATE_VALUE) == time);
+    match if is_own { time } else { vm.exact(time) } {
         Value::Number(time) if !time.is_finite() => Ok(Value::Null),
         _ => vm.invoke(object, "toISOString", &[]),
     }

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use crate::builtins::textual::units::Builder;
 use crate::object::Kind;
 use crate::realm::names;
-use crate::{Abrupt, Attributes, Call, JsResult, JsString, Key, Ref, Value, Vm};
+use crate::{Abrupt, Attributes, Call, JsResult, JsString, Key, Origin, Ref, Value, Vm};
 
 const WIDEST_GAP: usize = 10;
 
@@ -66,6 +66,8 @@ struct Serializer {
     /// The objects being written, outermost first, each with the key that led to it.
     stack: Vec<(Key, Ref)>,
     output: Builder,
+    /// That of a vague value which has been written.
+    origin: Option<Origin>,
 }
 
 impl Serializer {
@@ -74,7 +76,8 @@ impl Serializer {
         vm.put(wrapper, key, value, Attributes::PLAIN);
         let Some(value) = self.read(vm, wrapper, key)? else { return Ok(Value::Undefined) };
         self.write(vm, key, value)?;
-        Ok(self.output.finish(vm))
+        let text = self.output.finish(vm);
+        Ok(vm.bounded_string(text, self.origin))
     }
 
     /// The first half of SerializeJSONProperty: the value to write for a property, unless it has no JSON form.
@@ -97,6 +100,12 @@ impl Serializer {
     }
 
     fn write(&mut self, vm: &mut Vm, key: Key, value: Value) -> JsResult<()> {
+        let Some(origin) = vm.bounded_origin(value) else { return self.write_exactly(vm, key, value) };
+        self.origin = Some(origin);
+        vm.hushed(|vm| self.write_exactly(vm, key, value)).0
+    }
+
+    fn write_exactly(&mut self, vm: &mut Vm, key: Key, value: Value) -> JsResult<()> {
         match vm.exact(value) {
             Value::String(text) => self.quote(vm, &vm.text(text).clone()),
             Value::Number(number) if !number.is_finite() => self.output.push_str(vm, "null"),

@@ -5,7 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::collation::require_english;
 use super::{method_name, this_text};
 use crate::builtins::textual::units::{trim_end, trim_start};
-use crate::{Attributes, Call, JsResult, JsString, Ref, Vm};
+use crate::{ANY_NUMBER, Attributes, Call, JsResult, JsString, Ref, Value, Vm};
 
 pub(super) fn install(vm: &mut Vm, prototype: Ref) {
     vm.define_methods(
@@ -56,6 +56,18 @@ fn concat(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// StringPad. `join` takes the text and its padding.
 fn pad(vm: &mut Vm, call: &Call, join: fn(&[u16], &[u16]) -> Vec<u16>) -> JsResult {
+    // Only the length that is asked for decides whether it throws.
+    let is_plain = matches!(call.arguments, [Value::Number(_)] | [Value::Number(_), Value::String(_)]);
+    let Some(origin) = vm.bounded_origin(call.this).filter(|_| is_plain) else { return padded(vm, call, join) };
+    let is_zero = matches!(call.argument(1), Value::String(filler) if *vm.text(filler) == "0");
+    if is_zero && vm.text_with_numbers(call.this).is_some_and(|(_, template, _)| template.chars().eq([ANY_NUMBER])) {
+        return vm.spelt(|vm| padded(vm, call, join));
+    }
+    let (text, _) = vm.hushed(|vm| padded(vm, call, join));
+    text.map(|text| vm.bounded_string(text, Some(origin)))
+}
+
+fn padded(vm: &mut Vm, call: &Call, join: fn(&[u16], &[u16]) -> Vec<u16>) -> JsResult {
     let text = this_text(vm, call)?;
     let length = usize::try_from(vm.to_length(call.argument(0))?).unwrap_or(usize::MAX);
     if length <= text.length() {
