@@ -1,9 +1,27 @@
 //! A model checker for JavaScript's event loop.
 //!
-//! The stable interface is the `loopcheck` command and its JSON. This library has no public API yet.
+//! [`Check`] tries every schedule of one program, and gives a [`Report`]: its outcomes, a verdict on each claim, and
+//! its findings. The `loopcheck` command does the same, and more.
 //!
-//! A file flows one way: `load` reads and compiles it, `check` explores and judges it, and `report` shows the result.
+//! ```
+//! use loopcheck::{Check, Verdict};
+//!
+//! let program = "
+//!     fetch('/old').then(() => console.log('old'));
+//!     fetch('/new').then(() => console.log('new'));
+//! ";
+//! let report = Check::source("race.js", program).claim("always 'old' before 'new'").run()?;
+//!
+//! let outputs: Vec<_> = report.outcomes().iter().map(|outcome| outcome.lines.join(" ")).collect();
+//! assert_eq!(outputs, ["old new", "new old"]);
+//! assert_eq!(report.claims()[0].verdict, Verdict::Fails);
+//! assert!(report.to_string().contains("the response to /old arrived after the response to /new"));
+//! # Ok::<(), loopcheck::Error>(())
+//! ```
 
+// A file flows one way: `load` reads and compiles it, `check` explores and judges it, and `report` shows the result.
+
+mod api;
 mod cases;
 mod check;
 #[doc(hidden)]
@@ -20,3 +38,9 @@ mod repro;
 mod serve;
 mod source;
 mod viewer;
+
+pub use api::{Check, Claim, Error, Finding, Outcome, Report, Verdict};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct TheManualsExample;

@@ -161,6 +161,23 @@ fn states(ran: &Ran) -> u64 {
     ran.json()["stats"]["states"].as_u64().unwrap()
 }
 
+/// If one search finds a run without some fault, the other must not say that every run has it. That run is real.
+#[track_caller]
+fn explanations_agree(program: &str, one: &Value, other: &Value) {
+    for (list, key) in [("claims", "claim"), ("findings", "at")] {
+        for fault in one[list].as_array().unwrap() {
+            let is_same = |it: &&Value| (&it[key], &it["kind"]) == (&fault[key], &fault["kind"]);
+            let same = other[list].as_array().unwrap().iter().find(is_same).unwrap();
+            let [own, theirs] =
+                [fault, same].map(|it| it["decisive"]["kind"].as_str().map(|kind| kind == "every-run-fails"));
+            assert!(own.zip(theirs).is_none_or(|(own, theirs)| own == theirs), "{fault}\n{same}\n{program}");
+            if own == Some(false) {
+                support::passes(program, fault);
+            }
+        }
+    }
+}
+
 /// Returns whether the reduction left states out.
 #[track_caller]
 fn agrees(program: &str) -> bool {
@@ -173,6 +190,7 @@ fn agrees(program: &str) -> bool {
     .map(|flags| {
         let ran = check_with(program, flags);
         assert_eq!(gist(&ran), gist(&plain), "{flags:?}\n{program}");
+        explanations_agree(program, &ran.json(), &plain.json());
         ran
     });
     assert_eq!(threaded.stdout, plain.stdout, "{program}");

@@ -25,6 +25,7 @@ mod state;
 mod transcript;
 mod turn;
 mod view;
+mod waits;
 mod work;
 
 pub use api::loading::markup::{Markup, inline_code};
@@ -42,6 +43,7 @@ pub use record::{Act, Recording};
 pub use state::{Start, State, Turn};
 pub use transcript::{Cause, Ending, Finding, FindingKind, Leaning, Line, Transcript};
 pub use view::{Shown, View};
+pub use waits::Timer;
 
 /// The entries of the manual: the machine's, and the host's own.
 pub mod manual {

@@ -5,7 +5,7 @@ use std::mem;
 use std::sync::Arc;
 
 use loopcheck_event_loop::{Rule, Source, Turn as InBrowser, node};
-use loopcheck_script::{Abrupt, Allowance, Drift, Role, Site, Specifier, Vm};
+use loopcheck_script::{Abrupt, Access, Allowance, Drift, Role, Site, Specifier, Vm};
 
 use crate::browser::{Scope, TurnState};
 use crate::loops::{LoopId, MAIN, Mail, Recipient};
@@ -192,6 +192,26 @@ impl Page {
         main.vm.end_turn();
         check_bets(main)?;
         Ok((objection?, mem::take(&mut main.browser().turn.transcript)))
+    }
+
+    /// What a turn uses of the things that `state` has. It is run, and then forgotten.
+    pub fn accesses(
+        &mut self,
+        state: &State,
+        turn: Turn,
+        picks: &[u8],
+        allowance: &Allowance,
+    ) -> Result<Vec<Access>, Stop> {
+        let (mut parts, realm) = (self.enter(state, turn), state.parts.loops[&turn.on].realm);
+        self.realms[realm].vm.begin_accesses();
+        let ran = self.run(state, (turn, picks), allowance, &mut parts);
+        let accesses = self.realms[realm].vm.take_accesses();
+        ran.map(|_| accesses)
+    }
+
+    /// Whether the first turn has become the base, and so cannot be taken again.
+    pub fn has_frozen_start(&self) -> bool {
+        self.realms[0].has_frozen_start
     }
 
     /// [`Page::take`], with an account of the turn's first `most_acts` steps.

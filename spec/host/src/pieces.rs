@@ -108,6 +108,7 @@ impl Page {
                     self.worth_freezing + CELLS_PER_REQUEST * now.len() * usize::from(self.worth_freezing > 0);
                 if ran.transcript.picks.is_empty() && realm.vm.unfrozen_cells() > worth_freezing {
                     realm.vm.freeze();
+                    realm.has_frozen_start = true;
                 }
                 realm.vm.thaw_waiting();
                 touched = realm.vm.patched_clusters().into_iter().map(Holder::Fixed).collect();

@@ -21,6 +21,7 @@ pub(crate) struct Realm {
     pub entry: u32,
     /// What each of them starts from.
     blank: World,
+    pub has_frozen_start: bool,
 }
 
 impl Realm {
@@ -29,7 +30,7 @@ impl Realm {
         let mut vm = Vm::new(Browser::new(options, scope));
         api::install(&mut vm);
         drift.into_iter().for_each(|known| vm.abstract_drift(known));
-        Realm { blank: browser(&mut vm).world.clone(), vm, number, entry }
+        Realm { blank: browser(&mut vm).world.clone(), vm, number, entry, has_frozen_start: false }
     }
 
     pub fn fork(&mut self) -> Self {
@@ -53,6 +54,7 @@ impl Realm {
     pub fn freeze(&mut self, parts: &mut Parts, id: LoopId) {
         self.enter(parts, id);
         self.vm.freeze();
+        self.has_frozen_start = true;
         self.leave(parts);
     }
 

@@ -30,7 +30,7 @@ pub use compile::{File, FreeName, Goal, Language, SourceError, comments};
 pub use drift::{ANY_NUMBER, ANY_TEXT, Drift, Origin};
 pub use error::{Abrupt, ErrorKind, Halt, JsResult, Proof, Site, caught};
 pub use heap::{Cluster, Countdown, Division, Flat, Footprint, Holder, Part, Role, Snapshot, Tracer};
-pub use interpret::{Allowance, Named, STACK_BYTES};
+pub use interpret::{Access, Allowance, Named, Reach, STACK_BYTES};
 pub use jobs::{Clause, Job, PromiseState, Waiting};
 pub use modules::{DynamicImport, ModuleRequest, Specifier, Via};
 pub use object::{Attributes, Descriptor, Legacy};

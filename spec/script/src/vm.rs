@@ -9,7 +9,7 @@ use num_bigint::BigInt;
 
 use crate::builtins::regexp::PatternCache;
 use crate::heap::{Cell, Heap, Symbol};
-use crate::interpret::{Stack, Watchdog};
+use crate::interpret::{Log, Stack, Watchdog};
 use crate::modules::DynamicImport;
 use crate::object::{Kind, Object};
 use crate::realm::{self, Realm};
@@ -93,6 +93,7 @@ pub struct Vm {
     pub(crate) patterns: PatternCache,
     /// The arrays whose `join` is running. It is empty between callbacks.
     pub(crate) joining: Vec<Ref>,
+    pub(crate) log: Option<Box<Log>>,
     ids_leaked: std::cell::Cell<bool>,
 }
 
@@ -116,6 +117,7 @@ impl Vm {
             assumed: BTreeSet::new(),
             patterns: PatternCache::default(),
             joining: Vec::new(),
+            log: None,
             ids_leaked: false.into(),
         }
     }

@@ -10,6 +10,9 @@ use super::{Explored, Settings};
 use crate::load::{Claim, Program};
 use crate::report::Verdict;
 
+/// The first assumptions are those on lateness and on fairness.
+pub const ALWAYS_ASSUMED: usize = 2;
+
 pub fn assumptions(explored: &Explored, settings: &Settings) -> Vec<String> {
     let timing = match settings.model.jitter {
         Some(jitter) => format!(

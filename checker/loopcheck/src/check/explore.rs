@@ -191,6 +191,14 @@ impl Explored {
         }
     }
 
+    /// The search whose runs a judgement has.
+    pub fn of_search(&mut self, is_exact: bool) -> &mut Explored {
+        match (is_exact, self) {
+            (true, Explored { exact: Some(exact), .. }) => exact,
+            (_, explored) => explored,
+        }
+    }
+
     /// Whether the graph leaves out orders of tasks that are independent.
     pub fn is_reduced(&self) -> bool {
         self.system.cache.as_ref().is_some_and(|cache| cache.has_reduced())

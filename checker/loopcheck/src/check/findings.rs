@@ -6,11 +6,16 @@ use loopcheck_host::FindingKind;
 
 use super::Replayer;
 use super::judge::is_endless;
+use super::why::Explainer;
 use crate::load::{Directives, Property, finding_name};
 use crate::report::{self, Verdict};
 
 /// Each finding and each abandoned `await` once, with a shortest run to it.
-pub fn findings(replayer: &mut Replayer, directives: &Directives) -> (Vec<report::Finding>, Vec<report::LeftWaiting>) {
+pub fn findings(
+    replayer: &mut Replayer,
+    directives: &Directives,
+    explainer: &mut Explainer,
+) -> (Vec<report::Finding>, Vec<report::LeftWaiting>) {
     let expects_starvation = directives.claims.iter().any(|claim| {
         matches!((&claim.property, claim.is_refuted), (Property::Starves, false) | (Property::NeverStarves, true))
     });
@@ -32,9 +37,10 @@ pub fn findings(replayer: &mut Replayer, directives: &Directives) -> (Vec<report
         kind: finding_name(finding.kind),
         proven: finding.is_proven,
         expected: directives.expected.contains(&finding.kind) || (expects_starvation && is_endless(finding.kind)),
-        message: finding.message,
         at: program.place(finding.at),
         witness: replayer.witness(&run),
+        decisive: explainer.finding(replayer.explored, (&finding, &run), program),
+        message: finding.message,
     });
     let findings = findings.collect();
     (

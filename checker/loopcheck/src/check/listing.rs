@@ -4,12 +4,19 @@ use std::sync::atomic::AtomicBool;
 
 use loopcheck_search::{Count, Outcome, Pattern};
 
+use super::why::Explainer;
 use super::witness::{replay, schedule_of};
 use super::{Explored, template};
+use crate::load::Program;
 use crate::report::{self, Ends};
 
 /// Also returns whether the count is exact.
-pub fn outcomes(explored: &mut Explored, list: usize, interrupt: &AtomicBool) -> (report::Outcomes, bool) {
+pub fn outcomes(
+    explored: &mut Explored,
+    list: usize,
+    interrupt: &AtomicBool,
+    (explainer, program): (&mut Explainer, &Program),
+) -> (report::Outcomes, bool) {
     let outcomes = explored.outcomes(list, interrupt);
     // One outcome with a hole may stand for many that end. Those that are known are more use than the hole.
     if let Count::Finite(_) = outcomes.count
@@ -17,10 +24,15 @@ pub fn outcomes(explored: &mut Explored, list: usize, interrupt: &AtomicBool) ->
         && let Some(exact) = &mut explored.exact
         && exact.outcomes(0, interrupt).count > outcomes.count
     {
-        return self::outcomes(exact, list, interrupt);
+        return self::outcomes(exact, list, interrupt, (explainer, program));
     }
     let pattern = outcomes.pattern.map(|pattern| spell(&pattern, explored));
-    let listed = outcomes.listed.iter().map(|outcome| listed(explored, outcome)).collect();
+    let is_only = outcomes.is_exact && outcomes.count == Count::Finite(1u8.into()) && explored.is_whole();
+    let listed = outcomes.listed.iter().map(|outcome| {
+        let listed = listed(explored, outcome);
+        report::Outcome { needs: explainer.needs(explored, &outcome.run, is_only, program), ..listed }
+    });
+    let listed = listed.collect();
     (report::Outcomes { count: outcomes.count.to_string(), pattern, listed }, outcomes.is_exact)
 }
 
@@ -34,7 +46,13 @@ fn listed(explored: &mut Explored, outcome: &Outcome) -> report::Outcome {
         let turns = replay(explored, &outcome.run).0.iter();
         lines = turns.flat_map(|turn| &turn.taken.transcript.lines).map(|line| line.text.clone()).collect();
     }
-    report::Outcome { lines, ends, repeats: goes_on.then_some(repeats), schedule: schedule_of(explored, &outcome.run) }
+    report::Outcome {
+        lines,
+        ends,
+        repeats: goes_on.then_some(repeats),
+        schedule: schedule_of(explored, &outcome.run),
+        needs: None,
+    }
 }
 
 fn spell(pattern: &Pattern, explored: &Explored) -> String {

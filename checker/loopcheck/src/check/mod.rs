@@ -14,6 +14,7 @@ pub mod schedule;
 pub mod starvation;
 mod system;
 mod template;
+mod why;
 mod witness;
 
 use std::time::Duration;
@@ -24,6 +25,7 @@ use findings::{expectation, findings};
 use guarantee::guarantees;
 use judge::Judge;
 use loopcheck_host::Model;
+use why::Explainer;
 use witness::Replayer;
 
 use crate::load::{Claim, Program};
@@ -41,6 +43,8 @@ pub struct Settings {
     pub claims: Vec<Claim>,
     pub first: bool,
     pub list: usize,
+    /// How many of the listed outcomes say what they need. With `None`, nothing at all is explained.
+    pub explained: Option<usize>,
     pub max_states: usize,
     /// For one turn, in calls and rounds of loops.
     pub max_work: u64,
@@ -96,7 +100,9 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
     let stated = program.entry().stated_output.as_ref();
     let stated_output = stated
         .map(|stated| report::StatedOutput { at: stated.at.clone(), verdict: judge.stated_output(&stated.lines) });
-    let (outcomes, are_whole) = listing::outcomes(&mut explored, settings.list, &budget.interrupt);
+    let mut explainer = Explainer::new(settings.explained);
+    let (outcomes, are_whole) =
+        listing::outcomes(&mut explored, settings.list, &budget.interrupt, (&mut explainer, &program));
     let mut undecided = caveats::gaps(&explored, &program);
     undecided.extend(caveats::blurred(&explored, are_whole, &judgements));
     undecided.extend(caveats::slow_patterns(&directives.claims, &judgements));
@@ -110,17 +116,28 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
 
     let mut replayer = Replayer { explored: &mut explored, program: &program };
     let claims = (directives.claims.iter().zip(judgements).zip(guarantees))
-        .map(|((claim, judgement), guaranteed)| report::Claim {
-            claim: claim.text.clone(),
-            refuted: claim.is_refuted,
-            verdict: judgement.verdict,
-            guaranteed,
-            reason: judgement.reason,
-            witness: judgement.run.map(|run| replayer.in_search(judgement.is_of_exact_search).witness(&run)).into(),
-            other: judgement.other_run.map(|run| replayer.in_search(judgement.is_of_exact_search).witness(&run)),
+        .map(|((claim, judgement), mut guarantee)| {
+            let mut replayer = replayer.in_search(judgement.is_of_exact_search);
+            let [other, witness] =
+                [&judgement.other_run, &judgement.run].map(|run| Some(replayer.witness(run.as_ref()?)));
+            if let Some(basis) = &mut guarantee.basis {
+                explainer.chain(replayer.explored, &claim.property, basis, &program);
+            }
+            report::Claim {
+                claim: claim.text.clone(),
+                refuted: claim.is_refuted,
+                verdict: judgement.verdict,
+                guaranteed: guarantee.holds,
+                decisive: explainer.claim(replayer.explored, (&claim.property, &judgement), &program),
+                margin: guarantee.margin,
+                basis: guarantee.basis,
+                reason: judgement.reason,
+                witness: witness.into(),
+                other,
+            }
         })
         .collect();
-    let (findings, left_waiting) = findings(&mut replayer, &directives);
+    let (findings, left_waiting) = findings(&mut replayer, &directives, &mut explainer);
     Ok(Report {
         schema: report::SCHEMA,
         file: program.entry().name.clone(),

@@ -136,7 +136,7 @@ pub(super) fn objections(
     Ok(objections)
 }
 
-fn ends_by(kind: FindingKind) -> Ends {
+pub(super) fn ends_by(kind: FindingKind) -> Ends {
     if kind == FindingKind::BlockingLoop { Ends::Blocked } else { Ends::Starved }
 }
 

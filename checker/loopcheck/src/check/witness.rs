@@ -1,6 +1,6 @@
 //! A run of the graph, replayed so that a reader can follow it.
 
-use loopcheck_host::{Cause, Ending, Line};
+use loopcheck_host::{Cause, Ending, Line, Transcript};
 use loopcheck_search::Run;
 
 use super::starvation::{places, remedy, why};
@@ -17,11 +17,7 @@ pub struct Replayer<'a> {
 impl Replayer<'_> {
     /// The same for the runs of the exact search, if there was another.
     pub fn in_search(&mut self, is_exact: bool) -> Replayer<'_> {
-        let explored = match (is_exact, &mut *self.explored) {
-            (true, Explored { exact: Some(exact), .. }) => exact,
-            (_, explored) => explored,
-        };
-        Replayer { explored, program: self.program }
+        Replayer { explored: self.explored.of_search(is_exact), program: self.program }
     }
 
     pub fn schedule(&mut self, run: &Run) -> String {
@@ -32,7 +28,11 @@ impl Replayer<'_> {
         let options = self.explored.system.options();
         let (stem, cycle) = replay(self.explored, run);
         let turns = stem.iter().chain(cycle).enumerate();
-        let trace = turns.map(|(index, played)| traced(self.program, played, index + 1, index >= stem.len())).collect();
+        let trace = turns
+            .map(|(index, played)| {
+                traced(self.program, (&played.cause, &played.taken.transcript), index + 1, index >= stem.len())
+            })
+            .collect();
         Witness { schedule: schedule::encode(&options, stem, cycle), trace }
     }
 }
@@ -48,10 +48,19 @@ pub fn replay<'a>(explored: &'a mut Explored, run: &Run) -> (&'a [Played], &'a [
     played.split_at(run.stem.len().min(played.len()))
 }
 
-fn traced(program: &Program, played: &Played, turn: usize, in_cycle: bool) -> TracedTurn {
+pub fn task(program: &Program, cause: &Cause) -> Task {
+    Task { task: cause.what.clone(), at: cause.at.map(|at| program.place(at)) }
+}
+
+pub fn traced(
+    program: &Program,
+    (cause, transcript): (&Cause, &Transcript),
+    turn: usize,
+    in_cycle: bool,
+) -> TracedTurn {
     /// A turn that was given up may have printed a million lines, or set as many timers.
     const MOST_LINES: usize = 1000;
-    let task = |cause: &Cause| Task { task: cause.what.clone(), at: cause.at.map(|at| program.place(at)) };
+    let task = |cause| task(program, cause);
     let printed = |lines: &[Line], repeat: bool| {
         lines
             .iter()
@@ -62,7 +71,7 @@ fn traced(program: &Program, played: &Played, turn: usize, in_cycle: bool) -> Tr
             })
             .collect()
     };
-    let transcript = &played.taken.transcript;
+
     let (lines, repeats) = split_lines(transcript);
     let stuck = match &transcript.ending {
         Ending::Finished => None,
@@ -81,7 +90,7 @@ fn traced(program: &Program, played: &Played, turn: usize, in_cycle: bool) -> Tr
     };
     TracedTurn {
         turn,
-        task: task(&played.cause),
+        task: task(cause),
         lines: printed(lines, false),
         more_lines: lines.len().saturating_sub(MOST_LINES),
         in_cycle,

@@ -18,7 +18,7 @@ use crate::check::{Caching, Settings, Speed, check, dot};
 use crate::load::{self, Claim};
 use crate::output::Output;
 use crate::problem::Problem;
-use crate::report::{SCHEMA, Status};
+use crate::report::{SCHEMA, Status, Summary};
 use crate::source::Source;
 use crate::viewer;
 
@@ -109,6 +109,7 @@ pub fn check_all(arguments: &CheckArguments) -> Status {
         claims: arguments.claim.clone(),
         first: arguments.first,
         list: arguments.list.unwrap_or(if arguments.json { 1000 } else { LIST }),
+        explained: Some(arguments.list.unwrap_or(LIST)),
         max_states: arguments.max_states,
         max_work: arguments.max_work,
         max_time: arguments.max_time,
@@ -134,7 +135,7 @@ pub fn check_all(arguments: &CheckArguments) -> Status {
             None => check(source, settings),
         }
     };
-    let (mut worst, mut gap) = (Status::Passes, "");
+    let (mut worst, mut gap, mut summary) = (Status::Passes, "", Summary::default());
     let unchecked = check_each(&programs, &settings, Arc::new(work), |file, result| {
         match (&result, arguments.json) {
             (Ok(report), true) => print_json(report),
@@ -145,8 +146,12 @@ pub fn check_all(arguments: &CheckArguments) -> Status {
             (Err(_), false) => {}
         }
         gap = "\n\n";
+        summary.add(file, &result);
         worst = worst.max(result.map_or_else(|problem| refuse(&problem), |report| report.status()));
     });
+    if !arguments.json {
+        print(format_args!("{summary}"));
+    }
     if unchecked > 0 {
         _ = writeln!(
             anstream::stderr(),

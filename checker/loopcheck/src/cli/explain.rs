@@ -71,6 +71,7 @@ pub fn explain_one(arguments: &ExplainArguments) -> Result<Status, Problem> {
                 claims: Vec::new(),
                 first: false,
                 list: LIST,
+                explained: None,
                 max_states: MAX_STATES,
                 max_work: arguments.max_work,
                 max_time,

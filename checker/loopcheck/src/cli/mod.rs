@@ -18,6 +18,7 @@ use clap::{Args, Parser, Subcommand};
 use serde::Serialize;
 
 use self::check::{CheckArguments, check_all};
+pub(crate) use self::check::{LIST, MAX_STATES, MAX_WORK};
 use self::explain::{ExplainArguments, explain_one};
 use self::refute::{RefuteArguments, refute_one};
 use self::repro::{ReproArguments, repro_one};

@@ -43,6 +43,7 @@ pub fn run_job(&JobArguments { max_time }: &JobArguments) -> Status {
         claims: Vec::new(),
         first: false,
         list: LIST,
+        explained: Some(LIST),
         max_states: MAX_STATES,
         max_work: MAX_WORK,
         max_time,

@@ -57,6 +57,7 @@ impl Search {
             claims: Vec::new(),
             first: false,
             list: 0,
+            explained: None,
             max_states: 20_000,
             max_work: loopcheck_script::Allowance::default().work,
             max_time: Duration::from_secs(30),

@@ -1,10 +1,14 @@
 //! What `check` found. Serialised, it is the JSON report, whose fields are a promise to users.
 
+mod summary;
 mod terminal;
 mod trace;
+pub mod why;
 
 use serde::Serialize;
+pub use summary::Summary;
 pub use terminal::{is_hidden, printable};
+use why::{Basis, Decisive, Margin};
 
 use crate::source::Place;
 
@@ -62,6 +66,9 @@ pub struct Outcome {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Vec<String>>,
     pub schedule: String,
+    /// How one run that has it departs from the ordinary.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub needs: Option<Vec<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -107,6 +114,12 @@ pub struct Claim {
     pub witness: MaybeWitness,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other: Option<Witness>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decisive: Option<Decisive>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub margin: Option<Margin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub basis: Option<Basis>,
 }
 
 #[derive(Debug, Serialize)]
@@ -118,6 +131,8 @@ pub struct Finding {
     pub at: Place,
     #[serde(flatten)]
     pub witness: Witness,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decisive: Option<Decisive>,
 }
 
 /// Whether the finding that an `@expect` names is there.

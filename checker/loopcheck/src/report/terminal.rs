@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use anstyle::{AnsiColor, Style};
 
 use super::trace::{Quoted, Trace};
+use super::why::{Basis, Beside, When};
 use super::{Claim, Ends, Finding, Outcome, Report, Standing, Status, Verdict};
 
 pub(super) const BOLD: Style = Style::new().bold();
@@ -31,7 +32,7 @@ pub fn printable(text: &str) -> String {
     }
 }
 
-fn colour(status: Status) -> Style {
+pub(super) fn colour(status: Status) -> Style {
     match status {
         Status::Passes => AnsiColor::Green,
         Status::Undecided => AnsiColor::Yellow,
@@ -41,7 +42,7 @@ fn colour(status: Status) -> Style {
     .bold()
 }
 
-fn counted(count: impl Display, noun: &str) -> String {
+pub(super) fn counted(count: impl Display, noun: &str) -> String {
     let count = count.to_string();
     format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
 }
@@ -54,7 +55,7 @@ impl Display for Report {
             Status::Undecided => "UNDECIDED",
             Status::Fails | Status::BadInput => "FAILED",
         };
-        let name = printable(&self.file) + &self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let name = printable(&self.name());
         writeln!(f, "{style}{word}{style:#} {BOLD}{name}{BOLD:#}: {}", self.summary())?;
         if let Some(stated) = &self.stated_output {
             let standing = match stated.verdict {
@@ -87,6 +88,14 @@ impl Display for Report {
                 Quoted(&waiting.at)
             )?;
         }
+        if self.findings.iter().any(|it| it.status() == Status::Fails)
+            || self.claims.iter().any(|it| it.status() == Status::Fails && it.witness.schedule.is_some())
+        {
+            writeln!(
+                f,
+                "\n{DIM}`loopcheck explain FILE --schedule S` shows each callback and microtask of a run, and `loopcheck repro` forces it.{DIM:#}"
+            )?;
+        }
         self.write_outcomes(f)?;
         for (title, items) in [("Not decided", &self.undecided), ("Assumptions", &self.assumptions)]
             .into_iter()
@@ -106,6 +115,10 @@ impl Display for Report {
 }
 
 impl Report {
+    pub(super) fn name(&self) -> String {
+        self.file.clone() + &self.line.map(|line| format!(":{line}")).unwrap_or_default()
+    }
+
     pub fn summary(&self) -> String {
         let claims = |status| self.claims.iter().filter(|claim| claim.status() == status).count();
         let findings = |status| self.findings.iter().filter(|finding| finding.status() == status).count();
@@ -143,6 +156,11 @@ impl Report {
         self.outcomes.pattern.iter().try_for_each(|pattern| writeln!(f, "{DIM} all{DIM:#}  {}", printable(pattern)))?;
         for (number, outcome) in (1..).zip(listed) {
             write!(f, "{DIM}{number:>4}{DIM:#}  {outcome}")?;
+            outcome
+                .needs
+                .iter()
+                .filter(|_| count != "1")
+                .try_for_each(|needs| write!(f, "{}", When(needs, "        ")))?;
         }
         match count.as_str() {
             "infinite" => writeln!(f, "      … and infinitely many more"),
@@ -187,9 +205,11 @@ impl Display for Outcome {
 
 impl Display for Claim {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let promise = self.basis.as_ref().map(Basis::remark);
         let (word, remark) = match (self.verdict, self.refuted, self.guaranteed) {
             (Verdict::Holds, true, _) => ("holds", "but @refuted says that it must fail"),
-            (Verdict::Holds, _, Some(true)) => ("holds", "guaranteed by the standard"),
+            (Verdict::Holds, _, Some(true)) => ("holds", promise.as_deref().unwrap_or("a run shows it")),
+            (Verdict::Holds, ..) if self.margin.is_some() => ("holds", "but only while nothing runs late"),
             (Verdict::Holds, _, Some(false)) => {
                 ("holds", "but only while nothing runs late: --strict shows how it breaks")
             }
@@ -212,7 +232,11 @@ impl Display for Claim {
         self.reason.iter().try_for_each(|reason| writeln!(f, "  and then {BOLD}{}{BOLD:#}", printable(reason)))?;
         self.other.iter().try_for_each(|other| {
             write!(f, "  while this one prints something else:\n{}", Trace(&other.trace, &other.schedule))
-        })
+        })?;
+        let failing = self.other.is_none().then_some(&self.witness.trace[..]);
+        self.decisive.iter().try_for_each(|decisive| write!(f, "{}", Beside(decisive, failing)))?;
+        self.margin.iter().try_for_each(|margin| write!(f, "{margin}"))?;
+        self.basis.iter().try_for_each(|basis| write!(f, "{basis}"))
     }
 }
 
@@ -225,6 +249,7 @@ impl Display for Finding {
             _ => "",
         };
         writeln!(f, "{style}{}{standing}{style:#}  {}\n    {}", self.kind, printable(&self.message), Quoted(&self.at))?;
-        write!(f, "  {DIM}on this schedule:{DIM:#}\n{}", Trace(&self.witness.trace, &self.witness.schedule))
+        write!(f, "  {DIM}on this schedule:{DIM:#}\n{}", Trace(&self.witness.trace, &self.witness.schedule))?;
+        self.decisive.iter().try_for_each(|decisive| write!(f, "{}", Beside(decisive, Some(&self.witness.trace))))
     }
 }

@@ -17,9 +17,19 @@ use crate::load::Program;
 use crate::output::Output;
 use crate::problem::Problem;
 use crate::report::Report;
+use crate::report::why::Decisive;
 use crate::source::Source;
 
 const MOST_LINES_OF_AN_OUTCOME: usize = 40;
+
+fn decisive(decisive: &Decisive) -> Value {
+    let Some(decision) = decisive.decision() else { return json!("no race") };
+    let shared = decision.shared.iter().map(|it| {
+        let uses: Vec<_> = it.uses.iter().map(|it| json!({ "words": it.words(), "at": it.at })).collect();
+        json!({ "title": it.title(), "uses": uses })
+    });
+    json!({ "title": tables::cut(&decision.title()), "shared": shared.collect::<Vec<_>>(), "passing": decision.passing.schedule })
+}
 
 /// Checks a program, and gives its report with all that the page shows. The page lists at most `listed` outcomes.
 pub fn survey(entry: Source, settings: &Settings, listed: usize) -> Result<(Report, Program, Value), Problem> {
@@ -30,9 +40,11 @@ pub fn survey(entry: Source, settings: &Settings, listed: usize) -> Result<(Repo
         .claims
         .iter()
         .flat_map(|claim| claim.witness.schedule.iter().chain(claim.other.iter().map(|other| &other.schedule)));
+    let choices = (report.claims.iter().map(|it| &it.decisive)).chain(report.findings.iter().map(|it| &it.decisive));
     let schedules = (outcomes.iter().take(1).map(|outcome| &outcome.schedule))
         .chain(claims)
         .chain(report.findings.iter().map(|finding| &finding.witness.schedule))
+        .chain(choices.flatten().filter_map(|it| Some(&it.decision()?.passing.schedule)))
         .chain(report.left_waiting.iter().map(|waiting| &waiting.schedule))
         .chain(outcomes.iter().map(|outcome| &outcome.schedule));
     let mut program = Program::new(entry, settings.model)?;
@@ -41,18 +53,22 @@ pub fn survey(entry: Source, settings: &Settings, listed: usize) -> Result<(Repo
     let folded = |lines: &[String]| tables::Lines::of(lines.iter().map(String::as_str), MOST_LINES_OF_AN_OUTCOME);
     let outcomes = outcomes.iter().map(|it| {
         let repeats = folded(it.repeats.as_deref().unwrap_or_default());
-        json!({ "lines": folded(&it.lines), "repeats": repeats, "ends": it.ends, "schedule": it.schedule })
+        let needs = it.needs.as_ref().map(|needs| needs.iter().map(|need| tables::cut(need)).collect::<Vec<_>>());
+json!({ "lines": folded(&it.lines), "repeats": repeats, "ends": it.ends, "schedule": it.schedule, "needs": needs })
     });
     let claims = report.claims.iter().map(|it| {
         json!({
             "claim": it.claim, "refuted": it.refuted, "verdict": it.verdict, "guaranteed": it.guaranteed,
             "reason": it.reason, "schedule": it.witness.schedule, "other": it.other.as_ref().map(|it| &it.schedule),
+            "decisive": it.decisive.as_ref().map(decisive),
+            "margin": it.margin.as_ref().map(|it| json!({ "jitter": it.jitter, "needs": it.needs })),
+            "basis": it.basis.as_ref().map(|it| json!({ "remark": it.remark(), "chain": it.chain })),
         })
     });
     let findings = report.findings.iter().map(|it| {
         json!({
             "kind": it.kind, "proven": it.proven, "expected": it.expected, "message": tables::cut(&it.message),
-            "at": it.at, "schedule": it.witness.schedule,
+            "at": it.at, "schedule": it.witness.schedule, "decisive": it.decisive.as_ref().map(decisive),
         })
     });
     let data = json!({

@@ -43,8 +43,24 @@ pub fn with_files(files: &[(&str, &str)], arguments: &[&str]) -> Ran {
 
 /// `log` is short for `console.log`. It is declared last, so that places are those of `program`.
 pub fn check_with(program: &str, flags: &[&str]) -> Ran {
-    let program = format!("{program}\nfunction log(...values) {{ console.log(...values) }}");
-    loopcheck(&[&["check", "--json", "-e", &program], flags].concat())
+    loopcheck(&[&["check", "--json", "-e", &with_log(program)], flags].concat())
+}
+
+pub fn with_log(program: &str) -> String {
+    format!("{program}\nfunction log(...values) {{ console.log(...values) }}")
+}
+
+/// Replays the passing run of a claim or a finding. It must print what the report says, and not have that finding.
+#[track_caller]
+pub fn passes(program: &str, fault: &Value) {
+    let (passing, each) = (&fault["decisive"]["passing"], |list: &Value| list.as_array().unwrap().clone());
+    let schedule = passing["schedule"].as_str().unwrap();
+    let run = loopcheck(&["explain", "--json", "-e", &with_log(program), "--schedule", schedule]).exits(0).json();
+    let lines =
+        each(&passing["trace"]).into_iter().flat_map(|turn| each(&turn["lines"])).map(|line| line["text"].clone());
+    assert_eq!(Vec::from_iter(lines), [each(&run["lines"]), each(&run["repeats"])].concat(), "{fault}\n{program}");
+    let mut findings = each(&run["turns"]).into_iter().flat_map(|turn| each(&turn["findings"]));
+    assert!(findings.all(|it| (&it["kind"], &it["at"]) != (&fault["kind"], &fault["at"])), "{fault}\n{program}");
 }
 
 pub fn check(program: &str) -> Ran {

@@ -100,7 +100,16 @@ interface Outcome {
   repeats: Lines;
   ends: Ends;
   schedule: string;
+  needs: string[] | null;
 }
+
+interface Decision {
+  title: string;
+  shared: { title: string; uses: { words: string; at: string }[] }[];
+  /** The schedule of the nearest run that passes. */
+  passing: string;
+}
+type Decisive = Decision | "no race" | null;
 
 interface Claim {
   claim: string;
@@ -110,6 +119,9 @@ interface Claim {
   reason: string | null;
   schedule: string | null;
   other: string | null;
+  decisive: Decisive;
+  margin: { jitter: number | null; needs: string[] | null } | null;
+  basis: { remark: string; chain: { rule: string; text: string }[] } | null;
 }
 
 interface Finding {
@@ -119,6 +131,7 @@ interface Finding {
   message: string;
   at: string;
   schedule: string;
+  decisive: Decisive;
 }
 
 interface CheckReport {

@@ -16,7 +16,7 @@ const ENDINGS = {
 };
 
 /** @param {Claim} claim @returns {[word: string, tone: Tone, remark: string]} */
-function standing({ claim, verdict, refuted, guaranteed, schedule }) {
+function standing({ claim, verdict, refuted, guaranteed, schedule, margin, basis }) {
   if (verdict === "unknown") return [verdict, "unsure", "Not decided within the limits."];
   if (verdict === "vacuous") return [verdict, "bad", "No run prints the second label. Is it misspelt?"];
   if (verdict === "fails") {
@@ -26,11 +26,46 @@ function standing({ claim, verdict, refuted, guaranteed, schedule }) {
   if (refuted) return [verdict, "bad", "But @refuted says that it must fail."];
   if (schedule && /^(possible|starves)/.test(claim)) return [verdict, "good", "This run shows it."];
   if (guaranteed === null) return [verdict, "good", "Under the assumptions below."];
+  if (basis) return [verdict, "good", `It is ${basis.remark}.`];
+  if (!margin?.jitter) return [verdict, "good", "But only while nothing runs late."];
   return [
     verdict,
     "good",
-    guaranteed ? "Guaranteed, however late anything runs." : "But only while nothing runs late.",
+    `It fails once things may run ${margin.jitter} ms late${margin.needs?.length ? `, ${when(margin.needs)}` : ""}.`,
   ];
+}
+
+/** @param {string[]} needs */
+function when(needs) {
+  return needs.length > 0 ? `when ${needs.join(", and ")}` : "needs nothing unusual";
+}
+
+/** What follows a verdict that a run breaks. @param {Decisive} decisive @param {Show} show */
+function choice(decisive, show) {
+  if (decisive === null) return [];
+  if (decisive === "no race") return [html("li", { class: "why" }, "This is no race: every schedule has it.")];
+  const { title, shared, passing } = decisive;
+  const stories = shared.map(({ title, uses }) => {
+    return html(
+      "p",
+      {},
+      prose(`${title}: `),
+      uses.map(({ words, at }) => `${words} (${baseName(at)})`).join("; "),
+      ".",
+    );
+  });
+  const button = html(
+    "button",
+    { "data-schedule": passing, click: () => show(passing, false) },
+    "Show the passing run",
+  );
+  return [html("li", { class: "why" }, html("p", {}, html("strong", {}, prose(title))), stories, button)];
+}
+
+/** @param {Claim} claim */
+function chain({ basis }) {
+  const links = (basis?.chain ?? []).map(({ rule, text }) => html("p", {}, `${text} `, html("code", {}, rule)));
+  return links.length > 0 ? [html("li", { class: "why" }, links)] : [];
 }
 
 /**
@@ -59,19 +94,15 @@ function verdicts(report, show) {
       classes(remark, claim.reason && `Then ${claim.reason}.`),
       claim.schedule,
     );
-    return claim.other
-      ? [own, verdict(word, tone, claim.claim, "And this run prints something else.", claim.other)]
-      : [own];
+    const other = claim.other
+      ? [verdict(word, tone, claim.claim, "And this run prints something else.", claim.other)]
+      : [];
+    return [own, ...other, ...choice(claim.decisive, show), ...chain(claim)];
   });
-  const findings = report.findings.map(({ kind, proven, expected, message, at, schedule }) => {
+  const findings = report.findings.flatMap(({ kind, proven, expected, message, at, schedule, decisive }) => {
     const word = !proven ? "suspected" : expected ? "expected" : "found";
-    return verdict(
-      word,
-      !proven ? "unsure" : expected ? "good" : "bad",
-      kind,
-      `At ${baseName(at)}: ${message}`,
-      schedule,
-    );
+    const tone = !proven ? "unsure" : expected ? "good" : "bad";
+    return [verdict(word, tone, kind, `At ${baseName(at)}: ${message}`, schedule), ...choice(decisive, show)];
   });
   const missing = report.expectations
     .filter((it) => it.verdict !== "holds")
@@ -97,7 +128,7 @@ function verdicts(report, show) {
 }
 
 /** @param {Outcome} outcome @param {number} index @param {Show} show */
-function outcomeItem({ lines, repeats, ends, schedule }, index, show) {
+function outcomeItem({ lines, repeats, ends, schedule, needs }, index, show) {
   /** @param {Printed} line */
   const line = ({ text, isGap }) => html("span", { class: isGap ? "quiet" : "printed" }, text || '""');
   const [once, again] = [entries(lines).map(line), entries(repeats).map(line)];
@@ -109,6 +140,7 @@ function outcomeItem({ lines, repeats, ends, schedule }, index, show) {
     once.length + again.length === 0 && html("span", { class: "quiet" }, "prints nothing"),
     ENDINGS[ends] &&
       html("span", { class: `badge ${ends === "starved" || ends === "blocked" ? "bad" : "unsure"}` }, ENDINGS[ends]),
+    needs && html("span", { class: "needs" }, when(needs)),
   );
   return item(schedule, () => show(schedule, false), html("span", { class: "index" }, index + 1), body);
 }
@@ -136,7 +168,7 @@ export function drawVerdicts(report, show) {
         "outcomes",
         "Outcomes",
         extent === "all 1" ? "the only one" : extent,
-        outcomes.map((it, index) => outcomeItem(it, index, show)),
+        outcomes.map((it, index) => outcomeItem(count === "1" ? { ...it, needs: null } : it, index, show)),
       ),
     ],
     smallPrint: [

@@ -40,6 +40,36 @@ test("a race opens on its counterexample, and the keyboard takes another branch"
     assert.deepEqual(await texts(page, ".console li"), ["showing /search/cats"]);
   }));
 
+test("a race names its decisive choice, and shows the passing run", () =>
+  visit(browser, report(RACE), async (page) => {
+    const why = await page.textContent(".why");
+    assert.match(
+      why,
+      /the body of \/search\/cat arrived after the body of \/search\/cats\..*They share shown: the first/,
+    );
+    assert.deepEqual(await texts(page, ".needs"), [
+      "needs nothing unusual",
+      "when the body of /search/cats comes before the body of /search/cat",
+    ]);
+    await page.click(".why button");
+    await toEnd(page);
+    assert.deepEqual(await texts(page, ".console li"), ["showing /search/cats"]);
+  }));
+
+test("a claim that holds has its margin, or its chain of rules", () => {
+  const file = program(`// @claim always "fast" before "slow"
+// @claim always "job" before "fast"
+setTimeout(() => console.log("slow"), 100);
+setTimeout(() => console.log("fast"), 4);
+queueMicrotask(() => console.log("job"));`);
+  return visit(browser, report(file), async (page) => {
+    const [margin, basis] = await texts(page, ".verdicts .remark");
+    assert.match(margin, /^It fails once things may run 96 ms late/);
+    assert.equal(basis, "It is guaranteed by the standard.");
+    assert.deepEqual(await texts(page, ".why code"), ["checkpoint-drain", "loop-turn"]);
+  });
+});
+
 test("a step lights its line, fills its lanes, and links to its rule", () => {
   const file = program(`setTimeout(() => {}, 5);
 requestAnimationFrame(function draw() {});

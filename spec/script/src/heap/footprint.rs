@@ -37,13 +37,28 @@ pub struct Footprint {
     pub countdown: Option<Countdown>,
     /// The host looked at what else is pending.
     pub is_wide: bool,
+    /// If it is kept: each touch since it was last emptied, and whether that was a write.
+    pub(crate) journal: Option<Vec<(Ref, bool)>>,
     /// A bit for each role so far, and all of them for a cell that the work made.
     roles: FxHashMap<u32, u8>,
 }
 
 impl Footprint {
-    pub(super) fn note_touch(&mut self, cell: Ref) {
+    pub(crate) fn with_journal() -> Self {
+        Footprint { journal: Some(Vec::new()), ..Footprint::default() }
+    }
+
+    pub(super) fn has_made(&self, cell: Ref) -> bool {
+        self.roles.get(&cell.0) == Some(&MADE)
+    }
+
+    pub(super) fn note_touch(&mut self, cell: Ref, writes: bool) {
         let (roles, bit) = (self.roles.entry(cell.0).or_default(), 1 << self.role as u8);
+        if let Some(journal) = &mut self.journal
+            && *roles != MADE
+        {
+            journal.push((cell, writes));
+        }
         if *roles & bit == 0 {
             *roles |= bit;
             self.touches.push((cell, self.role));

@@ -140,6 +140,16 @@ impl Heap {
         self.footprint.as_mut().map(RefCell::get_mut)
     }
 
+    /// Whether the work that has the footprint made this cell.
+    pub fn has_made(&self, cell: Ref) -> bool {
+        self.footprint.as_ref().is_some_and(|it| it.borrow().has_made(cell))
+    }
+
+    /// Tests a cell that may have been collected, without touching it.
+    pub fn holds(&self, cell: Ref, test: impl FnOnce(&Cell) -> bool) -> bool {
+        self.slots[cell.0 as usize].content().is_some_and(test)
+    }
+
     /// How many cells lie above the base, garbage included.
     pub fn young_count(&self) -> usize {
         self.young.len()
@@ -177,7 +187,7 @@ impl Heap {
     #[cold]
     fn note_read(&self, cell: Ref) {
         if let Some(footprint) = self.footprint.as_ref().filter(|_| !self.peek(cell).is_primitive()) {
-            footprint.borrow_mut().note_touch(cell);
+            footprint.borrow_mut().note_touch(cell, false);
         }
         self.trail.iter().for_each(|trail| trail.borrow_mut().note_read(cell));
     }
@@ -185,7 +195,7 @@ impl Heap {
     #[cold]
     fn note_write(&mut self, cell: Ref, is_new: bool) {
         if let Some(footprint) = self.footprint() {
-            if is_new { footprint.note_new(cell) } else { footprint.note_touch(cell) }
+            if is_new { footprint.note_new(cell) } else { footprint.note_touch(cell, true) }
         }
         self.trail.iter().for_each(|trail| trail.borrow_mut().note_write(cell, (!is_new).then(|| self.peek(cell))));
     }

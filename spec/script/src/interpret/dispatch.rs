@@ -26,7 +26,7 @@ impl Vm {
     pub(super) fn execute(&mut self, floor: usize) -> JsResult {
         'frames: loop {
             // While drift is on, arithmetic must be noted.
-            if !self.heap.drift.is_on {
+            if !self.heap.drift.is_on && self.log.is_none() {
                 self.sprint(floor);
             }
             let Frame { code, base, .. } = *self.stack.top();
@@ -35,6 +35,9 @@ impl Vm {
             let result = loop {
                 let op = self.code(code).ops[self.stack.pc as usize];
                 self.stack.pc += 1;
+                if self.log.is_some() {
+                    self.log_access(op, base);
+                }
                 match op {
                     Op::Constant { dst, index } => r!(dst) = self.code(code).constants[index as usize],
                     Op::Move { dst, src } => r!(dst) = r!(src),

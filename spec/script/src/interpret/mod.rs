@@ -5,6 +5,7 @@
 //!
 //! `dispatch` gives each instruction its meaning. `sprint` is a faster way to do the same in the common cases.
 
+mod accesses;
 mod backtrace;
 mod bindings;
 mod call;
@@ -21,6 +22,8 @@ mod sprint;
 mod stack;
 mod watchdog;
 
+pub(crate) use accesses::Log;
+pub use accesses::{Access, Reach};
 pub use backtrace::Named;
 pub(crate) use coroutine::{Coroutine, CoroutineState};
 pub(crate) use quick::{Quick, quicken};

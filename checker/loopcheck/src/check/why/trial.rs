@@ -1,0 +1,278 @@
+//! Single runs that are tried beside the search. They ask the machine and not the graph, which may be huge, or may
+//! leave out the very order that is wanted.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Instant;
+
+use loopcheck_host::{Bets, Cause, Ending, InBrowser, InNode, Page, Recording, Start, State, Taken, Turn};
+use loopcheck_script::{Access, Allowance};
+use loopcheck_search::Run;
+
+use super::test::Test;
+use crate::check::Explored;
+use crate::check::schedule::{Schedule, Token};
+use crate::check::system::{Point, ends_by};
+use crate::check::witness::{replay, traced};
+use crate::load::Program;
+use crate::report::{Ends, Witness};
+
+/// A longer run is not looked into.
+pub const MOST_TURNS: usize = 250;
+/// Nor is a wider one: to tell which task is which takes time that is quadratic in those that wait.
+const MOST_PENDING: usize = 64;
+
+/// One turn of a run.
+#[derive(Clone)]
+pub struct Step {
+    pub before: Arc<State>,
+    pub turn: Turn,
+    pub cause: Arc<Cause>,
+    pub taken: Taken,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Timer,
+    /// The network, or Node's I/O.
+    Response,
+    Frame,
+    Queued,
+}
+
+pub fn kind(turn: Turn) -> Kind {
+    match turn.start {
+        Start::Browser(InBrowser::Timer(_)) | Start::Node(InNode::Timer(_)) => Kind::Timer,
+        Start::Browser(InBrowser::Parallel(_)) | Start::Node(InNode::Io(_)) => Kind::Response,
+        Start::Browser(InBrowser::Frame) => Kind::Frame,
+        _ => Kind::Queued,
+    }
+}
+
+impl Step {
+    pub fn picks(&self) -> Vec<u8> {
+        self.taken.transcript.picks.iter().map(|&(pick, _)| pick).collect()
+    }
+
+    /// How the run ends, if it does with this turn.
+    pub fn ends(&self) -> Option<Ends> {
+        match (&self.taken.next, &self.taken.transcript.ending) {
+            (None, Ending::Endless { kind, .. }) => Some(ends_by(*kind)),
+            (Some(end), _) if end.stuck().is_none() && end.pending().next().is_none() => {
+                Some(if end.has_exited() { Ends::Exit } else { Ends::Idle })
+            }
+            _ => None,
+        }
+    }
+
+    pub fn is_ordinary(&self) -> bool {
+        self.before.turns().first() == Some(&self.turn) && self.taken.transcript.picks.iter().all(|it| it.0 == 0)
+    }
+
+    pub fn can_follow(&self, state: &State) -> bool {
+        state.turns().contains(&self.turn) && state.cause(self.turn).as_ref() == Some(&self.cause)
+    }
+
+    /// Whether it would be this turn of another run. Serials are no guide, since they depend on the order.
+    pub fn is_like(&self, turn: Turn, cause: &Cause) -> bool {
+        self.turn.on == turn.on && kind(self.turn) == kind(turn) && *self.cause == *cause
+    }
+}
+
+fn is_narrow(state: &State) -> bool {
+    state.pending().nth(MOST_PENDING).is_none()
+}
+
+/// The stem and one round of the cycle, unless that is too long.
+pub fn steps(explored: &mut Explored, run: &Run) -> Option<Vec<Step>> {
+    let Point::Between(initial) = explored.system.initial().state else { return None };
+    let (stem, cycle) = (run.edges().count() <= MOST_TURNS).then(|| replay(explored, run))?;
+    let mut state = Some(initial);
+    let steps = stem.iter().chain(cycle).map(|played| {
+        let before = std::mem::replace(&mut state, played.taken.next.clone()).filter(|it| is_narrow(it))?;
+        Some(Step { before, turn: played.turn, cause: Arc::new(played.cause.clone()), taken: played.taken.clone() })
+    });
+    steps.collect()
+}
+
+/// A run that has passed its test so far.
+#[derive(Clone)]
+pub struct Trial {
+    pub steps: Vec<Step>,
+    /// Where the turns start that repeat for ever.
+    pub cycle: Option<usize>,
+    pub state: Arc<State>,
+    /// How far the test has got.
+    pub progress: u32,
+}
+
+impl Trial {
+    pub fn at(state: &Arc<State>) -> Self {
+        Trial { steps: Vec::new(), cycle: None, state: Arc::clone(state), progress: 0 }
+    }
+
+    /// What has waited through every turn from this one on.
+    fn neglected(&self, from: usize) -> Vec<Turn> {
+        let waits = |turn, step: &Step| step.turn != turn && step.before.pending().any(|other| other == turn);
+        self.state.pending().filter(|&turn| self.steps[from..].iter().all(|step| waits(turn, step))).collect()
+    }
+}
+
+/// The turns that a trial takes where it can, in this order.
+#[derive(Clone)]
+pub struct Guide<'a>(pub Vec<&'a Step>);
+
+impl Guide<'_> {
+    /// The turns that can be next: first those that it wishes for, each with the wish's index, and then the others.
+    pub fn rank(&self, state: &State) -> Vec<(Turn, Option<usize>)> {
+        let mut open: Vec<_> = state.turns().into_iter().filter_map(|turn| Some((turn, state.cause(turn)?))).collect();
+        let mut ranked = Vec::new();
+        for (index, wish) in self.0.iter().enumerate() {
+            let alike = open.iter().enumerate().filter(|(_, (turn, cause))| wish.is_like(*turn, cause));
+            if let Some((place, _)) = alike.min_by_key(|(_, (turn, _))| *turn != wish.turn) {
+                ranked.push((open.remove(place).0, Some(index)));
+            }
+        }
+        ranked.extend(open.into_iter().map(|(turn, _)| (turn, None)));
+        ranked
+    }
+
+    /// Strikes out a wish that is about to be met, and gives its picks.
+    pub fn meet(&mut self, wish: Option<usize>) -> Vec<u8> {
+        wish.map(|index| self.0.remove(index).picks()).unwrap_or_default()
+    }
+}
+
+/// A copy of the search's machine, and how much may be tried on it. A turn that the search never took may lose one of
+/// its bets or meet something unsupported. That only ends a trial.
+pub struct Lab {
+    pub page: Page,
+    pub turns_left: usize,
+    pub deadline: Instant,
+    allowance: Allowance,
+    /// States from which a trial has failed, each with the progress of its test.
+    pub dead_ends: HashSet<(u128, u32)>,
+}
+
+impl Lab {
+    /// It may take so many turns, each of so much work.
+    pub fn new(explored: &mut Explored, turns_left: usize, work: u64, deadline: Instant) -> Self {
+        let allowance = Allowance { work, bytes: 64 << 20, ..Allowance::default() };
+        Lab { page: explored.system.page.fork(), turns_left, deadline, allowance, dead_ends: HashSet::new() }
+    }
+
+    /// Gives one piece of work a budget of its own.
+    pub fn within<T>(&mut self, turns: usize, work: impl FnOnce(&mut Lab) -> T) -> T {
+        let left = std::mem::replace(&mut self.turns_left, turns);
+        self.dead_ends.clear();
+        let result = work(self);
+        self.turns_left = left;
+        result
+    }
+
+    /// What a step's task would use in this state.
+    pub fn accesses(&mut self, state: &State, step: &Step) -> Option<Vec<Access>> {
+        self.spend().filter(|()| step.can_follow(state))?;
+        self.page.accesses(state, step.turn, &step.picks(), &self.allowance).ok()
+    }
+
+    fn spend(&mut self) -> Option<()> {
+        if Instant::now() > self.deadline {
+            self.turns_left = 0;
+        }
+        self.turns_left = self.turns_left.checked_sub(1)?;
+        Some(())
+    }
+
+    /// Takes a step's turn again with these picks. `None` if that is too dear.
+    pub fn record(&mut self, step: &Step, picks: &[u8], most_acts: usize) -> Option<Recording> {
+        self.spend()?;
+        let (taken, recording) =
+            self.page.take_recorded(&step.before, step.turn, picks, &self.allowance, most_acts).ok()?;
+        (!matches!(taken.transcript.ending, Ending::GivenUp { .. })).then_some(recording)
+    }
+
+    pub fn take(&mut self, state: &Arc<State>, turn: Turn, picks: &[u8]) -> Option<Step> {
+        self.spend()?;
+        let taken = self.page.take(state, turn, picks, &self.allowance).ok()?;
+        if matches!(taken.transcript.ending, Ending::GivenUp { .. }) {
+            // It has cost as much as very many others.
+            self.turns_left /= 4;
+        }
+        Some(Step { before: Arc::clone(state), turn, cause: Arc::new(state.cause(turn)?), taken })
+    }
+
+    /// `None` if the step fails the test, or does not end and is not meant to.
+    pub fn extend(&mut self, mut trial: Trial, step: Step, test: &Test) -> Option<Trial> {
+        trial.progress = test.after_turn(trial.progress, &step.taken, self)?;
+        if step.taken.next.is_some() || !matches!(test, Test::Prints(_, ends) if step.ends() == Some(*ends)) {
+            trial.state = step.taken.next.clone().filter(|next| next.stuck().is_none() && is_narrow(next))?;
+        }
+        trial.steps.push(step);
+        Some(trial)
+    }
+
+    pub fn go(&mut self, trial: Trial, turn: Turn, picks: &[u8], test: &Test) -> Option<Trial> {
+        let step = self.take(&trial.state, turn, picks)?;
+        self.extend(trial, step, test)
+    }
+
+    /// Follows the guide, and then the most ordinary fair way. Gives the whole run if it passes.
+    pub fn finish(&mut self, trial: Trial, guide: Guide, test: &Test) -> Option<Trial> {
+        let mut visited = HashMap::new();
+        let whole = self.follow(trial, guide, test, &mut visited);
+        self.dead_ends.extend(visited.into_keys().filter(|_| whole.is_none()));
+        whole
+    }
+
+    fn follow(
+        &mut self,
+        mut trial: Trial,
+        mut guide: Guide,
+        test: &Test,
+        visited: &mut HashMap<(u128, u32), usize>,
+    ) -> Option<Trial> {
+        let mut overdue = Vec::new();
+        while trial.steps.len() < 2 * MOST_TURNS {
+            if let Some(ends) = trial.steps.last().and_then(Step::ends) {
+                return test.accepts(trial.progress, ends).then_some(trial);
+            }
+            let (here, ranked) = ((trial.state.identity, trial.progress), guide.rank(&trial.state));
+            if self.dead_ends.contains(&here) {
+                return None;
+            }
+            let first = *ranked.first()?;
+            let from = *visited.entry(here).or_insert(trial.steps.len());
+            if from < trial.steps.len() {
+                overdue = trial.neglected(from);
+                if overdue.is_empty() {
+                    // What drifts is no part of a state, so a later round could print anything in its place.
+                    let mut lines = trial.steps[from..].iter().flat_map(|step| &step.taken.transcript.lines);
+                    let repeats = lines.all(|line| line.template.is_none());
+                    let passes = repeats && test.accepts(trial.progress, Ends::Never);
+                    return passes.then_some(Trial { cycle: Some(from), ..trial });
+                }
+            }
+            let (turn, wish) = ranked.into_iter().find(|(turn, _)| overdue.contains(turn)).unwrap_or(first);
+            overdue.retain(|&other| other != turn);
+            trial = self.go(trial, turn, &guide.meet(wish), test)?;
+        }
+        None
+    }
+
+    pub fn schedule(&self, steps: &[Step], cycle: Option<usize>) -> String {
+        let options = self.page.options();
+        let mut stem: Vec<_> = steps.iter().map(|step| Token::new(step.turn, &step.taken.transcript)).collect();
+        let cycle = stem.split_off(cycle.unwrap_or(steps.len()));
+        let bets = Bets { nothing_drifts: options.bets.nothing_drifts || cycle.is_empty(), ..options.bets };
+        Schedule { model: options.model, bets, stem, cycle }.to_string()
+    }
+
+    pub fn witness(&self, trial: &Trial, program: &Program) -> Witness {
+        let trace = trial.steps.iter().enumerate().map(|(index, step)| {
+            let in_cycle = trial.cycle.is_some_and(|from| index >= from);
+            traced(program, (&step.cause, &step.taken.transcript), index + 1, in_cycle)
+        });
+        Witness { schedule: self.schedule(&trial.steps, trial.cycle), trace: trace.collect() }
+    }
+}

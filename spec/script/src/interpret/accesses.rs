@@ -1,0 +1,220 @@
+//! Which variables, properties and objects a piece of work used, named as its source names them.
+//!
+//! A footprint knows only cells. Here the general loop shows each instruction before it runs, so a variable or a
+//! property is known exactly, and what a built-in then touches is put down to the call that led to it.
+
+use indexmap::IndexMap;
+
+use crate::bytecode::Op;
+use crate::heap::Cell;
+use crate::object::{Content, Kind};
+use crate::realm::intrinsics::GLOBAL;
+use crate::{Footprint, Key, Ref, Site, Value, Vm};
+
+const MOST_ACCESSES: usize = 3000;
+/// For one call of a built-in.
+const MOST_CELLS: usize = 40;
+/// A longer name or string says little, and is left out.
+const MOST_TEXT: usize = 60;
+
+/// How much of a cell was used.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Reach {
+    Variable,
+    Property(String),
+    /// Any of it: the elements of an array, the entries of a map, a part of a document.
+    Inside,
+}
+
+/// A read or a write of something that was there before the work began.
+#[derive(Clone, Debug)]
+pub struct Access {
+    pub cell: Ref,
+    pub reach: Reach,
+    pub writes: bool,
+    /// Empty if the source has no name for it there.
+    pub name: String,
+    pub at: Site,
+    /// What was read or written, if that is a short primitive.
+    pub value: Option<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Log {
+    accesses: Vec<Access>,
+    /// What the heap's journal is put down to. Its cell is filled in for each, and only if it `writes` may it write.
+    open: Option<Access>,
+}
+
+impl Log {
+    fn add(&mut self, access: Access) {
+        if self.accesses.len() < MOST_ACCESSES {
+            self.accesses.push(access);
+        }
+    }
+}
+
+/// `a.b` of `a.b.c` or `a.b[c]`.
+fn receiver(member: &str) -> &str {
+    let end = if member.ends_with(']') { member.rfind('[') } else { member.rfind('.') };
+    member[..end.unwrap_or(0)].trim_end_matches(['?', '.'])
+}
+
+impl Vm {
+    /// From now on only the general loop runs, until [`Vm::take_accesses`].
+    pub fn begin_accesses(&mut self) {
+        self.resume_footprint(Footprint::with_journal());
+        self.log = Some(Box::default());
+    }
+
+    pub fn take_accesses(&mut self) -> Vec<Access> {
+        let mut log = self.log.take().unwrap_or_default();
+        self.close_access(&mut log);
+        self.take_footprint();
+        log.accesses
+    }
+
+    fn journal(&mut self) -> Vec<(Ref, bool)> {
+        self.heap.footprint().and_then(|it| it.journal.as_mut()).map(std::mem::take).unwrap_or_default()
+    }
+
+    fn close_access(&mut self, log: &mut Log) {
+        let (journal, Some(open)) = (self.journal(), log.open.take()) else { return };
+        let mut cells = IndexMap::<Ref, bool>::new();
+        // A getter may fill a cache, which is no change that anybody could see.
+        journal.into_iter().for_each(|(cell, writes)| *cells.entry(cell).or_default() |= writes && open.writes);
+        // Promises are how tasks are meant to meet.
+        let is_data = |it: &Cell| matches!(it, Cell::Object(it) if !matches!(it.kind, Kind::Promise(_) | Kind::Native(_) | Kind::Closure(_)));
+        cells.retain(|&cell, _| self.heap.holds(cell, is_data));
+        // The writes come first.
+        cells.sort_by(|_, one, _, other| other.cmp(one));
+        for (cell, writes) in cells.into_iter().take(MOST_CELLS) {
+            log.add(Access { cell, writes, ..open.clone() });
+        }
+    }
+
+    /// What a built-in touches from now on is put down to this name.
+    fn inside(&self, name: &str, may_write: bool) -> Option<Access> {
+        Some(Access {
+            cell: GLOBAL,
+            reach: Reach::Inside,
+            writes: may_write,
+            name: name.into(),
+            at: self.site(),
+            value: None,
+        })
+    }
+
+    /// Call it just before the top frame runs `op`. A module of the host's counts as one built-in.
+    #[cold]
+    pub(super) fn log_access(&mut self, op: Op, base: usize) {
+        if self.is_built_in(self.code(self.stack.top().code).source) {
+            return;
+        }
+        let Some(mut log) = self.log.take() else { return };
+        self.close_access(&mut log);
+        if log.accesses.len() >= MOST_ACCESSES {
+            self.log = Some(log);
+            return;
+        }
+        let r = |register: u16| self.stack.registers[base + usize::from(register)];
+        let name = |key| Some(self.key_text(key));
+        let global = |key, written, log: &mut Log| match self.lexical(key) {
+            Some(lexical) => self.log_variable(lexical.cell, written, log),
+            None => self.log_member(GLOBAL.into(), (name(key), Some(key)), written, log),
+        };
+        let computed = |key: Value| match key {
+            Value::String(_) | Value::Number(_) => (Some(self.describe(key)), None),
+            _ => (None, None),
+        };
+        let private = |key: Value| match key {
+            Value::Symbol(key) => (name(Key::Private(key)), Some(Key::Private(key))),
+            _ => (None, None),
+        };
+        match op {
+            Op::Load { variable, .. } => self.log_variable(self.locate(variable, base), None, &mut log),
+            Op::Store { variable, src } | Op::Initialize { variable, src } => {
+                self.log_variable(self.locate(variable, base), Some(r(src)), &mut log)
+            }
+            Op::GetGlobal { key, .. } | Op::ProbeGlobal { key, .. } => global(key, None, &mut log),
+            Op::SetGlobal { key, src } => global(key, Some(r(src)), &mut log),
+            Op::GetNamed { object, key, .. } => self.log_member(r(object), (name(key), Some(key)), None, &mut log),
+            Op::SetNamed { object, key, src } => self.log_member(r(object), (name(key), None), Some(r(src)), &mut log),
+            Op::GetComputed { object, key, .. } | Op::Probe { object, key, .. } => {
+                self.log_member(r(object), computed(r(key)), None, &mut log)
+            }
+            Op::SetComputed { object, key, src } => {
+                self.log_member(r(object), computed(r(key)), Some(r(src)), &mut log)
+            }
+            Op::Delete { object, key, .. } => {
+                self.log_member(r(object), computed(r(key)), Some(Value::Undefined), &mut log)
+            }
+            Op::GetPrivate { object, name, .. } => self.log_member(r(object), private(r(name)), None, &mut log),
+            Op::SetPrivate { object, name, src } => {
+                self.log_member(r(object), private(r(name)), Some(r(src)), &mut log)
+            }
+            Op::Call { .. } | Op::CallWithList { .. } => {
+                let callee = self.short_name();
+                // `Object.assign` and the like work on their arguments.
+                let is_namespace = callee.starts_with(char::is_uppercase) || callee.starts_with("console.");
+                log.open = self.inside(if is_namespace { "" } else { receiver(&callee) }, true);
+            }
+            Op::Construct { .. }
+            | Op::Spread { .. }
+            | Op::CopyProperties { .. }
+            | Op::GetIterator { .. }
+            | Op::IteratorStep { .. } => log.open = self.inside("", false),
+            _ => {}
+        }
+        self.journal();
+        self.log = Some(log);
+    }
+
+    fn short_name(&self) -> String {
+        let is_short =
+            self.own_origin(self.stack.depth() - 1).is_some_and(|it| it.1.end - it.1.start <= MOST_TEXT as u32);
+        if is_short { self.quoted() } else { String::new() }
+    }
+
+    fn exactly(&self, (cell, reach): (Ref, Reach), (writes, value): (bool, Option<Value>)) -> Access {
+        let value = value.and_then(|value| match value {
+            Value::Undefined | Value::Null | Value::Bool(_) | Value::Number(_) => Some(self.describe(value)),
+            Value::String(text) => match self.heap.read(text) {
+                Cell::String(text) | Cell::Name(text) if text.length() as usize <= MOST_TEXT => {
+                    Some(format!("\"{text}\""))
+                }
+                _ => None,
+            },
+            _ => None,
+        });
+        Access { cell, reach, writes, name: self.short_name(), at: self.site(), value }
+    }
+
+    fn log_variable(&self, cell: Ref, written: Option<Value>, log: &mut Log) {
+        if !self.heap.has_made(cell) {
+            log.add(self.exactly((cell, Reach::Variable), (written.is_some(), written.or(Some(self.variable(cell))))));
+        }
+    }
+
+    /// `key` is its text, and the key itself if that is at hand.
+    fn log_member(&self, base: Value, key: (Option<String>, Option<Key>), written: Option<Value>, log: &mut Log) {
+        let Value::Object(cell) = base else { return };
+        let Cell::Object(object) = self.heap.read(cell) else { return };
+        if matches!(object.kind, Kind::Array(_) | Kind::Collection(_) | Kind::View(_)) {
+            log.open = self.inside(receiver(&self.short_name()), written.is_some());
+            return;
+        }
+        let found = key.1.and_then(|key| match object.properties.get(key)?.content {
+            Content::Data(value) => Some(value),
+            _ => None,
+        });
+        let Some(text) = key.0 else { return };
+        let access = self.exactly((cell, Reach::Property(text)), (written.is_some(), written.or(found)));
+        if matches!(object.kind, Kind::Record(..)) && found.is_none() {
+            // `element.dataset.x` is kept in the element.
+            log.open = Some(access);
+        } else if !self.heap.has_made(cell) {
+            log.add(access);
+        }
+    }
+}
