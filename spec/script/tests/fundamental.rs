@@ -264,7 +264,7 @@ fn what_is_missing_is_refused_by_name() {
         ("eval('1')", "Unsupported `eval`"),
         ("new FinalizationRegistry(() => {})", "Unsupported `FinalizationRegistry`"),
         ("new Map().getOrInsert(1, 2)", "Unsupported `Map.prototype.getOrInsert`"),
-        ("show(typeof Intl)", "undefined"),
+        ("show(typeof Temporal)", "undefined"),
     ]);
 }
 

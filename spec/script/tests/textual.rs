@@ -157,10 +157,10 @@ fn what_the_model_lacks_is_refused_by_name() {
         "\u1e9b\u0323\ud800".normalize("NFKD") === "s\u0323\u0307\ud800"  ⇒  true
         "e\u0301".normalize().length  ⇒  1
         "é".localeCompare("e")      ⇒  Unsupported `localeCompare` on text that is not ASCII
-        (1000).toLocaleString()     ⇒  Unsupported `toLocaleString`
+        (1).toLocaleString("de")    ⇒  Unsupported a number in a locale other than en-US
         new Date("1/2/20")          ⇒  Unsupported a date in a non-standard format ("1/2/20")
         RegExp.$1                   ⇒  Unsupported `RegExp.$1`
-        new Float64Array(1)         ⇒  Unsupported `Float64Array`
+        new Float16Array(1)         ⇒  Unsupported `Float16Array`
         "#,
     );
 }

@@ -159,12 +159,16 @@ impl Explored {
         let budget = Budget::under(&settings.control, Duration::ZERO, settings.max_time, settings.max_memory / 2);
         let search = |budget, drift| Search { directives, settings, budget, max_states: settings.max_states, drift };
         let mut vague_search = search(&budget, Some(Drift::default()));
-        let (mut next_look, mut vague) = (FIRST_LOOK, None);
+        let (mut next_look, mut vague, mut has_looked) = (FIRST_LOOK, None, false);
         let mut exact = search(&budget, None)
             .run(program, |program, Extent { depth, states, is_cached }| {
                 if depth >= next_look && vague.is_none() {
                     let work = if is_cached { states / CACHED_PER_WHOLE } else { states };
-                    (next_look, vague) = (NEXT_LOOK * depth, vague_search.decide(program, work));
+                    next_look = NEXT_LOOK * depth;
+                    // With no more states than the last, it would only fail in the same way.
+                    if !std::mem::replace(&mut has_looked, true) || work / 4 > LEAST_STATES {
+                        vague = vague_search.decide(program, work);
+                    }
                 }
                 let is_patient =
                     |it: &Explored| it.system.has_holes() && depth < PATIENT_DEPTH && states < PATIENT_STATES;

@@ -67,8 +67,8 @@ pub const CHAPTERS: &[Chapter] = &[
         entries: &[&RENDER_OPPORTUNITY, &RENDER_IS_TASK, &RENDER_STEPS, &RAF_SNAPSHOT, &RAF_CANCEL],
     },
     Chapter {
-        title: "Idle periods and priorities",
-        lead: "Two APIs let a program say that work can wait. Neither promises when it runs.",
+        title: "Idle periods, priorities and locks",
+        lead: "These APIs let a program say that work can wait. None promises when it runs.",
         entries: &[
             &IDLE_START,
             &IDLE_OPTIONAL,
@@ -78,6 +78,7 @@ pub const CHAPTERS: &[Chapter] = &[
             &SCHED_VS_LOOP,
             &SCHED_POST,
             &SCHED_YIELD,
+            &LOCK_GRANT,
         ],
     },
     Chapter { title: "Messages", lead: "A message is the most direct way to queue a task.", entries: MESSAGES },

@@ -44,7 +44,7 @@ pub(super) fn uuid(vm: &mut Vm) -> JsResult {
 
 fn get_random_values(vm: &mut Vm, call: &Call) -> JsResult {
     let array = call.argument(0);
-    let Some(length) = vm.uint8_array_mut(array).map(|bytes| bytes.len()) else {
+    let Some(length) = vm.integer_array_mut(array).map(|bytes| bytes.len()) else {
         return Err(vm.type_error(
             "Failed to execute 'getRandomValues' on 'Crypto': parameter 1 is not of type 'ArrayBufferView'.",
         ));
@@ -54,6 +54,6 @@ fn get_random_values(vm: &mut Vm, call: &Call) -> JsResult {
     }
     let draw = next_draw(vm)?;
     let bytes: Vec<u8> = (0..).flat_map(|index| block(vm, draw, index).to_le_bytes()).take(length).collect();
-    vm.uint8_array_mut(array).into_iter().for_each(|target| target.copy_from_slice(&bytes));
+    vm.integer_array_mut(array).into_iter().for_each(|target| target.copy_from_slice(&bytes));
     vm.spend(length as u64 / 8).map(|()| array)
 }

@@ -95,3 +95,14 @@ pub const HASH_CHANGE: Entry = Entry {
     link: "https://html.spec.whatwg.org/multipage/browsing-the-web.html#update-document-for-history-step-application",
     case: case!("hash-change.js"),
 };
+
+pub const LOCK_GRANT: Entry = Entry {
+    id: "lock-grant",
+    title: "A lock is granted in a later task",
+    mark: Mark::Guaranteed,
+    guard: "`navigator.locks.request` asks for a name that is free, or the oldest request for a name can now have it.",
+    effect: "After any delay, a task calls the callback. Such tasks keep their order. The lock is held until what the \
+        callback returned has settled.",
+    link: "https://w3c.github.io/web-locks/#algorithm-request-lock",
+    case: case!("lock-grant.js"),
+};

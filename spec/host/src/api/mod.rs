@@ -9,7 +9,9 @@ pub(crate) mod history;
 mod idl;
 mod idle;
 pub(crate) mod loading;
+mod locks;
 pub(crate) mod manual;
+mod media;
 pub(crate) mod messaging;
 pub(crate) mod network;
 pub(crate) mod performance;
@@ -44,6 +46,8 @@ pub(crate) fn install(vm: &mut Vm) {
     if scope == Scope::Window {
         history::install(vm);
         idle::install(vm);
+        locks::install(vm);
+        media::install(vm);
     }
     dom::install(vm);
     loading::install(vm);

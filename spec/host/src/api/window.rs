@@ -11,7 +11,8 @@ use crate::browser::Scope;
 const MISSING: &str = include_str!("missing/window.txt");
 const MISSING_ATTRIBUTES: &str = include_str!("missing/window-attributes.txt");
 
-const MISSING_IN_WORKER: &str = "caches crossOriginIsolated fonts indexedDB isSecureContext FileReaderSync Bun Deno";
+const MISSING_IN_WORKER: &str = "caches crossOriginIsolated fonts indexedDB isSecureContext FileReaderSync Lock \
+    LockManager Bun Deno";
 /// A browser has none of these, but a program that uses one was written for Node, not to get a `ReferenceError`.
 const OF_NODE: &str = "process require module exports __dirname __filename global Buffer setImmediate clearImmediate";
 

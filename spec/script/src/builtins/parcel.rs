@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use num_bigint::BigInt;
 
 use crate::builtins::regexp::Pattern;
-use crate::object::{Collection, Content, Kind, Object, View};
+use crate::object::{Collection, Content, ElementType, Kind, Object, View};
 use crate::realm::names;
 use crate::{Attributes, JsResult, JsString, Ref, Value, Vm};
 
@@ -45,7 +45,7 @@ enum Shape {
     RegExp(Arc<Pattern>),
     Collection(&'static str, Vec<(Item, Item)>),
     Buffer(Vec<u8>),
-    View { buffer: Item, offset: usize, length: usize },
+    View { buffer: Item, offset: usize, length: usize, element: ElementType },
     Record(&'static str, Vec<Item>),
 }
 
@@ -80,7 +80,9 @@ impl Packer {
                 Shape::Collection(all.class, all.entries().map(|(key, value)| (item(key), item(value))).collect())
             }
             Kind::Buffer(bytes) => Shape::Buffer(bytes.as_deref().unwrap_or_default().to_vec()),
-            &Kind::View(View { buffer, offset, length }) => Shape::View { buffer: item(buffer.into()), offset, length },
+            &Kind::View(View { buffer, offset, length, element }) => {
+                Shape::View { buffer: item(buffer.into()), offset, length, element }
+            }
             Kind::Record(class, slots) => Shape::Record(class, slots.iter().map(|&slot| item(slot)).collect()),
             _ => unreachable!("a clone holds nothing else"),
         };
@@ -150,9 +152,9 @@ impl Vm {
                     made
                 }
                 Shape::Buffer(bytes) => self.new_array_buffer(bytes.clone()),
-                &Shape::View { ref buffer, offset, length } => {
+                &Shape::View { ref buffer, offset, length, element } => {
                     let buffer = value(self, buffer).as_object().expect("a view has a buffer");
-                    self.new_view(View { buffer, offset, length })
+                    self.new_view(View { buffer, offset, length, element })
                 }
                 Shape::Record(class, slots) => {
                     prototype = prototype.or_else(|| self.host.prototype(class));

@@ -147,7 +147,7 @@ impl Inspector {
                 )
             }
             &Kind::View(view) => {
-                let length = vm.viewed(view).len();
+                let length = vm.element_count(view);
                 (
                     format!("{} [", class.label(Some(length))),
                     if length > 0 { Body::Elements { length } } else { Body::None },

@@ -64,7 +64,7 @@ impl Vm {
             Kind::Cursor(_) => "Cursor",
             Kind::RegExp(_) => "RegExp",
             Kind::Buffer(_) => "ArrayBuffer",
-            Kind::View(_) => "Uint8Array",
+            Kind::View(view) => view.element.class().0,
             Kind::Record(class, _) => class,
         }
     }

@@ -1,18 +1,37 @@
-//! Where an ArrayBuffer keeps its bytes, and how a Uint8Array shows them as properties.
+//! Where an ArrayBuffer keeps its bytes, and how a typed array shows them as properties.
 //!
 //! <https://tc39.es/ecma262/#sec-typedarray-exotic-objects>
 
-use super::{Attributes, Descriptor, Kind, Object, Property};
+use super::{Attributes, Descriptor, ElementType, Kind, Object, Property};
 use crate::operations::number_to_string;
 use crate::realm::intrinsics;
 use crate::{JsResult, Key, Ref, Value, Vm};
 
-/// The slots of a Uint8Array. No buffer can be resized, so the range lies within it until it is detached.
+/// The slots of a typed array. No buffer can be resized, so the range lies within it until it is detached.
 #[derive(Clone, Copy, Debug, Hash)]
 pub(crate) struct View {
     pub buffer: Ref,
+    /// Both are in bytes.
     pub offset: usize,
     pub length: usize,
+    pub element: ElementType,
+}
+
+impl View {
+    pub fn of_bytes(buffer: Ref, offset: usize, length: usize) -> Self {
+        View { buffer, offset, length, element: ElementType::Uint8 }
+    }
+
+    /// How many elements it has until it is detached.
+    pub fn count(self) -> usize {
+        self.length / self.element.size()
+    }
+
+    /// A range of its elements.
+    pub fn part(self, range: std::ops::Range<usize>) -> Self {
+        let size = self.element.size();
+        View { offset: self.offset + range.start * size, length: range.len() * size, ..self }
+    }
 }
 
 impl Vm {
@@ -21,12 +40,16 @@ impl Vm {
     }
 
     pub fn new_uint8_array(&mut self, bytes: Vec<u8>) -> Ref {
-        let view = View { offset: 0, length: bytes.len(), buffer: self.new_array_buffer(bytes) };
+        self.new_typed_array(ElementType::Uint8, bytes)
+    }
+
+    pub(crate) fn new_typed_array(&mut self, element: ElementType, bytes: Vec<u8>) -> Ref {
+        let view = View { offset: 0, length: bytes.len(), buffer: self.new_array_buffer(bytes), element };
         self.new_view(view)
     }
 
     pub(crate) fn new_view(&mut self, view: View) -> Ref {
-        self.allocate(Object::new(Some(intrinsics::UINT8_ARRAY_PROTOTYPE), Kind::View(view)))
+        self.allocate(Object::new(Some(view.element.class().2), Kind::View(view)))
     }
 
     /// A copy of the bytes of an ArrayBuffer or a view. A detached one has none.
@@ -41,7 +64,18 @@ impl Vm {
     /// The bytes of `value`, if it is a Uint8Array.
     pub fn uint8_array_mut(&mut self, value: Value) -> Option<&mut [u8]> {
         let &Kind::View(view) = self.kind_of(value)? else { return None };
-        Some(self.viewed_mut(view))
+        (view.element == ElementType::Uint8).then(|| self.viewed_mut(view))
+    }
+
+    /// The same for a typed array of any integers.
+    pub fn integer_array_mut(&mut self, value: Value) -> Option<&mut [u8]> {
+        let &Kind::View(view) = self.kind_of(value)? else { return None };
+        (!matches!(view.element, ElementType::Float32 | ElementType::Float64)).then(|| self.viewed_mut(view))
+    }
+
+    /// How many elements a typed array has now.
+    pub(crate) fn element_count(&self, view: View) -> usize {
+        self.viewed(view).len() / view.element.size()
     }
 
     pub fn is_array_buffer(&self, object: Ref) -> bool {
@@ -82,16 +116,17 @@ impl Vm {
 
     pub(super) fn view_element(&self, view: View, key: Key) -> Option<Property> {
         let Key::Index(index) = key else { return None };
-        self.viewed(view).get(index as usize).map(|&byte| Property::data(u32::from(byte).into(), Attributes::PLAIN))
+        let bytes = self.viewed(view).chunks_exact(view.element.size()).nth(index as usize)?;
+        Some(Property::data(view.element.read(bytes).into(), Attributes::PLAIN))
     }
 
     /// TypedArraySetElement, which ignores an index out of range.
     pub(crate) fn set_view_element(&mut self, view: View, key: Key, value: Value) -> JsResult<()> {
-        let byte = self.to_uint32(value)? as u8;
+        let number = self.to_number(value)?;
         if let Key::Index(index) = key
-            && let Some(element) = self.viewed_mut(view).get_mut(index as usize)
+            && let Some(bytes) = self.viewed_mut(view).chunks_exact_mut(view.element.size()).nth(index as usize)
         {
-            *element = byte;
+            view.element.write(number, bytes);
         }
         Ok(())
     }

@@ -77,7 +77,7 @@ impl Vm {
                 (0..array.elements.len()).filter(|&index| array.elements[index] != Value::Empty).collect()
             }
             Kind::Primitive(Value::String(text)) => (0..self.text(*text).length()).collect(),
-            &Kind::View(view) => return (0..self.viewed(view).len() as u32).map(Key::Index).collect(),
+            &Kind::View(view) => return (0..self.element_count(view) as u32).map(Key::Index).collect(),
             _ => return Vec::new(),
         };
         indices.into_iter().map(|index| Key::Index(index as u32)).chain([names::LENGTH]).collect()

@@ -238,7 +238,7 @@ impl Vm {
         }
         let indices = match self.object(object).kind {
             Kind::Primitive(Value::String(text)) => self.text(text).length(),
-            Kind::View(view) => self.viewed(view).len(),
+            Kind::View(view) => self.element_count(view),
             _ => 0,
         };
         if indices > 0 {

@@ -2,6 +2,7 @@
 
 mod bytes;
 mod collection;
+mod element_type;
 mod elements;
 mod exotic;
 mod internal;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 pub(crate) use bytes::View;
 pub(crate) use collection::{Collection, Cursor, CursorYields};
+pub(crate) use element_type::ElementType;
 pub use legacy::Legacy;
 pub use properties::{Attributes, Descriptor};
 pub(crate) use properties::{Content, Guess, Properties, Property};
@@ -60,7 +62,7 @@ pub(crate) enum Kind {
     RegExp(Arc<Pattern>),
     /// An ArrayBuffer's bytes, until it is detached.
     Buffer(Option<Box<[u8]>>),
-    /// A Uint8Array.
+    /// A typed array.
     View(View),
     /// Any other built-in or host class: the class's name, and its slots.
     Record(&'static str, Box<[Value]>),

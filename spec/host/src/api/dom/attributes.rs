@@ -5,7 +5,7 @@
 use loopcheck_script::{JsResult, JsString, Ref, Value, Vm};
 
 use super::node::*;
-use super::{collections, mutation, reactions};
+use super::{callbacks, collections, mutation, reactions};
 use crate::work::object;
 
 fn each(vm: &Vm, element: Ref) -> impl Iterator<Item = Ref> {
@@ -53,10 +53,10 @@ pub(super) fn set_prefix(vm: &mut Vm, node: Ref, prefix: Option<&str>) {
 fn announce(vm: &mut Vm, element: Ref, attribute: Ref, old: Value, new: Value) -> JsResult<()> {
     collections::forget_answers(vm);
     mutation::queue_attribute_record(vm, element, attribute, old)?;
-    if !vm.slot(attribute, NAMESPACE).is_nullish() {
-        return Ok(());
+    if vm.slot(attribute, NAMESPACE).is_nullish() {
+        reactions::attribute_changed(vm, element, &local_name(vm, attribute), old, new)?;
     }
-    reactions::attribute_changed(vm, element, &local_name(vm, attribute), old, new)
+    callbacks::attribute_changed(vm, element, attribute, [old, new])
 }
 
 pub(super) fn change(vm: &mut Vm, attribute: Ref, value: Value) -> JsResult<()> {

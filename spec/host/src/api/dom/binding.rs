@@ -3,7 +3,7 @@
 use loopcheck_script::{Abrupt, Attributes, Call, JsResult, JsString, Ref, Value, Vm, names};
 
 use super::node::{self, Rare};
-use super::{TABLES, interfaces};
+use super::{TABLES, callbacks, interfaces};
 use crate::api::{errors, illegal_invocation, prototype_of, require_arguments};
 
 /// It is given a receiver that is known to implement the interface.
@@ -67,14 +67,15 @@ fn enter(vm: &mut Vm, call: &Call) -> JsResult {
         require_arguments(vm, call, &interface(vm, call), required as usize)?;
     }
     match member {
-        Member::Getter(_, steps) | Member::Property(_, steps, _) | Member::Method(_, _, steps) => steps(vm, this, call),
-        Member::Action(_, _, steps) => steps(vm, this, call).map(|()| Value::Undefined),
+        Member::Getter(_, steps) | Member::Property(_, steps, _) => steps(vm, this, call),
+        Member::Method(_, _, steps) => callbacks::around(vm, |vm| steps(vm, this, call)),
+        Member::Action(_, _, steps) => callbacks::around(vm, |vm| steps(vm, this, call)).map(|()| Value::Undefined),
     }
 }
 
 fn enter_setter(vm: &mut Vm, call: &Call) -> JsResult {
     let Member::Property(_, _, set) = called(vm, call) else { unreachable!("only a property has a setter") };
-    receiver(vm, call).and_then(|this| set(vm, this, call)).map(|()| Value::Undefined)
+    receiver(vm, call).and_then(|this| callbacks::around(vm, |vm| set(vm, this, call))).map(|()| Value::Undefined)
 }
 
 /// An exception in Chromium's words, which programs print. `name` is `TypeError` or a `DOMException`'s.

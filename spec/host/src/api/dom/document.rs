@@ -10,7 +10,7 @@ use super::collections::{self, Query};
 use super::element::{valid_name, validate_and_extract};
 use super::node::*;
 use super::tree::{self, By};
-use super::{attributes, edits, focus, node_members, parse, reflect};
+use super::{attributes, custom, edits, focus, node_members, parse, reflect};
 use crate::api::{prototype_for_new, prototype_of};
 
 const VISIBLE: &str = "The page is visible and has the focus throughout.";
@@ -65,11 +65,11 @@ pub(super) const TABLES: &[Table] = &[
                 let name = valid_name(vm, call, Kind::Element)?;
                 let (space, name) =
                     if has_flag(vm, this, Rare::IsXml) { ("", name) } else { (HTML, name.to_ascii_lowercase()) };
-                Ok(create_element(vm, this, space, &name).into())
+                create_for_script(vm, this, space, &name).map(Value::from)
             }),
             Method("createElementNS", 2, |vm, this, call| {
                 let (space, prefix, name) = validate_and_extract(vm, call, Kind::Element)?;
-                let element = create_element(vm, this, &space, &name);
+                let element = create_for_script(vm, this, &space, &name)?;
                 attributes::set_prefix(vm, element, prefix.as_deref());
                 Ok(element.into())
             }),
@@ -158,6 +158,13 @@ pub(super) fn construct(vm: &mut Vm, call: &Call, kind: Kind) -> JsResult {
     set_flag(vm, node, Rare::IsXml, kind == Kind::Document);
     vm.inherit(node, prototype);
     Ok(node.into())
+}
+
+fn create_for_script(vm: &mut Vm, owner: Ref, space: &str, name: &str) -> JsResult<Ref> {
+    match custom::look_up(vm, owner, space, name) {
+        Some(definition) => custom::create(vm, definition),
+        None => Ok(create_element(vm, owner, space, name)),
+    }
 }
 
 fn new_data(vm: &mut Vm, owner: Ref, kind: Kind, data: Value) -> JsResult<Ref> {

@@ -4,7 +4,7 @@ use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Attributes, NativeFn, OnWrite, Ref, Vm};
 
 use super::node::*;
-use super::{collections, document, mutation, options};
+use super::{collections, custom, document, mutation, options};
 use crate::api::{define_interface, illegal_constructor, interface_object, prototype_for_new, prototype_of};
 
 /// The members that Chromium 156 has and the model lacks. Each paragraph has an interface's name and a full stop, its
@@ -152,7 +152,7 @@ const DERIVED: [(&str, &str); 12] = [
 ];
 /// Those that have neither.
 const BASIC: &str = "NodeList HTMLCollection NamedNodeMap DOMTokenList DOMStringMap CSSStyleDeclaration Storage \
-    DOMImplementation MutationRecord ValidityState";
+    DOMImplementation MutationRecord ValidityState CustomElementRegistry";
 
 pub(super) fn install(vm: &mut Vm) {
     let mut define = |name, parent: &str, construct: NativeFn| {
@@ -169,7 +169,9 @@ pub(super) fn install(vm: &mut Vm) {
         prototype_for_new(vm, call).map(|it| vm.new_record(it, "DOMParser", &[]).into())
     });
     BASIC.split(' ').for_each(|name| define(name, "", illegal_constructor));
-    DERIVED.into_iter().for_each(|(name, parent)| define(name, parent, illegal_constructor));
+    for (name, parent) in DERIVED {
+        define(name, parent, if name == "HTMLElement" { custom::construct } else { illegal_constructor });
+    }
     for &(name, tags) in ELEMENTS {
         let parent = if matches!(tags, "audio" | "video") { "HTMLMediaElement" } else { "HTMLElement" };
         define(name, parent, illegal_constructor);

@@ -3,7 +3,7 @@
 use loopcheck_event_loop::case;
 use loopcheck_event_loop::manual::{Entry, Mark};
 
-pub const DOCUMENT: &[&Entry] = &[&MUTATION_MICROTASK, &MUTATION_NOTIFY, &TOGGLE_TASK, &USER_EVENT];
+pub const DOCUMENT: &[&Entry] = &[&MUTATION_MICROTASK, &MUTATION_NOTIFY, &CUSTOM_REACTIONS, &TOGGLE_TASK, &USER_EVENT];
 
 pub const MUTATION_MICROTASK: Entry = Entry {
     id: "mutation-microtask",
@@ -26,6 +26,17 @@ pub const MUTATION_NOTIFY: Entry = Entry {
         called gets that record now. Engines go by the order of creation.",
     link: "https://dom.spec.whatwg.org/#notify-mutation-observers",
     case: case!("mutation-notify.js"),
+};
+
+pub const CUSTOM_REACTIONS: Entry = Entry {
+    id: "custom-reactions",
+    title: "A custom element's callbacks are synchronous",
+    mark: Mark::Guaranteed,
+    guard: "A custom element is upgraded, connected, disconnected or adopted, or an observed attribute changes.",
+    effect: "Its callbacks run just before the call that did this returns. When the page's parser did it, no script \
+        is on the stack, so microtasks run after each callback, and the element has no children yet.",
+    link: "https://html.spec.whatwg.org/multipage/custom-elements.html#custom-element-reactions",
+    case: case!("custom-reactions.js"),
 };
 
 pub const TOGGLE_TASK: Entry = Entry {

@@ -106,7 +106,10 @@ impl selectors::Element for Subject<'_> {
             "link" | "any-link" => self.is_link(),
             "required" => is_any(vm, node, "input select textarea") && has("required"),
             "optional" => is_any(vm, node, "input select textarea button") && !has("required"),
-            "defined" => !(is_html(vm, node) && local_name(vm, node).contains('-')),
+            "defined" => {
+                !(is_html(vm, node) && local_name(vm, node).contains('-'))
+                    || super::custom::definition_of(vm, node).is_some()
+            }
             "open" => is_any(vm, node, "details dialog") && has("open"),
             "modal" => has_flag(vm, node, Rare::IsModal),
             "placeholder-shown" => {

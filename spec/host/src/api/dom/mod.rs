@@ -6,7 +6,10 @@
 mod activation;
 pub(crate) mod attributes;
 mod binding;
+pub(crate) mod callbacks;
 mod collections;
+mod cookies;
+pub(crate) mod custom;
 mod disclosure;
 mod document;
 mod edits;
@@ -68,6 +71,8 @@ const TABLES: &[&[binding::Table]] = &[
     disclosure::TABLES,
     mutation::TABLES,
     storage::TABLES,
+    cookies::TABLES,
+    custom::TABLES,
 ];
 
 /// What the future depends on, outside the heap.
@@ -79,6 +84,8 @@ pub(crate) struct State {
     wants_fixup: bool,
     user: user::User,
     answers: collections::Answers,
+    callbacks: callbacks::Queues,
+    cookies: cookies::Jar,
 }
 
 pub(crate) fn install(vm: &mut Vm) {
@@ -89,6 +96,7 @@ pub(crate) fn install(vm: &mut Vm) {
     interfaces::install(vm);
     binding::install(vm);
     collections::install(vm);
+    custom::install(vm);
     mutation::install(vm);
     named::install(vm);
     reflect::install(vm);

@@ -248,7 +248,7 @@ pub(super) fn clone(vm: &mut Vm, root: Ref, owner: Ref, is_deep: bool) -> JsResu
             pending.push((child, made));
         }
     }
-    Ok(result)
+    super::custom::try_to_upgrade(vm, result).map(|()| result)
 }
 
 /// Where an element's markup goes: a template's is in its fragment.

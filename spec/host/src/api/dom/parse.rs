@@ -208,12 +208,15 @@ pub(super) fn fragment(vm: &mut Vm, context: Ref, markup: &str) -> JsResult<Ref>
     feed(parse_fragment_for_element(Sink::new(vm, root), ParseOpts::default(), context, true, form), markup)?;
     let nodes: Vec<Ref> = children(vm, root).flat_map(|html| children(vm, html)).collect();
     nodes.into_iter().try_for_each(|node| tree::insert(vm, node, fragment, None, By::Parser))?;
+    super::custom::try_to_upgrade(vm, fragment)?;
     disarm_scripts(vm, fragment).map(|()| fragment)
 }
 
 /// The same for what a program gives. A vague number in a text cannot change the shape of the tree, and stays vague.
 pub(super) fn fragment_of_value(vm: &mut Vm, context: Ref, value: Value) -> JsResult<Ref> {
-    let Some((markup, template, origin)) = vm.text_with_numbers(value) else {
+    // The markup is parsed twice, which a custom element would notice.
+    let Some((markup, template, origin)) = vm.text_with_numbers(value).filter(|_| !super::custom::are_in_use(vm))
+    else {
         return super::binding::null_to_empty(vm, value).and_then(|it| fragment(vm, context, &it.to_string()));
     };
     let (real, general) = (fragment(vm, context, &markup)?, fragment(vm, context, &template)?);

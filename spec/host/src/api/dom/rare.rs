@@ -21,6 +21,8 @@ pub(crate) enum Rare {
     /// An image that has yet to arrive: true, or its request once it has a task.
     Loading,
     Registrations,
+    /// A custom element's definition, or false while it is being upgraded and if that has failed.
+    Definition,
     // The objects that a getter must give again.
     ChildNodes,
     Children,

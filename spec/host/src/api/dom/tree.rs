@@ -4,8 +4,9 @@
 
 use loopcheck_script::{JsResult, JsString, Ref, Value, Vm};
 
+use super::callbacks::{self, Callback};
 use super::node::*;
-use super::{attributes, collections, mutation, reactions};
+use super::{attributes, collections, custom, mutation, reactions};
 use crate::api::loading;
 
 /// Who changes the tree. The parser runs the scripts that it inserts by itself.
@@ -41,6 +42,7 @@ fn detach(vm: &mut Vm, nodes: &[Ref], parent: Ref) -> JsResult<()> {
         join(vm, parent, link(vm, node, PREVIOUS), link(vm, node, NEXT));
         [PARENT, PREVIOUS, NEXT].into_iter().for_each(|slot| vm.set_slot(node, slot, Value::Null));
         mutation::add_transients(vm, node, parent)?;
+        callbacks::moved(vm, node, parent, Callback::Disconnected)?;
     }
     reactions::removed(vm, nodes, parent)
 }
@@ -61,6 +63,10 @@ pub(super) fn adopt(vm: &mut Vm, node: Ref, document: Ref) -> JsResult<()> {
             continue;
         }
         for node in select(vm, root, |_, _| true)? {
+            if let Some(definition) = custom::definition_of(vm, node) {
+                let documents = [node_document(vm, node).into(), document.into()];
+                callbacks::enqueue(vm, node, definition, Callback::Adopted, &documents);
+            }
             let moved = attributes::list(vm, node).into_iter().chain([node]);
             moved.for_each(|it| vm.set_slot(it, DOCUMENT, document));
             if let Some(content) = rare(vm, node, Rare::Content).as_object() {
@@ -99,6 +105,7 @@ fn splice(vm: &mut Vm, nodes: &[Ref], parent: Ref, child: Option<Ref>, removed: 
     let previous = before(vm, parent, child);
     nodes.iter().for_each(|&node| attach(vm, node, parent, child));
     mutation::queue_tree_record(vm, parent, nodes, removed, [previous, child])?;
+    nodes.iter().try_for_each(|&node| callbacks::moved(vm, node, parent, Callback::Connected))?;
     nodes.iter().try_for_each(|&node| reactions::inserted(vm, node))?;
     if by == By::Parser || nodes.is_empty() || !is_in_page(vm, parent) {
         return Ok(());

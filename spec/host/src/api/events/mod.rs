@@ -28,7 +28,7 @@ pub(crate) fn install(vm: &mut Vm) {
 }
 
 /// The objects in a slot that holds a list. Its array is replaced and never changed, and an empty list has none.
-fn list(vm: &mut Vm, record: Ref, slot: usize) -> JsResult<Vec<Ref>> {
+pub(super) fn list(vm: &mut Vm, record: Ref, slot: usize) -> JsResult<Vec<Ref>> {
     let Value::Object(array) = vm.slot(record, slot) else { return Ok(Vec::new()) };
     Ok(vm.list_from_array_like(array.into())?.into_iter().filter_map(Value::as_object).collect())
 }
@@ -38,7 +38,7 @@ fn set_list(vm: &mut Vm, record: Ref, slot: usize, list: &[Ref]) {
     vm.set_slot(record, slot, array.map_or(Value::Undefined, Value::Object));
 }
 
-fn edit_list(vm: &mut Vm, record: Ref, slot: usize, edit: impl FnOnce(&mut Vec<Ref>)) -> JsResult<()> {
+pub(super) fn edit_list(vm: &mut Vm, record: Ref, slot: usize, edit: impl FnOnce(&mut Vec<Ref>)) -> JsResult<()> {
     let mut objects = list(vm, record, slot)?;
     edit(&mut objects);
     set_list(vm, record, slot, &objects);

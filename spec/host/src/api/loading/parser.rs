@@ -5,14 +5,14 @@
 use std::sync::Arc;
 
 use html5ever::{Attribute, QualName};
-use loopcheck_script::{JsResult, Ref, Vm};
+use loopcheck_script::{JsResult, Ref, Value, Vm};
 
 use super::markup::{Markup, Position, Step};
 use super::{end, has_company, manual, scripts, spin, state};
 use crate::api::browser;
 use crate::api::dom::node::{self, Kind, Rare};
 use crate::api::dom::tree::{self, By};
-use crate::api::dom::{self, parse};
+use crate::api::dom::{self, callbacks, custom};
 use crate::turn::{call_back, then};
 use crate::work::{Steps, object};
 
@@ -37,19 +37,19 @@ pub(super) fn begin(vm: &mut Vm) -> JsResult<()> {
     let document = node::document(vm);
     tree::replace_all(vm, None, document)?;
     state(vm).parser.nodes.push(document);
-    parse_chunk(vm)
+    parse_chunk(vm, false)
 }
 
 /// Goes on after a script, in a later task if anything could come between.
 pub(super) fn resume(vm: &mut Vm) -> JsResult<()> {
-    spin(vm, "more of the page", &manual::PARSER_CHUNKS, Steps::new(&[], |vm, _| parse_chunk(vm)))
+    spin(vm, "more of the page", &manual::PARSER_CHUNKS, Steps::new(&[], |vm, _| parse_chunk(vm, false)))
 }
 
 /// A task that runs meanwhile can see the tree only as it is at a cut, and single elements reach every cut. So the
 /// choice is between one element and all of them, unless a mutation observer can tell how they were grouped.
-fn parse_chunk(vm: &mut Vm) -> JsResult<()> {
+fn parse_chunk(vm: &mut Vm, mut has_grown: bool) -> JsResult<()> {
     let markup = markup(vm).expect("only a page is parsed");
-    let (mut may_cut, mut has_grown) = (has_company(vm), false);
+    let mut may_cut = has_company(vm);
     loop {
         let step = markup.steps.get(state(vm).parser.taken);
         if matches!(step, Some(Step::Element(_)) | None)
@@ -91,8 +91,40 @@ fn parse_chunk(vm: &mut Vm) -> JsResult<()> {
             then(vm, prepare);
             return call_back(vm, |_| Ok(()));
         }
+        let go_on = || Steps::new(&[], |vm, _| parse_chunk(vm, true));
+        if let Step::Element(tag) = step
+            && let Some(definition) = custom::look_up(vm, node::document(vm), &tag.name.ns, &tag.name.local)
+            && !is_for_a_template(vm, &markup)
+        {
+            then(vm, go_on());
+            then(vm, Steps::new(&[definition.into()], construct));
+            return call_back(vm, |_| Ok(()));
+        }
         take(vm, step)?;
+        if callbacks::are_waiting(vm) {
+            then(vm, go_on());
+            return callbacks::run_in_task(vm);
+        }
     }
+}
+
+/// Whether the element of the step that has just been taken will lie in a template, where it stays undefined.
+fn is_for_a_template(vm: &mut Vm, markup: &Markup) -> bool {
+    let Some(&Step::Insert(position, _)) = markup.steps.get(state(vm).parser.taken) else { return false };
+    locate(vm, position).is_none_or(|(parent, _)| node::node_document(vm, parent) != node::document(vm))
+}
+
+/// Makes the custom element of the step that has just been taken. A checkpoint comes before it gets its attributes.
+fn construct(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
+    let finish = Steps::new(&[], |vm, _| {
+        let (markup, parser) = (markup(vm).expect("only a page is parsed"), &state(vm).parser);
+        if let (Step::Element(tag), Some(&element)) = (&markup.steps[parser.taken - 1], parser.nodes.last()) {
+            add_attributes(vm, element, &tag.attributes)?;
+        }
+        callbacks::run_in_task(vm)
+    });
+    then(vm, finish);
+    call_back(vm, |vm| custom::create(vm, object(values[0])).map(|element| state(vm).parser.nodes.push(element)))
 }
 
 fn take(vm: &mut Vm, step: &Step) -> JsResult<()> {
@@ -154,5 +186,5 @@ fn locate(vm: &mut Vm, position: Position) -> Option<(Ref, Option<Ref>)> {
 fn add_attributes(vm: &mut Vm, element: Ref, attributes: &[(QualName, String)]) -> JsResult<()> {
     let attributes =
         attributes.iter().map(|(name, value)| Attribute { name: name.clone(), value: value.as_str().into() });
-    parse::add_attributes(vm, element, &attributes.collect::<Vec<_>>())
+    callbacks::add_attributes(vm, element, &attributes.collect::<Vec<_>>())
 }

@@ -130,7 +130,7 @@ pub(super) fn decode(bytes: &[u8]) -> String {
 }
 
 /// Fulfils or rejects a promise after a chain of so many microtasks.
-pub(super) fn settle_after(vm: &mut Vm, hops: u32, promise: Ref, result: Result<Value, Value>) -> JsResult<()> {
+pub(crate) fn settle_after(vm: &mut Vm, hops: u32, promise: Ref, result: Result<Value, Value>) -> JsResult<()> {
     let hop: NativeFn = |vm, call| {
         let [hops, promise, value, is_ok] = vm.captured(call);
         let (hops, result) = (vm.to_uint32(hops)?, if vm.to_boolean(is_ok) { Ok(value) } else { Err(value) });

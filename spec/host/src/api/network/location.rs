@@ -17,7 +17,7 @@ pub(super) const USER_AGENT: &str = "Mozilla/5.0 (X11; Linux x86_64) loopcheck";
 
 const MISSING_ON_NAVIGATOR: &str = "appCodeName appName appVersion bluetooth canShare clearAppBadge clipboard \
     connection cookieEnabled credentials deviceMemory doNotTrack geolocation getBattery getGamepads getUserMedia gpu \
-    hid ink javaEnabled keyboard locks login maxTouchPoints mediaCapabilities mediaDevices mediaSession mimeTypes \
+    hid ink javaEnabled keyboard login maxTouchPoints mediaCapabilities mediaDevices mediaSession mimeTypes \
     pdfViewerEnabled permissions plugins presentation productSub registerProtocolHandler requestMIDIAccess \
     requestMediaKeySystemAccess scheduling serial serviceWorker setAppBadge share storage usb userActivation \
     userAgentData vendor vendorSub vibrate virtualKeyboard wakeLock webdriver xr";
@@ -116,6 +116,8 @@ fn install_navigator(vm: &mut Vm, class: &'static str, is_window: bool) {
     attributes.into_iter().for_each(|(name, value)| vm.define_accessor(prototype, name, get, None, &[value]));
     if is_window {
         vm.define_method(prototype, "sendBeacon", 1, send_beacon);
+    } else {
+        vm.lacks(prototype, "navigator.", "locks", OnWrite::Refuse);
     }
     vm.lacks(prototype, "navigator.", MISSING_ON_NAVIGATOR, OnWrite::Refuse);
     let navigator = vm.new_record(prototype, class, &[]);

@@ -24,6 +24,7 @@ mod stream;
 pub(crate) mod url;
 mod xhr;
 
+pub(crate) use binding::settle_after;
 use loopcheck_event_loop::manual::Entry;
 use loopcheck_script::{JsResult, OnWrite, Vm, intrinsics};
 

@@ -3,29 +3,11 @@
 //! <https://tc39.es/ecma262/#sec-dataview-objects>
 
 use super::{attached_length, detached};
-use crate::object::{Kind, View};
+use crate::object::{ElementType, Kind, View};
 use crate::{Attributes, Call, JsResult, NativeFn, OnWrite, Value, Vm, names};
 
 const CLASS: &str = "DataView";
 const OUTSIDE: &str = "Offset is outside the bounds of the DataView";
-
-/// A type's name, its size, and how a number turns into its bits and back.
-type Element = (&'static str, usize, fn(f64) -> u64, fn(u64) -> f64);
-
-fn integer_bits(number: f64) -> u64 {
-    crate::operations::to_int32(number) as u64
-}
-
-const ELEMENTS: [Element; 8] = [
-    ("Int8", 1, integer_bits, |bits| (bits as i8).into()),
-    ("Uint8", 1, integer_bits, |bits| bits as f64),
-    ("Int16", 2, integer_bits, |bits| (bits as i16).into()),
-    ("Uint16", 2, integer_bits, |bits| bits as f64),
-    ("Int32", 4, integer_bits, |bits| (bits as i32).into()),
-    ("Uint32", 4, integer_bits, |bits| bits as f64),
-    ("Float32", 4, |number| (number as f32).to_bits().into(), |bits| f32::from_bits(bits as u32).into()),
-    ("Float64", 8, f64::to_bits, f64::from_bits),
-];
 
 pub(super) fn install(vm: &mut Vm) {
     let prototype = vm.new_object();
@@ -35,9 +17,9 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_accessor(prototype, "byteLength", |vm, call| attached(vm, call).map(|it| it.length.into()), None, &[]);
     vm.define_accessor(prototype, "byteOffset", |vm, call| attached(vm, call).map(|it| it.offset.into()), None, &[]);
     vm.define_accessor(prototype, "buffer", |vm, call| this_view(vm, call).map(|it| it.buffer.into()), None, &[]);
-    for (index, (element, ..)) in ELEMENTS.iter().enumerate() {
+    for (index, element) in ElementType::ALL.into_iter().enumerate().filter(|it| it.1 != ElementType::Uint8Clamped) {
         for (verb, length, behaviour) in [("get", 1, get as NativeFn), ("set", 2, set)] {
-            let name = format!("{verb}{element}");
+            let name = format!("{verb}{element:?}");
             let method = vm.new_function(&name, length, behaviour, &[index.into()]);
             vm.put(prototype, name.as_str(), method, Attributes::HIDDEN);
         }
@@ -52,7 +34,7 @@ impl Vm {
         let record = self.as_record(value, CLASS)?;
         match [0, 1, 2].map(|index| self.slot(record, index)) {
             [Value::Object(buffer), Value::Number(offset), Value::Number(length)] => {
-                Some(View { buffer, offset: offset as usize, length: length as usize })
+                Some(View::of_bytes(buffer, offset as usize, length as usize))
             }
             _ => None,
         }
@@ -93,10 +75,10 @@ fn attached(vm: &mut Vm, call: &Call) -> JsResult<View> {
 }
 
 /// The called method's type, and the index that it was given.
-fn request(vm: &mut Vm, call: &Call) -> JsResult<(Element, u64)> {
+fn request(vm: &mut Vm, call: &Call) -> JsResult<(ElementType, u64)> {
     this_view(vm, call)?;
     let element = vm.to_length(vm.captured::<1>(call)[0])?;
-    Ok((ELEMENTS[element as usize], vm.to_index(call.argument(0), OUTSIDE)?))
+    Ok((ElementType::ALL[element as usize], vm.to_index(call.argument(0), OUTSIDE)?))
 }
 
 fn part(vm: &mut Vm, call: &Call, index: u64, length: usize) -> JsResult<View> {
@@ -109,23 +91,23 @@ fn part(vm: &mut Vm, call: &Call, index: u64, length: usize) -> JsResult<View> {
 
 /// GetViewValue.
 fn get(vm: &mut Vm, call: &Call) -> JsResult {
-    let ((_, size, _, decode), index) = request(vm, call)?;
-    let mut bytes = part(vm, call, index, size).map(|part| vm.viewed(part).to_vec())?;
-    if vm.to_boolean(call.argument(1)) {
+    let (element, index) = request(vm, call)?;
+    let mut bytes = part(vm, call, index, element.size()).map(|part| vm.viewed(part).to_vec())?;
+    if !vm.to_boolean(call.argument(1)) {
         bytes.reverse();
     }
-    let number = decode(bytes.into_iter().fold(0, |bits, byte| bits << 8 | u64::from(byte)));
-    Ok(if number.is_nan() { f64::NAN } else { number }.into())
+    Ok(element.read(&bytes).into())
 }
 
 /// SetViewValue.
 fn set(vm: &mut Vm, call: &Call) -> JsResult {
-    let ((_, size, encode, _), index) = request(vm, call)?;
-    let mut bytes = encode(vm.to_number(call.argument(1))?).to_le_bytes();
-    if !vm.to_boolean(call.argument(2)) {
-        bytes[..size].reverse();
+    let (element, index) = request(vm, call)?;
+    let (number, is_little_endian) = (vm.to_number(call.argument(1))?, vm.to_boolean(call.argument(2)));
+    let part = part(vm, call, index, element.size())?;
+    let bytes = vm.viewed_mut(part);
+    element.write(number, bytes);
+    if !is_little_endian {
+        bytes.reverse();
     }
-    let part = part(vm, call, index, size)?;
-    vm.viewed_mut(part).copy_from_slice(&bytes[..size]);
     Ok(Value::Undefined)
 }

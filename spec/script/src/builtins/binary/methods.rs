@@ -1,9 +1,9 @@
 //! The methods of `%TypedArray%.prototype`.
 
-use super::uint8_array::{create, store_each, validate, view_of};
+use super::typed_array::{converted, create, store_each, validate, view_of};
 use super::{relative_range, spend_on_bytes};
 use crate::object::{Kind, View};
-use crate::realm::intrinsics::{ARRAY_PROTOTYPE, UINT8_ARRAY};
+use crate::realm::intrinsics::ARRAY_PROTOTYPE;
 use crate::realm::names;
 use crate::{Attributes, Call, JsResult, NativeFn, Ref, Value, Vm};
 
@@ -69,19 +69,15 @@ pub(super) fn install(vm: &mut Vm, prototype: Ref) {
 /// An array's method reads `length` as a property, where a typed array's would read its slot.
 fn borrowed(vm: &mut Vm, call: &Call) -> JsResult {
     let ([generic], view) = (vm.captured(call), validate(vm, call.this)?);
-    if vm.get(call.this, names::LENGTH)? != view.length.into() {
-        return Err(vm.unsupported("a `Uint8Array` whose `length` is overridden"));
+    if vm.get(call.this, names::LENGTH)? != view.count().into() {
+        return Err(vm.unsupported("a typed array whose `length` is overridden"));
     }
     vm.call(generic, call.this, call.arguments)
 }
 
-fn copy_of(vm: &mut Vm, view: View) -> JsResult<Vec<u8>> {
-    spend_on_bytes(vm, view.length).map(|()| vm.viewed(view).to_vec())
-}
-
 fn species(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
-    let array = vm.to_object(call.this)?;
-    vm.species_constructor(array, UINT8_ARRAY)
+    let (array, view) = (vm.to_object(call.this)?, view_of(vm, call.this)?);
+    vm.species_constructor(array, view.element.class().1)
 }
 
 /// Writes `bytes` at the start of a view that is long enough, unless it has been detached.
@@ -96,11 +92,11 @@ fn visit(vm: &mut Vm, call: &Call, index: usize) -> JsResult<(Value, Value)> {
 }
 
 fn fill(vm: &mut Vm, call: &Call) -> JsResult {
-    let (view, byte) = (validate(vm, call.this)?, vm.to_uint32(call.argument(0))? as u8);
-    let range = relative_range(vm, [call.argument(1), call.argument(2)], view.length)?;
+    let (view, number) = (validate(vm, call.this)?, vm.to_number(call.argument(0))?);
+    let range = relative_range(vm, [call.argument(1), call.argument(2)], view.count())?;
     validate(vm, call.this)?;
     spend_on_bytes(vm, range.len())?;
-    vm.viewed_mut(view)[range].fill(byte);
+    vm.viewed_mut(view.part(range)).chunks_exact_mut(view.element.size()).for_each(|it| view.element.write(number, it));
     Ok(call.this)
 }
 
@@ -108,7 +104,7 @@ fn filter(vm: &mut Vm, call: &Call) -> JsResult {
     let view = validate(vm, call.this)?;
     vm.callable(call.argument(0))?;
     let mut kept = Vec::new();
-    for index in 0..view.length {
+    for index in 0..view.count() {
         let (element, verdict) = visit(vm, call, index)?;
         kept.extend(vm.to_boolean(verdict).then_some(element));
     }
@@ -119,8 +115,8 @@ fn filter(vm: &mut Vm, call: &Call) -> JsResult {
 fn map(vm: &mut Vm, call: &Call) -> JsResult {
     let view = validate(vm, call.this)?;
     vm.callable(call.argument(0))?;
-    let (array, target) = species(vm, call).and_then(|species| create(vm, species, view.length))?;
-    store_each(vm, target, view.length, |vm, index| Ok(visit(vm, call, index)?.1)).map(|()| array.into())
+    let (array, target) = species(vm, call).and_then(|species| create(vm, species, view.count()))?;
+    store_each(vm, target, view.count(), |vm, index| Ok(visit(vm, call, index)?.1)).map(|()| array.into())
 }
 
 fn set(vm: &mut Vm, call: &Call) -> JsResult {
@@ -130,17 +126,17 @@ fn set(vm: &mut Vm, call: &Call) -> JsResult {
     let (view, source) = (validate(vm, call.this)?, vm.to_object(call.argument(0))?);
     // The bytes are copied first, since the two views may overlap.
     let bytes = match vm.object(source).kind {
-        Kind::View(_) => Some(validate(vm, source.into()).and_then(|source| copy_of(vm, source))?),
+        Kind::View(_) => Some(validate(vm, source.into()).and_then(|source| converted(vm, source, view.element))?),
         _ => None,
     };
     let length = match &bytes {
-        Some(bytes) => bytes.len(),
+        Some(bytes) => bytes.len() / view.element.size(),
         None => vm.length_of_array_like(source)? as usize,
     };
-    if offset.saturating_add(length) > view.length {
+    if offset.saturating_add(length) > view.count() {
         return Err(vm.range_error(OUT_OF_BOUNDS));
     }
-    let target = View { offset: view.offset + offset, length, ..view };
+    let target = view.part(offset..offset + length);
     match bytes {
         Some(bytes) => overwrite(vm, target, &bytes),
         None => store_each(vm, target, length, |vm, index| vm.get(source, index as u64))?,
@@ -150,11 +146,11 @@ fn set(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn slice(vm: &mut Vm, call: &Call) -> JsResult {
     let view = validate(vm, call.this)?;
-    let range = relative_range(vm, [call.argument(0), call.argument(1)], view.length)?;
+    let range = relative_range(vm, [call.argument(0), call.argument(1)], view.count())?;
     let (array, target) = species(vm, call).and_then(|species| create(vm, species, range.len()))?;
     if !range.is_empty() {
         validate(vm, call.this)?;
-        let bytes = copy_of(vm, View { offset: view.offset + range.start, length: range.len(), ..view })?;
+        let bytes = converted(vm, view.part(range), target.element)?;
         overwrite(vm, target, &bytes);
     }
     Ok(array.into())
@@ -162,47 +158,63 @@ fn slice(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn subarray(vm: &mut Vm, call: &Call) -> JsResult {
     let view = view_of(vm, call.this)?;
-    let range = relative_range(vm, [call.argument(0), call.argument(1)], vm.viewed(view).len())?;
+    let range = relative_range(vm, [call.argument(0), call.argument(1)], vm.element_count(view))?;
     let species = species(vm, call)?;
-    let arguments = [view.buffer.into(), (view.offset + range.start).into(), range.len().into()];
+    let arguments = [view.buffer.into(), view.part(range.clone()).offset.into(), range.len().into()];
     let array = vm.construct(species, &arguments, species)?.into();
     validate(vm, array).map(|_| array)
 }
 
-fn sorted(vm: &mut Vm, call: &Call) -> JsResult<Vec<u8>> {
-    let mut bytes = validate(vm, call.this).and_then(|view| copy_of(vm, view))?;
+fn numbers(vm: &mut Vm, view: View) -> JsResult<Vec<f64>> {
+    vm.reserve(8 * view.count() as u64)?;
+    Ok(vm.viewed(view).chunks_exact(view.element.size()).map(|bytes| view.element.read(bytes)).collect())
+}
+
+fn bytes_of(view: View, numbers: &[f64]) -> Vec<u8> {
+    let mut bytes = vec![0; numbers.len() * view.element.size()];
+    numbers
+        .iter()
+        .zip(bytes.chunks_exact_mut(view.element.size()))
+        .for_each(|(&it, bytes)| view.element.write(it, bytes));
+    bytes
+}
+
+fn sorted(vm: &mut Vm, call: &Call) -> JsResult<(View, Vec<u8>)> {
+    let view = validate(vm, call.this)?;
+    let mut numbers = numbers(vm, view)?;
     if call.argument(0).is_undefined() {
-        bytes.sort_unstable();
-        return Ok(bytes);
+        vm.spend(numbers.len() as u64)?;
+        numbers.sort_unstable_by(f64::total_cmp);
+    } else {
+        let [generic_sort] = vm.captured(call);
+        let list = vm.new_array(numbers.into_iter().map(Value::from).collect()).into();
+        vm.call(generic_sort, list, call.arguments)?;
+        numbers = vm.list_from_array_like(list)?.into_iter().map(|it| vm.to_number(it)).collect::<JsResult<_>>()?;
     }
-    let [generic_sort] = vm.captured(call);
-    let list = vm.new_array(bytes.into_iter().map(|byte| u32::from(byte).into()).collect()).into();
-    vm.call(generic_sort, list, call.arguments)?;
-    vm.list_from_array_like(list)?.into_iter().map(|value| Ok(vm.to_uint32(value)? as u8)).collect()
+    Ok((view, bytes_of(view, &numbers)))
 }
 
 fn sort(vm: &mut Vm, call: &Call) -> JsResult {
-    let (bytes, view) = (sorted(vm, call)?, view_of(vm, call.this)?);
-    overwrite(vm, view, &bytes);
-    Ok(call.this)
+    sorted(vm, call).map(|(view, bytes)| overwrite(vm, view, &bytes)).map(|()| call.this)
 }
 
 fn to_sorted(vm: &mut Vm, call: &Call) -> JsResult {
-    sorted(vm, call).map(|bytes| vm.new_uint8_array(bytes).into())
+    sorted(vm, call).map(|(view, bytes)| vm.new_typed_array(view.element, bytes).into())
 }
 
 fn to_reversed(vm: &mut Vm, call: &Call) -> JsResult {
-    let mut bytes = validate(vm, call.this).and_then(|view| copy_of(vm, view))?;
-    bytes.reverse();
-    Ok(vm.new_uint8_array(bytes).into())
+    let view = validate(vm, call.this)?;
+    let mut numbers = numbers(vm, view)?;
+    numbers.reverse();
+    Ok(vm.new_typed_array(view.element, bytes_of(view, &numbers)).into())
 }
 
 fn with(vm: &mut Vm, call: &Call) -> JsResult {
     let view = validate(vm, call.this)?;
-    let (index, byte) = (vm.to_integer(call.argument(0))?, vm.to_uint32(call.argument(1))? as u8);
-    let index = if index < 0.0 { index + view.length as f64 } else { index };
-    let mut bytes = copy_of(vm, view)?;
-    let element = bytes.get_mut(index as usize).filter(|_| index >= 0.0);
-    *element.ok_or_else(|| vm.range_error("Invalid typed array index"))? = byte;
-    Ok(vm.new_uint8_array(bytes).into())
+    let (index, number) = (vm.to_integer(call.argument(0))?, vm.to_number(call.argument(1))?);
+    let index = if index < 0.0 { index + view.count() as f64 } else { index };
+    let mut numbers = numbers(vm, view)?;
+    let element = numbers.get_mut(index as usize).filter(|_| index >= 0.0);
+    *element.ok_or_else(|| vm.range_error("Invalid typed array index"))? = number;
+    Ok(vm.new_typed_array(view.element, bytes_of(view, &numbers)).into())
 }

@@ -1,10 +1,10 @@
-//! `ArrayBuffer`, of fixed length, and the views that text, messages and libraries need: `Uint8Array` and `DataView`.
+//! `ArrayBuffer`, of fixed length, and its views: the typed arrays of numbers, and `DataView`.
 //!
 //! <https://tc39.es/ecma262/#sec-arraybuffer-objects>
 
 mod data_view;
 mod methods;
-mod uint8_array;
+mod typed_array;
 
 use std::ops::Range;
 
@@ -16,8 +16,7 @@ const CLASS: &str = "ArrayBuffer";
 /// Engines cannot allocate this much.
 const TOO_LONG: u64 = 1 << 40;
 
-const OTHER_VIEWS: &str = "BigInt64Array BigUint64Array Float16Array Float32Array Float64Array Int16Array \
-    Int32Array Int8Array Uint16Array Uint32Array Uint8ClampedArray";
+const OTHER_VIEWS: &str = "BigInt64Array BigUint64Array Float16Array";
 
 pub(super) fn install(vm: &mut Vm) {
     let prototype = ARRAY_BUFFER_PROTOTYPE;
@@ -37,7 +36,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_tag(prototype, CLASS);
     vm.lacks(prototype, "ArrayBuffer.prototype.", "resize", OnWrite::Define);
 
-    uint8_array::install(vm);
+    typed_array::install(vm);
     data_view::install(vm);
     vm.lacks(GLOBAL, "", OTHER_VIEWS, OnWrite::Define);
 }
@@ -109,7 +108,7 @@ fn slice(vm: &mut Vm, call: &Call) -> JsResult {
         return Err(vm.type_error("ArrayBuffer subclass returned an unsuitable buffer from its species constructor"));
     }
     let bytes = vm.buffer_bytes(buffer).map(|bytes| bytes[range].to_vec()).ok_or_else(|| detached(vm))?;
-    vm.viewed_mut(crate::object::View { buffer: copy, offset: 0, length: bytes.len() }).copy_from_slice(&bytes);
+    vm.viewed_mut(crate::object::View::of_bytes(copy, 0, bytes.len())).copy_from_slice(&bytes);
     Ok(copy.into())
 }
 

@@ -5,7 +5,7 @@
 use crate::realm::intrinsics::GLOBAL;
 use crate::{Attributes, OnWrite, Value, Vm};
 
-const LACKING: &str = "AsyncDisposableStack Atomics DisposableStack FinalizationRegistry Intl SharedArrayBuffer \
+const LACKING: &str = "AsyncDisposableStack Atomics DisposableStack FinalizationRegistry SharedArrayBuffer \
     SuppressedError Temporal WebAssembly";
 
 pub(super) fn install(vm: &mut Vm) {

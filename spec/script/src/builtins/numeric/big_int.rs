@@ -7,7 +7,7 @@ use std::sync::Arc;
 use num_bigint::BigInt;
 use num_traits::{FromPrimitive, One, Signed};
 
-use super::{refuse_to_locale_string, to_radix, wrong_receiver};
+use super::{locale, to_radix, wrong_receiver};
 use crate::object::Kind;
 use crate::operations::Hint;
 use crate::realm::intrinsics;
@@ -24,7 +24,7 @@ pub(super) fn install(vm: &mut Vm) {
         prototype,
         &[("toString", 0, to_string), ("valueOf", 0, |vm, call| this_big_int(vm, call).map(Value::BigInt))],
     );
-    refuse_to_locale_string(vm, prototype);
+    locale::define_to_locale_string(vm, prototype);
     vm.define_tag(prototype, "BigInt");
 }
 

@@ -22,7 +22,7 @@ fn exponent_of(scientific: &str) -> i32 {
 }
 
 /// The digits that `toString` gives, and the power of ten of the first.
-fn shortest(number: f64) -> (String, i32) {
+pub(super) fn shortest(number: f64) -> (String, i32) {
     let digits: String =
         number_to_string(number).chars().take_while(|&next| next != 'e').filter(char::is_ascii_digit).collect();
     (format!("{:0>1}", digits.trim_matches('0')), exponent_of(&format!("{number:e}")))

@@ -5,22 +5,19 @@
 mod big_int;
 mod date;
 mod digits;
+mod locale;
 mod math;
 mod number;
 
 use crate::realm::names;
-use crate::{Call, JsResult, Ref, Value, Vm};
+use crate::{Call, JsResult, Value, Vm};
 
 pub(super) fn install(vm: &mut Vm) {
     number::install(vm);
     big_int::install(vm);
     math::install(vm);
     date::install(vm);
-}
-
-/// Refuses `toLocaleString`. To declare it missing would not do: the lookup would find `Object.prototype`'s.
-fn refuse_to_locale_string(vm: &mut Vm, prototype: Ref) {
-    vm.define_method(prototype, "toLocaleString", 0, |vm, _| Err(vm.unsupported("`toLocaleString`")));
+    locale::install(vm);
 }
 
 fn wrong_receiver(vm: &mut Vm, call: &Call, class: &str) -> crate::Abrupt {

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
-use super::{digits, refuse_to_locale_string, to_radix, wrong_receiver};
+use super::{digits, locale, to_radix, wrong_receiver};
 use crate::builtins::textual::trim_start;
 use crate::object::{Kind, Object};
 use crate::operations::number_to_string;
@@ -55,7 +55,7 @@ pub(super) fn install(vm: &mut Vm) {
             ("valueOf", 0, this_number_value),
         ],
     );
-    refuse_to_locale_string(vm, prototype);
+    locale::define_to_locale_string(vm, prototype);
 
     vm.define_methods(
         intrinsics::GLOBAL,

@@ -1,14 +1,12 @@
-//! The constructors `Uint8Array` and `%TypedArray%`, and the accessors.
+//! The constructors of typed arrays, `%TypedArray%`, and the accessors.
 //!
 //! <https://tc39.es/ecma262/#sec-typedarray-objects>
 
 use super::{attached_length, detached, methods, spend_on_bytes, zeros};
-use crate::object::{Kind, View};
+use crate::object::{ElementType, Kind, View};
 use crate::realm::intrinsics::{UINT8_ARRAY, UINT8_ARRAY_PROTOTYPE};
 use crate::realm::names;
 use crate::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm};
-
-const CLASS: &str = "Uint8Array";
 
 pub(super) fn install(vm: &mut Vm) {
     let shared = vm.new_object();
@@ -20,16 +18,25 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_species(abstract_class);
     vm.define_methods(abstract_class, &[("from", 1, from), ("of", 0, of)]);
     vm.define_accessor(shared, "buffer", |vm, call| Ok(view_of(vm, call.this)?.buffer.into()), None, &[]);
-    vm.define_accessor(shared, "byteLength", length, None, &[]);
+    vm.define_accessor(
+        shared,
+        "byteLength",
+        |vm, call| view_of(vm, call.this).map(|it| vm.viewed(it).len().into()),
+        None,
+        &[],
+    );
     vm.define_accessor(shared, "byteOffset", byte_offset, None, &[]);
     vm.define_accessor(shared, names::LENGTH, length, None, &[]);
     vm.define_accessor(shared, names::SYMBOL_TO_STRING_TAG, tag, None, &[]);
     methods::install(vm, shared);
 
-    vm.define_intrinsic_class(UINT8_ARRAY, CLASS, 3, construct, UINT8_ARRAY_PROTOTYPE);
-    for (holder, parent) in [(UINT8_ARRAY, abstract_class), (UINT8_ARRAY_PROTOTYPE, shared)] {
-        vm.inherit(holder, parent);
-        vm.put(holder, "BYTES_PER_ELEMENT", 1, Attributes::CONSTANT);
+    for element in ElementType::ALL {
+        let (name, constructor, prototype) = element.class();
+        vm.define_intrinsic_class(constructor, name, 3, construct, prototype);
+        for (holder, parent) in [(constructor, abstract_class), (prototype, shared)] {
+            vm.inherit(holder, parent);
+            vm.put(holder, "BYTES_PER_ELEMENT", element.size(), Attributes::CONSTANT);
+        }
     }
     vm.lacks(UINT8_ARRAY, "Uint8Array.", "fromBase64 fromHex", OnWrite::Define);
     vm.lacks(
@@ -57,7 +64,7 @@ pub(super) fn validate(vm: &mut Vm, value: Value) -> JsResult<View> {
 pub(super) fn create(vm: &mut Vm, constructor: Ref, length: usize) -> JsResult<(Ref, View)> {
     let array = vm.construct(constructor, &[length.into()], constructor)?;
     let view = validate(vm, array.into())?;
-    if view.length < length {
+    if view.count() < length {
         return Err(vm.type_error("Derived TypedArray constructor created an array which was too small"));
     }
     Ok((array, view))
@@ -77,6 +84,17 @@ pub(super) fn store_each(
     })
 }
 
+/// A copy of a view's elements, as bytes of another type.
+pub(super) fn converted(vm: &mut Vm, view: View, element: ElementType) -> JsResult<Vec<u8>> {
+    if view.element == element {
+        return spend_on_bytes(vm, view.length).map(|()| vm.viewed(view).to_vec());
+    }
+    let mut bytes = zeros(vm, (view.count() * element.size()) as u64)?;
+    let pairs = vm.viewed(view).chunks_exact(view.element.size()).zip(bytes.chunks_exact_mut(element.size()));
+    pairs.for_each(|(old, new)| element.write(view.element.read(old), new));
+    Ok(bytes)
+}
+
 /// An array of an iterable's values, or else `source` itself as an array-like.
 fn listed(vm: &mut Vm, source: Value) -> JsResult<(Ref, usize)> {
     let list = match vm.get_method(source, names::SYMBOL_ITERATOR)? {
@@ -91,22 +109,26 @@ fn listed(vm: &mut Vm, source: Value) -> JsResult<(Ref, usize)> {
 }
 
 fn construct(vm: &mut Vm, call: &Call) -> JsResult {
-    let (prototype, source) = (vm.prototype_for_new(call, CLASS, UINT8_ARRAY_PROTOTYPE)?, call.argument(0));
+    let element = ElementType::ALL.into_iter().find(|it| it.class().1 == call.callee).expect("it is one of them");
+    let (name, constructor, default) = element.class();
+    let (prototype, source) = (vm.prototype_for_new(call, name, default)?, call.argument(0));
     let array = match (source, vm.kind_of(source)) {
-        (Value::Object(buffer), Some(Kind::Buffer(_))) => view_into(vm, buffer, call).map(|view| vm.new_view(view))?,
+        (Value::Object(buffer), Some(Kind::Buffer(_))) => {
+            view_into(vm, buffer, element, call).map(|view| vm.new_view(view))?
+        }
         (_, Some(Kind::View(_))) => {
             let view = validate(vm, source)?;
-            spend_on_bytes(vm, view.length)?;
-            vm.new_uint8_array(vm.viewed(view).to_vec())
+
+            converted(vm, view, element).map(|bytes| vm.new_typed_array(element, bytes))?
         }
         (Value::Object(_), _) => {
             let (list, length) = listed(vm, source)?;
-            let (array, view) = create(vm, UINT8_ARRAY, length)?;
+            let (array, view) = create(vm, constructor, length)?;
             store_each(vm, view, length, |vm, index| vm.get(list, index as u64)).map(|()| array)?
         }
         _ => {
             let length = vm.to_index(source, &format!("Invalid typed array length: {}", vm.describe(source)))?;
-            zeros(vm, length).map(|bytes| vm.new_uint8_array(bytes))?
+            zeros(vm, length * element.size() as u64).map(|bytes| vm.new_typed_array(element, bytes))?
         }
     };
     vm.inherit(array, prototype);
@@ -114,17 +136,24 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 /// InitializeTypedArrayFromArrayBuffer.
-fn view_into(vm: &mut Vm, buffer: Ref, call: &Call) -> JsResult<View> {
+fn view_into(vm: &mut Vm, buffer: Ref, element: ElementType, call: &Call) -> JsResult<View> {
+    let size = element.size();
+    let uneven =
+        |vm: &mut Vm, what| vm.range_error(format!("{what} of {} should be a multiple of {size}", element.class().0));
     let offset = vm.to_index(call.argument(1), "Start offset is too large")? as usize;
-    let length = match call.argument(2) {
+    if !offset.is_multiple_of(size) {
+        return Err(uneven(vm, "start offset"));
+    }
+    let count = match call.argument(2) {
         Value::Undefined => None,
-        length => Some(vm.to_index(length, "Invalid typed array length")? as usize),
+        count => Some(vm.to_index(count, "Invalid typed array length")? as usize),
     };
-    match (attached_length(vm, buffer)?.checked_sub(offset), length) {
-        (Some(room), _) if length.is_none_or(|length| length <= room) => {
-            Ok(View { buffer, offset, length: length.unwrap_or(room) })
+    match (attached_length(vm, buffer)?.checked_sub(offset), count) {
+        (Some(room), None) if !room.is_multiple_of(size) => Err(uneven(vm, "byte length")),
+        (Some(room), _) if count.is_none_or(|count| count <= room / size) => {
+            Ok(View { buffer, offset, length: count.map_or(room, |count| count * size), element })
         }
-        (_, Some(length)) => Err(vm.range_error(format!("Invalid typed array length: {length}"))),
+        (_, Some(count)) => Err(vm.range_error(format!("Invalid typed array length: {count}"))),
         (_, None) => Err(vm.range_error(format!("Start offset {offset} is outside the bounds of the buffer"))),
     }
 }
@@ -153,7 +182,7 @@ fn of(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn length(vm: &mut Vm, call: &Call) -> JsResult {
-    view_of(vm, call.this).map(|view| vm.viewed(view).len().into())
+    view_of(vm, call.this).map(|view| vm.element_count(view).into())
 }
 
 fn byte_offset(vm: &mut Vm, call: &Call) -> JsResult {
@@ -161,5 +190,9 @@ fn byte_offset(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn tag(vm: &mut Vm, call: &Call) -> JsResult {
-    Ok(if matches!(vm.kind_of(call.this), Some(Kind::View(_))) { vm.string(CLASS) } else { Value::Undefined })
+    Ok(if let Some(&Kind::View(view)) = vm.kind_of(call.this) {
+        vm.string(view.element.class().0)
+    } else {
+        Value::Undefined
+    })
 }
