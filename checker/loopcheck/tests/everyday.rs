@@ -105,3 +105,42 @@ fn the_clock_has_moved_before_the_first_script() {
 fn the_environment_holds_only_strings() {
     check_with("process.env.PORT = 80; log(process.env)", &["--host", "node"]).has_exactly(&["{ PORT: '80' }"]);
 }
+
+#[test]
+fn a_lock_is_shared_by_readers_and_goes_to_the_oldest_request() {
+    let ask = "const ask = (name, options = {}) => navigator.locks.request('a', options, async (lock) => {
+        log(lock ? name : 'busy'); if (lock) await fetch('/'), log('-') }).catch((error) => log(error.name));";
+    check(&format!(
+        "{ask} const mode = 'shared'; ask('r', {{ mode }}); ask('s', {{ mode }}); ask('w'); ask('t', {{ mode }})"
+    ))
+    .has_exactly(&["r s - - w - t -", "r - s - w - t -"]);
+    check(&format!("{ask} ask('a'); ask('b', {{ ifAvailable: true }})")).has_exactly(&["a busy -", "a - busy"]);
+    check(&format!("{ask} const c = new AbortController(); ask('a', {{ signal: c.signal }}); ask('b'); c.abort()"))
+        .has_exactly(&["AbortError b -"]);
+    check(
+        "navigator.locks.request('a', () => new Promise(() => {})).catch((error) => log(error.name));
+        setTimeout(() => navigator.locks.request('a', { steal: true }, () => log('stolen')))",
+    )
+    .has_exactly(&["AbortError stolen", "stolen AbortError"]);
+    let deadlock = "navigator.locks.request('a', async () => { await navigator.locks.request('a', log) })";
+    check_with(deadlock, &["--claim", "settles"]).exits(1);
+}
+
+#[test]
+fn cookies_are_replaced_and_removed_by_name() {
+    check(
+        "for (const line of ['a=1', 'b=2', 'c=3', 'a=4; max-age=9', 'b=; expires=Thu, 01 Jan 1970 00:00:00 UTC', 'd=5; HttpOnly'])
+            document.cookie = line;
+        log(document.cookie)",
+    )
+    .has_exactly(&["c=3; a=4"]);
+    check("document.cookie = 'a=1; path=/b'").is_refused_with(&["a path other than"]);
+}
+
+#[test]
+fn a_preference_is_assumed_and_a_size_is_refused() {
+    let ran = check("const { media, matches } = matchMedia('(prefers-color-scheme:dark)'); log(media, matches)");
+    let report = ran.has_exactly(&["(prefers-color-scheme: dark) false"]).json();
+    assert!(report["assumptions"].to_string().contains("prefers a light scheme"));
+    check("matchMedia('(min-width: 40em)')").is_refused_with(&["media query"]);
+}

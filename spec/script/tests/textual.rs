@@ -164,3 +164,35 @@ fn what_the_model_lacks_is_refused_by_name() {
         "#,
     );
 }
+
+#[test]
+fn each_typed_array_converts_to_its_own_type() {
+    check(
+        r#"
+        Int8Array.of(200, -1.9)                                     ⇒  Int8Array(2) [ -56, -1 ]
+        Uint8ClampedArray.of(2.5, 3.5, 300, -1).join()              ⇒  '2,4,255,0'
+        Float32Array.of(0.1)[0]                                     ⇒  0.10000000149011612
+        Float64Array.of(NaN, 10, 0, -0, -2).sort()                  ⇒  Float64Array(5) [ -2, -0, 0, 10, NaN ]
+        new Uint8Array(Uint16Array.of(258, 1).buffer).join()        ⇒  '2,1,1,0'
+        new Uint16Array(Float64Array.of(-1, 2.7)).join()            ⇒  '65535,2'
+        ((a) => [a.byteOffset, a.byteLength, a[0]])(Int32Array.of(1, 2, 3).subarray(1)) ⇒  [ 4, 8, 2 ]
+        ((a) => (a.set(Int8Array.of(-1), 1), a.fill(7, 2).join()))(new Int16Array(3))   ⇒  '0,-1,7'
+        new Int32Array(new ArrayBuffer(6))    ⇒  RangeError: byte length of Int32Array should be a multiple of 4
+        "#,
+    );
+}
+
+#[test]
+fn numbers_are_written_as_in_english() {
+    check(
+        r#"
+        (-1234.5675).toLocaleString("en-US")                        ⇒  '-1,234.568'
+        (1.005).toLocaleString("en", { maximumFractionDigits: 2 })  ⇒  '1.01'
+        (0.125).toLocaleString("en", { style: "percent" })          ⇒  '13%'
+        (10n ** 21n).toLocaleString("en")                           ⇒  '1,000,000,000,000,000,000,000'
+        [999.999].map(new Intl.NumberFormat("en", { style: "currency", currency: "USD" }).format)  ⇒  [ '$1,000.00' ]
+        (1).toLocaleString("en", { notation: "compact" })           ⇒  Unsupported a number format with `notation`
+        Intl.DateTimeFormat                                         ⇒  Unsupported `Intl.DateTimeFormat`
+        "#,
+    );
+}

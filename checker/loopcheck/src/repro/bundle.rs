@@ -101,6 +101,8 @@ fn admit(part: &Part, kind: Kind, found: &Survey, target: Target, is_for_browser
         format!("{name} calls `import()`, and the engine decides when that ends")
     } else if let Some(global) = used(UNHELD_GLOBALS).filter(|_| is_own) {
         format!("{name} uses `{global}`, which a repro does not hold back")
+    } else if is_own && part.source.text.contains("navigator.locks") {
+        format!("{name} uses `navigator.locks`, which a repro does not hold back")
     } else if let Some(global) = used(DOCUMENT_GLOBALS).filter(|_| is_own && is_for_browser && target == Target::Node) {
         format!("{name} uses `{global}`, which Node lacks: name an .html file after `-o`, to get a page")
     } else {

@@ -14,8 +14,10 @@ macro_rules! parts {
 
 const PARTS: &[(&str, &str)] = parts!(
     "abort" "assert" "assertion-error" "async-hooks" "buffer" "context" "crypto" "deep-equal" "emitter" "encodings"
-    "errors" "events" "fs" "fs-operations" "fs-pool" "fs-promises" "fs-stats" "fs-tree" "mock" "mock-timers" "module"
-    "natives" "os" "path" "platform" "test" "test-context" "test-runnable" "test-tree" "timers" "types" "url" "util"
+    "errors" "events" "fs" "fs-operations" "fs-pool" "fs-promises" "fs-stats" "fs-streams" "fs-tree" "mock"
+    "mock-timers" "module" "natives" "os" "path" "platform" "readline" "stream" "stream-duplex" "stream-finished"
+    "stream-iterate" "stream-life" "stream-pipe" "stream-pipeline" "stream-readable" "stream-writable" "string-decoder"
+    "test" "test-context" "test-runnable" "test-tree" "timers" "types" "url" "util"
 );
 
 /// Each module's name, the part that has it, and its name among that part's exports.
@@ -35,6 +37,10 @@ const MODULES: &[(&str, &str, &str)] = &[
     ("path/posix", "path", "path"),
     ("perf_hooks", "platform", "perfHooks"),
     ("process", "platform", "processModule"),
+    ("readline", "readline", "readline"),
+    ("stream", "stream", "stream"),
+    ("stream/promises", "stream", "promises"),
+    ("string_decoder", "string-decoder", "stringDecoder"),
     ("test", "test", "test"),
     ("timers", "timers", "timers"),
     ("timers/promises", "timers", "promises"),

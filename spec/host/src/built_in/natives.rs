@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Site, Value, Vm};
+use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
 use crate::FindingKind;
 use crate::api::{browser, errors, target};
@@ -53,6 +54,7 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
     ("brand", 1, |vm, call| Ok(call.argument(0).as_object().map(|it| vm.string(vm.brand(it))).unwrap_or_default())),
     ("format", 0, |vm, call| vm.format(call.arguments).map(|text| vm.string(text))),
     ("show", 5, show),
+    ("digest", 2, digest),
     ("context", 0, |vm, _| Ok(vm.job_context().map(Value::Object).unwrap_or_default())),
     ("withContext", 2, |vm, call| {
         vm.with_job_context(call.argument(0).as_object(), |vm| vm.call(call.argument(1), Value::Undefined, &[]))
@@ -92,6 +94,18 @@ fn raise(vm: &mut Vm, call: &Call) -> JsResult {
     let (at, message) = (site(vm, call.argument(0))?, vm.to_text(call.argument(1))?);
     browser(vm).find(FindingKind::Assertion, at, message);
     Ok(Value::Undefined)
+}
+
+fn digest(vm: &mut Vm, call: &Call) -> JsResult {
+    let bytes = vm.bytes_of(call.argument(1)).unwrap_or_default();
+    vm.spend(bytes.len() as u64 / 16)?;
+    let digest = match vm.describe(call.argument(0)).as_str() {
+        "sha224" => Sha224::digest(bytes).to_vec(),
+        "sha256" => Sha256::digest(bytes).to_vec(),
+        "sha384" => Sha384::digest(bytes).to_vec(),
+        _ => Sha512::digest(bytes).to_vec(),
+    };
+    Ok(vm.new_uint8_array(digest).into())
 }
 
 fn show(vm: &mut Vm, call: &Call) -> JsResult {

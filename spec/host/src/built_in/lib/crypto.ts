@@ -1,8 +1,9 @@
-// The random part of `node:crypto`, which follows the rules of `Math.random`. https://nodejs.org/api/crypto.html
+// The hashes of `node:crypto`, and its random part, which follows the rules of `Math.random`.
+// https://nodejs.org/api/crypto.html
 
 import { Buffer } from './buffer.ts';
-import { outOfRange, requireInteger } from './errors.ts';
-import { lacks, refuse } from './natives.ts';
+import { coded, invalidType, outOfRange, requireInteger, requireType } from './errors.ts';
+import { digest, lacks, refuse } from './natives.ts';
 
 const { random } = Math;
 
@@ -32,11 +33,45 @@ function randomInt(...values: number[]): number {
   return min + Math.floor(random() * (max - min));
 }
 
+class Hash {
+  #algorithm: string;
+  /** Undefined once the digest has been taken. */
+  #parts?: Uint8Array[] = [];
+
+  constructor(algorithm: string) {
+    requireType(algorithm, 'string', 'algorithm');
+    this.#algorithm = algorithm.toLowerCase().replace('-', '');
+    if (!/^sha(224|256|384|512)$/.test(this.#algorithm)) refuse(`the hash \`${algorithm}\``);
+  }
+
+  #open(): Uint8Array[] {
+    if (!this.#parts) throw coded(Error, 'ERR_CRYPTO_HASH_FINALIZED', 'Digest already called');
+    return this.#parts;
+  }
+
+  update(data: string | ArrayBufferView, encoding?: string): this {
+    if (typeof data === 'string') this.#open().push(Buffer.from(data, encoding));
+    else if (ArrayBuffer.isView(data))
+      this.#open().push(new Uint8Array(data.buffer, data.byteOffset, data.byteLength).slice());
+    else throw invalidType('data', 'of type string or an instance of Buffer, TypedArray, or DataView', data);
+    return this;
+  }
+
+  digest(encoding?: string): Uint8Array | string {
+    const bytes = Buffer.from(digest(this.#algorithm, Buffer.concat(this.#open())));
+    this.#parts = undefined;
+    return Buffer.isEncoding(encoding) ? bytes.toString(encoding) : bytes;
+  }
+}
+lacks(Hash.prototype, "a hash's ", 'copy on once pipe write end read setEncoding');
+
+const createHash = (algorithm: string) => new Hash(algorithm);
+
 export const cryptoModule = lacks(
-  { randomBytes, randomInt, randomUUID },
+  { createHash, randomBytes, randomInt, randomUUID },
   'crypto.',
   `argon2 argon2Sync checkPrime checkPrimeSync createCipheriv createDecipheriv createDiffieHellman createDiffieHellmanGroup
-  createECDH createHash createHmac createMac createPrivateKey createPublicKey createSecretKey createSign createVerify
+  createECDH createHmac createMac createPrivateKey createPublicKey createSecretKey createSign createVerify
   diffieHellman generatePrime generatePrimeSync getCiphers getCipherInfo getCurves getDiffieHellman getHashes getMacs hkdf
   hkdfSync parsePKCS12 pbkdf2 pbkdf2Sync generateKeyPair generateKeyPairSync generateKey generateKeySync privateDecrypt
   privateEncrypt publicDecrypt publicEncrypt randomFill randomFillSync randomUUIDv7 scrypt scryptSync sign setEngine

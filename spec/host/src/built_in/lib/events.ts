@@ -41,7 +41,11 @@ async function once(target: Target, name: Name, options: { signal?: AbortSignal 
   });
 }
 
+/** Makes `on` give each event's first value, and not the list of them. */
+export const FIRST_VALUE = Symbol('kFirstEventParam');
+
 interface OnOptions {
+  [FIRST_VALUE]?: boolean;
   signal?: AbortSignal;
   close?: Name[];
   highWaterMark?: number;
@@ -75,7 +79,8 @@ function on(target: Target, name: Name, options: OnOptions = {}): AsyncIterableI
     else failure = error;
     close();
   }
-  function receive(...value: unknown[]) {
+  function receive(...values: any[]) {
+    const value = options[FIRST_VALUE] ? values[0] : values;
     if (readers.length > 0) return readers.shift()!.resolve({ done: false, value });
     if (unread.push(value) > highWaterMark && !isPaused) {
       isPaused = true;

@@ -6,6 +6,7 @@ import { byDescriptor, byPath } from './fs-operations.ts';
 import { runLater, runNow } from './fs-pool.ts';
 import { type Prepare, promises, signalAmong, withBuffer } from './fs-promises.ts';
 import { Dirent, Stats } from './fs-stats.ts';
+import { fileStreams } from './fs-streams.ts';
 import { constants } from './fs-tree.ts';
 import { type Callback, hide, lacks } from './natives.ts';
 import { promisified } from './timers.ts';
@@ -72,13 +73,15 @@ function existsSync(path: unknown): boolean {
 
 for (const [name, prepare] of Object.entries<Prepare>({ ...byPath, ...byDescriptor })) define(name, prepare);
 
+Object.assign(fs, fileStreams(fs));
+
 const pairs =
   'chown chmod cp fchown fchmod futimes glob lchown lchmod link lutimes openAsBlob readv readlink statfs symlink utimes writev opendir';
 lacks(
   fs,
   'fs.',
-  `${pairs.replace(/\w+/g, '$& $&Sync')} createReadStream createWriteStream mkdtempDisposableSync watch watchFile unwatchFile
-  ReadStream WriteStream FileReadStream FileWriteStream Utf8Stream Dir`,
+  `${pairs.replace(/\w+/g, '$& $&Sync')} mkdtempDisposableSync watch watchFile unwatchFile
+  FileReadStream FileWriteStream Utf8Stream Dir`,
 );
 lacks(
   constants,

@@ -41,6 +41,8 @@ interface Natives {
   citePromisesApi(): void;
   /** The name of an object's internal slots, such as "Map". */
   brand(value: unknown): string | undefined;
+  /** The digest of some bytes, by `sha224`, `sha256`, `sha384` or `sha512`. */
+  digest(algorithm: string, bytes: Uint8Array): Uint8Array;
   format(...values: unknown[]): string;
   show(value: unknown, showHidden: boolean, levels: number, maxArrayLength: number, breakLength: number): string;
   context(): Context;
@@ -60,6 +62,8 @@ interface Globals {
     exitCode?: number;
     platform: string;
     arch: string;
+    stdout: unknown;
+    stderr: unknown;
   };
   setTimeout(callback: Callback, delay?: number, ...values: unknown[]): Timer;
   setInterval(callback: Callback, delay?: number): Timer;
@@ -75,6 +79,7 @@ export const { here, at, placeOf, callingText, summary, raise, assume, lacks, ch
   natives;
 export const { brand, format, show, context, withContext, requireFrom, shortestDelay, targetListeners, ownFiles } =
   natives;
+export const { digest } = natives;
 export const refuse: (feature: string) => never = natives.refuse;
 
 const globals = globalThis as unknown as Globals;

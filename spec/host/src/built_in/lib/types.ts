@@ -40,9 +40,8 @@ export const types = {
   isRegExp: is('RegExp'),
 };
 
-lacks(
-  types,
-  'util.types.',
-  `isExternal isKeyObject isCryptoKey isUint8ClampedArray isUint16Array isUint32Array isInt8Array isInt16Array isInt32Array
-  isFloat16Array isFloat32Array isFloat64Array isBigInt64Array isBigUint64Array`,
-);
+for (const type of 'Int8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float32 Float64'.split(' ')) {
+  Object.assign(types, { [`is${type}Array`]: is(`${type}Array`) });
+}
+
+lacks(types, 'util.types.', `isExternal isKeyObject isCryptoKey isFloat16Array isBigInt64Array isBigUint64Array`);
