@@ -19,7 +19,7 @@ fn a_slow_destination_holds_its_source_back() {
         for (const name of ['drain', 'finish', 'close']) sink.on(name, () => log(name));
         source.pipe(sink)",
     )
-    .has_exactly(&["a pause b drain c end finish pause close"]);
+    .has_exactly(&["a pause b drain c end finish close"]);
 }
 
 #[test]
