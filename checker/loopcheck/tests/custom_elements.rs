@@ -1,4 +1,4 @@
-//! Custom elements. Each order here is what Chromium and Firefox print.
+//! Custom elements. Where Chromium and Firefox differ, both orders are outcomes.
 
 mod support;
 
@@ -20,6 +20,8 @@ fn callbacks_run_when_the_call_that_caused_them_ends() {
         .has_exactly(&["new 0 a null 1 in 0 out true in 0 end job job"]);
     defined("body.innerHTML = '<x-a a=1>text</x-a>'; body.firstChild.cloneNode(); body.textContent = ''")
         .has_exactly(&["new 1 a null 1 in 1 new 1 a null 1 out false job"]);
+    defined("body.innerHTML = '<x-a></x-a>'; body.innerHTML = '<x-a></x-a>'")
+        .has_exactly(&["new 0 in 0 new 0 in 0 out false job job", "new 0 in 0 out false new 0 in 0 job job"]);
     defined("body.innerHTML = '<template><x-a></x-a></template>'; const copy = body.firstChild.content.cloneNode(true); log('copied'); body.append(copy)")
         .has_exactly(&["copied new 0 in 0 job"]);
 }

@@ -115,6 +115,9 @@ fn a_long_loop_that_only_looks_like_a_proof_is_run_to_its_end() {
         "function twins() { let seen = 0; const f = () => { if (seen++) on = ++n < 9000; if (on) twins() }; queueMicrotask(f); queueMicrotask(f) }
          let on = true, n = 0; twins()",
         "let n = 0; while (++n % 30000 !== 0);",
+        "let open, n = 0, next = 0; const gate = new Promise((resolve) => (open = resolve));
+         (async () => { while (n < 6000) { const mine = n++; gate.then(() => next++ === mine || log('out of order')); await 0 }
+            open(); await gate; if (next !== n) log('lost') })()",
         "let n = 0, laps = 0; while (laps < 40) if (++n % 1000 === 0) laps++",
         "let n = -30000; while (n++ % 7 !== 1);",
         "for (let n = 0; !(n > 5 && 30000 - n < 3); n++);",
@@ -144,6 +147,7 @@ fn what_is_only_stored_shown_or_known_in_advance_does_not_spoil_a_proof() {
         "map.set('key', (map.get('key') || 0) + 1)",
         "log(JSON.stringify({ n: n++ }), String(n).padStart(5))",
         "console.count()",
+        "Promise.race([(list.pending ??= fetch('/')), 0])",
         "if (n++ < 3 || n === Infinity) log(n)",
         "if (++n === 2000) log('late')",
         "if ((n -= 2) === 1) return",
@@ -225,7 +229,8 @@ fn a_counter_that_steers_is_followed() {
 fn outcomes_that_differ_in_a_count_are_not_taken_for_one() {
     let program =
         "let n = 0; const id = setInterval(() => n++, 10); fetch('/a').then(() => { clearInterval(id); log(n) })";
-    let report = check_with(program, &["--claim", "deterministic", "--claim", "terminates"]).json();
+    let report =
+        check_with(program, &["--max-states", "400", "--claim", "deterministic", "--claim", "terminates"]).json();
     assert_eq!((&report["claims"][0]["verdict"], &report["claims"][1]["verdict"]), (&"fails".into(), &"holds".into()));
     assert_eq!((&report["complete"], &report["outcomes"]["listed"][0]["lines"]), (&false.into(), &json!(["2"])));
 }

@@ -144,3 +144,12 @@ fn a_preference_is_assumed_and_a_size_is_refused() {
     assert!(report["assumptions"].to_string().contains("prefers a light scheme"));
     check("matchMedia('(min-width: 40em)')").is_refused_with(&["media query"]);
 }
+
+#[test]
+fn a_loader_can_set_how_its_script_is_fetched() {
+    check(
+        "const script = document.createElement('script'); log(script.crossOrigin, script.fetchPriority);
+        Object.assign(script, { crossOrigin: '', referrerPolicy: 'ORIGIN' }); log(script.crossOrigin, script.referrerPolicy)",
+    )
+    .has_exactly(&["null auto anonymous origin"]);
+}

@@ -48,6 +48,7 @@ impl Vm {
             Work::Reaction(Reaction::InContext(reaction, context), outcome) => {
                 self.with_job_context(Some(context), |vm| vm.run_job(Job(Work::Reaction(*reaction, outcome))))
             }
+            Work::Reaction(Reaction::Earlier(_), _) => unreachable!("no job has one"),
             Work::ResolveThenable { promise, thenable, then, context } => {
                 let functions @ [_, reject] = self.resolving_functions(promise);
                 if let Err(reason) = caught(self.with_job_context(context, |vm| vm.call(then, thenable, &functions)))? {
@@ -69,6 +70,7 @@ impl Vm {
             Work::Reaction(Reaction::InContext(reaction, _), outcome) => {
                 self.job_site(&Job(Work::Reaction((**reaction).clone(), *outcome)))
             }
+            Work::Reaction(Reaction::Earlier(_), _) => None,
             Work::ResolveThenable { then, .. } => self.function_site(*then),
         }
     }

@@ -35,6 +35,8 @@ pub(crate) enum Reaction {
     Resume(Ref),
     /// Either of those, with the job context in which it was registered.
     InContext(Box<Reaction>, Ref),
+    /// Stands first, for the reactions that a hidden promise holds. No job has one.
+    Earlier(Ref),
 }
 
 #[derive(Clone, Copy, Debug, Hash)]
@@ -114,9 +116,40 @@ impl Vm {
     fn trigger_reactions(&mut self, promise: Ref, outcome: Outcome) {
         let promise = self.promise_mut(promise);
         promise.state = outcome.map_or_else(PromiseState::Rejected, PromiseState::Fulfilled);
-        for reaction in std::mem::take(&mut promise.reactions) {
+        let mut reactions = std::mem::take(&mut promise.reactions);
+        if let Some(Reaction::Earlier(_)) = reactions.first() {
+            reactions = self.gather(reactions);
+        }
+        for reaction in reactions {
             self.host.enqueue_job(Job(Work::Reaction(reaction, outcome)));
         }
+    }
+
+    /// A spin on `Promise.race` leaves a reaction on the pending promise in each round. While a proof is tried they
+    /// form a chain, so that a round touches only its newest link and can be seen to repeat.
+    #[cold]
+    fn set_reactions_aside(&mut self, promise: Ref) {
+        const MANY: usize = 16;
+        let reactions = &mut self.promise_mut(promise).reactions;
+        if reactions.len() >= MANY || matches!(reactions.first(), Some(Reaction::Earlier(_))) {
+            let (reactions, holder) = (std::mem::take(reactions), self.new_promise());
+            self.promise_mut(holder).reactions = reactions;
+            self.promise_mut(promise).reactions.push(Reaction::Earlier(holder));
+        }
+    }
+
+    /// All the reactions of such a chain, the oldest first.
+    #[cold]
+    fn gather(&mut self, mut link: Vec<Reaction>) -> Vec<Reaction> {
+        let mut newest_first = Vec::new();
+        while let Some(reaction) = link.pop() {
+            match reaction {
+                Reaction::Earlier(holder) => link = std::mem::take(&mut self.promise_mut(holder).reactions),
+                reaction => newest_first.push(reaction),
+            }
+        }
+        newest_first.reverse();
+        newest_first
     }
 
     #[inline]
@@ -148,6 +181,9 @@ impl Vm {
                 self.host.enqueue_job(Job(Work::Reaction(reaction, Err(reason))));
             }
             _ => {
+                if self.heap.drift.is_on && !self.heap.drift.is_permanent {
+                    self.set_reactions_aside(promise);
+                }
                 self.heap.charge(size_of::<Reaction>());
                 self.promise_mut(promise).reactions.push(reaction);
             }

@@ -48,6 +48,7 @@ impl Vm {
             Work::Reaction(Reaction::InContext(reaction, _), outcome) => {
                 self.job_view(&Job(Work::Reaction((**reaction).clone(), *outcome)))
             }
+            Work::Reaction(Reaction::Earlier(_), _) => (Clause::Reaction, None),
             Work::ResolveThenable { then, .. } => (Clause::Thenable, self.named_function(*then)),
         }
     }
@@ -109,7 +110,7 @@ impl Vm {
 fn links(reaction: &Reaction) -> [Option<Ref>; 3] {
     match *reaction {
         Reaction::InContext(ref reaction, _) => links(reaction),
-        Reaction::Resume(coroutine) => [Some(coroutine), None, None],
+        Reaction::Resume(next) | Reaction::Earlier(next) => [Some(next), None, None],
         Reaction::Then { on_fulfilled, on_rejected, derived } => {
             [on_fulfilled, on_rejected, derived.map(|derived| derived.promise)]
         }

@@ -8,7 +8,7 @@ use loopcheck_script::{Abrupt, Attributes, Call, JsResult, OnWrite, Ref, Value, 
 use super::binding::{Member::*, *};
 use super::callbacks::{self, Callback};
 use super::node::*;
-use crate::api::{errors, intrinsic, keep, member, promised, prototype_of};
+use crate::api::{browser, errors, intrinsic, keep, member, promised, prototype_of};
 use crate::work::object;
 
 pub(super) const CLASS: &str = "CustomElementRegistry";
@@ -213,6 +213,17 @@ pub(super) fn try_to_upgrade(vm: &mut Vm, root: Ref) -> JsResult<()> {
         select(vm, root, is_html)?.into_iter().for_each(|element| try_to_upgrade_one(vm, element));
     }
     Ok(())
+}
+
+/// In the page, Chromium upgrades new markup before the elements that it replaces hear of their removal. Firefox does
+/// so afterwards, when it is inserted.
+pub(super) fn upgrade_parsed(vm: &mut Vm, fragment: Ref, context: Ref) -> JsResult<()> {
+    let is_custom = |vm: &Vm, it| is_html(vm, it) && named(vm, &local_name(vm, it)).is_some();
+    let may_matter = are_in_use(vm)
+        && is_in_page(vm, context)
+        && find(vm, fragment, is_custom)?.is_some()
+        && find(vm, context, |vm, it| it != context && is_custom(vm, it))?.is_some();
+    if may_matter && browser(vm).choose(2) == 1 { Ok(()) } else { try_to_upgrade(vm, fragment) }
 }
 
 pub(super) fn try_to_upgrade_one(vm: &mut Vm, element: Ref) {

@@ -208,7 +208,7 @@ pub(super) fn fragment(vm: &mut Vm, context: Ref, markup: &str) -> JsResult<Ref>
     feed(parse_fragment_for_element(Sink::new(vm, root), ParseOpts::default(), context, true, form), markup)?;
     let nodes: Vec<Ref> = children(vm, root).flat_map(|html| children(vm, html)).collect();
     nodes.into_iter().try_for_each(|node| tree::insert(vm, node, fragment, None, By::Parser))?;
-    super::custom::try_to_upgrade(vm, fragment)?;
+    super::custom::upgrade_parsed(vm, fragment, context)?;
     disarm_scripts(vm, fragment).map(|()| fragment)
 }
 

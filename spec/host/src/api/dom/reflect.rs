@@ -17,6 +17,8 @@ enum Type {
     NullableText,
     Flag,
     Address,
+    /// A CORS settings attribute.
+    Cors,
     /// With its default.
     Integer(i32),
     /// The default, and then the other keywords.
@@ -27,6 +29,9 @@ use Type::*;
 
 const INPUT_TYPES: &str = "text button checkbox color date datetime-local email file hidden image month number password \
     radio range reset search submit tel time url week";
+
+const REFERRER_POLICIES: &str = " no-referrer no-referrer-when-downgrade same-origin origin strict-origin \
+    origin-when-cross-origin strict-origin-when-cross-origin unsafe-url";
 
 /// Interfaces without their `HTML` and `Element`, their properties, and the type of those. A property's attribute has
 /// its name in lower case, unless another follows `=`.
@@ -74,6 +79,13 @@ const REFLECTED: &[(&str, &str, Type)] = &[
     ("Option", "defaultSelected=selected", Flag),
     ("Script", "defer noModule", Flag),
     ("Script Link", "integrity", Text),
+    ("Image Link Media Script", "crossOrigin", Cors),
+    ("Anchor Area IFrame Image Link Script", "referrerPolicy", Keyword(REFERRER_POLICIES)),
+    ("Image Link Script", "fetchPriority", Keyword("auto high low")),
+    ("Anchor Link Script", "charset", Text),
+    ("Image", "decoding", Keyword("auto sync async")),
+    ("Image", "loading", Keyword("eager lazy")),
+    ("", "inputMode", Keyword(" none text tel url email numeric decimal search")),
     ("Select", "size", Integer(0)),
     ("TextArea", "rows", Integer(2)),
     ("TextArea", "cols", Integer(20)),
@@ -196,6 +208,7 @@ fn get(vm: &mut Vm, call: &Call) -> JsResult {
         Text => value.unwrap_or_else(|| vm.string("")),
         NullableText => value.unwrap_or(Value::Null),
         Flag => value.is_some().into(),
+        Cors => value.map_or(Value::Null, |_| vm.string(keyword(vm, element, &name, "anonymous use-credentials"))),
         Address if name == "action" && string(vm, value.unwrap_or_default()).is_empty() => {
             let url = page_url(vm);
             vm.string(url.as_str())
@@ -210,7 +223,7 @@ fn set(vm: &mut Vm, call: &Call) -> JsResult {
     let ((element, kind, name), value) = (reflected(vm, call)?, call.argument(0));
     match kind {
         Flag => attributes::switch(vm, element, &name, vm.to_boolean(value)),
-        NullableText if value.is_nullish() => attributes::remove(vm, element, &name),
+        NullableText | Cors if value.is_nullish() => attributes::remove(vm, element, &name),
         Integer(_) => vm.to_int32(value).and_then(|number| attributes::set(vm, element, &name, number.to_string())),
         _ => attributes::set_value(vm, element, &name, value),
     }
