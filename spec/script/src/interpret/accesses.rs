@@ -180,9 +180,7 @@ impl Vm {
         let value = value.and_then(|value| match value {
             Value::Undefined | Value::Null | Value::Bool(_) | Value::Number(_) => Some(self.describe(value)),
             Value::String(text) => match self.heap.read(text) {
-                Cell::String(text) | Cell::Name(text) if text.length() as usize <= MOST_TEXT => {
-                    Some(format!("\"{text}\""))
-                }
+                Cell::String(text) | Cell::Name(text) if text.length() <= MOST_TEXT => Some(format!("\"{text}\"")),
                 _ => None,
             },
             _ => None,

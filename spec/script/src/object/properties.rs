@@ -87,7 +87,6 @@ pub(crate) struct Properties {
     entries: Vec<(Key, Property)>,
     /// Only once there are many. A removal then leaves a [`GAP`], so that emptying an object that serves as a
     /// dictionary takes linear time.
-    #[expect(clippy::box_collection, reason = "every object has this field, and few use it")]
     places: Option<Box<FxHashMap<Key, usize>>>,
 }
 

@@ -95,7 +95,7 @@ impl Vm {
     pub(crate) fn check_string_length(&mut self, length: usize) -> JsResult<()> {
         match length {
             ..LONG_STRING => Ok(()),
-            ..=JsString::MAX_LENGTH => self.check_allowance(length.saturating_mul(ROOM_PER_UNIT)),
+            LONG_STRING..=JsString::MAX_LENGTH => self.check_allowance(length.saturating_mul(ROOM_PER_UNIT)),
             _ => Err(self.range_error("Invalid string length")),
         }
     }
