@@ -13,8 +13,8 @@ macro_rules! parts {
 }
 
 const PARTS: &[(&str, &str)] = parts!(
-    "abort" "assert" "assertion-error" "async-hooks" "buffer" "context" "crypto" "deep-equal" "emitter" "encodings"
-    "errors" "events" "fs" "fs-operations" "fs-pool" "fs-promises" "fs-stats" "fs-streams" "fs-tree" "mock"
+    "abort" "assert" "assertion-error" "async-hooks" "buffer" "context" "crypto" "deep-equal" "diagnostics" "emitter"
+    "encodings" "errors" "events" "fs" "fs-operations" "fs-pool" "fs-promises" "fs-stats" "fs-streams" "fs-tree" "mock"
     "mock-timers" "module" "natives" "os" "path" "platform" "readline" "stream" "stream-duplex" "stream-finished"
     "stream-iterate" "stream-life" "stream-pipe" "stream-pipeline" "stream-readable" "stream-writable" "string-decoder"
     "test" "test-context" "test-runnable" "test-tree" "timers" "types" "url" "util"
@@ -28,6 +28,7 @@ const MODULES: &[(&str, &str, &str)] = &[
     ("buffer", "buffer", "buffer"),
     ("console", "platform", "consoleModule"),
     ("crypto", "crypto", "cryptoModule"),
+    ("diagnostics_channel", "diagnostics", "diagnostics"),
     ("events", "events", "events"),
     ("fs", "fs", "fs"),
     ("fs/promises", "fs-promises", "promises"),

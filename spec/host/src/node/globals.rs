@@ -1,9 +1,10 @@
 //! The global object of a Node process.
 
 use loopcheck_script::intrinsics::GLOBAL;
-use loopcheck_script::{Attributes, Key, OnWrite, Vm};
+use loopcheck_script::{Attributes, Key, NativeFn, OnWrite, Vm};
 
 use super::{ports, process, timers};
+use crate::api::{define_interface, illegal_constructor};
 
 /// The property names of `globalThis` in Node 26.10.
 const OF_NODE: &str = include_str!("globals.txt");
@@ -12,6 +13,27 @@ const OF_BROWSERS: &str = "window document location history alert confirm prompt
     dispatchEvent postMessage requestAnimationFrame cancelAnimationFrame requestIdleCallback cancelIdleCallback \
     reportError scheduler Worker XMLHttpRequest MutationObserver ResizeObserver IntersectionObserver HTMLElement";
 
+/// Old libraries take its absence for leave to use `eval`.
+fn install_navigator(vm: &mut Vm) {
+    let get: NativeFn = |vm, call| {
+        vm.assume("`navigator` describes Node 26 in English, on Linux with 4 cores.");
+        Ok(vm.captured::<1>(call)[0])
+    };
+    let prototype = define_interface(vm, "Navigator", None, illegal_constructor);
+    let [agent, platform, language] = ["Node.js/26", "linux", "en-US"].map(|text| vm.string(text));
+    let attributes = [
+        ("userAgent", agent),
+        ("platform", platform),
+        ("language", language),
+        ("languages", vm.new_array(vec![language]).into()),
+        ("hardwareConcurrency", 4.into()),
+    ];
+    attributes.into_iter().for_each(|(name, value)| vm.define_accessor(prototype, name, get, None, &[value]));
+    vm.lacks(prototype, "navigator.", "locks", OnWrite::Refuse);
+    let navigator = vm.new_record(prototype, "Navigator", &[]);
+    vm.put(GLOBAL, "navigator", navigator, Attributes::PLAIN);
+}
+
 /// Call it when the Web APIs are there.
 pub(crate) fn install(vm: &mut Vm) {
     timers::install(vm);
@@ -19,6 +41,7 @@ pub(crate) fn install(vm: &mut Vm) {
     ports::install(vm);
     vm.put(GLOBAL, "global", GLOBAL, Attributes::PLAIN);
     vm.define_tag(GLOBAL, "global");
+    install_navigator(vm);
 
     for key in vm.own_keys(GLOBAL).expect("it is an ordinary object") {
         let Key::Name(name) = key else { continue };

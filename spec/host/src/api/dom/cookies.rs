@@ -1,14 +1,18 @@
-//! `document.cookie`, for the page's own host and the path `/`.
+//! `document.cookie` and `cookieStore.get`, for the page's own host and the path `/`.
 //!
 //! <https://httpwg.org/specs/rfc6265.html#set-cookie>
 
-use loopcheck_script::intrinsics::DATE_PROTOTYPE;
-use loopcheck_script::{Call, JsResult, Ref, Value, Vm};
+use loopcheck_event_loop::Rule;
+use loopcheck_event_loop::manual::PARALLEL_ENQUEUE;
+use loopcheck_script::intrinsics::{DATE_PROTOTYPE, GLOBAL};
+use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm};
 
 use super::binding::{Member::*, *};
 use super::node::document;
-use crate::api::{browser, history};
+use crate::api::{browser, define_interface, history, illegal_constructor, member, promised};
 use crate::clock::TIME_ORIGIN;
+use crate::turn::call_back;
+use crate::work::{Steps, Task, object};
 
 /// Names and values, the oldest first.
 pub(super) type Jar = Vec<(String, String)>;
@@ -16,6 +20,44 @@ pub(super) type Jar = Vec<(String, String)>;
 const LARGEST: usize = 4096;
 
 pub(super) const TABLES: &[Table] = &[("Document", &[Property("cookie", get, set)])];
+
+pub(super) fn install(vm: &mut Vm) {
+    let prototype = define_interface(vm, "CookieStore", None, illegal_constructor);
+    vm.define_method(prototype, "get", 0, |vm, call| promised(vm, |vm, promise| look_up_later(vm, call, promise)));
+    let others = "getAll set delete onchange addEventListener removeEventListener dispatchEvent";
+    vm.lacks(prototype, "cookieStore.", others, OnWrite::Refuse);
+    let store = vm.new_record(prototype, "CookieStore", &[]);
+    vm.put(GLOBAL, "cookieStore", store, Attributes::READ_ONLY);
+}
+
+/// Its value, or null.
+fn look_up(vm: &mut Vm, name: Value) -> JsResult {
+    let name = vm.to_text(name)?;
+    let found = jar(vm, document(vm)).and_then(|jar| jar.iter().find(|it| it.0 == name)).map(|it| it.1.clone());
+    Ok(string_or_null(vm, found))
+}
+
+/// The jar is read in parallel: here, as it is at the call or at the answer.
+fn look_up_later(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
+    let name = if call.argument(0).is_object() { member(vm, call.argument(0), "name")? } else { call.argument(0) };
+    if !matches!(name, Value::String(_)) {
+        return Err(vm.unsupported("`cookieStore.get` without a name"));
+    }
+    let steps = Steps::new(&[promise.into(), name, look_up(vm, name)?], |vm, values| {
+        let now = look_up(vm, values[1])?;
+        let value = if vm.strict_equals(now, values[2]) || browser(vm).choose(2) == 0 { values[2] } else { now };
+        let cookie = vm.new_object();
+        [("name", values[1]), ("value", value)]
+            .into_iter()
+            .for_each(|(key, it)| vm.put(cookie, key, it, Attributes::PLAIN));
+        call_back(vm, |vm| {
+            vm.resolve_promise(object(values[0]), if value == Value::Null { value } else { cookie.into() })
+        })
+    });
+    let task = Task::new("the cookie store's answer", Some(vm.site()), &PARALLEL_ENQUEUE, steps);
+    browser(vm).apply(Rule::StartParallel(task));
+    Ok(())
+}
 
 /// Only the window's document has one.
 fn jar(vm: &mut Vm, this: Ref) -> Option<&mut Jar> {

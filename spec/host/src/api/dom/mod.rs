@@ -96,6 +96,7 @@ pub(crate) fn install(vm: &mut Vm) {
     interfaces::install(vm);
     binding::install(vm);
     collections::install(vm);
+    cookies::install(vm);
     custom::install(vm);
     mutation::install(vm);
     named::install(vm);

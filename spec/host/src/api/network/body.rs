@@ -110,8 +110,9 @@ pub(super) fn is_unusable(vm: &Vm, owner: Ref) -> bool {
 }
 
 /// Uses up the body of `owner` to send it. It gives the bytes, or null.
-pub(super) fn take(vm: &mut Vm, owner: Ref) -> Value {
-    vm.slot(owner, BODY).as_object().map_or(Value::Null, |stream| stream::drain(vm, stream))
+pub(super) fn take(vm: &mut Vm, owner: Ref) -> JsResult {
+    let Value::Object(stream) = vm.slot(owner, BODY) else { return Ok(Value::Null) };
+    stream::require_source(vm, stream).map(|()| stream::drain(vm, stream))
 }
 
 /// `clone`, for a record of so many slots.
@@ -166,7 +167,7 @@ fn consume(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
         url if url.is_empty() => "a response's body".into(),
         url => format!("the body of {}", short_url(&url)),
     };
-    let (bytes, mime) = (take(vm, owner), mime.unwrap_or_default());
+    let (bytes, mime) = (take(vm, owner)?, mime.unwrap_or_default());
     let mut read = Read { promise, bytes, format, mime, signal: None, what, at: vm.site() };
     let Some(stream) = stream else {
         let is_fetched = blame.1 == response::CLASS && is_set(vm, owner, URL);

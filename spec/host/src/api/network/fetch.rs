@@ -28,7 +28,7 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     let [method, url, mode, redirect] =
         [request::METHOD, body::URL, request::MODE, request::REDIRECT].map(|slot| text_slot(vm, request, slot));
     let mut exchange = Exchange::new(vm, Client::Fetch { promise, signal }, &method, &url);
-    (exchange.headers, exchange.body) = (body::header_list(vm, request), body::take(vm, request));
+    (exchange.headers, exchange.body) = (body::header_list(vm, request), body::take(vm, request)?);
     exchange.mode = match mode.as_str() {
         "no-cors" => Mode::NoCors,
         "same-origin" => Mode::SameOrigin,

@@ -49,7 +49,7 @@ pub(crate) fn install(vm: &mut Vm) {
         location::install(vm);
         xhr::install(vm);
         file_reader::install(vm);
-    } else {
+    } else if browser(vm).scope == Scope::Server {
         vm.lacks(intrinsics::GLOBAL, "", "navigator", OnWrite::Define);
     }
     if browser(vm).scope == Scope::Window {

@@ -145,6 +145,7 @@ fn leave(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn read(vm: &mut Vm, reader: Ref, stream: Ref, hops: Hops, promise: Ref) -> JsResult<()> {
+    stream::require_source(vm, stream)?;
     vm.assume("A reader gets a body from the network in one chunk or in two halves, and any other in one chunk.");
     let is_remote = is_set(vm, stream, IS_REMOTE);
     let may_split = is_remote && !is_set(vm, stream, DISTURBED);

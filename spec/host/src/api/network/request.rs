@@ -161,7 +161,12 @@ pub(super) fn construct(vm: &mut Vm, blame: Blame, prototype: Ref) -> JsResult<R
     if (!given.is_nullish() || slots[BODY].is_object()) && (method == "GET" || method == "HEAD") {
         return Err(blame.error(vm, "Request with GET/HEAD method cannot have body."));
     }
-    if !given.is_nullish() {
+    if let Some(stream) = vm.as_record(given, stream::CLASS).filter(|&it| stream::lacks_source(vm, it)) {
+        if text_member(vm, init, "duplex")?.as_deref() != Some("half") {
+            return Err(blame.error(vm, "The `duplex` member must be specified for a request with a streaming body"));
+        }
+        vm.set_slot(request, BODY, stream);
+    } else if !given.is_nullish() {
         body::extract(vm, given)?.attach(vm, request)?;
     } else if let (Some(input), Value::Object(inherited)) = (input, slots[BODY]) {
         if body::is_unusable(vm, input) {

@@ -249,7 +249,7 @@ fn answer(vm: &mut Vm, call: &Call) -> JsResult {
         vm.assume("The server's handler returns no `Response` that can be sent. The client gets a network error.");
         return reply(vm, request, &[]);
     };
-    let parts = [vm.slot(response, response::STATUS), body::header_list(vm, response), body::take(vm, response)];
+    let parts = [vm.slot(response, response::STATUS), body::header_list(vm, response), body::take(vm, response)?];
     reply(vm, request, &parts)
 }
 

@@ -1,14 +1,14 @@
-//! A body's stream: the only `ReadableStream` that the model has.
+//! A body's stream. The only other `ReadableStream` is one without a source, with which libraries test for support.
 //!
 //! <https://streams.spec.whatwg.org/#rs-class>
 
 use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm, names};
 
 use super::binding::{define_display, likeness};
-use crate::api::{define_slots, is_set, keep, prototype_of};
+use crate::api::{define_interface, define_slots, interface_object, is_set, keep, prototype_for_new, prototype_of};
 
 pub(super) const CLASS: &str = "ReadableStream";
-/// What has not been read.
+/// What has not been read. It is null if there is no source.
 pub(super) const BYTES: usize = 0;
 pub(super) const DISTURBED: usize = 1;
 pub(super) const LOCKED: usize = 2;
@@ -23,9 +23,16 @@ pub(super) const IS_BEING_READ: usize = 6;
 /// As measured in Node 26, for bytes that are at hand.
 pub(super) const USUAL_HOPS: u32 = 2;
 
-/// It is no global, so that a library which tests for streams takes its other path.
 pub(super) fn install(vm: &mut Vm) {
-    let stream = define_hidden(vm, CLASS);
+    let stream = define_interface(vm, CLASS, None, |vm, call| {
+        if !call.argument(0).is_undefined() {
+            return Err(vm.unsupported("a `ReadableStream` with a source of the program's"));
+        }
+        let (prototype, stream) = (prototype_for_new(vm, call)?, new_stream(vm, Value::Null));
+        vm.inherit(stream, prototype);
+        Ok(stream.into())
+    });
+    vm.lacks(interface_object(vm, stream), "ReadableStream.", "from", OnWrite::Define);
     define_slots(vm, stream, CLASS, &[("locked", LOCKED)]);
     define_display(vm, stream, show, &[]);
     vm.lacks(stream, "body.", "pipeThrough pipeTo tee", OnWrite::Define);
@@ -35,7 +42,7 @@ pub(super) fn install(vm: &mut Vm) {
 /// A class that has no global, and returns its prototype.
 pub(super) fn define_hidden(vm: &mut Vm, class: &'static str) -> Ref {
     let prototype = vm.new_object();
-    let constructor = vm.new_function(class, 0, |vm, _| Err(vm.unsupported("`ReadableStream`")), &[]);
+    let constructor = vm.new_function(class, 0, |vm, _| Err(vm.unsupported("constructing a stream's reader")), &[]);
     vm.put(constructor, names::PROTOTYPE, prototype, Attributes::CONSTANT);
     vm.put(prototype, names::CONSTRUCTOR, constructor, Attributes::HIDDEN);
     vm.define_tag(prototype, class);
@@ -68,6 +75,14 @@ pub(super) fn copy(vm: &mut Vm, stream: Ref) -> Ref {
 
 pub(super) fn is_unusable(vm: &Vm, stream: Ref) -> bool {
     is_set(vm, stream, DISTURBED) || is_set(vm, stream, LOCKED)
+}
+
+pub(super) fn lacks_source(vm: &Vm, stream: Ref) -> bool {
+    vm.slot(stream, BYTES) == Value::Null
+}
+
+pub(super) fn require_source(vm: &Vm, stream: Ref) -> JsResult<()> {
+    if lacks_source(vm, stream) { Err(vm.unsupported("reading a `ReadableStream` that has no source")) } else { Ok(()) }
 }
 
 /// Takes all the bytes, and leaves the stream used up.
