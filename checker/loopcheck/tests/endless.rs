@@ -199,7 +199,11 @@ fn a_counter_that_steers_nothing_is_left_out_of_the_search() {
         "let a = 0, b = 0, text = ''; setInterval(() => a++, 3); setInterval(() => { b += a; text += b }, 5)",
         "(async () => { for (let polls = 0; ; polls++) await fetch('/poll') })()",
     ] {
-        assert_eq!(outcome(program), json!([[], [], "never"]), "{program}");
+        // The limit only cuts the exact search short.
+        let report = check_with(program, &["--max-states", "1000"]).json();
+        let outcomes = &report["outcomes"];
+        let found = json!([report["complete"], outcomes["count"], outcomes["listed"][0]["ends"]]);
+        assert_eq!(found, json!([true, "1", "never"]), "{program}");
     }
     let beat = "let n = 0; setInterval(() => console.log(`beat ${++n}`), 10)";
     assert_eq!(outcome(beat), json!([[], ["beat ‹number›"], "never"]));

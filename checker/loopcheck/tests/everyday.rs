@@ -168,3 +168,10 @@ fn a_library_can_test_for_streams_and_ask_the_cookie_store() {
     check("cookieStore.get('a').then((cookie) => log(cookie?.value)); document.cookie = 'a=1'")
         .has_exactly(&["undefined", "1"]);
 }
+
+#[test]
+fn a_size_that_is_thrown_away_is_not_needed() {
+    check("let a = 1; a = void ({ get b() { log(a) } }).b; log(a, void document.body.offsetHeight)")
+        .has_exactly(&["1 undefined undefined"]);
+    check("void null.a").has_findings(&["uncaught-error"]);
+}

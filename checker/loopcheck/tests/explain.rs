@@ -195,7 +195,7 @@ fn lassos_are_marked() {
 
 #[test]
 fn a_huge_graph_is_cut_and_says_so() {
-    let (dot, ran) = draw("for (let n = 0; n < 10; n++) fetch('/' + n)");
+    let (dot, ran) = draw("for (let n = 0; n < 10; n++) fetch('/' + n).then(() => console.log(n))");
     assert!(dot.contains("partial") && ran.exits(0).stderr.contains("partial"), "{}", ran.stderr);
     assert!(dot.matches(" -> ").count() <= 1500);
 }

@@ -43,6 +43,9 @@ fn require_user_elements(system: &PageSystem, directives: &Directives) -> Result
 /// An endless program gets deep soon. At this depth, and at each multiple of it, a search without drift is tried.
 const FIRST_LOOK: usize = 40;
 const NEXT_LOOK: usize = 4;
+/// One whose counters record its schedule gets wide long before that. So the first look also comes with this extent.
+const WIDE_DEPTH: usize = 16;
+const WIDE_STATES: usize = 20_000;
 /// Such a try gets a quarter as many states as the exact search has, and at least these.
 const LEAST_STATES: usize = 3000;
 /// So many states of the task cache cost as much as one whole.
@@ -162,7 +165,8 @@ impl Explored {
         let (mut next_look, mut vague, mut has_looked) = (FIRST_LOOK, None, false);
         let mut exact = search(&budget, None)
             .run(program, |program, Extent { depth, states, is_cached }| {
-                if depth >= next_look && vague.is_none() {
+                let is_wide = !has_looked && !is_cached && depth >= WIDE_DEPTH && states >= WIDE_STATES;
+                if (depth >= next_look || is_wide) && vague.is_none() {
                     let work = if is_cached { states / CACHED_PER_WHOLE } else { states };
                     next_look = NEXT_LOOK * depth;
                     // With no more states than the last, it would only fail in the same way.

@@ -188,6 +188,10 @@ impl<'a> Compiler<'a, '_> {
     fn unary(&mut self, it: &UnaryExpression<'a>, dst: Reg) -> Emitted {
         let operator = match it.operator {
             UnaryOperator::Delete => return self.delete(&it.argument, dst),
+            // `void element.offsetHeight` only forces a layout, so a member that the model lacks does no harm.
+            UnaryOperator::Void if it.argument.is_member_expression() => {
+                return self.probe(&it.argument, dst).map(|()| self.load_constant(dst, Value::Undefined));
+            }
             UnaryOperator::Void => return self.value(&it.argument).map(|_| self.load_constant(dst, Value::Undefined)),
             UnaryOperator::Typeof => {
                 return self
