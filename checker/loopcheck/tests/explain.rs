@@ -180,6 +180,12 @@ fn the_graph_has_each_task_and_its_lines() {
 }
 
 #[test]
+fn the_graph_has_every_order_of_independent_tasks() {
+    let (dot, _) = draw("for (const path of 'abcdef') fetch(path)");
+    assert_eq!(dot.matches(" -> ").count(), 1 + 6 * 32, "{dot}");
+}
+
+#[test]
 fn text_in_a_label_stays_text() {
     let (dot, _) = draw(r#"console.log('"] \\N &lt;\x07\\')"#);
     assert!(dot.contains(r#"> \"] \\N &amp;lt;\\u{7}\\\l""#), "{dot}");

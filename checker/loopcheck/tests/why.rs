@@ -129,6 +129,20 @@ fn a_fault_that_every_schedule_has_is_no_race() {
 }
 
 #[test]
+fn what_is_no_race_shows_the_order_inside_the_turn() {
+    let program = "// @user scroll
+// @claim always 'second' before 'job'
+addEventListener('scroll', function one() { queueMicrotask(function job() { log('job') }) });
+addEventListener('scroll', function two() { log('second') });";
+    let callbacks = decisive(program)["callbacks"].as_array().unwrap().clone();
+    let rows: Vec<_> = callbacks[1..]
+        .iter()
+        .map(|it| format!("{} {} {}", it["by"], it["task"], it["lines"]).replace('"', ""))
+        .collect();
+    assert_eq!(rows, ["listener one []", "microtask the callback job [job]", "listener two [second]"]);
+}
+
+#[test]
 fn a_fault_that_one_order_of_many_avoids_is_a_race() {
     let program = "let order = '';
         Promise.all([0, 1, 2, 3].map((id) => fetch('/' + id).then(() => order += id))).then(() => console.assert(order === '2031'))";
@@ -242,6 +256,15 @@ fn a_guaranteed_order_has_its_chain_of_rules() {
             "// @host node\nrequire('fs').stat('.', () => { setTimeout(log, 0, 'b'); setImmediate(log, 'a') })",
             &["node-phases"],
         ),
+        (
+            "const names = ['a', 'b'], it = setInterval(() => { log(names.shift()); names[0] || clearInterval(it) }, 9)",
+            &["interval-rearm"],
+        ),
+        (
+            "// @user scroll\n// @user resize\nonresize = () => log('b'); setTimeout(() => {}); log('a')",
+            &["user-event", "user-event"],
+        ),
+        ("// @host node\nprocess.on('beforeExit', () => log('b')); setImmediate(log, 'a')", &["node-exit"]),
         // No rule orders the two responses: only the program's own logic does.
         ("Promise.all([fetch('/a').then(() => log('a')), fetch('/b')]).then(() => setTimeout(log, 0, 'b'))", &[]),
     ] {

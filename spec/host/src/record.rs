@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use loopcheck_event_loop::manual::Entry;
 use loopcheck_event_loop::{EventLoop, Item, Rule, TimerGroup, Turn, Work};
-use loopcheck_script::{Site, Vm};
+use loopcheck_script::{Named, Site, Value, Vm};
 
 use crate::api::browser;
 use crate::view::{self, View};
@@ -34,6 +34,8 @@ pub struct Act {
     pub what: String,
     pub at: Option<Site>,
     pub printed: Option<String>,
+    /// The program's listener that is called straight after it.
+    pub listener: Option<Named>,
     /// It tells a reader nothing that its neighbours do not.
     pub is_routine: bool,
     /// The state after it, if that was looked at.
@@ -54,7 +56,16 @@ pub(crate) struct Recorder {
 }
 
 pub(crate) fn act(what: impl Into<String>, at: Option<Site>) -> Act {
-    Act { step: None, rules: Vec::new(), what: what.into(), at, printed: None, is_routine: false, view: None }
+    Act {
+        step: None,
+        rules: Vec::new(),
+        what: what.into(),
+        at,
+        printed: None,
+        listener: None,
+        is_routine: false,
+        view: None,
+    }
 }
 
 pub(crate) fn routine(what: &str) -> Act {
@@ -246,6 +257,13 @@ pub(crate) fn around(
     let work = apply(vm, rule);
     with_recorder(vm, |recorder, vm| recorder.look(vm));
     work
+}
+
+pub(crate) fn name_listener(vm: &mut Vm, callback: Value) {
+    with_recorder(vm, |recorder, vm| {
+        let latest = recorder.recording.acts.last_mut().filter(|_| recorder.recording.omitted == 0);
+        latest.into_iter().for_each(|act| act.listener = vm.named_function(callback));
+    });
 }
 
 /// Prints a line, and records it with the stack that printed it.

@@ -8,7 +8,7 @@ use petgraph::dot::{Config, Dot};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::system::{Move, Played};
-use super::{Explored, Settings, schedule};
+use super::{Caching, Explored, Settings, Speed, schedule};
 use crate::load::{Directives, Program, finding_name};
 use crate::problem::Problem;
 use crate::report::printable;
@@ -73,7 +73,9 @@ fn landmark(played: &Played) -> Option<(&'static str, &'static str)> {
 pub fn draw(entry: Source, settings: &Settings) -> Result<Drawing, Problem> {
     let mut program = Program::new(entry, settings.model)?;
     let directives = Directives { claims: Vec::new(), ..program.directives.clone() };
-    let settings = Settings { max_states: settings.max_states.min(MOST_STATES), ..settings.clone() };
+    // The cache would leave out orders, and a drawing is to show them all.
+    let speed = Speed { caching: Caching::Never, ..settings.speed };
+    let settings = Settings { max_states: settings.max_states.min(MOST_STATES), speed, ..settings.clone() };
     let Explored { graph, mut system, .. } = Explored::new(&mut program, &directives, &settings)?;
 
     let edges: Vec<_> = graph.edges().take(MOST_EDGES).collect();

@@ -28,7 +28,10 @@ fn decisive(decisive: &Decisive) -> Value {
         let uses: Vec<_> = it.uses.iter().map(|it| json!({ "words": it.words(), "at": it.at })).collect();
         json!({ "title": it.title(), "uses": uses })
     });
-    json!({ "title": tables::cut(&decision.title()), "shared": shared.collect::<Vec<_>>(), "passing": decision.passing.schedule })
+    json!({
+        "title": tables::cut(&decision.title()), "given": decision.given, "first": tables::cut(&decision.first.task),
+        "shared": shared.collect::<Vec<_>>(), "passing": decision.passing.schedule,
+    })
 }
 
 /// Checks a program, and gives its report with all that the page shows. The page lists at most `listed` outcomes.

@@ -105,6 +105,9 @@ interface Outcome {
 
 interface Decision {
   title: string;
+  given: string[];
+  /** The task that comes first in the failing run. */
+  first: string;
   shared: { title: string; uses: { words: string; at: string }[] }[];
   /** The schedule of the nearest run that passes. */
   passing: string;

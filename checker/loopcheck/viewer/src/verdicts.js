@@ -44,7 +44,8 @@ function when(needs) {
 function choice(decisive, show) {
   if (decisive === null) return [];
   if (decisive === "no race") return [html("li", { class: "why" }, "This is no race: every schedule has it.")];
-  const { title, shared, passing } = decisive;
+  const { title, given, first, shared, passing } = decisive;
+  const notes = [...given.map((it) => `In this run ${it}.`), shared.length > 0 && `The first is ${first}.`];
   const stories = shared.map(({ title, uses }) => {
     return html(
       "p",
@@ -59,7 +60,15 @@ function choice(decisive, show) {
     { "data-schedule": passing, click: () => show(passing, false) },
     "Show the passing run",
   );
-  return [html("li", { class: "why" }, html("p", {}, html("strong", {}, prose(title))), stories, button)];
+  return [
+    html(
+      "li",
+      { class: "why" },
+      html("p", {}, html("strong", {}, prose(title)), " ", prose(classes(...notes))),
+      stories,
+      button,
+    ),
+  ];
 }
 
 /** @param {Claim} claim */

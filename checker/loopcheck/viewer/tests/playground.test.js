@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 
-import { launch, serve, texts, visit } from "./support.js";
+import { launch, serve, visit } from "./support.js";
 
 const [browser, server] = await Promise.all([launch(), serve()]);
 after(() => Promise.all([server.stop(), browser.close()]));
@@ -11,7 +11,9 @@ after(() => Promise.all([server.stop(), browser.close()]));
 /** Waits for the check that is under way, and gives its outcomes. */
 async function outcomes(page) {
   await page.locator(".main[aria-busy=false]").waitFor();
-  return texts(page, ".outcomes .output");
+  const printed = (outputs) =>
+    outputs.map((it) => [...it.querySelectorAll(".printed")].map((line) => line.textContent).join(""));
+  return page.locator(".outcomes .output").evaluateAll(printed);
 }
 
 async function check(page, text) {

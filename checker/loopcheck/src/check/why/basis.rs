@@ -74,10 +74,7 @@ impl Ordered {
     /// The chain, and the schedule that it is about.
     pub fn chain(&self, explored: &mut Explored, deadline: Instant, program: &Program) -> Option<(Vec<Link>, String)> {
         let mut lab = Lab::new(explored, MOST_TURNS, WORK, deadline);
-        let recordings = self.steps.iter().enumerate().map(|(index, step)| {
-            let can_be_taken = index > 0 || !lab.page.has_frozen_start();
-            can_be_taken.then(|| lab.record(step, &step.picks(), MOST_ACTS))?.filter(|it| it.omitted == 0)
-        });
+        let recordings = self.steps.iter().enumerate().map(|(index, step)| lab.record_whole(step, index, MOST_ACTS));
         let chain = HappensBefore::new(&self.steps, recordings.collect(), program).chain(&self.prints)?;
         Some((chain, lab.schedule(&self.steps, None)))
     }

@@ -93,8 +93,7 @@ impl<'a> HappensBefore<'a> {
             for earlier in 0..later {
                 let asked = askers[earlier].zip(askers[later]);
                 let ground = if askers[later] == Some(earlier) {
-                    let rule = if self.is_node() { "node-phases" } else { "loop-turn" };
-                    Some((rule, "{0} asks for {1}, which needs a later turn"))
+                    Some(self.asking_rule(self.steps[earlier].turn, self.steps[later].turn))
                 } else {
                     let is_ordered = |&(one, other): &(usize, usize)| one == other || ancestors[other] >> one & 1 == 1;
                     asked.filter(is_ordered).and_then(|asked| self.queue_rule(earlier, later, asked))
@@ -147,6 +146,23 @@ impl<'a> HappensBefore<'a> {
             }
         });
         askers.collect()
+    }
+
+    /// The rule by which a turn follows the one since which it has been pending.
+    fn asking_rule(&self, asker: Turn, asked: Turn) -> Ground {
+        match asked.start {
+            Start::Browser(InBrowser::Queued(Source::UserInteraction)) => {
+                ("user-event", "{1} is assumed to come after {0}")
+            }
+            Start::Node(InNode::BeforeExit | InNode::Exit) => {
+                ("node-exit", "{1} comes only when nothing is left, so after {0}")
+            }
+            Start::Browser(InBrowser::Timer(_)) if asker == asked => {
+                ("interval-rearm", "{0} is set again only after its call, for {1}")
+            }
+            Start::Browser(_) => ("loop-turn", "{0} asks for {1}, which needs a later turn"),
+            Start::Node(_) => ("node-phases", "{0} asks for {1}, which needs a later turn"),
+        }
     }
 
     /// The rule that orders two turns, given that the first was asked for in the same turn as the second, or before it.

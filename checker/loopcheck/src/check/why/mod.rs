@@ -6,6 +6,7 @@
 mod basis;
 mod chain;
 mod choice;
+mod inside;
 mod margin;
 mod needs;
 mod picks;
@@ -43,7 +44,7 @@ const TURNS_FOR_NEEDS: usize = 30_000;
 /// To rid outcomes of departures that they do not need, so many turns may be tried, and one more for so many edges.
 const TURNS_FOR_PLAINER: usize = 100;
 const EDGES_FOR_A_TURN: usize = 30;
-const CACHED_EDGES_FOR_A_TURN: usize = 1000;
+const CACHED_EDGES_FOR_A_TURN: usize = 10_000;
 const WORK_FOR_NEEDS: u64 = 100_000;
 /// The limits that count are on turns and work, so that a report does not depend on the machine's speed.
 const LAST_RESORT: Duration = Duration::from_secs(1);
@@ -121,8 +122,8 @@ impl Explainer {
         self.turns_left = self.turns_left.checked_sub(run.edges().count().min(trial::MOST_TURNS))?;
         self.timed(|this, deadline| {
             let mut steps = steps(explored, run)?;
-            if steps.iter().all(Step::is_ordinary) {
-                return Some(Vec::new());
+            if needs::is_plain(&steps) {
+                return needs::orders(&steps, program);
             }
             let edges = if explored.system.cache.is_some() { CACHED_EDGES_FOR_A_TURN } else { EDGES_FOR_A_TURN };
             let turns = TURNS_FOR_PLAINER + explored.graph.transitions() / edges;
@@ -167,13 +168,15 @@ impl Explainer {
             let fault = Fault { failing: steps(explored, run)?, test };
             let mut lab = Lab::new(explored, TURNS_FOR_A_CHOICE, WORK_FOR_A_CHOICE, deadline);
             let mut passing = (explored.graph.states() <= FEW_STATES).then(|| fault.test.in_graph(explored));
+            let no_race =
+                |lab: &mut Lab| Decisive::EveryRunFails { callbacks: inside::callbacks(lab, &fault.failing, program) };
             if passing == Some(Some(None)) || fault.is_forced(&mut lab) {
-                return Some(Decisive::EveryRunFails);
+                return Some(no_race(&mut lab));
             }
             fault.by_one_change(&mut lab, program).or_else(|| {
                 match passing.take().unwrap_or_else(|| fault.test.in_graph(explored))? {
                     Some(far) => fault.by_more(&mut lab, &steps(explored, &far)?, program),
-                    None => Some(Decisive::EveryRunFails),
+                    None => Some(no_race(&mut lab)),
                 }
             })
         })

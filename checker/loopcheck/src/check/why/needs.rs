@@ -101,7 +101,16 @@ impl Needs {
     }
 }
 
-fn orders(steps: &[Step], program: &Program) -> Option<Vec<String>> {
+/// Whether each departure shows in what is printed, so that there is no need to try the run without it.
+pub fn is_plain(steps: &[Step]) -> bool {
+    let prints = |step: &Step| !step.taken.transcript.lines.is_empty();
+    let is_seen =
+        |late: &Overtaken| prints(&steps[late.by]) && late.served.is_some_and(|served| prints(&steps[served]));
+    steps.iter().all(|step| step.taken.transcript.picks.iter().all(|it| it.0 == 0))
+        && overtaken(steps).iter().all(is_seen)
+}
+
+pub fn orders(steps: &[Step], program: &Program) -> Option<Vec<String>> {
     // The sums of delays count from the start of a turn, and so hold only if time stands still inside one.
     let takes_time =
         |step: &Step| [Leaning::BusyWait, Leaning::Pause].iter().any(|it| step.taken.transcript.leanings.contains(it));

@@ -65,10 +65,6 @@ impl Step {
         }
     }
 
-    pub fn is_ordinary(&self) -> bool {
-        self.before.turns().first() == Some(&self.turn) && self.taken.transcript.picks.iter().all(|it| it.0 == 0)
-    }
-
     pub fn can_follow(&self, state: &State) -> bool {
         state.turns().contains(&self.turn) && state.cause(self.turn).as_ref() == Some(&self.cause)
     }
@@ -190,6 +186,12 @@ impl Lab {
         let (taken, recording) =
             self.page.take_recorded(&step.before, step.turn, picks, &self.allowance, most_acts).ok()?;
         (!matches!(taken.transcript.ending, Ending::GivenUp { .. })).then_some(recording)
+    }
+
+    /// The recording of a run's turn with this index, unless it would lack something.
+    pub fn record_whole(&mut self, step: &Step, index: usize, most_acts: usize) -> Option<Recording> {
+        let can_be_taken = index > 0 || !self.page.has_frozen_start();
+        can_be_taken.then(|| self.record(step, &step.picks(), most_acts))?.filter(|it| it.omitted == 0)
     }
 
     pub fn take(&mut self, state: &Arc<State>, turn: Turn, picks: &[u8]) -> Option<Step> {

@@ -16,7 +16,28 @@ pub enum Decisive {
     Order(Decision),
     /// A choice inside one turn.
     Pick(Decision),
-    EveryRunFails,
+    EveryRunFails {
+        callbacks: Vec<Callback>,
+    },
+}
+
+/// A stretch of a turn.
+#[derive(Debug, Serialize)]
+pub struct Callback {
+    pub turn: usize,
+    pub by: Caller,
+    #[serde(flatten)]
+    pub task: Task,
+    pub lines: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Caller {
+    Task,
+    Listener,
+    Microtask,
+    Tick,
 }
 
 #[derive(Debug, Serialize)]
@@ -109,7 +130,7 @@ impl Decisive {
     pub fn decision(&self) -> Option<&Decision> {
         match self {
             Decisive::Order(decision) | Decisive::Pick(decision) => Some(decision),
-            Decisive::EveryRunFails => None,
+            Decisive::EveryRunFails { .. } => None,
         }
     }
 }

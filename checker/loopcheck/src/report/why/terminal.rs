@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Basis, Decision, Decisive, Margin, Promise, Shared, Use, User};
+use super::{Basis, Callback, Caller, Decision, Decisive, Margin, Promise, Shared, Use, User};
 use crate::report::TracedTurn;
 use crate::report::terminal::{BOLD, DIM, printable};
 use crate::report::trace::{Quoted, Trace};
@@ -83,13 +83,34 @@ impl Decision {
     }
 }
 
+fn write_callbacks(f: &mut Formatter<'_>, callbacks: &[Callback]) -> fmt::Result {
+    let more = if callbacks.is_empty() { "" } else { " The order inside a turn is fixed:" };
+    writeln!(f, "\n  {BOLD}This is no race: every schedule has it.{BOLD:#}{more}")?;
+    for Callback { turn, by, task, lines } in callbacks {
+        match by {
+            Caller::Task => writeln!(f, "{turn:>5}. {task}"),
+            Caller::Listener => writeln!(f, "       {DIM}listener {DIM:#}  {task}"),
+            Caller::Microtask => writeln!(f, "       {DIM}microtask{DIM:#}  {task}"),
+            Caller::Tick => writeln!(f, "       {DIM}tick     {DIM:#}  {task}"),
+        }?;
+        lines
+            .iter()
+            .take(MOST_NEEDS)
+            .try_for_each(|line| writeln!(f, "         prints {BOLD}{}{BOLD:#}", printable(line)))?;
+        if lines.len() > MOST_NEEDS {
+            writeln!(f, "         {DIM}…{DIM:#}")?;
+        }
+    }
+    Ok(())
+}
+
 impl Display for Beside<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Some(decision @ Decision { turn, first, second, only_change, given, shared, passing, .. }) =
-            self.0.decision()
-        else {
-            return writeln!(f, "  {BOLD}This is no race: every schedule has it.{BOLD:#}");
+        let decision = match self.0 {
+            Decisive::Order(decision) | Decisive::Pick(decision) => decision,
+            Decisive::EveryRunFails { callbacks } => return write_callbacks(f, callbacks),
         };
+        let Decision { turn, first, second, only_change, given, shared, passing, .. } = decision;
         given.iter().take(MOST_NEEDS).try_for_each(|it| writeln!(f, "    in which {}", printable(it)))?;
         writeln!(f, "\n  {BOLD}{}{BOLD:#}", printable(&decision.title()))?;
         match second {

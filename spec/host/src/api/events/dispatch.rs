@@ -234,6 +234,7 @@ impl Invocation {
     pub fn call(self, vm: &mut Vm) -> JsResult<()> {
         let Invocation { listener, target, event } = self;
         let callback = vm.slot(listener, target::CALLBACK);
+        crate::record::name_listener(vm, callback);
         if is_set(vm, listener, target::IS_HANDLER) {
             handlers::process(vm, listener, target, event)
         } else if vm.is_callable(callback) {
