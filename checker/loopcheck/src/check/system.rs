@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use indexmap::IndexSet;
 use loopcheck_host::{
-    Cause, Ending, Finding, FindingKind, InBrowser, InNode, Leaning, Line, MAIN, Options, Page, Source, Start, State,
-    Stop, Taken, Transcript, Turn,
+    Cause, Ending, Finding, FindingKind, InBrowser, InNode, Leaning, Line, LoopId, MAIN, Options, Page, Source, Start,
+    State, Stop, Taken, Transcript, Turn,
 };
 use loopcheck_script::{Allowance, Site};
 pub use loopcheck_search::Move;
@@ -66,6 +66,11 @@ impl From<Stop> for Break {
     }
 }
 
+/// A state of the task cache, a move, and the serials of the whole state that a replay has for it.
+type Meeting = (u128, Move, Vec<Turn>, Vec<(LoopId, (u32, u32))>);
+/// Each holds a whole state.
+const MOST_MET: usize = 2000;
+
 pub struct PageSystem {
     pub page: Page,
     pub lines: IndexSet<String>,
@@ -89,6 +94,7 @@ pub struct PageSystem {
     /// The turns that are dear or impossible to run again: the first, and those that did not end.
     remembered: HashMap<(u128, Move), Taken>,
     last_replay: Vec<Played>,
+    met: HashMap<Meeting, Played>,
 }
 
 pub(super) fn obligation(Turn { on, start }: Turn) -> u64 {
@@ -188,7 +194,7 @@ fn stuck(point: Point) -> Node<Point> {
 
 impl PageSystem {
     pub fn new(page: Page, initial: Arc<State>, allowance: Allowance) -> Self {
-        let (lines, leanings, remembered, last_replay, awaits, classes) = Default::default();
+        let (lines, leanings, remembered, last_replay, met, awaits, classes) = Default::default();
         PageSystem {
             page,
             lines,
@@ -206,6 +212,7 @@ impl PageSystem {
             allowance,
             remembered,
             last_replay,
+            met,
         }
     }
 
@@ -278,20 +285,27 @@ impl PageSystem {
                     .map(|played| played.taken.next.as_ref().expect("a turn follows only one that ended"));
                 let state = previous.unwrap_or(&self.initial);
                 let turn = match &route {
-                    Some(route) => turn_on_route(state, route[length]),
+                    Some(route) => turn_on_route(state, route[length].start),
                     None => state.pending().nth(*position),
                 };
                 let turn = turn.expect("states of one identity have the same turns");
+                // The runs of a wide graph keep meeting in states that are the same down to their serials.
+                let meeting = route.as_ref().map(|route| {
+                    (route[length].from, choice.clone(), state.pending().collect(), state.last_serials().collect())
+                });
+                if let Some(known) = meeting.as_ref().and_then(|meeting| self.met.get(meeting)) {
+                    self.last_replay.push(known.clone());
+                    length += 1;
+                    continue;
+                }
                 let taken = match self.remembered.get(&(state.identity, choice.clone())) {
                     Some(taken) => taken.clone(),
                     None => self.page.take(state, turn, picks, &allowance).expect("the search took this turn"),
                 };
-                self.last_replay.push(Played {
-                    choice: choice.clone(),
-                    turn,
-                    cause: state.cause(turn).expect("it is pending"),
-                    taken,
-                });
+                let played =
+                    Played { choice: choice.clone(), turn, cause: state.cause(turn).expect("it is pending"), taken };
+                self.met.extend(meeting.filter(|_| self.met.len() < MOST_MET).map(|meeting| (meeting, played.clone())));
+                self.last_replay.push(played);
             }
             length += 1;
         }

@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::book::{Book, RewriteId};
 use super::machine::{Machine, Move};
-use super::packed::{Index, Packer, Unpacked, pack_stuck};
+use super::packed::{Index, Unpacked};
+use super::packer::{Packer, pack_stuck};
 use super::reduce::{Tag, Tags};
 use super::rewrite::{Reader, Rewrite};
 use super::{Failure, Try, Turn};

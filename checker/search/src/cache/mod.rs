@@ -7,22 +7,26 @@
 mod book;
 mod expand;
 mod machine;
+mod numbers;
 mod packed;
+mod packer;
 mod reduce;
 mod rewrite;
+mod route;
 mod shapes;
 mod witness;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
 
 use book::Book;
 use expand::Rewriter;
 pub use machine::{
     Agenda, Countdown, Effect, LOOP, Machine, Move, Piece, PieceId, Place, Role, Shape, Start, Stuck, Taken,
 };
-use packed::{Packer, Unpacked};
+use packed::Unpacked;
 use rewrite::Reader;
+pub use route::Leg;
 use witness::Witnesses;
 
 use crate::batch::{Successors, Summary};
@@ -71,6 +75,8 @@ pub struct Cache<M: Machine> {
     witnesses: Witnesses<M>,
     initial: u128,
     has_reduced: bool,
+    /// Routes are asked for depth first, so the next mostly starts as this one does.
+    last_route: Vec<route::Waypoint>,
 }
 
 /// What the threads of one try at the search share.
@@ -115,7 +121,7 @@ impl<M: Machine> Cache<M> {
     pub fn new(machine: &mut M) -> Self {
         let mut book = Book::default();
         let (witnesses, initial) = Witnesses::new(machine, &mut book);
-        Cache { book: RwLock::new(book), witnesses, initial, has_reduced: false }
+        Cache { book: RwLock::new(book), witnesses, initial, has_reduced: false, last_route: Vec::new() }
     }
 
     /// Whether the last graph leaves out orders. It still has every outcome and every label's findings, but its runs
@@ -196,47 +202,5 @@ impl<M: Machine> Cache<M> {
         let graph = crew.finish();
         self.has_reduced = attempt.has_reduced.load(Ordering::Relaxed);
         graph
-    }
-
-    /// How each move of a run in the last graph starts, as far as the run has turns.
-    pub fn route(&mut self, machine: &mut M, moves: &[&Move]) -> Vec<Start> {
-        let turns: Vec<Turn> = moves.iter().map_while(|choice| Turn::of(choice)).collect();
-        self.follow(&turns).unwrap_or_else(|| {
-            // The book has forgotten one, and may forget another while it learns that.
-            let mut witness = Some(Arc::clone(&self.witnesses.initial));
-            let mut starts = Vec::new();
-            for turn in &turns {
-                let from = witness.expect("a turn follows only one that ended");
-                starts.push(self.start(&from.packed, turn).0);
-                let next = self.witnesses.advance((machine, &self.book), &from, turn, None);
-                witness = next.ok().expect("the search took this turn");
-            }
-            starts
-        })
-    }
-
-    fn start(&mut self, packed: &[u8], turn: &Turn) -> (Start, Unpacked) {
-        let (book, mut state) = (self.book.get_mut().unwrap_or_else(PoisonError::into_inner), Unpacked::default());
-        state.read(packed, &book.shapes);
-        let start = book.task_at(&state, turn.position).map_or(Start::Loop(turn.position), |task| {
-            let age = state.ages[(task - state.tasks.start) as usize];
-            Start::Task(narrow(state.ages.iter().filter(|&&other| other < age).count()))
-        });
-        (start, state)
-    }
-
-    fn follow(&mut self, turns: &[Turn]) -> Option<Vec<Start>> {
-        let (mut packed, mut reader, mut packer) =
-            (self.witnesses.initial.packed.clone(), Reader::default(), Packer::default());
-        let step = |turn: &Turn| {
-            let (start, mut state) = self.start(&packed, turn);
-            let book = self.book.get_mut().unwrap_or_else(PoisonError::into_inner);
-            let (_, rewrite) = book.find(&state, turn.position, &turn.picks, &mut reader)?;
-            rewrite.apply(&mut state, &mut reader);
-            packed.clear();
-            rewrite.pack((&state, &reader, &[]), &mut packer, &book.shapes, &mut packed);
-            Some(start)
-        };
-        turns.iter().map(step).collect()
     }
 }

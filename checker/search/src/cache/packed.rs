@@ -2,73 +2,36 @@
 //!
 //! The pieces are numbered by a breadth-first walk: the loop and the fixed pieces, what those reach, the tasks in the
 //! order of their shapes, and what those reach. So garbage drops out, and names do not matter.
+//!
+//! There are three lists. The first has each piece's shape. The second says where the roots are, then where each port
+//! leads, and then anything rare. The third has the tasks' ages, and is no part of the fingerprint.
 
-use std::cmp::Ordering;
 use std::ops::Range;
 
-use xxhash_rust::xxh3::xxh3_128;
-
+use super::numbers::take;
 use super::reduce::Tag;
-use super::shapes::{ENDED, ShapeId, Shapes};
-use crate::topology::narrow;
+use super::shapes::{ShapeId, Shapes};
 
 /// A piece's number in one state.
 pub(super) type Index = u32;
 
-const UNSEEN: u32 = u32::MAX;
-
-const IS_STUCK: u32 = 1;
-const HAS_ABANDONED: u32 = 2;
-const HAS_TAGS: u32 = 4;
-
-/// Two bytes, or four for a large number.
-#[inline]
-fn put(bytes: &mut Vec<u8>, number: u32) {
-    if number < 0x8000 {
-        bytes.extend_from_slice(&(number as u16).to_be_bytes());
-    } else {
-        assert!(number >> 31 == 0, "a number fits in 31 bits");
-        bytes.extend_from_slice(&(number | 1 << 31).to_be_bytes());
-    }
-}
-
-#[inline]
-fn take(bytes: &mut &[u8]) -> u32 {
-    let mut half = || {
-        let (half, rest) = bytes.split_first_chunk().expect("a packed state is whole");
-        *bytes = rest;
-        u32::from(u16::from_be_bytes(*half))
-    };
-    let first = half();
-    if first < 0x8000 { first } else { (first & 0x7FFF) << 16 | half() }
-}
-
-/// The state in a turn that does not end, by its number among such.
-pub(super) fn pack_stuck(number: u32, bytes: &mut Vec<u8>) -> u128 {
-    let start = bytes.len();
-    [IS_STUCK, number].into_iter().for_each(|number| put(bytes, number));
-    xxh3_128(&bytes[start..])
-}
+/// How many fixed pieces there are, the first task, and how many tasks.
+pub(super) const HEADER: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Slot {
     pub shape: ShapeId,
-    start: u32,
-    end: u32,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Task {
-    pub index: Index,
-    /// No part of the fingerprint: it only puts the more ordinary steps first.
-    pub age: u32,
+    pub start: u32,
+    pub end: u32,
 }
 
 /// A state, unpacked so that steps can be tried on it and taken back.
 #[derive(Default)]
 pub(super) struct Unpacked {
     pub slots: Vec<Slot>,
-    ports: Vec<Index>,
+    pub ports: Vec<Index>,
+    /// Only while it is read.
+    shapes: Vec<ShapeId>,
     /// The addresses of the pieces from 1 on.
     pub addresses: Vec<u32>,
     pub tasks: Range<Index>,
@@ -88,44 +51,31 @@ impl Unpacked {
 
     /// Returns the number of a stuck state, which has no pieces.
     pub fn read(&mut self, mut bytes: &[u8], shapes: &Shapes) -> Option<u32> {
-        let bytes = &mut bytes;
-        let flags = take(bytes);
-        if flags == IS_STUCK {
-            return Some(take(bytes));
-        }
+        take(&mut bytes, &mut self.shapes);
+        take(&mut bytes, &mut self.ports);
+        let Some(&[fixed, first_task, tasks]) = self.ports.first_chunk::<HEADER>() else { return Some(self.ports[0]) };
+        take(&mut bytes, &mut self.ages);
+        self.tasks = first_task..first_task + tasks;
+
+        let mut end = HEADER as u32;
         self.slots.clear();
-        self.ports.clear();
-        let (fixed, tasks) = (take(bytes), take(bytes));
-        self.read_roots(1 + fixed, bytes, shapes);
-        self.tasks = narrow(self.slots.len())..narrow(self.slots.len()) + tasks;
-        self.read_roots(tasks, bytes, shapes);
+        self.slots.extend(self.shapes.iter().map(|&shape| {
+            let start = end;
+            end += shapes[shape].ports;
+            Slot { shape, start, end }
+        }));
         self.addresses.clear();
-        self.addresses.extend(self.slots[1..=fixed as usize].iter().map(|slot| shapes[slot.shape].address));
-        self.extent = (self.slots.len(), self.ports.len());
+        self.addresses.extend(self.shapes[1..=fixed as usize].iter().map(|&shape| shapes[shape].address));
 
-        let quarters = if flags & HAS_ABANDONED == 0 { 0 } else { 4 };
-        self.abandoned = (0..quarters).fold(0, |set, _| set << 16 | u64::from(take(bytes)));
         self.tags.clear();
-        let tagged = if flags & HAS_TAGS == 0 { 0 } else { self.slots.len() };
-        self.tags.extend((0..tagged).map(|_| Tag::unpack(|| take(bytes))));
-        self.ages.clear();
-        self.ages.extend((0..tasks).map(|_| take(bytes)));
-        None
-    }
-
-    fn read_roots(&mut self, count: u32, bytes: &mut &[u8], shapes: &Shapes) {
-        let mut next = self.slots.len();
-        self.slots.extend((0..count).map(|_| Slot { shape: take(bytes), start: 0, end: 0 }));
-        while let Some(&Slot { shape, .. }) = self.slots.get(next) {
-            let start = self.ports.len() as u32;
-            for _ in 0..shapes[shape].ports {
-                let word = take(bytes);
-                self.ports.push(if word & 1 == 0 { word >> 1 } else { self.slots.len() as u32 });
-                self.slots.extend((word & 1 == 1).then_some(Slot { shape: word >> 1, start: 0, end: 0 }));
-            }
-            self.slots[next] = Slot { shape, start, end: self.ports.len() as u32 };
-            next += 1;
+        self.abandoned = 0;
+        if let [low, high, tags @ ..] = &self.ports[end as usize..] {
+            self.abandoned = u64::from(*high) << 32 | u64::from(*low);
+            self.tags.extend(Tag::unpack(tags));
         }
+        self.extent = (self.slots.len(), end as usize);
+        self.ports.truncate(end as usize);
+        None
     }
 
     pub fn has_same_pieces(&self, other: &Unpacked) -> bool {
@@ -166,107 +116,5 @@ impl Unpacked {
         self.overwritten.drain(..).for_each(|(index, slot)| self.slots[index as usize] = slot);
         self.slots.truncate(self.extent.0);
         self.ports.truncate(self.extent.1);
-    }
-}
-
-/// Packs states, and remembers how it numbered the last.
-#[derive(Default)]
-pub(super) struct Packer {
-    /// The pieces that were kept, in their new order.
-    pub kept: Vec<Index>,
-    pub tasks: Vec<Task>,
-    pub abandoned: u64,
-    numbers: Vec<u32>,
-    fixed: Vec<Index>,
-}
-
-/// What a step adds to the roots of a state whose pieces it has overwritten.
-pub(super) struct Additions<'a, Fixed, Started> {
-    pub fixed: Fixed,
-    pub started: Started,
-    pub abandons: u64,
-    pub tags: &'a [Tag],
-}
-
-impl Packer {
-    /// Adds the state to `bytes`, and returns its fingerprint.
-    pub fn pack(
-        &mut self,
-        state: &Unpacked,
-        new: Additions<impl Iterator<Item = Index>, impl Iterator<Item = Index>>,
-        shapes: &Shapes,
-        bytes: &mut Vec<u8>,
-    ) -> u128 {
-        self.kept.clear();
-        self.numbers.clear();
-        self.numbers.resize(state.slots.len(), UNSEEN);
-        let (mut fixed, mut tasks) = (std::mem::take(&mut self.fixed), std::mem::take(&mut self.tasks));
-        fixed.clear();
-        fixed.extend((0..=state.addresses.len() as u32).chain(new.fixed));
-        if fixed.len() > 1 + state.addresses.len() {
-            fixed[1..].sort_unstable_by_key(|&index| shapes[state.shape(index)].address);
-        }
-        tasks.clear();
-        let old = state.tasks.clone().zip(state.ages.iter().copied());
-        tasks.extend(old.filter(|&(index, _)| state.shape(index) != ENDED).map(|(index, age)| Task { index, age }));
-        let next_age = tasks.iter().map(|task| task.age + 1).max().unwrap_or(0);
-        tasks.extend(new.started.zip(next_age..).map(|(index, age)| Task { index, age }));
-
-        let start = bytes.len();
-        [0, fixed.len() as u32 - 1, tasks.len() as u32].into_iter().for_each(|number| put(bytes, number));
-        self.walk(fixed.iter().copied(), state, bytes);
-        tasks.sort_by(|left, right| self.compare(left.index, right.index, state, shapes));
-        self.walk(tasks.iter().map(|task| task.index), state, bytes);
-
-        let garbage = state.slots.iter().zip(&self.numbers).filter(|&(_, &number)| number == UNSEEN);
-        self.abandoned =
-            garbage.fold(state.abandoned | new.abandons, |set, (slot, _)| set | shapes[slot.shape].waiting);
-        if self.abandoned != 0 {
-            bytes[start + 1] |= HAS_ABANDONED as u8;
-            [48, 32, 16, 0].into_iter().for_each(|shift| put(bytes, u32::from((self.abandoned >> shift) as u16)));
-        }
-        if !new.tags.is_empty() && self.kept.iter().any(|&index| new.tags[index as usize].is_set()) {
-            bytes[start + 1] |= HAS_TAGS as u8;
-            Tag::pack(self.kept.iter().map(|&index| new.tags[index as usize]), |number| put(bytes, number));
-        }
-        let fingerprint = xxh3_128(&bytes[start..]);
-        tasks.iter().for_each(|task| put(bytes, task.age));
-        (self.fixed, self.tasks) = (fixed, tasks);
-        fingerprint
-    }
-
-    fn walk(&mut self, roots: impl Iterator<Item = Index>, state: &Unpacked, bytes: &mut Vec<u8>) {
-        let mut next = self.kept.len();
-        for root in roots {
-            self.keep(root);
-            put(bytes, state.shape(root));
-        }
-        while let Some(&index) = self.kept.get(next) {
-            next += 1;
-            for &port in state.ports(index) {
-                match self.numbers[port as usize] {
-                    UNSEEN => {
-                        self.keep(port);
-                        put(bytes, state.shape(port) << 1 | 1);
-                    }
-                    number => put(bytes, number << 1),
-                }
-            }
-        }
-    }
-
-    #[inline]
-    fn keep(&mut self, index: Index) {
-        self.numbers[index as usize] = self.kept.len() as u32;
-        self.kept.push(index);
-    }
-
-    /// Tasks of one shape are told apart by what they lead to. Those that still tie keep their order, which may store one
-    /// state twice, and loses none.
-    #[inline]
-    fn compare(&self, left: Index, right: Index, state: &Unpacked, shapes: &Shapes) -> Ordering {
-        let rank = |index: Index| shapes[state.shape(index)].rank;
-        let beyond = |index: Index| state.ports(index).iter().map(|&port| (self.numbers[port as usize], rank(port)));
-        rank(left).cmp(&rank(right)).then_with(|| beyond(left).cmp(beyond(right)))
     }
 }

@@ -38,19 +38,22 @@ impl Tag {
     }
 
     /// Numbers the threads in the order of their first tags.
-    pub fn pack(tags: impl Iterator<Item = Tag>, mut put: impl FnMut(u32)) {
+    pub fn pack(tags: impl Iterator<Item = Tag>, list: &mut Vec<u32>) {
         let mut numbers = FxHashMap::from_iter([(0, 0)]);
         for tag in tags {
             let next = narrow(numbers.len());
-            put(*numbers.entry(tag.thread).or_insert(next));
-            tag.is_set().then(|| put(tag.class << 1 | u32::from(tag.counts)));
+            list.push(*numbers.entry(tag.thread).or_insert(next));
+            list.extend(tag.is_set().then_some(tag.class << 1 | u32::from(tag.counts)));
         }
     }
 
-    pub fn unpack(mut take: impl FnMut() -> u32) -> Tag {
-        let thread = take();
-        let rest = if thread == 0 { 0 } else { take() };
-        Tag { thread, class: rest >> 1, counts: rest & 1 == 1 }
+    pub fn unpack(list: &[u32]) -> impl Iterator<Item = Tag> {
+        let mut list = list.iter().copied();
+        std::iter::from_fn(move || {
+            let thread = list.next()?;
+            let rest = if thread == 0 { 0 } else { list.next()? };
+            Some(Tag { thread, class: rest >> 1, counts: rest & 1 == 1 })
+        })
     }
 }
 

@@ -5,7 +5,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::machine::{Effect, PieceId, Place, Role, Stuck};
-use super::packed::{Additions, Index, Packer, Unpacked};
+use super::packed::{Index, Unpacked};
+use super::packer::{Additions, Packer};
 use super::reduce::{Plan, Tag};
 use super::shapes::{ENDED, ShapeId, Shapes};
 use crate::topology::narrow;

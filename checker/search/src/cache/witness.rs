@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::book::Book;
 use super::machine::{Effect, LOOP, Machine, Place, Start};
-use super::packed::{Additions, Packer, Unpacked};
+use super::packed::Unpacked;
+use super::packer::{Additions, Packer};
 use super::rewrite::Reader;
 use super::{Failure, Turn};
 use crate::topology::NodeId;

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Cell, Flat, Heap};
-use crate::object::Kind;
+use crate::object::{Kind, Object};
 use crate::value::VAGUE;
 use crate::{Origin, Ref, Value};
 
@@ -72,6 +72,8 @@ const BASE: u8 = 0;
 const YOUNG: u8 = 1;
 const TEXT: u8 = 2;
 const UNKNOWN: u8 = 3;
+/// No [`Cell`] has this discriminant.
+const PATCHED: u8 = 0xFE;
 
 impl Heap {
     /// Walks from `roots`. Returns a digest of all that was reached, and the size of the walk in bytes.
@@ -185,6 +187,14 @@ impl<'heap> Tracer<'heap> {
             }
             // As an object's cell, whose discriminant is 0.
             Cell::VagueArray(vague) => (0usize, &vague.array).hash(self),
+            // One declared function patches the global object, which would then outweigh the rest of most states.
+            Cell::Object(Object { prototype, extensible, has_gaps, is_legacy, properties, kind })
+                if let Some(Some(base)) = self.heap.base.get(cell.0 as usize)
+                    && let Cell::Object(base) = &**base =>
+            {
+                (PATCHED, prototype, extensible, has_gaps, is_legacy, kind).hash(self);
+                properties.hash_changes(&base.properties, self);
+            }
             content => content.hash(self),
         }
         if let Cell::Object(object) = cells(cell)

@@ -198,6 +198,30 @@ impl Properties {
     }
 }
 
+impl Properties {
+    /// Hashes the same information as `hash`, given `base`: the methods and accessors that are still in their places are
+    /// left out.
+    pub fn hash_changes(&self, base: &Properties, state: &mut impl Hasher) {
+        let mut base = base.iter();
+        for (place, (key, property)) in self.iter().enumerate() {
+            let is_as_before = |(old_key, old): (Key, &Property)| {
+                let has_same_content = match (old.content, property.content) {
+                    (Content::Data(Value::Object(old)), Content::Data(Value::Object(new))) => old == new,
+                    (Content::Accessor { get, set }, Content::Accessor { get: new_get, set: new_set }) => {
+                        (get, set) == (new_get, new_set)
+                    }
+                    _ => false,
+                };
+                has_same_content && old_key == key && old.attributes == property.attributes
+            };
+            if !base.next().is_some_and(is_as_before) {
+                (place + 1, key, property).hash(state);
+            }
+        }
+        (0_usize, self.len()).hash(state);
+    }
+}
+
 impl Hash for Properties {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.len().hash(state);

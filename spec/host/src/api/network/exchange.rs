@@ -5,6 +5,9 @@
 //!
 //! <https://fetch.spec.whatwg.org/#fetching>
 
+use std::cell::LazyCell;
+
+use super::url::ORIGIN;
 use loopcheck_event_loop::{Rule, Serial};
 use loopcheck_script::{JsResult, Ref, Site, Value, Vm};
 use url::Url;
@@ -133,7 +136,9 @@ impl Exchange {
     }
 
     fn is_cross_origin(&self, vm: &mut Vm) -> bool {
-        is_in_browser(vm) && self.uses_http() && parsed(&self.url).origin() != page().origin()
+        // Nearly every request is the page's own, and parsing would be most of its cost.
+        let is_own = self.url.strip_prefix(ORIGIN).is_some_and(|rest| rest.starts_with('/'));
+        !is_own && is_in_browser(vm) && self.uses_http() && parsed(&self.url).origin() != page().origin()
     }
 
     fn is_barred(&self, vm: &mut Vm) -> bool {
@@ -141,7 +146,7 @@ impl Exchange {
     }
 
     pub(super) fn scripted(&self, vm: &mut Vm) -> Vec<Option<(u16, String)>> {
-        let (url, responses) = (parsed(&self.url), &browser(vm).options.surroundings.responses);
+        let (url, responses) = (LazyCell::new(|| parsed(&self.url)), &browser(vm).options.surroundings.responses);
         let matching = responses.iter().filter(|respond| parsed(&respond.path).path() == url.path());
         matching.map(|respond| respond.answer.clone()).collect()
     }

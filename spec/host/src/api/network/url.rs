@@ -2,6 +2,8 @@
 //!
 //! <https://url.spec.whatwg.org/#url-class>
 
+use std::sync::LazyLock;
+
 use loopcheck_script::{Abrupt, Attributes, Call, JsResult, NativeFn, Ref, Value, Vm};
 use url::{Url, quirks};
 
@@ -60,7 +62,8 @@ pub(super) fn install(vm: &mut Vm) {
 }
 
 pub(crate) fn page() -> Url {
-    Url::parse(ORIGIN).expect("a valid URL")
+    static PAGE: LazyLock<Url> = LazyLock::new(|| Url::parse(ORIGIN).expect("a valid URL"));
+    PAGE.clone()
 }
 
 /// Parses what an API was given, against the page's URL if there is a page.
