@@ -286,3 +286,14 @@ fn a_schedule_from_the_cache_replays() {
         assert_eq!(shown.exits(0).json()["lines"], outcome["lines"]);
     }
 }
+
+#[test]
+fn a_counterexample_leaves_out_the_independent_tasks() {
+    let race = "fetch('/p').then(() => fetch('/r')).then(() => x = 1); fetch('/q').then(() => console.assert(x === 0))";
+    let program = workers(30, "await fetch('/a' + id); job.n++; await fetch('/b' + id)", race);
+    let report = loopcheck(&["check", "--json", "-e", &program]).json();
+    let finding = &report["findings"][0];
+    assert_eq!(finding["trace"].as_array().unwrap().len(), 4, "{finding}");
+    let arguments = ["explain", "a.js", "--schedule", finding["schedule"].as_str().unwrap()];
+    assert!(support::with_files(&[("a.js", &program)], &arguments).stdout.to_lowercase().contains("assertion"));
+}

@@ -33,14 +33,17 @@ pub fn findings(
                 .map(|&site| (site, graph.run_ending_with(edge))),
         );
     }
-    let findings = found.into_iter().map(|(finding, run)| report::Finding {
-        kind: finding_name(finding.kind),
-        proven: finding.is_proven,
-        expected: directives.expected.contains(&finding.kind) || (expects_starvation && is_endless(finding.kind)),
-        at: program.place(finding.at),
-        witness: replayer.witness(&run),
-        decisive: explainer.finding(replayer.explored, (&finding, &run), program),
-        message: finding.message,
+    let findings = found.into_iter().map(|(finding, run)| {
+        let (shrunk, decisive) = explainer.finding(replayer.explored, (&finding, &run), program);
+        report::Finding {
+            kind: finding_name(finding.kind),
+            proven: finding.is_proven,
+            expected: directives.expected.contains(&finding.kind) || (expects_starvation && is_endless(finding.kind)),
+            at: program.place(finding.at),
+            witness: shrunk.unwrap_or_else(|| replayer.witness(&run)),
+            decisive,
+            message: finding.message,
+        }
     });
     let findings = findings.collect();
     (

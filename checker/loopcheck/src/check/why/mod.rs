@@ -11,6 +11,7 @@ mod margin;
 mod needs;
 mod picks;
 mod shared;
+mod shrink;
 mod test;
 mod trial;
 
@@ -24,19 +25,20 @@ use loopcheck_search::Run;
 pub use margin::Margins;
 use needs::Needs;
 use test::Test;
-use trial::{Lab, Step, steps};
+use trial::{Lab, Step, Trial, all_steps, steps};
 
 use super::Explored;
 use super::judge::Judgement;
 use crate::load::{Program, Property};
-use crate::report::Verdict;
 use crate::report::why::{Basis, Decisive};
+use crate::report::{Verdict, Witness};
 
 /// So many claims and findings get a decisive choice or a chain.
 const MOST_EXPLAINED: usize = 12;
 /// The turns that may be tried for one decisive choice, and the work of each.
 const TURNS_FOR_A_CHOICE: usize = 1200;
 const WORK_FOR_A_CHOICE: u64 = 1_000_000;
+const TURNS_FOR_SHRINKING: usize = 2000;
 /// So small a graph is asked for a passing run before any is tried.
 const FEW_STATES: usize = 2000;
 /// So many turns of listed outcomes are looked at.
@@ -150,22 +152,43 @@ impl Explainer {
             (Property::Deterministic, other) => printed(&steps(explored, other.as_ref()?)?)?,
             _ => Test::of(property, explored)?,
         };
-        self.decide(explored, run, test, program).filter(|_| !property.has_given_up())
+        let failing = steps(explored, run)?;
+        self.decide(explored, failing, test, program).filter(|_| !property.has_given_up())
     }
 
+    /// A shorter run than the graph's, if that is reduced, and the decisive choice.
     pub fn finding(
         &mut self,
         explored: &mut Explored,
         (finding, run): (&Finding, &Run),
         program: &Program,
-    ) -> Option<Decisive> {
-        finding.is_proven.then(|| self.decide(explored, run, Test::Avoids(finding.kind, finding.at), program))?
+    ) -> (Option<Witness>, Option<Decisive>) {
+        if !finding.is_proven || self.verdicts_left == 0 {
+            return (None, None);
+        }
+        let shrunk = self.timed(|_, deadline| {
+            let steps = explored.is_reduced().then(|| all_steps(explored, run))??;
+            let mut lab = Lab::new(explored, TURNS_FOR_SHRINKING, WORK_FOR_A_CHOICE, deadline);
+            let start = Trial::at(&steps[0].before);
+            let trial = Trial { steps: shrink::shrink(&mut lab, steps, finding), ..start };
+            Some((lab.witness(&trial, program), trial.steps))
+        });
+        let (witness, failing) = shrunk.unzip();
+        let failing = failing.or_else(|| steps(explored, run)).filter(|steps| trial::is_small(steps));
+        let test = Test::Avoids(finding.kind, finding.at);
+        (witness, failing.and_then(|failing| self.decide(explored, failing, test, program)))
     }
 
-    fn decide(&mut self, explored: &mut Explored, run: &Run, test: Test, program: &Program) -> Option<Decisive> {
+    fn decide(
+        &mut self,
+        explored: &mut Explored,
+        failing: Vec<Step>,
+        test: Test,
+        program: &Program,
+    ) -> Option<Decisive> {
         self.verdicts_left = self.verdicts_left.checked_sub(1)?;
         self.timed(|_, deadline| {
-            let fault = Fault { failing: steps(explored, run)?, test };
+            let fault = Fault { failing, test };
             let mut lab = Lab::new(explored, TURNS_FOR_A_CHOICE, WORK_FOR_A_CHOICE, deadline);
             let mut passing = (explored.graph.states() <= FEW_STATES).then(|| fault.test.in_graph(explored));
             let no_race =

@@ -81,11 +81,19 @@ fn is_narrow(state: &State) -> bool {
 
 /// The stem and one round of the cycle, unless that is too long.
 pub fn steps(explored: &mut Explored, run: &Run) -> Option<Vec<Step>> {
+    (run.edges().count() <= MOST_TURNS).then(|| all_steps(explored, run))?.filter(|steps| is_small(steps))
+}
+
+pub fn is_small(steps: &[Step]) -> bool {
+    steps.len() <= MOST_TURNS && steps.iter().all(|step| is_narrow(&step.before))
+}
+
+pub fn all_steps(explored: &mut Explored, run: &Run) -> Option<Vec<Step>> {
     let Point::Between(initial) = explored.system.initial().state else { return None };
-    let (stem, cycle) = (run.edges().count() <= MOST_TURNS).then(|| replay(explored, run))?;
+    let (stem, cycle) = replay(explored, run);
     let mut state = Some(initial);
     let steps = stem.iter().chain(cycle).map(|played| {
-        let before = std::mem::replace(&mut state, played.taken.next.clone()).filter(|it| is_narrow(it))?;
+        let before = std::mem::replace(&mut state, played.taken.next.clone())?;
         Some(Step { before, turn: played.turn, cause: Arc::new(played.cause.clone()), taken: played.taken.clone() })
     });
     steps.collect()
