@@ -15,7 +15,7 @@
 //! let outputs: Vec<_> = report.outcomes().iter().map(|outcome| outcome.lines.join(" ")).collect();
 //! assert_eq!(outputs, ["old new", "new old"]);
 //! assert_eq!(report.claims()[0].verdict, Verdict::Fails);
-//! assert!(report.to_string().contains("the response to /old arrived after the response to /new"));
+//! assert!(report.to_string().contains("the response to /new arrived before the response to /old"));
 //! # Ok::<(), loopcheck::Error>(())
 //! ```
 

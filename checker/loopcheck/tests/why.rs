@@ -262,7 +262,7 @@ fn a_guaranteed_order_has_its_chain_of_rules() {
         ),
         (
             "// @user scroll\n// @user resize\nonresize = () => log('b'); setTimeout(() => {}); log('a')",
-            &["user-event", "user-event"],
+            &["user-event", "loop-turn", "user-event", "loop-turn"],
         ),
         ("// @host node\nprocess.on('beforeExit', () => log('b')); setImmediate(log, 'a')", &["node-exit"]),
         // No rule orders the two responses: only the program's own logic does.

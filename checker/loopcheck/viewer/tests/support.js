@@ -11,7 +11,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
 export const root = fileURLToPath(new URL("../../../../", import.meta.url));
-const binary = process.env.LOOPCHECK ?? join(root, "target/debug/loopcheck");
+export const binary = process.env.LOOPCHECK ?? join(root, "target/debug/loopcheck");
 const folder = mkdtempSync(join(tmpdir(), "loopcheck-viewer-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 let files = 0;

@@ -132,8 +132,7 @@ impl Packer {
             let Slot { shape, start, end } = slots[kept[next] as usize];
             shapes[next] = shape;
             next += 1;
-            for port in start as usize..end as usize {
-                let target = ports[port];
+            for &target in &ports[start as usize..end as usize] {
                 let number = &mut numbers[target as usize];
                 if *number == UNSEEN {
                     (*number, kept[count]) = (count as u32, target);

@@ -196,6 +196,9 @@ fn act(vm: &mut Vm) -> JsResult<()> {
         UserAction::Click { .. } => gestures::press(vm, element),
         UserAction::Input { .. } | UserAction::Keydown { .. } => gestures::approach(vm, element),
         UserAction::Scroll | UserAction::Resize => {
+            if user(vm).has_seen.len() > 1 {
+                vm.assume("After a scroll or a resize, the user waits for the frame that fires its event.");
+            }
             let steps = Steps::new(&[(action == UserAction::Scroll).into()], |vm, values: &[Value]| {
                 let event = if values[0] == true.into() {
                     fire::step(vm, document(vm), ("Event", "scroll"), &[BUBBLES])
