@@ -262,6 +262,20 @@ fn a_quiet_loop_keeps_no_other_task_from_being_seen() {
 }
 
 #[test]
+fn fairness_is_judged_across_the_edges_that_close_diamonds() {
+    // Each poller's step commutes with the others', and only fairness lets the last request end them all.
+    let body = "while (!x) { await fetch('/a/' + id); await fetch('/b/' + id) }";
+    for (rest, verdict) in
+        [("fetch('/stop').then(() => x = 1)", "holds"), ("fetch('/stop').then(() => x = 0)", "fails")]
+    {
+        let program = format!("// @claim terminates\n{}", workers(4, body, rest));
+        let report = check_with(&program, &["--cache", "always", "--no-reduce"]).json();
+        assert_eq!(report["claims"][0]["verdict"], verdict);
+        agrees(&program);
+    }
+}
+
+#[test]
 fn the_cases_give_one_report_with_the_cache() {
     let [plain, cached] = ["never", "always"].map(|when| loopcheck(&["check", "--json", "--cache", when, "cases"]));
     for (plain, cached) in plain.stdout.lines().zip(cached.stdout.lines()) {

@@ -2,9 +2,55 @@
 //!
 //! A state is a run of *pieces* in a buffer that it shares with others, so that one of a few bytes costs no allocation.
 
+use crate::system::Node;
 use crate::table::Fingerprint;
 use crate::topology::{NodeId, narrow};
 use crate::vocabulary::StepId;
+
+pub(crate) trait Piece: Sized {
+    type Stream<'a>
+    where
+        Self: 'a;
+
+    /// Takes out the pieces, to be handed on in order.
+    fn drain(pieces: &mut Vec<Self>) -> Self::Stream<'_>;
+    /// Moves the next so many to `keeper`, or else drops them.
+    fn hand_on(stream: &mut Self::Stream<'_>, count: usize, keeper: Option<&mut Vec<Self>>);
+}
+
+/// Through an iterator, bytes would be moved one by one.
+impl Piece for u8 {
+    type Stream<'a> = &'a [u8];
+
+    fn drain(pieces: &mut Vec<u8>) -> &[u8] {
+        pieces
+    }
+
+    #[inline]
+    fn hand_on(stream: &mut &[u8], count: usize, keeper: Option<&mut Vec<u8>>) {
+        let next;
+        (next, *stream) = stream.split_at(count);
+        keeper.into_iter().for_each(|keeper| keeper.extend_from_slice(next));
+    }
+}
+
+impl<State> Piece for Node<State> {
+    type Stream<'a>
+        = std::vec::Drain<'a, Self>
+    where
+        State: 'a;
+
+    fn drain(pieces: &mut Vec<Self>) -> Self::Stream<'_> {
+        pieces.drain(..)
+    }
+
+    fn hand_on(stream: &mut Self::Stream<'_>, count: usize, keeper: Option<&mut Vec<Self>>) {
+        match keeper {
+            Some(keeper) => keeper.extend(stream.take(count)),
+            None => stream.take(count).for_each(drop),
+        }
+    }
+}
 
 /// States in the order of their nodes.
 pub(crate) struct Batch<Piece> {
@@ -36,13 +82,35 @@ pub(crate) struct Summary {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Found {
+pub(crate) struct Target {
     pub fingerprint: Fingerprint,
     pub step: StepId,
     pub pieces: u32,
     pub obligations: u32,
     pub kind: u8,
     pub is_abandoned: bool,
+}
+
+/// A step that closes a [diamond](crate::cache) with the edge that first led to its source.
+#[derive(Clone, Copy)]
+pub(crate) struct Corner {
+    pub position: u32,
+    /// How far before that edge the same task ran.
+    pub edges_back: u32,
+    /// The position of that edge's task.
+    pub other_position: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Found {
+    Target(Target),
+    Corner(Corner),
+}
+
+impl Found {
+    pub fn target(&self) -> Option<&Target> {
+        if let Found::Target(target) = self { Some(target) } else { None }
+    }
 }
 
 pub(crate) struct Source {
@@ -75,7 +143,7 @@ impl<Piece> Successors<Piece> {
         let fingerprint = [0, 32, 64, 96].map(|shift| (key >> shift) as u32);
         let pieces = narrow(self.pieces.len() - self.claimed);
         self.claimed = self.pieces.len();
-        self.found.push(Found { fingerprint, step, pieces, obligations, kind, is_abandoned });
+        self.found.push(Found::Target(Target { fingerprint, step, pieces, obligations, kind, is_abandoned }));
     }
 
     /// All the steps out of `node` have been added.
@@ -86,7 +154,8 @@ impl<Piece> Successors<Piece> {
     /// Takes back the steps since the last [`Successors::close`].
     pub fn undo(&mut self) {
         let kept = self.sources.last().map_or(0, |source| source.end);
-        self.claimed -= self.found.drain(kept..).map(|found| found.pieces as usize).sum::<usize>();
+        self.claimed -=
+            self.found.drain(kept..).filter_map(|found| Some(found.target()?.pieces as usize)).sum::<usize>();
         self.pieces.truncate(self.claimed);
     }
 

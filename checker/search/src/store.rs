@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::batch::{Batch, Found, Successors};
+use crate::batch::{Batch, Corner, Found, Piece, Successors, Target};
 use crate::graph::{Graph, Incomplete};
 use crate::prospects::Prospects;
 use crate::table::Table;
 use crate::topology::{EdgeId, NodeId, Status, Topology, Vertex, narrow};
-use crate::vocabulary::Vocabulary;
+use crate::vocabulary::{StepId, Vocabulary};
 
 /// So many lookups are warmed at once: enough to overlap, and few enough to stay in the first cache.
 const WARMED: usize = 64;
@@ -33,49 +33,55 @@ pub(crate) struct Store {
 
 impl Store {
     /// `initial` has one step, from nowhere to the initial state.
-    pub fn new<Piece>(
-        mut initial: Successors<Piece>,
+    pub fn new<P: Piece>(
+        mut initial: Successors<P>,
         max_states: usize,
         batch_size: usize,
         progress: Arc<Progress>,
-    ) -> (Self, Vec<Batch<Piece>>) {
+    ) -> (Self, Vec<Batch<P>>) {
         let (topology, table) = Default::default();
         let mut store = Store { topology, table, max_states, batch_size, depth: 0, next_level: 1, progress };
-        let (found, mut batches) = (initial.found[0], Vec::new());
+        let (found, mut batches) = (*initial.found[0].target().expect("it has no other side"), Vec::new());
         let slot = store.table.entry(found.fingerprint).expect_err("the table is empty");
-        store.add_node(slot, found, EdgeId(0), initial.pieces.drain(..), &mut batches);
+        store.add_node(slot, found, EdgeId(0), &mut P::drain(&mut initial.pieces), &mut batches);
         (store, batches)
     }
 
     /// Stores the steps, and adds their new targets to `batches`. A source stays open if a limit cuts its steps short.
     /// `goes_on` is given the depth and the number of states whenever all up to a depth are expanded.
-    pub fn commit<Piece>(
+    pub fn commit<P: Piece>(
         &mut self,
-        successors: &mut Successors<Piece>,
-        batches: &mut Vec<Batch<Piece>>,
+        successors: &mut Successors<P>,
+        batches: &mut Vec<Batch<P>>,
+        mut close: impl FnMut((NodeId, Corner), &Topology) -> Option<(NodeId, StepId)>,
         goes_on: &mut impl FnMut(usize, usize) -> bool,
     ) -> Result<(), Incomplete> {
-        let (mut pieces, mut next) = (successors.pieces.drain(..), 0);
+        let (mut pieces, mut next) = (P::drain(&mut successors.pieces), 0);
         for source in &successors.sources {
             // Abandoned nodes are never expanded, and get their empty ranges here.
             self.topology.offsets.resize(source.node as usize + 1, narrow(self.topology.edges.len()));
             self.topology.offering.extend(source.offers.then_some(source.node));
             for index in std::mem::replace(&mut next, source.end)..source.end {
                 if index % WARMED == 0 {
-                    self.table.warm(successors.found[index..].iter().take(WARMED).map(|found| found.fingerprint));
+                    let targets = successors.found[index..].iter().take(WARMED).filter_map(Found::target);
+                    self.table.warm(targets.map(|found| found.fingerprint));
                 }
-                let (found, via) = (successors.found[index], EdgeId(narrow(self.topology.edges.len())));
-                let count = found.pieces as usize;
-                let target = match self.table.entry(found.fingerprint) {
-                    Ok(known) => {
-                        pieces.nth(count - 1);
-                        known
+                let via = EdgeId(narrow(self.topology.edges.len()));
+                let (target, step) = match successors.found[index] {
+                    Found::Corner(corner) => {
+                        close((source.node, corner), &self.topology).ok_or(Incomplete::Interrupted)?
                     }
-                    Err(_) if self.topology.nodes.len() >= self.max_states => return Err(Incomplete::MaxStates),
-                    Err(slot) => self.add_node(slot, found, via, pieces.by_ref().take(count), batches),
+                    Found::Target(found) => match self.table.entry(found.fingerprint) {
+                        Ok(known) => {
+                            P::hand_on(&mut pieces, found.pieces as usize, None);
+                            (known, found.step)
+                        }
+                        Err(_) if self.topology.nodes.len() >= self.max_states => return Err(Incomplete::MaxStates),
+                        Err(slot) => (self.add_node(slot, found, via, &mut pieces, batches), found.step),
+                    },
                 };
-                self.topology.edges.push((target, found.step.index));
-                if found.step.stops {
+                self.topology.edges.push((target, step.index));
+                if step.stops {
                     return Err(Incomplete::StoppedAtLabel);
                 }
             }
@@ -99,30 +105,33 @@ impl Store {
         Ok(())
     }
 
-    fn add_node<Piece>(
+    fn add_node<P: Piece>(
         &mut self,
         slot: usize,
-        Found { fingerprint, obligations, kind, is_abandoned, .. }: Found,
+        Target { fingerprint, obligations, kind, is_abandoned, pieces: count, .. }: Target,
         parent: EdgeId,
-        pieces: impl Iterator<Item = Piece>,
-        batches: &mut Vec<Batch<Piece>>,
+        pieces: &mut P::Stream<'_>,
+        batches: &mut Vec<Batch<P>>,
     ) -> NodeId {
         let node = narrow(self.topology.nodes.len());
         self.table.fill(slot, fingerprint, node);
         let status = if is_abandoned { Status::Abandoned } else { Status::Open };
         self.topology.nodes.push(Vertex { parent, obligations, kind, status });
         if is_abandoned {
-            pieces.for_each(drop);
+            P::hand_on(pieces, count as usize, None);
             return node;
         }
         let batch = match batches.last_mut() {
             Some(last) if last.nodes.len() < self.batch_size => last,
             full => {
                 let like = full.map_or(0, |full| full.pieces.len());
-                batches.push_mut(Batch { pieces: Vec::with_capacity(like + like / 8), nodes: Vec::new() })
+                batches.push_mut(Batch {
+                    pieces: Vec::with_capacity(like + like / 8),
+                    nodes: Vec::with_capacity(self.batch_size),
+                })
             }
         };
-        batch.pieces.extend(pieces);
+        P::hand_on(pieces, count as usize, Some(&mut batch.pieces));
         batch.nodes.push((node, narrow(batch.pieces.len())));
         node
     }

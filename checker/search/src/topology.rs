@@ -73,6 +73,7 @@ pub(crate) struct Topology {
 }
 
 impl Topology {
+    #[inline]
     pub fn node(&self, node: NodeId) -> &Vertex {
         &self.nodes[node as usize]
     }
@@ -88,9 +89,14 @@ impl Topology {
         Edge { target, choice, label, carry }
     }
 
+    #[inline]
+    pub fn targets_and_steps(&self, node: NodeId) -> &[(NodeId, u32)] {
+        &self.edges[self.offsets[node as usize] as usize..self.offsets[node as usize + 1] as usize]
+    }
+
+    #[inline]
     pub fn targets(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
-        let ids = self.offsets[node as usize] as usize..self.offsets[node as usize + 1] as usize;
-        self.edges[ids].iter().map(|&(target, _)| target)
+        self.targets_and_steps(node).iter().map(|&(target, _)| target)
     }
 
     pub fn edges_from(&self, node: NodeId) -> impl DoubleEndedIterator<Item = (EdgeId, Edge)> {
@@ -103,6 +109,7 @@ impl Topology {
     }
 
     /// Whether a run really stops here, as opposed to the search.
+    #[inline]
     pub fn is_end(&self, node: NodeId) -> bool {
         self.targets(node).next().is_none() && self.node(node).status == Status::Expanded
     }

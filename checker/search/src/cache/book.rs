@@ -4,8 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::machine::{Effect, Place, Stuck};
 use super::packed::{Index, Unpacked};
+use super::reader::{Links, Read, Reader};
 use super::reduce::Bets;
-use super::rewrite::{Local, Read, Reader, Rewrite};
+use super::rewrite::Rewrite;
 use super::shapes::Shapes;
 use crate::topology::{Interner, narrow};
 
@@ -20,14 +21,14 @@ enum Next {
 
 struct Branch {
     read: Read,
-    /// In the order of their shapes.
+    /// In the order of their shapes and links.
     arms: Vec<Arm>,
 }
 
 struct Arm {
     shape: u32,
     next: Next,
-    links: Box<[Local]>,
+    links: Links,
 }
 
 /// What a step is before it has read anything.
@@ -68,7 +69,7 @@ impl<Label: Clone + Eq + std::hash::Hash> Book<Label> {
         Some(state.tasks.start + position.checked_sub(self.shapes.agenda(state.shape(0)).obligations)?)
     }
 
-    #[inline]
+    #[inline(always)]
     fn opening(&self, state: &Unpacked, position: u32, picks: &[u8]) -> Option<(Opening, Option<Index>)> {
         let task = self.task_at(state, position);
         let picks = if picks.is_empty() { 0 } else { narrow(self.picks.get_index_of(picks)?) };
@@ -87,14 +88,17 @@ impl<Label: Clone + Eq + std::hash::Hash> Book<Label> {
     ) -> Option<(RewriteId, &Rewrite<Label>)> {
         let (opening, task) = self.opening(state, position, picks)?;
         let mut next = *self.openings.get(&opening)?;
-        reader.begin(state, task);
+        let mut reading = reader.begin(state, task);
         loop {
             let Branch { read, arms } = match next {
                 Next::Branch(index) => &self.branches[index as usize],
-                Next::Rewrite(index) => return Some((self.forgotten + index, &self.rewrites[index as usize])),
+                Next::Rewrite(index) => {
+                    reader.count = reading.count;
+                    return Some((self.forgotten + index, &self.rewrites[index as usize]));
+                }
             };
-            let shape = reader.read(*read, state);
-            next = matching(arms, shape, &reader.links).ok()?;
+            let (shape, links) = reading.read(*read);
+            next = matching(arms, shape, links).ok()?;
         }
     }
 
@@ -130,7 +134,7 @@ impl<Label: Clone + Eq + std::hash::Hash> Book<Label> {
                 }
                 _ => return None,
             };
-            let found = matching(&self.branches[index as usize].arms, sight.shape, &sight.links);
+            let found = matching(&self.branches[index as usize].arms, sight.shape, sight.links);
             (next, fork) = (found.ok(), found.err().map(|place| (index, place, sight)));
         }
         let mut next = Next::Rewrite(narrow(self.rewrites.len()));
@@ -153,12 +157,10 @@ impl<Label: Clone + Eq + std::hash::Hash> Book<Label> {
 }
 
 /// Where the arm for a sight leads, or else where it belongs.
-#[inline]
-fn matching(arms: &[Arm], shape: u32, links: &[Local]) -> Result<Next, usize> {
-    let first =
-        if arms.len() == 1 && arms[0].shape >= shape { 0 } else { arms.partition_point(|arm| arm.shape < shape) };
-    let mut alike = arms[first..].iter().take_while(|arm| arm.shape == shape);
-    // Not `==`, which calls `memcmp` for what is mostly no link or one.
-    let is_it = |arm: &&Arm| arm.links.len() == links.len() && arm.links.iter().zip(links).all(|(a, b)| a == b);
-    alike.find(is_it).map(|arm| arm.next).ok_or(first)
+#[inline(always)]
+fn matching(arms: &[Arm], shape: u32, links: Links) -> Result<Next, usize> {
+    match arms {
+        [only] if (only.shape, only.links) == (shape, links) => Ok(only.next),
+        _ => arms.binary_search_by_key(&(shape, links), |arm| (arm.shape, arm.links)).map(|place| arms[place].next),
+    }
 }

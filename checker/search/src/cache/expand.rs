@@ -3,18 +3,22 @@
 use std::sync::atomic::Ordering;
 
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::book::{Book, RewriteId};
+use super::diamond::{Diamonds, Footprint};
 use super::machine::{Machine, Move};
+use super::numbers::put;
 use super::packed::{Index, Unpacked};
 use super::packer::{Packer, pack_stuck};
+use super::reader::Reader;
 use super::reduce::{Tag, Tags};
-use super::rewrite::{Reader, Rewrite};
+use super::rewrite::Rewrite;
 use super::{Failure, Try, Turn};
-use crate::batch::{Batch, Successors, Summary};
+use crate::batch::{Batch, Corner, Found, Successors, Summary};
 use crate::crew::{Expander, Shared};
-use crate::topology::{DISCHARGED, NodeId, narrow};
-use crate::vocabulary::StepId;
+use crate::topology::{DISCHARGED, NodeId, Topology, narrow};
+use crate::vocabulary::{StepId, Vocabulary};
 
 /// Why a state could not be expanded yet.
 enum Snag {
@@ -33,15 +37,22 @@ pub(super) struct Rewriter<'a, 'm, M: Machine> {
     tags: Vec<Tag>,
     /// The positions of the steps that a state has, the most ordinary first.
     positions: Vec<u32>,
-    /// All that decides a step's name, and the names so far.
-    key: Vec<u32>,
-    names: FxHashMap<Box<[u32]>, StepId>,
+    /// The names of the steps so far, by a digest of all that decides one.
+    names: FxHashMap<u128, StepId>,
+    key: Vec<u8>,
+    diamonds: Diamonds,
+    /// Those of the state's tasks, if it can be the top of a diamond.
+    ranks: Vec<u64>,
+    /// The tasks so far that can be a side of one: each with its edge among the successors.
+    sides: Vec<(Index, usize, Footprint)>,
+    corners: Vec<u32>,
 }
 
 impl<'a, 'm, M: Machine> Rewriter<'a, 'm, M> {
     pub fn new(attempt: &'a Try<'a, 'm, M>) -> Self {
         let (state, reader, packer, tags, positions, key, names) = Default::default();
-        Rewriter { attempt, state, reader, packer, tags, positions, key, names }
+        let (diamonds, ranks, sides, corners) = Default::default();
+        Rewriter { attempt, state, reader, packer, tags, positions, key, names, diamonds, ranks, sides, corners }
     }
 
     /// Returns how many steps the state has before reduction.
@@ -66,6 +77,13 @@ impl<'a, 'm, M: Machine> Rewriter<'a, 'm, M> {
         positions[tasks.clone()].sort_unstable_by_key(|&position| ages[(position - agenda.obligations) as usize]);
         positions.extend(&agenda.late);
 
+        self.sides.clear();
+        self.ranks.clear();
+        if !book.bets.has_plans && ages.len() > 1 {
+            self.ranks.extend(self.state.tasks.clone().map(|task| book.shapes[self.state.shape(task)].rank));
+            self.ranks.truncate(if self.ranks.is_sorted_by(|a, b| a < b) { ages.len() } else { 0 });
+        }
+
         let may_reduce = book.bets.has_plans && positions.len() > 1;
         if let Some((position, reserve)) = self.first(if may_reduce { &positions[tasks] } else { &[] }, book)? {
             self.attempt.has_reduced.store(true, Ordering::Relaxed);
@@ -73,7 +91,7 @@ impl<'a, 'm, M: Machine> Rewriter<'a, 'm, M> {
             self.tags.resize(self.state.slots.len(), Tag::default());
             if let Some(reserve) = reserve {
                 let (_, rewrite) = self.find(reserve, &[], book)?;
-                let mut tags = Tags { tags: &mut self.tags, locals: &self.reader.locals, is_task: true };
+                let mut tags = Tags { tags: &mut self.tags, locals: self.reader.met(), is_task: true };
                 tags.check(rewrite).map_err(Snag::Conflict)?;
                 tags.claim(rewrite, true);
             }
@@ -116,7 +134,7 @@ impl<'a, 'm, M: Machine> Rewriter<'a, 'm, M> {
                 return Ok(Some((position, None)));
             };
             let made = || rewrite.made[(local - rewrite.first_made) as usize];
-            let tally = self.reader.locals.get(local as usize).copied().ok_or_else(made);
+            let tally = self.reader.met().get(local as usize).copied().ok_or_else(made);
             match countdowns.iter().find(|(other, _)| *other == tally) {
                 Some(&(_, older)) => return Ok(Some((older, Some(position)))),
                 None => countdowns.push((tally, position)),
@@ -136,10 +154,23 @@ impl<'a, 'm, M: Machine> Rewriter<'a, 'm, M> {
         search: &Search<M>,
     ) -> Result<(), Snag> {
         let before = book.shapes.agenda(self.state.shape(0)).obligations;
+        let task = position.checked_sub(before);
+        let contacts = rewrite.contacts.as_ref().filter(|_| !self.ranks.is_empty());
+        let footprint = contacts.and_then(|contacts| contacts.footprint(self.reader.met(), &self.ranks));
+        if let Some((task, footprint)) = task.zip(footprint) {
+            self.sides.push((self.state.tasks.start + task, out.found.len(), footprint));
+        }
+        if let Some((&other_position, tasks)) = self.state.corners.split_last().filter(|_| !book.bets.has_plans)
+            && let Some(edges_back @ 1..) = task.map(|task| tasks[task as usize])
+        {
+            out.found.push(Found::Corner(Corner { position, edges_back, other_position }));
+            return Ok(());
+        }
+
         rewrite.apply(&mut self.state, &mut self.reader);
         if !self.tags.is_empty() {
             self.tags.resize(self.state.slots.len(), Tag::default());
-            let mut tags = Tags { tags: &mut self.tags, locals: &self.reader.locals, is_task: position >= before };
+            let mut tags = Tags { tags: &mut self.tags, locals: self.reader.met(), is_task: position >= before };
             if let Err(class) = tags.check(rewrite) {
                 self.state.undo();
                 return Err(Snag::Conflict(class));
@@ -160,32 +191,48 @@ impl<'a, 'm, M: Machine> Rewriter<'a, 'm, M> {
         let changed = (&self.state, &self.reader, &self.tags[..]);
         let fingerprint = rewrite.pack(changed, &mut self.packer, &book.shapes, &mut out.pieces);
         let after = book.shapes.agenda(self.state.shape(0)).obligations;
-        let Packer { tasks, kept, abandoned, .. } = &self.packer;
+        let (Packer { tasks, abandoned, .. }, kept) = (&self.packer, self.packer.kept());
         let obligations = after + tasks.len() as u32;
         let stranded = kept.iter().take(if obligations == 0 { kept.len() } else { 0 });
         let waiting = stranded.fold(*abandoned, |set, &index| set | book.shapes[self.state.shape(index)].waiting);
         self.state.undo();
 
+        if let Some((footprint, [earlier @ .., _])) = footprint.zip(Some(&self.sides[..])) {
+            self.corners.clear();
+            for &(index, edge, _) in earlier.iter().filter(|side| side.2.commutes_with(footprint)) {
+                self.corners.resize(tasks.len(), 0);
+                self.corners[self.packer.place_of_task(index)] = (out.found.len() - edge) as u32;
+            }
+            if !self.corners.is_empty() {
+                self.corners.push(position);
+                put(&mut out.pieces, &self.corners);
+            }
+        }
+
         // Tasks mostly keep their order, so only the breaks in it are noted.
         let old = self.state.tasks.clone();
         self.key.clear();
-        self.key.extend([id, position, old.len() as u32, tasks.len() as u32, waiting as u32, (waiting >> 32) as u32]);
+        let mut note = |pair: [u32; 2]| self.key.extend_from_slice(pair.map(u32::to_le_bytes).as_flattened());
+        note([id, position]);
+        note([old.len() as u32, tasks.len() as u32]);
+        note([waiting as u32, (waiting >> 32) as u32]);
         let mut expected = old.start;
         for (place, task) in (0..).zip(tasks) {
             if !old.contains(&task.index) {
-                self.key.extend([place, DISCHARGED]);
+                note([place, DISCHARGED]);
             } else if std::mem::replace(&mut expected, task.index + 1) != task.index {
-                self.key.extend([place, task.index - old.start]);
+                note([place, task.index - old.start]);
             }
         }
-        let name = self.names.get(&self.key[..]).copied().unwrap_or_else(|| {
+        let key = xxh3_128(&self.key);
+        let name = self.names.get(&key).copied().unwrap_or_else(|| {
             let mut carry = [&rewrite.carry[..], &vec![DISCHARGED; old.len()]].concat();
             for (place, task) in (after..).zip(tasks).filter(|(_, task)| old.contains(&task.index)) {
                 carry[(before + task.index - old.start) as usize] = place;
             }
             let label = self.attempt.label(&rewrite.label, waiting);
             let name = search.name(choice(), label, carry.into(), rewrite.meets);
-            self.names.insert(self.key.as_slice().into(), name);
+            self.names.insert(key, name);
             name
         });
         let kind = M::KINDS[usize::from(obligations > 0)];
@@ -205,11 +252,16 @@ impl<M: Machine> Expander for Rewriter<'_, '_, M> {
     type Label = M::Label;
     type Error = Failure<M::Error>;
     const BATCH_SIZE: usize = 256;
+    const MOST_AHEAD: u64 = 256;
 
     fn expand(&mut self, batch: &Batch<u8>, out: &mut Successors<u8>, search: &Search<M>) -> Result<(), Self::Error> {
         let attempt = self.attempt;
-        let (mut book, mut offered) = (attempt.book(), 0);
+        let (mut book, mut offered) = (attempt.book.read(), 0);
         for state in batch.states() {
+            if attempt.book.is_wanted() {
+                drop(book);
+                book = attempt.book.read();
+            }
             loop {
                 if (search.is_interrupted)() {
                     return Ok(());
@@ -221,13 +273,31 @@ impl<M: Machine> Expander for Rewriter<'_, '_, M> {
                         out.undo();
                         drop(book);
                         attempt.offered.fetch_add(std::mem::take(&mut offered), Ordering::Relaxed);
-                        attempt.teach((state.0, &self.state), turn, search)?;
-                        book = attempt.book();
+                        match attempt.teach((state.0, &self.state), turn, search) {
+                            // The interrupt has cut the machine's step short. What is known so far still stands.
+                            Err(Failure::Unfit) if (search.is_interrupted)() => return Ok(()),
+                            taught => taught?,
+                        }
+                        book = attempt.book.read();
                     }
                 }
             }
         }
         attempt.offered.fetch_add(offered, Ordering::Relaxed);
         Ok(())
+    }
+
+    #[inline]
+    fn close(
+        &mut self,
+        corner: (NodeId, Corner),
+        topology: &Topology,
+        words: &mut Vocabulary<Move, M::Label>,
+    ) -> Option<(NodeId, StepId)> {
+        let edge = self.diamonds.close(corner, topology, words);
+        if edge.is_none() {
+            self.attempt.is_spoilt.store(true, Ordering::Relaxed);
+        }
+        edge
     }
 }

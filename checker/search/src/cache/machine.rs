@@ -12,7 +12,7 @@ pub const LOOP: PieceId = 0;
 ///
 /// The roots are [`LOOP`], the pieces at fixed addresses, and a set of *tasks*, any of which may run next. A step must
 /// depend only on the shapes of the pieces that it reports reading, on which of their ports lead to the same piece, and on
-/// whether its task is the only one.
+/// whether its task is the only one. No port leads to a task.
 pub trait Machine: Send {
     type Whole: Send + Sync;
     type Label: Clone + Eq + Hash + Send + Sync;

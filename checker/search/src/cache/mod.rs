@@ -5,11 +5,14 @@
 //! fits is a whole state needed ([`witness`]). The same rewrites tell which orders cannot matter ([`reduce`]).
 
 mod book;
+mod diamond;
 mod expand;
+mod lectern;
 mod machine;
 mod numbers;
 mod packed;
 mod packer;
+mod reader;
 mod reduce;
 mod rewrite;
 mod route;
@@ -17,15 +20,16 @@ mod shapes;
 mod witness;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Mutex, PoisonError};
 
 use book::Book;
 use expand::Rewriter;
+use lectern::Lectern;
 pub use machine::{
     Agenda, Countdown, Effect, LOOP, Machine, Move, Piece, PieceId, Place, Role, Shape, Start, Stuck, Taken,
 };
 use packed::Unpacked;
-use rewrite::Reader;
+use reader::Reader;
 pub use route::Leg;
 use witness::Witnesses;
 
@@ -68,10 +72,12 @@ enum Failure<Error> {
     Unfit,
     /// Steps of this class do not commute with the rest after all.
     Conflict(u32),
+    /// Nothing is wrong that the next try would meet again.
+    Spoilt,
 }
 
 pub struct Cache<M: Machine> {
-    book: RwLock<Book<M::Label>>,
+    book: Lectern<Book<M::Label>>,
     witnesses: Witnesses<M>,
     initial: u128,
     has_reduced: bool,
@@ -81,19 +87,17 @@ pub struct Cache<M: Machine> {
 
 /// What the threads of one try at the search share.
 struct Try<'a, 'm, M: Machine> {
-    book: &'a RwLock<Book<M::Label>>,
+    book: &'a Lectern<Book<M::Label>>,
     teacher: Mutex<(&'m mut M, &'a mut Witnesses<M>)>,
     waiting: &'a M::Waiting,
     /// How many steps the expanded states have, in all tries and before reduction.
     offered: &'a AtomicUsize,
     has_reduced: AtomicBool,
+    /// The first plan of the reduction has taken a side from a diamond.
+    is_spoilt: AtomicBool,
 }
 
 impl<M: Machine> Try<'_, '_, M> {
-    fn book(&self) -> RwLockReadGuard<'_, Book<M::Label>> {
-        self.book.read().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn label(&self, label: &M::Label, waiting: u64) -> M::Label {
         M::with_waiting(self.waiting, label, waiting)
     }
@@ -109,7 +113,7 @@ impl<M: Machine> Try<'_, '_, M> {
             return Err(Failure::Unfit);
         }
         // Another thread may have been here meanwhile.
-        if self.book().find(at.1, turn.position, &turn.picks, &mut Reader::default()).is_some() {
+        if self.book.read().find(at.1, turn.position, &turn.picks, &mut Reader::default()).is_some() {
             return Ok(());
         }
         let parent = |node| search.parent(node).and_then(|(source, choice)| Some((source, Turn::of(&choice)?)));
@@ -119,9 +123,9 @@ impl<M: Machine> Try<'_, '_, M> {
 
 impl<M: Machine> Cache<M> {
     pub fn new(machine: &mut M) -> Self {
-        let mut book = Book::default();
-        let (witnesses, initial) = Witnesses::new(machine, &mut book);
-        Cache { book: RwLock::new(book), witnesses, initial, has_reduced: false, last_route: Vec::new() }
+        let mut book = Lectern::default();
+        let (witnesses, initial) = Witnesses::new(machine, book.get_mut());
+        Cache { book, witnesses, initial, has_reduced: false, last_route: Vec::new() }
     }
 
     /// Whether the last graph leaves out orders. It still has every outcome and every label's findings, but its runs
@@ -140,16 +144,17 @@ impl<M: Machine> Cache<M> {
     ) -> Result<Option<Graph<Move, M::Label>>, M::Error> {
         let (offered, mut reduces, mut wasted) = (AtomicUsize::new(0), reduces, 0);
         for tries in 1.. {
-            let Book { bets, rewrites, .. } = self.book.get_mut().unwrap_or_else(PoisonError::into_inner);
+            let Book { bets, rewrites, .. } = self.book.get_mut();
             bets.is_on = reduces && tries < MOST_TRIES && wasted < MOST_WASTED_STATES;
             bets.start_again(rewrites);
             let result = self.try_once(machine, limits, &offered, &mut goes_on);
             wasted += limits.progress.states.load(Ordering::Relaxed);
 
-            let bets = &mut self.book.get_mut().unwrap_or_else(PoisonError::into_inner).bets;
+            let bets = &mut self.book.get_mut().bets;
             match result {
                 Err(Failure::Machine(error)) => return Err(error),
                 Err(Failure::Unfit) => break,
+                Err(Failure::Spoilt) => {}
                 Err(Failure::Conflict(class)) => _ = bets.demoted.insert(class),
                 // The runs that it has are real, and an incomplete graph proves nothing anyway.
                 Ok(graph) if !self.has_reduced || limits.is_interrupted() && !graph.is_complete() => {
@@ -177,7 +182,7 @@ impl<M: Machine> Cache<M> {
     ) -> Result<Graph<Move, M::Label>, Failure<M::Error>> {
         self.witnesses.forget();
         let (mut initial, mut state) = (Successors::default(), Unpacked::default());
-        let shapes = &self.book.get_mut().unwrap_or_else(PoisonError::into_inner).shapes;
+        let shapes = &self.book.get_mut().shapes;
         initial.pieces.clone_from(&self.witnesses.initial.packed);
         state.read(&initial.pieces, shapes);
         let obligations = shapes.agenda(state.shape(0)).obligations;
@@ -186,14 +191,15 @@ impl<M: Machine> Cache<M> {
 
         let waiting = machine.waiting();
         let teacher = Mutex::new((machine, &mut self.witnesses));
-        let attempt = Try { book: &self.book, teacher, waiting: &waiting, offered, has_reduced: false.into() };
+        let (has_reduced, is_spoilt) = Default::default();
+        let attempt = Try { book: &self.book, teacher, waiting: &waiting, offered, has_reduced, is_spoilt };
         let goes_on = |depth: usize, states: usize| {
             if !attempt.has_reduced.load(Ordering::Relaxed) {
                 return goes_on(depth, states);
             }
             // A thread that goes first for ever would keep all the others from being seen.
             let is_endless = depth > LEAST_DEPTH && depth > DEPTH_PER_TASK * offered.load(Ordering::Relaxed) / states;
-            let bets = &attempt.book().bets;
+            let bets = &attempt.book.read().bets;
             !(is_endless || bets.is_hopeless || bets.is_lost && states > MOST_STATES_WHEN_LOST)
         };
         let crew = Crew::new(initial, limits, || limits.is_interrupted(), goes_on);
@@ -201,6 +207,6 @@ impl<M: Machine> Cache<M> {
         crew.work_with(&mut Rewriter::new(&attempt), limits.stack_bytes, helpers);
         let graph = crew.finish();
         self.has_reduced = attempt.has_reduced.load(Ordering::Relaxed);
-        graph
+        if attempt.is_spoilt.load(Ordering::Relaxed) { Err(Failure::Spoilt) } else { graph }
     }
 }

@@ -4,7 +4,8 @@
 //! order of their shapes, and what those reach. So garbage drops out, and names do not matter.
 //!
 //! There are three lists. The first has each piece's shape. The second says where the roots are, then where each port
-//! leads, and then anything rare. The third has the tasks' ages, and is no part of the fingerprint.
+//! leads, and then anything rare. The third has the tasks' ages. It is no part of the fingerprint, and nor is a fourth,
+//! which the search may add for [diamonds](super::diamond).
 
 use std::ops::Range;
 
@@ -17,6 +18,10 @@ pub(super) type Index = u32;
 
 /// How many fixed pieces there are, the first task, and how many tasks.
 pub(super) const HEADER: usize = 3;
+pub(super) const FIRST_TASK: usize = 1;
+
+/// Up to so many, a scan beats a binary search.
+const FEW_ADDRESSES: usize = 12;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Slot {
@@ -36,11 +41,15 @@ pub(super) struct Unpacked {
     pub addresses: Vec<u32>,
     pub tasks: Range<Index>,
     pub ages: Vec<u32>,
+    /// Empty, or for each task how many edges before the one that led here it ran, or 0; and then that edge's position.
+    pub corners: Vec<u32>,
+    /// The pieces in which an async function waits, and perhaps some others.
+    pub waiters: Vec<Index>,
     pub abandoned: u64,
     /// Empty if no piece has one.
     pub tags: Vec<Tag>,
     /// What [`Unpacked::undo`] goes back to.
-    extent: (usize, usize),
+    extent: (usize, usize, usize),
     overwritten: Vec<(Index, Slot)>,
 }
 
@@ -55,15 +64,24 @@ impl Unpacked {
         take(&mut bytes, &mut self.ports);
         let Some(&[fixed, first_task, tasks]) = self.ports.first_chunk::<HEADER>() else { return Some(self.ports[0]) };
         take(&mut bytes, &mut self.ages);
+        match bytes {
+            [] => self.corners.clear(),
+            _ => take(&mut bytes, &mut self.corners),
+        }
         self.tasks = first_task..first_task + tasks;
 
         let mut end = HEADER as u32;
-        self.slots.clear();
-        self.slots.extend(self.shapes.iter().map(|&shape| {
-            let start = end;
-            end += shapes[shape].ports;
-            Slot { shape, start, end }
-        }));
+        self.slots.resize(self.shapes.len(), Slot::default());
+        self.waiters.resize(self.shapes.len(), 0);
+        let mut waiters = 0;
+        for (index, (slot, &shape)) in self.slots.iter_mut().zip(&self.shapes).enumerate() {
+            let (start, known) = (end, &shapes[shape]);
+            end += known.ports;
+            *slot = Slot { shape, start, end };
+            self.waiters[waiters] = index as Index;
+            waiters += usize::from(known.waiting != 0);
+        }
+        self.waiters.truncate(waiters);
         self.addresses.clear();
         self.addresses.extend(self.shapes[1..=fixed as usize].iter().map(|&shape| shapes[shape].address));
 
@@ -73,7 +91,7 @@ impl Unpacked {
             self.abandoned = u64::from(*high) << 32 | u64::from(*low);
             self.tags.extend(Tag::unpack(tags));
         }
-        self.extent = (self.slots.len(), end as usize);
+        self.extent = (self.slots.len(), end as usize, self.waiters.len());
         self.ports.truncate(end as usize);
         None
     }
@@ -95,7 +113,11 @@ impl Unpacked {
 
     #[inline]
     pub fn at_address(&self, address: u32) -> Option<Index> {
-        self.addresses.binary_search(&address).ok().map(|position| position as u32 + 1)
+        let position = match &self.addresses[..] {
+            few if few.len() <= FEW_ADDRESSES => few.iter().position(|&it| it == address),
+            many => many.binary_search(&address).ok(),
+        };
+        position.map(|position| position as u32 + 1)
     }
 
     pub fn add(&mut self) -> Index {
@@ -116,5 +138,6 @@ impl Unpacked {
         self.overwritten.drain(..).for_each(|(index, slot)| self.slots[index as usize] = slot);
         self.slots.truncate(self.extent.0);
         self.ports.truncate(self.extent.1);
+        self.waiters.truncate(self.extent.2);
     }
 }

@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::numbers::put;
-use super::packed::{HEADER, Index, Slot, Unpacked};
+use super::numbers::{put, put_below};
+use super::packed::{FIRST_TASK, HEADER, Index, Slot, Unpacked};
 use super::reduce::Tag;
 use super::shapes::{ENDED, ShapeId, Shapes};
 
@@ -30,8 +30,7 @@ pub(super) struct Task {
 /// Packs states, and remembers how it numbered the last.
 #[derive(Default)]
 pub(super) struct Packer {
-    /// The pieces that were kept, in their new order.
-    pub kept: Vec<Index>,
+    kept: Vec<Index>,
     pub tasks: Vec<Task>,
     pub abandoned: u64,
     /// For each piece, its place in `kept`.
@@ -52,6 +51,16 @@ pub(super) struct Additions<'a, Fixed, Started> {
 }
 
 impl Packer {
+    /// The pieces that were kept, in their new order.
+    pub fn kept(&self) -> &[Index] {
+        &self.kept[..self.extent.0]
+    }
+
+    /// Where a piece that is still a task stands among the tasks.
+    pub fn place_of_task(&self, index: Index) -> usize {
+        (self.numbers[index as usize] - self.links[FIRST_TASK]) as usize
+    }
+
     /// Adds the state to `bytes`, and returns its fingerprint.
     pub fn pack(
         &mut self,
@@ -63,9 +72,12 @@ impl Packer {
         let count = state.slots.len();
         self.numbers.clear();
         self.numbers.resize(count, UNSEEN);
-        self.kept.resize(count, 0);
-        self.shapes.resize(count, 0);
-        self.links.resize(HEADER + state.ports.len(), 0);
+        for (list, length) in [(&mut self.kept, count), (&mut self.shapes, count), (&mut self.links, state.ports.len())]
+        {
+            if list.len() < length + HEADER {
+                list.resize(length + HEADER, 0);
+            }
+        }
 
         let mut roots = 1 + state.addresses.len();
         self.kept[..roots].iter_mut().zip(0..).for_each(|(kept, index)| *kept = index);
@@ -93,26 +105,27 @@ impl Packer {
         self.kept[first_task..].iter_mut().zip(&tasks).for_each(|(kept, task)| *kept = task.index);
         self.walk(tasks.len(), state);
 
-        self.kept.truncate(self.extent.0);
-        self.links.truncate(self.extent.1);
+        let (kept, links) = self.extent;
         self.links[..HEADER].copy_from_slice(&[roots - 1, first_task, tasks.len()].map(|number| number as u32));
         self.abandoned = state.abandoned | new.abandons;
-        let mut garbage = self.numbers.iter();
-        for _ in self.kept.len()..count {
-            garbage.find(|&&number| number == UNSEEN);
-            self.abandoned |= shapes[state.slots[count - 1 - garbage.len()].shape].waiting;
-        }
-        let has_tags = !new.tags.is_empty() && self.kept.iter().any(|&index| new.tags[index as usize].is_set());
-        if self.abandoned != 0 || has_tags {
-            self.links.extend([self.abandoned as u32, (self.abandoned >> 32) as u32]);
-        }
-        if has_tags {
-            Tag::pack(self.kept.iter().map(|&index| new.tags[index as usize]), &mut self.links);
+        if kept < count {
+            let dropped = state.waiters.iter().filter(|&&index| self.numbers[index as usize] == UNSEEN);
+            self.abandoned |= dropped.fold(0, |set, &index| set | shapes[state.shape(index)].waiting);
         }
 
         let start = bytes.len();
-        put(bytes, &self.shapes[..self.kept.len()]);
-        put(bytes, &self.links);
+        put(bytes, &self.shapes[..kept]);
+        let has_tags = !new.tags.is_empty() && self.kept().iter().any(|&index| new.tags[index as usize].is_set());
+        if self.abandoned != 0 || has_tags {
+            self.links.truncate(links);
+            self.links.extend([self.abandoned as u32, (self.abandoned >> 32) as u32]);
+            if has_tags {
+                Tag::pack(self.kept[..kept].iter().map(|&index| new.tags[index as usize]), &mut self.links);
+            }
+            put(bytes, &self.links);
+        } else {
+            put_below(bytes, &self.links[..links], kept as u32);
+        }
         let fingerprint = xxh3_128(&bytes[start..]);
         self.shapes.iter_mut().zip(&tasks).for_each(|(age, task)| *age = task.age);
         put(bytes, &self.shapes[..tasks.len()]);

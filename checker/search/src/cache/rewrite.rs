@@ -2,11 +2,15 @@
 //!
 //! A rewrite names pieces by *locals*: the order in which reading meets them, and after those the pieces that it makes.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::diamond::Contacts;
 use super::machine::{Effect, PieceId, Place, Role, Stuck};
 use super::packed::{Index, Unpacked};
 use super::packer::{Additions, Packer};
+use super::reader::{Links, Read, Reader};
 use super::reduce::{Plan, Tag};
 use super::shapes::{ENDED, ShapeId, Shapes};
 use crate::topology::narrow;
@@ -17,82 +21,16 @@ pub(super) type Local = u32;
 pub(super) const THE_LOOP: Local = 0;
 pub(super) const THE_TASK: Local = 1;
 
-/// What reading an address finds if no step has left a piece there.
-const ABSENT: u32 = u32::MAX;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Read {
-    Local(Local),
-    Fixed(u32),
-    Tasks,
-}
-
-/// The pieces that a step has met so far in one state.
-#[derive(Default)]
-pub(super) struct Reader {
-    pub locals: Vec<Index>,
-    /// For each piece, its local plus one.
-    local_of: Vec<u32>,
-    /// The locals that the last read led to.
-    pub links: Vec<Local>,
-}
-
-impl Reader {
-    pub fn begin(&mut self, state: &Unpacked, task: Option<Index>) {
-        self.local_of.clear();
-        self.local_of.resize(state.slots.len(), 0);
-        self.locals.clear();
-        self.meet(0);
-        task.into_iter().for_each(|task| _ = self.meet(task));
-    }
-
-    #[inline]
-    fn meet(&mut self, index: Index) -> Local {
-        let local = &mut self.local_of[index as usize];
-        if *local == 0 {
-            self.locals.push(index);
-            *local = self.locals.len() as u32;
-        }
-        *local - 1
-    }
-
-    fn local(&self, index: Index) -> Option<Local> {
-        self.local_of[index as usize].checked_sub(1)
-    }
-
-    /// Returns the shape that it finds, and sets `links`.
-    #[inline]
-    pub fn read(&mut self, read: Read, state: &Unpacked) -> u32 {
-        self.links.clear();
-        let index = match read {
-            Read::Local(local) => self.locals[local as usize],
-            Read::Fixed(address) => {
-                let Some(index) = state.at_address(address) else { return ABSENT };
-                self.meet(index);
-                index
-            }
-            Read::Tasks => {
-                self.links = state.tasks.clone().map(|task| self.meet(task)).collect();
-                return ABSENT;
-            }
-        };
-        for &port in state.ports(index) {
-            let local = self.meet(port);
-            self.links.push(local);
-        }
-        state.shape(index)
-    }
-}
-
 /// One read, and what it found.
 pub(super) struct Sight {
     pub read: Read,
     pub shape: u32,
-    pub links: Box<[Local]>,
+    pub links: Links,
 }
 
 struct Write {
     local: Local,
+    has_waiter: bool,
     shape: ShapeId,
     ports: Box<[Local]>,
 }
@@ -129,6 +67,7 @@ pub(super) struct Rewrite<Label> {
     pub carry: Box<[u32]>,
     pub meets: bool,
     pub stuck: Option<Stuck<Label>>,
+    pub contacts: Option<Contacts>,
 
     /// The rest is for the reduction.
     pub accesses: Vec<Access>,
@@ -151,7 +90,7 @@ impl<Label: Clone> Rewrite<Label> {
     ) -> Option<(Self, Vec<Sight>)> {
         let indices: FxHashMap<Place, Index> = names.iter().copied().zip(0..).collect();
         let (mut reader, mut sights, mut seen) = (Reader::default(), Vec::new(), FxHashSet::default());
-        reader.begin(state, task);
+        let mut reader = reader.begin(state, task);
         for &(place, _) in &effect.reads {
             let read = match place {
                 Place::Piece(_) => Read::Local(reader.local(*indices.get(&place)?)?),
@@ -160,11 +99,12 @@ impl<Label: Clone> Rewrite<Label> {
                 Place::Tasks => Read::Tasks,
             };
             if seen.insert(place) {
-                sights.push(Sight { read, shape: reader.read(read, state), links: reader.links.as_slice().into() });
+                let (shape, links) = reader.read(read);
+                sights.push(Sight { read, shape, links });
             }
         }
 
-        let first_made = narrow(reader.locals.len());
+        let first_made = narrow(reader.count);
         let places = effect.pieces.iter().map(|piece| piece.place);
         let made: Vec<Place> = places.filter(|place| !indices.contains_key(place)).collect();
         let made_locals: FxHashMap<Place, Local> = made.iter().copied().zip(first_made..).collect();
@@ -175,7 +115,8 @@ impl<Label: Clone> Rewrite<Label> {
         let locals = |ids: &[PieceId]| ids.iter().map(|&id| local(Place::Piece(id))).collect::<Option<Vec<_>>>();
 
         let ended = locals(&effect.ended)?.into_iter();
-        let mut writes: Vec<_> = ended.map(|local| Write { local, shape: ENDED, ports: Box::default() }).collect();
+        let mut writes: Vec<_> =
+            ended.map(|local| Write { local, has_waiter: false, shape: ENDED, ports: Box::default() }).collect();
         for piece in &effect.pieces {
             let address = if let Place::Fixed(address) = piece.place { Some(address) } else { None };
             let (shape, ports) = (shapes.intern(&piece.shape, piece.ports.len(), address), locals(&piece.ports)?);
@@ -185,7 +126,12 @@ impl<Label: Clone> Rewrite<Label> {
             };
             if !indices.get(&piece.place).is_some_and(is_as_before) {
                 (seen.contains(&piece.place) || made_locals.contains_key(&piece.place)).then_some(())?;
-                writes.push(Write { local: local(piece.place)?, shape, ports: ports.into() });
+                writes.push(Write {
+                    local: local(piece.place)?,
+                    has_waiter: piece.shape.waiting != 0,
+                    shape,
+                    ports: ports.into(),
+                });
             }
         }
 
@@ -202,7 +148,7 @@ impl<Label: Clone> Rewrite<Label> {
             }
         }
         let fixed = made.iter().filter(|place| matches!(place, Place::Fixed(_))).map(|place| made_locals[place]);
-        let rewrite = Rewrite {
+        let mut rewrite = Rewrite {
             writes,
             first_made,
             fixed: fixed.collect(),
@@ -224,9 +170,32 @@ impl<Label: Clone> Rewrite<Label> {
                 is_last_act: countdown.is_last_act,
             }),
             plan: None,
+            contacts: None,
             made,
         };
+        rewrite.contacts = task.and_then(|_| rewrite.contacts(shapes));
         Some((rewrite, sights))
+    }
+
+    /// Of a task that ends, makes no choice, leaves the loop and the addresses alone, and starts no two alike.
+    fn contacts(&self, shapes: &Shapes) -> Option<Contacts> {
+        let written = |local| self.writes.iter().rfind(|write| write.local == local).map(|write| write.shape);
+        let is_plain = self.picks.is_empty() && self.next_picks.is_none() && self.stuck.is_none() && !self.sees_tasks;
+        let keeps_loop = written(THE_LOOP).is_none() && self.carry.iter().copied().eq(0..narrow(self.carry.len()));
+        // The first turn may start thousands, and `written` takes a scan.
+        let is_small = self.writes.len() <= u64::BITS as usize;
+        (is_plain && is_small && keeps_loop && self.fixed.is_empty() && written(THE_TASK) == Some(ENDED))
+            .then_some(())?;
+        let starts: BTreeSet<_> = self.started.iter().filter_map(|&task| Some(shapes[written(task)?].rank)).collect();
+        (starts.len() == self.started.len()).then_some(())?;
+        let old = |locals: BTreeSet<Local>| locals.range(..self.first_made).copied().collect();
+        let writes = self.writes.iter().map(|write| write.local);
+        let reads = self.accesses.iter().map(|access| access.local).chain(writes.clone());
+        Some(Contacts {
+            reads: old(reads.collect()),
+            writes: old(writes.collect()),
+            starts: starts.into_iter().collect(),
+        })
     }
 }
 
@@ -234,9 +203,17 @@ impl<Label> Rewrite<Label> {
     /// Overwrites the state that `reader` has just matched, until its `undo`.
     #[inline]
     pub fn apply(&self, state: &mut Unpacked, reader: &mut Reader) {
-        let locals = &mut reader.locals;
-        locals.extend(self.made.iter().map(|_| state.add()));
-        for Write { local, shape, ports } in &self.writes {
+        let first_made = self.first_made as usize;
+        if reader.locals.len() < first_made + self.made.len() {
+            reader.locals.resize(first_made + self.made.len(), 0);
+        }
+        reader.count = first_made + self.made.len();
+        let locals = &mut reader.locals[..reader.count];
+        locals[first_made..].iter_mut().for_each(|local| *local = state.add());
+        for Write { local, has_waiter, shape, ports } in &self.writes {
+            if *has_waiter {
+                state.waiters.push(locals[*local as usize]);
+            }
             state.overwrite(locals[*local as usize], *shape, ports.iter().map(|&port| locals[port as usize]));
         }
     }

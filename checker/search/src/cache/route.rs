@@ -1,13 +1,13 @@
 //! What the moves of a run stand for, so that the machine can take it on whole states.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::machine::{Machine, Move, Start};
 use super::packed::Unpacked;
 use super::packer::Packer;
-use super::rewrite::Reader;
+use super::reader::Reader;
 use super::{Cache, Turn};
 use crate::topology::narrow;
 
@@ -44,7 +44,7 @@ impl<M: Machine> Cache<M> {
     }
 
     fn leg(&mut self, packed: &[u8], turn: &Turn, state: &mut Unpacked) -> Leg {
-        let book = self.book.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let book = self.book.get_mut();
         state.read(packed, &book.shapes);
         let start = book.task_at(state, turn.position).map_or(Start::Loop(turn.position), |task| {
             let age = state.ages[(task - state.tasks.start) as usize];
@@ -60,7 +60,7 @@ impl<M: Machine> Cache<M> {
         let (mut reader, mut packer) = (Reader::default(), Packer::default());
         for turn in &turns[route.len()..] {
             let leg = self.leg(route.last().map_or(&initial.packed, |last| &last.reached), turn, &mut state);
-            let (book, mut reached) = (self.book.get_mut().unwrap_or_else(PoisonError::into_inner), Vec::new());
+            let (book, mut reached) = (self.book.get_mut(), Vec::new());
             let (_, rewrite) = book.find(&state, turn.position, &turn.picks, &mut reader)?;
             rewrite.apply(&mut state, &mut reader);
             rewrite.pack((&state, &reader, &[]), &mut packer, &book.shapes, &mut reached);

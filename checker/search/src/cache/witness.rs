@@ -2,15 +2,16 @@
 //!
 //! A packed state cannot be made whole again, so one is reached anew along the steps that first led to it.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::book::Book;
+use super::lectern::Lectern;
 use super::machine::{Effect, LOOP, Machine, Place, Start};
 use super::packed::Unpacked;
 use super::packer::{Additions, Packer};
-use super::rewrite::Reader;
+use super::reader::Reader;
 use super::{Failure, Turn};
 use crate::topology::NodeId;
 
@@ -59,7 +60,7 @@ impl<M: Machine> Witnesses<M> {
     /// Makes sure that the book has a rewrite for `turn` at `node`, which is `state`.
     pub fn teach(
         &mut self,
-        (machine, book): (&mut M, &RwLock<Book<M::Label>>),
+        (machine, book): (&mut M, &Lectern<Book<M::Label>>),
         (node, state): (NodeId, &Unpacked),
         turn: Turn,
         parent: impl Fn(NodeId) -> Option<(NodeId, Turn)>,
@@ -90,14 +91,14 @@ impl<M: Machine> Witnesses<M> {
     /// Takes a step on a witness, whose pieces must be those `expected`, and adds its rewrite to the book.
     pub fn advance(
         &mut self,
-        (machine, book): (&mut M, &RwLock<Book<M::Label>>),
+        (machine, book): (&mut M, &Lectern<Book<M::Label>>),
         from: &Arc<Witness<M>>,
         turn: &Turn,
         expected: Option<&Unpacked>,
     ) -> Result<Next<M>, Failure<M::Error>> {
         let (Turn { position, picks }, mut state) = (turn, Unpacked::default());
         let task = {
-            let book = book.read().unwrap_or_else(PoisonError::into_inner);
+            let book = book.read();
             state.read(&from.packed, &book.shapes);
             book.task_at(&state, *position)
         };
@@ -105,7 +106,7 @@ impl<M: Machine> Witnesses<M> {
             return Err(Failure::Unfit);
         }
         let learn = |effect: &Effect<M::Label>, state: &Unpacked| {
-            let mut book = book.write().unwrap_or_else(PoisonError::into_inner);
+            let mut book = book.write();
             book.learn(effect, (state, &from.names), *position, picks).map(|()| book).ok_or(Failure::Unfit)
         };
         let is_first = Arc::ptr_eq(from, &self.initial);
@@ -133,7 +134,11 @@ impl<M: Machine> Witnesses<M> {
             rewrite.apply(&mut state, &mut reader);
             rewrite.pack((&state, &reader, &[]), &mut packer, &book.shapes, &mut packed);
             let names = [&from.names[..], &made].concat();
-            Arc::new(Witness { whole, packed, names: packer.kept.iter().map(|&index| names[index as usize]).collect() })
+            Arc::new(Witness {
+                whole,
+                packed,
+                names: packer.kept().iter().map(|&index| names[index as usize]).collect(),
+            })
         });
         if is_first {
             self.first.insert(turn.clone(), (effect, next.clone()));

@@ -15,25 +15,25 @@ use std::sync::{Condvar, Mutex, MutexGuard};
 #[cfg(test)]
 use loom::sync::{Condvar, Mutex, MutexGuard};
 
-use crate::batch::{Batch, Successors};
+use crate::batch::{Batch, Corner, Piece, Successors};
 use crate::explore::Limits;
 use crate::graph::{Graph, Incomplete};
 use crate::store::Store;
-use crate::topology::{NodeId, ROOT};
+use crate::topology::{NodeId, ROOT, Topology};
 use crate::vocabulary::{StepId, Vocabulary};
 
-/// How many batches may be taken while an earlier one is not stored. It bounds the memory of their results.
-const MOST_AHEAD: u64 = 32;
 /// A search with fewer batches waiting is not worth a second thread.
 const BUSY: usize = 4;
 
 /// One thread's means of finding the steps out of states.
 pub(crate) trait Expander {
-    type Piece;
+    type Piece: Piece;
     type Move: Clone + Eq + Hash;
     type Label: Eq + Hash;
     type Error;
     const BATCH_SIZE: usize;
+    /// How many batches may be taken while an earlier one is not stored. It bounds the memory of their results.
+    const MOST_AHEAD: u64 = 32;
 
     /// Expands the states in order, until the search is interrupted.
     fn expand(
@@ -42,6 +42,16 @@ pub(crate) trait Expander {
         successors: &mut Successors<Self::Piece>,
         search: &Shared<Self::Move, Self::Label>,
     ) -> Result<(), Self::Error>;
+
+    /// The edge that a corner stands for. `None` ends the search.
+    fn close(
+        &mut self,
+        _corner: (NodeId, Corner),
+        _topology: &Topology,
+        _words: &mut Vocabulary<Self::Move, Self::Label>,
+    ) -> Option<(NodeId, StepId)> {
+        None
+    }
 }
 
 /// What an [`Expander`] may ask of the search.
@@ -128,10 +138,10 @@ impl<'a, E: Expander, GoesOn: FnMut(usize, usize) -> bool> Crew<'a, E, GoesOn> {
         while queue.end.is_none() {
             let next = queue.stored;
             if let Some(expanded) = queue.expanded.remove(&next) {
-                queue = self.store(queue, expanded);
+                queue = self.store(queue, expanded, expander);
             } else if calls_for_help && queue.waiting.len() >= BUSY {
                 return false;
-            } else if queue.taken - next < MOST_AHEAD
+            } else if queue.taken - next < E::MOST_AHEAD
                 && let Some(batch) = queue.waiting.pop_front()
             {
                 let (number, mut successors) = (queue.taken, queue.spare.pop().unwrap_or_default());
@@ -156,11 +166,13 @@ impl<'a, E: Expander, GoesOn: FnMut(usize, usize) -> bool> Crew<'a, E, GoesOn> {
         &'q self,
         mut queue: MutexGuard<'q, Queue<E::Piece, E::Error>>,
         (mut successors, result): Expanded<E::Piece, E::Error>,
+        expander: &mut E,
     ) -> MutexGuard<'q, Queue<E::Piece, E::Error>> {
         // The last batch is filled up, or batches would dwindle wherever the frontier does.
         let mut batches = Vec::from_iter(queue.waiting.pop_back_if(|last| last.nodes.len() < E::BATCH_SIZE));
         drop(queue);
-        let stored = lock(&self.shared.store).commit(&mut successors, &mut batches, &mut *lock(&self.goes_on));
+        let close = |corner, topology: &_| expander.close(corner, topology, &mut lock(&self.shared.vocabulary));
+        let stored = lock(&self.shared.store).commit(&mut successors, &mut batches, close, &mut *lock(&self.goes_on));
         successors.clear();
 
         let mut queue = lock(&self.queue);

@@ -8,6 +8,8 @@ pub(crate) trait Cells {
     fn cell(&self, cell: Ref) -> Option<&Cell>;
     /// `None` leaves the write to [`Heap::write`].
     fn cell_mut(&mut self, cell: Ref) -> Option<&mut Cell>;
+    /// A cell that can be written with no copy made and no note taken.
+    fn own_cell(&mut self, cell: Ref) -> Option<&mut Cell>;
     fn grow_by(&mut self, bytes: usize);
     fn wants_collection(&self) -> bool;
 }
@@ -21,6 +23,11 @@ impl Cells for &mut Heap {
     #[inline(always)]
     fn cell_mut(&mut self, cell: Ref) -> Option<&mut Cell> {
         Some(self.write(cell))
+    }
+
+    #[inline(always)]
+    fn own_cell(&mut self, _: Ref) -> Option<&mut Cell> {
+        None
     }
 
     fn grow_by(&mut self, bytes: usize) {
@@ -59,6 +66,11 @@ impl Cells for Unwatched<'_> {
     #[inline(always)]
     fn cell_mut(&mut self, cell: Ref) -> Option<&mut Cell> {
         if let Slot::Own(content) = self.slots.get_mut(cell.0 as usize)? { Some(content) } else { None }
+    }
+
+    #[inline(always)]
+    fn own_cell(&mut self, cell: Ref) -> Option<&mut Cell> {
+        self.cell_mut(cell)
     }
 
     fn grow_by(&mut self, bytes: usize) {

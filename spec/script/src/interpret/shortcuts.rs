@@ -78,23 +78,34 @@ fn search<'heap>(heap: &'heap impl Cells, mut holder: &'heap Object, name: Ref, 
     None
 }
 
-/// The place of an own data property that may be written. `key` must not be an index.
+/// Assigns an own data property that may be written. `key` must not be an index.
 #[inline(always)]
-pub(super) fn place<'heap>(
-    heap: &'heap mut impl Cells,
-    holder: Ref,
-    key: Key,
-    guess: &Guess,
-) -> Option<&'heap mut Value> {
+pub(super) fn assign(heap: &mut impl Cells, holder: Ref, key: Key, guess: &Guess, value: &Value) -> Option<()> {
+    if let Some(Cell::Object(Object { kind: Kind::Ordinary, properties, .. })) = heap.own_cell(holder)
+        && let Some(place) = properties.at_mut(guess, key).and_then(writable)
+    {
+        copy(place, value);
+        return Some(());
+    }
+    place(heap, holder, key, guess).map(|place| copy(place, value))
+}
+
+#[inline(always)]
+fn writable(property: &mut Property) -> Option<&mut Value> {
+    match property {
+        Property { content: Content::Data(value), attributes: Attributes { writable: true, .. } } => Some(value),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+fn place<'heap>(heap: &'heap mut impl Cells, holder: Ref, key: Key, guess: &Guess) -> Option<&'heap mut Value> {
     // A write makes a frozen cell part of the state, and what is assigned to a host's object mostly goes to a setter.
     let content = object(heap, holder)?;
     if !matches!(content.kind, Kind::Ordinary) || content.properties.at(guess, key).is_none() {
         content.properties.find(guess, key).filter(|it| it.attributes.writable && is_plain(content))?;
     }
-    match object_mut(heap, holder)?.properties.at_mut(guess, key)? {
-        Property { content: Content::Data(value), attributes: Attributes { writable: true, .. } } => Some(value),
-        _ => None,
-    }
+    writable(object_mut(heap, holder)?.properties.at_mut(guess, key)?)
 }
 
 /// Assigns a property that an ordinary object lacks, if none of its prototypes has a say.

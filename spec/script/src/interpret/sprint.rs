@@ -19,7 +19,7 @@ use crate::{Key, Ref, Value, Vm};
 type Window = [Value; WINDOW];
 
 /// Most frames have no more registers than this, and to clear so many takes no loop.
-const FEW_REGISTERS: usize = 12;
+const FEW_REGISTERS: usize = 8;
 
 impl Vm {
     /// Runs the frames above `floor` for as long as it can. It leaves the return from the lowest to the caller.
@@ -127,7 +127,7 @@ fn sprint(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, stack: &
                 }
                 Quick::SetGlobal { name, src, ref guess } => {
                     or_stop!((!realm.may_be_lexical(name)).then_some(()));
-                    copy(or_stop!(shortcuts::place(heap, GLOBAL, Key::Name(name), guess)), &r!(src));
+                    or_stop!(shortcuts::assign(heap, GLOBAL, Key::Name(name), guess, &r!(src)));
                 }
 
                 Quick::Not { dst, src } => r!(dst) = Value::Bool(!or_stop!(truth(&r!(src)))),
@@ -188,9 +188,8 @@ fn sprint(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, stack: &
                 }
                 Quick::SetNamed { object, name, src, ref guess } => {
                     let holder = or_stop!(r!(object).as_object());
-                    match shortcuts::place(heap, holder, Key::Name(name), guess) {
-                        Some(place) => copy(place, &r!(src)),
-                        None => or_stop!(shortcuts::add(heap, holder, name, &r!(src))),
+                    if shortcuts::assign(heap, holder, Key::Name(name), guess, &r!(src)).is_none() {
+                        or_stop!(shortcuts::add(heap, holder, name, &r!(src)))
                     }
                 }
                 Quick::GetComputed { dst, object, key } => {
@@ -211,7 +210,7 @@ fn sprint(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, stack: &
                     let (Value::Object(holder), Value::Symbol(name)) = (r!(object), r!(name)) else {
                         break 'sprint;
                     };
-                    copy(or_stop!(shortcuts::place(heap, holder, Key::Private(name), guess)), &r!(src));
+                    or_stop!(shortcuts::assign(heap, holder, Key::Private(name), guess, &r!(src)));
                 }
                 Quick::InitializeFields { constructor } => {
                     let constructor = or_stop!(r!(constructor).as_object().and_then(|it| object(heap, it)));
@@ -232,11 +231,14 @@ fn sprint(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, stack: &
                         break 'sprint;
                     }
                     fresh[..FEW_REGISTERS].fill(Value::Undefined);
-                    if let Some(more) = fresh.get_mut(FEW_REGISTERS..callee.registers.into()) {
-                        more.fill(Value::Undefined);
+                    if usize::from(callee.registers) > FEW_REGISTERS {
+                        fresh[FEW_REGISTERS..callee.registers.into()].fill(Value::Undefined);
                     }
-                    for index in 0..usize::from(callee.parameters.min(arguments.into()) as u8) {
-                        copy(&mut fresh[index], &below[base + usize::from(first) + 2 + index]);
+                    let given = base + usize::from(first) + 2;
+                    match usize::from(callee.parameters.min(arguments.into()) as u8) {
+                        0 => {}
+                        1 => copy(&mut fresh[0], &below[given]),
+                        count => (0..count).for_each(|index| copy(&mut fresh[index], &below[given + index])),
                     }
                     if let Some(caller) = frames.last_mut() {
                         caller.pc = (code.quick.len() - rest.len()) as Label;

@@ -1,5 +1,6 @@
 //! Properties, descriptors, and the ordered table that holds an object's own properties.
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -202,20 +203,27 @@ impl Properties {
     /// Hashes the same information as `hash`, given `base`: the methods and accessors that are still in their places are
     /// left out.
     pub fn hash_changes(&self, base: &Properties, state: &mut impl Hasher) {
-        let mut base = base.iter();
-        for (place, (key, property)) in self.iter().enumerate() {
-            let is_as_before = |(old_key, old): (Key, &Property)| {
-                let has_same_content = match (old.content, property.content) {
-                    (Content::Data(Value::Object(old)), Content::Data(Value::Object(new))) => old == new,
-                    (Content::Accessor { get, set }, Content::Accessor { get: new_get, set: new_set }) => {
-                        (get, set) == (new_get, new_set)
-                    }
-                    _ => false,
-                };
-                has_same_content && old_key == key && old.attributes == property.attributes
+        let is_as_before = |(old_key, old): &(Key, Property), (key, property): &(Key, Property)| {
+            let has_same_content = match (&old.content, &property.content) {
+                (Content::Data(Value::Object(old)), Content::Data(Value::Object(new))) => old == new,
+                (Content::Accessor { get, set }, Content::Accessor { get: new_get, set: new_set }) => {
+                    (get, set) == (new_get, new_set)
+                }
+                _ => false,
             };
-            if !base.next().is_some_and(is_as_before) {
-                (place + 1, key, property).hash(state);
+            has_same_content && old_key == key && old.attributes == property.attributes
+        };
+        let [base, entries] = [base, self].map(|it| {
+            if it.len() == it.entries.len() {
+                Cow::Borrowed(&it.entries[..])
+            } else {
+                it.iter().map(|(key, property)| (key, *property)).collect()
+            }
+        });
+        let (base, entries) = (&base[..], &entries[..]);
+        for (place, entry) in entries.iter().enumerate() {
+            if !base.get(place).is_some_and(|old| is_as_before(old, entry)) {
+                (place + 1, entry).hash(state);
             }
         }
         (0_usize, self.len()).hash(state);
