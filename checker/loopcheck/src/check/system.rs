@@ -20,9 +20,9 @@ use crate::report::Ends;
 /// After one turn has been given up the search is undecided anyway, so later ones get less.
 const LEAST_WORK: u64 = 200_000;
 
-/// The cache is taken up at once with so many requests in flight, and with two after so many steps.
+/// The cache is taken up at once with so many requests in flight, and with fewer after so many steps.
 const MANY_REQUESTS: usize = 6;
-const MANY_STEPS: usize = 300;
+const MANY_STEPS: [usize; MANY_REQUESTS] = [usize::MAX, usize::MAX, 300, 200, 100, 100];
 
 pub(super) const IDLE: Turn = Turn { on: MAIN, start: Start::Browser(InBrowser::Queued(Source::Idle)) };
 
@@ -348,7 +348,7 @@ impl System for PageSystem {
         let (mut steps, turns) = (Vec::new(), state.turns());
         let requests = turns.iter().filter(|&&turn| is_request(turn)).count();
         self.steps += turns.len();
-        if self.may_widen && (requests >= MANY_REQUESTS || requests >= 2 && self.steps >= MANY_STEPS) {
+        if self.may_widen && MANY_STEPS.get(requests).is_none_or(|&many| self.steps >= many) {
             return Err(Break::Wide);
         }
         for turn in turns {

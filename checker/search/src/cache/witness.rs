@@ -16,8 +16,8 @@ use super::{Failure, Turn};
 use crate::topology::NodeId;
 
 /// Witnesses are forgotten when they have about this many pieces between them, or are this many.
-const MOST_PIECES: usize = 40_000;
-const MOST_WITNESSES: usize = 1000;
+const MOST_PIECES: usize = 120_000;
+const MOST_WITNESSES: usize = 4000;
 
 pub(super) struct Witness<M: Machine> {
     whole: M::Whole,

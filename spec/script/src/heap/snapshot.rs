@@ -83,6 +83,11 @@ impl Heap {
         while matches!(self.slots.last(), Some(Slot::Free)) {
             self.slots.pop();
         }
+        for slot in &mut self.slots {
+            if let Slot::Own(Cell::Object(object)) = slot {
+                object.properties.mark_frozen();
+            }
+        }
         self.base = self.slots.iter_mut().map(Slot::share).collect();
         let is_coroutine = |cell: &Ref| matches!(self.base[cell.0 as usize].as_deref(), Some(Cell::Coroutine(_)));
         self.base_coroutines = (0..self.base.len() as u32).map(Ref).filter(is_coroutine).collect();

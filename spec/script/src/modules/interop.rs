@@ -118,7 +118,7 @@ impl Vm {
             members.extend(self.members(theirs).into_iter().filter(|(name, _)| *name != default));
         }
         let whole = self.new_namespace(members);
-        self.object_mut(namespace).properties = self.object(whole).properties.clone();
+        self.object_mut(namespace).properties = self.object(whole).properties.copy();
         for ((name, _), variable) in self.module(source).late.clone() {
             let value = self.get(namespace, name.as_deref().unwrap_or_default())?;
             self.set_variable(variable, value);

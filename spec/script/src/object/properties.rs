@@ -1,6 +1,5 @@
 //! Properties, descriptors, and the ordered table that holds an object's own properties.
 
-use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -43,6 +42,22 @@ pub(crate) struct Property {
 impl Property {
     pub fn data(value: Value, attributes: Attributes) -> Self {
         Property { content: Content::Data(value), attributes }
+    }
+
+    /// Equal strings at two addresses count as different.
+    fn is_same(&self, other: &Property) -> bool {
+        self.attributes == other.attributes
+            && match (self.content, other.content) {
+                (Content::Data(Value::Number(one)), Content::Data(Value::Number(other))) => {
+                    one.to_bits() == other.to_bits()
+                }
+                (Content::Data(Value::Id(_) | Value::Vague(..)), _) => false,
+                (Content::Data(one), Content::Data(other)) => one == other,
+                (Content::Accessor { get, set }, Content::Accessor { get: other_get, set: other_set }) => {
+                    (get, set) == (other_get, other_set)
+                }
+                _ => false,
+            }
     }
 }
 
@@ -88,7 +103,15 @@ pub(crate) struct Properties {
     entries: Vec<(Key, Property)>,
     /// Only once there are many. A removal then leaves a [`GAP`], so that emptying an object that serves as a
     /// dictionary takes linear time.
-    places: Option<Box<FxHashMap<Key, usize>>>,
+    large: Option<Box<Large>>,
+}
+
+#[derive(Clone, Debug)]
+struct Large {
+    places: FxHashMap<Key, usize>,
+    /// So many entries are as they were when the heap was frozen. The global object has hundreds, and every walk of a
+    /// state would compare them.
+    untouched: usize,
 }
 
 /// No array index is this large.
@@ -112,18 +135,18 @@ impl Properties {
     /// The keys must differ.
     pub fn of<const N: usize>(entries: [(Key, Property); N]) -> Self {
         const { assert!(N <= Self::FEW) };
-        Properties { entries: entries.into(), places: None }
+        Properties { entries: entries.into(), large: None }
     }
 
     pub fn len(&self) -> usize {
-        self.places.as_ref().map_or(self.entries.len(), |places| places.len())
+        self.large.as_ref().map_or(self.entries.len(), |large| large.places.len())
     }
 
     #[inline]
     fn place(&self, key: Key) -> Option<usize> {
-        match &self.places {
+        match &self.large {
             None => self.entries.iter().position(|entry| entry.0 == key),
-            Some(places) => places.get(&key).copied(),
+            Some(large) => large.places.get(&key).copied(),
         }
     }
 
@@ -134,7 +157,29 @@ impl Properties {
 
     #[inline]
     pub fn get_mut(&mut self, key: Key) -> Option<&mut Property> {
-        self.place(key).map(|place| &mut self.entries[place].1)
+        self.place(key).map(|place| self.touch(place))
+    }
+
+    #[inline(always)]
+    fn touch(&mut self, place: usize) -> &mut Property {
+        if let Some(large) = &mut self.large {
+            large.untouched = large.untouched.min(place);
+        }
+        &mut self.entries[place].1
+    }
+
+    /// For another object, of whose base it knows nothing.
+    pub fn copy(&self) -> Self {
+        let mut copy = self.clone();
+        copy.large.iter_mut().for_each(|large| large.untouched = 0);
+        copy
+    }
+
+    /// Call it when these become the base's.
+    pub fn mark_frozen(&mut self) {
+        if let Some(large) = &mut self.large {
+            large.untouched = self.entries.iter().take_while(|(key, it)| *key != GAP && it.is_same(it)).count();
+        }
     }
 
     /// The property, if it is where `guess` says.
@@ -145,7 +190,8 @@ impl Properties {
 
     #[inline(always)]
     pub fn at_mut(&mut self, guess: &Guess, key: Key) -> Option<&mut Property> {
-        self.entries.get_mut(guess.place()).filter(|entry| entry.0 == key).map(|entry| &mut entry.1)
+        let place = guess.place();
+        (self.entries.get(place)?.0 == key).then(|| self.touch(place))
     }
 
     /// [`Properties::get`], which tries `guess` first and corrects it.
@@ -173,16 +219,19 @@ impl Properties {
     #[inline]
     pub fn push(&mut self, key: Key, property: Property) {
         self.entries.push((key, property));
-        match &mut self.places {
-            Some(places) => _ = places.insert(key, self.entries.len() - 1),
+        match &mut self.large {
+            Some(large) => _ = large.places.insert(key, self.entries.len() - 1),
             None if self.entries.len() > Self::FEW => self.index(),
             None => {}
         }
     }
 
     pub fn remove(&mut self, key: Key) {
-        let Some(places) = &mut self.places else { return self.entries.retain(|entry| entry.0 != key) };
+        let Some(Large { places, untouched }) = self.large.as_deref_mut() else {
+            return self.entries.retain(|entry| entry.0 != key);
+        };
         let Some(place) = places.remove(&key) else { return };
+        *untouched = 0;
         self.entries[place] = (GAP, Property::data(Value::Undefined, Attributes::CONSTANT));
         if self.entries.len() > 2 * places.len() {
             self.entries.retain(|entry| entry.0 != GAP);
@@ -191,7 +240,8 @@ impl Properties {
     }
 
     fn index(&mut self) {
-        self.places = Some(Box::new(self.entries.iter().map(|entry| entry.0).zip(0..).collect()));
+        let places = self.entries.iter().map(|entry| entry.0).zip(0..).collect();
+        self.large = Some(Box::new(Large { places, untouched: 0 }));
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Key, &Property)> {
@@ -200,30 +250,15 @@ impl Properties {
 }
 
 impl Properties {
-    /// Hashes the same information as `hash`, given `base`: the methods and accessors that are still in their places are
-    /// left out.
+    /// Hashes the same information as `hash`, given `base`: what is still in its place is left out.
     pub fn hash_changes(&self, base: &Properties, state: &mut impl Hasher) {
-        let is_as_before = |(old_key, old): &(Key, Property), (key, property): &(Key, Property)| {
-            let has_same_content = match (&old.content, &property.content) {
-                (Content::Data(Value::Object(old)), Content::Data(Value::Object(new))) => old == new,
-                (Content::Accessor { get, set }, Content::Accessor { get: new_get, set: new_set }) => {
-                    (get, set) == (new_get, new_set)
-                }
-                _ => false,
-            };
-            has_same_content && old_key == key && old.attributes == property.attributes
-        };
-        let [base, entries] = [base, self].map(|it| {
-            if it.len() == it.entries.len() {
-                Cow::Borrowed(&it.entries[..])
-            } else {
-                it.iter().map(|(key, property)| (key, *property)).collect()
-            }
-        });
-        let (base, entries) = (&base[..], &entries[..]);
-        for (place, entry) in entries.iter().enumerate() {
-            if !base.get(place).is_some_and(|old| is_as_before(old, entry)) {
-                (place + 1, entry).hash(state);
+        let untouched = self.large.as_ref().map_or(0, |large| large.untouched);
+        debug_assert!(self.entries[..untouched].iter().zip(&base.entries).all(|(it, old)| it.1.is_same(&old.1)));
+        let is_there = |entry: &&(Key, Property)| entry.0 != GAP;
+        let [mut base, entries] = [base, self].map(|it| it.entries[untouched..].iter().filter(is_there));
+        for (place, entry) in (untouched + 1..).zip(entries) {
+            if !base.next().is_some_and(|old| old.0 == entry.0 && old.1.is_same(&entry.1)) {
+                (place, entry).hash(state);
             }
         }
         (0_usize, self.len()).hash(state);
