@@ -172,3 +172,13 @@ fn engines_order_and_close_ports_in_their_own_way() {
     check_with(&closed, &["--quirks", "firefox"]).has_exactly(&["a b"]);
     check_with(&closed, &["--quirks", "chromium"]).has_exactly(&["b"]);
 }
+
+#[test]
+fn in_chromium_only_each_port_keeps_its_order() {
+    let program = "const [a, b] = [0, 1].map(() => new MessageChannel());
+        a.port1.onmessage = b.port1.onmessage = ({ data }) => log(data);
+        a.port2.postMessage('a1'); a.port2.postMessage('a2'); b.port2.postMessage('b')";
+    assert!(check(program).has_exactly(&["a1 a2 b"]).stdout.contains("may overtake"));
+    check_with(program, &["--quirks", "firefox"]).has_exactly(&["a1 a2 b"]);
+    check_with(program, &["--quirks", "chromium"]).has_exactly(&["a1 a2 b", "a1 b a2", "b a1 a2"]);
+}

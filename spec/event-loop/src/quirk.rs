@@ -25,6 +25,7 @@ pub enum Quirk {
     MutationOrder,
     ErrorFirst,
     PortStartOrder,
+    PortOvertaking,
     PortClose,
     BroadcastLate,
     NullBodyTask,
@@ -42,13 +43,14 @@ const CHROMIUM: &[Engine] = &[Engine::Chromium];
 const FIREFOX: &[Engine] = &[Engine::Firefox];
 
 impl Quirk {
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 17] = [
         Self::IntervalRearm,
         Self::TimerClamp,
         Self::TimerNesting,
         Self::MutationOrder,
         Self::ErrorFirst,
         Self::PortStartOrder,
+        Self::PortOvertaking,
         Self::PortClose,
         Self::BroadcastLate,
         Self::NullBodyTask,
@@ -79,6 +81,9 @@ impl Quirk {
             Self::ErrorFirst => ("error-order", BOTH, "a callback's exception is reported before its microtasks run"),
             Self::PortStartOrder => {
                 ("port-unshipped", BOTH, "the messages that a port held are queued when it starts, behind later ones")
+            }
+            Self::PortOvertaking => {
+                ("port-unshipped", CHROMIUM, "a message may overtake those that wait for another local port")
             }
             Self::PortClose => ("port-close", CHROMIUM, "closing a port drops the messages that are queued for it"),
             Self::BroadcastLate => ("broadcast", BOTH, "a broadcast is queued some time after the call"),

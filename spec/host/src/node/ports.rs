@@ -112,7 +112,7 @@ pub(super) fn settle(vm: &mut Vm) -> JsResult<()> {
         if has_listeners != had_listeners {
             find(vm, object).into_iter().for_each(|port| port.has_listeners = has_listeners);
             set_reference(vm, object, has_listeners);
-            if has_listeners { ports::start(vm, object) } else { ports::stop(vm, object) }
+            if has_listeners { ports::start(vm, object)? } else { ports::stop(vm, object) }
         }
         let channels = &browser(vm).commons.ports;
         let is_at_its_end = channels.is_closed(id) && (has_listeners || !channels.has_letters(id));

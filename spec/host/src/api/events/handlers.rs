@@ -74,7 +74,7 @@ pub(crate) fn define_handler(vm: &mut Vm, holder: Ref, name: &str) {
         let (target, name) = receiver(vm, call)?;
         set_handler(vm, target, name, Some(call.argument(0)).filter(|handler| handler.is_object()))?;
         if vm.record_class(target) == Some(ports::PORT) && vm.to_text(name)? == "message" {
-            ports::start(vm, target);
+            ports::start(vm, target)?;
         }
         Ok(Value::Undefined)
     };

@@ -40,7 +40,7 @@ pub(super) fn install(vm: &mut Vm) {
         &[
             ("postMessage", 1, post),
             ("close", 0, close),
-            ("start", 0, |vm, call| this_port(vm, call).map(|port| start(vm, port)).map(|()| Value::Undefined)),
+            ("start", 0, |vm, call| this_port(vm, call).and_then(|port| start(vm, port)).map(|()| Value::Undefined)),
         ],
     );
     ["message", "messageerror"].into_iter().for_each(|name| define_handler(vm, port, name));
@@ -92,9 +92,20 @@ fn post(vm: &mut Vm, call: &Call) -> JsResult {
         state(vm).local.push_back(Queued { port, message, at, is_deliverable });
         if is_deliverable {
             queue_delivery(vm, at);
+            let_overtake(vm, port)?;
         }
     }
     Ok(Value::Undefined)
+}
+
+/// Chromium has a pipe for each port. That shows once two have messages, and then this one gets a queue of its own.
+fn let_overtake(vm: &mut Vm, port: Ref) -> JsResult<()> {
+    let waits = |queued: &Queued, is_own: bool| queued.is_deliverable && (queued.port == port) == is_own;
+    let has_rival = [true, false].into_iter().all(|is_own| state(vm).local.iter().any(|queued| waits(queued, is_own)));
+    if has_rival && browser(vm).has_quirk(Quirk::PortOvertaking) {
+        ship(vm, port)?;
+    }
+    Ok(())
 }
 
 /// The task delivers the oldest message whose port has started.
@@ -120,13 +131,14 @@ fn take_messages(vm: &mut Vm, port: Ref) -> Vec<Queued> {
 }
 
 /// `port-enable`. The messages that the port held keep their place in the order of posting.
-pub(crate) fn start(vm: &mut Vm, port: Ref) {
+pub(crate) fn start(vm: &mut Vm, port: Ref) -> JsResult<()> {
     if is_set(vm, port, STARTED) {
-        return;
+        return Ok(());
     }
     vm.set_slot(port, STARTED, true);
     if let Some(id) = shipped_id(vm, port) {
-        return shipped::listen(vm, id, port);
+        shipped::listen(vm, id, port);
+        return Ok(());
     }
     let from_its_first = state(vm).local.iter().skip_while(|queued| queued.port != port);
     if from_its_first.into_iter().any(|queued| queued.port != port) && browser(vm).has_quirk(Quirk::PortStartOrder) {
@@ -142,6 +154,7 @@ pub(crate) fn start(vm: &mut Vm, port: Ref) {
         browser(vm).cite(&manual::PORT_ENABLE);
         queue_delivery(vm, at);
     }
+    let_overtake(vm, port)
 }
 
 /// Only Node stops a port again, and there all are shipped.

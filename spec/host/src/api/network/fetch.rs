@@ -27,6 +27,9 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
 
     let [method, url, mode, redirect] =
         [request::METHOD, body::URL, request::MODE, request::REDIRECT].map(|slot| text_slot(vm, request, slot));
+    if !is_in_browser(vm) && (url.starts_with("data:") || url.starts_with("blob:")) {
+        vm.assume("A `data:` or `blob:` URL is answered as the network is. Node answers sooner, within the same turn.");
+    }
     let mut exchange = Exchange::new(vm, Client::Fetch { promise, signal }, &method, &url);
     (exchange.headers, exchange.body) = (body::header_list(vm, request), body::take(vm, request)?);
     exchange.mode = match mode.as_str() {
