@@ -266,3 +266,57 @@ fn an_idle_period_that_is_possible_again_and_again_comes() {
     let program = "onmessage = () => {}; setInterval(() => postMessage(0), 9); requestIdleCallback(() => log('idle'))";
     assert_eq!(verdicts(program, &["eventually 'idle'"]), ["holds"]);
 }
+
+#[test]
+fn an_observer_that_feeds_itself_is_shown_its_write() {
+    let program = |after: &str| {
+        format!(
+            "const observer = new MutationObserver(() => {{
+                document.body.textContent = 'same';{after}
+            }});
+            observer.observe(document.body, {{ childList: true }});
+            document.body.append('x')"
+        )
+    };
+    let report = check(&program("")).json();
+    let stuck = &report["findings"][0]["trace"][0]["stuck"];
+    let line = |place: &serde_json::Value| place.as_str().unwrap().rsplit(':').nth(1).unwrap().parse::<u32>().unwrap();
+    let lines: Vec<_> = stuck["cycle"].as_array().unwrap().iter().map(line).collect();
+    assert_eq!(lines.iter().max().unwrap() - lines.iter().min().unwrap(), 1, "{stuck}");
+    assert!(stuck["remedy"].as_str().unwrap().contains("takeRecords"));
+    check(&program(" observer.takeRecords()")).has_findings(&[]);
+}
+
+fn heartbeat(round: &str) -> String {
+    format!("let n = 0; async function beat() {{ {round}; setTimeout(beat, 1000) }} beat()")
+}
+
+#[test]
+fn a_heartbeat_may_send_what_drifts() {
+    for round in [
+        "await fetch('/ping?seq=' + n++)",
+        "const response = await fetch(`/ping?t=${Date.now()}&a=b`); log(response.headers.get('content-type'))",
+        "await fetch('/ping', { method: 'POST', body: JSON.stringify({ t: Date.now(), n: n++ }) })",
+    ] {
+        assert_eq!(check(&heartbeat(round)).exits(0).json()["complete"], true, "{round}");
+    }
+}
+
+#[test]
+fn what_a_heartbeat_sends_steers_once_it_is_read() {
+    for round in [
+        "const { url } = await fetch('/ping?seq=' + n++); console.assert(!url.endsWith('=700'))",
+        "const { url } = await (await fetch('/ping/' + n++)).json(); console.assert(url !== '/ping/700')",
+        "console.assert(await new Request('/a', { method: 'POST', body: 'n' + n++ }).text() !== 'n700')",
+    ] {
+        check_with(&heartbeat(round), &["--max-states", "4000"]).has_findings(&["assertion"]);
+    }
+}
+
+#[test]
+fn an_undecided_animation_says_that_its_time_is_tested() {
+    let program =
+        "let last = 0; function draw(t) { if (t - last >= 1000) last = t; requestAnimationFrame(draw) } draw(0)";
+    let report = check_with(program, &["--max-states", "500"]).exits(3).json();
+    assert!(report["undecided"][0].as_str().unwrap().contains("is tested"), "{report}");
+}

@@ -175,3 +175,12 @@ fn a_size_that_is_thrown_away_is_not_needed() {
         .has_exactly(&["1 undefined undefined"]);
     check("void null.a").has_findings(&["uncaught-error"]);
 }
+
+#[test]
+fn a_page_can_tell_itself_of_a_change_to_storage() {
+    check(
+        "addEventListener('storage', (event) => log(`${event.key}:${event.oldValue}:${event.newValue}`));
+        dispatchEvent(new StorageEvent('storage', { key: 'theme', newValue: 'dark' }))",
+    )
+    .has_exactly(&["theme:null:dark"]);
+}

@@ -217,3 +217,31 @@ fn a_schedule_replays() {
     assert_eq!(explain("1j4n:d.t1.i.e").exits(0).json()["lines"], serde_json::json!(["t", "i", "0"]));
     explain("1j0n:d.t1").is_refused_with(&["the 1 ms timer cannot be next", "`i`"]);
 }
+
+#[test]
+fn a_port_that_closes_in_its_listener_finishes_its_batch() {
+    let program = |rest| {
+        format!(
+            "const {{ port1, port2 }} = new MessageChannel();
+            port1.on('message', (data) => {{ log(data); port1.close() }}).on('close', () => log('closed'));
+            port2.postMessage(1); port2.postMessage(2); {rest}"
+        )
+    };
+    node(&program("")).has_exactly(&["1 2 closed"]);
+    node(&program("port1.close()")).has_exactly(&["closed"]);
+}
+
+#[test]
+fn abort_reasons_have_the_messages_of_node() {
+    node("log(AbortSignal.abort().reason.message)").has_exactly(&["This operation was aborted"]);
+    node("const signal = AbortSignal.timeout(1); setTimeout(() => log(signal.reason.message), 50)")
+        .has_exactly(&["The operation was aborted due to timeout"]);
+}
+
+#[test]
+fn a_negative_delay_and_one_that_is_no_number_are_warned_of_once() {
+    node(
+        "process.on('warning', ({ name }) => log(name)); for (const it of [-1, NaN, -2, 'a']) setTimeout(() => {}, it)",
+    )
+    .has_exactly(&["TimeoutNegativeWarning TimeoutNaNWarning"]);
+}

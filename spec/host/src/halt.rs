@@ -63,6 +63,7 @@ pub(crate) fn explain(vm: &mut Vm, halt: Halt) -> Result<(), Stop> {
             kind,
             proof,
             repeats_from: turn.line_marks.partition_point(|&mark| mark < since),
+            is_observed: turn.last_mutation.is_some_and(|last| last > since),
             cycle,
             starved,
         },

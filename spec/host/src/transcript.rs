@@ -70,6 +70,8 @@ pub enum Ending {
         repeats_from: usize,
         /// The code that each round passes.
         cycle: Vec<Site>,
+        /// Whether each round wakes a mutation observer.
+        is_observed: bool,
         starved: Vec<Cause>,
     },
     /// It neither ended nor repeated within its allowance.

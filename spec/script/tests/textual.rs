@@ -125,7 +125,7 @@ fn json_round_trips_and_explains_its_errors() {
         JSON.stringify({ b: [1], a: {}, c: 1 }, ["a", "b"], 1)           ⇒  '{\n "a": {},\n "b": [\n  1\n ]\n}'
         JSON.parse("")          ⇒  SyntaxError: Unexpected end of JSON input
         JSON.parse("<p>")       ⇒  SyntaxError: Unexpected token '<', "<p>" is not valid JSON
-        JSON.parse("{a}")       ⇒  SyntaxError: Expected property name or '}' in JSON at position 1
+        JSON.parse("{a}")       ⇒  SyntaxError: Expected property name or '}' in JSON at position 1 (line 1 column 2)
         JSON.stringify(1n)      ⇒  TypeError: Do not know how to serialize a BigInt
         "#,
     );

@@ -1,6 +1,6 @@
 //! What a report rests on, and what it has not decided, in words.
 
-use loopcheck_host::{Engine, Leaning, Quirk};
+use loopcheck_host::{Engine, FRAME_TIMES, Leaning, Quirk};
 use loopcheck_search::Incomplete;
 
 use super::budget::Spent;
@@ -105,6 +105,9 @@ pub fn gaps(explored: &Explored, program: &Program) -> Vec<String> {
     let extent = || {
         let places = places(&explored.steering, program).into_iter().map(|it| format!("{}:{}", it.file, it.line));
         let cause = match places.collect::<Vec<_>>().join(", ") {
+            none if none.is_empty() && explored.steering.contains(&FRAME_TIMES) => {
+                " The states may have no end, since the time of each frame is tested.".into()
+            }
             none if none.is_empty() => none,
             places => format!(
                 " The states may have no end, since a value that keeps changing is tested; it is made at {places}."

@@ -72,6 +72,8 @@ struct Search<'a> {
     budget: &'a Budget,
     max_states: usize,
     drift: Option<Drift>,
+    /// What steered when anything last did. A counter stops doing so whenever it has passed its bound.
+    steering: Vec<Site>,
 }
 
 impl Search<'_> {
@@ -139,7 +141,12 @@ impl Search<'_> {
                     }));
                 }
                 Err(Stop::LostBet(left)) => bets = left,
-                Err(Stop::Drifted(known)) => self.drift = Some(*known),
+                Err(Stop::Drifted(known)) => {
+                    if !known.steering().is_empty() {
+                        self.steering = known.steering();
+                    }
+                    self.drift = Some(*known);
+                }
                 Err(Stop::NeedsModule { referrer, specifier, at }) => program.resolve(referrer, &specifier, at)?,
                 Err(Stop::Unsupported { feature, at }) => {
                     return Err(Problem::at(program.place(at), format!("{feature} is not supported")));
@@ -160,7 +167,14 @@ impl Explored {
     pub fn new(program: &mut Program, directives: &Directives, settings: &Settings) -> Result<Self, Problem> {
         // The rest of the memory is for judging the graph.
         let budget = Budget::under(&settings.control, Duration::ZERO, settings.max_time, settings.max_memory / 2);
-        let search = |budget, drift| Search { directives, settings, budget, max_states: settings.max_states, drift };
+        let search = |budget, drift| Search {
+            directives,
+            settings,
+            budget,
+            max_states: settings.max_states,
+            drift,
+            steering: Vec::new(),
+        };
         let mut vague_search = search(&budget, Some(Drift::default()));
         let (mut next_look, mut vague, mut has_looked) = (FIRST_LOOK, None, false);
         let mut exact = search(&budget, None)
@@ -189,11 +203,11 @@ impl Explored {
             settings.max_time.min(LEAST_TIME),
             settings.max_memory / 4,
         );
-        let mut vague_search = search(&last_chance, vague_search.drift);
+        let mut vague_search = Search { budget: &last_chance, ..vague_search };
         match vague.or_else(|| vague_search.decide(program, exact.graph.states())) {
             Some(vague) => Ok(Explored { exact: Some(Box::new(exact)), ..vague }),
             None => {
-                exact.steering = vague_search.drift.map(|drift| drift.steering()).unwrap_or_default();
+                exact.steering = vague_search.steering;
                 Ok(exact)
             }
         }

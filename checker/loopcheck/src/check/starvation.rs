@@ -50,6 +50,11 @@ pub fn remedy(ending: &Ending, platform: Platform) -> String {
         Ending::Endless { kind: FindingKind::BlockingLoop, .. } => {
             format!("Return to the event loop: await the promise of what it waits for, or put {pause} in each round.")
         }
+        Ending::Endless { is_observed: true, .. } => {
+            "A mutation observer is woken by a change in each round, even to an equal value. Write only what differs, \
+             or call its `takeRecords()` after the write."
+                .into()
+        }
         Ending::Endless { .. } => {
             format!("Awaiting a settled promise does not yield. Let a task run in each round: {pause}.")
         }

@@ -46,6 +46,8 @@ pub(crate) struct Process {
     ports: Vec<ports::Port>,
     /// What has been written since the last line break.
     open_line: String,
+    /// The warnings that come only once, and have come.
+    warned: Vec<&'static str>,
     exit_code: Option<i32>,
     /// The `exit` event has begun.
     is_exiting: bool,
@@ -64,6 +66,7 @@ impl Process {
             numbered_timers: Vec::new(),
             ports: Vec::new(),
             open_line: String::new(),
+            warned: Vec::new(),
             exit_code: None,
             is_exiting: false,
             ended_early: false,

@@ -136,13 +136,16 @@ fn notify(vm: &mut Vm, port: Ref, id: PortId) {
     browser(vm).apply(loopcheck_event_loop::Rule::QueueTask(id.source(), task));
 }
 
-/// What has not been delivered is dropped.
+/// What has not been delivered is dropped, unless this port's messages are being delivered: that batch goes on.
 fn close(vm: &mut Vm, port: Ref) -> JsResult<()> {
     let Some(id) = ports::shipped_id(vm, port).filter(|_| !ports::is_detached(vm, port)) else { return Ok(()) };
     find(vm, port).into_iter().for_each(|port| port.state = State::Closing);
-    shipped::drop_letters(vm, id);
+    if browser(vm).turn.receiving != Some(id) {
+        shipped::drop_letters(vm, id);
+    }
     vm.call(intrinsic(vm, DISENTANGLE).into(), port.into(), &[])?;
-    let steps = Steps::new(&[port.into()], |vm, values| {
+    let steps = Steps::new(&[port.into(), id.into()], |vm, values| {
+        PortId::of(values[1]).into_iter().for_each(|id| shipped::drop_letters(vm, id));
         forget(vm, object(values[0]));
         let fired = event::trusted(vm, "Event", "close", &[]);
         Dispatch::new(vm, object(values[0]), fired).run_now(vm).map(drop)

@@ -90,6 +90,17 @@ fn delay(vm: &mut Vm, given: Value) -> JsResult<u32> {
         let shown = vm.to_text(delay.into())?;
         let message = format!("{shown} does not fit into a 32-bit signed integer.\nTimeout duration was set to 1.");
         super::process::warn(vm, "TimeoutOverflowWarning", &message);
+    } else if delay.is_nan() || delay < 0.0 {
+        let (name, what) = if delay.is_nan() {
+            ("TimeoutNaNWarning", "not a number")
+        } else {
+            ("TimeoutNegativeWarning", "a negative number")
+        };
+        if !super::process(vm).warned.contains(&name) {
+            super::process(vm).warned.push(name);
+            let message = format!("{} is {what}.\nTimeout duration was set to 1.", vm.to_text(delay.into())?);
+            super::process::warn(vm, name, &message);
+        }
     }
     let whole = if (1.0..=LONGEST_DELAY).contains(&delay) { delay as u32 } else { 0 };
     if f64::from(whole.max(1)) != delay {

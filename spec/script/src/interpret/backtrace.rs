@@ -2,7 +2,8 @@
 
 use super::coroutine::SavedFrame;
 use crate::bytecode::{Code, Op, Role};
-use crate::object::Kind;
+use crate::object::{Content, Kind};
+use crate::realm::names;
 use crate::{Ref, Site, Value, Vm};
 
 /// A function, and a place in it.
@@ -13,9 +14,16 @@ pub struct Named {
 }
 
 impl Vm {
-    fn code_name(&self, code: &Code) -> String {
-        match code.name {
-            _ if matches!(code.kind.role, Role::TopLevel) => "(top level)".into(),
+    fn name_of(&self, closure: Ref, code: &Code) -> String {
+        // A method is named only when it is defined.
+        let given = || match self.object(closure).properties.get(names::NAME)?.content {
+            Content::Data(name) => Some(name),
+            Content::Accessor { .. } => None,
+        };
+        if matches!(code.kind.role, Role::TopLevel) {
+            return "(top level)".into();
+        }
+        match given().unwrap_or(code.name) {
             Value::String(name) if !self.text(name).is_empty() => self.text(name).to_string(),
             _ => "(anonymous)".into(),
         }
@@ -23,9 +31,9 @@ impl Vm {
 
     /// The frames that are running, outermost first.
     pub fn backtrace(&self) -> impl Iterator<Item = Named> {
-        (0..self.stack.depth()).filter_map(|index| self.own_origin(index)).map(|(code, origin)| Named {
-            name: self.code_name(code),
-            at: Site { source: code.source, offset: origin.at },
+        self.stack.frames.iter().enumerate().filter_map(|(index, frame)| {
+            let (code, origin) = self.own_origin(index)?;
+            Some(Named { name: self.name_of(frame.closure, code), at: Site { source: code.source, offset: origin.at } })
         })
     }
 
@@ -34,9 +42,9 @@ impl Vm {
         loop {
             match self.kind_of(function)? {
                 Kind::Closure(closure) => {
-                    let code = self.code(closure.code);
+                    let (code, own) = (self.code(closure.code), function.as_object()?);
                     return (!self.is_built_in(code.source))
-                        .then(|| Named { name: self.code_name(code), at: code.site() });
+                        .then(|| Named { name: self.name_of(own, code), at: code.site() });
                 }
                 Kind::Bound(bound) => function = bound.target.into(),
                 _ => return None,
@@ -56,6 +64,6 @@ impl Vm {
             }
             _ => None,
         };
-        Some((Named { name: self.code_name(code), at }, promise))
+        Some((Named { name: self.name_of(closure, code), at }, promise))
     }
 }

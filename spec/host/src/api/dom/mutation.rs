@@ -205,6 +205,11 @@ fn make_pending(vm: &mut Vm, observer: Ref) {
     if is_first {
         let notify =
             vm.new_function("notify mutation observers", 0, |vm, _| notify(vm).map(|()| Value::Undefined), &[]);
+        let (site, turn) = (vm.site(), &mut browser(vm).turn);
+        turn.last_mutation = Some(turn.marks);
+        if turn.microtasks > 0 {
+            note_site(vm, Some(site));
+        }
         browser(vm).cite(&manual::MUTATION_MICROTASK);
         browser(vm).apply(Rule::QueueMicrotask(Microtask::Callback(notify.into())));
     }

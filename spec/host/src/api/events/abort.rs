@@ -77,7 +77,7 @@ fn timeout(vm: &mut Vm, call: &Call) -> JsResult {
     }
     let (signal, delay) = (new_signal(vm), (delay as i32).unsigned_abs());
     let steps = Steps::new(&[signal.into()], |vm, values| {
-        let reason = errors::new_exception(vm, prototype_of(vm, "DOMException"), "TimeoutError", "signal timed out");
+        let reason = reason_for(vm, "TimeoutError", ["signal timed out", "The operation was aborted due to timeout"]);
         signal_abort(vm, object(values[0]), reason)
     });
     let task = Task::new(format!("the {delay} ms abort timeout"), Some(vm.site()), &manual::ABORT_TIMEOUT, steps);
@@ -169,8 +169,7 @@ pub(crate) fn signal_abort(vm: &mut Vm, signal: Ref, mut reason: Value) -> JsRes
     }
     browser(vm).cite(&manual::ABORT_SYNC);
     if reason.is_undefined() {
-        let prototype = prototype_of(vm, "DOMException");
-        reason = errors::new_exception(vm, prototype, "AbortError", "signal is aborted without reason");
+        reason = reason_for(vm, "AbortError", ["signal is aborted without reason", "This operation was aborted"]);
     }
     let aborting = [vec![signal], list(vm, signal, DEPENDENTS)?].concat();
     set_list(vm, signal, DEPENDENTS, &[]);
@@ -192,4 +191,10 @@ fn run_abort_steps(vm: &mut Vm, signal: Ref) -> JsResult<()> {
         vm.call(steps.into(), Value::Undefined, &[vm.slot(signal, REASON)])?;
     }
     dispatch::fire(vm, signal, "abort")
+}
+
+/// The message is Chromium's or Node's.
+fn reason_for(vm: &mut Vm, name: &str, [in_browser, in_node]: [&str; 2]) -> Value {
+    let message = if browser(vm).scope == crate::Scope::Node { in_node } else { in_browser };
+    errors::new_exception(vm, prototype_of(vm, "DOMException"), name, message)
 }

@@ -68,6 +68,17 @@ pub(super) const CLASSES: &[Class] = &[
     class("TaskPriorityChangeEvent", "Event", &[("previousPriority", RequiredPriority)]),
     class("HashChangeEvent", "Event", &[("newURL", Text), ("oldURL", Text)]),
     class("PopStateEvent", "Event", &[("hasUAVisualTransition", Flag), ("state", AnyOrNull)]),
+    class(
+        "StorageEvent",
+        "Event",
+        &[
+            ("key", TextOrNull),
+            ("newValue", TextOrNull),
+            ("oldValue", TextOrNull),
+            ("storageArea", AnyOrNull),
+            ("url", Text),
+        ],
+    ),
     class("CloseEvent", "Event", &[("code", Unsigned), ("reason", Text), ("wasClean", Flag)]),
     class("AnimationEvent", "Event", &[("animationName", Text), ("elapsedTime", Double(0)), ("pseudoElement", Text)]),
     class("TransitionEvent", "Event", &[("elapsedTime", Double(0)), ("propertyName", Text), ("pseudoElement", Text)]),

@@ -133,6 +133,7 @@ fn queue_delivery(vm: &mut Vm, port: PortId, at: Site) {
         let port = PortId(vm.to_uint32(values[0])?);
         let letter = mailbox(vm, port).and_then(|mailbox| mailbox.letters.pop_front());
         let message = vm.unpack(&letter.expect("one task is queued for each letter").parcel)?;
+        browser(vm).turn.receiving = Some(port);
         let target = state(vm).listening[&port];
         message::deliver(vm, target, message, Value::Null, "")
     });

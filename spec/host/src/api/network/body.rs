@@ -68,7 +68,17 @@ pub(super) struct Extracted {
 pub(super) fn extract(vm: &mut Vm, init: Value) -> JsResult<Extracted> {
     /// As measured in Node 26, for an empty form.
     const FORM_HOPS: u32 = 5;
+    const PLAIN_TEXT: &str = "text/plain;charset=UTF-8";
     let mut hops = USUAL_HOPS.into();
+    if let Value::String(_) = init {
+        // What drifts in it steers only once somebody reads the body.
+        let (text, origin) = vm.hushed(|vm| text(vm, init));
+        let bytes = match (pack(vm, text?.as_bytes())?, origin) {
+            (Value::String(bytes), Some(origin)) => vm.vague_string(vm.text(bytes).clone(), origin),
+            (bytes, _) => bytes,
+        };
+        return Ok(Extracted { bytes, mime: Some(PLAIN_TEXT.into()), hops });
+    }
     let (bytes, mime) = match init.as_object().and_then(|record| Some((record, vm.record_class(record)?))) {
         Some((_, stream::CLASS)) => return Err(vm.unsupported("a stream as the body of a request")),
         Some((given, blob::CLASS)) => {
@@ -85,7 +95,7 @@ pub(super) fn extract(vm: &mut Vm, init: Value) -> JsResult<Extracted> {
         }
         _ => match vm.bytes_of(init) {
             Some(bytes) => (bytes, None),
-            None => (text(vm, init)?.into_bytes(), Some("text/plain;charset=UTF-8".into())),
+            None => (text(vm, init)?.into_bytes(), Some(PLAIN_TEXT.into())),
         },
     };
     Ok(Extracted { bytes: pack(vm, &bytes)?, mime, hops })

@@ -52,6 +52,8 @@ pub(crate) struct Exchange {
     pub(super) client: Client,
     pub(super) method: String,
     pub(super) url: String,
+    /// If `url` lacks a query that drifts: all of it, as a vague string.
+    pub(super) vague_url: Option<Value>,
     pub(super) headers: Value,
     /// Bytes, or null. Once a request for a `blob:` URL is sent, that blob.
     pub(super) body: Value,
@@ -96,6 +98,7 @@ impl Exchange {
             client,
             method: method.into(),
             url: url.split('#').next().unwrap_or(url).into(),
+            vague_url: None,
             headers: Value::Undefined,
             body: Value::Null,
             mode: Mode::Cors,
@@ -188,7 +191,7 @@ impl Exchange {
         match self.client {
             Client::Fetch { promise, signal } => {
                 signal.map_or(Ok(()), |(_, own)| crate::api::abort::detach(vm, own))?;
-                fetch::conclude(vm, promise, signal.map(|it| it.0), reply, self.at)
+                fetch::conclude(vm, promise, signal.map(|it| it.0), reply.map(|it| (it, self.vague_url)), self.at)
             }
             Client::Xhr(request) => xhr::receive(vm, request, reply, self.at),
             Client::Nobody => Ok(()),

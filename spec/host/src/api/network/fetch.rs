@@ -2,11 +2,11 @@
 //!
 //! <https://fetch.spec.whatwg.org/#fetch-method>
 
-use loopcheck_script::{Abrupt, Call, ErrorKind, JsResult, NativeFn, Ref, Site, Value, Vm, intrinsics};
+use loopcheck_script::{ANY_NUMBER, Abrupt, Call, ErrorKind, JsResult, NativeFn, Ref, Site, Value, Vm, intrinsics};
 
 use super::binding::{Blame, is_in_browser, promised, text_slot};
 use super::exchange::{self, Client, Exchange, Mode, Redirect, Reply};
-use super::{body, request, response};
+use super::{body, request, response, server, url};
 use crate::api::{abort, browser, prototype_of};
 use crate::browser::Scope;
 use crate::turn::call_back;
@@ -20,6 +20,9 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
         crate::api::window::check_call(vm, call, 0)?;
     }
     let global = if browser(vm).scope == Scope::Worker { "WorkerGlobalScope" } else { "Window" };
+    let (mut arguments, split) = (call.arguments.to_vec(), split_vague_query(vm, call.argument(0)));
+    split.into_iter().for_each(|(start, _)| arguments[0] = start);
+    let call = &Call { arguments: &arguments, ..*call };
     let request = request::construct(vm, Blame(call, global), prototype_of(vm, request::CLASS))?;
     let signal = vm.slot(request, request::SOURCE_SIGNAL).as_object();
     abort::throw_if_aborted(vm, signal)?;
@@ -31,6 +34,7 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
         vm.assume("A `data:` or `blob:` URL is answered as the network is. Node answers sooner, within the same turn.");
     }
     let mut exchange = Exchange::new(vm, Client::Fetch { promise, signal }, &method, &url);
+    exchange.vague_url = split.map(|(_, whole)| whole);
     (exchange.headers, exchange.body) = (body::header_list(vm, request), body::take(vm, request)?);
     exchange.mode = match mode.as_str() {
         "no-cors" => Mode::NoCors,
@@ -43,6 +47,16 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
         _ => Redirect::Follow,
     };
     exchange.start(vm)
+}
+
+/// A heartbeat's URL often has a counter or the time in its query. Unless there is a server, only the response's `url`
+/// shows that, so it need not steer. Returns the URL up to its query, and all of it as a vague string.
+fn split_vague_query(vm: &mut Vm, input: Value) -> Option<(Value, Value)> {
+    let (text, template, origin) = vm.text_with_numbers(input).filter(|_| !server::is_reachable(vm))?;
+    let (start, _) = template.split_once('?').filter(|(start, _)| !start.contains(ANY_NUMBER))?;
+    let whole = url::resolve(vm, &text).filter(|it| it.scheme().starts_with("http") && it.fragment().is_none())?;
+    (whole.username().is_empty() && whole.password().is_none()).then_some(())?;
+    Some((vm.string(format!("{start}?")), vm.vague_string(whole.as_str().into(), origin)))
 }
 
 /// `fetch-abort`. The request's own signal gives it its place among all that follow `source`.
@@ -58,10 +72,22 @@ fn follow(vm: &mut Vm, source: Ref, promise: Ref) -> JsResult<Ref> {
     abort::add_steps(vm, own, on_abort, &[promise, source, own].map(Value::Object)).map(|_| own)
 }
 
-pub(super) fn conclude(vm: &mut Vm, promise: Ref, signal: Option<Ref>, reply: Option<Reply>, at: Site) -> JsResult<()> {
+pub(super) fn conclude(
+    vm: &mut Vm,
+    promise: Ref,
+    signal: Option<Ref>,
+    reply: Option<(Reply, Option<Value>)>,
+    at: Site,
+) -> JsResult<()> {
     call_back(vm, |vm| {
         let result = match reply {
-            Some(reply) => Ok(response::fetched(vm, &reply, signal).into()),
+            Some((reply, vague_url)) => {
+                let response = response::fetched(vm, &reply, signal);
+                if let Some(url) = vague_url.filter(|_| !reply.url.is_empty()) {
+                    vm.set_slot(response, body::URL, url);
+                }
+                Ok(response.into())
+            }
             None => {
                 let message = if is_in_browser(vm) { "Failed to fetch" } else { "fetch failed" };
                 Err(Abrupt::Throw(vm.new_error(ErrorKind::Type, message).into()))

@@ -78,7 +78,8 @@ pub(super) fn fetched(vm: &mut Vm, reply: &Reply, signal: Option<Ref>) -> Ref {
 
 fn get_headers(vm: &mut Vm, call: &Call) -> JsResult {
     let response = Blame(call, CLASS).this(vm, 0)?;
-    if !text_slot(vm, response, URL).is_empty() {
+    // A vague string is never empty.
+    if !vm.hushed(|vm| text_slot(vm, response, URL).is_empty()).0 {
         super::exchange::assume_headers(vm);
     }
     Ok(vm.slot(response, HEADERS))

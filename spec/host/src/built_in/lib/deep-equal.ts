@@ -55,7 +55,8 @@ class Comparison {
     if (types.isBoxedPrimitive(left) || kind === 'Date') return Object.is(left.valueOf(), right.valueOf());
     if (kind === 'RegExp') return `${left}` === `${right}` && left.lastIndex === right.lastIndex;
     if (kind === 'Set' || kind === 'Map') return this.#fits(left.size, right.size) && this.#members(left, right);
-    if (kind === 'URL' || kind === 'URLSearchParams') return `${left}` === `${right}`;
+    // Node 26 cannot see into a `URLSearchParams`, and takes any two for equal.
+    if (kind === 'URL') return `${left}` === `${right}`;
     return kind !== 'WeakMap' && kind !== 'WeakSet' && kind !== 'Promise';
   }
 

@@ -22,7 +22,7 @@ impl Vm {
         let value = parser.value(self)?;
         parser.skip_space();
         if parser.position < text.len() {
-            let message = format!("Unexpected non-whitespace character after JSON at position {}", parser.position);
+            let message = format!("Unexpected non-whitespace character after JSON {}", parser.place());
             return Err(self.throw(ErrorKind::Syntax, message));
         }
         Ok(value)
@@ -214,7 +214,14 @@ impl Parser<'_> {
     }
 
     fn error(&self, vm: &mut Vm, complaint: &str) -> Abrupt {
-        vm.throw(ErrorKind::Syntax, format!("{complaint} in JSON at position {}", self.position))
+        vm.throw(ErrorKind::Syntax, format!("{complaint} in JSON {}", self.place()))
+    }
+
+    fn place(&self) -> String {
+        let before = String::from_utf16_lossy(&self.text[..self.position]).replace("\r\n", "\n");
+        let lines: Vec<_> = before.split(['\n', '\r']).collect();
+        let column = lines[lines.len() - 1].encode_utf16().count() + 1;
+        format!("at position {} (line {} column {column})", self.position, lines.len())
     }
 
     /// The error that quotes a short text whole, and of a long one the part around the fault.
