@@ -1,6 +1,6 @@
 // What the stepper shows at a stop: the source, the loop's lanes, and the console.
 
-import { classes, counted, fill, html, reveal } from "./dom.js";
+import { classes, counted, fill, html, reveal, prose } from "./dom.js";
 import { junctionsOf } from "./run.js";
 import { NOTHING } from "./stops.js";
 
@@ -54,7 +54,12 @@ export function chips(atlas, [things, more], before = [things, more]) {
     const [words, at, depth] = atlas.tables.things[id];
     const isNew = !old.includes(id) || !old.splice(old.indexOf(id), 1);
     const name = (depth ? "↳ " : "") + words.replace(/^the /, "");
-    return html("li", { class: classes("chip", isNew && "new") }, name, at && html("small", {}, placeName(atlas, at)));
+    return html(
+      "li",
+      { class: classes("chip", isNew && "new") },
+      prose(name),
+      at && html("small", {}, placeName(atlas, at)),
+    );
   });
   return html(
     "ol",

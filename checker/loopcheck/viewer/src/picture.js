@@ -154,7 +154,9 @@ function drawBox(atlas, box, choose) {
     finding && "faulty",
     printed.length > 0 && "prints",
   );
-  const title = task.replace(/^the /, "").replace(/^(response|body|request) (to|of|for) /, "$1 ");
+  const title = task.replace(/^the |`|(?<=\w{12}) event$/g, "").replace(/^(response|body|request) (to|of|for) /, "$1 ");
+  // A capital is about half as wide again.
+  const room = 22 - Math.min(Math.ceil(title.replace(/[^A-Z]/g, "").length / 2), 7);
   return svg(
     "g",
     {
@@ -165,7 +167,7 @@ function drawBox(atlas, box, choose) {
     },
     svg("title", {}, [classes(words, place && `(${place})`), ...printed].join("\n")),
     svg("rect", { y: -BOX_HEIGHT / 2, width: BOX_WIDTH, height: BOX_HEIGHT, rx: 8 }),
-    svg("text", { x: 8, y: detail ? -3 : 4 }, shortened(title, 22)),
+    svg("text", { x: 8, y: detail ? -3 : 4 }, shortened(title, room)),
     svg("text", { x: 8, y: 11, class: "detail" }, shortened(detail, 21)),
   );
 }

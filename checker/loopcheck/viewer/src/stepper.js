@@ -246,12 +246,7 @@ export class Stepper {
         id,
       );
     });
-    const said =
-      kind === "print"
-        ? ["Print ", html("code", { class: "printed" }, words)]
-        : kind === "note"
-          ? prose(sentence)
-          : [sentence];
+    const said = kind === "print" ? ["Print ", html("code", { class: "printed" }, words)] : prose(sentence);
     fill(
       this.narration,
       html("p", { class: "said", "data-kind": kind }, said, at && html("small", {}, placeName(atlas, at))),
@@ -275,7 +270,7 @@ export class Stepper {
         "button",
         attributes,
         index < 9 && choices.length > 1 && html("kbd", {}, index + 1),
-        words,
+        html("span", {}, prose(words)),
         html("small", {}, remarks.filter(Boolean).join(" · ")),
       );
     });

@@ -40,8 +40,13 @@ function when(needs) {
   return needs.length > 0 ? `when ${needs.join(", and ")}` : "needs nothing unusual";
 }
 
-/** What follows a verdict that a run breaks. @param {Decisive} decisive @param {Show} show */
-function choice(decisive, show) {
+/** A place, as short as it can be beside the source of `entry`. @param {string} at @param {string} entry */
+function near(at, entry) {
+  return at.startsWith(`${entry}:`) ? `line ${parseInt(at.slice(entry.length + 1))}` : baseName(at);
+}
+
+/** What follows a verdict that a run breaks. @param {Decisive} decisive @param {string} entry @param {Show} show */
+function choice(decisive, entry, show) {
   if (decisive === null) return [];
   if (decisive === "no race") return [html("li", { class: "why" }, "This is no race: every schedule has it.")];
   const { title, given, first, shared, passing } = decisive;
@@ -51,7 +56,7 @@ function choice(decisive, show) {
       "p",
       {},
       prose(`${title}: `),
-      uses.map(({ words, at }) => `${words} (${baseName(at)})`).join("; "),
+      uses.map(({ words, at }) => `${words} (${near(at, entry)})`).join("; "),
       ".",
     );
   });
@@ -106,12 +111,15 @@ function verdicts(report, show) {
     const other = claim.other
       ? [verdict(word, tone, claim.claim, "And this run prints something else.", claim.other)]
       : [];
-    return [own, ...other, ...choice(claim.decisive, show), ...chain(claim)];
+    return [own, ...other, ...choice(claim.decisive, report.file, show), ...chain(claim)];
   });
   const findings = report.findings.flatMap(({ kind, proven, expected, message, at, schedule, decisive }) => {
     const word = !proven ? "suspected" : expected ? "expected" : "found";
     const tone = !proven ? "unsure" : expected ? "good" : "bad";
-    return [verdict(word, tone, kind, `At ${baseName(at)}: ${message}`, schedule), ...choice(decisive, show)];
+    return [
+      verdict(word, tone, kind, `At ${baseName(at)}: ${message}`, schedule),
+      ...choice(decisive, report.file, show),
+    ];
   });
   const missing = report.expectations
     .filter((it) => it.verdict !== "holds")
