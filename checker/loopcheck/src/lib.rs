@@ -27,6 +27,8 @@ mod check;
 #[doc(hidden)]
 pub mod cli;
 mod explain;
+#[cfg(any(fuzzing, clippy))]
+pub mod fuzz;
 mod load;
 mod manual;
 mod output;

@@ -1,0 +1,25 @@
+//! What `checker/fuzz` calls. Each takes any text, and panics only for a fault in loopcheck.
+
+use crate::check::schedule::Schedule;
+use crate::load::{Claim, Directives};
+use crate::source::Source;
+
+pub fn claim(text: &str) {
+    match Claim::parse(text, false) {
+        Ok(claim) => assert!(Claim::parse(&claim.text, false).is_ok()),
+        Err((_, offset)) => assert!(text.is_char_boundary(offset)),
+    }
+}
+
+pub fn directives(text: &str) {
+    for name in ["a.js", "a.ts", "a.html"] {
+        if let Err(problem) = Directives::of(&Source::new(name, name, text)) {
+            problem.render();
+        }
+    }
+}
+
+pub fn schedule(text: &str) {
+    let Ok(spelt) = text.parse::<Schedule>().map(|schedule| schedule.to_string()) else { return };
+    assert_eq!(spelt.parse::<Schedule>().map(|schedule| schedule.to_string()), Ok(spelt));
+}
