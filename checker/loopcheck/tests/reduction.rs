@@ -2,12 +2,11 @@
 
 mod support;
 
-use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use quickcheck::{Arbitrary, Gen, QuickCheck};
 use serde_json::Value;
-use support::{Ran, check_with, loopcheck};
+use support::{Ran, check_with, gist, loopcheck, states};
 
 /// What a worker does between two requests that concerns only itself. `ID` is its number.
 const OWN: [&str; 9] = [
@@ -138,27 +137,6 @@ impl Program {
         }
         format!("{text}{};\n{};", self.join, self.bystander)
     }
-}
-
-/// All that a report says, less the runs that show it.
-fn gist(ran: &Ran) -> Vec<BTreeSet<String>> {
-    let report = ran.json();
-    let each = |list: &Value, fields: &[&str]| {
-        let items = list.as_array().into_iter().flatten();
-        items.map(|item| fields.iter().map(|&field| item[field].to_string()).collect()).collect()
-    };
-    let is_finite = report["outcomes"]["count"] != "infinite";
-    vec![
-        BTreeSet::from([format!("{} {} {}", ran.status, report["complete"], report["outcomes"]["count"])]),
-        each(if is_finite { &report["outcomes"]["listed"] } else { &Value::Null }, &["lines", "ends", "repeats"]),
-        each(&report["claims"], &["verdict"]),
-        each(&report["findings"], &["kind", "at", "proven"]),
-        each(&report["left_waiting"], &["at"]),
-    ]
-}
-
-fn states(ran: &Ran) -> u64 {
-    ran.json()["stats"]["states"].as_u64().unwrap()
 }
 
 /// If one search finds a run without some fault, the other must not say that every run has it. That run is real.

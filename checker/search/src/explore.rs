@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use rustc_hash::FxHashMap;
+
 use crate::batch::{Batch, Successors, Summary};
 use crate::crew::{Crew, Expander, Shared};
 use crate::graph::Graph;
@@ -10,6 +12,9 @@ use crate::store::Progress;
 use crate::system::{Node, System};
 use crate::topology::{DISCHARGED, narrow};
 use crate::vocabulary::{LabelTest, StepId};
+
+/// So many are quicker to scan than to index.
+const FEW_OBLIGATIONS: usize = 64;
 
 /// When to stop early. The default is never.
 pub struct Limits<Label> {
@@ -136,13 +141,17 @@ impl<S: System> Expander for Whole<'_, S> {
 /// Where each obligation in `before` stands in `after`. Positions mean the same on every visit to
 /// a state, which ids do not.
 pub fn carry_map(before: &[u64], served: Option<u64>, after: &[u64]) -> Box<[u32]> {
-    // Steps mostly keep the order, so looking on from the last match makes this linear.
-    let mut next = 0;
+    // Steps mostly keep the order, so each is first looked for after the last match.
+    let (mut next, mut positions) = (0, None);
     let carry = |&id: &u64| {
         if served == Some(id) {
             return DISCHARGED;
         }
-        let found = (next..after.len()).chain(0..next).find(|&position| after[position] == id);
+        let found = match after.get(next) {
+            Some(&expected) if expected == id => Some(next),
+            _ if after.len() <= FEW_OBLIGATIONS => after.iter().position(|&other| other == id),
+            _ => positions.get_or_insert_with(|| FxHashMap::from_iter(after.iter().zip(0..))).get(&id).copied(),
+        };
         found.map_or(DISCHARGED, |position| {
             next = position + 1;
             narrow(position)

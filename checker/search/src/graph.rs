@@ -63,7 +63,7 @@ impl<Move, Label> Graph<Move, Label> {
     }
 
     /// The same, less the cycles of states that have no obligations, and so can put off nothing.
-    pub(crate) fn has_busy_cycle(&self) -> bool {
+    pub fn has_busy_cycle(&self) -> bool {
         let topology = &self.topology;
         let busy = |node| topology.targets(node).filter(move |_| topology.node(node).obligations > 0);
         self.has_cycle() && crate::topology::bottom_up(topology.nodes.len(), busy).is_none()

@@ -69,6 +69,24 @@ impl World {
             (start, move || item.map_or_else(|it| crate::node::record::cause(&it), |it| cause(&it)))
         })
     }
+
+    pub fn cause(&self, start: Start) -> Option<Cause> {
+        self.pending().find(|(pending, _)| *pending == start).map(|(_, cause)| cause())
+    }
+
+    /// The next turn, if no other could start. The loop must keep its own time.
+    pub fn only_turn(&self) -> Option<Start> {
+        let in_node = self.node.iter().flat_map(|node| node.event_loop.turns()).map(Start::Node);
+        let mut turns = self.event_loop.turns().into_iter().map(Start::Browser).chain(in_node);
+        turns.next().filter(|_| turns.next().is_none())
+    }
+
+    pub fn jitter_excludes_a_turn(&self) -> bool {
+        match &self.node {
+            Some(node) => node.event_loop.jitter_may_exclude_a_turn(),
+            None => self.event_loop.jitter_excludes_a_turn(),
+        }
+    }
 }
 
 /// The host's counters, which each hand out 1, 2, 3, ….

@@ -53,6 +53,13 @@ pub(crate) struct Ran {
     pub goes_on: bool,
 }
 
+impl Ran {
+    /// Whether it has ended, and has nothing to tell another loop.
+    pub fn is_alone(&self) -> bool {
+        self.goes_on && self.mail.is_empty()
+    }
+}
+
 pub struct Page {
     options: Options,
     /// The first is the entry file's.
@@ -126,7 +133,19 @@ impl Page {
     /// A first turn without choices may become the new base, and then `state` cannot be used again.
     pub fn take(&mut self, state: &State, turn: Turn, picks: &[u8], allowance: &Allowance) -> Result<Taken, Stop> {
         let mut parts = self.enter(state, turn);
-        let Ran { transcript, mail, goes_on, .. } = self.run(state, (turn, picks), allowance, &mut parts)?;
+        let ran = self.run(state, (turn, picks), allowance, &mut parts)?;
+        self.save(state, (turn, 1), ran, parts)
+    }
+
+    /// Saves the loop after so many `turns` from `state`, of which `turn` was the last.
+    pub(crate) fn save(
+        &mut self,
+        state: &State,
+        (turn, turns): (Turn, usize),
+        ran: Ran,
+        mut parts: Parts,
+    ) -> Result<Taken, Stop> {
+        let Ran { transcript, mail, goes_on, .. } = ran;
         if !goes_on {
             return Ok(Taken { transcript, next: None });
         }
@@ -138,7 +157,8 @@ impl Page {
         }
         mail.iter().try_for_each(|mail| self.deliver(&mut parts, turn.on, sent_at, mail))?;
         parts.time.iter_mut().for_each(|time| time.pass());
-        Ok(Taken { transcript, next: Some(Arc::new(self.assemble(parts))) })
+        let next = State { age: state.age + turns, ..self.assemble(parts) };
+        Ok(Taken { transcript, next: Some(Arc::new(next)) })
     }
 
     /// Restores the loop of a turn, and returns the rest of the state.
@@ -155,8 +175,8 @@ impl Page {
         allowance: &Allowance,
         parts: &mut Parts,
     ) -> Result<Ran, Stop> {
-        let before = &state.parts.loops[&turn.on];
-        let realm = &mut self.realms[before.realm];
+        let realm = &mut self.realms[state.parts.loops[&turn.on].realm];
+        let interval_before = interval_delay(realm, turn.start);
         realm.vm.begin_turn(allowance);
         realm.browser().turn = TurnState { picks: picks.to_vec(), is_first: state.is_initial, ..TurnState::default() };
 
@@ -167,7 +187,13 @@ impl Page {
         realm.vm.end_turn();
         record::finish(&mut realm.vm);
         check_bets(realm)?;
-        note_interval_level(realm, turn.start, |serial| before.world.event_loop.interval_delay(serial));
+        // `interval-level-gap`.
+        if interval_before.is_some()
+            && realm.browser().turn.microtasks > 0
+            && interval_delay(realm, turn.start) > interval_before
+        {
+            realm.browser().turn.transcript.leanings.insert(Leaning::IntervalLevel);
+        }
         let goes_on = match result {
             Ok(()) => halt::knows_what_follows(realm.browser()),
             Err(Abrupt::Halt(halt)) => halt::explain(&mut realm.vm, *halt).and_then(|()| outlive(realm, parts))?,
@@ -266,7 +292,7 @@ impl Page {
             });
             self.realms[0].vm.digest((each.collect::<Vec<_>>(), commons, time, stuck))
         };
-        State { identity, left_waiting: parts.left_waiting(), parts, is_initial: false }
+        State { identity, left_waiting: parts.left_waiting(), parts, age: 0, is_initial: false }
     }
 }
 
@@ -286,16 +312,9 @@ fn outlive(realm: &mut Realm, parts: &mut Parts) -> Result<bool, Stop> {
     Ok(true)
 }
 
-/// `interval-level-gap`.
-fn note_interval_level(realm: &mut Realm, taken: Start, delay_before: impl FnOnce(u32) -> Option<u32>) {
-    let host = realm.browser();
-    if let Start::Browser(InBrowser::Timer(serial)) = taken
-        && host.turn.microtasks > 0
-        && let Some(delay) = delay_before(serial)
-        && host.world.event_loop.interval_delay(serial) > Some(delay)
-    {
-        host.turn.transcript.leanings.insert(Leaning::IntervalLevel);
-    }
+fn interval_delay(realm: &mut Realm, start: Start) -> Option<u32> {
+    let Start::Browser(InBrowser::Timer(serial)) = start else { return None };
+    realm.browser().world.event_loop.interval_delay(serial)
 }
 
 fn check_bets(realm: &mut Realm) -> Result<(), Stop> {

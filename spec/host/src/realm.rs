@@ -73,6 +73,12 @@ impl Realm {
         }
     }
 
+    /// Readies the running loop for its next turn, as to leave and enter it would.
+    pub fn stay(&mut self) {
+        self.browser().world.clock.reads_in_turn = 0;
+        self.vm.tidy();
+    }
+
     /// Saves the running loop, unless it is another than the main one and has nothing left to do, ever.
     pub fn leave(&mut self, parts: &mut Parts) {
         self.leave_as(parts, true);
@@ -93,17 +99,17 @@ impl Realm {
         if life.is_over && life.outbox.is_empty() && id != crate::MAIN {
             return;
         }
-        let mut identity = 0;
+        let (mut identity, mut weight) = (0, 0);
         if is_named {
             self.order_requests();
-            identity = self.vm.identity();
+            (identity, weight) = self.vm.weighed_identity();
         }
         let host = browser(&mut self.vm);
         let (world, counters) = (mem::replace(&mut host.world, self.blank.clone()), host.counters);
         let suspended = if world.is_idle() { self.vm.suspended_functions() } else { Default::default() };
         let [abandoned, suspended] = [self.vm.abandoned_functions(), suspended].map(Vec::from_iter);
         let heap = self.vm.snapshot();
-        let saved = Loop { identity, realm: self.number, scope, heap, world, counters, abandoned, suspended };
+        let saved = Loop { identity, weight, realm: self.number, scope, heap, world, counters, abandoned, suspended };
         parts.loops.insert(id, saved.into());
     }
 

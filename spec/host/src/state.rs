@@ -29,6 +29,8 @@ pub struct State {
     pub identity: u128,
     /// Where async functions are known to be left waiting for ever.
     pub left_waiting: Vec<Site>,
+    /// How many turns have led to it. That is no part of its identity.
+    pub age: usize,
     pub(crate) parts: Parts,
     pub(crate) is_initial: bool,
 }
@@ -46,6 +48,8 @@ pub(crate) struct Parts {
 #[derive(Debug)]
 pub(crate) struct Loop {
     pub identity: u128,
+    /// How many bytes went into that.
+    pub weight: usize,
     /// Which of the page's machines runs it.
     pub realm: usize,
     pub scope: Scope,
@@ -94,8 +98,7 @@ impl State {
 
     pub fn cause(&self, turn: Turn) -> Option<Cause> {
         let each = self.parts.loops.get(&turn.on)?;
-        let (_, cause) = each.world.pending().find(|(start, _)| *start == turn.start)?;
-        let Cause { what, at } = cause();
+        let Cause { what, at } = each.world.cause(turn.start)?;
         let what = match each.scope {
             Scope::Window | Scope::Node => what,
             Scope::Worker => format!("{what}, in worker {}", turn.on),
@@ -116,10 +119,15 @@ impl State {
     }
 
     pub fn jitter_excludes_a_turn(&self) -> bool {
-        self.parts.loops.values().any(|each| match &each.world.node {
-            Some(node) => node.event_loop.jitter_may_exclude_a_turn(),
-            None => self.ask(each, EventLoop::jitter_excludes_a_turn),
+        self.parts.loops.values().any(|each| match &self.parts.time {
+            Some(_) if each.world.node.is_none() => self.ask(each, EventLoop::jitter_excludes_a_turn),
+            _ => each.world.jitter_excludes_a_turn(),
         })
+    }
+
+    /// How many bytes were hashed for its identity: a measure of what it costs to save.
+    pub fn weight(&self) -> usize {
+        self.parts.loops.values().map(|each| each.weight).sum()
     }
 
     /// For each loop, the last serials of timers and of other work. States of one identity may differ in them.

@@ -176,9 +176,22 @@ impl Vm {
         self.heap.restore(snapshot);
     }
 
+    /// Stands for a snapshot and its restoring, between two turns.
+    pub fn tidy(&mut self) {
+        self.stack.clear();
+        if self.heap.collection_is_due() {
+            self.collect();
+        }
+    }
+
     /// Collects garbage, and returns a digest of the heap and the host. Two states with the same identity have the
     /// same future, unless [`Vm::ids_leaked`]. No JavaScript may be running.
     pub fn identity(&mut self) -> u128 {
+        self.weighed_identity().0
+    }
+
+    /// The same, with the number of bytes that were hashed.
+    pub fn weighed_identity(&mut self) -> (u128, usize) {
         self.heap.identity(|tracer| self.host.trace(tracer))
     }
 

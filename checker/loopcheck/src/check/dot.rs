@@ -7,7 +7,8 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::dot::{Config, Dot};
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::system::{Move, Played};
+use super::playback::Played;
+use super::system::Move;
 use super::{Caching, Explored, Settings, Speed, schedule};
 use crate::load::{Directives, Program, finding_name};
 use crate::problem::Problem;
@@ -73,8 +74,8 @@ fn landmark(played: &Played) -> Option<(&'static str, &'static str)> {
 pub fn draw(entry: Source, settings: &Settings) -> Result<Drawing, Problem> {
     let mut program = Program::new(entry, settings.model)?;
     let directives = Directives { claims: Vec::new(), ..program.directives.clone() };
-    // The cache would leave out orders, and a drawing is to show them all.
-    let speed = Speed { caching: Caching::Never, ..settings.speed };
+    // The cache would leave out orders, and strides states, and a drawing is to show them all.
+    let speed = Speed { caching: Caching::Never, reduces: false, ..settings.speed };
     let settings = Settings { max_states: settings.max_states.min(MOST_STATES), speed, ..settings.clone() };
     let Explored { graph, mut system, .. } = Explored::new(&mut program, &directives, &settings)?;
 

@@ -101,6 +101,8 @@ impl Search<'_> {
         let mut caching = settings.speed.caching;
         let properties = directives.claims.iter().map(|claim| &claim.property);
         let on_state: Vec<_> = properties.filter(|property| property.expression().is_some()).cloned().collect();
+        // An invariant is tested after every turn.
+        let mut strides = settings.speed.reduces && on_state.iter().all(|it| matches!(it, Property::Finally(_)));
         let mut bets = Bets { nothing_drifts: self.drift.is_none(), ..Bets::default() };
         for _ in 0..MOST_STARTS {
             let (page, initial) = program.open(settings.model.jitter, bets, self.drift.clone())?;
@@ -109,6 +111,7 @@ impl Search<'_> {
             system.observers = program.observer_sources().zip(only_at_end).collect();
             let is_cached = caching == Caching::Always && system.page.comes_in_pieces();
             system.may_widen = caching == Caching::Auto && system.page.comes_in_pieces();
+            system.may_stride = strides && system.page.can_stride();
             let goes_on = |depth, states| goes_on(program, Extent { depth, states, is_cached });
             let result = if is_cached {
                 let mut cache = Box::new(Cache::new(&mut system));
@@ -125,11 +128,16 @@ impl Search<'_> {
             };
             match result {
                 Ok(None) => caching = if is_cached { Caching::Never } else { Caching::Always },
+                Ok(Some(graph)) if system.has_strided && graph.is_complete() && graph.has_busy_cycle() => {
+                    strides = false
+                }
                 Ok(Some(graph)) => {
                     if graph.is_complete() {
                         require_user_elements(&system, directives)?;
                     }
-                    let (time_stands_still, spent) = (graph.standstill().is_some(), budget.spent());
+                    // Where strides hide what is served, the graph has no cycle or is incomplete anyway.
+                    let (time_stands_still, spent) =
+                        (graph.standstill().is_some() && !system.has_strided, budget.spent());
                     return Ok(Some(Explored {
                         time_stands_still,
                         spent,

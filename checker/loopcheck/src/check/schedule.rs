@@ -7,7 +7,7 @@ use loopcheck_host::{
     Bets, Engine, InBrowser, InNode, MAIN, Model, Options, Platform, Source, Start, Transcript, Turn,
 };
 
-use super::system::Played;
+use super::playback::Played;
 
 const VERSION: u32 = 1;
 /// A few characters can name any number of turns, and each takes memory.

@@ -1,19 +1,20 @@
-//! A page as a transition system for the search, and the replay of a run that the search found.
+//! A page as a transition system for the search.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use indexmap::IndexSet;
 use loopcheck_host::{
-    Cause, Ending, Finding, FindingKind, InBrowser, InNode, Leaning, Line, LoopId, MAIN, Options, Page, Source, Start,
-    State, Stop, Taken, Transcript, Turn,
+    Ending, Finding, FindingKind, InBrowser, InNode, Leaning, Line, MAIN, Options, Page, Reach, Source, Start, State,
+    Stop, Taken, Transcript, Turn,
 };
 use loopcheck_script::{Allowance, Site};
 pub use loopcheck_search::Move;
 use loopcheck_search::{Cache, Fork, Node, Step, System};
 
-use super::pieces::{Awaits, is_request, turn_on_route};
+use super::pieces::{Awaits, is_request};
+use super::playback::Playback;
 use super::template;
 use crate::report::Ends;
 
@@ -44,15 +45,6 @@ pub struct Observed {
     pub objections: Vec<(usize, String)>,
 }
 
-/// One turn of a replayed run.
-#[derive(Clone)]
-pub struct Played {
-    choice: Move,
-    pub turn: Turn,
-    pub cause: Cause,
-    pub taken: Taken,
-}
-
 /// Why a search of whole states ends early.
 pub enum Break {
     Stop(Stop),
@@ -66,11 +58,6 @@ impl From<Stop> for Break {
     }
 }
 
-/// A state of the task cache, a move, and the serials of the whole state that a replay has for it.
-type Meeting = (u128, Move, Vec<Turn>, Vec<(LoopId, (u32, u32))>);
-/// Each holds a whole state.
-const MOST_MET: usize = 2000;
-
 pub struct PageSystem {
     pub page: Page,
     pub lines: IndexSet<String>,
@@ -80,6 +67,9 @@ pub struct PageSystem {
     pub observers: Vec<(u32, bool)>,
     /// Whether a search of whole states may end with [`Break::Wide`].
     pub may_widen: bool,
+    /// Whether an edge may stand for [several turns](super::stride), and whether one does.
+    pub may_stride: bool,
+    pub has_strided: bool,
     /// If the graph came from it. Only it knows what the moves stand for.
     pub cache: Option<Box<Cache<Self>>>,
     pub(super) awaits: Awaits,
@@ -90,11 +80,7 @@ pub struct PageSystem {
     steps: usize,
     /// Stands for `lines` while there are several threads.
     shared_lines: Option<Arc<Mutex<IndexSet<String>>>>,
-    work: u64,
-    /// The turns that are dear or impossible to run again: the first, and those that did not end.
-    remembered: HashMap<(u128, Move), Taken>,
-    last_replay: Vec<Played>,
-    met: HashMap<Meeting, Played>,
+    pub(super) playback: Playback,
 }
 
 pub(super) fn obligation(Turn { on, start }: Turn) -> u64 {
@@ -166,8 +152,12 @@ pub fn split_lines(transcript: &Transcript) -> (&[Line], &[Line]) {
     (&lines[..start], &lines[start..start + period])
 }
 
-fn move_of(position: usize, transcript: &Transcript) -> Move {
-    Move::Turn { position, picks: transcript.picks.iter().map(|&(pick, _)| pick).collect() }
+pub(super) fn picks_of(transcript: &Transcript) -> Vec<u8> {
+    transcript.picks.iter().map(|&(pick, _)| pick).collect()
+}
+
+pub(super) fn move_of(position: usize, transcript: &Transcript) -> Move {
+    Move::Turn { position, picks: picks_of(transcript) }
 }
 
 fn between(state: Arc<State>) -> Node<Point> {
@@ -194,7 +184,7 @@ fn stuck(point: Point) -> Node<Point> {
 
 impl PageSystem {
     pub fn new(page: Page, initial: Arc<State>, allowance: Allowance) -> Self {
-        let (lines, leanings, remembered, last_replay, met, awaits, classes) = Default::default();
+        let (lines, leanings, awaits, classes) = Default::default();
         PageSystem {
             page,
             lines,
@@ -202,17 +192,16 @@ impl PageSystem {
             jitter_mattered: false,
             observers: Vec::new(),
             may_widen: false,
+            may_stride: false,
+            has_strided: false,
             cache: None,
             awaits,
             classes,
             initial,
             steps: 0,
             shared_lines: None,
-            work: allowance.work,
+            playback: Playback::new(allowance.work),
             allowance,
-            remembered,
-            last_replay,
-            met,
         }
     }
 
@@ -233,7 +222,7 @@ impl PageSystem {
     }
 
     /// A line that is printed in many rounds, or in a state that stands for many, is kept as its template.
-    fn intern(&mut self, lines: &[Line], repeat: bool) -> Vec<u32> {
+    pub(super) fn intern(&mut self, lines: &[Line], repeat: bool) -> Vec<u32> {
         let is_general = repeat || self.page.options().drift.is_some();
         let texts = lines.iter().map(|line| if is_general { line.general() } else { &line.text });
         let shared = self.shared_lines.as_ref().filter(|_| !lines.is_empty());
@@ -243,13 +232,13 @@ impl PageSystem {
     }
 
     /// What can be seen of a turn, and where it leads.
-    pub(super) fn observe_turn(&mut self, state: &State, position: usize, taken: Taken) -> (Observed, Node<Point>) {
+    pub(super) fn observe_turn(&mut self, state: &State, choice: &Move, taken: Taken) -> (Observed, Node<Point>) {
         if matches!(taken.transcript.ending, Ending::GivenUp { .. }) {
             self.allowance.work = (self.allowance.work / 20).max(LEAST_WORK);
         }
         let transcript = &taken.transcript;
         if taken.next.is_none() && state.identity != 0 || state.identity == self.initial.identity {
-            self.remembered.insert((state.identity, move_of(position, transcript)), taken.clone());
+            self.playback.remembered.insert((state.identity, choice.clone()), taken.clone());
         }
         self.leanings.extend(&transcript.leanings);
 
@@ -268,48 +257,6 @@ impl PageSystem {
             _ => stuck(Point::GivenUp),
         };
         (label, target)
-    }
-
-    /// Runs the moves again from the start, sharing what it can with the last replay.
-    pub fn replay<'a>(&mut self, moves: impl Iterator<Item = &'a Move>) -> &[Played] {
-        let allowance = Allowance { work: self.work, bytes: usize::MAX, interrupt: Arc::default() };
-        let (moves, mut length): (Vec<_>, _) = (moves.collect(), 0);
-        let route = self.cache.take().map(|mut cache| (cache.route(self, &moves), self.cache = Some(cache)).0);
-        for choice in moves {
-            let Move::Turn { position, picks } = choice else { break };
-            if self.last_replay.get(length).is_none_or(|played| played.choice != *choice) {
-                self.last_replay.truncate(length);
-                let previous = self
-                    .last_replay
-                    .last()
-                    .map(|played| played.taken.next.as_ref().expect("a turn follows only one that ended"));
-                let state = previous.unwrap_or(&self.initial);
-                let turn = match &route {
-                    Some(route) => turn_on_route(state, route[length].start),
-                    None => state.pending().nth(*position),
-                };
-                let turn = turn.expect("states of one identity have the same turns");
-                // The runs of a wide graph keep meeting in states that are the same down to their serials.
-                let meeting = route.as_ref().map(|route| {
-                    (route[length].from, choice.clone(), state.pending().collect(), state.last_serials().collect())
-                });
-                if let Some(known) = meeting.as_ref().and_then(|meeting| self.met.get(meeting)) {
-                    self.last_replay.push(known.clone());
-                    length += 1;
-                    continue;
-                }
-                let taken = match self.remembered.get(&(state.identity, choice.clone())) {
-                    Some(taken) => taken.clone(),
-                    None => self.page.take(state, turn, picks, &allowance).expect("the search took this turn"),
-                };
-                let played =
-                    Played { choice: choice.clone(), turn, cause: state.cause(turn).expect("it is pending"), taken };
-                self.met.extend(meeting.filter(|_| self.met.len() < MOST_MET).map(|meeting| (meeting, played.clone())));
-                self.last_replay.push(played);
-            }
-            length += 1;
-        }
-        &self.last_replay[..length]
     }
 }
 
@@ -351,14 +298,21 @@ impl System for PageSystem {
         if self.may_widen && MANY_STEPS.get(requests).is_none_or(|&many| self.steps >= many) {
             return Err(Break::Wide);
         }
+        let reach = if turns.len() == 1 { self.reach(state) } else { None };
         for turn in turns {
             let position = state.pending().position(|pending| pending == turn).expect("a turn is pending");
             let mut picks = Some(Vec::new());
             while let Some(given) = picks {
-                let taken = self.page.take(state, turn, &given, &self.allowance)?;
+                let (choice, earlier_lines, taken) = match reach {
+                    Some(reach) => self.stride(state, Reach { picks: &given, ..reach }, steps.first())?,
+                    None => {
+                        let taken = self.page.take(state, turn, &given, &self.allowance)?;
+                        (move_of(position, &taken.transcript), Vec::new(), taken)
+                    }
+                };
                 picks = next_picks(&taken.transcript.picks);
-                let choice = move_of(position, &taken.transcript);
-                let (mut label, target) = self.observe_turn(state, position, taken);
+                let (mut label, target) = self.observe_turn(state, &choice, taken);
+                label.lines.splice(..0, earlier_lines);
                 if let Point::Between(next) = &target.state {
                     label.objections = objections(&mut self.page, &self.observers, next, &mut self.leanings)?;
                 }
@@ -382,6 +336,7 @@ impl Fork for PageSystem {
             observers: self.observers.clone(),
             shared_lines: Some(Arc::clone(shared)),
             may_widen: self.may_widen,
+            may_stride: self.may_stride,
             ..PageSystem::new(self.page.fork(), Arc::clone(&self.initial), self.allowance.clone())
         }
     }
@@ -393,6 +348,7 @@ impl Fork for PageSystem {
         self.page.join(copy.page);
         self.leanings.extend(copy.leanings);
         self.jitter_mattered |= copy.jitter_mattered;
-        self.remembered.extend(copy.remembered);
+        self.has_strided |= copy.has_strided;
+        self.playback.remembered.extend(copy.playback.remembered);
     }
 }

@@ -3,8 +3,9 @@
 use loopcheck_host::{Cause, Ending, Line, Transcript};
 use loopcheck_search::Run;
 
+use super::playback::Played;
 use super::starvation::{places, remedy, why};
-use super::system::{Played, split_lines};
+use super::system::split_lines;
 use super::{Explored, schedule, template};
 use crate::load::Program;
 use crate::report::{Printed, Stuck, Task, TracedTurn, Witness};
@@ -45,7 +46,7 @@ pub fn schedule_of(explored: &mut Explored, run: &Run) -> String {
 
 pub fn replay<'a>(explored: &'a mut Explored, run: &Run) -> (&'a [Played], &'a [Played]) {
     let played = explored.system.replay(run.edges().map(|edge| explored.graph.choice(edge)));
-    played.split_at(run.stem.len().min(played.len()))
+    played.split_at(run.stem.iter().map(|&edge| explored.graph.choice(edge).turns()).sum())
 }
 
 pub fn task(program: &Program, cause: &Cause) -> Task {

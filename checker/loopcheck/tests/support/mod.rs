@@ -115,3 +115,24 @@ impl Ran {
         assert!(parts.iter().all(|part| self.stderr.contains(part)), "{}", self.stderr);
     }
 }
+
+/// All that a report says, less the runs that show it.
+pub fn gist(ran: &Ran) -> Vec<BTreeSet<String>> {
+    let report = ran.json();
+    let each = |list: &Value, fields: &[&str]| {
+        let items = list.as_array().into_iter().flatten();
+        items.map(|item| fields.iter().map(|&field| item[field].to_string()).collect()).collect()
+    };
+    let is_finite = report["outcomes"]["count"] != "infinite";
+    vec![
+        BTreeSet::from([format!("{} {} {}", ran.status, report["complete"], report["outcomes"]["count"])]),
+        each(if is_finite { &report["outcomes"]["listed"] } else { &Value::Null }, &["lines", "ends", "repeats"]),
+        each(&report["claims"], &["verdict"]),
+        each(&report["findings"], &["kind", "at", "proven"]),
+        each(&report["left_waiting"], &["at"]),
+    ]
+}
+
+pub fn states(ran: &Ran) -> u64 {
+    ran.json()["stats"]["states"].as_u64().unwrap()
+}

@@ -59,8 +59,21 @@ pub enum Move {
     /// The turn is named by its place among the obligations, which is the same for all states of one fingerprint.
     /// `picks` are the choices inside it.
     Turn { position: usize, picks: Vec<u8> },
+    /// So many turns, of which each was the only one that could start. `picks` are the choices inside the last.
+    Stride { turns: usize, picks: Vec<u8> },
     /// One round of a turn that never ends.
     Round,
+}
+
+impl Move {
+    /// How many turns it starts.
+    pub fn turns(&self) -> usize {
+        match self {
+            Move::Turn { .. } => 1,
+            Move::Stride { turns, .. } => *turns,
+            Move::Round => 0,
+        }
+    }
 }
 
 /// A piece, less where its ports lead.

@@ -2,6 +2,7 @@
 
 use std::hash::Hash;
 
+use super::tracer::Mode;
 use super::{Cell, Heap, Tracer};
 
 /// Below this, a collection costs more than the memory is worth.
@@ -31,7 +32,7 @@ impl Heap {
     /// Frees the unreachable young cells, except the `pinned` oldest, which native callers may still hold.
     pub fn collect(&mut self, pinned: usize, roots: impl FnOnce(&mut Tracer)) {
         let young = std::mem::take(&mut self.young);
-        self.walk(false, |tracer| {
+        self.walk(Mode::Mark, true, |tracer| {
             (&young[..pinned], &tracer.heap().held).hash(tracer);
             tracer.patches();
             roots(tracer);
@@ -42,8 +43,12 @@ impl Heap {
 
     /// A digest of all that `roots` and the patches reach, and how many bytes went into it.
     pub fn digest(&mut self, roots: impl FnOnce(&mut Tracer)) -> (u128, usize) {
+        self.digest_all(false, roots)
+    }
+
+    fn digest_all(&mut self, for_sweep: bool, roots: impl FnOnce(&mut Tracer)) -> (u128, usize) {
         self.patched.sort_unstable();
-        self.walk(true, |tracer| {
+        self.walk(Mode::Hash, for_sweep, |tracer| {
             tracer.patches();
             roots(tracer);
         })
@@ -51,16 +56,16 @@ impl Heap {
 
     /// A digest of what `root` reaches among the young cells alone.
     pub fn digest_part(&mut self, root: impl Hash) -> u128 {
-        self.walk(true, |tracer| root.hash(tracer)).0
+        self.walk(Mode::Hash, false, |tracer| root.hash(tracer)).0
     }
 
-    /// Frees all that `roots` do not reach, and returns the identity of what is left.
-    pub fn identity(&mut self, roots: impl FnOnce(&mut Tracer)) -> u128 {
-        let (digest, _) = self.digest(roots);
+    /// Frees all that `roots` do not reach, and returns the identity of what is left, and how many bytes went into it.
+    pub fn identity(&mut self, roots: impl FnOnce(&mut Tracer)) -> (u128, usize) {
+        let (digest, bytes) = self.digest_all(true, roots);
         self.sweep();
         // A vague array may be all that holds a suspended function.
         let waiting = if self.drift.is_permanent { self.suspended() } else { self.abandoned.clone() };
-        if waiting.is_empty() { digest } else { self.digest_part((digest.to_le_bytes(), waiting)) }
+        (if waiting.is_empty() { digest } else { self.digest_part((digest.to_le_bytes(), waiting)) }, bytes)
     }
 
     fn sweep(&mut self) {

@@ -77,11 +77,14 @@ const PATCHED: u8 = 0xFE;
 
 impl Heap {
     /// Walks from `roots`. Returns a digest of all that was reached, and the size of the walk in bytes.
-    pub(super) fn walk(&mut self, hashing: bool, roots: impl FnOnce(&mut Tracer)) -> (u128, usize) {
-        self.trace(if hashing { Mode::Hash } else { Mode::Mark }, |tracer| {
+    /// It enters vague arrays only `for_sweep`: they can be huge, and add nothing to that size.
+    pub(super) fn walk(&mut self, mode: Mode, for_sweep: bool, roots: impl FnOnce(&mut Tracer)) -> (u128, usize) {
+        self.trace(mode, |tracer| {
             roots(tracer);
             let digest = tracer.finish_part();
-            tracer.mark_the_unhashed();
+            if for_sweep {
+                tracer.mark_the_unhashed();
+            }
             digest
         })
     }

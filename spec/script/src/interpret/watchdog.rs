@@ -114,6 +114,10 @@ impl Vm {
         if self.watchdog.spent >= self.watchdog.next_check { self.check_allowance(0) } else { Ok(()) }
     }
 
+    pub fn work_of_turn(&self) -> u64 {
+        self.watchdog.spent
+    }
+
     /// Whether the turn was interrupted from outside before it had done enough to look endless.
     pub fn was_cut_short(&self) -> bool {
         let Watchdog { allowance, spent, .. } = &self.watchdog;

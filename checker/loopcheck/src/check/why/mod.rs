@@ -25,6 +25,7 @@ use loopcheck_search::Run;
 pub use margin::Margins;
 use needs::Needs;
 use test::Test;
+pub(super) use trial::MOST_TURNS;
 use trial::{Lab, Step, Trial, all_steps, steps};
 
 use super::Explored;

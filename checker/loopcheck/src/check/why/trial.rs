@@ -81,7 +81,8 @@ fn is_narrow(state: &State) -> bool {
 
 /// The stem and one round of the cycle, unless that is too long.
 pub fn steps(explored: &mut Explored, run: &Run) -> Option<Vec<Step>> {
-    (run.edges().count() <= MOST_TURNS).then(|| all_steps(explored, run))?.filter(|steps| is_small(steps))
+    let turns: usize = run.edges().map(|edge| explored.graph.choice(edge).turns()).sum();
+    (turns <= MOST_TURNS).then(|| all_steps(explored, run))?.filter(|steps| is_small(steps))
 }
 
 pub fn is_small(steps: &[Step]) -> bool {

@@ -89,10 +89,14 @@ fn post(vm: &mut Vm, call: &Call) -> JsResult {
         shipped::post(vm, id.other_end(), message)?;
     } else if let Value::Object(port) = vm.slot(sender, LINK) {
         let is_deliverable = is_set(vm, port, STARTED);
+        let follows_its_own = state(vm).local.back().is_some_and(|last| last.port == port);
         state(vm).local.push_back(Queued { port, message, at, is_deliverable });
         if is_deliverable {
             queue_delivery(vm, at);
-            let_overtake(vm, port)?;
+            // To ask again for each of a burst would be quadratic.
+            if !follows_its_own {
+                let_overtake(vm, port)?;
+            }
         }
     }
     Ok(Value::Undefined)
