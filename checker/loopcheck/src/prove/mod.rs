@@ -27,7 +27,8 @@ use subject::Subject;
 use systems::{Bounded, BoundedGraph, Fairness, Label, SketchGraph};
 use trace::Trace;
 
-const MAX_STATES: usize = 8_000_000;
+/// Enough for the largest bound.
+const MAX_STATES: usize = 16_000_000;
 const ANY_LENGTH: &str = "runs of any length, queues of any length, any delays";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -5,8 +5,8 @@ use std::hash::Hash;
 use loopcheck_event_loop::proof::{Id, Properties, Property};
 
 /// A state of one of the two machines, with its monitors.
-pub(super) trait Subject: Clone {
-    type Move: Copy + Eq + Hash;
+pub(super) trait Subject: Clone + Send {
+    type Move: Copy + Eq + Hash + Send;
     type Mutant: Copy + Send + Sync + 'static;
 
     const THEOREMS: &[Property];

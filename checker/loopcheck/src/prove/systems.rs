@@ -5,7 +5,7 @@ use std::convert::Infallible;
 
 use loopcheck_event_loop::Mutant;
 use loopcheck_event_loop::proof::{Properties, Property, Sketch};
-use loopcheck_search::{Graph, Limits, Node, Step, System, explore};
+use loopcheck_search::{Fork, Graph, Limits, Node, Step, System, explore, explore_while};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::subject::{END_THE_TURN, Effect, RUN_A_JOB, Subject};
@@ -51,12 +51,13 @@ impl<S: Subject> Bounded<S> {
     }
 
     pub fn explore(&mut self, max_states: usize, until_broken: Option<Property>) -> BoundedGraph<S> {
-        let mut limits = Limits { max_states, ..Limits::default() };
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        let mut limits = Limits { max_states, threads, ..Limits::default() };
         if let Some(property) = until_broken {
             limits.stop_at = Some(std::sync::Arc::new(move |label: &Label| label.breaks(property)));
         }
         let initial = self.node(self.start());
-        let Ok(graph) = explore(self, initial, &limits);
+        let Ok(graph) = explore_while(self, initial, &limits, |_, _| true);
         graph
     }
 
@@ -96,6 +97,15 @@ impl<S: Subject> System for Bounded<S> {
         }
         Ok(steps)
     }
+}
+
+impl<S: Subject> Fork for Bounded<S> {
+    fn fork(&mut self) -> Self {
+        Self { ..*self }
+    }
+
+    /// It learns nothing on the way.
+    fn join(&mut self, _: Self) {}
 }
 
 /// The HTML machine with queues that are only empty or not.

@@ -35,6 +35,13 @@ fn every_theorem_holds_and_every_non_theorem_is_refuted() {
     assert_eq!(json["refuted"][1]["trace"][2]["step"], "task B starts");
 }
 
+/// That search takes minutes. One more item multiplies the states by less than the last one did.
+#[test]
+fn the_largest_bound_fits_the_limit_of_states() {
+    let states = |bound| Prover { bound, ..prover(None) }.bounded_theorems()[0].states;
+    assert!(states(3).pow(2) / states(2) < MAX_STATES);
+}
+
 #[test]
 fn each_mutant_breaks_what_it_should_and_every_theorem_has_one() {
     let expected: [(Mutant, &[&str]); Mutant::ALL.len()] = [
