@@ -54,8 +54,9 @@ fn a_claim_that_rests_on_the_bound_is_not_guaranteed() {
 
 #[test]
 fn a_thousand_timers_make_a_state_each() {
-    let ran = node("let n = 0; for (let i = 0; i < 1000; i++) setTimeout(() => ++n == 1000 && log(i), 10 * (i % 7))");
-    assert_eq!(ran.has_exactly(&["993"]).json()["stats"]["states"], 1002);
+    let program = "let n = 0; for (let i = 0; i < 1000; i++) setTimeout(() => ++n == 1000 && log(i), 10 * (i % 7))";
+    assert_eq!(node_with(program, &["--no-reduce"]).has_exactly(&["993"]).json()["stats"]["states"], 1002);
+    node(program).has_exactly(&["993"]);
 }
 
 #[test]
