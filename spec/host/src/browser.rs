@@ -153,10 +153,10 @@ pub(crate) struct TurnState {
     pub microtasks: usize,
     /// The mark that followed the latest of those.
     pub last_tick: Option<usize>,
-    /// The shipped port whose message this turn delivers.
-    pub receiving: Option<crate::api::messaging::shipped::PortId>,
     /// The same for the latest change that woke a mutation observer.
     pub last_mutation: Option<usize>,
+    /// The shipped port whose message this turn delivers.
+    pub receiving: Option<crate::api::messaging::shipped::PortId>,
     /// Counts lines and microtasks, so that a proved loop can say which of them belong to one round.
     pub marks: usize,
     pub line_marks: Vec<usize>,

@@ -102,7 +102,7 @@ impl Realm {
         let (mut identity, mut weight) = (0, 0);
         if is_named {
             self.order_requests();
-            (identity, weight) = self.vm.weighed_identity();
+            (identity, weight) = self.vm.identity();
         }
         let host = browser(&mut self.vm);
         let (world, counters) = (mem::replace(&mut host.world, self.blank.clone()), host.counters);

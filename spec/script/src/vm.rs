@@ -184,14 +184,9 @@ impl Vm {
         }
     }
 
-    /// Collects garbage, and returns a digest of the heap and the host. Two states with the same identity have the
-    /// same future, unless [`Vm::ids_leaked`]. No JavaScript may be running.
-    pub fn identity(&mut self) -> u128 {
-        self.weighed_identity().0
-    }
-
-    /// The same, with the number of bytes that were hashed.
-    pub fn weighed_identity(&mut self) -> (u128, usize) {
+    /// Collects garbage, and returns a digest of the heap and the host, and how many bytes went into it. Two states with
+    /// the same digest have the same future, unless [`Vm::ids_leaked`]. No JavaScript may be running.
+    pub fn identity(&mut self) -> (u128, usize) {
         self.heap.identity(|tracer| self.host.trace(tracer))
     }
 

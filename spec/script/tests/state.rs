@@ -26,7 +26,7 @@ fn are_one_state(setup: &str, first: &str, second: &str) -> bool {
     let [first, second] = [1, 2].map(|step| {
         vm.restore(&start);
         run(&mut vm, step);
-        vm.identity()
+        vm.identity().0
     });
     first == second
 }

@@ -10,7 +10,7 @@ use loopcheck_search::{
     carry_map,
 };
 
-use super::system::{IDLE, Observed, PageSystem, Point, meets_idle, move_of, objections, obligation};
+use super::system::{IDLE, Observed, PageSystem, Point, meets_idle, move_of, objections, obligation, picks_of};
 use crate::report::Ends;
 
 /// A timer with a longer delay usually comes after a response.
@@ -106,7 +106,7 @@ impl PageSystem {
 
     fn effect(&mut self, from: &State, turn: Turn, result: TakenInPieces<Vec<(usize, String)>>) -> Option<Taken<Self>> {
         let (TakenInPieces { taken, change, next }, transcript) = (&result, &result.taken.transcript);
-        let picks: Vec<u8> = transcript.picks.iter().map(|&(pick, _)| pick).collect();
+        let picks = picks_of(transcript);
         let (mut label, target) = self.observe_turn(from, &move_of(0, &taken.transcript), taken.clone());
         label.left_waiting.clear();
         label.objections = next.as_ref().map(|(_, objections)| objections.clone()).unwrap_or_default();

@@ -8,7 +8,6 @@ use loopcheck_script::Allowance;
 use loopcheck_search::Leg;
 
 use super::pieces::turn_on_route;
-
 use super::system::{Move, PageSystem};
 use super::why::MOST_TURNS;
 

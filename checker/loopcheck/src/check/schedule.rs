@@ -8,6 +8,7 @@ use loopcheck_host::{
 };
 
 use super::playback::Played;
+use super::system::picks_of;
 
 const VERSION: u32 = 1;
 /// A few characters can name any number of turns, and each takes memory.
@@ -59,7 +60,7 @@ pub struct Token {
 
 impl Token {
     pub fn new(turn: Turn, transcript: &Transcript) -> Self {
-        Token { turn, picks: transcript.picks.iter().map(|&(pick, _)| pick).collect() }
+        Token { turn, picks: picks_of(transcript).into() }
     }
 
     /// The same with a serial that is `count` higher, if it has one.

@@ -12,6 +12,7 @@ use loopcheck_search::Run;
 use super::test::Test;
 use crate::check::Explored;
 use crate::check::schedule::{Schedule, Token};
+use crate::check::system::picks_of;
 use crate::check::system::{Point, ends_by};
 use crate::check::witness::{replay, traced};
 use crate::load::Program;
@@ -51,7 +52,7 @@ pub fn kind(turn: Turn) -> Kind {
 
 impl Step {
     pub fn picks(&self) -> Vec<u8> {
-        self.taken.transcript.picks.iter().map(|&(pick, _)| pick).collect()
+        picks_of(&self.taken.transcript)
     }
 
     /// How the run ends, if it does with this turn.
