@@ -84,6 +84,29 @@ fn a_file_that_is_no_text_is_refused() {
     }
 }
 
+#[test]
+fn null_characters_in_a_page_are_refused_wherever_they_are() {
+    for page in [
+        "<script>// @claim never 'HERE'\n</script>",
+        "<script>'HERE' // é</script>é",
+        "<!-- @claim never 'HERE' -->",
+        "<p onclick='HERE'>",
+    ] {
+        with_files(&[("a.html", &page.replace("HERE", &"\0".repeat(100)))], &["check", "a.html"])
+            .is_refused_with(&["null character", "a.html:1:"]);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_short_schedule_cannot_fill_the_memory_with_choices() {
+    let schedule = format!("1j4:dx1000000{}", "/0".repeat(5000));
+    let capped = ["-c", "ulimit -v 2097152 && exec \"$@\"", "sh", env!("CARGO_BIN_EXE_loopcheck")];
+    let ran = Command::new("sh").args(capped).args(["explain", "-e", "1", "--schedule", &schedule]).output().unwrap();
+    let message = String::from_utf8(ran.stderr).unwrap();
+    assert!(ran.status.code() == Some(2) && message.contains("at turn 1"), "{message}");
+}
+
 /// With time to spare, only the count of work or of bytes can stop these.
 #[test]
 fn one_call_of_a_built_in_is_stopped_by_the_limits() {

@@ -186,7 +186,7 @@ impl Player {
             }
             let turn = turns.into_iter().find(|turn| overdue.contains(turn)).unwrap_or(ordinary);
             overdue.retain(|&other| other != turn);
-            self.take(&state, &Token { turn, picks: Box::default() })?;
+            self.take(&state, &Token { turn, picks: [].into() })?;
         }
     }
 

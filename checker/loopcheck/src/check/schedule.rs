@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
+use std::sync::Arc;
 
 use loopcheck_host::{
     Bets, Engine, InBrowser, InNode, MAIN, Model, Options, Platform, Source, Start, Transcript, Turn,
@@ -55,7 +56,8 @@ pub struct Schedule {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Token {
     pub turn: Turn,
-    pub picks: Box<[u8]>,
+    /// Shared, since one part of a schedule can give its choices to millions of turns.
+    pub picks: Arc<[u8]>,
 }
 
 impl Token {

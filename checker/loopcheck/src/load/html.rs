@@ -30,7 +30,8 @@ fn goal(via: Via) -> Goal {
 
 /// The page's own comments and those of its inline scripts, in order.
 pub(super) fn comments(page: &str) -> Vec<Range<usize>> {
-    let Markup { mut comments, code, .. } = Markup::parse(page);
+    // `read_page` refuses a null character. Until then, it must move no offset.
+    let Markup { mut comments, code, .. } = Markup::parse(&page.replace('\0', " "));
     for (specifier, start) in code.iter().filter(|(specifier, _)| specifier.via != Via::Handler) {
         let Some((_, text)) = inline_code(specifier) else { continue };
         let (language, goal) = (Language::JavaScript, goal(specifier.via));
