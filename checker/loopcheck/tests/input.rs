@@ -26,6 +26,17 @@ fn a_file_gives_the_same_report_however_it_was_saved() {
 }
 
 #[test]
+fn inside_markup_a_byte_order_mark_is_a_character() {
+    let page = r#"<script>const box = document.createElement("div"); box.innerHTML = "MARKa>MARK";
+        const parsed = new DOMParser().parseFromString("MARKa", "text/html").body;
+        console.log(">MARK".length, box.textContent.length, parsed.textContent.length) // @claim never "2 4 2"
+        </script>"#;
+    with_files(&[("a.html", &page.replace("MARK", "\u{FEFF}"))], &["check", "--json", "a.html"])
+        .has_exactly(&["2 4 2"])
+        .exits(1);
+}
+
+#[test]
 fn a_claim_is_found_however_it_was_typed() {
     for (name, text) in [
         ("A.JS", "/** CLAIM **/ LOG"),

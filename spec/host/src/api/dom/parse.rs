@@ -18,6 +18,13 @@ use crate::work::object;
 /// Chromium flattens what lies deeper, and the tree builder's time is quadratic in the depth.
 pub(crate) const DEEPEST: usize = 512;
 
+/// By default html5ever drops a U+FEFF from the start of every piece that it is fed. In text, that is a character.
+pub(crate) fn parser_options() -> ParseOpts {
+    let mut options = ParseOpts::default();
+    options.tokenizer.discard_bom = false;
+    options
+}
+
 /// Applies the tree builder's steps to the heap.
 pub(crate) struct Sink<'vm> {
     vm: RefCell<&'vm mut Vm>,
@@ -205,7 +212,7 @@ pub(super) fn fragment(vm: &mut Vm, context: Ref, markup: &str) -> JsResult<Ref>
     let form = inclusive_ancestors(vm, context).find(|&it| is(vm, it, "form"));
     let owner = node_document(vm, context);
     let (root, fragment) = (create_fragment(vm, owner), create_fragment(vm, owner));
-    feed(parse_fragment_for_element(Sink::new(vm, root), ParseOpts::default(), context, true, form), markup)?;
+    feed(parse_fragment_for_element(Sink::new(vm, root), parser_options(), context, true, form), markup)?;
     let nodes: Vec<Ref> = children(vm, root).flat_map(|html| children(vm, html)).collect();
     nodes.into_iter().try_for_each(|node| tree::insert(vm, node, fragment, None, By::Parser))?;
     super::custom::upgrade_parsed(vm, fragment, context)?;
@@ -249,7 +256,7 @@ fn disarm_scripts(vm: &mut Vm, root: Ref) -> JsResult<()> {
 pub(super) fn inert_document_from(vm: &mut Vm, markup: &str) -> JsResult<Ref> {
     vm.spend(markup.len() as u64 / 4)?;
     let document = new_node(vm, "HTMLDocument", Kind::Document, None);
-    let mut options = ParseOpts::default();
+    let mut options = parser_options();
     options.tree_builder.scripting_enabled = false;
     feed(parse_document(Sink::new(vm, document), options), markup)?;
     disarm_scripts(vm, document).map(|()| document)

@@ -10,11 +10,11 @@ use std::ops::Range;
 
 use html5ever::interface::{ElementFlags, NodeOrText, QuirksMode, TreeSink};
 use html5ever::tendril::{StrTendril, TendrilSink};
-use html5ever::{Attribute, ParseOpts, QualName, TokenizerResult, ns};
+use html5ever::{Attribute, QualName, TokenizerResult, ns};
 use loopcheck_script::{Specifier, Via};
 
 use super::scripts::ScriptType;
-use crate::api::dom::parse::{DEEPEST, Name};
+use crate::api::dom::parse::{DEEPEST, Name, parser_options};
 use crate::api::events::handlers;
 
 /// Nodes are numbered in the order of their creation. The document is 0.
@@ -66,10 +66,10 @@ pub struct Markup {
 }
 
 impl Markup {
-    /// Line endings must be `\n` already, so that offsets agree with the parser's text.
+    /// Offsets agree with the parser's text only if line endings are `\n` already, and there is no null character.
     pub fn parse(text: &str) -> Self {
         let recorder = Recorder { text, markup: RefCell::default(), nodes: vec![None].into(), ..Recorder::default() };
-        let parser = html5ever::parse_document(recorder, ParseOpts::default());
+        let parser = html5ever::parse_document(recorder, parser_options());
         // Each token ends at a `>`, so feeding up to one at a time says where the token was.
         for piece in text.split_inclusive('>') {
             let recorder = &parser.tokenizer.sink.sink;
