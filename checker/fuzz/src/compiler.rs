@@ -14,7 +14,13 @@ static BLANK: LazyLock<Mutex<Vm>> = LazyLock::new(|| {
 });
 
 fn compile(text: &str) {
-    for (language, goal) in [(Language::JavaScript, Goal::Script), (Language::TypeScript, Goal::Module)] {
+    // Only a long text has its nesting counted.
+    let long = format!("/*{:25000}*/{text}", "");
+    for (text, language, goal) in [
+        (text, Language::JavaScript, Goal::Script),
+        (text, Language::TypeScript, Goal::Module),
+        (&long, Language::JavaScript, Goal::Either),
+    ] {
         let mut vm = BLANK.lock().unwrap().fork(support::Bare::default());
         if let Err(error) = vm.compile_file(File { text, url: "a", path: "a", language, goal, observers: "" }) {
             assert!(text.is_char_boundary(error.at.offset as usize), "{error:?}");
