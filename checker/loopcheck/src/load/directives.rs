@@ -47,7 +47,7 @@ impl Directives {
     /// A directive starts a line of a comment, and runs to the end of that line.
     pub fn of(source: &Source) -> Result<Self, Problem> {
         let mut directives = Directives::default();
-        for comment in super::comments(source) {
+        for comment in super::comments(source)? {
             let mut end = comment.start;
             for line in without_closer(&source.text, comment).split_inclusive('\n') {
                 end += line.len();

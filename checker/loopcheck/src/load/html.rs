@@ -28,10 +28,17 @@ fn goal(via: Via) -> Goal {
     }
 }
 
+fn parse(page: &Source) -> Result<Markup, Problem> {
+    // Parsing makes U+FFFD of it, which would move every later place.
+    if let Some(offset) = page.text.find('\0') {
+        return Err(Problem::at(page.place(offset), "a null character in a page is not supported"));
+    }
+    Ok(Markup::parse(&page.text))
+}
+
 /// The page's own comments and those of its inline scripts, in order.
-pub(super) fn comments(page: &str) -> Vec<Range<usize>> {
-    // `read_page` refuses a null character. Until then, it must move no offset.
-    let Markup { mut comments, code, .. } = Markup::parse(&page.replace('\0', " "));
+pub(super) fn comments(page: &Source) -> Result<Vec<Range<usize>>, Problem> {
+    let Markup { mut comments, code, .. } = parse(page)?;
     for (specifier, start) in code.iter().filter(|(specifier, _)| specifier.via != Via::Handler) {
         let Some((_, text)) = inline_code(specifier) else { continue };
         let (language, goal) = (Language::JavaScript, goal(specifier.via));
@@ -39,7 +46,7 @@ pub(super) fn comments(page: &str) -> Vec<Range<usize>> {
         comments.extend(inside.into_iter().map(|comment| start + comment.start..start + comment.end));
     }
     comments.sort_by_key(|comment| comment.start);
-    comments
+    Ok(comments)
 }
 
 /// White space of the same length and lines, after which code has the offsets that it has in the page.
@@ -58,16 +65,12 @@ struct ImportMap {
 impl Program {
     /// Finds what the entry's markup names. The entry itself is then an empty script.
     pub(super) fn read_page(&mut self) -> Result<(), Problem> {
-        let markup = Arc::new(Markup::parse(&self.entry().text));
+        let markup = Arc::new(parse(self.entry())?);
         self.directives.surroundings.markup = Some(markup.clone());
         self.units[0].code = Some(String::new());
         let fault = |this: &Self, offset, message: String| Problem::at(this.entry().place(offset), message);
         if let Some((feature, offset)) = markup.refusal {
             return Err(fault(self, offset, format!("{feature} is not supported")));
-        }
-        // Parsing makes U+FFFD of it, which would move every later place.
-        if let Some(offset) = self.entry().text.find('\0') {
-            return Err(fault(self, offset, "a null character in a page is not supported".into()));
         }
         for (text, offset) in &markup.import_maps {
             let map: ImportMap = serde_json::from_str(text)

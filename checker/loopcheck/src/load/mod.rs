@@ -90,12 +90,12 @@ fn entry_goal(path: &Path) -> Goal {
 }
 
 /// The comments of an entry file, read in its own language.
-fn comments(Source { text, path, .. }: &Source) -> Vec<Range<usize>> {
+fn comments(source @ Source { text, path, .. }: &Source) -> Result<Vec<Range<usize>>, Problem> {
     if html::is_page(path) {
-        return html::comments(text);
+        return html::comments(source);
     }
     let language = resolve::language(path).unwrap_or(Language::JavaScript);
-    loopcheck_script::comments(&File { text, url: "", path: "", language, goal: entry_goal(path), observers: "" })
+    Ok(loopcheck_script::comments(&File { text, url: "", path: "", language, goal: entry_goal(path), observers: "" }))
 }
 
 fn require_json(source: &Source) -> Result<(), Problem> {
