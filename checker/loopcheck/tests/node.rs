@@ -38,6 +38,34 @@ fn time_decides_only_what_the_bound_leaves_open() {
 }
 
 #[test]
+fn a_busy_wait_is_exact_only_without_jitter() {
+    let waits = "const on = (clock, ms) => { const end = clock.now() + ms; while (clock.now() < end); };";
+    let (both, timer_first): (&[&str], &[&str]) = (&["i t", "t i"], &["t i"]);
+    let table: [(&str, [&[&str]; 3]); 8] = [
+        ("setTimeout(log, 3, 't'); on(Date, 3); setImmediate(log, 'i')", [timer_first, both, both]),
+        ("setTimeout(log, 3, 't'); on(Date, 4); setImmediate(log, 'i')", [timer_first; 3]),
+        ("setTimeout(log, 3, 't'); on(performance, 3); setImmediate(log, 'i')", [timer_first; 3]),
+        ("on(Date, 3); setTimeout(log, 3, 't'); on(Date, 3); setImmediate(log, 'i')", [timer_first, both, both]),
+        (
+            "setImmediate(() => { setTimeout(log, 9, 't'); setImmediate(() => { on(Date, 9); setImmediate(log, 'i') }) })",
+            [timer_first, both, both],
+        ),
+        // Waits in several turns lose one millisecond in all.
+        (
+            "setTimeout(log, 8, 't'); let n = 3; (function f() { on(Date, 3); --n ? setImmediate(f) : setImmediate(log, 'i') })()",
+            [timer_first; 3],
+        ),
+        ("setTimeout(log, 12, 't'); on(performance, 10); setTimeout(log, 1, 'i')", [&["i t"], both, both]),
+        ("setTimeout(log, 20, 't'); on(performance, 10); setTimeout(log, 1, 'i')", [&["i t"], &["i t"], both]),
+    ];
+    for (program, expected) in table {
+        for (flags, outcomes) in [&["--jitter", "0"][..], &[], &["--strict"]].into_iter().zip(expected) {
+            node_with(&format!("{waits} {program}"), flags).has_exactly(outcomes);
+        }
+    }
+}
+
+#[test]
 fn the_clock_ticks_once_in_a_turn() {
     node("setTimeout(log, 3, 'a'); setTimeout(log, 2, 'b'); setTimeout(log, 1, 'c')")
         .has_exactly(&["c b a", "c a b", "b c a"]);

@@ -139,6 +139,8 @@ pub(crate) struct TurnState {
     pub picks: Vec<u8>,
     pub is_first: bool,
     pub lost_clock_bet: bool,
+    /// `node-date` has been chosen since the turn began, or last started a timer.
+    pub has_chosen_date: bool,
     /// Those of the clock and of random numbers that were not vague.
     pub exact_readings: u64,
     pub broke_silence: bool,
@@ -331,7 +333,7 @@ impl Host for Browser {
     }
 
     fn now(&mut self) -> f64 {
-        crate::clock::TIME_ORIGIN + self.read_clock()
+        self.read_date()
     }
 
     fn rough_now(&self) -> f64 {

@@ -1,11 +1,14 @@
 //! The two things that a program can read and no standard fixes: the time, and random numbers.
 
+use std::mem;
+
 use loopcheck_event_loop::Rule;
+use loopcheck_event_loop::node::manual::NODE_DATE;
 use loopcheck_script::{Site, Value, Vm};
 
 use crate::api::browser;
 use crate::browser::{Browser, Counter};
-use crate::{Leaning, Topic};
+use crate::{Leaning, Scope, Topic};
 
 /// ASSUMPTION: starting takes this long. No engine reads 0 in a script, and programs take 0 for "not yet".
 const STARTUP: u64 = 30;
@@ -25,11 +28,13 @@ const SAMPLED_DRAWS: u32 = 10;
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Clock {
     pub reads_in_turn: u32,
-    /// What frames and other loops have added to the readings. It removes no schedule, so the loop's own time leaves it out.
+    /// What frames, other loops and `node-date` have added to the readings. It removes no schedule, so the loop's own time leaves it out.
     frame_milliseconds: u64,
     last_reading: u64,
     /// How many turns in a row have read the clock without its moving by itself.
     stalled_turns: u32,
+    /// `Date` has gained its millisecond on every timer that has started.
+    date_leads: bool,
 }
 
 /// `performance.now()`.
@@ -47,6 +52,37 @@ pub(crate) fn frame_time(vm: &mut Vm) -> Value {
 impl Browser {
     /// Milliseconds since the time origin.
     pub fn read_clock(&mut self) -> f64 {
+        self.read_with(|this| this.apply(Rule::Busy(1)))
+    }
+
+    /// `Date.now()`.
+    pub fn read_date(&mut self) -> f64 {
+        TIME_ORIGIN + self.read_with(Self::tick_date)
+    }
+
+    /// `node-date`: between a timer's start and any later moment, `Date` may tick once more than the timers' clock.
+    fn tick_date(&mut self) {
+        let may_lead =
+            self.scope == Scope::Node && self.options.model.jitter != Some(0) && !self.world.clock.date_leads;
+        if may_lead && !mem::replace(&mut self.turn.has_chosen_date, true) {
+            self.cite(&NODE_DATE);
+            if self.choose_on(Topic::DateLeads, 2) == 1 {
+                self.world.clock.date_leads = true;
+                // While the time is not kept, the count of readings moves it.
+                self.world.clock.frame_milliseconds += u64::from(self.world.elapsed().is_some());
+                return;
+            }
+        }
+        self.apply(Rule::Busy(1));
+    }
+
+    /// A timer of Node's has read its start, so `Date` may gain on that one too.
+    pub fn let_date_lead_again(&mut self) {
+        (self.world.clock.date_leads, self.turn.has_chosen_date) = (false, false);
+    }
+
+    /// `tick` makes a millisecond pass.
+    fn read_with(&mut self, tick: fn(&mut Self)) -> f64 {
         self.turn.exact_readings += 1;
         self.world.clock.reads_in_turn += 1;
         let reads = self.world.clock.reads_in_turn;
@@ -59,7 +95,7 @@ impl Browser {
             || (reads == 1 && self.world.clock.stalled_turns == TURNS_AT_ONE_READING)
         {
             self.turn.transcript.leanings.insert(Leaning::BusyWait);
-            self.apply(Rule::Busy(1));
+            tick(self);
         }
         let now = self.reading();
         self.world.clock.last_reading = now as u64;

@@ -6,6 +6,8 @@ use crate::browser::Browser;
 pub enum Topic {
     /// Milliseconds since the time origin.
     Clock,
+    /// 1 if `Date` ticks and the clock of Node's timers does not.
+    DateLeads,
     FrameTime,
     Random,
     /// Which of a path's `@respond` lines applies.

@@ -43,7 +43,7 @@ pub(super) enum Moment {
     Pass,
     /// The end of the last turn that made time pass.
     BusyEnd,
-    /// The first reading by a timer in the running turn.
+    /// The first reading by a timer in the running turn, or the end of a busy stretch after it.
     FirstTimerCall,
     /// When the loop last had control again: at the end of a turn, or of a wait in poll.
     Resumed,

@@ -154,10 +154,21 @@ pub const NODE_CLOCK: Entry = Entry {
     title: "The clock may tick between two timer calls",
     mark: Mark::Choice,
     guard: "One turn sets more than one timer.",
-    effect: "Each reads its start afresh, in whole milliseconds. The clock may tick once in a turn; under `--strict` \
-        any time may pass between any two calls, and under `--jitter 0` none.",
+    effect: "Each reads its start afresh, in whole milliseconds. The clock may tick once in a turn, and once more \
+        after a busy-wait; under `--strict` any time may pass between any two calls, and under `--jitter 0` none.",
     link: "https://github.com/nodejs/node/blob/main/lib/internal/timers.js",
     case: case!("node-clock.js"),
+};
+
+pub const NODE_DATE: Entry = Entry {
+    id: "node-date",
+    title: "`Date` may tick before the timers' clock",
+    mark: Mark::Choice,
+    guard: "A program waits busily on `Date`, and the jitter is not 0.",
+    effect: "Both count whole milliseconds, but tick at different moments. So a timer may see only n − 1 ms of a wait \
+        of n ms. A wait on `performance.now()` loses nothing.",
+    link: "https://docs.libuv.org/en/v1.x/loop.html#c.uv_now",
+    case: case!("node-date.js"),
 };
 
 pub const NODE_TIMER_WAKE: Entry = Entry {

@@ -163,7 +163,7 @@ pub(super) struct Stopwatch {
     pub elapsed: u64,
 }
 
-/// How many timers have read their start since the turn began, or was last busy.
+/// How many timers have read their start since the turn began.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) enum TimerCalls {
     #[default]

@@ -207,7 +207,7 @@ impl Running {
                 state.timers.iter_mut().chain(&mut self.interval).for_each(|it| it.has_ref &= it.name != name);
                 state.immediates.iter_mut().for_each(|immediate| immediate.2 &= immediate.0 != name);
             }
-            Act::Busy(length) => return Self { has_read: false, has_ticked: false, ..self.later(length.into()) },
+            Act::Busy(length) => return Self { has_ticked: false, ..self.later(length.into()) },
         }
         self
     }

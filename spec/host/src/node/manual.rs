@@ -14,6 +14,7 @@ pub const NODE: &[&Entry] = &[
     &NODE_TIMER_LISTS,
     &NODE_TIMER_PASS,
     &NODE_CLOCK,
+    &NODE_DATE,
     &NODE_TIMER_WAKE,
     &NODE_INTERVAL,
     &NODE_IMMEDIATE,

@@ -81,6 +81,9 @@ impl Browser {
 
     /// [`Browser::apply`], for Node's loop.
     pub fn apply_in_node(&mut self, rule: Rule<JavaScript>) {
+        if matches!(rule, Rule::SetTimer(_) | Rule::RefreshTimer(_)) {
+            self.let_date_lead_again();
+        }
         let process = self.world.node.as_mut().expect("only a Node process gets here");
         if let Some(recorder) = &mut self.recorder {
             record::note(recorder, &process.event_loop, &rule);

@@ -36,6 +36,10 @@ fn unheard_turn(vm: &mut Vm) -> Option<Turn> {
 }
 
 fn run_one(vm: &mut Vm, turn: Turn) -> JsResult<()> {
+    // An interval reads its next start as its turn begins.
+    if matches!(turn, Turn::Timer(_)) {
+        browser(vm).let_date_lead_again();
+    }
     let mut work = advance(vm, Rule::Start(turn));
     loop {
         if let Some(work) = work {

@@ -43,6 +43,9 @@ fn words((topic, value): (Topic, f64), task: &str, surroundings: &Surroundings) 
         Topic::BodyOutrunsAbort => one_of(&["an abort stops a body", "an abort is too late for a body"]),
         Topic::RequestIsLost => one_of(&["an aborted request reaches the server", "an aborted request is lost"]),
         Topic::AbortIsLate => one_of(&["the server knows of an abort", "the server learns of an abort only later"]),
+        Topic::DateLeads => {
+            one_of(&["the timers' clock keeps up with Date", "Date ticks before the timers' clock does"])
+        }
         Topic::IdleEnds => one_of(&["the idle period goes on", "the idle period ends early"]),
         Topic::Dialog => {
             one_of(&["the user accepts a dialog", "the user cancels a dialog", "the user types an answer"])

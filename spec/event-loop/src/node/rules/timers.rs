@@ -79,7 +79,7 @@ impl<P: Program> NodeLoop<P> {
     }
 
     /// `node-clock`: the clock may have ticked since the turn's last timer call. With a bound on lateness, it does so
-    /// at most once in a turn.
+    /// at most once in a turn, and once more after each busy stretch.
     fn read_start(&mut self) -> Reading {
         let (jitter, is_first) = (self.settings.jitter, self.stopwatch.timer_calls == TimerCalls::None);
         let one_tick = if jitter.is_some() { &[Moment::FirstTimerCall][..] } else { &[] };
@@ -109,12 +109,17 @@ impl<P: Program> NodeLoop<P> {
 
     pub(super) fn busy(&mut self, milliseconds: u32, observe: &mut impl Observer<P>) {
         if milliseconds > 0 {
+            // A busy turn is no more exact than another: the clock may still tick before its next timer call.
+            let may_tick = self.settings.jitter.is_some() && self.stopwatch.timer_calls != TimerCalls::None;
             for position in &mut self.positions {
                 position.is_asleep = false;
                 position.clock.spend(milliseconds);
+                if may_tick {
+                    position.clock.mark(Moment::FirstTimerCall);
+                }
             }
             let stopwatch = &mut self.stopwatch;
-            (stopwatch.present, stopwatch.timer_calls, stopwatch.was_busy) = (None, TimerCalls::None, true);
+            (stopwatch.present, stopwatch.was_busy) = (None, true);
             stopwatch.elapsed += if self.settings.tracks_elapsed { milliseconds.into() } else { 0 };
             self.history.usual_now += u64::from(milliseconds);
         }
