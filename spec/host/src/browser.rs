@@ -272,6 +272,13 @@ impl Browser {
         pick.into()
     }
 
+    /// Whether to make a choice, or take a turn, that schedules of version 1 do not know. They name choices and turns by
+    /// position, so their runs go the way that they went when they were stored.
+    pub fn is_version_2(&mut self) -> bool {
+        self.turn.transcript.needs_version_2 |= !self.options.model.is_version_1;
+        !self.options.model.is_version_1
+    }
+
     pub fn next_handle(&mut self, counter: Counter) -> Handle {
         self.counters[counter as usize] += 1;
         let number = self.counters[counter as usize];

@@ -19,6 +19,8 @@ pub struct Model {
     pub jitter: Option<u32>,
     /// The engine to follow where it departs from the text.
     pub quirks: Option<Engine>,
+    /// The run is that of a stored schedule of version 1, which knows fewer choices.
+    pub is_version_1: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -13,6 +13,8 @@ pub struct Transcript {
     /// Each choice made inside the turn: what was picked, and out of how many.
     pub picks: Vec<(u8, u8)>,
     pub leanings: BTreeSet<Leaning>,
+    /// A schedule of version 1 would mean another run.
+    pub needs_version_2: bool,
 }
 
 #[derive(Clone, Debug, Hash)]

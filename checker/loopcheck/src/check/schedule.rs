@@ -11,7 +11,7 @@ use loopcheck_host::{
 use super::playback::Played;
 use super::system::picks_of;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// A few characters can name any number of turns, and each takes memory.
 const MOST_TURNS: usize = 5_000_000;
 /// The queues that a turn can be taken from without a step of the world's.
@@ -131,14 +131,17 @@ impl Display for Schedule {
         let clocks = if self.bets.loops_share_time { "" } else { "t" };
         let drift = if self.bets.nothing_drifts { "" } else { "d" };
         let cycle = if self.cycle.is_empty() { String::new() } else { format!(":{}", spell(&self.cycle)) };
-        write!(f, "{VERSION}{timing}{rules}{lines}{clocks}{drift}:{}{cycle}", spell(&self.stem))
+        let version = if self.model.is_version_1 { 1 } else { VERSION };
+        write!(f, "{version}{timing}{rules}{lines}{clocks}{drift}:{}{cycle}", spell(&self.stem))
     }
 }
 
 pub fn encode(&Options { model, bets, .. }: &Options, stem: &[Played], cycle: &[Played]) -> String {
     let tokens = |turns: &[Played]| turns.iter().map(|it| Token::new(it.turn, &it.taken.transcript)).collect();
+    // The lowest version that can name the run, so that earlier releases replay what they can.
+    let is_version_1 = !stem.iter().chain(cycle).any(|it| it.taken.transcript.needs_version_2);
     Schedule {
-        model,
+        model: Model { is_version_1, ..model },
         bets: Bets { nothing_drifts: bets.nothing_drifts || cycle.is_empty(), ..bets },
         stem: tokens(stem),
         cycle: tokens(cycle),
@@ -232,16 +235,16 @@ impl FromStr for Schedule {
         let malformed = |why: &str| format!("the schedule is malformed: {why}; one looks like `1j4:d.t1-3.n1`");
         let text = text.trim();
         let (version, rest) = split_digits(text);
-        match number(version) {
-            Some(VERSION) => {}
+        let is_version_1 = match number(version) {
+            Some(version @ 1..=VERSION) => version == 1,
             Some(later) if later > VERSION => {
                 return Err(format!(
-                    "the schedule is of version {later}, and this loopcheck reads only version {VERSION}: \
+                    "the schedule is of version {later}, and this loopcheck reads versions up to {VERSION}: \
                      replay it with the release that wrote it"
                 ));
             }
             _ => return Err(malformed("it must start with its version")),
-        }
+        };
         let (timing, stem, cycle) = match rest.split(':').collect::<Vec<_>>()[..] {
             [timing, stem] => (timing, stem, ""),
             [timing, stem, cycle] if !cycle.is_empty() => (timing, stem, cycle),
@@ -261,7 +264,7 @@ impl FromStr for Schedule {
         };
         let stem = parse_turns(stem, 0, platform)?;
         Ok(Schedule {
-            model: Model { platform, jitter, quirks },
+            model: Model { platform, jitter, quirks, is_version_1 },
             bets,
             cycle: parse_turns(cycle, stem.len(), platform)?,
             stem,

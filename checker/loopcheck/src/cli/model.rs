@@ -48,6 +48,6 @@ impl ModelArguments {
             Browser::Chromium => Engine::Chromium,
             Browser::Firefox => Engine::Firefox,
         });
-        Model { platform: self.host.into(), jitter: (!self.strict).then_some(self.jitter), quirks }
+        Model { platform: self.host.into(), jitter: (!self.strict).then_some(self.jitter), quirks, ..Model::default() }
     }
 }

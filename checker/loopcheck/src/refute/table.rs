@@ -14,7 +14,7 @@ fn cell(belief: Belief, platform: Platform) -> String {
     if belief.first == belief.second {
         return "–".into();
     }
-    let model = Model { platform, jitter: Some(4), quirks: None };
+    let model = Model { platform, jitter: Some(4), ..Model::default() };
     let refutation = refute(belief, model, EFFORT).expect("the words use only what is modelled");
     let Some(found) = &refutation.counterexample else {
         return match refutation.reason() {

@@ -77,7 +77,7 @@ impl Order {
             Browser::Chromium => Engine::Chromium,
             Browser::Firefox => Engine::Firefox,
         });
-        Model { platform, jitter: self.jitter, quirks }
+        Model { platform, jitter: self.jitter, quirks, ..Model::default() }
     }
 }
 
