@@ -1,7 +1,6 @@
 //! What happened, as an observer sees it. Theorems and traces are made of these, and never look at the state.
 
 use crate::program::Program;
-use crate::quirk::Quirk;
 use crate::rules::scheduler::Rank;
 use crate::rules::timers::TimerGroup;
 use crate::state::{Serial, Source, Task, Timer};
@@ -48,8 +47,6 @@ pub enum Event<'a, P: Program> {
     Ranked(&'a P::Handle, Rank),
 
     TimePassed(u32),
-    /// An engine's departure from the text could make a difference here.
-    DependedOn(Quirk),
 }
 
 /// A view of something that waits, or that starts.
@@ -62,6 +59,8 @@ pub enum Item<'a, P: Program> {
         handle: &'a P::Handle,
         callback: &'a P::Callback,
         delay: u32,
+        /// If not, the delay is the least of a range.
+        is_exact: bool,
         repeats: bool,
     },
     /// A rendering task.
@@ -98,7 +97,8 @@ impl<P: Program> Task<P> {
 
 impl<P: Program> Timer<P> {
     pub(crate) fn item(&self) -> Item<'_, P> {
-        let Self { serial, handle, callback, repeats, deadline, .. } = self;
-        Item::Timer { serial: *serial, handle, callback, delay: deadline.delay, repeats: *repeats }
+        let Self { serial, handle, callback, repeats, deadline, longest, .. } = self;
+        let (delay, is_exact) = (deadline.delay, *longest == deadline.delay);
+        Item::Timer { serial: *serial, handle, callback, delay, is_exact, repeats: *repeats }
     }
 }

@@ -14,7 +14,7 @@ use crate::time::Time;
 impl<P: Program> Hash for EventLoop<P> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.without_parallel().hash(state);
-        hash_each(&self.parallel, state, Hash::hash);
+        hash_each(&self.parallel, state, |parallel, state| hash_parallel(parallel, &self.time, state));
     }
 }
 
@@ -39,6 +39,7 @@ impl<P: Program> Hash for WithoutParallel<'_, P> {
             frame_snapshot,
             rejected,
             time,
+            next_range: _,
             history: _,
             shares_time: _,
         } = self.0;
@@ -105,7 +106,7 @@ fn hash_task<P: Program>(task: &Task<P>, time: &Time, state: &mut impl Hasher) {
         }
         Task::NotifyRejected { promises, deadline, usual: _ } => (promises, time.identity_of(*deadline)).hash(state),
         Task::Timer(timer) => hash_timer(timer, time, state),
-        Task::Parallel(parallel) => parallel.hash(state),
+        Task::Parallel(parallel) => hash_parallel(parallel, time, state),
         Task::Frame => {}
         Task::Idle(request) => request.hash(state),
         Task::Posted(Posted { handle, rank, steps, deadline, usual: _ }) => {
@@ -115,8 +116,14 @@ fn hash_task<P: Program>(task: &Task<P>, time: &Time, state: &mut impl Hasher) {
 }
 
 fn hash_timer<P: Program>(timer: &Timer<P>, time: &Time, state: &mut impl Hasher) {
-    let Timer { serial: _, handle, callback, repeats, group, nesting, deadline, usual: _ } = timer;
-    (handle, callback, repeats, group, nesting, deadline.delay, time.identity_of(*deadline)).hash(state);
+    let Timer { serial: _, handle, callback, repeats, group, nesting, carried, deadline, longest, usual: _ } = timer;
+    (handle, callback, repeats, group, nesting, carried).hash(state);
+    (deadline.delay, longest, time.identity_of(*deadline)).hash(state);
+}
+
+fn hash_parallel<P: Program>(parallel: &Parallel<P>, time: &Time, state: &mut impl Hasher) {
+    parallel.hash(state);
+    parallel.deadline.iter().for_each(|&deadline| time.identity_of(deadline).hash(state));
 }
 
 impl<P: Program> Hash for Phase<P> {
@@ -127,7 +134,9 @@ impl<P: Program> Hash for Phase<P> {
             Self::Running(Running::Plain) => state.write_u8(2),
             Self::Running(Running::FrameBeforeCallbacks) => state.write_u8(3),
             Self::Running(Running::FrameCallbacks) => state.write_u8(4),
-            Self::Running(Running::Timer { nesting, interval }) => (5u8, nesting, interval).hash(state),
+            Self::Running(Running::Timer { nesting, carried, interval }) => {
+                (5u8, nesting, carried, interval).hash(state)
+            }
         }
     }
 }
@@ -141,8 +150,8 @@ impl<P: Program> Hash for TimerCall<P> {
 
 impl<P: Program> Hash for Parallel<P> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let Self { serial: _, steps, usual: _ } = self;
-        steps.hash(state);
+        let Self { serial: _, steps, deadline, usual: _ } = self;
+        (steps, deadline.map(|deadline| deadline.delay)).hash(state);
     }
 }
 

@@ -13,6 +13,7 @@
 //! | `turns.rs` | the same rules a [`Turn`] at a time, for checking one program |
 //! | `identity.rs` | when two states are the same |
 //! | `time/` | symbolic time: how late a task may run |
+//! | `stamps.rs` | what a program can learn of time |
 //! | `loops.rs` | how several loops keep one time |
 //! | `mutant.rs` | switches that each break one rule |
 //! | `quirk.rs` | switches that each follow an engine where it departs from the text |
@@ -60,6 +61,7 @@ mod quirk;
 mod rules;
 mod runs;
 mod source;
+mod stamps;
 mod state;
 mod time;
 mod turns;
@@ -67,11 +69,15 @@ mod turns;
 pub use event::{Event, Item};
 pub use loops::SharedTime;
 pub use mutant::Mutant;
-pub use program::{Program, Queue, Work};
+pub use program::{Pace, Program, Queue, Work};
 pub use quirk::{Engine, Quirk};
 pub use rules::scheduler::{Priority, Rank};
 pub use rules::timers::TimerGroup;
 pub use rules::{Disabled, Rule};
 pub use source::Source;
 pub use state::{EventLoop, Serial, Settings};
+pub use time::Latency;
+pub use time::bound::{Bound, MILLISECOND};
+pub use time::timeline::{Range, Stamp, Timeline, When};
+pub use time::zone::{ZERO, Zone};
 pub use turns::Turn;

@@ -53,6 +53,7 @@ impl<P: Program> EventLoop<P> {
         let tasks = self.sources().flat_map(|source| self.queue(source)).filter_map(Task::deadline);
         tasks
             .chain(self.timers.iter().map(|timer| timer.deadline))
+            .chain(self.parallel.iter().filter_map(|parallel| parallel.deadline))
             .map(|deadline| shared.time.identity_of(deadline))
             .collect()
     }
@@ -62,9 +63,11 @@ impl<P: Program> EventLoop<P> {
         let mut old = mem::replace(self, Self::new(self.settings));
         let mut time = mem::replace(&mut old.time, Time::Unbounded);
         old.timers.iter().for_each(|timer| time.remove_timer(timer.deadline));
+        old.parallel.iter().for_each(|parallel| time.remove_work(parallel.deadline));
         for task in old.sources().flat_map(|source| old.queue(source)) {
             match (task, task.deadline()) {
                 (Task::Timer(_), Some(deadline)) => time.remove_timer(deadline),
+                (Task::Parallel(parallel), _) => time.remove_work(parallel.deadline),
                 (_, Some(deadline)) => time.start_task(deadline),
                 (_, None) => {}
             }

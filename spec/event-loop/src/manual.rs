@@ -11,7 +11,7 @@ pub use crate::rules::scheduler::{SCHED_PRIORITY, SCHED_VS_LOOP, STARVE_PRIORITY
 pub use crate::rules::timers::*;
 pub use crate::rules::turn::*;
 use crate::state::{EventLoop, Phase, Running, Source, Timer};
-pub use crate::time::TIME_JITTER;
+pub use crate::time::{TIME_JITTER, TIME_WORK};
 pub use crate::turns::{FAIR_NONE, FAIR_QUEUES, FAIR_TIME, FAIR_WORLD};
 
 /// Its texts are Markdown.
@@ -103,6 +103,7 @@ steps! {
     CompleteParallel => NET_ANY_ORDER,
     CancelParallel => FETCH_ABORT,
     Busy => TIME_BUSY,
+    Linger => TIME_WORK,
     Pause => PAUSE,
 }
 
@@ -138,7 +139,7 @@ impl<P: Program> EventLoop<P> {
                 cite(self.clamped(delay, self.caller_level()) != delay, &TIMER_CLAMP);
             }
             Rule::FinishTask => {
-                if let Phase::Running(Running::Timer { nesting, interval: Some(interval) }) = &self.phase {
+                if let Phase::Running(Running::Timer { nesting, interval: Some(interval), .. }) = &self.phase {
                     cite(true, &INTERVAL_REARM);
                     cite(self.clamped(interval.delay, *nesting) != interval.delay, &TIMER_CLAMP);
                 }

@@ -17,6 +17,19 @@ pub trait Program: Clone + Debug {
     type Promise: Clone + Hash + Debug + Eq;
     /// Holds everything that waits. [`VecDeque`] is the real one.
     type Queue<T: Clone + Debug>: Queue<T>;
+
+    /// What the steps in parallel that end in this task wait for. It only bounds how long they take.
+    fn pace(_: &Self::Task) -> Pace {
+        Pace::Outside
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pace {
+    /// The network, or a disk.
+    Outside,
+    /// Nothing: all that they need is in memory.
+    Local,
 }
 
 /// A sequence, oldest first. These methods are all that a rule can learn of it: there is no length.

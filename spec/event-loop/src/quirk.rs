@@ -1,11 +1,12 @@
 //! Switches that each follow an engine where it departs from the text. Like a mutant, each changes one rule.
 //!
-//! They were measured in Chromium 156 and Firefox 153 on Linux.
+//! They were measured in Chromium 156, Firefox 153 and Node 20.20 on Linux. For Node, the text is Node 26.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Engine {
     Chromium,
     Firefox,
+    Node20,
 }
 
 impl Engine {
@@ -13,12 +14,15 @@ impl Engine {
         match self {
             Self::Chromium => "Chromium",
             Self::Firefox => "Firefox",
+            Self::Node20 => "Node 20",
         }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Quirk {
+    SecondPass,
+    SlowLoader,
     IntervalRearm,
     TimerClamp,
     TimerNesting,
@@ -39,34 +43,23 @@ pub enum Quirk {
 }
 
 const BOTH: &[Engine] = &[Engine::Chromium, Engine::Firefox];
+const NODE_20: &[Engine] = &[Engine::Node20];
 const CHROMIUM: &[Engine] = &[Engine::Chromium];
 const FIREFOX: &[Engine] = &[Engine::Firefox];
 
 impl Quirk {
-    pub const ALL: [Self; 17] = [
-        Self::IntervalRearm,
-        Self::TimerClamp,
-        Self::TimerNesting,
-        Self::MutationOrder,
-        Self::ErrorFirst,
-        Self::PortStartOrder,
-        Self::PortOvertaking,
-        Self::PortClose,
-        Self::BroadcastLate,
-        Self::NullBodyTask,
-        Self::FetchedNullBodyTask,
-        Self::AbortedReadAtOnce,
-        Self::XhrOneProgress,
-        Self::XhrReuseDropsLoad,
-        Self::ImportTask,
-        Self::TryWraps,
-        Self::PlainTargetOrder,
-    ];
-
     /// The id of the rule that it changes, the engines that have it, and what they do, as a clause.
     pub fn description(self) -> (&'static str, &'static [Engine], &'static str) {
         match self {
-            Self::IntervalRearm => ("interval-rearm", BOTH, "an interval's next run counts from before its callback"),
+            Self::SecondPass => {
+                ("node-timer-pass", NODE_20, "a second timers pass can follow the first, ahead of the immediates")
+            }
+            Self::SlowLoader => ("node-esm-phase", NODE_20, "the module loader reads its files in the poll phase"),
+            Self::IntervalRearm => (
+                "interval-rearm",
+                BOTH,
+                "an interval's next run counts from when it was due, or from before its callback",
+            ),
             Self::TimerClamp => {
                 ("timer-clamp", FIREFOX, "the fifth nested timer is clamped to 4 ms, not only the seventh")
             }

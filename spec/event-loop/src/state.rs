@@ -11,7 +11,8 @@ use crate::rules::scheduler::Rank;
 use crate::rules::timers::TimerGroup;
 use crate::runs::Runs;
 pub(crate) use crate::source::Source;
-use crate::time::{Deadline, Time};
+use crate::time::timeline::Range;
+use crate::time::{Deadline, Latency, Time};
 
 /// The constants of a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,13 +22,26 @@ pub struct Settings {
     pub mutant: Option<Mutant>,
     /// The engine to follow where it departs from the text.
     pub quirks: Option<Engine>,
+    /// Whether the run may yet come to [follow](EventLoop::follow) an engine.
+    pub may_depart: bool,
+    pub latency: Latency,
     /// Whether [`EventLoop::elapsed`] is kept. If so it is part of a state's identity.
     pub tracks_elapsed: bool,
+    /// Whether the program uses the loop's [`Timeline`](crate::Timeline).
+    pub has_stamps: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { jitter: Some(4), mutant: None, quirks: None, tracks_elapsed: false }
+        Self {
+            jitter: Some(4),
+            mutant: None,
+            quirks: None,
+            may_depart: false,
+            latency: Latency::default(),
+            tracks_elapsed: false,
+            has_stamps: false,
+        }
     }
 }
 
@@ -67,6 +81,8 @@ pub struct EventLoop<P: Program> {
     pub(crate) rejected: P::Queue<P::Promise>,
 
     pub(crate) time: Time,
+    /// It lasts only from one step to the next.
+    pub(crate) next_range: Option<Range>,
     /// If so, time passes only when all loops have heard what a turn sent them.
     pub(crate) shares_time: bool,
     pub(crate) history: History,
@@ -85,7 +101,7 @@ pub(crate) enum Phase<P: Program> {
 #[derive(Clone, Debug)]
 pub(crate) enum Running<P: Program> {
     Plain,
-    Timer { nesting: u8, interval: Option<TimerCall<P>> },
+    Timer { nesting: u8, carried: u8, interval: Option<TimerCall<P>> },
     FrameBeforeCallbacks,
     FrameCallbacks,
 }
@@ -128,8 +144,12 @@ pub(crate) struct Timer<P: Program> {
     pub group: TimerGroup,
     /// The timer nesting level of its task.
     pub nesting: u8,
+    /// The same as engines count it, through microtasks. It is 0 if the run is not to follow one.
+    pub carried: u8,
     /// Holds the delay, after the clamp.
     pub deadline: Deadline,
+    /// More than that, if the delay is a [`Range`].
+    pub longest: u32,
     pub usual: Usual,
 }
 
@@ -146,6 +166,8 @@ pub(crate) struct TimerCall<P: Program> {
 pub(crate) struct Parallel<P: Program> {
     pub serial: Serial,
     pub steps: P::Task,
+    /// When they are done at the latest.
+    pub deadline: Option<Deadline>,
     pub usual: Usual,
 }
 
@@ -212,7 +234,8 @@ impl<P: Program> EventLoop<P> {
             frame_requests: Default::default(),
             frame_snapshot: Default::default(),
             rejected: Default::default(),
-            time: Time::new(settings.jitter, settings.tracks_elapsed),
+            time: Time::new(&settings),
+            next_range: None,
             history: History::default(),
             shares_time: false,
         }
@@ -220,6 +243,12 @@ impl<P: Program> EventLoop<P> {
 
     pub fn settings(&self) -> Settings {
         self.settings
+    }
+
+    /// From here on the loop follows this engine, or the text. No earlier step may have
+    /// [depended](EventLoop::departures) on the difference.
+    pub fn follow(&mut self, engine: Option<Engine>, may_depart: bool) {
+        (self.settings.quirks, self.settings.may_depart) = (engine, may_depart);
     }
 
     pub fn is_between_turns(&self) -> bool {

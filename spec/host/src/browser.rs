@@ -4,21 +4,22 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::hash::Hash;
 
 use loopcheck_event_loop::manual::Entry;
-use loopcheck_event_loop::{Event, EventLoop, Quirk, Rule, Settings, Work, node};
+use loopcheck_event_loop::{EventLoop, Latency, Quirk, Rule, Settings, Stamp, Work, node};
 use loopcheck_script::{
-    Clause, Departure, DynamicImport, Host, Id, Job, Part, Ref, RejectionOperation, Site, Tracer, Value,
+    Clause, Departure, DynamicImport, Host, Id, Job, Oracle, Part, Quantity, Ref, RejectionOperation, Site, Slow,
+    Tracer, Value,
 };
 
 use crate::api::console::ConsoleState;
 use crate::api::history::History;
 use crate::api::{dom, loading, messaging, network};
-use crate::clock::Clock;
+use crate::clock::{Clock, Dial, Dials};
 use crate::loops::{Commons, Life, LoopId, MAIN, Mail};
 use crate::node::Process;
 use crate::record::{Recorder, Recording};
 use crate::turn::Step;
 use crate::work::{Handle, JavaScript, Microtask, Rejection, Task, cause};
-use crate::{Cause, Finding, FindingKind, Leaning, Line, Options, Start, Transcript};
+use crate::{Cause, Finding, FindingKind, Line, Options, Start, Transcript};
 
 /// Everything outside the heap that the future depends on.
 #[derive(Clone, Debug, Hash)]
@@ -39,9 +40,7 @@ pub(crate) struct World {
     pub current_event: Value,
     pub console: ConsoleState,
     pub clock: Clock,
-    pub random_draws: u32,
-    /// How many times `crypto` has been asked.
-    pub unique_draws: Value,
+    pub draws: crate::unknown::draws::Count,
     /// The marks and measures of `performance`, oldest first.
     pub timings: Vec<Ref>,
     pub history: History,
@@ -51,6 +50,22 @@ pub(crate) struct World {
 }
 
 impl World {
+    /// Gives it loops that have done nothing yet.
+    pub fn start_loops(&mut self, Options { model, bets, uses, .. }: &Options, scope: Scope) {
+        // A bound only rules runs out, and so a single run needs none.
+        let latency = Latency { outside: model.latency, bounds_local_work: true };
+        let (jitter, latency) = (model.jitter, if uses.is_some() { latency } else { Latency::default() });
+        let tracks_elapsed = uses.is_none() && !bets.clock_is_unread;
+        let has_stamps = uses.as_ref().is_some_and(|uses| uses.has_time || !bets.delays_are_exact);
+        self.event_loop =
+            EventLoop::new(Settings { jitter, latency, tracks_elapsed, has_stamps, ..Settings::default() });
+        let settings = node::Settings { jitter, latency, tracks_elapsed, mutant: None };
+        match &mut self.node {
+            Some(process) => process.event_loop = node::NodeLoop::new(settings),
+            None => self.node = (scope == Scope::Node).then(|| Box::new(Process::new(settings))),
+        }
+    }
+
     /// The earliest time that fits the run so far, if the time is being kept.
     pub fn elapsed(&self) -> Option<u64> {
         self.node.as_ref().map_or_else(|| self.event_loop.elapsed(), |node| node.event_loop.elapsed())
@@ -125,6 +140,8 @@ pub(crate) struct Browser {
     /// No part of a state's identity, unless the bet on ids is lost.
     pub counters: Counters,
     pub turn: TurnState,
+    /// The run is being [solved](crate::Rerun::solve).
+    pub keeps_moments: bool,
     /// Only for a turn that is being explained.
     pub recorder: Option<Box<Recorder>>,
     /// What it leaves when that turn is over.
@@ -138,9 +155,17 @@ pub(crate) struct TurnState {
     /// The choices to make, before taking the first of each.
     pub picks: Vec<u8>,
     pub is_first: bool,
+    /// A turn of Node's may be several of its loop's.
+    pub has_begun: bool,
     pub lost_clock_bet: bool,
-    /// `node-date` has been chosen since the turn began, or last started a timer.
-    pub has_chosen_date: bool,
+    pub dials: Dials,
+    pub forks: crate::unknown::Forks,
+    /// The first that this turn has made.
+    pub first_moment: Option<Stamp>,
+    /// These may lose [bets](crate::Bets).
+    pub has_range: bool,
+    pub has_tested_delay: bool,
+    pub longest_span: i64,
     /// Those of the clock and of random numbers that were not vague.
     pub exact_readings: u64,
     pub broke_silence: bool,
@@ -148,7 +173,6 @@ pub(crate) struct TurnState {
     /// Whether the next effect on other loops must wait in the outbox.
     pub has_had_effect: bool,
     pub mail: Vec<Mail>,
-    pub frame_time: Option<Value>,
     /// Those that were given a source in this turn, and so cannot have arrived.
     pub new_images: BTreeSet<Ref>,
     /// Node's ticks count too.
@@ -168,17 +192,9 @@ pub(crate) struct TurnState {
 
 impl Browser {
     pub fn new(options: Options, scope: Scope) -> Self {
-        let settings = Settings {
-            jitter: options.model.jitter,
-            quirks: options.model.quirks,
-            tracks_elapsed: !options.bets.clock_is_unread,
-            ..Settings::default()
-        };
-        let Settings { jitter, tracks_elapsed, .. } = settings;
-        let world = World {
-            event_loop: EventLoop::new(settings),
-            node: (scope == Scope::Node)
-                .then(|| Box::new(Process::new(node::Settings { jitter, tracks_elapsed, mutant: None }))),
+        let mut world = World {
+            event_loop: EventLoop::new(Settings::default()),
+            node: None,
             agenda: VecDeque::new(),
             life: Life::default(),
             idle_timeouts: Vec::new(),
@@ -188,14 +204,14 @@ impl Browser {
             current_event: Value::Undefined,
             console: ConsoleState::default(),
             clock: Clock::default(),
-            random_draws: 0,
-            unique_draws: 0.into(),
+            draws: Default::default(),
             timings: Vec::new(),
             history: History::default(),
             dom: dom::State::default(),
             loading: loading::State::default(),
             network: network::State::default(),
         };
+        world.start_loops(&options, scope);
         Browser {
             options,
             scope,
@@ -207,6 +223,7 @@ impl Browser {
             world,
             counters: Counters::default(),
             turn: TurnState::default(),
+            keeps_moments: false,
             recorder: None,
         }
     }
@@ -216,6 +233,7 @@ impl Browser {
         if self.scope == Scope::Node {
             return self.apply_shared(rule);
         }
+        self.settle_departures(&rule);
         if let Some(recorder) = &mut self.recorder {
             recorder.note(&self.world.event_loop, &rule);
         }
@@ -226,22 +244,17 @@ impl Browser {
     /// The same, unseen by the recorder.
     #[inline(always)]
     pub fn step(&mut self, rule: Rule<JavaScript>) -> Option<Work<JavaScript>> {
-        let leanings = &mut self.turn.transcript.leanings;
-        let mut observe = |event: Event<'_, JavaScript>| {
-            if let Event::DependedOn(quirk) = event {
-                leanings.insert(Leaning::Quirk(quirk));
-            }
-        };
-        self.world.event_loop.apply(rule, &mut observe).expect("the host takes only steps that the loop allows")
+        self.world.event_loop.apply(rule, &mut |_| {}).expect("the host takes only steps that the loop allows")
+    }
+
+    /// Decides whose rules the loop follows, as far as that matters to this step.
+    pub fn settle_departures(&mut self, rule: &Rule<JavaScript>) {
+        self.world.event_loop.departures(rule).into_iter().for_each(|quirk| _ = self.has_quirk(quirk));
     }
 
     /// Whether an exception is reported before the checkpoint that follows its callback, against `error-order`.
     pub fn reports_error_first(&mut self) -> bool {
-        if self.world.event_loop.microtasks().next().is_some() {
-            self.has_quirk(Quirk::ErrorFirst)
-        } else {
-            Quirk::ErrorFirst.is_of(self.options.model.quirks)
-        }
+        self.world.event_loop.microtasks().next().is_some() && self.has_quirk(Quirk::ErrorFirst)
     }
 
     /// Tells the recorder of a rule that is no step of the machine.
@@ -251,18 +264,15 @@ impl Browser {
         }
     }
 
-    /// Whether to depart from the text here. Ask only where the answer can make a difference, since the report will say
-    /// that the run depended on it.
-    pub fn has_quirk(&mut self, quirk: Quirk) -> bool {
-        if self.scope == Scope::Node {
-            return false;
-        }
-        self.turn.transcript.leanings.insert(Leaning::Quirk(quirk));
-        quirk.is_of(self.options.model.quirks)
-    }
-
     /// One of `count` alternatives. The search runs the turn again for each.
     pub fn choose(&mut self, count: u8) -> usize {
+        let pick = self.fork(count);
+        self.turn.transcript.named_picks.extend((count > 1).then_some(pick as u8));
+        pick
+    }
+
+    /// The same, where a single run has no choice to make.
+    pub fn fork(&mut self, count: u8) -> usize {
         if count < 2 {
             return 0;
         }
@@ -270,6 +280,12 @@ impl Browser {
         let pick = self.turn.picks.get(taken.len()).map_or(0, |&pick| pick.min(count - 1));
         taken.push((pick, count));
         pick.into()
+    }
+
+    /// What is no part of a state's identity unless the program depends on it.
+    fn counts(&self) -> impl Hash + use<> {
+        let has_draws = self.options.uses.as_ref().is_none_or(|uses| uses.has_ids);
+        ((!self.options.bets.ids_are_opaque).then_some(self.counters), has_draws.then_some(self.world.draws.0))
     }
 
     /// Whether to make a choice, or take a turn, that schedules of version 1 do not know. They name choices and turns by
@@ -339,16 +355,20 @@ impl Host for Browser {
         self.apply(Rule::StartParallel(Task::Import(import, at)));
     }
 
-    fn now(&mut self) -> f64 {
-        self.read_date()
+    fn now(&mut self, at: Site, steers: bool, work: u64) -> Quantity {
+        self.read(Dial::Date, at, steers, work)
     }
 
-    fn rough_now(&self) -> f64 {
-        crate::clock::TIME_ORIGIN + self.rough_reading()
+    fn random(&mut self) -> Quantity {
+        self.draw()
     }
 
-    fn random(&mut self) -> f64 {
-        self.draw_random()
+    fn oracle(&mut self) -> Option<&mut dyn Oracle> {
+        Some(self)
+    }
+
+    fn warm_up(&mut self, slow: Slow) {
+        self.warm_up(slow);
     }
 
     fn discount_reading(&mut self) {
@@ -356,19 +376,19 @@ impl Host for Browser {
     }
 
     fn trace(&self, tracer: &mut Tracer) {
-        (&self.world, &self.commons).hash(tracer);
-        (!self.options.bets.ids_are_opaque).then_some(self.counters).hash(tracer);
+        (&self.world, &self.commons, self.counts()).hash(tracer);
+        self.turn.dials.frame_time.hash(tracer);
     }
 
     fn trace_within_turn(&mut self, tracer: &mut Tracer) {
         let blank = EventLoop::new(Settings { jitter: None, ..Settings::default() });
         let event_loop = std::mem::replace(&mut self.world.event_loop, blank);
         // A round that makes no exact reading does not depend on what would be read.
-        let readings = (std::mem::take(&mut self.world.clock), std::mem::take(&mut self.world.random_draws));
+        let readings = (std::mem::take(&mut self.world.clock), std::mem::take(&mut self.world.draws));
         self.trace(tracer);
         self.turn.exact_readings.hash(tracer);
         event_loop.hash_within_turn(tracer);
-        (self.world.event_loop, (self.world.clock, self.world.random_draws)) = (event_loop, readings);
+        (self.world.event_loop, (self.world.clock, self.world.draws)) = (event_loop, readings);
     }
 
     fn parts(&self) -> Vec<Part<'_>> {
@@ -382,8 +402,7 @@ impl Host for Browser {
         };
         let (ticks, microtasks) =
             (ticks.into_iter().map(|it| part((true, it))), microtasks.into_iter().map(|it| part((false, it))));
-        let common =
-            [part((rest, &self.commons, (!self.options.bets.ids_are_opaque).then_some(self.counters)))].into_iter();
+        let common = [part((rest, &self.commons, self.counts()))].into_iter();
         match self.world.node.as_ref().and_then(|process| process.event_loop.forced()) {
             Some(node::Rule::RunTick) => common.chain(ticks).chain(microtasks).collect(),
             _ => common.chain(microtasks).chain(ticks).collect(),

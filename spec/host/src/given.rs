@@ -6,8 +6,8 @@ use crate::browser::Browser;
 pub enum Topic {
     /// Milliseconds since the time origin.
     Clock,
-    /// 1 if `Date` ticks and the clock of Node's timers does not.
-    DateLeads,
+    Date,
+    TimeOrigin,
     FrameTime,
     Random,
     /// Which of a path's `@respond` lines applies.
@@ -20,8 +20,8 @@ pub enum Topic {
     RequestIsLost,
     /// 1 if the server learns of an abort only later.
     AbortIsLate,
-    /// 1 if an idle period has ended early.
-    IdleEnds,
+    /// What `timeRemaining()` gives.
+    IdleTime,
     /// What the user does with `confirm` or `prompt`.
     Dialog,
     /// How many elements the page had where a piece ended.
@@ -38,6 +38,8 @@ pub struct Given {
     pub values: Vec<(Topic, f64, usize)>,
     /// How many of the turn's picks these account for.
     pub picks: usize,
+    /// In a search: which way each fork went, in words.
+    pub forks: Vec<String>,
 }
 
 impl Browser {
@@ -50,6 +52,13 @@ impl Browser {
             }
         }
         value
+    }
+
+    /// Says which way a fork has gone.
+    pub fn tell(&mut self, words: impl FnOnce() -> String) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.given().forks.push(words());
+        }
     }
 
     /// A choice whose effect the caller gives.

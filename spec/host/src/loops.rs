@@ -37,6 +37,10 @@ pub(crate) struct Commons {
     pub ports: Ports,
     /// The requests that a client or the server may still speak of.
     pub tickets: BTreeSet<String>,
+    pub engines: crate::Engines,
+    pub unknowns: crate::unknown::Unknowns,
+    /// In a single run: by how many microseconds `Date` and `performance.now()` start later than usual.
+    pub later_start: [i64; 2],
 }
 
 /// A loop's own part in this.
@@ -115,7 +119,7 @@ pub(crate) fn emit(vm: &mut Vm, effect: Effect) -> JsResult<()> {
         const EFFECT_WORK: u64 = 1000;
         host.world.life.outbox.push_back(effect);
         queue_release(host);
-        return vm.spend(EFFECT_WORK);
+        return vm.spend_on_state(EFFECT_WORK);
     }
     release(vm, effect)
 }

@@ -12,11 +12,11 @@ use crate::{Leaning, Stop};
 const WORK: u64 = 2_000_000;
 
 /// Why the expression is not true, if it is not. The machine must have just been restored to the state.
-pub(crate) fn objection(vm: &mut Vm, observer: u32) -> Result<Option<String>, Stop> {
+pub(crate) fn objection(vm: &mut Vm, observer: u32, picks: Vec<u8>) -> Result<Option<String>, Stop> {
     vm.begin_turn(&Allowance { work: WORK, ..Allowance::default() });
     // The expression may call any API, which the loop allows only inside a task.
     let host = browser(vm);
-    host.turn = TurnState::default();
+    host.turn = TurnState { picks, ..TurnState::default() };
     if host.world.node.is_some() {
         host.start_over_with(Task::Script(observer));
     } else {
@@ -31,7 +31,7 @@ pub(crate) fn objection(vm: &mut Vm, observer: u32) -> Result<Option<String>, St
         }
         Ok(value) if vm.is_callable(value) => Ok(Some("it is a function, which says nothing by being truthy".into())),
         Ok(value) if vm.to_boolean(value) => Ok(None),
-        Ok(value) => vm.inspect(value).map(|shown| Some(format!("it is {shown}"))),
+        Ok(value) => vm.hushed(|vm| vm.inspect(value)).0.map(|shown| Some(format!("it is {shown}"))),
         // What it names may be further down the page.
         Err(_) if crate::api::loading::has_scripts_to_run(vm) => Ok(None),
         Err(exception) => match (errors::summary(vm, exception)?, vm.error_site(exception)) {

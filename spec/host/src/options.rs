@@ -1,7 +1,7 @@
 //! What is fixed for a whole search: whose loop it is, and what the world around the program may do.
 
 use loopcheck_event_loop::Engine;
-use loopcheck_script::Drift;
+use loopcheck_script::{Drift, Uses};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -10,6 +10,9 @@ pub struct Options {
     pub bets: Bets,
     /// With this, states are compared without the values that drift and steer nothing.
     pub drift: Option<Drift>,
+    /// With this, readings and draws are symbolic, and a run goes both ways where engines differ. A search has it, and a
+    /// single run does not.
+    pub uses: Option<Uses>,
 }
 
 /// Which rules apply.
@@ -17,10 +20,30 @@ pub struct Options {
 pub struct Model {
     pub platform: Platform,
     pub jitter: Option<u32>,
-    /// The engine to follow where it departs from the text.
-    pub quirks: Option<Engine>,
+    /// How many milliseconds a response or a file operation may take.
+    pub latency: Option<u32>,
+    pub quirks: Quirks,
+    /// Work takes no time, however much it is.
+    pub has_short_turns: bool,
     /// The run is that of a stored schedule of version 1, which knows fewer choices.
     pub is_version_1: bool,
+}
+
+/// Whose departures from the text are covered.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Quirks {
+    /// Each engine's, beside the text itself.
+    #[default]
+    All,
+    None,
+    Of(Engine),
+}
+
+impl Model {
+    /// `--quirks`. Without any, the text is all there is, and so turns are short.
+    pub fn with_quirks(self, quirks: Quirks) -> Self {
+        Model { quirks, has_short_turns: quirks == Quirks::None, ..self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,7 +93,17 @@ pub struct Respond {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bets {
     pub ids_are_opaque: bool,
+    /// It does not matter how long the run has lasted.
     pub clock_is_unread: bool,
+    /// No timer's delay is a range, and no draw that made one is tested afterwards.
+    pub delays_are_exact: bool,
+    pub delays_are_untested: bool,
+    /// Each way through each turn can be tried.
+    pub forks_are_few: bool,
+    /// No cycle of states goes on only because time does not pass.
+    pub no_cycle_waits: bool,
+    /// No two readings are tested for being more milliseconds apart. It counts only where values drift.
+    pub longest_span: i64,
     /// Only the main loop prints and broadcasts, so its turns need not be taken apart.
     pub others_are_silent: bool,
     /// No loop is busy while there are others. One time for all could not let those go on meanwhile.
@@ -84,6 +117,11 @@ impl Default for Bets {
         Bets {
             ids_are_opaque: true,
             clock_is_unread: true,
+            delays_are_exact: true,
+            delays_are_untested: true,
+            forks_are_few: true,
+            no_cycle_waits: true,
+            longest_span: 0,
             others_are_silent: true,
             loops_share_time: true,
             nothing_drifts: true,

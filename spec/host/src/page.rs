@@ -5,7 +5,7 @@ use std::mem;
 use std::sync::Arc;
 
 use loopcheck_event_loop::{Rule, Source, Turn as InBrowser, node};
-use loopcheck_script::{Abrupt, Access, Allowance, Drift, Role, Site, Specifier, Vm};
+use loopcheck_script::{Abrupt, Access, Allowance, Drift, Role, Site, Specifier, Uses, Vm};
 
 use crate::browser::{Scope, TurnState};
 use crate::loops::{LoopId, MAIN, Mail, Recipient};
@@ -13,10 +13,13 @@ use crate::realm::Realm;
 use crate::record::{self, Recorder, Recording};
 use crate::state::Parts;
 use crate::work::Task;
-use crate::{Bets, Ending, Leaning, Options, Platform, Start, State, Transcript, Turn, halt, turn};
+use crate::{Bets, Ending, Engines, Leaning, Options, Platform, Start, State, Supplied, Transcript, Turn, halt, turn};
 
 /// Below this many cells, start-up is left young: its garbage is then recognised, and more states are equal.
 const WORTH_FREEZING: usize = 1000;
+
+/// In milliseconds. A frame's timestamp, or a reading of Node's, is not quite the present.
+const SPAN_MARGIN: i64 = 25;
 
 /// Why the search cannot go on with this page.
 #[derive(Clone, Debug)]
@@ -25,6 +28,8 @@ pub enum Stop {
     LostBet(Bets),
     /// It must start again with this knowledge of which values drift and which steer.
     Drifted(Box<Drift>),
+    /// It must start again with this knowledge of which readings and draws steer.
+    Used(Box<Uses>),
     /// It must start again with this module loaded.
     NeedsModule {
         referrer: u32,
@@ -65,13 +70,15 @@ pub struct Page {
     /// The first is the entry file's.
     pub(crate) realms: Vec<Realm>,
     pub(crate) worth_freezing: usize,
+    /// For the next turn.
+    supplied: Vec<Supplied>,
 }
 
 impl Page {
     pub fn new(options: Options) -> Self {
         let scope = if options.model.platform == Platform::Node { Scope::Node } else { Scope::Window };
         let realms = vec![Realm::new(options.clone(), scope, 0, 0)];
-        Page { options, realms, worth_freezing: WORTH_FREEZING }
+        Page { options, realms, worth_freezing: WORTH_FREEZING, supplied: Vec::new() }
     }
 
     /// Adds a machine for the workers, or the server, that start with the source `entry`.
@@ -81,7 +88,8 @@ impl Page {
 
     /// A page for another thread, which takes the same states. The first turn must have been taken.
     pub fn fork(&mut self) -> Self {
-        Page { options: self.options.clone(), realms: self.realms.iter_mut().map(Realm::fork).collect(), ..*self }
+        let realms = self.realms.iter_mut().map(Realm::fork).collect();
+        Page { options: self.options.clone(), realms, supplied: Vec::new(), ..*self }
     }
 
     /// Takes over the assumptions that a fork has made.
@@ -98,13 +106,13 @@ impl Page {
         self.worth_freezing = 0;
     }
 
-    /// A realm's machine, to compile and link its sources before [`Page::load`].
+    /// A realm's machine, to compile and link its sources before [`Page::finish_loading`].
     pub fn vm(&mut self, realm: usize) -> &mut Vm {
         &mut self.realms[realm].vm
     }
 
     /// What the program has been told about its environment, as sentences.
-    pub fn assumptions(&self) -> BTreeSet<&String> {
+    pub fn assumptions(&self) -> BTreeSet<&str> {
         self.realms.iter().flat_map(|realm| realm.vm.assumptions()).collect()
     }
 
@@ -113,10 +121,27 @@ impl Page {
         self.realms.iter().flat_map(|realm| realm.vm.probed_features()).collect()
     }
 
-    /// The state in which `entry` is about to run.
-    pub fn load(&mut self, entry: u32) -> State {
+    pub fn finish_loading(&mut self) {
         self.realms.iter_mut().for_each(Realm::finish_loading);
+    }
+
+    /// A copy of a page that has been loaded and has taken no turn, and the state in which its entry is about to run. The
+    /// platform and the surroundings must be those that it was made with.
+    pub fn start(&mut self, options: Options) -> (Page, State) {
+        let realms = self.realms.iter_mut().map(|realm| realm.start(&options)).collect();
+        let mut page = Page { options, realms, supplied: Vec::new(), ..*self };
+        let initial = page.load();
+        (page, initial)
+    }
+
+    /// Gives numbers to the next turn that is taken, in a single run.
+    pub fn supply(&mut self, numbers: &[Supplied]) {
+        self.supplied = numbers.to_vec();
+    }
+
+    fn load(&mut self) -> State {
         let (mut parts, main) = (Parts::default(), &mut self.realms[0]);
+        let entry = main.entry;
         main.enter(&mut parts, MAIN);
         if main.browser().scope == Scope::Node {
             let is_module = main.vm.is_module(entry);
@@ -152,7 +177,10 @@ impl Page {
         let realm = &mut self.realms[state.parts.loops[&turn.on].realm];
         let sent_at = realm.browser().reading_if_kept();
         realm.leave(&mut parts);
-        if state.is_initial && transcript.picks.is_empty() && realm.vm.unfrozen_cells() > self.worth_freezing {
+        // In a single run, other numbers make another first turn.
+        let is_only_start = transcript.picks.is_empty()
+            && (self.options.uses.is_some() || !transcript.has_numbers && parts.commons.engines == Engines::default());
+        if state.is_initial && is_only_start && realm.vm.unfrozen_cells() > self.worth_freezing {
             realm.freeze(&mut parts, MAIN);
         }
         mail.iter().try_for_each(|mail| self.deliver(&mut parts, turn.on, sent_at, mail))?;
@@ -179,6 +207,8 @@ impl Page {
         let interval_before = interval_delay(realm, turn.start);
         realm.vm.begin_turn(allowance);
         realm.browser().turn = TurnState { picks: picks.to_vec(), is_first: state.is_initial, ..TurnState::default() };
+        realm.browser().turn.dials.supplied = mem::take(&mut self.supplied);
+        realm.browser().commons.unknowns.begin_turn();
 
         let result = match turn.start {
             Start::Browser(start) => turn::run(&mut realm.vm, start),
@@ -199,12 +229,14 @@ impl Page {
             Err(Abrupt::Halt(halt)) => halt::explain(&mut realm.vm, *halt).and_then(|()| outlive(realm, parts))?,
             Err(Abrupt::Throw(_)) => unreachable!("the turn reports every exception"),
         };
-        let TurnState { transcript, mail, recent_sites, .. } = mem::take(&mut realm.browser().turn);
+        let TurnState { mut transcript, mail, recent_sites, .. } = mem::take(&mut realm.browser().turn);
+        transcript.engines = realm.browser().commons.engines;
         let sites = recent_sites.into_iter().map(|(site, _)| site).collect();
         Ok(Ran { transcript: Arc::new(transcript), mail, sites, goes_on })
     }
 
-    /// Why the expression compiled as the source `observer` is not true in `state`, if it is not.
+    /// Why the expression compiled as the source `observer` is not true in `state`, if it is not. It must be true
+    /// of all the numbers that the state stands for.
     pub fn observe(
         &mut self,
         state: &State,
@@ -213,11 +245,19 @@ impl Page {
     ) -> Result<(Option<String>, Transcript), Stop> {
         let main = &mut self.realms[0];
         main.vm.set_role(if is_final { Role::Final } else { Role::Watching });
-        main.enter(&mut state.parts.clone(), MAIN);
-        let objection = crate::observe::objection(&mut main.vm, observer);
-        main.vm.end_turn();
-        check_bets(main)?;
-        Ok((objection?, mem::take(&mut main.browser().turn.transcript)))
+        let (mut picks, mut leanings) = (Vec::new(), BTreeSet::new());
+        loop {
+            main.enter(&mut state.parts.clone(), MAIN);
+            let objection = crate::observe::objection(&mut main.vm, observer, picks);
+            main.vm.end_turn();
+            check_bets(main)?;
+            let mut transcript = mem::take(&mut main.browser().turn.transcript);
+            leanings.append(&mut transcript.leanings);
+            match (objection?, transcript.next_picks()) {
+                (None, Some(next)) => picks = next,
+                (objection, _) => return Ok((objection, Transcript { leanings, ..transcript })),
+            }
+        }
     }
 
     /// What a turn uses of the things that `state` has. It is run, and then forgotten.
@@ -256,7 +296,7 @@ impl Page {
         Ok((taken?, recording))
     }
 
-    fn deliver(&mut self, parts: &mut Parts, from: LoopId, sent_at: Option<u64>, mail: &Mail) -> Result<(), Stop> {
+    fn deliver(&mut self, parts: &mut Parts, from: LoopId, sent_at: Option<i64>, mail: &Mail) -> Result<(), Stop> {
         let known = parts.loops.iter().map(|(&id, each)| (id, each.realm));
         let recipients: Vec<_> = match mail.to {
             Recipient::Loop(to) => known.filter(|&(id, _)| id == to).collect(),
@@ -282,7 +322,9 @@ impl Page {
 
     pub(crate) fn assemble(&mut self, parts: Parts) -> State {
         let Parts { loops, commons, time, stuck } = &parts;
-        let identity = if commons.loops == 0 && commons.ports.is_unused() {
+        let is_plain =
+            commons.engines == Engines::default() && commons.unknowns.is_empty() && commons.later_start == [0; 2];
+        let identity = if commons.loops == 0 && commons.ports.is_unused() && is_plain {
             loops[&MAIN].identity
         } else {
             // As bytes, since the machine takes a 128-bit number for an address.
@@ -290,7 +332,16 @@ impl Page {
                 let deadlines = time.as_ref().map(|time| each.world.event_loop.deadlines(time));
                 (id, each.realm, each.identity.to_le_bytes(), deadlines)
             });
-            self.realms[0].vm.digest((each.collect::<Vec<_>>(), commons, time, stuck))
+            let in_ports =
+                if commons.unknowns.is_empty() { Vec::new() } else { self.realms[0].vm.variables_of(commons) };
+            let holders = loops.values().map(|each| &each.variables[..]).chain([&in_ports[..]]);
+            self.realms[0].vm.digest((
+                each.collect::<Vec<_>>(),
+                commons,
+                commons.unknowns.identity(holders),
+                time,
+                stuck,
+            ))
         };
         State { identity, left_waiting: parts.left_waiting(), parts, age: 0, is_initial: false }
     }
@@ -318,6 +369,9 @@ fn interval_delay(realm: &mut Realm, start: Start) -> Option<u32> {
 }
 
 fn check_bets(realm: &mut Realm) -> Result<(), Stop> {
+    if let Some(uses) = realm.vm.take_new_uses() {
+        return Err(Stop::Used(Box::new(uses)));
+    }
     let known = realm.browser().options.drift.as_ref().map(Drift::generation);
     if known.is_some_and(|known| known != realm.vm.drift().generation()) {
         return Err(Stop::Drifted(Box::new(realm.vm.drift().clone())));
@@ -332,6 +386,15 @@ fn check_bets(realm: &mut Realm) -> Result<(), Stop> {
     let left = Bets {
         ids_are_opaque: bets.ids_are_opaque && !ids_leaked,
         clock_is_unread: bets.clock_is_unread && !host.turn.lost_clock_bet,
+        delays_are_exact: bets.delays_are_exact && !host.turn.has_range,
+        delays_are_untested: bets.delays_are_untested && !host.turn.has_tested_delay,
+        // What is sampled for want of another bet may not be once that is lost.
+        forks_are_few: bets.forks_are_few
+            && (host.turn.lost_clock_bet || !leanings.iter().any(|it| matches!(it, Leaning::Sampled(_)))),
+        longest_span: match host.turn.longest_span {
+            longer if longer > bets.longest_span && host.options.drift.is_some() => longer + SPAN_MARGIN,
+            _ => bets.longest_span,
+        },
         others_are_silent: bets.others_are_silent && !host.turn.broke_silence,
         loops_share_time: bets.loops_share_time
             && !(has_company && [Leaning::BusyWait, Leaning::Pause].iter().any(|it| leanings.contains(it))),

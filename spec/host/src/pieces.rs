@@ -86,6 +86,11 @@ impl Page {
         let realm = &mut self.realms[0];
         let mut footprint = realm.vm.take_footprint();
         let ran = ran?;
+        let host = realm.browser();
+        // Both tie a request to the loop's time.
+        if !host.commons.unknowns.is_empty() || host.world.event_loop.has_bounded_work() {
+            return Ok(None);
+        }
         let holder = |realm: &Realm, cell| realm.vm.holder(&from.division, cell);
 
         let own = from.requests.iter().find(|&&(serial, _)| turn.start == Start::Browser(InBrowser::Parallel(serial)));

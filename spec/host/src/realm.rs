@@ -26,10 +26,8 @@ pub(crate) struct Realm {
 
 impl Realm {
     pub fn new(options: Options, scope: Scope, number: usize, entry: u32) -> Self {
-        let drift = options.drift.clone();
         let mut vm = Vm::new(Browser::new(options, scope));
         api::install(&mut vm);
-        drift.into_iter().for_each(|known| vm.abstract_drift(known));
         Realm { blank: browser(&mut vm).world.clone(), vm, number, entry, has_frozen_start: false }
     }
 
@@ -38,6 +36,17 @@ impl Realm {
         let (intrinsics, target_classes) = (host.intrinsics.clone(), host.target_classes.clone());
         let host = Browser { intrinsics, target_classes, ..Browser::new(host.options.clone(), host.scope) };
         Realm { vm: self.vm.fork(host), blank: self.blank.clone(), ..*self }
+    }
+
+    /// A copy that runs under these options. No turn may have been taken.
+    pub fn start(&mut self, options: &Options) -> Self {
+        let mut realm = self.fork();
+        options.uses.iter().for_each(|uses| realm.vm.be_symbolic(uses.clone()));
+        options.drift.iter().for_each(|known| realm.vm.abstract_drift(known.clone()));
+        let host = browser(&mut realm.vm);
+        host.options = options.clone();
+        realm.blank.start_loops(options, host.scope);
+        realm
     }
 
     pub fn browser(&mut self) -> &mut Browser {
@@ -71,11 +80,12 @@ impl Realm {
         if let Some(time) = parts.time.take() {
             host.world.event_loop.borrow_time(time);
         }
+        host.follow_engine();
     }
 
     /// Readies the running loop for its next turn, as to leave and enter it would.
     pub fn stay(&mut self) {
-        self.browser().world.clock.reads_in_turn = 0;
+        self.browser().world.clock.looks = 0;
         self.vm.tidy();
     }
 
@@ -87,10 +97,15 @@ impl Realm {
     /// The same, but without an identity unless it `is_named`.
     pub fn leave_as(&mut self, parts: &mut Parts, is_named: bool) {
         let host = browser(&mut self.vm);
-        host.world.clock.reads_in_turn = 0;
+        host.world.clock.looks = 0;
         if host.world.life.is_over {
             wind_up(host);
         }
+        if !host.commons.unknowns.is_empty() {
+            let (own, others) = (self.vm.variables(), parts.loops.values().flat_map(|other| &other.variables));
+            self.browser().keep_unknowns(own.into_iter().chain(others.copied()));
+        }
+        let host = browser(&mut self.vm);
         parts.commons = mem::take(&mut host.commons);
         if parts.commons.loops > 0 && host.options.bets.loops_share_time {
             parts.time = Some(host.world.event_loop.give_back_time());
@@ -104,12 +119,24 @@ impl Realm {
             self.order_requests();
             (identity, weight) = self.vm.identity();
         }
+        let variables = if parts.commons.unknowns.is_empty() { Vec::new() } else { self.vm.variables() };
         let host = browser(&mut self.vm);
         let (world, counters) = (mem::replace(&mut host.world, self.blank.clone()), host.counters);
         let suspended = if world.is_idle() { self.vm.suspended_functions() } else { Default::default() };
         let [abandoned, suspended] = [self.vm.abandoned_functions(), suspended].map(Vec::from_iter);
         let heap = self.vm.snapshot();
-        let saved = Loop { identity, weight, realm: self.number, scope, heap, world, counters, abandoned, suspended };
+        let saved = Loop {
+            identity,
+            weight,
+            realm: self.number,
+            scope,
+            heap,
+            world,
+            counters,
+            abandoned,
+            suspended,
+            variables,
+        };
         parts.loops.insert(id, saved.into());
     }
 

@@ -198,6 +198,7 @@ impl Recorder {
             Rule::Reject(rejection) => act("a promise is rejected, and has no handler", Some(rejection.at)),
             Rule::Handle(_) => act("a rejected promise gets its first handler", None),
             Rule::Pause => act("the call blocks, and any time passes", None),
+            Rule::Linger(milliseconds) => act(format!("this work may take up to {milliseconds} ms"), None),
             Rule::Busy(milliseconds) => act(format!("{milliseconds} ms pass"), None),
         }
     }
@@ -243,7 +244,8 @@ pub(crate) fn around(
 ) -> Option<Work<JavaScript>> {
     with_recorder(vm, |recorder, vm| {
         recorder.name_microtasks(vm);
-        let event_loop = &vm.host::<crate::browser::Browser>().world.event_loop;
+        let host = vm.host::<crate::browser::Browser>();
+        let event_loop = &host.world.event_loop;
         match rule {
             Rule::StartTask(_) => recorder.is_in_task = true,
             Rule::FinishTask => recorder.is_in_task = false,

@@ -59,6 +59,8 @@ pub(crate) struct Loop {
     /// Where async functions wait that nothing can resume; and, if the loop is idle, where all others wait.
     pub abandoned: Vec<Site>,
     pub suspended: Vec<Site>,
+    /// The readings and draws that it holds, in the order in which its identity numbers them.
+    pub variables: Vec<u64>,
 }
 
 impl State {
@@ -111,6 +113,11 @@ impl State {
     pub fn timer_delay(&self, Turn { on, start }: Turn) -> Option<u32> {
         let Start::Browser(InBrowser::Timer(serial)) = start else { return None };
         self.parts.loops[&on].world.event_loop.timer_delay(serial)
+    }
+
+    /// `fair-time`: names for the moments that a fair run leaves behind at last, in an order as that of [`State::pending`].
+    pub fn awaited(&self) -> impl Iterator<Item = u32> {
+        self.parts.commons.unknowns.awaited()
     }
 
     /// Why the main loop takes no more turns, if other loops have outlived one that never ends.

@@ -51,6 +51,7 @@ impl Page {
             let realm = &mut self.realms[0];
             work += WORK_OF_A_TURN + realm.vm.work_of_turn();
             let is_plain = ran.is_alone() && ran.transcript.picks.is_empty() && ran.transcript.findings.is_empty();
+            let is_plain = is_plain && realm.browser().commons.unknowns.is_empty();
             let world = &realm.browser().world;
             let goes_on = is_plain && !is_last && work < reach.work && !world.life.is_over;
             let Some(start) = goes_on.then(|| world.only_turn()).flatten() else {

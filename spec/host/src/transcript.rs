@@ -12,9 +12,31 @@ pub struct Transcript {
     pub ending: Ending,
     /// Each choice made inside the turn: what was picked, and out of how many.
     pub picks: Vec<(u8, u8)>,
+    /// Those of the picks that a schedule names. A single run makes no others, since it has one engine and plain numbers.
+    pub named_picks: Vec<u8>,
+    /// A draw or a reading has gone the less ordinary way.
+    pub is_unusual: bool,
+    /// Those that the run may follow after this turn.
+    pub engines: crate::Engines,
+    /// It has read the clock, or drawn.
+    pub has_numbers: bool,
+    /// Not just any such numbers make it.
+    pub has_unknowns: bool,
+    /// In a single run: when it first read the clock, in milliseconds since the start, and the draws that it was supplied.
+    pub time: Option<f64>,
+    pub draws: Vec<f64>,
+    pub(crate) notes: Vec<crate::unknown::Note>,
     pub leanings: BTreeSet<Leaning>,
     /// A schedule of version 1 would mean another run.
     pub needs_version_2: bool,
+}
+
+impl Transcript {
+    /// The next choices to try inside the turn, counting as an odometer does.
+    pub fn next_picks(&self) -> Option<Vec<u8>> {
+        let last = self.picks.iter().rposition(|&(pick, count)| pick + 1 < count)?;
+        Some(self.picks[..last].iter().map(|&(pick, _)| pick).chain([self.picks[last].0 + 1]).collect())
+    }
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -88,13 +110,24 @@ pub enum Ending {
 /// Something that a turn relied on, and that no standard fixes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Leaning {
+    /// A reading of the clock steers.
     Clock,
+    /// The clock has been read, whether or not that steers.
+    Stamps,
     BusyWait,
     /// A call blocked its loop.
     Pause,
     Random,
-    /// More random numbers were drawn than are sampled both ways.
-    UnsampledRandom,
+    /// A reading or a draw has steered here, and only some of its values were tried.
+    Sampled(Site),
+    /// It may be that no numbers make this turn.
+    Loose,
+    /// It went on as it did only because little time had passed.
+    FairTime,
+    /// The program has looked at the text of a date.
+    SpeltDate,
+    /// Its work has taken time.
+    LongTurn,
     DefaultResponse,
     /// Node 26 finished an `import()` within the drain.
     ImportRounds,

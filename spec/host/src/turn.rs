@@ -34,7 +34,9 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
     if let Some(rule) = turn.arrival() {
         advance_by_any(vm, rule);
     }
+    browser(vm).settle_departures(&Rule::StartTask(turn.source()));
     let mut work = advance(vm, Rule::StartTask(turn.source()));
+    browser(vm).start_dials();
     if browser(vm).scope == crate::Scope::Worker {
         browser(vm).cite(&api::manual::WORKER_LOOP);
     }
@@ -60,6 +62,11 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
                 }
             }
             Rule::FinishMicrotask => _ = advance(vm, Rule::FinishMicrotask),
+            Rule::EndTurn => {
+                let done = vm.time_of_turn();
+                browser(vm).linger(done);
+                work = advance_by_any(vm, rule);
+            }
             Rule::FinishTask => {
                 cite_level_gap(browser(vm), &rule);
                 work = advance_by_any(vm, rule);

@@ -59,7 +59,8 @@ pub(crate) fn microtask(vm: &Vm, microtask: &Microtask) -> Cause {
 
 /// `running` is what lies beneath JavaScript's frames.
 pub(crate) fn view(vm: &Vm, running: impl Iterator<Item = Cause>) -> View {
-    let event_loop = &vm.host::<Browser>().world.event_loop;
+    let host = vm.host::<Browser>();
+    let event_loop = &host.world.event_loop;
     let frames = vm.backtrace().map(|Named { name, at }| Cause { what: name, at: Some(at) });
     let pending = |is_wanted: fn(&Turn) -> bool| {
         shown(event_loop.pending().filter(|(turn, _)| is_wanted(turn)), |(_, item)| cause(&item))
@@ -81,7 +82,7 @@ pub(crate) fn view(vm: &Vm, running: impl Iterator<Item = Cause>) -> View {
             ..cause(&Item::FrameCallback(callback))
         }),
     };
-    match &vm.host::<Browser>().world.node {
+    match &host.world.node {
         Some(node) => crate::node::record::show(vm, &node.event_loop, view),
         None => view,
     }

@@ -24,7 +24,7 @@ impl State {
                 _ => None,
             },
             Start::Node(start) => match world.node.as_ref()?.event_loop.pending().find(|(each, _)| *each == start)?.1 {
-                node::Item::Timer(timeout) => Some(timer(timeout.delay, &timeout.callback)),
+                node::Item::Timer(timeout) => Some(timer(timeout.exact_delay()?, &timeout.callback)),
                 _ => None,
             },
         }

@@ -169,6 +169,12 @@ impl Hash for Rejection {
     }
 }
 
+/// The delay is `None` if it is a range.
+pub(crate) fn timer_name(delay: Option<u32>, repeats: bool) -> String {
+    let kind = if repeats { "interval" } else { "timer" };
+    delay.map_or_else(|| format!("the {kind} of unknown delay"), |delay| format!("the {delay} ms {kind}"))
+}
+
 /// What a reader would call a task, and where the program asked for it.
 pub(crate) fn cause(item: &Item<'_, JavaScript>) -> Cause {
     let (what, at) = match item {
@@ -179,8 +185,8 @@ pub(crate) fn cause(item: &Item<'_, JavaScript>) -> Cause {
         Item::Task(Task::Import(_, at)) => ("an imported module".into(), Some(*at)),
         Item::Timer { callback: Callback::Task(task), .. } => return cause(&Item::Task(task)),
         Item::IdleCallback(callback) => ("an idle callback".into(), callback.at()),
-        Item::Timer { callback, delay, repeats, .. } => {
-            (format!("the {delay} ms {}", if *repeats { "interval" } else { "timer" }), callback.at())
+        Item::Timer { callback, delay, repeats, is_exact, .. } => {
+            (timer_name(is_exact.then_some(*delay), *repeats), callback.at())
         }
         Item::FrameCallback(callback) => ("a frame".into(), callback.at()),
         Item::Frame => ("a frame".into(), None),

@@ -21,6 +21,7 @@ mod object;
 mod operations;
 mod realm;
 mod string;
+mod symbolic;
 mod value;
 mod vm;
 
@@ -37,5 +38,6 @@ pub use object::{Attributes, Descriptor, Legacy};
 pub use operations::{IntoKey, IteratorRecord};
 pub use realm::{OnWrite, intrinsics, names};
 pub use string::JsString;
+pub use symbolic::{Atom, Form, Oracle, Quantity, Uses};
 pub use value::{Id, Key, Ref, Value};
-pub use vm::{Departure, Host, RejectionOperation, Vm};
+pub use vm::{Departure, Host, RejectionOperation, Slow, Vm};

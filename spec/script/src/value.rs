@@ -47,6 +47,8 @@ pub enum Value {
     Id(Id),
     /// A number as well, which a state's identity may leave out: see [`Drift`](crate::Drift).
     Vague(Origin, f64),
+    /// And one that depends on the clock or on chance: see [`Form`](crate::Form).
+    Symbolic(Ref),
     String(Ref),
     Symbol(Ref),
     BigInt(Ref),
@@ -90,7 +92,11 @@ impl Hash for Value {
             Value::Bool(flag) => flag.hash(state),
             Value::Number(number) => if number.is_nan() { f64::NAN } else { *number }.to_bits().hash(state),
             Value::Id(id) => id.hash(state),
-            Value::String(cell) | Value::Symbol(cell) | Value::BigInt(cell) | Value::Object(cell) => cell.hash(state),
+            Value::Symbolic(cell)
+            | Value::String(cell)
+            | Value::Symbol(cell)
+            | Value::BigInt(cell)
+            | Value::Object(cell) => cell.hash(state),
         }
     }
 }

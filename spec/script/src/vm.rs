@@ -1,6 +1,7 @@
 //! The machine itself: its parts, its host, and access to cells by their kind.
 
 use std::any::Any;
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::hash::Hash;
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use crate::interpret::{Log, Stack, Watchdog};
 use crate::modules::DynamicImport;
 use crate::object::{Kind, Object};
 use crate::realm::{self, Realm};
-use crate::{Job, JsString, Part, Ref, Site, Snapshot, Tracer, Value, builtins};
+use crate::{Job, JsString, Oracle, Part, Quantity, Ref, Site, Snapshot, Tracer, Value, builtins};
 
 /// What ECMA-262 leaves to the host.
 pub trait Host: Any + Send {
@@ -23,13 +24,15 @@ pub trait Host: Any + Send {
     fn track_rejection(&mut self, promise: Ref, operation: RejectionOperation);
     /// HostLoadImportedModule, for a module that this run has not loaded. It ends with [`Vm::finish_import`].
     fn load_module(&mut self, import: DynamicImport, at: Site);
-    /// Milliseconds since the epoch.
-    fn now(&mut self) -> f64;
-    /// Roughly the same, without consequences, for a reading that steers nothing.
-    fn rough_now(&self) -> f64 {
-        0.0
+    /// Whole milliseconds since the epoch. The program has done so much `work` in this turn, and what it reads at this
+    /// place `steers` or not.
+    fn now(&mut self, at: Site, steers: bool, work: u64) -> Quantity;
+    /// A number in [0, 1). Symbolic ones are single variables, with consecutive names.
+    fn random(&mut self) -> Quantity;
+    /// A host that gives symbolic numbers must have one.
+    fn oracle(&mut self) -> Option<&mut dyn Oracle> {
+        None
     }
-    fn random(&mut self) -> f64;
     /// The last answer of `now` or `random` is vague, so the rest of the turn does not depend on it.
     fn discount_reading(&mut self) {}
     /// Hashes all of the host's state that can affect the future, and so every value that it holds.
@@ -55,6 +58,8 @@ pub trait Host: Any + Send {
     fn departs(&mut self, _: Departure) -> bool {
         false
     }
+    /// The program does something that engines are slow at the first time.
+    fn warm_up(&mut self, _: Slow) {}
     /// Whether a structured clone may copy a record of this class, slot by slot.
     fn is_serializable(&self, _class: &str) -> bool {
         false
@@ -75,6 +80,16 @@ pub enum Departure {
     ImportErrorCode,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Slow {
+    Printing,
+    /// Reading and compiling a module that is required.
+    Module,
+    /// The classes of `fetch`.
+    Fetch,
+    Locale,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RejectionOperation {
     /// With the place where the reason was made, or else where the promise was rejected.
@@ -87,7 +102,8 @@ pub struct Vm {
     pub(crate) realm: Arc<Realm>,
     pub(crate) stack: Stack,
     pub(crate) watchdog: Watchdog,
-    pub(crate) host: Box<dyn Host>,
+    /// To compare or to convert a symbolic number may fork the run, and that needs no write to the heap.
+    pub(crate) host: RefCell<Box<dyn Host>>,
     pub(crate) probed: BTreeSet<String>,
     pub(crate) assumed: BTreeSet<String>,
     pub(crate) patterns: PatternCache,
@@ -112,7 +128,7 @@ impl Vm {
             realm,
             stack: Stack::default(),
             watchdog: Watchdog::default(),
-            host: Box::new(host),
+            host: RefCell::new(Box::new(host)),
             probed: BTreeSet::new(),
             assumed: BTreeSet::new(),
             patterns: PatternCache::default(),
@@ -134,12 +150,14 @@ impl Vm {
     }
 
     /// The host, which must be of the type that the machine was made with.
-    pub fn host<H: Host>(&self) -> &H {
-        (&*self.host as &dyn Any).downcast_ref().expect("the host's own type")
+    pub fn host<H: Host>(&self) -> std::cell::Ref<'_, H> {
+        std::cell::Ref::map(self.host.borrow(), |host| {
+            (&**host as &dyn Any).downcast_ref().expect("the host's own type")
+        })
     }
 
     pub fn host_mut<H: Host>(&mut self) -> &mut H {
-        (&mut *self.host as &mut dyn Any).downcast_mut().expect("the host's own type")
+        (&mut **self.host.get_mut() as &mut dyn Any).downcast_mut().expect("the host's own type")
     }
 
     /// Makes the present heap the shared base, which costs nothing per state.
@@ -187,7 +205,7 @@ impl Vm {
     /// Collects garbage, and returns a digest of the heap and the host, and how many bytes went into it. Two states with
     /// the same digest have the same future, unless [`Vm::ids_leaked`]. No JavaScript may be running.
     pub fn identity(&mut self) -> (u128, usize) {
-        self.heap.identity(|tracer| self.host.trace(tracer))
+        self.heap.identity(|tracer| self.host.borrow().trace(tracer))
     }
 
     /// A digest of one part of the state, by which a host can put an unordered set into a canonical order.
@@ -211,8 +229,9 @@ impl Vm {
     }
 
     /// What the program has been told about its environment, as sentences.
-    pub fn assumptions(&self) -> &BTreeSet<String> {
-        &self.assumed
+    pub fn assumptions(&self) -> impl Iterator<Item = &str> {
+        let of_ids = self.heap.drift.unknowns.known().has_ids.then_some(crate::symbolic::ASSUMPTION);
+        self.assumed.iter().map(String::as_str).chain(of_ids)
     }
 
     pub fn assume(&mut self, sentence: &str) {
@@ -275,7 +294,7 @@ impl Vm {
         match self.heap.read(string) {
             Cell::String(text) | Cell::Name(text) => text,
             Cell::VagueString(vague) => {
-                self.heap.drift.notice(vague.origin);
+                self.heap.drift.notice_text(vague);
                 &vague.text
             }
             _ => unreachable!("not a string"),
@@ -289,6 +308,10 @@ impl Vm {
     pub(crate) fn big_int(&self, number: Ref) -> &Arc<BigInt> {
         match self.heap.read(number) {
             Cell::BigInt(number) => number,
+            Cell::Symbolic(symbolic) if let Some(estimate) = &symbolic.big => {
+                self.look_at_big_int(&symbolic.form);
+                estimate
+            }
             _ => unreachable!("not a BigInt"),
         }
     }

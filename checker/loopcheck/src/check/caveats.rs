@@ -1,6 +1,6 @@
 //! What a report rests on, and what it has not decided, in words.
 
-use loopcheck_host::{Engine, FRAME_TIMES, Leaning, Quirk};
+use loopcheck_host::{FRAME_TIMES, Leaning, Model, Quirk};
 use loopcheck_search::Incomplete;
 
 use super::budget::Spent;
@@ -10,47 +10,62 @@ use super::{Explored, Settings};
 use crate::load::{Claim, Program};
 use crate::report::Verdict;
 
-/// The first assumptions are those on lateness and on fairness.
-pub const ALWAYS_ASSUMED: usize = 2;
+pub const NO_NUMBERS: &str = "A run was found that may need readings of the clock or random numbers which cannot come together. No numbers were found that make it.";
+
+/// Whether it rests on more than lateness, fairness and how engines are known to behave.
+pub fn assumes_more(explored: &Explored) -> bool {
+    !of_environment(explored).is_empty()
+}
 
 pub fn assumptions(explored: &Explored, settings: &Settings) -> Vec<String> {
-    let timing = match settings.model.jitter {
+    let (model, leanings) = (settings.model, &explored.system.leanings);
+    let scripts = if model.has_short_turns { "Scripts take no time" } else { "A small turn takes no time" };
+    let timing = match model.jitter {
         Some(jitter) => format!(
-            "Scripts take no time, and a due timer or a queued task runs at most {jitter} ms late (--jitter; --strict drops the bound)."
+            "{scripts}, and a due timer or a queued task runs at most {jitter} ms late (--jitter; --strict drops the bound)."
         ),
         None => {
             "Anything may run any time late: only what the standard promises is assumed of the order (--strict).".into()
         }
     };
     let fairness = "Runs are fair: every timer, request, wanted frame and queued task is served at last, unless a turn never ends.";
+    let mut assumptions = vec![timing, fairness.into()];
+    let latency = model.latency.filter(|_| model.jitter.is_some());
+    assumptions
+        .extend(latency.map(|it| format!("A response, a body or a file operation takes at most {it} ms (--latency).")));
+    let long_turns = "A turn may take 1 ms for each thousand calls and rounds of loops. In Node, the first line that is printed and each module that is required may take 10 ms, and the first use of a locale or of fetch's classes 80 ms.";
+    assumptions.extend(leanings.contains(&Leaning::LongTurn).then(|| long_turns.into()));
+    assumptions.extend(leanings.iter().filter_map(|leaning| match leaning {
+        Leaning::Quirk(quirk) => departure(*quirk, model),
+        _ => None,
+    }));
+    [assumptions, of_environment(explored)].concat()
+}
+
+fn of_environment(explored: &Explored) -> Vec<String> {
     let leanings = explored.system.leanings.iter().filter_map(|leaning| Some(match leaning {
-        Leaning::Quirk(_) | Leaning::UserFinds(_) => return None,
+        Leaning::Quirk(_) | Leaning::UserFinds(_) | Leaning::LongTurn | Leaning::Stamps => return None,
+        Leaning::Random | Leaning::Sampled(_) | Leaning::Loose => return None,
         Leaning::UserWaits(_) => "The user waits for an element that is not in the page yet. If it never comes, no later @user action happens.",
-        Leaning::IdleDeadline => "`timeRemaining()` first gives 49.9 ms, and 0.1 ms less each time. Its next three readings are also tried at 0.",
+        Leaning::IdleDeadline => "An idle period has any length up to 50 ms, and each `timeRemaining()` takes 0.1 ms of it. A long one comes at last.",
         Leaning::SeparateClocks => "A loop waits busily while others run, so each loop keeps its own time: only messages order them.",
-        Leaning::Clock => "The clock reads the earliest time that fits the schedule, plus 16 ms for each frame, which brings no timer nearer. Later readings were not tried.",
-        Leaning::BusyWait => "Reading the clock makes time pass: 1 ms for every 100 readings in a turn, and 1 ms a turn once 50 turns have read the same.",
+        Leaning::Clock => "The clock never goes back, and nobody sets it. The run starts in 2026 and lasts at most a year.",
+        Leaning::FairTime => return None,
+        Leaning::SpeltDate => "Where the text of a date is looked at, it matters only whether two are equal, which is first, and what is parsed back.",
+        Leaning::BusyWait => "A turn that reads the clock more than 10,000 times is waiting for it: each 100 further readings take 1 ms.",
         Leaning::Pause => "A dialog or a synchronous request blocks its loop for any time. Lateness then counts from its end.",
         Leaning::ImportRounds => "Where Node 26 finishes an `import()` within the drain, it may take a few more microtasks than the model does.",
         Leaning::TooManyTimers => "More than 64 of Node's timer lists could be next at once, so the run was given up there.",
-        Leaning::Random => "Math.random() is sampled: each draw is tried near 0 and near 1, and at no value between.",
-        Leaning::UnsampledRandom => "After a run's first 10 draws, Math.random() gives one fixed sequence.",
         Leaning::IntervalLevel => "An interval under 4 ms is clamped from its seventh run even if it queues microtasks, as in every browser.",
-Leaning::DefaultResponse => r#"A request without @respond succeeds, with status 200 and the body {"url":"/its/path"}."#,
+        Leaning::DefaultResponse => r#"A request without @respond succeeds, with status 200 and the body {"url":"/its/path"}."#,
     }));
-    let mut assumptions: Vec<String> =
-        [timing].into_iter().chain([fairness].into_iter().chain(leanings).map(String::from)).collect();
+    let mut assumptions: Vec<String> = leanings.chain(explored.system.page.assumptions()).map(String::from).collect();
     assumptions.dedup();
-    assumptions.extend(explored.system.leanings.iter().filter_map(|leaning| match leaning {
-        Leaning::Quirk(quirk) => Some(departure(*quirk, settings.model.quirks)),
-        _ => None,
-    }));
-    assumptions.extend(explored.system.page.assumptions().into_iter().cloned());
     if explored.exact.is_some() {
         assumptions.push("Values that keep changing and are never tested were left out of the states. Memory is unlimited, so they can grow for ever.".into());
     }
     if explored.system.has_holes() {
-        assumptions.push("‹number› and ‹text› stand for what changes from round to round. Outcomes that differ only there count as one.".into());
+        assumptions.push("‹number› and ‹text› stand for what changes from round to round, or comes from the clock or a draw. Outcomes that differ only there count as one.".into());
     }
     let probed = explored.system.page.probed_features().into_iter();
     assumptions.extend(probed.map(|name| {
@@ -61,15 +76,19 @@ Leaning::DefaultResponse => r#"A request without @respond succeeds, with status 
     assumptions
 }
 
-/// A claim that is proved from the text can be false in every browser.
-fn departure(quirk: Quirk, followed: Option<Engine>) -> String {
-    let (rule, engines, what) = quirk.description();
+/// What a search that does not cover all engines leaves out.
+fn departure(quirk: Quirk, model: Model) -> Option<String> {
+    let ((rule, engines, what), covered) = (quirk.description(), model.engines());
     let names = engines.iter().map(|engine| engine.name()).collect::<Vec<_>>().join(" and ");
-    if quirk.is_of(followed) {
-        return format!("Some runs may depend on the rule `{rule}`, and depart from its text as in {names}: {what}.");
+    match (covered.iter().any(|engine| quirk.is_of(engine)), covered.has(None)) {
+        (true, true) => None,
+        (true, false) => {
+            Some(format!("Some runs may depend on the rule `{rule}`, and depart from its text as in {names}: {what}."))
+        }
+        (false, _) => {
+            Some(format!("Some runs may depend on the rule `{rule}`, and follow its text. In {names}, {what}."))
+        }
     }
-    let flag = engines[0].name().to_lowercase();
-    format!("Some runs may depend on the rule `{rule}`, and follow its text. In {names}, {what}: try --quirks {flag}.")
 }
 
 pub fn limit_reached(spent: Spent) -> &'static str {
@@ -86,7 +105,7 @@ pub fn blurred(explored: &Explored, outcomes_are_whole: bool, judgements: &[Judg
     let is_open = judgements.iter().any(|judgement| judgement.verdict == Verdict::Unknown);
     let sentences = [
         (!outcomes_are_whole, "The outcomes differ in a value that keeps changing, and were not all counted."),
-        (is_open, "A claim may depend on a printed value that keeps changing, and of which only the first were seen."),
+        (is_open, "A claim may depend on a printed value that keeps changing, or that comes from the clock or a draw."),
     ];
     sentences.into_iter().filter(|&(applies, _)| is_blurred && applies).map(|(_, sentence)| sentence.into()).collect()
 }
@@ -128,5 +147,8 @@ pub fn gaps(explored: &Explored, program: &Program) -> Vec<String> {
         _ => "A turn neither ended nor was proved endless, and was given up (--max-work). What follows it was not explored.".into(),
     });
     let standstill = "On some schedule an endless chain of tasks takes no time at all, so a later timer never falls due. Raise --jitter above 0.";
-    stopped.into_iter().chain(explored.time_stands_still.then(|| standstill.into())).collect()
+    let sampled = places(&explored.sampled().collect::<Vec<_>>(), program).into_iter().map(|it| {
+        format!("At {}:{}, a reading of the clock or a random number steers in a way that has too many cases. Only some values were tried.", it.file, it.line)
+    });
+    stopped.into_iter().chain(explored.time_stands_still.then(|| standstill.into())).chain(sampled).collect()
 }

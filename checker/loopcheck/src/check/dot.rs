@@ -52,7 +52,7 @@ fn cut(text: &str) -> String {
 }
 
 fn task(program: &Program, played: &Played) -> String {
-    let token = schedule::Token::new(played.turn, &played.taken.transcript);
+    let token = schedule::Token::new(played.turn, &played.taken.transcript, &[]);
     let picks: String = token.picks.iter().map(|pick| format!("/{pick}")).collect();
     let line = played.cause.at.map(|at| format!(" (line {})", program.place(at).line)).unwrap_or_default();
     format!("{}{line}{}{picks}", cut(&played.cause.what), if picks.is_empty() { "" } else { ", choosing " })
@@ -77,7 +77,8 @@ pub fn draw(entry: Source, settings: &Settings) -> Result<Drawing, Problem> {
     // The cache would leave out orders, and strides states, and a drawing is to show them all.
     let speed = Speed { caching: Caching::Never, reduces: false, ..settings.speed };
     let settings = Settings { max_states: settings.max_states.min(MOST_STATES), speed, ..settings.clone() };
-    let Explored { graph, mut system, .. } = Explored::new(&mut program, &directives, &settings)?;
+    let model = program.model;
+    let Explored { graph, mut system, .. } = Explored::new(&mut program, &directives, &Settings { model, ..settings })?;
 
     let edges: Vec<_> = graph.edges().take(MOST_EDGES).collect();
     let states = edges.iter().map(|&(source, _, target)| source.max(target) + 1).max().unwrap_or(1);

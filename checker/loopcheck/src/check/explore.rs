@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use loopcheck_host::{Bets, Leaning, Stop};
+use loopcheck_host::{Bets, Leaning, Options, Stop};
 use loopcheck_script::{Allowance, Drift, Site};
 use loopcheck_search::{Cache, Graph, Incomplete, Limits, Outcomes, Run, explore_while};
 
 use super::budget::{Budget, Spent};
+use super::single::Singles;
 use super::system::{Break, Move, Observed, PageSystem};
 use super::{Caching, Settings};
 use crate::load::{Directives, Program, Property};
@@ -38,6 +39,11 @@ fn require_user_elements(system: &PageSystem, directives: &Directives) -> Result
     let message =
         format!("on no schedule does the page have an element for `@user {}`", directives.surroundings.user[index]);
     Err(Problem::at(directives.user_places[index].clone(), message))
+}
+
+/// `fair-time`: whether some cycle may go on only because time does not pass, which the graph does not tell.
+fn may_wait_for_ever(system: &PageSystem, graph: &Graph<Move, Observed>) -> bool {
+    system.page.options().bets.no_cycle_waits && system.leanings.contains(&Leaning::FairTime) && graph.has_cycle()
 }
 
 /// An endless program gets deep soon. At this depth, and at each multiple of it, a search without drift is tried.
@@ -105,8 +111,11 @@ impl Search<'_> {
         let mut strides = settings.speed.reduces && on_state.iter().all(|it| matches!(it, Property::Finally(_)));
         let mut bets = Bets { nothing_drifts: self.drift.is_none(), ..Bets::default() };
         for _ in 0..MOST_STARTS {
-            let (page, initial) = program.open(settings.model.jitter, bets, self.drift.clone())?;
-            let mut system = PageSystem::new(page, initial.into(), allowance.clone());
+            let (loaded, uses, drift) = (program.loaded()?, Some(program.uses.clone()), self.drift.clone());
+            let options = Options { uses, drift, ..program.options(settings.model, bets) };
+            let (page, initial) = loaded.start(options.clone());
+            let singles = Singles::new(loaded, options, settings.max_work);
+            let mut system = PageSystem::new((page, initial.into()), singles, allowance.clone());
             let only_at_end = on_state.iter().map(|property| matches!(property, Property::Finally(_)));
             system.observers = program.observer_sources().zip(only_at_end).collect();
             let is_cached = caching == Caching::Always && system.page.comes_in_pieces();
@@ -117,6 +126,7 @@ impl Search<'_> {
                 let mut cache = Box::new(Cache::new(&mut system));
                 let result = cache.explore(&mut system, &limits, settings.speed.reduces, goes_on);
                 system.cache = Some(cache);
+                system.singles.note_cache();
                 result
             } else {
                 let initial = system.initial();
@@ -130,6 +140,9 @@ impl Search<'_> {
                 Ok(None) => caching = if is_cached { Caching::Never } else { Caching::Always },
                 Ok(Some(graph)) if system.has_strided && graph.is_complete() && graph.has_busy_cycle() => {
                     strides = false
+                }
+                Ok(Some(graph)) if may_wait_for_ever(&system, &graph) && budget.spent().is_none() => {
+                    bets.no_cycle_waits = false
                 }
                 Ok(Some(graph)) => {
                     if graph.is_complete() {
@@ -149,6 +162,7 @@ impl Search<'_> {
                     }));
                 }
                 Err(Stop::LostBet(left)) => bets = left,
+                Err(Stop::Used(uses)) => program.uses.learn_from(&uses),
                 Err(Stop::Drifted(known)) => {
                     if !known.steering().is_empty() {
                         self.steering = known.steering();
@@ -236,7 +250,20 @@ impl Explored {
 
     /// Whether what is not in the graph cannot happen.
     pub fn is_whole(&self) -> bool {
-        self.graph.is_complete() && !self.time_stands_still
+        self.graph.is_complete() && !self.time_stands_still && self.sampled().next().is_none()
+    }
+
+    /// Where only some values of a reading or a draw were tried.
+    pub fn sampled(&self) -> impl Iterator<Item = Site> {
+        self.system
+            .leanings
+            .iter()
+            .filter_map(|leaning| if let Leaning::Sampled(at) = leaning { Some(*at) } else { None })
+    }
+
+    /// Whether a cycle of the graph may be no fair run's.
+    pub fn has_doubtful_cycles(&self) -> bool {
+        may_wait_for_ever(&self.system, &self.graph)
     }
 
     pub fn outcomes(&self, list: usize, interrupt: &AtomicBool) -> Outcomes {

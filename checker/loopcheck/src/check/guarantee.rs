@@ -1,4 +1,4 @@
-//! Whether a claim that holds is promised by the standard, or rests on the bound on lateness.
+//! What rests on the bound on lateness: the claims that hold only thanks to it, and the findings that it keeps away.
 
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -6,14 +6,18 @@ use std::time::Duration;
 use loopcheck_host::{Leaning, Model, Platform};
 
 use super::why::{self, Margins};
-use super::{Explored, Judge, Settings, caveats};
-use crate::load::{Claim, Directives, Program, Property};
-use crate::report::Verdict;
+use super::{Explored, Judge, Settings, caveats, findings, template};
+use crate::load::{Directives, Program, Property, finding_name};
 use crate::report::why::{Basis, Margin, Promise};
+use crate::report::{NearFinding, Verdict};
 
-/// `guaranteed` is extra, so the second search that decides it is kept short.
+/// All this is extra, so the second search that decides it is kept short.
 const STRICT_STATES: usize = 20_000;
 const STRICT_TIME: Duration = Duration::from_secs(3);
+/// With no claim to decide, it is made only for a small program, and is shorter still.
+const FEW_STATES: usize = 200;
+const STRICT_STATES_FOR_FINDINGS: usize = 400;
+const MOST_NEAR_FINDINGS: usize = 3;
 
 #[derive(Default)]
 pub struct Guarantee {
@@ -30,12 +34,11 @@ impl From<bool> for Guarantee {
 }
 
 /// `explored` has every run that there is with no bound on lateness.
-fn guaranteed(property: &Property, explored: &Explored, settings: &Settings, program: &Program) -> Guarantee {
+fn guaranteed(property: &Property, explored: &Explored, program: &Program) -> Guarantee {
     let world = &program.directives.surroundings;
     let is_told = !world.responses.is_empty() || !world.user.is_empty() || world.server.is_some();
-    let assumes_more = caveats::assumptions(explored, settings).len() > caveats::ALWAYS_ASSUMED;
     let by = match program.model.platform {
-        _ if assumes_more || is_told || world.connections.is_some() => Promise::Assumptions,
+        _ if caveats::assumes_more(explored) || is_told || world.connections.is_some() => Promise::Assumptions,
         Platform::Browser => Promise::Standard,
         Platform::Node => Promise::Node,
     };
@@ -54,53 +57,91 @@ fn guaranteed(property: &Property, explored: &Explored, settings: &Settings, pro
     Guarantee { basis: Some(basis), ..true.into() }
 }
 
-pub fn guarantees(
-    program: &mut Program,
-    directives: &Directives,
-    verdicts: &[Verdict],
-    explored: &Explored,
-    settings: &Settings,
-) -> Vec<Guarantee> {
-    let is_sampled = |explored: &Explored| {
-        [Leaning::Clock, Leaning::Random, Leaning::IntervalLevel, Leaning::IdleDeadline]
-            .iter()
-            .any(|leaning| explored.system.leanings.contains(leaning))
-    };
-    let (mut strict, mut margins) = (None, Margins::new(directives, settings, explored));
-    let mut guarantee = |Claim { property, .. }: &Claim, verdict| match verdict {
-        Verdict::Fails | Verdict::Vacuous => Some(false.into()),
-        Verdict::Unknown => None,
-        _ if is_sampled(explored) => None,
-        // Dropping the bound only adds runs, and adds none if the bound never excluded a turn.
-        _ if property.is_existential() => Some(true.into()),
-        _ if !explored.system.jitter_mattered => Some(guaranteed(property, explored, settings, program)),
-        _ => {
-            let max_states = settings.max_states.min(STRICT_STATES.max(10 * explored.graph.states()));
-            let settings = Settings {
-                model: Model { jitter: None, ..settings.model },
-                first: false,
-                max_states,
-                max_time: settings.max_time.min(STRICT_TIME),
-                ..settings.clone()
-            };
-            let explored = strict.get_or_insert_with(|| Explored::new(program, directives, &settings).ok()).as_mut()?;
-            let judgement = Judge { explored, interrupt: &AtomicBool::new(false) }.decide(property);
-            match judgement.verdict {
-                Verdict::Unknown => None,
-                _ if is_sampled(explored) => None,
-                Verdict::Holds => Some(guaranteed(property, explored, &settings, program)),
-                _ => {
-                    let explored = explored.of_search(judgement.is_of_exact_search);
-                    let margin = judgement.run.and_then(|run| margins.find(program, property, explored, &run));
-                    Some(Guarantee { margin, ..false.into() })
-                }
+/// The search with no bound on lateness, which is made when it is first needed.
+pub struct Strict<'a> {
+    directives: &'a Directives,
+    settings: Settings,
+    /// Dropping the bound only adds runs, and adds none if the bound never excluded a turn or a reading.
+    has_more_runs: bool,
+    states: usize,
+    explored: Option<Option<Explored>>,
+}
+
+impl<'a> Strict<'a> {
+    pub fn new(directives: &'a Directives, settings: &Settings, bounded: &Explored) -> Self {
+        let (states, system) = (bounded.graph.states(), &bounded.system);
+        let is_timed = system.leanings.contains(&Leaning::Clock) && settings.model.jitter.is_some();
+        let settings = Settings {
+            model: Model { jitter: None, ..settings.model },
+            first: false,
+            max_states: settings.max_states.min(STRICT_STATES.max(10 * states)),
+            max_time: settings.max_time.min(STRICT_TIME),
+            ..settings.clone()
+        };
+        Strict { directives, settings, has_more_runs: system.jitter_mattered || is_timed, states, explored: None }
+    }
+
+    fn explored(&mut self, program: &mut Program) -> Option<&mut Explored> {
+        self.explored.get_or_insert_with(|| Explored::new(program, self.directives, &self.settings).ok()).as_mut()
+    }
+
+    pub fn guarantee(
+        &mut self,
+        (program, bounded): (&mut Program, &Explored),
+        (property, verdict): (&Property, Verdict),
+        margins: &mut Margins,
+    ) -> Option<Guarantee> {
+        match verdict {
+            Verdict::Fails | Verdict::Vacuous => return Some(false.into()),
+            Verdict::Unknown => return None,
+            _ if bounded.system.leanings.contains(&Leaning::IntervalLevel) => return None,
+            _ if property.is_existential() => return Some(true.into()),
+            _ if !self.has_more_runs => return Some(guaranteed(property, bounded, program)),
+            _ => {}
+        }
+        let decide = |explored: &Explored| Judge::new(explored, &AtomicBool::new(false)).decide(property);
+        let explored = self.explored(program)?;
+        let judgement = decide(explored);
+        match judgement.verdict {
+            Verdict::Unknown => None,
+            _ if explored.system.leanings.contains(&Leaning::IntervalLevel) => None,
+            Verdict::Holds => Some(guaranteed(property, explored, program)),
+            _ => {
+                let seen = |explored: &Explored| {
+                    let judgement = decide(explored);
+                    let run = judgement.run.map(|run| (run, judgement.is_of_exact_search));
+                    (run.is_some() || judgement.verdict == Verdict::Holds).then_some(run)
+                };
+                let explored = explored.of_search(judgement.is_of_exact_search);
+                let margin = judgement.run.and_then(|run| margins.jitter(program, (explored, &run), seen));
+                Some(Guarantee { margin, ..false.into() })
             }
         }
-    };
-    directives
-        .claims
-        .iter()
-        .zip(verdicts)
-        .map(|(claim, &verdict)| guarantee(claim, verdict).unwrap_or_default())
-        .collect()
+    }
+
+    /// The findings that only more lateness would bring.
+    pub fn near_findings(
+        &mut self,
+        program: &mut Program,
+        bounded: &Explored,
+        margins: &mut Margins,
+    ) -> Vec<NearFinding> {
+        let is_cheap = self.explored.is_some() || self.states <= FEW_STATES;
+        if !(self.has_more_runs && is_cheap && bounded.is_whole() && self.settings.explained.is_some()) {
+            return Vec::new();
+        }
+        self.settings.max_states = self.settings.max_states.min(STRICT_STATES_FOR_FINDINGS);
+        let directives = self.directives;
+        let Some(strict) = self.explored(program) else { return Vec::new() };
+        let mut found = findings::of_graph(strict);
+        found.retain(|(it, _)| {
+            it.is_proven && !findings::is_expected(it.kind, directives) && why::seen(bounded, it) == Some(None)
+        });
+        let near = found.into_iter().take(MOST_NEAR_FINDINGS).filter_map(|(finding, run)| {
+            let margin = margins.jitter(program, (strict, &run), |explored| why::seen(explored, &finding))?;
+            let (kind, message) = (finding_name(finding.kind), template::shown(&finding.message));
+            Some(NearFinding { kind, message, at: program.place(finding.at), margin })
+        });
+        near.collect()
+    }
 }

@@ -5,7 +5,7 @@
 use std::mem::discriminant;
 use std::sync::atomic::AtomicBool;
 
-use loopcheck_host::FindingKind;
+use loopcheck_host::{Engine, FindingKind, Leaning};
 use loopcheck_search::{Count, Interrupted, Monitor, Run};
 
 use super::Explored;
@@ -34,20 +34,60 @@ pub struct Judgement {
 }
 
 impl Judgement {
-    const UNKNOWN: Self =
+    pub const UNKNOWN: Self =
         Judgement { verdict: Verdict::Unknown, run: None, other_run: None, reason: None, is_of_exact_search: false };
 }
 
 pub struct Judge<'a> {
     pub explored: &'a Explored,
     pub interrupt: &'a AtomicBool,
+    /// With this, only the runs of one engine, or of the text, are looked for.
+    pub engine: Option<Option<Engine>>,
 }
 
 pub fn is_endless(kind: FindingKind) -> bool {
     matches!(kind, FindingKind::MicrotaskStarvation | FindingKind::BlockingLoop)
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    pub fn new(explored: &'a Explored, interrupt: &'a AtomicBool) -> Self {
+        Judge { explored, interrupt, engine: None }
+    }
+
+    fn admits(&self, observed: &Observed) -> bool {
+        self.engine.is_none_or(|engine| observed.engines.has(engine))
+    }
+
+    /// A shortest run whose last turn shows this.
+    pub fn first_run(&self, shows: impl Fn(&Observed) -> bool) -> Option<Run> {
+        self.explored.first_run(|observed| self.admits(observed) && shows(observed))
+    }
+
+    /// A fair run that prints these lines, and then the others again and again.
+    pub fn run_of(&self, lines: &[String], repeats: &[String], ends: u8) -> Option<Run> {
+        let step = |state: u32, line: &str| {
+            let next = if state as usize + 1 == lines.len() + repeats.len() && !repeats.is_empty() {
+                lines.len() as u32
+            } else {
+                state + 1
+            };
+            (lines.iter().chain(repeats).nth(state as usize)? == line).then_some(next)
+        };
+        self.whole_run(step, |state, kind| kind == ends && state as usize >= lines.len()).ok()?
+    }
+
+    /// The source of a claim on state, and whether it applies only when a run has ended.
+    pub fn observer(&self, property: &Property) -> Option<(u32, bool)> {
+        self.explored.system.observers.get(self.place_on_state(property)?).copied()
+    }
+
+    fn place_on_state(&self, property: &Property) -> Option<usize> {
+        let is_this = |other: &Property| {
+            discriminant(other) == discriminant(property) && other.expression() == property.expression()
+        };
+        self.explored.on_state.iter().position(is_this)
+    }
+
     pub fn decide(&self, property: &Property) -> Judgement {
         let surely = self.decide_with(property, false);
         if surely.run.is_some() || !(self.explored.system.has_holes() || property.has_given_up()) {
@@ -97,21 +137,16 @@ impl Judge<'_> {
             Property::Terminates => {
                 self.whole_run(|state, _| Some(state), |_, ends| !Ends::ALL[usize::from(ends)].is_finite())
             }
-            Property::Settles => {
-                Ok(self.explored.first_run(|observed| observed.is_idle && !observed.left_waiting.is_empty()))
-            }
-            Property::NeverStarves | Property::Starves => Ok(self.explored.first_run(|observed| {
+            Property::Settles => Ok(self.first_run(|observed| observed.is_idle && !observed.left_waiting.is_empty())),
+            Property::NeverStarves | Property::Starves => Ok(self.first_run(|observed| {
                 observed.findings.iter().any(|finding| finding.is_proven && is_endless(finding.kind))
             })),
             Property::Invariant(_) | Property::Finally(_) => {
-                let is_this = |other: &Property| {
-                    discriminant(other) == discriminant(property) && other.expression() == property.expression()
-                };
-                let index = self.explored.on_state.iter().position(is_this);
+                let index = self.place_on_state(property);
                 let objection = |observed: &Observed| {
                     observed.objections.iter().find(|(claim, _)| Some(*claim) == index).map(|(_, why)| why.clone())
                 };
-                let run = self.explored.first_run(|observed| objection(observed).is_some());
+                let run = self.first_run(|observed| objection(observed).is_some());
                 reason = run.as_ref().and_then(|run| objection(self.explored.graph.label(*run.stem.last()?)));
                 Ok(run)
             }
@@ -120,8 +155,13 @@ impl Judge<'_> {
                 let mut runs = outcomes.listed.into_iter().map(|outcome| outcome.run);
                 other_run = runs.next();
                 // Outcomes with holes may be one or many, whatever their number.
-                let is_blurred = self.explored.system.has_holes() && self.explored.graph.has_choice();
+                let leanings = &self.explored.system.leanings;
+                let is_drifting = self.explored.exact.is_some()
+                    && !leanings.contains(&Leaning::Random)
+                    && !leanings.contains(&Leaning::Stamps);
+                let is_blurred = self.explored.system.has_holes() && (!is_drifting || self.explored.graph.has_choice());
                 match outcomes.count {
+                    Count::Finite(ref count) if self.explored.exact.is_none() && *count > 1u8.into() => Ok(runs.next()),
                     Count::Finite(_) if is_blurred => Err(Interrupted),
                     Count::Finite(count) if count <= 1u8.into() => outcomes.is_exact.then_some(None).ok_or(Interrupted),
                     _ => Ok(runs.next().or_else(|| other_run.take())),
@@ -139,6 +179,13 @@ impl Judge<'_> {
                 if !self.explored.system.lines.iter().any(|line| is(second, line)) =>
             {
                 Verdict::Vacuous
+            }
+            (_, Property::Finally(_)) => {
+                match self.whole_run(|state, _| Some(state), |_, ends| ends == Ends::Idle as u8) {
+                    Ok(Some(_)) => Verdict::Holds,
+                    Ok(None) => Verdict::Vacuous,
+                    Err(Interrupted) => Verdict::Unknown,
+                }
             }
             _ => Verdict::Holds,
         };
@@ -174,6 +221,7 @@ impl Judge<'_> {
     fn monitor(&self, step: impl Fn(u32, &str) -> Option<u32>) -> Monitor<impl FnMut(u32, &Observed) -> Option<u32>> {
         let lines = &self.explored.system.lines;
         Monitor::new(WAITING, move |state, observed: &Observed| {
+            self.admits(observed).then_some(())?;
             observed.lines.iter().try_fold(state, |state, &line| {
                 if state == GOAL { Some(GOAL) } else { step(state, &lines[line as usize]) }
             })
@@ -185,6 +233,9 @@ impl Judge<'_> {
     }
 
     fn whole_run(&self, step: impl Fn(u32, &str) -> Option<u32>, goal: impl Fn(u32, u8) -> bool) -> Found {
-        self.explored.graph.fair_run(self.monitor(step), goal, self.interrupt)
+        match self.explored.graph.fair_run(self.monitor(step), goal, self.interrupt)? {
+            Some(run) if !run.cycle.is_empty() && self.explored.has_doubtful_cycles() => Err(Interrupted),
+            found => Ok(found),
+        }
     }
 }

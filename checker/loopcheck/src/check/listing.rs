@@ -2,21 +2,29 @@
 
 use std::sync::atomic::AtomicBool;
 
+use loopcheck_host::Leaning;
 use loopcheck_search::{Count, Outcome, Pattern};
 
+use super::beyond::{Beyond, Plainest};
 use super::why::Explainer;
-use super::witness::{replay, schedule_of};
+use super::witness::with_found;
 use super::{Explored, template};
 use crate::load::Program;
 use crate::report::{self, Ends};
 
-/// Also returns whether the count is exact.
+pub struct Listing {
+    pub outcomes: report::Outcomes,
+    /// Whether the count is exact.
+    pub is_exact: bool,
+    /// No numbers were found for some outcome that is listed.
+    pub has_doubt: bool,
+}
+
 pub fn outcomes(
     explored: &mut Explored,
-    list: usize,
-    interrupt: &AtomicBool,
-    (explainer, program): (&mut Explainer, &Program),
-) -> (report::Outcomes, bool) {
+    (list, interrupt): (usize, &AtomicBool),
+    (explainer, beyond, program): (&mut Explainer, &mut Beyond, &mut Program),
+) -> Listing {
     let outcomes = explored.outcomes(list, interrupt);
     // One outcome with a hole may stand for many that end. Those that are known are more use than the hole.
     if let Count::Finite(_) = outcomes.count
@@ -24,34 +32,46 @@ pub fn outcomes(
         && let Some(exact) = &mut explored.exact
         && exact.outcomes(0, interrupt).count > outcomes.count
     {
-        return self::outcomes(exact, list, interrupt, (explainer, program));
+        return self::outcomes(exact, (list, interrupt), (explainer, beyond, program));
     }
     let pattern = outcomes.pattern.map(|pattern| spell(&pattern, explored));
     let is_only = outcomes.is_exact && outcomes.count == Count::Finite(1u8.into()) && explored.is_whole();
-    let listed = outcomes.listed.iter().map(|outcome| {
-        let listed = listed(explored, outcome);
-        report::Outcome { needs: explainer.needs(explored, &outcome.run, is_only, program), ..listed }
+    let mut has_doubt = explored.has_doubtful_cycles();
+    let listed = outcomes.listed.into_iter().map(|Outcome { letters, repeats, kind, run }| {
+        let texts =
+            |lines: Vec<u32>| lines.into_iter().map(|line| explored.system.lines[line as usize].clone()).collect();
+        let (lines, repeats): (Vec<_>, Vec<_>) = (texts(letters), texts(repeats));
+        let Plainest { explored, shown: run, only } =
+            beyond
+                .plainest((program, explored), (&run, None, run.clone()), |judge| judge.run_of(&lines, &repeats, kind));
+        let (ends, singles, has_drift) =
+            (Ends::ALL[usize::from(kind)], explored.system.singles.clone(), explored.exact.is_some());
+        let (schedule, lines) = with_found(explored, &run, None, |found| {
+            let printed =
+                found.turns.iter().flat_map(|(.., transcript)| &transcript.lines).map(|line| line.text.clone());
+            let lines = if ends.is_finite() && has_drift { printed.collect() } else { lines };
+            if !found.leans_on(Leaning::Loose) {
+                return (singles.schedule(found), lines);
+            }
+            let single = singles.single(found);
+            has_doubt |= !single.is_real;
+            (single.schedule, lines)
+        });
+        let shown = |lines: Vec<String>| lines.iter().map(|line| template::shown(line)).collect();
+        report::Outcome {
+            lines: shown(lines),
+            ends,
+            repeats: (!ends.is_finite()).then(|| shown(repeats)),
+            schedule: schedule.to_string(),
+            needs: explainer.needs(explored, &run, is_only, program),
+            only,
+        }
     });
     let listed = listed.collect();
-    (report::Outcomes { count: outcomes.count.to_string(), pattern, listed }, outcomes.is_exact)
-}
-
-fn listed(explored: &mut Explored, outcome: &Outcome) -> report::Outcome {
-    let text = |&line: &u32| template::shown(&explored.system.lines[line as usize]);
-    let (mut lines, repeats): (Vec<_>, _) =
-        (outcome.letters.iter().map(text).collect(), outcome.repeats.iter().map(text).collect());
-    let ends = Ends::ALL[usize::from(outcome.kind)];
-    let goes_on = !ends.is_finite();
-    if !goes_on && explored.exact.is_some() {
-        let turns = replay(explored, &outcome.run).0.iter();
-        lines = turns.flat_map(|turn| &turn.taken.transcript.lines).map(|line| line.text.clone()).collect();
-    }
-    report::Outcome {
-        lines,
-        ends,
-        repeats: goes_on.then_some(repeats),
-        schedule: schedule_of(explored, &outcome.run),
-        needs: None,
+    Listing {
+        outcomes: report::Outcomes { count: outcomes.count.to_string(), pattern, listed },
+        is_exact: outcomes.is_exact,
+        has_doubt,
     }
 }
 

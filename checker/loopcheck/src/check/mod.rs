@@ -1,7 +1,9 @@
 //! `loopcheck check`: explores one program, judges its claims, and gathers the report.
 
+mod beyond;
 pub mod budget;
 mod caveats;
+mod claims;
 pub mod dot;
 mod explore;
 mod findings;
@@ -12,6 +14,7 @@ mod pieces;
 mod playback;
 pub mod replay;
 pub mod schedule;
+mod single;
 pub mod starvation;
 mod stride;
 mod system;
@@ -21,13 +24,15 @@ mod witness;
 
 use std::time::Duration;
 
+use beyond::Beyond;
 use budget::{Budget, Control};
 use explore::Explored;
-use findings::{expectation, findings};
-use guarantee::guarantees;
+use findings::{Reporter, expectation};
+use guarantee::Strict;
 use judge::Judge;
+use listing::Listing;
 use loopcheck_host::Model;
-use why::Explainer;
+use why::{Explainer, Margins};
 use witness::Replayer;
 
 use crate::load::{Claim, Program};
@@ -82,6 +87,7 @@ pub enum Caching {
 pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
     let started = std::time::Instant::now();
     let mut program = Program::new(entry, settings.model)?;
+    let settings = &Settings { model: program.model, ..settings.clone() };
     let mut directives = program.directives.clone();
     directives.claims.extend_from_slice(&settings.claims);
     directives
@@ -97,14 +103,18 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
         settings.max_time.saturating_sub(started.elapsed()).max(LEAST_TIME_TO_JUDGE),
         settings.max_memory / 2,
     );
-    let judge = Judge { explored: &explored, interrupt: &budget.interrupt };
+    let judge = Judge::new(&explored, &budget.interrupt);
     let judgements: Vec<_> = directives.claims.iter().map(|claim| judge.decide(&claim.property)).collect();
     let stated = program.entry().stated_output.as_ref();
     let stated_output = stated
         .map(|stated| report::StatedOutput { at: stated.at.clone(), verdict: judge.stated_output(&stated.lines) });
-    let mut explainer = Explainer::new(settings.explained);
-    let (outcomes, are_whole) =
-        listing::outcomes(&mut explored, settings.list, &budget.interrupt, (&mut explainer, &program));
+    let (mut explainer, mut beyond) =
+        (Explainer::new(settings.explained), Beyond::new(&directives, settings, &budget.interrupt));
+    let Listing { outcomes, is_exact: are_whole, has_doubt } = listing::outcomes(
+        &mut explored,
+        (settings.list, &budget.interrupt),
+        (&mut explainer, &mut beyond, &mut program),
+    );
     let mut undecided = caveats::gaps(&explored, &program);
     undecided.extend(caveats::blurred(&explored, are_whole, &judgements));
     undecided.extend(caveats::slow_patterns(&directives.claims, &judgements));
@@ -113,39 +123,30 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
     undecided.extend(
         spent.map(|spent| format!("Counting the outcomes or judging the claims {}.", caveats::limit_reached(spent))),
     );
-    let verdicts: Vec<_> = judgements.iter().map(|judgement| judgement.verdict).collect();
-    let guarantees = guarantees(&mut program, &directives, &verdicts, &explored, settings);
 
-    let mut replayer = Replayer { explored: &mut explored, program: &program };
-    let claims = (directives.claims.iter().zip(judgements).zip(guarantees))
-        .map(|((claim, judgement), mut guarantee)| {
-            let mut replayer = replayer.in_search(judgement.is_of_exact_search);
-            let [other, witness] =
-                [&judgement.other_run, &judgement.run].map(|run| Some(replayer.witness(run.as_ref()?)));
-            if let Some(basis) = &mut guarantee.basis {
-                explainer.chain(replayer.explored, &claim.property, basis, &program);
-            }
-            report::Claim {
-                claim: claim.text.clone(),
-                refuted: claim.is_refuted,
-                verdict: judgement.verdict,
-                guaranteed: guarantee.holds,
-                decisive: explainer.claim(replayer.explored, (&claim.property, &judgement), &program),
-                margin: guarantee.margin,
-                basis: guarantee.basis,
-                reason: judgement.reason,
-                witness: witness.into(),
-                other,
-            }
-        })
-        .collect();
-    let (findings, left_waiting) = findings(&mut replayer, &directives, &mut explainer);
+    let (mut strict, mut margins) =
+        (Strict::new(&directives, settings, &explored), Margins::new(&directives, settings, &explored));
+    let mut reporter = Reporter {
+        program: &mut program,
+        directives: &directives,
+        explainer: &mut explainer,
+        beyond: &mut beyond,
+        margins: &mut margins,
+        has_doubt,
+    };
+    let claims = directives.claims.iter().zip(judgements);
+    let claims =
+        claims.map(|(claim, judgement)| reporter.claim(&mut explored, (claim, judgement), &mut strict)).collect();
+    let findings = reporter.findings(&mut explored);
+    undecided.extend(reporter.has_doubt.then(|| caveats::NO_NUMBERS.into()));
+    let near_findings = strict.near_findings(&mut program, &explored, &mut margins);
+    let left_waiting = findings::left_waiting(&mut Replayer { explored: &mut explored, program: &program });
     Ok(Report {
         schema: report::SCHEMA,
         file: program.entry().name.clone(),
         line: program.entry().block_line,
         stated_output,
-        complete: explored.is_whole() && are_whole,
+        complete: explored.is_whole() && are_whole && !has_doubt,
         outcomes,
         claims,
         expectations: directives
@@ -154,6 +155,7 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
             .map(|&kind| expectation(kind, &findings, explored.is_whole()))
             .collect(),
         findings,
+        near_findings,
         left_waiting,
         assumptions: caveats::assumptions(&explored, settings),
         undecided,

@@ -111,8 +111,9 @@ impl PageSystem {
         label.left_waiting.clear();
         label.objections = next.as_ref().map(|(_, objections)| objections.clone()).unwrap_or_default();
 
-        let is_usual = |leaning: &Leaning| matches!(leaning, Leaning::DefaultResponse | Leaning::Quirk(_));
-        let is_quiet = label == Observed::default()
+        let is_usual =
+            |leaning: &Leaning| matches!(leaning, Leaning::DefaultResponse | Leaning::Quirk(_) | Leaning::Stamps);
+        let is_quiet = label == Observed { engines: label.engines, ..Observed::default() }
             && matches!(transcript.ending, Ending::Finished)
             && picks.is_empty()
             && transcript.leanings.iter().all(is_usual)
@@ -130,9 +131,9 @@ impl PageSystem {
             abandons: self.awaits.set_of(&change.abandoned)?,
             label,
             picks,
-            next_picks: super::system::next_picks(&transcript.picks),
+            next_picks: transcript.next_picks(),
             carry: carry_map(&obligations(from), Some(obligation(turn)), &after),
-            meets: meets_idle(from, turn, taken.next.as_deref()),
+            meets: meets_idle(from, (turn, &picks_of(transcript)), taken.next.as_deref()),
             quiet,
             countdown: change.countdown.map(|(tally, script::Countdown { reaches_zero, is_last_act, .. })| Countdown {
                 tally: place(tally),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use loopcheck_host::{Bets, Cause, Page, Recording, State, Stop, Transcript, Turn};
+use loopcheck_host::{Bets, Cause, Page, Quirks, Recording, State, Stop, Transcript, Turn};
 use loopcheck_script::{Allowance, Site};
 
 use super::budget::Budget;
@@ -81,8 +81,10 @@ pub fn replay(
 ) -> Result<Replay, Problem> {
     let budget = Budget::start(time, MOST_BYTES);
     let mut bets = schedule.bets;
+    // Without a schedule, the directives have their say.
+    let model = if schedule.model.quirks == Quirks::All { program.model } else { schedule.model };
     loop {
-        let (page, initial) = program.open(schedule.model.jitter, bets, None)?;
+        let (page, initial) = program.open(model, bets)?;
         let mut player = Player {
             page,
             state: Some(Arc::new(initial)),
@@ -94,7 +96,7 @@ pub fn replay(
         };
         match player.run(schedule, &budget) {
             Ok(end) => return Ok(Replay { turns: player.turns, end, bets }),
-            Err(Failure::Stop(Stop::Drifted(_))) => unreachable!("a replay compares states in full"),
+            Err(Failure::Stop(Stop::Drifted(_) | Stop::Used(_))) => unreachable!("a replay compares states in full"),
             Err(Failure::Stop(Stop::LostBet(left))) => bets = left,
             Err(Failure::Stop(Stop::NeedsModule { referrer, specifier, at })) => {
                 program.resolve(referrer, &specifier, at)?;
@@ -186,7 +188,7 @@ impl Player {
             }
             let turn = turns.into_iter().find(|turn| overdue.contains(turn)).unwrap_or(ordinary);
             overdue.retain(|&other| other != turn);
-            self.take(&state, &Token { turn, picks: [].into() })?;
+            self.take(&state, &Token::plain(turn))?;
         }
     }
 
@@ -215,7 +217,8 @@ impl Player {
         Err(format!("it names {}, but {why}. What can run is {}", named(turn), others.join(", ")))
     }
 
-    fn take(&mut self, state: &State, Token { turn, picks }: &Token) -> Result<(), Failure> {
+    fn take(&mut self, state: &State, Token { turn, picks, numbers }: &Token) -> Result<(), Failure> {
+        self.page.supply(numbers);
         let (index, turn, Detail { first_turns, last_turns, acts_per_turn, acts }) =
             (self.turns.len(), *turn, self.detail);
         let is_wanted =
@@ -245,7 +248,7 @@ impl Player {
         let passed_over = state.pending().filter(|&other| other != turn && !state.is_dormant(other));
         self.waiting_since = passed_over.map(|it| (it, *self.waiting_since.get(&it).unwrap_or(&index))).collect();
         self.state = taken.next;
-        let (token, cause) = (Token::new(turn, &taken.transcript), describe(state, turn));
+        let (token, cause) = (Token::new(turn, &taken.transcript, numbers), describe(state, turn));
         self.turns.push(Replayed { token, cause, transcript: taken.transcript, recording });
         Ok(())
     }

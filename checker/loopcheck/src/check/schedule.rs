@@ -5,11 +5,10 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use loopcheck_host::{
-    Bets, Engine, InBrowser, InNode, MAIN, Model, Options, Platform, Source, Start, Transcript, Turn,
+    Bets, DRAW_UNITS, Engine, InBrowser, InNode, MAIN, Model, Page, Platform, Quirks, Source, Start, State, Stop,
+    Supplied, SuppliedKind, Taken, Transcript, Turn,
 };
-
-use super::playback::Played;
-use super::system::picks_of;
+use loopcheck_script::Allowance;
 
 const VERSION: u32 = 2;
 /// A few characters can name any number of turns, and each takes memory.
@@ -35,12 +34,24 @@ const NODE_TURNS: [(&str, InNode); 6] = [
 ];
 
 /// What follows the timing: whose rules the run obeys.
-const RULES: [(&str, Platform, Option<Engine>); 4] = [
-    ("n", Platform::Node, None),
-    ("c", Platform::Browser, Some(Engine::Chromium)),
-    ("f", Platform::Browser, Some(Engine::Firefox)),
-    ("", Platform::Browser, None),
+const RULES: [(&str, Platform, Quirks); 5] = [
+    ("n", Platform::Node, Quirks::None),
+    ("o", Platform::Node, Quirks::Of(Engine::Node20)),
+    ("c", Platform::Browser, Quirks::Of(Engine::Chromium)),
+    ("f", Platform::Browser, Quirks::Of(Engine::Firefox)),
+    ("", Platform::Browser, Quirks::None),
 ];
+
+/// The numbers that a turn may be given, each with how many of its units make 1 as it is written.
+const NUMBERS: [(char, SuppliedKind, i64); 5] = [
+    ('c', SuppliedKind::Reading, 1000),
+    ('r', SuppliedKind::Draw, DRAW_UNITS),
+    ('u', SuppliedKind::LaterDate, 1000),
+    ('p', SuppliedKind::LaterStartup, 1000),
+    ('e', SuppliedKind::Engine, 1),
+];
+/// No number of a schedule is greater, as it is written. That is some thirty years in milliseconds.
+const GREATEST_NUMBER: i64 = 1_000_000_000_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Schedule {
@@ -58,11 +69,23 @@ pub struct Token {
     pub turn: Turn,
     /// Shared, since one part of a schedule can give its choices to millions of turns.
     pub picks: Arc<[u8]>,
+    pub numbers: Arc<[Supplied]>,
 }
 
 impl Token {
-    pub fn new(turn: Turn, transcript: &Transcript) -> Self {
-        Token { turn, picks: picks_of(transcript).into() }
+    pub fn new(turn: Turn, transcript: &Transcript, numbers: &[Supplied]) -> Self {
+        Token { turn, picks: transcript.named_picks[..].into(), numbers: numbers.into() }
+    }
+
+    /// With the first option of each choice, and the usual numbers.
+    pub fn plain(turn: Turn) -> Self {
+        Token { turn, picks: [].into(), numbers: [].into() }
+    }
+
+    /// In a single run.
+    pub fn take(&self, page: &mut Page, state: &State, allowance: &Allowance) -> Result<Taken, Stop> {
+        page.supply(&self.numbers);
+        page.take(state, self.turn, &self.picks, allowance)
     }
 
     /// The same with a serial that is `count` higher, if it has one.
@@ -70,7 +93,7 @@ impl Token {
         let mut start = self.turn.start;
         let serial = serial_of(&mut start)?;
         *serial = serial.checked_add(count.try_into().ok()?)?;
-        Some(Token { turn: Turn { start, ..self.turn }, picks: self.picks.clone() })
+        Some(Token { turn: Turn { start, ..self.turn }, ..self.clone() })
     }
 }
 
@@ -102,6 +125,36 @@ fn split_digits(text: &str) -> (&str, &str) {
     text.split_at(text.find(|it: char| !it.is_ascii_digit()).unwrap_or(text.len()))
 }
 
+/// The point is a comma, since a full stop ends a turn.
+fn spell_number(&Supplied { kind, index, value }: &Supplied) -> String {
+    let &(letter, _, unit) = NUMBERS.iter().find(|number| number.1 == kind).expect("each kind has a letter");
+    let (whole, fraction) = (value.abs() / unit, (value.abs() % unit + unit).to_string());
+    let fraction = fraction[1..].trim_end_matches('0');
+    let (sign, comma) = (if value < 0 { "-" } else { "" }, if fraction.is_empty() { "" } else { "," });
+    format!("@{letter}{index}={sign}{whole}{comma}{fraction}")
+}
+
+fn parse_number(text: &str) -> Option<Supplied> {
+    let (name, value) = text.split_once('=')?;
+    let (kind, unit, index) =
+        NUMBERS.iter().find_map(|&(letter, kind, unit)| Some((kind, unit, name.strip_prefix(letter)?)))?;
+    let (sign, value) = value.strip_prefix('-').map_or((1, value), |rest| (-1, rest));
+    let (whole, fraction) = value.split_once(',').unwrap_or((value, ""));
+    let (whole, digits) = (number::<i64>(whole).filter(|&it| it <= GREATEST_NUMBER)?, unit.ilog10() as usize);
+    let fraction = if digits == 0 && fraction.is_empty() {
+        0
+    } else {
+        number(&format!("{fraction:0<digits$}")).filter(|_| fraction.len() <= digits)?
+    };
+    let value = sign * whole.checked_mul(unit)?.checked_add(fraction)?;
+    let is_in_range = match kind {
+        SuppliedKind::Draw => (0..DRAW_UNITS).contains(&value),
+        SuppliedKind::Engine => (0..loopcheck_host::ENGINES.len() as i64).contains(&value),
+        _ => true,
+    };
+    is_in_range.then_some(Supplied { kind, index: number(index)?, value })
+}
+
 pub fn spell(mut rest: &[Token]) -> String {
     let mut parts = Vec::new();
     while let [first, ..] = rest {
@@ -114,6 +167,7 @@ pub fn spell(mut rest: &[Token]) -> String {
             part += &format!("-{}", &name(Turn { on: MAIN, ..rest[rising - 1].turn })[1..]);
         }
         part.extend(first.picks.iter().map(|pick| format!("/{pick}")));
+        part.extend(first.numbers.iter().map(spell_number));
         parts.push(part);
         rest = &rest[same.max(rising)..];
     }
@@ -123,10 +177,10 @@ pub fn spell(mut rest: &[Token]) -> String {
 impl Display for Schedule {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let timing = self.model.jitter.map_or("s".into(), |jitter| format!("j{jitter}"));
-        let rules = RULES
-            .iter()
-            .find(|&&(_, platform, quirks)| (platform, quirks) == (self.model.platform, self.model.quirks))
-            .map_or("n", |rules| rules.0);
+        // A single run follows the first engine that it may.
+        let quirks = self.model.engines().iter().next().flatten().map_or(Quirks::None, Quirks::Of);
+        let rules =
+            RULES.iter().find(|rules| (rules.1, rules.2) == (self.model.platform, quirks)).map_or("", |rules| rules.0);
         let lines = if self.bets.others_are_silent { "" } else { "l" };
         let clocks = if self.bets.loops_share_time { "" } else { "t" };
         let drift = if self.bets.nothing_drifts { "" } else { "d" };
@@ -134,19 +188,6 @@ impl Display for Schedule {
         let version = if self.model.is_version_1 { 1 } else { VERSION };
         write!(f, "{version}{timing}{rules}{lines}{clocks}{drift}:{}{cycle}", spell(&self.stem))
     }
-}
-
-pub fn encode(&Options { model, bets, .. }: &Options, stem: &[Played], cycle: &[Played]) -> String {
-    let tokens = |turns: &[Played]| turns.iter().map(|it| Token::new(it.turn, &it.taken.transcript)).collect();
-    // The lowest version that can name the run, so that earlier releases replay what they can.
-    let is_version_1 = !stem.iter().chain(cycle).any(|it| it.taken.transcript.needs_version_2);
-    Schedule {
-        model: Model { is_version_1, ..model },
-        bets: Bets { nothing_drifts: bets.nothing_drifts || cycle.is_empty(), ..bets },
-        stem: tokens(stem),
-        cycle: tokens(cycle),
-    }
-    .to_string()
 }
 
 /// Digits only: `parse` would also take a sign.
@@ -185,7 +226,12 @@ fn parse_in_node(name: &str) -> Result<InNode, &'static str> {
 
 /// A part's first turn, how many turns it stands for, and whether their serials rise.
 fn parse_part(part: &str, platform: Platform) -> Result<(Token, usize, bool), &'static str> {
-    let mut pieces = part.split('/');
+    let mut numbers = part.split('@');
+    let mut pieces = numbers.next().unwrap_or_default().split('/');
+    let numbers = numbers
+        .map(parse_number)
+        .collect::<Option<_>>()
+        .ok_or("a number after `@` looks like `c0=12,5` or `r1=0,25`")?;
     let head = pieces.next().unwrap_or_default();
     let picks = pieces.map(number).collect::<Option<_>>().ok_or("a choice after `/` is a number from 0 to 255")?;
     let (name, repeat) = head.split_at(head.find(['x', '-']).unwrap_or(head.len()));
@@ -210,7 +256,7 @@ fn parse_part(part: &str, platform: Platform) -> Result<(Token, usize, bool), &'
         }
         _ => return Err("only `t` and `n` can have a range"),
     };
-    Ok((Token { turn: Turn { on, start }, picks }, count, rises))
+    Ok((Token { turn: Turn { on, start }, picks, numbers }, count, rises))
 }
 
 /// `before` is the number of turns ahead of these.
@@ -263,8 +309,11 @@ impl FromStr for Schedule {
             jitter => jitter.map(i32::cast_unsigned),
         };
         let stem = parse_turns(stem, 0, platform)?;
+        if is_version_1 && (text.contains('@') || suffix == "o") {
+            return Err(malformed("version 1 has neither `@` nor `o`"));
+        }
         Ok(Schedule {
-            model: Model { platform, jitter, quirks, is_version_1 },
+            model: Model { platform, jitter, quirks, is_version_1, ..Model::default() },
             bets,
             cycle: parse_turns(cycle, stem.len(), platform)?,
             stem,
@@ -292,6 +341,16 @@ mod tests {
             let first = Token {
                 turn: Turn { on: u16::from(shape % 5 / 3) * 12, start: Start::Browser(start) },
                 picks: [0, shape][..usize::from(kind / 100)].into(),
+                numbers: (NUMBERS.iter().take(usize::from(shape % 7).saturating_sub(2)))
+                    .map(|&(_, kind, unit)| {
+                        let value = if kind == SuppliedKind::Draw {
+                            unit / 256 * i64::from(shape)
+                        } else {
+                            i64::from(shape) * 70 - 9000
+                        };
+                        Supplied { kind, index: serial % 3, value }
+                    })
+                    .collect(),
             };
             (0..=usize::from(shape % 3))
                 .map(move |count| first.later(count).filter(|_| shape % 2 == 0).unwrap_or_else(|| first.clone()))
@@ -301,14 +360,14 @@ mod tests {
 
     quickcheck! {
         fn a_schedule_survives_being_written(jitter: Option<u16>, stem: Vec<(u8, u8, u8)>, cycle: Vec<(u8, u8, u8)>) -> bool {
-            let schedule = Schedule { model: Model { jitter: jitter.map(u32::from), ..Model::default() }, bets: Bets { others_are_silent: stem.len().is_multiple_of(2), loops_share_time: cycle.len().is_multiple_of(2), ..Bets::default() }, stem: tokens(stem), cycle: tokens(cycle) };
+            let schedule = Schedule { model: Model { jitter: jitter.map(u32::from), quirks: Quirks::None, ..Model::default() }, bets: Bets { others_are_silent: stem.len().is_multiple_of(2), loops_share_time: cycle.len().is_multiple_of(2), ..Bets::default() }, stem: tokens(stem), cycle: tokens(cycle) };
             schedule.to_string().parse() == Ok(schedule)
         }
 
         fn a_damaged_schedule_is_refused_or_means_what_it_is_written_as(edits: Vec<(usize, usize)>) -> bool {
-            let alphabet: Vec<char> = "0129tnfpwcx-+/.:é ".chars().collect();
+            let alphabet: Vec<char> = "0129tnfpwcx-+/.:é @=,r".chars().collect();
             edits.into_iter().all(|(place, letter)| {
-                let mut text: Vec<char> = "1j4:d.t1-3.n2/1.px30:f".chars().collect();
+                let mut text: Vec<char> = "2j4:d.t1-3@c0=-1,5.n2/1@r1=0,25.px30:f".chars().collect();
                 let place = place % text.len();
                 text[place] = alphabet[letter % alphabet.len()];
                 String::from_iter(text).parse::<Schedule>().ok().is_none_or(|read| read.to_string().parse() == Ok(read))
@@ -324,7 +383,10 @@ mod tests {
         assert_eq!(schedule.stem[3].turn.start, Start::Browser(InBrowser::Timer(3)));
         assert_eq!(
             schedule.stem[4],
-            Token { turn: Turn { on: MAIN, start: Start::Browser(InBrowser::Parallel(2)) }, picks: [1].into() }
+            Token {
+                picks: [1].into(),
+                ..Token::plain(Turn { on: MAIN, start: Start::Browser(InBrowser::Parallel(2)) })
+            }
         );
 
         let text = "1sn:d.t1-3.r.n2.p3-4.ix2.c.b.e";

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use indexmap::IndexSet;
 use loopcheck_host::{
-    Ending, Finding, FindingKind, InBrowser, InNode, Leaning, Line, MAIN, Options, Page, Reach, Source, Start, State,
+    Ending, Engines, Finding, FindingKind, InBrowser, InNode, Leaning, Line, MAIN, Page, Reach, Source, Start, State,
     Stop, Taken, Transcript, Turn,
 };
 use loopcheck_script::{Allowance, Site};
@@ -15,6 +15,7 @@ use loopcheck_search::{Cache, Fork, Node, Step, System};
 
 use super::pieces::{Awaits, is_request};
 use super::playback::Playback;
+use super::single::Singles;
 use super::template;
 use crate::report::Ends;
 
@@ -41,6 +42,8 @@ pub struct Observed {
     pub findings: Vec<Finding>,
     pub left_waiting: Vec<Site>,
     pub is_idle: bool,
+    /// Those that the run may follow after the turn.
+    pub engines: Engines,
     /// The claims on state that are not true after the turn, by their place among such claims, each with why.
     pub objections: Vec<(usize, String)>,
 }
@@ -60,6 +63,7 @@ impl From<Stop> for Break {
 
 pub struct PageSystem {
     pub page: Page,
+    pub singles: Singles,
     pub lines: IndexSet<String>,
     pub leanings: BTreeSet<Leaning>,
     pub jitter_mattered: bool,
@@ -100,10 +104,10 @@ pub(super) fn obligation(Turn { on, start }: Turn) -> u64 {
     u64::from(on) << 48 | kind << 32 | u64::from(number)
 }
 
-/// `fair-world`: whether a turn serves an idle callback, or leaves none.
-pub(super) fn meets_idle(from: &State, turn: Turn, next: Option<&State>) -> bool {
+/// `fair-world`: whether a turn serves an idle callback with all the time that it asks for, or leaves none.
+pub(super) fn meets_idle(from: &State, (turn, picks): (Turn, &[u8]), next: Option<&State>) -> bool {
     let waits = |state: &State| state.pending().any(|turn| turn == IDLE);
-    turn == IDLE || waits(from) && !next.is_some_and(waits)
+    turn == IDLE && picks.iter().all(|&pick| pick == 0) || waits(from) && !next.is_some_and(waits)
 }
 
 fn is_idle(state: &State) -> bool {
@@ -132,12 +136,6 @@ pub(super) fn ends_by(kind: FindingKind) -> Ends {
     if kind == FindingKind::BlockingLoop { Ends::Blocked } else { Ends::Starved }
 }
 
-/// The next choices to try inside a turn, counting as an odometer does.
-pub(super) fn next_picks(taken: &[(u8, u8)]) -> Option<Vec<u8>> {
-    let last = taken.iter().rposition(|&(pick, count)| pick + 1 < count)?;
-    Some(taken[..last].iter().map(|&(pick, _)| pick).chain([taken[last].0 + 1]).collect())
-}
-
 /// A turn's lines before its loop, and the loop's, each as short as it can be.
 pub fn split_lines(transcript: &Transcript) -> (&[Line], &[Line]) {
     let lines = &transcript.lines[..];
@@ -161,9 +159,10 @@ pub(super) fn move_of(position: usize, transcript: &Transcript) -> Move {
 }
 
 fn between(state: Arc<State>) -> Node<Point> {
-    let pending: Vec<u64> = state.pending().filter(|&turn| !state.is_dormant(turn)).map(obligation).collect();
+    let mut pending: Vec<u64> = state.pending().filter(|&turn| !state.is_dormant(turn)).map(obligation).collect();
     let at_rest = if state.has_exited() { Ends::Exit } else { Ends::Idle };
     let ends = state.stuck().map_or(if pending.is_empty() { at_rest } else { Ends::Never }, ends_by);
+    pending.extend(state.awaited().filter(|_| ends == Ends::Never).map(|moment| 4 << 32 | u64::from(moment)));
     Node { fingerprint: state.identity, pending, kind: ends as u8, is_abandoned: false, state: Point::Between(state) }
 }
 
@@ -183,10 +182,11 @@ fn stuck(point: Point) -> Node<Point> {
 }
 
 impl PageSystem {
-    pub fn new(page: Page, initial: Arc<State>, allowance: Allowance) -> Self {
+    pub fn new((page, initial): (Page, Arc<State>), singles: Singles, allowance: Allowance) -> Self {
         let (lines, leanings, awaits, classes) = Default::default();
         PageSystem {
             page,
+            singles,
             lines,
             leanings,
             jitter_mattered: false,
@@ -209,14 +209,7 @@ impl PageSystem {
         between(Arc::clone(&self.initial))
     }
 
-    /// What a schedule must say of the search. The cache takes more states for one than a replay does.
-    pub fn options(&self) -> Options {
-        let mut options = self.page.options().clone();
-        options.bets.nothing_drifts &= self.cache.is_none();
-        options
-    }
-
-    /// Whether some line stands for many, which differ in a value that drifts.
+    /// Whether some line stands for many, which differ in a value that drifts, a reading or a draw.
     pub fn has_holes(&self) -> bool {
         self.lines.iter().any(|line| template::has_holes(line))
     }
@@ -249,6 +242,7 @@ impl PageSystem {
             findings: transcript.findings.clone(),
             left_waiting,
             is_idle: taken.next.as_ref().is_some_and(|next| is_idle(next)),
+            engines: transcript.engines,
             objections: Vec::new(),
         };
         let target = match (&taken.next, &transcript.ending) {
@@ -272,9 +266,9 @@ impl System for PageSystem {
     }
 
     fn meets(&self, from: &Point, step: &Step<Self>) -> bool {
-        let (Point::Between(from), Move::Turn { position, .. }) = (from, &step.choice) else { return false };
+        let (Point::Between(from), Move::Turn { position, picks }) = (from, &step.choice) else { return false };
         let next = if let Point::Between(next) = &step.target.state { Some(&**next) } else { None };
-        from.pending().nth(*position).is_some_and(|turn| meets_idle(from, turn, next))
+        from.pending().nth(*position).is_some_and(|turn| meets_idle(from, (turn, picks), next))
     }
 
     fn successors(&mut self, point: &Point) -> Result<Vec<Step<Self>>, Break> {
@@ -310,7 +304,7 @@ impl System for PageSystem {
                         (move_of(position, &taken.transcript), Vec::new(), taken)
                     }
                 };
-                picks = next_picks(&taken.transcript.picks);
+                picks = taken.transcript.next_picks();
                 let (mut label, target) = self.observe_turn(state, &choice, taken);
                 label.lines.splice(..0, earlier_lines);
                 if let Point::Between(next) = &target.state {
@@ -337,7 +331,11 @@ impl Fork for PageSystem {
             shared_lines: Some(Arc::clone(shared)),
             may_widen: self.may_widen,
             may_stride: self.may_stride,
-            ..PageSystem::new(self.page.fork(), Arc::clone(&self.initial), self.allowance.clone())
+            ..PageSystem::new(
+                (self.page.fork(), Arc::clone(&self.initial)),
+                self.singles.clone(),
+                self.allowance.clone(),
+            )
         }
     }
 

@@ -1,4 +1,4 @@
-//! Lines with holes, where a value drifts.
+//! Lines with holes, where a value drifts, or comes from the clock or a draw.
 
 use loopcheck_script::{ANY_NUMBER, ANY_TEXT};
 
@@ -13,6 +13,11 @@ pub fn has_holes(line: &str) -> bool {
 
 pub fn shown(line: &str) -> String {
     line.replace(ANY_NUMBER, "‹number›").replace(ANY_TEXT, "‹text›")
+}
+
+/// Whether the holes can be filled so that the line is `text`.
+pub fn fills(line: &str, text: &str) -> bool {
+    line == text || has_holes(line) && could_be(line, text, true, true)
 }
 
 /// Whether the label matches, unless that may depend on what fills the holes.

@@ -4,9 +4,10 @@ use loopcheck_host::{Cause, Ending, Line, Transcript};
 use loopcheck_search::Run;
 
 use super::playback::Played;
+use super::single::{Found, Single};
 use super::starvation::{places, remedy, why};
 use super::system::split_lines;
-use super::{Explored, schedule, template};
+use super::{Explored, template};
 use crate::load::Program;
 use crate::report::{Printed, Stuck, Task, TracedTurn, Witness};
 
@@ -16,32 +17,35 @@ pub struct Replayer<'a> {
 }
 
 impl Replayer<'_> {
-    /// The same for the runs of the exact search, if there was another.
-    pub fn in_search(&mut self, is_exact: bool) -> Replayer<'_> {
-        Replayer { explored: self.explored.of_search(is_exact), program: self.program }
-    }
-
     pub fn schedule(&mut self, run: &Run) -> String {
-        schedule_of(self.explored, run)
+        let singles = self.explored.system.singles.clone();
+        with_found(self.explored, run, None, |found| singles.schedule(found).to_string())
     }
 
-    pub fn witness(&mut self, run: &Run) -> Witness {
-        let options = self.explored.system.options();
-        let (stem, cycle) = replay(self.explored, run);
-        let turns = stem.iter().chain(cycle).enumerate();
-        let trace = turns
-            .map(|(index, played)| {
-                traced(self.program, (&played.cause, &played.taken.transcript), index + 1, index >= stem.len())
-            })
-            .collect();
-        Witness { schedule: schedule::encode(&options, stem, cycle), trace }
+    /// `claim` is the claim on state that is not true at its end.
+    pub fn told(&mut self, run: &Run, claim: Option<(u32, bool)>) -> (Witness, Single) {
+        let singles = self.explored.system.singles.clone();
+        let single = with_found(self.explored, run, claim, |found| singles.single(found));
+        (witness(&single, self.program), single)
     }
 }
 
-pub fn schedule_of(explored: &mut Explored, run: &Run) -> String {
-    let options = explored.system.options();
+pub fn witness(single: &Single, program: &Program) -> Witness {
+    let trace = single.turns.iter().enumerate().map(|(index, (cause, transcript))| {
+        traced(program, (cause, transcript), index + 1, index >= single.schedule.stem.len())
+    });
+    Witness { schedule: single.schedule.to_string(), trace: trace.collect() }
+}
+
+pub fn with_found<T>(
+    explored: &mut Explored,
+    run: &Run,
+    claim: Option<(u32, bool)>,
+    work: impl FnOnce(&Found) -> T,
+) -> T {
     let (stem, cycle) = replay(explored, run);
-    schedule::encode(&options, stem, cycle)
+    let turns = stem.iter().chain(cycle).map(|played| (played.turn, &played.cause, &played.taken.transcript));
+    work(&Found { turns: turns.collect(), stem: stem.len(), claim })
 }
 
 pub fn replay<'a>(explored: &'a mut Explored, run: &Run) -> (&'a [Played], &'a [Played]) {
@@ -53,12 +57,7 @@ pub fn task(program: &Program, cause: &Cause) -> Task {
     Task { task: cause.what.clone(), at: cause.at.map(|at| program.place(at)) }
 }
 
-pub fn traced(
-    program: &Program,
-    (cause, transcript): (&Cause, &Transcript),
-    turn: usize,
-    in_cycle: bool,
-) -> TracedTurn {
+fn traced(program: &Program, (cause, transcript): (&Cause, &Transcript), turn: usize, in_cycle: bool) -> TracedTurn {
     /// A turn that was given up may have printed a million lines, or set as many timers.
     const MOST_LINES: usize = 1000;
     let task = |cause| task(program, cause);
@@ -67,7 +66,7 @@ pub fn traced(
             .iter()
             .take(MOST_LINES)
             .map(|line| Printed {
-                text: if repeat { template::shown(line.general()) } else { line.text.clone() },
+                text: template::shown(if repeat { line.general() } else { &line.text }),
                 at: program.place(line.at),
             })
             .collect()
@@ -95,6 +94,8 @@ pub fn traced(
         lines: printed(lines, false),
         more_lines: lines.len().saturating_sub(MOST_LINES),
         in_cycle,
+        time: transcript.time,
+        draws: transcript.draws.iter().copied().take(MOST_LINES).collect(),
         stuck,
     }
 }

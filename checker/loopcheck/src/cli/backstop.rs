@@ -53,6 +53,7 @@ pub fn given_up(file: &str, flag: &str) -> Report {
         claims: Vec::new(),
         findings: Vec::new(),
         expectations: Vec::new(),
+        near_findings: Vec::new(),
         left_waiting: Vec::new(),
         assumptions: Vec::new(),
         undecided: vec![format!("One step went far past {flag} and could not be interrupted, so nothing was judged.")],

@@ -29,7 +29,7 @@ pub struct ExplainArguments {
     #[arg(long, value_name = "K")]
     outcome: Option<NonZeroUsize>,
     /// A schedule from a report, such as 1j4:d.t2.t1; it carries its own host, jitter and quirks
-    #[arg(long, value_name = "S", conflicts_with_all = ["outcome", "jitter", "strict", "quirks"])]
+    #[arg(long, value_name = "S", conflicts_with_all = ["outcome", "jitter", "strict", "quirks", "latency"])]
     schedule: Option<String>,
     #[command(flatten)]
     model: ModelArguments,

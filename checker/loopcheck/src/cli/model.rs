@@ -1,7 +1,10 @@
 //! The flags that say which rules apply.
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use loopcheck_host::{Engine, Model, Platform};
+use loopcheck_host::{Model, Platform, Quirks};
+
+use crate::load::QUIRKS;
 
 #[derive(Args)]
 pub struct ModelArguments {
@@ -14,9 +17,16 @@ pub struct ModelArguments {
     /// Let anything run any time late, which leaves only what the standard promises
     #[arg(long, conflicts_with = "jitter")]
     strict: bool,
-    /// Follow this browser where it departs from the standards
-    #[arg(long, value_enum, value_name = "BROWSER")]
-    quirks: Option<Browser>,
+    /// How many milliseconds a response, a body or a file operation may take [default: any]
+    #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(..=i64::from(i32::MAX)))]
+    latency: Option<u32>,
+    /// Cover only this engine, or with `none` only the standard's text and short turns [default: all of them]
+    #[arg(long, value_name = "ENGINE", value_parser = PossibleValuesParser::new(QUIRKS.map(|it| it.0)).map(quirks))]
+    quirks: Option<Quirks>,
+}
+
+fn quirks(name: String) -> Quirks {
+    QUIRKS.into_iter().find(|(known, _)| *known == name).map_or(Quirks::All, |(_, quirks)| quirks)
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -25,12 +35,6 @@ pub enum Host {
     Browser,
     /// That of Node.js
     Node,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Browser {
-    Chromium,
-    Firefox,
 }
 
 impl From<Host> for Platform {
@@ -44,10 +48,7 @@ impl From<Host> for Platform {
 
 impl ModelArguments {
     pub fn model(&self) -> Model {
-        let quirks = self.quirks.map(|browser| match browser {
-            Browser::Chromium => Engine::Chromium,
-            Browser::Firefox => Engine::Firefox,
-        });
-        Model { platform: self.host.into(), jitter: (!self.strict).then_some(self.jitter), quirks, ..Model::default() }
+        let (platform, jitter, latency) = (self.host.into(), (!self.strict).then_some(self.jitter), self.latency);
+        Model { platform, jitter, latency, ..Model::default() }.with_quirks(self.quirks.unwrap_or_default())
     }
 }

@@ -2,14 +2,22 @@
 
 use std::ops::Range;
 
-use loopcheck_host::{FindingKind, Platform, Respond, Surroundings, UserAction};
+use loopcheck_host::{Engine, FindingKind, Platform, Quirks, Respond, Surroundings, UserAction};
 
 use super::claim::Fault;
 use super::{Claim, Property};
 use crate::problem::Problem;
 use crate::source::{Place, Source};
 
-const DIRECTIVES: [&str; 8] = ["host", "claim", "refuted", "expect", "respond", "user", "server", "connections"];
+const DIRECTIVES: [&str; 10] =
+    ["host", "claim", "refuted", "expect", "respond", "user", "server", "connections", "quirks", "latency"];
+/// What `@quirks` and `--quirks` take.
+pub const QUIRKS: [(&str, Quirks); 4] = [
+    ("none", Quirks::None),
+    ("chromium", Quirks::Of(Engine::Chromium)),
+    ("firefox", Quirks::Of(Engine::Firefox)),
+    ("node-20", Quirks::Of(Engine::Node20)),
+];
 /// Documentation tags that are one letter from a directive.
 const LOOKALIKES: [&str; 2] = ["use", "uses"];
 /// A schedule holds a choice in one byte.
@@ -38,6 +46,8 @@ pub struct Directives {
     pub claims: Vec<Claim>,
     pub expected: Vec<FindingKind>,
     pub platform: Option<Platform>,
+    pub quirks: Option<Quirks>,
+    pub latency: Option<u32>,
     pub surroundings: Surroundings,
     /// Where each `@user` action is written.
     pub user_places: Vec<Place>,
@@ -101,6 +111,14 @@ impl Directives {
             ("host", "browser") => self.platform = Some(Platform::Browser),
             ("host", "node") => self.platform = Some(Platform::Node),
             ("host", _) => return Err(("`@host` takes `browser` or `node`".into(), offset)),
+            ("quirks", _) => match QUIRKS.into_iter().find(|(name, _)| *name == argument) {
+                Some((_, quirks)) => self.quirks = Some(quirks),
+                None => return Err((format!("`@quirks` takes one of: {}", QUIRKS.map(|it| it.0).join(", ")), offset)),
+            },
+            ("latency", _) => match argument.trim_end_matches("ms").trim_end().parse::<i32>() {
+                Ok(milliseconds @ 0..) => self.latency = Some(milliseconds.cast_unsigned()),
+                _ => return Err(("`@latency` takes a whole number of milliseconds".into(), offset)),
+            },
             ("user", _) => {
                 let action = user_action(argument).map_err(|message| (message.into(), offset))?;
                 action.objection().map_or(Ok(()), |message| Err((message, offset)))?;

@@ -14,14 +14,15 @@ mod workers;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 pub use claim::{Claim, Expression, Label, Property};
-pub use directives::{Directives, finding_name};
+pub use directives::{Directives, QUIRKS, finding_name};
 use files::Files;
 pub use input::{programs, read};
 use loopcheck_host::built_in::Embedded;
-use loopcheck_host::{Bets, Model, Options, Page, Platform, Scope, State};
-use loopcheck_script::{Drift, File, Goal, Language, Site, SourceError, Specifier, Via};
+use loopcheck_host::{Bets, Model, Options, Page, Platform, Quirks, Scope, State};
+use loopcheck_script::{File, Goal, Language, Site, SourceError, Specifier, Uses, Via};
 pub use parts::Part;
 use resolve::Found;
 
@@ -35,6 +36,10 @@ const MOST_OWN_FILES: usize = 8;
 pub struct Program {
     pub directives: Directives,
     pub model: Model,
+    /// What its searches have learnt of its readings and draws.
+    pub uses: Uses,
+    /// All of `units` and `observers`, if they have been compiled.
+    loaded: Option<Loaded>,
     units: Vec<Unit>,
     /// The expressions of claims. They are numbered after the sources.
     observers: Vec<Source>,
@@ -47,6 +52,16 @@ pub struct Program {
     files: Files,
     /// What a page's import maps make of each name.
     import_map: std::collections::BTreeMap<String, String>,
+}
+
+/// A page that is compiled and linked, and of which each search and each run takes a copy.
+#[derive(Clone)]
+pub struct Loaded(Arc<Mutex<Page>>);
+
+impl Loaded {
+    pub fn start(&self, options: Options) -> (Page, State) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).start(options)
+    }
 }
 
 /// A source, and how it is read.
@@ -111,7 +126,7 @@ fn not_found(specifier: &Specifier) -> String {
 }
 
 impl Program {
-    /// A `@host` directive overrules the platform of `model`.
+    /// A `@host` directive overrules the platform of `model`. The others fill in what it leaves open.
     pub fn new(source: Source, model: Model) -> Result<Self, Problem> {
         let refuse = |kind| Problem::new(format!("{}: {kind} is not supported", source.path.display()));
         let is_page = html::is_page(&source.path);
@@ -121,7 +136,9 @@ impl Program {
             language => language.map_err(refuse)?,
         };
         let mut directives = Directives::of(&source)?;
-        let model = Model { platform: directives.platform.unwrap_or(model.platform), ..model };
+        let (platform, latency) = (directives.platform.unwrap_or(model.platform), model.latency.or(directives.latency));
+        let model = Model { platform, latency, ..model };
+        let model = directives.quirks.filter(|_| model.quirks == Quirks::All).map_or(model, |it| model.with_quirks(it));
         if is_page && model.platform == Platform::Node {
             return Err(refuse("a page as a program for Node"));
         }
@@ -147,6 +164,8 @@ impl Program {
         let mut program = Program {
             directives,
             model,
+            uses: Uses::default(),
+            loaded: None,
             units,
             observers: Vec::new(),
             numbers,
@@ -181,7 +200,7 @@ impl Program {
 
     /// Adds an expression to evaluate in the entry's scope. White space in front gives it the place where it was written.
     pub fn observe(&mut self, Expression { text, at }: &Expression) {
-        self.directives.surroundings.has_invariant = true;
+        (self.directives.surroundings.has_invariant, self.loaded) = (true, None);
         let (name, line, column) = at.as_ref().map_or(("--claim", 1, 1), |at| (&at.file, at.line, at.column));
         self.observers.push(Source::new(
             name,
@@ -194,10 +213,25 @@ impl Program {
         self.units.len() as u32..(self.units.len() + self.observers.len()) as u32
     }
 
+    /// Those of a single run. The platform is the program's.
+    pub fn options(&self, model: Model, bets: Bets) -> Options {
+        let model = Model { platform: self.model.platform, ..model };
+        Options { model, surroundings: self.directives.surroundings.clone(), bets, drift: None, uses: None }
+    }
+
+    /// A page for a single run.
+    pub fn open(&mut self, model: Model, bets: Bets) -> Result<(Page, State), Problem> {
+        Ok(self.loaded()?.start(self.options(model, bets)))
+    }
+
+    pub fn loaded(&mut self) -> Result<Loaded, Problem> {
+        let loaded = self.loaded.take().map_or_else(|| self.compile().map(|page| Loaded(Arc::new(page.into()))), Ok)?;
+        Ok(self.loaded.insert(loaded).clone())
+    }
+
     /// Compiles and links everything, reading the modules that it has not met before.
-    pub fn open(&mut self, jitter: Option<u32>, bets: Bets, drift: Option<Drift>) -> Result<(Page, State), Problem> {
-        let (model, surroundings) = (Model { jitter, ..self.model }, self.directives.surroundings.clone());
-        let mut page = Page::new(Options { model, surroundings, bets, drift });
+    fn compile(&mut self) -> Result<Page, Problem> {
+        let mut page = Page::new(self.options(self.model, Bets::default()));
         self.realms[1..].iter().for_each(|&(scope, entry)| page.add_realm(scope, entry));
         self.compile_from(0, &mut page)?;
         self.preload_requires(&mut page);
@@ -219,8 +253,8 @@ impl Program {
         {
             page.expect_libraries();
         }
-        let initial = page.load(0);
-        Ok((page, initial))
+        page.finish_loading();
+        Ok(page)
     }
 
     /// Compiles the sources from `next` on, and all that they import statically.
@@ -292,6 +326,7 @@ impl Program {
 
     /// Adds the module that a run has asked for.
     pub fn resolve(&mut self, referrer: u32, specifier: &Specifier, at: Site) -> Result<(), Problem> {
+        self.loaded = None;
         let Some(unit) = self.units.get(referrer as usize) else {
             return Err(Problem::at(self.place(at), "loading a module in a claim is not supported"));
         };

@@ -22,7 +22,7 @@ impl Subject for Watched {
     }
 
     fn start(mutant: Option<Mutant>, watched: Properties) -> Self {
-        Watched::new(Settings { jitter: None, mutant, quirks: None, tracks_elapsed: false }, watched)
+        Watched::new(Settings { jitter: None, mutant, ..Settings::default() }, watched)
     }
 
     fn spelling(&self) -> Vec<u8> {
@@ -98,7 +98,6 @@ fn clause(event: &Event<'_, General>) -> String {
         Event::ParallelStarted(_, id) => format!("steps start in parallel that will queue task {}", letter(**id)),
         Event::ParallelCancelled(_) => "parallel steps are cancelled".into(),
         Event::Ranked(id, rank) => format!("task {} has the priority {:?}", letter(**id), rank.priority),
-        Event::DependedOn(quirk) => format!("engines differ on `{}`", quirk.description().0),
         Event::TimePassed(milliseconds) => format!("{milliseconds} ms pass"),
     }
 }

@@ -26,7 +26,7 @@ impl Subject for Watched {
     }
 
     fn start(mutant: Option<Mutant>, watched: Properties) -> Self {
-        Watched::new(Settings { jitter: None, mutant, tracks_elapsed: false }, watched)
+        Watched::new(Settings { jitter: None, mutant, ..Settings::default() }, watched)
     }
 
     fn spelling(&self) -> Vec<u8> {

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use anstyle::Style;
 use loopcheck_event_loop::proof::Property;
-use loopcheck_host::{Engine, Model, Platform};
+use loopcheck_host::{Model, Platform};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -69,11 +69,10 @@ impl Refutation {
             Some(4) => Vec::new(),
             Some(jitter) => vec![format!("--jitter={jitter}")],
         };
-        let quirks = self.model.quirks.map(|engine| match engine {
-            Engine::Chromium => "--quirks=chromium".into(),
-            _ => "--quirks=firefox".into(),
-        });
-        timing.into_iter().chain(quirks).collect()
+        let quirks =
+            crate::load::QUIRKS.into_iter().find(|it| it.1 == self.model.quirks).map(|it| format!("--quirks={}", it.0));
+        let latency = self.model.latency.map(|latency| format!("--latency={latency}"));
+        timing.into_iter().chain(quirks).chain(latency).collect()
     }
 
     pub fn to_json(&self) -> Value {

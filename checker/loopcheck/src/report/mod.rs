@@ -27,6 +27,8 @@ pub struct Report {
     pub outcomes: Outcomes,
     pub claims: Vec<Claim>,
     pub findings: Vec<Finding>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub near_findings: Vec<NearFinding>,
     pub expectations: Vec<Expectation>,
     pub left_waiting: Vec<LeftWaiting>,
     pub assumptions: Vec<String>,
@@ -69,6 +71,9 @@ pub struct Outcome {
     /// How one run that has it departs from the ordinary.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub needs: Option<Vec<String>>,
+    /// What can give it, unless the text with short turns can.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub only: Vec<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -112,6 +117,9 @@ pub struct Claim {
     pub reason: Option<String>,
     #[serde(flatten)]
     pub witness: MaybeWitness,
+    /// What can give it, unless the text with short turns can.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub only: Vec<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other: Option<Witness>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -131,8 +139,23 @@ pub struct Finding {
     pub at: Place,
     #[serde(flatten)]
     pub witness: Witness,
+    /// What can give it, unless the text with short turns can.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub only: Vec<&'static str>,
+    /// If it needs a slow response: with a bound on latency of fewer milliseconds, there is no such finding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latency: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decisive: Option<Decisive>,
+}
+
+/// A finding that only the bound on lateness keeps away.
+#[derive(Debug, Serialize)]
+pub struct NearFinding {
+    pub kind: &'static str,
+    pub message: String,
+    pub at: Place,
+    pub margin: Margin,
 }
 
 /// Whether the finding that an `@expect` names is there.
@@ -184,6 +207,12 @@ pub struct TracedTurn {
     pub more_lines: usize,
     /// It is one of the turns that repeat for ever.
     pub in_cycle: bool,
+    /// When it first reads the clock, in milliseconds since the run began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<f64>,
+    /// The random numbers that the run needs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub draws: Vec<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stuck: Option<Stuck>,
 }

@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::trace::{Quoted, Trace};
 use super::why::{Basis, Beside, When};
-use super::{Claim, Ends, Finding, Outcome, Report, Standing, Status, Verdict};
+use super::{Claim, Ends, Finding, NearFinding, Outcome, Report, Standing, Status, Verdict};
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
@@ -81,6 +81,7 @@ impl Display for Report {
             writeln!(f, "\n{style}missing{style:#}  @expect {}: {why}", missing.kind)?;
         }
         self.findings.iter().try_for_each(|finding| write!(f, "\n{finding}"))?;
+        self.near_findings.iter().try_for_each(|near| write!(f, "\n{near}"))?;
         for waiting in &self.left_waiting {
             writeln!(
                 f,
@@ -170,6 +171,15 @@ impl Report {
     }
 }
 
+/// It displays as nothing if the list is empty.
+struct Only<'a>(&'a [&'static str]);
+
+impl Display for Only<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.0.is_empty() { Ok(()) } else { write!(f, "  [only: {}]", self.0.join(", ")) }
+    }
+}
+
 impl Display for Outcome {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let shown = |lines: &[String]| {
@@ -197,8 +207,9 @@ impl Display for Outcome {
         };
         writeln!(
             f,
-            "{}{BOLD}{ending}{BOLD:#}",
-            parts.join(&if fits { format!(" {DIM}→{DIM:#} ") } else { "\n      ".into() })
+            "{}{BOLD}{ending}{}{BOLD:#}",
+            parts.join(&if fits { format!(" {DIM}→{DIM:#} ") } else { "\n      ".into() }),
+            Only(&self.only)
         )
     }
 }
@@ -219,11 +230,14 @@ impl Display for Claim {
                 ("fails", "no run does this, under the assumptions below")
             }
             (Verdict::Fails, ..) => ("fails", "on this schedule:"),
+            (Verdict::Vacuous, ..) if self.claim.starts_with("finally") => {
+                ("vacuous", "no run ends idle, so it is never tested: is an interval left running?")
+            }
             (Verdict::Vacuous, ..) => ("vacuous", "no run prints the second label: is it misspelt?"),
             (Verdict::Unknown, ..) => ("unknown", "not decided within the limits"),
         };
         let style = colour(self.status());
-        writeln!(f, "{style}{word}{style:#}  {}  {DIM}{remark}{DIM:#}", printable(&self.claim))?;
+        writeln!(f, "{style}{word}{style:#}  {}{}  {DIM}{remark}{DIM:#}", printable(&self.claim), Only(&self.only))?;
         if let Some(schedule) =
             self.witness.schedule.as_ref().filter(|_| self.verdict == Verdict::Fails || self.refuted)
         {
@@ -248,8 +262,35 @@ impl Display for Finding {
             Status::Passes => " (expected)",
             _ => "",
         };
-        writeln!(f, "{style}{}{standing}{style:#}  {}\n    {}", self.kind, printable(&self.message), Quoted(&self.at))?;
+        writeln!(
+            f,
+            "{style}{}{standing}{style:#}  {}{}\n    {}",
+            self.kind,
+            printable(&self.message),
+            Only(&self.only),
+            Quoted(&self.at)
+        )?;
+        if let Some(latency) = self.latency {
+            writeln!(f, "  It {BOLD}needs a slow response{BOLD:#}: there is none with --latency {}.", latency - 1)?;
+        }
         write!(f, "  {DIM}on this schedule:{DIM:#}\n{}", Trace(&self.witness.trace, &self.witness.schedule))?;
         self.decisive.iter().try_for_each(|decisive| write!(f, "{}", Beside(decisive, Some(&self.witness.trace))))
+    }
+}
+
+impl Display for NearFinding {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let when = match self.margin.jitter {
+            Some(jitter) => format!("none up to {} ms late; one at {jitter} (--jitter {jitter})", jitter - 1),
+            None => "none unless something runs late (--strict)".into(),
+        };
+        writeln!(
+            f,
+            "{BOLD}note{BOLD:#}  {}: {when}: {}\n    {}",
+            self.kind,
+            printable(&self.message),
+            Quoted(&self.at)
+        )?;
+        write!(f, "{}", Trace(&self.margin.witness.trace, &self.margin.witness.schedule))
     }
 }

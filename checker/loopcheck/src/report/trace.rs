@@ -90,6 +90,10 @@ impl Display for Trace<'_> {
         let (stem, cycle) = turns.split_at(turns.partition_point(|turn| !turn.in_cycle));
         let write_turn = |f: &mut Formatter<'_>, turn: &TracedTurn| {
             writeln!(f, "{:>5}. {}", turn.turn, turn.task)?;
+            turn.time
+                .iter()
+                .try_for_each(|time| writeln!(f, "{INDENT}reads the clock at {} ms", (time * 1e3).round() / 1e3))?;
+            folded(f, &turn.draws, "draws", |f, draw| writeln!(f, "{INDENT}draws {draw}"))?;
             write_lines(f, &turn.lines)?;
             if turn.more_lines > 0 {
                 writeln!(f, "{INDENT}{DIM}… {} more lines{DIM:#}", turn.more_lines)?;

@@ -127,7 +127,7 @@ pub fn repro(
     let stem = tokens.len();
     tokens.extend(cycle);
 
-    let (mut page, initial) = program.open(schedule.model.jitter, run.bets, None)?;
+    let (mut page, initial) = program.open(schedule.model, run.bets)?;
     let bundle = bundle::bundle(&program, &mut page, target)?;
     let is_given_up = run.turns.last().is_some_and(|turn| matches!(turn.transcript.ending, Ending::GivenUp { .. }));
     let last_work = if is_given_up { max_work.min(SAMPLE_WORK) } else { max_work };
@@ -145,7 +145,7 @@ pub fn repro(
     let mut plan = json!({
         "schedule": schedule.to_string(),
         "host": if program.model.platform == Platform::Node { "node" } else { "browser" },
-        "followsEngine": schedule.model.quirks.is_some(),
+        "followsEngine": !schedule.model.engines().has(None),
         "turns": turns,
         "endless": note.as_ref().map(|note| json!({ "isOneTurn": !matches!(run.end, End::Cycle { .. }), "note": note })),
         "responses": Value::from_iter(responses),

@@ -137,12 +137,13 @@ impl Planner<'_> {
     ) -> Result<(Vec<Planned>, usize), Problem> {
         let mut in_stem = 0;
         let (mut state, mut turns) = (Arc::new(initial), Vec::<Planned>::new());
-        for (index, &&Token { turn, ref picks }) in tokens.iter().enumerate() {
+        for (index, &&Token { turn, ref picks, ref numbers }) in tokens.iter().enumerate() {
             let work = if index + 1 == tokens.len() { self.last_work } else { self.max_work };
             let allowance = Allowance { work, ..Allowance::default() };
             let refuse = |why: &str| cannot(format!("turn {} is {}, and {why}", index + 1, name(&state, turn)));
             let goes_on = index > 0 && tokens[index - 1].turn.on == turn.on && is_sequel(&state, turn);
             let begun = (!goes_on).then(|| self.begin(&state, turn)).transpose().map_err(|why| refuse(&why))?;
+            page.supply(numbers);
             let (taken, recording) = (page.take_recorded(&state, turn, picks, &allowance, 0))
                 .map_err(|_| refuse("it differs from one replay to the next"))?;
             if recording.given.picks < taken.transcript.picks.len() {

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use loopcheck_host::{Engine, Model, Platform};
+use loopcheck_host::{Model, Platform};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -16,6 +16,7 @@ use super::http::Refusal;
 use crate::cases::CASES;
 use crate::check::Settings;
 use crate::check::budget::Budget;
+use crate::load::QUIRKS;
 use crate::source::Source;
 use crate::viewer;
 
@@ -38,7 +39,8 @@ pub struct Order {
     host: Host,
     /// `None` is `--strict`.
     jitter: Option<u32>,
-    quirks: Option<Browser>,
+    /// As `--quirks` takes it.
+    quirks: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -49,13 +51,6 @@ enum Host {
     Node,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Browser {
-    Chromium,
-    Firefox,
-}
-
 impl Order {
     pub fn parse(json: &[u8]) -> Result<Self, Refusal> {
         let order: Order = serde_json::from_slice(json).map_err(|_| Refusal(400, "the settings are not valid"))?;
@@ -63,6 +58,8 @@ impl Order {
             Err(Refusal(400, "the file's name is empty or too long"))
         } else if order.jitter.is_some_and(|jitter| i32::try_from(jitter).is_err()) {
             Err(Refusal(400, "the jitter is too large"))
+        } else if order.quirks.as_ref().is_some_and(|name| QUIRKS.iter().all(|(known, _)| known != name)) {
+            Err(Refusal(400, "the settings are not valid"))
         } else {
             Ok(order)
         }
@@ -73,11 +70,8 @@ impl Order {
             Host::Browser => Platform::Browser,
             Host::Node => Platform::Node,
         };
-        let quirks = self.quirks.as_ref().map(|browser| match browser {
-            Browser::Chromium => Engine::Chromium,
-            Browser::Firefox => Engine::Firefox,
-        });
-        Model { platform, jitter: self.jitter, quirks, ..Model::default() }
+        let quirks = QUIRKS.into_iter().find(|(name, _)| Some(*name) == self.quirks.as_deref()).map(|it| it.1);
+        Model { platform, jitter: self.jitter, ..Model::default() }.with_quirks(quirks.unwrap_or_default())
     }
 }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::{IndexMap, IndexSet};
-use loopcheck_host::{Bets, FindingKind, LoopId, Page, Platform, State, Stop, Turn};
+use loopcheck_host::{Bets, ENGINES, FindingKind, LoopId, Model, Page, Platform, State, Stop, Supplied, SuppliedKind};
 use loopcheck_script::Allowance;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -91,13 +91,15 @@ struct Atlas<'a> {
 pub fn draw(program: &mut Program, named: IndexSet<&str>, settings: &Settings) -> Result<Value, Problem> {
     let schedules: Vec<Schedule> = named.iter().map(|it| it.parse().map_err(Problem::new)).collect::<Result<_, _>>()?;
     let (model, mut bets) = schedules.first().map_or((program.model, Bets::default()), |it| (it.model, it.bets));
+    let model = Model { is_version_1: model.is_version_1 && schedules.iter().all(|it| it.model == model), ..model };
+    let schedules: Vec<_> = schedules.into_iter().map(|schedule| under(model, schedule)).collect();
     // The page shows real values, so its states are compared in full.
     bets.nothing_drifts = true;
     let heading = |bets| {
         Schedule { model, bets: Bets { nothing_drifts: true, ..bets }, stem: Vec::new(), cycle: Vec::new() }.to_string()
     };
     loop {
-        let (page, initial) = program.open(model.jitter, bets, None)?;
+        let (page, initial) = program.open(model, bets)?;
         let mut atlas = Atlas {
             program,
             page,
@@ -140,7 +142,7 @@ pub fn draw(program: &mut Program, named: IndexSet<&str>, settings: &Settings) -
                     "runs": named.iter().zip(runs).collect::<BTreeMap<_, _>>(),
                 }));
             }
-            Err(Stop::Drifted(_)) => unreachable!("an atlas compares states in full"),
+            Err(Stop::Drifted(_) | Stop::Used(_)) => unreachable!("an atlas compares states in full"),
             Err(Stop::LostBet(left)) => bets = left,
             Err(Stop::NeedsModule { referrer, specifier, at }) => program.resolve(referrer, &specifier, at)?,
             Err(Stop::Unsupported { feature, at }) => {
@@ -150,15 +152,27 @@ pub fn draw(program: &mut Program, named: IndexSet<&str>, settings: &Settings) -
     }
 }
 
+/// The same run with the heading of `model`, as far as that can be: its first turn then names its engine.
+fn under(model: Model, mut schedule: Schedule) -> Schedule {
+    let engine = ENGINES.iter().position(|&engine| schedule.model.engines().has(engine));
+    if let Some((first, engine)) =
+        schedule.stem.first_mut().zip(engine).filter(|_| schedule.model.quirks != model.quirks)
+    {
+        let named = Supplied { kind: SuppliedKind::Engine, index: 0, value: engine as i64 };
+        first.numbers = [&[named], &first.numbers[..]].concat().into();
+    }
+    Schedule { model: Model { jitter: schedule.model.jitter, ..model }, ..schedule }
+}
+
 /// A choice that is not made takes its first option, so this names each way through a turn in one way only.
-fn shortest(turn: Turn, picks: &[u8]) -> Token {
-    Token { turn, picks: picks[..picks.iter().rposition(|&pick| pick > 0).map_or(0, |last| last + 1)].into() }
+fn shortest(Token { turn, picks, numbers }: Token) -> Token {
+    Token { turn, picks: picks[..picks.iter().rposition(|&pick| pick > 0).map_or(0, |last| last + 1)].into(), numbers }
 }
 
 /// The token that does in `to` what this one does in `from`, a state of the same identity.
 fn translate(token: &Token, from: &State, to: &State) -> Token {
     let (_, turn) = from.pending().zip(to.pending()).find(|&(own, _)| own == token.turn).expect("the search took it");
-    shortest(turn, &token.picks)
+    shortest(Token { turn, ..token.clone() })
 }
 
 impl Atlas<'_> {
@@ -188,7 +202,7 @@ impl Atlas<'_> {
         };
         tables.bytes += size(&junction);
         let id = self.junctions.insert_full(state.identity, junction).0;
-        turns.into_iter().take(MOST_CHOICES).for_each(|turn| _ = self.choice(id, shortest(turn, &[])));
+        turns.into_iter().take(MOST_CHOICES).for_each(|turn| _ = self.choice(id, Token::plain(turn)));
         id
     }
 
@@ -218,7 +232,8 @@ impl Atlas<'_> {
 
     /// Takes a turn that is known to end, and leaves `state` at the one after it.
     fn pass(&mut self, state: &mut Arc<State>, token: &Token) -> Result<loopcheck_host::Taken, Halt> {
-        let taken = self.page.take(state, token.turn, &token.picks, &self.allowance()?).map_err(Halt::Stop)?;
+        let allowance = self.allowance()?;
+        let taken = token.take(&mut self.page, state, &allowance).map_err(Halt::Stop)?;
         *state = taken.next.clone().ok_or(Halt::Spent)?;
         Ok(taken)
     }
@@ -237,21 +252,23 @@ impl Atlas<'_> {
     /// The edge of a choice, which is recorded if it is new.
     fn edge(&mut self, from: Id, index: usize) -> Result<Id, Halt> {
         let Junction { state, choices, .. } = &self.junctions[from];
-        let Choice { token: Token { turn, ref picks }, task, edge, .. } = choices[index];
+        let Choice { token: Token { turn, ref picks, ref numbers }, task, edge, .. } = choices[index];
         if let Some(known) = edge {
             return Ok(known);
         }
         let (steps, allowance) = (if self.is_full() { FEWEST_STEPS } else { MOST_STEPS }, self.allowance()?);
+        self.page.supply(numbers);
         let (taken, recording) = self.page.take_recorded(state, turn, picks, &allowance, steps).map_err(Halt::Stop)?;
         if taken.next.is_none() && self.budget.spent().is_some() {
             return Err(Halt::Spent);
         }
 
-        let token = Token::new(turn, &taken.transcript);
+        let token = Token::new(turn, &taken.transcript, numbers);
         for (position, &(_, count)) in taken.transcript.picks.iter().enumerate() {
             for other in 0..count {
                 if self.junctions[from].choices.len() < 2 * MOST_CHOICES {
-                    self.choice(from, shortest(turn, &[&token.picks[..position], &[other]].concat()));
+                    let picks = [&token.picks[..position], &[other]].concat().into();
+                    self.choice(from, shortest(Token { picks, ..token.clone() }));
                 }
             }
         }
@@ -274,7 +291,7 @@ impl Atlas<'_> {
             } else {
                 drop(self.pass(real, token)?)
             }
-            own.push(Token::new(translated.turn, &transcript));
+            own.push(Token::new(translated.turn, &transcript, &token.numbers));
             lines.extend_from_slice(&transcript.lines);
         }
         let task = self.tables.thing(self.program, &format!("{} turns, folded", tokens.len()), None);
@@ -300,6 +317,10 @@ impl Atlas<'_> {
     fn walk(&mut self, tokens: &[Token], real: &mut Arc<State>, edges: &mut Vec<Id>) -> Result<(), Halt> {
         let mut index = 0;
         while let Some(token) = tokens.get(index) {
+            // A run for which no numbers were found goes another way.
+            if !real.turns().contains(&token.turn) {
+                return Err(Halt::Spent);
+            }
             let at = self.junction(real);
             if index == FIRST_TURNS && tokens.len() > FIRST_TURNS + 2 * LAST_TURNS {
                 index = tokens.len() - LAST_TURNS;

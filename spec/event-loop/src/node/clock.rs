@@ -7,6 +7,8 @@
 use std::hash::{Hash, Hasher};
 
 use crate::runs::Ascending;
+use crate::time::bound::Bound;
+use crate::time::timeline::{Stamp, When};
 use crate::time::zone::{ZERO, Zone};
 
 /// The clock that started with the run. It has no upper bound, and no bound at all unless elapsed time is kept.
@@ -15,13 +17,27 @@ const PASS: usize = 2;
 const BUSY_END: usize = 3;
 /// Two moments share this one: the first lasts for a turn, and the second from there to the next.
 const FIRST_TIMER_CALL_OR_RESUMED: usize = 4;
-const FIRST_READING: usize = 5;
+/// The stamps come next, and then the readings.
+const FIRST_STAMP: usize = 5;
 
 /// Names one reading of the clock. A later one has a greater name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Reading(pub u64);
 
-/// The moment `delay` milliseconds after a reading.
+impl Reading {
+    const OF_STAMP: u64 = 1 << 63;
+
+    /// Stands for the start of a timer whose delay is a range. It is no reading, and has no place in their order.
+    pub fn due_at(Stamp(name): Stamp) -> Self {
+        Reading(Self::OF_STAMP | u64::from(name))
+    }
+
+    pub fn stamp(self) -> Option<Stamp> {
+        (self.0 >= Self::OF_STAMP).then_some(Stamp(self.0 as u32))
+    }
+}
+
+/// The moment `delay` milliseconds after a reading. After a stamp it is that very moment, and `delay` only names a list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Due {
     pub since: Reading,
@@ -31,7 +47,7 @@ pub(super) struct Due {
 /// One follows another that it cannot be before, whatever the clock has read.
 impl Ascending for Due {
     fn follows(&self, earlier: &Self) -> bool {
-        self.since >= earlier.since && self.delay >= earlier.delay
+        self.since >= earlier.since && self.delay >= earlier.delay && self.since.stamp().is_none()
     }
 }
 
@@ -52,7 +68,10 @@ pub(super) enum Moment {
 
 impl Moment {
     fn delay(self) -> i64 {
-        if let Self::Due(due) = self { due.delay.into() } else { 0 }
+        match self {
+            Self::Due(due) if due.since.stamp().is_none() => due.delay.into(),
+            _ => 0,
+        }
     }
 }
 
@@ -66,18 +85,23 @@ impl From<Due> for Moment {
 pub(super) struct Clock {
     /// The readings that have variables, in order. The first and the last that are still of use are always among them.
     named: Vec<Reading>,
+    stamps: Vec<Stamp>,
     zone: Zone,
 }
 
 impl Clock {
     pub fn new(tracks_elapsed: bool) -> Self {
-        let mut zone = Zone::unconstrained(FIRST_READING);
-        assert!(!tracks_elapsed || zone.constrain(ZERO, ORIGIN, 0));
-        Self { named: Vec::new(), zone }
+        let mut zone = Zone::unconstrained(FIRST_STAMP);
+        assert!(!tracks_elapsed || zone.constrain(ZERO, ORIGIN, Bound::ZERO));
+        Self { named: Vec::new(), stamps: Vec::new(), zone }
     }
 
     pub fn earliest(&self) -> u64 {
-        self.zone.least(ORIGIN).try_into().unwrap_or_default()
+        self.zone.least_reading(ORIGIN)
+    }
+
+    fn first_reading(&self) -> usize {
+        FIRST_STAMP + self.stamps.len()
     }
 
     /// The variables that bound the age of a moment's reading: from above, and from below.
@@ -87,16 +111,19 @@ impl Clock {
             Moment::Pass => PASS,
             Moment::BusyEnd => BUSY_END,
             Moment::FirstTimerCall | Moment::Resumed => FIRST_TIMER_CALL_OR_RESUMED,
+            Moment::Due(due) if let stamp @ Some(_) = due.since.stamp() => self.age(stamp),
             Moment::Due(due) => match self.named.binary_search(&due.since) {
-                Ok(rank) => FIRST_READING + rank,
-                Err(rank) => return (FIRST_READING + rank - 1, FIRST_READING + rank),
+                Ok(rank) => self.first_reading() + rank,
+                Err(rank) => return (self.first_reading() + rank - 1, self.first_reading() + rank),
             },
         };
         (variable, variable)
     }
 
     fn variable(&mut self, moment: Moment) -> usize {
-        if let Moment::Due(due) = moment {
+        if let Moment::Due(due) = moment
+            && due.since.stamp().is_none()
+        {
             self.name(due.since);
         }
         self.bracket(moment).0
@@ -105,7 +132,7 @@ impl Clock {
     /// Gives a reading a variable. That changes nothing of what is known.
     pub fn name(&mut self, reading: Reading) {
         if let Err(rank) = self.named.binary_search(&reading) {
-            self.zone.insert_between(FIRST_READING + rank);
+            self.zone.insert_between(self.first_reading() + rank);
             self.named.insert(rank, reading);
         }
     }
@@ -114,8 +141,8 @@ impl Clock {
     pub fn knows(&self, a: impl Into<Moment>, slack: i64, b: impl Into<Moment>) -> bool {
         let (a, b) = (a.into(), b.into());
         let bound = b.delay() - a.delay() + slack;
-        matches!((a, b), (Moment::Due(a), Moment::Due(b)) if a.since <= b.since && bound >= 0)
-            || self.zone.greatest(self.bracket(b).0, self.bracket(a).1) <= bound
+        matches!((a, b), (Moment::Due(a), Moment::Due(b)) if a.since <= b.since && b.since.stamp().is_none() && bound >= 0)
+            || self.zone.greatest(self.bracket(b).0, self.bracket(a).1) <= Bound::milliseconds(bound)
     }
 
     /// Keeps the times at which `a` is at most `slack` milliseconds after `b`. If there are none, says so.
@@ -127,7 +154,7 @@ impl Clock {
         }
         self.variable(a);
         let (of_b, of_a) = (self.variable(b), self.variable(a));
-        self.zone.constrain(of_b, of_a, b.delay() - a.delay() + slack)
+        self.zone.constrain(of_b, of_a, Bound::milliseconds(b.delay() - a.delay() + slack))
     }
 
     /// Those of `dues` that may be the first, each with its index. Of two at one moment, the earlier listed is first.
@@ -150,8 +177,8 @@ impl Clock {
         self.zone.wait_within(&limits)
     }
 
-    pub fn spend(&mut self, milliseconds: u32) {
-        self.zone.advance(milliseconds.into());
+    pub fn spend(&mut self, least: u32, most: u32) {
+        self.zone.advance(least.into(), most.into());
     }
 
     /// Makes one of the moments that are no [`Due`] the present.
@@ -194,11 +221,11 @@ impl Clock {
 
     /// Whether all that is known of this named reading is that it lies between its neighbours.
     pub fn is_implied(&self, rank: usize) -> bool {
-        rank > 0 && rank + 1 < self.named.len() && self.zone.is_only_between(FIRST_READING + rank)
+        rank > 0 && rank + 1 < self.named.len() && self.zone.is_only_between(self.first_reading() + rank)
     }
 
     pub fn forget(&mut self, rank: usize) {
-        self.zone.forget(FIRST_READING + rank);
+        self.zone.forget(self.first_reading() + rank);
         self.named.remove(rank);
     }
 
@@ -214,11 +241,51 @@ impl Clock {
 
     /// The clock that has the times of both and no others, if there is one. They must name the same readings.
     pub fn union(&self, other: &Self) -> Option<Self> {
-        Some(Self { zone: self.zone.union(&other.zone)?, named: self.named.clone() })
+        Some(Self { zone: self.zone.union(&other.zone)?, named: self.named.clone(), stamps: self.stamps.clone() })
     }
 
     pub fn hash_with(&self, rank: impl Fn(Reading) -> usize, state: &mut impl Hasher) {
         self.zone.hash(state);
         self.named.iter().for_each(|&reading| rank(reading).hash(state));
+    }
+}
+
+/// See [`Timeline`](crate::Timeline). A later moment has the lesser age.
+impl Clock {
+    pub fn stamps(&self) -> &[Stamp] {
+        &self.stamps
+    }
+
+    fn age(&self, when: When) -> usize {
+        let place = |stamp| self.stamps.iter().rposition(|&known| known == stamp).expect("the stamp was added");
+        when.map_or(ZERO, |stamp| FIRST_STAMP + place(stamp))
+    }
+
+    /// It is a copy of another, if one is given.
+    pub fn add_stamp(&mut self, stamp: Stamp, like: Option<Stamp>) {
+        let variable = self.first_reading();
+        self.zone.insert(variable);
+        like.into_iter().for_each(|like| self.zone.assign(variable, self.age(Some(like)), 0));
+        self.stamps.push(stamp);
+    }
+
+    pub fn forget_stamp(&mut self, stamp: Stamp) {
+        let variable = self.age(Some(stamp));
+        self.zone.forget(variable);
+        self.stamps.remove(variable - FIRST_STAMP);
+    }
+
+    pub fn lead(&self, a: When, b: When) -> Bound {
+        self.zone.greatest(self.age(b), self.age(a))
+    }
+
+    #[must_use]
+    pub fn assume_lead(&mut self, a: When, b: When, bound: Bound) -> bool {
+        self.zone.constrain(self.age(b), self.age(a), bound)
+    }
+
+    pub fn extrapolate(&mut self, milliseconds: i64) {
+        let stamps = FIRST_STAMP..self.first_reading();
+        self.zone.extrapolate(milliseconds, |a, b| stamps.contains(&a) || stamps.contains(&b));
     }
 }

@@ -31,14 +31,19 @@ impl<P: Program> Hash for NodeLoop<P> {
             closing_batch,
             listening,
             positions,
-            stopwatch: Stopwatch { present, timer_calls, was_busy, elapsed },
+            last_positions: _,
+            stopwatch: Stopwatch { present, timer_calls, was_busy, elapsed, read_in_drain, next_range: _ },
             is_too_wide,
             history: _,
         } = self;
 
         // Inside a turn a clock may still name a reading that is of no more use. It falls between two ranks.
         let readings = self.readings(positions);
-        let rank = |reading: Reading| readings.binary_search(&reading).map_or_else(|at| 2 * at, |at| 2 * at + 1);
+        let stamps = positions.first().map_or(&[][..], |first| first.clock.stamps());
+        let rank = |reading: Reading| match reading.stamp() {
+            Some(stamp) => usize::MAX - stamps.iter().take_while(|&&other| other != stamp).count(),
+            None => readings.binary_search(&reading).map_or_else(|at| 2 * at, |at| 2 * at + 1),
+        };
         let hash_timer = |timer: &Timer<P>, state: &mut H| {
             let Timer { serial: _, timeout, start, usual: _ } = timer;
             let Timeout { handle, callback, delay, repeats, is_referenced } = timeout;
@@ -49,8 +54,8 @@ impl<P: Program> Hash for NodeLoop<P> {
             (handle, callback, is_referenced, since.map(rank)).hash(state);
         };
         let hash_job = |job: &Job<P>, state: &mut H| {
-            let Job { serial: _, steps, since, usual: _ } = job;
-            (steps, since.map(rank)).hash(state);
+            let Job { serial: _, steps, since, within, usual: _ } = job;
+            (steps, since.map(|since| (rank(since), within))).hash(state);
         };
 
         (control, running.as_ref().map(discriminant), owed_drain, main, is_too_wide).hash(state);
@@ -73,7 +78,7 @@ impl<P: Program> Hash for NodeLoop<P> {
         hash_each(closing_batch, state, hash_job);
         hash_each(closing, state, hash_job);
         hash_each(listening, state, Hash::hash);
-        (present.map(rank), timer_calls, was_busy, elapsed, positions.len()).hash(state);
+        (present.map(rank), read_in_drain.map(rank), timer_calls, was_busy, elapsed, positions.len()).hash(state);
 
         for Position { phase, is_asleep, is_catching_up, lists, clock } in positions {
             (discriminant(phase), is_asleep, is_catching_up, lists.len()).hash(state);

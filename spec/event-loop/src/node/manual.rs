@@ -5,7 +5,7 @@ use super::rules::Rule;
 use super::state::{NodeLoop, Running, TimerCalls};
 use super::turns::Turn;
 use crate::case;
-use crate::manual::{Entry, Mark, TIME_BUSY};
+use crate::manual::{Entry, Mark, TIME_BUSY, TIME_WORK};
 use crate::program::{Program, Queue};
 
 /// One table gives both a list and an exhaustive match, so a rule without an entry does not compile. The names have a
@@ -20,9 +20,10 @@ macro_rules! steps {
             pub fn documented(&self) -> (&'static str, &'static Entry) {
                 match self {
                     $($(Self::$rule { .. } => (concat!("node::", stringify!($rule)), &$entry),)+)+
-                    // Neither is Node's own: one comes before any run, and the other is an assumption on all hosts.
+                    // None is Node's own: one comes before any run, and the others are assumptions on all hosts.
                     Self::Load { .. } => ("node::Start", &NODE_START),
                     Self::Busy(_) => ("Busy", &TIME_BUSY),
+                    Self::Linger(_) => ("Linger", &TIME_WORK),
                 }
             }
         }
@@ -162,11 +163,11 @@ pub const NODE_CLOCK: Entry = Entry {
 
 pub const NODE_DATE: Entry = Entry {
     id: "node-date",
-    title: "`Date` may tick before the timers' clock",
+    title: "A timer can be a millisecond early",
     mark: Mark::Choice,
-    guard: "A program waits busily on `Date`, and the jitter is not 0.",
-    effect: "Both count whole milliseconds, but tick at different moments. So a timer may see only n − 1 ms of a wait \
-        of n ms. A wait on `performance.now()` loses nothing.",
+    guard: "A program reads `Date` or a finer clock.",
+    effect: "Timers count whole milliseconds on a clock of their own, which ticks at other moments. So a reading may be \
+        up to 1 ms ahead of it: a timer of n ms can fire after n − 1, and may see only n − 1 ms of a busy-wait of n.",
     link: "https://docs.libuv.org/en/v1.x/loop.html#c.uv_now",
     case: case!("node-date.js"),
 };

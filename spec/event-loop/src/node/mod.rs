@@ -7,7 +7,7 @@
 //! | `phases.rs` | the steps between two callbacks, which no program can watch |
 //! | `turns.rs` | what waits, and which [`Turn`] can be next |
 //! | `clock.rs` | symbolic time |
-//! | `event.rs`, `identity.rs`, `mutant.rs`, `manual.rs`, `proof/` | the same as their namesakes one level up |
+//! | `event.rs`, `identity.rs`, `stamps.rs`, `mutant.rs`, `manual.rs`, `proof/` | the same as their namesakes one level up |
 //!
 //! A program sees callbacks, and neither the phases nor libuv's clock. So a state holds the queues once, and beside
 //! them *every* position in the loop that fits the callbacks so far. A turn keeps those that lead to its callback.
@@ -53,6 +53,7 @@ mod phases;
 mod position;
 pub mod proof;
 mod rules;
+mod stamps;
 mod state;
 mod turns;
 

@@ -180,6 +180,27 @@ impl<P: Program> NodeLoop<P> {
         Some(())
     }
 
+    /// Node 20's libuv runs its timers until none is due, by a clock that a timer call moves on. So if the last drain of a
+    /// pass sets a timer when another has fallen due, a second pass follows at once. These are its starts.
+    pub(super) fn second_passes(&self) -> Vec<Position> {
+        let Some(since) = self.stopwatch.read_in_drain else { return Vec::new() };
+        let mut starts = Vec::new();
+        for position in self.positions.iter().filter(|position| matches!(position.phase, Phase::Pass { .. })) {
+            let (mut ended, front) = (position.clone(), position.clock.front(position.early_lists()));
+            if !front.iter().all(|&(_, expiry)| ended.clock.assume(Moment::Pass, -1, expiry)) {
+                continue;
+            }
+            for (_, expiry) in front {
+                let mut again = ended.clone();
+                if again.clock.assume(expiry, 0, Due { since, delay: 0 }) {
+                    again.clock.mark(Moment::Pass);
+                    self.admit(&mut starts, again);
+                }
+            }
+        }
+        starts
+    }
+
     fn run_the_list(&self, position: Position, glide: &mut Glide) {
         for next in self.look_at_the_head(position) {
             match next.phase {
@@ -211,7 +232,8 @@ impl<P: Program> NodeLoop<P> {
         let immediate = self.all_immediates().find(|immediate| immediate.is_referenced).map(|oldest| oldest.since);
         let jobs = [self.messages.oldest().map(|(_, job)| job), self.closing_batch.oldest(), self.closing.oldest()];
         let queued = immediate.into_iter().chain(jobs.into_iter().flatten().map(|job| job.since));
-        let dues = queued.flatten().map(|since| Due { since, delay: 0 }).chain(timers);
+        let io = self.io.iter().filter_map(|io| Some(Due { since: io.since?, delay: io.within }));
+        let dues = queued.flatten().map(|since| Due { since, delay: 0 }).chain(timers).chain(io);
         position.clock.front(dues.enumerate()).into_iter().map(|(_, due)| due.into()).collect()
     }
 
@@ -232,7 +254,10 @@ impl<P: Program> NodeLoop<P> {
                         variants.push(ticked);
                     }
                 }
-                assert!(position.clock.assume(Moment::Present, 0, Moment::FirstTimerCall), "no tick is forced");
+                // What the program has read of the clock may show that it did tick.
+                if !position.clock.assume(Moment::Present, 0, Moment::FirstTimerCall) {
+                    position = variants.pop().unwrap_or(position);
+                }
             }
             _ => {}
         }

@@ -103,6 +103,13 @@ impl Position {
     }
 }
 
+fn in_order(mut readings: Vec<Reading>) -> Vec<Reading> {
+    readings.retain(|reading| reading.stamp().is_none());
+    readings.sort();
+    readings.dedup();
+    readings
+}
+
 impl<P: Program> NodeLoop<P> {
     /// Whether all that can follow `narrow` can follow `wide`. A later poll phase may take any I/O that an earlier one
     /// may, but it must also take more messages.
@@ -128,14 +135,12 @@ impl<P: Program> NodeLoop<P> {
 
     /// The readings that are still of use, in order.
     pub(super) fn readings(&self, positions: &[Position]) -> Vec<Reading> {
-        let mut readings: Vec<_> = (self.timers.iter().map(|timer| timer.start))
+        let readings: Vec<_> = (self.timers.iter().map(|timer| timer.start))
             .chain(self.all_immediates().filter_map(|immediate| immediate.since))
             .chain(self.other_readings())
             .chain(positions.iter().flat_map(|position| position.lists.iter()).map(|list| list.since))
             .collect();
-        readings.sort();
-        readings.dedup();
-        readings
+        in_order(readings)
     }
 
     /// Enough of those to have, for each of `named`, the last one before it and the first that is not.
@@ -154,18 +159,17 @@ impl<P: Program> NodeLoop<P> {
             let lists = positions.iter().flat_map(|position| position.lists.around(|list| list.since < reading));
             readings.extend(lists.map(|list| list.since));
         }
-        readings.sort();
-        readings.dedup();
-        readings
+        in_order(readings)
     }
 
     fn other_readings(&self) -> impl Iterator<Item = Reading> {
         let jobs = self.messages.iter().map(|(_, job)| job).chain(self.closing_batch.iter()).chain(self.closing.iter());
-        jobs.filter_map(|job| job.since).chain(self.interval().map(|timer| timer.start))
+        jobs.chain(self.io.iter()).filter_map(|job| job.since).chain(self.interval().map(|timer| timer.start))
     }
 
     /// The same possibilities, in a form that depends as little as it can on how they came about.
     pub(super) fn tidy(&self, mut positions: Vec<Position>) -> Vec<Position> {
+        self.forget_spent_stamps(&mut positions);
         let mut named: Vec<_> = positions.iter().flat_map(|position| position.clock.named()).copied().collect();
         let live = self.readings_around(&named, &positions);
         // A reading that is of no more use leaves what is known of it to its neighbours.

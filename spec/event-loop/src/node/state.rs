@@ -6,6 +6,8 @@ use super::position::Position;
 use crate::program::{Program, Queue};
 use crate::runs::{Ascending, Runs};
 use crate::state::Serial;
+use crate::time::Latency;
+use crate::time::timeline::Range;
 
 /// The constants of a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,13 +15,14 @@ pub struct Settings {
     /// How many milliseconds late a due timer, an immediate or a message may run. `None` is no bound.
     pub jitter: Option<u32>,
     pub mutant: Option<Mutant>,
+    pub latency: Latency,
     /// Whether [`NodeLoop::elapsed`] is kept. If so it is part of a state's identity.
     pub tracks_elapsed: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { jitter: Some(4), mutant: None, tracks_elapsed: false }
+        Self { jitter: Some(4), mutant: None, latency: Latency::default(), tracks_elapsed: false }
     }
 }
 
@@ -59,6 +62,8 @@ pub struct NodeLoop<P: Program> {
 
     /// Inside a turn, everywhere that the loop may be. Between turns, everywhere that a callback may start.
     pub(super) positions: Vec<Position>,
+    /// Where it was when it last had anywhere to be. Only a claim on the final state still asks what time that was.
+    pub(super) last_positions: Vec<Position>,
     pub(super) stopwatch: Stopwatch,
     /// There were too many positions to keep, so what can happen next is not known.
     pub(super) is_too_wide: bool,
@@ -122,6 +127,13 @@ pub(super) struct Timer<P: Program> {
     pub usual: u64,
 }
 
+impl<P: Program> Timeout<P> {
+    /// `None` if it is a [`Range`].
+    pub fn exact_delay(&self) -> Option<u32> {
+        Some(self.delay).filter(|&delay| delay < super::stamps::OWN)
+    }
+}
+
 impl<P: Program> Ascending for Timer<P> {
     fn follows(&self, earlier: &Self) -> bool {
         self.deadline().follows(&earlier.deadline())
@@ -148,8 +160,10 @@ pub(super) struct Immediate<P: Program> {
 pub(super) struct Job<P: Program> {
     pub serial: Serial,
     pub steps: P::Task,
-    /// When it was queued, if its lateness has a bound.
+    /// When it was queued or started, if its lateness has a bound.
     pub since: Option<Reading>,
+    /// How many milliseconds after that it is ready at the latest.
+    pub within: u32,
     pub usual: u64,
 }
 
@@ -161,6 +175,10 @@ pub(super) struct Stopwatch {
     pub timer_calls: TimerCalls,
     pub was_busy: bool,
     pub elapsed: u64,
+    /// The start of the last timer that the drain of a timer's turn has set.
+    pub read_in_drain: Option<Reading>,
+    /// It lasts only from one step to the next.
+    pub next_range: Option<Range>,
 }
 
 /// How many timers have read their start since the turn began.
@@ -204,6 +222,7 @@ impl<P: Program> NodeLoop<P> {
             closing_batch: Default::default(),
             listening: Default::default(),
             positions: vec![Position::first(settings.tracks_elapsed)],
+            last_positions: Vec::new(),
             stopwatch: Stopwatch::default(),
             is_too_wide: false,
             history: History::default(),

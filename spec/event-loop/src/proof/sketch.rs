@@ -175,22 +175,23 @@ impl Sketch {
         }
         let (has_others, second_kind) = (kind.is_some(), kind == Some(1));
         let group = if kind == Some(2) { TimerGroup::Abort } else { TimerGroup::Timeouts };
-        let mut machine = EventLoop::new(Settings { jitter: None, mutant, quirks: None, tracks_elapsed: false });
+        let mut machine = EventLoop::new(Settings { jitter: None, mutant, ..Settings::default() });
         let (deadline, usual) = (machine.time.add_task(), Usual::default());
         // Each queue has a name of its own, so that a cancellation can aim at any of them.
         let timer = |serial| {
             let id = Id(serial);
-            Timer { serial, handle: id, callback: id, repeats: second_kind, group, nesting: 1, deadline, usual }
+            let (repeats, nesting, carried, longest) = (second_kind, 1, 0, deadline.delay);
+            Timer { serial, handle: id, callback: id, repeats, group, nesting, carried, deadline, longest, usual }
         };
-        let parallel = |serial| Parallel { serial, steps: Id(serial), usual };
+        let parallel = |serial| Parallel { serial, steps: Id(serial), deadline: None, usual };
         let request = |name| Request { handle: Id(name), callback: Id(name), usual };
         let interval = TimerCall { serial: 1, handle: Id(1), callback: Id(1), delay: 0 };
 
         machine.phase = match self.place {
             Place::BetweenTurns => Phase::BetweenTurns,
             Place::Task => Phase::Running(Running::Plain),
-            Place::Timeout => Phase::Running(Running::Timer { nesting: 1, interval: None }),
-            Place::Interval => Phase::Running(Running::Timer { nesting: 1, interval: Some(interval) }),
+            Place::Timeout => Phase::Running(Running::Timer { nesting: 1, carried: 0, interval: None }),
+            Place::Interval => Phase::Running(Running::Timer { nesting: 1, carried: 0, interval: Some(interval) }),
             Place::FrameBeforeCallbacks => Phase::Running(Running::FrameBeforeCallbacks),
             Place::FrameCallbacks => Phase::Running(Running::FrameCallbacks),
             Place::AfterTask => Phase::AfterTask,

@@ -22,6 +22,7 @@ fn settings(pick: u8, mutant: Option<Mutant>) -> Settings {
         mutant,
         quirks: None,
         tracks_elapsed: pick % 2 == 1,
+        ..Settings::default()
     }
 }
 
@@ -140,7 +141,7 @@ fn is_among_the_successors(before: &Watched, choice: Move, seen: Seen, after: &W
 #[test]
 fn the_bounded_system_has_every_real_step_within_its_bound() {
     check(6, 30, |pick, dice| {
-        let settings = Settings { jitter: None, mutant: mutant(pick), quirks: None, tracks_elapsed: false };
+        let settings = Settings { jitter: None, mutant: mutant(pick), ..Settings::default() };
         every_step(watched(settings), &dice, &DELAYS, is_among_the_successors)
     });
 }

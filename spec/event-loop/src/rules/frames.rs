@@ -33,7 +33,8 @@ impl<P: Program> EventLoop<P> {
     pub(super) fn want_frame(&mut self, steps: P::Task) -> Result<(), Disabled> {
         require(self.program_has_control())?;
 
-        self.frame_steps.push(Parallel { serial: 0, steps, usual: self.history.usually_after(History::USUAL_FRAME) });
+        let usual = self.history.usually_after(History::USUAL_FRAME);
+        self.frame_steps.push(Parallel { serial: 0, steps, deadline: None, usual });
         Ok(())
     }
 

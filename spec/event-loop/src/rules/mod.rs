@@ -81,6 +81,8 @@ pub enum Rule<P: Program> {
     Handle(P::Promise),
     /// So many milliseconds pass while the program runs.
     Busy(u32),
+    /// Up to so many have passed while it worked. Also allowed up to the end of the turn.
+    Linger(u32),
     /// Any time passes while the program is blocked.
     Pause,
 
@@ -154,6 +156,7 @@ impl<P: Program> EventLoop<P> {
             Rule::Reject(promise) => self.reject(promise),
             Rule::Handle(promise) => self.handle(&promise),
             Rule::Busy(milliseconds) => self.busy(milliseconds, observe),
+            Rule::Linger(milliseconds) => self.linger(milliseconds, observe),
             Rule::Pause => self.pause(observe),
 
             Rule::FireTimer(serial) => self.fire_timer(serial, observe),

@@ -14,8 +14,14 @@ impl<P: Program> EventLoop<P> {
         self.history.parallel += 1;
         let (serial, usual) = (self.history.parallel, self.history.usually_after(History::USUAL_RESPONSE));
         observe(Event::ParallelStarted(serial, &steps));
-        self.parallel.push(Parallel { serial, steps, usual });
+        let deadline = self.settings.latency.of(P::pace(&steps)).and_then(|most| self.time.add_work(most));
+        self.parallel.push(Parallel { serial, steps, deadline, usual });
         Ok(())
+    }
+
+    /// Whether the time that some steps in parallel take has a bound.
+    pub fn has_bounded_work(&self) -> bool {
+        self.parallel.iter().any(|parallel| parallel.deadline.is_some())
     }
 
     /// `fetch-abort`: it works even if the task is already queued.
@@ -23,9 +29,13 @@ impl<P: Program> EventLoop<P> {
         require(self.program_has_control())?;
 
         let is_its_task = |task: &Task<P>| matches!(task, Task::Parallel(parallel) if parallel.serial == serial);
-        if self.parallel.take_where(|parallel| parallel.serial == serial).is_some() {
+        if let Some(parallel) = self.parallel.take_where(|parallel| parallel.serial == serial) {
+            self.time.remove_work(parallel.deadline);
             observe(Event::ParallelCancelled(serial));
         } else if let Some(task) = self.queue_mut(Source::Networking).take_where(is_its_task) {
+            if let Task::Parallel(parallel) = &task {
+                self.time.remove_work(parallel.deadline);
+            }
             observe(Event::TaskCancelled(Source::Networking, task.item()));
             observe(Event::ParallelCancelled(serial));
         }
@@ -47,7 +57,7 @@ pub const PARALLEL_ENQUEUE: Entry = Entry {
     mark: Mark::Choice,
     guard: "The program starts something that the browser does in parallel, such as a request.",
     effect: "Nothing is queued yet. The task is queued when that work ends, so the moment of your call says nothing \
-        about its place in line.",
+        about its place in line. `--latency` bounds that time. What is in memory already takes at most 50 ms.",
     link: "https://html.spec.whatwg.org/multipage/infrastructure.html#in-parallel",
     case: case!("parallel-enqueue.js"),
 };

@@ -1,6 +1,6 @@
 //! Timers: <https://html.spec.whatwg.org/#timers>
 
-use super::{Disabled, Observer, require};
+use super::{Disabled, Observer, Rule, require};
 use crate::case;
 use crate::event::Event;
 use crate::manual::{Entry, Mark};
@@ -9,6 +9,7 @@ use crate::program::{Program, Queue};
 use crate::quirk::Quirk;
 use crate::runs::Ascending;
 use crate::state::{Checkpoint, EventLoop, Phase, Running, Serial, Source, Task, Timer, TimerCall};
+use crate::time::Deadline;
 
 /// `timer-clamp`: above this nesting level, a delay is at least [`CLAMPED_DELAY`].
 pub(crate) const UNCLAMPED_LEVELS: u8 = 5;
@@ -31,7 +32,7 @@ pub enum TimerGroup {
 /// A timer follows one that it is sure to wait for.
 impl<P: Program> Ascending for Timer<P> {
     fn follows(&self, earlier: &Self) -> bool {
-        self.group == earlier.group && self.deadline.delay >= earlier.deadline.delay && !self.may_keep_its_beat()
+        self.group == earlier.group && self.deadline.delay >= earlier.longest && !self.may_keep_its_beat()
     }
 }
 
@@ -41,23 +42,53 @@ impl<P: Program> Timer<P> {
     }
 }
 
+/// A timer nesting level by the text, and as engines carry it through microtasks.
+type Levels = (u8, u8);
+
 impl<P: Program> EventLoop<P> {
-    fn running_level(&self) -> u8 {
-        if let Phase::Running(Running::Timer { nesting, .. }) = self.phase { nesting } else { 0 }
+    /// `timer-nesting`: a microtask is itself the running task, so a timer that it sets has caller level 0.
+    fn caller_levels(&self) -> Levels {
+        let Phase::Running(Running::Timer { nesting, carried, .. }) = self.phase else { return (0, 0) };
+        (if self.checkpoint == Checkpoint::Outside { nesting } else { 0 }, carried)
     }
 
-    /// `timer-nesting`: a microtask is itself the running task, so a timer that it sets has caller level 0.
+    fn level(&self, (nesting, carried): Levels) -> u8 {
+        if self.has_quirk(Quirk::TimerNesting) { carried } else { nesting }
+    }
+
     pub(crate) fn caller_level(&self) -> u8 {
-        if self.checkpoint == Checkpoint::Outside || self.has_quirk(Quirk::TimerNesting) {
-            self.running_level()
-        } else {
-            0
-        }
+        self.level(self.caller_levels())
     }
 
     pub(crate) fn clamped(&self, delay: u32, caller_level: u8) -> u32 {
         let unclamped = if self.has_quirk(Quirk::TimerClamp) { UNCLAMPED_LEVELS_IN_FIREFOX } else { UNCLAMPED_LEVELS };
         if caller_level > unclamped { delay.max(CLAMPED_DELAY) } else { delay }
+    }
+
+    /// The least delay that no engine would clamp, for a timer that is set now.
+    pub fn least_unclamped_delay(&self) -> u32 {
+        let (nesting, carried) = self.caller_levels();
+        if nesting.max(carried) > UNCLAMPED_LEVELS_IN_FIREFOX { CLAMPED_DELAY } else { 0 }
+    }
+
+    /// The engines' departures from the text that can change what `rule` does now.
+    pub fn departures(&self, rule: &Rule<P>) -> Vec<Quirk> {
+        let (delay, (nesting, carried), repeats) = match *rule {
+            Rule::SetTimer { delay, .. } => (delay, self.caller_levels(), false),
+            Rule::StartTask(Source::Timer) => match self.queue(Source::Timer).next() {
+                Some(Task::Timer(it)) if it.repeats => (it.deadline.delay, (it.nesting, it.carried), true),
+                _ => return Vec::new(),
+            },
+            _ => return Vec::new(),
+        };
+        let is_clamped = |level| delay < CLAMPED_DELAY && level > UNCLAMPED_LEVELS;
+        let is_clamped_in_firefox = delay < CLAMPED_DELAY && nesting.max(carried) > UNCLAMPED_LEVELS_IN_FIREFOX;
+        let matters = [
+            (Quirk::IntervalRearm, repeats),
+            (Quirk::TimerNesting, is_clamped(carried) && !is_clamped(nesting)),
+            (Quirk::TimerClamp, is_clamped_in_firefox && !is_clamped(nesting)),
+        ];
+        matters.into_iter().filter_map(|(quirk, matters)| matters.then_some(quirk)).collect()
     }
 
     pub(super) fn set_timer(
@@ -70,33 +101,48 @@ impl<P: Program> EventLoop<P> {
     ) -> Result<(), Disabled> {
         require(self.program_has_control())?;
 
-        if delay < CLAMPED_DELAY && self.is_in_checkpoint() && self.running_level() > 0 {
-            observe(Event::DependedOn(Quirk::TimerNesting));
-        }
-        if matches!(&self.phase, Phase::Running(Running::Timer { interval: Some(interval), .. }) if interval.delay == delay)
-        {
-            observe(Event::DependedOn(Quirk::IntervalRearm));
-        }
-        let caller_level = self.caller_level();
         self.history.timers += 1;
-        self.arm(TimerCall { serial: self.history.timers, handle, callback, delay }, repeats, caller_level, observe);
+        let timer = TimerCall { serial: self.history.timers, handle, callback, delay };
+        self.arm(timer, repeats, self.caller_levels(), None, observe);
         Ok(())
     }
 
-    /// `timer-clamp`. All levels above the clamp act alike, so the level stops there and a chain's states repeat.
+    /// `timer-clamp`. All levels above the clamp act alike, so the level stops there and a chain's states repeat. An interval
+    /// that keeps its beat names its `last` round.
     ///
     /// <https://html.spec.whatwg.org/#timer-initialisation-steps>
-    pub(super) fn arm(&mut self, timer: TimerCall<P>, repeats: bool, caller_level: u8, observe: &mut impl Observer<P>) {
-        let TimerCall { serial, handle, callback, delay } = timer;
-        if delay < CLAMPED_DELAY && (UNCLAMPED_LEVELS_IN_FIREFOX + 1..=UNCLAMPED_LEVELS).contains(&caller_level) {
-            observe(Event::DependedOn(Quirk::TimerClamp));
-        }
-        let (delay, group) = (self.clamped(delay, caller_level), TimerGroup::Timeouts);
-        let nesting = caller_level.min(UNCLAMPED_LEVELS) + 1;
+    pub(super) fn arm(
+        &mut self,
+        TimerCall { serial, handle, callback, delay }: TimerCall<P>,
+        repeats: bool,
+        caller: Levels,
+        last: Option<Deadline>,
+        observe: &mut impl Observer<P>,
+    ) {
+        let (delay, group) = (self.clamped(delay, self.level(caller)), TimerGroup::Timeouts);
+        let deeper = |level: u8| level.min(UNCLAMPED_LEVELS) + 1;
+        let may_follow_an_engine = self.settings.may_depart || self.settings.quirks.is_some();
+        let (nesting, carried) = (deeper(caller.0), if may_follow_an_engine { deeper(caller.1) } else { 0 });
 
         observe(Event::TimerSet { serial, handle: &handle, callback: &callback, delay, group });
-        let (deadline, usual) = (self.time.add_timer(delay), self.history.usually_after(delay));
-        self.timers.push(Timer { serial, handle, callback, repeats, group, nesting, deadline, usual });
+        let (deadline, longest) = match (self.next_range.take(), last) {
+            (Some(range), _) => (self.time.add_timer_due_at(range.due, delay), range.longest),
+            (None, Some(last)) => (self.time.add_round(last, delay), delay),
+            (None, None) => (self.time.add_timer(delay), delay),
+        };
+        let usual = self.history.usually_after(delay);
+        self.timers.push(Timer {
+            serial,
+            handle,
+            callback,
+            repeats,
+            group,
+            nesting,
+            carried,
+            deadline,
+            longest,
+            usual,
+        });
     }
 
     /// `timer-groups`: <https://html.spec.whatwg.org/#run-steps-after-a-timeout>
@@ -114,25 +160,37 @@ impl<P: Program> EventLoop<P> {
         let (serial, deadline, usual) =
             (self.history.timers, self.time.add_timer(delay), self.history.usually_after(delay));
         observe(Event::TimerSet { serial, handle: &handle, callback: &callback, delay, group });
-        self.timers.push(Timer { serial, handle, callback, repeats: false, group, nesting: 0, deadline, usual });
+        let (repeats, nesting, carried, longest) = (false, 0, 0, delay);
+        self.timers.push(Timer {
+            serial,
+            handle,
+            callback,
+            repeats,
+            group,
+            nesting,
+            carried,
+            deadline,
+            longest,
+            usual,
+        });
         Ok(())
     }
 
     /// The start of a timer's task.
     pub(super) fn start_timer(&mut self, timer: &Timer<P>, observe: &mut impl Observer<P>) -> Running<P> {
-        let Timer { serial, handle, callback, repeats, group, nesting, deadline, .. } = timer;
-        self.time.start_timer(*deadline);
+        let &Timer { serial, ref handle, ref callback, repeats, group, nesting, carried, deadline, .. } = timer;
+        self.time.reach_timer(deadline);
         let mut interval = repeats.then(|| TimerCall {
-            serial: *serial,
+            serial,
             handle: handle.clone(),
             callback: callback.clone(),
             delay: deadline.delay,
         });
         if let Some(interval) = interval.take_if(|_| self.has_quirk(Quirk::IntervalRearm)) {
-            observe(Event::DependedOn(Quirk::IntervalRearm));
-            self.arm(interval, true, *nesting, observe);
+            self.arm(interval, true, (nesting, carried), Some(deadline), observe);
         }
-        if *group == TimerGroup::Timeouts { Running::Timer { nesting: *nesting, interval } } else { Running::Plain }
+        self.time.remove_timer(deadline);
+        if group == TimerGroup::Timeouts { Running::Timer { nesting, carried, interval } } else { Running::Plain }
     }
 
     /// `timer-clear`. The standard leaves a queued task in place to find its id gone; nothing can see that empty turn,
@@ -179,7 +237,7 @@ impl<P: Program> EventLoop<P> {
             let delay = u64::from(timer.deadline.delay);
             let shortest = &mut shortest[timer.group as usize];
             let unblocked = delay < *shortest || keeps_its_beat && timer.may_keep_its_beat();
-            *shortest = delay.min(*shortest);
+            *shortest = u64::from(timer.longest).min(*shortest);
             unblocked || unordered
         })
     }
@@ -234,7 +292,7 @@ pub const TIMER_NESTING: Entry = Entry {
     mark: Mark::Guaranteed,
     guard: "A timer is set directly from a timer's callback.",
     effect: "Its nesting level is one more than that timer's. Set from anywhere else, a microtask included, \
-        the count restarts at 1. Browsers carry the level through microtasks; the machine follows the text.",
+        the count restarts at 1. Chromium and Firefox carry the level through microtasks.",
     link: "https://html.spec.whatwg.org/multipage/timers-and-user-prompts.html#timer-initialisation-steps",
     case: case!("timer-nesting.js"),
 };

@@ -43,7 +43,10 @@ impl<P: Program> EventLoop<P> {
                 (Running::Plain, Some(Work::NotifyRejected(promises)))
             }
             Task::Timer(timer) => (self.start_timer(&timer, observe), Some(Work::Timer(timer.callback))),
-            Task::Parallel(parallel) => (Running::Plain, Some(Work::Task(parallel.steps))),
+            Task::Parallel(parallel) => {
+                self.time.remove_work(parallel.deadline);
+                (Running::Plain, Some(Work::Task(parallel.steps)))
+            }
             Task::Frame => {
                 let steps: Vec<_> = mem::take(&mut self.frame_steps).iter().map(|each| each.steps.clone()).collect();
                 (Running::FrameBeforeCallbacks, (!steps.is_empty()).then_some(Work::FrameSteps(steps)))
@@ -65,10 +68,10 @@ impl<P: Program> EventLoop<P> {
         require(self.is_in_task_steps() && self.frame_snapshot.is_empty())?;
         require(!matches!(self.phase, Phase::Running(Running::FrameBeforeCallbacks)))?;
 
-        if let Phase::Running(Running::Timer { nesting, interval: Some(interval) }) =
+        if let Phase::Running(Running::Timer { nesting, carried, interval: Some(interval) }) =
             mem::replace(&mut self.phase, Phase::AfterTask)
         {
-            self.arm(interval, true, nesting, observe);
+            self.arm(interval, true, (nesting, carried), None, observe);
         }
         observe(Event::TaskFinished);
         if !self.is_mutant(Mutant::NoCheckpointAfterTask) {
@@ -77,7 +80,7 @@ impl<P: Program> EventLoop<P> {
         Ok(())
     }
 
-    /// `loop-turn`. Scripts take no time, so time passes here.
+    /// `loop-turn`. A small turn takes no time, so time passes here.
     pub(super) fn end_turn(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
         require(self.turn_can_end())?;
 
@@ -140,6 +143,15 @@ impl<P: Program> EventLoop<P> {
         Ok(())
     }
 
+    /// `time-work`. The event tells the least time that has passed.
+    pub(super) fn linger(&mut self, milliseconds: u32, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        require(!self.is_between_turns())?;
+
+        self.time.spend_up_to(milliseconds);
+        observe(Event::TimePassed(0));
+        Ok(())
+    }
+
     /// `pause`. The event tells the least time that has passed.
     pub(super) fn pause(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
         require(self.program_has_control())?;
@@ -196,11 +208,11 @@ pub const PORT_SHIPPED: Entry = Entry {
 
 pub const TIME_BUSY: Entry = Entry {
     id: "time-busy",
-    title: "Only watching the clock takes time",
+    title: "Watching the clock takes time",
     mark: Mark::Assumption,
-    guard: "A script reads the clock 100 times in one turn, or 50 turns in a row have read the same time.",
-    effect: "One millisecond passes, so that waiting for a deadline ends. All other code runs in no time. Timers that \
-        fall due meanwhile still wait for the turn to end.",
+    guard: "A script reads the clock 100 times in one turn.",
+    effect: "One millisecond passes, so that waiting for a deadline ends. Timers that fall due meanwhile still wait for \
+        the turn to end.",
     link: "https://w3c.github.io/hr-time/#now-method",
     case: case!("time-busy.js"),
 };

@@ -2,8 +2,8 @@
 //!
 //! A clock measures the time since one turn, and lives while something from that turn waits with a deadline. Inside a
 //! turn the zones hold every reading that the clocks may have now; between turns, every reading at which the next turn
-//! may start. No clock outlives its deadlines by more than the jitter, so without busy turns the zones are finite in
-//! number and need no extrapolation.
+//! may start. No clock outlives its deadlines by more than the jitter, so without busy turns and stamps the zones are
+//! finite in number.
 //!
 //! A busy turn can make things later than the jitter allows. Lateness then counts from that turn's end, and the loop is
 //! *catching up*: a turn may start within the jitter of that end, or while every deadline is still met. That is a
@@ -13,16 +13,20 @@ use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
 
 use super::Deadline;
+use super::bound::Bound;
+use super::timeline::{Stamp, When};
 use super::zone::{ZERO, Zone};
 
-/// The variable of the clock that started with the run, if there is one.
+/// The variable of the clock that started with the run, if there is one. It has no upper bound.
 const ORIGIN: usize = 1;
 
+/// The variables are the origin, the ages of the stamps, and the clocks.
 #[derive(Clone, Debug)]
 pub(crate) struct Clocks {
-    jitter: i64,
+    jitter: Option<i64>,
     has_origin: bool,
-    /// Oldest first, which is also the order of their names and of their variables.
+    stamps: Vec<Stamp>,
+    /// In the order of their making, which is also that of their names.
     clocks: Vec<Clock>,
     /// Never empty; sorted, and none inside another.
     zones: Vec<Zone>,
@@ -30,6 +34,8 @@ pub(crate) struct Clocks {
     newest_reads_zero: bool,
     /// While catching up, the clock that started when the last busy turn ended.
     busy_end: Option<u64>,
+    /// That turn only worked, and did not wait. No timer that was set before its end then gains on the others.
+    keeps_order: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -37,32 +43,54 @@ struct Clock {
     name: u64,
     /// The delays of its timers, sorted.
     timers: VecDeque<u32>,
+    /// How long each piece of its work in parallel may take, if that has a bound.
+    work: Vec<u32>,
     /// How many of its tasks are queued. They are due at once.
     tasks: usize,
 }
 
 impl Clock {
     fn first_due(&self) -> Option<i64> {
-        if self.tasks > 0 { Some(0) } else { self.timers.front().map(|&delay| delay.into()) }
+        let first = self.timers.front().into_iter().chain(&self.work).min();
+        if self.tasks > 0 { Some(0) } else { first.map(|&delay| delay.into()) }
     }
 }
 
 /// Names and deadlines are left out: the state hashes each deadline with its clock's rank.
 impl Hash for Clocks {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.zones, self.newest_reads_zero, self.busy_end.map(|name| self.rank(name))).hash(state);
+        let busy_end = self.busy_end.map(|name| (self.rank(name), self.keeps_order));
+        (&self.zones, self.newest_reads_zero, busy_end).hash(state);
     }
 }
 
+fn at_least(milliseconds: impl Into<i64>) -> Bound {
+    Bound::milliseconds(-milliseconds.into())
+}
+
 impl Clocks {
-    pub fn new(jitter: u32, has_origin: bool) -> Self {
-        let zone = if has_origin { Zone::with_lower_bounded_clock() } else { Zone::without_clocks() };
-        let (clocks, zones) = (Vec::new(), vec![zone]);
-        Self { jitter: jitter.into(), has_origin, clocks, zones, newest_reads_zero: false, busy_end: None }
+    pub fn new(jitter: Option<u32>, has_origin: bool) -> Self {
+        let mut zone = Zone::unconstrained(1 + usize::from(has_origin));
+        assert!(!has_origin || zone.constrain(ZERO, ORIGIN, Bound::ZERO));
+        Self {
+            jitter: jitter.map(i64::from),
+            has_origin,
+            stamps: Vec::new(),
+            clocks: Vec::new(),
+            zones: vec![zone],
+            newest_reads_zero: false,
+            busy_end: None,
+            keeps_order: false,
+        }
     }
 
     pub fn elapsed(&self) -> Option<u64> {
-        self.has_origin.then(|| self.zones.iter().map(|zone| zone.least(ORIGIN).unsigned_abs()).min())?
+        self.has_origin.then(|| self.zones.iter().map(|zone| zone.least_reading(ORIGIN)).min())?
+    }
+
+    /// Whether anything could tell that time has passed.
+    pub fn is_watched(&self) -> bool {
+        self.jitter.is_some() && !(self.stamps.is_empty() && self.clocks.iter().all(|clock| clock.timers.is_empty()))
     }
 
     pub fn rank(&self, name: u64) -> usize {
@@ -79,6 +107,47 @@ impl Clocks {
         let clock = self.clock_at_zero();
         clock.timers.insert(clock.timers.partition_point(|&other| other <= delay), delay);
         clock.name
+    }
+
+    /// A timer with a clock of its own, which `start` sets in each zone.
+    fn add_lone_timer(&mut self, delay: u32, start: impl Fn(&mut Zone, usize)) -> u64 {
+        self.newest_reads_zero = false;
+        let name = self.add_timer(delay);
+        let own = self.variable(name);
+        self.zones.iter_mut().for_each(|zone| start(zone, own));
+        self.newest_reads_zero = false;
+        self.normalise();
+        name
+    }
+
+    pub fn add_timer_due_at(&mut self, due: Stamp, delay: u32) -> u64 {
+        let due = self.age(Some(due));
+        self.add_lone_timer(delay, |zone, own| zone.assign(own, due, delay.into()))
+    }
+
+    pub fn add_round(&mut self, last: Deadline, delay: u32) -> u64 {
+        let since = self.variable(last.since);
+        self.add_lone_timer(delay, |zone, own| {
+            zone.free(own);
+            let is_in_range = zone.constrain(ZERO, own, Bound::ZERO)
+                && zone.constrain(own, since, at_least(last.delay))
+                && zone.constrain(own, ZERO, Bound::milliseconds(delay.into()));
+            assert!(is_in_range, "the last round is due");
+        })
+    }
+
+    pub fn add_work(&mut self, most: u32) -> Option<u64> {
+        self.jitter?;
+        let clock = self.clock_at_zero();
+        clock.work.push(most);
+        Some(clock.name)
+    }
+
+    pub fn remove_work(&mut self, deadline: Deadline) {
+        let rank = self.rank(deadline.since);
+        let work = &mut self.clocks[rank].work;
+        work.swap_remove(work.iter().position(|&most| most == deadline.delay).expect("it was added"));
+        self.drop_if_dead(rank);
     }
 
     pub fn move_task(&mut self, from: Deadline, to: Deadline) {
@@ -102,12 +171,12 @@ impl Clocks {
 
     pub fn can_be_due(&self, deadline: Deadline) -> bool {
         let clock = self.variable(deadline.since);
-        self.zones.iter().any(|zone| zone.greatest(clock, ZERO) >= deadline.delay.into())
+        self.zones.iter().any(|zone| zone.allows(ZERO, clock, at_least(deadline.delay)))
     }
 
     pub fn assume_due(&mut self, deadline: Deadline) {
         let clock = self.variable(deadline.since);
-        self.zones.retain_mut(|zone| zone.constrain(ZERO, clock, -i64::from(deadline.delay)));
+        self.zones.retain_mut(|zone| zone.constrain(ZERO, clock, at_least(deadline.delay)));
         self.normalise();
     }
 
@@ -115,31 +184,31 @@ impl Clocks {
         self.can_be_due(deadline) && self.busy_end.is_none_or(|end| !self.starts_catching_up(deadline, end).is_empty())
     }
 
-    pub fn start_timer(&mut self, deadline: Deadline) {
+    pub fn reach_timer(&mut self, deadline: Deadline) {
         if let Some(end) = self.busy_end {
             self.zones = self.starts_catching_up(deadline, end);
         }
         self.assume_due(deadline);
-        self.remove_timer(deadline);
     }
 
     /// The readings at which a timer may start after a busy turn. One that fell due before that turn's end keeps its
     /// order by due time, give or take the jitter; one that fell due later competes freely.
     fn starts_catching_up(&self, deadline: Deadline, busy_end: u64) -> Vec<Zone> {
         let (own, delay) = (self.variable(deadline.since), i64::from(deadline.delay));
+        let (jitter, may_be_fresh) = (self.jitter.unwrap_or_default(), !self.keeps_order || deadline.since >= busy_end);
         let mut starts = Vec::new();
         for zone in &self.zones {
             let mut in_order = zone.clone();
-            if !in_order.constrain(ZERO, own, -delay) {
+            if !in_order.constrain(ZERO, own, at_least(delay)) {
                 continue;
             }
             let mut fresh = in_order.clone();
-            if fresh.constrain(own, self.variable(busy_end), delay) {
+            if may_be_fresh && fresh.constrain(own, self.variable(busy_end), Bound::milliseconds(delay)) {
                 starts.push(fresh);
             }
             let mut rivals = self.variables().filter_map(|(other, clock)| Some((other, *clock.timers.front()?)));
-            if rivals.all(|(other, shortest)| in_order.constrain(other, own, i64::from(shortest) + self.jitter - delay))
-            {
+            let lead = |shortest| Bound::milliseconds(i64::from(shortest) + jitter - delay);
+            if rivals.all(|(other, shortest)| in_order.constrain(other, own, lead(shortest))) {
                 starts.push(in_order);
             }
         }
@@ -153,11 +222,11 @@ impl Clocks {
         }
         let in_time: Vec<_> = self
             .variables()
-            .filter_map(|(variable, clock)| Some((variable, clock.first_due()? + self.jitter)))
+            .filter_map(|(variable, clock)| Some((variable, clock.first_due()? + self.jitter?)))
             .collect();
         let mut catching_up = Vec::new();
-        if let Some(end) = self.busy_end {
-            let soon_after = [(self.variable(end), self.jitter)];
+        if let Some((end, jitter)) = self.busy_end.zip(self.jitter) {
+            let soon_after = [(self.variable(end), jitter)];
             catching_up.clone_from(&self.zones);
             catching_up.retain_mut(|zone| zone.wait_within(&soon_after));
         }
@@ -167,24 +236,26 @@ impl Clocks {
     }
 
     pub fn spend(&mut self, milliseconds: u32) {
-        if milliseconds == 0 {
-            return;
+        if milliseconds > 0 {
+            self.be_busy(false, |zone| zone.advance(milliseconds.into(), milliseconds.into()));
         }
-        self.stop_catching_up();
-        self.zones.iter_mut().for_each(|zone| zone.advance(milliseconds.into()));
-        self.start_catching_up();
+    }
+
+    pub fn spend_up_to(&mut self, milliseconds: u32) {
+        let keeps_order = self.busy_end.is_none() || self.keeps_order;
+        self.be_busy(keeps_order, |zone| zone.advance(0, milliseconds.into()));
     }
 
     pub fn spend_any(&mut self) {
-        self.stop_catching_up();
-        self.zones.retain_mut(|zone| zone.wait_within(&[]));
-        self.normalise();
-        self.start_catching_up();
+        self.be_busy(false, |zone| assert!(zone.wait_within(&[])));
     }
 
-    fn start_catching_up(&mut self) {
-        self.newest_reads_zero = false;
-        if !self.clocks.is_empty() {
+    fn be_busy(&mut self, keeps_order: bool, advance: impl FnMut(&mut Zone)) {
+        self.stop_catching_up();
+        self.zones.iter_mut().for_each(advance);
+        self.normalise();
+        (self.newest_reads_zero, self.keeps_order) = (false, keeps_order);
+        if !self.clocks.is_empty() && self.jitter.is_some() {
             self.busy_end = Some(self.clock_at_zero().name);
         }
     }
@@ -193,7 +264,8 @@ impl Clocks {
     fn may_be_overdue_at(&self, name: u64) -> bool {
         let end = self.variable(name);
         self.variables().any(|(variable, clock)| {
-            clock.first_due().is_some_and(|due| self.zones.iter().any(|zone| zone.greatest(variable, end) > due))
+            let is_past = |due| self.zones.iter().any(|zone| zone.greatest(variable, end) > Bound::milliseconds(due));
+            clock.first_due().is_some_and(is_past)
         })
     }
 
@@ -206,7 +278,7 @@ impl Clocks {
     fn clock_at_zero(&mut self) -> &mut Clock {
         if !self.newest_reads_zero {
             let name = self.clocks.last().map_or(0, |newest| newest.name + 1);
-            self.clocks.push(Clock { name, timers: VecDeque::new(), tasks: 0 });
+            self.clocks.push(Clock { name, timers: VecDeque::new(), work: Vec::new(), tasks: 0 });
             self.zones.iter_mut().for_each(Zone::start_clock);
             self.normalise();
             self.newest_reads_zero = true;
@@ -237,7 +309,7 @@ impl Clocks {
     }
 
     fn first_variable(&self) -> usize {
-        1 + usize::from(self.has_origin)
+        self.first_stamp() + self.stamps.len()
     }
 
     fn variable(&self, name: u64) -> usize {
@@ -246,5 +318,59 @@ impl Clocks {
 
     fn variables(&self) -> impl Iterator<Item = (usize, &Clock)> {
         (self.first_variable()..).zip(&self.clocks)
+    }
+}
+
+/// See [`Timeline`](super::timeline::Timeline). A later moment has the lesser age.
+impl Clocks {
+    fn first_stamp(&self) -> usize {
+        1 + usize::from(self.has_origin)
+    }
+
+    fn age(&self, when: When) -> usize {
+        let place = |stamp| self.stamps.iter().rposition(|&known| known == stamp).expect("the stamp was added");
+        when.map_or(ZERO, |stamp| self.first_stamp() + place(stamp))
+    }
+
+    pub fn has_stamp(&self, stamp: Stamp) -> bool {
+        self.stamps.contains(&stamp)
+    }
+
+    pub fn add_stamp(&mut self, stamp: Stamp) {
+        let variable = self.first_variable();
+        self.zones.iter_mut().for_each(|zone| zone.insert(variable));
+        self.stamps.push(stamp);
+    }
+
+    pub fn forget_stamp(&mut self, stamp: Stamp) {
+        let variable = self.age(Some(stamp));
+        self.zones.iter_mut().for_each(|zone| zone.forget(variable));
+        self.stamps.remove(variable - self.first_stamp());
+        self.normalise();
+    }
+
+    pub fn lead(&self, a: When, b: When) -> Bound {
+        let (a, b) = (self.age(a), self.age(b));
+        self.zones.iter().map(|zone| zone.greatest(b, a)).max().expect("there is a zone")
+    }
+
+    pub fn assume(&mut self, a: When, b: When, bound: Bound) -> bool {
+        let (a, b) = (self.age(a), self.age(b));
+        let is_possible = self.zones.iter().any(|zone| zone.allows(b, a, bound));
+        if is_possible {
+            self.zones.retain_mut(|zone| zone.constrain(b, a, bound));
+            self.normalise();
+        }
+        is_possible
+    }
+
+    /// Without a bound on lateness, clocks too can grow for ever.
+    pub fn extrapolate(&mut self, milliseconds: i64) {
+        let longest = self.clocks.iter().filter_map(|clock| clock.timers.iter().chain(&clock.work).max()).max();
+        let limit = milliseconds + i64::from(longest.copied().unwrap_or(0)) + self.jitter.unwrap_or(0);
+        let (stamps, is_strict) = (self.first_stamp()..self.first_variable(), self.jitter.is_none());
+        let applies = |a, b| is_strict || stamps.contains(&a) || stamps.contains(&b);
+        self.zones.iter_mut().for_each(|zone| zone.extrapolate(limit, applies));
+        self.normalise();
     }
 }

@@ -1,102 +1,95 @@
 //! A convex set of clock readings, as a difference-bound matrix (Dill, 1989).
 //!
-//! Every bound is whole and inclusive, and is kept as tight as the others imply, so equal sets are equal matrices. Each
+//! Every bound is kept as tight as the others imply, so equal sets are equal matrices. Unless it says otherwise, an
 //! operation is at most quadratic in the number of clocks.
 
+use super::bound::{Bound, MILLISECOND};
+
 /// The variable that always reads 0, so that a bound on one clock is a difference too.
-pub(crate) const ZERO: usize = 0;
-
-const UNBOUNDED: i64 = i64::MAX;
-
-fn sum(a: i64, b: i64) -> i64 {
-    if a == UNBOUNDED || b == UNBOUNDED { UNBOUNDED } else { a + b }
-}
+pub const ZERO: usize = 0;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Zone {
+pub struct Zone {
     size: usize,
-    /// Row `a`, column `b` is the greatest value of `a - b`.
-    bounds: Vec<i64>,
+    /// Row `a`, column `b` bounds `a - b`.
+    bounds: Vec<Bound>,
 }
 
 impl Zone {
-    pub fn without_clocks() -> Self {
-        Self { size: 1, bounds: vec![0] }
-    }
-
-    /// One clock that reads 0 or more. No operation gives it an upper bound, so zones differ only by its least reading.
-    pub fn with_lower_bounded_clock() -> Self {
-        Self { size: 2, bounds: vec![0, 0, UNBOUNDED, 0] }
-    }
-
     /// So many variables, [`ZERO`] included, of which nothing is known.
     pub fn unconstrained(size: usize) -> Self {
-        Self {
-            size,
-            bounds: (0..size * size).map(|index| if index % (size + 1) == 0 { 0 } else { UNBOUNDED }).collect(),
-        }
+        let bound = |index| if index % (size + 1) == 0 { Bound::ZERO } else { Bound::NONE };
+        Self { size, bounds: (0..size * size).map(bound).collect() }
     }
 
-    /// The greatest value of `a - b`.
-    pub fn greatest(&self, a: usize, b: usize) -> i64 {
+    /// The bound on `a - b`.
+    pub fn greatest(&self, a: usize, b: usize) -> Bound {
         self.bounds[a * self.size + b]
     }
 
-    pub fn least(&self, clock: usize) -> i64 {
-        -self.greatest(ZERO, clock)
+    /// In whole milliseconds, and 0 if it has no lower bound.
+    pub(crate) fn least_reading(&self, clock: usize) -> u64 {
+        self.greatest(ZERO, clock).value().map_or(0, |bound| (-bound / MILLISECOND).max(0).unsigned_abs())
     }
 
-    pub fn includes(&self, other: &Self) -> bool {
+    pub(crate) fn includes(&self, other: &Self) -> bool {
         self.bounds.iter().zip(&other.bounds).all(|(own, other)| own >= other)
     }
 
-    /// Keeps the readings with `a - b <= bound`. If there are none, says so and changes nothing.
+    /// Whether some reading has `a - b` within the bound.
+    pub fn allows(&self, a: usize, b: usize, bound: Bound) -> bool {
+        self.greatest(b, a) + bound >= Bound::ZERO
+    }
+
+    /// Keeps the readings that have. If there are none, says so and changes nothing.
     #[must_use]
-    pub fn constrain(&mut self, a: usize, b: usize, bound: i64) -> bool {
-        if sum(self.greatest(b, a), bound) < 0 {
+    pub fn constrain(&mut self, a: usize, b: usize, bound: Bound) -> bool {
+        if !self.allows(a, b, bound) {
             return false;
         }
         if bound < self.greatest(a, b) {
             for row in 0..self.size {
-                self.tighten_row(row, sum(self.greatest(row, a), bound), b);
+                self.tighten_row(row, self.greatest(row, a) + bound, b);
             }
         }
         true
     }
 
-    /// Adds every later reading, then keeps those in which no clock is past its limit. If there are none, says so.
+    /// Adds every later reading, then keeps those in which no clock is past its limit, which is in milliseconds. If there
+    /// are none, says so.
     #[must_use]
-    pub fn wait_within(&mut self, limits: &[(usize, i64)]) -> bool {
-        if limits.iter().any(|&(clock, limit)| self.least(clock) > limit) {
+    pub(crate) fn wait_within(&mut self, limits: &[(usize, i64)]) -> bool {
+        if limits.iter().any(|&(clock, limit)| !self.allows(clock, ZERO, Bound::milliseconds(limit))) {
             return false;
         }
         for row in 1..self.size {
-            let latest = limits.iter().map(|&(clock, limit)| sum(self.greatest(row, clock), limit)).min();
-            self.bounds[row * self.size] = UNBOUNDED;
-            self.tighten_row(row, latest.unwrap_or(UNBOUNDED), ZERO);
+            let latest = limits.iter().map(|&(clock, limit)| self.greatest(row, clock) + Bound::milliseconds(limit));
+            let latest = latest.min().unwrap_or(Bound::NONE);
+            self.bounds[row * self.size] = Bound::NONE;
+            self.tighten_row(row, latest, ZERO);
         }
         true
     }
 
-    /// Draws the consequences of `row - via <= bound` for one row.
-    fn tighten_row(&mut self, row: usize, bound: i64, via: usize) {
-        for column in 0..self.size {
-            let implied = sum(bound, self.greatest(via, column));
+    /// Draws the consequences of a bound on `row - via` for one row.
+    fn tighten_row(&mut self, row: usize, bound: Bound, via: usize) {
+        for column in (0..self.size).filter(|_| bound != Bound::NONE) {
+            let implied = bound + self.greatest(via, column);
             let own = &mut self.bounds[row * self.size + column];
             *own = implied.min(*own);
         }
     }
 
-    /// Moves every clock on by exactly this much.
-    pub fn advance(&mut self, milliseconds: i64) {
+    /// Moves every clock on by the same, which is between so many milliseconds.
+    pub(crate) fn advance(&mut self, least: i64, most: i64) {
         for clock in 1..self.size {
-            self.bounds[clock * self.size] = sum(self.greatest(clock, ZERO), milliseconds);
-            self.bounds[clock] = sum(self.greatest(ZERO, clock), -milliseconds);
+            self.bounds[clock * self.size] = self.greatest(clock, ZERO) + Bound::milliseconds(most);
+            self.bounds[clock] = self.greatest(ZERO, clock) + Bound::milliseconds(-least);
         }
     }
 
     /// Adds a last clock, which reads 0.
-    pub fn start_clock(&mut self) {
+    pub(crate) fn start_clock(&mut self) {
         let mut bounds = Vec::with_capacity((self.size + 1).pow(2));
         for row in self.bounds.chunks(self.size) {
             bounds.extend_from_slice(row);
@@ -109,15 +102,27 @@ impl Zone {
 
     /// Adds a clock at this index, of which it is known only that it reads between its two neighbours. The one before
     /// it must be the older.
-    pub fn insert_between(&mut self, clock: usize) {
+    pub(crate) fn insert_between(&mut self, clock: usize) {
+        self.grow(|zone, a, b| zone.greatest(a - usize::from(a >= clock), b - usize::from(b > clock)));
+    }
+
+    /// Adds a variable at this index, of which nothing is known.
+    pub fn insert(&mut self, variable: usize) {
+        let old = |index: usize| index - usize::from(index > variable);
+        self.grow(
+            |zone, a, b| if a == variable || b == variable { Bound::NONE } else { zone.greatest(old(a), old(b)) },
+        );
+    }
+
+    fn grow(&mut self, bound: impl Fn(&Self, usize, usize) -> Bound) {
         let size = self.size + 1;
-        let bound = |a: usize, b: usize| self.greatest(a - usize::from(a >= clock), b - usize::from(b > clock));
-        let bounds = (0..size).flat_map(|a| (0..size).map(move |b| if a == b { 0 } else { bound(a, b) })).collect();
-        *self = Self { size, bounds };
+        let pairs = (0..size).flat_map(|a| (0..size).map(move |b| (a, b)));
+        *self =
+            Self { size, bounds: pairs.map(|(a, b)| if a == b { Bound::ZERO } else { bound(self, a, b) }).collect() };
     }
 
     /// Whether [`Zone::insert_between`] would undo [`Zone::forget`].
-    pub fn is_only_between(&self, clock: usize) -> bool {
+    pub(crate) fn is_only_between(&self, clock: usize) -> bool {
         (0..self.size).filter(|&other| other != clock).all(|other| {
             self.greatest(clock, other) == self.greatest(clock - 1, other)
                 && self.greatest(other, clock) == self.greatest(other, clock + 1)
@@ -125,32 +130,52 @@ impl Zone {
     }
 
     /// Sets a clock to 0.
-    pub fn reset(&mut self, clock: usize) {
-        self.free(clock);
+    pub(crate) fn reset(&mut self, clock: usize) {
+        self.assign(clock, ZERO, 0);
+    }
+
+    /// Sets a clock to what another reads, and so many milliseconds more.
+    pub(crate) fn assign(&mut self, clock: usize, from: usize, more: i64) {
         for other in (0..self.size).filter(|&other| other != clock) {
-            self.bounds[clock * self.size + other] = self.greatest(ZERO, other);
-            self.bounds[other * self.size + clock] = self.greatest(other, ZERO);
+            self.bounds[clock * self.size + other] = self.greatest(from, other) + Bound::milliseconds(more);
+            self.bounds[other * self.size + clock] = self.greatest(other, from) + Bound::milliseconds(-more);
         }
     }
 
     /// Drops all that is known of a clock, and keeps its place.
-    pub fn free(&mut self, clock: usize) {
+    pub(crate) fn free(&mut self, clock: usize) {
         for other in (0..self.size).filter(|&other| other != clock) {
-            self.bounds[clock * self.size + other] = UNBOUNDED;
-            self.bounds[other * self.size + clock] = UNBOUNDED;
+            self.bounds[clock * self.size + other] = Bound::NONE;
+            self.bounds[other * self.size + clock] = Bound::NONE;
         }
     }
 
-    /// The zone of the whole readings that are in either, if they form one: if all of the hull that breaks a bound of
-    /// this zone lies in the other. This alone is of the fourth power.
-    pub fn union(&self, other: &Self) -> Option<Self> {
+    /// The zone of the readings that are in either, if they form one: if all of the hull that breaks a bound of this zone
+    /// lies in the other. Two that are a whole millisecond apart count as touching. It is of the fourth power.
+    pub(crate) fn union(&self, other: &Self) -> Option<Self> {
         let bounds = self.bounds.iter().zip(&other.bounds).map(|(own, other)| *own.max(other)).collect();
         let hull = Self { size: self.size, bounds };
         let is_exact = (0..self.bounds.len()).filter(|&index| self.bounds[index] < hull.bounds[index]).all(|index| {
-            let mut beyond = hull.clone();
-            !beyond.constrain(index % self.size, index / self.size, -self.bounds[index] - 1) || other.includes(&beyond)
+            let (own, mut beyond) = (self.bounds[index], hull.clone());
+            let is_whole = own.on_grid(MILLISECOND) == own;
+            let broken = if is_whole { own.complement().on_grid(MILLISECOND) } else { own.complement() };
+            !beyond.constrain(index % self.size, index / self.size, broken) || other.includes(&beyond)
         });
         is_exact.then_some(hull)
+    }
+
+    /// Forgets by how much a difference exceeds `limit` milliseconds, for the pairs that `applies` to. That leaves finitely
+    /// many zones: it is the extrapolation of Daws and Tripakis (1998). It is cubic.
+    pub(crate) fn extrapolate(&mut self, limit: i64, applies: impl Fn(usize, usize) -> bool) {
+        let (high, low) = (Bound::milliseconds(limit), Bound::below(-limit * MILLISECOND));
+        for (index, bound) in self.bounds.iter_mut().enumerate() {
+            if applies(index / self.size, index % self.size) {
+                *bound = if *bound > high { Bound::NONE } else { low.max(*bound) };
+            }
+        }
+        for via in 0..self.size {
+            (0..self.size).for_each(|row| self.tighten_row(row, self.greatest(row, via), via));
+        }
     }
 
     /// Removes a clock, and keeps all that it implied about the others.

@@ -54,7 +54,7 @@ struct Symbolic(NodeLoop<Names>);
 
 impl Symbolic {
     fn new(jitter: Option<u32>, is_module: bool, tracks_elapsed: bool) -> Self {
-        let mut machine = Self(NodeLoop::new(Settings { jitter, mutant: None, tracks_elapsed }));
+        let mut machine = Self(NodeLoop::new(Settings { jitter, tracks_elapsed, ..Settings::default() }));
         machine.apply(Rule::Load { steps: 0, is_module });
         machine
     }

@@ -22,7 +22,7 @@ fn script(bodies: &[&[Op]]) -> Script {
 }
 
 fn outcomes(script: &Script, jitter: Option<u32>, tracks_elapsed: bool) -> Outcomes {
-    Search::new(script).outcomes(Settings { jitter, quirks: None, tracks_elapsed, mutant: None })
+    Search::new(script).outcomes(Settings { jitter, tracks_elapsed, ..Settings::default() })
 }
 
 fn orders(bodies: &[&[Op]], jitter: Option<u32>) -> String {

@@ -17,7 +17,7 @@ const LINE_WORK: u64 = 100;
 pub(crate) struct ConsoleState {
     group_depth: usize,
     counts: BTreeMap<String, Value>,
-    timers: BTreeMap<String, u64>,
+    timers: BTreeMap<String, Value>,
 }
 
 pub(crate) fn install(vm: &mut Vm) {
@@ -68,7 +68,8 @@ pub(crate) fn print_at(vm: &mut Vm, text: String, at: Site) -> JsResult<()> {
 }
 
 pub(crate) fn print_line(vm: &mut Vm, line: Line) -> JsResult<()> {
-    vm.spend(LINE_WORK + line.text.len() as u64 / 2).and_then(|()| emit(vm, Effect::Print(line)))
+    browser(vm).warm_up(loopcheck_script::Slow::Printing);
+    vm.spend_on_state(LINE_WORK + line.text.len() as u64 / 2).and_then(|()| emit(vm, Effect::Print(line)))
 }
 
 fn change(vm: &mut Vm, effect: impl FnOnce(&mut ConsoleState)) -> JsResult {
@@ -92,7 +93,7 @@ fn dir(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn assert(vm: &mut Vm, call: &Call) -> JsResult {
     if !vm.to_boolean(call.argument(0)) {
-        let (at, message) = (vm.site(), vm.format(call.rest(1))?);
+        let (at, message) = (vm.site(), vm.format_with_template(call.rest(1))?.0);
         browser(vm).find(
             FindingKind::Assertion,
             at,
@@ -124,7 +125,7 @@ fn count(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn time(vm: &mut Vm, call: &Call) -> JsResult {
-    let (label, now) = (label(vm, call)?, browser(vm).read_clock() as u64);
+    let (label, now) = (label(vm, call)?, crate::clock::now(vm));
     change(vm, |state| _ = state.timers.entry(label).or_insert(now))
 }
 
@@ -134,7 +135,10 @@ fn log_time(vm: &mut Vm, call: &Call, ends: bool) -> JsResult {
     let Some(start) = (if ends { timers.remove(&label) } else { timers.get(&label).copied() }) else {
         return Ok(Value::Undefined);
     };
-    let text = format!("{label}: {}ms", browser(vm).read_clock() as u64 - start);
-    let parts = [vm.string("%s"), vm.string(text)];
-    vm.format(&[&parts[..], if ends { &[] } else { call.rest(1) }].concat()).and_then(|text| print(vm, text))
+    let (now, label, unit) =
+        (crate::clock::now(vm), vm.string(format!("{}: ", label.replace('%', "%%"))), vm.string("ms"));
+    let span = vm.combine(now, -1.0, start).and_then(|span| vm.quotient(span, 1.0))?;
+    let text = vm.joined(label, span).and_then(|text| vm.joined(text, unit))?;
+    let (text, template) = vm.format_with_template(&[&[text][..], if ends { &[] } else { call.rest(1) }].concat())?;
+    print_in_group(vm, Line { text, template, at: vm.site() })
 }

@@ -1,13 +1,13 @@
-//! The random values of `crypto`. They never repeat, and one sequence stands for all.
+//! The random values of `crypto`. They are draws, as those of `Math.random` are.
 //!
 //! <https://w3c.github.io/webcrypto/#crypto-interface>
 
 use loopcheck_script::intrinsics::GLOBAL;
-use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Value, Vm};
-use xxhash_rust::xxh3::xxh3_128;
+use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Vm};
 
 use super::errors::dom_exception;
 use super::{browser, define_interface, illegal_constructor};
+use crate::clock::version_1::unique_blocks;
 
 const CLASS: &str = "Crypto";
 const MOST_BYTES: usize = 65_536;
@@ -20,26 +20,17 @@ pub(super) fn install(vm: &mut Vm) {
     vm.put(GLOBAL, "crypto", crypto, Attributes { enumerable: true, ..Attributes::READ_ONLY });
 }
 
-fn next_draw(vm: &mut Vm) -> JsResult {
-    vm.assume("`crypto` gives one fixed sequence, in which no value comes twice.");
-    let count = browser(vm).world.unique_draws;
-    browser(vm).world.unique_draws = vm.incremented(count)?;
-    Ok(browser(vm).world.unique_draws)
-}
-
-/// Different for each loop, each draw and each block of a draw.
-fn block(vm: &mut Vm, draw: Value, index: u64) -> u128 {
-    let parts = [browser(vm).id.into(), vm.as_number(draw).unwrap_or_default() as u64, index];
-    xxh3_128(parts.map(u64::to_le_bytes).as_flattened())
-}
-
-/// One that is only stored or shown stays vague.
-pub(super) fn uuid(vm: &mut Vm) -> JsResult {
-    let draw = next_draw(vm)?;
-    let (bits, origin) = vm.hushed(|vm| block(vm, draw, 0));
+fn spell_uuid(bits: u128) -> String {
     let hex = format!("{bits:032x}");
-    let text = vm.string(format!("{}-{}-4{}-a{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..]));
-    Ok(vm.bounded_string(text, origin))
+    format!("{}-{}-4{}-a{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..])
+}
+
+pub(super) fn uuid(vm: &mut Vm) -> JsResult {
+    if !browser(vm).is_version_2() {
+        let bits = unique_blocks(browser(vm)).next().unwrap_or_default();
+        return Ok(vm.string(spell_uuid(bits)));
+    }
+    Ok(vm.random_id(|draws| spell_uuid(draws.iter().fold(0, |bits, draw| bits << 32 | (draw * 2f64.powi(32)) as u128))))
 }
 
 fn get_random_values(vm: &mut Vm, call: &Call) -> JsResult {
@@ -52,8 +43,11 @@ fn get_random_values(vm: &mut Vm, call: &Call) -> JsResult {
     if length > MOST_BYTES {
         return Err(dom_exception(vm, "QuotaExceededError", "The ArrayBufferView's byte length exceeds 65536."));
     }
-    let draw = next_draw(vm)?;
-    let bytes: Vec<u8> = (0..).flat_map(|index| block(vm, draw, index).to_le_bytes()).take(length).collect();
-    vm.integer_array_mut(array).into_iter().for_each(|target| target.copy_from_slice(&bytes));
+    if browser(vm).is_version_2() {
+        vm.fill_with_draws(array);
+    } else {
+        let bytes: Vec<u8> = unique_blocks(browser(vm)).flat_map(u128::to_le_bytes).take(length).collect();
+        vm.integer_array_mut(array).into_iter().for_each(|target| target.copy_from_slice(&bytes));
+    }
     vm.spend(length as u64 / 8).map(|()| array)
 }

@@ -2,7 +2,7 @@
 
 use loopcheck_event_loop::{Rule, TimerGroup};
 use loopcheck_script::intrinsics::GLOBAL;
-use loopcheck_script::{Call, JsResult, Value, Vm};
+use loopcheck_script::{Call, JsResult, Quantity, Value, Vm};
 
 use super::timers::{after_timeout, handle_argument, required_callback};
 use super::{
@@ -16,13 +16,13 @@ use crate::work::{Callback, Handle, Steps, Task};
 
 const DEADLINE: &str = "IdleDeadline";
 const DID_TIMEOUT: usize = 0;
-/// In tenths of a millisecond.
-const REMAINING: usize = 1;
+/// How often it has been asked, and how long the period is.
+const LOOKS: usize = 1;
+const LENGTH: usize = 2;
 
-/// ASSUMPTION: a period starts with its greatest length, and each look at it takes a tenth of a millisecond.
-const LONGEST_PERIOD: u32 = 500;
-/// After the first look, so many more may each find that the period has ended early.
-const SAMPLED_LOOKS: u32 = 3;
+/// ASSUMPTION: a period has any length up to 50 ms, and each look at it takes a tenth of a millisecond.
+const LONGEST_PERIOD: f64 = 50.0;
+const LOOK: f64 = 0.1;
 
 pub(super) fn install(vm: &mut Vm) {
     vm.define_methods(GLOBAL, &[("requestIdleCallback", 1, request), ("cancelIdleCallback", 1, cancel)]);
@@ -79,8 +79,8 @@ fn invoke(vm: &mut Vm, values: &[Value], did_timeout: bool) -> JsResult<()> {
         browser(vm).apply(Rule::CancelIdle(handle));
     }
     forget(vm, handle);
-    let remaining = if did_timeout { 0 } else { LONGEST_PERIOD };
-    let deadline = vm.new_record(prototype_of(vm, DEADLINE), DEADLINE, &[did_timeout.into(), remaining.into()]);
+    let deadline =
+        vm.new_record(prototype_of(vm, DEADLINE), DEADLINE, &[did_timeout.into(), 0.into(), Value::Undefined]);
     let context = scheduler::background_context(vm);
     call_back(vm, |vm| {
         vm.with_job_context(Some(context), |vm| vm.call(values[0], Value::Undefined, &[deadline.into()]))
@@ -89,14 +89,28 @@ fn invoke(vm: &mut Vm, values: &[Value], did_timeout: bool) -> JsResult<()> {
 
 fn time_remaining(vm: &mut Vm, call: &Call) -> JsResult {
     let deadline = vm.as_record(call.this, DEADLINE).ok_or_else(|| illegal_invocation(vm))?;
-    let before = vm.to_uint32(vm.slot(deadline, REMAINING))?;
-    let host = browser(vm);
-    if before > 0 {
-        host.turn.transcript.leanings.insert(Leaning::IdleDeadline);
+    if vm.to_boolean(vm.slot(deadline, DID_TIMEOUT)) {
+        return Ok(0.into());
+    } else if !browser(vm).is_version_2() {
+        return crate::clock::version_1::time_remaining(vm, deadline, LOOKS);
     }
-    let has_ended = (LONGEST_PERIOD - SAMPLED_LOOKS..LONGEST_PERIOD).contains(&before)
-        && host.choose_on(crate::Topic::IdleEnds, 2) == 1;
-    let remaining = if has_ended { 0 } else { before.saturating_sub(1) };
-    vm.set_slot(deadline, REMAINING, remaining);
-    Ok((f64::from(remaining) / 10.0).into())
+    browser(vm).turn.transcript.leanings.insert(Leaning::IdleDeadline);
+    if vm.slot(deadline, LENGTH).is_undefined() {
+        let part = match browser(vm).draw_as(crate::unknown::draws::Kind::Idle) {
+            Quantity::Symbolic(form) => vm.number_of(form),
+            Quantity::Exact(number) | Quantity::Hidden(number) => number.into(),
+        };
+        let length = vm.combine(0.into(), LONGEST_PERIOD + LOOK, part)?;
+        vm.set_slot(deadline, LENGTH, length);
+    }
+    let looks = vm.to_uint32(vm.slot(deadline, LOOKS))? + 1;
+    let remaining = vm.combine(vm.slot(deadline, LENGTH), -LOOK, looks.into())?;
+    let has_ended = vm.is_less(remaining, 0.into())?;
+    vm.set_slot(deadline, LOOKS, looks - u32::from(has_ended));
+    let remaining = if has_ended { 0.into() } else { remaining };
+    Ok(if let Value::Number(number) = remaining {
+        browser(vm).give(crate::Topic::IdleTime, number).into()
+    } else {
+        remaining
+    })
 }

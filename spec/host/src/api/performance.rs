@@ -7,7 +7,7 @@ use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm};
 
 use super::errors::dom_exception;
 use super::{browser, define_interface, define_slots, illegal_constructor, member, prototype_of, require_arguments};
-use crate::clock::{self, TIME_ORIGIN};
+use crate::clock;
 
 const MISSING: &str = "clearResourceTimings getEntries setResourceTimingBufferSize timing navigation memory eventCounts \
     toJSON addEventListener";
@@ -22,7 +22,7 @@ const DETAIL: usize = 4;
 pub(super) fn install(vm: &mut Vm) {
     let performance = vm.new_object();
     vm.put(GLOBAL, "performance", performance, Attributes::PLAIN);
-    vm.put(performance, "timeOrigin", TIME_ORIGIN, Attributes::READ_ONLY);
+    vm.define_accessor(performance, "timeOrigin", |vm, _| Ok(clock::time_origin(vm)), None, &[]);
     vm.define_methods(
         performance,
         &[
@@ -43,13 +43,13 @@ pub(super) fn install(vm: &mut Vm) {
     vm.lacks(entry, "PerformanceEntry.", "toJSON", OnWrite::Define);
 }
 
-fn add(vm: &mut Vm, call: &Call, kind: &str, start: f64, duration: f64) -> JsResult {
+fn add(vm: &mut Vm, call: &Call, kind: &str, start: Value, duration: Value) -> JsResult {
     require_arguments(vm, call, "Performance", 1)?;
     let (name, kind, detail) =
         (vm.to_stored_string(call.argument(0))?, vm.string(kind), member(vm, call.argument(1), "detail")?);
     let detail = vm.structured_clone(if detail.is_undefined() { Value::Null } else { detail })?;
     let detail = detail.map_err(|message| dom_exception(vm, "DataCloneError", &message))?;
-    let entry = vm.new_record(prototype_of(vm, ENTRY), ENTRY, &[name, kind, start.into(), duration.into(), detail]);
+    let entry = vm.new_record(prototype_of(vm, ENTRY), ENTRY, &[name, kind, start, duration, detail]);
     browser(vm).world.timings.push(entry);
     Ok(entry.into())
 }
@@ -66,31 +66,27 @@ fn matching(vm: &mut Vm, kinds: &[&str], name: Value) -> JsResult<Vec<Ref>> {
     Ok(entries)
 }
 
-fn start_of(vm: &Vm, entry: Ref) -> f64 {
-    vm.as_number(vm.slot(entry, START)).unwrap_or_default()
-}
-
 /// The time that a number or the name of a mark stands for.
-fn time_of(vm: &mut Vm, given: Value) -> JsResult<Option<f64>> {
-    if given.is_undefined() || vm.as_number(given).is_some() {
-        return Ok(vm.as_number(given));
+fn time_of(vm: &mut Vm, given: Value) -> JsResult<Option<Value>> {
+    if given.is_undefined() || matches!(given, Value::Number(_) | Value::Vague(..) | Value::Symbolic(_)) {
+        return Ok(Some(given).filter(|given| !given.is_undefined()));
     }
     let Some(mark) = matching(vm, &["mark"], given)?.pop() else {
         let name = vm.to_text(given)?;
         if name == "navigationStart" {
-            return Ok(Some(0.0));
+            return Ok(Some(0.into()));
         }
         return Err(dom_exception(vm, "SyntaxError", &format!("The mark '{name}' does not exist.")));
     };
-    Ok(Some(start_of(vm, mark)))
+    Ok(Some(vm.slot(mark, START)))
 }
 
 fn mark(vm: &mut Vm, call: &Call) -> JsResult {
     let start = match member(vm, call.argument(1), "startTime")? {
-        Value::Undefined => browser(vm).read_clock(),
-        given => vm.to_number(given)?,
+        Value::Undefined => clock::now(vm),
+        given => vm.to_stored_number(given)?,
     };
-    add(vm, call, "mark", start, 0.0)
+    add(vm, call, "mark", start, 0.into())
 }
 
 fn measure(vm: &mut Vm, call: &Call) -> JsResult {
@@ -100,10 +96,16 @@ fn measure(vm: &mut Vm, call: &Call) -> JsResult {
         }
         start => [start, call.argument(2), Value::Undefined],
     };
-    let (start, end, duration) = (time_of(vm, given[0])?, time_of(vm, given[1])?, vm.as_number(given[2]));
-    let end = end.or(start.zip(duration).map(|(start, it)| start + it)).unwrap_or_else(|| browser(vm).read_clock());
-    let start = start.or(duration.map(|duration| end - duration)).unwrap_or(0.0);
-    add(vm, call, "measure", start, end - start)
+    let (start, end, duration) = (time_of(vm, given[0])?, time_of(vm, given[1])?, time_of(vm, given[2])?);
+    let end = match (end, start.zip(duration)) {
+        (None, Some((start, duration))) => vm.combine(start, 1.0, duration)?,
+        _ => end.unwrap_or_else(|| clock::now(vm)),
+    };
+    let start = match (start, duration) {
+        (None, Some(duration)) => vm.combine(end, -1.0, duration)?,
+        _ => start.unwrap_or(0.into()),
+    };
+    vm.combine(end, -1.0, start).and_then(|duration| add(vm, call, "measure", start, duration))
 }
 
 fn clear(vm: &mut Vm, kind: &str, name: Value) -> JsResult {
@@ -118,6 +120,14 @@ fn list(vm: &mut Vm, kind: Value, name: Value) -> JsResult {
         Some(kind @ ("mark" | "measure")) => matching(vm, &[kind], name)?,
         Some(kind) => return Err(vm.unsupported(format!("the `{kind}` entries of `performance`"))),
     };
-    entries.sort_by(|&one, &other| start_of(vm, one).total_cmp(&start_of(vm, other)));
+    // By insertion, since to compare two times may fork the run.
+    for next in 1..entries.len() {
+        for place in (0..next).rev() {
+            if !vm.is_less(vm.slot(entries[place + 1], START), vm.slot(entries[place], START))? {
+                break;
+            }
+            entries.swap(place, place + 1);
+        }
+    }
     Ok(vm.new_array(entries.into_iter().map(Value::Object).collect()).into())
 }

@@ -36,18 +36,26 @@ pub(super) fn required_callback(vm: &mut Vm, call: &Call, method: &str) -> JsRes
 
 fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
     check_call(vm, call, 1)?;
-    vm.spend(TIMER_WORK)?;
+    vm.spend_on_state(TIMER_WORK)?;
     let function = match call.argument(0) {
         function if vm.is_callable(function) => function,
         // `setTimeout(f(), 0)` is a common slip. Its result is run as code, and these do nothing.
-        Value::Undefined | Value::Null | Value::Bool(_) | Value::Number(_) | Value::Id(_) | Value::Vague(..) => {
-            intrinsics::FUNCTION_PROTOTYPE.into()
-        }
+        Value::Undefined
+        | Value::Null
+        | Value::Bool(_)
+        | Value::Number(_)
+        | Value::Id(_)
+        | Value::Vague(..)
+        | Value::Symbolic(_) => intrinsics::FUNCTION_PROTOTYPE.into(),
         _ => return Err(vm.unsupported("a timer whose handler is not a function, and so is run as a string of code,")),
     };
     // `timer-convert`.
-    let delay = vm.to_int32(call.argument(1))?.max(0).cast_unsigned();
-    if !call.argument(1).is_undefined() && vm.as_number(call.argument(1)) != Some(delay.into()) {
+    let given = crate::clock::delay::of_next_timer(vm, call.argument(1), repeats)?;
+    let delay = vm.to_int32(given.into())?.max(0).cast_unsigned();
+    if !call.argument(1).is_undefined()
+        && (given != f64::from(delay)
+            || matches!(call.argument(1), Value::String(_) | Value::Null | Value::Bool(_) | Value::Object(_)))
+    {
         browser(vm).cite(&super::manual::TIMER_CONVERT);
     }
     let callback = Callback::Function { function, arguments: call.rest(2).into(), at: vm.site(), context: None };
@@ -60,7 +68,7 @@ fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
 }
 
 fn request_frame(vm: &mut Vm, call: &Call) -> JsResult {
-    vm.spend(TIMER_WORK)?;
+    vm.spend_on_state(TIMER_WORK)?;
     let callback = Callback::Function {
         function: required_callback(vm, call, "requestAnimationFrame")?,
         arguments: Box::default(),
@@ -77,13 +85,15 @@ pub(crate) fn after_timeout(vm: &mut Vm, group: TimerGroup, owner: Ref, delay: u
     if let Some(rule) = task.rule() {
         browser(vm).cite(rule);
     }
+    let work = vm.time_of_turn();
+    browser(vm).linger_at_timer(work);
     browser(vm).apply(Rule::AfterTimeout {
         group,
         handle: Handle::Internal(owner),
         delay,
         callback: Callback::Task(task),
     });
-    vm.spend(TIMER_WORK)
+    vm.spend_on_state(TIMER_WORK)
 }
 
 fn cancel(vm: &mut Vm, call: &Call, counter: Counter, rule: fn(Handle) -> Rule<JavaScript>) -> JsResult {

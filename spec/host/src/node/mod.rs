@@ -23,7 +23,7 @@ mod timers;
 pub(crate) mod turn;
 
 pub(crate) use globals::install;
-use loopcheck_event_loop::node::{NodeLoop, Rule, Settings, Turn};
+use loopcheck_event_loop::node::{NodeLoop, Rule, Settings};
 use loopcheck_script::{Abrupt, Attributes, ErrorKind, JsResult, Ref, Value, Vm};
 
 use crate::api::browser;
@@ -34,8 +34,6 @@ use crate::work::{Callback, Handle, JavaScript, Task};
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Process {
     pub event_loop: NodeLoop<JavaScript>,
-    /// Whether it is Node 26 and not Node 20, once a run has depended on that.
-    is_recent: Option<bool>,
     /// The promise of the entry module's evaluation, until that settles.
     evaluation: Option<Ref>,
     /// Promises that a listener for rejections gave a handler before their own turn in that report.
@@ -59,7 +57,6 @@ impl Process {
     pub fn new(settings: Settings) -> Self {
         Process {
             event_loop: NodeLoop::new(settings),
-            is_recent: None,
             evaluation: None,
             handled_unreported: Vec::new(),
             listeners: Vec::new(),
@@ -93,20 +90,13 @@ impl Browser {
 
     /// Gives the program control, on a loop of its own that reads the same time. It is for work that is thrown away.
     pub fn start_over_with(&mut self, steps: Task) {
-        let elapsed = self.world.elapsed();
-        let settings = Settings { tracks_elapsed: elapsed.is_some(), ..Settings::default() };
-        self.process().event_loop = NodeLoop::new(settings);
-        let catch_up = Rule::Busy(elapsed.unwrap_or(0).try_into().unwrap_or(u32::MAX));
-        for rule in [Rule::Load { steps, is_module: false }, Rule::Start(Turn::Main), catch_up] {
-            self.apply_in_node(rule);
-        }
+        self.process().event_loop.start_over(steps);
     }
 
-    /// `node-esm-phase`: the version is chosen once in a run.
+    /// `node-esm-phase`.
     fn is_recent_node(&mut self) -> bool {
         self.cite(&manual::NODE_ESM_PHASE);
-        let is_recent = self.process().is_recent.unwrap_or_else(|| self.choose(2) == 0);
-        *self.process().is_recent.insert(is_recent)
+        !self.has_quirk(loopcheck_event_loop::Quirk::SlowLoader)
     }
 }
 
@@ -141,7 +131,9 @@ fn wrong_type(vm: &mut Vm, name: &str, expected: &str, given: Value) -> Abrupt {
             }
             Value::String(text) => format!("type string ('{}')", vm.text(text)),
             Value::Bool(_) => format!("type boolean ({})", vm.describe(given)),
-            Value::Number(_) | Value::Id(_) | Value::Vague(..) => format!("type number ({})", vm.describe(given)),
+            Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_) => {
+                format!("type number ({})", vm.describe(given))
+            }
             _ => vm.inspect(given)?,
         })
     };

@@ -13,7 +13,7 @@ pub(crate) fn start_io(vm: &mut Vm, what: String, at: Site, function: Value) -> 
     const IO_WORK: u64 = 200;
     let steps = Steps::new(&[function], |vm, values| vm.call(values[0], Value::Undefined, &[]).map(drop));
     apply(vm, Rule::StartIo(Task::new(what, Some(at), &manual::NODE_IO, steps).inheriting(vm)));
-    vm.spend(IO_WORK)
+    vm.spend_on_state(IO_WORK)
 }
 
 /// `(what, function)`: [`start_io`] for JavaScript.
@@ -25,7 +25,7 @@ pub(crate) fn io(vm: &mut Vm, call: &Call) -> JsResult {
 /// `()`: the shortest delay among the pending timers, referenced or not, if there are any.
 pub(crate) fn shortest_delay(vm: &mut Vm, _: &Call) -> JsResult {
     let delays = process(vm).event_loop.pending().filter_map(|(_, item)| match item {
-        Item::Timer(timeout) => Some(timeout.delay),
+        Item::Timer(timeout) => Some(timeout.exact_delay().unwrap_or(1)),
         Item::Immediate(..) => Some(0),
         _ => None,
     });

@@ -6,6 +6,7 @@ use loopcheck_script::{Abrupt, Attributes, Call, ErrorKind, JsResult, NativeFn, 
 
 use super::{apply, callback, coded_error, emitter, ending, manual, output, process, required_function, wrong_type};
 use crate::api::{browser, intrinsic, keep, member};
+use crate::clock;
 use crate::work::{Callback, Steps, Task};
 
 pub(crate) const PROCESS: &str = "process";
@@ -32,8 +33,8 @@ pub(super) fn install(vm: &mut Vm) {
             ("exit", 1, exit),
             ("emitWarning", 4, emit_warning),
             ("uptime", 0, |vm, _| {
-                let rough = browser(vm).rough_reading();
-                Ok(vm.reading(rough / 1e3, |vm| browser(vm).read_clock() / 1e3))
+                let milliseconds = clock::now(vm);
+                vm.combine(0.into(), 1e-3, milliseconds)
             }),
             ("cwd", 0, |vm, _| {
                 vm.assume("The working folder is that of the entry file.");
@@ -43,12 +44,7 @@ pub(super) fn install(vm: &mut Vm) {
         ],
     );
     let hrtime = vm.define_method(object, "hrtime", 1, hrtime);
-    vm.define_method(hrtime, "bigint", 0, |vm, _| {
-        let nanoseconds = browser(vm).read_clock() * 1e6;
-        vm.call(intrinsic(vm, "BigInt").into(), Value::Undefined, &[nanoseconds.into()])
-    });
-    let big_int = vm.get(GLOBAL, "BigInt").ok().and_then(Value::as_object).expect("it is built in");
-    keep(vm, "BigInt", big_int);
+    vm.define_method(hrtime, "bigint", 0, |vm, _| Ok(clock::nanoseconds(vm)));
     let exit_code: NativeFn = |vm, _| Ok(process(vm).exit_code.map_or(Value::Undefined, Value::from));
     vm.define_accessor(object, "exitCode", exit_code, Some(|vm, call| set_exit_code(vm, call.argument(0))), &[]);
 
@@ -143,13 +139,15 @@ fn exit(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn hrtime(vm: &mut Vm, call: &Call) -> JsResult {
-    let mut nanoseconds = browser(vm).read_clock() * 1e6;
-    if !call.argument(0).is_undefined() {
-        for (index, unit) in [(0, 1e9), (1, 1.0)] {
-            nanoseconds -= vm.get(call.argument(0), index).and_then(|part| vm.to_number(part))? * unit;
-        }
+    let mut milliseconds = clock::now(vm);
+    for (index, unit) in [(0, 1e3), (1, 1e-6)].into_iter().filter(|_| !call.argument(0).is_undefined()) {
+        let part = vm.get(call.argument(0), index)?;
+        milliseconds = vm.combine(milliseconds, -unit, part)?;
     }
-    Ok(vm.new_array(vec![nanoseconds.div_euclid(1e9).into(), nanoseconds.rem_euclid(1e9).into()]).into())
+    let seconds = vm.quotient(milliseconds, 1e3)?;
+    let rest = vm.combine(milliseconds, -1e3, seconds).and_then(|rest| vm.combine(0.5.into(), 1e6, rest))?;
+    let nanoseconds = vm.quotient(rest, 1.0)?;
+    Ok(vm.new_array(vec![seconds, nanoseconds]).into())
 }
 
 fn emit_warning(vm: &mut Vm, call: &Call) -> JsResult {

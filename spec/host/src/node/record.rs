@@ -16,8 +16,8 @@ pub(crate) fn cause(item: &Item<'_, JavaScript>) -> Cause {
         Item::Timer(Timeout { callback: Callback::Task(task), .. }) | Item::Immediate(_, Callback::Task(task)) => {
             return task.cause();
         }
-        Item::Timer(Timeout { callback, delay, repeats, .. }) => {
-            (format!("the {delay} ms {}", if *repeats { "interval" } else { "timer" }), callback.at())
+        Item::Timer(timeout) => {
+            (crate::work::timer_name(timeout.exact_delay(), timeout.repeats), timeout.callback.at())
         }
         Item::Immediate(_, callback) => ("an immediate".into(), callback.at()),
         Item::Drain => ("the drain that an exception put off".into(), None),
@@ -99,6 +99,7 @@ fn describe(recorder: &Recorder, event_loop: &NodeLoop<JavaScript>, rule: &Rule<
         }
         Rule::Listen(_, true) => act("a port listens, and keeps the loop alive", None),
         Rule::Listen(_, false) => act("a port no longer keeps the loop alive", None),
+        Rule::Linger(milliseconds) => act(format!("this work may take up to {milliseconds} ms"), None),
         Rule::Busy(milliseconds) => act(format!("{milliseconds} ms pass"), None),
     }
 }
@@ -112,7 +113,8 @@ pub(super) fn around(
 ) -> Option<Work<JavaScript>> {
     with_recorder(vm, |recorder, vm| {
         recorder.name_microtasks(vm);
-        let event_loop = &vm.host::<Browser>().world.node.as_ref().expect("this is Node's driver").event_loop;
+        let host = vm.host::<Browser>();
+        let event_loop = &host.world.node.as_ref().expect("this is Node's driver").event_loop;
         recorder.is_in_task = matches!(rule, Rule::Start(_));
         recorder.microtask = match rule {
             Rule::RunTick => event_loop.ticks().next().map(tick),

@@ -22,6 +22,7 @@ impl Browser {
             Web::Reject(promise) => Rule::Reject(promise),
             Web::Handle(promise) => Rule::Handle(promise),
             Web::Busy(milliseconds) => Rule::Busy(milliseconds),
+            Web::Linger(milliseconds) => Rule::Linger(milliseconds),
             // `node-esm-phase`.
             Web::StartParallel(import @ Task::Import(..)) if self.is_recent_node() => {
                 self.turn.transcript.leanings.insert(crate::Leaning::ImportRounds);

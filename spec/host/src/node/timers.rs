@@ -84,8 +84,7 @@ fn this_handle(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
 }
 
 /// `node-timer-convert`. The loop makes a delay of 0 into 1.
-fn delay(vm: &mut Vm, given: Value) -> JsResult<u32> {
-    let delay = if given.is_undefined() { 1.0 } else { vm.to_number(given)? };
+fn whole_delay(vm: &mut Vm, delay: f64) -> JsResult<u32> {
     if delay > LONGEST_DELAY {
         let shown = vm.to_text(delay.into())?;
         let message = format!("{shown} does not fit into a 32-bit signed integer.\nTimeout duration was set to 1.");
@@ -110,22 +109,28 @@ fn delay(vm: &mut Vm, given: Value) -> JsResult<u32> {
 }
 
 fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
-    let (function, delay) = (required_function(vm, "callback", call.argument(0))?, delay(vm, call.argument(1))?);
-    let slots = [true.into(), false.into(), function, delay.into(), repeats.into(), Value::Undefined];
+    let function = required_function(vm, "callback", call.argument(0))?;
+    let delay = if call.argument(1).is_undefined() { 1.into() } else { vm.to_exact_or_symbolic(call.argument(1))? };
+    let slots = [true.into(), false.into(), function, delay, repeats.into(), Value::Undefined];
     let timer = vm.new_record(prototype_of(vm, TIMEOUT), TIMEOUT, &[&slots, call.rest(2)].concat());
     start(vm, timer, Rule::SetTimer).map(|()| timer.into())
 }
 
 fn start(vm: &mut Vm, timer: Ref, rule: fn(Timeout<JavaScript>) -> Rule<JavaScript>) -> JsResult<()> {
+    let delay = crate::clock::delay::of_next_timer(vm, vm.slot(timer, DELAY), is_set(vm, timer, REPEATS))?;
+    let delay = whole_delay(vm, delay)?;
+    if vm.form(vm.slot(timer, DELAY)).is_none() {
+        vm.set_slot(timer, DELAY, delay.max(1));
+    }
     let timeout = Timeout {
         handle: Handle::Internal(timer),
-        delay: vm.to_uint32(vm.slot(timer, DELAY))?,
+        delay,
         callback: callback(vm, vm.slot(timer, FUNCTION), &vm.slots(timer)[ARGUMENTS..]),
         repeats: is_set(vm, timer, REPEATS),
         is_referenced: is_set(vm, timer, IS_REFERENCED),
     };
     apply(vm, rule(timeout));
-    vm.spend(TIMER_WORK)
+    vm.spend_on_state(TIMER_WORK)
 }
 
 /// It also sets again a timer that has run, but not one that was cleared.
@@ -145,7 +150,7 @@ fn reference(vm: &mut Vm, call: &Call, is_referenced: bool) -> JsResult {
         vm.set_slot(handle, IS_REFERENCED, is_referenced);
         apply(vm, Rule::Reference(Handle::Internal(handle), is_referenced));
     }
-    vm.spend(TIMER_WORK).map(|()| call.this)
+    vm.spend_on_state(TIMER_WORK).map(|()| call.this)
 }
 
 fn to_number(vm: &mut Vm, call: &Call) -> JsResult {
@@ -170,7 +175,7 @@ fn clear_timer(vm: &mut Vm, given: Value) -> JsResult {
         destroy(vm, timer);
         apply(vm, Rule::ClearTimer(Handle::Internal(timer)));
     }
-    vm.spend(TIMER_WORK).map(|()| Value::Undefined)
+    vm.spend_on_state(TIMER_WORK).map(|()| Value::Undefined)
 }
 
 fn set_immediate(vm: &mut Vm, call: &Call) -> JsResult {
@@ -178,7 +183,7 @@ fn set_immediate(vm: &mut Vm, call: &Call) -> JsResult {
     let immediate = vm.new_record(prototype_of(vm, IMMEDIATE), IMMEDIATE, &[true.into(), false.into()]);
     let callback = callback(vm, function, call.rest(1));
     apply(vm, Rule::SetImmediate { handle: Handle::Internal(immediate), callback });
-    vm.spend(TIMER_WORK).map(|()| immediate.into())
+    vm.spend_on_state(TIMER_WORK).map(|()| immediate.into())
 }
 
 fn clear_immediate(vm: &mut Vm, given: Value) -> JsResult {
@@ -186,7 +191,7 @@ fn clear_immediate(vm: &mut Vm, given: Value) -> JsResult {
         destroy(vm, immediate);
         apply(vm, Rule::ClearImmediate(Handle::Internal(immediate)));
     }
-    vm.spend(TIMER_WORK).map(|()| Value::Undefined)
+    vm.spend_on_state(TIMER_WORK).map(|()| Value::Undefined)
 }
 
 fn destroy(vm: &mut Vm, handle: Ref) {

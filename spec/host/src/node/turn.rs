@@ -1,5 +1,6 @@
 //! One turn of Node's loop: a callback, its drain, and the JavaScript that they hand over.
 
+use loopcheck_event_loop::Quirk;
 use loopcheck_event_loop::node::{Rule, Turn, Work};
 use loopcheck_script::{Abrupt, Halt, JsResult, Ref, Value, Vm, caught};
 
@@ -41,16 +42,29 @@ fn run_one(vm: &mut Vm, turn: Turn) -> JsResult<()> {
         browser(vm).let_date_lead_again();
     }
     let mut work = advance(vm, Rule::Start(turn));
+    if !std::mem::replace(&mut browser(vm).turn.has_begun, true) {
+        browser(vm).start_dials();
+    }
     loop {
         if let Some(work) = work {
             let answer = vm.with_job_context(context_of(&work), |vm| answer(vm, work))?;
             advance(vm, answer);
         }
         let Some(rule) = process(vm).event_loop.forced() else { return Ok(()) };
-        if !matches!(rule, Rule::EndTurn) {
-            vm.safe_point()?;
+        if matches!(rule, Rule::EndTurn) {
+            before_the_end(vm)
+        } else {
+            vm.safe_point()?
         }
         work = advance(vm, rule);
+    }
+}
+
+fn before_the_end(vm: &mut Vm) {
+    let work = vm.time_of_turn();
+    browser(vm).linger(work);
+    if process(vm).event_loop.may_pass_again() && browser(vm).has_quirk(Quirk::SecondPass) {
+        process(vm).event_loop.pass_again();
     }
 }
 

@@ -37,15 +37,16 @@ pub const EXCEPTION_PARTS: [&str; 2] = ["DOMException's name", "DOMException's m
 
 impl Vm {
     pub(super) fn exception_parts(&self, error: Ref) -> Option<[Value; 2]> {
-        let part = |name| self.peek_property(error, crate::Key::Private(self.host.prototype(name)?));
+        let part = |name| self.peek_property(error, crate::Key::Private(self.host.borrow().prototype(name)?));
         Some([part(EXCEPTION_PARTS[0])?, part(EXCEPTION_PARTS[1])?])
     }
 
     /// A `DOMException` with this name and message. Only a host that has the class may ask.
     pub fn new_dom_exception(&mut self, parts: [Value; 2], site: crate::Site) -> Ref {
-        let exception = self.allocate(Object::new(self.host.prototype("DOMException"), Kind::Error(site)));
+        let prototype = self.host.get_mut().prototype("DOMException");
+        let exception = self.allocate(Object::new(prototype, Kind::Error(site)));
         for (name, part) in EXCEPTION_PARTS.into_iter().zip(parts) {
-            let key = crate::Key::Private(self.host.prototype(name).expect("the host has DOMException"));
+            let key = crate::Key::Private(self.host.borrow().prototype(name).expect("the host has DOMException"));
             self.put(exception, key, part, crate::Attributes::CONSTANT);
         }
         exception
@@ -113,9 +114,12 @@ impl Cloner {
                 let prototype = error_kind(vm, original)?.prototype();
                 vm.allocate(Object::new(Some(prototype), Kind::Error(site)))
             }
-            _ if let Some(time) = vm.time_value(original.into()) => vm.new_date(time),
-            Kind::Record(class, slots) if vm.host.is_serializable(class) => {
-                vm.allocate(Object::new(vm.host.prototype(class), Kind::Record(class, slots.clone())))
+            Kind::Record(class @ "Date", slots) => {
+                vm.allocate(Object::new(Some(crate::intrinsics::DATE_PROTOTYPE), Kind::Record(class, slots.clone())))
+            }
+            Kind::Record(class, slots) if vm.host.borrow().is_serializable(class) => {
+                let copy = Object::new(vm.host.borrow().prototype(class), Kind::Record(class, slots.clone()));
+                vm.allocate(copy)
             }
             Kind::Record(class @ "DataView", _) => {
                 return Err(vm.unsupported(format!("a structured clone of `{class}`")).into());

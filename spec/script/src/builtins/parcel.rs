@@ -8,7 +8,7 @@ use num_bigint::BigInt;
 use crate::builtins::regexp::Pattern;
 use crate::object::{Collection, Content, ElementType, Kind, Object, View};
 use crate::realm::names;
-use crate::{Attributes, JsResult, JsString, Ref, Value, Vm};
+use crate::{Attributes, Form, JsResult, JsString, Ref, Value, Vm};
 
 /// A value and all that it refers to, without addresses. Equal graphs give equal parcels.
 #[derive(Clone, Debug, Hash)]
@@ -21,6 +21,7 @@ pub struct Parcel {
 enum Item {
     /// One that lives in no cell.
     Plain(Value),
+    Symbolic(Form),
     Text(JsString),
     BigInt(Arc<BigInt>),
     Object(usize),
@@ -59,6 +60,12 @@ impl Packer {
             Value::String(text) => Item::Text(vm.text(text).clone()),
             Value::BigInt(number) => Item::BigInt(Arc::clone(vm.big_int(number))),
             Value::Object(object) => Item::Object(self.objects.insert_full(object).0),
+            Value::Symbolic(_) if let Some(form) = vm.form(value) => {
+                vm.ask(|oracle, _| oracle.send(form));
+                Item::Symbolic(form.clone())
+            }
+            // It is the same in every heap, and steers nothing by being sent.
+            Value::Vague(origin, _) if origin.has(crate::symbolic::Tag::Unknown) => Item::Plain(value),
             Value::Symbol(_) => unreachable!("a clone holds no symbol"),
             _ => Item::Plain(vm.as_number(value).map_or(value, Value::Number)),
         }
@@ -86,8 +93,8 @@ impl Packer {
             Kind::Record(class, slots) => Shape::Record(class, slots.iter().map(|&slot| item(slot)).collect()),
             _ => unreachable!("a clone holds nothing else"),
         };
-        let is_of_host =
-            matches!(shape, Shape::Record(..) | Shape::DomException(..)) && vm.time_value(object.into()).is_none();
+        let is_of_host = matches!(shape, Shape::Record(..) | Shape::DomException(..))
+            && vm.as_record(object.into(), "Date").is_none();
         let prototype = prototype.filter(|_| !is_of_host).map(|prototype| prototype.0);
         let mut properties = Vec::new();
         if matches!(shape, Shape::Ordinary | Shape::Array(_) | Shape::Error(_)) {
@@ -120,6 +127,7 @@ impl Vm {
         let objects: Vec<Ref> = parcel.objects.iter().map(|_| self.new_object()).collect();
         let value = |vm: &mut Vm, item: &Item| match item {
             Item::Plain(value) => *value,
+            Item::Symbolic(form) => vm.number_of(form.clone()),
             Item::Text(text) => vm.string(text.clone()),
             Item::BigInt(number) => vm.new_big_int((**number).clone()),
             Item::Object(index) => objects[*index].into(),
@@ -138,7 +146,7 @@ impl Vm {
                 }
                 Shape::Error(site) => self.allocate(Object::new(None, Kind::Error(*site))),
                 Shape::DomException(parts, site) => {
-                    prototype = self.host.prototype("DOMException");
+                    prototype = self.host.borrow().prototype("DOMException");
                     let parts = parts.each_ref().map(|part| value(self, part));
                     self.new_dom_exception(parts, *site)
                 }
@@ -157,7 +165,7 @@ impl Vm {
                     self.new_view(View { buffer, offset, length, element })
                 }
                 Shape::Record(class, slots) => {
-                    prototype = prototype.or_else(|| self.host.prototype(class));
+                    prototype = prototype.or_else(|| self.host.borrow().prototype(class));
                     let slots: Vec<_> = slots.iter().map(|slot| value(self, slot)).collect();
                     self.new_record(object, class, &slots)
                 }

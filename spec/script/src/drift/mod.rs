@@ -5,6 +5,9 @@
 //! Arithmetic, concatenation, storing and printing pass it on. Any other look at it goes through [`Drift::notice`],
 //! which marks its place as *steering*: its values count in full again, and what was concluded without them is void.
 //!
+//! What is made of a reading of the clock or of a draw can be vague too. Its places are judged by
+//! [`Uses`](crate::Uses), and are vague whether or not drift is on.
+//!
 //! So between two moments with the same [`Drift::generation`], the run would have done the same whatever the vague
 //! values were. `docs/endless.md` builds the proofs on that.
 
@@ -21,25 +24,49 @@ pub use strings::{ANY_NUMBER, ANY_TEXT};
 
 use self::trend::Trend;
 use crate::Site;
+use crate::symbolic::{Tag, Unknowns, Use};
 
 /// A place is drifting once it has made more values than this. Fewer are worth knowing exactly.
 const FEW_VALUES: usize = 16;
 
 /// Stands for a place that makes values. Two places with one origin are merely judged together. The lowest
-/// bit marks a number that is on its place's [trend](trend).
+/// bit marks a number that is on its place's [trend](trend), and the next ones are its [`Tag`]s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Origin(pub(crate) u32);
 
-impl From<Site> for Origin {
-    fn from(Site { source, offset }: Site) -> Self {
-        Origin((source.wrapping_mul(0x9E37_79B9) ^ offset) << 1)
-    }
-}
+const TAG_BITS: u32 = 8;
 
 impl Origin {
     /// Operators can share a site, as in `n++ % 2`.
-    fn of_step(at: Site, step: u32) -> Self {
-        Origin(Origin::from(at).0 ^ step.wrapping_mul(0x85EB_CA6B) << 1)
+    fn of_step(Site { source, offset }: Site, step: u32) -> Self {
+        let bytes = [source, offset, step].map(u32::to_le_bytes);
+        Origin((xxhash_rust::xxh3::xxh3_64(bytes.as_flattened()) as u32) << TAG_BITS)
+    }
+
+    pub(crate) fn of_unknown(at: Site, step: u32) -> Self {
+        Self::of_step(at, step).with(Tag::Unknown)
+    }
+
+    pub(crate) fn with(self, tag: Tag) -> Self {
+        Origin(self.0 | tag as u32)
+    }
+
+    pub(crate) fn has(self, tag: Tag) -> bool {
+        self.0 & tag as u32 != 0
+    }
+
+    pub(crate) fn tags(self) -> u8 {
+        self.place().0 as u8
+    }
+
+    /// The bare place of an unknown.
+    pub(crate) fn untagged(self) -> Self {
+        Origin(self.0 >> TAG_BITS << TAG_BITS).with(Tag::Unknown)
+    }
+
+    /// For what is left of its value by rounding.
+    pub(crate) fn rounded(self) -> Self {
+        if self.has(Tag::Scaled) { self.with(Tag::Few) } else { self }
     }
 
     fn place(self) -> Self {
@@ -75,6 +102,7 @@ pub struct Drift {
     pub(crate) hushed: Cell<Option<Option<Origin>>>,
     /// Counts the moments at which states were compared. See [`VagueString`].
     pub(crate) epoch: u64,
+    pub(crate) unknowns: Unknowns,
 }
 
 impl Drift {
@@ -106,22 +134,62 @@ impl Drift {
     }
 
     pub(crate) fn is_vague(&self, origin: Origin) -> bool {
-        self.is_on && matches!(self.places.borrow().get(&origin.place()), Some((_, Status::Drifting(_))))
+        origin.has(Tag::Unknown)
+            || self.is_on && matches!(self.places.borrow().get(&origin.place()), Some((_, Status::Drifting(_))))
+    }
+
+    /// Whether a state's identity leaves its values out.
+    pub(crate) fn hides(&self, origin: Origin) -> bool {
+        self.is_vague(origin) && !(origin.has(Tag::Unknown) && self.unknowns.has(origin, Use::Spelt))
+    }
+
+    pub(crate) fn is_hushed(&self) -> bool {
+        self.hushed.get().is_some()
+    }
+
+    /// The origin of a value that two went into.
+    pub(crate) fn either(&self, one: Option<Origin>, other: Option<Origin>) -> Option<Origin> {
+        match one.zip(other) {
+            // What drifts in a window is exact again afterwards, and an unknown never is.
+            Some((one, other)) if one.has(Tag::Unknown) != other.has(Tag::Unknown) => {
+                let (unknown, drifting) = if one.has(Tag::Unknown) { (one, other) } else { (other, one) };
+                if unknown.has(Tag::Id) || unknown.has(Tag::Letters) {
+                    self.steer(drifting, None);
+                }
+                Some(unknown)
+            }
+            Some((one, other)) => Some(self.unknowns.first_to_learn(one, other)),
+            None => one.or(other),
+        }
     }
 
     /// Call it whenever the true content of a value with this origin is read.
     #[cold]
     pub fn notice(&self, origin: Origin) {
         match self.hushed.get() {
-            Some(first) if self.is_vague(origin) => self.hushed.set(Some(first.or(Some(origin.place())))),
+            Some(first) if self.is_vague(origin) => {
+                // An endless program is decided only if what it prints is left out.
+                if self.unknowns.is_printing.get() && origin.has(Tag::Unknown) && !self.is_permanent {
+                    self.unknowns.show(origin);
+                }
+                self.hushed.set(Some(self.either(first, Some(origin.place()))))
+            }
             _ => self.notice_aloud(origin),
+        }
+    }
+
+    #[cold]
+    pub(crate) fn notice_text(&self, vague: &VagueString) {
+        self.notice(vague.origin);
+        if let Some(chance) = vague.chance.filter(|_| !self.is_hushed() && vague.origin.has(Tag::Id)) {
+            self.unknowns.last_id.replace(Some((vague.text.clone(), vague.origin, chance)));
         }
     }
 
     /// The same for an array, whose elements may do anything when a built-in converts them.
     #[cold]
     pub(crate) fn notice_aloud(&self, origin: Origin) {
-        self.steer(origin, None);
+        if origin.has(Tag::Unknown) { self.unknowns.notice(origin) } else { self.steer(origin, None) }
     }
 
     fn steer(&self, origin: Origin, until: Option<(Trend, f64)>) {
@@ -140,6 +208,9 @@ impl Drift {
 
     /// The same for a number that `at` has made from exact ones.
     fn made(&mut self, at: Site, step: u32, value: f64) -> Option<Origin> {
+        if !self.is_on {
+            return None;
+        }
         let (origin, few) = (Origin::of_step(at, step), if self.is_eager { 1 } else { FEW_VALUES });
         let (_, status) = self.places.get_mut().entry(origin).or_insert((at, Status::Watched(Vec::new())));
         let next = match status {
@@ -162,7 +233,12 @@ impl Drift {
         Some(Origin(origin.0 | u32::from(trend.is_some())))
     }
 
-    /// The same for a place whose values are not worth watching, such as a reading of the clock.
+    /// The same for a reading or a draw of a single run, while an endless turn is being proved.
+    pub(crate) fn made_in_proof(&mut self, at: Site) -> Option<Origin> {
+        self.is_on.then(|| self.made_anew(at))?
+    }
+
+    /// The same for a place whose values are not worth watching.
     fn made_anew(&mut self, at: Site) -> Option<Origin> {
         let origin = Origin::of_step(at, u32::MAX);
         let (_, status) = self.places.get_mut().entry(origin).or_insert((at, Status::Drifting(None)));

@@ -2,6 +2,7 @@
 
 use super::Origin;
 use crate::heap::Cell;
+use crate::symbolic::{Chance, Tag};
 use crate::{JsResult, JsString, Value, Vm};
 
 /// The holes of a template. Unicode keeps these two from ever being characters.
@@ -23,6 +24,7 @@ pub(crate) struct VagueString {
     epoch: u64,
     /// Whether it holds a vague string of an earlier epoch. No string may hold two, so that none can double.
     carries_on: bool,
+    pub chance: Option<Chance>,
 }
 
 /// An operand of a concatenation.
@@ -31,6 +33,7 @@ struct Piece {
     template: JsString,
     origin: Option<Origin>,
     carries_on: bool,
+    chance: Option<Chance>,
 }
 
 fn hole(mark: char) -> JsString {
@@ -40,17 +43,41 @@ fn hole(mark: char) -> JsString {
 impl Vm {
     /// `None` for what has a conversion that can throw or run code. Nothing is noticed.
     fn piece(&self, value: Value) -> Option<Piece> {
-        let exact = |text: JsString| Piece { template: text.clone(), text, origin: None, carries_on: false };
+        let exact =
+            |text: JsString| Piece { template: text.clone(), text, origin: None, carries_on: false, chance: None };
         Some(match value {
             Value::String(cell) => match self.heap.read(cell) {
                 Cell::VagueString(vague) if self.heap.drift.is_vague(vague.origin) => {
                     let is_old = vague.epoch != self.heap.drift.epoch;
                     let template = if is_old { hole(ANY_TEXT) } else { vague.template.clone() };
-                    let carries_on = is_old || vague.carries_on;
-                    Piece { text: vague.text.clone(), template, origin: Some(vague.origin), carries_on }
+                    // One id is as long as another, so it is not what a string could double by.
+                    let carries_on = is_old && !vague.origin.has(Tag::Id) || vague.carries_on;
+                    Piece {
+                        text: vague.text.clone(),
+                        template,
+                        origin: Some(vague.origin),
+                        carries_on,
+                        chance: vague.chance,
+                    }
                 }
                 _ => exact(self.text(cell).clone()),
             },
+            Value::Symbolic(_) if let Some(form) = self.form(value) => match self.blurred(form, true) {
+                (number, None) => exact(self.describe(number.into()).into()),
+                (number, origin) => {
+                    let text = self.describe(number.into()).into();
+                    Piece { template: hole(ANY_NUMBER), origin, chance: self.chance_of(form), ..exact(text) }
+                }
+            },
+            Value::BigInt(_) if self.is_symbolic(value) => {
+                let outer = self.heap.drift.hushed.replace(Some(None));
+                let (text, origin) = (self.describe(value), self.heap.drift.hushed.replace(outer).flatten());
+                origin.map_or(exact(text.as_str().into()), |_| Piece {
+                    template: hole(ANY_NUMBER),
+                    origin,
+                    ..exact(text.into())
+                })
+            }
             _ if let Some((number, origin @ Some(_))) = self.peek_number(value) => {
                 Piece { template: hole(ANY_NUMBER), origin, ..exact(self.describe(number.into()).into()) }
             }
@@ -59,14 +86,22 @@ impl Vm {
         })
     }
 
-    fn string_of(&mut self, Piece { text, template, origin, carries_on }: Piece) -> Value {
+    fn string_of(&mut self, Piece { text, template, origin, carries_on, chance }: Piece) -> Value {
         let Some(origin) = origin else { return self.string(text) };
-        let vague = VagueString { text, origin, template, epoch: self.heap.drift.epoch, carries_on };
+        let is_id = origin.has(Tag::Drawn) && chance.is_some_and(Chance::is_id) && !origin.has(Tag::Few);
+        let origin = if is_id { origin.with(Tag::Id) } else { origin };
+        let vague = VagueString { text, origin, template, epoch: self.heap.drift.epoch, carries_on, chance };
         Value::String(self.heap.allocate(Cell::VagueString(Box::new(vague))))
     }
 
+    /// A text that is made of draws, and is not empty.
+    pub(crate) fn random_string(&mut self, text: JsString, origin: Origin, chance: Chance) -> Value {
+        let (template, origin, chance) = (hole(ANY_TEXT), Some(origin), Some(chance));
+        self.string_of(Piece { text, template, origin, carries_on: false, chance })
+    }
+
     /// `None` unless it is a concatenation that cannot grow fast.
-    pub(super) fn drifting_concatenation(&mut self, left: Value, right: Value) -> Option<JsResult> {
+    pub(crate) fn drifting_concatenation(&mut self, left: Value, right: Value) -> Option<JsResult> {
         let is_string = |value| matches!(value, Value::String(_));
         let (left, right) =
             (is_string(left) || is_string(right)).then(|| self.piece(left).zip(self.piece(right)))??;
@@ -81,9 +116,12 @@ impl Vm {
             return None;
         }
         let at = self.site();
-        let origin = left.origin.or(right.origin).or_else(|| self.heap.drift.made_of_size(at, length));
+        let origin =
+            self.heap.drift.either(left.origin, right.origin).or_else(|| self.heap.drift.made_of_size(at, length));
         let (text, template) = (left.text.concat(&right.text), left.template.concat(&right.template));
-        Some(Ok(self.string_of(Piece { text, template, origin, carries_on: left.carries_on || right.carries_on })))
+        let chance = Chance::joined(left.chance, (left.text.length(), left.origin.is_some()), right.chance);
+        let carries_on = left.carries_on || right.carries_on;
+        Some(Ok(self.string_of(Piece { text, template, origin, carries_on, chance })))
     }
 
     /// ToString, for a caller that only stores the result. A vague value stays vague.
@@ -91,7 +129,8 @@ impl Vm {
         if matches!(value, Value::String(_)) {
             return Ok(value);
         }
-        match self.piece(value).filter(|piece| piece.origin.is_some()) {
+        let may_be_vague = matches!(value, Value::Vague(..) | Value::Symbolic(_) | Value::BigInt(_));
+        match may_be_vague.then(|| self.piece(value)).flatten() {
             Some(piece) => Ok(self.string_of(piece)),
             None => self.to_string(value).map(|text| self.string(text)),
         }
@@ -102,19 +141,22 @@ impl Vm {
         if text.is_empty() {
             self.heap.drift.notice(origin);
         }
-        self.string_of(Piece { text, template: hole(ANY_TEXT), origin: Some(origin), carries_on: true })
+        self.string_of(Piece { text, template: hole(ANY_TEXT), origin: Some(origin), carries_on: true, chance: None })
     }
 
     /// For a built-in that spells a number, and takes any number.
     pub(crate) fn spelt(&mut self, work: impl FnOnce(&mut Vm) -> JsResult) -> JsResult {
         let (result, origin) = self.hushed(work);
         let (text, template) = (self.to_string(result?)?, hole(ANY_NUMBER));
-        Ok(self.string_of(Piece { text, template, origin, carries_on: false }))
+        Ok(self.string_of(Piece { text, template, origin, carries_on: false, chance: None }))
     }
 
     /// The origin of a vague number, or of a vague string that holds none from an earlier round and so cannot grow.
     pub(crate) fn bounded_origin(&self, value: Value) -> Option<Origin> {
-        let may_be_vague = self.heap.drift.is_on && matches!(value, Value::String(_) | Value::Vague(..));
+        if let Some(form) = self.form(value) {
+            return self.blur(form, crate::symbolic::BUILT_IN);
+        }
+        let may_be_vague = matches!(value, Value::Vague(..)) || self.vague_text(value).is_some();
         may_be_vague.then(|| self.piece(value)).flatten().filter(|piece| !piece.carries_on)?.origin
     }
 
@@ -122,7 +164,7 @@ impl Vm {
     pub fn bounded_string(&mut self, made: Value, origin: Option<Origin>) -> Value {
         let (Value::String(text), Some(_)) = (made, origin) else { return made };
         let text = self.text(text).clone();
-        self.string_of(Piece { text, template: hole(ANY_TEXT), origin, carries_on: false })
+        self.string_of(Piece { text, template: hole(ANY_TEXT), origin, carries_on: false, chance: None })
     }
 
     /// A vague string's text and its template, if all of its holes are numbers. Nothing is noticed.
@@ -132,8 +174,19 @@ impl Vm {
         Some((text.to_string(), template, origin?))
     }
 
-    /// [`Vm::format`], and if the line holds something vague, what it looks like for all values of that.
+    /// [`Vm::format`], and if the line holds something vague, what it looks like for all values of that. Of an unknown
+    /// there is only an estimate, so the line itself then has the holes.
     pub fn format_with_template(&mut self, arguments: &[Value]) -> JsResult<(String, Option<String>)> {
+        let outer = self.heap.drift.unknowns.is_printing.replace(true);
+        let formatted = self.formatted(arguments);
+        self.heap.drift.unknowns.is_printing.set(outer);
+        formatted.map(|(line, vague)| match vague {
+            Some((template, origin)) if origin.has(Tag::Unknown) => (template.clone(), Some(template)),
+            vague => (line, vague.map(|(template, _)| template)),
+        })
+    }
+
+    fn formatted(&mut self, arguments: &[Value]) -> JsResult<(String, Option<(String, Origin)>)> {
         // Whether a format string has a `%s` decides whether an object's own conversion runs.
         if let [Value::String(format), rest @ ..] = arguments
             && rest.iter().any(|argument| argument.is_object())
@@ -142,14 +195,12 @@ impl Vm {
         }
         let (line, read) = self.hushed(|vm| vm.format(arguments));
         let line = line?;
-        if read.is_none() {
-            return Ok((line, None));
-        }
+        let Some(read) = read else { return Ok((line, None)) };
         // A specifier may cut a number short or make one of a string, and an unknown text may hold specifiers.
         let has_specifiers = |text: &JsString| text.iter().any(|&unit| unit == b'%'.into() || unit == ANY_TEXT as u16);
         let pieces: Vec<_> = arguments.iter().map(|&argument| self.piece(argument)).collect();
         if arguments.len() > 1 && pieces[0].as_ref().is_some_and(|first| has_specifiers(&first.template)) {
-            return Ok((line, Some(ANY_TEXT.into())));
+            return Ok((line, Some((ANY_TEXT.into(), read))));
         }
         let mut words = Vec::new();
         for (&argument, piece) in arguments.iter().zip(pieces) {
@@ -160,6 +211,6 @@ impl Vm {
                 (None, _) => ANY_TEXT.into(),
             });
         }
-        Ok((line, Some(words.join(" "))))
+        Ok((line, Some((words.join(" "), read))))
     }
 }

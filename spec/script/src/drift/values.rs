@@ -2,7 +2,8 @@
 
 use super::{Drift, Origin};
 use crate::operations::Arithmetic;
-use crate::{JsResult, Site, Value, Vm};
+use crate::symbolic::Tag;
+use crate::{JsResult, Value, Vm};
 
 /// Tells a unary operator from the binary ones at its site.
 const UNARY: u32 = 100;
@@ -11,44 +12,17 @@ impl Vm {
     /// From now on a state's identity leaves out what drifts, starting from what `known` says. It is only right as long
     /// as the [generation](Drift::generation) stays the same.
     pub fn abstract_drift(&mut self, known: Drift) {
-        self.heap.drift = Drift { is_on: true, is_permanent: true, ..known };
+        let unknowns = std::mem::take(&mut self.heap.drift.unknowns);
+        self.heap.drift = Drift { is_on: true, is_permanent: true, unknowns, ..known };
     }
 
     pub fn drift(&self) -> &Drift {
         &self.heap.drift
     }
 
-    /// A reading of something that never stands still, as a vague number near `estimate`. `None` if states are compared
-    /// in full, or if what is read at this place steers.
-    pub fn vague_reading(&mut self, at: Site, estimate: f64) -> Option<Value> {
-        let drift = &mut self.heap.drift;
-        drift.is_permanent.then(|| drift.made_anew(at))?.map(|origin| Value::Vague(origin, estimate))
-    }
-
-    /// A reading of the clock or a random number, which `read` asks the host for. It is vague unless it steers.
-    pub fn reading(&mut self, estimate: f64, read: impl FnOnce(&mut Vm) -> f64) -> Value {
-        if !self.heap.drift.is_on {
-            return read(self).into();
-        }
-        let at = self.site();
-        match self.heap.drift.made_anew(at) {
-            None => read(self).into(),
-            Some(origin) if self.heap.drift.is_permanent => Value::Vague(origin, estimate),
-            // A proof may fail, and the run must then have been the real one.
-            Some(origin) => {
-                let number = read(self);
-                self.host.discount_reading();
-                Value::Vague(origin, number)
-            }
-        }
-    }
-
     /// Runs a built-in whose effects, and whether it throws, cannot depend on the content of a number or a string.
     /// Returns the origin of a vague value that went into its result.
     pub fn hushed<T>(&mut self, work: impl FnOnce(&mut Vm) -> T) -> (T, Option<Origin>) {
-        if !self.heap.drift.is_on {
-            return (work(self), None);
-        }
         let (outer, activations) = (self.heap.drift.hushed.replace(Some(None)), self.stack.activations_so_far());
         let result = work(self);
         let read = self.heap.drift.hushed.replace(outer).flatten();
@@ -67,7 +41,7 @@ impl Vm {
     }
 
     /// A number's value, and its origin if it is vague. Nothing is noticed.
-    pub(super) fn peek_number(&self, value: Value) -> Option<(f64, Option<Origin>)> {
+    pub(crate) fn peek_number(&self, value: Value) -> Option<(f64, Option<Origin>)> {
         match value {
             Value::Number(number) => Some((number, None)),
             Value::Vague(origin, number) => Some((number, self.heap.drift.is_vague(origin).then(|| origin.place()))),
@@ -85,7 +59,9 @@ impl Vm {
     /// An operator, while drift is on.
     #[cold]
     pub(crate) fn drifting_arithmetic(&mut self, operator: Arithmetic, left: Value, right: Value) -> JsResult {
-        if let Some(result) = self.counting(operator, left, right) {
+        if [left, right].iter().any(|it| matches!(it, Value::Vague(origin, _) if origin.has(Tag::Unknown))) {
+            return self.arithmetic(operator, left, right);
+        } else if let Some(result) = self.counting(operator, left, right) {
             return Ok(result);
         } else if let Some(((left, first), (right, second))) = self.peek_number(left).zip(self.peek_number(right)) {
             return Ok(self.computed(operator as u32, operator.on_numbers(left, right), first.or(second)));

@@ -8,6 +8,7 @@ use crate::drift::VagueString;
 use crate::interpret::Coroutine;
 use crate::modules::ModuleState;
 use crate::object::Object;
+use crate::symbolic::Symbolic;
 use crate::{JsString, Origin, Value};
 
 #[derive(Clone, Debug, Hash)]
@@ -26,6 +27,8 @@ pub(crate) enum Cell {
     /// A string, and an array, a map or a set, that a state's identity may leave out: see [`Drift`](crate::Drift).
     VagueString(Box<VagueString>),
     VagueArray(Box<VagueArray>),
+    /// A number or a BigInt.
+    Symbolic(Box<Symbolic>),
 }
 
 #[derive(Clone, Debug)]
@@ -44,7 +47,7 @@ macro_rules! hashed_by_the_tracer {
         }
     )*};
 }
-hashed_by_the_tracer!(VagueString, VagueArray);
+hashed_by_the_tracer!(VagueString, VagueArray, Symbolic);
 
 /// A symbol or a private name.
 #[derive(Clone, Debug, Hash)]
@@ -56,7 +59,7 @@ impl Cell {
     /// It never changes, and whatever refers to it is hashed with its content.
     #[inline]
     pub(super) fn is_primitive(&self) -> bool {
-        matches!(self, Cell::String(_) | Cell::Name(_) | Cell::BigInt(_) | Cell::VagueString(_))
+        matches!(self, Cell::String(_) | Cell::Name(_) | Cell::BigInt(_) | Cell::VagueString(_) | Cell::Symbolic(_))
     }
 
     /// A captured variable or a closure: what the jobs that one call has queued tend to share, and seldom change.

@@ -114,7 +114,7 @@ impl Vm {
     }
 
     pub fn flatten_host(&mut self) -> Flat {
-        self.heap.flatten(|tracer| self.host.trace(tracer))
+        self.heap.flatten(|tracer| self.host.borrow().trace(tracer))
     }
 
     /// The cluster of a cell that was there when `division` was made.

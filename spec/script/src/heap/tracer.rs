@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Cell, Flat, Heap};
 use crate::object::{Kind, Object};
+use crate::symbolic::{VARIABLE, hash_variable};
 use crate::value::VAGUE;
 use crate::{Origin, Ref, Value};
 
@@ -72,6 +73,7 @@ const BASE: u8 = 0;
 const YOUNG: u8 = 1;
 const TEXT: u8 = 2;
 const UNKNOWN: u8 = 3;
+const SYMBOLIC: u8 = 4;
 /// No [`Cell`] has this discriminant.
 const PATCHED: u8 = 0xFE;
 
@@ -122,6 +124,22 @@ impl Heap {
             self.digest(|tracer| young.hash(tracer));
             self.frozen_ids.extend(self.scratch.ids.keys());
         }
+    }
+
+    /// The variables that `roots` reach, in the order of the walk. `of_heap` adds those of the patches and of the base.
+    pub fn variables(&mut self, of_heap: bool, roots: impl FnOnce(&mut Tracer)) -> Vec<u64> {
+        let mut frozen = Vec::new();
+        if of_heap {
+            frozen.extend(self.frozen_ids.iter().filter(|&&id| id & VARIABLE != 0).map(|&id| (id ^ VARIABLE) as u64));
+            frozen.sort_unstable();
+            self.digest(roots);
+        } else {
+            self.walk(Mode::Hash, false, roots);
+        }
+        let met = self.scratch.ids.iter().filter(|&(&id, _)| id & VARIABLE != 0);
+        let mut met: Vec<_> = met.map(|(&id, &number)| (number, (id ^ VARIABLE) as u64)).collect();
+        met.sort_unstable();
+        frozen.into_iter().chain(met.into_iter().map(|(_, variable)| variable)).collect()
     }
 
     /// Whether the last walk reached this young cell.
@@ -250,8 +268,24 @@ impl Hasher for Tracer<'_> {
         let name = self.name(cell, content.is_primitive());
         let text = match content {
             _ if self.mode == Mode::Mark => return,
-            Cell::VagueString(vague) if self.heap.drift.is_vague(vague.origin) => return UNKNOWN.hash(self),
-            Cell::VagueString(vague) => &vague.text,
+            Cell::VagueString(vague) if self.heap.drift.hides(vague.origin) => {
+                return (UNKNOWN, vague.origin.tags()).hash(self);
+            }
+            Cell::VagueString(vague) => {
+                if vague.origin.tags() != 0 {
+                    let start = vague.chance.and_then(|chance| chance.start);
+                    (UNKNOWN, vague.origin.tags(), start.is_some()).hash(self);
+                    start.into_iter().for_each(|(_, draw)| hash_variable(draw, self));
+                }
+                &vague.text
+            }
+            Cell::Symbolic(symbolic) => {
+                // The estimate of a draw goes by its name.
+                let has_ids = self.heap.drift.unknowns.known().has_ids;
+                let draws = symbolic.form.terms.iter().filter(|(atom, _)| has_ids && atom.is_draw);
+                (SYMBOLIC, &symbolic.form).hash(self);
+                return draws.for_each(|(atom, _)| atom.variable.hash(self));
+            }
             Cell::String(text) | Cell::Name(text) => text,
             Cell::BigInt(number) => return (TEXT, number).hash(self),
             _ => return name.hash(self),
@@ -260,16 +294,16 @@ impl Hasher for Tracer<'_> {
         (TEXT, text).hash(self);
     }
 
-    /// An id or a vague number: see `Hash for Id` and `Hash for Value`.
+    /// An id, a variable or a vague number: see `Hash for Id` and `Hash for Value`.
     fn write_i128(&mut self, id: i128) {
         match self.mode {
             Mode::Mark => {}
             _ if id & VAGUE != 0
                 && let origin = Origin((id >> 64) as u32)
-                && self.heap.drift.is_vague(origin) =>
+                && self.heap.drift.hides(origin) =>
             {
                 let remainder = self.heap.drift.remainder(origin, f64::from_bits(id as u64));
-                (usize::MAX, remainder.map(|remainder| (origin, remainder))).hash(self)
+                (usize::MAX, origin.tags(), remainder.map(|remainder| (origin, remainder))).hash(self)
             }
             _ if id & VAGUE != 0 => Value::Number(f64::from_bits(id as u64)).hash(self),
             _ if self.mode == Mode::Parts || self.heap.frozen_ids.contains(&id) => (u32::MAX, id as u64).hash(self),

@@ -123,7 +123,9 @@ pub(super) fn starts_with_numbers(vm: &mut Vm, list: Ref, count: usize) -> JsRes
         let content = vm.get_own_property(list, Key::Index(index))?.map(|property| property.content);
         if !matches!(
             content,
-            Some(Content::Data(Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::BigInt(_)))
+            Some(Content::Data(
+                Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_) | Value::BigInt(_)
+            ))
         ) {
             return Ok(false);
         }

@@ -108,7 +108,10 @@ impl Vm {
             }
             Kind::Native(Native { behaviour, .. }) if arguments.len() <= MAX_ARGUMENTS => {
                 self.spend(1)?;
-                self.nested(|vm| behaviour(vm, &call)).map(Some)
+                *self.heap.drift.unknowns.last_id.get_mut() = None;
+                let result = self.nested(|vm| behaviour(vm, &call))?;
+                let has_read_an_id = self.heap.drift.unknowns.last_id.get_mut().is_some();
+                Ok(Some(if has_read_an_id { self.after_reading_an_id(result) } else { result }))
             }
             _ if self.is_callable(function) => self.dispatch_call(&call).map(Some),
             _ => Err(self.cannot_call(is_new)),

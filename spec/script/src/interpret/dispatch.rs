@@ -68,6 +68,12 @@ impl Vm {
                     Op::LoopHead {} => self.safe_point()?,
                     Op::GetNamed { dst, object, key } => r!(dst) = self.get_member(r!(object), key)?,
                     Op::SetNamed { object, key, src } => self.set_member(r!(object), key, r!(src))?,
+                    Op::GetComputed { dst, object, key }
+                        if matches!(r!(key), Value::Symbolic(_) | Value::Vague(..))
+                            && let Some(letter) = self.random_letter(r!(object), r!(key)) =>
+                    {
+                        r!(dst) = letter
+                    }
                     Op::GetComputed { dst, object, key } => {
                         r!(dst) =
                             self.member_key(r!(object), r!(key)).and_then(|key| self.get_member(r!(object), key))?;

@@ -14,7 +14,7 @@ const KEYS: usize = 1;
 impl Vm {
     pub(super) fn begin_iteration(&mut self, iterable: Value, is_async: bool) -> JsResult<IteratorRecord> {
         if is_async {
-            self.host.cite(crate::Clause::ForAwait);
+            self.host.get_mut().cite(crate::Clause::ForAwait);
         }
         let mut method = |key| if iterable.is_nullish() { Ok(None) } else { self.get_method(iterable, key) };
         let asynchronous = if is_async { method(names::SYMBOL_ASYNC_ITERATOR)? } else { None };

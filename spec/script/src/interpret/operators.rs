@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::bytecode::{Comparison, Unary};
-use crate::operations::{Arithmetic, to_int32};
+use crate::operations::{Arithmetic, Hint, to_int32};
 use crate::realm::names;
 use crate::{JsResult, Key, Value, Vm};
 
@@ -47,13 +47,9 @@ impl Vm {
                 let step = if operator == Unary::Increment { Arithmetic::Add } else { Arithmetic::Subtract };
                 Some(self.drifting_arithmetic(step, value, 1.into()))
             }
-            Unary::ToNumber | Unary::ToNumeric if matches!(value, Value::String(_)) => {
-                Some(self.total(|vm| vm.to_number(value)))
-            }
             Unary::Negate => self.drifting_unary(value, |number| -number).map(Ok),
             Unary::BitwiseNot => self.drifting_unary(value, |number| (!to_int32(number)).into()).map(Ok),
             Unary::ToNumber | Unary::ToNumeric => matches!(value, Value::Vague(..)).then_some(Ok(value)),
-            Unary::ToString => Some(self.to_stored_string(value)),
             _ => None,
         }
     }
@@ -62,12 +58,12 @@ impl Vm {
     fn unary_with_conversion(&mut self, operator: Unary, value: Value) -> JsResult {
         match operator {
             Unary::TypeOf => Ok(self.key_value(type_name(self.type_of(value)))),
-            Unary::ToNumber => self.to_number(value).map(Value::Number),
-            Unary::ToString => self.to_string(value).map(|text| self.string(text)),
+            Unary::ToNumber => self.to_stored_number(value),
+            Unary::ToString => self.to_primitive(value, Hint::String).and_then(|it| self.to_stored_string(it)),
             // Only an object's conversion can be observed, so only that must not be repeated.
             Unary::ToKey if value.is_object() => self.to_key(value).map(|key| self.key_value(key)),
             Unary::ToKey => Ok(value),
-            _ => match self.to_numeric(value)? {
+            _ => match self.to_stored_numeric(value)? {
                 Value::BigInt(cell) => {
                     let number = &**self.big_int(cell);
                     let result = match operator {
@@ -79,16 +75,25 @@ impl Vm {
                     };
                     Ok(self.new_big_int(result))
                 }
-                number => self.unary(operator, number),
+                number @ Value::Number(_) => self.unary(operator, number),
+                number => match operator {
+                    Unary::Increment => self.arithmetic(Arithmetic::Add, number, 1.into()),
+                    Unary::Decrement => self.arithmetic(Arithmetic::Subtract, number, 1.into()),
+                    Unary::Negate => self.arithmetic(Arithmetic::Multiply, number, (-1).into()),
+                    Unary::BitwiseNot => self
+                        .arithmetic(Arithmetic::Or, number, 0.into())
+                        .and_then(|it| self.combine((-1).into(), -1.0, it)),
+                    _ => Ok(number),
+                },
             },
         }
     }
 
     #[inline]
-    pub(super) fn comparison(&mut self, operator: Comparison, left: Value, right: Value) -> JsResult<bool> {
+    pub(crate) fn comparison(&mut self, operator: Comparison, left: Value, right: Value) -> JsResult<bool> {
         let mut is_ordered = |accepts: fn(Ordering) -> bool| match (left, right) {
             (Value::Number(left), Value::Number(right)) => Ok(left.partial_cmp(&right).is_some_and(accepts)),
-            _ => self.compare(left, right).map(|order| order.is_some_and(accepts)),
+            _ => self.is_ordered(left, right, accepts),
         };
         match operator {
             Comparison::Less => is_ordered(Ordering::is_lt),
@@ -105,6 +110,16 @@ impl Vm {
                 self.to_key(left).and_then(|key| self.has_property(object, key))
             }
         }
+    }
+
+    /// A symbolic number is split only where the operator's answer changes.
+    fn is_ordered(&mut self, left: Value, right: Value, accepts: fn(Ordering) -> bool) -> JsResult<bool> {
+        let (left, right) = (self.to_primitive(left, Hint::Number)?, self.to_primitive(right, Hint::Number)?);
+        let or_zero = accepts(Ordering::Less) == accepts(Ordering::Equal);
+        let side = |vm: &Vm, lead: &_| if vm.is_negative(lead, or_zero) { Ordering::Less } else { Ordering::Greater };
+        let is_symbolic = self.is_symbolic(left) || self.is_symbolic(right);
+        let order = if is_symbolic { self.symbolic_order([left, right], side)? } else { self.compare(left, right)? };
+        Ok(order.is_some_and(accepts))
     }
 
     /// The right-hand side of `in`.

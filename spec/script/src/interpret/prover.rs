@@ -50,7 +50,7 @@ impl Vm {
     pub(super) fn open_window(&mut self, spent: u64, stake: u64) -> Box<Window> {
         self.heap.drift.is_on = true;
         self.heap.drift.is_eager =
-            !self.heap.drift.is_permanent && spent < 4 * FIRST_WINDOW && self.host.parts().len() > LONG_QUEUE;
+            !self.heap.drift.is_permanent && spent < 4 * FIRST_WINDOW && self.host.borrow().parts().len() > LONG_QUEUE;
         let factor = if self.heap.drift.is_eager { THOROUGH } else { 1 };
         let work = factor * LEAST_WORK.max(stake / SHARE);
         let bytes = LEAST_BYTES.max(8 * work as usize);
@@ -61,7 +61,7 @@ impl Vm {
             generation: self.heap.drift.generation(),
             round: None,
             longest_round: FIRST_ROUND,
-            brood: (Brood::default(), self.host.mark()),
+            brood: (Brood::default(), self.host.borrow().mark()),
         })
     }
 
@@ -78,7 +78,7 @@ impl Vm {
         }
         let generation = self.heap.drift.generation();
         if std::mem::replace(&mut window.generation, generation) != generation {
-            (window.round, window.brood) = (None, (Brood::default(), self.host.mark()));
+            (window.round, window.brood) = (None, (Brood::default(), self.host.borrow().mark()));
         }
         let position = self.point_of_control();
         let proved = match self.round_repeats(window, position, spent) {
@@ -107,7 +107,7 @@ impl Vm {
         }
         let roots = self.heap.flatten(|tracer| {
             self.stack.hash_at_safe_point(tracer);
-            self.host.trace_within_turn(tracer);
+            self.host.get_mut().trace_within_turn(tracer);
         });
         let mut cost = roots.size();
         let round = match round {
@@ -116,7 +116,7 @@ impl Vm {
             None => {
                 self.heap.start_trail();
                 self.heap.drift.epoch += 1;
-                Round { position, roots, mark: self.host.mark(), started: spent }
+                Round { position, roots, mark: self.host.borrow().mark(), started: spent }
             }
         };
         (window.round, window.round_bytes) = (Some(round), window.round_bytes.saturating_sub(cost));
@@ -131,7 +131,7 @@ impl Vm {
         // A job is observed from here on, and may find any string where a vague one is now.
         self.heap.drift.epoch += 1;
         let mut cost = 0;
-        let lives_on = brood.never_empties(&mut self.heap, &self.host.parts(), &mut cost);
+        let lives_on = brood.never_empties(&mut self.heap, &self.host.borrow().parts(), &mut cost);
         window.brood_bytes = window.brood_bytes.saturating_sub(cost.max(1));
         lives_on
     }

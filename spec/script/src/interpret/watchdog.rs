@@ -58,6 +58,8 @@ struct Anchor {
 pub(crate) struct Watchdog {
     allowance: Allowance,
     spent: u64,
+    /// The part of that which is the model's own, and takes an engine no time.
+    overhead: u64,
     next_check: u64,
     next_anchor: u64,
     anchor: Option<Anchor>,
@@ -118,6 +120,17 @@ impl Vm {
         self.watchdog.spent
     }
 
+    /// For what costs the search more than it costs an engine.
+    pub fn spend_on_state(&mut self, units: u64) -> JsResult<()> {
+        self.watchdog.overhead += units;
+        self.spend(units)
+    }
+
+    /// The work of this turn that an engine would take time for.
+    pub fn time_of_turn(&self) -> u64 {
+        self.watchdog.spent.saturating_sub(self.watchdog.overhead)
+    }
+
     /// Whether the turn was interrupted from outside before it had done enough to look endless.
     pub fn was_cut_short(&self) -> bool {
         let Watchdog { allowance, spent, .. } = &self.watchdog;
@@ -167,7 +180,7 @@ impl Vm {
         self.heap.collect(pinned, |tracer| {
             self.watchdog.proof.iter().for_each(|window| window.held_cells().hash(tracer));
             (&self.stack.frames, self.stack.in_use(), self.stack.job_context).hash(tracer);
-            self.host.trace(tracer);
+            self.host.borrow().trace(tracer);
         });
     }
 
@@ -218,7 +231,7 @@ impl Vm {
 
         let (digest, bytes) = self.heap.digest(|tracer| {
             self.stack.hash_at_safe_point(tracer);
-            self.host.trace(tracer);
+            self.host.borrow().trace(tracer);
         });
         let anchor = match anchor {
             Some(anchor) if anchor.digest == digest => {
@@ -228,7 +241,7 @@ impl Vm {
             None if self.watchdog.window_bytes == 0 && position.activations > 0 => return Ok(()),
             None => {
                 self.heap.drift.epoch += 1;
-                Anchor { position, digest, mark: self.host.mark(), comparisons: 0 }
+                Anchor { position, digest, mark: self.host.borrow().mark(), comparisons: 0 }
             }
         };
         self.watchdog.window_bytes = self.watchdog.window_bytes.saturating_sub(bytes as u64);

@@ -18,7 +18,7 @@ pub(crate) struct Request {
 impl Vm {
     /// What `next`, `return` and `throw` share.
     pub(crate) fn request(&mut self, generator: Ref, request: Request) -> JsResult<()> {
-        self.host.cite(crate::Clause::AsyncGenerator);
+        self.host.get_mut().cite(crate::Clause::AsyncGenerator);
         let coroutine = self.coroutine_mut(generator);
         coroutine.queue.push_back(request);
         match (coroutine.state, request.resumption) {

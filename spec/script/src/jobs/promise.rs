@@ -86,7 +86,7 @@ impl Vm {
         };
         match then {
             Err(reason) => self.reject_promise(promise, reason),
-            Ok(then) if self.is_callable(then) => self.host.enqueue_job(Job(Work::ResolveThenable {
+            Ok(then) if self.is_callable(then) => self.host.get_mut().enqueue_job(Job(Work::ResolveThenable {
                 promise,
                 thenable: resolution,
                 then,
@@ -108,7 +108,7 @@ impl Vm {
         if !self.promise_is_handled(promise) {
             let at = self.error_site(reason).unwrap_or_else(|| self.site());
             self.promise_mut(promise).rejected_in = self.job_context();
-            self.host.track_rejection(promise, RejectionOperation::Reject(at));
+            self.host.get_mut().track_rejection(promise, RejectionOperation::Reject(at));
         }
         self.trigger_reactions(promise, Err(reason));
     }
@@ -121,7 +121,7 @@ impl Vm {
             reactions = self.gather(reactions);
         }
         for reaction in reactions {
-            self.host.enqueue_job(Job(Work::Reaction(reaction, outcome)));
+            self.host.get_mut().enqueue_job(Job(Work::Reaction(reaction, outcome)));
         }
     }
 
@@ -162,7 +162,8 @@ impl Vm {
 
     /// PerformPromiseThen, on a promise that is fulfilled with `value` and that nothing else holds.
     pub(crate) fn react_to_value(&mut self, value: Value, reaction: Reaction) {
-        self.host.enqueue_job(Job(Work::Reaction(self.in_job_context(reaction), Ok(value))));
+        let reaction = self.in_job_context(reaction);
+        self.host.get_mut().enqueue_job(Job(Work::Reaction(reaction, Ok(value))));
     }
 
     /// PerformPromiseThen.
@@ -173,12 +174,14 @@ impl Vm {
             self.promise_mut(promise).is_handled = true;
         }
         match self.promise_state(promise.into()) {
-            Some(PromiseState::Fulfilled(value)) => self.host.enqueue_job(Job(Work::Reaction(reaction, Ok(value)))),
+            Some(PromiseState::Fulfilled(value)) => {
+                self.host.get_mut().enqueue_job(Job(Work::Reaction(reaction, Ok(value))))
+            }
             Some(PromiseState::Rejected(reason)) => {
                 if !was_handled {
-                    self.host.track_rejection(promise, RejectionOperation::Handle);
+                    self.host.get_mut().track_rejection(promise, RejectionOperation::Handle);
                 }
-                self.host.enqueue_job(Job(Work::Reaction(reaction, Err(reason))));
+                self.host.get_mut().enqueue_job(Job(Work::Reaction(reaction, Err(reason))));
             }
             _ => {
                 if self.heap.drift.is_on && !self.heap.drift.is_permanent {

@@ -117,6 +117,9 @@ impl Vm {
             self.put(module, name, value, Attributes::PLAIN);
         }
         self.set_variable(instance, module.into());
+        if source != 0 {
+            self.host.get_mut().warm_up(crate::Slow::Module);
+        }
 
         let body = self.realm.sources[source as usize].body.into();
         if let Err(error) =

@@ -105,7 +105,7 @@ impl Vm {
         stack.push(source);
 
         for dependency in self.dependencies(source) {
-            self.host.cite(crate::Clause::ModuleOrder);
+            self.host.get_mut().cite(crate::Clause::ModuleOrder);
             self.nested(|vm| vm.evaluate_inner(dependency, stack))?;
             let dependency = self.cycle_root(dependency);
             let &ModuleState { status, error, dfs_ancestor_index, async_order, .. } = self.module_state(dependency);
@@ -149,7 +149,7 @@ impl Vm {
             if error.is_some() { vm.end_module(source, error) } else { vm.module_fulfilled(source) }
                 .map(|()| Value::Undefined)
         }
-        self.host.cite(crate::Clause::ModuleAwait);
+        self.host.get_mut().cite(crate::Clause::ModuleAwait);
         let promise = self.execute_module(source).and_then(|promise| self.to_object(promise))?;
         self.upon(
             promise,

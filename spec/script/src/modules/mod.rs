@@ -196,11 +196,13 @@ impl Vm {
             None => return Err(Halt::NeedsModule { referrer, specifier, at }.into()),
             Some(None) => {
                 self.assume(&format!("`import({:?})` fails, since there is no such module.", specifier.text));
-                self.host.load_module(DynamicImport(Fetch::Missing { promise, specifier: specifier.text }), at)
+                self.host
+                    .get_mut()
+                    .load_module(DynamicImport(Fetch::Missing { promise, specifier: specifier.text }), at)
             }
             Some(Some(source)) if self.module_state(source).is_fetched => {
-                if self.host.departs(crate::Departure::ImportTask) {
-                    self.host.load_module(DynamicImport(Fetch::Shared { source, promise, referrer }), at)
+                if self.host.get_mut().departs(crate::Departure::ImportTask) {
+                    self.host.get_mut().load_module(DynamicImport(Fetch::Shared { source, promise, referrer }), at)
                 } else {
                     self.continue_import(source, promise, referrer)?
                 }
@@ -209,7 +211,7 @@ impl Vm {
                 let importers = &mut self.module_state_mut(source).importers;
                 importers.push((promise, referrer, at));
                 if importers.len() == 1 {
-                    self.host.load_module(DynamicImport(Fetch::Module(source)), at);
+                    self.host.get_mut().load_module(DynamicImport(Fetch::Module(source)), at);
                 }
             }
         }
@@ -223,12 +225,12 @@ impl Vm {
                 self.mark_fetched(source);
                 let importers = std::mem::take(&mut self.module_state_mut(source).importers);
                 for &(promise, referrer, at) in &importers[1..] {
-                    self.host.load_module(DynamicImport(Fetch::Shared { source, promise, referrer }), at);
+                    self.host.get_mut().load_module(DynamicImport(Fetch::Shared { source, promise, referrer }), at);
                 }
                 self.continue_import(source, importers[0].0, importers[0].1)
             }
             Fetch::Shared { source, promise, referrer } => self.continue_import(source, promise, referrer),
-            Fetch::Missing { promise, specifier } if self.host.departs(crate::Departure::ImportErrorCode) => {
+            Fetch::Missing { promise, specifier } if self.host.get_mut().departs(crate::Departure::ImportErrorCode) => {
                 let error = self.new_error(ErrorKind::Error, format!("Cannot find module '{specifier}'"));
                 let code = self.string("ERR_MODULE_NOT_FOUND");
                 self.put(error, "code", code, crate::Attributes::PLAIN);

@@ -54,11 +54,13 @@ impl Vm {
 
     /// A copy of the bytes of an ArrayBuffer or a view. A detached one has none.
     pub fn bytes_of(&self, value: Value) -> Option<Vec<u8>> {
-        match *self.kind_of(value)? {
-            Kind::Buffer(ref bytes) => Some(bytes.as_deref().unwrap_or_default().to_vec()),
-            Kind::View(view) => Some(self.viewed(view).to_vec()),
-            _ => self.data_view(value).map(|view| self.viewed(view).to_vec()),
-        }
+        let view = match *self.kind_of(value)? {
+            Kind::Buffer(ref bytes) => View::of_bytes(value.as_object()?, 0, bytes.as_deref().map_or(0, <[u8]>::len)),
+            Kind::View(view) => view,
+            _ => self.data_view(value)?,
+        };
+        self.copy_draws(view);
+        Some(self.viewed(view).to_vec())
     }
 
     /// The bytes of `value`, if it is a Uint8Array.
@@ -101,6 +103,7 @@ impl Vm {
     }
 
     pub(crate) fn viewed_mut(&mut self, view: View) -> &mut [u8] {
+        self.overwrite_draws(view);
         match &mut self.object_mut(view.buffer).kind {
             Kind::Buffer(Some(bytes)) => &mut bytes[view.offset..][..view.length],
             _ => &mut [],
@@ -122,13 +125,27 @@ impl Vm {
 
     /// TypedArraySetElement, which ignores an index out of range.
     pub(crate) fn set_view_element(&mut self, view: View, key: Key, value: Value) -> JsResult<()> {
-        let number = self.to_number(value)?;
-        if let Key::Index(index) = key
-            && let Some(bytes) = self.viewed_mut(view).chunks_exact_mut(view.element.size()).nth(index as usize)
+        let part = |vm: &Vm| match key {
+            Key::Index(index) if (index as usize) < vm.element_count(view) => {
+                Some(view.part(index as usize..index as usize + 1))
+            }
+            _ => None,
+        };
+        if matches!(value, Value::Vague(..) | Value::Symbolic(_))
+            && part(self).is_some_and(|it| self.set_drawn_element(it, value))
         {
-            view.element.write(number, bytes);
+            return Ok(());
         }
+        let number = self.to_number(value)?;
+        part(self).into_iter().for_each(|part| view.element.write(number, self.viewed_mut(part)));
         Ok(())
+    }
+
+    /// TypedArrayGetElement.
+    pub(super) fn get_view_element(&mut self, view: View, key: Key) -> Option<Property> {
+        let (Key::Index(index), plain) = (key, self.view_element(view, key)?) else { return None };
+        let drawn = self.drawn_element(view.part(index as usize..index as usize + 1), true);
+        Some(drawn.map_or(plain, |number| Property::data(number, Attributes::PLAIN)))
     }
 
     pub(super) fn define_view_element(&mut self, view: View, key: Key, descriptor: Descriptor) -> JsResult<bool> {

@@ -34,11 +34,14 @@ pub(crate) struct Collection {
     /// A number that could be an id, and the counter that it came from if it is one. All such keys must agree on the
     /// counter, or else a lookup depends on how ids are numbered.
     witness: Option<Option<u8>>,
+    /// Some key has been symbolic, so a number must be compared with each.
+    has_symbolic: bool,
 }
 
 impl Collection {
     pub fn new(class: &'static str) -> Self {
-        Collection { class, entries: BTreeMap::new(), serials: FxHashMap::default(), next_serial: 0, witness: None }
+        let (entries, serials) = Default::default();
+        Collection { class, entries, serials, next_serial: 0, witness: None, has_symbolic: false }
     }
 
     pub fn len(&self) -> usize {
@@ -133,11 +136,12 @@ impl Vm {
     }
 
     pub(crate) fn collection_set(&mut self, object: Ref, key: Value, value: Value) {
-        let key = self.exact(key);
+        let key = self.unless_vague(key);
         let key = if key == Value::Number(0.0) { Value::Number(0.0) } else { key };
         let sameness = self.sameness(object, key);
         self.heap.charge(6 * size_of::<Value>());
         let collection = self.collection_mut(object);
+        collection.has_symbolic |= matches!(key, Value::Symbolic(_));
         collection.witness = collection.witness.or(id_counter(key));
         let serial = *collection.serials.entry(sameness).or_insert(collection.next_serial);
         collection.next_serial += 1;
@@ -165,8 +169,12 @@ impl Vm {
     }
 
     fn sameness(&self, object: Ref, key: Value) -> Sameness {
-        let key = self.exact(key);
-        if self.collection(object).witness.zip(id_counter(key)).is_some_and(|(stored, given)| stored != given) {
+        let (mut key, collection) = (self.unless_vague(key), self.collection(object));
+        if matches!(key, Value::Symbolic(_)) || collection.has_symbolic && matches!(key, Value::Number(_)) {
+            key =
+                collection.entries().map(|entry| entry.0).find(|&known| self.strict_equals(known, key)).unwrap_or(key);
+        }
+        if collection.witness.zip(id_counter(key)).is_some_and(|(stored, given)| stored != given) {
             self.leak_ids();
         }
         match key {
@@ -176,9 +184,9 @@ impl Vm {
             Value::Number(number) if number.is_nan() => Sameness::Constant(4),
             Value::Number(number) | Value::Vague(_, number) => Sameness::Number((number + 0.0).to_bits()),
             Value::Id(id) => Sameness::Number(f64::from(id.number).to_bits()),
-            Value::String(text) => Sameness::String(self.text(text).clone()),
+            Value::String(text) => Sameness::String(self.text_as_key(text).clone()),
             Value::BigInt(number) => Sameness::BigInt(Arc::clone(self.big_int(number))),
-            Value::Symbol(cell) | Value::Object(cell) => Sameness::Cell(cell.0),
+            Value::Symbolic(cell) | Value::Symbol(cell) | Value::Object(cell) => Sameness::Cell(cell.0),
         }
     }
 }

@@ -50,7 +50,7 @@ impl Vm {
         let content = self.object(object);
         match content.kind {
             Kind::Proxy(proxy) => self.proxy_get_own_property(proxy, key),
-            Kind::View(view) if self.is_numeric_key(key) => Ok(self.view_element(view, key)),
+            Kind::View(view) if self.is_numeric_key(key) => Ok(self.get_view_element(view, key)),
             Kind::Array(_) | Kind::Arguments(_) | Kind::Primitive(_) | Kind::Namespace => {
                 self.exotic_property(object, key)
             }
@@ -147,7 +147,7 @@ impl Vm {
                 Kind::Proxy(proxy) => return self.proxy_get(proxy, key, receiver),
                 Kind::View(view) if self.is_numeric_key(key) => {
                     link = None;
-                    self.view_element(view, key)
+                    self.get_view_element(view, key)
                 }
                 Kind::Array(_) | Kind::Arguments(_) | Kind::Primitive(_) | Kind::Namespace => {
                     self.exotic_property(holder, key)?

@@ -51,7 +51,7 @@ impl Property {
                 (Content::Data(Value::Number(one)), Content::Data(Value::Number(other))) => {
                     one.to_bits() == other.to_bits()
                 }
-                (Content::Data(Value::Id(_) | Value::Vague(..)), _) => false,
+                (Content::Data(Value::Id(_) | Value::Vague(..) | Value::Symbolic(_)), _) => false,
                 (Content::Data(one), Content::Data(other)) => one == other,
                 (Content::Accessor { get, set }, Content::Accessor { get: other_get, set: other_set }) => {
                     (get, set) == (other_get, other_set)

@@ -76,18 +76,34 @@ impl Vm {
             left = self.to_primitive(left, Hint::Default)?;
             right = self.to_primitive(right, Hint::Default)?;
             if matches!(left, Value::String(_)) || matches!(right, Value::String(_)) {
+                let is_vague =
+                    |it| matches!(it, Value::Vague(..)) || self.vague_text(it).is_some() || self.is_symbolic(it);
+                if let Some(text) =
+                    (is_vague(left) || is_vague(right)).then(|| self.drifting_concatenation(left, right)).flatten()
+                {
+                    return text;
+                }
                 let (left, right) = (self.to_string(left)?, self.to_string(right)?);
                 self.check_concatenation(left.length() + right.length())?;
                 return Ok(self.string(left.concat(&right)));
             }
         }
-        match (self.to_numeric(left)?, self.to_numeric(right)?) {
+        match (self.to_stored_numeric(left)?, self.to_stored_numeric(right)?) {
             (Value::Number(left), Value::Number(right)) => Ok(operator.on_numbers(left, right).into()),
+            (left @ Value::BigInt(_), right @ Value::BigInt(_))
+                if (self.is_symbolic(left) || self.is_symbolic(right))
+                    && let Some(result) = self.big_int_arithmetic(operator, left, right) =>
+            {
+                Ok(result)
+            }
             (Value::BigInt(left), Value::BigInt(right)) => {
                 let (left, right) = (self.big_int(left).clone(), self.big_int(right).clone());
                 self.on_big_ints(operator, &left, &right).map(|result| self.new_big_int(result))
             }
-            _ => Err(self.type_error("Cannot mix BigInt and other types, use explicit conversions")),
+            (Value::BigInt(_), _) | (_, Value::BigInt(_)) => {
+                Err(self.type_error("Cannot mix BigInt and other types, use explicit conversions"))
+            }
+            (left, right) => Ok(self.unknown_arithmetic(operator, left, right)),
         }
     }
 

@@ -46,7 +46,16 @@ impl Vm {
     #[inline]
     pub fn strict_equals(&self, left: Value, right: Value) -> bool {
         match (left, right) {
-            (Value::String(left), Value::String(right)) => left == right || self.text(left) == self.text(right),
+            (Value::String(left), Value::String(right)) => {
+                left == right || self.text_as_key(left) == self.text_as_key(right)
+            }
+            (Value::BigInt(_), Value::BigInt(_)) if self.is_symbolic(left) || self.is_symbolic(right) => {
+                self.symbolic_equals(left, right)
+            }
+            (Value::Symbolic(_), Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_))
+            | (Value::Number(_) | Value::Id(_) | Value::Vague(..), Value::Symbolic(_)) => {
+                self.symbolic_equals(left, right)
+            }
             (Value::BigInt(left), Value::BigInt(right)) => self.big_int(left) == self.big_int(right),
             (Value::Vague(..), Value::Number(_) | Value::Id(_) | Value::Vague(..))
             | (Value::Number(_) | Value::Id(_), Value::Vague(..)) => {
@@ -62,14 +71,19 @@ impl Vm {
         }
     }
 
+    /// A vague number is looked at, and a symbolic one left as it is.
+    pub(crate) fn unless_vague(&self, value: Value) -> Value {
+        if let Value::Vague(..) = value { self.exact(value) } else { value }
+    }
+
     pub fn same_value_zero(&self, left: Value, right: Value) -> bool {
-        let (left, right) = (self.exact(left), self.exact(right));
+        let (left, right) = (self.unless_vague(left), self.unless_vague(right));
         matches!((left, right), (Value::Number(left), Value::Number(right)) if left.is_nan() && right.is_nan())
             || self.strict_equals(left, right)
     }
 
     pub fn same_value(&self, left: Value, right: Value) -> bool {
-        match (self.exact(left), self.exact(right)) {
+        match (self.unless_vague(left), self.unless_vague(right)) {
             (Value::Number(left @ 0.0), Value::Number(right @ 0.0)) => left.to_bits() == right.to_bits(),
             _ => self.same_value_zero(left, right),
         }
@@ -95,6 +109,10 @@ impl Vm {
         let left = self.to_primitive(left, Hint::Number)?;
         let right = self.to_primitive(right, Hint::Number)?;
         Ok(match (left, right) {
+            _ if self.is_symbolic(left) || self.is_symbolic(right) => {
+                self.symbolic_order([left, right], Vm::sign_of)?
+            }
+            (Value::String(_), Value::String(_)) if let order @ Some(_) = self.order_of_ids(left, right) => order,
             (Value::String(left), Value::String(right)) => Some(self.text(left)[..].cmp(self.text(right))),
             (Value::BigInt(left), Value::BigInt(right)) => Some(self.big_int(left).cmp(self.big_int(right))),
             (Value::BigInt(left), Value::String(right)) => {
@@ -105,7 +123,10 @@ impl Vm {
             (Value::Vague(..), _) | (_, Value::Vague(..)) if let order @ Some(_) = self.settled_order(left, right) => {
                 order
             }
-            _ => self.to_number(left)?.partial_cmp(&self.to_number(right)?),
+            _ => match (self.to_exact_or_symbolic(left)?, self.to_exact_or_symbolic(right)?) {
+                (Value::Number(left), Value::Number(right)) => left.partial_cmp(&right),
+                (left, right) => self.symbolic_order([left, right], Vm::sign_of)?,
+            },
         })
     }
 

@@ -31,6 +31,7 @@ impl Vm {
                 self.heap.drift.notice(origin);
                 Some(number)
             }
+            Value::Symbolic(cell) => Some(self.look_at(cell, false)),
             Value::Id(id) => {
                 self.leak_ids();
                 Some(id.number.into())
@@ -39,10 +40,14 @@ impl Vm {
         }
     }
 
-    /// The value, with a vague number as a plain one. That is a reading of it.
+    /// The value, with a vague or a symbolic number as a plain one. That is a reading of it.
     #[inline]
     pub fn exact(&self, value: Value) -> Value {
-        if let Value::Vague(..) = value { self.as_number(value).map_or(value, Value::Number) } else { value }
+        if let Value::Vague(..) | Value::Symbolic(_) = value {
+            self.as_number(value).map_or(value, Value::Number)
+        } else {
+            value
+        }
     }
 
     #[inline]
@@ -51,7 +56,11 @@ impl Vm {
             Value::Bool(flag) => flag,
             Value::Undefined | Value::Null | Value::Empty => false,
             Value::Number(number) => number != 0.0 && !number.is_nan(),
-            Value::String(text) => self.text(text).length() > 0,
+            Value::String(text) => self.vague_text(value).is_some() || self.text(text).length() > 0,
+            Value::Symbolic(cell) | Value::BigInt(cell) if let Some(it) = self.symbolic(cell) => {
+                !self.is_zero(&it.form)
+            }
+            Value::Symbolic(_) => unreachable!("its cell is symbolic"),
             Value::BigInt(number) => !self.big_int(number).is_zero(),
             Value::Vague(..) => self.settled_order(value, 0.into()).is_some() || self.to_boolean(self.exact(value)),
             Value::Id(_) | Value::Symbol(_) | Value::Object(_) => true,
@@ -92,6 +101,15 @@ impl Vm {
         Err(self.type_error("Cannot convert object to primitive value"))
     }
 
+    /// ToNumeric, for a caller that can go on with a symbolic or a vague number.
+    #[inline]
+    pub(crate) fn to_stored_numeric(&mut self, value: Value) -> JsResult {
+        match self.to_primitive(value, Hint::Number)? {
+            number @ (Value::Number(_) | Value::BigInt(_)) => Ok(number),
+            primitive => self.to_stored_number(primitive),
+        }
+    }
+
     /// A `Value::Number` or a `Value::BigInt`.
     pub(crate) fn to_numeric(&mut self, value: Value) -> JsResult {
         match self.to_primitive(value, Hint::Number)? {
@@ -102,9 +120,12 @@ impl Vm {
 
     pub fn to_number(&mut self, value: Value) -> JsResult<f64> {
         Ok(match value {
-            Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Undefined | Value::Empty => {
-                self.as_number(value).unwrap_or(f64::NAN)
-            }
+            Value::Number(_)
+            | Value::Id(_)
+            | Value::Vague(..)
+            | Value::Symbolic(_)
+            | Value::Undefined
+            | Value::Empty => self.as_number(value).unwrap_or(f64::NAN),
             Value::Null => 0.0,
             Value::Bool(flag) => flag.into(),
             Value::String(text) => string_to_number(self.text(text)),
@@ -160,7 +181,9 @@ impl Vm {
     pub(crate) fn prototype_of_primitive(value: Value) -> Option<Ref> {
         match value {
             Value::Bool(_) => Some(intrinsics::BOOLEAN_PROTOTYPE),
-            Value::Number(_) | Value::Id(_) | Value::Vague(..) => Some(intrinsics::NUMBER_PROTOTYPE),
+            Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_) => {
+                Some(intrinsics::NUMBER_PROTOTYPE)
+            }
             Value::String(_) => Some(intrinsics::STRING_PROTOTYPE),
             Value::Symbol(_) => Some(intrinsics::SYMBOL_PROTOTYPE),
             Value::BigInt(_) => Some(intrinsics::BIG_INT_PROTOTYPE),
@@ -170,11 +193,16 @@ impl Vm {
 
     /// ToPropertyKey.
     pub fn to_key(&mut self, value: Value) -> JsResult<Key> {
+        // Many values make a name, and no index.
+        if self.form(value).is_some_and(|form| self.ask(|oracle, _| oracle.count(form)) >= f64::from(1 << 20)) {
+            return self.to_stored_string(value).and_then(|text| self.to_key(text));
+        }
         match self.exact(value) {
             Value::Number(number) if let Some(index) = as_uint32(number).filter(|&it| it != u32::MAX) => {
                 Ok(Key::Index(index))
             }
             Value::String(text) if matches!(self.heap.read(text), Cell::Name(_)) => Ok(Key::Name(text)),
+            Value::String(text) => Ok(self.key(&self.text_as_key(text).clone())),
             Value::Symbol(symbol) => Ok(Key::Symbol(symbol)),
             Value::Object(_) => self.to_primitive(value, Hint::String).and_then(|primitive| self.to_key(primitive)),
             _ => self.to_string(value).map(|text| self.key(&text)),
@@ -206,6 +234,7 @@ impl Vm {
             Value::Undefined | Value::Empty => "undefined".into(),
             Value::Null => "null".into(),
             Value::Bool(flag) => flag.to_string(),
+            Value::Symbolic(cell) => number_to_string(self.look_at(cell, true)),
             Value::Number(_) | Value::Id(_) | Value::Vague(..) => {
                 number_to_string(self.as_number(value).unwrap_or(f64::NAN))
             }
@@ -230,7 +259,7 @@ impl Vm {
         match value {
             Value::Undefined | Value::Empty => "undefined",
             Value::Bool(_) => "boolean",
-            Value::Number(_) | Value::Id(_) | Value::Vague(..) => "number",
+            Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_) => "number",
             Value::String(_) => "string",
             Value::Symbol(_) => "symbol",
             Value::BigInt(_) => "bigint",

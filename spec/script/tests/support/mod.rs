@@ -22,11 +22,11 @@ impl Host for Bare {
     }
     fn track_rejection(&mut self, _: Ref, _: RejectionOperation) {}
     fn load_module(&mut self, _: DynamicImport, _: Site) {}
-    fn now(&mut self) -> f64 {
-        1_700_000_000_000.0
+    fn now(&mut self, _: loopcheck_script::Site, _: bool, _: u64) -> loopcheck_script::Quantity {
+        loopcheck_script::Quantity::Exact(1_700_000_000_000.0)
     }
-    fn random(&mut self) -> f64 {
-        0.25
+    fn random(&mut self) -> loopcheck_script::Quantity {
+        loopcheck_script::Quantity::Exact(0.25)
     }
     fn trace(&self, tracer: &mut Tracer) {
         (&self.jobs, self.completion).hash(tracer);

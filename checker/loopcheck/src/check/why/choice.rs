@@ -199,7 +199,7 @@ impl Fault {
             only_change,
             given: Needs::default().of_picks(&others, lab).unwrap_or_default(),
             shared: met,
-            passing: lab.witness(&near.passing, program),
+            passing: lab.witness(&near.passing, program)?,
         };
         Some(if is_pick { Decisive::Pick(decision) } else { Decisive::Order(decision) })
     }

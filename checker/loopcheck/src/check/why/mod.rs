@@ -22,7 +22,7 @@ pub use basis::schedules;
 use choice::Fault;
 use loopcheck_host::{Cause, Finding, InBrowser, InNode, MAIN, Start, Turn};
 use loopcheck_search::Run;
-pub use margin::Margins;
+pub use margin::{Margins, seen};
 use needs::Needs;
 use test::Test;
 pub(super) use trial::MOST_TURNS;
@@ -172,7 +172,7 @@ impl Explainer {
             let mut lab = Lab::new(explored, TURNS_FOR_SHRINKING, WORK_FOR_A_CHOICE, deadline);
             let start = Trial::at(&steps[0].before);
             let trial = Trial { steps: shrink::shrink(&mut lab, steps, finding), ..start };
-            Some((lab.witness(&trial, program), trial.steps))
+            Some((lab.witness(&trial, program)?, trial.steps))
         });
         let (witness, failing) = shrunk.unzip();
         let failing = failing.or_else(|| steps(explored, run)).filter(|steps| trial::is_small(steps));

@@ -75,6 +75,13 @@ pub fn lateness(steps: &[Step]) -> u64 {
     overtaken(steps).iter().filter(is_bound).map(|late| least_wait(steps, late, true)).max().unwrap_or_default()
 }
 
+/// Roughly how long the slowest response of the run takes, if it has any.
+pub fn slowness(steps: &[Step]) -> Option<u64> {
+    let has_response = steps.iter().flat_map(|step| step.before.pending()).any(|turn| kind(turn) == Kind::Response);
+    let slow = overtaken(steps).into_iter().filter(|late| kind(late.turn) == Kind::Response);
+    has_response.then(|| slow.map(|late| least_wait(steps, &late, true)).max().unwrap_or_default())
+}
+
 impl Needs {
     /// `None` if some departure could not be put into words.
     pub fn of(&mut self, steps: &[Step], lab: &mut Lab, program: &Program) -> Option<Vec<String>> {

@@ -12,6 +12,9 @@ const MOST_BODY: usize = 40;
 pub fn contrast(lab: &mut Lab, step: &Step, picks: [&[u8]; 2]) -> Option<[String; 2]> {
     let [one, other] = [lab.record(step, picks[0], MOST_ACTS)?, lab.record(step, picks[1], MOST_ACTS)?];
     let (task, surroundings) = (&step.cause.what, &lab.page.options().surroundings);
+    if let Some((one, other)) = one.given.forks.iter().zip(&other.given.forks).find(|(one, other)| one != other) {
+        return Some([one, other].map(|fork| format!("in {task}, {fork}")));
+    }
     let worded = given(&one).zip(given(&other)).find(|(one, other)| one != other).and_then(|(one, other)| {
         (one.0 == other.0).then_some([words(one, task, surroundings)?, words(other, task, surroundings)?])
     });
@@ -35,7 +38,6 @@ fn given(recording: &Recording) -> impl Iterator<Item = (Topic, f64)> {
 fn words((topic, value): (Topic, f64), task: &str, surroundings: &Surroundings) -> Option<String> {
     let one_of = |texts: &[&str]| texts.get(value as usize).map(|text| format!("in {task}, {text}"));
     match topic {
-        Topic::Random => Some(format!("Math.random() is near {} in {task}", value.round())),
         Topic::Answer => Some(answer(task, value as usize, surroundings).unwrap_or_else(|| {
             format!("in {task}, a request gets the answer of its @respond number {}", value as usize + 1)
         })),
@@ -43,16 +45,18 @@ fn words((topic, value): (Topic, f64), task: &str, surroundings: &Surroundings) 
         Topic::BodyOutrunsAbort => one_of(&["an abort stops a body", "an abort is too late for a body"]),
         Topic::RequestIsLost => one_of(&["an aborted request reaches the server", "an aborted request is lost"]),
         Topic::AbortIsLate => one_of(&["the server knows of an abort", "the server learns of an abort only later"]),
-        Topic::DateLeads => {
-            one_of(&["the timers' clock keeps up with Date", "Date ticks before the timers' clock does"])
-        }
-        Topic::IdleEnds => one_of(&["the idle period goes on", "the idle period ends early"]),
         Topic::Dialog => {
             one_of(&["the user accepts a dialog", "the user cancels a dialog", "the user types an answer"])
         }
         Topic::ElementsAtCut => Some(format!("the parser pauses when the page has {value} elements")),
         Topic::Spins => one_of(&["loading goes on at once", "loading goes on in a later task"]),
-        Topic::Clock | Topic::FrameTime | Topic::Rejection => None,
+        Topic::Clock
+        | Topic::Date
+        | Topic::TimeOrigin
+        | Topic::FrameTime
+        | Topic::Random
+        | Topic::IdleTime
+        | Topic::Rejection => None,
     }
 }
 

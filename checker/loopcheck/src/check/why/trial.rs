@@ -5,15 +5,15 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Instant;
 
-use loopcheck_host::{Bets, Cause, Ending, InBrowser, InNode, Page, Recording, Start, State, Taken, Turn};
+use loopcheck_host::{Cause, Ending, InBrowser, InNode, Page, Recording, Start, State, Taken, Turn};
 use loopcheck_script::{Access, Allowance};
 use loopcheck_search::Run;
 
 use super::test::Test;
 use crate::check::Explored;
-use crate::check::schedule::{Schedule, Token};
+use crate::check::single::{Found, Singles};
 use crate::check::system::{Point, ends_by, picks_of};
-use crate::check::witness::{replay, traced};
+use crate::check::witness::{replay, witness};
 use crate::load::Program;
 use crate::report::{Ends, Witness};
 
@@ -152,6 +152,7 @@ impl Guide<'_> {
 /// its bets or meet something unsupported. That only ends a trial.
 pub struct Lab {
     pub page: Page,
+    singles: Singles,
     pub turns_left: usize,
     pub deadline: Instant,
     allowance: Allowance,
@@ -163,7 +164,14 @@ impl Lab {
     /// It may take so many turns, each of so much work.
     pub fn new(explored: &mut Explored, turns_left: usize, work: u64, deadline: Instant) -> Self {
         let allowance = Allowance { work, bytes: 64 << 20, ..Allowance::default() };
-        Lab { page: explored.system.page.fork(), turns_left, deadline, allowance, dead_ends: HashSet::new() }
+        Lab {
+            page: explored.system.page.fork(),
+            singles: explored.system.singles.clone(),
+            turns_left,
+            deadline,
+            allowance,
+            dead_ends: HashSet::new(),
+        }
     }
 
     /// Gives one piece of work a budget of its own.
@@ -272,18 +280,16 @@ impl Lab {
     }
 
     pub fn schedule(&self, steps: &[Step], cycle: Option<usize>) -> String {
-        let options = self.page.options();
-        let mut stem: Vec<_> = steps.iter().map(|step| Token::new(step.turn, &step.taken.transcript)).collect();
-        let cycle = stem.split_off(cycle.unwrap_or(steps.len()));
-        let bets = Bets { nothing_drifts: options.bets.nothing_drifts || cycle.is_empty(), ..options.bets };
-        Schedule { model: options.model, bets, stem, cycle }.to_string()
+        self.singles.schedule(&found(steps, cycle)).to_string()
     }
 
-    pub fn witness(&self, trial: &Trial, program: &Program) -> Witness {
-        let trace = trial.steps.iter().enumerate().map(|(index, step)| {
-            let in_cycle = trial.cycle.is_some_and(|from| index >= from);
-            traced(program, (&step.cause, &step.taken.transcript), index + 1, in_cycle)
-        });
-        Witness { schedule: self.schedule(&trial.steps, trial.cycle), trace: trace.collect() }
+    pub fn witness(&self, trial: &Trial, program: &Program) -> Option<Witness> {
+        let single = self.singles.single(&found(&trial.steps, trial.cycle));
+        single.is_real.then(|| witness(&single, program))
     }
+}
+
+fn found(steps: &[Step], cycle: Option<usize>) -> Found<'_> {
+    let turns = steps.iter().map(|step| (step.turn, &*step.cause, &step.taken.transcript)).collect();
+    Found { turns, stem: cycle.unwrap_or(steps.len()), claim: None }
 }

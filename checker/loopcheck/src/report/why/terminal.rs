@@ -161,7 +161,7 @@ impl Basis {
         let by = match self.by {
             Promise::Standard => "guaranteed by the standard",
             Promise::Node => "guaranteed by the rules of Node's loop",
-            Promise::Assumptions => return "guaranteed however late anything runs, in the assumed environment".into(),
+            Promise::Assumptions => return "however late anything runs, but only under the assumptions below".into(),
         };
         format!("{by}{}", if self.if_fair { ", if all that waits is served at last" } else { "" })
     }

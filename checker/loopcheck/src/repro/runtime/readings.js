@@ -1,16 +1,32 @@
-// The clock and `Math.random` give what they gave the checker, and the console is watched.
+// The clock, `Math.random` and `crypto` give what they gave the checker, and the console is watched.
 
-const TIME_ORIGIN = 1767268799970;
-let lastReading = 0;
+let [lastReading, lastDate, timeOrigin] = [0, 1767268800000, 1767268799970];
 
 function readClock() {
   return (lastReading = given("Clock") ?? lastReading);
 }
 
+/** Each element is one draw. @template {ArrayBufferView & { length: number, [index: number]: any }} T @param {T} array */
+function fillWithDraws(array) {
+  const size = array.byteLength / array.length;
+  for (let index = 0; index < array.length; index++) {
+    const whole = Math.floor(Math.random() * 256 ** size);
+    array[index] = size === 8 ? BigInt(whole) : whole;
+  }
+  return array;
+}
+
+function randomUUID() {
+  const hex = Array.from(fillWithDraws(new Uint32Array(4)), (word) => word.toString(16).padStart(8, "0")).join("");
+  return hex.replace(/(.{8})(.{4}).(.{3}).(.{3})/, "$1-$2-4$3-a$4-");
+}
+
 function installReadings() {
-  const now = () => TIME_ORIGIN + Math.floor(readClock());
+  const now = () => (lastDate = given("Date") ?? lastDate);
   replace(Math, "random", (real) => () => given("Random") ?? real());
-  provide(performance, { now: readClock, timeOrigin: TIME_ORIGIN });
+  provide(crypto, { getRandomValues: fillWithDraws, randomUUID });
+  provide(performance, { now: readClock });
+  Object.defineProperty(performance, "timeOrigin", { get: () => (timeOrigin = given("TimeOrigin") ?? timeOrigin) });
   provide(Date, { now });
   replace(scope, "Date", (real) => {
     return (real.prototype.constructor = new Proxy(real, {
@@ -27,7 +43,7 @@ function installConsole(format) {
   /** @param {unknown} label @param {unknown[]} values */
   const timeLog = (label = "default", ...values) => {
     const start = starts.get(`${label}`);
-    if (start !== undefined) console.log("%s", `${label}: ${Math.floor(readClock()) - start}ms`, ...values);
+    if (start !== undefined) console.log("%s", `${label}: ${Math.floor(readClock() - start)}ms`, ...values);
   };
   provide(console, {
     /** @param {unknown} holds @param {unknown[]} values */
@@ -35,7 +51,7 @@ function installConsole(format) {
       if (!holds) noteFinding("assertion", `Assertion failed${values.length > 0 ? ": " : ""}${format(values)}`);
     },
     time(label = "default") {
-      const now = Math.floor(readClock());
+      const now = readClock();
       if (!starts.has(`${label}`)) starts.set(`${label}`, now);
     },
     timeLog,

@@ -99,10 +99,7 @@ function installIdleCallbacks() {
     /** @param {boolean} didTimeout @returns {Steps} */
     function* steps(didTimeout) {
       cancelIdleCallback(id);
-      let tenths = didTimeout ? 0 : 500;
-      // Only the second to the fourth look can find that the period has ended early.
-      const hasEnded = () => tenths >= 497 && tenths < 500 && given("IdleEnds");
-      const timeRemaining = () => (tenths = hasEnded() ? 0 : Math.max(tenths - 1, 0)) / 10;
+      const timeRemaining = () => (didTimeout ? 0 : (given("IdleTime") ?? 0));
       yield* callBack(() => callback({ didTimeout, timeRemaining }));
     }
     requests.set(id, [

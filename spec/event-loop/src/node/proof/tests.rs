@@ -15,7 +15,7 @@ fn check(seed: u64, tests: u64, property: fn(u8, Vec<u16>) -> bool) {
 /// program piles work up and spells in which the loop works it off.
 fn every_step(pick: u8, dice: &[u16], mut right: impl FnMut(Seen, &Watched) -> bool) -> bool {
     let jitter = [None, Some(0), Some(4)][usize::from(pick % 3)];
-    let settings = Settings { jitter, mutant: None, tracks_elapsed: pick % 2 == 1 };
+    let settings = Settings { jitter, tracks_elapsed: pick % 2 == 1, ..Settings::default() };
     let mut state = Watched::new(settings, Property::NODE_THEOREMS.into_iter().collect());
     dice.iter().enumerate().all(|(index, &die)| {
         let piles_up = index % 100 < 20 || die % 4 == 0;

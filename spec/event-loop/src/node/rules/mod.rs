@@ -64,6 +64,8 @@ pub enum Rule<P: Program> {
     QueueClose(P::Task),
     /// So many milliseconds pass while the program runs.
     Busy(u32),
+    /// Up to so many have passed while it worked. Also allowed up to the end of the turn.
+    Linger(u32),
 }
 
 /// What a rule hands the program to run. It answers with [`Rule::Return`], [`Rule::Throw`] or [`Rule::Exit`].
@@ -102,6 +104,7 @@ impl<P: Program> NodeLoop<P> {
             Rule::RunMicrotask => return self.run_microtask(observe).map(Some),
             Rule::ReportRejections => return self.report_rejections(observe).map(Some),
             Rule::EndTurn => self.end_turn(observe)?,
+            Rule::Linger(milliseconds) => self.linger(milliseconds, observe)?,
 
             // The one guard of all that a program does.
             _ if !self.program_has_control() => return Err(Disabled),

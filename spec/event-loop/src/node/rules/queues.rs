@@ -59,10 +59,12 @@ impl<P: Program> NodeLoop<P> {
         observe(Event::ReferenceChanged(handle, is_referenced));
     }
 
-    /// `node-io`. It takes any time, so its lateness has no bound.
+    /// `node-io`. It takes any time within the latency.
     pub(super) fn start_io(&mut self, steps: P::Task, observe: &mut impl Observer<P>) {
         observe(Event::IoStarted(&steps));
-        let job = self.job(steps, None);
+        let within = self.settings.latency.of(P::pace(&steps));
+        let since = within.and_then(|_| self.ready_since());
+        let job = Job { within: within.unwrap_or(0), ..self.job(steps, since) };
         self.io.push(job);
     }
 
@@ -103,6 +105,6 @@ impl<P: Program> NodeLoop<P> {
 
     fn job(&mut self, steps: P::Task, since: Option<Reading>) -> Job<P> {
         self.history.jobs += 1;
-        Job { serial: self.history.jobs, steps, since, usual: self.history.usual_now + USUAL_IO }
+        Job { serial: self.history.jobs, steps, since, within: 0, usual: self.history.usual_now + USUAL_IO }
     }
 }

@@ -7,6 +7,7 @@ use crate::node::clock::{Moment, Reading};
 use crate::node::event::{Event, Item};
 use crate::node::state::{Control, NodeLoop, Running, Timeout, Timer, TimerCalls};
 use crate::program::{Program, Queue};
+use crate::rules::{Disabled, require};
 use crate::state::Serial;
 
 const LONGEST_DELAY: u32 = i32::MAX.cast_unsigned();
@@ -17,7 +18,13 @@ impl<P: Program> NodeLoop<P> {
         let delay = if (1..=LONGEST_DELAY).contains(&timeout.delay) { timeout.delay } else { 1 };
         self.history.timers += 1;
         let (serial, start, usual) = (self.history.timers, self.read_start(), self.history.usual_now);
-        self.insert(Timer { serial, timeout: Timeout { delay, ..timeout }, start, usual }, observe);
+        if self.is_in_drain() && matches!(self.running, Some(Running::Timer(_))) {
+            self.stopwatch.read_in_drain = Some(start);
+        }
+        let (start, list) =
+            self.stopwatch.next_range.take().map_or((start, delay), |range| self.start_of_range(range.due));
+        let usual = usual + u64::from(delay);
+        self.insert(Timer { serial, timeout: Timeout { delay: list, ..timeout }, start, usual }, observe);
     }
 
     /// `node-interval`: it is appended again with a new start. Its list keeps its expiry.
@@ -27,14 +34,13 @@ impl<P: Program> NodeLoop<P> {
     }
 
     /// `node-timer-lists`: `insert`.
-    fn insert(&mut self, mut timer: Timer<P>, observe: &mut impl Observer<P>) {
+    fn insert(&mut self, timer: Timer<P>, observe: &mut impl Observer<P>) {
         let delay = timer.timeout.delay;
         for position in &mut self.positions {
             if position.running_list() != Some(delay) && position.list_of(delay).is_none() {
                 position.lists_mut().push(timer.deadline());
             }
         }
-        timer.usual += u64::from(delay);
         observe(Event::TimerSet(&timer.timeout));
         self.timers.push(timer);
     }
@@ -60,7 +66,7 @@ impl<P: Program> NodeLoop<P> {
         let timer = self.timers.take_where(|timer| timer.serial == serial)?;
         observe(Event::CallbackStarted(Item::Timer(&timer.timeout)));
         let work = Work::Timer(timer.timeout.handle.clone(), timer.timeout.callback.clone());
-        let usual = self.history.usual_now;
+        let usual = self.history.usual_now + u64::from(timer.timeout.delay);
         let interval = timer.timeout.repeats.then(|| Timer { start: self.read_start(), usual, ..timer });
         self.running = Some(Running::Timer(interval));
         Some(work)
@@ -109,20 +115,34 @@ impl<P: Program> NodeLoop<P> {
 
     pub(super) fn busy(&mut self, milliseconds: u32, observe: &mut impl Observer<P>) {
         if milliseconds > 0 {
-            // A busy turn is no more exact than another: the clock may still tick before its next timer call.
-            let may_tick = self.settings.jitter.is_some() && self.stopwatch.timer_calls != TimerCalls::None;
-            for position in &mut self.positions {
-                position.is_asleep = false;
-                position.clock.spend(milliseconds);
-                if may_tick {
-                    position.clock.mark(Moment::FirstTimerCall);
-                }
-            }
-            let stopwatch = &mut self.stopwatch;
-            (stopwatch.present, stopwatch.was_busy) = (None, true);
-            stopwatch.elapsed += if self.settings.tracks_elapsed { milliseconds.into() } else { 0 };
+            self.spend(milliseconds, milliseconds);
+            self.stopwatch.elapsed += if self.settings.tracks_elapsed { milliseconds.into() } else { 0 };
             self.history.usual_now += u64::from(milliseconds);
         }
         observe(Event::TimePassed(milliseconds));
+    }
+
+    /// `time-work`. The event tells the least time that has passed.
+    pub(super) fn linger(&mut self, milliseconds: u32, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        require(!self.is_between_turns())?;
+
+        let asleep: Vec<_> = self.positions.iter().filter(|position| position.is_asleep).cloned().collect();
+        self.spend(0, milliseconds);
+        self.positions.extend(asleep);
+        observe(Event::TimePassed(0));
+        Ok(())
+    }
+
+    fn spend(&mut self, least: u32, most: u32) {
+        // A busy turn is no more exact than another: the clock may still tick before its next timer call.
+        let may_tick = self.settings.jitter.is_some() && self.stopwatch.timer_calls != TimerCalls::None;
+        for position in &mut self.positions {
+            position.is_asleep = false;
+            position.clock.spend(least, most);
+            if may_tick {
+                position.clock.mark(Moment::FirstTimerCall);
+            }
+        }
+        (self.stopwatch.present, self.stopwatch.was_busy) = (None, true);
     }
 }

@@ -133,8 +133,35 @@ impl<P: Program> NodeLoop<P> {
     /// `node-exit`: all queues are dropped.
     pub(super) fn exit(&mut self, observe: &mut impl Observer<P>) {
         let stopwatch = Stopwatch { elapsed: self.stopwatch.elapsed, ..Stopwatch::default() };
-        *self = Self { control: Control::Exited, positions: Vec::new(), stopwatch, ..Self::new(self.settings) };
+        let (positions, last_positions) = (Vec::new(), mem::take(&mut self.positions));
+        *self = Self { control: Control::Exited, positions, last_positions, stopwatch, ..Self::new(self.settings) };
         observe(Event::Exited);
+    }
+
+    /// Whether [`Quirk::SecondPass`](crate::Quirk) makes a difference to the turn that is about to end.
+    pub fn may_pass_again(&self) -> bool {
+        !self.second_passes().is_empty()
+    }
+
+    /// Follows that quirk.
+    pub fn pass_again(&mut self) {
+        let mut starts = self.second_passes();
+        self.positions.append(&mut starts);
+    }
+
+    /// A loop that has nothing to do but `steps`, and knows what this one knows of the time. It is for work that is thrown
+    /// away.
+    pub fn start_over(&mut self, steps: P::Task) {
+        let (mut positions, elapsed) = (mem::take(&mut self.positions), self.stopwatch.elapsed);
+        positions.append(&mut self.last_positions);
+        let history = mem::take(&mut self.history);
+        *self = Self { main: Some((steps, false)), history, ..Self::new(self.settings) };
+        if !positions.is_empty() {
+            let first = self.positions.remove(0);
+            self.positions = positions.into_iter().map(|it| Position { clock: it.clock, ..first.clone() }).collect();
+        }
+        self.start(Turn::Main, &mut |_| {}).expect("the entry is loaded");
+        self.stopwatch.elapsed = elapsed;
     }
 
     /// The loop goes on through its phases, and time passes, until it comes to a callback.
@@ -147,10 +174,12 @@ impl<P: Program> NodeLoop<P> {
             return Ok(());
         }
         let positions = mem::take(&mut self.positions);
+        let last = positions.first().filter(|first| !first.clock.stamps().is_empty()).map(|_| positions.clone());
         match self.glide(positions) {
             Some(positions) => self.positions = positions,
             None => self.is_too_wide = true,
         }
+        self.last_positions = last.filter(|_| self.positions.is_empty()).unwrap_or_default();
         (self.control, self.running) = (Control::BetweenTurns, None);
         self.stopwatch = Stopwatch { elapsed: self.stopwatch.elapsed, ..Stopwatch::default() };
         Ok(())

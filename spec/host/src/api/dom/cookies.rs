@@ -10,14 +10,15 @@ use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm};
 use super::binding::{Member::*, *};
 use super::node::document;
 use crate::api::{browser, define_interface, history, illegal_constructor, member, promised};
-use crate::clock::TIME_ORIGIN;
 use crate::turn::call_back;
 use crate::work::{Steps, Task, object};
 
-/// Names and values, the oldest first.
-pub(super) type Jar = Vec<(String, String)>;
+/// Names and values, the oldest first, each with when it expires if it does.
+pub(super) type Jar = Vec<(String, String, Option<Value>)>;
 
 const LARGEST: usize = 4096;
+/// ASSUMPTION: no run outlasts a cookie that is to live for so many milliseconds. Most are set for days.
+const LONG_LIFE: f64 = 3_600_000.0;
 
 pub(super) const TABLES: &[Table] = &[("Document", &[Property("cookie", get, set)])];
 
@@ -33,7 +34,7 @@ pub(super) fn install(vm: &mut Vm) {
 /// Its value, or null.
 fn look_up(vm: &mut Vm, name: Value) -> JsResult {
     let name = vm.to_text(name)?;
-    let found = jar(vm, document(vm)).and_then(|jar| jar.iter().find(|it| it.0 == name)).map(|it| it.1.clone());
+    let found = jar(vm, document(vm))?.and_then(|jar| jar.iter().find(|it| it.0 == name)).map(|it| it.1.clone());
     Ok(string_or_null(vm, found))
 }
 
@@ -60,15 +61,28 @@ fn look_up_later(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
 }
 
 /// Only the window's document has one.
-fn jar(vm: &mut Vm, this: Ref) -> Option<&mut Jar> {
-    vm.assume("There are no cookies at first, and none expires while the program runs.");
-    (this == document(vm)).then(|| &mut browser(vm).world.dom.cookies)
+fn jar(vm: &mut Vm, this: Ref) -> JsResult<Option<&mut Jar>> {
+    vm.assume(
+        "There are no cookies at first. One that is set for an hour or more does not expire while the program runs.",
+    );
+    let mut cookies = std::mem::take(&mut browser(vm).world.dom.cookies);
+    let now = cookies.iter().any(|cookie| cookie.2.is_some()).then(|| vm.now());
+    for index in (0..cookies.len()).rev() {
+        if let Some((now, end)) = now.zip(cookies[index].2)
+            && !vm.is_less(now, end)?
+        {
+            cookies.remove(index);
+        }
+    }
+    browser(vm).world.dom.cookies = cookies;
+    Ok((this == document(vm)).then(|| &mut browser(vm).world.dom.cookies))
 }
 
 fn get(vm: &mut Vm, this: Ref, _: &Call) -> JsResult {
-    let spell =
-        |(name, value): &(String, String)| if name.is_empty() { value.clone() } else { format!("{name}={value}") };
-    let pairs: Vec<String> = jar(vm, this).into_iter().flat_map(|jar| jar.iter().map(spell)).collect();
+    let spell = |(name, value, _): &(String, String, _)| {
+        if name.is_empty() { value.clone() } else { format!("{name}={value}") }
+    };
+    let pairs: Vec<String> = jar(vm, this)?.into_iter().flat_map(|jar| jar.iter().map(spell)).collect();
     give(vm, |_| pairs.join("; "))
 }
 
@@ -82,8 +96,12 @@ fn set(vm: &mut Vm, this: Ref, call: &Call) -> JsResult<()> {
         let (key, setting) = part.split_once('=').unwrap_or((part, ""));
         match (key.trim().to_ascii_lowercase().as_str(), setting.trim()) {
             ("path", path) => is_at_root = path == "/",
-            ("max-age", seconds) => by_age = seconds.parse::<i64>().ok().map(|seconds| seconds <= 0).or(by_age),
-            ("expires", date) => by_date = Some(parse_date(vm, date)? < TIME_ORIGIN),
+            ("max-age", seconds) => by_age = seconds.parse::<i64>().ok().or(by_age),
+            ("expires", date) => {
+                by_date = Some(parse_date(vm, date)?)
+                    .filter(|&it| !matches!(it, Value::Number(time) if time.is_nan()))
+                    .or(by_date)
+            }
             ("httponly", _) => return Ok(()),
             (key @ ("domain" | "partitioned"), _) => return Err(vm.unsupported(format!("a cookie with `{key}`"))),
             _ => {}
@@ -94,19 +112,36 @@ fn set(vm: &mut Vm, this: Ref, call: &Call) -> JsResult<()> {
     } else if browser(vm).options.surroundings.server.is_some() {
         return Err(vm.unsupported("a cookie that `@server` would be sent"));
     }
-    let Some(jar) = jar(vm, this).filter(|_| (1..=LARGEST).contains(&(name.len() + value.len()))) else {
+    let end = match (by_age, by_date) {
+        (Some(..=0), _) => Some(0.into()),
+        (Some(seconds), _) if seconds as f64 * 1e3 >= LONG_LIFE => None,
+        (Some(seconds), _) => {
+            let now = vm.now();
+            Some(vm.combine(now, 1e3, (seconds as f64).into())?)
+        }
+        (None, Some(date)) => {
+            let now = vm.now();
+            let far_off = vm.combine(now, 1.0, LONG_LIFE.into())?;
+            vm.is_less(date, far_off)?.then_some(date)
+        }
+        (None, None) => None,
+    };
+    let Some(jar) = jar(vm, this)?.filter(|_| (1..=LARGEST).contains(&(name.len() + value.len()))) else {
         return Ok(());
     };
-    if !jar.iter().any(|old| (old.0.as_str(), old.1.as_str()) == (name, value)) {
-        jar.retain(|old| old.0 != name);
-        jar.push((name.into(), value.into()));
+    match jar.iter_mut().find(|old| (old.0.as_str(), old.1.as_str()) == (name, value)) {
+        Some(same) => same.2 = end,
+        None => {
+            jar.retain(|old| old.0 != name);
+            jar.push((name.into(), value.into(), end));
+        }
     }
-    jar.retain(|it| it.0 != name || by_age.or(by_date) != Some(true));
+    jar.retain(|it| it.2 != Some(0.into()));
     let work = jar.len() as u64;
     vm.spend(work)
 }
 
-fn parse_date(vm: &mut Vm, date: &str) -> JsResult<f64> {
+fn parse_date(vm: &mut Vm, date: &str) -> JsResult {
     let (class, date): (Value, Value) = (vm.get(DATE_PROTOTYPE, "constructor")?, vm.string(date.replace("UTC", "GMT")));
-    vm.invoke(class, "parse", &[date]).and_then(|time| vm.to_number(time))
+    vm.invoke(class, "parse", &[date])
 }

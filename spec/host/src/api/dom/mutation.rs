@@ -82,7 +82,7 @@ pub(super) fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     }
     // A state's identity ignores the order of ids, which is right unless an engine's order of creation is followed.
     let serial = match browser(vm).next_handle(Counter::MutationObserver).into() {
-        Value::Id(id) if Quirk::MutationOrder.is_of(browser(vm).options.model.quirks) => id.number.into(),
+        Value::Id(id) if browser(vm).may_have_quirk(Quirk::MutationOrder) => id.number.into(),
         serial => serial,
     };
     let none = Value::Undefined;

@@ -27,17 +27,18 @@ pub(crate) fn thrown_at(vm: &Vm, exception: Value) -> Site {
 
 /// `NAME: MESSAGE` for whatever has a message. Like an engine's console, it runs none of the program's getters.
 pub(crate) fn summary(vm: &mut Vm, exception: Value) -> JsResult<String> {
-    let text = |object: Ref, key| match vm.peek_property(object, key)? {
-        Value::String(text) => Some(vm.text(text).to_string()),
-        _ => None,
-    };
+    let string = |object: Ref, key| vm.peek_property(object, key).filter(|it| matches!(it, Value::String(_)));
+    let text = |object, key| string(object, key).map(|text| vm.describe(text));
     let parts = exception.as_object().and_then(|error| {
         let class = || {
             text(vm.peek_property(error, names::CONSTRUCTOR)?.as_object()?, names::NAME)
                 .filter(|class| class != "Object")
         };
-        Some((text(error, names::NAME).or_else(class)?, text(error, names::MESSAGE)?))
+        Some((text(error, names::NAME).or_else(class)?, string(error, names::MESSAGE)?))
     });
+    // To report a message is to print it, which does not steer.
+    let parts =
+        parts.map(|(name, message)| vm.format_with_template(&[message]).map(|line| (name, line.0))).transpose()?;
     Ok(match parts {
         Some((name, message)) if message.is_empty() => name,
         Some((name, message)) => format!("{name}: {message}"),

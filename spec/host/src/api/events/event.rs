@@ -142,7 +142,7 @@ pub(crate) fn detail(vm: &Vm, event: Ref, name: &str) -> Value {
 fn new_event(vm: &mut Vm, prototype: Ref, index: usize, name: Value) -> Ref {
     let mut slots = vec![Value::Bool(false); MEMBERS];
     slots[..BUBBLES].copy_from_slice(&[name, Value::Null, Value::Null, 0.into()]);
-    slots[TIME_STAMP] = browser(vm).peek_clock().map_or(Value::Undefined, Value::from);
+    slots[TIME_STAMP] = crate::clock::event_time(vm);
     slots[INTERFACE] = index.into();
     slots.extend(CLASSES[index].all_members().into_iter().map(|(_, kind)| kind.default(vm)));
     let event = vm.new_record(prototype, CLASS, &slots);
@@ -275,10 +275,10 @@ fn legacy_init(vm: &mut Vm, call: &Call) -> JsResult {
     Ok(Value::Undefined)
 }
 
-/// Only reading it counts as reading the clock. If the time was not being kept, that starts the search again.
+/// If the time was not being kept when the event was made, to read the clock starts the run again.
 fn time_stamp(vm: &mut Vm, call: &Call) -> JsResult {
-    let (event, now) = (this_event(vm, call)?, browser(vm).read_clock());
-    Ok(vm.as_number(vm.slot(event, TIME_STAMP)).unwrap_or(now).into())
+    let stamp = this_event(vm, call).map(|event| vm.slot(event, TIME_STAMP))?;
+    Ok(if stamp.is_undefined() { crate::clock::now(vm) } else { stamp })
 }
 
 fn modifier_state(vm: &mut Vm, call: &Call) -> JsResult {

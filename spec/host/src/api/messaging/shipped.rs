@@ -117,7 +117,7 @@ pub(crate) fn deposit(vm: &mut Vm, port: PortId, letter: Letter) -> JsResult<()>
             browser(vm).turn.mail.push(Mail { to: Recipient::Loop(listener), parcel, arrive: hear_of_letter });
         }
     }
-    vm.spend(LETTER_WORK)
+    vm.spend_on_state(LETTER_WORK)
 }
 
 fn hear_of_letter(vm: &mut Vm, _: LoopId, note: Value) -> JsResult<()> {

@@ -10,7 +10,7 @@ use super::binding::{
 };
 use super::body::{self, Format};
 use super::pairs::sequence;
-use crate::api::{browser, define_interface, define_slots, member, prototype_for_new, prototype_of};
+use crate::api::{define_interface, define_slots, member, prototype_for_new, prototype_of};
 
 /// A file is a record of this class too, with a name.
 pub(super) const CLASS: &str = "Blob";
@@ -97,7 +97,7 @@ fn last_modified(vm: &mut Vm, call: &Call) -> JsResult {
     let file = Blame(call, CLASS).this(vm, 0)?;
     if vm.slot(file, LAST_MODIFIED).is_undefined() {
         vm.assume("A file that was given no `lastModified` has the time at which that is first read.");
-        let now = loopcheck_script::Host::now(browser(vm));
+        let now = vm.now();
         vm.set_slot(file, LAST_MODIFIED, now);
     }
     Ok(vm.slot(file, LAST_MODIFIED))

@@ -111,7 +111,7 @@ impl Exchange {
     pub(super) fn start(self, vm: &mut Vm) -> JsResult<()> {
         /// A request is copied and hashed with every state.
         const REQUEST_WORK: u64 = 200;
-        vm.spend(REQUEST_WORK)?;
+        vm.spend_on_state(REQUEST_WORK)?;
         connections::admit(vm, self)
     }
 

@@ -140,7 +140,7 @@ fn enqueue(vm: &mut Vm, handle: Ref, at: Site) -> JsResult<()> {
     };
     let steps = Task::new(what, Some(at), rule, Steps::new(&[handle.into()], run));
     browser(vm).apply(Rule::PostTask { handle: Handle::Internal(handle), rank, steps });
-    vm.spend(TASK_WORK)
+    vm.spend_on_state(TASK_WORK)
 }
 
 /// `sched-post`.

@@ -38,7 +38,7 @@ pub(super) fn install(vm: &mut Vm) {
 }
 
 fn combine(vm: &mut Vm, call: &Call, combinator: Combinator) -> JsResult {
-    vm.host.cite(crate::Clause::Combinator);
+    vm.host.get_mut().cite(crate::Clause::Combinator);
     let [promise, resolve, reject] = vm.new_resolvers(call.this)?;
     if let Err(reason) = caught(subscribe(vm, call, combinator, resolve, reject))? {
         vm.call(reject, Value::Undefined, &[reason])?;
@@ -120,7 +120,8 @@ fn record(vm: &mut Vm, call: &Call, result: Value, is_error: bool) -> JsResult {
         vm.set_slot(element, RESULT, result);
         count(vm, tally, -1.0) == 0.0
     };
-    let is_last_act = vm.slot(tally, IS_PRIVATE) == true.into() && vm.stack.depth() == 0 && vm.host.is_in_last_job();
+    let is_last_act =
+        vm.slot(tally, IS_PRIVATE) == true.into() && vm.stack.depth() == 0 && vm.host.borrow().is_in_last_job();
     if let Some(footprint) = vm.heap.footprint() {
         footprint.end_countdown(is_first.then_some(Countdown { tally, reaches_zero, is_last_act }));
     }

@@ -18,7 +18,7 @@ pub(super) fn install(vm: &mut Vm) {
             ("resolve", 1, |vm, call| {
                 let promise = receiver(vm, call).and_then(|class| vm.promise_resolve(class, call.argument(0)))?;
                 if call.argument(0) == promise.into() {
-                    vm.host.cite(crate::Clause::PromiseResolve);
+                    vm.host.get_mut().cite(crate::Clause::PromiseResolve);
                 }
                 Ok(promise.into())
             }),
@@ -69,10 +69,10 @@ fn with_resolvers(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// `job-try`: a promise that the callback returns is not wrapped.
 fn attempt(vm: &mut Vm, call: &Call) -> JsResult {
-    vm.host.cite(crate::Clause::Try);
+    vm.host.get_mut().cite(crate::Clause::Try);
     let class = receiver(vm, call)?;
     match caught(vm.call(call.argument(0), Value::Undefined, call.rest(1)))? {
-        Ok(value) if vm.promise_state(value).is_none() || !vm.host.departs(crate::Departure::TryWraps) => {
+        Ok(value) if vm.promise_state(value).is_none() || !vm.host.get_mut().departs(crate::Departure::TryWraps) => {
             vm.promise_resolve(class, value)
         }
         outcome => vm.settled(call.this, outcome),
@@ -96,7 +96,7 @@ fn then(vm: &mut Vm, call: &Call) -> JsResult {
 fn finally(vm: &mut Vm, call: &Call) -> JsResult {
     /// Calls the callback, waits for its result, and then lets `pass` hand the original outcome on.
     fn settle_after(vm: &mut Vm, call: &Call, pass: NativeFn) -> JsResult {
-        vm.host.cite(crate::Clause::Finally);
+        vm.host.get_mut().cite(crate::Clause::Finally);
         let [callback, class] = vm.captured(call);
         let result = vm.call(callback, Value::Undefined, &[])?;
         let promise = vm.promise_resolve(object(class), result)?;

@@ -92,8 +92,12 @@ fn part(vm: &mut Vm, call: &Call, index: u64, length: usize) -> JsResult<View> {
 /// GetViewValue.
 fn get(vm: &mut Vm, call: &Call) -> JsResult {
     let (element, index) = request(vm, call)?;
-    let mut bytes = part(vm, call, index, element.size()).map(|part| vm.viewed(part).to_vec())?;
-    if !vm.to_boolean(call.argument(1)) {
+    let (part, is_little_endian) = (part(vm, call, index, element.size())?, vm.to_boolean(call.argument(1)));
+    if let Some(drawn) = vm.drawn_element(View { element, ..part }, is_little_endian) {
+        return Ok(drawn);
+    }
+    let mut bytes = vm.viewed(part).to_vec();
+    if !is_little_endian {
         bytes.reverse();
     }
     Ok(element.read(&bytes).into())

@@ -167,6 +167,7 @@ fn subarray(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn numbers(vm: &mut Vm, view: View) -> JsResult<Vec<f64>> {
     vm.reserve(8 * view.count() as u64)?;
+    vm.read_draws(view);
     Ok(vm.viewed(view).chunks_exact(view.element.size()).map(|bytes| view.element.read(bytes)).collect())
 }
 

@@ -107,6 +107,7 @@ fn slice(vm: &mut Vm, call: &Call) -> JsResult {
     if copy == buffer || vm.buffer_bytes(copy).is_none_or(|bytes| bytes.len() < range.len()) {
         return Err(vm.type_error("ArrayBuffer subclass returned an unsuitable buffer from its species constructor"));
     }
+    vm.copy_draws(crate::object::View::of_bytes(buffer, range.start, range.len()));
     let bytes = vm.buffer_bytes(buffer).map(|bytes| bytes[range].to_vec()).ok_or_else(|| detached(vm))?;
     vm.viewed_mut(crate::object::View::of_bytes(copy, 0, bytes.len())).copy_from_slice(&bytes);
     Ok(copy.into())

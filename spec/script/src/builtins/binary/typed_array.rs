@@ -87,9 +87,11 @@ pub(super) fn store_each(
 /// A copy of a view's elements, as bytes of another type.
 pub(super) fn converted(vm: &mut Vm, view: View, element: ElementType) -> JsResult<Vec<u8>> {
     if view.element == element {
+        vm.copy_draws(view);
         return spend_on_bytes(vm, view.length).map(|()| vm.viewed(view).to_vec());
     }
     let mut bytes = zeros(vm, (view.count() * element.size()) as u64)?;
+    vm.read_draws(view);
     let pairs = vm.viewed(view).chunks_exact(view.element.size()).zip(bytes.chunks_exact_mut(element.size()));
     pairs.for_each(|(old, new)| element.write(view.element.read(old), new));
     Ok(bytes)

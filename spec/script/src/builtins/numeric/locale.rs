@@ -38,7 +38,7 @@ pub(super) fn install(vm: &mut Vm) {
 pub(super) fn define_to_locale_string(vm: &mut Vm, prototype: Ref) {
     vm.define_method(prototype, "toLocaleString", 0, |vm, call| {
         let this = if let Some(&Kind::Primitive(wrapped)) = vm.kind_of(call.this) { wrapped } else { call.this };
-        if !matches!(this, Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::BigInt(_)) {
+        if !matches!(this, Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_) | Value::BigInt(_)) {
             return Err(super::wrong_receiver(vm, call, "Number"));
         }
         Style::of(vm, call)?.spell(vm, this)
@@ -85,6 +85,7 @@ impl Style {
             Value::String(tag) if ["en", "en-US"].iter().any(|english| vm.text(tag) == english) => {}
             _ => return Err(vm.unsupported("a number in a locale other than en-US")),
         }
+        vm.host.get_mut().warm_up(crate::Slow::Locale);
         let options = call.argument(1);
         let option = |vm: &mut Vm, name: &str| -> JsResult<Option<Value>> {
             let value = if options.is_undefined() { options } else { vm.get(options, name)? };

@@ -5,9 +5,12 @@
 
 use std::f64::consts;
 
+use smallvec::SmallVec;
+
 use crate::operations::power;
 use crate::realm::intrinsics;
-use crate::{Attributes, Call, JsResult, OnWrite, Vm};
+use crate::symbolic::Rounding;
+use crate::{Attributes, Call, JsResult, OnWrite, Value, Vm};
 
 pub(super) fn install(vm: &mut Vm) {
     let math = vm.new_object();
@@ -26,7 +29,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_methods(
         math,
         &[
-            ("abs", 1, |vm, call| unary(vm, call, f64::abs)),
+            ("abs", 1, abs),
             ("acos", 1, |vm, call| unary(vm, call, libm::acos)),
             ("acosh", 1, |vm, call| unary(vm, call, |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) })),
             ("asin", 1, |vm, call| unary(vm, call, libm::asin)),
@@ -35,14 +38,14 @@ pub(super) fn install(vm: &mut Vm) {
             ("atan2", 2, |vm, call| binary(vm, call, libm::atan2)),
             ("atanh", 1, |vm, call| unary(vm, call, libm::atanh)),
             ("cbrt", 1, |vm, call| unary(vm, call, libm::cbrt)),
-            ("ceil", 1, |vm, call| unary(vm, call, f64::ceil)),
+            ("ceil", 1, |vm, call| vm.round(call.argument(0), Rounding::Up, f64::ceil)),
             ("clz32", 1, |vm, call| Ok(vm.to_uint32(call.argument(0))?.leading_zeros().into())),
             ("cos", 1, |vm, call| unary(vm, call, libm::cos)),
             ("cosh", 1, |vm, call| unary(vm, call, libm::cosh)),
             ("exp", 1, |vm, call| unary(vm, call, |x| if x == 1.0 { consts::E } else { libm::exp(x) })),
             ("expm1", 1, |vm, call| unary(vm, call, libm::expm1)),
             ("f16round", 1, |vm, call| unary(vm, call, round_to_half_precision)),
-            ("floor", 1, |vm, call| unary(vm, call, f64::floor)),
+            ("floor", 1, |vm, call| vm.round(call.argument(0), Rounding::Down, f64::floor)),
             ("fround", 1, |vm, call| unary(vm, call, |x| f64::from(x as f32))),
             ("hypot", 2, hypot),
             ("imul", 2, imul),
@@ -53,15 +56,15 @@ pub(super) fn install(vm: &mut Vm) {
             ("max", 2, |vm, call| fold(vm, call, f64::NEG_INFINITY, larger)),
             ("min", 2, |vm, call| fold(vm, call, f64::INFINITY, |x, y| -larger(-x, -y))),
             ("pow", 2, |vm, call| binary(vm, call, power)),
-            ("random", 0, |vm, _| Ok(vm.reading(0.5, |vm| vm.host.random()))),
-            ("round", 1, |vm, call| unary(vm, call, round)),
+            ("random", 0, |vm, _| Ok(vm.random())),
+            ("round", 1, |vm, call| vm.round(call.argument(0), Rounding::Nearest, round)),
             ("sign", 1, |vm, call| unary(vm, call, |x| if x == 0.0 { x } else { x.signum() })),
             ("sin", 1, |vm, call| unary(vm, call, libm::sin)),
             ("sinh", 1, |vm, call| unary(vm, call, libm::sinh)),
             ("sqrt", 1, |vm, call| unary(vm, call, f64::sqrt)),
             ("tan", 1, |vm, call| unary(vm, call, libm::tan)),
             ("tanh", 1, |vm, call| unary(vm, call, libm::tanh)),
-            ("trunc", 1, |vm, call| unary(vm, call, f64::trunc)),
+            ("trunc", 1, |vm, call| vm.round(call.argument(0), Rounding::TowardsZero, f64::trunc)),
         ],
     );
     vm.define_tag(math, "Math");
@@ -77,8 +80,23 @@ fn binary(vm: &mut Vm, call: &Call, function: fn(f64, f64) -> f64) -> JsResult {
     vm.total(|vm| Ok(function(vm.to_number(call.argument(0))?, vm.to_number(call.argument(1))?)))
 }
 
+fn abs(vm: &mut Vm, call: &Call) -> JsResult {
+    let number = vm.to_stored_number(call.argument(0))?;
+    if let Value::Symbolic(_) = number
+        && let Some(greater) = vm.combine(0.into(), -1.0, number).map(|negated| vm.extreme(&[number, negated], 1.0))?
+    {
+        return Ok(greater);
+    }
+    vm.total(|vm| vm.to_number(number).map(f64::abs))
+}
+
 fn fold(vm: &mut Vm, call: &Call, start: f64, function: fn(f64, f64) -> f64) -> JsResult {
-    vm.total(|vm| call.arguments.iter().try_fold(start, |result, &next| Ok(function(result, vm.to_number(next)?))))
+    let numbers = call.arguments.iter().map(|&it| vm.to_stored_number(it)).collect::<JsResult<SmallVec<[_; 4]>>>()?;
+    let has_symbolic = numbers.iter().any(|number| matches!(number, Value::Symbolic(_)));
+    if let Some(extreme) = has_symbolic.then(|| vm.extreme(&numbers, -start.signum())).flatten() {
+        return Ok(extreme);
+    }
+    vm.total(|vm| numbers.iter().try_fold(start, |result, &next| Ok(function(result, vm.to_number(next)?))))
 }
 
 /// The squares are scaled so that none overflows, and added by Kahan's method, which gives the digits that V8 gives.

@@ -12,6 +12,7 @@ use crate::builtins::textual::trim_start;
 use crate::object::{Kind, Object};
 use crate::operations::number_to_string;
 use crate::realm::intrinsics;
+use crate::symbolic::Rounding;
 use crate::{Attributes, Call, JsResult, NativeFn, Value, Vm};
 
 pub(super) const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
@@ -47,11 +48,9 @@ pub(super) fn install(vm: &mut Vm) {
         prototype,
         &[
             ("toExponential", 1, to_exponential),
-            ("toFixed", 1, |vm, call| spelling(vm, call, to_fixed)),
-            ("toPrecision", 1, to_precision),
-            ("toString", 1, |vm, call| {
-                if call.arguments.is_empty() { spelling(vm, call, to_string) } else { to_string(vm, call) }
-            }),
+            ("toFixed", 1, to_fixed_of_any),
+            ("toPrecision", 1, |vm, call| spelling(vm, call, to_precision)),
+            ("toString", 1, to_string_of_any),
             ("valueOf", 0, this_number_value),
         ],
     );
@@ -60,8 +59,8 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_methods(
         intrinsics::GLOBAL,
         &[
-            ("isFinite", 1, |vm, call| Ok(vm.to_number(call.argument(0))?.is_finite().into())),
-            ("isNaN", 1, |vm, call| Ok(vm.to_number(call.argument(0))?.is_nan().into())),
+            ("isFinite", 1, |vm, call| converts_to_number_that(vm, call, f64::is_finite)),
+            ("isNaN", 1, |vm, call| converts_to_number_that(vm, call, f64::is_nan)),
         ],
     );
     for (name, length, behaviour) in [("parseFloat", 1, parse_float as NativeFn), ("parseInt", 2, parse_int)] {
@@ -73,9 +72,9 @@ pub(super) fn install(vm: &mut Vm) {
 fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     let number = match call.arguments.first() {
         None => 0.into(),
-        Some(&number @ (Value::Id(_) | Value::Vague(..))) => number,
-        Some(&text @ Value::String(_)) => vm.total(|vm| vm.to_number(text))?,
-        Some(&value) => match vm.to_numeric(value)? {
+        Some(&number @ (Value::Id(_) | Value::Vague(..) | Value::Symbolic(_))) => number,
+        Some(&value) => match vm.to_stored_numeric(value)? {
+            Value::BigInt(integer) if let Some(symbolic) = vm.symbolic(integer) => vm.number_of(symbolic.form.clone()),
             Value::BigInt(integer) => vm.big_int(integer).to_f64().unwrap_or(f64::NAN).into(),
             number => number,
         },
@@ -89,6 +88,12 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// `holds` must not tell small positive integers apart, so that an id's number need not be read.
 fn is_number_that(vm: &Vm, call: &Call, holds: fn(f64) -> bool) -> JsResult {
+    // A symbolic number is finite and safe, so all that `holds` can ask is whether it is whole.
+    if let Some(form) = vm.form(call.argument(0))
+        && (holds(0.5) == holds(1.0) || vm.ask(|oracle, _| oracle.is_whole(form)))
+    {
+        return Ok(holds(1.0).into());
+    }
     Ok(Value::Bool(match vm.exact(call.argument(0)) {
         Value::Number(number) => holds(number),
         Value::Id(_) => holds(1.0),
@@ -96,9 +101,14 @@ fn is_number_that(vm: &Vm, call: &Call, holds: fn(f64) -> bool) -> JsResult {
     }))
 }
 
+fn converts_to_number_that(vm: &mut Vm, call: &Call, holds: fn(f64) -> bool) -> JsResult {
+    let number = vm.to_stored_number(call.argument(0))?;
+    is_number_that(vm, &Call { arguments: &[number], ..*call }, holds)
+}
+
 fn this_number_value(vm: &mut Vm, call: &Call) -> JsResult {
     match if let Some(&Kind::Primitive(wrapped)) = vm.kind_of(call.this) { wrapped } else { call.this } {
-        number @ (Value::Number(_) | Value::Id(_) | Value::Vague(..)) => Ok(number),
+        number @ (Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_)) => Ok(number),
         _ => Err(wrong_receiver(vm, call, "Number")),
     }
 }
@@ -129,8 +139,45 @@ fn spelling(vm: &mut Vm, call: &Call, method: NativeFn) -> JsResult {
     }
 }
 
+fn to_string_of_any(vm: &mut Vm, call: &Call) -> JsResult {
+    let number = this_number_value(vm, call)?;
+    match call.argument(0) {
+        Value::Undefined | Value::Number(10.0) => vm.to_stored_string(number),
+        Value::Number(radix @ 2.0..=36.0) if !matches!(number, Value::Number(_)) => {
+            let spell =
+                |it: f64| format!("{}{}", if it < 0.0 { "-" } else { "" }, digits::in_radix(it.abs(), radix as u32));
+            if let Some(letters) = vm.random_spelling(number, radix.log2(), |it| spell(it).into()) {
+                return Ok(letters);
+            }
+            let (text, origin) = vm.hushed(|vm| to_string(vm, call));
+            text.map(|text| vm.bounded_string(text, origin))
+        }
+        _ => to_string(vm, call),
+    }
+}
+
+/// The digits are those of the number that is rounded to them, which may have few values.
+fn to_fixed_of_any(vm: &mut Vm, call: &Call) -> JsResult {
+    let scale = match call.argument(0) {
+        Value::Undefined => 1.0,
+        Value::Number(places @ 0.0..=3.0) => 10f64.powf(places.trunc()),
+        _ => return spelling(vm, call, to_fixed),
+    };
+    let form = this_number_value(vm, call).map(|number| vm.form(number).cloned())?;
+    let rounded = form.and_then(|form| vm.rounded(&form.times(scale), Rounding::Nearest));
+    let this = match (rounded, call.this) {
+        (Some(form), _) => vm.number_of(form.over(scale)),
+        (None, Value::Vague(origin, number)) => Value::Vague(origin.rounded(), number),
+        (None, this) => this,
+    };
+    spelling(vm, &Call { this, ..*call }, to_fixed)
+}
+
 fn to_string(vm: &mut Vm, call: &Call) -> JsResult {
-    let number = this_number(vm, call)?;
+    let number = match this_number_value(vm, call)? {
+        Value::Symbolic(cell) => vm.look_at(cell, true),
+        number => vm.to_number(number)?,
+    };
     match to_radix(vm, call.argument(0))? {
         10 => signed(vm, number, number_to_string),
         radix => signed(vm, number, |magnitude| digits::in_radix(magnitude, radix)),
@@ -162,11 +209,17 @@ fn to_precision(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn parse_float(vm: &mut Vm, call: &Call) -> JsResult {
-    vm.total(|vm| vm.parse_float(call.argument(0)))
+    if let Value::Symbolic(_) = call.argument(0) {
+        return Ok(call.argument(0));
+    }
+    vm.total(|vm| vm.parse_float(call.argument(0))).map(|number| vm.parsed(number))
 }
 
 fn parse_int(vm: &mut Vm, call: &Call) -> JsResult {
-    vm.total(|vm| vm.parse_int(call.argument(0), call.argument(1)))
+    if let (Value::Symbolic(_), Value::Undefined | Value::Number(10.0)) = (call.argument(0), call.argument(1)) {
+        return vm.round(call.argument(0), Rounding::TowardsZero, f64::trunc);
+    }
+    vm.total(|vm| vm.parse_int(call.argument(0), call.argument(1))).map(|number| vm.parsed(number))
 }
 
 impl Vm {

@@ -256,7 +256,7 @@ fn end_body(vm: &mut Vm, request: Ref) -> JsResult<()> {
     let is_left_out = is_old_news
         && listens(vm, request, &["progress"])?
         && browser(vm).has_quirk(Quirk::XhrOneProgress)
-        && (length > 0 || browser(vm).options.model.quirks == Some(Engine::Chromium));
+        && (length > 0 || browser(vm).follows(Engine::Chromium));
     let last =
         lengths(vm, request).map(|lengths| (!is_left_out).then(|| progress(vm, request, "progress", lengths)))?;
     let rest = during(vm, request, |vm, values| ongoing(vm, values).map_or(Ok(()), |request| finish(vm, request)));

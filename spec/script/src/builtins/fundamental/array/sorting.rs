@@ -46,7 +46,12 @@ fn sort_values(vm: &mut Vm, mut values: Vec<Value>, comparator: Option<Value>) -
     if let Some(comparator) = comparator {
         merge_sort(&mut values, &mut |left, right| {
             let order = vm.call(comparator, Value::Undefined, &[left, right])?;
-            Ok(vm.to_number(order)? < 0.0)
+            vm.to_stored_number(order).and_then(|order| vm.is_less(order, 0.into()))
+        })?;
+    } else if values.iter().any(|&value| vm.vague_text(value).is_some_and(|text| text.chance.is_some())) {
+        merge_sort(&mut values, &mut |left, right| {
+            let (left, right) = (vm.to_stored_string(left)?, vm.to_stored_string(right)?);
+            vm.is_less(left, right)
         })?;
     } else if values.len() > 1 {
         let mut keyed = values.iter().map(|&value| Ok((vm.to_string(value)?, value))).collect::<JsResult<Vec<_>>>()?;

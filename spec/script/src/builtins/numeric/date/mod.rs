@@ -5,16 +5,18 @@
 //! <https://tc39.es/ecma262/#sec-date-objects>
 
 mod calendar;
+mod symbolic;
 mod text;
 
 use calendar::{DAY, HOURS, MILLISECONDS, MINUTES, MONTH, SECONDS, YEAR, fields_of, make_date, time_clip, week_day};
 
 use crate::operations::Hint;
 use crate::realm::{intrinsics, names};
+use crate::symbolic::{Rounding, Tag};
 use crate::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm};
 
 const CLASS: &str = "Date";
-/// It is vague only if it was read from the clock, and then it is a valid time.
+/// It is vague or symbolic only if it comes from the clock, and then it is a valid time.
 const DATE_VALUE: usize = 0;
 const INVALID: &str = "Invalid Date";
 
@@ -24,18 +26,21 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_methods(
         constructor,
         &[
-            ("now", 0, |vm, _| Ok(vm.reading(vm.host.rough_now(), now))),
-            ("parse", 1, |vm, call| parse(vm, call.argument(0)).map(Value::from)),
+            ("now", 0, |vm, _| Ok(vm.now())),
+            ("parse", 1, |vm, call| parse(vm, call.argument(0))),
             ("UTC", 7, |vm, call| time_from_arguments(vm, call).map(Value::from)),
         ],
     );
     vm.define_methods(
         prototype,
         &[
-            ("getDay", 0, |vm, call| read(local(vm), call, |time| week_day(time) as f64)),
-            ("getTime", 0, |vm, call| read(vm, call, |time| time)),
-            ("getTimezoneOffset", 0, |vm, call| read(local(vm), call, |_| 0.0)),
-            ("getUTCDay", 0, |vm, call| read(vm, call, |time| week_day(time) as f64)),
+            ("getDay", 0, |vm, call| field(local(vm), call, symbolic::WEEK_DAY)),
+            ("getTime", 0, stored_time),
+            ("getTimezoneOffset", 0, |vm, call| {
+                stored_time(local(vm), call)
+                    .map(|time| if matches!(time, Value::Number(it) if it.is_nan()) { time } else { 0.into() })
+            }),
+            ("getUTCDay", 0, |vm, call| field(vm, call, symbolic::WEEK_DAY)),
             ("setTime", 1, set_time),
             ("toDateString", 0, |vm, call| spell(local(vm), call, text::date_string)),
             ("toISOString", 0, to_iso_string),
@@ -45,7 +50,7 @@ pub(super) fn install(vm: &mut Vm) {
             ("toLocaleTimeString", 0, |vm, call| spell_in_locale(vm, call, text::english_time)),
             ("toString", 0, |vm, call| spell(local(vm), call, text::full_string)),
             ("toTimeString", 0, |vm, call| spell(local(vm), call, text::time_string)),
-            ("valueOf", 0, |vm, call| read(vm, call, |time| time)),
+            ("valueOf", 0, stored_time),
         ],
     );
     define_field::<YEAR, 3>(vm, "FullYear");
@@ -69,8 +74,8 @@ fn define_field<const FIELD: usize, const COUNT: u32>(vm: &mut Vm, name: &str) {
     vm.define_methods(
         intrinsics::DATE_PROTOTYPE,
         &[
-            (&format!("get{name}"), 0, |vm, call| read(local(vm), call, |time| fields_of(time)[FIELD] as f64)),
-            (&format!("getUTC{name}"), 0, |vm, call| read(vm, call, |time| fields_of(time)[FIELD] as f64)),
+            (&format!("get{name}"), 0, |vm, call| field(local(vm), call, FIELD)),
+            (&format!("getUTC{name}"), 0, |vm, call| field(vm, call, FIELD)),
             (&format!("set{name}"), COUNT, |vm, call| set_fields(local(vm), call, FIELD, COUNT as usize)),
             (&format!("setUTC{name}"), COUNT, |vm, call| set_fields(vm, call, FIELD, COUNT as usize)),
         ],
@@ -80,6 +85,12 @@ fn define_field<const FIELD: usize, const COUNT: u32>(vm: &mut Vm, name: &str) {
 impl Vm {
     pub fn new_date(&mut self, time: f64) -> Ref {
         self.new_record(intrinsics::DATE_PROTOTYPE, CLASS, &[time_clip(time).into()])
+    }
+
+    /// `Date.now()`.
+    pub fn now(&mut self) -> Value {
+        let (at, work) = (self.site(), self.time_of_turn());
+        self.reading(at, |vm, steers| vm.host.get_mut().now(at, steers, work))
     }
 
     /// The time value of `value`, if it is a date.
@@ -99,21 +110,32 @@ fn local(vm: &mut Vm) -> &mut Vm {
     vm
 }
 
-fn now(vm: &mut Vm) -> f64 {
-    time_clip(vm.host.now())
+/// TimeClip. What comes from the clock is in range.
+fn clipped(vm: &mut Vm, time: Value) -> JsResult {
+    match vm.to_stored_number(time)? {
+        Value::Vague(origin, estimate) if origin.has(Tag::Reading) && !time_clip(estimate).is_nan() => {
+            Ok(Value::Vague(origin, time_clip(estimate)))
+        }
+        time if vm.form(time).is_some_and(|form| !time_clip(vm.estimate(form)).is_nan()) => {
+            vm.round(time, Rounding::TowardsZero, f64::trunc)
+        }
+        time => vm.to_number(time).map(|time| time_clip(time).into()),
+    }
 }
 
 fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     if call.new_target.is_none() {
-        let time = now(local(vm));
-        return Ok(vm.string(text::full_string(time)));
+        let time = local(vm).now();
+        let (text, origin) = vm.hushed(|vm| vm.as_number(time).map_or(String::new(), text::full_string));
+        let text = vm.string(text);
+        return Ok(vm.bounded_string(text, origin));
     }
     let time: Value = match *call.arguments {
-        [] => vm.reading(vm.host.rough_now(), now),
+        [] => vm.now(),
         [date] if let Some(date) = vm.as_record(date, CLASS) => vm.slot(date, DATE_VALUE),
         [value] => match vm.to_primitive(value, Hint::Default)? {
-            text @ Value::String(_) => parse(vm, text)?.into(),
-            primitive => time_clip(vm.to_number(primitive)?).into(),
+            text @ Value::String(_) => parse(vm, text)?,
+            primitive => clipped(vm, primitive)?,
         },
         _ => time_from_arguments(local(vm), call)?.into(),
     };
@@ -121,13 +143,15 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     Ok(vm.new_record(prototype, CLASS, &[time]).into())
 }
 
-fn parse(vm: &mut Vm, text: Value) -> JsResult<f64> {
+fn parse(vm: &mut Vm, text: Value) -> JsResult {
     let text = vm.to_text(text)?;
     vm.spend(text.len() as u64 / 4)?;
     if text.contains(':') && !text.ends_with('Z') {
         local(vm);
     }
-    text::parse(&text).ok_or_else(|| vm.unsupported(format!("a date in a non-standard format (\"{text:.40}\")")))
+    let time = text::parse(&text)
+        .ok_or_else(|| vm.unsupported(format!("a date in a non-standard format (\"{text:.40}\")")))?;
+    Ok(vm.parsed(time.into()))
 }
 
 fn time_from_arguments(vm: &mut Vm, call: &Call) -> JsResult<f64> {
@@ -149,19 +173,34 @@ fn this_date(vm: &mut Vm, call: &Call) -> JsResult<(Ref, Option<f64>)> {
     }
 }
 
-fn read(vm: &mut Vm, call: &Call, part: fn(f64) -> f64) -> JsResult {
+fn stored_time(vm: &mut Vm, call: &Call) -> JsResult {
+    let date = vm.as_record(call.this, CLASS).ok_or_else(|| vm.type_error("this is not a Date object."))?;
+    Ok(vm.slot(date, DATE_VALUE))
+}
+
+/// One of the [`calendar::Fields`], or the day of the week.
+fn field(vm: &mut Vm, call: &Call, index: usize) -> JsResult {
+    let time = stored_time(vm, call)?;
+    if let Some(form) = symbolic::field(vm, time, index) {
+        return Ok(vm.number_of(form));
+    }
+    let part = |time| if index == symbolic::WEEK_DAY { week_day(time) as f64 } else { fields_of(time)[index] as f64 };
     vm.total(|vm| Ok(this_date(vm, call)?.1.map_or(f64::NAN, part)))
 }
 
-/// The receiver in a format, unless it is invalid.
-fn formatted(vm: &mut Vm, call: &Call, format: fn(f64) -> String) -> JsResult<Option<Value>> {
-    let (date, origin) = vm.hushed(|vm| this_date(vm, call));
-    let text = date?.1.map(|time| vm.string(format(time)));
+/// The receiver in a format, unless it is invalid. A format that `keeps_all` of the time can be read back.
+fn formatted(vm: &mut Vm, call: &Call, format: fn(f64) -> String, keeps_all: bool) -> JsResult<Option<Value>> {
+    let time = stored_time(vm, call)?;
+    let (time, origin) = vm.hushed(|vm| match time {
+        Value::Symbolic(cell) => Some(vm.look_at(cell, keeps_all)),
+        _ => vm.as_number(time),
+    });
+    let text = time.filter(|time| !time.is_nan()).map(|time| vm.string(format(time)));
     Ok(text.map(|text| vm.bounded_string(text, origin)))
 }
 
 fn spell(vm: &mut Vm, call: &Call, format: fn(f64) -> String) -> JsResult {
-    Ok(formatted(vm, call, format)?.unwrap_or_else(|| vm.string(INVALID)))
+    Ok(formatted(vm, call, format, false)?.unwrap_or_else(|| vm.string(INVALID)))
 }
 
 fn spell_in_locale(vm: &mut Vm, call: &Call, format: fn(f64) -> String) -> JsResult {
@@ -171,32 +210,36 @@ fn spell_in_locale(vm: &mut Vm, call: &Call, format: fn(f64) -> String) -> JsRes
     } else if !is_english {
         vm.assume("The locale is en-US.");
     }
+    vm.host.get_mut().warm_up(crate::Slow::Locale);
     spell(local(vm), call, format)
 }
 
-fn store(vm: &mut Vm, date: Ref, time: f64) -> JsResult {
-    vm.set_slot(date, DATE_VALUE, time_clip(time));
-    Ok(vm.slot(date, DATE_VALUE))
+fn store(vm: &mut Vm, call: &Call, time: Value) -> JsResult {
+    let time = clipped(vm, time)?;
+    call.this.as_object().into_iter().for_each(|date| vm.set_slot(date, DATE_VALUE, time));
+    Ok(time)
 }
 
 fn set_time(vm: &mut Vm, call: &Call) -> JsResult {
-    let (date, _) = this_date(vm, call)?;
-    let time = vm.to_number(call.argument(0))?;
-    store(vm, date, time)
+    stored_time(vm, call).and_then(|_| store(vm, call, call.argument(0)))
 }
 
 fn set_fields(vm: &mut Vm, call: &Call, first: usize, count: usize) -> JsResult {
-    let (date, time) = this_date(vm, call)?;
+    let (time, given) = (stored_time(vm, call)?, &call.arguments[..call.arguments.len().min(count)]);
+    if let Some(time) = symbolic::with_fields(vm, time, first, given) {
+        return store(vm, call, time);
+    }
+    let (_, time) = this_date(vm, call)?;
     let mut fields = fields_of(time.unwrap_or(0.0)).map(|field| field as f64);
     for index in 0..call.arguments.len().clamp(1, count) {
         fields[first + index] = vm.to_number(call.argument(index))?;
     }
     // Only a new year can make an invalid date valid.
-    if time.is_none() && first != YEAR { Ok(f64::NAN.into()) } else { store(vm, date, make_date(fields)) }
+    if time.is_none() && first != YEAR { Ok(f64::NAN.into()) } else { store(vm, call, make_date(fields).into()) }
 }
 
 fn to_iso_string(vm: &mut Vm, call: &Call) -> JsResult {
-    formatted(vm, call, text::iso_string)?.ok_or_else(|| vm.range_error("Invalid time value"))
+    formatted(vm, call, text::iso_string, true)?.ok_or_else(|| vm.range_error("Invalid time value"))
 }
 
 fn to_json(vm: &mut Vm, call: &Call) -> JsResult {

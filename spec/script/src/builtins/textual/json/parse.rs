@@ -123,7 +123,7 @@ impl Parser<'_> {
 
     fn primitive(&mut self, vm: &mut Vm) -> JsResult {
         let (word, value) = match self.peek() {
-            Some(b'-' | b'0'..=b'9') => return self.number(vm),
+            Some(b'-' | b'0'..=b'9') => return self.number(vm).map(|number| vm.parsed(number)),
             Some(b't') => ("true", true.into()),
             Some(b'f') => ("false", false.into()),
             Some(b'n') => ("null", Value::Null),

@@ -38,7 +38,10 @@ fn property_list(vm: &mut Vm, array: Ref) -> JsResult<Vec<Key>> {
         vm.spend(1)?;
         let item = vm.get(array, index)?;
         let primitive = if let Some(&Kind::Primitive(wrapped)) = vm.kind_of(item) { wrapped } else { item };
-        if matches!(primitive, Value::String(_) | Value::Number(_) | Value::Id(_) | Value::Vague(..)) {
+        if matches!(
+            primitive,
+            Value::String(_) | Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_)
+        ) {
             let name = vm.to_string(item)?;
             keys.insert(vm.key(&name));
         }
@@ -49,7 +52,7 @@ fn property_list(vm: &mut Vm, array: Ref) -> JsResult<Vec<Key>> {
 /// The primitive for which a wrapper object stands. Any other value stands for itself.
 fn unwrap(vm: &mut Vm, value: Value) -> JsResult {
     match vm.kind_of(value) {
-        Some(Kind::Primitive(Value::Number(_) | Value::Id(_) | Value::Vague(..))) => {
+        Some(Kind::Primitive(Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_))) => {
             vm.to_number(value).map(Value::from)
         }
         Some(Kind::Primitive(Value::String(_))) => vm.to_string(value).map(|text| vm.string(text)),
@@ -101,12 +104,12 @@ impl Serializer {
 
     fn write(&mut self, vm: &mut Vm, key: Key, value: Value) -> JsResult<()> {
         let Some(origin) = vm.bounded_origin(value) else { return self.write_exactly(vm, key, value) };
-        self.origin = Some(origin);
+        self.origin = vm.heap.drift.either(self.origin, Some(origin));
         vm.hushed(|vm| self.write_exactly(vm, key, value)).0
     }
 
     fn write_exactly(&mut self, vm: &mut Vm, key: Key, value: Value) -> JsResult<()> {
-        match vm.exact(value) {
+        match vm.unless_vague(value) {
             Value::String(text) => self.quote(vm, &vm.text(text).clone()),
             Value::Number(number) if !number.is_finite() => self.output.push_str(vm, "null"),
             Value::BigInt(_) => Err(vm.type_error("Do not know how to serialize a BigInt")),

@@ -19,6 +19,7 @@ pub(super) fn locale_compare(vm: &mut Vm, call: &Call) -> JsResult {
     }
     vm.spend((left.length() + right.length()) as u64)?;
     let order = match (sort_key(&left), sort_key(&right)) {
+        _ if let Some(order) = vm.order_of_ids(call.this, call.argument(0)) => order,
         (Some(left), Some(right)) => left.cmp(&right),
         _ if left == right => Ordering::Equal,
         _ => return Err(vm.unsupported("`localeCompare` on text that is not ASCII")),

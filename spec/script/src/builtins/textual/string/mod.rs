@@ -31,9 +31,9 @@ pub(super) fn install(vm: &mut Vm) {
             ("charCodeAt", 1, char_code_at),
             ("codePointAt", 1, code_point_at),
             ("localeCompare", 1, collation::locale_compare),
-            ("slice", 2, slice),
-            ("substr", 2, substr),
-            ("substring", 2, substring),
+            ("slice", 2, |vm, call| vm.keeping_ids(call, slice)),
+            ("substr", 2, |vm, call| vm.keeping_ids(call, substr)),
+            ("substring", 2, |vm, call| vm.keeping_ids(call, substring)),
             ("toString", 0, this_string_value),
             ("valueOf", 0, this_string_value),
         ],
@@ -91,6 +91,11 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn from_char_code(vm: &mut Vm, call: &Call) -> JsResult {
+    if let &[code] = call.arguments
+        && let Some(letter) = vm.random_spelling(code, 5.0, |code| vec![code as u16].into())
+    {
+        return Ok(letter);
+    }
     let units =
         call.arguments.iter().map(|&code| Ok(vm.to_uint32(code)? as u16)).collect::<Result<Vec<_>, Abrupt>>()?;
     Ok(vm.string(units))
@@ -152,6 +157,11 @@ fn text_and_index(vm: &mut Vm, call: &Call) -> JsResult<(JsString, Option<usize>
 }
 
 fn char_at(vm: &mut Vm, call: &Call) -> JsResult {
+    if let Some(letter) =
+        matches!(call.this, Value::String(_)).then(|| vm.random_letter(call.this, call.argument(0))).flatten()
+    {
+        return Ok(letter);
+    }
     let (text, index) = text_and_index(vm, call)?;
     Ok(vm.string(index.map_or(&[][..], |index| &text[index..=index])))
 }

@@ -19,8 +19,8 @@ pub(super) fn install(vm: &mut Vm, prototype: Ref) {
             ("repeat", 1, repeat),
             ("toLocaleLowerCase", 0, |vm, call| map_case_in_locale(vm, call, str::to_lowercase)),
             ("toLocaleUpperCase", 0, |vm, call| map_case_in_locale(vm, call, str::to_uppercase)),
-            ("toLowerCase", 0, |vm, call| map_case(vm, call, str::to_lowercase)),
-            ("toUpperCase", 0, |vm, call| map_case(vm, call, str::to_uppercase)),
+            ("toLowerCase", 0, |vm, call| vm.keeping_ids(call, |vm, call| map_case(vm, call, str::to_lowercase))),
+            ("toUpperCase", 0, |vm, call| vm.keeping_ids(call, |vm, call| map_case(vm, call, str::to_uppercase))),
             ("toWellFormed", 0, to_well_formed),
             ("trim", 0, |vm, call| trim(vm, call, |text| trim_end(trim_start(text)))),
         ],
@@ -60,10 +60,16 @@ fn pad(vm: &mut Vm, call: &Call, join: fn(&[u16], &[u16]) -> Vec<u16>) -> JsResu
     let is_plain = matches!(call.arguments, [Value::Number(_)] | [Value::Number(_), Value::String(_)]);
     let Some(origin) = vm.bounded_origin(call.this).filter(|_| is_plain) else { return padded(vm, call, join) };
     let is_zero = matches!(call.argument(1), Value::String(filler) if *vm.text(filler) == "0");
-    if is_zero && vm.text_with_numbers(call.this).is_some_and(|(_, template, _)| template.chars().eq([ANY_NUMBER])) {
+    if is_zero
+        && !origin.has(crate::symbolic::Tag::Drawn)
+        && vm.text_with_numbers(call.this).is_some_and(|(_, template, _)| template.chars().eq([ANY_NUMBER]))
+    {
         return vm.spelt(|vm| padded(vm, call, join));
     }
     let (text, _) = vm.hushed(|vm| padded(vm, call, join));
+    if let Some(chance) = vm.vague_text(call.this).and_then(|vague| vague.chance) {
+        return text.and_then(|text| vm.to_string(text)).map(|text| vm.random_string(text, origin, chance));
+    }
     text.map(|text| vm.bounded_string(text, Some(origin)))
 }
 

@@ -1,0 +1,180 @@
+//! From a run of the search, which stands for many, to a single one: with an engine, and with numbers for the clock and
+//! for each draw. That is what a schedule names.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use loopcheck_host::{Bets, Cause, Ending, Leaning, Line, Model, Options, Page, Quirks, Rerun, Stop, Transcript, Turn};
+use loopcheck_script::Allowance;
+
+use super::schedule::{Schedule, Token};
+use super::template;
+use crate::load::Loaded;
+
+/// To take a run again costs time that is quadratic in its length, if its states are heavy.
+const MOST_TURNS_FOR_A_LOOK: usize = 400;
+
+/// The turns of a run of the search.
+pub struct Found<'a> {
+    pub turns: Vec<(Turn, &'a Cause, &'a Arc<Transcript>)>,
+    /// How many come before the cycle.
+    pub stem: usize,
+    /// The claim on state that is not true at its end, as [`Page::observe`] takes it.
+    pub claim: Option<(u32, bool)>,
+}
+
+pub struct Single {
+    pub schedule: Schedule,
+    pub turns: Vec<(Cause, Arc<Transcript>)>,
+    /// Whether the schedule does what the search saw. If not, no numbers were found for it, and there may be none.
+    pub is_real: bool,
+    /// Why its claim is not true.
+    pub objection: Option<String>,
+}
+
+/// Copies share their machines, which are started when they are first needed.
+#[derive(Clone)]
+pub struct Singles {
+    loaded: Loaded,
+    options: Options,
+    work: u64,
+    solver: Arc<Mutex<Option<Rerun>>>,
+    with_short_turns: Arc<Mutex<Option<Rerun>>>,
+}
+
+impl Found<'_> {
+    fn any(&self, test: impl Fn(&Transcript) -> bool) -> bool {
+        self.turns.iter().any(|(.., transcript)| test(transcript))
+    }
+
+    pub fn leans_on(&self, leaning: Leaning) -> bool {
+        self.any(|transcript| transcript.leanings.contains(&leaning))
+    }
+
+    fn moves(&self) -> Vec<(Turn, Vec<u8>)> {
+        self.turns.iter().map(|(turn, _, transcript)| (*turn, super::system::picks_of(transcript))).collect()
+    }
+
+    pub fn engines(&self) -> loopcheck_host::Engines {
+        self.turns.last().map(|(.., transcript)| transcript.engines).unwrap_or_default()
+    }
+}
+
+/// Whether the second turn does what the first did. Ids and made-up dates may be spelt in another way.
+fn is_like(found: &Transcript, again: &Transcript, may_respell: bool) -> bool {
+    let faults = |it: &Transcript| it.findings.iter().map(|it| (it.kind, it.at)).collect::<Vec<_>>();
+    let is_same = |(found, again): (&Line, &Line)| {
+        found.at == again.at
+            && (may_respell || found.text == again.text || template::fills(found.general(), &again.text))
+    };
+    match (&found.ending, &again.ending) {
+        (Ending::Finished, Ending::Finished) => {
+            (faults(found), found.lines.len(), &found.named_picks)
+                == (faults(again), again.lines.len(), &again.named_picks)
+                && found.lines.iter().zip(&again.lines).all(is_same)
+        }
+        (found, again) => !matches!(found, Ending::Finished) && !matches!(again, Ending::Finished),
+    }
+}
+
+impl Singles {
+    pub fn new(loaded: Loaded, options: Options, work: u64) -> Self {
+        Singles { loaded, options, work, solver: Arc::default(), with_short_turns: Arc::default() }
+    }
+
+    /// The task cache takes more states for one than a replay does.
+    pub fn note_cache(&mut self) {
+        self.options.bets.nothing_drifts = false;
+    }
+
+    /// Whether the run needs some turn to take time. `None` if it is too long to tell.
+    pub fn needs_long_turns(&self, run: &Found) -> Option<bool> {
+        if !run.leans_on(Leaning::LongTurn) {
+            return Some(false);
+        } else if run.turns.len() > MOST_TURNS_FOR_A_LOOK {
+            return None;
+        }
+        let options = Options { model: Model { has_short_turns: true, ..self.options.model }, ..self.options.clone() };
+        let mut rerun = self.with_short_turns.lock().unwrap_or_else(PoisonError::into_inner);
+        let rerun = rerun.get_or_insert_with(|| Rerun::new(self.loaded.start(options), self.work));
+        let again = rerun.follow(&run.moves());
+        let is_same = |((.., found), again): (&(_, _, &Arc<Transcript>), &Transcript)| {
+            found.picks == again.picks && is_like(found, again, false)
+        };
+        let fits = again.is_some_and(|again| run.turns.iter().zip(again).all(is_same));
+        Some(!fits || run.claim.is_some_and(|claim| !rerun.objects(claim)))
+    }
+
+    pub fn schedule(&self, run: &Found) -> Schedule {
+        let mut numbers = Vec::new();
+        if run.any(|transcript| transcript.has_unknowns) || run.claim.is_some() && run.any(|it| it.has_numbers) {
+            let mut solver = self.solver.lock().unwrap_or_else(PoisonError::into_inner);
+            let solver =
+                solver.get_or_insert_with(|| Rerun::solving(self.loaded.start(self.options.clone()), self.work));
+            numbers = solver.solve(&run.moves(), run.claim).unwrap_or_default();
+        }
+        numbers.resize(run.turns.len(), Vec::new());
+        let tokens = run.turns.iter().zip(numbers).map(|((turn, _, it), numbers)| Token::new(*turn, it, &numbers));
+        let mut stem: Vec<_> = tokens.collect();
+        let cycle = stem.split_off(run.stem);
+
+        let Options { model, bets, .. } = self.options;
+        let engine = model.engines().iter().find(|&engine| run.engines().has(engine)).flatten();
+        // The lowest version that can name the run, so that earlier releases replay what they can.
+        let is_version_1 =
+            !run.any(|transcript| transcript.needs_version_2) && self.needs_long_turns(run) == Some(false);
+        let nothing_drifts = cycle.is_empty() || bets.nothing_drifts && !run.any(|transcript| transcript.has_numbers);
+        let (quirks, Bets { others_are_silent, loops_share_time, .. }) =
+            (engine.map_or(Quirks::None, Quirks::Of), bets);
+        Schedule {
+            model: Model { platform: model.platform, jitter: model.jitter, quirks, is_version_1, ..Model::default() },
+            bets: Bets { others_are_silent, loops_share_time, nothing_drifts, ..Bets::default() },
+            stem,
+            cycle,
+        }
+    }
+
+    /// The schedule, and its turns as they are with its numbers.
+    pub fn single(&self, run: &Found) -> Single {
+        let schedule = self.schedule(run);
+        let is_open = run.any(|transcript| transcript.has_unknowns) || run.claim.is_some();
+        let has_numbers = run.any(|it| it.has_numbers) && (is_open || run.turns.len() <= MOST_TURNS_FOR_A_LOOK);
+        let mut bets = schedule.bets;
+        let replayed = has_numbers.then(|| {
+            loop {
+                match self.replay(run, &schedule, bets) {
+                    Err(Stop::LostBet(left)) => bets = left,
+                    result => break result.ok().flatten(),
+                }
+            }
+        });
+        let is_real = replayed.as_ref().is_none_or(Option::is_some);
+        let (turns, objection) = replayed.flatten().unwrap_or_else(|| {
+            (run.turns.iter().map(|&(_, cause, transcript)| (cause.clone(), Arc::clone(transcript))).collect(), None)
+        });
+        Single { schedule, turns, is_real, objection }
+    }
+
+    fn replay(&self, run: &Found, schedule: &Schedule, bets: Bets) -> Result<Option<Replayed>, Stop> {
+        let options = Options { model: schedule.model, bets, drift: None, uses: None, ..self.options.clone() };
+        let (mut page, initial): (Page, _) = self.loaded.start(options);
+        let (mut state, mut turns) = (Some(Arc::new(initial)), Vec::new());
+        let may_respell = run.leans_on(Leaning::SpeltDate) || self.options.uses.as_ref().is_some_and(|it| it.has_ids);
+        for (token, (.., found)) in schedule.stem.iter().chain(&schedule.cycle).zip(&run.turns) {
+            let Some(from) = state.filter(|state| state.turns().contains(&token.turn)) else { return Ok(None) };
+            let taken = token.take(&mut page, &from, &Allowance { work: self.work, ..Allowance::default() })?;
+            if !is_like(found, &taken.transcript, may_respell) {
+                return Ok(None);
+            }
+            // A turn that never ends is told as it was proved.
+            let transcript = if taken.next.is_some() { taken.transcript } else { Arc::clone(found) };
+            turns.push((from.cause(token.turn).expect("it is pending"), transcript));
+            state = taken.next;
+        }
+        let Some((end, (observer, is_final))) = state.zip(run.claim) else { return Ok(Some((turns, None))) };
+        let (objection, transcript) = page.observe(&end, observer, is_final)?;
+        // A claim that reads the clock itself is false at some moment that no schedule names.
+        Ok((objection.is_some() || transcript.has_numbers).then_some((turns, objection)))
+    }
+}
+
+type Replayed = (Vec<(Cause, Arc<Transcript>)>, Option<String>);

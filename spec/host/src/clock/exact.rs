@@ -1,0 +1,174 @@
+//! The readings and draws of a single run. Where its schedule supplies none, the clock reads the earliest time that fits.
+
+use loopcheck_script::Value;
+
+use super::{Dial, FIRST_DATE, STARTUP};
+use crate::browser::{Browser, Counter};
+use crate::engines::ENGINES;
+use crate::unknown::draws;
+use crate::{Engines, Scope, Topic};
+
+/// A supplied draw counts in these.
+pub const DRAW_UNITS: i64 = 1_000_000_000_000_000;
+/// In nanoseconds, as all else here.
+const MILLISECOND: i64 = 1_000_000;
+const MICROSECOND: i64 = 1000;
+const FRAME: i64 = 16 * MILLISECOND;
+/// `fair-time`: the clock cannot read the same in more turns than these.
+const TURNS_AT_ONE_READING: u32 = 50;
+
+/// A number that a schedule gives one of its turns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Supplied {
+    pub kind: SuppliedKind,
+    /// Which of the turn's readings or draws it is for, from 0.
+    pub index: u32,
+    pub value: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SuppliedKind {
+    /// Microseconds since the first turn began.
+    Reading,
+    Draw,
+    /// By how many microseconds `Date`, and `performance.now()`, read more than usual at the start.
+    LaterDate,
+    LaterStartup,
+    /// Its place among [`ENGINES`].
+    Engine,
+}
+
+#[derive(Clone, Debug, Default, Hash)]
+pub(super) struct Hands {
+    /// What frames, other loops and the schedule have added to the loop's own time.
+    pub shift: i64,
+    /// The latest of all readings, and of `Date`'s.
+    last: i64,
+    last_date: i64,
+    stalled_turns: u32,
+}
+
+impl Browser {
+    fn supplied(&self, kind: SuppliedKind, index: u32) -> Option<i64> {
+        self.turn.dials.supplied.iter().find(|it| (it.kind, it.index) == (kind, index)).map(|it| it.value)
+    }
+
+    pub(super) fn take_supplied_start(&mut self) {
+        for (place, kind) in [SuppliedKind::LaterDate, SuppliedKind::LaterStartup].into_iter().enumerate() {
+            self.commons.later_start[place] = self.supplied(kind, 0).unwrap_or(self.commons.later_start[place]);
+        }
+        if let Some(&engine) = self.supplied(SuppliedKind::Engine, 0).and_then(|place| ENGINES.get(place as usize)) {
+            self.commons.engines = Engines::only(engine);
+            self.follow_engine();
+        }
+    }
+
+    fn startup(&self) -> f64 {
+        STARTUP + self.commons.later_start[1] as f64 / 1e3
+    }
+
+    pub(super) fn exact_time_origin(&mut self) -> f64 {
+        let date = FIRST_DATE + self.commons.later_start[0] as f64 / 1e3;
+        self.give(Topic::TimeOrigin, date - self.startup())
+    }
+
+    /// Since the start, if the time is being kept. No two runs have met before the first turn ends, so its readings need
+    /// no record of it.
+    fn exact_time(&self) -> Option<i64> {
+        let waited = if self.options.model.is_version_1 { self.waited_in_version_1() } else { self.waited() };
+        let elapsed = self.world.elapsed().or(self.turn.is_first.then_some(waited.into()))?;
+        Some((elapsed as i64).saturating_mul(MILLISECOND).saturating_add(self.world.clock.exact.shift))
+    }
+
+    pub(super) fn kept_time(&mut self) -> i64 {
+        self.turn.lost_clock_bet |= self.exact_time().is_none();
+        self.exact_time().unwrap_or_else(|| i64::from(self.turn.dials.calls) * MICROSECOND)
+    }
+
+    /// What a dial shows at this time.
+    pub(super) fn show(&mut self, dial: Dial, time: i64) -> f64 {
+        let since_origin = self.startup() + time as f64 / 1e6;
+        self.turn.transcript.time.get_or_insert(time as f64 / 1e6);
+        match dial {
+            Dial::Date => {
+                let later = self.commons.later_start[0].saturating_mul(MICROSECOND).saturating_add(time);
+                self.give(Topic::Date, FIRST_DATE + later.div_euclid(MILLISECOND) as f64)
+            }
+            Dial::Fine => self.give(Topic::Clock, since_origin),
+            Dial::Frame => self.give(Topic::FrameTime, since_origin),
+            Dial::Event => since_origin,
+        }
+    }
+
+    pub(super) fn read_exactly(&mut self, dial: Dial) -> f64 {
+        // A search lets time pass between two readings that steer, and its schedule must fit here too.
+        if self.turn.dials.readings > 0 && self.turn.dials.readings < 64 {
+            self.timeline().tick();
+        }
+        let (usual, supplied) = (self.kept_time(), self.supplied(SuppliedKind::Reading, self.turn.dials.readings));
+        let (is_first_call, is_node) = (self.turn.dials.calls == 1, self.scope == Scope::Node);
+        let hands = &mut self.world.clock.exact;
+        if is_first_call && dial != Dial::Frame {
+            let has_stalled = usual / MILLISECOND <= hands.last / MILLISECOND;
+            hands.stalled_turns = if has_stalled { TURNS_AT_ONE_READING.min(hands.stalled_turns + 1) } else { 0 };
+        }
+        let time = match (supplied.map(|time| time.saturating_mul(MICROSECOND)), dial) {
+            (Some(time), Dial::Frame) => time,
+            // Under Node, `Date` may lead the other dials by a millisecond.
+            (Some(time), _) => time.max(hands.last - MILLISECOND),
+            (None, Dial::Frame) => usual + FRAME,
+            (None, _) if is_first_call && hands.stalled_turns == TURNS_AT_ONE_READING => usual + MILLISECOND,
+            (None, Dial::Fine) if is_node => usual + 1,
+            (None, _) => usual,
+        };
+        hands.shift = hands.shift.saturating_add(time - usual);
+        hands.last = hands.last.max(time);
+        hands.last_date = hands.last_date.max(if dial == Dial::Date { time } else { 0 });
+        let time = if dial == Dial::Date { hands.last_date } else { time };
+        self.show(dial, time)
+    }
+
+    /// Most callbacks never look at their timestamp, so until one does it is an opaque id, and an endless animation comes
+    /// back to the same state.
+    pub(super) fn opaque_frame_time(&mut self) -> Option<Value> {
+        let bets = self.options.bets;
+        (!self.is_symbolic() && bets.clock_is_unread && bets.ids_are_opaque).then(|| {
+            self.turn.dials.readings += 1;
+            self.next_handle(Counter::Frame).into()
+        })
+    }
+
+    /// Most events' timestamps are never read either, so this is no reading.
+    pub(super) fn exact_event_time(&mut self) -> Value {
+        let supplied = self.supplied(SuppliedKind::Reading, self.turn.dials.readings);
+        self.turn.dials.readings += 1;
+        let time = supplied.map(|time| time.saturating_mul(MICROSECOND)).or(self.exact_time());
+        time.map_or(Value::Undefined, |time| (self.startup() + time as f64 / 1e6).into())
+    }
+
+    pub(super) fn draw_exactly(&mut self, variable: u64, index: u32) -> f64 {
+        self.world.clock.looks += 1;
+        self.turn.exact_readings += 1;
+        let supplied = self.supplied(SuppliedKind::Draw, index);
+        let draw = supplied.map_or_else(|| draws::usual(variable), |units| units as f64 / DRAW_UNITS as f64);
+        self.turn.transcript.draws.extend(supplied.map(|_| draw).filter(|_| !draws::is_of_idle(variable)));
+        if draws::is_of_idle(variable) { draw } else { self.give(Topic::Random, draw) }
+    }
+
+    /// What the clock would read, if the program is known to read it.
+    pub fn reading_if_kept(&self) -> Option<i64> {
+        self.world.elapsed().and(self.exact_time())
+    }
+
+    /// No message arrives before it was sent, whatever frames and busy turns have added to the sender's readings.
+    pub fn catch_up_with(&mut self, sent_at: Option<i64>) {
+        if let Some((sent_at, now)) = sent_at.zip(self.reading_if_kept()) {
+            let hands = &mut self.world.clock.exact;
+            (hands.shift, hands.last) = (hands.shift + (sent_at - now).max(0), hands.last.max(sent_at));
+        }
+    }
+
+    pub(super) fn add_milliseconds(&mut self, milliseconds: i64) {
+        self.world.clock.exact.shift += milliseconds * MILLISECOND;
+    }
+}

@@ -1,0 +1,88 @@
+//! `time-work`: a turn that does much work may take time, and so may a call that is slow the first time.
+//!
+//! The rates are those of cold engines, with room to spare. `docs/reference.md` has the measurements.
+
+use loopcheck_event_loop::Rule;
+use loopcheck_script::Slow;
+
+use crate::browser::Browser;
+use crate::{Leaning, Scope};
+
+const WORK_PER_MILLISECOND: u64 = 1000;
+/// A turn that takes less takes none.
+const LEAST_MILLISECONDS: u64 = 2;
+/// One round of a wait for the clock. Its time is counted by its readings, and not as work.
+const WORK_OF_A_READING: u64 = 10;
+
+/// The time that the running turn may have taken, and that the loop has not been told of.
+#[derive(Default)]
+pub(super) struct Debt {
+    /// The turn's work, when the loop was last told and when it last set a timer.
+    settled: u64,
+    at_last_timer: u64,
+    slow_milliseconds: u64,
+    /// How often the loop has been told.
+    pub times: u32,
+}
+
+fn milliseconds_of(slow: Slow) -> u64 {
+    match slow {
+        Slow::Printing | Slow::Module => 10,
+        Slow::Fetch | Slow::Locale => 80,
+    }
+}
+
+impl Browser {
+    fn has_long_turns(&self) -> bool {
+        let model = self.options.model;
+        !(model.has_short_turns || model.is_version_1 || model.jitter.is_none())
+    }
+
+    /// Under Node this takes time once.
+    pub fn warm_up(&mut self, slow: Slow) {
+        if self.scope != Scope::Node || !self.has_long_turns() {
+            return;
+        }
+        // A module runs once anyway, so no state has to remember it.
+        let warm = &mut self.world.clock.warm;
+        if let Err(place) = warm.binary_search(&slow) {
+            warm.splice(place..place, (slow != Slow::Module).then_some(slow));
+            self.turn.dials.linger.slow_milliseconds += milliseconds_of(slow);
+        }
+    }
+
+    /// Lets the time pass that the turn's `work` so far may have taken.
+    pub fn linger(&mut self, work: u64) {
+        let has_long_turns = self.has_long_turns();
+        let debt = &mut self.turn.dials.linger;
+        let milliseconds = work.saturating_sub(debt.settled) / WORK_PER_MILLISECOND + debt.slow_milliseconds;
+        if milliseconds < LEAST_MILLISECONDS || !has_long_turns {
+            return;
+        }
+        (debt.settled, debt.slow_milliseconds) = (work, 0);
+        let is_watched = match &self.world.node {
+            Some(process) => process.event_loop.is_time_watched(),
+            None => self.world.event_loop.is_time_watched(),
+        };
+        if is_watched || self.options.uses.as_ref().is_some_and(|uses| uses.has_time) {
+            self.turn.dials.linger.times += 1;
+            self.turn.transcript.leanings.insert(Leaning::LongTurn);
+            self.apply(Rule::Linger(milliseconds.try_into().unwrap_or(u32::MAX)));
+        }
+    }
+
+    pub(super) fn linger_at_reading(&mut self, work: u64) {
+        let debt = &mut self.turn.dials.linger;
+        debt.settled = work.min(debt.settled + WORK_OF_A_READING);
+        self.linger(work);
+    }
+
+    /// A loop that sets thousands of timers has no long stretch between any two, so its time is left for later.
+    pub fn linger_at_timer(&mut self, work: u64) {
+        let debt = &mut self.turn.dials.linger;
+        let stretch = work.saturating_sub(std::mem::replace(&mut debt.at_last_timer, work));
+        if stretch / WORK_PER_MILLISECOND + debt.slow_milliseconds >= LEAST_MILLISECONDS {
+            self.linger(work);
+        }
+    }
+}

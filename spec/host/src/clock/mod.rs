@@ -1,0 +1,185 @@
+//! The two things that a program can read and no standard fixes: the time, and random numbers.
+//!
+//! In a search they are [unknown](crate::unknown). In a single run they are numbers, which its schedule may supply.
+//!
+//! | File | Holds |
+//! | --- | --- |
+//! | `symbolic.rs` | what a reading tells of the loop's time |
+//! | `exact.rs` | the readings and draws of a single run |
+//! | `version_1.rs` | the same for a stored schedule of version 1 |
+//! | `delay.rs` | timers whose delay is unknown |
+//! | `linger.rs` | the time that work takes |
+
+pub(crate) mod delay;
+mod exact;
+mod linger;
+mod symbolic;
+pub(crate) mod version_1;
+
+pub use exact::{DRAW_UNITS, Supplied, SuppliedKind};
+use loopcheck_event_loop::{Rule, Stamp};
+use loopcheck_script::{Atom, Quantity, Site, Slow, Value, Vm};
+
+use crate::Leaning;
+use crate::api::browser;
+use crate::browser::Browser;
+use crate::unknown::draws;
+
+/// In a single run that is given no other: what `performance.now()` reads at the start.
+const STARTUP: f64 = 30.0;
+/// ASSUMPTION: the program starts at 2026-01-01 12:00 UTC, or within a year of that.
+const FIRST_DATE: f64 = 1_767_268_800_000.0;
+/// ASSUMPTION: a turn that has read the clock so often is waiting for it. From then on, reading it takes time.
+const READS_OF_A_WAIT: u32 = 10_000;
+const READS_PER_MILLISECOND: u32 = 100;
+/// These stand for the places that make the timestamps of frames and of events.
+pub const FRAME_TIMES: Site = Site { source: 0, offset: u32::MAX };
+const EVENT_TIMES: Site = Site { source: 0, offset: u32::MAX - 1 };
+
+/// What is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Dial {
+    /// Whole milliseconds since the epoch.
+    Date,
+    /// Milliseconds since the time origin, with fractions.
+    Fine,
+    /// The same, as a frame or an event is stamped with.
+    Frame,
+    Event,
+}
+
+#[derive(Clone, Debug, Default, Hash)]
+pub(crate) struct Clock {
+    /// How often this turn has learnt something new of the time or of a draw. So it cannot seem to repeat.
+    pub looks: u64,
+    exact: exact::Hands,
+    version_1: version_1::Hands,
+    /// What has been slow once, and is not again.
+    warm: Vec<Slow>,
+}
+
+/// What lasts for one turn.
+#[derive(Default)]
+pub(crate) struct Dials {
+    pub supplied: Vec<Supplied>,
+    /// Of all dials, and of those that the program reads itself.
+    readings: u32,
+    calls: u32,
+    draws: u32,
+    pub frame_time: Option<Value>,
+    /// When the turn began, if that is kept.
+    start: Option<Stamp>,
+    symbolic: symbolic::Readings,
+    linger: linger::Debt,
+    version_1: version_1::InTurn,
+}
+
+fn reading(vm: &mut Vm, dial: Dial, at: Site) -> Value {
+    let work = vm.time_of_turn();
+    vm.reading(at, |vm, steers| browser(vm).read(dial, at, steers, work))
+}
+
+/// `performance.now()`.
+pub(crate) fn now(vm: &mut Vm) -> Value {
+    reading(vm, Dial::Fine, vm.site())
+}
+
+/// The same in nanoseconds, as a BigInt. That cannot be vague, so it counts as steering.
+pub(crate) fn nanoseconds(vm: &mut Vm) -> Value {
+    let (at, work) = (vm.site(), vm.time_of_turn());
+    let time = vm.reading(at, |vm, steers| browser(vm).read(Dial::Fine, at, steers, work));
+    let form = vm.form(time).cloned().unwrap_or_else(|| vm.as_number(time).unwrap_or_default().into());
+    vm.big_int_of(form.times(1e6))
+}
+
+/// `performance.timeOrigin`.
+pub(crate) fn time_origin(vm: &mut Vm) -> Value {
+    vm.reading(vm.site(), |vm, steers| match browser(vm) {
+        host if !host.is_symbolic() => Quantity::Exact(host.exact_time_origin()),
+        _ if steers => Quantity::Symbolic(symbolic::time_origin()),
+        _ => Quantity::Hidden(FIRST_DATE - STARTUP),
+    })
+}
+
+/// The timestamp that this frame's callbacks share.
+pub(crate) fn frame_time(vm: &mut Vm) -> Value {
+    if let Some(time) = browser(vm).turn.dials.frame_time {
+        return time;
+    }
+    let time = browser(vm).opaque_frame_time().unwrap_or_else(|| reading(vm, Dial::Frame, FRAME_TIMES));
+    *browser(vm).turn.dials.frame_time.insert(time)
+}
+
+/// The timestamp of a new event. It is undefined in a single run that does not keep the time yet.
+pub(crate) fn event_time(vm: &mut Vm) -> Value {
+    if browser(vm).is_symbolic() { reading(vm, Dial::Event, EVENT_TIMES) } else { browser(vm).exact_event_time() }
+}
+
+impl Browser {
+    /// Whether this is a search, and not a single run.
+    pub fn is_symbolic(&self) -> bool {
+        self.options.uses.is_some()
+    }
+
+    /// The turn has done so much `work`.
+    pub fn read(&mut self, dial: Dial, at: Site, steers: bool, work: u64) -> Quantity {
+        let is_call = matches!(dial, Dial::Date | Dial::Fine);
+        if !self.is_symbolic() || steers {
+            self.world.clock.looks += 1;
+            self.turn.exact_readings += 1;
+            self.turn.transcript.leanings.insert(Leaning::Clock);
+        }
+        self.turn.transcript.has_numbers |= is_call || steers || !self.is_symbolic();
+        if (is_call || steers || !self.is_symbolic()) && !self.is_version_2() {
+            return Quantity::Exact(self.read_in_version_1(dial));
+        } else if is_call {
+            self.turn.transcript.leanings.insert(Leaning::Stamps);
+            self.linger_at_reading(work);
+            self.turn.dials.calls += 1;
+            let calls = self.turn.dials.calls;
+            if calls > READS_OF_A_WAIT && calls.is_multiple_of(READS_PER_MILLISECOND) {
+                self.turn.transcript.leanings.insert(Leaning::BusyWait);
+                self.apply(Rule::Busy(1));
+            }
+        }
+        let quantity = match (self.is_symbolic(), steers) {
+            (false, _) => Quantity::Exact(self.read_exactly(dial)),
+            (true, true) => Quantity::Symbolic(self.read_symbolically(dial, at)),
+            (true, false) => self.read_in_passing(dial),
+        };
+        self.turn.dials.readings += 1;
+        quantity
+    }
+
+    /// How many milliseconds this turn has spent on waiting for the clock.
+    fn waited(&self) -> u32 {
+        self.turn.dials.calls.saturating_sub(READS_OF_A_WAIT) / READS_PER_MILLISECOND
+    }
+
+    pub fn draw(&mut self) -> Quantity {
+        self.draw_as(draws::Kind::Plain)
+    }
+
+    pub fn draw_as(&mut self, kind: draws::Kind) -> Quantity {
+        let (variable, index) = (draws::name(kind, self.id, self.world.draws.0), self.turn.dials.draws);
+        self.world.draws.0 += 1;
+        self.turn.dials.draws += 1;
+        self.turn.transcript.has_numbers = true;
+        if kind == draws::Kind::Plain {
+            self.turn.transcript.leanings.insert(Leaning::Random);
+        }
+        if !self.is_version_2() {
+            Quantity::Exact(self.draw_in_version_1())
+        } else if self.is_symbolic() {
+            self.note(|| crate::unknown::Note::Draw { index, variable });
+            Quantity::Symbolic(Atom { variable, is_draw: true, floor: None }.into())
+        } else {
+            Quantity::Exact(self.draw_exactly(variable, index))
+        }
+    }
+
+    /// Call it when a turn's first step has been taken.
+    pub fn start_dials(&mut self) {
+        if self.is_symbolic() { self.mark_start_of_turn() } else { self.take_supplied_start() }
+    }
+}

@@ -1,0 +1,146 @@
+//! What a reading tells of the loop's time. One that steers becomes a stamp on the loop's timeline.
+
+use loopcheck_event_loop::{Bound, MILLISECOND, Stamp};
+use loopcheck_script::{Form, Quantity, Site};
+
+use super::{Dial, FIRST_DATE, READS_PER_MILLISECOND, STARTUP};
+use crate::Scope;
+use crate::browser::Browser;
+use crate::unknown::Note;
+use crate::unknown::moments::{EPOCH, Kind, ORIGIN, START, YEAR, span};
+
+/// A loop may read the clock a million times. After so many readings at one place, or in all, the clock stands still until
+/// the turn's work or its waiting moves it.
+const STAMPS_FOR_A_PLACE: usize = 8;
+const STAMPS_FOR_READINGS: usize = 32;
+const STAMPS_FOR_A_TURN: usize = 64;
+/// ASSUMPTION: a frame is stamped at most so many milliseconds before its callbacks run.
+const FRAME_LEAD: i64 = 20;
+/// In milliseconds.
+const NANOSECOND: f64 = 1e-6;
+
+/// The stamps of the running turn.
+#[derive(Default)]
+pub(super) struct Readings {
+    made: Vec<Made>,
+    /// The first since time last passed by work or by waiting.
+    since_pause: Option<(Stamp, (u32, u32))>,
+    /// The last reading is known to a run that is being solved.
+    is_noted: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Made {
+    stamp: Stamp,
+    dial: Dial,
+    at: Site,
+    /// The turn's calls, its waiting and its lingering until then.
+    calls: u32,
+    waited: u32,
+    lingerings: u32,
+}
+
+pub(super) fn time_origin() -> Form {
+    span(ORIGIN, EPOCH).shifted(FIRST_DATE)
+}
+
+fn form_of(dial: Dial, stamp: Stamp) -> Form {
+    if dial == Dial::Date { span(stamp, EPOCH).shifted(FIRST_DATE) } else { span(stamp, ORIGIN) }
+}
+
+impl Browser {
+    /// Milliseconds since the start. It has to move, or a wait whose place is not yet known to steer would not end.
+    fn rough_time(&self) -> f64 {
+        (self.turn.dials.calls / READS_PER_MILLISECOND).into()
+    }
+
+    /// A reading that does not steer.
+    pub(super) fn read_in_passing(&mut self, dial: Dial) -> Quantity {
+        let index = self.turn.dials.readings;
+        if let Some(moment) = self.turn.dials.start.filter(|_| dial != Dial::Event)
+            && !std::mem::replace(&mut self.turn.dials.symbolic.is_noted, true)
+        {
+            self.note(|| Note::Reading { index, moment });
+        }
+        Quantity::Hidden(self.rough_time() + if dial == Dial::Date { FIRST_DATE } else { STARTUP })
+    }
+
+    pub(super) fn read_symbolically(&mut self, dial: Dial, at: Site) -> Form {
+        let (dials, waited) = (&self.turn.dials, self.waited());
+        let (made, calls, lingerings) = (&dials.symbolic.made, dials.calls, dials.linger.times);
+        let here = made.iter().filter(|it| it.at == at).count();
+        let is_spent = |last: &&Made| {
+            let is_many = here >= STAMPS_FOR_A_PLACE || made.len() >= STAMPS_FOR_READINGS;
+            is_many && (last.lingerings == lingerings || made.len() >= STAMPS_FOR_A_TURN)
+        };
+        if let Some(last) = made.iter().rfind(|it| it.dial == dial).filter(is_spent) {
+            let increases = dial == Dial::Fine && self.scope == Scope::Node;
+            let creep = if increases { f64::from(calls - last.calls) * NANOSECOND } else { 0.0 };
+            return form_of(dial, last.stamp).shifted(f64::from(waited - last.waited) + creep);
+        }
+
+        let (index, stamp) = (dials.readings, self.stamp_reading(dial, (waited, lingerings)));
+        self.turn.dials.symbolic.made.push(Made { stamp, dial, at, calls, waited, lingerings });
+        self.turn.dials.symbolic.is_noted = true;
+        self.note(|| Note::Reading { index, moment: stamp });
+        form_of(dial, stamp)
+    }
+
+    /// `pauses` counts the times that time has passed in this turn.
+    fn stamp_reading(&mut self, dial: Dial, pauses: (u32, u32)) -> Stamp {
+        let (jitter, is_node) = (self.options.model.jitter, self.scope == Scope::Node);
+        let first = self.turn.dials.symbolic.since_pause.filter(|&(_, then)| then == pauses).map(|(stamp, _)| stamp);
+        // `time-reading`: a millisecond may end between two readings.
+        if !self.turn.dials.symbolic.made.is_empty() {
+            let anchor = first.unwrap_or_else(|| self.stamp_present(Kind::Mark));
+            self.timeline().tick();
+            if jitter.is_some() {
+                self.timeline().assume(None, Some(anchor), Bound::milliseconds(1));
+            }
+        }
+
+        let earlier: Vec<_> = self.commons.unknowns.read_from(dial).collect();
+        let stamp = self.add_moment(Kind::Read(dial), self.rough_time());
+        // `node-date`: libuv's clock counts whole milliseconds, and `Date` ticks at other moments than it does.
+        let (before, after) = match dial {
+            Dial::Frame => (Bound::milliseconds(FRAME_LEAD), Bound::ZERO),
+            Dial::Date if is_node && jitter != Some(0) => (Bound::ZERO, Bound::milliseconds(1)),
+            Dial::Fine | Dial::Event if is_node => (Bound::ZERO, Bound::below(MILLISECOND)),
+            _ => (Bound::ZERO, Bound::ZERO),
+        };
+        let order = if dial == Dial::Frame || dial == Dial::Fine && is_node { Bound::below(0) } else { Bound::ZERO };
+        let timeline = self.timeline();
+        timeline.assume(None, Some(stamp), before);
+        timeline.assume(Some(stamp), None, after);
+        for earlier in earlier.into_iter().filter(|_| (before, after) != (Bound::ZERO, Bound::ZERO)) {
+            _ = timeline.has_stamp(earlier) && timeline.assume(Some(earlier), Some(stamp), order);
+        }
+        if timeline.has_stamp(ORIGIN) {
+            timeline.assume(Some(ORIGIN), Some(stamp), Bound::milliseconds(-1));
+        }
+        self.turn.dials.symbolic.since_pause = Some((first.unwrap_or(stamp), pauses));
+        stamp
+    }
+
+    pub(super) fn mark_start_of_turn(&mut self) {
+        if self.turn.is_first && (self.keeps_moments || !self.options.bets.clock_is_unread) {
+            self.add_origins();
+        }
+        self.let_awaited_time_pass();
+        if self.keeps_moments
+            && self.options.uses.as_ref().is_some_and(|uses| uses.has_time || !self.options.bets.delays_are_exact)
+        {
+            self.turn.dials.start = Some(self.stamp_present(Kind::Turn));
+        }
+    }
+
+    /// ASSUMPTION: no engine reads 0 in a script, and programs take 0 for "not yet".
+    fn add_origins(&mut self) {
+        let starts = [(EPOCH, 0, 0.0), (ORIGIN, 1, -STARTUP), (START, 0, 0.0)];
+        for (stamp, least_age, estimate) in starts.into_iter().take(2 + usize::from(self.keeps_moments)) {
+            self.add_named_moment(stamp, Kind::Origin, estimate);
+            self.timeline().assume(Some(stamp), None, Bound::milliseconds(-least_age));
+            self.timeline().assume(None, Some(stamp), if stamp == START { Bound::ZERO } else { YEAR });
+        }
+    }
+}

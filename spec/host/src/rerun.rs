@@ -1,0 +1,51 @@
+//! Runs that a search has found, taken again on a page of their own.
+
+use std::sync::Arc;
+
+use loopcheck_script::Allowance;
+
+use crate::{Page, State, Taken, Transcript, Turn};
+
+pub struct Rerun {
+    pub(crate) page: Page,
+    initial: Arc<State>,
+    allowance: Allowance,
+    /// The last run, since the next most often starts in the same way.
+    pub(crate) run: Vec<(Turn, Vec<u8>, Taken)>,
+}
+
+impl Rerun {
+    pub fn new((page, initial): (Page, State), work: u64) -> Self {
+        Rerun {
+            page,
+            initial: Arc::new(initial),
+            allowance: Allowance { work, ..Allowance::default() },
+            run: Vec::new(),
+        }
+    }
+
+    /// Takes the turns, each with its picks. `None` if one of them cannot be taken.
+    pub fn follow(&mut self, turns: &[(Turn, Vec<u8>)]) -> Option<impl Iterator<Item = &Transcript> + use<'_>> {
+        // A turn that does not end leaves no state, but only the machine that has just taken it.
+        let is_shared = |((turn, picks, taken), wanted): &(&(Turn, Vec<u8>, Taken), &(Turn, Vec<u8>))| {
+            (turn, picks) == (&wanted.0, &wanted.1) && taken.next.is_some()
+        };
+        let shared = self.run.iter().zip(turns).take_while(is_shared).count();
+        self.run.truncate(shared);
+        for (turn, picks) in &turns[shared..] {
+            let state = self.run.last().map_or(Some(&self.initial), |last| last.2.next.as_ref())?;
+            let taken =
+                state.turns().contains(turn).then(|| self.page.take(state, *turn, picks, &self.allowance).ok())??;
+            self.run.push((*turn, picks.clone(), taken));
+        }
+        Some(self.run.iter().map(|(.., taken)| &*taken.transcript))
+    }
+
+    /// Whether a claim, as [`Page::observe`] takes it, is false at the end of the last run.
+    pub fn objects(&mut self, (observer, is_final): (u32, bool)) -> bool {
+        let end = self.run.last().and_then(|(.., taken)| taken.next.as_ref());
+        end.is_some_and(|end| {
+            self.page.observe(end, observer, is_final).is_ok_and(|(objection, _)| objection.is_some())
+        })
+    }
+}

@@ -1,0 +1,61 @@
+//! Going both ways. The search takes a turn again for each way through it, so a turn may fork only so often.
+
+use loopcheck_script::Site;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::Leaning;
+use crate::browser::Browser;
+
+/// A fork is made while the ways that have as many forks, and as many departures from the first side, are no more than
+/// these. That allows all 4,096 ways through twelve forks, or a loop of 1,024 rounds that can be left in each.
+const MOST_WAYS: f64 = 1024.0;
+/// Once a search cannot be whole, it only looks for faults.
+const MOST_WAYS_OF_A_SAMPLE: f64 = 32.0;
+/// After so many the first side is chosen by chance, so that a loop which draws until it succeeds does so.
+const ORDERLY_FORKS: u32 = 8;
+
+#[derive(Default)]
+pub(crate) struct Forks {
+    made: u32,
+    departures: u32,
+}
+
+fn binomial(of: u32, chosen: u32) -> f64 {
+    (0..chosen.min(of - chosen).min(16)).map(|index| f64::from(of - index) / f64::from(index + 1)).product()
+}
+
+impl Browser {
+    /// The answer to a question that can have either. `chance` is that of "yes", if it is about draws.
+    pub(super) fn either(&mut self, usual: bool, chance: Option<f64>, at: Site) -> bool {
+        self.world.clock.looks += 1;
+        self.turn.exact_readings += 1;
+        self.turn.transcript.has_unknowns = true;
+        let Forks { made, departures } = self.turn.forks;
+        let lot = (xxh3_64(&self.world.clock.looks.to_le_bytes()) >> 11) as f64 / (1u64 << 53) as f64;
+        let most = if self.options.bets.forks_are_few { MOST_WAYS } else { MOST_WAYS_OF_A_SAMPLE };
+        if f64::from(made) >= most || binomial(made + 1, departures + 1) > most {
+            self.sample(at);
+            return lot < chance.unwrap_or(0.5);
+        }
+        let usual = chance.filter(|_| made >= ORDERLY_FORKS).map_or(usual, |chance| lot < chance);
+        let departs = self.fork(2) == 1;
+        self.turn.forks = Forks { made: made + 1, departures: departures + u32::from(departs) };
+        self.turn.transcript.is_unusual |= departs;
+        usual != departs
+    }
+
+    /// One of so many alternatives.
+    pub(super) fn one_of(&mut self, count: u32, at: Site) -> u32 {
+        let mut range = 0..count;
+        while range.len() > 1 {
+            let middle = range.start + range.len() as u32 / 2;
+            range = if self.either(true, Some(0.5), at) { range.start..middle } else { middle..range.end };
+        }
+        range.start
+    }
+
+    /// Not all that could follow here is tried.
+    pub(super) fn sample(&mut self, at: Site) {
+        self.turn.transcript.leanings.insert(Leaning::Sampled(at));
+    }
+}

@@ -1,0 +1,169 @@
+//! Readings of the clock and random draws, as symbolic numbers (King, *Symbolic Execution and Program Testing*, 1976).
+//!
+//! A symbolic number is a linear [`Form`] over variables that the host's [`Oracle`] owns. Linear arithmetic keeps the form.
+//! A comparison asks the oracle, which forks the run if both answers are possible. Anything else gives a *vague* value,
+//! which a state's identity leaves out and a printed line shows as a hole. If the program then looks at that, its place is
+//! noted in [`Uses`], and the search starts again: this time the place asks the oracle for a value.
+//!
+//! | File | Holds |
+//! | --- | --- |
+//! | `form.rs` | linear forms |
+//! | `uses.rs` | what is known of each place |
+//! | `numbers.rs` | operators and `Math` |
+//! | `text.rs` | numbers that become text, and ids |
+//! | `bytes.rs` | typed arrays that hold draws |
+
+mod bytes;
+mod form;
+mod numbers;
+mod text;
+mod uses;
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+pub use form::{Atom, Form};
+pub(crate) use form::{VARIABLE, hash_variable};
+use num_bigint::BigInt;
+use num_traits::FromPrimitive;
+pub(crate) use numbers::{BUILT_IN, Rounding};
+pub(crate) use text::{ASSUMPTION, Chance};
+pub use uses::Uses;
+pub(crate) use uses::{Tag, Unknowns, Use};
+
+use crate::heap::Cell;
+use crate::{Origin, Ref, Site, Value, Vm};
+
+/// What knows the values that the variables may have. A method that takes a place may fork the run, and then holds the
+/// variables to its answer. All that it does must depend only on the state's identity, except for an estimate.
+pub trait Oracle {
+    /// Whether the form is below 0, or also at 0.
+    fn is_negative(&mut self, form: &Form, or_zero: bool, at: Site) -> bool;
+    fn sign(&mut self, form: &Form, at: Site) -> Ordering;
+    fn is_zero(&mut self, form: &Form, at: Site) -> bool;
+    /// One value. If the caller looks only at its remainder by a `period`, fewer need be tried.
+    fn value(&mut self, form: &Form, period: Option<f64>, at: Site) -> f64;
+    /// One value, which nothing may depend on.
+    fn estimate(&mut self, form: &Form) -> f64;
+    /// No value lies outside these.
+    fn bounds(&mut self, form: &Form) -> (f64, f64);
+    /// At most how many values it has.
+    fn count(&mut self, form: &Form) -> f64;
+    fn is_whole(&mut self, form: &Form) -> bool;
+    /// Whether it is a time that has been rounded to more than milliseconds.
+    fn is_coarse(&mut self, form: &Form) -> bool;
+    fn floor(&mut self, form: &Form) -> Option<Form>;
+    /// A number to stand for it in text. Two such compare as their forms do.
+    fn spell(&mut self, form: &Form, at: Site) -> f64;
+    /// The form that a number stands for, if it comes from [`Oracle::spell`].
+    fn unspell(&mut self, number: f64) -> Option<Form>;
+    /// It leaves for another heap.
+    fn send(&mut self, form: &Form);
+    /// The run has gone on with one value out of many.
+    fn give_up(&mut self, at: Site);
+}
+
+/// What a host gives for a reading or a draw.
+pub enum Quantity {
+    Exact(f64),
+    Symbolic(Form),
+    /// An estimate of a reading whose place has not steered.
+    Hidden(f64),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Symbolic {
+    pub form: Form,
+    /// An estimate, if it is a BigInt.
+    pub big: Option<Arc<BigInt>>,
+}
+
+impl Vm {
+    /// From now on readings and draws may be symbolic, and places act as `uses` says.
+    pub fn be_symbolic(&mut self, uses: Uses) {
+        self.heap.drift.unknowns = Unknowns::new(uses);
+    }
+
+    /// If a place has been used in a new way, all that is known now. What was concluded without that is void.
+    pub fn take_new_uses(&mut self) -> Option<Uses> {
+        self.heap.drift.unknowns.take_news()
+    }
+
+    pub(crate) fn ask<T>(&self, question: impl FnOnce(&mut dyn Oracle, Site) -> T) -> T {
+        question(self.host.borrow_mut().oracle().expect("a host that gives forms has an oracle"), self.site())
+    }
+
+    pub(crate) fn symbolic(&self, cell: Ref) -> Option<&Symbolic> {
+        if let Cell::Symbolic(symbolic) = self.heap.read(cell) { Some(symbolic) } else { None }
+    }
+
+    /// The form of a symbolic number. Nothing is asked.
+    pub fn form(&self, value: Value) -> Option<&Form> {
+        let Value::Symbolic(cell) = value else { return None };
+        self.symbolic(cell).map(|symbolic| &symbolic.form)
+    }
+
+    /// The same for any number that is finite and not vague.
+    pub(crate) fn as_form(&self, value: Value) -> Option<Form> {
+        match value {
+            Value::Number(number) => number.is_finite().then(|| number.into()),
+            _ => self.form(value).cloned(),
+        }
+    }
+
+    pub fn number_of(&mut self, form: Form) -> Value {
+        match form.as_constant() {
+            Some(number) => number.into(),
+            None => Value::Symbolic(self.heap.allocate(Cell::Symbolic(Box::new(Symbolic { form, big: None })))),
+        }
+    }
+
+    /// The form must be whole.
+    pub fn big_int_of(&mut self, form: Form) -> Value {
+        let number = form.as_constant().unwrap_or_else(|| self.ask(|oracle, _| oracle.estimate(&form)));
+        let big = BigInt::from_f64(number.round()).unwrap_or_default();
+        if form.as_constant().is_some() {
+            return self.new_big_int(big);
+        }
+        Value::BigInt(self.heap.allocate(Cell::Symbolic(Box::new(Symbolic { form, big: Some(Arc::new(big)) }))))
+    }
+
+    /// A reading of a clock at the place `at`. `read` is told whether what is read there steers.
+    pub fn reading(&mut self, at: Site, read: impl FnOnce(&mut Vm, bool) -> Quantity) -> Value {
+        let origin = Origin::of_unknown(at, 0).with(Tag::Reading);
+        match read(self, self.heap.drift.unknowns.has(origin, Use::Steers)) {
+            Quantity::Hidden(estimate) => Value::Vague(origin, estimate),
+            given => self.quantity(at, given),
+        }
+    }
+
+    pub fn random(&mut self) -> Value {
+        let (at, given) = (self.site(), self.host.get_mut().random());
+        self.quantity(at, given)
+    }
+
+    fn quantity(&mut self, at: Site, given: Quantity) -> Value {
+        match given {
+            Quantity::Symbolic(form) => self.number_of(form),
+            // While an endless turn is being proved, what does not steer it is vague.
+            Quantity::Exact(number) | Quantity::Hidden(number) => match self.heap.drift.made_in_proof(at) {
+                Some(origin) => {
+                    self.host.get_mut().discount_reading();
+                    Value::Vague(origin, number)
+                }
+                None => number.into(),
+            },
+        }
+    }
+
+    /// The variables that the heap and the host hold, in an order that is the same for all states of one identity.
+    pub fn variables(&mut self) -> Vec<u64> {
+        let host = self.host.get_mut();
+        self.heap.variables(true, |tracer| host.trace(tracer))
+    }
+
+    /// The same for something that holds no address.
+    pub fn variables_of(&mut self, part: impl std::hash::Hash) -> Vec<u64> {
+        self.heap.variables(false, |tracer| part.hash(tracer))
+    }
+}

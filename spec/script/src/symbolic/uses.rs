@@ -1,0 +1,144 @@
+//! How the program has used what each place makes of a reading or a draw. A search bets that it only stores it.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::{JsString, Origin};
+
+/// A text with so many random bits is an id.
+pub(super) const ID_BITS: f64 = 20.0;
+
+/// What an [`Origin`] says of its value, besides the place.
+#[derive(Clone, Copy)]
+pub(crate) enum Tag {
+    /// It comes from a reading or a draw, and not from a value that drifts.
+    Unknown = 2,
+    /// The place reads a clock.
+    Reading = 4,
+    /// It comes from draws alone.
+    Drawn = 8,
+    /// A reading has been divided, so that to round it may leave few values.
+    Scaled = 16,
+    /// It may have so few values that each is worth printing.
+    Few = 32,
+    Id = 64,
+    /// It is a few characters, which are part of an id if their place makes many in one turn.
+    Letters = 128,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Use {
+    /// Its text has served as an id, so a state's identity has that text.
+    Spelt = 1,
+    /// It has been printed, so each of few values is tried.
+    Shown = 2,
+    Steers = 4,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Uses {
+    places: FxHashMap<Origin, u8>,
+    /// A state's identity has the text of some draw, and so depends on which draws came before.
+    pub has_ids: bool,
+    /// Some reading of a clock steers.
+    pub has_time: bool,
+    /// To print a value counts as steering by it.
+    pub shows_all: bool,
+}
+
+impl Uses {
+    /// Adds what another search knows.
+    pub fn learn_from(&mut self, other: &Uses) {
+        other.places.iter().for_each(|(&place, how)| *self.places.entry(place).or_default() |= how);
+        (self.has_ids, self.has_time) = (self.has_ids || other.has_ids, self.has_time || other.has_time);
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Unknowns {
+    /// It stays the same for a whole search, so that no turn is run partly one way and partly another.
+    known: Arc<Uses>,
+    news: RefCell<Option<Uses>>,
+    /// For the running turn: how many random bits each place has made letters of, and whether one was looked at.
+    letters: RefCell<FxHashMap<Origin, (f64, bool)>>,
+    pub is_printing: Cell<bool>,
+    /// The id that the running built-in has read last.
+    pub last_id: RefCell<Option<(JsString, Origin, super::Chance)>>,
+}
+
+impl Unknowns {
+    pub fn new(known: Uses) -> Self {
+        Unknowns { known: Arc::new(known), ..Self::default() }
+    }
+
+    pub fn known(&self) -> &Uses {
+        &self.known
+    }
+
+    pub fn has(&self, origin: Origin, how: Use) -> bool {
+        self.known.places.get(&origin.untagged()).is_some_and(|uses| uses & how as u8 != 0)
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Uses)) {
+        change(self.news.borrow_mut().get_or_insert_with(|| Uses::clone(&self.known)));
+    }
+
+    pub fn learn(&self, origin: Origin, how: Use) {
+        if !self.has(origin, how) {
+            self.change(|uses| {
+                *uses.places.entry(origin.untagged()).or_default() |= how as u8;
+                uses.has_ids |= matches!(how, Use::Spelt);
+                uses.has_time |= matches!(how, Use::Steers) && origin.has(Tag::Reading);
+            });
+        }
+    }
+
+    pub fn learn_of_ids(&self) {
+        if !self.known.has_ids {
+            self.change(|uses| uses.has_ids = true);
+        }
+    }
+
+    /// The program has looked at a value of this origin.
+    pub fn notice(&self, origin: Origin) {
+        if origin.has(Tag::Letters) && !origin.has(Tag::Id) {
+            self.letters.borrow_mut().entry(origin.untagged()).or_default().1 = true;
+        }
+        self.learn(origin, if origin.has(Tag::Id) || origin.has(Tag::Letters) { Use::Spelt } else { Use::Steers });
+    }
+
+    /// The same if it has only printed it.
+    pub fn show(&self, origin: Origin) {
+        if origin.has(Tag::Id) {
+        } else if origin.has(Tag::Letters) || self.known.shows_all {
+            self.notice(origin);
+        } else if origin.has(Tag::Few) {
+            self.learn(origin, if origin.has(Tag::Reading) { Use::Steers } else { Use::Shown });
+        }
+    }
+
+    pub fn count_letters(&self, origin: Origin, bits: f64) {
+        self.letters.borrow_mut().entry(origin.untagged()).or_default().0 += bits;
+    }
+
+    /// Of two origins that go into one value, the one that a look at it must learn of. The other gets its turn after that.
+    pub fn first_to_learn(&self, one: Origin, other: Origin) -> Origin {
+        let urgency = |origin: Origin| match origin.has(Tag::Id) || origin.has(Tag::Letters) {
+            true => u8::from(!self.has(origin, Use::Spelt)),
+            false => 2 + u8::from(origin.has(Tag::Few)),
+        };
+        if urgency(other) > urgency(one) { other } else { one }
+    }
+
+    /// Call it at the end of each turn.
+    pub fn take_news(&mut self) -> Option<Uses> {
+        for (origin, (bits, was_looked_at)) in std::mem::take(self.letters.get_mut()) {
+            if was_looked_at && bits < ID_BITS {
+                self.learn(origin, Use::Steers);
+            }
+        }
+        self.news.get_mut().take()
+    }
+}
