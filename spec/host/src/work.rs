@@ -156,16 +156,17 @@ pub(crate) struct Rejection {
     pub at: Site,
 }
 
-/// The place is only for the report: a promise is rejected once.
+/// A promise is rejected once, so it is enough to find its rejection by.
 impl PartialEq for Rejection {
     fn eq(&self, other: &Self) -> bool {
         self.promise == other.promise
     }
 }
 
+/// The place becomes that of a finding, so states that differ in it have different futures.
 impl Hash for Rejection {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.promise.hash(state);
+        (self.promise, self.at).hash(state);
     }
 }
 
