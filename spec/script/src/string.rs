@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
@@ -17,6 +17,8 @@ struct Node {
     units: OnceLock<Box<[u16]>>,
     /// The operands of a concatenation that nobody has read yet. Without this, `s += x` in a loop is quadratic.
     halves: Mutex<Option<(JsString, JsString)>>,
+    /// The string that this one is a stretch of, and where it starts. Without this, `s = s.slice(1)` is quadratic.
+    whole: Option<(JsString, usize)>,
     digest: OnceLock<Digest>,
 }
 
@@ -78,7 +80,22 @@ impl JsString {
             return [&**self, &**other].concat().into();
         }
         let halves = Mutex::new(Some((self.clone(), other.clone())));
-        JsString(Arc::new(Node { length, units: OnceLock::new(), halves, digest: OnceLock::new() }))
+        JsString(Arc::new(Node { length, units: OnceLock::new(), halves, whole: None, digest: OnceLock::new() }))
+    }
+
+    /// A stretch of it. A long one shares the units, unless that would keep many more alive than it has.
+    pub(crate) fn slice(&self, range: Range<usize>) -> JsString {
+        let (whole, offset) = self.0.whole.as_ref().map_or((self, 0), |(whole, offset)| (whole, *offset));
+        let units = &self[range.clone()];
+        if units.len() <= Self::COPIED_UP_TO || units.len() < whole.length() / 4 {
+            return units.into();
+        }
+        let (whole, halves) = (Some((whole.clone(), offset + range.start)), Mutex::new(None));
+        JsString(Arc::new(Node { length: units.len(), units: OnceLock::new(), halves, whole, digest: OnceLock::new() }))
+    }
+
+    pub(crate) fn is_stretch(&self) -> bool {
+        self.0.whole.is_some()
     }
 
     /// The array index that this string spells canonically, if any.
@@ -100,9 +117,13 @@ impl JsString {
         if self.0.digest.get().is_some() { 0 } else { 2 * self.length() }
     }
 
-    /// The bytes that making this string has taken so far.
+    /// One holder's share of the bytes that this string takes. Each match of a pattern holds the whole text.
     pub(crate) fn weight(&self) -> usize {
-        size_of::<Node>() + self.0.units.get().map_or(0, |units| 2 * units.len())
+        let bytes = match &self.0.whole {
+            Some((whole, _)) => whole.weight(),
+            None => self.0.units.get().map_or(0, |units| 2 * units.len()),
+        };
+        size_of::<Node>() + if self.length() <= Self::COPIED_UP_TO { bytes } else { bytes / Arc::strong_count(&self.0) }
     }
 
     fn for_each_piece(&self, mut visit: impl FnMut(&[u16])) {
@@ -111,7 +132,7 @@ impl JsString {
             let halves = part.0.halves().clone();
             match halves {
                 Some((left, right)) => pending.extend([right, left]),
-                None => visit(part.0.units.get().expect("halves are dropped only once joined")),
+                None => visit(&part),
             }
         }
     }
@@ -149,6 +170,9 @@ impl Deref for JsString {
         if let Some(units) = self.0.units.get() {
             return units;
         }
+        if let Some((whole, start)) = &self.0.whole {
+            return &whole[*start..*start + self.length()];
+        }
         let units = self.0.units.get_or_init(|| self.join());
         let joined = self.0.halves().take();
         drop(joined);
@@ -159,7 +183,7 @@ impl Deref for JsString {
 impl From<Vec<u16>> for JsString {
     fn from(units: Vec<u16>) -> Self {
         let (length, units) = (units.len(), OnceLock::from(units.into_boxed_slice()));
-        JsString(Arc::new(Node { length, units, halves: Mutex::new(None), digest: OnceLock::new() }))
+        JsString(Arc::new(Node { length, units, halves: Mutex::new(None), whole: None, digest: OnceLock::new() }))
     }
 }
 

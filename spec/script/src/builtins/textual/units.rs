@@ -1,7 +1,9 @@
 //! Reading, searching and building UTF-16 text, within the machine's limits on time and memory.
 
+use std::ops::Range;
+
 use crate::operations::is_white_space;
-use crate::{JsResult, Value, Vm};
+use crate::{JsResult, JsString, Value, Vm};
 
 /// How many code units can be copied or scanned in about the time of one instruction.
 const UNITS_PER_STEP: usize = 16;
@@ -50,9 +52,10 @@ impl Vm {
         self.spend_on_units(length)
     }
 
-    pub(super) fn substring(&mut self, units: &[u16]) -> JsResult {
-        self.spend_on_units(units.len())?;
-        Ok(self.string(units))
+    pub(super) fn substring(&mut self, text: &JsString, range: Range<usize>) -> JsResult {
+        let part = text.slice(range);
+        self.spend_on_units(if part.is_stretch() { 0 } else { part.length() })?;
+        Ok(self.string(part))
     }
 
     /// The first of `positions` at which `text` has `wanted`. Each must leave room for it.
@@ -110,6 +113,14 @@ impl Builder {
 
     pub fn finish(self, vm: &mut Vm) -> Value {
         vm.string(self.0)
+    }
+
+    /// Ends with `text` from `start` on. A scanner that replaces what it has read by nothing then copies nothing.
+    pub fn finish_with(mut self, vm: &mut Vm, text: &JsString, start: usize) -> JsResult {
+        if self.0.is_empty() {
+            return vm.substring(text, start..text.length());
+        }
+        self.push(vm, &text[start..]).map(|()| self.finish(vm))
     }
 
     fn make_room(&mut self, vm: &mut Vm, more: usize) -> JsResult<()> {

@@ -62,7 +62,7 @@ pub(super) fn find<E>(
 ) -> Result<Option<Groups>, E> {
     let (registers, steps) = (vec![UNSET; program.registers], program.registers as u64);
     let mut matcher = Matcher { program, text, registers, trail: Vec::new(), is_backward: false, steps, pay };
-    let is_anchored = is_sticky || matches!(program.ops[0], Op::Edge { is_end: false, of_line: false });
+    let is_anchored = is_sticky || program.is_anchored;
     start -= usize::from(matcher.splits_a_pair(start));
     let found = loop {
         if let Some(end) = matcher.run(0, start)? {

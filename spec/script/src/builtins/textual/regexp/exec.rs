@@ -82,7 +82,7 @@ fn whole(found: &Groups) -> Range<usize> {
 }
 
 fn match_array(vm: &mut Vm, pattern: &Pattern, text: &JsString, found: &Groups) -> JsResult<Ref> {
-    let (array, groups) = describe_groups(vm, pattern, found, |vm, range| vm.substring(&text[range]))?;
+    let (array, groups) = describe_groups(vm, pattern, found, |vm, range| vm.substring(text, range))?;
     let input = vm.string(text.clone());
     vm.put(array, names::INDEX, whole(found).start, Attributes::PLAIN);
     vm.put(array, names::INPUT, input, Attributes::PLAIN);

@@ -93,6 +93,24 @@ pub(super) struct Program {
     pub groups: usize,
     pub registers: usize,
     pub is_unicode: bool,
+    /// Every way through it begins with `^`, so only one position need be tried.
+    pub is_anchored: bool,
+}
+
+fn is_anchored(ops: &[Op]) -> bool {
+    let mut pending = vec![0];
+    let mut is_seen = vec![false; ops.len()];
+    while let Some(pc) = pending.pop() {
+        match ops[pc] {
+            _ if std::mem::replace(&mut is_seen[pc], true) => {}
+            Op::Edge { is_end: false, of_line: false } => {}
+            Op::Fork(other) => pending.extend([pc + 1, other]),
+            Op::Jump(target) => pending.push(target),
+            Op::Mark(_) | Op::Unset(_) => pending.push(pc + 1),
+            _ => return false,
+        }
+    }
+    true
 }
 
 struct Compiler<'a> {
@@ -122,7 +140,7 @@ pub(super) fn compile(pattern: &Pattern, source: &str, flags: &str) -> Built<Pro
     let mut compiler = Compiler { program, source, mode, modifiers, is_backward: false, group_starts, known };
     compiler.disjunction(&pattern.body)?;
     compiler.emit(Op::Accept);
-    Ok(compiler.program)
+    Ok(Program { is_anchored: is_anchored(&compiler.program.ops), ..compiler.program })
 }
 
 fn terms<'a>(body: &'a Disjunction<'a>) -> impl Iterator<Item = &'a Term<'a>> {

@@ -124,8 +124,7 @@ fn replace(vm: &mut Vm, call: &Call) -> JsResult {
         replacer.append(vm, &found, &mut replaced)?;
         copied = position + matched.length();
     }
-    replaced.push(vm, text.get(copied..).unwrap_or_default())?;
-    Ok(replaced.finish(vm))
+    replaced.finish_with(vm, &text, copied.min(text.length()))
 }
 
 /// A group's text, or `undefined`.
@@ -176,7 +175,7 @@ fn split(vm: &mut Vm, call: &Call) -> JsResult {
             position += step(&text, position, &flags);
             continue;
         };
-        parts.push(vm.substring(&text[start..position])?);
+        parts.push(vm.substring(&text, start..position)?);
         let length = if parts.len() < limit { vm.length_of_array_like(result)? } else { 0 };
         for number in (1..length).take(limit - parts.len()) {
             vm.spend(1)?;
@@ -185,7 +184,7 @@ fn split(vm: &mut Vm, call: &Call) -> JsResult {
         (start, position) = (end, end);
     }
     if parts.len() < limit {
-        parts.push(vm.substring(&text[start..])?);
+        parts.push(vm.substring(&text, start..text.length())?);
     }
     Ok(vm.new_array(parts).into())
 }

@@ -170,21 +170,21 @@ fn slice(vm: &mut Vm, call: &Call) -> JsResult {
     let text = this_text(vm, call)?;
     let start = vm.relative_position(call.argument(0), text.length(), 0)?;
     let end = vm.relative_position(call.argument(1), text.length(), text.length())?;
-    vm.substring(&text[start..end.max(start)])
+    vm.substring(&text, start..end.max(start))
 }
 
 fn substr(vm: &mut Vm, call: &Call) -> JsResult {
     let text = this_text(vm, call)?;
-    let rest = &text[vm.relative_position(call.argument(0), text.length(), 0)?..];
-    let length = clamped(vm, call.argument(1), rest.len(), rest.len())?;
-    vm.substring(&rest[..length])
+    let start = vm.relative_position(call.argument(0), text.length(), 0)?;
+    let length = clamped(vm, call.argument(1), text.length() - start, text.length() - start)?;
+    vm.substring(&text, start..start + length)
 }
 
 fn substring(vm: &mut Vm, call: &Call) -> JsResult {
     let text = this_text(vm, call)?;
     let start = clamped(vm, call.argument(0), text.length(), 0)?;
     let end = clamped(vm, call.argument(1), text.length(), text.length())?;
-    vm.substring(&text[start.min(end)..start.max(end)])
+    vm.substring(&text, start.min(end)..start.max(end))
 }
 
 fn iterate(vm: &mut Vm, call: &Call) -> JsResult {

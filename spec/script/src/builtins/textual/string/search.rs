@@ -122,8 +122,7 @@ fn replace(vm: &mut Vm, call: &Call, at_most: usize) -> JsResult {
         replacer.append(vm, &found, &mut result)?;
         (copied, from) = (position + wanted.length(), position + wanted.length().max(1));
     }
-    result.push(vm, &text[copied..])?;
-    Ok(result.finish(vm))
+    result.finish_with(vm, &text, copied)
 }
 
 fn split(vm: &mut Vm, call: &Call) -> JsResult {
@@ -142,7 +141,7 @@ fn split(vm: &mut Vm, call: &Call) -> JsResult {
             (_, 0) => start + 1,
             _ => vm.string_index_of(&text, &separator, start)?.unwrap_or(text.length()),
         };
-        parts.push(vm.substring(&text[start..end])?);
+        parts.push(vm.substring(&text, start..end)?);
         start = end + separator.length();
     }
     Ok(vm.new_array(parts).into())

@@ -94,8 +94,10 @@ fn repeat(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn trim(vm: &mut Vm, call: &Call, keep: fn(&[u16]) -> &[u16]) -> JsResult {
     let text = this_text(vm, call)?;
-    vm.spend_on_units(text.length())?;
-    Ok(vm.string(keep(&text)))
+    let kept = keep(&text);
+    let start = kept.first().map_or(0, |first| text.iter().position(|unit| std::ptr::eq(unit, first)).unwrap_or(0));
+    vm.spend_on_units(text.length() - kept.len())?;
+    vm.substring(&text, start..start + kept.len())
 }
 
 /// Maps whole runs between lone surrogates, because a Greek sigma's lower case depends on its neighbours.
