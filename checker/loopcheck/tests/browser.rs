@@ -107,7 +107,7 @@ fn what_a_program_is_told_of_its_environment_is_an_assumption() {
     let assumes = |program, topic| check(program).json()["assumptions"].to_string().contains(topic);
     assert!(assumes("new Date(0).getHours()", "time zone") && !assumes("new Date(0).getUTCHours()", "time zone"));
     assert!(assumes("new WeakRef({}).deref()", "WeakRef"));
-    assert!(assumes("new Error().stack", "no frames") && !assumes("log(new Error())", "no frames"));
+    assert!(assumes("new Error().stack", "its callers") && !assumes("log(new Error())", "its callers"));
     assert!(assumes("try { (function f() { f() })() } catch {}", "stack overflows"));
     assert!(assumes("setInterval(async () => await 0)", "interval") && !assumes("setInterval(() => {})", "interval"));
     assert!(assumes("import('./wroker.js').catch(log)", "wroker.js"));
@@ -125,11 +125,11 @@ fn the_console_groups_counts_and_times() {
 #[test]
 fn what_is_not_modelled_is_refused_by_name_and_cannot_be_caught() {
     for (program, name) in [
-        ("try { new WebSocket('/chat') } catch {}", "`WebSocket`"),
+        ("try { new WebSocket('/chat') } catch (error) { log(error) }", "`WebSocket`"),
         ("setTimeout(() => document.createRange())", "`document.createRange`"),
         ("addEventListener('pagereveal', log)", "the `pagereveal` event"),
         ("fetch('/').then((response) => response.body.tee())", "`body.tee`"),
-        ("Promise.resolve().then(() => indexedDB)", "`indexedDB`"),
+        ("Promise.resolve().then(() => indexedDB.open('a'))", "`indexedDB`"),
         ("setTimeout('log(1)')", "a string of code"),
         ("with ({}) {}", "`with`"),
     ] {

@@ -289,3 +289,24 @@ fn a_counterexample_leaves_out_the_independent_tasks() {
     let arguments = ["explain", "a.js", "--schedule", finding["schedule"].as_str().unwrap()];
     assert!(support::with_files(&[("a.js", &program)], &arguments).stdout.to_lowercase().contains("assertion"));
 }
+
+/// Each program has states that differ only in where a later finding will be placed.
+#[test]
+fn the_place_of_a_finding_does_not_depend_on_what_the_cache_saw_first() {
+    let two_rejections = "let fail; const gate = new Promise((_, reject) => (fail = reject));
+        async function a() { await fetch('/a'); fail(2) }
+        async function b() { await fetch('/b'); await gate }
+        const tasks = [fetch('/c'), a(), b()];
+        (async () => { for (const task of tasks) await task.catch(() => {}) })()";
+    let after_other_throws = "const signal = AbortSignal.abort(1);
+        fetch('/a').then(() => { try { throw 2 } catch {} });
+        fetch('/b').then(() => queueMicrotask(() => signal.throwIfAborted()))";
+    for (program, places) in
+        [(two_rejections, &["<eval>:2:49", "<eval>:3:49"][..]), (after_other_throws, &["<eval>:3:53"])]
+    {
+        let [cached, plain] = ["always", "never"].map(|cache| check_with(program, &["--cache", cache]));
+        assert_eq!(gist(&cached), gist(&plain));
+        let report = cached.json();
+        assert_eq!(Vec::from_iter(report["findings"].as_array().unwrap().iter().map(|it| &it["at"])), places);
+    }
+}

@@ -403,6 +403,10 @@ impl Host for Browser {
         }
     }
 
+    fn collects(&mut self) -> bool {
+        self.is_version_2() && self.choose(2) == 1
+    }
+
     fn is_serializable(&self, class: &str) -> bool {
         matches!(class, "Blob" | "File")
     }

@@ -135,6 +135,9 @@ impl Page {
             next = Some((Divided { state, division, requests }, seen?));
         }
 
+        if footprint.is_unbounded {
+            return Ok(None);
+        }
         let realm = &self.realms[0];
         for &(cell, role) in footprint.touches.iter().filter(|_| !is_first) {
             let Some(holder) = holder(realm, cell) else { return Ok(None) };

@@ -253,6 +253,11 @@ instructions! {
     /// The next key for `for…in`, or undefined.
     NextKey { dst: Out, enumerator: Reg }
 
+    /// The method that disposes of a resource.
+    GetDisposer { dst: Out, src: Reg, is_async: bool }
+    /// A new `SuppressedError`.
+    Suppress { dst: Out, error: Reg, suppressed: Reg }
+
     NewPromise { dst: Out }
     Settle { promise: Reg, src: Reg, rejects: bool }
     /// Suspends the frame, which returns `result` to its caller.

@@ -35,7 +35,7 @@ pub use jobs::{Clause, Job, PromiseState, Waiting};
 pub use modules::{DynamicImport, ModuleRequest, Specifier, Via};
 pub use object::{Attributes, Descriptor, Legacy};
 pub use operations::{IntoKey, IteratorRecord};
-pub use realm::{OnWrite, intrinsics, names};
+pub use realm::{Nature, OnWrite, intrinsics, names};
 pub use string::JsString;
 pub use value::{Id, Key, Ref, Value};
 pub use vm::{Departure, Host, RejectionOperation, Vm};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use num_bigint::BigInt;
 
 use crate::builtins::regexp::PatternCache;
-use crate::heap::{Cell, Heap, Symbol};
+use crate::heap::{Cell, Heap, Symbol, WeakRefs};
 use crate::interpret::{Log, Stack, Watchdog};
 use crate::modules::DynamicImport;
 use crate::object::{Kind, Object};
@@ -55,6 +55,10 @@ pub trait Host: Any + Send {
     fn departs(&mut self, _: Departure) -> bool {
         false
     }
+    /// Whether the objects that only a `WeakRef` holds have been collected by now.
+    fn collects(&mut self) -> bool {
+        false
+    }
     /// Whether a structured clone may copy a record of this class, slot by slot.
     fn is_serializable(&self, _class: &str) -> bool {
         false
@@ -94,6 +98,7 @@ pub struct Vm {
     /// The arrays whose `join` is running. It is empty between callbacks.
     pub(crate) joining: Vec<Ref>,
     pub(crate) log: Option<Box<Log>>,
+    pub(crate) weak_refs: WeakRefs,
     ids_leaked: std::cell::Cell<bool>,
 }
 
@@ -103,6 +108,8 @@ impl Vm {
         let mut vm = Self::over(Heap::default(), Arc::default(), host);
         realm::reserve(&mut vm.heap);
         builtins::install(&mut vm);
+        vm.hide_gaps();
+        vm.object_mut(crate::intrinsics::STAND_INS).prototype = None;
         vm
     }
 
@@ -118,6 +125,7 @@ impl Vm {
             patterns: PatternCache::default(),
             joining: Vec::new(),
             log: None,
+            weak_refs: WeakRefs::default(),
             ids_leaked: false.into(),
         }
     }

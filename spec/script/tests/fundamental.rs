@@ -80,9 +80,9 @@ fn errors() {
             "1,2,m,true",
         ),
         ("class Late extends TypeError {} show([new Late('a') instanceof Late, new Late('a')])", "true,TypeError: a"),
-        ("show(new TypeError('a').stack)", "TypeError: a"),
+        ("show(new TypeError('a').stack)", "TypeError: a\n    at test.js:1:53"),
         ("const e = new Error; e.stack = 's'; show([e.stack, Object.keys(e).length])", "s,0"),
-        ("const o = { name: 'N', message: 'm' }; Error.captureStackTrace(o); show(o.stack)", "N: m"),
+        ("const o = { name: 'N', message: 'm' }; Error.captureStackTrace(o); show(o.stack.split('\\n')[0])", "N: m"),
     ]);
 }
 

@@ -48,7 +48,7 @@ pub(crate) fn install(vm: &mut Vm) {
             ("timeEnd", 0, |vm, call| log_time(vm, call, true)),
         ],
     );
-    vm.lacks(console, "console.", "trace profile profileEnd timeStamp createTask", OnWrite::Define);
+    vm.lacks(console, "console.", "trace profile profileEnd timeStamp createTask context Console", OnWrite::Define);
 }
 
 fn print(vm: &mut Vm, text: String) -> JsResult {

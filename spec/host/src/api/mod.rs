@@ -13,6 +13,7 @@ mod locks;
 pub(crate) mod manual;
 mod media;
 pub(crate) mod messaging;
+pub(crate) mod missing;
 pub(crate) mod network;
 pub(crate) mod performance;
 mod scheduler;
@@ -49,6 +50,7 @@ pub(crate) fn install(vm: &mut Vm) {
         locks::install(vm);
         media::install(vm);
     }
+    missing::install(vm);
     dom::install(vm);
     loading::install(vm);
     if scope == Scope::Node {

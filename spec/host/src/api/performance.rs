@@ -10,7 +10,7 @@ use super::{browser, define_interface, define_slots, illegal_constructor, member
 use crate::clock::{self, TIME_ORIGIN};
 
 const MISSING: &str = "clearResourceTimings getEntries setResourceTimingBufferSize timing navigation memory eventCounts \
-    toJSON addEventListener";
+    toJSON addEventListener removeEventListener dispatchEvent eventLoopUtilization nodeTiming timerify";
 
 const ENTRY: &str = "PerformanceEntry";
 const NAME: usize = 0;

@@ -1,7 +1,7 @@
 //! The global object as a window or a worker's scope, and the list of what real windows have and this one lacks.
 
 use loopcheck_script::intrinsics::GLOBAL;
-use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Value, Vm};
+use loopcheck_script::{Attributes, Call, JsResult, NativeFn, Nature, OnWrite, Ref, Value, Vm};
 
 use super::target::define_handler;
 use super::{browser, define_interface, illegal_constructor, illegal_invocation, prototype_of};
@@ -50,6 +50,7 @@ fn install_worker(vm: &mut Vm, interface: &'static str) {
         define_handler(vm, GLOBAL, name);
     }
 
+    [MISSING_IN_WORKER, MISSING].into_iter().for_each(|names| vm.declare_nature(Nature::Optional, names));
     vm.lacks(GLOBAL, "", MISSING_IN_WORKER, OnWrite::Define);
     vm.lacks(GLOBAL, "", MISSING, OnWrite::Define);
     vm.lacks_foreign_globals(OF_NODE);

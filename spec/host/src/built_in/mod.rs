@@ -59,10 +59,15 @@ pub struct Embedded {
     pub goal: Goal,
 }
 
-/// The module that a program knows by this name, if it is modelled. It is CommonJS, as Node's own are.
+/// The module that a program knows by this name, if Node has it. It is CommonJS, as Node's own are.
 pub fn module(name: &str) -> Option<Embedded> {
-    let (_, part, export) = MODULES.iter().find(|(known, ..)| *known == name)?;
-    let text = format!("module.exports = require('./{part}.ts').{export};");
+    let text = match MODULES.iter().find(|(known, ..)| *known == name) {
+        Some((_, part, export)) => format!("module.exports = require('./{part}.ts').{export};"),
+        None => {
+            let members = crate::api::missing::members_of_module(name)?;
+            format!("module.exports = require('./natives.ts').lacks({{}}, '{name}.', `{members}`);")
+        }
+    };
     Some(Embedded { name: format!("node:{name}"), text, language: Language::JavaScript, goal: Goal::CommonJs })
 }
 

@@ -8,7 +8,8 @@ use crate::Line;
 use crate::api::{browser, console};
 
 const MISSING: &str = "on once off addListener removeListener emit end destroy pipe cork uncork writable writableLength \
-    writableEnded writableNeedDrain setDefaultEncoding _handle";
+    writableEnded writableNeedDrain setDefaultEncoding _handle setMaxListeners getMaxListeners prependListener \
+    prependOnceListener removeAllListeners listeners listenerCount eventNames destroyed closed _write _writableState";
 
 pub(super) fn install(vm: &mut Vm, holder: Ref) {
     for (name, descriptor, prefix) in [("stdout", 1, "process.stdout."), ("stderr", 2, "process.stderr.")] {

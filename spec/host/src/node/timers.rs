@@ -72,10 +72,7 @@ fn define_handle(vm: &mut Vm, class: &'static str, dispose: NativeFn) -> Ref {
     );
     let is_destroyed: NativeFn = |vm, call| this_handle(vm, call).map(|handle| vm.slot(handle, IS_DESTROYED));
     vm.define_accessor(prototype, "_destroyed", is_destroyed, None, &[]);
-    let symbol = vm.get(GLOBAL, "Symbol").expect("it is built in");
-    if let Ok(Value::Symbol(key)) = vm.get(symbol, "dispose") {
-        vm.define_method(prototype, loopcheck_script::Key::Symbol(key), 0, dispose);
-    }
+    vm.define_method(prototype, names::SYMBOL_DISPOSE, 0, dispose);
     prototype
 }
 

@@ -88,6 +88,15 @@ impl<'a> Compiler<'a, '_> {
         body: impl FnOnce(&mut Self) -> Emitted,
         cleanup: impl FnOnce(&mut Self, Reg) -> Emitted,
     ) -> Emitted {
+        self.try_finally_with(body, |this, completion, _| cleanup(this, completion))
+    }
+
+    /// The same, where `cleanup` also gets the register of what is thrown or returned. It may change both.
+    pub(super) fn try_finally_with(
+        &mut self,
+        body: impl FnOnce(&mut Self) -> Emitted,
+        cleanup: impl FnOnce(&mut Self, Reg, Reg) -> Emitted,
+    ) -> Emitted {
         let (completion, value, entry) =
             (self.constant(u32::from(NORMAL)), self.constant(Value::Undefined), self.label());
         self.unit.controls.push(Control::Finally { completion, value, entry, exits: Vec::new() });
@@ -101,7 +110,7 @@ impl<'a> Compiler<'a, '_> {
                 .unsupported("a `finally` with more than 250 ways out", oxc_span::Span::empty(self.unit.origin.at));
         }
         self.place(entry);
-        cleanup(self, completion)?;
+        cleanup(self, completion, value)?;
         self.unless(Test::IsNot(THROW), completion, |this| {
             this.emit(Op::Rethrow { src: value });
             Ok(())

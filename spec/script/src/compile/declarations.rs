@@ -194,9 +194,6 @@ impl<'a> Compiler<'a, '_> {
     }
 
     pub(super) fn variable_declaration(&mut self, declaration: &VariableDeclaration<'a>) -> Emitted {
-        if matches!(declaration.kind, VariableDeclarationKind::Using | VariableDeclarationKind::AwaitUsing) {
-            return self.unsupported("a `using` declaration", declaration.span);
-        }
         let is_var = declaration.kind == VariableDeclarationKind::Var;
         for declarator in declaration.declarations.iter().filter(|declarator| !is_var || declarator.init.is_some()) {
             self.with_temporaries(|this| {
@@ -214,6 +211,9 @@ impl<'a> Compiler<'a, '_> {
                         this.at_unnamed(call.span)
                     }
                     (_, init) => this.at(init.as_ref().map_or(declarator.span, GetSpan::span)),
+                }
+                if declaration.kind.is_using() {
+                    this.add_resource(declarator.span, value);
                 }
                 this.bind(&declarator.id, value, is_var)
             })?;

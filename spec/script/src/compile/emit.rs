@@ -19,6 +19,8 @@ pub(super) struct Unit<'a> {
     /// In a TypeScript constructor, the parameters that become properties.
     pub parameter_properties: Vec<&'a str>,
     pub controls: Vec<Control<'a>>,
+    /// Those of the open blocks, the innermost last.
+    pub resources: Vec<super::using::Resource>,
     /// Where an optional chain goes when it is cut short.
     pub chain_end: Option<Label>,
     /// In an async function or generator, what its frame returns when it suspends.
@@ -60,6 +62,7 @@ impl Default for Unit<'_> {
             controls,
             parameter_names: Vec::new(),
             parameter_properties: Vec::new(),
+            resources: Vec::new(),
             chain_end: None,
             promise: 0,
             origin,

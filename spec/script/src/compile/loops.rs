@@ -24,7 +24,11 @@ impl<'a> Compiler<'a, '_> {
                 self.loop_body(&it.body, labels)?;
                 self.leave_unless(&it.test, end).map(|()| self.jump(head))
             }
-            Statement::ForStatement(it) => self.scoped(|this| this.for_statement(it, labels, end)),
+            Statement::ForStatement(it) => {
+                let head =
+                    if let Some(ForStatementInit::VariableDeclaration(head)) = &it.init { Some(&**head) } else { None };
+                self.scoped(|this| this.disposing(head, |this| this.for_statement(it, labels)))
+            }
             Statement::ForInStatement(it) => {
                 // Annex B.3.5: in sloppy code, a `var` here may have an initialiser.
                 if let ForStatementLeft::VariableDeclaration(head) = &it.left
@@ -61,7 +65,8 @@ impl<'a> Compiler<'a, '_> {
         }
     }
 
-    fn for_statement(&mut self, it: &ForStatement<'a>, labels: &[&'a str], end: Label) -> Emitted {
+    fn for_statement(&mut self, it: &ForStatement<'a>, labels: &[&'a str]) -> Emitted {
+        let end = self.label();
         match &it.init {
             Some(ForStatementInit::VariableDeclaration(head)) => {
                 self.declare_head(head);
@@ -76,7 +81,10 @@ impl<'a> Compiler<'a, '_> {
         it.test.iter().try_for_each(|test| self.leave_unless(test, end))?;
         self.loop_body(&it.body, labels)?;
         self.renew_cells();
-        it.update.iter().try_for_each(|update| self.effect(update)).map(|()| self.jump(head))
+        it.update.iter().try_for_each(|update| self.effect(update))?;
+        self.jump(head);
+        self.place(end);
+        Ok(())
     }
 
     /// What is iterated. The loop's own bindings are in their dead zone meanwhile.
@@ -97,7 +105,12 @@ impl<'a> Compiler<'a, '_> {
             this.at_unnamed(left.span());
             match left {
                 ForStatementLeft::VariableDeclaration(head) if head.kind.is_using() => {
-                    this.variable_declaration(head)?
+                    this.declare_head(head);
+                    return this.disposing([&**head], |this| {
+                        this.add_resource(head.declarations[0].span, value);
+                        this.bind(&head.declarations[0].id, value, false)?;
+                        this.loop_body(body, labels)
+                    });
                 }
                 ForStatementLeft::VariableDeclaration(head) => {
                     this.declare_head(head);

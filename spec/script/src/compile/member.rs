@@ -120,6 +120,7 @@ impl<'a> Compiler<'a, '_> {
         match operand.without_parentheses() {
             Expression::Identifier(it) if self.resolve(&it.name).is_none() => {
                 let key = self.key(&it.name);
+                self.at(it.span);
                 self.emit(Op::ProbeGlobal { dst, key });
                 Ok(())
             }

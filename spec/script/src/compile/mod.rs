@@ -9,6 +9,7 @@ mod effect;
 mod emit;
 mod erase;
 mod expression;
+mod feature_tests;
 mod free_names;
 mod function;
 mod liveness;
@@ -23,10 +24,12 @@ mod statement;
 mod suspension;
 mod typescript;
 mod usage;
+mod using;
 
 use std::sync::Arc;
 
 pub use self::free_names::FreeName;
+pub(crate) use feature_tests::{Question, Questions};
 pub(crate) use observer::TopLevel;
 use oxc_allocator::Allocator;
 use oxc_span::Span;
@@ -89,6 +92,10 @@ impl Vm {
                 erase::erase(&allocator, &mut parsed.program, &parsed.scoping, file.observers)
                     .map_err(placed_in(source))?;
             }
+            if !file.url.starts_with("node:") {
+                let questions = Arc::new(Questions::of(&parsed.program, &parsed.scoping));
+                Arc::make_mut(&mut self.realm).questions.insert(source, questions);
+            }
             let usage = usage::Usages::of(&parsed.program);
             Compiler { vm: self, source, file, usage, unit: emit::Unit::default(), outer: Vec::new() }
                 .program(&parsed)?
@@ -115,7 +122,9 @@ impl Vm {
 
     /// Takes back all but the first `count` sources. Nothing may have been linked.
     pub fn forget_sources(&mut self, count: usize) {
-        Arc::make_mut(&mut self.realm).sources.truncate(count);
+        let realm = Arc::make_mut(&mut self.realm);
+        realm.sources.truncate(count);
+        realm.questions.retain(|&source, _| (source as usize) < count);
     }
 }
 

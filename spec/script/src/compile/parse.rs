@@ -202,6 +202,10 @@ fn awaits_at_top_level(program: &Program) -> bool {
             self.0 |= it.r#await;
             walk_js::walk_for_of_statement(self, it);
         }
+        fn visit_variable_declaration(&mut self, it: &VariableDeclaration<'a>) {
+            self.0 |= it.kind == VariableDeclarationKind::AwaitUsing;
+            walk_js::walk_variable_declaration(self, it);
+        }
     }
     let mut finder = Finder(false);
     finder.visit_program(program);

@@ -44,7 +44,10 @@ impl<'a> Compiler<'a, '_> {
             if is_module {
                 module = Some(this.module(&program.body)?);
             } else if *is_commonjs {
-                module = Some(this.vm.new_commonjs(this.file.path, false));
+                let module = module.insert(this.vm.new_commonjs(this.file.path, false));
+                if this.file.url.starts_with("file:") {
+                    this.vm.define_module_require(module);
+                }
                 if this.source != 0 {
                     return this.commonjs(&program.body);
                 }

@@ -5,13 +5,16 @@ use oxc_span::GetSpan;
 
 use super::declarations::{DEFAULT_EXPORT, bound_names, name_or_default};
 use super::scope::Mutability;
+use super::using::using_declaration;
 use super::{Compiler, Emitted};
 use crate::Value;
 use crate::bytecode::{Comparison, Op, Test};
 
 impl<'a> Compiler<'a, '_> {
     pub(super) fn statements(&mut self, body: &[Statement<'a>]) -> Emitted {
-        body.iter().try_for_each(|statement| self.statement(statement, &[]))
+        self.disposing(body.iter().filter_map(using_declaration), |this| {
+            body.iter().try_for_each(|statement| this.statement(statement, &[]))
+        })
     }
 
     fn block(&mut self, body: &[Statement<'a>]) -> Emitted {
@@ -114,6 +117,9 @@ impl<'a> Compiler<'a, '_> {
     }
 
     fn switch_statement(&mut self, it: &SwitchStatement<'a>) -> Emitted {
+        if let Some(using) = it.cases.iter().flat_map(|case| &case.consequent).find_map(using_declaration) {
+            return self.unsupported("a `using` declaration directly in a `case`", using.span);
+        }
         let left = self.value(&it.discriminant)?;
         self.scoped(|this| {
             this.instantiate_block(it.cases.iter().flat_map(|case| &case.consequent), true)?;

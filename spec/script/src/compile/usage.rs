@@ -95,6 +95,11 @@ impl<'a> VisitJs<'a> for Usages<'a> {
         walk_js::walk_for_of_statement(self, it);
     }
 
+    fn visit_variable_declaration(&mut self, it: &VariableDeclaration<'a>) {
+        self.top_level.awaits |= it.kind == VariableDeclarationKind::AwaitUsing;
+        walk_js::walk_variable_declaration(self, it);
+    }
+
     fn visit_function(&mut self, it: &Function<'a>, flags: ScopeFlags) {
         self.within(it.span, false, |usages| walk_js::walk_function(usages, it, flags));
     }

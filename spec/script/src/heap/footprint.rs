@@ -37,6 +37,8 @@ pub struct Footprint {
     pub countdown: Option<Countdown>,
     /// The host looked at what else is pending.
     pub is_wide: bool,
+    /// The work depended on cells that it did not touch.
+    pub is_unbounded: bool,
     /// If it is kept: each touch since it was last emptied, and whether that was a write.
     pub(crate) journal: Option<Vec<(Ref, bool)>>,
     /// A bit for each role so far, and all of them for a cell that the work made.

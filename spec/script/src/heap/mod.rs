@@ -12,6 +12,7 @@ mod cover;
 mod footprint;
 mod snapshot;
 mod tracer;
+mod weak;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -28,6 +29,7 @@ pub use cover::Flat;
 pub use footprint::{Countdown, Footprint, Role};
 pub use snapshot::Snapshot;
 pub use tracer::Tracer;
+pub(crate) use weak::{WEAK_REF, WeakRefs};
 
 use crate::{Drift, JsString, Ref, Site};
 

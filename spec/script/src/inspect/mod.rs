@@ -96,8 +96,9 @@ impl Inspector {
     fn show_object(&mut self, vm: &mut Vm, given: Ref) -> JsResult<String> {
         // A proxy is shown as its target, so that printing springs no trap.
         let mut object = given;
-        while let Kind::Proxy(Proxy { target, handler, .. }) = vm.object(object).kind {
+        while let Kind::Proxy(proxy @ Proxy { target, handler, .. }) = vm.object(object).kind {
             match handler {
+                _ if proxy.is_stand_in() => return Err(vm.refuse_stand_in(proxy)),
                 None => return Ok("<Revoked Proxy>".into()),
                 Some(handler) if self.options.shows_hidden => return self.show_proxy(vm, object, [target, handler]),
                 Some(_) => object = target,

@@ -215,7 +215,9 @@ impl Inspector {
         if !self.options.shows_hidden {
             keys.retain(|key| ![names::NAME, names::MESSAGE, names::STACK].contains(key));
         }
-        for key in [names::CAUSE, names::ERRORS] {
+        let is_suppression = vm.object(error).prototype == Some(crate::intrinsics::SUPPRESSED_ERROR_PROTOTYPE);
+        let of_suppression = is_suppression.then(|| ["error", "suppressed"].map(|name| vm.key(name)));
+        for key in [names::CAUSE, names::ERRORS].into_iter().chain(of_suppression.into_iter().flatten()) {
             if !keys.contains(&key) && vm.object(error).properties.get(key).is_some() {
                 keys.push(key);
             }

@@ -1,7 +1,7 @@
 //! Running and suspended frames, for a reader. Nothing here runs the program's code or changes its state.
 
 use super::coroutine::SavedFrame;
-use crate::bytecode::{Code, Op, Role};
+use crate::bytecode::{Code, Op, Origin, Role};
 use crate::object::{Content, Kind};
 use crate::realm::names;
 use crate::{Ref, Site, Value, Vm};
@@ -35,6 +35,41 @@ impl Vm {
             let (code, origin) = self.own_origin(index)?;
             Some(Named { name: self.name_of(frame.closure, code), at: Site { source: code.source, offset: origin.at } })
         })
+    }
+
+    /// The lines of an error's `stack` after the first, in V8's form. An error keeps only the place where it was made,
+    /// so its callers are known only while that function is the one that runs. Frames from `hidden` inwards are left out.
+    pub(crate) fn stack_lines(&self, made_at: Option<Site>, hidden: Option<Ref>, limit: usize) -> String {
+        let frames = &self.stack.frames;
+        let depth = frames.iter().rposition(|frame| Some(frame.closure) == hidden).unwrap_or(frames.len());
+        let mut running = (0..depth).rev().filter_map(|index| Some((index, self.own_origin(index)?))).peekable();
+        let line = |name: &str, at: Site| match self.position(at) {
+            (url, line, column) if name.starts_with('(') => format!("\n    at {url}:{line}:{column}"),
+            (url, line, column) => format!("\n    at {name} ({url}:{line}:{column})"),
+        };
+        if let Some(at) = made_at.filter(|_| limit > 0) {
+            let holds =
+                |code: &Code| code.source == at.source && (code.origin.start..code.origin.end).contains(&at.offset);
+            if !running.peek().is_some_and(|(_, (code, _))| holds(code)) {
+                return line("(anonymous)", at);
+            }
+        }
+        let mut made_at = made_at;
+        let describe = |(index, (code, origin)): (usize, (&Code, Origin))| {
+            let at = made_at.take().unwrap_or(Site { source: code.source, offset: origin.at });
+            line(&self.name_of(frames[index].closure, code), at)
+        };
+        running.take(limit).map(describe).collect()
+    }
+
+    /// The function that has called this one's innermost frame, if it has one that is running.
+    pub(crate) fn caller_of(&self, function: Ref) -> Option<Value> {
+        let index = self.stack.frames.iter().rposition(|frame| frame.closure == function)?;
+        let caller = self.stack.frames[..index].last().filter(|frame| {
+            let code = self.code(frame.code);
+            !code.is_strict && code.kind.role != Role::TopLevel
+        });
+        Some(caller.map_or(Value::Null, |frame| frame.closure.into()))
     }
 
     /// `None` unless the function is the program's own.

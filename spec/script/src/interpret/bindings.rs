@@ -87,6 +87,7 @@ impl Vm {
         let attributes = Attributes { configurable: false, ..Attributes::PLAIN };
         let descriptor = match (self.get_own_property(GLOBAL, key)?, function) {
             (Some(_), None) => return Ok(()),
+            (None, None) if self.is_surely_lacking(GLOBAL, key) => return Ok(()),
             (None, None) => {
                 self.refuse_gap_write(GLOBAL, key).map(|()| Descriptor::data(Value::Undefined, attributes))?
             }
@@ -107,7 +108,7 @@ impl Vm {
         }
         match self.find_global(key)? {
             Some(value) => Ok(value),
-            None => Err(self.refuse_gap_variable(key).err().unwrap_or_else(|| self.not_defined(key))),
+            None => self.read_gap_variable(key)?.ok_or_else(|| self.not_defined(key)),
         }
     }
 
@@ -123,7 +124,7 @@ impl Vm {
             Some(lexical) if lexical.is_constant => Err(self.type_error("Assignment to constant variable.")),
             Some(lexical) => self.store(lexical.cell, value),
             None if self.is_strict() && !self.has_property(GLOBAL, key)? => {
-                Err(self.refuse_gap_variable(key).err().unwrap_or_else(|| self.not_defined(key)))
+                Err(self.read_gap_variable(key).err().unwrap_or_else(|| self.not_defined(key)))
             }
             None => self.set_member(GLOBAL.into(), key, value),
         }

@@ -256,6 +256,9 @@ impl Vm {
             Op::Enumerate { dst, src } => r!(dst) = self.enumerate(r!(src))?.into(),
             Op::NextKey { dst, enumerator } => r!(dst) = self.next_key(address(r!(enumerator)))?,
 
+            Op::GetDisposer { dst, src, is_async } => r!(dst) = self.get_disposer(r!(src), is_async)?,
+            Op::Suppress { dst, error, suppressed } => r!(dst) = self.suppress(r!(error), r!(suppressed)),
+
             Op::NewPromise { dst } => r!(dst) = self.new_promise().into(),
             Op::Settle { promise, src, rejects: false } => self.resolve_promise(address(r!(promise)), r!(src))?,
             Op::Settle { promise, src, rejects: true } => self.reject_promise(address(r!(promise)), r!(src)),

@@ -46,11 +46,25 @@ impl Vm {
         }
     }
 
+    /// Appends all of `source` at once to an array that is dense and plain, if `source` is dense too.
+    pub(crate) fn append_dense(&mut self, array: Ref, source: Ref) -> JsResult<bool> {
+        let Some(elements) = self.dense_elements(source).map(<[Value]>::to_vec) else { return Ok(false) };
+        self.reserve(size_of_val(&elements[..]) as u64)?;
+        self.append(array, &elements);
+        Ok(true)
+    }
+
     pub(super) fn spread(&mut self, array: Ref, iterable: Value) -> JsResult<()> {
         // An array may hold only one that is vague, so that none can double.
         let source = if self.vague_container(array).is_some() { Value::Undefined } else { iterable };
         let copy = |vm: &mut Vm| {
+            let method = iterable.as_object().and_then(|it| vm.peek_property(it, names::SYMBOL_ITERATOR));
             let record = vm.begin_iteration(iterable, false)?;
+            if (method, record.next) == (Some(intrinsics::ARRAY_VALUES.into()), intrinsics::ARRAY_ITERATOR_NEXT.into())
+                && vm.append_dense(array, address(iterable))?
+            {
+                return Ok(array);
+            }
             while let Some(value) = vm.iterator_step_value(record)? {
                 vm.append(array, &[value]);
             }
@@ -64,7 +78,7 @@ impl Vm {
         let object = if subject.is_nullish() { self.object_create(None) } else { self.to_object(subject)? };
         let (mut seen, mut keys, mut link) = (FxHashSet::default(), Vec::new(), Some(object));
         while let Some(holder) = link {
-            for key in self.own_keys(holder)? {
+            for key in self.listed_keys(holder)? {
                 if key.is_string() && seen.insert(key) && self.is_enumerable(holder, key)? {
                     keys.push(self.key_value(key));
                 }

@@ -4,7 +4,7 @@ use crate::bytecode::Member;
 use crate::heap::Cell;
 use crate::object::{Content, Kind, Property};
 use crate::realm::names;
-use crate::{Abrupt, Attributes, Descriptor, Halt, JsResult, Key, Ref, Value, Vm};
+use crate::{Attributes, Descriptor, JsResult, Key, Ref, Value, Vm};
 
 impl Vm {
     /// The key of `base[key]`. A null base throws before the key's conversion can be observed.
@@ -101,16 +101,7 @@ impl Vm {
     }
 
     pub(super) fn probe_member(&mut self, base: Value, key: Value) -> JsResult {
-        let key = self.member_key(base, key)?;
-        let here = self.site();
-        match (self.get(base, key), base.as_object().or(Self::prototype_of_primitive(base))) {
-            (Err(Abrupt::Halt(halt)), Some(object))
-                if matches!(*halt, Halt::Unsupported { at, .. } if at == here) && self.probe_gap(object, key) =>
-            {
-                Ok(Value::Undefined)
-            }
-            (result, _) => result,
-        }
+        self.member_key(base, key).and_then(|key| self.get(base, key))
     }
 
     pub(super) fn delete_member(&mut self, base: Value, key: Value) -> JsResult<bool> {

@@ -6,7 +6,7 @@
 
 use super::quick::{Branch, Quick, Three, WINDOW};
 use super::shortcuts::{self, copy, data, object, strictly_equal, truth, variable, variable_mut};
-use super::stack::{Frame, MAX_FRAMES, Stack};
+use super::stack::{Frame, SAFE_FRAMES, Stack};
 use super::watchdog::Watchdog;
 use crate::bytecode::{Comparison, Label, Variable};
 use crate::heap::Cells;
@@ -227,7 +227,7 @@ fn sprint(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, stack: &
                     let this = if callee.reads_this { r!(this) } else { Value::Undefined };
                     let (below, above) = registers.split_at_mut(*end);
                     let fresh = or_stop!(above.first_chunk_mut::<WINDOW>());
-                    if !callee.is_quick_to_enter || frames.len() >= MAX_FRAMES || !watchdog.spend_unseen() {
+                    if !callee.is_quick_to_enter || frames.len() >= SAFE_FRAMES || !watchdog.spend_unseen() {
                         break 'sprint;
                     }
                     fresh[..FEW_REGISTERS].fill(Value::Undefined);

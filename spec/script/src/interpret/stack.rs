@@ -3,12 +3,21 @@
 use std::hash::Hash;
 
 use super::quick::WINDOW;
-use crate::bytecode::{Code, CodeId, Label, Origin, Reg};
+use crate::bytecode::{Code, CodeId, Label, Op, Origin, Reg};
+use crate::compile::Question;
 use crate::{Abrupt, JsResult, Ref, Site, Value, Vm};
 
 /// About what V8 reaches with its default stack.
-pub(super) const MAX_FRAMES: usize = 10_000;
+const MAX_FRAMES: usize = 10_000;
 const MAX_NATIVE_DEPTH: usize = 8_000;
+/// Up to here the depth is not looked at.
+pub(super) const SAFE_FRAMES: usize = 2_000;
+/// A little less than V8's stack, and what a frame, a register and a call by a built-in take of it. They are fitted to
+/// the depths at which Node 26 overflows.
+const ENGINE_STACK_BYTES: usize = 920_000;
+const BYTES_PER_FRAME: usize = 32;
+const BYTES_PER_REGISTER: usize = 8;
+const BYTES_PER_NATIVE_CALL: usize = 90;
 
 /// The stack that a thread needs to compile and run any program within the depth limits.
 pub const STACK_BYTES: usize = 256 << 20;
@@ -43,12 +52,16 @@ pub(crate) struct Stack {
     pub(super) frames: Vec<Frame>,
     pub(super) pc: Label,
     pub(super) activations: Vec<Activation>,
+    /// It is no part of a state, so it must not outlast its turn.
     pub(super) thrown_at: Site,
     pub job_context: Option<Ref>,
     /// The place that counts while the program has no frame above this depth.
     pub stand_in: Option<(usize, Site)>,
     next_serial: u64,
     native_depth: usize,
+    /// Where the running callback got so deep that an engine's stack may have overflowed, and whether this one has.
+    too_deep_at: Option<Site>,
+    has_overflowed: bool,
 }
 
 impl Stack {
@@ -57,6 +70,7 @@ impl Stack {
         self.frames.clear();
         self.activations.clear();
         self.native_depth = 0;
+        (self.too_deep_at, self.has_overflowed) = (None, false);
     }
 
     pub fn depth(&self) -> usize {
@@ -69,6 +83,11 @@ impl Stack {
 
     pub(super) fn in_use(&self) -> &[Value] {
         &self.registers[..self.end]
+    }
+
+    /// All that the running code holds.
+    pub fn roots(&self) -> impl Hash {
+        (&self.frames, self.in_use(), self.job_context)
     }
 
     /// All but the top frame's place, which the caller compares.
@@ -104,6 +123,19 @@ impl Vm {
     fn origin(&self) -> Option<(u32, Origin)> {
         let code = self.code(self.stack.frames.last()?.code);
         Some((code.source, self.stack.pc.checked_sub(1).map_or(code.origin, |current| code.origins[current as usize])))
+    }
+
+    /// The instruction that is running, and the feature test that it is part of. The host's own code makes none.
+    pub(crate) fn running_question(&self) -> Option<(Op, Option<Question>)> {
+        let (code, at) = (self.code(self.stack.frames.last()?.code), self.stack.pc.checked_sub(1)? as usize);
+        let questions = self.realm.questions.get(&code.source).filter(|_| self.is_program_running());
+        let Origin { start, end, .. } = code.origins[at];
+        Some((code.ops[at], questions.and_then(|questions| questions.at(start, end))))
+    }
+
+    /// Whether the innermost frame is the program's, and not the host's.
+    pub(crate) fn is_program_running(&self) -> bool {
+        self.stack.frames.last().is_some_and(|top| !self.is_built_in(self.code(top.code).source))
     }
 
     /// What the frame at this index is evaluating, unless its code is built in.
@@ -166,7 +198,33 @@ impl Vm {
         result
     }
 
+    #[cold]
+    fn check_depth(&mut self) -> JsResult<()> {
+        let Stack { frames, end, native_depth, too_deep_at, .. } = &self.stack;
+        if frames.len() >= MAX_FRAMES {
+            return Err(self.stack_overflow());
+        }
+        let bytes = BYTES_PER_FRAME * frames.len() + BYTES_PER_REGISTER * end + BYTES_PER_NATIVE_CALL * native_depth;
+        if bytes > ENGINE_STACK_BYTES && too_deep_at.is_none() {
+            self.stack.too_deep_at = Some(self.site());
+        }
+        Ok(())
+    }
+
+    /// Runaway recursion overflows anywhere. One that comes back from near an engine's limit may or may not.
+    #[cold]
+    fn judge_depth(&mut self, result: JsResult) -> JsResult {
+        match (self.stack.too_deep_at.take(), std::mem::take(&mut self.stack.has_overflowed)) {
+            (Some(at), false) if !matches!(result, Err(Abrupt::Halt(_))) => {
+                let feature = "recursion so deep that only some engines overflow their stack".into();
+                Err(crate::Halt::Unsupported { feature, at }.into())
+            }
+            _ => result,
+        }
+    }
+
     fn stack_overflow(&mut self) -> Abrupt {
+        self.stack.has_overflowed = self.stack.too_deep_at.is_some();
         self.assume(&format!(
             "The stack overflows at {MAX_FRAMES} frames, or at {MAX_NATIVE_DEPTH} calls through built-ins."
         ));
@@ -176,8 +234,8 @@ impl Vm {
     /// Pushes a frame whose registers are all undefined. Its `base` must be the end of the registers.
     #[inline]
     pub(super) fn push_frame(&mut self, frame: Frame, registers: u16) -> JsResult<()> {
-        if self.stack.frames.len() >= MAX_FRAMES {
-            return Err(self.stack_overflow());
+        if self.stack.frames.len() >= SAFE_FRAMES {
+            self.check_depth()?;
         }
         self.spend(1)?;
         let stack = &mut self.stack;
@@ -215,7 +273,7 @@ impl Vm {
         }
         self.stack.activations.pop();
         self.heap.drift.hushed.set(hushed);
-        result
+        if floor == 0 && self.stack.too_deep_at.is_some() { self.judge_depth(result) } else { result }
     }
 
     /// Whether the running function has a handler around this place.
@@ -226,6 +284,10 @@ impl Vm {
 
     /// Moves to the nearest handler above `floor`, if there is one.
     fn unwind(&mut self, exception: Value, floor: usize) -> bool {
+        // A built-in, or a `finally` that has waited, can throw in a turn that has had no `throw` statement.
+        if self.stack.thrown_at == Site::default() {
+            self.stack.thrown_at = self.site();
+        }
         while self.stack.frames.len() > floor {
             let Frame { code, base, .. } = *self.stack.top();
             if let Some(&handler) = self.code(code).handler(self.stack.pc - 1) {

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::prover::{FIRST_WINDOW, Window};
 use crate::bytecode::Label;
-use crate::{Halt, JsResult, Proof, Vm};
+use crate::{Halt, JsResult, Proof, Value, Vm};
 
 const FIRST_ANCHOR: u64 = 256;
 const WORK_BETWEEN_CHECKS: u64 = 4096;
@@ -102,6 +102,7 @@ impl Vm {
         let allowance = allowance.clone();
         self.watchdog =
             Watchdog { allowance, next_anchor: FIRST_ANCHOR, next_proof: FIRST_WINDOW, ..Watchdog::default() };
+        (self.stack.thrown_at, self.weak_refs) = Default::default();
         self.heap.drift.epoch += 1;
         if !self.heap.drift.is_permanent {
             self.heap.drift.forget();
@@ -163,10 +164,25 @@ impl Vm {
     #[cold]
     pub fn collect(&mut self) {
         let pinned = self.stack.activations.last().map_or(0, |activation| activation.pinned);
+        self.collect_above(pinned, &[]);
+    }
+
+    /// For a built-in that calls back many times, and holds only `held` and the `pinned` oldest young cells. Nothing
+    /// else could free what earlier callbacks have left.
+    #[inline]
+    pub(crate) fn collect_between_callbacks(&mut self, pinned: usize, held: &[Value]) {
+        if self.heap.collection_is_due() {
+            self.collect_above(pinned, held);
+        }
+    }
+
+    #[cold]
+    fn collect_above(&mut self, pinned: usize, held: &[Value]) {
         self.heap.drop_trail();
         self.heap.collect(pinned, |tracer| {
+            held.hash(tracer);
             self.watchdog.proof.iter().for_each(|window| window.held_cells().hash(tracer));
-            (&self.stack.frames, self.stack.in_use(), self.stack.job_context).hash(tracer);
+            self.stack.roots().hash(tracer);
             self.host.trace(tracer);
         });
     }

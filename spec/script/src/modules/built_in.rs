@@ -72,7 +72,8 @@ impl Vm {
     /// Refuses the import that fills `variable`, unless the built-in module has that name.
     pub(super) fn require_built_in_export(&mut self, exports: Ref, name: &str, variable: Ref) -> JsResult<()> {
         let key = self.key(name);
-        if self.object(exports).properties.get(key).is_some() || self.peek_property(exports, key).is_some() {
+        let is_there = self.object(exports).properties.get(key).is_some() || self.peek_property(exports, key).is_some();
+        if is_there || self.has_stand_in(exports, key) {
             return Ok(());
         }
         let modules = self.realm.sources.iter().filter_map(|source| source.module.as_ref());

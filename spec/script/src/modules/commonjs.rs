@@ -62,9 +62,16 @@ impl Vm {
     /// The record of the source that is being compiled.
     pub(crate) fn new_commonjs(&mut self, path: &str, is_json: bool) -> Module {
         let (require, prototype) = (self.new_require(self.realm.sources.len() as u32), self.new_object());
-        self.lacks(prototype, "module.", "parent children paths", OnWrite::Define);
+        self.lacks(prototype, "module.", "parent children paths isPreloading load _compile", OnWrite::Define);
         let instance = self.new_variable(Value::Undefined);
         self.new_module(Format::CommonJs(CommonJs { path: path.into(), require, instance, prototype, is_json }))
+    }
+
+    /// `module.require`, which Node has and bundlers have not. Libraries use it to tell the two apart.
+    pub(crate) fn define_module_require(&mut self, module: &Module) {
+        if let Format::CommonJs(CommonJs { prototype, require, .. }) = module.format {
+            self.put(prototype, "require", require, Attributes::HIDDEN);
+        }
     }
 
     pub(crate) fn json_source(&mut self, text: &str, path: &str) -> Source {

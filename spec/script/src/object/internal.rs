@@ -132,8 +132,7 @@ impl Vm {
             }
             link = self.object(holder).prototype;
         }
-        self.probe_gap(object, key);
-        Ok(false)
+        Ok(self.test_gap(object, key))
     }
 
     /// `[[Get]]`.
@@ -159,10 +158,7 @@ impl Vm {
                 return self.property_value(property, receiver);
             }
         }
-        if passed_gaps {
-            self.refuse_gap_read(object, key)?;
-        }
-        Ok(Value::Undefined)
+        if passed_gaps { self.read_gap(object, key) } else { Ok(Value::Undefined) }
     }
 
     #[inline]
@@ -224,6 +220,9 @@ impl Vm {
             Kind::Namespace => self.object(object).properties.get(key).copied(),
             _ => self.get_own_property(object, key)?,
         };
+        if existing.is_none_or(|property| property.attributes.configurable) {
+            self.delete_gap(object, key);
+        }
         let Some(property) = existing else { return Ok(true) };
         if property.attributes.configurable {
             self.remove_property(object, key);

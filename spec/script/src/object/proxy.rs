@@ -103,6 +103,9 @@ impl Vm {
         forward: impl FnOnce(&mut Vm, Ref) -> JsResult<T>,
         trapped: impl FnOnce(&mut Vm, Trap) -> JsResult<T>,
     ) -> JsResult<T> {
+        if proxy.is_stand_in() {
+            return Err(self.refuse_stand_in(proxy));
+        }
         let Some(handler) = proxy.handler else {
             return Err(self.type_error(format!("Cannot perform '{name}' on a proxy that has been revoked")));
         };
@@ -207,6 +210,9 @@ impl Vm {
     }
 
     pub(crate) fn proxy_get(&mut self, proxy: Proxy, key: Key, receiver: Value) -> JsResult {
+        if proxy.is_stand_in() {
+            return self.member_of_stand_in(proxy, key, receiver);
+        }
         let forward = |vm: &mut Vm, target| vm.get_with_receiver(target, key, receiver);
         self.intercept(proxy, "get", forward, |vm, trap| {
             let value = trap.call_with_key(vm, key, &[receiver])?;
@@ -222,6 +228,9 @@ impl Vm {
     }
 
     pub(crate) fn proxy_set(&mut self, proxy: Proxy, key: Key, value: Value, receiver: Value) -> JsResult<bool> {
+        if proxy.is_stand_in() {
+            return self.set_through_stand_in(proxy, key, value, receiver);
+        }
         let forward = |vm: &mut Vm, target| vm.set_with_receiver(target, key, value, receiver);
         self.intercept(proxy, "set", forward, |vm, trap| {
             let answer = trap.call_with_key(vm, key, &[value, receiver])?;

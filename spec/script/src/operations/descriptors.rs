@@ -61,10 +61,7 @@ impl Vm {
 
     /// The descriptor of an own property as an object, or `undefined`.
     pub(crate) fn own_property_descriptor(&mut self, object: Ref, key: Key) -> JsResult {
-        let property = self.get_own_property(object, key)?;
-        if property.is_none() && self.object(object).has_gaps {
-            self.probe_gap(object, key);
-        }
+        let property = self.listed_property(object, key)?;
         Ok(property.map_or(Value::Undefined, |property| self.from_property_descriptor(property.into())))
     }
 }

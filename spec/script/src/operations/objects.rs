@@ -185,7 +185,7 @@ impl Vm {
 
     /// Whether `key` is an own, enumerable property.
     pub fn is_enumerable(&mut self, object: Ref, key: Key) -> JsResult<bool> {
-        Ok(self.get_own_property(object, key)?.is_some_and(|property| property.attributes.enumerable))
+        Ok(self.listed_property(object, key)?.is_some_and(|property| property.attributes.enumerable))
     }
 
     pub fn length_of_array_like(&mut self, object: Ref) -> JsResult<u64> {
@@ -246,8 +246,11 @@ impl Vm {
             return Ok(());
         }
         let source = self.to_object(source)?;
-        for key in self.own_keys(source)? {
-            if !excluded.contains(&key) && self.is_enumerable(source, key)? {
+        for key in self.listed_keys(source)? {
+            if !excluded.contains(&key)
+                && self.is_enumerable(source, key)?
+                && !self.copy_missing(source, key, target)?
+            {
                 let value = self.get(source, key)?;
                 self.create_data_property(target, key, value)?;
             }

@@ -2,13 +2,15 @@
 
 mod environment;
 mod gaps;
+mod listing;
+mod stand_in;
 mod well_known;
 
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use gaps::OnWrite;
+pub use gaps::{Nature, OnWrite};
 pub(crate) use well_known::reserve;
 pub use well_known::{intrinsics, names};
 
@@ -38,6 +40,9 @@ pub(crate) struct Realm {
     pub built_ins: FxHashSet<u32>,
     process: Option<Ref>,
     gaps: FxHashMap<Ref, Vec<gaps::Gaps>>,
+    natures: Vec<(Nature, &'static str)>,
+    /// For each source that has any, its feature tests.
+    pub questions: FxHashMap<u32, Arc<crate::compile::Questions>>,
     pub legacy: FxHashMap<&'static str, &'static crate::Legacy>,
     /// For a prototype, the slots that the console shows of its instances.
     pub shown_slots: FxHashMap<Ref, Vec<crate::inspect::ShownSlot>>,

@@ -121,9 +121,8 @@ function addAbortListener(signal: AbortSignal, listener: () => void): object {
   requireSignal(signal, 'signal');
   requireType(listener, 'function', 'listener');
   if (signal.aborted) queueMicrotask(() => listener());
-  else onAbort(signal, listener);
-  // Its one member has the key `Symbol.dispose`, which is refused.
-  return Object.create(null);
+  const stop = onAbort(signal.aborted ? undefined : signal, listener);
+  return { __proto__: null, [Symbol.dispose]: stop };
 }
 
 function getEventListeners(target: Target, name: Name): Callback[] {

@@ -69,6 +69,10 @@ class FileHandle {
     return this.#closing.promise;
   }
 
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.close();
+  }
+
   read(...given: unknown[]) {
     const values = withBuffer(given);
     return this.#use('read', byDescriptor.read, values, bytesRead => ({

@@ -1,6 +1,7 @@
-//! The control abstraction objects: promises, generators and async iteration.
+//! The control abstraction objects: promises, generators, async iteration and disposal.
 
 mod combinators;
+mod disposal;
 mod from_async;
 mod from_sync;
 mod generator;
@@ -13,6 +14,7 @@ pub(super) fn install(vm: &mut Vm) {
     generator::install(vm);
     from_sync::install(vm);
     from_async::install(vm);
+    disposal::install(vm);
 }
 
 /// A captured value that is known to be an object.

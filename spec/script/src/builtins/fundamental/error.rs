@@ -1,23 +1,27 @@
-//! `Error`, the native errors and `AggregateError`.
+//! `Error`, the native errors, `AggregateError` and `SuppressedError`.
 //!
 //! <https://tc39.es/ecma262/#sec-error-objects>
 
 use super::require_object;
 use crate::realm::intrinsics::ERROR_PROTOTYPE;
 use crate::realm::names;
-use crate::{Attributes, Call, Descriptor, ErrorKind, JsResult, JsString, Key, NativeFn, OnWrite, Ref, Value, Vm};
+use crate::{
+    Attributes, Call, Descriptor, ErrorKind, JsResult, JsString, Key, NativeFn, OnWrite, Ref, Site, Value, Vm,
+};
 
-const SUBCLASSES: [(&str, ErrorKind, u32, NativeFn); 7] = [
+const SUBCLASSES: [(&str, ErrorKind, u32, NativeFn); 8] = [
     ("AggregateError", ErrorKind::Aggregate, 2, construct_aggregate),
     ("EvalError", ErrorKind::Eval, 1, |vm, call| construct(vm, call, ErrorKind::Eval)),
     ("RangeError", ErrorKind::Range, 1, |vm, call| construct(vm, call, ErrorKind::Range)),
     ("ReferenceError", ErrorKind::Reference, 1, |vm, call| construct(vm, call, ErrorKind::Reference)),
+    ("SuppressedError", ErrorKind::Suppressed, 3, construct_suppressed),
     ("SyntaxError", ErrorKind::Syntax, 1, |vm, call| construct(vm, call, ErrorKind::Syntax)),
     ("TypeError", ErrorKind::Type, 1, |vm, call| construct(vm, call, ErrorKind::Type)),
     ("URIError", ErrorKind::Uri, 1, |vm, call| construct(vm, call, ErrorKind::Uri)),
 ];
 
-const NO_FRAMES: &str = "An error's `stack` lists no frames.";
+const FRAMES: &str =
+    "An error's `stack` lists its callers only while the function that made it runs, and never the host's.";
 
 pub(super) fn install(vm: &mut Vm) {
     let error = define_error(vm, "Error", ErrorKind::Error, 1, |vm, call| construct(vm, call, ErrorKind::Error));
@@ -56,6 +60,13 @@ fn construct_aggregate(vm: &mut Vm, call: &Call) -> JsResult {
     Ok(error.into())
 }
 
+fn construct_suppressed(vm: &mut Vm, call: &Call) -> JsResult {
+    let error = create(vm, call, ErrorKind::Suppressed, call.argument(2), Value::Undefined)?;
+    vm.put(error, "error", call.argument(0), Attributes::HIDDEN);
+    vm.put(error, "suppressed", call.argument(1), Attributes::HIDDEN);
+    Ok(error.into())
+}
+
 fn create(vm: &mut Vm, call: &Call, kind: ErrorKind, message: Value, options: Value) -> JsResult<Ref> {
     let prototype = vm.prototype_from_constructor(call.new_target, kind.prototype())?;
     let error = vm.new_error_object(prototype);
@@ -91,13 +102,22 @@ fn headline(vm: &mut Vm, error: Ref) -> JsResult {
     Ok(vm.string(name.concat(&separator.into()).concat(&message)))
 }
 
-/// ASSUMPTION: a stack has no frames, and its first line is made when it is read. No standard says what a stack
-/// holds, and frames would tell apart states that have the same future.
+/// ASSUMPTION: a stack is made when it is read. No standard says what it holds, and to keep an error's frames would
+/// tell apart states that have the same future.
+fn stack(vm: &mut Vm, error: Ref, made_at: Option<Site>, hidden: Option<Ref>) -> JsResult {
+    vm.assume(FRAMES);
+    let (first, key) = (headline(vm, error).and_then(|line| vm.to_string(line))?, vm.key("stackTraceLimit"));
+    let class = vm.peek_property(ERROR_PROTOTYPE, names::CONSTRUCTOR).and_then(Value::as_object);
+    let limit = class.and_then(|class| vm.as_number(vm.peek_property(class, key)?)).unwrap_or_default();
+    let lines = vm.stack_lines(made_at, hidden, limit as usize);
+    vm.spend(lines.len() as u64)?;
+    Ok(vm.string(first.concat(&lines.into())))
+}
+
 fn get_stack(vm: &mut Vm, call: &Call) -> JsResult {
-    vm.assume(NO_FRAMES);
     let mut chain = std::iter::successors(call.this.as_object(), |&link| vm.object(link).prototype);
     match chain.find(|&link| vm.error_site(link.into()).is_some()) {
-        Some(error) => headline(vm, error),
+        Some(error) => stack(vm, error, vm.error_site(error.into()), None),
         None => Ok(Value::Undefined),
     }
 }
@@ -116,8 +136,7 @@ fn capture_stack_trace(vm: &mut Vm, call: &Call) -> JsResult {
         return Err(vm.type_error(format!("Invalid argument {}", vm.describe(target))));
     };
     if vm.error_site(target).is_none() || vm.get_own_property(object, names::STACK)?.is_some() {
-        vm.assume(NO_FRAMES);
-        let stack = headline(vm, object)?;
+        let stack = stack(vm, object, None, call.argument(1).as_object())?;
         vm.define_property_or_throw(object, names::STACK, Descriptor::data(stack, Attributes::HIDDEN))?;
     }
     Ok(Value::Undefined)

@@ -2,7 +2,7 @@
 //!
 //! <https://tc39.es/ecma262/#sec-function-objects>
 
-use crate::bytecode::{FunctionKind, Role};
+use crate::bytecode::{FunctionKind, Op, Role};
 use crate::object::{Bound, Content, Kind, Object, Property};
 use crate::realm::intrinsics::{FUNCTION_PROTOTYPE, GLOBAL, OBJECT_PROTOTYPE, THROW_TYPE_ERROR};
 use crate::realm::names;
@@ -63,7 +63,7 @@ fn restrict_properties(vm: &mut Vm) {
     }
 }
 
-/// ASSUMPTION: a sloppy function's `caller` and `arguments` are `null`, as engines have them when it is not running.
+/// In engines a sloppy function's `caller` and `arguments` are `null` unless it is running. One getter serves both.
 fn throw_type_error(vm: &mut Vm, call: &Call) -> JsResult {
     const MESSAGE: &str = "'caller', 'callee', and 'arguments' properties may not be accessed on strict mode \
         functions or the arguments objects for calls to them";
@@ -72,7 +72,14 @@ fn throw_type_error(vm: &mut Vm, call: &Call) -> JsResult {
         && code.kind == FunctionKind::plain(Role::Function)
         && !code.is_strict
     {
-        return Ok(Value::Null);
+        let (caller, key) = (call.this.as_object().and_then(|function| vm.caller_of(function)), vm.key("caller"));
+        return match (caller, vm.running_question()) {
+            (Some(caller), Some((Op::GetNamed { key: read, .. }, _))) if read == key => Ok(caller),
+            (Some(_), _) if call.arguments.is_empty() => {
+                Err(vm.unsupported("the `arguments` property of a running function"))
+            }
+            _ => Ok(Value::Null),
+        };
     }
     Err(vm.type_error(MESSAGE))
 }

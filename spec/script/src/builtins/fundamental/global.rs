@@ -3,10 +3,11 @@
 //! <https://tc39.es/ecma262/#sec-global-object>
 
 use crate::realm::intrinsics::GLOBAL;
-use crate::{Attributes, OnWrite, Value, Vm};
+use crate::{Attributes, Nature, OnWrite, Value, Vm};
 
-const LACKING: &str = "AsyncDisposableStack Atomics DisposableStack FinalizationRegistry SharedArrayBuffer \
-    SuppressedError Temporal WebAssembly";
+const LACKING: &str = "Atomics FinalizationRegistry SharedArrayBuffer Temporal WebAssembly";
+const NOT_IN_EVERY_ENGINE: &str = "SharedArrayBuffer Temporal Date.prototype.toTemporalInstant Math.sumPrecise \
+    Iterator.zip Iterator.zipKeyed";
 
 pub(super) fn install(vm: &mut Vm) {
     vm.put(GLOBAL, "globalThis", GLOBAL, Attributes::HIDDEN);
@@ -15,4 +16,6 @@ pub(super) fn install(vm: &mut Vm) {
     vm.put(GLOBAL, "Infinity", f64::INFINITY, Attributes::CONSTANT);
     vm.define_method(GLOBAL, "eval", 1, |vm, _| Err(vm.unsupported("`eval`")));
     vm.lacks(GLOBAL, "", LACKING, OnWrite::Define);
+    vm.declare_nature(Nature::Object, "Atomics WebAssembly");
+    vm.declare_nature(Nature::Optional, NOT_IN_EVERY_ENGINE);
 }

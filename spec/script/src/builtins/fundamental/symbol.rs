@@ -6,7 +6,7 @@ use super::method_name;
 use crate::object::{Content, Kind};
 use crate::realm::intrinsics::{SYMBOL_PROTOTYPE, SYMBOL_REGISTRY};
 use crate::realm::names;
-use crate::{Attributes, Call, JsResult, JsString, OnWrite, Ref, Value, Vm};
+use crate::{Attributes, Call, JsResult, JsString, Ref, Value, Vm};
 
 pub(super) fn install(vm: &mut Vm) {
     let constructor = vm.define_class("Symbol", 0, construct, SYMBOL_PROTOTYPE);
@@ -15,7 +15,6 @@ pub(super) fn install(vm: &mut Vm) {
         let symbol = vm.key_value(key);
         vm.put(constructor, name, symbol, Attributes::CONSTANT);
     }
-    vm.lacks(constructor, "Symbol.", "asyncDispose dispose", OnWrite::Define);
 
     vm.define_methods(SYMBOL_PROTOTYPE, &[("toString", 0, to_string), ("valueOf", 0, value_of)]);
     vm.define_accessor(SYMBOL_PROTOTYPE, "description", description, None, &[]);

@@ -36,13 +36,23 @@ fn concatenation(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
         if is_concat_spreadable(vm, item)? {
             let source = ArrayLike::of(vm, item)?;
             length = safe_length(vm, start + source.length)?;
-            copy_elements(vm, source, 0..source.length, result, start)?;
+            if !(takes_elements_at(vm, result, start) && vm.append_dense(result, source.object)?) {
+                copy_elements(vm, source, 0..source.length, result, start)?;
+            }
         } else {
             length = safe_length(vm, start + 1)?;
             vm.create_data_property(result, start, item)?;
         }
     }
     vm.set(result, names::LENGTH, length).map(|()| result)
+}
+
+/// Whether defining elements from `start` on is the same as appending them.
+fn takes_elements_at(vm: &Vm, array: Ref, start: u64) -> bool {
+    let object = vm.object(array);
+    matches!(&object.kind, crate::object::Kind::Array(array) if object.extensible
+        && array.length_is_writable
+        && [u64::from(array.length), array.elements.len() as u64] == [start; 2])
 }
 
 fn is_concat_spreadable(vm: &mut Vm, value: Value) -> JsResult<bool> {

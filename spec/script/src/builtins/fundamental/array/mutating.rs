@@ -85,6 +85,9 @@ fn splice(vm: &mut Vm, call: &Call) -> JsResult {
 fn replace_range(vm: &mut Vm, this: ArrayLike, start: u64, removed: u64, items: &[Value]) -> JsResult<()> {
     let added = items.len() as u64;
     let (following, length) = (this.length - start - removed, this.length - removed + added);
+    if following > 0 {
+        store_last_holes(vm, this)?;
+    }
     if is_plain(vm, this)
         && let Ok(length) = u32::try_from(length)
     {
@@ -103,6 +106,21 @@ fn replace_range(vm: &mut Vm, this: ArrayLike, start: u64, removed: u64, items: 
 }
 
 const MOVES_PER_UNIT_OF_FUEL: u64 = 32;
+
+/// `new Array(n)` stores none of its holes, and then each would have to be moved by the standard's steps.
+fn store_last_holes(vm: &mut Vm, this: ArrayLike) -> JsResult<()> {
+    const MOST_HOLES: usize = 1 << 20;
+    let object = vm.object(this.object);
+    let Kind::Array(array) = &object.kind else { return Ok(()) };
+    let (length, holes) = (array.length as usize, (array.length as usize).saturating_sub(array.elements.len()));
+    if (1..=MOST_HOLES).contains(&holes) {
+        vm.reserve((holes * size_of::<Value>()) as u64)?;
+        if let Kind::Array(array) = &mut vm.object_mut(this.object).kind {
+            array.elements.resize(length);
+        }
+    }
+    Ok(())
+}
 
 /// Whether moving the elements in memory is all that the standard's steps would do: every element is dense, and no
 /// hole shows an inherited one.

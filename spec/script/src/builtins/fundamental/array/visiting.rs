@@ -3,7 +3,7 @@
 use super::array_like::ArrayLike;
 use super::array_species_create;
 use crate::realm::intrinsics::ARRAY_PROTOTYPE;
-use crate::{Call, JsResult, Value, Vm};
+use crate::{Call, JsResult, Ref, Value, Vm};
 
 #[derive(Clone, Copy)]
 enum Order {
@@ -35,6 +35,8 @@ struct Visit {
     array: ArrayLike,
     callback: Value,
     this: Value,
+    /// How many young cells the method and its callers may hold, besides what it is passing to the callback.
+    pinned: usize,
 }
 
 impl Visit {
@@ -43,7 +45,15 @@ impl Visit {
             array: ArrayLike::this(vm, call)?,
             callback: vm.callable(call.argument(0))?,
             this: call.argument(1),
+            pinned: vm.heap.young_count(),
         })
+    }
+
+    /// Also makes the array for the result.
+    fn with_result(vm: &mut Vm, call: &Call, length: fn(u64) -> u64) -> JsResult<(Self, Ref)> {
+        let visit = Visit::new(vm, call)?;
+        let result = array_species_create(vm, visit.array.object, length(visit.array.length))?;
+        Ok((Visit { pinned: vm.heap.young_count(), ..visit }, result))
     }
 
     fn indices(self, order: Order) -> impl Iterator<Item = u64> {
@@ -54,6 +64,7 @@ impl Visit {
     }
 
     fn call(self, vm: &mut Vm, element: Value, index: u64) -> JsResult {
+        vm.collect_between_callbacks(self.pinned, &[element]);
         vm.call(self.callback, self.this, &[element, index.into(), self.array.object.into()])
     }
 
@@ -76,8 +87,7 @@ fn some_answers(vm: &mut Vm, call: &Call, wanted: bool) -> JsResult<bool> {
 }
 
 fn filter(vm: &mut Vm, call: &Call) -> JsResult {
-    let visit = Visit::new(vm, call)?;
-    let result = array_species_create(vm, visit.array.object, 0)?;
+    let (visit, result) = Visit::with_result(vm, call, |_| 0)?;
     let mut length = 0u64;
     for index in visit.indices(Order::Ascending) {
         if let Some((element, selected)) = visit.at(vm, index)?
@@ -111,8 +121,7 @@ fn for_each(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn map(vm: &mut Vm, call: &Call) -> JsResult {
-    let visit = Visit::new(vm, call)?;
-    let result = array_species_create(vm, visit.array.object, visit.array.length)?;
+    let (visit, result) = Visit::with_result(vm, call, |length| length)?;
     for index in visit.indices(Order::Ascending) {
         if let Some((_, mapped)) = visit.at(vm, index)? {
             vm.create_data_property(result, index, mapped)?;
@@ -128,6 +137,7 @@ fn reduce(vm: &mut Vm, call: &Call, order: Order) -> JsResult {
         let Some(element) = array.element(vm, index)? else { continue };
         accumulator = Some(match accumulator {
             Some(so_far) => {
+                vm.collect_between_callbacks(visit.pinned, &[so_far, element]);
                 vm.call(callback, Value::Undefined, &[so_far, element, index.into(), array.object.into()])?
             }
             None => element,

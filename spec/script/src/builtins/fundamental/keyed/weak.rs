@@ -1,18 +1,17 @@
 //! `WeakMap`, `WeakSet` and `WeakRef`.
 //!
-//! ASSUMPTION: all three hold their targets strongly. The standard never requires an object to be collected, and
-//! only a `WeakRef` could tell.
+//! The collections hold their keys strongly, which only a `WeakRef` could tell. For its target, see `heap/weak.rs`.
 //!
 //! <https://tc39.es/ecma262/#sec-weakmap-objects>
 
 use super::super::symbol::key_for_symbol;
 use super::{Class, set};
+use crate::heap::WEAK_REF;
 use crate::realm::intrinsics::{self, WEAK_REF_PROTOTYPE};
 use crate::{Call, JsResult, OnWrite, Value, Vm};
 
 const WEAK_MAP: Class = Class { name: "WeakMap", prototype: intrinsics::WEAK_MAP_PROTOTYPE };
 const WEAK_SET: Class = Class { name: "WeakSet", prototype: intrinsics::WEAK_SET_PROTOTYPE };
-const WEAK_REF: &str = "WeakRef";
 
 pub(super) fn install(vm: &mut Vm) {
     vm.define_class(WEAK_MAP.name, 0, |vm, call| WEAK_MAP.construct(vm, call, "set"), WEAK_MAP.prototype);
@@ -41,8 +40,13 @@ pub(super) fn install(vm: &mut Vm) {
 
     vm.define_class(WEAK_REF, 1, construct_weak_ref, WEAK_REF_PROTOTYPE);
     vm.define_method(WEAK_REF_PROTOTYPE, "deref", 0, |vm, call| {
-        vm.assume("The target of a WeakRef is never collected.");
-        vm.this_record(call, WEAK_REF).map(|this| vm.slot(this, 0))
+        vm.assume(
+            "The targets that only WeakRefs hold are collected all at once, between any two turns or never. One that a \
+            weak collection holds, or that a large start-up made, stays.",
+        );
+        let this = vm.this_record(call, WEAK_REF)?;
+        vm.consider_collecting(this);
+        Ok(vm.slot(this, 0))
     });
     vm.define_tag(WEAK_REF_PROTOTYPE, WEAK_REF);
 }
@@ -71,5 +75,7 @@ fn weak_set_add(vm: &mut Vm, call: &Call) -> JsResult {
 fn construct_weak_ref(vm: &mut Vm, call: &Call) -> JsResult {
     let target = weak_target(vm, call, "Invalid WeakRef: target must be an object or non-registered symbol")?;
     let prototype = vm.prototype_for_new(call, WEAK_REF, WEAK_REF_PROTOTYPE)?;
-    Ok(vm.new_record(prototype, WEAK_REF, &[target]).into())
+    let weak_ref = vm.new_record(prototype, WEAK_REF, &[target]);
+    vm.weak_refs.fresh.push(weak_ref);
+    Ok(weak_ref.into())
 }

@@ -69,8 +69,8 @@ fn assign(vm: &mut Vm, call: &Call) -> JsResult {
     let target = vm.to_object(call.argument(0))?;
     for &source in call.rest(1).iter().filter(|source| !source.is_nullish()) {
         let source = vm.to_object(source)?;
-        for key in vm.own_keys(source)? {
-            if vm.is_enumerable(source, key)? {
+        for key in vm.listed_keys(source)? {
+            if vm.is_enumerable(source, key)? && !vm.copy_missing(source, key, target)? {
                 let value = vm.get(source, key)?;
                 vm.set(target, key, value)?;
             }
@@ -122,7 +122,7 @@ fn define_property(vm: &mut Vm, call: &Call) -> JsResult {
 fn enumerable_own_properties(vm: &mut Vm, call: &Call, yields: CursorYields) -> JsResult {
     let object = vm.to_object(call.argument(0))?;
     let mut results = Vec::new();
-    for key in vm.own_keys(object)? {
+    for key in vm.listed_keys(object)? {
         if key.is_string() && vm.is_enumerable(object, key)? {
             results.push(match yields {
                 CursorYields::Keys => vm.key_value(key),
@@ -149,7 +149,7 @@ fn from_entries(vm: &mut Vm, call: &Call) -> JsResult {
 fn get_own_property_descriptors(vm: &mut Vm, call: &Call) -> JsResult {
     let object = vm.to_object(call.argument(0))?;
     let descriptors = vm.new_object();
-    for key in vm.own_keys(object)? {
+    for key in vm.listed_keys(object)? {
         let descriptor = vm.own_property_descriptor(object, key)?;
         if !descriptor.is_undefined() {
             vm.create_data_property(descriptors, key, descriptor)?;
@@ -160,7 +160,7 @@ fn get_own_property_descriptors(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// An array of the own keys that are `wanted`.
 pub(super) fn key_array(vm: &mut Vm, object: Ref, wanted: fn(Key) -> bool) -> JsResult {
-    let keys = vm.own_keys(object)?.into_iter().filter(|&key| wanted(key)).map(|key| vm.key_value(key)).collect();
+    let keys = vm.listed_keys(object)?.into_iter().filter(|&key| wanted(key)).map(|key| vm.key_value(key)).collect();
     Ok(vm.new_array(keys).into())
 }
 
@@ -175,11 +175,7 @@ fn group(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn has_own_property(vm: &mut Vm, object: Ref, key: Key) -> JsResult {
-    let is_own = vm.get_own_property(object, key)?.is_some();
-    if !is_own && vm.object(object).has_gaps {
-        vm.probe_gap(object, key);
-    }
-    Ok(is_own.into())
+    Ok(vm.listed_property(object, key)?.is_some().into())
 }
 
 fn get_prototype_of(vm: &mut Vm, value: Value) -> JsResult {

@@ -1,0 +1,61 @@
+//! The collection of what only a `WeakRef` holds.
+//!
+//! The heap holds such a target like any other cell. But an engine may have freed it between any two turns, so at a
+//! turn's first `deref` the host chooses whether all of them are gone.
+
+use std::hash::Hash;
+
+use super::Cell;
+use super::tracer::Mode;
+use crate::object::{Kind, Object};
+use crate::{Ref, Value, Vm};
+
+pub(crate) const WEAK_REF: &str = "WeakRef";
+
+/// What lasts for one turn.
+#[derive(Default)]
+pub(crate) struct WeakRefs {
+    /// Those made in this turn, whose targets stay until it ends.
+    pub fresh: Vec<Ref>,
+    has_chosen: bool,
+}
+
+impl Vm {
+    /// Call it before `weak_ref` is read.
+    pub(crate) fn consider_collecting(&mut self, weak_ref: Ref) {
+        if self.weak_refs.has_chosen || self.weak_refs.fresh.contains(&weak_ref) {
+            return;
+        }
+        self.weak_refs.has_chosen = true;
+        // Whether anything else holds a target depends on cells that the turn does not touch.
+        self.heap.footprint().into_iter().for_each(|footprint| footprint.is_unbounded = true);
+        let fresh: rustc_hash::FxHashSet<Ref> = self.weak_refs.fresh.iter().copied().collect();
+        let with_young_target = |&cell: &Ref| match self.heap.peek(cell) {
+            Cell::Object(Object { kind: Kind::Record(WEAK_REF, slots), .. }) if !fresh.contains(&cell) => {
+                match slots[0] {
+                    Value::Object(target) | Value::Symbol(target) if target.0 as usize >= self.heap.base.len() => {
+                        Some((cell, target, slots[0]))
+                    }
+                    _ => None,
+                }
+            }
+            _ => None,
+        };
+        let held: Vec<_> = self.heap.young.iter().filter_map(with_young_target).collect();
+
+        held.iter().for_each(|&(cell, ..)| self.set_slot(cell, 0, Value::Undefined));
+        self.heap.walk(Mode::Mark, true, |tracer| {
+            tracer.patches();
+            self.stack.roots().hash(tracer);
+            self.host.trace(tracer);
+        });
+        let is_loose =
+            |&(cell, target, _): &(Ref, Ref, Value)| self.heap.was_reached(cell) && !self.heap.was_reached(target);
+        let collects = held.iter().any(is_loose) && self.host.collects();
+        for (cell, target, value) in held {
+            if !collects || self.heap.was_reached(target) {
+                self.set_slot(cell, 0, value);
+            }
+        }
+    }
+}
