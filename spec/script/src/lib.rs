@@ -36,7 +36,7 @@ pub use jobs::{Clause, Job, PromiseState, Waiting};
 pub use modules::{DynamicImport, ModuleRequest, Specifier, Via};
 pub use object::{Attributes, Descriptor, Legacy};
 pub use operations::{IntoKey, IteratorRecord};
-pub use realm::{OnWrite, intrinsics, names};
+pub use realm::{Nature, OnWrite, intrinsics, names};
 pub use string::JsString;
 pub use symbolic::{Atom, Form, Oracle, Quantity, Uses};
 pub use value::{Id, Key, Ref, Value};

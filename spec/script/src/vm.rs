@@ -9,7 +9,7 @@ use std::sync::Arc;
 use num_bigint::BigInt;
 
 use crate::builtins::regexp::PatternCache;
-use crate::heap::{Cell, Heap, Symbol};
+use crate::heap::{Cell, Heap, Symbol, WeakRefs};
 use crate::interpret::{Log, Stack, Watchdog};
 use crate::modules::DynamicImport;
 use crate::object::{Kind, Object};
@@ -60,6 +60,10 @@ pub trait Host: Any + Send {
     }
     /// The program does something that engines are slow at the first time.
     fn warm_up(&mut self, _: Slow) {}
+    /// Whether the objects that only a `WeakRef` holds have been collected by now.
+    fn collects(&mut self) -> bool {
+        false
+    }
     /// Whether a structured clone may copy a record of this class, slot by slot.
     fn is_serializable(&self, _class: &str) -> bool {
         false
@@ -110,6 +114,7 @@ pub struct Vm {
     /// The arrays whose `join` is running. It is empty between callbacks.
     pub(crate) joining: Vec<Ref>,
     pub(crate) log: Option<Box<Log>>,
+    pub(crate) weak_refs: WeakRefs,
     ids_leaked: std::cell::Cell<bool>,
 }
 
@@ -119,6 +124,8 @@ impl Vm {
         let mut vm = Self::over(Heap::default(), Arc::default(), host);
         realm::reserve(&mut vm.heap);
         builtins::install(&mut vm);
+        vm.hide_gaps();
+        vm.object_mut(crate::intrinsics::STAND_INS).prototype = None;
         vm
     }
 
@@ -134,6 +141,7 @@ impl Vm {
             patterns: PatternCache::default(),
             joining: Vec::new(),
             log: None,
+            weak_refs: WeakRefs::default(),
             ids_leaked: false.into(),
         }
     }
