@@ -362,7 +362,7 @@ impl Program {
         if specifier.via == Via::ImportJson && language != Language::Json {
             return Err(refuse(format!("`{}` is imported as JSON, but is no `.json` file", specifier.text)));
         }
-        if let Some(&known) = self.numbers.get(&(realm, real.clone())) {
+        if let Some(&known) = self.numbers.get(&(realm, real.clone())).filter(|_| goal != Goal::Script) {
             return Ok(known);
         }
         let read = self.files.read(&real);
@@ -376,6 +376,11 @@ impl Program {
     }
 
     fn add(&mut self, realm: usize, source: Source, real: PathBuf, language: Language, goal: Goal) -> u32 {
+        // A classic script is not the module of the same file.
+        if goal == Goal::Script {
+            self.units.push(Unit::new(realm, source, real, language, goal));
+            return self.units.len() as u32 - 1;
+        }
         *self.numbers.entry((realm, real.clone())).or_insert_with(|| {
             self.units.push(Unit::new(realm, source, real, language, goal));
             self.units.len() as u32 - 1
