@@ -3,7 +3,7 @@ const { promise: published, resolve } = Promise.withResolvers();
 
 export default {
   async fetch(request) {
-    if (request.method === "POST") resolve();
+    if (request.url.endsWith("/publish")) resolve();
     await published;
     return new Response("news");
   },

@@ -216,3 +216,13 @@ fn a_deep_tree_is_copied_searched_and_serialised() {
         log(top.cloneNode(true).outerHTML.length, top.querySelectorAll('i i').length);";
     prints("", &format!("{{ {program} }}"), "7000 999");
 }
+
+#[test]
+fn storage_lists_its_keys_in_any_order_and_keeps_to_it() {
+    check(
+        "for (const key of 'abc') localStorage[key] = 1;
+         const keys = Object.keys(localStorage); localStorage.a = 2; localStorage.removeItem(keys[0]);
+         log(keys.join(''), localStorage.key(0) === keys[1])",
+    )
+    .has_exactly(&["abc true", "acb true", "bac true", "bca true", "cab true", "cba true"]);
+}

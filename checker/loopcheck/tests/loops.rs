@@ -163,22 +163,35 @@ fn engines_order_and_close_ports_in_their_own_way() {
         a.port1.postMessage('a'); b.port1.postMessage('b');
         b.port2.onmessage = a.port2.onmessage = ({ data }) => log(data); ";
     check(late).has_exactly(&["a b"]);
-    check_with(late, &["--quirks", "firefox"]).has_exactly(&["a b"]);
+    check_with(late, &["--quirks", "firefox"]).has_exactly(&["a b", "b a"]);
     let reversed = late.replace("b.port2.onmessage = a.port2", "a.port2.onmessage = b.port2");
     check(&reversed).has_exactly(&["a b"]);
-    check_with(&reversed, &["--quirks", "firefox"]).has_exactly(&["b a"]);
+    check_with(&reversed, &["--quirks", "firefox"]).has_exactly(&["a b", "b a"]);
 
     let closed = format!("{late} a.port2.close()");
-    check_with(&closed, &["--quirks", "firefox"]).has_exactly(&["a b"]);
+    check_with(&closed, &["--quirks", "firefox"]).has_exactly(&["a b", "b a"]);
     check_with(&closed, &["--quirks", "chromium"]).has_exactly(&["b"]);
 }
 
 #[test]
-fn in_chromium_only_each_port_keeps_its_order() {
+fn in_engines_only_each_port_keeps_its_order() {
     let program = "const [a, b] = [0, 1].map(() => new MessageChannel());
         a.port1.onmessage = b.port1.onmessage = ({ data }) => log(data);
         a.port2.postMessage('a1'); a.port2.postMessage('a2'); b.port2.postMessage('b')";
     assert!(check(program).has_exactly(&["a1 a2 b"]).stdout.contains("may overtake"));
-    check_with(program, &["--quirks", "firefox"]).has_exactly(&["a1 a2 b"]);
+    check_with(program, &["--quirks", "firefox"]).has_exactly(&["a1 a2 b", "a1 b a2", "b a1 a2"]);
     check_with(program, &["--quirks", "chromium"]).has_exactly(&["a1 a2 b", "a1 b a2", "b a1 a2"]);
+}
+
+#[test]
+fn in_firefox_a_broadcast_may_be_late_three_times() {
+    let race = |delay| {
+        let program = format!(
+            "const [a, b] = [0, 1].map(() => new BroadcastChannel('x')); b.onmessage = ({{ data }}) => log(data);
+            a.postMessage(1); a.postMessage(2); setTimeout(log, {delay}, 'timer')"
+        );
+        check_with(&program, &["--quirks", "firefox"])
+    };
+    race(10).has_exactly(&["1 2 timer", "1 timer 2", "timer 1 2"]);
+    race(20).has_exactly(&["1 2 timer"]);
 }

@@ -92,13 +92,7 @@ fn a_request_passes_on_its_signal() {
 }
 
 #[test]
-fn a_reader_may_get_a_body_in_halves() {
-    check(
-        "// @respond /a 200 abcd
-         const reader = (await fetch('/a')).body.getReader();
-         for (let part; !(part = await reader.read()).done; ) log(new TextDecoder().decode(part.value))",
-    )
-    .has_exactly(&["abcd", "ab cd"]);
+fn leaving_a_loop_over_a_body_cancels_it() {
     check(
         "const { body } = await fetch('/');
          for await (const chunk of body) { log(body.locked); break }

@@ -78,6 +78,14 @@ fn what_cannot_be_forced_is_refused_with_the_reason() {
     refused("a.js", "// @host node", "1j4n:d", "out.html", "needs a script");
     refused("a.js", "// @host node", "1j4:d", "out.js", "another host");
     refused("a.ts", "let a: number", "1j4:d", "out.js", "TypeScript");
+    refused("a.js", "fetch('data:,a')", "2j4:d", "out.js", "does not imitate a request that is not for `http:`");
+    refused(
+        "a.html",
+        "<!-- @respond /worker.js 404 --><script src=worker.js></script>",
+        "2j4:d",
+        "out.html",
+        "fails to load",
+    );
     refused("a.js", RACE, "1j4:d.t7", "out.js", "does not fit");
     refused("a.js", RACE, "soon", "out.js", "malformed");
 }
@@ -119,7 +127,7 @@ fn node_prints_each_outcome() {
         fetch-abort.js net-server.js module-await.mjs node-timeout-vs-immediate.js node-start.mjs node-exit.js \
         node-port.js node-io.js";
     rules.split(' ').for_each(|case| reproduces_in_node(&format!("cases/rules/{case}")));
-    let others = "puzzles/three-sources.js races/stale-response.js races/lost-update.js \
+    let others = "puzzles/three-sources.js races/stale-response.js races/lost-update.js races/lost-body.js \
         server-push/chat-loses-between-polls.mjs";
     others.split(' ').for_each(|case| reproduces_in_node(&format!("cases/{case}")));
 }
@@ -152,8 +160,9 @@ fn findings_and_a_stray_run_show_on_standard_error() {
 #[test]
 #[ignore = "needs Chromium"]
 fn chromium_prints_each_outcome() {
-    for case in ["script-async.html", "script-defer.html", "user-event.js"] {
-        for_each_outcome(&format!("cases/rules/{case}"), "repro.html", |out, lines| {
+    for case in ["rules/script-async.html", "rules/script-defer.html", "rules/user-event.js", "races/early-click.html"]
+    {
+        for_each_outcome(&format!("cases/{case}"), "repro.html", |out, lines| {
             let mut messages = chromium(out);
             let verdict = messages.pop().unwrap_or_default();
             assert!(

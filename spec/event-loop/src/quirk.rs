@@ -36,6 +36,13 @@ pub enum Quirk {
     ImportTask,
     TryWraps,
     PlainTargetOrder,
+    BroadcastSlow,
+    RequestOvertaking,
+    ImportFailureSticks,
+    ImportScriptsAnyType,
+    FileAbort,
+    FileAbortTooLate,
+    FileLoadendAlways,
 }
 
 const BOTH: &[Engine] = &[Engine::Chromium, Engine::Firefox];
@@ -43,7 +50,7 @@ const CHROMIUM: &[Engine] = &[Engine::Chromium];
 const FIREFOX: &[Engine] = &[Engine::Firefox];
 
 impl Quirk {
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 24] = [
         Self::IntervalRearm,
         Self::TimerClamp,
         Self::TimerNesting,
@@ -61,6 +68,13 @@ impl Quirk {
         Self::ImportTask,
         Self::TryWraps,
         Self::PlainTargetOrder,
+        Self::BroadcastSlow,
+        Self::RequestOvertaking,
+        Self::ImportFailureSticks,
+        Self::ImportScriptsAnyType,
+        Self::FileAbort,
+        Self::FileAbortTooLate,
+        Self::FileLoadendAlways,
     ];
 
     /// The id of the rule that it changes, the engines that have it, and what they do, as a clause.
@@ -83,7 +97,7 @@ impl Quirk {
                 ("port-unshipped", BOTH, "the messages that a port held are queued when it starts, behind later ones")
             }
             Self::PortOvertaking => {
-                ("port-unshipped", CHROMIUM, "a message may overtake those that wait for another local port")
+                ("port-unshipped", BOTH, "a message may overtake those that wait for another local port")
             }
             Self::PortClose => ("port-close", CHROMIUM, "closing a port drops the messages that are queued for it"),
             Self::BroadcastLate => ("broadcast", BOTH, "a broadcast is queued some time after the call"),
@@ -107,6 +121,29 @@ impl Quirk {
                 CHROMIUM,
                 "a target outside the document calls capturing and other listeners in the order of adding",
             ),
+            Self::BroadcastSlow => {
+                ("broadcast", FIREFOX, "a broadcast passes three queues, and may be late in each of them")
+            }
+            Self::RequestOvertaking => (
+                "net-connections",
+                BOTH,
+                "a request of another method or API may take a connection before earlier ones",
+            ),
+            Self::ImportFailureSticks => {
+                ("import-dynamic", FIREFOX, "a module that has failed to load is not asked for again")
+            }
+            Self::ImportScriptsAnyType => {
+                ("worker-start", CHROMIUM, "`importScripts` runs a `blob:` or `data:` URL of any type")
+            }
+            Self::FileAbort => {
+                ("fetch-body", BOTH, "a file reader's `abort()` sets `error`, and keeps the result of a finished read")
+            }
+            Self::FileAbortTooLate => {
+                ("fetch-body", CHROMIUM, "a file reader ignores `abort()` once it has reported all the bytes")
+            }
+            Self::FileLoadendAlways => {
+                ("fetch-body", FIREFOX, "a file reader fires `loadend` even if a listener has started another read")
+            }
         }
     }
 

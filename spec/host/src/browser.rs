@@ -151,6 +151,7 @@ pub(crate) struct TurnState {
     pub frame_time: Option<Value>,
     /// Those that were given a source in this turn, and so cannot have arrived.
     pub new_images: BTreeSet<Ref>,
+    pub dialogs: network::Dialogs,
     /// Node's ticks count too.
     pub microtasks: usize,
     /// The mark that followed the latest of those.
@@ -356,7 +357,7 @@ impl Host for Browser {
     }
 
     fn trace(&self, tracer: &mut Tracer) {
-        (&self.world, &self.commons).hash(tracer);
+        (&self.world, &self.commons, self.turn.dialogs.progress()).hash(tracer);
         (!self.options.bets.ids_are_opaque).then_some(self.counters).hash(tracer);
     }
 
@@ -374,6 +375,10 @@ impl Host for Browser {
     fn parts(&self) -> Vec<Part<'_>> {
         fn part<'a>(value: impl Hash + 'a) -> Part<'a> {
             Box::new(move |tracer| value.hash(tracer))
+        }
+        // A job that asks the user need not do the same as another of its kind.
+        if self.turn.dialogs.progress() > 0 {
+            return Vec::new();
         }
         let mut rest = self.world.clone();
         let (ticks, microtasks) = match &mut rest.node {

@@ -30,6 +30,14 @@ pub enum Topic {
     Spins,
     /// An `unhandledrejection` event is fired.
     Rejection,
+    /// 1 if the connection is lost after a response's headers.
+    BodyFails,
+    /// How many bytes a chunk of a body has.
+    ChunkLength,
+    /// 1 if a script or a module fails to load.
+    LoadFails,
+    /// The user's element is out of reach: 1 as the action starts, and 2 at a later stroke.
+    OutOfReach,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -38,6 +46,8 @@ pub struct Given {
     pub values: Vec<(Topic, f64, usize)>,
     /// How many of the turn's picks these account for.
     pub picks: usize,
+    /// The first thing in the turn that a repro cannot bring about.
+    pub unforced: Option<&'static str>,
 }
 
 impl Browser {
@@ -50,6 +60,13 @@ impl Browser {
             }
         }
         value
+    }
+
+    /// Has a repro refuse this turn, and name `what` as the reason.
+    pub fn cannot_be_forced(&mut self, what: &'static str) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.given().unforced.get_or_insert(what);
+        }
     }
 
     /// A choice whose effect the caller gives.

@@ -13,7 +13,7 @@ const SUSPICIOUS_MICROTASKS: usize = 10_000;
 
 /// Writes into the transcript why the turn did not end.
 pub(crate) fn explain(vm: &mut Vm, halt: Halt) -> Result<(), Stop> {
-    let was_cut_short = vm.was_cut_short();
+    let was_cut_short = vm.was_cut_short() || browser(vm).turn.dialogs.is_left_open;
     let steering = vm.drift().steering();
     let proof = if let Halt::Repeats { proof, .. } = halt { proof } else { Proof::SameState };
     let Browser { world, turn, .. } = browser(vm);

@@ -153,7 +153,7 @@ fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
         Work::Task(Task::Script(source)) => api::loading::begin(vm, source)?,
         Work::Task(Task::Network(task)) => task.perform(vm)?,
         Work::Task(Task::Other(task)) => task.steps.take(vm)?,
-        Work::Task(Task::Import(import, _)) => call_back(vm, |vm| vm.finish_import(import))?,
+        Work::Task(Task::Import(import, _)) => call_back(vm, |vm| api::loading::modules::finish_import(vm, import))?,
     }
     Ok(())
 }

@@ -65,7 +65,12 @@ struct ImportMap {
 impl Program {
     /// Finds what the entry's markup names. The entry itself is then an empty script.
     pub(super) fn read_page(&mut self) -> Result<(), Problem> {
-        let markup = Arc::new(parse(self.entry())?);
+        let mut markup = parse(self.entry())?;
+        for (href, text) in &mut markup.sheets {
+            let real = self.path_at(href, self.folder()).ok().and_then(|path| self.files.locate(&path).ok());
+            *text = real.and_then(|real| self.files.read(&real).ok()).map(|sheet| sheet.text.to_string());
+        }
+        let markup = Arc::new(markup);
         self.directives.surroundings.markup = Some(markup.clone());
         self.units[0].code = Some(String::new());
         let fault = |this: &Self, offset, message: String| Problem::at(this.entry().place(offset), message);

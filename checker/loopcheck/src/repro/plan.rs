@@ -145,6 +145,9 @@ impl Planner<'_> {
             let begun = (!goes_on).then(|| self.begin(&state, turn)).transpose().map_err(|why| refuse(&why))?;
             let (taken, recording) = (page.take_recorded(&state, turn, picks, &allowance, 0))
                 .map_err(|_| refuse("it differs from one replay to the next"))?;
+            if let Some(what) = recording.given.unforced {
+                return Err(refuse(&format!("a repro does not imitate {what}")));
+            }
             if recording.given.picks < taken.transcript.picks.len() {
                 return Err(refuse("it has a choice that only the engine can make"));
             }

@@ -180,6 +180,17 @@ impl Vm {
         Position { activations, serial: self.serial_at(activations).unwrap_or(0), frames, pc: self.stack.pc }
     }
 
+    /// The identity of the whole state, as a built-in that has been called finds it.
+    pub fn state_in_call(&mut self) -> u128 {
+        let Position { activations, serial, frames, pc } = self.point_of_control();
+        let (digest, _) = self.heap.digest(|tracer| {
+            (activations, serial, frames, pc).hash(tracer);
+            self.stack.hash_at_safe_point(tracer);
+            self.host.trace(tracer);
+        });
+        digest
+    }
+
     /// Whether control can come back to `earlier`. One in a frame that has returned gives way to the loop around it.
     pub(super) fn is_open(&self, earlier: Position, now: Position) -> bool {
         self.serial_at(earlier.activations) == Some(earlier.serial) && earlier.frames <= now.frames

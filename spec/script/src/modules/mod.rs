@@ -102,6 +102,13 @@ impl Module {
 #[derive(Clone, Debug, Hash)]
 pub struct DynamicImport(Fetch);
 
+impl DynamicImport {
+    /// The module that it asks the network for, if it does.
+    pub fn source(&self) -> Option<u32> {
+        if let Fetch::Module(source) = self.0 { Some(source) } else { None }
+    }
+}
+
 #[derive(Clone, Debug, Hash)]
 enum Fetch {
     Module(u32),
@@ -241,6 +248,29 @@ impl Vm {
                 self.reject_promise(promise, error.into());
                 Ok(())
             }
+        }
+    }
+
+    /// The modules that must be fetched before this one can run, itself first.
+    pub fn unfetched(&self, source: u32) -> Vec<u32> {
+        let (mut found, mut pending) = (Vec::new(), vec![source]);
+        while let Some(next) = pending.pop() {
+            if !self.is_script(next) && !self.module_state(next).is_fetched && !found.contains(&next) {
+                found.push(next);
+                pending.extend(self.dependencies(next));
+            }
+        }
+        found
+    }
+
+    /// Rejects each `import()` that waits for this module, which could not be fetched.
+    pub fn fail_import(&mut self, source: u32) {
+        let message =
+            format!("Failed to fetch dynamically imported module: {}", self.realm.sources[source as usize].url);
+        for (promise, _, at) in std::mem::take(&mut self.module_state_mut(source).importers) {
+            let error = self.new_error(ErrorKind::Type, &message).into();
+            self.place_error(error, at);
+            self.reject_promise(promise, error);
         }
     }
 

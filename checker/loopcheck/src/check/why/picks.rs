@@ -52,6 +52,10 @@ fn words((topic, value): (Topic, f64), task: &str, surroundings: &Surroundings) 
         }
         Topic::ElementsAtCut => Some(format!("the parser pauses when the page has {value} elements")),
         Topic::Spins => one_of(&["loading goes on at once", "loading goes on in a later task"]),
+        Topic::BodyFails => one_of(&["a body arrives whole", "the connection is lost after the headers"]),
+        Topic::ChunkLength => Some(format!("in {task}, a chunk has {value} bytes")),
+        Topic::LoadFails => one_of(&["a script loads", "a script fails to load"]),
+        Topic::OutOfReach => None,
         Topic::Clock | Topic::FrameTime | Topic::Rejection => None,
     }
 }

@@ -196,12 +196,13 @@ function startInBrowser() {
   installWeb();
   installNetwork();
   const { markup } = plan;
-  if (markup) loading.afterLoad = releaseUser;
+  if (markup) loading.afterLoad = autofocus;
   standing.script = function* () {
+    releaseUser();
     if (markup) return yield* parse(markup.join("\n"));
     document.head.replaceChildren();
     yield* loading.aroundScript();
-    releaseUser();
+    autofocus();
   };
   play(allTurns((line) => [line]));
 }

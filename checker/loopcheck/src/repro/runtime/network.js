@@ -1,7 +1,7 @@
 // Requests never leave: `@respond`, the `@server` or the default answers them, when the schedule says.
 
 /** @typedef {{ status: number, headers?: Headers, bytes: Promise<Uint8Array> | Uint8Array }} Answer */
-/** @typedef {{ bytes: Uint8Array, signal?: AbortSignal | null, shown?: object }} Arrived */
+/** @typedef {{ bytes: Uint8Array, signal?: AbortSignal | null, shown?: object, mayFail?: boolean, isLost?: boolean }} Arrived */
 /** @typedef {{ url: URL, method: string, headers: Headers, bytes: Promise<Uint8Array> | Uint8Array }} Sent */
 
 const { Request: RealRequest, Response: RealResponse } = globalThis;
@@ -175,7 +175,8 @@ function heldFetch(input, init) {
       const shown = isOpaque
         ? { type: isRedirect ? "opaqueredirect" : "opaque", status: 0, ok: false }
         : { type: isForeign ? "cors" : "basic", url: sent.url.href, redirected: redirects > 0 };
-      yield () => resolve(markArrived(response, { bytes, signal, shown }));
+      const mayFail = scripted(sent.url).some(({ answer }) => !answer);
+      yield () => resolve(markArrived(response, { bytes, signal, shown, mayFail }));
     }
 
     const { method, headers } = request;
@@ -209,15 +210,22 @@ function readBody(owner, format, real) {
       (value) => () => resolve(value),
       (error) => () => reject(error),
     );
+    const loss = new TypeError(isInBrowser() ? "Failed to fetch" : "terminated");
+    const isLost = () => facts?.mayFail && (facts.isLost ??= Boolean(given("BodyFails")));
     /** @returns {Steps} */
     function* inTask() {
       const settle = yield* resultOf(settlement);
-      yield signal?.aborted && (wasAborted || !given("BodyOutrunsAbort")) ? () => reject(signal.reason) : settle;
+      if (signal?.aborted && (wasAborted || !given("BodyOutrunsAbort"))) yield () => reject(signal.reason);
+      else yield isLost() ? () => reject(loss) : settle;
     }
     if (isInBrowser() || given("BodyTakesTask") || !facts) return void hold("body", inTask());
     if (!FORMATS[format]) return stray(`\`${format}()\` cannot be made to take only microtasks`);
     // Outside a browser, what has arrived is read in two microtasks.
-    const read = RealPromise.resolve().then(() => FORMATS[format](facts.bytes));
+    const fails = isLost();
+    const read = RealPromise.resolve().then(() => {
+      if (fails) throw loss;
+      return FORMATS[format](facts.bytes);
+    });
     read.then(resolve, reject);
   });
 }

@@ -141,8 +141,8 @@ function* announceChange(element) {
   yield* fire(element, new Event("change", { bubbles: true }));
 }
 
-/** @param {any} element @param {string} text @returns {Steps} */
-function* edit(element, text) {
+/** @param {any} element @param {string} text @param {string | null} typed Null for a deletion. @returns {Steps} */
+function* edit(element, text, typed = [...text].at(-1) ?? null) {
   if (element instanceof HTMLSelectElement) {
     const options = [...element.options];
     element.selectedIndex =
@@ -155,8 +155,8 @@ function* edit(element, text) {
   }
   const typing = {
     ...BUBBLING,
-    data: [...text].at(-1) ?? null,
-    inputType: text ? "insertText" : "deleteContentBackward",
+    data: typed === "\n" ? null : typed,
+    inputType: typed === "\n" ? "insertLineBreak" : typed ? "insertText" : "deleteContentBackward",
   };
   if (!(yield* fire(element, makeEvent("InputEvent", "beforeinput", typing)))) return;
   if ("value" in element) {
@@ -168,6 +168,15 @@ function* edit(element, text) {
     element.textContent = text;
   }
   yield* fire(element, makeEvent("InputEvent", "input", { ...typing, cancelable: false }));
+}
+
+/** A character is added at the end of a field, and null deletes one. @param {any} field @param {string | null} typed @returns {Steps} */
+function* typeKey(field, typed) {
+  const isDigit = field.type === "number" && /^\d?$/.test(typed ?? "");
+  if (field.readOnly || !(isDigit || /^(text|textarea|search|email|url|tel|password)$/.test(field.type))) return;
+  const characters = [...(field.value ?? "")];
+  if (typed ? characters.length === field.maxLength : !characters.pop()) return;
+  yield* edit(field, characters.join("") + (typed ?? ""), typed);
 }
 
 /** @param {any} element @param {string} key @returns {Steps} */
@@ -186,10 +195,12 @@ function* type(element, key) {
   const isButton = /^(button|submit|reset|image)$/.test(element.type) || element.localName === "summary";
   let clicks = false;
   const down = function* () {
-    if (!(yield* keyEvent(element, "keydown")) || !(isCharacter || key === "Enter")) return;
-    if (!(yield* keyEvent(element, "keypress"))) return;
+    if (!(yield* keyEvent(element, "keydown"))) return;
+    if (key === "Backspace") return yield* typeKey(element, null);
+    if (!(isCharacter || key === "Enter") || !(yield* keyEvent(element, "keypress"))) return;
     clicks = key === " " && (isButton || /^(checkbox|radio)$/.test(element.type));
-    if (key !== "Enter") return;
+    if (key !== "Enter") return yield* typeKey(element, key);
+    if (element.localName === "textarea") return yield* typeKey(element, "\n");
     if (isButton || element.localName === "a") return yield* click(element);
     if (element.localName !== "input") return;
     yield* commitEdit();
@@ -220,10 +231,10 @@ function* act(action) {
   /** @returns {any} */
   const locate = () => (isGlobal ? document.activeElement : document.querySelector(action.element));
   const first = locate();
-  if (!first || first.closest("[inert]")) return;
+  if (!first || first.closest("[inert]") || given("OutOfReach", 1)) return;
   yield* stroke(action.kind === "click" ? press(first) : moveFocus(first));
   const element = action.kind === "click" && first.isConnected ? first : locate();
-  if (!element) return;
+  if (!element || given("OutOfReach")) return;
   if (action.kind === "click") {
     yield* point(element, "pointerup");
     if (element.closest("button:disabled, input:disabled, select:disabled, textarea:disabled")) return;
@@ -235,9 +246,13 @@ function* act(action) {
   }
 }
 
-function releaseUser() {
+function autofocus() {
   const focused = document.querySelector("[autofocus]");
   if (focused) hold("frame steps", moveFocus(focused));
+}
+
+/** The schedule says when each action comes, which may be before the page has loaded. */
+function releaseUser() {
   const actions = function* () {
     for (const [index, action] of plan.user.entries()) {
       if (index > 0) yield "user";

@@ -9,7 +9,7 @@ use super::fire::in_order;
 use super::fire::{self, BUBBLES, CANCELABLE, COMPOSED, VIEW};
 use super::node::*;
 use super::reflect::control_type;
-use super::{attributes, fields, focus, forms, reflect};
+use super::{attributes, fields, focus, forms, reflect, user};
 use crate::api::{event, history, is_set};
 use crate::work::{Steps, object};
 
@@ -117,6 +117,9 @@ fn follow_link(vm: &mut Vm, link: Ref) -> JsResult<()> {
     if let Some(url) = reflect::resolve(vm, link, "href")?.filter(|url| stays && history::is_in_this_document(vm, url))
     {
         return history::follow_link(vm, &url);
+    }
+    if user::leaves_early(vm) {
+        return Ok(());
     }
     Err(vm.unsupported(format!("the navigation to `{address}` that a click on a link starts, unless it is cancelled,")))
 }

@@ -9,6 +9,9 @@ use super::binding::{Member::*, *};
 use super::collections::{self, Query};
 use super::node::*;
 use super::node_members::{is_html_in_html, node_name};
+use super::{fire, focus};
+use crate::api::browser;
+use crate::work::{Steps, object};
 
 const XML: &str = "http://www.w3.org/XML/1998/namespace";
 const XMLNS: &str = "http://www.w3.org/2000/xmlns/";
@@ -102,12 +105,28 @@ pub(super) const TABLES: &[Table] = &[
         ],
     ),
     ("Element Window", &[Action("scroll", 0, scroll), Action("scrollTo", 0, scroll), Action("scrollBy", 0, scroll)]),
-    ("Element", &[Action("scrollIntoView", 0, scroll)]),
+    ("Element", &[Action("scrollIntoView", 0, |vm, _, call| scroll(vm, document(vm), call))]),
     ("HTMLTemplateElement", &[Getter("content", |vm, this, _| Ok(rare(vm, this, Rare::Content)))]),
 ];
 
-fn scroll(vm: &mut Vm, _: Ref, _: &Call) -> JsResult<()> {
-    vm.assume("Scrolling by script moves nothing, and fires no `scroll` event.");
+/// Without layout nothing tells whether it moves, so both are tried if anything listens.
+fn scroll(vm: &mut Vm, this: Ref, _: &Call) -> JsResult<()> {
+    vm.assume("Scrolling by script may fire one `scroll` event in the next frame, or none.");
+    let is_inner = |&it: &Ref| is_element(vm, it) && !is_any(vm, it, "html body");
+    let target = as_node(vm, this.into()).filter(is_inner).unwrap_or(document(vm));
+    let is_news = is_in_page(vm, target) && !browser(vm).world.dom.scrolled.contains(&target);
+    if is_news
+        && fire::is_heard(vm, target, "scroll")?
+        && fire::happens_too(vm, "a `scroll` event that a script causes")
+    {
+        browser(vm).world.dom.scrolled.push(target);
+        let steps = Steps::new(&[target.into()], |vm, values| {
+            let target = object(values[0]);
+            browser(vm).world.dom.scrolled.retain(|&it| it != target);
+            fire::now(vm, target, ("Event", "scroll"), &[("bubbles", (target == document(vm)).into())])
+        });
+        focus::in_next_frame(vm, "the `scroll` event", steps);
+    }
     Ok(())
 }
 

@@ -7,7 +7,7 @@ use loopcheck_script::{Call, JsResult, Ref, Value, Vm};
 use super::binding::{Member::*, *};
 use super::node::*;
 use super::reflect::{self, control_type, double, number};
-use super::{attributes, forms, options};
+use super::{attributes, dates, forms, options};
 
 pub(super) const TABLES: &[Table] = &[
     (
@@ -16,11 +16,8 @@ pub(super) const TABLES: &[Table] = &[
             Property(
                 "value",
                 |vm, this, _| {
-                    if matches!(control_type(vm, this), "color" | "date" | "datetime-local" | "month" | "time" | "week")
-                    {
-                        vm.assume(
-                            "A field for a date, a time or a colour keeps its value as written, even an invalid one.",
-                        );
+                    if control_type(vm, this) == "color" && !is_hex_colour(&value(vm, this)) {
+                        return Err(vm.unsupported("the value of a colour's field that was not given as `#rrggbb`"));
                     }
                     give(vm, |vm| value(vm, this))
                 },
@@ -126,12 +123,20 @@ pub(super) fn step(vm: &Vm, input: Ref) -> Option<(f64, f64)> {
     (!is_any).then(|| (double(vm, input, "step").filter(|&step| step > 0.0).unwrap_or(1.0), base))
 }
 
+fn is_hex_colour(text: &str) -> bool {
+    text.strip_prefix('#').is_some_and(|digits| digits.len() == 6 && digits.bytes().all(|it| it.is_ascii_hexdigit()))
+}
+
 fn sanitize(vm: &Vm, field: Ref, text: &str) -> String {
     match control_type(vm, field) {
         "" => text.replace("\r\n", "\n").replace('\r', "\n"),
         "number" => number(text).map(|_| text.into()).unwrap_or_default(),
         "email" | "url" => text.replace(['\r', '\n'], "").trim_ascii().into(),
         "color" if text.is_empty() => "#000000".into(),
+        "color" => text.to_ascii_lowercase(),
+        kind @ ("date" | "datetime-local" | "month" | "time" | "week") => {
+            dates::sanitize(kind, text).unwrap_or_default()
+        }
         "range" => {
             let min = double(vm, field, "min").unwrap_or(0.0);
             let max = double(vm, field, "max").unwrap_or(100.0).max(min);

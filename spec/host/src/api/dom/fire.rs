@@ -83,3 +83,13 @@ pub(super) fn unless_canceled(
     });
     in_order(vm, vec![firing, guard, action])
 }
+
+/// Whether an event comes that need not. A repro has only the runs without it.
+pub(super) fn happens_too(vm: &mut Vm, what: &'static str) -> bool {
+    let host = browser(vm);
+    let happens = host.is_version_2() && host.choose_openly(2) == 1;
+    if happens {
+        host.cannot_be_forced(what);
+    }
+    happens
+}

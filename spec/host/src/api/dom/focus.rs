@@ -9,8 +9,8 @@ use super::binding::{Member::*, *};
 use super::fire::in_order;
 use super::fire::{self, BUBBLES, COMPOSED, VIEW};
 use super::node::*;
-use super::reflect::{control_type, editability, integer};
-use super::{attributes, fields, forms, style};
+use super::reflect::{editability, integer};
+use super::{attributes, fields, forms, visibility};
 use crate::api::browser;
 use crate::work::{Steps, Task, object};
 
@@ -18,7 +18,7 @@ pub(super) const TABLES: &[Table] = &[(
     "HTMLElement SVGElement",
     &[
         Action("focus", 0, |vm, this, _| {
-            vm.assume("Style sheets are not applied, so they keep no element from taking the focus.");
+            visibility::assume(vm);
             focus(vm, this)
         }),
         Action("blur", 0, |vm, this, _| if focused(vm) == Some(this) { move_to(vm, None) } else { Ok(()) }),
@@ -39,21 +39,6 @@ pub(super) fn is_summary(vm: &Vm, element: Ref) -> bool {
     details.is_some_and(|details| children(vm, details).find(|&it| is(vm, it, "summary")) == Some(element))
 }
 
-/// Whether the default styles or its inline style keep the node from being rendered, whatever its ancestors are.
-pub(super) fn hides_itself(vm: &Vm, node: Ref) -> bool {
-    let is_shut = |it, name| is(vm, it, name) && !attributes::has(vm, it, "open");
-    attributes::has(vm, node, "hidden")
-        || is_any(vm, node, "head script style template title noscript datalist")
-        || control_type(vm, node) == "hidden"
-        || style::declares(vm, node, "display", "none")
-        || is_shut(node, "dialog")
-        || parent(vm, node).is_some_and(|it| is_shut(it, "details") && !is_summary(vm, node))
-}
-
-pub(super) fn is_rendered(vm: &Vm, node: Ref) -> bool {
-    is_in_page(vm, node) && !inclusive_ancestors(vm, node).any(|it| hides_itself(vm, it))
-}
-
 pub(super) fn is_editing_host(vm: &Vm, element: Ref) -> bool {
     matches!(editability(vm, element), "true" | "plaintext-only")
 }
@@ -71,7 +56,7 @@ pub(super) fn is_focusable(vm: &Vm, element: Ref) -> bool {
         || integer(vm, element, "tabindex").is_some()
         || is_summary(vm, element)
         || is_editing_host(vm, element);
-    is_of_the_kind && !forms::is_disabled(vm, element) && is_rendered(vm, element) && !is_inert(vm, element)
+    is_of_the_kind && !forms::is_disabled(vm, element) && visibility::is_visible(vm, element) && !is_inert(vm, element)
 }
 
 pub(super) fn focus(vm: &mut Vm, element: Ref) -> JsResult<()> {

@@ -198,6 +198,9 @@ fn send(vm: &mut Vm, form: Ref, submitter: Option<Ref>) -> JsResult<()> {
         return Ok(());
     }
     if keyword(vm, holder, name, "get dialog") != "dialog" {
+        if super::user::leaves_early(vm) {
+            return Ok(());
+        }
         return Err(vm.unsupported("the navigation that submitting a form starts, unless `submit` is cancelled,"));
     }
     let result = submitter.and_then(|it| attributes::get(vm, it, "value")).map(|it| vm.string(it));

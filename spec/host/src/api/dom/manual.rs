@@ -54,7 +54,7 @@ pub const USER_EVENT: Entry = Entry {
     id: "user-event",
     title: "The user acts at any moment",
     mark: Mark::Choice,
-    guard: "The page's scripts have run, and a `@user` action is left.",
+    guard: "The page has loaded or waits for the network, and a `@user` action is left.",
     effect: "Its events fire in a task that may come before or after any other, however late. Actions keep the order \
         written. No script is on the stack, so microtasks run after each listener.",
     link: "https://html.spec.whatwg.org/multipage/webappapis.html#user-interaction-task-source",

@@ -10,6 +10,7 @@ pub(crate) mod callbacks;
 mod collections;
 mod cookies;
 pub(crate) mod custom;
+mod dates;
 mod disclosure;
 mod document;
 mod edits;
@@ -20,6 +21,7 @@ mod focus;
 pub(crate) mod forms;
 mod gestures;
 mod interfaces;
+mod keys;
 pub(crate) mod manual;
 mod matching;
 mod mutation;
@@ -33,6 +35,7 @@ mod reactions;
 mod reflect;
 mod selector;
 mod serialize;
+mod sheets;
 mod storage;
 mod style;
 mod tables;
@@ -40,12 +43,13 @@ mod tokens;
 pub(crate) mod tree;
 mod user;
 mod validity;
+mod visibility;
 
 pub(crate) use activation::{activate, before_activation, has_activation};
 use loopcheck_script::intrinsics::{GLOBAL, OBJECT_PROTOTYPE};
 use loopcheck_script::{Attributes, Ref, Vm};
 pub(crate) use reactions::refuse_listener;
-pub(crate) use user::release_user;
+pub(crate) use user::{admit_user, hold_user, release_user};
 
 use crate::api::{browser, event, keep, target};
 use crate::browser::Scope;
@@ -82,6 +86,10 @@ pub(crate) struct State {
     pending_observers: Vec<Ref>,
     /// The next frame is to check that the focused element can keep the focus.
     wants_fixup: bool,
+    /// A `style` or `link` element has been inserted somewhere. Without one, no sheet need be looked for.
+    has_had_sheets: bool,
+    /// The next frame is to fire `scroll` at these.
+    scrolled: Vec<Ref>,
     user: user::User,
     answers: collections::Answers,
     callbacks: callbacks::Queues,

@@ -20,6 +20,8 @@ pub(crate) enum Rare {
     IsOrdered,
     /// An image that has yet to arrive: true, or its request once it has a task.
     Loading,
+    /// Whether such an image was in the browser's cache, once the program has asked.
+    IsAvailable,
     Registrations,
     /// A custom element's definition, or false while it is being upgraded and if that has failed.
     Definition,

@@ -4,16 +4,23 @@ use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 
 use super::node::*;
-use super::{attributes, disclosure, fields, focus, options, user};
+use super::{attributes, disclosure, fields, focus, options, user, visibility};
 use crate::api::{browser, loading};
 
 pub(super) fn inserted(vm: &mut Vm, node: Ref) -> JsResult<()> {
-    let is_stateful = |vm: &Vm, it| has_flag(vm, it, Rare::Checked) || is_any(vm, it, "option details");
+    let is_stateful = |vm: &Vm, it| has_flag(vm, it, Rare::Checked) || is_any(vm, it, "option details img link style");
     let mut has_options = false;
     for element in select(vm, node, is_stateful)? {
         match local_name(vm, element).as_str() {
             "option" => has_options = true,
             "details" => disclosure::details_regrouped(vm, element)?,
+            "img" => loading::resource_inserted(vm, element)?,
+            name @ ("link" | "style") => {
+                browser(vm).world.dom.has_had_sheets = browser(vm).is_version_2();
+                if name == "link" {
+                    loading::resource_inserted(vm, element)?;
+                }
+            }
             _ => fields::enforce_group(vm, element)?,
         }
     }
@@ -48,8 +55,11 @@ pub(super) fn before_emptying(vm: &mut Vm, parent: Ref) -> JsResult<()> {
 
 /// The attribute has no namespace, and an absent value is null.
 pub(super) fn attribute_changed(vm: &mut Vm, element: Ref, name: &str, old: Value, new: Value) -> JsResult<()> {
-    if matches!(name, "disabled" | "hidden" | "inert" | "open" | "style" | "tabindex") {
+    if matches!(name, "class" | "disabled" | "hidden" | "inert" | "open" | "style" | "tabindex") {
         focus::after_restyling(vm, element);
+    }
+    if matches!(name, "class" | "style") {
+        visibility::restyled(vm, element)?;
     }
     let tag = if is_html(vm, element) { local_name(vm, element) } else { String::new() };
     match (tag.as_str(), name) {
@@ -79,13 +89,14 @@ pub(crate) fn refuse_listener(vm: &mut Vm, target: Ref, name: &str) -> JsResult<
         "formdata" => ("form", None),
         "transitionrun" | "transitionstart" | "transitionend" | "animationstart" | "animationiteration"
         | "animationend" => {
-            ("", Some("Style sheets are not applied, so no CSS transition or animation fires an event."))
+            node.map_or(Ok(()), |element| visibility::refuse_motion(vm, element, name))?;
+            ("", Some("No CSS transition or animation fires an event."))
         }
         "select" | "selectstart" | "selectionchange" => {
             ("", Some("No text is ever selected, so no event says that it is."))
         }
-        "mousemove" | "pointermove" | "dblclick" if !browser(vm).options.surroundings.user.is_empty() => {
-            ("", Some("The user's pointer jumps from one element to the next, and two clicks make no `dblclick`."))
+        "mousemove" | "pointermove" if !browser(vm).options.surroundings.user.is_empty() => {
+            ("", Some("The user's pointer moves once on an element before it clicks, or not at all."))
         }
         _ => return Ok(()),
     };

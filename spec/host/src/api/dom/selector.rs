@@ -8,7 +8,7 @@ use std::fmt;
 use cssparser::{ParseError, ToCss};
 use loopcheck_script::{Call, JsResult, Ref, Vm};
 use selectors::context::{MatchingForInvalidation, MatchingMode, NeedsSelectorFlags, QuirksMode, SelectorCaches};
-use selectors::matching::{MatchingContext, matches_selector_list};
+use selectors::matching::{MatchingContext, matches_selector, matches_selector_list};
 use selectors::parser::{NonTSPseudoClass, ParseRelative, PseudoElement, SelectorParseErrorKind};
 use selectors::{SelectorImpl, SelectorList};
 
@@ -169,6 +169,14 @@ impl Selector {
         self.search(vm, root, 1, |vm, it| following(vm, it, root), link(vm, root, FIRST_CHILD)).map(|mut it| it.pop())
     }
 
+    /// That of the most specific selector in the list that matches the element, if any does.
+    pub fn specificity(&self, vm: &Vm, element: Ref) -> Option<u32> {
+        let (steps, mut caches) = (Cell::new(0), SelectorCaches::default());
+        let (mut context, subject) = (context(vm, element, &mut caches), Subject { vm, node: element, steps: &steps });
+        let matching = self.0.slice().iter().filter(|it| matches_selector(it, 0, None, subject, &mut context));
+        matching.map(|it| it.specificity()).max()
+    }
+
     fn all(&self, vm: &mut Vm, root: Ref) -> JsResult<Vec<Ref>> {
         self.search(vm, root, usize::MAX, |vm, it| following(vm, it, root), link(vm, root, FIRST_CHILD))
     }
@@ -183,15 +191,7 @@ impl Selector {
         start: Option<Ref>,
     ) -> JsResult<Vec<Ref>> {
         let (steps, mut caches) = (Cell::new(0), SelectorCaches::default());
-        let is_quirky = has_flag(vm, node_document(vm, scope), Rare::IsQuirky);
-        let mut context = MatchingContext::new(
-            MatchingMode::Normal,
-            None,
-            &mut caches,
-            if is_quirky { QuirksMode::Quirks } else { QuirksMode::NoQuirks },
-            NeedsSelectorFlags::No,
-            MatchingForInvalidation::No,
-        );
+        let mut context = context(vm, scope, &mut caches);
         let origin = Subject { vm, node: scope, steps: &steps };
         context.scope_element = is_element(vm, scope).then(|| selectors::Element::opaque(&origin));
         let candidates = std::iter::successors(start, |&it| next(vm, it)).filter(|&it| is_element(vm, it));
@@ -203,6 +203,12 @@ impl Selector {
         }
         vm.spend(steps.get()).map(|()| found)
     }
+}
+
+fn context<'a>(vm: &Vm, scope: Ref, caches: &'a mut SelectorCaches) -> MatchingContext<'a, Word> {
+    let is_quirky = has_flag(vm, node_document(vm, scope), Rare::IsQuirky);
+    let mode = if is_quirky { QuirksMode::Quirks } else { QuirksMode::NoQuirks };
+    MatchingContext::new(MatchingMode::Normal, None, caches, mode, NeedsSelectorFlags::No, MatchingForInvalidation::No)
 }
 
 fn argument(vm: &mut Vm, call: &Call) -> JsResult<Selector> {

@@ -7,8 +7,9 @@ use loopcheck_script::{Attributes, Call, JsResult, Key, Ref, Value, Vm};
 use super::binding::{Member::*, *};
 use super::node::*;
 use super::node_members::{content_holder, node_name};
+use super::sheets::Sheets;
 use super::tree::{self, By};
-use super::{attributes, collections, focus};
+use super::{attributes, collections};
 use crate::api::prototype_of;
 
 pub(super) const TABLES: &[Table] = &[("HTMLElement", &[Property("innerText", inner_text, set_inner_text)])];
@@ -91,10 +92,11 @@ pub(super) fn markup(vm: &mut Vm, root: Ref, includes_root: bool) -> JsResult<St
 
 /// <https://html.spec.whatwg.org/multipage/dom.html#rendered-text-collection-steps>
 fn inner_text(vm: &mut Vm, root: Ref, _: &Call) -> JsResult {
-    if !focus::is_rendered(vm, root) {
+    let sheets = Sheets::of_page(vm);
+    if !sheets.render(vm, root) {
         return Ok(vm.string(descendant_text(vm, root)));
     }
-    vm.assume("`innerText` follows the default styles, `hidden` and an inline `display: none`, and no other style.");
+    vm.assume("`innerText` follows the default styles, `display: none` and `visibility`, and no other style.");
     // What must separate the text so far from the next: line breaks, or else a space.
     let (mut text, mut breaks, mut has_space) = (String::new(), 0, false);
     let mut pending = Vec::new();
@@ -102,7 +104,7 @@ fn inner_text(vm: &mut Vm, root: Ref, _: &Call) -> JsResult {
     while let Some(visit) = pending.pop() {
         vm.spend(4)?;
         let (Visit::Enter(node) | Visit::Leave(node)) = visit;
-        if focus::hides_itself(vm, node) || is_any(vm, node, "textarea") {
+        if sheets.remove(vm, node) || is_any(vm, node, "textarea") {
             continue;
         }
         breaks = breaks.max(if is(vm, node, "p") { 2 } else { is_any(vm, node, BLOCKS).into() });
@@ -110,7 +112,7 @@ fn inner_text(vm: &mut Vm, root: Ref, _: &Call) -> JsResult {
         let (piece, is_literal) = match visit {
             Visit::Leave(_) if is(vm, node, "br") => ("\n".into(), true),
             Visit::Leave(_) if is_more_cells() => ("\t".into(), true),
-            Visit::Enter(_) if kind(vm, node) == Kind::Text => {
+            Visit::Enter(_) if kind(vm, node) == Kind::Text && !sheets.veil(vm, node) => {
                 (data(vm, node).to_string(), inclusive_ancestors(vm, node).any(|it| is(vm, it, "pre")))
             }
             Visit::Enter(_) if is_element(vm, node) => {

@@ -7,11 +7,13 @@ use loopcheck_script::{JsResult, JsString, Legacy, Ref, Value, Vm};
 
 use super::binding::{Member::*, *};
 use super::node::{items, new_list, string};
-use crate::api::errors;
+use crate::api::{browser, errors};
 
 const CLASS: &str = "Storage";
 /// A list of keys, each followed by its value. It is sorted, so that the order of writing is no part of a state.
 const ENTRIES: usize = 0;
+/// The keys in the order in which the program was shown them, until it adds one.
+const ORDER: usize = 1;
 /// Chromium's, in code units.
 const QUOTA: usize = 5 << 20;
 
@@ -33,7 +35,7 @@ pub(super) const TABLES: &[Table] = &[(
             vm.to_string(call.argument(0)).and_then(|key| set(vm, this, key, None))
         }),
         Action("clear", 0, |vm, this, _| {
-            vm.set_slot(this, ENTRIES, Value::Undefined);
+            [ENTRIES, ORDER].into_iter().for_each(|slot| vm.set_slot(this, slot, Value::Undefined));
             Ok(())
         }),
     ],
@@ -50,7 +52,7 @@ const HOOKS: Legacy = Legacy {
 pub(super) fn install(vm: &mut Vm) {
     vm.define_legacy(CLASS, &HOOKS);
     for name in ["localStorage", "sessionStorage"] {
-        let storage = new_legacy(vm, CLASS, CLASS, &[Value::Undefined]);
+        let storage = new_legacy(vm, CLASS, CLASS, &[Value::Undefined; 2]);
         let get = |vm: &mut Vm, call: &loopcheck_script::Call| {
             vm.assume("Storage starts empty, and no other page writes to it.");
             Ok(vm.captured::<1>(call)[0])
@@ -63,11 +65,32 @@ fn entries(vm: &Vm, storage: Ref) -> &[Value] {
     items(vm, vm.slot(storage, ENTRIES))
 }
 
+/// Each browser has an order of its own, which is not that of writing.
 fn keys(vm: &mut Vm, storage: Ref) -> Vec<Value> {
-    if entries(vm, storage).len() > 2 {
-        vm.assume("Storage lists its keys in sorted order. Each browser has an order of its own.");
+    /// Up to so many keys, every order is tried.
+    const FEW: usize = 4;
+    if !vm.slot(storage, ORDER).is_undefined() {
+        return items(vm, vm.slot(storage, ORDER)).to_vec();
     }
-    entries(vm, storage).iter().step_by(2).copied().collect()
+    let mut keys: Vec<Value> = entries(vm, storage).iter().step_by(2).copied().collect();
+    if keys.len() < 2 || !browser(vm).is_version_2() {
+        return keys;
+    } else if keys.len() <= FEW {
+        for first in 0..keys.len() {
+            let pick = browser(vm).choose((keys.len() - first) as u8);
+            keys[first..=first + pick].rotate_right(1);
+        }
+    } else {
+        vm.assume(
+            "Storage lists more than four keys in sorted order or in reverse. Each browser has an order of its own.",
+        );
+        if browser(vm).choose(2) == 1 {
+            keys.reverse();
+        }
+    }
+    let order = new_list(vm, keys.iter().copied());
+    vm.set_slot(storage, ORDER, order);
+    keys
 }
 
 /// The place of the key in the list, or where it would go.
@@ -84,6 +107,12 @@ fn set(vm: &mut Vm, storage: Ref, key: JsString, value: Option<Value>) -> JsResu
     let value = value.map(|value| vm.to_stored_string(value)).transpose()?;
     let pair = value.map(|value| [vm.string(key.clone()), value]);
     let mut list = entries(vm, storage).to_vec();
+    if search(vm, storage, &key).is_ok() != pair.is_some() {
+        let mut order = items(vm, vm.slot(storage, ORDER)).to_vec();
+        order.retain(|&other| pair.is_none() && string(vm, other) != key);
+        let order = new_list(vm, order);
+        vm.set_slot(storage, ORDER, order);
+    }
     vm.spend(list.len() as u64 / 4)?;
     list.splice(
         search(vm, storage, &key).map_or_else(|place| place..place, |place| place..place + 2),

@@ -14,8 +14,8 @@ use super::tokens::{element_of, hyphenate};
 use super::{attributes, mutation, node};
 
 const CLASS: &str = "CSSStyleDeclaration";
-const ASSUMPTION: &str = "Inline styles are kept as written. A browser would also drop an invalid value, respell a \
-    colour and split a shorthand.";
+const ASSUMPTION: &str = "Inline styles are kept as written, but for colours as `#rrggbb` or `rgb()`. A browser would \
+    also drop an invalid value, and respell others.";
 
 /// The properties that Chromium 156 knows.
 static PROPERTIES: LazyLock<HashSet<&str>> =
@@ -66,7 +66,8 @@ pub(super) const TABLES: &[Table] = &[
                 }
             }),
             Method("removeProperty", 1, |vm, style, call| {
-                let old = find(vm, style, call)?;
+                let name = fold_case(&text(vm, call, 0)?);
+                let old = read(vm, style).into_iter().find(|it| it.name == name).unwrap_or_default();
                 set(vm, style, &old.name, "", false).map(|()| vm.string(old.value))
             }),
         ],
@@ -77,7 +78,7 @@ const HOOKS: Legacy = Legacy {
     get: |vm, style, key| {
         let text = match (key, property(vm, key)) {
             (Key::Index(index), _) => read(vm, style).into_iter().nth(index as usize).map(|it| it.name),
-            (_, name) => name.map(|name| named(read(vm, style), &name).value),
+            (_, name) => name.map(|name| named(vm, style, &name)).transpose()?.map(|it| it.value),
         };
         Ok(text.map(|text| vm.string(text)))
     },
@@ -95,10 +96,10 @@ pub(super) fn install(vm: &mut Vm) {
 }
 
 #[derive(Clone, Default, PartialEq)]
-struct Declaration {
-    name: String,
-    value: String,
-    is_important: bool,
+pub(super) struct Declaration {
+    pub name: String,
+    pub value: String,
+    pub is_important: bool,
 }
 
 /// The CSS property that a key such as `fontSize` stands for.
@@ -125,8 +126,26 @@ fn declaration(name: &str, value: &str, is_important: bool) -> Option<Declaratio
         Ok(_) if is_length => return None,
         _ => {}
     }
+    let colour = as_rgb(value).filter(|_| name.ends_with("color") || name == "background");
+    let value = colour.as_deref().filter(|_| !name.starts_with("--")).unwrap_or(value);
     let is_known = name.starts_with("--") || (PROPERTIES.contains(name.as_str()) && value != "undefined");
     (is_known && !value.is_empty()).then(|| Declaration { name, value: value.into(), is_important })
+}
+
+/// An opaque colour in numbers, as a browser spells it.
+fn as_rgb(value: &str) -> Option<String> {
+    let channels: Vec<u8> = match value.strip_prefix('#').filter(|it| it.bytes().all(|it| it.is_ascii_hexdigit())) {
+        Some(hex) if hex.len() == 3 => {
+            hex.chars().map(|it| Some(17 * it.to_digit(16)? as u8)).collect::<Option<_>>()?
+        }
+        Some(hex) if hex.len() == 6 => u32::from_str_radix(hex, 16).ok()?.to_be_bytes()[1..].into(),
+        _ => {
+            let numbers = value.strip_prefix("rgb(")?.strip_suffix(')')?.split([',', ' ']).filter(|it| !it.is_empty());
+            numbers.map(|it| it.parse().ok()).collect::<Option<_>>()?
+        }
+    };
+    let [red, green, blue] = channels[..] else { return None };
+    Some(format!("rgb({red}, {green}, {blue})"))
 }
 
 /// The pieces of the text between its semicolons, except those in strings and brackets.
@@ -143,7 +162,7 @@ fn statements(text: &str) -> Vec<&str> {
     pieces
 }
 
-fn parse(text: &str) -> Vec<Declaration> {
+pub(super) fn parse(text: &str) -> Vec<Declaration> {
     let mut list: Vec<Declaration> = Vec::new();
     for (name, value) in statements(text).into_iter().filter_map(|piece| piece.split_once(':')) {
         let marked = value.rsplit_once('!').filter(|(_, mark)| mark.trim().eq_ignore_ascii_case("important"));
@@ -161,7 +180,7 @@ fn join(list: &[Declaration]) -> String {
     list.iter().map(show).collect::<Vec<_>>().join(" ")
 }
 
-fn declarations(vm: &Vm, element: Ref) -> Vec<Declaration> {
+pub(super) fn declarations(vm: &Vm, element: Ref) -> Vec<Declaration> {
     attributes::get(vm, element, "style").map(|text| parse(&text)).unwrap_or_default()
 }
 
@@ -170,17 +189,26 @@ fn read(vm: &mut Vm, style: Ref) -> Vec<Declaration> {
     declarations(vm, element_of(vm, style))
 }
 
-fn named(list: Vec<Declaration>, name: &str) -> Declaration {
-    list.into_iter().find(|it| it.name == name).unwrap_or_default()
+/// A shorthand is not split, so its parts cannot be read.
+fn named(vm: &mut Vm, style: Ref, name: &str) -> JsResult<Declaration> {
+    const SHORTHANDS: &str = "animation background border flex font margin outline overflow padding transition";
+    const NO_PARTS: &str = "radius collapse spacing direction wrap flow offset anchor mode";
+    let list = read(vm, style);
+    let has_it = |whole: &str| {
+        name.strip_prefix(whole).is_some_and(|rest| rest.starts_with('-'))
+            && SHORTHANDS.split(' ').any(|it| whole.split('-').next() == Some(it))
+            && !NO_PARTS.split(' ').any(|it| name.ends_with(it))
+    };
+    match list.into_iter().rfind(|it| it.name == name || has_it(&it.name)) {
+        Some(whole) if whole.name != name => {
+            Err(vm.unsupported(format!("reading `{name}` from a style that has the shorthand `{}`", whole.name)))
+        }
+        found => Ok(found.unwrap_or_default()),
+    }
 }
 
 fn find(vm: &mut Vm, style: Ref, call: &Call) -> JsResult<Declaration> {
-    text(vm, call, 0).map(|name| named(read(vm, style), &fold_case(&name)))
-}
-
-/// Whether the element's own style has this value for the property.
-pub(super) fn declares(vm: &Vm, element: Ref, name: &str, value: &str) -> bool {
-    named(declarations(vm, element), name).value.eq_ignore_ascii_case(value)
+    text(vm, call, 0).and_then(|name| named(vm, style, &fold_case(&name)))
 }
 
 /// `style[name] = value`. What an animation writes and never reads leaves the attribute vague.

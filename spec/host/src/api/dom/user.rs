@@ -11,15 +11,31 @@ use super::fire::in_order;
 use super::fire::{self, BUBBLES};
 use super::node::*;
 use super::selector::{Selector, Unreadable};
-use super::{focus, gestures, manual};
+use super::{focus, gestures, keys, manual, visibility};
 use crate::api::browser;
 use crate::browser::Scope;
 use crate::turn::then;
 use crate::work::{Steps, Task};
-use crate::{Leaning, UserAction};
+use crate::{Leaning, Topic, UserAction};
+
+/// Before `load`, the user acts only while the page waits for the network. The gap between a button and an inline
+/// script that follows it is too short for a click.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+enum Phase {
+    #[default]
+    Unstarted,
+    /// The page waits.
+    Early,
+    /// It is loading again. An action that has begun goes on.
+    Held,
+    Loaded,
+}
 
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct User {
+    phase: Phase,
+    /// The first stroke of the current action has been made.
+    is_acting: bool,
     /// The action that is under way, or next.
     current: usize,
     /// No task is queued for it, since its element has yet to appear.
@@ -35,6 +51,8 @@ pub(crate) struct User {
     pub is_space_held: bool,
     /// The element under the pointer.
     pub hovered: Option<Ref>,
+    /// The click that is under way follows another on the same element.
+    pub is_second_click: bool,
 }
 
 impl UserAction {
@@ -82,14 +100,68 @@ pub(super) fn current(vm: &mut Vm) -> UserAction {
     action(vm, index).expect("an action is under way")
 }
 
-/// The page's scripts have run: the user may begin.
+/// Whether the action before the current one was a click.
+pub(super) fn follows_a_click(vm: &mut Vm) -> bool {
+    let previous = user(vm).current.checked_sub(1);
+    matches!(previous.and_then(|index| action(vm, index)), Some(UserAction::Click { .. }))
+}
+
+/// The page has loaded.
 pub(crate) fn release_user(vm: &mut Vm) -> JsResult<()> {
     if browser(vm).scope != Scope::Window {
         return Ok(());
     }
     focus::autofocus(vm)?;
-    user(vm).has_seen = vec![false; browser(vm).options.surroundings.user.len()];
-    look(vm).map(|()| queue_action(vm))
+    enter(vm, Phase::Loaded)
+}
+
+/// The page waits for the network before its `load` event.
+pub(crate) fn admit_user(vm: &mut Vm) -> JsResult<()> {
+    let has_actions = !browser(vm).options.surroundings.user.is_empty();
+    let is_shown = has_actions && section(vm, document(vm), "body").is_some();
+    if is_shown && browser(vm).is_version_2() { enter(vm, Phase::Early) } else { Ok(()) }
+}
+
+/// What it waited for has come.
+pub(crate) fn hold_user(vm: &mut Vm) {
+    if user(vm).phase != Phase::Early {
+        return;
+    }
+    if is_queued(user(vm)) {
+        browser(vm).apply(Rule::CancelTask(Source::UserInteraction));
+    }
+    let user = user(vm);
+    (user.phase, user.is_waiting) = (Phase::Held, false);
+    if user.current == 0 && !user.is_acting && !user.has_seen.is_empty() {
+        *user = User::default();
+    }
+}
+
+/// Whether a task is queued for the start of an action.
+fn is_queued(user: &User) -> bool {
+    user.phase == Phase::Early && !user.is_acting && !user.is_waiting && !user.has_seen.is_empty()
+}
+
+fn enter(vm: &mut Vm, phase: Phase) -> JsResult<()> {
+    if user(vm).phase == Phase::Unstarted {
+        user(vm).has_seen = vec![false; browser(vm).options.surroundings.user.len()];
+    }
+    let has_task = is_queued(user(vm)) || user(vm).is_acting;
+    (user(vm).phase, user(vm).is_waiting) = (phase, false);
+    if has_task { Ok(()) } else { look(vm).map(|()| queue_action(vm)) }
+}
+
+/// Whether the user is leaving the page before it has loaded. The script that would cancel that may be yet to come, so
+/// it is no reason to refuse the program.
+pub(super) fn leaves_early(vm: &mut Vm) -> bool {
+    let is_early = user(vm).is_acting && user(vm).phase != Phase::Loaded;
+    if is_early {
+        let action = current(vm);
+        vm.assume(&format!(
+            "On some schedule `@user {action}` would leave the page before it has loaded. The action is lost instead."
+        ));
+    }
+    is_early
 }
 
 fn locate(vm: &mut Vm, action: &UserAction) -> JsResult<Option<Ref>> {
@@ -130,13 +202,14 @@ fn queue(vm: &mut Vm, steps: Steps) {
 }
 
 fn queue_action(vm: &mut Vm) {
-    match user(vm).has_seen.first() {
-        None => *user(vm) = User::default(),
+    match user(vm).has_seen.first().copied() {
+        None => *user(vm) = User { phase: user(vm).phase, ..User::default() },
+        Some(_) if user(vm).phase == Phase::Held => {}
         Some(true) => queue(vm, Steps::new(&[], |vm, _| act(vm))),
         Some(false) => {
             user(vm).is_waiting = true;
-            let index = user(vm).current;
-            browser(vm).turn.transcript.leanings.insert(Leaning::UserWaits(index));
+            let (index, has_loaded) = (user(vm).current, user(vm).phase == Phase::Loaded);
+            browser(vm).turn.transcript.leanings.extend(has_loaded.then_some(Leaning::UserWaits(index)));
         }
     }
 }
@@ -146,7 +219,7 @@ pub(super) fn finish() -> Steps {
     Steps::new(&[], |vm, _| {
         let user = user(vm);
         user.has_seen.remove(0);
-        (user.current, user.is_unheard) = (user.current + 1, false);
+        (user.current, user.is_unheard, user.is_acting) = (user.current + 1, false, false);
         look(vm).map(|()| queue_action(vm))
     })
 }
@@ -174,7 +247,23 @@ pub(super) fn target(vm: &mut Vm) -> JsResult<Option<Ref>> {
     if found.is_none() {
         note_loss(vm, "is gone or inert");
     }
-    Ok(found)
+    Ok(found.filter(|&it| action.selector().is_none() || !is_hidden(vm, it)))
+}
+
+/// Whether the current action is lost since the user cannot see the element, or point at it.
+pub(super) fn is_hidden(vm: &mut Vm, element: Ref) -> bool {
+    if browser(vm).world.dom.has_had_sheets {
+        visibility::assume(vm);
+    }
+    let is_click = matches!(current(vm), UserAction::Click { .. });
+    let is_hidden = !visibility::is_visible(vm, element) || (is_click && visibility::eludes_the_pointer(vm, element));
+    if !is_hidden || !browser(vm).is_version_2() {
+        return false;
+    }
+    note_loss(vm, "is hidden or out of the pointer's reach");
+    let stroke = 1 + u8::from(user(vm).is_acting);
+    browser(vm).give(Topic::OutOfReach, stroke.into());
+    true
 }
 
 pub(super) fn note_loss(vm: &mut Vm, state: &str) {
@@ -187,14 +276,10 @@ pub(super) fn note_loss(vm: &mut Vm, state: &str) {
 fn act(vm: &mut Vm) -> JsResult<()> {
     let action = current(vm);
     let Some(element) = target(vm)? else { return finish().take(vm) };
-    if action.selector().is_some() && !focus::is_rendered(vm, element) {
-        vm.assume(&format!(
-            "On some schedule the element of `@user {action}` is hidden. The user reaches it all the same."
-        ));
-    }
+    user(vm).is_acting = true;
     match action {
         UserAction::Click { .. } => gestures::press(vm, element),
-        UserAction::Input { .. } | UserAction::Keydown { .. } => gestures::approach(vm, element),
+        UserAction::Input { .. } | UserAction::Keydown { .. } => keys::approach(vm, element),
         UserAction::Scroll | UserAction::Resize => {
             if user(vm).has_seen.len() > 1 {
                 vm.assume("After a scroll or a resize, the user waits for the frame that fires its event.");

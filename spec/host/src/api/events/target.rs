@@ -121,7 +121,7 @@ pub(super) fn append(vm: &mut Vm, target: Ref, mut slots: [Value; 7]) -> JsResul
         slots[PASSIVE] = (SCROLLING_EVENTS.contains(&name.as_str()) && is_at_top(vm, target)).into();
     }
     dom::refuse_listener(vm, target, &name)?;
-    crate::api::loading::note_listener(vm, target, &name)?;
+    crate::api::loading::note_listener(vm, target, &name, vm.to_boolean(slots[CAPTURE]))?;
     let listener =
         vm.new_record(intrinsics::OBJECT_PROTOTYPE, "EventListener", &[&slots[..], &[false.into()]].concat());
     edit_listeners(vm, target, |list| list.push(listener))

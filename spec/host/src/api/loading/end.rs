@@ -6,14 +6,15 @@ use loopcheck_event_loop::{Rule, Source};
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{JsResult, Value, Vm};
 
-use super::{manual, parser, spin, state};
+use super::{manual, parser, state, wait_for_script};
 use crate::api::dispatch::{self, Dispatch, in_order};
 use crate::api::{browser, dom, event};
 use crate::turn::then;
 use crate::work::{Steps, Task};
 
-const RESOURCES: &str = "Images, style sheets and media are not read. They delay `load` by any time.";
-const USER: &str = "The user waits for the `load` event.";
+const RESOURCES: &str = "Images and media are not read. They and style sheets delay `load` by any time.";
+const USER: &str =
+    "Before the `load` event, the user acts only while the page waits for a script, an image or the like.";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Stage {
@@ -80,19 +81,26 @@ pub(super) fn stop_parsing(vm: &mut Vm) -> JsResult<()> {
 fn run_deferred(vm: &mut Vm) -> JsResult<()> {
     if let Some(&next) = state(vm).scripts.deferred.front() {
         let steps = Steps::new(&[], |vm, _| {
+            dom::hold_user(vm);
             then(vm, Steps::new(&[], |vm, _| run_deferred(vm)));
             state(vm).scripts.deferred.pop_front().map_or(Ok(()), |script| script.execution().take(vm))
         });
-        return spin(vm, &next.describe(vm), &manual::SCRIPT_DEFER, steps);
+        return wait_for_script(vm, next, &manual::SCRIPT_DEFER, steps);
     }
     let task = task("the DOMContentLoaded event", |vm, _| {
         let fired = event::trusted(vm, "Event", "DOMContentLoaded", &[("bubbles", true.into())]);
+        then(vm, Steps::new(&[], |vm, _| if awaits_network(vm) { dom::admit_user(vm) } else { Ok(()) }));
         Dispatch::new(vm, dom::node::document(vm), fired).run(vm)
     });
     browser(vm).apply(Rule::QueueTask(Source::DomManipulation, task));
     state(vm).stage = Stage::Waiting;
     wait_for_resources(vm);
     Ok(())
+}
+
+/// Whether a page's `load` event waits for more than the loop.
+fn awaits_network(vm: &mut Vm) -> bool {
+    parser::markup(vm).is_some_and(|markup| markup.has_remote_resources || state(vm).scripts.awaited > 0)
 }
 
 /// Call it whenever `load` may have nothing left to wait for.

@@ -4,19 +4,27 @@
 //!
 //! <https://html.spec.whatwg.org/multipage/images.html#update-the-image-data>
 
+use std::collections::BTreeSet;
+
 use loopcheck_event_loop::Rule;
 use loopcheck_event_loop::manual::NET_ANY_ORDER;
 use loopcheck_script::{Attributes, Call, JsResult, Ref, Value, Vm};
 
 use super::end::{self, Stage};
-use super::state;
+use super::{is_captured, state};
 use crate::api::dispatch::{self, in_order};
 use crate::api::dom::attributes;
 use crate::api::dom::node::{self, Rare};
-use crate::api::{browser, illegal_invocation, interface_object, network, prototype_of, target};
+use crate::api::network::{self, Prospect, object_url};
+use crate::api::{browser, illegal_invocation, interface_object, prototype_of, target};
 use crate::work::{Steps, Task, object};
 
-const ASSUMPTION: &str = "No image is read. Each may load or fail, after any delay, unless @respond makes it fail.";
+const ASSUMPTION: &str =
+    "No image is read. Each may be in the cache, or load or fail after any delay, unless @respond makes it fail.";
+
+/// The addresses from which an image is known to have loaded. Each is a hash, as bytes, since the machine takes a
+/// 128-bit number for a cell.
+pub(super) type Loaded = BTreeSet<[u8; 16]>;
 
 pub(super) fn install(vm: &mut Vm) {
     // `Image` is a second constructor for this prototype, and must not displace the first.
@@ -40,14 +48,51 @@ fn is_complete(vm: &mut Vm, call: &Call) -> JsResult {
     let image = node::as_node(vm, call.this).filter(|&it| node::is(vm, it, "img"));
     let image = image.ok_or_else(|| illegal_invocation(vm))?;
     take_interest(vm, image)?;
-    Ok((node::rare(vm, image, Rare::Loading).is_undefined() || attributes::equals(vm, image, "src", "")).into())
+    if node::rare(vm, image, Rare::Loading).is_undefined() || attributes::equals(vm, image, "src", "") {
+        return Ok(true.into());
+    }
+    // The "list of available images" may have it, if only from an earlier visit, and may drop it at any time.
+    if node::rare(vm, image, Rare::IsAvailable).is_undefined() && browser(vm).is_version_2() {
+        let (src, is_likely) = (attributes::get(vm, image, "src").unwrap_or_default(), has_loaded(vm, image));
+        let is_available = !surely_fails(vm, &src)? && is_likely == (browser(vm).choose(2) == 0);
+        node::set_rare(vm, image, Rare::IsAvailable, is_available);
+    }
+    Ok(node::has_flag(vm, image, Rare::IsAvailable).into())
+}
+
+fn key(vm: &mut Vm, image: Ref) -> Option<[u8; 16]> {
+    let url = attributes::get(vm, image, "src").and_then(|src| network::url::resolve(vm, &src))?;
+    Some(xxhash_rust::xxh3::xxh3_128(url.as_str().as_bytes()).to_le_bytes())
+}
+
+fn has_loaded(vm: &mut Vm, image: Ref) -> bool {
+    key(vm, image).is_some_and(|key| state(vm).images.contains(&key))
+}
+
+/// Whether no image can come from there.
+fn surely_fails(vm: &mut Vm, src: &str) -> JsResult<bool> {
+    /// How the formats start that every browser shows, or else what stands after the first field.
+    const SIGNATURES: [&[u8]; 7] = [b"GIF8", b"\x89PNG", b"\xff\xd8\xff", b"RIFF", b"BM", b"\0\0\x01\0", b"ftypavif"];
+    if !src.starts_with("data:") || !browser(vm).is_version_2() {
+        return Ok(src.is_empty() || network::prospect(vm, src) == Prospect::Fails);
+    }
+    let Some((mime, bytes)) = object_url::contents(vm, src)? else { return Ok(true) };
+    let is_at =
+        |offset| SIGNATURES.iter().any(|it| bytes.get(offset..).is_some_and(|rest: &[u8]| rest.starts_with(it)));
+    // What starts as an image may still be broken further on.
+    Ok(!(is_at(0) || is_at(4) || mime.starts_with("image/svg+xml")))
 }
 
 /// The new `src` replaces any request that is under way.
 pub(super) fn source_changed(vm: &mut Vm, image: Ref) -> JsResult<()> {
     node::set_flag(vm, image, Rare::Loading, attributes::has(vm, image, "src"));
     browser(vm).turn.new_images.insert(image);
-    let is_heard = target::listens_for(vm, image, "load")? || target::listens_for(vm, image, "error")?;
+    node::set_rare(vm, image, Rare::IsAvailable, Value::Undefined);
+    let mut is_heard = false;
+    for name in ["load", "error"] {
+        is_heard |=
+            target::listens_for(vm, image, name)? || (is_captured(vm, image, name)? && browser(vm).is_version_2());
+    }
     if is_heard { take_interest(vm, image) } else { Ok(()) }
 }
 
@@ -84,7 +129,12 @@ fn arrive(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
         }
         node::set_flag(vm, image, Rare::Loading, false);
         let src = attributes::get(vm, image, "src").unwrap_or_default();
-        let fails = src.is_empty() || network::surely_fails(vm, &src) || browser(vm).choose(2) == 1;
+        let is_repeated = has_loaded(vm, image) && network::prospect(vm, &src) != Prospect::MayFail;
+        let is_sure = node::has_flag(vm, image, Rare::IsAvailable) || (is_repeated && browser(vm).is_version_2());
+        let fails = !is_sure && (surely_fails(vm, &src)? || browser(vm).choose(2) == 1);
+        node::set_rare(vm, image, Rare::IsAvailable, Value::Undefined);
+        let loaded = key(vm, image).filter(|_| !fails);
+        state(vm).images.extend(loaded);
         dispatch::fire(vm, image, if fails { "error" } else { "load" })
     });
     let release = Steps::new(&values[2..], |vm, values| {

@@ -61,6 +61,10 @@ pub struct Markup {
     pub refusal: Option<(&'static str, usize)>,
     /// Images, style sheets and the like.
     pub(super) has_resources: bool,
+    /// Some of them are files of their own.
+    pub(super) has_remote_resources: bool,
+    /// The linked style sheets by their `href`, each with its text if the loader has found the file.
+    pub sheets: HashMap<String, Option<String>>,
     /// In a long page, the steps that make an element with the same name, id and class as an earlier one.
     pub(super) repetitions: HashSet<usize>,
 }
@@ -245,8 +249,13 @@ impl TreeSink for Recorder<'_> {
             self.create(Step::Content(element), None);
         }
         tag.unsupported().into_iter().for_each(|feature| self.refuse(feature));
-        self.markup.borrow_mut().has_resources |=
-            "audio embed iframe img link object style video".split(' ').any(|name| tag.is(name));
+        let markup = &mut *self.markup.borrow_mut();
+        let is_resource = "audio embed iframe img link object style video".split(' ').any(|name| tag.is(name));
+        let sheet = tag.get("href").filter(|_| tag.is("link") && tag.get("rel").is_some_and(|it| it == "stylesheet"));
+        let address = ["src", "srcset", "data"].into_iter().find_map(|name| tag.get(name)).or(sheet.clone());
+        markup.has_resources |= is_resource;
+        markup.has_remote_resources |= is_resource && address.is_some_and(|it| !it.starts_with("data:"));
+        markup.sheets.extend(sheet.map(|href| (href, None)));
         element
     }
 

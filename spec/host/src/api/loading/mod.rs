@@ -4,8 +4,11 @@ mod end;
 mod images;
 pub(crate) mod manual;
 pub(crate) mod markup;
+pub(crate) mod modules;
 mod parser;
 mod scripts;
+
+use std::collections::BTreeSet;
 
 use loopcheck_event_loop::Rule;
 use loopcheck_event_loop::manual::Entry;
@@ -13,10 +16,12 @@ use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Call, JsResult, NativeFn, Ref, Value, Vm};
 
 use self::end::Stage;
+pub(crate) use self::scripts::is_javascript;
 use crate::api::dom::node::{self, Rare};
 use crate::api::dom::{self, attributes};
 use crate::api::events::handlers;
-use crate::api::{browser, illegal_invocation, prototype_of};
+use crate::api::network::{self, Prospect};
+use crate::api::{browser, illegal_invocation, is_set, prototype_of, target};
 use crate::browser::Scope;
 use crate::turn::{run_entry, then};
 use crate::work::{Steps, Task};
@@ -29,6 +34,9 @@ pub(crate) struct State {
     plain_script: Option<bool>,
     parser: parser::Parser,
     scripts: scripts::Scripts,
+    /// Those whose latest fetch has failed.
+    failed_modules: BTreeSet<u32>,
+    images: images::Loaded,
 }
 
 fn state(vm: &mut Vm) -> &mut State {
@@ -80,7 +88,7 @@ pub(crate) fn begin(vm: &mut Vm, entry: u32) -> JsResult<()> {
     }
     state(vm).plain_script = Some(vm.is_module(entry));
     then(vm, Steps::new(&[], |vm, _| dom::release_user(vm)));
-    run_entry(vm, entry)
+    if modules::imports_fail(vm, entry) { Ok(()) } else { run_entry(vm, entry) }
 }
 
 /// Whether a page's own scripts have yet to declare things.
@@ -121,8 +129,22 @@ fn spin(vm: &mut Vm, what: &str, rule: &'static Entry, steps: Steps) -> JsResult
     Ok(())
 }
 
+/// The page stands still until a script has come. Meanwhile the user can act on what there is of it.
+fn wait_for_script(vm: &mut Vm, script: scripts::Script, rule: &'static Entry, steps: Steps) -> JsResult<()> {
+    if script.is_remote(vm) {
+        dom::admit_user(vm)?;
+    }
+    spin(vm, &script.describe(vm), rule, steps)
+}
+
+/// The text of the style sheet that the page's markup links to by this `href`.
+pub(crate) fn linked_sheet<'vm>(vm: &'vm Vm, href: &str) -> Option<&'vm str> {
+    let markup = vm.host::<crate::browser::Browser>().options.surroundings.markup.as_ref()?;
+    markup.sheets.get(href)?.as_deref()
+}
+
 /// A listener is being added.
-pub(crate) fn note_listener(vm: &mut Vm, target: Ref, name: &str) -> JsResult<()> {
+pub(crate) fn note_listener(vm: &mut Vm, target: Ref, name: &str, captures: bool) -> JsResult<()> {
     if browser(vm).scope == Scope::Window && (target == GLOBAL || target == node::document(vm)) {
         match name {
             "load" | "DOMContentLoaded" | "pageshow" | "readystatechange" => end::take_interest(vm),
@@ -130,8 +152,56 @@ pub(crate) fn note_listener(vm: &mut Vm, target: Ref, name: &str) -> JsResult<()
             _ => {}
         }
     }
-    let is_image = node::as_node(vm, target.into()).is_some_and(|it| node::is(vm, it, "img"));
-    if is_image && matches!(name, "load" | "error") { images::take_interest(vm, target) } else { Ok(()) }
+    if browser(vm).scope != Scope::Window || !matches!(name, "load" | "error") {
+        return Ok(());
+    }
+    match node::as_node(vm, target.into()) {
+        Some(image) if node::is(vm, image, "img") => images::take_interest(vm, image),
+        Some(root) if captures => capture_below(vm, root, name),
+        // A `load` event goes no further up than the document.
+        None if captures && target == GLOBAL && name == "error" => capture_below(vm, node::document(vm), name),
+        _ => Ok(()),
+    }
+}
+
+fn capture_below(vm: &mut Vm, root: Ref, name: &str) -> JsResult<()> {
+    let resources = node::select(vm, root, |vm, it| node::is(vm, it, "img") || node::is(vm, it, "link"))?;
+    resources.into_iter().try_for_each(|resource| overhear(vm, resource, name))
+}
+
+/// An image or a link has got new ancestors.
+pub(crate) fn resource_inserted(vm: &mut Vm, resource: Ref) -> JsResult<()> {
+    for name in ["load", "error"] {
+        if is_captured(vm, resource, name)? {
+            overhear(vm, resource, name)?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether an ancestor would hear this event, which does not bubble.
+fn is_captured(vm: &mut Vm, resource: Ref, name: &str) -> JsResult<bool> {
+    let mut path: Vec<Ref> = node::inclusive_ancestors(vm, resource).skip(1).collect();
+    path.extend((name == "error" && node::is_in_page(vm, resource)).then_some(GLOBAL));
+    let name = vm.string(name);
+    for ancestor in path {
+        if target::listeners_for(vm, ancestor, name)?.into_iter().any(|it| is_set(vm, it, target::CAPTURE)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn overhear(vm: &mut Vm, resource: Ref, name: &str) -> JsResult<()> {
+    if node::is(vm, resource, "img") {
+        return if browser(vm).is_version_2() { images::take_interest(vm, resource) } else { Ok(()) };
+    }
+    let href = attributes::get(vm, resource, "href").filter(|_| attributes::equals(vm, resource, "rel", "stylesheet"));
+    let may_fail = |vm: &mut Vm, href| matches!(network::prospect(vm, href), Prospect::MayFail | Prospect::Fails);
+    if href.as_deref().is_some_and(|href| name == "load" || may_fail(vm, href)) {
+        return Err(vm.unsupported(format!("the `{name}` event of `<link>`, which a capturing listener would hear,")));
+    }
+    Ok(())
 }
 
 /// The post-connection steps, for each element that a script has put into the window's document. They are also taken

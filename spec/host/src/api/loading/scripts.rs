@@ -9,10 +9,11 @@ use loopcheck_event_loop::manual::Entry;
 use loopcheck_event_loop::{Rule, Source};
 use loopcheck_script::{JsResult, Ref, Specifier, Value, Via, Vm};
 
-use super::{end, manual, parser, spin, state};
+use super::{end, manual, modules, parser, state, wait_for_script};
 use crate::api::dispatch::{self, in_order};
-use crate::api::dom::attributes;
 use crate::api::dom::node::{self, Rare};
+use crate::api::dom::{self, attributes};
+use crate::api::network::{self, Prospect};
 use crate::api::{browser, target};
 use crate::turn::{call_back, run_entry, then};
 use crate::work::{Microtask, Steps, Task, object};
@@ -21,6 +22,11 @@ const JAVASCRIPT: &str = "application/ecmascript application/javascript applicat
     application/x-javascript text/ecmascript text/javascript text/javascript1.0 text/javascript1.1 text/javascript1.2 \
     text/javascript1.3 text/javascript1.4 text/javascript1.5 text/jscript text/livescript text/x-ecmascript \
     text/x-javascript";
+
+/// The type must be in lower case, and have no parameters.
+pub(crate) fn is_javascript(mime: &str) -> bool {
+    JAVASCRIPT.split(' ').any(|known| known == mime)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum ScriptType {
@@ -37,9 +43,7 @@ impl ScriptType {
         match named.trim_ascii() {
             "module" => Some(Self::Module),
             "importmap" => Some(Self::ImportMap),
-            name if named.is_empty() || JAVASCRIPT.split(' ').any(|known| known == name) => {
-                attribute("nomodule").is_none().then_some(Self::Classic)
-            }
+            name if named.is_empty() || is_javascript(name) => attribute("nomodule").is_none().then_some(Self::Classic),
             _ => None,
         }
     }
@@ -93,7 +97,9 @@ impl Script {
             if node::node_document(vm, element) != node::document(vm) {
                 return Ok(());
             }
-            let Some(source) = source else { return dispatch::fire(vm, element, "error") };
+            let Some(source) = source.filter(|&source| !Script::of(vm, values).fails(vm, source)) else {
+                return dispatch::fire(vm, element, "error");
+            };
             let current = vm.is_script(source).then_some(element);
             let outer = std::mem::replace(&mut state(vm).scripts.current, current).map_or(Value::Null, Value::from);
             let run = Steps::new(&values[1..2], |vm, values| vm.to_uint32(values[0]).and_then(|it| run_entry(vm, it)));
@@ -103,6 +109,23 @@ impl Script {
             });
             in_order(vm, vec![run, finish])
         })
+    }
+
+    /// Whether `@respond` keeps it, or a module that it imports, from loading.
+    fn fails(self, vm: &mut Vm, source: u32) -> bool {
+        match (vm.is_module(source), self.is_external) {
+            (true, true) => modules::graph_fails(vm, source),
+            (true, false) => modules::imports_fail(vm, source),
+            (false, true) => {
+                attributes::get(vm, self.element, "src").is_some_and(|src| network::fails_to_load(vm, &src))
+            }
+            (false, false) => false,
+        }
+    }
+
+    /// Whether it has to come over the network, or what it imports has.
+    pub fn is_remote(self, vm: &Vm) -> bool {
+        self.is_external || self.source.is_some_and(|source| vm.unfetched(source).len() > 1)
     }
 
     /// What a reader would call it.
@@ -181,7 +204,17 @@ fn prepare(vm: &mut Vm, element: Ref, number: Option<usize>) -> JsResult<Option<
     };
     let source = vm.resolution(0, specifier)?;
     if let (None, Some(src)) = (source, &src) {
-        vm.assume(&format!("The script `{src}` fails to load, since there is no such file."));
+        match network::prospect(vm, src) {
+            Prospect::Unscripted => {
+                vm.assume(&format!("The script `{src}` fails to load, since there is no such file."))
+            }
+            Prospect::Fails => {}
+            _ => {
+                return Err(
+                    vm.unsupported(format!("a script such as `{src}`, that only `@respond` gives and no file,"))
+                );
+            }
+        }
     }
     Ok(Some((Script { element, source, is_external: src.is_some() }, kind)))
 }
@@ -191,6 +224,7 @@ pub(super) fn prepare_parsed(vm: &mut Vm, element: Ref, number: usize) -> JsResu
     let Some((script, kind)) = prepare(vm, element, Some(number))? else { return parser::resume(vm) };
     let is_module = kind == ScriptType::Module;
     let run_and_resume = script.steps(|vm, values| {
+        dom::hold_user(vm);
         then(vm, Steps::new(&[], |vm, _| parser::resume(vm)));
         Script::of(vm, values).execution().take(vm)
     });
@@ -203,7 +237,7 @@ pub(super) fn prepare_parsed(vm: &mut Vm, element: Ref, number: usize) -> JsResu
     } else if is_module || attributes::has(vm, element, "defer") {
         state(vm).scripts.deferred.push_back(script);
     } else {
-        return spin(vm, &script.describe(vm), &manual::SCRIPT_BLOCKING, run_and_resume);
+        return wait_for_script(vm, script, &manual::SCRIPT_BLOCKING, run_and_resume);
     }
     parser::resume(vm)
 }

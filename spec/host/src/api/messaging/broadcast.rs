@@ -13,6 +13,8 @@ use crate::work::{Steps, Task, object};
 
 const CLASS: &str = "BroadcastChannel";
 const NAME: usize = 1;
+/// The way to the browser's own process and back. Each leg may be as late as any task.
+const RELAYS: u32 = 2;
 
 pub(super) fn install(vm: &mut Vm) {
     if browser(vm).scope == Scope::Server {
@@ -70,16 +72,28 @@ fn queue_for_each(vm: &mut Vm, name: Value, message: Value, sender: Option<Ref>,
         if Some(channel) == sender || !vm.strict_equals(vm.slot(channel, NAME), name) {
             continue;
         }
-        let steps = Steps::new(&[channel.into(), message], |vm, values| {
-            if !state(vm).broadcasts.contains(&object(values[0])) {
-                return Ok(());
-            }
-            let copy = vm.structured_clone(values[1])?.unwrap_or(values[1]);
-            message::deliver(vm, object(values[0]), copy, Value::Null, ORIGIN)
-        });
-        let source =
-            if browser(vm).has_quirk(Quirk::BroadcastLate) { LATE_BROADCASTS } else { Source::DomManipulation };
-        browser(vm).apply(Rule::QueueTask(source, Task::new("a broadcast", Some(at), &manual::BROADCAST, steps)));
+        let host = browser(vm);
+        let source = if host.has_quirk(Quirk::BroadcastLate) { LATE_BROADCASTS } else { Source::DomManipulation };
+        let relays = if host.has_quirk(Quirk::BroadcastSlow) && host.is_version_2() { RELAYS } else { 0 };
+        queue(vm, source, [channel.into(), message, relays.into()], at);
     }
     Ok(())
+}
+
+/// `values` are the channel, the message, and how many more tasks only pass it on.
+fn queue(vm: &mut Vm, source: Source, values: [Value; 3], at: Site) {
+    let what = if values[2] == 0.into() { "a broadcast" } else { "a broadcast on its way" };
+    let steps = Steps::new(&[&values[..], &[at.source.into(), at.offset.into()]].concat(), |vm, values| {
+        if !state(vm).broadcasts.contains(&object(values[0])) {
+            return Ok(());
+        }
+        if let Some(relays) = vm.to_uint32(values[2])?.checked_sub(1) {
+            let at = Site { source: vm.to_uint32(values[3])?, offset: vm.to_uint32(values[4])? };
+            queue(vm, LATE_BROADCASTS, [values[0], values[1], relays.into()], at);
+            return Ok(());
+        }
+        let copy = vm.structured_clone(values[1])?.unwrap_or(values[1]);
+        message::deliver(vm, object(values[0]), copy, Value::Null, ORIGIN)
+    });
+    browser(vm).apply(Rule::QueueTask(source, Task::new(what, Some(at), &manual::BROADCAST, steps)));
 }

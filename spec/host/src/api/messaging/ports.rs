@@ -102,7 +102,7 @@ fn post(vm: &mut Vm, call: &Call) -> JsResult {
     Ok(Value::Undefined)
 }
 
-/// Chromium has a pipe for each port. That shows once two have messages, and then this one gets a queue of its own.
+/// Engines have a pipe for each port. That shows once two have messages, and then this one gets a queue of its own.
 fn let_overtake(vm: &mut Vm, port: Ref) -> JsResult<()> {
     let waits = |queued: &Queued, is_own: bool| queued.is_deliverable && (queued.port == port) == is_own;
     let has_rival = [true, false].into_iter().all(|is_own| state(vm).local.iter().any(|queued| waits(queued, is_own)));

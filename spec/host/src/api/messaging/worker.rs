@@ -2,16 +2,17 @@
 //!
 //! <https://html.spec.whatwg.org/#workers>
 
-use loopcheck_event_loop::{Rule, Source};
+use loopcheck_event_loop::{Quirk, Rule, Source};
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Attributes, Call, JsResult, Ref, Site, Specifier, Value, Via, Vm};
 
 use super::shipped::{self, PortId};
 use super::{manual, message, state};
-use crate::api::dispatch::Dispatch;
+use crate::api::dispatch::{self, Dispatch};
 use crate::api::events::handlers::define_handler;
 use crate::api::history;
-use crate::api::network::object_url;
+use crate::api::loading::modules;
+use crate::api::network::{self, object_url};
 use crate::api::window::check_call;
 use crate::api::{browser, errors, event, illegal_invocation, member, prototype_for_new, require_arguments, target};
 use crate::loops::{self, LoopId, OUTBOX, Recipient, TERMINATION};
@@ -92,14 +93,32 @@ fn post(vm: &mut Vm, call: &Call, own_end: PortId) -> JsResult {
     shipped::post(vm, own_end.other_end(), message).map(|()| Value::Undefined)
 }
 
-/// The loader is given the code at a `blob:` or `data:` URL after [`CODE_IN_MEMORY`].
-fn source_of(vm: &mut Vm, url: String, via: Via) -> JsResult<u32> {
+/// The loader is given the code at a `blob:` or `data:` URL after [`CODE_IN_MEMORY`]. `None` if it fails to load.
+fn source_of(vm: &mut Vm, url: String, via: Via) -> JsResult<Option<u32>> {
     let fault = format!("a script that cannot be found, as `{url:.80}`,");
     if history::address(vm).join(&url).is_err() {
         return Err(errors::dom_exception(vm, "SyntaxError", &format!("The URL '{url}' is invalid.")));
     }
-    let text = object_url::script_at(vm, &url)?.map_or(url, |code| format!("{CODE_IN_MEMORY}{code}"));
-    vm.resolution(vm.site().source, Specifier { text, via })?.ok_or_else(|| vm.unsupported(fault))
+    let text = if object_url::is_in_memory(&url) {
+        match object_url::script_at(vm, &url)? {
+            Some((code, is_javascript)) if is_javascript || takes_any_type(vm, via) => {
+                format!("{CODE_IN_MEMORY}{code}")
+            }
+            _ => return Ok(None),
+        }
+    } else if via != Via::Server && network::fails_to_load(vm, &url) {
+        return Ok(None);
+    } else {
+        url
+    };
+    vm.resolution(vm.site().source, Specifier { text, via })?.map(Some).ok_or_else(|| vm.unsupported(fault))
+}
+
+/// Whether code in memory runs even if its type is not JavaScript's.
+fn takes_any_type(vm: &mut Vm, via: Via) -> bool {
+    via == Via::Worker
+        || !browser(vm).is_version_2()
+        || (via == Via::ImportScripts && browser(vm).has_quirk(Quirk::ImportScriptsAnyType))
 }
 
 fn construct(vm: &mut Vm, call: &Call) -> JsResult {
@@ -111,13 +130,13 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
         value => vm.to_text(value),
     };
     let (name, kind) = (option("name", "")?, option("type", "classic")?);
-    let is_in_memory = url.starts_with("blob:") || url.starts_with("data:");
-    let address = if is_in_memory { vm.string(&*url) } else { Value::Undefined };
+    let address = if object_url::is_in_memory(&url) { vm.string(&*url) } else { Value::Undefined };
     let source = match kind.as_str() {
         "classic" => source_of(vm, url, Via::Worker)?,
         "module" => source_of(vm, url, Via::ModuleWorker)?,
         _ => return Err(vm.type_error(format!("Failed to construct 'Worker': '{kind}' is not a valid 'type'."))),
     };
+    let Some(source) = source else { return Ok(without_script(vm, prototype)) };
     let (id, port, at) = (loops::new_loop(vm)?, browser(vm).commons.ports.new_channel(), vm.site());
     let worker = vm.new_record(prototype, CLASS, &[Value::Undefined, u32::from(id).into(), port.into()]);
     state(vm).family.children.push(worker);
@@ -126,6 +145,25 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     let note = vec![source.into(), port.other_end().into(), vm.string(name), at.source.into(), at.offset.into()];
     let note = vm.new_array([note, vec![address]].concat());
     loops::send(vm, Recipient::New(id, source), note.into(), begin).map(|()| worker.into())
+}
+
+/// A worker whose script fails to load. It has no loop, and what is posted to it is lost.
+fn without_script(vm: &mut Vm, prototype: Ref) -> Value {
+    let port = browser(vm).commons.ports.new_channel();
+    browser(vm).commons.ports.disentangle(port);
+    let worker = vm.new_record(prototype, CLASS, &[Value::Undefined, Value::Undefined, port.into()]);
+    shipped::listen(vm, port, worker);
+    announce_failure(vm, port);
+    worker.into()
+}
+
+/// Fires a plain `error` event at the worker that listens at this port, unless it is terminated first.
+fn announce_failure(vm: &mut Vm, port: PortId) {
+    let steps = Steps::new(&[port.into()], |vm, values| {
+        let worker = PortId::of(values[0]).and_then(|port| state(vm).listening.remove(&port));
+        worker.map_or(Ok(()), |worker| dispatch::fire(vm, worker, "error"))
+    });
+    browser(vm).apply(Rule::StartParallel(Task::new("a worker's failure to load", None, &manual::WORKER_START, steps)));
 }
 
 /// `worker-start`.
@@ -140,6 +178,14 @@ fn begin(vm: &mut Vm, parent_id: LoopId, note: Value) -> JsResult<()> {
     }
     let steps = Steps::new(&parts[..1], |vm, values| {
         browser(vm).cite(&manual::WORKER_START);
+        if vm.to_uint32(values[0]).map(|source| modules::imports_fail(vm, source))? {
+            let (parent, port) = parent(vm);
+            loops::send(vm, Recipient::Loop(parent), port.other_end().into(), |vm, _, port| {
+                PortId::of(port).into_iter().for_each(|port| announce_failure(vm, port));
+                Ok(())
+            })?;
+            return end(vm);
+        }
         let open_inbox = Steps::new(&[], |vm, _| {
             let (_, port) = parent(vm);
             shipped::listen(vm, port, GLOBAL);
@@ -156,14 +202,24 @@ fn begin(vm: &mut Vm, parent_id: LoopId, note: Value) -> JsResult<()> {
 /// The `@server` is made as the main loop's first turn begins, and its module is its first task.
 pub(crate) fn start_server(vm: &mut Vm) -> JsResult<()> {
     let Some(path) = browser(vm).options.surroundings.server.clone() else { return Ok(()) };
-    let (source, id) = (source_of(vm, path, Via::Server)?, loops::new_loop(vm)?);
+    let source = source_of(vm, path, Via::Server)?.ok_or_else(|| vm.unsupported("a `@server` that is not a file"))?;
+    let id = loops::new_loop(vm)?;
     loops::send(vm, Recipient::New(id, source), source.into(), crate::api::network::server::begin)
 }
 
 /// `pause`: the scripts run inside the caller's task.
 fn import_scripts(vm: &mut Vm, call: &Call) -> JsResult {
     for &url in call.arguments {
-        let source = vm.to_text(url).and_then(|url| source_of(vm, url, Via::ImportScripts))?;
+        let url = vm.to_text(url)?;
+        let Some(source) = source_of(vm, url.clone(), Via::ImportScripts)? else {
+            let start = "Failed to execute 'importScripts' on 'WorkerGlobalScope'";
+            let url = history::address(vm).join(&url).map_or(url, String::from);
+            return Err(errors::dom_exception(
+                vm,
+                "NetworkError",
+                &format!("{start}: The script at '{url}' failed to load."),
+            ));
+        };
         vm.nested(|vm| vm.run_script(source))?;
     }
     Ok(Value::Undefined)
@@ -178,9 +234,9 @@ fn end(vm: &mut Vm) -> JsResult<()> {
 
 /// `worker-end`, from outside. The worker hears of it in a task that may come between any two of its effects.
 fn terminate(vm: &mut Vm, worker: Ref) -> JsResult<()> {
+    shipped::drop_letters(vm, port_of(vm, worker));
     let Some(index) = state(vm).family.children.iter().position(|&child| child == worker) else { return Ok(()) };
     state(vm).family.children.remove(index);
-    shipped::drop_letters(vm, port_of(vm, worker));
     let id = vm.to_uint32(vm.slot(worker, LOOP))? as LoopId;
     loops::send(vm, Recipient::Loop(id), Value::Undefined, |vm, _, _| {
         let steps = Steps::new(&[], |vm, _| {

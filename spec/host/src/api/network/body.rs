@@ -153,6 +153,7 @@ pub(crate) struct Read {
     mime: String,
     /// The request's signal, and whether it had been aborted when the read began.
     signal: Option<(Ref, bool)>,
+    fate: Option<Ref>,
     pub(super) what: String,
     pub(super) at: Site,
 }
@@ -178,7 +179,7 @@ fn consume(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
         url => format!("the body of {}", short_url(&url)),
     };
     let (bytes, mime) = (take(vm, owner)?, mime.unwrap_or_default());
-    let mut read = Read { promise, bytes, format, mime, signal: None, what, at: vm.site() };
+    let mut read = Read { promise, bytes, format, mime, signal: None, fate: None, what, at: vm.site() };
     let Some(stream) = stream else {
         let is_fetched = blame.1 == response::CLASS && is_set(vm, owner, URL);
         let quirk = if is_fetched { Quirk::FetchedNullBodyTask } else { Quirk::NullBodyTask };
@@ -188,6 +189,7 @@ fn consume(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     let signal = vm.slot(stream, stream::SIGNAL).as_object();
     let aborted = abort::throw_if_aborted(vm, signal);
     read.signal = signal.map(|signal| (signal, aborted.is_err()));
+    read.fate = stream::fate(vm, stream);
     if aborted.is_err() && (!is_in_browser(vm) || browser(vm).has_quirk(Quirk::AbortedReadAtOnce)) {
         return aborted;
     }
@@ -204,7 +206,7 @@ fn consume(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
 
 pub(super) fn read_blob(vm: &mut Vm, promise: Ref, bytes: Value, format: Format) -> JsResult<()> {
     let what = "a blob's contents".into();
-    let read = Read { promise, bytes, format, mime: String::new(), signal: None, what, at: vm.site() };
+    let read = Read { promise, bytes, format, mime: String::new(), signal: None, fate: None, what, at: vm.site() };
     match format {
         _ if is_in_browser(vm) => read.in_a_task(vm),
         Format::ArrayBuffer => read.in_microtasks(vm, 1),
@@ -237,6 +239,9 @@ impl Read {
     }
 
     fn convert(&self, vm: &mut Vm) -> JsResult {
+        if stream::is_lost(vm, self.fate) {
+            return Err(stream::loss(vm, "Failed to fetch"));
+        }
         let bytes = unpack(vm, self.bytes)?;
         Ok(match self.format {
             Format::Text => vm.string(decode(&bytes)),

@@ -1,11 +1,13 @@
 //! `net-connections`: under `@connections`, requests wait for one that is free.
 
+use loopcheck_event_loop::{Quirk, Rule, Source};
 use loopcheck_script::{JsResult, Vm};
 
-use super::exchange::{self, Exchange};
+use super::exchange::{self, Client, Exchange};
 use super::manual::NET_CONNECTIONS;
 use crate::api::browser;
 use crate::browser::Scope;
+use crate::work::{Steps, Task};
 
 /// A choice has no more alternatives.
 const MOST_WAITING: u8 = u8::MAX;
@@ -16,23 +18,67 @@ fn limit(vm: &mut Vm) -> Option<usize> {
     browser.options.surroundings.connections.filter(|_| browser.scope != Scope::Server).map(|limit| limit as usize)
 }
 
-fn has_one_free(vm: &mut Vm) -> bool {
-    limit(vm).is_none_or(|limit| {
-        let coming = exchange::in_parallel(vm).filter(|(_, task)| task.exchange().is_some_and(Exchange::uses_http));
-        coming.count() + browser(vm).world.network.server.exchanges().count() < limit
-    })
+/// The kind of each request that has a connection.
+fn in_flight(vm: &mut Vm) -> Vec<(bool, bool)> {
+    let coming = exchange::in_parallel(vm).filter_map(|(_, task)| task.exchange().filter(|it| it.uses_http()));
+    let mut kinds: Vec<_> = coming.map(kind).collect();
+    kinds.extend(browser(vm).world.network.server.exchanges().map(kind));
+    kinds
+}
+
+fn free(vm: &mut Vm) -> usize {
+    limit(vm).map_or(usize::MAX, |limit| limit.saturating_sub(in_flight(vm).len()))
+}
+
+/// Engines rank requests, and pass them to the network, by these.
+fn kind(exchange: &Exchange) -> (bool, bool) {
+    (exchange.method == "GET", matches!(exchange.client, Client::Xhr(_)))
 }
 
 /// Sends a new request, or has it wait.
 pub(super) fn admit(vm: &mut Vm, exchange: Exchange) -> JsResult<()> {
-    if limit(vm).is_some() && browser(vm).scope == Scope::Worker {
+    if limit(vm).is_none() || !exchange.uses_http() {
+        return exchange.send(vm);
+    } else if browser(vm).scope == Scope::Worker {
         return Err(vm.unsupported("a worker's request under `@connections`"));
     }
-    if !exchange.uses_http() || has_one_free(vm) {
+    // Whether a request is overtaken shows only when later ones are made, so such an engine holds back all of them.
+    let host = browser(vm);
+    if host.scope == Scope::Window && Quirk::RequestOvertaking.is_of(host.options.model.quirks) && host.is_version_2() {
+        if host.world.network.unranked.is_empty() {
+            let steps = Steps::new(&[], |vm, _| rank(vm));
+            let task = Task::new("the handing out of connections", None, &NET_CONNECTIONS, steps);
+            host.apply(Rule::QueueTask(Source::DomManipulation, task));
+        }
+        host.world.network.unranked.push(exchange);
+        return Ok(());
+    }
+    send_or_wait(vm, exchange)
+}
+
+/// Hands out the free connections. Requests of one kind keep their order.
+pub(super) fn rank(vm: &mut Vm) -> JsResult<()> {
+    let mut left = std::mem::take(&mut browser(vm).world.network.unranked);
+    while !left.is_empty() {
+        let is_oldest_of_its_kind = |&index: &usize| left[..index].iter().all(|it| kind(it) != kind(&left[index]));
+        let rivals: Vec<usize> = (0..left.len()).filter(is_oldest_of_its_kind).collect();
+        let is_contested = (1..left.len()).contains(&free(vm));
+        let next = if is_contested { rivals[browser(vm).choose(rivals.len() as u8)] } else { 0 };
+        send_or_wait(vm, left.remove(next))?;
+    }
+    Ok(())
+}
+
+fn send_or_wait(vm: &mut Vm, exchange: Exchange) -> JsResult<()> {
+    if free(vm) > 0 {
         return exchange.send(vm);
     }
+    if in_flight(vm).into_iter().any(|other| other != kind(&exchange)) {
+        // The answer is known from the start of the run. To ask says that this is where it matters.
+        browser(vm).has_quirk(Quirk::RequestOvertaking);
+    }
     vm.assume(
-        "Under @connections, a request takes a free connection as it is made, and keeps it until it is aborted or the task of its response starts.",
+        "Under @connections, a request keeps its connection until it is aborted or the task of its response starts.",
     );
     browser(vm).cite(&NET_CONNECTIONS);
     let waiting = &mut browser(vm).world.network.waiting;
@@ -46,7 +92,7 @@ pub(super) fn admit(vm: &mut Vm, exchange: Exchange) -> JsResult<()> {
 /// Call it when a request is no longer in flight. Any that waits may be next: browsers rank them by kind and method.
 pub(super) fn release(vm: &mut Vm) -> JsResult<()> {
     while let count @ 1.. = browser(vm).world.network.waiting.len()
-        && has_one_free(vm)
+        && free(vm) > 0
     {
         let next = browser(vm).choose(count as u8);
         browser(vm).world.network.waiting.remove(next).send(vm)?;

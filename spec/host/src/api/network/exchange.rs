@@ -15,7 +15,7 @@ use url::Url;
 use super::binding::{is_in_browser, pack};
 use super::headers::{self, CONTENT_TYPE, SET_COOKIE};
 use super::url::page;
-use super::{Task, connections, fetch, pairs, server, status, xhr};
+use super::{Task, connections, data_url, fetch, pairs, server, status, xhr};
 use crate::api::browser;
 use crate::{Leaning, work};
 
@@ -80,6 +80,8 @@ pub(super) struct Reply {
     pub headers: Value,
     /// Bytes, or null.
     pub body: Value,
+    /// A request that may fail can do so after its headers too.
+    pub may_fail: bool,
 }
 
 pub(super) fn assume_headers(vm: &mut Vm) {
@@ -122,10 +124,16 @@ impl Exchange {
         }
         // Nobody will read these, and they would tell equal states apart.
         (self.headers, self.body) = (Value::Undefined, Value::Null);
+        self.find_blob(vm)?;
+        browser(vm).apply(Rule::StartParallel(work::Task::Network(Task::Response(self))));
+        Ok(())
+    }
+
+    /// From now on, to revoke its URL changes nothing.
+    pub(super) fn find_blob(&mut self, vm: &mut Vm) -> JsResult<()> {
         if self.url.starts_with("blob:") {
             self.body = super::object_url::find(vm, &self.url)?.map_or(Value::Null, Value::Object);
         }
-        browser(vm).apply(Rule::StartParallel(work::Task::Network(Task::Response(self))));
         Ok(())
     }
 
@@ -157,8 +165,15 @@ impl Exchange {
     /// What `@respond` or the default says, or `None` for a network error.
     pub(super) fn choose_answer(&self, vm: &mut Vm) -> JsResult<Option<Answer>> {
         if self.url.starts_with("blob:") {
+            browser(vm).cannot_be_forced("a request that is not for `http:` or `https:`");
             let blob = self.body.as_object().filter(|_| self.method == "GET");
             return blob.map(|blob| super::object_url::answer(vm, blob)).transpose();
+        }
+        if !self.uses_http() && browser(vm).is_version_2() {
+            browser(vm).cannot_be_forced("a request that is not for `http:` or `https:`");
+            let Some((mime, bytes)) = data_url::read(&self.url) else { return Ok(None) };
+            let headers = headers::with_default(vm, Value::Undefined, CONTENT_TYPE, &mime)?;
+            return Ok(Some(Answer { status: 200, headers, body: pack(vm, &bytes)? }));
         }
         let mut answers = self.scripted(vm);
         if answers.is_empty() {
@@ -233,12 +248,13 @@ impl Exchange {
             Value::Null => vm.string(""),
             bytes => bytes,
         };
-        Ok(Reply { kind, status, url: self.url.clone(), is_redirected: self.redirects > 0, headers, body })
+        let may_fail = self.uses_http() && self.scripted(vm).contains(&None) && browser(vm).is_version_2();
+        Ok(Reply { kind, status, url: self.url.clone(), is_redirected: self.redirects > 0, headers, body, may_fail })
     }
 }
 
 fn opaque(kind: &'static str, url: String) -> Reply {
-    Reply { kind, status: 0, url, is_redirected: false, headers: Value::Undefined, body: Value::Null }
+    Reply { kind, status: 0, url, is_redirected: false, headers: Value::Undefined, body: Value::Null, may_fail: false }
 }
 
 /// This folder's tasks among the loop's parallel steps.
@@ -259,12 +275,17 @@ pub(super) fn cancel_tasks(vm: &mut Vm, is_unwanted: impl Fn(&Task) -> bool) {
 pub(super) fn clients(vm: &mut Vm) -> Vec<Client> {
     let mut clients = Vec::from_iter(in_parallel(vm).filter_map(|(_, task)| Some(task.exchange()?.client)));
     let network = &browser(vm).world.network;
-    clients.extend(network.waiting.iter().chain(network.server.exchanges()).map(|exchange| exchange.client));
+    let others = network.waiting.iter().chain(&network.unranked).chain(network.server.exchanges());
+    clients.extend(others.map(|exchange| exchange.client));
     clients
 }
 
 /// Ends the requests of these clients, which then hear no more.
 pub(super) fn abandon(vm: &mut Vm, clients: &[Client]) -> JsResult<()> {
+    if browser(vm).world.network.unranked.iter().any(|exchange| clients.contains(&exchange.client)) {
+        // It may have left already.
+        connections::rank(vm)?;
+    }
     browser(vm).world.network.waiting.retain(|exchange| !clients.contains(&exchange.client));
     cancel_tasks(vm, |task| task.exchange().is_some_and(|exchange| clients.contains(&exchange.client)));
     server::abandon(vm, clients)?;

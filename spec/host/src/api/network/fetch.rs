@@ -4,7 +4,7 @@
 
 use loopcheck_script::{ANY_NUMBER, Abrupt, Call, ErrorKind, JsResult, NativeFn, Ref, Site, Value, Vm, intrinsics};
 
-use super::binding::{Blame, is_in_browser, promised, text_slot};
+use super::binding::{Blame, is_in_browser, promised, settle_after, text_slot};
 use super::exchange::{self, Client, Exchange, Mode, Redirect, Reply};
 use super::{body, request, response, server, url};
 use crate::api::{abort, browser, prototype_of};
@@ -30,9 +30,6 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
 
     let [method, url, mode, redirect] =
         [request::METHOD, body::URL, request::MODE, request::REDIRECT].map(|slot| text_slot(vm, request, slot));
-    if !is_in_browser(vm) && (url.starts_with("data:") || url.starts_with("blob:")) {
-        vm.assume("A `data:` or `blob:` URL is answered as the network is. Node answers sooner, within the same turn.");
-    }
     let mut exchange = Exchange::new(vm, Client::Fetch { promise, signal }, &method, &url);
     exchange.vague_url = split.map(|(_, whole)| whole);
     (exchange.headers, exchange.body) = (body::header_list(vm, request), body::take(vm, request)?);
@@ -46,7 +43,42 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
         "manual" => Redirect::Manual,
         _ => Redirect::Follow,
     };
+    if !is_in_browser(vm) && !exchange.uses_http() && browser(vm).is_version_2() {
+        return answer_at_once(vm, exchange, promise, signal);
+    }
     exchange.start(vm)
+}
+
+/// Outside a browser, what needs no network needs no task.
+fn answer_at_once(vm: &mut Vm, mut exchange: Exchange, promise: Ref, signal: Option<(Ref, Ref)>) -> JsResult<()> {
+    /// As measured in Node 26.
+    const HOPS: u32 = 3;
+    exchange.find_blob(vm)?;
+    let reply = exchange.choose_answer(vm)?.map(|answer| exchange.filter(vm, answer)).transpose()?;
+    let result = match reply {
+        Some(reply) => Ok(response::fetched(vm, &reply, signal.map(|it| it.0)).into()),
+        None => Err(network_error(vm)),
+    };
+    let answered = vm.new_promise();
+    let deliver: NativeFn = |vm, call| {
+        let [promise, own, value, is_ok] = vm.captured(call);
+        // An abort in the meantime has rejected the promise.
+        if abort::throw_if_aborted(vm, own.as_object()).is_ok() {
+            own.as_object().map_or(Ok(()), |own| abort::detach(vm, own))?;
+            let result = if vm.to_boolean(is_ok) { Ok(value) } else { Err(value) };
+            settle_after(vm, 0, crate::work::object(promise), result)?;
+        }
+        Ok(Value::Undefined)
+    };
+    let (Ok(value) | Err(value)) = result;
+    let own = signal.map(|it| it.1.into()).unwrap_or_default();
+    vm.upon(answered, deliver, deliver, &[promise.into(), own, value, result.is_ok().into()]);
+    settle_after(vm, HOPS - 1, answered, Ok(Value::Undefined))
+}
+
+fn network_error(vm: &mut Vm) -> Value {
+    let message = if is_in_browser(vm) { "Failed to fetch" } else { "fetch failed" };
+    vm.new_error(ErrorKind::Type, message).into()
 }
 
 /// A heartbeat's URL often has a counter or the time in its query. Unless there is a server, only the response's `url`
@@ -88,10 +120,7 @@ pub(super) fn conclude(
                 }
                 Ok(response.into())
             }
-            None => {
-                let message = if is_in_browser(vm) { "Failed to fetch" } else { "fetch failed" };
-                Err(Abrupt::Throw(vm.new_error(ErrorKind::Type, message).into()))
-            }
+            None => Err(Abrupt::Throw(network_error(vm))),
         };
         body::settle(vm, promise, result, at)
     })

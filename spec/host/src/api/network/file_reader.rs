@@ -4,23 +4,25 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use loopcheck_event_loop::Rule;
-use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm};
+use loopcheck_event_loop::{Quirk, Rule};
+use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm, caught};
 
 use super::binding::{Blame, decode, number_slot, optional_text, packed_length, text_slot, unpack};
 use super::blob;
 use super::manual::FETCH_BODY;
 use crate::api::dispatch::{Dispatch, in_order};
 use crate::api::events::handlers::define_handler;
-use crate::api::{browser, define_slots, errors, event, interface_object, prototype_for_new, target};
+use crate::api::{browser, define_slots, errors, event, interface_object, is_set, prototype_for_new, target};
 use crate::work::{Steps, Task, object};
 
 const CLASS: &str = "FileReader";
 /// The slots after its listeners.
 const READY_STATE: usize = 1;
 const RESULT: usize = 2;
+/// Null, or true after an abort until the program asks for the error.
 const ERROR: usize = 3;
-/// The read that is under way: a list of its result and its size. A task whose read is another does nothing.
+/// The read that is under way: a list of its result, its size, and whether all of that has been reported. A task whose
+/// read is another does nothing.
 const READ: usize = 4;
 
 const STATES: [&str; 3] = ["EMPTY", "LOADING", "DONE"];
@@ -32,7 +34,8 @@ pub(super) fn install(vm: &mut Vm) {
         let slots = [Value::Undefined, 0.into(), Value::Null, Value::Null, Value::Undefined];
         prototype_for_new(vm, call).map(|prototype| vm.new_record(prototype, CLASS, &slots).into())
     });
-    define_slots(vm, prototype, CLASS, &[("readyState", READY_STATE), ("result", RESULT), ("error", ERROR)]);
+    define_slots(vm, prototype, CLASS, &[("readyState", READY_STATE), ("result", RESULT)]);
+    vm.define_accessor(prototype, "error", error, None, &[]);
     for holder in [prototype, interface_object(vm, prototype)] {
         (0u32..).zip(STATES).for_each(|(number, name)| vm.put(holder, name, number, Attributes::CONSTANT));
     }
@@ -70,7 +73,8 @@ fn start(vm: &mut Vm, call: &Call, package: fn(&mut Vm, Vec<u8>, &str) -> Value)
     }
     let (bytes, size) = (unpack(vm, vm.slot(blob, blob::BYTES))?, packed_length(vm, vm.slot(blob, blob::BYTES)));
     let result = package(vm, bytes, &text_slot(vm, blob, blob::TYPE));
-    let read = vm.new_record(loopcheck_script::intrinsics::OBJECT_PROTOTYPE, "List", &[result, size.into()]);
+    let read =
+        vm.new_record(loopcheck_script::intrinsics::OBJECT_PROTOTYPE, "List", &[result, size.into(), false.into()]);
     for (slot, value) in
         [(READY_STATE, LOADING.into()), (RESULT, Value::Null), (ERROR, Value::Null), (READ, read.into())]
     {
@@ -91,11 +95,23 @@ fn advance(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
         return Ok(());
     }
     let size = number_slot(vm, read, 1);
+    /// A smaller file is read at one go.
+    const ONE_READ: u32 = 64 * 1024;
     match name.as_str() {
+        "first progress" if browser(vm).choose(2) == 1 => {
+            schedule(vm, reader, read, "progress");
+            return fire(vm, reader, "progress", size / 2, size);
+        }
+        "first progress" => {
+            let name = vm.string("progress");
+            return advance(vm, &[values[0], values[1], name]);
+        }
+        "loadstart" if size > ONE_READ && browser(vm).is_version_2() => schedule(vm, reader, read, "first progress"),
         "load" => return finish(vm, reader, vm.slot(read, 0), "load", size),
         "loadstart" if size > 0 => schedule(vm, reader, read, "progress"),
         _ => schedule(vm, reader, read, "load"),
     }
+    vm.set_slot(read, 2, name == "progress");
     fire(vm, reader, &name, if name == "loadstart" { 0 } else { size }, size)
 }
 
@@ -113,7 +129,11 @@ fn finish(vm: &mut Vm, reader: Ref, result: Value, name: &str, size: u32) -> JsR
     let steps = [name, "loadend"].map(|name| {
         Steps::new(&[reader.into(), vm.string(name), size.into()], |vm, values| {
             let (reader, name, size) = (object(values[0]), vm.to_text(values[1])?, vm.to_uint32(values[2])?);
-            if number_slot(vm, reader, READY_STATE) == LOADING { Ok(()) } else { fire(vm, reader, &name, size, size) }
+            if number_slot(vm, reader, READY_STATE) != LOADING {
+                return fire(vm, reader, &name, size, size);
+            }
+            let is_fired = target::listens_for(vm, reader, &name)? && browser(vm).has_quirk(Quirk::FileLoadendAlways);
+            if is_fired { fire(vm, reader, &name, 0, size) } else { Ok(()) }
         })
     });
     in_order(vm, steps.into())
@@ -121,9 +141,28 @@ fn finish(vm: &mut Vm, reader: Ref, result: Value, name: &str, size: u32) -> JsR
 
 fn abort(vm: &mut Vm, call: &Call) -> JsResult {
     let reader = Blame(call, CLASS).this(vm, 0)?;
-    vm.set_slot(reader, RESULT, Value::Null);
-    if number_slot(vm, reader, READY_STATE) == LOADING {
-        finish(vm, reader, Value::Null, "abort", 0)?;
+    match vm.slot(reader, READ).as_object() {
+        Some(read) if is_set(vm, read, 2) && browser(vm).has_quirk(Quirk::FileAbortTooLate) => {}
+        Some(read) => {
+            vm.set_slot(reader, ERROR, true);
+            let loaded = if is_set(vm, read, 2) { number_slot(vm, read, 1) } else { 0 };
+            finish(vm, reader, Value::Null, "abort", loaded)?
+        }
+        None if vm.slot(reader, RESULT) != Value::Null && browser(vm).has_quirk(Quirk::FileAbort) => {}
+        None => vm.set_slot(reader, RESULT, Value::Null),
     }
     Ok(Value::Undefined)
+}
+
+fn error(vm: &mut Vm, call: &Call) -> JsResult {
+    const ABORTED: &str = "An ongoing operation was aborted, typically with a call to abort().";
+    let reader = Blame(call, CLASS).this(vm, 0)?;
+    if vm.slot(reader, ERROR) == true.into() {
+        let error = match browser(vm).has_quirk(Quirk::FileAbort) {
+            true => caught(Err::<(), _>(errors::dom_exception(vm, "AbortError", ABORTED)))?.err(),
+            false => None,
+        };
+        vm.set_slot(reader, ERROR, error.unwrap_or(Value::Null));
+    }
+    Ok(vm.slot(reader, ERROR))
 }

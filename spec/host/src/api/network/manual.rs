@@ -45,7 +45,7 @@ pub const XHR_EVENTS: Entry = Entry {
     guard: "An `XMLHttpRequest` is opened and sent.",
     effect: "State 1 and `loadstart` fire inside those calls. The headers bring state 2 in one task, and each chunk \
         brings state 3 and `progress` in another. A last task fires `progress`, state 4, `load` and `loadend`, with \
-        microtasks between them. The machine tries one chunk and two.",
+        microtasks between them. The machine tries up to three chunks.",
     link: "https://xhr.spec.whatwg.org/#the-send()-method",
     case: case!("xhr-events.js"),
 };

@@ -4,6 +4,9 @@ mod binding;
 mod blob;
 mod body;
 mod connections;
+mod cuts;
+mod data_url;
+mod dialogs;
 mod exchange;
 pub(crate) mod fetch;
 mod file_reader;
@@ -13,7 +16,6 @@ pub(crate) mod location;
 pub(crate) mod manual;
 pub(crate) mod object_url;
 mod pairs;
-mod pause;
 mod reader;
 mod request;
 mod response;
@@ -25,6 +27,7 @@ pub(crate) mod url;
 mod xhr;
 
 pub(crate) use binding::settle_after;
+pub(crate) use dialogs::Dialogs;
 use loopcheck_event_loop::manual::Entry;
 use loopcheck_script::{JsResult, OnWrite, Vm, intrinsics};
 
@@ -53,14 +56,47 @@ pub(crate) fn install(vm: &mut Vm) {
         vm.lacks(intrinsics::GLOBAL, "", "navigator", OnWrite::Define);
     }
     if browser(vm).scope == Scope::Window {
-        pause::install(vm);
+        dialogs::install(vm);
     }
 }
 
-/// Whether each of a path's `@respond` lines is an error or a bad status.
-pub(crate) fn surely_fails(vm: &mut Vm, url: &str) -> bool {
-    let answers = Exchange::new(vm, exchange::Client::Nobody, "GET", url).scripted(vm);
-    !answers.is_empty() && answers.iter().all(|answer| answer.as_ref().is_none_or(|(status, _)| *status >= 400))
+/// What a path's `@respond` lines allow for a script or an image, which any status but 2xx fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Prospect {
+    /// It has no such lines.
+    Unscripted,
+    Loads,
+    MayFail,
+    Fails,
+}
+
+pub(crate) fn prospect(vm: &mut Vm, url: &str) -> Prospect {
+    if browser(vm).options.surroundings.responses.is_empty() || !binding::is_in_browser(vm) {
+        return Prospect::Unscripted;
+    }
+    let url = url::resolve(vm, url).filter(|url| url.scheme().starts_with("http"));
+    let answers = url.map(|url| Exchange::new(vm, exchange::Client::Nobody, "GET", url.as_str()).scripted(vm));
+    let answers = answers.unwrap_or_default();
+    match answers.iter().filter(|answer| answer.as_ref().is_some_and(|(status, _)| *status < 300)).count() {
+        _ if answers.is_empty() => Prospect::Unscripted,
+        0 => Prospect::Fails,
+        good if good < answers.len() => Prospect::MayFail,
+        _ => Prospect::Loads,
+    }
+}
+
+/// Whether the code at this URL fails to load this time.
+pub(crate) fn fails_to_load(vm: &mut Vm, url: &str) -> bool {
+    let prospect = prospect(vm, url);
+    let host = browser(vm);
+    if !matches!(prospect, Prospect::MayFail | Prospect::Fails) || !host.is_version_2() {
+        return false;
+    }
+    let fails = prospect == Prospect::Fails || host.choose_on(crate::Topic::LoadFails, 2) == 1;
+    if fails {
+        host.cannot_be_forced("a script that fails to load");
+    }
+    fails
 }
 
 /// What the future depends on, outside the heap.
@@ -68,6 +104,9 @@ pub(crate) fn surely_fails(vm: &mut Vm, url: &str) -> bool {
 pub(crate) struct State {
     /// The requests that have no connection yet, by URL.
     waiting: Vec<Exchange>,
+    /// Those that an engine has yet to hand a connection or a place among these, oldest first.
+    unranked: Vec<Exchange>,
+    cuts: cuts::SoFar,
     server: server::Link,
     object_urls: object_url::Store,
 }

@@ -1,14 +1,14 @@
-//! URLs that stand for bytes in memory: `blob:`, and for a worker's script `data:` too.
+//! URLs that stand for bytes in memory: `blob:`, and `data:`.
 //!
 //! <https://w3c.github.io/FileAPI/#url>
 
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 
-use super::binding::{Blame, decode, text, text_slot, unpack};
-use super::exchange::Answer;
+use super::binding::{Blame, decode, packed_length, text, text_slot, unpack};
+use super::exchange::{self, Answer};
 use super::url::ORIGIN;
-use super::{blob, headers};
-use crate::api::{browser, crypto, encoding};
+use super::{blob, data_url, headers};
+use crate::api::{browser, crypto, loading};
 
 /// Each URL of this loop, with its blob until it is revoked.
 pub(super) type Store = Vec<(String, Option<Ref>)>;
@@ -41,26 +41,31 @@ pub(super) fn find(vm: &mut Vm, url: &str) -> JsResult<Option<Ref>> {
 }
 
 pub(super) fn answer(vm: &mut Vm, blob: Ref) -> JsResult<Answer> {
-    let headers = headers::with_default(vm, Value::Undefined, headers::CONTENT_TYPE, &text_slot(vm, blob, blob::TYPE))?;
-    Ok(Answer { status: 200, headers, body: vm.slot(blob, blob::BYTES) })
+    let (mime, body) = (text_slot(vm, blob, blob::TYPE), vm.slot(blob, blob::BYTES));
+    let headers = headers::with_default(vm, Value::Undefined, headers::CONTENT_TYPE, &mime)?;
+    let headers = headers::with_default(vm, headers, "content-length", &packed_length(vm, body).to_string())?;
+    Ok(Answer { status: 200, headers, body })
 }
 
-/// The code at a `blob:` or `data:` URL, or `None` for any other.
-pub(crate) fn script_at(vm: &mut Vm, url: &str) -> JsResult<Option<String>> {
-    let bytes = if url.starts_with("blob:") {
-        find(vm, url)?.map(|blob| unpack(vm, vm.slot(blob, blob::BYTES))).transpose()?
-    } else if let Some(rest) = url.strip_prefix("data:") {
+pub(crate) fn is_in_memory(url: &str) -> bool {
+    url.starts_with("blob:") || url.starts_with("data:")
+}
+
+/// The type and the bytes at a `blob:` or `data:` URL, or `None` if it is revoked or malformed.
+pub(crate) fn contents(vm: &mut Vm, url: &str) -> JsResult<Option<(String, Vec<u8>)>> {
+    if url.starts_with("data:") {
+        // Parsing drops line breaks, which matters after a `//` comment.
+        return Ok(data_url::read(exchange::parsed(url).as_str()));
+    }
+    let Some(blob) = find(vm, url)? else { return Ok(None) };
+    Ok(Some((text_slot(vm, blob, blob::TYPE), unpack(vm, vm.slot(blob, blob::BYTES))?)))
+}
+
+/// The same as code, and whether its type is one of JavaScript's.
+pub(crate) fn script_at(vm: &mut Vm, url: &str) -> JsResult<Option<(String, bool)>> {
+    if url.starts_with("data:") {
         vm.assume("A worker from a `data:` URL has the page's origin. In a browser it has one of its own.");
-        // Parsing a URL drops these, which matters after a `//` comment.
-        let rest = rest.split('#').next().unwrap_or(rest).replace(['\t', '\n', '\r'], "");
-        rest.split_once(',').and_then(|(mime, data)| {
-            let bytes: Vec<u8> = percent_encoding::percent_decode_str(data).collect();
-            if mime.ends_with(";base64") { encoding::from_base64(&decode(&bytes)) } else { Some(bytes) }
-        })
-    } else {
-        return Ok(None);
-    };
-    let bytes =
-        bytes.ok_or_else(|| vm.unsupported(format!("a script at `{url:.60}`, which is revoked or malformed,")))?;
-    Ok(Some(decode(&bytes)))
+    }
+    let is_javascript = |mime: &str| loading::is_javascript(mime.split(';').next().unwrap_or(mime).trim_ascii());
+    Ok(contents(vm, url)?.map(|(mime, bytes)| (decode(&bytes), is_javascript(&mime))))
 }

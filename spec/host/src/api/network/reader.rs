@@ -6,11 +6,12 @@
 //! <https://streams.spec.whatwg.org/#default-reader-class>
 
 use loopcheck_event_loop::Rule;
-use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Value, Vm, intrinsics, names};
+use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Site, Value, Vm, intrinsics, names};
 
 use super::binding::{Blame, is_in_browser, pack, promised, settle_after, unpack};
 use super::manual::FETCH_BODY;
-use super::stream::{self, BYTES, DISTURBED, IS_BEING_READ, IS_REMOTE, LOCKED, SIGNAL, define_hidden};
+use super::stream::{self, BYTES, DISTURBED, IS_BEING_READ, IS_REMOTE, LOCKED, MAY_CUT_AGAIN, SIGNAL, define_hidden};
+use super::{body, cuts};
 use crate::api::{abort, browser, flag, is_set, member, prototype_of};
 use crate::turn::call_back;
 use crate::work::{Steps, Task, object};
@@ -146,42 +147,66 @@ fn leave(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn read(vm: &mut Vm, reader: Ref, stream: Ref, hops: Hops, promise: Ref) -> JsResult<()> {
     stream::require_source(vm, stream)?;
-    vm.assume("A reader gets a body from the network in one chunk or in two halves, and any other in one chunk.");
     let is_remote = is_set(vm, stream, IS_REMOTE);
-    let may_split = is_remote && !is_set(vm, stream, DISTURBED);
     vm.set_slot(stream, DISTURBED, true);
     if !(is_remote || is_in_browser(vm)) || browser(vm).choose(2) == 1 {
-        let result = take_chunk(vm, reader, may_split)?;
+        let result = take_chunk(vm, reader)?;
         return resolve_after(vm, hops, promise, result);
     }
     vm.set_slot(stream, IS_BEING_READ, true);
-    let steps = Steps::new(&[reader.into(), promise.into(), may_split.into()], |vm, values| {
-        call_back(vm, |vm| {
-            let result = loopcheck_script::caught(take_chunk(vm, object(values[0]), vm.to_boolean(values[2])))?;
-            settle_after(vm, 0, object(values[1]), result)
-        })
-    });
+    let steps =
+        Steps::new(&[reader.into(), promise.into(), vm.site().source.into(), vm.site().offset.into()], |vm, values| {
+            call_back(vm, |vm| {
+                let at = Site { source: vm.to_uint32(values[2])?, offset: vm.to_uint32(values[3])? };
+                let result = take_chunk(vm, object(values[0]));
+                body::settle(vm, object(values[1]), result, at)
+            })
+        });
     let task = Task::new("a chunk of a body", Some(vm.site()), &FETCH_BODY, steps);
     browser(vm).apply(Rule::StartParallel(task));
     Ok(())
 }
 
 /// The result of a read. An iterator lets go of a stream that has ended or failed.
-fn take_chunk(vm: &mut Vm, reader: Ref, may_split: bool) -> JsResult {
+fn take_chunk(vm: &mut Vm, reader: Ref) -> JsResult {
     let stream = object(vm.slot(reader, STREAM));
     vm.set_slot(stream, IS_BEING_READ, false);
-    let (mut chunk, aborted) = (unpack(vm, vm.slot(stream, BYTES))?, throw_if_aborted(vm, stream));
-    if (chunk.is_empty() || aborted.is_err()) && vm.record_class(reader) == Some(ITERATOR) {
+    let mut chunk = unpack(vm, vm.slot(stream, BYTES))?;
+    let failure = throw_if_aborted(vm, stream).and_then(|()| throw_if_lost(vm, stream, chunk.is_empty()));
+    if (chunk.is_empty() || failure.is_err()) && vm.record_class(reader) == Some(ITERATOR) {
         release(vm, reader);
     }
-    aborted?;
+    failure?;
     if chunk.is_empty() {
         vm.set_slot(stream, BYTES, Value::Undefined);
         return Ok(vm.new_iterator_result(Value::Undefined, true));
     }
-    let splits = may_split && chunk.len() > 1 && browser(vm).choose(2) == 1;
-    let rest = pack(vm, &chunk.split_off(if splits { chunk.len() / 2 } else { chunk.len() }))?;
+    let length = chunk_length(vm, stream, &chunk);
+    let rest = pack(vm, &chunk.split_off(length))?;
     vm.set_slot(stream, BYTES, rest);
     let chunk = vm.new_uint8_array(chunk);
     Ok(vm.new_iterator_result(chunk.into(), false))
+}
+
+/// A connection that is lost fails any one read, at the latest the one that would have ended the body, and all after it.
+fn throw_if_lost(vm: &mut Vm, stream: Ref, is_at_end: bool) -> JsResult<()> {
+    let is_open = !vm.slot(stream, BYTES).is_undefined();
+    if is_open && stream::is_lost(vm, stream::fate(vm, stream)) && (is_at_end || browser(vm).choose(2) == 0) {
+        let nothing = vm.string("");
+        vm.set_slot(stream, BYTES, nothing);
+        return Err(stream::loss(vm, "network error"));
+    }
+    Ok(())
+}
+
+fn chunk_length(vm: &mut Vm, stream: Ref, rest: &[u8]) -> usize {
+    let (length, may_cut_again) = match vm.slot(stream, MAY_CUT_AGAIN) {
+        _ if !is_set(vm, stream, IS_REMOTE) || rest.len() == 1 => (rest.len(), false),
+        Value::Undefined if browser(vm).is_version_2() => cuts::first(vm, rest, true),
+        Value::Undefined => ([rest.len(), rest.len() / 2][browser(vm).choose(2)], false),
+        Value::Bool(true) => (cuts::second(vm, rest), false),
+        _ => (rest.len(), false),
+    };
+    vm.set_slot(stream, MAY_CUT_AGAIN, may_cut_again);
+    length
 }

@@ -67,7 +67,7 @@ fn blank(vm: &mut Vm, kind: &str, list: Value) -> Ref {
 /// The response that `fetch` gives.
 pub(super) fn fetched(vm: &mut Vm, reply: &Reply, signal: Option<Ref>) -> Ref {
     let response = blank(vm, reply.kind, reply.headers);
-    let body = stream::remote(vm, reply.body, signal);
+    let body = stream::fetched(vm, reply, signal);
     vm.set_slot(response, BODY, body);
     vm.set_slot(response, STATUS, u32::from(reply.status));
     vm.set_slot(response, REDIRECTED, reply.is_redirected);

@@ -2,10 +2,14 @@
 //!
 //! <https://streams.spec.whatwg.org/#rs-class>
 
-use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm, names};
+use loopcheck_script::{Abrupt, Attributes, Call, JsResult, OnWrite, Ref, Value, Vm, intrinsics, names};
 
-use super::binding::{define_display, likeness};
-use crate::api::{define_interface, define_slots, interface_object, is_set, keep, prototype_for_new, prototype_of};
+use super::binding::{define_display, is_in_browser, likeness};
+use super::exchange::Reply;
+use super::object_url::is_in_memory;
+use crate::api::{
+    browser, define_interface, define_slots, interface_object, is_set, keep, prototype_for_new, prototype_of,
+};
 
 pub(super) const CLASS: &str = "ReadableStream";
 /// What has not been read. It is null if there is no source.
@@ -19,6 +23,10 @@ pub(super) const IS_REMOTE: usize = 4;
 /// How many microtasks Node takes to read it all, or undefined if that takes a task.
 pub(super) const HOPS: usize = 5;
 pub(super) const IS_BEING_READ: usize = 6;
+/// Whether what is left may be cut again. It is undefined until the first cut.
+pub(super) const MAY_CUT_AGAIN: usize = 7;
+/// If its connection may be lost: a record that its copies share, which says whether it was, once that is chosen.
+const FATE: usize = 8;
 
 /// As measured in Node 26, for bytes that are at hand.
 pub(super) const USUAL_HOPS: u32 = 2;
@@ -52,7 +60,8 @@ pub(super) fn define_hidden(vm: &mut Vm, class: &'static str) -> Ref {
 
 pub(super) fn new_stream(vm: &mut Vm, bytes: Value) -> Ref {
     let no = Value::Bool(false);
-    vm.new_record(prototype_of(vm, CLASS), CLASS, &[bytes, no, no, Value::Undefined, no, USUAL_HOPS.into(), no])
+    let slots = [bytes, no, no, Value::Undefined, no, USUAL_HOPS.into(), no, Value::Undefined, Value::Undefined];
+    vm.new_record(prototype_of(vm, CLASS), CLASS, &slots)
 }
 
 /// A stream of these bytes from the network, or null for none.
@@ -66,10 +75,46 @@ pub(super) fn remote(vm: &mut Vm, bytes: Value, signal: Option<Ref>) -> Value {
     stream.into()
 }
 
+/// The stream of a response, or null for none.
+pub(super) fn fetched(vm: &mut Vm, reply: &Reply, signal: Option<Ref>) -> Value {
+    let Value::Object(stream) = remote(vm, reply.body, signal) else { return Value::Null };
+    if reply.may_fail {
+        let fate = vm.new_record(intrinsics::OBJECT_PROTOTYPE, "List", &[Value::Undefined]);
+        vm.set_slot(stream, FATE, fate);
+    } else if is_in_memory(&reply.url) && browser(vm).is_version_2() {
+        vm.set_slot(stream, IS_REMOTE, false);
+        if reply.url.starts_with("blob:") {
+            vm.set_slot(stream, HOPS, Value::Undefined);
+        }
+    }
+    stream.into()
+}
+
+/// What [`is_lost`] takes.
+pub(super) fn fate(vm: &Vm, stream: Ref) -> Option<Ref> {
+    vm.slot(stream, FATE).as_object()
+}
+
+/// Whether the connection is lost before the body's end. It is chosen when a read first needs to know.
+pub(super) fn is_lost(vm: &mut Vm, fate: Option<Ref>) -> bool {
+    let Some(fate) = fate else { return false };
+    if vm.slot(fate, 0).is_undefined() {
+        let is_lost = browser(vm).choose_on(crate::Topic::BodyFails, 2) == 1;
+        vm.set_slot(fate, 0, is_lost);
+    }
+    is_set(vm, fate, 0)
+}
+
+/// What a read of such a body throws. `in_browser` is Chromium's message, which depends on the kind of read.
+pub(super) fn loss(vm: &mut Vm, in_browser: &str) -> Abrupt {
+    let message = if is_in_browser(vm) { in_browser } else { "terminated" };
+    vm.type_error(message)
+}
+
 /// A second stream with the same contents.
 pub(super) fn copy(vm: &mut Vm, stream: Ref) -> Ref {
     let copy = new_stream(vm, vm.slot(stream, BYTES));
-    [SIGNAL, IS_REMOTE, HOPS].into_iter().for_each(|slot| vm.set_slot(copy, slot, vm.slot(stream, slot)));
+    [SIGNAL, IS_REMOTE, HOPS, FATE].into_iter().for_each(|slot| vm.set_slot(copy, slot, vm.slot(stream, slot)));
     copy
 }
 

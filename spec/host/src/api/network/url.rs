@@ -67,7 +67,7 @@ pub(crate) fn page() -> Url {
 }
 
 /// Parses what an API was given, against the page's URL if there is a page.
-pub(super) fn resolve(vm: &mut Vm, input: &str) -> Option<Url> {
+pub(crate) fn resolve(vm: &mut Vm, input: &str) -> Option<Url> {
     if is_in_browser(vm) { crate::api::history::address(vm).join(input) } else { Url::parse(input) }.ok()
 }
 

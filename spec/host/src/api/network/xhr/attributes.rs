@@ -5,11 +5,11 @@
 use loopcheck_script::{Call, JsResult, JsString, Ref, Value, Vm, caught};
 
 use super::{
-    BODY, CLASS, DONE, IS_SYNCHRONOUS, LOADING, OVERRIDE_TYPE, RECEIVED, RESPONSE_HEADERS, RESPONSE_OBJECT,
-    RESPONSE_TYPE, blocks_a_window, fault, state,
+    BODY, CLASS, DONE, IS_SYNCHRONOUS, LOADING, OVERRIDE_TYPE, RESPONSE_HEADERS, RESPONSE_OBJECT, RESPONSE_TYPE,
+    blocks_a_window, fault, state, transfer,
 };
 use crate::api::is_set;
-use crate::api::network::binding::{Blame, decode, number_slot, set_text, text, text_slot, unpack};
+use crate::api::network::binding::{Blame, decode, set_text, text, text_slot, unpack};
 use crate::api::network::headers::{self, CONTENT_TYPE, Guard};
 use crate::api::network::{blob, exchange};
 
@@ -78,12 +78,14 @@ fn final_type(vm: &mut Vm, request: Ref) -> JsResult<String> {
 /// The text of what has been received, less a character that is cut in two.
 fn text_so_far(vm: &mut Vm, request: Ref) -> JsResult {
     let mime = final_type(vm, request)?.to_ascii_lowercase();
+    let bytes = unpack(vm, vm.slot(request, BODY))?;
     if let Some((_, charset)) = mime.split_once("charset=")
+        && !(bytes.is_ascii() && ["us-ascii", "iso-8859-1", "windows-1252"].contains(&charset))
         && !["utf-8", "utf8"].iter().any(|label| charset.trim_start_matches('"').starts_with(label))
     {
         return Err(vm.unsupported(format!("a response in the encoding \"{charset:.40}\"")));
     }
-    let (bytes, mut received) = (unpack(vm, vm.slot(request, BODY))?, number_slot(vm, request, RECEIVED) as usize);
+    let mut received = transfer::received(vm, request)? as usize;
     while received > 0 && bytes.get(received).is_some_and(|byte| byte & 0xC0 == 0x80) {
         received -= 1;
     }

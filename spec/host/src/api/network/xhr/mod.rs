@@ -46,7 +46,13 @@ const RESPONSE_HEADERS: usize = 16;
 const BODY: usize = 17;
 const RECEIVED: usize = 18;
 const RESPONSE_OBJECT: usize = 19;
-const SLOTS: usize = 20;
+/// Whether the connection may be lost before the body's end.
+const MAY_FAIL: usize = 20;
+/// Until the program looks, where the first chunk ended is left open. This is then whether it may have been the whole body.
+const OPEN_CUT: usize = 21;
+/// The program has seen the first chunk, and the rest may come in two.
+const MAY_CUT_AGAIN: usize = 22;
+const SLOTS: usize = 23;
 
 const UNSENT: u32 = 0;
 const OPENED: u32 = 1;
@@ -105,7 +111,9 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
 fn forget_response(vm: &mut Vm, request: Ref) {
     [STATUS, RECEIVED].into_iter().for_each(|slot| vm.set_slot(request, slot, 0));
     [STATUS_TEXT, RESPONSE_URL].into_iter().for_each(|slot| set_text(vm, request, slot, ""));
-    [RESPONSE_HEADERS, BODY, RESPONSE_OBJECT].into_iter().for_each(|slot| vm.set_slot(request, slot, Value::Undefined));
+    for slot in [RESPONSE_HEADERS, BODY, RESPONSE_OBJECT, MAY_FAIL, OPEN_CUT, MAY_CUT_AGAIN] {
+        vm.set_slot(request, slot, Value::Undefined);
+    }
 }
 
 fn state(vm: &Vm, request: Ref) -> u32 {

@@ -9,14 +9,16 @@ use loopcheck_event_loop::{Engine, Quirk, Rule, TimerGroup};
 use loopcheck_script::{Call, JsResult, Ref, Site, Value, Vm};
 
 use super::{
-    BODY, CLASS, DONE, HEADERS_RECEIVED, LOADING, PROGRESS_EVENTS, RECEIVED, RESPONSE_HEADERS, RESPONSE_URL, SENDING,
-    STATE, STATUS, STATUS_TEXT, TIMEOUT, UNSENT, UPLOAD, UPLOADING, URL, fault, forget_response, state,
+    BODY, CLASS, DONE, HEADERS_RECEIVED, LOADING, MAY_CUT_AGAIN, MAY_FAIL, OPEN_CUT, PROGRESS_EVENTS, RECEIVED,
+    RESPONSE_HEADERS, RESPONSE_URL, SENDING, STATE, STATUS, STATUS_TEXT, TIMEOUT, UNSENT, UPLOAD, UPLOADING, URL,
+    fault, forget_response, state,
 };
 use crate::api::events::dispatch::{self, Dispatch, in_order};
-use crate::api::network::binding::{Blame, number_slot, packed_length, set_text, text_slot};
+use crate::api::network::binding::{Blame, number_slot, packed_length, set_text, text_slot, unpack};
 use crate::api::network::exchange::{self, Client, Exchange, Reply};
 use crate::api::network::manual::XHR_FAIL;
-use crate::api::network::{Task, headers, pause, status, url};
+use crate::api::network::object_url::is_in_memory;
+use crate::api::network::{Task, cuts, dialogs, headers, status, url};
 use crate::api::timers::after_timeout;
 use crate::api::{browser, event, is_set, target};
 use crate::turn::then;
@@ -33,6 +35,7 @@ pub(crate) struct Progress {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Stage {
+    PartOfUpload,
     Upload,
     Chunk,
     End,
@@ -41,6 +44,7 @@ enum Stage {
 impl Progress {
     fn start(vm: &mut Vm, request: Ref, stage: Stage, at: Site) {
         let what = match stage {
+            Stage::PartOfUpload => "a part of the upload to",
             Stage::Upload => "the upload to",
             Stage::Chunk => "a chunk of",
             Stage::End => "the end of",
@@ -50,7 +54,12 @@ impl Progress {
     }
 
     pub fn perform(self, vm: &mut Vm) -> JsResult<()> {
+        let may_fail = matches!(self.stage, Stage::Chunk | Stage::End) && is_set(vm, self.request, MAY_FAIL);
+        if may_fail && browser(vm).choose_on(crate::Topic::BodyFails, 2) == 1 {
+            return fail(vm, self.request, "error");
+        }
         match self.stage {
+            Stage::PartOfUpload => report_part_of_upload(vm, self.request, self.at),
             Stage::Upload => end_upload(vm, self.request),
             Stage::Chunk => receive_chunk(vm, self.request, self.at),
             Stage::End => end_body(vm, self.request),
@@ -111,7 +120,10 @@ pub(super) fn send(vm: &mut Vm, request: Ref, exchange: Exchange) -> JsResult<()
         return Ok(());
     }
     if reports_upload {
-        Progress::start(vm, request, Stage::Upload, exchange.at);
+        /// A body that fits in one packet leaves in one piece.
+        const ONE_PACKET: u32 = 1400;
+        let is_in_parts = length > ONE_PACKET && listens(vm, upload, &["progress"])? && browser(vm).is_version_2();
+        Progress::start(vm, request, if is_in_parts { Stage::PartOfUpload } else { Stage::Upload }, exchange.at);
     }
     set_timer(vm, request)?;
     exchange.start(vm)
@@ -122,7 +134,7 @@ pub(super) fn send_and_wait(vm: &mut Vm, call: &Call, request: Ref, exchange: &E
     if exchange.is_for_server(vm) {
         return Err(vm.unsupported("a synchronous XMLHttpRequest to a `@server`"));
     }
-    pause::pause(vm);
+    dialogs::pause(vm);
     let times_out = is_set(vm, request, TIMEOUT) && browser(vm).choose(2) == 1;
     let Some(answer) = (if times_out { None } else { exchange.choose_answer(vm)? }) else {
         vm.set_slot(request, STATE, DONE);
@@ -184,18 +196,25 @@ pub(super) fn stop(vm: &mut Vm, request: Ref) -> JsResult<()> {
     exchange::abandon(vm, &[Client::Xhr(request)])
 }
 
+fn report_part_of_upload(vm: &mut Vm, request: Ref, at: Site) -> JsResult<()> {
+    if browser(vm).choose(2) == 0 {
+        return end_upload(vm, request);
+    }
+    Progress::start(vm, request, Stage::Upload, at);
+    let length = number_slot(vm, request, UPLOADING);
+    progress(vm, upload_of(vm, request), "progress", [length / 2, length]).take(vm)
+}
+
 fn end_upload(vm: &mut Vm, request: Ref) -> JsResult<()> {
     if vm.slot(request, UPLOADING).is_undefined() {
         return Ok(());
     }
     let (upload, length) = (upload_of(vm, request), number_slot(vm, request, UPLOADING));
     vm.set_slot(request, UPLOADING, Value::Undefined);
-    exchange::cancel_tasks(
-        vm,
-        |task| matches!(task, Task::Xhr(it) if (it.request, it.stage) == (request, Stage::Upload)),
-    );
+    let is_upload = |it: &Progress| it.request == request && matches!(it.stage, Stage::PartOfUpload | Stage::Upload);
+    exchange::cancel_tasks(vm, |task| matches!(task, Task::Xhr(it) if is_upload(it)));
     if listens(vm, upload, &["progress"])? {
-        vm.assume("An XMLHttpRequest's upload is reported once, when it is complete.");
+        vm.assume("An XMLHttpRequest's upload is reported when it is complete. One of more than 1,400 bytes may be reported at its middle too.");
     }
     let steps = ["progress", "load", "loadend"].map(|name| progress(vm, upload, name, [length; 2]));
     in_order(vm, steps.into())
@@ -209,6 +228,7 @@ pub(crate) fn receive(vm: &mut Vm, request: Ref, reply: Option<Reply>, at: Site)
         let stage = if packed_length(vm, reply.body) > 0 { Stage::Chunk } else { Stage::End };
         Progress::start(vm, request, stage, at);
     }
+    vm.set_slot(request, MAY_FAIL, reply.may_fail);
     let url = vm.string(reply.url);
     let values =
         [request.into(), vm.slot(request, SENDING), u32::from(reply.status).into(), url, reply.headers, reply.body];
@@ -220,27 +240,63 @@ fn receive_headers(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
     let Some(request) = ongoing(vm, values) else { return Ok(()) };
     let (status, url) = (vm.to_uint32(values[2])? as u16, vm.to_text(values[3])?);
     let (headers, body) = (values[4], values[5]);
-    keep_reply(vm, request, &Reply { kind: "basic", status, url, is_redirected: false, headers, body });
+    keep_reply(
+        vm,
+        request,
+        &Reply { kind: "basic", status, url, is_redirected: false, headers, body, may_fail: false },
+    );
     vm.set_slot(request, STATE, HEADERS_RECEIVED);
     let end = during(vm, request, |vm, values| ongoing(vm, values).map_or(Ok(()), |request| end_body(vm, request)));
     in_order(vm, [state_change(request)].into_iter().chain((body == Value::Null).then_some(end)).collect())
 }
 
-/// A body comes whole or in halves. The second half fires no events of its own if it follows within 50 ms.
-fn receive_chunk(vm: &mut Vm, request: Ref, at: Site) -> JsResult<()> {
+/// How many bytes have come. A program that only counts the changes of state is spared the choice of a cut.
+pub(super) fn received(vm: &mut Vm, request: Ref) -> JsResult<u32> {
+    if let Value::Bool(may_be_whole) = vm.slot(request, OPEN_CUT) {
+        let bytes = unpack(vm, vm.slot(request, BODY))?;
+        let (length, may_cut_again) = cuts::first(vm, &bytes, may_be_whole);
+        vm.set_slot(request, RECEIVED, length);
+        vm.set_slot(request, OPEN_CUT, Value::Undefined);
+        vm.set_slot(request, MAY_CUT_AGAIN, may_cut_again);
+    }
+    Ok(number_slot(vm, request, RECEIVED))
+}
+
+/// How many bytes there are with the next chunk, and what follows it. The last chunk fires no events of its own if it
+/// comes within 50 ms of the one before.
+fn next_chunk(vm: &mut Vm, request: Ref) -> JsResult<(usize, Stage)> {
     let length = packed_length(vm, vm.slot(request, BODY));
+    if state(vm, request) == LOADING {
+        let (earlier, mut received) = (number_slot(vm, request, RECEIVED) as usize, length);
+        if is_set(vm, request, MAY_CUT_AGAIN) {
+            let bytes = unpack(vm, vm.slot(request, BODY))?;
+            received = earlier + cuts::second(vm, &bytes[earlier..]);
+        }
+        [OPEN_CUT, MAY_CUT_AGAIN].into_iter().for_each(|slot| vm.set_slot(request, slot, Value::Undefined));
+        let is_reported = received < length && browser(vm).choose(2) == 0;
+        return Ok((received, if is_reported { Stage::Chunk } else { Stage::End }));
+    }
+    if length == 1 || (is_in_memory(&text_slot(vm, request, URL)) && browser(vm).is_version_2()) {
+        return Ok((length, Stage::End));
+    }
     let is_watched = listens(vm, request, &["readystatechange", "progress"])?;
-    vm.assume("An XMLHttpRequest's response comes in one chunk, or in two halves if a listener can tell.");
-    let (received, next) =
-        match (is_watched && length > 1 && state(vm, request) != LOADING).then(|| browser(vm).choose(3)) {
-            None | Some(0) => (length, Stage::End),
-            Some(1) => (length / 2, Stage::Chunk),
-            Some(_) => (length / 2, Stage::End),
-        };
-    vm.set_slot(request, RECEIVED, received);
+    let pick = if is_watched { browser(vm).choose(3) } else { 0 };
+    // One that nobody listens to can still be polled.
+    if (pick > 0 || !is_watched) && browser(vm).is_version_2() {
+        vm.set_slot(request, OPEN_CUT, !is_watched);
+    }
+    Ok([(length, Stage::End), (length / 2, Stage::Chunk), (length / 2, Stage::End)][pick])
+}
+
+fn receive_chunk(vm: &mut Vm, request: Ref, at: Site) -> JsResult<()> {
+    let (length, next) = next_chunk(vm, request)?;
+    vm.set_slot(request, RECEIVED, length);
     vm.set_slot(request, STATE, LOADING);
     Progress::start(vm, request, next, at);
     let report = Steps::new(&[request.into()], |vm, values| {
+        if listens(vm, object(values[0]), &["progress"])? {
+            received(vm, object(values[0]))?;
+        }
         let lengths = lengths(vm, object(values[0]))?;
         progress(vm, object(values[0]), "progress", lengths).take(vm)
     });
@@ -252,6 +308,7 @@ fn end_body(vm: &mut Vm, request: Ref) -> JsResult<()> {
     let length = packed_length(vm, vm.slot(request, BODY));
     let is_old_news = number_slot(vm, request, RECEIVED) as usize == length;
     vm.set_slot(request, RECEIVED, length);
+    [MAY_FAIL, OPEN_CUT, MAY_CUT_AGAIN].into_iter().for_each(|slot| vm.set_slot(request, slot, Value::Undefined));
     // Firefox does report an empty body.
     let is_left_out = is_old_news
         && listens(vm, request, &["progress"])?

@@ -1,0 +1,5 @@
+let orders = 0;
+buy.addEventListener("click", () => {
+  buy.classList.add("done");
+  console.log(`order ${++orders} of item ${code.value}`);
+});

@@ -1,0 +1,47 @@
+//! Modules that `@respond` makes fail. One that fails takes with it all that import it.
+//!
+//! <https://html.spec.whatwg.org/multipage/webappapis.html#fetch-a-single-module-script>
+
+use loopcheck_event_loop::Quirk;
+use loopcheck_script::{DynamicImport, JsResult, Site, Vm};
+
+use super::state;
+use crate::api::{browser, network};
+
+/// Whether this module or one that it imports fails to load this time.
+pub(crate) fn graph_fails(vm: &mut Vm, source: u32) -> bool {
+    any_fails(vm, source, 0)
+}
+
+/// The same for a module that has arrived itself.
+pub(crate) fn imports_fail(vm: &mut Vm, source: u32) -> bool {
+    any_fails(vm, source, 1)
+}
+
+fn any_fails(vm: &mut Vm, source: u32, arrived: usize) -> bool {
+    !browser(vm).options.surroundings.responses.is_empty()
+        && vm.unfetched(source).into_iter().skip(arrived).any(|module| fails(vm, module))
+}
+
+fn fails(vm: &mut Vm, source: u32) -> bool {
+    let (url, ..) = vm.position(Site { source, offset: 0 });
+    let is_retry =
+        state(vm).failed_modules.contains(&source) && network::prospect(vm, &url) == network::Prospect::MayFail;
+    let fails = (is_retry && browser(vm).has_quirk(Quirk::ImportFailureSticks)) || network::fails_to_load(vm, &url);
+    if fails {
+        state(vm).failed_modules.insert(source);
+    } else {
+        state(vm).failed_modules.remove(&source);
+    }
+    fails
+}
+
+pub(crate) fn finish_import(vm: &mut Vm, import: DynamicImport) -> JsResult<()> {
+    match import.source().filter(|&source| graph_fails(vm, source)) {
+        Some(source) => {
+            vm.fail_import(source);
+            Ok(())
+        }
+        None => vm.finish_import(import),
+    }
+}
