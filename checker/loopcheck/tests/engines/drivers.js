@@ -85,11 +85,14 @@ function valueOf({ type, subtype, value, description, preview }) {
   return type === "number" ? Number(description ?? value) : type === "object" && value !== null ? description : value;
 }
 
-function act(page, action) {
+async function act(page, action) {
   const [verb, selector, ...rest] = action.split(" ");
   if (verb === "input") return page.fill(selector, rest.join(" "));
   if (verb === "keydown") return page.press(selector, rest[0]);
-  return page.click([selector, ...rest].join(" "));
+  const element = page.locator([selector, ...rest].join(" ")).first();
+  // The user waits for an element to come, but a click on one that is hidden is lost.
+  await element.waitFor({ state: "attached" });
+  if (await element.evaluate((it) => it.checkVisibility())) await element.click();
 }
 
 /** The protocol gives lines and uncaught errors in their order, and adds nothing to the page. */
