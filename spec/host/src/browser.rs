@@ -175,6 +175,7 @@ pub(crate) struct TurnState {
     pub mail: Vec<Mail>,
     /// Those that were given a source in this turn, and so cannot have arrived.
     pub new_images: BTreeSet<Ref>,
+    pub dialogs: network::Dialogs,
     /// Node's ticks count too.
     pub microtasks: usize,
     /// The mark that followed the latest of those.
@@ -376,7 +377,7 @@ impl Host for Browser {
     }
 
     fn trace(&self, tracer: &mut Tracer) {
-        (&self.world, &self.commons, self.counts()).hash(tracer);
+        (&self.world, &self.commons, self.counts(), self.turn.dialogs.progress()).hash(tracer);
         self.turn.dials.frame_time.hash(tracer);
     }
 
@@ -394,6 +395,10 @@ impl Host for Browser {
     fn parts(&self) -> Vec<Part<'_>> {
         fn part<'a>(value: impl Hash + 'a) -> Part<'a> {
             Box::new(move |tracer| value.hash(tracer))
+        }
+        // A job that asks the user need not do the same as another of its kind.
+        if self.turn.dialogs.progress() > 0 {
+            return Vec::new();
         }
         let mut rest = self.world.clone();
         let (ticks, microtasks) = match &mut rest.node {

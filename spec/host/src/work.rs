@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use std::hash::{Hash, Hasher};
 
 use loopcheck_event_loop::manual::Entry;
-use loopcheck_event_loop::{Item, Program};
+use loopcheck_event_loop::{Item, Pace, Program};
 use loopcheck_script::{DynamicImport, Id, Job, JsResult, Ref, Site, Value, Vm};
 
 use crate::api::network;
@@ -21,6 +21,14 @@ impl Program for JavaScript {
     type Handle = Handle;
     type Promise = Rejection;
     type Queue<T: Clone + Debug> = VecDeque<T>;
+
+    fn pace(task: &Task) -> Pace {
+        match task {
+            Task::Network(network::Task::Body(read)) => read.pace,
+            Task::Other(task) => task.pace,
+            _ => Pace::Outside,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -77,12 +85,13 @@ pub(crate) struct Described {
     pub steps: Steps,
     /// The job context in which Node takes the steps.
     pub context: Option<Ref>,
+    pace: Pace,
 }
 
 /// The rule only explains the task.
 impl Hash for Described {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.cause, &self.steps, self.context).hash(state);
+        (&self.cause, &self.steps, self.context, self.pace).hash(state);
     }
 }
 
@@ -114,7 +123,21 @@ pub(crate) fn object(value: Value) -> Ref {
 impl Task {
     /// `what` names it for a reader, as in "a window message". `at` is where the program asked for it.
     pub fn new(what: impl Into<String>, at: Option<Site>, rule: &'static Entry, steps: Steps) -> Self {
-        Task::Other(Box::new(Described { cause: Cause { what: what.into(), at }, rule, steps, context: None }))
+        Task::Other(Box::new(Described {
+            cause: Cause { what: what.into(), at },
+            rule,
+            steps,
+            context: None,
+            pace: Pace::Outside,
+        }))
+    }
+
+    /// The same task, for steps in parallel that may need nothing but memory.
+    pub fn paced(mut self, is_remote: bool) -> Self {
+        if let Task::Other(task) = &mut self {
+            task.pace = if is_remote { Pace::Outside } else { Pace::Local };
+        }
+        self
     }
 
     /// The same task, inheriting the job context of the code that is running.

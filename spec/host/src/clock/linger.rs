@@ -71,6 +71,14 @@ impl Browser {
         }
     }
 
+    /// Any time passes, in which nothing else of this loop runs.
+    pub fn pause(&mut self, work: u64) {
+        let debt = &mut self.turn.dials.linger;
+        (debt.settled, debt.times) = (work, debt.times + 1);
+        self.turn.transcript.leanings.insert(Leaning::Pause);
+        self.apply(Rule::Pause);
+    }
+
     pub(super) fn linger_at_reading(&mut self, work: u64) {
         let debt = &mut self.turn.dials.linger;
         debt.settled = work.min(debt.settled + WORK_OF_A_READING);
