@@ -148,7 +148,7 @@ impl Sheets {
             let rules = if is(vm, element, "style") {
                 parse(&child_text(vm, element).to_string())
             } else if is(vm, element, "link") && !attributes::has(vm, element, "disabled") {
-                parse(loading::linked_sheet(vm, &attributes::get(vm, element, "href")?)?)
+                parse(&loading::linked_sheet(vm, &attributes::get(vm, element, "href")?)?)
             } else {
                 return None;
             };

@@ -138,9 +138,8 @@ fn wait_for_script(vm: &mut Vm, script: scripts::Script, rule: &'static Entry, s
 }
 
 /// The text of the style sheet that the page's markup links to by this `href`.
-pub(crate) fn linked_sheet<'vm>(vm: &'vm Vm, href: &str) -> Option<&'vm str> {
-    let markup = vm.host::<crate::browser::Browser>().options.surroundings.markup.as_ref()?;
-    markup.sheets.get(href)?.as_deref()
+pub(crate) fn linked_sheet(vm: &Vm, href: &str) -> Option<String> {
+    vm.host::<crate::browser::Browser>().options.surroundings.markup.as_ref()?.sheets.get(href)?.clone()
 }
 
 /// A listener is being added.

@@ -44,7 +44,7 @@ pub(super) fn admit(vm: &mut Vm, exchange: Exchange) -> JsResult<()> {
     }
     // Whether a request is overtaken shows only when later ones are made, so such an engine holds back all of them.
     let host = browser(vm);
-    if host.scope == Scope::Window && Quirk::RequestOvertaking.is_of(host.options.model.quirks) && host.is_version_2() {
+    if host.scope == Scope::Window && host.has_quirk(Quirk::RequestOvertaking) && host.is_version_2() {
         if host.world.network.unranked.is_empty() {
             let steps = Steps::new(&[], |vm, _| rank(vm));
             let task = Task::new("the handing out of connections", None, &NET_CONNECTIONS, steps);

@@ -6,13 +6,12 @@
 //!
 //! <https://html.spec.whatwg.org/#simple-dialogs>
 
-use loopcheck_event_loop::Rule;
 use loopcheck_script::{Call, Halt, JsResult, Site, Value, Vm, intrinsics};
 
 use super::binding::optional_text;
+use crate::Topic;
 use crate::api::browser;
 use crate::api::window::check_call;
-use crate::{Leaning, Topic};
 
 /// A loop whose state keeps changing is left open once the user could have answered in this many ways.
 const MOST_WAYS: usize = 20_000;
