@@ -214,6 +214,7 @@ impl Page {
             Start::Browser(start) => turn::run(&mut realm.vm, start),
             Start::Node(start) => crate::node::turn::run(&mut realm.vm, start),
         };
+        let work = realm.vm.work_of_turn();
         realm.vm.end_turn();
         record::finish(&mut realm.vm);
         check_bets(realm)?;
@@ -230,7 +231,7 @@ impl Page {
             Err(Abrupt::Throw(_)) => unreachable!("the turn reports every exception"),
         };
         let TurnState { mut transcript, mail, recent_sites, .. } = mem::take(&mut realm.browser().turn);
-        transcript.engines = realm.browser().commons.engines;
+        (transcript.engines, transcript.work) = (realm.browser().commons.engines, work);
         let sites = recent_sites.into_iter().map(|(site, _)| site).collect();
         Ok(Ran { transcript: Arc::new(transcript), mail, sites, goes_on })
     }

@@ -16,6 +16,10 @@ pub struct Transcript {
     pub named_picks: Vec<u8>,
     /// A draw or a reading has gone the less ordinary way.
     pub is_unusual: bool,
+    /// Which way it went depended on a draw.
+    pub gambles: bool,
+    /// In calls and rounds of loops.
+    pub work: u64,
     /// Those that the run may follow after this turn.
     pub engines: crate::Engines,
     /// It has read the clock, or drawn.

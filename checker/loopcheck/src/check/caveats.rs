@@ -4,7 +4,6 @@ use loopcheck_host::{FRAME_TIMES, Leaning, Model, Quirk};
 use loopcheck_search::Incomplete;
 
 use super::budget::Spent;
-use super::judge::Judgement;
 use super::starvation::places;
 use super::{Explored, Settings};
 use crate::load::{Claim, Program};
@@ -100,9 +99,9 @@ pub fn limit_reached(spent: Spent) -> &'static str {
 }
 
 /// What leaving out the values that drift has left open.
-pub fn blurred(explored: &Explored, outcomes_are_whole: bool, judgements: &[Judgement]) -> Vec<String> {
+pub fn blurred(explored: &Explored, outcomes_are_whole: bool, verdicts: &[Verdict]) -> Vec<String> {
     let is_blurred = explored.is_whole() && explored.system.has_holes();
-    let is_open = judgements.iter().any(|judgement| judgement.verdict == Verdict::Unknown);
+    let is_open = verdicts.contains(&Verdict::Unknown);
     let sentences = [
         (!outcomes_are_whole, "The outcomes differ in a value that keeps changing, and were not all counted."),
         (is_open, "A claim may depend on a printed value that keeps changing, or that comes from the clock or a draw."),
@@ -110,12 +109,16 @@ pub fn blurred(explored: &Explored, outcomes_are_whole: bool, judgements: &[Judg
     sentences.into_iter().filter(|&(applies, _)| is_blurred && applies).map(|(_, sentence)| sentence.into()).collect()
 }
 
-pub fn slow_patterns(claims: &[Claim], judgements: &[Judgement]) -> Option<String> {
-    let is_open = |(claim, judgement): (&Claim, &Judgement)| {
-        judgement.verdict == Verdict::Unknown && claim.property.has_given_up()
-    };
+pub fn slow_patterns(claims: &[Claim], verdicts: &[Verdict]) -> Option<String> {
+    let is_open = |(claim, &verdict): (&Claim, &Verdict)| verdict == Verdict::Unknown && claim.property.has_given_up();
     let sentence = "A pattern in a claim backtracked for too long on a printed line, and was given up.";
-    claims.iter().zip(judgements).any(is_open).then(|| sentence.into())
+    claims.iter().zip(verdicts).any(is_open).then(|| sentence.into())
+}
+
+pub fn bad_luck(explored: &Explored, verdicts: &[Verdict]) -> Option<String> {
+    let sentence = "A claim fails if random numbers fall the same way for ever, which has no chance. Whether it can fail in another way is not known.";
+    (verdicts.contains(&Verdict::Unknown) && explored.first_run(|observed| observed.gambles).is_some())
+        .then(|| sentence.into())
 }
 
 /// Why the search does not cover every run.

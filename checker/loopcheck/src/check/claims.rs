@@ -1,16 +1,38 @@
 //! A judgement as a report has it: with its plainest run, and with what it rests on.
 
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use loopcheck_host::Leaning;
 
 use super::beyond::Plainest;
 use super::findings::Reporter;
 use super::guarantee::Strict;
 use super::judge::{Judge, Judgement};
-use super::{Explored, Replayer, template};
+use super::{Explored, Replayer, Settings, template};
 use crate::load::{Claim, Property};
-use crate::report;
+use crate::report::{self, Verdict};
+
+/// The search that tries the values of printed readings and draws is kept short.
+const MOST_STATES: usize = 20_000;
+const MOST_TIME: Duration = Duration::from_secs(3);
 
 impl Reporter<'_, '_> {
+    /// A claim may depend on what fills a hole. A second search may decide it, in which to print a value steers.
+    fn spelt_out(&mut self, explored: &Explored, property: &Property) -> Option<(Explored, Judgement)> {
+        let has_numbers = [Leaning::Stamps, Leaning::Random].iter().any(|it| explored.system.leanings.contains(it));
+        (explored.is_whole() && explored.exact.is_none() && has_numbers && explored.system.has_holes()).then_some(())?;
+        let (max_states, max_time) = (self.settings.max_states.min(MOST_STATES), self.settings.max_time.min(MOST_TIME));
+        let uses = self.program.uses.clone();
+        self.program.uses.shows_all = true;
+        let again =
+            Explored::new(self.program, self.directives, &Settings { max_states, max_time, ..self.settings.clone() });
+        self.program.uses = uses;
+        let again = again.ok()?;
+        let judgement = Judge::new(&again, &AtomicBool::new(false)).decide(property);
+        (judgement.verdict != Verdict::Unknown).then_some((again, judgement))
+    }
+
     pub fn claim(
         &mut self,
         explored: &mut Explored,
@@ -18,6 +40,12 @@ impl Reporter<'_, '_> {
         strict: &mut Strict,
     ) -> report::Claim {
         let property = &claim.property;
+        let mut spelt_out =
+            (judgement.verdict == Verdict::Unknown).then(|| self.spelt_out(explored, property)).flatten();
+        let (explored, judgement) = match &mut spelt_out {
+            Some((explored, judgement)) => (explored, std::mem::replace(judgement, Judgement::UNKNOWN)),
+            None => (explored, judgement),
+        };
         let guarantee = strict.guarantee((self.program, explored), (property, judgement.verdict), self.margins);
         let mut guarantee = guarantee.unwrap_or_default();
         let explored = explored.of_search(judgement.is_of_exact_search);

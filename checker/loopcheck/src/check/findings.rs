@@ -8,7 +8,7 @@ use loopcheck_search::Run;
 use super::beyond::{Beyond, Plainest};
 use super::judge::{Judge, is_endless};
 use super::why::{Explainer, Margins};
-use super::{Explored, Replayer, template};
+use super::{Explored, Replayer, Settings, template};
 use crate::load::{Directives, Program, Property, finding_name};
 use crate::report::{self, Verdict};
 
@@ -40,6 +40,7 @@ pub fn is_expected(kind: FindingKind, directives: &Directives) -> bool {
 pub struct Reporter<'a, 'b> {
     pub program: &'a mut Program,
     pub directives: &'a Directives,
+    pub settings: &'a Settings,
     pub explainer: &'a mut Explainer,
     pub beyond: &'a mut Beyond<'b>,
     pub margins: &'a mut Margins<'b>,

@@ -16,6 +16,7 @@ const STRICT_STATES: usize = 20_000;
 const STRICT_TIME: Duration = Duration::from_secs(3);
 /// With no claim to decide, it is made only for a small program, and is shorter still.
 const FEW_STATES: usize = 200;
+const LITTLE_WORK: u64 = 20_000;
 const STRICT_STATES_FOR_FINDINGS: usize = 400;
 const MOST_NEAR_FINDINGS: usize = 3;
 
@@ -126,7 +127,7 @@ impl<'a> Strict<'a> {
         bounded: &Explored,
         margins: &mut Margins,
     ) -> Vec<NearFinding> {
-        let is_cheap = self.explored.is_some() || self.states <= FEW_STATES;
+        let is_cheap = self.explored.is_some() || self.states <= FEW_STATES && bounded.system.work <= LITTLE_WORK;
         if !(self.has_more_runs && is_cheap && bounded.is_whole() && self.settings.explained.is_some()) {
             return Vec::new();
         }

@@ -159,7 +159,8 @@ impl<'a> Judge<'a> {
                 let is_drifting = self.explored.exact.is_some()
                     && !leanings.contains(&Leaning::Random)
                     && !leanings.contains(&Leaning::Stamps);
-                let is_blurred = self.explored.system.has_holes() && (!is_drifting || self.explored.graph.has_choice());
+                let is_blurred = self.explored.system.has_holes() && (!is_drifting || self.explored.graph.has_choice())
+                    || leanings.contains(&Leaning::SpeltDate);
                 match outcomes.count {
                     Count::Finite(ref count) if self.explored.exact.is_none() && *count > 1u8.into() => Ok(runs.next()),
                     Count::Finite(_) if is_blurred => Err(Interrupted),
@@ -169,6 +170,9 @@ impl<'a> Judge<'a> {
             }
         };
 
+        let found = found.and_then(|run| {
+            if run.as_ref().is_some_and(|run| self.is_bad_luck(run, property)) { Err(Interrupted) } else { Ok(run) }
+        });
         let verdict = match (&found, property) {
             (Ok(Some(_)), _) if property.is_existential() => Verdict::Holds,
             (Ok(Some(_)), _) => Verdict::Fails,
@@ -191,6 +195,20 @@ impl<'a> Judge<'a> {
         };
         let run = found.ok().flatten();
         Judgement { verdict, reason, other_run: other_run.filter(|_| run.is_some()), run, is_of_exact_search: false }
+    }
+
+    /// Whether the run may break the claim only if its draws fall the same way for ever, which has no chance.
+    fn is_bad_luck(&self, run: &Run, property: &Property) -> bool {
+        let gambles = run.cycle.iter().any(|&edge| self.explored.graph.label(edge).gambles);
+        let can_end = || self.whole_run(|state, _| Some(state), |_, ends| Ends::ALL[usize::from(ends)].is_finite());
+        gambles
+            && match property {
+                Property::Eventually(label) => {
+                    self.explored.system.lines.iter().any(|line| template::matches(label, line) != Some(false))
+                }
+                Property::Terminates | Property::Output(_) | Property::Deterministic => !matches!(can_end(), Ok(None)),
+                _ => false,
+            }
     }
 
     /// Compares an article's output with the outcomes. A printed line with line breaks in it is several lines there.

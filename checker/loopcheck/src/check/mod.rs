@@ -115,30 +115,33 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
         (settings.list, &budget.interrupt),
         (&mut explainer, &mut beyond, &mut program),
     );
-    let mut undecided = caveats::gaps(&explored, &program);
-    undecided.extend(caveats::blurred(&explored, are_whole, &judgements));
-    undecided.extend(caveats::slow_patterns(&directives.claims, &judgements));
-    let is_cut_short = !are_whole || judgements.iter().any(|judgement| judgement.verdict == Verdict::Unknown);
-    let spent = budget.spent().filter(|_| undecided.is_empty() && is_cut_short);
-    undecided.extend(
-        spent.map(|spent| format!("Counting the outcomes or judging the claims {}.", caveats::limit_reached(spent))),
-    );
-
+    let spent = budget.spent();
     let (mut strict, mut margins) =
         (Strict::new(&directives, settings, &explored), Margins::new(&directives, settings, &explored));
     let mut reporter = Reporter {
         program: &mut program,
         directives: &directives,
+        settings,
         explainer: &mut explainer,
         beyond: &mut beyond,
         margins: &mut margins,
         has_doubt,
     };
     let claims = directives.claims.iter().zip(judgements);
-    let claims =
+    let claims: Vec<_> =
         claims.map(|(claim, judgement)| reporter.claim(&mut explored, (claim, judgement), &mut strict)).collect();
     let findings = reporter.findings(&mut explored);
-    undecided.extend(reporter.has_doubt.then(|| caveats::NO_NUMBERS.into()));
+    let (has_no_numbers, verdicts) = (reporter.has_doubt, Vec::from_iter(claims.iter().map(|claim| claim.verdict)));
+    let mut undecided = caveats::gaps(&explored, &program);
+    undecided.extend(caveats::blurred(&explored, are_whole, &verdicts));
+    undecided.extend(caveats::slow_patterns(&directives.claims, &verdicts));
+    undecided.extend(has_no_numbers.then(|| caveats::NO_NUMBERS.into()));
+    undecided.extend(caveats::bad_luck(&explored, &verdicts).filter(|_| undecided.is_empty()));
+    let is_cut_short = !are_whole || verdicts.contains(&Verdict::Unknown);
+    let spent = spent.filter(|_| undecided.is_empty() && is_cut_short);
+    undecided.extend(
+        spent.map(|spent| format!("Counting the outcomes or judging the claims {}.", caveats::limit_reached(spent))),
+    );
     let near_findings = strict.near_findings(&mut program, &explored, &mut margins);
     let left_waiting = findings::left_waiting(&mut Replayer { explored: &mut explored, program: &program });
     Ok(Report {

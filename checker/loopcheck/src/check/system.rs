@@ -44,6 +44,8 @@ pub struct Observed {
     pub is_idle: bool,
     /// Those that the run may follow after the turn.
     pub engines: Engines,
+    /// Which way it went depended on a draw.
+    pub gambles: bool,
     /// The claims on state that are not true after the turn, by their place among such claims, each with why.
     pub objections: Vec<(usize, String)>,
 }
@@ -67,6 +69,8 @@ pub struct PageSystem {
     pub lines: IndexSet<String>,
     pub leanings: BTreeSet<Leaning>,
     pub jitter_mattered: bool,
+    /// Of all the turns that were taken, in calls and rounds of loops.
+    pub work: u64,
     /// The source of each claim on state, and whether it applies only when a run has ended.
     pub observers: Vec<(u32, bool)>,
     /// Whether a search of whole states may end with [`Break::Wide`].
@@ -190,6 +194,7 @@ impl PageSystem {
             lines,
             leanings,
             jitter_mattered: false,
+            work: 0,
             observers: Vec::new(),
             may_widen: false,
             may_stride: false,
@@ -234,6 +239,7 @@ impl PageSystem {
             self.playback.remembered.insert((state.identity, choice.clone()), taken.clone());
         }
         self.leanings.extend(&transcript.leanings);
+        self.work += transcript.work;
 
         let (lines, repeats) = split_lines(transcript);
         let left_waiting = taken.next.as_ref().map(|next| next.left_waiting.clone()).unwrap_or_default();
@@ -243,6 +249,7 @@ impl PageSystem {
             left_waiting,
             is_idle: taken.next.as_ref().is_some_and(|next| is_idle(next)),
             engines: transcript.engines,
+            gambles: transcript.gambles,
             objections: Vec::new(),
         };
         let target = match (&taken.next, &transcript.ending) {
@@ -346,6 +353,7 @@ impl Fork for PageSystem {
         self.page.join(copy.page);
         self.leanings.extend(copy.leanings);
         self.jitter_mattered |= copy.jitter_mattered;
+        self.work += copy.work;
         self.has_strided |= copy.has_strided;
         self.playback.remembered.extend(copy.playback.remembered);
     }

@@ -193,6 +193,8 @@ impl<P: Program> NodeLoop<P> {
             for (_, expiry) in front {
                 let mut again = ended.clone();
                 if again.clock.assume(expiry, 0, Due { since, delay: 0 }) {
+                    // The pass reads the clock afresh, so the timer that was just set may be due in it too.
+                    again.clock.spend(0, (self.settings.jitter != Some(0)).into());
                     again.clock.mark(Moment::Pass);
                     self.admit(&mut starts, again);
                 }

@@ -142,8 +142,10 @@ impl Browser {
     pub(super) fn exact_event_time(&mut self) -> Value {
         let supplied = self.supplied(SuppliedKind::Reading, self.turn.dials.readings);
         self.turn.dials.readings += 1;
-        let time = supplied.map(|time| time.saturating_mul(MICROSECOND)).or(self.exact_time());
-        time.map_or(Value::Undefined, |time| (self.startup() + time as f64 / 1e6).into())
+        if let Some(time) = supplied {
+            self.world.clock.exact.shift += time.saturating_mul(MICROSECOND) - self.kept_time();
+        }
+        self.exact_time().map_or(Value::Undefined, |time| (self.startup() + time as f64 / 1e6).into())
     }
 
     pub(super) fn draw_exactly(&mut self, variable: u64, index: u32) -> f64 {

@@ -60,7 +60,7 @@ impl Browser {
         if let Some(moment) = self.turn.dials.start.filter(|_| dial != Dial::Event)
             && !std::mem::replace(&mut self.turn.dials.symbolic.is_noted, true)
         {
-            self.note(|| Note::Reading { index, moment });
+            self.note(|| Note::Reading { index, dial, moment });
         }
         Quantity::Hidden(self.rough_time() + if dial == Dial::Date { FIRST_DATE } else { STARTUP })
     }
@@ -82,7 +82,7 @@ impl Browser {
         let (index, stamp) = (dials.readings, self.stamp_reading(dial, (waited, lingerings)));
         self.turn.dials.symbolic.made.push(Made { stamp, dial, at, calls, waited, lingerings });
         self.turn.dials.symbolic.is_noted = true;
-        self.note(|| Note::Reading { index, moment: stamp });
+        self.note(|| Note::Reading { index, dial, moment: stamp });
         form_of(dial, stamp)
     }
 

@@ -74,6 +74,10 @@ impl Draws {
         self.known.is_empty()
     }
 
+    pub fn has_related(&self) -> bool {
+        !self.related.is_empty()
+    }
+
     pub fn variables(&self) -> impl Iterator<Item = u64> {
         self.known.keys().copied()
     }

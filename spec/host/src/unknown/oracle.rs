@@ -213,7 +213,8 @@ impl Oracle for Browser {
     }
 
     fn spell(&mut self, form: &Form, at: Site) -> f64 {
-        self.spell_date(form, at).unwrap_or_else(|| self.value(form, None, at))
+        let shows_all = self.options.uses.as_ref().is_some_and(|uses| uses.shows_all);
+        (!shows_all).then(|| self.spell_date(form, at)).flatten().unwrap_or_else(|| self.value(form, None, at))
     }
 
     fn unspell(&mut self, number: f64) -> Option<Form> {
@@ -228,6 +229,14 @@ impl Oracle for Browser {
                 unknowns.draws.share(atom.variable);
             }
         }
+    }
+
+    fn may_draw_again(&mut self, at: Site) -> bool {
+        self.is_drawing_again(at)
+    }
+
+    fn note_state(&mut self, state: u128, variables: &[u64]) {
+        self.compare_state(state, variables);
     }
 
     fn give_up(&mut self, at: Site) {

@@ -12,6 +12,7 @@ use loopcheck_script::Form;
 use super::draws::{self, CELLS, Tie};
 use super::moments::{EPOCH, Kind, ORIGIN, START, on_grid, stamp_of};
 use crate::browser::Browser;
+use crate::clock::Dial;
 use crate::{DRAW_UNITS, MAIN, Page, Rerun, State, Supplied, SuppliedKind, Turn};
 
 /// In microseconds: what `performance.now()` usually reads at the start.
@@ -22,6 +23,7 @@ const USUAL_STARTUP: i64 = 30 * MILLISECOND;
 pub(crate) enum Note {
     Reading {
         index: u32,
+        dial: Dial,
         moment: Stamp,
     },
     Draw {
@@ -112,14 +114,42 @@ impl Browser {
                 .windows(2)
                 .for_each(|pair| _ = self.timeline().assume(Some(pair[0]), Some(pair[1]), Bound::milliseconds(-1)));
         }
-        // What is rounded to a grid is fixed by its base, so it comes before the moments that can give way.
-        moments.sort_by_key(|&(stamp, kind, step)| (kind == Kind::Due, -step, stamp));
-        let mut times = Times::from([(START, 0)]);
-        let is_bound_to_epoch = moments.iter().any(|moment| moment.2 > MILLISECOND);
+        // A frame is usually stamped with the start of its turn.
+        for pair in moments.windows(2).filter(|pair| (pair[0].1, pair[1].1) == (Kind::Turn, Kind::Read(Dial::Frame))) {
+            self.timeline().assume(Some(pair[0].0), Some(pair[1].0), Bound::ZERO);
+        }
         self.timeline().assume(Some(ORIGIN), Some(START), Bound::at_most(-USUAL_STARTUP));
-        let (origins, others): (Vec<_>, Vec<_>) = moments.into_iter().partition(|moment| moment.1 == Kind::Origin);
-        let order: Vec<_> = if is_bound_to_epoch { [others, origins].concat() } else { [origins, others].concat() };
-        for (stamp, kind, _) in order.into_iter().filter(|moment| moment.0 != START) {
+
+        // The usual start is tried first. If that puts some rounded moment off its grid, those are fixed before the rest.
+        let world = self.world.clone();
+        moments.sort_by_key(|&(stamp, kind, _)| (kind == Kind::Due, stamp));
+        let mut times = self.fix(&moments, wishes);
+        if !self.is_on_grids(&times) {
+            self.world = world;
+            moments.sort_by_key(|&(stamp, kind, step)| (kind == Kind::Origin, kind == Kind::Due, -step, stamp));
+            times = self.fix(&moments, wishes);
+        }
+        for note in notes.iter().rev() {
+            if let Note::Forgotten { moment, near } = note {
+                times.insert(*moment, fit(near, &times, wishes.get(&moment.0.into()).is_some_and(|&wish| wish < 0.0)));
+            }
+        }
+        times
+    }
+
+    fn is_on_grids(&mut self, times: &Times) -> bool {
+        times.iter().all(|(&stamp, time)| {
+            self.near(stamp).iter().all(|near| {
+                let lead = time - times.get(&near.other).unwrap_or(time);
+                Bound::at_most(lead) <= near.later && near.grid.is_none_or(|(step, offset)| (lead - offset) % step == 0)
+            })
+        })
+    }
+
+    /// Gives each moment a time, in this order.
+    fn fix(&mut self, moments: &[(Stamp, Kind, i64)], wishes: &HashMap<u64, f64>) -> Times {
+        let mut times = Times::from([(START, 0)]);
+        for &(stamp, kind, _) in moments.iter().filter(|moment| moment.0 != START) {
             let mut near = self.near(stamp);
             let time = match kind {
                 Kind::Origin => {
@@ -142,11 +172,6 @@ impl Browser {
             self.timeline().assume(Some(stamp), Some(START), Bound::at_most(time));
             self.timeline().assume(Some(START), Some(stamp), Bound::at_most(-time));
             times.insert(stamp, time);
-        }
-        for note in notes.iter().rev() {
-            if let Note::Forgotten { moment, near } = note {
-                times.insert(*moment, fit(near, &times, wishes.get(&moment.0.into()).is_some_and(|&wish| wish < 0.0)));
-            }
         }
         times
     }
@@ -237,7 +262,7 @@ impl Rerun {
         let draws = host.solve_draws(&notes, &wishes, &times);
 
         let supplied = |note: &Note| match *note {
-            Note::Reading { index, moment } => {
+            Note::Reading { index, moment, .. } => {
                 Some(Supplied { kind: SuppliedKind::Reading, index, value: *times.get(&moment)? })
             }
             Note::Draw { index, variable } => Some(Supplied {
@@ -247,8 +272,18 @@ impl Rerun {
             }),
             _ => None,
         };
-        let mut all: Vec<Vec<_>> =
-            self.run.iter().map(|(.., it)| it.transcript.notes.iter().filter_map(supplied).collect()).collect();
+        let mut all = Vec::new();
+        for (.., taken) in &self.run {
+            // Unless it is supplied, a reading is what the last of its turn was.
+            let mut last = all.is_empty().then_some(0);
+            let mut is_new = |note: &&Note| match **note {
+                Note::Reading { dial, moment, .. } => {
+                    std::mem::replace(&mut last, times.get(&moment).copied()) != last || dial == Dial::Frame
+                }
+                _ => true,
+            };
+            all.push(taken.transcript.notes.iter().filter(&mut is_new).filter_map(supplied).collect::<Vec<_>>());
+        }
         for (kind, origin, usual) in
             [(SuppliedKind::LaterStartup, ORIGIN, USUAL_STARTUP), (SuppliedKind::LaterDate, EPOCH, 0)]
         {

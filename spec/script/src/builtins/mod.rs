@@ -12,6 +12,7 @@ mod textual;
 pub use clone::EXCEPTION_PARTS;
 pub(crate) use fundamental::step_directly;
 pub use native::{Call, NativeFn};
+pub(crate) use numeric::parse_date;
 pub use parcel::Parcel;
 pub(crate) use textual::regexp;
 

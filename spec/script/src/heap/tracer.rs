@@ -136,10 +136,15 @@ impl Heap {
         } else {
             self.walk(Mode::Hash, false, roots);
         }
+        [frozen, self.variables_met()].concat()
+    }
+
+    /// Those that the last walk has met, in its order.
+    pub fn variables_met(&self) -> Vec<u64> {
         let met = self.scratch.ids.iter().filter(|&(&id, _)| id & VARIABLE != 0);
         let mut met: Vec<_> = met.map(|(&id, &number)| (number, (id ^ VARIABLE) as u64)).collect();
         met.sort_unstable();
-        frozen.into_iter().chain(met.into_iter().map(|(_, variable)| variable)).collect()
+        met.into_iter().map(|(_, variable)| variable).collect()
     }
 
     /// Whether the last walk reached this young cell.

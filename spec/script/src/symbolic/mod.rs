@@ -11,9 +11,11 @@
 //! | `uses.rs` | what is known of each place |
 //! | `numbers.rs` | operators and `Math` |
 //! | `text.rs` | numbers that become text, and ids |
+//! | `dates.rs` | the text of a date |
 //! | `bytes.rs` | typed arrays that hold draws |
 
 mod bytes;
+mod dates;
 mod form;
 mod numbers;
 mod text;
@@ -59,6 +61,10 @@ pub trait Oracle {
     fn unspell(&mut self, number: f64) -> Option<Form>;
     /// It leaves for another heap.
     fn send(&mut self, form: &Form);
+    /// Whether this place may be about to draw again because it has refused its last draw. If so it is told the state,
+    /// with the variables that are in it.
+    fn may_draw_again(&mut self, at: Site) -> bool;
+    fn note_state(&mut self, state: u128, variables: &[u64]);
     /// The run has gone on with one value out of many.
     fn give_up(&mut self, at: Site);
 }
@@ -138,7 +144,13 @@ impl Vm {
     }
 
     pub fn random(&mut self) -> Value {
-        let (at, given) = (self.site(), self.host.get_mut().random());
+        let at = self.site();
+        if self.host.get_mut().oracle().is_some_and(|oracle| oracle.may_draw_again(at)) {
+            let state = self.state_in_call();
+            let variables = self.heap.variables_met();
+            self.ask(|oracle, _| oracle.note_state(state, &variables));
+        }
+        let given = self.host.get_mut().random();
         self.quantity(at, given)
     }
 

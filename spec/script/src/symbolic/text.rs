@@ -133,7 +133,7 @@ impl Vm {
     }
 
     /// For a method of strings that cuts or respells its receiver by position alone. An id stays one, and stays unread.
-    pub(crate) fn keeping_ids(&mut self, call: &Call, method: NativeFn) -> JsResult {
+    pub(super) fn keeping_ids(&mut self, call: &Call, method: NativeFn) -> JsResult {
         let is_plain = call.arguments.iter().all(|it| matches!(it, Value::Number(_) | Value::Undefined));
         let id = self.vague_text(call.this).filter(|it| is_plain && it.origin.has(Tag::Id));
         let Some((origin, chance, whole)) = id.and_then(|it| Some((it.origin, it.chance?, it.text.clone()))) else {

@@ -9,6 +9,8 @@ mod locale;
 mod math;
 mod number;
 
+pub(crate) use date::text::parse as parse_date;
+
 use crate::realm::names;
 use crate::{Call, JsResult, Value, Vm};
 

@@ -6,7 +6,7 @@
 
 mod calendar;
 mod symbolic;
-mod text;
+pub(super) mod text;
 
 use calendar::{DAY, HOURS, MILLISECONDS, MINUTES, MONTH, SECONDS, YEAR, fields_of, make_date, time_clip, week_day};
 

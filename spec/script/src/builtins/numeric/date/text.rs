@@ -71,7 +71,7 @@ fn clock(time: f64) -> String {
 }
 
 /// The time value that `text` names, or NaN if it names none. It is `None` for a format at which engines only guess.
-pub(super) fn parse(text: &str) -> Option<f64> {
+pub(crate) fn parse(text: &str) -> Option<f64> {
     if !text.contains(|character: char| character.is_ascii_digit()) {
         return Some(f64::NAN);
     }

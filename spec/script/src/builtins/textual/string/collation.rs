@@ -4,14 +4,14 @@
 
 use std::cmp::Ordering;
 
-use super::this_text;
+use super::require_this;
 use crate::{Call, JsResult, Value, Vm};
 
 /// The ASCII characters by their primary weight. The control characters that are not here are ignored.
 const ALPHABET: &[u8] = b"\t\n\x0B\x0C\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz";
 
 pub(super) fn locale_compare(vm: &mut Vm, call: &Call) -> JsResult {
-    let left = this_text(vm, call)?;
+    let left = require_this(vm, call).and_then(|()| vm.to_string(call.this))?;
     let right = vm.to_string(call.argument(0))?;
     require_english(vm, call.argument(1), "localeCompare")?;
     if !call.argument(2).is_undefined() {

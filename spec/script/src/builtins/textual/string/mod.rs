@@ -31,9 +31,9 @@ pub(super) fn install(vm: &mut Vm) {
             ("charCodeAt", 1, char_code_at),
             ("codePointAt", 1, code_point_at),
             ("localeCompare", 1, collation::locale_compare),
-            ("slice", 2, |vm, call| vm.keeping_ids(call, slice)),
-            ("substr", 2, |vm, call| vm.keeping_ids(call, substr)),
-            ("substring", 2, |vm, call| vm.keeping_ids(call, substring)),
+            ("slice", 2, |vm, call| vm.keeping_vague(call, false, slice)),
+            ("substr", 2, |vm, call| vm.keeping_vague(call, false, substr)),
+            ("substring", 2, |vm, call| vm.keeping_vague(call, false, substring)),
             ("toString", 0, this_string_value),
             ("valueOf", 0, this_string_value),
         ],
@@ -68,7 +68,7 @@ fn method_name(vm: &Vm, call: &Call) -> String {
 /// The first two steps of nearly every method.
 fn this_text(vm: &mut Vm, call: &Call) -> JsResult<JsString> {
     require_this(vm, call)?;
-    vm.to_string(call.this)
+    vm.to_string(call.this).inspect(|text| vm.look_into(text))
 }
 
 /// A position clamped to `0..=length`, or `default` for `undefined`.

@@ -16,10 +16,10 @@ pub(super) fn install(vm: &mut Vm, prototype: Ref) {
             ("lastIndexOf", 1, last_index_of),
             ("match", 1, |vm, call| search_by_pattern(vm, call, names::SYMBOL_MATCH, "")),
             ("matchAll", 1, match_all),
-            ("replace", 2, |vm, call| replace(vm, call, 1)),
-            ("replaceAll", 2, replace_all),
+            ("replace", 2, |vm, call| vm.keeping_vague(call, false, |vm, call| replace(vm, call, 1))),
+            ("replaceAll", 2, |vm, call| vm.keeping_vague(call, false, replace_all)),
             ("search", 1, |vm, call| search_by_pattern(vm, call, names::SYMBOL_SEARCH, "")),
-            ("split", 2, split),
+            ("split", 2, |vm, call| vm.keeping_vague(call, true, split)),
             ("startsWith", 1, starts_with),
         ],
     );
