@@ -1,5 +1,6 @@
 // @host node
 // @claim output "beforeExit", "revived", "exit 3"
+// @expect exit-status
 process.on("beforeExit", () => {
   console.log("beforeExit");
   setImmediate(() => {

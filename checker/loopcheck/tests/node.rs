@@ -137,7 +137,7 @@ fn an_early_exit_unwinds_everything_and_still_terminates() {
     let program = "process.on('exit', (code) => { log(code); queueMicrotask(() => log('dropped')) });
         (async () => { try { await 0; [1].forEach(() => process.exit(3)) } finally { log('skipped') } })()";
     let ran = node_with(program, &["--claim", "terminates", "--claim", "finally false"]);
-    assert_eq!(endings(ran.exits(0).has_exactly(&["3"])), ["exit"]);
+    assert_eq!(endings(ran.exits(1).has_findings(&["exit-status"]).has_exactly(&["3"])), ["exit"]);
 }
 
 #[test]
@@ -146,8 +146,9 @@ fn a_natural_exit_runs_microtasks_only() {
         process.on('exit', (code) => {
             process.nextTick(log, 'tick'); setImmediate(log, 'i'); queueMicrotask(() => log(code, done = true));
         })";
-    assert_eq!(endings(node_with(program, &["--claim", "finally done"]).exits(0).has_exactly(&["4 true"])), ["idle"]);
-    node("process.on('exit', log); await new Promise(() => {})").has_exactly(&["13"]);
+    let ran = node_with(&format!("// @expect exit-status\n{program}"), &["--claim", "finally done"]);
+    assert_eq!(endings(ran.exits(0).has_exactly(&["4 true"])), ["idle"]);
+    node("process.on('exit', log); await new Promise(() => {})").has_exactly(&["13", "0"]);
 }
 
 #[test]
@@ -273,4 +274,53 @@ fn a_negative_delay_and_one_that_is_no_number_are_warned_of_once() {
         "process.on('warning', ({ name }) => log(name)); for (const it of [-1, NaN, -2, 'a']) setTimeout(() => {}, it)",
     )
     .has_exactly(&["TimeoutNegativeWarning TimeoutNaNWarning"]);
+}
+
+#[test]
+fn a_status_other_than_0_is_a_finding_where_it_was_set() {
+    for (program, line, words) in [
+        ("process.exitCode = 2;\nprocess.exitCode = 1", 2, "status 1"),
+        ("process.on('exit', () =>\nqueueMicrotask(() => { process.exitCode = 2 }))", 2, "status 2"),
+        ("process.on('uncaughtException', () =>\nprocess.exit(-1));\nthrow 1", 2, "status 255"),
+        ("setImmediate(() => process.exit());\nsetTimeout(() => process.exit(3))", 2, "status 3"),
+        ("await new Promise(() => {})", 1, "status 13, since a top-level `await` never settles"),
+    ] {
+        let finding = &node(program).has_findings(&["exit-status"]).exits(1).json()["findings"][0];
+        assert!(finding["at"].as_str().unwrap().contains(&format!(":{line}:")), "{finding}");
+        assert!(finding["message"].as_str().unwrap().contains(words), "{finding}");
+    }
+}
+
+#[test]
+fn a_status_that_is_taken_back_or_explained_is_no_finding() {
+    node("process.exitCode = 2; process.on('exit', () => { process.exitCode = 0 })").has_findings(&[]);
+    node("process.exit(256)").has_findings(&[]);
+    node("process.exitCode = 2; process.on('exit', () => process.exit(5)); throw 1").has_findings(&["uncaught-error"]);
+}
+
+#[test]
+fn a_listener_that_is_added_in_a_dispatch_runs_unless_the_last_one_added_it() {
+    node(
+        "const target = new EventTarget(), on = listener => target.addEventListener('x', listener);
+        on(() => { log(1); on(() => { log(3); on(() => log(4)) }) }); on(() => log(2));
+        target.dispatchEvent(new Event('x'))",
+    )
+    .has_exactly(&["1 2 3"]);
+}
+
+#[test]
+fn a_listeners_rejection_is_an_uncaught_exception() {
+    for listen in ["signal.addEventListener('abort', fail)", "signal.onabort = fail"] {
+        node(&format!(
+            "const controller = new AbortController(), {{ signal }} = controller, fail = async () => {{ throw 1 }};
+            process.on('unhandledRejection', () => {{}}); {listen}; controller.abort()"
+        ))
+        .has_findings(&["uncaught-error"]);
+    }
+}
+
+#[test]
+fn an_abort_timeout_takes_only_a_whole_delay() {
+    node("for (const delay of [1.5, -1, '1']) try { AbortSignal.timeout(delay) } catch (error) { log(error.code) }")
+        .has_exactly(&["ERR_OUT_OF_RANGE ERR_OUT_OF_RANGE ERR_INVALID_ARG_TYPE"]);
 }

@@ -89,9 +89,31 @@ fn a_stray_error_fails_the_test_that_caused_it() {
 fn a_test_must_finish() {
     fails("test('a', () => new Promise(() => {}))", 2, "never finishes");
     fails("describe('a', () => new Promise(() => {}))", 2, "never finishes");
-    fails("test('a', { timeout: 50 }, () => new Promise(() => {})); test(() => log('b'))", 2, "timed out after 50ms")
+    fails("test('a', { timeout: 50 }, () => sleep(500)); test(() => log('b'))", 2, "timed out after 50ms")
         .has_exactly(&["b"]);
-    tests("test(() => sleep(5000, 'late', { ref: false }).then(log))").has_exactly(&["late"]).exits(0);
+}
+
+#[test]
+fn node_20_waits_for_less_and_forgives_less() {
+    for (program, words) in [
+        ("test(() => sleep(5000, 'late', { ref: false }))", "never finishes"),
+        ("test(t => void t.test(() => sleep(5)))", "did not finish before its parent"),
+        ("test(t => { t.skip(); throw new Error('x') })", "Error: x"),
+    ] {
+        assert_eq!(fails(program, 2, words).json()["findings"][0]["only"], serde_json::json!(["node-20"]));
+    }
+}
+
+#[test]
+fn tests_that_fail_at_one_place_are_a_finding_each() {
+    let ran = tests(
+        "const fail = () => assert.fail(), late = () => void setImmediate(fail);
+        for (const name of 'ab') test(name, fail); test('c', fail); test('c', fail); test('d', late); test('e', late)",
+    );
+    let report = ran.json();
+    let findings = report["findings"].as_array().unwrap().iter();
+    let names: String = findings.map(|it| it["message"].as_str().unwrap().split('"').nth(1).unwrap()).collect();
+    assert_eq!(names, "abccde");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Node's streams. Where there is one outcome, it is what Node 26 prints.
+//! Node's streams. The outcomes are what Node 26 and Node 20 print.
 
 mod support;
 
@@ -19,7 +19,7 @@ fn a_slow_destination_holds_its_source_back() {
         for (const name of ['drain', 'finish', 'close']) sink.on(name, () => log(name));
         source.pipe(sink)",
     )
-    .has_exactly(&["a pause b drain c end finish close"]);
+    .has_exactly(&["a pause b drain c end finish close", "a pause b drain c end finish pause close"]);
 }
 
 #[test]
@@ -64,4 +64,36 @@ fn what_streams_lack_is_refused() {
     node("Readable.from([1]).map(String)").is_refused_with(&["a stream's map"]);
     node("pipeline(Readable.from('a'), process.stdout, log)").is_refused_with(&["in a pipeline"]);
     node("Readable.from('a\\n').pipe(process.stdout)").has_exactly(&["a"]);
+}
+
+#[test]
+fn a_rejected_listener_destroys_a_stream_that_captures_rejections() {
+    for class in ["Readable", "Writable", "PassThrough"] {
+        node(&format!(
+            "const stream = new {class}({{ captureRejections: true }});
+            stream.on('error', () => log(stream.destroyed)).on('x', async () => {{ throw 1 }}).emit('x')"
+        ))
+        .has_exactly(&["true"]);
+    }
+}
+
+#[test]
+fn node_20_joins_chunks_and_hands_them_over_later() {
+    let start = "const stream = new Readable({ read() {} }); stream.push('a'); stream.push('b');";
+    node(&format!("{start} log(`${{stream.read()}}`)")).has_exactly(&["a", "ab"]);
+    node(&format!("{start} stream.iterator().next().then(() => log('chunk')); queueMicrotask(() => log('job'))"))
+        .has_exactly(&["chunk job", "job chunk"]);
+}
+
+#[test]
+fn a_line_feed_that_comes_long_after_its_carriage_return_ends_another_line() {
+    let lines = |delay, options| {
+        node(&format!(
+            "const input = new PassThrough(); require('readline').createInterface({{ input, {options} }}).on('line', line => log(`[${{line}}]`));
+            input.write('a\\r'); setTimeout(() => input.end('\\nb'), {delay})"
+        ))
+    };
+    lines(10, "").has_exactly(&["[a] [b]"]);
+    lines(200, "").has_exactly(&["[a] [] [b]"]);
+    lines(200, "crlfDelay: Infinity").has_exactly(&["[a] [b]"]);
 }

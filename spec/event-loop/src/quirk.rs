@@ -23,6 +23,12 @@ impl Engine {
 pub enum Quirk {
     SecondPass,
     SlowLoader,
+    OldImportNames,
+    LateUnsettledStatus,
+    OldStreams,
+    SmallPool,
+    OldFiles,
+    OldTestRunner,
     IntervalRearm,
     TimerClamp,
     TimerNesting,
@@ -62,6 +68,30 @@ impl Quirk {
                 ("node-timer-pass", NODE_20, "a second timers pass can follow the first, ahead of the immediates")
             }
             Self::SlowLoader => ("node-esm-phase", NODE_20, "the module loader reads its files in the poll phase"),
+            Self::OldImportNames => (
+                "node-library",
+                NODE_20,
+                "a namespace has no `module.exports`, and errors about import attributes have other codes",
+            ),
+            Self::LateUnsettledStatus => {
+                ("node-exit", NODE_20, "the `exit` listeners of a module that never settles get 0, and not 13")
+            }
+            Self::OldStreams => (
+                "node-library",
+                NODE_20,
+                "a stream buffers 16 KiB, `read()` joins its chunks, and some of its steps come at other moments",
+            ),
+            Self::SmallPool => ("node-library", NODE_20, "the pool of small buffers has 8 KiB"),
+            Self::OldFiles => (
+                "node-library",
+                NODE_20,
+                "an abort stops a file operation only between its system calls, and `stat` and `readdir` differ",
+            ),
+            Self::OldTestRunner => (
+                "node-library",
+                NODE_20,
+                "a test waits for no subtest and no unreferenced timer, and fails even after `t.skip()`",
+            ),
             Self::IntervalRearm => (
                 "interval-rearm",
                 BOTH,

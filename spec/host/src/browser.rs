@@ -314,9 +314,13 @@ impl Browser {
 
     /// One finding stands for all of its kind and place in a turn.
     pub fn find(&mut self, kind: FindingKind, at: Site, message: String) {
+        self.add_finding(Finding { kind, at, subject: None, message, is_proven: true });
+    }
+
+    pub fn add_finding(&mut self, finding: Finding) {
         let findings = &mut self.turn.transcript.findings;
-        if !findings.iter().any(|known| (known.kind, known.at) == (kind, at)) {
-            findings.push(Finding { kind, at, message, is_proven: true });
+        if !findings.iter().any(|known| known.is_same(&finding)) {
+            findings.push(finding);
         }
     }
 }
@@ -422,7 +426,10 @@ impl Host for Browser {
         match departure {
             // Node 26 wraps it too.
             Departure::TryWraps => self.scope == Scope::Node || self.has_quirk(Quirk::TryWraps),
-            Departure::ImportErrorCode => self.scope == Scope::Node,
+            Departure::NodeLoader => self.scope == Scope::Node,
+            Departure::LoaderRounds => self.scope == Scope::Node && self.is_version_2(),
+            Departure::SlowLoader => !self.is_recent_node(),
+            Departure::OldImportNames => self.has_quirk(Quirk::OldImportNames),
             Departure::ImportTask => self.scope != Scope::Node && self.has_quirk(Quirk::ImportTask),
         }
     }

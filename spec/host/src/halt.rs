@@ -56,7 +56,7 @@ pub(crate) fn explain(vm: &mut Vm, halt: Halt) -> Result<(), Stop> {
     };
     let at = cycle.iter().min().copied().unwrap_or_default();
     if since.is_some() || !was_cut_short {
-        turn.transcript.findings.push(Finding { kind, at, message, is_proven: since.is_some() });
+        turn.transcript.findings.push(Finding { kind, at, subject: None, message, is_proven: since.is_some() });
     }
     turn.transcript.ending = match since {
         Some(since) => Ending::Endless {

@@ -69,8 +69,17 @@ pub struct Cause {
 pub struct Finding {
     pub kind: FindingKind,
     pub at: Site,
+    /// The test that fails, if it is one. Tests that fail at one place are a finding each.
+    pub subject: Option<String>,
     pub message: String,
     pub is_proven: bool,
+}
+
+impl Finding {
+    /// Whether both are one fault, whatever values their messages show.
+    pub fn is_same(&self, other: &Finding) -> bool {
+        (self.kind, self.at, &self.subject) == (other.kind, other.at, &other.subject)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -80,6 +89,7 @@ pub enum FindingKind {
     Assertion,
     UncaughtError,
     UnhandledRejection,
+    ExitStatus,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -33,7 +33,7 @@ pub use error::{Abrupt, ErrorKind, Halt, JsResult, Proof, Site, caught};
 pub use heap::{Cluster, Countdown, Division, Flat, Footprint, Holder, Part, Role, Snapshot, Tracer};
 pub use interpret::{Access, Allowance, Named, Reach, STACK_BYTES};
 pub use jobs::{Clause, Job, PromiseState, Waiting};
-pub use modules::{DynamicImport, ModuleRequest, Specifier, Via};
+pub use modules::{DynamicImport, LoadFault, ModuleRequest, Specifier, Via};
 pub use object::{Attributes, Descriptor, Legacy};
 pub use operations::{IntoKey, IteratorRecord};
 pub use realm::{Nature, OnWrite, intrinsics, names};

@@ -80,8 +80,14 @@ pub enum Departure {
     ImportTask,
     /// `Promise.try` wraps a promise that its callback returns.
     TryWraps,
-    /// `import()` of a module that is missing fails with Node's error, and not as a fetch does.
-    ImportErrorCode,
+    /// Modules load as in Node: one that `import()` runs inherits the job context, and may fail to link.
+    NodeLoader,
+    /// `import()` takes the microtasks of Node's loader.
+    LoaderRounds,
+    /// That loader is Node 20's, which reads a new file in a later turn.
+    SlowLoader,
+    /// The namespace of CommonJS has no `module.exports`, and errors about import attributes speak of assertions.
+    OldImportNames,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -16,7 +16,10 @@ use crate::report::{self, Verdict};
 pub fn of_graph(explored: &Explored) -> Vec<(Finding, Run)> {
     let (graph, mut seen, mut found) = (&explored.graph, BTreeSet::new(), Vec::new());
     for (observed, edge) in graph.first_uses() {
-        let new = observed.findings.iter().filter(|finding| seen.insert((finding.kind, finding.at, finding.is_proven)));
+        let new = observed
+            .findings
+            .iter()
+            .filter(|finding| seen.insert((finding.kind, finding.at, finding.subject.clone(), finding.is_proven)));
         found.extend(new.map(|finding| (finding.clone(), graph.run_ending_with(edge))));
     }
     found
@@ -24,7 +27,7 @@ pub fn of_graph(explored: &Explored) -> Vec<(Finding, Run)> {
 
 /// One of the same kind and place, among the runs of a judge.
 pub fn alike(judge: &Judge, like: &Finding) -> Option<(Finding, Run)> {
-    let is_alike = |it: &&Finding| (it.kind, it.at, it.is_proven) == (like.kind, like.at, like.is_proven);
+    let is_alike = |it: &&Finding| it.is_same(like) && it.is_proven == like.is_proven;
     let run = judge.first_run(|observed| observed.findings.iter().any(|it| is_alike(&it)))?;
     let last = judge.explored.graph.label(*run.stem.last()?);
     Some((last.findings.iter().find(is_alike)?.clone(), run))
@@ -92,9 +95,7 @@ fn told(
     let (shrunk, decisive) = explainer.finding(explored, (finding, run), program);
     let (witness, single) = Replayer { explored, program }.told(run, None);
     let with_numbers = single.turns.last().and_then(|(_, last)| {
-        last.findings
-            .iter()
-            .find(|it| (it.kind, it.at) == (finding.kind, finding.at) && template::fills(&finding.message, &it.message))
+        last.findings.iter().find(|it| it.is_same(finding) && template::fills(&finding.message, &it.message))
     });
     report::Finding {
         kind: finding_name(finding.kind),

@@ -23,12 +23,13 @@ const LOOKALIKES: [&str; 2] = ["use", "uses"];
 /// A schedule holds a choice in one byte.
 const MOST_ANSWERS: usize = u8::MAX as usize;
 
-const FINDINGS: [FindingKind; 5] = [
+const FINDINGS: [FindingKind; 6] = [
     FindingKind::MicrotaskStarvation,
     FindingKind::BlockingLoop,
     FindingKind::Assertion,
     FindingKind::UncaughtError,
     FindingKind::UnhandledRejection,
+    FindingKind::ExitStatus,
 ];
 
 pub fn finding_name(kind: FindingKind) -> &'static str {
@@ -38,6 +39,7 @@ pub fn finding_name(kind: FindingKind) -> &'static str {
         FindingKind::Assertion => "assertion",
         FindingKind::UncaughtError => "uncaught-error",
         FindingKind::UnhandledRejection => "unhandled-rejection",
+        FindingKind::ExitStatus => "exit-status",
     }
 }
 

@@ -80,6 +80,11 @@ impl Files {
         }
     }
 
+    /// Whether Node takes this JavaScript for CommonJS whatever its syntax.
+    pub fn must_be_commonjs(&self, real: &Path) -> bool {
+        matches!(self, Files::Disk(resolvers) if resolvers.must_be_commonjs(real))
+    }
+
     /// What the file at `referrer` means by a specifier.
     pub fn find(&self, referrer: &Path, specifier: &Specifier, is_node: bool) -> Result<Found, String> {
         let Specifier { text, via } = specifier;

@@ -3,6 +3,7 @@
 mod built_in;
 mod claim;
 mod directives;
+mod disk;
 mod files;
 mod html;
 mod input;
@@ -20,9 +21,9 @@ pub use claim::{Claim, Expression, Label, Property};
 pub use directives::{Directives, QUIRKS, finding_name};
 use files::Files;
 pub use input::{programs, read};
-use loopcheck_host::built_in::Embedded;
+use loopcheck_host::built_in::{Disk, Embedded};
 use loopcheck_host::{Bets, Model, Options, Page, Platform, Quirks, Scope, State};
-use loopcheck_script::{File, Goal, Language, Site, SourceError, Specifier, Uses, Via};
+use loopcheck_script::{File, Goal, Language, LoadFault, Site, SourceError, Specifier, Uses, Via};
 pub use parts::Part;
 use resolve::Found;
 
@@ -50,6 +51,7 @@ pub struct Program {
     /// The literal `require`s of this many sources have been tried.
     surveyed: usize,
     files: Files,
+    disk: Disk,
     /// What a page's import maps make of each name.
     import_map: std::collections::BTreeMap<String, String>,
 }
@@ -79,6 +81,8 @@ struct Unit {
     resolutions: HashMap<Specifier, Option<u32>>,
     /// Its literal `require`s that could not be loaded ahead.
     unresolved: HashSet<Specifier>,
+    /// It only stands for a module that Node cannot load.
+    fault: Option<LoadFault>,
 }
 
 impl Unit {
@@ -92,6 +96,7 @@ impl Unit {
             goal,
             resolutions: HashMap::new(),
             unresolved: HashSet::new(),
+            fault: None,
         }
     }
 }
@@ -172,6 +177,7 @@ impl Program {
             realms: vec![(if is_node { Scope::Node } else { Scope::Window }, 0)],
             surveyed: 0,
             files,
+            disk: Disk::new(),
             import_map: Default::default(),
         };
         if is_page {
@@ -285,6 +291,9 @@ impl Program {
             if vm.is_script(compiled) && self.numbers.get(&key) == Some(&compiled) {
                 self.numbers.remove(&key);
             }
+            if let Some(fault) = self.fault_of(compiled, vm.is_module(compiled)) {
+                vm.fail_module(compiled, fault);
+            }
             for request in vm.requests(compiled) {
                 if self.find(compiled, &request.specifier, request.at)?.is_none() {
                     return Err(Problem::at(self.place(request.at), not_found(&request.specifier)));
@@ -330,6 +339,9 @@ impl Program {
         let Some(unit) = self.units.get(referrer as usize) else {
             return Err(Problem::at(self.place(at), "loading a module in a claim is not supported"));
         };
+        if specifier.via == Via::Disk {
+            return self.fetch_from_disk(Path::new(&specifier.text), at);
+        }
         // Nothing shows that the program expects this to fail, and to go on would check a program that never ran.
         let is_needed = unit.unresolved.contains(specifier);
         match self.find(referrer, specifier, at)? {
@@ -369,6 +381,7 @@ impl Program {
             .map_err(|message| Problem::at(self.place(at), message))?;
         let module = match found {
             Found::Missing => None,
+            Found::Failing(failure) => Some(self.add_failing(failure, at)),
             Found::Empty => {
                 let real = folder.join(format!("{} (empty)", specifier.text));
                 let source = Source::new(&specifier.text, &real, "");

@@ -18,11 +18,15 @@ pub struct Part<'a> {
 impl Program {
     /// All but Node's built-in modules. The first is the entry.
     pub fn parts(&self) -> impl Iterator<Item = Part<'_>> {
-        (0..).zip(&self.units).filter(|(_, unit)| !resolve::is_built_in(&unit.real)).map(|(number, unit)| {
-            let mut resolutions: Vec<_> = unit.resolutions.iter().map(|(specifier, &to)| (specifier, to)).collect();
-            resolutions.sort_by_key(|&(specifier, to)| (to, &specifier.text));
-            Part { number, source: &unit.source, realm: unit.realm, language: unit.language, resolutions }
-        })
+        (0..).zip(&self.units).filter(|(_, unit)| !resolve::is_built_in(&unit.real) && unit.fault.is_none()).map(
+            |(number, unit)| {
+                let loaded = |to: Option<u32>| to.filter(|&to| self.units[to as usize].fault.is_none());
+                let mut resolutions: Vec<_> =
+                    unit.resolutions.iter().map(|(specifier, &to)| (specifier, loaded(to))).collect();
+                resolutions.sort_by_key(|&(specifier, to)| (to, &specifier.text));
+                Part { number, source: &unit.source, realm: unit.realm, language: unit.language, resolutions }
+            },
+        )
     }
 
     /// The source that the `@server` starts with.

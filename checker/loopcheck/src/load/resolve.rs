@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use loopcheck_host::built_in;
-use loopcheck_script::{Goal, Language, Specifier, Via};
+use loopcheck_script::{ErrorKind, Goal, Language, Specifier, Via};
 use oxc_resolver::{ModuleType, Resolution, ResolveError, ResolveOptions, Resolver};
 use percent_encoding::percent_decode_str;
 use url::Url;
@@ -16,8 +16,18 @@ pub enum Found {
     /// A package's `browser` field replaces it with nothing.
     Empty,
     Missing,
+    Failing(Failure),
     /// One of Node's own modules, or a part of one.
     BuiltIn(built_in::Embedded),
+}
+
+/// Why Node would not load what a specifier names.
+pub struct Failure {
+    pub kind: ErrorKind,
+    pub code: &'static str,
+    pub message: String,
+    /// The same for the program's author.
+    pub advice: String,
 }
 
 pub struct Resolvers {
@@ -25,6 +35,9 @@ pub struct Resolvers {
     require: Resolver,
     node_import: Resolver,
     node_require: Resolver,
+    /// Node's own rules, for JavaScript. The two above are looser, since TypeScript may be compiled before Node sees it.
+    exact_import: Resolver,
+    exact_require: Resolver,
 }
 
 /// `Err` names a kind of file that is not modelled.
@@ -107,15 +120,24 @@ impl Default for Resolvers {
             ..ResolveOptions::default()
         };
         let import = Resolver::new(options("browser import", "browser module main"));
-        let for_node = |conditions| {
-            let options =
-                ResolveOptions { builtin_modules: true, alias_fields: Vec::new(), ..options(conditions, "main") };
-            import.clone_with_options(options)
+        let for_node = |conditions| ResolveOptions {
+            builtin_modules: true,
+            alias_fields: Vec::new(),
+            ..options(conditions, "main")
+        };
+        let exact = |conditions, fully_specified| {
+            import.clone_with_options(ResolveOptions {
+                extensions: list(".js .json .node"),
+                fully_specified,
+                ..for_node(conditions)
+            })
         };
         Resolvers {
             require: import.clone_with_options(options("browser require", "browser main")),
-            node_import: for_node("node module-sync import"),
-            node_require: for_node("node module-sync require"),
+            node_import: import.clone_with_options(for_node("node module-sync import")),
+            node_require: import.clone_with_options(for_node("node module-sync require")),
+            exact_import: exact("node module-sync import", true),
+            exact_require: exact("node module-sync require", false),
             import,
         }
     }
@@ -140,7 +162,10 @@ impl Resolvers {
                 "importing the URL `{text}` is not supported: use a relative path or a package's name"
             ));
         }
+        let is_exact = is_node && language(referrer) != Ok(Language::TypeScript);
         let resolver = match (is_node, via) {
+            (true, Via::Require) if is_exact => &self.exact_require,
+            (true, _) if is_exact => &self.exact_import,
             (true, Via::Require) => &self.node_require,
             (true, _) => &self.node_import,
             (false, Via::Require) => &self.require,
@@ -150,7 +175,7 @@ impl Resolvers {
             ResolveError::NotFound(_) => {
                 // What `import` takes is a URL.
                 let decoded = percent_decode_str(text).decode_utf8().ok().filter(|_| *via != Via::Require);
-                let mut others = typescript_twins(text).chain(decoded.map(String::from));
+                let mut others = typescript_twins(text).filter(|_| !is_exact).chain(decoded.map(String::from));
                 others.find_map(|other| resolver.resolve(folder, &other).ok()).ok_or(error)
             }
             _ => Err(error),
@@ -159,16 +184,79 @@ impl Resolvers {
             Ok(found) if found.query().or(found.fragment()).is_some() => {
                 Err(format!("importing `{text}` is not supported, since it has a query or a fragment"))
             }
-            Ok(found) => Ok(Found::File(found.path().to_owned(), goal(&found, *via))),
+            Ok(found) if is_exact && let Some(failure) = wrong_kind(found.path(), text, *via) => {
+                Ok(Found::Failing(failure))
+            }
+            // Node takes any file for CommonJS unless its name, its package or its syntax says otherwise.
+            Ok(found) => {
+                Ok(Found::File(found.path().to_owned(), goal(&found, if is_exact { Via::Require } else { *via })))
+            }
             Err(ResolveError::Builtin { resolved, .. }) => find_built_in(&resolved, is_node),
             Err(ResolveError::Ignored(_)) => Ok(Found::Empty),
             Err(ResolveError::NotFound(_) | ResolveError::MatchedAliasNotFound(..)) => {
                 match self.node_require.resolve(folder, text) {
                     Err(ResolveError::Builtin { .. }) => find_built_in(text, is_node),
+                    nearby if is_node && *via != Via::Require => {
+                        Ok(Found::Failing(not_found(referrer, text, nearby.ok())))
+                    }
                     _ => Ok(Found::Missing),
                 }
             }
-            Err(error) => Err(format!("cannot resolve `{text}`: {error}")),
+            Err(error) => {
+                let advice = format!("cannot resolve `{text}`: {error}");
+                let (kind, code) = match error {
+                    ResolveError::PackagePathNotExported { .. } if is_node => {
+                        (ErrorKind::Error, "ERR_PACKAGE_PATH_NOT_EXPORTED")
+                    }
+                    ResolveError::PackageImportNotDefined(..) if is_node => {
+                        (ErrorKind::Type, "ERR_PACKAGE_IMPORT_NOT_DEFINED")
+                    }
+                    _ => return Err(advice),
+                };
+                Ok(Found::Failing(Failure { kind, code, message: error.to_string(), advice }))
+            }
         }
     }
+
+    pub fn must_be_commonjs(&self, real: &Path) -> bool {
+        let found = || self.exact_require.resolve(real.parent()?, real.to_str()?).ok()?.module_type();
+        matches!(extension(real).as_str(), "js" | "cjs") && found() == Some(ModuleType::CommonJs)
+    }
+}
+
+/// Node's `import` adds no extension and opens no folder. `nearby` is what `require` or a bundler would find.
+fn not_found(referrer: &Path, text: &str, nearby: Option<Resolution>) -> Failure {
+    let (is_path, from) = (text.starts_with(['.', '/']), referrer.display());
+    let url = Url::from_file_path(referrer).ok().and_then(|base| base.join(text).ok()).filter(|_| is_path);
+    let (code, message) = match url.and_then(|url| url.to_file_path().ok()) {
+        Some(path) if path.is_dir() => (
+            "ERR_UNSUPPORTED_DIR_IMPORT",
+            format!("Directory import '{}' is not supported resolving ES modules imported from {from}", path.display()),
+        ),
+        Some(path) => ("ERR_MODULE_NOT_FOUND", format!("Cannot find module '{}' imported from {from}", path.display())),
+        None => ("ERR_MODULE_NOT_FOUND", format!("Cannot find package '{text}' imported from {from}")),
+    };
+    let hint = match nearby.as_ref().and_then(|found| found.path().file_name()) {
+        Some(name) => format!(": Node's `import` needs the whole path of `{}`", name.display()),
+        None if is_path => String::new(),
+        None => ": is its package installed?".into(),
+    };
+    Failure { kind: ErrorKind::Error, code, message, advice: format!("cannot find the module `{text}`{hint}") }
+}
+
+/// Node's `import` takes JSON only with its attribute, and code only by the extensions that it knows.
+fn wrong_kind(path: &Path, text: &str, via: Via) -> Option<Failure> {
+    let (url, extension) = (Url::from_file_path(path).ok()?, extension(path));
+    let (code, message) = match (extension.as_str(), via) {
+        (_, Via::Require) | ("json", Via::ImportJson) => return None,
+        ("json", _) => {
+            ("ERR_IMPORT_ATTRIBUTE_MISSING", format!("Module \"{url}\" needs an import attribute of \"type: json\""))
+        }
+        (_, Via::ImportJson) => {
+            ("ERR_IMPORT_ATTRIBUTE_TYPE_INCOMPATIBLE", format!("Module \"{url}\" is not of type \"json\""))
+        }
+        ("" | "js" | "mjs" | "cjs" | "ts" | "mts" | "cts" | "wasm" | "node", _) => return None,
+        _ => ("ERR_UNKNOWN_FILE_EXTENSION", format!("Unknown file extension \".{extension}\" for {}", path.display())),
+    };
+    Some(Failure { kind: ErrorKind::Type, code, advice: format!("Node cannot import `{text}`: {message}"), message })
 }

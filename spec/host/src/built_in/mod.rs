@@ -1,8 +1,10 @@
 //! Node's built-in modules. They are written in TypeScript, in `lib/`, and compiled only for a program that names them.
 
+mod bytes;
 mod natives;
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use loopcheck_script::{Abrupt, Allowance, Attributes, Goal, Language, NativeFn, Value, Vm, intrinsics};
 
@@ -13,8 +15,8 @@ macro_rules! parts {
 }
 
 const PARTS: &[(&str, &str)] = parts!(
-    "abort" "assert" "assertion-error" "async-hooks" "buffer" "context" "crypto" "deep-equal" "diagnostics" "emitter"
-    "encodings" "errors" "events" "fs" "fs-operations" "fs-pool" "fs-promises" "fs-stats" "fs-streams" "fs-tree" "mock"
+    "abort" "assert" "assertion-error" "async-hooks" "buffer" "buffer-memory" "context" "crypto" "deep-equal" "diagnostics" "emitter"
+    "encodings" "errors" "events" "fs" "fs-arguments" "fs-contents" "fs-operations" "fs-pool" "fs-promises" "fs-stats" "fs-streams" "fs-tree" "mock"
     "mock-timers" "module" "natives" "os" "path" "platform" "readline" "stream" "stream-duplex" "stream-finished"
     "stream-iterate" "stream-life" "stream-pipe" "stream-pipeline" "stream-readable" "stream-writable" "string-decoder"
     "test" "test-context" "test-runnable" "test-tree" "timers" "types" "url" "util"
@@ -88,13 +90,24 @@ pub(crate) fn install(vm: &mut Vm) {
     vm.define_accessor(intrinsics::GLOBAL, "Buffer", get, Some(set), &[]);
 }
 
-/// Runs the built-in `sources`. The program's own `files`, by number, path and text, are what its file system starts with.
-pub fn start(vm: &mut Vm, sources: &[u32], files: &[(u32, &Path, &str)]) -> Result<(), String> {
+/// What is known of the real file system. A run that needs more halts, as it does for a module that is not loaded.
+pub type Disk = BTreeMap<PathBuf, OnDisk>;
+
+pub enum OnDisk {
+    /// If it is listed, all of its entries are known.
+    Folder { is_listed: bool },
+    /// With its bytes, once they have been read.
+    File(Option<Vec<u8>>),
+}
+
+/// Runs the built-in `sources`. The file system starts with the program's own `files`, by number, path and text, and
+/// with what is on the `disk`.
+pub fn start(vm: &mut Vm, sources: &[u32], files: &[(u32, &Path, &str)], disk: &Disk) -> Result<(), String> {
     if sources.is_empty() {
         return Ok(());
     }
     // This global is gone again before the program starts.
-    let (key, natives) = (vm.key("natives"), natives::new(vm, files));
+    let (key, natives) = (vm.key("natives"), natives::new(vm, files, disk));
     vm.put(intrinsics::GLOBAL, key, natives, Attributes::PLAIN);
     vm.begin_turn(&Allowance::default());
     let started = vm.start_built_ins(sources).and_then(|()| vm.delete(intrinsics::GLOBAL, key));

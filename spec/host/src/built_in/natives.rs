@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
-use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Site, Value, Vm};
+use loopcheck_event_loop::Quirk;
+use loopcheck_script::{Attributes, Call, Halt, JsResult, NativeFn, OnWrite, Ref, Site, Specifier, Value, Via, Vm};
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
-use crate::FindingKind;
+use super::{Disk, OnDisk};
 use crate::api::{browser, errors, target};
-use crate::node::{manual, primitives};
+use crate::node::{events, manual, pool, primitives};
+use crate::{Finding, FindingKind};
 
 const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
     ("here", 0, |vm, _| Ok(place(vm.site()))),
@@ -21,7 +23,31 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
         Ok(vm.string(text))
     }),
     ("summary", 1, |vm, call| errors::summary(vm, call.argument(0)).map(|text| vm.string(text))),
-    ("raise", 2, raise),
+    ("raise", 3, raise),
+    ("giveCode", 2, |vm, call| {
+        let (error, code) = (vm.to_object(call.argument(0))?, vm.describe(call.argument(1)));
+        vm.give_code(error, &code);
+        Ok(error.into())
+    }),
+    ("isVersion2", 0, |vm, _| Ok(browser(vm).is_version_2().into())),
+    ("isNode20", 1, |vm, call| {
+        let quirk = match vm.describe(call.argument(0)).as_str() {
+            "streams" => Quirk::OldStreams,
+            "pool" => Quirk::SmallPool,
+            "files" => Quirk::OldFiles,
+            _ => Quirk::OldTestRunner,
+        };
+        browser(vm).cite(&manual::NODE_LIBRARY);
+        Ok(browser(vm).has_quirk(quirk).into())
+    }),
+    ("makeUnstoppable", 3, events::make_unstoppable),
+    ("moveToPool", 3, pool::move_in),
+    ("watch", 1, primitives::watch),
+    ("callWatcher", 0, |vm, _| primitives::call_watcher(vm).map(|()| Value::Undefined)),
+    ("load", 1, |vm, call| {
+        let specifier = Specifier { text: vm.describe(call.argument(0)), via: Via::Disk };
+        Err(Halt::NeedsModule { referrer: 0, specifier, at: vm.site() }.into())
+    }),
     ("refuse", 1, |vm, call| Err(vm.unsupported(vm.describe(call.argument(0))))),
     ("assume", 1, |vm, call| {
         vm.assume(&vm.describe(call.argument(0)));
@@ -68,9 +94,10 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
 /// How many characters of a failed `assert.ok` are looked at for its message.
 const LONGEST_QUOTE: usize = 200;
 
-pub(super) fn new(vm: &mut Vm, files: &[(u32, &Path, &str)]) -> Ref {
+pub(super) fn new(vm: &mut Vm, files: &[(u32, &Path, &str)], disk: &Disk) -> Ref {
     let natives = vm.new_object();
     vm.define_methods(natives, FUNCTIONS);
+    vm.define_methods(natives, super::bytes::FUNCTIONS);
     let file = |&(source, path, text): &(u32, &Path, &str)| {
         let fields = vec![source.into(), vm.string(&*path.to_string_lossy()), vm.string(text)];
         vm.new_array(fields).into()
@@ -78,6 +105,18 @@ pub(super) fn new(vm: &mut Vm, files: &[(u32, &Path, &str)]) -> Ref {
     let files: Vec<Value> = files.iter().map(file).collect();
     let files = vm.new_array(files);
     vm.put(natives, "ownFiles", files, Attributes::PLAIN);
+    let entries = disk.iter().map(|(path, entry)| {
+        let (kind, content) = match entry {
+            OnDisk::Folder { is_listed: true } => ("listed", Value::Undefined),
+            OnDisk::Folder { is_listed: false } => ("folder", Value::Undefined),
+            OnDisk::File(bytes) => ("file", bytes.clone().map(|it| vm.new_uint8_array(it).into()).unwrap_or_default()),
+        };
+        let fields = vec![vm.string(&*path.to_string_lossy()), vm.string(kind), content];
+        vm.new_array(fields).into()
+    });
+    let entries = entries.collect();
+    let entries = vm.new_array(entries);
+    vm.put(natives, "disk", entries, Attributes::PLAIN);
     natives
 }
 
@@ -92,7 +131,9 @@ fn site(vm: &mut Vm, place: Value) -> JsResult<Site> {
 
 fn raise(vm: &mut Vm, call: &Call) -> JsResult {
     let (at, message) = (site(vm, call.argument(0))?, vm.to_text(call.argument(1))?);
-    browser(vm).find(FindingKind::Assertion, at, message);
+    let subject = Some(call.argument(2)).filter(|it| !it.is_undefined()).map(|it| vm.describe(it));
+    browser(vm).add_finding(Finding { kind: FindingKind::Assertion, at, subject, message, is_proven: true });
+    browser(vm).world.node.iter_mut().for_each(|process| process.has_failed = true);
     Ok(Value::Undefined)
 }
 

@@ -63,10 +63,23 @@ fn add(vm: &mut Vm, call: &Call, is_once: bool, goes_first: bool) -> JsResult {
         }
         _ => {}
     }
+    let known = listeners(vm, event).len();
+    refuse_leak_warning(vm, known)?;
     let listeners = &mut process(vm).listeners;
     let (count, listener) = (listeners.len(), Listener { event, function: crate::work::object(function), is_once });
     listeners.insert(if goes_first { 0 } else { count }, listener);
     vm.spend(count as u64).map(|()| call.this)
+}
+
+/// Only an `EventEmitter` keeps its limit and warns of a leak. Elsewhere that matters if the program listens for it.
+pub(super) fn refuse_leak_warning(vm: &mut Vm, listeners: usize) -> JsResult<()> {
+    const USUAL_LIMIT: usize = 10;
+    if listeners == USUAL_LIMIT && is_heard(vm, "warning") {
+        return Err(
+            vm.unsupported("listening for `warning` while an `EventTarget` or `process` has 11 listeners for an event")
+        );
+    }
+    Ok(())
 }
 
 /// Takes out the last that is like it, and says whether there was one.

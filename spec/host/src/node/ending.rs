@@ -1,9 +1,10 @@
 //! How a process ends, and what may prevent that: `node-exit`, `node-uncaught` and `node-rejection`.
 
+use loopcheck_event_loop::Quirk;
 use loopcheck_event_loop::node::Rule;
-use loopcheck_script::{Abrupt, ErrorKind, Halt, JsResult, PromiseState, Site, Value, Vm, caught};
+use loopcheck_script::{Abrupt, Attributes, ErrorKind, Halt, JsResult, PromiseState, Site, Value, Vm, caught};
 
-use super::{apply, coded_error, emitter, manual, output, process};
+use super::{apply, emitter, manual, output, process};
 use crate::FindingKind;
 use crate::api::{browser, console, errors};
 use crate::work::{Callback, Handle, Rejection, Steps, Task};
@@ -12,15 +13,18 @@ const UNCAUGHT_STATUS: i32 = 1;
 const UNSETTLED_STATUS: i32 = 13;
 
 pub(super) fn before_exit(vm: &mut Vm) -> JsResult<()> {
-    let code = process(vm).exit_code.unwrap_or(0);
+    let code = process(vm).exit_code().unwrap_or(0);
     emitter::emit(vm, "beforeExit", &[code.into()]).map(drop)
 }
 
 /// The `exit` event of a loop that has run out of work.
 pub(super) fn announce_exit(vm: &mut Vm) -> JsResult<()> {
-    let process = process(vm);
-    if process.evaluation.is_some() {
-        process.exit_code.get_or_insert(UNSETTLED_STATUS);
+    if process(vm).evaluation.is_some() && process(vm).exit_code.is_none() {
+        process(vm).exit_code = Some((UNSETTLED_STATUS, Site::default()));
+        if emitter::is_heard(vm, "exit") && browser(vm).has_quirk(Quirk::LateUnsettledStatus) {
+            process(vm).is_exiting = true;
+            return emitter::emit(vm, "exit", &[0.into()]).map(drop);
+        }
     }
     emit_exit(vm)
 }
@@ -29,8 +33,19 @@ fn emit_exit(vm: &mut Vm) -> JsResult<()> {
     if std::mem::replace(&mut process(vm).is_exiting, true) {
         return Ok(());
     }
-    let code = process(vm).exit_code.unwrap_or(0);
+    let code = process(vm).exit_code().unwrap_or(0);
     emitter::emit(vm, "exit", &[code.into()]).map(drop)
+}
+
+/// The process has ended. Linux keeps only the lowest byte of its status.
+pub(super) fn judge_status(vm: &mut Vm) {
+    let process = process(vm);
+    let Some((code, at)) = process.exit_code.filter(|&(code, _)| code as u8 != 0 && !process.has_failed) else {
+        return;
+    };
+    let is_unsettled = code == UNSETTLED_STATUS && process.evaluation.is_some() && !process.ended_early;
+    let reason = if is_unsettled { ", since a top-level `await` never settles" } else { "" };
+    browser(vm).find(FindingKind::ExitStatus, at, format!("the process ends with status {}{reason}", code as u8));
 }
 
 /// `process.exit`. It returns only the exception of an `exit` listener, or the halt that unwinds the program.
@@ -42,7 +57,9 @@ pub(super) fn exit(vm: &mut Vm) -> Abrupt {
 
 /// An error ends the process. An `exit` listener cannot prevent that by throwing.
 fn die(vm: &mut Vm) -> JsResult<()> {
-    (process(vm).exit_code, process(vm).ended_early) = (Some(UNCAUGHT_STATUS), true);
+    let process = process(vm);
+    (process.exit_code, process.has_failed, process.ended_early) =
+        (Some((UNCAUGHT_STATUS, Site::default())), true, true);
     caught(emit_exit(vm)).and(Err(Halt::Exited.into()))
 }
 
@@ -69,7 +86,7 @@ fn offer(vm: &mut Vm, error: Value, origin: &str) -> JsResult<bool> {
             Ok(true)
         }
         Err(exception) => {
-            process(vm).ended_early = true;
+            (process(vm).has_failed, process(vm).ended_early) = (true, true);
             log_uncaught(vm, exception, errors::thrown_at(vm, exception)).and(Err(Halt::Exited.into()))
         }
     }
@@ -90,7 +107,9 @@ pub(crate) fn throw_from_a_tick(vm: &mut Vm, exception: Value, at: Site) {
 pub(super) fn report_rejections(vm: &mut Vm, handled_late: &[Rejection], unhandled: &[Rejection]) -> JsResult<()> {
     let in_time = std::mem::take(&mut process(vm).handled_unreported);
     for rejection in handled_late.iter().filter(|rejection| !in_time.contains(&rejection.promise)) {
-        emitter::emit(vm, "rejectionHandled", &[rejection.promise.into()])?;
+        if !emitter::emit(vm, "rejectionHandled", &[rejection.promise.into()])? && emitter::is_heard(vm, "warning") {
+            super::process::warn(vm, "PromiseRejectionHandledWarning", "Promise rejection was handled asynchronously");
+        }
     }
     for &Rejection { promise, at } in unhandled {
         vm.spend(1)?;
@@ -106,8 +125,8 @@ pub(super) fn report_rejections(vm: &mut Vm, handled_late: &[Rejection], unhandl
             continue;
         }
         let summary = errors::summary(vm, reason)?;
-        let error = if vm.error_site(reason).is_some() { reason } else { stand_in_error(vm, &summary) };
-        if !offer(vm, error, "unhandledRejection")? {
+        let error = if is_like_an_error(vm, reason)? { reason } else { stand_in_error(vm, reason) };
+        if !vm.with_job_context(vm.rejection_context(promise), |vm| offer(vm, error, "unhandledRejection"))? {
             browser(vm).find(FindingKind::UnhandledRejection, at, summary);
             return die(vm);
         }
@@ -115,9 +134,22 @@ pub(super) fn report_rejections(vm: &mut Vm, handled_late: &[Rejection], unhandl
     Ok(())
 }
 
+fn is_like_an_error(vm: &mut Vm, reason: Value) -> JsResult<bool> {
+    let Value::Object(object) = reason else { return Ok(false) };
+    Ok(vm.error_site(reason).is_some() || vm.own_keys(object)?.contains(&loopcheck_script::names::STACK))
+}
+
 /// What the `uncaughtException` listeners get for a reason that is no error.
-fn stand_in_error(vm: &mut Vm, reason: &str) -> Value {
-    vm.assume("The message of `ERR_UNHANDLED_REJECTION` is shorter than Node's.");
-    let message = format!("The promise rejected with the reason \"{reason}\".");
-    coded_error(vm, ErrorKind::Error, "ERR_UNHANDLED_REJECTION", &message)
+fn stand_in_error(vm: &mut Vm, reason: Value) -> Value {
+    let message = format!(
+        "This error originated either by throwing inside of an async function without a catch block, or by rejecting a \
+         promise which was not handled with .catch(). The promise rejected with the reason \"{}\".",
+        vm.describe(reason)
+    );
+    let error = vm.new_error(ErrorKind::Error, message);
+    for (key, text) in [("code", "ERR_UNHANDLED_REJECTION"), ("name", "UnhandledPromiseRejection")] {
+        let text = vm.string(text);
+        vm.put(error, key, text, Attributes::PLAIN);
+    }
+    error.into()
 }

@@ -39,6 +39,8 @@ pub(crate) fn install(vm: &mut Vm) {
     timers::install(vm);
     process::install(vm);
     ports::install(vm);
+    super::events::install(vm);
+    super::pool::install(vm);
     vm.put(GLOBAL, "global", GLOBAL, Attributes::PLAIN);
     vm.define_tag(GLOBAL, "global");
     install_navigator(vm);

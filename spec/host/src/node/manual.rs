@@ -23,6 +23,7 @@ pub const NODE: &[&Entry] = &[
     &NODE_IO,
     &NODE_PORT,
     &NODE_ESM_PHASE,
+    &NODE_LIBRARY,
     &NODE_ALIVE,
     &NODE_EXIT,
     &NODE_UNCAUGHT,
@@ -73,4 +74,16 @@ pub const STARVE_NEXTTICK: Entry = Entry {
         endless promise jobs the ticks.",
     link: "https://nodejs.org/en/learn/asynchronous-work/event-loop-timers-and-nexttick#processnexttick",
     case: case!("starve-nexttick.js"),
+};
+
+pub const NODE_LIBRARY: Entry = Entry {
+    id: "node-library",
+    title: "Node's modules differ between its versions",
+    mark: Mark::Choice,
+    guard: "A program uses a part of streams, buffers, `fs` or `node:test` that Node 20 and Node 26 both have, and \
+        that they treat differently.",
+    effect: "A run follows one version throughout, and each version is searched. For one, a stream of bytes buffers \
+        16 KiB in Node 20 and 64 KiB in Node 26.",
+    link: "https://nodejs.org/api/stream.html#streamgetdefaulthighwatermarkobjectmode",
+    case: case!("node-library.js"),
 };

@@ -6,14 +6,18 @@
 //! | `shared.rs` | the rules that the Web APIs apply, as rules of Node's loop |
 //! | `ending.rs` | uncaught errors, unhandled rejections and the exit |
 //! | `globals.rs`, `timers.rs`, `process.rs`, `emitter.rs`, `output.rs`, `ports.rs` | what a program finds |
+//! | `events.rs` | where Node's `EventTarget` departs from the DOM's |
+//! | `pool.rs` | the memory that small buffers share |
 //! | `primitives.rs` | what the built-in modules cannot do in JavaScript |
 //! | `record.rs` | the loop's steps in words |
 
 mod emitter;
 pub(crate) mod ending;
+pub(crate) mod events;
 mod globals;
 pub(crate) mod manual;
 pub(crate) mod output;
+pub(crate) mod pool;
 pub(crate) mod ports;
 pub(crate) mod primitives;
 pub(crate) mod process;
@@ -24,7 +28,7 @@ pub(crate) mod turn;
 
 pub(crate) use globals::install;
 use loopcheck_event_loop::node::{NodeLoop, Rule, Settings};
-use loopcheck_script::{Abrupt, Attributes, ErrorKind, JsResult, Ref, Value, Vm};
+use loopcheck_script::{Abrupt, ErrorKind, JsResult, Ref, Site, Value, Vm};
 
 use crate::api::browser;
 use crate::browser::Browser;
@@ -46,7 +50,14 @@ pub(crate) struct Process {
     open_line: String,
     /// The warnings that come only once, and have come.
     warned: Vec<&'static str>,
-    exit_code: Option<i32>,
+    /// With the place that set it.
+    exit_code: Option<(i32, Site)>,
+    /// A finding of this run has already said why the process fails.
+    pub has_failed: bool,
+    /// Where the next small `Buffer` of this turn will lie.
+    pool: Option<pool::Pool>,
+    /// The function by which `fs` looks at the buffers that it has been lent.
+    watcher: Option<Ref>,
     /// The `exit` event has begun.
     is_exiting: bool,
     /// The process was ended before its loop ran out of work.
@@ -54,6 +65,10 @@ pub(crate) struct Process {
 }
 
 impl Process {
+    fn exit_code(&self) -> Option<i32> {
+        self.exit_code.map(|(code, _)| code)
+    }
+
     pub fn new(settings: Settings) -> Self {
         Process {
             event_loop: NodeLoop::new(settings),
@@ -65,6 +80,9 @@ impl Process {
             open_line: String::new(),
             warned: Vec::new(),
             exit_code: None,
+            has_failed: false,
+            pool: None,
+            watcher: None,
             is_exiting: false,
             ended_early: false,
         }
@@ -94,7 +112,7 @@ impl Browser {
     }
 
     /// `node-esm-phase`.
-    fn is_recent_node(&mut self) -> bool {
+    pub(crate) fn is_recent_node(&mut self) -> bool {
         self.cite(&manual::NODE_ESM_PHASE);
         !self.has_quirk(loopcheck_event_loop::Quirk::SlowLoader)
     }
@@ -114,8 +132,8 @@ fn callback(vm: &Vm, function: Value, arguments: &[Value]) -> Callback {
 
 /// One of Node's errors, which have a `code`.
 pub(crate) fn coded_error(vm: &mut Vm, kind: ErrorKind, code: &str, message: &str) -> Value {
-    let (error, code) = (vm.new_error(kind, message), vm.string(code));
-    vm.put(error, "code", code, Attributes::PLAIN);
+    let error = vm.new_error(kind, message);
+    vm.give_code(error, code);
     error.into()
 }
 

@@ -21,6 +21,8 @@ pub(super) struct Port {
     has_listeners: bool,
     is_referenced: bool,
     state: State,
+    /// The job context in which it was made, which its listeners see.
+    context: Option<Ref>,
     /// For each listener that was added by `on`: its type, its function, and the wrapper that the target holds.
     wrappers: Vec<[Value; 3]>,
 }
@@ -66,10 +68,17 @@ pub(super) fn install(vm: &mut Vm) {
 
 /// Call it for each new port.
 pub(crate) fn track(vm: &mut Vm, object: Ref) {
+    let context = vm.job_context();
     if let Some(process) = &mut browser(vm).world.node {
         let (has_listeners, is_referenced, wrappers) = Default::default();
-        process.ports.push(Port { object, has_listeners, is_referenced, state: State::Open, wrappers });
+        process.ports.push(Port { object, has_listeners, is_referenced, state: State::Open, context, wrappers });
     }
+}
+
+/// A task that calls the listeners of `port`, in the job context that Node gives them.
+pub(crate) fn in_context_of(vm: &mut Vm, port: Ref, task: Task) -> Task {
+    let context = browser(vm).world.node.is_some().then(|| find(vm, port)?.context).flatten();
+    vm.with_job_context(context, |vm| task.inheriting(vm))
 }
 
 fn find(vm: &mut Vm, object: Ref) -> Option<&mut Port> {
@@ -151,6 +160,7 @@ fn close(vm: &mut Vm, port: Ref) -> JsResult<()> {
         Dispatch::new(vm, object(values[0]), fired).run_now(vm).map(drop)
     });
     let task = Task::new("a port's close event", Some(vm.site()), &manual::NODE_PHASES, steps);
+    let task = in_context_of(vm, port, task);
     apply(vm, Rule::QueueClose(task));
     Ok(())
 }

@@ -31,3 +31,13 @@ pub(crate) fn shortest_delay(vm: &mut Vm, _: &Call) -> JsResult {
     });
     Ok(delays.min().map(Value::from).unwrap_or_default())
 }
+
+/// `(function)`: has it called after each callback, tick and microtask, until it is replaced or taken away.
+pub(crate) fn watch(vm: &mut Vm, call: &Call) -> JsResult {
+    process(vm).watcher = call.argument(0).as_object();
+    Ok(Value::Undefined)
+}
+
+pub(crate) fn call_watcher(vm: &mut Vm) -> JsResult<()> {
+    process(vm).watcher.map_or(Ok(()), |watcher| vm.call(watcher.into(), Value::Undefined, &[]).map(drop))
+}

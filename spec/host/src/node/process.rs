@@ -45,7 +45,7 @@ pub(super) fn install(vm: &mut Vm) {
     );
     let hrtime = vm.define_method(object, "hrtime", 1, hrtime);
     vm.define_method(hrtime, "bigint", 0, |vm, _| Ok(clock::nanoseconds(vm)));
-    let exit_code: NativeFn = |vm, _| Ok(process(vm).exit_code.map_or(Value::Undefined, Value::from));
+    let exit_code: NativeFn = |vm, _| Ok(process(vm).exit_code().map_or(Value::Undefined, Value::from));
     vm.define_accessor(object, "exitCode", exit_code, Some(|vm, call| set_exit_code(vm, call.argument(0))), &[]);
 
     describe_the_machine(vm, object);
@@ -127,7 +127,9 @@ fn set_exit_code(vm: &mut Vm, given: Value) -> JsResult {
             format!("The value of \"code\" is out of range. It must be an integer. Received {}", vm.describe(given));
         return Err(Abrupt::Throw(coded_error(vm, ErrorKind::Range, "ERR_OUT_OF_RANGE", &message)));
     }
-    process(vm).exit_code = number.map(|number| number as i32);
+    // The place of a status that is no failure would only tell equal states apart.
+    let at = if number == Some(0.0) { Default::default() } else { vm.site() };
+    process(vm).exit_code = number.map(|number| (number as i32, at));
     Ok(Value::Undefined)
 }
 
@@ -185,5 +187,5 @@ pub(super) fn warn(vm: &mut Vm, name: &str, message: &str) -> Ref {
 fn announce(vm: &mut Vm, warning: Value) {
     let steps = Steps::new(&[warning], |vm, values| emitter::emit(vm, "warning", values).map(drop));
     let task = Task::new("the warning event", Some(vm.site()), &manual::NODE_DRAIN, steps);
-    apply(vm, Rule::NextTick(Callback::Task(task)));
+    apply(vm, Rule::NextTick(Callback::Task(task.inheriting(vm))));
 }

@@ -24,7 +24,9 @@ const FUNCTION: usize = 2;
 const DELAY: usize = 3;
 const REPEATS: usize = 4;
 const NUMBER: usize = 5;
-const ARGUMENTS: usize = 6;
+/// The job context of its callback, or null for none. It is undefined once the timer is over.
+const CONTEXT: usize = 6;
+const ARGUMENTS: usize = 7;
 
 pub(super) fn install(vm: &mut Vm) {
     let functions: [(&str, u32, NativeFn); 7] = [
@@ -108,7 +110,7 @@ fn whole_delay(vm: &mut Vm, delay: f64) -> JsResult<u32> {
 fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
     let function = required_function(vm, "callback", call.argument(0))?;
     let delay = if call.argument(1).is_undefined() { 1.into() } else { vm.to_exact_or_symbolic(call.argument(1))? };
-    let slots = [true.into(), false.into(), function, delay, repeats.into(), Value::Undefined];
+    let slots = [true.into(), false.into(), function, delay, repeats.into(), Value::Undefined, Value::Undefined];
     let timer = vm.new_record(prototype_of(vm, TIMEOUT), TIMEOUT, &[&slots, call.rest(2)].concat());
     start(vm, timer, Rule::SetTimer).map(|()| timer.into())
 }
@@ -119,10 +121,15 @@ fn start(vm: &mut Vm, timer: Ref, rule: fn(Timeout<JavaScript>) -> Rule<JavaScri
     if vm.form(vm.slot(timer, DELAY)).is_none() {
         vm.set_slot(timer, DELAY, delay.max(1));
     }
+    if vm.slot(timer, CONTEXT).is_undefined() {
+        vm.set_slot(timer, CONTEXT, vm.job_context().map_or(Value::Null, Value::Object));
+    }
     let timeout = Timeout {
         handle: Handle::Internal(timer),
         delay,
-        callback: callback(vm, vm.slot(timer, FUNCTION), &vm.slots(timer)[ARGUMENTS..]),
+        callback: vm.with_job_context(vm.slot(timer, CONTEXT).as_object(), |vm| {
+            callback(vm, vm.slot(timer, FUNCTION), &vm.slots(timer)[ARGUMENTS..])
+        }),
         repeats: is_set(vm, timer, REPEATS),
         is_referenced: is_set(vm, timer, IS_REFERENCED),
     };
@@ -203,6 +210,13 @@ fn destroy(vm: &mut Vm, handle: Ref) {
 pub(super) fn note_call(vm: &mut Vm, handle: Ref) {
     if vm.record_class(handle) == Some(IMMEDIATE) || !is_set(vm, handle, REPEATS) {
         destroy(vm, handle);
+    }
+}
+
+/// Only a timer that is refreshed after it is over takes a new job context.
+pub(super) fn note_return(vm: &mut Vm, handle: Ref) {
+    if vm.record_class(handle) == Some(TIMEOUT) && is_set(vm, handle, IS_DESTROYED) {
+        vm.set_slot(handle, CONTEXT, Value::Undefined);
     }
 }
 

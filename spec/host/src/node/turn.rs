@@ -4,7 +4,7 @@ use loopcheck_event_loop::Quirk;
 use loopcheck_event_loop::node::{Rule, Turn, Work};
 use loopcheck_script::{Abrupt, Halt, JsResult, Ref, Value, Vm, caught};
 
-use super::{apply, emitter, ending, manual, output, ports, process, record, timers};
+use super::{apply, emitter, ending, manual, output, ports, primitives, process, record, timers};
 use crate::api::{browser, errors};
 use crate::turn::{self, MICROTASK_WORK};
 use crate::work::{Callback, JavaScript, Microtask, Steps, Task, object};
@@ -17,11 +17,14 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
             Err(Abrupt::Halt(halt)) if *halt == Halt::Exited => {
                 browser(vm).world.agenda.clear();
                 advance(vm, Rule::Exit);
+                ending::judge_status(vm);
             }
+            Ok(()) if turn == Turn::Exit => ending::judge_status(vm),
             result => result?,
         }
         next = unheard_turn(vm);
     }
+    process(vm).pool = None;
     if process(vm).event_loop.is_idle() { output::end_line(vm) } else { Ok(()) }
 }
 
@@ -98,6 +101,7 @@ fn answer(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<Rule<JavaScript>> {
     if let Err(exception) = result {
         ending::uncaught(vm, exception, errors::thrown_at(vm, exception), "uncaughtException")?;
     }
+    primitives::call_watcher(vm)?;
     ports::settle(vm).map(|()| if result.is_ok() { Rule::Return } else { Rule::Throw })
 }
 
@@ -109,7 +113,9 @@ fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
         }
         Work::Timer(handle, callback) | Work::Immediate(handle, callback) => {
             timers::note_call(vm, object(handle.into()));
-            call(vm, callback, handle.into())
+            let result = call(vm, callback, handle.into());
+            timers::note_return(vm, object(handle.into()));
+            result
         }
         Work::Tick(callback) => {
             vm.spend(MICROTASK_WORK)?;

@@ -105,6 +105,11 @@ impl Cloner {
                 vm.new_array_buffer(bytes)
             }
             &Kind::View(view) => {
+                // A host may put off moving a view's bytes until its `buffer` is read, and a clone copies all of that.
+                if vm.object(view.buffer).prototype != Some(intrinsics::ARRAY_BUFFER_PROTOTYPE) {
+                    vm.get(original, "buffer")?;
+                }
+                let view = vm.located(view);
                 let buffer = self.copy(vm, view.buffer.into())?;
                 let buffer = vm.to_object(buffer)?;
                 vm.new_view(View { buffer, ..view })

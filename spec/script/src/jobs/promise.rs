@@ -200,6 +200,15 @@ impl Vm {
         self.react(promise, Reaction::Then { on_fulfilled, on_rejected, derived: None });
     }
 
+    /// A promise that settles as this one does, so many microtasks later.
+    pub(crate) fn delayed(&mut self, promise: Ref, rounds: u8) -> Ref {
+        (0..rounds).fold(promise, |earlier, _| {
+            let later = self.new_promise();
+            self.react(earlier, Reaction::Then { on_fulfilled: None, on_rejected: None, derived: Some(later.into()) });
+            later
+        })
+    }
+
     /// CreateResolvingFunctions.
     pub(crate) fn resolving_functions(&mut self, promise: Ref) -> [Value; 2] {
         // The two share a cell that holds the promise until either is called: `[[AlreadyResolved]]`, inverted.

@@ -2,6 +2,7 @@
 //!
 //! <https://nodejs.org/api/modules.html>
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -18,6 +19,8 @@ pub(crate) struct CommonJs {
     /// What each `module` inherits from, which knows the members that the model lacks.
     prototype: Ref,
     pub(super) is_json: bool,
+    /// The names that Node's `import` finds in it. Linking works them out for the JavaScript that is imported.
+    pub(super) lexed: Option<Arc<BTreeSet<String>>>,
 }
 
 fn require(vm: &mut Vm, call: &Call) -> JsResult {
@@ -45,7 +48,13 @@ impl Vm {
             (None, specifier) => Err(Halt::NeedsModule { referrer, specifier, at: self.site() }.into()),
             (Some(None), Specifier { text, .. }) => {
                 self.assumed.insert(format!("`require({text:?})` throws, since no such module is installed."));
-                Err(self.coded_error(ErrorKind::Error, "MODULE_NOT_FOUND", &format!("Cannot find module '{text}'")))
+                let error = self.new_error(ErrorKind::Error, format!("Cannot find module '{text}'"));
+                let code = self.string("MODULE_NOT_FOUND");
+                self.put(error, "code", code, Attributes::PLAIN);
+                Err(Abrupt::Throw(error.into()))
+            }
+            (Some(Some(source)), _) if let Some(fault) = self.first_fault(source) => {
+                Err(Abrupt::Throw(self.load_error(&fault)))
             }
             (Some(Some(source)), _) if self.is_module(source) => self.require_module(source),
             (Some(Some(source)), _) => self.nested(|vm| vm.load_commonjs(source)),
@@ -64,7 +73,14 @@ impl Vm {
         let (require, prototype) = (self.new_require(self.realm.sources.len() as u32), self.new_object());
         self.lacks(prototype, "module.", "parent children paths isPreloading load _compile", OnWrite::Define);
         let instance = self.new_variable(Value::Undefined);
-        self.new_module(Format::CommonJs(CommonJs { path: path.into(), require, instance, prototype, is_json }))
+        self.new_module(Format::CommonJs(CommonJs {
+            path: path.into(),
+            require,
+            instance,
+            prototype,
+            is_json,
+            lexed: None,
+        }))
     }
 
     /// `module.require`, which Node has and bundlers have not. Libraries use it to tell the two apart.
@@ -100,8 +116,8 @@ impl Vm {
     }
 
     pub(super) fn coded_error(&mut self, kind: ErrorKind, code: &str, message: &str) -> Abrupt {
-        let (error, code) = (self.new_error(kind, message), self.string(code));
-        self.put(error, "code", code, Attributes::PLAIN);
+        let error = self.new_error(kind, message);
+        self.give_code(error, code);
         Abrupt::Throw(error.into())
     }
 

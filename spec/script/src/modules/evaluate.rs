@@ -18,8 +18,8 @@ enum Status {
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct ModuleState {
     pub(super) is_fetched: bool,
-    /// The promises of the `import()` calls that wait for its fetch, each with the source that made it.
-    pub(super) importers: Vec<(Ref, u32, crate::Site)>,
+    /// The `import()` calls that wait for its fetch.
+    pub(super) importers: Vec<super::Importer>,
     status: Status,
     error: Option<Value>,
     dfs_ancestor_index: usize,

@@ -4,10 +4,11 @@
 //! sees the value that the export had then, as in Node.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::Format;
 use crate::object::{Content, Kind, Object};
-use crate::{Attributes, ErrorKind, JsResult, JsString, Key, Ref, Value, Vm};
+use crate::{Attributes, ErrorKind, JsResult, JsString, Key, Ref, Value, Vm, caught};
 
 /// What the default import of a CommonJS module is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,6 +17,15 @@ pub(crate) enum Interop {
     Node,
     /// Its `exports.default` if it sets `__esModule`.
     Bundler,
+    /// Its `module.exports`, and of its other names only those that Node's lexer sees.
+    Lexed,
+}
+
+/// Node's second name for all that a CommonJS module exports.
+const WHOLE: &str = "module.exports";
+
+pub(super) fn is_whole(name: &str) -> bool {
+    name == "default" || name == WHOLE
 }
 
 impl Vm {
@@ -26,10 +36,30 @@ impl Vm {
 
     pub(super) fn interop(&self, importer: u32) -> Interop {
         match self.realm.sources[importer as usize].module.as_ref().map(|module| &module.format) {
+            _ if self.is_run_by_node(importer) => Interop::Lexed,
             Some(Format::Standard { interop, .. }) => *interop,
             Some(Format::CommonJs(_)) => Interop::Node,
             None => Interop::Bundler,
         }
+    }
+
+    /// Whether Node would run this source as it is. TypeScript may be compiled first, by a tool with looser rules.
+    pub(super) fn is_run_by_node(&self, source: u32) -> bool {
+        let url = &self.realm.sources[source as usize].url;
+        url.starts_with("file:") && ![".ts", ".mts", ".cts"].iter().any(|ending| url.ends_with(ending))
+    }
+
+    /// The names that an importer finds in CommonJS, unless it finds all that the module has.
+    pub(super) fn visible_names(&self, source: u32, interop: Interop) -> Option<Arc<BTreeSet<String>>> {
+        self.commonjs(source)?.lexed.clone().filter(|_| interop == Interop::Lexed)
+    }
+
+    /// What Node's `import` makes of a name that its lexer has seen.
+    fn lexed_export(&mut self, exports: Value, name: &str) -> JsResult {
+        let Value::Object(object) = exports else { return Ok(Value::Undefined) };
+        let key = self.key(name);
+        let is_own = self.get_own_property(object, key)?.is_some();
+        Ok(if is_own { caught(self.get(object, key))?.unwrap_or_default() } else { Value::Undefined })
     }
 
     /// The CommonJS modules that `export *` leads to.
@@ -44,6 +74,8 @@ impl Vm {
             let value = match name.as_deref() {
                 None => self.namespace(source, interop)?,
                 Some("default") => self.default_export(source, exports, interop)?,
+                Some(WHOLE) if interop == Interop::Lexed => exports,
+                Some(name) if self.visible_names(source, interop).is_some() => self.lexed_export(exports, name)?,
                 Some(_) if exports.is_nullish() => Value::Undefined,
                 Some(name) => {
                     if let Some(exports) = exports.as_object().filter(|_| self.is_built_in(source)) {
@@ -66,14 +98,21 @@ impl Vm {
 
     /// The namespace object of a module that has run. That of CommonJS is made on demand, since it calls getters.
     pub(super) fn namespace(&mut self, source: u32, interop: Interop) -> JsResult {
-        let is_second = !self.is_module(source) && interop == Interop::Bundler;
-        let variable = self.module(source).namespaces[usize::from(is_second)];
+        let variable = self.module(source).namespaces[if self.is_module(source) { 0 } else { interop as usize }];
         if self.variable(variable).is_undefined() {
             let exports = self.load_commonjs(source)?;
             let default = self.default_export(source, exports, interop)?;
             let mut members = vec![(JsString::from("default"), self.new_variable(default))];
             let is_json = self.commonjs(source).is_some_and(|commonjs| commonjs.is_json);
-            if let Some(object) = exports.as_object().filter(|_| !is_json) {
+            if let Some(names) = self.visible_names(source, interop).filter(|_| !is_json) {
+                if !self.host.get_mut().departs(crate::Departure::OldImportNames) {
+                    members.push((WHOLE.into(), self.new_variable(exports)));
+                }
+                for name in names.iter().filter(|name| !is_whole(name)) {
+                    let value = self.lexed_export(exports, name)?;
+                    members.push((name.as_str().into(), self.new_variable(value)));
+                }
+            } else if let Some(object) = exports.as_object().filter(|_| !is_json) {
                 for key in self.enumerable_string_keys(object)? {
                     let value = self.get(object, key)?;
                     members.push((self.key_text(key).as_str().into(), self.new_variable(value)));
@@ -114,7 +153,8 @@ impl Vm {
         let mut members = self.members(namespace);
         let default = JsString::from("default");
         for star in stars {
-            let theirs = self.namespace(star, Interop::Node).and_then(|it| self.to_object(it))?;
+            let interop = if self.is_run_by_node(source) { Interop::Lexed } else { Interop::Node };
+            let theirs = self.namespace(star, interop).and_then(|it| self.to_object(it))?;
             members.extend(self.members(theirs).into_iter().filter(|(name, _)| *name != default));
         }
         let whole = self.new_namespace(members);
@@ -141,9 +181,9 @@ impl Vm {
         }
         self.evaluate_graph(source)?;
 
-        let [own, marked] = self.module(source).namespaces;
+        let [own, marked, _] = self.module(source).namespaces;
         let namespace = self.to_object(self.variable(own))?;
-        let [replacement, default] = ["module.exports", "default"].map(|name| self.key(name));
+        let [replacement, default] = [WHOLE, "default"].map(|name| self.key(name));
         if self.has_property(namespace, replacement)? {
             return self.get(namespace, replacement);
         }

@@ -5,8 +5,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Export, Import, Interop};
-use crate::{Ref, SourceError, Value, Vm};
+use super::interop::is_whole;
+use super::{Export, Import, Interop, LoadFault};
+use crate::{Departure, Ref, SourceError, Value, Vm};
 
 /// The exports that one resolution has asked for, which ends a cycle.
 type Visited = BTreeSet<(u32, String)>;
@@ -14,25 +15,32 @@ type Visited = BTreeSet<(u32, String)>;
 impl Vm {
     /// Links all modules. Call it once, when every static import has been resolved.
     pub fn link(&mut self) -> Result<(), SourceError> {
+        let is_node = self.host.get_mut().departs(Departure::NodeLoader);
+        if is_node {
+            self.lex_imported_commonjs();
+        }
         let modules: Vec<u32> = (0..self.realm.sources.len() as u32).filter(|&source| self.is_module(source)).collect();
         for source in modules {
             let module = self.module(source).clone();
-            for (cell, import) in &module.imports {
-                let variable = self.require_import(source, import)?;
-                self.set_variable(*cell, variable.into());
-            }
-            for export in module.exports.values() {
-                if let Export::Indirect(import) = export {
-                    self.require_import(source, import)?;
+            let passed_on = module.exports.values().filter_map(|export| match export {
+                Export::Indirect(import) => Some((None, import)),
+                Export::Local(_) => None,
+            });
+            for (cell, import) in module.imports.iter().map(|(cell, import)| (Some(*cell), import)).chain(passed_on) {
+                match self.require_import(source, import) {
+                    Ok(variable) => cell.into_iter().for_each(|cell| self.set_variable(cell, variable.into())),
+                    Err(message) if is_node => self.fail_module(source, LoadFault::syntax(message, import.at)),
+                    Err(message) => return Err(LoadFault::syntax(message, import.at).refusal),
                 }
             }
             let namespace = self.static_namespace(source);
             self.set_variable(module.namespaces[0], namespace.into());
         }
-        Ok(())
+        is_node.then(|| self.first_fault(0)).flatten().map_or(Ok(()), |fault| Err(fault.refusal))
     }
 
-    fn require_import(&mut self, source: u32, import: &Import) -> Result<Ref, SourceError> {
+    /// `Err` is the message of a `SyntaxError`.
+    fn require_import(&mut self, source: u32, import: &Import) -> Result<Ref, String> {
         let fault = match Vec::from_iter(self.resolve_import(source, import, &mut Visited::new()))[..] {
             [variable] => return Ok(variable),
             [] if import.may_be_type => return Ok(self.new_variable(Value::Empty)),
@@ -41,29 +49,40 @@ impl Vm {
         };
         let specifier = &self.module(source).requests[import.request].specifier.text;
         let name = import.name.as_deref().unwrap_or("*");
-        Err(SourceError {
-            message: format!("syntax error: The requested module '{specifier}' {fault} '{name}'"),
-            at: import.at,
-        })
+        if self.commonjs(self.requested(source, import.request)).is_some_and(|it| !it.is_json) {
+            return Err(format!(
+                "Named export '{name}' not found. The requested module '{specifier}' is a CommonJS module, which may not \
+                 support all module.exports as named exports."
+            ));
+        }
+        Err(format!("The requested module '{specifier}' {fault} '{name}'"))
     }
 
     /// The variables that an import could mean. More than one makes it ambiguous.
     fn resolve_import(&mut self, source: u32, import: &Import, visited: &mut Visited) -> BTreeSet<Ref> {
         let target = self.requested(source, import.request);
-        if !self.is_module(target) {
+        let is_hidden = |vm: &Vm, holder| {
+            let names = vm.visible_names(holder, vm.interop(source));
+            names.zip(import.name.as_ref()).is_some_and(|(names, name)| !names.contains(name) && !is_whole(name))
+        };
+        if is_hidden(self, target) {
+            return BTreeSet::new();
+        } else if !self.is_module(target) {
             return [self.late_variable(target, import.name.as_deref(), self.interop(source))].into();
         }
         let Some(name) = &import.name else { return [self.module(target).namespaces[0]].into() };
         let found = self.resolve_export(target, name, visited);
-        if found.is_empty() && name != "default" && !self.commonjs_stars(target).is_empty() {
+        if found.is_empty()
+            && name != "default"
+            && self.commonjs_stars(target).iter().any(|&star| !is_hidden(self, star))
+        {
             return [self.late_variable(target, Some(name), Interop::Node)].into();
         }
         found
     }
 
     fn late_variable(&mut self, source: u32, name: Option<&str>, interop: Interop) -> Ref {
-        let differs = name.is_none_or(|name| name == "default");
-        let key = (name.map(str::to_owned), if differs { interop } else { Interop::Node });
+        let key = (name.map(str::to_owned), interop);
         self.module(source).late.get(&key).copied().unwrap_or_else(|| {
             let variable = self.new_variable(Value::Undefined);
             if let Some(module) = &mut Arc::make_mut(&mut self.realm).sources[source as usize].module {

@@ -6,13 +6,17 @@
 mod built_in;
 mod commonjs;
 mod evaluate;
+mod fault;
 mod interop;
+mod lexer;
 mod link;
+mod pace;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(crate) use evaluate::ModuleState;
+pub use fault::LoadFault;
 pub(crate) use interop::Interop;
 
 use crate::heap::Cell;
@@ -39,6 +43,8 @@ pub enum Via {
     InlineScript,
     InlineModule,
     Handler,
+    /// Not as code: `fs` needs the file or the folder at this path.
+    Disk,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -86,8 +92,11 @@ pub(crate) struct Module {
     pub star_exports: Vec<usize>,
     format: Format,
     state: Ref,
-    /// The variables that hold its namespace object, and the one that follows the `__esModule` convention.
-    namespaces: [Ref; 2],
+    /// The variables that hold its namespace object for each [`Interop`]. An ES module has one for all, and keeps in
+    /// the second what `require` gives.
+    namespaces: [Ref; 3],
+    /// Why Node cannot load it.
+    fault: Option<LoadFault>,
     /// The names that are asked of it and come from CommonJS. `None` is the namespace.
     late: BTreeMap<(Option<String>, Interop), Ref>,
 }
@@ -109,15 +118,23 @@ impl DynamicImport {
     }
 }
 
+/// A call of `import()`.
+#[derive(Clone, Copy, Debug, Hash)]
+pub(crate) struct Importer {
+    promise: Ref,
+    referrer: u32,
+    at: Site,
+    /// The job context in which the module runs.
+    context: Option<Ref>,
+}
+
 #[derive(Clone, Debug, Hash)]
 enum Fetch {
     Module(u32),
     /// The module has arrived for an earlier importer. Each later one goes on in a task of its own.
-    Shared {
-        source: u32,
-        promise: Ref,
-        referrer: u32,
-    },
+    Shared(u32, Importer),
+    /// The module, or one that it imports, has a fault.
+    Failing(u32, Ref),
     Missing {
         promise: Ref,
         specifier: String,
@@ -128,8 +145,8 @@ impl Vm {
     pub(crate) fn new_module(&mut self, format: Format) -> Module {
         let (requests, imports, exports, star_exports, late) = Default::default();
         let state = self.heap.allocate(Cell::Module(Box::default()));
-        let namespaces = [(); 2].map(|()| self.new_variable(Value::Undefined));
-        Module { requests, imports, exports, star_exports, format, state, namespaces, late }
+        let namespaces = [(); 3].map(|()| self.new_variable(Value::Undefined));
+        Module { requests, imports, exports, star_exports, format, state, namespaces, fault: None, late }
     }
 
     /// Whether it is an ES module.
@@ -199,6 +216,8 @@ impl Vm {
             Err(reason) => return self.settled(intrinsics::PROMISE.into(), Err(reason)),
         };
         let (promise, at) = (self.new_promise(), self.site());
+        let context = self.job_context().filter(|_| self.host.get_mut().departs(crate::Departure::NodeLoader));
+        let importer = Importer { promise, referrer, at, context };
         match self.realm.resolutions.get(&(referrer, specifier.clone())).copied() {
             None => return Err(Halt::NeedsModule { referrer, specifier, at }.into()),
             Some(None) => {
@@ -207,16 +226,22 @@ impl Vm {
                     .get_mut()
                     .load_module(DynamicImport(Fetch::Missing { promise, specifier: specifier.text }), at)
             }
+            Some(Some(source)) if let Some(rounds) = self.rounds_to_load(source) => {
+                self.continue_import(source, importer, rounds)?
+            }
+            Some(Some(source)) if self.first_fault(source).is_some() => {
+                self.host.get_mut().load_module(DynamicImport(Fetch::Failing(source, promise)), at)
+            }
             Some(Some(source)) if self.module_state(source).is_fetched => {
                 if self.host.get_mut().departs(crate::Departure::ImportTask) {
-                    self.host.get_mut().load_module(DynamicImport(Fetch::Shared { source, promise, referrer }), at)
+                    self.host.get_mut().load_module(DynamicImport(Fetch::Shared(source, importer)), at)
                 } else {
-                    self.continue_import(source, promise, referrer)?
+                    self.continue_import(source, importer, 0)?
                 }
             }
             Some(Some(source)) => {
                 let importers = &mut self.module_state_mut(source).importers;
-                importers.push((promise, referrer, at));
+                importers.push(importer);
                 if importers.len() == 1 {
                     self.host.get_mut().load_module(DynamicImport(Fetch::Module(source)), at);
                 }
@@ -231,17 +256,15 @@ impl Vm {
             Fetch::Module(source) => {
                 self.mark_fetched(source);
                 let importers = std::mem::take(&mut self.module_state_mut(source).importers);
-                for &(promise, referrer, at) in &importers[1..] {
-                    self.host.get_mut().load_module(DynamicImport(Fetch::Shared { source, promise, referrer }), at);
+                for &importer in &importers[1..] {
+                    self.host.get_mut().load_module(DynamicImport(Fetch::Shared(source, importer)), importer.at);
                 }
-                self.continue_import(source, importers[0].0, importers[0].1)
+                self.continue_import(source, importers[0], 0)
             }
-            Fetch::Shared { source, promise, referrer } => self.continue_import(source, promise, referrer),
-            Fetch::Missing { promise, specifier } if self.host.get_mut().departs(crate::Departure::ImportErrorCode) => {
-                let error = self.new_error(ErrorKind::Error, format!("Cannot find module '{specifier}'"));
-                let code = self.string("ERR_MODULE_NOT_FOUND");
-                self.put(error, "code", code, crate::Attributes::PLAIN);
-                self.reject_promise(promise, error.into());
+            Fetch::Shared(source, importer) => self.continue_import(source, importer, 0),
+            Fetch::Failing(source, promise) => {
+                let error = self.load_error(&self.first_fault(source).expect("that is why it fails"));
+                self.reject_promise(promise, error);
                 Ok(())
             }
             Fetch::Missing { promise, specifier } => {
@@ -269,7 +292,7 @@ impl Vm {
     pub fn fail_import(&mut self, source: u32) {
         let message =
             format!("Failed to fetch dynamically imported module: {}", self.realm.sources[source as usize].url);
-        for (promise, _, at) in std::mem::take(&mut self.module_state_mut(source).importers) {
+        for Importer { promise, at, .. } in std::mem::take(&mut self.module_state_mut(source).importers) {
             let error = self.new_error(ErrorKind::Type, &message).into();
             self.place_error(error, at);
             self.reject_promise(promise, error);
@@ -283,8 +306,9 @@ impl Vm {
         }
     }
 
-    /// ContinueDynamicImport.
-    fn continue_import(&mut self, source: u32, promise: Ref, referrer: u32) -> JsResult<()> {
+    /// ContinueDynamicImport, after so many `rounds` of microtasks.
+    fn continue_import(&mut self, source: u32, importer: Importer, rounds: u8) -> JsResult<()> {
+        let Importer { promise, referrer, context, .. } = importer;
         const REJECT: NativeFn = |vm, call| vm.call(vm.captured::<3>(call)[2], Value::Undefined, call.arguments);
         const RESOLVE: NativeFn = |vm, call| {
             let [source, resolve, reject, referrer] = vm.captured(call);
@@ -296,13 +320,21 @@ impl Vm {
         };
         let evaluate: NativeFn = |vm, call| {
             let captured @ [source, ..] = vm.captured::<4>(call);
-            let evaluated = vm.to_uint32(source).and_then(|source| vm.evaluate_module(source))?;
+            let source = vm.to_uint32(source)?;
+            if let Some(fault) = vm.first_fault(source) {
+                let error = vm.load_error(&fault);
+                return vm.call(captured[2], Value::Undefined, &[error]);
+            }
+            let evaluated = vm.evaluate_module(source)?;
+            let rounds = vm.rounds_to_answer(evaluated);
+            let evaluated = vm.delayed(evaluated, rounds);
             vm.upon(evaluated, RESOLVE, REJECT, &captured);
             Ok(Value::Undefined)
         };
         let (loaded, [resolve, reject]) =
             (self.promise_resolve(intrinsics::PROMISE, Value::Undefined)?, self.resolving_functions(promise));
-        self.upon(loaded, evaluate, REJECT, &[source.into(), resolve, reject, referrer.into()]);
+        let (loaded, captured) = (self.delayed(loaded, rounds), [source.into(), resolve, reject, referrer.into()]);
+        self.with_job_context(context.or(self.job_context()), |vm| vm.upon(loaded, evaluate, REJECT, &captured));
         Ok(())
     }
 }

@@ -94,7 +94,26 @@ impl Vm {
     pub(crate) fn buffer_bytes(&self, buffer: Ref) -> Option<&[u8]> {
         match &self.object(buffer).kind {
             Kind::Buffer(bytes) => bytes.as_deref(),
+            &Kind::View(place) => Some(self.viewed(place)),
             _ => None,
+        }
+    }
+
+    /// Moves the bytes of `buffer` to `offset` in `whole`, where its views find them from then on. The program must
+    /// not know `buffer`, which becomes a view of that place.
+    pub fn move_buffer(&mut self, buffer: Ref, whole: Ref, offset: usize) {
+        let bytes = self.buffer_bytes(buffer).unwrap_or_default().to_vec();
+        self.read_draws(View::of_bytes(buffer, 0, bytes.len()));
+        let place = View::of_bytes(whole, offset, bytes.len());
+        self.viewed_mut(place).copy_from_slice(&bytes);
+        self.object_mut(buffer).kind = Kind::View(place);
+    }
+
+    /// The same view, of the buffer that has its bytes now.
+    pub(crate) fn located(&self, view: View) -> View {
+        match self.object(view.buffer).kind {
+            Kind::View(place) => View { buffer: place.buffer, offset: place.offset + view.offset, ..view },
+            _ => view,
         }
     }
 
@@ -103,6 +122,7 @@ impl Vm {
     }
 
     pub(crate) fn viewed_mut(&mut self, view: View) -> &mut [u8] {
+        let view = self.located(view);
         self.overwrite_draws(view);
         match &mut self.object_mut(view.buffer).kind {
             Kind::Buffer(Some(bytes)) => &mut bytes[view.offset..][..view.length],

@@ -26,6 +26,7 @@ impl Vm {
     /// Fills a typed array of integers with one draw for each element.
     pub fn fill_with_draws(&mut self, array: Value) {
         let Some(&Kind::View(view)) = self.kind_of(array) else { return };
+        let view = self.located(view);
         let (mut first, mut bytes) = (None, Vec::with_capacity(view.length));
         for _ in 0..self.element_count(view) {
             let fraction = match self.host.get_mut().random() {
@@ -51,6 +52,7 @@ impl Vm {
 
     /// The record of the buffer, the size of its elements, and the slots of those that the view touches and that are drawn.
     fn draws_in(&self, view: View) -> Option<(Ref, usize, impl Iterator<Item = usize> + use<'_>)> {
+        let view = self.located(view);
         let Content::Data(Value::Object(record)) = self.object(view.buffer).properties.get(DRAWN)?.content else {
             return None;
         };

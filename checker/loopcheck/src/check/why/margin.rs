@@ -110,9 +110,7 @@ impl<'a> Margins<'a> {
     pub fn latency(&mut self, program: &mut Program, finding: &Finding, by_message: bool) -> Option<u32> {
         let model = self.settings.model;
         let has_it = |explored: &Explored| {
-            let is_it = |it: &Finding| {
-                (it.kind, it.at) == (finding.kind, finding.at) && (!by_message || it.message == finding.message)
-            };
+            let is_it = |it: &Finding| it.is_same(finding) && (!by_message || it.message == finding.message);
             explored.first_run(|observed| observed.findings.iter().any(is_it))
         };
         has_it(self.prompt.as_ref()?.as_ref()?).is_none().then_some(())?;

@@ -176,7 +176,7 @@ impl Explainer {
         });
         let (witness, failing) = shrunk.unzip();
         let failing = failing.or_else(|| steps(explored, run)).filter(|steps| trial::is_small(steps));
-        let test = Test::Avoids(finding.kind, finding.at);
+        let test = Test::Avoids(finding.clone());
         (witness, failing.and_then(|failing| self.decide(explored, failing, test, program)))
     }
 

@@ -3,8 +3,7 @@
 use std::mem::discriminant;
 use std::sync::atomic::AtomicBool;
 
-use loopcheck_host::{Finding, FindingKind, Taken};
-use loopcheck_script::Site;
+use loopcheck_host::{Finding, Taken};
 use loopcheck_search::{Monitor, Run};
 
 use super::trial::Lab;
@@ -26,7 +25,7 @@ pub enum Test {
         observer: u32,
         only_at_end: bool,
     },
-    Avoids(FindingKind, Site),
+    Avoids(Finding),
     /// It prints just these lines, and ends so.
     Prints(Vec<String>, Ends),
 }
@@ -63,7 +62,7 @@ impl Test {
         match self {
             Test::Meets(Property::Settles) => !is_idle_and_waiting,
             Test::Meets(Property::NeverStarves) => !findings.iter().any(|finding| is_endless(finding.kind)),
-            Test::Avoids(kind, at) => !findings.iter().any(|finding| (finding.kind, finding.at) == (*kind, *at)),
+            Test::Avoids(fault) => !findings.iter().any(|finding| finding.is_same(fault)),
             _ => true,
         }
     }

@@ -70,6 +70,7 @@ fn aborted_signal(vm: &mut Vm, call: &Call) -> JsResult {
 /// `abort-timeout`.
 fn timeout(vm: &mut Vm, call: &Call) -> JsResult {
     const LONGEST: f64 = 9_007_199_254_740_991.0;
+    crate::node::events::require_delay(vm, call.argument(0))?;
     let delay = vm.to_number(call.argument(0))?.trunc();
     if !(0.0..=LONGEST).contains(&delay) {
         let fault = "Value is outside the 'unsigned long long' value range.";
@@ -81,7 +82,7 @@ fn timeout(vm: &mut Vm, call: &Call) -> JsResult {
         signal_abort(vm, object(values[0]), reason)
     });
     let task = Task::new(format!("the {delay} ms abort timeout"), Some(vm.site()), &manual::ABORT_TIMEOUT, steps);
-    timers::after_timeout(vm, TimerGroup::Abort, signal, delay, task).map(|()| signal.into())
+    timers::after_timeout(vm, TimerGroup::Abort, signal, delay, task.inheriting(vm)).map(|()| signal.into())
 }
 
 pub(crate) fn require_signal(vm: &mut Vm, value: Value) -> JsResult<Ref> {

@@ -11,6 +11,7 @@ use loopcheck_script::{JsResult, Ref, Site, Value, Vm, intrinsics};
 use super::{handlers, manual};
 use crate::api::{browser, dom, errors, event, is_set, target};
 use crate::browser::Scope;
+use crate::node::events as in_node;
 use crate::turn::{Step, run_script, then};
 use crate::work::{Steps, object};
 
@@ -167,7 +168,8 @@ impl Dispatch {
             browser(vm).world.current_event = outer;
             vm.set_slot(self.event, event::IN_PASSIVE_LISTENER, false);
         }
-        while !is_set(vm, self.event, event::STOPPED_IMMEDIATELY) {
+        while !is_set(vm, self.event, event::STOPPED_IMMEDIATELY) || in_node::keep_unstoppable(vm, &mut self.listeners)
+        {
             let Some(listener) = self.listeners.pop() else {
                 let pass = self.passes.as_mut().and_then(Vec::pop);
                 let Some((target, which)) = pass.filter(|_| !is_set(vm, self.event, event::STOPPED)) else { break };
@@ -179,6 +181,7 @@ impl Dispatch {
                 continue;
             }
             let target = object(vm.slot(self.event, event::CURRENT_TARGET));
+            in_node::look_ahead(vm, self.event, listener, &mut self.listeners)?;
             if is_set(vm, listener, target::ONCE) {
                 target::remove(vm, target, listener)?;
             }
@@ -238,9 +241,9 @@ impl Invocation {
         if is_set(vm, listener, target::IS_HANDLER) {
             handlers::process(vm, listener, target, event)
         } else if vm.is_callable(callback) {
-            vm.call(callback, target.into(), &[event.into()]).map(drop)
+            vm.call(callback, target.into(), &[event.into()]).and_then(|result| in_node::watch_result(vm, result))
         } else {
-            vm.invoke(callback, "handleEvent", &[event.into()]).map(drop)
+            vm.invoke(callback, "handleEvent", &[event.into()]).and_then(|result| in_node::watch_result(vm, result))
         }
     }
 }

@@ -191,7 +191,8 @@ pub(super) fn process(vm: &mut Vm, listener: Ref, target: Ref, fired: Ref) -> Js
         let parts = ["message", "filename", "lineno", "colno", "error"].map(|name| event::detail(vm, fired, name));
         vm.call(callback, target.into(), &parts)? == true.into()
     } else {
-        vm.call(callback, target.into(), &[fired.into()])? == false.into()
+        let result = vm.call(callback, target.into(), &[fired.into()])?;
+        crate::node::events::watch_result(vm, result).map(|()| result == false.into())?
     };
     if cancels {
         event::cancel(vm, fired);

@@ -121,6 +121,7 @@ pub(super) fn append(vm: &mut Vm, target: Ref, mut slots: [Value; 7]) -> JsResul
         slots[PASSIVE] = (SCROLLING_EVENTS.contains(&name.as_str()) && is_at_top(vm, target)).into();
     }
     dom::refuse_listener(vm, target, &name)?;
+    crate::node::events::count_listeners(vm, target, slots[TYPE])?;
     crate::api::loading::note_listener(vm, target, &name, vm.to_boolean(slots[CAPTURE]))?;
     let listener =
         vm.new_record(intrinsics::OBJECT_PROTOTYPE, "EventListener", &[&slots[..], &[false.into()]].concat());

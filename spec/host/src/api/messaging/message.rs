@@ -38,7 +38,8 @@ pub(super) fn transfer_list(vm: &mut Vm, transfer: Value) -> JsResult<Vec<Ref>> 
         Value::Object(_) => vm.iterable_to_list(transfer)?.into_iter().map(Value::as_object).collect(),
         _ => None,
     };
-    list.ok_or_else(|| vm.type_error("The transfer list is not a sequence of objects."))
+    let list = list.ok_or_else(|| vm.type_error("The transfer list is not a sequence of objects."))?;
+    crate::node::pool::without_pools(vm, list)
 }
 
 /// A message is an array of the data and then the transferred ports. It holds only what can be packed.

@@ -139,6 +139,7 @@ fn queue_delivery(vm: &mut Vm, port: PortId, at: Site) {
     });
     let target = state(vm).listening[&port];
     let task = Task::new(worker::describe_message(vm, target), Some(at), &manual::PORT_SHIPPED, steps);
+    let task = crate::node::ports::in_context_of(vm, target, task);
     browser(vm).apply(Rule::QueueTask(port.source(), task));
 }
 

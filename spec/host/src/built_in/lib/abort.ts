@@ -1,6 +1,7 @@
 // How Node's own APIs take a signal.
 
 import { invalidType, isObject, requireObject } from './errors.ts';
+import { makeUnstoppable } from './natives.ts';
 
 export class AbortError extends Error {
   code = 'ABORT_ERR';
@@ -26,8 +27,9 @@ export function throwIfAborted(signal?: AbortSignal): void {
   if (signal?.aborted) throw new AbortError(signal);
 }
 
-/** Returns how to stop listening. */
+/** Returns how to stop listening. No other listener can keep this one from being called. */
 export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
   signal?.addEventListener('abort', listener, { once: true });
+  makeUnstoppable(signal, 'abort', listener);
   return () => signal?.removeEventListener('abort', listener);
 }

@@ -1,7 +1,7 @@
 // AssertionError, and the messages that it makes. https://nodejs.org/api/assert.html#class-assertassertionerror
 
 import { isObject, requireObject } from './errors.ts';
-import { assume, show } from './natives.ts';
+import { assume, giveCode, show } from './natives.ts';
 
 export interface Failure {
   message?: unknown;
@@ -63,11 +63,8 @@ export class AssertionError extends Error {
     requireObject(failure, 'options');
     super(failure.message == null ? explain(failure) : String(failure.message));
     Object.defineProperty(this, 'name', { value: 'AssertionError', writable: true, configurable: true });
+    giveCode(this, this.code);
     this.generatedMessage = !failure.message;
     ({ actual: this.actual, expected: this.expected, operator: this.operator } = failure);
-  }
-
-  toString(): string {
-    return `${this.name} [${this.code}]: ${this.message}`;
   }
 }

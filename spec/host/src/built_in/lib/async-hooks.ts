@@ -6,7 +6,7 @@ import { type Callback, context, lacks, withContext } from './natives.ts';
 
 function bind(work: Callback): Callback {
   requireType(work, 'function', 'fn');
-  return carry(work);
+  return Object.defineProperty(carry(work), 'length', { value: work.length });
 }
 
 class AsyncLocalStorage {
@@ -43,7 +43,9 @@ class AsyncLocalStorage {
 class AsyncResource {
   #context = context();
 
-  static bind = bind;
+  static bind(work: Callback, _type?: string, self?: unknown): Callback {
+    return new AsyncResource().bind(work, self);
+  }
 
   runInAsyncScope(work: Callback, self?: unknown, ...values: unknown[]): unknown {
     return withContext(this.#context, () => Reflect.apply(work, self, values));

@@ -1,8 +1,9 @@
 // The everyday part of `node:buffer`. https://nodejs.org/api/buffer.html
 
+import { JUNK, bytesIn, extentOf, newMemory, placedExtentOf } from './buffer-memory.ts';
 import { codec, isEncoding } from './encodings.ts';
 import { coded, invalidType, invalidValue, isObject, requireInteger, requireNumber } from './errors.ts';
-import { hide, lacks, refuse } from './natives.ts';
+import { assume, callWatcher, compareBytes, findBytes, hide, lacks, refuse } from './natives.ts';
 
 /** How many bytes the console shows. */
 const SHOWN = 50;
@@ -14,8 +15,7 @@ function requireBytes(value: unknown, name: string): void {
 function compare(left: Uint8Array, right: Uint8Array): number {
   requireBytes(left, 'buf1');
   requireBytes(right, 'buf2');
-  const index = left.findIndex((byte, index) => byte !== right[index]);
-  return Math.sign(index < 0 || index >= right.length ? left.length - right.length : left[index] - right[index]);
+  return compareBytes(left, right);
 }
 
 const patternOf = (value: any, encoding?: unknown): Uint8Array =>
@@ -24,12 +24,7 @@ const patternOf = (value: any, encoding?: unknown): Uint8Array =>
 /** Takes the encoding, which may stand in place of any of the numbers, off the end. */
 const takeEncoding = (rest: any[]): string | undefined => (typeof rest.at(-1) === 'string' ? rest.pop() : undefined);
 
-function positionsOf(bytes: Uint8Array, value: unknown, rest: any[]): number[] {
-  const pattern = patternOf(value, takeEncoding(rest));
-  const starts = Array.from({ length: bytes.length - pattern.length + 1 }, (_, start) => start);
-  return starts.filter(start => pattern.every((byte, index) => bytes[start + index] === byte));
-}
-
+// Each method that changes many bytes first lets `fs` look at them, since a pending write may take them as they are.
 class Bytes extends Uint8Array {
   toString(encoding?: string, start = 0, end = this.length): string {
     return codec(encoding).decode(this.subarray(Math.max(start, 0), Math.max(end, 0)));
@@ -52,6 +47,7 @@ class Bytes extends Uint8Array {
   copy(target: Uint8Array, targetStart = 0, start = 0, end = this.length): number {
     requireBytes(target, 'target');
     const part = this.subarray(start, end).subarray(0, Math.max(target.length - targetStart, 0));
+    callWatcher();
     if (part.length > 0) target.set(part, targetStart);
     return part.length;
   }
@@ -64,6 +60,7 @@ class Bytes extends Uint8Array {
     const [encoding, [offset = 0, length = Infinity]] = [takeEncoding(rest), rest];
     requireInteger(offset, 'offset', 0, this.length);
     const room = this.subarray(offset, offset + length);
+    callWatcher();
     // A character is written whole or not at all.
     return codec(encoding) === codec()
       ? new TextEncoder().encodeInto(text, room).written
@@ -73,18 +70,23 @@ class Bytes extends Uint8Array {
   fill(value: unknown, ...rest: any[]): this {
     const [pattern, part] = [patternOf(value === '' ? 0 : value, takeEncoding(rest)), this.subarray(rest[0], rest[1])];
     if (pattern.length === 0) throw invalidValue('value', value);
-    for (let index = 0; index < part.length; index++) part[index] = pattern[index % pattern.length];
+    callWatcher();
+    part.set(pattern.subarray(0, part.length));
+    for (let filled = pattern.length; filled < part.length; filled *= 2) part.copyWithin(filled, 0, filled);
     return this;
   }
 
   indexOf(value: unknown, ...rest: any[]): number {
-    const positions = positionsOf(this, value, rest);
-    return positions.find(start => start >= (rest[0] < 0 ? this.length + rest[0] : (rest[0] ?? 0))) ?? -1;
+    const [pattern, given] = [patternOf(value, takeEncoding(rest)), Math.trunc(rest[0]) || 0];
+    const start = Math.min(Math.max(given < 0 ? this.length + given : given, 0), this.length);
+    const found = findBytes(this.subarray(start), pattern, false);
+    return found < 0 ? found : start + found;
   }
 
   lastIndexOf(value: unknown, ...rest: any[]): number {
-    const positions = positionsOf(this, value, rest);
-    return positions.findLast(start => start <= (rest[0] < 0 ? this.length + rest[0] : (rest[0] ?? Infinity))) ?? -1;
+    const [pattern, given] = [patternOf(value, takeEncoding(rest)), Math.trunc(rest[0])];
+    const start = Number.isNaN(given) ? this.length : given < 0 ? this.length + given : given;
+    return findBytes(this.subarray(0, Math.max(start + pattern.length, 0)), pattern, true);
   }
 
   includes(value: unknown, ...rest: any[]): boolean {
@@ -104,7 +106,7 @@ function defineNumber(names: string[], type: string, size: number, range?: [numb
     if (bytes.length < size)
       throw coded(RangeError, 'ERR_BUFFER_OUT_OF_BOUNDS', 'Attempt to access memory outside buffer bounds');
     requireInteger(offset, 'offset', 0, bytes.length - size);
-    return new DataView(bytes.buffer, bytes.byteOffset + offset, size);
+    return new DataView(...extentOf(bytes.subarray(offset)), size);
   }
   for (const name of names.flatMap(name => (size === 1 ? [name] : [`${name}LE`, `${name}BE`]))) {
     hide(Bytes.prototype, `read${name}`, function (this: Bytes, offset = 0) {
@@ -125,12 +127,31 @@ for (const bits of [8, 16, 32]) {
 defineNumber(['Float'], 'Float32', 4);
 defineNumber(['Double'], 'Float64', 8);
 
+for (const [index, name] of ['buffer', 'byteOffset'].entries()) {
+  Object.defineProperty(Bytes.prototype, name, {
+    configurable: true,
+    get(this: Bytes) {
+      return placedExtentOf(this)[index];
+    },
+  });
+}
+
+/** A copy, which lies in the pool if it is small. */
+function pooled(source: ArrayLike<number>): Bytes {
+  const bytes = new Bytes(newMemory(typeof source.length === 'number' && source.length > 0 ? source.length : 0));
+  if (bytes.length > 0) bytes.set(source);
+  return bytes;
+}
+
+/** A copy with memory of its own, as Node's native code makes them. */
+export const unpooled = (source: ArrayLike<number>): Bytes => new Bytes(source);
+
 function from(value: any, encodingOrOffset?: any, length?: number): Bytes {
-  if (typeof value === 'string') return new Bytes(codec(encodingOrOffset || undefined).encode(value));
+  if (typeof value === 'string') return pooled(codec(encodingOrOffset || undefined).encode(value));
   if (value instanceof ArrayBuffer) return new Bytes(value, encodingOrOffset, length);
   if (value instanceof String) return from(value.valueOf(), encodingOrOffset);
-  if (isObject(value) && value.length !== undefined) return new Bytes(value as ArrayLike<number>);
-  if (value?.type === 'Buffer' && Array.isArray(value.data)) return new Bytes(value.data);
+  if (isObject(value) && value.length !== undefined) return pooled(value as ArrayLike<number>);
+  if (value?.type === 'Buffer' && Array.isArray(value.data)) return pooled(value.data);
   const expected = 'of type string or an instance of Buffer, ArrayBuffer, or Array or an Array-like Object';
   const error = invalidType('first', expected, value);
   throw Object.assign(error, { message: error.message.replace('"first"', 'first') });
@@ -141,10 +162,19 @@ function alloc(size: number, fill?: unknown, encoding?: string): Bytes {
   return fill === undefined ? new Bytes(size) : new Bytes(size).fill(fill, ...(encoding ? [encoding] : []));
 }
 
+function allocUnsafe(size: number, memoryOf: (size: number) => ArrayBuffer): Bytes {
+  requireNumber(size, 'size', 0, Number.MAX_SAFE_INTEGER);
+  assume('What `Buffer.allocUnsafe` gives is full of the byte 0xa5, which stands for whatever the memory held.');
+  const bytes = new Bytes(memoryOf(size));
+  bytesIn(bytes).fill(JUNK);
+  return bytes;
+}
+
 function concat(list: Uint8Array[], length?: number): Bytes {
   if (!Array.isArray(list)) throw invalidType('list', 'an instance of Array', list);
   list.forEach((part, index) => requireBytes(part, `list[${index}]`));
-  const whole = alloc(length ?? list.reduce((sum, part) => sum + part.length, 0));
+  if (length !== undefined) requireInteger(length, 'length', 0);
+  const whole = new Bytes(newMemory(list.length && (length ?? list.reduce((sum, part) => sum + part.length, 0))));
   list.reduce((offset, part) => offset + Bytes.prototype.copy.call(part, whole, offset), 0);
   return whole;
 }
@@ -160,9 +190,10 @@ export function Buffer(): never {
 }
 Buffer.prototype = Bytes.prototype;
 Buffer.from = from;
-Buffer.of = (...bytes: number[]) => from(bytes);
+Buffer.of = (...bytes: number[]) => unpooled(bytes);
 Buffer.alloc = alloc;
-Buffer.allocUnsafe = Buffer.allocUnsafeSlow = (size: number) => alloc(size);
+Buffer.allocUnsafe = (size: number) => allocUnsafe(size, newMemory);
+Buffer.allocUnsafeSlow = (size: number) => allocUnsafe(size, size => new ArrayBuffer(size));
 Buffer.isBuffer = (value: unknown) => value instanceof Bytes;
 Buffer.isEncoding = isEncoding;
 Buffer.compare = compare;

@@ -1,7 +1,8 @@
 // The hashes of `node:crypto`, and its random part, which follows the rules of `Math.random`.
 // https://nodejs.org/api/crypto.html
 
-import { Buffer } from './buffer.ts';
+import { bytesIn } from './buffer-memory.ts';
+import { Buffer, unpooled } from './buffer.ts';
 import { coded, invalidType, outOfRange, requireInteger, requireType } from './errors.ts';
 import { digest, lacks, refuse } from './natives.ts';
 
@@ -13,7 +14,7 @@ function randomBytes(size: number, callback?: unknown): Uint8Array {
   requireInteger(size, 'size', 0);
   let state = Math.floor(random() * 2 ** 32);
   const next = () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) >>> 24;
-  return Buffer.from(Array.from({ length: size }, next));
+  return unpooled(Array.from({ length: size }, next));
 }
 
 function randomUUID(): string {
@@ -51,14 +52,13 @@ class Hash {
 
   update(data: string | ArrayBufferView, encoding?: string): this {
     if (typeof data === 'string') this.#open().push(Buffer.from(data, encoding));
-    else if (ArrayBuffer.isView(data))
-      this.#open().push(new Uint8Array(data.buffer, data.byteOffset, data.byteLength).slice());
+    else if (ArrayBuffer.isView(data)) this.#open().push(bytesIn(data).slice());
     else throw invalidType('data', 'of type string or an instance of Buffer, TypedArray, or DataView', data);
     return this;
   }
 
   digest(encoding?: string): Uint8Array | string {
-    const bytes = Buffer.from(digest(this.#algorithm, Buffer.concat(this.#open())));
+    const bytes = unpooled(digest(this.#algorithm, Buffer.concat(this.#open())));
     this.#parts = undefined;
     return Buffer.isEncoding(encoding) ? bytes.toString(encoding) : bytes;
   }

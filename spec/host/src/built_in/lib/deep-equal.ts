@@ -1,5 +1,6 @@
 // Node's three deep comparisons. https://nodejs.org/api/assert.html#comparison-details
 
+import { bytesIn } from './buffer-memory.ts';
 import { isObject } from './errors.ts';
 import { brand } from './natives.ts';
 import { types } from './types.ts';
@@ -12,11 +13,7 @@ const tagOf = (object: object) => Object.prototype.toString.call(object);
 const isIndex = (key: PropertyKey) => typeof key === 'string' && /^(0|[1-9]\d*)$/.test(key);
 
 function bytesOf(value: ArrayBuffer | ArrayBufferView): number[] {
-  return [
-    ...(ArrayBuffer.isView(value)
-      ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength)
-      : new Uint8Array(value)),
-  ];
+  return [...(ArrayBuffer.isView(value) ? bytesIn(value) : new Uint8Array(value))];
 }
 
 class Comparison {

@@ -156,7 +156,7 @@ const methods = {
     const [removed] = listeners.splice(index, 1);
     store(this, name, listeners);
     if (this._events!.removeListener !== undefined) {
-      this.emit('removeListener', name, listeners.length === 0 ? (removed.listener ?? listener) : listener);
+      this.emit('removeListener', name, removed.listener ?? listener);
     }
     return this;
   },

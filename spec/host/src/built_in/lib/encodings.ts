@@ -1,6 +1,7 @@
 // Node's character encodings. https://nodejs.org/api/buffer.html#buffers-and-character-encodings
 
 import { coded } from './errors.ts';
+import { latin1Text, lowBytes } from './natives.ts';
 
 interface Codec {
   encode(text: string): ArrayLike<number>;
@@ -43,8 +44,8 @@ function base64(extra: string, pads: boolean): Codec {
 }
 
 const utf8: Codec = { encode: text => encoder.encode(text), decode: bytes => decoder.decode(bytes) };
-const latin1: Codec = { encode: unitsOf, decode: textOf };
-const ascii: Codec = { encode: unitsOf, decode: bytes => textOf([...bytes].map(byte => byte & 0x7f)) };
+const latin1: Codec = { encode: lowBytes, decode: bytes => latin1Text(bytes, 0xff) };
+const ascii: Codec = { encode: lowBytes, decode: bytes => latin1Text(bytes, 0x7f) };
 const hex: Codec = {
   encode: text => (text.match(/[\da-f]{2}/giy) ?? []).map(pair => parseInt(pair, 16)),
   decode: bytes => Array.from(bytes, byte => byte.toString(16).padStart(2, '0')).join(''),

@@ -3,7 +3,7 @@
 import { AbortError, onAbort, requireSignal, signalOf, throwIfAborted } from './abort.ts';
 import { EventEmitter, type Name, captureRejectionSymbol, captures, defaults, errorMonitor } from './emitter.ts';
 import { invalidType, requireInteger, requireNumber, requireType } from './errors.ts';
-import { type Callback, lacks, targetListeners } from './natives.ts';
+import { type Callback, lacks, makeUnstoppable, targetListeners } from './natives.ts';
 
 /** An EventEmitter, an EventTarget, or whatever has the methods of one. */
 type Target = any;
@@ -19,6 +19,7 @@ function listen(target: Target, name: Name, listener: Callback, how: 'on' | 'onc
   }
   if (!isTarget(target)) throw invalidType('emitter', 'an instance of EventEmitter', target);
   target.addEventListener(name, listener, { once: how === 'once' });
+  if (how === 'once') makeUnstoppable(target, name, listener);
   return () => target.removeEventListener(name, listener);
 }
 

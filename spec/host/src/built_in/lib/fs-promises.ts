@@ -2,23 +2,16 @@
 
 import { throwIfAborted } from './abort.ts';
 import { Buffer } from './buffer.ts';
-import { coded, isObject } from './errors.ts';
+import type { Form } from './fs-arguments.ts';
 import { byDescriptor, byPath } from './fs-operations.ts';
 import { type Operation, runLater } from './fs-pool.ts';
 import { constants } from './fs-tree.ts';
-import { lacks } from './natives.ts';
+import { isVersion2, lacks } from './natives.ts';
 
-export type Prepare = (...values: any[]) => Operation;
+export type Prepare = (this: Form, ...values: any[]) => Operation;
 
 /** The size of the buffer that `read` makes when it is given none. */
 const READ_SIZE = 16384;
-
-/** The signal among an operation's options. */
-export const signalAmong = (values: unknown[]): AbortSignal | undefined =>
-  values
-    .slice(1)
-    .filter(isObject)
-    .find(value => value.signal)?.signal;
 
 /** The arguments of a `read`, with the buffer first. */
 export function withBuffer(values: any[]): any[] {
@@ -27,8 +20,9 @@ export function withBuffer(values: any[]): any[] {
 
 function perform(name: string, prepare: Prepare, values: unknown[], wrap = (result: any) => result): Promise<any> {
   return new Promise((resolve, reject) => {
-    const operation = prepare(...values);
-    throwIfAborted(signalAmong(values));
+    const operation = prepare.apply('promise', values);
+    throwIfAborted(operation.signal);
+    if (operation.room?.length === 0 && isVersion2()) return resolve(wrap(0));
     runLater(`fs.${name}`, operation, result => resolve(wrap(result)), reject);
   });
 }
@@ -47,7 +41,7 @@ class FileHandle {
   }
 
   async #use(name: string, prepare: Prepare, values: unknown[], wrap?: (result: any) => unknown): Promise<unknown> {
-    if (this.fd < 0) throw Object.assign(coded(Error, 'EBADF', 'file closed'), { syscall: name });
+    if (this.fd < 0) throw Object.assign(new Error('file closed'), { code: 'EBADF', syscall: name });
     this.#busy++;
     try {
       return await perform(name, prepare, [this.#fd, ...values], wrap);
@@ -90,6 +84,14 @@ class FileHandle {
     }));
   }
 
+  writev(buffers: unknown, position?: unknown) {
+    return this.#use('writev', byDescriptor.writev, [buffers, position], bytesWritten => ({
+      __proto__: null,
+      bytesWritten,
+      buffers,
+    }));
+  }
+
   readFile(...values: unknown[]) {
     return this.#use('readFile', byPath.readFile, values);
   }
@@ -102,8 +104,8 @@ class FileHandle {
     return this.writeFile(...values);
   }
 
-  stat() {
-    return this.#use('fstat', byDescriptor.fstat, []);
+  stat(options?: unknown) {
+    return this.#use('fstat', byDescriptor.fstat, [options]);
   }
 
   truncate(length?: number) {
@@ -122,7 +124,7 @@ class FileHandle {
 lacks(
   FileHandle.prototype,
   "FileHandle's ",
-  'chmod chown utimes readv writev readLines readableWebStream createReadStream createWriteStream on once off pull writer',
+  'chmod chown utimes readv readLines readableWebStream createReadStream createWriteStream on once off pull writer',
 );
 
 function promised([name, prepare]: [string, Prepare]) {

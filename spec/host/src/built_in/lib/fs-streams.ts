@@ -1,8 +1,8 @@
 // `fs.createReadStream` and `fs.createWriteStream`. https://nodejs.org/api/fs.html#fscreatereadstreampath-options
 
-import { Buffer } from './buffer.ts';
+import { Buffer, unpooled } from './buffer.ts';
 import { requireInteger } from './errors.ts';
-import { type Callback, assume, refuse } from './natives.ts';
+import { type Callback, refuse } from './natives.ts';
 import { finished } from './stream-finished.ts';
 import { type AnyStream, type Options, inherit, tick, wasDestroyed } from './stream-life.ts';
 import { stream } from './stream.ts';
@@ -70,13 +70,12 @@ export function fileStreams(fs: Options): Options {
     _read(this: AnyStream, wanted: number) {
       const size = Math.min(wanted, this.end - (this.pos ?? this.bytesRead) + 1);
       if (size <= 0) return void this.push(null);
-      assume('A file stream reads as much as it asks for, or else all that is left.');
       const room = Buffer.alloc(size);
       const received = (error: unknown, count: number) => {
         if (error) return this.destroy(error);
         if (this.pos !== undefined) this.pos += count;
         this.bytesRead += count;
-        this.push(count > 0 ? Buffer.from(room.subarray(0, count)) : null);
+        this.push(count > 0 ? unpooled(room.subarray(0, count)) : null);
       };
       operate(this, done => fs.read(this.fd, room, 0, size, this.pos ?? null, done), received);
     },
@@ -95,20 +94,25 @@ export function fileStreams(fs: Options): Options {
       defaultEncoding: options.encoding ?? options.defaultEncoding,
     });
   }
-  function write(file: AnyStream, bytes: Uint8Array, callback: Callback): void {
+  function write(file: AnyStream, chunks: Uint8Array[], callback: Callback): void {
     const position = file.pos ?? null;
-    if (position !== null) file.pos += bytes.length;
+    if (position !== null) for (const chunk of chunks) file.pos += chunk.length;
     const wrote = (error: unknown, count: number) => {
       if (!error) file.bytesWritten += count;
       callback(error);
     };
     const giveUp = (error: unknown) => callback(error || wasDestroyed('write'));
-    operate(file, done => fs.write(file.fd, bytes, 0, bytes.length, position, done), wrote, giveUp);
+    const start = (done: Callback) =>
+      chunks.length === 1
+        ? fs.write(file.fd, chunks[0], 0, chunks[0].length, position, done)
+        : fs.writev(file.fd, chunks, position, done);
+    operate(file, start, wrote, giveUp);
   }
   inherit(WriteStream, Writable, shared);
   inherit(WriteStream, Writable, {
     _writev(this: AnyStream, writes: { chunk: Uint8Array }[], callback: Callback) {
-      write(this, Buffer.concat(writes.map(({ chunk }) => chunk)), callback);
+      const chunks = writes.map(({ chunk }) => chunk);
+      write(this, chunks, callback);
     },
     close(this: AnyStream, callback?: Callback) {
       if (callback && this.closed) return tick(callback);

@@ -1,13 +1,15 @@
 // The in-memory file system. Each function is one system call, and so takes effect all at once.
 
 import { codec } from './encodings.ts';
-import { assume, ownFiles } from './natives.ts';
+import { assume, disk, load, ownFiles, refuse } from './natives.ts';
 import { os } from './os.ts';
 import { path as paths } from './path.ts';
 
 export interface File {
-  /** The program's own files stay text until they are read. */
-  content: string | Uint8Array;
+  /** The program's own files stay text until they are read. Another real file is only its path until then. */
+  content: string | Uint8Array | { path: string };
+  /** Which of `R_OK` and `W_OK` the mode that it was created with denies its owner. */
+  denied?: number;
 }
 export type Folder = Map<string, Entry>;
 export type Entry = File | Folder;
@@ -50,29 +52,70 @@ function makeAll(path: string): Folder {
 }
 
 for (const folder of [os.tmpdir(), os.homedir()]) makeAll(folder);
-for (const [, path, content] of ownFiles) makeAll(paths.dirname(path)).set(paths.basename(path), { content });
+
+/** The real folders whose entries are not all known, with their paths. */
+const unlisted = new Map<Entry, string>();
+
+for (const [, path, content] of ownFiles) {
+  makeAll(paths.dirname(path)).set(paths.basename(path), { content });
+  for (let above = path; above !== '/';) unlisted.set(makeAll((above = paths.dirname(above))), above);
+}
+for (const [path, kind, bytes] of disk) {
+  const [folder, name] = [makeAll(paths.dirname(path)), paths.basename(path)];
+  if (kind === 'listed') unlisted.delete(makeAll(path));
+  else if (folder.has(name)) continue;
+  else if (kind === 'folder') unlisted.set(makeAll(path), path);
+  else folder.set(name, { content: bytes ?? { path } });
+}
+sortAll(root);
+
+function sortAll(folder: Folder): void {
+  for (const name of [...folder.keys()].sort()) {
+    const entry = folder.get(name)!;
+    folder.delete(name);
+    folder.set(name, entry);
+    if (isFolder(entry)) sortAll(entry);
+  }
+}
+
+/** The same folder, once all of its entries are known. */
+export const entriesOf = (folder: Folder): Folder => (unlisted.has(folder) ? load(unlisted.get(folder)!) : folder);
+const entryIn = (folder: Folder, name: string) => folder.get(name) ?? entriesOf(folder).get(name);
 
 /** The folder that has or would have `path`, the name in it, and what is there. */
 export function locate(path: string, call: Call): [Folder, string, Entry | undefined] {
   assume(
-    "The file system starts with the program's own modules and `/tmp`. No other process uses it, and it never denies access or fills up.",
+    "The file system starts with the project's files and an empty `/tmp`. No other process uses it, and it never denies access or fills up.",
   );
   if (path === '') throw systemError('ENOENT', call);
+  // Linux goes through each name that a `..` takes back.
+  for (const { index } of path.matchAll(/(?<=[^/]\/+)\.\.(?=\/|$)/g)) find(path.slice(0, index), call);
   const names = namesOf(path);
   if (names.length === 0) return [new Map(), '', root];
   let folder = root;
   for (const name of names.slice(0, -1)) {
-    const next = folder.get(name);
+    const next = entryIn(folder, name);
     if (!isFolder(next)) throw systemError(next ? 'ENOTDIR' : 'ENOENT', call);
     folder = next;
   }
-  return [folder, names.at(-1)!, folder.get(names.at(-1)!)];
+  const entry = entryIn(folder, names.at(-1)!);
+  if (entry && !isFolder(entry) && path.endsWith('/')) throw systemError('ENOTDIR', call);
+  return [folder, names.at(-1)!, entry];
 }
 
 export function find(path: string, call: Call): Entry {
   const [, , entry] = locate(path, call);
   if (!entry) throw systemError('ENOENT', call);
   return entry;
+}
+
+/** Unlike `peek`, it fails if a file stands where a folder should. */
+export function findIfAny(path: string, call: Call): Entry | undefined {
+  try {
+    return find(path, call);
+  } catch (error: any) {
+    if (error.code !== 'ENOENT') throw error;
+  }
 }
 
 export function peek(path: string): Entry | undefined {
@@ -101,7 +144,7 @@ export function remove(path: string, syscall: 'unlink' | 'rmdir'): void {
   const [[folder, name], entry] = [locate(path, [syscall, path]), find(path, [syscall, path])];
   if (isFolder(entry) !== (syscall === 'rmdir'))
     throw systemError(isFolder(entry) ? 'EISDIR' : 'ENOTDIR', [syscall, path]);
-  if (isFolder(entry) && entry.size > 0) throw systemError('ENOTEMPTY', [syscall, path]);
+  if (isFolder(entry) && entriesOf(entry).size > 0) throw systemError('ENOTEMPTY', [syscall, path]);
   folder.delete(name);
 }
 
@@ -116,13 +159,19 @@ export function rename(from: string, to: string): void {
   if (paths.resolve(to).startsWith(`${paths.resolve(from)}/`)) throw systemError('EINVAL', call);
   if (existing && isFolder(existing) !== isFolder(entry))
     throw systemError(isFolder(entry) ? 'ENOTDIR' : 'EISDIR', call);
-  if (isFolder(existing) && existing.size > 0) throw systemError('ENOTEMPTY', call);
+  if (isFolder(existing) && entriesOf(existing).size > 0) throw systemError('ENOTEMPTY', call);
   source.delete(oldName);
   insert(target, newName, entry);
 }
 
 export function bytesOf({ content }: File): Uint8Array {
-  return typeof content === 'string' ? (codec().encode(content) as Uint8Array) : content;
+  if (typeof content === 'string') return codec().encode(content) as Uint8Array;
+  return content instanceof Uint8Array ? content : load(content.path);
+}
+
+/** Whether a mode is enforced depends on who runs the program. */
+export function requireAccess(entry: Entry, wanted: number): void {
+  if (!isFolder(entry) && (entry.denied ?? 0) & wanted) refuse('using a file in a way that its `mode` denies');
 }
 
 export const sizeOf = (entry: Entry) => (isFolder(entry) ? 4096 : bytesOf(entry).length);
@@ -133,11 +182,15 @@ export class OpenFile {
   #flags: number;
   #position = 0;
 
-  constructor(path: string, flags: number, call: Call = ['open', path]) {
-    const { O_CREAT, O_EXCL, O_TRUNC } = constants;
+  constructor(path: string, flags: number, call: Call = ['open', path], mode?: unknown) {
+    const { O_CREAT, O_EXCL, O_TRUNC, R_OK, W_OK } = constants;
     const mustCreate = flags & O_CREAT && (flags & O_EXCL || !peek(path));
+    if (flags & O_CREAT && path.endsWith('/')) throw systemError('EISDIR', call);
     this.entry = mustCreate ? create(path, { content: '' }, call) : find(path, call);
     this.#flags = flags;
+    requireAccess(this.entry, (this.#allows('read') ? R_OK : 0) | (this.#allows('write') ? W_OK : 0));
+    const rights = (typeof mode === 'string' ? parseInt(mode, 8) : ((mode as number) ?? 0o666)) >> 6;
+    if (mustCreate && ~rights & (R_OK | W_OK)) (this.entry as File).denied = ~rights & (R_OK | W_OK);
     if (isFolder(this.entry) && this.#allows('write')) throw systemError('EISDIR', call);
     if (flags & O_TRUNC) (this.entry as File).content = '';
   }

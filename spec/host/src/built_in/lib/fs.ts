@@ -4,17 +4,17 @@ import { AbortError } from './abort.ts';
 import { requireType } from './errors.ts';
 import { byDescriptor, byPath } from './fs-operations.ts';
 import { runLater, runNow } from './fs-pool.ts';
-import { type Prepare, promises, signalAmong, withBuffer } from './fs-promises.ts';
+import { type Prepare, promises, withBuffer } from './fs-promises.ts';
 import { Dirent, Stats } from './fs-stats.ts';
 import { fileStreams } from './fs-streams.ts';
 import { constants } from './fs-tree.ts';
-import { type Callback, hide, lacks } from './natives.ts';
+import { type Callback, hide, isVersion2, lacks, process } from './natives.ts';
 import { promisified } from './timers.ts';
 
 export const fs: Record<string, any> = { Dirent, Stats, constants, promises, exists, existsSync };
 
-/** The two that also hand their buffer back, each with the name of its count. */
-const COUNTS: Record<string, string> = { read: 'bytesRead', write: 'bytesWritten' };
+/** Those that also hand their buffer back, each with the name of its count. */
+const COUNTS: Record<string, string> = { read: 'bytesRead', write: 'bytesWritten', writev: 'bytesWritten' };
 
 function define(name: string, prepare: Prepare): void {
   const complete = (values: unknown[]) => (name === 'read' ? [values[0], ...withBuffer(values.slice(1))] : values);
@@ -22,20 +22,21 @@ function define(name: string, prepare: Prepare): void {
     const callback = given[1] !== undefined || given.length > 2 ? given.pop() : name === 'close' ? rethrow : undefined;
     requireType(callback, 'function', 'cb');
     const values = complete(given);
-    const [operation, signal] = [prepare(...values), signalAmong(values)];
-    if (signal?.aborted) return callback(new AbortError(signal));
+    const operation = prepare.apply('callback', values);
+    if (operation.signal?.aborted) return callback(new AbortError(operation.signal));
     const results = (result: unknown) => (name in COUNTS ? [result, values[1]] : result === undefined ? [] : [result]);
+    if (operation.room?.length === 0 && isVersion2()) return process.nextTick(callback, null, 0, values[1]);
     runLater(`fs.${name}`, operation, result => callback(null, ...results(result)), callback);
   }
   function counting(...values: unknown[]) {
     return new Promise((resolve, reject) =>
       later(...values, (error: unknown, count: number, buffer: unknown) =>
-        error ? reject(error) : resolve({ [COUNTS[name]]: count, buffer }),
+        error ? reject(error) : resolve({ [COUNTS[name]]: count, [name === 'writev' ? 'buffers' : 'buffer']: buffer }),
       ),
     );
   }
   if (name in COUNTS) hide(later, promisified, counting);
-  const now = (...values: unknown[]) => runNow(prepare(...complete(values)));
+  const now = (...values: unknown[]) => runNow(prepare.apply('sync', complete(values)));
   for (const [key, form] of [
     [name, later],
     [`${name}Sync`, now],
@@ -76,7 +77,7 @@ for (const [name, prepare] of Object.entries<Prepare>({ ...byPath, ...byDescript
 Object.assign(fs, fileStreams(fs));
 
 const pairs =
-  'chown chmod cp fchown fchmod futimes glob lchown lchmod link lutimes openAsBlob readv readlink statfs symlink utimes writev opendir';
+  'chown chmod cp fchown fchmod futimes glob lchown lchmod link lutimes openAsBlob readv readlink statfs symlink utimes opendir';
 lacks(
   fs,
   'fs.',

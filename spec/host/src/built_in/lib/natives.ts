@@ -22,8 +22,33 @@ interface Natives {
   callingText(): string;
   /** An exception as reports show it. It runs none of the program's getters. */
   summary(exception: unknown): string;
-  /** Reports an `assertion` finding. */
-  raise(place: Place, message: string): void;
+  /** Reports an `assertion` finding. Each `test` that fails at one place is a finding of its own. */
+  raise(place: Place, message: string, test?: string): void;
+  /** Makes an error show this code after its name. */
+  giveCode<T extends Error>(error: T, code: string): T & { code: string };
+  /** False while a schedule of version 1 is replayed, which must meet no choice or turn that it does not know. */
+  isVersion2(): boolean;
+  /** Whether to follow Node 20. Ask only where it matters, since the program is then searched for both versions. */
+  isNode20(topic: 'streams' | 'pool' | 'files' | 'tests'): boolean;
+  /** Lets a listener of an EventTarget run even after `stopImmediatePropagation()`. */
+  makeUnstoppable(target: unknown, type: unknown, listener: Callback): void;
+  /** Has `watcher` called after each callback, tick and microtask, in place of any other. */
+  watch(watcher: Callback | undefined): void;
+  callWatcher(): void;
+  /** Moves the views of `memory` into this turn's pool. A new pool has `size` bytes, of which `start` are taken. */
+  moveToPool(memory: ArrayBuffer, size: number, start: number): void;
+  /** -1, 0 or 1. */
+  compareBytes(left: Uint8Array, right: Uint8Array): number;
+  /** Where the first match starts, or the last, or -1. */
+  findBytes(whole: Uint8Array, pattern: Uint8Array, wantsLast: boolean): number;
+  /** The lower byte of each code unit. */
+  lowBytes(text: string): Uint8Array;
+  /** A character for each byte, of which only the bits in `mask` count. */
+  latin1Text(bytes: Uint8Array, mask: number): string;
+  /** Starts the check again, with this real file or folder in `disk`. */
+  load(path: string): never;
+  /** What is known of the real file system, each folder before its entries. A file has no bytes until it is loaded. */
+  disk: [path: string, kind: 'listed' | 'folder' | 'file', bytes?: Uint8Array][];
   /** Ends the check: "`feature` is not supported". */
   refuse(feature: string): never;
   assume(sentence: string): void;
@@ -79,7 +104,8 @@ export const { here, at, placeOf, callingText, summary, raise, assume, lacks, ch
   natives;
 export const { brand, format, show, context, withContext, requireFrom, shortestDelay, targetListeners, ownFiles } =
   natives;
-export const { digest } = natives;
+export const { digest, giveCode, isVersion2, makeUnstoppable, watch, callWatcher, moveToPool, load, disk } = natives;
+export const { compareBytes, findBytes, lowBytes, latin1Text, isNode20 } = natives;
 export const refuse: (feature: string) => never = natives.refuse;
 
 const globals = globalThis as unknown as Globals;

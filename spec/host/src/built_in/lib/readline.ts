@@ -2,11 +2,14 @@
 
 import { onAbort } from './abort.ts';
 import { FIRST_VALUE, events } from './events.ts';
-import { type Callback, assume, lacks, process, refuse } from './natives.ts';
-import type { AnyStream, Options } from './stream-life.ts';
+import { type Callback, isVersion2, lacks, process, refuse } from './natives.ts';
+import { type AnyStream, type Options, isOld } from './stream-life.ts';
 import { StringDecoder } from './string-decoder.ts';
 
 const Emitter: any = events;
+const { now } = Date;
+/** How long after a CR an LF still belongs to it, unless the program allows more. */
+const LEAST_DELAY = 100;
 
 class Interface extends Emitter {
   input: AnyStream;
@@ -15,7 +18,8 @@ class Interface extends Emitter {
   closed = false;
   #decoder = new StringDecoder();
   #open = '';
-  #endedInReturn = false;
+  /** If the last chunk ended in a CR: until when an LF belongs to that. */
+  #pairsUntil?: number;
   #lines?: AsyncIterableIterator<string>;
 
   constructor(given: Options, output?: unknown) {
@@ -44,13 +48,15 @@ class Interface extends Emitter {
     input.resume();
   }
 
-  #receive(text: string, delay?: number): void {
-    if (this.#endedInReturn && text.startsWith('\n')) {
-      if (delay !== Infinity) assume('A CR and an LF in two chunks come within `crlfDelay` of each other.');
-      text = text.slice(1);
-    }
-    this.#endedInReturn = text.endsWith('\r');
-    const lines = (this.#open + text).split(/\r\n|[\n\r\u2028\u2029]/);
+  #receive(text: string, delay = LEAST_DELAY): void {
+    if (text === '') return;
+    const until = this.#pairsUntil;
+    if (until !== undefined && text.startsWith('\n') && (until === Infinity || now() <= until)) text = text.slice(1);
+    this.#pairsUntil = undefined;
+    if (text.endsWith('\r'))
+      this.#pairsUntil = delay === Infinity || !isVersion2() ? Infinity : now() + Math.max(delay, LEAST_DELAY);
+    const endsAtSeparators = /[\u2028\u2029]/.test(text) && !isOld();
+    const lines = (this.#open + text).split(endsAtSeparators ? /\r\n|[\n\r\u2028\u2029]/ : /\r\n|[\n\r]/);
     this.#open = lines.pop()!;
     for (const line of lines) this.emit('line', line);
   }

@@ -1,9 +1,10 @@
 // `stream.finished`. https://nodejs.org/api/stream.html#streamfinishedstream-options-callback
 
 import { AbortError, onAbort, signalOf } from './abort.ts';
+import { carry } from './context.ts';
 import { coded, invalidType, requireType } from './errors.ts';
-import { type Callback, refuse } from './natives.ts';
-import { type AnyStream, type Options, Side, tick } from './stream-life.ts';
+import { type Callback, context, refuse } from './natives.ts';
+import { type AnyStream, type Options, Side, isOld, tick } from './stream-life.ts';
 
 export const isStream = (value: any) => (value?._readableState ?? value?._writableState) instanceof Side;
 export const PREMATURE = 'ERR_STREAM_PREMATURE_CLOSE';
@@ -17,8 +18,9 @@ export function requireStream(stream: any): void {
 
 /** Returns how to stop listening. */
 export function finished(stream: AnyStream, ...rest: any[]): () => void {
-  const [given, options]: [Callback, Options] = [rest.pop(), rest[0] ?? {}];
-  requireType(given, 'function', 'callback');
+  const [callback, options]: [Callback, Options] = [rest.pop(), rest[0] ?? {}];
+  requireType(callback, 'function', 'callback');
+  const given = context() && !isOld() ? carry(callback) : callback;
   const signal = signalOf(options);
   requireStream(stream);
   const [input, output] = [stream._writableState, stream._readableState];
@@ -38,7 +40,7 @@ export function finished(stream: AnyStream, ...rest: any[]): () => void {
     given.apply(stream, error);
   }
   function listen(name: string, listener: Callback) {
-    if (side.closed) return;
+    if (side.closed && !isOld()) return;
     stream.on(name, listener);
     stops.push(() => stream.removeListener(name, listener));
   }

@@ -4,7 +4,7 @@ import { Buffer } from './buffer.ts';
 import { coded, invalidType } from './errors.ts';
 import { hide, refuse } from './natives.ts';
 import { finished } from './stream-finished.ts';
-import { type AnyStream, type Options, abandon, mixIn, tick } from './stream-life.ts';
+import { type AnyStream, type Options, abandon, isOld, mixIn, tick } from './stream-life.ts';
 import { Readable } from './stream-readable.ts';
 
 const isThenable = (value: any) => typeof value?.then === 'function';
@@ -136,8 +136,7 @@ class Chunks {
     if (!wasOpen) return;
     const failure = error ?? this.#failure;
     const isHalfOpen = failure === null && stream.allowHalfOpen && stream.writable;
-    const mayDestroy = failure === undefined || stream._readableState.autoDestroy;
-    if ((failure || this.#destroysOnReturn) && mayDestroy && !isHalfOpen) return abandon(stream, null);
+    if (mustAbandon(stream, failure, this.#destroysOnReturn) && !isHalfOpen) return abandon(stream, null);
     stream.off('readable', this.#wake);
     this.#stop!();
   }
@@ -145,8 +144,34 @@ class Chunks {
 
 type Ending = { value?: unknown; error?: unknown };
 
+/** Node 20's is a generator. */
+async function* chunksOf(stream: AnyStream, options?: Options): AsyncGenerator<unknown> {
+  let [failure, waiter]: [unknown, (() => void)?] = [undefined];
+  const wake = () => waiter?.();
+  stream.on('readable', wake);
+  const stop = finished(stream, { writable: false }, (error: unknown) => ((failure = error || null), wake()));
+  try {
+    for (;;) {
+      const chunk = stream.destroyed ? null : stream.read();
+      if (chunk !== null) yield chunk;
+      else if (failure === undefined) await new Promise<void>(resolve => (waiter = resolve));
+      else if (failure) throw failure;
+      else break;
+    }
+  } catch (error) {
+    throw (failure = error);
+  } finally {
+    if (mustAbandon(stream, failure, options?.destroyOnReturn !== false)) abandon(stream, null);
+    else (stream.off('readable', wake), stop());
+  }
+}
+
+/** `failure` is null if the stream has ended well, and undefined if it has not ended. */
+const mustAbandon = (stream: AnyStream, failure: unknown, destroysOnReturn: boolean) =>
+  (failure || destroysOnReturn) && (failure === undefined || stream._readableState.autoDestroy);
+
 function iterator(this: AnyStream, options?: Options) {
-  return new Chunks(this, options);
+  return isOld() ? chunksOf(this, options) : new Chunks(this, options);
 }
 
 async function toArray(this: AnyStream): Promise<unknown[]> {

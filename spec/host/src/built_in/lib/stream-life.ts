@@ -3,16 +3,20 @@
 // Streams are functions, and their states have Node's names, since old libraries call them without `new` and look there.
 
 import { AbortError, onAbort, requireSignal } from './abort.ts';
-import { EventEmitter } from './emitter.ts';
+import { EventEmitter, captureRejectionSymbol } from './emitter.ts';
 import { coded, invalidValue } from './errors.ts';
-import { type Callback, process } from './natives.ts';
+import { type Callback, isNode20, process } from './natives.ts';
 
 /** Any of the classes, a program's subclass included. */
 export type AnyStream = any;
 export type Options = Record<string, any>;
 
 export const tick = process.nextTick;
-export const defaultMarks = { bytes: 65536, objects: 16 };
+export const isOld = () => isNode20('streams');
+/** The high-water marks that the program has made the default. */
+export const chosenMarks: { bytes?: number; objects?: number } = {};
+export const defaultMark = (objectMode: unknown) =>
+  objectMode ? (chosenMarks.objects ?? 16) : (chosenMarks.bytes ?? (isOld() ? 16384 : 65536));
 /** Events that only the streams themselves listen for. */
 const [CONSTRUCTED, DESTROYED] = [Symbol('kConstruct'), Symbol('kDestroy')];
 
@@ -35,7 +39,8 @@ inherit(Stream, EventEmitter);
 
 /** Methods become enumerable, and accessors do not. */
 export function mixIn(child: Function, members: object): void {
-  for (const [key, property] of Object.entries(Object.getOwnPropertyDescriptors(members))) {
+  for (const key of Reflect.ownKeys(members)) {
+    const property = Object.getOwnPropertyDescriptor(members, key)!;
     Object.defineProperty(child.prototype, key, { ...property, enumerable: !property.get });
   }
 }
@@ -63,7 +68,7 @@ export class Side {
     this.objectMode = Boolean(options?.objectMode || (prefix && options?.[`${prefix}ObjectMode`]));
     const mark = options?.highWaterMark ?? (prefix && options?.[`${prefix}HighWaterMark`]);
     if (mark != null && !(Number.isInteger(mark) && mark >= 0)) throw invalidValue('options.highWaterMark', mark);
-    this.highWaterMark = mark ?? (this.objectMode ? defaultMarks.objects : defaultMarks.bytes);
+    this.highWaterMark = mark ?? defaultMark(this.objectMode);
     this.emitClose = options?.emitClose !== false;
     this.autoDestroy = options?.autoDestroy !== false;
     this.defaultEncoding = options?.defaultEncoding ?? 'utf8';
@@ -119,6 +124,9 @@ export const lifeMembers = {
     if (sidesOf(this)[0].constructed) tearDown(this, error, callback);
     else this.once(DESTROYED, (failure: unknown) => tearDown(this, failure || error, callback));
     return this;
+  },
+  [captureRejectionSymbol](this: AnyStream, error: unknown): void {
+    this.destroy(error);
   },
   _destroy: (error: unknown, callback: Callback) => callback(error),
   get destroyed(): boolean {

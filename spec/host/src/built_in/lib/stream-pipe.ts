@@ -1,7 +1,7 @@
 // `readable.pipe`. https://nodejs.org/api/stream.html#readablepipedestination-options
 
 import { type Callback, process } from './natives.ts';
-import { type AnyStream, fail, mixIn, tick } from './stream-life.ts';
+import { type AnyStream, fail, isOld, mixIn, tick } from './stream-life.ts';
 import { Readable, type ReadableSide } from './stream-readable.ts';
 
 /** These two take all that they are given at once, and are never ended. */
@@ -36,6 +36,7 @@ function pipe(this: AnyStream, target: AnyStream, options?: { end?: boolean }): 
     try {
       if (target.write(chunk) === false) holdBack();
     } catch (error) {
+      if (isOld()) throw error;
       target.destroy(error);
     }
   }

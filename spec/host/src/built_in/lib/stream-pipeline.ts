@@ -6,7 +6,7 @@ import { type Callback, refuse } from './natives.ts';
 import { PassThrough } from './stream-duplex.ts';
 import { PREMATURE, finished, isStream, requireStream } from './stream-finished.ts';
 import { isIterable } from './stream-iterate.ts';
-import { type AnyStream, type Options, abandon, tick, wasDestroyed } from './stream-life.ts';
+import { type AnyStream, type Options, abandon, isOld, tick, wasDestroyed } from './stream-life.ts';
 import { isOutput } from './stream-pipe.ts';
 
 /** Counts one more piece of work, and returns what to call at its end. */
@@ -73,7 +73,8 @@ export function runPipeline(stages: any[], callback: Callback, options: Options 
 
   /** A premature close is mostly the echo of a better error. */
   function note(error?: any, isLast = false) {
-    if (error && (!failure || failure.code === PREMATURE || failure.name === 'AbortError')) failure = error;
+    if (error && (!failure || failure.code === PREMATURE || (failure.name === 'AbortError' && !isOld())))
+      failure = error;
     if (!failure && !isLast) return;
     while (wreckers.length > 0) wreckers.shift()!(failure);
     unwatch();
@@ -83,6 +84,8 @@ export function runPipeline(stages: any[], callback: Callback, options: Options 
     tick(callback, failure, result);
   }
   const enlist: Enlist = () => (left++, error => note(error, --left === 0));
+  /** Node 20 counts a stream's error as the end of a piece of work, and so may call back before all have closed. */
+  const noteEarly = (error: unknown) => note(error, isOld() && --left === 0);
   const abort = () => note(new AbortError(outer));
   const unwatch = onAbort(outer, abort);
   if (outer?.aborted) queueMicrotask(abort);
@@ -90,8 +93,6 @@ export function runPipeline(stages: any[], callback: Callback, options: Options 
   function watch(stream: AnyStream, reads: boolean, writes: boolean, ends: boolean) {
     if (isOutput(stream)) refuse('`process.stdout` or `process.stderr` in a pipeline');
     requireStream(stream);
-    if (!reads && (stream.closed || stream.destroyed))
-      throw coded(Error, 'ERR_STREAM_UNABLE_TO_PIPE', 'Cannot pipe to a closed or destroyed stream');
     const stops: Callback[] = [];
     if (ends) {
       let isDone = false;
@@ -99,7 +100,7 @@ export function runPipeline(stages: any[], callback: Callback, options: Options 
       stops.push(finished(stream, { readable: reads, writable: writes }, (error: unknown) => (isDone = !error)));
       wreckers.push(error => isDone || abandon(stream, error || wasDestroyed('pipe')));
     }
-    const failed = (error: any) => error && error.name !== 'AbortError' && error.code !== PREMATURE && note(error);
+    const failed = (error: any) => error && error.name !== 'AbortError' && error.code !== PREMATURE && noteEarly(error);
     stream.on('error', failed);
     if (!reads && stream.readable) lastStops.push(...stops, () => stream.off('error', failed));
   }
@@ -135,8 +136,11 @@ export function runPipeline(stages: any[], callback: Callback, options: Options 
       else if (!isIterable(previous)) refuse('a stage of a pipeline that returns no iterable');
       return;
     }
+    const next = stages[index + 1];
+    if ([stage, next].every(it => !isOutput(it) && isStream(it)) && (next.closed || next.destroyed) && !isOld())
+      throw coded(Error, 'ERR_STREAM_UNABLE_TO_PIPE', 'Cannot pipe to a closed or destroyed stream');
     if (writes || isStream(stage) || !isIterable(stage)) watch(stage, reads, writes, ends);
-    if (writes && isStream(previous)) join(previous, stage, ends, enlist, note);
+    if (writes && isStream(previous)) join(previous, stage, ends, enlist, noteEarly);
     else if (writes) pump(previous, stage, ends, enlist());
     previous = stage;
   });

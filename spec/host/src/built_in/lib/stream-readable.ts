@@ -4,7 +4,7 @@ import { Buffer } from './buffer.ts';
 import { coded, invalidType } from './errors.ts';
 import type { Callback } from './natives.ts';
 import { type AnyStream, type Options, Side, Stream, begin, fail, inherit, lifeMembers } from './stream-life.ts';
-import { notImplemented, tick } from './stream-life.ts';
+import { isOld, notImplemented, tick } from './stream-life.ts';
 import { StringDecoder } from './string-decoder.ts';
 
 export class ReadableSide extends Side {
@@ -143,7 +143,7 @@ export function flow(stream: AnyStream): void {
 /** Fills the buffer in a later tick. */
 function readAhead(stream: AnyStream): void {
   const side = sideOf(stream);
-  if (side.readingMore || side.reading || !side.constructed) return;
+  if (side.readingMore || !side.constructed || (side.reading && !isOld())) return;
   side.readingMore = true;
   tick(() => {
     const hasRoom = () => side.length < side.highWaterMark || (side.flowing && side.length === 0);
@@ -158,7 +158,10 @@ function readAhead(stream: AnyStream): void {
 function available(side: ReadableSide, size: number): number {
   if (size <= 0 || side.length === 0) return 0;
   if (side.objectMode) return 1;
-  if (Number.isNaN(size)) return side.flowing || !side.decoder ? side.buffer[0].length : side.length;
+  if (Number.isNaN(size)) {
+    const joins = !side.flowing && side.buffer.length > 1 && (side.decoder || isOld());
+    return joins ? side.length : side.buffer[0].length;
+  }
   return size <= side.length ? size : side.ended ? side.length : 0;
 }
 
@@ -282,7 +285,7 @@ export const readableMembers: ThisType<AnyStream> & Options = {
   },
   resume() {
     const side = sideOf(this);
-    if (side.destroyed) return this;
+    if (side.destroyed && !isOld()) return this;
     if (!side.flowing) {
       side.flowing = !side.readableListening;
       if (!side.resumeScheduled) tick(resumeNow, this);
@@ -293,7 +296,7 @@ export const readableMembers: ThisType<AnyStream> & Options = {
   },
   pause() {
     const side = sideOf(this);
-    if (side.destroyed) return this;
+    if (side.destroyed && !isOld()) return this;
     if (side.flowing !== false) {
       side.flowing = false;
       this.emit('pause');

@@ -5,7 +5,7 @@ import { type Callback, hide, lacks, refuse } from './natives.ts';
 import { Duplex, PassThrough, Transform } from './stream-duplex.ts';
 import { finished, isStream } from './stream-finished.ts';
 import { isIterable } from './stream-iterate.ts';
-import { type AnyStream, type Options, Stream, addAbortSignal, defaultMarks } from './stream-life.ts';
+import { type AnyStream, type Options, Stream, addAbortSignal, chosenMarks, defaultMark } from './stream-life.ts';
 import { runPipeline } from './stream-pipeline.ts';
 import { Readable } from './stream-readable.ts';
 import { Writable } from './stream-writable.ts';
@@ -37,14 +37,12 @@ export const promises = {
 hide(pipeline, promisified, promises.pipeline);
 hide(finished, promisified, promises.finished);
 
-const kindOf = (objectMode: unknown) => (objectMode ? 'objects' : 'bytes');
-
 export const stream = Object.assign(Stream, {
   ...{ Stream, Readable, Writable, Duplex, Transform, PassThrough, pipeline, finished, addAbortSignal, promises },
-  getDefaultHighWaterMark: (objectMode?: boolean) => defaultMarks[kindOf(objectMode)],
+  getDefaultHighWaterMark: (objectMode?: boolean) => defaultMark(objectMode),
   setDefaultHighWaterMark(objectMode: boolean, mark: number) {
     requireInteger(mark, 'value', 0);
-    defaultMarks[kindOf(objectMode)] = mark;
+    chosenMarks[objectMode ? 'objects' : 'bytes'] = mark;
   },
 });
 

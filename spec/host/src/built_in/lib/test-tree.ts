@@ -5,7 +5,7 @@
 import { assertions } from './assert.ts';
 import { requireInteger } from './errors.ts';
 import type { MockTracker } from './mock.ts';
-import { type Place, process, raise } from './natives.ts';
+import { type Place, isNode20, process, raise } from './natives.ts';
 import { type Plan, SuiteContext, TestContext } from './test-context.ts';
 import {
   type Fault,
@@ -73,6 +73,11 @@ export class Test extends Runnable {
 
   get root(): Test {
     return this.parent?.root ?? this;
+  }
+
+  /** Whether its failure fails the file. */
+  get counts(): boolean {
+    return !this.isTodo && (!this.isSkipped || isNode20('tests'));
   }
 
   get takesChildren(): boolean {
@@ -161,7 +166,9 @@ export class Test extends Runnable {
       if (parent?.hooksOf('beforeEach').length && !isSkipped) await parent.runHooks('beforeEach', context);
       [limit, dispose] = this.limit();
       await race(this.begin(context), limit);
-      if (this.childrenDone) await race(this.childrenDone.promise, limit);
+      // Node 20 waits for no subtest, and cancels those that are unfinished.
+      const waits = !parent || this.children.every(child => child.isOver) || !isNode20('tests');
+      if (this.childrenDone && waits) await race(this.childrenDone.promise, limit);
       const planMet = this.plan?.check();
       if (planMet) await race(planMet, limit);
       this.hasPassed = true;
@@ -194,7 +201,7 @@ export class Test extends Runnable {
       child.controller.abort();
       child.conclude();
     }
-    const failed = this.children.filter(child => child.fault && !child.isTodo).length;
+    const failed = this.children.filter(child => child.fault && child.counts).length;
     if (failed > 0) this.fault ??= { reason: this.error(`${failed} subtest${failed > 1 ? 's' : ''} failed`), text: '' };
     [this.isOver, this.children] = [true, []];
     this.report();
@@ -213,9 +220,9 @@ export class Test extends Runnable {
 
   report(): void {
     if (this.options.expectFailure && !this.isSkipped && !(this instanceof Suite)) this.#invert();
-    if (this.fault?.place === undefined || this.isTodo) return;
+    if (this.fault?.place === undefined || !this.counts) return;
     const what = this.parent ? `the ${this instanceof Suite ? 'suite' : 'test'} "${this.fullName}"` : 'the test file';
-    reportFailure(this.fault.place, `${what} fails: ${this.fault.text}`);
+    reportFailure(this.fault.place, `${what} fails: ${this.fault.text}`, this);
   }
 
   #invert(): void {
@@ -285,8 +292,8 @@ export class Suite extends Test {
   }
 }
 
-/** A finding is one line. */
-export function reportFailure(place: Place, message: string): void {
+/** A finding is one line. Tests are told apart by their names, and by where they were declared. */
+export function reportFailure(place: Place, message: string, test?: Test): void {
   raise(
     place,
     message
@@ -294,6 +301,7 @@ export function reportFailure(place: Place, message: string): void {
       .replace(/\n\+ (.*)\n- /, ' $1, not ')
       .trim()
       .replace(/\s*\n\s*/g, ' '),
+    test && `${test.place} ${test.fullName}`,
   );
   process.exitCode = 1;
 }

@@ -7,6 +7,7 @@ import {
   at,
   clearTimeout,
   context,
+  isNode20,
   lacks,
   placeOf,
   process,
@@ -57,7 +58,8 @@ function blame(reason: unknown): void {
     source instanceof Test
       ? `the test "${source.fullName}" fails after it has ended`
       : `the test file fails ${source instanceof Hook ? `in work of its ${source.name} hook` : 'outside any test'}`;
-  reportFailure(placeOf(reason) ?? (source ?? root!).place, `${origin}: ${summary(reason)}`);
+  const test = source instanceof Test ? source : undefined;
+  reportFailure(placeOf(reason) ?? (source ?? root!).place, `${origin}: ${summary(reason)}`, test);
 }
 
 function innermostRunning(test: Test): Test[] {
@@ -69,10 +71,10 @@ function innermostRunning(test: Test): Test[] {
   return inner.length > 0 || !test.parent ? inner : [test];
 }
 
-/** While tests are unfinished, Node stays alive for unreferenced timers too. With none of those left, it would hang. */
+/** While tests are unfinished, Node 26 stays alive for unreferenced timers too. With none of those left, it would hang. */
 function finish(): void {
   const [stuck, delay] = [innermostRunning(root!), shortestDelay()];
-  if (stuck.length > 0 && delay !== undefined && !root!.hasRunOutOfChildren) {
+  if (stuck.length > 0 && delay !== undefined && !root!.hasRunOutOfChildren && !isNode20('tests')) {
     const timer = at(stuck[0].place, () => setTimeout(() => {}, delay));
     root!.onceOutOfChildren = () => clearTimeout(timer);
     return;
@@ -82,6 +84,7 @@ function finish(): void {
     reportFailure(
       test.place,
       `the test "${test.fullName}" never finishes: it still waits, but the event loop has nothing left to do`,
+      test,
     );
   }
   process.off('uncaughtException', blame);

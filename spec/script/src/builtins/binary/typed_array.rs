@@ -49,7 +49,7 @@ pub(super) fn install(vm: &mut Vm) {
 
 pub(super) fn view_of(vm: &mut Vm, value: Value) -> JsResult<View> {
     match vm.kind_of(value) {
-        Some(&Kind::View(view)) => Ok(view),
+        Some(&Kind::View(view)) => Ok(vm.located(view)),
         _ => Err(vm.type_error("this is not a typed array.")),
     }
 }

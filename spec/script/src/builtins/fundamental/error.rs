@@ -105,13 +105,36 @@ fn headline(vm: &mut Vm, error: Ref) -> JsResult {
 /// ASSUMPTION: a stack is made when it is read. No standard says what it holds, and to keep an error's frames would
 /// tell apart states that have the same future.
 fn stack(vm: &mut Vm, error: Ref, made_at: Option<Site>, hidden: Option<Ref>) -> JsResult {
+    headline(vm, error).and_then(|line| with_frames(vm, line, made_at, hidden))
+}
+
+fn with_frames(vm: &mut Vm, headline: Value, made_at: Option<Site>, hidden: Option<Ref>) -> JsResult {
     vm.assume(FRAMES);
-    let (first, key) = (headline(vm, error).and_then(|line| vm.to_string(line))?, vm.key("stackTraceLimit"));
+    let (first, key) = (vm.to_string(headline)?, vm.key("stackTraceLimit"));
     let class = vm.peek_property(ERROR_PROTOTYPE, names::CONSTRUCTOR).and_then(Value::as_object);
     let limit = class.and_then(|class| vm.as_number(vm.peek_property(class, key)?)).unwrap_or_default();
     let lines = vm.stack_lines(made_at, hidden, limit as usize);
     vm.spend(lines.len() as u64)?;
     Ok(vm.string(first.concat(&lines.into())))
+}
+
+impl Vm {
+    /// Makes it one of the errors of Node's JavaScript, which show their code after their name.
+    pub fn give_code(&mut self, error: Ref, code: &str) {
+        fn with_code(vm: &mut Vm, call: &Call) -> JsResult {
+            let (name, message) = (vm.get(call.this, names::NAME)?, vm.get(call.this, names::MESSAGE)?);
+            let [name, code, message] = [name, vm.captured::<1>(call)[0], message].map(|part| vm.to_text(part));
+            Ok(vm.string(format!("{} [{}]: {}", name?, code?, message?)))
+        }
+        let code = self.string(code);
+        self.put(error, "code", code, Attributes::PLAIN);
+        let to_string = self.new_function("toString", 0, with_code, &[code]);
+        self.put(error, "toString", to_string, Attributes::HIDDEN);
+        let get_stack = |vm: &mut Vm, call: &Call| {
+            with_code(vm, call).and_then(|line| with_frames(vm, line, vm.error_site(call.this), None))
+        };
+        self.define_accessor(error, names::STACK, get_stack, Some(set_stack), &[code]);
+    }
 }
 
 fn get_stack(vm: &mut Vm, call: &Call) -> JsResult {

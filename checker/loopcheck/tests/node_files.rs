@@ -1,0 +1,206 @@
+//! Node's `fs`: the races between its operations, and between those and the program.
+
+mod support;
+
+use support::{Ran, check_with, with_files};
+
+fn node(program: &str) -> Ran {
+    check_with(program, &["--host", "node"])
+}
+
+const FILE: &str = "const fs = require('fs'), file = '/tmp/f'; fs.writeFileSync(file, 'old');";
+
+#[test]
+fn a_reader_may_find_a_file_emptied_by_a_writer() {
+    node(&format!("{FILE} fs.writeFile(file, 'new', () => {{}}); fs.readFile(file, (_, text) => log(`[${{text}}]`))"))
+        .has_exactly(&["[old]", "[]", "[new]"]);
+}
+
+#[test]
+fn two_readers_see_a_write_independently() {
+    node(&format!(
+        "{FILE} fs.writeFile(file, 'new', () => {{}});
+        Promise.all([0, 1].map(() => fs.promises.readFile(file))).then(texts => log(texts.join()))"
+    ))
+    .has_exactly(&["old,old", "old,", "old,new", ",old", ",", ",new", "new,old", "new,", "new,new"]);
+}
+
+#[test]
+fn spinning_until_another_thread_has_written_is_refused_and_not_called_endless() {
+    node("const fs = require('fs'); fs.mkdir('/tmp/d', () => {}); while (!fs.existsSync('/tmp/d'));")
+        .is_refused_with(&["polling a file"]);
+}
+
+#[test]
+fn a_rename_replaces_a_file_whole() {
+    node(&format!(
+        "{FILE} fs.writeFile('/tmp/g', 'new', () => fs.rename('/tmp/g', file, () => {{}}));
+        fs.readFile(file, 'utf8', (_, text) => log(text))"
+    ))
+    .has_exactly(&["old", "new"]);
+}
+
+#[test]
+fn operations_may_take_effect_in_one_order_and_call_back_in_the_other() {
+    node(&format!(
+        "{FILE} for (const name of 'ab') fs.appendFile(file, name, () => log(name));
+        process.on('exit', () => log(fs.readFileSync(file, 'utf8')))"
+    ))
+    .has_exactly(&["a b oldab", "a b oldba", "b a oldab", "b a oldba"]);
+}
+
+#[test]
+fn a_write_follows_its_file_through_a_rename() {
+    node(&format!(
+        "{FILE} fs.write(fs.openSync(file, 'r+'), 'new', () => {{}}); fs.renameSync(file, '/tmp/g');
+        log(fs.readFileSync('/tmp/g', 'utf8') + fs.readFileSync('/tmp/g', 'utf8'))"
+    ))
+    .has_exactly(&["oldold", "oldnew", "newnew"]);
+}
+
+#[test]
+fn exactly_one_exclusive_open_wins() {
+    node(
+        "import { open } from 'fs/promises';
+        const results = await Promise.allSettled([open('/tmp/lock', 'wx'), open('/tmp/lock', 'wx')]);
+        log(...results.map(result => result.reason?.code ?? 'won'))",
+    )
+    .has_exactly(&["won EEXIST", "EEXIST won"]);
+}
+
+#[test]
+fn an_endless_program_that_uses_files_repeats_its_states() {
+    let program = "import fs from 'fs/promises'; for (;;) { await fs.writeFile('/tmp/f', 'x'); await fs.rm('/tmp/f') }";
+    let report = node(program).json();
+    assert_eq!((&report["complete"], &report["outcomes"]["listed"][0]["ends"]), (&true.into(), &"never".into()));
+}
+
+#[test]
+fn an_abort_stops_a_small_write_only_in_node_20() {
+    let write = "const controller = new AbortController(), abort = () => controller.abort();
+        fs.writeFile(file, 'new', controller, error => log(error?.code, `[${fs.readFileSync(file)}]`));";
+    node(&format!("{FILE} {write} abort()")).has_exactly(&["ABORT_ERR [new]", "ABORT_ERR []"]);
+    node(&format!("{FILE} {write} setTimeout(abort, 10)")).has_exactly(&[
+        "ABORT_ERR [new]",
+        "ABORT_ERR []",
+        "undefined [new]",
+    ]);
+}
+
+#[test]
+fn an_abort_ends_a_stat_at_once_and_other_operations_ignore_it() {
+    node(&format!(
+        "{FILE} const controller = new AbortController();
+        fs.stat(file, controller, error => log(error?.code)); controller.abort(); log('after')"
+    ))
+    .has_exactly(&["ABORT_ERR after", "after undefined"]);
+    node(&format!(
+        "{FILE} const signal = AbortSignal.abort();
+        log(fs.readFileSync(file, {{ signal }}).length); fs.promises.readdir('/tmp', {{ signal }}).then(names => log(...names))"
+    ))
+    .has_exactly(&["3 f"]);
+}
+
+/// `shape()` has a letter for each run of equal bytes.
+const LARGE: &str = "const large = letter => letter.repeat(600_000), CHUNK = 512 * 1024;
+    const shape = bytes => [0, 75_712, CHUNK, 600_000, 2 * CHUNK, 1_124_288].map(at => bytes.toString('latin1', at, at + 1))
+        .filter((letter, index, all) => letter !== all[index - 1]).join('');";
+
+#[test]
+fn only_the_promised_form_writes_a_large_file_in_chunks() {
+    let append = |form| {
+        node(&format!(
+            "{FILE} {LARGE} fs.truncateSync(file);
+            Promise.all([...'ab'].map(letter => {form}(file, large(letter)))).then(() => log(shape(fs.readFileSync(file))))"
+        ))
+    };
+    append("require('util').promisify(fs.appendFile)").has_exactly(&["ab", "ba"]);
+    append("fs.promises.appendFile").has_exactly(&["ab", "ba", "aba", "bab", "abab", "baba"]);
+}
+
+#[test]
+fn a_large_file_can_be_read_or_written_in_part() {
+    node(&format!(
+        "{FILE} {LARGE} fs.writeFileSync(file, large('a'));
+        fs.readFile(file, (_, bytes) => log(shape(bytes))); fs.writeFileSync(file, large('b'), {{ flag: 'r+' }})"
+    ))
+    .has_exactly(&["a", "ab", "b"]);
+    node(&format!(
+        "{FILE} {LARGE} const controller = new AbortController(); setTimeout(() => controller.abort(), 10);
+        fs.promises.writeFile(file, large('a'), controller).catch(() => {{}}).then(() => log(fs.statSync(file).size))"
+    ))
+    .has_exactly(&["0", "524288", "600000"]);
+}
+
+/// It prints the file at the end.
+const REUSED: &str =
+    "const buffer = Buffer.from('a'), ignore = () => {}; process.on('exit', () => log(`${fs.readFileSync(file)}`));";
+
+#[test]
+fn a_write_takes_its_buffer_as_that_is_at_any_moment() {
+    let run = |rest| node(&format!("{FILE} {REUSED} {rest}"));
+    run("fs.writeFile(file, buffer, ignore); buffer.fill('b').fill('c')").has_exactly(&["a", "b", "c"]);
+    run("fs.promises.writeFile(file, buffer); setImmediate(() => buffer[0]++)").has_exactly(&["a", "b"]);
+    run("fs.writeFile(file, buffer, () => buffer.fill('b'))").has_exactly(&["a"]);
+    run("fs.appendFile(file, buffer, ignore); buffer[0]++; fs.appendFile(file, buffer, ignore)")
+        .has_exactly(&["oldab", "oldbb"]);
+    run("const out = fs.createWriteStream(file); out.write(buffer); buffer[0]++; out.end(buffer)").has_exactly(&["bb"]);
+}
+
+#[test]
+fn a_read_may_overwrite_a_buffer_that_is_still_in_use() {
+    let start = format!(
+        "{FILE} const fd = fs.openSync(file), buffer = Buffer.alloc(1), read = (at, then) => fs.read(fd, buffer, 0, 1, at, then);"
+    );
+    node(&format!("{start} read(0, () => log(`${{buffer}}`)); read(1, () => {{}})")).has_exactly(&["o", "l"]);
+    node(&format!("{start} read(0, () => {{ read(1, () => {{}}); log(`${{buffer}}`) }})")).has_exactly(&["o", "l"]);
+    node(&format!("{start} read(0, () => {{ log(`${{buffer}}`); read(1, () => log(`${{buffer}}`)) }})"))
+        .has_exactly(&["o l"]);
+}
+
+#[test]
+fn a_path_is_followed_name_by_name() {
+    node(&format!(
+        "{FILE} const fails = work => {{ try {{ work() }} catch (error) {{ log(error.code) }} }};
+        fails(() => fs.readFileSync('/tmp/no/../f')); fails(() => fs.readFileSync('/tmp/f/'));
+        fails(() => fs.writeFileSync('/tmp/g/', '')); fails(() => fs.rmSync('/tmp/f/g', {{ force: true }}))"
+    ))
+    .has_exactly(&["ENOENT ENOTDIR EISDIR ENOTDIR"]);
+}
+
+#[test]
+fn what_a_mode_denies_is_refused() {
+    let start = "const fs = require('fs'); fs.writeFileSync('/tmp/f', 'a', { mode: 0o444 });";
+    node(&format!("{start} log(fs.readFileSync('/tmp/f', 'utf8'))")).has_exactly(&["a"]);
+    node(&format!("{start} fs.writeFileSync('/tmp/f', 'b')")).is_refused_with(&["`mode`"]);
+}
+
+#[test]
+fn the_projects_files_are_read_and_never_written() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |program: &str| {
+        let main = format!("const fs = require('fs'); {program}");
+        let files =
+            [("app/package.json", "{}"), ("app/data/a.txt", "real"), ("app/src/main.js", &main), ("beside.txt", "")];
+        for (name, text) in files {
+            std::fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
+            std::fs::write(folder.path().join(name), text).unwrap();
+        }
+        support::loopcheck_in(folder.path(), &["check", "--json", "--host", "node", "app/src/main.js"])
+    };
+    run(
+        "fs.appendFileSync('../data/a.txt', '!'); fs.writeFileSync('../data/0', '');
+        console.log(fs.readdirSync('../data').join(), fs.readFileSync('../data/a.txt', 'utf8'), fs.existsSync('none'))",
+    )
+    .has_exactly(&["0,a.txt real! false"]);
+    assert_eq!(std::fs::read_to_string(folder.path().join("app/data/a.txt")).unwrap(), "real");
+    run("fs.readFileSync('../../beside.txt')").is_refused_with(&["beside.txt", "outside the project"]);
+}
+
+#[test]
+fn a_module_is_a_file_too() {
+    let main = "import fs from 'fs'; import './other.mjs';
+        console.log(fs.readdirSync('.').join(), fs.readFileSync(new URL('other.mjs', import.meta.url), 'utf8'))";
+    with_files(&[("main.mjs", main), ("other.mjs", "// text")], &["check", "--json", "--host", "node", "main.mjs"])
+        .has_exactly(&["main.mjs,other.mjs // text"]);
+}
