@@ -1,3 +1,4 @@
+// @quirks none
 // @claim output "capture", "plain", "dispatched"
 addEventListener("ping", () => console.log("plain"));
 addEventListener("ping", () => console.log("capture"), true);

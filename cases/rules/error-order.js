@@ -1,3 +1,4 @@
+// @quirks none
 // @claim output "error script", "microtask script", "microtask timer", "error timer"
 addEventListener("error", (event) => (console.log("error", event.error), event.preventDefault()));
 function fail(name) {

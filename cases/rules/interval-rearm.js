@@ -1,3 +1,4 @@
+// @quirks none
 // @claim output "tick", "timeout", "tick"
 let ticks = 0;
 const id = setInterval(() => {

@@ -217,7 +217,7 @@ pub const FAIR_TIME: Entry = Entry {
     mark: Mark::Assumption,
     guard: "Turns follow one another without end.",
     effect: "The clock passes every value, though each turn takes no time. An endless supply of messages cannot keep \
-        a timer from falling due.",
+        a timer from falling due, nor a loop that watches the clock from its deadline.",
     link: "https://html.spec.whatwg.org/multipage/timers-and-user-prompts.html#run-steps-after-a-timeout",
     case: case!("fair-time.js"),
 };

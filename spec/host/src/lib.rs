@@ -57,6 +57,7 @@ pub mod manual {
     pub use loopcheck_event_loop::manual::*;
 
     pub use crate::api::manual::*;
+    pub use crate::clock::manual::*;
     pub use crate::halt::{ENDLESS_NOT_STARVING, STARVE_MICROTASK, STARVE_SYNC};
     pub use crate::jobs::*;
     pub use crate::node::manual::*;

@@ -27,10 +27,10 @@ impl Rerun {
     /// Takes the turns, each with its picks. `None` if one of them cannot be taken.
     pub fn follow(&mut self, turns: &[(Turn, Vec<u8>)]) -> Option<impl Iterator<Item = &Transcript> + use<'_>> {
         // A turn that does not end leaves no state, but only the machine that has just taken it.
-        let is_shared = |((turn, picks, taken), wanted): &(&(Turn, Vec<u8>, Taken), &(Turn, Vec<u8>))| {
-            (turn, picks) == (&wanted.0, &wanted.1) && taken.next.is_some()
-        };
-        let shared = self.run.iter().zip(turns).take_while(is_shared).count();
+        let pairs = self.run.iter().zip(turns);
+        let shared = pairs
+            .take_while(|((turn, picks, taken), it)| (turn, picks) == (&it.0, &it.1) && taken.next.is_some())
+            .count();
         self.run.truncate(shared);
         for (turn, picks) in &turns[shared..] {
             let state = self.run.last().map_or(Some(&self.initial), |last| last.2.next.as_ref())?;

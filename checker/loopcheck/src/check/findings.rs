@@ -7,7 +7,7 @@ use loopcheck_search::Run;
 
 use super::beyond::{Beyond, Plainest};
 use super::judge::{Judge, is_endless};
-use super::why::{Explainer, Margins};
+use super::why::{Explainer, Margins, Promptly};
 use super::{Explored, Replayer, Settings, template};
 use crate::load::{Directives, Program, Property, finding_name};
 use crate::report::{self, Verdict};
@@ -66,7 +66,7 @@ impl Reporter<'_, '_> {
             };
             // A fault that needs a slow response must not hide one at the same place that does not.
             match self.margins.with_prompt_responses(self.program, explored, (&finding, &run)) {
-                Some(Ok((prompt, (other, run_of_other)))) => {
+                Some(Promptly::Also(prompt, (other, run_of_other))) => {
                     findings.push(told(prompt, (&other, &run_of_other), self.program));
                     if other.message != finding.message {
                         let latency = self.margins.latency(self.program, &finding, true);
@@ -76,7 +76,7 @@ impl Reporter<'_, '_> {
                         );
                     }
                 }
-                Some(Err(())) => {
+                Some(Promptly::Never) => {
                     let latency = self.margins.latency(self.program, &finding, false);
                     findings.push(report::Finding { latency, ..told(explored, (&finding, &run), self.program) });
                 }

@@ -53,8 +53,12 @@ pub const CHAPTERS: &[Chapter] = &[
             &INTERVAL_LEVEL_GAP,
             &TIMER_CONVERT,
             &TIMER_ID,
-            &TIME_BUSY,
         ],
+    },
+    Chapter {
+        title: "The clock and chance",
+        lead: "No standard says what the clock reads, how long work takes, or how a draw falls.",
+        entries: &[&TIME_READING, &TIME_WORK, &TIME_BUSY, &RANDOM_DRAW],
     },
     Chapter {
         title: "The network",

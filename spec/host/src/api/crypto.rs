@@ -25,7 +25,7 @@ fn spell_uuid(bits: u128) -> String {
     format!("{}-{}-4{}-a{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..])
 }
 
-pub(super) fn uuid(vm: &mut Vm) -> JsResult {
+pub(crate) fn uuid(vm: &mut Vm) -> JsResult {
     if !browser(vm).is_version_2() {
         let bits = unique_blocks(browser(vm)).next().unwrap_or_default();
         return Ok(vm.string(spell_uuid(bits)));

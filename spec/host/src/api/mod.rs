@@ -1,7 +1,7 @@
 //! The Web APIs that the model has, and the names of those that it lacks.
 
 pub(crate) mod console;
-mod crypto;
+pub(crate) mod crypto;
 pub(crate) mod dom;
 mod encoding;
 pub(crate) mod events;

@@ -81,6 +81,12 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
     ("format", 0, |vm, call| vm.format(call.arguments).map(|text| vm.string(text))),
     ("show", 5, show),
     ("digest", 2, digest),
+    ("fillWithDraws", 1, |vm, call| {
+        vm.fill_with_draws(call.argument(0));
+        Ok(call.argument(0))
+    }),
+    ("decodeDraws", 2, |vm, call| vm.decode_draws(call.argument(0), call.argument(1))),
+    ("randomUUID", 0, |vm, _| crate::api::crypto::uuid(vm)),
     ("context", 0, |vm, _| Ok(vm.job_context().map(Value::Object).unwrap_or_default())),
     ("withContext", 2, |vm, call| {
         vm.with_job_context(call.argument(0).as_object(), |vm| vm.call(call.argument(1), Value::Undefined, &[]))

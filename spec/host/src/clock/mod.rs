@@ -13,10 +13,12 @@
 pub(crate) mod delay;
 mod exact;
 mod linger;
+pub(crate) mod manual;
 mod symbolic;
 pub(crate) mod version_1;
 
 pub use exact::{DRAW_UNITS, Supplied, SuppliedKind};
+use loopcheck_event_loop::node::manual::NODE_DATE;
 use loopcheck_event_loop::{Rule, Stamp};
 use loopcheck_script::{Atom, Quantity, Site, Slow, Value, Vm};
 
@@ -134,6 +136,7 @@ impl Browser {
             return Quantity::Exact(self.read_in_version_1(dial));
         } else if is_call {
             self.turn.transcript.leanings.insert(Leaning::Stamps);
+            self.cite(if self.world.node.is_some() { &NODE_DATE } else { &manual::TIME_READING });
             self.linger_at_reading(work);
             self.turn.dials.calls += 1;
             let calls = self.turn.dials.calls;
@@ -152,7 +155,7 @@ impl Browser {
     }
 
     /// How many milliseconds this turn has spent on waiting for the clock.
-    fn waited(&self) -> u32 {
+    pub fn waited(&self) -> u32 {
         self.turn.dials.calls.saturating_sub(READS_OF_A_WAIT) / READS_PER_MILLISECOND
     }
 
@@ -167,6 +170,7 @@ impl Browser {
         self.turn.transcript.has_numbers = true;
         if kind == draws::Kind::Plain {
             self.turn.transcript.leanings.insert(Leaning::Random);
+            self.cite(&manual::RANDOM_DRAW);
         }
         if !self.is_version_2() {
             Quantity::Exact(self.draw_in_version_1())

@@ -21,6 +21,8 @@ pub(crate) const START: Stamp = Stamp(2);
 
 /// ASSUMPTION: no run lasts longer.
 pub(crate) const YEAR: Bound = Bound::milliseconds(366 * 86_400_000);
+/// With so many, no more are made by rounding: each costs time that is quadratic in them all.
+const MOST_MOMENTS: usize = 128;
 /// A run that is being solved keeps so many moments that the program has dropped.
 const KEPT: usize = 12;
 const KEPT_WITH_DELAYS: usize = 40;
@@ -168,7 +170,7 @@ impl Browser {
         let (first, step) = (unknowns.estimate(grid.base) + grid.offset as f64 / 1e3, grid.step as f64 / 1e3);
         let steps = (unknowns.estimate(of) - first) / step;
         let estimate = first + step * if is_up { steps.ceil() } else { steps.floor() };
-        if !self.is_tracked(of) {
+        if !self.is_tracked(of) || self.commons.unknowns.moments.len() >= MOST_MOMENTS {
             return None;
         }
         let stamp = self.add_moment(kind, estimate);
@@ -239,8 +241,12 @@ impl Browser {
 
     /// Those that this loop can forget, the oldest first.
     pub(super) fn dead_moments(&mut self, live: &HashSet<u64>) -> Vec<Stamp> {
+        // Under Node the next reading of `Date` is no earlier than the last, which may still be ahead of the loop's clock.
+        let last_date = self.commons.unknowns.read_from(Dial::Date).last().filter(|_| self.world.node.is_some());
+        let leading = last_date.filter(|&stamp| self.timeline().lead(Some(stamp), None) > Bound::ZERO);
         let moments = &self.commons.unknowns.moments;
-        let is_held = |it: &&Moment| it.kind == Kind::Origin || live.contains(&it.stamp.0.into());
+        let is_held =
+            |it: &&Moment| it.kind == Kind::Origin || Some(it.stamp) == leading || live.contains(&it.stamp.0.into());
         let bases: Vec<_> = moments.iter().filter(is_held).flat_map(|it| &it.grids).map(|grid| grid.base).collect();
         let mut dead: Vec<_> = moments.iter().filter(|it| !is_held(it) && !bases.contains(&it.stamp)).collect();
         if self.keeps_moments {

@@ -22,7 +22,7 @@ const MOST_VALUES_IN_A_SUM: f64 = 64.0;
 const SAMPLES: [f64; 4] = [0.41, 0.003, 0.997, 0.73];
 
 fn is_integer(number: f64) -> bool {
-    (number - number.round()).abs() <= 1e-9 * number.abs().max(1.0).min(1e5)
+    (number - number.round()).abs() <= 1e-9 * number.abs().clamp(1.0, 1e5)
 }
 
 impl Browser {

@@ -217,9 +217,9 @@ impl Browser {
             }
             if value != usual {
                 // No more digits than it takes to stay where it is wanted, and apart from the others.
-                let rounded = (1..=15).map(|digits| (value * 10f64.powi(digits)).round() / 10f64.powi(digits));
+                let mut rounded = (1..=15).map(|digits| (value * 10f64.powi(digits)).round() / 10f64.powi(digits));
                 let fits = |it: &f64| (it - value).abs() <= slack && (least..=most).contains(it);
-                value = rounded.clone().find(fits).or(rounded.last()).unwrap_or(value);
+                value = rounded.clone().find(fits).or_else(|| rounded.next_back()).unwrap_or(value);
                 solved.insert(variable, value);
             }
             let cell = (value * CELLS as f64) as i64;

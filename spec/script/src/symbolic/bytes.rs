@@ -1,10 +1,10 @@
 //! Typed arrays that hold draws. Bytes cannot be symbolic, so a buffer has estimates, and a record beside them that says
 //! which of its elements stand for what.
 
-use super::{Atom, Form, Quantity, Rounding};
+use super::{Atom, Chance, Form, Quantity, Rounding};
 use crate::object::{Content, ElementType, Kind, View};
 use crate::realm::intrinsics;
-use crate::{Attributes, Key, Ref, Value, Vm};
+use crate::{Attributes, JsResult, Key, Ref, Value, Vm};
 
 const DRAWN: Key = Key::Private(intrinsics::ARRAY_BUFFER_PROTOTYPE);
 const CLASS: &str = "Draws";
@@ -66,12 +66,15 @@ impl Vm {
         Some((record, size, slots.filter(move |&slot| self.slot(record, slot) != Value::Null)))
     }
 
+    fn variable_in(&self, record: Ref, slot: usize) -> u64 {
+        let [high, low] = FIRST_VARIABLE.map(|slot| self.as_number(self.slot(record, slot)).unwrap_or_default() as u64);
+        (high << 32 | low) + (slot - ELEMENTS) as u64
+    }
+
     /// The unsigned number in one slot of a record.
     fn drawn_number(&mut self, record: Ref, slot: usize, size: usize) -> Value {
         if self.slot(record, slot).is_undefined() {
-            let [high, low] =
-                FIRST_VARIABLE.map(|slot| self.as_number(self.slot(record, slot)).unwrap_or_default() as u64);
-            let (variable, scale) = ((high << 32 | low) + (slot - ELEMENTS) as u64, (8.0 * size as f64).exp2());
+            let (variable, scale) = (self.variable_in(record, slot), (8.0 * size as f64).exp2());
             let number = self.number_of(Atom { variable, is_draw: true, floor: Some((scale, 0.0)) }.into());
             self.set_slot(record, slot, number);
         }
@@ -124,6 +127,23 @@ impl Vm {
         };
         self.set_slot(record, slot, stored);
         true
+    }
+
+    /// Calls `decode` on a view, to make a text of it. If the view holds enough random bytes, that is an id.
+    pub fn decode_draws(&mut self, array: Value, decode: Value) -> JsResult {
+        let drawn = self.kind_of(array).and_then(|kind| if let &Kind::View(view) = kind { Some(view) } else { None });
+        let drawn = drawn.and_then(|view| {
+            let (record, size, slots) = self.draws_in(view)?;
+            let slots: Vec<_> = slots.collect();
+            (slots.len() * size >= ID_BYTES).then(|| (self.variable_in(record, slots[0]), slots.len() * size))
+        });
+        let Some(((variable, count), bytes)) = drawn.and_then(|drawn| Some((drawn, self.bytes_of(array)?.to_vec())))
+        else {
+            return self.call(decode, Value::Undefined, &[array]);
+        };
+        let copy = self.new_uint8_array(bytes).into();
+        let text = self.call(decode, Value::Undefined, &[copy]).and_then(|text| self.to_string(text))?;
+        Ok(self.id_of(text, Chance { bits: 8.0 * count as f64, start: Some((0, variable)) }))
     }
 
     /// Call it before the bytes of a view are copied. Many make an id; of a few, only one value is tried.

@@ -165,18 +165,22 @@ impl Vm {
         shift.map_or(result, |_| self.random_string(text, origin, Chance { start, ..chance }))
     }
 
+    /// The id that the running built-in makes. Where more than that matters, only this spelling is tried.
+    pub(super) fn id_of(&mut self, text: JsString, chance: Chance) -> Value {
+        let origin = Origin::of_unknown(self.site(), BUILT_IN).with(Tag::Drawn);
+        if !self.heap.drift.unknowns.has(origin, Use::Steers) {
+            return self.random_string(text, origin, chance);
+        }
+        self.ask(|oracle, at| oracle.give_up(at));
+        self.string(text)
+    }
+
     /// An id of 128 random bits, as `spell` writes four draws.
     pub fn random_id(&mut self, spell: impl FnOnce([f64; 4]) -> String) -> Value {
         let draws = [(); 4].map(|()| self.random());
-        let origin = Origin::of_unknown(self.site(), BUILT_IN).with(Tag::Drawn);
-        if let Some(first) = self.form(draws[0]) {
-            let chance = Chance::of(first, 128.0);
+        if let Some(chance) = self.form(draws[0]).map(|first| Chance::of(first, 128.0)) {
             let text = spell(draws.map(|draw| self.form(draw).map_or(0.0, |form| self.estimate(form))));
-            if self.heap.drift.unknowns.has(origin, Use::Steers) {
-                self.ask(|oracle, at| oracle.give_up(at));
-                return self.string(text);
-            }
-            return self.random_string(text.into(), origin, chance);
+            return self.id_of(text.into(), chance);
         }
         let (text, origin) = self.hushed(|vm| spell(draws.map(|draw| vm.as_number(draw).unwrap_or_default())));
         let text = self.string(text);

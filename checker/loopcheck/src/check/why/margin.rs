@@ -28,6 +28,12 @@ const PROMPT: u32 = 100;
 /// What a search says of a fault: a run that has it, and whether that is of the exact search. `None` if it cannot tell.
 pub type Seen = Option<Option<(Run, bool)>>;
 
+/// Whether a finding comes when no response is slow.
+pub enum Promptly<'a> {
+    Also(&'a mut Explored, (Finding, Run)),
+    Never,
+}
+
 pub struct Margins<'a> {
     directives: &'a Directives,
     settings: &'a Settings,
@@ -75,13 +81,13 @@ impl<'a> Margins<'a> {
         Some(least.map_or(unbounded, |(_, margin)| margin))
     }
 
-    /// `None` unless the run seems to need a slow response. Then it is the same finding where none is, if there is one.
+    /// `None` unless the run seems to need a slow response.
     pub fn with_prompt_responses(
         &mut self,
         program: &mut Program,
         explored: &mut Explored,
         (finding, run): (&Finding, &Run),
-    ) -> Option<Result<(&mut Explored, (Finding, Run)), ()>> {
+    ) -> Option<Promptly<'_>> {
         let (model, steps) = (self.settings.model, steps(explored, run)?);
         let is_timed = steps.iter().any(|step| {
             step.taken.transcript.leanings.contains(&Leaning::FairTime) || step.taken.transcript.is_unusual
@@ -100,8 +106,8 @@ impl<'a> Margins<'a> {
         let prompt =
             self.prompt.get_or_insert_with(|| Explored::new(program, self.directives, &settings).ok()).as_mut()?;
         match judge(prompt, |judge| alike(judge, finding)) {
-            Some(found) => Some(Ok((prompt, found))),
-            None => prompt.is_whole().then_some(Err(())),
+            Some(found) => Some(Promptly::Also(prompt, found)),
+            None => prompt.is_whole().then_some(Promptly::Never),
         }
     }
 

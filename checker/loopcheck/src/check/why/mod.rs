@@ -22,7 +22,7 @@ pub use basis::schedules;
 use choice::Fault;
 use loopcheck_host::{Cause, Finding, InBrowser, InNode, MAIN, Start, Turn};
 use loopcheck_search::Run;
-pub use margin::{Margins, seen};
+pub use margin::{Margins, Promptly, seen};
 use needs::Needs;
 use test::Test;
 pub(super) use trial::MOST_TURNS;

@@ -175,10 +175,21 @@ function installNodeHost(process, load) {
   );
   /** @param {number[]} [since] */
   const hrtime = ([seconds, nanoseconds] = [0, 0]) => {
-    const time = readClock() * 1e6 - seconds * 1e9 - nanoseconds;
+    const time = Math.round(readClock() * 1e6) - seconds * 1e9 - nanoseconds;
     return [Math.floor(time / 1e9), time % 1e9];
   };
-  Object.assign(process, { hrtime: Object.assign(hrtime, { bigint: () => BigInt(readClock() * 1e6) }) });
+  Object.assign(process, { hrtime: Object.assign(hrtime, { bigint: () => BigInt(Math.round(readClock() * 1e6)) }) });
+  if (drawsForCrypto) {
+    const { Buffer } = load("node:buffer");
+    provide(load("node:crypto"), {
+      randomUUID,
+      randomBytes: (/** @type {number} */ size) => fillWithDraws(Buffer.alloc(size)),
+      randomInt(/** @type {number[]} */ ...range) {
+        const [least, end] = range.length > 1 ? range : [0, range[0]];
+        return least + Math.floor(Math.random() * (end - least));
+      },
+    });
+  }
   load("node:module").syncBuiltinESMExports();
 
   /** A module's exception reaches Node as a rejection, which the checker counts as uncaught. @type {unknown[]} */

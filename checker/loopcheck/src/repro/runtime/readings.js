@@ -2,6 +2,9 @@
 
 let [lastReading, lastDate, timeOrigin] = [0, 1767268800000, 1767268799970];
 
+/** In a schedule of version 1, `crypto` makes no draws of its own. */
+const drawsForCrypto = !plan.schedule.startsWith("1");
+
 function readClock() {
   return (lastReading = given("Clock") ?? lastReading);
 }
@@ -24,7 +27,7 @@ function randomUUID() {
 function installReadings() {
   const now = () => (lastDate = given("Date") ?? lastDate);
   replace(Math, "random", (real) => () => given("Random") ?? real());
-  provide(crypto, { getRandomValues: fillWithDraws, randomUUID });
+  if (drawsForCrypto) provide(crypto, { getRandomValues: fillWithDraws, randomUUID });
   provide(performance, { now: readClock });
   Object.defineProperty(performance, "timeOrigin", { get: () => (timeOrigin = given("TimeOrigin") ?? timeOrigin) });
   provide(Date, { now });

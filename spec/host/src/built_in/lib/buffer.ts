@@ -3,7 +3,7 @@
 import { JUNK, bytesIn, extentOf, newMemory, placedExtentOf } from './buffer-memory.ts';
 import { codec, isEncoding } from './encodings.ts';
 import { coded, invalidType, invalidValue, isObject, requireInteger, requireNumber } from './errors.ts';
-import { assume, callWatcher, compareBytes, findBytes, hide, lacks, refuse } from './natives.ts';
+import { assume, callWatcher, compareBytes, decodeDraws, findBytes, hide, lacks, refuse } from './natives.ts';
 
 /** How many bytes the console shows. */
 const SHOWN = 50;
@@ -27,7 +27,7 @@ const takeEncoding = (rest: any[]): string | undefined => (typeof rest.at(-1) ==
 // Each method that changes many bytes first lets `fs` look at them, since a pending write may take them as they are.
 class Bytes extends Uint8Array {
   toString(encoding?: string, start = 0, end = this.length): string {
-    return codec(encoding).decode(this.subarray(Math.max(start, 0), Math.max(end, 0)));
+    return decodeDraws(this.subarray(Math.max(start, 0), Math.max(end, 0)), codec(encoding).decode);
   }
 
   toJSON() {

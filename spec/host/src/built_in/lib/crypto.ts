@@ -4,20 +4,22 @@
 import { bytesIn } from './buffer-memory.ts';
 import { Buffer, unpooled } from './buffer.ts';
 import { coded, invalidType, outOfRange, requireInteger, requireType } from './errors.ts';
-import { digest, lacks, refuse } from './natives.ts';
+import { digest, fillWithDraws, isVersion2, lacks, randomUUID as drawUUID, refuse } from './natives.ts';
 
 const { random } = Math;
 
-/** One sample is spread over all the bytes, so that an id costs one choice at most. */
 function randomBytes(size: number, callback?: unknown): Uint8Array {
   if (callback !== undefined) refuse('`crypto.randomBytes` with a callback');
   requireInteger(size, 'size', 0);
+  if (isVersion2()) return fillWithDraws(Buffer.alloc(size));
+  // A stored schedule of version 1 has one choice for all the bytes.
   let state = Math.floor(random() * 2 ** 32);
   const next = () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) >>> 24;
   return unpooled(Array.from({ length: size }, next));
 }
 
 function randomUUID(): string {
+  if (isVersion2()) return drawUUID();
   const bytes = randomBytes(16);
   [bytes[6], bytes[8]] = [0x40 | (bytes[6] & 0x0f), 0x80 | (bytes[8] & 0x3f)];
   return Buffer.from(bytes)

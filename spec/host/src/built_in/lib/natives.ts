@@ -56,6 +56,11 @@ interface Natives {
   lacks<T extends object>(holder: T, prefix: string, members: string): T;
   /** Each number below `count`, on a schedule of its own. */
   choose(count: number): number;
+  /** Makes each byte a draw. */
+  fillWithDraws<T extends Uint8Array>(bytes: T): T;
+  /** The text of some bytes, which is an id if they are draws. */
+  decodeDraws(bytes: Uint8Array, decode: (bytes: Uint8Array) => string): string;
+  randomUUID(): string;
   /** Calls back in the poll phase of any later iteration. */
   startIo(what: string, callback: () => void): void;
   /** The shortest delay among the pending timers, referenced or not. */
@@ -105,7 +110,7 @@ export const { here, at, placeOf, callingText, summary, raise, assume, lacks, ch
 export const { brand, format, show, context, withContext, requireFrom, shortestDelay, targetListeners, ownFiles } =
   natives;
 export const { digest, giveCode, isVersion2, makeUnstoppable, watch, callWatcher, moveToPool, load, disk } = natives;
-export const { compareBytes, findBytes, lowBytes, latin1Text, isNode20 } = natives;
+export const { compareBytes, findBytes, lowBytes, latin1Text, isNode20, fillWithDraws, decodeDraws, randomUUID } = natives;
 export const refuse: (feature: string) => never = natives.refuse;
 
 const globals = globalThis as unknown as Globals;

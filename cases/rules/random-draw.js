@@ -1,0 +1,2 @@
+// @claim possible "b"
+console.log(["a", "b", "c"][Math.floor(Math.random() * 3)]);
