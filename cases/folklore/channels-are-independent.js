@@ -1,5 +1,6 @@
 // Belief: Each `MessageChannel` is independent.
 // Ports that have never been transferred share one queue, so their messages keep their order (`port-unshipped`).
+// @quirks none
 // @refuted possible "second channel" before "first channel"
 // @claim output "first channel", "second channel"
 for (const name of ["first channel", "second channel"]) {
