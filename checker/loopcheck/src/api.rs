@@ -90,6 +90,18 @@ impl Check {
         self
     }
 
+    /// How many milliseconds a response, a body or a file operation may take. By default there is no bound.
+    ///
+    /// ```
+    /// let program = "fetch('/a', { signal: AbortSignal.timeout(10_000) }).catch(() => console.assert(false));";
+    /// assert!(loopcheck::Check::source("load.js", program).latency(200).run()?.passes());
+    /// # Ok::<(), loopcheck::Error>(())
+    /// ```
+    pub fn latency(mut self, milliseconds: u32) -> Self {
+        self.model.latency = Some(milliseconds.min(i32::MAX.cast_unsigned()));
+        self
+    }
+
     /// How many outcomes to list. The default is 1000. All are counted.
     pub fn list(self, outcomes: usize) -> Self {
         Check { list: outcomes, ..self }
@@ -190,7 +202,8 @@ pub struct Claim {
     pub refuted: bool,
     /// The claim's own, so a `@refuted` one that is met has [`Verdict::Fails`].
     pub verdict: Verdict,
-    /// Whether it also holds with no bound on lateness, if that was decided.
+    /// Whether it also holds with no bound on lateness. `None` if that was not decided, or if it also rests on what is
+    /// assumed of the environment.
     pub guaranteed: Option<bool>,
     /// A counterexample, or the run that shows a `possible`.
     pub schedule: Option<String>,
@@ -206,7 +219,7 @@ pub enum Verdict {
     Fails,
     /// A limit was reached first.
     Unknown,
-    /// It is an `always` whose second line no run prints, which is most likely a typo.
+    /// It tests nothing: an `always` whose second line no run prints, or a `finally` where no run ends idle.
     Vacuous,
 }
 

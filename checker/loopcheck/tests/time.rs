@@ -1,8 +1,8 @@
-//! Time, clocks and random numbers, from JavaScript.
+//! Time and the clock, from JavaScript.
 
 mod support;
 
-use support::{check, check_with};
+use support::{check, check_with, loopcheck, states};
 
 const NAMES: &str = "const [a, b, f, m, r, s, t, u] = [...'abfmrstu'].map((name) => () => log(name));";
 const PORT: &str = "const { port1, port2 } = new MessageChannel(); port1.onmessage = m; port2.postMessage(0);";
@@ -38,29 +38,180 @@ fn an_interval_ticks_any_number_of_times_only_without_a_bound_on_lateness() {
 
 #[test]
 fn the_seventh_nested_timer_is_the_first_to_be_clamped() {
-    let program = "let n = 0; (function f() { log(performance.now()); if (++n < 9) setTimeout(f) })()";
-    check(program).has_exactly(&["30 30 30 30 30 30 30 34 38"]);
+    let program = "let n = 0, last; (function f() {
+        const now = performance.now();
+        if (n++) log(now - last >= 4);
+        last = now;
+        if (n < 9) setTimeout(f) })()";
+    let lines = "false false false false false false true true";
+    check_with(program, &["--jitter", "0", "--quirks", "none"]).has_exactly(&[lines]);
 }
 
 #[test]
-fn a_reading_is_the_earliest_time_that_fits_the_schedule() {
-    check("const start = Date.now(); setTimeout(log, 50, 't'); fetch('/').then(() => log(Date.now() - start))")
-        .has_exactly(&["0 t", "t 50"]);
+fn a_reading_is_any_time_that_fits_the_schedule_and_no_other() {
+    let race = "const start = Date.now(); setTimeout(log, 50, 't'); fetch('/').then(() => log(TEST))";
+    for (test, expected) in [
+        ("Date.now() - start < 50", &["false t", "t false", "true t"][..]),
+        ("Date.now() - start > 54", &["false t", "t false", "t true"]),
+        ("Date.now() - start > 86_400_000", &["false t", "t false", "t true"]),
+        ("Date.now() < start", &["false t", "t false"]),
+    ] {
+        check(&race.replace("TEST", test)).has_exactly(expected);
+    }
 }
 
 #[test]
-fn runs_that_differ_only_in_the_time_are_kept_apart_once_the_clock_is_read() {
+fn what_a_reading_has_shown_holds_for_later_turns() {
     check(
-        "const id = setTimeout(() => {}, 50);
-         fetch('/a').then(() => clearTimeout(id)).then(() => fetch('/b')).then(() => log(performance.now()))",
+        "const start = Date.now(); let isLate;
+         fetch('/').then(() => { isLate = Date.now() - start > 80; setTimeout(log, 30, 'b') });
+         setTimeout(() => isLate && log('a'), 100);
+         setTimeout(() => isLate && log('c'), 20)",
     )
-    .has_exactly(&["30", "80"]);
+    .has_exactly(&["b", "a b"]);
 }
 
 #[test]
-fn frames_advance_the_clock_so_that_an_animation_ends() {
-    check("requestAnimationFrame(function f(time) { log(time); if (time < 70) requestAnimationFrame(f) })")
-        .has_exactly(&["46 62 78"]);
+fn it_can_matter_how_long_the_run_has_lasted() {
+    let throttle = "let last = 0;
+        const run = () => performance.now() - last >= 100 ? (last = performance.now(), log('run')) : log('skip');
+        run(); setTimeout(run, 50)";
+    check(throttle).has_exactly(&["skip skip", "skip run", "run skip"]);
+    check("log(performance.now() > 0, Date.now() > Date.parse('2025-01-01'))").has_exactly(&["true true"]);
+}
+
+#[test]
+fn a_millisecond_can_end_between_two_readings() {
+    check("const a = Date.now(), b = Date.now(); log(b - a > 1, a === b)").has_exactly(&["false true", "false false"]);
+    let increase = "log(performance.now() < performance.now())";
+    check(increase).has_exactly(&["false", "true"]);
+    check_with(increase, &["--host", "node"]).has_exactly(&["true"]);
+}
+
+#[test]
+fn a_timer_is_a_millisecond_early_only_in_node() {
+    for clock in ["Date.now()", "performance.now()"] {
+        let program =
+            format!("const t = {clock}; setTimeout(() => {{ const d = {clock} - t; log(d < 9, d < 10) }}, 10)");
+        check(&program).has_exactly(&["false false"]);
+        check_with(&program, &["--host", "node"]).has_exactly(&["false false", "false true"]);
+    }
+    for elapsed in ["Number(process.hrtime.bigint() - big) / 1e6", "process.hrtime(pair)[1] / 1e6"] {
+        let program = format!(
+            "const big = process.hrtime.bigint(), pair = process.hrtime();
+             setTimeout(() => {{ const d = {elapsed}; log(d < 9, d < 10) }}, 10)"
+        );
+        check_with(&program, &["--host", "node"]).has_exactly(&["false false", "false true"]);
+    }
+}
+
+#[test]
+fn the_calendar_is_any_day_and_hour() {
+    check("log(new Date().getHours() < 12, new Date().getFullYear() >= 2026)")
+        .has_exactly(&["false true", "true true"]);
+    check("const day = new Date().getDay(); log(day === 0, day > 6)").has_exactly(&["false false", "true false"]);
+}
+
+#[test]
+fn fields_of_dates_agree_with_each_other() {
+    check("const d = new Date(); log(new Date(+d + 864e5).getDay() === (d.getDay() + 1) % 7)").has_exactly(&["true"]);
+    check("const t = Date.now(); log(t % 2 === 0 && t % 4 === 1)").has_exactly(&["false"]);
+    check("const d = new Date(), two = (n) => String(n).padStart(2, '0'); log(two(d.getHours()) + ':' + two(d.getMinutes()))")
+        .has_exactly(&["‹number›:‹number›"]);
+}
+
+#[test]
+fn a_reading_keeps_its_meaning_through_text_and_other_loops() {
+    for copy in [
+        "JSON.parse(JSON.stringify({ t })).t",
+        "Date.parse(new Date(t).toISOString())",
+        "+structuredClone(new Date(t))",
+    ] {
+        check(&format!(
+            "const t = Date.now(), copy = {copy};
+             setTimeout(() => log(Date.now() - copy >= 10, Date.now() - copy > 12), 10)"
+        ))
+        .has_exactly(&["true false", "true true"]);
+    }
+}
+
+#[test]
+fn a_part_of_the_text_of_a_date_may_be_printed_but_is_undecided_if_it_steers() {
+    check("log(new Date().toISOString().split('T')[0])").has_exactly(&["‹text›"]);
+    check("log(new Date().toISOString().slice(11, 13) < '12')").exits(3);
+}
+
+#[test]
+fn readings_that_steer_nothing_cost_no_states() {
+    let load = "const times = {}; for (const path of 'abcd') fetch(path).then(() => { times[path] = STAMP })";
+    assert!(
+        states(&check(&load.replace("STAMP", "new Date()"))) <= states(&check(&load.replace("STAMP", "new Date(0)")))
+    );
+    check("const t = Date.now(); fetch('/').then(() => log(`took ${Date.now() - t} ms`))")
+        .has_exactly(&["took ‹number› ms"]);
+    check("const t = Date.now(); setTimeout(() => log(Math.round((Date.now() - t) / 1000)), 2000)").has_exactly(&["2"]);
+}
+
+#[test]
+fn a_claim_on_a_printed_reading_is_decided_by_its_values() {
+    let program = "const t = Date.now(); setTimeout(() => log('took', Date.now() - t), 20)";
+    for (claim, verdict) in [("never 'took 19'", "holds"), ("never 'took 22'", "fails"), ("deterministic", "fails")] {
+        assert_eq!(check_with(program, &["--claim", claim]).json()["claims"][0]["verdict"], verdict, "{claim}");
+    }
+}
+
+#[test]
+fn a_counterexample_shows_its_times_and_replays() {
+    let program = "const t = Date.now(); fetch('/').then(() => console.assert(Date.now() - t <= 1000, Date.now() - t))";
+    let finding = &check(program).exits(1).json()["findings"][0];
+    assert_eq!((&finding["trace"][1]["time"], &finding["message"]), (&1001.0.into(), &"1001".into()));
+    let schedule = finding["schedule"].as_str().unwrap();
+    let run = loopcheck(&["explain", "--json", "-e", program, "--schedule", schedule]).json();
+    assert_eq!(run["turns"][1]["findings"][0]["kind"], "assertion");
+}
+
+#[test]
+fn a_claim_on_state_is_true_of_all_times() {
+    let program = "const t = Date.now(); let took = 0; setTimeout(() => { took = Date.now() - t }, 20)";
+    let claim = |claim| check_with(program, &["--claim", claim]).json()["claims"][0].clone();
+    assert_eq!(claim("finally took >= 20")["verdict"], "holds");
+    let failed = claim("finally took < 23");
+    assert_eq!((&failed["verdict"], &failed["trace"][1]["time"]), (&"fails".into(), &23.0.into()));
+}
+
+#[test]
+fn an_endless_program_that_compares_readings_is_decided() {
+    let limiter = "let count = 0, start = Date.now();
+        setInterval(() => { if (Date.now() - start >= 100) { start = Date.now(); count = 0 } count++ }, 40)";
+    check_with(limiter, &["--claim", "invariant count <= 3"]).exits(0);
+    check_with(limiter, &["--claim", "invariant count <= 2"]).exits(1);
+}
+
+#[test]
+fn an_animation_ends_however_its_frames_fall() {
+    let program = "let start; requestAnimationFrame(function f(time) {
+        if (time - (start ??= time) < 300) requestAnimationFrame(f); else log('done') })";
+    check_with(program, &["--claim", "terminates"]).exits(0).has_exactly(&["done"]);
+    check("const t = performance.now(); requestAnimationFrame((time) => log(time < t))")
+        .has_exactly(&["false", "true"]);
+}
+
+#[test]
+fn a_short_loop_that_checks_a_deadline_can_finish_before_it() {
+    check("const end = Date.now() + 5; let left = 1000; while (left > 0 && Date.now() < end) left--; log(left)")
+        .has_exactly(&["0"]);
+    check("const t = Date.now(); let n = 0; while (Date.now() - t < 50 && n < 20_000) n++; log(n < 20_000)")
+        .has_exactly(&["false", "true"]);
+}
+
+#[test]
+fn a_cookie_expires_by_the_clock() {
+    check(
+        "document.cookie = 'a=1; max-age=1'; document.cookie = 'b=1; max-age=86400';
+         document.cookie = 'c=1; expires=Thu, 01 Jan 1970 00:00:00 GMT';
+         setTimeout(() => log(document.cookie), 500); setTimeout(() => log(document.cookie), 1300)",
+    )
+    .has_exactly(&["a=1; b=1 b=1"]);
 }
 
 #[test]
@@ -83,16 +234,9 @@ fn timer_ids_are_numbers_to_a_program_that_looks() {
 }
 
 #[test]
-fn random_sleeps_end_in_both_orders_and_random_ids_differ() {
-    let ran = check("for (const name of 'ab') setTimeout(log, Math.random() * 100, name)");
-    assert!(ran.has_exactly(&["a b", "b a"]).json()["assumptions"].to_string().contains("Math.random"));
-    check("log(new Set(Array.from({ length: 20 }, Math.random)).size)").has_exactly(&["20"]);
-}
-
-#[test]
 fn a_clock_that_stands_still_is_undecided() {
     let program = "let done; setTimeout(() => { done = true; log('t') }, 10); (async () => { while (!done) await new Promise((r) => setTimeout(r)) })()";
-    let ran = check_with(program, &["--jitter", "0", "--claim", "never 't'"]);
+    let ran = check_with(program, &["--jitter", "0", "--quirks", "none", "--claim", "never 't'"]);
     assert_eq!(ran.exits(3).json()["claims"][0]["verdict"], "unknown");
     check(program).has_exactly(&["t"]);
 }

@@ -360,8 +360,8 @@ impl Host for Browser {
         self.apply(Rule::StartParallel(Task::Import(import, at)));
     }
 
-    fn now(&mut self, at: Site, steers: bool, work: u64) -> Quantity {
-        self.read(Dial::Date, at, steers, work)
+    fn now(&mut self, steers: bool, work: u64) -> Quantity {
+        self.read(Dial::Date, steers, work)
     }
 
     fn random(&mut self) -> Quantity {

@@ -8,6 +8,8 @@ pub enum Topic {
     Clock,
     Date,
     TimeOrigin,
+    /// 1 if very many readings of the clock take no time.
+    ClockIsQuick,
     FrameTime,
     Random,
     /// Which of a path's `@respond` lines applies.

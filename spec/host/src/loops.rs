@@ -92,7 +92,17 @@ pub(crate) fn new_loop(vm: &mut Vm) -> JsResult<LoopId> {
     if browser(vm).commons.loops == MOST_LOOPS {
         return Err(vm.unsupported(format!("a run with more than {MOST_LOOPS} workers")));
     }
-    browser(vm).commons.loops += 1;
+    let host = browser(vm);
+    // No time may pass before the new loop has heard of its work, or that would escape the bound on latency.
+    if host.commons.loops == 0
+        && host.options.bets.loops_share_time
+        && host.options.model.latency.is_some()
+        && host.is_symbolic()
+    {
+        let time = host.world.event_loop.give_back_time();
+        host.world.event_loop.borrow_time(time);
+    }
+    host.commons.loops += 1;
     Ok(browser(vm).commons.loops)
 }
 

@@ -13,6 +13,8 @@ pub struct Options {
     /// With this, readings and draws are symbolic, and a run goes both ways where engines differ. A search has it, and a
     /// single run does not.
     pub uses: Option<Uses>,
+    /// In a single run: which sequence gives the draws that are not supplied. A schedule means the sequence 0.
+    pub salt: u64,
 }
 
 /// Which rules apply.

@@ -26,7 +26,7 @@ pub trait Host: Any + Send {
     fn load_module(&mut self, import: DynamicImport, at: Site);
     /// Whole milliseconds since the epoch. The program has done so much `work` in this turn, and what it reads at this
     /// place `steers` or not.
-    fn now(&mut self, at: Site, steers: bool, work: u64) -> Quantity;
+    fn now(&mut self, steers: bool, work: u64) -> Quantity;
     /// A number in [0, 1). Symbolic ones are single variables, with consecutive names.
     fn random(&mut self) -> Quantity;
     /// A host that gives symbolic numbers must have one.
@@ -95,6 +95,9 @@ pub enum Slow {
     Printing,
     /// Reading and compiling a module that is required.
     Module,
+    /// One of the host's own, by its source. All of those have run before the program starts.
+    BuiltIn(u32),
+    Crypto,
     /// The classes of `fetch`.
     Fetch,
     Locale,

@@ -4,6 +4,7 @@ use loopcheck_host::{FRAME_TIMES, Leaning, Model, Quirk};
 use loopcheck_search::Incomplete;
 
 use super::budget::Spent;
+use super::spelling::Spelling;
 use super::starvation::places;
 use super::{Explored, Settings};
 use crate::load::{Claim, Program};
@@ -11,9 +12,10 @@ use crate::report::Verdict;
 
 pub const NO_NUMBERS: &str = "A run was found that may need readings of the clock or random numbers which cannot come together. No numbers were found that make it.";
 
-/// Whether it rests on more than lateness, fairness and how engines are known to behave.
-pub fn assumes_more(explored: &Explored) -> bool {
-    !of_environment(explored).is_empty()
+/// Whether it rests on more than time and fairness.
+pub fn assumes_more(explored: &Explored, model: Model) -> bool {
+    let is_left_out = |it: &Leaning| matches!(it, Leaning::Quirk(quirk) if departure(*quirk, model).is_some());
+    !of_environment(explored).is_empty() || explored.system.leanings.iter().any(is_left_out)
 }
 
 pub fn assumptions(explored: &Explored, settings: &Settings) -> Vec<String> {
@@ -32,7 +34,7 @@ pub fn assumptions(explored: &Explored, settings: &Settings) -> Vec<String> {
     let latency = model.latency.filter(|_| model.jitter.is_some());
     assumptions
         .extend(latency.map(|it| format!("A response, a body or a file operation takes at most {it} ms (--latency).")));
-    let long_turns = "A turn may take 1 ms for each thousand calls and rounds of loops. In Node, the first line that is printed and each module that is required may take 10 ms, and the first use of a locale or of fetch's classes 80 ms.";
+    let long_turns = "A turn may take 1 ms for each thousand calls and rounds of loops. So may what is slow the first time: a locale, and in Node printing, `require`, `crypto` and fetch's classes, by 10 to 80 ms.";
     assumptions.extend(leanings.contains(&Leaning::LongTurn).then(|| long_turns.into()));
     assumptions.extend(leanings.iter().filter_map(|leaning| match leaning {
         Leaning::Quirk(quirk) => departure(*quirk, model),
@@ -51,7 +53,7 @@ fn of_environment(explored: &Explored) -> Vec<String> {
         Leaning::Clock => "The clock never goes back, and nobody sets it. The run starts in 2026 and lasts at most a year.",
         Leaning::FairTime => return None,
         Leaning::SpeltDate => "Where the text of a date is looked at, it matters only whether two are equal, which is first, and what is parsed back.",
-        Leaning::BusyWait => "A turn that reads the clock more than 10,000 times is waiting for it: each 100 further readings take 1 ms.",
+        Leaning::BusyWait => "A turn that reads the clock more than 10,000 times may be waiting for it, and after 200,000 times it is: each 100 further readings take 1 ms.",
         Leaning::Pause => "A dialog or a synchronous request blocks its loop for any time. Lateness then counts from its end.",
         Leaning::ImportRounds => "Where Node 26 finishes an `import()` within the drain, it may take a few more microtasks than the model does.",
         Leaning::TooManyTimers => "More than 64 of Node's timer lists could be next at once, so the run was given up there.",
@@ -100,7 +102,7 @@ pub fn limit_reached(spent: Spent) -> &'static str {
 
 /// What leaving out the values that drift has left open.
 pub fn blurred(explored: &Explored, outcomes_are_whole: bool, verdicts: &[Verdict]) -> Vec<String> {
-    let is_blurred = explored.is_whole() && explored.system.has_holes();
+    let is_blurred = explored.is_whole() && (explored.system.has_holes() || explored.spelling == Spelling::IsPrinted);
     let is_open = verdicts.contains(&Verdict::Unknown);
     let sentences = [
         (!outcomes_are_whole, "The outcomes differ in a value that keeps changing, and were not all counted."),
@@ -150,8 +152,15 @@ pub fn gaps(explored: &Explored, program: &Program) -> Vec<String> {
         _ => "A turn neither ended nor was proved endless, and was given up (--max-work). What follows it was not explored.".into(),
     });
     let standstill = "On some schedule an endless chain of tasks takes no time at all, so a later timer never falls due. Raise --jitter above 0.";
+    let spelling = "What the program does depends on how a random id or a date is spelt, or on their order. Only one spelling was searched.";
+    let spelling = (explored.spelling == Spelling::Steers).then(|| spelling.into());
     let sampled = places(&explored.sampled().collect::<Vec<_>>(), program).into_iter().map(|it| {
         format!("At {}:{}, a reading of the clock or a random number steers in a way that has too many cases. Only some values were tried.", it.file, it.line)
     });
-    stopped.into_iter().chain(explored.time_stands_still.then(|| standstill.into())).chain(sampled).collect()
+    stopped
+        .into_iter()
+        .chain(explored.time_stands_still.then(|| standstill.into()))
+        .chain(sampled)
+        .chain(spelling)
+        .collect()
 }

@@ -11,6 +11,7 @@ use loopcheck_search::{Cache, Graph, Incomplete, Limits, Outcomes, Run, explore_
 
 use super::budget::{Budget, Spent};
 use super::single::Singles;
+use super::spelling::Spelling;
 use super::system::{Break, Move, Observed, PageSystem};
 use super::{Caching, Settings};
 use crate::load::{Directives, Program, Property};
@@ -28,6 +29,8 @@ pub struct Explored {
     pub exact: Option<Box<Explored>>,
     /// If it is incomplete: the code that makes changing values which steer.
     pub steering: Vec<Site>,
+    /// What a [test](super::spelling) has shown.
+    pub spelling: Spelling,
 }
 
 /// A slip in a selector would leave out every run in which the user acts, and with them their faults.
@@ -159,6 +162,7 @@ impl Search<'_> {
                         on_state,
                         exact: None,
                         steering: Vec::new(),
+                        spelling: Spelling::Unseen,
                     }));
                 }
                 Err(Stop::LostBet(left)) => bets = left,
@@ -250,7 +254,10 @@ impl Explored {
 
     /// Whether what is not in the graph cannot happen.
     pub fn is_whole(&self) -> bool {
-        self.graph.is_complete() && !self.time_stands_still && self.sampled().next().is_none()
+        self.graph.is_complete()
+            && !self.time_stands_still
+            && self.sampled().next().is_none()
+            && self.spelling != Spelling::Steers
     }
 
     /// Where only some values of a reading or a draw were tried.

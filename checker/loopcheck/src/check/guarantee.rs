@@ -22,7 +22,7 @@ const MOST_NEAR_FINDINGS: usize = 3;
 
 #[derive(Default)]
 pub struct Guarantee {
-    /// Whether the claim also holds under `--strict`.
+    /// Whether the claim also holds under `--strict`, and rests on nothing that the environment can break.
     pub holds: Option<bool>,
     pub basis: Option<Basis>,
     pub margin: Option<Margin>,
@@ -39,7 +39,9 @@ fn guaranteed(property: &Property, explored: &Explored, program: &Program) -> Gu
     let world = &program.directives.surroundings;
     let is_told = !world.responses.is_empty() || !world.user.is_empty() || world.server.is_some();
     let by = match program.model.platform {
-        _ if caveats::assumes_more(explored) || is_told || world.connections.is_some() => Promise::Assumptions,
+        _ if caveats::assumes_more(explored, program.model) || is_told || world.connections.is_some() => {
+            Promise::Assumptions
+        }
         Platform::Browser => Promise::Standard,
         Platform::Node => Promise::Node,
     };
@@ -55,7 +57,7 @@ fn guaranteed(property: &Property, explored: &Explored, program: &Program) -> Gu
         chain: Vec::new(),
         schedule: None,
     };
-    Guarantee { basis: Some(basis), ..true.into() }
+    Guarantee { holds: (by != Promise::Assumptions).then_some(true), basis: Some(basis), margin: None }
 }
 
 /// The search with no bound on lateness, which is made when it is first needed.

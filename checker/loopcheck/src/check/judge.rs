@@ -9,6 +9,7 @@ use loopcheck_host::{Engine, FindingKind, Leaning};
 use loopcheck_search::{Count, Interrupted, Monitor, Run};
 
 use super::Explored;
+use super::spelling::Spelling;
 use super::system::Observed;
 use super::template;
 use crate::load::{Label, Property};
@@ -61,6 +62,11 @@ impl<'a> Judge<'a> {
     /// A shortest run whose last turn shows this.
     pub fn first_run(&self, shows: impl Fn(&Observed) -> bool) -> Option<Run> {
         self.explored.first_run(|observed| self.admits(observed) && shows(observed))
+    }
+
+    /// Some fair run.
+    pub fn any_run(&self) -> Option<Run> {
+        self.whole_run(|state, _| Some(state), |_, _| true).ok()?
     }
 
     /// A fair run that prints these lines, and then the others again and again.
@@ -160,7 +166,7 @@ impl<'a> Judge<'a> {
                     && !leanings.contains(&Leaning::Random)
                     && !leanings.contains(&Leaning::Stamps);
                 let is_blurred = self.explored.system.has_holes() && (!is_drifting || self.explored.graph.has_choice())
-                    || leanings.contains(&Leaning::SpeltDate);
+                    || self.explored.spelling == Spelling::IsPrinted;
                 match outcomes.count {
                     Count::Finite(ref count) if self.explored.exact.is_none() && *count > 1u8.into() => Ok(runs.next()),
                     Count::Finite(_) if is_blurred => Err(Interrupted),

@@ -50,7 +50,7 @@ pub fn outcomes(
             let printed =
                 found.turns.iter().flat_map(|(.., transcript)| &transcript.lines).map(|line| line.text.clone());
             let lines = if ends.is_finite() && has_drift { printed.collect() } else { lines };
-            if !found.leans_on(Leaning::Loose) {
+            if has_doubt || !found.leans_on(Leaning::Loose) {
                 return (singles.schedule(found), lines);
             }
             let single = singles.single(found);

@@ -15,6 +15,7 @@ mod playback;
 pub mod replay;
 pub mod schedule;
 mod single;
+mod spelling;
 pub mod starvation;
 mod stride;
 mod system;
@@ -96,6 +97,7 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
         .filter_map(|claim| claim.property.expression())
         .for_each(|expression| program.observe(expression));
     let mut explored = Explored::new(&mut program, &directives, settings)?;
+    explored.spelling = spelling::test(&mut explored);
 
     let budget = Budget::under(
         &settings.control,

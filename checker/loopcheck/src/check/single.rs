@@ -3,15 +3,22 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use loopcheck_host::{Bets, Cause, Ending, Leaning, Line, Model, Options, Page, Quirks, Rerun, Stop, Transcript, Turn};
+use loopcheck_host::{
+    Bets, Cause, Ending, Leaning, Line, Model, Options, Page, Quirks, Rerun, Stop, Supplied, SuppliedKind, Transcript,
+    Turn,
+};
 use loopcheck_script::Allowance;
 
 use super::schedule::{Schedule, Token};
+use super::spelling::Spelling;
 use super::template;
 use crate::load::Loaded;
 
 /// To take a run again costs time that is quadratic in its length, if its states are heavy.
 const MOST_TURNS_FOR_A_LOOK: usize = 400;
+
+/// In milliseconds.
+const YEAR: u64 = 365 * 86_400_000;
 
 /// The turns of a run of the search.
 pub struct Found<'a> {
@@ -59,12 +66,24 @@ impl Found<'_> {
     }
 }
 
+/// Whether two lines differ only in words that may be ids or dates.
+fn is_respelt(one: &str, other: &str) -> bool {
+    let words = |line| str::split(line, |it: char| !it.is_alphanumeric() && !"-_.:+/=".contains(it));
+    let is_id = |word: &str| word.len() >= 4 && word.contains(|it: char| it.is_ascii_digit());
+    let may_differ = |(a, b): (&str, &str)| {
+        a == b || a.len().min(b.len()) >= 4 && (is_id(a) || is_id(b)) || a.len() == b.len() && a.len() >= 8
+    };
+    words(one).count() == words(other).count() && words(one).zip(words(other)).all(may_differ)
+}
+
 /// Whether the second turn does what the first did. Ids and made-up dates may be spelt in another way.
 fn is_like(found: &Transcript, again: &Transcript, may_respell: bool) -> bool {
     let faults = |it: &Transcript| it.findings.iter().map(|it| (it.kind, it.at)).collect::<Vec<_>>();
     let is_same = |(found, again): (&Line, &Line)| {
         found.at == again.at
-            && (may_respell || found.text == again.text || template::fills(found.general(), &again.text))
+            && (found.text == again.text
+                || template::fills(found.general(), &again.text)
+                || may_respell && (template::has_holes(&found.text) || is_respelt(&found.text, &again.text)))
     };
     match (&found.ending, &again.ending) {
         (Ending::Finished, Ending::Finished) => {
@@ -105,12 +124,17 @@ impl Singles {
     }
 
     pub fn schedule(&self, run: &Found) -> Schedule {
+        self.schedule_with(run, false)
+    }
+
+    /// With `all_draws` it supplies each draw that the run depends on.
+    fn schedule_with(&self, run: &Found, all_draws: bool) -> Schedule {
         let mut numbers = Vec::new();
         if run.any(|transcript| transcript.has_unknowns) || run.claim.is_some() && run.any(|it| it.has_numbers) {
             let mut solver = self.solver.lock().unwrap_or_else(PoisonError::into_inner);
             let solver =
                 solver.get_or_insert_with(|| Rerun::solving(self.loaded.start(self.options.clone()), self.work));
-            numbers = solver.solve(&run.moves(), run.claim).unwrap_or_default();
+            numbers = solver.solve(&run.moves(), run.claim, all_draws).unwrap_or_default();
         }
         numbers.resize(run.turns.len(), Vec::new());
         let tokens = run.turns.iter().zip(numbers).map(|((turn, _, it), numbers)| Token::new(*turn, it, &numbers));
@@ -138,15 +162,7 @@ impl Singles {
         let schedule = self.schedule(run);
         let is_open = run.any(|transcript| transcript.has_unknowns) || run.claim.is_some();
         let has_numbers = run.any(|it| it.has_numbers) && (is_open || run.turns.len() <= MOST_TURNS_FOR_A_LOOK);
-        let mut bets = schedule.bets;
-        let replayed = has_numbers.then(|| {
-            loop {
-                match self.replay(run, &schedule, bets) {
-                    Err(Stop::LostBet(left)) => bets = left,
-                    result => break result.ok().flatten(),
-                }
-            }
-        });
+        let replayed = has_numbers.then(|| self.replay(run, &schedule, 0));
         let is_real = replayed.as_ref().is_none_or(Option::is_some);
         let (turns, objection) = replayed.flatten().unwrap_or_else(|| {
             (run.turns.iter().map(|&(_, cause, transcript)| (cause.clone(), Arc::clone(transcript))).collect(), None)
@@ -154,8 +170,47 @@ impl Singles {
         Single { schedule, turns, is_real, objection }
     }
 
-    fn replay(&self, run: &Found, schedule: &Schedule, bets: Bets) -> Result<Option<Replayed>, Stop> {
-        let options = Options { model: schedule.model, bets, drift: None, uses: None, ..self.options.clone() };
+    /// What the run does if its ids and dates are spelt in so many other ways.
+    pub fn respell(&self, run: &Found, tries: u64) -> Spelling {
+        let mut schedule = self.schedule_with(run, true);
+        let is_any_day =
+            self.options.bets.clock_is_unread && !run.leans_on(Leaning::Loose) && !schedule.model.is_version_1;
+        let (usual, mut spelling) =
+            (schedule.stem.first().map(|first| first.numbers.clone()).unwrap_or_default(), Spelling::Unseen);
+        for salt in 1..=tries {
+            // Steps of the golden ratio spread over the year, and over each shorter period too.
+            let value = (salt * 19_490_343_451 % YEAR) as i64 * 1000;
+            let later = is_any_day.then_some(Supplied { kind: SuppliedKind::LaterDate, index: 0, value });
+            schedule
+                .stem
+                .iter_mut()
+                .take(1)
+                .for_each(|first| first.numbers = later.into_iter().chain(usual.iter().copied()).collect());
+            let Some((turns, _)) = self.replay(run, &schedule, salt) else { return Spelling::Steers };
+            if !run.turns.iter().zip(turns).all(|((.., found), (_, again))| is_like(found, &again, false)) {
+                spelling = Spelling::IsPrinted;
+            }
+        }
+        spelling
+    }
+
+    fn replay(&self, run: &Found, schedule: &Schedule, salt: u64) -> Option<Replayed> {
+        let mut bets = schedule.bets;
+        loop {
+            match self.replay_under(run, schedule, (bets, salt)) {
+                Err(Stop::LostBet(left)) => bets = left,
+                result => return result.ok().flatten(),
+            }
+        }
+    }
+
+    fn replay_under(
+        &self,
+        run: &Found,
+        schedule: &Schedule,
+        (bets, salt): (Bets, u64),
+    ) -> Result<Option<Replayed>, Stop> {
+        let options = Options { model: schedule.model, bets, salt, drift: None, uses: None, ..self.options.clone() };
         let (mut page, initial): (Page, _) = self.loaded.start(options);
         let (mut state, mut turns) = (Some(Arc::new(initial)), Vec::new());
         let may_respell = run.leans_on(Leaning::SpeltDate) || self.options.uses.as_ref().is_some_and(|it| it.has_ids);

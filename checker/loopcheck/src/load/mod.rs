@@ -222,7 +222,7 @@ impl Program {
     /// Those of a single run. The platform is the program's.
     pub fn options(&self, model: Model, bets: Bets) -> Options {
         let model = Model { platform: self.model.platform, ..model };
-        Options { model, surroundings: self.directives.surroundings.clone(), bets, drift: None, uses: None }
+        Options { model, surroundings: self.directives.surroundings.clone(), bets, drift: None, uses: None, salt: 0 }
     }
 
     /// A page for a single run.

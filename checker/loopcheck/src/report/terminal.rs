@@ -224,7 +224,7 @@ impl Display for Claim {
             (Verdict::Holds, _, Some(false)) => {
                 ("holds", "but only while nothing runs late: --strict shows how it breaks")
             }
-            (Verdict::Holds, _, None) => ("holds", "under the assumptions below"),
+            (Verdict::Holds, _, None) => ("holds", promise.as_deref().unwrap_or("under the assumptions below")),
             (Verdict::Fails, true, _) => ("refuted", "as expected"),
             (Verdict::Fails, ..) if self.witness.trace.is_empty() => {
                 ("fails", "no run does this, under the assumptions below")

@@ -210,7 +210,7 @@ pub const TIME_BUSY: Entry = Entry {
     id: "time-busy",
     title: "Watching the clock takes time",
     mark: Mark::Assumption,
-    guard: "A script has read the clock 10,000 times in one turn, and reads it 100 times more.",
+    guard: "A script has read the clock 10,000 times in one turn, or by choice 200,000 times, and reads it 100 times more.",
     effect: "One millisecond passes, so that waiting for a deadline ends. Timers that fall due meanwhile still wait for \
         the turn to end.",
     link: "https://w3c.github.io/hr-time/#now-method",

@@ -26,6 +26,7 @@ fn spell_uuid(bits: u128) -> String {
 }
 
 pub(crate) fn uuid(vm: &mut Vm) -> JsResult {
+    browser(vm).warm_up(loopcheck_script::Slow::Crypto);
     if !browser(vm).is_version_2() {
         let bits = unique_blocks(browser(vm)).next().unwrap_or_default();
         return Ok(vm.string(spell_uuid(bits)));
@@ -43,6 +44,7 @@ fn get_random_values(vm: &mut Vm, call: &Call) -> JsResult {
     if length > MOST_BYTES {
         return Err(dom_exception(vm, "QuotaExceededError", "The ArrayBufferView's byte length exceeds 65536."));
     }
+    browser(vm).warm_up(loopcheck_script::Slow::Crypto);
     if browser(vm).is_version_2() {
         vm.fill_with_draws(array);
     } else {

@@ -45,6 +45,7 @@ pub(super) struct Hands {
     /// The latest of all readings, and of `Date`'s.
     last: i64,
     last_date: i64,
+    has_read: bool,
     stalled_turns: u32,
 }
 
@@ -118,11 +119,11 @@ impl Browser {
             (Some(time), _) => time.max(hands.last - MILLISECOND),
             (None, Dial::Frame) => usual + FRAME,
             (None, _) if is_first_call && hands.stalled_turns == TURNS_AT_ONE_READING => usual + MILLISECOND,
-            (None, Dial::Fine) if is_node => usual + 1,
+            (None, Dial::Fine) if is_node && hands.has_read && usual <= hands.last => usual + 1,
             (None, _) => usual,
         };
         hands.shift = hands.shift.saturating_add(time - usual);
-        hands.last = hands.last.max(time);
+        (hands.last, hands.has_read) = (hands.last.max(time), true);
         hands.last_date = hands.last_date.max(if dial == Dial::Date { time } else { 0 });
         let time = if dial == Dial::Date { hands.last_date } else { time };
         self.show(dial, time)
@@ -152,7 +153,8 @@ impl Browser {
         self.world.clock.looks += 1;
         self.turn.exact_readings += 1;
         let supplied = self.supplied(SuppliedKind::Draw, index);
-        let draw = supplied.map_or_else(|| draws::usual(variable), |units| units as f64 / DRAW_UNITS as f64);
+        let draw = supplied
+            .map_or_else(|| draws::salted(variable, self.options.salt), |units| units as f64 / DRAW_UNITS as f64);
         self.turn.transcript.draws.extend(supplied.map(|_| draw).filter(|_| !draws::is_of_idle(variable)));
         if draws::is_of_idle(variable) { draw } else { self.give(Topic::Random, draw) }
     }

@@ -27,7 +27,8 @@ pub(super) struct Debt {
 
 fn milliseconds_of(slow: Slow) -> u64 {
     match slow {
-        Slow::Printing | Slow::Module => 10,
+        Slow::Printing | Slow::Module | Slow::BuiltIn(_) => 10,
+        Slow::Crypto => 30,
         Slow::Fetch | Slow::Locale => 80,
     }
 }
@@ -38,9 +39,9 @@ impl Browser {
         !(model.has_short_turns || model.is_version_1 || model.jitter.is_none())
     }
 
-    /// Under Node this takes time once.
+    /// This takes time once. A browser has all but its locales at hand.
     pub fn warm_up(&mut self, slow: Slow) {
-        if self.scope != Scope::Node || !self.has_long_turns() {
+        if self.scope != Scope::Node && slow != Slow::Locale || !self.has_long_turns() {
             return;
         }
         // A module runs once anyway, so no state has to remember it.

@@ -31,8 +31,9 @@ use crate::unknown::draws;
 const STARTUP: f64 = 30.0;
 /// ASSUMPTION: the program starts at 2026-01-01 12:00 UTC, or within a year of that.
 const FIRST_DATE: f64 = 1_767_268_800_000.0;
-/// ASSUMPTION: a turn that has read the clock so often is waiting for it. From then on, reading it takes time.
-const READS_OF_A_WAIT: u32 = 10_000;
+/// ASSUMPTION: a turn that has read the clock so often may be waiting for it, and after the second number it is. From then
+/// on, reading it takes time.
+const READS_OF_A_WAIT: [u32; 2] = [10_000, 200_000];
 const READS_PER_MILLISECOND: u32 = 100;
 /// These stand for the places that make the timestamps of frames and of events.
 pub const FRAME_TIMES: Site = Site { source: 0, offset: u32::MAX };
@@ -67,6 +68,8 @@ pub(crate) struct Dials {
     /// Of all dials, and of those that the program reads itself.
     readings: u32,
     calls: u32,
+    /// Which of [`READS_OF_A_WAIT`] applies.
+    patience: usize,
     draws: u32,
     pub frame_time: Option<Value>,
     /// When the turn began, if that is kept.
@@ -78,7 +81,7 @@ pub(crate) struct Dials {
 
 fn reading(vm: &mut Vm, dial: Dial, at: Site) -> Value {
     let work = vm.time_of_turn();
-    vm.reading(at, |vm, steers| browser(vm).read(dial, at, steers, work))
+    vm.reading(at, |vm, steers| browser(vm).read(dial, steers, work))
 }
 
 /// `performance.now()`.
@@ -88,8 +91,7 @@ pub(crate) fn now(vm: &mut Vm) -> Value {
 
 /// The same in nanoseconds, as a BigInt. That cannot be vague, so it counts as steering.
 pub(crate) fn nanoseconds(vm: &mut Vm) -> Value {
-    let (at, work) = (vm.site(), vm.time_of_turn());
-    let time = vm.reading(at, |vm, steers| browser(vm).read(Dial::Fine, at, steers, work));
+    let time = now(vm);
     let form = vm.form(time).cloned().unwrap_or_else(|| vm.as_number(time).unwrap_or_default().into());
     vm.big_int_of(form.times(1e6))
 }
@@ -124,7 +126,7 @@ impl Browser {
     }
 
     /// The turn has done so much `work`.
-    pub fn read(&mut self, dial: Dial, at: Site, steers: bool, work: u64) -> Quantity {
+    pub fn read(&mut self, dial: Dial, steers: bool, work: u64) -> Quantity {
         let is_call = matches!(dial, Dial::Date | Dial::Fine);
         if !self.is_symbolic() || steers {
             self.world.clock.looks += 1;
@@ -140,14 +142,17 @@ impl Browser {
             self.linger_at_reading(work);
             self.turn.dials.calls += 1;
             let calls = self.turn.dials.calls;
-            if calls > READS_OF_A_WAIT && calls.is_multiple_of(READS_PER_MILLISECOND) {
+            if calls == READS_OF_A_WAIT[0] + 1 {
+                self.turn.dials.patience = self.choose_on(crate::Topic::ClockIsQuick, 2);
+            }
+            if calls > READS_OF_A_WAIT[self.turn.dials.patience] && calls.is_multiple_of(READS_PER_MILLISECOND) {
                 self.turn.transcript.leanings.insert(Leaning::BusyWait);
                 self.apply(Rule::Busy(1));
             }
         }
         let quantity = match (self.is_symbolic(), steers) {
             (false, _) => Quantity::Exact(self.read_exactly(dial)),
-            (true, true) => Quantity::Symbolic(self.read_symbolically(dial, at)),
+            (true, true) => Quantity::Symbolic(self.read_symbolically(dial)),
             (true, false) => self.read_in_passing(dial),
         };
         self.turn.dials.readings += 1;
@@ -156,7 +161,7 @@ impl Browser {
 
     /// How many milliseconds this turn has spent on waiting for the clock.
     pub fn waited(&self) -> u32 {
-        self.turn.dials.calls.saturating_sub(READS_OF_A_WAIT) / READS_PER_MILLISECOND
+        self.turn.dials.calls.saturating_sub(READS_OF_A_WAIT[self.turn.dials.patience]) / READS_PER_MILLISECOND
     }
 
     pub fn draw(&mut self) -> Quantity {

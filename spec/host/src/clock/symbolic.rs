@@ -1,7 +1,7 @@
 //! What a reading tells of the loop's time. One that steers becomes a stamp on the loop's timeline.
 
 use loopcheck_event_loop::{Bound, MILLISECOND, Stamp};
-use loopcheck_script::{Form, Quantity, Site};
+use loopcheck_script::{Form, Quantity};
 
 use super::{Dial, FIRST_DATE, READS_PER_MILLISECOND, STARTUP};
 use crate::Scope;
@@ -9,9 +9,8 @@ use crate::browser::Browser;
 use crate::unknown::Note;
 use crate::unknown::moments::{EPOCH, Kind, ORIGIN, START, YEAR, span};
 
-/// A loop may read the clock a million times. After so many readings at one place, or in all, the clock stands still until
-/// the turn's work or its waiting moves it.
-const STAMPS_FOR_A_PLACE: usize = 8;
+/// A loop may read the clock a million times. After so many readings, the clock stands still until the turn's work or its
+/// waiting moves it.
 const STAMPS_FOR_READINGS: usize = 32;
 const STAMPS_FOR_A_TURN: usize = 64;
 /// ASSUMPTION: a frame is stamped at most so many milliseconds before its callbacks run.
@@ -33,7 +32,6 @@ pub(super) struct Readings {
 struct Made {
     stamp: Stamp,
     dial: Dial,
-    at: Site,
     /// The turn's calls, its waiting and its lingering until then.
     calls: u32,
     waited: u32,
@@ -65,13 +63,11 @@ impl Browser {
         Quantity::Hidden(self.rough_time() + if dial == Dial::Date { FIRST_DATE } else { STARTUP })
     }
 
-    pub(super) fn read_symbolically(&mut self, dial: Dial, at: Site) -> Form {
+    pub(super) fn read_symbolically(&mut self, dial: Dial) -> Form {
         let (dials, waited) = (&self.turn.dials, self.waited());
         let (made, calls, lingerings) = (&dials.symbolic.made, dials.calls, dials.linger.times);
-        let here = made.iter().filter(|it| it.at == at).count();
         let is_spent = |last: &&Made| {
-            let is_many = here >= STAMPS_FOR_A_PLACE || made.len() >= STAMPS_FOR_READINGS;
-            is_many && (last.lingerings == lingerings || made.len() >= STAMPS_FOR_A_TURN)
+            made.len() >= STAMPS_FOR_READINGS && (last.lingerings == lingerings || made.len() >= STAMPS_FOR_A_TURN)
         };
         if let Some(last) = made.iter().rfind(|it| it.dial == dial).filter(is_spent) {
             let increases = dial == Dial::Fine && self.scope == Scope::Node;
@@ -80,7 +76,7 @@ impl Browser {
         }
 
         let (index, stamp) = (dials.readings, self.stamp_reading(dial, (waited, lingerings)));
-        self.turn.dials.symbolic.made.push(Made { stamp, dial, at, calls, waited, lingerings });
+        self.turn.dials.symbolic.made.push(Made { stamp, dial, calls, waited, lingerings });
         self.turn.dials.symbolic.is_noted = true;
         self.note(|| Note::Reading { index, dial, moment: stamp });
         form_of(dial, stamp)

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::hash::Hash;
 
 use loopcheck_event_loop::{Bound, ZERO, Zone};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::LoopId;
 
@@ -40,7 +40,15 @@ pub(crate) fn is_of_idle(variable: u64) -> bool {
 
 /// What it is in a single run that is given no other.
 pub(crate) fn usual(variable: u64) -> f64 {
-    if is_of_idle(variable) { 0.998 } else { (xxh3_64(&variable.to_le_bytes()) >> 11) as f64 / (1u64 << 53) as f64 }
+    salted(variable, 0)
+}
+
+pub(crate) fn salted(variable: u64, salt: u64) -> f64 {
+    if is_of_idle(variable) {
+        0.998
+    } else {
+        (xxh3_64_with_seed(&variable.to_le_bytes(), salt) >> 11) as f64 / (1u64 << 53) as f64
+    }
 }
 
 /// What else is known of a draw.

@@ -7,6 +7,7 @@
 //! | File | Holds |
 //! | --- | --- |
 //! | `moments.rs` | the variables that are times |
+//! | `grids.rs` | what follows from some differences being whole |
 //! | `draws.rs` | those that are draws |
 //! | `parts.rs` | a form as a sum of differences |
 //! | `forks.rs` | going both ways, within a budget |
@@ -16,6 +17,7 @@
 
 pub(crate) mod draws;
 mod forks;
+mod grids;
 pub(crate) mod moments;
 mod oracle;
 mod parts;

@@ -174,6 +174,7 @@ impl Browser {
             return None;
         }
         let stamp = self.add_moment(kind, estimate);
+        self.turn.transcript.leanings.insert(Leaning::Loose);
         self.commons.unknowns.moments.last_mut()?.grids = grids;
         let (earlier, later) = if is_up { (of, stamp) } else { (stamp, of) };
         self.assume_lead(earlier, later, Bound::ZERO);
@@ -203,6 +204,7 @@ impl Browser {
         let bound = on_grid(bound, self.commons.unknowns.grid(a, b));
         if self.is_tracked(a) && self.is_tracked(b) {
             self.timeline().assume(Some(a), Some(b), bound);
+            self.tighten_to_grids();
         } else if a.min(b) <= ORIGIN && self.options.bets.clock_is_unread {
             self.turn.lost_clock_bet = true;
         } else {

@@ -11,7 +11,7 @@ use crate::browser::Browser;
 /// It stands for the count of a part that may be any number in a range.
 const DENSE: f64 = (1u64 << 53) as f64;
 /// Two numbers that each have so many values are ids, and are ordered as their draws are.
-pub(super) const VALUES_OF_AN_ID: f64 = (1 << 20) as f64;
+pub(super) const VALUES_OF_AN_ID: f64 = (1 << 19) as f64;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Difference {
@@ -114,9 +114,11 @@ impl Browser {
 
     pub(super) fn estimate_of(&self, Part { of, factor }: Part) -> f64 {
         let unknowns = &self.commons.unknowns;
+        // The text of an id must stay the same when more is learnt of its draw.
+        let is_id = !matches!(of, Difference::Draw(Atom { floor: Some((count, _)), .. }) if count < VALUES_OF_AN_ID);
         let draw = |variable| {
             let ((least, most), usual) = (draws::inside(unknowns.draws.range(variable)), draws::usual(variable));
-            if (least..=most).contains(&usual) { usual } else { least + usual * (most - least) }
+            if is_id || (least..=most).contains(&usual) { usual } else { least + usual * (most - least) }
         };
         factor
             * match of {
@@ -196,6 +198,10 @@ impl Browser {
             (self.lead(b, a) + yes >= Bound::ZERO, self.lead(a, b) + no >= Bound::ZERO);
         if !(can_be_within && can_be_beyond) {
             return Some(can_be_within);
+        } else if !self.fits_grids(a, b, yes) {
+            return Some(false);
+        } else if !self.fits_grids(b, a, no) {
+            return Some(true);
         }
         let span = milliseconds(bound.value().expect("it is a bound")).abs();
         self.turn.longest_span = self.turn.longest_span.max(span.ceil() as i64);

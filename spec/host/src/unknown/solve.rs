@@ -176,8 +176,14 @@ impl Browser {
         times
     }
 
-    /// Each draw that cannot be what it usually is.
-    fn solve_draws(&mut self, notes: &[&Note], wishes: &HashMap<u64, f64>, times: &Times) -> HashMap<u64, f64> {
+    /// Each draw that cannot be what it usually is, or with `wants_all` each that cannot be just any number.
+    fn solve_draws(
+        &mut self,
+        notes: &[&Note],
+        wishes: &HashMap<u64, f64>,
+        times: &Times,
+        wants_all: bool,
+    ) -> HashMap<u64, f64> {
         let mut wanted = HashMap::new();
         for note in notes {
             let Note::Delay { form, set, due } = note else { continue };
@@ -215,7 +221,7 @@ impl Browser {
                 let whole = (a * value + b).floor();
                 (value, slack) = ((whole + (f64::from(remainder) - whole).rem_euclid(period) + 0.5 - b) / a, 0.25 / a);
             }
-            if value != usual {
+            if value != usual || wants_all {
                 // No more digits than it takes to stay where it is wanted, and apart from the others.
                 let mut rounded = (1..=15).map(|digits| (value * 10f64.powi(digits)).round() / 10f64.powi(digits));
                 let fits = |it: &f64| (it - value).abs() <= slack && (least..=most).contains(it);
@@ -238,8 +244,13 @@ impl Rerun {
     }
 
     /// What to supply to each turn. With a `claim`, as [`Page::observe`] takes it, they are numbers that make it object at
-    /// the end. `None` if the run cannot be taken.
-    pub fn solve(&mut self, turns: &[(Turn, Vec<u8>)], claim: Option<(u32, bool)>) -> Option<Vec<Vec<Supplied>>> {
+    /// the end. With `wants_all`, they make the run whatever the other draws are. `None` if the run cannot be taken.
+    pub fn solve(
+        &mut self,
+        turns: &[(Turn, Vec<u8>)],
+        claim: Option<(u32, bool)>,
+        wants_all: bool,
+    ) -> Option<Vec<Vec<Supplied>>> {
         self.follow(turns).map(drop)?;
         let (last, _, taken) = self.run.last()?;
         let realm = match (&taken.next, claim) {
@@ -259,7 +270,7 @@ impl Rerun {
         }
         let host = self.page.realms[realm].browser();
         let times = host.solve_times(&notes, &wishes);
-        let draws = host.solve_draws(&notes, &wishes, &times);
+        let draws = host.solve_draws(&notes, &wishes, &times, wants_all);
 
         let supplied = |note: &Note| match *note {
             Note::Reading { index, moment, .. } => {

@@ -64,6 +64,11 @@ impl Origin {
         Origin(self.0 >> TAG_BITS << TAG_BITS).with(Tag::Unknown)
     }
 
+    /// For a number that is made of its value. To test that is to steer, even if the value is an id.
+    pub(crate) fn of_number(self) -> Self {
+        Origin(self.0 & !(Tag::Id as u32 | Tag::Letters as u32))
+    }
+
     /// For what is left of its value by rounding.
     pub(crate) fn rounded(self) -> Self {
         if self.has(Tag::Scaled) { self.with(Tag::Few) } else { self }

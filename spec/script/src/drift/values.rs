@@ -37,7 +37,7 @@ impl Vm {
     /// For a built-in that makes a number of its arguments, and takes any number.
     pub(crate) fn total(&mut self, work: impl FnOnce(&mut Vm) -> JsResult<f64>) -> JsResult {
         let (number, read) = self.hushed(work);
-        number.map(|number| read.map_or(number.into(), |origin| Value::Vague(origin, number)))
+        number.map(|number| read.map_or(number.into(), |origin| Value::Vague(origin.of_number(), number)))
     }
 
     /// A number's value, and its origin if it is vague. Nothing is noticed.

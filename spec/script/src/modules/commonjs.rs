@@ -57,7 +57,12 @@ impl Vm {
                 Err(Abrupt::Throw(self.load_error(&fault)))
             }
             (Some(Some(source)), _) if self.is_module(source) => self.require_module(source),
-            (Some(Some(source)), _) => self.nested(|vm| vm.load_commonjs(source)),
+            (Some(Some(source)), _) => {
+                if self.commonjs(source).is_some_and(|module| module.path.starts_with("node:")) {
+                    self.host.get_mut().warm_up(crate::Slow::BuiltIn(source));
+                }
+                self.nested(|vm| vm.load_commonjs(source))
+            }
         }
     }
 

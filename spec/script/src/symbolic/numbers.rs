@@ -12,6 +12,8 @@ use crate::{JsResult, Origin, Ref, Value, Vm};
 const MOST_TERMS: usize = 8;
 /// To print a number with no more values than this is to try each.
 const FEW_VALUES: f64 = 32.0;
+/// With no more values than these, an oracle can try each.
+const MOST_STEPS: f64 = 1024.0;
 const TWO_TO_THE_31: f64 = 2_147_483_648.0;
 /// Tells a built-in from the operators at its place.
 pub(crate) const BUILT_IN: u32 = 50;
@@ -27,9 +29,14 @@ pub(crate) enum Rounding {
 impl Vm {
     /// The origin for a vague value that this place makes of a form. `None` if the place must ask for a value.
     pub(crate) fn blur(&self, form: &Form, step: u32) -> Option<Origin> {
+        self.blur_to(form, step, None)
+    }
+
+    /// The same, where the value is a remainder by the `period`.
+    fn blur_to(&self, form: &Form, step: u32, period: Option<f64>) -> Option<Origin> {
         let (origin, unknowns) = (Origin::of_unknown(self.site(), step), &self.heap.drift.unknowns);
         let (count, is_coarse) = self.ask(|oracle, _| (oracle.count(form), oracle.is_coarse(form)));
-        let (is_few, is_drawn) = (count <= FEW_VALUES, form.is_of_draws());
+        let (is_few, is_drawn) = (count.min(period.unwrap_or(count)) <= FEW_VALUES, form.is_of_draws());
         let is_shown = unknowns.has(origin, Use::Shown);
         if count <= 1.0 || unknowns.has(origin, Use::Steers) || is_shown && is_few {
             return None;
@@ -165,10 +172,8 @@ impl Vm {
             [left, right].iter().any(|&it| matches!(it, Value::Vague(origin, _) if self.heap.drift.is_vague(origin)));
         let [(left, first), (right, second)] = [left, right].map(|operand| match self.form(operand) {
             Some(form) if is_vague => (self.estimate(form), None),
-            Some(form) => match self.blur(form, operator as u32) {
-                Some(origin) => {
-                    (self.estimate(form), Some(period.filter(|&it| it <= FEW_VALUES).map_or(origin, |_| few(origin))))
-                }
+            Some(form) => match self.blur_to(form, operator as u32, period) {
+                Some(origin) => (self.estimate(form), Some(origin)),
                 None => (self.ask(|oracle, at| oracle.value(form, period, at)), None),
             },
             None => self.peek_number(operand).expect("it is a number"),
@@ -218,7 +223,12 @@ impl Vm {
             }
             _ => return None,
         };
-        (result.is_finite() && result.terms.len() <= MOST_TERMS).then_some(result)
+        // Tenths of a die are not exact in binary, and a test can tell. So each value is tried as the engine would compute it.
+        let is_inexact =
+            |oracle: &mut dyn super::Oracle, _| oracle.count(&result) <= MOST_STEPS && !oracle.is_whole(&result);
+        let may_be_inexact = result.is_of_draws() && result.terms.iter().any(|(atom, _)| atom.floor.is_some());
+        (result.is_finite() && result.terms.len() <= MOST_TERMS && !(may_be_inexact && self.ask(is_inexact)))
+            .then_some(result)
     }
 
     /// ToInt32, or with the `offset` 2³¹ ToUint32, if it does not wrap.
@@ -244,8 +254,15 @@ impl Vm {
     /// `Math.floor` and its kin.
     pub(crate) fn round(&mut self, value: Value, rounding: Rounding, function: fn(f64) -> f64) -> JsResult {
         let number = self.to_stored_number(value)?;
-        if let Some(form) = self.form(number).and_then(|form| self.rounded(form, rounding)) {
-            return Ok(self.number_of(form));
+        if let Some((form, whole)) = self.form(number).and_then(|form| Some((form, self.rounded(form, rounding)?))) {
+            // A negative number that is rounded up to zero is −0, which no form can say.
+            let (least, most) = self.ask(|oracle, _| oracle.bounds(form));
+            let may_keep_sign = form.is_of_draws() && !matches!(rounding, Rounding::Down) && least < 0.0 && most > -1.0;
+            return Ok(match may_keep_sign.then(|| self.blur(&whole, BUILT_IN)) {
+                Some(Some(origin)) => Value::Vague(origin, self.estimate(&whole)),
+                Some(None) if self.is_negative(form, false) && self.is_zero(&whole) => (-0.0).into(),
+                _ => self.number_of(whole),
+            });
         }
         self.total(|vm| vm.to_number(number).map(function)).map(|result| match result {
             Value::Vague(origin, number) => Value::Vague(origin.rounded(), number),
@@ -307,8 +324,4 @@ impl Vm {
     pub fn is_less(&mut self, left: Value, right: Value) -> JsResult<bool> {
         self.comparison(crate::bytecode::Comparison::Less, left, right)
     }
-}
-
-fn few(origin: Origin) -> Origin {
-    origin.with(Tag::Few)
 }

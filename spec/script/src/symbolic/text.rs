@@ -14,13 +14,15 @@ use crate::object::Kind;
 use crate::{Call, JsResult, JsString, Key, NativeFn, Origin, Ref, Value, Vm};
 
 pub(crate) const ASSUMPTION: &str =
-    "Random ids are distinct, and their spelling does not matter. Only their order was tried both ways.";
+    "Random ids are distinct, and their spelling does not matter. That was tested on a few runs.";
 /// A list of fewer texts is no alphabet.
 const LEAST_LETTERS: f64 = 10.0;
 /// An entry of an alphabet may be a byte in hexadecimal.
 const LONGEST_LETTER: usize = 2;
 /// A shorter part of an id is none.
 const SHORTEST_ID: usize = 3;
+/// The same for one whose length the program has chosen, and is not by chance so short.
+const SHORTEST_CUT: usize = 4;
 
 /// The random part of a text.
 #[derive(Clone, Copy, Debug)]
@@ -145,7 +147,7 @@ impl Vm {
         let cut = whole.windows(part.length().max(1)).position(|it| it == &part[..]).unwrap_or(0);
         if cut + part.length() <= from || part.length() == 0 {
             return Ok(self.string(part));
-        } else if part.length() < SHORTEST_ID {
+        } else if part.length() < if call.arguments.len() > 1 { SHORTEST_CUT } else { SHORTEST_ID } {
             return Ok(self.vague_string(part, origin.untagged().with(Tag::Drawn)));
         }
         let start = chance.start.map(|(from, draw)| (from.saturating_sub(cut), draw));

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::{JsString, Origin};
 
 /// A text with so many random bits is an id.
-pub(super) const ID_BITS: f64 = 20.0;
+pub(super) const ID_BITS: f64 = 19.0;
 
 /// What an [`Origin`] says of its value, besides the place.
 #[derive(Clone, Copy)]

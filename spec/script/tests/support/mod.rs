@@ -22,7 +22,7 @@ impl Host for Bare {
     }
     fn track_rejection(&mut self, _: Ref, _: RejectionOperation) {}
     fn load_module(&mut self, _: DynamicImport, _: Site) {}
-    fn now(&mut self, _: loopcheck_script::Site, _: bool, _: u64) -> loopcheck_script::Quantity {
+    fn now(&mut self, _: bool, _: u64) -> loopcheck_script::Quantity {
         loopcheck_script::Quantity::Exact(1_700_000_000_000.0)
     }
     fn random(&mut self) -> loopcheck_script::Quantity {

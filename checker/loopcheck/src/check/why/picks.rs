@@ -49,6 +49,9 @@ fn words((topic, value): (Topic, f64), task: &str, surroundings: &Surroundings) 
             one_of(&["the user accepts a dialog", "the user cancels a dialog", "the user types an answer"])
         }
         Topic::ElementsAtCut => Some(format!("the parser pauses when the page has {value} elements")),
+        Topic::ClockIsQuick => {
+            one_of(&["reading the clock takes time", "very many readings of the clock take no time"])
+        }
         Topic::Spins => one_of(&["loading goes on at once", "loading goes on in a later task"]),
         Topic::BodyFails => one_of(&["a body arrives whole", "the connection is lost after the headers"]),
         Topic::ChunkLength => Some(format!("in {task}, a chunk has {value} bytes")),

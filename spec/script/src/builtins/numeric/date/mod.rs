@@ -90,7 +90,7 @@ impl Vm {
     /// `Date.now()`.
     pub fn now(&mut self) -> Value {
         let (at, work) = (self.site(), self.time_of_turn());
-        self.reading(at, |vm, steers| vm.host.get_mut().now(at, steers, work))
+        self.reading(at, |vm, steers| vm.host.get_mut().now(steers, work))
     }
 
     /// The time value of `value`, if it is a date.

@@ -17,6 +17,7 @@ pub(super) fn locale_compare(vm: &mut Vm, call: &Call) -> JsResult {
     if !call.argument(2).is_undefined() {
         return Err(vm.unsupported("`localeCompare` with options"));
     }
+    vm.host.get_mut().warm_up(crate::Slow::Locale);
     vm.spend((left.length() + right.length()) as u64)?;
     let order = match (sort_key(&left), sort_key(&right)) {
         _ if let Some(order) = vm.order_of_ids(call.this, call.argument(0)) => order,

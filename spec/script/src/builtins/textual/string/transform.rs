@@ -15,9 +15,7 @@ pub(super) fn install(vm: &mut Vm, prototype: Ref) {
             ("isWellFormed", 0, is_well_formed),
             ("normalize", 0, normalize),
             ("padEnd", 1, |vm, call| pad(vm, call, |text, padding| [text, padding].concat())),
-            ("padStart", 1, |vm, call| {
-                vm.keeping_vague(call, false, |vm, call| pad(vm, call, |text, padding| [padding, text].concat()))
-            }),
+            ("padStart", 1, |vm, call| pad(vm, call, |text, padding| [padding, text].concat())),
             ("repeat", 1, repeat),
             ("toLocaleLowerCase", 0, |vm, call| map_case_in_locale(vm, call, str::to_lowercase)),
             ("toLocaleUpperCase", 0, |vm, call| map_case_in_locale(vm, call, str::to_uppercase)),
