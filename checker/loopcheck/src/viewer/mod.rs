@@ -57,13 +57,16 @@ pub fn survey(entry: Source, settings: &Settings, listed: usize) -> Result<(Repo
     let outcomes = outcomes.iter().map(|it| {
         let repeats = folded(it.repeats.as_deref().unwrap_or_default());
         let needs = it.needs.as_ref().map(|needs| needs.iter().map(|need| tables::cut(need)).collect::<Vec<_>>());
-json!({ "lines": folded(&it.lines), "repeats": repeats, "ends": it.ends, "schedule": it.schedule, "needs": needs })
+        json!({
+            "lines": folded(&it.lines), "repeats": repeats, "ends": it.ends, "schedule": it.schedule, "needs": needs,
+            "only": it.only,
+        })
     });
     let claims = report.claims.iter().map(|it| {
         json!({
             "claim": it.claim, "refuted": it.refuted, "verdict": it.verdict, "guaranteed": it.guaranteed,
             "reason": it.reason, "schedule": it.witness.schedule, "other": it.other.as_ref().map(|it| &it.schedule),
-            "decisive": it.decisive.as_ref().map(decisive),
+            "only": it.only, "decisive": it.decisive.as_ref().map(decisive),
             "margin": it.margin.as_ref().map(|it| json!({ "jitter": it.jitter, "needs": it.needs })),
             "basis": it.basis.as_ref().map(|it| json!({ "remark": it.remark(), "chain": it.chain })),
         })
@@ -71,7 +74,15 @@ json!({ "lines": folded(&it.lines), "repeats": repeats, "ends": it.ends, "schedu
     let findings = report.findings.iter().map(|it| {
         json!({
             "kind": it.kind, "proven": it.proven, "expected": it.expected, "message": tables::cut(&it.message),
-            "at": it.at, "schedule": it.witness.schedule, "decisive": it.decisive.as_ref().map(decisive),
+            "at": it.at, "schedule": it.witness.schedule, "only": it.only, "latency": it.latency,
+            "decisive": it.decisive.as_ref().map(decisive),
+        })
+    });
+    // Their runs have another jitter, so the atlas cannot hold them.
+    let near_findings = report.near_findings.iter().map(|it| {
+        json!({
+            "kind": it.kind, "message": tables::cut(&it.message), "at": it.at, "jitter": it.margin.jitter,
+            "schedule": it.margin.witness.schedule,
         })
     });
     let data = json!({
@@ -79,6 +90,7 @@ json!({ "lines": folded(&it.lines), "repeats": repeats, "ends": it.ends, "schedu
             "file": report.file, "status": report.status().code(), "summary": report.summary(),
             "complete": report.complete, "count": report.outcomes.count, "outcomes": outcomes.collect::<Vec<_>>(),
             "claims": claims.collect::<Vec<_>>(), "findings": findings.collect::<Vec<_>>(),
+            "near_findings": near_findings.collect::<Vec<_>>(),
             "stated_output": report.stated_output, "expectations": report.expectations,
             "left_waiting": report.left_waiting, "assumptions": report.assumptions, "undecided": report.undecided,
             "stats": report.stats, "pattern": report.outcomes.pattern.as_deref().map(tables::cut),

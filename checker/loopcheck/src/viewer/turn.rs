@@ -24,6 +24,12 @@ pub struct Edge {
     pub to: Option<Id>,
     /// How many turns it stands for.
     pub turns: usize,
+    /// When it first reads the clock, in milliseconds since the run began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<f64>,
+    /// The random numbers that its token supplies.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub draws: Vec<f64>,
     pub steps: Vec<(Id, Option<Id>)>,
     pub more_steps: usize,
     /// The lines that `steps` leaves out.
@@ -113,6 +119,8 @@ impl Edge {
         };
         Edge {
             turns: 1,
+            time: transcript.time,
+            draws: transcript.draws.iter().copied().take(MOST_LINES).collect(),
             steps: recording.acts.iter().map(|act| tables.step(program, act)).collect(),
             more_steps: recording.omitted,
             more_lines: fold_lines(lines.get(shown_lines..).unwrap_or_default()),

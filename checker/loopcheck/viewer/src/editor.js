@@ -55,11 +55,13 @@ export class Editor {
     );
     this.quirks = html(
       "select",
-      { change },
+      { title: "Whose departures from the standard's text are searched", change },
       options([
-        ["", "None"],
+        ["", "All"],
+        ["none", "None"],
         ["chromium", "Chromium"],
         ["firefox", "Firefox"],
+        ["node-20", "Node 20"],
       ]),
     );
     this.jitter = html("input", { type: "number", min: 0, max: 2 ** 31 - 1, required: true, change });

@@ -20,7 +20,9 @@ export function fromFragment(fragment) {
     return `this link is of version ${version}, and this loopcheck reads only version ${LINK_VERSION}`;
   }
   const isValid =
-    /^(browser|node)$/.test(host) && /^(\d+|strict)$/.test(jitter) && /^(chromium|firefox|)$/.test(quirks ?? "");
+    /^(browser|node)$/.test(host) &&
+    /^(\d+|strict)$/.test(jitter) &&
+    /^(none|chromium|firefox|node-20|)$/.test(quirks ?? "");
   if (version === null || text === null || !isValid) return "this link is damaged, or is not the playground's";
   return {
     name: fields.get("name") || "program.js",

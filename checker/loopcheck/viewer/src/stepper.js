@@ -172,7 +172,11 @@ export class Stepper {
     const taken = choices.findIndex((choice) =>
       kind === "end" ? choice === run.missing : choice.edge === run.edges[turn],
     );
-    return { choices, taken, unlisted: Math.max(0, ways - new Set(choices.map((it) => it.token.split("/")[0])).size) };
+    return {
+      choices,
+      taken,
+      unlisted: Math.max(0, ways - new Set(choices.map((it) => it.token.split(/[/@]/)[0])).size),
+    };
   }
 
   /** @param {number} index */

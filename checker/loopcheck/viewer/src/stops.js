@@ -82,6 +82,11 @@ export function stopsOf(atlas, run) {
     if (edge.turns === 1) stop("turn", task, taskAt);
     if (edge.on !== on || edge.turns > 1) lanes = null;
     on = edge.on;
+    const given = [
+      edge.time !== undefined && `reads the clock at ${Math.round(edge.time * 1e3) / 1e3} ms`,
+      edge.draws && `draws ${edge.draws.join(", ")}`,
+    ].filter(Boolean);
+    if (given.length > 0) stop("note", `this turn ${given.join(", and ")}`, taskAt);
 
     // The frames of a printing call are gone by the next step, while what lies beneath JavaScript stays.
     let beneath = NOTHING;

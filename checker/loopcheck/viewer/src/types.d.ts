@@ -57,6 +57,10 @@ interface Edge {
   on: number;
   to: Id | null;
   turns: number;
+  /** When it first reads the clock, in milliseconds since the run began. */
+  time?: number;
+  /** The random numbers that its token supplies. */
+  draws?: number[];
   steps: [step: Id, after: Id | null][];
   more_steps: number;
   more_lines: Lines;
@@ -95,12 +99,15 @@ interface Atlas {
 }
 
 type Verdict = "holds" | "fails" | "unknown" | "vacuous";
+/** What can give something that the standard's text with short turns cannot. */
+type Only = ("chromium" | "firefox" | "node-20" | "long-turn")[];
 interface Outcome {
   lines: Lines;
   repeats: Lines;
   ends: Ends;
   schedule: string;
   needs: string[] | null;
+  only: Only;
 }
 
 interface Decision {
@@ -122,6 +129,7 @@ interface Claim {
   reason: string | null;
   schedule: string | null;
   other: string | null;
+  only: Only;
   decisive: Decisive;
   margin: { jitter: number | null; needs: string[] | null } | null;
   basis: { remark: string; chain: { rule: string; text: string }[] } | null;
@@ -134,7 +142,20 @@ interface Finding {
   message: string;
   at: string;
   schedule: string;
+  only: Only;
+  /** With a bound on latency of fewer milliseconds, there is no such finding. */
+  latency: number | null;
   decisive: Decisive;
+}
+
+/** A finding that only the bound on lateness keeps away. The atlas does not have its run. */
+interface NearFinding {
+  kind: string;
+  message: string;
+  at: string;
+  /** The least that lets it happen, or `null` if only `--strict` is known to. */
+  jitter: number | null;
+  schedule: string;
 }
 
 interface CheckReport {
@@ -147,6 +168,7 @@ interface CheckReport {
   outcomes: Outcome[];
   claims: Claim[];
   findings: Finding[];
+  near_findings: NearFinding[];
   stated_output: { at: string; verdict: "only" | "one-of-several" | "impossible" | "unknown" } | null;
   expectations: { kind: string; verdict: Verdict }[];
   left_waiting: { at: string; schedule: string }[];
@@ -200,7 +222,7 @@ interface Printed {
 
 // The playground.
 
-/** What is checked, and what a link keeps. A jitter of `null` is `--strict`. */
+/** What is checked, and what a link keeps. A jitter of `null` is `--strict`, and quirks of `null` are all. */
 interface Order {
   name: string;
   text: string;

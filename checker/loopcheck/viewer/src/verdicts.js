@@ -15,9 +15,19 @@ const ENDINGS = {
   blocked: "blocked",
 };
 
+const GIVERS = { chromium: "Chromium", firefox: "Firefox", "node-20": "Node 20", "long-turn": "a long turn" };
+
+/** @param {Only} only */
+function onlyBadge(only) {
+  return only.length > 0 && html("span", { class: "badge only" }, `only: ${only.map((it) => GIVERS[it]).join(", ")}`);
+}
+
 /** @param {Claim} claim @returns {[word: string, tone: Tone, remark: string]} */
 function standing({ claim, verdict, refuted, guaranteed, schedule, margin, basis }) {
   if (verdict === "unknown") return [verdict, "unsure", "Not decided within the limits."];
+  if (verdict === "vacuous" && claim.startsWith("finally")) {
+    return [verdict, "bad", "No run ends idle, so it is never tested. Is an interval left running?"];
+  }
   if (verdict === "vacuous") return [verdict, "bad", "No run prints the second label. Is it misspelt?"];
   if (verdict === "fails") {
     const remark = schedule ? "This run breaks it." : "No run does this.";
@@ -94,10 +104,20 @@ function item(schedule, click, ...children) {
 
 /** @param {CheckReport} report @param {Show} show */
 function verdicts(report, show) {
-  /** @param {string} word @param {Tone} tone @param {string} what @param {string} remark @param {string | null} schedule */
-  const verdict = (word, tone, what, remark, schedule = null) => {
+  /**
+   * @param {string} word @param {Tone} tone @param {string} what @param {string} remark
+   * @param {string | null} schedule @param {Only} only
+   */
+  const verdict = (word, tone, what, remark, schedule = null, only = []) => {
     const [badge, click] = [html("span", { class: `badge ${tone}` }, word), () => show(schedule ?? "", true)];
-    return item(schedule, click, badge, html("code", {}, what), html("span", { class: "remark" }, remark));
+    return item(
+      schedule,
+      click,
+      badge,
+      html("code", {}, what),
+      onlyBadge(only),
+      html("span", { class: "remark" }, remark),
+    );
   };
   const claims = report.claims.flatMap((claim) => {
     const [word, tone, remark] = standing(claim);
@@ -107,18 +127,30 @@ function verdicts(report, show) {
       claim.claim,
       classes(remark, claim.reason && `Then ${claim.reason}.`),
       claim.schedule,
+      claim.only,
     );
     const other = claim.other
       ? [verdict(word, tone, claim.claim, "And this run prints something else.", claim.other)]
       : [];
     return [own, ...other, ...choice(claim.decisive, report.file, show), ...chain(claim)];
   });
-  const findings = report.findings.flatMap(({ kind, proven, expected, message, at, schedule, decisive }) => {
+  const findings = report.findings.flatMap((finding) => {
+    const { kind, proven, expected, message, at, schedule, only, latency, decisive } = finding;
+    const slow = latency !== null && `It needs a slow response: there is none with --latency ${latency - 1}.`;
     const word = !proven ? "suspected" : expected ? "expected" : "found";
     const tone = !proven ? "unsure" : expected ? "good" : "bad";
     return [
-      verdict(word, tone, kind, `At ${baseName(at)}: ${message}`, schedule),
+      verdict(word, tone, kind, `At ${baseName(at)}: ${message}`, schedule, only),
+      ...(slow ? [html("li", { class: "why" }, slow)] : []),
       ...choice(decisive, report.file, show),
+    ];
+  });
+  const nearFindings = report.near_findings.flatMap(({ kind, message, at, jitter, schedule }) => {
+    const margin =
+      jitter === null ? "None unless something runs late" : `None up to ${jitter - 1} ms late; one at ${jitter}`;
+    return [
+      verdict("note", "unsure", kind, `At ${baseName(at)}: ${message}`),
+      html("li", { class: "why" }, html("p", {}, `${margin}, on the schedule `, html("code", {}, schedule), ".")),
     ];
   });
   const missing = report.expectations
@@ -141,11 +173,11 @@ function verdicts(report, show) {
       const tone = it.verdict === "impossible" ? "bad" : it.verdict === "unknown" ? "unsure" : "good";
       return verdict(it.verdict.replaceAll("-", " "), tone, baseName(it.at), "The output that the article states.");
     });
-  return [...stated, ...claims, ...findings, ...missing, ...waiting];
+  return [...stated, ...claims, ...findings, ...nearFindings, ...missing, ...waiting];
 }
 
 /** @param {Outcome} outcome @param {number} index @param {Show} show */
-function outcomeItem({ lines, repeats, ends, schedule, needs }, index, show) {
+function outcomeItem({ lines, repeats, ends, schedule, needs, only }, index, show) {
   /** @param {Printed} line */
   const line = ({ text, isGap }) => html("span", { class: isGap ? "quiet" : "printed" }, text || '""');
   const [once, again] = [entries(lines).map(line), entries(repeats).map(line)];
@@ -157,6 +189,7 @@ function outcomeItem({ lines, repeats, ends, schedule, needs }, index, show) {
     once.length + again.length === 0 && html("span", { class: "quiet" }, "prints nothing"),
     ENDINGS[ends] &&
       html("span", { class: `badge ${ends === "starved" || ends === "blocked" ? "bad" : "unsure"}` }, ENDINGS[ends]),
+    onlyBadge(only),
     needs && html("span", { class: "needs" }, when(needs)),
   );
   return item(schedule, () => show(schedule, false), html("span", { class: "index" }, index + 1), body);

@@ -41,6 +41,25 @@ test("the settings change the outcomes, and the link keeps them with the program
   });
 });
 
+test("the quirks are all by default, and a link keeps each other choice", async () => {
+  const text = `const target = new EventTarget();
+target.addEventListener("x", () => console.log("a"));
+target.addEventListener("x", () => console.log("b"), true);
+target.dispatchEvent(new Event("x"));`;
+  const link = `${server.url}#v=1&name=program.js&host=browser&jitter=4&code=${encodeURIComponent(text)}`;
+  const expected = { "": ["ba", "ab"], none: ["ba"], chromium: ["ab"], firefox: ["ba"], "node-20": ["ba"] };
+  await visit(browser, link, async (page) => {
+    assert.deepEqual(await outcomes(page), expected[""]);
+    for (const quirks of Object.keys(expected).slice(1)) {
+      await page.getByLabel("Quirks").selectOption(quirks);
+      assert.deepEqual(await outcomes(page), expected[quirks]);
+      await page.reload();
+      assert.deepEqual(await outcomes(page), expected[quirks]);
+      assert.equal(await page.getByLabel("Quirks").inputValue(), quirks);
+    }
+  });
+});
+
 test("the gallery opens a case, with the files that it needs", () =>
   visit(browser, server.url, async (page) => {
     await page.getByLabel("Gallery").selectOption("cases/server-push/plain-polling.mjs");

@@ -109,8 +109,13 @@ setTimeout(() => setTimeout(() => log("t"), 1), 2);`;
   const nodes = `// @host node
 const { promises: fs } = require("fs");
 for (const name of "ab") fs.stat("/tmp").then(() => setTimeout(() => fs.stat("/tmp").then(() => console.log(name))));`;
+  const chance = `for (const name of "ab") setTimeout(() => console.log(name), Math.random() * 100);
+const start = Date.now();
+fetch("/a").then(() => console.log(Date.now() - start > 1000));`;
+  const engines = `setTimeout(() => { queueMicrotask(() => console.log("m")); throw 1; });
+fetch("/a").then(() => console.log("a"));`;
   let seed = 1;
-  for (const file of [program(browsers), program(nodes)]) {
+  for (const file of [browsers, nodes, chance, engines].map(program)) {
     await visit(browser, report(file), async (page) => {
       const outputs = new Set();
       for (let walks = 0; walks < 6; walks++) {
@@ -127,6 +132,42 @@ for (const name of "ab") fs.stat("/tmp").then(() => setTimeout(() => fs.stat("/t
       assert.ok(outputs.size > 1);
     });
   }
+});
+
+test("what only some engines give is marked, and its run is a branch of the first turn", () => {
+  const text = `// @claim always "capture" before "plain"
+const target = new EventTarget();
+target.addEventListener("x", () => console.log("plain"));
+target.addEventListener("x", () => console.log("capture"), true);
+target.dispatchEvent(new Event("x"));`;
+  return visit(browser, report(program(text)), async (page) => {
+    assert.deepEqual(await texts(page, ".verdicts .only"), ["only: Chromium"]);
+    assert.deepEqual(await texts(page, ".outcomes li:last-child .only"), ["only: Chromium"]);
+    assert.equal(await page.locator(".outcomes .only").count(), 1);
+    assert.match(await page.textContent(".choice[aria-pressed=true]"), /in Chromium/);
+    await toEnd(page);
+    assert.deepEqual(await texts(page, ".console li"), ["plain", "capture"]);
+  });
+});
+
+test("a finding says how slow a response it needs, and its run shows its times and draws", () => {
+  const text = `const [start, isUnlucky] = [Date.now(), Math.random() > 0.9];
+fetch("/a").then(() => console.assert(!isUnlucky || Date.now() - start < 1000));`;
+  return visit(browser, report(program(text)), async (page) => {
+    assert.match(await page.textContent(".verdicts"), /needs a slow response: there is none with --latency 9\d\d/);
+    await stepTo(page, /^This turn reads the clock at 0 ms, and draws 0\.9/);
+    await stepTo(page, /^This turn reads the clock at 1\d{3}/);
+  });
+});
+
+test("a finding that needs more lateness is a note, with a schedule that explain replays", () => {
+  const file = program("let ready; setTimeout(() => console.assert(ready), 9); setTimeout(() => (ready = true))");
+  return visit(browser, report(file), async (page) => {
+    assert.deepEqual(await texts(page, ".verdicts .badge"), ["note"]);
+    assert.match(await page.textContent(".why"), /^None up to 8 ms late; one at 9/);
+    const run = loopcheck("explain", "--json", file, "--schedule", await page.textContent(".why code"));
+    assert.equal(JSON.parse(run).turns[1].findings[0].kind, "assertion");
+  });
 });
 
 test("a box of the picture takes its turn, even off the current run", () =>
