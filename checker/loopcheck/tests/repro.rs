@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use support::{Ran, loopcheck, strings, with_files};
+use support::{Ran, loopcheck, strings, with_files, with_log};
 
 const RACE: &str = "setTimeout(() => console.log('a')); fetch('/b').then(() => console.log('b'));";
 
@@ -14,15 +14,18 @@ fn write(file: &str, schedule: &str, out: &Path) -> Ran {
     loopcheck(&["repro", file, "--schedule", schedule, "-o", out.to_str().unwrap()])
 }
 
-/// Has `run` judge the repro of each outcome, by its lines.
+/// Has `run` judge the repro of each outcome, by its lines. Where those have a hole, `explain` fills it.
 fn for_each_outcome(file: &str, name: &str, run: impl Fn(&Path, Vec<&str>)) {
     let (report, folder) = (loopcheck(&["check", "--json", "--list", "6", file]).json(), tempfile::tempdir().unwrap());
     let listed = report["outcomes"]["listed"].as_array().unwrap();
     assert!(!listed.is_empty());
     for outcome in listed {
         let out = folder.path().join(name);
-        write(file, outcome["schedule"].as_str().unwrap(), &out).exits(0);
-        run(&out, strings(&outcome["lines"]));
+        let schedule = outcome["schedule"].as_str().unwrap();
+        write(file, schedule, &out).exits(0);
+        let has_hole = strings(&outcome["lines"]).iter().any(|line| line.contains('‹'));
+        let filled = has_hole.then(|| loopcheck(&["explain", "--json", "--schedule", schedule, file]).json());
+        run(&out, strings(&filled.as_ref().unwrap_or(outcome)["lines"]));
     }
 }
 
@@ -140,6 +143,37 @@ fn node_is_given_the_checkers_readings_and_text() {
     let program = "setTimeout(() => console.log(Date.now(), Math.random(), '</script>\u{2028}`${a}`\\\\'), 5000);";
     std::fs::write(&file, program).unwrap();
     reproduces_in_node(file.to_str().unwrap());
+}
+
+#[test]
+#[ignore = "needs Node.js"]
+fn node_takes_each_way_that_a_reading_a_draw_or_an_engine_opens() {
+    let in_a_browser = [
+        "log(['a', 'b', 'c'][Math.floor(Math.random() * 3)])",
+        "for (const name of 'abc') setTimeout(log, Math.random() * 100, name)",
+        "const t = Date.now(); fetch('/a').then(() => log(Date.now() - t > 1000))",
+        "const t = performance.now(); setTimeout(() => log(performance.now() - t > 22), 20)",
+        "performance.mark('a'); setTimeout(() => log(performance.measure('m', 'a').duration > 22), 20)",
+        "log(crypto.randomUUID() < crypto.randomUUID(), crypto.getRandomValues(new Uint8Array(1))[0] > 100)",
+        "requestIdleCallback((it) => log(it.timeRemaining() > 10)); requestAnimationFrame((t) => log(t > 100))",
+        "setTimeout(() => { queueMicrotask(() => log('m')); throw 1 })",
+    ];
+    let in_node = [
+        "const t = process.hrtime.bigint(); setTimeout(() => log(process.hrtime.bigint() - t > 11000000n), 10)",
+        "const t = process.hrtime(); setTimeout(() => log(process.hrtime(t)[1] > 12e6), 10)",
+        "const t = process.uptime(); setTimeout(() => log(process.uptime() - t > 0.012), 10)",
+        "const t = Date.now(); setTimeout(() => log(Date.now() - t < 10), 10)",
+        "const { randomBytes, randomInt } = require('crypto'); log(randomInt(3), randomBytes(1)[0] > 9)",
+        "setTimeout(log, 6, 't'); setImmediate(log, 'i'); log('start')",
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.js");
+    let file = path.to_str().unwrap();
+    for program in in_node.map(|it| format!("// @host node\n{it}")).into_iter().chain(in_a_browser.map(String::from)) {
+        std::fs::write(file, with_log(&program)).unwrap();
+        assert!(loopcheck(&["check", "--json", file]).outcomes().len() > 1, "{program}");
+        reproduces_in_node(file);
+    }
 }
 
 #[test]

@@ -179,6 +179,7 @@ function installNodeHost(process, load) {
     return [Math.floor(time / 1e9), time % 1e9];
   };
   Object.assign(process, { hrtime: Object.assign(hrtime, { bigint: () => BigInt(Math.round(readClock() * 1e6)) }) });
+  provide(process, { uptime: () => 1e-3 * readClock() });
   if (drawsForCrypto) {
     const { Buffer } = load("node:buffer");
     provide(load("node:crypto"), {

@@ -24,12 +24,28 @@ function randomUUID() {
   return hex.replace(/(.{8})(.{4}).(.{3}).(.{3})/, "$1-$2-4$3-a$4-");
 }
 
+/** A mark or a measure that would read the engine's clock is told its time. */
+function installTimings() {
+  const { mark, measure } = performance;
+  provide(performance, {
+    /** @param {string} name @param {PerformanceMarkOptions} [options] */
+    mark: (name, options) => mark.call(performance, name, { ...options, startTime: options?.startTime ?? readClock() }),
+    /** @param {string} name @param {string | PerformanceMeasureOptions} [first] @param {string} [last] */
+    measure(name, first, last) {
+      const options = typeof first === "object" ? { ...first } : { start: first, end: last };
+      if (options.start === undefined || options.duration === undefined) options.end ??= readClock();
+      return measure.call(performance, name, options);
+    },
+  });
+}
+
 function installReadings() {
   const now = () => (lastDate = given("Date") ?? lastDate);
   replace(Math, "random", (real) => () => given("Random") ?? real());
   if (drawsForCrypto) provide(crypto, { getRandomValues: fillWithDraws, randomUUID });
   provide(performance, { now: readClock });
   Object.defineProperty(performance, "timeOrigin", { get: () => (timeOrigin = given("TimeOrigin") ?? timeOrigin) });
+  installTimings();
   provide(Date, { now });
   replace(scope, "Date", (real) => {
     return (real.prototype.constructor = new Proxy(real, {
