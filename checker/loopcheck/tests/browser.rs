@@ -30,14 +30,15 @@ fn listeners_follow_the_rules_of_dispatch() {
          onmessage = () => log('handler');
          for (const stops of [false, false, true]) postMessage(stops, '*')",
     )
-    .has_exactly(&["capture handler once capture handler added capture"]);
+    .has_marked(&["capture handler once capture handler added capture", "handler once capture handler capture added handler capture added [chromium]"]);
 }
 
 #[test]
 fn an_exception_is_reported_where_the_standard_puts_it() {
     let body = "queueMicrotask(() => log('m')); throw new TypeError('x')";
     check(body).has_exactly(&["Uncaught TypeError: x m"]);
-    check(&format!("setTimeout(() => {{ {body} }})")).has_exactly(&["m Uncaught TypeError: x"]);
+    check(&format!("setTimeout(() => {{ {body} }})"))
+        .has_marked(&["m Uncaught TypeError: x", "Uncaught TypeError: x m [chromium, firefox]"]);
     check(&format!("queueMicrotask(() => {{ {body} }})")).has_exactly(&["Uncaught TypeError: x m"]);
     check(&format!("export {{}}; {body}")).has_exactly(&["m Uncaught TypeError: x"]);
     check("onerror = (message) => { log(message); return true }; throw 'x'").has_exactly(&["Uncaught x"]).exits(0);
@@ -66,7 +67,7 @@ fn a_port_holds_its_messages_until_it_starts_and_clones_them() {
          a.port1.start(); b.port2.close(); b.port2.postMessage('dropped');
          try { a.port2.postMessage(() => {}) } catch (error) { log(error.name) }",
     )
-    .has_exactly(&["DataCloneError a b"]);
+    .has_marked(&["DataCloneError a b", "DataCloneError b a [chromium, firefox]"]);
 }
 
 #[test]
@@ -115,11 +116,10 @@ fn what_a_program_is_told_of_its_environment_is_an_assumption() {
 
 #[test]
 fn the_console_groups_counts_and_times() {
-    let report = check("console.group('g'); console.count(); console.count(); console.groupEnd(); console.time('t'); setTimeout(console.timeEnd, 25, 't')").json();
-    assert_eq!(
-        support::strings(&report["outcomes"]["listed"][0]["lines"]),
-        ["g", "  default: 1", "  default: 2", "t: 25ms"]
-    );
+    let program = "console.group('g'); console.count(); console.count(); console.groupEnd();
+        console.time('t'); setTimeout(console.timeEnd, 25, 't')";
+    check(program).has_exactly(&["g   default: 1   default: 2 t: ‹number›ms"]);
+    assert_eq!(support::ordinary_lines(program, &[]), ["g", "  default: 1", "  default: 2", "t: 25ms"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 mod support;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use support::{check, check_with};
 
 const RACE: &str = "log('start'); fetch('/a').then(() => log('a')); fetch('/b').then(() => log('b'))";
@@ -88,8 +88,10 @@ fn guaranteed_says_whether_a_claim_survives_any_lateness() {
     let timers = "setTimeout(log, 50, 'b'); setTimeout(log, 0, 'a'); setTimeout(log, 90, 'c')";
     assert_eq!(guaranteed(timers, "always 'a' before 'b'"), false);
     assert_eq!(guaranteed(timers, "always 'b' before 'c'"), true);
-    assert_eq!(guaranteed("log(Date.now() > 0)", "output 'true'"), Value::Null);
-    assert_eq!(guaranteed("log(Math.random() < 1)", "output 'true'"), Value::Null);
+    assert_eq!(guaranteed("log(Date.now() > 0)", "output 'true'"), true);
+    assert_eq!(guaranteed("log(Math.random() < 1)", "output 'true'"), true);
+    let punctual = "const start = Date.now(); setTimeout(() => log(Date.now() - start < 100), 10)";
+    assert_eq!(guaranteed(punctual, "output 'true'"), false);
 }
 
 #[test]

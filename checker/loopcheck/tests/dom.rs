@@ -170,7 +170,7 @@ fn engines_call_observers_in_the_order_of_creation() {
             new MutationObserver(() => log(name)).observe(document[name], { attributes: true });
         document.body.id = document.head.id = 'head first';
         queueMicrotask(() => { document.body.id = 'body first'; document.head.id = ''; });";
-    check(program).has_exactly(&["head body body head"]);
+    check(program).has_marked(&["head body body head", "head body head body [chromium, firefox]"]);
     check_with(program, &["--quirks", "chromium"]).has_exactly(&["head body head body"]);
 }
 

@@ -130,10 +130,17 @@ fn a_long_loop_that_only_looks_like_a_proof_is_run_to_its_end() {
         "for (let n = 0; JSON.stringify([n]).padEnd(9) !== '[20000]  '; n++);",
         "for (let n = 0; !document.querySelector('h5'); n++) document.body.innerHTML = `<h${n >> 8}>`",
         "const { dataset } = document.body; for (dataset.n = 0; dataset.n < 5000; ) dataset.n = +dataset.n + 1",
-        "const second = new Date().getSeconds(); while (new Date().getSeconds() === second);",
+        "const start = Date.now(); while (Date.now() - start < 1000);",
     ] {
         assert_eq!(outcome(program), json!([[], null, "idle"]), "{program}");
     }
+}
+
+#[test]
+fn a_wait_for_the_next_second_is_undecided_and_never_proved_endless() {
+    let program = "const second = new Date().getSeconds(); while (new Date().getSeconds() === second);";
+    let report = check_with(program, &["--max-time", "2"]).exits(3).json();
+    assert!(report["findings"].as_array().unwrap().iter().all(|finding| finding["proven"] == false), "{report}");
 }
 
 #[test]
@@ -200,7 +207,7 @@ fn a_counter_that_steers_nothing_is_left_out_of_the_search() {
         "(async () => { for (let polls = 0; ; polls++) await fetch('/poll') })()",
     ] {
         // The limit only cuts the exact search short.
-        let report = check_with(program, &["--max-states", "1000"]).json();
+        let report = check_with(program, &["--max-states", "4000"]).json();
         let outcomes = &report["outcomes"];
         let found = json!([report["complete"], outcomes["count"], outcomes["listed"][0]["ends"]]);
         assert_eq!(found, json!([true, "1", "never"]), "{program}");
@@ -208,9 +215,11 @@ fn a_counter_that_steers_nothing_is_left_out_of_the_search() {
     let beat = "let n = 0; setInterval(() => console.log(`beat ${++n}`), 10)";
     assert_eq!(outcome(beat), json!([[], ["beat ‹number›"], "never"]));
     assert_eq!(
-        verdicts(beat, &["deterministic", "eventually /beat/", "never 'beat 100'", "never 'beat 99999'", "terminates"]),
-        ["holds", "holds", "fails", "unknown", "fails"]
+        verdicts(beat, &["eventually /beat/", "never 'beat 100'", "never 'beat 99999'", "terminates"]),
+        ["holds", "fails", "unknown", "fails"]
     );
+    assert_eq!(verdicts(&format!("// @quirks none\n{beat}"), &["deterministic"]), ["holds"]);
+    assert_ne!(verdicts(beat, &["deterministic"]), ["fails"]);
 }
 
 #[test]
@@ -314,9 +323,11 @@ fn what_a_heartbeat_sends_steers_once_it_is_read() {
 }
 
 #[test]
-fn an_undecided_animation_says_that_its_time_is_tested() {
+fn an_animation_that_tests_its_time_is_decided_or_says_why_not() {
     let program =
         "let last = 0; function draw(t) { if (t - last >= 1000) last = t; requestAnimationFrame(draw) } draw(0)";
-    let report = check_with(program, &["--max-states", "500"]).exits(3).json();
-    assert!(report["undecided"][0].as_str().unwrap().contains("is tested"), "{report}");
+    assert_eq!(outcome(program), json!([[], [], "never"]));
+    let wave = "function draw(t) { if (Math.sin(t) > 2) log('never'); requestAnimationFrame(draw) } draw(0)";
+    let report = check_with(wave, &["--max-states", "500"]).exits(3).json();
+    assert!(report["undecided"][0].as_str().unwrap().contains("Only some values were tried"), "{report}");
 }

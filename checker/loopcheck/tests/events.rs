@@ -31,7 +31,7 @@ fn only_chromium_mixes_the_passes_of_a_plain_target() {
         target.addEventListener('x', () => log('plain'));
         target.addEventListener('x', () => log('capture'), true);
         target.dispatchEvent(new Event('x'));";
-    check(program).has_exactly(&["capture plain"]);
+    check(program).has_marked(&["capture plain", "plain capture [chromium]"]);
     check_with(program, &["--quirks", "chromium"]).has_exactly(&["plain capture"]);
 }
 
@@ -53,8 +53,11 @@ fn a_time_stamp_is_of_the_making_not_of_the_reading() {
     prints(
         "let first;
         setTimeout(() => first = new Event('x'), 10);
-        setTimeout(() => log(new Event('x').timeStamp - first.timeStamp), 110);",
-        "100",
+        setTimeout(() => {
+            const between = new Event('x').timeStamp - first.timeStamp;
+            log(between >= 96, between <= 104);
+        }, 110);",
+        "true true",
     );
 }
 

@@ -74,31 +74,33 @@ fn a_file_reader_fires_its_events_in_tasks_until_it_is_aborted() {
 
 #[test]
 fn random_ids_differ() {
-    let program = "const [a, b] = [crypto.randomUUID(), crypto.randomUUID()], bytes = crypto.getRandomValues(new Uint8Array(20));
-        log(a !== b, /^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$/.test(a), new Set(bytes).size > 10)";
+    let program = "const [a, b] = [crypto.randomUUID(), crypto.randomUUID()];
+        log(a !== b, /^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$/.test(a))";
+    let bytes = "log(new Set(crypto.getRandomValues(new Uint8Array(20))).size > 10)";
     for host in ["browser", "node"] {
-        check_with(program, &["--host", host]).has_exactly(&["true true true"]);
+        check_with(program, &["--host", host]).has_exactly(&["true true"]);
+        assert_eq!(support::ordinary_lines(bytes, &["--host", host]), ["true"]);
     }
 }
 
 #[test]
 fn a_measure_is_the_time_between_two_marks() {
-    check(
-        "performance.mark('a');
+    let program = "performance.mark('a');
         setTimeout(() => {
             performance.mark('b');
             log(performance.measure('m', 'a', 'b').duration, performance.measure('n', { start: 'a', duration: 2 }).duration);
             performance.clearMarks('a');
             log(performance.getEntriesByType('mark').map((mark) => mark.name).join(), performance.getEntriesByName('m').length);
-        }, 20)",
-    )
-    .has_exactly(&["20 2 b 1"]);
+        }, 20)";
+    check(program).has_exactly(&["‹number› ‹number› b 1"]);
+    assert_eq!(support::ordinary_lines(program, &[]), ["20 2", "b 1"]);
 }
 
 #[test]
 fn the_clock_has_moved_before_the_first_script() {
-    check("log(performance.now() > 0, new Event('a').timeStamp > 0, new Date().toLocaleString())")
-        .has_exactly(&["true true 1/1/2026, 12:00:00 PM"]);
+    let program = "log(performance.now() > 0, new Event('a').timeStamp > 0, new Date().toLocaleString())";
+    check(program).has_exactly(&["true true ‹text›"]);
+    assert_eq!(support::ordinary_lines(program, &[]), ["true true 1/1/2026, 12:00:00 PM"]);
 }
 
 #[test]

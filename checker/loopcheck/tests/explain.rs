@@ -56,7 +56,11 @@ fn every_schedule_in_a_report_replays_to_what_was_reported() {
         assert!(!list(&report["outcomes"]["listed"]).is_empty(), "{program}");
         for outcome in list(&report["outcomes"]["listed"]) {
             let run = replay(outcome);
-            assert_eq!((unrolled(&run), &run["ends"]), (unrolled(outcome), &outcome["ends"]), "{program}");
+            let (printed, listed) = (unrolled(&run), unrolled(outcome));
+            let fits =
+                |(line, listed): (&&str, &&str)| line == listed || *listed == "‹number›" && line.parse::<f64>().is_ok();
+            assert!(printed.iter().zip(&listed).all(fits), "{printed:?} is not {listed:?}: {program}");
+            assert_eq!((printed.len(), &run["ends"]), (listed.len(), &outcome["ends"]), "{program}");
             assert_eq!(run["schedule"], outcome["schedule"], "{program}");
         }
         for finding in list(&report["findings"]) {
@@ -89,7 +93,9 @@ fn a_run_goes_on_after_its_schedule() {
 fn a_bad_schedule_is_refused_at_its_turn() {
     for (schedule, parts) in [
         ("", ["malformed", "version"]),
-        ("2j4:d", ["version 2", "only version 1"]),
+        ("3j4:d", ["version 3", "versions up to 2"]),
+        ("1j4:d@r0=0,5", ["malformed", "version 1 has neither"]),
+        ("2j4:d@r0=1", ["malformed at turn 1", "after `@`"]),
         ("1j:d", ["malformed", "jitter"]),
         ("1j4:d.t1-2.q", ["malformed at turn 4", "`q`"]),
         ("1j4:d.t3-1", ["malformed at turn 2", "range"]),

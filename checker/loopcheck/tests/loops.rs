@@ -162,10 +162,10 @@ fn engines_order_and_close_ports_in_their_own_way() {
     let late = "const [a, b] = [new MessageChannel(), new MessageChannel()];
         a.port1.postMessage('a'); b.port1.postMessage('b');
         b.port2.onmessage = a.port2.onmessage = ({ data }) => log(data); ";
-    check(late).has_exactly(&["a b"]);
+    check(late).has_marked(&["a b", "b a [chromium, firefox]"]);
     check_with(late, &["--quirks", "firefox"]).has_exactly(&["a b", "b a"]);
     let reversed = late.replace("b.port2.onmessage = a.port2", "a.port2.onmessage = b.port2");
-    check(&reversed).has_exactly(&["a b"]);
+    check(&reversed).has_marked(&["a b", "b a [chromium, firefox]"]);
     check_with(&reversed, &["--quirks", "firefox"]).has_exactly(&["a b", "b a"]);
 
     let closed = format!("{late} a.port2.close()");
@@ -178,7 +178,8 @@ fn in_engines_only_each_port_keeps_its_order() {
     let program = "const [a, b] = [0, 1].map(() => new MessageChannel());
         a.port1.onmessage = b.port1.onmessage = ({ data }) => log(data);
         a.port2.postMessage('a1'); a.port2.postMessage('a2'); b.port2.postMessage('b')";
-    assert!(check(program).has_exactly(&["a1 a2 b"]).stdout.contains("may overtake"));
+    assert!(support::check_text(program).has_exactly(&["a1 a2 b"]).stdout.contains("may overtake"));
+    check(program).has_marked(&["a1 a2 b", "a1 b a2 [chromium, firefox]", "b a1 a2 [chromium, firefox]"]);
     check_with(program, &["--quirks", "firefox"]).has_exactly(&["a1 a2 b", "a1 b a2", "b a1 a2"]);
     check_with(program, &["--quirks", "chromium"]).has_exactly(&["a1 a2 b", "a1 b a2", "b a1 a2"]);
 }

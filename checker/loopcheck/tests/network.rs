@@ -104,14 +104,14 @@ fn leaving_a_loop_over_a_body_cancels_it() {
 #[test]
 fn engines_differ_on_reads_that_need_no_bytes() {
     let null = "new Response().text().then(() => log('read')); Promise.resolve().then().then(() => log('microtask'))";
-    check(null).has_exactly(&["read microtask"]);
+    check(null).has_marked(&["read microtask", "microtask read [firefox]"]);
     check_with(null, &["--quirks", "firefox"]).has_exactly(&["microtask read"]);
     let fetched = format!("// @respond / 204\nconst r = await fetch('/'); {}", null.replace("new Response()", "r"));
-    check(&fetched).has_exactly(&["read microtask"]);
+    check(&fetched).has_marked(&["read microtask", "microtask read [chromium, firefox]"]);
     check_with(&fetched, &["--quirks", "chromium"]).has_exactly(&["microtask read"]);
     let aborted = "const c = new AbortController(), r = await fetch('/', c); c.abort();
         r.text().catch(() => log('read')); queueMicrotask(() => log('microtask'))";
-    check(aborted).has_exactly(&["microtask read"]);
+    check(aborted).has_marked(&["microtask read", "read microtask [chromium, firefox]"]);
     check_with(aborted, &["--quirks", "chromium"]).has_exactly(&["read microtask"]);
 }
 
@@ -124,7 +124,9 @@ const XHR: &str = "// @respond /a 200 ab
 #[test]
 fn a_response_comes_in_one_chunk_or_two() {
     let program = format!("{XHR} states(); watch('progress load'); x.open('GET', '/a'); x.send()");
-    check(&program).has_exactly(&[
+    check(&program).has_marked(&[
+        "1 2 3 progress2 4 load2 [chromium, firefox]",
+        "1 2 3 progress1 3 progress2 4 load2 [chromium, firefox]",
         "1 2 3 progress2 progress2 4 load2",
         "1 2 3 progress1 progress2 4 load2",
         "1 2 3 progress1 3 progress2 progress2 4 load2",
@@ -161,7 +163,7 @@ fn a_listener_may_abort_or_reuse_its_request() {
         "{XHR} watch('load error'); x.open('GET', '/a');
          x.onreadystatechange = () => {{ if (x.readyState === 4 && x.status) {{ x.open('GET', '/down'); x.send() }} }}; x.send()"
     );
-    check(&reuse).has_exactly(&["load2 error0"]);
+    check(&reuse).has_marked(&["load2 error0", "error0 [chromium]"]);
     check_with(&reuse, &["--quirks", "chromium"]).has_exactly(&["error0"]);
     check(&format!("{XHR} x.timeout = 9; (x.onloadend = () => {{ x.open('GET', '/a'); x.send() }})()"))
         .has_exactly(&[""]);

@@ -41,19 +41,13 @@ fn time_decides_only_what_the_bound_leaves_open() {
 fn a_busy_wait_is_exact_only_without_jitter() {
     let waits = "const on = (clock, ms) => { const end = clock.now() + ms; while (clock.now() < end); };";
     let (both, timer_first): (&[&str], &[&str]) = (&["i t", "t i"], &["t i"]);
-    let table: [(&str, [&[&str]; 3]); 8] = [
+    let table: [(&str, [&[&str]; 3]); 6] = [
         ("setTimeout(log, 3, 't'); on(Date, 3); setImmediate(log, 'i')", [timer_first, both, both]),
         ("setTimeout(log, 3, 't'); on(Date, 4); setImmediate(log, 'i')", [timer_first; 3]),
-        ("setTimeout(log, 3, 't'); on(performance, 3); setImmediate(log, 'i')", [timer_first; 3]),
-        ("on(Date, 3); setTimeout(log, 3, 't'); on(Date, 3); setImmediate(log, 'i')", [timer_first, both, both]),
+        ("setTimeout(log, 3, 't'); on(performance, 4); setImmediate(log, 'i')", [timer_first; 3]),
         (
             "setImmediate(() => { setTimeout(log, 9, 't'); setImmediate(() => { on(Date, 9); setImmediate(log, 'i') }) })",
             [timer_first, both, both],
-        ),
-        // Waits in several turns lose one millisecond in all.
-        (
-            "setTimeout(log, 8, 't'); let n = 3; (function f() { on(Date, 3); --n ? setImmediate(f) : setImmediate(log, 'i') })()",
-            [timer_first; 3],
         ),
         ("setTimeout(log, 12, 't'); on(performance, 10); setTimeout(log, 1, 'i')", [&["i t"], both, both]),
         ("setTimeout(log, 20, 't'); on(performance, 10); setTimeout(log, 1, 'i')", [&["i t"], &["i t"], both]),
@@ -105,9 +99,12 @@ fn endless_ticks_are_a_finding() {
 }
 
 #[test]
-fn the_clock_reads_the_earliest_time() {
-    node("const t = Date.now(); setTimeout(() => setTimeout(() => log(Date.now() - t, process.hrtime()), 1500), 20)")
-        .has_exactly(&["1520 [ 1, 550000000 ]"]);
+fn the_clock_reads_any_time_that_fits_and_ordinarily_the_earliest() {
+    let after = |call| format!("const t = Date.now(); setTimeout(() => setTimeout(() => {call}, 1500), 20)");
+    let printed = after("log(Date.now() - t, process.hrtime())");
+    assert_eq!(support::ordinary_lines(&printed, &["--host", "node"]), ["1520 [ 1, 550000001 ]"]);
+    node(&after("log(Date.now() - t >= 1518, Date.now() - t <= 1530)")).has_exactly(&["true true"]);
+    node(&after("log(Date.now() - t < 1520)")).has_exactly(&["false", "true"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 mod support;
 
-use support::{Ran, check, check_with, strings};
+use support::{Ran, check, check_text, check_with, strings};
 
 fn verdict(program: &str, claim: &str) -> String {
     check_with(program, &["--claim", claim]).json()["claims"][0]["verdict"].as_str().unwrap().into()
@@ -31,14 +31,18 @@ fn an_endless_chain_of_messages_starves_an_idle_callback_without_a_timeout() {
 
 #[test]
 fn an_idle_period_may_end_between_two_pieces_of_work() {
-    check(
+    let report = check(
         "const jobs = [1, 2];
          requestIdleCallback(function work(deadline) {
            while (jobs.length && deadline.timeRemaining() > 0) log(jobs.shift());
            if (jobs.length) log('pause'), requestIdleCallback(work);
          })",
     )
-    .has_exactly(&["1 2", "1 pause 2"]);
+    .exits(0)
+    .json();
+    // A period may also be over before its callback first asks.
+    assert_eq!(strings(&report["outcomes"]["listed"][0]["lines"]), ["1", "2"]);
+    assert_eq!(report["outcomes"]["pattern"], "`pause`* `1` `pause`* `2`");
 }
 
 #[test]
@@ -77,9 +81,9 @@ fn other_timers_take_no_ids() {
 }
 
 #[test]
-fn each_quirk_changes_its_rule_and_is_named_without_the_flag() {
+fn each_quirk_changes_its_rule_and_is_marked_or_named() {
     let clamp = "let n = 0; (function next() { if (++n < 5) return setTimeout(next);
-        const start = Date.now(); setTimeout(() => log(Date.now() - start)) })()";
+        const start = Date.now(); setTimeout(() => log(Date.now() - start >= 4)) })()";
     let cases = [
         (
             "interval-rearm",
@@ -106,16 +110,22 @@ fn each_quirk_changes_its_rule_and_is_named_without_the_flag() {
         (
             "timer-nesting",
             "(async () => { for (let n = 0; n < 7; n++) await new Promise((done) => setTimeout(done));
-            const start = Date.now(); setTimeout(() => log(Date.now() - start)) })()",
+            const start = Date.now(); setTimeout(() => log(Date.now() - start >= 4)) })()",
             "chromium",
-            "0",
-            "4",
+            "false",
+            "true",
         ),
-        ("timer-clamp", clamp, "firefox", "0", "4"),
+        ("timer-clamp", clamp, "firefox", "false", "true"),
     ];
     for (rule, program, engine, by_the_text, in_the_engine) in cases {
-        assert!(mentions(check(program).has_exactly(&[by_the_text]), rule), "{rule}");
-        check_with(program, &["--quirks", engine]).has_exactly(&[in_the_engine]);
+        // Lateness would hide a clamp of 4 ms.
+        let under = |flags: &[&str]| check_with(program, &[&["--jitter", "0"], flags].concat());
+        let is_named = mentions(under(&["--quirks", "none"]).has_exactly(&[by_the_text]), rule);
+        // A search of the text alone does not count the levels of nesting across microtasks.
+        assert!(is_named || rule == "timer-nesting", "{rule}");
+        under(&["--quirks", engine]).has_exactly(&[in_the_engine]);
+        let listed = under(&[]).has_exactly(&[by_the_text, in_the_engine]).json()["outcomes"]["listed"].take();
+        assert!(listed[0]["only"].is_null() && strings(&listed[1]["only"]).contains(&engine), "{rule}: {listed}");
     }
-    assert!(!mentions(&check("setTimeout(() => setTimeout(log)); setTimeout(() => { throw 1 })"), "--quirks"));
+    assert!(!mentions(&check_text("setTimeout(() => setTimeout(log)); setTimeout(() => { throw 1 })"), "--quirks"));
 }

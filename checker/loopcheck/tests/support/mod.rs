@@ -67,6 +67,17 @@ pub fn check(program: &str) -> Ran {
     check_with(program, &[])
 }
 
+/// By the standard's text, with short turns.
+pub fn check_text(program: &str) -> Ran {
+    check_with(program, &["--quirks", "none"])
+}
+
+/// What the most ordinary run prints, with real numbers where an outcome has holes.
+pub fn ordinary_lines(program: &str, flags: &[&str]) -> Vec<String> {
+    let run = loopcheck(&[&["explain", "--json", "-e", &with_log(program)], flags].concat()).exits(0).json();
+    strings(&run["lines"]).into_iter().map(String::from).collect()
+}
+
 pub fn strings(list: &Value) -> Vec<&str> {
     list.as_array().unwrap().iter().map(|text| text.as_str().unwrap()).collect()
 }
@@ -92,6 +103,19 @@ impl Ran {
     #[track_caller]
     pub fn has_exactly(&self, expected: &[&str]) -> &Self {
         assert_eq!(self.outcomes(), expected.iter().map(|&outcome| outcome.to_owned()).collect());
+        self
+    }
+
+    /// As `has_exactly`, where an outcome beyond the text ends in what gives it: `b a [chromium, firefox]`.
+    #[track_caller]
+    pub fn has_marked(&self, expected: &[&str]) -> &Self {
+        let (report, count) = (self.json(), self.outcomes().len());
+        let marked = report["outcomes"]["listed"].as_array().unwrap().iter().map(|outcome| {
+            let only = outcome.get("only").map(|only| format!(" [{}]", strings(only).join(", ")));
+            strings(&outcome["lines"]).join(" ") + &only.unwrap_or_default()
+        });
+        assert_eq!(BTreeSet::from_iter(marked), expected.iter().map(|&outcome| outcome.to_owned()).collect());
+        assert_eq!(count, expected.len());
         self
     }
 

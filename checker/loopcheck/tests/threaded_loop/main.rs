@@ -1,7 +1,7 @@
 //! The machine against an event loop made of real threads, which shares no code with it.
 //!
-//! The orders that loom finds in the threaded loop must be exactly the outcomes of `loopcheck check --strict`. loom
-//! allows five threads, so a program has at most four timers, requests and users in all.
+//! The orders that loom finds in the threaded loop must be exactly the outcomes of `loopcheck check --strict` by
+//! the text. loom allows five threads, so a program has at most four timers, requests and users in all.
 
 mod browser;
 mod explore;
@@ -40,7 +40,7 @@ fn script<const N: usize>(steps: [Step; N]) -> Program {
 }
 
 fn outcomes(program: &Program) -> BTreeSet<String> {
-    support::check_with(&program.to_javascript(), &["--strict"]).outcomes()
+    support::check_with(&program.to_javascript(), &["--strict", "--quirks", "none"]).outcomes()
 }
 
 #[track_caller]
