@@ -139,8 +139,12 @@ export class Stepper {
     const isAll =
       isWhole &&
       atlas.junctions.every((it) => it.ways <= it.choices.length && it.choices.every(({ edge }) => edge !== null));
-    const extent = isAll
+    // Only a schedule of version 1 leaves nothing to numbers.
+    const all = atlas.heading.startsWith("1")
       ? "These are all there are."
+      : "Other readings of the clock, draws or engines may open more.";
+    const extent = isAll
+      ? all
       : isWhole
         ? "Dashed turns are not in this page."
         : "This run, and other ways at each turn.";
