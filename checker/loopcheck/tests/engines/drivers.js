@@ -18,8 +18,9 @@ const TYPES = { ".html": "text/html", ".js": "text/javascript", ".mjs": "text/ja
 
 export async function* inNode(file) {
   const recorder = fileURLToPath(new URL("record.cjs", import.meta.url));
-  const options = { stdio: ["ignore", "ignore", "ignore", "pipe"], env: {}, cwd: dirname(file), timeout: 60_000 };
+  const options = { stdio: ["ignore", "pipe", "ignore", "pipe"], env: {}, cwd: dirname(file), timeout: 60_000 };
   const node = spawn(process.env.NODE ?? process.execPath, ["--no-warnings", "--require", recorder, file], options);
+  node.stdout.resume();
   yield (await readAll(node.stdio[3]))
     .split("\n")
     .slice(0, -1)
@@ -40,7 +41,7 @@ Promise.withResolvers ??= () => {
 let servers = 0;
 
 /** The file's folder as a site on this machine, with the network that its directives describe. */
-async function site(file) {
+async function site(file, isEmpty) {
   const [module] = directives(file, "server");
   // The query gives each run a server with fresh state.
   const server = module && (await import(`${pathToFileURL(join(dirname(file), module))}?${++servers}`)).default;
@@ -50,6 +51,7 @@ async function site(file) {
       path = join(dirname(file), pathname);
     const typed = (body, type) => new Response(body, { headers: { "content-type": `${type}; charset=utf-8` } });
     if (pathname === "/") {
+      if (isEmpty) return typed("<!doctype html><body>", "text/html");
       const script = `<script ${file.endsWith(".mjs") ? "type=module" : ""} src="${basename(file)}"></script>`;
       return typed(file.endsWith(".html") ? readFileSync(file) : `<!doctype html><body>${script}`, "text/html");
     }
@@ -95,10 +97,20 @@ async function act(page, action) {
   if (await element.evaluate((it) => it.checkVisibility())) await element.click();
 }
 
-/** The protocol gives lines and uncaught errors in their order, and adds nothing to the page. */
-export async function* inChromium(page, file) {
+/** Runs in the page. */
+async function addScriptAtRest(src) {
+  await new Promise((resolve) => globalThis.requestIdleCallback(resolve));
+  const script = Object.assign(document.createElement("script"), { src });
+  await new Promise((resolve) => document.body.append(Object.assign(script, { onload: () => resolve() })));
+}
+
+/**
+ * The protocol gives lines and uncaught errors in their order, and adds nothing to the page. With `atRest` a script
+ * starts only after the page has loaded, which is work that makes the first timers late.
+ */
+export async function* inChromium(page, file, { atRest = false } = {}) {
   page.setDefaultTimeout(10_000);
-  const [http, session] = await Promise.all([site(file), page.context().newCDPSession(page)]);
+  const [http, session] = await Promise.all([site(file, atRest), page.context().newCDPSession(page)]);
   const lines = [];
   await page.goto("about:blank");
   session.on(
@@ -111,6 +123,7 @@ export async function* inChromium(page, file) {
   try {
     await session.send("Runtime.enable");
     await page.goto(`http://127.0.0.1:${http.address().port}/`);
+    if (atRest) await page.evaluate(addScriptAtRest, basename(file));
     for (const action of directives(file, "user")) await act(page, action);
     for (const silence of SILENCES) {
       for (let count = -1; count < lines.length;) {

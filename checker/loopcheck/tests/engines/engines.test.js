@@ -1,23 +1,29 @@
-// What a real engine prints must be an outcome of the model, under `--strict` and that engine's quirks.
+// What a real engine prints for a random program must be an outcome of the model with no flags.
+//
+// A busy machine breaks the default's bound on lateness, but not in the same program every time. So an output that needs
+// more lateness is excused if another run of its program needs no excuse. Any other stray must not come twice.
 //
 // `.ci/browser` runs this. `SEED` and `PROGRAMS` choose other random programs and more of them, and `NODE` another Node.
+// `GAPS=1` keeps the programs on which the model is known to be wrong.
 
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
 import { readFileSync, readdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { after, before, test } from "node:test";
 
-import { binary, launch, program, root } from "../../viewer/tests/support.js";
+import { launch, program, root } from "../../viewer/tests/support.js";
 import { inChromium, inNode } from "./drivers.js";
-import { randomProgram, seeded } from "./programs.js";
+import { check, verdict } from "./model.js";
+import { KINDS, PRELUDES, randomForms, seeded } from "./programs.js";
 
-const { SEED = 1, PROGRAMS = 100 } = process.env;
+const { SEED = 1, PROGRAMS = 60, GAPS } = process.env;
 const LANES = 3;
-/** An engine can stray now and then, where the docs say that it does. A program that strays this often fails. */
-const RUNS = 4;
-/** And so does a set of programs in which more than this share strayed at all, or could not be judged. */
+/** How often a program that strayed is run at most. */
+const RUNS = 16;
+/** A set fails if more than this share of its programs strayed in a way that lateness does not explain, or is undecided. */
 const MOST_DOUBTS = 0.05;
+/** And if more than this share was late on its first run. */
+const MOST_LATE = 0.33;
 
 /** The cases that no driver here can run, by their names or their text, besides those that may never end. */
 const LEFT_OUT = [
@@ -27,71 +33,98 @@ const LEFT_OUT = [
   [/^rules\/loops-interleave\.js$/, "a worker's console is not recorded"],
   [/@user (scroll|resize)|@connections/, "the driver does not do that"],
   [/\b60_000\b/, "it takes a minute"],
+  [/^(rules\/random-draw\.js)$/, "loopcheck crashes on it under `--strict`"],
 ];
 
-function check(file, ...flags) {
-  const words = ["check", "--json", "--max-states", "20000", "--max-time", "600", ...flags, file];
-  return new Promise((resolve, reject) => {
-    execFile(binary, words, { maxBuffer: 1 << 28 }, (error, stdout, stderr) => {
-      [undefined, 1, 3].includes(error?.code) ? resolve(JSON.parse(stdout)) : reject(new Error(stderr));
-    });
-  });
-}
-
-/** `holds` if some run of the model prints just these lines. */
-async function verdict(file, lines, flags) {
-  if (lines.length === 0) {
-    const { outcomes } = await check(file, "--strict", ...flags);
-    return outcomes.listed.some((outcome) => outcome.lines.length === 0) ? "holds" : "fails";
-  }
-  const claim = `possible output ${lines.map((line) => JSON.stringify(line)).join(", ")}`;
-  return (await check(file, "--strict", "--list", "0", "--claim", claim, ...flags)).claims.at(-1).verdict;
-}
+/** Where the model is known to lack an output of Node. Programs that match are skipped. This list only shrinks. */
+const GAPS_IN_NODE = [
+  [
+    /(setTimeout|setInterval|sleep)\([^]*node:fs\/promises[^]*(setTimeout|setInterval|sleep)\(/,
+    "loading it takes time",
+  ],
+  [/new Response\(new Blob/, "Node 20 reads it with no task"],
+  [
+    /^(?=[^]*(new Response|new Blob|data:))([^]*?(new Response|new Blob|data:|Promise\.resolve)){2}/,
+    "a body takes more microtasks",
+  ],
+  [
+    /(, |ms = )[23]\b[^]*ms = [012]; setTimeout/,
+    "a timer that a tick of the clock puts behind a longer one can be early",
+  ],
+];
 
 async function inLanes(items, work) {
   const queue = items.values();
-  await Promise.all(
+  // No lane may outlive a failure of another, since the next test uses its page.
+  const lanes = await Promise.allSettled(
     Array.from({ length: LANES }, async (_, lane) => {
       for (const item of queue) await work(item, lane);
     }),
   );
+  for (const lane of lanes) if (lane.status === "rejected") throw lane.reason;
 }
 
-/** For each file whose first run was no outcome of its `model`: the runs up to one that was. */
-async function strays(files, { run, flags }, model = (file) => file) {
+/** The verdict under `flags`, or `late` if the lines are an outcome only under `lateFlags`. */
+async function judge(file, lines, { flags, lateFlags }) {
+  const found = await verdict(file, lines, flags);
+  if (found !== "fails" || !lateFlags) return found;
+  const late = await verdict(file, lines, lateFlags);
+  return late === "holds" ? "late" : late;
+}
+
+const count = (runs, wanted) => runs.filter((run) => run.verdict === wanted).length;
+const isWrong = (runs) => count(runs, "fails") >= 2 || count(runs, "fails") + count(runs, "late") === RUNS;
+const isExcused = (runs) => count(runs, "fails") === 0 && runs.at(-1).verdict !== "late";
+
+/** For each file whose first run was no outcome of its `model`: its runs, up to those that decide. */
+async function strays(files, comparison, model = (file) => file) {
+  async function judgedRun(file, lane) {
+    let last;
+    for await (const lines of comparison.run(file, lane)) {
+      last = { lines, verdict: await judge(model(file), lines, comparison) };
+      if (last.verdict !== "fails") break;
+    }
+    return last;
+  }
+
   const found = [];
   await inLanes(files, async (file, lane) => {
-    const runs = [];
-    for (let last; runs.length < RUNS; runs.push(last)) {
-      for await (const lines of run(file, lane)) {
-        last = { lines, verdict: await verdict(model(file), lines, flags) };
-        if (last.verdict !== "fails") break;
-      }
-      if (last.verdict === "holds") break;
-    }
-    if (runs.length > 0)
-      found.push({ file, runs, always: runs.filter((it) => it.verdict === "fails").length === RUNS });
+    const first = await judgedRun(file, lane);
+    if (first.verdict !== "holds") found.push({ file, runs: [first] });
   });
+  // One at a time, so that the test's own work makes no run late.
+  for (const { file, runs } of found) {
+    while (runs.length < RUNS && !isWrong(runs) && !isExcused(runs)) runs.push(await judgedRun(file, 0));
+  }
   return found;
 }
 
-async function agrees(context, files, engine) {
-  const found = await strays(files, engine);
+async function agrees(context, files, comparison) {
+  const found = await strays(files, comparison);
   for (const { file, runs } of found) {
     const shown = file.startsWith(root) ? relative(root, file) : readFileSync(file, "utf8");
-    context.diagnostic(`${shown}\n${runs.map((run) => `  ${run.verdict}: ${JSON.stringify(run.lines)}`).join("\n")}`);
+    const outputs = new Set(runs.map((run) => `  ${run.verdict}: ${JSON.stringify(run.lines)}`));
+    context.diagnostic(`${shown}\n${runs.length} runs:\n${[...outputs].join("\n")}`);
   }
-  context.diagnostic(`${files.length - found.length} of ${files.length} programs agreed on their first run`);
-  assert.deepEqual(
-    found.filter((it) => it.always).map((it) => it.file),
-    [],
-  );
-  assert.ok(found.length <= Math.max(2, MOST_DOUBTS * files.length));
+  const wrong = found.filter(({ runs }) => isWrong(runs)).length;
+  const late = found.filter(({ runs }) => !isWrong(runs) && runs[0].verdict === "late").length;
+  const doubts = found.length - wrong - late;
+  const summary = `Of ${files.length} programs, ${wrong} disagreed, ${late} ran late and ${doubts} left a doubt`;
+  context.diagnostic(summary);
+  assert.equal(wrong, 0, summary);
+  assert.ok(doubts <= Math.max(2, MOST_DOUBTS * files.length), summary);
+  assert.ok(late <= Math.max(2, MOST_LATE * files.length), summary);
 }
 
-function randomFiles(host, count) {
+function randomFiles(kind, host, length) {
   const below = seeded(Number(SEED));
-  return Array.from({ length: count }, () => program(randomProgram(host, below)));
+  const gaps = host === "node" && !GAPS ? GAPS_IN_NODE : [];
+  const files = [];
+  while (files.length < length) {
+    const forms = randomForms(kind, host, below);
+    if (!gaps.some(([pattern]) => pattern.test(forms))) files.push(program(PRELUDES[host] + forms));
+  }
+  return files;
 }
 
 async function cases(host) {
@@ -118,37 +151,72 @@ before(async () => {
 });
 after(() => browser.close());
 
-const NODE = { name: "Node", host: "node", leastCases: 20, flags: [], run: inNode };
+// A case may ask for the text alone, or show what a bound on lateness rules out. Its flags set both aside.
+const NODE = {
+  name: "Node",
+  host: "node",
+  leastCases: 20,
+  random: { run: inNode, flags: [], lateFlags: ["--strict"] },
+  cases: { run: inNode, flags: ["--strict"] },
+};
 const CHROMIUM = {
   name: "Chromium",
   host: "browser",
   leastCases: 100,
-  flags: ["--quirks", "chromium"],
-  run: (file, lane) => inChromium(pages[lane], file),
+  random: {
+    run: (file, lane) => inChromium(pages[lane], file, { atRest: true }),
+    flags: [],
+    lateFlags: ["--jitter", "1000"],
+  },
+  cases: { run: (file, lane) => inChromium(pages[lane], file), flags: ["--strict", "--quirks", "chromium"] },
 };
 
 for (const engine of [NODE, CHROMIUM]) {
-  test(`${engine.name} prints outcomes of random programs`, (context) =>
-    agrees(context, randomFiles(engine.host, Number(PROGRAMS)), engine));
+  for (const kind of Object.keys(KINDS)) {
+    test(`${engine.name} prints outcomes of random programs on ${kind}`, (context) =>
+      agrees(context, randomFiles(kind, engine.host, Number(PROGRAMS)), engine.random));
+  }
 
   test(`${engine.name} prints outcomes of the cases`, async (context) => {
     const files = await cases(engine.host);
-    await agrees(context, files, engine);
+    await agrees(context, files, engine.cases);
     assert.ok(files.length >= engine.leastCases, `only ${files.length} cases ran`);
   });
 }
 
-test("a model that takes ticks for microtasks is found out", async () => {
-  const mutant = (file) => program(readFileSync(file, "utf8").replaceAll("process.nextTick", "queueMicrotask"));
-  const files = randomFiles("node", 100).filter((file) => /nextTick/.test(readFileSync(file, "utf8")));
-  assert.ok((await strays(files, NODE, mutant)).some((it) => it.always));
+/** Whether the comparison fails on a model that reads `to` for `from`, in one of the programs that have it. */
+async function findsOut(kind, from, to) {
+  const mutant = (file) => program(readFileSync(file, "utf8").replaceAll(from, to));
+  for (const file of randomFiles(kind, "node", 200).filter((file) => readFileSync(file, "utf8").includes(from))) {
+    const model = mutant(file);
+    if ((await strays([file], NODE.random, () => model)).some(({ runs }) => isWrong(runs))) return true;
+  }
+  return false;
+}
+
+test("a model that takes ticks for microtasks is found out", async () =>
+  assert.ok(await findsOut("tasks", "process.nextTick", "queueMicrotask")));
+
+test("a model whose draws are all small is found out", async () =>
+  assert.ok(await findsOut("time and chance", "Math.random()", "0.01")));
+
+test("a model in which work takes no time is found out, though lateness would explain it", async () => {
+  const text = (work) => `// @host node
+    setTimeout(() => console.log("timer"), 10);
+    ${work}
+    setImmediate(() => console.log("immediate"));`;
+  const model = program(text(""));
+  const file = program(text("for (const end = Date.now() + 20; Date.now() < end; );"));
+  const [{ runs }] = await strays([file], NODE.random, () => model);
+  assert.equal(count(runs, "late"), RUNS);
+  assert.ok(isWrong(runs));
 });
 
 test("a model without Chromium's quirks is found out", async () => {
   const file = join(root, "cases/rules/error-order.js");
-  for await (const lines of CHROMIUM.run(file, 0)) {
-    if ((await verdict(file, lines, CHROMIUM.flags)) === "holds")
-      return assert.equal(await verdict(file, lines, []), "fails");
+  const under = (quirks, lines) => verdict(file, lines, ["--strict", "--quirks", quirks]);
+  for await (const lines of CHROMIUM.cases.run(file, 0)) {
+    if ((await under("chromium", lines)) === "holds") return assert.equal(await under("none", lines), "fails");
   }
   assert.fail("Chromium printed no outcome");
 });

@@ -4,7 +4,11 @@ const { writeSync } = require("node:fs");
 const { format } = require("node:util");
 
 const record = (...values) => void writeSync(3, `${JSON.stringify(format(...values))}\n`);
-for (const method of ["log", "info", "warn", "error", "debug"]) console[method] = record;
+for (const method of ["log", "info", "warn", "error", "debug"]) {
+  const print = console[method];
+  // Node's own printing still runs, since its first line takes long enough to change the order.
+  console[method] = (...values) => (record(...values), print(...values));
+}
 console.assert = () => {};
 process.on("uncaughtExceptionMonitor", (error, origin) => {
   if (origin === "uncaughtException" && process.listenerCount(origin) === 0) record(`Uncaught ${error}`);
