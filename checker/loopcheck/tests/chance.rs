@@ -130,3 +130,10 @@ fn endless_bad_luck_is_no_counterexample() {
     assert_eq!(check_with(retry, &["--claim", "terminates"]).json()["claims"][0]["verdict"], "unknown");
     check_with("setInterval(() => Math.random() < 0.5 && log('a'), 10)", &["--claim", "terminates"]).exits(1);
 }
+
+#[test]
+fn a_draw_gets_its_schedule_where_no_time_is_kept() {
+    support::check_with("log(Math.random() > 0.5)", &["--strict"]).has_exactly(&["false", "true"]);
+    let idle = "requestIdleCallback((deadline) => log(deadline.timeRemaining() >= 3))";
+    support::check_with(idle, &["--strict"]).has_exactly(&["false", "true"]);
+}

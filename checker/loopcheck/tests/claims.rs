@@ -88,7 +88,8 @@ fn guaranteed_says_whether_a_claim_survives_any_lateness() {
     let timers = "setTimeout(log, 50, 'b'); setTimeout(log, 0, 'a'); setTimeout(log, 90, 'c')";
     assert_eq!(guaranteed(timers, "always 'a' before 'b'"), false);
     assert_eq!(guaranteed(timers, "always 'b' before 'c'"), true);
-    assert_eq!(guaranteed("log(Date.now() > 0)", "output 'true'"), true);
+    // The date of the start is an assumption.
+    assert!(guaranteed("log(Date.now() > 0)", "output 'true'").is_null());
     assert_eq!(guaranteed("log(Math.random() < 1)", "output 'true'"), true);
     let punctual = "const start = Date.now(); setTimeout(() => log(Date.now() - start < 100), 10)";
     assert_eq!(guaranteed(punctual, "output 'true'"), false);

@@ -44,7 +44,7 @@ fn a_busy_wait_is_exact_only_without_jitter() {
     let table: [(&str, [&[&str]; 3]); 6] = [
         ("setTimeout(log, 3, 't'); on(Date, 3); setImmediate(log, 'i')", [timer_first, both, both]),
         ("setTimeout(log, 3, 't'); on(Date, 4); setImmediate(log, 'i')", [timer_first; 3]),
-        ("setTimeout(log, 3, 't'); on(performance, 4); setImmediate(log, 'i')", [timer_first; 3]),
+        ("setTimeout(log, 3, 't'); on(performance, 3); setImmediate(log, 'i')", [timer_first; 3]),
         (
             "setImmediate(() => { setTimeout(log, 9, 't'); setImmediate(() => { on(Date, 9); setImmediate(log, 'i') }) })",
             [timer_first, both, both],
@@ -320,4 +320,33 @@ fn a_listeners_rejection_is_an_uncaught_exception() {
 fn an_abort_timeout_takes_only_a_whole_delay() {
     node("for (const delay of [1.5, -1, '1']) try { AbortSignal.timeout(delay) } catch (error) { log(error.code) }")
         .has_exactly(&["ERR_OUT_OF_RANGE ERR_OUT_OF_RANGE ERR_INVALID_ARG_TYPE"]);
+}
+
+#[test]
+fn the_clock_may_tick_between_a_timer_call_and_a_reading() {
+    let program = "setTimeout(log, 3, 3); const start = performance.now();
+        setTimeout(() => log(performance.now() - start < 2), 2)";
+    node(program).has_exactly(&["true 3", "false 3", "3 false", "3 true"]);
+}
+
+/// The counts are those of Node 26 and of Node 20. 60 stands for a task.
+#[test]
+fn a_body_in_memory_takes_as_many_microtasks_as_in_each_node() {
+    for (before, read, counts) in [
+        ("", "new Response('1').text()", &["4", "8"][..]),
+        ("const old = new Response('1'); await 0", "old.json()", &["3", "7"]),
+        ("", "new Response('1').clone().text()", &["5", "9"]),
+        ("", "new Response(null).text()", &["1", "3"]),
+        ("", "new Response(new FormData()).text()", &["8", "15"]),
+        ("", "new Response(new Blob(['1'])).text()", &["60", "8"]),
+        ("", "new Blob(['1']).text()", &["3"]),
+        ("", "fetch('data:,1')", &["4", "5"]),
+        ("const data = await fetch('data:,1')", "data.text()", &["3", "7"]),
+    ] {
+        node(&format!(
+            "(async () => {{ {before}; let count = 0, isDone = false; {read}.then(() => isDone = true);
+            while (!isDone && count < 60) {{ await 0; count++ }} log(count) }})()"
+        ))
+        .has_exactly(counts);
+    }
 }

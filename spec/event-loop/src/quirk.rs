@@ -28,6 +28,7 @@ pub enum Quirk {
     OldStreams,
     SmallPool,
     OldFiles,
+    SlowBodies,
     OldTestRunner,
     IntervalRearm,
     TimerClamp,
@@ -80,6 +81,11 @@ impl Quirk {
                 "node-library",
                 NODE_20,
                 "a stream buffers 16 KiB, `read()` joins its chunks, and some of its steps come at other moments",
+            ),
+            Self::SlowBodies => (
+                "fetch-body",
+                NODE_20,
+                "a body in memory takes more microtasks, and one made of a `Blob` takes no task",
             ),
             Self::SmallPool => ("node-library", NODE_20, "the pool of small buffers has 8 KiB"),
             Self::OldFiles => (

@@ -49,14 +49,21 @@ pub(crate) struct World {
     pub network: network::State,
 }
 
+impl Options {
+    /// Whether a search needs moments of its own on the loop's timeline.
+    pub(crate) fn has_stamps(&self) -> bool {
+        self.uses.as_ref().is_some_and(|uses| uses.has_time || !self.bets.delays_are_exact)
+    }
+}
+
 impl World {
     /// Gives it loops that have done nothing yet.
-    pub fn start_loops(&mut self, Options { model, bets, uses, .. }: &Options, scope: Scope) {
+    pub fn start_loops(&mut self, options @ Options { model, bets, uses, .. }: &Options, scope: Scope) {
         // A bound only rules runs out, and so a single run needs none.
         let latency = Latency { outside: model.latency, bounds_local_work: true };
         let (jitter, latency) = (model.jitter, if uses.is_some() { latency } else { Latency::default() });
         let tracks_elapsed = uses.is_none() && !bets.clock_is_unread;
-        let has_stamps = uses.as_ref().is_some_and(|uses| uses.has_time || !bets.delays_are_exact);
+        let has_stamps = options.has_stamps();
         self.event_loop =
             EventLoop::new(Settings { jitter, latency, tracks_elapsed, has_stamps, ..Settings::default() });
         let settings = node::Settings { jitter, latency, tracks_elapsed, mutant: None };

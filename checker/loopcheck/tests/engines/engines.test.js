@@ -4,7 +4,6 @@
 // more lateness is excused if another run of its program needs no excuse. Any other stray must not come twice.
 //
 // `.ci/browser` runs this. `SEED` and `PROGRAMS` choose other random programs and more of them, and `NODE` another Node.
-// `GAPS=1` keeps the programs on which the model is known to be wrong.
 
 import assert from "node:assert/strict";
 import { readFileSync, readdirSync } from "node:fs";
@@ -16,7 +15,7 @@ import { inChromium, inNode } from "./drivers.js";
 import { check, verdict } from "./model.js";
 import { KINDS, PRELUDES, randomForms, seeded } from "./programs.js";
 
-const { SEED = 1, PROGRAMS = 60, GAPS } = process.env;
+const { SEED = 1, PROGRAMS = 60 } = process.env;
 const LANES = 3;
 /** How often a program that strayed is run at most. */
 const RUNS = 16;
@@ -33,24 +32,6 @@ const LEFT_OUT = [
   [/^rules\/loops-interleave\.js$/, "a worker's console is not recorded"],
   [/@user (scroll|resize)|@connections/, "the driver does not do that"],
   [/\b60_000\b/, "it takes a minute"],
-  [/^(rules\/random-draw\.js)$/, "loopcheck crashes on it under `--strict`"],
-];
-
-/** Where the model is known to lack an output of Node. Programs that match are skipped. This list only shrinks. */
-const GAPS_IN_NODE = [
-  [
-    /(setTimeout|setInterval|sleep)\([^]*node:fs\/promises[^]*(setTimeout|setInterval|sleep)\(/,
-    "loading it takes time",
-  ],
-  [/new Response\(new Blob/, "Node 20 reads it with no task"],
-  [
-    /^(?=[^]*(new Response|new Blob|data:))([^]*?(new Response|new Blob|data:|Promise\.resolve)){2}/,
-    "a body takes more microtasks",
-  ],
-  [
-    /(, |ms = )[23]\b[^]*ms = [012]; setTimeout/,
-    "a timer that a tick of the clock puts behind a longer one can be early",
-  ],
 ];
 
 async function inLanes(items, work) {
@@ -118,13 +99,7 @@ async function agrees(context, files, comparison) {
 
 function randomFiles(kind, host, length) {
   const below = seeded(Number(SEED));
-  const gaps = host === "node" && !GAPS ? GAPS_IN_NODE : [];
-  const files = [];
-  while (files.length < length) {
-    const forms = randomForms(kind, host, below);
-    if (!gaps.some(([pattern]) => pattern.test(forms))) files.push(program(PRELUDES[host] + forms));
-  }
-  return files;
+  return Array.from({ length }, () => program(PRELUDES[host] + randomForms(kind, host, below)));
 }
 
 async function cases(host) {
@@ -166,7 +141,7 @@ const CHROMIUM = {
   random: {
     run: (file, lane) => inChromium(pages[lane], file, { atRest: true }),
     flags: [],
-    lateFlags: ["--jitter", "1000"],
+    lateFlags: ["--strict"],
   },
   cases: { run: (file, lane) => inChromium(pages[lane], file), flags: ["--strict", "--quirks", "chromium"] },
 };

@@ -4,7 +4,7 @@ use std::mem;
 
 use super::clock::{Clock, Reading};
 use super::position::Position;
-use super::state::NodeLoop;
+use super::state::{NodeLoop, TimerCalls};
 use crate::program::{Program, Queue};
 use crate::time::bound::Bound;
 use crate::time::timeline::{Range, Stamp, Timeline, When};
@@ -85,11 +85,13 @@ impl<P: Program> Timeline for NodeLoop<P> {
         is_possible
     }
 
-    /// With a bound on lateness, libuv's clock ticks only at timer calls.
+    /// With a bound on lateness, this is the one tick that may follow the turn's first timer call.
     fn tick(&mut self) {
         if self.settings.jitter.is_none() {
             self.stopwatch.present = None;
             self.clocks_mut().for_each(|clock| assert!(clock.wait(0, &[])));
+        } else if self.stopwatch.timer_calls != TimerCalls::None {
+            self.let_clock_tick();
         }
     }
 

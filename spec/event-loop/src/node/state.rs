@@ -246,6 +246,10 @@ impl<P: Program> NodeLoop<P> {
         self.control == Control::InCallback
     }
 
+    pub fn has_microtasks(&self) -> bool {
+        !self.microtasks.is_empty()
+    }
+
     pub fn is_in_drain(&self) -> bool {
         !self.is_between_turns() && !matches!(self.control, Control::InCallback | Control::Interrupted)
     }

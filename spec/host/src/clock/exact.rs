@@ -103,7 +103,7 @@ impl Browser {
 
     pub(super) fn read_exactly(&mut self, dial: Dial) -> f64 {
         // A search lets time pass between two readings that steer, and its schedule must fit here too.
-        if self.turn.dials.readings > 0 && self.turn.dials.readings < 64 {
+        if (self.turn.dials.readings > 0 || self.scope == Scope::Node) && self.turn.dials.readings < 64 {
             self.timeline().tick();
         }
         let (usual, supplied) = (self.kept_time(), self.supplied(SuppliedKind::Reading, self.turn.dials.readings));

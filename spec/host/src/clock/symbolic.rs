@@ -71,7 +71,9 @@ impl Browser {
         };
         if let Some(last) = made.iter().rfind(|it| it.dial == dial).filter(is_spent) {
             let increases = dial == Dial::Fine && self.scope == Scope::Node;
-            let creep = if increases { f64::from(calls - last.calls) * NANOSECOND } else { 0.0 };
+            // It starts afresh with each millisecond of waiting, or it would add up to a part of the wait.
+            let since = if waited > last.waited { calls % READS_PER_MILLISECOND } else { calls - last.calls };
+            let creep = if increases { f64::from(since) * NANOSECOND } else { 0.0 };
             return form_of(dial, last.stamp).shifted(f64::from(waited - last.waited) + creep);
         }
 
@@ -93,6 +95,8 @@ impl Browser {
             if jitter.is_some() {
                 self.timeline().assume(None, Some(anchor), Bound::milliseconds(1));
             }
+        } else if is_node {
+            self.timeline().tick();
         }
 
         let earlier: Vec<_> = self.commons.unknowns.read_from(dial).collect();
@@ -119,13 +123,14 @@ impl Browser {
     }
 
     pub(super) fn mark_start_of_turn(&mut self) {
-        if self.turn.is_first && (self.keeps_moments || !self.options.bets.clock_is_unread) {
+        let has_stamps = self.options.has_stamps();
+        // With no bound on lateness, a browser's loop keeps no time unless the program needs it.
+        let has_timeline = has_stamps || self.options.model.jitter.is_some() || self.scope == Scope::Node;
+        if self.turn.is_first && has_timeline && (self.keeps_moments || !self.options.bets.clock_is_unread) {
             self.add_origins();
         }
         self.let_awaited_time_pass();
-        if self.keeps_moments
-            && self.options.uses.as_ref().is_some_and(|uses| uses.has_time || !self.options.bets.delays_are_exact)
-        {
+        if self.keeps_moments && has_stamps {
             self.turn.dials.start = Some(self.stamp_present(Kind::Turn));
         }
     }

@@ -86,7 +86,7 @@ impl<P: Program> NodeLoop<P> {
 
     /// `node-clock`: the clock may have ticked since the turn's last timer call. With a bound on lateness, it does so
     /// at most once in a turn, and once more after each busy stretch.
-    fn read_start(&mut self) -> Reading {
+    pub(in crate::node) fn let_clock_tick(&mut self) {
         let (jitter, is_first) = (self.settings.jitter, self.stopwatch.timer_calls == TimerCalls::None);
         let one_tick = if jitter.is_some() { &[Moment::FirstTimerCall][..] } else { &[] };
         if jitter != Some(0) {
@@ -100,6 +100,10 @@ impl<P: Program> NodeLoop<P> {
             self.stopwatch.present.take_if(|_| !is_first);
             self.stopwatch.timer_calls = if is_first { TimerCalls::One } else { TimerCalls::Several };
         }
+    }
+
+    fn read_start(&mut self) -> Reading {
+        self.let_clock_tick();
         self.present()
     }
 

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use loopcheck_event_loop::Quirk;
 use loopcheck_script::{Abrupt, Attributes, Call, JsResult, NativeFn, Ref, Value, Vm, names};
 
 pub(super) use crate::api::promised;
@@ -146,6 +147,31 @@ pub(crate) fn settle_after(vm: &mut Vm, hops: u32, promise: Ref, result: Result<
         Err(reason) => vm.reject_promise(promise, reason),
     }
     Ok(())
+}
+
+/// The same, where Node 20 takes `more`. Only a microtask that races with the chain can tell, so only then does the search
+/// go both ways.
+pub(super) fn settle_after_more_in_node_20(
+    vm: &mut Vm,
+    [hops, more]: [u32; 2],
+    promise: Ref,
+    result: Result<Value, Value>,
+) -> JsResult<()> {
+    if hops == 0 || more == 0 {
+        let is_slow = more > 0 && browser(vm).has_quirk(Quirk::SlowBodies);
+        return settle_after(vm, if is_slow { more } else { hops }, promise, result);
+    }
+    let last_hop: NativeFn = |vm, call| {
+        let [more, promise, value, is_ok] = vm.captured(call);
+        let (more, result) = (vm.to_uint32(more)?, if vm.to_boolean(is_ok) { Ok(value) } else { Err(value) });
+        let host = browser(vm);
+        let is_raced = host.world.node.as_ref().is_some_and(|node| node.event_loop.has_microtasks());
+        let is_slow = is_raced && host.has_quirk(Quirk::SlowBodies);
+        settle_after(vm, if is_slow { more } else { 0 }, object(promise), result).map(|()| Value::Undefined)
+    };
+    let (nearly, Ok(value) | Err(value)) = (vm.new_promise(), result);
+    vm.upon(nearly, last_hop, last_hop, &[more.into(), promise.into(), value, result.is_ok().into()]);
+    settle_after(vm, hops - 1, nearly, Ok(Value::Undefined))
 }
 
 /// Says how many arguments an interface's constructor needs.

@@ -5,7 +5,9 @@
 use loopcheck_event_loop::{Pace, Quirk, Rule};
 use loopcheck_script::{Abrupt, Attributes, Call, JsResult, JsString, NativeFn, Ref, Site, Value, Vm, caught};
 
-use super::binding::{Blame, decode, is_in_browser, pack, promised, settle_after, text, text_slot, unpack};
+use super::binding::{
+    Blame, decode, is_in_browser, pack, promised, settle_after_more_in_node_20, text, text_slot, unpack,
+};
 use super::manual::FETCH_BODY;
 use super::stream::{self, DISTURBED, HOPS, USUAL_HOPS};
 use super::url::short_url;
@@ -18,6 +20,10 @@ pub(super) const HEADERS: usize = 0;
 /// A stream, or null.
 pub(super) const BODY: usize = 1;
 pub(super) const URL: usize = 2;
+
+/// Microtasks, as measured: what an empty form takes in Node 26, and what a blob takes in Node 20.
+const FORM_HOPS: u32 = 6;
+const BLOB_HOPS: u32 = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Format {
@@ -61,13 +67,12 @@ fn blame<'call>(vm: &Vm, call: &'call Call) -> Blame<'call> {
 pub(super) struct Extracted {
     pub bytes: Value,
     pub mime: Option<String>,
+    /// Null for a blob's.
     hops: Value,
 }
 
 /// <https://fetch.spec.whatwg.org/#concept-bodyinit-extract>
 pub(super) fn extract(vm: &mut Vm, init: Value) -> JsResult<Extracted> {
-    /// As measured in Node 26, for an empty form.
-    const FORM_HOPS: u32 = 5;
     const PLAIN_TEXT: &str = "text/plain;charset=UTF-8";
     let mut hops = USUAL_HOPS.into();
     if let Value::String(_) = init {
@@ -83,10 +88,11 @@ pub(super) fn extract(vm: &mut Vm, init: Value) -> JsResult<Extracted> {
         Some((_, stream::CLASS)) => return Err(vm.unsupported("a stream as the body of a request")),
         Some((given, blob::CLASS)) => {
             let mime = Some(text_slot(vm, given, blob::TYPE)).filter(|mime| !mime.is_empty());
-            return Ok(Extracted { bytes: vm.slot(given, blob::BYTES), mime, hops: Value::Undefined });
+            return Ok(Extracted { bytes: vm.slot(given, blob::BYTES), mime, hops: Value::Null });
         }
         Some((form, form_data::CLASS)) => {
-            hops = FORM_HOPS.into();
+            // Version 1 counted one less.
+            hops = (FORM_HOPS - u32::from(browser(vm).options.model.is_version_1)).into();
             form_data::encode(vm, form).map(|(bytes, mime)| (bytes, Some(mime)))?
         }
         Some((params, search_params::CLASS)) => {
@@ -107,8 +113,26 @@ impl Extracted {
         let stream = stream::new_stream(vm, self.bytes);
         vm.set_slot(stream, HOPS, self.hops);
         vm.set_slot(owner, BODY, stream);
+        if let Some(hops) = vm.as_number(self.hops).filter(|_| !is_in_browser(vm) && browser(vm).is_version_2()) {
+            start_later(vm, stream, hops)?;
+        }
         headers::imply_type(vm, object(vm.slot(owner, HEADERS)), self.mime.as_deref())
     }
+}
+
+/// Node starts a new stream in a microtask, so a read that comes sooner takes one more.
+fn start_later(vm: &mut Vm, stream: Ref, hops: f64) -> JsResult<()> {
+    let start: NativeFn = |vm, call| {
+        let [stream, before, after] = vm.captured(call);
+        if vm.as_number(vm.slot(object(stream), HOPS)) == vm.as_number(before) {
+            vm.set_slot(object(stream), HOPS, after);
+        }
+        Ok(Value::Undefined)
+    };
+    vm.set_slot(stream, HOPS, hops + 1.0);
+    let started = vm.new_promise();
+    vm.upon(started, start, start, &[stream.into(), (hops + 1.0).into(), hops.into()]);
+    vm.resolve_promise(started, Value::Undefined)
 }
 
 pub(super) fn header_list(vm: &Vm, owner: Ref) -> Value {
@@ -186,7 +210,11 @@ fn consume(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
         let is_fetched = blame.1 == response::CLASS && is_set(vm, owner, URL);
         let quirk = if is_fetched { Quirk::FetchedNullBodyTask } else { Quirk::NullBodyTask };
         let takes_a_task = is_in_browser(vm) && browser(vm).has_quirk(quirk);
-        return if takes_a_task { read.in_a_task(vm) } else { read.finish(vm) };
+        return match takes_a_task {
+            true => read.in_a_task(vm),
+            false if is_in_browser(vm) => read.finish(vm),
+            false => read.in_microtasks(vm, [0, 2]),
+        };
     };
     let signal = vm.slot(stream, stream::SIGNAL).as_object();
     let aborted = abort::throw_if_aborted(vm, signal);
@@ -201,7 +229,10 @@ fn consume(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
         Some(hops)
             if !is_set(vm, stream, stream::IS_REMOTE) || browser(vm).choose_on(crate::Topic::BodyTakesTask, 2) == 0 =>
         {
-            read.in_microtasks(vm, hops as u32)
+            read.in_microtasks(vm, [hops as u32, if hops >= FORM_HOPS.into() { 7 } else { 4 }])
+        }
+        None if vm.slot(stream, HOPS) == Value::Null && browser(vm).has_quirk(Quirk::SlowBodies) => {
+            read.in_microtasks(vm, [BLOB_HOPS, 0])
         }
         _ => read.in_a_task(vm),
     }
@@ -222,8 +253,8 @@ pub(super) fn read_blob(vm: &mut Vm, promise: Ref, bytes: Value, format: Format)
     };
     match format {
         _ if is_in_browser(vm) => read.in_a_task(vm),
-        Format::ArrayBuffer => read.in_microtasks(vm, 1),
-        _ => read.in_microtasks(vm, USUAL_HOPS),
+        Format::ArrayBuffer => read.in_microtasks(vm, [1, 0]),
+        _ => read.in_microtasks(vm, [USUAL_HOPS, 0]),
     }
 }
 
@@ -233,9 +264,10 @@ impl Read {
         Ok(())
     }
 
-    fn in_microtasks(self, vm: &mut Vm, hops: u32) -> JsResult<()> {
+    /// So many in Node 26, and so many more in Node 20.
+    fn in_microtasks(self, vm: &mut Vm, hops: [u32; 2]) -> JsResult<()> {
         browser(vm).cite(&FETCH_BODY);
-        caught(self.convert(vm)).and_then(|result| settle_after(vm, hops, self.promise, result))
+        caught(self.convert(vm)).and_then(|result| settle_after_more_in_node_20(vm, hops, self.promise, result))
     }
 
     pub(super) fn finish(self, vm: &mut Vm) -> JsResult<()> {

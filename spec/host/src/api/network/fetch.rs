@@ -4,7 +4,7 @@
 
 use loopcheck_script::{ANY_NUMBER, Abrupt, Call, ErrorKind, JsResult, NativeFn, Ref, Site, Value, Vm, intrinsics};
 
-use super::binding::{Blame, is_in_browser, promised, settle_after, text_slot};
+use super::binding::{Blame, is_in_browser, promised, settle_after, settle_after_more_in_node_20, text_slot};
 use super::exchange::{self, Client, Exchange, Mode, Redirect, Reply};
 use super::{body, request, response, server, url};
 use crate::api::{abort, browser, prototype_of};
@@ -73,7 +73,7 @@ fn answer_at_once(vm: &mut Vm, mut exchange: Exchange, promise: Ref, signal: Opt
     let (Ok(value) | Err(value)) = result;
     let own = signal.map(|it| it.1.into()).unwrap_or_default();
     vm.upon(answered, deliver, deliver, &[promise.into(), own, value, result.is_ok().into()]);
-    settle_after(vm, HOPS - 1, answered, Ok(Value::Undefined))
+    settle_after_more_in_node_20(vm, [HOPS - 1, 1], answered, Ok(Value::Undefined))
 }
 
 fn network_error(vm: &mut Vm) -> Value {
