@@ -41,7 +41,12 @@ fn time_decides_only_what_the_bound_leaves_open() {
 fn a_busy_wait_is_exact_only_without_jitter() {
     let waits = "const on = (clock, ms) => { const end = clock.now() + ms; while (clock.now() < end); };";
     let (both, timer_first): (&[&str], &[&str]) = (&["i t", "t i"], &["t i"]);
-    let table: [(&str, [&[&str]; 3]); 6] = [
+    let table: [(&str, [&[&str]; 3]); 7] = [
+        // Waits in several turns lose one millisecond in all.
+        (
+            "setTimeout(log, 8, 't'); let n = 3; (function f() { on(Date, 3); --n ? setImmediate(f) : setImmediate(log, 'i') })()",
+            [timer_first; 3],
+        ),
         ("setTimeout(log, 3, 't'); on(Date, 3); setImmediate(log, 'i')", [timer_first, both, both]),
         ("setTimeout(log, 3, 't'); on(Date, 4); setImmediate(log, 'i')", [timer_first; 3]),
         ("setTimeout(log, 3, 't'); on(performance, 3); setImmediate(log, 'i')", [timer_first; 3]),
@@ -348,5 +353,16 @@ fn a_body_in_memory_takes_as_many_microtasks_as_in_each_node() {
             while (!isDone && count < 60) {{ await 0; count++ }} log(count) }})()"
         ))
         .has_exactly(counts);
+    }
+}
+
+#[test]
+fn no_clock_goes_back_behind_a_busy_wait() {
+    for clock in ["Date", "performance"] {
+        node(&format!(
+            "const start = {clock}.now(); while ({clock}.now() < start + 3);
+            setImmediate(() => log({clock}.now() - start >= 3))"
+        ))
+        .has_exactly(&["true"]);
     }
 }

@@ -26,6 +26,8 @@ pub(super) struct Readings {
     since_pause: Option<(Stamp, (u32, u32))>,
     /// The last reading is known to a run that is being solved.
     is_noted: bool,
+    /// For `Date` and for the fine clock: their last reading, if it has no stamp. It is so many milliseconds after one.
+    ends_of_waits: [Option<(Stamp, u32)>; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -69,7 +71,11 @@ impl Browser {
         let is_spent = |last: &&Made| {
             made.len() >= STAMPS_FOR_READINGS && (last.lingerings == lingerings || made.len() >= STAMPS_FOR_A_TURN)
         };
-        if let Some(last) = made.iter().rfind(|it| it.dial == dial).filter(is_spent) {
+        if let Some(&last) = made.iter().rfind(|it| it.dial == dial).filter(is_spent) {
+            if waited > last.waited && self.scope == Scope::Node && dial != Dial::Event {
+                let end = Some((last.stamp, waited - last.waited));
+                self.turn.dials.symbolic.ends_of_waits[usize::from(dial == Dial::Fine)] = end;
+            }
             let increases = dial == Dial::Fine && self.scope == Scope::Node;
             // It starts afresh with each millisecond of waiting, or it would add up to a part of the wait.
             let since = if waited > last.waited { calls % READS_PER_MILLISECOND } else { calls - last.calls };
@@ -84,8 +90,21 @@ impl Browser {
         form_of(dial, stamp)
     }
 
+    /// Node's readings may be ahead of its loop's clock, so only a stamp keeps later ones from going back behind a wait.
+    pub fn stamp_ends_of_waits(&mut self) {
+        let ends = std::mem::take(&mut self.turn.dials.symbolic.ends_of_waits);
+        for (dial, end) in [Dial::Date, Dial::Fine].into_iter().zip(ends) {
+            let Some((since, waited)) = end else { continue };
+            let stamp = self.add_moment(Kind::Read(dial), self.rough_time());
+            self.timeline().assume(Some(stamp), Some(since), Bound::milliseconds(waited.into()));
+            self.timeline().assume(Some(since), Some(stamp), Bound::milliseconds(-i64::from(waited)));
+            self.commons.unknowns.mark_last_as_end_of_wait();
+        }
+    }
+
     /// `pauses` counts the times that time has passed in this turn.
     fn stamp_reading(&mut self, dial: Dial, pauses: (u32, u32)) -> Stamp {
+        self.stamp_ends_of_waits();
         let (jitter, is_node) = (self.options.model.jitter, self.scope == Scope::Node);
         let first = self.turn.dials.symbolic.since_pause.filter(|&(_, then)| then == pauses).map(|(stamp, _)| stamp);
         // `time-reading`: a millisecond may end between two readings.

@@ -66,6 +66,7 @@ fn run_one(vm: &mut Vm, turn: Turn) -> JsResult<()> {
 fn before_the_end(vm: &mut Vm) {
     let work = vm.time_of_turn();
     browser(vm).linger(work);
+    browser(vm).stamp_ends_of_waits();
     if process(vm).event_loop.may_pass_again() && browser(vm).has_quirk(Quirk::SecondPass) {
         process(vm).event_loop.pass_again();
     }

@@ -11,8 +11,11 @@ use crate::{Leaning, Transcript};
 /// A fork is made while the ways that have as many forks, and as many departures from the first side, are no more than
 /// these. That allows all 4,096 ways through twelve forks, or a loop of 1,024 rounds that can be left in each.
 const MOST_WAYS: f64 = 1024.0;
-/// Once a search cannot be whole, it only looks for faults. And a turn that waits for the clock is dear to take again.
+/// Once a search cannot be whole, it only looks for faults.
 const MOST_WAYS_OF_A_SAMPLE: f64 = 32.0;
+/// A turn that waits for the clock is dear to take again. The wait may end at each reading that has a stamp, and at a few
+/// later ones.
+const MOST_WAYS_OF_A_WAIT: f64 = 40.0;
 /// After so many the first side is chosen by chance, so that a loop which draws until it succeeds does so.
 const ORDERLY_FORKS: u32 = 8;
 
@@ -45,8 +48,11 @@ impl Browser {
         self.turn.transcript.has_unknowns = true;
         let Forks { made, departures, is_covered, .. } = self.turn.forks;
         let lot = (xxh3_64(&self.world.clock.looks.to_le_bytes()) >> 11) as f64 / (1u64 << 53) as f64;
-        let most =
-            if self.options.bets.forks_are_few && self.waited() == 0 { MOST_WAYS } else { MOST_WAYS_OF_A_SAMPLE };
+        let most = match (self.options.bets.forks_are_few, self.waited()) {
+            (true, 0) => MOST_WAYS,
+            (true, _) => MOST_WAYS_OF_A_WAIT,
+            (false, _) => MOST_WAYS_OF_A_SAMPLE,
+        };
         if is_covered || f64::from(made) >= most || binomial(made + 1, departures + 1) > most {
             self.sample(at);
             return lot < chance.unwrap_or(0.5);

@@ -57,6 +57,7 @@ pub(super) struct Moment {
     pub grids: Vec<Grid>,
     /// `fair-time`: a turn has gone on only because the present was within this of it.
     awaited: Option<Bound>,
+    ends_a_wait: bool,
     /// Milliseconds since the start. Nothing may depend on it.
     pub estimate: f64,
 }
@@ -100,6 +101,12 @@ impl Unknowns {
         self.moments.iter().filter(move |moment| moment.kind == Kind::Read(dial)).map(|moment| moment.stamp)
     }
 
+    pub fn mark_last_as_end_of_wait(&mut self) {
+        if let Some(last) = self.moments.last_mut() {
+            last.ends_a_wait = true;
+        }
+    }
+
     /// The moments that a fair run does not wait on for ever.
     pub fn awaited(&self) -> impl Iterator<Item = u32> {
         self.moments.iter().filter(|moment| moment.awaited.is_some()).map(|moment| moment.stamp.0)
@@ -135,7 +142,7 @@ impl Browser {
     pub fn add_named_moment(&mut self, stamp: Stamp, kind: Kind, estimate: f64) {
         let is_whole = kind == Kind::Read(Dial::Date) || stamp == START;
         let grids = Vec::from_iter(is_whole.then_some(Grid { base: EPOCH, step: MILLISECOND, offset: 0 }));
-        self.commons.unknowns.moments.push(Moment { stamp, kind, grids, awaited: None, estimate });
+        self.commons.unknowns.moments.push(Moment { stamp, kind, grids, awaited: None, ends_a_wait: false, estimate });
         self.turn.transcript.has_unknowns = true;
         self.timeline().add_stamp(stamp);
     }
@@ -245,10 +252,15 @@ impl Browser {
     pub(super) fn dead_moments(&mut self, live: &HashSet<u64>) -> Vec<Stamp> {
         // Under Node the next reading of `Date` is no earlier than the last, which may still be ahead of the loop's clock.
         let last_date = self.commons.unknowns.read_from(Dial::Date).last().filter(|_| self.world.node.is_some());
-        let leading = last_date.filter(|&stamp| self.timeline().lead(Some(stamp), None) > Bound::ZERO);
+        // So may the fine reading that ended a wait.
+        let ends_a_wait = |it: &&Moment| it.ends_a_wait && it.kind == Kind::Read(Dial::Fine);
+        let last_wait = self.commons.unknowns.moments.iter().rfind(ends_a_wait).map(|it| it.stamp);
+        let leading = [last_date, last_wait]
+            .map(|last| last.filter(|&stamp| self.timeline().lead(Some(stamp), None) > Bound::ZERO));
         let moments = &self.commons.unknowns.moments;
-        let is_held =
-            |it: &&Moment| it.kind == Kind::Origin || Some(it.stamp) == leading || live.contains(&it.stamp.0.into());
+        let is_held = |it: &&Moment| {
+            it.kind == Kind::Origin || leading.contains(&Some(it.stamp)) || live.contains(&it.stamp.0.into())
+        };
         let bases: Vec<_> = moments.iter().filter(is_held).flat_map(|it| &it.grids).map(|grid| grid.base).collect();
         let mut dead: Vec<_> = moments.iter().filter(|it| !is_held(it) && !bases.contains(&it.stamp)).collect();
         if self.keeps_moments {
