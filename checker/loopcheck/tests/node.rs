@@ -59,7 +59,17 @@ fn a_busy_wait_is_exact_only_without_jitter() {
     ];
     for (program, expected) in table {
         for (flags, outcomes) in [&["--jitter", "0"][..], &[], &["--strict"]].into_iter().zip(expected) {
-            node_with(&format!("{waits} {program}"), flags).has_exactly(outcomes);
+            let ran = node_with(&format!("{waits} {program}"), flags);
+            if flags == ["--strict"] && program.contains("performance") {
+                // With no bound, such a wait may end at too many readings. What is listed must still be right.
+                let report = ran.exits(3).json();
+                let listed = report["outcomes"]["listed"].as_array().unwrap().iter();
+                let mut listed: Vec<_> = listed.map(|it| support::strings(&it["lines"]).join(" ")).collect();
+                listed.sort();
+                assert_eq!(listed, outcomes, "{program}");
+            } else {
+                ran.has_exactly(outcomes);
+            }
         }
     }
 }

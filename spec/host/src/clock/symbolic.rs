@@ -26,8 +26,8 @@ pub(super) struct Readings {
     since_pause: Option<(Stamp, (u32, u32))>,
     /// The last reading is known to a run that is being solved.
     is_noted: bool,
-    /// For `Date` and for the fine clock: their last reading, if it has no stamp. It is so many milliseconds after one.
-    ends_of_waits: [Option<(Stamp, u32)>; 2],
+    /// For `Date` and for the fine clock: their last reading, if it has no stamp. It is so many microseconds after one.
+    ends_of_waits: [Option<(Stamp, i64)>; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -72,15 +72,17 @@ impl Browser {
             made.len() >= STAMPS_FOR_READINGS && (last.lingerings == lingerings || made.len() >= STAMPS_FOR_A_TURN)
         };
         if let Some(&last) = made.iter().rfind(|it| it.dial == dial).filter(is_spent) {
-            if waited > last.waited && self.scope == Scope::Node && dial != Dial::Event {
-                let end = Some((last.stamp, waited - last.waited));
-                self.turn.dials.symbolic.ends_of_waits[usize::from(dial == Dial::Fine)] = end;
-            }
             let increases = dial == Dial::Fine && self.scope == Scope::Node;
             // It starts afresh with each millisecond of waiting, or it would add up to a part of the wait.
             let since = if waited > last.waited { calls % READS_PER_MILLISECOND } else { calls - last.calls };
             let creep = if increases { f64::from(since) * NANOSECOND } else { 0.0 };
-            return form_of(dial, last.stamp).shifted(f64::from(waited - last.waited) + creep);
+            let shift = f64::from(waited - last.waited) + creep;
+            let microseconds = (shift * 1e3).round() as i64;
+            if microseconds > 0 && self.scope == Scope::Node && dial != Dial::Event {
+                let end = Some((last.stamp, microseconds));
+                self.turn.dials.symbolic.ends_of_waits[usize::from(dial == Dial::Fine)] = end;
+            }
+            return form_of(dial, last.stamp).shifted(shift);
         }
 
         let (index, stamp) = (dials.readings, self.stamp_reading(dial, (waited, lingerings)));
@@ -96,8 +98,12 @@ impl Browser {
         for (dial, end) in [Dial::Date, Dial::Fine].into_iter().zip(ends) {
             let Some((since, waited)) = end else { continue };
             let stamp = self.add_moment(Kind::Read(dial), self.rough_time());
-            self.timeline().assume(Some(stamp), Some(since), Bound::milliseconds(waited.into()));
-            self.timeline().assume(Some(since), Some(stamp), Bound::milliseconds(-i64::from(waited)));
+            self.timeline().assume(Some(stamp), Some(since), Bound::at_most(waited));
+            self.timeline().assume(Some(since), Some(stamp), Bound::at_most(-waited));
+            if dial == Dial::Fine && self.options.model.jitter.is_none() {
+                self.timeline().tick();
+                self.timeline().assume(Some(stamp), None, Bound::below(MILLISECOND));
+            }
             self.commons.unknowns.mark_last_as_end_of_wait();
         }
     }

@@ -15,7 +15,7 @@ const MOST_WAYS: f64 = 1024.0;
 const MOST_WAYS_OF_A_SAMPLE: f64 = 32.0;
 /// A turn that waits for the clock is dear to take again. The wait may end at each reading that has a stamp, and at a few
 /// later ones.
-const MOST_WAYS_OF_A_WAIT: f64 = 40.0;
+const MOST_WAYS_OF_A_WAIT: f64 = 64.0;
 /// After so many the first side is chosen by chance, so that a loop which draws until it succeeds does so.
 const ORDERLY_FORKS: u32 = 8;
 
