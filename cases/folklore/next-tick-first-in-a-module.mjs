@@ -1,5 +1,5 @@
 // Belief: At the top of a file, at least, `process.nextTick` beats promises.
-// Not in an ES module, whose body already runs inside a microtask (`node-start`).
+// Not in an ES module, whose body may already run inside a microtask (`node-start`).
 // @host node
 // @refuted always "tick" before "promise"
 process.nextTick(() => console.log("tick"));

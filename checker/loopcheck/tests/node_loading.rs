@@ -112,12 +112,26 @@ fn an_import_takes_the_microtasks_of_nodes_loader() {
         const show = () => console.log(ticks), time = name => (count(), import(name).then(show, show));";
     let more = [("counts.mjs", "count()"), ("awaits.mjs", "await 0; count()")];
     for (program, outcomes) in [
-        ("time('./plain.mjs').then(() => setImmediate(time, './plain.mjs'))", &["ran 6 6", "ran 99 8"][..]),
-        ("time('node:path')", &["6", "16"]),
+        ("time('./plain.mjs').then(() => setImmediate(time, './plain.mjs'))", &["ran 6 6", "ran 11 8", "ran 99 8"][..]),
+        ("time('node:path')", &["6", "11", "16"]),
         ("time('./missing.mjs')", &["5", "4"]),
-        ("import('./counts.mjs').then(show)", &["5"]),
+        ("import('./counts.mjs').then(show)", &["5", "6"]),
         ("import('./awaits.mjs').then(show)", &["7", "6"]),
     ] {
         run(("main.cjs", &format!("{count} {program}")), &more).has_exactly(outcomes);
+    }
+}
+
+#[test]
+fn node_26_15_runs_an_entry_that_awaits_nothing_as_a_script() {
+    let start = "process.nextTick(() => console.log('tick')); Promise.resolve().then(() => console.log('promise'));";
+    let throws = "process.on('uncaughtException', (_, origin) => console.log(origin)); throw 1";
+    for (rest, outcomes) in [
+        ("", &["promise tick", "tick promise"][..]),
+        ("if (false) await 0", &["promise tick"]),
+        ("import './awaits.mjs'", &["promise tick"]),
+        (throws, &["promise unhandledRejection tick", "uncaughtException tick promise"]),
+    ] {
+        run(("main.mjs", &format!("{start} {rest}")), &[("awaits.mjs", "await 0")]).has_exactly(outcomes);
     }
 }

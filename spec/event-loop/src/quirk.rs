@@ -1,12 +1,14 @@
 //! Switches that each follow an engine where it departs from the text. Like a mutant, each changes one rule.
 //!
-//! They were measured in Chromium 156, Firefox 153 and Node 20.20 on Linux. For Node, the text is Node 26.
+//! They were measured in Chromium 156, Firefox 153, Node 20.20 and Node 26.15 on Linux. For Node, the text is
+//! Node 26.10.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Engine {
     Chromium,
     Firefox,
     Node20,
+    Node26_15,
 }
 
 impl Engine {
@@ -15,7 +17,12 @@ impl Engine {
             Self::Chromium => "Chromium",
             Self::Firefox => "Firefox",
             Self::Node20 => "Node 20",
+            Self::Node26_15 => "Node 26.15",
         }
+    }
+
+    pub fn is_node(self) -> bool {
+        matches!(self, Self::Node20 | Self::Node26_15)
     }
 }
 
@@ -23,6 +30,8 @@ impl Engine {
 pub enum Quirk {
     SecondPass,
     SlowLoader,
+    SyncEntry,
+    SyncLoader,
     OldImportNames,
     LateUnsettledStatus,
     OldStreams,
@@ -58,6 +67,7 @@ pub enum Quirk {
 
 const BOTH: &[Engine] = &[Engine::Chromium, Engine::Firefox];
 const NODE_20: &[Engine] = &[Engine::Node20];
+const NODE_26_15: &[Engine] = &[Engine::Node26_15];
 const CHROMIUM: &[Engine] = &[Engine::Chromium];
 const FIREFOX: &[Engine] = &[Engine::Firefox];
 
@@ -69,6 +79,10 @@ impl Quirk {
                 ("node-timer-pass", NODE_20, "a second timers pass can follow the first, ahead of the immediates")
             }
             Self::SlowLoader => ("node-esm-phase", NODE_20, "the module loader reads its files in the poll phase"),
+            Self::SyncEntry => {
+                ("node-start", NODE_26_15, "an ES entry that awaits nothing runs as a script does, so ticks come first")
+            }
+            Self::SyncLoader => ("node-esm-phase", NODE_26_15, "`import()` takes fewer microtasks"),
             Self::OldImportNames => (
                 "node-library",
                 NODE_20,

@@ -436,6 +436,7 @@ impl Host for Browser {
             Departure::NodeLoader => self.scope == Scope::Node,
             Departure::LoaderRounds => self.scope == Scope::Node && self.is_version_2(),
             Departure::SlowLoader => !self.is_recent_node(),
+            Departure::SyncLoader => self.has_quirk(Quirk::SyncLoader),
             Departure::OldImportNames => self.has_quirk(Quirk::OldImportNames),
             Departure::ImportTask => self.scope != Scope::Node && self.has_quirk(Quirk::ImportTask),
         }

@@ -6,8 +6,8 @@ use loopcheck_event_loop::{Engine, Quirk};
 use crate::browser::Browser;
 use crate::{Leaning, Platform, Quirks};
 
-/// `None` is the text, which for Node is Node 26.
-pub const ENGINES: [Option<Engine>; 4] = [None, Some(Engine::Chromium), Some(Engine::Firefox), Some(Engine::Node20)];
+/// `None` is the text, which for Node is Node 26.10.
+pub const ENGINES: [Option<Engine>; 5] = [None, Some(Engine::Chromium), Some(Engine::Firefox), Some(Engine::Node20), Some(Engine::Node26_15)];
 
 /// Those that would have made a run so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -36,7 +36,7 @@ impl Engines {
 
 impl Platform {
     pub fn has(self, engine: Option<Engine>) -> bool {
-        engine.is_none_or(|engine| (engine == Engine::Node20) == (self == Platform::Node))
+        engine.is_none_or(|engine| engine.is_node() == (self == Platform::Node))
     }
 }
 

@@ -86,6 +86,8 @@ pub enum Departure {
     LoaderRounds,
     /// That loader is Node 20's, which reads a new file in a later turn.
     SlowLoader,
+    /// That loader is Node 26.15's, which reads and links a graph at once.
+    SyncLoader,
     /// The namespace of CommonJS has no `module.exports`, and errors about import attributes speak of assertions.
     OldImportNames,
 }

@@ -34,9 +34,10 @@ const NODE_TURNS: [(&str, InNode); 6] = [
 ];
 
 /// What follows the timing: whose rules the run obeys.
-const RULES: [(&str, Platform, Quirks); 5] = [
+const RULES: [(&str, Platform, Quirks); 6] = [
     ("n", Platform::Node, Quirks::None),
     ("o", Platform::Node, Quirks::Of(Engine::Node20)),
+    ("p", Platform::Node, Quirks::Of(Engine::Node26_15)),
     ("c", Platform::Browser, Quirks::Of(Engine::Chromium)),
     ("f", Platform::Browser, Quirks::Of(Engine::Firefox)),
     ("", Platform::Browser, Quirks::None),

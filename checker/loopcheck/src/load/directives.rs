@@ -12,11 +12,12 @@ use crate::source::{Place, Source};
 const DIRECTIVES: [&str; 10] =
     ["host", "claim", "refuted", "expect", "respond", "user", "server", "connections", "quirks", "latency"];
 /// What `@quirks` and `--quirks` take.
-pub const QUIRKS: [(&str, Quirks); 4] = [
+pub const QUIRKS: [(&str, Quirks); 5] = [
     ("none", Quirks::None),
     ("chromium", Quirks::Of(Engine::Chromium)),
     ("firefox", Quirks::Of(Engine::Firefox)),
     ("node-20", Quirks::Of(Engine::Node20)),
+    ("node-26.15", Quirks::Of(Engine::Node26_15)),
 ];
 /// Documentation tags that are one letter from a directive.
 const LOOKALIKES: [&str; 2] = ["use", "uses"];

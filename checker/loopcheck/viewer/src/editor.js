@@ -62,6 +62,7 @@ export class Editor {
         ["chromium", "Chromium"],
         ["firefox", "Firefox"],
         ["node-20", "Node 20"],
+        ["node-26.15", "Node 26.15"],
       ]),
     );
     this.jitter = html("input", { type: "number", min: 0, max: 2 ** 31 - 1, required: true, change });

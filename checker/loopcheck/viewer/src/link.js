@@ -22,7 +22,7 @@ export function fromFragment(fragment) {
   const isValid =
     /^(browser|node)$/.test(host) &&
     /^(\d+|strict)$/.test(jitter) &&
-    /^(none|chromium|firefox|node-20|)$/.test(quirks ?? "");
+    /^(none|chromium|firefox|node-20|node-26\.15|)$/.test(quirks ?? "");
   if (version === null || text === null || !isValid) return "this link is damaged, or is not the playground's";
   return {
     name: fields.get("name") || "program.js",

@@ -4,7 +4,7 @@
 const MOST_FREE_TURNS = 300;
 const MOST_NAMED_DRAWS = 2;
 /** By the number that follows `@e0=` in a schedule. */
-const ENGINES = ["by the text", "in Chromium", "in Firefox", "in Node 20"];
+const ENGINES = ["by the text", "in Chromium", "in Firefox", "in Node 20", "in Node 26.15"];
 
 /**
  * The junction before each turn, and the one after the last. That is `null` if the turn does not end.

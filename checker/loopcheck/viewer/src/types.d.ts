@@ -100,7 +100,7 @@ interface Atlas {
 
 type Verdict = "holds" | "fails" | "unknown" | "vacuous";
 /** What can give something that the standard's text with short turns cannot. */
-type Only = ("chromium" | "firefox" | "node-20" | "long-turn")[];
+type Only = ("chromium" | "firefox" | "node-20" | "node-26.15" | "long-turn")[];
 interface Outcome {
   lines: Lines;
   repeats: Lines;

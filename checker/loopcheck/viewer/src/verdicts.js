@@ -15,7 +15,13 @@ const ENDINGS = {
   blocked: "blocked",
 };
 
-const GIVERS = { chromium: "Chromium", firefox: "Firefox", "node-20": "Node 20", "long-turn": "a long turn" };
+const GIVERS = {
+  chromium: "Chromium",
+  firefox: "Firefox",
+  "node-20": "Node 20",
+  "node-26.15": "Node 26.15",
+  "long-turn": "a long turn",
+};
 
 /** @param {Only} only */
 function onlyBadge(only) {

@@ -110,7 +110,8 @@ pub const NODE_START: Entry = Entry {
     mark: Mark::Guaranteed,
     guard: "The entry has run.",
     effect: "After a CommonJS script the drain begins with the ticks, as always. An ES module runs inside a \
-        microtask, so there it begins with the other microtasks.",
+        microtask, so there it begins with the other microtasks. In Node 26.15 that is so only if it, or a module that \
+        it imports, has a top-level `await`.",
     link: "https://nodejs.org/api/process.html#when-to-use-queuemicrotask-vs-processnexttick",
     case: case!("node-start.mjs"),
 };

@@ -2,7 +2,7 @@
 
 use loopcheck_event_loop::Quirk;
 use loopcheck_event_loop::node::{Rule, Turn, Work};
-use loopcheck_script::{Abrupt, Halt, JsResult, Ref, Value, Vm, caught};
+use loopcheck_script::{Abrupt, Halt, JsResult, PromiseState, Ref, Value, Vm, caught};
 
 use super::{apply, emitter, ending, manual, output, ports, primitives, process, record, timers};
 use crate::api::{browser, errors};
@@ -148,6 +148,14 @@ fn run_entry(vm: &mut Vm, source: u32) -> JsResult<()> {
         return vm.run_script(source).map(drop);
     }
     let evaluation = vm.evaluate_module(source)?;
+    let exception = if let Some(PromiseState::Rejected(it)) = vm.promise_state(evaluation.into()) { Some(it) } else { None };
+    let is_telling = exception.is_some() || process(vm).event_loop.has_ticks_and_microtasks();
+    if is_telling && !vm.graph_awaits(source) && browser(vm).has_quirk(Quirk::SyncEntry) {
+        process(vm).event_loop.end_entry_as_script();
+        // The rejection is no concern of the program's, which gets the exception itself.
+        vm.upon(evaluation, |_, _| Ok(Value::Undefined), |_, _| Ok(Value::Undefined), &[]);
+        return exception.map_or(Ok(()), |exception| Err(Abrupt::Throw(exception)));
+    }
     process(vm).evaluation = Some(evaluation);
     vm.upon(
         evaluation,

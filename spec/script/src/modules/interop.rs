@@ -168,16 +168,12 @@ impl Vm {
 
     /// `require` of an ES module: <https://nodejs.org/api/modules.html#loading-ecmascript-modules-using-require>
     pub(super) fn require_module(&mut self, source: u32) -> JsResult {
-        let (mut seen, mut pending) = (BTreeSet::from([source]), vec![source]);
-        while let Some(next) = pending.pop() {
-            if self.module(next).has_top_level_await() {
-                let message = "require() cannot be used on an ESM graph with top-level await. Use import() instead.";
-                return Err(self.coded_error(ErrorKind::Error, "ERR_REQUIRE_ASYNC_MODULE", message));
-            }
-            if self.module_state(next).is_evaluating() {
-                return Err(self.unsupported("a cycle between `require` and `import`"));
-            }
-            pending.extend(self.dependencies(next).into_iter().filter(|&dependency| seen.insert(dependency)));
+        if self.graph_awaits(source) {
+            let message = "require() cannot be used on an ESM graph with top-level await. Use import() instead.";
+            return Err(self.coded_error(ErrorKind::Error, "ERR_REQUIRE_ASYNC_MODULE", message));
+        }
+        if self.graph(source).into_iter().any(|module| self.module_state(module).is_evaluating()) {
+            return Err(self.unsupported("a cycle between `require` and `import`"));
         }
         self.evaluate_graph(source)?;
 

@@ -12,7 +12,7 @@ mod lexer;
 mod link;
 mod pace;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub(crate) use evaluate::ModuleState;
@@ -207,6 +207,20 @@ impl Vm {
 
     fn dependencies(&self, source: u32) -> Vec<u32> {
         (0..self.module(source).requests.len()).map(|request| self.requested(source, request)).collect()
+    }
+
+    /// A module, and all that its static imports lead to.
+    fn graph(&self, source: u32) -> BTreeSet<u32> {
+        let (mut seen, mut pending) = (BTreeSet::from([source]), vec![source]);
+        while let Some(next) = pending.pop() {
+            pending.extend(self.dependencies(next).into_iter().filter(|&dependency| seen.insert(dependency)));
+        }
+        seen
+    }
+
+    /// Whether one of those has a top-level `await`.
+    pub fn graph_awaits(&self, source: u32) -> bool {
+        self.graph(source).into_iter().any(|module| self.module(module).has_top_level_await())
     }
 
     /// `import-dynamic`: <https://tc39.es/ecma262/#sec-evaluate-import-call>

@@ -1,4 +1,6 @@
-//! The microtasks that Node's loader adds to an `import()`, as measured in Node 26.15 and Node 20.20.
+//! The microtasks that Node's loader adds to an `import()`, as measured in Node 20.20, 26.10 and 26.15.
+
+use std::collections::BTreeSet;
 
 use crate::{Departure, PromiseState, Ref, Vm};
 
@@ -12,8 +14,12 @@ impl Vm {
         let is_slow = self.host.get_mut().departs(Departure::SlowLoader);
         let is_unresolved = self.module(source).fault.as_ref().is_some_and(|fault| fault.code.is_some());
         match is_slow {
-            false if self.first_fault(source).is_some() => Some(3),
-            false => Some(0),
+            false => Some(match self.first_fault(source) {
+                Some(_) => 3,
+                None if self.host.get_mut().departs(Departure::SyncLoader) => 0,
+                None if self.module_state(source).is_fetched => 1,
+                None => self.levels_to_fetch(source).saturating_mul(2).saturating_add(2),
+            }),
             true if is_unresolved || self.module_state(source).is_fetched => Some(2),
             // Node 20 leaves the reading of these to `require`, which needs no other turn.
             true => {
@@ -28,6 +34,18 @@ impl Vm {
             return 0;
         }
         let awaits = matches!(self.promise_state(evaluation.into()), Some(PromiseState::Pending));
-        if awaits && !self.host.get_mut().departs(Departure::SlowLoader) { 4 } else { 3 }
+        let host = self.host.get_mut();
+        if host.departs(Departure::SlowLoader) || !awaits && host.departs(Departure::SyncLoader) { 3 } else { 4 }
+    }
+
+    /// Node 26.10 finds a graph level by level.
+    fn levels_to_fetch(&self, source: u32) -> u8 {
+        let (mut seen, mut level, mut levels) = (BTreeSet::from([source]), vec![source], 0_u8);
+        while !level.is_empty() {
+            level = level.into_iter().flat_map(|module| self.dependencies(module)).collect();
+            level.retain(|&module| !self.module_state(module).is_fetched && seen.insert(module));
+            levels = levels.saturating_add(1);
+        }
+        levels
     }
 }

@@ -138,6 +138,18 @@ impl<P: Program> NodeLoop<P> {
         observe(Event::Exited);
     }
 
+    /// Follows [`Quirk::SyncEntry`](crate::Quirk), before the entry returns.
+    pub fn end_entry_as_script(&mut self) {
+        if matches!(self.running, Some(Running::Module)) {
+            self.running = Some(Running::Script);
+        }
+    }
+
+    /// Whether the order of the two queues of a drain makes a difference.
+    pub fn has_ticks_and_microtasks(&self) -> bool {
+        !self.ticks.is_empty() && !self.microtasks.is_empty()
+    }
+
     /// Whether [`Quirk::SecondPass`](crate::Quirk) makes a difference to the turn that is about to end.
     pub fn may_pass_again(&self) -> bool {
         !self.second_passes().is_empty()
