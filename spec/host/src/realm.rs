@@ -155,7 +155,7 @@ impl Realm {
             key
         });
         if alike.values().any(|&count| count > 1) {
-            sort(&mut |task| self.vm.digest(task));
+            sort(&mut |task| self.vm.sort_key(task));
         }
         self.browser().world = world;
     }

@@ -169,8 +169,9 @@ instructions! {
     Initialize { variable: Variable, src: Reg }
     /// Initialises `this` in a derived constructor, which may happen only once.
     BindThis { variable: Variable, src: Reg }
-    DeclareGlobal { key: Key }
-    DeclareGlobalFunction { key: Key, src: Reg }
+    /// What `eval` declares can be deleted.
+    DeclareGlobal { key: Key, is_deletable: bool }
+    DeclareGlobalFunction { key: Key, src: Reg, is_deletable: bool }
     GetGlobal { dst: Out, key: Key }
     /// As `typeof` reads it: a missing one is `undefined`.
     ProbeGlobal { dst: Out, key: Key }
@@ -235,6 +236,8 @@ instructions! {
     NewArguments { dst: Out, list: Reg, is_mapped: bool }
     MapArgument { arguments: Reg, index: u16, variable: Variable }
 
+    /// `scope` is a closure that captures every variable in sight.
+    DirectEval { dst: Out, function: Reg, scope: Reg }
     /// `operands` are the function, `this`, and the arguments.
     Call { dst: Out, operands: Run }
     /// `operands` are the constructor, `new.target`, and the arguments.

@@ -27,13 +27,13 @@ mod vm;
 
 pub use builtins::regexp::{Pattern, Rejection};
 pub use builtins::{Call, EXCEPTION_PARTS, NativeFn, Parcel};
-pub use compile::{File, FreeName, Goal, Language, SourceError, comments};
+pub use compile::{Dynamic, File, FreeName, Goal, Language, SourceError, comments};
 pub use drift::{ANY_NUMBER, ANY_TEXT, Drift, Origin};
 pub use error::{Abrupt, ErrorKind, Halt, JsResult, Proof, Site, caught};
 pub use heap::{Cluster, Countdown, Division, Flat, Footprint, Holder, Part, Role, Snapshot, Tracer};
 pub use interpret::{Access, Allowance, Named, Reach, STACK_BYTES};
 pub use jobs::{Clause, Job, PromiseState, Waiting};
-pub use modules::{DynamicImport, LoadFault, ModuleRequest, Specifier, Via};
+pub use modules::{DynamicImport, LoadFault, Loader, ModuleRequest, Specifier, Via};
 pub use object::{Attributes, Descriptor, Legacy};
 pub use operations::{IntoKey, IteratorRecord};
 pub use realm::{Nature, OnWrite, intrinsics, names};

@@ -126,7 +126,7 @@ macro_rules! numbers_are_values {
 numbers_are_values!(f64, i32, i64, u32, u64, usize);
 
 /// A property key. Names are interned, so `==` is JavaScript's equality.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Key {
     /// An array index: below 2³² − 1.
     Index(u32),
@@ -135,6 +135,22 @@ pub enum Key {
     Symbol(Ref),
     /// A class's private name. It never reaches a proxy, a prototype or a list of keys.
     Private(Ref),
+}
+
+impl Hash for Key {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let (kind, cell) = match *self {
+            Key::Index(index) => return state.write_u64(u64::from(index) << 8),
+            // A name is never freed, and has the same address in every state.
+            Key::Name(name) if !name.is_late_name() => return state.write_u64(u64::from(name.0) << 8 | 1),
+            Key::Name(name) => (2, name),
+            Key::Symbol(symbol) => (3, symbol),
+            Key::Private(name) => (4, name),
+        };
+        state.write_u8(kind);
+        cell.hash(state);
+    }
 }
 
 impl Key {

@@ -11,7 +11,7 @@ use num_bigint::BigInt;
 use crate::builtins::regexp::PatternCache;
 use crate::heap::{Cell, Heap, Symbol, WeakRefs};
 use crate::interpret::{Log, Stack, Watchdog};
-use crate::modules::DynamicImport;
+use crate::modules::{DynamicImport, Editions};
 use crate::object::{Kind, Object};
 use crate::realm::{self, Realm};
 use crate::{Job, JsString, Oracle, Part, Quantity, Ref, Site, Snapshot, Tracer, Value, builtins};
@@ -115,6 +115,7 @@ pub enum RejectionOperation {
 pub struct Vm {
     pub(crate) heap: Heap,
     pub(crate) realm: Arc<Realm>,
+    pub(crate) editions: Editions,
     pub(crate) stack: Stack,
     pub(crate) watchdog: Watchdog,
     /// To compare or to convert a symbolic number may fork the run, and that needs no write to the heap.
@@ -144,6 +145,7 @@ impl Vm {
         Vm {
             heap,
             realm,
+            editions: Editions::default(),
             stack: Stack::default(),
             watchdog: Watchdog::default(),
             host: RefCell::new(Box::new(host)),
@@ -159,7 +161,7 @@ impl Vm {
 
     /// A machine for another thread, which the same snapshots fit. No JavaScript may be running.
     pub fn fork(&mut self, host: impl Host) -> Self {
-        Self::over(self.heap.fork(), Arc::clone(&self.realm), host)
+        Vm { editions: self.editions.clone(), ..Self::over(self.heap.fork(), Arc::clone(&self.realm), host) }
     }
 
     /// Takes over the assumptions that a fork has made.
@@ -204,12 +206,15 @@ impl Vm {
 
     /// Saves the heap. No JavaScript may be running.
     pub fn snapshot(&mut self) -> Snapshot {
-        self.heap.snapshot()
+        self.heap.snapshot(self.editions.number)
     }
 
     pub fn restore(&mut self, snapshot: &Snapshot) {
         self.stack.clear();
         self.end_turn();
+        if snapshot.edition > self.editions.number {
+            self.catch_up();
+        }
         self.heap.restore(snapshot);
     }
 
@@ -227,7 +232,14 @@ impl Vm {
         self.heap.identity(|tracer| self.host.borrow().trace(tracer))
     }
 
-    /// A digest of one part of the state, by which a host can put an unordered set into a canonical order.
+    /// A key by which a host can put an unordered set into a canonical order. Only what lies near the item counts, so that
+    /// it costs nothing for the size of the heap.
+    pub fn sort_key(&mut self, item: impl Hash) -> u128 {
+        const NEAREST_CELLS: usize = 200;
+        self.heap.digest_until(NEAREST_CELLS, |tracer| item.hash(tracer))
+    }
+
+    /// A digest of one part of the state, and of all the young cells that it reaches.
     pub fn digest(&mut self, part: impl Hash) -> u128 {
         self.heap.digest_part(part)
     }

@@ -25,6 +25,8 @@ pub(super) struct Unit<'a> {
     pub chain_end: Option<Label>,
     /// In an async function or generator, what its frame returns when it suspends.
     pub promise: Reg,
+    /// At the top level of an `eval`, what holds the value of the last statement that has one.
+    pub completion: Option<Reg>,
     pub origin: Origin,
     next_register: u32,
     most_registers: u32,
@@ -65,6 +67,7 @@ impl Default for Unit<'_> {
             resources: Vec::new(),
             chain_end: None,
             promise: 0,
+            completion: None,
             origin,
             next_register: 0,
             most_registers: 0,

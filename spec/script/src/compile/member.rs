@@ -3,7 +3,7 @@
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
-use super::usage::{ACTIVE_FUNCTION, HOME_OBJECT, NEW_TARGET, THIS};
+use super::usage::{ACTIVE_FUNCTION, HOME_OBJECT, NEW_TARGET, THIS, is_direct_eval};
 use super::{Compiler, Emitted};
 use crate::bytecode::{Op, Origin, Reg, Run, Test};
 use crate::{ErrorKind, Key, Value};
@@ -258,6 +258,9 @@ impl<'a> Compiler<'a, '_> {
                 .map(|()| self.bind_instance(dst, constructor));
         }
         let function = self.callee(&it.callee)?;
+        if is_direct_eval(it) {
+            self.prepare_direct_eval(function, it.span)?;
+        }
         self.cut_chain_if_nullish(it.optional, function);
         self.apply(function, &it.arguments, false, callee_origin(&it.callee), dst)
     }

@@ -5,6 +5,7 @@ mod class;
 mod commonjs;
 mod control;
 mod declarations;
+mod dynamic;
 mod effect;
 mod emit;
 mod erase;
@@ -28,6 +29,7 @@ mod using;
 
 use std::sync::Arc;
 
+pub use self::dynamic::Dynamic;
 pub use self::free_names::FreeName;
 pub(crate) use feature_tests::{Question, Questions};
 pub(crate) use observer::TopLevel;
@@ -63,9 +65,28 @@ struct Compiler<'a, 'vm> {
     /// The function being compiled, and those around it, outermost first.
     unit: emit::Unit<'a>,
     outer: Vec<emit::Unit<'a>>,
+    /// Whether a `var` at the top level is a property of the global object.
+    is_global: bool,
+    evals: Evals,
 }
 
-impl Compiler<'_, '_> {
+type Evals = rustc_hash::FxHashMap<u32, Arc<dynamic::Surroundings>>;
+
+impl<'a, 'vm> Compiler<'a, 'vm> {
+    fn new(vm: &'vm mut Vm, source: u32, file: File<'a>) -> Self {
+        let (usage, unit, outer, is_global, evals) = Default::default();
+        Compiler { vm, source, file, usage, unit, outer, is_global, evals }
+    }
+
+    /// Notes what must be known of the whole text before any of it is compiled.
+    fn survey(&mut self, program: &oxc_ast::ast::Program<'a>, scoping: &oxc_semantic::Scoping) {
+        if !self.file.url.starts_with("node:") {
+            let questions = Arc::new(Questions::of(program, scoping));
+            Arc::make_mut(&mut self.vm.realm).questions.insert(self.source, questions);
+        }
+        self.usage = usage::Usages::of(program);
+    }
+
     fn unsupported<T>(&self, feature: &str, span: Span) -> Emitted<T> {
         Err(SourceError {
             message: format!("{feature} is not supported"),
@@ -80,47 +101,37 @@ impl Vm {
         self.compile_file(File { text, url, path: url, language: Language::JavaScript, goal, observers: "" })
     }
 
-    /// Compiles a source and returns its number, which counts from 0. This must happen before the heap is frozen.
+    /// Compiles a source and returns its number, which counts from 0. Once the heap is frozen, that takes an
+    /// [edition](Vm::begin_edition).
     pub fn compile_file(&mut self, file: File) -> Result<u32, SourceError> {
-        let source = self.realm.sources.len() as u32;
+        let (source, allocator) = (self.realm.sources.len() as u32, Allocator::default());
         let compiled = if file.language == Language::Json {
             self.json_source(file.text, file.path)
+        } else if let Goal::Dynamic(how) = file.goal {
+            Compiler::new(self, source, file).dynamic(&allocator, how)?
         } else {
-            let allocator = Allocator::default();
             let mut parsed = parse::parse(&allocator, &file).map_err(placed_in(source))?;
             if file.language == Language::TypeScript {
                 erase::erase(&allocator, &mut parsed.program, &parsed.scoping, file.observers)
                     .map_err(placed_in(source))?;
             }
-            if !file.url.starts_with("node:") {
-                let questions = Arc::new(Questions::of(&parsed.program, &parsed.scoping));
-                Arc::make_mut(&mut self.realm).questions.insert(source, questions);
-            }
-            let usage = usage::Usages::of(&parsed.program);
-            Compiler { vm: self, source, file, usage, unit: emit::Unit::default(), outer: Vec::new() }
-                .program(&parsed)?
+            let mut compiler = Compiler::new(self, source, file);
+            compiler.survey(&parsed.program, &parsed.scoping);
+            compiler.program(&parsed)?
         };
-        Arc::make_mut(&mut self.realm).sources.push(compiled);
+        Arc::make_mut(&mut self.realm).sources.push(Arc::new(compiled));
         Ok(source)
     }
 
     /// Leaves the numbers below `count` to the sources of other machines, so that a place means the same in all.
     pub fn skip_sources(&mut self, count: usize) {
-        let (text, body) = (Arc::default(), crate::intrinsics::FUNCTION_PROTOTYPE);
-        let blank = crate::realm::Source {
-            text,
-            url: Arc::default(),
-            body,
-            module: None,
-            requires: Vec::new(),
-            top_level: TopLevel::default(),
-        };
         if self.realm.sources.len() < count {
+            let blank = Arc::new(crate::realm::Source::new("", "", crate::intrinsics::FUNCTION_PROTOTYPE));
             Arc::make_mut(&mut self.realm).sources.resize(count, blank);
         }
     }
 
-    /// Takes back all but the first `count` sources. Nothing may have been linked.
+    /// Takes back all but the first `count` sources. None of the rest may be linked.
     pub fn forget_sources(&mut self, count: usize) {
         let realm = Arc::make_mut(&mut self.realm);
         realm.sources.truncate(count);

@@ -8,7 +8,7 @@ use oxc_span::SourceType;
 
 use super::function::Header;
 use super::scope::Scope;
-use super::{Compiler, File, Goal, Language, SourceError, emit, parse, placed_in, usage};
+use super::{Compiler, Evals, File, Goal, Language, SourceError, parse, placed_in, usage};
 use crate::bytecode::{FunctionKind, Role};
 use crate::realm::Source;
 use crate::{Key, Ref, Site, Vm};
@@ -19,6 +19,8 @@ pub(crate) struct TopLevel {
     pub(super) scope: Scope,
     pub globals: Option<Globals>,
     pub free_names: Vec<crate::FreeName>,
+    /// What each direct `eval` in the source sees, by its offset.
+    pub(super) evals: Evals,
 }
 
 /// What a classic script declares.
@@ -41,15 +43,8 @@ impl Vm {
             return Err(SourceError { message: "expected one expression".into(), at: Site { source, offset } });
         };
         let TopLevel { scope, .. } = self.realm.sources[observed as usize].top_level.clone();
-        let usage = usage::Usages::of(&program);
-        let mut compiler = Compiler {
-            vm: self,
-            source,
-            file: File { text, url: "", path: "", language: Language::JavaScript, goal: Goal::Either, observers: "" },
-            usage,
-            unit: emit::Unit::default(),
-            outer: Vec::new(),
-        };
+        let file = File { text, url: "", path: "", language: Language::JavaScript, goal: Goal::Either, observers: "" };
+        let mut compiler = Compiler { usage: usage::Usages::of(&program), ..Compiler::new(self, source, file) };
         let header =
             Header { kind: FunctionKind::plain(Role::TopLevel), name: "", span: statement.span, is_strict: true };
         let code = compiler.unit(header, usage::Usage::default(), None, |this| {
@@ -57,14 +52,7 @@ impl Vm {
             this.value(&statement.expression).map(|result| this.leave(result))
         })?;
         let body = self.new_closure(code, Box::default());
-        Arc::make_mut(&mut self.realm).sources.push(Source {
-            text: text.into(),
-            url: "".into(),
-            body,
-            module: None,
-            requires: Vec::new(),
-            top_level: TopLevel::default(),
-        });
+        Arc::make_mut(&mut self.realm).sources.push(Arc::new(Source::new(text, "", body)));
         Ok(source)
     }
 }

@@ -25,6 +25,8 @@ pub enum Goal {
     Either,
     /// A module, unless it mentions the names of CommonJS.
     Imported,
+    /// What the program has made of a string.
+    Dynamic(super::Dynamic),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -220,7 +222,7 @@ pub(super) fn parse<'a>(allocator: &'a Allocator, file: &File<'a>) -> Result<Par
         return attempt(either.with_script(true));
     }
     let is_commonjs = |Parsed { survey, .. }: &Parsed| match file.goal {
-        Goal::Module | Goal::Script | Goal::Expression => false,
+        Goal::Module | Goal::Script | Goal::Expression | Goal::Dynamic(_) => false,
         Goal::CommonJs => true,
         Goal::Either => survey.mentions && !survey.tests,
         Goal::Imported => survey.mentions,

@@ -57,6 +57,7 @@ impl<'a> Compiler<'a, '_> {
                 top_level.free_names = super::free_names::of(&it.expression, scoping);
                 return this.value(&it.expression).map(|result| this.leave(result));
             } else {
+                this.is_global = true;
                 top_level.globals = Some(this.script(&program.body)?);
             }
             top_level.scope = this.innermost().clone();
@@ -67,14 +68,9 @@ impl<'a> Compiler<'a, '_> {
             at: self.site(required.span),
             may_be_missing: required.is_in_try,
         });
-        Ok(Source {
-            requires: requires.collect(),
-            text: program.source_text.into(),
-            url: self.file.url.into(),
-            body: self.vm.new_closure(code, Box::default()),
-            module,
-            top_level,
-        })
+        top_level.evals = std::mem::take(&mut self.evals);
+        let (requires, body) = (requires.collect(), self.vm.new_closure(code, Box::default()));
+        Ok(Source { requires, module, top_level, ..Source::new(program.source_text, self.file.url, body) })
     }
 
     pub(super) fn declare_static(
@@ -107,14 +103,14 @@ impl<'a> Compiler<'a, '_> {
             self.with_temporaries(|this| {
                 let (key, code) = (this.key(name_or_default(&function.id)), this.declared_function(function)?);
                 let src = this.produce(|dst| Op::Closure { dst, code });
-                this.emit(Op::DeclareGlobalFunction { key, src });
+                this.emit(Op::DeclareGlobalFunction { key, src, is_deletable: false });
                 globals.variables.push(key);
                 Ok(())
             })?;
         }
         for name in var_names(body, self.unit.code.is_strict) {
             let key = self.key(name);
-            self.emit(Op::DeclareGlobal { key });
+            self.emit(Op::DeclareGlobal { key, is_deletable: false });
             globals.variables.push(key);
         }
         Ok(globals)

@@ -23,15 +23,25 @@ impl<'a> Compiler<'a, '_> {
 
     pub(super) fn statement(&mut self, statement: &Statement<'a>, labels: &[&'a str]) -> Emitted {
         self.at(statement.span());
+        let is_compound = matches!(
+            statement,
+            Statement::IfStatement(_) | Statement::SwitchStatement(_) | Statement::TryStatement(_)
+        );
+        if is_compound || statement.is_iteration_statement() {
+            self.forget_completion();
+        }
         self.with_temporaries(|this| {
             match statement {
+                Statement::ExpressionStatement(it) if let Some(completion) = this.unit.completion => {
+                    this.value(&it.expression).map(|value| this.copy(completion, value))?
+                }
                 Statement::ExpressionStatement(it) => this.effect(&it.expression)?,
                 Statement::BlockStatement(it) => this.block(&it.body)?,
                 Statement::IfStatement(it) => this.if_statement(it)?,
                 Statement::SwitchStatement(it) => this.switch_statement(it)?,
                 Statement::TryStatement(it) => match &it.finalizer {
                     Some(finalizer) => {
-                        this.try_finally(|this| this.try_statement(it), |this, _| this.block(&finalizer.body))?
+                        this.try_finally(|this| this.try_statement(it), |this, _| this.finalizer(&finalizer.body))?
                     }
                     None => this.try_statement(it)?,
                 },
@@ -83,6 +93,18 @@ impl<'a> Compiler<'a, '_> {
             }
             Ok(())
         })
+    }
+
+    fn forget_completion(&mut self) {
+        self.unit.completion.into_iter().for_each(|completion| self.load_constant(completion, Value::Undefined));
+    }
+
+    /// Its value counts only if it jumps out.
+    fn finalizer(&mut self, body: &[Statement<'a>]) -> Emitted {
+        let Some(completion) = self.unit.completion else { return self.block(body) };
+        let kept = self.produce(|dst| Op::Move { dst, src: completion });
+        self.forget_completion();
+        self.block(body).map(|()| self.copy(completion, kept))
     }
 
     fn declaration(&mut self, declaration: &Declaration<'a>) -> Emitted {
@@ -148,6 +170,7 @@ impl<'a> Compiler<'a, '_> {
         let Some(handler) = &it.handler else { return self.block(&it.block.body) };
         let exception = self.register();
         let catch = |this: &mut Self| {
+            this.forget_completion();
             if let Some(parameter) = &handler.param {
                 bound_names(&parameter.pattern).into_iter().for_each(|name| this.declare(name, Mutability::Let, false));
                 this.at_unnamed(parameter.span);

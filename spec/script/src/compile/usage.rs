@@ -13,11 +13,17 @@ pub(super) const HOME_OBJECT: &str = "super.";
 pub(super) const ACTIVE_FUNCTION: &str = "super()";
 pub(super) const ARGUMENTS: &str = "arguments";
 
+pub(super) fn is_direct_eval(call: &CallExpression) -> bool {
+    !call.optional && call.callee.without_parentheses().is_specific_id("eval")
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Usage<'a> {
     own: FxHashSet<&'a str>,
     nested: FxHashSet<&'a str>,
     pub awaits: bool,
+    /// It, or a function in it, has a direct `eval`, which may mention any name.
+    evaluates: bool,
 }
 
 impl<'a> Usage<'a> {
@@ -26,12 +32,13 @@ impl<'a> Usage<'a> {
     }
 
     pub fn is_captured(&self, name: &str) -> bool {
-        self.nested.contains(name)
+        self.evaluates || self.nested.contains(name)
     }
 
     pub fn merge(&mut self, other: Usage<'a>) {
         self.own.extend(other.own);
         self.nested.extend(other.nested);
+        self.evaluates |= other.evaluates;
     }
 }
 
@@ -61,6 +68,7 @@ impl<'a> Usages<'a> {
         let escapes =
             |name: &&str| is_arrow || ![THIS, NEW_TARGET, HOME_OBJECT, ACTIVE_FUNCTION, ARGUMENTS].contains(name);
         self.top_level.nested.extend(inner.own.iter().chain(&inner.nested).copied().filter(escapes));
+        self.top_level.evaluates |= inner.evaluates;
         self.functions.insert(span, inner);
     }
 }
@@ -68,6 +76,11 @@ impl<'a> Usages<'a> {
 impl<'a> VisitJs<'a> for Usages<'a> {
     fn visit_identifier_reference(&mut self, it: &IdentifierReference<'a>) {
         self.top_level.own.insert(it.name.as_str());
+    }
+
+    fn visit_call_expression(&mut self, it: &CallExpression<'a>) {
+        self.top_level.evaluates |= is_direct_eval(it);
+        walk_js::walk_call_expression(self, it);
     }
 
     /// An export reads nothing, and in TypeScript it may name a type.

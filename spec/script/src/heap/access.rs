@@ -1,7 +1,10 @@
 //! The two ways in which the interpreter's fast loop reaches cells: through the gateway, or, while nothing watches the
 //! heap, directly.
 
-use super::{Cell, Heap, Slot};
+use std::sync::Arc;
+
+use super::slots::{LATE, Slot, late_content};
+use super::{Cell, Heap};
 use crate::Ref;
 
 pub(crate) trait Cells {
@@ -43,6 +46,8 @@ impl Cells for &mut Heap {
 /// A heap that has neither a footprint nor a trail. It cannot get one while this borrows it.
 pub(crate) struct Unwatched<'heap> {
     slots: &'heap mut [Slot],
+    late: &'heap mut Vec<Slot>,
+    names: &'heap Vec<Arc<Cell>>,
     allocated_bytes: &'heap mut usize,
     bytes_until_collection: usize,
 }
@@ -51,21 +56,26 @@ impl Heap {
     #[inline(always)]
     pub fn unwatched(&mut self) -> Option<Unwatched<'_>> {
         let bytes_until_collection = self.bytes_between_collections();
-        let (slots, allocated_bytes) = (&mut self.slots[..], &mut self.allocated_bytes);
-        (!self.is_watched).then_some(Unwatched { slots, allocated_bytes, bytes_until_collection })
+        let (slots, allocated_bytes) = (&mut self.main.slots[..], &mut self.allocated_bytes);
+        let (late, names) = (&mut self.late.slots, &self.names.known);
+        (!self.is_watched).then_some(Unwatched { slots, late, names, allocated_bytes, bytes_until_collection })
     }
 }
 
 impl Cells for Unwatched<'_> {
     #[inline(always)]
     fn cell(&self, cell: Ref) -> Option<&Cell> {
-        self.slots.get(cell.0 as usize)?.content()
+        match self.slots.get(cell.0 as usize) {
+            Some(slot) => slot.content(),
+            None => late_content(self.late, self.names, cell),
+        }
     }
 
     /// A shared cell must be copied first.
     #[inline(always)]
     fn cell_mut(&mut self, cell: Ref) -> Option<&mut Cell> {
-        if let Slot::Own(content) = self.slots.get_mut(cell.0 as usize)? { Some(content) } else { None }
+        let slot = self.slots.get_mut(cell.0 as usize).or_else(|| self.late.get_mut((cell.0 ^ LATE) as usize))?;
+        if let Slot::Own(content) = slot { Some(content) } else { None }
     }
 
     #[inline(always)]

@@ -119,7 +119,7 @@ impl Vm {
 
     /// The cluster of a cell that was there when `division` was made.
     pub fn holder(&self, division: &Division, cell: Ref) -> Option<Holder> {
-        match (cell.0 as usize).checked_sub(self.heap.base.len()) {
+        match self.heap.young_index(cell) {
             Some(slot) => division.holders.get(slot).copied().flatten(),
             None => Some(Holder::Fixed(cell.0)),
         }
@@ -145,7 +145,7 @@ impl Vm {
             let name = match holder {
                 Holder::Numbered(number) => by_number.get(&number).copied(),
                 Holder::Fixed(address) => {
-                    heap.is_patched.get(address as usize).filter(|&&it| it).map(|_| Name::Cell(address))
+                    heap.note(Ref(address)).is_patched.then_some(Name::Cell(address))
                 }
             };
             if let Some(name) = name {
@@ -160,10 +160,10 @@ impl Vm {
             division.roots.extend(name.ok().map(|name| (name, number)));
             member.holder = Some(Holder::Numbered(number));
         }
-        division.holders.resize(heap.slots.len() - heap.base.len(), None);
+        division.holders.resize(heap.young_capacity(), None);
         for (name, &owner) in members.keys().zip(&owners) {
             let Some(cell) = name.ok().and_then(Name::cell) else { continue };
-            if let Some(slot) = (cell.0 as usize).checked_sub(heap.base.len()) {
+            if let Some(slot) = heap.young_index(cell) {
                 division.holders[slot] = members[owner].holder;
             }
             // A cursor's place is told by how many entries lie behind it.
@@ -192,8 +192,8 @@ impl Heap {
         })
     }
 
-    fn is_base(&self, name: Name) -> bool {
-        name.cell().is_some_and(|cell| (cell.0 as usize) < self.base.len())
+    fn is_of_base(&self, name: Name) -> bool {
+        name.cell().is_some_and(|cell| self.is_base(cell))
     }
 
     /// Adds all that the members reach without passing another root.
@@ -202,7 +202,7 @@ impl Heap {
         while next < members.len() {
             for position in 0..members[next].flat.names.len() {
                 let name = members[next].flat.names[position];
-                let link = (!self.is_base(name) && !division.roots.contains_key(&name)).then(|| {
+                let link = (!self.is_of_base(name) && !division.roots.contains_key(&name)).then(|| {
                     let entry = members.entry(Ok(name));
                     let index = entry.index();
                     entry.or_insert_with(|| Member {
@@ -243,7 +243,7 @@ impl Heap {
                 next += 1;
                 let (name, member) = (members.keys()[index], &members[index]);
                 let is_shared_data = owners[index] == Some(index)
-                    && (self.is_data(name, true) || name.is_ok_and(|name| self.is_base(name)));
+                    && (self.is_data(name, true) || name.is_ok_and(|name| self.is_of_base(name)));
                 for &link in member.links.iter().flatten().filter(|&&link| !members[link].is_root) {
                     match owners[link] {
                         None if is_shared_data && self.is_data(members.keys()[link], false) => {
@@ -285,7 +285,7 @@ impl Heap {
             bytes.extend(&member.flat.bytes);
             for (&name, &link) in member.flat.names.iter().zip(&member.links) {
                 let (kind, number) = match (name, link.filter(|&link| !members[link].is_root)) {
-                    (Name::Cell(address), _) if self.is_base(name) => (0, address),
+                    (Name::Cell(address), _) if self.is_of_base(name) => (0, address),
                     (_, Some(link)) => (
                         1,
                         *numbers[link].get_or_insert_with(|| {

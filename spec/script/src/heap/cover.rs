@@ -104,10 +104,10 @@ impl Heap {
                 (Name::Id(_), Name::Id(_)) => continue,
                 _ => return false,
             };
-            let is_base = (from.0.min(to.0) as usize) < self.base.len();
+            let is_base = self.is_base(from) || self.is_base(to);
             if is_base && from != to {
                 return false;
-            } else if !trail.touched.contains(&from) || is_base && !self.is_patched[from.0 as usize] {
+            } else if !trail.touched.contains(&from) || is_base && !self.note(from).is_patched {
                 continue;
             } else if !trail.touched.contains(&to) {
                 return false;

@@ -1,7 +1,7 @@
 //! The heap, and the one gateway through which every cell is read and written.
 //!
-//! Built-ins and code are a frozen *base*. A state is its patches to the base plus its young cells, and a
-//! [`Snapshot`] shares both with the heap until one is written. Cells never move.
+//! Built-ins, and what the compiler makes, are a frozen *base*. A state is its *patches* to the base plus its *young*
+//! cells, and a [`Snapshot`] shares both with the heap until one is written. Cells never move.
 
 mod access;
 mod brood;
@@ -10,15 +10,21 @@ mod cluster;
 mod collect;
 mod cover;
 mod footprint;
+mod identity;
+mod names;
+mod residue;
+mod segment;
+mod slots;
 mod snapshot;
+#[cfg(test)]
+mod tests;
 mod tracer;
 mod weak;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 pub(crate) use access::Cells;
 pub(crate) use brood::Brood;
@@ -31,43 +37,25 @@ pub use snapshot::Snapshot;
 pub use tracer::Tracer;
 pub(crate) use weak::{WEAK_REF, WeakRefs};
 
-use crate::{Drift, JsString, Ref, Site};
-
-/// Its tag and a cell's are bytes of their own, which are quicker to test than spare values of a field.
-#[repr(u8)]
-enum Slot {
-    Free,
-    /// Also held by the base or by snapshots, so it is copied before a write.
-    Shared(Arc<Cell>),
-    Own(Cell),
-}
-
-impl Slot {
-    #[inline(always)]
-    fn content(&self) -> Option<&Cell> {
-        if let Slot::Own(content) = self {
-            return Some(content);
-        }
-        // A loop that takes any time soon owns the cells that it works on.
-        std::hint::cold_path();
-        if let Slot::Shared(content) = self { Some(content) } else { None }
-    }
-}
+use self::slots::{Area, LATE, Note, Slot, late_content};
+use crate::{Drift, Ref, Site};
 
 #[derive(Default)]
 pub(crate) struct Heap {
-    slots: Vec<Slot>,
-    base: Vec<Option<Arc<Cell>>>,
+    main: Area,
+    late: Area,
+    vacancies: slots::Vacancies,
+    names: names::Names,
+    /// Whether new cells go to the late area.
+    is_extending: bool,
     /// Listed so that finding the waiting functions costs nothing for the size of the base.
     base_coroutines: Vec<Ref>,
-    /// The base cells that may differ from `base`, and a flag for each base cell that says the same.
+    /// The base cells that may differ from the base, and those of them that are in no segment.
     patched: Vec<Ref>,
-    is_patched: Vec<bool>,
-    /// The cells above the base, oldest first.
+    loose_patches: Vec<Ref>,
+    /// The cells above the base that are in no segment, oldest first.
     young: Vec<Ref>,
-    /// No young slot below this one is free.
-    cursor: usize,
-    names: FxHashMap<JsString, Ref>,
+    segments: segment::Installed,
     /// The ids that base cells hold. No walk meets them there, so they cannot be renumbered anywhere else.
     frozen_ids: FxHashSet<i128>,
     /// Where the async functions wait that were collected while suspended, and so can never go on.
@@ -81,7 +69,9 @@ pub(crate) struct Heap {
     pub drift: Drift,
     allocated_bytes: usize,
     surviving_bytes: usize,
+    name_bytes: usize,
     scratch: tracer::Scratch,
+    buffers: identity::Buffers,
 }
 
 impl Heap {
@@ -98,26 +88,23 @@ impl Heap {
         if self.is_watched {
             self.note_write(cell, false);
         }
-        if !matches!(self.slots[cell.0 as usize], Slot::Own(_)) {
+        if !matches!(self.slot(cell), Slot::Own(_)) {
             self.unshare(cell);
         }
-        match &mut self.slots[cell.0 as usize] {
+        match self.slot_mut(cell) {
             Slot::Own(content) => content,
             _ => unreachable!("a write to a free cell"),
         }
     }
 
+    #[inline]
     pub fn allocate(&mut self, content: Cell) -> Ref {
+        if self.is_extending {
+            return self.allocate_late(content);
+        }
         self.allocated_bytes += content.weight();
-        while self.slots.get(self.cursor).is_some_and(|slot| !matches!(slot, Slot::Free)) {
-            self.cursor += 1;
-        }
-        let cell = Ref(self.cursor as u32);
-        match self.slots.get_mut(self.cursor) {
-            Some(slot) => *slot = Slot::Own(content),
-            None => self.slots.push(Slot::Own(content)),
-        }
-        self.cursor += 1;
+        let cell = self.take_vacancy();
+        self.main.slots[cell.0 as usize] = Slot::Own(content);
         self.young.push(cell);
         if self.is_watched {
             self.note_write(cell, true);
@@ -125,17 +112,11 @@ impl Heap {
         cell
     }
 
-    /// The name with this text, if there is one.
-    pub fn interned(&self, text: &str) -> Option<Ref> {
-        self.names.get(&crate::string::Digest::of(text)).copied()
-    }
-
-    pub fn intern(&mut self, name: &JsString) -> Ref {
-        self.names.get(name).copied().unwrap_or_else(|| {
-            let cell = self.allocate(Cell::Name(name.clone()));
-            self.names.insert(name.clone(), cell);
-            cell
-        })
+    #[cold]
+    fn allocate_late(&mut self, content: Cell) -> Ref {
+        self.late.slots.push(Slot::Own(content));
+        self.late.notes.push(Note::default());
+        Ref(LATE + self.late.slots.len() as u32 - 1)
     }
 
     pub fn footprint(&mut self) -> Option<&mut Footprint> {
@@ -149,12 +130,12 @@ impl Heap {
 
     /// Tests a cell that may have been collected, without touching it.
     pub fn holds(&self, cell: Ref, test: impl FnOnce(&Cell) -> bool) -> bool {
-        self.slots[cell.0 as usize].content().is_some_and(test)
+        self.content(cell).is_some_and(test)
     }
 
     /// How many cells lie above the base, garbage included.
     pub fn young_count(&self) -> usize {
-        self.young.len()
+        self.young.len() + self.segments.young
     }
 
     pub fn patch_count(&self) -> usize {
@@ -163,8 +144,8 @@ impl Heap {
 
     /// Every coroutine, garbage included.
     pub fn coroutines(&self) -> impl Iterator<Item = Ref> {
-        let cells = self.base_coroutines.iter().chain(&self.young).copied();
-        cells.filter(|&cell| matches!(self.peek(cell), Cell::Coroutine(_)))
+        let older = self.base_coroutines.iter().chain(self.segments.iter().flat_map(|segment| &segment.coroutines));
+        older.chain(&self.young).copied().filter(|&cell| matches!(self.peek(cell), Cell::Coroutine(_)))
     }
 
     pub fn abandoned(&self) -> &BTreeSet<Site> {
@@ -173,7 +154,7 @@ impl Heap {
 
     /// Where each async function that has not finished is waiting.
     pub fn suspended(&self) -> BTreeSet<Site> {
-        let waiting = self.base_coroutines.iter().chain(&self.young).filter_map(|&cell| match self.peek(cell) {
+        let waiting = self.coroutines().filter_map(|cell| match self.peek(cell) {
             Cell::Coroutine(coroutine) => coroutine.awaiting,
             _ => None,
         });
@@ -183,7 +164,15 @@ impl Heap {
     /// A read by the heap's own bookkeeping, which is no part of the program's footprint.
     #[inline(always)]
     fn peek(&self, cell: Ref) -> &Cell {
-        self.slots[cell.0 as usize].content().expect("a read of a free cell")
+        self.content(cell).expect("a read of a free cell")
+    }
+
+    #[inline(always)]
+    fn content(&self, cell: Ref) -> Option<&Cell> {
+        match self.main.slots.get(cell.0 as usize) {
+            Some(slot) => slot.content(),
+            None => late_content(&self.late.slots, &self.names.known, cell),
+        }
     }
 
     #[cold]
@@ -204,23 +193,18 @@ impl Heap {
 
     #[cold]
     fn unshare(&mut self, cell: Ref) {
-        self.slots[cell.0 as usize] = Slot::Own(self.peek(cell).clone());
-        self.note_patch(cell);
+        *self.slot_mut(cell) = Slot::Own(self.peek(cell).clone());
+        match self.note(cell).segment() {
+            Some(index) => self.segments.spoil(index),
+            None if self.is_base(cell) => self.note_patch(cell),
+            None => {}
+        }
     }
 
     fn note_patch(&mut self, cell: Ref) {
-        if let Some(flag @ false) = self.is_patched.get_mut(cell.0 as usize) {
-            *flag = true;
+        if !std::mem::replace(&mut self.note_mut(cell).is_patched, true) {
             self.patched.push(cell);
+            self.loose_patches.push(cell);
         }
-    }
-
-    fn free(&mut self, cell: Ref) {
-        if let Cell::Name(name) = self.peek(cell) {
-            let name = name.clone();
-            self.names.remove(&name);
-        }
-        self.slots[cell.0 as usize] = Slot::Free;
-        self.cursor = self.cursor.min(cell.0 as usize);
     }
 }

@@ -1,8 +1,8 @@
-//! One walk over the reachable cells, for both garbage collection and a state's identity.
+//! What finds the references in a state, for the collector, the identity and the proofs alike.
 //!
-//! The walk is a [`Hasher`], and every part of a state derives `Hash`. So no field can be forgotten, which would
-//! merge two different states. Young cells and ids are numbered in the order of their first visit, which makes the
-//! identity independent of addresses.
+//! The tracer is a [`Hasher`], and every part of a state derives `Hash`. So no field can be forgotten, which would merge
+//! two different states. Where it follows references itself, it goes breadth first, and numbers young cells and ids in the
+//! order of their first visit.
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Cell, Flat, Heap};
 use crate::object::{Kind, Object};
-use crate::symbolic::{VARIABLE, hash_variable};
+use crate::symbolic::{Tag, VARIABLE, hash_variable};
 use crate::value::VAGUE;
 use crate::{Origin, Ref, Value};
 
@@ -20,22 +20,26 @@ use crate::{Origin, Ref, Value};
 #[derive(Default)]
 pub(super) struct Scratch {
     /// For each young slot, the last walk that reached it and the number that it got then.
-    marks: Vec<(u64, u32)>,
-    walk: u64,
-    reached: Vec<Ref>,
+    pub marks: Vec<(u64, u32)>,
+    pub walk: u64,
+    pub reached: Vec<Ref>,
     bytes: Vec<u8>,
-    ids: FxHashMap<i128, u32>,
+    pub ids: FxHashMap<i128, u32>,
+    /// In [`Mode::Shallow`], the ids met, in order.
+    pub met_ids: Vec<i128>,
     /// Vague arrays, whose elements are kept alive but not hashed.
-    unhashed: Vec<Ref>,
+    pub unhashed: Vec<Ref>,
 }
 
 /// Takes the roots of a state: pass it to each root's `Hash::hash`.
 pub struct Tracer<'heap> {
     heap: &'heap Heap,
-    scratch: Scratch,
+    pub(super) scratch: Scratch,
     mode: Mode,
     followed: usize,
     text_bytes: usize,
+    /// It has hashed something that can change without a write to the cell.
+    pub(super) is_volatile: bool,
     /// In [`Mode::Flat`], the cells and ids met, in order.
     names: Vec<Name>,
     /// In [`Mode::Parts`], the numbers of the cells that belong to earlier parts, and those of them that were met again.
@@ -52,6 +56,8 @@ pub(super) enum Mode {
     Hash,
     /// Nothing is followed.
     Flat,
+    /// The same, but a base cell is hashed by its address, and the young cells are listed as reached.
+    Shallow,
     /// Several parts are hashed in turn, each as if it were the only one after the first.
     Parts,
 }
@@ -74,26 +80,34 @@ const YOUNG: u8 = 1;
 const TEXT: u8 = 2;
 const UNKNOWN: u8 = 3;
 const SYMBOLIC: u8 = 4;
+/// Where only the nearest cells count, so do only those that take no more bytes than this.
+const HEAVIEST_NEAR_CELL: usize = 4 << 10;
 /// No [`Cell`] has this discriminant.
 const PATCHED: u8 = 0xFE;
 
 impl Heap {
-    /// Walks from `roots`. Returns a digest of all that was reached, and the size of the walk in bytes.
-    /// It enters vague arrays only `for_sweep`: they can be huge, and add nothing to that size.
-    pub(super) fn walk(&mut self, mode: Mode, for_sweep: bool, roots: impl FnOnce(&mut Tracer)) -> (u128, usize) {
-        self.trace(mode, |tracer| {
+    /// A digest of what `root` reaches among the young cells alone.
+    pub fn digest_part(&mut self, root: impl Hash) -> u128 {
+        self.digest_until(usize::MAX, |tracer| root.hash(tracer))
+    }
+
+    /// The same for only so many of the nearest cells.
+    pub fn digest_until(&mut self, cells: usize, roots: impl FnOnce(&mut Tracer)) -> u128 {
+        self.trace(Mode::Hash, |tracer| {
             roots(tracer);
-            let digest = tracer.finish_part();
-            if for_sweep {
-                tracer.mark_the_unhashed();
+            while let Some(&cell) = tracer.scratch.reached.get(tracer.followed).filter(|_| tracer.followed < cells) {
+                tracer.followed += 1;
+                if cells == usize::MAX || tracer.heap.peek(cell).weight() <= HEAVIEST_NEAR_CELL {
+                    tracer.content(cell);
+                }
             }
-            digest
+            tracer.take_digest().0
         })
     }
 
     pub(super) fn trace<T>(&mut self, mode: Mode, work: impl FnOnce(&mut Tracer) -> T) -> T {
         let mut scratch = std::mem::take(&mut self.scratch);
-        scratch.marks.resize(self.slots.len() - self.base.len(), (0, 0));
+        scratch.marks.resize(self.young_capacity(), (0, 0));
         scratch.walk += 1;
         scratch.reached.clear();
         scratch.bytes.clear();
@@ -107,6 +121,7 @@ impl Heap {
             mode,
             followed: 0,
             text_bytes: 0,
+            is_volatile: false,
             names,
             foreign: 0..0,
             shared,
@@ -119,7 +134,7 @@ impl Heap {
 
     /// Notes the ids in the cells that are about to be frozen. The first base is made before any program has run.
     pub(super) fn freeze_ids(&mut self) {
-        if !self.base.is_empty() {
+        if !self.main.base.is_empty() {
             let young = self.young.clone();
             self.digest(|tracer| young.hash(tracer));
             self.frozen_ids.extend(self.scratch.ids.keys());
@@ -134,7 +149,7 @@ impl Heap {
             frozen.sort_unstable();
             self.digest(roots);
         } else {
-            self.walk(Mode::Hash, false, roots);
+            self.digest_until(usize::MAX, roots);
         }
         [frozen, self.variables_met()].concat()
     }
@@ -149,7 +164,7 @@ impl Heap {
 
     /// Whether the last walk reached this young cell.
     pub(super) fn was_reached(&self, cell: Ref) -> bool {
-        self.scratch.marks[cell.0 as usize - self.base.len()].0 == self.scratch.walk
+        self.young_index(cell).is_some_and(|index| self.scratch.marks[index].0 == self.scratch.walk)
     }
 }
 
@@ -162,12 +177,17 @@ impl<'heap> Tracer<'heap> {
     pub(super) fn patches(&mut self) {
         self.heap.patched.len().hash(self);
         for &cell in &self.heap.patched {
-            cell.hash(self);
-            self.content(cell);
+            self.content_or_patch(cell);
         }
     }
 
-    fn follow(&mut self) {
+    /// A patch is known by its address.
+    pub(super) fn content_or_patch(&mut self, cell: Ref) {
+        self.heap.is_base(cell).then_some(cell.0).hash(self);
+        self.content(cell);
+    }
+
+    pub(super) fn follow(&mut self) {
         while let Some(&cell) = self.scratch.reached.get(self.followed) {
             self.followed += 1;
             self.content(cell);
@@ -177,6 +197,12 @@ impl<'heap> Tracer<'heap> {
     /// The digest of all that was reached since the last part, and its size in bytes.
     pub(super) fn finish_part(&mut self) -> (u128, usize) {
         self.follow();
+        self.take_digest()
+    }
+
+    /// The same for just what it has been given.
+    #[inline]
+    pub(super) fn take_digest(&mut self) -> (u128, usize) {
         let digest = (xxh3_128(&self.scratch.bytes), self.scratch.bytes.len() + std::mem::take(&mut self.text_bytes));
         self.scratch.bytes.clear();
         digest
@@ -191,12 +217,22 @@ impl<'heap> Tracer<'heap> {
         Flat { bytes: self.scratch.bytes.clone(), names: std::mem::take(&mut self.names) }
     }
 
-    fn mark_the_unhashed(&mut self) {
-        self.mode = Mode::Mark;
-        while let Some(cell) = self.scratch.unhashed.pop() {
-            self.content(cell);
-            self.follow();
+    pub(super) fn elements_of_vague(&mut self, cell: Ref) {
+        if let Cell::VagueArray(vague) = self.heap.peek(cell) {
+            vague.array.hash(self);
         }
+    }
+
+    /// The number that stands for an id or a variable.
+    pub(super) fn number_id(&mut self, id: i128) -> u32 {
+        let next = self.scratch.ids.len() as u32;
+        *self.scratch.ids.entry(id).or_insert(next)
+    }
+
+    /// What is known of readings and draws stays the same for a whole search. What drifts does not.
+    fn hides(&mut self, origin: Origin) -> bool {
+        self.is_volatile |= !origin.has(Tag::Unknown);
+        self.heap.drift.hides(origin)
     }
 
     pub(super) fn content(&mut self, cell: Ref) {
@@ -210,12 +246,16 @@ impl<'heap> Tracer<'heap> {
             Cell::VagueArray(vague) if self.mode != Mode::Mark && self.heap.drift.is_vague(vague.origin) => {
                 (usize::from(u8::MAX), vague.array.prototype, &vague.array.properties).hash(self);
                 self.scratch.unhashed.push(cell);
+                self.is_volatile = true;
             }
             // As an object's cell, whose discriminant is 0.
-            Cell::VagueArray(vague) => (0usize, &vague.array).hash(self),
+            Cell::VagueArray(vague) => {
+                (0usize, &vague.array).hash(self);
+                self.is_volatile = true;
+            }
             // One declared function patches the global object, which would then outweigh the rest of most states.
             Cell::Object(Object { prototype, extensible, has_gaps, is_legacy, properties, kind })
-                if let Some(Some(base)) = self.heap.base.get(cell.0 as usize)
+                if let Some(base) = self.heap.original(cell)
                     && let Cell::Object(base) = &**base =>
             {
                 (PATCHED, prototype, extensible, has_gaps, is_legacy, kind).hash(self);
@@ -228,6 +268,18 @@ impl<'heap> Tracer<'heap> {
             && self.mode != Mode::Mark
         {
             cursor.rank(cells).hash(self);
+            self.is_volatile = true;
+        }
+    }
+
+    #[inline]
+    fn mark(&mut self, cell: Ref) {
+        let Scratch { marks, walk, reached, .. } = &mut self.scratch;
+        if let Some(index) = self.heap.young_index(cell)
+            && std::mem::replace(&mut marks[index].0, *walk) != *walk
+            && !self.heap.peek(cell).is_primitive()
+        {
+            reached.push(cell);
         }
     }
 
@@ -237,7 +289,11 @@ impl<'heap> Tracer<'heap> {
             self.names.extend((!is_primitive).then_some(Name::Cell(cell.0)));
             return (YOUNG, 0);
         }
-        let Some(index) = (cell.0 as usize).checked_sub(self.heap.base.len()) else { return (BASE, cell.0) };
+        let Some(index) = self.heap.young_index(cell) else { return (BASE, cell.0) };
+        if self.mode == Mode::Shallow {
+            self.scratch.reached.push(cell);
+            return (YOUNG, 0);
+        }
         let Scratch { marks, walk, reached, .. } = &mut self.scratch;
         if let Some(has_copied) = &mut self.copies_environments
             && marks[index].0 == *walk
@@ -269,11 +325,13 @@ impl Hasher for Tracer<'_> {
     /// An address: see `Hash for Ref`.
     fn write_u128(&mut self, address: u128) {
         let cell = Ref(address as u32);
+        if self.mode == Mode::Mark {
+            return self.mark(cell);
+        }
         let content = self.heap.peek(cell);
         let name = self.name(cell, content.is_primitive());
         let text = match content {
-            _ if self.mode == Mode::Mark => return,
-            Cell::VagueString(vague) if self.heap.drift.hides(vague.origin) => {
+            Cell::VagueString(vague) if self.hides(vague.origin) => {
                 return (UNKNOWN, vague.origin.tags()).hash(self);
             }
             Cell::VagueString(vague) => {
@@ -301,21 +359,25 @@ impl Hasher for Tracer<'_> {
 
     /// An id, a variable or a vague number: see `Hash for Id` and `Hash for Value`.
     fn write_i128(&mut self, id: i128) {
-        match self.mode {
+        let mode = self.mode;
+        match mode {
             Mode::Mark => {}
             _ if id & VAGUE != 0
                 && let origin = Origin((id >> 64) as u32)
-                && self.heap.drift.hides(origin) =>
+                && self.hides(origin) =>
             {
                 let remainder = self.heap.drift.remainder(origin, f64::from_bits(id as u64));
                 (usize::MAX, origin.tags(), remainder.map(|remainder| (origin, remainder))).hash(self)
             }
             _ if id & VAGUE != 0 => Value::Number(f64::from_bits(id as u64)).hash(self),
             _ if self.mode == Mode::Parts || self.heap.frozen_ids.contains(&id) => (u32::MAX, id as u64).hash(self),
+            Mode::Shallow => {
+                self.scratch.met_ids.push(id);
+                self.write_u32(0);
+            }
             Mode::Flat => self.names.push(Name::Id(id as u64)),
             _ => {
-                let next = self.scratch.ids.len() as u32;
-                let number = *self.scratch.ids.entry(id).or_insert(next);
+                let number = self.number_id(id);
                 self.write_u32(number);
             }
         }

@@ -33,7 +33,7 @@ impl Vm {
         let with_young_target = |&cell: &Ref| match self.heap.peek(cell) {
             Cell::Object(Object { kind: Kind::Record(WEAK_REF, slots), .. }) if !fresh.contains(&cell) => {
                 match slots[0] {
-                    Value::Object(target) | Value::Symbol(target) if target.0 as usize >= self.heap.base.len() => {
+                    Value::Object(target) | Value::Symbol(target) if !self.heap.is_base(target) => {
                         Some((cell, target, slots[0]))
                     }
                     _ => None,
@@ -41,13 +41,15 @@ impl Vm {
             }
             _ => None,
         };
-        let held: Vec<_> = self.heap.young.iter().filter_map(with_young_target).collect();
+        let older = self.heap.segments.iter().flat_map(|segment| &segment.members).map(|member| &member.cell);
+        let held: Vec<_> = older.chain(&self.heap.young).filter_map(with_young_target).collect();
 
         held.iter().for_each(|&(cell, ..)| self.set_slot(cell, 0, Value::Undefined));
-        self.heap.walk(Mode::Mark, true, |tracer| {
+        self.heap.trace(Mode::Mark, |tracer| {
             tracer.patches();
             self.stack.roots().hash(tracer);
             self.host.borrow().trace(tracer);
+            tracer.follow();
         });
         let is_loose =
             |&(cell, target, _): &(Ref, Ref, Value)| self.heap.was_reached(cell) && !self.heap.was_reached(target);

@@ -83,8 +83,12 @@ impl Vm {
     }
 
     /// CreateGlobalVarBinding, or CreateGlobalFunctionBinding if there is a function.
-    pub(super) fn declare_global(&mut self, key: Key, function: Option<Value>) -> JsResult<()> {
-        let attributes = Attributes { configurable: false, ..Attributes::PLAIN };
+    pub(super) fn declare_global(&mut self, key: Key, function: Option<Value>, is_deletable: bool) -> JsResult<()> {
+        if is_deletable && self.lexical(key).is_some() {
+            let name = self.key_text(key);
+            return Err(self.throw(ErrorKind::Syntax, format!("Identifier '{name}' has already been declared")));
+        }
+        let attributes = Attributes { configurable: is_deletable, ..Attributes::PLAIN };
         let descriptor = match (self.get_own_property(GLOBAL, key)?, function) {
             (Some(_), None) => return Ok(()),
             (None, None) if self.is_surely_lacking(GLOBAL, key) => return Ok(()),

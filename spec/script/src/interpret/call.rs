@@ -136,7 +136,7 @@ impl Vm {
     }
 
     #[inline]
-    pub(super) fn closure(&self, function: Ref) -> &Closure {
+    pub(crate) fn closure(&self, function: Ref) -> &Closure {
         match &self.object(function).kind {
             Kind::Closure(closure) => closure,
             _ => unreachable!("not a closure"),

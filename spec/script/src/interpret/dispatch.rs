@@ -150,8 +150,9 @@ impl Vm {
             Op::NewVariable { dst, value } => r!(dst) = self.new_variable(r!(value)).into(),
             Op::Initialize { variable, src } => self.set_variable(self.locate(variable, base), r!(src)),
             Op::BindThis { variable, src } => self.bind_this(self.locate(variable, base), r!(src))?,
-            Op::DeclareGlobal { key } => self.declare_global(key, None)?,
-            Op::DeclareGlobalFunction { key, src } => self.declare_global(key, Some(r!(src)))?,
+            Op::DeclareGlobal { key, is_deletable } => self.declare_global(key, None, is_deletable)?,
+            Op::DeclareGlobalFunction { key, src, is_deletable } => self.declare_global(key, Some(r!(src)), is_deletable)?,
+            Op::DirectEval { dst, function, scope } => r!(dst) = self.direct_eval(r!(function), r!(scope)),
             Op::ProbeGlobal { dst, key } => r!(dst) = self.find_global(key)?.unwrap_or_default(),
             Op::Process { dst, stand_in } => {
                 let key = self.key("process");

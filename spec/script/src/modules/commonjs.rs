@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::{Format, Module, Specifier, Via};
 use crate::realm::Source;
-use crate::{Abrupt, Attributes, Call, ErrorKind, Halt, JsResult, OnWrite, Ref, Value, Vm, caught};
+use crate::{Abrupt, Attributes, Call, ErrorKind, JsResult, OnWrite, Ref, Value, Vm, caught};
 
 #[derive(Clone, Debug)]
 pub(crate) struct CommonJs {
@@ -43,21 +43,19 @@ fn main_module(vm: &mut Vm, _: &Call) -> JsResult {
 impl Vm {
     /// `require(text)`, as the source `referrer` would call it.
     pub fn require(&mut self, referrer: u32, text: String) -> JsResult {
-        let key = (referrer, Specifier { text, via: Via::Require });
-        match (self.realm.resolutions.get(&key).copied(), key.1) {
-            (None, specifier) => Err(Halt::NeedsModule { referrer, specifier, at: self.site() }.into()),
-            (Some(None), Specifier { text, .. }) => {
+        match self.resolution(referrer, Specifier { text: text.clone(), via: Via::Require })? {
+            None => {
                 self.assumed.insert(format!("`require({text:?})` throws, since no such module is installed."));
                 let error = self.new_error(ErrorKind::Error, format!("Cannot find module '{text}'"));
                 let code = self.string("MODULE_NOT_FOUND");
                 self.put(error, "code", code, Attributes::PLAIN);
                 Err(Abrupt::Throw(error.into()))
             }
-            (Some(Some(source)), _) if let Some(fault) = self.first_fault(source) => {
+            Some(source) if let Some(fault) = self.first_fault(source) => {
                 Err(Abrupt::Throw(self.load_error(&fault)))
             }
-            (Some(Some(source)), _) if self.is_module(source) => self.require_module(source),
-            (Some(Some(source)), _) => {
+            Some(source) if self.is_module(source) => self.require_module(source),
+            Some(source) => {
                 if self.commonjs(source).is_some_and(|module| module.path.starts_with("node:")) {
                     self.host.get_mut().warm_up(crate::Slow::BuiltIn(source));
                 }
@@ -103,14 +101,7 @@ impl Vm {
         };
         let captured = [self.string(text)];
         let body = self.new_function("", 0, parse, &captured);
-        Source {
-            url: "".into(),
-            text: text.into(),
-            body,
-            module: Some(self.new_commonjs(path, true)),
-            requires: Vec::new(),
-            top_level: Default::default(),
-        }
+        Source { module: Some(self.new_commonjs(path, true)), ..Source::new(text, "", body) }
     }
 
     pub(super) fn commonjs(&self, source: u32) -> Option<&CommonJs> {

@@ -3,7 +3,8 @@
 //! <https://tc39.es/ecma262/#sec-moduleevaluation>
 
 use crate::heap::Cell;
-use crate::{Abrupt, Call, JsResult, Ref, Value, Vm, caught};
+use crate::intrinsics::ASYNC_MODULES;
+use crate::{Abrupt, Attributes, Call, JsResult, Ref, Value, Vm, caught, names};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 enum Status {
@@ -124,9 +125,7 @@ impl Vm {
         if is_ready && !self.module(source).has_top_level_await() {
             self.execute_module(source)?;
         } else {
-            let modules = (0..self.realm.sources.len() as u32).filter(|&other| self.is_module(other));
-            let last = modules.filter_map(|other| self.module_state(other).async_order).max();
-            self.module_state_mut(source).async_order = Some(last.unwrap_or(0) + 1);
+            self.module_state_mut(source).async_order = Some(self.count_async_module()?);
             if is_ready {
                 self.execute_async(source)?;
             }
@@ -140,6 +139,13 @@ impl Vm {
             }
         }
         Ok(())
+    }
+
+    /// IncrementModuleAsyncEvaluationCount.
+    fn count_async_module(&mut self) -> JsResult<u32> {
+        let count = self.to_uint32(self.peek_property(ASYNC_MODULES, names::LENGTH).unwrap_or_default())? + 1;
+        self.put(ASYNC_MODULES, names::LENGTH, count, Attributes::PLAIN);
+        Ok(count)
     }
 
     /// ExecuteAsyncModule.

@@ -1,7 +1,6 @@
 //! Modules that Node cannot load. No module of such a graph runs: `import()` is rejected, and `require` throws.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use crate::{Departure, ErrorKind, Site, SourceError, Value, Vm};
 
@@ -31,7 +30,7 @@ impl LoadFault {
 impl Vm {
     /// Only its first fault counts.
     pub fn fail_module(&mut self, source: u32, fault: LoadFault) {
-        if let Some(module) = &mut Arc::make_mut(&mut self.realm).sources[source as usize].module {
+        if let Some(module) = &mut self.source_mut(source).module {
             module.fault.get_or_insert(fault);
         }
     }

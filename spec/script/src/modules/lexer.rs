@@ -185,13 +185,15 @@ impl<'a> VisitJs<'a> for Lexed<'a> {
 
 impl Vm {
     pub(super) fn lex_imported_commonjs(&mut self) {
-        let imports = self.realm.resolutions.iter().filter(|((_, specifier), _)| specifier.via != Via::Require);
-        for source in imports.filter_map(|(_, &source)| source).collect::<BTreeSet<_>>() {
+        let resolutions = self.realm.sources.iter().flat_map(|source| &source.resolutions);
+        let imports = resolutions.filter(|(specifier, _)| specifier.via != Via::Require).filter_map(|(_, &source)| source);
+        let is_new = |&source: &u32| self.commonjs(source).is_some_and(|it| it.lexed.is_none());
+        for source in imports.filter(is_new).collect::<BTreeSet<_>>() {
             let Some(commonjs) = self.commonjs(source).filter(|it| it.is_json || self.is_run_by_node(source)) else {
                 continue;
             };
             let names = if commonjs.is_json { BTreeSet::new() } else { self.lex(source, &mut BTreeSet::new()) };
-            let module = Arc::make_mut(&mut self.realm).sources[source as usize].module.as_mut();
+            let module = self.source_mut(source).module.as_mut();
             if let Some(Format::CommonJs(commonjs)) = module.map(|module| &mut module.format) {
                 commonjs.lexed = Some(Arc::new(names));
             }
@@ -207,7 +209,7 @@ impl Vm {
         lexed.visit_program(&Parser::new(&allocator, text, SourceType::cjs()).parse().program);
         let mut names = lexed.names;
         for text in lexed.passed_on {
-            if let Some(&Some(other)) = self.realm.resolutions.get(&(source, Specifier { text, via: Via::Require })) {
+            if let Some(Some(other)) = self.realm.resolution(source, &Specifier { text, via: Via::Require }) {
                 names.extend(self.lex(other, seen));
             }
         }

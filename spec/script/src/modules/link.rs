@@ -13,13 +13,14 @@ use crate::{Departure, Ref, SourceError, Value, Vm};
 type Visited = BTreeSet<(u32, String)>;
 
 impl Vm {
-    /// Links all modules. Call it once, when every static import has been resolved.
+    /// Links the modules that are not linked yet. Call it when every static import has been resolved.
     pub fn link(&mut self) -> Result<(), SourceError> {
         let is_node = self.host.get_mut().departs(Departure::NodeLoader);
         if is_node {
             self.lex_imported_commonjs();
         }
-        let modules: Vec<u32> = (0..self.realm.sources.len() as u32).filter(|&source| self.is_module(source)).collect();
+        let new = self.realm.linked as u32..self.realm.sources.len() as u32;
+        let modules: Vec<u32> = new.filter(|&source| self.is_module(source)).collect();
         for source in modules {
             let module = self.module(source).clone();
             let passed_on = module.exports.values().filter_map(|export| match export {
@@ -36,7 +37,9 @@ impl Vm {
             let namespace = self.static_namespace(source);
             self.set_variable(module.namespaces[0], namespace.into());
         }
-        is_node.then(|| self.first_fault(0)).flatten().map_or(Ok(()), |fault| Err(fault.refusal))
+        let realm = Arc::make_mut(&mut self.realm);
+        let is_first = std::mem::replace(&mut realm.linked, realm.sources.len()) == 0;
+        (is_node && is_first).then(|| self.first_fault(0)).flatten().map_or(Ok(()), |fault| Err(fault.refusal))
     }
 
     /// `Err` is the message of a `SyntaxError`.
@@ -85,7 +88,10 @@ impl Vm {
         let key = (name.map(str::to_owned), interop);
         self.module(source).late.get(&key).copied().unwrap_or_else(|| {
             let variable = self.new_variable(Value::Undefined);
-            if let Some(module) = &mut Arc::make_mut(&mut self.realm).sources[source as usize].module {
+            // A run that has evaluated the module would have filled this too.
+            let realm = Arc::make_mut(&mut self.realm);
+            realm.amendments += usize::from((source as usize) < realm.linked);
+            if let Some(module) = &mut self.source_mut(source).module {
                 module.late.insert(key, variable);
             }
             variable

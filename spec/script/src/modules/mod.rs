@@ -1,7 +1,7 @@
 //! Scripts and modules: what each source requests and exports, and `import()`.
 //!
-//! Every module is compiled and linked before the heap is frozen. When a run imports one that is missing, it halts
-//! with [`Halt::NeedsModule`], and the caller starts again with that module added. So this crate reads no file.
+//! What a program is known to need is compiled and linked before the heap is frozen. The [`Loader`] adds the rest when a
+//! run asks for it.
 
 mod built_in;
 mod commonjs;
@@ -10,18 +10,20 @@ mod fault;
 mod interop;
 mod lexer;
 mod link;
+mod loader;
 mod pace;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 pub(crate) use evaluate::ModuleState;
 pub use fault::LoadFault;
 pub(crate) use interop::Interop;
+pub(crate) use loader::Editions;
+pub use loader::Loader;
 
 use crate::heap::Cell;
 use crate::realm::intrinsics;
-use crate::{ErrorKind, Halt, JsResult, NativeFn, Ref, Site, Value, Vm, caught};
+use crate::{ErrorKind, JsResult, NativeFn, Ref, Site, Value, Vm, caught};
 
 /// How a module is asked for. A package may answer `import` and `require` with different files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,6 +45,8 @@ pub enum Via {
     InlineScript,
     InlineModule,
     Handler,
+    /// The same, for `eval` or a constructor of functions.
+    Dynamic(crate::Dynamic),
     /// Not as code: `fs` needs the file or the folder at this path.
     Disk,
 }
@@ -159,7 +163,7 @@ impl Vm {
         self.realm.sources[source as usize].module.is_none()
     }
 
-    /// The literal `require`s of a source. Resolving them early saves starting again, but they may never run.
+    /// The literal `require`s of a source. Resolving them early lets an importer see the names that they pass on, but they may never run.
     pub fn requires(&self, source: u32) -> &[ModuleRequest] {
         &self.realm.sources[source as usize].requires
     }
@@ -171,14 +175,7 @@ impl Vm {
 
     /// Says which source a specifier names. With `None`, `require` throws and `import()` fails as a fetch does.
     pub fn resolve_module(&mut self, referrer: u32, specifier: Specifier, module: Option<u32>) {
-        Arc::make_mut(&mut self.realm).resolutions.insert((referrer, specifier), module);
-    }
-
-    /// The source that the host's own specifier names. If it is not loaded yet, the run halts so that it can be.
-    pub fn resolution(&self, referrer: u32, specifier: Specifier) -> JsResult<Option<u32>> {
-        let key = (referrer, specifier);
-        let found = self.realm.resolutions.get(&key).copied();
-        found.ok_or_else(|| Halt::NeedsModule { referrer, specifier: key.1, at: self.site() }.into())
+        self.source_mut(referrer).resolutions.insert(specifier, module);
     }
 
     /// Runs a script or a CommonJS file.
@@ -201,8 +198,8 @@ impl Vm {
     }
 
     fn requested(&self, referrer: u32, request: usize) -> u32 {
-        let specifier = self.module(referrer).requests[request].specifier.clone();
-        self.realm.resolutions[&(referrer, specifier)].expect("static imports are resolved before linking")
+        let specifier = &self.module(referrer).requests[request].specifier;
+        self.realm.resolution(referrer, specifier).flatten().expect("static imports are resolved before linking")
     }
 
     fn dependencies(&self, source: u32) -> Vec<u32> {
@@ -232,28 +229,27 @@ impl Vm {
         let (promise, at) = (self.new_promise(), self.site());
         let context = self.job_context().filter(|_| self.host.get_mut().departs(crate::Departure::NodeLoader));
         let importer = Importer { promise, referrer, at, context };
-        match self.realm.resolutions.get(&(referrer, specifier.clone())).copied() {
-            None => return Err(Halt::NeedsModule { referrer, specifier, at }.into()),
-            Some(None) => {
+        match self.resolution(referrer, specifier.clone())? {
+            None => {
                 self.assume(&format!("`import({:?})` fails, since there is no such module.", specifier.text));
                 self.host
                     .get_mut()
                     .load_module(DynamicImport(Fetch::Missing { promise, specifier: specifier.text }), at)
             }
-            Some(Some(source)) if let Some(rounds) = self.rounds_to_load(source) => {
+            Some(source) if let Some(rounds) = self.rounds_to_load(source) => {
                 self.continue_import(source, importer, rounds)?
             }
-            Some(Some(source)) if self.first_fault(source).is_some() => {
+            Some(source) if self.first_fault(source).is_some() => {
                 self.host.get_mut().load_module(DynamicImport(Fetch::Failing(source, promise)), at)
             }
-            Some(Some(source)) if self.module_state(source).is_fetched => {
+            Some(source) if self.module_state(source).is_fetched => {
                 if self.host.get_mut().departs(crate::Departure::ImportTask) {
                     self.host.get_mut().load_module(DynamicImport(Fetch::Shared(source, importer)), at)
                 } else {
                     self.continue_import(source, importer, 0)?
                 }
             }
-            Some(Some(source)) => {
+            Some(source) => {
                 let importers = &mut self.module_state_mut(source).importers;
                 importers.push(importer);
                 if importers.len() == 1 {

@@ -112,12 +112,12 @@ impl Vm {
         let is_enumerable = holder == GLOBAL || !is_of_class;
         let gaps = Gaps { prefix, members, on_write, origin, is_enumerable, is_of_module: self.stack.depth() > 0 };
         self.object_mut(holder).has_gaps = true;
-        Arc::make_mut(&mut self.realm).gaps.entry(holder).or_default().push(gaps);
+        Arc::make_mut(Arc::make_mut(&mut self.realm).gaps.entry(holder).or_default()).push(gaps);
     }
 
     /// Call it once the standard's built-ins are there, none of which is enumerable.
     pub(crate) fn hide_gaps(&mut self) {
-        Arc::make_mut(&mut self.realm).gaps.values_mut().flatten().for_each(|gaps| gaps.is_enumerable = false);
+        Arc::make_mut(&mut self.realm).gaps.values_mut().flat_map(Arc::make_mut).for_each(|gaps| gaps.is_enumerable = false);
     }
 
     /// The missing member that `key` would find from `object`, unless the program has deleted it.

@@ -1,4 +1,4 @@
-//! What never changes while a program runs: its code, its modules, and the list of what the model lacks.
+//! What is the same in every state of a program: its code, its modules, and the list of what the model lacks.
 
 mod environment;
 mod gaps;
@@ -28,18 +28,30 @@ pub(crate) struct Source {
     pub module: Option<Module>,
     pub requires: Vec<ModuleRequest>,
     pub top_level: crate::compile::TopLevel,
+    /// The source that each of its specifiers names, if there is such a file.
+    pub resolutions: FxHashMap<Specifier, Option<u32>>,
+}
+
+impl Source {
+    /// A script that requires nothing.
+    pub fn new(text: &str, url: &str, body: Ref) -> Self {
+        let (module, requires, top_level, resolutions) = Default::default();
+        Source { text: text.into(), url: url.into(), body, module, requires, top_level, resolutions }
+    }
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct Realm {
     pub codes: Vec<Arc<Code>>,
-    pub sources: Vec<Source>,
-    /// The source that a specifier names in another, if there is such a file.
-    pub resolutions: FxHashMap<(u32, Specifier), Option<u32>>,
+    pub sources: Vec<Arc<Source>>,
+    /// How many of them are linked.
+    pub linked: usize,
+    /// Counts what has been added that runs of the sources before it should have known of.
+    pub amendments: usize,
     /// The sources that are the host's own.
     pub built_ins: FxHashSet<u32>,
     process: Option<Ref>,
-    gaps: FxHashMap<Ref, Vec<gaps::Gaps>>,
+    gaps: FxHashMap<Ref, Arc<Vec<gaps::Gaps>>>,
     natures: Vec<(Nature, &'static str)>,
     /// For each source that has any, its feature tests.
     pub questions: FxHashMap<u32, Arc<crate::compile::Questions>>,
@@ -53,9 +65,22 @@ pub(crate) struct Realm {
 }
 
 impl Realm {
+    pub fn only_adds_to(&self, before: &Realm) -> bool {
+        self.amendments == before.amendments
+    }
+
+    /// `None` if it is not known yet.
+    pub fn resolution(&self, referrer: u32, specifier: &Specifier) -> Option<Option<u32>> {
+        self.sources.get(referrer as usize)?.resolutions.get(specifier).copied()
+    }
+
     pub fn add_lexical(&mut self, key: Key, lexical: crate::compile::Static) {
         self.lexicals.entry(key).or_default().push(lexical);
-        if let Key::Name(Ref(name)) = key {
+        // Code that has read a global of this name has not looked at whether the script has started.
+        self.amendments += 1;
+        if let Key::Name(cell @ Ref(name)) = key
+            && !cell.is_late_name()
+        {
             self.is_lexical.resize(self.is_lexical.len().max(name as usize + 1), false);
             self.is_lexical[name as usize] = true;
         }
@@ -64,6 +89,17 @@ impl Realm {
     /// Whether some script has a declaration that would hide the global object's property of this name.
     #[inline]
     pub fn may_be_lexical(&self, name: Ref) -> bool {
-        self.is_lexical.get(name.0 as usize) == Some(&true)
+        self.is_lexical.get(name.0 as usize) == Some(&true) || name.is_late_name() && self.has_lexical(name)
+    }
+
+    #[cold]
+    fn has_lexical(&self, name: Ref) -> bool {
+        self.lexicals.contains_key(&Key::Name(name))
+    }
+}
+
+impl crate::Vm {
+    pub(crate) fn source_mut(&mut self, source: u32) -> &mut Source {
+        Arc::make_mut(&mut Arc::make_mut(&mut self.realm).sources[source as usize])
     }
 }

@@ -8,11 +8,16 @@ use crate::jobs::Request;
 use crate::object::Kind;
 use crate::realm::intrinsics::*;
 use crate::realm::names;
-use crate::{Abrupt, Attributes, Call, JsResult, Value, Vm, caught};
+use crate::{Abrupt, Attributes, Call, JsResult, NativeFn, Value, Vm, caught};
 
 pub(super) fn install(vm: &mut Vm) {
     let function = vm.peek_property(FUNCTION_PROTOTYPE, names::CONSTRUCTOR).and_then(Value::as_object);
-    for (name, prototype, instances) in [
+    let constructors: [NativeFn; 3] = [
+        |vm, call| vm.create_function(call, "function*", GENERATOR_FUNCTION_PROTOTYPE),
+        |vm, call| vm.create_function(call, "async function*", ASYNC_GENERATOR_FUNCTION_PROTOTYPE),
+        |vm, call| vm.create_function(call, "async function", ASYNC_FUNCTION_PROTOTYPE),
+    ];
+    let kinds = [
         ("GeneratorFunction", GENERATOR_FUNCTION_PROTOTYPE, Some((GENERATOR_PROTOTYPE, ITERATOR_PROTOTYPE))),
         (
             "AsyncGeneratorFunction",
@@ -20,8 +25,9 @@ pub(super) fn install(vm: &mut Vm) {
             Some((ASYNC_GENERATOR_PROTOTYPE, ASYNC_ITERATOR_PROTOTYPE)),
         ),
         ("AsyncFunction", ASYNC_FUNCTION_PROTOTYPE, None),
-    ] {
-        let constructor = vm.new_constructor(name, 1, |vm, _| Err(vm.unsupported("making a function from a string")));
+    ];
+    for ((name, prototype, instances), construct) in kinds.into_iter().zip(constructors) {
+        let constructor = vm.new_constructor(name, 1, construct);
         vm.inherit(constructor, function.unwrap_or(FUNCTION_PROTOTYPE));
         vm.inherit(prototype, FUNCTION_PROTOTYPE);
         vm.put(constructor, names::PROTOTYPE, prototype, Attributes::CONSTANT);

@@ -4,7 +4,7 @@
 
 use crate::bytecode::{FunctionKind, Op, Role};
 use crate::object::{Bound, Content, Kind, Object, Property};
-use crate::realm::intrinsics::{FUNCTION_PROTOTYPE, GLOBAL, OBJECT_PROTOTYPE, THROW_TYPE_ERROR};
+use crate::realm::intrinsics::{FUNCTION_PROTOTYPE, OBJECT_PROTOTYPE, THROW_TYPE_ERROR};
 use crate::realm::names;
 use crate::{Attributes, Call, JsResult, JsString, Ref, Value, Vm};
 
@@ -14,7 +14,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.inherit(FUNCTION_PROTOTYPE, OBJECT_PROTOTYPE);
     restrict_properties(vm);
 
-    vm.define_class("Function", 1, construct, FUNCTION_PROTOTYPE);
+    vm.define_class("Function", 1, |vm, call| vm.create_function(call, "function", FUNCTION_PROTOTYPE), FUNCTION_PROTOTYPE);
     vm.define_methods(
         FUNCTION_PROTOTYPE,
         &[
@@ -28,21 +28,6 @@ pub(super) fn install(vm: &mut Vm) {
         vm.ordinary_has_instance(call.this, call.argument(0)).map(Value::Bool)
     });
     vm.put(FUNCTION_PROTOTYPE, names::SYMBOL_HAS_INSTANCE, has_instance, Attributes::CONSTANT);
-}
-
-/// Code cannot be compiled during a run. But `Function("return this")()` is how libraries find the global object.
-fn construct(vm: &mut Vm, call: &Call) -> JsResult {
-    let is_plain = call.new_target.is_none_or(|target| target == call.callee);
-    if let [Value::String(body)] = call.arguments
-        && is_plain
-        && vm.text(*body).to_string().trim().trim_end_matches(';') == "return this"
-    {
-        let this = |vm: &mut Vm, call: &Call| {
-            Ok(if call.this.is_nullish() { GLOBAL } else { vm.to_object(call.this)? }.into())
-        };
-        return Ok(vm.new_function("anonymous", 0, this, &[]).into());
-    }
-    Err(vm.unsupported("`eval`"))
 }
 
 /// %ThrowTypeError%, and AddRestrictedFunctionProperties.

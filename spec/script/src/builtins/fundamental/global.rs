@@ -14,7 +14,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.put(GLOBAL, "undefined", Value::Undefined, Attributes::CONSTANT);
     vm.put(GLOBAL, "NaN", f64::NAN, Attributes::CONSTANT);
     vm.put(GLOBAL, "Infinity", f64::INFINITY, Attributes::CONSTANT);
-    vm.define_method(GLOBAL, "eval", 1, |vm, _| Err(vm.unsupported("`eval`")));
+    super::dynamic::install(vm);
     vm.lacks(GLOBAL, "", LACKING, OnWrite::Define);
     vm.declare_nature(Nature::Object, "Atomics WebAssembly");
     vm.declare_nature(Nature::Optional, NOT_IN_EVERY_ENGINE);

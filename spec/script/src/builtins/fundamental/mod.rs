@@ -2,6 +2,7 @@
 
 mod array;
 mod boolean;
+mod dynamic;
 mod error;
 mod function;
 mod global;

@@ -1,0 +1,103 @@
+//! Segments against the plain walk, on random heaps that are changed, saved and restored.
+
+use std::hash::Hash;
+
+use quickcheck::{Arbitrary, Gen};
+
+use super::{Cell, Heap, Snapshot};
+use crate::object::{Kind, Object};
+use crate::{Id, Ref, Value};
+
+const BASE_CELLS: u32 = 6;
+const FIELDS: usize = 3;
+
+fn record() -> Cell {
+    Cell::Object(Object::new(None, Kind::Record("Test", [Value::Undefined; FIELDS].into())))
+}
+
+fn fields(cell: &Cell) -> &[Value] {
+    if let Cell::Object(Object { kind: Kind::Record(_, fields), .. }) = cell { fields } else { &[] }
+}
+
+fn set(heap: &mut Heap, cell: Ref, field: usize, value: Value) {
+    if let Cell::Object(Object { kind: Kind::Record(_, fields), .. }) = heap.write(cell) {
+        fields[field] = value;
+    }
+}
+
+fn below(random: &mut Gen, bound: usize) -> usize {
+    u32::arbitrary(random) as usize % bound
+}
+
+/// All that the base and `root` reach, and a text that is the same just for heaps of the same shape.
+fn survey(heap: &Heap, root: Ref) -> (Vec<Ref>, String) {
+    let (mut cells, mut text, mut next) = (Vec::from_iter((0..BASE_CELLS).map(Ref).chain([root])), String::new(), 0);
+    while let Some(&cell) = cells.get(next) {
+        next += 1;
+        for &value in fields(heap.read(cell)) {
+            text += &match value {
+                Value::Object(it) => {
+                    cells.extend((!cells.contains(&it)).then_some(it));
+                    format!("{:?}", cells.iter().position(|&known| known == it))
+                }
+                Value::String(it) => format!("{:?}", heap.read(it)),
+                other => format!("{other:?}"),
+            };
+        }
+    }
+    (cells, text)
+}
+
+fn change(heap: &mut Heap, root: Ref, random: &mut Gen) {
+    let (mut cells, _) = survey(heap, root);
+    let count = if below(random, 8) == 0 { 120 } else { below(random, 4) };
+    for _ in 0..count {
+        let [holder, other] = [(); 2].map(|()| cells[cells.len() - 1 - below(random, cells.len())]);
+        let value = match below(random, 10) {
+            0 => Value::Number(below(random, 3) as f64),
+            1 => Value::Id(Id { counter: 0, number: below(random, 5) as u32 }),
+            2 => Value::String(heap.allocate(Cell::String("text".into()))),
+            3 => fields(heap.read(other))[0],
+            4 => other.into(),
+            _ => {
+                cells.push(heap.allocate(record()));
+                cells[cells.len() - 1].into()
+            }
+        };
+        let vacant = fields(heap.read(holder)).iter().position(|it| it.is_undefined());
+        set(heap, holder, vacant.unwrap_or_else(|| below(random, FIELDS)), value);
+    }
+}
+
+#[test]
+fn segments_change_neither_an_identity_nor_what_a_snapshot_holds() {
+    let mut replayed = 0;
+    for seed in 0..40 {
+        let (random, mut heap) = (&mut Gen::from_size_and_seed(usize::MAX, seed), Heap::default());
+        (0..BASE_CELLS).for_each(|_| _ = heap.allocate(record()));
+        heap.freeze();
+        let (mut plain, root) = (heap.fork(), heap.allocate(record()));
+        let mut states: Vec<(Snapshot, String)> = vec![(heap.snapshot(0), survey(&heap, root).1)];
+        for _ in 0..60 {
+            let (snapshot, shape) = &states[states.len() - 1 - below(random, states.len().min(4))];
+            heap.restore(snapshot);
+            assert_eq!(survey(&heap, root).1, *shape);
+            change(&mut heap, root, random);
+            if below(random, 10) == 0 {
+                heap.collect(0, |tracer| root.hash(tracer));
+            }
+            let (within_turn, _) = heap.digest(|tracer| root.hash(tracer));
+            let (identity, cost) = heap.identity(|tracer| root.hash(tracer));
+            states.push((heap.snapshot(0), survey(&heap, root).1));
+
+            plain.restore(&states[states.len() - 1].0);
+            plain.dissolve_all();
+            let (expected, plain_cost) = plain.digest(|tracer| root.hash(tracer));
+            assert_eq!((identity, within_turn), (expected, expected), "seed {seed}");
+            plain.collect(0, |tracer| root.hash(tracer));
+            assert_eq!(heap.young_count(), plain.young_count(), "garbage was kept, with seed {seed}");
+            replayed += usize::from(2 * cost < plain_cost);
+        }
+    }
+    assert!(replayed > 500, "segments spared most of the work only {replayed} times");
+}
