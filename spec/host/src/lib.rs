@@ -3,28 +3,28 @@
 //! **Internal to `loopcheck`**: this API may change in any release.
 //!
 //! This crate joins a JavaScript machine to the formal event loop. It has no scheduler of its own: whenever a script
-//! queues something, calls back or returns, it applies one of the loop's rules. A [`Page`] takes a [`State`] and one
+//! queues something, calls back or returns, it applies one of the loop's rules. An [`Executable`] takes a [`State`] and one
 //! [`Turn`], and gives the next state and a [`Transcript`] of what happened.
 
 mod api;
-mod browser;
 pub mod built_in;
 mod clock;
+mod components;
 mod engines;
+mod executable;
 mod given;
 mod halt;
+mod host;
 mod jobs;
 mod loops;
+mod merging;
 mod node;
 mod observe;
 mod options;
-mod page;
-mod pieces;
 mod realm;
 mod record;
 mod rerun;
 mod state;
-mod stride;
 mod transcript;
 mod turn;
 mod unknown;
@@ -34,21 +34,21 @@ mod work;
 
 pub use api::loading::markup::{Markup, inline_code};
 pub use api::messaging::worker::CODE_IN_MEMORY;
-pub use browser::Scope;
 pub use clock::{DRAW_UNITS, FRAME_TIMES, Supplied, SuppliedKind};
+pub use components::{Change, Divided, TakenInComponents};
 pub use engines::{ENGINES, Engines};
+pub use executable::{Executable, Stop, Taken};
 pub use given::{Given, Topic};
+pub use host::Scope;
 pub use loopcheck_event_loop::node::Turn as InNode;
 pub use loopcheck_event_loop::{Engine, Quirk, Source, Turn as InBrowser};
 pub use loops::{LoopId, MAIN};
-pub use options::{Bets, Model, Options, Platform, Quirks, Respond, Surroundings, UserAction};
-pub use page::{Page, Stop, Taken};
-pub use pieces::{Change, Divided, TakenInPieces};
+pub use merging::{MergedSteps, Reach};
+pub use options::{Model, Options, Platform, Quirks, Respond, Speculations, Surroundings, UserAction};
 pub use record::{Act, Recording};
 pub use rerun::Rerun;
 pub use state::{Start, State, Turn};
-pub use stride::{Reach, Stride};
-pub use transcript::{Cause, Ending, Finding, FindingKind, Leaning, Line, Transcript};
+pub use transcript::{Assumption, Cause, Ending, Finding, FindingKind, Line, Transcript};
 pub use view::{Shown, View};
 pub use waits::Timer;
 

@@ -1,13 +1,13 @@
-//! Runs that a search has found, taken again on a page of their own.
+//! Runs that a search has found, taken again on an executable of their own.
 
 use std::sync::Arc;
 
 use loopcheck_script::Allowance;
 
-use crate::{Page, State, Taken, Transcript, Turn};
+use crate::{Executable, State, Taken, Transcript, Turn};
 
 pub struct Rerun {
-    pub(crate) page: Page,
+    pub(crate) executable: Executable,
     initial: Arc<State>,
     allowance: Allowance,
     /// The last run, since the next most often starts in the same way.
@@ -15,9 +15,9 @@ pub struct Rerun {
 }
 
 impl Rerun {
-    pub fn new((page, initial): (Page, State), work: u64) -> Self {
+    pub fn new((executable, initial): (Executable, State), work: u64) -> Self {
         Rerun {
-            page,
+            executable,
             initial: Arc::new(initial),
             allowance: Allowance { work, ..Allowance::default() },
             run: Vec::new(),
@@ -34,18 +34,20 @@ impl Rerun {
         self.run.truncate(shared);
         for (turn, picks) in &turns[shared..] {
             let state = self.run.last().map_or(Some(&self.initial), |last| last.2.next.as_ref())?;
-            let taken =
-                state.turns().contains(turn).then(|| self.page.take(state, *turn, picks, &self.allowance).ok())??;
+            let taken = state
+                .turns()
+                .contains(turn)
+                .then(|| self.executable.take(state, *turn, picks, &self.allowance).ok())??;
             self.run.push((*turn, picks.clone(), taken));
         }
         Some(self.run.iter().map(|(.., taken)| &*taken.transcript))
     }
 
-    /// Whether a claim, as [`Page::observe`] takes it, is false at the end of the last run.
+    /// Whether a claim, as [`Executable::observe`] takes it, is false at the end of the last run.
     pub fn objects(&mut self, (observer, is_final): (u32, bool)) -> bool {
         let end = self.run.last().and_then(|(.., taken)| taken.next.as_ref());
         end.is_some_and(|end| {
-            self.page.observe(end, observer, is_final).is_ok_and(|(objection, _)| objection.is_some())
+            self.executable.observe(end, observer, is_final).is_ok_and(|(objection, _)| objection.is_some())
         })
     }
 }

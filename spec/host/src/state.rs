@@ -6,7 +6,7 @@ use std::sync::Arc;
 use loopcheck_event_loop::{EventLoop, SharedTime, Source, Turn as InBrowser, node};
 use loopcheck_script::{Site, Snapshot};
 
-use crate::browser::{Counters, Scope, World};
+use crate::host::{Counters, Scope, World};
 use crate::loops::{Commons, LoopId, OUTBOX, TERMINATION};
 use crate::work::JavaScript;
 use crate::{Cause, FindingKind};
@@ -50,7 +50,7 @@ pub(crate) struct Loop {
     pub identity: u128,
     /// How many bytes went into that.
     pub weight: usize,
-    /// Which of the page's machines runs it.
+    /// Which of the executable's machines runs it.
     pub realm: usize,
     pub scope: Scope,
     pub heap: Snapshot,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use loopcheck_host::{Bets, Leaning, Options, Stop};
+use loopcheck_host::{Assumption, Options, Speculations, Stop};
 use loopcheck_script::{Allowance, Drift, Site};
 use loopcheck_search::{Cache, Graph, Incomplete, Limits, Outcomes, Run, explore_while};
 
@@ -36,7 +36,8 @@ pub struct Explored {
 /// A slip in a selector would leave out every run in which the user acts, and with them their faults.
 fn require_user_elements(system: &PageSystem, directives: &Directives) -> Result<(), Problem> {
     let is_lost = |&index: &usize| {
-        system.leanings.contains(&Leaning::UserWaits(index)) && !system.leanings.contains(&Leaning::UserFinds(index))
+        system.assumptions.contains(&Assumption::UserWaits(index))
+            && !system.assumptions.contains(&Assumption::UserFinds(index))
     };
     let Some(index) = (0..directives.user_places.len()).find(is_lost) else { return Ok(()) };
     let message =
@@ -46,7 +47,9 @@ fn require_user_elements(system: &PageSystem, directives: &Directives) -> Result
 
 /// `fair-time`: whether some cycle may go on only because time does not pass, which the graph does not tell.
 fn may_wait_for_ever(system: &PageSystem, graph: &Graph<Move, Observed>) -> bool {
-    system.page.options().bets.no_cycle_waits && system.leanings.contains(&Leaning::FairTime) && graph.has_cycle()
+    system.page.options().speculations.no_cycle_waits
+        && system.assumptions.contains(&Assumption::FairTime)
+        && graph.has_cycle()
 }
 
 /// An endless program gets deep soon. At this depth, and at each multiple of it, a search without drift is tried.
@@ -112,18 +115,18 @@ impl Search<'_> {
         let on_state: Vec<_> = properties.filter(|property| property.expression().is_some()).cloned().collect();
         // An invariant is tested after every turn.
         let mut strides = settings.speed.reduces && on_state.iter().all(|it| matches!(it, Property::Finally(_)));
-        let mut bets = Bets { nothing_drifts: self.drift.is_none(), ..Bets::default() };
+        let mut speculations = Speculations { nothing_drifts: self.drift.is_none(), ..Speculations::default() };
         for _ in 0..MOST_STARTS {
             let (loaded, uses, drift) = (program.loaded()?, Some(program.uses.clone()), self.drift.clone());
-            let options = Options { uses, drift, ..program.options(settings.model, bets) };
+            let options = Options { uses, drift, ..program.options(settings.model, speculations) };
             let (page, initial) = loaded.start(options.clone());
             let singles = Singles::new(loaded, options, settings.max_work);
             let mut system = PageSystem::new((page, initial.into()), singles, allowance.clone());
             let only_at_end = on_state.iter().map(|property| matches!(property, Property::Finally(_)));
             system.observers = program.observer_sources().zip(only_at_end).collect();
-            let is_cached = caching == Caching::Always && system.page.comes_in_pieces();
-            system.may_widen = caching == Caching::Auto && system.page.comes_in_pieces();
-            system.may_stride = strides && system.page.can_stride();
+            let is_cached = caching == Caching::Always && system.page.has_components();
+            system.may_widen = caching == Caching::Auto && system.page.has_components();
+            system.may_stride = strides && system.page.can_merge_steps();
             let goes_on = |depth, states| goes_on(program, Extent { depth, states, is_cached });
             let result = if is_cached {
                 let mut cache = Box::new(Cache::new(&mut system));
@@ -145,7 +148,7 @@ impl Search<'_> {
                     strides = false
                 }
                 Ok(Some(graph)) if may_wait_for_ever(&system, &graph) && budget.spent().is_none() => {
-                    bets.no_cycle_waits = false
+                    speculations.no_cycle_waits = false
                 }
                 Ok(Some(graph)) => {
                     if graph.is_complete() {
@@ -165,7 +168,7 @@ impl Search<'_> {
                         spelling: Spelling::Unseen,
                     }));
                 }
-                Err(Stop::LostBet(left)) => bets = left,
+                Err(Stop::Misspeculated(left)) => speculations = left,
                 Err(Stop::Used(uses)) => program.uses.learn_from(&uses),
                 Err(Stop::Drifted(known)) => {
                     if !known.steering().is_empty() {
@@ -263,9 +266,9 @@ impl Explored {
     /// Where only some values of a reading or a draw were tried.
     pub fn sampled(&self) -> impl Iterator<Item = Site> {
         self.system
-            .leanings
+            .assumptions
             .iter()
-            .filter_map(|leaning| if let Leaning::Sampled(at) = leaning { Some(*at) } else { None })
+            .filter_map(|assumption| if let Assumption::Sampled(at) = assumption { Some(*at) } else { None })
     }
 
     /// Whether a cycle of the graph may be no fair run's.

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
-use loopcheck_host::Leaning;
+use loopcheck_host::Assumption;
 use loopcheck_search::{Count, Outcome, Pattern};
 
 use super::beyond::{Beyond, Plainest};
@@ -50,7 +50,7 @@ pub fn outcomes(
             let printed =
                 found.turns.iter().flat_map(|(.., transcript)| &transcript.lines).map(|line| line.text.clone());
             let lines = if ends.is_finite() && has_drift { printed.collect() } else { lines };
-            if has_doubt || !found.leans_on(Leaning::Loose) {
+            if has_doubt || !found.leans_on(Assumption::Loose) {
                 return (singles.schedule(found), lines);
             }
             let single = singles.single(found);

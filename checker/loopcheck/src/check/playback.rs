@@ -101,7 +101,7 @@ impl PageSystem {
     fn play_forced(&mut self, choice: &Move, turns: usize) {
         let (state, Playback { allowance, run, .. }) = (self.reached(), &mut self.playback);
         let reach = Reach { turns, work: u64::MAX, picks: &[] };
-        let stride = self.page.stride(&state, reach, allowance).expect("the search took these turns");
+        let stride = self.page.merge_steps(&state, reach, allowance).expect("the search took these turns");
         for (index, (turn, cause, transcript)) in stride.turns.into_iter().enumerate() {
             let next = stride.taken.next.clone().filter(|_| index + 1 == turns);
             run.push(Played { choice: choice.clone(), turn, cause, taken: Taken { transcript, next } });

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use loopcheck_host::{Bets, Cause, Page, Quirks, Recording, State, Stop, Transcript, Turn};
+use loopcheck_host::{Cause, Executable, Quirks, Recording, Speculations, State, Stop, Transcript, Turn};
 use loopcheck_script::{Allowance, Site};
 
 use super::budget::Budget;
@@ -31,7 +31,7 @@ pub struct Detail {
 pub struct Replay {
     pub turns: Vec<Replayed>,
     pub end: End,
-    pub bets: Bets,
+    pub speculations: Speculations,
 }
 
 pub struct Replayed {
@@ -80,11 +80,11 @@ pub fn replay(
     max_work: u64,
 ) -> Result<Replay, Problem> {
     let budget = Budget::start(time, MOST_BYTES);
-    let mut bets = schedule.bets;
+    let mut speculations = schedule.speculations;
     // Without a schedule, the directives have their say.
     let model = if schedule.model.quirks == Quirks::All { program.model } else { schedule.model };
     loop {
-        let (page, initial) = program.open(model, bets)?;
+        let (page, initial) = program.open(model, speculations)?;
         let mut player = Player {
             page,
             state: Some(Arc::new(initial)),
@@ -95,9 +95,9 @@ pub fn replay(
             waiting_since: HashMap::new(),
         };
         match player.run(schedule, &budget) {
-            Ok(end) => return Ok(Replay { turns: player.turns, end, bets }),
+            Ok(end) => return Ok(Replay { turns: player.turns, end, speculations }),
             Err(Failure::Stop(Stop::Drifted(_) | Stop::Used(_))) => unreachable!("a replay compares states in full"),
-            Err(Failure::Stop(Stop::LostBet(left))) => bets = left,
+            Err(Failure::Stop(Stop::Misspeculated(left))) => speculations = left,
             Err(Failure::Stop(Stop::NeedsModule { referrer, specifier, at })) => {
                 program.resolve(referrer, &specifier, at)?;
             }
@@ -116,7 +116,7 @@ pub fn replay(
 }
 
 struct Player {
-    page: Page,
+    page: Executable,
     /// `None` after a turn that does not end.
     state: Option<Arc<State>>,
     allowance: Allowance,
@@ -147,7 +147,7 @@ impl Player {
         match (cycle_start, &self.state) {
             (None, _) => self.go_on(budget),
             (Some(_), None) if budget.spent().is_some() => Ok(End::OutOfTime),
-            (Some(start), Some(state)) if start == state.identity || !schedule.bets.nothing_drifts => {
+            (Some(start), Some(state)) if start == state.identity || !schedule.speculations.nothing_drifts => {
                 let from = schedule.stem.len();
                 let neglected = self.neglected(state, from).map(|turn| describe(state, turn)).collect();
                 Ok(End::Cycle { from, neglected })

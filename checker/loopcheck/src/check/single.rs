@@ -4,8 +4,8 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use loopcheck_host::{
-    Bets, Cause, Ending, Leaning, Line, Model, Options, Page, Quirks, Rerun, Stop, Supplied, SuppliedKind, Transcript,
-    Turn,
+    Assumption, Cause, Ending, Executable, Line, Model, Options, Quirks, Rerun, Speculations, Stop, Supplied,
+    SuppliedKind, Transcript, Turn,
 };
 use loopcheck_script::Allowance;
 
@@ -25,7 +25,7 @@ pub struct Found<'a> {
     pub turns: Vec<(Turn, &'a Cause, &'a Arc<Transcript>)>,
     /// How many come before the cycle.
     pub stem: usize,
-    /// The claim on state that is not true at its end, as [`Page::observe`] takes it.
+    /// The claim on state that is not true at its end, as [`Executable::observe`] takes it.
     pub claim: Option<(u32, bool)>,
 }
 
@@ -53,8 +53,8 @@ impl Found<'_> {
         self.turns.iter().any(|(.., transcript)| test(transcript))
     }
 
-    pub fn leans_on(&self, leaning: Leaning) -> bool {
-        self.any(|transcript| transcript.leanings.contains(&leaning))
+    pub fn leans_on(&self, assumption: Assumption) -> bool {
+        self.any(|transcript| transcript.assumptions.contains(&assumption))
     }
 
     fn moves(&self) -> Vec<(Turn, Vec<u8>)> {
@@ -102,12 +102,12 @@ impl Singles {
 
     /// The task cache takes more states for one than a replay does.
     pub fn note_cache(&mut self) {
-        self.options.bets.nothing_drifts = false;
+        self.options.speculations.nothing_drifts = false;
     }
 
     /// Whether the run needs some turn to take time. `None` if it is too long to tell.
     pub fn needs_long_turns(&self, run: &Found) -> Option<bool> {
-        if !run.leans_on(Leaning::LongTurn) {
+        if !run.leans_on(Assumption::LongTurn) {
             return Some(false);
         } else if run.turns.len() > MOST_TURNS_FOR_A_LOOK {
             return None;
@@ -141,17 +141,23 @@ impl Singles {
         let mut stem: Vec<_> = tokens.collect();
         let cycle = stem.split_off(run.stem);
 
-        let Options { model, bets, .. } = self.options;
+        let Options { model, speculations, .. } = self.options;
         let engine = model.engines().iter().find(|&engine| run.engines().has(engine)).flatten();
         // The lowest version that can name the run, so that earlier releases replay what they can.
         let is_version_1 =
             !run.any(|transcript| transcript.needs_version_2) && self.needs_long_turns(run) == Some(false);
-        let nothing_drifts = cycle.is_empty() || bets.nothing_drifts && !run.any(|transcript| transcript.has_numbers);
-        let (quirks, Bets { others_are_silent, loops_share_time, .. }) =
-            (engine.map_or(Quirks::None, Quirks::Of), bets);
+        let nothing_drifts =
+            cycle.is_empty() || speculations.nothing_drifts && !run.any(|transcript| transcript.has_numbers);
+        let (quirks, Speculations { others_are_silent, loops_share_time, .. }) =
+            (engine.map_or(Quirks::None, Quirks::Of), speculations);
         Schedule {
             model: Model { platform: model.platform, jitter: model.jitter, quirks, is_version_1, ..Model::default() },
-            bets: Bets { others_are_silent, loops_share_time, nothing_drifts, ..Bets::default() },
+            speculations: Speculations {
+                others_are_silent,
+                loops_share_time,
+                nothing_drifts,
+                ..Speculations::default()
+            },
             stem,
             cycle,
         }
@@ -173,8 +179,9 @@ impl Singles {
     /// What the run does if its ids and dates are spelt in so many other ways.
     pub fn respell(&self, run: &Found, tries: u64) -> Spelling {
         let mut schedule = self.schedule_with(run, true);
-        let is_any_day =
-            self.options.bets.clock_is_unread && !run.leans_on(Leaning::Loose) && !schedule.model.is_version_1;
+        let is_any_day = self.options.speculations.clock_is_unread
+            && !run.leans_on(Assumption::Loose)
+            && !schedule.model.is_version_1;
         let (usual, mut spelling) =
             (schedule.stem.first().map(|first| first.numbers.clone()).unwrap_or_default(), Spelling::Unseen);
         for salt in 1..=tries {
@@ -195,10 +202,10 @@ impl Singles {
     }
 
     fn replay(&self, run: &Found, schedule: &Schedule, salt: u64) -> Option<Replayed> {
-        let mut bets = schedule.bets;
+        let mut speculations = schedule.speculations;
         loop {
-            match self.replay_under(run, schedule, (bets, salt)) {
-                Err(Stop::LostBet(left)) => bets = left,
+            match self.replay_under(run, schedule, (speculations, salt)) {
+                Err(Stop::Misspeculated(left)) => speculations = left,
                 result => return result.ok().flatten(),
             }
         }
@@ -208,12 +215,14 @@ impl Singles {
         &self,
         run: &Found,
         schedule: &Schedule,
-        (bets, salt): (Bets, u64),
+        (speculations, salt): (Speculations, u64),
     ) -> Result<Option<Replayed>, Stop> {
-        let options = Options { model: schedule.model, bets, salt, drift: None, uses: None, ..self.options.clone() };
-        let (mut page, initial): (Page, _) = self.loaded.start(options);
+        let options =
+            Options { model: schedule.model, speculations, salt, drift: None, uses: None, ..self.options.clone() };
+        let (mut page, initial): (Executable, _) = self.loaded.start(options);
         let (mut state, mut turns) = (Some(Arc::new(initial)), Vec::new());
-        let may_respell = run.leans_on(Leaning::SpeltDate) || self.options.uses.as_ref().is_some_and(|it| it.has_ids);
+        let may_respell =
+            run.leans_on(Assumption::SpeltDate) || self.options.uses.as_ref().is_some_and(|it| it.has_ids);
         for (token, (.., found)) in schedule.stem.iter().chain(&schedule.cycle).zip(&run.turns) {
             let Some(from) = state.filter(|state| state.turns().contains(&token.turn)) else { return Ok(None) };
             let taken = token.take(&mut page, &from, &Allowance { work: self.work, ..Allowance::default() })?;

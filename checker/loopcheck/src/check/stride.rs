@@ -36,12 +36,12 @@ impl PageSystem {
         sibling: Option<&Step<Self>>,
     ) -> Result<(Move, Vec<u32>, Taken), Stop> {
         let turns = sibling.map_or(reach.turns, |step| step.choice.turns());
-        let stride = self.page.stride(state, Reach { turns, ..reach }, &self.allowance)?;
+        let stride = self.page.merge_steps(state, Reach { turns, ..reach }, &self.allowance)?;
         self.has_strided = true;
         self.jitter_mattered |= stride.jitter_excluded_a_turn;
         let mut lines = Vec::new();
         for (_, _, transcript) in &stride.turns[..stride.turns.len() - 1] {
-            self.leanings.extend(&transcript.leanings);
+            self.assumptions.extend(&transcript.assumptions);
             lines.extend(self.intern(&transcript.lines, false));
         }
         Ok((Move::Stride { turns: stride.turns.len(), picks: picks_of(&stride.taken.transcript) }, lines, stride.taken))

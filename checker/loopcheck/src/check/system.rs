@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use indexmap::IndexSet;
 use loopcheck_host::{
-    Ending, Engines, Finding, FindingKind, InBrowser, InNode, Leaning, Line, MAIN, Page, Reach, Source, Start, State,
-    Stop, Taken, Transcript, Turn,
+    Assumption, Ending, Engines, Executable, Finding, FindingKind, InBrowser, InNode, Line, MAIN, Reach, Source, Start,
+    State, Stop, Taken, Transcript, Turn,
 };
 use loopcheck_script::{Allowance, Site};
 pub use loopcheck_search::Move;
@@ -64,10 +64,10 @@ impl From<Stop> for Break {
 }
 
 pub struct PageSystem {
-    pub page: Page,
+    pub page: Executable,
     pub singles: Singles,
     pub lines: IndexSet<String>,
-    pub leanings: BTreeSet<Leaning>,
+    pub assumptions: BTreeSet<Assumption>,
     pub jitter_mattered: bool,
     /// Of all the turns that were taken, in calls and rounds of loops.
     pub work: u64,
@@ -120,16 +120,16 @@ fn is_idle(state: &State) -> bool {
 
 /// The claims on state that are not true there: see [`Observed::objections`].
 pub(super) fn objections(
-    page: &mut Page,
+    page: &mut Executable,
     observers: &[(u32, bool)],
     state: &State,
-    leanings: &mut BTreeSet<Leaning>,
+    assumptions: &mut BTreeSet<Assumption>,
 ) -> Result<Vec<(usize, String)>, Stop> {
     let mut objections = Vec::new();
     for (index, &(observer, only_at_end)) in observers.iter().enumerate() {
         if state.stuck().is_none() && !state.has_exited() && (!only_at_end || is_idle(state)) {
             let (objection, transcript) = page.observe(state, observer, only_at_end)?;
-            leanings.extend(transcript.leanings);
+            assumptions.extend(transcript.assumptions);
             objections.extend(objection.map(|why| (index, why)));
         }
     }
@@ -186,13 +186,13 @@ fn stuck(point: Point) -> Node<Point> {
 }
 
 impl PageSystem {
-    pub fn new((page, initial): (Page, Arc<State>), singles: Singles, allowance: Allowance) -> Self {
-        let (lines, leanings, awaits, classes) = Default::default();
+    pub fn new((page, initial): (Executable, Arc<State>), singles: Singles, allowance: Allowance) -> Self {
+        let (lines, assumptions, awaits, classes) = Default::default();
         PageSystem {
             page,
             singles,
             lines,
-            leanings,
+            assumptions,
             jitter_mattered: false,
             work: 0,
             observers: Vec::new(),
@@ -238,7 +238,7 @@ impl PageSystem {
         if taken.next.is_none() && state.identity != 0 || state.identity == self.initial.identity {
             self.playback.remembered.insert((state.identity, choice.clone()), taken.clone());
         }
-        self.leanings.extend(&transcript.leanings);
+        self.assumptions.extend(&transcript.assumptions);
         self.work += transcript.work;
 
         let (lines, repeats) = split_lines(transcript);
@@ -315,7 +315,7 @@ impl System for PageSystem {
                 let (mut label, target) = self.observe_turn(state, &choice, taken);
                 label.lines.splice(..0, earlier_lines);
                 if let Point::Between(next) = &target.state {
-                    label.objections = objections(&mut self.page, &self.observers, next, &mut self.leanings)?;
+                    label.objections = objections(&mut self.page, &self.observers, next, &mut self.assumptions)?;
                 }
                 steps.push(Step { choice, label, served: Some(obligation(turn)), target });
                 // The step that was cut short leads to an abandoned state, so the graph knows that it is incomplete.
@@ -351,7 +351,7 @@ impl Fork for PageSystem {
             self.lines = std::mem::take(&mut shared.lock().unwrap_or_else(PoisonError::into_inner));
         }
         self.page.join(copy.page);
-        self.leanings.extend(copy.leanings);
+        self.assumptions.extend(copy.assumptions);
         self.jitter_mattered |= copy.jitter_mattered;
         self.work += copy.work;
         self.has_strided |= copy.has_strided;

@@ -141,7 +141,7 @@ pub fn explain(
     max_work: u64,
 ) -> Result<Explanation, Problem> {
     let mut program = Program::new(entry, given.model)?;
-    let Replay { turns, end, bets } =
+    let Replay { turns, end, speculations } =
         replay(&mut program, given, if is_unfolded { UNFOLDED } else { FOLDED }, time, max_work)?;
     let words = Words(&program);
 
@@ -164,7 +164,7 @@ pub fn explain(
     Ok(Explanation {
         schema: SCHEMA,
         file: program.entry().name.clone(),
-        schedule: Schedule { model: program.model, bets, stem: tokens(stem), cycle: tokens(cycle) }.to_string(),
+        schedule: Schedule { model: program.model, speculations, stem: tokens(stem), cycle: tokens(cycle) }.to_string(),
         lines: printed(stem),
         repeats,
         ends,

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use loopcheck_host::{FindingKind, InBrowser, InNode, MAIN, Page, Source, Start, State, Turn};
+use loopcheck_host::{Executable, FindingKind, InBrowser, InNode, MAIN, Source, Start, State, Turn};
 use loopcheck_script::Allowance;
 use serde::Serialize;
 
@@ -130,7 +130,7 @@ impl Planner<'_> {
     /// of the planned turns stand for the first `stem` tokens.
     pub fn plan(
         &self,
-        page: &mut Page,
+        page: &mut Executable,
         initial: State,
         tokens: &[&Token],
         stem: usize,

@@ -9,7 +9,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::{IndexMap, IndexSet};
-use loopcheck_host::{Bets, ENGINES, FindingKind, LoopId, Model, Page, Platform, State, Stop, Supplied, SuppliedKind};
+use loopcheck_host::{
+    ENGINES, Executable, FindingKind, LoopId, Model, Platform, Speculations, State, Stop, Supplied, SuppliedKind,
+};
 use loopcheck_script::Allowance;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -78,7 +80,7 @@ enum Halt {
 
 struct Atlas<'a> {
     program: &'a Program,
-    page: Page,
+    page: Executable,
     budget: Budget,
     max_work: u64,
     tables: Tables,
@@ -90,16 +92,23 @@ struct Atlas<'a> {
 
 pub fn draw(program: &mut Program, named: IndexSet<&str>, settings: &Settings) -> Result<Value, Problem> {
     let schedules: Vec<Schedule> = named.iter().map(|it| it.parse().map_err(Problem::new)).collect::<Result<_, _>>()?;
-    let (model, mut bets) = schedules.first().map_or((program.model, Bets::default()), |it| (it.model, it.bets));
+    let (model, mut speculations) =
+        schedules.first().map_or((program.model, Speculations::default()), |it| (it.model, it.speculations));
     let model = Model { is_version_1: model.is_version_1 && schedules.iter().all(|it| it.model == model), ..model };
     let schedules: Vec<_> = schedules.into_iter().map(|schedule| under(model, schedule)).collect();
     // The page shows real values, so its states are compared in full.
-    bets.nothing_drifts = true;
-    let heading = |bets| {
-        Schedule { model, bets: Bets { nothing_drifts: true, ..bets }, stem: Vec::new(), cycle: Vec::new() }.to_string()
+    speculations.nothing_drifts = true;
+    let heading = |speculations| {
+        Schedule {
+            model,
+            speculations: Speculations { nothing_drifts: true, ..speculations },
+            stem: Vec::new(),
+            cycle: Vec::new(),
+        }
+        .to_string()
     };
     loop {
-        let (page, initial) = program.open(model, bets)?;
+        let (page, initial) = program.open(model, speculations)?;
         let mut atlas = Atlas {
             program,
             page,
@@ -116,8 +125,9 @@ pub fn draw(program: &mut Program, named: IndexSet<&str>, settings: &Settings) -
             reached: Vec::new(),
         };
         atlas.junction(&Arc::new(initial));
-        // Under other bets there are other turns, and one atlas cannot hold both.
-        let fits = |schedule: &Schedule| schedule.model == model && heading(schedule.bets) == heading(bets);
+        // Under other speculations there are other turns, and one atlas cannot hold both.
+        let fits =
+            |schedule: &Schedule| schedule.model == model && heading(schedule.speculations) == heading(speculations);
         let runs = schedules
             .iter()
             .map(|it| if fits(it) { atlas.follow(it) } else { Ok(Run { is_cut: true, ..Run::default() }) });
@@ -125,14 +135,16 @@ pub fn draw(program: &mut Program, named: IndexSet<&str>, settings: &Settings) -
         atlas.budget = Budget::start(TIME_FOR_ALTERNATIVES, settings.max_memory / 4);
         let runs = runs.and_then(|runs| match atlas.branch_out(&runs) {
             Err(Halt::Stop(stop @ Stop::NeedsModule { .. })) => Err(stop),
-            Err(Halt::Stop(Stop::LostBet(left))) if heading(left) == heading(bets) => Err(Stop::LostBet(left)),
+            Err(Halt::Stop(Stop::Misspeculated(left))) if heading(left) == heading(speculations) => {
+                Err(Stop::Misspeculated(left))
+            }
             // Anything else lies beyond where the search stopped, and is left out as it was there.
             _ => Ok(runs),
         });
         match runs {
             Ok(runs) => {
                 return Ok(json!({
-                    "heading": heading(bets),
+                    "heading": heading(speculations),
                     "is_node": model.platform == Platform::Node,
                     "has_server": program.directives.surroundings.server.is_some(),
                     "files": atlas.tables.files(program),
@@ -143,7 +155,7 @@ pub fn draw(program: &mut Program, named: IndexSet<&str>, settings: &Settings) -
                 }));
             }
             Err(Stop::Drifted(_) | Stop::Used(_)) => unreachable!("an atlas compares states in full"),
-            Err(Stop::LostBet(left)) => bets = left,
+            Err(Stop::Misspeculated(left)) => speculations = left,
             Err(Stop::NeedsModule { referrer, specifier, at }) => program.resolve(referrer, &specifier, at)?,
             Err(Stop::Unsupported { feature, at }) => {
                 return Err(Problem::at(program.place(at), format!("{feature} is not supported")));

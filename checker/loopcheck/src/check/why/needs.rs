@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use loopcheck_host::{Cause, Leaning, Platform, Turn};
+use loopcheck_host::{Assumption, Cause, Platform, Turn};
 
 use super::picks::contrast;
 use super::test::Test;
@@ -119,8 +119,9 @@ pub fn is_plain(steps: &[Step]) -> bool {
 
 pub fn orders(steps: &[Step], program: &Program) -> Option<Vec<String>> {
     // The sums of delays count from the start of a turn, and so hold only if time stands still inside one.
-    let takes_time =
-        |step: &Step| [Leaning::BusyWait, Leaning::Pause].iter().any(|it| step.taken.transcript.leanings.contains(it));
+    let takes_time = |step: &Step| {
+        [Assumption::BusyWait, Assumption::Pause].iter().any(|it| step.taken.transcript.assumptions.contains(it))
+    };
     let has_figures = program.model.platform == Platform::Browser && !steps.iter().any(takes_time);
 
     let (mut sentences, mut chain_end) = (Vec::<String>::new(), None);

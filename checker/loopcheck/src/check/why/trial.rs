@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Instant;
 
-use loopcheck_host::{Cause, Ending, InBrowser, InNode, Page, Recording, Start, State, Taken, Turn};
+use loopcheck_host::{Cause, Ending, Executable, InBrowser, InNode, Recording, Start, State, Taken, Turn};
 use loopcheck_script::{Access, Allowance};
 use loopcheck_search::Run;
 
@@ -149,9 +149,9 @@ impl Guide<'_> {
 }
 
 /// A copy of the search's machine, and how much may be tried on it. A turn that the search never took may lose one of
-/// its bets or meet something unsupported. That only ends a trial.
+/// its speculations or meet something unsupported. That only ends a trial.
 pub struct Lab {
-    pub page: Page,
+    pub page: Executable,
     singles: Singles,
     pub turns_left: usize,
     pub deadline: Instant,
