@@ -94,7 +94,7 @@ impl<'a> Compiler<'a, '_> {
             Err(_) if matches!(how, Dynamic::DirectEval(_)) && may_need_context(text) => {
                 return self.unsupported("`super`, `new.target`, a private name or an error in a direct `eval`", span);
             }
-            Err((message, _)) if let Some(message) = message.strip_prefix(SYNTAX_ERROR) => self.failing(header, message)?,
+            Err((ref message, _)) if let Some(message) = message.strip_prefix(SYNTAX_ERROR) => self.failing(header, message)?,
             Err(fault) => return Err(super::placed_in(self.source)(fault)),
         };
         let (top_level, body) = (TopLevel { evals: self.evals, ..TopLevel::default() }, self.vm.new_closure(code, Box::default()));

@@ -63,12 +63,12 @@ impl<'a> Compiler<'a, '_> {
             top_level.scope = this.innermost().clone();
             this.statements(&program.body)
         })?;
+        top_level.evals = std::mem::take(&mut self.evals);
         let requires = survey.required.iter().map(|required| ModuleRequest {
             specifier: Specifier { text: required.specifier.to_owned(), via: Via::Require },
             at: self.site(required.span),
             may_be_missing: required.is_in_try,
         });
-        top_level.evals = std::mem::take(&mut self.evals);
         let (requires, body) = (requires.collect(), self.vm.new_closure(code, Box::default()));
         Ok(Source { requires, module, top_level, ..Source::new(program.source_text, self.file.url, body) })
     }
