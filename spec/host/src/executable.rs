@@ -99,6 +99,11 @@ impl Executable {
         self.realms.iter_mut().zip(fork.realms).for_each(|(realm, fork)| realm.vm.join(fork.vm));
     }
 
+    /// Without one, a turn that needs a new source ends in [`Stop::NeedsModule`].
+    pub fn set_loader(&mut self, loader: Option<Arc<dyn loopcheck_script::Loader>>) {
+        self.realms.iter_mut().for_each(|realm| realm.vm.set_loader(loader.clone()));
+    }
+
     pub fn options(&self) -> &Options {
         &self.options
     }

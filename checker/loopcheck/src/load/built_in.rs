@@ -7,11 +7,12 @@ use loopcheck_script::{Goal, Language, LoadFault, Site, SourceError};
 use url::Url;
 
 use super::resolve::Failure;
-use super::{Files, Program, disk, resolve};
+use super::files::Files;
+use super::{Sources, Unit, disk, resolve};
 use crate::problem::Problem;
 use crate::source::Source;
 
-impl Program {
+impl Sources {
     /// Workers and the server are never Node's.
     pub(super) fn is_node(&self, realm: usize) -> bool {
         realm == 0 && self.model.platform == Platform::Node
@@ -23,12 +24,21 @@ impl Program {
 
     /// Runs the built-in sources that the program has named, and counts them.
     pub(super) fn start_built_ins(&self, page: &mut Executable) -> Result<usize, Problem> {
-        let main = (0..).zip(&self.units).filter(|(_, unit)| unit.realm == 0);
+        let main = (0..).zip(&self.units).filter(|(_, unit)| unit.realm == 0 && unit.is_of_file());
         let (built_ins, own): (Vec<_>, Vec<_>) = main.partition(|(_, unit)| resolve::is_built_in(&unit.real));
         let sources: Vec<u32> = built_ins.iter().map(|&(number, _)| number).collect();
         let own = own.iter().filter(|(_, unit)| unit.real.is_absolute());
         let files: Vec<_> = own.map(|&(number, unit)| (number, &*unit.real, &*unit.source.text)).collect();
         built_in::start(page.vm(0), &sources, &files, &self.disk).map(|()| sources.len()).map_err(Problem::new)
+    }
+
+    /// Whether the sources from `first` on would have made the built-in modules start in another way.
+    pub(super) fn changes_built_ins(&self, first: usize) -> bool {
+        let (old, new) = self.units.split_at(first);
+        // `createRequire` knows the folders of the modules that were there at the start.
+        let knows_folders = old.iter().any(|unit| unit.real == Path::new("node:module"));
+        let is_in_new_folder = |unit: &Unit| old.iter().all(|it| it.real.parent() != unit.real.parent());
+        new.iter().any(|unit| resolve::is_built_in(&unit.real) || knows_folders && is_in_new_folder(unit))
     }
 
     /// Adds what a run needs of the file system. A sealed program's folders hold only its modules.
@@ -37,7 +47,7 @@ impl Program {
             self.disk.insert(path.into(), built_in::OnDisk::Folder { is_listed: true });
             return Ok(());
         }
-        let modules: Vec<_> = self.units.iter().map(|unit| &*unit.real).collect();
+        let modules: Vec<_> = self.units.iter().filter(|unit| unit.is_of_file()).map(|unit| &*unit.real).collect();
         disk::fetch(&mut self.disk, path, &modules).map_err(|message| Problem::at(self.place(at), message))
     }
 

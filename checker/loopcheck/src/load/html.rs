@@ -9,7 +9,7 @@ use std::sync::Arc;
 use loopcheck_host::{Markup, inline_code};
 use loopcheck_script::{File, Goal, Language, Site, SourceError, Specifier, Via};
 
-use super::{Program, Unit, extension};
+use super::{Sources, Unit, extension};
 use crate::problem::Problem;
 use crate::source::Source;
 
@@ -62,7 +62,7 @@ struct ImportMap {
     scopes: BTreeMap<String, serde::de::IgnoredAny>,
 }
 
-impl Program {
+impl Sources {
     /// Finds what the entry's markup names. The entry itself is then an empty script.
     pub(super) fn read_page(&mut self) -> Result<(), Problem> {
         let mut markup = parse(self.entry())?;
@@ -71,7 +71,7 @@ impl Program {
             *text = real.and_then(|real| self.files.read(&real).ok()).map(|sheet| sheet.text.to_string());
         }
         let markup = Arc::new(markup);
-        self.directives.surroundings.markup = Some(markup.clone());
+        self.surroundings.markup = Some(markup.clone());
         self.units[0].code = Some(String::new());
         let fault = |this: &Self, offset, message: String| Problem::at(this.entry().place(offset), message);
         if let Some((feature, offset)) = markup.refusal {
@@ -101,7 +101,7 @@ impl Program {
 
     /// The source whose scope claims are read in: a page's last module, behind which are the globals.
     pub(super) fn observed(&self) -> u32 {
-        let code = self.directives.surroundings.markup.iter().flat_map(|markup| &markup.code);
+        let code = self.surroundings.markup.iter().flat_map(|markup| &markup.code);
         let mut modules = code.filter(|(specifier, _)| goal(specifier.via) == Goal::Module);
         modules.next_back().and_then(|(specifier, _)| self.units[0].resolutions[specifier]).unwrap_or(0)
     }
@@ -156,7 +156,7 @@ impl Program {
     pub(super) fn tolerate(&mut self, error: &SourceError) -> bool {
         let page = &self.entry().text;
         let listens = ["onerror", "Listener(\"error\"", "Listener('error'"].iter().any(|it| page.contains(it));
-        let is_wanted = listens && self.directives.surroundings.markup.is_some();
+        let is_wanted = listens && self.surroundings.markup.is_some();
         let unit = &mut self.units[error.at.source as usize];
         let Some(message) = error.message.strip_prefix("syntax error: ") else { return false };
         if !is_wanted || unit.realm != 0 || !matches!(unit.goal, Goal::Script | Goal::Expression) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use loopcheck_host::{CODE_IN_MEMORY, Scope};
 use loopcheck_script::{Goal, Language, Site, Specifier, Via};
 
-use super::Program;
+use super::Sources;
 use crate::problem::Problem;
 use crate::source::Source;
 
@@ -13,7 +13,7 @@ const ORIGIN: &str = "http://localhost/";
 /// Files outside the entry's folder have no place under the origin, so their URLs hold their whole paths.
 const OUTSIDE: &str = "@fs/";
 
-impl Program {
+impl Sources {
     pub(super) fn folder(&self) -> &Path {
         self.units[0].real.parent().unwrap_or(Path::new(""))
     }

@@ -1,0 +1,86 @@
+//! The compiled program, which grows as its runs ask for modules.
+//!
+//! A new module is compiled onto what is there, inside the turn that asks for it. Only what shapes the start of every run
+//! has the program compiled anew: a worker's script, one of Node's built-in modules, a file that `fs` reads, a classic
+//! script with a top-level `let`, or a new name from a CommonJS module that a run may have imported already.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use loopcheck_host::{Executable, Options, State};
+use loopcheck_script::{Loader, Site, Specifier};
+
+use super::Sources;
+use crate::problem::Problem;
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+struct Contents {
+    sources: Sources,
+    /// All of them, unless they are still to be compiled. It takes no turn itself.
+    compiled: Option<Arc<Mutex<Executable>>>,
+}
+
+/// A program's sources, shared with the machines that run it.
+#[derive(Clone)]
+pub(super) struct Library(Arc<Mutex<Contents>>);
+
+/// A program that is compiled and linked, and of which each search and each run takes a copy.
+#[derive(Clone)]
+pub struct Loaded {
+    compiled: Arc<Mutex<Executable>>,
+    library: Library,
+}
+
+impl Library {
+    pub fn new(sources: Sources) -> Self {
+        Library(Arc::new(Mutex::new(Contents { sources, compiled: None })))
+    }
+
+    pub fn read<T>(&self, look: impl FnOnce(&Sources) -> T) -> T {
+        look(&lock(&self.0).sources)
+    }
+
+    pub fn change(&self, change: impl FnOnce(&mut Sources)) {
+        let Contents { sources, compiled } = &mut *lock(&self.0);
+        change(sources);
+        *compiled = None;
+    }
+
+    pub fn loaded(&self) -> Result<Loaded, Problem> {
+        let Contents { sources, compiled } = &mut *lock(&self.0);
+        let whole = compiled.take().map_or_else(|| sources.compile().map(|it| Arc::new(it.into())), Ok)?;
+        Ok(Loaded { compiled: Arc::clone(compiled.insert(whole)), library: self.clone() })
+    }
+
+    pub fn resolve(&self, referrer: u32, specifier: &Specifier, at: Site) -> Result<(), Problem> {
+        let Contents { sources, compiled } = &mut *lock(&self.0);
+        let first = sources.units.len();
+        sources.resolve(referrer, specifier, at)?;
+        *compiled = compiled.take().filter(|it| sources.extend(&mut lock(it), first, referrer, specifier));
+        Ok(())
+    }
+}
+
+impl Loaded {
+    pub fn start(&self, options: Options) -> (Executable, State) {
+        let (mut executable, initial) = lock(&self.compiled).start(options);
+        executable.set_loader(Some(Arc::new(self.clone())));
+        (executable, initial)
+    }
+
+    /// Whether it has all the sources so far. If not, its copies and their states cannot go on with the new ones.
+    pub fn is_current(&self) -> bool {
+        lock(&self.library.0).compiled.as_ref().is_some_and(|it| Arc::ptr_eq(it, &self.compiled))
+    }
+}
+
+impl Loader for Loaded {
+    fn load(&self, referrer: u32, specifier: &Specifier, at: Site) {
+        // After a failure the run halts, and whoever runs it asks again and reports the problem.
+        if self.is_current() {
+            _ = self.library.resolve(referrer, specifier, at);
+        }
+    }
+}

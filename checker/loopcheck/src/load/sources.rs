@@ -1,0 +1,386 @@
+//! The sources that a program is known to need: finding them, numbering them and compiling them.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use loopcheck_host::built_in::{Disk, Embedded};
+use loopcheck_host::{Executable, Model, Options, Platform, Scope, Speculations, Surroundings};
+use loopcheck_script::{Dynamic, File, Goal, Language, LoadFault, Site, SourceError, Specifier, Via};
+
+use super::files::Files;
+use super::resolve::{self, Found};
+use super::{Expression, entry_goal};
+use crate::problem::Problem;
+use crate::source::{Place, Source};
+
+/// More files than this are a library, even outside `node_modules`.
+const MOST_OWN_FILES: usize = 8;
+/// A program may make new code without end.
+const MOST_SOURCES: usize = 20_000;
+
+pub(super) struct Sources {
+    pub model: Model,
+    pub surroundings: Surroundings,
+    /// The first is the entry.
+    pub units: Vec<Unit>,
+    /// Those that are the expressions of claims.
+    pub observers: Vec<u32>,
+    /// For each realm, the source at each real path, by which two specifiers are known to name one module.
+    numbers: HashMap<(usize, PathBuf), u32>,
+    /// The kind of each realm, and the source that it starts with.
+    pub realms: Vec<(Scope, u32)>,
+    /// The literal `require`s of this many sources have been tried.
+    surveyed: usize,
+    pub files: Files,
+    pub disk: Disk,
+    /// What a page's import maps make of each name.
+    pub import_map: BTreeMap<String, String>,
+}
+
+/// A source, and how it is read.
+pub(super) struct Unit {
+    pub source: Source,
+    /// What is compiled, if that is only a part of the text.
+    pub code: Option<String>,
+    /// Whose machine compiles it.
+    pub realm: usize,
+    /// Absolute, and without links if it is a file.
+    pub real: PathBuf,
+    pub language: Language,
+    pub goal: Goal,
+    /// What each specifier names. `None` is a module that is missing.
+    pub resolutions: HashMap<Specifier, Option<u32>>,
+    /// Its literal `require`s that could not be loaded ahead.
+    pub unresolved: HashSet<Specifier>,
+    /// It only stands for a module that Node cannot load.
+    pub fault: Option<LoadFault>,
+}
+
+impl Unit {
+    pub fn new(realm: usize, source: Source, real: PathBuf, language: Language, goal: Goal) -> Self {
+        Unit {
+            source,
+            code: None,
+            realm,
+            real,
+            language,
+            goal,
+            resolutions: HashMap::new(),
+            unresolved: HashSet::new(),
+            fault: None,
+        }
+    }
+
+    /// It is the expression of a claim, which has no path.
+    fn is_observer(&self) -> bool {
+        self.real.as_os_str().is_empty()
+    }
+
+    /// Whether it stands for a file or a part of one, and is neither a claim nor made of a string.
+    pub fn is_of_file(&self) -> bool {
+        !self.is_observer() && !matches!(self.goal, Goal::Dynamic(_))
+    }
+}
+
+fn require_json(source: &Source) -> Result<(), Problem> {
+    serde_json::from_str::<serde::de::IgnoredAny>(&source.text).map(drop).map_err(|error| {
+        let before: usize = source.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        Problem::at(source.place(before + error.column().saturating_sub(1)), format!("syntax error in JSON: {error}"))
+    })
+}
+
+fn not_found(specifier: &Specifier) -> String {
+    let hint = if specifier.text.starts_with(['.', '/']) { "" } else { ": is its package installed?" };
+    format!("cannot find the module `{}`{hint}", specifier.text)
+}
+
+impl Sources {
+    pub fn new(source: Source, language: Language, model: Model, mut surroundings: Surroundings) -> Self {
+        let (files, is_node) = (Files::of(&source), model.platform == Platform::Node);
+        let real = files.locate_entry(&source.path);
+        let (numbers, goal) = (HashMap::from([((0, real.clone()), 0)]), entry_goal(&source.path));
+        // Node reads its entry as it would read any file that is required, `package.json` included.
+        let itself = Specifier { text: real.to_string_lossy().into(), via: Via::Require };
+        let goal = match (is_node && goal == Goal::Either).then(|| files.find(&real, &itself, true)) {
+            Some(Ok(Found::File(_, goal))) => goal,
+            Some(_) => Goal::CommonJs,
+            None => goal,
+        };
+        surroundings.entry_path = real.to_string_lossy().into();
+        Sources {
+            model,
+            surroundings,
+            units: vec![Unit::new(0, source, real, language, goal)],
+            observers: Vec::new(),
+            numbers,
+            realms: vec![(if is_node { Scope::Node } else { Scope::Window }, 0)],
+            surveyed: 0,
+            files,
+            disk: Disk::new(),
+            import_map: BTreeMap::new(),
+        }
+    }
+
+    pub fn entry(&self) -> &Source {
+        &self.units[0].source
+    }
+
+    pub fn place(&self, site: Site) -> Place {
+        self.units[site.source as usize].source.place(site.offset as usize)
+    }
+
+    /// White space in front gives the expression the place where it was written.
+    pub fn observe(&mut self, Expression { text, at }: &Expression) {
+        let (name, line, column) = at.as_ref().map_or(("--claim", 1, 1), |at| (&at.file, at.line, at.column));
+        let source = Source::new(name, name, &format!("{}{}{text}", "\n".repeat(line - 1), " ".repeat(column - 1)));
+        self.surroundings.has_invariant = true;
+        self.observers.push(self.units.len() as u32);
+        self.units.push(Unit::new(0, source, PathBuf::new(), Language::JavaScript, Goal::Expression));
+    }
+
+    /// Compiles and links everything, reading the modules that it has not met before.
+    pub fn compile(&mut self) -> Result<Executable, Problem> {
+        let (model, surroundings, speculations) = (self.model, self.surroundings.clone(), Speculations::default());
+        let mut page = Executable::new(Options { model, surroundings, speculations, drift: None, uses: None, salt: 0 });
+        self.realms[1..].iter().for_each(|&(scope, entry)| page.add_realm(scope, entry));
+        self.compile_from(0, &mut page)?;
+        self.preload_requires(&mut page);
+        (0..self.realms.len()).try_for_each(|realm| self.link(realm, 0, &mut page))?;
+        let built_ins = self.start_built_ins(&mut page)?;
+        if self.units.len() - built_ins > MOST_OWN_FILES
+            || self.units.iter().any(|unit| resolve::is_installed(&unit.real))
+        {
+            page.expect_libraries();
+        }
+        page.finish_loading();
+        Ok(page)
+    }
+
+    /// Adds what [`Sources::resolve`] has found, from the source `first` on, to what was compiled before. Returns whether it
+    /// could, which leaves every saved state valid. If not, all must be compiled anew.
+    pub fn extend(&mut self, page: &mut Executable, first: usize, referrer: u32, specifier: &Specifier) -> bool {
+        let Unit { realm, ref resolutions, .. } = self.units[referrer as usize];
+        let Some(&module) = resolutions.get(specifier).filter(|_| self.units[first..].iter().all(|it| it.realm == realm))
+        else {
+            return false;
+        };
+        page.vm(realm).begin_edition();
+        page.vm(realm).resolve_module(referrer, specifier.clone(), module);
+        let is_sound = self.compile_from(first, page).is_ok() && {
+            self.preload_requires(page);
+            !self.changes_built_ins(first) && self.link(realm, first, page).is_ok()
+        };
+        page.vm(realm).end_edition(is_sound)
+    }
+
+    /// Links a realm's sources from `first` on.
+    fn link(&self, realm: usize, first: usize, page: &mut Executable) -> Result<(), Problem> {
+        let vm = page.vm(realm);
+        for (referrer, unit) in (0..).zip(&self.units).skip(first).filter(|(_, unit)| unit.realm == realm) {
+            unit.resolutions.iter().for_each(|(specifier, &module)| vm.resolve_module(referrer, specifier.clone(), module));
+        }
+        vm.skip_sources(self.units.len());
+        vm.link().map_err(|error| self.source_error(error))
+    }
+
+    /// Compiles the sources from `next` on, and all that they import statically.
+    fn compile_from(&mut self, mut next: usize, page: &mut Executable) -> Result<(), Problem> {
+        while let Some(&Unit { ref source, ref code, realm, ref real, ref language, ref goal, .. }) =
+            self.units.get(next)
+        {
+            // Code in a page has the page's own address, which is the root.
+            let named = if self.surroundings.markup.is_some() && code.is_some() && *real == self.units[0].real { self.folder() } else { real };
+            let (url, vm) = (self.file_url(realm, real).unwrap_or_else(|| self.url_of(named)), page.vm(realm));
+            vm.skip_sources(next);
+            if self.units[next].is_observer() {
+                vm.compile_observer(&source.text, self.observed()).map_err(|error| self.source_error(error))?;
+                next += 1;
+                continue;
+            }
+            let observers = self.observers.iter().filter(|_| next == 0).map(|&it| &self.units[it as usize].source);
+            let observers: String = observers.flat_map(|it| [&it.text, "\n"]).collect();
+            let file = File {
+                observers: &observers,
+                text: code.as_ref().unwrap_or(&source.text),
+                url: &url,
+                path: &real.to_string_lossy(),
+                language: *language,
+                goal: *goal,
+            };
+            let (compiled, key) = (vm.compile_file(file), (realm, real.clone()));
+            let compiled = match compiled {
+                Err(error) if self.tolerate(&error) => continue,
+                compiled => compiled.map_err(|error| self.source_error(error))?,
+            };
+            // A script that is imported is loaded again, as a module.
+            if vm.is_script(compiled) && self.numbers.get(&key) == Some(&compiled) {
+                self.numbers.remove(&key);
+            }
+            if let Some(fault) = self.fault_of(compiled, vm.is_module(compiled)) {
+                vm.fail_module(compiled, fault);
+            }
+            for request in vm.requests(compiled) {
+                if self.find(compiled, &request.specifier, request.at)?.is_none() {
+                    return Err(Problem::at(self.place(request.at), not_found(&request.specifier)));
+                }
+            }
+            next += 1;
+        }
+        Ok(())
+    }
+
+    /// A `require` may never run, so one that cannot be loaded is left unresolved. It is refused if a run gets there.
+    fn preload_requires(&mut self, page: &mut Executable) {
+        while self.surveyed < self.units.len() {
+            let referrer = self.surveyed;
+            let realm = self.units[referrer].realm;
+            let mut requests = page.vm(realm).requires(referrer as u32).to_vec();
+            requests.sort_by_key(|request| request.may_be_missing);
+            for request in requests {
+                let count = self.units.len();
+                let found = self.find(referrer as u32, &request.specifier, request.at);
+                match found.and_then(|module| self.compile_from(count, page).map(|()| module)) {
+                    Ok(Some(_)) => {}
+                    Ok(None) if request.may_be_missing => {}
+                    _ => {
+                        self.units.drain(count..).for_each(|unit| _ = self.numbers.remove(&(realm, unit.real)));
+                        page.vm(realm).forget_sources(count);
+                        self.units[referrer].resolutions.remove(&request.specifier);
+                        self.units[referrer].unresolved.insert(request.specifier);
+                    }
+                }
+            }
+            self.surveyed += 1;
+        }
+    }
+
+    fn source_error(&self, SourceError { message, at }: SourceError) -> Problem {
+        Problem::at(self.place(at), message)
+    }
+
+    /// Adds the module that a run has asked for.
+    pub fn resolve(&mut self, referrer: u32, specifier: &Specifier, at: Site) -> Result<(), Problem> {
+        let unit = &self.units[referrer as usize];
+        if unit.is_observer() {
+            return Err(Problem::at(self.place(at), "loading a module or code in a claim is not supported"));
+        } else if self.units.len() > MOST_SOURCES {
+            let message = format!("more than {MOST_SOURCES} modules and strings of code are not supported");
+            return Err(Problem::at(self.place(at), message));
+        }
+        if specifier.via == Via::Disk {
+            return self.fetch_from_disk(Path::new(&specifier.text), at);
+        }
+        // Nothing shows that the program expects this to fail, and to go on would check a program that never ran.
+        let is_needed = unit.unresolved.contains(specifier);
+        match self.find(referrer, specifier, at)? {
+            None if is_needed => {
+                self.units[referrer as usize].resolutions.remove(specifier);
+                Err(Problem::at(self.place(at), not_found(specifier)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The source that a specifier names, which is added if it is new.
+    fn find(&mut self, referrer: u32, specifier: &Specifier, at: Site) -> Result<Option<u32>, Problem> {
+        let unit = &self.units[referrer as usize];
+        if let Some(&known) = unit.resolutions.get(specifier) {
+            return Ok(known);
+        }
+        if matches!(specifier.via, Via::Worker | Via::ModuleWorker | Via::Server | Via::ImportScripts) {
+            let script = Some(self.find_script(referrer, specifier, at)?);
+            self.units[referrer as usize].resolutions.insert(specifier.clone(), script);
+            return Ok(script);
+        }
+        let is_in_page = unit.realm == 0 && self.surroundings.markup.is_some();
+        let found = match specifier.via {
+            Via::Script | Via::ModuleScript | Via::InlineScript | Via::InlineModule | Via::Handler => {
+                Some(self.page_code(specifier, at, false))
+            }
+            Via::Dynamic(how) => Some(Ok(Some(self.add_dynamic(referrer, &specifier.text, how, at)))),
+            Via::Import | Via::ImportJson if is_in_page => self.page_import(specifier, at),
+            _ => None,
+        };
+        if let Some(found) = found.transpose()? {
+            self.units[referrer as usize].resolutions.insert(specifier.clone(), found);
+            return Ok(found);
+        }
+        let unit = &self.units[referrer as usize];
+        let (realm, folder) = (unit.realm, unit.real.parent().unwrap_or(&unit.real));
+        let found = self
+            .files
+            .find(&unit.real, specifier, self.is_node(realm))
+            .map_err(|message| Problem::at(self.place(at), message))?;
+        let module = match found {
+            Found::Missing => None,
+            Found::Failing(failure) => Some(self.add_failing(failure, at)),
+            Found::Empty => {
+                let real = folder.join(format!("{} (empty)", specifier.text));
+                let source = Source::new(&specifier.text, &real, "");
+                Some(self.add(realm, source, real, Language::JavaScript, Goal::CommonJs))
+            }
+            Found::BuiltIn(Embedded { name, text, language, goal }) => {
+                Some(self.add(realm, Source::new(&name, &name, &text), name.into(), language, goal))
+            }
+            Found::File(real, goal) => Some(self.load(realm, real, goal, specifier, at)?),
+        };
+        self.units[referrer as usize].resolutions.insert(specifier.clone(), module);
+        Ok(module)
+    }
+
+    /// It imports from where its referrer does.
+    fn add_dynamic(&mut self, referrer: u32, text: &str, how: Dynamic, at: Site) -> u32 {
+        let Unit { realm, source, real, .. } = &self.units[referrer as usize];
+        let source = Source::new(format!("code made at {}", self.place(at)), &source.path, text);
+        let unit = Unit::new(*realm, source, real.clone(), Language::JavaScript, Goal::Dynamic(how));
+        self.units.push(Unit { code: Some(text.into()), ..unit });
+        self.units.len() as u32 - 1
+    }
+
+    pub fn load(
+        &mut self,
+        realm: usize,
+        real: PathBuf,
+        goal: Goal,
+        specifier: &Specifier,
+        at: Site,
+    ) -> Result<u32, Problem> {
+        let refuse = |message| Problem::at(self.place(at), message);
+        let language =
+            resolve::language(&real).map_err(|kind| refuse(format!("{}: {kind} is not supported", specifier.text)))?;
+        if specifier.via == Via::ImportJson && language != Language::Json {
+            return Err(refuse(format!("`{}` is imported as JSON, but is no `.json` file", specifier.text)));
+        }
+        if let Some(&known) = self.numbers.get(&(realm, real.clone())).filter(|_| goal != Goal::Script) {
+            return Ok(known);
+        }
+        let read = self.files.read(&real);
+        let mut source =
+            read.map_err(|problem| if problem.at.is_some() { problem } else { refuse(problem.message) })?;
+        source.name = self.shown(&real).display().to_string();
+        if language == Language::Json {
+            require_json(&source)?;
+        }
+        Ok(self.add(realm, source, real, language, goal))
+    }
+
+    pub fn add(&mut self, realm: usize, source: Source, real: PathBuf, language: Language, goal: Goal) -> u32 {
+        // A classic script is not the module of the same file.
+        if goal == Goal::Script {
+            self.units.push(Unit::new(realm, source, real, language, goal));
+            return self.units.len() as u32 - 1;
+        }
+        *self.numbers.entry((realm, real.clone())).or_insert_with(|| {
+            self.units.push(Unit::new(realm, source, real, language, goal));
+            self.units.len() as u32 - 1
+        })
+    }
+
+    /// What reports call a file: its path from where the entry was named, or else from the working folder.
+    fn shown(&self, real: &Path) -> PathBuf {
+        let entry = &self.units[0];
+        let beside = entry.real.parent().and_then(|folder| real.strip_prefix(folder).ok());
+        let relative = || real.strip_prefix(self.files.working_folder()?).ok();
+        beside.map_or_else(|| relative().unwrap_or(real).to_owned(), |rest| entry.source.path.with_file_name(rest))
+    }
+}
