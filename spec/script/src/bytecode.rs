@@ -1,6 +1,6 @@
 //! The register bytecode that the compiler writes and the interpreter runs.
 
-use crate::interpret::Quick;
+use crate::interpret::Quickened;
 use crate::operations::Arithmetic;
 use crate::{ErrorKind, Key, Ref, Site, Value};
 
@@ -211,14 +211,17 @@ instructions! {
     HasPrivate { dst: Out, object: Reg, name: Reg }
     DefinePrivate { member: Member, object: Reg, name: Reg, src: Reg }
 
-    NewObject { dst: Out }
-    NewArray { dst: Out }
+    /// Each has room for so many members.
+    NewObject { dst: Out, room: u8 }
+    NewArray { dst: Out, room: u8 }
     NewRegExp { dst: Out, source: Reg, flags: Reg }
     Push { array: Reg, src: Reg }
     Spread { array: Reg, src: Reg }
     /// A new array of the elements from `start` on.
     Tail { dst: Out, array: Reg, start: u16 }
     Define { member: Member, enumerable: bool, object: Reg, key: Reg, src: Reg }
+    /// A field whose name is known.
+    DefineNamed { object: Reg, key: Key, src: Reg }
     SetPrototype { object: Reg, src: Reg }
     CopyProperties { object: Reg, src: Reg, excluded: Run }
     /// `property` is the first that the pattern reads, for the message.
@@ -339,9 +342,10 @@ pub(crate) struct Code {
     pub wants_list: bool,
     pub registers: u16,
     pub ops: Vec<Op>,
-    pub quick: Box<[Quick]>,
+    pub quickened: Box<[Quickened]>,
     /// Whether a call needs nothing but a frame whose registers are all near.
     pub is_quick_to_enter: bool,
+    pub is_quick_to_construct: bool,
     pub reads_this: bool,
     pub constants: Vec<Value>,
     /// Innermost first.

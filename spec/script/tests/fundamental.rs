@@ -261,7 +261,6 @@ fn proxies_and_reflection() {
 #[test]
 fn what_is_missing_is_refused_by_name() {
     check(&[
-        ("eval('1')", "Unsupported `eval`"),
         ("new FinalizationRegistry(() => {})", "Unsupported `FinalizationRegistry`"),
         ("new Map().getOrInsert(1, 2)", "Unsupported `Map.prototype.getOrInsert`"),
         ("show(typeof Temporal)", "undefined"),

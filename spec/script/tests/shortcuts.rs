@@ -1,4 +1,4 @@
-//! Where the fast loop or the compiler takes a shortcut, the cases just beside it.
+//! Where the fast path or the compiler takes a shortcut, the cases just beside it.
 
 mod support;
 

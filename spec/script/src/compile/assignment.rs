@@ -99,12 +99,12 @@ impl<'a> Compiler<'a, '_> {
             Source::Property { object, key } => self.produce(|dst| Op::GetComputed { dst, object, key }),
             Source::Next { iterator, next } => self.produce(|dst| Op::IteratorStep { dst, iterator, next }),
             Source::OtherProperties { object: src, excluded } => {
-                let object = self.produce(|dst| Op::NewObject { dst });
+                let object = self.produce(|dst| Op::NewObject { dst, room: 0 });
                 self.emit(Op::CopyProperties { object, src, excluded });
                 object
             }
             Source::Remaining { iterator, next } => {
-                let array = self.produce(|dst| Op::NewArray { dst });
+                let array = self.produce(|dst| Op::NewArray { dst, room: 0 });
                 let (head, end) = (self.loop_head(), self.label());
                 let src = self.fetch(Source::Next { iterator, next });
                 self.jump_if(Test::Undefined, iterator, end);

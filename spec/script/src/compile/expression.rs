@@ -64,6 +64,10 @@ pub(super) fn short_circuit(operator: LogicalOperator) -> Test {
     }
 }
 
+pub(super) fn room_for<T>(members: &[T]) -> u8 {
+    members.len().try_into().unwrap_or(u8::MAX)
+}
+
 impl<'a> Compiler<'a, '_> {
     /// Evaluates into a new register.
     pub(super) fn value(&mut self, expression: &Expression<'a>) -> Emitted<Reg> {
@@ -254,7 +258,7 @@ impl<'a> Compiler<'a, '_> {
     }
 
     fn array(&mut self, it: &ArrayExpression<'a>, array: Reg) -> Emitted {
-        self.emit(Op::NewArray { dst: array });
+        self.emit(Op::NewArray { dst: array, room: room_for(&it.elements) });
         it.elements.iter().try_for_each(|element| match element {
             ArrayExpressionElement::SpreadElement(spread) => self.push(array, &spread.argument, true),
             ArrayExpressionElement::Elision(_) => self.with_temporaries(|this| {
@@ -295,7 +299,7 @@ impl<'a> Compiler<'a, '_> {
     }
 
     fn object(&mut self, it: &ObjectExpression<'a>, object: Reg) -> Emitted {
-        self.emit(Op::NewObject { dst: object });
+        self.emit(Op::NewObject { dst: object, room: room_for(&it.properties) });
         it.properties.iter().try_for_each(|property| {
             self.with_temporaries(|this| {
                 let op = match property {
@@ -321,6 +325,10 @@ impl<'a> Compiler<'a, '_> {
         };
         if member == Member::Field && !it.computed && !it.shorthand && it.key.is_specific_static_name("__proto__") {
             return Ok(Op::SetPrototype { object, src: self.value(&it.value)? });
+        }
+        if let (Member::Field, PropertyKey::StaticIdentifier(name)) = (member, &it.key) {
+            let (key, src) = (self.key(&name.name), self.named_value(&it.value, Some(&name.name))?);
+            return Ok(Op::DefineNamed { object, key, src });
         }
         let key = self.property_key(&it.key)?;
         let src = match &it.value {

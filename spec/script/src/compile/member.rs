@@ -230,7 +230,7 @@ impl<'a> Compiler<'a, '_> {
     fn apply(&mut self, first: Reg, arguments: &[Argument<'a>], is_new: bool, origin: Origin, dst: Reg) -> Emitted {
         const MOST_IN_REGISTERS: usize = 255;
         let op = if arguments.len() > MOST_IN_REGISTERS || arguments.iter().any(Argument::is_spread) {
-            let list = self.produce(|dst| Op::NewArray { dst });
+            let list = self.produce(|dst| Op::NewArray { dst, room: super::expression::room_for(arguments) });
             arguments.iter().try_for_each(|argument| match argument {
                 Argument::SpreadElement(spread) => self.push(list, &spread.argument, true),
                 _ => self.push(list, argument.to_expression(), false),

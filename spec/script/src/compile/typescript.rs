@@ -75,7 +75,7 @@ impl<'a> Compiler<'a, '_> {
 
     /// An object from names to values, and back from each value that is not a string.
     pub(super) fn enumeration(&mut self, it: &TSEnumDeclaration<'a>) -> Emitted {
-        let object = self.produce(|dst| Op::NewObject { dst });
+        let object = self.produce(|dst| Op::NewObject { dst, room: 0 });
         self.initialize(&it.id.name, object);
         let (value, string) = (self.constant(-1.0), self.text("string"));
         self.scoped(|this| {

@@ -1,9 +1,7 @@
-//! The two ways in which the interpreter's fast loop reaches cells: through the gateway, or, while nothing watches the
+//! The two ways in which the interpreter's fast path reaches cells: through the gateway, or, while nothing watches the
 //! heap, directly.
 
-use std::sync::Arc;
-
-use super::slots::{LATE, Slot, late_content};
+use super::slots::Slot;
 use super::{Cell, Heap};
 use crate::Ref;
 
@@ -13,6 +11,7 @@ pub(crate) trait Cells {
     fn cell_mut(&mut self, cell: Ref) -> Option<&mut Cell>;
     /// A cell that can be written with no copy made and no note taken.
     fn own_cell(&mut self, cell: Ref) -> Option<&mut Cell>;
+    fn allocate(&mut self, content: Cell) -> Ref;
     fn grow_by(&mut self, bytes: usize);
     fn wants_collection(&self) -> bool;
 }
@@ -33,6 +32,10 @@ impl Cells for &mut Heap {
         None
     }
 
+    fn allocate(&mut self, content: Cell) -> Ref {
+        Heap::allocate(self, content)
+    }
+
     fn grow_by(&mut self, bytes: usize) {
         self.charge(bytes);
     }
@@ -44,37 +47,26 @@ impl Cells for &mut Heap {
 }
 
 /// A heap that has neither a footprint nor a trail. It cannot get one while this borrows it.
-pub(crate) struct Unwatched<'heap> {
-    slots: &'heap mut [Slot],
-    late: &'heap mut Vec<Slot>,
-    names: &'heap Vec<Arc<Cell>>,
-    allocated_bytes: &'heap mut usize,
-    bytes_until_collection: usize,
-}
+pub(crate) struct Unwatched<'heap>(&'heap mut Heap);
 
 impl Heap {
     #[inline(always)]
     pub fn unwatched(&mut self) -> Option<Unwatched<'_>> {
-        let bytes_until_collection = self.bytes_between_collections();
-        let (slots, allocated_bytes) = (&mut self.main.slots[..], &mut self.allocated_bytes);
-        let (late, names) = (&mut self.late.slots, &self.names.known);
-        (!self.is_watched).then_some(Unwatched { slots, late, names, allocated_bytes, bytes_until_collection })
+        (!self.is_watched).then_some(Unwatched(self))
     }
 }
 
 impl Cells for Unwatched<'_> {
     #[inline(always)]
     fn cell(&self, cell: Ref) -> Option<&Cell> {
-        match self.slots.get(cell.0 as usize) {
-            Some(slot) => slot.content(),
-            None => late_content(self.late, self.names, cell),
-        }
+        self.0.content(cell)
     }
 
     /// A shared cell must be copied first.
     #[inline(always)]
     fn cell_mut(&mut self, cell: Ref) -> Option<&mut Cell> {
-        let slot = self.slots.get_mut(cell.0 as usize).or_else(|| self.late.get_mut((cell.0 ^ LATE) as usize))?;
+        let Heap { main, late, .. } = self.0;
+        let slot = main.slots.get_mut(cell.0 as usize).or_else(|| late.slots.get_mut(super::slots::late_index(cell)))?;
         if let Slot::Own(content) = slot { Some(content) } else { None }
     }
 
@@ -83,12 +75,18 @@ impl Cells for Unwatched<'_> {
         self.cell_mut(cell)
     }
 
+    #[inline(always)]
+    fn allocate(&mut self, content: Cell) -> Ref {
+        self.0.allocate_young(content)
+    }
+
+    #[inline(always)]
     fn grow_by(&mut self, bytes: usize) {
-        *self.allocated_bytes += bytes;
+        self.0.charge(bytes);
     }
 
     #[inline(always)]
     fn wants_collection(&self) -> bool {
-        *self.allocated_bytes > self.bytes_until_collection
+        self.0.collection_is_due()
     }
 }

@@ -68,6 +68,7 @@ impl Cell {
     }
 
     /// Roughly the bytes that the cell takes, to pace the collector.
+    #[inline(always)]
     pub(super) fn weight(&self) -> usize {
         size_of::<Cell>()
             + match self {

@@ -102,13 +102,20 @@ impl Heap {
         if self.is_extending {
             return self.allocate_late(content);
         }
-        self.allocated_bytes += content.weight();
-        let cell = self.take_vacancy();
-        self.main.slots[cell.0 as usize] = Slot::Own(content);
-        self.young.push(cell);
+        let cell = self.allocate_young(content);
         if self.is_watched {
             self.note_write(cell, true);
         }
+        cell
+    }
+
+    #[inline(always)]
+    fn allocate_young(&mut self, content: Cell) -> Ref {
+        self.allocated_bytes += content.weight();
+        let cell = self.take_vacancy();
+        self.young.push(cell);
+        // A vacant slot owns nothing, and a call to drop it would keep the cell from being built in its place.
+        std::mem::forget(std::mem::replace(&mut self.main.slots[cell.0 as usize], Slot::Own(content)));
         cell
     }
 

@@ -111,13 +111,19 @@ pub(super) struct Vacancies {
     cursor: usize,
 }
 
+/// It is out of range for any other address.
+#[inline(always)]
+pub(super) fn late_index(cell: Ref) -> usize {
+    (cell.0 ^ LATE) as usize
+}
+
 /// The cell at an address beyond the main area.
 #[cold]
 #[inline(never)]
 pub(super) fn late_content<'heap>(late: &'heap [Slot], names: &'heap [Arc<Cell>], cell: Ref) -> Option<&'heap Cell> {
     match cell.0.checked_sub(LATE_NAMES) {
         Some(name) => names.get(name as usize).map(|it| &**it),
-        None => late.get(cell.0.checked_sub(LATE)? as usize)?.content(),
+        None => late.get(late_index(cell))?.content(),
     }
 }
 
@@ -180,7 +186,7 @@ impl Heap {
     }
 
     /// The lowest free address above the base, which is no longer free then.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take_vacancy(&mut self) -> Ref {
         loop {
             let Vacancies { words, cursor } = &mut self.vacancies;

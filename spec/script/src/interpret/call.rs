@@ -150,29 +150,8 @@ impl Vm {
         }
     }
 
-    /// OrdinaryFunctionCreate, with the properties that the function's kind has.
     pub(crate) fn new_closure(&mut self, code: CodeId, captures: Box<[Ref]>) -> Ref {
-        let &Code { kind, name, length, .. } = self.code(code);
-        let (prototype, instances) = match (kind.is_async, kind.is_generator) {
-            (false, false) => {
-                (intrinsics::FUNCTION_PROTOTYPE, (kind.role == Role::Function).then_some(intrinsics::OBJECT_PROTOTYPE))
-            }
-            (false, true) => (intrinsics::GENERATOR_FUNCTION_PROTOTYPE, Some(intrinsics::GENERATOR_PROTOTYPE)),
-            (true, false) => (intrinsics::ASYNC_FUNCTION_PROTOTYPE, None),
-            (true, true) => {
-                (intrinsics::ASYNC_GENERATOR_FUNCTION_PROTOTYPE, Some(intrinsics::ASYNC_GENERATOR_PROTOTYPE))
-            }
-        };
-        let closure = Kind::Closure(Closure { code, captures, home: None, fields: None });
-        let function = self.allocate(Object::function(prototype, closure, length.into(), name));
-        if instances.is_some() {
-            let instances = self.object_create(instances);
-            if !kind.is_generator {
-                self.put(instances, names::CONSTRUCTOR, function, Attributes::HIDDEN);
-            }
-            self.put(function, names::PROTOTYPE, instances, Attributes::PERMANENT);
-        }
-        function
+        super::creation::closure(&mut &mut self.heap, (code, &self.realm.codes[code.0 as usize]), captures)
     }
 
     /// <https://tc39.es/ecma262/#sec-createmappedargumentsobject>, and its unmapped twin.

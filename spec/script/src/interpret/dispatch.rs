@@ -1,10 +1,10 @@
-//! The general loop, which can run any instruction. It takes over wherever the fast loop stops.
+//! The general loop, which can run any instruction. It takes over wherever the fast path stops.
 
 use super::call::Arguments;
-use super::quick::Quick;
+use super::quickened::Quickened;
 use super::stack::Frame;
 use crate::bytecode::{CodeId, Op, Run, Test};
-use crate::{Abrupt, JsResult, Key, Ref, Value, Vm};
+use crate::{Abrupt, Attributes, Descriptor, JsResult, Key, Ref, Value, Vm};
 
 /// A register that the compiler knows to hold an object or a variable.
 pub(super) fn address(value: Value) -> Ref {
@@ -27,7 +27,7 @@ impl Vm {
         'frames: loop {
             // While drift is on, arithmetic must be noted.
             if !self.heap.drift.is_on && self.log.is_none() {
-                self.sprint(floor);
+                self.run_fast_path(floor);
             }
             let Frame { code, base, .. } = *self.stack.top();
             registers!(r, self, base);
@@ -114,7 +114,7 @@ impl Vm {
                     },
                     _ => self.execute_rare(&op, code, base)?,
                 }
-                if !self.heap.drift.is_on && !matches!(self.code(code).quick[self.stack.pc as usize], Quick::General) {
+                if !self.heap.drift.is_on && !matches!(self.code(code).quickened[self.stack.pc as usize], Quickened::General) {
                     continue 'frames;
                 }
             };
@@ -190,8 +190,8 @@ impl Vm {
                 self.define_private(member, address(r!(object)), private(r!(name)), r!(src))?
             }
 
-            Op::NewObject { dst } => r!(dst) = self.new_object().into(),
-            Op::NewArray { dst } => r!(dst) = self.new_array(Vec::new()).into(),
+            Op::NewObject { dst, .. } => r!(dst) = self.new_object().into(),
+            Op::NewArray { dst, .. } => r!(dst) = self.new_array(Vec::new()).into(),
             Op::NewRegExp { dst, source, flags } => {
                 let (source, flags) = (self.to_string(r!(source))?, self.to_string(r!(flags))?);
                 r!(dst) = self.regexp_create(source, flags)?.into();
@@ -204,6 +204,9 @@ impl Vm {
             }
             Op::Define { member, enumerable, object, key, src } => {
                 self.define_member(member, enumerable, address(r!(object)), r!(key), r!(src))?
+            }
+            Op::DefineNamed { object, key, src } => {
+                self.define_property_or_throw(address(r!(object)), key, Descriptor::data(r!(src), Attributes::PLAIN))?
             }
             Op::SetPrototype { object, src } => {
                 if r!(src).is_object() || r!(src) == Value::Null {

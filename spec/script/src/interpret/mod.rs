@@ -3,7 +3,7 @@
 //! A call from JavaScript to JavaScript pushes a frame and stays in one Rust loop. A call from a native function
 //! starts a new *activation* of that loop.
 //!
-//! `dispatch` gives each instruction its meaning. `sprint` is a faster way to do the same in the common cases.
+//! `dispatch` gives each instruction its meaning. `fast_path` is a faster way to do the same in the common cases.
 
 mod accesses;
 mod backtrace;
@@ -11,14 +11,15 @@ mod bindings;
 mod call;
 mod classes;
 mod coroutine;
+mod creation;
 mod dispatch;
 mod iteration;
 mod members;
 mod operators;
 mod prover;
-mod quick;
+mod quickened;
 mod shortcuts;
-mod sprint;
+mod fast_path;
 mod stack;
 mod watchdog;
 
@@ -26,7 +27,7 @@ pub(crate) use accesses::Log;
 pub use accesses::{Access, Reach};
 pub use backtrace::Named;
 pub(crate) use coroutine::{Coroutine, CoroutineState};
-pub(crate) use quick::{Quick, quicken};
+pub(crate) use quickened::{Quickened, quicken};
 pub use stack::STACK_BYTES;
 pub(crate) use stack::Stack;
 pub use watchdog::Allowance;

@@ -4,7 +4,7 @@
 //! on, so that a footprint misses none.
 
 use crate::heap::{Cell, Cells};
-use crate::object::{Attributes, Content, Guess, Kind, Object, Property};
+use crate::object::{Attributes, Content, InlineCache, Kind, Object, Property};
 use crate::operations::as_uint32;
 use crate::realm::intrinsics::STRING_PROTOTYPE;
 use crate::realm::names;
@@ -27,7 +27,7 @@ pub(super) fn object(heap: &impl Cells, object: Ref) -> Option<&Object> {
 }
 
 #[inline(always)]
-fn object_mut(heap: &mut impl Cells, object: Ref) -> Option<&mut Object> {
+pub(super) fn object_mut(heap: &mut impl Cells, object: Ref) -> Option<&mut Object> {
     if let Cell::Object(object) = heap.cell_mut(object)? { Some(object) } else { None }
 }
 
@@ -59,18 +59,18 @@ fn is_plain(object: &Object) -> bool {
 
 /// A data property, own or inherited. `name` must not be `length`.
 #[inline(always)]
-pub(super) fn named<'heap>(heap: &'heap impl Cells, base: &Value, name: Ref, guess: &Guess) -> Option<&'heap Value> {
+pub(super) fn named<'heap>(heap: &'heap impl Cells, base: &Value, name: Ref, cache: &InlineCache) -> Option<&'heap Value> {
     let holder = object(heap, base.as_object().or(matches!(base, Value::String(_)).then_some(STRING_PROTOTYPE))?)?;
-    match holder.properties.at(guess, Key::Name(name)) {
+    match holder.properties.at(cache, Key::Name(name)) {
         Some(property) if matches!(holder.kind, Kind::Ordinary) => data(property),
-        _ => search(heap, holder, name, guess),
+        _ => search(heap, holder, name, cache),
     }
 }
 
 #[inline(always)]
-fn search<'heap>(heap: &'heap impl Cells, mut holder: &'heap Object, name: Ref, guess: &Guess) -> Option<&'heap Value> {
+fn search<'heap>(heap: &'heap impl Cells, mut holder: &'heap Object, name: Ref, cache: &InlineCache) -> Option<&'heap Value> {
     while is_plain(holder) {
-        if let Some(property) = holder.properties.find(guess, Key::Name(name)) {
+        if let Some(property) = holder.properties.find(cache, Key::Name(name)) {
             return data(property);
         }
         holder = object(heap, holder.prototype?)?;
@@ -80,14 +80,14 @@ fn search<'heap>(heap: &'heap impl Cells, mut holder: &'heap Object, name: Ref, 
 
 /// Assigns an own data property that may be written. `key` must not be an index.
 #[inline(always)]
-pub(super) fn assign(heap: &mut impl Cells, holder: Ref, key: Key, guess: &Guess, value: &Value) -> Option<()> {
+pub(super) fn assign(heap: &mut impl Cells, holder: Ref, key: Key, cache: &InlineCache, value: &Value) -> Option<()> {
     if let Some(Cell::Object(Object { kind: Kind::Ordinary, properties, .. })) = heap.own_cell(holder)
-        && let Some(place) = properties.at_mut(guess, key).and_then(writable)
+        && let Some(place) = properties.at_mut(cache, key).and_then(writable)
     {
         copy(place, value);
         return Some(());
     }
-    place(heap, holder, key, guess).map(|place| copy(place, value))
+    place(heap, holder, key, cache).map(|place| copy(place, value))
 }
 
 #[inline(always)]
@@ -99,17 +99,17 @@ fn writable(property: &mut Property) -> Option<&mut Value> {
 }
 
 #[inline(always)]
-fn place<'heap>(heap: &'heap mut impl Cells, holder: Ref, key: Key, guess: &Guess) -> Option<&'heap mut Value> {
+fn place<'heap>(heap: &'heap mut impl Cells, holder: Ref, key: Key, cache: &InlineCache) -> Option<&'heap mut Value> {
     // A write makes a frozen cell part of the state, and what is assigned to a host's object mostly goes to a setter.
     let content = object(heap, holder)?;
-    if !matches!(content.kind, Kind::Ordinary) || content.properties.at(guess, key).is_none() {
-        content.properties.find(guess, key).filter(|it| it.attributes.writable && is_plain(content))?;
+    if !matches!(content.kind, Kind::Ordinary) || content.properties.at(cache, key).is_none() {
+        content.properties.find(cache, key).filter(|it| it.attributes.writable && is_plain(content))?;
     }
-    writable(object_mut(heap, holder)?.properties.at_mut(guess, key)?)
+    writable(object_mut(heap, holder)?.properties.at_mut(cache, key)?)
 }
 
 /// Assigns a property that an ordinary object lacks, if none of its prototypes has a say.
-#[inline(always)]
+#[inline(never)]
 pub(super) fn add(heap: &mut impl Cells, target: Ref, name: Ref, value: &Value) -> Option<()> {
     let mut link = Some(target);
     while let Some(holder) = link {
@@ -120,9 +120,9 @@ pub(super) fn add(heap: &mut impl Cells, target: Ref, name: Ref, value: &Value) 
 }
 
 /// Defines a field that an ordinary object lacks.
-#[inline(always)]
-pub(super) fn define(heap: &mut impl Cells, target: &Value, key: &Value, value: &Value) -> Option<()> {
-    let (target, name) = (target.as_object()?, interned(heap, key)?);
+#[inline(never)]
+pub(super) fn define(heap: &mut impl Cells, target: &Value, name: Ref, value: &Value) -> Option<()> {
+    let target = target.as_object()?;
     object(heap, target)
         .filter(|it| matches!(it.kind, Kind::Ordinary) && it.properties.get(Key::Name(name)).is_none())?;
     append(heap, target, name, value)
@@ -131,13 +131,15 @@ pub(super) fn define(heap: &mut impl Cells, target: &Value, key: &Value, value: 
 #[inline(always)]
 fn append(heap: &mut impl Cells, target: Ref, name: Ref, value: &Value) -> Option<()> {
     object(heap, target).filter(|it| it.extensible)?;
-    object_mut(heap, target)?.properties.push(Key::Name(name), Property::data(*value, Attributes::PLAIN));
+    let mut copied = Value::Undefined;
+    copy(&mut copied, value);
+    object_mut(heap, target)?.properties.push(Key::Name(name), Property::data(copied, Attributes::PLAIN));
     heap.grow_by(size_of::<(Key, Property)>());
     Some(())
 }
 
 #[inline(always)]
-fn interned(heap: &impl Cells, key: &Value) -> Option<Ref> {
+pub(super) fn interned(heap: &impl Cells, key: &Value) -> Option<Ref> {
     let Value::String(name) = *key else { return None };
     matches!(heap.cell(name)?, Cell::Name(_)).then_some(name)
 }
@@ -160,7 +162,7 @@ pub(super) fn computed<'heap>(heap: &'heap impl Cells, base: &Value, key: &Value
         (Kind::Array(array), Value::Number(index)) => {
             array.elements.get(as_uint32(index)? as usize).filter(|it| !matches!(it, Value::Empty))
         }
-        _ => search(heap, holder, interned(heap, key).filter(|&it| Key::Name(it) != names::LENGTH)?, &Guess::default()),
+        _ => search(heap, holder, interned(heap, key).filter(|&it| Key::Name(it) != names::LENGTH)?, &InlineCache::default()),
     }
 }
 

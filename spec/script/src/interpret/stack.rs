@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use super::quick::WINDOW;
+use super::quickened::WINDOW;
 use crate::bytecode::{Code, CodeId, Label, Op, Origin, Reg};
 use crate::compile::Question;
 use crate::{Abrupt, JsResult, Ref, Site, Value, Vm};

@@ -14,6 +14,11 @@ pub(crate) struct Elements {
 }
 
 impl Elements {
+    #[inline]
+    pub fn push(&mut self, value: Value) {
+        self.values.push(value);
+    }
+
     pub fn extend(&mut self, values: &[Value]) {
         self.values.extend(values);
     }

@@ -2,8 +2,8 @@
 //!
 //! <https://tc39.es/ecma262/#sec-built-in-exotic-object-internal-methods-and-slots>
 
-use super::{Array, Attributes, Content, Descriptor, Kind, Object, Property};
-use crate::realm::{intrinsics, names};
+use super::{Attributes, Content, Descriptor, Kind, Object, Property};
+use crate::realm::names;
 use crate::{ErrorKind, JsResult, Key, Ref, Value, Vm};
 
 /// An element this far past the dense part is stored as a property, so that `a[1e9] = 1` stays small.
@@ -11,8 +11,7 @@ const LARGEST_HOLE: usize = 1024;
 
 impl Vm {
     pub fn new_array(&mut self, elements: Vec<Value>) -> Ref {
-        let array = Array { length: elements.len() as u32, elements: elements.into(), length_is_writable: true };
-        self.allocate(Object::new(Some(intrinsics::ARRAY_PROTOTYPE), Kind::Array(array)))
+        self.allocate(Object::array(elements))
     }
 
     /// The elements of an array that has no holes, accessors or special attributes.

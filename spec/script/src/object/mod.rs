@@ -17,12 +17,12 @@ pub(crate) use collection::{Collection, Cursor, CursorYields};
 pub(crate) use element_type::ElementType;
 pub use legacy::Legacy;
 pub use properties::{Attributes, Descriptor};
-pub(crate) use properties::{Content, Guess, Properties, Property};
+pub(crate) use properties::{Content, InlineCache, Properties, Property};
 
 use crate::builtins::regexp::Pattern;
 use crate::bytecode::CodeId;
 use crate::jobs::Promise;
-use crate::realm::names;
+use crate::realm::{intrinsics, names};
 use crate::{NativeFn, Ref, Site, Value};
 
 #[derive(Clone, Debug, Hash)]
@@ -111,6 +111,7 @@ pub(crate) struct Proxy {
 }
 
 impl Object {
+    #[inline(always)]
     pub fn new(prototype: Option<Ref>, kind: Kind) -> Self {
         Object {
             prototype,
@@ -122,13 +123,21 @@ impl Object {
         }
     }
 
+    #[inline(always)]
+    pub fn array(elements: Vec<Value>) -> Self {
+        let array = Array { length: elements.len() as u32, elements: elements.into(), length_is_writable: true };
+        Object::new(Some(intrinsics::ARRAY_PROTOTYPE), Kind::Array(array))
+    }
+
     /// With the two properties that every function starts with.
+    #[inline(always)]
     pub fn function(prototype: Ref, kind: Kind, length: u32, name: Value) -> Self {
         let entry = |key, value| (key, Property::data(value, Attributes::READ_ONLY));
         let properties = Properties::of([entry(names::LENGTH, length.into()), entry(names::NAME, name)]);
         Object { properties, ..Object::new(Some(prototype), kind) }
     }
 
+    #[inline(always)]
     pub fn weight(&self) -> usize {
         let items = match &self.kind {
             Kind::Array(array) => array.elements.len(),

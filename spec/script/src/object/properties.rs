@@ -101,6 +101,9 @@ impl From<Property> for Descriptor {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Properties {
     entries: Vec<(Key, Property)>,
+    /// A Bloom filter of the keys that it has ever had. Most looks at an object's own table are for a key that is not
+    /// there: a method's, or one about to be added.
+    filter: u64,
     /// Only once there are many. A removal then leaves a [`GAP`], so that emptying an object that serves as a
     /// dictionary takes linear time.
     large: Option<Box<Large>>,
@@ -117,12 +120,18 @@ struct Large {
 /// No array index is this large.
 const GAP: Key = Key::Index(u32::MAX);
 
+#[inline(always)]
+fn bit_of(key: Key) -> u64 {
+    let (Key::Index(number) | Key::Name(Ref(number)) | Key::Symbol(Ref(number)) | Key::Private(Ref(number))) = key;
+    1 << (number % u64::BITS)
+}
+
 /// Where in its table an instruction last found its property. It is checked against the key at each use, so it can be
 /// anything, and is no part of a state.
 #[derive(Debug, Default)]
-pub(crate) struct Guess(AtomicU32);
+pub(crate) struct InlineCache(AtomicU32);
 
-impl Guess {
+impl InlineCache {
     #[inline(always)]
     fn place(&self) -> usize {
         self.0.load(Ordering::Relaxed) as usize
@@ -133,17 +142,35 @@ impl Properties {
     const FEW: usize = 10;
 
     /// The keys must differ.
+    #[inline(always)]
     pub fn of<const N: usize>(entries: [(Key, Property); N]) -> Self {
         const { assert!(N <= Self::FEW) };
-        Properties { entries: entries.into(), large: None }
+        let filter = entries.iter().fold(0, |filter, entry| filter | bit_of(entry.0));
+        Properties { entries: entries.into(), filter, large: None }
     }
 
+    #[inline(always)]
+    pub fn with_capacity(capacity: usize) -> Self {
+        Properties { entries: Vec::with_capacity(capacity), ..Properties::default() }
+    }
+
+    #[inline(always)]
     pub fn len(&self) -> usize {
         self.large.as_ref().map_or(self.entries.len(), |large| large.places.len())
     }
 
-    #[inline]
+    #[inline(always)]
+    fn may_have(&self, key: Key) -> bool {
+        self.filter & bit_of(key) != 0
+    }
+
+    #[inline(always)]
     fn place(&self, key: Key) -> Option<usize> {
+        if self.may_have(key) { self.search(key) } else { None }
+    }
+
+    #[inline]
+    fn search(&self, key: Key) -> Option<usize> {
         match &self.large {
             None => self.entries.iter().position(|entry| entry.0 == key),
             Some(large) => large.places.get(&key).copied(),
@@ -182,29 +209,29 @@ impl Properties {
         }
     }
 
-    /// The property, if it is where `guess` says.
+    /// The property, if it is where `cache` says.
     #[inline(always)]
-    pub fn at(&self, guess: &Guess, key: Key) -> Option<&Property> {
-        self.entries.get(guess.place()).filter(|entry| entry.0 == key).map(|entry| &entry.1)
+    pub fn at(&self, cache: &InlineCache, key: Key) -> Option<&Property> {
+        self.entries.get(cache.place()).filter(|entry| entry.0 == key).map(|entry| &entry.1)
     }
 
     #[inline(always)]
-    pub fn at_mut(&mut self, guess: &Guess, key: Key) -> Option<&mut Property> {
-        let place = guess.place();
+    pub fn at_mut(&mut self, cache: &InlineCache, key: Key) -> Option<&mut Property> {
+        let place = cache.place();
         (self.entries.get(place)?.0 == key).then(|| self.touch(place))
     }
 
-    /// [`Properties::get`], which tries `guess` first and corrects it.
+    /// [`Properties::get`], which tries `cache` first and corrects it.
     #[inline(always)]
-    pub fn find(&self, guess: &Guess, key: Key) -> Option<&Property> {
-        self.at(guess, key).or_else(|| self.guess_again(guess, key))
+    pub fn find(&self, cache: &InlineCache, key: Key) -> Option<&Property> {
+        self.at(cache, key).or_else(|| self.may_have(key).then(|| self.refill(cache, key))?)
     }
 
     #[cold]
     #[inline(never)]
-    fn guess_again(&self, guess: &Guess, key: Key) -> Option<&Property> {
+    fn refill(&self, cache: &InlineCache, key: Key) -> Option<&Property> {
         let place = self.place(key)?;
-        guess.0.store(place as u32, Ordering::Relaxed);
+        cache.0.store(place as u32, Ordering::Relaxed);
         Some(&self.entries[place].1)
     }
 
@@ -216,13 +243,20 @@ impl Properties {
     }
 
     /// Adds a property that is known to be new.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, key: Key, property: Property) {
+        self.filter |= bit_of(key);
         self.entries.push((key, property));
+        if self.entries.len() > Self::FEW || self.large.is_some() {
+            self.index_last(key);
+        }
+    }
+
+    #[inline(never)]
+    fn index_last(&mut self, key: Key) {
         match &mut self.large {
             Some(large) => _ = large.places.insert(key, self.entries.len() - 1),
-            None if self.entries.len() > Self::FEW => self.index(),
-            None => {}
+            None => self.index(),
         }
     }
 

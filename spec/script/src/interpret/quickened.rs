@@ -1,0 +1,263 @@
+//! The quick form of the bytecode, which [the fast path](super::fast_path) runs.
+//!
+//! It has one instruction for each of [`Code::ops`], at the same index, so control can pass
+//! between the two forms anywhere. One that does the work of two leaves the second in place, for whoever jumps there.
+
+use std::num::NonZeroU32;
+
+use crate::bytecode::{Code, CodeId, Comparison, Implicit, Label, Member, Op, Reg, Role, Run, Test, Unary, Use, Variable};
+use crate::object::InlineCache;
+use crate::operations::{Arithmetic, as_uint32};
+use crate::realm::names;
+use crate::{Key, Ref, Value};
+
+/// One of a frame's first [`WINDOW`] registers, which need no check of bounds.
+pub(super) type Near = u8;
+pub(super) const WINDOW: usize = 1 << Near::BITS;
+
+/// The operands of an operator.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Three {
+    pub dst: Near,
+    pub left: Near,
+    pub right: Near,
+}
+
+/// Where a comparison's jump goes, and on which result.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Branch {
+    pub when: bool,
+    pub to: Label,
+}
+
+/// Each is named after the [`Op`] whose common case it does.
+#[derive(Debug)]
+#[rustfmt::skip]
+pub(crate) enum Quickened {
+    /// It has no quick form.
+    General,
+    Undefined { dst: Near },
+    Number { dst: Near, number: f64 },
+    Constant { dst: Near, index: u32 },
+    Move { dst: Near, src: Near },
+    This { dst: Near },
+    Callee { dst: Near },
+    LoadStatic { dst: Near, cell: Ref },
+    Load { dst: Near, variable: Variable },
+    Store { variable: Variable, src: Near },
+    Initialize { variable: Variable, src: Near },
+    GetGlobal { dst: Near, name: Ref, cache: InlineCache },
+    SetGlobal { name: Ref, src: Near, cache: InlineCache },
+
+    Not { dst: Near, src: Near },
+    /// `++`, `--`, or a conversion that a number does not need.
+    Offset { dst: Near, src: Near, by: f64 },
+    Add(Three),
+    Subtract(Three),
+    Multiply(Three),
+    Remainder(Three),
+    Arithmetic(Three, Arithmetic),
+    Compare(Three, Comparison),
+
+    Jump(Label),
+    JumpIfTrue(Near, Branch),
+    JumpIf(Near, Test, Label),
+    LoopHead,
+    Call { dst: Near, first: Near, arguments: u8 },
+    Construct { dst: Near, first: Near, arguments: u8 },
+    Return { src: Near },
+
+    NewVariable { dst: Near, value: Near },
+    NewObject { dst: Near, room: u8 },
+    NewArray { dst: Near, room: u8 },
+    Push { array: Near, src: Near },
+    Closure { dst: Near, code: CodeId },
+
+    GetLength { dst: Near, object: Near },
+    GetNamed { dst: Near, object: Near, name: Ref, cache: InlineCache },
+    SetNamed { object: Near, name: Ref, src: Near, cache: InlineCache },
+    GetComputed { dst: Near, object: Near, key: Near },
+    SetComputed { object: Near, key: Near, src: Near },
+    GetPrivate { dst: Near, object: Near, name: Near, cache: InlineCache },
+    SetPrivate { object: Near, name: Near, src: Near, cache: InlineCache },
+    /// Of a class that has none.
+    InitializeFields { constructor: Near },
+    DefineField { object: Near, key: Near, src: Near },
+    DefineNamed { object: Near, name: Ref, src: Near },
+    RequireObjectCoercible { src: Near },
+
+    // A constant, and the operator that has it on its right.
+    AddNumber(Three, f64),
+    SubtractNumber(Three, f64),
+    MultiplyNumber(Three, f64),
+    RemainderNumber(Three, NonZeroU32, f64),
+    ArithmeticNumber(Three, Arithmetic, f64),
+    // A comparison, and the jump on its result. `>` and `>=` have their operands swapped.
+    JumpIfLess(Three, Branch),
+    JumpIfLessOrEqual(Three, Branch),
+    /// With the result that equal operands give.
+    JumpIfEqual(Three, bool, Branch),
+    /// A jump, and the loop's head that it goes to.
+    Repeat(Label),
+    /// The `this` of a plain call, and its global function.
+    GlobalCallee { dst: Near, name: Ref, cache: InlineCache },
+    /// A top-level variable, and a property of it.
+    StaticMember { dst: Near, object: Near, cell: Ref, name: Ref, cache: InlineCache },
+    ReturnUndefined,
+}
+
+/// Derives what the fast path needs from finished code.
+pub(crate) fn quicken(code: &mut Code) {
+    let (ops, constants) = (&code.ops, &code.constants);
+    let near = |at: usize| ops.get(at).copied().filter(|&op| is_near(op));
+    let quick = |at: usize| match (near(at)?, near(at + 1)) {
+        (Op::Jump { to }, _) if matches!(near(to as usize), Some(Op::LoopHead {})) => Some(Quickened::Repeat(to)),
+        (op, next) => next.and_then(|next| pair(op, next, constants)).or_else(|| single(op, constants)),
+    };
+    code.quickened = (0..ops.len()).map(|at| quick(at).unwrap_or(Quickened::General)).collect();
+    code.reads_this = ops.iter().any(|op| matches!(op, Op::Implicit { which: Implicit::This, .. }));
+    let is_simple = !code.wants_list && usize::from(code.registers) <= WINDOW;
+    code.is_quick_to_enter = is_simple && !code.kind.is_class();
+    code.is_quick_to_construct = is_simple && code.kind.is_constructor() && code.kind.role != Role::DerivedConstructor;
+}
+
+fn is_near(mut op: Op) -> bool {
+    let mut is_near = true;
+    op.uses(|used| is_near &= !matches!(used, Use::Read(far) | Use::Write(far) if usize::from(far) >= WINDOW));
+    is_near
+}
+
+fn three(dst: Reg, left: Reg, right: Reg) -> Three {
+    Three { dst: dst as Near, left: left as Near, right: right as Near }
+}
+
+fn pair(first: Op, second: Op, constants: &[Value]) -> Option<Quickened> {
+    let cache = InlineCache::default();
+    Some(match (first, second) {
+        (Op::Constant { dst: held, index }, _) => match (constants[index as usize], second) {
+            (Value::Undefined, Op::Return { src }) if src == held => Quickened::ReturnUndefined,
+            (Value::Undefined, Op::GetGlobal { dst, key: Key::Name(name) }) if dst + 1 == held => {
+                Quickened::GlobalCallee { dst: dst as Near, name, cache }
+            }
+            (Value::Number(number), Op::Arithmetic { operator, dst, left, right }) if right == held && left != held => {
+                let operands = three(dst, left, right);
+                match operator {
+                    Arithmetic::Add => Quickened::AddNumber(operands, number),
+                    Arithmetic::Subtract => Quickened::SubtractNumber(operands, number),
+                    Arithmetic::Multiply => Quickened::MultiplyNumber(operands, number),
+                    Arithmetic::Remainder if let Some(divisor) = as_uint32(number).and_then(NonZeroU32::new) => {
+                        Quickened::RemainderNumber(operands, divisor, number)
+                    }
+                    _ => Quickened::ArithmeticNumber(operands, operator, number),
+                }
+            }
+            _ => return None,
+        },
+        (Op::Load { dst: held, variable: Variable::Static(cell) }, Op::GetNamed { dst, object, key })
+            if object == held && key != names::LENGTH =>
+        {
+            let Key::Name(name) = key else { return None };
+            Quickened::StaticMember { dst: dst as Near, object: object as Near, cell, name, cache }
+        }
+        (
+            Op::Compare { operator, dst, left, right },
+            Op::JumpIf { test: test @ (Test::Truthy | Test::Falsy), src, to },
+        ) if src == dst => {
+            let branch = Branch { when: test == Test::Truthy, to };
+            match operator {
+                Comparison::Less => Quickened::JumpIfLess(three(dst, left, right), branch),
+                Comparison::Greater => Quickened::JumpIfLess(three(dst, right, left), branch),
+                Comparison::LessOrEqual => Quickened::JumpIfLessOrEqual(three(dst, left, right), branch),
+                Comparison::GreaterOrEqual => Quickened::JumpIfLessOrEqual(three(dst, right, left), branch),
+                Comparison::StrictEqual => Quickened::JumpIfEqual(three(dst, left, right), true, branch),
+                Comparison::StrictNotEqual => Quickened::JumpIfEqual(three(dst, left, right), false, branch),
+                _ => return None,
+            }
+        }
+        _ => return None,
+    })
+}
+
+fn single(op: Op, constants: &[Value]) -> Option<Quickened> {
+    let (n, cache) = (|register: Reg| register as Near, InlineCache::default());
+    Some(match op {
+        Op::Constant { dst, index } => match constants[index as usize] {
+            Value::Undefined => Quickened::Undefined { dst: n(dst) },
+            Value::Number(number) => Quickened::Number { dst: n(dst), number },
+            _ => Quickened::Constant { dst: n(dst), index },
+        },
+        Op::Move { dst, src } => Quickened::Move { dst: n(dst), src: n(src) },
+        Op::Implicit { dst, which: Implicit::This } => Quickened::This { dst: n(dst) },
+        Op::Implicit { dst, which: Implicit::Callee } => Quickened::Callee { dst: n(dst) },
+        Op::Load { dst, variable: Variable::Static(cell) } => Quickened::LoadStatic { dst: n(dst), cell },
+        Op::Load { dst, variable } => Quickened::Load { dst: n(dst), variable },
+        Op::Store { variable, src } => Quickened::Store { variable, src: n(src) },
+        Op::Initialize { variable, src } => Quickened::Initialize { variable, src: n(src) },
+        Op::GetGlobal { dst, key: Key::Name(name) } => Quickened::GetGlobal { dst: n(dst), name, cache },
+        Op::SetGlobal { key: Key::Name(name), src } => Quickened::SetGlobal { name, src: n(src), cache },
+
+        Op::Unary { operator: Unary::Not, dst, src } => Quickened::Not { dst: n(dst), src: n(src) },
+        Op::Unary { operator, dst, src } => {
+            let by = match operator {
+                Unary::Increment => 1.0,
+                Unary::Decrement => -1.0,
+                // Adding +0 would turn −0 into +0.
+                Unary::ToNumber | Unary::ToNumeric | Unary::ToKey => -0.0,
+                _ => return None,
+            };
+            Quickened::Offset { dst: n(dst), src: n(src), by }
+        }
+        Op::Arithmetic { operator, dst, left, right } => match (operator, three(dst, left, right)) {
+            (Arithmetic::Add, operands) => Quickened::Add(operands),
+            (Arithmetic::Subtract, operands) => Quickened::Subtract(operands),
+            (Arithmetic::Multiply, operands) => Quickened::Multiply(operands),
+            (Arithmetic::Remainder, operands) => Quickened::Remainder(operands),
+            (_, operands) => Quickened::Arithmetic(operands, operator),
+        },
+        Op::Compare { operator: Comparison::In | Comparison::InstanceOf, .. } => return None,
+        Op::Compare { operator, dst, left, right } => Quickened::Compare(three(dst, left, right), operator),
+
+        Op::Jump { to } => Quickened::Jump(to),
+        Op::JumpIf { test: test @ (Test::Truthy | Test::Falsy), src, to } => {
+            Quickened::JumpIfTrue(n(src), Branch { when: test == Test::Truthy, to })
+        }
+        Op::JumpIf { test, src, to } => Quickened::JumpIf(n(src), test, to),
+        Op::LoopHead {} => Quickened::LoopHead,
+        Op::Call { dst, operands: Run { first, count: count @ 2.. } } => {
+            Quickened::Call { dst: n(dst), first: n(first), arguments: (count - 2) as u8 }
+        }
+        Op::Construct { dst, operands: Run { first, count: count @ 2.. } } => {
+            Quickened::Construct { dst: n(dst), first: n(first), arguments: (count - 2) as u8 }
+        }
+        Op::Return { src } => Quickened::Return { src: n(src) },
+
+        Op::NewVariable { dst, value } => Quickened::NewVariable { dst: n(dst), value: n(value) },
+        Op::NewObject { dst, room } => Quickened::NewObject { dst: n(dst), room },
+        Op::NewArray { dst, room } => Quickened::NewArray { dst: n(dst), room },
+        Op::Push { array, src } => Quickened::Push { array: n(array), src: n(src) },
+        Op::Closure { dst, code } => Quickened::Closure { dst: n(dst), code },
+        Op::DefineNamed { object, key: Key::Name(name), src } => Quickened::DefineNamed { object: n(object), name, src: n(src) },
+        Op::RequireObjectCoercible { src, .. } => Quickened::RequireObjectCoercible { src: n(src) },
+
+        Op::GetNamed { dst, object, key: names::LENGTH } => Quickened::GetLength { dst: n(dst), object: n(object) },
+        Op::GetNamed { dst, object, key: Key::Name(name) } => {
+            Quickened::GetNamed { dst: n(dst), object: n(object), name, cache }
+        }
+        Op::SetNamed { object, key: Key::Name(name), src } => {
+            Quickened::SetNamed { object: n(object), name, src: n(src), cache }
+        }
+        Op::GetComputed { dst, object, key } => Quickened::GetComputed { dst: n(dst), object: n(object), key: n(key) },
+        Op::SetComputed { object, key, src } => Quickened::SetComputed { object: n(object), key: n(key), src: n(src) },
+        Op::GetPrivate { dst, object, name } => {
+            Quickened::GetPrivate { dst: n(dst), object: n(object), name: n(name), cache }
+        }
+        Op::SetPrivate { object, name, src } => {
+            Quickened::SetPrivate { object: n(object), name: n(name), src: n(src), cache }
+        }
+        Op::InitializeFields { constructor, .. } => Quickened::InitializeFields { constructor: n(constructor) },
+        Op::Define { member: Member::Field, enumerable: true, object, key, src } => {
+            Quickened::DefineField { object: n(object), key: n(key), src: n(src) }
+        }
+        _ => return None,
+    })
+}
