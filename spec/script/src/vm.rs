@@ -288,10 +288,17 @@ impl Vm {
         self.heap.allocate(Cell::Object(object))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn object(&self, object: Ref) -> &Object {
         match self.heap.read(object) {
             Cell::Object(object) => object,
+            other => self.vague_array(other),
+        }
+    }
+
+    #[cold]
+    fn vague_array<'cell>(&self, cell: &'cell Cell) -> &'cell Object {
+        match cell {
             Cell::VagueArray(vague) => {
                 self.heap.drift.notice_aloud(vague.origin);
                 &vague.array

@@ -96,7 +96,7 @@ impl Vm {
 
     /// Gives `holder` the very property that `model` has, if it has one.
     pub fn share_property(&mut self, holder: Ref, model: Ref, key: Key) -> bool {
-        let property = self.object(model).properties.get(key).copied();
+        let property = self.object(model).properties.get(key);
         property.map(|property| self.object_mut(holder).properties.insert(key, property)).is_some()
     }
 

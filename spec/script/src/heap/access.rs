@@ -66,13 +66,19 @@ impl Cells for Unwatched<'_> {
     #[inline(always)]
     fn cell_mut(&mut self, cell: Ref) -> Option<&mut Cell> {
         let Heap { main, late, .. } = self.0;
-        let slot = main.slots.get_mut(cell.0 as usize).or_else(|| late.slots.get_mut(super::slots::late_index(cell)))?;
+        let slot = match main.slots.get_mut(cell.0 as usize) {
+            Some(slot) => slot,
+            None => {
+                std::hint::cold_path();
+                late.slots.get_mut(super::slots::late_index(cell))?
+            }
+        };
         if let Slot::Own(content) = slot { Some(content) } else { None }
     }
 
     #[inline(always)]
     fn own_cell(&mut self, cell: Ref) -> Option<&mut Cell> {
-        self.cell_mut(cell)
+        if let Slot::Own(content) = self.0.main.slots.get_mut(cell.0 as usize)? { Some(content) } else { None }
     }
 
     #[inline(always)]

@@ -2,11 +2,13 @@
 
 use std::hash::Hash;
 
+use super::slots::Slot;
 use super::tracer::Mode;
 use super::{Cell, Heap, Tracer};
+use crate::Ref;
 
-/// Below this, a collection costs more than the memory is worth.
-const LEAST_BYTES_BETWEEN_COLLECTIONS: usize = 1 << 20;
+/// Below this, a collection costs more than it saves. Above, the garbage no longer fits the processor's cache.
+const LEAST_BYTES_BETWEEN_COLLECTIONS: usize = 1 << 18;
 
 impl Heap {
     #[inline]
@@ -45,20 +47,22 @@ impl Heap {
 
     /// Frees the loose young cells that the last walk did not reach.
     pub(super) fn sweep(&mut self) {
-        let mut young = std::mem::take(&mut self.young);
-        let mut surviving_bytes = 0;
-        young.retain(|&cell| {
-            let content = self.peek(cell);
-            if self.was_reached(cell) || matches!(content, Cell::Name(_)) {
-                surviving_bytes += content.weight();
-                return true;
+        let (mut surviving_bytes, base) = (0, self.main.base.len());
+        let Heap { young, main, scratch, abandoned, vacancies, .. } = self;
+        young.retain(|&Ref(address)| {
+            let (slot, index) = (&mut main.slots[address as usize], address as usize - base);
+            match slot.content().expect("a listed cell is in use") {
+                content if scratch.marks[index].0 == scratch.walk || matches!(content, Cell::Name(_)) => {
+                    surviving_bytes += content.weight();
+                    return true;
+                }
+                Cell::Coroutine(coroutine) => abandoned.extend(coroutine.awaiting),
+                _ => {}
             }
-            let awaiting = if let Cell::Coroutine(coroutine) = content { coroutine.awaiting } else { None };
-            self.abandoned.extend(awaiting);
-            self.vacate(cell);
+            *slot = Slot::Free;
+            vacancies.add(index);
             false
         });
-        self.young = young;
         self.surviving_bytes =
             surviving_bytes + self.loose_patches.iter().map(|&cell| self.peek(cell).weight()).sum::<usize>();
         self.allocated_bytes = 0;

@@ -111,6 +111,14 @@ pub(super) struct Vacancies {
     cursor: usize,
 }
 
+impl Vacancies {
+    #[inline]
+    pub fn add(&mut self, index: usize) {
+        self.words[index / WORD] |= 1 << (index % WORD);
+        self.cursor = self.cursor.min(index / WORD);
+    }
+}
+
 /// It is out of range for any other address.
 #[inline(always)]
 pub(super) fn late_index(cell: Ref) -> usize {
@@ -234,8 +242,6 @@ impl Heap {
             return;
         };
         self.main.slots[cell.0 as usize] = Slot::Free;
-        let Vacancies { words, cursor } = &mut self.vacancies;
-        words[index / WORD] |= 1 << (index % WORD);
-        *cursor = (index / WORD).min(*cursor);
+        self.vacancies.add(index);
     }
 }

@@ -105,7 +105,7 @@ impl Vm {
 
     #[inline]
     pub(super) fn get_global(&mut self, key: Key) -> JsResult {
-        if let Some(&Property { content: Content::Data(value), .. }) = self.object(GLOBAL).properties.get(key)
+        if let Some(Property { content: Content::Data(value), .. }) = self.object(GLOBAL).properties.get(key)
             && self.lexical(key).is_none()
         {
             return Ok(value);

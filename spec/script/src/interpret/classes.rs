@@ -38,7 +38,7 @@ impl Vm {
     }
 
     fn private_element(&mut self, base: Value, name: Key, verb: &str, preposition: &str) -> JsResult<(Ref, Property)> {
-        let found = base.as_object().and_then(|object| Some((object, *self.object(object).properties.get(name)?)));
+        let found = base.as_object().and_then(|object| Some((object, self.object(object).properties.get(name)?)));
         found.ok_or_else(|| {
             let name = self.key_text(name);
             self.type_error(format!(

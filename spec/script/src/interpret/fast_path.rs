@@ -6,7 +6,7 @@
 
 use super::creation;
 use super::quickened::{Branch, Quickened, Three, WINDOW};
-use super::shortcuts::{self, copy, data, object, strictly_equal, truth, variable, variable_mut};
+use super::shortcuts::{self, copy, object, strictly_equal, truth, variable, variable_mut};
 use super::stack::{Frame, SAFE_FRAMES, Stack};
 use super::watchdog::Watchdog;
 use crate::bytecode::{Code, Comparison, Label, Variable};
@@ -14,7 +14,7 @@ use crate::heap::Cells;
 use crate::object::{InlineCache, Kind};
 use crate::operations::{Arithmetic, as_uint32};
 use crate::realm::Realm;
-use crate::realm::intrinsics::{GLOBAL, OBJECT_PROTOTYPE};
+use crate::realm::intrinsics::{ARRAY_PUSH, GLOBAL, OBJECT_PROTOTYPE};
 use crate::{Key, Ref, Value, Vm, names};
 
 type Window = [Value; WINDOW];
@@ -68,14 +68,19 @@ fn run_fast_path(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, s
                 }
             };
         }
+        // A pair's second instruction. Nothing else reads the register in which the first would have left its operand.
+        macro_rules! skip {
+            () => {
+                rest = rest.as_slice()[1..].iter()
+            };
+        }
         macro_rules! operate {
             ($operator:expr, $it:ident) => {
                 r!($it.dst) = Value::Number($operator.on_numbers(number!($it.left), number!($it.right)))
             };
             ($operator:expr, $it:ident, $right:expr) => {{
-                r!($it.right) = Value::Number($right);
-                rest.next();
                 r!($it.dst) = Value::Number($operator.on_numbers(number!($it.left), $right));
+                skip!();
             }};
         }
         macro_rules! jump {
@@ -90,7 +95,7 @@ fn run_fast_path(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, s
                 if result == $branch.when {
                     jump!($branch.to)
                 } else {
-                    rest.next();
+                    skip!();
                 }
             }};
         }
@@ -164,7 +169,7 @@ fn run_fast_path(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, s
                 }
                 Quickened::GlobalCallee { dst, name, ref cache } => {
                     r!(dst.wrapping_add(1)) = Value::Undefined;
-                    rest.next();
+                    skip!();
                     r!(dst) = *or_stop!(global(heap, realm, name, cache));
                 }
                 Quickened::SetGlobal { name, src, ref cache } => {
@@ -185,8 +190,8 @@ fn run_fast_path(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, s
                 Quickened::ArithmeticNumber(it, operator, right) => operate!(operator, it, right),
                 Quickened::RemainderNumber(it, divisor, right) => match as_uint32(number!(it.left)) {
                     Some(left) => {
-                        (r!(it.right), r!(it.dst)) = (right.into(), (left % divisor).into());
-                        rest.next();
+                        r!(it.dst) = (left % divisor).into();
+                        skip!();
                     }
                     None => operate!(Arithmetic::Remainder, it, right),
                 },
@@ -225,14 +230,12 @@ fn run_fast_path(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, s
                 Quickened::StaticMember { dst, object, cell, name, ref cache } => {
                     let holder = or_stop!(variable(heap, cell));
                     r!(object) = *holder;
-                    rest.next();
+                    skip!();
                     copy(&mut r!(dst), or_stop!(shortcuts::named(heap, holder, name, cache)));
                 }
                 Quickened::SetNamed { object, name, src, ref cache } => {
                     let holder = or_stop!(r!(object).as_object());
-                    if shortcuts::assign(heap, holder, Key::Name(name), cache, &r!(src)).is_none() {
-                        or_stop!(shortcuts::add(heap, holder, name, &r!(src)))
-                    }
+                    or_stop!(shortcuts::assign(heap, holder, Key::Name(name), cache, &r!(src)));
                 }
                 Quickened::GetComputed { dst, object, key } => {
                     let value = or_stop!(shortcuts::computed(heap, &r!(object), &r!(key)));
@@ -246,7 +249,7 @@ fn run_fast_path(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, s
                         break 'fast;
                     };
                     let property = or_stop!(object(heap, holder)).properties.find(cache, Key::Private(name));
-                    copy(&mut r!(dst), or_stop!(property.and_then(data)));
+                    copy(&mut r!(dst), or_stop!(property.flatten()));
                 }
                 Quickened::SetPrivate { object, name, src, ref cache } => {
                     let (Value::Object(holder), Value::Symbol(name)) = (r!(object), r!(name)) else {
@@ -275,16 +278,22 @@ fn run_fast_path(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, s
                     r!(dst) = creation::closure(heap, (id, inner), captures).into();
                 }
 
+                Quickened::Call { dst, first, arguments: 1 } if matches!(r!(first), Value::Object(ARRAY_PUSH)) => {
+                    or_stop!(watchdog.can_spend_unseen().then_some(()));
+                    let length = or_stop!(shortcuts::push(heap, &r!(first.wrapping_add(1)), &r!(first.wrapping_add(2))));
+                    watchdog.spend_unseen();
+                    r!(dst) = length.into();
+                }
                 Quickened::Call { dst, first, arguments } => {
                     let (closure, id, callee) = callee!(first);
                     let this = if callee.reads_this { r!(first.wrapping_add(1)) } else { Value::Undefined };
                     or_stop!((callee.is_quick_to_enter && has_room!() && watchdog.spend_unseen()).then_some(()));
                     enter!((closure, id, callee), this, None, (dst, first, arguments));
                 }
-                Quickened::Construct { dst, first, arguments } => {
+                Quickened::Construct { dst, first, arguments, ref cache } => {
                     let (closure, id, callee) = callee!(first);
                     let new_target = r!(first.wrapping_add(1));
-                    let prototype = or_stop!(prototype_for(heap, &new_target));
+                    let prototype = or_stop!(prototype_for(heap, &new_target, cache));
                     or_stop!((callee.is_quick_to_construct && has_room!() && watchdog.spend_unseen()).then_some(()));
                     let this = creation::ordinary(heap, prototype, ROOM_OF_AN_INSTANCE).into();
                     enter!((closure, id, callee), this, new_target.as_object(), (dst, first, arguments));
@@ -333,14 +342,14 @@ fn capture(heap: &impl Cells, frames: &[Frame], window: &Window, code: &Code) ->
 }
 
 #[inline(always)]
-fn prototype_for(heap: &impl Cells, new_target: &Value) -> Option<Ref> {
+fn prototype_for(heap: &impl Cells, new_target: &Value, cache: &InlineCache) -> Option<Ref> {
     let constructor = object(heap, new_target.as_object()?).filter(|it| matches!(it.kind, Kind::Closure(_)))?;
-    data(constructor.properties.get(names::PROTOTYPE)?)?.as_object()
+    constructor.properties.find(cache, names::PROTOTYPE)??.as_object()
 }
 
 #[inline(always)]
 fn global<'heap>(heap: &'heap impl Cells, realm: &Realm, name: Ref, cache: &InlineCache) -> Option<&'heap Value> {
-    object(heap, GLOBAL)?.properties.find(cache, Key::Name(name)).filter(|_| !realm.may_be_lexical(name)).and_then(data)
+    object(heap, GLOBAL)?.properties.find(cache, Key::Name(name)).filter(|_| !realm.may_be_lexical(name))?
 }
 
 #[inline(always)]

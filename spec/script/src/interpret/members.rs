@@ -22,7 +22,7 @@ impl Vm {
             let Cell::Object(content) = self.heap.read(object) else { return self.member_of_vague_array(object, key) };
             match (&content.kind, key) {
                 (Kind::Ordinary, _) => {
-                    if let Some(&Property { content: Content::Data(value), .. }) = content.properties.get(key) {
+                    if let Some(Property { content: Content::Data(value), .. }) = content.properties.get(key) {
                         return Ok(value);
                     }
                 }
@@ -49,12 +49,7 @@ impl Vm {
                 (Kind::Array(array), Key::Index(index)) => {
                     array.elements.get_mut(index as usize).filter(|old| !matches!(old, Value::Empty))
                 }
-                _ => match content.properties.get_mut(key) {
-                    Some(Property { content: Content::Data(old), attributes: Attributes { writable: true, .. } }) => {
-                        Some(old)
-                    }
-                    _ => None,
-                },
+                _ => content.properties.writable(key),
             };
             if let Some(place) = place {
                 *place = value;

@@ -64,7 +64,7 @@ pub(crate) enum Quickened {
     JumpIf(Near, Test, Label),
     LoopHead,
     Call { dst: Near, first: Near, arguments: u8 },
-    Construct { dst: Near, first: Near, arguments: u8 },
+    Construct { dst: Near, first: Near, arguments: u8, cache: InlineCache },
     Return { src: Near },
 
     NewVariable { dst: Near, value: Near },
@@ -227,7 +227,7 @@ fn single(op: Op, constants: &[Value]) -> Option<Quickened> {
             Quickened::Call { dst: n(dst), first: n(first), arguments: (count - 2) as u8 }
         }
         Op::Construct { dst, operands: Run { first, count: count @ 2.. } } => {
-            Quickened::Construct { dst: n(dst), first: n(first), arguments: (count - 2) as u8 }
+            Quickened::Construct { dst: n(dst), first: n(first), arguments: (count - 2) as u8, cache }
         }
         Op::Return { src } => Quickened::Return { src: n(src) },
 

@@ -4,9 +4,9 @@
 //! on, so that a footprint misses none.
 
 use crate::heap::{Cell, Cells};
-use crate::object::{Attributes, Content, InlineCache, Kind, Object, Property};
+use crate::object::{Attributes, InlineCache, Kind, Object, Properties, Property, is_plain_array};
 use crate::operations::as_uint32;
-use crate::realm::intrinsics::STRING_PROTOTYPE;
+use crate::realm::intrinsics::{GLOBAL, STRING_PROTOTYPE};
 use crate::realm::names;
 use crate::{Key, Ref, Value};
 
@@ -46,11 +46,6 @@ pub(super) fn variable_mut(heap: &mut impl Cells, cell: Ref) -> Option<&mut Valu
     if let Cell::Variable(value) = heap.cell_mut(cell)? { Some(value) } else { None }
 }
 
-#[inline(always)]
-pub(super) fn data(property: &Property) -> Option<&Value> {
-    if let Content::Data(value) = &property.content { Some(value) } else { None }
-}
-
 /// Whether all its properties with names are in its table, leaving aside `length`.
 #[inline(always)]
 fn is_plain(object: &Object) -> bool {
@@ -60,82 +55,98 @@ fn is_plain(object: &Object) -> bool {
 /// A data property, own or inherited. `name` must not be `length`.
 #[inline(always)]
 pub(super) fn named<'heap>(heap: &'heap impl Cells, base: &Value, name: Ref, cache: &InlineCache) -> Option<&'heap Value> {
-    let holder = object(heap, base.as_object().or(matches!(base, Value::String(_)).then_some(STRING_PROTOTYPE))?)?;
-    match holder.properties.at(cache, Key::Name(name)) {
-        Some(property) if matches!(holder.kind, Kind::Ordinary) => data(property),
+    let Value::Object(holder) = *base else { return of_primitive(heap, base, name, cache) };
+    let holder = object(heap, holder)?;
+    match holder.properties.cached(cache, Key::Name(name)) {
+        Some(value) if matches!(holder.kind, Kind::Ordinary) => Some(value),
         _ => search(heap, holder, name, cache),
     }
 }
 
-#[inline(always)]
+#[inline(never)]
+fn of_primitive<'heap>(heap: &'heap impl Cells, base: &Value, name: Ref, cache: &InlineCache) -> Option<&'heap Value> {
+    let prototype = matches!(base, Value::String(_)).then_some(STRING_PROTOTYPE)?;
+    search(heap, object(heap, prototype)?, name, cache)
+}
+
+#[inline(never)]
 fn search<'heap>(heap: &'heap impl Cells, mut holder: &'heap Object, name: Ref, cache: &InlineCache) -> Option<&'heap Value> {
     while is_plain(holder) {
-        if let Some(property) = holder.properties.find(cache, Key::Name(name)) {
-            return data(property);
+        if let Some(data) = holder.properties.find(cache, Key::Name(name)) {
+            return data;
         }
         holder = object(heap, holder.prototype?)?;
     }
     None
 }
 
-/// Assigns an own data property that may be written. `key` must not be an index.
+/// Assigns an own data property that may be written, or adds one. `key` must not be an index.
 #[inline(always)]
 pub(super) fn assign(heap: &mut impl Cells, holder: Ref, key: Key, cache: &InlineCache, value: &Value) -> Option<()> {
     if let Some(Cell::Object(Object { kind: Kind::Ordinary, properties, .. })) = heap.own_cell(holder)
-        && let Some(place) = properties.at_mut(cache, key).and_then(writable)
+        && let Some(place) = properties.cached_mut(cache, key)
     {
         copy(place, value);
         return Some(());
     }
-    place(heap, holder, key, cache).map(|place| copy(place, value))
+    assign_or_add(heap, holder, key, cache, value)
 }
 
-#[inline(always)]
-fn writable(property: &mut Property) -> Option<&mut Value> {
-    match property {
-        Property { content: Content::Data(value), attributes: Attributes { writable: true, .. } } => Some(value),
+#[inline(never)]
+fn assign_or_add(heap: &mut impl Cells, holder: Ref, key: Key, cache: &InlineCache, value: &Value) -> Option<()> {
+    let content = object(heap, holder)?;
+    match (content.properties.find(cache, key), key) {
+        // A write makes a frozen cell part of the state, and what is assigned to a host's object mostly goes to a setter.
+        (Some(_), _) if is_plain(content) && content.properties.is_cached_for_writing(cache, key) => {
+            object_mut(heap, holder)?.properties.cached_mut(cache, key).map(|place| copy(place, value))
+        }
+        (None, Key::Name(name)) if holder != GLOBAL => add(heap, holder, name, value),
         _ => None,
     }
 }
 
-#[inline(always)]
-fn place<'heap>(heap: &'heap mut impl Cells, holder: Ref, key: Key, cache: &InlineCache) -> Option<&'heap mut Value> {
-    // A write makes a frozen cell part of the state, and what is assigned to a host's object mostly goes to a setter.
-    let content = object(heap, holder)?;
-    if !matches!(content.kind, Kind::Ordinary) || content.properties.at(cache, key).is_none() {
-        content.properties.find(cache, key).filter(|it| it.attributes.writable && is_plain(content))?;
-    }
-    writable(object_mut(heap, holder)?.properties.at_mut(cache, key)?)
-}
-
 /// Assigns a property that an ordinary object lacks, if none of its prototypes has a say.
-#[inline(never)]
-pub(super) fn add(heap: &mut impl Cells, target: Ref, name: Ref, value: &Value) -> Option<()> {
-    let mut link = Some(target);
+#[inline(always)]
+fn add(heap: &mut impl Cells, target: Ref, name: Ref, value: &Value) -> Option<()> {
+    let is_silent = |it: &&Object| matches!(it.kind, Kind::Ordinary) && !it.has_gaps;
+    let mut link = object(heap, target).filter(is_silent).filter(|it| it.extensible)?.prototype;
     while let Some(holder) = link {
-        let holder = object(heap, holder).filter(|it| matches!(it.kind, Kind::Ordinary) && !it.has_gaps)?;
-        link = holder.properties.get(Key::Name(name)).is_none().then_some(holder.prototype)?;
+        link = object(heap, holder).filter(is_silent).filter(|it| !it.properties.has(Key::Name(name)))?.prototype;
     }
-    append(heap, target, name, value)
+    append(object_mut(heap, target)?, name, value);
+    heap.grow_by(Properties::ENTRY_BYTES);
+    Some(())
 }
 
 /// Defines a field that an ordinary object lacks.
 #[inline(never)]
 pub(super) fn define(heap: &mut impl Cells, target: &Value, name: Ref, value: &Value) -> Option<()> {
-    let target = target.as_object()?;
-    object(heap, target)
-        .filter(|it| matches!(it.kind, Kind::Ordinary) && it.properties.get(Key::Name(name)).is_none())?;
-    append(heap, target, name, value)
+    // The general loop would write to it in any case.
+    let target = object_mut(heap, target.as_object()?)?;
+    let is_fit = matches!(target.kind, Kind::Ordinary) && target.extensible && !target.properties.has(Key::Name(name));
+    is_fit.then(|| append(target, name, value))?;
+    heap.grow_by(Properties::ENTRY_BYTES);
+    Some(())
 }
 
 #[inline(always)]
-fn append(heap: &mut impl Cells, target: Ref, name: Ref, value: &Value) -> Option<()> {
-    object(heap, target).filter(|it| it.extensible)?;
+fn append(target: &mut Object, name: Ref, value: &Value) {
     let mut copied = Value::Undefined;
     copy(&mut copied, value);
-    object_mut(heap, target)?.properties.push(Key::Name(name), Property::data(copied, Attributes::PLAIN));
-    heap.grow_by(size_of::<(Key, Property)>());
-    Some(())
+    target.properties.push(Key::Name(name), Property::data(copied, Attributes::PLAIN));
+}
+
+/// `Array.prototype.push` of one value, on a plain array. Returns the new length.
+#[inline(never)]
+pub(super) fn push(heap: &mut impl Cells, array: &Value, value: &Value) -> Option<u32> {
+    let array = array.as_object()?;
+    is_plain_array(object(heap, array)?, |link| object(heap, link)).then_some(())?;
+    let Kind::Array(array) = &mut object_mut(heap, array)?.kind else { return None };
+    let length = array.length.checked_add(1)?;
+    array.length = length;
+    array.elements.push(*value);
+    heap.grow_by(size_of::<Value>());
+    Some(length)
 }
 
 #[inline(always)]

@@ -71,11 +71,16 @@ pub(crate) struct Watchdog {
 }
 
 impl Watchdog {
-    /// Spends a unit, unless that is the one after which the allowance must be checked.
+    /// Whether the next unit is not the one after which the allowance must be checked.
+    #[inline(always)]
+    pub(super) fn can_spend_unseen(&self) -> bool {
+        self.spent.wrapping_add(1) < self.next_check
+    }
+
+    /// Spends a unit, if it is not.
     #[inline(always)]
     pub(super) fn spend_unseen(&mut self) -> bool {
-        let spent = self.spent.wrapping_add(1);
-        (spent < self.next_check).then(|| self.spent = spent).is_some()
+        self.can_spend_unseen().then(|| self.spent += 1).is_some()
     }
 
     /// Passes a safe point, if there is nothing to do there but count it.

@@ -28,7 +28,7 @@ impl Vm {
 
     pub(super) fn exotic_property(&mut self, object: Ref, key: Key) -> JsResult<Option<Property>> {
         let content = self.object(object);
-        let stored = || content.properties.get(key).copied();
+        let stored = || content.properties.get(key);
         Ok(match (&content.kind, key) {
             (Kind::Array(array), Key::Index(index)) => match array.elements.get(index as usize) {
                 None | Some(Value::Empty) => stored(),

@@ -55,7 +55,7 @@ impl Vm {
                 self.exotic_property(object, key)
             }
             Kind::Record(..) if content.is_legacy => self.legacy_property(object, key),
-            _ => Ok(content.properties.get(key).copied()),
+            _ => Ok(content.properties.get(key)),
         }
     }
 
@@ -152,7 +152,7 @@ impl Vm {
                     self.exotic_property(holder, key)?
                 }
                 Kind::Record(..) if content.is_legacy => self.legacy_property(holder, key)?,
-                _ => content.properties.get(key).copied(),
+                _ => content.properties.get(key),
             };
             if let Some(property) = property {
                 return self.property_value(property, receiver);
@@ -217,7 +217,7 @@ impl Vm {
         let existing = match self.object(object).kind {
             Kind::Proxy(proxy) => return self.proxy_delete(proxy, key),
             Kind::View(view) if self.view_element(view, key).is_some() => return Ok(false),
-            Kind::Namespace => self.object(object).properties.get(key).copied(),
+            Kind::Namespace => self.object(object).properties.get(key),
             _ => self.get_own_property(object, key)?,
         };
         if existing.is_none_or(|property| property.attributes.configurable) {

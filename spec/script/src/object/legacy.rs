@@ -37,7 +37,7 @@ impl Vm {
     }
 
     pub(super) fn legacy_property(&mut self, record: Ref, key: Key) -> JsResult<Option<Property>> {
-        let (hooks, stored) = (self.hooks(record), self.object(record).properties.get(key).copied());
+        let (hooks, stored) = (self.hooks(record), self.object(record).properties.get(key));
         let mut chain = std::iter::successors(Some(record), |&link| self.object(link).prototype);
         let is_hidden = !hooks.overrides && chain.any(|link| self.object(link).properties.get(key).is_some());
         if stored.is_some() || is_hidden || !key.is_string() {

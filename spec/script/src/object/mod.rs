@@ -9,6 +9,7 @@ mod internal;
 mod legacy;
 mod properties;
 mod proxy;
+mod table;
 
 use std::sync::Arc;
 
@@ -17,7 +18,8 @@ pub(crate) use collection::{Collection, Cursor, CursorYields};
 pub(crate) use element_type::ElementType;
 pub use legacy::Legacy;
 pub use properties::{Attributes, Descriptor};
-pub(crate) use properties::{Content, InlineCache, Properties, Property};
+pub(crate) use properties::{Content, Property};
+pub(crate) use table::{InlineCache, Properties};
 
 use crate::builtins::regexp::Pattern;
 use crate::bytecode::CodeId;
@@ -148,4 +150,21 @@ impl Object {
         };
         (2 * self.properties.len() + items) * size_of::<Value>()
     }
+}
+
+/// Whether it is an array that can grow, and that stores all its elements densely, with none lent by a prototype.
+#[inline(always)]
+pub(crate) fn is_plain_array<'heap>(object: &Object, read: impl Fn(Ref) -> Option<&'heap Object>) -> bool {
+    let Kind::Array(array) = &object.kind else { return false };
+    let is_dense = array.elements.len() == array.length as usize && object.properties.has_no_index();
+    let (mut is_plain, mut link) = (is_dense && object.extensible && array.length_is_writable, object.prototype);
+    while is_plain && let Some(prototype) = link {
+        let Some(prototype) = read(prototype) else { return false };
+        let has_none_inside = match &prototype.kind {
+            Kind::Array(array) => array.length == 0,
+            kind => matches!(kind, Kind::Ordinary),
+        };
+        (is_plain, link) = (has_none_inside && prototype.properties.has_no_index(), prototype.prototype);
+    }
+    is_plain
 }

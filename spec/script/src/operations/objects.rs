@@ -153,6 +153,17 @@ impl Vm {
             self.append(object, &[value]);
             return Ok(());
         }
+        // `map` fills an array that has its length from the start.
+        if let Object { kind: Kind::Array(array), extensible: true, properties, .. } = self.object(object)
+            && key == Key::Index(array.elements.len() as u32)
+            && array.elements.len() < array.length as usize
+            && properties.has_no_index()
+            && let Kind::Array(array) = &mut self.object_mut(object).kind
+        {
+            array.elements.push(value);
+            self.heap.charge(size_of::<Value>());
+            return Ok(());
+        }
         self.define_property_or_throw(object, key, Descriptor::data(value, Attributes::PLAIN))
     }
 

@@ -3,8 +3,8 @@
 use super::array_like::{ArrayLike, safe_length};
 use super::copying::copy_range;
 use crate::object::{Kind, Object};
-use crate::realm::intrinsics::ARRAY_PROTOTYPE;
-use crate::{Call, JsResult, Key, Ref, Value, Vm};
+use crate::realm::intrinsics::{ARRAY_PROTOTYPE, ARRAY_PUSH};
+use crate::{Call, JsResult, Value, Vm};
 
 pub(super) fn install(vm: &mut Vm) {
     vm.define_methods(
@@ -13,13 +13,17 @@ pub(super) fn install(vm: &mut Vm) {
             ("copyWithin", 2, copy_within),
             ("fill", 1, fill),
             ("pop", 0, |vm, call| remove_one(vm, call, |length| length - 1)),
-            ("push", 1, |vm, call| insert_arguments(vm, call, |length| length)),
+            ("push", 1, push),
             ("reverse", 0, reverse),
             ("shift", 0, |vm, call| remove_one(vm, call, |_| 0)),
             ("splice", 2, splice),
             ("unshift", 1, |vm, call| insert_arguments(vm, call, |_| 0)),
         ],
     );
+    // The fast path knows it by its address.
+    let push = vm.new_function("push", 1, push, &[]);
+    vm.make_intrinsic(ARRAY_PUSH, push);
+    vm.put(ARRAY_PROTOTYPE, "push", ARRAY_PUSH, crate::Attributes::HIDDEN);
 }
 
 fn copy_within(vm: &mut Vm, call: &Call) -> JsResult {
@@ -59,6 +63,10 @@ fn remove_one(vm: &mut Vm, call: &Call, position: fn(u64) -> u64) -> JsResult {
     let removed = this.get(vm, position(this.length))?;
     replace_range(vm, this, position(this.length), 1, &[])?;
     Ok(removed)
+}
+
+fn push(vm: &mut Vm, call: &Call) -> JsResult {
+    insert_arguments(vm, call, |length| length)
 }
 
 fn insert_arguments(vm: &mut Vm, call: &Call, position: fn(u64) -> u64) -> JsResult {
@@ -130,18 +138,5 @@ fn is_plain(vm: &Vm, this: ArrayLike) -> bool {
 }
 
 fn is_plain_array(vm: &Vm, object: &Object) -> bool {
-    let stores_no_index = |object: &Object| object.properties.iter().all(|(key, _)| !matches!(key, Key::Index(_)));
-    let lends_no_element = |link: Ref| {
-        let prototype = vm.object(link);
-        let has_none_inside = match &prototype.kind {
-            Kind::Array(array) => array.length == 0,
-            kind => matches!(kind, Kind::Ordinary),
-        };
-        has_none_inside && stores_no_index(prototype)
-    };
-    let Kind::Array(array) = &object.kind else { return false };
-    (object.extensible && array.length_is_writable)
-        && array.elements.len() == array.length as usize
-        && stores_no_index(object)
-        && std::iter::successors(object.prototype, |&link| vm.object(link).prototype).all(lends_no_element)
+    crate::object::is_plain_array(object, |link| Some(vm.object(link)))
 }
