@@ -1,9 +1,12 @@
 //! The two ways in which the interpreter's fast path reaches cells: through the gateway, or, while nothing watches the
 //! heap, directly.
 
+use std::mem::{forget, replace};
+
 use super::slots::Slot;
 use super::{Cell, Heap};
-use crate::Ref;
+use crate::object::Object;
+use crate::{Ref, Value};
 
 pub(crate) trait Cells {
     fn cell(&self, cell: Ref) -> Option<&Cell>;
@@ -11,7 +14,10 @@ pub(crate) trait Cells {
     fn cell_mut(&mut self, cell: Ref) -> Option<&mut Cell>;
     /// A cell that can be written with no copy made and no note taken.
     fn own_cell(&mut self, cell: Ref) -> Option<&mut Cell>;
-    fn allocate(&mut self, content: Cell) -> Ref;
+    /// A blank cell, to be filled in. One that was built elsewhere would be copied just after it was written, which
+    /// stalls a processor.
+    fn new_object(&mut self) -> (Ref, &mut Object);
+    fn new_variable(&mut self) -> (Ref, &mut Value);
     fn grow_by(&mut self, bytes: usize);
     fn wants_collection(&self) -> bool;
 }
@@ -32,8 +38,17 @@ impl Cells for &mut Heap {
         None
     }
 
-    fn allocate(&mut self, content: Cell) -> Ref {
-        Heap::allocate(self, content)
+    #[inline(always)]
+    fn new_object(&mut self) -> (Ref, &mut Object) {
+        let cell = self.allocate(Cell::Object(Object::BLANK));
+        let Slot::Own(Cell::Object(object)) = self.slot_mut(cell) else { unreachable!("it is new") };
+        (cell, object)
+    }
+
+    fn new_variable(&mut self) -> (Ref, &mut Value) {
+        let cell = self.allocate(Cell::Variable(Value::Empty));
+        let Slot::Own(Cell::Variable(value)) = self.slot_mut(cell) else { unreachable!("it is new") };
+        (cell, value)
     }
 
     fn grow_by(&mut self, bytes: usize) {
@@ -82,8 +97,19 @@ impl Cells for Unwatched<'_> {
     }
 
     #[inline(always)]
-    fn allocate(&mut self, content: Cell) -> Ref {
-        self.0.allocate_young(content)
+    fn new_object(&mut self) -> (Ref, &mut Object) {
+        let (cell, slot) = self.0.take_slot();
+        forget(replace(slot, const { Slot::Own(Cell::Object(Object::BLANK)) }));
+        let Slot::Own(Cell::Object(object)) = slot else { unreachable!("it is new") };
+        (cell, object)
+    }
+
+    #[inline(always)]
+    fn new_variable(&mut self) -> (Ref, &mut Value) {
+        let (cell, slot) = self.0.take_slot();
+        forget(replace(slot, const { Slot::Own(Cell::Variable(Value::Empty)) }));
+        let Slot::Own(Cell::Variable(value)) = slot else { unreachable!("it is new") };
+        (cell, value)
     }
 
     #[inline(always)]

@@ -102,21 +102,22 @@ impl Heap {
         if self.is_extending {
             return self.allocate_late(content);
         }
-        let cell = self.allocate_young(content);
+        self.allocated_bytes += content.weight() - size_of::<Cell>();
+        let (cell, slot) = self.take_slot();
+        std::mem::forget(std::mem::replace(slot, Slot::Own(content)));
         if self.is_watched {
             self.note_write(cell, true);
         }
         cell
     }
 
+    /// For a new young cell. The slot owns nothing, so its old content is forgotten, which is quicker than to drop it.
     #[inline(always)]
-    fn allocate_young(&mut self, content: Cell) -> Ref {
-        self.allocated_bytes += content.weight();
+    fn take_slot(&mut self) -> (Ref, &mut Slot) {
+        self.allocated_bytes += size_of::<Cell>();
         let cell = self.take_vacancy();
         self.young.push(cell);
-        // A vacant slot owns nothing, and a call to drop it would keep the cell from being built in its place.
-        std::mem::forget(std::mem::replace(&mut self.main.slots[cell.0 as usize], Slot::Own(content)));
-        cell
+        (cell, &mut self.main.slots[cell.0 as usize])
     }
 
     #[cold]

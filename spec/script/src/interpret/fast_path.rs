@@ -146,9 +146,10 @@ fn run_fast_path(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, s
                 Quickened::Constant { dst, index } => r!(dst) = code.constants[index as usize],
                 Quickened::Move { dst, src } => match r!(src) {
                     Value::Number(number) => r!(dst) = Value::Number(number * 1.0),
+                    Value::Object(Ref(address)) => r!(dst) = Value::Object(Ref(address.rotate_left(0))),
                     _ => r!(dst) = r!(src),
                 },
-                Quickened::This { dst } => r!(dst) = or_stop!(frames.last().map(|it| it.this).filter(|it| it.is_object())),
+                Quickened::This { dst } => r!(dst) = or_stop!(frames.last().and_then(|it| it.this.as_object())).into(),
                 Quickened::Callee { dst } => r!(dst) = or_stop!(frames.last()).closure.into(),
                 Quickened::LoadStatic { dst, cell } => copy(&mut r!(dst), or_stop!(variable(heap, cell))),
                 Quickened::Load { dst, variable: it } => {
@@ -170,7 +171,7 @@ fn run_fast_path(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, s
                 Quickened::GlobalCallee { dst, name, ref cache } => {
                     r!(dst.wrapping_add(1)) = Value::Undefined;
                     skip!();
-                    r!(dst) = *or_stop!(global(heap, realm, name, cache));
+                    copy(&mut r!(dst), or_stop!(global(heap, realm, name, cache)));
                 }
                 Quickened::SetGlobal { name, src, ref cache } => {
                     or_stop!((!realm.may_be_lexical(name)).then_some(()));
@@ -229,7 +230,7 @@ fn run_fast_path(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, s
                 }
                 Quickened::StaticMember { dst, object, cell, name, ref cache } => {
                     let holder = or_stop!(variable(heap, cell));
-                    r!(object) = *holder;
+                    copy(&mut r!(object), holder);
                     skip!();
                     copy(&mut r!(dst), or_stop!(shortcuts::named(heap, holder, name, cache)));
                 }
@@ -268,7 +269,7 @@ fn run_fast_path(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, s
                 Quickened::DefineNamed { object, name, src } => or_stop!(shortcuts::define(heap, &r!(object), name, &r!(src))),
                 Quickened::RequireObjectCoercible { src } => or_stop!((!r!(src).is_nullish()).then_some(())),
 
-                Quickened::NewVariable { dst, value } => r!(dst) = creation::variable(heap, r!(value)).into(),
+                Quickened::NewVariable { dst, value } => r!(dst) = creation::variable(heap, &r!(value)).into(),
                 Quickened::NewObject { dst, room } => r!(dst) = creation::ordinary(heap, OBJECT_PROTOTYPE, room).into(),
                 Quickened::NewArray { dst, room } => r!(dst) = creation::array(heap, room).into(),
                 Quickened::Push { array, src } => or_stop!(creation::push(heap, &r!(array), &r!(src))),

@@ -10,13 +10,14 @@ use crate::realm::intrinsics::{GLOBAL, STRING_PROTOTYPE};
 use crate::realm::names;
 use crate::{Key, Ref, Value};
 
-/// `*place = *value`. A number has just been written as a tag and a float, and a processor stalls if it must read two
-/// such stores as one.
+/// `*place = *value`. A value has often just been written as a tag and a payload, and a processor stalls if it must read
+/// two such stores as one.
 #[inline(always)]
 pub(super) fn copy(place: &mut Value, value: &Value) {
+    // The product and the rotation cost nothing, but are removed too late for the compiler to merge the cases again.
     match *value {
-        // The product costs nothing, but is removed too late for the compiler to merge the two cases again.
         Value::Number(number) => *place = Value::Number(number * 1.0),
+        Value::Object(Ref(address)) => *place = Value::Object(Ref(address.rotate_left(0))),
         _ => *place = *value,
     }
 }
@@ -131,9 +132,7 @@ pub(super) fn define(heap: &mut impl Cells, target: &Value, name: Ref, value: &V
 
 #[inline(always)]
 fn append(target: &mut Object, name: Ref, value: &Value) {
-    let mut copied = Value::Undefined;
-    copy(&mut copied, value);
-    target.properties.push(Key::Name(name), Property::data(copied, Attributes::PLAIN));
+    copy(target.properties.push(Key::Name(name), Property::data(Value::Undefined, Attributes::PLAIN)), value);
 }
 
 /// `Array.prototype.push` of one value, on a plain array. Returns the new length.
@@ -144,7 +143,7 @@ pub(super) fn push(heap: &mut impl Cells, array: &Value, value: &Value) -> Optio
     let Kind::Array(array) = &mut object_mut(heap, array)?.kind else { return None };
     let length = array.length.checked_add(1)?;
     array.length = length;
-    array.elements.push(*value);
+    copy(array.elements.push(Value::Undefined), value);
     heap.grow_by(size_of::<Value>());
     Some(length)
 }

@@ -14,9 +14,9 @@ pub(crate) struct Elements {
 }
 
 impl Elements {
-    #[inline]
-    pub fn push(&mut self, value: Value) {
-        self.values.push(value);
+    #[inline(always)]
+    pub fn push(&mut self, value: Value) -> &mut Value {
+        self.values.push_mut(value)
     }
 
     pub fn extend(&mut self, values: &[Value]) {

@@ -78,6 +78,13 @@ pub(crate) struct Array {
     pub length_is_writable: bool,
 }
 
+impl Array {
+    #[inline(always)]
+    pub fn of(elements: Vec<Value>) -> Self {
+        Array { length: elements.len() as u32, elements: elements.into(), length_is_writable: true }
+    }
+}
+
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Closure {
     pub code: CodeId,
@@ -113,30 +120,39 @@ pub(crate) struct Proxy {
 }
 
 impl Object {
+    pub const BLANK: Self = Object::new(None, Kind::Ordinary);
+
     #[inline(always)]
-    pub fn new(prototype: Option<Ref>, kind: Kind) -> Self {
+    pub const fn new(prototype: Option<Ref>, kind: Kind) -> Self {
         Object {
             prototype,
             extensible: true,
             has_gaps: false,
             is_legacy: false,
-            properties: Properties::default(),
+            properties: Properties::EMPTY,
             kind,
         }
     }
 
     #[inline(always)]
     pub fn array(elements: Vec<Value>) -> Self {
-        let array = Array { length: elements.len() as u32, elements: elements.into(), length_is_writable: true };
-        Object::new(Some(intrinsics::ARRAY_PROTOTYPE), Kind::Array(array))
+        Object::new(Some(intrinsics::ARRAY_PROTOTYPE), Kind::Array(Array::of(elements)))
     }
 
     /// With the two properties that every function starts with.
     #[inline(always)]
     pub fn function(prototype: Ref, kind: Kind, length: u32, name: Value) -> Self {
-        let entry = |key, value| (key, Property::data(value, Attributes::READ_ONLY));
-        let properties = Properties::of([entry(names::LENGTH, length.into()), entry(names::NAME, name)]);
-        Object { properties, ..Object::new(Some(prototype), kind) }
+        let mut function = Object::new(Some(prototype), kind);
+        function.begin_function(length, name, 0);
+        function
+    }
+
+    /// Gives it those, and `room` for more.
+    #[inline(always)]
+    pub fn begin_function(&mut self, length: u32, name: Value, room: usize) {
+        self.properties.make_room(2 + room);
+        self.properties.push(names::LENGTH, Property::data(length.into(), Attributes::READ_ONLY));
+        self.properties.push(names::NAME, Property::data(name, Attributes::READ_ONLY));
     }
 
     #[inline(always)]

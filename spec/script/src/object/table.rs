@@ -1,0 +1,323 @@
+//! The ordered table of an object's own properties.
+//!
+//! Engines keep keys in shapes that objects share, so that one comparison proves an inline cache right (Chambers, Ungar and
+//! Lee, *An Efficient Implementation of SELF*, 1989). Here each entry has its key and its attributes in one word, which
+//! takes one comparison too, and needs no table of shapes that the threads of a search would share.
+
+use std::hash::{Hash, Hasher};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use rustc_hash::FxHashMap;
+
+use super::{Attributes, Content, Property};
+use crate::{Key, Ref, Value};
+
+/// The low half of an entry's head is its key's address or index. The rest are these.
+const INDEX: u64 = 1 << 32;
+const SYMBOL: u64 = 2 << 32;
+const PRIVATE: u64 = 3 << 32;
+const KEY: u64 = (1 << 34) - 1;
+const ACCESSOR: u64 = 1 << 34;
+const READ_ONLY: u64 = 1 << 35;
+const ENUMERABLE: u64 = 1 << 36;
+const CONFIGURABLE: u64 = 1 << 37;
+
+/// The head of a removed entry. No array index is this large.
+const GAP: u64 = INDEX | u32::MAX as u64;
+
+#[inline(always)]
+fn bits_of(key: Key) -> u64 {
+    match key {
+        Key::Name(Ref(address)) => address.into(),
+        Key::Index(index) => INDEX | u64::from(index),
+        Key::Symbol(Ref(address)) => SYMBOL | u64::from(address),
+        Key::Private(Ref(address)) => PRIVATE | u64::from(address),
+    }
+}
+
+/// In a table's filter. All indices share the lowest.
+#[inline(always)]
+fn filter_bit(key: u64) -> u64 {
+    if key & PRIVATE == INDEX { 1 } else { (1 << (key % 64)).max(2) }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    head: u64,
+    /// For an accessor, a number whose two halves are the addresses of its functions, each plus one.
+    value: Value,
+}
+
+impl Entry {
+    #[inline(always)]
+    fn new(key: u64, Property { content, attributes }: Property) -> Self {
+        let flag = |is_set: bool, flag: u64| u64::from(is_set) * flag;
+        let (kind, value) = match content {
+            Content::Data(value) => (0, value),
+            Content::Accessor { get, set } => {
+                let [get, set] = [get, set].map(|function| function.map_or(0, |Ref(address)| u64::from(address) + 1));
+                (ACCESSOR, Value::Number(f64::from_bits(get << 32 | set)))
+            }
+        };
+        let Attributes { writable, enumerable, configurable } = attributes;
+        let flags = flag(!writable, READ_ONLY) | flag(enumerable, ENUMERABLE) | flag(configurable, CONFIGURABLE);
+        Entry { head: key | kind | flags, value }
+    }
+
+    #[inline]
+    fn key(&self) -> Key {
+        match (self.head & PRIVATE, self.head as u32) {
+            (0, address) => Key::Name(Ref(address)),
+            (INDEX, index) => Key::Index(index),
+            (SYMBOL, address) => Key::Symbol(Ref(address)),
+            (_, address) => Key::Private(Ref(address)),
+        }
+    }
+
+    #[inline(always)]
+    fn property(&self) -> Property {
+        let has = |flag: u64| self.head & flag != 0;
+        let content = match self.value {
+            Value::Number(pair) if has(ACCESSOR) => {
+                let function = |half: u64| (half as u32).checked_sub(1).map(Ref);
+                Content::Accessor { get: function(pair.to_bits() >> 32), set: function(pair.to_bits()) }
+            }
+            value => Content::Data(value),
+        };
+        let (writable, enumerable, configurable) = (!has(READ_ONLY), has(ENUMERABLE), has(CONFIGURABLE));
+        Property { content, attributes: Attributes { writable, enumerable, configurable } }
+    }
+
+    /// Equal strings at two addresses count as different, and so do values that a state's identity may renumber.
+    fn is_same(&self, other: &Entry) -> bool {
+        self.head == other.head
+            && match (self.value, other.value) {
+                (Value::Number(one), Value::Number(other)) => one.to_bits() == other.to_bits(),
+                (Value::Id(_) | Value::Vague(..) | Value::Symbolic(_), _) => false,
+                (one, other) => one == other,
+            }
+    }
+}
+
+impl Hash for Entry {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u8((self.head >> KEY.count_ones()) as u8);
+        self.key().hash(state);
+        match self.property().content {
+            Content::Data(value) => value.hash(state),
+            Content::Accessor { get, set } => (get, set).hash(state),
+        }
+    }
+}
+
+/// Properties in order of creation. Most objects have so few that a scan beats hashing.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Properties {
+    entries: Vec<Entry>,
+    /// A Bloom filter of the keys that it has ever had. Most looks at an object's own table are for a key that is not
+    /// there: a method's, or one about to be added.
+    filter: u64,
+    /// Only once there are many. A removal then leaves a [`GAP`], so that emptying an object that serves as a
+    /// dictionary takes linear time.
+    large: Option<Box<Large>>,
+}
+
+#[derive(Clone, Debug)]
+struct Large {
+    places: FxHashMap<u64, usize>,
+    /// So many entries are as they were when the heap was frozen. The global object has hundreds, and every walk of a
+    /// state would compare them.
+    untouched: usize,
+}
+
+/// Where in its table an instruction last found its property. It is checked against the key at each use, so it can be
+/// anything, and is no part of a state.
+#[derive(Debug, Default)]
+pub(crate) struct InlineCache(AtomicU32);
+
+impl InlineCache {
+    #[inline(always)]
+    fn place(&self) -> usize {
+        self.0.load(Ordering::Relaxed) as usize
+    }
+}
+
+impl Properties {
+    const FEW: usize = 10;
+    pub const EMPTY: Self = Properties { entries: Vec::new(), filter: 0, large: None };
+    pub const ENTRY_BYTES: usize = size_of::<Entry>();
+
+    /// It must be empty.
+    #[inline(always)]
+    pub fn make_room(&mut self, entries: usize) {
+        self.entries = Vec::with_capacity(entries);
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.large.as_ref().map_or(self.entries.len(), |large| large.places.len())
+    }
+
+    #[inline(always)]
+    pub fn has_no_index(&self) -> bool {
+        self.filter & filter_bit(INDEX) == 0 || self.iter().all(|(key, _)| !matches!(key, Key::Index(_)))
+    }
+
+    #[inline(always)]
+    fn place(&self, key: u64) -> Option<usize> {
+        if self.filter & filter_bit(key) == 0 { None } else { self.search(key) }
+    }
+
+    #[inline(never)]
+    fn search(&self, key: u64) -> Option<usize> {
+        match &self.large {
+            None => self.entries.iter().position(|entry| entry.head & KEY == key),
+            Some(large) => large.places.get(&key).copied(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn has(&self, key: Key) -> bool {
+        self.place(bits_of(key)).is_some()
+    }
+
+    #[inline(always)]
+    pub fn get(&self, key: Key) -> Option<Property> {
+        self.place(bits_of(key)).map(|place| self.entries[place].property())
+    }
+
+    /// The value of a data property that may be written.
+    #[inline]
+    pub fn writable(&mut self, key: Key) -> Option<&mut Value> {
+        let entry = self.place(bits_of(key)).map(|place| self.touch(place))?;
+        (entry.head & (ACCESSOR | READ_ONLY) == 0).then_some(&mut entry.value)
+    }
+
+    #[inline(always)]
+    fn touch(&mut self, place: usize) -> &mut Entry {
+        if let Some(large) = &mut self.large {
+            large.untouched = large.untouched.min(place);
+        }
+        &mut self.entries[place]
+    }
+
+    /// For another object, of whose base it knows nothing.
+    pub fn copy(&self) -> Self {
+        let mut copy = self.clone();
+        copy.large.iter_mut().for_each(|large| large.untouched = 0);
+        copy
+    }
+
+    /// Call it when these become the base's.
+    pub fn mark_frozen(&mut self) {
+        if let Some(large) = &mut self.large {
+            large.untouched = self.entries.iter().take_while(|it| it.head != GAP && it.is_same(it)).count();
+        }
+    }
+
+    /// The value of a data property, if it is where `cache` says.
+    #[inline(always)]
+    pub fn cached(&self, cache: &InlineCache, key: Key) -> Option<&Value> {
+        let entry = self.entries.get(cache.place())?;
+        (entry.head & (KEY | ACCESSOR) == bits_of(key)).then_some(&entry.value)
+    }
+
+    /// Whether it is there, and may be written.
+    #[inline(always)]
+    pub fn is_cached_for_writing(&self, cache: &InlineCache, key: Key) -> bool {
+        self.entries.get(cache.place()).is_some_and(|entry| entry.head & (KEY | ACCESSOR | READ_ONLY) == bits_of(key))
+    }
+
+    #[inline(always)]
+    pub fn cached_mut(&mut self, cache: &InlineCache, key: Key) -> Option<&mut Value> {
+        let place = cache.place();
+        let head = self.entries.get(place)?.head;
+        (head & (KEY | ACCESSOR | READ_ONLY) == bits_of(key)).then(|| &mut self.touch(place).value)
+    }
+
+    /// `None` if there is no such property, and `Some(None)` if it is an accessor. It corrects `cache`.
+    #[inline(always)]
+    pub fn find(&self, cache: &InlineCache, key: Key) -> Option<Option<&Value>> {
+        if let Some(value) = self.cached(cache, key) {
+            return Some(Some(value));
+        }
+        let place = self.place(bits_of(key))?;
+        cache.0.store(place as u32, Ordering::Relaxed);
+        let entry = &self.entries[place];
+        Some((entry.head & ACCESSOR == 0).then_some(&entry.value))
+    }
+
+    pub fn insert(&mut self, key: Key, property: Property) {
+        match self.place(bits_of(key)) {
+            Some(place) => *self.touch(place) = Entry::new(bits_of(key), property),
+            None => _ = self.push(key, property),
+        }
+    }
+
+    /// Adds a property that is known to be new, and returns the place of its value.
+    #[inline(always)]
+    pub fn push(&mut self, key: Key, property: Property) -> &mut Value {
+        let key = bits_of(key);
+        self.filter |= filter_bit(key);
+        if self.entries.len() >= Self::FEW || self.large.is_some() {
+            self.index_next(key);
+        }
+        &mut self.entries.push_mut(Entry::new(key, property)).value
+    }
+
+    #[inline(never)]
+    fn index_next(&mut self, key: u64) {
+        if self.large.is_none() {
+            self.index();
+        }
+        self.large.iter_mut().for_each(|large| _ = large.places.insert(key, self.entries.len()));
+    }
+
+    pub fn remove(&mut self, key: Key) {
+        let key = bits_of(key);
+        let Some(Large { places, untouched }) = self.large.as_deref_mut() else {
+            return self.entries.retain(|entry| entry.head & KEY != key);
+        };
+        let Some(place) = places.remove(&key) else { return };
+        *untouched = 0;
+        self.entries[place] = Entry { head: GAP, value: Value::Undefined };
+        if self.entries.len() > 2 * places.len() {
+            self.entries.retain(|entry| entry.head != GAP);
+            self.index();
+        }
+    }
+
+    fn index(&mut self) {
+        let places = self.entries.iter().map(|entry| entry.head & KEY).zip(0..).collect();
+        self.large = Some(Box::new(Large { places, untouched: 0 }));
+    }
+
+    fn entries_from(&self, start: usize) -> impl Iterator<Item = &Entry> {
+        self.entries[start..].iter().filter(|entry| entry.head != GAP)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Key, Property)> {
+        self.entries_from(0).map(|entry| (entry.key(), entry.property()))
+    }
+
+    /// Hashes the same information as `hash`, given `base`: what is still in its place is left out.
+    pub fn hash_changes(&self, base: &Properties, state: &mut impl Hasher) {
+        let untouched = self.large.as_ref().map_or(0, |large| large.untouched);
+        debug_assert!(self.entries[..untouched].iter().zip(&base.entries).all(|(it, old)| it.is_same(old)));
+        let mut base = base.entries_from(untouched);
+        for (place, entry) in (untouched + 1..).zip(self.entries_from(untouched)) {
+            if !base.next().is_some_and(|old| old.is_same(entry)) {
+                (place, entry).hash(state);
+            }
+        }
+        (0_usize, self.len()).hash(state);
+    }
+}
+
+impl Hash for Properties {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.len().hash(state);
+        self.entries_from(0).for_each(|entry| entry.hash(state));
+    }
+}
