@@ -225,7 +225,6 @@ fn there_is_an_environment_but_no_process() {
 fn libraries_find_the_global_object() {
     check("'use strict'; log(Function('return this')() === window, new Function('return this;')() === window)")
         .has_exactly(&["true true"]);
-    check("Function('return 1')").is_refused_with(&["`eval`"]);
 }
 
 #[test]

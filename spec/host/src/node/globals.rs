@@ -13,7 +13,6 @@ const OF_BROWSERS: &str = "window document location history alert confirm prompt
     dispatchEvent postMessage requestAnimationFrame cancelAnimationFrame requestIdleCallback cancelIdleCallback \
     reportError scheduler Worker XMLHttpRequest MutationObserver ResizeObserver IntersectionObserver HTMLElement";
 
-/// Old libraries take its absence for leave to use `eval`.
 fn install_navigator(vm: &mut Vm) {
     let get: NativeFn = |vm, call| {
         vm.assume("`navigator` describes Node 26 in English, on Linux with 4 cores.");
