@@ -16,6 +16,7 @@ mod heap;
 mod inspect;
 mod interpret;
 mod jobs;
+mod memo;
 mod modules;
 mod object;
 mod operations;

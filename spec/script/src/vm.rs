@@ -11,6 +11,7 @@ use num_bigint::BigInt;
 use crate::builtins::regexp::PatternCache;
 use crate::heap::{Cell, Heap, Symbol, WeakRefs};
 use crate::interpret::{Log, Stack, Watchdog};
+use crate::memo::Memos;
 use crate::modules::DynamicImport;
 use crate::object::{Kind, Object};
 use crate::realm::{self, Realm};
@@ -124,6 +125,7 @@ pub struct Vm {
     pub(crate) joining: Vec<Ref>,
     pub(crate) log: Option<Box<Log>>,
     pub(crate) weak_refs: WeakRefs,
+    pub(crate) memos: Memos,
     ids_leaked: std::cell::Cell<bool>,
 }
 
@@ -151,6 +153,7 @@ impl Vm {
             joining: Vec::new(),
             log: None,
             weak_refs: WeakRefs::default(),
+            memos: Memos::default(),
             ids_leaked: false.into(),
         }
     }

@@ -16,7 +16,7 @@ macro_rules! parts {
 
 const PARTS: &[(&str, &str)] = parts!(
     "abort" "assert" "assertion-error" "async-hooks" "buffer" "buffer-memory" "context" "crypto" "deep-equal" "diagnostics" "emitter"
-    "encodings" "errors" "events" "fs" "fs-arguments" "fs-contents" "fs-operations" "fs-pool" "fs-promises" "fs-stats" "fs-streams" "fs-tree" "mock"
+    "encodings" "errors" "events" "fs" "fs-arguments" "fs-contents" "fs-folder" "fs-operations" "fs-pool" "fs-promises" "fs-stats" "fs-streams" "fs-tree" "mock"
     "mock-timers" "module" "natives" "os" "path" "platform" "readline" "stream" "stream-duplex" "stream-finished"
     "stream-iterate" "stream-life" "stream-pipe" "stream-pipeline" "stream-readable" "stream-writable" "string-decoder"
     "test" "test-context" "test-runnable" "test-tree" "timers" "types" "url" "util"

@@ -1,131 +1,93 @@
-//! `process` as an `EventEmitter`. The host fires its events, so it keeps the listeners itself.
+//! `process` as an `EventEmitter`. The class is that of the `events` module, which is loaded only if a run uses one of
+//! its members here. Until then `process` inherits from an object that stands in for the class's prototype.
 
-use loopcheck_script::{Abrupt, Call, JsResult, Ref, Value, Vm};
+use loopcheck_script::{Attributes, Call, JsResult, NativeFn, Ref, Value, Vm};
 
+use super::manual;
 use super::process::PROCESS;
-use super::{manual, process, required_function};
-use crate::api::{browser, intrinsic};
+use crate::api::{browser, intrinsic, keep};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Listener {
-    event: Value,
-    function: Ref,
-    is_once: bool,
-}
+const METHODS: &str = "addListener emit eventNames getMaxListeners listenerCount listeners off on once prependListener \
+    prependOnceListener rawListeners removeAllListeners removeListener setMaxListeners";
+const OWN_WARNING_LISTENER: &str = "onWarning";
 
-impl std::hash::Hash for Listener {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        (self.event, self.function, self.is_once).hash(state);
+pub(super) fn install(vm: &mut Vm, process: Ref) {
+    let (prototype, stand_in) = (vm.new_object(), vm.new_object());
+    vm.inherit(process, prototype);
+    vm.inherit(prototype, stand_in);
+    let get: NativeFn = |vm, call| load(vm, call).and_then(|name| vm.get(call.this, name.as_str()));
+    let set: NativeFn = |vm, call| {
+        let (name, this) = (load(vm, call)?, vm.to_object(call.this)?);
+        vm.set(this, name.as_str(), call.argument(0)).map(|()| Value::Undefined)
+    };
+    for name in METHODS.split_ascii_whitespace() {
+        let captured = [vm.string(name), stand_in.into()];
+        vm.define_accessor(stand_in, name, get, Some(set), &captured);
     }
+
+    // Node's own listeners. It writes a warning to the standard error, which is no line of an outcome.
+    let watch_signal: NativeFn = |vm, call| {
+        if vm.describe(call.argument(0)).starts_with("SIG") {
+            vm.assume("No signal reaches the process.");
+        }
+        Ok(Value::Undefined)
+    };
+    let ignore: NativeFn = |_, _| Ok(Value::Undefined);
+    let on_warning = vm.new_function(OWN_WARNING_LISTENER, 1, ignore, &[]);
+    keep(vm, OWN_WARNING_LISTENER, on_warning);
+    let listeners = [
+        ("newListener", vm.new_function("startListeningIfSignal", 1, watch_signal, &[])),
+        ("removeListener", vm.new_function("stopListeningIfSignal", 1, ignore, &[])),
+        ("warning", on_warning),
+    ];
+    let events = vm.object_create(None);
+    listeners.into_iter().for_each(|(event, listener)| vm.put(events, event, listener, Attributes::PLAIN));
+    vm.put(process, "_events", events, Attributes::PLAIN);
+    vm.put(process, "_eventsCount", listeners.len(), Attributes::PLAIN);
 }
 
-pub(super) fn install(vm: &mut Vm, holder: Ref) {
-    vm.define_methods(
-        holder,
-        &[
-            ("on", 2, |vm, call| add(vm, call, false, false)),
-            ("addListener", 2, |vm, call| add(vm, call, false, false)),
-            ("once", 2, |vm, call| add(vm, call, true, false)),
-            ("prependListener", 2, |vm, call| add(vm, call, false, true)),
-            ("prependOnceListener", 2, |vm, call| add(vm, call, true, true)),
-            ("off", 2, remove),
-            ("removeListener", 2, remove),
-            ("removeAllListeners", 1, remove_all),
-            ("emit", 1, emit_by_hand),
-            ("listenerCount", 1, |vm, call| Ok((listeners(vm, call.argument(0)).len() as u32).into())),
-            ("listeners", 1, |vm, call| {
-                let functions = listeners(vm, call.argument(0)).iter().map(|it| it.function.into()).collect();
-                Ok(vm.new_array(functions).into())
-            }),
-            // The limit only decides when a warning is written to the standard error.
-            ("setMaxListeners", 1, |_, call| Ok(call.this)),
-        ],
-    );
+/// Loads the class, and returns the name of the member that was asked for.
+fn load(vm: &mut Vm, call: &Call) -> JsResult<String> {
+    let ([name, stand_in], class) = (vm.captured(call), vm.require(0, "node:events".into())?);
+    let (name, stand_in) = (vm.to_text(name)?, vm.to_object(stand_in)?);
+    // Whatever else has come to inherit from the stand-in finds the member there from now on.
+    let member = vm.get(class, "prototype").and_then(|prototype| vm.get(prototype, name.as_str()))?;
+    vm.put(stand_in, name.as_str(), member, Attributes::PLAIN);
+    Ok(name)
 }
 
-fn listeners(vm: &mut Vm, event: Value) -> Vec<Listener> {
-    let mut listeners = process(vm).listeners.clone();
-    listeners.retain(|listener| vm.strict_equals(listener.event, event));
-    listeners
+fn peek(vm: &mut Vm, holder: Ref, name: &str) -> Option<Value> {
+    let key = vm.key(name);
+    vm.peek_property(holder, key).filter(|value| value.is_object())
+}
+
+/// A function, or an array of several. It is `None` if the program has no listener for the event.
+fn listeners(vm: &mut Vm, event: &str) -> Option<Value> {
+    let events = peek(vm, intrinsic(vm, PROCESS), "_events")?.as_object()?;
+    peek(vm, events, event).filter(|&it| it != intrinsic(vm, OWN_WARNING_LISTENER).into())
 }
 
 pub(super) fn is_heard(vm: &mut Vm, event: &str) -> bool {
-    let event = vm.string(event);
-    !listeners(vm, event).is_empty()
+    listeners(vm, event).is_some()
 }
 
-fn add(vm: &mut Vm, call: &Call, is_once: bool, goes_first: bool) -> JsResult {
-    let (event, function) = (call.argument(0), required_function(vm, "listener", call.argument(1))?);
-    match vm.describe(event) {
-        name if name.starts_with("SIG") => vm.assume("No signal reaches the process."),
-        name if name == "newListener" || name == "removeListener" => {
-            return Err(vm.unsupported(format!("the `{name}` event of `process`")));
-        }
-        _ => {}
-    }
-    let known = listeners(vm, event).len();
-    refuse_leak_warning(vm, known)?;
-    let listeners = &mut process(vm).listeners;
-    let (count, listener) = (listeners.len(), Listener { event, function: crate::work::object(function), is_once });
-    listeners.insert(if goes_first { 0 } else { count }, listener);
-    vm.spend(count as u64).map(|()| call.this)
-}
-
-/// Only an `EventEmitter` keeps its limit and warns of a leak. Elsewhere that matters if the program listens for it.
+/// An `EventTarget` keeps no limit and does not warn of a leak. That matters only if the program listens for it.
 pub(super) fn refuse_leak_warning(vm: &mut Vm, listeners: usize) -> JsResult<()> {
     const USUAL_LIMIT: usize = 10;
     if listeners == USUAL_LIMIT && is_heard(vm, "warning") {
-        return Err(
-            vm.unsupported("listening for `warning` while an `EventTarget` or `process` has 11 listeners for an event")
-        );
+        return Err(vm.unsupported("listening for `warning` while an `EventTarget` has 11 listeners for an event"));
     }
     Ok(())
 }
 
-/// Takes out the last that is like it, and says whether there was one.
-fn take_out(vm: &mut Vm, listener: Listener) -> bool {
-    let listeners = &mut process(vm).listeners;
-    listeners.iter().rposition(|other| *other == listener).map(|index| listeners.remove(index)).is_some()
-}
-
-fn remove(vm: &mut Vm, call: &Call) -> JsResult {
-    let function = required_function(vm, "listener", call.argument(1))?;
-    let found = listeners(vm, call.argument(0)).into_iter().rfind(|listener| function == listener.function.into());
-    found.into_iter().for_each(|listener| _ = take_out(vm, listener));
-    Ok(call.this)
-}
-
-fn remove_all(vm: &mut Vm, call: &Call) -> JsResult {
-    let unwanted =
-        if call.arguments.is_empty() { process(vm).listeners.clone() } else { listeners(vm, call.argument(0)) };
-    process(vm).listeners.retain(|listener| !unwanted.contains(listener));
-    Ok(call.this)
-}
-
-fn emit_by_hand(vm: &mut Vm, call: &Call) -> JsResult {
-    let was_heard = call_listeners(vm, call.argument(0), call.rest(1))?;
-    if !was_heard && vm.describe(call.argument(0)) == "error" {
-        return Err(Abrupt::Throw(call.argument(1)));
-    }
-    Ok(was_heard.into())
-}
-
-/// Says whether the event had listeners.
+/// Calls `process.emit`, which the program may have replaced. Says whether the event had listeners.
 pub(super) fn emit(vm: &mut Vm, event: &str, arguments: &[Value]) -> JsResult<bool> {
-    let event = vm.string(event);
-    call_listeners(vm, event, arguments)
-}
-
-fn call_listeners(vm: &mut Vm, event: Value, arguments: &[Value]) -> JsResult<bool> {
-    let listeners = listeners(vm, event);
-    if listeners.len() > 1 {
+    let (process, listeners) = (intrinsic(vm, PROCESS), listeners(vm, event));
+    if listeners.is_none() && peek(vm, process, "emit").is_none() {
+        return Ok(false);
+    } else if listeners.is_some_and(|it| !vm.is_callable(it)) {
         browser(vm).cite(&manual::NODE_NO_LISTENER_CHECKPOINT);
     }
-    for &listener in &listeners {
-        if listener.is_once {
-            take_out(vm, listener);
-        }
-        vm.call(listener.function.into(), intrinsic(vm, PROCESS).into(), arguments)?;
-    }
-    Ok(!listeners.is_empty())
+    let arguments = [&[vm.string(event)], arguments].concat();
+    vm.invoke(process, "emit", &arguments).map(|was_heard| vm.to_boolean(was_heard))
 }

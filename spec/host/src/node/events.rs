@@ -1,5 +1,7 @@
 //! Where Node's `EventTarget` and `AbortSignal` depart from the DOM's: <https://nodejs.org/api/events.html#eventtarget-and-event-api>
 
+use std::collections::VecDeque;
+
 use loopcheck_script::{Abrupt, Attributes, Call, ErrorKind, JsResult, Key, Ref, Value, Vm};
 
 use super::{coded_error, emitter, ending, wrong_type};
@@ -27,7 +29,7 @@ pub(crate) fn make_unstoppable(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 /// Leaves the listeners that are still called once the event is stopped, and says whether there are any.
-pub(crate) fn keep_unstoppable(vm: &mut Vm, listeners: &mut Vec<Ref>) -> bool {
+pub(crate) fn keep_unstoppable(vm: &mut Vm, listeners: &mut VecDeque<Ref>) -> bool {
     let name = (browser(vm).scope == Scope::Node).then(|| Key::Private(intrinsic(vm, UNSTOPPABLE)));
     listeners.retain(|&listener| name.is_some_and(|name| vm.peek_property(listener, name).is_some()));
     !listeners.is_empty()
@@ -35,11 +37,16 @@ pub(crate) fn keep_unstoppable(vm: &mut Vm, listeners: &mut Vec<Ref>) -> bool {
 
 /// Node takes no snapshot: just before it calls a listener, it looks at what follows that one. So a listener that is
 /// added during a dispatch is called, unless the last one added it. `waiting` has the last first.
-pub(crate) fn look_ahead(vm: &mut Vm, fired: Ref, listener: Ref, waiting: &mut Vec<Ref>) -> JsResult<()> {
+pub(crate) fn look_ahead(vm: &mut Vm, fired: Ref, listener: Ref, waiting: &mut VecDeque<Ref>) -> JsResult<()> {
     if browser(vm).scope == Scope::Node {
         let (target, name) = (object(vm.slot(fired, event::CURRENT_TARGET)), vm.slot(fired, event::TYPE));
-        *waiting =
-            target::listeners_for(vm, target, name)?.into_iter().rev().take_while(|&it| it != listener).collect();
+        while waiting.pop_front_if(|it| target::is_removed(vm, *it)).is_some() {}
+        while waiting.pop_back_if(|it| target::is_removed(vm, *it)).is_some() {}
+        let newest = waiting.front().copied().unwrap_or(listener);
+        target::listeners_after(vm, target, name, Some(newest))?
+            .into_iter()
+            .rev()
+            .for_each(|it| waiting.push_front(it));
     }
     Ok(())
 }

@@ -42,7 +42,6 @@ pub(crate) struct Process {
     evaluation: Option<Ref>,
     /// Promises that a listener for rejections gave a handler before their own turn in that report.
     handled_unreported: Vec<Ref>,
-    listeners: Vec<emitter::Listener>,
     /// The timers that have been made into numbers, and can be cleared by those.
     numbered_timers: Vec<(Handle, Ref)>,
     ports: Vec<ports::Port>,
@@ -74,7 +73,6 @@ impl Process {
             event_loop: NodeLoop::new(settings),
             evaluation: None,
             handled_unreported: Vec::new(),
-            listeners: Vec::new(),
             numbered_timers: Vec::new(),
             ports: Vec::new(),
             open_line: String::new(),

@@ -14,11 +14,11 @@ const VERSION: &str = "26.10.0";
 const EXECUTABLE: &str = "/usr/bin/node";
 
 const MISSING: &str = "abort allowedNodeEnvironmentFlags availableMemory binding chdir config constrainedMemory cpuUsage \
-    debugPort dlopen eventNames execve features finalization getActiveResourcesInfo getBuiltinModule getMaxListeners \
+    debugPort dlopen execve features finalization getActiveResourcesInfo getBuiltinModule \
     getegid geteuid getgid getgroups getuid hasUncaughtExceptionCaptureCallback initgroups kill loadEnvFile mainModule \
-    memoryUsage moduleLoadList openStdin ppid rawListeners reallyExit ref report resourceUsage setSourceMapsEnabled \
+    memoryUsage moduleLoadList openStdin ppid reallyExit ref report resourceUsage setSourceMapsEnabled \
     setUncaughtExceptionCaptureCallback addUncaughtExceptionCaptureCallback setegid seteuid setgid setgroups setuid \
-    sourceMapsEnabled stdin threadCpuUsage umask unref _events _exiting _getActiveHandles _getActiveRequests _rawDebug \
+    sourceMapsEnabled stdin threadCpuUsage umask unref _exiting _getActiveHandles _getActiveRequests _rawDebug \
     _tickCallback";
 
 pub(super) fn install(vm: &mut Vm) {

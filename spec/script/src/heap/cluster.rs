@@ -76,6 +76,7 @@ impl Vm {
     }
 
     pub fn resume_footprint(&mut self, footprint: Footprint) {
+        self.heap.era += 1;
         (self.heap.footprint, self.heap.is_watched) = (Some(footprint.into()), true);
     }
 

@@ -69,6 +69,7 @@ impl Heap {
     }
 
     fn sweep(&mut self) {
+        self.era += 1;
         let mut young = std::mem::take(&mut self.young);
         let mut surviving_bytes = 0;
         young.retain(|&cell| {

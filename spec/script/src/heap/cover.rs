@@ -63,6 +63,7 @@ impl Heap {
     }
 
     pub fn start_trail(&mut self) {
+        self.era += 1;
         (self.trail, self.is_watched) = (Some(RefCell::default()), true);
     }
 

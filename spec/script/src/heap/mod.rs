@@ -78,6 +78,8 @@ pub(crate) struct Heap {
     trail: Option<RefCell<cover::Trail>>,
     /// Whether there is a footprint or a trail.
     is_watched: bool,
+    /// Changes whenever an address may get another meaning, or a footprint or a trail begins. No memo outlasts it.
+    pub era: u64,
     pub drift: Drift,
     allocated_bytes: usize,
     surviving_bytes: usize,

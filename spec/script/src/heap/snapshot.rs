@@ -34,6 +34,7 @@ impl Heap {
     }
 
     pub fn restore(&mut self, snapshot: &Snapshot) {
+        self.era += 1;
         while let Some(cell) = self.young.pop() {
             self.free(cell);
         }

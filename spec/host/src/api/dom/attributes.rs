@@ -5,7 +5,7 @@
 use loopcheck_script::{JsResult, JsString, Ref, Value, Vm};
 
 use super::node::*;
-use super::{callbacks, collections, mutation, reactions};
+use super::{answers, callbacks, ids, mutation, reactions};
 use crate::work::object;
 
 fn each(vm: &Vm, element: Ref) -> impl Iterator<Item = Ref> {
@@ -51,10 +51,12 @@ pub(super) fn set_prefix(vm: &mut Vm, node: Ref, prefix: Option<&str>) {
 
 /// "Handle attribute changes". An absent value is null.
 fn announce(vm: &mut Vm, element: Ref, attribute: Ref, old: Value, new: Value) -> JsResult<()> {
-    collections::forget_answers(vm);
+    let name = local_name(vm, attribute);
+    ids::attribute_changed(vm, element, &name);
+    answers::attribute_changed(vm, element, &name);
     mutation::queue_attribute_record(vm, element, attribute, old)?;
     if vm.slot(attribute, NAMESPACE).is_nullish() {
-        reactions::attribute_changed(vm, element, &local_name(vm, attribute), old, new)?;
+        reactions::attribute_changed(vm, element, &name, old, new)?;
     }
     callbacks::attribute_changed(vm, element, attribute, [old, new])
 }

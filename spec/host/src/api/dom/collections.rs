@@ -2,16 +2,13 @@
 //!
 //! <https://dom.spec.whatwg.org/#old-style-collections>
 
-use std::hash::{Hash, Hasher};
-use std::sync::Arc;
-
-use loopcheck_script::{Attributes, Call, JsResult, JsString, Key, Legacy, Ref, Value, Vm, intrinsics, names};
+use loopcheck_script::{Attributes, Call, JsResult, Key, Legacy, Ref, Value, Vm, intrinsics, names};
 
 use super::binding::{Member::*, *};
 use super::node::*;
-use super::node_members::is_html_in_html;
-use super::{attributes, forms, options, selector};
-use crate::api::{browser, prototype_of};
+use super::queries::{Query, Question, is_named};
+use super::{answers, forms};
+use crate::api::prototype_of;
 use crate::work::object;
 
 pub(super) const CLASS: &str = "Collection";
@@ -21,31 +18,12 @@ const QUERY: usize = 0;
 const ROOT: usize = 1;
 const ARGUMENT: usize = 2;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Query {
-    Static,
-    ChildNodes,
-    Children,
-    Attributes,
-    Tag,
-    /// The argument is a local name, a space and a namespace.
-    TagInNamespace,
-    Classes,
-    Name,
-    Selector,
-    Controls,
-    NamedControls,
-    Labels,
-    Options,
-    SelectedOptions,
-    TableRows,
-}
-
 /// Each query in its order, with the interface of its collections.
-const QUERIES: [(Query, &str); 15] = [
+const QUERIES: [(Query, &str); 16] = [
     (Query::Static, "NodeList"),
     (Query::ChildNodes, "NodeList"),
     (Query::Children, "HTMLCollection"),
+    (Query::ChildrenNamed, "HTMLCollection"),
     (Query::Attributes, "NamedNodeMap"),
     (Query::Tag, "HTMLCollection"),
     (Query::TagInNamespace, "HTMLCollection"),
@@ -147,107 +125,35 @@ pub(super) fn subject(vm: &Vm, list: Ref) -> Ref {
     object(vm.slot(list, ROOT))
 }
 
+fn question(vm: &Vm, list: Ref) -> Question {
+    let argument = string(vm, vm.slot(list, ARGUMENT)).to_string();
+    Question { query: query(vm, list), root: subject(vm, list), argument }
+}
+
 fn length(vm: &mut Vm, list: Ref) -> JsResult {
-    Ok(if query(vm, list) == Query::Static { items(vm, vm.slot(list, ROOT)).len() } else { answer(vm, list)?.len() }
-        .into())
+    if query(vm, list) == Query::Static {
+        return Ok(items(vm, vm.slot(list, ROOT)).len().into());
+    }
+    answers::look_up(vm, question(vm, list), None).map(|(length, _)| length.into())
 }
 
 fn item(vm: &mut Vm, list: Ref, index: u32) -> JsResult<Option<Ref>> {
     if query(vm, list) == Query::Static {
         return Ok(items(vm, vm.slot(list, ROOT)).get(index as usize).copied().map(object));
     }
-    Ok(answer(vm, list)?.get(index as usize).copied())
+    answers::look_up(vm, question(vm, list), Some(index as usize)).map(|(_, node)| node)
 }
 
-/// The latest answers to live collections, without which a loop over one is quadratic. They follow from the heap, and
-/// so are no part of a state: a copy is empty.
-#[derive(Debug, Default)]
-pub(super) struct Answers(Vec<(Question, Arc<[Ref]>)>);
-
-type Question = (Query, Ref, JsString);
-
-impl Answers {
-    const MOST: usize = 8;
-}
-
-impl Clone for Answers {
-    fn clone(&self) -> Self {
-        Answers::default()
-    }
-}
-
-impl Hash for Answers {
-    fn hash<H: Hasher>(&self, _: &mut H) {}
-}
-
-/// Call it when a node changes, and when one is made, since it may have the address of an old one.
-pub(super) fn forget_answers(vm: &mut Vm) {
-    browser(vm).world.dom.answers.0.clear();
-}
-
-fn answer(vm: &mut Vm, list: Ref) -> JsResult<Arc<[Ref]>> {
-    let question = (query(vm, list), subject(vm, list), string(vm, vm.slot(list, ARGUMENT)));
-    if let Some((_, nodes)) = browser(vm).world.dom.answers.0.iter().find(|(known, _)| *known == question) {
-        return Ok(Arc::clone(nodes));
-    }
-    let nodes: Arc<[Ref]> = nodes(vm, list)?.into();
-    let answers = &mut browser(vm).world.dom.answers.0;
-    answers.truncate(Answers::MOST - 1);
-    answers.insert(0, (question, Arc::clone(&nodes)));
-    Ok(nodes)
-}
-
-pub(super) fn has_class(vm: &Vm, element: Ref, class: &str) -> bool {
-    let is_quirky = has_flag(vm, node_document(vm, element), Rare::IsQuirky);
-    let is_it = |it: &str| if is_quirky { it.eq_ignore_ascii_case(class) } else { it == class };
-    attributes::get(vm, element, "class").is_some_and(|all| all.split_ascii_whitespace().any(is_it))
+/// The length of the collection that [`live`] would give for no argument, and its node at `index`.
+pub(super) fn look_up(vm: &mut Vm, query: Query, root: Ref, index: Option<usize>) -> JsResult<(usize, Option<Ref>)> {
+    answers::look_up(vm, Question { query, root, argument: String::new() }, index)
 }
 
 pub(super) fn nodes(vm: &mut Vm, list: Ref) -> JsResult<Vec<Ref>> {
     if query(vm, list) == Query::Static {
         return Ok(objects(vm, vm.slot(list, ROOT)));
     }
-    let (root, argument) = (subject(vm, list), string(vm, vm.slot(list, ARGUMENT)).to_string());
-    let elements = |vm: &mut Vm, test: &dyn Fn(&Vm, Ref) -> bool| {
-        select(vm, root, |vm, it| it != root && is_element(vm, it) && test(vm, it))
-    };
-    let found: Vec<Ref> = match query(vm, list) {
-        Query::Static | Query::ChildNodes => children(vm, root).collect(),
-        Query::Children => children(vm, root).filter(|&it| is_element(vm, it)).collect(),
-        Query::Attributes => attributes::list(vm, root),
-        Query::Tag => {
-            let lower = argument.to_ascii_lowercase();
-            let wanted = |vm: &Vm, it| if is_html_in_html(vm, it) { &lower } else { &argument };
-            elements(vm, &|vm, it| argument == "*" || has_name(vm, it, wanted(vm, it)))?
-        }
-        Query::TagInNamespace => {
-            let (name, space) = argument.split_once(' ').unwrap_or_default();
-            let fits = |wanted: &str, own: String| wanted == "*" || wanted == own;
-            elements(vm, &|vm, it| fits(name, local_name(vm, it)) && fits(space, namespace(vm, it)))?
-        }
-        Query::Classes => {
-            let classes: Vec<&str> = argument.split_ascii_whitespace().collect();
-            elements(vm, &|vm, it| !classes.is_empty() && classes.iter().all(|class| has_class(vm, it, class)))?
-        }
-        Query::Name => elements(vm, &|vm, it| attributes::equals(vm, it, "name", &argument))?,
-        Query::Selector => selector::known(vm, root, &argument)?,
-        Query::Controls => forms::controls(vm, root)?,
-        Query::NamedControls => {
-            forms::controls(vm, root)?.into_iter().filter(|&it| is_named(vm, it, &argument)).collect()
-        }
-        Query::Labels => forms::labels(vm, root)?,
-        Query::Options => options::list(vm, root),
-        Query::SelectedOptions => options::selected(vm, root),
-        Query::TableRows => {
-            let groups = [":scope > thead > tr", ":scope > tr, :scope > tbody > tr", ":scope > tfoot > tr"];
-            groups.iter().map(|group| selector::known(vm, root, group)).collect::<JsResult<Vec<_>>>()?.concat()
-        }
-    };
-    vm.spend(found.len() as u64 / 4).map(|()| found)
-}
-
-pub(super) fn is_named(vm: &Vm, element: Ref, name: &str) -> bool {
-    !name.is_empty() && ["id", "name"].iter().any(|key| attributes::equals(vm, element, key, name))
+    question(vm, list).walk(vm).map(|(nodes, _)| nodes)
 }
 
 /// A form's control of this name, or the list of them.

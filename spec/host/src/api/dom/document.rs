@@ -6,9 +6,10 @@ use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Call, JsResult, Ref, Value, Vm};
 
 use super::binding::{Member::*, *};
-use super::collections::{self, Query};
+use super::collections;
 use super::element::{valid_name, validate_and_extract};
 use super::node::*;
+use super::queries::Query;
 use super::tree::{self, By};
 use super::{attributes, custom, edits, focus, node_members, parse, reflect};
 use crate::api::{prototype_for_new, prototype_of};
@@ -172,7 +173,8 @@ fn new_data(vm: &mut Vm, owner: Ref, kind: Kind, data: Value) -> JsResult<Ref> {
 }
 
 pub(super) fn by_id(vm: &mut Vm, root: Ref, id: &str) -> JsResult<Option<Ref>> {
-    find(vm, root, |vm, it| !id.is_empty() && attributes::equals(vm, it, "id", id))
+    let has_id = |vm: &Vm, it| !id.is_empty() && attributes::equals(vm, it, "id", id);
+    super::ids::search(vm, root, (id, 1), has_id).map(|mut found| found.pop())
 }
 
 fn is_shown(vm: &mut Vm, this: Ref) -> bool {

@@ -6,9 +6,10 @@ use loopcheck_script::{Call, JsResult, Ref, Value, Vm};
 
 use super::attributes;
 use super::binding::{Member::*, *};
-use super::collections::{self, Query};
+use super::collections;
 use super::node::*;
 use super::node_members::{is_html_in_html, node_name};
+use super::queries::Query;
 use super::{fire, focus};
 use crate::api::browser;
 use crate::work::{Steps, object};

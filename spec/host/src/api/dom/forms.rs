@@ -5,10 +5,11 @@
 use loopcheck_script::{Call, JsResult, Ref, Value, Vm};
 
 use super::binding::{Member::*, *};
-use super::collections::{self, Query};
+use super::collections;
 use super::fire::in_order;
 use super::fire::{self, BUBBLES, CANCELABLE};
 use super::node::*;
+use super::queries::Query;
 use super::reflect::{control_type, keyword};
 use super::{attributes, disclosure, fields, options, validity};
 use crate::work::{Steps, object};

@@ -11,7 +11,7 @@ use selectors::matching::{ElementSelectorFlags, MatchingContext};
 use super::node::*;
 use super::node_members::{is_html_in_html, next_element};
 use super::selector::Word;
-use super::{attributes, collections, fields, focus, forms};
+use super::{attributes, fields, focus, forms, queries};
 
 /// Descendant combinators can take exponential time, so a search gives up here.
 pub(super) const MOST_STEPS: u64 = 50_000_000;
@@ -128,7 +128,7 @@ impl selectors::Element for Subject<'_> {
     }
 
     fn has_class(&self, name: &Word, _: CaseSensitivity) -> bool {
-        collections::has_class(self.vm, self.node, &name.0)
+        queries::has_class(self.vm, self.node, &name.0)
     }
 
     fn is_empty(&self) -> bool {

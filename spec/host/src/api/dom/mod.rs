@@ -4,6 +4,7 @@
 //! other files are tables of members, which `binding` installs.
 
 mod activation;
+mod answers;
 pub(crate) mod attributes;
 mod binding;
 pub(crate) mod callbacks;
@@ -20,6 +21,7 @@ mod fire;
 mod focus;
 pub(crate) mod forms;
 mod gestures;
+mod ids;
 mod interfaces;
 mod keys;
 pub(crate) mod manual;
@@ -30,12 +32,14 @@ pub(crate) mod node;
 mod node_members;
 mod options;
 pub(crate) mod parse;
+mod queries;
 mod rare;
 mod reactions;
 mod reflect;
 mod selector;
 mod serialize;
 mod sheets;
+mod sorted;
 mod storage;
 mod style;
 mod tables;
@@ -91,7 +95,6 @@ pub(crate) struct State {
     /// The next frame is to fire `scroll` at these.
     scrolled: Vec<Ref>,
     user: user::User,
-    answers: collections::Answers,
     callbacks: callbacks::Queues,
     cookies: cookies::Jar,
 }

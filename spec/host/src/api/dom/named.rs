@@ -5,20 +5,21 @@
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{JsResult, Key, Legacy, Ref, Value, Vm};
 
+use super::attributes;
 use super::binding::new_legacy;
-use super::collections::{self, Query};
+use super::collections;
+use super::ids::{self, NAMED_BY_NAME};
 use super::node::*;
-use super::{attributes, forms, options};
+use super::queries::Query;
 use crate::api::prototype_of;
 
 const WINDOW_PROPERTIES: &str = "WindowProperties";
-const NAMED_BY_NAME: &str = "embed form img object";
 
 const OF_WINDOW: Legacy = Legacy {
     get: |vm, _, key| {
         let name = vm.key_text(key);
-        let found =
-            select(vm, document(vm), |vm, it| attributes::equals(vm, it, "id", &name) || is_exposed_as(vm, it, &name))?;
+        let is_named = |vm: &Vm, it| attributes::equals(vm, it, "id", &name) || is_exposed_as(vm, it, &name);
+        let found = ids::search(vm, document(vm), (&name, 2), is_named)?;
         // A member of the real window would hide the element.
         let is_visible = !found.is_empty() && !name.is_empty() && !vm.is_lacking(GLOBAL, key);
         Ok(is_visible.then(|| one_or_all(vm, &found, &name, true)))
@@ -63,16 +64,15 @@ fn one_or_all(vm: &mut Vm, found: &[Ref], name: &str, counts_ids: bool) -> Value
 
 fn of_document(vm: &mut Vm, _: Ref, key: Key) -> JsResult<Option<Value>> {
     let name = vm.key_text(key);
-    let found = select(vm, document(vm), |vm, it| is_exposed_as(vm, it, &name))?;
+    let found = ids::search(vm, document(vm), (&name, 2), |vm, it| is_exposed_as(vm, it, &name))?;
     Ok((!found.is_empty()).then(|| one_or_all(vm, &found, &name, false)))
 }
 
 fn of_node(vm: &mut Vm, element: Ref, key: Key) -> JsResult<Option<Value>> {
-    let list = match (is(vm, element, "form"), key) {
-        (true, Key::Index(_)) => forms::controls(vm, element)?,
-        (true, _) => return collections::named_control(vm, element, &vm.key_text(key)),
-        (false, Key::Index(_)) => options::list(vm, element),
-        (false, _) => Vec::new(),
-    };
-    Ok(if let Key::Index(index) = key { list.get(index as usize).map(|&it| it.into()) } else { None })
+    let query = if is(vm, element, "form") { Query::Controls } else { Query::Options };
+    match key {
+        Key::Index(index) => Ok(collections::look_up(vm, query, element, Some(index as usize))?.1.map(Value::Object)),
+        _ if query == Query::Controls => collections::named_control(vm, element, &vm.key_text(key)),
+        _ => Ok(None),
+    }
 }

@@ -8,7 +8,6 @@ use std::iter::successors;
 
 use loopcheck_script::{JsResult, JsString, Ref, Value, Vm};
 
-use super::collections::forget_answers;
 pub(crate) use super::rare::*;
 use crate::api::{intrinsic, prototype_of};
 
@@ -54,7 +53,6 @@ pub(crate) fn document(vm: &Vm) -> Ref {
 
 /// A node of `owner`, or a document if there is none.
 pub(super) fn new_node(vm: &mut Vm, interface: &str, kind: Kind, owner: Option<Ref>) -> Ref {
-    forget_answers(vm);
     let mut slots = [Value::Null; RARE + 1];
     (slots[0], slots[DATA], slots[RARE]) = Default::default();
     (slots[KIND], slots[DOCUMENT]) = ((kind as u32).into(), nullable(owner));

@@ -5,8 +5,9 @@
 use loopcheck_script::{Call, JsResult, JsString, Ref, Value, Vm};
 
 use super::binding::{Member::*, *};
-use super::collections::{self, Query};
+use super::collections;
 use super::node::*;
+use super::queries::Query;
 use super::tree::{self, By};
 use super::{attributes, reflect};
 
@@ -64,7 +65,7 @@ pub(super) const TABLES: &[Table] = &[
                 Ok(nullable(last.and_then(|it| if is_element(vm, it) { last } else { next_element(vm, it, PREVIOUS) })))
             }),
             Getter("childElementCount", |vm, node, _| {
-                Ok(children(vm, node).filter(|&it| is_element(vm, it)).count().into())
+                collections::look_up(vm, Query::Children, node, None).map(|(count, _)| count.into())
             }),
         ],
     ),

@@ -5,9 +5,10 @@
 use loopcheck_script::{Call, JsResult, Ref, Value, Vm};
 
 use super::binding::{Member::*, *};
-use super::collections::{self, Query};
+use super::collections;
 use super::document::collapse;
 use super::node::*;
+use super::queries::Query;
 use super::{attributes, edits, forms, reflect, tree};
 
 pub(super) const TABLES: &[Table] = &[
@@ -142,7 +143,8 @@ pub(super) fn selected(vm: &Vm, select: Ref) -> Vec<Ref> {
 }
 
 fn at(vm: &mut Vm, this: Ref, index: Value) -> JsResult<Option<Ref>> {
-    vm.to_uint32(index).map(|index| list(vm, select_for(vm, this)).get(index as usize).copied())
+    let (index, select) = (vm.to_uint32(index)? as usize, select_for(vm, this));
+    collections::look_up(vm, Query::Options, select, Some(index)).map(|(_, option)| option)
 }
 
 fn index_where(vm: &Vm, select: Ref, test: impl Fn(Ref) -> bool) -> Value {
@@ -186,6 +188,19 @@ pub(super) fn settle(vm: &mut Vm, select: Ref, newest: Option<Ref>) -> JsResult<
     let first = all.iter().copied().find(|&it| is_drop_down && !forms::is_disabled(vm, it));
     select_only(vm, select, chosen.or(first));
     vm.spend(all.len() as u64 / 2)
+}
+
+/// Whether the `select` has a selected option, and the nodes that have just entered or left it have none.
+pub(super) fn keeps_selection(vm: &Vm, select: Ref, moved: &[Ref]) -> bool {
+    let has_selected =
+        |root| inclusive_descendants(vm, root).any(|it| has_flag(vm, it, Rare::Checked) && is(vm, it, "option"));
+    is_multiple(vm, select) || !moved.iter().copied().any(has_selected) && has_selected(select)
+}
+
+/// `first` is the first of the nodes that has an option.
+pub(super) fn inserted(vm: &mut Vm, parent: Ref, nodes: &[Ref], first: Ref) -> JsResult<()> {
+    let select = select_of(vm, parent).filter(|&select| !keeps_selection(vm, select, nodes));
+    select.map_or(Ok(()), |select| settle(vm, select, Some(first)))
 }
 
 pub(super) fn reset(vm: &mut Vm, select: Ref) -> JsResult<()> {

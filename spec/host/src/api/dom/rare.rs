@@ -2,7 +2,7 @@
 
 use loopcheck_script::{Ref, Value, Vm, intrinsics};
 
-use super::collections::forget_answers;
+use super::answers;
 use super::node::RARE;
 use crate::work::object;
 
@@ -89,7 +89,7 @@ pub(crate) fn set_rare(vm: &mut Vm, node: Ref, key: Rare, value: impl Into<Value
     if value == old {
         return;
     }
-    forget_answers(vm);
+    answers::rare_changed(vm, key);
     let mut list = items(vm, vm.slot(node, RARE)).to_vec();
     let place = 2 * list.chunks(2).take_while(|pair| vm.as_number(pair[0]) < Some((key as u32).into())).count();
     let pair = [(key as u32).into(), value].into_iter().filter(|_| !value.is_undefined());

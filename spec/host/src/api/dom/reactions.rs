@@ -7,7 +7,20 @@ use super::node::*;
 use super::{attributes, disclosure, fields, focus, options, user, visibility};
 use crate::api::{browser, loading};
 
-pub(super) fn inserted(vm: &mut Vm, node: Ref) -> JsResult<()> {
+/// Call it once all the nodes that enter `parent` together are there.
+pub(super) fn inserted(vm: &mut Vm, nodes: &[Ref], parent: Ref) -> JsResult<()> {
+    let mut is_settled = false;
+    for &node in nodes {
+        if connect_stateful(vm, node)? && !std::mem::replace(&mut is_settled, true) {
+            options::inserted(vm, parent, nodes, node)?;
+        }
+        user::look_again(vm)?;
+    }
+    Ok(())
+}
+
+/// Says whether there is an `option` among the inclusive descendants.
+fn connect_stateful(vm: &mut Vm, node: Ref) -> JsResult<bool> {
     let is_stateful = |vm: &Vm, it| has_flag(vm, it, Rare::Checked) || is_any(vm, it, "option details img link style");
     let mut has_options = false;
     for element in select(vm, node, is_stateful)? {
@@ -24,10 +37,7 @@ pub(super) fn inserted(vm: &mut Vm, node: Ref) -> JsResult<()> {
             _ => fields::enforce_group(vm, element)?,
         }
     }
-    if let Some(select) = parent(vm, node).filter(|_| has_options).and_then(|it| options::select_of(vm, it)) {
-        options::settle(vm, select, Some(node))?;
-    }
-    user::look_again(vm)
+    Ok(has_options)
 }
 
 /// Call it once all the nodes that leave `parent` together have left.
@@ -35,6 +45,7 @@ pub(super) fn removed(vm: &mut Vm, nodes: &[Ref], parent: Ref) -> JsResult<()> {
     focus::after_removal(vm);
     if nodes.iter().any(|&it| is_any(vm, it, "option optgroup"))
         && let Some(select) = options::select_of(vm, parent)
+        && !options::keeps_selection(vm, select, nodes)
     {
         options::settle(vm, select, None)?;
     }

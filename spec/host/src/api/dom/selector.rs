@@ -9,13 +9,13 @@ use cssparser::{ParseError, ToCss};
 use loopcheck_script::{Call, JsResult, Ref, Vm};
 use selectors::context::{MatchingForInvalidation, MatchingMode, NeedsSelectorFlags, QuirksMode, SelectorCaches};
 use selectors::matching::{MatchingContext, matches_selector, matches_selector_list};
-use selectors::parser::{NonTSPseudoClass, ParseRelative, PseudoElement, SelectorParseErrorKind};
+use selectors::parser::{Component, NonTSPseudoClass, ParseRelative, PseudoElement, SelectorParseErrorKind};
 use selectors::{SelectorImpl, SelectorList};
 
 use super::binding::{Member::*, *};
-use super::collections;
 use super::matching::{MOST_STEPS, Subject};
 use super::node::*;
+use super::{collections, ids};
 
 pub(super) const TABLES: &[Table] = &[
     (
@@ -166,7 +166,7 @@ impl Selector {
     }
 
     pub fn first(&self, vm: &mut Vm, root: Ref) -> JsResult<Option<Ref>> {
-        self.search(vm, root, 1, |vm, it| following(vm, it, root), link(vm, root, FIRST_CHILD)).map(|mut it| it.pop())
+        self.below(vm, root, 1).map(|mut it| it.pop())
     }
 
     /// That of the most specific selector in the list that matches the element, if any does.
@@ -178,7 +178,28 @@ impl Selector {
     }
 
     fn all(&self, vm: &mut Vm, root: Ref) -> JsResult<Vec<Ref>> {
-        self.search(vm, root, usize::MAX, |vm, it| following(vm, it, root), link(vm, root, FIRST_CHILD))
+        self.below(vm, root, usize::MAX)
+    }
+
+    /// The id that every match has.
+    fn required_id(&self) -> Option<&str> {
+        let [only] = self.0.slice() else { return None };
+        only.iter().find_map(|part| if let Component::ID(id) = part { Some(id.0.as_str()) } else { None })
+    }
+
+    /// The first `most` descendants of `root` that match.
+    fn below(&self, vm: &mut Vm, root: Ref, most: usize) -> JsResult<Vec<Ref>> {
+        let id = self.required_id();
+        if let Some(candidate) = id.and_then(|id| ids::candidate(vm, root, id)) {
+            return self.search(vm, root, most, |_, _| None, candidate.filter(|&it| it != root));
+        }
+        let visited = Cell::new(0);
+        let next = |vm: &Vm, it| {
+            visited.set(visited.get() + 1);
+            following(vm, it, root)
+        };
+        let found = self.search(vm, root, most, next, link(vm, root, FIRST_CHILD))?;
+        id.map_or(Ok(()), |_| ids::count_walk(vm, visited.get())).map(|()| found)
     }
 
     /// The first `most` elements that match, of those that `next` leads to from `start`.

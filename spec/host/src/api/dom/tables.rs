@@ -5,8 +5,9 @@
 use loopcheck_script::{Call, JsResult, Ref, Value, Vm};
 
 use super::binding::{Member::*, *};
-use super::collections::{self, Query};
+use super::collections;
 use super::node::*;
+use super::queries::Query;
 use super::tree::{self, By};
 
 pub(super) const TABLES: &[Table] = &[
@@ -20,7 +21,7 @@ pub(super) const TABLES: &[Table] = &[
     ),
     (
         "HTMLTableElement",
-        &[Getter("tBodies", |vm, this, _| Ok(collections::live(vm, Query::Selector, this, ":scope > tbody").into()))],
+        &[Getter("tBodies", |vm, this, _| Ok(collections::live(vm, Query::ChildrenNamed, this, "tbody").into()))],
     ),
     (
         "HTMLTableRowElement",
@@ -39,8 +40,8 @@ pub(super) const TABLES: &[Table] = &[
 fn parts(vm: &mut Vm, holder: Ref) -> Ref {
     match local_name(vm, holder).as_str() {
         "table" => collections::live(vm, Query::TableRows, holder, ""),
-        "tr" => collections::live(vm, Query::Selector, holder, ":scope > :is(td, th)"),
-        _ => collections::live(vm, Query::Selector, holder, ":scope > tr"),
+        "tr" => collections::live(vm, Query::ChildrenNamed, holder, "td th"),
+        _ => collections::live(vm, Query::ChildrenNamed, holder, "tr"),
     }
 }
 

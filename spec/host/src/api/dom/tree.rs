@@ -6,7 +6,7 @@ use loopcheck_script::{JsResult, JsString, Ref, Value, Vm};
 
 use super::callbacks::{self, Callback};
 use super::node::*;
-use super::{attributes, collections, custom, mutation, reactions};
+use super::{answers, attributes, custom, ids, mutation, reactions};
 use crate::api::loading;
 
 /// Who changes the tree. The parser runs the scripts that it inserts by itself.
@@ -18,7 +18,6 @@ pub(crate) enum By {
 
 /// Makes `previous` and `next` neighbours among the children of `parent`.
 fn join(vm: &mut Vm, parent: Ref, previous: Option<Ref>, next: Option<Ref>) {
-    collections::forget_answers(vm);
     let (holder, slot) = previous.map_or((parent, FIRST_CHILD), |previous| (previous, NEXT));
     vm.set_slot(holder, slot, nullable(next));
     let (holder, slot) = next.map_or((parent, LAST_CHILD), |next| (next, PREVIOUS));
@@ -34,6 +33,8 @@ pub(super) fn attach(vm: &mut Vm, node: Ref, parent: Ref, child: Option<Ref>) {
     join(vm, parent, before(vm, parent, child), Some(node));
     join(vm, parent, Some(node), child);
     vm.set_slot(node, PARENT, parent);
+    ids::attached(vm, node);
+    answers::attached(vm, node, parent);
 }
 
 /// "Remove" some children of `parent`, with observers suppressed.
@@ -41,6 +42,8 @@ fn detach(vm: &mut Vm, nodes: &[Ref], parent: Ref) -> JsResult<()> {
     for &node in nodes {
         join(vm, parent, link(vm, node, PREVIOUS), link(vm, node, NEXT));
         [PARENT, PREVIOUS, NEXT].into_iter().for_each(|slot| vm.set_slot(node, slot, Value::Null));
+        ids::detached(vm, node);
+        answers::detached(vm, node, parent);
         mutation::add_transients(vm, node, parent)?;
         callbacks::moved(vm, node, parent, Callback::Disconnected)?;
     }
@@ -61,6 +64,10 @@ pub(super) fn adopt(vm: &mut Vm, node: Ref, document: Ref) -> JsResult<()> {
     while let Some((root, document)) = pending.pop() {
         if node_document(vm, root) == document {
             continue;
+        }
+        let modes = |it| [Rare::IsQuirky, Rare::IsXml].map(|key| has_flag(vm, it, key));
+        if modes(node_document(vm, root)) != modes(document) {
+            answers::forget(vm);
         }
         for node in select(vm, root, |_, _| true)? {
             if let Some(definition) = custom::definition_of(vm, node) {
@@ -106,7 +113,7 @@ fn splice(vm: &mut Vm, nodes: &[Ref], parent: Ref, child: Option<Ref>, removed: 
     nodes.iter().for_each(|&node| attach(vm, node, parent, child));
     mutation::queue_tree_record(vm, parent, nodes, removed, [previous, child])?;
     nodes.iter().try_for_each(|&node| callbacks::moved(vm, node, parent, Callback::Connected))?;
-    nodes.iter().try_for_each(|&node| reactions::inserted(vm, node))?;
+    reactions::inserted(vm, nodes, parent)?;
     if by == By::Parser || nodes.is_empty() || !is_in_page(vm, parent) {
         return Ok(());
     }

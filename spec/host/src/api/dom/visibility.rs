@@ -143,7 +143,7 @@ pub(super) fn refuse_motion(vm: &mut Vm, element: Ref, event: &str) -> JsResult<
 
 /// Call it when the element's classes or its style have changed.
 pub(super) fn restyled(vm: &mut Vm, element: Ref) -> JsResult<()> {
-    for listener in target::listeners(vm, element)? {
+    for listener in target::listeners(vm, element) {
         let is_its_type = |name: &&str| spells(vm, vm.slot(listener, target::TYPE), name);
         if let Some(event) = TRANSITION_EVENTS.into_iter().chain(ANIMATION_EVENTS).find(is_its_type) {
             refuse_motion(vm, element, event)?;

@@ -187,6 +187,7 @@ pub(crate) fn signal_abort(vm: &mut Vm, signal: Ref, mut reason: Value) -> JsRes
 
 fn run_abort_steps(vm: &mut Vm, signal: Ref) -> JsResult<()> {
     vm.set_slot(signal, STEPS_HAVE_RUN, true);
+    super::listeners::signal_aborted(vm, signal);
     while let Some(&steps) = list(vm, signal, ALGORITHMS)?.first() {
         remove_steps(vm, signal, steps)?;
         vm.call(steps.into(), Value::Undefined, &[vm.slot(signal, REASON)])?;

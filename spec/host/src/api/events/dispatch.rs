@@ -5,6 +5,8 @@
 //!
 //! <https://dom.spec.whatwg.org/#concept-event-dispatch>
 
+use std::collections::VecDeque;
+
 use loopcheck_event_loop::Quirk;
 use loopcheck_script::{JsResult, Ref, Site, Value, Vm, intrinsics};
 
@@ -28,7 +30,7 @@ pub(crate) struct Dispatch {
     /// The passes that are left, last first. `None` until it starts.
     passes: Option<Vec<(Ref, Listeners)>>,
     /// This pass's listeners that are left, last first.
-    listeners: Vec<Ref>,
+    listeners: VecDeque<Ref>,
     /// While a listener and its checkpoint run: the `window.event` to go back to.
     outer_event: Option<Value>,
     /// The element that a click activates, and its state before the click.
@@ -86,7 +88,7 @@ impl Dispatch {
             shown_target: target,
             event,
             passes: None,
-            listeners: Vec::new(),
+            listeners: VecDeque::new(),
             outer_event: None,
             activation: None,
             afterwards: None,
@@ -170,7 +172,7 @@ impl Dispatch {
         }
         while !is_set(vm, self.event, event::STOPPED_IMMEDIATELY) || in_node::keep_unstoppable(vm, &mut self.listeners)
         {
-            let Some(listener) = self.listeners.pop() else {
+            let Some(listener) = self.listeners.pop_back() else {
                 let pass = self.passes.as_mut().and_then(Vec::pop);
                 let Some((target, which)) = pass.filter(|_| !is_set(vm, self.event, event::STOPPED)) else { break };
                 self.begin_pass(vm, target, which)?;
@@ -200,11 +202,10 @@ impl Dispatch {
         };
         vm.set_slot(self.event, event::CURRENT_TARGET, target);
         vm.set_slot(self.event, event::PHASE, phase);
-        self.listeners = target::listeners_for(vm, target, vm.slot(self.event, event::TYPE))?;
+        self.listeners = target::listeners_after(vm, target, vm.slot(self.event, event::TYPE), None)?.into();
         self.listeners.retain(|&listener| {
             which == Listeners::All || is_set(vm, listener, target::CAPTURE) == (which == Listeners::Capturing)
         });
-        self.listeners.reverse();
         if !self.listeners.is_empty() && (which == Listeners::Capturing || phase != AT_TARGET) {
             browser(vm).cite(&manual::DISPATCH_ORDER);
         }

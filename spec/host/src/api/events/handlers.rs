@@ -6,7 +6,7 @@ use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Call, FreeName, JsResult, NativeFn, Ref, Site, Specifier, Value, Via, Vm, caught};
 
 use super::manual;
-use super::target::{self, CALLBACK, IS_HANDLER, TYPE};
+use super::target::{self, CALLBACK, TYPE};
 use crate::api::dom::{forms, node};
 use crate::api::messaging::ports;
 use crate::api::{browser, errors, event, prototype_of};
@@ -83,7 +83,8 @@ pub(crate) fn define_handler(vm: &mut Vm, holder: Ref, name: &str) {
 }
 
 fn listener_of(vm: &mut Vm, target: Ref, name: Value) -> JsResult<Option<Ref>> {
-    target::find(vm, target, &[(TYPE, name), (IS_HANDLER, true.into())])
+    let identity = super::listeners::Identity { name: vm.to_string(name)?, callback: None };
+    target::list(vm, target).find(vm, &identity)
 }
 
 /// `handler-position`.

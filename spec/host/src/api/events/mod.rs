@@ -7,6 +7,7 @@ pub(crate) mod errors;
 pub(crate) mod event;
 pub(crate) mod exception;
 pub(crate) mod handlers;
+mod listeners;
 pub(crate) mod manual;
 pub(crate) mod target;
 

@@ -1,28 +1,17 @@
-//! `EventTarget`, and its list of listeners.
+//! `EventTarget`.
 //!
 //! <https://dom.spec.whatwg.org/#interface-eventtarget>
 
 use loopcheck_script::{Call, JsResult, NativeFn, Ref, Value, Vm, intrinsics};
 
 pub(crate) use super::handlers::define_handler;
+pub(crate) use super::listeners::{CALLBACK, CAPTURE, IS_HANDLER, ONCE, PASSIVE, TYPE, is_removed};
+use super::listeners::{Identity, List};
 use crate::api::dispatch::Dispatch;
 use crate::api::{
     abort, browser, define_interface, dom, errors, event, flag, illegal_invocation, intrinsic, is_set, keep, member,
     prototype_for_new, prototype_of,
 };
-
-/// The first slot of every target: an array of listeners, which is replaced and never changed.
-const LISTENERS: usize = 0;
-
-/// A listener's slots.
-pub(crate) const TYPE: usize = 0;
-pub(crate) const CALLBACK: usize = 1;
-pub(crate) const CAPTURE: usize = 2;
-pub(crate) const IS_HANDLER: usize = 3;
-pub(crate) const ONCE: usize = 4;
-pub(crate) const PASSIVE: usize = 5;
-const SIGNAL: usize = 6;
-const REMOVED: usize = 7;
 
 /// Their listeners at the top of the page are passive by default.
 const SCROLLING_EVENTS: [&str; 4] = ["touchstart", "touchmove", "wheel", "mousewheel"];
@@ -48,7 +37,7 @@ pub(crate) fn install(vm: &mut Vm) {
     admit(vm, "EventTarget");
 }
 
-/// Makes the records of a class event targets. Their first slot must start undefined, and is left to this file.
+/// Makes the records of a class event targets. Their first slot must start undefined, and is left to their [`List`].
 pub(crate) fn admit(vm: &mut Vm, class: &'static str) {
     browser(vm).target_classes.push(class);
 }
@@ -73,45 +62,29 @@ pub(super) fn this_target(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
     as_target(vm, call.this).ok_or_else(|| illegal_invocation(vm))
 }
 
-fn holder(vm: &Vm, target: Ref) -> Ref {
-    if target == intrinsics::GLOBAL { intrinsic(vm, WINDOW_TARGET) } else { target }
+pub(super) fn list(vm: &Vm, target: Ref) -> List {
+    List(if target == intrinsics::GLOBAL { intrinsic(vm, WINDOW_TARGET) } else { target })
 }
 
-pub(crate) fn listeners(vm: &mut Vm, target: Ref) -> JsResult<Vec<Ref>> {
-    let mut list = super::list(vm, holder(vm, target), LISTENERS)?;
-    list.retain(|&listener| !is_removed(vm, listener));
-    Ok(list)
+pub(crate) fn listeners(vm: &Vm, target: Ref) -> Vec<Ref> {
+    list(vm, target).all(vm)
+}
+
+/// The listeners for one type of event that were added after `known`, which is one of them. The newest is first.
+pub(crate) fn listeners_after(vm: &mut Vm, target: Ref, name: Value, known: Option<Ref>) -> JsResult<Vec<Ref>> {
+    let Value::String(name) = name else { return Ok(Vec::new()) };
+    let name = vm.text(name).clone();
+    list(vm, target).newer_than(vm, &name, known)
 }
 
 pub(crate) fn listeners_for(vm: &mut Vm, target: Ref, name: Value) -> JsResult<Vec<Ref>> {
-    let mut list = listeners(vm, target)?;
-    list.retain(|&listener| vm.strict_equals(vm.slot(listener, TYPE), name));
-    Ok(list)
+    listeners_after(vm, target, name, None).map(|newest_first| newest_first.into_iter().rev().collect())
 }
 
 /// Whether the target itself has a listener or a handler for this type of event.
 pub(crate) fn listens_for(vm: &mut Vm, target: Ref, name: &str) -> JsResult<bool> {
     let name = vm.string(name);
     listeners_for(vm, target, name).map(|list| !list.is_empty())
-}
-
-pub(crate) fn is_removed(vm: &Vm, listener: Ref) -> bool {
-    is_set(vm, listener, REMOVED) || abort::has_run_its_steps(vm, vm.slot(listener, SIGNAL))
-}
-
-fn edit_listeners(vm: &mut Vm, target: Ref, edit: impl FnOnce(&mut Vec<Ref>)) -> JsResult<()> {
-    let mut list = listeners(vm, target)?;
-    edit(&mut list);
-    super::set_list(vm, holder(vm, target), LISTENERS, &list);
-    Ok(())
-}
-
-/// The listener whose slots have these values.
-pub(super) fn find(vm: &mut Vm, target: Ref, wanted: &[(usize, Value)]) -> JsResult<Option<Ref>> {
-    let list = listeners(vm, target)?;
-    Ok(list
-        .into_iter()
-        .find(|&listener| wanted.iter().all(|&(slot, value)| vm.strict_equals(vm.slot(listener, slot), value))))
 }
 
 /// `slots[PASSIVE]` is undefined if the program did not say.
@@ -123,9 +96,7 @@ pub(super) fn append(vm: &mut Vm, target: Ref, mut slots: [Value; 7]) -> JsResul
     dom::refuse_listener(vm, target, &name)?;
     crate::node::events::count_listeners(vm, target, slots[TYPE])?;
     crate::api::loading::note_listener(vm, target, &name, vm.to_boolean(slots[CAPTURE]))?;
-    let listener =
-        vm.new_record(intrinsics::OBJECT_PROTOTYPE, "EventListener", &[&slots[..], &[false.into()]].concat());
-    edit_listeners(vm, target, |list| list.push(listener))
+    list(vm, target).append(vm, slots)
 }
 
 /// Whether it is the window, a document, or its root or body.
@@ -138,14 +109,13 @@ fn is_at_top(vm: &Vm, target: Ref) -> bool {
 }
 
 pub(crate) fn remove(vm: &mut Vm, target: Ref, listener: Ref) -> JsResult<()> {
-    vm.set_slot(listener, REMOVED, true);
-    edit_listeners(vm, target, |list| list.retain(|&other| other != listener))
+    list(vm, target).remove(vm, listener)
 }
 
-/// What identifies a listener among the arguments of a call.
-fn identify(vm: &mut Vm, call: &Call) -> JsResult<[(usize, Value); 4]> {
+/// What identifies a listener among the arguments of a call. It is `None` if the callback is null.
+fn identify(vm: &mut Vm, call: &Call) -> JsResult<Option<Identity>> {
     crate::api::require_arguments(vm, call, "EventTarget", 2)?;
-    let name = vm.to_string(call.argument(0)).map(|name| vm.string(name))?;
+    let name = vm.to_string(call.argument(0))?;
     if !call.argument(1).is_object() && !call.argument(1).is_nullish() {
         return Err(vm.type_error(
             "Failed to execute 'addEventListener' on 'EventTarget': parameter 2 is not of type 'Object'.",
@@ -153,7 +123,7 @@ fn identify(vm: &mut Vm, call: &Call) -> JsResult<[(usize, Value); 4]> {
     }
     let options = call.argument(2);
     let capture = if options.is_object() { flag(vm, options, "capture")? } else { vm.to_boolean(options) };
-    Ok([(TYPE, name), (CALLBACK, call.argument(1)), (CAPTURE, capture.into()), (IS_HANDLER, false.into())])
+    Ok(call.argument(1).as_object().map(|callback| Identity { name, callback: Some((callback, capture)) }))
 }
 
 fn add(vm: &mut Vm, call: &Call) -> JsResult {
@@ -162,20 +132,20 @@ fn add(vm: &mut Vm, call: &Call) -> JsResult {
     let passive = if passive.is_undefined() { passive } else { vm.to_boolean(passive).into() };
     let signal = member(vm, call.argument(2), "signal")?;
     let signal = (!signal.is_undefined()).then(|| abort::require_signal(vm, signal)).transpose()?;
-    let [name, callback, capture, is_handler] = identity.map(|(_, value)| value);
-    if callback.is_object() && abort::throw_if_aborted(vm, signal).is_ok() && find(vm, target, &identity)?.is_none() {
-        append(
-            vm,
-            target,
-            [name, callback, capture, is_handler, once.into(), passive, signal.map(Value::Object).unwrap_or_default()],
-        )?;
+    if let Some(identity @ Identity { name, callback: Some((callback, capture)) }) = &identity
+        && abort::throw_if_aborted(vm, signal).is_ok()
+        && list(vm, target).find(vm, identity)?.is_none()
+    {
+        let (name, signal) = (vm.string(name.clone()), signal.map(Value::Object).unwrap_or_default());
+        append(vm, target, [name, (*callback).into(), (*capture).into(), false.into(), once.into(), passive, signal])?;
     }
     Ok(Value::Undefined)
 }
 
 fn remove_matching(vm: &mut Vm, call: &Call) -> JsResult {
     let (target, identity) = (this_target(vm, call)?, identify(vm, call)?);
-    find(vm, target, &identity)?.map_or(Ok(()), |listener| remove(vm, target, listener)).map(|()| Value::Undefined)
+    let found = identity.map_or(Ok(None), |identity| list(vm, target).find(vm, &identity))?;
+    found.map_or(Ok(()), |listener| remove(vm, target, listener)).map(|()| Value::Undefined)
 }
 
 fn dispatch_event(vm: &mut Vm, call: &Call) -> JsResult {

@@ -41,16 +41,18 @@ function forgetAll(emitter: Emitter): void {
   emitter._eventsCount = 0;
 }
 
-/** A copy, so that an `emit` is not disturbed by what its listeners add and remove. */
-function listenersOf(emitter: Emitter, name: Name): Listener[] {
+/** If there are several, it is the array that the emitter keeps. */
+function storedListeners(emitter: Emitter, name: Name): Listeners {
   const found = emitter._events?.[name];
-  return found === undefined ? [] : typeof found === 'function' ? [found] : found.slice();
+  return found === undefined ? [] : typeof found === 'function' ? [found] : found;
 }
+
+/** A copy, so that an `emit` is not disturbed by what its listeners add and remove. */
+const listenersOf = (emitter: Emitter, name: Name): Listener[] => storedListeners(emitter, name).slice();
 
 function store(emitter: Emitter, name: Name, listeners: Listeners): void {
   const events = emitter._events!;
   emitter._eventsCount += Number(listeners.length > 0) - Number(events[name] !== undefined);
-  if ((events[name] as Listeners | undefined)?.warned) listeners.warned = true;
   if (listeners.length === 0) delete events[name];
   else events[name] = listeners.length === 1 ? listeners[0] : listeners;
 }
@@ -59,7 +61,7 @@ function add(emitter: Emitter, name: Name, listener: Listener, end: 'push' | 'un
   requireType(listener, 'function', 'listener');
   if (emitter._events === undefined) forgetAll(emitter);
   else if (emitter._events.newListener !== undefined) emitter.emit('newListener', name, listener.listener ?? listener);
-  const listeners: Listeners = listenersOf(emitter, name);
+  const listeners = storedListeners(emitter, name);
   listeners[end](listener);
   store(emitter, name, listeners);
   const most = emitter._maxListeners ?? defaults.maxListeners;
@@ -150,7 +152,7 @@ const methods = {
   },
   removeListener(this: Emitter, name: Name, listener: Callback): Emitter {
     requireType(listener, 'function', 'listener');
-    const listeners = listenersOf(this, name);
+    const listeners = storedListeners(this, name);
     const index = listeners.findLastIndex(known => known === listener || known.listener === listener);
     if (index < 0) return this;
     const [removed] = listeners.splice(index, 1);
@@ -180,9 +182,9 @@ const methods = {
     return listenersOf(this, name);
   },
   listenerCount(this: Emitter, name: Name, listener?: Callback): number {
-    return listenersOf(this, name).filter(
-      known => listener == null || known === listener || known.listener === listener,
-    ).length;
+    const listeners = storedListeners(this, name);
+    if (listener == null) return listeners.length;
+    return listeners.filter(known => known === listener || known.listener === listener).length;
   },
   eventNames(this: Emitter): Name[] {
     return this._eventsCount > 0 ? Reflect.ownKeys(this._events!) : [];
@@ -192,3 +194,7 @@ const methods = {
 const empty = { _events: undefined, _eventsCount: 0, _maxListeners: undefined };
 Object.assign(EventEmitter.prototype, empty, methods, { on: methods.addListener, off: methods.removeListener });
 Object.defineProperty(EventEmitter.prototype, captures, { value: false, writable: true });
+
+// `process` has had its `_events` from the start, and a stand-in for this prototype.
+Object.setPrototypeOf(Object.getPrototypeOf(process), EventEmitter.prototype);
+EventEmitter.call(process as unknown as Emitter);

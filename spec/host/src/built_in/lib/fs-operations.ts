@@ -35,13 +35,13 @@ function* makeFolders(path: string, call: Call): Steps<string | undefined> {
   const first = peek(paths.dirname(path)) ? undefined : yield* makeFolders(paths.dirname(path), call);
   if (first) yield;
   if (isFolder(peek(path))) return first;
-  tree.create(path, new Map(), call);
+  tree.create(path, tree.newFolder(), call);
   return first ?? path;
 }
 
 function mkdir(given: unknown, options?: Options) {
   const path = pathOf(given);
-  if (!options?.recursive) return atomic(true, [path], () => void tree.create(path, new Map(), ['mkdir', path]));
+  if (!options?.recursive) return atomic(true, [path], () => void tree.create(path, tree.newFolder(), ['mkdir', path]));
   // It touches each folder on the way that is missing by the time that it runs.
   return operation(true, [`/${paths.resolve(path).split('/')[1]}`], () => makeFolders(path, ['mkdir', path]));
 }
@@ -52,7 +52,7 @@ function mkdtemp(given: unknown, more?: unknown) {
     const candidate = (count: number) => `${prefix}${count.toString(36).padStart(6, '0')}`;
     let count = 0;
     while (peek(candidate(count))) count++;
-    tree.create(candidate(count), new Map(), ['mkdtemp', `${prefix}XXXXXX`]);
+    tree.create(candidate(count), tree.newFolder(), ['mkdtemp', `${prefix}XXXXXX`]);
     return nameIn(candidate(count), options);
   });
 }
@@ -68,7 +68,7 @@ function readdir(this: Form, given: unknown, more?: unknown) {
       const parent = below ? paths.join(path, below) : path;
       const folder = find(parent, ['scandir', parent]);
       if (!isFolder(folder)) throw systemError('ENOTDIR', ['scandir', parent]);
-      for (const [name, entry] of entriesOf(folder)) {
+      for (const [name, entry] of entriesOf(folder).entries()) {
         found.push(options.withFileTypes ? new Dirent(entry, name, parent) : nameIn(paths.join(below, name), options));
         if (options.recursive && isFolder(entry)) folders.push(paths.join(below, name));
       }
@@ -80,7 +80,7 @@ function readdir(this: Form, given: unknown, more?: unknown) {
 /** What another operation has removed meanwhile is no failure. */
 function* removeAll(path: string): Steps<void> {
   const entry = peek(path);
-  for (const name of isFolder(entry) ? [...entriesOf(entry).keys()] : []) {
+  for (const [name] of isFolder(entry) ? entriesOf(entry).entries() : []) {
     yield;
     yield* removeAll(paths.join(path, name));
   }

@@ -1,6 +1,7 @@
 // The in-memory file system. Each function is one system call, and so takes effect all at once.
 
 import { codec } from './encodings.ts';
+import { Names } from './fs-folder.ts';
 import { assume, disk, load, ownFiles, refuse } from './natives.ts';
 import { os } from './os.ts';
 import { path as paths } from './path.ts';
@@ -11,7 +12,7 @@ export interface File {
   /** Which of `R_OK` and `W_OK` the mode that it was created with denies its owner. */
   denied?: number;
 }
-export type Folder = Map<string, Entry>;
+export type Folder = Names<Entry>;
 export type Entry = File | Folder;
 
 export const constants = {
@@ -40,15 +41,13 @@ export function systemError(code: keyof typeof ERRORS, [syscall, path, dest]: Ca
   return Object.assign(error, { errno, code, syscall }, path !== undefined && { path }, dest && { dest });
 }
 
-export const isFolder = (entry?: Entry): entry is Folder => entry instanceof Map;
+export const isFolder = (entry?: Entry): entry is Folder => entry instanceof Names;
 const namesOf = (path: string) => paths.resolve(path).split('/').filter(Boolean);
-const root: Folder = new Map();
+export const newFolder = (): Folder => new Names();
+const root = newFolder();
 
 function makeAll(path: string): Folder {
-  return namesOf(path).reduce(
-    (folder, name) => (folder.get(name) ?? folder.set(name, new Map()).get(name)) as Folder,
-    root,
-  );
+  return namesOf(path).reduce((folder, name) => (folder.get(name) ?? folder.add(name, newFolder())) as Folder, root);
 }
 
 for (const folder of [os.tmpdir(), os.homedir()]) makeAll(folder);
@@ -57,25 +56,20 @@ for (const folder of [os.tmpdir(), os.homedir()]) makeAll(folder);
 const unlisted = new Map<Entry, string>();
 
 for (const [, path, content] of ownFiles) {
-  makeAll(paths.dirname(path)).set(paths.basename(path), { content });
+  replace(makeAll(paths.dirname(path)), paths.basename(path), { content });
   for (let above = path; above !== '/';) unlisted.set(makeAll((above = paths.dirname(above))), above);
 }
 for (const [path, kind, bytes] of disk) {
   const [folder, name] = [makeAll(paths.dirname(path)), paths.basename(path)];
   if (kind === 'listed') unlisted.delete(makeAll(path));
-  else if (folder.has(name)) continue;
+  else if (folder.get(name)) continue;
   else if (kind === 'folder') unlisted.set(makeAll(path), path);
-  else folder.set(name, { content: bytes ?? { path } });
+  else folder.add(name, { content: bytes ?? { path } });
 }
-sortAll(root);
 
-function sortAll(folder: Folder): void {
-  for (const name of [...folder.keys()].sort()) {
-    const entry = folder.get(name)!;
-    folder.delete(name);
-    folder.set(name, entry);
-    if (isFolder(entry)) sortAll(entry);
-  }
+function replace(folder: Folder, name: string, entry: Entry): void {
+  if (folder.get(name)) folder.delete(name);
+  folder.add(name, entry);
 }
 
 /** The same folder, once all of its entries are known. */
@@ -91,7 +85,7 @@ export function locate(path: string, call: Call): [Folder, string, Entry | undef
   // Linux goes through each name that a `..` takes back.
   for (const { index } of path.matchAll(/(?<=[^/]\/+)\.\.(?=\/|$)/g)) find(path.slice(0, index), call);
   const names = namesOf(path);
-  if (names.length === 0) return [new Map(), '', root];
+  if (names.length === 0) return [newFolder(), '', root];
   let folder = root;
   for (const name of names.slice(0, -1)) {
     const next = entryIn(folder, name);
@@ -126,18 +120,10 @@ export function peek(path: string): Entry | undefined {
   }
 }
 
-/** A folder's names stay sorted, so that the order of their making is no part of the state. */
-function insert<T extends Entry>(folder: Folder, name: string, entry: T): T {
-  const later = [...folder].filter(([other]) => other > name);
-  for (const [other] of later) folder.delete(other);
-  for (const [key, value] of [[name, entry] as const, ...later]) folder.set(key, value);
-  return entry;
-}
-
 export function create<T extends Entry>(path: string, entry: T, call: Call): T {
   const [folder, name, existing] = locate(path, call);
   if (existing) throw systemError('EEXIST', call);
-  return insert(folder, name, entry);
+  return folder.add(name, entry);
 }
 
 export function remove(path: string, syscall: 'unlink' | 'rmdir'): void {
@@ -161,7 +147,7 @@ export function rename(from: string, to: string): void {
     throw systemError(isFolder(entry) ? 'ENOTDIR' : 'EISDIR', call);
   if (isFolder(existing) && entriesOf(existing).size > 0) throw systemError('ENOTEMPTY', call);
   source.delete(oldName);
-  insert(target, newName, entry);
+  replace(target, newName, entry);
 }
 
 export function bytesOf({ content }: File): Uint8Array {
@@ -175,6 +161,11 @@ export function requireAccess(entry: Entry, wanted: number): void {
 }
 
 export const sizeOf = (entry: Entry) => (isFolder(entry) ? 4096 : bytesOf(entry).length);
+
+const SMALL_FILE = 4096;
+
+/** A large file has room to grow, so that appending does not copy it each time. How much depends on its length alone. */
+const roomFor = (length: number) => (length > SMALL_FILE && length < 2 ** 26 ? 2 ** (32 - Math.clz32(length)) : length);
 
 /** What a file descriptor stands for. It keeps its file, whatever becomes of the name. */
 export class OpenFile {
@@ -221,8 +212,10 @@ export class OpenFile {
   }
 
   truncate(length: number): Uint8Array {
-    const content = new Uint8Array(length);
-    content.set(this.#bytes('ftruncate').subarray(0, length));
+    const old = this.#bytes('ftruncate');
+    const hasRoom = length >= old.length && old.length > SMALL_FILE && old.buffer.byteLength === roomFor(length);
+    const content = new Uint8Array(hasRoom ? old.buffer : new ArrayBuffer(roomFor(length)), 0, length);
+    if (!hasRoom) content.set(old.subarray(0, length));
     return ((this.entry as File).content = content);
   }
 }

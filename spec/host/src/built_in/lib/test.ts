@@ -1,6 +1,7 @@
 // `node:test`: its functions, its start, and what it does with the process's errors and end.
 // https://nodejs.org/api/test.html
 
+import './emitter.ts';
 import { MockTracker } from './mock.ts';
 import {
   type Callback,
