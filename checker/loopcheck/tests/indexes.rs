@@ -173,20 +173,24 @@ fn a_file_that_has_room_to_grow_shows_none_of_it() {
     agrees("node", "const fs = require('fs'); let model = ''; fs.writeFileSync('/tmp/f', '');", step);
 }
 
-/// Each order of three writers ends in one state, so a large container has as many states as a small one.
+/// Both orders of two writers end in one state, so the turns after them add no more states than if they wrote nothing.
 #[test]
 fn the_order_of_writing_is_no_part_of_a_state() {
-    let in_browser = "const write = (name) => localStorage.setItem(name, ''), later = (work) => fetch('/').then(work);";
+    let in_browser = "const write = (name) => localStorage.setItem(name, ''), later = () => fetch('/');";
     let in_node = "// @host node\nconst fs = require('fs'), write = (name) => fs.writeFileSync('/tmp/' + name, '');
-        const later = (work) => fs.stat('/tmp', work);";
+        const later = () => new Promise((resolve) => fs.stat('/tmp', resolve));";
     for host in [in_browser, in_node] {
-        let [few, many] = [1, 50].map(|count| {
-            let work = format!("for (let i = 0; i < {count}; i++) write('k' + (3 * i + first))");
+        let states_with = |keys: u32, turns: u32| {
             states(&check(&format!(
-                "{host} for (const first of [0, 1, 2]) later(() => {{ {work} }}); setTimeout(() => 0)"
+                "{host} const writer = async (first) => {{
+                    await later();
+                    for (let i = 0; i < {keys}; i++) write('k' + (2 * i + first));
+                }};
+                Promise.all([writer(0), writer(1)]).then(async () => {{ for (let i = 0; i < {turns}; i++) await later() }})"
             )))
-        });
-        assert_eq!(few, many, "{host}");
+        };
+        let [without, with] = [0, 20].map(|keys| states_with(keys, 5) - states_with(keys, 2));
+        assert!(without > 0 && with == without, "{host}: {with} and {without}");
     }
 }
 

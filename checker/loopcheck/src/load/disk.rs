@@ -36,20 +36,21 @@ pub fn fetch(disk: &mut Disk, path: &Path, modules: &[&Path]) -> Result<(), Stri
             let paths: Result<Vec<PathBuf>, _> =
                 fs::read_dir(path).and_then(|it| it.map(|entry| Ok(entry?.path())).collect());
             for path in paths.map_err(|error| cannot(&error))? {
-                let unread = if path.is_dir() { OnDisk::Folder { is_listed: false } } else { OnDisk::File(None) };
+                // With its size, so that a `stat` of each entry does not start the search again.
+                let facts = path.symlink_metadata().ok().filter(|it| it.is_file() && real.starts_with(project));
+                let size = facts.map(|it| it.len());
+                let unread = if path.is_dir() { OnDisk::Folder { is_listed: false } } else { OnDisk::Unread { size } };
                 disk.entry(path).or_insert(unread);
             }
         }
         OnDisk::Folder { is_listed: true }
     } else if facts.is_file() && facts.len() <= MOST_BYTES {
-        OnDisk::File(Some(fs::read(real).map_err(|error| cannot(&error))?))
+        OnDisk::File(fs::read(real).map_err(|error| cannot(&error))?)
     } else {
         return Err(cannot(&format!("it is no plain file of at most {} MiB", MOST_BYTES >> 20)));
     };
     match disk.insert(path.into(), entry) {
-        Some(OnDisk::Folder { is_listed: true } | OnDisk::File(Some(_))) => {
-            Err(cannot(&"it has changed during the check"))
-        }
+        Some(OnDisk::Folder { is_listed: true } | OnDisk::File(_)) => Err(cannot(&"it has changed during the check")),
         _ => Ok(()),
     }
 }

@@ -95,9 +95,14 @@ pub type Disk = BTreeMap<PathBuf, OnDisk>;
 
 pub enum OnDisk {
     /// If it is listed, all of its entries are known.
-    Folder { is_listed: bool },
-    /// With its bytes, once they have been read.
-    File(Option<Vec<u8>>),
+    Folder {
+        is_listed: bool,
+    },
+    /// A file, or a link to one. Only a plain file of the project has a size.
+    Unread {
+        size: Option<u64>,
+    },
+    File(Vec<u8>),
 }
 
 /// Runs the built-in `sources`. The file system starts with the program's own `files`, by number, path and text, and

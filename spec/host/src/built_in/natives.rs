@@ -115,7 +115,8 @@ pub(super) fn new(vm: &mut Vm, files: &[(u32, &Path, &str)], disk: &Disk) -> Ref
         let (kind, content) = match entry {
             OnDisk::Folder { is_listed: true } => ("listed", Value::Undefined),
             OnDisk::Folder { is_listed: false } => ("folder", Value::Undefined),
-            OnDisk::File(bytes) => ("file", bytes.clone().map(|it| vm.new_uint8_array(it).into()).unwrap_or_default()),
+            OnDisk::Unread { size } => ("file", size.map(Value::from).unwrap_or_default()),
+            OnDisk::File(bytes) => ("file", vm.new_uint8_array(bytes.clone()).into()),
         };
         let fields = vec![vm.string(&*path.to_string_lossy()), vm.string(kind), content];
         vm.new_array(fields).into()

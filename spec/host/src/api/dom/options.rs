@@ -39,7 +39,9 @@ pub(super) const TABLES: &[Table] = &[
         &[
             Property(
                 "length",
-                |vm, this, _| Ok(list(vm, select_for(vm, this)).len().into()),
+                |vm, this, _| {
+                    collections::look_up(vm, Query::Options, select_for(vm, this), None).map(|(count, _)| count.into())
+                },
                 |vm, this, call| {
                     let (length, options) = (vm.to_uint32(call.argument(0))? as usize, list(vm, select_for(vm, this)));
                     let surplus =

@@ -7,8 +7,8 @@ import { os } from './os.ts';
 import { path as paths } from './path.ts';
 
 export interface File {
-  /** The program's own files stay text until they are read. Another real file is only its path until then. */
-  content: string | Uint8Array | { path: string };
+  /** The program's own files stay text until they are read. Another real file is only its path and size until then. */
+  content: string | Uint8Array | { path: string; size?: number };
   /** Which of `R_OK` and `W_OK` the mode that it was created with denies its owner. */
   denied?: number;
 }
@@ -59,12 +59,12 @@ for (const [, path, content] of ownFiles) {
   replace(makeAll(paths.dirname(path)), paths.basename(path), { content });
   for (let above = path; above !== '/';) unlisted.set(makeAll((above = paths.dirname(above))), above);
 }
-for (const [path, kind, bytes] of disk) {
+for (const [path, kind, known] of disk) {
   const [folder, name] = [makeAll(paths.dirname(path)), paths.basename(path)];
   if (kind === 'listed') unlisted.delete(makeAll(path));
   else if (folder.get(name)) continue;
   else if (kind === 'folder') unlisted.set(makeAll(path), path);
-  else folder.add(name, { content: bytes ?? { path } });
+  else folder.add(name, { content: typeof known === 'object' ? known : { path, size: known } });
 }
 
 function replace(folder: Folder, name: string, entry: Entry): void {
@@ -160,7 +160,9 @@ export function requireAccess(entry: Entry, wanted: number): void {
   if (!isFolder(entry) && (entry.denied ?? 0) & wanted) refuse('using a file in a way that its `mode` denies');
 }
 
-export const sizeOf = (entry: Entry) => (isFolder(entry) ? 4096 : bytesOf(entry).length);
+export function sizeOf(entry: Entry): number {
+  return isFolder(entry) ? 4096 : ((entry.content as { size?: number }).size ?? bytesOf(entry).length);
+}
 
 const SMALL_FILE = 4096;
 

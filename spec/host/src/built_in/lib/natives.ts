@@ -47,8 +47,8 @@ interface Natives {
   latin1Text(bytes: Uint8Array, mask: number): string;
   /** Starts the check again, with this real file or folder in `disk`. */
   load(path: string): never;
-  /** What is known of the real file system, each folder before its entries. A file has no bytes until it is loaded. */
-  disk: [path: string, kind: 'listed' | 'folder' | 'file', bytes?: Uint8Array][];
+  /** What is known of the real file system, each folder before its entries. Until it is loaded a file has at most a size. */
+  disk: [path: string, kind: 'listed' | 'folder' | 'file', content?: Uint8Array | number][];
   /** Ends the check: "`feature` is not supported". */
   refuse(feature: string): never;
   assume(sentence: string): void;
