@@ -5,7 +5,7 @@ use loopcheck_script::{JsResult, Ref, Value, Vm};
 
 use super::node::*;
 use super::{attributes, disclosure, fields, focus, options, user, visibility};
-use crate::api::{browser, loading};
+use crate::api::{host_of, loading};
 
 /// Call it once all the nodes that enter `parent` together are there.
 pub(super) fn inserted(vm: &mut Vm, nodes: &[Ref], parent: Ref) -> JsResult<()> {
@@ -29,7 +29,7 @@ fn connect_stateful(vm: &mut Vm, node: Ref) -> JsResult<bool> {
             "details" => disclosure::details_regrouped(vm, element)?,
             "img" => loading::resource_inserted(vm, element)?,
             name @ ("link" | "style") => {
-                browser(vm).world.dom.has_had_sheets = browser(vm).is_version_2();
+                host_of(vm).world.dom.has_had_sheets = host_of(vm).is_version_2();
                 if name == "link" {
                     loading::resource_inserted(vm, element)?;
                 }
@@ -106,7 +106,7 @@ pub(crate) fn refuse_listener(vm: &mut Vm, target: Ref, name: &str) -> JsResult<
         "select" | "selectstart" | "selectionchange" => {
             ("", Some("No text is ever selected, so no event says that it is."))
         }
-        "mousemove" | "pointermove" if !browser(vm).options.surroundings.user.is_empty() => {
+        "mousemove" | "pointermove" if !host_of(vm).options.surroundings.user.is_empty() => {
             ("", Some("The user's pointer moves once on an element before it clicks, or not at all."))
         }
         _ => return Ok(()),
