@@ -5,7 +5,7 @@ use loopcheck_script::{Attributes, Call, JsResult, NativeFn, Ref, Value, Vm};
 
 use super::manual;
 use super::process::PROCESS;
-use crate::api::{host, intrinsic, keep};
+use crate::api::{host_of, intrinsic, keep};
 
 const METHODS: &str = "addListener emit eventNames getMaxListeners listenerCount listeners off on once prependListener \
     prependOnceListener rawListeners removeAllListeners removeListener setMaxListeners";
@@ -86,7 +86,7 @@ pub(super) fn emit(vm: &mut Vm, event: &str, arguments: &[Value]) -> JsResult<bo
     if listeners.is_none() && peek(vm, process, "emit").is_none() {
         return Ok(false);
     } else if listeners.is_some_and(|it| !vm.is_callable(it)) {
-        host(vm).cite(&manual::NODE_NO_LISTENER_CHECKPOINT);
+        host_of(vm).cite(&manual::NODE_NO_LISTENER_CHECKPOINT);
     }
     let arguments = [&[vm.string(event)], arguments].concat();
     vm.invoke(process, "emit", &arguments).map(|was_heard| vm.to_boolean(was_heard))

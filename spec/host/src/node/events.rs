@@ -6,7 +6,7 @@ use loopcheck_script::{Abrupt, Attributes, Call, ErrorKind, JsResult, Key, Ref, 
 
 use super::{coded_error, emitter, ending, wrong_type};
 use crate::Scope;
-use crate::api::{errors, event, host, intrinsic, keep, target};
+use crate::api::{errors, event, host_of, intrinsic, keep, target};
 use crate::work::object;
 
 /// The private name that marks a listener which `stopImmediatePropagation()` does not stop.
@@ -30,7 +30,7 @@ pub(crate) fn make_unstoppable(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// Leaves the listeners that are still called once the event is stopped, and says whether there are any.
 pub(crate) fn keep_unstoppable(vm: &mut Vm, listeners: &mut VecDeque<Ref>) -> bool {
-    let name = (host(vm).scope == Scope::Node).then(|| Key::Private(intrinsic(vm, UNSTOPPABLE)));
+    let name = (host_of(vm).scope == Scope::Node).then(|| Key::Private(intrinsic(vm, UNSTOPPABLE)));
     listeners.retain(|&listener| name.is_some_and(|name| vm.peek_property(listener, name).is_some()));
     !listeners.is_empty()
 }
@@ -38,7 +38,7 @@ pub(crate) fn keep_unstoppable(vm: &mut Vm, listeners: &mut VecDeque<Ref>) -> bo
 /// Node takes no snapshot: just before it calls a listener, it looks at what follows that one. So a listener that is
 /// added during a dispatch is called, unless the last one added it. `waiting` has the last first.
 pub(crate) fn look_ahead(vm: &mut Vm, fired: Ref, listener: Ref, waiting: &mut VecDeque<Ref>) -> JsResult<()> {
-    if host(vm).scope == Scope::Node {
+    if host_of(vm).scope == Scope::Node {
         let (target, name) = (object(vm.slot(fired, event::CURRENT_TARGET)), vm.slot(fired, event::TYPE));
         while waiting.pop_front_if(|it| target::is_removed(vm, *it)).is_some() {}
         while waiting.pop_back_if(|it| target::is_removed(vm, *it)).is_some() {}
@@ -53,7 +53,7 @@ pub(crate) fn look_ahead(vm: &mut Vm, fired: Ref, listener: Ref, waiting: &mut V
 
 /// If a listener's promise is rejected, that is an uncaught exception, and no unhandled rejection.
 pub(crate) fn watch_result(vm: &mut Vm, result: Value) -> JsResult<()> {
-    if host(vm).scope != Scope::Node || !result.is_object() {
+    if host_of(vm).scope != Scope::Node || !result.is_object() {
         return Ok(());
     }
     let then = vm.get(result, "then")?;
@@ -70,7 +70,7 @@ pub(crate) fn watch_result(vm: &mut Vm, result: Value) -> JsResult<()> {
 
 /// Call it before a listener is added.
 pub(crate) fn count_listeners(vm: &mut Vm, target: Ref, name: Value) -> JsResult<()> {
-    if host(vm).scope != Scope::Node || !emitter::is_heard(vm, "warning") {
+    if host_of(vm).scope != Scope::Node || !emitter::is_heard(vm, "warning") {
         return Ok(());
     }
     let count = target::listeners_for(vm, target, name)?.len();
@@ -79,7 +79,7 @@ pub(crate) fn count_listeners(vm: &mut Vm, target: Ref, name: Value) -> JsResult
 
 /// The delay of `AbortSignal.timeout`, which a browser would round.
 pub(crate) fn require_delay(vm: &mut Vm, given: Value) -> JsResult<()> {
-    if host(vm).scope != Scope::Node {
+    if host_of(vm).scope != Scope::Node {
         return Ok(());
     }
     let range = match vm.as_number(given) {

@@ -10,7 +10,7 @@ use loopcheck_script::{JsResult, JsString, Legacy, Ref, Value, Vm};
 use super::binding::{Member::*, *};
 use super::node::{items, new_list, string};
 use super::sorted::{Entry, SortedMap};
-use crate::api::{errors, host};
+use crate::api::{errors, host_of};
 
 const CLASS: &str = "Storage";
 const ENTRIES: usize = 0;
@@ -77,13 +77,13 @@ fn sorted_keys(vm: &Vm, storage: Ref) -> Vec<Value> {
 /// Each browser has an order of its own, which is not that of writing. It is undefined if the keys are just sorted.
 fn order(vm: &mut Vm, storage: Ref) -> Value {
     let (known, count) = (vm.slot(storage, ORDER), entries(vm, storage).len(vm));
-    if !known.is_undefined() || count < 2 || !host(vm).is_version_2() {
+    if !known.is_undefined() || count < 2 || !host_of(vm).is_version_2() {
         return known;
     }
     let order = if count <= FEW {
         let mut keys = sorted_keys(vm, storage);
         for first in 0..count {
-            let pick = host(vm).choose((count - first) as u8);
+            let pick = host_of(vm).choose((count - first) as u8);
             keys[first..=first + pick].rotate_right(1);
         }
         new_list(vm, keys)
@@ -91,7 +91,7 @@ fn order(vm: &mut Vm, storage: Ref) -> Value {
         vm.assume(
             "Storage lists more than four keys in sorted order or in reverse. Each browser has an order of its own.",
         );
-        (host(vm).choose(2) == 1).into()
+        (host_of(vm).choose(2) == 1).into()
     };
     vm.set_slot(storage, ORDER, order);
     order
