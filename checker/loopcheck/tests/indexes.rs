@@ -173,24 +173,26 @@ fn a_file_that_has_room_to_grow_shows_none_of_it() {
     agrees("node", "const fs = require('fs'); let model = ''; fs.writeFileSync('/tmp/f', '');", step);
 }
 
-/// Both orders of two writers end in one state, so the turns after them add no more states than if they wrote nothing.
+/// Both orders of two writers end in one state, so the turns after them add as many states as if the keys always came in
+/// one order.
 #[test]
 fn the_order_of_writing_is_no_part_of_a_state() {
     let in_browser = "const write = (name) => localStorage.setItem(name, ''), later = () => fetch('/');";
     let in_node = "// @host node\nconst fs = require('fs'), write = (name) => fs.writeFileSync('/tmp/' + name, '');
         const later = () => new Promise((resolve) => fs.stat('/tmp', resolve));";
     for host in [in_browser, in_node] {
-        let states_with = |keys: u32, turns: u32| {
+        let states_with = |key: &str, turns: u32| {
             states(&check(&format!(
-                "{host} const writer = async (first) => {{
+                "{host} let count = 0;
+                const writer = async (first) => {{
                     await later();
-                    for (let i = 0; i < {keys}; i++) write('k' + (2 * i + first));
+                    for (let i = 0; i < 20; i++, count++) write('k' + ({key}));
                 }};
                 Promise.all([writer(0), writer(1)]).then(async () => {{ for (let i = 0; i < {turns}; i++) await later() }})"
             )))
         };
-        let [without, with] = [0, 20].map(|keys| states_with(keys, 5) - states_with(keys, 2));
-        assert!(without > 0 && with == without, "{host}: {with} and {without}");
+        let [in_one_order, in_two] = ["count", "2 * i + first"].map(|key| states_with(key, 5) - states_with(key, 2));
+        assert!(in_one_order > 0 && in_two == in_one_order, "{host}: {in_two} and {in_one_order}");
     }
 }
 
