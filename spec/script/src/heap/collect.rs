@@ -47,6 +47,7 @@ impl Heap {
 
     /// Frees the loose young cells that the last walk did not reach.
     pub(super) fn sweep(&mut self) {
+        self.era += 1;
         let (mut surviving_bytes, base) = (0, self.main.base.len());
         let Heap { young, main, scratch, abandoned, vacancies, .. } = self;
         young.retain(|&Ref(address)| {

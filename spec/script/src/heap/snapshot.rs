@@ -44,6 +44,7 @@ impl Heap {
     }
 
     pub fn restore(&mut self, snapshot: &Snapshot) {
+        self.era += 1;
         while let Some(cell) = self.young.pop().or_else(|| self.loose_patches.pop()) {
             self.vacate(cell);
         }
