@@ -7,11 +7,13 @@ use std::time::Duration;
 
 use loopcheck_host::{Model, Platform};
 
-use crate::check::{Settings, Speed, check};
+use crate::check::check;
+use crate::explore::{MAX_STATES, Settings};
 use crate::problem::Problem;
+use crate::replay::Ends;
 use crate::report::{self, Status};
 use crate::source::Source;
-use crate::{cli, load};
+use crate::{judge, load};
 
 /// One program, and how to check it. The defaults are those of `loopcheck check --json`.
 ///
@@ -47,7 +49,7 @@ impl Check {
             claims: Vec::new(),
             model: Model { jitter: Some(4), ..Model::default() },
             list: 1000,
-            max_states: cli::MAX_STATES,
+            max_states: MAX_STATES,
             max_time: Duration::from_secs(30),
         }
     }
@@ -151,15 +153,10 @@ impl Check {
         let settings = Settings {
             model: self.model,
             claims: claims.collect::<Result<_, _>>()?,
-            first: false,
             list: self.list,
-            explained: Some(cli::LIST),
-            speed: Speed::default(),
-            control: Default::default(),
             max_states: self.max_states,
-            max_work: cli::MAX_WORK,
             max_time: self.max_time,
-            max_memory: 2 << 30,
+            ..Settings::default()
         };
         let source = match &self.text {
             Some(text) => Source::new(self.path.display().to_string(), &self.path, text),
@@ -255,11 +252,11 @@ impl Report {
             lines: it.lines.clone(),
             repeats: it.repeats.clone().unwrap_or_default(),
             ends: match it.ends {
-                report::Ends::Idle => "idle",
-                report::Ends::Exit => "exit",
-                report::Ends::Never => "never",
-                report::Ends::Starved => "starved",
-                report::Ends::Blocked => "blocked",
+                Ends::Idle => "idle",
+                Ends::Exit => "exit",
+                Ends::Never => "never",
+                Ends::Starved => "starved",
+                Ends::Blocked => "blocked",
             },
             schedule: it.schedule.clone(),
         });
@@ -267,10 +264,10 @@ impl Report {
             text: it.claim.clone(),
             refuted: it.refuted,
             verdict: match it.verdict {
-                report::Verdict::Holds => Verdict::Holds,
-                report::Verdict::Fails => Verdict::Fails,
-                report::Verdict::Unknown => Verdict::Unknown,
-                report::Verdict::Vacuous => Verdict::Vacuous,
+                judge::Verdict::Holds => Verdict::Holds,
+                judge::Verdict::Fails => Verdict::Fails,
+                judge::Verdict::Unknown => Verdict::Unknown,
+                judge::Verdict::Vacuous => Verdict::Vacuous,
             },
             guaranteed: it.guaranteed,
             schedule: it.witness.schedule.clone(),

@@ -1,7 +1,7 @@
 //! What `checker/fuzz` calls. Each takes any text, and panics only for a fault in loopcheck.
 
-use crate::check::schedule::Schedule;
 use crate::load::{Claim, Directives};
+use crate::replay::Schedule;
 use crate::source::Source;
 
 pub fn claim(text: &str) {

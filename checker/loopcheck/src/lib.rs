@@ -19,26 +19,39 @@
 //! # Ok::<(), loopcheck::Error>(())
 //! ```
 
-// A file flows one way: `load` reads and compiles it, `check` explores and judges it, and `report` shows the result.
+// The layers, from the bottom up. Each imports only those before it, which `tests/layers.rs` checks.
 
-mod api;
 mod cases;
-mod check;
-#[doc(hidden)]
-pub mod cli;
-mod explain;
-#[cfg(any(fuzzing, clippy))]
-pub mod fuzz;
-mod load;
-mod manual;
+mod limits;
 mod output;
 mod problem;
+mod source;
+mod terminal;
+
+mod load;
+
+mod replay;
+
+mod explore;
+
+mod judge;
+
+mod explain;
+
+mod report;
+
+mod check;
+
+mod api;
+#[doc(hidden)]
+pub mod cli;
+#[cfg(any(fuzzing, clippy))]
+pub mod fuzz;
+mod manual;
 mod prove;
 mod refute;
-mod report;
 mod repro;
 mod serve;
-mod source;
 mod viewer;
 
 pub use api::{Check, Claim, Error, Finding, Outcome, Report, Verdict};

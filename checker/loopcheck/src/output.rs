@@ -1,9 +1,11 @@
-//! Writing the files that a command line asks for.
+//! What the commands write: the version of their JSON, and the files that a command line asks for.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::problem::Problem;
+
+pub const SCHEMA: u32 = 1;
 
 /// A file that is to be written about a program, and that must not be one of the program's own.
 pub struct Output<'a> {

@@ -3,8 +3,8 @@
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use serde::Serialize;
 
-use crate::report::{is_hidden, printable};
 use crate::source::Place;
+use crate::terminal::{is_hidden, printable};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Problem {

@@ -1,29 +1,29 @@
 //! What the threads of a search hand to each other: states to expand, and the steps that were found.
 //!
-//! A state is a run of *pieces* in a buffer that it shares with others, so that one of a few bytes costs no allocation.
+//! A state is a run of *elements* in a buffer that it shares with others, so that one of a few bytes costs no allocation.
 
 use crate::system::Node;
 use crate::table::Fingerprint;
 use crate::topology::{NodeId, narrow};
 use crate::vocabulary::StepId;
 
-pub(crate) trait Piece: Sized {
+pub(crate) trait Element: Sized {
     type Stream<'a>
     where
         Self: 'a;
 
-    /// Takes out the pieces, to be handed on in order.
-    fn drain(pieces: &mut Vec<Self>) -> Self::Stream<'_>;
+    /// Takes out the elements, to be handed on in order.
+    fn drain(elements: &mut Vec<Self>) -> Self::Stream<'_>;
     /// Moves the next so many to `keeper`, or else drops them.
     fn hand_on(stream: &mut Self::Stream<'_>, count: usize, keeper: Option<&mut Vec<Self>>);
 }
 
 /// Through an iterator, bytes would be moved one by one.
-impl Piece for u8 {
+impl Element for u8 {
     type Stream<'a> = &'a [u8];
 
-    fn drain(pieces: &mut Vec<u8>) -> &[u8] {
-        pieces
+    fn drain(elements: &mut Vec<u8>) -> &[u8] {
+        elements
     }
 
     #[inline]
@@ -34,14 +34,14 @@ impl Piece for u8 {
     }
 }
 
-impl<State> Piece for Node<State> {
+impl<State> Element for Node<State> {
     type Stream<'a>
         = std::vec::Drain<'a, Self>
     where
         State: 'a;
 
-    fn drain(pieces: &mut Vec<Self>) -> Self::Stream<'_> {
-        pieces.drain(..)
+    fn drain(elements: &mut Vec<Self>) -> Self::Stream<'_> {
+        elements.drain(..)
     }
 
     fn hand_on(stream: &mut Self::Stream<'_>, count: usize, keeper: Option<&mut Vec<Self>>) {
@@ -53,22 +53,23 @@ impl<State> Piece for Node<State> {
 }
 
 /// States in the order of their nodes.
-pub(crate) struct Batch<Piece> {
-    pub pieces: Vec<Piece>,
-    /// Each node, and where its pieces end.
+pub(crate) struct Batch<Element> {
+    pub elements: Vec<Element>,
+    /// Each node, and where its elements end.
     pub nodes: Vec<(NodeId, u32)>,
+    /// So many were expanded before one failed.
+    pub expanded: usize,
 }
 
-impl<Piece> Default for Batch<Piece> {
-    fn default() -> Self {
-        Batch { pieces: Vec::new(), nodes: Vec::new() }
-    }
-}
-
-impl<Piece> Batch<Piece> {
-    pub fn states(&self) -> impl Iterator<Item = (NodeId, &[Piece])> {
+impl<Element> Batch<Element> {
+    /// Those that are still to be expanded.
+    pub fn states(&self) -> impl Iterator<Item = (NodeId, &[Element])> {
         let starts = [0].into_iter().chain(self.nodes.iter().map(|&(_, end)| end));
-        self.nodes.iter().zip(starts).map(|(&(node, end), start)| (node, &self.pieces[start as usize..end as usize]))
+        self.nodes
+            .iter()
+            .zip(starts)
+            .skip(self.expanded)
+            .map(|(&(node, end), start)| (node, &self.elements[start as usize..end as usize]))
     }
 }
 
@@ -85,7 +86,7 @@ pub(crate) struct Summary {
 pub(crate) struct Target {
     pub fingerprint: Fingerprint,
     pub step: StepId,
-    pub pieces: u32,
+    pub elements: u32,
     pub obligations: u32,
     pub kind: u8,
     pub is_abandoned: bool,
@@ -113,7 +114,7 @@ impl Found {
     }
 }
 
-pub(crate) struct Source {
+pub(crate) struct Origin {
     pub node: NodeId,
     /// Where its steps end.
     pub end: usize,
@@ -121,48 +122,48 @@ pub(crate) struct Source {
 }
 
 /// The steps out of the first states of a batch. Only an interrupt or an error leaves any out.
-pub(crate) struct Successors<Piece> {
-    pub pieces: Vec<Piece>,
+pub(crate) struct Successors<Element> {
+    pub elements: Vec<Element>,
     pub found: Vec<Found>,
-    pub sources: Vec<Source>,
-    /// The pieces before this belong to steps.
+    pub origins: Vec<Origin>,
+    /// The elements before this belong to steps.
     claimed: usize,
 }
 
-impl<Piece> Default for Successors<Piece> {
+impl<Element> Default for Successors<Element> {
     fn default() -> Self {
-        Successors { pieces: Vec::new(), found: Vec::new(), sources: Vec::new(), claimed: 0 }
+        Successors { elements: Vec::new(), found: Vec::new(), origins: Vec::new(), claimed: 0 }
     }
 }
 
-impl<Piece> Successors<Piece> {
-    /// A step to the state whose pieces have just been added.
+impl<Element> Successors<Element> {
+    /// A step to the state whose elements have just been added.
     pub fn add(&mut self, step: StepId, Summary { fingerprint, obligations, kind, is_abandoned }: Summary) {
         // An abandoned state must not go unnoticed because an expanded one looks the same.
         let key = fingerprint ^ u128::from(obligations) << 64 ^ u128::from(is_abandoned) << 127;
         let fingerprint = [0, 32, 64, 96].map(|shift| (key >> shift) as u32);
-        let pieces = narrow(self.pieces.len() - self.claimed);
-        self.claimed = self.pieces.len();
-        self.found.push(Found::Target(Target { fingerprint, step, pieces, obligations, kind, is_abandoned }));
+        let elements = narrow(self.elements.len() - self.claimed);
+        self.claimed = self.elements.len();
+        self.found.push(Found::Target(Target { fingerprint, step, elements, obligations, kind, is_abandoned }));
     }
 
     /// All the steps out of `node` have been added.
     pub fn close(&mut self, node: NodeId, offers: bool) {
-        self.sources.push(Source { node, end: self.found.len(), offers });
+        self.origins.push(Origin { node, end: self.found.len(), offers });
     }
 
     /// Takes back the steps since the last [`Successors::close`].
     pub fn undo(&mut self) {
-        let kept = self.sources.last().map_or(0, |source| source.end);
+        let kept = self.origins.last().map_or(0, |source| source.end);
         self.claimed -=
-            self.found.drain(kept..).filter_map(|found| Some(found.target()?.pieces as usize)).sum::<usize>();
-        self.pieces.truncate(self.claimed);
+            self.found.drain(kept..).filter_map(|found| Some(found.target()?.elements as usize)).sum::<usize>();
+        self.elements.truncate(self.claimed);
     }
 
     pub fn clear(&mut self) {
-        self.pieces.clear();
+        self.elements.clear();
         self.found.clear();
-        self.sources.clear();
+        self.origins.clear();
         self.claimed = 0;
     }
 }

@@ -1,55 +1,27 @@
 //! Breadth-first exploration of a [`System`]. Only the frontier holds whole states.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
 use crate::batch::{Batch, Successors, Summary};
-use crate::crew::{Crew, Expander, Shared};
 use crate::graph::Graph;
-use crate::store::Progress;
+use crate::limits::{Limits, Supervisor};
+use crate::pool::{Expander, Shared, WorkerPool};
 use crate::system::{Node, System};
 use crate::topology::{DISCHARGED, narrow};
-use crate::vocabulary::{LabelTest, StepId};
+use crate::vocabulary::StepId;
 
 /// So many are quicker to scan than to index.
 const FEW_OBLIGATIONS: usize = 64;
-
-/// When to stop early. The default is never.
-pub struct Limits<Label> {
-    /// The most states to store. The initial one is always stored.
-    pub max_states: usize,
-    /// Read before each state is expanded.
-    pub interrupt: Arc<AtomicBool>,
-    /// Stops the search once it has stored an edge with such a label.
-    pub stop_at: Option<LabelTest<Label>>,
-    pub progress: Arc<Progress>,
-    /// The most threads to use, and the stack that each needs.
-    pub threads: usize,
-    pub stack_bytes: usize,
-}
-
-impl<Label> Default for Limits<Label> {
-    fn default() -> Self {
-        let (interrupt, progress) = Default::default();
-        Self { max_states: usize::MAX, interrupt, stop_at: None, progress, threads: 1, stack_bytes: 2 << 20 }
-    }
-}
-
-impl<Label> Limits<Label> {
-    pub(crate) fn is_interrupted(&self) -> bool {
-        self.interrupt.load(Ordering::Relaxed)
-    }
-}
 
 type Explored<S> = Result<Graph<<S as System>::Move, <S as System>::Label>, <S as System>::Error>;
 
 /// Visits every state that `initial` can reach, or as many as `limits` allow, on one thread.
 pub fn explore<S: System>(system: &mut S, initial: Node<S::State>, limits: &Limits<S::Label>) -> Explored<S> {
-    let crew = Crew::new(start(initial), limits, || limits.is_interrupted(), |_, _| true);
-    crew.work(&mut Whole::Lent(system), false);
-    crew.finish()
+    let pool = WorkerPool::new(start(initial), limits, || limits.is_interrupted());
+    pool.work(&mut Whole::Lent(system), &Mutex::new(|_, _| true), false);
+    pool.finish()
 }
 
 /// A system that several threads can explore, each with a copy.
@@ -59,23 +31,28 @@ pub trait Fork: System<State: Send, Move: Send, Label: Send, Error: Send> + Send
     fn join(&mut self, copy: Self);
 }
 
-/// As [`explore`], on several threads. `goes_on` is given the depth and the number of states whenever all up to a depth
-/// are expanded.
-pub fn explore_while<S: Fork>(
+/// As [`explore`], on several threads and under a supervisor.
+pub fn explore_with<S: Fork>(
     system: &mut S,
     initial: Node<S::State>,
     limits: &Limits<S::Label>,
-    goes_on: impl FnMut(usize, usize) -> bool + Send,
+    supervisor: &mut impl Supervisor<S, S::Error>,
 ) -> Explored<S> {
-    let crew = Crew::new(start(initial), limits, || limits.is_interrupted(), goes_on);
+    let pool = WorkerPool::new(start(initial), limits, || limits.is_interrupted());
     let mut first = Whole::Lent(system);
-    let copies = |first: &mut Whole<S>| (1..limits.threads).map(|_| Whole::Copy(first.system().fork())).collect();
-    for helper in crew.work_with(&mut first, limits.stack_bytes, copies) {
-        if let Whole::Copy(copy) = helper {
-            first.system().join(copy);
+    loop {
+        let copies = |first: &mut Whole<S>| (1..limits.threads).map(|_| Whole::Copy(first.system().fork())).collect();
+        let goes_on = |depth, states| supervisor.goes_on(depth, states);
+        for helper in pool.work_with(&mut first, goes_on, limits.stack_bytes, copies) {
+            if let Whole::Copy(copy) = helper {
+                first.system().join(copy);
+            }
+        }
+        match pool.take_error() {
+            Some(error) => supervisor.mend(first.system(), error)?,
+            None => return pool.finish(),
         }
     }
-    crew.finish()
 }
 
 fn start<State>(initial: Node<State>) -> Successors<Node<State>> {
@@ -87,11 +64,11 @@ fn start<State>(initial: Node<State>) -> Successors<Node<State>> {
 fn add<State>(successors: &mut Successors<Node<State>>, step: StepId, target: Node<State>) {
     let Node { fingerprint, kind, is_abandoned, .. } = target;
     let summary = Summary { fingerprint, obligations: narrow(target.pending.len()), kind, is_abandoned };
-    successors.pieces.push(target);
+    successors.elements.push(target);
     successors.add(step, summary);
 }
 
-/// Expands states that are one piece each.
+/// Expands states that are one element each.
 enum Whole<'a, S> {
     Lent(&'a mut S),
     Copy(S),
@@ -107,7 +84,7 @@ impl<S> Whole<'_, S> {
 }
 
 impl<S: System> Expander for Whole<'_, S> {
-    type Piece = Node<S::State>;
+    type Element = Node<S::State>;
     type Move = S::Move;
     type Label = S::Label;
     type Error = S::Error;
@@ -115,13 +92,13 @@ impl<S: System> Expander for Whole<'_, S> {
 
     fn expand(
         &mut self,
-        batch: &Batch<Self::Piece>,
-        successors: &mut Successors<Self::Piece>,
+        batch: &Batch<Self::Element>,
+        successors: &mut Successors<Self::Element>,
         search: &Shared<S::Move, S::Label>,
     ) -> Result<(), S::Error> {
         let system = self.system();
-        for (id, pieces) in batch.states().take_while(|_| !(search.is_interrupted)()) {
-            let (node, mut stops) = (&pieces[0], false);
+        for (id, elements) in batch.states().take_while(|_| !(search.is_interrupted)()) {
+            let (node, mut stops) = (&elements[0], false);
             for step in system.successors(&node.state)? {
                 let meets = system.meets(&node.state, &step);
                 let carry = carry_map(&node.pending, step.served, &step.target.pending);

@@ -23,18 +23,20 @@
 //!
 //! # Speed
 //!
-//! [`explore_while`] uses several threads. A system whose states come apart into pieces can go through a [`Cache`]
-//! instead, which runs each step only once for each thing that it can read, and leaves out orders that cannot matter.
+//! [`explore_with`] uses several threads. A system whose states come apart into components can go through a
+//! [`CachedSearch`] instead, which runs each step only once for each thing that it can read, and leaves out orders that
+//! cannot matter. Under either, a [`Supervisor`] may mend an error, and the search then goes on where it was.
 
 mod batch;
 mod cache;
-mod crew;
 mod explore;
 mod fairness;
 mod graph;
+mod limits;
 mod marks;
 mod monitor;
 mod outcomes;
+mod pool;
 mod prospects;
 mod store;
 mod system;
@@ -43,10 +45,10 @@ mod topology;
 mod vocabulary;
 
 pub use cache::*;
-pub use explore::{Fork, Limits, carry_map, explore, explore_while};
+pub use explore::{Fork, carry_map, explore, explore_with};
 pub use graph::{Graph, Incomplete, Run};
+pub use limits::{Limits, Progress, Supervisor};
 pub use monitor::{Interrupted, Monitor};
 pub use outcomes::{Count, Outcome, Outcomes, Pattern};
-pub use store::Progress;
 pub use system::{Node, Step, System};
 pub use topology::EdgeId;

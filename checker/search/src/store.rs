@@ -1,10 +1,11 @@
 //! The graph as it grows. It takes steps in breadth-first order, whichever thread found them.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 
-use crate::batch::{Batch, Corner, Found, Piece, Successors, Target};
+use crate::batch::{Batch, Corner, Element, Found, Successors, Target};
 use crate::graph::{Graph, Incomplete};
+use crate::limits::Progress;
 use crate::prospects::Prospects;
 use crate::table::Table;
 use crate::topology::{EdgeId, NodeId, Status, Topology, Vertex, narrow};
@@ -12,13 +13,6 @@ use crate::vocabulary::{StepId, Vocabulary};
 
 /// So many lookups are warmed at once: enough to overlap, and few enough to stay in the first cache.
 const WARMED: usize = 64;
-
-/// How far a search has come, for another thread to show.
-#[derive(Debug, Default)]
-pub struct Progress {
-    pub states: AtomicUsize,
-    pub depth: AtomicUsize,
-}
 
 pub(crate) struct Store {
     pub topology: Topology,
@@ -33,7 +27,7 @@ pub(crate) struct Store {
 
 impl Store {
     /// `initial` has one step, from nowhere to the initial state.
-    pub fn new<P: Piece>(
+    pub fn new<P: Element>(
         mut initial: Successors<P>,
         max_states: usize,
         batch_size: usize,
@@ -43,21 +37,21 @@ impl Store {
         let mut store = Store { topology, table, max_states, batch_size, depth: 0, next_level: 1, progress };
         let (found, mut batches) = (*initial.found[0].target().expect("it has no other side"), Vec::new());
         let slot = store.table.entry(found.fingerprint).expect_err("the table is empty");
-        store.add_node(slot, found, EdgeId(0), &mut P::drain(&mut initial.pieces), &mut batches);
+        store.add_node(slot, found, EdgeId(0), &mut P::drain(&mut initial.elements), &mut batches);
         (store, batches)
     }
 
     /// Stores the steps, and adds their new targets to `batches`. A source stays open if a limit cuts its steps short.
     /// `goes_on` is given the depth and the number of states whenever all up to a depth are expanded.
-    pub fn commit<P: Piece>(
+    pub fn commit<P: Element>(
         &mut self,
         successors: &mut Successors<P>,
         batches: &mut Vec<Batch<P>>,
         mut close: impl FnMut((NodeId, Corner), &Topology) -> Option<(NodeId, StepId)>,
         goes_on: &mut impl FnMut(usize, usize) -> bool,
     ) -> Result<(), Incomplete> {
-        let (mut pieces, mut next) = (P::drain(&mut successors.pieces), 0);
-        for source in &successors.sources {
+        let (mut elements, mut next) = (P::drain(&mut successors.elements), 0);
+        for source in &successors.origins {
             // Abandoned nodes are never expanded, and get their empty ranges here.
             self.topology.offsets.resize(source.node as usize + 1, narrow(self.topology.edges.len()));
             self.topology.offering.extend(source.offers.then_some(source.node));
@@ -73,11 +67,11 @@ impl Store {
                     }
                     Found::Target(found) => match self.table.entry(found.fingerprint) {
                         Ok(known) => {
-                            P::hand_on(&mut pieces, found.pieces as usize, None);
+                            P::hand_on(&mut elements, found.elements as usize, None);
                             (known, found.step)
                         }
                         Err(_) if self.topology.nodes.len() >= self.max_states => return Err(Incomplete::MaxStates),
-                        Err(slot) => (self.add_node(slot, found, via, &mut pieces, batches), found.step),
+                        Err(slot) => (self.add_node(slot, found, via, &mut elements, batches), found.step),
                     },
                 };
                 self.topology.edges.push((target, step.index));
@@ -105,12 +99,12 @@ impl Store {
         Ok(())
     }
 
-    fn add_node<P: Piece>(
+    fn add_node<P: Element>(
         &mut self,
         slot: usize,
-        Target { fingerprint, obligations, kind, is_abandoned, pieces: count, .. }: Target,
+        Target { fingerprint, obligations, kind, is_abandoned, elements: count, .. }: Target,
         parent: EdgeId,
-        pieces: &mut P::Stream<'_>,
+        elements: &mut P::Stream<'_>,
         batches: &mut Vec<Batch<P>>,
     ) -> NodeId {
         let node = narrow(self.topology.nodes.len());
@@ -118,21 +112,22 @@ impl Store {
         let status = if is_abandoned { Status::Abandoned } else { Status::Open };
         self.topology.nodes.push(Vertex { parent, obligations, kind, status });
         if is_abandoned {
-            P::hand_on(pieces, count as usize, None);
+            P::hand_on(elements, count as usize, None);
             return node;
         }
         let batch = match batches.last_mut() {
             Some(last) if last.nodes.len() < self.batch_size => last,
             full => {
-                let like = full.map_or(0, |full| full.pieces.len());
+                let like = full.map_or(0, |full| full.elements.len());
                 batches.push_mut(Batch {
-                    pieces: Vec::with_capacity(like + like / 8),
+                    expanded: 0,
+                    elements: Vec::with_capacity(like + like / 8),
                     nodes: Vec::with_capacity(self.batch_size),
                 })
             }
         };
-        P::hand_on(pieces, count as usize, Some(&mut batch.pieces));
-        batch.nodes.push((node, narrow(batch.pieces.len())));
+        P::hand_on(elements, count as usize, Some(&mut batch.elements));
+        batch.nodes.push((node, narrow(batch.elements.len())));
         node
     }
 

@@ -1,16 +1,14 @@
 //! Checks programs side by side, each on a thread of its own, and hands over the results in order.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::backstop;
 use super::progress::ProgressLine;
-use crate::check::budget::{Control, resident_bytes};
-use crate::check::{Settings, Speed};
+use crate::explore::{Settings, Speed};
+use crate::limits::{Backstop, Control, Lost, Spent};
 use crate::problem::Problem;
 use crate::report::Report;
 use crate::source::Source;
@@ -34,14 +32,17 @@ struct Batch<'a> {
     programs: &'a [(String, Result<Source, Problem>)],
     settings: &'a Settings,
     work: Arc<Work>,
-    sender: mpsc::Sender<(usize, Checked)>,
+    sender: mpsc::Sender<(usize, Result<Checked, Lost>)>,
     /// The first program that has not been started.
     next: usize,
     running: BTreeMap<usize, Running>,
     /// Those that ran out of memory in company, and get it all for a second try.
     to_run_alone: BTreeSet<usize>,
     done: BTreeMap<usize, Checked>,
-    most_bytes: usize,
+    /// Those that run together share one.
+    backstop: Backstop,
+    /// A thread that was given up holds all the memory, so nothing more can start.
+    is_out_of_memory: bool,
 }
 
 impl Batch<'_> {
@@ -52,7 +53,9 @@ impl Batch<'_> {
     fn start_more(&mut self) {
         let jobs = self.settings.speed.jobs;
         let width = jobs.min(self.programs.len()).min(self.settings.max_memory / BYTES_PER_PROGRAM).max(1);
-        if let Some(&index) = self.to_run_alone.first() {
+        if self.is_out_of_memory {
+            return;
+        } else if let Some(&index) = self.to_run_alone.first() {
             if self.running.is_empty() {
                 self.start(index, jobs);
             }
@@ -68,7 +71,7 @@ impl Batch<'_> {
     }
 
     fn start(&mut self, index: usize, jobs: usize) {
-        let (file, source) = self.programs[index].clone();
+        let source = self.programs[index].1.clone();
         let control = Control { is_cancelled: Arc::clone(&self.settings.control.is_cancelled), ..Control::default() };
         let settings = Settings {
             control: control.clone(),
@@ -77,41 +80,35 @@ impl Batch<'_> {
         };
         let (work, sender, had_company) = (Arc::clone(&self.work), self.sender.clone(), !self.running.is_empty());
         if !had_company {
-            self.most_bytes = backstop::most_bytes(self.settings);
+            self.backstop = Backstop::behind(settings.max_time, settings.max_memory);
         }
-        let thread = thread::Builder::new().stack_size(loopcheck_script::STACK_BYTES).spawn(move || {
-            let result = catch_unwind(AssertUnwindSafe(|| work(source?, &settings)));
-            let bug = |_| Err(Problem::new(format!("loopcheck has a bug that {file} brings out")));
-            _ = sender.send((index, result.unwrap_or_else(bug)));
-        });
+        let backstop = self.backstop;
+        let thread = thread::Builder::new()
+            .spawn(move || _ = sender.send((index, backstop.run(move || work(source?, &settings)))));
         self.running.values_mut().for_each(|other| other.had_company = true);
         self.running.insert(index, Running { started: Instant::now(), control, had_company });
         if let Err(error) = thread {
-            self.finish(index, Err(Problem::new(format!("cannot start a thread: {error}"))));
+            self.finish(index, Err(Lost::NoThread(error)));
         }
     }
 
-    fn finish(&mut self, index: usize, result: Checked) {
-        // It may have been given up.
-        let Some(Running { control, had_company, .. }) = self.running.remove(&index) else { return };
-        if had_company && control.lacked_memory.load(Ordering::Relaxed) && !self.is_cancelled() {
+    fn finish(&mut self, index: usize, result: Result<Checked, Lost>) {
+        let Running { control, had_company, .. } = self.running.remove(&index).expect("each has one result");
+        let lacked_memory = had_company && control.lacked_memory.load(Ordering::Relaxed);
+        if lacked_memory && result.is_ok() && !self.is_cancelled() {
             self.to_run_alone.insert(index);
-        } else {
-            self.to_run_alone.remove(&index);
-            self.done.insert(index, result);
+            return;
         }
-    }
-
-    /// Returns whether the process has room to go on.
-    fn give_up_runaways(&mut self) -> bool {
-        let has_room = resident_bytes() <= self.most_bytes;
-        let is_late = |running: &Running| running.started.elapsed() > backstop::most_time(self.settings);
-        for (index, _) in self.running.extract_if(.., |_, running| !has_room || is_late(running)) {
-            let flag = if has_room { "--max-time" } else { "--max-memory" };
-            self.to_run_alone.remove(&index);
-            self.done.insert(index, Ok(backstop::given_up(&self.programs[index].0, flag)));
-        }
-        has_room
+        self.is_out_of_memory |= matches!(result, Err(Lost::Overran(Spent::Memory)));
+        let file = &self.programs[index].0;
+        let result = result.unwrap_or_else(|lost| match lost {
+            Lost::Overran(Spent::Memory) => Ok(Report::abandoned(file, "--max-memory")),
+            Lost::Overran(_) => Ok(Report::abandoned(file, "--max-time")),
+            Lost::Panicked => Err(Problem::new(format!("loopcheck has a bug that {file} brings out"))),
+            Lost::NoThread(error) => Err(Problem::new(format!("cannot start a thread: {error}"))),
+        });
+        self.to_run_alone.remove(&index);
+        self.done.insert(index, result);
     }
 }
 
@@ -123,7 +120,19 @@ pub fn check_each(
     mut hand_over: impl FnMut(&str, Checked),
 ) -> usize {
     let ((sender, results), (running, to_run_alone, done)) = (mpsc::channel(), Default::default());
-    let mut batch = Batch { programs, settings, work, sender, next: 0, running, to_run_alone, done, most_bytes: 0 };
+    let backstop = Backstop::behind(settings.max_time, settings.max_memory);
+    let mut batch = Batch {
+        programs,
+        settings,
+        work,
+        sender,
+        next: 0,
+        running,
+        to_run_alone,
+        done,
+        backstop,
+        is_out_of_memory: false,
+    };
     let (mut line, mut handed_over) = (ProgressLine::default(), 0);
     loop {
         batch.start_more();
@@ -137,9 +146,6 @@ pub fn check_each(
         line.show(&programs[oldest].0, &running.control.progress, running.started.elapsed());
         if let Ok((index, result)) = results.recv_timeout(POLL) {
             batch.finish(index, result);
-        }
-        if !batch.running.is_empty() && !batch.give_up_runaways() {
-            break;
         }
     }
     line.clear();

@@ -9,22 +9,18 @@ use clap::Args;
 use signal_hook::consts::SIGINT;
 use signal_hook::flag;
 
-use super::backstop::within_system_caps;
 use super::batch::check_each;
 use super::model::ModelArguments;
 use super::{parse_seconds, print, print_json, refuse};
-use crate::check::budget::Control;
-use crate::check::{Caching, Settings, Speed, check, dot};
+use crate::check::check;
+use crate::explore::{Caching, LIST, MAX_STATES, MAX_WORK, Settings, Speed};
+use crate::limits::{Control, within_system_caps};
 use crate::load::{self, Claim};
-use crate::output::Output;
+use crate::output::{Output, SCHEMA};
 use crate::problem::Problem;
-use crate::report::{SCHEMA, Status, Summary};
+use crate::report::{Status, Summary, dot};
 use crate::source::Source;
 use crate::viewer;
-
-pub const LIST: usize = 20;
-pub const MAX_WORK: u64 = 80_000_000;
-pub const MAX_STATES: usize = 5_000_000;
 
 #[derive(Args)]
 pub struct CheckArguments {

@@ -6,14 +6,15 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::check::{LIST, MAX_STATES, MAX_WORK};
 use super::model::ModelArguments;
 use super::{parse_seconds, print, print_json};
-use crate::check::Settings;
-use crate::check::schedule::Schedule;
-use crate::explain::{explain, schedule_of};
+use crate::check::check;
+use crate::explain::walkthrough::explain;
+use crate::explore::{MAX_WORK, Settings};
+use crate::limits::within_system_caps;
 use crate::load;
 use crate::problem::Problem;
+use crate::replay::Schedule;
 use crate::report::Status;
 use crate::source::Source;
 
@@ -59,24 +60,25 @@ fn only_program(arguments: &ExplainArguments) -> Result<Source, Problem> {
     }
 }
 
+/// The schedule of the outcome that `check` lists with this number, from 1.
+fn schedule_of(entry: Source, number: usize, settings: &Settings) -> Result<Schedule, Problem> {
+    let report = check(entry, &Settings { list: settings.list.max(number), ..settings.clone() })?;
+    let listed = &report.outcomes.listed;
+    let Some(outcome) = listed.get(number - 1) else {
+        let found = if report.complete { "the program has" } else { "the search stopped when it had found" };
+        return Err(Problem::new(format!("there is no outcome {number}: {found} {}", listed.len())));
+    };
+    outcome.schedule.parse().map_err(Problem::new)
+}
+
 pub fn explain_one(arguments: &ExplainArguments) -> Result<Status, Problem> {
     let (source, model, max_time) = (only_program(arguments)?, arguments.model.model(), arguments.max_time);
     let schedule = match (&arguments.schedule, arguments.outcome) {
         (Some(text), _) => text.parse().map_err(Problem::new)?,
         (None, Some(number)) => {
-            let settings = Settings {
-                speed: crate::check::Speed::default(),
-                control: Default::default(),
-                model,
-                claims: Vec::new(),
-                first: false,
-                list: LIST,
-                explained: None,
-                max_states: MAX_STATES,
-                max_work: arguments.max_work,
-                max_time,
-                max_memory: super::backstop::within_system_caps(2 << 30),
-            };
+            let usual = Settings::default();
+            let (max_work, max_memory) = (arguments.max_work, within_system_caps(usual.max_memory));
+            let settings = Settings { model, explained: None, max_work, max_time, max_memory, ..usual };
             schedule_of(source.clone(), number.get(), &settings)?
         }
         (None, None) => Schedule { model, bets: Default::default(), stem: Vec::new(), cycle: Vec::new() },

@@ -1,6 +1,5 @@
 //! The command line. Internal: it is public only so that the binary can call it.
 
-mod backstop;
 mod batch;
 mod check;
 mod explain;
@@ -18,12 +17,12 @@ use clap::{Args, Parser, Subcommand};
 use serde::Serialize;
 
 use self::check::{CheckArguments, check_all};
-pub(crate) use self::check::{LIST, MAX_STATES, MAX_WORK};
 use self::explain::{ExplainArguments, explain_one};
 use self::refute::{RefuteArguments, refute_one};
 use self::repro::{ReproArguments, repro_one};
 use crate::problem::Problem;
-use crate::report::{Status, is_hidden, printable};
+use crate::report::Status;
+use crate::terminal::{is_hidden, printable};
 use crate::{manual, prove};
 
 /// A model checker for JavaScript's event loop.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use loopcheck_search::Progress;
 
-use crate::report::printable;
+use crate::terminal::printable;
 
 const PATIENCE: Duration = Duration::from_secs(1);
 const BETWEEN_DRAWINGS: Duration = Duration::from_millis(200);

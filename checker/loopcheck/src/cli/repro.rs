@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::check::MAX_WORK;
 use super::{parse_seconds, print};
+use crate::explore::MAX_WORK;
 use crate::load;
 use crate::output::Output;
 use crate::problem::Problem;
-use crate::report::{Status, printable};
+use crate::report::Status;
 use crate::repro::{Target, repro};
+use crate::terminal::printable;
 
 #[derive(Args)]
 pub struct ReproArguments {

@@ -4,9 +4,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::check::{LIST, MAX_STATES, MAX_WORK};
 use super::{parse_seconds, print, print_json, refuse};
-use crate::check::Settings;
 use crate::report::Status;
 use crate::serve::{Playground, job};
 
@@ -36,18 +34,6 @@ pub fn serve(arguments: &ServeArguments) -> Status {
 }
 
 pub fn run_job(&JobArguments { max_time }: &JobArguments) -> Status {
-    print_json(&job::work(Settings {
-        speed: crate::check::Speed::default(),
-        control: Default::default(),
-        model: Default::default(),
-        claims: Vec::new(),
-        first: false,
-        list: LIST,
-        explained: Some(LIST),
-        max_states: MAX_STATES,
-        max_work: MAX_WORK,
-        max_time,
-        max_memory: job::MAX_MEMORY,
-    }));
+    print_json(&job::work(max_time));
     Status::Passes
 }

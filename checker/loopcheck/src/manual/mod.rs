@@ -12,8 +12,8 @@ pub use page::page;
 use serde_json::{Value, json};
 
 use crate::cases;
+use crate::output::SCHEMA;
 use crate::problem::Problem;
-use crate::report::SCHEMA;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();

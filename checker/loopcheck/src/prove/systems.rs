@@ -5,7 +5,7 @@ use std::convert::Infallible;
 
 use loopcheck_event_loop::Mutant;
 use loopcheck_event_loop::proof::{Properties, Property, Sketch};
-use loopcheck_search::{Fork, Graph, Limits, Node, Step, System, explore, explore_while};
+use loopcheck_search::{Fork, Graph, Limits, Node, Step, System, explore, explore_with};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::subject::{END_THE_TURN, Effect, RUN_A_JOB, Subject};
@@ -57,7 +57,7 @@ impl<S: Subject> Bounded<S> {
             limits.stop_at = Some(std::sync::Arc::new(move |label: &Label| label.breaks(property)));
         }
         let initial = self.node(self.start());
-        let Ok(graph) = explore_while(self, initial, &limits, |_, _| true);
+        let Ok(graph) = explore_with(self, initial, &limits, &mut ());
         graph
     }
 

@@ -9,13 +9,13 @@ const MAX_ROUNDS: usize = 32;
 
 #[derive(Debug)]
 pub(super) struct Trace {
-    pub steps: Vec<Step>,
+    pub steps: Vec<TraceLine>,
     /// What is wrong with this run.
     pub conclusion: String,
 }
 
 #[derive(Debug)]
-pub(super) struct Step {
+pub(super) struct TraceLine {
     /// `None` between turns.
     pub turn: Option<u32>,
     pub text: String,
@@ -101,7 +101,7 @@ fn fault(property: Property) -> &'static str {
 
 #[derive(Default)]
 struct Narrator {
-    steps: Vec<Step>,
+    steps: Vec<TraceLine>,
     turns: u32,
 }
 
@@ -113,7 +113,7 @@ impl Narrator {
         let is_between_turns = state.is_between_turns();
         self.turns += u32::from(was_between_turns && !is_between_turns);
         let turn = (!was_between_turns || !is_between_turns).then_some(self.turns);
-        self.steps.push(Step { turn, text: clauses.join("; "), repeats });
+        self.steps.push(TraceLine { turn, text: clauses.join("; "), repeats });
         Some(broken)
     }
 }

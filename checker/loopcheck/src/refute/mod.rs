@@ -7,17 +7,17 @@ mod report;
 pub mod table;
 mod word;
 
-use std::time::Duration;
-
 use candidate::Candidate;
 use loopcheck_host::Model;
 use quickcheck::Gen;
 pub use report::{Refutation, Searched};
 pub use word::Belief;
 
-use crate::check::{Settings, check};
+use crate::check::check;
+use crate::explore::Settings;
+use crate::judge::Verdict;
 use crate::problem::Problem;
-use crate::report::{Report, Verdict};
+use crate::report::Report;
 use crate::source::Source;
 
 const SEED: u64 = 1;
@@ -51,17 +51,12 @@ impl Search {
         let name = if candidate.is_module { "refuted.mjs" } else { "refuted.js" };
         // The limit that matters is on states, so that the answer does not depend on the machine's speed.
         let settings = Settings {
-            speed: crate::check::Speed::default(),
-            control: Default::default(),
             model: self.model,
-            claims: Vec::new(),
-            first: false,
             list: 0,
             explained: None,
             max_states: 20_000,
             max_work: loopcheck_script::Allowance::default().work,
-            max_time: Duration::from_secs(30),
-            max_memory: 2 << 30,
+            ..Settings::default()
         };
         check(Source::new(name, name, &program), &settings).map(|report| (program, report))
     }

@@ -10,8 +10,10 @@ use serde_json::{Value, json};
 
 use super::Counterexample;
 use super::word::{Belief, Word};
+use crate::judge::Verdict;
 use crate::manual;
-use crate::report::{SCHEMA, Status, Verdict};
+use crate::output::SCHEMA;
+use crate::report::Status;
 
 const BOLD: Style = Style::new().bold();
 

@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::terminal::{BOLD, colour, counted, printable};
-use super::{Report, Status};
+use super::schema::{Report, Status};
+use super::terminal::colour;
 use crate::problem::Problem;
+use crate::terminal::{BOLD, counted, printable};
 
 /// The worst first.
 const WORDS: [(Status, &str); 4] = [

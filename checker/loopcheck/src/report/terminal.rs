@@ -4,33 +4,16 @@ use std::fmt::{self, Display, Formatter};
 
 use anstyle::{AnsiColor, Style};
 
+use super::reasons::{Beside, When};
+use super::schema::{Claim, Finding, Outcome, Report, Status};
 use super::trace::{Quoted, Trace};
-use super::why::{Basis, Beside, When};
-use super::{Claim, Ends, Finding, NearFinding, Outcome, Report, Standing, Status, Verdict};
-
-pub(super) const BOLD: Style = Style::new().bold();
-pub(super) const DIM: Style = Style::new().dimmed();
+use crate::explain::{Basis, NearFinding};
+use crate::judge::{Standing, Verdict};
+use crate::replay::Ends;
+use crate::terminal::{BOLD, DIM, counted, printable};
 
 const WIDTH: usize = 100;
 const MOST_LINES_OF_AN_OUTCOME: usize = 60;
-const MOST_CHARACTERS: usize = 10_000;
-
-/// Whether a terminal may obey it: C0, C1, and what reorders a line.
-pub fn is_hidden(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-}
-
-/// The text with its control characters spelt out, so that a program cannot drive the terminal, nor flood it.
-pub fn printable(text: &str) -> String {
-    let (mut shown, mut characters) = (String::new(), text.chars());
-    for character in characters.by_ref().take(MOST_CHARACTERS) {
-        if is_hidden(character) { shown.extend(character.escape_default()) } else { shown.push(character) }
-    }
-    match characters.count() {
-        0 => shown,
-        more => format!("{shown}… {}", counted(more, "more character")),
-    }
-}
 
 pub(super) fn colour(status: Status) -> Style {
     match status {
@@ -40,11 +23,6 @@ pub(super) fn colour(status: Status) -> Style {
     }
     .on_default()
     .bold()
-}
-
-pub(super) fn counted(count: impl Display, noun: &str) -> String {
-    let count = count.to_string();
-    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
 }
 
 impl Display for Report {

@@ -3,9 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 use std::path::Path;
 
-use super::terminal::{BOLD, DIM, printable};
-use super::{Printed, Stuck, Task, TracedTurn};
+use crate::explain::{Printed, Stuck, Task, TracedTurn};
 use crate::source::Place;
+use crate::terminal::{BOLD, DIM, printable};
 
 const INDENT: &str = "         ";
 /// A longer list is shown by its first and last items.

@@ -10,13 +10,13 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use loopcheck_host::{Ending, Platform, Respond, UserAction};
+use loopcheck_script::Allowance;
 use plan::Planner;
 use serde_json::{Value, json};
 
-use crate::check::replay::{Detail, End, Replay, replay};
-use crate::check::schedule::Schedule;
 use crate::load::Program;
 use crate::problem::Problem;
+use crate::replay::{Detail, End, Replayer, Schedule, WholeRun};
 use crate::source::Source;
 
 const COMMON: [&str; 5] = [
@@ -84,7 +84,7 @@ fn action(action: &UserAction) -> Value {
 }
 
 /// What to say of a run without an end.
-fn endless_note(run: &Replay) -> Result<Option<String>, Problem> {
+fn endless_note(run: &WholeRun) -> Result<Option<String>, Problem> {
     match (&run.end, run.turns.last().map(|turn| &turn.transcript.ending)) {
         (End::Idle { .. }, _) => Ok(None),
         (End::Cycle { .. }, _) => Ok(Some("The run goes on for ever, and the repro stops early.".into())),
@@ -117,7 +117,7 @@ pub fn repro(
     }
     require_fit(&program, target)?;
     let detail = Detail { first_turns: 0, last_turns: 0, acts_per_turn: 0, acts: 0 };
-    let run = replay(&mut program, schedule, detail, time, max_work)?;
+    let run = WholeRun::along(schedule, &mut program, detail, time, max_work)?;
     let note = endless_note(&run)?;
     let mut tokens: Vec<_> = run.turns.iter().map(|turn| &turn.token).collect();
     let cycle = if let End::Cycle { from, .. } = run.end { tokens.split_off(from) } else { Vec::new() };
@@ -133,7 +133,8 @@ pub fn repro(
     let last_work = if is_given_up { max_work.min(SAMPLE_WORK) } else { max_work };
     let planner =
         Planner { sources: bundle.scripts.iter().filter_map(|it| it.src.as_deref()).collect(), max_work, last_work };
-    let (turns, cycle_start) = planner.plan(&mut page, initial, &tokens, stem)?;
+    let (turns, cycle_start) =
+        planner.plan(Replayer { page, allowance: Allowance::default() }, initial, &tokens, stem)?;
     // Serials rise from round to round, but the places among what is held stay the same.
     // If a number drifts, though, later rounds may print other lines.
     let rounds = if schedule.bets.nothing_drifts { ROUNDS } else { 1 };

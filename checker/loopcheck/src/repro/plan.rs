@@ -6,14 +6,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use loopcheck_host::{FindingKind, InBrowser, InNode, MAIN, Page, Source, Start, State, Turn};
-use loopcheck_script::Allowance;
+use loopcheck_host::{FindingKind, InBrowser, InNode, MAIN, Source, Start, State, Turn};
 use serde::Serialize;
 
 use super::cannot;
-use crate::check::schedule::Token;
 use crate::load::finding_name;
 use crate::problem::Problem;
+use crate::replay::{Played, Replayer, Token};
 
 /// The tasks whose names are their keys.
 const NAMED: [&str; 10] = [
@@ -130,22 +129,20 @@ impl Planner<'_> {
     /// of the planned turns stand for the first `stem` tokens.
     pub fn plan(
         &self,
-        page: &mut Page,
+        mut replayer: Replayer,
         initial: State,
         tokens: &[&Token],
         stem: usize,
     ) -> Result<(Vec<Planned>, usize), Problem> {
         let mut in_stem = 0;
         let (mut state, mut turns) = (Arc::new(initial), Vec::<Planned>::new());
-        for (index, &&Token { turn, ref picks, ref numbers }) in tokens.iter().enumerate() {
-            let work = if index + 1 == tokens.len() { self.last_work } else { self.max_work };
-            let allowance = Allowance { work, ..Allowance::default() };
+        for (index, token @ &Token { turn, .. }) in tokens.iter().copied().enumerate() {
+            replayer.allowance.work = if index + 1 == tokens.len() { self.last_work } else { self.max_work };
             let refuse = |why: &str| cannot(format!("turn {} is {}, and {why}", index + 1, name(&state, turn)));
             let goes_on = index > 0 && tokens[index - 1].turn.on == turn.on && is_sequel(&state, turn);
             let begun = (!goes_on).then(|| self.begin(&state, turn)).transpose().map_err(|why| refuse(&why))?;
-            page.supply(numbers);
-            let (taken, recording) = (page.take_recorded(&state, turn, picks, &allowance, 0))
-                .map_err(|_| refuse("it differs from one replay to the next"))?;
+            let (Played { taken, .. }, recording) =
+                replayer.record(&state, token, 0).map_err(|_| refuse("it differs from one replay to the next"))?;
             if let Some(what) = recording.given.unforced {
                 return Err(refuse(&format!("a repro does not imitate {what}")));
             }

@@ -1,12 +1,12 @@
 //! One check for the playground. It runs in a child process, so that no program can take the server with it.
 //!
-//! The check's own limits end it with an undecided report. The limits here are for whatever does not heed those.
+//! The check's own limits end it with an undecided report. At the backstop behind those, the child exits.
 
 use std::io::{self, Read, Write};
 use std::process::{self, Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use loopcheck_host::{Model, Platform};
 use serde::Deserialize;
@@ -14,21 +14,22 @@ use serde_json::{Value, json};
 
 use super::http::Refusal;
 use crate::cases::CASES;
-use crate::check::Settings;
-use crate::check::budget::Budget;
+use crate::explore::Settings;
+use crate::limits::{Backstop, Lost};
 use crate::load::QUIRKS;
 use crate::source::Source;
 use crate::viewer;
 
 /// The hidden subcommand that calls [`work`].
 pub const SUBCOMMAND: &str = "playground-job";
-pub const MAX_MEMORY: usize = 512 << 20;
+const MAX_MEMORY: usize = 512 << 20;
 const MOST_RESIDENT_BYTES: usize = 2 * MAX_MEMORY;
 const MOST_ANSWER_BYTES: u64 = 32 << 20;
 const MOST_NAME_BYTES: usize = 200;
 const POLL: Duration = Duration::from_millis(10);
 /// The exit status of a child that has ended itself at a limit.
 const OVER_LIMIT: i32 = 4;
+const CRASHED: i32 = 5;
 
 #[derive(Deserialize)]
 pub struct Order {
@@ -75,12 +76,7 @@ impl Order {
     }
 }
 
-/// Searching, deciding guarantees and drawing may each take `max_time`, and judging a few seconds.
-fn hard_limit(max_time: Duration) -> Duration {
-    max_time.saturating_mul(3).saturating_add(Duration::from_secs(10))
-}
-
-/// The server's side: has a child answer the order, and ends it if it takes too long or nobody waits any more.
+/// The server's side: has a child answer the order, and ends it if nobody waits any more.
 pub fn supervise(order: &[u8], max_time: Duration, is_abandoned: impl Fn() -> bool) -> Result<Vec<u8>, Refusal> {
     const OVERRUN: Refusal = Refusal(422, "the check was stopped at the playground's limit on time or memory");
     if is_abandoned() {
@@ -94,7 +90,7 @@ pub fn supervise(order: &[u8], max_time: Duration, is_abandoned: impl Fn() -> bo
     let mut child =
         child.map_err(|_| Refusal(500, "cannot start a check; if loopcheck was replaced, start it again"))?;
     let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-    let (started, (send, receive)) = (Instant::now(), mpsc::channel());
+    let (send, receive) = mpsc::channel();
     thread::scope(|scope| {
         scope.spawn(move || {
             let (mut answer, written) = (Vec::new(), input.write_all(order));
@@ -104,7 +100,7 @@ pub fn supervise(order: &[u8], max_time: Duration, is_abandoned: impl Fn() -> bo
         });
         let answer = loop {
             match receive.recv_timeout(POLL) {
-                Err(RecvTimeoutError::Timeout) if started.elapsed() < hard_limit(max_time) && !is_abandoned() => {}
+                Err(RecvTimeoutError::Timeout) if !is_abandoned() => {}
                 Ok(Ok(answer)) if (answer.len() as u64) < MOST_ANSWER_BYTES => break Some(answer),
                 _ => break None,
             }
@@ -120,25 +116,30 @@ pub fn supervise(order: &[u8], max_time: Duration, is_abandoned: impl Fn() -> bo
     })
 }
 
-/// The child's side: reads an order from standard input, and gives what the page shows. Its model replaces that of
-/// `limits`.
-pub fn work(limits: Settings) -> Value {
-    // The child watches itself as well, since only it can see its memory on every system, and it may be orphaned.
-    let budget = Budget::start(hard_limit(limits.max_time), MOST_RESIDENT_BYTES);
-    thread::spawn(move || {
-        while budget.spent().is_none() {
-            thread::sleep(POLL);
-        }
-        process::exit(OVER_LIMIT)
-    });
+/// The child's side: reads an order from standard input, and gives what the page shows.
+///
+/// It is the child that watches the limits, since only it can see its memory on every system, and it may be orphaned.
+pub fn work(max_time: Duration) -> Value {
+    let backstop = Backstop { resident_bytes: MOST_RESIDENT_BYTES, ..Backstop::behind(max_time, MAX_MEMORY) };
+    match backstop.run(move || answer(max_time)) {
+        Ok(answer) => answer,
+        Err(Lost::Overran(_)) => process::exit(OVER_LIMIT),
+        Err(Lost::Panicked | Lost::NoThread(_)) => process::exit(CRASHED),
+    }
+}
 
+fn answer(max_time: Duration) -> Value {
     let order = match Order::parse(io::read_to_string(io::stdin()).unwrap_or_default().as_bytes()) {
         Ok(order) => order,
         Err(Refusal(_, why)) => return json!({ "error": { "message": why, "at": null } }),
     };
     let mut entry = Source::new(&order.name, &order.name, &order.text);
     entry.shelf = Some(CASES);
-    match viewer::survey(entry, &Settings { model: order.model(), ..limits }, usize::MAX) {
+    match viewer::survey(
+        entry,
+        &Settings { model: order.model(), max_time, max_memory: MAX_MEMORY, ..Settings::default() },
+        usize::MAX,
+    ) {
         Ok((_, _, data)) => data,
         Err(problem) => {
             let at =

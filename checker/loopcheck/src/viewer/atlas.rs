@@ -9,18 +9,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::{IndexMap, IndexSet};
-use loopcheck_host::{Bets, ENGINES, FindingKind, LoopId, Model, Page, Platform, State, Stop, Supplied, SuppliedKind};
+use loopcheck_host::{Bets, ENGINES, FindingKind, LoopId, Model, Platform, State, Stop, Supplied, SuppliedKind};
 use loopcheck_script::Allowance;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::tables::{Id, Tables, size};
 use super::turn::{Edge, Renaming, fold_lines};
-use crate::check::Settings;
-use crate::check::budget::Budget;
-use crate::check::schedule::{self, Schedule, Token};
+use crate::explore::Settings;
+use crate::limits::Budget;
 use crate::load::Program;
 use crate::problem::Problem;
+use crate::replay::{Played, Replayer, Schedule, Token, schedule, with_restarts};
 
 /// No alternative is added to data of this size, and the turns of the named runs get fewer steps.
 const MOST_BYTES: usize = 1_500_000;
@@ -78,9 +78,8 @@ enum Halt {
 
 struct Atlas<'a> {
     program: &'a Program,
-    page: Page,
+    replayer: Replayer,
     budget: Budget,
-    max_work: u64,
     tables: Tables,
     junctions: IndexMap<u128, Junction>,
     edges: Vec<Edge>,
@@ -98,58 +97,48 @@ pub fn draw(program: &mut Program, named: IndexSet<&str>, settings: &Settings) -
     let heading = |bets| {
         Schedule { model, bets: Bets { nothing_drifts: true, ..bets }, stem: Vec::new(), cycle: Vec::new() }.to_string()
     };
-    loop {
-        let (page, initial) = program.open(model, bets)?;
+    let allowance = Allowance { work: settings.max_work, ..Allowance::default() };
+    with_restarts(program, model, bets, &allowance, |program, replayer, initial| {
+        let bets = replayer.page.options().bets;
         let mut atlas = Atlas {
             program,
-            page,
+            replayer,
             budget: Budget::under(
                 &settings.control,
                 LEAST_TIME_FOR_RUNS,
                 settings.max_time.max(LEAST_TIME_FOR_RUNS),
                 settings.max_memory / 2,
             ),
-            max_work: settings.max_work,
             tables: Tables::new(program),
             junctions: IndexMap::new(),
             edges: Vec::new(),
             reached: Vec::new(),
         };
-        atlas.junction(&Arc::new(initial));
+        atlas.junction(&initial);
         // Under other bets there are other turns, and one atlas cannot hold both.
         let fits = |schedule: &Schedule| schedule.model == model && heading(schedule.bets) == heading(bets);
         let runs = schedules
             .iter()
             .map(|it| if fits(it) { atlas.follow(it) } else { Ok(Run { is_cut: true, ..Run::default() }) });
-        let runs: Result<Vec<_>, _> = runs.collect();
+        let runs: Vec<_> = runs.collect::<Result<_, _>>()?;
         atlas.budget = Budget::start(TIME_FOR_ALTERNATIVES, settings.max_memory / 4);
-        let runs = runs.and_then(|runs| match atlas.branch_out(&runs) {
-            Err(Halt::Stop(stop @ Stop::NeedsModule { .. })) => Err(stop),
-            Err(Halt::Stop(Stop::LostBet(left))) if heading(left) == heading(bets) => Err(Stop::LostBet(left)),
+        match atlas.branch_out(&runs) {
+            Err(Halt::Stop(stop @ Stop::NeedsModule { .. })) => return Err(stop),
+            Err(Halt::Stop(Stop::LostBet(left))) if heading(left) == heading(bets) => return Err(Stop::LostBet(left)),
             // Anything else lies beyond where the search stopped, and is left out as it was there.
-            _ => Ok(runs),
-        });
-        match runs {
-            Ok(runs) => {
-                return Ok(json!({
-                    "heading": heading(bets),
-                    "is_node": model.platform == Platform::Node,
-                    "has_server": program.directives.surroundings.server.is_some(),
-                    "files": atlas.tables.files(program),
-                    "tables": atlas.tables,
-                    "junctions": atlas.junctions.values().collect::<Vec<_>>(),
-                    "edges": atlas.edges,
-                    "runs": named.iter().zip(runs).collect::<BTreeMap<_, _>>(),
-                }));
-            }
-            Err(Stop::Drifted(_) | Stop::Used(_)) => unreachable!("an atlas compares states in full"),
-            Err(Stop::LostBet(left)) => bets = left,
-            Err(Stop::NeedsModule { referrer, specifier, at }) => program.resolve(referrer, &specifier, at)?,
-            Err(Stop::Unsupported { feature, at }) => {
-                return Err(Problem::at(program.place(at), format!("{feature} is not supported")));
-            }
+            _ => {}
         }
-    }
+        Ok(json!({
+            "heading": heading(bets),
+            "is_node": model.platform == Platform::Node,
+            "has_server": program.directives.surroundings.server.is_some(),
+            "files": atlas.tables.files(program),
+            "tables": atlas.tables,
+            "junctions": atlas.junctions.values().collect::<Vec<_>>(),
+            "edges": atlas.edges,
+            "runs": named.iter().zip(runs).collect::<BTreeMap<_, _>>(),
+        }))
+    })
 }
 
 /// The same run with the heading of `model`, as far as that can be: its first turn then names its engine.
@@ -219,21 +208,15 @@ impl Atlas<'_> {
         })
     }
 
-    fn allowance(&self) -> Result<Allowance, Halt> {
-        match self.budget.spent() {
-            Some(_) => Err(Halt::Spent),
-            None => Ok(Allowance {
-                work: self.max_work,
-                interrupt: Arc::clone(&self.budget.interrupt),
-                ..Allowance::default()
-            }),
-        }
+    /// The replayer, under the present budget, unless that is spent.
+    fn replayer(&mut self) -> Result<&mut Replayer, Halt> {
+        self.replayer.allowance.interrupt = Arc::clone(&self.budget.interrupt);
+        self.budget.spent().map_or(Ok(&mut self.replayer), |_| Err(Halt::Spent))
     }
 
     /// Takes a turn that is known to end, and leaves `state` at the one after it.
     fn pass(&mut self, state: &mut Arc<State>, token: &Token) -> Result<loopcheck_host::Taken, Halt> {
-        let allowance = self.allowance()?;
-        let taken = token.take(&mut self.page, state, &allowance).map_err(Halt::Stop)?;
+        let taken = self.replayer()?.play(state, token).map_err(Halt::Stop)?.taken;
         *state = taken.next.clone().ok_or(Halt::Spent)?;
         Ok(taken)
     }
@@ -252,18 +235,19 @@ impl Atlas<'_> {
     /// The edge of a choice, which is recorded if it is new.
     fn edge(&mut self, from: Id, index: usize) -> Result<Id, Halt> {
         let Junction { state, choices, .. } = &self.junctions[from];
-        let Choice { token: Token { turn, ref picks, ref numbers }, task, edge, .. } = choices[index];
+        let Choice { ref token, task, edge, .. } = choices[index];
         if let Some(known) = edge {
             return Ok(known);
         }
-        let (steps, allowance) = (if self.is_full() { FEWEST_STEPS } else { MOST_STEPS }, self.allowance()?);
-        self.page.supply(numbers);
-        let (taken, recording) = self.page.take_recorded(state, turn, picks, &allowance, steps).map_err(Halt::Stop)?;
+        let (state, token) = (Arc::clone(state), token.clone());
+        let steps = if self.is_full() { FEWEST_STEPS } else { MOST_STEPS };
+        let (Played { turn, taken, .. }, recording) =
+            self.replayer()?.record(&state, &token, steps).map_err(Halt::Stop)?;
         if taken.next.is_none() && self.budget.spent().is_some() {
             return Err(Halt::Spent);
         }
 
-        let token = Token::new(turn, &taken.transcript, numbers);
+        let token = Token::new(turn, &taken.transcript, &token.numbers);
         for (position, &(_, count)) in taken.transcript.picks.iter().enumerate() {
             for other in 0..count {
                 if self.junctions[from].choices.len() < 2 * MOST_CHOICES {

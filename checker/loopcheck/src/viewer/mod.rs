@@ -12,12 +12,13 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::check::{Settings, check};
+use crate::check::check;
+use crate::explain::Decisive;
+use crate::explore::Settings;
 use crate::load::Program;
 use crate::output::Output;
 use crate::problem::Problem;
 use crate::report::Report;
-use crate::report::why::Decisive;
 use crate::source::Source;
 
 const MOST_LINES_OF_AN_OUTCOME: usize = 40;

@@ -25,7 +25,7 @@ pub type Id = usize;
 struct Thing(String, Option<(Id, usize)>, usize);
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
-struct Step {
+struct StepEntry {
     thing: Id,
     rules: Vec<&'static str>,
     kind: &'static str,
@@ -57,7 +57,7 @@ pub struct Tables {
     /// Things, and how many more follow them.
     lists: IndexSet<(Vec<Id>, usize)>,
     moments: IndexSet<Moment>,
-    steps: IndexSet<Step>,
+    steps: IndexSet<StepEntry>,
     rules: BTreeMap<&'static str, Value>,
     /// By name, each file's number in the program, and the lines that are named.
     #[serde(skip)]
@@ -159,7 +159,7 @@ impl Tables {
 
     /// A step, and the moment after it if that was looked at.
     pub fn step(&mut self, program: &Program, act: &Act) -> (Id, Option<Id>) {
-        let step = Step {
+        let step = StepEntry {
             thing: self.thing(program, act.printed.as_ref().unwrap_or(&act.what), act.at),
             rules: act.rules.iter().map(|entry| self.rule(entry)).collect(),
             kind: match act {

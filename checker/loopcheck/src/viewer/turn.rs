@@ -7,9 +7,9 @@ use loopcheck_host::{Ending, FindingKind, Line, LoopId, MAIN, Platform, Recordin
 use serde::Serialize;
 
 use super::tables::{Id, Lines, Tables};
-use crate::check::replay::split_lines;
-use crate::check::{schedule, starvation};
+use crate::explain::starvation;
 use crate::load::{Program, finding_name};
+use crate::replay::{schedule, split_lines};
 
 const MOST_LINES: usize = 40;
 const MOST_FINDINGS: usize = 10;

@@ -17,12 +17,12 @@ use rustc_hash::FxHashMap;
 
 use super::machine::Move;
 use super::packed::Index;
-use super::rewrite::Local;
+use super::reader::Local;
 use crate::batch::Corner;
 use crate::topology::{DISCHARGED, EdgeId, NodeId, StepKind, Topology, narrow};
 use crate::vocabulary::{StepId, Vocabulary};
 
-/// The pieces that a task reads and writes, if it can be a side of a diamond. Those that it writes it also reads.
+/// The components that a task reads and writes, if it can be a side of a diamond. Those that it writes it also reads.
 pub(super) struct Contacts {
     pub reads: Box<[Local]>,
     pub writes: Box<[Local]>,
@@ -42,9 +42,10 @@ impl Contacts {
     /// `ranks` are those of all the state's tasks. `None` if it starts one like them, or leaves only one: a step may
     /// depend on being alone.
     #[inline]
-    pub fn footprint(&self, pieces: &[Index], ranks: &[u64]) -> Option<Footprint> {
+    pub fn footprint(&self, components: &[Index], ranks: &[u64]) -> Option<Footprint> {
         (ranks.len() + self.starts.len() > 2).then_some(())?;
-        let bits = |locals: &[Local]| locals.iter().fold(0, |bits, &it| bits | 1 << (pieces[it as usize] % u64::BITS));
+        let bits =
+            |locals: &[Local]| locals.iter().fold(0, |bits, &it| bits | 1 << (components[it as usize] % u64::BITS));
         let start = |bits: u128, rank: &u64| ranks.iter().all(|it| it != rank).then(|| bits | 1 << (rank % 128));
         Some(Footprint {
             reads: bits(&self.reads),

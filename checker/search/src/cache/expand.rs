@@ -5,24 +5,27 @@ use std::sync::atomic::Ordering;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::book::{Book, RewriteId};
+use super::attempt::Attempt;
 use super::diamond::{Diamonds, Footprint};
-use super::machine::{Machine, Move};
+use super::machine::{Choice, Machine, Move};
 use super::numbers::put;
 use super::packed::{Index, Unpacked};
 use super::packer::{Packer, pack_stuck};
 use super::reader::Reader;
-use super::reduce::{Tag, Tags};
+use super::reduction::Tags;
+use super::representatives::Failure;
 use super::rewrite::Rewrite;
-use super::{Failure, Try, Turn};
+use super::tag::Tag;
+use super::transitions::{RewriteId, TransitionCache};
 use crate::batch::{Batch, Corner, Found, Successors, Summary};
-use crate::crew::{Expander, Shared};
+use crate::pool::{Expander, Shared};
 use crate::topology::{DISCHARGED, NodeId, Topology, narrow};
 use crate::vocabulary::{StepId, Vocabulary};
 
 /// Why a state could not be expanded yet.
-enum Snag {
-    Unknown(Turn),
+enum Obstacle {
+    /// The cache lacks this step.
+    Miss(Choice),
     /// With the class of steps to blame.
     Conflict(u32),
 }
@@ -30,7 +33,7 @@ enum Snag {
 type Search<'a, M> = Shared<'a, Move, <M as Machine>::Label>;
 
 pub(super) struct Rewriter<'a, 'm, M: Machine> {
-    attempt: &'a Try<'a, 'm, M>,
+    attempt: &'a Attempt<'a, 'm, M>,
     state: Unpacked,
     reader: Reader,
     packer: Packer,
@@ -49,7 +52,7 @@ pub(super) struct Rewriter<'a, 'm, M: Machine> {
 }
 
 impl<'a, 'm, M: Machine> Rewriter<'a, 'm, M> {
-    pub fn new(attempt: &'a Try<'a, 'm, M>) -> Self {
+    pub fn new(attempt: &'a Attempt<'a, 'm, M>) -> Self {
         let (state, reader, packer, tags, positions, key, names) = Default::default();
         let (diamonds, ranks, sides, corners) = Default::default();
         Rewriter { attempt, state, reader, packer, tags, positions, key, names, diamonds, ranks, sides, corners }
@@ -59,17 +62,17 @@ impl<'a, 'm, M: Machine> Rewriter<'a, 'm, M> {
     fn expand_state(
         &mut self,
         (node, bytes): (NodeId, &[u8]),
-        book: &Book<M::Label>,
+        cache: &TransitionCache<M::Label>,
         out: &mut Successors<u8>,
         search: &Search<M>,
-    ) -> Result<usize, Snag> {
-        if let Some(number) = self.state.read(bytes, &book.shapes) {
-            let round = book.stuck[number as usize].round.clone().expect("an abandoned state is not expanded");
-            add_stuck(search.name(Move::Round, round, Box::default(), false), number, book, out);
+    ) -> Result<usize, Obstacle> {
+        if let Some(number) = self.state.read(bytes, &cache.shapes) {
+            let round = cache.stuck[number as usize].round.clone().expect("an abandoned state is not expanded");
+            add_stuck(search.name(Move::Round, round, Box::default(), false), number, cache, out);
             out.close(node, false);
             return Ok(1);
         }
-        let (agenda, ages) = (book.shapes.agenda(self.state.shape(0)), &self.state.ages);
+        let (agenda, ages) = (cache.shapes.agenda(self.state.shape(0)), &self.state.ages);
         let mut positions = std::mem::take(&mut self.positions);
         positions.clone_from(&agenda.early);
         positions.extend((agenda.obligations..).take(if agenda.tasks_can_start { ages.len() } else { 0 }));
@@ -79,32 +82,32 @@ impl<'a, 'm, M: Machine> Rewriter<'a, 'm, M> {
 
         self.sides.clear();
         self.ranks.clear();
-        if !book.bets.has_plans && ages.len() > 1 {
-            self.ranks.extend(self.state.tasks.clone().map(|task| book.shapes[self.state.shape(task)].rank));
+        if !cache.reduction.has_plans && ages.len() > 1 {
+            self.ranks.extend(self.state.tasks.clone().map(|task| cache.shapes[self.state.shape(task)].rank));
             self.ranks.truncate(if self.ranks.is_sorted_by(|a, b| a < b) { ages.len() } else { 0 });
         }
 
-        let may_reduce = book.bets.has_plans && positions.len() > 1;
-        if let Some((position, reserve)) = self.first(if may_reduce { &positions[tasks] } else { &[] }, book)? {
+        let may_reduce = cache.reduction.has_plans && positions.len() > 1;
+        if let Some((position, reserve)) = self.first(if may_reduce { &positions[tasks] } else { &[] }, cache)? {
             self.attempt.has_reduced.store(true, Ordering::Relaxed);
             self.tags.clone_from(&self.state.tags);
             self.tags.resize(self.state.slots.len(), Tag::default());
             if let Some(reserve) = reserve {
-                let (_, rewrite) = self.find(reserve, &[], book)?;
+                let (_, rewrite) = self.find(reserve, &[], cache)?;
                 let mut tags = Tags { tags: &mut self.tags, locals: self.reader.met(), is_task: true };
-                tags.check(rewrite).map_err(Snag::Conflict)?;
+                tags.check(rewrite).map_err(Obstacle::Conflict)?;
                 tags.claim(rewrite, true);
             }
-            let found = self.find(position, &[], book)?;
-            self.step(position, found, true, book, out, search)?;
+            let found = self.find(position, &[], cache)?;
+            self.step(position, found, true, cache, out, search)?;
         } else {
             for &position in &positions {
                 let mut picks = Some(&[][..]);
                 while let Some(given) = picks {
-                    let found = self.find(position, given, book)?;
+                    let found = self.find(position, given, cache)?;
                     picks = found.1.next_picks.as_deref();
                     self.tags.clone_from(&self.state.tags);
-                    self.step(position, found, false, book, out, search)?;
+                    self.step(position, found, false, cache, out, search)?;
                 }
             }
         }
@@ -118,17 +121,21 @@ impl<'a, 'm, M: Machine> Rewriter<'a, 'm, M> {
         &mut self,
         position: u32,
         picks: &[u8],
-        book: &'b Book<M::Label>,
-    ) -> Result<(RewriteId, &'b Rewrite<M::Label>), Snag> {
-        let found = book.find(&self.state, position, picks, &mut self.reader);
-        found.ok_or_else(|| Snag::Unknown(Turn { position, picks: picks.to_vec() }))
+        cache: &'b TransitionCache<M::Label>,
+    ) -> Result<(RewriteId, &'b Rewrite<M::Label>), Obstacle> {
+        let found = cache.find(&self.state, position, picks, &mut self.reader);
+        found.ok_or_else(|| Obstacle::Miss(Choice { position, picks: picks.to_vec() }))
     }
 
     /// The oldest task that can go first, and the one in reserve if it needs one.
-    fn first(&mut self, tasks: &[u32], book: &Book<M::Label>) -> Result<Option<(u32, Option<u32>)>, Snag> {
+    fn first(
+        &mut self,
+        tasks: &[u32],
+        cache: &TransitionCache<M::Label>,
+    ) -> Result<Option<(u32, Option<u32>)>, Obstacle> {
         let mut countdowns: Vec<(Result<Index, _>, u32)> = Vec::new();
         for &position in tasks {
-            let (_, rewrite) = self.find(position, &[], book)?;
+            let (_, rewrite) = self.find(position, &[], cache)?;
             let Some(plan) = &rewrite.plan else { continue };
             let Some(local) = rewrite.tally.and_then(|tally| tally.local).filter(|_| plan.needs_reserve()) else {
                 return Ok(Some((position, None)));
@@ -149,18 +156,18 @@ impl<'a, 'm, M: Machine> Rewriter<'a, 'm, M> {
         position: u32,
         (id, rewrite): (RewriteId, &Rewrite<M::Label>),
         goes_first: bool,
-        book: &Book<M::Label>,
+        cache: &TransitionCache<M::Label>,
         out: &mut Successors<u8>,
         search: &Search<M>,
-    ) -> Result<(), Snag> {
-        let before = book.shapes.agenda(self.state.shape(0)).obligations;
+    ) -> Result<(), Obstacle> {
+        let before = cache.shapes.agenda(self.state.shape(0)).obligations;
         let task = position.checked_sub(before);
         let contacts = rewrite.contacts.as_ref().filter(|_| !self.ranks.is_empty());
         let footprint = contacts.and_then(|contacts| contacts.footprint(self.reader.met(), &self.ranks));
         if let Some((task, footprint)) = task.zip(footprint) {
             self.sides.push((self.state.tasks.start + task, out.found.len(), footprint));
         }
-        if let Some((&other_position, tasks)) = self.state.corners.split_last().filter(|_| !book.bets.has_plans)
+        if let Some((&other_position, tasks)) = self.state.corners.split_last().filter(|_| !cache.reduction.has_plans)
             && let Some(edges_back @ 1..) = task.map(|task| tasks[task as usize])
         {
             out.found.push(Found::Corner(Corner { position, edges_back, other_position }));
@@ -173,7 +180,7 @@ impl<'a, 'm, M: Machine> Rewriter<'a, 'm, M> {
             let mut tags = Tags { tags: &mut self.tags, locals: self.reader.met(), is_task: position >= before };
             if let Err(class) = tags.check(rewrite) {
                 self.state.undo();
-                return Err(Snag::Conflict(class));
+                return Err(Obstacle::Conflict(class));
             } else if goes_first {
                 tags.claim(rewrite, false);
             }
@@ -183,18 +190,18 @@ impl<'a, 'm, M: Machine> Rewriter<'a, 'm, M> {
         if let Some(stuck) = &rewrite.stuck {
             self.state.undo();
             let carry = vec![DISCHARGED; before as usize + self.state.tasks.len()].into();
-            let number = book.stuck.get_index_of(stuck).expect("the book has each that a rewrite has");
-            add_stuck(search.name(choice(), rewrite.label.clone(), carry, rewrite.meets), narrow(number), book, out);
+            let number = cache.stuck.get_index_of(stuck).expect("the cache has each that a rewrite has");
+            add_stuck(search.name(choice(), rewrite.label.clone(), carry, rewrite.meets), narrow(number), cache, out);
             return Ok(());
         }
 
         let changed = (&self.state, &self.reader, &self.tags[..]);
-        let fingerprint = rewrite.pack(changed, &mut self.packer, &book.shapes, &mut out.pieces);
-        let after = book.shapes.agenda(self.state.shape(0)).obligations;
+        let fingerprint = rewrite.pack(changed, &mut self.packer, &cache.shapes, &mut out.elements);
+        let after = cache.shapes.agenda(self.state.shape(0)).obligations;
         let (Packer { tasks, abandoned, .. }, kept) = (&self.packer, self.packer.kept());
         let obligations = after + tasks.len() as u32;
         let stranded = kept.iter().take(if obligations == 0 { kept.len() } else { 0 });
-        let waiting = stranded.fold(*abandoned, |set, &index| set | book.shapes[self.state.shape(index)].waiting);
+        let waiting = stranded.fold(*abandoned, |set, &index| set | cache.shapes[self.state.shape(index)].waiting);
         self.state.undo();
 
         if let Some((footprint, [earlier @ .., _])) = footprint.zip(Some(&self.sides[..])) {
@@ -205,7 +212,7 @@ impl<'a, 'm, M: Machine> Rewriter<'a, 'm, M> {
             }
             if !self.corners.is_empty() {
                 self.corners.push(position);
-                put(&mut out.pieces, &self.corners);
+                put(&mut out.elements, &self.corners);
             }
         }
 
@@ -241,13 +248,13 @@ impl<'a, 'm, M: Machine> Rewriter<'a, 'm, M> {
     }
 }
 
-fn add_stuck<Label>(step: StepId, number: u32, book: &Book<Label>, out: &mut Successors<u8>) {
-    let (fingerprint, stuck) = (pack_stuck(number, &mut out.pieces), &book.stuck[number as usize]);
+fn add_stuck<Label>(step: StepId, number: u32, cache: &TransitionCache<Label>, out: &mut Successors<u8>) {
+    let (fingerprint, stuck) = (pack_stuck(number, &mut out.elements), &cache.stuck[number as usize]);
     out.add(step, Summary { fingerprint, obligations: 0, kind: stuck.kind, is_abandoned: stuck.round.is_none() });
 }
 
 impl<M: Machine> Expander for Rewriter<'_, '_, M> {
-    type Piece = u8;
+    type Element = u8;
     type Move = Move;
     type Label = M::Label;
     type Error = Failure<M::Error>;
@@ -256,29 +263,29 @@ impl<M: Machine> Expander for Rewriter<'_, '_, M> {
 
     fn expand(&mut self, batch: &Batch<u8>, out: &mut Successors<u8>, search: &Search<M>) -> Result<(), Self::Error> {
         let attempt = self.attempt;
-        let (mut book, mut offered) = (attempt.book.read(), 0);
+        let (mut cache, mut offered) = (attempt.cache.read(), 0);
         for state in batch.states() {
-            if attempt.book.is_wanted() {
-                drop(book);
-                book = attempt.book.read();
+            if attempt.cache.is_wanted() {
+                drop(cache);
+                cache = attempt.cache.read();
             }
             loop {
                 if (search.is_interrupted)() {
                     return Ok(());
                 }
-                match self.expand_state(state, &book, out, search) {
+                match self.expand_state(state, &cache, out, search) {
                     Ok(steps) => break offered += steps,
-                    Err(Snag::Conflict(class)) => return Err(Failure::Conflict(class)),
-                    Err(Snag::Unknown(turn)) => {
+                    Err(Obstacle::Conflict(class)) => return Err(Failure::Conflict(class)),
+                    Err(Obstacle::Miss(choice)) => {
                         out.undo();
-                        drop(book);
+                        drop(cache);
                         attempt.offered.fetch_add(std::mem::take(&mut offered), Ordering::Relaxed);
-                        match attempt.teach((state.0, &self.state), turn, search) {
+                        match attempt.learn((state.0, &self.state), choice, search) {
                             // The interrupt has cut the machine's step short. What is known so far still stands.
                             Err(Failure::Unfit) if (search.is_interrupted)() => return Ok(()),
-                            taught => taught?,
+                            learnt => learnt?,
                         }
-                        book = attempt.book.read();
+                        cache = attempt.cache.read();
                     }
                 }
             }
@@ -296,7 +303,7 @@ impl<M: Machine> Expander for Rewriter<'_, '_, M> {
     ) -> Option<(NodeId, StepId)> {
         let edge = self.diamonds.close(corner, topology, words);
         if edge.is_none() {
-            self.attempt.is_spoilt.store(true, Ordering::Relaxed);
+            self.attempt.inferred_too_early.store(true, Ordering::Relaxed);
         }
         edge
     }

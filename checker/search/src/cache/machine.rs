@@ -1,17 +1,19 @@
-//! What the cache needs of a system: to take a step on a whole state, and to say which pieces that read and left.
+//! What the cache needs of a system: to take a step on a whole state, and to say which components that read and left.
 
 use std::hash::Hash;
 
-/// Names a piece along one run. The machine chooses the names.
-pub type PieceId = u32;
+use crate::topology::narrow;
 
-/// The piece that every state has, and that says which steps there are besides the tasks.
-pub const LOOP: PieceId = 0;
+/// Names a component along one run. The machine chooses the names.
+pub type ComponentId = u32;
 
-/// A system whose states are graphs of pieces.
+/// The component that every state has, and that says which steps there are besides the tasks.
+pub const LOOP: ComponentId = 0;
+
+/// A system whose states are graphs of components.
 ///
-/// The roots are [`LOOP`], the pieces at fixed addresses, and a set of *tasks*, any of which may run next. A step must
-/// depend only on the shapes of the pieces that it reports reading, on which of their ports lead to the same piece, and on
+/// The roots are [`LOOP`], the components at fixed addresses, and a set of *tasks*, any of which may run next. A step must
+/// depend only on the shapes of the components that it reports reading, on which of their ports lead to the same component, and on
 /// whether its task is the only one. No port leads to a task.
 pub trait Machine: Send {
     type Whole: Send + Sync;
@@ -23,15 +25,15 @@ pub trait Machine: Send {
     /// The kinds of a state that has no obligations, and of one that has.
     const KINDS: [u8; 2];
 
-    /// The initial state, which is one piece.
+    /// The initial state, which is one component.
     fn initial(&mut self) -> (Self::Whole, Shape);
 
-    /// `live` names the pieces of `from` that have no address. `None` if the step cannot be told in pieces.
-    /// It is called once for each step out of the initial state.
+    /// `live` names the components of `from` that have no address. `None` if the step cannot be told in components.
+    /// It is called only once for each step out of the initial state, unless it fails.
     fn take(
         &mut self,
         from: &Self::Whole,
-        live: &[PieceId],
+        live: &[ComponentId],
         start: Start,
         picks: &[u8],
     ) -> Result<Option<Taken<Self>>, Self::Error>;
@@ -49,7 +51,7 @@ pub type Taken<M> = (Effect<<M as Machine>::Label>, Option<<M as Machine>::Whole
 pub enum Start {
     /// The loop's obligation at this position.
     Loop(u32),
-    /// A task: by its [`PieceId`] for a machine, and by how many are older in a route.
+    /// A task: by its [`ComponentId`] for a machine, and by how many are older in a route.
     Task(u32),
 }
 
@@ -60,7 +62,7 @@ pub enum Move {
     /// `picks` are the choices inside it.
     Turn { position: usize, picks: Vec<u8> },
     /// So many turns, of which each was the only one that could start. `picks` are the choices inside the last.
-    Stride { turns: usize, picks: Vec<u8> },
+    Merged { turns: usize, picks: Vec<u8> },
     /// One round of a turn that never ends.
     Round,
 }
@@ -70,13 +72,29 @@ impl Move {
     pub fn turns(&self) -> usize {
         match self {
             Move::Turn { .. } => 1,
-            Move::Stride { turns, .. } => *turns,
+            Move::Merged { turns, .. } => *turns,
             Move::Round => 0,
         }
     }
 }
 
-/// A piece, less where its ports lead.
+/// A [`Move::Turn`] in its one canonical form.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Choice {
+    pub position: u32,
+    pub picks: Vec<u8>,
+}
+
+impl Choice {
+    pub fn of(choice: &Move) -> Option<Choice> {
+        let Move::Turn { position, picks } = choice else { return None };
+        // A machine takes the first option unless it is told otherwise, and is told no more than that.
+        let told = picks.iter().rposition(|&pick| pick != 0).map_or(0, |last| last + 1);
+        Some(Choice { position: narrow(*position), picks: picks[..told].to_vec() })
+    }
+}
+
+/// A component, less where its ports lead.
 #[derive(Clone, Debug, Default)]
 pub struct Shape {
     /// It decides the number of ports and the other fields.
@@ -100,15 +118,15 @@ pub struct Agenda {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
-    Piece(PieceId),
-    /// No port leads to such a piece, and a state has it only once a step has left it.
+pub enum Location {
+    Component(ComponentId),
+    /// No port leads to such a component, and a state has it only once a step has left it.
     Fixed(u32),
     /// Which tasks there are.
     Tasks,
 }
 
-/// In what part of a step a piece was read.
+/// In what part of a step a component was read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     Plain,
@@ -124,29 +142,29 @@ pub enum Role {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Countdown {
-    pub tally: Place,
+    pub tally: Location,
     pub reaches_zero: bool,
     /// The step had started no task, and had nothing else left to do.
     pub is_last_act: bool,
 }
 
 #[derive(Clone, Debug)]
-pub struct Piece {
-    pub place: Place,
+pub struct Component {
+    pub location: Location,
     pub shape: Shape,
-    pub ports: Vec<PieceId>,
+    pub ports: Vec<ComponentId>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Effect<Label> {
     /// In order, so that each is a root or at a port of an earlier one. What is written is read too.
-    pub reads: Vec<(Place, Role)>,
+    pub reads: Vec<(Location, Role)>,
     /// At least those that changed or are new.
-    pub pieces: Vec<Piece>,
-    pub ended: Vec<PieceId>,
+    pub components: Vec<Component>,
+    pub ended: Vec<ComponentId>,
     /// The new tasks, oldest first.
-    pub started: Vec<PieceId>,
-    /// What was waiting in the pieces that it read or made, and is now in none.
+    pub started: Vec<ComponentId>,
+    /// What was waiting in the components that it read or made, and is now in none.
     pub abandons: u64,
     pub label: Label,
     pub picks: Vec<u8>,

@@ -11,7 +11,7 @@ pub(super) fn put(bytes: &mut Vec<u8>, numbers: &[u32]) {
 /// None of the numbers is above `bound`.
 #[inline(always)]
 pub(super) fn put_below(bytes: &mut Vec<u8>, numbers: &[u32], bound: u32) {
-    let length = u32::try_from(numbers.len() << 3).expect("a state has fewer pieces");
+    let length = u32::try_from(numbers.len() << 3).expect("a state has fewer components");
     match bound {
         ..0x100 => put_as::<1>(bytes, length, numbers),
         0x100..0x1_0000 => put_as::<2>(bytes, length, numbers),

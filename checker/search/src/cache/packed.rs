@@ -1,22 +1,22 @@
-//! A state as a few dozen bytes, which are the same for two states whose pieces are linked alike.
+//! A state as a few dozen bytes, which are the same for two states whose components are linked alike.
 //!
-//! The pieces are numbered by a breadth-first walk: the loop and the fixed pieces, what those reach, the tasks in the
+//! The components are numbered by a breadth-first walk: the loop and the fixed components, what those reach, the tasks in the
 //! order of their shapes, and what those reach. So garbage drops out, and names do not matter.
 //!
-//! There are three lists. The first has each piece's shape. The second says where the roots are, then where each port
+//! There are three lists. The first has each component's shape. The second says where the roots are, then where each port
 //! leads, and then anything rare. The third has the tasks' ages. It is no part of the fingerprint, and nor is a fourth,
 //! which the search may add for [diamonds](super::diamond).
 
 use std::ops::Range;
 
 use super::numbers::take;
-use super::reduce::Tag;
 use super::shapes::{ShapeId, Shapes};
+use super::tag::Tag;
 
-/// A piece's number in one state.
+/// A component's number in one state.
 pub(super) type Index = u32;
 
-/// How many fixed pieces there are, the first task, and how many tasks.
+/// How many fixed components there are, the first task, and how many tasks.
 pub(super) const HEADER: usize = 3;
 pub(super) const FIRST_TASK: usize = 1;
 
@@ -37,16 +37,16 @@ pub(super) struct Unpacked {
     pub ports: Vec<Index>,
     /// Only while it is read.
     shapes: Vec<ShapeId>,
-    /// The addresses of the pieces from 1 on.
+    /// The addresses of the components from 1 on.
     pub addresses: Vec<u32>,
     pub tasks: Range<Index>,
     pub ages: Vec<u32>,
     /// Empty, or for each task how many edges before the one that led here it ran, or 0; and then that edge's position.
     pub corners: Vec<u32>,
-    /// The pieces in which an async function waits, and perhaps some others.
+    /// The components in which an async function waits, and perhaps some others.
     pub waiters: Vec<Index>,
     pub abandoned: u64,
-    /// Empty if no piece has one.
+    /// Empty if no component has one.
     pub tags: Vec<Tag>,
     /// What [`Unpacked::undo`] goes back to.
     extent: (usize, usize, usize),
@@ -58,7 +58,7 @@ impl Unpacked {
         Unpacked { slots: vec![Slot { shape, start: 0, end: 0 }], ..Unpacked::default() }
     }
 
-    /// Returns the number of a stuck state, which has no pieces.
+    /// Returns the number of a stuck state, which has no components.
     pub fn read(&mut self, mut bytes: &[u8], shapes: &Shapes) -> Option<u32> {
         take(&mut bytes, &mut self.shapes);
         take(&mut bytes, &mut self.ports);
@@ -96,7 +96,7 @@ impl Unpacked {
         None
     }
 
-    pub fn has_same_pieces(&self, other: &Unpacked) -> bool {
+    pub fn has_same_components(&self, other: &Unpacked) -> bool {
         (&self.slots, &self.ports, &self.tasks) == (&other.slots, &other.ports, &other.tasks)
     }
 

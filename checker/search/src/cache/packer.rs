@@ -6,8 +6,8 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::numbers::{put, put_below};
 use super::packed::{FIRST_TASK, HEADER, Index, Slot, Unpacked};
-use super::reduce::Tag;
 use super::shapes::{ENDED, ShapeId, Shapes};
+use super::tag::Tag;
 
 const UNSEEN: u32 = u32::MAX;
 
@@ -33,7 +33,7 @@ pub(super) struct Packer {
     kept: Vec<Index>,
     pub tasks: Vec<Task>,
     pub abandoned: u64,
-    /// For each piece, its place in `kept`.
+    /// For each component, its place in `kept`.
     numbers: Vec<u32>,
     /// The first two lists, and then the third.
     shapes: Vec<ShapeId>,
@@ -42,7 +42,7 @@ pub(super) struct Packer {
     extent: (usize, usize),
 }
 
-/// What a step adds to the roots of a state whose pieces it has overwritten.
+/// What a step adds to the roots of a state whose components it has overwritten.
 pub(super) struct Additions<'a, Fixed, Started> {
     pub fixed: Fixed,
     pub started: Started,
@@ -51,12 +51,12 @@ pub(super) struct Additions<'a, Fixed, Started> {
 }
 
 impl Packer {
-    /// The pieces that were kept, in their new order.
+    /// The components that were kept, in their new order.
     pub fn kept(&self) -> &[Index] {
         &self.kept[..self.extent.0]
     }
 
-    /// Where a piece that is still a task stands among the tasks.
+    /// Where a component that is still a task stands among the tasks.
     pub fn place_of_task(&self, index: Index) -> usize {
         (self.numbers[index as usize] - self.links[FIRST_TASK]) as usize
     }

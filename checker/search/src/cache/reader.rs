@@ -1,12 +1,14 @@
-//! Reading a state as a step would: which pieces it meets, in which order, and how they are linked.
+//! Reading a state as a step would: which components it meets, in which order, and how they are linked.
 
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::packed::{Index, Unpacked};
-use super::rewrite::Local;
 
-/// What reading an address finds if no step has left a piece there.
+/// A component as one step names it: by the order in which its reads meet them.
+pub(super) type Local = u32;
+
+/// What reading an address finds if no step has left a component there.
 const ABSENT: u32 = u32::MAX;
 const UNMET: Local = Local::MAX;
 
@@ -24,13 +26,13 @@ pub(super) type Links = u128;
 /// The buffers of a [`Reading`]. They only grow.
 #[derive(Default)]
 pub(super) struct Reader {
-    /// The piece of each local, up to `count`.
+    /// The component of each local, up to `count`.
     pub locals: Vec<Index>,
     pub count: usize,
     local_of: Vec<Local>,
 }
 
-/// The pieces that a step has met so far in one state. It has slices, which stay in the processor's registers.
+/// The components that a step has met so far in one state. It has slices, which stay in the processor's registers.
 pub(super) struct Reading<'a> {
     state: &'a Unpacked,
     locals: &'a mut [Index],
@@ -45,12 +47,12 @@ impl Reader {
 
     #[inline(always)]
     pub fn begin<'a>(&'a mut self, state: &'a Unpacked, task: Option<Index>) -> Reading<'a> {
-        let pieces = state.slots.len();
-        if self.local_of.len() < pieces {
-            self.local_of.resize(pieces, UNMET);
-            self.locals.resize(pieces.max(self.locals.len()), 0);
+        let components = state.slots.len();
+        if self.local_of.len() < components {
+            self.local_of.resize(components, UNMET);
+            self.locals.resize(components.max(self.locals.len()), 0);
         }
-        let (locals, local_of) = (&mut self.locals[..pieces], &mut self.local_of[..pieces]);
+        let (locals, local_of) = (&mut self.locals[..components], &mut self.local_of[..components]);
         local_of.fill(UNMET);
         let mut reading = Reading { state, locals, count: 0, local_of };
         reading.meet(0);
@@ -77,12 +79,12 @@ impl Reading<'_> {
     }
 
     #[inline(always)]
-    fn meet_all(&mut self, pieces: impl ExactSizeIterator<Item = Index> + Clone) -> Links {
-        let short = pieces.clone().fold(1_u64, |links, index| links << 8 | u64::from(self.meet(index)));
-        if pieces.len() < size_of::<u64>() && self.count <= 1 << 8 {
+    fn meet_all(&mut self, components: impl ExactSizeIterator<Item = Index> + Clone) -> Links {
+        let short = components.clone().fold(1_u64, |links, index| links << 8 | u64::from(self.meet(index)));
+        if components.len() < size_of::<u64>() && self.count <= 1 << 8 {
             short.into()
         } else {
-            digest(pieces, self.local_of)
+            digest(components, self.local_of)
         }
     }
 
@@ -104,7 +106,7 @@ impl Reading<'_> {
 }
 
 #[inline(never)]
-fn digest(pieces: impl Iterator<Item = Index>, local_of: &[Local]) -> Links {
-    let bytes: SmallVec<[[u8; 4]; 32]> = pieces.map(|index| local_of[index as usize].to_le_bytes()).collect();
+fn digest(components: impl Iterator<Item = Index>, local_of: &[Local]) -> Links {
+    let bytes: SmallVec<[[u8; 4]; 32]> = components.map(|index| local_of[index as usize].to_le_bytes()).collect();
     xxh3_128(bytes.as_flattened()) | 1 << 127
 }

@@ -1,28 +1,26 @@
 //! A step as a rule that rewrites any state in which it would read the same.
 //!
-//! A rewrite names pieces by *locals*: the order in which reading meets them, and after those the pieces that it makes.
+//! A rewrite names components by *locals*: the order in which reading meets them, and after those the components that it makes.
 
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::diamond::Contacts;
-use super::machine::{Effect, PieceId, Place, Role, Stuck};
+use super::machine::{ComponentId, Effect, Location, Role, Stuck};
 use super::packed::{Index, Unpacked};
 use super::packer::{Additions, Packer};
-use super::reader::{Links, Read, Reader};
-use super::reduce::{Plan, Tag};
+use super::reader::{Links, Local, Read, Reader};
 use super::shapes::{ENDED, ShapeId, Shapes};
+use super::tag::Tag;
 use crate::topology::narrow;
-
-pub(super) type Local = u32;
 
 /// The local of the loop. That of the running task, if there is one, follows it.
 pub(super) const THE_LOOP: Local = 0;
 pub(super) const THE_TASK: Local = 1;
 
 /// One read, and what it found.
-pub(super) struct Sight {
+pub(super) struct Observation {
     pub read: Read,
     pub shape: u32,
     pub links: Links,
@@ -51,10 +49,24 @@ pub(super) struct Tally {
     pub is_last_act: bool,
 }
 
+/// How the [reduction](super::reduction) may put a step first.
+pub(super) struct Plan {
+    pub class: u32,
+    /// The components that become its thread's, and those that it changes only by counting down.
+    pub owns: Vec<Local>,
+    pub counts: Vec<Local>,
+}
+
+impl Plan {
+    pub fn needs_reserve(&self) -> bool {
+        !self.counts.is_empty()
+    }
+}
+
 pub(super) struct Rewrite<Label> {
     writes: Vec<Write>,
-    /// The names that the machine gave to the pieces that it made.
-    pub made: Vec<Place>,
+    /// The names that the machine gave to the components that it made.
+    pub made: Vec<Location>,
     /// The first local of those.
     pub first_made: Local,
     pub fixed: Vec<Local>,
@@ -80,55 +92,57 @@ pub(super) struct Rewrite<Label> {
 }
 
 impl<Label: Clone> Rewrite<Label> {
-    /// From an effect on `state`, whose pieces have these `names`. `addresses` are all at which any state has a piece.
-    /// `None` if the step got at a piece by some way that pieces do not show.
+    /// From an effect on `state`, whose components have these `names`. `addresses` are all at which any state has a component.
+    /// `None` if the step got at a component by some way that components do not show.
     pub fn of(
         effect: &Effect<Label>,
-        (state, names, task): (&Unpacked, &[Place], Option<Index>),
+        (state, names, task): (&Unpacked, &[Location], Option<Index>),
         addresses: &FxHashSet<u32>,
         shapes: &mut Shapes,
-    ) -> Option<(Self, Vec<Sight>)> {
-        let indices: FxHashMap<Place, Index> = names.iter().copied().zip(0..).collect();
-        let (mut reader, mut sights, mut seen) = (Reader::default(), Vec::new(), FxHashSet::default());
+    ) -> Option<(Self, Vec<Observation>)> {
+        let indices: FxHashMap<Location, Index> = names.iter().copied().zip(0..).collect();
+        let (mut reader, mut observations, mut seen) = (Reader::default(), Vec::new(), FxHashSet::default());
         let mut reader = reader.begin(state, task);
-        for &(place, _) in &effect.reads {
-            let read = match place {
-                Place::Piece(_) => Read::Local(reader.local(*indices.get(&place)?)?),
-                Place::Fixed(address) if addresses.contains(&address) => Read::Fixed(address),
-                Place::Fixed(_) => continue,
-                Place::Tasks => Read::Tasks,
+        for &(location, _) in &effect.reads {
+            let read = match location {
+                Location::Component(_) => Read::Local(reader.local(*indices.get(&location)?)?),
+                Location::Fixed(address) if addresses.contains(&address) => Read::Fixed(address),
+                Location::Fixed(_) => continue,
+                Location::Tasks => Read::Tasks,
             };
-            if seen.insert(place) {
+            if seen.insert(location) {
                 let (shape, links) = reader.read(read);
-                sights.push(Sight { read, shape, links });
+                observations.push(Observation { read, shape, links });
             }
         }
 
         let first_made = narrow(reader.count);
-        let places = effect.pieces.iter().map(|piece| piece.place);
-        let made: Vec<Place> = places.filter(|place| !indices.contains_key(place)).collect();
-        let made_locals: FxHashMap<Place, Local> = made.iter().copied().zip(first_made..).collect();
-        let local = |place: Place| match indices.get(&place) {
+        let locations = effect.components.iter().map(|component| component.location);
+        let made: Vec<Location> = locations.filter(|location| !indices.contains_key(location)).collect();
+        let made_locals: FxHashMap<Location, Local> = made.iter().copied().zip(first_made..).collect();
+        let local = |location: Location| match indices.get(&location) {
             Some(&index) => reader.local(index),
-            None => made_locals.get(&place).copied(),
+            None => made_locals.get(&location).copied(),
         };
-        let locals = |ids: &[PieceId]| ids.iter().map(|&id| local(Place::Piece(id))).collect::<Option<Vec<_>>>();
+        let locals =
+            |ids: &[ComponentId]| ids.iter().map(|&id| local(Location::Component(id))).collect::<Option<Vec<_>>>();
 
         let ended = locals(&effect.ended)?.into_iter();
         let mut writes: Vec<_> =
             ended.map(|local| Write { local, has_waiter: false, shape: ENDED, ports: Box::default() }).collect();
-        for piece in &effect.pieces {
-            let address = if let Place::Fixed(address) = piece.place { Some(address) } else { None };
-            let (shape, ports) = (shapes.intern(&piece.shape, piece.ports.len(), address), locals(&piece.ports)?);
+        for component in &effect.components {
+            let address = if let Location::Fixed(address) = component.location { Some(address) } else { None };
+            let (shape, ports) =
+                (shapes.intern(&component.shape, component.ports.len(), address), locals(&component.ports)?);
             let is_as_before = |&index: &Index| {
                 let links = state.ports(index).iter().map(|&port| reader.local(port));
                 state.shape(index) == shape && links.eq(ports.iter().copied().map(Some))
             };
-            if !indices.get(&piece.place).is_some_and(is_as_before) {
-                (seen.contains(&piece.place) || made_locals.contains_key(&piece.place)).then_some(())?;
+            if !indices.get(&component.location).is_some_and(is_as_before) {
+                (seen.contains(&component.location) || made_locals.contains_key(&component.location)).then_some(())?;
                 writes.push(Write {
-                    local: local(piece.place)?,
-                    has_waiter: piece.shape.waiting != 0,
+                    local: local(component.location)?,
+                    has_waiter: component.shape.waiting != 0,
                     shape,
                     ports: ports.into(),
                 });
@@ -137,17 +151,18 @@ impl<Label: Clone> Rewrite<Label> {
 
         let written: FxHashSet<Local> = writes.iter().map(|write| write.local).collect();
         let (mut accesses, mut absent) = (Vec::new(), Vec::new());
-        for &(place, role) in &effect.reads {
-            match (local(place), place) {
+        for &(location, role) in &effect.reads {
+            match (local(location), location) {
                 (Some(local), _) => {
-                    let shape = indices.get(&place).map_or(ENDED, |&index| state.shape(index));
+                    let shape = indices.get(&location).map_or(ENDED, |&index| state.shape(index));
                     accesses.push(Access { local, role, shape, writes: written.contains(&local) });
                 }
-                (None, Place::Fixed(address)) if effect.quiet.is_some() => absent.push((address, role)),
+                (None, Location::Fixed(address)) if effect.quiet.is_some() => absent.push((address, role)),
                 (None, _) => {}
             }
         }
-        let fixed = made.iter().filter(|place| matches!(place, Place::Fixed(_))).map(|place| made_locals[place]);
+        let fixed =
+            made.iter().filter(|location| matches!(location, Location::Fixed(_))).map(|location| made_locals[location]);
         let mut rewrite = Rewrite {
             writes,
             first_made,
@@ -162,7 +177,7 @@ impl<Label: Clone> Rewrite<Label> {
             stuck: effect.stuck.clone(),
             accesses,
             absent,
-            sees_tasks: seen.contains(&Place::Tasks),
+            sees_tasks: seen.contains(&Location::Tasks),
             quiet: effect.quiet.filter(|_| task.is_some()),
             tally: effect.countdown.map(|countdown| Tally {
                 local: local(countdown.tally),
@@ -174,7 +189,7 @@ impl<Label: Clone> Rewrite<Label> {
             made,
         };
         rewrite.contacts = task.and_then(|_| rewrite.contacts(shapes));
-        Some((rewrite, sights))
+        Some((rewrite, observations))
     }
 
     /// Of a task that ends, makes no choice, leaves the loop and the addresses alone, and starts no two alike.

@@ -16,7 +16,7 @@ pub(super) struct Known {
     pub rank: u64,
     pub waiting: u64,
     pub ports: u32,
-    /// If it is a fixed piece's.
+    /// If it is a fixed component's.
     pub address: u32,
     agenda: u32,
 }

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Budget;
+use super::budget::Budget;
 use super::language::Language;
 use crate::topology::{Edge, Interner, NodeId, ROOT, narrow};
 
@@ -16,13 +16,13 @@ pub(super) const START: StateId = 0;
 /// Where a run stands after some word: on its way to `target`, with the letters of `label` from
 /// `printed` on still to come.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Place {
+pub(super) struct Cursor {
     pub target: NodeId,
     label: u32,
     printed: u32,
 }
 
-impl Place {
+impl Cursor {
     const ARRIVED: u32 = u32::MAX;
 
     pub fn at(target: NodeId) -> Self {
@@ -94,9 +94,9 @@ struct Finishes {
 /// A deterministic automaton, every state of which leads to some outcome.
 #[derive(Default)]
 pub(super) struct Automaton {
-    /// A state's places before any silent edge is taken, so that following those is paid for once a state and not once a
+    /// A state's cursors before any silent edge is taken, so that following those is paid for once a state and not once a
     /// transition. They are in their order of priority.
-    places: Vec<Place>,
+    cursors: Vec<Cursor>,
     place_ends: Vec<u32>,
     transitions: Vec<Transition>,
     /// `None` until the state is expanded.
@@ -108,26 +108,26 @@ pub(super) struct Automaton {
 struct Subsets<'a> {
     language: &'a Language<'a>,
     automaton: Automaton,
-    /// The states by their sorted places. Where outcomes are many, nearly all are a single node.
+    /// The states by their sorted cursors. Where outcomes are many, nearly all are a single node.
     of_node: Vec<StateId>,
-    of_places: FxHashMap<Box<[Place]>, StateId>,
+    of_cursors: FxHashMap<Box<[Cursor]>, StateId>,
     /// Depth first, so that an interrupt leaves whole words behind.
     waiting: Vec<StateId>,
     visited_by: Vec<StateId>,
     /// For each letter, the last state that could print it, and the how-manyth letter it was there.
     ranks: Vec<(StateId, u32)>,
-    /// The places that print next, each with the rank of its letter.
-    printing: Vec<(u32, Place)>,
-    places: Vec<Place>,
+    /// The cursors that print next, each with the rank of its letter.
+    printing: Vec<(u32, Cursor)>,
+    cursors: Vec<Cursor>,
 }
 
 impl Automaton {
     pub fn determinise(language: &Language, budget: &mut Budget) -> Self {
         let unknown = vec![StateId::MAX; language.topology.nodes.len()];
-        let (automaton, of_places, waiting, ranks, printing) = Default::default();
-        let (of_node, visited_by, places) = (unknown.clone(), unknown, vec![Place::at(ROOT)]);
+        let (automaton, of_cursors, waiting, ranks, printing) = Default::default();
+        let (of_node, visited_by, cursors) = (unknown.clone(), unknown, vec![Cursor::at(ROOT)]);
         let mut subsets =
-            Subsets { language, automaton, of_node, of_places, waiting, visited_by, ranks, printing, places };
+            Subsets { language, automaton, of_node, of_cursors, waiting, visited_by, ranks, printing, cursors };
         subsets.intern();
         while !budget.is_spent()
             && let Some(id) = subsets.waiting.pop()
@@ -156,9 +156,9 @@ impl Automaton {
         State { is_expanded: self.ranges[id as usize].is_some(), transitions: self.transitions_from(id), ends, loops }
     }
 
-    pub fn places(&self, id: StateId) -> &[Place] {
+    pub fn cursors(&self, id: StateId) -> &[Cursor] {
         let start = id.checked_sub(1).map_or(0, |before| self.place_ends[before as usize]);
-        &self.places[start as usize..self.place_ends[id as usize] as usize]
+        &self.cursors[start as usize..self.place_ends[id as usize] as usize]
     }
 
     /// Every transition, with its source.
@@ -169,52 +169,52 @@ impl Automaton {
 }
 
 impl Subsets<'_> {
-    /// The state of `places`, which it empties.
+    /// The state of `cursors`, which it empties.
     fn intern(&mut self) -> StateId {
         let new = narrow(self.automaton.size());
-        if self.places.len() > 1 {
-            self.places = self.places.drain(..).collect::<Interner<_>>().into_iter().collect();
+        if self.cursors.len() > 1 {
+            self.cursors = self.cursors.drain(..).collect::<Interner<_>>().into_iter().collect();
         }
-        let known = match self.places[..] {
-            [place] if place.has_arrived() => &mut self.of_node[place.target as usize],
+        let known = match self.cursors[..] {
+            [cursor] if cursor.has_arrived() => &mut self.of_node[cursor.target as usize],
             _ => {
-                let mut key: Box<[Place]> = self.places.as_slice().into();
+                let mut key: Box<[Cursor]> = self.cursors.as_slice().into();
                 key.sort_unstable();
-                self.of_places.entry(key).or_insert(StateId::MAX)
+                self.of_cursors.entry(key).or_insert(StateId::MAX)
             }
         };
         if *known == StateId::MAX {
             *known = new;
-            self.automaton.places.extend(&self.places);
-            self.automaton.place_ends.push(narrow(self.automaton.places.len()));
+            self.automaton.cursors.extend(&self.cursors);
+            self.automaton.place_ends.push(narrow(self.automaton.cursors.len()));
             self.automaton.ranges.push(None);
             self.waiting.push(new);
         }
-        self.places.clear();
+        self.cursors.clear();
         *known
     }
 
-    /// Takes all silent edges from a state's places, depth first by priority, and notes where runs can finish or print.
+    /// Takes all silent edges from a state's cursors, depth first by priority, and notes where runs can finish or print.
     fn follow_silence(&mut self, id: StateId, budget: &mut Budget) {
         let (language, mut letters) = (self.language, 0);
-        self.places.extend(self.automaton.places(id).iter().rev());
-        while let Some(place) = self.places.pop() {
+        self.cursors.extend(self.automaton.cursors(id).iter().rev());
+        while let Some(cursor) = self.cursors.pop() {
             budget.spend(1);
-            if !place.has_arrived() {
-                let letter = place.rest(language)[0] as usize;
+            if !cursor.has_arrived() {
+                let letter = cursor.rest(language)[0] as usize;
                 if letter >= self.ranks.len() {
                     self.ranks.resize(letter + 1, (StateId::MAX, 0));
                 }
                 if self.ranks[letter].0 != id {
                     (self.ranks[letter], letters) = ((id, letters), letters + 1);
                 }
-                self.printing.push((self.ranks[letter].1, place));
-            } else if std::mem::replace(&mut self.visited_by[place.target as usize], id) != id {
-                self.note_finish(id, place.target);
-                for (_, edge) in language.edges_from(place.target).rev() {
-                    let next = Place::entering(edge, language);
+                self.printing.push((self.ranks[letter].1, cursor));
+            } else if std::mem::replace(&mut self.visited_by[cursor.target as usize], id) != id {
+                self.note_finish(id, cursor.target);
+                for (_, edge) in language.edges_from(cursor.target).rev() {
+                    let next = Cursor::entering(edge, language);
                     if !next.has_arrived() || self.visited_by[next.target as usize] != id {
-                        self.places.push(next);
+                        self.cursors.push(next);
                     }
                 }
             }
@@ -230,15 +230,16 @@ impl Subsets<'_> {
         }
     }
 
-    /// Makes a transition of the places that print each letter.
+    /// Makes a transition of the cursors that print each letter.
     fn branch(&mut self, id: StateId) {
         let (start, already_waiting) = (narrow(self.automaton.transitions.len()), self.waiting.len());
         let (language, mut printing) = (self.language, std::mem::take(&mut self.printing));
         printing.sort_by_key(|&(rank, _)| rank);
         for alike in printing.chunk_by(|left, right| left.0 == right.0) {
-            let places = alike.iter().map(|&(_, place)| place);
-            let (length, Place { label, printed, .. }) = (narrow(common_length(language, places.clone())), alike[0].1);
-            places.for_each(|place| self.places.push(place.after(length, language)));
+            let cursors = alike.iter().map(|&(_, cursor)| cursor);
+            let (length, Cursor { label, printed, .. }) =
+                (narrow(common_length(language, cursors.clone())), alike[0].1);
+            cursors.for_each(|cursor| self.cursors.push(cursor.after(length, language)));
             let target = self.intern();
             self.automaton.transitions.push(Transition { label, printed, length, target });
         }
@@ -249,9 +250,9 @@ impl Subsets<'_> {
     }
 }
 
-/// How many letters all of `places` print alike before the first of them arrives.
-fn common_length(language: &Language, places: impl Iterator<Item = Place> + Clone) -> usize {
-    let rests = places.map(|place| place.rest(language));
+/// How many letters all of `cursors` print alike before the first of them arrives.
+fn common_length(language: &Language, cursors: impl Iterator<Item = Cursor> + Clone) -> usize {
+    let rests = cursors.map(|cursor| cursor.rest(language));
     let shortest = rests.clone().min_by_key(|rest| rest.len()).unwrap_or_default();
     rests.fold(shortest.len(), |length, rest| {
         if std::ptr::eq(rest, shortest) {

@@ -4,12 +4,29 @@
 //! word. Any other cycle can be left, or ended, after any number of rounds, and each number gives
 //! another outcome.
 
+use std::fmt;
+
 use num_bigint::BigUint;
 use rustc_hash::FxHashMap;
 
-use super::Count;
 use super::automaton::{Automaton, Finish, START, StateId, Transition};
 use crate::topology::{bottom_up, components};
+
+/// How many distinct outcomes there are.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Count {
+    Finite(BigUint),
+    Infinite,
+}
+
+impl fmt::Display for Count {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Finite(count) => count.fmt(formatter),
+            Self::Infinite => formatter.pad("infinite"),
+        }
+    }
+}
 
 /// One kind of run that goes round a ring, and the state of the ring at which it can settle.
 pub(super) type RingFinish = (StateId, Finish);

@@ -2,12 +2,23 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Outcome;
 use super::word::normalise;
 use crate::fairness::{fair_components, fair_cycle, is_fair_cycle};
 use crate::graph::Run;
 use crate::prospects::Prospects;
 use crate::topology::{Edge, EdgeId, Hop, NodeId, ROOT, Topology};
+
+/// The word of a fair run, and its kind.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    /// The whole of a finite word, or the shortest prefix after which an endless one repeats.
+    pub letters: Vec<u32>,
+    /// The shortest period of an endless word. It is empty if the run ends or falls silent.
+    pub repeats: Vec<u32>,
+    pub kind: u8,
+    /// A fair run with this word. Its stem and cycle may divide the word elsewhere.
+    pub run: Run,
+}
 
 pub(super) struct Language<'a> {
     pub topology: &'a Topology,

@@ -7,10 +7,10 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::automaton::{Automaton, START, StateId};
-use super::count::Census;
-use super::language::Language;
+use super::budget::Budget;
+use super::count::{Census, Count};
+use super::language::{Language, Outcome};
 use super::witness::{Leg, Witnesses};
-use super::{Budget, Count, Outcome};
 use crate::graph::Run;
 use crate::topology::narrow;
 

@@ -5,6 +5,7 @@
 //! ([`count`]) and listing them is walking paths ([`list`]) and finding their runs ([`witness`]).
 
 mod automaton;
+mod budget;
 mod count;
 mod language;
 mod list;
@@ -12,44 +13,18 @@ mod pattern;
 mod witness;
 mod word;
 
-use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use num_bigint::BigUint;
 
-use crate::graph::{Graph, Run};
+use crate::graph::Graph;
 use automaton::Automaton;
+use budget::Budget;
 use count::Census;
+pub use count::Count;
 use language::Language;
+pub use language::Outcome;
 pub use pattern::Pattern;
-
-/// How many distinct outcomes there are.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Count {
-    Finite(BigUint),
-    Infinite,
-}
-
-impl fmt::Display for Count {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Finite(count) => count.fmt(formatter),
-            Self::Infinite => formatter.pad("infinite"),
-        }
-    }
-}
-
-/// The word of a fair run, and its kind.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Outcome {
-    /// The whole of a finite word, or the shortest prefix after which an endless one repeats.
-    pub letters: Vec<u32>,
-    /// The shortest period of an endless word. It is empty if the run ends or falls silent.
-    pub repeats: Vec<u32>,
-    pub kind: u8,
-    /// A fair run with this word. Its stem and cycle may divide the word elsewhere.
-    pub run: Run,
-}
 
 #[derive(Clone, Debug)]
 pub struct Outcomes {
@@ -89,26 +64,5 @@ impl<Move, Label> Graph<Move, Label> {
         let count = if is_exact { census.count } else { census.count.max(Count::Finite(listed.len().into())) };
         let pattern = (is_exact && count == Count::Infinite).then(|| Pattern::of(&language, &automaton)).flatten();
         Outcomes { count, is_exact, listed, pattern }
-    }
-}
-
-/// An interrupt that takes effect only once some work has been done.
-struct Budget<'a> {
-    interrupt: &'a AtomicBool,
-    /// In edges or letters handled.
-    grace: usize,
-}
-
-impl<'a> Budget<'a> {
-    fn new(interrupt: &'a AtomicBool) -> Self {
-        Self { interrupt, grace: 100_000 }
-    }
-
-    fn spend(&mut self, work: usize) {
-        self.grace = self.grace.saturating_sub(work);
-    }
-
-    fn is_spent(&self) -> bool {
-        self.grace == 0 && self.interrupt.load(Ordering::Relaxed)
     }
 }

@@ -1,0 +1,100 @@
+//! One program through all the layers: loaded, explored, judged, explained and reported.
+
+use std::time::Duration;
+
+use crate::explain::{Explainer, Margins, Strict};
+use crate::explore::{Settings, explore};
+use crate::judge::{Attribution, Judge, Verdict, assumptions, spelling};
+use crate::limits::Budget;
+use crate::load::Program;
+use crate::output::SCHEMA;
+use crate::problem::Problem;
+use crate::report::listing::{self, Listing};
+use crate::report::{self, Report, Reporter, caveats, expectation};
+use crate::source::Source;
+
+/// Judging may take this long even after the search has used all of its time.
+const LEAST_TIME_TO_JUDGE: Duration = Duration::from_secs(2);
+
+pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
+    let started = std::time::Instant::now();
+    let mut program = Program::new(entry, settings.model)?;
+    let settings = &Settings { model: program.model, ..settings.clone() };
+    let mut directives = program.directives.clone();
+    directives.claims.extend_from_slice(&settings.claims);
+    directives
+        .claims
+        .iter()
+        .filter_map(|claim| claim.property.expression())
+        .for_each(|expression| program.observe(expression));
+    let mut explored = explore(&mut program, &directives, settings)?;
+    explored.spelling = spelling::test(&mut explored);
+
+    let budget = Budget::under(
+        &settings.control,
+        LEAST_TIME_TO_JUDGE,
+        settings.max_time.saturating_sub(started.elapsed()).max(LEAST_TIME_TO_JUDGE),
+        settings.max_memory / 2,
+    );
+    let judge = Judge::new(&explored, &budget.interrupt);
+    let judgements: Vec<_> = directives.claims.iter().map(|claim| judge.decide(&claim.property)).collect();
+    let stated = program.entry().stated_output.as_ref();
+    let stated_output = stated
+        .map(|stated| report::StatedOutput { at: stated.at.clone(), verdict: judge.stated_output(&stated.lines) });
+    let (mut explainer, mut attribution) =
+        (Explainer::new(settings.explained), Attribution::new(&directives, settings, &budget.interrupt));
+    let Listing { outcomes, is_exact: are_whole, has_doubt } = listing::outcomes(
+        &mut explored,
+        (settings.list, &budget.interrupt),
+        (&mut explainer, &mut attribution, &mut program),
+    );
+    let spent = budget.spent();
+    let (mut strict, mut margins) =
+        (Strict::new(&directives, settings, &explored), Margins::new(&directives, settings, &explored));
+    let mut reporter = Reporter {
+        program: &mut program,
+        directives: &directives,
+        settings,
+        explainer: &mut explainer,
+        attribution: &mut attribution,
+        margins: &mut margins,
+        has_doubt,
+    };
+    let claims = directives.claims.iter().zip(judgements);
+    let claims: Vec<_> =
+        claims.map(|(claim, judgement)| reporter.claim(&mut explored, (claim, judgement), &mut strict)).collect();
+    let findings = reporter.findings(&mut explored);
+    let (has_no_numbers, verdicts) = (reporter.has_doubt, Vec::from_iter(claims.iter().map(|claim| claim.verdict)));
+    let mut undecided = caveats::gaps(&explored, &program);
+    undecided.extend(caveats::blurred(&explored, are_whole, &verdicts));
+    undecided.extend(caveats::slow_patterns(&directives.claims, &verdicts));
+    undecided.extend(has_no_numbers.then(|| caveats::NO_NUMBERS.into()));
+    undecided.extend(caveats::bad_luck(&explored, &verdicts).filter(|_| undecided.is_empty()));
+    let is_cut_short = !are_whole || verdicts.contains(&Verdict::Unknown);
+    let spent = spent.filter(|_| undecided.is_empty() && is_cut_short);
+    undecided.extend(
+        spent.map(|spent| format!("Counting the outcomes or judging the claims {}.", caveats::limit_reached(spent))),
+    );
+    let near_findings = strict.near_findings(&mut program, &explored, &mut margins);
+    let left_waiting = report::left_waiting(&mut explored, &program);
+    Ok(Report {
+        schema: SCHEMA,
+        file: program.entry().name.clone(),
+        line: program.entry().block_line,
+        stated_output,
+        complete: explored.is_whole() && are_whole && !has_doubt,
+        outcomes,
+        claims,
+        expectations: directives
+            .expected
+            .iter()
+            .map(|&kind| expectation(kind, &findings, explored.is_whole()))
+            .collect(),
+        findings,
+        near_findings,
+        left_waiting,
+        assumptions: assumptions(&explored, settings),
+        undecided,
+        stats: report::Stats { states: explored.graph.states(), transitions: explored.graph.transitions() },
+    })
+}

@@ -1,0 +1,180 @@
+//! Decides which verdicts and outcomes of a report are explained, and shares one budget among them.
+
+use std::time::{Duration, Instant};
+
+use loopcheck_host::Finding;
+use loopcheck_search::Run;
+
+use super::basis::Ordered;
+use super::choice::Fault;
+use super::needs::{self, Needs, WORK_FOR_NEEDS};
+use super::reasons::{Basis, Decisive};
+use super::test::Test;
+use super::trial::{self, Sandbox, Transition, Trial, all_steps, steps};
+use super::witness::Witness;
+use super::{inside, shrink};
+use crate::explore::{Explored, MOST_EXPLAINED_TURNS};
+use crate::judge::{Judgement, Verdict};
+use crate::load::{Program, Property};
+
+/// So many claims and findings get a decisive choice or a chain.
+const MOST_EXPLAINED: usize = 12;
+/// The turns that may be tried for one decisive choice, and the work of each.
+const TURNS_FOR_A_CHOICE: usize = 1200;
+const WORK_FOR_A_CHOICE: u64 = 1_000_000;
+const TURNS_FOR_SHRINKING: usize = 2000;
+/// So small a graph is asked for a passing run before any is tried.
+const FEW_STATES: usize = 2000;
+/// So many turns of listed outcomes are looked at.
+const TURNS_FOR_NEEDS: usize = 30_000;
+/// To rid outcomes of departures that they do not need, so many turns may be tried, and one more for so many edges.
+const TURNS_FOR_PLAINER: usize = 100;
+const EDGES_FOR_A_TURN: usize = 30;
+const CACHED_EDGES_FOR_A_TURN: usize = 10_000;
+/// The limits that count are on turns and work, so that a report does not depend on the machine's speed.
+const LAST_RESORT: Duration = Duration::from_secs(1);
+
+/// What is left of one report's budget.
+pub struct Explainer {
+    outcomes_left: usize,
+    verdicts_left: usize,
+    turns_left: usize,
+    time_left: Duration,
+    /// For the listed outcomes, once one of them departs from the ordinary.
+    needs: Option<(Needs, Sandbox)>,
+}
+
+fn printed(steps: &[Transition]) -> Option<Test> {
+    let lines = steps.iter().flat_map(|step| &step.taken.transcript.lines);
+    let ends = steps.last()?.ends()?;
+    Some(Test::Prints(lines.map(|line| line.text.clone()).collect(), ends))
+}
+
+impl Explainer {
+    /// `outcomes` is as [`Settings::explained`](crate::explore::Settings::explained).
+    pub fn new(outcomes: Option<usize>) -> Self {
+        Explainer {
+            outcomes_left: outcomes.unwrap_or(0),
+            verdicts_left: outcomes.map_or(0, |_| MOST_EXPLAINED),
+            turns_left: TURNS_FOR_NEEDS,
+            time_left: LAST_RESORT,
+            needs: None,
+        }
+    }
+
+    /// `work` gets its deadline.
+    fn timed<T>(&mut self, work: impl FnOnce(&mut Self, Instant) -> Option<T>) -> Option<T> {
+        let deadline = Instant::now() + Some(self.time_left).filter(|left| !left.is_zero())?;
+        let result = work(self, deadline);
+        self.time_left = deadline.saturating_duration_since(Instant::now());
+        result
+    }
+
+    /// What the next listed outcome needs. `is_only` says that every fair run has it.
+    pub fn needs(
+        &mut self,
+        explored: &mut Explored,
+        run: &Run,
+        is_only: bool,
+        program: &Program,
+    ) -> Option<Vec<String>> {
+        self.outcomes_left = self.outcomes_left.checked_sub(1)?;
+        if is_only {
+            return Some(Vec::new());
+        }
+        self.turns_left = self.turns_left.checked_sub(run.edges().count().min(MOST_EXPLAINED_TURNS))?;
+        self.timed(|this, deadline| {
+            let mut steps = steps(explored, run)?;
+            if needs::is_plain(&steps) {
+                return needs::orders(&steps, program);
+            }
+            let edges = if explored.is_cached() { CACHED_EDGES_FOR_A_TURN } else { EDGES_FOR_A_TURN };
+            let turns = TURNS_FOR_PLAINER + explored.graph.transitions() / edges;
+            let (needs, sandbox) = this.needs.get_or_insert_with(|| {
+                (Needs::default(), Sandbox::new(explored, turns.min(TURNS_FOR_A_CHOICE), WORK_FOR_NEEDS, deadline))
+            });
+            sandbox.deadline = deadline;
+            if let Some(test) = printed(&steps).filter(|_| sandbox.turns_left > 0) {
+                steps = needs::plainer(sandbox, steps, &test);
+            }
+            needs.of(&steps, sandbox, program)
+        })
+    }
+
+    pub fn claim(
+        &mut self,
+        explored: &mut Explored,
+        (property, judgement): (&Property, &Judgement),
+        program: &Program,
+    ) -> Option<Decisive> {
+        let run = judgement.run.as_ref().filter(|_| judgement.verdict == Verdict::Fails && self.verdicts_left > 0)?;
+        let test = match (property, &judgement.other_run) {
+            // To pass is to have the other outcome.
+            (Property::Deterministic, other) => printed(&steps(explored, other.as_ref()?)?)?,
+            _ => Test::of(property, explored)?,
+        };
+        let failing = steps(explored, run)?;
+        self.decide(explored, failing, test, program).filter(|_| !property.has_given_up())
+    }
+
+    /// A shorter run than the graph's, if that is reduced, and the decisive choice.
+    pub fn finding(
+        &mut self,
+        explored: &mut Explored,
+        (finding, run): (&Finding, &Run),
+        program: &Program,
+    ) -> (Option<Witness>, Option<Decisive>) {
+        if !finding.is_proven || self.verdicts_left == 0 {
+            return (None, None);
+        }
+        let shrunk = self.timed(|_, deadline| {
+            let steps = explored.is_reduced().then(|| all_steps(explored, run))??;
+            let mut sandbox = Sandbox::new(explored, TURNS_FOR_SHRINKING, WORK_FOR_A_CHOICE, deadline);
+            let start = Trial::at(&steps[0].before);
+            let trial = Trial { steps: shrink::shrink(&mut sandbox, steps, finding), ..start };
+            Some((sandbox.witness(&trial, program)?, trial.steps))
+        });
+        let (witness, failing) = shrunk.unzip();
+        let failing = failing.or_else(|| steps(explored, run)).filter(|steps| trial::is_small(steps));
+        let test = Test::Avoids(finding.clone());
+        (witness, failing.and_then(|failing| self.decide(explored, failing, test, program)))
+    }
+
+    fn decide(
+        &mut self,
+        explored: &mut Explored,
+        failing: Vec<Transition>,
+        test: Test,
+        program: &Program,
+    ) -> Option<Decisive> {
+        self.verdicts_left = self.verdicts_left.checked_sub(1)?;
+        self.timed(|_, deadline| {
+            let fault = Fault { failing, test };
+            let mut sandbox = Sandbox::new(explored, TURNS_FOR_A_CHOICE, WORK_FOR_A_CHOICE, deadline);
+            let mut passing = (explored.graph.states() <= FEW_STATES).then(|| fault.test.in_graph(explored));
+            let no_race = |sandbox: &mut Sandbox| Decisive::EveryRunFails {
+                callbacks: inside::callbacks(sandbox, &fault.failing, program),
+            };
+            if passing == Some(Some(None)) || fault.is_forced(&mut sandbox) {
+                return Some(no_race(&mut sandbox));
+            }
+            fault.by_one_change(&mut sandbox, program).or_else(|| {
+                match passing.take().unwrap_or_else(|| fault.test.in_graph(explored))? {
+                    Some(far) => fault.by_more(&mut sandbox, &steps(explored, &far)?, program),
+                    None => Some(no_race(&mut sandbox)),
+                }
+            })
+        })
+    }
+
+    /// Adds the rules that force the order which a guaranteed claim is about.
+    pub fn chain(&mut self, explored: &mut Explored, property: &Property, basis: &mut Basis, program: &Program) {
+        let found = self.timed(|this, deadline| {
+            this.verdicts_left = this.verdicts_left.checked_sub(1)?;
+            Ordered::of(property, explored)?.chain(explored, deadline, program)
+        });
+        if let Some((chain, schedule)) = found {
+            (basis.chain, basis.schedule) = (chain, Some(schedule));
+        }
+    }
+}

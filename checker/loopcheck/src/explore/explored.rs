@@ -1,0 +1,106 @@
+//! What a search has found, and the way from a path in its graph back to the turns of the program.
+
+use std::sync::atomic::AtomicBool;
+
+use loopcheck_host::Leaning;
+use loopcheck_script::Site;
+use loopcheck_search::{Graph, Move, Outcomes, Run};
+
+use super::playback::Playback;
+use super::system::{Observed, ProgramSystem};
+use crate::limits::Spent;
+use crate::load::Property;
+use crate::replay::{Concretiser, Played, Schedule, Spelling, SymbolicRun};
+
+pub struct Explored {
+    pub graph: Graph<Move, Observed>,
+    pub system: ProgramSystem,
+    pub concretiser: Concretiser,
+    pub(super) playback: Playback,
+    /// The claims on state, in the order in which labels number them.
+    pub on_state: Vec<Property>,
+    pub spent: Option<Spent>,
+    /// Some run can go on only by turns that take no time, so it is the start of no fair run.
+    pub time_stands_still: bool,
+    /// If this search abstracted from data: the one that did not, as far as it got.
+    pub exact: Option<Box<Explored>>,
+    /// If it is incomplete: the code that makes changing values on which control depends.
+    pub steering: Vec<Site>,
+    /// What a test of other spellings has shown.
+    pub spelling: Spelling,
+}
+
+impl Explored {
+    /// The search whose runs a judgement has.
+    pub fn of_search(&mut self, is_exact: bool) -> &mut Explored {
+        match (is_exact, self) {
+            (true, Explored { exact: Some(exact), .. }) => exact,
+            (_, explored) => explored,
+        }
+    }
+
+    /// Whether the graph came from the transition cache.
+    pub fn is_cached(&self) -> bool {
+        self.playback.cache.is_some()
+    }
+
+    /// Whether the graph leaves out orders of tasks that are independent.
+    pub fn is_reduced(&self) -> bool {
+        self.playback.cache.as_ref().is_some_and(|cache| cache.has_reduced())
+    }
+
+    /// Whether what is not in the graph cannot happen.
+    pub fn is_whole(&self) -> bool {
+        self.graph.is_complete()
+            && !self.time_stands_still
+            && self.sampled().next().is_none()
+            && self.spelling != Spelling::Steers
+    }
+
+    /// Where only some values of a reading or a draw were tried.
+    pub fn sampled(&self) -> impl Iterator<Item = Site> {
+        self.system
+            .leanings
+            .iter()
+            .filter_map(|leaning| if let Leaning::Sampled(at) = leaning { Some(*at) } else { None })
+    }
+
+    /// `fair-time`: whether some cycle may go on only because time does not pass, which the graph does not tell.
+    pub fn has_doubtful_cycles(&self) -> bool {
+        let system = &self.system;
+        system.page.options().bets.no_cycle_waits
+            && system.leanings.contains(&Leaning::FairTime)
+            && self.graph.has_cycle()
+    }
+
+    pub fn outcomes(&self, list: usize, interrupt: &AtomicBool) -> Outcomes {
+        self.graph.outcomes(|observed| &observed.lines, list, interrupt)
+    }
+
+    /// A shortest run whose last turn shows this.
+    pub fn first_run(&self, shows: impl Fn(&Observed) -> bool) -> Option<Run> {
+        self.graph.first_uses().find(|(observed, _)| shows(observed)).map(|(_, edge)| self.graph.run_ending_with(edge))
+    }
+
+    /// How many turns a run has in its stem and one round of its cycle.
+    pub fn turns(&self, run: &Run) -> usize {
+        run.edges().map(|edge| self.graph.choice(edge).turns()).sum()
+    }
+
+    /// Those turns. Inside a merged step, one has a next state only if the run is short and light enough to be explained.
+    pub fn replay(&mut self, run: &Run) -> &[Played] {
+        let moves: Vec<_> = run.edges().map(|edge| self.graph.choice(edge)).collect();
+        self.playback.replay(&mut self.system, &moves)
+    }
+
+    /// `claim` is the claim on state that is not true at its end.
+    pub fn symbolic_run(&mut self, run: &Run, claim: Option<(u32, bool)>) -> SymbolicRun {
+        let stem = run.stem.iter().map(|&edge| self.graph.choice(edge).turns()).sum();
+        SymbolicRun { turns: self.replay(run).to_vec(), stem, claim }
+    }
+
+    pub fn schedule(&mut self, run: &Run) -> Schedule {
+        let run = self.symbolic_run(run, None);
+        self.concretiser.schedule(&run)
+    }
+}

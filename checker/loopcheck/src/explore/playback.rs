@@ -1,0 +1,97 @@
+//! The turns of a run that the search found. The graph keeps only moves, so they are taken again.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use loopcheck_host::{LoopId, State, Turn};
+use loopcheck_script::Allowance;
+use loopcheck_search::{CachedSearch, Leg, Move};
+
+use super::components::turn_on_route;
+use super::system::ProgramSystem;
+use crate::replay::{Played, Replayer, Token};
+
+/// A longer run is not explained, and so need not keep the states inside its merged steps.
+pub const MOST_EXPLAINED_TURNS: usize = 250;
+/// What the states inside a merged step may weigh together, if they are to be kept.
+const MOST_WEIGHT: usize = 16 << 20;
+
+/// A state of the transition cache, a move, and the serials of the whole state that a replay has for it.
+type Meeting = (u128, Move, Vec<Turn>, Vec<(LoopId, (u32, u32))>);
+/// Each holds a whole state.
+const MOST_MET: usize = 2000;
+
+pub(super) struct Playback {
+    /// If the graph came from it. Only it knows what the moves stand for.
+    pub cache: Option<Box<CachedSearch<ProgramSystem>>>,
+    allowance: Allowance,
+    /// The last run, and for each of its turns the move that it is part of.
+    run: Vec<Played>,
+    moves: Vec<Move>,
+    met: HashMap<Meeting, Played>,
+}
+
+impl Playback {
+    pub fn new(cache: Option<Box<CachedSearch<ProgramSystem>>>, work: u64) -> Self {
+        let (run, moves, met, interrupt) = Default::default();
+        Playback { cache, allowance: Allowance { work, bytes: usize::MAX, interrupt }, run, moves, met }
+    }
+
+    /// Runs the moves again from the start, sharing what it can with the last run.
+    pub fn replay(&mut self, system: &mut ProgramSystem, moves: &[&Move]) -> &[Played] {
+        let route = self.cache.as_mut().map(|cache| cache.route(system, moves));
+        let is_short = moves.iter().map(|choice| choice.turns()).sum::<usize>() <= MOST_EXPLAINED_TURNS;
+        let mut length = 0;
+        for &choice in moves.iter().take_while(|choice| ***choice != Move::Round) {
+            if self.moves.get(length) != Some(choice) {
+                self.run.truncate(length);
+                self.moves.truncate(length);
+                self.play(system, choice, route.as_ref().map(|route| &route[length]), is_short);
+                self.moves.resize(self.run.len(), choice.clone());
+            }
+            length += choice.turns();
+        }
+        &self.run[..length]
+    }
+
+    fn reached(&self, initial: &Arc<State>) -> Arc<State> {
+        let next = self.run.last().map(|played| played.taken.next.clone());
+        next.unwrap_or_else(|| Some(Arc::clone(initial))).expect("a turn follows only one that ended")
+    }
+
+    fn play(&mut self, system: &mut ProgramSystem, choice: &Move, leg: Option<&Leg>, is_short: bool) {
+        let mut replayer = Replayer { page: &mut system.page, allowance: self.allowance.clone() };
+        let mut state = self.reached(&system.initial);
+        let known = system.remembered.get(&(state.identity, choice.clone())).cloned();
+        let (turn, picks) = match (choice, leg) {
+            (Move::Turn { picks, .. }, Some(leg)) => (turn_on_route(&state, leg.start), picks),
+            (Move::Turn { position, picks }, None) => (state.pending().nth(*position), picks),
+            (Move::Merged { turns, picks }, _) => {
+                let saves_each = is_short && turns * state.weight() <= MOST_WEIGHT;
+                let (parts, each) = if saves_each { (turns - 1, 1) } else { (usize::from(*turns > 1), turns - 1) };
+                for _ in 0..parts {
+                    self.run.extend(replayer.play_merged(&state, each).expect("the search took these turns"));
+                    state = self.reached(&system.initial);
+                }
+                (state.turns().pop(), picks)
+            }
+            (Move::Round, _) => return,
+        };
+        let turn = turn.expect("states of one identity have the same turns");
+
+        // The runs of a wide graph keep meeting in states that are the same down to their serials.
+        let meeting =
+            leg.map(|leg| (leg.from, choice.clone(), state.pending().collect(), state.last_serials().collect()));
+        if let Some(played) = meeting.as_ref().and_then(|meeting| self.met.get(meeting)) {
+            return self.run.push(played.clone());
+        }
+        let played = match known {
+            Some(taken) => Played::new(&state, turn, taken),
+            None => replayer.play(&state, &Token::picking(turn, picks)).expect("the search took it"),
+        };
+        if let Some(meeting) = meeting.filter(|_| self.met.len() < MOST_MET) {
+            self.met.insert(meeting, played.clone());
+        }
+        self.run.push(played);
+    }
+}

@@ -1,0 +1,201 @@
+//! One breadth-first search of a program.
+//!
+//! It is optimistic. It starts with the [`Plan`] that tells the fewest states apart, and whenever the program shows that
+//! to be too few, it refines the plan and starts again, as in counterexample-guided abstraction refinement (Clarke,
+//! Grumberg, Jha, Lu and Veith, 2000). [`Search::run`] lists every reason for a new attempt.
+
+use std::sync::Arc;
+
+use loopcheck_host::{Bets, Leaning, Options, Stop};
+use loopcheck_script::{Allowance, Drift, Site};
+use loopcheck_search::{CachedSearch, Limits, Supervisor, explore_with};
+
+use super::explored::Explored;
+use super::playback::Playback;
+use super::settings::{Caching, Settings};
+use super::system::{Abort, Observed, ProgramSystem};
+use crate::limits::Budget;
+use crate::load::{Directives, Program, Property};
+use crate::problem::Problem;
+use crate::replay::{Concretiser, Spelling, unsupported};
+
+const MOST_ATTEMPTS: usize = 10_000;
+
+/// How far a search has come.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub depth: usize,
+    pub states: usize,
+    pub is_cached: bool,
+}
+
+/// Asked at each new depth whether the search is to go on.
+pub type GoesOn<'a> = dyn FnMut(&mut Program, Extent) -> bool + Send + 'a;
+
+/// Data abstraction: values that keep changing, and on which control never depends, are left out of the states.
+#[derive(Default)]
+pub struct Abstraction {
+    /// Which those are. Each search learns more of it.
+    known: Drift,
+    /// The changing values on which control depended when it last did on any. It stops depending on a counter whenever
+    /// that has passed its bound.
+    pub steering: Vec<Site>,
+}
+
+impl Abstraction {
+    fn refine(&mut self, known: Drift) {
+        if !known.steering().is_empty() {
+            self.steering = known.steering();
+        }
+        self.known = known;
+    }
+}
+
+pub struct Search<'a> {
+    pub directives: &'a Directives,
+    pub settings: &'a Settings,
+    pub budget: &'a Budget,
+    pub max_states: usize,
+    /// `None` for an exact search.
+    pub abstraction: Option<&'a mut Abstraction>,
+}
+
+/// What one attempt takes for granted.
+struct Plan {
+    caching: Caching,
+    merges_steps: bool,
+    bets: Bets,
+}
+
+/// Has the program while the search crate runs an attempt.
+struct Loader<'a, 'b> {
+    program: &'a mut Program,
+    goes_on: &'a mut GoesOn<'b>,
+    is_cached: bool,
+}
+
+impl Supervisor<ProgramSystem, Abort> for Loader<'_, '_> {
+    fn goes_on(&mut self, depth: usize, states: usize) -> bool {
+        (self.goes_on)(self.program, Extent { depth, states, is_cached: self.is_cached })
+    }
+
+    fn mend(&mut self, _: &mut ProgramSystem, error: Abort) -> Result<(), Abort> {
+        let Abort::Stop(Stop::NeedsModule { referrer, specifier, at }) = error else { return Err(error) };
+        self.program.resolve(referrer, &specifier, at).map_err(Abort::Refused)?;
+        // The program is compiled anew, so the saved states are no longer its own.
+        Err(Abort::Reloaded)
+    }
+}
+
+impl Search<'_> {
+    pub fn run(mut self, program: &mut Program, goes_on: &mut GoesOn) -> Result<Explored, Problem> {
+        let speed = self.settings.speed;
+        let mut plan = Plan {
+            caching: speed.caching,
+            // An invariant is tested after every turn.
+            merges_steps: speed.reduces && self.claims_on_state().all(|it| matches!(it, Property::Finally(_))),
+            bets: Bets { nothing_drifts: self.abstraction.is_none(), ..Bets::default() },
+        };
+        for _ in 0..MOST_ATTEMPTS {
+            match self.attempt(program, &plan, goes_on) {
+                // The other way to store states would be better.
+                Err(Abort::Wide) => plan.caching = Caching::Always,
+                Ok(None) => plan.caching = Caching::Never,
+
+                // The program depends on something that the states left out.
+                Err(Abort::Stop(Stop::LostBet(left))) => plan.bets = left,
+                Err(Abort::Stop(Stop::Used(uses))) => program.uses.learn_from(&uses),
+                Err(Abort::Stop(Stop::Drifted(known))) => {
+                    self.abstraction.as_mut().expect("an exact search abstracts no data").refine(*known)
+                }
+                Err(Abort::Reloaded) => {}
+
+                // The graph has a cycle, and does not tell whether that is fair.
+                Ok(Some(it)) if it.system.has_merged && it.graph.is_complete() && it.graph.has_busy_cycle() => {
+                    plan.merges_steps = false
+                }
+                Ok(Some(it)) if it.has_doubtful_cycles() && it.spent.is_none() => plan.bets.no_cycle_waits = false,
+
+                Ok(Some(explored)) => return require_user_elements(&explored, self.directives).map(|()| explored),
+                Err(Abort::Refused(problem)) => return Err(problem),
+                Err(Abort::Stop(Stop::Unsupported { feature, at })) => return Err(unsupported(program, &feature, at)),
+                Err(Abort::Stop(Stop::NeedsModule { .. })) => unreachable!("`Loader::mend` has dealt with it"),
+            }
+        }
+        Err(Problem::new(format!("the program loads more than {MOST_ATTEMPTS} modules as it runs")))
+    }
+
+    fn claims_on_state(&self) -> impl Iterator<Item = &Property> {
+        self.directives.claims.iter().map(|claim| &claim.property).filter(|property| property.expression().is_some())
+    }
+
+    fn limits(&self) -> Limits<Observed> {
+        let (settings, is_exact) = (self.settings, self.abstraction.is_none());
+        Limits {
+            max_states: self.max_states,
+            interrupt: Arc::clone(&self.budget.interrupt),
+            stop_at: settings.first.then_some(Arc::new(|observed: &Observed| !observed.findings.is_empty()) as Arc<_>),
+            progress: if is_exact { Arc::clone(&settings.control.progress) } else { Arc::default() },
+            // The abstraction is learnt on the way, and so in one order.
+            threads: if is_exact { settings.speed.jobs } else { 1 },
+            stack_bytes: loopcheck_script::STACK_BYTES,
+        }
+    }
+
+    /// `None` if the transition cache cannot serve the program, or does not pay.
+    fn attempt(&self, program: &mut Program, plan: &Plan, goes_on: &mut GoesOn) -> Result<Option<Explored>, Abort> {
+        let (settings, loaded) = (self.settings, program.loaded().map_err(Abort::Refused)?);
+        let (uses, drift) = (Some(program.uses.clone()), self.abstraction.as_ref().map(|it| it.known.clone()));
+        let options = Options { uses, drift, ..program.options(settings.model, plan.bets) };
+        let (page, initial) = loaded.start(options.clone());
+        let mut concretiser = Concretiser::new(loaded, options, settings.max_work);
+
+        let interrupt = Arc::clone(&self.budget.interrupt);
+        let allowance = Allowance { work: settings.max_work, bytes: settings.max_memory / 6, interrupt };
+        let mut system = ProgramSystem::new((page, initial.into()), allowance);
+        let only_at_end = self.claims_on_state().map(|property| matches!(property, Property::Finally(_)));
+        system.observers = program.observer_sources().zip(only_at_end).collect();
+        system.may_widen = plan.caching == Caching::Auto && system.page.comes_in_pieces();
+        system.may_merge = plan.merges_steps && system.page.can_stride();
+
+        let is_cached = plan.caching == Caching::Always && system.page.comes_in_pieces();
+        let mut cache = is_cached.then(|| Box::new(CachedSearch::new(&mut system)));
+        let (limits, mut loader) = (self.limits(), Loader { program, goes_on, is_cached });
+        let graph = match &mut cache {
+            Some(cache) => {
+                concretiser.note_cache();
+                cache.explore(&mut system, &limits, settings.speed.reduces, &mut loader)?
+            }
+            None => {
+                let initial = system.initial();
+                Some(explore_with(&mut system, initial, &limits, &mut loader)?)
+            }
+        };
+        Ok(graph.map(|graph| Explored {
+            // Where merged steps hide what is served, the graph has no cycle or is incomplete anyway.
+            time_stands_still: graph.standstill().is_some() && !system.has_merged,
+            spent: self.budget.spent(),
+            graph,
+            system,
+            concretiser,
+            playback: Playback::new(cache, settings.max_work),
+            on_state: self.claims_on_state().cloned().collect(),
+            exact: None,
+            steering: Vec::new(),
+            spelling: Spelling::Unseen,
+        }))
+    }
+}
+
+/// A slip in a selector would leave out every run in which the user acts, and with them their faults.
+fn require_user_elements(Explored { system, graph, .. }: &Explored, directives: &Directives) -> Result<(), Problem> {
+    let is_lost = |&index: &usize| {
+        system.leanings.contains(&Leaning::UserWaits(index)) && !system.leanings.contains(&Leaning::UserFinds(index))
+    };
+    let Some(index) = (0..directives.user_places.len()).find(is_lost).filter(|_| graph.is_complete()) else {
+        return Ok(());
+    };
+    let message =
+        format!("on no schedule does the page have an element for `@user {}`", directives.surroundings.user[index]);
+    Err(Problem::at(directives.user_places[index].clone(), message))
+}

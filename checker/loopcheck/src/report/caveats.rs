@@ -1,0 +1,86 @@
+//! What a report has not decided, in words.
+
+use loopcheck_host::FRAME_TIMES;
+use loopcheck_search::Incomplete;
+
+use crate::explain::starvation::places;
+use crate::explore::Explored;
+use crate::judge::Verdict;
+use crate::limits::Spent;
+use crate::load::{Claim, Program};
+use crate::replay::Spelling;
+
+pub const NO_NUMBERS: &str = "A run was found that may need readings of the clock or random numbers which cannot come together. No numbers were found that make it.";
+
+pub fn limit_reached(spent: Spent) -> &'static str {
+    match spent {
+        Spent::Time => "reached its time limit (--max-time)",
+        Spent::Memory => "reached its memory limit (--max-memory)",
+        Spent::Patience => "was interrupted (Ctrl-C)",
+    }
+}
+
+/// What data abstraction has left open.
+pub fn blurred(explored: &Explored, outcomes_are_whole: bool, verdicts: &[Verdict]) -> Vec<String> {
+    let is_blurred = explored.is_whole() && (explored.system.has_holes() || explored.spelling == Spelling::IsPrinted);
+    let is_open = verdicts.contains(&Verdict::Unknown);
+    let sentences = [
+        (!outcomes_are_whole, "The outcomes differ in a value that keeps changing, and were not all counted."),
+        (is_open, "A claim may depend on a printed value that keeps changing, or that comes from the clock or a draw."),
+    ];
+    sentences.into_iter().filter(|&(applies, _)| is_blurred && applies).map(|(_, sentence)| sentence.into()).collect()
+}
+
+pub fn slow_patterns(claims: &[Claim], verdicts: &[Verdict]) -> Option<String> {
+    let is_open = |(claim, &verdict): (&Claim, &Verdict)| verdict == Verdict::Unknown && claim.property.has_given_up();
+    let sentence = "A pattern in a claim backtracked for too long on a printed line, and was given up.";
+    claims.iter().zip(verdicts).any(is_open).then(|| sentence.into())
+}
+
+pub fn bad_luck(explored: &Explored, verdicts: &[Verdict]) -> Option<String> {
+    let sentence = "A claim fails if random numbers fall the same way for ever, which has no chance. Whether it can fail in another way is not known.";
+    (verdicts.contains(&Verdict::Unknown) && explored.first_run(|observed| observed.gambles).is_some())
+        .then(|| sentence.into())
+}
+
+/// Why the search does not cover every run.
+pub fn gaps(explored: &Explored, program: &Program) -> Vec<String> {
+    let states = explored.graph.states();
+    let extent = || {
+        let places = places(&explored.steering, program).into_iter().map(|it| format!("{}:{}", it.file, it.line));
+        let cause = match places.collect::<Vec<_>>().join(", ") {
+            none if none.is_empty() && explored.steering.contains(&FRAME_TIMES) => {
+                " The states may have no end, since the time of each frame is tested.".into()
+            }
+            none if none.is_empty() => none,
+            places => format!(
+                " The states may have no end, since a value that keeps changing is tested; it is made at {places}."
+            ),
+        };
+        if explored.is_reduced() {
+            return format!("What the other runs do is not known.{cause}");
+        }
+        format!(
+            "Every run was followed for {} turns, and what may come later is not known.{cause}",
+            explored.graph.depth()
+        )
+    };
+    let stopped = explored.graph.why_incomplete().map(|why| match (why, explored.spent) {
+        (Incomplete::MaxStates, _) => format!("The search stopped at {states} states (--max-states). {}", extent()),
+        (Incomplete::StoppedAtLabel, _) => "The search stopped at the first finding (--first).".into(),
+        (_, Some(spent)) => format!("The search {} after {states} states. {}", limit_reached(spent), extent()),
+        _ => "A turn neither ended nor was proved endless, and was given up (--max-work). What follows it was not explored.".into(),
+    });
+    let standstill = "On some schedule an endless chain of tasks takes no time at all, so a later timer never falls due. Raise --jitter above 0.";
+    let spelling = "What the program does depends on how a random id or a date is spelt, or on their order. Only one spelling was searched.";
+    let spelling = (explored.spelling == Spelling::Steers).then(|| spelling.into());
+    let sampled = places(&explored.sampled().collect::<Vec<_>>(), program).into_iter().map(|it| {
+        format!("At {}:{}, a reading of the clock or a random number steers in a way that has too many cases. Only some values were tried.", it.file, it.line)
+    });
+    stopped
+        .into_iter()
+        .chain(explored.time_stands_still.then(|| standstill.into()))
+        .chain(sampled)
+        .chain(spelling)
+        .collect()
+}
