@@ -52,17 +52,17 @@ pub(crate) struct World {
 impl Options {
     /// Whether a search needs moments of its own on the loop's timeline.
     pub(crate) fn has_stamps(&self) -> bool {
-        self.uses.as_ref().is_some_and(|uses| uses.has_time || !self.bets.delays_are_exact)
+        self.uses.as_ref().is_some_and(|uses| uses.has_time || !self.speculations.delays_are_exact)
     }
 }
 
 impl World {
     /// Gives it loops that have done nothing yet.
-    pub fn start_loops(&mut self, options @ Options { model, bets, uses, .. }: &Options, scope: Scope) {
+    pub fn start_loops(&mut self, options @ Options { model, speculations, uses, .. }: &Options, scope: Scope) {
         // A bound only rules runs out, and so a single run needs none.
         let latency = Latency { outside: model.latency, bounds_local_work: true };
         let (jitter, latency) = (model.jitter, if uses.is_some() { latency } else { Latency::default() });
-        let tracks_elapsed = uses.is_none() && !bets.clock_is_unread;
+        let tracks_elapsed = uses.is_none() && !speculations.clock_is_unread;
         let has_stamps = options.has_stamps();
         self.event_loop =
             EventLoop::new(Settings { jitter, latency, tracks_elapsed, has_stamps, ..Settings::default() });
@@ -133,7 +133,7 @@ pub enum Scope {
     Node,
 }
 
-pub(crate) struct Browser {
+pub(crate) struct Host {
     pub options: Options,
     pub scope: Scope,
     /// The host's own objects, by name. An interface's is its prototype.
@@ -164,12 +164,12 @@ pub(crate) struct TurnState {
     pub is_first: bool,
     /// A turn of Node's may be several of its loop's.
     pub has_begun: bool,
-    pub lost_clock_bet: bool,
+    pub has_read_run_length: bool,
     pub dials: Dials,
     pub forks: crate::unknown::Forks,
     /// The first that this turn has made.
     pub first_moment: Option<Stamp>,
-    /// These may lose [bets](crate::Bets).
+    /// These may lose [speculations](crate::Speculations).
     pub has_range: bool,
     pub has_tested_delay: bool,
     pub longest_span: i64,
@@ -198,7 +198,7 @@ pub(crate) struct TurnState {
     pub recent_sites: Vec<(Site, usize)>,
 }
 
-impl Browser {
+impl Host {
     pub fn new(options: Options, scope: Scope) -> Self {
         let mut world = World {
             event_loop: EventLoop::new(Settings::default()),
@@ -220,7 +220,7 @@ impl Browser {
             network: network::State::default(),
         };
         world.start_loops(&options, scope);
-        Browser {
+        Host {
             options,
             scope,
             intrinsics: HashMap::new(),
@@ -293,7 +293,7 @@ impl Browser {
     /// What is no part of a state's identity unless the program depends on it.
     fn counts(&self) -> impl Hash + use<> {
         let has_draws = self.options.uses.as_ref().is_none_or(|uses| uses.has_ids);
-        ((!self.options.bets.ids_are_opaque).then_some(self.counters), has_draws.then_some(self.world.draws.0))
+        ((!self.options.speculations.ids_are_opaque).then_some(self.counters), has_draws.then_some(self.world.draws.0))
     }
 
     /// Whether to make a choice, or take a turn, that schedules of version 1 do not know. They name choices and turns by
@@ -306,7 +306,7 @@ impl Browser {
     pub fn next_handle(&mut self, counter: Counter) -> Handle {
         self.counters[counter as usize] += 1;
         let number = self.counters[counter as usize];
-        if self.options.bets.ids_are_opaque {
+        if self.options.speculations.ids_are_opaque {
             Handle::Id(Id { counter: counter as u8, number })
         } else {
             Handle::Plain(number)
@@ -342,7 +342,7 @@ impl From<Handle> for Value {
     }
 }
 
-impl Host for Browser {
+impl Host for Host {
     fn enqueue_job(&mut self, job: Job) {
         // The commonest rule of all is worth a copy of `step` that knows it.
         if self.scope == Scope::Node || self.recorder.is_some() {

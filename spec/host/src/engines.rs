@@ -3,8 +3,8 @@
 
 use loopcheck_event_loop::{Engine, Quirk};
 
-use crate::browser::Browser;
-use crate::{Leaning, Platform, Quirks};
+use crate::host::Host;
+use crate::{Assumption, Platform, Quirks};
 
 /// `None` is the text, which for Node is Node 26.
 pub const ENGINES: [Option<Engine>; 4] = [None, Some(Engine::Chromium), Some(Engine::Firefox), Some(Engine::Node20)];
@@ -51,7 +51,7 @@ impl crate::Model {
     }
 }
 
-impl Browser {
+impl Host {
     fn engines(&self) -> Engines {
         match (self.commons.engines, self.options.model.engines()) {
             (narrowed, _) if narrowed != Engines::default() => narrowed,
@@ -99,7 +99,7 @@ impl Browser {
         if !quirk.description().1.iter().any(|&engine| platform.has(Some(engine))) {
             return false;
         }
-        self.turn.transcript.leanings.insert(Leaning::Quirk(quirk));
+        self.turn.transcript.assumptions.insert(Assumption::Quirk(quirk));
         if platform == Platform::Node && !self.is_version_2() {
             return self.has_quirk_in_version_1(quirk);
         }

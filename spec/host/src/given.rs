@@ -1,6 +1,6 @@
 //! What the world gave a recorded turn, so that a real engine can be given the same.
 
-use crate::browser::Browser;
+use crate::host::Host;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
@@ -54,7 +54,7 @@ pub struct Given {
     pub unforced: Option<&'static str>,
 }
 
-impl Browser {
+impl Host {
     pub fn give(&mut self, topic: Topic, value: f64) -> f64 {
         if let Some(recorder) = &mut self.recorder {
             let values = &mut recorder.given().values;

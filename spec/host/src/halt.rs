@@ -4,8 +4,8 @@ use loopcheck_event_loop::case;
 use loopcheck_event_loop::manual::{Entry, Mark};
 use loopcheck_script::{Halt, Proof, Site, Vm};
 
-use crate::api::browser;
-use crate::browser::Browser;
+use crate::api::host_of;
+use crate::host::Host;
 use crate::{Ending, Finding, FindingKind, Stop};
 
 /// A turn that is given up is suspected of starving by microtasks if it has run this many.
@@ -13,10 +13,10 @@ const SUSPICIOUS_MICROTASKS: usize = 10_000;
 
 /// Writes into the transcript why the turn did not end.
 pub(crate) fn explain(vm: &mut Vm, halt: Halt) -> Result<(), Stop> {
-    let was_cut_short = vm.was_cut_short() || browser(vm).turn.dialogs.is_left_open;
+    let was_cut_short = vm.was_cut_short() || host_of(vm).turn.dialogs.is_left_open;
     let steering = vm.drift().steering();
     let proof = if let Halt::Repeats { proof, .. } = halt { proof } else { Proof::SameState };
-    let Browser { world, turn, .. } = browser(vm);
+    let Host { world, turn, .. } = host_of(vm);
     let starved = world.pending().map(|(_, cause)| cause()).collect();
     let (is_between_jobs, is_among_jobs) = match &world.node {
         Some(node) => (node.event_loop.forced().is_some(), node.event_loop.is_in_drain()),
@@ -73,10 +73,10 @@ pub(crate) fn explain(vm: &mut Vm, halt: Halt) -> Result<(), Stop> {
 }
 
 /// After a turn that has ended. If Node's machine has given up on what can be next, the transcript says so.
-pub(crate) fn knows_what_follows(host: &mut Browser) -> bool {
+pub(crate) fn knows_what_follows(host: &mut Host) -> bool {
     let is_too_wide = host.world.node.as_ref().is_some_and(|node| node.event_loop.is_too_wide());
     if is_too_wide {
-        host.turn.transcript.leanings.insert(crate::Leaning::TooManyTimers);
+        host.turn.transcript.assumptions.insert(crate::Assumption::TooManyTimers);
         host.turn.transcript.ending = Ending::GivenUp { cycle: Vec::new(), starved: Vec::new(), steering: Vec::new() };
     }
     !is_too_wide

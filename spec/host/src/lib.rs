@@ -3,7 +3,7 @@
 //! **Internal to `loopcheck`**: this API may change in any release.
 //!
 //! This crate joins a JavaScript machine to the formal event loop. It has no scheduler of its own: whenever a script
-//! queues something, calls back or returns, it applies one of the loop's rules. A [`Page`] takes a [`State`] and one
+//! queues something, calls back or returns, it applies one of the loop's rules. A [`Executable`] takes a [`State`] and one
 //! [`Turn`], and gives the next state and a [`Transcript`] of what happened.
 
 mod api;
@@ -34,21 +34,21 @@ mod work;
 
 pub use api::loading::markup::{Markup, inline_code};
 pub use api::messaging::worker::CODE_IN_MEMORY;
-pub use browser::Scope;
 pub use clock::{DRAW_UNITS, FRAME_TIMES, Supplied, SuppliedKind};
 pub use engines::{ENGINES, Engines};
 pub use given::{Given, Topic};
+pub use host::Scope;
 pub use loopcheck_event_loop::node::Turn as InNode;
 pub use loopcheck_event_loop::{Engine, Quirk, Source, Turn as InBrowser};
 pub use loops::{LoopId, MAIN};
-pub use options::{Bets, Model, Options, Platform, Quirks, Respond, Surroundings, UserAction};
-pub use page::{Page, Stop, Taken};
-pub use pieces::{Change, Divided, TakenInPieces};
+pub use options::{Model, Options, Platform, Quirks, Respond, Speculations, Surroundings, UserAction};
+pub use page::{Executable, Stop, Taken};
+pub use pieces::{Change, Divided, TakenInComponents};
 pub use record::{Act, Recording};
 pub use rerun::Rerun;
 pub use state::{Start, State, Turn};
 pub use stride::{Reach, Stride};
-pub use transcript::{Cause, Ending, Finding, FindingKind, Leaning, Line, Transcript};
+pub use transcript::{Assumption, Cause, Ending, Finding, FindingKind, Line, Transcript};
 pub use view::{Shown, View};
 pub use waits::Timer;
 

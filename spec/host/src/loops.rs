@@ -10,9 +10,9 @@ use std::collections::{BTreeSet, VecDeque};
 use loopcheck_event_loop::{Rule, Source};
 use loopcheck_script::{JsResult, Parcel, Value, Vm};
 
-use crate::api::browser;
+use crate::api::host_of;
 use crate::api::messaging::shipped::{self, Letter, PortId, Ports};
-use crate::browser::{Browser, Scope};
+use crate::host::{Host, Scope};
 use crate::work::{Steps, Task};
 use crate::{Line, manual, record};
 
@@ -89,13 +89,13 @@ pub(crate) fn send(vm: &mut Vm, to: Recipient, value: Value, arrive: Arrive) -> 
 pub(crate) fn new_loop(vm: &mut Vm) -> JsResult<LoopId> {
     /// Each is copied and hashed with every state.
     const MOST_LOOPS: LoopId = 1000;
-    if browser(vm).commons.loops == MOST_LOOPS {
+    if host_of(vm).commons.loops == MOST_LOOPS {
         return Err(vm.unsupported(format!("a run with more than {MOST_LOOPS} workers")));
     }
-    let host = browser(vm);
+    let host = host_of(vm);
     // No time may pass before the new loop has heard of its work, or that would escape the bound on latency.
     if host.commons.loops == 0
-        && host.options.bets.loops_share_time
+        && host.options.speculations.loops_share_time
         && host.options.model.latency.is_some()
         && host.is_symbolic()
     {
@@ -103,14 +103,14 @@ pub(crate) fn new_loop(vm: &mut Vm) -> JsResult<LoopId> {
         host.world.event_loop.borrow_time(time);
     }
     host.commons.loops += 1;
-    Ok(browser(vm).commons.loops)
+    Ok(host_of(vm).commons.loops)
 }
 
-impl Browser {
+impl Host {
     /// Unless other loops print or broadcast, nothing can tell whether they act in the middle of the main loop's turn,
     /// or the server's. A worker can always be terminated in the middle of one.
     fn can_be_interleaved(&self) -> bool {
-        self.commons.loops > 0 && (self.scope == Scope::Worker || !self.options.bets.others_are_silent)
+        self.commons.loops > 0 && (self.scope == Scope::Worker || !self.options.speculations.others_are_silent)
     }
 
     pub fn break_silence(&mut self) {
@@ -120,7 +120,7 @@ impl Browser {
 
 /// `loops-interleave`.
 pub(crate) fn emit(vm: &mut Vm, effect: Effect) -> JsResult<()> {
-    let host = browser(vm);
+    let host = host_of(vm);
     if matches!(effect, Effect::Print(..)) {
         host.break_silence();
     }
@@ -134,9 +134,9 @@ pub(crate) fn emit(vm: &mut Vm, effect: Effect) -> JsResult<()> {
     release(vm, effect)
 }
 
-fn queue_release(host: &mut Browser) {
+fn queue_release(host: &mut Host) {
     let steps = Steps::new(&[], |vm, _| {
-        let effect = browser(vm).world.life.outbox.pop_front().expect("a task is queued for each effect");
+        let effect = host_of(vm).world.life.outbox.pop_front().expect("a task is queued for each effect");
         release(vm, effect)
     });
     host.apply(Rule::QueueTask(OUTBOX, Task::new("the rest of the last task", None, &manual::LOOPS_INTERLEAVE, steps)));
@@ -146,14 +146,14 @@ fn release(vm: &mut Vm, effect: Effect) -> JsResult<()> {
     match effect {
         Effect::Print(line) => record::print(vm, line),
         Effect::Post(port, letter) => shipped::deposit(vm, port, letter)?,
-        Effect::Disentangle(port) => browser(vm).commons.ports.disentangle(port),
-        Effect::Send(mail) => browser(vm).turn.mail.push(mail),
+        Effect::Disentangle(port) => host_of(vm).commons.ports.disentangle(port),
+        Effect::Send(mail) => host_of(vm).turn.mail.push(mail),
     }
     Ok(())
 }
 
 /// Drops all that a loop which is over had still to do, except to release its effects.
-pub(crate) fn wind_up(host: &mut Browser) {
+pub(crate) fn wind_up(host: &mut Host) {
     host.world.event_loop.discard_everything();
     host.world.agenda.clear();
     host.commons.ports.forget_listener(host.id);

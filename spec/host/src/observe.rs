@@ -3,10 +3,10 @@
 use loopcheck_event_loop::{Rule, Source, Turn};
 use loopcheck_script::{Abrupt, Allowance, Halt, Site, Vm, caught};
 
-use crate::api::{browser, errors};
-use crate::browser::TurnState;
+use crate::api::{errors, host_of};
+use crate::host::TurnState;
 use crate::work::Task;
-use crate::{Leaning, Stop};
+use crate::{Assumption, Stop};
 
 /// It runs in every state, so it gets far less than a turn.
 const WORK: u64 = 2_000_000;
@@ -15,7 +15,7 @@ const WORK: u64 = 2_000_000;
 pub(crate) fn objection(vm: &mut Vm, observer: u32, picks: Vec<u8>) -> Result<Option<String>, Stop> {
     vm.begin_turn(&Allowance { work: WORK, ..Allowance::default() });
     // The expression may call any API, which the loop allows only inside a task.
-    let host = browser(vm);
+    let host = host_of(vm);
     host.turn = TurnState { picks, ..TurnState::default() };
     if host.world.node.is_some() {
         host.start_over_with(Task::Script(observer));
@@ -43,7 +43,7 @@ pub(crate) fn objection(vm: &mut Vm, observer: u32, picks: Vec<u8>) -> Result<Op
             (shown, _) => Ok(Some(format!("it throws {shown}"))),
         },
     });
-    if browser(vm).turn.transcript.leanings.contains(&Leaning::Random) {
+    if host_of(vm).turn.transcript.assumptions.contains(&Assumption::Random) {
         return Err(Stop::Unsupported {
             feature: "`Math.random()` in a claim".into(),
             at: Site { source: observer, offset: u32::MAX },

@@ -7,7 +7,7 @@ use loopcheck_script::{Drift, Uses};
 pub struct Options {
     pub model: Model,
     pub surroundings: Surroundings,
-    pub bets: Bets,
+    pub speculations: Speculations,
     /// With this, states are compared without the values that drift and steer nothing.
     pub drift: Option<Drift>,
     /// With this, readings and draws are symbolic, and a run goes both ways where engines differ. A search has it, and a
@@ -93,7 +93,7 @@ pub struct Respond {
 
 /// What a state's identity leaves out, in the hope that the program does not depend on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bets {
+pub struct Speculations {
     pub ids_are_opaque: bool,
     /// It does not matter how long the run has lasted.
     pub clock_is_unread: bool,
@@ -114,9 +114,9 @@ pub struct Bets {
     pub nothing_drifts: bool,
 }
 
-impl Default for Bets {
+impl Default for Speculations {
     fn default() -> Self {
-        Bets {
+        Speculations {
             ids_are_opaque: true,
             clock_is_unread: true,
             delays_are_exact: true,

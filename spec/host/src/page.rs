@@ -7,13 +7,15 @@ use std::sync::Arc;
 use loopcheck_event_loop::{Rule, Source, Turn as InBrowser, node};
 use loopcheck_script::{Abrupt, Access, Allowance, Drift, Role, Site, Specifier, Uses, Vm};
 
-use crate::browser::{Scope, TurnState};
+use crate::host::{Scope, TurnState};
 use crate::loops::{LoopId, MAIN, Mail, Recipient};
 use crate::realm::Realm;
 use crate::record::{self, Recorder, Recording};
 use crate::state::Parts;
 use crate::work::Task;
-use crate::{Bets, Ending, Engines, Leaning, Options, Platform, Start, State, Supplied, Transcript, Turn, halt, turn};
+use crate::{
+    Assumption, Ending, Engines, Options, Platform, Speculations, Start, State, Supplied, Transcript, Turn, halt, turn,
+};
 
 /// Below this many cells, start-up is left young: its garbage is then recognised, and more states are equal.
 const WORTH_FREEZING: usize = 1000;
@@ -24,8 +26,8 @@ const SPAN_MARGIN: i64 = 25;
 /// Why the search cannot go on with this page.
 #[derive(Clone, Debug)]
 pub enum Stop {
-    /// It must start again with these bets.
-    LostBet(Bets),
+    /// It must start again with these speculations.
+    Misspeculated(Speculations),
     /// It must start again with this knowledge of which values drift and which steer.
     Drifted(Box<Drift>),
     /// It must start again with this knowledge of which readings and draws steer.
@@ -65,7 +67,7 @@ impl Ran {
     }
 }
 
-pub struct Page {
+pub struct Executable {
     options: Options,
     /// The first is the entry file's.
     pub(crate) realms: Vec<Realm>,
@@ -74,11 +76,11 @@ pub struct Page {
     supplied: Vec<Supplied>,
 }
 
-impl Page {
+impl Executable {
     pub fn new(options: Options) -> Self {
         let scope = if options.model.platform == Platform::Node { Scope::Node } else { Scope::Window };
         let realms = vec![Realm::new(options.clone(), scope, 0, 0)];
-        Page { options, realms, worth_freezing: WORTH_FREEZING, supplied: Vec::new() }
+        Executable { options, realms, worth_freezing: WORTH_FREEZING, supplied: Vec::new() }
     }
 
     /// Adds a machine for the workers, or the server, that start with the source `entry`.
@@ -89,11 +91,11 @@ impl Page {
     /// A page for another thread, which takes the same states. The first turn must have been taken.
     pub fn fork(&mut self) -> Self {
         let realms = self.realms.iter_mut().map(Realm::fork).collect();
-        Page { options: self.options.clone(), realms, supplied: Vec::new(), ..*self }
+        Executable { options: self.options.clone(), realms, supplied: Vec::new(), ..*self }
     }
 
     /// Takes over the assumptions that a fork has made.
-    pub fn join(&mut self, fork: Page) {
+    pub fn join(&mut self, fork: Executable) {
         self.realms.iter_mut().zip(fork.realms).for_each(|(realm, fork)| realm.vm.join(fork.vm));
     }
 
@@ -106,7 +108,7 @@ impl Page {
         self.worth_freezing = 0;
     }
 
-    /// A realm's machine, to compile and link its sources before [`Page::finish_loading`].
+    /// A realm's machine, to compile and link its sources before [`Executable::finish_loading`].
     pub fn vm(&mut self, realm: usize) -> &mut Vm {
         &mut self.realms[realm].vm
     }
@@ -127,9 +129,9 @@ impl Page {
 
     /// A copy of a page that has been loaded and has taken no turn, and the state in which its entry is about to run. The
     /// platform and the surroundings must be those that it was made with.
-    pub fn start(&mut self, options: Options) -> (Page, State) {
+    pub fn start(&mut self, options: Options) -> (Executable, State) {
         let realms = self.realms.iter_mut().map(|realm| realm.start(&options)).collect();
-        let mut page = Page { options, realms, supplied: Vec::new(), ..*self };
+        let mut page = Executable { options, realms, supplied: Vec::new(), ..*self };
         let initial = page.load();
         (page, initial)
     }
@@ -143,11 +145,11 @@ impl Page {
         let (mut parts, main) = (Parts::default(), &mut self.realms[0]);
         let entry = main.entry;
         main.enter(&mut parts, MAIN);
-        if main.browser().scope == Scope::Node {
+        if main.host().scope == Scope::Node {
             let is_module = main.vm.is_module(entry);
-            main.browser().apply_in_node(node::Rule::Load { steps: Task::Script(entry), is_module });
+            main.host().apply_in_node(node::Rule::Load { steps: Task::Script(entry), is_module });
         } else {
-            main.browser().apply(Rule::QueueTask(Source::DomManipulation, Task::Script(entry)));
+            main.host().apply(Rule::QueueTask(Source::DomManipulation, Task::Script(entry)));
         }
         main.leave(&mut parts);
         State { is_initial: true, ..self.assemble(parts) }
@@ -175,7 +177,7 @@ impl Page {
             return Ok(Taken { transcript, next: None });
         }
         let realm = &mut self.realms[state.parts.loops[&turn.on].realm];
-        let sent_at = realm.browser().reading_if_kept();
+        let sent_at = realm.host().reading_if_kept();
         realm.leave(&mut parts);
         // In a single run, other numbers make another first turn.
         let is_only_start = transcript.picks.is_empty()
@@ -206,9 +208,9 @@ impl Page {
         let realm = &mut self.realms[state.parts.loops[&turn.on].realm];
         let interval_before = interval_delay(realm, turn.start);
         realm.vm.begin_turn(allowance);
-        realm.browser().turn = TurnState { picks: picks.to_vec(), is_first: state.is_initial, ..TurnState::default() };
-        realm.browser().turn.dials.supplied = mem::take(&mut self.supplied);
-        realm.browser().commons.unknowns.begin_turn();
+        realm.host().turn = TurnState { picks: picks.to_vec(), is_first: state.is_initial, ..TurnState::default() };
+        realm.host().turn.dials.supplied = mem::take(&mut self.supplied);
+        realm.host().commons.unknowns.begin_turn();
 
         let result = match turn.start {
             Start::Browser(start) => turn::run(&mut realm.vm, start),
@@ -217,21 +219,21 @@ impl Page {
         let work = realm.vm.work_of_turn();
         realm.vm.end_turn();
         record::finish(&mut realm.vm);
-        check_bets(realm)?;
+        check_speculations(realm)?;
         // `interval-level-gap`.
         if interval_before.is_some()
-            && realm.browser().turn.microtasks > 0
+            && realm.host().turn.microtasks > 0
             && interval_delay(realm, turn.start) > interval_before
         {
-            realm.browser().turn.transcript.leanings.insert(Leaning::IntervalLevel);
+            realm.host().turn.transcript.assumptions.insert(Assumption::IntervalLevel);
         }
         let goes_on = match result {
-            Ok(()) => halt::knows_what_follows(realm.browser()),
+            Ok(()) => halt::knows_what_follows(realm.host()),
             Err(Abrupt::Halt(halt)) => halt::explain(&mut realm.vm, *halt).and_then(|()| outlive(realm, parts))?,
             Err(Abrupt::Throw(_)) => unreachable!("the turn reports every exception"),
         };
-        let TurnState { mut transcript, mail, recent_sites, .. } = mem::take(&mut realm.browser().turn);
-        (transcript.engines, transcript.work) = (realm.browser().commons.engines, work);
+        let TurnState { mut transcript, mail, recent_sites, .. } = mem::take(&mut realm.host().turn);
+        (transcript.engines, transcript.work) = (realm.host().commons.engines, work);
         let sites = recent_sites.into_iter().map(|(site, _)| site).collect();
         Ok(Ran { transcript: Arc::new(transcript), mail, sites, goes_on })
     }
@@ -246,17 +248,17 @@ impl Page {
     ) -> Result<(Option<String>, Transcript), Stop> {
         let main = &mut self.realms[0];
         main.vm.set_role(if is_final { Role::Final } else { Role::Watching });
-        let (mut picks, mut leanings) = (Vec::new(), BTreeSet::new());
+        let (mut picks, mut assumptions) = (Vec::new(), BTreeSet::new());
         loop {
             main.enter(&mut state.parts.clone(), MAIN);
             let objection = crate::observe::objection(&mut main.vm, observer, picks);
             main.vm.end_turn();
-            check_bets(main)?;
-            let mut transcript = mem::take(&mut main.browser().turn.transcript);
-            leanings.append(&mut transcript.leanings);
+            check_speculations(main)?;
+            let mut transcript = mem::take(&mut main.host().turn.transcript);
+            assumptions.append(&mut transcript.assumptions);
             match (objection?, transcript.next_picks()) {
                 (None, Some(next)) => picks = next,
-                (objection, _) => return Ok((objection, Transcript { leanings, ..transcript })),
+                (objection, _) => return Ok((objection, Transcript { assumptions, ..transcript })),
             }
         }
     }
@@ -281,7 +283,7 @@ impl Page {
         self.realms[0].has_frozen_start
     }
 
-    /// [`Page::take`], with an account of the turn's first `most_acts` steps.
+    /// [`Executable::take`], with an account of the turn's first `most_acts` steps.
     pub fn take_recorded(
         &mut self,
         state: &State,
@@ -291,9 +293,9 @@ impl Page {
         most_acts: usize,
     ) -> Result<(Taken, Recording), Stop> {
         let realm = state.parts.loops[&turn.on].realm;
-        self.realms[realm].browser().recorder = Some(Box::new(Recorder::new(most_acts, state.cause(turn))));
+        self.realms[realm].host().recorder = Some(Box::new(Recorder::new(most_acts, state.cause(turn))));
         let taken = self.take(state, turn, picks, allowance);
-        let recording = self.realms[realm].browser().recording.take().expect("each turn ends its recording");
+        let recording = self.realms[realm].host().recording.take().expect("each turn ends its recording");
         Ok((taken?, recording))
     }
 
@@ -310,9 +312,9 @@ impl Page {
             let realm = &mut self.realms[realm];
             realm.enter(parts, id);
             realm.vm.begin_turn(&Allowance::default());
-            realm.browser().catch_up_with(sent_at);
+            realm.host().catch_up_with(sent_at);
             match realm.vm.unpack(&mail.parcel).and_then(|value| (mail.arrive)(&mut realm.vm, from, value)) {
-                Ok(()) => check_bets(realm).map(|()| realm.leave(parts))?,
+                Ok(()) => check_speculations(realm).map(|()| realm.leave(parts))?,
                 Err(_) => {
                     return Err(Stop::Unsupported { feature: "a message of this size".into(), at: Site::default() });
                 }
@@ -350,7 +352,7 @@ impl Page {
 
 /// Whether other loops go on although this turn never ends.
 fn outlive(realm: &mut Realm, parts: &mut Parts) -> Result<bool, Stop> {
-    let host = realm.browser();
+    let host = realm.host();
     let has_company = !parts.loops.is_empty() || !host.turn.mail.is_empty() || !host.world.life.outbox.is_empty();
     let Ending::Endless { kind, repeats_from, ref cycle, .. } = host.turn.transcript.ending else { return Ok(false) };
     if !has_company {
@@ -366,40 +368,40 @@ fn outlive(realm: &mut Realm, parts: &mut Parts) -> Result<bool, Stop> {
 
 fn interval_delay(realm: &mut Realm, start: Start) -> Option<u32> {
     let Start::Browser(InBrowser::Timer(serial)) = start else { return None };
-    realm.browser().world.event_loop.interval_delay(serial)
+    realm.host().world.event_loop.interval_delay(serial)
 }
 
-fn check_bets(realm: &mut Realm) -> Result<(), Stop> {
+fn check_speculations(realm: &mut Realm) -> Result<(), Stop> {
     if let Some(uses) = realm.vm.take_new_uses() {
         return Err(Stop::Used(Box::new(uses)));
     }
-    let known = realm.browser().options.drift.as_ref().map(Drift::generation);
+    let known = realm.host().options.drift.as_ref().map(Drift::generation);
     if known.is_some_and(|known| known != realm.vm.drift().generation()) {
         return Err(Stop::Drifted(Box::new(realm.vm.drift().clone())));
     }
     let ids_leaked = realm.vm.ids_leaked();
-    let host = realm.browser();
-    let (bets, leanings) = (host.options.bets, &mut host.turn.transcript.leanings);
+    let host = realm.host();
+    let (speculations, assumptions) = (host.options.speculations, &mut host.turn.transcript.assumptions);
     let has_company = host.commons.loops > 0;
-    if has_company && !bets.loops_share_time {
-        leanings.insert(Leaning::SeparateClocks);
+    if has_company && !speculations.loops_share_time {
+        assumptions.insert(Assumption::SeparateClocks);
     }
-    let left = Bets {
-        ids_are_opaque: bets.ids_are_opaque && !ids_leaked,
-        clock_is_unread: bets.clock_is_unread && !host.turn.lost_clock_bet,
-        delays_are_exact: bets.delays_are_exact && !host.turn.has_range,
-        delays_are_untested: bets.delays_are_untested && !host.turn.has_tested_delay,
+    let left = Speculations {
+        ids_are_opaque: speculations.ids_are_opaque && !ids_leaked,
+        clock_is_unread: speculations.clock_is_unread && !host.turn.has_read_run_length,
+        delays_are_exact: speculations.delays_are_exact && !host.turn.has_range,
+        delays_are_untested: speculations.delays_are_untested && !host.turn.has_tested_delay,
         // What is sampled for want of another bet may not be once that is lost.
-        forks_are_few: bets.forks_are_few
-            && (host.turn.lost_clock_bet || !leanings.iter().any(|it| matches!(it, Leaning::Sampled(_)))),
+        forks_are_few: speculations.forks_are_few
+            && (host.turn.has_read_run_length || !assumptions.iter().any(|it| matches!(it, Assumption::Sampled(_)))),
         longest_span: match host.turn.longest_span {
-            longer if longer > bets.longest_span && host.options.drift.is_some() => longer + SPAN_MARGIN,
-            _ => bets.longest_span,
+            longer if longer > speculations.longest_span && host.options.drift.is_some() => longer + SPAN_MARGIN,
+            _ => speculations.longest_span,
         },
-        others_are_silent: bets.others_are_silent && !host.turn.broke_silence,
-        loops_share_time: bets.loops_share_time
-            && !(has_company && [Leaning::BusyWait, Leaning::Pause].iter().any(|it| leanings.contains(it))),
-        ..bets
+        others_are_silent: speculations.others_are_silent && !host.turn.broke_silence,
+        loops_share_time: speculations.loops_share_time
+            && !(has_company && [Assumption::BusyWait, Assumption::Pause].iter().any(|it| assumptions.contains(it))),
+        ..speculations
     };
-    if left == bets { Ok(()) } else { Err(Stop::LostBet(left)) }
+    if left == speculations { Ok(()) } else { Err(Stop::Misspeculated(left)) }
 }

@@ -12,7 +12,7 @@ use loopcheck_script::{Allowance, Cluster, Countdown, Division, Flat, Holder, Ro
 
 use crate::realm::Realm;
 use crate::state::Parts;
-use crate::{MAIN, Page, Platform, Start, State, Stop, Taken, Turn};
+use crate::{Executable, MAIN, Platform, Start, State, Stop, Taken, Turn};
 
 const LOOP: Holder = Holder::Numbered(0);
 const REST: Holder = Holder::Fixed(u32::MAX);
@@ -56,27 +56,27 @@ pub struct Change {
     pub sites: Vec<Site>,
 }
 
-pub struct TakenInPieces<Seen> {
+pub struct TakenInComponents<Seen> {
     pub taken: Taken,
     pub change: Change,
     pub next: Option<(Divided, Seen)>,
 }
 
-impl Page {
+impl Executable {
     /// Whether the program runs on one loop, in which requests are a set.
-    pub fn comes_in_pieces(&self) -> bool {
+    pub fn has_components(&self) -> bool {
         self.realms.len() == 1 && self.options().model.platform == Platform::Browser && self.options().drift.is_none()
     }
 
-    /// As [`Page::take`], for a state whose clusters are those `live`. What `look` reads of the next state counts as read
+    /// As [`Executable::take`], for a state whose clusters are those `live`. What `look` reads of the next state counts as read
     /// by the turn. `None` if clusters cannot tell what the turn depends on.
-    pub fn take_in_pieces<Seen>(
+    pub fn take_in_components<Seen>(
         &mut self,
         (from, live): (&Divided, &[u32]),
         (turn, picks): (Turn, &[u8]),
         allowance: &Allowance,
-        look: impl FnOnce(&mut Page, &State) -> Result<Seen, Stop>,
-    ) -> Result<Option<TakenInPieces<Seen>>, Stop> {
+        look: impl FnOnce(&mut Executable, &State) -> Result<Seen, Stop>,
+    ) -> Result<Option<TakenInComponents<Seen>>, Stop> {
         let (state, mut division, is_first) = (&from.state, from.division.clone(), from.state.is_initial);
         let mut parts = self.enter(state, turn);
         if !is_first {
@@ -86,7 +86,7 @@ impl Page {
         let realm = &mut self.realms[0];
         let mut footprint = realm.vm.take_footprint();
         let ran = ran?;
-        let host = realm.browser();
+        let host = realm.host();
         // Both tie a request to the loop's time.
         if !host.commons.unknowns.is_empty() || host.world.event_loop.has_bounded_work() {
             return Ok(None);
@@ -152,7 +152,7 @@ impl Page {
         let was_there = |countdown: &Countdown| footprint.touches.iter().any(|&(cell, _)| cell == countdown.tally);
         change.countdown = footprint.countdown.filter(was_there).and_then(|it| Some((holder(realm, it.tally)?, it)));
         let state = next.as_ref().map(|(divided, _)| Arc::clone(&divided.state));
-        Ok(Some(TakenInPieces { taken: Taken { transcript: ran.transcript, next: state }, change, next }))
+        Ok(Some(TakenInComponents { taken: Taken { transcript: ran.transcript, next: state }, change, next }))
     }
 
     fn leave_divided(&mut self, mut parts: Parts, is_named: bool) -> Arc<State> {
@@ -163,13 +163,13 @@ impl Page {
 
 /// The oldest first.
 fn requests(realm: &mut Realm) -> Vec<Serial> {
-    let mut serials: Vec<_> = realm.browser().in_parallel().map(|(serial, _)| serial).collect();
+    let mut serials: Vec<_> = realm.host().in_parallel().map(|(serial, _)| serial).collect();
     serials.sort_unstable();
     serials
 }
 
 fn flatten_roots(realm: &mut Realm, requests: &[(Serial, u32)]) -> Vec<(Holder, Flat)> {
-    let host = realm.browser();
+    let host = realm.host();
     let blank = EventLoop::new(host.world.event_loop.settings());
     let event_loop = mem::replace(&mut host.world.event_loop, blank);
     let mut roots = vec![(LOOP, realm.vm.flatten(event_loop.without_parallel())), (REST, realm.vm.flatten_host())];
@@ -183,6 +183,6 @@ fn flatten_roots(realm: &mut Realm, requests: &[(Serial, u32)]) -> Vec<(Holder, 
     let flatten =
         |(serial, number): &(Serial, u32)| Some((Holder::Numbered(*number), realm.vm.flatten(tasks.get(serial)?)));
     roots.extend(requests.iter().filter_map(flatten));
-    realm.browser().world.event_loop = event_loop;
+    realm.host().world.event_loop = event_loop;
     roots
 }

@@ -7,8 +7,8 @@ use std::mem;
 use loopcheck_script::{Snapshot, Vm};
 
 use crate::Options;
-use crate::api::{self, browser};
-use crate::browser::{Browser, Counters, Scope, TurnState, World};
+use crate::api::{self, host_of};
+use crate::host::{Counters, Host, Scope, TurnState, World};
 use crate::loops::{LoopId, wind_up};
 use crate::state::{Loop, Parts};
 use crate::work::Task;
@@ -26,15 +26,15 @@ pub(crate) struct Realm {
 
 impl Realm {
     pub fn new(options: Options, scope: Scope, number: usize, entry: u32) -> Self {
-        let mut vm = Vm::new(Browser::new(options, scope));
+        let mut vm = Vm::new(Host::new(options, scope));
         api::install(&mut vm);
-        Realm { blank: browser(&mut vm).world.clone(), vm, number, entry, has_frozen_start: false }
+        Realm { blank: host_of(&mut vm).world.clone(), vm, number, entry, has_frozen_start: false }
     }
 
     pub fn fork(&mut self) -> Self {
-        let host = self.browser();
+        let host = self.host();
         let (intrinsics, target_classes) = (host.intrinsics.clone(), host.target_classes.clone());
-        let host = Browser { intrinsics, target_classes, ..Browser::new(host.options.clone(), host.scope) };
+        let host = Host { intrinsics, target_classes, ..Host::new(host.options.clone(), host.scope) };
         Realm { vm: self.vm.fork(host), blank: self.blank.clone(), ..*self }
     }
 
@@ -43,20 +43,20 @@ impl Realm {
         let mut realm = self.fork();
         options.uses.iter().for_each(|uses| realm.vm.be_symbolic(uses.clone()));
         options.drift.iter().for_each(|known| realm.vm.abstract_drift(known.clone()));
-        let host = browser(&mut realm.vm);
+        let host = host_of(&mut realm.vm);
         host.options = options.clone();
         realm.blank.start_loops(options, host.scope);
         realm
     }
 
-    pub fn browser(&mut self) -> &mut Browser {
-        browser(&mut self.vm)
+    pub fn host(&mut self) -> &mut Host {
+        host_of(&mut self.vm)
     }
 
     /// Call it when all sources are compiled and linked.
     pub fn finish_loading(&mut self) {
         self.vm.freeze();
-        self.blank = self.browser().world.clone();
+        self.blank = self.host().world.clone();
     }
 
     /// Makes the heap of the loop that has just left the new base. It must be the only loop of this realm.
@@ -71,7 +71,7 @@ impl Realm {
     pub fn enter(&mut self, parts: &mut Parts, id: LoopId) {
         let saved = parts.loops.remove(&id);
         self.vm.restore(saved.as_ref().map_or(&Snapshot::default(), |saved| &saved.heap));
-        let host = browser(&mut self.vm);
+        let host = host_of(&mut self.vm);
         (host.world, host.counters) = match saved {
             Some(saved) => (saved.world.clone(), saved.counters),
             None => (self.blank.clone(), Counters::default()),
@@ -85,7 +85,7 @@ impl Realm {
 
     /// Readies the running loop for its next turn, as to leave and enter it would.
     pub fn stay(&mut self) {
-        self.browser().world.clock.looks = 0;
+        self.host().world.clock.looks = 0;
         self.vm.tidy();
     }
 
@@ -96,18 +96,18 @@ impl Realm {
 
     /// The same, but without an identity unless it `is_named`.
     pub fn leave_as(&mut self, parts: &mut Parts, is_named: bool) {
-        let host = browser(&mut self.vm);
+        let host = host_of(&mut self.vm);
         host.world.clock.looks = 0;
         if host.world.life.is_over {
             wind_up(host);
         }
         if !host.commons.unknowns.is_empty() {
             let (own, others) = (self.vm.variables(), parts.loops.values().flat_map(|other| &other.variables));
-            self.browser().keep_unknowns(own.into_iter().chain(others.copied()));
+            self.host().keep_unknowns(own.into_iter().chain(others.copied()));
         }
-        let host = browser(&mut self.vm);
+        let host = host_of(&mut self.vm);
         parts.commons = mem::take(&mut host.commons);
-        if parts.commons.loops > 0 && host.options.bets.loops_share_time {
+        if parts.commons.loops > 0 && host.options.speculations.loops_share_time {
             parts.time = Some(host.world.event_loop.give_back_time());
         }
         let (id, scope, life) = (host.id, host.scope, &host.world.life);
@@ -120,7 +120,7 @@ impl Realm {
             (identity, weight) = self.vm.identity();
         }
         let variables = if parts.commons.unknowns.is_empty() { Vec::new() } else { self.vm.variables() };
-        let host = browser(&mut self.vm);
+        let host = host_of(&mut self.vm);
         let (world, counters) = (mem::replace(&mut host.world, self.blank.clone()), host.counters);
         let suspended = if world.is_idle() { self.vm.suspended_functions() } else { Default::default() };
         let [abandoned, suspended] = [self.vm.abandoned_functions(), suspended].map(Vec::from_iter);
@@ -143,7 +143,7 @@ impl Realm {
     /// Requests have no order, so two states that differ only in the order of making them are one. Their descriptions
     /// mostly tell them apart; only where those do not is it worth hashing what waits for each.
     fn order_requests(&mut self) {
-        let mut world = mem::replace(&mut browser(&mut self.vm).world, self.blank.clone());
+        let mut world = mem::replace(&mut host_of(&mut self.vm).world, self.blank.clone());
         let mut sort = |key: &mut dyn FnMut(&Task) -> u128| match &mut world.node {
             Some(node) => node.event_loop.sort_io(key),
             None => world.event_loop.sort_parallel(key),
@@ -157,6 +157,6 @@ impl Realm {
         if alike.values().any(|&count| count > 1) {
             sort(&mut |task| self.vm.digest(task));
         }
-        self.browser().world = world;
+        self.host().world = world;
     }
 }

@@ -10,7 +10,7 @@ use loopcheck_event_loop::manual::Entry;
 use loopcheck_event_loop::{EventLoop, Item, Rule, TimerGroup, Turn, Work};
 use loopcheck_script::{Named, Site, Value, Vm};
 
-use crate::api::browser;
+use crate::api::host_of;
 use crate::view::{self, View};
 use crate::work::{Callback, JavaScript, Microtask, cause};
 use crate::{Cause, Line, manual};
@@ -229,9 +229,9 @@ impl Recorder {
 
 /// Lends out the recorder, if there is one, beside the machine that holds it.
 pub(crate) fn with_recorder(vm: &mut Vm, work: impl FnOnce(&mut Recorder, &mut Vm)) {
-    if let Some(mut recorder) = browser(vm).recorder.take() {
+    if let Some(mut recorder) = host_of(vm).recorder.take() {
         work(&mut recorder, vm);
-        browser(vm).recorder = Some(recorder);
+        host_of(vm).recorder = Some(recorder);
     }
 }
 
@@ -244,7 +244,7 @@ pub(crate) fn around(
 ) -> Option<Work<JavaScript>> {
     with_recorder(vm, |recorder, vm| {
         recorder.name_microtasks(vm);
-        let host = vm.host::<crate::browser::Browser>();
+        let host = vm.host::<crate::host::Host>();
         let event_loop = &host.world.event_loop;
         match rule {
             Rule::StartTask(_) => recorder.is_in_task = true,
@@ -277,20 +277,20 @@ pub(crate) fn print(vm: &mut Vm, line: Line) {
             recorder.look(vm);
         }
     });
-    browser(vm).print(line);
+    host_of(vm).print(line);
 }
 
 /// Call it when the turn has ended or halted, before its garbage is collected.
 pub(crate) fn finish(vm: &mut Vm) {
     with_recorder(vm, |recorder, vm| {
         recorder.name_microtasks(vm);
-        let world = &browser(vm).world;
+        let world = &host_of(vm).world;
         let has_ended =
             world.event_loop.is_between_turns() && world.node.iter().all(|it| it.event_loop.is_between_turns());
         if recorder.recording.omitted > 0 || !has_ended {
             recorder.recording.last_view = Some(recorder.view(vm));
         }
     });
-    let host = browser(vm);
+    let host = host_of(vm);
     host.recording = host.recorder.take().map(|recorder| recorder.recording);
 }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use loopcheck_script::Allowance;
 
-use crate::{Page, State, Taken, Transcript, Turn};
+use crate::{Executable, State, Taken, Transcript, Turn};
 
 pub struct Rerun {
-    pub(crate) page: Page,
+    pub(crate) page: Executable,
     initial: Arc<State>,
     allowance: Allowance,
     /// The last run, since the next most often starts in the same way.
@@ -15,7 +15,7 @@ pub struct Rerun {
 }
 
 impl Rerun {
-    pub fn new((page, initial): (Page, State), work: u64) -> Self {
+    pub fn new((page, initial): (Executable, State), work: u64) -> Self {
         Rerun {
             page,
             initial: Arc::new(initial),
@@ -41,7 +41,7 @@ impl Rerun {
         Some(self.run.iter().map(|(.., taken)| &*taken.transcript))
     }
 
-    /// Whether a claim, as [`Page::observe`] takes it, is false at the end of the last run.
+    /// Whether a claim, as [`Executable::observe`] takes it, is false at the end of the last run.
     pub fn objects(&mut self, (observer, is_final): (u32, bool)) -> bool {
         let end = self.run.last().and_then(|(.., taken)| taken.next.as_ref());
         end.is_some_and(|end| {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use loopcheck_event_loop::{EventLoop, SharedTime, Source, Turn as InBrowser, node};
 use loopcheck_script::{Site, Snapshot};
 
-use crate::browser::{Counters, Scope, World};
+use crate::host::{Counters, Scope, World};
 use crate::loops::{Commons, LoopId, OUTBOX, TERMINATION};
 use crate::work::JavaScript;
 use crate::{Cause, FindingKind};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use loopcheck_script::Allowance;
 
 use crate::loops::MAIN;
-use crate::{Cause, Page, State, Stop, Taken, Transcript, Turn};
+use crate::{Cause, Executable, State, Stop, Taken, Transcript, Turn};
 
 /// A turn that does nothing costs about as much as this many units of work.
 const WORK_OF_A_TURN: u64 = 32;
@@ -31,9 +31,9 @@ pub struct Stride {
     pub jitter_excluded_a_turn: bool,
 }
 
-impl Page {
+impl Executable {
     /// Whether the program runs on one loop.
-    pub fn can_stride(&self) -> bool {
+    pub fn can_merge_steps(&self) -> bool {
         self.realms.len() == 1
     }
 
@@ -43,7 +43,7 @@ impl Page {
         let mut parts = self.enter(state, turn);
         let (mut turns, mut work, mut jitter_excluded_a_turn) = (Vec::new(), 0, false);
         loop {
-            let cause = self.realms[0].browser().world.cause(turn.start).expect("it is pending");
+            let cause = self.realms[0].host().world.cause(turn.start).expect("it is pending");
             let is_last = turns.len() + 1 == reach.turns;
             let ran = self.run(state, (turn, if is_last { reach.picks } else { &[] }), allowance, &mut parts)?;
             turns.push((turn, cause, Arc::clone(&ran.transcript)));
@@ -51,8 +51,8 @@ impl Page {
             let realm = &mut self.realms[0];
             work += WORK_OF_A_TURN + realm.vm.work_of_turn();
             let is_plain = ran.is_alone() && ran.transcript.picks.is_empty() && ran.transcript.findings.is_empty();
-            let is_plain = is_plain && realm.browser().commons.unknowns.is_empty();
-            let world = &realm.browser().world;
+            let is_plain = is_plain && realm.host().commons.unknowns.is_empty();
+            let world = &realm.host().world;
             let goes_on = is_plain && !is_last && work < reach.work && !world.life.is_over;
             let Some(start) = goes_on.then(|| world.only_turn()).flatten() else {
                 let taken = self.save(state, (turn, turns.len()), ran, parts)?;

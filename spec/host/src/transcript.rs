@@ -30,7 +30,7 @@ pub struct Transcript {
     pub time: Option<f64>,
     pub draws: Vec<f64>,
     pub(crate) notes: Vec<crate::unknown::Note>,
-    pub leanings: BTreeSet<Leaning>,
+    pub assumptions: BTreeSet<Assumption>,
     /// A schedule of version 1 would mean another run.
     pub needs_version_2: bool,
 }
@@ -123,7 +123,7 @@ pub enum Ending {
 
 /// Something that a turn relied on, and that no standard fixes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Leaning {
+pub enum Assumption {
     /// A reading of the clock steers.
     Clock,
     /// The clock has been read, whether or not that steers.

@@ -4,8 +4,8 @@ use loopcheck_event_loop::{Rule, Turn, Work};
 use loopcheck_script::{Abrupt, JsResult, Site, Value, Vm, caught, intrinsics};
 
 use crate::api::dispatch::Dispatch;
-use crate::api::{self, browser, errors};
-use crate::browser::TurnState;
+use crate::api::{self, errors, host_of};
+use crate::host::TurnState;
 use crate::record;
 use crate::work::{Callback, JavaScript, Microtask, Rejection, Steps, Task};
 
@@ -26,7 +26,7 @@ pub(crate) enum Step {
 /// Makes these the running task's next steps: they follow the callback that is about to be made, its checkpoint and
 /// the report of its exception, and precede all steps that were put off earlier.
 pub(crate) fn then(vm: &mut Vm, steps: Steps) {
-    browser(vm).world.agenda.push_front(Step::Other(steps));
+    host_of(vm).world.agenda.push_front(Step::Other(steps));
 }
 
 /// Runs the turn to its end. It returns no exception, only a halt.
@@ -34,20 +34,20 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
     if let Some(rule) = turn.arrival() {
         advance_by_any(vm, rule);
     }
-    browser(vm).settle_departures(&Rule::StartTask(turn.source()));
+    host_of(vm).settle_departures(&Rule::StartTask(turn.source()));
     let mut work = advance(vm, Rule::StartTask(turn.source()));
-    browser(vm).start_dials();
-    if browser(vm).scope == crate::Scope::Worker {
-        browser(vm).cite(&api::manual::WORKER_LOOP);
+    host_of(vm).start_dials();
+    if host_of(vm).scope == crate::Scope::Worker {
+        host_of(vm).cite(&api::manual::WORKER_LOOP);
     }
-    if browser(vm).turn.is_first {
+    if host_of(vm).turn.is_first {
         api::messaging::worker::start_server(vm)?;
     }
     loop {
         if let Some(work) = work.take() {
             perform(vm, work)?;
         }
-        let world = &mut browser(vm).world;
+        let world = &mut host_of(vm).world;
         if let Some(step) = world.event_loop.is_in_task_steps().then(|| world.agenda.pop_front()).flatten() {
             take_step(vm, step)?;
             continue;
@@ -64,11 +64,11 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
             Rule::FinishMicrotask => _ = advance(vm, Rule::FinishMicrotask),
             Rule::EndTurn => {
                 let done = vm.time_of_turn();
-                browser(vm).linger(done);
+                host_of(vm).linger(done);
                 work = advance_by_any(vm, rule);
             }
             Rule::FinishTask => {
-                cite_level_gap(browser(vm), &rule);
+                cite_level_gap(host_of(vm), &rule);
                 work = advance_by_any(vm, rule);
             }
             rule => work = advance_by_any(vm, rule),
@@ -81,7 +81,7 @@ fn advance_by_any(vm: &mut Vm, rule: Rule<JavaScript>) -> Option<Work<JavaScript
     advance(vm, rule)
 }
 
-fn cite_level_gap(host: &mut crate::browser::Browser, rule: &Rule<JavaScript>) {
+fn cite_level_gap(host: &mut crate::host::Host, rule: &Rule<JavaScript>) {
     let may_apply = host.recorder.is_some() && host.turn.microtasks > 0;
     if may_apply && host.world.event_loop.grounds(rule).contains(&&crate::manual::TIMER_CLAMP) {
         host.cite(&api::manual::INTERVAL_LEVEL_GAP);
@@ -91,13 +91,13 @@ fn cite_level_gap(host: &mut crate::browser::Browser, rule: &Rule<JavaScript>) {
 /// Takes a step that moves control. These are the steps after which a recorder looks at the state.
 #[inline(always)]
 fn advance(vm: &mut Vm, rule: Rule<JavaScript>) -> Option<Work<JavaScript>> {
-    let host = browser(vm);
+    let host = host_of(vm);
     if host.recorder.is_some() { advance_recorded(vm, rule) } else { host.step(rule) }
 }
 
 #[cold]
 fn advance_recorded(vm: &mut Vm, rule: Rule<JavaScript>) -> Option<Work<JavaScript>> {
-    record::around(vm, rule, |vm, rule| browser(vm).step(rule))
+    record::around(vm, rule, |vm, rule| host_of(vm).step(rule))
 }
 
 #[inline(never)]
@@ -116,7 +116,7 @@ pub(crate) fn run_script<T>(
     vm: &mut Vm,
     script: impl FnOnce(&mut Vm) -> JsResult<T>,
 ) -> JsResult<Option<(Value, Site)>> {
-    if browser(vm).scope == crate::Scope::Node {
+    if host_of(vm).scope == crate::Scope::Node {
         return Ok(caught(script(vm))?.err().map(|exception| (exception, errors::thrown_at(vm, exception))));
     }
     enter_script(vm);
@@ -129,14 +129,14 @@ pub(crate) fn run_script<T>(
 pub(crate) fn call_back<T>(vm: &mut Vm, callback: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<()> {
     let thrown = run_script(vm, |vm| match caught(callback(vm))? {
         Ok(_) => Ok(()),
-        Err(exception) if browser(vm).reports_error_first() => {
+        Err(exception) if host_of(vm).reports_error_first() => {
             errors::report_exception(vm, exception, errors::thrown_at(vm, exception))
         }
         Err(exception) => Err(Abrupt::Throw(exception)),
     })?;
     if let Some((exception, at)) = thrown {
-        browser(vm).cite(&api::manual::ERROR_ORDER);
-        browser(vm).world.agenda.push_front(Step::Report { exception, at });
+        host_of(vm).cite(&api::manual::ERROR_ORDER);
+        host_of(vm).world.agenda.push_front(Step::Report { exception, at });
     }
     Ok(())
 }
@@ -152,10 +152,10 @@ fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
         }
         Work::Timer(Callback::Task(task)) | Work::IdleCallback(Callback::Task(task)) => perform(vm, Work::Task(task))?,
         Work::FrameCallback(_) | Work::IdleCallback(_) => unreachable!("neither API asks for such a callback"),
-        Work::FrameSteps(tasks) => browser(vm).world.agenda.extend(tasks.into_iter().map(Step::Task)),
+        Work::FrameSteps(tasks) => host_of(vm).world.agenda.extend(tasks.into_iter().map(Step::Task)),
         Work::Microtask(microtask) => run_microtask(vm, microtask)?,
         Work::NotifyRejected(rejections) => {
-            browser(vm).world.agenda.extend(rejections.into_iter().map(Step::NotifyRejected))
+            host_of(vm).world.agenda.extend(rejections.into_iter().map(Step::NotifyRejected))
         }
         Work::Task(Task::Script(source)) => api::loading::begin(vm, source)?,
         Work::Task(Task::Network(task)) => task.perform(vm)?,
@@ -171,7 +171,7 @@ pub(crate) fn perform_task(vm: &mut Vm, task: Task) -> JsResult<()> {
 
 /// Under Node no checkpoint falls between a task's steps.
 pub(crate) fn take_all_steps(vm: &mut Vm) -> JsResult<()> {
-    while let Some(step) = browser(vm).world.agenda.pop_front() {
+    while let Some(step) = host_of(vm).world.agenda.pop_front() {
         take_step(vm, step)?;
     }
     Ok(())
@@ -181,7 +181,7 @@ fn take_step(vm: &mut Vm, step: Step) -> JsResult<()> {
     match step {
         Step::Dispatch(mut dispatch) => match dispatch.next_listener(vm)? {
             Some(listener) => {
-                browser(vm).world.agenda.push_front(Step::Dispatch(dispatch));
+                host_of(vm).world.agenda.push_front(Step::Dispatch(dispatch));
                 call_back(vm, |vm| listener.call(vm))
             }
             None => dispatch.finish(vm).map(drop),
@@ -220,7 +220,7 @@ pub(crate) fn call_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> 
         }
         Microtask::Later(..=1, task) => perform_task(vm, *task),
         Microtask::Later(rounds, task) => {
-            browser(vm).apply(Rule::QueueMicrotask(Microtask::Later(rounds - 1, task)));
+            host_of(vm).apply(Rule::QueueMicrotask(Microtask::Later(rounds - 1, task)));
             Ok(())
         }
     }
@@ -228,7 +228,7 @@ pub(crate) fn call_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> 
 
 /// Remembers the code that a microtask is about to run, in case the checkpoint never ends.
 pub(crate) fn note_site(vm: &mut Vm, site: Option<Site>) {
-    browser(vm).turn.note_site(site);
+    host_of(vm).turn.note_site(site);
 }
 
 impl TurnState {
@@ -246,7 +246,7 @@ impl TurnState {
 }
 
 pub(crate) fn note_microtask(vm: &mut Vm, site: Option<Site>) {
-    let turn = &mut browser(vm).turn;
+    let turn = &mut host_of(vm).turn;
     turn.note_site(site);
     turn.microtasks += 1;
     turn.marks += 1;

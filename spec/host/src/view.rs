@@ -4,7 +4,7 @@ use loopcheck_event_loop::{Item, Turn};
 use loopcheck_script::{Clause, Named, Vm, Waiting};
 
 use crate::Cause;
-use crate::browser::Browser;
+use crate::host::Host;
 use crate::work::{Microtask, cause};
 
 /// A view is taken at every step, so it must not grow with the queues.
@@ -59,7 +59,7 @@ pub(crate) fn microtask(vm: &Vm, microtask: &Microtask) -> Cause {
 
 /// `running` is what lies beneath JavaScript's frames.
 pub(crate) fn view(vm: &Vm, running: impl Iterator<Item = Cause>) -> View {
-    let host = vm.host::<Browser>();
+    let host = vm.host::<Host>();
     let event_loop = &host.world.event_loop;
     let frames = vm.backtrace().map(|Named { name, at }| Cause { what: name, at: Some(at) });
     let pending = |is_wanted: fn(&Turn) -> bool| {

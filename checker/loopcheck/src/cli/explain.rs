@@ -81,7 +81,7 @@ pub fn explain_one(arguments: &ExplainArguments) -> Result<Status, Problem> {
             let settings = Settings { model, explained: None, max_work, max_time, max_memory, ..usual };
             schedule_of(source.clone(), number.get(), &settings)?
         }
-        (None, None) => Schedule { model, bets: Default::default(), stem: Vec::new(), cycle: Vec::new() },
+        (None, None) => Schedule { model, speculations: Default::default(), stem: Vec::new(), cycle: Vec::new() },
     };
     let explanation = explain(source, &schedule, arguments.all, max_time, arguments.max_work)?;
     if arguments.json {

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use loopcheck_host::{Leaning, Model, Platform};
+use loopcheck_host::{Assumption, Model, Platform};
 
 use super::basis::schedules;
 use super::margin::{Margins, seen};
@@ -73,7 +73,7 @@ pub struct Strict<'a> {
 impl<'a> Strict<'a> {
     pub fn new(directives: &'a Directives, settings: &Settings, bounded: &Explored) -> Self {
         let (states, system) = (bounded.graph.states(), &bounded.system);
-        let is_timed = system.leanings.contains(&Leaning::Clock) && settings.model.jitter.is_some();
+        let is_timed = system.assumptions.contains(&Assumption::Clock) && settings.model.jitter.is_some();
         let settings = Settings {
             model: Model { jitter: None, ..settings.model },
             first: false,
@@ -97,7 +97,7 @@ impl<'a> Strict<'a> {
         match verdict {
             Verdict::Fails | Verdict::Vacuous => return Some(false.into()),
             Verdict::Unknown => return None,
-            _ if bounded.system.leanings.contains(&Leaning::IntervalLevel) => return None,
+            _ if bounded.system.assumptions.contains(&Assumption::IntervalLevel) => return None,
             _ if property.is_existential() => return Some(true.into()),
             _ if !self.has_more_runs => return Some(guaranteed(property, bounded, program)),
             _ => {}
@@ -107,7 +107,7 @@ impl<'a> Strict<'a> {
         let judgement = decide(explored);
         match judgement.verdict {
             Verdict::Unknown => None,
-            _ if explored.system.leanings.contains(&Leaning::IntervalLevel) => None,
+            _ if explored.system.assumptions.contains(&Assumption::IntervalLevel) => None,
             Verdict::Holds => Some(guaranteed(property, explored, program)),
             _ => {
                 let seen = |explored: &Explored| {

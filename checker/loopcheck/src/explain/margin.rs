@@ -7,7 +7,7 @@
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use loopcheck_host::{Finding, Leaning, Model};
+use loopcheck_host::{Assumption, Finding, Model};
 use loopcheck_search::Run;
 
 use super::needs::{Needs, WORK_FOR_NEEDS, lateness, slowness};
@@ -92,7 +92,7 @@ impl<'a> Margins<'a> {
     ) -> Option<Promptly<'_>> {
         let (model, steps) = (self.settings.model, steps(explored, run)?);
         let is_timed = steps.iter().any(|step| {
-            step.taken.transcript.leanings.contains(&Leaning::FairTime) || step.taken.transcript.is_unusual
+            step.taken.transcript.assumptions.contains(&Assumption::FairTime) || step.taken.transcript.is_unusual
         });
         let may_be_slow = slowness(&steps).is_some_and(|wait| is_timed || wait > u64::from(PROMPT));
         if !may_be_slow || model.jitter.is_none() || model.latency.is_some_and(|latency| latency <= PROMPT) {

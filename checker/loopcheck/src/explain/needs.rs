@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use loopcheck_host::{Cause, Leaning, Platform, Turn};
+use loopcheck_host::{Assumption, Cause, Platform, Turn};
 
 use super::names::names;
 use super::picks::contrast;
@@ -124,7 +124,7 @@ pub fn is_plain(steps: &[Transition]) -> bool {
 pub fn orders(steps: &[Transition], program: &Program) -> Option<Vec<String>> {
     // The sums of delays count from the start of a turn, and so hold only if time stands still inside one.
     let takes_time = |step: &Transition| {
-        [Leaning::BusyWait, Leaning::Pause].iter().any(|it| step.taken.transcript.leanings.contains(it))
+        [Assumption::BusyWait, Assumption::Pause].iter().any(|it| step.taken.transcript.assumptions.contains(it))
     };
     let has_figures = program.model.platform == Platform::Browser && !steps.iter().any(takes_time);
 

@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 use std::sync::atomic::AtomicBool;
 
-use loopcheck_host::{Finding, Page, Taken};
+use loopcheck_host::{Executable, Finding, Taken};
 use loopcheck_search::{Monitor, Run};
 
 use crate::explore::{Explored, Observed};
@@ -76,7 +76,7 @@ impl Test {
         }
     }
 
-    pub fn after_turn(&self, progress: u32, Taken { transcript, next }: &Taken, page: &mut Page) -> Option<u32> {
+    pub fn after_turn(&self, progress: u32, Taken { transcript, next }: &Taken, page: &mut Executable) -> Option<u32> {
         let progress =
             transcript.lines.iter().try_fold(progress, |so_far, line| self.after_line(so_far, &line.text))?;
         let Some(state) = next.as_deref().filter(|state| state.stuck().is_none()) else {

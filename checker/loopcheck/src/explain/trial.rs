@@ -140,7 +140,7 @@ impl Guide<'_> {
 }
 
 /// A copy of the search's machine, and how much may be tried on it. A turn that the search never took may lose one of
-/// its bets or meet something unsupported. That only ends a trial.
+/// its speculations or meet something unsupported. That only ends a trial.
 pub struct Sandbox {
     pub replayer: Replayer,
     concretiser: Concretiser,

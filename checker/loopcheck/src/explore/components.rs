@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use loopcheck_host::{Divided, Ending, InBrowser, Leaning, Source, Start, State, TakenInPieces, Turn};
+use loopcheck_host::{Assumption, Divided, Ending, InBrowser, Source, Start, State, TakenInComponents, Turn};
 use loopcheck_script::{self as script, Cluster, Holder};
 use loopcheck_search::{
     self as search, Agenda, Component, ComponentId, Countdown, Effect, LOOP, Location, Machine, Role, Shape, Stuck,
@@ -84,19 +84,25 @@ impl ProgramSystem {
         })
     }
 
-    fn effect(&mut self, from: &State, turn: Turn, result: TakenInPieces<Vec<(usize, String)>>) -> Option<Taken<Self>> {
-        let (TakenInPieces { taken, change, next }, transcript) = (&result, &result.taken.transcript);
+    fn effect(
+        &mut self,
+        from: &State,
+        turn: Turn,
+        result: TakenInComponents<Vec<(usize, String)>>,
+    ) -> Option<Taken<Self>> {
+        let (TakenInComponents { taken, change, next }, transcript) = (&result, &result.taken.transcript);
         let picks = picks_of(transcript);
         let (mut label, target) = self.observe_turn(from, &move_of(0, &taken.transcript), taken.clone());
         label.left_waiting.clear();
         label.objections = next.as_ref().map(|(_, objections)| objections.clone()).unwrap_or_default();
 
-        let is_usual =
-            |leaning: &Leaning| matches!(leaning, Leaning::DefaultResponse | Leaning::Quirk(_) | Leaning::Stamps);
+        let is_usual = |assumption: &Assumption| {
+            matches!(assumption, Assumption::DefaultResponse | Assumption::Quirk(_) | Assumption::Stamps)
+        };
         let is_quiet = label == Observed { engines: label.engines, ..Observed::default() }
             && matches!(transcript.ending, Ending::Finished)
             && picks.is_empty()
-            && transcript.leanings.iter().all(is_usual)
+            && transcript.assumptions.iter().all(is_usual)
             && !change.reads_loop;
         let class = || (from.cause(turn).and_then(|cause| cause.at), change.sites.clone());
         let quiet = is_quiet.then(|| self.classes.insert_full(class()).0 as u32);
@@ -163,8 +169,8 @@ impl Machine for ProgramSystem {
             search::Start::Loop(_) => turn_on_route(&from.state, start),
         };
         let Some(turn) = turn else { return Ok(None) };
-        let look = |page: &mut _, next: &State| objections(page, &self.observers, next, &mut self.leanings);
-        let result = self.page.take_in_pieces((from, live), (turn, picks), &self.allowance, look)?;
+        let look = |page: &mut _, next: &State| objections(page, &self.observers, next, &mut self.assumptions);
+        let result = self.page.take_in_components((from, live), (turn, picks), &self.allowance, look)?;
         Ok(result.and_then(|result| self.effect(&from.state, turn, result)))
     }
 

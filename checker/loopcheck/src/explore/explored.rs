@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
-use loopcheck_host::Leaning;
+use loopcheck_host::Assumption;
 use loopcheck_script::Site;
 use loopcheck_search::{Graph, Move, Outcomes, Run};
 
@@ -60,16 +60,16 @@ impl Explored {
     /// Where only some values of a reading or a draw were tried.
     pub fn sampled(&self) -> impl Iterator<Item = Site> {
         self.system
-            .leanings
+            .assumptions
             .iter()
-            .filter_map(|leaning| if let Leaning::Sampled(at) = leaning { Some(*at) } else { None })
+            .filter_map(|assumption| if let Assumption::Sampled(at) = assumption { Some(*at) } else { None })
     }
 
     /// `fair-time`: whether some cycle may go on only because time does not pass, which the graph does not tell.
     pub fn has_doubtful_cycles(&self) -> bool {
         let system = &self.system;
-        system.page.options().bets.no_cycle_waits
-            && system.leanings.contains(&Leaning::FairTime)
+        system.page.options().speculations.no_cycle_waits
+            && system.assumptions.contains(&Assumption::FairTime)
             && self.graph.has_cycle()
     }
 

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use loopcheck_host::{Bets, Leaning, Options, Stop};
+use loopcheck_host::{Assumption, Options, Speculations, Stop};
 use loopcheck_script::{Allowance, Drift, Site};
 use loopcheck_search::{CachedSearch, Limits, Supervisor, explore_with};
 
@@ -64,7 +64,7 @@ pub struct Search<'a> {
 struct Plan {
     caching: Caching,
     merges_steps: bool,
-    bets: Bets,
+    speculations: Speculations,
 }
 
 /// Has the program while the search crate runs an attempt.
@@ -94,7 +94,7 @@ impl Search<'_> {
             caching: speed.caching,
             // An invariant is tested after every turn.
             merges_steps: speed.reduces && self.claims_on_state().all(|it| matches!(it, Property::Finally(_))),
-            bets: Bets { nothing_drifts: self.abstraction.is_none(), ..Bets::default() },
+            speculations: Speculations { nothing_drifts: self.abstraction.is_none(), ..Speculations::default() },
         };
         for _ in 0..MOST_ATTEMPTS {
             match self.attempt(program, &plan, goes_on) {
@@ -103,7 +103,7 @@ impl Search<'_> {
                 Ok(None) => plan.caching = Caching::Never,
 
                 // The program depends on something that the states left out.
-                Err(Abort::Stop(Stop::LostBet(left))) => plan.bets = left,
+                Err(Abort::Stop(Stop::Misspeculated(left))) => plan.speculations = left,
                 Err(Abort::Stop(Stop::Used(uses))) => program.uses.learn_from(&uses),
                 Err(Abort::Stop(Stop::Drifted(known))) => {
                     self.abstraction.as_mut().expect("an exact search abstracts no data").refine(*known)
@@ -114,7 +114,9 @@ impl Search<'_> {
                 Ok(Some(it)) if it.system.has_merged && it.graph.is_complete() && it.graph.has_busy_cycle() => {
                     plan.merges_steps = false
                 }
-                Ok(Some(it)) if it.has_doubtful_cycles() && it.spent.is_none() => plan.bets.no_cycle_waits = false,
+                Ok(Some(it)) if it.has_doubtful_cycles() && it.spent.is_none() => {
+                    plan.speculations.no_cycle_waits = false
+                }
 
                 Ok(Some(explored)) => return require_user_elements(&explored, self.directives).map(|()| explored),
                 Err(Abort::Refused(problem)) => return Err(problem),
@@ -146,7 +148,7 @@ impl Search<'_> {
     fn attempt(&self, program: &mut Program, plan: &Plan, goes_on: &mut GoesOn) -> Result<Option<Explored>, Abort> {
         let (settings, loaded) = (self.settings, program.loaded().map_err(Abort::Refused)?);
         let (uses, drift) = (Some(program.uses.clone()), self.abstraction.as_ref().map(|it| it.known.clone()));
-        let options = Options { uses, drift, ..program.options(settings.model, plan.bets) };
+        let options = Options { uses, drift, ..program.options(settings.model, plan.speculations) };
         let (page, initial) = loaded.start(options.clone());
         let mut concretiser = Concretiser::new(loaded, options, settings.max_work);
 
@@ -155,10 +157,10 @@ impl Search<'_> {
         let mut system = ProgramSystem::new((page, initial.into()), allowance);
         let only_at_end = self.claims_on_state().map(|property| matches!(property, Property::Finally(_)));
         system.observers = program.observer_sources().zip(only_at_end).collect();
-        system.may_widen = plan.caching == Caching::Auto && system.page.comes_in_pieces();
-        system.may_merge = plan.merges_steps && system.page.can_stride();
+        system.may_widen = plan.caching == Caching::Auto && system.page.has_components();
+        system.may_merge = plan.merges_steps && system.page.can_merge_steps();
 
-        let is_cached = plan.caching == Caching::Always && system.page.comes_in_pieces();
+        let is_cached = plan.caching == Caching::Always && system.page.has_components();
         let mut cache = is_cached.then(|| Box::new(CachedSearch::new(&mut system)));
         let (limits, mut loader) = (self.limits(), Loader { program, goes_on, is_cached });
         let graph = match &mut cache {
@@ -190,7 +192,8 @@ impl Search<'_> {
 /// A slip in a selector would leave out every run in which the user acts, and with them their faults.
 fn require_user_elements(Explored { system, graph, .. }: &Explored, directives: &Directives) -> Result<(), Problem> {
     let is_lost = |&index: &usize| {
-        system.leanings.contains(&Leaning::UserWaits(index)) && !system.leanings.contains(&Leaning::UserFinds(index))
+        system.assumptions.contains(&Assumption::UserWaits(index))
+            && !system.assumptions.contains(&Assumption::UserFinds(index))
     };
     let Some(index) = (0..directives.user_places.len()).find(is_lost).filter(|_| graph.is_complete()) else {
         return Ok(());

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use indexmap::IndexSet;
 use loopcheck_host::{
-    Ending, Engines, Finding, InBrowser, InNode, Leaning, Line, MAIN, Page, Reach, Source, Start, State, Stop, Taken,
-    Transcript, Turn,
+    Assumption, Ending, Engines, Executable, Finding, InBrowser, InNode, Line, MAIN, Reach, Source, Start, State, Stop,
+    Taken, Transcript, Turn,
 };
 use loopcheck_script::{Allowance, Site};
 use loopcheck_search::{Fork, Move, Node, Step, System};
@@ -85,9 +85,9 @@ pub fn is_request(turn: Turn) -> bool {
 }
 
 pub struct ProgramSystem {
-    pub page: Page,
+    pub page: Executable,
     pub lines: IndexSet<String>,
-    pub leanings: BTreeSet<Leaning>,
+    pub assumptions: BTreeSet<Assumption>,
     pub jitter_mattered: bool,
     /// Of all the turns that were taken, in calls and rounds of loops.
     pub work: u64,
@@ -139,16 +139,16 @@ fn is_idle(state: &State) -> bool {
 
 /// The claims on state that are not true there: see [`Observed::objections`].
 pub(super) fn objections(
-    page: &mut Page,
+    page: &mut Executable,
     observers: &[(u32, bool)],
     state: &State,
-    leanings: &mut BTreeSet<Leaning>,
+    assumptions: &mut BTreeSet<Assumption>,
 ) -> Result<Vec<(usize, String)>, Stop> {
     let mut objections = Vec::new();
     for (index, &(observer, only_at_end)) in observers.iter().enumerate() {
         if state.stuck().is_none() && !state.has_exited() && (!only_at_end || is_idle(state)) {
             let (objection, transcript) = page.observe(state, observer, only_at_end)?;
-            leanings.extend(transcript.leanings);
+            assumptions.extend(transcript.assumptions);
             objections.extend(objection.map(|why| (index, why)));
         }
     }
@@ -183,12 +183,12 @@ fn stuck(point: Point) -> Node<Point> {
 }
 
 impl ProgramSystem {
-    pub fn new((page, initial): (Page, Arc<State>), allowance: Allowance) -> Self {
-        let (lines, leanings, awaits, classes) = Default::default();
+    pub fn new((page, initial): (Executable, Arc<State>), allowance: Allowance) -> Self {
+        let (lines, assumptions, awaits, classes) = Default::default();
         ProgramSystem {
             page,
             lines,
-            leanings,
+            assumptions,
             jitter_mattered: false,
             work: 0,
             observers: Vec::new(),
@@ -233,7 +233,7 @@ impl ProgramSystem {
         if taken.next.is_none() && state.identity != 0 || state.identity == self.initial.identity {
             self.remembered.insert((state.identity, choice.clone()), taken.clone());
         }
-        self.leanings.extend(&transcript.leanings);
+        self.assumptions.extend(&transcript.assumptions);
         self.work += transcript.work;
 
         let (lines, repeats) = split_lines(transcript);
@@ -265,12 +265,12 @@ impl ProgramSystem {
         sibling: Option<&Step<Self>>,
     ) -> Result<(Move, Vec<u32>, Taken), Stop> {
         let turns = sibling.map_or(reach.turns, |step| step.choice.turns());
-        let merged = self.page.stride(state, Reach { turns, ..reach }, &self.allowance)?;
+        let merged = self.page.merge_steps(state, Reach { turns, ..reach }, &self.allowance)?;
         self.has_merged = true;
         self.jitter_mattered |= merged.jitter_excluded_a_turn;
         let mut lines = Vec::new();
         for (_, _, transcript) in &merged.turns[..merged.turns.len() - 1] {
-            self.leanings.extend(&transcript.leanings);
+            self.assumptions.extend(&transcript.assumptions);
             lines.extend(self.intern(&transcript.lines, false));
         }
         Ok((Move::Merged { turns: merged.turns.len(), picks: picks_of(&merged.taken.transcript) }, lines, merged.taken))
@@ -331,7 +331,7 @@ impl System for ProgramSystem {
                 let (mut label, target) = self.observe_turn(state, &choice, taken);
                 label.lines.splice(..0, earlier_lines);
                 if let Point::Between(next) = &target.state {
-                    label.objections = objections(&mut self.page, &self.observers, next, &mut self.leanings)?;
+                    label.objections = objections(&mut self.page, &self.observers, next, &mut self.assumptions)?;
                 }
                 steps.push(Step { choice, label, served: Some(obligation(turn)), target });
                 // The step that was cut short leads to an abandoned state, so the graph knows that it is incomplete.
@@ -363,7 +363,7 @@ impl Fork for ProgramSystem {
             self.lines = std::mem::take(&mut shared.lock().unwrap_or_else(PoisonError::into_inner));
         }
         self.page.join(copy.page);
-        self.leanings.extend(copy.leanings);
+        self.assumptions.extend(copy.assumptions);
         self.jitter_mattered |= copy.jitter_mattered;
         self.work += copy.work;
         self.has_merged |= copy.has_merged;

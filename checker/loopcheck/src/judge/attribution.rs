@@ -4,7 +4,7 @@
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use loopcheck_host::{Engine, Leaning, Model, Quirks};
+use loopcheck_host::{Assumption, Engine, Model, Quirks};
 use loopcheck_search::Run;
 
 use super::monitors::Judge;
@@ -64,8 +64,12 @@ impl<'a> Attribution<'a> {
             ways.iter().map_while(|way| way.0.filter(|_| !is_chosen).map(engine_name)).collect()
         };
         let with_long_turns = ways(explored);
-        let short =
-            explored.system.leanings.contains(&Leaning::LongTurn).then(|| self.short(program, explored)).flatten();
+        let short = explored
+            .system
+            .assumptions
+            .contains(&Assumption::LongTurn)
+            .then(|| self.short(program, explored))
+            .flatten();
         let with_short_turns = short.as_deref().map(ways).unwrap_or_default();
         match short {
             Some(short) if !with_short_turns.is_empty() => {

@@ -8,7 +8,7 @@
 use std::mem::discriminant;
 use std::sync::atomic::AtomicBool;
 
-use loopcheck_host::{Engine, FindingKind, Leaning};
+use loopcheck_host::{Assumption, Engine, FindingKind};
 use loopcheck_search::{Count, Interrupted, Monitor, Run};
 use serde::Serialize;
 
@@ -181,10 +181,10 @@ impl<'a> Judge<'a> {
                 let mut runs = outcomes.listed.into_iter().map(|outcome| outcome.run);
                 other_run = runs.next();
                 // Outcomes with holes may be one or many, whatever their number.
-                let leanings = &self.explored.system.leanings;
+                let assumptions = &self.explored.system.assumptions;
                 let is_drifting = self.explored.exact.is_some()
-                    && !leanings.contains(&Leaning::Random)
-                    && !leanings.contains(&Leaning::Stamps);
+                    && !assumptions.contains(&Assumption::Random)
+                    && !assumptions.contains(&Assumption::Stamps);
                 let is_blurred = self.explored.system.has_holes() && (!is_drifting || self.explored.graph.has_choice())
                     || self.explored.spelling == Spelling::IsPrinted;
                 match outcomes.count {

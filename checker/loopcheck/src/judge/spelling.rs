@@ -3,7 +3,7 @@
 
 use std::sync::atomic::AtomicBool;
 
-use loopcheck_host::Leaning;
+use loopcheck_host::Assumption;
 
 use super::monitors::Judge;
 use crate::explore::Explored;
@@ -18,7 +18,7 @@ const MOST_TURNS: usize = 400;
 
 pub fn test(explored: &mut Explored) -> Spelling {
     let has_ids = explored.system.page.options().uses.as_ref().is_some_and(|uses| uses.has_ids);
-    if !explored.is_whole() || !(has_ids || explored.system.leanings.contains(&Leaning::SpeltDate)) {
+    if !explored.is_whole() || !(has_ids || explored.system.assumptions.contains(&Assumption::SpeltDate)) {
         return Spelling::Unseen;
     }
     // A whole run, and the ways to the last things that were seen.

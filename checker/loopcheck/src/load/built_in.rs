@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use loopcheck_host::{Page, Platform, built_in};
+use loopcheck_host::{Executable, Platform, built_in};
 use loopcheck_script::{Goal, Language, LoadFault, Site, SourceError};
 use url::Url;
 
@@ -22,7 +22,7 @@ impl Program {
     }
 
     /// Runs the built-in sources that the program has named, and counts them.
-    pub(super) fn start_built_ins(&self, page: &mut Page) -> Result<usize, Problem> {
+    pub(super) fn start_built_ins(&self, page: &mut Executable) -> Result<usize, Problem> {
         let main = (0..).zip(&self.units).filter(|(_, unit)| unit.realm == 0);
         let (built_ins, own): (Vec<_>, Vec<_>) = main.partition(|(_, unit)| resolve::is_built_in(&unit.real));
         let sources: Vec<u32> = built_ins.iter().map(|&(number, _)| number).collect();

@@ -22,7 +22,7 @@ pub use directives::{Directives, QUIRKS, finding_name};
 use files::Files;
 pub use input::{programs, read};
 use loopcheck_host::built_in::{Disk, Embedded};
-use loopcheck_host::{Bets, Model, Options, Page, Platform, Quirks, Scope, State};
+use loopcheck_host::{Executable, Model, Options, Platform, Quirks, Scope, Speculations, State};
 use loopcheck_script::{File, Goal, Language, LoadFault, Site, SourceError, Specifier, Uses, Via};
 pub use parts::Part;
 use resolve::Found;
@@ -58,10 +58,10 @@ pub struct Program {
 
 /// A page that is compiled and linked, and of which each search and each run takes a copy.
 #[derive(Clone)]
-pub struct Loaded(Arc<Mutex<Page>>);
+pub struct Loaded(Arc<Mutex<Executable>>);
 
 impl Loaded {
-    pub fn start(&self, options: Options) -> (Page, State) {
+    pub fn start(&self, options: Options) -> (Executable, State) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).start(options)
     }
 }
@@ -220,14 +220,21 @@ impl Program {
     }
 
     /// Those of a single run. The platform is the program's.
-    pub fn options(&self, model: Model, bets: Bets) -> Options {
+    pub fn options(&self, model: Model, speculations: Speculations) -> Options {
         let model = Model { platform: self.model.platform, ..model };
-        Options { model, surroundings: self.directives.surroundings.clone(), bets, drift: None, uses: None, salt: 0 }
+        Options {
+            model,
+            surroundings: self.directives.surroundings.clone(),
+            speculations,
+            drift: None,
+            uses: None,
+            salt: 0,
+        }
     }
 
     /// A page for a single run.
-    pub fn open(&mut self, model: Model, bets: Bets) -> Result<(Page, State), Problem> {
-        Ok(self.loaded()?.start(self.options(model, bets)))
+    pub fn open(&mut self, model: Model, speculations: Speculations) -> Result<(Executable, State), Problem> {
+        Ok(self.loaded()?.start(self.options(model, speculations)))
     }
 
     pub fn loaded(&mut self) -> Result<Loaded, Problem> {
@@ -236,8 +243,8 @@ impl Program {
     }
 
     /// Compiles and links everything, reading the modules that it has not met before.
-    fn compile(&mut self) -> Result<Page, Problem> {
-        let mut page = Page::new(self.options(self.model, Bets::default()));
+    fn compile(&mut self) -> Result<Executable, Problem> {
+        let mut page = Executable::new(self.options(self.model, Speculations::default()));
         self.realms[1..].iter().for_each(|&(scope, entry)| page.add_realm(scope, entry));
         self.compile_from(0, &mut page)?;
         self.preload_requires(&mut page);
@@ -264,7 +271,7 @@ impl Program {
     }
 
     /// Compiles the sources from `next` on, and all that they import statically.
-    fn compile_from(&mut self, mut next: usize, page: &mut Page) -> Result<(), Problem> {
+    fn compile_from(&mut self, mut next: usize, page: &mut Executable) -> Result<(), Problem> {
         while let Some(&Unit { ref source, ref code, realm, ref real, ref language, ref goal, .. }) =
             self.units.get(next)
         {
@@ -305,7 +312,7 @@ impl Program {
     }
 
     /// A `require` may never run, so one that cannot be loaded is left unresolved. It is refused if a run gets there.
-    fn preload_requires(&mut self, page: &mut Page) {
+    fn preload_requires(&mut self, page: &mut Executable) {
         while self.surveyed < self.units.len() {
             let referrer = self.surveyed;
             let realm = self.units[referrer].realm;

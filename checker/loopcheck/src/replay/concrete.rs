@@ -7,7 +7,8 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use loopcheck_host::{
-    Bets, Cause, Ending, Leaning, Line, Model, Options, Quirks, Rerun, Stop, Supplied, SuppliedKind, Transcript, Turn,
+    Assumption, Cause, Ending, Line, Model, Options, Quirks, Rerun, Speculations, Stop, Supplied, SuppliedKind,
+    Transcript, Turn,
 };
 use loopcheck_script::Allowance;
 
@@ -27,7 +28,7 @@ pub struct SymbolicRun {
     pub turns: Vec<Played>,
     /// How many come before the cycle.
     pub stem: usize,
-    /// The claim on state that is not true at its end, as [`Page::observe`](loopcheck_host::Page::observe) takes it.
+    /// The claim on state that is not true at its end, as [`Executable::observe`](loopcheck_host::Executable::observe) takes it.
     pub claim: Option<(u32, bool)>,
 }
 
@@ -69,8 +70,8 @@ impl SymbolicRun {
         self.transcripts().any(|transcript| test(transcript))
     }
 
-    pub fn leans_on(&self, leaning: Leaning) -> bool {
-        self.any(|transcript| transcript.leanings.contains(&leaning))
+    pub fn leans_on(&self, assumption: Assumption) -> bool {
+        self.any(|transcript| transcript.assumptions.contains(&assumption))
     }
 
     fn moves(&self) -> Vec<(Turn, Vec<u8>)> {
@@ -118,12 +119,12 @@ impl Concretiser {
 
     /// The transition cache takes more states for one than a replay does.
     pub fn note_cache(&mut self) {
-        self.options.bets.nothing_drifts = false;
+        self.options.speculations.nothing_drifts = false;
     }
 
     /// Whether the run needs some turn to take time. `None` if it is too long to tell.
     pub fn needs_long_turns(&self, run: &SymbolicRun) -> Option<bool> {
-        if !run.leans_on(Leaning::LongTurn) {
+        if !run.leans_on(Assumption::LongTurn) {
             return Some(false);
         } else if run.turns.len() > MOST_TURNS_FOR_A_LOOK {
             return None;
@@ -158,17 +159,23 @@ impl Concretiser {
         let mut stem: Vec<_> = tokens.collect();
         let cycle = stem.split_off(run.stem);
 
-        let Options { model, bets, .. } = self.options;
+        let Options { model, speculations, .. } = self.options;
         let engine = model.engines().iter().find(|&engine| run.engines().has(engine)).flatten();
         // The lowest version that can name the run, so that earlier releases replay what they can.
         let is_version_1 =
             !run.any(|transcript| transcript.needs_version_2) && self.needs_long_turns(run) == Some(false);
-        let nothing_drifts = cycle.is_empty() || bets.nothing_drifts && !run.any(|transcript| transcript.has_numbers);
-        let (quirks, Bets { others_are_silent, loops_share_time, .. }) =
-            (engine.map_or(Quirks::None, Quirks::Of), bets);
+        let nothing_drifts =
+            cycle.is_empty() || speculations.nothing_drifts && !run.any(|transcript| transcript.has_numbers);
+        let (quirks, Speculations { others_are_silent, loops_share_time, .. }) =
+            (engine.map_or(Quirks::None, Quirks::Of), speculations);
         Schedule {
             model: Model { platform: model.platform, jitter: model.jitter, quirks, is_version_1, ..Model::default() },
-            bets: Bets { others_are_silent, loops_share_time, nothing_drifts, ..Bets::default() },
+            speculations: Speculations {
+                others_are_silent,
+                loops_share_time,
+                nothing_drifts,
+                ..Speculations::default()
+            },
             stem,
             cycle,
         }
@@ -190,8 +197,9 @@ impl Concretiser {
     /// What the run does if its ids and dates are spelt in so many other ways.
     pub fn respell(&self, run: &SymbolicRun, tries: u64) -> Spelling {
         let mut schedule = self.schedule_with(run, true);
-        let is_any_day =
-            self.options.bets.clock_is_unread && !run.leans_on(Leaning::Loose) && !schedule.model.is_version_1;
+        let is_any_day = self.options.speculations.clock_is_unread
+            && !run.leans_on(Assumption::Loose)
+            && !schedule.model.is_version_1;
         let (usual, mut spelling) =
             (schedule.stem.first().map(|first| first.numbers.clone()).unwrap_or_default(), Spelling::Unseen);
         for salt in 1..=tries {
@@ -212,10 +220,10 @@ impl Concretiser {
     }
 
     fn replay(&self, run: &SymbolicRun, schedule: &Schedule, salt: u64) -> Option<Replayed> {
-        let mut bets = schedule.bets;
+        let mut speculations = schedule.speculations;
         loop {
-            match self.replay_under(run, schedule, (bets, salt)) {
-                Err(Stop::LostBet(left)) => bets = left,
+            match self.replay_under(run, schedule, (speculations, salt)) {
+                Err(Stop::Misspeculated(left)) => speculations = left,
                 result => return result.ok().flatten(),
             }
         }
@@ -225,13 +233,15 @@ impl Concretiser {
         &self,
         run: &SymbolicRun,
         schedule: &Schedule,
-        (bets, salt): (Bets, u64),
+        (speculations, salt): (Speculations, u64),
     ) -> Result<Option<Replayed>, Stop> {
-        let options = Options { model: schedule.model, bets, salt, drift: None, uses: None, ..self.options.clone() };
+        let options =
+            Options { model: schedule.model, speculations, salt, drift: None, uses: None, ..self.options.clone() };
         let (page, initial) = self.loaded.start(options);
         let mut replayer = Replayer { page, allowance: Allowance { work: self.work, ..Allowance::default() } };
         let (mut state, mut turns) = (Some(Arc::new(initial)), Vec::new());
-        let may_respell = run.leans_on(Leaning::SpeltDate) || self.options.uses.as_ref().is_some_and(|it| it.has_ids);
+        let may_respell =
+            run.leans_on(Assumption::SpeltDate) || self.options.uses.as_ref().is_some_and(|it| it.has_ids);
         for (token, found) in schedule.stem.iter().chain(&schedule.cycle).zip(run.transcripts()) {
             let Some(from) = state.filter(|state| state.turns().contains(&token.turn)) else { return Ok(None) };
             let Played { cause, taken, .. } = replayer.play(&from, token)?;

@@ -3,7 +3,7 @@
 use std::borrow::BorrowMut;
 use std::sync::Arc;
 
-use loopcheck_host::{Bets, Cause, Model, Page, Reach, Recording, State, Stop, Taken, Transcript, Turn};
+use loopcheck_host::{Cause, Executable, Model, Reach, Recording, Speculations, State, Stop, Taken, Transcript, Turn};
 use loopcheck_script::{Allowance, Site};
 
 use super::schedule::Token;
@@ -30,13 +30,13 @@ pub fn picks_of(transcript: &Transcript) -> Vec<u8> {
 }
 
 /// It owns its machine, or borrows that of a search.
-pub struct Replayer<P = Page> {
+pub struct Replayer<P = Executable> {
     pub page: P,
     /// For each turn.
     pub allowance: Allowance,
 }
 
-impl<P: BorrowMut<Page>> Replayer<P> {
+impl<P: BorrowMut<Executable>> Replayer<P> {
     /// The token's turn must be one of [`State::turns`].
     pub fn play(&mut self, state: &State, token: &Token) -> Result<Played, Stop> {
         let page = self.page.borrow_mut();
@@ -56,7 +56,7 @@ impl<P: BorrowMut<Page>> Replayer<P> {
     /// So many turns that have no alternative. Only the state after the last is saved.
     pub fn play_merged(&mut self, state: &State, turns: usize) -> Result<impl Iterator<Item = Played> + use<P>, Stop> {
         let page = self.page.borrow_mut();
-        let merged = page.stride(state, Reach { turns, work: u64::MAX, picks: &[] }, &self.allowance)?;
+        let merged = page.merge_steps(state, Reach { turns, work: u64::MAX, picks: &[] }, &self.allowance)?;
         Ok((1..).zip(merged.turns).map(move |(count, (turn, cause, transcript))| {
             let next = merged.taken.next.clone().filter(|_| count == turns);
             Played { turn, cause: Arc::new(cause), taken: Taken { transcript, next } }
@@ -69,20 +69,20 @@ pub fn unsupported(program: &Program, feature: &str, at: Site) -> Problem {
 }
 
 /// Gives `run` a replayer and the initial state, and starts it again whenever it has asked for a module or has found
-/// one of its `bets` to be wrong.
+/// one of its `speculations` to be wrong.
 pub fn with_restarts<T>(
     program: &mut Program,
     model: Model,
-    mut bets: Bets,
+    mut speculations: Speculations,
     allowance: &Allowance,
     mut run: impl FnMut(&Program, Replayer, Arc<State>) -> Result<T, Stop>,
 ) -> Result<T, Problem> {
     loop {
-        let (page, initial) = program.open(model, bets)?;
+        let (page, initial) = program.open(model, speculations)?;
         match run(program, Replayer { page, allowance: allowance.clone() }, Arc::new(initial)) {
             Ok(result) => return Ok(result),
             Err(Stop::Drifted(_) | Stop::Used(_)) => unreachable!("a single run abstracts nothing"),
-            Err(Stop::LostBet(left)) => bets = left,
+            Err(Stop::Misspeculated(left)) => speculations = left,
             Err(Stop::NeedsModule { referrer, specifier, at }) => program.resolve(referrer, &specifier, at)?,
             Err(Stop::Unsupported { feature, at }) => return Err(unsupported(program, &feature, at)),
         }

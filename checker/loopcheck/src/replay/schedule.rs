@@ -5,8 +5,8 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use loopcheck_host::{
-    Bets, DRAW_UNITS, Engine, InBrowser, InNode, MAIN, Model, Platform, Quirks, Source, Start, Supplied, SuppliedKind,
-    Transcript, Turn,
+    DRAW_UNITS, Engine, InBrowser, InNode, MAIN, Model, Platform, Quirks, Source, Speculations, Start, Supplied,
+    SuppliedKind, Transcript, Turn,
 };
 
 const VERSION: u32 = 2;
@@ -56,7 +56,7 @@ const GREATEST_NUMBER: i64 = 1_000_000_000_000;
 pub struct Schedule {
     pub model: Model,
     /// Only those are written that decide which turns there are, or when a cycle closes.
-    pub bets: Bets,
+    pub speculations: Speculations,
     pub stem: Vec<Token>,
     /// One round of what repeats for ever, if anything does.
     pub cycle: Vec<Token>,
@@ -179,9 +179,9 @@ impl Display for Schedule {
         let quirks = self.model.engines().iter().next().flatten().map_or(Quirks::None, Quirks::Of);
         let rules =
             RULES.iter().find(|rules| (rules.1, rules.2) == (self.model.platform, quirks)).map_or("", |rules| rules.0);
-        let lines = if self.bets.others_are_silent { "" } else { "l" };
-        let clocks = if self.bets.loops_share_time { "" } else { "t" };
-        let drift = if self.bets.nothing_drifts { "" } else { "d" };
+        let lines = if self.speculations.others_are_silent { "" } else { "l" };
+        let clocks = if self.speculations.loops_share_time { "" } else { "t" };
+        let drift = if self.speculations.nothing_drifts { "" } else { "d" };
         let cycle = if self.cycle.is_empty() { String::new() } else { format!(":{}", spell(&self.cycle)) };
         let version = if self.model.is_version_1 { 1 } else { VERSION };
         write!(f, "{version}{timing}{rules}{lines}{clocks}{drift}:{}{cycle}", spell(&self.stem))
@@ -298,7 +298,8 @@ impl FromStr for Schedule {
         let (timing, nothing_drifts) = without(timing, 'd');
         let (timing, loops_share_time) = without(timing, 't');
         let (timing, others_are_silent) = without(timing, 'l');
-        let bets = Bets { others_are_silent, loops_share_time, nothing_drifts, ..Bets::default() };
+        let speculations =
+            Speculations { others_are_silent, loops_share_time, nothing_drifts, ..Speculations::default() };
         let &(suffix, platform, quirks) =
             RULES.iter().find(|rules| timing.ends_with(rules.0)).expect("the last is empty");
         let timing = &timing[..timing.len() - suffix.len()];
@@ -312,7 +313,7 @@ impl FromStr for Schedule {
         }
         Ok(Schedule {
             model: Model { platform, jitter, quirks, is_version_1, ..Model::default() },
-            bets,
+            speculations,
             cycle: parse_turns(cycle, stem.len(), platform)?,
             stem,
         })
@@ -358,7 +359,7 @@ mod tests {
 
     quickcheck! {
         fn a_schedule_survives_being_written(jitter: Option<u16>, stem: Vec<(u8, u8, u8)>, cycle: Vec<(u8, u8, u8)>) -> bool {
-            let schedule = Schedule { model: Model { jitter: jitter.map(u32::from), quirks: Quirks::None, ..Model::default() }, bets: Bets { others_are_silent: stem.len().is_multiple_of(2), loops_share_time: cycle.len().is_multiple_of(2), ..Bets::default() }, stem: tokens(stem), cycle: tokens(cycle) };
+            let schedule = Schedule { model: Model { jitter: jitter.map(u32::from), quirks: Quirks::None, ..Model::default() }, speculations: Speculations { others_are_silent: stem.len().is_multiple_of(2), loops_share_time: cycle.len().is_multiple_of(2), ..Speculations::default() }, stem: tokens(stem), cycle: tokens(cycle) };
             schedule.to_string().parse() == Ok(schedule)
         }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use loopcheck_host::{Bets, Cause, Quirks, Recording, State, Stop, Transcript, Turn};
+use loopcheck_host::{Cause, Quirks, Recording, Speculations, State, Stop, Transcript, Turn};
 use loopcheck_script::{Allowance, Site};
 
 use super::replayer::{Played, Replayer, with_restarts};
@@ -32,7 +32,7 @@ pub struct Detail {
 pub struct WholeRun {
     pub turns: Vec<RunTurn>,
     pub end: End,
-    pub bets: Bets,
+    pub speculations: Speculations,
 }
 
 /// It holds no state, since a run may have millions.
@@ -86,12 +86,13 @@ impl WholeRun {
         let allowance = Allowance { work: max_work, interrupt: Arc::clone(&budget.interrupt), ..Allowance::default() };
         // Without a schedule, the directives have their say.
         let model = if schedule.model.quirks == Quirks::All { program.model } else { schedule.model };
-        with_restarts(program, model, schedule.bets, &allowance, |_, replayer, initial| {
-            let (bets, scheduled) = (replayer.page.options().bets, schedule.stem.len() + schedule.cycle.len());
+        with_restarts(program, model, schedule.speculations, &allowance, |_, replayer, initial| {
+            let (speculations, scheduled) =
+                (replayer.page.options().speculations, schedule.stem.len() + schedule.cycle.len());
             let (turns, scheduler) = Default::default();
             let mut progress = Progress { replayer, state: Some(initial), detail, scheduled, turns, scheduler };
             match progress.run(schedule, &budget) {
-                Ok(end) => Ok(Ok(WholeRun { turns: progress.turns, end, bets })),
+                Ok(end) => Ok(Ok(WholeRun { turns: progress.turns, end, speculations })),
                 Err(Failure::Stop(stop)) => Err(stop),
                 Err(Failure::Misfit(index, why)) => Ok(Err(Problem::new(format!(
                     "the schedule does not fit this program at turn {}: {why}. \
@@ -133,7 +134,7 @@ impl Progress {
         match (cycle_start, &self.state) {
             (None, _) => self.go_on(budget),
             (Some(_), None) if budget.spent().is_some() => Ok(End::OutOfTime),
-            (Some(start), Some(state)) if start == state.identity || !schedule.bets.nothing_drifts => {
+            (Some(start), Some(state)) if start == state.identity || !schedule.speculations.nothing_drifts => {
                 let from = schedule.stem.len();
                 let neglected = self.scheduler.neglected(state, from).map(|turn| describe(state, turn)).collect();
                 Ok(End::Cycle { from, neglected })

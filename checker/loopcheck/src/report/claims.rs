@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use loopcheck_host::Leaning;
+use loopcheck_host::Assumption;
 
 use super::findings::Reporter;
 use super::schema;
@@ -20,7 +20,8 @@ const MOST_TIME: Duration = Duration::from_secs(3);
 impl Reporter<'_, '_> {
     /// A claim may depend on what fills a hole. A second search may decide it, in which to print a value steers.
     fn spelt_out(&mut self, explored: &Explored, property: &Property) -> Option<(Explored, Judgement)> {
-        let has_numbers = [Leaning::Stamps, Leaning::Random].iter().any(|it| explored.system.leanings.contains(it));
+        let has_numbers =
+            [Assumption::Stamps, Assumption::Random].iter().any(|it| explored.system.assumptions.contains(it));
         (explored.is_whole() && explored.exact.is_none() && has_numbers && explored.system.has_holes()).then_some(())?;
         let (max_states, max_time) = (self.settings.max_states.min(MOST_STATES), self.settings.max_time.min(MOST_TIME));
         let uses = self.program.uses.clone();

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
-use loopcheck_host::Leaning;
+use loopcheck_host::Assumption;
 use loopcheck_search::{Count, Outcome, Pattern};
 
 use super::schema;
@@ -47,7 +47,7 @@ pub fn outcomes(
         let (ends, symbolic) = (Ends::ALL[usize::from(kind)], explored.symbolic_run(&run, None));
         let printed = symbolic.transcripts().flat_map(|transcript| &transcript.lines).map(|line| line.text.clone());
         let lines = if ends.is_finite() && explored.exact.is_some() { printed.collect() } else { lines };
-        let schedule = if has_doubt || !symbolic.leans_on(Leaning::Loose) {
+        let schedule = if has_doubt || !symbolic.leans_on(Assumption::Loose) {
             explored.concretiser.schedule(&symbolic)
         } else {
             let concrete = explored.concretiser.concretise(&symbolic);

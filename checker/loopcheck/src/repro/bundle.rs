@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use loopcheck_host::{Page, Platform, inline_code};
+use loopcheck_host::{Executable, Platform, inline_code};
 use loopcheck_script::{Language, Via};
 use serde::Serialize;
 use serde_json::Value;
@@ -58,7 +58,7 @@ fn lines(text: &str) -> Vec<String> {
     text.split('\n').map(String::from).collect()
 }
 
-fn kind_of(part: &Part, page: &mut Page) -> Kind {
+fn kind_of(part: &Part, page: &mut Executable) -> Kind {
     match page.vm(part.realm) {
         _ if part.language == Language::Json => Kind::Json,
         vm if vm.is_script(part.number) => Kind::Script,
@@ -112,7 +112,7 @@ fn admit(part: &Part, kind: Kind, found: &Survey, target: Target, is_for_browser
     Err(cannot(why))
 }
 
-pub fn bundle(program: &Program, page: &mut Page, target: Target) -> Result<Bundle, Problem> {
+pub fn bundle(program: &Program, page: &mut Executable, target: Target) -> Result<Bundle, Problem> {
     let (markup, entry) = (&program.directives.surroundings.markup, program.parts().next().expect("there is an entry"));
     let resolved = |wanted| entry.resolutions.iter().find(|(specifier, _)| *specifier == wanted).and_then(|it| it.1);
     // A handler stays in its attribute, and a script that another inserts is run by the browser.

@@ -9,7 +9,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::{IndexMap, IndexSet};
-use loopcheck_host::{Bets, ENGINES, FindingKind, LoopId, Model, Platform, State, Stop, Supplied, SuppliedKind};
+use loopcheck_host::{
+    ENGINES, FindingKind, LoopId, Model, Platform, Speculations, State, Stop, Supplied, SuppliedKind,
+};
 use loopcheck_script::Allowance;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -89,17 +91,24 @@ struct Atlas<'a> {
 
 pub fn draw(program: &mut Program, named: IndexSet<&str>, settings: &Settings) -> Result<Value, Problem> {
     let schedules: Vec<Schedule> = named.iter().map(|it| it.parse().map_err(Problem::new)).collect::<Result<_, _>>()?;
-    let (model, mut bets) = schedules.first().map_or((program.model, Bets::default()), |it| (it.model, it.bets));
+    let (model, mut speculations) =
+        schedules.first().map_or((program.model, Speculations::default()), |it| (it.model, it.speculations));
     let model = Model { is_version_1: model.is_version_1 && schedules.iter().all(|it| it.model == model), ..model };
     let schedules: Vec<_> = schedules.into_iter().map(|schedule| under(model, schedule)).collect();
     // The page shows real values, so its states are compared in full.
-    bets.nothing_drifts = true;
-    let heading = |bets| {
-        Schedule { model, bets: Bets { nothing_drifts: true, ..bets }, stem: Vec::new(), cycle: Vec::new() }.to_string()
+    speculations.nothing_drifts = true;
+    let heading = |speculations| {
+        Schedule {
+            model,
+            speculations: Speculations { nothing_drifts: true, ..speculations },
+            stem: Vec::new(),
+            cycle: Vec::new(),
+        }
+        .to_string()
     };
     let allowance = Allowance { work: settings.max_work, ..Allowance::default() };
-    with_restarts(program, model, bets, &allowance, |program, replayer, initial| {
-        let bets = replayer.page.options().bets;
+    with_restarts(program, model, speculations, &allowance, |program, replayer, initial| {
+        let speculations = replayer.page.options().speculations;
         let mut atlas = Atlas {
             program,
             replayer,
@@ -115,8 +124,9 @@ pub fn draw(program: &mut Program, named: IndexSet<&str>, settings: &Settings) -
             reached: Vec::new(),
         };
         atlas.junction(&initial);
-        // Under other bets there are other turns, and one atlas cannot hold both.
-        let fits = |schedule: &Schedule| schedule.model == model && heading(schedule.bets) == heading(bets);
+        // Under other speculations there are other turns, and one atlas cannot hold both.
+        let fits =
+            |schedule: &Schedule| schedule.model == model && heading(schedule.speculations) == heading(speculations);
         let runs = schedules
             .iter()
             .map(|it| if fits(it) { atlas.follow(it) } else { Ok(Run { is_cut: true, ..Run::default() }) });
@@ -124,12 +134,14 @@ pub fn draw(program: &mut Program, named: IndexSet<&str>, settings: &Settings) -
         atlas.budget = Budget::start(TIME_FOR_ALTERNATIVES, settings.max_memory / 4);
         match atlas.branch_out(&runs) {
             Err(Halt::Stop(stop @ Stop::NeedsModule { .. })) => return Err(stop),
-            Err(Halt::Stop(Stop::LostBet(left))) if heading(left) == heading(bets) => return Err(Stop::LostBet(left)),
+            Err(Halt::Stop(Stop::Misspeculated(left))) if heading(left) == heading(speculations) => {
+                return Err(Stop::Misspeculated(left));
+            }
             // Anything else lies beyond where the search stopped, and is left out as it was there.
             _ => {}
         }
         Ok(json!({
-            "heading": heading(bets),
+            "heading": heading(speculations),
             "is_node": model.platform == Platform::Node,
             "has_server": program.directives.surroundings.server.is_some(),
             "files": atlas.tables.files(program),

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Site, Value, Vm, intrinsics};
 
-use super::browser;
+use super::host_of;
 use crate::loops::{Effect, emit};
 use crate::{FindingKind, Line};
 
@@ -56,7 +56,7 @@ fn print(vm: &mut Vm, text: String) -> JsResult {
 }
 
 fn print_in_group(vm: &mut Vm, mut line: Line) -> JsResult {
-    let indent = "  ".repeat(browser(vm).world.console.group_depth);
+    let indent = "  ".repeat(host_of(vm).world.console.group_depth);
     if !indent.is_empty() {
         line = line.edited(|text| format!("{indent}{}", text.replace('\n', &format!("\n{indent}"))));
     }
@@ -68,12 +68,12 @@ pub(crate) fn print_at(vm: &mut Vm, text: String, at: Site) -> JsResult<()> {
 }
 
 pub(crate) fn print_line(vm: &mut Vm, line: Line) -> JsResult<()> {
-    browser(vm).warm_up(loopcheck_script::Slow::Printing);
+    host_of(vm).warm_up(loopcheck_script::Slow::Printing);
     vm.spend_on_state(LINE_WORK + line.text.len() as u64 / 2).and_then(|()| emit(vm, Effect::Print(line)))
 }
 
 fn change(vm: &mut Vm, effect: impl FnOnce(&mut ConsoleState)) -> JsResult {
-    effect(&mut browser(vm).world.console);
+    effect(&mut host_of(vm).world.console);
     Ok(Value::Undefined)
 }
 
@@ -94,7 +94,7 @@ fn dir(vm: &mut Vm, call: &Call) -> JsResult {
 fn assert(vm: &mut Vm, call: &Call) -> JsResult {
     if !vm.to_boolean(call.argument(0)) {
         let (at, message) = (vm.site(), vm.format_with_template(call.rest(1))?.0);
-        browser(vm).find(
+        host_of(vm).find(
             FindingKind::Assertion,
             at,
             if message.is_empty() { "the assertion fails".into() } else { message },
@@ -116,10 +116,10 @@ fn label(vm: &mut Vm, call: &Call) -> JsResult<String> {
 
 fn count(vm: &mut Vm, call: &Call) -> JsResult {
     let label = label(vm, call)?;
-    let count = browser(vm).world.console.counts.get(&label).copied();
+    let count = host_of(vm).world.console.counts.get(&label).copied();
     let (count, start) =
         (vm.incremented(count.unwrap_or(0.into()))?, vm.string(format!("{}:", label.replace('%', "%%"))));
-    browser(vm).world.console.counts.insert(label, count);
+    host_of(vm).world.console.counts.insert(label, count);
     let (text, template) = vm.format_with_template(&[start, count])?;
     print_in_group(vm, Line { text, template, at: vm.site() })
 }
@@ -131,7 +131,7 @@ fn time(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn log_time(vm: &mut Vm, call: &Call, ends: bool) -> JsResult {
     let label = label(vm, call)?;
-    let timers = &mut browser(vm).world.console.timers;
+    let timers = &mut host_of(vm).world.console.timers;
     let Some(start) = (if ends { timers.remove(&label) } else { timers.get(&label).copied() }) else {
         return Ok(Value::Undefined);
     };

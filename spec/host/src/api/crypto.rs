@@ -6,7 +6,7 @@ use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Vm};
 
 use super::errors::dom_exception;
-use super::{browser, define_interface, illegal_constructor};
+use super::{define_interface, host_of, illegal_constructor};
 use crate::clock::version_1::unique_blocks;
 
 const CLASS: &str = "Crypto";
@@ -26,9 +26,9 @@ fn spell_uuid(bits: u128) -> String {
 }
 
 pub(crate) fn uuid(vm: &mut Vm) -> JsResult {
-    browser(vm).warm_up(loopcheck_script::Slow::Crypto);
-    if !browser(vm).is_version_2() {
-        let bits = unique_blocks(browser(vm)).next().unwrap_or_default();
+    host_of(vm).warm_up(loopcheck_script::Slow::Crypto);
+    if !host_of(vm).is_version_2() {
+        let bits = unique_blocks(host_of(vm)).next().unwrap_or_default();
         return Ok(vm.string(spell_uuid(bits)));
     }
     Ok(vm.random_id(|draws| spell_uuid(draws.iter().fold(0, |bits, draw| bits << 32 | (draw * 2f64.powi(32)) as u128))))
@@ -44,11 +44,11 @@ fn get_random_values(vm: &mut Vm, call: &Call) -> JsResult {
     if length > MOST_BYTES {
         return Err(dom_exception(vm, "QuotaExceededError", "The ArrayBufferView's byte length exceeds 65536."));
     }
-    browser(vm).warm_up(loopcheck_script::Slow::Crypto);
-    if browser(vm).is_version_2() {
+    host_of(vm).warm_up(loopcheck_script::Slow::Crypto);
+    if host_of(vm).is_version_2() {
         vm.fill_with_draws(array);
     } else {
-        let bytes: Vec<u8> = unique_blocks(browser(vm)).flat_map(u128::to_le_bytes).take(length).collect();
+        let bytes: Vec<u8> = unique_blocks(host_of(vm)).flat_map(u128::to_le_bytes).take(length).collect();
         vm.integer_array_mut(array).into_iter().for_each(|target| target.copy_from_slice(&bytes));
     }
     vm.spend(length as u64 / 8).map(|()| array)

@@ -107,7 +107,7 @@ fn decode(vm: &mut Vm, call: &Call) -> JsResult {
     vm.set_slot(decoder, BOM_SEEN, streams && (bom_seen || !whole.is_empty()));
 
     if is_set(vm, decoder, FATAL) && str::from_utf8(whole).is_err() {
-        if crate::api::browser(vm).scope == crate::Scope::Node {
+        if crate::api::host_of(vm).scope == crate::Scope::Node {
             let (kind, message) =
                 (loopcheck_script::ErrorKind::Type, "The encoded data was not valid for encoding utf-8");
             return Err(loopcheck_script::Abrupt::Throw(crate::node::coded_error(

@@ -10,7 +10,7 @@ use url::{Position, Url};
 use super::dispatch::{Dispatch, in_order};
 use super::errors::dom_exception;
 use super::network::url::page;
-use super::{browser, define_interface, event, illegal_constructor, loading, manual, require_arguments, target};
+use super::{define_interface, event, host_of, illegal_constructor, loading, manual, require_arguments, target};
 use crate::work::{Steps, Task};
 
 const CLASS: &str = "History";
@@ -27,7 +27,7 @@ pub(crate) struct History {
 }
 
 fn history(vm: &mut Vm) -> &mut History {
-    &mut browser(vm).world.history
+    &mut host_of(vm).world.history
 }
 
 /// The URL of this loop's document or worker.
@@ -78,7 +78,7 @@ fn refuse_while_traversing(vm: &mut Vm) -> JsResult<()> {
 
 fn add_entry(vm: &mut Vm, url: &Url, state: Value, is_push: bool) -> JsResult<()> {
     refuse_while_traversing(vm)?;
-    browser(vm).cite(&manual::TASK_RUNNABLE);
+    host_of(vm).cite(&manual::TASK_RUNNABLE);
     let own = copy(vm, state)?;
     let History { entries, current, state: shown, .. } = history(vm);
     entries.extend(entries.is_empty().then(|| (page().into(), Value::Null)));
@@ -119,7 +119,7 @@ pub(crate) fn navigate(vm: &mut Vm, url: &Url, is_push: bool) -> JsResult<()> {
     }
     // To where it is already: Chromium keeps the state and fires `popstate`, and Firefox does neither.
     let can_tell = history(vm).state.is_some() || target::listens_for(vm, GLOBAL, "popstate")?;
-    if can_tell && browser(vm).choose(2) == 1 { announce(vm, &old) } else { add_entry(vm, url, Value::Null, false) }
+    if can_tell && host_of(vm).choose(2) == 1 { announce(vm, &old) } else { add_entry(vm, url, Value::Null, false) }
 }
 
 /// For `location`, which adds no entry before the page has loaded.
@@ -134,11 +134,11 @@ pub(crate) fn follow_link(vm: &mut Vm, url: &Url) -> JsResult<()> {
         let url = vm.to_text(values[0]).map(|url| Url::parse(&url).unwrap_or_else(|_| page()))?;
         navigate(vm, &url, true)
     });
-    if browser(vm).choose(2) == 0 {
+    if host_of(vm).choose(2) == 0 {
         return in_order(vm, vec![steps]);
     }
     let task = Task::new("following a link", None, &manual::HASH_CHANGE, steps);
-    browser(vm).apply(Rule::QueueTask(Source::DomManipulation, task));
+    host_of(vm).apply(Rule::QueueTask(Source::DomManipulation, task));
     Ok(())
 }
 
@@ -151,7 +151,7 @@ fn announce(vm: &mut Vm, old: &Url) -> JsResult<()> {
     });
     let queue = Steps::new(&[old, &new].map(|url| vm.string(url.as_str())), |vm, urls| {
         let task = Task::new("the hashchange event", None, &manual::HASH_CHANGE, Steps::new(urls, fire_hash_change));
-        browser(vm).apply(Rule::QueueTask(Source::DomManipulation, task));
+        host_of(vm).apply(Rule::QueueTask(Source::DomManipulation, task));
         Ok(())
     });
     in_order(vm, [pop].into_iter().chain((old.fragment() != new.fragment()).then_some(queue)).collect())
@@ -182,6 +182,6 @@ fn traverse(vm: &mut Vm, delta: i32) -> JsResult {
         announce(vm, &old)
     });
     let task = Task::new("going back or forward", Some(vm.site()), &manual::HASH_CHANGE, steps);
-    browser(vm).apply(Rule::StartParallel(task));
+    host_of(vm).apply(Rule::StartParallel(task));
     Ok(Value::Undefined)
 }

@@ -4,16 +4,16 @@
 
 use loopcheck_script::{Abrupt, Call, JsResult, NativeFn, Ref, Value, Vm, caught};
 
-use super::browser;
-use crate::browser::Browser;
+use super::host_of;
+use crate::host::Host;
 
 /// Makes an object one of the host's own intrinsics. It is for use before any program has run.
 pub(crate) fn keep(vm: &mut Vm, name: &'static str, object: Ref) {
-    browser(vm).intrinsics.insert(name, object);
+    host_of(vm).intrinsics.insert(name, object);
 }
 
 pub(crate) fn intrinsic(vm: &Vm, name: &str) -> Ref {
-    vm.host::<Browser>().intrinsics[name]
+    vm.host::<Host>().intrinsics[name]
 }
 
 /// An interface's prototype, whatever the program has done to the global of that name.

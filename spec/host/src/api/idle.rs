@@ -6,11 +6,11 @@ use loopcheck_script::{Call, JsResult, Quantity, Value, Vm};
 
 use super::timers::{after_timeout, handle_argument, required_callback};
 use super::{
-    browser, define_interface, define_slots, illegal_constructor, illegal_invocation, manual, member, prototype_of,
+    define_interface, define_slots, host_of, illegal_constructor, illegal_invocation, manual, member, prototype_of,
     scheduler,
 };
-use crate::Leaning;
-use crate::browser::Counter;
+use crate::Assumption;
+use crate::host::Counter;
 use crate::turn::call_back;
 use crate::work::{Callback, Handle, Steps, Task};
 
@@ -34,7 +34,7 @@ pub(super) fn install(vm: &mut Vm) {
 fn request(vm: &mut Vm, call: &Call) -> JsResult {
     let callback = required_callback(vm, call, "requestIdleCallback")?;
     let timeout = member(vm, call.argument(1), "timeout").and_then(|timeout| vm.to_uint32(timeout))?;
-    let (handle, at) = (browser(vm).next_handle(Counter::Idle), Some(vm.site()));
+    let (handle, at) = (host_of(vm).next_handle(Counter::Idle), Some(vm.site()));
     // Its timeout is known by this, since the handle may be a number that a timer has too.
     let owner = vm.new_object();
     let values = [callback, handle.into()];
@@ -44,18 +44,18 @@ fn request(vm: &mut Vm, call: &Call) -> JsResult {
         &crate::manual::IDLE_INVOKE,
         Steps::new(&values, |vm, values| invoke(vm, values, false)),
     );
-    browser(vm).apply(Rule::RequestIdle { handle, callback: Callback::Task(task) });
+    host_of(vm).apply(Rule::RequestIdle { handle, callback: Callback::Task(task) });
     if timeout > 0 {
         let steps = Steps::new(&values, |vm, values| invoke(vm, values, true));
         let task = Task::new(format!("the {timeout} ms timeout of an idle callback"), at, &manual::IDLE_TIMEOUT, steps);
         after_timeout(vm, TimerGroup::Idle, owner, timeout, task)?;
-        browser(vm).world.idle_timeouts.push((handle, owner));
+        host_of(vm).world.idle_timeouts.push((handle, owner));
     }
     Ok(handle.into())
 }
 
 fn forget(vm: &mut Vm, handle: Handle) {
-    let host = browser(vm);
+    let host = host_of(vm);
     if let Some(index) = host.world.idle_timeouts.iter().position(|(own, _)| *own == handle) {
         let (_, owner) = host.world.idle_timeouts.remove(index);
         host.apply(Rule::ClearTimer(Handle::Internal(owner)));
@@ -64,7 +64,7 @@ fn forget(vm: &mut Vm, handle: Handle) {
 
 fn cancel(vm: &mut Vm, call: &Call) -> JsResult {
     if let Some(handle) = handle_argument(vm, call, Counter::Idle)? {
-        browser(vm).apply(Rule::CancelIdle(handle));
+        host_of(vm).apply(Rule::CancelIdle(handle));
         forget(vm, handle);
     }
     Ok(Value::Undefined)
@@ -76,7 +76,7 @@ fn invoke(vm: &mut Vm, values: &[Value], did_timeout: bool) -> JsResult<()> {
         number => Handle::Plain(vm.to_uint32(number)?),
     };
     if did_timeout {
-        browser(vm).apply(Rule::CancelIdle(handle));
+        host_of(vm).apply(Rule::CancelIdle(handle));
     }
     forget(vm, handle);
     let deadline =
@@ -91,12 +91,12 @@ fn time_remaining(vm: &mut Vm, call: &Call) -> JsResult {
     let deadline = vm.as_record(call.this, DEADLINE).ok_or_else(|| illegal_invocation(vm))?;
     if vm.to_boolean(vm.slot(deadline, DID_TIMEOUT)) {
         return Ok(0.into());
-    } else if !browser(vm).is_version_2() {
+    } else if !host_of(vm).is_version_2() {
         return crate::clock::version_1::time_remaining(vm, deadline, LOOKS);
     }
-    browser(vm).turn.transcript.leanings.insert(Leaning::IdleDeadline);
+    host_of(vm).turn.transcript.assumptions.insert(Assumption::IdleDeadline);
     if vm.slot(deadline, LENGTH).is_undefined() {
-        let part = match browser(vm).draw_as(crate::unknown::draws::Kind::Idle) {
+        let part = match host_of(vm).draw_as(crate::unknown::draws::Kind::Idle) {
             Quantity::Symbolic(form) => vm.number_of(form),
             Quantity::Exact(number) | Quantity::Hidden(number) => number.into(),
         };
@@ -109,7 +109,7 @@ fn time_remaining(vm: &mut Vm, call: &Call) -> JsResult {
     vm.set_slot(deadline, LOOKS, looks - u32::from(has_ended));
     let remaining = if has_ended { 0.into() } else { remaining };
     Ok(if let Value::Number(number) = remaining {
-        browser(vm).give(crate::Topic::IdleTime, number).into()
+        host_of(vm).give(crate::Topic::IdleTime, number).into()
     } else {
         remaining
     })

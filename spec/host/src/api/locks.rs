@@ -10,7 +10,7 @@ use super::events::{edit_list, list};
 use super::manual::LOCK_GRANT;
 use super::network::settle_after;
 use super::{
-    abort, browser, define_interface, define_slots, errors, flag, illegal_constructor, intrinsic, is_set, keep, member,
+    abort, define_interface, define_slots, errors, flag, host_of, illegal_constructor, intrinsic, is_set, keep, member,
     promised, prototype_of,
 };
 use crate::turn::{call_back, then};
@@ -135,7 +135,7 @@ fn answer(vm: &mut Vm, request: Ref) -> JsResult<()> {
 }
 
 fn answer_later(vm: &mut Vm, values: &[Value], what: &str, steps: fn(&mut Vm, &[Value]) -> JsResult<()>) {
-    browser(vm).apply(Rule::StartParallel(Task::new(what, None, &LOCK_GRANT, Steps::new(values, steps))));
+    host_of(vm).apply(Rule::StartParallel(Task::new(what, None, &LOCK_GRANT, Steps::new(values, steps))));
 }
 
 fn lose(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
@@ -195,7 +195,7 @@ fn hold(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
         let request = object(vm.captured::<1>(call)[0]);
         release(vm, request)?;
         // Firefox takes a microtask more than Chromium.
-        let hops = browser(vm).choose(2) as u32;
+        let hops = host_of(vm).choose(2) as u32;
         settle(vm, request, hops, result).map(|()| Value::Undefined)
     }
     let [fulfilled, rejected]: [NativeFn; 2] =

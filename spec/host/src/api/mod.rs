@@ -24,9 +24,9 @@ pub(crate) use events::{abort, dispatch, errors, event, target};
 pub(crate) use idl::*;
 use loopcheck_script::Vm;
 
-use crate::browser::{Browser, Scope};
+use crate::host::{Host, Scope};
 
-pub(crate) fn browser(vm: &mut Vm) -> &mut Browser {
+pub(crate) fn host_of(vm: &mut Vm) -> &mut Host {
     vm.host_mut()
 }
 
@@ -40,7 +40,7 @@ pub(crate) fn install(vm: &mut Vm) {
     timers::install(vm);
     window::install(vm);
     performance::install(vm);
-    let scope = browser(vm).scope;
+    let scope = host_of(vm).scope;
     if matches!(scope, Scope::Window | Scope::Worker) {
         scheduler::install(vm);
     }

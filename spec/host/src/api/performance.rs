@@ -6,7 +6,7 @@ use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm};
 
 use super::errors::dom_exception;
-use super::{browser, define_interface, define_slots, illegal_constructor, member, prototype_of, require_arguments};
+use super::{define_interface, define_slots, host_of, illegal_constructor, member, prototype_of, require_arguments};
 use crate::clock;
 
 const MISSING: &str = "clearResourceTimings getEntries setResourceTimingBufferSize timing navigation memory eventCounts \
@@ -50,14 +50,14 @@ fn add(vm: &mut Vm, call: &Call, kind: &str, start: Value, duration: Value) -> J
     let detail = vm.structured_clone(if detail.is_undefined() { Value::Null } else { detail })?;
     let detail = detail.map_err(|message| dom_exception(vm, "DataCloneError", &message))?;
     let entry = vm.new_record(prototype_of(vm, ENTRY), ENTRY, &[name, kind, start, duration, detail]);
-    browser(vm).world.timings.push(entry);
+    host_of(vm).world.timings.push(entry);
     Ok(entry.into())
 }
 
 /// Oldest first. An undefined name stands for any.
 fn matching(vm: &mut Vm, kinds: &[&str], name: Value) -> JsResult<Vec<Ref>> {
     let name = (!name.is_undefined()).then(|| vm.to_text(name)).transpose()?;
-    let mut entries = browser(vm).world.timings.clone();
+    let mut entries = host_of(vm).world.timings.clone();
     vm.spend(entries.len() as u64)?;
     entries.retain(|&entry| {
         let [own_name, kind] = [NAME, TYPE].map(|slot| vm.describe(vm.slot(entry, slot)));
@@ -110,7 +110,7 @@ fn measure(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn clear(vm: &mut Vm, kind: &str, name: Value) -> JsResult {
     let mut cleared = matching(vm, &[kind], name)?.into_iter().peekable();
-    browser(vm).world.timings.retain(|entry| cleared.next_if_eq(entry).is_none());
+    host_of(vm).world.timings.retain(|entry| cleared.next_if_eq(entry).is_none());
     Ok(Value::Undefined)
 }
 

@@ -3,9 +3,9 @@
 use loopcheck_event_loop::{Rule, TimerGroup};
 use loopcheck_script::{Call, JsResult, Ref, Value, Vm, intrinsics};
 
-use super::browser;
+use super::host_of;
 use super::window::check_call;
-use crate::browser::Counter;
+use crate::host::Counter;
 use crate::work::{Callback, Handle, JavaScript, Microtask, Task};
 
 /// Setting or clearing a timer looks through all of them, and each is copied with every state.
@@ -56,14 +56,14 @@ fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
         && (given != f64::from(delay)
             || matches!(call.argument(1), Value::String(_) | Value::Null | Value::Bool(_) | Value::Object(_)))
     {
-        browser(vm).cite(&super::manual::TIMER_CONVERT);
+        host_of(vm).cite(&super::manual::TIMER_CONVERT);
     }
     let callback = Callback::Function { function, arguments: call.rest(2).into(), at: vm.site(), context: None };
-    let handle = browser(vm).next_handle(Counter::Timer);
+    let handle = host_of(vm).next_handle(Counter::Timer);
     if let Handle::Plain(_) = handle {
-        browser(vm).cite(&super::manual::TIMER_ID);
+        host_of(vm).cite(&super::manual::TIMER_ID);
     }
-    browser(vm).apply(Rule::SetTimer { handle, delay, repeats, callback });
+    host_of(vm).apply(Rule::SetTimer { handle, delay, repeats, callback });
     Ok(handle.into())
 }
 
@@ -75,19 +75,19 @@ fn request_frame(vm: &mut Vm, call: &Call) -> JsResult {
         at: vm.site(),
         context: None,
     };
-    let handle = browser(vm).next_handle(Counter::FrameRequest);
-    browser(vm).apply(Rule::RequestFrame { handle, callback });
+    let handle = host_of(vm).next_handle(Counter::FrameRequest);
+    host_of(vm).apply(Rule::RequestFrame { handle, callback });
     Ok(handle.into())
 }
 
 /// "Run steps after a timeout". `Rule::ClearTimer(Handle::Internal(owner))` cancels it.
 pub(crate) fn after_timeout(vm: &mut Vm, group: TimerGroup, owner: Ref, delay: u32, task: Task) -> JsResult<()> {
     if let Some(rule) = task.rule() {
-        browser(vm).cite(rule);
+        host_of(vm).cite(rule);
     }
     let work = vm.time_of_turn();
-    browser(vm).linger_at_timer(work);
-    browser(vm).apply(Rule::AfterTimeout {
+    host_of(vm).linger_at_timer(work);
+    host_of(vm).apply(Rule::AfterTimeout {
         group,
         handle: Handle::Internal(owner),
         delay,
@@ -98,7 +98,7 @@ pub(crate) fn after_timeout(vm: &mut Vm, group: TimerGroup, owner: Ref, delay: u
 
 fn cancel(vm: &mut Vm, call: &Call, counter: Counter, rule: fn(Handle) -> Rule<JavaScript>) -> JsResult {
     if let Some(handle) = handle_argument(vm, call, counter)? {
-        browser(vm).apply(rule(handle));
+        host_of(vm).apply(rule(handle));
     }
     Ok(Value::Undefined)
 }
@@ -122,6 +122,6 @@ fn queue_microtask(vm: &mut Vm, call: &Call) -> JsResult {
     let function = required_callback(vm, call, "queueMicrotask")?;
     let microtask =
         vm.job_context().map_or(Microtask::Callback(function), |context| Microtask::InContext(function, context));
-    browser(vm).apply(Rule::QueueMicrotask(microtask));
+    host_of(vm).apply(Rule::QueueMicrotask(microtask));
     Ok(Value::Undefined)
 }

@@ -4,8 +4,8 @@ use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Attributes, Call, JsResult, NativeFn, Nature, OnWrite, Ref, Value, Vm};
 
 use super::target::define_handler;
-use super::{browser, define_interface, illegal_constructor, illegal_invocation, prototype_of};
-use crate::browser::Scope;
+use super::{define_interface, host_of, illegal_constructor, illegal_invocation, prototype_of};
+use crate::host::Scope;
 
 /// The lists are the property names of `window` in Chromium 156, less those that the model has.
 const MISSING: &str = include_str!("missing/window.txt");
@@ -17,7 +17,7 @@ const MISSING_IN_WORKER: &str = "caches crossOriginIsolated fonts indexedDB isSe
 const OF_NODE: &str = "process require module exports __dirname __filename global Buffer setImmediate clearImmediate";
 
 pub(crate) fn install(vm: &mut Vm) {
-    match browser(vm).scope {
+    match host_of(vm).scope {
         Scope::Window => install_window(vm),
         Scope::Worker => install_worker(vm, "DedicatedWorkerGlobalScope"),
         Scope::Server => install_worker(vm, "ServiceWorkerGlobalScope"),

@@ -7,7 +7,7 @@ use loopcheck_script::{Attributes, Call, Halt, JsResult, NativeFn, OnWrite, Ref,
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
 use super::{Disk, OnDisk};
-use crate::api::{browser, errors, target};
+use crate::api::{errors, host_of, target};
 use crate::node::{events, manual, pool, primitives};
 use crate::{Finding, FindingKind};
 
@@ -29,7 +29,7 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
         vm.give_code(error, &code);
         Ok(error.into())
     }),
-    ("isVersion2", 0, |vm, _| Ok(browser(vm).is_version_2().into())),
+    ("isVersion2", 0, |vm, _| Ok(host_of(vm).is_version_2().into())),
     ("isNode20", 1, |vm, call| {
         let quirk = match vm.describe(call.argument(0)).as_str() {
             "streams" => Quirk::OldStreams,
@@ -37,8 +37,8 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
             "files" => Quirk::OldFiles,
             _ => Quirk::OldTestRunner,
         };
-        browser(vm).cite(&manual::NODE_LIBRARY);
-        Ok(browser(vm).has_quirk(quirk).into())
+        host_of(vm).cite(&manual::NODE_LIBRARY);
+        Ok(host_of(vm).has_quirk(quirk).into())
     }),
     ("makeUnstoppable", 3, events::make_unstoppable),
     ("moveToPool", 3, pool::move_in),
@@ -62,12 +62,12 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
     ("choose", 1, |vm, call| {
         let count = u8::try_from(vm.to_uint32(call.argument(0))?);
         let count = count.map_err(|_| vm.unsupported("a race between more than 254 file operations"))?;
-        Ok(browser(vm).choose(count).into())
+        Ok(host_of(vm).choose(count).into())
     }),
     ("startIo", 2, primitives::io),
     ("shortestDelay", 0, primitives::shortest_delay),
     ("citePromisesApi", 0, |vm, _| {
-        browser(vm).cite(&manual::NODE_PROMISES_API);
+        host_of(vm).cite(&manual::NODE_PROMISES_API);
         Ok(Value::Undefined)
     }),
     ("targetListeners", 2, |vm, call| {
@@ -138,8 +138,8 @@ fn site(vm: &mut Vm, place: Value) -> JsResult<Site> {
 fn raise(vm: &mut Vm, call: &Call) -> JsResult {
     let (at, message) = (site(vm, call.argument(0))?, vm.to_text(call.argument(1))?);
     let subject = Some(call.argument(2)).filter(|it| !it.is_undefined()).map(|it| vm.describe(it));
-    browser(vm).add_finding(Finding { kind: FindingKind::Assertion, at, subject, message, is_proven: true });
-    browser(vm).world.node.iter_mut().for_each(|process| process.has_failed = true);
+    host_of(vm).add_finding(Finding { kind: FindingKind::Assertion, at, subject, message, is_proven: true });
+    host_of(vm).world.node.iter_mut().for_each(|process| process.has_failed = true);
     Ok(Value::Undefined)
 }
 

@@ -3,9 +3,9 @@
 use loopcheck_event_loop::{Bound, MILLISECOND, Range};
 use loopcheck_script::{Form, JsResult, Oracle, Site, Value, Vm};
 
-use crate::Leaning;
-use crate::api::browser;
-use crate::browser::Browser;
+use crate::Assumption;
+use crate::api::host_of;
+use crate::host::Host;
 use crate::unknown::Note;
 use crate::unknown::moments::Kind;
 
@@ -17,14 +17,14 @@ const FEW_DELAYS: f64 = 4.0;
 /// has been told the rest.
 pub(crate) fn of_next_timer(vm: &mut Vm, given: Value, repeats: bool) -> JsResult<f64> {
     let (delay, at, work) = (vm.to_exact_or_symbolic(given)?, vm.site(), vm.time_of_turn());
-    browser(vm).linger_at_timer(work);
+    host_of(vm).linger_at_timer(work);
     match vm.form(delay).cloned() {
-        Some(form) => Ok(browser(vm).unknown_delay(&form, repeats, at)),
+        Some(form) => Ok(host_of(vm).unknown_delay(&form, repeats, at)),
         None => vm.to_number(delay),
     }
 }
 
-impl Browser {
+impl Host {
     fn unknown_delay(&mut self, form: &Form, repeats: bool, at: Site) -> f64 {
         if self.is_negative(form, false, at) {
             return -1.0;
@@ -35,7 +35,8 @@ impl Browser {
         let (least, most) = self.bounds(form);
         let (least, most) = (least.max(unclamped).floor(), most.min(LONGEST_DELAY).floor());
         let has_no_gaps = self.count(form) > most - least;
-        let may_range = self.options.bets.delays_are_untested || !form.terms.iter().any(|(atom, _)| atom.is_draw);
+        let may_range =
+            self.options.speculations.delays_are_untested || !form.terms.iter().any(|(atom, _)| atom.is_draw);
         if repeats || !is_plain || !has_no_gaps || most - least < FEW_DELAYS || !may_range {
             let whole = self.floor(form).unwrap_or_else(|| form.clone());
             return whole.as_constant().unwrap_or_else(|| self.value(&whole, None, at));
@@ -48,9 +49,9 @@ impl Browser {
 
     fn set_range(&mut self, form: &Form, least: f64, most: f64) {
         self.turn.has_range = true;
-        self.turn.transcript.leanings.insert(Leaning::Loose);
+        self.turn.transcript.assumptions.insert(Assumption::Loose);
         self.turn.transcript.has_unknowns = true;
-        if self.options.bets.delays_are_exact {
+        if self.options.speculations.delays_are_exact {
             return;
         }
         let (set, due) = (self.stamp_present(Kind::Due), self.add_moment(Kind::Due, least));

@@ -3,8 +3,8 @@
 use loopcheck_script::Value;
 
 use super::{Dial, FIRST_DATE, STARTUP};
-use crate::browser::{Browser, Counter};
 use crate::engines::ENGINES;
+use crate::host::{Counter, Host};
 use crate::unknown::draws;
 use crate::{Engines, Scope, Topic};
 
@@ -49,7 +49,7 @@ pub(super) struct Hands {
     stalled_turns: u32,
 }
 
-impl Browser {
+impl Host {
     fn supplied(&self, kind: SuppliedKind, index: u32) -> Option<i64> {
         self.turn.dials.supplied.iter().find(|it| (it.kind, it.index) == (kind, index)).map(|it| it.value)
     }
@@ -82,7 +82,7 @@ impl Browser {
     }
 
     pub(super) fn kept_time(&mut self) -> i64 {
-        self.turn.lost_clock_bet |= self.exact_time().is_none();
+        self.turn.has_read_run_length |= self.exact_time().is_none();
         self.exact_time().unwrap_or_else(|| i64::from(self.turn.dials.calls) * MICROSECOND)
     }
 
@@ -132,8 +132,8 @@ impl Browser {
     /// Most callbacks never look at their timestamp, so until one does it is an opaque id, and an endless animation comes
     /// back to the same state.
     pub(super) fn opaque_frame_time(&mut self) -> Option<Value> {
-        let bets = self.options.bets;
-        (!self.is_symbolic() && bets.clock_is_unread && bets.ids_are_opaque).then(|| {
+        let speculations = self.options.speculations;
+        (!self.is_symbolic() && speculations.clock_is_unread && speculations.ids_are_opaque).then(|| {
             self.turn.dials.readings += 1;
             self.next_handle(Counter::Frame).into()
         })

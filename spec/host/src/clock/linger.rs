@@ -5,8 +5,8 @@
 use loopcheck_event_loop::Rule;
 use loopcheck_script::Slow;
 
-use crate::browser::Browser;
-use crate::{Leaning, Scope};
+use crate::host::Host;
+use crate::{Assumption, Scope};
 
 const WORK_PER_MILLISECOND: u64 = 1000;
 /// A turn that takes less takes none.
@@ -33,7 +33,7 @@ fn milliseconds_of(slow: Slow) -> u64 {
     }
 }
 
-impl Browser {
+impl Host {
     fn has_long_turns(&self) -> bool {
         let model = self.options.model;
         !(model.has_short_turns || model.is_version_1 || model.jitter.is_none())
@@ -67,7 +67,7 @@ impl Browser {
         };
         if is_watched || self.options.uses.as_ref().is_some_and(|uses| uses.has_time) {
             self.turn.dials.linger.times += 1;
-            self.turn.transcript.leanings.insert(Leaning::LongTurn);
+            self.turn.transcript.assumptions.insert(Assumption::LongTurn);
             self.apply(Rule::Linger(milliseconds.try_into().unwrap_or(u32::MAX)));
         }
     }
@@ -76,7 +76,7 @@ impl Browser {
     pub fn pause(&mut self, work: u64) {
         let debt = &mut self.turn.dials.linger;
         (debt.settled, debt.times) = (work, debt.times + 1);
-        self.turn.transcript.leanings.insert(Leaning::Pause);
+        self.turn.transcript.assumptions.insert(Assumption::Pause);
         self.apply(Rule::Pause);
     }
 

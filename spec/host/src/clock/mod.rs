@@ -22,9 +22,9 @@ use loopcheck_event_loop::node::manual::NODE_DATE;
 use loopcheck_event_loop::{Rule, Stamp};
 use loopcheck_script::{Atom, Quantity, Site, Slow, Value, Vm};
 
-use crate::Leaning;
-use crate::api::browser;
-use crate::browser::Browser;
+use crate::Assumption;
+use crate::api::host_of;
+use crate::host::Host;
 use crate::unknown::draws;
 
 /// In a single run that is given no other: what `performance.now()` reads at the start.
@@ -81,7 +81,7 @@ pub(crate) struct Dials {
 
 fn reading(vm: &mut Vm, dial: Dial, at: Site) -> Value {
     let work = vm.time_of_turn();
-    vm.reading(at, |vm, steers| browser(vm).read(dial, steers, work))
+    vm.reading(at, |vm, steers| host_of(vm).read(dial, steers, work))
 }
 
 /// `performance.now()`.
@@ -98,7 +98,7 @@ pub(crate) fn nanoseconds(vm: &mut Vm) -> Value {
 
 /// `performance.timeOrigin`.
 pub(crate) fn time_origin(vm: &mut Vm) -> Value {
-    vm.reading(vm.site(), |vm, steers| match browser(vm) {
+    vm.reading(vm.site(), |vm, steers| match host_of(vm) {
         host if !host.is_symbolic() => Quantity::Exact(host.exact_time_origin()),
         _ if steers => Quantity::Symbolic(symbolic::time_origin()),
         _ => Quantity::Hidden(FIRST_DATE - STARTUP),
@@ -107,19 +107,19 @@ pub(crate) fn time_origin(vm: &mut Vm) -> Value {
 
 /// The timestamp that this frame's callbacks share.
 pub(crate) fn frame_time(vm: &mut Vm) -> Value {
-    if let Some(time) = browser(vm).turn.dials.frame_time {
+    if let Some(time) = host_of(vm).turn.dials.frame_time {
         return time;
     }
-    let time = browser(vm).opaque_frame_time().unwrap_or_else(|| reading(vm, Dial::Frame, FRAME_TIMES));
-    *browser(vm).turn.dials.frame_time.insert(time)
+    let time = host_of(vm).opaque_frame_time().unwrap_or_else(|| reading(vm, Dial::Frame, FRAME_TIMES));
+    *host_of(vm).turn.dials.frame_time.insert(time)
 }
 
 /// The timestamp of a new event. It is undefined in a single run that does not keep the time yet.
 pub(crate) fn event_time(vm: &mut Vm) -> Value {
-    if browser(vm).is_symbolic() { reading(vm, Dial::Event, EVENT_TIMES) } else { browser(vm).exact_event_time() }
+    if host_of(vm).is_symbolic() { reading(vm, Dial::Event, EVENT_TIMES) } else { host_of(vm).exact_event_time() }
 }
 
-impl Browser {
+impl Host {
     /// Whether this is a search, and not a single run.
     pub fn is_symbolic(&self) -> bool {
         self.options.uses.is_some()
@@ -131,13 +131,13 @@ impl Browser {
         if !self.is_symbolic() || steers {
             self.world.clock.looks += 1;
             self.turn.exact_readings += 1;
-            self.turn.transcript.leanings.insert(Leaning::Clock);
+            self.turn.transcript.assumptions.insert(Assumption::Clock);
         }
         self.turn.transcript.has_numbers |= is_call || steers || !self.is_symbolic();
         if (is_call || steers || !self.is_symbolic()) && !self.is_version_2() {
             return Quantity::Exact(self.read_in_version_1(dial));
         } else if is_call {
-            self.turn.transcript.leanings.insert(Leaning::Stamps);
+            self.turn.transcript.assumptions.insert(Assumption::Stamps);
             self.cite(if self.world.node.is_some() { &NODE_DATE } else { &manual::TIME_READING });
             self.linger_at_reading(work);
             self.turn.dials.calls += 1;
@@ -146,7 +146,7 @@ impl Browser {
                 self.turn.dials.patience = self.choose_on(crate::Topic::ClockIsQuick, 2);
             }
             if calls > READS_OF_A_WAIT[self.turn.dials.patience] && calls.is_multiple_of(READS_PER_MILLISECOND) {
-                self.turn.transcript.leanings.insert(Leaning::BusyWait);
+                self.turn.transcript.assumptions.insert(Assumption::BusyWait);
                 self.apply(Rule::Busy(1));
             }
         }
@@ -174,7 +174,7 @@ impl Browser {
         self.turn.dials.draws += 1;
         self.turn.transcript.has_numbers = true;
         if kind == draws::Kind::Plain {
-            self.turn.transcript.leanings.insert(Leaning::Random);
+            self.turn.transcript.assumptions.insert(Assumption::Random);
             self.cite(&manual::RANDOM_DRAW);
         }
         if !self.is_version_2() {

@@ -5,7 +5,7 @@ use loopcheck_script::{Form, Quantity};
 
 use super::{Dial, FIRST_DATE, READS_PER_MILLISECOND, STARTUP};
 use crate::Scope;
-use crate::browser::Browser;
+use crate::host::Host;
 use crate::unknown::Note;
 use crate::unknown::moments::{EPOCH, Kind, ORIGIN, START, YEAR, span};
 
@@ -48,7 +48,7 @@ fn form_of(dial: Dial, stamp: Stamp) -> Form {
     if dial == Dial::Date { span(stamp, EPOCH).shifted(FIRST_DATE) } else { span(stamp, ORIGIN) }
 }
 
-impl Browser {
+impl Host {
     /// Milliseconds since the start. It has to move, or a wait whose place is not yet known to steer would not end.
     fn rough_time(&self) -> f64 {
         (self.turn.dials.calls / READS_PER_MILLISECOND).into()
@@ -151,7 +151,7 @@ impl Browser {
         let has_stamps = self.options.has_stamps();
         // With no bound on lateness, a browser's loop keeps no time unless the program needs it.
         let has_timeline = has_stamps || self.options.model.jitter.is_some() || self.scope == Scope::Node;
-        if self.turn.is_first && has_timeline && (self.keeps_moments || !self.options.bets.clock_is_unread) {
+        if self.turn.is_first && has_timeline && (self.keeps_moments || !self.options.speculations.clock_is_unread) {
             self.add_origins();
         }
         self.let_awaited_time_pass();

@@ -9,9 +9,9 @@ use loopcheck_script::{JsResult, Ref, Value, Vm};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Dial, READS_PER_MILLISECOND};
-use crate::api::browser;
-use crate::browser::Browser;
-use crate::{Engines, Leaning, Scope, Topic};
+use crate::api::host_of;
+use crate::host::Host;
+use crate::{Assumption, Engines, Scope, Topic};
 
 const TURNS_AT_ONE_READING: u32 = 50;
 const FRAME_MILLISECONDS: i64 = 16;
@@ -35,7 +35,7 @@ pub(super) struct InTurn {
     has_chosen_date: bool,
 }
 
-impl Browser {
+impl Host {
     pub(super) fn waited_in_version_1(&self) -> u32 {
         self.turn.dials.calls / READS_PER_MILLISECOND
     }
@@ -55,7 +55,7 @@ impl Browser {
         }
         let is_stalled = calls == 1 && self.world.clock.version_1.stalled_turns == TURNS_AT_ONE_READING;
         if calls.is_multiple_of(READS_PER_MILLISECOND) || is_stalled {
-            self.turn.transcript.leanings.insert(Leaning::BusyWait);
+            self.turn.transcript.assumptions.insert(Assumption::BusyWait);
             if dial != Dial::Date || !self.date_takes_the_lead() {
                 self.apply(Rule::Busy(1));
             }
@@ -108,7 +108,7 @@ impl Browser {
 }
 
 /// What `crypto` gave: one fixed sequence, in blocks of 16 bytes.
-pub(crate) fn unique_blocks(host: &mut Browser) -> impl Iterator<Item = u128> + use<> {
+pub(crate) fn unique_blocks(host: &mut Host) -> impl Iterator<Item = u128> + use<> {
     host.world.clock.version_1.unique_draws += 1;
     let (id, draw) = (u64::from(host.id), host.world.clock.version_1.unique_draws);
     (0..).map(move |index| xxh3_128([id, draw, index].map(u64::to_le_bytes).as_flattened()))
@@ -117,8 +117,8 @@ pub(crate) fn unique_blocks(host: &mut Browser) -> impl Iterator<Item = u128> + 
 /// `timeRemaining()`, of a deadline that counts its looks in this slot.
 pub(crate) fn time_remaining(vm: &mut Vm, deadline: Ref, slot: usize) -> JsResult {
     let looks = vm.to_uint32(vm.slot(deadline, slot))?;
-    let has_ended = (1..=SAMPLED_LOOKS).contains(&looks) && browser(vm).choose_openly(2) == 1;
+    let has_ended = (1..=SAMPLED_LOOKS).contains(&looks) && host_of(vm).choose_openly(2) == 1;
     let looks = if has_ended { IDLE_PERIOD } else { IDLE_PERIOD.min(looks + 1) };
     vm.set_slot(deadline, slot, looks);
-    Ok(Value::from(browser(vm).give(Topic::IdleTime, f64::from(IDLE_PERIOD - looks) / 10.0)))
+    Ok(Value::from(host_of(vm).give(Topic::IdleTime, f64::from(IDLE_PERIOD - looks) / 10.0)))
 }

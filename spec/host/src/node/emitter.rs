@@ -4,7 +4,7 @@ use loopcheck_script::{Abrupt, Call, JsResult, Ref, Value, Vm};
 
 use super::process::PROCESS;
 use super::{manual, process, required_function};
-use crate::api::{browser, intrinsic};
+use crate::api::{host_of, intrinsic};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Listener {
@@ -119,7 +119,7 @@ pub(super) fn emit(vm: &mut Vm, event: &str, arguments: &[Value]) -> JsResult<bo
 fn call_listeners(vm: &mut Vm, event: Value, arguments: &[Value]) -> JsResult<bool> {
     let listeners = listeners(vm, event);
     if listeners.len() > 1 {
-        browser(vm).cite(&manual::NODE_NO_LISTENER_CHECKPOINT);
+        host_of(vm).cite(&manual::NODE_NO_LISTENER_CHECKPOINT);
     }
     for &listener in &listeners {
         if listener.is_once {

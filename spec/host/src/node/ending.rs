@@ -6,7 +6,7 @@ use loopcheck_script::{Abrupt, Attributes, ErrorKind, Halt, JsResult, PromiseSta
 
 use super::{apply, emitter, manual, output, process};
 use crate::FindingKind;
-use crate::api::{browser, console, errors};
+use crate::api::{console, errors, host_of};
 use crate::work::{Callback, Handle, Rejection, Steps, Task};
 
 const UNCAUGHT_STATUS: i32 = 1;
@@ -21,7 +21,7 @@ pub(super) fn before_exit(vm: &mut Vm) -> JsResult<()> {
 pub(super) fn announce_exit(vm: &mut Vm) -> JsResult<()> {
     if process(vm).evaluation.is_some() && process(vm).exit_code.is_none() {
         process(vm).exit_code = Some((UNSETTLED_STATUS, Site::default()));
-        if emitter::is_heard(vm, "exit") && browser(vm).has_quirk(Quirk::LateUnsettledStatus) {
+        if emitter::is_heard(vm, "exit") && host_of(vm).has_quirk(Quirk::LateUnsettledStatus) {
             process(vm).is_exiting = true;
             return emitter::emit(vm, "exit", &[0.into()]).map(drop);
         }
@@ -45,7 +45,7 @@ pub(super) fn judge_status(vm: &mut Vm) {
     };
     let is_unsettled = code == UNSETTLED_STATUS && process.evaluation.is_some() && !process.ended_early;
     let reason = if is_unsettled { ", since a top-level `await` never settles" } else { "" };
-    browser(vm).find(FindingKind::ExitStatus, at, format!("the process ends with status {}{reason}", code as u8));
+    host_of(vm).find(FindingKind::ExitStatus, at, format!("the process ends with status {}{reason}", code as u8));
 }
 
 /// `process.exit`. It returns only the exception of an `exit` listener, or the halt that unwinds the program.
@@ -65,14 +65,14 @@ fn die(vm: &mut Vm) -> JsResult<()> {
 
 fn log_uncaught(vm: &mut Vm, exception: Value, at: Site) -> JsResult<()> {
     let message = format!("Uncaught {}", errors::summary(vm, exception)?);
-    browser(vm).find(FindingKind::UncaughtError, at, message.clone());
+    host_of(vm).find(FindingKind::UncaughtError, at, message.clone());
     output::end_line(vm).and_then(|()| console::print_at(vm, message, at))
 }
 
 /// Offers an error to the `uncaughtException` listeners, and says whether there were any. If one throws, the process
 /// ends without an `exit` event.
 fn offer(vm: &mut Vm, error: Value, origin: &str) -> JsResult<bool> {
-    browser(vm).cite(&manual::NODE_UNCAUGHT);
+    host_of(vm).cite(&manual::NODE_UNCAUGHT);
     let arguments = [error, vm.string(origin)];
     let heard = emitter::emit(vm, "uncaughtExceptionMonitor", &arguments)
         .and_then(|_| emitter::emit(vm, "uncaughtException", &arguments));
@@ -127,7 +127,7 @@ pub(super) fn report_rejections(vm: &mut Vm, handled_late: &[Rejection], unhandl
         let summary = errors::summary(vm, reason)?;
         let error = if is_like_an_error(vm, reason)? { reason } else { stand_in_error(vm, reason) };
         if !vm.with_job_context(vm.rejection_context(promise), |vm| offer(vm, error, "unhandledRejection"))? {
-            browser(vm).find(FindingKind::UnhandledRejection, at, summary);
+            host_of(vm).find(FindingKind::UnhandledRejection, at, summary);
             return die(vm);
         }
     }

@@ -4,7 +4,7 @@ use loopcheck_script::{Abrupt, Attributes, Call, ErrorKind, JsResult, Key, Ref, 
 
 use super::{coded_error, emitter, ending, wrong_type};
 use crate::Scope;
-use crate::api::{browser, errors, event, intrinsic, keep, target};
+use crate::api::{errors, event, host_of, intrinsic, keep, target};
 use crate::work::object;
 
 /// The private name that marks a listener which `stopImmediatePropagation()` does not stop.
@@ -28,7 +28,7 @@ pub(crate) fn make_unstoppable(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// Leaves the listeners that are still called once the event is stopped, and says whether there are any.
 pub(crate) fn keep_unstoppable(vm: &mut Vm, listeners: &mut Vec<Ref>) -> bool {
-    let name = (browser(vm).scope == Scope::Node).then(|| Key::Private(intrinsic(vm, UNSTOPPABLE)));
+    let name = (host_of(vm).scope == Scope::Node).then(|| Key::Private(intrinsic(vm, UNSTOPPABLE)));
     listeners.retain(|&listener| name.is_some_and(|name| vm.peek_property(listener, name).is_some()));
     !listeners.is_empty()
 }
@@ -36,7 +36,7 @@ pub(crate) fn keep_unstoppable(vm: &mut Vm, listeners: &mut Vec<Ref>) -> bool {
 /// Node takes no snapshot: just before it calls a listener, it looks at what follows that one. So a listener that is
 /// added during a dispatch is called, unless the last one added it. `waiting` has the last first.
 pub(crate) fn look_ahead(vm: &mut Vm, fired: Ref, listener: Ref, waiting: &mut Vec<Ref>) -> JsResult<()> {
-    if browser(vm).scope == Scope::Node {
+    if host_of(vm).scope == Scope::Node {
         let (target, name) = (object(vm.slot(fired, event::CURRENT_TARGET)), vm.slot(fired, event::TYPE));
         *waiting =
             target::listeners_for(vm, target, name)?.into_iter().rev().take_while(|&it| it != listener).collect();
@@ -46,7 +46,7 @@ pub(crate) fn look_ahead(vm: &mut Vm, fired: Ref, listener: Ref, waiting: &mut V
 
 /// If a listener's promise is rejected, that is an uncaught exception, and no unhandled rejection.
 pub(crate) fn watch_result(vm: &mut Vm, result: Value) -> JsResult<()> {
-    if browser(vm).scope != Scope::Node || !result.is_object() {
+    if host_of(vm).scope != Scope::Node || !result.is_object() {
         return Ok(());
     }
     let then = vm.get(result, "then")?;
@@ -63,7 +63,7 @@ pub(crate) fn watch_result(vm: &mut Vm, result: Value) -> JsResult<()> {
 
 /// Call it before a listener is added.
 pub(crate) fn count_listeners(vm: &mut Vm, target: Ref, name: Value) -> JsResult<()> {
-    if browser(vm).scope != Scope::Node || !emitter::is_heard(vm, "warning") {
+    if host_of(vm).scope != Scope::Node || !emitter::is_heard(vm, "warning") {
         return Ok(());
     }
     let count = target::listeners_for(vm, target, name)?.len();
@@ -72,7 +72,7 @@ pub(crate) fn count_listeners(vm: &mut Vm, target: Ref, name: Value) -> JsResult
 
 /// The delay of `AbortSignal.timeout`, which a browser would round.
 pub(crate) fn require_delay(vm: &mut Vm, given: Value) -> JsResult<()> {
-    if browser(vm).scope != Scope::Node {
+    if host_of(vm).scope != Scope::Node {
         return Ok(());
     }
     let range = match vm.as_number(given) {

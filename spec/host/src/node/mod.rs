@@ -30,8 +30,8 @@ pub(crate) use globals::install;
 use loopcheck_event_loop::node::{NodeLoop, Rule, Settings};
 use loopcheck_script::{Abrupt, ErrorKind, JsResult, Ref, Site, Value, Vm};
 
-use crate::api::browser;
-use crate::browser::Browser;
+use crate::api::host_of;
+use crate::host::Host;
 use crate::work::{Callback, Handle, JavaScript, Task};
 
 /// Everything outside the heap that the future of a Node process depends on.
@@ -89,12 +89,12 @@ impl Process {
     }
 }
 
-impl Browser {
+impl Host {
     fn process(&mut self) -> &mut Process {
         self.world.node.as_mut().expect("only a Node process gets here")
     }
 
-    /// [`Browser::apply`], for Node's loop.
+    /// [`Host::apply`], for Node's loop.
     pub fn apply_in_node(&mut self, rule: Rule<JavaScript>) {
         if matches!(rule, Rule::SetTimer(_) | Rule::RefreshTimer(_)) {
             self.let_date_lead_again();
@@ -119,11 +119,11 @@ impl Browser {
 }
 
 fn process(vm: &mut Vm) -> &mut Process {
-    browser(vm).process()
+    host_of(vm).process()
 }
 
 fn apply(vm: &mut Vm, rule: Rule<JavaScript>) {
-    browser(vm).apply_in_node(rule);
+    host_of(vm).apply_in_node(rule);
 }
 
 fn callback(vm: &Vm, function: Value, arguments: &[Value]) -> Callback {

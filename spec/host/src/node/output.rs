@@ -5,7 +5,7 @@ use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm};
 
 use super::{apply, callback, process, wrong_type};
 use crate::Line;
-use crate::api::{browser, console};
+use crate::api::{console, host_of};
 
 const MISSING: &str = "on once off addListener removeListener emit end destroy pipe cork uncork writable writableLength \
     writableEnded writableNeedDrain setDefaultEncoding _handle setMaxListeners getMaxListeners prependListener \
@@ -66,7 +66,7 @@ fn write(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// A line that is being printed, behind what was written since the last.
 pub(crate) fn whole_line(vm: &mut Vm, line: Line) -> Line {
-    match &mut browser(vm).world.node {
+    match &mut host_of(vm).world.node {
         Some(process) if !process.open_line.is_empty() => {
             let start = std::mem::take(&mut process.open_line);
             line.edited(|rest| format!("{start}{rest}"))

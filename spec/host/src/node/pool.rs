@@ -9,7 +9,7 @@ use loopcheck_script::{Attributes, Call, JsResult, Key, NativeFn, Ref, Value, Vm
 
 use super::process;
 use crate::Scope;
-use crate::api::{browser, errors, intrinsic, keep};
+use crate::api::{errors, host_of, intrinsic, keep};
 
 /// The private name that marks a pool.
 const IS_POOL: &str = "pool";
@@ -51,10 +51,10 @@ fn new_pool(vm: &mut Vm, size: usize) -> JsResult<Ref> {
 /// A pool cannot be transferred, since other buffers lie in it. Node 20 copies it instead.
 pub(crate) fn without_pools(vm: &mut Vm, mut transfer: Vec<Ref>) -> JsResult<Vec<Ref>> {
     let count = transfer.len();
-    if browser(vm).scope == Scope::Node {
+    if host_of(vm).scope == Scope::Node {
         transfer.retain(|&object| vm.peek_property(object, Key::Private(intrinsic(vm, IS_POOL))).is_none());
     }
-    if transfer.len() < count && !browser(vm).has_quirk(Quirk::SmallPool) {
+    if transfer.len() < count && !host_of(vm).has_quirk(Quirk::SmallPool) {
         return Err(errors::dom_exception(vm, "DataCloneError", "Cannot transfer object of unsupported type."));
     }
     Ok(transfer)

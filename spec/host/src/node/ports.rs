@@ -8,7 +8,7 @@ use super::{apply, manual, process, required_function};
 use crate::api::dispatch::Dispatch;
 use crate::api::messaging::ports::{self, PORT};
 use crate::api::messaging::shipped::{self, PortId};
-use crate::api::{browser, event, intrinsic, keep, prototype_of, target};
+use crate::api::{event, host_of, intrinsic, keep, prototype_of, target};
 use crate::work::{Handle, Steps, Task, object};
 
 /// The Web API's own `close`.
@@ -69,7 +69,7 @@ pub(super) fn install(vm: &mut Vm) {
 /// Call it for each new port.
 pub(crate) fn track(vm: &mut Vm, object: Ref) {
     let context = vm.job_context();
-    if let Some(process) = &mut browser(vm).world.node {
+    if let Some(process) = &mut host_of(vm).world.node {
         let (has_listeners, is_referenced, wrappers) = Default::default();
         process.ports.push(Port { object, has_listeners, is_referenced, state: State::Open, context, wrappers });
     }
@@ -77,7 +77,7 @@ pub(crate) fn track(vm: &mut Vm, object: Ref) {
 
 /// A task that calls the listeners of `port`, in the job context that Node gives them.
 pub(crate) fn in_context_of(vm: &mut Vm, port: Ref, task: Task) -> Task {
-    let context = browser(vm).world.node.is_some().then(|| find(vm, port)?.context).flatten();
+    let context = host_of(vm).world.node.is_some().then(|| find(vm, port)?.context).flatten();
     vm.with_job_context(context, |vm| task.inheriting(vm))
 }
 
@@ -123,7 +123,7 @@ pub(super) fn settle(vm: &mut Vm) -> JsResult<()> {
             set_reference(vm, object, has_listeners);
             if has_listeners { ports::start(vm, object)? } else { ports::stop(vm, object) }
         }
-        let channels = &browser(vm).commons.ports;
+        let channels = &host_of(vm).commons.ports;
         let is_at_its_end = channels.is_closed(id) && (has_listeners || !channels.has_letters(id));
         if state == State::Open && is_at_its_end && !is_tracked(vm, id.other_end()) {
             notify(vm, object, id);
@@ -142,14 +142,14 @@ fn notify(vm: &mut Vm, port: Ref, id: PortId) {
     find(vm, port).into_iter().for_each(|port| port.state = State::Notified);
     let steps = Steps::new(&[port.into()], |vm, values| close(vm, object(values[0])));
     let task = Task::new("the closing of the other port", None, &manual::NODE_PORT, steps);
-    browser(vm).apply(loopcheck_event_loop::Rule::QueueTask(id.source(), task));
+    host_of(vm).apply(loopcheck_event_loop::Rule::QueueTask(id.source(), task));
 }
 
 /// What has not been delivered is dropped, unless this port's messages are being delivered: that batch goes on.
 fn close(vm: &mut Vm, port: Ref) -> JsResult<()> {
     let Some(id) = ports::shipped_id(vm, port).filter(|_| !ports::is_detached(vm, port)) else { return Ok(()) };
     find(vm, port).into_iter().for_each(|port| port.state = State::Closing);
-    if browser(vm).turn.receiving != Some(id) {
+    if host_of(vm).turn.receiving != Some(id) {
         shipped::drop_letters(vm, id);
     }
     vm.call(intrinsic(vm, DISENTANGLE).into(), port.into(), &[])?;

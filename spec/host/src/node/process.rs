@@ -5,7 +5,7 @@ use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Abrupt, Attributes, Call, ErrorKind, JsResult, NativeFn, OnWrite, Ref, Value, Vm};
 
 use super::{apply, callback, coded_error, emitter, ending, manual, output, process, required_function, wrong_type};
-use crate::api::{browser, intrinsic, keep, member};
+use crate::api::{host_of, intrinsic, keep, member};
 use crate::clock;
 use crate::work::{Callback, Steps, Task};
 
@@ -38,7 +38,7 @@ pub(super) fn install(vm: &mut Vm) {
             }),
             ("cwd", 0, |vm, _| {
                 vm.assume("The working folder is that of the entry file.");
-                let entry = std::path::PathBuf::from(&browser(vm).options.surroundings.entry_path);
+                let entry = std::path::PathBuf::from(&host_of(vm).options.surroundings.entry_path);
                 Ok(vm.string(&*entry.parent().unwrap_or(&entry).to_string_lossy()))
             }),
         ],
@@ -76,7 +76,7 @@ fn describe_the_machine(vm: &mut Vm, object: Ref) {
         }
         Value::from(record)
     };
-    let entry = browser(vm).options.surroundings.entry_path.clone();
+    let entry = host_of(vm).options.surroundings.entry_path.clone();
     let arguments = vec![vm.string(EXECUTABLE), vm.string(entry)];
     let facts = [
         ("env", environment(vm).expect("no program has run")),

@@ -3,7 +3,7 @@
 use loopcheck_event_loop::node::{Item, NodeLoop, Rule, Timeout, Turn, Work};
 use loopcheck_script::Vm;
 
-use crate::browser::Browser;
+use crate::host::Host;
 use crate::record::{Act, Recorder, act, routine, with_recorder};
 use crate::view::{self, View, shown};
 use crate::work::{Callback, JavaScript};
@@ -113,7 +113,7 @@ pub(super) fn around(
 ) -> Option<Work<JavaScript>> {
     with_recorder(vm, |recorder, vm| {
         recorder.name_microtasks(vm);
-        let host = vm.host::<Browser>();
+        let host = vm.host::<Host>();
         let event_loop = &host.world.node.as_ref().expect("this is Node's driver").event_loop;
         recorder.is_in_task = matches!(rule, Rule::Start(_));
         recorder.microtask = match rule {

@@ -3,7 +3,7 @@
 use loopcheck_event_loop::node::{Item, Rule, Timeout, Turn};
 use loopcheck_event_loop::{Rule as Web, Source};
 
-use crate::browser::Browser;
+use crate::host::Host;
 use crate::work::{Handle, JavaScript, Microtask, Task};
 
 /// How many times Node 26 goes through the microtask queue before an imported file is ready to run.
@@ -13,7 +13,7 @@ fn port(source: Source) -> Handle {
     Handle::Plain(source.number())
 }
 
-impl Browser {
+impl Host {
     pub fn apply_shared(&mut self, rule: Web<JavaScript>) {
         let rule = match rule {
             // `node-no-listener-checkpoint`: only the loop's own callbacks are followed by a drain.
@@ -25,7 +25,7 @@ impl Browser {
             Web::Linger(milliseconds) => Rule::Linger(milliseconds),
             // `node-esm-phase`.
             Web::StartParallel(import @ Task::Import(..)) if self.is_recent_node() => {
-                self.turn.transcript.leanings.insert(crate::Leaning::ImportRounds);
+                self.turn.transcript.assumptions.insert(crate::Assumption::ImportRounds);
                 Rule::QueueMicrotask(Microtask::Later(IMPORT_ROUNDS, Box::new(import)))
             }
             Web::StartParallel(steps) => Rule::StartIo(steps),

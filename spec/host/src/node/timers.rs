@@ -5,8 +5,8 @@ use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Value, Vm, names};
 
 use super::{apply, callback, manual, process, required_function};
-use crate::api::{browser, is_set, keep, prototype_of};
-use crate::browser::Counter;
+use crate::api::{host_of, is_set, keep, prototype_of};
+use crate::host::Counter;
 use crate::work::{Handle, JavaScript, Microtask};
 
 const TIMEOUT: &str = "Timeout";
@@ -102,7 +102,7 @@ fn whole_delay(vm: &mut Vm, delay: f64) -> JsResult<u32> {
     }
     let whole = if (1.0..=LONGEST_DELAY).contains(&delay) { delay as u32 } else { 0 };
     if f64::from(whole.max(1)) != delay {
-        browser(vm).cite(&manual::NODE_TIMER_CONVERT);
+        host_of(vm).cite(&manual::NODE_TIMER_CONVERT);
     }
     Ok(whole)
 }
@@ -161,7 +161,7 @@ fn to_number(vm: &mut Vm, call: &Call) -> JsResult {
     let timer = vm.this_record(call, TIMEOUT)?;
     if vm.slot(timer, NUMBER).is_undefined() {
         vm.assume("Timers that are made into numbers count from 1. Node's numbers are others.");
-        let number = browser(vm).next_handle(Counter::Timer);
+        let number = host_of(vm).next_handle(Counter::Timer);
         vm.set_slot(timer, NUMBER, number);
         if !is_set(vm, timer, IS_DESTROYED) {
             process(vm).numbered_timers.push((number, timer));

@@ -5,7 +5,7 @@ use loopcheck_event_loop::node::{Rule, Turn, Work};
 use loopcheck_script::{Abrupt, Halt, JsResult, Ref, Value, Vm, caught};
 
 use super::{apply, emitter, ending, manual, output, ports, primitives, process, record, timers};
-use crate::api::{browser, errors};
+use crate::api::{errors, host_of};
 use crate::turn::{self, MICROTASK_WORK};
 use crate::work::{Callback, JavaScript, Microtask, Steps, Task, object};
 
@@ -15,7 +15,7 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
     while let Some(turn) = next {
         match run_one(vm, turn) {
             Err(Abrupt::Halt(halt)) if *halt == Halt::Exited => {
-                browser(vm).world.agenda.clear();
+                host_of(vm).world.agenda.clear();
                 advance(vm, Rule::Exit);
                 ending::judge_status(vm);
             }
@@ -42,11 +42,11 @@ fn unheard_turn(vm: &mut Vm) -> Option<Turn> {
 fn run_one(vm: &mut Vm, turn: Turn) -> JsResult<()> {
     // An interval reads its next start as its turn begins.
     if matches!(turn, Turn::Timer(_)) {
-        browser(vm).let_date_lead_again();
+        host_of(vm).let_date_lead_again();
     }
     let mut work = advance(vm, Rule::Start(turn));
-    if !std::mem::replace(&mut browser(vm).turn.has_begun, true) {
-        browser(vm).start_dials();
+    if !std::mem::replace(&mut host_of(vm).turn.has_begun, true) {
+        host_of(vm).start_dials();
     }
     loop {
         if let Some(work) = work {
@@ -65,9 +65,9 @@ fn run_one(vm: &mut Vm, turn: Turn) -> JsResult<()> {
 
 fn before_the_end(vm: &mut Vm) {
     let work = vm.time_of_turn();
-    browser(vm).linger(work);
-    browser(vm).stamp_ends_of_waits();
-    if process(vm).event_loop.may_pass_again() && browser(vm).has_quirk(Quirk::SecondPass) {
+    host_of(vm).linger(work);
+    host_of(vm).stamp_ends_of_waits();
+    if process(vm).event_loop.may_pass_again() && host_of(vm).has_quirk(Quirk::SecondPass) {
         process(vm).event_loop.pass_again();
     }
 }
@@ -78,7 +78,7 @@ fn advance(vm: &mut Vm, rule: Rule<JavaScript>) -> Option<Work<JavaScript>> {
     let step = |vm: &mut Vm, rule| {
         process(vm).event_loop.apply(rule, &mut |_| {}).expect("the loop offered this step, or forces it")
     };
-    if browser(vm).recorder.is_some() { record::around(vm, rule, step) } else { step(vm, rule) }
+    if host_of(vm).recorder.is_some() { record::around(vm, rule, step) } else { step(vm, rule) }
 }
 
 /// What `AsyncLocalStorage` and `node:test` see in a callback, and in the listeners for its exception.
@@ -98,7 +98,7 @@ fn context_of(work: &Work<JavaScript>) -> Option<Ref> {
 /// Does the work, and gives the rule that says how it ended.
 fn answer(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<Rule<JavaScript>> {
     let result = caught(perform(vm, work).and_then(|()| turn::take_all_steps(vm)))?;
-    browser(vm).world.newly_handled.clear();
+    host_of(vm).world.newly_handled.clear();
     if let Err(exception) = result {
         ending::uncaught(vm, exception, errors::thrown_at(vm, exception), "uncaughtException")?;
     }
@@ -122,7 +122,7 @@ fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
             vm.spend(MICROTASK_WORK)?;
             let site = callback.function().and_then(|function| vm.function_site(function));
             turn::note_microtask(vm, site);
-            browser(vm).turn.last_tick = Some(browser(vm).turn.marks);
+            host_of(vm).turn.last_tick = Some(host_of(vm).turn.marks);
             call(vm, callback, Value::Undefined)
         }
         Work::Microtask(microtask) => {
@@ -163,7 +163,7 @@ fn run_entry(vm: &mut Vm, source: u32) -> JsResult<()> {
                 ending::uncaught(vm, values[0], at, "unhandledRejection")
             });
             let has_rivals = process(vm).event_loop.microtasks().next().is_some();
-            let rounds = if has_rivals && !browser(vm).is_recent_node() { 2 } else { 3 };
+            let rounds = if has_rivals && !host_of(vm).is_recent_node() { 2 } else { 3 };
             let task = Task::new("the module's exception", Some(at), &manual::NODE_UNCAUGHT, steps);
             apply(vm, Rule::QueueMicrotask(Microtask::Later(rounds, Box::new(task))));
             Ok(Value::Undefined)

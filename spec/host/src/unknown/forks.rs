@@ -5,8 +5,8 @@ use std::hash::{Hash, Hasher};
 use loopcheck_script::Site;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::browser::Browser;
-use crate::{Leaning, Transcript};
+use crate::host::Host;
+use crate::{Assumption, Transcript};
 
 /// A fork is made while the ways that have as many forks, and as many departures from the first side, are no more than
 /// these. That allows all 4,096 ways through twelve forks, or a loop of 1,024 rounds that can be left in each.
@@ -40,7 +40,7 @@ fn binomial(of: u32, chosen: u32) -> f64 {
     (0..chosen.min(of - chosen).min(16)).map(|index| f64::from(of - index) / f64::from(index + 1)).product()
 }
 
-impl Browser {
+impl Host {
     /// The answer to a question that can have either. `chance` is that of "yes", if it is about draws.
     pub(super) fn either(&mut self, usual: bool, chance: Option<f64>, at: Site) -> bool {
         self.world.clock.looks += 1;
@@ -48,7 +48,7 @@ impl Browser {
         self.turn.transcript.has_unknowns = true;
         let Forks { made, departures, is_covered, .. } = self.turn.forks;
         let lot = (xxh3_64(&self.world.clock.looks.to_le_bytes()) >> 11) as f64 / (1u64 << 53) as f64;
-        let most = match (self.options.bets.forks_are_few, self.waited()) {
+        let most = match (self.options.speculations.forks_are_few, self.waited()) {
             (true, 0) => MOST_WAYS,
             (true, _) => MOST_WAYS_OF_A_WAIT,
             (false, _) => MOST_WAYS_OF_A_SAMPLE,
@@ -77,7 +77,7 @@ impl Browser {
 
     /// Not all that could follow here is tried.
     pub(super) fn sample(&mut self, at: Site) {
-        self.turn.transcript.leanings.extend((!self.turn.forks.is_covered).then_some(Leaning::Sampled(at)));
+        self.turn.transcript.assumptions.extend((!self.turn.forks.is_covered).then_some(Assumption::Sampled(at)));
     }
 
     pub(super) fn is_drawing_again(&mut self, at: Site) -> bool {

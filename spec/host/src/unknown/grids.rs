@@ -4,7 +4,7 @@
 use loopcheck_event_loop::{Bound, Stamp, Zone};
 
 use super::moments::on_grid;
-use crate::browser::Browser;
+use crate::host::Host;
 
 /// Each round is of the fourth power in the moments.
 const MOST_MOMENTS: usize = 32;
@@ -31,7 +31,7 @@ fn tighten(zone: &mut Zone, pairs: &[Pair]) -> bool {
     true
 }
 
-impl Browser {
+impl Host {
     /// The rounded moments, these, and what is known of them all. `None` if there are too few to contradict each other.
     fn rounded_zone(&mut self, others: &[Stamp]) -> Option<(Vec<Stamp>, Zone, Vec<Pair>)> {
         let unknowns = &self.commons.unknowns;

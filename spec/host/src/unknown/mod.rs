@@ -31,7 +31,7 @@ pub(crate) use forks::Forks;
 use loopcheck_event_loop::{Stamp, Timeline};
 pub(crate) use solve::Note;
 
-use crate::browser::Browser;
+use crate::host::Host;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Unknowns {
@@ -77,7 +77,7 @@ impl Unknowns {
     }
 }
 
-impl Browser {
+impl Host {
     pub fn timeline(&mut self) -> &mut dyn Timeline {
         match &mut self.world.node {
             Some(process) => &mut process.event_loop,
@@ -97,7 +97,7 @@ impl Browser {
             self.commons.unknowns.draws.retain(|variable| live.contains(&variable));
         }
         if self.options.drift.is_some() && !self.keeps_moments && !self.commons.unknowns.moments.is_empty() {
-            let longest_span = self.options.bets.longest_span;
+            let longest_span = self.options.speculations.longest_span;
             self.timeline().extrapolate(longest_span);
         }
     }

@@ -8,9 +8,9 @@ use loopcheck_event_loop::{Bound, MILLISECOND, Stamp};
 use loopcheck_script::{Atom, Form};
 
 use super::{Note, Unknowns};
-use crate::Leaning;
-use crate::browser::Browser;
+use crate::Assumption;
 use crate::clock::Dial;
+use crate::host::Host;
 
 /// When `Date` read the first date, and when `performance.now()` read 0. They are on the timeline only once it matters how
 /// long ago they were: that makes states differ which are otherwise the same.
@@ -138,7 +138,7 @@ impl Unknowns {
     }
 }
 
-impl Browser {
+impl Host {
     pub fn add_named_moment(&mut self, stamp: Stamp, kind: Kind, estimate: f64) {
         let is_whole = kind == Kind::Read(Dial::Date) || stamp == START;
         let grids = Vec::from_iter(is_whole.then_some(Grid { base: EPOCH, step: MILLISECOND, offset: 0 }));
@@ -181,7 +181,7 @@ impl Browser {
             return None;
         }
         let stamp = self.add_moment(kind, estimate);
-        self.turn.transcript.leanings.insert(Leaning::Loose);
+        self.turn.transcript.assumptions.insert(Assumption::Loose);
         self.commons.unknowns.moments.last_mut()?.grids = grids;
         let (earlier, later) = if is_up { (of, stamp) } else { (stamp, of) };
         self.assume_lead(earlier, later, Bound::ZERO);
@@ -191,7 +191,7 @@ impl Browser {
 
     /// Whether this loop's timeline can say more of it.
     pub(super) fn is_tracked(&mut self, stamp: Stamp) -> bool {
-        (stamp > ORIGIN || !self.options.bets.clock_is_unread) && self.timeline().has_stamp(stamp)
+        (stamp > ORIGIN || !self.options.speculations.clock_is_unread) && self.timeline().has_stamp(stamp)
     }
 
     /// The bound on `a - b`. There always is one.
@@ -212,10 +212,10 @@ impl Browser {
         if self.is_tracked(a) && self.is_tracked(b) {
             self.timeline().assume(Some(a), Some(b), bound);
             self.tighten_to_grids();
-        } else if a.min(b) <= ORIGIN && self.options.bets.clock_is_unread {
-            self.turn.lost_clock_bet = true;
+        } else if a.min(b) <= ORIGIN && self.options.speculations.clock_is_unread {
+            self.turn.has_read_run_length = true;
         } else {
-            self.turn.transcript.leanings.insert(Leaning::Loose);
+            self.turn.transcript.assumptions.insert(Assumption::Loose);
         }
     }
 
@@ -225,10 +225,10 @@ impl Browser {
         if !is_new(a) || is_new(b) || !self.is_tracked(a) {
             return;
         }
-        self.turn.transcript.leanings.insert(Leaning::FairTime);
+        self.turn.transcript.assumptions.insert(Assumption::FairTime);
         let limit = bound + self.timeline().lead(None, Some(a));
         let moment = self.commons.unknowns.moments.iter_mut().find(|moment| moment.stamp == b);
-        if let Some(moment) = moment.filter(|_| !self.options.bets.no_cycle_waits && limit != Bound::NONE) {
+        if let Some(moment) = moment.filter(|_| !self.options.speculations.no_cycle_waits && limit != Bound::NONE) {
             moment.awaited = moment.awaited.max(Some(limit));
         }
     }

@@ -1,7 +1,7 @@
 //! The answers to what the JavaScript machine asks of a form.
 //!
 //! A question about one difference is answered exactly. One about a sum of several may be answered both ways, and nothing
-//! is learnt from it: the search then has runs that no numbers make, and says so by [`Leaning::Loose`].
+//! is learnt from it: the search then has runs that no numbers make, and says so by [`Assumption::Loose`].
 
 use std::cmp::Ordering;
 
@@ -12,8 +12,8 @@ use super::Note;
 use super::draws::Tie;
 use super::moments::{Grid, span, stamp_of};
 use super::parts::{Difference, Part, VALUES_OF_AN_ID, Values, parts_of};
-use crate::Leaning;
-use crate::browser::Browser;
+use crate::Assumption;
+use crate::host::Host;
 
 /// With no more values than these, each is tried. In a sum, a part must have fewer.
 const MOST_VALUES: f64 = 1024.0;
@@ -25,7 +25,7 @@ fn is_integer(number: f64) -> bool {
     (number - number.round()).abs() <= 1e-9 * number.abs().clamp(1.0, 1e5)
 }
 
-impl Browser {
+impl Host {
     /// Leaves the part one value, and gives that.
     fn pin(&mut self, part: Part, at: Site) -> f64 {
         let mut values = self.values(part);
@@ -105,7 +105,7 @@ impl Browser {
     }
 }
 
-impl Oracle for Browser {
+impl Oracle for Host {
     fn is_negative(&mut self, form: &Form, or_zero: bool, at: Site) -> bool {
         let is_below = |number: f64| number < 0.0 || or_zero && number == 0.0;
         let mut parts = parts_of(form);
@@ -120,7 +120,7 @@ impl Oracle for Browser {
             match fewest.filter(|&index| values[index].count() <= MOST_VALUES_IN_A_SUM) {
                 Some(index) => constant += self.pin(parts.remove(index), at),
                 None => {
-                    self.turn.transcript.leanings.insert(Leaning::Loose);
+                    self.turn.transcript.assumptions.insert(Assumption::Loose);
                     form.terms.iter().filter(|term| term.0.is_draw).for_each(|term| self.loosen_tie(term.0.variable));
                     let answer = self.either(-least > most, form.is_of_draws().then_some(-least / (most - least)), at);
                     self.note(|| Note::Negative(form.times(if answer { 1.0 } else { -1.0 })));

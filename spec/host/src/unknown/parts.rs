@@ -5,8 +5,8 @@ use loopcheck_script::{Atom, Form, Site};
 
 use super::draws::{self, CELLS, Tie};
 use super::moments::{on_grid, stamp_of};
-use crate::Leaning;
-use crate::browser::Browser;
+use crate::Assumption;
+use crate::host::Host;
 
 /// It stands for the count of a part that may be any number in a range.
 const DENSE: f64 = (1u64 << 53) as f64;
@@ -82,7 +82,7 @@ fn in_cells(number: f64) -> i64 {
     (number.clamp(-2.0, 2.0) * CELLS as f64).round() as i64
 }
 
-impl Browser {
+impl Host {
     pub(super) fn values(&mut self, Part { of, factor }: Part) -> Values {
         let draws = &self.commons.unknowns.draws;
         let (least, most, step) = match of {
@@ -178,7 +178,7 @@ impl Browser {
     pub(super) fn loosen_tie(&mut self, variable: u64) {
         match self.commons.unknowns.draws.tie(variable) {
             Some(Tie::Delay) => self.turn.has_tested_delay = true,
-            Some(Tie::Remainder { .. }) => _ = self.turn.transcript.leanings.insert(Leaning::Loose),
+            Some(Tie::Remainder { .. }) => _ = self.turn.transcript.assumptions.insert(Assumption::Loose),
             None => {}
         }
     }
@@ -205,8 +205,8 @@ impl Browser {
         }
         let span = milliseconds(bound.value().expect("it is a bound")).abs();
         self.turn.longest_span = self.turn.longest_span.max(span.ceil() as i64);
-        if a.min(b) <= super::moments::ORIGIN && self.options.bets.clock_is_unread {
-            self.turn.lost_clock_bet = true;
+        if a.min(b) <= super::moments::ORIGIN && self.options.speculations.clock_is_unread {
+            self.turn.has_read_run_length = true;
             return None;
         }
         // The less time has passed, the more ordinary is the run.

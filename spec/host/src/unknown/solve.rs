@@ -11,9 +11,9 @@ use loopcheck_script::Form;
 
 use super::draws::{self, CELLS, Tie};
 use super::moments::{EPOCH, Kind, ORIGIN, START, on_grid, stamp_of};
-use crate::browser::Browser;
 use crate::clock::Dial;
-use crate::{DRAW_UNITS, MAIN, Page, Rerun, State, Supplied, SuppliedKind, Turn};
+use crate::host::Host;
+use crate::{DRAW_UNITS, Executable, MAIN, Rerun, State, Supplied, SuppliedKind, Turn};
 
 /// In microseconds: what `performance.now()` usually reads at the start.
 const USUAL_STARTUP: i64 = 30 * MILLISECOND;
@@ -71,7 +71,7 @@ fn fit(near: &[Near], times: &Times, is_late: bool) -> i64 {
     }
 }
 
-impl Browser {
+impl Host {
     pub fn note(&mut self, note: impl FnOnce() -> Note) {
         if self.keeps_moments {
             self.turn.transcript.notes.push(note());
@@ -238,12 +238,12 @@ impl Browser {
 
 impl Rerun {
     /// One that can [solve](Rerun::solve). The page must have been started with the options of the search.
-    pub fn solving((mut page, initial): (Page, State), work: u64) -> Self {
-        page.realms.iter_mut().for_each(|realm| realm.browser().keeps_moments = true);
+    pub fn solving((mut page, initial): (Executable, State), work: u64) -> Self {
+        page.realms.iter_mut().for_each(|realm| realm.host().keeps_moments = true);
         Rerun::new((page, initial), work)
     }
 
-    /// What to supply to each turn. With a `claim`, as [`Page::observe`] takes it, they are numbers that make it object at
+    /// What to supply to each turn. With a `claim`, as [`Executable::observe`] takes it, they are numbers that make it object at
     /// the end. With `wants_all`, they make the run whatever the other draws are. `None` if the run cannot be taken.
     pub fn solve(
         &mut self,
@@ -259,7 +259,7 @@ impl Rerun {
                 self.page.realms[0].enter(&mut end.parts.clone(), MAIN);
                 0
             }
-            (None, _) => self.page.realms.iter_mut().position(|realm| realm.browser().id == last.on)?,
+            (None, _) => self.page.realms.iter_mut().position(|realm| realm.host().id == last.on)?,
         };
         let notes: Vec<_> = self.run.iter().flat_map(|(.., taken)| &taken.transcript.notes).collect();
         // The sum of its factors in the forms that must be negative.
@@ -268,7 +268,7 @@ impl Rerun {
             let Note::Negative(form) = note else { continue };
             form.terms.iter().for_each(|(atom, factor)| *wishes.entry(atom.variable).or_default() += factor);
         }
-        let host = self.page.realms[realm].browser();
+        let host = self.page.realms[realm].host();
         let times = host.solve_times(&notes, &wishes);
         let draws = host.solve_draws(&notes, &wishes, &times, wants_all);
 

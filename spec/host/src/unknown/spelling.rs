@@ -10,8 +10,8 @@ use loopcheck_script::{Form, Oracle, Site};
 
 use super::Unknowns;
 use super::moments::{EPOCH, span, stamp_of};
-use crate::Leaning;
-use crate::browser::Browser;
+use crate::Assumption;
+use crate::host::Host;
 
 /// The first made-up date, and the gap to the next. Two that differ do so in each field from the month down, so no part of
 /// their texts seems equal by chance.
@@ -40,7 +40,7 @@ impl Unknowns {
     }
 }
 
-impl Browser {
+impl Host {
     /// `None` unless the form is a date.
     pub(super) fn spell_date(&mut self, form: &Form, at: Site) -> Option<f64> {
         let stamp =
@@ -50,7 +50,7 @@ impl Browser {
         if !is_date || !self.is_whole(form) {
             return None;
         }
-        self.turn.transcript.leanings.insert(Leaning::SpeltDate);
+        self.turn.transcript.assumptions.insert(Assumption::SpeltDate);
         // They are kept in order, and a new one is most often the latest.
         let mut place = self.commons.unknowns.spelt.len();
         while let Some(other) = place.checked_sub(1).map(|before| self.commons.unknowns.spelt[before].clone()) {

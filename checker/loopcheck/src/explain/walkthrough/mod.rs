@@ -128,7 +128,7 @@ pub fn explain(
     max_work: u64,
 ) -> Result<Explanation, Problem> {
     let mut program = Program::new(entry, given.model)?;
-    let WholeRun { turns, end, bets } =
+    let WholeRun { turns, end, speculations } =
         WholeRun::along(given, &mut program, if is_unfolded { UNFOLDED } else { FOLDED }, time, max_work)?;
     let words = Words(&program);
 
@@ -151,7 +151,7 @@ pub fn explain(
     Ok(Explanation {
         schema: SCHEMA,
         file: program.entry().name.clone(),
-        schedule: Schedule { model: program.model, bets, stem: tokens(stem), cycle: tokens(cycle) }.to_string(),
+        schedule: Schedule { model: program.model, speculations, stem: tokens(stem), cycle: tokens(cycle) }.to_string(),
         lines: printed(stem),
         repeats,
         ends,

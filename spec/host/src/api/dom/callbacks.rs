@@ -9,7 +9,7 @@ use super::custom::{self, CALLBACKS, OBSERVED, definition_of};
 use super::manual::CUSTOM_REACTIONS;
 use super::node::*;
 use super::{attributes, parse};
-use crate::api::{browser, errors};
+use crate::api::{errors, host_of};
 use crate::turn::{call_back, then};
 use crate::work::Steps;
 
@@ -41,7 +41,7 @@ pub(super) struct Queues {
 }
 
 fn queues(vm: &mut Vm) -> &mut Queues {
-    &mut browser(vm).world.dom.callbacks
+    &mut host_of(vm).world.dom.callbacks
 }
 
 fn push(vm: &mut Vm, element: Ref, reaction: Reaction) {
@@ -110,7 +110,7 @@ fn take_next(vm: &mut Vm, element: Ref) -> JsResult<Option<Reaction>> {
 }
 
 fn invoke(vm: &mut Vm, element: Ref, reaction: Reaction) -> JsResult<()> {
-    browser(vm).cite(&CUSTOM_REACTIONS);
+    host_of(vm).cite(&CUSTOM_REACTIONS);
     match reaction {
         Reaction::Upgrade(definition) => custom::upgrade(vm, element, definition),
         Reaction::Call(function, arguments) => vm.call(function, element.into(), &arguments).map(drop),

@@ -11,7 +11,7 @@ use super::binding::{Member::*, *};
 use super::node::*;
 use super::node_members::is_html_in_html;
 use super::{attributes, forms, options, selector};
-use crate::api::{browser, prototype_of};
+use crate::api::{host_of, prototype_of};
 use crate::work::object;
 
 pub(super) const CLASS: &str = "Collection";
@@ -182,16 +182,16 @@ impl Hash for Answers {
 
 /// Call it when a node changes, and when one is made, since it may have the address of an old one.
 pub(super) fn forget_answers(vm: &mut Vm) {
-    browser(vm).world.dom.answers.0.clear();
+    host_of(vm).world.dom.answers.0.clear();
 }
 
 fn answer(vm: &mut Vm, list: Ref) -> JsResult<Arc<[Ref]>> {
     let question = (query(vm, list), subject(vm, list), string(vm, vm.slot(list, ARGUMENT)));
-    if let Some((_, nodes)) = browser(vm).world.dom.answers.0.iter().find(|(known, _)| *known == question) {
+    if let Some((_, nodes)) = host_of(vm).world.dom.answers.0.iter().find(|(known, _)| *known == question) {
         return Ok(Arc::clone(nodes));
     }
     let nodes: Arc<[Ref]> = nodes(vm, list)?.into();
-    let answers = &mut browser(vm).world.dom.answers.0;
+    let answers = &mut host_of(vm).world.dom.answers.0;
     answers.truncate(Answers::MOST - 1);
     answers.insert(0, (question, Arc::clone(&nodes)));
     Ok(nodes)

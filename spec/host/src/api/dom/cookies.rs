@@ -9,7 +9,7 @@ use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm};
 
 use super::binding::{Member::*, *};
 use super::node::document;
-use crate::api::{browser, define_interface, history, illegal_constructor, member, promised};
+use crate::api::{define_interface, history, host_of, illegal_constructor, member, promised};
 use crate::turn::call_back;
 use crate::work::{Steps, Task, object};
 
@@ -46,7 +46,7 @@ fn look_up_later(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     }
     let steps = Steps::new(&[promise.into(), name, look_up(vm, name)?], |vm, values| {
         let now = look_up(vm, values[1])?;
-        let value = if vm.strict_equals(now, values[2]) || browser(vm).choose(2) == 0 { values[2] } else { now };
+        let value = if vm.strict_equals(now, values[2]) || host_of(vm).choose(2) == 0 { values[2] } else { now };
         let cookie = vm.new_object();
         [("name", values[1]), ("value", value)]
             .into_iter()
@@ -56,7 +56,7 @@ fn look_up_later(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
         })
     });
     let task = Task::new("the cookie store's answer", Some(vm.site()), &PARALLEL_ENQUEUE, steps);
-    browser(vm).apply(Rule::StartParallel(task));
+    host_of(vm).apply(Rule::StartParallel(task));
     Ok(())
 }
 
@@ -65,7 +65,7 @@ fn jar(vm: &mut Vm, this: Ref) -> JsResult<Option<&mut Jar>> {
     vm.assume(
         "There are no cookies at first. One that is set for an hour or more does not expire while the program runs.",
     );
-    let mut cookies = std::mem::take(&mut browser(vm).world.dom.cookies);
+    let mut cookies = std::mem::take(&mut host_of(vm).world.dom.cookies);
     let now = cookies.iter().any(|cookie| cookie.2.is_some()).then(|| vm.now());
     for index in (0..cookies.len()).rev() {
         if let Some((now, end)) = now.zip(cookies[index].2)
@@ -74,8 +74,8 @@ fn jar(vm: &mut Vm, this: Ref) -> JsResult<Option<&mut Jar>> {
             cookies.remove(index);
         }
     }
-    browser(vm).world.dom.cookies = cookies;
-    Ok((this == document(vm)).then(|| &mut browser(vm).world.dom.cookies))
+    host_of(vm).world.dom.cookies = cookies;
+    Ok((this == document(vm)).then(|| &mut host_of(vm).world.dom.cookies))
 }
 
 fn get(vm: &mut Vm, this: Ref, _: &Call) -> JsResult {
@@ -109,7 +109,7 @@ fn set(vm: &mut Vm, this: Ref, call: &Call) -> JsResult<()> {
     }
     if !is_at_root {
         return Err(vm.unsupported("a cookie for a path other than `/`"));
-    } else if browser(vm).options.surroundings.server.is_some() {
+    } else if host_of(vm).options.surroundings.server.is_some() {
         return Err(vm.unsupported("a cookie that `@server` would be sent"));
     }
     let end = match (by_age, by_date) {

@@ -8,7 +8,7 @@ use loopcheck_script::{Abrupt, Attributes, Call, JsResult, OnWrite, Ref, Value, 
 use super::binding::{Member::*, *};
 use super::callbacks::{self, Callback};
 use super::node::*;
-use crate::api::{browser, errors, intrinsic, keep, member, promised, prototype_of};
+use crate::api::{errors, host_of, intrinsic, keep, member, promised, prototype_of};
 use crate::work::object;
 
 pub(super) const CLASS: &str = "CustomElementRegistry";
@@ -223,7 +223,7 @@ pub(super) fn upgrade_parsed(vm: &mut Vm, fragment: Ref, context: Ref) -> JsResu
         && is_in_page(vm, context)
         && find(vm, fragment, is_custom)?.is_some()
         && find(vm, context, |vm, it| it != context && is_custom(vm, it))?.is_some();
-    if may_matter && browser(vm).choose(2) == 1 { Ok(()) } else { try_to_upgrade(vm, fragment) }
+    if may_matter && host_of(vm).choose(2) == 1 { Ok(()) } else { try_to_upgrade(vm, fragment) }
 }
 
 pub(super) fn try_to_upgrade_one(vm: &mut Vm, element: Ref) {

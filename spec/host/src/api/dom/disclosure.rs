@@ -9,7 +9,7 @@ use super::binding::{Member::*, *};
 use super::fire::{self, CANCELABLE, Detail};
 use super::node::*;
 use super::{attributes, focus, manual};
-use crate::api::browser;
+use crate::api::host_of;
 use crate::work::{Steps, Task, object};
 
 pub(super) const TABLES: &[Table] = &[(
@@ -46,7 +46,7 @@ fn states(vm: &mut Vm, was_open: bool, is_open: bool) -> [Detail; 2] {
 
 fn queue(vm: &mut Vm, what: &str, steps: Steps) {
     let task = Task::new(what, Some(vm.site()), &manual::TOGGLE_TASK, steps);
-    browser(vm).apply(Rule::QueueTask(Source::DomManipulation, task));
+    host_of(vm).apply(Rule::QueueTask(Source::DomManipulation, task));
 }
 
 /// A task that was queued earlier finds that its tracker has been replaced, and does nothing.
@@ -156,7 +156,7 @@ fn shut(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
     }
     let announce = Steps::new(&values[..1], |vm, values| fire::now(vm, object(values[0]), ("Event", "close"), &[]));
     vm.assume("A dialog's `close` event comes in a task, as the standard says, or in the next frame, as in Chromium. Both are tried.");
-    let schedule = [queue, focus::in_next_frame][browser(vm).choose(2)];
+    let schedule = [queue, focus::in_next_frame][host_of(vm).choose(2)];
     schedule(vm, "a `close` event", announce);
     previous.map_or(Ok(()), |previous| focus::focus(vm, previous))
 }

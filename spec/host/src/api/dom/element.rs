@@ -10,7 +10,7 @@ use super::collections::{self, Query};
 use super::node::*;
 use super::node_members::{is_html_in_html, node_name};
 use super::{fire, focus};
-use crate::api::browser;
+use crate::api::host_of;
 use crate::work::{Steps, object};
 
 const XML: &str = "http://www.w3.org/XML/1998/namespace";
@@ -114,15 +114,15 @@ fn scroll(vm: &mut Vm, this: Ref, _: &Call) -> JsResult<()> {
     vm.assume("Scrolling by script may fire one `scroll` event in the next frame, or none.");
     let is_inner = |&it: &Ref| is_element(vm, it) && !is_any(vm, it, "html body");
     let target = as_node(vm, this.into()).filter(is_inner).unwrap_or(document(vm));
-    let is_news = is_in_page(vm, target) && !browser(vm).world.dom.scrolled.contains(&target);
+    let is_news = is_in_page(vm, target) && !host_of(vm).world.dom.scrolled.contains(&target);
     if is_news
         && fire::is_heard(vm, target, "scroll")?
         && fire::happens_too(vm, "a `scroll` event that a script causes")
     {
-        browser(vm).world.dom.scrolled.push(target);
+        host_of(vm).world.dom.scrolled.push(target);
         let steps = Steps::new(&[target.into()], |vm, values| {
             let target = object(values[0]);
-            browser(vm).world.dom.scrolled.retain(|&it| it != target);
+            host_of(vm).world.dom.scrolled.retain(|&it| it != target);
             fire::now(vm, target, ("Event", "scroll"), &[("bubbles", (target == document(vm)).into())])
         });
         focus::in_next_frame(vm, "the `scroll` event", steps);

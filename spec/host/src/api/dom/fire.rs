@@ -9,7 +9,7 @@ use loopcheck_script::{JsResult, Ref, Value, Vm};
 use super::node::{as_node, inclusive_ancestors, is_in_page};
 pub(super) use crate::api::dispatch::in_order;
 use crate::api::dispatch::{Dispatch, is_in_task_steps};
-use crate::api::{browser, event, is_set, target};
+use crate::api::{event, host_of, is_set, target};
 use crate::work::{Steps, object};
 
 pub(super) type Detail = (&'static str, Value);
@@ -32,9 +32,9 @@ pub(super) fn step(vm: &mut Vm, target: Ref, kind: (&str, &str), details: &[Deta
     let fired = event::trusted(vm, kind.0, kind.1, details);
     Steps::new(&[target.into(), fired.into()], |vm, values| {
         let (target, fired) = (object(values[0]), object(values[1]));
-        if browser(vm).world.dom.user.is_unheard {
+        if host_of(vm).world.dom.user.is_unheard {
             let name = vm.to_text(vm.slot(fired, event::TYPE))?;
-            browser(vm).world.dom.user.is_unheard = !is_heard(vm, target, &name)?;
+            host_of(vm).world.dom.user.is_unheard = !is_heard(vm, target, &name)?;
         }
         Dispatch::new(vm, target, fired).run(vm)
     })
@@ -77,7 +77,7 @@ pub(super) fn unless_canceled(
     // The action is the next item on the agenda when this runs.
     let guard = Steps::new(&firing.values[1..], |vm, values| {
         if is_canceled(vm, values[0]) {
-            browser(vm).world.agenda.pop_front();
+            host_of(vm).world.agenda.pop_front();
         }
         Ok(())
     });
@@ -86,7 +86,7 @@ pub(super) fn unless_canceled(
 
 /// Whether an event comes that need not. A repro has only the runs without it.
 pub(super) fn happens_too(vm: &mut Vm, what: &'static str) -> bool {
-    let host = browser(vm);
+    let host = host_of(vm);
     let happens = host.is_version_2() && host.choose_openly(2) == 1;
     if happens {
         host.cannot_be_forced(what);

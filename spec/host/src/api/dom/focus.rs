@@ -11,7 +11,7 @@ use super::fire::{self, BUBBLES, COMPOSED, VIEW};
 use super::node::*;
 use super::reflect::{editability, integer};
 use super::{attributes, fields, forms, visibility};
-use crate::api::browser;
+use crate::api::host_of;
 use crate::work::{Steps, Task, object};
 
 pub(super) const TABLES: &[Table] = &[(
@@ -115,7 +115,7 @@ pub(super) fn commit(vm: &mut Vm, field: Ref) -> JsResult<()> {
 fn withdraw(vm: &mut Vm, element: Ref) -> JsResult<()> {
     if is_missed(vm, element)? {
         vm.assume("An element that is removed, disabled or hidden while it has the focus may get `blur`, as in Chromium, or not, as the standard says. Both are tried.");
-        if browser(vm).choose(2) == 1 {
+        if host_of(vm).choose(2) == 1 {
             return move_to(vm, None);
         }
     }
@@ -135,7 +135,7 @@ fn is_missed(vm: &mut Vm, element: Ref) -> JsResult<bool> {
 /// Call it before the nodes that pass the test are taken out of the tree.
 pub(super) fn before_removal(vm: &mut Vm, is_removed: impl Fn(&Vm, Ref) -> bool) -> JsResult<()> {
     // The parser's steps cannot be interrupted by a listener, and `after_removal` sees to the focus then.
-    let is_scripted = !browser(vm).world.event_loop.is_in_task_steps();
+    let is_scripted = !host_of(vm).world.event_loop.is_in_task_steps();
     focused(vm).filter(|&it| is_scripted && is_removed(vm, it)).map_or(Ok(()), |it| withdraw(vm, it))
 }
 
@@ -146,23 +146,23 @@ pub(super) fn after_removal(vm: &mut Vm) {
 /// The "focus fixup": an element that has been disabled or hidden loses the focus in the next frame.
 pub(super) fn after_restyling(vm: &mut Vm, element: Ref) {
     if focused(vm).is_none_or(|it| !contains(vm, element, it) || is_focusable(vm, it))
-        || browser(vm).world.dom.wants_fixup
+        || host_of(vm).world.dom.wants_fixup
     {
         return;
     }
-    browser(vm).world.dom.wants_fixup = true;
+    host_of(vm).world.dom.wants_fixup = true;
     in_next_frame(
         vm,
         "the loss of focus",
         Steps::new(&[], |vm, _| {
-            browser(vm).world.dom.wants_fixup = false;
+            host_of(vm).world.dom.wants_fixup = false;
             focused(vm).filter(|&it| !is_focusable(vm, it)).map_or(Ok(()), |it| withdraw(vm, it))
         }),
     );
 }
 
 pub(super) fn in_next_frame(vm: &mut Vm, what: &str, steps: Steps) {
-    browser(vm).apply(Rule::WantFrame(Task::new(what, None, &crate::manual::RENDER_STEPS, steps)));
+    host_of(vm).apply(Rule::WantFrame(Task::new(what, None, &crate::manual::RENDER_STEPS, steps)));
 }
 
 /// The first element in `root` that asks for the focus and can take it.

@@ -10,7 +10,7 @@ use super::reflect::{control_type, integer};
 use super::user::{self, finish, stroke, user};
 use super::{activation, attributes, disclosure, fields, focus, forms, options, tree};
 use crate::UserAction;
-use crate::api::browser;
+use crate::api::host_of;
 use crate::work::{Steps, object};
 
 /// The first stroke at the keyboard: the element gets the focus.
@@ -62,7 +62,7 @@ fn type_key(vm: &mut Vm, element: Ref, typed: Option<char>) -> JsResult<()> {
         kind => is(vm, element, "textarea") || matches!(kind, "text" | "search" | "email" | "url" | "tel" | "password"),
     };
     let is_editor = focus::is_editing_host(vm, element);
-    if !(takes_text || is_editor) || attributes::has(vm, element, "readonly") || !browser(vm).is_version_2() {
+    if !(takes_text || is_editor) || attributes::has(vm, element, "readonly") || !host_of(vm).is_version_2() {
         return Ok(());
     } else if is_editor {
         return Err(vm.unsupported("a `@user keydown` that edits a `contenteditable` element"));
@@ -81,10 +81,10 @@ fn type_key(vm: &mut Vm, element: Ref, typed: Option<char>) -> JsResult<()> {
 ///
 /// <https://html.spec.whatwg.org/multipage/interaction.html#sequential-focus-navigation>
 fn tab(vm: &mut Vm, from: Ref) -> JsResult<()> {
-    if !browser(vm).is_version_2() {
+    if !host_of(vm).is_version_2() {
         return Ok(());
     }
-    browser(vm).cannot_be_forced("the `Tab` key");
+    host_of(vm).cannot_be_forced("the `Tab` key");
     let index = |vm: &Vm, it| integer(vm, it, "tabindex").unwrap_or(0);
     let is_stop = |vm: &Vm, it| index(vm, it) >= 0 && !is(vm, it, "dialog") && focus::is_focusable(vm, it);
     let mut stops = select(vm, document(vm), |vm, it| it == from || is_stop(vm, it))?;

@@ -51,8 +51,8 @@ use loopcheck_script::{Attributes, Ref, Vm};
 pub(crate) use reactions::refuse_listener;
 pub(crate) use user::{admit_user, hold_user, release_user};
 
-use crate::api::{browser, event, keep, target};
-use crate::browser::Scope;
+use crate::api::{event, host_of, keep, target};
+use crate::host::Scope;
 
 const TABLES: &[&[binding::Table]] = &[
     node_members::TABLES,
@@ -97,7 +97,7 @@ pub(crate) struct State {
 }
 
 pub(crate) fn install(vm: &mut Vm) {
-    if browser(vm).scope != Scope::Window {
+    if host_of(vm).scope != Scope::Window {
         return;
     }
     target::admit(vm, node::CLASS);
@@ -126,7 +126,7 @@ pub(crate) fn install(vm: &mut Vm) {
 
 /// Whether a mutation observer has records that it has not been given.
 pub(crate) fn has_pending_observers(vm: &mut Vm) -> bool {
-    !browser(vm).world.dom.pending_observers.is_empty()
+    !host_of(vm).world.dom.pending_observers.is_empty()
 }
 
 /// "Get the parent" of an event target: where an event goes next as it bubbles.

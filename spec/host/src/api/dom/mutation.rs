@@ -12,8 +12,8 @@ use loopcheck_script::{Call, JsResult, Ref, Value, Vm};
 use super::binding::{Member::*, *};
 use super::node::*;
 use super::{collections, manual};
-use crate::api::{browser, define_slots, errors, flag, is_set, member, prototype_for_new, prototype_of};
-use crate::browser::Counter;
+use crate::api::{define_slots, errors, flag, host_of, is_set, member, prototype_for_new, prototype_of};
+use crate::host::Counter;
 use crate::turn::{note_site, run_script};
 use crate::work::{Microtask, object};
 
@@ -81,8 +81,8 @@ pub(super) fn construct(vm: &mut Vm, call: &Call) -> JsResult {
         return Err(vm.type_error("Failed to construct 'MutationObserver': parameter 1 is not of type 'Function'."));
     }
     // A state's identity ignores the order of ids, which is right unless an engine's order of creation is followed.
-    let serial = match browser(vm).next_handle(Counter::MutationObserver).into() {
-        Value::Id(id) if browser(vm).may_have_quirk(Quirk::MutationOrder) => id.number.into(),
+    let serial = match host_of(vm).next_handle(Counter::MutationObserver).into() {
+        Value::Id(id) if host_of(vm).may_have_quirk(Quirk::MutationOrder) => id.number.into(),
         serial => serial,
     };
     let none = Value::Undefined;
@@ -197,7 +197,7 @@ fn around(vm: &mut Vm, target: Ref) -> JsResult<Vec<(Ref, Ref)>> {
 }
 
 fn make_pending(vm: &mut Vm, observer: Ref) {
-    let pending = &mut browser(vm).world.dom.pending_observers;
+    let pending = &mut host_of(vm).world.dom.pending_observers;
     let is_first = pending.is_empty();
     if !pending.contains(&observer) {
         pending.push(observer);
@@ -205,13 +205,13 @@ fn make_pending(vm: &mut Vm, observer: Ref) {
     if is_first {
         let notify =
             vm.new_function("notify mutation observers", 0, |vm, _| notify(vm).map(|()| Value::Undefined), &[]);
-        let (site, turn) = (vm.site(), &mut browser(vm).turn);
+        let (site, turn) = (vm.site(), &mut host_of(vm).turn);
         turn.last_mutation = Some(turn.marks);
         if turn.microtasks > 0 {
             note_site(vm, Some(site));
         }
-        browser(vm).cite(&manual::MUTATION_MICROTASK);
-        browser(vm).apply(Rule::QueueMicrotask(Microtask::Callback(notify.into())));
+        host_of(vm).cite(&manual::MUTATION_MICROTASK);
+        host_of(vm).apply(Rule::QueueMicrotask(Microtask::Callback(notify.into())));
     }
 }
 
@@ -298,13 +298,13 @@ fn take_records(vm: &mut Vm, observer: Ref) -> Value {
 
 /// "Notify mutation observers".
 fn notify(vm: &mut Vm) -> JsResult<()> {
-    let mut observers = std::mem::take(&mut browser(vm).world.dom.pending_observers);
+    let mut observers = std::mem::take(&mut host_of(vm).world.dom.pending_observers);
     let serial = |vm: &Vm, observer| match vm.slot(observer, SERIAL) {
         Value::Id(id) => id.number,
         plain => vm.as_number(plain).unwrap_or_default() as u32,
     };
-    browser(vm).cite(&manual::MUTATION_NOTIFY);
-    if !observers.is_sorted_by_key(|&it| serial(vm, it)) && browser(vm).has_quirk(Quirk::MutationOrder) {
+    host_of(vm).cite(&manual::MUTATION_NOTIFY);
+    if !observers.is_sorted_by_key(|&it| serial(vm, it)) && host_of(vm).has_quirk(Quirk::MutationOrder) {
         observers.sort_by_key(|&it| serial(vm, it));
     }
     for observer in observers {

@@ -5,7 +5,7 @@ use loopcheck_script::{JsResult, Ref, Value, Vm};
 
 use super::node::*;
 use super::{attributes, disclosure, fields, focus, options, user, visibility};
-use crate::api::{browser, loading};
+use crate::api::{host_of, loading};
 
 pub(super) fn inserted(vm: &mut Vm, node: Ref) -> JsResult<()> {
     let is_stateful = |vm: &Vm, it| has_flag(vm, it, Rare::Checked) || is_any(vm, it, "option details img link style");
@@ -16,7 +16,7 @@ pub(super) fn inserted(vm: &mut Vm, node: Ref) -> JsResult<()> {
             "details" => disclosure::details_regrouped(vm, element)?,
             "img" => loading::resource_inserted(vm, element)?,
             name @ ("link" | "style") => {
-                browser(vm).world.dom.has_had_sheets = browser(vm).is_version_2();
+                host_of(vm).world.dom.has_had_sheets = host_of(vm).is_version_2();
                 if name == "link" {
                     loading::resource_inserted(vm, element)?;
                 }
@@ -95,7 +95,7 @@ pub(crate) fn refuse_listener(vm: &mut Vm, target: Ref, name: &str) -> JsResult<
         "select" | "selectstart" | "selectionchange" => {
             ("", Some("No text is ever selected, so no event says that it is."))
         }
-        "mousemove" | "pointermove" if !browser(vm).options.surroundings.user.is_empty() => {
+        "mousemove" | "pointermove" if !host_of(vm).options.surroundings.user.is_empty() => {
             ("", Some("The user's pointer moves once on an element before it clicks, or not at all."))
         }
         _ => return Ok(()),

@@ -14,7 +14,7 @@ use super::node::*;
 use super::selector::Selector;
 use super::style::{self, Declaration};
 use crate::api::loading;
-use crate::browser::Browser;
+use crate::host::Host;
 
 const PROPERTIES: &str = "display visibility pointer-events transition transition-property transition-duration \
     animation animation-name position z-index inset top right bottom left width height transform translate scale";
@@ -142,7 +142,7 @@ pub(super) struct Sheets(Vec<(Rc<[Rule]>, bool)>);
 
 impl Sheets {
     pub fn of_page(vm: &Vm) -> Self {
-        let has_any = vm.host::<Browser>().world.dom.has_had_sheets;
+        let has_any = vm.host::<Host>().world.dom.has_had_sheets;
         let elements = inclusive_descendants(vm, document(vm)).take_while(|_| has_any);
         let sheet = |element| {
             let rules = if is(vm, element, "style") {

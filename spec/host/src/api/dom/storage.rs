@@ -7,7 +7,7 @@ use loopcheck_script::{JsResult, JsString, Legacy, Ref, Value, Vm};
 
 use super::binding::{Member::*, *};
 use super::node::{items, new_list, string};
-use crate::api::{browser, errors};
+use crate::api::{errors, host_of};
 
 const CLASS: &str = "Storage";
 /// A list of keys, each followed by its value. It is sorted, so that the order of writing is no part of a state.
@@ -73,18 +73,18 @@ fn keys(vm: &mut Vm, storage: Ref) -> Vec<Value> {
         return items(vm, vm.slot(storage, ORDER)).to_vec();
     }
     let mut keys: Vec<Value> = entries(vm, storage).iter().step_by(2).copied().collect();
-    if keys.len() < 2 || !browser(vm).is_version_2() {
+    if keys.len() < 2 || !host_of(vm).is_version_2() {
         return keys;
     } else if keys.len() <= FEW {
         for first in 0..keys.len() {
-            let pick = browser(vm).choose((keys.len() - first) as u8);
+            let pick = host_of(vm).choose((keys.len() - first) as u8);
             keys[first..=first + pick].rotate_right(1);
         }
     } else {
         vm.assume(
             "Storage lists more than four keys in sorted order or in reverse. Each browser has an order of its own.",
         );
-        if browser(vm).choose(2) == 1 {
+        if host_of(vm).choose(2) == 1 {
             keys.reverse();
         }
     }

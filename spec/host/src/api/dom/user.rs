@@ -12,11 +12,11 @@ use super::fire::{self, BUBBLES};
 use super::node::*;
 use super::selector::{Selector, Unreadable};
 use super::{focus, gestures, keys, manual, visibility};
-use crate::api::browser;
-use crate::browser::Scope;
+use crate::api::host_of;
+use crate::host::Scope;
 use crate::turn::then;
 use crate::work::{Steps, Task};
-use crate::{Leaning, Topic, UserAction};
+use crate::{Assumption, Topic, UserAction};
 
 /// Before `load`, the user acts only while the page waits for the network. The gap between a button and an inline
 /// script that follows it is too short for a click.
@@ -88,11 +88,11 @@ impl std::fmt::Display for UserAction {
 }
 
 pub(super) fn user(vm: &mut Vm) -> &mut User {
-    &mut browser(vm).world.dom.user
+    &mut host_of(vm).world.dom.user
 }
 
 fn action(vm: &mut Vm, index: usize) -> Option<UserAction> {
-    browser(vm).options.surroundings.user.get(index).cloned()
+    host_of(vm).options.surroundings.user.get(index).cloned()
 }
 
 pub(super) fn current(vm: &mut Vm) -> UserAction {
@@ -108,7 +108,7 @@ pub(super) fn follows_a_click(vm: &mut Vm) -> bool {
 
 /// The page has loaded.
 pub(crate) fn release_user(vm: &mut Vm) -> JsResult<()> {
-    if browser(vm).scope != Scope::Window {
+    if host_of(vm).scope != Scope::Window {
         return Ok(());
     }
     focus::autofocus(vm)?;
@@ -117,9 +117,9 @@ pub(crate) fn release_user(vm: &mut Vm) -> JsResult<()> {
 
 /// The page waits for the network before its `load` event.
 pub(crate) fn admit_user(vm: &mut Vm) -> JsResult<()> {
-    let has_actions = !browser(vm).options.surroundings.user.is_empty();
+    let has_actions = !host_of(vm).options.surroundings.user.is_empty();
     let is_shown = has_actions && section(vm, document(vm), "body").is_some();
-    if is_shown && browser(vm).is_version_2() { enter(vm, Phase::Early) } else { Ok(()) }
+    if is_shown && host_of(vm).is_version_2() { enter(vm, Phase::Early) } else { Ok(()) }
 }
 
 /// What it waited for has come.
@@ -128,7 +128,7 @@ pub(crate) fn hold_user(vm: &mut Vm) {
         return;
     }
     if is_queued(user(vm)) {
-        browser(vm).apply(Rule::CancelTask(Source::UserInteraction));
+        host_of(vm).apply(Rule::CancelTask(Source::UserInteraction));
     }
     let user = user(vm);
     (user.phase, user.is_waiting) = (Phase::Held, false);
@@ -144,7 +144,7 @@ fn is_queued(user: &User) -> bool {
 
 fn enter(vm: &mut Vm, phase: Phase) -> JsResult<()> {
     if user(vm).phase == Phase::Unstarted {
-        user(vm).has_seen = vec![false; browser(vm).options.surroundings.user.len()];
+        user(vm).has_seen = vec![false; host_of(vm).options.surroundings.user.len()];
     }
     let has_task = is_queued(user(vm)) || user(vm).is_acting;
     (user(vm).phase, user(vm).is_waiting) = (phase, false);
@@ -180,7 +180,7 @@ fn look(vm: &mut Vm) -> JsResult<()> {
             && locate(vm, &action)?.is_some()
         {
             user(vm).has_seen[offset] = true;
-            browser(vm).turn.transcript.leanings.insert(Leaning::UserFinds(first + offset));
+            host_of(vm).turn.transcript.assumptions.insert(Assumption::UserFinds(first + offset));
         }
     }
     Ok(())
@@ -198,7 +198,7 @@ pub(super) fn look_again(vm: &mut Vm) -> JsResult<()> {
 
 fn queue(vm: &mut Vm, steps: Steps) {
     let task = Task::new(format!("the user's `{}`", current(vm)), None, &manual::USER_EVENT, steps);
-    browser(vm).apply(Rule::QueueTask(Source::UserInteraction, task));
+    host_of(vm).apply(Rule::QueueTask(Source::UserInteraction, task));
 }
 
 fn queue_action(vm: &mut Vm) {
@@ -209,7 +209,7 @@ fn queue_action(vm: &mut Vm) {
         Some(false) => {
             user(vm).is_waiting = true;
             let (index, has_loaded) = (user(vm).current, user(vm).phase == Phase::Loaded);
-            browser(vm).turn.transcript.leanings.extend(has_loaded.then_some(Leaning::UserWaits(index)));
+            host_of(vm).turn.transcript.assumptions.extend(has_loaded.then_some(Assumption::UserWaits(index)));
         }
     }
 }
@@ -252,17 +252,17 @@ pub(super) fn target(vm: &mut Vm) -> JsResult<Option<Ref>> {
 
 /// Whether the current action is lost since the user cannot see the element, or point at it.
 pub(super) fn is_hidden(vm: &mut Vm, element: Ref) -> bool {
-    if browser(vm).world.dom.has_had_sheets {
+    if host_of(vm).world.dom.has_had_sheets {
         visibility::assume(vm);
     }
     let is_click = matches!(current(vm), UserAction::Click { .. });
     let is_hidden = !visibility::is_visible(vm, element) || (is_click && visibility::eludes_the_pointer(vm, element));
-    if !is_hidden || !browser(vm).is_version_2() {
+    if !is_hidden || !host_of(vm).is_version_2() {
         return false;
     }
     note_loss(vm, "is hidden or out of the pointer's reach");
     let stroke = 1 + u8::from(user(vm).is_acting);
-    browser(vm).give(Topic::OutOfReach, stroke.into());
+    host_of(vm).give(Topic::OutOfReach, stroke.into());
     true
 }
 

@@ -10,7 +10,7 @@ use loopcheck_script::{Abrupt, Call, JsResult, NativeFn, Ref, Value, Vm};
 
 use super::{dispatch, edit_list, list, set_list};
 use crate::api::{
-    browser, define_interface, define_slots, errors, illegal_constructor, illegal_invocation, interface_object, is_set,
+    define_interface, define_slots, errors, host_of, illegal_constructor, illegal_invocation, interface_object, is_set,
     manual, member, prototype_for_new, prototype_of, target, timers,
 };
 use crate::work::{Steps, Task, object};
@@ -168,7 +168,7 @@ pub(crate) fn signal_abort(vm: &mut Vm, signal: Ref, mut reason: Value) -> JsRes
     if is_set(vm, signal, ABORTED) {
         return Ok(());
     }
-    browser(vm).cite(&manual::ABORT_SYNC);
+    host_of(vm).cite(&manual::ABORT_SYNC);
     if reason.is_undefined() {
         reason = reason_for(vm, "AbortError", ["signal is aborted without reason", "This operation was aborted"]);
     }
@@ -196,6 +196,6 @@ fn run_abort_steps(vm: &mut Vm, signal: Ref) -> JsResult<()> {
 
 /// The message is Chromium's or Node's.
 fn reason_for(vm: &mut Vm, name: &str, [in_browser, in_node]: [&str; 2]) -> Value {
-    let message = if browser(vm).scope == crate::Scope::Node { in_node } else { in_browser };
+    let message = if host_of(vm).scope == crate::Scope::Node { in_node } else { in_browser };
     errors::new_exception(vm, prototype_of(vm, "DOMException"), name, message)
 }

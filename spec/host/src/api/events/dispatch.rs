@@ -9,8 +9,8 @@ use loopcheck_event_loop::Quirk;
 use loopcheck_script::{JsResult, Ref, Site, Value, Vm, intrinsics};
 
 use super::{handlers, manual};
-use crate::api::{browser, dom, errors, event, is_set, target};
-use crate::browser::Scope;
+use crate::api::{dom, errors, event, host_of, is_set, target};
+use crate::host::Scope;
 use crate::node::events as in_node;
 use crate::turn::{Step, run_script, then};
 use crate::work::{Steps, object};
@@ -75,7 +75,7 @@ pub(crate) fn in_order(vm: &mut Vm, steps: Vec<Steps>) -> JsResult<()> {
 }
 
 pub(crate) fn is_in_task_steps(vm: &mut Vm) -> bool {
-    browser(vm).world.event_loop.is_in_task_steps()
+    host_of(vm).world.event_loop.is_in_task_steps()
 }
 
 impl Dispatch {
@@ -115,7 +115,7 @@ impl Dispatch {
 
     /// Makes it the running task's next step.
     pub fn begin_in_task(self, vm: &mut Vm) {
-        browser(vm).world.agenda.push_front(Step::Dispatch(self));
+        host_of(vm).world.agenda.push_front(Step::Dispatch(self));
     }
 
     /// Runs it where no checkpoint can fall. Returns false if the event was cancelled.
@@ -152,12 +152,12 @@ impl Dispatch {
     }
 
     fn is_in_order_of_adding(&self, vm: &mut Vm) -> JsResult<bool> {
-        if browser(vm).scope == Scope::Node {
+        if host_of(vm).scope == Scope::Node {
             return Ok(true);
         }
         let listeners = target::listeners_for(vm, self.target, vm.slot(self.event, event::TYPE))?;
         let capturing = listeners.iter().filter(|&&listener| is_set(vm, listener, target::CAPTURE)).count();
-        Ok((1..listeners.len()).contains(&capturing) && browser(vm).has_quirk(Quirk::PlainTargetOrder))
+        Ok((1..listeners.len()).contains(&capturing) && host_of(vm).has_quirk(Quirk::PlainTargetOrder))
     }
 
     pub fn next_listener(&mut self, vm: &mut Vm) -> JsResult<Option<Invocation>> {
@@ -165,7 +165,7 @@ impl Dispatch {
             self.passes = Some(self.start(vm)?);
         }
         if let Some(outer) = self.outer_event.take() {
-            browser(vm).world.current_event = outer;
+            host_of(vm).world.current_event = outer;
             vm.set_slot(self.event, event::IN_PASSIVE_LISTENER, false);
         }
         while !is_set(vm, self.event, event::STOPPED_IMMEDIATELY) || in_node::keep_unstoppable(vm, &mut self.listeners)
@@ -177,7 +177,7 @@ impl Dispatch {
                 continue;
             };
             if target::is_removed(vm, listener) {
-                browser(vm).cite(&manual::DISPATCH_SNAPSHOT);
+                host_of(vm).cite(&manual::DISPATCH_SNAPSHOT);
                 continue;
             }
             let target = object(vm.slot(self.event, event::CURRENT_TARGET));
@@ -186,7 +186,7 @@ impl Dispatch {
                 target::remove(vm, target, listener)?;
             }
             vm.set_slot(self.event, event::IN_PASSIVE_LISTENER, vm.slot(listener, target::PASSIVE));
-            self.outer_event = Some(std::mem::replace(&mut browser(vm).world.current_event, self.event.into()));
+            self.outer_event = Some(std::mem::replace(&mut host_of(vm).world.current_event, self.event.into()));
             return Ok(Some(Invocation { listener, target, event: self.event }));
         }
         Ok(None)
@@ -206,7 +206,7 @@ impl Dispatch {
         });
         self.listeners.reverse();
         if !self.listeners.is_empty() && (which == Listeners::Capturing || phase != AT_TARGET) {
-            browser(vm).cite(&manual::DISPATCH_ORDER);
+            host_of(vm).cite(&manual::DISPATCH_ORDER);
         }
         Ok(())
     }
@@ -252,5 +252,5 @@ impl Invocation {
 pub(super) fn define_current_event(vm: &mut Vm) {
     let replace: loopcheck_script::NativeFn =
         |vm, call| vm.create_data_property(intrinsics::GLOBAL, "event", call.argument(0)).map(|()| Value::Undefined);
-    vm.define_accessor(intrinsics::GLOBAL, "event", |vm, _| Ok(browser(vm).world.current_event), Some(replace), &[]);
+    vm.define_accessor(intrinsics::GLOBAL, "event", |vm, _| Ok(host_of(vm).world.current_event), Some(replace), &[]);
 }

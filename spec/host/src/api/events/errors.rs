@@ -6,7 +6,7 @@ use loopcheck_script::{Attributes, JsResult, Key, PromiseState, Ref, Site, Value
 pub(crate) use super::exception::{dom_exception, new_exception};
 use crate::FindingKind;
 use crate::api::dispatch::{DefaultAction, Dispatch};
-use crate::api::{browser, event, intrinsic, keep, window};
+use crate::api::{event, host_of, intrinsic, keep, window};
 use crate::work::{Rejection, Steps, Task, object};
 
 /// The private name that marks a promise whose `unhandledrejection` has been fired.
@@ -49,13 +49,13 @@ pub(crate) fn summary(vm: &mut Vm, exception: Value) -> JsResult<String> {
 
 /// `error-report`. There is no event for an exception inside an `error` listener.
 pub(crate) fn error_dispatch(vm: &mut Vm, exception: Value, at: Site) -> JsResult<Option<Dispatch>> {
-    if browser(vm).scope == crate::Scope::Node {
+    if host_of(vm).scope == crate::Scope::Node {
         crate::node::ending::throw_from_a_tick(vm, exception, at);
         return Ok(None);
     }
-    browser(vm).cite(&crate::api::manual::ERROR_REPORT);
+    host_of(vm).cite(&crate::api::manual::ERROR_REPORT);
     let message = format!("Uncaught {}", summary(vm, exception)?);
-    if browser(vm).world.is_reporting_error {
+    if host_of(vm).world.is_reporting_error {
         return log_error(vm, message, at).map(|()| None);
     }
     let details = [("cancelable", true.into()), ("error", exception), ("message", vm.string(message.as_str()))];
@@ -72,7 +72,7 @@ pub(crate) fn place_details(vm: &mut Vm, at: Site) -> [(&'static str, Value); 3]
 
 /// An `error` event at the global object, which reaches the console unless it is cancelled.
 pub(crate) fn global_dispatch(vm: &mut Vm, fired: Ref, message: String, at: Site) -> Dispatch {
-    browser(vm).world.is_reporting_error = true;
+    host_of(vm).world.is_reporting_error = true;
     let mut dispatch = Dispatch::new(vm, intrinsics::GLOBAL, fired);
     dispatch.default_action = Some(DefaultAction::ReportError { message, at });
     dispatch
@@ -84,10 +84,10 @@ pub(crate) fn report_exception(vm: &mut Vm, exception: Value, at: Site) -> JsRes
 }
 
 fn log_error(vm: &mut Vm, message: String, at: Site) -> JsResult<()> {
-    if browser(vm).scope == crate::Scope::Worker {
+    if host_of(vm).scope == crate::Scope::Worker {
         return crate::api::messaging::worker::report_to_parent(vm, message, at);
     }
-    browser(vm).find(FindingKind::UncaughtError, at, message.clone());
+    host_of(vm).find(FindingKind::UncaughtError, at, message.clone());
     crate::api::console::print_at(vm, message, at)
 }
 
@@ -95,14 +95,14 @@ fn log_error(vm: &mut Vm, message: String, at: Site) -> JsResult<()> {
 pub(crate) fn conclude(vm: &mut Vm, action: DefaultAction, proceeds: bool) -> JsResult<()> {
     match action {
         DefaultAction::ReportError { message, at } => {
-            browser(vm).world.is_reporting_error = false;
+            host_of(vm).world.is_reporting_error = false;
             if proceeds {
                 log_error(vm, message, at)?;
             }
         }
         DefaultAction::ReportRejection { promise, message, at } => {
             if proceeds {
-                browser(vm).find(FindingKind::UnhandledRejection, at, message);
+                host_of(vm).find(FindingKind::UnhandledRejection, at, message);
             }
             if !vm.promise_is_handled(promise) {
                 vm.put(promise, Key::Private(intrinsic(vm, OUTSTANDING)), true, Attributes::CONSTANT);
@@ -125,7 +125,7 @@ fn rejection_dispatch(vm: &mut Vm, promise: Ref, name: &str) -> (Dispatch, Value
 /// `rejection-notify`, for one promise.
 pub(crate) fn notify_rejected(vm: &mut Vm, Rejection { promise, at }: Rejection) -> JsResult<()> {
     if !vm.promise_is_handled(promise) {
-        browser(vm).give(crate::Topic::Rejection, 1.0);
+        host_of(vm).give(crate::Topic::Rejection, 1.0);
         let (mut dispatch, reason) = rejection_dispatch(vm, promise, "unhandledrejection");
         dispatch.default_action = Some(DefaultAction::ReportRejection { promise, message: summary(vm, reason)?, at });
         dispatch.begin_in_task(vm);
@@ -135,14 +135,14 @@ pub(crate) fn notify_rejected(vm: &mut Vm, Rejection { promise, at }: Rejection)
 
 /// `rejection-handled`. Waiting until the script returns changes no order: only a checkpoint's end shares this source.
 pub(crate) fn announce_late_handlers(vm: &mut Vm) {
-    for rejection in std::mem::take(&mut browser(vm).world.newly_handled) {
+    for rejection in std::mem::take(&mut host_of(vm).world.newly_handled) {
         if vm.peek_property(rejection.promise, Key::Private(intrinsic(vm, OUTSTANDING))).is_some() {
             let steps = Steps::new(&[rejection.promise.into()], |vm, values| {
                 rejection_dispatch(vm, object(values[0]), "rejectionhandled").0.begin_in_task(vm);
                 Ok(())
             });
             let task = Task::new("the rejectionhandled event", None, &super::manual::REJECTION_HANDLED, steps);
-            browser(vm).apply(Rule::QueueTask(Source::DomManipulation, task));
+            host_of(vm).apply(Rule::QueueTask(Source::DomManipulation, task));
         }
     }
 }

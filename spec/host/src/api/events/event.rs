@@ -6,10 +6,10 @@ use loopcheck_script::{Attributes, Call, Descriptor, JsResult, NativeFn, OnWrite
 
 use super::classes::{self, CLASSES, Class, Kind};
 use crate::api::{
-    browser, define_interface, define_slots, errors, flag, illegal_invocation, interface_object, intrinsic, is_set,
+    define_interface, define_slots, errors, flag, host_of, illegal_invocation, interface_object, intrinsic, is_set,
     keep, member, prototype_for_new, prototype_of, require_arguments,
 };
-use crate::browser::Scope;
+use crate::host::Scope;
 
 /// The class of every event's record.
 pub(crate) const CLASS: &str = "Event";
@@ -56,7 +56,7 @@ pub(crate) fn install(vm: &mut Vm) {
     let attributes = [("type", TYPE), ("target", TARGET), ("currentTarget", CURRENT_TARGET), ("eventPhase", PHASE)];
     define_slots(vm, event, CLASS, &[&attributes[..], &FLAGS, &[("defaultPrevented", CANCELED)]].concat());
     let is_trusted: NativeFn = |vm, call| this_event(vm, call).map(|event| vm.slot(event, IS_TRUSTED));
-    if browser(vm).scope == Scope::Node {
+    if host_of(vm).scope == Scope::Node {
         vm.define_accessor(event, "isTrusted", is_trusted, None, &[]);
     }
     let getter = vm.new_function(IS_TRUSTED_GETTER, 0, is_trusted, &[]);
@@ -146,7 +146,7 @@ fn new_event(vm: &mut Vm, prototype: Ref, index: usize, name: Value) -> Ref {
     slots[INTERFACE] = index.into();
     slots.extend(CLASSES[index].all_members().into_iter().map(|(_, kind)| kind.default(vm)));
     let event = vm.new_record(prototype, CLASS, &slots);
-    if browser(vm).scope != Scope::Node {
+    if host_of(vm).scope != Scope::Node {
         let get = Some(intrinsic(vm, IS_TRUSTED_GETTER).into());
         let unforgeable = Descriptor { get, enumerable: Some(true), ..Descriptor::default() };
         vm.define_property_or_throw(event, "isTrusted", unforgeable).expect("the event is new");

@@ -9,7 +9,7 @@ use super::manual;
 use super::target::{self, CALLBACK, IS_HANDLER, TYPE};
 use crate::api::dom::{forms, node};
 use crate::api::messaging::ports;
-use crate::api::{browser, errors, event, prototype_of};
+use crate::api::{errors, event, host_of, prototype_of};
 
 /// `GlobalEventHandlers`: those of the window, the document and every element.
 const OF_ALL: &str = "abort animationcancel animationend animationiteration animationstart auxclick beforeinput \
@@ -90,7 +90,7 @@ fn listener_of(vm: &mut Vm, target: Ref, name: Value) -> JsResult<Option<Ref>> {
 fn set_handler(vm: &mut Vm, target: Ref, name: Value, handler: Option<Value>) -> JsResult<()> {
     match (listener_of(vm, target, name)?, handler) {
         (Some(listener), Some(handler)) => {
-            browser(vm).cite(&manual::HANDLER_POSITION);
+            host_of(vm).cite(&manual::HANDLER_POSITION);
             vm.set_slot(listener, CALLBACK, handler);
             Ok(())
         }

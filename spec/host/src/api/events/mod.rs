@@ -12,8 +12,8 @@ pub(crate) mod target;
 
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 
-use crate::api::browser;
-use crate::browser::Scope;
+use crate::api::host_of;
+use crate::host::Scope;
 
 pub(crate) fn install(vm: &mut Vm) {
     target::install(vm);
@@ -21,7 +21,7 @@ pub(crate) fn install(vm: &mut Vm) {
     event::install(vm);
     exception::install(vm);
     errors::install(vm);
-    if browser(vm).scope == Scope::Window {
+    if host_of(vm).scope == Scope::Window {
         handlers::install(vm);
         dispatch::define_current_event(vm);
     }

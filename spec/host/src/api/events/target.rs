@@ -7,7 +7,7 @@ use loopcheck_script::{Call, JsResult, NativeFn, Ref, Value, Vm, intrinsics};
 pub(crate) use super::handlers::define_handler;
 use crate::api::dispatch::Dispatch;
 use crate::api::{
-    abort, browser, define_interface, dom, errors, event, flag, illegal_invocation, intrinsic, is_set, keep, member,
+    abort, define_interface, dom, errors, event, flag, host_of, illegal_invocation, intrinsic, is_set, keep, member,
     prototype_for_new, prototype_of,
 };
 
@@ -50,7 +50,7 @@ pub(crate) fn install(vm: &mut Vm) {
 
 /// Makes the records of a class event targets. Their first slot must start undefined, and is left to this file.
 pub(crate) fn admit(vm: &mut Vm, class: &'static str) {
-    browser(vm).target_classes.push(class);
+    host_of(vm).target_classes.push(class);
 }
 
 /// Defines an interface that inherits from `EventTarget`, and whose name is the class of its records.
@@ -62,7 +62,7 @@ pub(crate) fn define_target(vm: &mut Vm, name: &'static str, construct: NativeFn
 pub(crate) fn as_target(vm: &mut Vm, value: Value) -> Option<Ref> {
     value.as_object().filter(|&object| {
         object == intrinsics::GLOBAL
-            || vm.record_class(object).is_some_and(|class| browser(vm).target_classes.contains(&class))
+            || vm.record_class(object).is_some_and(|class| host_of(vm).target_classes.contains(&class))
     })
 }
 

@@ -8,7 +8,7 @@ use loopcheck_script::{JsResult, Value, Vm};
 
 use super::{manual, parser, state, wait_for_script};
 use crate::api::dispatch::{self, Dispatch, in_order};
-use crate::api::{browser, dom, event};
+use crate::api::{dom, event, host_of};
 use crate::turn::then;
 use crate::work::{Steps, Task};
 
@@ -49,15 +49,15 @@ pub(super) fn take_interest(vm: &mut Vm) {
         |vm| {
             state(vm).stage = Stage::Deferred;
             let task = task("the end of the deferred scripts", |vm, _| run_deferred(vm));
-            browser(vm).apply(Rule::StartParallel(task));
+            host_of(vm).apply(Rule::StartParallel(task));
         },
         |vm| {
             state(vm).stage = Stage::Parsing;
-            browser(vm).apply(Rule::StartParallel(task("the end of the page", |vm, _| stop_parsing(vm))));
+            host_of(vm).apply(Rule::StartParallel(task("the end of the page", |vm, _| stop_parsing(vm))));
         },
     ];
     let count = stages.len() - usize::from(is_module);
-    let pick = if browser(vm).turn.is_first { count - 1 } else { browser(vm).choose(count as u8) };
+    let pick = if host_of(vm).turn.is_first { count - 1 } else { host_of(vm).choose(count as u8) };
     vm.assume("The script is the last thing in the body of an empty page.");
     stages[pick](vm);
 }
@@ -92,7 +92,7 @@ fn run_deferred(vm: &mut Vm) -> JsResult<()> {
         then(vm, Steps::new(&[], |vm, _| if awaits_network(vm) { dom::admit_user(vm) } else { Ok(()) }));
         Dispatch::new(vm, dom::node::document(vm), fired).run(vm)
     });
-    browser(vm).apply(Rule::QueueTask(Source::DomManipulation, task));
+    host_of(vm).apply(Rule::QueueTask(Source::DomManipulation, task));
     state(vm).stage = Stage::Waiting;
     wait_for_resources(vm);
     Ok(())
@@ -110,18 +110,18 @@ pub(super) fn wait_for_resources(vm: &mut Vm) {
     }
     state(vm).stage = Stage::Ready;
     let ready = task("the end of loading", |vm, _| {
-        browser(vm).apply(Rule::QueueTask(Source::DomManipulation, task("the load event", load)));
+        host_of(vm).apply(Rule::QueueTask(Source::DomManipulation, task("the load event", load)));
         Ok(())
     });
     if parser::markup(vm).is_some_and(|markup| markup.has_resources) {
         vm.assume(RESOURCES);
     }
-    browser(vm).apply(Rule::StartParallel(ready));
+    host_of(vm).apply(Rule::StartParallel(ready));
 }
 
 fn load(vm: &mut Vm, _: &[Value]) -> JsResult<()> {
     // A script was inserted after this task was queued. By the text it is too late to delay `load`, but engines wait.
-    if state(vm).scripts.awaited > 0 && browser(vm).choose(2) == 0 {
+    if state(vm).scripts.awaited > 0 && host_of(vm).choose(2) == 0 {
         state(vm).stage = Stage::Waiting;
         return Ok(());
     }
@@ -137,7 +137,7 @@ fn load(vm: &mut Vm, _: &[Value]) -> JsResult<()> {
             if state(vm).plain_script.is_some() {
                 return Ok(());
             }
-            if !browser(vm).options.surroundings.user.is_empty() {
+            if !host_of(vm).options.surroundings.user.is_empty() {
                 vm.assume(USER);
             }
             dom::release_user(vm)

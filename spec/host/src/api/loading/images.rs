@@ -16,7 +16,7 @@ use crate::api::dispatch::{self, in_order};
 use crate::api::dom::attributes;
 use crate::api::dom::node::{self, Rare};
 use crate::api::network::{self, Prospect, object_url};
-use crate::api::{browser, illegal_invocation, interface_object, prototype_of, target};
+use crate::api::{host_of, illegal_invocation, interface_object, prototype_of, target};
 use crate::work::{Steps, Task, object};
 
 const ASSUMPTION: &str =
@@ -52,9 +52,9 @@ fn is_complete(vm: &mut Vm, call: &Call) -> JsResult {
         return Ok(true.into());
     }
     // The "list of available images" may have it, if only from an earlier visit, and may drop it at any time.
-    if node::rare(vm, image, Rare::IsAvailable).is_undefined() && browser(vm).is_version_2() {
+    if node::rare(vm, image, Rare::IsAvailable).is_undefined() && host_of(vm).is_version_2() {
         let (src, is_likely) = (attributes::get(vm, image, "src").unwrap_or_default(), has_loaded(vm, image));
-        let is_available = !surely_fails(vm, &src)? && is_likely == (browser(vm).choose(2) == 0);
+        let is_available = !surely_fails(vm, &src)? && is_likely == (host_of(vm).choose(2) == 0);
         node::set_rare(vm, image, Rare::IsAvailable, is_available);
     }
     Ok(node::has_flag(vm, image, Rare::IsAvailable).into())
@@ -73,7 +73,7 @@ fn has_loaded(vm: &mut Vm, image: Ref) -> bool {
 fn surely_fails(vm: &mut Vm, src: &str) -> JsResult<bool> {
     /// How the formats start that every browser shows, or else what stands after the first field.
     const SIGNATURES: [&[u8]; 7] = [b"GIF8", b"\x89PNG", b"\xff\xd8\xff", b"RIFF", b"BM", b"\0\0\x01\0", b"ftypavif"];
-    if !src.starts_with("data:") || !browser(vm).is_version_2() {
+    if !src.starts_with("data:") || !host_of(vm).is_version_2() {
         return Ok(src.is_empty() || network::prospect(vm, src) == Prospect::Fails);
     }
     let Some((mime, bytes)) = object_url::contents(vm, src)? else { return Ok(true) };
@@ -86,12 +86,12 @@ fn surely_fails(vm: &mut Vm, src: &str) -> JsResult<bool> {
 /// The new `src` replaces any request that is under way.
 pub(super) fn source_changed(vm: &mut Vm, image: Ref) -> JsResult<()> {
     node::set_flag(vm, image, Rare::Loading, attributes::has(vm, image, "src"));
-    browser(vm).turn.new_images.insert(image);
+    host_of(vm).turn.new_images.insert(image);
     node::set_rare(vm, image, Rare::IsAvailable, Value::Undefined);
     let mut is_heard = false;
     for name in ["load", "error"] {
         is_heard |=
-            target::listens_for(vm, image, name)? || (is_captured(vm, image, name)? && browser(vm).is_version_2());
+            target::listens_for(vm, image, name)? || (is_captured(vm, image, name)? && host_of(vm).is_version_2());
     }
     if is_heard { take_interest(vm, image) } else { Ok(()) }
 }
@@ -104,7 +104,7 @@ pub(super) fn take_interest(vm: &mut Vm, image: Ref) -> JsResult<()> {
         return Ok(());
     }
     vm.assume(ASSUMPTION);
-    if !browser(vm).turn.new_images.contains(&image) && browser(vm).choose(2) == 1 {
+    if !host_of(vm).turn.new_images.contains(&image) && host_of(vm).choose(2) == 1 {
         node::set_flag(vm, image, Rare::Loading, false);
         return Ok(());
     }
@@ -117,7 +117,7 @@ pub(super) fn take_interest(vm: &mut Vm, image: Ref) -> JsResult<()> {
     let steps = Steps::new(&[image.into(), request.into(), delays_load.into()], arrive);
     let what = format!("the image {:.60}", attributes::get(vm, image, "src").unwrap_or_default());
     let task = Task::new(what, Some(vm.site()), &NET_ANY_ORDER, steps);
-    browser(vm).apply(Rule::StartParallel(task));
+    host_of(vm).apply(Rule::StartParallel(task));
     Ok(())
 }
 
@@ -130,8 +130,8 @@ fn arrive(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
         node::set_flag(vm, image, Rare::Loading, false);
         let src = attributes::get(vm, image, "src").unwrap_or_default();
         let is_repeated = has_loaded(vm, image) && network::prospect(vm, &src) != Prospect::MayFail;
-        let is_sure = node::has_flag(vm, image, Rare::IsAvailable) || (is_repeated && browser(vm).is_version_2());
-        let fails = !is_sure && (surely_fails(vm, &src)? || browser(vm).choose(2) == 1);
+        let is_sure = node::has_flag(vm, image, Rare::IsAvailable) || (is_repeated && host_of(vm).is_version_2());
+        let fails = !is_sure && (surely_fails(vm, &src)? || host_of(vm).choose(2) == 1);
         node::set_rare(vm, image, Rare::IsAvailable, Value::Undefined);
         let loaded = key(vm, image).filter(|_| !fails);
         state(vm).images.extend(loaded);

@@ -21,8 +21,8 @@ use crate::api::dom::node::{self, Rare};
 use crate::api::dom::{self, attributes};
 use crate::api::events::handlers;
 use crate::api::network::{self, Prospect};
-use crate::api::{browser, illegal_invocation, is_set, prototype_of, target};
-use crate::browser::Scope;
+use crate::api::{host_of, illegal_invocation, is_set, prototype_of, target};
+use crate::host::Scope;
 use crate::turn::{run_entry, then};
 use crate::work::{Steps, Task};
 
@@ -40,11 +40,11 @@ pub(crate) struct State {
 }
 
 fn state(vm: &mut Vm) -> &mut State {
-    &mut browser(vm).world.loading
+    &mut host_of(vm).world.loading
 }
 
 pub(crate) fn install(vm: &mut Vm) {
-    if browser(vm).scope != Scope::Window {
+    if host_of(vm).scope != Scope::Window {
         return;
     }
     handlers::install_on_nodes(vm);
@@ -99,7 +99,7 @@ pub(crate) fn has_scripts_to_run(vm: &mut Vm) -> bool {
 /// A plain script that has shown no interest in its page is taken to have loaded by its second turn.
 pub(crate) fn has_loaded(vm: &mut Vm) -> bool {
     match state(vm).stage {
-        Stage::Unasked => !browser(vm).turn.is_first,
+        Stage::Unasked => !host_of(vm).turn.is_first,
         stage => stage == Stage::Complete,
     }
 }
@@ -107,7 +107,7 @@ pub(crate) fn has_loaded(vm: &mut Vm) -> bool {
 /// Whether anything could run, or look, between this task and the parser's next.
 fn has_company(vm: &mut Vm) -> bool {
     vm.widen_footprint();
-    let host = browser(vm);
+    let host = host_of(vm);
     host.world.event_loop.pending().next().is_some()
         || host.commons.loops > 0
         || host.options.surroundings.has_invariant
@@ -117,13 +117,13 @@ fn has_company(vm: &mut Vm) -> bool {
 /// task, so that libraries are loaded in the first turn and can be frozen.
 fn spin(vm: &mut Vm, what: &str, rule: &'static Entry, steps: Steps) -> JsResult<()> {
     // A microtask that waits could give it company.
-    if has_company(vm) || browser(vm).world.event_loop.microtasks().next().is_some() {
-        browser(vm).cite(&manual::SPIN);
-        browser(vm).give(crate::Topic::Spins, 1.0);
-        browser(vm).apply(Rule::StartParallel(Task::new(what, None, rule, steps)));
+    if has_company(vm) || host_of(vm).world.event_loop.microtasks().next().is_some() {
+        host_of(vm).cite(&manual::SPIN);
+        host_of(vm).give(crate::Topic::Spins, 1.0);
+        host_of(vm).apply(Rule::StartParallel(Task::new(what, None, rule, steps)));
     } else {
-        browser(vm).cite(rule);
-        browser(vm).give(crate::Topic::Spins, 0.0);
+        host_of(vm).cite(rule);
+        host_of(vm).give(crate::Topic::Spins, 0.0);
         then(vm, steps);
     }
     Ok(())
@@ -139,19 +139,19 @@ fn wait_for_script(vm: &mut Vm, script: scripts::Script, rule: &'static Entry, s
 
 /// The text of the style sheet that the page's markup links to by this `href`.
 pub(crate) fn linked_sheet(vm: &Vm, href: &str) -> Option<String> {
-    vm.host::<crate::browser::Browser>().options.surroundings.markup.as_ref()?.sheets.get(href)?.clone()
+    vm.host::<crate::host::Host>().options.surroundings.markup.as_ref()?.sheets.get(href)?.clone()
 }
 
 /// A listener is being added.
 pub(crate) fn note_listener(vm: &mut Vm, target: Ref, name: &str, captures: bool) -> JsResult<()> {
-    if browser(vm).scope == Scope::Window && (target == GLOBAL || target == node::document(vm)) {
+    if host_of(vm).scope == Scope::Window && (target == GLOBAL || target == node::document(vm)) {
         match name {
             "load" | "DOMContentLoaded" | "pageshow" | "readystatechange" => end::take_interest(vm),
             "pagereveal" => return Err(vm.unsupported("the `pagereveal` event")),
             _ => {}
         }
     }
-    if browser(vm).scope != Scope::Window || !matches!(name, "load" | "error") {
+    if host_of(vm).scope != Scope::Window || !matches!(name, "load" | "error") {
         return Ok(());
     }
     match node::as_node(vm, target.into()) {
@@ -193,7 +193,7 @@ fn is_captured(vm: &mut Vm, resource: Ref, name: &str) -> JsResult<bool> {
 
 fn overhear(vm: &mut Vm, resource: Ref, name: &str) -> JsResult<()> {
     if node::is(vm, resource, "img") {
-        return if browser(vm).is_version_2() { images::take_interest(vm, resource) } else { Ok(()) };
+        return if host_of(vm).is_version_2() { images::take_interest(vm, resource) } else { Ok(()) };
     }
     let href = attributes::get(vm, resource, "href").filter(|_| attributes::equals(vm, resource, "rel", "stylesheet"));
     let may_fail = |vm: &mut Vm, href| matches!(network::prospect(vm, href), Prospect::MayFail | Prospect::Fails);

@@ -6,7 +6,7 @@ use loopcheck_event_loop::Quirk;
 use loopcheck_script::{DynamicImport, JsResult, Site, Vm};
 
 use super::state;
-use crate::api::{browser, network};
+use crate::api::{host_of, network};
 
 /// Whether this module or one that it imports fails to load this time.
 pub(crate) fn graph_fails(vm: &mut Vm, source: u32) -> bool {
@@ -19,7 +19,7 @@ pub(crate) fn imports_fail(vm: &mut Vm, source: u32) -> bool {
 }
 
 fn any_fails(vm: &mut Vm, source: u32, arrived: usize) -> bool {
-    !browser(vm).options.surroundings.responses.is_empty()
+    !host_of(vm).options.surroundings.responses.is_empty()
         && vm.unfetched(source).into_iter().skip(arrived).any(|module| fails(vm, module))
 }
 
@@ -27,7 +27,7 @@ fn fails(vm: &mut Vm, source: u32) -> bool {
     let (url, ..) = vm.position(Site { source, offset: 0 });
     let is_retry =
         state(vm).failed_modules.contains(&source) && network::prospect(vm, &url) == network::Prospect::MayFail;
-    let fails = (is_retry && browser(vm).has_quirk(Quirk::ImportFailureSticks)) || network::fails_to_load(vm, &url);
+    let fails = (is_retry && host_of(vm).has_quirk(Quirk::ImportFailureSticks)) || network::fails_to_load(vm, &url);
     if fails {
         state(vm).failed_modules.insert(source);
     } else {

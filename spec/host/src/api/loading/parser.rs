@@ -9,10 +9,10 @@ use loopcheck_script::{JsResult, Ref, Value, Vm};
 
 use super::markup::{Markup, Position, Step};
 use super::{end, has_company, manual, scripts, spin, state};
-use crate::api::browser;
 use crate::api::dom::node::{self, Kind, Rare};
 use crate::api::dom::tree::{self, By};
 use crate::api::dom::{self, callbacks, custom};
+use crate::api::host_of;
 use crate::turn::{call_back, then};
 use crate::work::{Steps, object};
 
@@ -30,7 +30,7 @@ pub(super) struct Parser {
 }
 
 pub(super) fn markup(vm: &mut Vm) -> Option<Arc<Markup>> {
-    browser(vm).options.surroundings.markup.clone()
+    host_of(vm).options.surroundings.markup.clone()
 }
 
 pub(super) fn begin(vm: &mut Vm) -> JsResult<()> {
@@ -61,11 +61,11 @@ fn parse_chunk(vm: &mut Vm, mut has_grown: bool) -> JsResult<()> {
             if !markup.repetitions.is_empty() {
                 vm.assume(LONG_PAGE);
             }
-            if browser(vm).choose_openly(2) == 1 {
-                if browser(vm).recorder.is_some() {
+            if host_of(vm).choose_openly(2) == 1 {
+                if host_of(vm).recorder.is_some() {
                     let elements =
                         markup.steps[..state(vm).parser.taken].iter().filter(|it| matches!(it, Step::Element(_)));
-                    browser(vm).give(crate::Topic::ElementsAtCut, elements.count() as f64);
+                    host_of(vm).give(crate::Topic::ElementsAtCut, elements.count() as f64);
                 }
                 return resume(vm);
             }

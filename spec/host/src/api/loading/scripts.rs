@@ -14,7 +14,7 @@ use crate::api::dispatch::{self, in_order};
 use crate::api::dom::node::{self, Rare};
 use crate::api::dom::{self, attributes};
 use crate::api::network::{self, Prospect};
-use crate::api::{browser, target};
+use crate::api::{host_of, target};
 use crate::turn::{call_back, run_entry, then};
 use crate::work::{Microtask, Steps, Task, object};
 
@@ -138,7 +138,7 @@ impl Script {
     /// run it in the task. Both are tried, if anything listens.
     fn runs_in_a_microtask(self, vm: &mut Vm) -> JsResult<bool> {
         let is_module = self.is_external && self.source.is_some_and(|source| vm.is_module(source));
-        Ok(is_module && target::listens_for(vm, self.element, "load")? && browser(vm).choose(2) == 1)
+        Ok(is_module && target::listens_for(vm, self.element, "load")? && host_of(vm).choose(2) == 1)
     }
 
     /// It arrives at any time, and `load` waits for it.
@@ -164,7 +164,7 @@ impl Script {
             in_order(vm, steps)
         });
         let task = Task::new(self.describe(vm), None, rule, arrive);
-        browser(vm).apply(Rule::StartParallel(task));
+        host_of(vm).apply(Rule::StartParallel(task));
     }
 }
 
@@ -172,7 +172,7 @@ fn queue_execution(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
     let script = Script::of(vm, values);
     let task = Task::new(script.describe(vm), None, &manual::SCRIPT_ASYNC, script.execution());
     call_back(vm, |vm| {
-        browser(vm).apply(Rule::QueueMicrotask(Microtask::Later(1, Box::new(task))));
+        host_of(vm).apply(Rule::QueueMicrotask(Microtask::Later(1, Box::new(task))));
         Ok(())
     })
 }
@@ -191,7 +191,7 @@ fn prepare(vm: &mut Vm, element: Ref, number: Option<usize>) -> JsResult<Option<
         (Some(src), ..) if src.is_empty() => {
             let steps = Script { element, source: None, is_external: true }.execution();
             let task = Task::new("a script's error event", None, &manual::SCRIPT_INSERTED, steps);
-            browser(vm).apply(Rule::QueueTask(Source::DomManipulation, task));
+            host_of(vm).apply(Rule::QueueTask(Source::DomManipulation, task));
             return Ok(None);
         }
         (Some(src), ..) => kind.external(src),
@@ -229,7 +229,7 @@ pub(super) fn prepare_parsed(vm: &mut Vm, element: Ref, number: usize) -> JsResu
         Script::of(vm, values).execution().take(vm)
     });
     if !is_module && !script.is_external {
-        browser(vm).cite(&manual::SCRIPT_INLINE);
+        host_of(vm).cite(&manual::SCRIPT_INLINE);
         return run_and_resume.take(vm);
     }
     if attributes::has(vm, element, "async") {
@@ -246,7 +246,7 @@ pub(super) fn prepare_parsed(vm: &mut Vm, element: Ref, number: usize) -> JsResu
 pub(super) fn prepare_inserted(vm: &mut Vm, element: Ref) -> JsResult<()> {
     let Some((script, kind)) = prepare(vm, element, None)? else { return Ok(()) };
     if kind == ScriptType::Classic && !script.is_external {
-        browser(vm).cite(&manual::SCRIPT_INSERTED);
+        host_of(vm).cite(&manual::SCRIPT_INSERTED);
         return script.execution().take(vm);
     }
     script.fetch(vm, &manual::SCRIPT_INSERTED, !is_async(vm, element));

@@ -6,8 +6,8 @@ use loopcheck_script::{Call, JsResult, Ref, Site, Value, Vm};
 use super::{manual, message, state};
 use crate::api::network::url::ORIGIN;
 use crate::api::target::define_handler;
-use crate::api::{browser, define_slots, errors, illegal_invocation, prototype_for_new, require_arguments, target};
-use crate::browser::Scope;
+use crate::api::{define_slots, errors, host_of, illegal_invocation, prototype_for_new, require_arguments, target};
+use crate::host::Scope;
 use crate::loops::{self, LATE_BROADCASTS, Recipient};
 use crate::work::{Steps, Task, object};
 
@@ -17,7 +17,7 @@ const NAME: usize = 1;
 const RELAYS: u32 = 2;
 
 pub(super) fn install(vm: &mut Vm) {
-    if browser(vm).scope == Scope::Server {
+    if host_of(vm).scope == Scope::Server {
         return;
     }
     let prototype = target::define_target(vm, CLASS, |vm, call| {
@@ -53,8 +53,8 @@ fn post(vm: &mut Vm, call: &Call) -> JsResult {
     }
     let (name, message, at) = (vm.slot(sender, NAME), message::with_list(vm, call.argument(0), &[])?, vm.site());
     queue_for_each(vm, name, message, Some(sender), at)?;
-    if browser(vm).commons.loops > 0 {
-        browser(vm).break_silence();
+    if host_of(vm).commons.loops > 0 {
+        host_of(vm).break_silence();
         let note = vm.new_array(vec![name, message, at.source.into(), at.offset.into()]);
         loops::send(vm, Recipient::AllOthers, note.into(), |vm, _, note| {
             let parts = vm.list_from_array_like(note)?;
@@ -72,7 +72,7 @@ fn queue_for_each(vm: &mut Vm, name: Value, message: Value, sender: Option<Ref>,
         if Some(channel) == sender || !vm.strict_equals(vm.slot(channel, NAME), name) {
             continue;
         }
-        let host = browser(vm);
+        let host = host_of(vm);
         let source = if host.has_quirk(Quirk::BroadcastLate) { LATE_BROADCASTS } else { Source::DomManipulation };
         let relays = if host.has_quirk(Quirk::BroadcastSlow) && host.is_version_2() { RELAYS } else { 0 };
         queue(vm, source, [channel.into(), message, relays.into()], at);
@@ -95,5 +95,5 @@ fn queue(vm: &mut Vm, source: Source, values: [Value; 3], at: Site) {
         let copy = vm.structured_clone(values[1])?.unwrap_or(values[1]);
         message::deliver(vm, object(values[0]), copy, Value::Null, ORIGIN)
     });
-    browser(vm).apply(Rule::QueueTask(source, Task::new(what, Some(at), &manual::BROADCAST, steps)));
+    host_of(vm).apply(Rule::QueueTask(source, Task::new(what, Some(at), &manual::BROADCAST, steps)));
 }

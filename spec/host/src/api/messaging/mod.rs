@@ -14,8 +14,8 @@ use std::collections::{BTreeMap, VecDeque};
 
 use loopcheck_script::{Ref, Vm};
 
-use crate::api::browser;
-use crate::browser::Scope;
+use crate::api::host_of;
+use crate::host::Scope;
 
 /// What the future depends on, outside the heap.
 #[derive(Clone, Debug, Default, Hash)]
@@ -33,7 +33,7 @@ pub(crate) fn install(vm: &mut Vm) {
     message::install(vm);
     ports::install(vm);
     broadcast::install(vm);
-    match browser(vm).scope {
+    match host_of(vm).scope {
         Scope::Window => {
             window::install(vm);
             worker::install(vm);
@@ -47,5 +47,5 @@ pub(crate) fn install(vm: &mut Vm) {
 }
 
 fn state(vm: &mut Vm) -> &mut State {
-    &mut browser(vm).world.messaging
+    &mut host_of(vm).world.messaging
 }

@@ -9,7 +9,7 @@ use super::shipped::{self, Letter, PortId};
 use super::{manual, message, state};
 use crate::api::events::handlers::define_handler;
 use crate::api::{
-    browser, define_interface, define_slots, illegal_constructor, illegal_invocation, is_set, prototype_for_new,
+    define_interface, define_slots, host_of, illegal_constructor, illegal_invocation, is_set, prototype_for_new,
     prototype_of, require_arguments, target,
 };
 use crate::loops::{Effect, emit};
@@ -59,7 +59,7 @@ fn new_channel(vm: &mut Vm, call: &Call) -> JsResult {
     vm.set_slot(first, LINK, second);
     vm.set_slot(second, LINK, first);
     // `node-port`: `port-unshipped` does not hold there.
-    if browser(vm).scope == crate::Scope::Node {
+    if host_of(vm).scope == crate::Scope::Node {
         ship(vm, first)?;
     }
     Ok(vm.new_record(prototype, "MessageChannel", &[first.into(), second.into()]).into())
@@ -106,7 +106,7 @@ fn post(vm: &mut Vm, call: &Call) -> JsResult {
 fn let_overtake(vm: &mut Vm, port: Ref) -> JsResult<()> {
     let waits = |queued: &Queued, is_own: bool| queued.is_deliverable && (queued.port == port) == is_own;
     let has_rival = [true, false].into_iter().all(|is_own| state(vm).local.iter().any(|queued| waits(queued, is_own)));
-    if has_rival && browser(vm).has_quirk(Quirk::PortOvertaking) {
+    if has_rival && host_of(vm).has_quirk(Quirk::PortOvertaking) {
         ship(vm, port)?;
     }
     Ok(())
@@ -121,7 +121,7 @@ fn queue_delivery(vm: &mut Vm, at: Site) {
         message::deliver(vm, port, message, Value::Null, "")
     });
     let task = Task::new("a port message", Some(at), &manual::PORT_UNSHIPPED, steps);
-    browser(vm).apply(Rule::QueueTask(Source::Port, task));
+    host_of(vm).apply(Rule::QueueTask(Source::Port, task));
 }
 
 /// Takes a local port's messages out of the shared queue, with their tasks.
@@ -129,7 +129,7 @@ fn take_messages(vm: &mut Vm, port: Ref) -> Vec<Queued> {
     let (own, others): (Vec<_>, Vec<_>) = state(vm).local.drain(..).partition(|queued| queued.port == port);
     state(vm).local = others.into();
     for _ in own.iter().filter(|queued| queued.is_deliverable) {
-        browser(vm).apply(Rule::CancelTask(Source::Port));
+        host_of(vm).apply(Rule::CancelTask(Source::Port));
     }
     own
 }
@@ -145,7 +145,7 @@ pub(crate) fn start(vm: &mut Vm, port: Ref) -> JsResult<()> {
         return Ok(());
     }
     let from_its_first = state(vm).local.iter().skip_while(|queued| queued.port != port);
-    if from_its_first.into_iter().any(|queued| queued.port != port) && browser(vm).has_quirk(Quirk::PortStartOrder) {
+    if from_its_first.into_iter().any(|queued| queued.port != port) && host_of(vm).has_quirk(Quirk::PortStartOrder) {
         let held = take_messages(vm, port);
         state(vm).local.extend(held);
     }
@@ -155,7 +155,7 @@ pub(crate) fn start(vm: &mut Vm, port: Ref) -> JsResult<()> {
         released.push(queued.at);
     }
     for at in released {
-        browser(vm).cite(&manual::PORT_ENABLE);
+        host_of(vm).cite(&manual::PORT_ENABLE);
         queue_delivery(vm, at);
     }
     let_overtake(vm, port)
@@ -170,15 +170,15 @@ pub(crate) fn stop(vm: &mut Vm, port: Ref) {
 /// `port-close`.
 fn close(vm: &mut Vm, call: &Call) -> JsResult {
     let port = this_port(vm, call)?;
-    browser(vm).cite(&manual::PORT_CLOSE);
+    host_of(vm).cite(&manual::PORT_CLOSE);
     vm.set_slot(port, DETACHED, true);
     if let Some(id) = shipped_id(vm, port) {
-        if browser(vm).commons.ports.has_letters(id) && browser(vm).has_quirk(Quirk::PortClose) {
+        if host_of(vm).commons.ports.has_letters(id) && host_of(vm).has_quirk(Quirk::PortClose) {
             shipped::drop_letters(vm, id);
         }
         return emit(vm, Effect::Disentangle(id)).map(|()| Value::Undefined);
     }
-    if state(vm).local.iter().any(|queued| queued.port == port) && browser(vm).has_quirk(Quirk::PortClose) {
+    if state(vm).local.iter().any(|queued| queued.port == port) && host_of(vm).has_quirk(Quirk::PortClose) {
         take_messages(vm, port);
     }
     for end in vm.slot(port, LINK).as_object().into_iter().chain([port]) {
@@ -189,7 +189,7 @@ fn close(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// `port-shipped`: both ends leave the local queue.
 fn ship(vm: &mut Vm, port: Ref) -> JsResult<PortId> {
-    let (id, other) = (browser(vm).commons.ports.new_channel(), vm.slot(port, LINK).as_object());
+    let (id, other) = (host_of(vm).commons.ports.new_channel(), vm.slot(port, LINK).as_object());
     for (end, id) in [(port, id)].into_iter().chain(other.map(|other| (other, id.other_end()))) {
         vm.set_slot(end, LINK, id);
         for Queued { message, at, .. } in take_messages(vm, end) {
@@ -201,7 +201,7 @@ fn ship(vm: &mut Vm, port: Ref) -> JsResult<PortId> {
         }
     }
     if other.is_none() {
-        browser(vm).commons.ports.disentangle(id);
+        host_of(vm).commons.ports.disentangle(id);
     }
     Ok(id)
 }

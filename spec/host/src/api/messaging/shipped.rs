@@ -9,7 +9,7 @@ use loopcheck_event_loop::{Rule, Source};
 use loopcheck_script::{JsResult, Parcel, Ref, Site, Value, Vm};
 
 use super::{manual, message, state, worker};
-use crate::api::browser;
+use crate::api::host_of;
 use crate::loops::{Effect, LoopId, Mail, Recipient, emit};
 use crate::work::{Steps, Task};
 
@@ -93,7 +93,7 @@ impl Ports {
 }
 
 fn mailbox(vm: &mut Vm, port: PortId) -> Option<&mut Mailbox> {
-    browser(vm).commons.ports.mailboxes.get_mut(&port)
+    host_of(vm).commons.ports.mailboxes.get_mut(&port)
 }
 
 pub(super) fn post(vm: &mut Vm, to: PortId, message: Value) -> JsResult<()> {
@@ -105,7 +105,7 @@ pub(super) fn post(vm: &mut Vm, to: PortId, message: Value) -> JsResult<()> {
 pub(crate) fn deposit(vm: &mut Vm, port: PortId, letter: Letter) -> JsResult<()> {
     /// Each letter is copied and hashed with every state.
     const LETTER_WORK: u64 = 200;
-    let (own, at) = (browser(vm).id, letter.at);
+    let (own, at) = (host_of(vm).id, letter.at);
     let Some(mailbox) = mailbox(vm, port).filter(|mailbox| !mailbox.is_closed) else { return Ok(()) };
     mailbox.letters.push_back(letter);
     match mailbox.listener {
@@ -114,7 +114,7 @@ pub(crate) fn deposit(vm: &mut Vm, port: PortId, letter: Letter) -> JsResult<()>
         Some(listener) => {
             let note = vm.new_array(vec![port.into(), at.source.into(), at.offset.into()]);
             let parcel = vm.pack(note.into())?;
-            browser(vm).turn.mail.push(Mail { to: Recipient::Loop(listener), parcel, arrive: hear_of_letter });
+            host_of(vm).turn.mail.push(Mail { to: Recipient::Loop(listener), parcel, arrive: hear_of_letter });
         }
     }
     vm.spend_on_state(LETTER_WORK)
@@ -133,19 +133,19 @@ fn queue_delivery(vm: &mut Vm, port: PortId, at: Site) {
         let port = PortId(vm.to_uint32(values[0])?);
         let letter = mailbox(vm, port).and_then(|mailbox| mailbox.letters.pop_front());
         let message = vm.unpack(&letter.expect("one task is queued for each letter").parcel)?;
-        browser(vm).turn.receiving = Some(port);
+        host_of(vm).turn.receiving = Some(port);
         let target = state(vm).listening[&port];
         message::deliver(vm, target, message, Value::Null, "")
     });
     let target = state(vm).listening[&port];
     let task = Task::new(worker::describe_message(vm, target), Some(at), &manual::PORT_SHIPPED, steps);
     let task = crate::node::ports::in_context_of(vm, target, task);
-    browser(vm).apply(Rule::QueueTask(port.source(), task));
+    host_of(vm).apply(Rule::QueueTask(port.source(), task));
 }
 
 /// Starts the port. Its messages are fired at `target`.
 pub(super) fn listen(vm: &mut Vm, port: PortId, target: Ref) {
-    let own = browser(vm).id;
+    let own = host_of(vm).id;
     state(vm).listening.insert(port, target);
     let Some(mailbox) = mailbox(vm, port) else { return };
     mailbox.listener = Some(own);
@@ -157,11 +157,11 @@ pub(super) fn listen(vm: &mut Vm, port: PortId, target: Ref) {
 pub(super) fn stop_listening(vm: &mut Vm, port: PortId) {
     state(vm).listening.remove(&port);
     let tasks = mailbox(vm, port).and_then(|mailbox| mailbox.listener.take().map(|_| mailbox.letters.len()));
-    (0..tasks.unwrap_or(0)).for_each(|_| browser(vm).apply(Rule::CancelTask(port.source())));
+    (0..tasks.unwrap_or(0)).for_each(|_| host_of(vm).apply(Rule::CancelTask(port.source())));
 }
 
 /// Nothing that was or will be posted to this port arrives.
 pub(crate) fn drop_letters(vm: &mut Vm, port: PortId) {
     stop_listening(vm, port);
-    browser(vm).commons.ports.mailboxes.remove(&port);
+    host_of(vm).commons.ports.mailboxes.remove(&port);
 }

@@ -8,7 +8,7 @@ use url::Url;
 use super::{manual, message};
 use crate::api::network::url::ORIGIN;
 use crate::api::window::check_call;
-use crate::api::{browser, errors, member};
+use crate::api::{errors, host_of, member};
 use crate::work::{Steps, Task};
 
 pub(super) fn install(vm: &mut Vm) {
@@ -40,7 +40,7 @@ fn post(vm: &mut Vm, call: &Call) -> JsResult {
     if is_for_this_page {
         let steps = Steps::new(&[message], |vm, values| message::deliver(vm, GLOBAL, values[0], GLOBAL.into(), ORIGIN));
         let task = Task::new("a window message", Some(vm.site()), &manual::WINDOW_MESSAGE, steps);
-        browser(vm).apply(Rule::QueueTask(Source::PostedMessage, task));
+        host_of(vm).apply(Rule::QueueTask(Source::PostedMessage, task));
     }
     Ok(Value::Undefined)
 }

@@ -14,7 +14,7 @@ use crate::api::history;
 use crate::api::loading::modules;
 use crate::api::network::{self, object_url};
 use crate::api::window::check_call;
-use crate::api::{browser, errors, event, illegal_invocation, member, prototype_for_new, require_arguments, target};
+use crate::api::{errors, event, host_of, illegal_invocation, member, prototype_for_new, require_arguments, target};
 use crate::loops::{self, LoopId, OUTBOX, Recipient, TERMINATION};
 use crate::turn::{run_entry, then};
 use crate::work::{Steps, Task};
@@ -117,8 +117,8 @@ fn source_of(vm: &mut Vm, url: String, via: Via) -> JsResult<Option<u32>> {
 /// Whether code in memory runs even if its type is not JavaScript's.
 fn takes_any_type(vm: &mut Vm, via: Via) -> bool {
     via == Via::Worker
-        || !browser(vm).is_version_2()
-        || (via == Via::ImportScripts && browser(vm).has_quirk(Quirk::ImportScriptsAnyType))
+        || !host_of(vm).is_version_2()
+        || (via == Via::ImportScripts && host_of(vm).has_quirk(Quirk::ImportScriptsAnyType))
 }
 
 fn construct(vm: &mut Vm, call: &Call) -> JsResult {
@@ -137,7 +137,7 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
         _ => return Err(vm.type_error(format!("Failed to construct 'Worker': '{kind}' is not a valid 'type'."))),
     };
     let Some(source) = source else { return Ok(without_script(vm, prototype)) };
-    let (id, port, at) = (loops::new_loop(vm)?, browser(vm).commons.ports.new_channel(), vm.site());
+    let (id, port, at) = (loops::new_loop(vm)?, host_of(vm).commons.ports.new_channel(), vm.site());
     let worker = vm.new_record(prototype, CLASS, &[Value::Undefined, u32::from(id).into(), port.into()]);
     state(vm).family.children.push(worker);
     shipped::listen(vm, port, worker);
@@ -149,8 +149,8 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// A worker whose script fails to load. It has no loop, and what is posted to it is lost.
 fn without_script(vm: &mut Vm, prototype: Ref) -> Value {
-    let port = browser(vm).commons.ports.new_channel();
-    browser(vm).commons.ports.disentangle(port);
+    let port = host_of(vm).commons.ports.new_channel();
+    host_of(vm).commons.ports.disentangle(port);
     let worker = vm.new_record(prototype, CLASS, &[Value::Undefined, Value::Undefined, port.into()]);
     shipped::listen(vm, port, worker);
     announce_failure(vm, port);
@@ -163,7 +163,7 @@ fn announce_failure(vm: &mut Vm, port: PortId) {
         let worker = PortId::of(values[0]).and_then(|port| state(vm).listening.remove(&port));
         worker.map_or(Ok(()), |worker| dispatch::fire(vm, worker, "error"))
     });
-    browser(vm).apply(Rule::StartParallel(Task::new("a worker's failure to load", None, &manual::WORKER_START, steps)));
+    host_of(vm).apply(Rule::StartParallel(Task::new("a worker's failure to load", None, &manual::WORKER_START, steps)));
 }
 
 /// `worker-start`.
@@ -177,7 +177,7 @@ fn begin(vm: &mut Vm, parent_id: LoopId, note: Value) -> JsResult<()> {
         vm.to_text(parts[5]).map(|url| history::start_at(vm, url))?;
     }
     let steps = Steps::new(&parts[..1], |vm, values| {
-        browser(vm).cite(&manual::WORKER_START);
+        host_of(vm).cite(&manual::WORKER_START);
         if vm.to_uint32(values[0]).map(|source| modules::imports_fail(vm, source))? {
             let (parent, port) = parent(vm);
             loops::send(vm, Recipient::Loop(parent), port.other_end().into(), |vm, _, port| {
@@ -195,13 +195,13 @@ fn begin(vm: &mut Vm, parent_id: LoopId, note: Value) -> JsResult<()> {
         vm.to_uint32(values[0]).and_then(|source| run_entry(vm, source))
     });
     let at = Site { source: vm.to_uint32(parts[3])?, offset: vm.to_uint32(parts[4])? };
-    browser(vm).apply(Rule::StartParallel(Task::new("the script", Some(at), &manual::WORKER_START, steps)));
+    host_of(vm).apply(Rule::StartParallel(Task::new("the script", Some(at), &manual::WORKER_START, steps)));
     Ok(())
 }
 
 /// The `@server` is made as the main loop's first turn begins, and its module is its first task.
 pub(crate) fn start_server(vm: &mut Vm) -> JsResult<()> {
-    let Some(path) = browser(vm).options.surroundings.server.clone() else { return Ok(()) };
+    let Some(path) = host_of(vm).options.surroundings.server.clone() else { return Ok(()) };
     let source = source_of(vm, path, Via::Server)?.ok_or_else(|| vm.unsupported("a `@server` that is not a file"))?;
     let id = loops::new_loop(vm)?;
     loops::send(vm, Recipient::New(id, source), source.into(), crate::api::network::server::begin)
@@ -227,8 +227,8 @@ fn import_scripts(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// `worker-end`, from inside: this turn is the last.
 fn end(vm: &mut Vm) -> JsResult<()> {
-    browser(vm).cite(&manual::WORKER_END);
-    browser(vm).world.life.is_over = true;
+    host_of(vm).cite(&manual::WORKER_END);
+    host_of(vm).world.life.is_over = true;
     state(vm).family.children.clone().into_iter().try_for_each(|child| terminate(vm, child))
 }
 
@@ -240,14 +240,14 @@ fn terminate(vm: &mut Vm, worker: Ref) -> JsResult<()> {
     let id = vm.to_uint32(vm.slot(worker, LOOP))? as LoopId;
     loops::send(vm, Recipient::Loop(id), Value::Undefined, |vm, _, _| {
         let steps = Steps::new(&[], |vm, _| {
-            for _ in std::mem::take(&mut browser(vm).world.life.outbox) {
-                browser(vm).apply(Rule::CancelTask(OUTBOX));
+            for _ in std::mem::take(&mut host_of(vm).world.life.outbox) {
+                host_of(vm).apply(Rule::CancelTask(OUTBOX));
             }
             let (_, port) = parent(vm);
             shipped::drop_letters(vm, port);
             end(vm)
         });
-        browser(vm).apply(Rule::QueueTask(TERMINATION, Task::new("the termination", None, &manual::WORKER_END, steps)));
+        host_of(vm).apply(Rule::QueueTask(TERMINATION, Task::new("the termination", None, &manual::WORKER_END, steps)));
         Ok(())
     })
 }
@@ -262,7 +262,7 @@ pub(crate) fn report_to_parent(vm: &mut Vm, message: String, at: Site) -> JsResu
         let parts = vm.list_from_array_like(note)?;
         let at = Site { source: vm.to_uint32(parts[5])?, offset: vm.to_uint32(parts[6])? };
         let task = Task::new("a worker's error", Some(at), &manual::WORKER_ERROR, Steps::new(&parts, fire_error));
-        browser(vm).apply(Rule::QueueTask(Source::DomManipulation, task));
+        host_of(vm).apply(Rule::QueueTask(Source::DomManipulation, task));
         Ok(())
     })
 }
@@ -276,7 +276,7 @@ fn fire_error(vm: &mut Vm, parts: &[Value]) -> JsResult<()> {
     let Some(worker) = PortId::of(parts[4]).and_then(|port| state(vm).listening.get(&port).copied()) else {
         return Ok(());
     };
-    browser(vm).cite(&manual::WORKER_ERROR);
+    host_of(vm).cite(&manual::WORKER_ERROR);
     let report = Steps::new(parts, |vm, parts| {
         if vm.to_boolean(parts[7]) {
             let (message, fired) = (vm.to_text(parts[3])?, error_event(vm, parts));

@@ -6,8 +6,8 @@ use loopcheck_event_loop::Quirk;
 use loopcheck_script::{Abrupt, Attributes, Call, JsResult, NativeFn, Ref, Value, Vm, names};
 
 pub(super) use crate::api::promised;
-use crate::api::{browser, illegal_invocation, intrinsic, keep, member};
-use crate::browser::Scope;
+use crate::api::{host_of, illegal_invocation, intrinsic, keep, member};
+use crate::host::Scope;
 use crate::work::object;
 
 const INSPECT: &str = "nodejs.util.inspect.custom";
@@ -19,7 +19,7 @@ pub(super) fn install(vm: &mut Vm) {
 
 /// Whether this loop is a browser's. Only there is a URL relative to anything, or a header forbidden.
 pub(super) fn is_in_browser(vm: &mut Vm) -> bool {
-    matches!(browser(vm).scope, Scope::Window | Scope::Worker)
+    matches!(host_of(vm).scope, Scope::Window | Scope::Worker)
 }
 
 /// The call that a message blames, and its interface.
@@ -158,13 +158,13 @@ pub(super) fn settle_after_more_in_node_20(
     result: Result<Value, Value>,
 ) -> JsResult<()> {
     if hops == 0 || more == 0 {
-        let is_slow = more > 0 && browser(vm).has_quirk(Quirk::SlowBodies);
+        let is_slow = more > 0 && host_of(vm).has_quirk(Quirk::SlowBodies);
         return settle_after(vm, if is_slow { more } else { hops }, promise, result);
     }
     let last_hop: NativeFn = |vm, call| {
         let [more, promise, value, is_ok] = vm.captured(call);
         let (more, result) = (vm.to_uint32(more)?, if vm.to_boolean(is_ok) { Ok(value) } else { Err(value) });
-        let host = browser(vm);
+        let host = host_of(vm);
         let is_raced = host.world.node.as_ref().is_some_and(|node| node.event_loop.has_microtasks());
         let is_slow = is_raced && host.has_quirk(Quirk::SlowBodies);
         settle_after(vm, if is_slow { more } else { 0 }, object(promise), result).map(|()| Value::Undefined)

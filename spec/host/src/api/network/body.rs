@@ -12,7 +12,7 @@ use super::manual::FETCH_BODY;
 use super::stream::{self, DISTURBED, HOPS, USUAL_HOPS};
 use super::url::short_url;
 use super::{blob, form_data, headers, pairs, request, response, search_params};
-use crate::api::{abort, browser, define_slots, is_set};
+use crate::api::{abort, define_slots, host_of, is_set};
 use crate::work::{Task, object};
 
 /// The first slots of a request and of a response.
@@ -92,7 +92,7 @@ pub(super) fn extract(vm: &mut Vm, init: Value) -> JsResult<Extracted> {
         }
         Some((form, form_data::CLASS)) => {
             // Version 1 counted one less.
-            hops = (FORM_HOPS - u32::from(browser(vm).options.model.is_version_1)).into();
+            hops = (FORM_HOPS - u32::from(host_of(vm).options.model.is_version_1)).into();
             form_data::encode(vm, form).map(|(bytes, mime)| (bytes, Some(mime)))?
         }
         Some((params, search_params::CLASS)) => {
@@ -113,7 +113,7 @@ impl Extracted {
         let stream = stream::new_stream(vm, self.bytes);
         vm.set_slot(stream, HOPS, self.hops);
         vm.set_slot(owner, BODY, stream);
-        if let Some(hops) = vm.as_number(self.hops).filter(|_| !is_in_browser(vm) && browser(vm).is_version_2()) {
+        if let Some(hops) = vm.as_number(self.hops).filter(|_| !is_in_browser(vm) && host_of(vm).is_version_2()) {
             start_later(vm, stream, hops)?;
         }
         headers::imply_type(vm, object(vm.slot(owner, HEADERS)), self.mime.as_deref())
@@ -209,7 +209,7 @@ fn consume(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     let Some(stream) = stream else {
         let is_fetched = blame.1 == response::CLASS && is_set(vm, owner, URL);
         let quirk = if is_fetched { Quirk::FetchedNullBodyTask } else { Quirk::NullBodyTask };
-        let takes_a_task = is_in_browser(vm) && browser(vm).has_quirk(quirk);
+        let takes_a_task = is_in_browser(vm) && host_of(vm).has_quirk(quirk);
         return match takes_a_task {
             true => read.in_a_task(vm),
             false if is_in_browser(vm) => read.finish(vm),
@@ -221,17 +221,17 @@ fn consume(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     read.signal = signal.map(|signal| (signal, aborted.is_err()));
     read.fate = stream::fate(vm, stream);
     read.pace = if is_set(vm, stream, stream::IS_REMOTE) { Pace::Outside } else { Pace::Local };
-    if aborted.is_err() && (!is_in_browser(vm) || browser(vm).has_quirk(Quirk::AbortedReadAtOnce)) {
+    if aborted.is_err() && (!is_in_browser(vm) || host_of(vm).has_quirk(Quirk::AbortedReadAtOnce)) {
         return aborted;
     }
     // Outside a browser, what has arrived is read without a task. What comes over the network need not have.
     match vm.as_number(vm.slot(stream, HOPS)).filter(|_| !is_in_browser(vm)) {
         Some(hops)
-            if !is_set(vm, stream, stream::IS_REMOTE) || browser(vm).choose_on(crate::Topic::BodyTakesTask, 2) == 0 =>
+            if !is_set(vm, stream, stream::IS_REMOTE) || host_of(vm).choose_on(crate::Topic::BodyTakesTask, 2) == 0 =>
         {
             read.in_microtasks(vm, [hops as u32, if hops >= FORM_HOPS.into() { 7 } else { 4 }])
         }
-        None if vm.slot(stream, HOPS) == Value::Null && browser(vm).has_quirk(Quirk::SlowBodies) => {
+        None if vm.slot(stream, HOPS) == Value::Null && host_of(vm).has_quirk(Quirk::SlowBodies) => {
             read.in_microtasks(vm, [BLOB_HOPS, 0])
         }
         _ => read.in_a_task(vm),
@@ -260,13 +260,13 @@ pub(super) fn read_blob(vm: &mut Vm, promise: Ref, bytes: Value, format: Format)
 
 impl Read {
     fn in_a_task(self, vm: &mut Vm) -> JsResult<()> {
-        browser(vm).apply(Rule::StartParallel(Task::Network(super::Task::Body(self))));
+        host_of(vm).apply(Rule::StartParallel(Task::Network(super::Task::Body(self))));
         Ok(())
     }
 
     /// So many in Node 26, and so many more in Node 20.
     fn in_microtasks(self, vm: &mut Vm, hops: [u32; 2]) -> JsResult<()> {
-        browser(vm).cite(&FETCH_BODY);
+        host_of(vm).cite(&FETCH_BODY);
         caught(self.convert(vm)).and_then(|result| settle_after_more_in_node_20(vm, hops, self.promise, result))
     }
 
@@ -274,7 +274,7 @@ impl Read {
         // An abort during the read comes too late if the last byte had arrived, and this task was queued, by then.
         if let Some((signal, was_aborted)) = self.signal
             && let Err(Abrupt::Throw(reason)) = abort::throw_if_aborted(vm, Some(signal))
-            && (was_aborted || browser(vm).choose_on(crate::Topic::BodyOutrunsAbort, 2) == 0)
+            && (was_aborted || host_of(vm).choose_on(crate::Topic::BodyOutrunsAbort, 2) == 0)
         {
             vm.reject_promise(self.promise, reason);
             return Ok(());

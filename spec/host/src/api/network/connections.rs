@@ -5,8 +5,8 @@ use loopcheck_script::{JsResult, Vm};
 
 use super::exchange::{self, Client, Exchange};
 use super::manual::NET_CONNECTIONS;
-use crate::api::browser;
-use crate::browser::Scope;
+use crate::api::host_of;
+use crate::host::Scope;
 use crate::work::{Steps, Task};
 
 /// A choice has no more alternatives.
@@ -14,7 +14,7 @@ const MOST_WAITING: u8 = u8::MAX;
 
 /// The limit is the client's, so the server's own requests have none.
 fn limit(vm: &mut Vm) -> Option<usize> {
-    let browser = browser(vm);
+    let browser = host_of(vm);
     browser.options.surroundings.connections.filter(|_| browser.scope != Scope::Server).map(|limit| limit as usize)
 }
 
@@ -22,7 +22,7 @@ fn limit(vm: &mut Vm) -> Option<usize> {
 fn in_flight(vm: &mut Vm) -> Vec<(bool, bool)> {
     let coming = exchange::in_parallel(vm).filter_map(|(_, task)| task.exchange().filter(|it| it.uses_http()));
     let mut kinds: Vec<_> = coming.map(kind).collect();
-    kinds.extend(browser(vm).world.network.server.exchanges().map(kind));
+    kinds.extend(host_of(vm).world.network.server.exchanges().map(kind));
     kinds
 }
 
@@ -39,11 +39,11 @@ fn kind(exchange: &Exchange) -> (bool, bool) {
 pub(super) fn admit(vm: &mut Vm, exchange: Exchange) -> JsResult<()> {
     if limit(vm).is_none() || !exchange.uses_http() {
         return exchange.send(vm);
-    } else if browser(vm).scope == Scope::Worker {
+    } else if host_of(vm).scope == Scope::Worker {
         return Err(vm.unsupported("a worker's request under `@connections`"));
     }
     // Whether a request is overtaken shows only when later ones are made, so such an engine holds back all of them.
-    let host = browser(vm);
+    let host = host_of(vm);
     if host.scope == Scope::Window && host.has_quirk(Quirk::RequestOvertaking) && host.is_version_2() {
         if host.world.network.unranked.is_empty() {
             let steps = Steps::new(&[], |vm, _| rank(vm));
@@ -58,12 +58,12 @@ pub(super) fn admit(vm: &mut Vm, exchange: Exchange) -> JsResult<()> {
 
 /// Hands out the free connections. Requests of one kind keep their order.
 pub(super) fn rank(vm: &mut Vm) -> JsResult<()> {
-    let mut left = std::mem::take(&mut browser(vm).world.network.unranked);
+    let mut left = std::mem::take(&mut host_of(vm).world.network.unranked);
     while !left.is_empty() {
         let is_oldest_of_its_kind = |&index: &usize| left[..index].iter().all(|it| kind(it) != kind(&left[index]));
         let rivals: Vec<usize> = (0..left.len()).filter(is_oldest_of_its_kind).collect();
         let is_contested = (1..left.len()).contains(&free(vm));
-        let next = if is_contested { rivals[browser(vm).choose(rivals.len() as u8)] } else { 0 };
+        let next = if is_contested { rivals[host_of(vm).choose(rivals.len() as u8)] } else { 0 };
         send_or_wait(vm, left.remove(next))?;
     }
     Ok(())
@@ -75,13 +75,13 @@ fn send_or_wait(vm: &mut Vm, exchange: Exchange) -> JsResult<()> {
     }
     if in_flight(vm).into_iter().any(|other| other != kind(&exchange)) {
         // The answer is known from the start of the run. To ask says that this is where it matters.
-        browser(vm).has_quirk(Quirk::RequestOvertaking);
+        host_of(vm).has_quirk(Quirk::RequestOvertaking);
     }
     vm.assume(
         "Under @connections, a request keeps its connection until it is aborted or the task of its response starts.",
     );
-    browser(vm).cite(&NET_CONNECTIONS);
-    let waiting = &mut browser(vm).world.network.waiting;
+    host_of(vm).cite(&NET_CONNECTIONS);
+    let waiting = &mut host_of(vm).world.network.waiting;
     if waiting.len() == usize::from(MOST_WAITING) {
         return Err(vm.unsupported(format!("a run with more than {MOST_WAITING} requests that wait for a connection")));
     }
@@ -91,11 +91,11 @@ fn send_or_wait(vm: &mut Vm, exchange: Exchange) -> JsResult<()> {
 
 /// Call it when a request is no longer in flight. Any that waits may be next: browsers rank them by kind and method.
 pub(super) fn release(vm: &mut Vm) -> JsResult<()> {
-    while let count @ 1.. = browser(vm).world.network.waiting.len()
+    while let count @ 1.. = host_of(vm).world.network.waiting.len()
         && free(vm) > 0
     {
-        let next = browser(vm).choose(count as u8);
-        browser(vm).world.network.waiting.remove(next).send(vm)?;
+        let next = host_of(vm).choose(count as u8);
+        host_of(vm).world.network.waiting.remove(next).send(vm)?;
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use loopcheck_script::Vm;
 
 use crate::Topic;
-use crate::api::browser;
+use crate::api::host_of;
 
 /// A choice has no more alternatives.
 const SHORT: usize = u8::MAX as usize;
@@ -34,13 +34,13 @@ pub(super) enum SoFar {
 pub(super) fn first(vm: &mut Vm, bytes: &[u8], may_be_whole: bool) -> (usize, bool) {
     vm.assume(ASSUMPTION);
     let (landmarks, length) = (landmarks(bytes), bytes.len());
-    let cuts = match browser(vm).world.network.cuts {
+    let cuts = match host_of(vm).world.network.cuts {
         SoFar::Nowhere if length <= SHORT => (1..length).collect(),
         SoFar::Nowhere | SoFar::AtLandmarks => landmarks.clone(),
         SoFar::Elsewhere => BTreeSet::from_iter((!may_be_whole).then_some(length / 2)),
     };
     let cut = choose(vm, cuts, length, may_be_whole);
-    let so_far = &mut browser(vm).world.network.cuts;
+    let so_far = &mut host_of(vm).world.network.cuts;
     if cut < length && *so_far == SoFar::Nowhere {
         *so_far = if landmarks.contains(&cut) { SoFar::AtLandmarks } else { SoFar::Elsewhere };
     }
@@ -55,8 +55,8 @@ pub(super) fn second(vm: &mut Vm, rest: &[u8]) -> usize {
 fn choose(vm: &mut Vm, mut cuts: BTreeSet<usize>, whole: usize, may_be_whole: bool) -> usize {
     cuts.retain(|&cut| cut < whole);
     let lengths: Vec<usize> = (may_be_whole || cuts.is_empty()).then_some(whole).into_iter().chain(cuts).collect();
-    let length = lengths[browser(vm).choose(lengths.len() as u8)];
-    browser(vm).give(Topic::ChunkLength, length as f64);
+    let length = lengths[host_of(vm).choose(lengths.len() as u8)];
+    host_of(vm).give(Topic::ChunkLength, length as f64);
     length
 }
 

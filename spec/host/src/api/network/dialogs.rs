@@ -10,7 +10,7 @@ use loopcheck_script::{Call, Halt, JsResult, Site, Value, Vm, intrinsics};
 
 use super::binding::optional_text;
 use crate::Topic;
-use crate::api::browser;
+use crate::api::host_of;
 use crate::api::window::check_call;
 
 /// A loop whose state keeps changing is left open once the user could have answered in this many ways.
@@ -67,7 +67,7 @@ pub(super) fn install(vm: &mut Vm) {
 /// Any time passes, in which nothing else of this loop runs.
 pub(super) fn pause(vm: &mut Vm) {
     let work = vm.time_of_turn();
-    browser(vm).pause(work);
+    host_of(vm).pause(work);
 }
 
 fn show(vm: &mut Vm, call: &Call) -> JsResult<()> {
@@ -94,7 +94,7 @@ fn prompt(vm: &mut Vm, call: &Call) -> JsResult {
     }
     let pick = ask(vm, answers.len(), true)?;
     if pick > 2 {
-        browser(vm).cannot_be_forced("an answer to a `prompt` other than its default, none or \"text\"");
+        host_of(vm).cannot_be_forced("an answer to a `prompt` other than its default, none or \"text\"");
     }
     Ok(answers.swap_remove(pick).map_or(Value::Null, |text| vm.string(text)))
 }
@@ -137,15 +137,15 @@ fn compared_nearby(vm: &Vm) -> Vec<String> {
 
 /// Which of so many answers the user gives.
 fn ask(vm: &mut Vm, answers: usize, is_prompt: bool) -> JsResult<usize> {
-    let mut dialogs = std::mem::take(&mut browser(vm).turn.dialogs);
+    let mut dialogs = std::mem::take(&mut host_of(vm).turn.dialogs);
     let answer = decide(vm, &mut dialogs, answers, is_prompt);
     dialogs.is_left_open = answer.is_none();
-    browser(vm).turn.dialogs = dialogs;
+    host_of(vm).turn.dialogs = dialogs;
     let Some(answer) = answer else {
         vm.assume("A loop that asks the user again and again was followed for some rounds only.");
         return Err(Halt::Exhausted { at: vm.site() }.into());
     };
-    browser(vm).give(Topic::Dialog, answer as f64);
+    host_of(vm).give(Topic::Dialog, answer as f64);
     Ok(answer)
 }
 
@@ -155,13 +155,13 @@ fn decide(vm: &mut Vm, dialogs: &mut Dialogs, answers: usize, is_prompt: bool) -
     let is_again = dialogs.asked.iter().any(|it| it.at == at);
     if dialogs.is_trapped {
         return Some(0);
-    } else if is_again && !browser(vm).is_version_2() {
-        return Some(browser(vm).choose_openly(answers as u8));
+    } else if is_again && !host_of(vm).is_version_2() {
+        return Some(host_of(vm).choose_openly(answers as u8));
     }
-    let (state, lines) = (vm.state_in_call(), browser(vm).turn.transcript.lines.len());
+    let (state, lines) = (vm.state_in_call(), host_of(vm).turn.transcript.lines.len());
     if let Some(first) = dialogs.asked.iter().position(|it| it.state == state) {
         // Each further round would print more, which makes outcomes without end.
-        if !dialogs.is_rotating && dialogs.asked[first].lines < lines && browser(vm).choose_openly(2) == 1 {
+        if !dialogs.is_rotating && dialogs.asked[first].lines < lines && host_of(vm).choose_openly(2) == 1 {
             return None;
         }
         dialogs.is_rotating = true;
@@ -177,7 +177,7 @@ fn decide(vm: &mut Vm, dialogs: &mut Dialogs, answers: usize, is_prompt: bool) -
         Some(last) => (last.answer + 1) % answers,
         None if dialogs.is_rotating => 0,
         None if is_again && ways > MOST_WAYS => return None,
-        None => browser(vm).choose_openly(answers as u8),
+        None => host_of(vm).choose_openly(answers as u8),
     };
     dialogs.asked.push(Question { state, at, lines, answer, answers, is_prompt });
     Some(answer)

@@ -16,8 +16,8 @@ use super::binding::{is_in_browser, pack};
 use super::headers::{self, CONTENT_TYPE, SET_COOKIE};
 use super::url::page;
 use super::{Task, connections, data_url, fetch, pairs, server, status, xhr};
-use crate::api::browser;
-use crate::{Leaning, work};
+use crate::api::host_of;
+use crate::{Assumption, work};
 
 const MOST_REDIRECTS: u8 = 20;
 
@@ -125,7 +125,7 @@ impl Exchange {
         // Nobody will read these, and they would tell equal states apart.
         (self.headers, self.body) = (Value::Undefined, Value::Null);
         self.find_blob(vm)?;
-        browser(vm).apply(Rule::StartParallel(work::Task::Network(Task::Response(self))));
+        host_of(vm).apply(Rule::StartParallel(work::Task::Network(Task::Response(self))));
         Ok(())
     }
 
@@ -157,7 +157,7 @@ impl Exchange {
     }
 
     pub(super) fn scripted(&self, vm: &mut Vm) -> Vec<Option<(u16, String)>> {
-        let (url, responses) = (LazyCell::new(|| parsed(&self.url)), &browser(vm).options.surroundings.responses);
+        let (url, responses) = (LazyCell::new(|| parsed(&self.url)), &host_of(vm).options.surroundings.responses);
         let matching = responses.iter().filter(|respond| parsed(&respond.path).path() == url.path());
         matching.map(|respond| respond.answer.clone()).collect()
     }
@@ -165,23 +165,23 @@ impl Exchange {
     /// What `@respond` or the default says, or `None` for a network error.
     pub(super) fn choose_answer(&self, vm: &mut Vm) -> JsResult<Option<Answer>> {
         if self.url.starts_with("blob:") {
-            browser(vm).cannot_be_forced("a request that is not for `http:` or `https:`");
+            host_of(vm).cannot_be_forced("a request that is not for `http:` or `https:`");
             let blob = self.body.as_object().filter(|_| self.method == "GET");
             return blob.map(|blob| super::object_url::answer(vm, blob)).transpose();
         }
-        if !self.uses_http() && browser(vm).is_version_2() {
-            browser(vm).cannot_be_forced("a request that is not for `http:` or `https:`");
+        if !self.uses_http() && host_of(vm).is_version_2() {
+            host_of(vm).cannot_be_forced("a request that is not for `http:` or `https:`");
             let Some((mime, bytes)) = data_url::read(&self.url) else { return Ok(None) };
             let headers = headers::with_default(vm, Value::Undefined, CONTENT_TYPE, &mime)?;
             return Ok(Some(Answer { status: 200, headers, body: pack(vm, &bytes)? }));
         }
         let mut answers = self.scripted(vm);
         if answers.is_empty() {
-            browser(vm).turn.transcript.leanings.insert(Leaning::DefaultResponse);
+            host_of(vm).turn.transcript.assumptions.insert(Assumption::DefaultResponse);
             let path = parsed(&self.url).path().replace('\\', r"\\").replace('"', "\\\"");
             answers.push(Some((200, format!(r#"{{"url":"{path}"}}"#))));
         }
-        let answer = answers.swap_remove(browser(vm).choose_on(crate::Topic::Answer, answers.len() as u8));
+        let answer = answers.swap_remove(host_of(vm).choose_on(crate::Topic::Answer, answers.len() as u8));
         let Some((status, body)) = answer.filter(|_| !self.is_barred(vm)) else { return Ok(None) };
         Ok(Some(Answer { status, headers: Value::Undefined, body: pack(vm, body.as_bytes())? }))
     }
@@ -248,7 +248,7 @@ impl Exchange {
             Value::Null => vm.string(""),
             bytes => bytes,
         };
-        let may_fail = self.uses_http() && self.scripted(vm).contains(&None) && browser(vm).is_version_2();
+        let may_fail = self.uses_http() && self.scripted(vm).contains(&None) && host_of(vm).is_version_2();
         Ok(Reply { kind, status, url: self.url.clone(), is_redirected: self.redirects > 0, headers, body, may_fail })
     }
 }
@@ -260,7 +260,7 @@ fn opaque(kind: &'static str, url: String) -> Reply {
 /// This folder's tasks among the loop's parallel steps.
 pub(super) fn in_parallel(vm: &mut Vm) -> impl Iterator<Item = (Serial, &Task)> {
     vm.widen_footprint();
-    browser(vm).in_parallel().filter_map(|pending| match pending {
+    host_of(vm).in_parallel().filter_map(|pending| match pending {
         (serial, work::Task::Network(task)) => Some((serial, task)),
         _ => None,
     })
@@ -268,13 +268,13 @@ pub(super) fn in_parallel(vm: &mut Vm) -> impl Iterator<Item = (Serial, &Task)> 
 
 pub(super) fn cancel_tasks(vm: &mut Vm, is_unwanted: impl Fn(&Task) -> bool) {
     let serials: Vec<_> = in_parallel(vm).filter(|(_, task)| is_unwanted(task)).map(|(serial, _)| serial).collect();
-    serials.into_iter().for_each(|serial| browser(vm).apply(Rule::CancelParallel(serial)));
+    serials.into_iter().for_each(|serial| host_of(vm).apply(Rule::CancelParallel(serial)));
 }
 
 /// Everyone who waits for an answer.
 pub(super) fn clients(vm: &mut Vm) -> Vec<Client> {
     let mut clients = Vec::from_iter(in_parallel(vm).filter_map(|(_, task)| Some(task.exchange()?.client)));
-    let network = &browser(vm).world.network;
+    let network = &host_of(vm).world.network;
     let others = network.waiting.iter().chain(&network.unranked).chain(network.server.exchanges());
     clients.extend(others.map(|exchange| exchange.client));
     clients
@@ -282,11 +282,11 @@ pub(super) fn clients(vm: &mut Vm) -> Vec<Client> {
 
 /// Ends the requests of these clients, which then hear no more.
 pub(super) fn abandon(vm: &mut Vm, clients: &[Client]) -> JsResult<()> {
-    if browser(vm).world.network.unranked.iter().any(|exchange| clients.contains(&exchange.client)) {
+    if host_of(vm).world.network.unranked.iter().any(|exchange| clients.contains(&exchange.client)) {
         // It may have left already.
         connections::rank(vm)?;
     }
-    browser(vm).world.network.waiting.retain(|exchange| !clients.contains(&exchange.client));
+    host_of(vm).world.network.waiting.retain(|exchange| !clients.contains(&exchange.client));
     cancel_tasks(vm, |task| task.exchange().is_some_and(|exchange| clients.contains(&exchange.client)));
     server::abandon(vm, clients)?;
     connections::release(vm)

@@ -7,8 +7,8 @@ use loopcheck_script::{ANY_NUMBER, Abrupt, Call, ErrorKind, JsResult, NativeFn, 
 use super::binding::{Blame, is_in_browser, promised, settle_after, settle_after_more_in_node_20, text_slot};
 use super::exchange::{self, Client, Exchange, Mode, Redirect, Reply};
 use super::{body, request, response, server, url};
-use crate::api::{abort, browser, prototype_of};
-use crate::browser::Scope;
+use crate::api::{abort, host_of, prototype_of};
+use crate::host::Scope;
 use crate::turn::call_back;
 
 pub(super) fn install(vm: &mut Vm) {
@@ -19,7 +19,7 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     if is_in_browser(vm) {
         crate::api::window::check_call(vm, call, 0)?;
     }
-    let global = if browser(vm).scope == Scope::Worker { "WorkerGlobalScope" } else { "Window" };
+    let global = if host_of(vm).scope == Scope::Worker { "WorkerGlobalScope" } else { "Window" };
     let (mut arguments, split) = (call.arguments.to_vec(), split_vague_query(vm, call.argument(0)));
     split.into_iter().for_each(|(start, _)| arguments[0] = start);
     let call = &Call { arguments: &arguments, ..*call };
@@ -43,7 +43,7 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
         "manual" => Redirect::Manual,
         _ => Redirect::Follow,
     };
-    if !is_in_browser(vm) && !exchange.uses_http() && browser(vm).is_version_2() {
+    if !is_in_browser(vm) && !exchange.uses_http() && host_of(vm).is_version_2() {
         return answer_at_once(vm, exchange, promise, signal);
     }
     exchange.start(vm)
@@ -97,7 +97,7 @@ fn follow(vm: &mut Vm, source: Ref, promise: Ref) -> JsResult<Ref> {
     let on_abort: NativeFn = |vm, call| {
         let [promise, source, own] = vm.captured(call).map(crate::work::object);
         exchange::abandon(vm, &[Client::Fetch { promise, signal: Some((source, own)) }])?;
-        browser(vm).cite(&loopcheck_event_loop::manual::FETCH_ABORT);
+        host_of(vm).cite(&loopcheck_event_loop::manual::FETCH_ABORT);
         vm.reject_promise(promise, call.argument(0));
         Ok(Value::Undefined)
     };

@@ -12,7 +12,7 @@ use super::blob;
 use super::manual::FETCH_BODY;
 use crate::api::dispatch::{Dispatch, in_order};
 use crate::api::events::handlers::define_handler;
-use crate::api::{browser, define_slots, errors, event, interface_object, is_set, prototype_for_new, target};
+use crate::api::{define_slots, errors, event, host_of, interface_object, is_set, prototype_for_new, target};
 use crate::work::{Steps, Task, object};
 
 const CLASS: &str = "FileReader";
@@ -86,7 +86,7 @@ fn start(vm: &mut Vm, call: &Call, package: fn(&mut Vm, Vec<u8>, &str) -> Value)
 
 fn schedule(vm: &mut Vm, reader: Ref, read: Ref, name: &str) {
     let steps = Steps::new(&[reader.into(), read.into(), vm.string(name)], advance);
-    browser(vm).apply(Rule::StartParallel(
+    host_of(vm).apply(Rule::StartParallel(
         Task::new(format!("a file reader's {name}"), None, &FETCH_BODY, steps).paced(false),
     ));
 }
@@ -100,7 +100,7 @@ fn advance(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
     /// A smaller file is read at one go.
     const ONE_READ: u32 = 64 * 1024;
     match name.as_str() {
-        "first progress" if browser(vm).choose(2) == 1 => {
+        "first progress" if host_of(vm).choose(2) == 1 => {
             schedule(vm, reader, read, "progress");
             return fire(vm, reader, "progress", size / 2, size);
         }
@@ -108,7 +108,7 @@ fn advance(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
             let name = vm.string("progress");
             return advance(vm, &[values[0], values[1], name]);
         }
-        "loadstart" if size > ONE_READ && browser(vm).is_version_2() => schedule(vm, reader, read, "first progress"),
+        "loadstart" if size > ONE_READ && host_of(vm).is_version_2() => schedule(vm, reader, read, "first progress"),
         "load" => return finish(vm, reader, vm.slot(read, 0), "load", size),
         "loadstart" if size > 0 => schedule(vm, reader, read, "progress"),
         _ => schedule(vm, reader, read, "load"),
@@ -134,7 +134,7 @@ fn finish(vm: &mut Vm, reader: Ref, result: Value, name: &str, size: u32) -> JsR
             if number_slot(vm, reader, READY_STATE) != LOADING {
                 return fire(vm, reader, &name, size, size);
             }
-            let is_fired = target::listens_for(vm, reader, &name)? && browser(vm).has_quirk(Quirk::FileLoadendAlways);
+            let is_fired = target::listens_for(vm, reader, &name)? && host_of(vm).has_quirk(Quirk::FileLoadendAlways);
             if is_fired { fire(vm, reader, &name, 0, size) } else { Ok(()) }
         })
     });
@@ -144,13 +144,13 @@ fn finish(vm: &mut Vm, reader: Ref, result: Value, name: &str, size: u32) -> JsR
 fn abort(vm: &mut Vm, call: &Call) -> JsResult {
     let reader = Blame(call, CLASS).this(vm, 0)?;
     match vm.slot(reader, READ).as_object() {
-        Some(read) if is_set(vm, read, 2) && browser(vm).has_quirk(Quirk::FileAbortTooLate) => {}
+        Some(read) if is_set(vm, read, 2) && host_of(vm).has_quirk(Quirk::FileAbortTooLate) => {}
         Some(read) => {
             vm.set_slot(reader, ERROR, true);
             let loaded = if is_set(vm, read, 2) { number_slot(vm, read, 1) } else { 0 };
             finish(vm, reader, Value::Null, "abort", loaded)?
         }
-        None if vm.slot(reader, RESULT) != Value::Null && browser(vm).has_quirk(Quirk::FileAbort) => {}
+        None if vm.slot(reader, RESULT) != Value::Null && host_of(vm).has_quirk(Quirk::FileAbort) => {}
         None => vm.set_slot(reader, RESULT, Value::Null),
     }
     Ok(Value::Undefined)
@@ -160,7 +160,7 @@ fn error(vm: &mut Vm, call: &Call) -> JsResult {
     const ABORTED: &str = "An ongoing operation was aborted, typically with a call to abort().";
     let reader = Blame(call, CLASS).this(vm, 0)?;
     if vm.slot(reader, ERROR) == true.into() {
-        let error = match browser(vm).has_quirk(Quirk::FileAbort) {
+        let error = match host_of(vm).has_quirk(Quirk::FileAbort) {
             true => caught(Err::<(), _>(errors::dom_exception(vm, "AbortError", ABORTED)))?.err(),
             false => None,
         };

@@ -61,7 +61,7 @@ pub(super) fn install(vm: &mut Vm) {
 
 pub(super) fn new_headers(vm: &mut Vm, list: Value, guard: Guard) -> Ref {
     // Each request and each response has headers, and Node loads all three classes together.
-    crate::api::browser(vm).warm_up(loopcheck_script::Slow::Fetch);
+    crate::api::host_of(vm).warm_up(loopcheck_script::Slow::Fetch);
     let guard = if guard == Guard::Immutable || is_in_browser(vm) { guard } else { Guard::None };
     vm.new_record(prototype_of(vm, CLASS), CLASS, &[list, (guard as u32).into()])
 }

@@ -10,8 +10,8 @@ use super::binding::{Blame, display_attributes, text};
 use super::exchange::{Client, Exchange};
 use super::url::{self, ORIGIN, PARTS};
 use super::{body, headers};
-use crate::api::{browser, define_interface, history, illegal_constructor};
-use crate::browser::Scope;
+use crate::api::{define_interface, history, host_of, illegal_constructor};
+use crate::host::Scope;
 
 pub(super) const USER_AGENT: &str = "Mozilla/5.0 (X11; Linux x86_64) loopcheck";
 
@@ -23,7 +23,7 @@ const MISSING_ON_NAVIGATOR: &str = "appCodeName appName appVersion bluetooth can
     userAgentData vendor vendorSub vibrate virtualKeyboard wakeLock webdriver xr";
 
 pub(super) fn install(vm: &mut Vm) {
-    let is_window = browser(vm).scope == Scope::Window;
+    let is_window = host_of(vm).scope == Scope::Window;
     install_location(vm, if is_window { "Location" } else { "WorkerLocation" });
     install_navigator(vm, if is_window { "Navigator" } else { "WorkerNavigator" }, is_window);
 }
@@ -75,7 +75,7 @@ fn install_location(vm: &mut Vm, class: &'static str) {
 }
 
 fn within_the_page(vm: &mut Vm, url: Option<Url>) -> JsResult<Url> {
-    let url = url.filter(|url| browser(vm).scope == Scope::Window && history::is_in_this_document(vm, url));
+    let url = url.filter(|url| host_of(vm).scope == Scope::Window && history::is_in_this_document(vm, url));
     url.ok_or_else(|| vm.unsupported("navigating by `location`, except to a fragment,"))
 }
 

@@ -33,8 +33,8 @@ use loopcheck_script::{JsResult, OnWrite, Vm, intrinsics};
 
 use self::exchange::Exchange;
 use crate::Cause;
-use crate::api::browser;
-use crate::browser::Scope;
+use crate::api::host_of;
+use crate::host::Scope;
 use crate::turn::call_back;
 
 pub(crate) fn install(vm: &mut Vm) {
@@ -52,10 +52,10 @@ pub(crate) fn install(vm: &mut Vm) {
         location::install(vm);
         xhr::install(vm);
         file_reader::install(vm);
-    } else if browser(vm).scope == Scope::Server {
+    } else if host_of(vm).scope == Scope::Server {
         vm.lacks(intrinsics::GLOBAL, "", "navigator", OnWrite::Define);
     }
-    if browser(vm).scope == Scope::Window {
+    if host_of(vm).scope == Scope::Window {
         dialogs::install(vm);
     }
 }
@@ -71,7 +71,7 @@ pub(crate) enum Prospect {
 }
 
 pub(crate) fn prospect(vm: &mut Vm, url: &str) -> Prospect {
-    if browser(vm).options.surroundings.responses.is_empty() || !binding::is_in_browser(vm) {
+    if host_of(vm).options.surroundings.responses.is_empty() || !binding::is_in_browser(vm) {
         return Prospect::Unscripted;
     }
     let url = url::resolve(vm, url).filter(|url| url.scheme().starts_with("http"));
@@ -88,7 +88,7 @@ pub(crate) fn prospect(vm: &mut Vm, url: &str) -> Prospect {
 /// Whether the code at this URL fails to load this time.
 pub(crate) fn fails_to_load(vm: &mut Vm, url: &str) -> bool {
     let prospect = prospect(vm, url);
-    let host = browser(vm);
+    let host = host_of(vm);
     if !matches!(prospect, Prospect::MayFail | Prospect::Fails) || !host.is_version_2() {
         return false;
     }

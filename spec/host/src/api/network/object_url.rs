@@ -8,13 +8,13 @@ use super::binding::{Blame, decode, packed_length, text, text_slot, unpack};
 use super::exchange::{self, Answer};
 use super::url::ORIGIN;
 use super::{blob, data_url, headers};
-use crate::api::{browser, crypto, loading};
+use crate::api::{crypto, host_of, loading};
 
 /// Each URL of this loop, with its blob until it is revoked.
 pub(super) type Store = Vec<(String, Option<Ref>)>;
 
 fn store(vm: &mut Vm) -> &mut Store {
-    &mut browser(vm).world.network.object_urls
+    &mut host_of(vm).world.network.object_urls
 }
 
 pub(super) fn install(vm: &mut Vm, class: Ref) {

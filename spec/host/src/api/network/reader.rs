@@ -12,7 +12,7 @@ use super::binding::{Blame, is_in_browser, pack, promised, settle_after, unpack}
 use super::manual::FETCH_BODY;
 use super::stream::{self, BYTES, DISTURBED, IS_BEING_READ, IS_REMOTE, LOCKED, MAY_CUT_AGAIN, SIGNAL, define_hidden};
 use super::{body, cuts};
-use crate::api::{abort, browser, flag, is_set, member, prototype_of};
+use crate::api::{abort, flag, host_of, is_set, member, prototype_of};
 use crate::turn::call_back;
 use crate::work::{Steps, Task, object};
 
@@ -71,7 +71,7 @@ fn measured(vm: &mut Vm, hops: Hops) -> &'static [u32] {
 
 fn resolve_after(vm: &mut Vm, hops: Hops, promise: Ref, value: Value) -> JsResult<()> {
     let hops = measured(vm, hops);
-    let hops = hops[browser(vm).choose(hops.len() as u8)];
+    let hops = hops[host_of(vm).choose(hops.len() as u8)];
     settle_after(vm, hops, promise, Ok(value))
 }
 
@@ -149,7 +149,7 @@ fn read(vm: &mut Vm, reader: Ref, stream: Ref, hops: Hops, promise: Ref) -> JsRe
     stream::require_source(vm, stream)?;
     let is_remote = is_set(vm, stream, IS_REMOTE);
     vm.set_slot(stream, DISTURBED, true);
-    if !(is_remote || is_in_browser(vm)) || browser(vm).choose(2) == 1 {
+    if !(is_remote || is_in_browser(vm)) || host_of(vm).choose(2) == 1 {
         let result = take_chunk(vm, reader)?;
         return resolve_after(vm, hops, promise, result);
     }
@@ -163,7 +163,7 @@ fn read(vm: &mut Vm, reader: Ref, stream: Ref, hops: Hops, promise: Ref) -> JsRe
             })
         });
     let task = Task::new("a chunk of a body", Some(vm.site()), &FETCH_BODY, steps).paced(is_remote);
-    browser(vm).apply(Rule::StartParallel(task));
+    host_of(vm).apply(Rule::StartParallel(task));
     Ok(())
 }
 
@@ -191,7 +191,7 @@ fn take_chunk(vm: &mut Vm, reader: Ref) -> JsResult {
 /// A connection that is lost fails any one read, at the latest the one that would have ended the body, and all after it.
 fn throw_if_lost(vm: &mut Vm, stream: Ref, is_at_end: bool) -> JsResult<()> {
     let is_open = !vm.slot(stream, BYTES).is_undefined();
-    if is_open && stream::is_lost(vm, stream::fate(vm, stream)) && (is_at_end || browser(vm).choose(2) == 0) {
+    if is_open && stream::is_lost(vm, stream::fate(vm, stream)) && (is_at_end || host_of(vm).choose(2) == 0) {
         let nothing = vm.string("");
         vm.set_slot(stream, BYTES, nothing);
         return Err(stream::loss(vm, "network error"));
@@ -202,8 +202,8 @@ fn throw_if_lost(vm: &mut Vm, stream: Ref, is_at_end: bool) -> JsResult<()> {
 fn chunk_length(vm: &mut Vm, stream: Ref, rest: &[u8]) -> usize {
     let (length, may_cut_again) = match vm.slot(stream, MAY_CUT_AGAIN) {
         _ if !is_set(vm, stream, IS_REMOTE) || rest.len() == 1 => (rest.len(), false),
-        Value::Undefined if browser(vm).is_version_2() => cuts::first(vm, rest, true),
-        Value::Undefined => ([rest.len(), rest.len() / 2][browser(vm).choose(2)], false),
+        Value::Undefined if host_of(vm).is_version_2() => cuts::first(vm, rest, true),
+        Value::Undefined => ([rest.len(), rest.len() / 2][host_of(vm).choose(2)], false),
         Value::Bool(true) => (cuts::second(vm, rest), false),
         _ => (rest.len(), false),
     };

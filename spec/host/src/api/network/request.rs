@@ -8,8 +8,8 @@ use super::binding::{Blame, display_attributes, is_in_browser, set_length, set_t
 use super::body::{self, BODY, HEADERS, URL};
 use super::headers::{self, Guard};
 use super::{server, stream, url};
-use crate::api::{abort, browser, define_interface, define_slots, is_set, member, prototype_for_new, prototype_of};
-use crate::browser::Scope;
+use crate::api::{abort, define_interface, define_slots, host_of, is_set, member, prototype_for_new, prototype_of};
+use crate::host::Scope;
 use crate::work::object;
 
 pub(super) const CLASS: &str = "Request";
@@ -91,7 +91,7 @@ fn own_signal(vm: &mut Vm, request: Ref) -> JsResult {
 /// Has `copy` follow what `request` follows. On the server that may be the client, for which only its own signal stands.
 fn share_signal(vm: &mut Vm, request: Ref, copy: Ref) -> JsResult<()> {
     let source =
-        if browser(vm).scope == Scope::Server { own_signal(vm, request)? } else { vm.slot(request, SOURCE_SIGNAL) };
+        if host_of(vm).scope == Scope::Server { own_signal(vm, request)? } else { vm.slot(request, SOURCE_SIGNAL) };
     vm.set_slot(copy, SOURCE_SIGNAL, source);
     [SIGNAL, IS_ABANDONED].into_iter().for_each(|slot| vm.set_slot(copy, slot, Value::Undefined));
     Ok(())

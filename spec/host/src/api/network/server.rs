@@ -14,8 +14,8 @@ use super::exchange::{Answer, Client, Exchange};
 use super::manual::NET_SERVER;
 use super::url::{ORIGIN, short_url};
 use super::{body, exchange, headers, location, request, response};
-use crate::api::{abort, browser, errors, is_set};
-use crate::browser::Scope;
+use crate::api::{abort, errors, host_of, is_set};
+use crate::host::Scope;
 use crate::loops::{self, LoopId, Recipient, SERVER};
 use crate::turn::{call_back, run_entry, then};
 use crate::work::{Steps, Task, object};
@@ -51,7 +51,7 @@ pub(crate) struct Arrival {
 }
 
 fn link(vm: &mut Vm) -> &mut Link {
-    &mut browser(vm).world.network.server
+    &mut host_of(vm).world.network.server
 }
 
 fn mail(vm: &mut Vm, to: LoopId, note: Vec<Value>, arrive: loops::Arrive) -> JsResult<()> {
@@ -63,13 +63,13 @@ fn mail(vm: &mut Vm, to: LoopId, note: Vec<Value>, arrive: loops::Arrive) -> JsR
 
 /// The server's own requests go elsewhere.
 pub(super) fn is_reachable(vm: &mut Vm) -> bool {
-    browser(vm).options.surroundings.server.is_some() && browser(vm).scope != Scope::Server
+    host_of(vm).options.surroundings.server.is_some() && host_of(vm).scope != Scope::Server
 }
 
 pub(super) fn send(vm: &mut Vm, exchange: Exchange) -> JsResult<()> {
-    browser(vm).cite(&NET_SERVER);
+    host_of(vm).cite(&NET_SERVER);
     vm.assume("Requests reach the @server after any delay and in any order, each at most once. It never goes down.");
-    let (host, Exchange { method, url, at, .. }) = (browser(vm), &exchange);
+    let (host, Exchange { method, url, at, .. }) = (host_of(vm), &exchange);
     let mut tickets = (0..).map(|number| format!("{} {method} {url} {number}", host.id));
     let ticket = tickets.find(|ticket| !host.commons.tickets.contains(ticket)).expect("there is no last number");
     host.commons.tickets.insert(ticket.clone());
@@ -103,13 +103,13 @@ pub(super) fn abandon(vm: &mut Vm, clients: &[Client]) -> JsResult<()> {
 fn take_answer(vm: &mut Vm, _: LoopId, note: Value) -> JsResult<()> {
     let note = vm.list_from_array_like(note)?;
     let ticket = vm.to_text(note[0])?;
-    browser(vm).commons.tickets.remove(&ticket);
+    host_of(vm).commons.tickets.remove(&ticket);
     let answer = match note[..] {
         [_, status, headers, body] => Some(Answer { status: vm.to_uint32(status)? as u16, headers, body }),
         _ => None,
     };
     if let Some(exchange) = link(vm).sent.remove(&ticket) {
-        browser(vm).apply(Rule::StartParallel(Task::Network(super::Task::Answer(exchange, answer))));
+        host_of(vm).apply(Rule::StartParallel(Task::Network(super::Task::Answer(exchange, answer))));
     }
     Ok(())
 }
@@ -130,7 +130,7 @@ pub(crate) fn begin(vm: &mut Vm, _: LoopId, source: Value) -> JsResult<()> {
         then(vm, wait);
         vm.to_uint32(values[0]).and_then(|source| run_entry(vm, source))
     });
-    browser(vm).apply(Rule::QueueTask(Source::DomManipulation, Task::new("the module", None, &NET_SERVER, steps)));
+    host_of(vm).apply(Rule::QueueTask(Source::DomManipulation, Task::new("the module", None, &NET_SERVER, steps)));
     Ok(())
 }
 
@@ -173,7 +173,7 @@ fn accept(vm: &mut Vm, from: LoopId, note: Value) -> JsResult<()> {
 fn hang_up(vm: &mut Vm, _: LoopId, ticket: Value) -> JsResult<()> {
     let ticket = vm.to_text(ticket)?;
     let Some((_, request)) = link(vm).open.remove(&ticket) else { return Ok(()) };
-    browser(vm).commons.tickets.remove(&ticket);
+    host_of(vm).commons.tickets.remove(&ticket);
     vm.set_slot(request, request::IS_ABANDONED, true);
     if let Value::Object(signal) = vm.slot(request, request::SIGNAL) {
         abort_later(vm, signal);
@@ -198,12 +198,12 @@ fn surplus_twin(vm: &mut Vm, request: Ref) -> Option<Ref> {
 
 fn abort_later(vm: &mut Vm, signal: Ref) {
     let steps = Steps::new(&[signal.into()], |vm, values| abort::signal_abort(vm, object(values[0]), Value::Undefined));
-    browser(vm).apply(Rule::StartParallel(Task::new("a client's abort", None, &NET_SERVER, steps)));
+    host_of(vm).apply(Rule::StartParallel(Task::new("a client's abort", None, &NET_SERVER, steps)));
 }
 
 /// Until a handler asks for the signal, nothing can tell when the abort came, and so it takes no turn.
 pub(super) fn reveal_abort(vm: &mut Vm, signal: Ref) -> JsResult<()> {
-    if browser(vm).choose_on(crate::Topic::AbortIsLate, 2) == 0 {
+    if host_of(vm).choose_on(crate::Topic::AbortIsLate, 2) == 0 {
         return abort::signal_abort(vm, signal, Value::Undefined);
     }
     abort_later(vm, signal);
@@ -213,7 +213,7 @@ pub(super) fn reveal_abort(vm: &mut Vm, signal: Ref) -> JsResult<()> {
 impl Arrival {
     fn start(self, vm: &mut Vm) {
         match link(vm).handler {
-            Some(_) => browser(vm).apply(Rule::StartParallel(Task::Network(super::Task::Arrival(self)))),
+            Some(_) => host_of(vm).apply(Rule::StartParallel(Task::Network(super::Task::Arrival(self)))),
             None => link(vm).backlog.push(self),
         }
     }
@@ -221,7 +221,7 @@ impl Arrival {
     pub fn perform(self, vm: &mut Vm) -> JsResult<()> {
         let (request, handler) = (Value::Object(self.request), link(vm).handler.unwrap_or_default());
         // The abort may have come before anything was sent.
-        if is_set(vm, self.request, request::IS_ABANDONED) && browser(vm).choose_on(crate::Topic::RequestIsLost, 2) == 1
+        if is_set(vm, self.request, request::IS_ABANDONED) && host_of(vm).choose_on(crate::Topic::RequestIsLost, 2) == 1
         {
             return Ok(());
         }

@@ -8,7 +8,7 @@ use super::binding::{define_display, is_in_browser, likeness};
 use super::exchange::Reply;
 use super::object_url::is_in_memory;
 use crate::api::{
-    browser, define_interface, define_slots, interface_object, is_set, keep, prototype_for_new, prototype_of,
+    define_interface, define_slots, host_of, interface_object, is_set, keep, prototype_for_new, prototype_of,
 };
 
 pub(super) const CLASS: &str = "ReadableStream";
@@ -81,7 +81,7 @@ pub(super) fn fetched(vm: &mut Vm, reply: &Reply, signal: Option<Ref>) -> Value 
     if reply.may_fail {
         let fate = vm.new_record(intrinsics::OBJECT_PROTOTYPE, "List", &[Value::Undefined]);
         vm.set_slot(stream, FATE, fate);
-    } else if is_in_memory(&reply.url) && browser(vm).is_version_2() {
+    } else if is_in_memory(&reply.url) && host_of(vm).is_version_2() {
         vm.set_slot(stream, IS_REMOTE, false);
         if reply.url.starts_with("blob:") {
             vm.set_slot(stream, HOPS, Value::Undefined);
@@ -99,7 +99,7 @@ pub(super) fn fate(vm: &Vm, stream: Ref) -> Option<Ref> {
 pub(super) fn is_lost(vm: &mut Vm, fate: Option<Ref>) -> bool {
     let Some(fate) = fate else { return false };
     if vm.slot(fate, 0).is_undefined() {
-        let is_lost = browser(vm).choose_on(crate::Topic::BodyFails, 2) == 1;
+        let is_lost = host_of(vm).choose_on(crate::Topic::BodyFails, 2) == 1;
         vm.set_slot(fate, 0, is_lost);
     }
     is_set(vm, fate, 0)

@@ -7,7 +7,7 @@ use loopcheck_script::intrinsics::{GLOBAL, OBJECT_PROTOTYPE};
 use loopcheck_script::{Abrupt, Attributes, Call, JsResult, Ref, Site, Value, Vm, caught};
 
 use super::timers::after_timeout;
-use super::{abort, browser, define_interface, illegal_constructor, manual, member, promised};
+use super::{abort, define_interface, host_of, illegal_constructor, manual, member, promised};
 use crate::turn::{call_back, then};
 use crate::work::{Handle, Steps, Task, object};
 
@@ -105,8 +105,8 @@ fn new_handle(vm: &mut Vm, promise: Ref, callback: Value, state: Ref) -> JsResul
 
 fn on_abort(vm: &mut Vm, call: &Call) -> JsResult {
     let handle = object(vm.captured::<1>(call)[0]);
-    browser(vm).apply(Rule::ClearTimer(Handle::Internal(handle)));
-    browser(vm).apply(Rule::CancelPosted(Handle::Internal(handle)));
+    host_of(vm).apply(Rule::ClearTimer(Handle::Internal(handle)));
+    host_of(vm).apply(Rule::CancelPosted(Handle::Internal(handle)));
     settle(vm, handle, Err(Abrupt::Throw(call.argument(0)))).map(|()| Value::Undefined)
 }
 
@@ -139,7 +139,7 @@ fn enqueue(vm: &mut Vm, handle: Ref, at: Site) -> JsResult<()> {
         ("a posted task", &manual::SCHED_POST)
     };
     let steps = Task::new(what, Some(at), rule, Steps::new(&[handle.into()], run));
-    browser(vm).apply(Rule::PostTask { handle: Handle::Internal(handle), rank, steps });
+    host_of(vm).apply(Rule::PostTask { handle: Handle::Internal(handle), rank, steps });
     vm.spend_on_state(TASK_WORK)
 }
 
@@ -164,13 +164,13 @@ fn run(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
 
 /// Gives the waiting tasks that follow a signal its new priority.
 fn follow(vm: &mut Vm, signal: Ref, priority: Priority) {
-    let handles = browser(vm).world.event_loop.queued(Source::Scheduler).filter_map(|item| match item {
+    let handles = host_of(vm).world.event_loop.queued(Source::Scheduler).filter_map(|item| match item {
         Item::Task(Task::Other(task)) => task.steps.values[0].as_object(),
         _ => None,
     });
     for handle in handles.collect::<Vec<_>>() {
         if priority_source(vm, handle) == signal.into() {
-            browser(vm).apply(Rule::SetPriority(Handle::Internal(handle), priority));
+            host_of(vm).apply(Rule::SetPriority(Handle::Internal(handle), priority));
         }
     }
 }

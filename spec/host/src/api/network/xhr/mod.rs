@@ -15,10 +15,10 @@ use super::headers::{self, CONTENT_TYPE, Guard};
 use super::{body, pairs, request, url};
 use crate::api::events::{dispatch, exception};
 use crate::api::{
-    browser, define_interface, define_slots, illegal_constructor, interface_object, is_set, prototype_for_new,
+    define_interface, define_slots, host_of, illegal_constructor, interface_object, is_set, prototype_for_new,
     prototype_of, target,
 };
-use crate::browser::Scope;
+use crate::host::Scope;
 
 const CLASS: &str = "XMLHttpRequest";
 const UPLOAD_CLASS: &str = "XMLHttpRequestUpload";
@@ -127,7 +127,7 @@ fn fault(vm: &mut Vm, call: &Call, name: &str, fault: &str) -> Abrupt {
 
 /// A window allows a synchronous request neither a timeout nor a response type.
 fn blocks_a_window(vm: &mut Vm, is_synchronous: bool) -> bool {
-    is_synchronous && browser(vm).scope == Scope::Window
+    is_synchronous && host_of(vm).scope == Scope::Window
 }
 
 /// The receiver, if it is open and has not been sent.

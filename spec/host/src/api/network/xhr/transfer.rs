@@ -20,7 +20,7 @@ use crate::api::network::manual::XHR_FAIL;
 use crate::api::network::object_url::is_in_memory;
 use crate::api::network::{Task, cuts, dialogs, headers, status, url};
 use crate::api::timers::after_timeout;
-use crate::api::{browser, event, is_set, target};
+use crate::api::{event, host_of, is_set, target};
 use crate::turn::then;
 use crate::work::{self, Handle, Steps, object};
 
@@ -50,12 +50,12 @@ impl Progress {
             Stage::End => "the end of",
         };
         let what = format!("{what} {}", url::short_url(&text_slot(vm, request, URL)));
-        browser(vm).apply(Rule::StartParallel(work::Task::Network(Task::Xhr(Progress { request, stage, what, at }))));
+        host_of(vm).apply(Rule::StartParallel(work::Task::Network(Task::Xhr(Progress { request, stage, what, at }))));
     }
 
     pub fn perform(self, vm: &mut Vm) -> JsResult<()> {
         let may_fail = matches!(self.stage, Stage::Chunk | Stage::End) && is_set(vm, self.request, MAY_FAIL);
-        if may_fail && browser(vm).choose_on(crate::Topic::BodyFails, 2) == 1 {
+        if may_fail && host_of(vm).choose_on(crate::Topic::BodyFails, 2) == 1 {
             return fail(vm, self.request, "error");
         }
         match self.stage {
@@ -122,7 +122,7 @@ pub(super) fn send(vm: &mut Vm, request: Ref, exchange: Exchange) -> JsResult<()
     if reports_upload {
         /// A body that fits in one packet leaves in one piece.
         const ONE_PACKET: u32 = 1400;
-        let is_in_parts = length > ONE_PACKET && listens(vm, upload, &["progress"])? && browser(vm).is_version_2();
+        let is_in_parts = length > ONE_PACKET && listens(vm, upload, &["progress"])? && host_of(vm).is_version_2();
         Progress::start(vm, request, if is_in_parts { Stage::PartOfUpload } else { Stage::Upload }, exchange.at);
     }
     set_timer(vm, request)?;
@@ -135,7 +135,7 @@ pub(super) fn send_and_wait(vm: &mut Vm, call: &Call, request: Ref, exchange: &E
         return Err(vm.unsupported("a synchronous XMLHttpRequest to a `@server`"));
     }
     dialogs::pause(vm);
-    let times_out = is_set(vm, request, TIMEOUT) && browser(vm).choose(2) == 1;
+    let times_out = is_set(vm, request, TIMEOUT) && host_of(vm).choose(2) == 1;
     let Some(answer) = (if times_out { None } else { exchange.choose_answer(vm)? }) else {
         vm.set_slot(request, STATE, DONE);
         let name = if times_out { "TimeoutError" } else { "NetworkError" };
@@ -166,7 +166,7 @@ fn set_timer(vm: &mut Vm, request: Ref) -> JsResult<()> {
 }
 
 fn clear_timer(vm: &mut Vm, request: Ref) {
-    browser(vm).apply(Rule::ClearTimer(Handle::Internal(request)));
+    host_of(vm).apply(Rule::ClearTimer(Handle::Internal(request)));
 }
 
 pub(super) fn is_in_flight(vm: &mut Vm, request: Ref) -> bool {
@@ -197,7 +197,7 @@ pub(super) fn stop(vm: &mut Vm, request: Ref) -> JsResult<()> {
 }
 
 fn report_part_of_upload(vm: &mut Vm, request: Ref, at: Site) -> JsResult<()> {
-    if browser(vm).choose(2) == 0 {
+    if host_of(vm).choose(2) == 0 {
         return end_upload(vm, request);
     }
     Progress::start(vm, request, Stage::Upload, at);
@@ -273,16 +273,16 @@ fn next_chunk(vm: &mut Vm, request: Ref) -> JsResult<(usize, Stage)> {
             received = earlier + cuts::second(vm, &bytes[earlier..]);
         }
         [OPEN_CUT, MAY_CUT_AGAIN].into_iter().for_each(|slot| vm.set_slot(request, slot, Value::Undefined));
-        let is_reported = received < length && browser(vm).choose(2) == 0;
+        let is_reported = received < length && host_of(vm).choose(2) == 0;
         return Ok((received, if is_reported { Stage::Chunk } else { Stage::End }));
     }
-    if length == 1 || (is_in_memory(&text_slot(vm, request, URL)) && browser(vm).is_version_2()) {
+    if length == 1 || (is_in_memory(&text_slot(vm, request, URL)) && host_of(vm).is_version_2()) {
         return Ok((length, Stage::End));
     }
     let is_watched = listens(vm, request, &["readystatechange", "progress"])?;
-    let pick = if is_watched { browser(vm).choose(3) } else { 0 };
+    let pick = if is_watched { host_of(vm).choose(3) } else { 0 };
     // One that nobody listens to can still be polled.
-    if (pick > 0 || !is_watched) && browser(vm).is_version_2() {
+    if (pick > 0 || !is_watched) && host_of(vm).is_version_2() {
         vm.set_slot(request, OPEN_CUT, !is_watched);
     }
     Ok([(length, Stage::End), (length / 2, Stage::Chunk), (length / 2, Stage::End)][pick])
@@ -312,8 +312,8 @@ fn end_body(vm: &mut Vm, request: Ref) -> JsResult<()> {
     // Firefox does report an empty body.
     let is_left_out = is_old_news
         && listens(vm, request, &["progress"])?
-        && browser(vm).has_quirk(Quirk::XhrOneProgress)
-        && (length > 0 || browser(vm).follows(Engine::Chromium));
+        && host_of(vm).has_quirk(Quirk::XhrOneProgress)
+        && (length > 0 || host_of(vm).follows(Engine::Chromium));
     let last =
         lengths(vm, request).map(|lengths| (!is_left_out).then(|| progress(vm, request, "progress", lengths)))?;
     let rest = during(vm, request, |vm, values| ongoing(vm, values).map_or(Ok(()), |request| finish(vm, request)));
@@ -328,7 +328,7 @@ fn finish(vm: &mut Vm, request: Ref) -> JsResult<()> {
         let (request, lengths) = (object(values[0]), [vm.to_uint32(values[1])?, vm.to_uint32(values[2])?]);
         let is_dropped = state(vm, request) != DONE
             && listens(vm, request, &["load", "loadend"])?
-            && browser(vm).has_quirk(Quirk::XhrReuseDropsLoad);
+            && host_of(vm).has_quirk(Quirk::XhrReuseDropsLoad);
         let names = if is_dropped { &[][..] } else { &["load", "loadend"] };
         let steps = names.iter().map(|name| progress(vm, request, name, lengths)).collect();
         in_order(vm, steps)
@@ -338,7 +338,7 @@ fn finish(vm: &mut Vm, request: Ref) -> JsResult<()> {
 
 /// The "request error steps".
 fn fail(vm: &mut Vm, request: Ref, name: &str) -> JsResult<()> {
-    browser(vm).cite(&XHR_FAIL);
+    host_of(vm).cite(&XHR_FAIL);
     stop(vm, request)?;
     forget_response(vm, request);
     vm.set_slot(request, STATE, DONE);
