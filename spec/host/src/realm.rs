@@ -15,7 +15,7 @@ use crate::work::Task;
 
 pub(crate) struct Realm {
     pub vm: Vm,
-    /// Its place among the page's realms.
+    /// Its place among the executable's realms.
     number: usize,
     /// The source that its loops start with.
     pub entry: u32,

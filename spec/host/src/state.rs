@@ -50,7 +50,7 @@ pub(crate) struct Loop {
     pub identity: u128,
     /// How many bytes went into that.
     pub weight: usize,
-    /// Which of the page's machines runs it.
+    /// Which of the executable's machines runs it.
     pub realm: usize,
     pub scope: Scope,
     pub heap: Snapshot,

@@ -14,8 +14,8 @@ const MOST_WAITING: u8 = u8::MAX;
 
 /// The limit is the client's, so the server's own requests have none.
 fn limit(vm: &mut Vm) -> Option<usize> {
-    let browser = host_of(vm);
-    browser.options.surroundings.connections.filter(|_| browser.scope != Scope::Server).map(|limit| limit as usize)
+    let host = host_of(vm);
+    host.options.surroundings.connections.filter(|_| host.scope != Scope::Server).map(|limit| limit as usize)
 }
 
 /// The kind of each request that has a connection.

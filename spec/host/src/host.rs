@@ -6,8 +6,8 @@ use std::hash::Hash;
 use loopcheck_event_loop::manual::Entry;
 use loopcheck_event_loop::{EventLoop, Latency, Quirk, Rule, Settings, Stamp, Work, node};
 use loopcheck_script::{
-    Clause, Departure, DynamicImport, Host, Id, Job, Oracle, Part, Quantity, Ref, RejectionOperation, Site, Slow,
-    Tracer, Value,
+    Clause, Departure, DynamicImport, Id, Job, Oracle, Part, Quantity, Ref, RejectionOperation, Site, Slow, Tracer,
+    Value,
 };
 
 use crate::api::console::ConsoleState;
@@ -144,7 +144,7 @@ pub(crate) struct Host {
     pub id: LoopId,
     pub commons: Commons,
     pub world: World,
-    /// No part of a state's identity, unless the bet on ids is lost.
+    /// No part of a state's identity, unless the speculation on ids fails.
     pub counters: Counters,
     pub turn: TurnState,
     /// The run is being [solved](crate::Rerun::solve).
@@ -169,7 +169,7 @@ pub(crate) struct TurnState {
     pub forks: crate::unknown::Forks,
     /// The first that this turn has made.
     pub first_moment: Option<Stamp>,
-    /// These may lose [speculations](crate::Speculations).
+    /// These may refute [speculations](crate::Speculations).
     pub has_range: bool,
     pub has_tested_delay: bool,
     pub longest_span: i64,
@@ -342,7 +342,7 @@ impl From<Handle> for Value {
     }
 }
 
-impl Host for Host {
+impl loopcheck_script::Host for Host {
     fn enqueue_job(&mut self, job: Job) {
         // The commonest rule of all is worth a copy of `step` that knows it.
         if self.scope == Scope::Node || self.recorder.is_some() {

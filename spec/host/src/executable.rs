@@ -23,7 +23,7 @@ const WORTH_FREEZING: usize = 1000;
 /// In milliseconds. A frame's timestamp, or a reading of Node's, is not quite the present.
 const SPAN_MARGIN: i64 = 25;
 
-/// Why the search cannot go on with this page.
+/// Why the search cannot go on with this executable.
 #[derive(Clone, Debug)]
 pub enum Stop {
     /// It must start again with these speculations.
@@ -88,7 +88,7 @@ impl Executable {
         self.realms.push(Realm::new(self.options.clone(), scope, self.realms.len(), entry));
     }
 
-    /// A page for another thread, which takes the same states. The first turn must have been taken.
+    /// A copy for another thread, which takes the same states. The first turn must have been taken.
     pub fn fork(&mut self) -> Self {
         let realms = self.realms.iter_mut().map(Realm::fork).collect();
         Executable { options: self.options.clone(), realms, supplied: Vec::new(), ..*self }
@@ -127,13 +127,13 @@ impl Executable {
         self.realms.iter_mut().for_each(Realm::finish_loading);
     }
 
-    /// A copy of a page that has been loaded and has taken no turn, and the state in which its entry is about to run. The
+    /// A copy of an executable that has been loaded and has taken no turn, and the state in which its entry is about to run. The
     /// platform and the surroundings must be those that it was made with.
     pub fn start(&mut self, options: Options) -> (Executable, State) {
         let realms = self.realms.iter_mut().map(|realm| realm.start(&options)).collect();
-        let mut page = Executable { options, realms, supplied: Vec::new(), ..*self };
-        let initial = page.load();
-        (page, initial)
+        let mut executable = Executable { options, realms, supplied: Vec::new(), ..*self };
+        let initial = executable.load();
+        (executable, initial)
     }
 
     /// Gives numbers to the next turn that is taken, in a single run.
@@ -391,7 +391,7 @@ fn check_speculations(realm: &mut Realm) -> Result<(), Stop> {
         clock_is_unread: speculations.clock_is_unread && !host.turn.has_read_run_length,
         delays_are_exact: speculations.delays_are_exact && !host.turn.has_range,
         delays_are_untested: speculations.delays_are_untested && !host.turn.has_tested_delay,
-        // What is sampled for want of another bet may not be once that is lost.
+        // What is sampled for want of another speculation may not be once that has failed.
         forks_are_few: speculations.forks_are_few
             && (host.turn.has_read_run_length || !assumptions.iter().any(|it| matches!(it, Assumption::Sampled(_)))),
         longest_span: match host.turn.longest_span {

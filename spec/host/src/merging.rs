@@ -1,4 +1,4 @@
-//! Several turns for the price of one saved state, where nothing else could have happened.
+//! Step merging: several turns for the price of one saved state, where nothing else could have happened.
 //!
 //! To save and name a state takes time in proportion to its size. Done after each of ten thousand timers, that would be
 //! quadratic.
@@ -13,7 +13,7 @@ use crate::{Cause, Executable, State, Stop, Taken, Transcript, Turn};
 /// A turn that does nothing costs about as much as this many units of work.
 const WORK_OF_A_TURN: u64 = 32;
 
-/// How far a stride may go. It ends sooner at a choice or a finding.
+/// How many steps may be merged. Merging ends sooner at a choice or a finding.
 #[derive(Clone, Copy)]
 pub struct Reach<'a> {
     pub turns: usize,
@@ -22,7 +22,7 @@ pub struct Reach<'a> {
     pub picks: &'a [u8],
 }
 
-pub struct Stride {
+pub struct MergedSteps {
     /// Each was the only one that could start.
     pub turns: Vec<(Turn, Cause, Arc<Transcript>)>,
     /// What came of the last.
@@ -38,7 +38,7 @@ impl Executable {
     }
 
     /// Takes the only turn of `state`, which must not be the first, and goes on while there is only one.
-    pub fn stride(&mut self, state: &State, reach: Reach, allowance: &Allowance) -> Result<Stride, Stop> {
+    pub fn merge_steps(&mut self, state: &State, reach: Reach, allowance: &Allowance) -> Result<MergedSteps, Stop> {
         let mut turn = state.turns()[0];
         let mut parts = self.enter(state, turn);
         let (mut turns, mut work, mut jitter_excluded_a_turn) = (Vec::new(), 0, false);
@@ -56,7 +56,7 @@ impl Executable {
             let goes_on = is_plain && !is_last && work < reach.work && !world.life.is_over;
             let Some(start) = goes_on.then(|| world.only_turn()).flatten() else {
                 let taken = self.save(state, (turn, turns.len()), ran, parts)?;
-                return Ok(Stride { turns, taken, jitter_excluded_a_turn });
+                return Ok(MergedSteps { turns, taken, jitter_excluded_a_turn });
             };
             jitter_excluded_a_turn |= world.jitter_excludes_a_turn();
             realm.stay();
