@@ -1,4 +1,4 @@
-//! The task cache, the reduction and the threads change no outcome, verdict or finding.
+//! The transition cache, the reduction and the threads change no outcome, verdict or finding.
 
 mod support;
 

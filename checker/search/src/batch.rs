@@ -1,6 +1,7 @@
 //! What the threads of a search hand to each other: states to expand, and the steps that were found.
 //!
-//! A state is a run of *elements* in a buffer that it shares with others, so that one of a few bytes costs no allocation.
+//! A state is a run of *elements* in a buffer that it shares with others, so that one of a few bytes costs no
+//! allocation.
 
 use crate::system::Node;
 use crate::table::Fingerprint;

@@ -1,4 +1,5 @@
-//! Searches of the product of a graph and an automaton that watches its labels.
+//! Searches of the product of a graph and an automaton that watches its labels (Vardi and Wolper, *An
+//! Automata-Theoretic Approach to Automatic Program Verification*, 1986).
 
 use std::sync::atomic::{AtomicBool, Ordering};
 

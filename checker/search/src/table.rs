@@ -1,4 +1,5 @@
-//! The fingerprints of all states seen, each with its node.
+//! The visited set: the fingerprint of each state, with its node. The states themselves are not kept (hash compaction:
+//! Wolper and Leroy, *Reliable Hashing without Collision Detection*, 1993).
 
 use std::hint::black_box;
 

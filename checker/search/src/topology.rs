@@ -193,8 +193,8 @@ pub(crate) fn components(nodes: usize, edges: impl Iterator<Item = (u32, u32)>) 
     kosaraju_scc(&graph).into_iter().map(move |members| members.into_iter().map(narrowed).collect())
 }
 
-/// All nodes, each after those that it can reach, unless there is a cycle. This is Kahn's algorithm, which needs no copy
-/// of the graph, as petgraph's components do.
+/// All nodes, each after those that it can reach, unless there is a cycle. This is Kahn's algorithm, which needs no
+/// copy of the graph, as petgraph's components do.
 pub(crate) fn bottom_up<I: Iterator<Item = u32>>(nodes: usize, targets: impl Fn(u32) -> I) -> Option<Vec<u32>> {
     let ids = 0..narrow(nodes);
     if ids.clone().all(|node| targets(node).all(|target| target > node)) {

@@ -1,4 +1,5 @@
-//! Why a guaranteed order holds: a path through the happens-before graph of one run.
+//! Why a guaranteed order holds: a path through the happens-before graph of one run (Lamport, *Time, Clocks, and the
+//! Ordering of Events in a Distributed System*, 1978).
 //!
 //! The nodes are the run's turns, and an edge is a rule that puts one before another whatever else happens. The path
 //! is taken in the transitive reduction, so it passes over no task that lies between. Inside a turn nothing is chosen,

@@ -1,4 +1,5 @@
-//! The decisive choice: the least change to a failing run that makes it pass.
+//! The decisive choice: the least change to a failing run that makes it pass. Choi and Zeller look for the same among
+//! threads (*Isolating Failure-Inducing Thread Schedules*, 2002).
 //!
 //! One task is moved, by one place and then by more, and all others keep their order as far as they can. Where that
 //! first passes, the task has just changed places with the one that it races. A state that a failed trial has been in
@@ -43,7 +44,7 @@ impl Fault {
     pub fn is_forced(&self, sandbox: &mut Sandbox) -> bool {
         let is_forced = |step: &Transition| step.taken.transcript.picks.is_empty() && step.before.turns().len() == 1;
         let after =
-            |progress, step: &Transition| self.test.after_turn(progress, &step.taken, &mut sandbox.replayer.page);
+            |progress, step: &Transition| self.test.after_turn(progress, &step.taken, &mut sandbox.replayer.executable);
         self.failing.iter().all(is_forced) && self.failing.iter().try_fold(0, after).is_none()
     }
 

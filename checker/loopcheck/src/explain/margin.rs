@@ -1,8 +1,8 @@
 //! How near a program is to a fault: the least lateness that breaks a claim or brings a finding, and the least latency
 //! that a finding needs.
 //!
-//! A greater bound only adds runs, so two searches decide it: one without the fault, and one with a millisecond more that
-//! has it. The delays along a counterexample say where to look, and bisection does the rest.
+//! A greater bound only adds runs, so two searches decide it: one without the fault, and one with a millisecond more
+//! that has it. The delays along a counterexample say where to look, and bisection does the rest.
 
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
@@ -112,8 +112,8 @@ impl<'a> Margins<'a> {
         }
     }
 
-    /// The least bound on latency that allows a finding which prompt responses do not. `by_message` tells it from others at
-    /// its place.
+    /// The least bound on latency that allows a finding which prompt responses do not. `by_message` tells it from
+    /// others at its place.
     pub fn latency(&mut self, program: &mut Program, finding: &Finding, by_message: bool) -> Option<u32> {
         let model = self.settings.model;
         let has_it = |explored: &Explored| {
@@ -130,8 +130,8 @@ impl<'a> Margins<'a> {
         Some(least.map_or(PROMPT + 1, |(latency, ())| latency))
     }
 
-    /// The least bound above `holds` that has the fault. `search` gives `Some(None)` for one that has not, and otherwise
-    /// a new guess.
+    /// The least bound above `holds` that has the fault. `search` gives `Some(None)` for one that has not, and
+    /// otherwise a new guess.
     fn least<T>(
         &mut self,
         mut holds: u32,

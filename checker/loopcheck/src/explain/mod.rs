@@ -1,5 +1,5 @@
-//! What turns a verdict into a fix: a trace, the decisive choice, what an outcome needs, a margin, and a chain of rules.
-//! [`walkthrough`] is the command `loopcheck explain`.
+//! What turns a verdict into a fix: a trace, the decisive choice, what an outcome needs, a margin, and a chain of
+//! rules. [`walkthrough`] is the command `loopcheck explain`.
 //!
 //! None of it can change a verdict: it only reads the graph, and tries its runs on a machine of its own. Each part has
 //! a small budget, and is left out if that does not suffice.

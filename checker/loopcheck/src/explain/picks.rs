@@ -11,7 +11,7 @@ const MOST_BODY: usize = 40;
 /// What happens in the step's turn with each of two lists of picks, where they first make a difference.
 pub fn contrast(sandbox: &mut Sandbox, step: &Transition, picks: [&[u8]; 2]) -> Option<[String; 2]> {
     let [one, other] = [sandbox.record(step, picks[0], MOST_ACTS)?, sandbox.record(step, picks[1], MOST_ACTS)?];
-    let (task, surroundings) = (&step.cause.what, &sandbox.replayer.page.options().surroundings);
+    let (task, surroundings) = (&step.cause.what, &sandbox.replayer.executable.options().surroundings);
     if let Some((one, other)) = one.given.forks.iter().zip(&other.given.forks).find(|(one, other)| one != other) {
         return Some([one, other].map(|fork| format!("in {task}, {fork}")));
     }

@@ -1,4 +1,5 @@
-//! What two racing tasks share: the things that both use and at least one changes, each with its story.
+//! What two racing tasks share: the things that both use and at least one changes, each with its story. They are the
+//! conflicting accesses of a race.
 
 use std::collections::HashMap;
 use std::sync::Arc;

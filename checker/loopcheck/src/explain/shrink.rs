@@ -1,6 +1,7 @@
 //! A shorter run to a finding. The reduction puts independent tasks first, so its runs have many that do not matter.
 //!
-//! Turns are dropped in ever smaller chunks (delta debugging), each with all that it asked for.
+//! Turns are dropped in ever smaller chunks (delta debugging: Zeller and Hildebrandt, *Simplifying and Isolating
+//! Failure-Inducing Input*, 2002), each with all that it asked for.
 
 use std::collections::HashMap;
 use std::sync::Arc;

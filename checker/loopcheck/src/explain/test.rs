@@ -76,7 +76,12 @@ impl Test {
         }
     }
 
-    pub fn after_turn(&self, progress: u32, Taken { transcript, next }: &Taken, page: &mut Executable) -> Option<u32> {
+    pub fn after_turn(
+        &self,
+        progress: u32,
+        Taken { transcript, next }: &Taken,
+        executable: &mut Executable,
+    ) -> Option<u32> {
         let progress =
             transcript.lines.iter().try_fold(progress, |so_far, line| self.after_line(so_far, &line.text))?;
         let Some(state) = next.as_deref().filter(|state| state.stuck().is_none()) else {
@@ -87,7 +92,7 @@ impl Test {
             && !state.has_exited()
             && (is_idle || !only_at_end)
         {
-            return page.observe(state, observer, only_at_end).ok()?.0.is_none().then_some(progress);
+            return executable.observe(state, observer, only_at_end).ok()?.0.is_none().then_some(progress);
         }
         self.allows(&transcript.findings, is_idle && !state.left_waiting.is_empty()).then_some(progress)
     }

@@ -155,7 +155,7 @@ impl Sandbox {
     pub fn new(explored: &mut Explored, turns_left: usize, work: u64, deadline: Instant) -> Self {
         let allowance = Allowance { work, bytes: 64 << 20, ..Allowance::default() };
         Sandbox {
-            replayer: Replayer { page: explored.system.page.fork(), allowance },
+            replayer: Replayer { executable: explored.system.executable.fork(), allowance },
             concretiser: explored.concretiser.clone(),
             turns_left,
             deadline,
@@ -175,7 +175,7 @@ impl Sandbox {
     /// What a step's task would use in this state.
     pub fn accesses(&mut self, state: &State, step: &Transition) -> Option<Vec<Access>> {
         self.spend().filter(|()| step.can_follow(state))?;
-        self.replayer.page.accesses(state, step.turn, &step.picks(), &self.replayer.allowance).ok()
+        self.replayer.executable.accesses(state, step.turn, &step.picks(), &self.replayer.allowance).ok()
     }
 
     fn spend(&mut self) -> Option<()> {
@@ -196,7 +196,7 @@ impl Sandbox {
 
     /// The recording of a run's turn with this index, unless it would lack something.
     pub fn record_whole(&mut self, step: &Transition, index: usize, most_acts: usize) -> Option<Recording> {
-        let can_be_taken = index > 0 || !self.replayer.page.has_frozen_start();
+        let can_be_taken = index > 0 || !self.replayer.executable.has_frozen_start();
         can_be_taken.then(|| self.record(step, &step.picks(), most_acts))?.filter(|it| it.omitted == 0)
     }
 
@@ -212,7 +212,7 @@ impl Sandbox {
 
     /// `None` if the step fails the test, or does not end and is not meant to.
     pub fn extend(&mut self, mut trial: Trial, step: Transition, test: &Test) -> Option<Trial> {
-        trial.progress = test.after_turn(trial.progress, &step.taken, &mut self.replayer.page)?;
+        trial.progress = test.after_turn(trial.progress, &step.taken, &mut self.replayer.executable)?;
         if step.taken.next.is_some() || !matches!(test, Test::Prints(_, ends) if step.ends() == Some(*ends)) {
             trial.state = step.taken.next.clone().filter(|next| next.stuck().is_none() && is_narrow(next))?;
         }

@@ -99,13 +99,13 @@ impl ProgramSystem {
         let is_usual = |assumption: &Assumption| {
             matches!(assumption, Assumption::DefaultResponse | Assumption::Quirk(_) | Assumption::Stamps)
         };
-        let is_quiet = label == Observed { engines: label.engines, ..Observed::default() }
+        let is_invisible = label == Observed { engines: label.engines, ..Observed::default() }
             && matches!(transcript.ending, Ending::Finished)
             && picks.is_empty()
             && transcript.assumptions.iter().all(is_usual)
             && !change.reads_loop;
         let class = || (from.cause(turn).and_then(|cause| cause.at), change.sites.clone());
-        let quiet = is_quiet.then(|| self.classes.insert_full(class()).0 as u32);
+        let invisible = is_invisible.then(|| self.classes.insert_full(class()).0 as u32);
         let obligations = |state: &State| of_loop(state).map(obligation).collect::<Vec<_>>();
         let after = taken.next.as_deref().map(obligations).unwrap_or_default();
 
@@ -125,7 +125,7 @@ impl ProgramSystem {
                 next_picks: transcript.next_picks(),
                 carry: carry_map(&obligations(from), Some(obligation(turn)), &after),
                 meets: meets_idle(from, (turn, &picks_of(transcript)), taken.next.as_deref()),
-                quiet,
+                invisible,
                 countdown: change.countdown.map(|(tally, script::Countdown { reaches_zero, is_last_act, .. })| {
                     Countdown { tally: location(tally), reaches_zero, is_last_act }
                 }),
@@ -169,8 +169,9 @@ impl Machine for ProgramSystem {
             search::Start::Loop(_) => turn_on_route(&from.state, start),
         };
         let Some(turn) = turn else { return Ok(None) };
-        let look = |page: &mut _, next: &State| objections(page, &self.observers, next, &mut self.assumptions);
-        let result = self.page.take_in_components((from, live), (turn, picks), &self.allowance, look)?;
+        let look =
+            |executable: &mut _, next: &State| objections(executable, &self.observers, next, &mut self.assumptions);
+        let result = self.executable.take_in_components((from, live), (turn, picks), &self.allowance, look)?;
         Ok(result.and_then(|result| self.effect(&from.state, turn, result)))
     }
 

@@ -68,7 +68,7 @@ impl Explored {
     /// `fair-time`: whether some cycle may go on only because time does not pass, which the graph does not tell.
     pub fn has_doubtful_cycles(&self) -> bool {
         let system = &self.system;
-        system.page.options().speculations.no_cycle_waits
+        system.executable.options().speculations.no_cycle_waits
             && system.assumptions.contains(&Assumption::FairTime)
             && self.graph.has_cycle()
     }
@@ -87,7 +87,8 @@ impl Explored {
         run.edges().map(|edge| self.graph.choice(edge).turns()).sum()
     }
 
-    /// Those turns. Inside a merged step, one has a next state only if the run is short and light enough to be explained.
+    /// Those turns. Inside a merged step, one has a next state only if the run is short and light enough to be
+    /// explained.
     pub fn replay(&mut self, run: &Run) -> &[Played] {
         let moves: Vec<_> = run.edges().map(|edge| self.graph.choice(edge)).collect();
         self.playback.replay(&mut self.system, &moves)

@@ -2,8 +2,8 @@
 //! heavy states would otherwise take quadratic time. SPIN's statement merging does the same to sequential code.
 //!
 //! The states on the way have one successor each, so no finite run is lost. An edge does not say which obligations its
-//! later turns serve, though, so a fair cycle may look unfair. A whole graph with a cycle is therefore made again without
-//! merging.
+//! later turns serve, though, so a fair cycle may look unfair. A whole graph with a cycle is therefore made again
+//! without merging.
 
 use loopcheck_host::{Reach, State};
 

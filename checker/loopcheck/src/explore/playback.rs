@@ -60,7 +60,7 @@ impl Playback {
     }
 
     fn play(&mut self, system: &mut ProgramSystem, choice: &Move, leg: Option<&Leg>, is_short: bool) {
-        let mut replayer = Replayer { page: &mut system.page, allowance: self.allowance.clone() };
+        let mut replayer = Replayer { executable: &mut system.executable, allowance: self.allowance.clone() };
         let mut state = self.reached(&system.initial);
         let known = system.remembered.get(&(state.identity, choice.clone())).cloned();
         let (turn, picks) = match (choice, leg) {

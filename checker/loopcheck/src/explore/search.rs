@@ -1,8 +1,8 @@
 //! One breadth-first search of a program.
 //!
-//! It is optimistic. It starts with the [`Plan`] that tells the fewest states apart, and whenever the program shows that
-//! to be too few, it refines the plan and starts again, as in counterexample-guided abstraction refinement (Clarke,
-//! Grumberg, Jha, Lu and Veith, 2000). [`Search::run`] lists every reason for a new attempt.
+//! It is optimistic. It starts with the [`Plan`] that tells the fewest states apart, and whenever the program shows
+//! that to be too few, it refines the plan and starts again, as in counterexample-guided abstraction refinement
+//! (Clarke, Grumberg, Jha, Lu and Veith, 2000). [`Search::run`] lists every reason for a new attempt.
 
 use std::sync::Arc;
 
@@ -149,18 +149,18 @@ impl Search<'_> {
         let (settings, loaded) = (self.settings, program.loaded().map_err(Abort::Refused)?);
         let (uses, drift) = (Some(program.uses.clone()), self.abstraction.as_ref().map(|it| it.known.clone()));
         let options = Options { uses, drift, ..program.options(settings.model, plan.speculations) };
-        let (page, initial) = loaded.start(options.clone());
+        let (executable, initial) = loaded.start(options.clone());
         let mut concretiser = Concretiser::new(loaded, options, settings.max_work);
 
         let interrupt = Arc::clone(&self.budget.interrupt);
         let allowance = Allowance { work: settings.max_work, bytes: settings.max_memory / 6, interrupt };
-        let mut system = ProgramSystem::new((page, initial.into()), allowance);
+        let mut system = ProgramSystem::new((executable, initial.into()), allowance);
         let only_at_end = self.claims_on_state().map(|property| matches!(property, Property::Finally(_)));
         system.observers = program.observer_sources().zip(only_at_end).collect();
-        system.may_widen = plan.caching == Caching::Auto && system.page.has_components();
-        system.may_merge = plan.merges_steps && system.page.can_merge_steps();
+        system.may_widen = plan.caching == Caching::Auto && system.executable.has_components();
+        system.may_merge = plan.merges_steps && system.executable.can_merge_steps();
 
-        let is_cached = plan.caching == Caching::Always && system.page.has_components();
+        let is_cached = plan.caching == Caching::Always && system.executable.has_components();
         let mut cache = is_cached.then(|| Box::new(CachedSearch::new(&mut system)));
         let (limits, mut loader) = (self.limits(), Loader { program, goes_on, is_cached });
         let graph = match &mut cache {

@@ -85,7 +85,7 @@ pub fn is_request(turn: Turn) -> bool {
 }
 
 pub struct ProgramSystem {
-    pub page: Executable,
+    pub executable: Executable,
     pub lines: IndexSet<String>,
     pub assumptions: BTreeSet<Assumption>,
     pub jitter_mattered: bool,
@@ -99,7 +99,7 @@ pub struct ProgramSystem {
     pub may_merge: bool,
     pub has_merged: bool,
     pub(super) awaits: Awaits,
-    /// The kinds of quiet turns: where each was asked for, and the code that it runs.
+    /// The kinds of invisible turns: where each was asked for, and the code that it runs.
     pub(super) classes: IndexSet<(Option<Site>, Vec<Site>)>,
     pub initial: Arc<State>,
     pub(super) allowance: Allowance,
@@ -139,7 +139,7 @@ fn is_idle(state: &State) -> bool {
 
 /// The claims on state that are not true there: see [`Observed::objections`].
 pub(super) fn objections(
-    page: &mut Executable,
+    executable: &mut Executable,
     observers: &[(u32, bool)],
     state: &State,
     assumptions: &mut BTreeSet<Assumption>,
@@ -147,7 +147,7 @@ pub(super) fn objections(
     let mut objections = Vec::new();
     for (index, &(observer, only_at_end)) in observers.iter().enumerate() {
         if state.stuck().is_none() && !state.has_exited() && (!only_at_end || is_idle(state)) {
-            let (objection, transcript) = page.observe(state, observer, only_at_end)?;
+            let (objection, transcript) = executable.observe(state, observer, only_at_end)?;
             assumptions.extend(transcript.assumptions);
             objections.extend(objection.map(|why| (index, why)));
         }
@@ -183,10 +183,10 @@ fn stuck(point: Point) -> Node<Point> {
 }
 
 impl ProgramSystem {
-    pub fn new((page, initial): (Executable, Arc<State>), allowance: Allowance) -> Self {
+    pub fn new((executable, initial): (Executable, Arc<State>), allowance: Allowance) -> Self {
         let (lines, assumptions, awaits, classes) = Default::default();
         ProgramSystem {
-            page,
+            executable,
             lines,
             assumptions,
             jitter_mattered: false,
@@ -209,14 +209,14 @@ impl ProgramSystem {
         between(Arc::clone(&self.initial))
     }
 
-    /// Whether some line stands for many, which differ in a value that drifts, a reading or a draw.
+    /// Whether some line stands for many, which differ in an abstracted value, a reading or a draw.
     pub fn has_holes(&self) -> bool {
         self.lines.iter().any(|line| template::has_holes(line))
     }
 
     /// A line that is printed in many rounds, or in a state that stands for many, is kept as its template.
     pub(super) fn intern(&mut self, lines: &[Line], repeat: bool) -> Vec<u32> {
-        let is_general = repeat || self.page.options().drift.is_some();
+        let is_general = repeat || self.executable.options().drift.is_some();
         let texts = lines.iter().map(|line| if is_general { line.general() } else { &line.text });
         let shared = self.shared_lines.as_ref().filter(|_| !lines.is_empty());
         let mut shared = shared.map(|known| known.lock().unwrap_or_else(PoisonError::into_inner));
@@ -265,7 +265,7 @@ impl ProgramSystem {
         sibling: Option<&Step<Self>>,
     ) -> Result<(Move, Vec<u32>, Taken), Stop> {
         let turns = sibling.map_or(reach.turns, |step| step.choice.turns());
-        let merged = self.page.merge_steps(state, Reach { turns, ..reach }, &self.allowance)?;
+        let merged = self.executable.merge_steps(state, Reach { turns, ..reach }, &self.allowance)?;
         self.has_merged = true;
         self.jitter_mattered |= merged.jitter_excluded_a_turn;
         let mut lines = Vec::new();
@@ -323,7 +323,7 @@ impl System for ProgramSystem {
                 let (choice, earlier_lines, taken) = match reach {
                     Some(reach) => self.merge(state, Reach { picks: &given, ..reach }, steps.first())?,
                     None => {
-                        let taken = self.page.take(state, turn, &given, &self.allowance)?;
+                        let taken = self.executable.take(state, turn, &given, &self.allowance)?;
                         (move_of(position, &taken.transcript), Vec::new(), taken)
                     }
                 };
@@ -331,7 +331,7 @@ impl System for ProgramSystem {
                 let (mut label, target) = self.observe_turn(state, &choice, taken);
                 label.lines.splice(..0, earlier_lines);
                 if let Point::Between(next) = &target.state {
-                    label.objections = objections(&mut self.page, &self.observers, next, &mut self.assumptions)?;
+                    label.objections = objections(&mut self.executable, &self.observers, next, &mut self.assumptions)?;
                 }
                 steps.push(Step { choice, label, served: Some(obligation(turn)), target });
                 // The step that was cut short leads to an abandoned state, so the graph knows that it is incomplete.
@@ -354,7 +354,7 @@ impl Fork for ProgramSystem {
             shared_lines: Some(Arc::clone(shared)),
             may_widen: self.may_widen,
             may_merge: self.may_merge,
-            ..ProgramSystem::new((self.page.fork(), Arc::clone(&self.initial)), self.allowance.clone())
+            ..ProgramSystem::new((self.executable.fork(), Arc::clone(&self.initial)), self.allowance.clone())
         }
     }
 
@@ -362,7 +362,7 @@ impl Fork for ProgramSystem {
         if let Some(shared) = self.shared_lines.take() {
             self.lines = std::mem::take(&mut shared.lock().unwrap_or_else(PoisonError::into_inner));
         }
-        self.page.join(copy.page);
+        self.executable.join(copy.executable);
         self.assumptions.extend(copy.assumptions);
         self.jitter_mattered |= copy.jitter_mattered;
         self.work += copy.work;

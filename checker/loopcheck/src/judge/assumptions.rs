@@ -52,7 +52,8 @@ fn of_environment(explored: &Explored) -> Vec<String> {
         Assumption::IntervalLevel => "An interval under 4 ms is clamped from its seventh run even if it queues microtasks, as in every browser.",
         Assumption::DefaultResponse => r#"A request without @respond succeeds, with status 200 and the body {"url":"/its/path"}."#,
     }));
-    let mut sentences: Vec<String> = assumptions.chain(explored.system.page.assumptions()).map(String::from).collect();
+    let mut sentences: Vec<String> =
+        assumptions.chain(explored.system.executable.assumptions()).map(String::from).collect();
     sentences.dedup();
     if explored.exact.is_some() {
         sentences.push("Values that keep changing and are never tested were left out of the states. Memory is unlimited, so they can grow for ever.".into());
@@ -60,7 +61,7 @@ fn of_environment(explored: &Explored) -> Vec<String> {
     if explored.system.has_holes() {
         sentences.push("‹number› and ‹text› stand for what changes from round to round, or comes from the clock or a draw. Outcomes that differ only there count as one.".into());
     }
-    let probed = explored.system.page.probed_features().into_iter();
+    let probed = explored.system.executable.probed_features().into_iter();
     sentences.extend(probed.map(|name| {
         format!(
             "The program tests for `{name}` and finds it absent, since it is not modelled. A real host may have it."

@@ -1,5 +1,5 @@
-//! What an outcome or a fault is due to: the standard's text with turns that take no time, or else only some engines, or
-//! a long turn.
+//! What an outcome or a fault is due to: the standard's text with turns that take no time, or else only some engines,
+//! or a long turn.
 
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;

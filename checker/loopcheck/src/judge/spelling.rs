@@ -1,5 +1,5 @@
-//! The search takes one spelling of each id, and a made-up date for the text of each date. Whether that matters is tested:
-//! some of its runs are made again with other random numbers and true dates, and must do the same.
+//! The search takes one spelling of each id, and a made-up date for the text of each date. Whether that matters is
+//! tested: some of its runs are made again with other random numbers and true dates, and must do the same.
 
 use std::sync::atomic::AtomicBool;
 
@@ -11,13 +11,14 @@ use crate::replay::Spelling;
 
 const MOST_RUNS: usize = 8;
 const MOST_TRIES: u64 = 96;
-/// For all the tries together, in calls and rounds of loops. A turn that does nothing costs about as much as the second.
+/// For all the tries together, in calls and rounds of loops. A turn that does nothing costs about as much as the
+/// second.
 const MOST_WORK: u64 = 400_000;
 const WORK_OF_A_TURN: u64 = 500;
 const MOST_TURNS: usize = 400;
 
 pub fn test(explored: &mut Explored) -> Spelling {
-    let has_ids = explored.system.page.options().uses.as_ref().is_some_and(|uses| uses.has_ids);
+    let has_ids = explored.system.executable.options().uses.as_ref().is_some_and(|uses| uses.has_ids);
     if !explored.is_whole() || !(has_ids || explored.system.assumptions.contains(&Assumption::SpeltDate)) {
         return Spelling::Unseen;
     }

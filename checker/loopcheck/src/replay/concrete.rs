@@ -1,5 +1,5 @@
-//! From a symbolic run of the search, which stands for many, to a concrete one: with an engine, and with numbers for the
-//! clock and for each draw. That is what a schedule names.
+//! From a symbolic run of the search, which stands for many, to a concrete one: with an engine, and with numbers for
+//! the clock and for each draw. That is what a schedule names.
 //!
 //! As in symbolic execution (King, *Symbolic Execution and Program Testing*, 1976), the run's path condition is solved.
 //! The program is then run with the solution, and the run counts as real only if it does the same again.
@@ -28,7 +28,7 @@ pub struct SymbolicRun {
     pub turns: Vec<Played>,
     /// How many come before the cycle.
     pub stem: usize,
-    /// The claim on state that is not true at its end, as [`Executable::observe`](loopcheck_host::Executable::observe) takes it.
+    /// The claim on state that is not true at its end, as `Executable::observe` takes it.
     pub claim: Option<(u32, bool)>,
 }
 
@@ -70,7 +70,7 @@ impl SymbolicRun {
         self.transcripts().any(|transcript| test(transcript))
     }
 
-    pub fn leans_on(&self, assumption: Assumption) -> bool {
+    pub fn assumes(&self, assumption: Assumption) -> bool {
         self.any(|transcript| transcript.assumptions.contains(&assumption))
     }
 
@@ -124,7 +124,7 @@ impl Concretiser {
 
     /// Whether the run needs some turn to take time. `None` if it is too long to tell.
     pub fn needs_long_turns(&self, run: &SymbolicRun) -> Option<bool> {
-        if !run.leans_on(Assumption::LongTurn) {
+        if !run.assumes(Assumption::LongTurn) {
             return Some(false);
         } else if run.turns.len() > MOST_TURNS_FOR_A_LOOK {
             return None;
@@ -198,7 +198,7 @@ impl Concretiser {
     pub fn respell(&self, run: &SymbolicRun, tries: u64) -> Spelling {
         let mut schedule = self.schedule_with(run, true);
         let is_any_day = self.options.speculations.clock_is_unread
-            && !run.leans_on(Assumption::Loose)
+            && !run.assumes(Assumption::Loose)
             && !schedule.model.is_version_1;
         let (usual, mut spelling) =
             (schedule.stem.first().map(|first| first.numbers.clone()).unwrap_or_default(), Spelling::Unseen);
@@ -237,11 +237,10 @@ impl Concretiser {
     ) -> Result<Option<Replayed>, Stop> {
         let options =
             Options { model: schedule.model, speculations, salt, drift: None, uses: None, ..self.options.clone() };
-        let (page, initial) = self.loaded.start(options);
-        let mut replayer = Replayer { page, allowance: Allowance { work: self.work, ..Allowance::default() } };
+        let (executable, initial) = self.loaded.start(options);
+        let mut replayer = Replayer { executable, allowance: Allowance { work: self.work, ..Allowance::default() } };
         let (mut state, mut turns) = (Some(Arc::new(initial)), Vec::new());
-        let may_respell =
-            run.leans_on(Assumption::SpeltDate) || self.options.uses.as_ref().is_some_and(|it| it.has_ids);
+        let may_respell = run.assumes(Assumption::SpeltDate) || self.options.uses.as_ref().is_some_and(|it| it.has_ids);
         for (token, found) in schedule.stem.iter().chain(&schedule.cycle).zip(run.transcripts()) {
             let Some(from) = state.filter(|state| state.turns().contains(&token.turn)) else { return Ok(None) };
             let Played { cause, taken, .. } = replayer.play(&from, token)?;
@@ -254,7 +253,7 @@ impl Concretiser {
             state = taken.next;
         }
         let Some((end, (observer, is_final))) = state.zip(run.claim) else { return Ok(Some((turns, None))) };
-        let (objection, transcript) = replayer.page.observe(&end, observer, is_final)?;
+        let (objection, transcript) = replayer.executable.observe(&end, observer, is_final)?;
         // A claim that reads the clock itself is false at some moment that no schedule names.
         Ok((objection.is_some() || transcript.has_numbers).then_some((turns, objection)))
     }

@@ -31,7 +31,7 @@ pub fn picks_of(transcript: &Transcript) -> Vec<u8> {
 
 /// It owns its machine, or borrows that of a search.
 pub struct Replayer<P = Executable> {
-    pub page: P,
+    pub executable: P,
     /// For each turn.
     pub allowance: Allowance,
 }
@@ -39,24 +39,25 @@ pub struct Replayer<P = Executable> {
 impl<P: BorrowMut<Executable>> Replayer<P> {
     /// The token's turn must be one of [`State::turns`].
     pub fn play(&mut self, state: &State, token: &Token) -> Result<Played, Stop> {
-        let page = self.page.borrow_mut();
-        page.supply(&token.numbers);
-        let taken = page.take(state, token.turn, &token.picks, &self.allowance)?;
+        let executable = self.executable.borrow_mut();
+        executable.supply(&token.numbers);
+        let taken = executable.take(state, token.turn, &token.picks, &self.allowance)?;
         Ok(Played::new(state, token.turn, taken))
     }
 
     /// As [`Replayer::play`], with the first `most_acts` things that happen inside the turn.
     pub fn record(&mut self, state: &State, token: &Token, most_acts: usize) -> Result<(Played, Recording), Stop> {
-        let page = self.page.borrow_mut();
-        page.supply(&token.numbers);
-        let (taken, recording) = page.take_recorded(state, token.turn, &token.picks, &self.allowance, most_acts)?;
+        let executable = self.executable.borrow_mut();
+        executable.supply(&token.numbers);
+        let (taken, recording) =
+            executable.take_recorded(state, token.turn, &token.picks, &self.allowance, most_acts)?;
         Ok((Played::new(state, token.turn, taken), recording))
     }
 
     /// So many turns that have no alternative. Only the state after the last is saved.
     pub fn play_merged(&mut self, state: &State, turns: usize) -> Result<impl Iterator<Item = Played> + use<P>, Stop> {
-        let page = self.page.borrow_mut();
-        let merged = page.merge_steps(state, Reach { turns, work: u64::MAX, picks: &[] }, &self.allowance)?;
+        let executable = self.executable.borrow_mut();
+        let merged = executable.merge_steps(state, Reach { turns, work: u64::MAX, picks: &[] }, &self.allowance)?;
         Ok((1..).zip(merged.turns).map(move |(count, (turn, cause, transcript))| {
             let next = merged.taken.next.clone().filter(|_| count == turns);
             Played { turn, cause: Arc::new(cause), taken: Taken { transcript, next } }
@@ -78,8 +79,8 @@ pub fn with_restarts<T>(
     mut run: impl FnMut(&Program, Replayer, Arc<State>) -> Result<T, Stop>,
 ) -> Result<T, Problem> {
     loop {
-        let (page, initial) = program.open(model, speculations)?;
-        match run(program, Replayer { page, allowance: allowance.clone() }, Arc::new(initial)) {
+        let (executable, initial) = program.open(model, speculations)?;
+        match run(program, Replayer { executable, allowance: allowance.clone() }, Arc::new(initial)) {
             Ok(result) => return Ok(result),
             Err(Stop::Drifted(_) | Stop::Used(_)) => unreachable!("a single run abstracts nothing"),
             Err(Stop::Misspeculated(left)) => speculations = left,

@@ -1,4 +1,4 @@
-//! Lines with holes, where a value drifts, or comes from the clock or a draw.
+//! Lines with holes, where a value was abstracted, or comes from the clock or a draw.
 
 use loopcheck_script::{ANY_NUMBER, ANY_TEXT};
 

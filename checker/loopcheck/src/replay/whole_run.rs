@@ -88,7 +88,7 @@ impl WholeRun {
         let model = if schedule.model.quirks == Quirks::All { program.model } else { schedule.model };
         with_restarts(program, model, schedule.speculations, &allowance, |_, replayer, initial| {
             let (speculations, scheduled) =
-                (replayer.page.options().speculations, schedule.stem.len() + schedule.cycle.len());
+                (replayer.executable.options().speculations, schedule.stem.len() + schedule.cycle.len());
             let (turns, scheduler) = Default::default();
             let mut progress = Progress { replayer, state: Some(initial), detail, scheduled, turns, scheduler };
             match progress.run(schedule, &budget) {

@@ -18,7 +18,8 @@ const MOST_STATES: usize = 20_000;
 const MOST_TIME: Duration = Duration::from_secs(3);
 
 impl Reporter<'_, '_> {
-    /// A claim may depend on what fills a hole. A second search may decide it, in which to print a value steers.
+    /// A claim may depend on what fills a hole. A second search may decide it, in which a printed value counts as
+    /// control-relevant.
     fn spelt_out(&mut self, explored: &Explored, property: &Property) -> Option<(Explored, Judgement)> {
         let has_numbers =
             [Assumption::Stamps, Assumption::Random].iter().any(|it| explored.system.assumptions.contains(it));

@@ -47,7 +47,7 @@ pub fn outcomes(
         let (ends, symbolic) = (Ends::ALL[usize::from(kind)], explored.symbolic_run(&run, None));
         let printed = symbolic.transcripts().flat_map(|transcript| &transcript.lines).map(|line| line.text.clone());
         let lines = if ends.is_finite() && explored.exact.is_some() { printed.collect() } else { lines };
-        let schedule = if has_doubt || !symbolic.leans_on(Assumption::Loose) {
+        let schedule = if has_doubt || !symbolic.assumes(Assumption::Loose) {
             explored.concretiser.schedule(&symbolic)
         } else {
             let concrete = explored.concretiser.concretise(&symbolic);

@@ -127,16 +127,16 @@ pub fn repro(
     let stem = tokens.len();
     tokens.extend(cycle);
 
-    let (mut page, initial) = program.open(schedule.model, run.speculations)?;
-    let bundle = bundle::bundle(&program, &mut page, target)?;
+    let (mut executable, initial) = program.open(schedule.model, run.speculations)?;
+    let bundle = bundle::bundle(&program, &mut executable, target)?;
     let is_given_up = run.turns.last().is_some_and(|turn| matches!(turn.transcript.ending, Ending::GivenUp { .. }));
     let last_work = if is_given_up { max_work.min(SAMPLE_WORK) } else { max_work };
     let planner =
         Planner { sources: bundle.scripts.iter().filter_map(|it| it.src.as_deref()).collect(), max_work, last_work };
     let (turns, cycle_start) =
-        planner.plan(Replayer { page, allowance: Allowance::default() }, initial, &tokens, stem)?;
+        planner.plan(Replayer { executable, allowance: Allowance::default() }, initial, &tokens, stem)?;
     // Serials rise from round to round, but the places among what is held stay the same.
-    // If a number drifts, though, later rounds may print other lines.
+    // If a number keeps changing, though, later rounds may print other lines.
     let rounds = if schedule.speculations.nothing_drifts { ROUNDS } else { 1 };
     let turns: Vec<_> = turns.iter().chain((1..rounds).flat_map(|_| &turns[cycle_start..])).collect();
 

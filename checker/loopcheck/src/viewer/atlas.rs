@@ -108,7 +108,7 @@ pub fn draw(program: &mut Program, named: IndexSet<&str>, settings: &Settings) -
     };
     let allowance = Allowance { work: settings.max_work, ..Allowance::default() };
     with_restarts(program, model, speculations, &allowance, |program, replayer, initial| {
-        let speculations = replayer.page.options().speculations;
+        let speculations = replayer.executable.options().speculations;
         let mut atlas = Atlas {
             program,
             replayer,

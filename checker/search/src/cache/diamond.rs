@@ -1,4 +1,5 @@
-//! Steps whose targets the graph already has, so that no state need be made and looked up.
+//! Edges that are inferred from commutativity, so that no state need be made and looked up. Sleep sets (Godefroid,
+//! *Partial-Order Methods for the Verification of Concurrent Systems*, 1996) skip the same steps, and lose the edges.
 //!
 //! ```text
 //!        top
@@ -9,7 +10,8 @@
 //! ```
 //!
 //! If neither task writes what the other reads, both orders lead to one state. The search has stored the left side when
-//! it comes to `b` on the right, and reads that edge off the other three. Unlike the reduction, this leaves out nothing.
+//! it comes to `b` on the right, and reads that edge off the other three. Unlike the reduction, this leaves out
+//! nothing.
 //!
 //! No two tasks of a diamond may have one shape. Their order in a packed state could then depend on the way to it.
 

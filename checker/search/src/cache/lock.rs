@@ -1,4 +1,5 @@
-//! The lock on the cache. A reader holds it for a whole batch, and steps aside between two states if it is wanted.
+//! The read-write lock on the transition cache. A reader holds it for a whole batch, and steps aside between two states
+//! if it is wanted.
 //!
 //! Both sides wait by yielding. A write takes microseconds, and to be put to sleep and woken would take longer.
 

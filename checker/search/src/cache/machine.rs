@@ -12,9 +12,9 @@ pub const LOOP: ComponentId = 0;
 
 /// A system whose states are graphs of components.
 ///
-/// The roots are [`LOOP`], the components at fixed addresses, and a set of *tasks*, any of which may run next. A step must
-/// depend only on the shapes of the components that it reports reading, on which of their ports lead to the same component, and on
-/// whether its task is the only one. No port leads to a task.
+/// The roots are [`LOOP`], the components at fixed addresses, and a set of *tasks*, any of which may run next. A step
+/// must depend only on the shapes of the components that it reports reading, on which of their ports lead to the same
+/// component, and on whether its task is the only one. No port leads to a task.
 pub trait Machine: Send {
     type Whole: Send + Sync;
     type Label: Clone + Eq + Hash + Send + Sync;
@@ -174,9 +174,9 @@ pub struct Effect<Label> {
     pub carry: Box<[u32]>,
     /// See [`System::meets`](crate::System::meets).
     pub meets: bool,
-    /// If nothing can be observed of it and it does not depend on the loop: a small number that it shares with steps that
+    /// If it is invisible and it does not depend on the loop: a small number that it shares with steps that
     /// are like it. They are all put first, or none is.
-    pub quiet: Option<u32>,
+    pub invisible: Option<u32>,
     /// Its last one.
     pub countdown: Option<Countdown>,
     pub stuck: Option<Stuck<Label>>,

@@ -47,7 +47,8 @@ use crate::vocabulary::StepId;
 const MOST_ATTEMPTS: usize = 200;
 const MOST_WASTED_STATES: usize = 200_000;
 const MOST_STATES_WHEN_REFUTED: usize = 20_000;
-/// It is also given up on a run that is longer than both of these, the second for each step that a state has on average.
+/// It is also given up on a run that is longer than both of these, the second for each step that a state has on
+/// average.
 const LEAST_DEPTH: usize = 300;
 const DEPTH_PER_TASK: usize = 100;
 

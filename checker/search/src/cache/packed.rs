@@ -1,11 +1,12 @@
 //! A state as a few dozen bytes, which are the same for two states whose components are linked alike.
 //!
-//! The components are numbered by a breadth-first walk: the loop and the fixed components, what those reach, the tasks in the
-//! order of their shapes, and what those reach. So garbage drops out, and names do not matter.
+//! The components are numbered by a breadth-first walk: the loop and the fixed components, what those reach, the tasks
+//! in the order of their shapes, and what those reach. So garbage drops out, and names do not matter. This is heap
+//! canonicalisation (Iosif, *Exploiting Heap Symmetries in Explicit-State Model Checking of Software*, 2001).
 //!
-//! There are three lists. The first has each component's shape. The second says where the roots are, then where each port
-//! leads, and then anything rare. The third has the tasks' ages. It is no part of the fingerprint, and nor is a fourth,
-//! which the search may add for [diamonds](super::diamond).
+//! There are three lists. The first has each component's shape. The second says where the roots are, then where each
+//! port leads, and then anything rare. The third has the tasks' ages. It is no part of the fingerprint, and nor is a
+//! fourth, which the search may add for [diamonds](super::diamond).
 
 use std::ops::Range;
 

@@ -158,8 +158,8 @@ impl Packer {
         self.extent = (count, written);
     }
 
-    /// Tasks of one shape are told apart by what they lead to. Those that still tie keep their order, which may store one
-    /// state twice, and loses none.
+    /// Tasks of one shape are told apart by what they lead to. Those that still tie keep their order, which may store
+    /// one state twice, and loses none.
     fn compare(&self, left: Index, right: Index, state: &Unpacked, shapes: &Shapes) -> Ordering {
         let rank = |index: Index| shapes[state.shape(index)].rank;
         let beyond = |index: Index| state.ports(index).iter().map(|&port| (self.numbers[port as usize], rank(port)));

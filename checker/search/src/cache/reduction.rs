@@ -1,14 +1,18 @@
-//! Partial-order reduction: a quiet task that nothing else depends on goes first, and alone.
+//! Partial-order reduction: an invisible task that is independent of all others goes first, and alone. It is an ample
+//! set of one step (Peled, *All from One, One for All*, 1993).
 //!
-//! What a task depends on is known only after it has run, and what the others will do only later. So putting it first is
-//! a bet, which the rest of the search checks. If some step could have come before it and conflicts with it, then the
-//! first such step also comes after it, unchanged until it reaches the component in question. That is caught in two ways:
+//! What a task depends on is known only after it has run, and what the others will do only later. So putting it first
+//! is a speculation, which the rest of the search checks. If some step could have come before it and conflicts with it,
+//! then the first such step also comes after it, unchanged until it reaches the component in question. That is caught
+//! in two ways:
 //!
-//! - A component that the task wrote gets a [`Tag`], which is part of the state. Only its *thread*, the task and those that
-//!   follow from it one by one, may touch the component again.
-//! - A component that it only read must have a shape that no step ever changes. If one does, the next try tags those too.
+//! - A component that the task wrote gets a [`Tag`], which is part of the state. Only its *thread*, the task and those
+//!   that follow from it one by one, may touch the component again.
+//! - A component that it only read must have a shape that no step ever changes. If one does, the next attempt tags
+//!   those too.
 //!
-//! A lost bet starts the search again without it. So does a cycle, on which the others might wait for ever.
+//! A speculation that is refuted starts the search again without it. So does a cycle, on which the others might be
+//! ignored for ever.
 //!
 //! Countdowns commute, except that the last one sets off what follows, and so can hold that back until any time. So one
 //! goes first only while another, just as independent, stays in reserve to be the last.
@@ -32,9 +36,9 @@ enum Fact {
 #[derive(Default)]
 pub(super) struct Reduction {
     pub is_on: bool,
-    /// Whether any rewrite has had a plan in this try.
+    /// Whether any rewrite has had a plan in this attempt.
     pub has_plans: bool,
-    /// A step changes what a plan took for constant. The try may go on, to learn of more.
+    /// A step changes what a plan took for constant. The attempt may go on, to learn of more.
     pub is_refuted: bool,
     /// A step looks at which tasks there are, and so depends on them all.
     pub is_hopeless: bool,
@@ -64,7 +68,8 @@ impl Reduction {
     }
 
     fn plan<Label>(&mut self, rewrite: &Rewrite<Label>) -> Option<Plan> {
-        let class = rewrite.quiet.filter(|class| self.is_on && !self.is_hopeless && !self.demoted.contains(class))?;
+        let class =
+            rewrite.invisible.filter(|class| self.is_on && !self.is_hopeless && !self.demoted.contains(class))?;
         let (mut plan, mut relies_on) = (Plan { class, owns: Vec::new(), counts: Vec::new() }, Vec::new());
         for access in rewrite.accesses.iter().filter(|access| access.local != THE_TASK) {
             let fact = Fact::Shape(access.shape);
@@ -153,7 +158,7 @@ impl Tags<'_> {
         })
     }
 
-    /// Makes the bet that the step is independent of all that could come before it.
+    /// Speculates that the step is independent of all that could come before it.
     pub fn claim<Label>(&mut self, rewrite: &Rewrite<Label>, is_reserve: bool) {
         let Some(Plan { class, owns, counts }) = &rewrite.plan else { return };
         if !owns.is_empty() || is_reserve {

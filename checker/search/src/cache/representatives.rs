@@ -1,4 +1,5 @@
-//! Whole states, on which the machine can take a step that the cache lacks.
+//! Representatives: whole states that stand for packed ones, and on which the machine takes a step that the cache
+//! lacks.
 //!
 //! A packed state cannot be made whole again, so one is reached anew along the steps that first led to it.
 

@@ -1,6 +1,7 @@
 //! A step as a rule that rewrites any state in which it would read the same.
 //!
-//! A rewrite names components by *locals*: the order in which reading meets them, and after those the components that it makes.
+//! A rewrite names components by *locals*: the order in which reading meets them, and after those the components that
+//! it makes.
 
 use std::collections::BTreeSet;
 
@@ -83,17 +84,17 @@ pub(super) struct Rewrite<Label> {
 
     /// The rest is for the reduction.
     pub accesses: Vec<Access>,
-    /// The addresses at which it found nothing, but only if it is `quiet`.
+    /// The addresses at which it found nothing, but only if it is `invisible`.
     pub absent: Vec<(u32, Role)>,
     pub sees_tasks: bool,
-    pub quiet: Option<u32>,
+    pub invisible: Option<u32>,
     pub tally: Option<Tally>,
     pub plan: Option<Plan>,
 }
 
 impl<Label: Clone> Rewrite<Label> {
-    /// From an effect on `state`, whose components have these `names`. `addresses` are all at which any state has a component.
-    /// `None` if the step got at a component by some way that components do not show.
+    /// From an effect on `state`, whose components have these `names`. `addresses` are all at which any state has a
+    /// component. `None` if the step got at a component by some way that components do not show.
     pub fn of(
         effect: &Effect<Label>,
         (state, names, task): (&Unpacked, &[Location], Option<Index>),
@@ -157,7 +158,7 @@ impl<Label: Clone> Rewrite<Label> {
                     let shape = indices.get(&location).map_or(ENDED, |&index| state.shape(index));
                     accesses.push(Access { local, role, shape, writes: written.contains(&local) });
                 }
-                (None, Location::Fixed(address)) if effect.quiet.is_some() => absent.push((address, role)),
+                (None, Location::Fixed(address)) if effect.invisible.is_some() => absent.push((address, role)),
                 (None, _) => {}
             }
         }
@@ -178,7 +179,7 @@ impl<Label: Clone> Rewrite<Label> {
             accesses,
             absent,
             sees_tasks: seen.contains(&Location::Tasks),
-            quiet: effect.quiet.filter(|_| task.is_some()),
+            invisible: effect.invisible.filter(|_| task.is_some()),
             tally: effect.countdown.map(|countdown| Tally {
                 local: local(countdown.tally),
                 reaches_zero: countdown.reaches_zero,

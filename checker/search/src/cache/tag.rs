@@ -9,7 +9,7 @@ use crate::topology::narrow;
 pub(super) struct Tag {
     /// From 1. The threads that end in a countdown become one, which is the tally's.
     pub thread: u32,
-    /// The kind of step that is to blame if the bet is lost.
+    /// The kind of step that is to blame if the speculation is refuted.
     pub class: u32,
     /// A component that any countdown may touch, or a task that is in reserve.
     pub counts: bool,

@@ -1,4 +1,9 @@
-//! All rewrites so far, in a decision tree: what a step reads next depends only on what it has read.
+//! The transition cache: all rewrites so far, in a decision tree. What a step reads next depends only on what it has
+//! read, so a lookup follows the step's own reads.
+//!
+//! LTSmin caches a transition by the part of the state that it depends on (Blom, van de Pol and Weber, *LTSmin:
+//! Distributed and Symbolic Reachability*, 2010). There that part is known from the model's text, and here only from
+//! running the step.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

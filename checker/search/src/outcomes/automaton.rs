@@ -1,4 +1,5 @@
-//! The subset construction (Rabin and Scott), for edges that print any number of letters.
+//! The subset construction (Rabin and Scott, *Finite Automata and Their Decision Problems*, 1959), for edges that print
+//! any number of letters.
 //!
 //! A transition reads as many letters as all its runs agree on, up to the first end of an edge, so
 //! a long edge costs one state and not one for each letter.
@@ -94,8 +95,8 @@ struct Finishes {
 /// A deterministic automaton, every state of which leads to some outcome.
 #[derive(Default)]
 pub(super) struct Automaton {
-    /// A state's cursors before any silent edge is taken, so that following those is paid for once a state and not once a
-    /// transition. They are in their order of priority.
+    /// A state's cursors before any silent edge is taken, so that following those is paid for once a state and not once
+    /// a transition. They are in their order of priority.
     cursors: Vec<Cursor>,
     place_ends: Vec<u32>,
     transitions: Vec<Transition>,
@@ -194,7 +195,8 @@ impl Subsets<'_> {
         *known
     }
 
-    /// Takes all silent edges from a state's cursors, depth first by priority, and notes where runs can finish or print.
+    /// Takes all silent edges from a state's cursors, depth first by priority, and notes where runs can finish or
+    /// print.
     fn follow_silence(&mut self, id: StateId, budget: &mut Budget) {
         let (language, mut letters) = (self.language, 0);
         self.cursors.extend(self.automaton.cursors(id).iter().rev());

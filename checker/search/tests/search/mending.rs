@@ -98,7 +98,7 @@ fn effect(reads: &[ComponentId], components: Vec<Component>) -> Effect<Option<u3
         next_picks: None,
         carry: Box::default(),
         meets: false,
-        quiet: None,
+        invisible: None,
         countdown: None,
         stuck: None,
     }

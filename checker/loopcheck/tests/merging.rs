@@ -1,4 +1,4 @@
-//! A long run through heavy states is taken in strides, which must change nothing but the cost.
+//! A long run through heavy states is taken in merged steps, which must change nothing but the cost.
 
 mod support;
 
@@ -32,7 +32,7 @@ const DEEDS: [&str; 12] = [
 ];
 
 #[test]
-fn random_programs_give_one_report_with_and_without_strides() {
+fn random_programs_give_one_report_with_and_without_merging() {
     let (mut random, mut shortened) = (Gen::from_size_and_seed(100, 7), 0);
     for _ in 0..30 {
         let deeds: Vec<_> = (0..4).map(|_| *random.choose(&DEEDS).unwrap()).collect();
@@ -43,10 +43,10 @@ fn random_programs_give_one_report_with_and_without_strides() {
             {BALLAST}\nmain(600, async () => {{ {}; log('end') }})",
             deeds.join("; await walk(2);\n")
         );
-        let (plain, strided) = (check_with(&program, &["--no-reduce"]), check(&program));
-        assert_eq!(gist(&strided), gist(&plain), "{program}");
-        assert_eq!(strided.json()["assumptions"], plain.json()["assumptions"], "{program}");
-        shortened += usize::from(states(&strided) < states(&plain));
+        let (plain, merged) = (check_with(&program, &["--no-reduce"]), check(&program));
+        assert_eq!(gist(&merged), gist(&plain), "{program}");
+        assert_eq!(merged.json()["assumptions"], plain.json()["assumptions"], "{program}");
+        shortened += usize::from(states(&merged) < states(&plain));
     }
     assert!(shortened >= 15, "{shortened}");
 }
@@ -67,7 +67,7 @@ fn an_invariant_is_tested_after_every_turn() {
 }
 
 #[test]
-fn a_schedule_through_strides_replays() {
+fn a_schedule_through_merged_steps_replays() {
     let rest = "await walk(300); log(Math.random() < 0.5); await walk(300); console.assert(false); await walk(9)";
     let program = with_log(&format!("{BALLAST}\nmain(600, async () => {{ {rest} }})"));
     let files = [("a.js", program.as_str())];
@@ -82,7 +82,7 @@ fn a_schedule_through_strides_replays() {
 }
 
 #[test]
-fn a_race_after_a_stride_has_its_decisive_choice() {
+fn a_race_after_a_merged_step_has_its_decisive_choice() {
     let race = "let last; await Promise.all(['a', 'b'].map((name) => fetch('/' + name).then(() => last = name)))";
     let program =
         format!("{BALLAST}\nmain(600, async () => {{ await walk(30); {race}; console.assert(last == 'b') }})");
