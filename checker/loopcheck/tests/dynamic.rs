@@ -6,25 +6,58 @@ use support::{check, check_with, gist, states, with_files};
 
 /// Each script, and what Node prints for it.
 const EVALS: &[(&str, &str)] = &[
-    ("log(eval('1 + 1'), eval(3), eval(), eval(''), eval('\"text\"'), eval('var v = 1'))", "2 3 undefined undefined text undefined"),
+    (
+        "log(eval('1 + 1'), eval(3), eval(), eval(''), eval('\"text\"'), eval('var v = 1'))",
+        "2 3 undefined undefined text undefined",
+    ),
     ("log(eval('1; if (0) 2'), eval('1; {}'), eval('for (const i of [3, 4]) i'), eval('1; var v'))", "undefined 1 4 1"),
-    ("log(eval('try { 1 } finally { 2 }'), eval('try { 1; throw 0 } catch {}'), eval('do { 5; break } while (1)'))", "1 undefined 5"),
+    (
+        "log(eval('try { 1 } finally { 2 }'), eval('try { 1; throw 0 } catch {}'), eval('do { 5; break } while (1)'))",
+        "1 undefined 5",
+    ),
     ("function f(a) { let b = 2; { const c = 3; return eval('a + b + c + arguments.length') } } log(f(1))", "7"),
     ("function f() { let n = 1; const add = eval('() => ++n'); add(); eval('n *= 5'); return n } log(f())", "10"),
-    ("var x = 'global'; function f() { var x = 'local'; return [eval('x'), (0, eval)('x'), eval?.('x')] } log(f().join())", "local,global,global"),
-    ("log(({ n: 4, m() { return (() => eval('eval(\"this.n\")'))() } }).m(), (0, eval)('this') === globalThis)", "4 true"),
+    (
+        "var x = 'global'; function f() { var x = 'local'; return [eval('x'), (0, eval)('x'), eval?.('x')] } log(f().join())",
+        "local,global,global",
+    ),
+    (
+        "log(({ n: 4, m() { return (() => eval('eval(\"this.n\")'))() } }).m(), (0, eval)('this') === globalThis)",
+        "4 true",
+    ),
     ("const made = []; for (let i = 0; i < 2; i++) made.push(eval('() => i')); log(made[0](), made[1]())", "0 1"),
-    ("eval('var a = 1; function g() {} let b = 2'); log(a, typeof g, typeof b, delete a, typeof a)", "1 function undefined true undefined"),
+    (
+        "eval('var a = 1; function g() {} let b = 2'); log(a, typeof g, typeof b, delete a, typeof a)",
+        "1 function undefined true undefined",
+    ),
     ("'use strict'; eval('var a = 1'); log(typeof a, eval('(function () { return this })()'))", "undefined undefined"),
     ("function f() { var a = 1; eval('var a = 2'); return a } log(f(), typeof a)", "2 undefined"),
     ("function f(eval) { return eval('1') } log(f(text => text + '!'))", "1!"),
-    ("let a; for (const text of ['1 +', 'return', 'var a']) try { (0, eval)(text) } catch (e) { log(e.name) }", "SyntaxError SyntaxError SyntaxError"),
-    ("'use strict'; const c = 1; for (const text of ['010', 'c = 2']) try { eval(text) } catch (e) { log(e.name) }", "SyntaxError TypeError"),
-    ("const f = new Function('a, b', 'c', 'return a + b + c // sum'); log(f(1, 2, 3), f.name, f.length, Function()())", "6 anonymous 3 undefined"),
-    ("log(JSON.stringify(`${Function('a', 'b')}`), Function('return typeof anonymous')())", r#""function anonymous(a\n) {\nb\n}" undefined"#),
-    ("for (const parts of [['}, {'], ['/*', '*/) {'], ['} function g() {']]) try { Function(...parts) } catch (e) { log(e.name) }", "SyntaxError SyntaxError SyntaxError"),
+    (
+        "let a; for (const text of ['1 +', 'return', 'var a']) try { (0, eval)(text) } catch (e) { log(e.name) }",
+        "SyntaxError SyntaxError SyntaxError",
+    ),
+    (
+        "'use strict'; const c = 1; for (const text of ['010', 'c = 2']) try { eval(text) } catch (e) { log(e.name) }",
+        "SyntaxError TypeError",
+    ),
+    (
+        "const f = new Function('a, b', 'c', 'return a + b + c // sum'); log(f(1, 2, 3), f.name, f.length, Function()())",
+        "6 anonymous 3 undefined",
+    ),
+    (
+        "log(JSON.stringify(`${Function('a', 'b')}`), Function('return typeof anonymous')())",
+        r#""function anonymous(a\n) {\nb\n}" undefined"#,
+    ),
+    (
+        "for (const parts of [['}, {'], ['/*', '*/) {'], ['} function g() {']]) try { Function(...parts) } catch (e) { log(e.name) }",
+        "SyntaxError SyntaxError SyntaxError",
+    ),
     ("class F extends Function {} log(new F('') instanceof F, Function('') === Function(''))", "true false"),
-    ("log(...(function* () {}).constructor('yield 1')()); (async () => {}).constructor('return await 2')().then(log)", "1 2"),
+    (
+        "log(...(function* () {}).constructor('yield 1')()); (async () => {}).constructor('return await 2')().then(log)",
+        "1 2",
+    ),
 ];
 
 #[test]
@@ -77,7 +110,10 @@ fn a_late_module_gives_what_an_early_one_does() {
     let main = "import old, { a } from './old.cjs'; old.b = 'changed';
         fetch('/x').then(() => import('./' + 'late.mjs')); import('./slow.mjs').then(it => console.log(it.add()))";
     for cache in ["never", "always"] {
-        let ran = with_files(&[&files[..], &[("main.mjs", main)]].concat(), &["check", "main.mjs", "--json", "--cache", cache]);
+        let ran = with_files(
+            &[&files[..], &[("main.mjs", main)]].concat(),
+            &["check", "main.mjs", "--json", "--cache", cache],
+        );
         ran.has_exactly(&["slow 1 2 2", "slow 2 1 2"]).exits(0);
     }
 }

@@ -17,6 +17,9 @@ use crate::{Executable, MAIN, Platform, Start, State, Stop, Taken, Turn};
 const LOOP: Holder = Holder::Numbered(0);
 const REST: Holder = Holder::Fixed(u32::MAX);
 
+/// Each cell of a state is in a component, so a start-up with more than these is made part of the base. A smaller one stays
+/// young: its garbage is then recognised, and more states are equal.
+const WORTH_FREEZING: usize = 1000;
 /// What waits for a request is soon garbage, and is better left young: so many cells for each do not count.
 const CELLS_PER_REQUEST: usize = 40;
 
@@ -109,8 +112,7 @@ impl Executable {
             let now = requests(realm);
             let mut touched: Vec<_> = footprint.touches.iter().filter_map(|&(cell, _)| holder(realm, cell)).collect();
             if is_first {
-                let worth_freezing =
-                    self.worth_freezing + CELLS_PER_REQUEST * now.len() * usize::from(self.worth_freezing > 0);
+                let worth_freezing = WORTH_FREEZING + CELLS_PER_REQUEST * now.len();
                 if ran.transcript.picks.is_empty() && realm.vm.unfrozen_cells() > worth_freezing {
                     realm.vm.freeze();
                     realm.has_frozen_start = true;

@@ -7,7 +7,8 @@ use crate::host::Host;
 use crate::{Assumption, Platform, Quirks};
 
 /// `None` is the text, which for Node is Node 26.10.
-pub const ENGINES: [Option<Engine>; 5] = [None, Some(Engine::Chromium), Some(Engine::Firefox), Some(Engine::Node20), Some(Engine::Node26_15)];
+pub const ENGINES: [Option<Engine>; 5] =
+    [None, Some(Engine::Chromium), Some(Engine::Firefox), Some(Engine::Node20), Some(Engine::Node26_15)];
 
 /// Those that would have made a run so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -17,9 +17,6 @@ use crate::{
     Assumption, Ending, Engines, Options, Platform, Speculations, Start, State, Supplied, Transcript, Turn, halt, turn,
 };
 
-/// Below this many cells, start-up is left young: its garbage is then recognised, and more states are equal.
-const WORTH_FREEZING: usize = 1000;
-
 /// In milliseconds. A frame's timestamp, or a reading of Node's, is not quite the present.
 const SPAN_MARGIN: i64 = 25;
 
@@ -71,7 +68,6 @@ pub struct Executable {
     options: Options,
     /// The first is the entry file's.
     pub(crate) realms: Vec<Realm>,
-    pub(crate) worth_freezing: usize,
     /// For the next turn.
     supplied: Vec<Supplied>,
 }
@@ -80,7 +76,7 @@ impl Executable {
     pub fn new(options: Options) -> Self {
         let scope = if options.model.platform == Platform::Node { Scope::Node } else { Scope::Window };
         let realms = vec![Realm::new(options.clone(), scope, 0, 0)];
-        Executable { options, realms, worth_freezing: WORTH_FREEZING, supplied: Vec::new() }
+        Executable { options, realms, supplied: Vec::new() }
     }
 
     /// Adds a machine for the workers, or the server, that start with the source `entry`.
@@ -91,7 +87,7 @@ impl Executable {
     /// A copy for another thread, which takes the same states. The first turn must have been taken.
     pub fn fork(&mut self) -> Self {
         let realms = self.realms.iter_mut().map(Realm::fork).collect();
-        Executable { options: self.options.clone(), realms, supplied: Vec::new(), ..*self }
+        Executable { options: self.options.clone(), realms, supplied: Vec::new() }
     }
 
     /// Takes over the assumptions that a fork has made.
@@ -106,11 +102,6 @@ impl Executable {
 
     pub fn options(&self) -> &Options {
         &self.options
-    }
-
-    /// Freezes start-up however small it is. What a library builds is never garbage, and would weigh on every state.
-    pub fn expect_libraries(&mut self) {
-        self.worth_freezing = 0;
     }
 
     /// A realm's machine, to compile and link its sources before [`Executable::finish_loading`].
@@ -136,7 +127,7 @@ impl Executable {
     /// platform and the surroundings must be those that it was made with.
     pub fn start(&mut self, options: Options) -> (Executable, State) {
         let realms = self.realms.iter_mut().map(|realm| realm.start(&options)).collect();
-        let mut executable = Executable { options, realms, supplied: Vec::new(), ..*self };
+        let mut executable = Executable { options, realms, supplied: Vec::new() };
         let initial = executable.load();
         (executable, initial)
     }
@@ -161,8 +152,6 @@ impl Executable {
     }
 
     /// Takes one of `state.turns()`. `picks` decides the first choices inside it; the rest take their first option.
-    ///
-    /// A first turn without choices may become the new base, and then `state` cannot be used again.
     pub fn take(&mut self, state: &State, turn: Turn, picks: &[u8], allowance: &Allowance) -> Result<Taken, Stop> {
         let mut parts = self.enter(state, turn);
         let ran = self.run(state, (turn, picks), allowance, &mut parts)?;
@@ -184,12 +173,6 @@ impl Executable {
         let realm = &mut self.realms[state.parts.loops[&turn.on].realm];
         let sent_at = realm.host().reading_if_kept();
         realm.leave(&mut parts);
-        // In a single run, other numbers make another first turn.
-        let is_only_start = transcript.picks.is_empty()
-            && (self.options.uses.is_some() || !transcript.has_numbers && parts.commons.engines == Engines::default());
-        if state.is_initial && is_only_start && realm.vm.unfrozen_cells() > self.worth_freezing {
-            realm.freeze(&mut parts, MAIN);
-        }
         mail.iter().try_for_each(|mail| self.deliver(&mut parts, turn.on, sent_at, mail))?;
         parts.time.iter_mut().for_each(|time| time.pass());
         let next = State { age: state.age + turns, ..self.assemble(parts) };

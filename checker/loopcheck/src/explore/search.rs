@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use loopcheck_host::{Assumption, Options, Speculations, Stop};
-use loopcheck_script::{Allowance, Drift, Site};
+use loopcheck_script::{Allowance, Drift, Site, Specifier};
 use loopcheck_search::{CachedSearch, Limits, Supervisor, explore_with};
 
 use super::explored::Explored;
@@ -15,7 +15,7 @@ use super::playback::Playback;
 use super::settings::{Caching, Settings};
 use super::system::{Abort, Observed, ProgramSystem};
 use crate::limits::Budget;
-use crate::load::{Directives, Program, Property};
+use crate::load::{Directives, Loaded, Program, Property};
 use crate::problem::Problem;
 use crate::replay::{Concretiser, Spelling, unsupported};
 
@@ -70,6 +70,9 @@ struct Plan {
 /// Has the program while the search crate runs an attempt.
 struct Loader<'a, 'b> {
     program: &'a mut Program,
+    loaded: Loaded,
+    /// Asked for twice in a row, it has not helped.
+    last_request: Option<(u32, Specifier)>,
     goes_on: &'a mut GoesOn<'b>,
     is_cached: bool,
 }
@@ -82,8 +85,9 @@ impl Supervisor<ProgramSystem, Abort> for Loader<'_, '_> {
     fn mend(&mut self, _: &mut ProgramSystem, error: Abort) -> Result<(), Abort> {
         let Abort::Stop(Stop::NeedsModule { referrer, specifier, at }) = error else { return Err(error) };
         self.program.resolve(referrer, &specifier, at).map_err(Abort::Refused)?;
-        // The program is compiled anew, so the saved states are no longer its own.
-        Err(Abort::Reloaded)
+        let request = Some((referrer, specifier));
+        let is_new = std::mem::replace(&mut self.last_request, request.clone()) != request;
+        if is_new && self.loaded.is_current() { Ok(()) } else { Err(Abort::Reloaded) }
     }
 }
 
@@ -124,7 +128,7 @@ impl Search<'_> {
                 Err(Abort::Stop(Stop::NeedsModule { .. })) => unreachable!("`Loader::mend` has dealt with it"),
             }
         }
-        Err(Problem::new(format!("the program loads more than {MOST_ATTEMPTS} modules as it runs")))
+        Err(Problem::new(format!("what the program loads has started the search again {MOST_ATTEMPTS} times")))
     }
 
     fn claims_on_state(&self) -> impl Iterator<Item = &Property> {
@@ -150,7 +154,7 @@ impl Search<'_> {
         let (uses, drift) = (Some(program.uses.clone()), self.abstraction.as_ref().map(|it| it.known.clone()));
         let options = Options { uses, drift, ..program.options(settings.model, plan.speculations) };
         let (executable, initial) = loaded.start(options.clone());
-        let mut concretiser = Concretiser::new(loaded, options, settings.max_work);
+        let mut concretiser = Concretiser::new(loaded.clone(), options, settings.max_work);
 
         let interrupt = Arc::clone(&self.budget.interrupt);
         let allowance = Allowance { work: settings.max_work, bytes: settings.max_memory / 6, interrupt };
@@ -162,7 +166,7 @@ impl Search<'_> {
 
         let is_cached = plan.caching == Caching::Always && system.executable.has_components();
         let mut cache = is_cached.then(|| Box::new(CachedSearch::new(&mut system)));
-        let (limits, mut loader) = (self.limits(), Loader { program, goes_on, is_cached });
+        let (limits, mut loader) = (self.limits(), Loader { program, loaded, last_request: None, goes_on, is_cached });
         let graph = match &mut cache {
             Some(cache) => {
                 concretiser.note_cache();

@@ -52,7 +52,7 @@ pub enum Abort {
     Stop(Stop),
     /// The transition cache would be faster.
     Wide,
-    /// The program has a new module, and its states so far do not.
+    /// The program must be compiled anew, so its states so far are no longer its own.
     Reloaded,
     Refused(Problem),
 }
@@ -348,6 +348,8 @@ impl System for ProgramSystem {
 
 impl Fork for ProgramSystem {
     fn fork(&mut self) -> Self {
+        // Sources are numbered as they come, and that must not depend on which thread is first.
+        self.executable.set_loader(None);
         let shared = self.shared_lines.get_or_insert_with(|| Arc::new(std::mem::take(&mut self.lines).into()));
         ProgramSystem {
             observers: self.observers.clone(),

@@ -6,8 +6,8 @@ use loopcheck_host::{Executable, Platform, built_in};
 use loopcheck_script::{Goal, Language, LoadFault, Site, SourceError};
 use url::Url;
 
-use super::resolve::Failure;
 use super::files::Files;
+use super::resolve::Failure;
 use super::{Sources, Unit, disk, resolve};
 use crate::problem::Problem;
 use crate::source::Source;
@@ -22,14 +22,14 @@ impl Sources {
         Url::from_file_path(real).ok().filter(|_| self.is_node(realm)).map(String::from)
     }
 
-    /// Runs the built-in sources that the program has named, and counts them.
-    pub(super) fn start_built_ins(&self, page: &mut Executable) -> Result<usize, Problem> {
+    /// Runs the built-in sources that the program has named.
+    pub(super) fn start_built_ins(&self, page: &mut Executable) -> Result<(), Problem> {
         let main = (0..).zip(&self.units).filter(|(_, unit)| unit.realm == 0 && unit.is_of_file());
         let (built_ins, own): (Vec<_>, Vec<_>) = main.partition(|(_, unit)| resolve::is_built_in(&unit.real));
         let sources: Vec<u32> = built_ins.iter().map(|&(number, _)| number).collect();
         let own = own.iter().filter(|(_, unit)| unit.real.is_absolute());
         let files: Vec<_> = own.map(|&(number, unit)| (number, &*unit.real, &*unit.source.text)).collect();
-        built_in::start(page.vm(0), &sources, &files, &self.disk).map(|()| sources.len()).map_err(Problem::new)
+        built_in::start(page.vm(0), &sources, &files, &self.disk).map_err(Problem::new)
     }
 
     /// Whether the sources from `first` on would have made the built-in modules start in another way.

@@ -117,7 +117,8 @@ impl Program {
 
     /// Those of a single run. The platform is the program's.
     pub fn options(&self, model: Model, speculations: Speculations) -> Options {
-        let (model, surroundings) = (Model { platform: self.model.platform, ..model }, self.directives.surroundings.clone());
+        let (model, surroundings) =
+            (Model { platform: self.model.platform, ..model }, self.directives.surroundings.clone());
         Options { model, surroundings, speculations, drift: None, uses: None, salt: 0 }
     }
 

@@ -21,8 +21,10 @@ impl Program {
         let parts = self.library.read(|Sources { units, .. }| {
             let part = |(number, unit): (u32, &Unit)| {
                 let loaded = |to: Option<u32>| to.filter(|&to| units[to as usize].fault.is_none());
-                let of_files = unit.resolutions.iter().filter(|(specifier, _)| !matches!(specifier.via, Via::Dynamic(_)));
-                let mut resolutions: Vec<_> = of_files.map(|(specifier, &to)| (specifier.clone(), loaded(to))).collect();
+                let of_files =
+                    unit.resolutions.iter().filter(|(specifier, _)| !matches!(specifier.via, Via::Dynamic(_)));
+                let mut resolutions: Vec<_> =
+                    of_files.map(|(specifier, &to)| (specifier.clone(), loaded(to))).collect();
                 resolutions.sort_by_key(|(specifier, to)| (*to, specifier.text.clone()));
                 Part { number, source: unit.source.clone(), realm: unit.realm, language: unit.language, resolutions }
             };

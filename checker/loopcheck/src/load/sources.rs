@@ -13,8 +13,6 @@ use super::{Expression, entry_goal};
 use crate::problem::Problem;
 use crate::source::{Place, Source};
 
-/// More files than this are a library, even outside `node_modules`.
-const MOST_OWN_FILES: usize = 8;
 /// A program may make new code without end.
 const MOST_SOURCES: usize = 20_000;
 
@@ -146,12 +144,7 @@ impl Sources {
         self.compile_from(0, &mut page)?;
         self.preload_requires(&mut page);
         (0..self.realms.len()).try_for_each(|realm| self.link(realm, 0, &mut page))?;
-        let built_ins = self.start_built_ins(&mut page)?;
-        if self.units.len() - built_ins > MOST_OWN_FILES
-            || self.units.iter().any(|unit| resolve::is_installed(&unit.real))
-        {
-            page.expect_libraries();
-        }
+        self.start_built_ins(&mut page)?;
         page.finish_loading();
         Ok(page)
     }
@@ -160,7 +153,8 @@ impl Sources {
     /// could, which leaves every saved state valid. If not, all must be compiled anew.
     pub fn extend(&mut self, page: &mut Executable, first: usize, referrer: u32, specifier: &Specifier) -> bool {
         let Unit { realm, ref resolutions, .. } = self.units[referrer as usize];
-        let Some(&module) = resolutions.get(specifier).filter(|_| self.units[first..].iter().all(|it| it.realm == realm))
+        let Some(&module) =
+            resolutions.get(specifier).filter(|_| self.units[first..].iter().all(|it| it.realm == realm))
         else {
             return false;
         };
@@ -177,7 +171,9 @@ impl Sources {
     fn link(&self, realm: usize, first: usize, page: &mut Executable) -> Result<(), Problem> {
         let vm = page.vm(realm);
         for (referrer, unit) in (0..).zip(&self.units).skip(first).filter(|(_, unit)| unit.realm == realm) {
-            unit.resolutions.iter().for_each(|(specifier, &module)| vm.resolve_module(referrer, specifier.clone(), module));
+            unit.resolutions
+                .iter()
+                .for_each(|(specifier, &module)| vm.resolve_module(referrer, specifier.clone(), module));
         }
         vm.skip_sources(self.units.len());
         vm.link().map_err(|error| self.source_error(error))
@@ -189,7 +185,11 @@ impl Sources {
             self.units.get(next)
         {
             // Code in a page has the page's own address, which is the root.
-            let named = if self.surroundings.markup.is_some() && code.is_some() && *real == self.units[0].real { self.folder() } else { real };
+            let named = if self.surroundings.markup.is_some() && code.is_some() && *real == self.units[0].real {
+                self.folder()
+            } else {
+                real
+            };
             let (url, vm) = (self.file_url(realm, real).unwrap_or_else(|| self.url_of(named)), page.vm(realm));
             vm.skip_sources(next);
             if self.units[next].is_observer() {

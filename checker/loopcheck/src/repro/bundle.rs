@@ -114,11 +114,11 @@ fn admit(part: &Part, kind: Kind, found: &Survey, target: Target, is_for_browser
 
 pub fn bundle(program: &Program, page: &mut Executable, target: Target) -> Result<Bundle, Problem> {
     let (markup, entry) = (&program.directives.surroundings.markup, program.parts().next().expect("there is an entry"));
-    let resolved = |wanted| entry.resolutions.iter().find(|(specifier, _)| *specifier == wanted).and_then(|it| it.1);
+    let resolved = |wanted| entry.resolutions.iter().find(|(specifier, _)| specifier == wanted).and_then(|it| it.1);
     // A handler stays in its attribute, and a script that another inserts is run by the browser.
     let elements: Vec<_> = markup.iter().flat_map(|it| &it.code).filter(|(it, _)| it.via != Via::Handler).collect();
     let inline: BTreeMap<_, _> =
-        entry.resolutions.iter().filter_map(|&(it, to)| Some((to?, inline_code(it)?.1))).collect();
+        entry.resolutions.iter().filter_map(|(it, to)| Some(((*to)?, inline_code(it)?.1))).collect();
     let is_wanted = |part: &Part| match part.number {
         0 => markup.is_none(),
         number => !inline.contains_key(&number) || elements.iter().any(|(it, _)| resolved(it) == Some(number)),

@@ -175,9 +175,10 @@ impl Tables {
     /// Each file that a step names, with its numbered lines.
     pub fn files(&self, program: &Program) -> Vec<Value> {
         let file = |(name, (number, named)): (&String, &(u32, BTreeSet<usize>))| {
-            let text = program.source(*number).text.trim_end();
+            let text = program.text(*number);
             // A code block of an article has as many empty lines before it as the article has lines.
-            let lines: Vec<_> = (1usize..).zip(text.split('\n')).skip_while(|(_, line)| line.is_empty()).collect();
+            let lines: Vec<_> =
+                (1usize..).zip(text.trim_end().split('\n')).skip_while(|(_, line)| line.is_empty()).collect();
             let is_whole =
                 lines.len() <= if *number == 0 { MOST_LINES_OF_THE_ENTRY } else { MOST_LINES_OF_ANOTHER_FILE };
             let is_near =

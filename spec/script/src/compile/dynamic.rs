@@ -74,7 +74,8 @@ impl<'a> Compiler<'a, '_> {
             }
             _ => Arc::default(),
         };
-        let mut header = Header { kind: FunctionKind::plain(Role::TopLevel), name: "", span, is_strict: around.is_strict };
+        let mut header =
+            Header { kind: FunctionKind::plain(Role::TopLevel), name: "", span, is_strict: around.is_strict };
         let code = match parse(allocator, text, how, around.is_strict) {
             Ok(Parsed { program, scoping, .. }) => {
                 self.survey(&program, &scoping);
@@ -94,10 +95,13 @@ impl<'a> Compiler<'a, '_> {
             Err(_) if matches!(how, Dynamic::DirectEval(_)) && may_need_context(text) => {
                 return self.unsupported("`super`, `new.target`, a private name or an error in a direct `eval`", span);
             }
-            Err((ref message, _)) if let Some(message) = message.strip_prefix(SYNTAX_ERROR) => self.failing(header, message)?,
+            Err((ref message, _)) if let Some(message) = message.strip_prefix(SYNTAX_ERROR) => {
+                self.failing(header, message)?
+            }
             Err(fault) => return Err(super::placed_in(self.source)(fault)),
         };
-        let (top_level, body) = (TopLevel { evals: self.evals, ..TopLevel::default() }, self.vm.new_closure(code, Box::default()));
+        let (top_level, body) =
+            (TopLevel { evals: self.evals, ..TopLevel::default() }, self.vm.new_closure(code, Box::default()));
         Ok(Source { top_level, ..Source::new(text, self.file.url, body) })
     }
 

@@ -23,10 +23,8 @@ impl<'a> Compiler<'a, '_> {
 
     pub(super) fn statement(&mut self, statement: &Statement<'a>, labels: &[&'a str]) -> Emitted {
         self.at(statement.span());
-        let is_compound = matches!(
-            statement,
-            Statement::IfStatement(_) | Statement::SwitchStatement(_) | Statement::TryStatement(_)
-        );
+        let is_compound =
+            matches!(statement, Statement::IfStatement(_) | Statement::SwitchStatement(_) | Statement::TryStatement(_));
         if is_compound || statement.is_iteration_statement() {
             self.forget_completion();
         }

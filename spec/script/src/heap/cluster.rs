@@ -145,9 +145,7 @@ impl Vm {
         for holder in touched {
             let name = match holder {
                 Holder::Numbered(number) => by_number.get(&number).copied(),
-                Holder::Fixed(address) => {
-                    heap.note(Ref(address)).is_patched.then_some(Name::Cell(address))
-                }
+                Holder::Fixed(address) => heap.note(Ref(address)).is_patched.then_some(Name::Cell(address)),
             };
             if let Some(name) = name {
                 members.entry(Ok(name)).or_insert_with(|| root(holder, heap.flat_cell(name)));

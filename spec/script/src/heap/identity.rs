@@ -161,7 +161,12 @@ impl Walk<'_, '_> {
         } else if self.logs {
             let Buffers { log, stack, .. } = self.buffers;
             let is_fresh = matches!(heap.slot(cell), Slot::Own(_));
-            log.push_entry((cell, number, digest), (&stack[height..], &self.tracer.scratch.met_ids), self.cost - cost, is_fresh);
+            log.push_entry(
+                (cell, number, digest),
+                (&stack[height..], &self.tracer.scratch.met_ids),
+                self.cost - cost,
+                is_fresh,
+            );
         }
         self.tracer.scratch.met_ids.clear();
     }

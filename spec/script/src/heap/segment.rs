@@ -57,7 +57,21 @@ impl Segment {
     fn new(head: Ref) -> Self {
         let (members, numbered, young, coroutines, bytes, taken, left, ports, ids) = Default::default();
         let [shift, constant, per_first_number] = Default::default();
-        Segment { head, members, numbered, young, coroutines, bytes, taken, left, shift, constant, per_first_number, ports, ids }
+        Segment {
+            head,
+            members,
+            numbered,
+            young,
+            coroutines,
+            bytes,
+            taken,
+            left,
+            shift,
+            constant,
+            per_first_number,
+            ports,
+            ids,
+        }
     }
 }
 
@@ -142,7 +156,8 @@ impl Log {
             let (mut mixed, mut mixed_cost) = (start, 0);
             while start < end {
                 let is_fresh = self.steps[start].entry.is_some_and(|entry| entry.is_fresh);
-                let run = self.steps[start..end].iter().take_while(|it| it.entry.is_none_or(|it| it.is_fresh == is_fresh));
+                let run =
+                    self.steps[start..end].iter().take_while(|it| it.entry.is_none_or(|it| it.is_fresh == is_fresh));
                 let (length, cost) = run.fold((0, 0), |(length, cost), step| (length + 1, cost + step.cost));
                 if !is_fresh && cost >= SHORTEST {
                     self.divide(if mixed_cost >= LONGEST { mixed..start } else { 0..0 }, &mut cuts);

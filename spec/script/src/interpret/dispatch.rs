@@ -114,7 +114,9 @@ impl Vm {
                     },
                     _ => self.execute_rare(&op, code, base)?,
                 }
-                if !self.heap.drift.is_on && !matches!(self.code(code).quickened[self.stack.pc as usize], Quickened::General) {
+                if !self.heap.drift.is_on
+                    && !matches!(self.code(code).quickened[self.stack.pc as usize], Quickened::General)
+                {
                     continue 'frames;
                 }
             };
@@ -151,7 +153,9 @@ impl Vm {
             Op::Initialize { variable, src } => self.set_variable(self.locate(variable, base), r!(src)),
             Op::BindThis { variable, src } => self.bind_this(self.locate(variable, base), r!(src))?,
             Op::DeclareGlobal { key, is_deletable } => self.declare_global(key, None, is_deletable)?,
-            Op::DeclareGlobalFunction { key, src, is_deletable } => self.declare_global(key, Some(r!(src)), is_deletable)?,
+            Op::DeclareGlobalFunction { key, src, is_deletable } => {
+                self.declare_global(key, Some(r!(src)), is_deletable)?
+            }
             Op::DirectEval { dst, function, scope } => r!(dst) = self.direct_eval(r!(function), r!(scope)),
             Op::ProbeGlobal { dst, key } => r!(dst) = self.find_global(key)?.unwrap_or_default(),
             Op::Process { dst, stand_in } => {

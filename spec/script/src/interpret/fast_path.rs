@@ -266,7 +266,9 @@ fn run_fast_path(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, s
                     let name = or_stop!(shortcuts::interned(heap, &r!(key)));
                     or_stop!(shortcuts::define(heap, &r!(object), name, &r!(src)))
                 }
-                Quickened::DefineNamed { object, name, src } => or_stop!(shortcuts::define(heap, &r!(object), name, &r!(src))),
+                Quickened::DefineNamed { object, name, src } => {
+                    or_stop!(shortcuts::define(heap, &r!(object), name, &r!(src)))
+                }
                 Quickened::RequireObjectCoercible { src } => or_stop!((!r!(src).is_nullish()).then_some(())),
 
                 Quickened::NewVariable { dst, value } => r!(dst) = creation::variable(heap, &r!(value)).into(),
@@ -281,7 +283,8 @@ fn run_fast_path(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, s
 
                 Quickened::Call { dst, first, arguments: 1 } if matches!(r!(first), Value::Object(ARRAY_PUSH)) => {
                     or_stop!(watchdog.can_spend_unseen().then_some(()));
-                    let length = or_stop!(shortcuts::push(heap, &r!(first.wrapping_add(1)), &r!(first.wrapping_add(2))));
+                    let length =
+                        or_stop!(shortcuts::push(heap, &r!(first.wrapping_add(1)), &r!(first.wrapping_add(2))));
                     watchdog.spend_unseen();
                     r!(dst) = length.into();
                 }

@@ -13,13 +13,13 @@ mod classes;
 mod coroutine;
 mod creation;
 mod dispatch;
+mod fast_path;
 mod iteration;
 mod members;
 mod operators;
 mod prover;
 mod quickened;
 mod shortcuts;
-mod fast_path;
 mod stack;
 mod watchdog;
 

@@ -5,7 +5,9 @@
 
 use std::num::NonZeroU32;
 
-use crate::bytecode::{Code, CodeId, Comparison, Implicit, Label, Member, Op, Reg, Role, Run, Test, Unary, Use, Variable};
+use crate::bytecode::{
+    Code, CodeId, Comparison, Implicit, Label, Member, Op, Reg, Role, Run, Test, Unary, Use, Variable,
+};
 use crate::object::InlineCache;
 use crate::operations::{Arithmetic, as_uint32};
 use crate::realm::names;
@@ -236,7 +238,9 @@ fn single(op: Op, constants: &[Value]) -> Option<Quickened> {
         Op::NewArray { dst, room } => Quickened::NewArray { dst: n(dst), room },
         Op::Push { array, src } => Quickened::Push { array: n(array), src: n(src) },
         Op::Closure { dst, code } => Quickened::Closure { dst: n(dst), code },
-        Op::DefineNamed { object, key: Key::Name(name), src } => Quickened::DefineNamed { object: n(object), name, src: n(src) },
+        Op::DefineNamed { object, key: Key::Name(name), src } => {
+            Quickened::DefineNamed { object: n(object), name, src: n(src) }
+        }
         Op::RequireObjectCoercible { src, .. } => Quickened::RequireObjectCoercible { src: n(src) },
 
         Op::GetNamed { dst, object, key: names::LENGTH } => Quickened::GetLength { dst: n(dst), object: n(object) },

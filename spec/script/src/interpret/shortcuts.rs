@@ -55,7 +55,12 @@ fn is_plain(object: &Object) -> bool {
 
 /// A data property, own or inherited. `name` must not be `length`.
 #[inline(always)]
-pub(super) fn named<'heap>(heap: &'heap impl Cells, base: &Value, name: Ref, cache: &InlineCache) -> Option<&'heap Value> {
+pub(super) fn named<'heap>(
+    heap: &'heap impl Cells,
+    base: &Value,
+    name: Ref,
+    cache: &InlineCache,
+) -> Option<&'heap Value> {
     let Value::Object(holder) = *base else { return of_primitive(heap, base, name, cache) };
     let holder = object(heap, holder)?;
     match holder.properties.cached(cache, Key::Name(name)) {
@@ -71,7 +76,12 @@ fn of_primitive<'heap>(heap: &'heap impl Cells, base: &Value, name: Ref, cache: 
 }
 
 #[inline(never)]
-fn search<'heap>(heap: &'heap impl Cells, mut holder: &'heap Object, name: Ref, cache: &InlineCache) -> Option<&'heap Value> {
+fn search<'heap>(
+    heap: &'heap impl Cells,
+    mut holder: &'heap Object,
+    name: Ref,
+    cache: &InlineCache,
+) -> Option<&'heap Value> {
     while is_plain(holder) {
         if let Some(data) = holder.properties.find(cache, Key::Name(name)) {
             return data;
@@ -172,7 +182,12 @@ pub(super) fn computed<'heap>(heap: &'heap impl Cells, base: &Value, key: &Value
         (Kind::Array(array), Value::Number(index)) => {
             array.elements.get(as_uint32(index)? as usize).filter(|it| !matches!(it, Value::Empty))
         }
-        _ => search(heap, holder, interned(heap, key).filter(|&it| Key::Name(it) != names::LENGTH)?, &InlineCache::default()),
+        _ => search(
+            heap,
+            holder,
+            interned(heap, key).filter(|&it| Key::Name(it) != names::LENGTH)?,
+            &InlineCache::default(),
+        ),
     }
 }
 

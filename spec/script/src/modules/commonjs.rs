@@ -51,9 +51,7 @@ impl Vm {
                 self.put(error, "code", code, Attributes::PLAIN);
                 Err(Abrupt::Throw(error.into()))
             }
-            Some(source) if let Some(fault) = self.first_fault(source) => {
-                Err(Abrupt::Throw(self.load_error(&fault)))
-            }
+            Some(source) if let Some(fault) = self.first_fault(source) => Err(Abrupt::Throw(self.load_error(&fault))),
             Some(source) if self.is_module(source) => self.require_module(source),
             Some(source) => {
                 if self.commonjs(source).is_some_and(|module| module.path.starts_with("node:")) {

@@ -124,14 +124,7 @@ impl Object {
 
     #[inline(always)]
     pub const fn new(prototype: Option<Ref>, kind: Kind) -> Self {
-        Object {
-            prototype,
-            extensible: true,
-            has_gaps: false,
-            is_legacy: false,
-            properties: Properties::EMPTY,
-            kind,
-        }
+        Object { prototype, extensible: true, has_gaps: false, is_legacy: false, properties: Properties::EMPTY, kind }
     }
 
     #[inline(always)]

@@ -76,4 +76,3 @@ impl From<Property> for Descriptor {
         }
     }
 }
-

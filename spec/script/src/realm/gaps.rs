@@ -117,7 +117,11 @@ impl Vm {
 
     /// Call it once the standard's built-ins are there, none of which is enumerable.
     pub(crate) fn hide_gaps(&mut self) {
-        Arc::make_mut(&mut self.realm).gaps.values_mut().flat_map(Arc::make_mut).for_each(|gaps| gaps.is_enumerable = false);
+        Arc::make_mut(&mut self.realm)
+            .gaps
+            .values_mut()
+            .flat_map(Arc::make_mut)
+            .for_each(|gaps| gaps.is_enumerable = false);
     }
 
     /// The missing member that `key` would find from `object`, unless the program has deleted it.

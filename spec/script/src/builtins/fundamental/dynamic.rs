@@ -35,8 +35,10 @@ impl Vm {
         let mut parts = parts.collect::<JsResult<Vec<_>>>()?;
         let body = parts.pop().unwrap_or_default();
         let head = format!("{keyword} anonymous({}\n) ", parts.join(","));
-        let function = self.run_dynamic(format!("{head}{{\n{body}\n}}"), Dynamic::Function(head.len() as u32), Box::default())?;
-        let (function, prototype) = (self.to_object(function)?, self.prototype_from_constructor(call.new_target, prototype)?);
+        let function =
+            self.run_dynamic(format!("{head}{{\n{body}\n}}"), Dynamic::Function(head.len() as u32), Box::default())?;
+        let (function, prototype) =
+            (self.to_object(function)?, self.prototype_from_constructor(call.new_target, prototype)?);
         self.object_mut(function).prototype = Some(prototype);
         Ok(function.into())
     }
@@ -52,7 +54,8 @@ impl Vm {
         if self.realm.sources.get(referrer as usize).is_none_or(|it| it.body == FUNCTION_PROTOTYPE) {
             return Err(self.unsupported("`eval` or `Function` as a worker's callback"));
         }
-        let source = self.resolution(referrer, Specifier { text, via: Via::Dynamic(how) })?.expect("text is never missing");
+        let source =
+            self.resolution(referrer, Specifier { text, via: Via::Dynamic(how) })?.expect("text is never missing");
         let code = self.closure(self.realm.sources[source as usize].body).code;
         let body = self.new_closure(code, captures);
         self.call(body.into(), Value::Undefined, &[])

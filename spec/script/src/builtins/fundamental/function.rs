@@ -14,7 +14,12 @@ pub(super) fn install(vm: &mut Vm) {
     vm.inherit(FUNCTION_PROTOTYPE, OBJECT_PROTOTYPE);
     restrict_properties(vm);
 
-    vm.define_class("Function", 1, |vm, call| vm.create_function(call, "function", FUNCTION_PROTOTYPE), FUNCTION_PROTOTYPE);
+    vm.define_class(
+        "Function",
+        1,
+        |vm, call| vm.create_function(call, "function", FUNCTION_PROTOTYPE),
+        FUNCTION_PROTOTYPE,
+    );
     vm.define_methods(
         FUNCTION_PROTOTYPE,
         &[
