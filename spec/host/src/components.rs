@@ -10,6 +10,7 @@ use std::sync::Arc;
 use loopcheck_event_loop::{EventLoop, Item, Serial, Turn as InBrowser};
 use loopcheck_script::{Allowance, Cluster, Countdown, Division, Flat, Holder, Role, Site};
 
+use crate::executable::WORTH_FREEZING;
 use crate::realm::Realm;
 use crate::state::Parts;
 use crate::{Executable, MAIN, Platform, Start, State, Stop, Taken, Turn};
@@ -17,9 +18,6 @@ use crate::{Executable, MAIN, Platform, Start, State, Stop, Taken, Turn};
 const LOOP: Holder = Holder::Numbered(0);
 const REST: Holder = Holder::Fixed(u32::MAX);
 
-/// Each cell of a state is in a component, so a start-up with more than these is made part of the base. A smaller one stays
-/// young: its garbage is then recognised, and more states are equal.
-const WORTH_FREEZING: usize = 1000;
 /// What waits for a request is soon garbage, and is better left young: so many cells for each do not count.
 const CELLS_PER_REQUEST: usize = 40;
 

@@ -17,6 +17,11 @@ use crate::{
     Assumption, Ending, Engines, Options, Platform, Speculations, Start, State, Supplied, Transcript, Turn, halt, turn,
 };
 
+/// A start-up with more cells becomes part of the base. The functions of a library refer to each other so densely that one
+/// changed variable reorders the walk of them all, and each would be in a component of the transition cache. A smaller
+/// start-up stays young: its garbage is then recognised, and more states are equal.
+pub(crate) const WORTH_FREEZING: usize = 1000;
+
 /// In milliseconds. A frame's timestamp, or a reading of Node's, is not quite the present.
 const SPAN_MARGIN: i64 = 25;
 
@@ -152,6 +157,8 @@ impl Executable {
     }
 
     /// Takes one of `state.turns()`. `picks` decides the first choices inside it; the rest take their first option.
+    ///
+    /// A first turn without choices may become the new base, and then `state` cannot be used again.
     pub fn take(&mut self, state: &State, turn: Turn, picks: &[u8], allowance: &Allowance) -> Result<Taken, Stop> {
         let mut parts = self.enter(state, turn);
         let ran = self.run(state, (turn, picks), allowance, &mut parts)?;
@@ -173,6 +180,12 @@ impl Executable {
         let realm = &mut self.realms[state.parts.loops[&turn.on].realm];
         let sent_at = realm.host().reading_if_kept();
         realm.leave(&mut parts);
+        // In a single run, other numbers make another first turn.
+        let is_only_start = transcript.picks.is_empty()
+            && (self.options.uses.is_some() || !transcript.has_numbers && parts.commons.engines == Engines::default());
+        if state.is_initial && is_only_start && realm.vm.unfrozen_cells() > WORTH_FREEZING {
+            realm.freeze(&mut parts, MAIN);
+        }
         mail.iter().try_for_each(|mail| self.deliver(&mut parts, turn.on, sent_at, mail))?;
         parts.time.iter_mut().for_each(|time| time.pass());
         let next = State { age: state.age + turns, ..self.assemble(parts) };

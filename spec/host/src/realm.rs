@@ -59,6 +59,14 @@ impl Realm {
         self.blank = self.host().world.clone();
     }
 
+    /// Makes the heap of the loop that has just left the new base. It must be the only loop of this realm.
+    pub fn freeze(&mut self, parts: &mut Parts, id: LoopId) {
+        self.enter(parts, id);
+        self.vm.freeze();
+        self.has_frozen_start = true;
+        self.leave(parts);
+    }
+
     /// Makes `id` the running loop, and lends it what the loops share. One that `parts` lacks is new.
     pub fn enter(&mut self, parts: &mut Parts, id: LoopId) {
         let saved = parts.loops.remove(&id);

@@ -132,6 +132,11 @@ impl State {
         })
     }
 
+    /// How many cells of the heap it has besides the base.
+    pub fn cells(&self) -> usize {
+        self.parts.loops.values().map(|each| each.heap.cells()).sum()
+    }
+
     /// How many bytes were hashed for its identity: a measure of what it costs to save.
     pub fn weight(&self) -> usize {
         self.parts.loops.values().map(|each| each.weight).sum()

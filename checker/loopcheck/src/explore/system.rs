@@ -22,6 +22,7 @@ const LEAST_WORK: u64 = 200_000;
 /// The cache is taken up at once with so many requests in flight, and with fewer after so many steps.
 const MANY_REQUESTS: usize = 6;
 const MANY_STEPS: [usize; MANY_REQUESTS] = [usize::MAX, usize::MAX, 300, 200, 100, 100];
+const CELLS_OF_A_SMALL_HEAP: usize = 2000;
 
 pub(super) const IDLE: Turn = Turn { on: MAIN, start: Start::Browser(InBrowser::Queued(Source::Idle)) };
 
@@ -312,7 +313,9 @@ impl System for ProgramSystem {
         let (mut steps, turns) = (Vec::new(), state.turns());
         let requests = turns.iter().filter(|&&turn| is_request(turn)).count();
         self.steps += turns.len();
-        if self.may_widen && MANY_STEPS.get(requests).is_none_or(|&many| self.steps >= many) {
+        // To learn a step, the cache looks at every cell of what the step touches. A whole state costs only what changed.
+        let is_worth_caching = || self.steps + CELLS_OF_A_SMALL_HEAP >= state.cells();
+        if self.may_widen && MANY_STEPS.get(requests).is_none_or(|&many| self.steps >= many) && is_worth_caching() {
             return Err(Abort::Wide);
         }
         let reach = if self.may_merge && turns.len() == 1 { merging::reach(state) } else { None };

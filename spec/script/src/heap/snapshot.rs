@@ -22,6 +22,12 @@ pub struct Snapshot {
     pub(crate) edition: usize,
 }
 
+impl Snapshot {
+    pub fn cells(&self) -> usize {
+        self.loose.len() + self.segments.iter().map(|segment| segment.members.len()).sum::<usize>()
+    }
+}
+
 impl Heap {
     pub fn snapshot(&mut self, edition: usize) -> Snapshot {
         for index in 0..self.segments.capacity() {
