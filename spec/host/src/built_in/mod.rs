@@ -16,7 +16,7 @@ macro_rules! parts {
 
 const PARTS: &[(&str, &str)] = parts!(
     "abort" "assert" "assertion-error" "async-hooks" "buffer" "buffer-memory" "context" "crypto" "deep-equal" "diagnostics" "emitter"
-    "encodings" "errors" "events" "fs" "fs-arguments" "fs-contents" "fs-operations" "fs-pool" "fs-promises" "fs-stats" "fs-streams" "fs-tree" "mock"
+    "encodings" "errors" "events" "fs" "fs-arguments" "fs-contents" "fs-folder" "fs-operations" "fs-pool" "fs-promises" "fs-stats" "fs-streams" "fs-tree" "mock"
     "mock-timers" "module" "natives" "os" "path" "platform" "readline" "stream" "stream-duplex" "stream-finished"
     "stream-iterate" "stream-life" "stream-pipe" "stream-pipeline" "stream-readable" "stream-writable" "string-decoder"
     "test" "test-context" "test-runnable" "test-tree" "timers" "types" "url" "util"
@@ -95,9 +95,14 @@ pub type Disk = BTreeMap<PathBuf, OnDisk>;
 
 pub enum OnDisk {
     /// If it is listed, all of its entries are known.
-    Folder { is_listed: bool },
-    /// With its bytes, once they have been read.
-    File(Option<Vec<u8>>),
+    Folder {
+        is_listed: bool,
+    },
+    /// A file, or a link to one. Only a plain file of the project has a size.
+    Unread {
+        size: Option<u64>,
+    },
+    File(Vec<u8>),
 }
 
 /// Runs the built-in `sources`. The file system starts with the program's own `files`, by number, path and text, and
