@@ -58,7 +58,7 @@ impl<P: Program> Hash for WithoutParallel<'_, P> {
         hash_each(idle_requests, state, Hash::hash);
         hash_each(microtasks, state, Hash::hash);
         hash_each(held_microtasks, state, Hash::hash);
-        hash_each(timers, state, |timer, state| hash_timer(timer, time, state));
+        hash_items(timers.iter(), state, |timer, state| hash_timer(timer, time, state));
 
         hash_each(frame_requests, state, Hash::hash);
         hash_each(frame_snapshot, state, Hash::hash);
@@ -90,8 +90,12 @@ impl<P: Program> EventLoop<P> {
     }
 }
 
-pub(crate) fn hash_each<T, H: Hasher>(queue: &impl Queue<T>, state: &mut H, mut hash: impl FnMut(&T, &mut H)) {
-    for item in queue.iter() {
+pub(crate) fn hash_each<T, H: Hasher>(queue: &impl Queue<T>, state: &mut H, hash: impl FnMut(&T, &mut H)) {
+    hash_items(queue.iter(), state, hash);
+}
+
+pub(crate) fn hash_items<T, H: Hasher>(items: impl Iterator<Item = T>, state: &mut H, mut hash: impl FnMut(T, &mut H)) {
+    for item in items {
         state.write_u8(1);
         hash(item, state);
     }

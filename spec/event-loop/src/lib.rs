@@ -59,11 +59,11 @@ mod program;
 pub mod proof;
 mod quirk;
 mod rules;
-mod runs;
 mod source;
 mod stamps;
 mod state;
 mod time;
+mod timers;
 mod turns;
 
 pub use event::{Event, Item};

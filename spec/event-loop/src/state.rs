@@ -9,10 +9,10 @@ use crate::program::{Program, Queue};
 use crate::quirk::{Engine, Quirk};
 use crate::rules::scheduler::Rank;
 use crate::rules::timers::TimerGroup;
-use crate::runs::Runs;
 pub(crate) use crate::source::Source;
 use crate::time::timeline::Range;
 use crate::time::{Deadline, Latency, Time};
+use crate::timers::Timers;
 
 /// The constants of a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +66,7 @@ pub struct EventLoop<P: Program> {
     /// Always empty, except under [`Mutant::DrainOnce`].
     pub(crate) held_microtasks: P::Queue<P::Microtask>,
     /// Set and not yet queued, in the order of setting.
-    pub(crate) timers: Runs<Timer<P>, P::Queue<Timer<P>>>,
+    pub(crate) timers: Timers<P>,
     /// Started and not yet complete. Their order means nothing.
     pub(crate) parallel: P::Queue<Parallel<P>>,
     /// The map of animation frame callbacks, less those that the running frame has claimed.
@@ -229,7 +229,7 @@ impl<P: Program> EventLoop<P> {
             idle_requests: Default::default(),
             microtasks: Default::default(),
             held_microtasks: Default::default(),
-            timers: Default::default(),
+            timers: Timers::of(Default::default()),
             parallel: Default::default(),
             frame_requests: Default::default(),
             frame_snapshot: Default::default(),

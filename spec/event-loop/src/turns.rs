@@ -10,7 +10,7 @@ use crate::event::{Event, Item};
 use crate::manual::{Entry, Mark};
 use crate::program::{Program, Queue, Work};
 use crate::rules::{Disabled, Rule, require};
-use crate::state::{EventLoop, Serial, Source, Task, Usual};
+use crate::state::{EventLoop, Serial, Source, Task, Timer, Usual};
 
 /// One way for a turn to start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -63,9 +63,9 @@ impl<P: Program> EventLoop<P> {
             Task::Timer(timer) if !self.time.timer_can_start(timer.deadline) => None,
             task => Some((self.usual(task), Turn::Queued(source))),
         });
-        let timers = (self.unblocked_timers())
-            .filter(|(_, timer)| self.time.timer_can_start(timer.deadline))
-            .map(|(_, timer)| (timer.usual, Turn::Timer(timer.serial)));
+        let timers = (self.unblocked_timers(|deadline| self.time.can_be_due(deadline)))
+            .filter(|timer| self.time.timer_can_start(timer.deadline))
+            .map(|timer| (timer.usual, Turn::Timer(timer.serial)));
         let parallel = self.parallel.iter().map(|parallel| (parallel.usual, Turn::Parallel(parallel.serial)));
         let frame = self.wanted_frame().map(|(usual, _)| (usual, Turn::Frame));
         let from_the_world = timers.chain(parallel).chain(frame).filter(|(_, turn)| !self.has_task(turn.source()));
@@ -82,7 +82,7 @@ impl<P: Program> EventLoop<P> {
         require(self.is_between_turns())?;
         match turn {
             Turn::Timer(serial) => {
-                let timer = self.timers.iter().find(|timer| timer.serial == serial).ok_or(Disabled)?;
+                let timer = self.timers.get(serial).ok_or(Disabled)?;
                 require(self.time.timer_can_start(timer.deadline))?;
             }
             Turn::Frame => require(self.wanted_frame().is_some())?,
@@ -108,6 +108,14 @@ impl<P: Program> EventLoop<P> {
         let parallel = self.parallel.iter().map(|each| (Turn::Parallel(each.serial), Item::Task(&each.steps)));
         let frame = self.wanted_frame().map(|(_, item)| (Turn::Frame, item));
         queued.chain(timers).chain(parallel).chain(frame)
+    }
+
+    /// What [`pending`](Self::pending) lists for this turn.
+    pub fn item(&self, turn: Turn) -> Option<Item<'_, P>> {
+        match turn {
+            Turn::Timer(serial) => self.timers.get(serial).map(Timer::item),
+            _ => self.pending().find(|(pending, _)| *pending == turn).map(|(_, item)| item),
+        }
     }
 
     /// Every task in one queue, oldest first.
@@ -140,19 +148,20 @@ impl<P: Program> EventLoop<P> {
 
     /// The delay, after the clamp, of a timer that has yet to fire.
     pub fn timer_delay(&self, serial: Serial) -> Option<u32> {
-        self.timers.iter().find(|timer| timer.serial == serial).map(|timer| timer.deadline.delay)
+        self.timers.get(serial).map(|timer| timer.deadline.delay)
     }
 
     /// The same, if it repeats.
     pub fn interval_delay(&self, serial: Serial) -> Option<u32> {
-        let timer = self.timers.iter().find(|timer| timer.serial == serial)?;
+        let timer = self.timers.get(serial)?;
         timer.repeats.then_some(timer.deadline.delay)
     }
 
     /// Whether the standard alone would allow a turn that [`turns`](Self::turns) leaves out. If that is so in no state,
     /// the jitter made no difference. Only a timer can be left out, since all else may start without waiting.
     pub fn jitter_excludes_a_turn(&self) -> bool {
-        self.is_between_turns() && self.unblocked_timers().any(|(_, timer)| !self.time.timer_can_start(timer.deadline))
+        self.is_between_turns()
+            && self.unblocked_timers(|_| true).any(|timer| !self.time.timer_can_start(timer.deadline))
     }
 
     /// Puts the parallel steps in the order of `key`, so that states that differ only in that order are one.

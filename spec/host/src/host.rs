@@ -93,7 +93,10 @@ impl World {
     }
 
     pub fn cause(&self, start: Start) -> Option<Cause> {
-        self.pending().find(|(pending, _)| *pending == start).map(|(_, cause)| cause())
+        match start {
+            Start::Browser(turn) => self.event_loop.item(turn).map(|item| cause(&item)),
+            Start::Node(turn) => self.node.as_ref()?.event_loop.item(turn).map(|it| crate::node::record::cause(&it)),
+        }
     }
 
     /// The next turn, if no other could start. The loop must keep its own time.

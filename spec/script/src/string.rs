@@ -1,9 +1,16 @@
-//! Strings of UTF-16 code units, with concatenation deferred until someone reads the result.
+//! Strings of UTF-16 code units, with concatenation deferred until someone reads the whole result.
+//!
+//! A string is a rope (Boehm, Atkinson and Plass, *Ropes: an Alternative to Strings*, 1995). A short part of it is read
+//! in place. If that lies too deep, what was appended is first joined into pieces that each have under half the length
+//! of the one before, as the digits of a binary counter carry. So a unit is copied a logarithmic number of times.
+//!
+//! Nothing that a program can see may depend on a rope's shape, since states and threads share it.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::{Deref, Range};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
@@ -17,6 +24,8 @@ struct Node {
     units: OnceLock<Box<[u16]>>,
     /// The operands of a concatenation that nobody has read yet. Without this, `s += x` in a loop is quadratic.
     halves: Mutex<Option<(JsString, JsString)>>,
+    /// What reading parts of those has cost, in units that could have been copied instead.
+    spent_on_parts: AtomicUsize,
     /// The string that this one is a stretch of, and where it starts. Without this, `s = s.slice(1)` is quadratic.
     whole: Option<(JsString, usize)>,
     digest: OnceLock<Digest>,
@@ -68,6 +77,8 @@ impl JsString {
     const COPIED_UP_TO: usize = 64;
     /// Many such strings may share their halves, and to join them all for a state's identity would fill the memory.
     const HASHED_IN_PIECES_FROM: usize = 1 << 20;
+    const DEEPEST_READ: usize = 48;
+    const COST_OF_A_PART: usize = 256;
 
     /// The number of code units. Unlike the slice's `len`, it does not join a deferred concatenation.
     pub fn length(&self) -> usize {
@@ -79,23 +90,99 @@ impl JsString {
         if length <= Self::COPIED_UP_TO {
             return [&**self, &**other].concat().into();
         }
-        let halves = Mutex::new(Some((self.clone(), other.clone())));
-        JsString(Arc::new(Node { length, units: OnceLock::new(), halves, whole: None, digest: OnceLock::new() }))
+        let mut node = Node::new(length, OnceLock::new());
+        node.halves = Mutex::new(Some((self.clone(), other.clone())));
+        JsString(Arc::new(node))
     }
 
-    /// A stretch of it. A long one shares the units, unless that would keep many more alive than it has.
+    /// Whether [`JsString::slice`] shares a part of this length, or at least need seldom copy one.
+    pub(crate) fn shares_part(&self, length: usize) -> bool {
+        length > Self::COPIED_UP_TO && length >= self.length() / 4
+    }
+
     pub(crate) fn slice(&self, range: Range<usize>) -> JsString {
-        let (whole, offset) = self.0.whole.as_ref().map_or((self, 0), |(whole, offset)| (whole, *offset));
-        let units = &self[range.clone()];
-        if units.len() <= Self::COPIED_UP_TO || units.len() < whole.length() / 4 {
-            return units.into();
-        }
-        let (whole, halves) = (Some((whole.clone(), offset + range.start)), Mutex::new(None));
-        JsString(Arc::new(Node { length: units.len(), units: OnceLock::new(), halves, whole, digest: OnceLock::new() }))
+        // A long part may yet be joined, so only the first is free.
+        self.part_of_rope(range.clone(), range.len() / 8).unwrap_or_else(|| self.stretch(range))
     }
 
-    pub(crate) fn is_stretch(&self) -> bool {
-        self.0.whole.is_some()
+    /// Some of its units. Unlike indexing, it does not join a deferred concatenation to read a little of it.
+    pub(crate) fn units(&self, range: Range<usize>) -> Cow<'_, [u16]> {
+        match self.part_of_rope(range.clone(), range.len()) {
+            Some(part) => part.to_vec().into(),
+            None => self[range].into(),
+        }
+    }
+
+    /// A long one shares the units, unless that would keep many more alive than it has.
+    fn stretch(&self, range: Range<usize>) -> JsString {
+        let (whole, offset) = self.0.whole.as_ref().map_or((self, 0), |(whole, offset)| (whole, *offset));
+        if !whole.shares_part(range.len()) {
+            return self[range].into();
+        }
+        // A stretch is of a string that has its units.
+        let mut node = Node::new(self[range.clone()].len(), OnceLock::new());
+        node.whole = Some((whole.clone(), offset + range.start));
+        JsString(Arc::new(node))
+    }
+
+    /// `None` if it is no rope, or if to join it costs no more than its parts have, with this one's `copying`.
+    #[inline]
+    fn part_of_rope(&self, range: Range<usize>, copying: usize) -> Option<JsString> {
+        if self.0.units.get().is_some() || self.0.whole.is_some() {
+            return None;
+        }
+        let cost = Self::COST_OF_A_PART + 4 * copying;
+        if self.0.spent_on_parts.fetch_add(cost, Ordering::Relaxed) + cost >= self.length() {
+            return None;
+        }
+        self.part_within(range.clone(), Self::DEEPEST_READ).or_else(|| {
+            self.carry();
+            self.part_within(range, Self::DEEPEST_READ)
+        })
+    }
+
+    fn part_within(&self, Range { start, end }: Range<usize>, depth: usize) -> Option<JsString> {
+        if end - start == self.length() {
+            return Some(self.clone());
+        }
+        let Some((left, right)) = self.0.halves().clone() else { return Some(self.stretch(start..end)) };
+        let (middle, depth) = (left.length(), depth.checked_sub(1)?);
+        match () {
+            _ if end <= middle => left.part_within(start..end, depth),
+            _ if start >= middle => right.part_within(start - middle..end - middle, depth),
+            _ => Some(left.part_within(start..middle, depth)?.concat(&right.part_within(0..end - middle, depth)?)),
+        }
+    }
+
+    /// Makes the rope shallow, by joining the short pieces at its end.
+    fn carry(&self) {
+        // The right halves along the left edge, the last first, and what is left of them.
+        let (mut pieces, mut first) = (Vec::new(), self.clone());
+        while let Some((left, right)) = { first.0.halves().clone() } {
+            pieces.push(right);
+            first = left;
+        }
+        let mut groups: Vec<(usize, Vec<JsString>)> = Vec::new();
+        for piece in [first].into_iter().chain(pieces.into_iter().rev()) {
+            let (mut length, mut group) = (piece.length(), vec![piece]);
+            while let Some((before, mut earlier)) = groups.pop_if(|(before, _)| *before <= 2 * length) {
+                earlier.append(&mut group);
+                (length, group) = (before + length, earlier);
+            }
+            groups.push((length, group));
+        }
+        let mut joined = groups.into_iter().map(|(length, group)| match &group[..] {
+            [only] if only.0.halves().is_none() => only.clone(),
+            _ => {
+                let mut units = Vec::with_capacity(length);
+                group.iter().for_each(|piece| piece.for_each_piece(|it| units.extend_from_slice(it)));
+                JsString::from(units)
+            }
+        });
+        let Some(last) = joined.next_back() else { return };
+        let halves = (joined.reduce(|left, right| left.concat(&right)).unwrap_or_else(|| "".into()), last);
+        let old = self.0.halves().as_mut().map(|old| std::mem::replace(old, halves));
+        drop(old);
     }
 
     /// The array index that this string spells canonically, if any.
@@ -145,6 +232,11 @@ impl JsString {
 }
 
 impl Node {
+    fn new(length: usize, units: OnceLock<Box<[u16]>>) -> Self {
+        let (halves, spent_on_parts, whole, digest) = Default::default();
+        Node { length, units, halves, spent_on_parts, whole, digest }
+    }
+
     fn halves(&self) -> std::sync::MutexGuard<'_, Option<(JsString, JsString)>> {
         self.halves.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
@@ -182,8 +274,7 @@ impl Deref for JsString {
 
 impl From<Vec<u16>> for JsString {
     fn from(units: Vec<u16>) -> Self {
-        let (length, units) = (units.len(), OnceLock::from(units.into_boxed_slice()));
-        JsString(Arc::new(Node { length, units, halves: Mutex::new(None), whole: None, digest: OnceLock::new() }))
+        JsString(Arc::new(Node::new(units.len(), units.into_boxed_slice().into())))
     }
 }
 
@@ -237,5 +328,35 @@ impl fmt::Display for JsString {
 impl fmt::Debug for JsString {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.to_string().fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Appends, prepends and cuts, at random from a fixed seed, and reads a part after each.
+    #[test]
+    fn a_rope_reads_as_its_units_do() {
+        let mut seed = 7;
+        let mut below = |count: usize| {
+            seed = seed * 48271 % 2_147_483_647;
+            seed % count
+        };
+        let (mut rope, mut plain) = (JsString::from(""), Vec::new());
+        for step in 0..6000 {
+            let added = vec![step as u16; below(30)];
+            let (kept, length) = (plain.len().saturating_sub(below(5)), plain.len() + added.len());
+            (rope, plain) = match below(50) {
+                0 => (JsString::from(&added[..]).concat(&rope), [added, plain].concat()),
+                1 => (rope.slice(0..kept), plain[..kept].to_vec()),
+                _ => (rope.concat(&added[..].into()), [plain, added].concat()),
+            };
+            let start = [0, below(length + 1), length.saturating_sub(9)][below(3)].min(plain.len());
+            let range = start..plain.len().min(start + below(100));
+            assert_eq!(*rope.units(range.clone()), plain[range]);
+        }
+        assert!(rope.0.units.get().is_none(), "it was never joined");
+        assert_eq!(*rope, plain[..]);
     }
 }

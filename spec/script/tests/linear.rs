@@ -27,6 +27,24 @@ fn a_scanner_does_not_copy_what_is_left() {
 }
 
 #[test]
+fn a_string_that_grows_is_read_in_place() {
+    let grow = |test: &str| {
+        format!(
+            "let s = '', n = 0; for (let i = 0; i < 20000; i++) {{ s += 'line ' + i + ';'; n += {test} }} console.log(n)"
+        )
+    };
+    prints(&[
+        (&grow("s.endsWith(i + ';') && s.startsWith('line 0') && s.at(-1) === s[s.length - 1]"), "20000"),
+        (&grow("s.slice(s.lastIndexOf(' ') + 1, -1) == i && s.indexOf(';', s.length - 2) === s.length - 1"), "20000"),
+        (&grow("s.charCodeAt(i) === s.codePointAt(i) && (s = s.slice(0, -1)).charAt(s.length - 1) == i % 10"), "20000"),
+        (
+            "const s = 'a' + 'b'.repeat(5000); console.log(s.lastIndexOf('ab'), s.lastIndexOf('b', 0), s.lastIndexOf(''))",
+            "0 -1 5001",
+        ),
+    ]);
+}
+
+#[test]
 fn a_stretch_of_a_string_is_a_string_like_any_other() {
     prints(&[(
         "const whole = 'ab'.repeat(100), part = whole.slice(1).slice(1, -2), copy = 'ab'.repeat(98);

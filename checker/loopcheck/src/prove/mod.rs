@@ -19,12 +19,12 @@ use std::sync::atomic::AtomicBool;
 use std::thread;
 
 use loopcheck_event_loop::node::proof::Watched as Node;
-use loopcheck_event_loop::proof::{Properties, Property, Sketch, Watched as Browser};
+use loopcheck_event_loop::proof::{AbstractState, Properties, Property, Watched as Browser};
 use loopcheck_host::Platform;
 use loopcheck_search::{Monitor, Run};
 
 use subject::Subject;
-use systems::{Bounded, BoundedGraph, Fairness, Label, SketchGraph};
+use systems::{AbstractGraph, Bounded, BoundedGraph, Fairness, Label};
 use trace::Trace;
 
 /// Enough for the largest bound.
@@ -76,7 +76,7 @@ const OUT_OF_STATES: Verdict = Verdict::Unknown("the search reached its limit of
 /// If the bound is out of range or there is no such mutant. The message is for the user.
 pub fn prove(options: &Options) -> Result<Proofs, String> {
     Ok(match options.platform {
-        Platform::Browser => Prover::<Browser>::new(options)?.prove_with_sketches(),
+        Platform::Browser => Prover::<Browser>::new(options)?.prove_with_abstraction(),
         Platform::Node => Prover::<Node>::new(options)?.prove_all(),
     })
 }
@@ -88,12 +88,12 @@ struct Prover<S: Subject> {
 }
 
 impl Prover<Browser> {
-    fn prove_with_sketches(&self) -> Proofs {
+    fn prove_with_abstraction(&self) -> Proofs {
         thread::scope(|scope| {
-            let sketches = scope.spawn(|| systems::explore_sketches(self.mutant, self.max_states));
+            let abstraction = scope.spawn(|| systems::explore_abstraction(self.mutant, self.max_states));
             let bounded = self.prove_all();
-            let sketches = sketches.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            let theorems = bounded.theorems.into_iter().map(|judgement| lift_bound(judgement, &sketches)).collect();
+            let abstraction = abstraction.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            let theorems = bounded.theorems.into_iter().map(|judgement| lift_bound(judgement, &abstraction)).collect();
             Proofs { theorems, ..bounded }
         })
     }
@@ -161,7 +161,7 @@ impl<S: Subject> Prover<S> {
 
 /// What a theorem of the HTML machine is proved for, with the default options.
 pub fn default_scope(property: Property) -> String {
-    if Sketch::THEOREMS.contains(&property) {
+    if AbstractState::THEOREMS.contains(&property) {
         ANY_LENGTH.into()
     } else {
         bounded_scope::<Browser>(Browser::BOUNDS[1], property)
@@ -175,22 +175,22 @@ fn bounded_scope<S: Subject>(bound: usize, property: Property) -> String {
     format!("{runs} of any length, up to {bound} pending {items}, delays of {delays} ms")
 }
 
-/// Takes a theorem from the bound to queues of any length, if it is one that sketches can express. A counterexample
-/// among sketches might not be real, so only the bounded search can make a theorem fail.
-fn lift_bound(bounded: Judgement, sketches: &SketchGraph) -> Judgement {
+/// Takes a theorem from the bound to queues of any length, if it is one that abstract states can express. A
+/// counterexample among abstract states might not be real, so only the bounded search can make a theorem fail.
+fn lift_bound(bounded: Judgement, abstraction: &AbstractGraph) -> Judgement {
     let property = bounded.property;
-    if !Sketch::THEOREMS.contains(&property) || matches!(bounded.verdict, Verdict::Fails(_)) {
+    if !AbstractState::THEOREMS.contains(&property) || matches!(bounded.verdict, Verdict::Fails(_)) {
         return bounded;
     }
-    let verdict = if sketches.first_uses().any(|(broken, _)| broken.contains(property)) {
+    let verdict = if abstraction.first_uses().any(|(broken, _)| broken.contains(property)) {
         Verdict::Unknown("the abstract machine breaks it, but no run within the bound was found that does")
-    } else if sketches.is_complete() {
+    } else if abstraction.is_complete() {
         Verdict::Holds
     } else {
         OUT_OF_STATES
     };
     let scope = ANY_LENGTH.to_owned();
-    Judgement { property, verdict, scope, states: sketches.states() }
+    Judgement { property, verdict, scope, states: abstraction.states() }
 }
 
 /// No step breaks the property.

@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 
 use loopcheck_event_loop::Mutant;
-use loopcheck_event_loop::proof::{Properties, Property, Sketch};
+use loopcheck_event_loop::proof::{AbstractState, Properties, Property};
 use loopcheck_search::{Fork, Graph, Limits, Node, Step, System, explore, explore_while};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::subject::{END_THE_TURN, Effect, RUN_A_JOB, Subject};
 
 pub(super) type BoundedGraph<S> = Graph<Option<<S as Subject>::Move>, Label>;
-pub(super) type SketchGraph = Graph<(), Properties>;
+pub(super) type AbstractGraph = Graph<(), Properties>;
 
 /// A machine with at most `bound` items pending.
 pub(super) struct Bounded<S: Subject> {
@@ -109,36 +109,36 @@ impl<S: Subject> Fork for Bounded<S> {
 }
 
 /// The HTML machine with queues that are only empty or not.
-struct Sketches {
+struct AbstractSystem {
     mutant: Option<Mutant>,
-    /// Sketches are small enough to keep, so their fingerprints are serial numbers and cannot collide.
-    numbers: HashMap<Sketch, u32>,
+    /// Abstract states are small enough to keep, so their fingerprints are serial numbers and cannot collide.
+    numbers: HashMap<AbstractState, u32>,
 }
 
-impl Sketches {
-    fn node(&mut self, state: Sketch) -> Node<Sketch> {
+impl AbstractSystem {
+    fn node(&mut self, state: AbstractState) -> Node<AbstractState> {
         let next = self.numbers.len() as u32;
         let fingerprint = (*self.numbers.entry(state).or_insert(next)).into();
         Node { state, fingerprint, pending: Vec::new(), kind: 0, is_abandoned: false }
     }
 }
 
-impl System for Sketches {
-    type State = Sketch;
+impl System for AbstractSystem {
+    type State = AbstractState;
     type Move = ();
     type Label = Properties;
     type Error = Infallible;
 
-    fn successors(&mut self, sketch: &Sketch) -> Result<Vec<Step<Self>>, Infallible> {
-        let successors = sketch.successors(self.mutant);
+    fn successors(&mut self, state: &AbstractState) -> Result<Vec<Step<Self>>, Infallible> {
+        let successors = state.successors(self.mutant);
         let step = |(label, next)| Step { choice: (), label, served: None, target: self.node(next) };
         Ok(successors.into_iter().map(step).collect())
     }
 }
 
-pub(super) fn explore_sketches(mutant: Option<Mutant>, max_states: usize) -> SketchGraph {
-    let mut system = Sketches { mutant, numbers: HashMap::new() };
-    let initial = system.node(Sketch::initial());
+pub(super) fn explore_abstraction(mutant: Option<Mutant>, max_states: usize) -> AbstractGraph {
+    let mut system = AbstractSystem { mutant, numbers: HashMap::new() };
+    let initial = system.node(AbstractState::initial());
     let Ok(graph) = explore(&mut system, initial, &Limits { max_states, ..Limits::default() });
     graph
 }

@@ -1,4 +1,4 @@
-use loopcheck_event_loop::proof::{Property, Sketch};
+use loopcheck_event_loop::proof::{AbstractState, Property};
 use loopcheck_event_loop::{Mutant, node};
 use loopcheck_host::Platform;
 
@@ -67,13 +67,13 @@ fn each_mutant_breaks_what_it_should_and_every_theorem_has_one() {
 }
 
 #[test]
-fn sketches_catch_their_mutants_without_the_bounded_search() {
-    let [one_task, drain] = Sketch::THEOREMS;
+fn the_abstraction_catches_its_mutants_without_the_bounded_search() {
+    let [one_task, drain] = AbstractState::THEOREMS;
     for (mutant, property) in
         [(Mutant::TwoTasksPerTurn, one_task), (Mutant::DrainOnce, drain), (Mutant::NoCheckpointAfterTask, drain)]
     {
         let within_the_bound = Judgement { property, verdict: Verdict::Holds, scope: String::new(), states: 0 };
-        let verdict = lift_bound(within_the_bound, &systems::explore_sketches(Some(mutant), 20_000)).verdict;
+        let verdict = lift_bound(within_the_bound, &systems::explore_abstraction(Some(mutant), 20_000)).verdict;
         assert!(matches!(verdict, Verdict::Unknown(reason) if reason.contains("breaks it")), "{mutant:?}: {verdict:?}");
     }
 }
@@ -107,7 +107,7 @@ fn a_failing_theorem_leads_the_report_with_its_counterexample() {
 
 #[test]
 fn a_search_that_is_cut_short_proves_nothing() {
-    let proofs = Prover { max_states: 50, ..prover(None) }.prove_with_sketches();
+    let proofs = Prover { max_states: 50, ..prover(None) }.prove_with_abstraction();
     assert!(proofs.theorems.iter().all(|theorem| matches!(theorem.verdict, Verdict::Unknown(_))));
     assert_eq!(proofs.exit_status(), 3);
 }

@@ -1,4 +1,5 @@
-//! libuv's clock, kept symbolic: all the times that its readings may have had, as a zone over their ages.
+//! libuv's clock, kept symbolic: all the times that its readings may have had, as a zone over their ages (Dill,
+//! *Timing Assumptions and Verification of Finite-State Concurrent Systems*, 1989).
 //!
 //! Every timer reads the clock afresh, so a script may leave a thousand readings, and a matrix over all of them would
 //! be too dear. But readings never go back, and of most nothing else is known. So a reading has a variable only while
@@ -6,7 +7,6 @@
 
 use std::hash::{Hash, Hasher};
 
-use crate::runs::Ascending;
 use crate::time::bound::Bound;
 use crate::time::timeline::{Stamp, When};
 use crate::time::zone::{ZERO, Zone};
@@ -44,9 +44,9 @@ pub(super) struct Due {
     pub delay: u32,
 }
 
-/// One follows another that it cannot be before, whatever the clock has read.
-impl Ascending for Due {
-    fn follows(&self, earlier: &Self) -> bool {
+impl Due {
+    /// Whether it cannot be before the other, whatever the clock has read.
+    pub fn follows(self, earlier: Self) -> bool {
         self.since >= earlier.since && self.delay >= earlier.delay && self.since.stamp().is_none()
     }
 }

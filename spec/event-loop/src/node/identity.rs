@@ -7,8 +7,8 @@ use std::mem::discriminant;
 use super::clock::Reading;
 use super::position::{Phase, Position};
 use super::state::{Immediate, Job, NodeLoop, Running, Stopwatch, Timeout, Timer};
-use crate::identity::hash_each;
-use crate::program::{Program, Queue};
+use crate::identity::{hash_each, hash_items};
+use crate::program::Program;
 
 impl<P: Program> Hash for NodeLoop<P> {
     fn hash<H: Hasher>(&self, state: &mut H) {
@@ -67,7 +67,7 @@ impl<P: Program> Hash for NodeLoop<P> {
         hash_each(microtasks, state, Hash::hash);
         hash_each(rejected, state, Hash::hash);
         hash_each(handled_late, state, Hash::hash);
-        hash_each(timers, state, hash_timer);
+        hash_items(timers.iter(), state, hash_timer);
         hash_each(immediate_batch, state, hash_immediate);
         hash_each(immediates, state, hash_immediate);
         hash_each(io, state, hash_job);

@@ -47,6 +47,7 @@
 mod clock;
 mod event;
 mod identity;
+mod lists;
 pub mod manual;
 mod mutant;
 mod phases;
@@ -55,6 +56,7 @@ pub mod proof;
 mod rules;
 mod stamps;
 mod state;
+mod timers;
 mod turns;
 
 pub use event::{Event, Item};

@@ -162,7 +162,7 @@ impl<P: Program> NodeLoop<P> {
         }
         for &(serial, expiry) in &front {
             let mut taken = position.clone().at(Phase::List { is_first, delay: expiry.delay });
-            taken.lists_mut().take(serial);
+            taken.lists.remove(expiry.delay);
             let is_least =
                 |&(rival, other): &(usize, Due)| taken.clock.assume(expiry, -i64::from(rival < serial), other);
             if front.iter().all(is_least) && taken.clock.assume(expiry, 0, Moment::Pass) {
@@ -220,7 +220,7 @@ impl<P: Program> NodeLoop<P> {
         let Some(deadline) = self.head(delay).map(|head| head.deadline()) else { return vec![left] };
 
         let left = left.clock.assume(Moment::Pass, -1, deadline).then(|| {
-            left.lists_mut().push(deadline);
+            left.lists.push(deadline);
             left
         });
         let stayed = position.clock.assume(deadline, 0, Moment::Pass).then_some(position);

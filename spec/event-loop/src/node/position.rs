@@ -1,12 +1,11 @@
 //! What a program cannot see of the loop, and the upkeep of a set of such positions.
 
-use std::collections::{BTreeSet, VecDeque};
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
 use super::clock::{Clock, Due, Reading};
+use super::lists::Lists;
 use super::state::NodeLoop;
 use crate::program::{Program, Queue};
-use crate::runs::{Runs, around};
 use crate::state::Serial;
 
 /// Joining two zones is of the fourth power in their readings, and is worth it only while those are few.
@@ -21,9 +20,8 @@ pub(super) struct Position {
     pub is_asleep: bool,
     /// Something that waits may have fallen due before the last busy turn ended.
     pub is_catching_up: bool,
-    /// `node-timer-lists`: the expiry of each list, which also gives its delay, in the order of their serial numbers.
     /// The running list is left out, since it gets both anew if it is to go on.
-    pub lists: Arc<Runs<Due, VecDeque<Due>>>,
+    pub lists: Lists,
     pub clock: Clock,
 }
 
@@ -59,7 +57,7 @@ pub(super) enum Phase {
 impl Position {
     pub fn first(tracks_elapsed: bool) -> Self {
         let clock = Clock::new(tracks_elapsed);
-        Self { phase: Phase::Loading, is_asleep: false, is_catching_up: false, lists: Arc::default(), clock }
+        Self { phase: Phase::Loading, is_asleep: false, is_catching_up: false, lists: Lists::default(), clock }
     }
 
     pub fn at(self, phase: Phase) -> Self {
@@ -71,26 +69,14 @@ impl Position {
         if let Phase::List { delay, .. } = self.phase { Some(delay) } else { None }
     }
 
-    /// Positions are copied at every step, and share their lists until one changes.
-    pub fn lists_mut(&mut self) -> &mut Runs<Due, VecDeque<Due>> {
-        Arc::make_mut(&mut self.lists)
-    }
-
-    /// The place among `lists` of this delay's.
-    pub fn list_of(&self, delay: u32) -> Option<usize> {
-        self.lists.find(delay, |list| list.delay).map(|(serial, _)| serial)
-    }
-
-    /// Some of `lists`, each with its place. Every other expires no sooner than an earlier one of these.
+    /// Some of `lists`, each with its serial. Every other is sure to run after one of these.
     pub fn early_lists(&self) -> impl Iterator<Item = (usize, Due)> {
-        self.lists.heads().map(|(serial, &expiry)| (serial, expiry))
+        self.lists.early(&self.clock)
     }
 
     /// A pass that is in this list goes on to the next.
     pub fn delete_list(&mut self, deleted: u32) {
-        if let Some(serial) = self.list_of(deleted) {
-            self.lists_mut().take(serial);
-        }
+        self.lists.remove(deleted);
         if let Phase::List { is_first, delay } = self.phase
             && delay == deleted
         {
@@ -101,6 +87,19 @@ impl Position {
     fn differs_only_in_phase_and_time(&self, other: &Self) -> bool {
         (self.is_asleep, self.is_catching_up) == (other.is_asleep, other.is_catching_up) && self.lists == other.lists
     }
+}
+
+/// The last item that `is_before`, and the first that is not. What follows one that is not, is not.
+fn around<'queue, T: 'queue>(
+    queue: &'queue impl Queue<T>,
+    is_before: impl Fn(&T) -> bool,
+) -> impl Iterator<Item = &'queue T> {
+    let (mut start, mut end) = (0_usize, queue.iter().count());
+    while start < end {
+        let middle = start.midpoint(end);
+        if queue.iter().nth(middle).is_some_and(&is_before) { start = middle + 1 } else { end = middle }
+    }
+    (start.saturating_sub(1)..=start).filter_map(|index| queue.iter().nth(index))
 }
 
 fn in_order(mut readings: Vec<Reading>) -> Vec<Reading> {
@@ -151,13 +150,12 @@ impl<P: Program> NodeLoop<P> {
         }
         let mut readings: Vec<_> = self.other_readings().collect();
         for reading in BTreeSet::from_iter(named.iter().copied()) {
-            readings.extend(self.timers.around(|timer| timer.start < reading).map(|timer| timer.start));
+            readings.extend(self.timers.starts_around(reading));
             for queue in immediates {
-                let near = around(queue, 0..queue.iter().count(), |immediate| immediate.since < Some(reading));
+                let near = around(queue, |immediate| immediate.since < Some(reading));
                 readings.extend(near.filter_map(|immediate| immediate.since));
             }
-            let lists = positions.iter().flat_map(|position| position.lists.around(|list| list.since < reading));
-            readings.extend(lists.map(|list| list.since));
+            readings.extend(positions.iter().flat_map(|position| position.lists.around(reading)));
         }
         in_order(readings)
     }

@@ -5,7 +5,7 @@ use std::mem;
 use super::clock::{Clock, Reading};
 use super::position::Position;
 use super::state::{NodeLoop, TimerCalls};
-use crate::program::{Program, Queue};
+use crate::program::Program;
 use crate::time::bound::Bound;
 use crate::time::timeline::{Range, Stamp, Timeline, When};
 
@@ -32,8 +32,7 @@ impl<P: Program> NodeLoop<P> {
         let own = Stamp(OWN | due.0);
         self.clocks_mut().for_each(|clock| clock.add_stamp(own, Some(due)));
         let is_in_use = |list| {
-            let has_list =
-                |position: &Position| position.running_list() == Some(list) || position.list_of(list).is_some();
+            let has_list = |position: &Position| position.running_list() == Some(list) || position.lists.has(list);
             self.positions.iter().any(has_list)
         };
         (Reading::due_at(own), (OWN..).find(|&list| !is_in_use(list)).expect("lists are few"))

@@ -3,8 +3,8 @@
 use super::clock::{Due, Reading};
 use super::mutant::Mutant;
 use super::position::Position;
+use super::timers::Timers;
 use crate::program::{Program, Queue};
-use crate::runs::{Ascending, Runs};
 use crate::state::Serial;
 use crate::time::Latency;
 use crate::time::timeline::Range;
@@ -45,8 +45,7 @@ pub struct NodeLoop<P: Program> {
     /// Promises that got their first handler after they had been reported.
     pub(super) handled_late: P::Queue<P::Promise>,
 
-    /// In the order of appending. Those of one delay are that delay's list.
-    pub(super) timers: Runs<Timer<P>, P::Queue<Timer<P>>>,
+    pub(super) timers: Timers<P>,
     pub(super) immediates: P::Queue<Immediate<P>>,
     /// What the running check phase has still to call.
     pub(super) immediate_batch: P::Queue<Immediate<P>>,
@@ -131,12 +130,6 @@ impl<P: Program> Timeout<P> {
     /// `None` if it is a [`Range`].
     pub fn exact_delay(&self) -> Option<u32> {
         Some(self.delay).filter(|&delay| delay < super::stamps::OWN)
-    }
-}
-
-impl<P: Program> Ascending for Timer<P> {
-    fn follows(&self, earlier: &Self) -> bool {
-        self.deadline().follows(&earlier.deadline())
     }
 }
 
@@ -298,7 +291,7 @@ impl<P: Program> NodeLoop<P> {
         if self.is_mutant(Mutant::NewestTimerFirst) {
             return self.timers.iter().filter(|timer| timer.timeout.delay == delay).last();
         }
-        self.timers.find(delay, |timer| timer.timeout.delay).map(|(_, head)| head)
+        self.timers.head(delay)
     }
 
     pub(super) fn is_mutant(&self, mutant: Mutant) -> bool {

@@ -75,7 +75,7 @@ impl<P: Program> NodeLoop<P> {
     /// When a turn would come on an unremarkable day.
     pub(super) fn usual(&self, turn: Turn) -> u64 {
         let ready = match turn {
-            Turn::Timer(serial) => self.timers.iter().find(|timer| timer.serial == serial).map(|timer| timer.usual),
+            Turn::Timer(serial) => self.timers.get(serial).map(|timer| timer.usual),
             Turn::Io(serial) => self.io.iter().find(|io| io.serial == serial).map(|io| io.usual),
             _ => None,
         };
@@ -100,6 +100,14 @@ impl<P: Program> NodeLoop<P> {
         let close = close.map(|job| (Turn::Close, Item::Close(&job.steps)));
         let all = own.into_iter().flatten().chain(timers).chain(immediate).chain(io).chain(messages).chain(close);
         all.filter(|_| !self.positions.is_empty())
+    }
+
+    /// What [`pending`](Self::pending) lists for this turn.
+    pub fn item(&self, turn: Turn) -> Option<Item<'_, P>> {
+        match turn {
+            Turn::Timer(serial) if !self.positions.is_empty() => Some(Item::Timer(&self.timers.get(serial)?.timeout)),
+            _ => self.pending().find(|(pending, _)| *pending == turn).map(|(_, item)| item),
+        }
     }
 
     /// Every immediate that waits, oldest first.

@@ -1,4 +1,7 @@
 //! The most general program: at any moment it tries any rule, and only the guards hold it back.
+//!
+//! The loop never looks inside a program's values, so a few names can stand for all of them. That is data independence
+//! (Wolper, *Expressing Interesting Properties of Programs in Propositional Temporal Logic*, 1986).
 
 use std::collections::VecDeque;
 use std::fmt::Debug;

@@ -1,5 +1,7 @@
 //! The properties, made exact. Each monitor keeps its own account of what the events have said, and its
 //! `is_broken_by` takes in one more event and tells whether that event breaks the property.
+//! These are the synchronous observers of Halbwachs, Lagnier and Raymond (*Synchronous Observers and the Verification of
+//! Reactive Systems*, 1993): a safety property holds exactly if no reachable step makes its monitor object.
 //!
 //! `progress` and `no-starvation` are about whole endless runs, so no one event breaks them. They are questions about
 //! cycles, which the search answers.

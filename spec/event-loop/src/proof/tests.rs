@@ -2,7 +2,7 @@
 
 use quickcheck::{Gen, QuickCheck};
 
-use super::{DELAYS, Move, Properties, Property, Seen, Sketch, Watched};
+use super::{AbstractState, DELAYS, Move, Properties, Property, Seen, Watched};
 use crate::{Mutant, Settings, Source};
 
 /// Runs are as long as this, at most.
@@ -110,19 +110,24 @@ fn each_source_is_fed_only_in_parallel_or_only_at_once() {
     });
 }
 
-fn sketch(state: &Watched) -> Sketch {
+fn abstract_state(state: &Watched) -> AbstractState {
     let held = state.machine.microtasks.len() + state.machine.held_microtasks.len();
-    Sketch::of(&state.machine, state.monitors.one_task_per_turn, state.monitors.microtasks_drain.waiting - held as i32)
+    AbstractState::of(
+        &state.machine,
+        state.monitors.one_task_per_turn,
+        state.monitors.microtasks_drain.waiting - held as i32,
+    )
 }
 
 #[test]
-fn real_queues_refine_the_sketch() {
-    assert_eq!(sketch(&watched(Settings::default())), Sketch::initial());
+fn real_queues_refine_the_abstraction() {
+    assert_eq!(abstract_state(&watched(Settings::default())), AbstractState::initial());
     check(5, 200, |pick, dice| {
-        let start = Watched::new(settings(pick, mutant(pick)), Sketch::THEOREMS.into_iter().collect());
+        let start = Watched::new(settings(pick, mutant(pick)), AbstractState::THEOREMS.into_iter().collect());
         every_step(start, &dice, &[0, 3, 50], |before, _, seen, after| {
-            let step = (seen.broken, sketch(after));
-            step == (Properties::NONE, sketch(before)) || sketch(before).successors(mutant(pick)).contains(&step)
+            let step = (seen.broken, abstract_state(after));
+            step == (Properties::NONE, abstract_state(before))
+                || abstract_state(before).successors(mutant(pick)).contains(&step)
         })
     });
 }

@@ -6,7 +6,6 @@ use super::general::{DELAYS, General, Id, Move, frame_handles, timer_handles};
 use super::monitors::Monitors;
 use super::properties::{Properties, Property};
 use crate::event::{Event, Item};
-use crate::program::Queue;
 use crate::rules::timers::UNCLAMPED_LEVELS;
 use crate::rules::{Disabled, Rule};
 use crate::state::{EventLoop, Phase, Running, Settings, Source, Task};

@@ -7,8 +7,7 @@ use crate::manual::{Entry, Mark};
 use crate::mutant::Mutant;
 use crate::program::{Program, Queue};
 use crate::quirk::Quirk;
-use crate::runs::Ascending;
-use crate::state::{Checkpoint, EventLoop, Phase, Running, Serial, Source, Task, Timer, TimerCall};
+use crate::state::{Checkpoint, EventLoop, Phase, Running, Serial, Source, Task, Timer, TimerCall, Usual};
 use crate::time::Deadline;
 
 /// `timer-clamp`: above this nesting level, a delay is at least [`CLAMPED_DELAY`].
@@ -29,15 +28,14 @@ pub enum TimerGroup {
     Request,
 }
 
-/// A timer follows one that it is sure to wait for.
-impl<P: Program> Ascending for Timer<P> {
-    fn follows(&self, earlier: &Self) -> bool {
-        self.group == earlier.group && self.deadline.delay >= earlier.longest && !self.may_keep_its_beat()
-    }
-}
-
 impl<P: Program> Timer<P> {
-    fn may_keep_its_beat(&self) -> bool {
+    /// One that fires once, and is not nested.
+    pub fn new(call: TimerCall<P>, group: TimerGroup, deadline: Deadline, usual: Usual) -> Self {
+        let TimerCall { serial, handle, callback, delay: longest } = call;
+        Timer { serial, handle, callback, repeats: false, group, nesting: 0, carried: 0, deadline, longest, usual }
+    }
+
+    pub fn may_keep_its_beat(&self) -> bool {
         self.repeats && self.nesting > 1
     }
 }
@@ -113,36 +111,25 @@ impl<P: Program> EventLoop<P> {
     /// <https://html.spec.whatwg.org/#timer-initialisation-steps>
     pub(super) fn arm(
         &mut self,
-        TimerCall { serial, handle, callback, delay }: TimerCall<P>,
+        call: TimerCall<P>,
         repeats: bool,
         caller: Levels,
         last: Option<Deadline>,
         observe: &mut impl Observer<P>,
     ) {
-        let (delay, group) = (self.clamped(delay, self.level(caller)), TimerGroup::Timeouts);
+        let (delay, group) = (self.clamped(call.delay, self.level(caller)), TimerGroup::Timeouts);
         let deeper = |level: u8| level.min(UNCLAMPED_LEVELS) + 1;
         let may_follow_an_engine = self.settings.may_depart || self.settings.quirks.is_some();
         let (nesting, carried) = (deeper(caller.0), if may_follow_an_engine { deeper(caller.1) } else { 0 });
 
-        observe(Event::TimerSet { serial, handle: &handle, callback: &callback, delay, group });
+        observe(Event::TimerSet { serial: call.serial, handle: &call.handle, callback: &call.callback, delay, group });
         let (deadline, longest) = match (self.next_range.take(), last) {
             (Some(range), _) => (self.time.add_timer_due_at(range.due, delay), range.longest),
             (None, Some(last)) => (self.time.add_round(last, delay), delay),
             (None, None) => (self.time.add_timer(delay), delay),
         };
-        let usual = self.history.usually_after(delay);
-        self.timers.push(Timer {
-            serial,
-            handle,
-            callback,
-            repeats,
-            group,
-            nesting,
-            carried,
-            deadline,
-            longest,
-            usual,
-        });
+        let timer = Timer::new(call, group, deadline, self.history.usually_after(delay));
+        self.timers.push(Timer { repeats, nesting, carried, longest, ..timer });
     }
 
     /// `timer-groups`: <https://html.spec.whatwg.org/#run-steps-after-a-timeout>
@@ -160,19 +147,7 @@ impl<P: Program> EventLoop<P> {
         let (serial, deadline, usual) =
             (self.history.timers, self.time.add_timer(delay), self.history.usually_after(delay));
         observe(Event::TimerSet { serial, handle: &handle, callback: &callback, delay, group });
-        let (repeats, nesting, carried, longest) = (false, 0, 0, delay);
-        self.timers.push(Timer {
-            serial,
-            handle,
-            callback,
-            repeats,
-            group,
-            nesting,
-            carried,
-            deadline,
-            longest,
-            usual,
-        });
+        self.timers.push(Timer::new(TimerCall { serial, handle, callback, delay }, group, deadline, usual));
         Ok(())
     }
 
@@ -203,7 +178,7 @@ impl<P: Program> EventLoop<P> {
             && interval.take_if(|interval| interval.handle == *handle).is_some()
         {
             observe(Event::TimerCleared(handle));
-        } else if let Some(timer) = self.timers.take_where(|timer| timer.handle == *handle) {
+        } else if let Some(timer) = self.timers.take_by_handle(handle) {
             self.time.remove_timer(timer.deadline);
             observe(Event::TimerCleared(handle));
         } else if let Some(Task::Timer(timer)) = self.queue_mut(Source::Timer).take_where(is_its_task) {
@@ -216,9 +191,9 @@ impl<P: Program> EventLoop<P> {
 
     /// `timer-not-early`, `timer-padding`: <https://html.spec.whatwg.org/#run-steps-after-a-timeout>
     pub(super) fn fire_timer(&mut self, serial: Serial, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
-        let (index, timer) = self.unblocked_timers().find(|(_, timer)| timer.serial == serial).ok_or(Disabled)?;
-        require(self.time.can_be_due(timer.deadline))?;
-        let timer = self.timers.take(index).ok_or(Disabled)?;
+        let can_be_due = |deadline| self.time.can_be_due(deadline);
+        require(self.unblocked_timers(can_be_due).any(|timer| timer.serial == serial && can_be_due(timer.deadline)))?;
+        let timer = self.timers.take(serial).ok_or(Disabled)?;
 
         self.time.assume_due(timer.deadline);
         self.enqueue(Source::Timer, Task::Timer(timer), observe);
@@ -228,18 +203,12 @@ impl<P: Program> EventLoop<P> {
     /// `timer-order`: a timer waits for each earlier one of its group whose delay is no longer. These wait for none.
     ///
     /// Engines count an interval from when it was due, which may be before the earlier timer was set.
-    pub(crate) fn unblocked_timers(&self) -> impl Iterator<Item = (usize, &Timer<P>)> {
+    ///
+    /// Some may be left out whose deadlines fail `may_be_due`.
+    pub(crate) fn unblocked_timers(&self, may_be_due: impl Fn(Deadline) -> bool) -> impl Iterator<Item = &Timer<P>> {
         let unordered = self.is_mutant(Mutant::UnorderedTimers);
-        let keeps_its_beat = self.has_quirk(Quirk::IntervalRearm);
-        let mut shortest = [u64::MAX; 5];
-        let all = self.timers.iter().enumerate().take(if unordered { usize::MAX } else { 0 });
-        all.chain(self.timers.heads().filter(move |_| !unordered)).filter(move |(_, timer)| {
-            let delay = u64::from(timer.deadline.delay);
-            let shortest = &mut shortest[timer.group as usize];
-            let unblocked = delay < *shortest || keeps_its_beat && timer.may_keep_its_beat();
-            *shortest = u64::from(timer.longest).min(*shortest);
-            unblocked || unordered
-        })
+        let in_order = (!unordered).then(|| self.timers.unblocked(self.has_quirk(Quirk::IntervalRearm), may_be_due));
+        in_order.into_iter().flatten().chain(self.timers.iter().take_while(move |_| unordered))
     }
 }
 

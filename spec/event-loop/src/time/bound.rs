@@ -1,4 +1,5 @@
-//! An upper bound that may exclude its own value, as in Bengtsson and Yi, *Timed Automata* (2004), section 4.
+//! An upper bound that may exclude its own value, as in Bengtsson and Yi, *Timed Automata: Semantics,
+//! Algorithms and Tools* (2004), section 4.
 
 use std::ops::Add;
 

@@ -1,4 +1,4 @@
-//! Symbolic time under a jitter bound, as in timed automata (Alur and Dill, 1994).
+//! Symbolic time under a jitter bound, as in timed automata (Alur and Dill, *A Theory of Timed Automata*, 1994).
 //!
 //! A clock measures the time since one turn, and lives while something from that turn waits with a deadline. Inside a
 //! turn the zones hold every reading that the clocks may have now; between turns, every reading at which the next turn
@@ -14,42 +14,50 @@ use std::hash::{Hash, Hasher};
 
 use super::Deadline;
 use super::bound::Bound;
+use super::chains::{FEW_CLOCKS, Link};
 use super::timeline::{Stamp, When};
 use super::zone::{ZERO, Zone};
 
 /// The variable of the clock that started with the run, if there is one. It has no upper bound.
 const ORIGIN: usize = 1;
 
-/// The variables are the origin, the ages of the stamps, and the clocks.
+/// The variables are the origin, the ages of the stamps, and the clocks that are not [chained](super::chains).
 #[derive(Clone, Debug)]
 pub(crate) struct Clocks {
-    jitter: Option<i64>,
+    pub(super) jitter: Option<i64>,
     has_origin: bool,
-    stamps: Vec<Stamp>,
+    pub(super) stamps: Vec<Stamp>,
     /// In the order of their making, which is also that of their names.
-    clocks: Vec<Clock>,
+    pub(super) clocks: VecDeque<Clock>,
+    /// The names of those that have variables, in order. The oldest and the newest always have.
+    pub(super) in_zones: Vec<u64>,
     /// Never empty; sorted, and none inside another.
-    zones: Vec<Zone>,
+    pub(super) zones: Vec<Zone>,
     /// Whether no time has passed since the newest clock started, so that new deadlines can share it.
     newest_reads_zero: bool,
     /// While catching up, the clock that started when the last busy turn ended.
-    busy_end: Option<u64>,
+    pub(super) busy_end: Option<u64>,
     /// That turn only worked, and did not wait. No timer that was set before its end then gains on the others.
     keeps_order: bool,
 }
 
 #[derive(Clone, Debug)]
-struct Clock {
-    name: u64,
+pub(super) struct Clock {
+    pub name: u64,
     /// The delays of its timers, sorted.
-    timers: VecDeque<u32>,
+    pub timers: VecDeque<u32>,
     /// How long each piece of its work in parallel may take, if that has a bound.
     work: Vec<u32>,
     /// How many of its tasks are queued. They are due at once.
     tasks: usize,
+    pub link: Link,
 }
 
 impl Clock {
+    pub fn first_of_only_timers(&self) -> Option<u32> {
+        self.timers.front().copied().filter(|_| self.tasks == 0 && self.work.is_empty())
+    }
+
     fn first_due(&self) -> Option<i64> {
         let first = self.timers.front().into_iter().chain(&self.work).min();
         if self.tasks > 0 { Some(0) } else { first.map(|&delay| delay.into()) }
@@ -60,7 +68,13 @@ impl Clock {
 impl Hash for Clocks {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let busy_end = self.busy_end.map(|name| (self.rank(name), self.keeps_order));
-        (&self.zones, self.newest_reads_zero, busy_end).hash(state);
+        (self.clocks.len(), self.newest_reads_zero, busy_end).hash(state);
+        if self.clocks.len() <= FEW_CLOCKS {
+            return self.zones.hash(state);
+        }
+        let mut forms: Vec<_> = self.zones.iter().map(|zone| self.canonical(zone)).collect();
+        forms.sort_unstable();
+        forms.hash(state);
     }
 }
 
@@ -76,7 +90,8 @@ impl Clocks {
             jitter: jitter.map(i64::from),
             has_origin,
             stamps: Vec::new(),
-            clocks: Vec::new(),
+            clocks: VecDeque::new(),
+            in_zones: Vec::new(),
             zones: vec![zone],
             newest_reads_zero: false,
             busy_end: None,
@@ -126,6 +141,7 @@ impl Clocks {
     }
 
     pub fn add_round(&mut self, last: Deadline, delay: u32) -> u64 {
+        self.unchain(self.rank(last.since));
         let since = self.variable(last.since);
         self.add_lone_timer(delay, |zone, own| {
             zone.free(own);
@@ -166,15 +182,18 @@ impl Clocks {
         let rank = self.rank(deadline.since);
         let timers = &mut self.clocks[rank].timers;
         timers.remove(timers.partition_point(|&other| other < deadline.delay));
+        if timers.front().is_none_or(|&first| first > deadline.delay) {
+            self.uncover(rank);
+        }
         self.drop_if_dead(rank);
     }
 
     pub fn can_be_due(&self, deadline: Deadline) -> bool {
-        let clock = self.variable(deadline.since);
-        self.zones.iter().any(|zone| zone.allows(ZERO, clock, at_least(deadline.delay)))
+        self.greatest_reading(deadline.since) + at_least(deadline.delay) >= Bound::ZERO
     }
 
     pub fn assume_due(&mut self, deadline: Deadline) {
+        self.unchain(self.rank(deadline.since));
         let clock = self.variable(deadline.since);
         self.zones.retain_mut(|zone| zone.constrain(ZERO, clock, at_least(deadline.delay)));
         self.normalise();
@@ -185,6 +204,7 @@ impl Clocks {
     }
 
     pub fn reach_timer(&mut self, deadline: Deadline) {
+        self.unchain(self.rank(deadline.since));
         if let Some(end) = self.busy_end {
             self.zones = self.starts_catching_up(deadline, end);
         }
@@ -194,11 +214,10 @@ impl Clocks {
     /// The readings at which a timer may start after a busy turn. One that fell due before that turn's end keeps its
     /// order by due time, give or take the jitter; one that fell due later competes freely.
     fn starts_catching_up(&self, deadline: Deadline, busy_end: u64) -> Vec<Zone> {
-        let (own, delay) = (self.variable(deadline.since), i64::from(deadline.delay));
+        let ((zones, own), delay) = (self.zones_with(deadline.since), i64::from(deadline.delay));
         let (jitter, may_be_fresh) = (self.jitter.unwrap_or_default(), !self.keeps_order || deadline.since >= busy_end);
         let mut starts = Vec::new();
-        for zone in &self.zones {
-            let mut in_order = zone.clone();
+        for mut in_order in zones {
             if !in_order.constrain(ZERO, own, at_least(delay)) {
                 continue;
             }
@@ -233,6 +252,7 @@ impl Clocks {
         self.zones.retain_mut(|zone| zone.wait_within(&in_time));
         self.zones.append(&mut catching_up);
         self.normalise();
+        self.chain();
     }
 
     pub fn spend(&mut self, milliseconds: u32) {
@@ -277,8 +297,10 @@ impl Clocks {
 
     fn clock_at_zero(&mut self) -> &mut Clock {
         if !self.newest_reads_zero {
-            let name = self.clocks.last().map_or(0, |newest| newest.name + 1);
-            self.clocks.push(Clock { name, timers: VecDeque::new(), work: Vec::new(), tasks: 0 });
+            let name = self.clocks.back().map_or(0, |newest| newest.name + 1);
+            let (timers, work, link) = Default::default();
+            self.clocks.push_back(Clock { name, timers, work, tasks: 0, link });
+            self.in_zones.push(name);
             self.zones.iter_mut().for_each(Zone::start_clock);
             self.normalise();
             self.newest_reads_zero = true;
@@ -292,14 +314,18 @@ impl Clocks {
         if clock.first_due().is_some() || self.busy_end == Some(clock.name) {
             return;
         }
-        let variable = self.first_variable() + rank;
+        let name = clock.name;
+        self.around(rank, 1).for_each(|neighbour| self.unchain(neighbour));
+        let variable = self.variable(name);
+        self.in_zones.remove(variable - self.first_variable());
         self.zones.iter_mut().for_each(|zone| zone.forget(variable));
         self.normalise();
         self.clocks.remove(rank);
         self.newest_reads_zero &= rank < self.clocks.len();
+        if self.clocks.len() > FEW_CLOCKS { self.chain() } else { self.unchain_all() }
     }
 
-    fn normalise(&mut self) {
+    pub(super) fn normalise(&mut self) {
         if self.zones.len() > 1 {
             self.zones.sort_unstable();
             self.zones.dedup();
@@ -308,16 +334,17 @@ impl Clocks {
         }
     }
 
-    fn first_variable(&self) -> usize {
+    pub(super) fn first_variable(&self) -> usize {
         self.first_stamp() + self.stamps.len()
     }
 
     fn variable(&self, name: u64) -> usize {
-        self.first_variable() + self.rank(name)
+        self.first_variable() + self.in_zones.binary_search(&name).expect("the clock is not chained")
     }
 
+    /// A chained clock has a cover, so nothing of its own can be the first to fall due.
     fn variables(&self) -> impl Iterator<Item = (usize, &Clock)> {
-        (self.first_variable()..).zip(&self.clocks)
+        (self.first_variable()..).zip(self.in_zones.iter().map(|&name| &self.clocks[self.rank(name)]))
     }
 }
 
@@ -366,6 +393,10 @@ impl Clocks {
 
     /// Without a bound on lateness, clocks too can grow for ever.
     pub fn extrapolate(&mut self, milliseconds: i64) {
+        if self.stamps.is_empty() && self.jitter.is_some() {
+            return;
+        }
+        self.unchain_all();
         let longest = self.clocks.iter().filter_map(|clock| clock.timers.iter().chain(&clock.work).max()).max();
         let limit = milliseconds + i64::from(longest.copied().unwrap_or(0)) + self.jitter.unwrap_or(0);
         let (stamps, is_strict) = (self.first_stamp()..self.first_variable(), self.jitter.is_none());

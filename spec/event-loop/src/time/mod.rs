@@ -5,6 +5,7 @@
 //! once, runs at most `jitter` milliseconds later.
 
 pub(crate) mod bound;
+mod chains;
 mod clocks;
 pub(crate) mod timeline;
 pub(crate) mod zone;
@@ -42,6 +43,22 @@ pub(crate) struct Deadline {
     /// A clock's name, or under [`Time::Earliest`] the moment itself.
     since: u64,
     pub delay: u32,
+    /// Its clock did not start at 0, and so may read more than older ones.
+    pub is_backdated: bool,
+}
+
+impl Deadline {
+    fn new(since: u64, delay: u32) -> Self {
+        Deadline { since, delay, is_backdated: false }
+    }
+
+    fn backdated(since: u64, delay: u32) -> Self {
+        Deadline { since, delay, is_backdated: true }
+    }
+
+    pub fn with_delay(self, delay: u32) -> Self {
+        Deadline { delay, ..self }
+    }
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -93,7 +110,7 @@ impl Time {
 
     pub fn add_task(&mut self) -> Deadline {
         let since = if let Self::Bounded(clocks) = self { clocks.add_task() } else { 0 };
-        Deadline { since, delay: 0 }
+        Deadline::new(since, 0)
     }
 
     pub fn start_task(&mut self, deadline: Deadline) {
@@ -118,19 +135,19 @@ impl Time {
             Self::Earliest { now } => *now,
             Self::Bounded(clocks) => clocks.add_timer(delay),
         };
-        Deadline { since, delay }
+        Deadline::new(since, delay)
     }
 
     /// A timer of at least this delay, which falls due at the stamp.
     pub fn add_timer_due_at(&mut self, due: Stamp, delay: u32) -> Deadline {
-        Deadline { since: self.clocks_mut().add_timer_due_at(due, delay), delay }
+        Deadline::backdated(self.clocks_mut().add_timer_due_at(due, delay), delay)
     }
 
     /// The next round of an interval whose round `last` is about to start. It counts from when that was due, from now, or
     /// from any time between.
     pub fn add_round(&mut self, last: Deadline, delay: u32) -> Deadline {
         match self {
-            Self::Bounded(clocks) => Deadline { since: clocks.add_round(last, delay), delay },
+            Self::Bounded(clocks) => Deadline::backdated(clocks.add_round(last, delay), delay),
             _ => self.add_timer(delay),
         }
     }
@@ -138,7 +155,7 @@ impl Time {
     /// Work in parallel that takes at most so long. `None` if that rules nothing out.
     pub fn add_work(&mut self, delay: u32) -> Option<Deadline> {
         let Self::Bounded(clocks) = self else { return None };
-        clocks.add_work(delay).map(|since| Deadline { since, delay })
+        clocks.add_work(delay).map(|since| Deadline::new(since, delay))
     }
 
     pub fn remove_work(&mut self, deadline: Option<Deadline>) {

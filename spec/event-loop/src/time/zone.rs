@@ -1,4 +1,5 @@
-//! A convex set of clock readings, as a difference-bound matrix (Dill, 1989).
+//! A convex set of clock readings, as a difference-bound matrix (Dill, *Timing Assumptions and Verification of
+//! Finite-State Concurrent Systems*, 1989).
 //!
 //! Every bound is kept as tight as the others imply, so equal sets are equal matrices. Unless it says otherwise, an
 //! operation is at most quadratic in the number of clocks.
@@ -15,11 +16,24 @@ pub struct Zone {
     bounds: Vec<Bound>,
 }
 
+/// Ties something that has no variable to one that has.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Path {
+    pub variable: usize,
+    /// The bounds on it less the variable, and on the variable less it.
+    pub to: Bound,
+    pub from: Bound,
+}
+
 impl Zone {
     /// So many variables, [`ZERO`] included, of which nothing is known.
     pub fn unconstrained(size: usize) -> Self {
         let bound = |index| if index % (size + 1) == 0 { Bound::ZERO } else { Bound::NONE };
         Self { size, bounds: (0..size * size).map(bound).collect() }
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.size
     }
 
     /// The bound on `a - b`.
@@ -112,6 +126,33 @@ impl Zone {
         self.grow(
             |zone, a, b| if a == variable || b == variable { Bound::NONE } else { zone.greatest(old(a), old(b)) },
         );
+    }
+
+    /// The bound on `a` less what only these paths are known of.
+    pub(crate) fn greatest_to(&self, a: usize, [one, other]: &[Path; 2]) -> Bound {
+        (self.greatest(a, one.variable) + one.from).min(self.greatest(a, other.variable) + other.from)
+    }
+
+    fn greatest_from(&self, [one, other]: &[Path; 2], b: usize) -> Bound {
+        (one.to + self.greatest(one.variable, b)).min(other.to + self.greatest(other.variable, b))
+    }
+
+    /// Adds a variable at this index, of which only the paths are known. They must imply nothing new of the others.
+    pub(crate) fn insert_linked(&mut self, variable: usize, paths: &[Path; 2]) {
+        let old = |index: usize| index - usize::from(index > variable);
+        self.grow(|zone, a, b| match () {
+            _ if a == variable => zone.greatest_from(paths, old(b)),
+            _ if b == variable => zone.greatest_to(old(a), paths),
+            _ => zone.greatest(old(a), old(b)),
+        });
+    }
+
+    /// Whether [`Zone::insert_linked`] would undo [`Zone::forget`].
+    pub(crate) fn is_only_linked(&self, variable: usize, paths: &[Path; 2]) -> bool {
+        (0..self.size).filter(|&other| other != variable).all(|other| {
+            self.greatest(variable, other) == self.greatest_from(paths, other)
+                && self.greatest(other, variable) == self.greatest_to(other, paths)
+        })
     }
 
     fn grow(&mut self, bound: impl Fn(&Self, usize, usize) -> Bound) {

@@ -73,7 +73,7 @@ impl Vm {
         match (base, key, Self::prototype_of_primitive(base)) {
             (Value::String(text), names::LENGTH, _) => Ok(self.text(text).length().into()),
             (Value::String(text), Key::Index(index), _) if (index as usize) < self.text(text).length() => {
-                Ok(self.string(vec![self.text(text)[index as usize]]))
+                Ok(self.string(self.text(text).slice(index as usize..index as usize + 1)))
             }
             (_, _, Some(prototype)) => self.get_with_receiver(prototype, key, base),
             (_, _, None) => {

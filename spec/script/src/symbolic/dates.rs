@@ -8,8 +8,11 @@ use crate::object::Kind;
 use crate::{Call, JsResult, NativeFn, Value, Vm};
 
 /// As in `2026-01-01T12:00:00.000Z`.
+const ISO_DATE_LENGTH: usize = 24;
+
 fn is_iso_date(text: &[u16]) -> bool {
-    text.len() == 24 && [(4, b'-'), (10, b'T'), (23, b'Z')].iter().all(|&(at, mark)| text[at] == mark.into())
+    text.len() == ISO_DATE_LENGTH
+        && [(4, b'-'), (10, b'T'), (23, b'Z')].iter().all(|&(at, mark)| text[at] == mark.into())
 }
 
 impl Vm {
@@ -37,8 +40,8 @@ impl Vm {
 
     /// Call it before a part of this text is looked at.
     #[inline]
-    pub(crate) fn look_into(&self, text: &[u16]) {
-        if is_iso_date(text) && self.heap.drift.unknowns.known().has_time {
+    pub(crate) fn look_into(&self, text: &crate::JsString) {
+        if text.length() == ISO_DATE_LENGTH && is_iso_date(text) && self.heap.drift.unknowns.known().has_time {
             let time = crate::builtins::parse_date(&String::from_utf16_lossy(text));
             self.ask(|oracle, at| {
                 time.and_then(|time| oracle.unspell(time)).into_iter().for_each(|_| oracle.give_up(at))

@@ -4,7 +4,6 @@ use super::monitors::Monitors;
 use crate::node::clock::{Due, Reading};
 use crate::node::position::{Phase, Position};
 use crate::node::{Event, NodeLoop, Rule, Settings, Timeout, Turn};
-use crate::program::Queue;
 use crate::proof::{General, Id, Properties, spell};
 use crate::rules::Disabled;
 
@@ -132,7 +131,7 @@ impl Watched {
         Some(match choice {
             Move::Load { is_module } => Rule::Load { steps: Id::FRAME, is_module },
             Move::Start(turn) => Rule::Start(turn),
-            Move::StartTimer(index) => Rule::Start(Turn::Timer(machine.timers.get(index)?.serial)),
+            Move::StartTimer(index) => Rule::Start(Turn::Timer(machine.timers.iter().nth(index)?.serial)),
             Move::StartPolled(index) => {
                 let kind = if index < machine.io.len() { Turn::Io } else { Turn::Message };
                 Rule::Start(kind(machine.polled().nth(index)?))
@@ -232,7 +231,7 @@ impl Watched {
             let readings = self.machine.readings(&[]);
             let clock = position.clock.blurred(&expiries.map(|list| list.since), &readings, is_in_pass);
             // With such a clock any pass may find nothing due, which is as good as skipping it.
-            Position { lists: std::sync::Arc::new(lists), clock, is_asleep: false, ..position }
+            Position { lists, clock, is_asleep: false, ..position }
         };
         let mut positions: Vec<_> = self.machine.positions.iter().cloned().map(blur).collect();
         positions.dedup();

@@ -4,7 +4,6 @@ use quickcheck::{Gen, QuickCheck};
 
 use super::{DELAYS, Move, Seen, Watched};
 use crate::node::Settings;
-use crate::program::Queue;
 use crate::proof::{Properties, Property};
 
 fn check(seed: u64, tests: u64, property: fn(u8, Vec<u16>) -> bool) {

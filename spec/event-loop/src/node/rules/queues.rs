@@ -50,7 +50,8 @@ impl<P: Program> NodeLoop<P> {
     /// `node-alive`.
     pub(super) fn reference(&mut self, handle: &P::Handle, is_referenced: bool, observe: &mut impl Observer<P>) {
         let interval = if let Some(Running::Timer(interval)) = &mut self.running { interval.as_mut() } else { None };
-        let timers = self.timers.iter_mut().chain(interval).map(|timer| &mut timer.timeout);
+        self.timers.set_reference(handle, is_referenced);
+        let timers = interval.into_iter().map(|timer| &mut timer.timeout);
         let immediates = self.immediate_batch.iter_mut().chain(self.immediates.iter_mut());
         (timers.map(|timeout| (&timeout.handle, &mut timeout.is_referenced)))
             .chain(immediates.map(|immediate| (&immediate.handle, &mut immediate.is_referenced)))

@@ -6,7 +6,7 @@ use super::{Observer, Work};
 use crate::node::clock::{Moment, Reading};
 use crate::node::event::{Event, Item};
 use crate::node::state::{Control, NodeLoop, Running, Timeout, Timer, TimerCalls};
-use crate::program::{Program, Queue};
+use crate::program::Program;
 use crate::rules::{Disabled, require};
 use crate::state::Serial;
 
@@ -29,7 +29,7 @@ impl<P: Program> NodeLoop<P> {
 
     /// `node-interval`: it is appended again with a new start. Its list keeps its expiry.
     pub(super) fn refresh_timer(&mut self, timeout: Timeout<P>, observe: &mut impl Observer<P>) {
-        self.timers.take_where(|timer| timer.timeout.handle == timeout.handle);
+        self.timers.take_by_handle(&timeout.handle);
         self.set_timer(timeout, observe);
     }
 
@@ -37,8 +37,8 @@ impl<P: Program> NodeLoop<P> {
     fn insert(&mut self, timer: Timer<P>, observe: &mut impl Observer<P>) {
         let delay = timer.timeout.delay;
         for position in &mut self.positions {
-            if position.running_list() != Some(delay) && position.list_of(delay).is_none() {
-                position.lists_mut().push(timer.deadline());
+            if position.running_list() != Some(delay) && !position.lists.has(delay) {
+                position.lists.push(timer.deadline());
             }
         }
         observe(Event::TimerSet(&timer.timeout));
@@ -49,7 +49,7 @@ impl<P: Program> NodeLoop<P> {
     pub(super) fn clear_timer(&mut self, handle: &P::Handle, observe: &mut impl Observer<P>) {
         let is_it = |timer: &Timer<P>| timer.timeout.handle == *handle;
         let running = self.running_interval().and_then(|interval| interval.take_if(|timer| is_it(timer)));
-        let Some(Timer { timeout, .. }) = self.timers.take_where(is_it).or(running) else { return };
+        let Some(Timer { timeout, .. }) = self.timers.take_by_handle(handle).or(running) else { return };
 
         if timeout.is_referenced && self.head(timeout.delay).is_none() {
             self.positions.iter_mut().for_each(|position| position.delete_list(timeout.delay));
@@ -63,7 +63,7 @@ impl<P: Program> NodeLoop<P> {
 
     /// `node-interval`: its next start is read before its callback.
     pub(super) fn start_timer(&mut self, serial: Serial, observe: &mut impl Observer<P>) -> Option<Work<P>> {
-        let timer = self.timers.take_where(|timer| timer.serial == serial)?;
+        let timer = self.timers.take(serial)?;
         observe(Event::CallbackStarted(Item::Timer(&timer.timeout)));
         let work = Work::Timer(timer.timeout.handle.clone(), timer.timeout.callback.clone());
         let usual = self.history.usual_now + u64::from(timer.timeout.delay);
@@ -77,7 +77,7 @@ impl<P: Program> NodeLoop<P> {
         let is_in_callback = self.control == Control::InCallback;
         let Some(interval) = self.running_interval().filter(|_| is_in_callback).map(Option::take) else { return };
         if let Some(interval) = interval {
-            self.timers.take_where(|refreshed| refreshed.timeout.handle == interval.timeout.handle);
+            self.timers.take_by_handle(&interval.timeout.handle);
             self.insert(interval, observe);
         }
         let positions = mem::take(&mut self.positions);

@@ -54,7 +54,7 @@ impl Vm {
 
     pub(super) fn substring(&mut self, text: &JsString, range: Range<usize>) -> JsResult {
         let part = text.slice(range);
-        self.spend_on_units(if part.is_stretch() { 0 } else { part.length() })?;
+        self.spend_on_units(if text.shares_part(part.length()) { 0 } else { part.length() })?;
         Ok(self.string(part))
     }
 

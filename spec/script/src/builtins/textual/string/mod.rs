@@ -142,7 +142,7 @@ fn at(vm: &mut Vm, call: &Call) -> JsResult {
     let text = this_text(vm, call)?;
     let position = vm.to_integer(call.argument(0))?;
     let position = if position < 0.0 { position + text.length() as f64 } else { position };
-    Ok(index_within(&text, position).map_or(Value::Undefined, |index| vm.string(&text[index..=index])))
+    Ok(index_within(&text, position).map_or(Value::Undefined, |index| vm.string(text.slice(index..index + 1))))
 }
 
 fn index_within(text: &JsString, position: f64) -> Option<usize> {
@@ -163,17 +163,18 @@ fn char_at(vm: &mut Vm, call: &Call) -> JsResult {
         return Ok(letter);
     }
     let (text, index) = text_and_index(vm, call)?;
-    Ok(vm.string(index.map_or(&[][..], |index| &text[index..=index])))
+    Ok(vm.string(text.slice(index.map_or(0..0, |index| index..index + 1))))
 }
 
 fn char_code_at(vm: &mut Vm, call: &Call) -> JsResult {
     let (text, index) = text_and_index(vm, call)?;
-    Ok(index.map_or(f64::NAN, |index| text[index].into()).into())
+    Ok(index.map_or(f64::NAN, |index| text.units(index..index + 1)[0].into()).into())
 }
 
 fn code_point_at(vm: &mut Vm, call: &Call) -> JsResult {
     let (text, index) = text_and_index(vm, call)?;
-    Ok(index.and_then(|index| code_points(&text[index..]).next()).map_or(Value::Undefined, Value::from))
+    let at = |index| code_points(&text.units(index..text.length().min(index + 2))).next();
+    Ok(index.and_then(at).map_or(Value::Undefined, Value::from))
 }
 
 fn slice(vm: &mut Vm, call: &Call) -> JsResult {

@@ -6,6 +6,8 @@ use crate::builtins::textual::units::Builder;
 use crate::realm::names;
 use crate::{Call, JsResult, JsString, Key, Ref, Value, Vm};
 
+const FIRST_LOOK_BACK: usize = 128;
+
 pub(super) fn install(vm: &mut Vm, prototype: Ref) {
     vm.define_methods(
         prototype,
@@ -41,31 +43,43 @@ fn text_and_wanted(vm: &mut Vm, call: &Call) -> JsResult<(JsString, JsString)> {
 
 fn starts_with(vm: &mut Vm, call: &Call) -> JsResult {
     let (text, wanted) = text_and_wanted(vm, call)?;
-    Ok(text[clamped(vm, call.argument(1), text.length(), 0)?..].starts_with(&wanted).into())
+    let start = clamped(vm, call.argument(1), text.length(), 0)?;
+    Ok((*text.units(start..text.length().min(start + wanted.length())) == *wanted).into())
 }
 
 fn ends_with(vm: &mut Vm, call: &Call) -> JsResult {
     let (text, wanted) = text_and_wanted(vm, call)?;
-    Ok(text[..clamped(vm, call.argument(1), text.length(), text.length())?].ends_with(&wanted).into())
+    let end = clamped(vm, call.argument(1), text.length(), text.length())?;
+    Ok((*text.units(end.saturating_sub(wanted.length())..end) == *wanted).into())
 }
 
 fn includes(vm: &mut Vm, call: &Call) -> JsResult {
     let (text, wanted) = text_and_wanted(vm, call)?;
     let from = clamped(vm, call.argument(1), text.length(), 0)?;
-    Ok(vm.string_index_of(&text, &wanted, from)?.is_some().into())
+    Ok(vm.string_index_of(&text.units(from..text.length()), &wanted, 0)?.is_some().into())
 }
 
 fn index_of(vm: &mut Vm, call: &Call) -> JsResult {
     let (text, wanted) = (this_text(vm, call)?, vm.to_string(call.argument(0))?);
     let from = clamped(vm, call.argument(1), text.length(), 0)?;
-    Ok(vm.string_index_of(&text, &wanted, from)?.map_or((-1).into(), Value::from))
+    let found = vm.string_index_of(&text.units(from..text.length()), &wanted, 0)?;
+    Ok(found.map_or((-1).into(), |index| (from + index).into()))
 }
 
 fn last_index_of(vm: &mut Vm, call: &Call) -> JsResult {
     let (text, wanted) = (this_text(vm, call)?, vm.to_string(call.argument(0))?);
     let from = vm.to_number(call.argument(1))?;
     let from = if from.is_nan() { usize::MAX } else { from as usize };
-    Ok(vm.string_last_index_of(&text, &wanted, from)?.map_or((-1).into(), Value::from))
+    // It looks back ever further, so that a match near the end leaves the rest of the text unread.
+    let (end, mut reach) = (text.length().min(from.saturating_add(wanted.length())), wanted.length() + FIRST_LOOK_BACK);
+    loop {
+        let start = end.saturating_sub(reach);
+        match vm.string_last_index_of(&text.units(start..end), &wanted, usize::MAX)? {
+            Some(index) => return Ok((start + index).into()),
+            None if start == 0 => return Ok((-1).into()),
+            None => reach *= 8,
+        }
+    }
 }
 
 /// Lets the first argument do the work, if it has a method for `symbol`. That gets the receiver and then `more`.

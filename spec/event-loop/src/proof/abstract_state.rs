@@ -1,13 +1,15 @@
 //! The machine with queues that are only empty or not, which proves two theorems for queues of any length.
 //!
-//! A [`Sketch`] keeps of a state where control is, and whether the queues that decide this are empty: the microtasks, a
-//! frame's callbacks and the stack. Its steps are found by running the real rules on a few *witnesses* of it. A few are
-//! enough because a rule takes at most one item from one queue, or moves a whole queue, and all else that it does to the
-//! sketch depends on emptiness and on the kind of that one item. So it matters only whether that was the last item, and
-//! which of its queue's kinds it was. The other queues are all empty in one witness, and all not in another.
+//! This is an existential abstraction (Clarke, Grumberg and Long, *Model Checking and Abstraction*, 1994). An
+//! [`AbstractState`] keeps where control is, and whether the queues that decide this are empty: the microtasks, a
+//! frame's callbacks and the stack. Its steps are found by running the real rules on a few *representatives* of it. A
+//! few are enough because a rule takes at most one item from one queue, or moves a whole queue, and all else that it
+//! does to the abstract state depends on emptiness and on the kind of that one item. So it matters only whether that
+//! was the last item, and which of its queue's kinds it was. The other queues are all empty in one representative, and
+//! all not in another.
 //!
-//! Hence every step of the real machine is a step between sketches, with the same verdict of the monitors. The tests
-//! check exactly that, on random runs with long queues. By induction, what no reachable sketch breaks, no run breaks.
+//! Hence every step of the real machine is an abstract step, with the same verdict of the monitors. The tests check
+//! exactly that, on random runs with long queues. By induction, what no reachable abstract state breaks, no run breaks.
 
 use std::fmt::Debug;
 
@@ -18,10 +20,10 @@ use crate::mutant::Mutant;
 use crate::program::{Program, Queue};
 use crate::rules::scheduler::{Priority, Rank};
 use crate::rules::timers::TimerGroup;
-use crate::runs::Runs;
 use crate::state::{
     Checkpoint, EventLoop, Parallel, Phase, Posted, Request, Running, Settings, Source, Task, Timer, TimerCall, Usual,
 };
+use crate::timers::Timers;
 
 /// A queue that shows the rules one item, however many it holds.
 #[derive(Clone, Debug)]
@@ -78,7 +80,7 @@ impl Program for Coarse {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Place {
+enum Control {
     BetweenTurns,
     Task,
     Timeout,
@@ -89,8 +91,8 @@ enum Place {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Sketch {
-    place: Place,
+pub struct AbstractState {
+    control: Control,
     checkpoint: Checkpoint,
     has_script: bool,
 
@@ -105,7 +107,7 @@ pub struct Sketch {
     unaccounted: i32,
 }
 
-impl Sketch {
+impl AbstractState {
     pub const THEOREMS: [Property; 2] = [Property::OneTaskPerTurn, Property::MicrotasksDrain];
 
     pub fn initial() -> Self {
@@ -114,14 +116,14 @@ impl Sketch {
 
     pub(super) fn of<P: Naming>(machine: &EventLoop<P>, one_task_per_turn: OneTaskPerTurn, unaccounted: i32) -> Self {
         Self {
-            place: match &machine.phase {
-                Phase::BetweenTurns => Place::BetweenTurns,
-                Phase::Running(Running::Plain) => Place::Task,
-                Phase::Running(Running::Timer { interval: None, .. }) => Place::Timeout,
-                Phase::Running(Running::Timer { interval: Some(_), .. }) => Place::Interval,
-                Phase::Running(Running::FrameBeforeCallbacks) => Place::FrameBeforeCallbacks,
-                Phase::Running(Running::FrameCallbacks) => Place::FrameCallbacks,
-                Phase::AfterTask => Place::AfterTask,
+            control: match &machine.phase {
+                Phase::BetweenTurns => Control::BetweenTurns,
+                Phase::Running(Running::Plain) => Control::Task,
+                Phase::Running(Running::Timer { interval: None, .. }) => Control::Timeout,
+                Phase::Running(Running::Timer { interval: Some(_), .. }) => Control::Interval,
+                Phase::Running(Running::FrameBeforeCallbacks) => Control::FrameBeforeCallbacks,
+                Phase::Running(Running::FrameCallbacks) => Control::FrameCallbacks,
+                Phase::AfterTask => Control::AfterTask,
             },
             checkpoint: machine.checkpoint,
             has_script: machine.stack > 0,
@@ -136,19 +138,19 @@ impl Sketch {
         }
     }
 
-    /// Each sketch that can come next, with the theorems that the step breaks.
+    /// Each abstract state that can come next, with the theorems that the step breaks.
     pub fn successors(&self, mutant: Option<Mutant>) -> Vec<(Properties, Self)> {
         let held = |machine: &EventLoop<Coarse>| machine.microtasks.copies + machine.held_microtasks.copies;
         let mut successors = Vec::new();
         let shapes = [1, 2].into_iter().flat_map(|copies| [None, Some(0), Some(1), Some(2)].map(|kind| (copies, kind)));
         for (copies, kind) in shapes {
-            let witness = self.witness(mutant, copies, kind);
-            let mut machine = witness.clone();
-            // A sketch keeps no delays, so one is as good as another.
-            for choice in Move::all(&witness, &[0]) {
-                let Some(rule) = choice.rule(&witness, Id(u32::MAX)) else { continue };
+            let representative = self.representative(mutant, copies, kind);
+            let mut machine = representative.clone();
+            // An abstract state keeps no delays, so one is as good as another.
+            for choice in Move::all(&representative, &[0]) {
+                let Some(rule) = choice.rule(&representative, Id(u32::MAX)) else { continue };
                 let mut one_task = self.one_task_per_turn;
-                let mut drain = MicrotasksDrain { waiting: held(&witness) + self.unaccounted };
+                let mut drain = MicrotasksDrain { waiting: held(&representative) + self.unaccounted };
                 let mut broken = Properties::NONE;
                 let step = machine.apply(rule, &mut |event| {
                     broken |= Properties::when(one_task.is_broken_by(&event), Property::OneTaskPerTurn);
@@ -159,17 +161,17 @@ impl Sketch {
                     if !successors.contains(&successor) {
                         successors.push(successor);
                     }
-                    machine = witness.clone();
+                    machine = representative.clone();
                 }
             }
         }
         successors
     }
 
-    /// A state with this sketch, in which whatever is not empty has so many `copies` of one item. The other queues hold
-    /// items of this `kind`, if there is one. A timer may repeat, or be of another group; a DOM manipulation task may
-    /// notify about rejections.
-    fn witness(&self, mutant: Option<Mutant>, copies: i32, kind: Option<u8>) -> EventLoop<Coarse> {
+    /// A state with this abstract state, in which whatever is not empty has so many `copies` of one item. The other
+    /// queues hold items of this `kind`, if there is one. A timer may repeat, or be of another group; a DOM
+    /// manipulation task may notify about rejections.
+    fn representative(&self, mutant: Option<Mutant>, copies: i32, kind: Option<u8>) -> EventLoop<Coarse> {
         fn queue<T>(has_items: bool, copies: i32, item: T) -> Presence<T> {
             if has_items { Presence { item: Some(item), copies } } else { Presence::default() }
         }
@@ -179,22 +181,21 @@ impl Sketch {
         let (deadline, usual) = (machine.time.add_task(), Usual::default());
         // Each queue has a name of its own, so that a cancellation can aim at any of them.
         let timer = |serial| {
-            let id = Id(serial);
-            let (repeats, nesting, carried, longest) = (second_kind, 1, 0, deadline.delay);
-            Timer { serial, handle: id, callback: id, repeats, group, nesting, carried, deadline, longest, usual }
+            let call = TimerCall { serial, handle: Id(serial), callback: Id(serial), delay: deadline.delay };
+            Timer { repeats: second_kind, nesting: 1, ..Timer::new(call, group, deadline, usual) }
         };
         let parallel = |serial| Parallel { serial, steps: Id(serial), deadline: None, usual };
         let request = |name| Request { handle: Id(name), callback: Id(name), usual };
         let interval = TimerCall { serial: 1, handle: Id(1), callback: Id(1), delay: 0 };
 
-        machine.phase = match self.place {
-            Place::BetweenTurns => Phase::BetweenTurns,
-            Place::Task => Phase::Running(Running::Plain),
-            Place::Timeout => Phase::Running(Running::Timer { nesting: 1, carried: 0, interval: None }),
-            Place::Interval => Phase::Running(Running::Timer { nesting: 1, carried: 0, interval: Some(interval) }),
-            Place::FrameBeforeCallbacks => Phase::Running(Running::FrameBeforeCallbacks),
-            Place::FrameCallbacks => Phase::Running(Running::FrameCallbacks),
-            Place::AfterTask => Phase::AfterTask,
+        machine.phase = match self.control {
+            Control::BetweenTurns => Phase::BetweenTurns,
+            Control::Task => Phase::Running(Running::Plain),
+            Control::Timeout => Phase::Running(Running::Timer { nesting: 1, carried: 0, interval: None }),
+            Control::Interval => Phase::Running(Running::Timer { nesting: 1, carried: 0, interval: Some(interval) }),
+            Control::FrameBeforeCallbacks => Phase::Running(Running::FrameBeforeCallbacks),
+            Control::FrameCallbacks => Phase::Running(Running::FrameCallbacks),
+            Control::AfterTask => Phase::AfterTask,
         };
         machine.checkpoint = self.checkpoint;
         machine.stack = if self.has_script { copies.unsigned_abs() } else { 0 };
@@ -220,7 +221,7 @@ impl Sketch {
         });
         machine.microtasks = queue(self.has_microtasks, copies, Id(5));
         machine.held_microtasks = queue(self.has_held_microtasks, copies, Id(6));
-        machine.timers = Runs::of(queue(has_others, copies, timer(7)));
+        machine.timers = Timers::of(queue(has_others, copies, timer(7)));
         machine.parallel = queue(has_others, copies, parallel(8));
         machine.frame_requests = queue(has_others, copies, request(9));
         machine.frame_snapshot = queue(self.has_frame_snapshot, copies, request(10));
