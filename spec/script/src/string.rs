@@ -29,6 +29,8 @@ struct Node {
     /// The string that this one is a stretch of, and where it starts. Without this, `s = s.slice(1)` is quadratic.
     whole: Option<(JsString, usize)>,
     digest: OnceLock<Digest>,
+    /// The hasher that gave the digest of a long string. One that starts with this string goes on from there.
+    hasher: OnceLock<Box<Xxh3>>,
 }
 
 /// Stands for a text, so that a table of strings can be searched without making one.
@@ -60,13 +62,10 @@ impl Borrow<Digest> for JsString {
     #[inline]
     fn borrow(&self) -> &Digest {
         self.0.digest.get_or_init(|| {
-            if self.length() < Self::HASHED_IN_PIECES_FROM {
+            if self.length() < Self::KEEPS_HASHER_FROM {
                 return Digest::of_units(self.iter().copied());
             }
-            let bytes = |units: &[u16]| units.iter().flat_map(|unit| unit.to_le_bytes()).collect::<Vec<u8>>();
-            let mut hasher = Xxh3::new();
-            self.for_each_piece(|piece| piece.chunks(4096).for_each(|chunk| hasher.update(&bytes(chunk))));
-            Digest(hasher.digest128())
+            Digest(self.0.hasher.get_or_init(|| self.hash_onward()).digest128())
         })
     }
 }
@@ -77,6 +76,7 @@ impl JsString {
     const COPIED_UP_TO: usize = 64;
     /// Many such strings may share their halves, and to join them all for a state's identity would fill the memory.
     const HASHED_IN_PIECES_FROM: usize = 1 << 20;
+    const KEEPS_HASHER_FROM: usize = 1 << 12;
     const DEEPEST_READ: usize = 48;
     const COST_OF_A_PART: usize = 256;
 
@@ -154,16 +154,50 @@ impl JsString {
         }
     }
 
-    /// Makes the rope shallow, by joining the short pieces at its end.
-    fn carry(&self) {
-        // The right halves along the left edge, the last first, and what is left of them.
-        let (mut pieces, mut first) = (Vec::new(), self.clone());
-        while let Some((left, right)) = { first.0.halves().clone() } {
-            pieces.push(right);
+    /// Goes down the left halves until one `is_enough` or is no rope. Returns that, and what was appended to it, in order.
+    fn left_edge(&self, is_enough: impl Fn(&JsString) -> bool) -> (JsString, Vec<JsString>) {
+        let (mut first, mut appended) = (self.clone(), Vec::new());
+        while !is_enough(&first)
+            && let Some((left, right)) = { first.0.halves().clone() }
+        {
+            appended.push(right);
             first = left;
         }
+        appended.reverse();
+        (first, appended)
+    }
+
+    fn has_hasher(&self) -> bool {
+        self.0.hasher.get().is_some()
+    }
+
+    fn hash_onward(&self) -> Box<Xxh3> {
+        let (first, appended) = self.left_edge(Self::has_hasher);
+        let (mut hasher, first) =
+            first.0.hasher.get().cloned().map_or_else(|| (Box::default(), Some(first.clone())), |it| (it, None));
+        let mut bytes = Vec::new();
+        let mut update = |units: &[u16]| {
+            for chunk in units.chunks(4096) {
+                bytes.clear();
+                bytes.extend(chunk.iter().flat_map(|unit| unit.to_le_bytes()));
+                hasher.update(&bytes);
+            }
+        };
+        for part in first.into_iter().chain(appended) {
+            if part.length() < Self::HASHED_IN_PIECES_FROM { update(&part) } else { part.for_each_piece(&mut update) }
+        }
+        hasher
+    }
+
+    /// Makes the rope shallow, by joining the short pieces at its end.
+    fn carry(&self) {
+        let (first, pieces) = self.left_edge(|_| false);
+        // The strings along that edge are about to be out of reach, and with them their hashers.
+        if self.left_edge(Self::has_hasher).0.has_hasher() {
+            self.digest();
+        }
         let mut groups: Vec<(usize, Vec<JsString>)> = Vec::new();
-        for piece in [first].into_iter().chain(pieces.into_iter().rev()) {
+        for piece in [first].into_iter().chain(pieces) {
             let (mut length, mut group) = (piece.length(), vec![piece]);
             while let Some((before, mut earlier)) = groups.pop_if(|(before, _)| *before <= 2 * length) {
                 earlier.append(&mut group);
@@ -233,8 +267,8 @@ impl JsString {
 
 impl Node {
     fn new(length: usize, units: OnceLock<Box<[u16]>>) -> Self {
-        let (halves, spent_on_parts, whole, digest) = Default::default();
-        Node { length, units, halves, spent_on_parts, whole, digest }
+        let (halves, spent_on_parts, whole, digest, hasher) = Default::default();
+        Node { length, units, halves, spent_on_parts, whole, digest, hasher }
     }
 
     fn halves(&self) -> std::sync::MutexGuard<'_, Option<(JsString, JsString)>> {
@@ -355,6 +389,9 @@ mod tests {
             let start = [0, below(length + 1), length.saturating_sub(9)][below(3)].min(plain.len());
             let range = start..plain.len().min(start + below(100));
             assert_eq!(*rope.units(range.clone()), plain[range]);
+            if below(40) == 0 {
+                assert_eq!(rope.digest(), Digest::of_units(plain.iter().copied()).0);
+            }
         }
         assert!(rope.0.units.get().is_none(), "it was never joined");
         assert_eq!(*rope, plain[..]);
