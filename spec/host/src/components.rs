@@ -12,7 +12,7 @@ use loopcheck_script::{Allowance, Cluster, Countdown, Division, Flat, Holder, Ro
 
 use crate::realm::Realm;
 use crate::state::Parts;
-use crate::{Executable, MAIN, Platform, Start, State, Stop, Taken, Turn};
+use crate::{Executable, Host, MAIN, Start, State, Stop, Taken, Turn};
 
 const LOOP: Holder = Holder::Numbered(0);
 const REST: Holder = Holder::Fixed(u32::MAX);
@@ -65,7 +65,7 @@ pub struct TakenInComponents<Seen> {
 impl Executable {
     /// Whether the program runs on one loop, in which requests are a set.
     pub fn has_components(&self) -> bool {
-        self.realms.len() == 1 && self.options().model.platform == Platform::Browser && self.options().drift.is_none()
+        self.realms.len() == 1 && !self.realms[0].vm.host::<Host>().has_node_loop() && self.options().drift.is_none()
     }
 
     /// As [`Executable::take`], for a state whose clusters are those `live`. What `look` reads of the next state counts as read
@@ -88,7 +88,7 @@ impl Executable {
         let ran = ran?;
         let host = realm.host();
         // Both tie a request to the loop's time.
-        if !host.commons.unknowns.is_empty() || host.world.event_loop.has_bounded_work() {
+        if !host.commons.unknowns.is_empty() || host.html_loop().has_bounded_work() {
             return Ok(None);
         }
         let holder = |realm: &Realm, cell| realm.vm.holder(&from.division, cell);
@@ -170,8 +170,8 @@ fn requests(realm: &mut Realm) -> Vec<Serial> {
 
 fn flatten_roots(realm: &mut Realm, requests: &[(Serial, u32)]) -> Vec<(Holder, Flat)> {
     let host = realm.host();
-    let blank = EventLoop::new(host.world.event_loop.settings());
-    let event_loop = mem::replace(&mut host.world.event_loop, blank);
+    let blank = EventLoop::new(host.html_loop().settings());
+    let event_loop = mem::replace(host.world.event_loop.expect_html(), blank);
     let mut roots = vec![(LOOP, realm.vm.flatten(event_loop.without_parallel())), (REST, realm.vm.flatten_host())];
     let oldest = requests.iter().map(|request| request.0).min().unwrap_or(Serial::MAX);
     let tasks: BTreeMap<_, _> = (event_loop.pending())
@@ -183,6 +183,6 @@ fn flatten_roots(realm: &mut Realm, requests: &[(Serial, u32)]) -> Vec<(Holder, 
     let flatten =
         |(serial, number): &(Serial, u32)| Some((Holder::Numbered(*number), realm.vm.flatten(tasks.get(serial)?)));
     roots.extend(requests.iter().filter_map(flatten));
-    realm.host().world.event_loop = event_loop;
+    *realm.host().world.event_loop.expect_html() = event_loop;
     roots
 }

@@ -3,8 +3,7 @@
 
 use loopcheck_event_loop::{Engine, Quirk};
 
-use crate::host::Host;
-use crate::{Assumption, Platform, Quirks};
+use crate::{Assumption, Host, Platform, Quirks};
 
 /// `None` is the text, which for Node is Node 26.
 pub const ENGINES: [Option<Engine>; 4] = [None, Some(Engine::Chromium), Some(Engine::Firefox), Some(Engine::Node20)];
@@ -61,9 +60,11 @@ impl Host {
     }
 
     /// Tells the loop whose rules to apply. Any that is left will do, since they agree on all that has been asked.
-    pub fn follow_engine(&mut self) {
+    pub(crate) fn follow_engine(&mut self) {
         let engines = self.engines();
-        self.world.event_loop.follow(engines.iter().next().flatten(), engines.iter().any(|engine| engine.is_some()));
+        if let Some(event_loop) = self.world.event_loop.html_mut() {
+            event_loop.follow(engines.iter().next().flatten(), engines.iter().any(|engine| engine.is_some()));
+        }
     }
 
     /// Whether the run's engine is one of these.

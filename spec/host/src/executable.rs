@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 use std::mem;
 use std::sync::Arc;
 
-use loopcheck_event_loop::{Rule, Source, Turn as InBrowser, node};
+use loopcheck_event_loop::Turn as InBrowser;
 use loopcheck_script::{Abrupt, Access, Allowance, Drift, Role, Site, Specifier, Uses, Vm};
 
-use crate::host::{Scope, TurnState};
-use crate::loops::{LoopId, MAIN, Mail, Recipient};
+use crate::agents::{LoopId, MAIN, Mail, Recipient};
+use crate::host::TurnState;
 use crate::realm::Realm;
 use crate::record::{self, Recorder, Recording};
 use crate::state::Parts;
-use crate::work::Task;
 use crate::{
-    Assumption, Ending, Engines, Options, Platform, Speculations, Start, State, Supplied, Transcript, Turn, halt, turn,
+    Assumption, Ending, Engines, LoopKind, Options, Profile, Speculations, Start, State, Supplied, Transcript, Turn,
+    halt, turn,
 };
 
 /// Below this many cells, start-up is left young: its garbage is then recognised, and more states are equal.
@@ -77,15 +77,15 @@ pub struct Executable {
 }
 
 impl Executable {
-    pub fn new(options: Options) -> Self {
-        let scope = if options.model.platform == Platform::Node { Scope::Node } else { Scope::Window };
-        let realms = vec![Realm::new(options.clone(), scope, 0, 0)];
+    /// `main` is the profile of the agent that runs the entry file.
+    pub fn new(options: Options, main: &'static Profile) -> Self {
+        let realms = vec![Realm::new(options.clone(), main, 0, 0)];
         Executable { options, realms, worth_freezing: WORTH_FREEZING, supplied: Vec::new() }
     }
 
     /// Adds a machine for the workers, or the server, that start with the source `entry`.
-    pub fn add_realm(&mut self, scope: Scope, entry: u32) {
-        self.realms.push(Realm::new(self.options.clone(), scope, self.realms.len(), entry));
+    pub fn add_realm(&mut self, profile: &'static Profile, entry: u32) {
+        self.realms.push(Realm::new(self.options.clone(), profile, self.realms.len(), entry));
     }
 
     /// A copy for another thread, which takes the same states. The first turn must have been taken.
@@ -145,12 +145,8 @@ impl Executable {
         let (mut parts, main) = (Parts::default(), &mut self.realms[0]);
         let entry = main.entry;
         main.enter(&mut parts, MAIN);
-        if main.host().scope == Scope::Node {
-            let is_module = main.vm.is_module(entry);
-            main.host().apply_in_node(node::Rule::Load { steps: Task::Script(entry), is_module });
-        } else {
-            main.host().apply(Rule::QueueTask(Source::DomManipulation, Task::Script(entry)));
-        }
+        let is_module = main.vm.is_module(entry);
+        main.host().queue_entry(entry, is_module);
         main.leave(&mut parts);
         State { is_initial: true, ..self.assemble(parts) }
     }
@@ -212,9 +208,10 @@ impl Executable {
         realm.host().turn.dials.supplied = mem::take(&mut self.supplied);
         realm.host().commons.unknowns.begin_turn();
 
-        let result = match turn.start {
-            Start::Browser(start) => turn::run(&mut realm.vm, start),
-            Start::Node(start) => crate::node::turn::run(&mut realm.vm, start),
+        let result = match (turn.start, realm.host().profile.event_loop) {
+            (Start::Browser(start), _) => turn::run(&mut realm.vm, start),
+            (Start::Node(start), LoopKind::Node(run)) => run(&mut realm.vm, start),
+            (Start::Node(_), LoopKind::Html) => unreachable!("the turn is one of the state's"),
         };
         let work = realm.vm.work_of_turn();
         realm.vm.end_turn();
@@ -327,12 +324,12 @@ impl Executable {
         let Parts { loops, commons, time, stuck } = &parts;
         let is_plain =
             commons.engines == Engines::default() && commons.unknowns.is_empty() && commons.later_start == [0; 2];
-        let identity = if commons.loops == 0 && commons.ports.is_unused() && is_plain {
+        let identity = if commons.loops == 0 && commons.ports.is_unused() && commons.apis.is_blank() && is_plain {
             loops[&MAIN].identity
         } else {
             // As bytes, since the machine takes a 128-bit number for an address.
             let each = loops.iter().map(|(id, each)| {
-                let deadlines = time.as_ref().map(|time| each.world.event_loop.deadlines(time));
+                let deadlines = time.as_ref().and_then(|time| Some(each.world.event_loop.html()?.deadlines(time)));
                 (id, each.realm, each.identity.to_le_bytes(), deadlines)
             });
             let in_ports =
@@ -368,7 +365,7 @@ fn outlive(realm: &mut Realm, parts: &mut Parts) -> Result<bool, Stop> {
 
 fn interval_delay(realm: &mut Realm, start: Start) -> Option<u32> {
     let Start::Browser(InBrowser::Timer(serial)) = start else { return None };
-    realm.host().world.event_loop.interval_delay(serial)
+    realm.host().html_loop().interval_delay(serial)
 }
 
 fn check_speculations(realm: &mut Realm) -> Result<(), Stop> {

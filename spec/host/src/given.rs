@@ -1,6 +1,6 @@
 //! What the world gave a recorded turn, so that a real engine can be given the same.
 
-use crate::host::Host;
+use crate::Host;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
@@ -55,6 +55,11 @@ pub struct Given {
 }
 
 impl Host {
+    /// Whether anybody takes note of what is given.
+    pub fn is_recording(&self) -> bool {
+        self.recorder.is_some()
+    }
+
     pub fn give(&mut self, topic: Topic, value: f64) -> f64 {
         if let Some(recorder) = &mut self.recorder {
             let values = &mut recorder.given().values;

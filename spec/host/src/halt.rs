@@ -4,24 +4,19 @@ use loopcheck_event_loop::case;
 use loopcheck_event_loop::manual::{Entry, Mark};
 use loopcheck_script::{Halt, Proof, Site, Vm};
 
-use crate::api::host_of;
-use crate::host::Host;
-use crate::{Ending, Finding, FindingKind, Stop};
+use crate::{Ending, Finding, FindingKind, Host, Stop, host_of};
 
 /// A turn that is given up is suspected of starving by microtasks if it has run this many.
 const SUSPICIOUS_MICROTASKS: usize = 10_000;
 
 /// Writes into the transcript why the turn did not end.
 pub(crate) fn explain(vm: &mut Vm, halt: Halt) -> Result<(), Stop> {
-    let was_cut_short = vm.was_cut_short() || host_of(vm).turn.dialogs.is_left_open;
+    let was_cut_short = vm.was_cut_short() || host_of(vm).turn.is_left_open;
     let steering = vm.drift().steering();
     let proof = if let Halt::Repeats { proof, .. } = halt { proof } else { Proof::SameState };
     let Host { world, turn, .. } = host_of(vm);
-    let starved = world.pending().map(|(_, cause)| cause()).collect();
-    let (is_between_jobs, is_among_jobs) = match &world.node {
-        Some(node) => (node.event_loop.forced().is_some(), node.event_loop.is_in_drain()),
-        None => (world.event_loop.forced().is_some(), world.event_loop.is_in_checkpoint()),
-    };
+    let starved = world.event_loop.pending().map(|(_, cause)| cause()).collect();
+    let (is_between_jobs, is_among_jobs) = (world.event_loop.has_control(), world.event_loop.is_among_jobs());
     let sites_since = |mark: usize| {
         turn.recent_sites.iter().filter(|(_, last)| *last >= mark).map(|(site, _)| *site).collect::<Vec<Site>>()
     };
@@ -29,7 +24,7 @@ pub(crate) fn explain(vm: &mut Vm, halt: Halt) -> Result<(), Stop> {
         Halt::Unsupported { feature, at } => return Err(Stop::Unsupported { feature, at }),
         Halt::NeedsModule { referrer, specifier, at } => return Err(Stop::NeedsModule { referrer, specifier, at }),
         Halt::Exited => unreachable!("the driver of Node's loop takes it"),
-        // The loop has a step of its own to take only while no script is running.
+
         Halt::Repeats { since, .. } if is_between_jobs => {
             (FindingKind::MicrotaskStarvation, sites_since(since), Some(since))
         }
@@ -74,7 +69,7 @@ pub(crate) fn explain(vm: &mut Vm, halt: Halt) -> Result<(), Stop> {
 
 /// After a turn that has ended. If Node's machine has given up on what can be next, the transcript says so.
 pub(crate) fn knows_what_follows(host: &mut Host) -> bool {
-    let is_too_wide = host.world.node.as_ref().is_some_and(|node| node.event_loop.is_too_wide());
+    let is_too_wide = host.world.event_loop.node().is_some_and(|event_loop| event_loop.is_too_wide());
     if is_too_wide {
         host.turn.transcript.assumptions.insert(crate::Assumption::TooManyTimers);
         host.turn.transcript.ending = Ending::GivenUp { cycle: Vec::new(), starved: Vec::new(), steering: Vec::new() };

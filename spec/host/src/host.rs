@@ -1,52 +1,66 @@
 //! The host's state, and what the JavaScript machine asks of it.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::any::Any;
+use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
 
 use loopcheck_event_loop::manual::Entry;
-use loopcheck_event_loop::{EventLoop, Latency, Quirk, Rule, Settings, Stamp, Work, node};
+use loopcheck_event_loop::{EventLoop, Settings, Stamp, node};
 use loopcheck_script::{
     Clause, Departure, DynamicImport, Id, Job, Oracle, Part, Quantity, Ref, RejectionOperation, Site, Slow, Tracer,
-    Value,
+    Value, Vm,
 };
 
-use crate::api::console::ConsoleState;
-use crate::api::history::History;
-use crate::api::{dom, loading, messaging, network};
+use crate::agents::{Commons, Life, LoopId, MAIN, Mail};
+use crate::by_type::States;
+use crate::channels::Ports;
 use crate::clock::{Clock, Dial, Dials};
-use crate::loops::{Commons, Life, LoopId, MAIN, Mail};
-use crate::node::Process;
+use crate::event_loop::Loop;
 use crate::record::{Recorder, Recording};
-use crate::turn::Step;
-use crate::work::{Handle, JavaScript, Microtask, Rejection, Task, cause};
-use crate::{Cause, Finding, FindingKind, Line, Options, Start, Transcript};
+use crate::work::{Handle, Microtask, Rejection, Step, Task};
+use crate::{ApiState, Assumption, ByType, Finding, FindingKind, Hooks, Line, Options, Profile, Transcript};
+
+#[inline]
+pub fn host_of(vm: &mut Vm) -> &mut Host {
+    vm.host_mut()
+}
+
+/// [`Host::settings`], or their default if nobody has set any.
+pub fn settings_of<T: Any + Copy + Default>(vm: &Vm) -> T {
+    vm.host::<Host>().settings().copied().unwrap_or_default()
+}
 
 /// Everything outside the heap that the future depends on.
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct World {
-    pub event_loop: EventLoop<JavaScript>,
-    /// Under Node this has the loop that runs, and the other stays idle.
-    pub node: Option<Box<Process>>,
+    pub event_loop: Loop,
     /// The steps that the running task has still to take.
     pub agenda: VecDeque<Step>,
     pub life: Life,
-    /// The idle callbacks that have a timeout, each with the owner of its timer.
-    pub idle_timeouts: Vec<(Handle, Ref)>,
-    pub messaging: messaging::State,
+
     /// Rejected promises that have just got their first handler.
     pub newly_handled: Vec<Rejection>,
-    pub is_reporting_error: bool,
-    /// `window.event`.
-    pub current_event: Value,
-    pub console: ConsoleState,
+    /// What has been written since the last line break.
+    pub open_line: String,
     pub clock: Clock,
     pub draws: crate::unknown::draws::Count,
-    /// The marks and measures of `performance`, oldest first.
-    pub timings: Vec<Ref>,
-    pub history: History,
-    pub dom: dom::State,
-    pub loading: loading::State,
-    pub network: network::State,
+    pub apis: States,
+}
+
+impl World {
+    /// That of an agent which has done nothing yet.
+    pub fn new(profile: &Profile, options: &Options) -> Self {
+        World {
+            event_loop: Loop::new(profile.event_loop, options),
+            agenda: VecDeque::new(),
+            life: Life::default(),
+            newly_handled: Vec::new(),
+            open_line: String::new(),
+            clock: Clock::default(),
+            draws: Default::default(),
+            apis: States::default(),
+        }
+    }
 }
 
 impl Options {
@@ -56,103 +70,43 @@ impl Options {
     }
 }
 
-impl World {
-    /// Gives it loops that have done nothing yet.
-    pub fn start_loops(&mut self, options @ Options { model, speculations, uses, .. }: &Options, scope: Scope) {
-        // A bound only rules runs out, and so a single run needs none.
-        let latency = Latency { outside: model.latency, bounds_local_work: true };
-        let (jitter, latency) = (model.jitter, if uses.is_some() { latency } else { Latency::default() });
-        let tracks_elapsed = uses.is_none() && !speculations.clock_is_unread;
-        let has_stamps = options.has_stamps();
-        self.event_loop =
-            EventLoop::new(Settings { jitter, latency, tracks_elapsed, has_stamps, ..Settings::default() });
-        let settings = node::Settings { jitter, latency, tracks_elapsed, mutant: None };
-        match &mut self.node {
-            Some(process) => process.event_loop = node::NodeLoop::new(settings),
-            None => self.node = (scope == Scope::Node).then(|| Box::new(Process::new(settings))),
-        }
-    }
-
-    /// The earliest time that fits the run so far, if the time is being kept.
-    pub fn elapsed(&self) -> Option<u64> {
-        self.node.as_ref().map_or_else(|| self.event_loop.elapsed(), |node| node.event_loop.elapsed())
-    }
-
-    pub fn is_idle(&self) -> bool {
-        self.node.as_ref().map_or_else(|| self.event_loop.is_idle(), |node| node.event_loop.is_idle())
-    }
-
-    /// All that waits for a turn, in an order that is the same for all states of one identity.
-    pub fn pending(&self) -> impl Iterator<Item = (Start, impl FnOnce() -> Cause)> {
-        let in_browser = self.event_loop.pending().map(|(turn, item)| (Start::Browser(turn), Ok(item)));
-        let in_node = self.node.iter().flat_map(|node| node.event_loop.pending());
-        let all = in_browser.chain(in_node.map(|(turn, item)| (Start::Node(turn), Err(item))));
-        all.map(|(start, item)| {
-            (start, move || item.map_or_else(|it| crate::node::record::cause(&it), |it| cause(&it)))
-        })
-    }
-
-    pub fn cause(&self, start: Start) -> Option<Cause> {
-        self.pending().find(|(pending, _)| *pending == start).map(|(_, cause)| cause())
-    }
-
-    /// The next turn, if no other could start. The loop must keep its own time.
-    pub fn only_turn(&self) -> Option<Start> {
-        let in_node = self.node.iter().flat_map(|node| node.event_loop.turns()).map(Start::Node);
-        let mut turns = self.event_loop.turns().into_iter().map(Start::Browser).chain(in_node);
-        turns.next().filter(|_| turns.next().is_none())
-    }
-
-    pub fn jitter_excludes_a_turn(&self) -> bool {
-        match &self.node {
-            Some(node) => node.event_loop.jitter_may_exclude_a_turn(),
-            None => self.event_loop.jitter_excludes_a_turn(),
-        }
-    }
-}
-
 /// The host's counters, which each hand out 1, 2, 3, ….
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Counter {
+pub enum Counter {
     Timer,
     FrameRequest,
     Frame,
     MutationObserver,
     Idle,
+    /// For the tasks that Node's loop runs as immediates.
+    Immediate,
 }
 
-pub(crate) type Counters = [u32; 5];
+pub(crate) type Counters = [u32; 6];
 
-/// What kind of global object a loop has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    Window,
-    Worker,
-    /// The `@server`.
-    Server,
-    Node,
-}
-
-pub(crate) struct Host {
+/// What an agent's JavaScript runs in. An API reaches it by [`host_of`].
+pub struct Host {
     pub options: Options,
-    pub scope: Scope,
+    pub(crate) profile: &'static Profile,
     /// The host's own objects, by name. An interface's is its prototype.
     pub intrinsics: HashMap<&'static str, Ref>,
-    /// The classes whose records are event targets.
-    pub target_classes: Vec<&'static str>,
-    /// The loop that is running.
+    /// The classes whose records a structured clone copies, slot by slot.
+    pub serializable: Vec<&'static str>,
+    pub hooks: Hooks,
+    settings: ByType,
+    /// The agent that is running.
     pub id: LoopId,
-    pub commons: Commons,
-    pub world: World,
+    pub(crate) commons: Commons,
+    pub(crate) world: World,
     /// No part of a state's identity, unless the speculation on ids fails.
-    pub counters: Counters,
-    pub turn: TurnState,
+    pub(crate) counters: Counters,
+    pub(crate) turn: TurnState,
     /// The run is being [solved](crate::Rerun::solve).
-    pub keeps_moments: bool,
+    pub(crate) keeps_moments: bool,
     /// Only for a turn that is being explained.
-    pub recorder: Option<Box<Recorder>>,
+    pub(crate) recorder: Option<Box<Recorder>>,
     /// What it leaves when that turn is over.
-    pub recording: Option<Recording>,
+    pub(crate) recording: Option<Recording>,
 }
 
 /// What lasts for one turn.
@@ -180,17 +134,19 @@ pub(crate) struct TurnState {
     /// Whether the next effect on other loops must wait in the outbox.
     pub has_had_effect: bool,
     pub mail: Vec<Mail>,
-    /// Those that were given a source in this turn, and so cannot have arrived.
-    pub new_images: BTreeSet<Ref>,
-    pub dialogs: network::Dialogs,
+    /// How often the world has had a say in this turn without a value to show for it. A round in which it had one proves
+    /// nothing.
+    pub questions: usize,
+    /// The turn was given up at such a question. That is no sign of a fault.
+    pub is_left_open: bool,
+    pub apis: ByType,
     /// Node's ticks count too.
     pub microtasks: usize,
     /// The mark that followed the latest of those.
     pub last_tick: Option<usize>,
     /// The same for the latest change that woke a mutation observer.
     pub last_mutation: Option<usize>,
-    /// The shipped port whose message this turn delivers.
-    pub receiving: Option<crate::api::messaging::shipped::PortId>,
+
     /// Counts lines and microtasks, so that a proved loop can say which of them belong to one round.
     pub marks: usize,
     pub line_marks: Vec<usize>,
@@ -199,70 +155,93 @@ pub(crate) struct TurnState {
 }
 
 impl Host {
-    pub fn new(options: Options, scope: Scope) -> Self {
-        let mut world = World {
-            event_loop: EventLoop::new(Settings::default()),
-            node: None,
-            agenda: VecDeque::new(),
-            life: Life::default(),
-            idle_timeouts: Vec::new(),
-            messaging: messaging::State::default(),
-            newly_handled: Vec::new(),
-            is_reporting_error: false,
-            current_event: Value::Undefined,
-            console: ConsoleState::default(),
-            clock: Clock::default(),
-            draws: Default::default(),
-            timings: Vec::new(),
-            history: History::default(),
-            dom: dom::State::default(),
-            loading: loading::State::default(),
-            network: network::State::default(),
-        };
-        world.start_loops(&options, scope);
+    /// It has none of the profile's APIs yet.
+    pub(crate) fn new(options: Options, profile: &'static Profile) -> Self {
         Host {
+            world: World::new(profile, &options),
             options,
-            scope,
+            profile,
             intrinsics: HashMap::new(),
-            target_classes: Vec::new(),
+            serializable: Vec::new(),
+            hooks: Hooks::default(),
+            settings: ByType::default(),
             id: MAIN,
             commons: Commons::default(),
-            recording: None,
-            world,
             counters: Counters::default(),
             turn: TurnState::default(),
             keeps_moments: false,
             recorder: None,
+            recording: None,
         }
     }
 
-    /// Applies a rule that the program is known to have the right to.
-    pub fn apply(&mut self, rule: Rule<JavaScript>) {
-        if self.scope == Scope::Node {
-            return self.apply_shared(rule);
+    /// One that has done nothing, with the APIs that this one has.
+    pub(crate) fn with_same_apis(&self) -> Self {
+        Host {
+            intrinsics: self.intrinsics.clone(),
+            serializable: self.serializable.clone(),
+            hooks: self.hooks.clone(),
+            settings: self.settings.clone(),
+            ..Host::new(self.options.clone(), self.profile)
         }
-        self.settle_departures(&rule);
-        if let Some(recorder) = &mut self.recorder {
-            recorder.note(&self.world.event_loop, &rule);
-        }
-        self.turn.has_started_parallel |= matches!(rule, Rule::StartParallel(_));
-        self.step(rule);
     }
 
-    /// The same, unseen by the recorder.
-    #[inline(always)]
-    pub fn step(&mut self, rule: Rule<JavaScript>) -> Option<Work<JavaScript>> {
-        self.world.event_loop.apply(rule, &mut |_| {}).expect("the host takes only steps that the loop allows")
+    /// An API's state in this agent. It may hold values of the heap, and keeps them alive.
+    pub fn state<T: ApiState>(&mut self) -> &mut T {
+        self.world.apis.get_mut()
     }
 
-    /// Decides whose rules the loop follows, as far as that matters to this step.
-    pub fn settle_departures(&mut self, rule: &Rule<JavaScript>) {
-        self.world.event_loop.departures(rule).into_iter().for_each(|quirk| _ = self.has_quirk(quirk));
+    /// The same without copying it. `None` stands for the default.
+    pub fn peek<T: ApiState>(&self) -> Option<&T> {
+        self.world.apis.get()
     }
 
-    /// Whether an exception is reported before the checkpoint that follows its callback, against `error-order`.
-    pub fn reports_error_first(&mut self) -> bool {
-        self.world.event_loop.microtasks().next().is_some() && self.has_quirk(Quirk::ErrorFirst)
+    /// An API's state that all agents share. It may hold no address.
+    pub fn shared_state<T: ApiState>(&mut self) -> &mut T {
+        self.commons.apis.get_mut()
+    }
+
+    /// What an API remembers until the turn ends. It is not hashed, and keeps nothing alive.
+    pub fn turn_state<T: Any + Clone + Default + Send + Sync>(&mut self) -> &mut T {
+        self.turn.apis.get_mut()
+    }
+
+    /// How the profile has set an API up, and what the APIs above it have added to its algorithms.
+    pub fn settings<T: Any>(&self) -> Option<&T> {
+        self.settings.get()
+    }
+
+    /// It is for use before any program has run.
+    pub fn settings_mut<T: Any + Clone + Default + Send + Sync>(&mut self) -> &mut T {
+        self.settings.get_mut()
+    }
+
+    pub fn ports(&mut self) -> &mut Ports {
+        &mut self.commons.ports
+    }
+
+    /// Whether this is the first turn of the whole program.
+    pub fn is_first_turn(&self) -> bool {
+        self.turn.is_first
+    }
+
+    pub fn lines_of_turn(&self) -> usize {
+        self.turn.transcript.lines.len()
+    }
+
+    /// Says how many questions the user has answered in this turn, and whether the turn is given up at the next.
+    pub fn note_questions(&mut self, questions: usize, is_left_open: bool) {
+        (self.turn.questions, self.turn.is_left_open) = (questions, is_left_open);
+    }
+
+    /// The report is to say that this turn relied on it.
+    pub fn rely_on(&mut self, assumption: Assumption) {
+        self.turn.transcript.assumptions.insert(assumption);
+    }
+
+    /// libuv's clock ticks at other moments than the program's do.
+    pub(crate) fn has_node_loop(&self) -> bool {
+        self.world.event_loop.node().is_some()
     }
 
     /// Tells the recorder of a rule that is no step of the machine.
@@ -313,7 +292,7 @@ impl Host {
         }
     }
 
-    pub fn print(&mut self, line: Line) {
+    pub(crate) fn print(&mut self, line: Line) {
         self.turn.line_marks.push(self.turn.marks);
         self.turn.marks += 1;
         self.turn.transcript.lines.push(line);
@@ -344,27 +323,18 @@ impl From<Handle> for Value {
 
 impl loopcheck_script::Host for Host {
     fn enqueue_job(&mut self, job: Job) {
-        // The commonest rule of all is worth a copy of `step` that knows it.
-        if self.scope == Scope::Node || self.recorder.is_some() {
-            self.apply(Rule::QueueMicrotask(Microtask::Job(job)));
-        } else {
-            self.step(Rule::QueueMicrotask(Microtask::Job(job)));
-        }
+        self.queue_microtask(Microtask::Job(job));
     }
 
     fn track_rejection(&mut self, promise: Ref, operation: RejectionOperation) {
         match operation {
-            RejectionOperation::Reject(at) => self.apply(Rule::Reject(Rejection { promise, at })),
-            RejectionOperation::Handle => {
-                let rejection = Rejection { promise, at: Site::default() };
-                self.apply(Rule::Handle(rejection));
-                self.world.newly_handled.push(rejection);
-            }
+            RejectionOperation::Reject(at) => self.note_rejected(Rejection { promise, at }),
+            RejectionOperation::Handle => self.note_handled(Rejection { promise, at: Site::default() }),
         }
     }
 
     fn load_module(&mut self, import: DynamicImport, at: Site) {
-        self.apply(Rule::StartParallel(Task::Import(import, at)));
+        (self.hooks.load_module)(self, Task::Import(import, at));
     }
 
     fn now(&mut self, steers: bool, work: u64) -> Quantity {
@@ -388,19 +358,22 @@ impl loopcheck_script::Host for Host {
     }
 
     fn trace(&self, tracer: &mut Tracer) {
-        (&self.world, &self.commons, self.counts(), self.turn.dialogs.progress()).hash(tracer);
+        (&self.world, &self.commons, self.counts(), self.turn.questions).hash(tracer);
         self.turn.dials.frame_time.hash(tracer);
     }
 
     fn trace_within_turn(&mut self, tracer: &mut Tracer) {
-        let blank = EventLoop::new(Settings { jitter: None, ..Settings::default() });
-        let event_loop = std::mem::replace(&mut self.world.event_loop, blank);
+        let blank = || EventLoop::new(Settings { jitter: None, ..Settings::default() });
+        let html = self.world.event_loop.html_mut().map(|event_loop| std::mem::replace(event_loop, blank()));
         // A round that makes no exact reading does not depend on what would be read.
         let readings = (std::mem::take(&mut self.world.clock), std::mem::take(&mut self.world.draws));
         self.trace(tracer);
         self.turn.exact_readings.hash(tracer);
-        event_loop.hash_within_turn(tracer);
-        (self.world.event_loop, (self.world.clock, self.world.draws)) = (event_loop, readings);
+        (self.world.clock, self.world.draws) = readings;
+        if let Some(event_loop) = html {
+            event_loop.hash_within_turn(tracer);
+            self.world.event_loop = Loop::Html(event_loop);
+        }
     }
 
     fn parts(&self) -> Vec<Part<'_>> {
@@ -408,18 +381,18 @@ impl loopcheck_script::Host for Host {
             Box::new(move |tracer| value.hash(tracer))
         }
         // A job that asks the user need not do the same as another of its kind.
-        if self.turn.dialogs.progress() > 0 {
+        if self.turn.questions > 0 {
             return Vec::new();
         }
         let mut rest = self.world.clone();
-        let (ticks, microtasks) = match &mut rest.node {
-            Some(process) => process.event_loop.take_jobs(),
-            None => (VecDeque::new(), rest.event_loop.take_microtasks()),
+        let (ticks, microtasks) = match &mut rest.event_loop {
+            Loop::Node(event_loop) => event_loop.take_jobs(),
+            Loop::Html(event_loop) => (VecDeque::new(), event_loop.take_microtasks()),
         };
         let (ticks, microtasks) =
             (ticks.into_iter().map(|it| part((true, it))), microtasks.into_iter().map(|it| part((false, it))));
         let common = [part((rest, &self.commons, self.counts()))].into_iter();
-        match self.world.node.as_ref().and_then(|process| process.event_loop.forced()) {
+        match self.world.event_loop.node().and_then(|event_loop| event_loop.forced()) {
             Some(node::Rule::RunTick) => common.chain(ticks).chain(microtasks).collect(),
             _ => common.chain(microtasks).chain(ticks).collect(),
         }
@@ -430,15 +403,7 @@ impl loopcheck_script::Host for Host {
     }
 
     fn departs(&mut self, departure: Departure) -> bool {
-        match departure {
-            // Node 26 wraps it too.
-            Departure::TryWraps => self.scope == Scope::Node || self.has_quirk(Quirk::TryWraps),
-            Departure::NodeLoader => self.scope == Scope::Node,
-            Departure::LoaderRounds => self.scope == Scope::Node && self.is_version_2(),
-            Departure::SlowLoader => !self.is_recent_node(),
-            Departure::OldImportNames => self.has_quirk(Quirk::OldImportNames),
-            Departure::ImportTask => self.scope != Scope::Node && self.has_quirk(Quirk::ImportTask),
-        }
+        (self.hooks.departs)(self, departure)
     }
 
     fn collects(&mut self) -> bool {
@@ -446,7 +411,7 @@ impl loopcheck_script::Host for Host {
     }
 
     fn is_serializable(&self, class: &str) -> bool {
-        matches!(class, "Blob" | "File")
+        self.serializable.contains(&class)
     }
 
     fn prototype(&self, class: &str) -> Option<Ref> {
@@ -455,7 +420,7 @@ impl loopcheck_script::Host for Host {
 
     fn is_in_last_job(&self) -> bool {
         let World { event_loop, agenda, .. } = &self.world;
-        let is_last = event_loop.is_in_checkpoint() && event_loop.microtasks().next().is_none();
+        let is_last = event_loop.html().is_some_and(EventLoop::is_in_checkpoint) && !event_loop.has_microtasks();
         is_last && agenda.is_empty() && !self.turn.has_started_parallel
     }
 

@@ -1,64 +1,66 @@
-//! The browser's APIs, as effects on the event loop.
+//! The kernel: agents, each an event loop and a heap, with their tasks, their clock and the channels between them.
 //!
 //! **Internal to `loopcheck`**: this API may change in any release.
 //!
-//! This crate joins a JavaScript machine to the formal event loop. It has no scheduler of its own: whenever a script
-//! queues something, calls back or returns, it applies one of the loop's rules. An [`Executable`] takes a [`State`] and one
-//! [`Turn`], and gives the next state and a [`Transcript`] of what happened.
+//! This crate joins a JavaScript machine to a formal event loop. It has no scheduler of its own: whenever a script
+//! queues something, calls back or returns, it applies one of the loop's rules. An [`Executable`] takes a [`State`] and
+//! one [`Turn`], and gives the next state and a [`Transcript`] of what happened.
+//!
+//! It knows no API. A [`Profile`] gives an agent its loop and its APIs, and those use the public modules and [`Host`]:
+//! to [schedule](scheduling) work, to keep [state](Host::state), to choose, and to report findings. Where the kernel
+//! needs an algorithm that an API defines, it calls one of its [`Hooks`].
 
-mod api;
-pub mod built_in;
-mod clock;
+pub mod agents;
+mod by_type;
+pub mod channels;
+pub mod clock;
 mod components;
 mod engines;
+pub mod errors;
+mod event_loop;
 mod executable;
 mod given;
 mod halt;
+mod hooks;
 mod host;
 mod jobs;
-mod loops;
+pub mod manual;
 mod merging;
-mod node;
 mod observe;
 mod options;
+pub mod output;
+mod profile;
 mod realm;
 mod record;
 mod rerun;
+pub mod scheduling;
 mod state;
 mod transcript;
-mod turn;
+pub mod turn;
 mod unknown;
 mod view;
 mod waits;
-mod work;
+pub mod work;
 
-pub use api::loading::markup::{Markup, inline_code};
-pub use api::messaging::worker::CODE_IN_MEMORY;
+pub use agents::{LoopId, MAIN};
+pub use by_type::{ApiState, ByType};
 pub use clock::{DRAW_UNITS, FRAME_TIMES, Supplied, SuppliedKind};
 pub use components::{Change, Divided, TakenInComponents};
 pub use engines::{ENGINES, Engines};
+pub use event_loop::Start;
 pub use executable::{Executable, Stop, Taken};
 pub use given::{Given, Topic};
-pub use host::Scope;
+pub use hooks::{Hook, Hooks, Reporting};
+pub use host::{Counter, Host, host_of, settings_of};
 pub use loopcheck_event_loop::node::Turn as InNode;
 pub use loopcheck_event_loop::{Engine, Quirk, Source, Turn as InBrowser};
-pub use loops::{LoopId, MAIN};
 pub use merging::{MergedSteps, Reach};
-pub use options::{Model, Options, Platform, Quirks, Respond, Speculations, Surroundings, UserAction};
-pub use record::{Act, Recording};
+pub use options::{Model, Options, Platform, Quirks, Speculations};
+pub use profile::{AgentKind, Api, LoopKind, Profile};
+pub use record::{Act, Recording, name_listener};
 pub use rerun::Rerun;
-pub use state::{Start, State, Turn};
+pub use state::{State, Turn};
 pub use transcript::{Assumption, Cause, Ending, Finding, FindingKind, Line, Transcript};
+pub use unknown::draws::Kind as DrawKind;
 pub use view::{Shown, View};
 pub use waits::Timer;
-
-/// The entries of the manual: the machine's, and the host's own.
-pub mod manual {
-    pub use loopcheck_event_loop::manual::*;
-
-    pub use crate::api::manual::*;
-    pub use crate::clock::manual::*;
-    pub use crate::halt::{ENDLESS_NOT_STARVING, STARVE_MICROTASK, STARVE_SYNC};
-    pub use crate::jobs::*;
-    pub use crate::node::manual::*;
-}

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use loopcheck_script::Allowance;
 
-use crate::loops::MAIN;
+use crate::agents::MAIN;
 use crate::{Cause, Executable, State, Stop, Taken, Transcript, Turn};
 
 /// A turn that does nothing costs about as much as this many units of work.
@@ -43,7 +43,7 @@ impl Executable {
         let mut parts = self.enter(state, turn);
         let (mut turns, mut work, mut jitter_excluded_a_turn) = (Vec::new(), 0, false);
         loop {
-            let cause = self.realms[0].host().world.cause(turn.start).expect("it is pending");
+            let cause = self.realms[0].host().world.event_loop.cause(turn.start).expect("it is pending");
             let is_last = turns.len() + 1 == reach.turns;
             let ran = self.run(state, (turn, if is_last { reach.picks } else { &[] }), allowance, &mut parts)?;
             turns.push((turn, cause, Arc::clone(&ran.transcript)));
@@ -54,11 +54,11 @@ impl Executable {
             let is_plain = is_plain && realm.host().commons.unknowns.is_empty();
             let world = &realm.host().world;
             let goes_on = is_plain && !is_last && work < reach.work && !world.life.is_over;
-            let Some(start) = goes_on.then(|| world.only_turn()).flatten() else {
+            let Some(start) = goes_on.then(|| world.event_loop.only_turn()).flatten() else {
                 let taken = self.save(state, (turn, turns.len()), ran, parts)?;
                 return Ok(MergedSteps { turns, taken, jitter_excluded_a_turn });
             };
-            jitter_excluded_a_turn |= world.jitter_excludes_a_turn();
+            jitter_excluded_a_turn |= world.event_loop.jitter_excludes_a_turn();
             realm.stay();
             turn = Turn { on: MAIN, start };
         }

@@ -1,12 +1,9 @@
 //! Claims on state: an expression is evaluated between two turns, and whatever it does is thrown away.
 
-use loopcheck_event_loop::{Rule, Source, Turn};
 use loopcheck_script::{Abrupt, Allowance, Halt, Site, Vm, caught};
 
-use crate::api::{errors, host_of};
 use crate::host::TurnState;
-use crate::work::Task;
-use crate::{Assumption, Stop};
+use crate::{Assumption, Stop, errors, host_of};
 
 /// It runs in every state, so it gets far less than a turn.
 const WORK: u64 = 2_000_000;
@@ -17,13 +14,7 @@ pub(crate) fn objection(vm: &mut Vm, observer: u32, picks: Vec<u8>) -> Result<Op
     // The expression may call any API, which the loop allows only inside a task.
     let host = host_of(vm);
     host.turn = TurnState { picks, ..TurnState::default() };
-    if host.world.node.is_some() {
-        host.start_over_with(Task::Script(observer));
-    } else {
-        host.apply(Rule::QueueTask(Source::DomManipulation, Task::Script(observer)));
-        host.world.event_loop.start(Turn::Queued(Source::DomManipulation), &mut |_| {}).expect("a task was queued");
-        host.apply(Rule::CallBack);
-    }
+    host.intrude(observer);
 
     let result = caught(vm.run_script(observer)).and_then(|result| match result {
         Ok(value) if vm.promise_state(value).is_some() => {
@@ -33,7 +24,7 @@ pub(crate) fn objection(vm: &mut Vm, observer: u32, picks: Vec<u8>) -> Result<Op
         Ok(value) if vm.to_boolean(value) => Ok(None),
         Ok(value) => vm.hushed(|vm| vm.inspect(value)).0.map(|shown| Some(format!("it is {shown}"))),
         // What it names may be further down the page.
-        Err(_) if crate::api::loading::has_scripts_to_run(vm) => Ok(None),
+        Err(_) if (host_of(vm).hooks.has_scripts_to_run)(vm) => Ok(None),
         Err(exception) => match (errors::summary(vm, exception)?, vm.error_site(exception)) {
             // A misspelt name would otherwise satisfy `@refuted`.
             (shown, Some(at)) if at.source == observer && shown.ends_with(" is not defined") => {

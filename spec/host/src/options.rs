@@ -6,7 +6,8 @@ use loopcheck_script::{Drift, Uses};
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub model: Model,
-    pub surroundings: Surroundings,
+    /// What the APIs are told of the world around the program.
+    pub surroundings: crate::ByType,
     pub speculations: Speculations,
     /// With this, states are compared without the values that drift and steer nothing.
     pub drift: Option<Drift>,
@@ -53,42 +54,6 @@ pub enum Platform {
     #[default]
     Browser,
     Node,
-}
-
-/// What a program's directives say of the network and the user.
-#[derive(Clone, Debug, Default)]
-pub struct Surroundings {
-    /// Where the entry file is, which only a Node process can ask.
-    pub entry_path: String,
-    pub responses: Vec<Respond>,
-    /// The module that answers the other requests, as `@server` names it.
-    pub server: Option<String>,
-    /// How many requests may be in flight at once.
-    pub connections: Option<u32>,
-    /// In the order in which they happen.
-    pub user: Vec<UserAction>,
-    /// If the program is a page.
-    pub markup: Option<std::sync::Arc<crate::Markup>>,
-    /// A claim looks at the state between any two tasks.
-    pub has_invariant: bool,
-}
-
-/// Elements are named by selectors.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum UserAction {
-    Click { element: String },
-    Input { element: String, text: String },
-    Keydown { element: String, key: String },
-    Scroll,
-    Resize,
-}
-
-/// One way that the network may answer requests for a path.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Respond {
-    pub path: String,
-    /// A status and a body, or `None` for a network error.
-    pub answer: Option<(u16, String)>,
 }
 
 /// What a state's identity leaves out, in the hope that the program does not depend on it.

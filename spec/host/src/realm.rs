@@ -6,12 +6,11 @@ use std::mem;
 
 use loopcheck_script::{Snapshot, Vm};
 
-use crate::Options;
-use crate::api::{self, host_of};
-use crate::host::{Counters, Host, Scope, TurnState, World};
-use crate::loops::{LoopId, wind_up};
-use crate::state::{Loop, Parts};
-use crate::work::Task;
+use crate::agents::{LoopId, wind_up};
+use crate::event_loop::Loop;
+use crate::host::{Counters, TurnState, World};
+use crate::state::{Agent, Parts};
+use crate::{Host, Options, Profile, host_of};
 
 pub(crate) struct Realm {
     pub vm: Vm,
@@ -25,16 +24,14 @@ pub(crate) struct Realm {
 }
 
 impl Realm {
-    pub fn new(options: Options, scope: Scope, number: usize, entry: u32) -> Self {
-        let mut vm = Vm::new(Host::new(options, scope));
-        api::install(&mut vm);
+    pub fn new(options: Options, profile: &'static Profile, number: usize, entry: u32) -> Self {
+        let mut vm = Vm::new(Host::new(options, profile));
+        profile.apis.iter().for_each(|api| (api.install)(&mut vm));
         Realm { blank: host_of(&mut vm).world.clone(), vm, number, entry, has_frozen_start: false }
     }
 
     pub fn fork(&mut self) -> Self {
-        let host = self.host();
-        let (intrinsics, target_classes) = (host.intrinsics.clone(), host.target_classes.clone());
-        let host = Host { intrinsics, target_classes, ..Host::new(host.options.clone(), host.scope) };
+        let host = self.host().with_same_apis();
         Realm { vm: self.vm.fork(host), blank: self.blank.clone(), ..*self }
     }
 
@@ -45,7 +42,7 @@ impl Realm {
         options.drift.iter().for_each(|known| realm.vm.abstract_drift(known.clone()));
         let host = host_of(&mut realm.vm);
         host.options = options.clone();
-        realm.blank.start_loops(options, host.scope);
+        realm.blank.event_loop = Loop::new(host.profile.event_loop, options);
         realm
     }
 
@@ -78,7 +75,7 @@ impl Realm {
         };
         (host.id, host.commons, host.turn) = (id, mem::take(&mut parts.commons), TurnState::default());
         if let Some(time) = parts.time.take() {
-            host.world.event_loop.borrow_time(time);
+            host.world.event_loop.expect_html().borrow_time(time);
         }
         host.follow_engine();
     }
@@ -108,9 +105,9 @@ impl Realm {
         let host = host_of(&mut self.vm);
         parts.commons = mem::take(&mut host.commons);
         if parts.commons.loops > 0 && host.options.speculations.loops_share_time {
-            parts.time = Some(host.world.event_loop.give_back_time());
+            parts.time = Some(host.world.event_loop.expect_html().give_back_time());
         }
-        let (id, scope, life) = (host.id, host.scope, &host.world.life);
+        let (id, kind, life) = (host.id, host.profile.kind, &host.world.life);
         if life.is_over && life.outbox.is_empty() && id != crate::MAIN {
             return;
         }
@@ -122,14 +119,14 @@ impl Realm {
         let variables = if parts.commons.unknowns.is_empty() { Vec::new() } else { self.vm.variables() };
         let host = host_of(&mut self.vm);
         let (world, counters) = (mem::replace(&mut host.world, self.blank.clone()), host.counters);
-        let suspended = if world.is_idle() { self.vm.suspended_functions() } else { Default::default() };
+        let suspended = if world.event_loop.is_idle() { self.vm.suspended_functions() } else { Default::default() };
         let [abandoned, suspended] = [self.vm.abandoned_functions(), suspended].map(Vec::from_iter);
         let heap = self.vm.snapshot();
-        let saved = Loop {
+        let saved = Agent {
             identity,
             weight,
             realm: self.number,
-            scope,
+            kind,
             heap,
             world,
             counters,
@@ -144,18 +141,15 @@ impl Realm {
     /// mostly tell them apart; only where those do not is it worth hashing what waits for each.
     fn order_requests(&mut self) {
         let mut world = mem::replace(&mut host_of(&mut self.vm).world, self.blank.clone());
-        let mut sort = |key: &mut dyn FnMut(&Task) -> u128| match &mut world.node {
-            Some(node) => node.event_loop.sort_io(key),
-            None => world.event_loop.sort_parallel(key),
-        };
+
         let mut alike = HashMap::<u128, u32>::new();
-        sort(&mut |task| {
+        world.event_loop.sort_parallel(|task| {
             let key = self.vm.digest(task.cause()) >> 64;
             *alike.entry(key).or_default() += 1;
             key
         });
         if alike.values().any(|&count| count > 1) {
-            sort(&mut |task| self.vm.digest(task));
+            world.event_loop.sort_parallel(|task| self.vm.digest(task));
         }
         self.host().world = world;
     }

@@ -3,25 +3,20 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use loopcheck_event_loop::{EventLoop, SharedTime, Source, Turn as InBrowser, node};
+use loopcheck_event_loop::{EventLoop, SharedTime, Source, Turn as InBrowser};
 use loopcheck_script::{Site, Snapshot};
 
-use crate::host::{Counters, Scope, World};
-use crate::loops::{Commons, LoopId, OUTBOX, TERMINATION};
+use crate::agents::{Commons, LoopId, OUTBOX, TERMINATION};
+use crate::event_loop::Loop;
+use crate::host::{Counters, World};
 use crate::work::JavaScript;
-use crate::{Cause, FindingKind};
+use crate::{AgentKind, Cause, FindingKind, Start};
 
 /// One way for a turn to start, on one of the loops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Turn {
     pub on: LoopId,
     pub start: Start,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Start {
-    Browser(InBrowser),
-    Node(node::Turn),
 }
 
 #[derive(Debug)]
@@ -37,7 +32,7 @@ pub struct State {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Parts {
-    pub loops: BTreeMap<LoopId, Arc<Loop>>,
+    pub loops: BTreeMap<LoopId, Arc<Agent>>,
     pub commons: Commons,
     /// `None` while each loop keeps its own.
     pub time: Option<SharedTime>,
@@ -45,14 +40,15 @@ pub(crate) struct Parts {
     pub stuck: Option<FindingKind>,
 }
 
+/// An agent between two of its turns.
 #[derive(Debug)]
-pub(crate) struct Loop {
+pub(crate) struct Agent {
     pub identity: u128,
     /// How many bytes went into that.
     pub weight: usize,
     /// Which of the executable's machines runs it.
     pub realm: usize,
-    pub scope: Scope,
+    pub kind: AgentKind,
     pub heap: Snapshot,
     pub world: World,
     pub counters: Counters,
@@ -64,9 +60,9 @@ pub(crate) struct Loop {
 }
 
 impl State {
-    fn ask<T>(&self, each: &Loop, question: impl FnOnce(&EventLoop<JavaScript>) -> T) -> T {
-        let Some(time) = &self.parts.time else { return question(&each.world.event_loop) };
-        let mut event_loop = each.world.event_loop.clone();
+    fn ask<T>(&self, event_loop: &EventLoop<JavaScript>, question: impl FnOnce(&EventLoop<JavaScript>) -> T) -> T {
+        let Some(time) = &self.parts.time else { return question(event_loop) };
+        let mut event_loop = event_loop.clone();
         event_loop.borrow_time(time.clone());
         question(&event_loop)
     }
@@ -75,12 +71,19 @@ impl State {
     pub fn turns(&self) -> Vec<Turn> {
         let mut turns = Vec::new();
         for (&on, each) in &self.parts.loops {
-            let is_in_turn = !each.world.life.outbox.is_empty();
-            let own = self.ask(each, EventLoop::ranked_turns).into_iter();
-            let own = own.filter(|(_, start)| !is_in_turn || matches!(*start, InBrowser::Queued(OUTBOX | TERMINATION)));
-            turns.extend(own.map(|(usually, start)| (usually, Turn { on, start: Start::Browser(start) })));
-            let of_node = each.world.node.iter().flat_map(|node| node.event_loop.turns());
-            turns.extend(of_node.map(|start| (Default::default(), Turn { on, start: Start::Node(start) })));
+            match &each.world.event_loop {
+                Loop::Html(event_loop) => {
+                    let is_in_turn = !each.world.life.outbox.is_empty();
+                    let own = self.ask(event_loop, EventLoop::ranked_turns).into_iter();
+                    let own = own
+                        .filter(|(_, start)| !is_in_turn || matches!(*start, InBrowser::Queued(OUTBOX | TERMINATION)));
+                    turns.extend(own.map(|(usually, start)| (usually, Turn { on, start: Start::Browser(start) })));
+                }
+                Loop::Node(event_loop) => {
+                    let own = event_loop.turns().into_iter();
+                    turns.extend(own.map(|start| (Default::default(), Turn { on, start: Start::Node(start) })));
+                }
+            }
         }
         turns.sort_by_key(|&(usually, _)| usually);
         turns.into_iter().map(|(_, turn)| turn).collect()
@@ -89,22 +92,22 @@ impl State {
     /// All that waits, in an order that is the same for all states of one identity.
     pub fn pending(&self) -> impl Iterator<Item = Turn> {
         let loops = self.parts.loops.iter();
-        loops.flat_map(|(&on, each)| each.world.pending().map(move |(start, _)| Turn { on, start }))
+        loops.flat_map(|(&on, each)| each.world.event_loop.pending().map(move |(start, _)| Turn { on, start }))
     }
 
     /// Whether fairness owes nothing to this pending turn for now: no idle period can start behind a queued task.
     pub fn is_dormant(&self, turn: Turn) -> bool {
         turn.start == Start::Browser(InBrowser::Queued(Source::Idle))
-            && !self.parts.loops[&turn.on].world.event_loop.could_idle()
+            && !self.parts.loops[&turn.on].world.event_loop.html().is_some_and(EventLoop::could_idle)
     }
 
     pub fn cause(&self, turn: Turn) -> Option<Cause> {
         let each = self.parts.loops.get(&turn.on)?;
-        let Cause { what, at } = each.world.cause(turn.start)?;
-        let what = match each.scope {
-            Scope::Window | Scope::Node => what,
-            Scope::Worker => format!("{what}, in worker {}", turn.on),
-            Scope::Server => format!("{what}, on the server"),
+        let Cause { what, at } = each.world.event_loop.cause(turn.start)?;
+        let what = match each.kind {
+            AgentKind::Main => what,
+            AgentKind::Worker => format!("{what}, in worker {}", turn.on),
+            AgentKind::Server => format!("{what}, on the server"),
         };
         Some(Cause { what, at })
     }
@@ -112,7 +115,7 @@ impl State {
     /// The delay of a timer that is pending in a browser.
     pub fn timer_delay(&self, Turn { on, start }: Turn) -> Option<u32> {
         let Start::Browser(InBrowser::Timer(serial)) = start else { return None };
-        self.parts.loops[&on].world.event_loop.timer_delay(serial)
+        self.parts.loops[&on].world.event_loop.html()?.timer_delay(serial)
     }
 
     /// `fair-time`: names for the moments that a fair run leaves behind at last, in an order as that of [`State::pending`].
@@ -126,9 +129,9 @@ impl State {
     }
 
     pub fn jitter_excludes_a_turn(&self) -> bool {
-        self.parts.loops.values().any(|each| match &self.parts.time {
-            Some(_) if each.world.node.is_none() => self.ask(each, EventLoop::jitter_excludes_a_turn),
-            _ => each.world.jitter_excludes_a_turn(),
+        self.parts.loops.values().any(|each| match &each.world.event_loop {
+            Loop::Html(event_loop) => self.ask(event_loop, EventLoop::jitter_excludes_a_turn),
+            other => other.jitter_excludes_a_turn(),
         })
     }
 
@@ -139,23 +142,20 @@ impl State {
 
     /// For each loop, the last serials of timers and of other work. States of one identity may differ in them.
     pub fn last_serials(&self) -> impl Iterator<Item = (LoopId, (u32, u32))> {
-        self.parts.loops.iter().map(|(&on, each)| match &each.world.node {
-            Some(node) => (on, node.event_loop.last_serials()),
-            None => (on, each.world.event_loop.last_serials()),
-        })
+        self.parts.loops.iter().map(|(&on, each)| (on, each.world.event_loop.last_serials()))
     }
 
     /// Whether Node has ended the process before its loop ran out of work.
     pub fn has_exited(&self) -> bool {
-        self.parts.loops.values().any(|each| each.world.node.as_ref().is_some_and(|node| node.ended_early))
+        self.parts.loops.values().any(|each| each.world.life.ended_early)
     }
 }
 
 impl Parts {
     /// A request that the server holds is the page's to wait for.
     pub fn left_waiting(&self) -> Vec<Site> {
-        let is_idle = self.loops.values().all(|each| each.world.is_idle());
-        let loops = self.loops.values().filter(|each| each.scope != Scope::Server);
+        let is_idle = self.loops.values().all(|each| each.world.event_loop.is_idle());
+        let loops = self.loops.values().filter(|each| each.kind != AgentKind::Server);
         loops.flat_map(|each| if is_idle { &each.suspended } else { &each.abandoned }).copied().collect()
     }
 }

@@ -52,7 +52,7 @@ pub struct Line {
 }
 
 impl Line {
-    pub(crate) fn edited(&self, edit: impl Fn(&str) -> String) -> Line {
+    pub fn edited(&self, edit: impl Fn(&str) -> String) -> Line {
         Line { text: edit(&self.text), template: self.template.as_deref().map(edit), at: self.at }
     }
 

@@ -1,35 +1,31 @@
 //! One turn: the loop's forced steps, and the JavaScript that they hand over.
 
+use std::sync::Arc;
+
 use loopcheck_event_loop::{Rule, Turn, Work};
 use loopcheck_script::{Abrupt, JsResult, Site, Value, Vm, caught, intrinsics};
 
-use crate::api::dispatch::Dispatch;
-use crate::api::{self, errors, host_of};
+use crate::event_loop::Loop;
 use crate::host::TurnState;
-use crate::record;
-use crate::work::{Callback, JavaScript, Microtask, Rejection, Steps, Task};
+use crate::work::{Algorithm, Callback, JavaScript, Microtask, Step, Steps, Task, Typed};
+use crate::{Host, Reporting, errors, host_of, manual, record};
 
 /// A microtask costs about as much time as this many rounds of a loop.
-pub(crate) const MICROTASK_WORK: u64 = 5;
+const MICROTASK_WORK: u64 = 5;
 const RECENT_SITES: usize = 16;
-
-/// What a task does between its callbacks. They are data, since a checkpoint may fall between any two.
-#[derive(Clone, Debug, Hash)]
-pub(crate) enum Step {
-    Dispatch(Dispatch),
-    Report { exception: Value, at: Site },
-    NotifyRejected(Rejection),
-    Task(Task),
-    Other(Steps),
-}
 
 /// Makes these the running task's next steps: they follow the callback that is about to be made, its checkpoint and
 /// the report of its exception, and precede all steps that were put off earlier.
-pub(crate) fn then(vm: &mut Vm, steps: Steps) {
+pub fn then(vm: &mut Vm, steps: Steps) {
     host_of(vm).world.agenda.push_front(Step::Other(steps));
 }
 
-/// Runs the turn to its end. It returns no exception, only a halt.
+/// The same for a record of an API's own type.
+pub fn then_perform(vm: &mut Vm, algorithm: impl Algorithm) {
+    host_of(vm).world.agenda.push_front(Step::Typed(Typed(Arc::new(algorithm))));
+}
+
+/// Runs a turn of HTML's loop to its end. It returns no exception, only a halt.
 pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
     if let Some(rule) = turn.arrival() {
         advance_by_any(vm, rule);
@@ -37,22 +33,20 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
     host_of(vm).settle_departures(&Rule::StartTask(turn.source()));
     let mut work = advance(vm, Rule::StartTask(turn.source()));
     host_of(vm).start_dials();
-    if host_of(vm).scope == crate::Scope::Worker {
-        host_of(vm).cite(&api::manual::WORKER_LOOP);
-    }
-    if host_of(vm).turn.is_first {
-        api::messaging::worker::start_server(vm)?;
+    for index in 0..host_of(vm).hooks.begin_turn.len() {
+        (host_of(vm).hooks.begin_turn[index])(vm)?;
     }
     loop {
         if let Some(work) = work.take() {
             perform(vm, work)?;
         }
         let world = &mut host_of(vm).world;
-        if let Some(step) = world.event_loop.is_in_task_steps().then(|| world.agenda.pop_front()).flatten() {
+        let event_loop = world.event_loop.expect_html();
+        if let Some(step) = event_loop.is_in_task_steps().then(|| world.agenda.pop_front()).flatten() {
             take_step(vm, step)?;
             continue;
         }
-        let Some(rule) = world.event_loop.forced() else { return Ok(()) };
+        let Some(rule) = event_loop.forced() else { return Ok(()) };
         // With the rules of a microtask spelled out, each compiles to its guard and its effect alone.
         match rule {
             Rule::RunMicrotask => {
@@ -81,10 +75,10 @@ fn advance_by_any(vm: &mut Vm, rule: Rule<JavaScript>) -> Option<Work<JavaScript
     advance(vm, rule)
 }
 
-fn cite_level_gap(host: &mut crate::host::Host, rule: &Rule<JavaScript>) {
+fn cite_level_gap(host: &mut Host, rule: &Rule<JavaScript>) {
     let may_apply = host.recorder.is_some() && host.turn.microtasks > 0;
-    if may_apply && host.world.event_loop.grounds(rule).contains(&&crate::manual::TIMER_CLAMP) {
-        host.cite(&api::manual::INTERVAL_LEVEL_GAP);
+    if may_apply && host.html_loop().grounds(rule).contains(&&manual::TIMER_CLAMP) {
+        host.cite(&manual::INTERVAL_LEVEL_GAP);
     }
 }
 
@@ -92,12 +86,12 @@ fn cite_level_gap(host: &mut crate::host::Host, rule: &Rule<JavaScript>) {
 #[inline(always)]
 fn advance(vm: &mut Vm, rule: Rule<JavaScript>) -> Option<Work<JavaScript>> {
     let host = host_of(vm);
-    if host.recorder.is_some() { advance_recorded(vm, rule) } else { host.step(rule) }
+    if host.recorder.is_some() { advance_recorded(vm, rule) } else { host.step_in_html(rule) }
 }
 
 #[cold]
 fn advance_recorded(vm: &mut Vm, rule: Rule<JavaScript>) -> Option<Work<JavaScript>> {
-    record::around(vm, rule, |vm, rule| host_of(vm).step(rule))
+    record::around(vm, rule, |vm, rule| host_of(vm).step_in_html(rule))
 }
 
 #[inline(never)]
@@ -107,16 +101,17 @@ fn enter_script(vm: &mut Vm) {
 
 #[inline(never)]
 fn leave_script(vm: &mut Vm) {
-    errors::announce_late_handlers(vm);
+    // Waiting until the script returns changes no order: only a checkpoint's end queues a task of the same source.
+    for rejection in std::mem::take(&mut host_of(vm).world.newly_handled) {
+        (host_of(vm).hooks.rejection_handled)(vm, rejection);
+    }
     advance(vm, Rule::Return);
 }
 
 /// "Prepare to run script", `script`, and "clean up after running script". Returns what it threw, and where.
-pub(crate) fn run_script<T>(
-    vm: &mut Vm,
-    script: impl FnOnce(&mut Vm) -> JsResult<T>,
-) -> JsResult<Option<(Value, Site)>> {
-    if host_of(vm).scope == crate::Scope::Node {
+pub fn run_script<T>(vm: &mut Vm, script: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<Option<(Value, Site)>> {
+    // `node-no-listener-checkpoint`: only that loop's own callbacks are followed by a drain.
+    if let Loop::Node(_) = host_of(vm).world.event_loop {
         return Ok(caught(script(vm))?.err().map(|exception| (exception, errors::thrown_at(vm, exception))));
     }
     enter_script(vm);
@@ -126,7 +121,7 @@ pub(crate) fn run_script<T>(
 }
 
 /// A callback made by a task. By `error-order`, its exception is reported after its checkpoint.
-pub(crate) fn call_back<T>(vm: &mut Vm, callback: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<()> {
+pub fn call_back<T>(vm: &mut Vm, callback: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<()> {
     let thrown = run_script(vm, |vm| match caught(callback(vm))? {
         Ok(_) => Ok(()),
         Err(exception) if host_of(vm).reports_error_first() => {
@@ -135,7 +130,7 @@ pub(crate) fn call_back<T>(vm: &mut Vm, callback: impl FnOnce(&mut Vm) -> JsResu
         Err(exception) => Err(Abrupt::Throw(exception)),
     })?;
     if let Some((exception, at)) = thrown {
-        host_of(vm).cite(&api::manual::ERROR_ORDER);
+        host_of(vm).cite(&manual::ERROR_ORDER);
         host_of(vm).world.agenda.push_front(Step::Report { exception, at });
     }
     Ok(())
@@ -157,40 +152,43 @@ fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
         Work::NotifyRejected(rejections) => {
             host_of(vm).world.agenda.extend(rejections.into_iter().map(Step::NotifyRejected))
         }
-        Work::Task(Task::Script(source)) => api::loading::begin(vm, source)?,
-        Work::Task(Task::Network(task)) => task.perform(vm)?,
+        Work::Task(Task::Script(source)) => (host_of(vm).hooks.run_entry)(vm, source)?,
+        Work::Task(Task::Typed(task)) => task.0.resume(vm)?,
         Work::Task(Task::Other(task)) => task.steps.take(vm)?,
-        Work::Task(Task::Import(import, _)) => call_back(vm, |vm| api::loading::modules::finish_import(vm, import))?,
+        Work::Task(Task::Import(import, _)) => call_back(vm, |vm| (host_of(vm).hooks.finish_import)(vm, import))?,
     }
     Ok(())
 }
 
-pub(crate) fn perform_task(vm: &mut Vm, task: Task) -> JsResult<()> {
+pub fn perform_task(vm: &mut Vm, task: Task) -> JsResult<()> {
     perform(vm, Work::Task(task))
 }
 
 /// Under Node no checkpoint falls between a task's steps.
-pub(crate) fn take_all_steps(vm: &mut Vm) -> JsResult<()> {
+pub fn take_all_steps(vm: &mut Vm) -> JsResult<()> {
     while let Some(step) = host_of(vm).world.agenda.pop_front() {
         take_step(vm, step)?;
     }
     Ok(())
 }
 
+/// The running task leaves out its next step.
+pub fn skip_step(vm: &mut Vm) {
+    host_of(vm).world.agenda.pop_front();
+}
+
+/// The running task takes no more steps.
+pub fn drop_steps(vm: &mut Vm) {
+    host_of(vm).world.agenda.clear();
+}
+
 fn take_step(vm: &mut Vm, step: Step) -> JsResult<()> {
     match step {
-        Step::Dispatch(mut dispatch) => match dispatch.next_listener(vm)? {
-            Some(listener) => {
-                host_of(vm).world.agenda.push_front(Step::Dispatch(dispatch));
-                call_back(vm, |vm| listener.call(vm))
-            }
-            None => dispatch.finish(vm).map(drop),
-        },
-        Step::Report { exception, at } => errors::error_dispatch(vm, exception, at)
-            .map(|dispatch| dispatch.into_iter().for_each(|it| it.begin_in_task(vm))),
+        Step::Typed(algorithm) => algorithm.0.resume(vm),
+        Step::Report { exception, at } => (host_of(vm).hooks.report_exception)(vm, exception, at, Reporting::InTask),
         Step::Task(task) => perform(vm, Work::Task(task)),
         Step::Other(steps) => steps.take(vm),
-        Step::NotifyRejected(rejection) => errors::notify_rejected(vm, rejection),
+        Step::NotifyRejected(rejection) => (host_of(vm).hooks.notify_rejected)(vm, rejection),
     }
 }
 
@@ -200,7 +198,7 @@ fn run_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> {
     thrown.map_or(Ok(()), |(exception, at)| errors::report_exception(vm, exception, at))
 }
 
-pub(crate) fn begin_microtask(vm: &mut Vm, microtask: &Microtask) -> JsResult<()> {
+pub fn begin_microtask(vm: &mut Vm, microtask: &Microtask) -> JsResult<()> {
     vm.spend(MICROTASK_WORK)?;
     let site = match microtask {
         Microtask::Job(job) => vm.job_site(job),
@@ -211,7 +209,7 @@ pub(crate) fn begin_microtask(vm: &mut Vm, microtask: &Microtask) -> JsResult<()
     Ok(())
 }
 
-pub(crate) fn call_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> {
+pub fn call_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> {
     match microtask {
         Microtask::Job(job) => vm.run_job(job),
         Microtask::Callback(function) => vm.call(function, Value::Undefined, &[]).map(drop),
@@ -220,15 +218,34 @@ pub(crate) fn call_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> 
         }
         Microtask::Later(..=1, task) => perform_task(vm, *task),
         Microtask::Later(rounds, task) => {
-            host_of(vm).apply(Rule::QueueMicrotask(Microtask::Later(rounds - 1, task)));
+            host_of(vm).queue_microtask(Microtask::Later(rounds - 1, task));
             Ok(())
         }
     }
 }
 
-/// Remembers the code that a microtask is about to run, in case the checkpoint never ends.
-pub(crate) fn note_site(vm: &mut Vm, site: Option<Site>) {
+/// Remembers code that a microtask is about to call, in case the checkpoint never ends.
+pub fn note_site(vm: &mut Vm, site: Option<Site>) {
     host_of(vm).turn.note_site(site);
+}
+
+/// The running code has woken an observer, whose microtask may keep the checkpoint from ending.
+pub fn note_observed(vm: &mut Vm) {
+    let (site, turn) = (vm.site(), &mut host_of(vm).turn);
+    turn.last_mutation = Some(turn.marks);
+    if turn.microtasks > 0 {
+        turn.note_site(Some(site));
+    }
+}
+
+/// Node's ticks count as microtasks.
+pub fn begin_tick(vm: &mut Vm, callback: &Callback) -> JsResult<()> {
+    vm.spend(MICROTASK_WORK)?;
+    let site = callback.function().and_then(|function| vm.function_site(function));
+    note_microtask(vm, site);
+    let turn = &mut host_of(vm).turn;
+    turn.last_tick = Some(turn.marks);
+    Ok(())
 }
 
 impl TurnState {
@@ -245,7 +262,7 @@ impl TurnState {
     }
 }
 
-pub(crate) fn note_microtask(vm: &mut Vm, site: Option<Site>) {
+fn note_microtask(vm: &mut Vm, site: Option<Site>) {
     let turn = &mut host_of(vm).turn;
     turn.note_site(site);
     turn.microtasks += 1;
@@ -253,7 +270,7 @@ pub(crate) fn note_microtask(vm: &mut Vm, site: Option<Site>) {
 }
 
 /// By `error-order`, a script's exception is reported before its microtasks, and a module's among them.
-pub(crate) fn run_entry(vm: &mut Vm, source: u32) -> JsResult<()> {
+pub fn run_entry(vm: &mut Vm, source: u32) -> JsResult<()> {
     fn report(vm: &mut Vm, exception: Value) -> JsResult {
         errors::report_exception(vm, exception, errors::thrown_at(vm, exception)).map(|()| Value::Undefined)
     }

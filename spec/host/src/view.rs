@@ -1,11 +1,11 @@
 //! The whole state at one moment, in a reader's words.
 
-use loopcheck_event_loop::{Item, Turn};
+use loopcheck_event_loop::{EventLoop, Item, Turn, node};
 use loopcheck_script::{Clause, Named, Vm, Waiting};
 
-use crate::Cause;
-use crate::host::Host;
-use crate::work::{Microtask, cause};
+use crate::event_loop::Loop;
+use crate::work::{JavaScript, Microtask, cause, cause_in_node, cause_of_tick};
+use crate::{Cause, Host};
 
 /// A view is taken at every step, so it must not grow with the queues.
 const MOST_ITEMS: usize = 12;
@@ -59,17 +59,24 @@ pub(crate) fn microtask(vm: &Vm, microtask: &Microtask) -> Cause {
 
 /// `running` is what lies beneath JavaScript's frames.
 pub(crate) fn view(vm: &Vm, running: impl Iterator<Item = Cause>) -> View {
-    let host = vm.host::<Host>();
-    let event_loop = &host.world.event_loop;
     let frames = vm.backtrace().map(|Named { name, at }| Cause { what: name, at: Some(at) });
+    let stack = shown(running.chain(frames), |frame| frame);
+    let suspended = shown(vm.await_tree().into_iter(), |waiting| waiting);
+    match &vm.host::<Host>().world.event_loop {
+        Loop::Html(event_loop) => show_html(vm, event_loop, stack, suspended),
+        Loop::Node(event_loop) => show_node(vm, event_loop, stack, suspended),
+    }
+}
+
+fn show_html(vm: &Vm, event_loop: &EventLoop<JavaScript>, stack: Shown<Cause>, suspended: Shown<Waiting>) -> View {
     let pending = |is_wanted: fn(&Turn) -> bool| {
         shown(event_loop.pending().filter(|(turn, _)| is_wanted(turn)), |(_, item)| cause(&item))
     };
     let queues =
         event_loop.sources().map(|source| (source.name(), shown(event_loop.queued(source), |item| cause(&item))));
-    let view = View {
-        stack: shown(running.chain(frames), |frame| frame),
-        suspended: shown(vm.await_tree().into_iter(), |waiting| waiting),
+    View {
+        stack,
+        suspended,
         microtasks: shown(event_loop.microtasks(), |each| microtask(vm, each)),
         queues: queues.filter(|(_, queue)| !queue.items.is_empty()).collect(),
         timers: pending(|turn| matches!(turn, Turn::Timer(_))),
@@ -81,9 +88,26 @@ pub(crate) fn view(vm: &Vm, running: impl Iterator<Item = Cause>) -> View {
                 .map_or("a built-in".into(), |function| function.name),
             ..cause(&Item::FrameCallback(callback))
         }),
+    }
+}
+
+fn show_node(vm: &Vm, event_loop: &node::NodeLoop<JavaScript>, stack: Shown<Cause>, suspended: Shown<Waiting>) -> View {
+    let pending = |is_wanted: fn(&node::Turn) -> bool| {
+        shown(event_loop.pending().filter(|(turn, _)| is_wanted(turn)), |(_, item)| cause_in_node(&item))
     };
-    match &host.world.node {
-        Some(node) => crate::node::record::show(vm, &node.event_loop, view),
-        None => view,
+    let queues = [
+        ("nextTick", shown(event_loop.ticks(), cause_of_tick)),
+        ("port", pending(|turn| matches!(turn, node::Turn::Message(_)))),
+        ("immediate", shown(event_loop.immediates(), |item| cause_in_node(&item))),
+        ("close", pending(|turn| *turn == node::Turn::Close)),
+    ];
+    View {
+        microtasks: shown(event_loop.microtasks(), |each| microtask(vm, each)),
+        queues: queues.into_iter().filter(|(_, queue)| !queue.items.is_empty()).collect(),
+        timers: pending(|turn| matches!(turn, node::Turn::Timer(_))),
+        requests: pending(|turn| matches!(turn, node::Turn::Io(_))),
+        frame_callbacks: Shown { items: Vec::new(), more: 0 },
+        stack,
+        suspended,
     }
 }

@@ -19,11 +19,11 @@ impl State {
         let world = &self.parts.loops.get(&turn.on)?.world;
         let timer = |delay, callback: &Callback| Timer { delay, is_plain: callback.function().is_some() };
         match turn.start {
-            Start::Browser(start) => match world.event_loop.pending().find(|(each, _)| *each == start)?.1 {
+            Start::Browser(start) => match world.event_loop.html()?.pending().find(|(each, _)| *each == start)?.1 {
                 Item::Timer { delay, callback, .. } => Some(timer(delay, callback)),
                 _ => None,
             },
-            Start::Node(start) => match world.node.as_ref()?.event_loop.pending().find(|(each, _)| *each == start)?.1 {
+            Start::Node(start) => match world.event_loop.node()?.pending().find(|(each, _)| *each == start)?.1 {
                 node::Item::Timer(timeout) => Some(timer(timeout.exact_delay()?, &timeout.callback)),
                 _ => None,
             },

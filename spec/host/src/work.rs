@@ -1,18 +1,20 @@
 //! What a JavaScript program leaves with the event loop.
 
+use std::any::Any;
 use std::collections::VecDeque;
 use std::fmt::Debug;
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use loopcheck_event_loop::manual::Entry;
-use loopcheck_event_loop::{Item, Pace, Program};
+use loopcheck_event_loop::{Item, Pace, Program, node};
 use loopcheck_script::{DynamicImport, Id, Job, JsResult, Ref, Site, Value, Vm};
 
-use crate::api::network;
-use crate::{Cause, manual};
+use crate::by_type::tag;
+use crate::{Cause, jobs};
 
 #[derive(Clone, Debug)]
-pub(crate) struct JavaScript;
+pub struct JavaScript;
 
 impl Program for JavaScript {
     type Callback = Callback;
@@ -24,7 +26,7 @@ impl Program for JavaScript {
 
     fn pace(task: &Task) -> Pace {
         match task {
-            Task::Network(network::Task::Body(read)) => read.pace,
+            Task::Typed(task) => task.0.pace(),
             Task::Other(task) => task.pace,
             _ => Pace::Outside,
         }
@@ -32,7 +34,7 @@ impl Program for JavaScript {
 }
 
 #[derive(Clone, Debug, Hash)]
-pub(crate) enum Callback {
+pub enum Callback {
     Function {
         function: Value,
         arguments: Box<[Value]>,
@@ -59,7 +61,7 @@ impl Callback {
 }
 
 #[derive(Clone, Debug, Hash)]
-pub(crate) enum Microtask {
+pub enum Microtask {
     Job(Job),
     Callback(Value),
     /// A callback, with the job context in which it was queued.
@@ -69,17 +71,16 @@ pub(crate) enum Microtask {
 }
 
 #[derive(Clone, Debug, Hash)]
-pub(crate) enum Task {
+pub enum Task {
     Script(u32),
-
-    Network(network::Task),
+    Typed(Typed<dyn AnyTask>),
     Import(DynamicImport, Site),
-    /// Any other API's.
+    /// Plain [`Steps`].
     Other(Box<Described>),
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Described {
+pub struct Described {
     cause: Cause,
     rule: &'static Entry,
     pub steps: Steps,
@@ -100,7 +101,7 @@ impl Hash for Described {
 ///
 /// [`then`]: crate::turn::then
 #[derive(Clone, Debug, Hash)]
-pub(crate) struct Steps {
+pub struct Steps {
     run: fn(&mut Vm, &[Value]) -> JsResult<()>,
     pub values: Box<[Value]>,
 }
@@ -115,8 +116,67 @@ impl Steps {
     }
 }
 
+/// Steps that are a record of an API's own type, for what is more than a few values.
+pub trait Algorithm: Any + Clone + Debug + Hash + Send + Sync {
+    fn perform(self, vm: &mut Vm) -> JsResult<()>;
+}
+
+/// What a task says of itself, if its steps are an [`Algorithm`].
+pub trait Describe {
+    fn cause(&self) -> Cause;
+    /// The entry that explains why there is such a task.
+    fn rule(&self) -> &'static Entry;
+    fn pace(&self) -> Pace;
+}
+
+/// An [`Algorithm`] of any type.
+pub trait AnyAlgorithm: Any + Debug + Send + Sync {
+    fn resume(self: Arc<Self>, vm: &mut Vm) -> JsResult<()>;
+    fn write(&self, hasher: &mut dyn Hasher);
+}
+
+impl<T: Algorithm> AnyAlgorithm for T {
+    fn resume(self: Arc<Self>, vm: &mut Vm) -> JsResult<()> {
+        Arc::unwrap_or_clone(self).perform(vm)
+    }
+
+    fn write(&self, mut hasher: &mut dyn Hasher) {
+        (tag::<T>(), self).hash(&mut hasher);
+    }
+}
+
+pub trait AnyTask: AnyAlgorithm + Describe {}
+
+impl<T: Algorithm + Describe> AnyTask for T {}
+
+/// It never changes, so the states that wait for it share it.
+#[derive(Debug)]
+pub struct Typed<T: ?Sized>(pub(crate) Arc<T>);
+
+impl<T: ?Sized> Clone for Typed<T> {
+    fn clone(&self) -> Self {
+        Typed(Arc::clone(&self.0))
+    }
+}
+
+impl<T: AnyAlgorithm + ?Sized> Hash for Typed<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.write(state);
+    }
+}
+
+/// What a task does between its callbacks. They are data, since a checkpoint may fall between any two.
+#[derive(Clone, Debug, Hash)]
+pub(crate) enum Step {
+    Report { exception: Value, at: Site },
+    NotifyRejected(Rejection),
+    Task(Task),
+    Typed(Typed<dyn AnyAlgorithm>),
+    Other(Steps),
+}
+
 /// A value that the host itself put aside, and knows to be an object.
-pub(crate) fn object(value: Value) -> Ref {
+pub fn object(value: Value) -> Ref {
     value.as_object().expect("the host kept an object here")
 }
 
@@ -130,6 +190,16 @@ impl Task {
             context: None,
             pace: Pace::Outside,
         }))
+    }
+
+    pub fn typed(task: impl Algorithm + Describe) -> Self {
+        Task::Typed(Typed(Arc::new(task)))
+    }
+
+    /// The record that it was made of, if that has this type.
+    pub fn downcast<T: Algorithm>(&self) -> Option<&T> {
+        let Task::Typed(Typed(task)) = self else { return None };
+        (&**task as &dyn Any).downcast_ref()
     }
 
     /// The same task, for steps in parallel that may need nothing but memory.
@@ -156,9 +226,8 @@ impl Task {
     pub fn rule(&self) -> Option<&'static Entry> {
         match self {
             Task::Script(_) => None,
-
-            Task::Network(task) => Some(task.rule()),
-            Task::Import(..) => Some(&manual::IMPORT_DYNAMIC),
+            Task::Typed(task) => Some(task.0.rule()),
+            Task::Import(..) => Some(&jobs::IMPORT_DYNAMIC),
             Task::Other(task) => Some(task.rule),
         }
     }
@@ -166,7 +235,7 @@ impl Task {
 
 /// A timer's id or a frame request's handle. A state's identity ignores the number of an `Id`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Handle {
+pub enum Handle {
     Id(Id),
     Plain(u32),
     /// For what the program has no id of.
@@ -174,7 +243,7 @@ pub(crate) enum Handle {
 }
 
 #[derive(Clone, Copy, Debug, Eq)]
-pub(crate) struct Rejection {
+pub struct Rejection {
     pub promise: Ref,
     pub at: Site,
 }
@@ -203,8 +272,7 @@ pub(crate) fn timer_name(delay: Option<u32>, repeats: bool) -> String {
 pub(crate) fn cause(item: &Item<'_, JavaScript>) -> Cause {
     let (what, at) = match item {
         Item::Task(Task::Script(_)) => ("the script".into(), None),
-
-        Item::Task(Task::Network(task)) => return task.cause(),
+        Item::Task(Task::Typed(task)) => return task.0.cause(),
         Item::Task(Task::Other(task)) => return task.cause.clone(),
         Item::Task(Task::Import(_, at)) => ("an imported module".into(), Some(*at)),
         Item::Timer { callback: Callback::Task(task), .. } => return cause(&Item::Task(task)),
@@ -219,4 +287,30 @@ pub(crate) fn cause(item: &Item<'_, JavaScript>) -> Cause {
         }
     };
     Cause { what, at }
+}
+
+/// The same in Node's loop.
+pub(crate) fn cause_in_node(item: &node::Item<'_, JavaScript>) -> Cause {
+    let (what, at) = match item {
+        node::Item::Main(task) | node::Item::Io(task) | node::Item::Message(task) | node::Item::Close(task) => {
+            return task.cause();
+        }
+        node::Item::Timer(node::Timeout { callback: Callback::Task(task), .. })
+        | node::Item::Immediate(_, Callback::Task(task)) => {
+            return task.cause();
+        }
+        node::Item::Timer(timeout) => (timer_name(timeout.exact_delay(), timeout.repeats), timeout.callback.at()),
+        node::Item::Immediate(_, callback) => ("an immediate".into(), callback.at()),
+        node::Item::Drain => ("the drain that an exception put off".into(), None),
+        node::Item::BeforeExit => ("the beforeExit event".into(), None),
+        node::Item::Exit => ("the exit event".into(), None),
+    };
+    Cause { what, at }
+}
+
+pub(crate) fn cause_of_tick(callback: &Callback) -> Cause {
+    match callback {
+        Callback::Task(task) => task.cause(),
+        Callback::Function { at, .. } => Cause { what: "a tick".into(), at: Some(*at) },
+    }
 }

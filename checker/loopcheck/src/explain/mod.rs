@@ -4,8 +4,9 @@ mod terminal;
 
 use std::time::Duration;
 
-use loopcheck_host::manual::{ENDLESS_NOT_STARVING, STARVE_MICROTASK, STARVE_NEXTTICK, STARVE_SYNC};
+use loopcheck_host::manual::{ENDLESS_NOT_STARVING, STARVE_MICROTASK, STARVE_SYNC};
 use loopcheck_host::{self as host, Cause, Ending, FindingKind, Line};
+use loopcheck_node::manual::STARVE_NEXTTICK;
 use serde::Serialize;
 
 use crate::check::replay::{Detail, End, MOST_FREE_TURNS, Recorded, Replay, Replayed, replay, split_lines};

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use loopcheck_host::{Executable, Platform, built_in};
+use loopcheck_host::{Executable, Platform};
+use loopcheck_node::built_in;
 use loopcheck_script::{Goal, Language, LoadFault, Site, SourceError};
 use url::Url;
 

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use loopcheck_host::{Engine, FindingKind, Platform, Quirks, Respond, Surroundings, UserAction};
+use loopcheck_host::{Engine, FindingKind, Platform, Quirks};
+use loopcheck_web::{Respond, Surroundings, UserAction};
 
 use super::claim::Fault;
 use super::{Claim, Property};

@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use loopcheck_host::built_in::{Disk, OnDisk};
+use loopcheck_node::built_in::{Disk, OnDisk};
 
 use super::resolve;
 

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use loopcheck_host::built_in;
+use loopcheck_node::built_in;
 use loopcheck_script::{Goal, Specifier, Via};
 
 use super::resolve::{self, Found, Resolvers};

@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use loopcheck_host::{Markup, inline_code};
 use loopcheck_script::{File, Goal, Language, Site, SourceError, Specifier, Via};
+use loopcheck_web::{Markup, inline_code};
 
 use super::{Program, Unit, extension};
 use crate::problem::Problem;

@@ -21,8 +21,8 @@ pub use claim::{Claim, Expression, Label, Property};
 pub use directives::{Directives, QUIRKS, finding_name};
 use files::Files;
 pub use input::{programs, read};
-use loopcheck_host::built_in::{Disk, Embedded};
-use loopcheck_host::{Executable, Model, Options, Platform, Quirks, Scope, Speculations, State};
+use loopcheck_host::{ByType, Executable, Model, Options, Platform, Profile, Quirks, Speculations, State};
+use loopcheck_node::built_in::{Disk, Embedded};
 use loopcheck_script::{File, Goal, Language, LoadFault, Site, SourceError, Specifier, Uses, Via};
 pub use parts::Part;
 use resolve::Found;
@@ -47,7 +47,7 @@ pub struct Program {
     /// For each realm, the source at each real path, by which two specifiers are known to name one module.
     numbers: HashMap<(usize, PathBuf), u32>,
     /// The kind of each realm, and the source that it starts with.
-    realms: Vec<(Scope, u32)>,
+    realms: Vec<(&'static Profile, u32)>,
     /// The literal `require`s of this many sources have been tried.
     surveyed: usize,
     files: Files,
@@ -174,7 +174,7 @@ impl Program {
             units,
             observers: Vec::new(),
             numbers,
-            realms: vec![(if is_node { Scope::Node } else { Scope::Window }, 0)],
+            realms: vec![(if is_node { &loopcheck_node::profiles::NODE } else { &loopcheck_web::profiles::WINDOW }, 0)],
             surveyed: 0,
             files,
             disk: Disk::new(),
@@ -224,7 +224,7 @@ impl Program {
         let model = Model { platform: self.model.platform, ..model };
         Options {
             model,
-            surroundings: self.directives.surroundings.clone(),
+            surroundings: ByType::of(self.directives.surroundings.clone()),
             speculations,
             drift: None,
             uses: None,
@@ -244,8 +244,8 @@ impl Program {
 
     /// Compiles and links everything, reading the modules that it has not met before.
     fn compile(&mut self) -> Result<Executable, Problem> {
-        let mut page = Executable::new(self.options(self.model, Speculations::default()));
-        self.realms[1..].iter().for_each(|&(scope, entry)| page.add_realm(scope, entry));
+        let mut page = Executable::new(self.options(self.model, Speculations::default()), self.realms[0].0);
+        self.realms[1..].iter().for_each(|&(profile, entry)| page.add_realm(profile, entry));
         self.compile_from(0, &mut page)?;
         self.preload_requires(&mut page);
         for (referrer, unit) in (0..).zip(&self.units) {

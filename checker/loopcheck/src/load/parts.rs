@@ -1,6 +1,5 @@
 //! A program's own sources, for a command that must carry them elsewhere.
 
-use loopcheck_host::Scope;
 use loopcheck_script::{Language, Specifier};
 
 use super::{Program, resolve};
@@ -31,6 +30,9 @@ impl Program {
 
     /// The source that the `@server` starts with.
     pub fn server(&self) -> Option<u32> {
-        self.realms.iter().find(|(scope, _)| *scope == Scope::Server).map(|&(_, entry)| entry)
+        self.realms
+            .iter()
+            .find(|(profile, _)| profile.kind == loopcheck_host::AgentKind::Server)
+            .map(|&(_, entry)| entry)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use loopcheck_host::built_in;
+use loopcheck_node::built_in;
 use loopcheck_script::{ErrorKind, Goal, Language, Specifier, Via};
 use oxc_resolver::{ModuleType, Resolution, ResolveError, ResolveOptions, Resolver};
 use percent_encoding::percent_decode_str;

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use loopcheck_host::{CODE_IN_MEMORY, Scope};
+use loopcheck_host::Profile;
 use loopcheck_script::{Goal, Language, Site, Specifier, Via};
+use loopcheck_web::CODE_IN_MEMORY;
 
 use super::Program;
 use crate::problem::Problem;
@@ -61,21 +62,21 @@ impl Program {
             let source = Source::new(format!("code made at {}", this.place(at)), &real, code);
             Ok(this.add(realm, source, real, Language::JavaScript, goal))
         };
-        let (scope, goal) = match specifier.via {
+        let (profile, goal) = match specifier.via {
             Via::ImportScripts => return load(self, own_realm, real, Goal::Script),
-            Via::Server => (Scope::Server, Goal::Module),
-            Via::ModuleWorker => (Scope::Worker, Goal::Module),
-            _ => (Scope::Worker, Goal::Script),
+            Via::Server => (&loopcheck_web::profiles::SERVER, Goal::Module),
+            Via::ModuleWorker => (&loopcheck_web::profiles::WORKER, Goal::Module),
+            _ => (&loopcheck_web::profiles::WORKER, Goal::Script),
         };
-        let is_it = |&&(other, entry): &&(Scope, u32)| {
+        let is_it = |&&(other, entry): &&(&Profile, u32)| {
             let unit = &self.units[entry as usize];
-            (other, &unit.real, unit.goal) == (scope, &real, goal)
+            (other, &unit.real, unit.goal) == (profile, &real, goal)
         };
         if let Some(&(_, entry)) = self.realms.iter().find(is_it) {
             return Ok(entry);
         }
         let entry = load(self, self.realms.len(), real, goal)?;
-        self.realms.push((scope, entry));
+        self.realms.push((profile, entry));
         Ok(entry)
     }
 }

@@ -6,8 +6,9 @@ mod page;
 use std::fmt::Write;
 
 use anstyle::Style;
-use loopcheck_host::manual::{Entry, NODE_STEPS, STEPS};
-use outline::CHAPTERS;
+use loopcheck_host::manual::{Entry, STEPS};
+use loopcheck_node::manual::NODE_STEPS;
+use outline::chapters;
 pub use page::page;
 use serde_json::{Value, json};
 
@@ -20,7 +21,7 @@ const DIM: Style = Style::new().dimmed();
 const WIDTH: usize = 100;
 
 pub fn entries() -> impl Iterator<Item = &'static Entry> {
-    CHAPTERS.iter().flat_map(|chapter| chapter.entries).copied()
+    chapters().flat_map(|chapter| chapter.entries).copied()
 }
 
 /// The variants of the machine's `Rule` that an entry explains.
@@ -55,7 +56,7 @@ fn wrapped(label: &str, text: &str, indent: usize, width: usize) -> String {
 
 pub fn index() -> String {
     let mut text = String::new();
-    for chapter in CHAPTERS {
+    for chapter in chapters() {
         _ = writeln!(text, "{BOLD}{}{BOLD:#}", chapter.title);
         for Entry { id, mark, title, .. } in chapter.entries {
             _ = writeln!(text, "  {id:26} {DIM}{:11}{DIM:#} {title}", mark.name());

@@ -1,6 +1,12 @@
 //! The order in which the rules are taught.
 
+use std::sync::LazyLock;
+
 use loopcheck_host::manual::*;
+use loopcheck_node::manual::*;
+use loopcheck_node::profiles::NODE as NODE_PROFILE;
+use loopcheck_web::manual::*;
+use loopcheck_web::profiles::{SERVER, WINDOW, WORKER};
 
 pub struct Chapter {
     pub title: &'static str,
@@ -8,7 +14,24 @@ pub struct Chapter {
     pub entries: &'static [&'static Entry],
 }
 
-pub const CHAPTERS: &[Chapter] = &[
+/// Those below, and then one for whatever else the APIs of the profiles bring.
+pub fn chapters() -> impl Iterator<Item = &'static Chapter> {
+    static OTHERS: LazyLock<Chapter> = LazyLock::new(|| {
+        let mut entries = Vec::new();
+        for &entry in
+            [&WINDOW, &WORKER, &SERVER, &NODE_PROFILE].iter().flat_map(|it| it.apis).flat_map(|api| api.manual)
+        {
+            let mut known = CHAPTERS.iter().flat_map(|chapter| chapter.entries).chain(&entries);
+            if known.all(|other| other.id != entry.id) {
+                entries.push(entry);
+            }
+        }
+        Chapter { title: "Other APIs", lead: "These need only the rules above.", entries: entries.leak() }
+    });
+    CHAPTERS.iter().chain([&*OTHERS]).filter(|chapter| !chapter.entries.is_empty())
+}
+
+const CHAPTERS: &[Chapter] = &[
     Chapter {
         title: "Tasks",
         lead: "A task is a piece of work that the loop starts on an empty stack. Its *source* says what kind it is: \

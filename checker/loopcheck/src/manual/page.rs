@@ -4,7 +4,7 @@ use loopcheck_event_loop::proof::Property;
 use loopcheck_host::Platform;
 use loopcheck_host::manual::{Entry, Mark};
 
-use super::outline::CHAPTERS;
+use super::outline::chapters;
 use super::{entries, steps, wrapped};
 use crate::cases;
 use crate::prove::default_scope;
@@ -42,7 +42,7 @@ fn marked(mark: Mark) -> String {
 }
 
 pub fn page() -> String {
-    let chapters = CHAPTERS.iter().map(|chapter| {
+    let chapters = chapters().map(|chapter| {
         let sections: String = chapter.entries.iter().map(|entry| section(entry)).collect();
         format!("## {}\n\n{}{sections}", chapter.title, paragraph(chapter.lead))
     });

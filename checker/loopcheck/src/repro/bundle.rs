@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use loopcheck_host::{Executable, Platform, inline_code};
+use loopcheck_host::{Executable, Platform};
 use loopcheck_script::{Language, Via};
+use loopcheck_web::inline_code;
 use serde::Serialize;
 use serde_json::Value;
 

@@ -9,7 +9,8 @@ mod survey;
 use std::fmt::Display;
 use std::time::Duration;
 
-use loopcheck_host::{Ending, Platform, Respond, UserAction};
+use loopcheck_host::{Ending, Platform};
+use loopcheck_web::{Respond, UserAction};
 use plan::Planner;
 use serde_json::{Value, json};
 

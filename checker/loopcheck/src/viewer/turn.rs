@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use loopcheck_host::manual::{STARVE_MICROTASK, STARVE_NEXTTICK, STARVE_SYNC};
+use loopcheck_host::manual::{STARVE_MICROTASK, STARVE_SYNC};
 use loopcheck_host::{Ending, FindingKind, Line, LoopId, MAIN, Platform, Recording, State, Transcript};
+use loopcheck_node::manual::STARVE_NEXTTICK;
 use serde::Serialize;
 
 use super::tables::{Id, Lines, Tables};

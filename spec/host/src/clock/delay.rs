@@ -3,11 +3,9 @@
 use loopcheck_event_loop::{Bound, MILLISECOND, Range};
 use loopcheck_script::{Form, JsResult, Oracle, Site, Value, Vm};
 
-use crate::Assumption;
-use crate::api::host_of;
-use crate::host::Host;
 use crate::unknown::Note;
 use crate::unknown::moments::Kind;
+use crate::{Assumption, Host, host_of};
 
 const LONGEST_DELAY: f64 = i32::MAX as f64;
 /// With no more delays than these, each is tried.
@@ -15,7 +13,7 @@ const FEW_DELAYS: f64 = 4.0;
 
 /// What the timer that is about to be set is given as its delay, as a plain number. If that is only its least, the loop
 /// has been told the rest.
-pub(crate) fn of_next_timer(vm: &mut Vm, given: Value, repeats: bool) -> JsResult<f64> {
+pub fn of_next_timer(vm: &mut Vm, given: Value, repeats: bool) -> JsResult<f64> {
     let (delay, at, work) = (vm.to_exact_or_symbolic(given)?, vm.site(), vm.time_of_turn());
     host_of(vm).linger_at_timer(work);
     match vm.form(delay).cloned() {
@@ -29,7 +27,8 @@ impl Host {
         if self.is_negative(form, false, at) {
             return -1.0;
         }
-        let unclamped = f64::from(self.world.event_loop.least_unclamped_delay());
+        let unclamped =
+            f64::from(self.world.event_loop.html().map_or(0, |event_loop| event_loop.least_unclamped_delay()));
         let is_plain = !self.is_negative(&form.clone().shifted(-unclamped), false, at)
             && self.is_negative(&form.clone().shifted(-LONGEST_DELAY - 1.0), false, at);
         let (least, most) = self.bounds(form);
@@ -42,7 +41,7 @@ impl Host {
             return whole.as_constant().unwrap_or_else(|| self.value(&whole, None, at));
         }
         // Node makes 1 of 0.
-        let least = if self.world.node.is_some() { least.max(1.0) } else { least };
+        let least = if self.has_node_loop() { least.max(1.0) } else { least };
         self.set_range(form, least, most);
         least
     }

@@ -4,9 +4,9 @@ use loopcheck_script::Value;
 
 use super::{Dial, FIRST_DATE, STARTUP};
 use crate::engines::ENGINES;
-use crate::host::{Counter, Host};
+use crate::host::Counter;
 use crate::unknown::draws;
-use crate::{Engines, Scope, Topic};
+use crate::{Engines, Host, Topic};
 
 /// A supplied draw counts in these.
 pub const DRAW_UNITS: i64 = 1_000_000_000_000_000;
@@ -77,7 +77,7 @@ impl Host {
     /// no record of it.
     fn exact_time(&self) -> Option<i64> {
         let waited = if self.options.model.is_version_1 { self.waited_in_version_1() } else { self.waited() };
-        let elapsed = self.world.elapsed().or(self.turn.is_first.then_some(waited.into()))?;
+        let elapsed = self.world.event_loop.elapsed().or(self.turn.is_first.then_some(waited.into()))?;
         Some((elapsed as i64).saturating_mul(MILLISECOND).saturating_add(self.world.clock.exact.shift))
     }
 
@@ -103,11 +103,11 @@ impl Host {
 
     pub(super) fn read_exactly(&mut self, dial: Dial) -> f64 {
         // A search lets time pass between two readings that steer, and its schedule must fit here too.
-        if (self.turn.dials.readings > 0 || self.scope == Scope::Node) && self.turn.dials.readings < 64 {
+        if (self.turn.dials.readings > 0 || self.has_node_loop()) && self.turn.dials.readings < 64 {
             self.timeline().tick();
         }
         let (usual, supplied) = (self.kept_time(), self.supplied(SuppliedKind::Reading, self.turn.dials.readings));
-        let (is_first_call, is_node) = (self.turn.dials.calls == 1, self.scope == Scope::Node);
+        let (is_first_call, is_node) = (self.turn.dials.calls == 1, self.has_node_loop());
         let hands = &mut self.world.clock.exact;
         if is_first_call && dial != Dial::Frame {
             let has_stalled = usual / MILLISECOND <= hands.last / MILLISECOND;
@@ -160,12 +160,12 @@ impl Host {
     }
 
     /// What the clock would read, if the program is known to read it.
-    pub fn reading_if_kept(&self) -> Option<i64> {
-        self.world.elapsed().and(self.exact_time())
+    pub(crate) fn reading_if_kept(&self) -> Option<i64> {
+        self.world.event_loop.elapsed().and(self.exact_time())
     }
 
     /// No message arrives before it was sent, whatever frames and busy turns have added to the sender's readings.
-    pub fn catch_up_with(&mut self, sent_at: Option<i64>) {
+    pub(crate) fn catch_up_with(&mut self, sent_at: Option<i64>) {
         if let Some((sent_at, now)) = sent_at.zip(self.reading_if_kept()) {
             let hands = &mut self.world.clock.exact;
             (hands.shift, hands.last) = (hands.shift + (sent_at - now).max(0), hands.last.max(sent_at));

@@ -5,8 +5,7 @@
 use loopcheck_event_loop::Rule;
 use loopcheck_script::Slow;
 
-use crate::host::Host;
-use crate::{Assumption, Scope};
+use crate::{Assumption, Host};
 
 const WORK_PER_MILLISECOND: u64 = 1000;
 /// A turn that takes less takes none.
@@ -39,9 +38,9 @@ impl Host {
         !(model.has_short_turns || model.is_version_1 || model.jitter.is_none())
     }
 
-    /// This takes time once. A browser has all but its locales at hand.
+    /// This takes time once, if it starts cold.
     pub fn warm_up(&mut self, slow: Slow) {
-        if self.scope != Scope::Node && slow != Slow::Locale || !self.has_long_turns() {
+        if !(self.hooks.starts_cold)(slow) || !self.has_long_turns() {
             return;
         }
         // A module runs once anyway, so no state has to remember it.
@@ -61,14 +60,11 @@ impl Host {
             return;
         }
         (debt.settled, debt.slow_milliseconds) = (work, 0);
-        let is_watched = match &self.world.node {
-            Some(process) => process.event_loop.is_time_watched(),
-            None => self.world.event_loop.is_time_watched(),
-        };
+        let is_watched = self.world.event_loop.is_time_watched();
         if is_watched || self.options.uses.as_ref().is_some_and(|uses| uses.has_time) {
             self.turn.dials.linger.times += 1;
             self.turn.transcript.assumptions.insert(Assumption::LongTurn);
-            self.apply(Rule::Linger(milliseconds.try_into().unwrap_or(u32::MAX)));
+            self.may_take(milliseconds.try_into().unwrap_or(u32::MAX));
         }
     }
 
@@ -77,7 +73,7 @@ impl Host {
         let debt = &mut self.turn.dials.linger;
         (debt.settled, debt.times) = (work, debt.times + 1);
         self.turn.transcript.assumptions.insert(Assumption::Pause);
-        self.apply(Rule::Pause);
+        self.apply_in_html(Rule::Pause);
     }
 
     pub(super) fn linger_at_reading(&mut self, work: u64) {
@@ -87,7 +83,7 @@ impl Host {
     }
 
     /// A loop that sets thousands of timers has no long stretch between any two, so its time is left for later.
-    pub fn linger_at_timer(&mut self, work: u64) {
+    pub(crate) fn linger_at_timer(&mut self, work: u64) {
         let debt = &mut self.turn.dials.linger;
         let stretch = work.saturating_sub(std::mem::replace(&mut debt.at_last_timer, work));
         if stretch / WORK_PER_MILLISECOND + debt.slow_milliseconds >= LEAST_MILLISECONDS {

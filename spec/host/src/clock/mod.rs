@@ -10,22 +10,20 @@
 //! | `delay.rs` | timers whose delay is unknown |
 //! | `linger.rs` | the time that work takes |
 
-pub(crate) mod delay;
+pub mod delay;
 mod exact;
 mod linger;
 pub(crate) mod manual;
 mod symbolic;
-pub(crate) mod version_1;
+pub mod version_1;
 
 pub use exact::{DRAW_UNITS, Supplied, SuppliedKind};
+use loopcheck_event_loop::Stamp;
 use loopcheck_event_loop::node::manual::NODE_DATE;
-use loopcheck_event_loop::{Rule, Stamp};
 use loopcheck_script::{Atom, Quantity, Site, Slow, Value, Vm};
 
-use crate::Assumption;
-use crate::api::host_of;
-use crate::host::Host;
 use crate::unknown::draws;
+use crate::{Assumption, Host, host_of};
 
 /// In a single run that is given no other: what `performance.now()` reads at the start.
 const STARTUP: f64 = 30.0;
@@ -85,19 +83,19 @@ fn reading(vm: &mut Vm, dial: Dial, at: Site) -> Value {
 }
 
 /// `performance.now()`.
-pub(crate) fn now(vm: &mut Vm) -> Value {
+pub fn now(vm: &mut Vm) -> Value {
     reading(vm, Dial::Fine, vm.site())
 }
 
 /// The same in nanoseconds, as a BigInt. That cannot be vague, so it counts as steering.
-pub(crate) fn nanoseconds(vm: &mut Vm) -> Value {
+pub fn nanoseconds(vm: &mut Vm) -> Value {
     let time = now(vm);
     let form = vm.form(time).cloned().unwrap_or_else(|| vm.as_number(time).unwrap_or_default().into());
     vm.big_int_of(form.times(1e6))
 }
 
 /// `performance.timeOrigin`.
-pub(crate) fn time_origin(vm: &mut Vm) -> Value {
+pub fn time_origin(vm: &mut Vm) -> Value {
     vm.reading(vm.site(), |vm, steers| match host_of(vm) {
         host if !host.is_symbolic() => Quantity::Exact(host.exact_time_origin()),
         _ if steers => Quantity::Symbolic(symbolic::time_origin()),
@@ -106,7 +104,7 @@ pub(crate) fn time_origin(vm: &mut Vm) -> Value {
 }
 
 /// The timestamp that this frame's callbacks share.
-pub(crate) fn frame_time(vm: &mut Vm) -> Value {
+pub fn frame_time(vm: &mut Vm) -> Value {
     if let Some(time) = host_of(vm).turn.dials.frame_time {
         return time;
     }
@@ -115,18 +113,18 @@ pub(crate) fn frame_time(vm: &mut Vm) -> Value {
 }
 
 /// The timestamp of a new event. It is undefined in a single run that does not keep the time yet.
-pub(crate) fn event_time(vm: &mut Vm) -> Value {
+pub fn event_time(vm: &mut Vm) -> Value {
     if host_of(vm).is_symbolic() { reading(vm, Dial::Event, EVENT_TIMES) } else { host_of(vm).exact_event_time() }
 }
 
 impl Host {
     /// Whether this is a search, and not a single run.
-    pub fn is_symbolic(&self) -> bool {
+    pub(crate) fn is_symbolic(&self) -> bool {
         self.options.uses.is_some()
     }
 
     /// The turn has done so much `work`.
-    pub fn read(&mut self, dial: Dial, steers: bool, work: u64) -> Quantity {
+    pub(crate) fn read(&mut self, dial: Dial, steers: bool, work: u64) -> Quantity {
         let is_call = matches!(dial, Dial::Date | Dial::Fine);
         if !self.is_symbolic() || steers {
             self.world.clock.looks += 1;
@@ -138,7 +136,7 @@ impl Host {
             return Quantity::Exact(self.read_in_version_1(dial));
         } else if is_call {
             self.turn.transcript.assumptions.insert(Assumption::Stamps);
-            self.cite(if self.world.node.is_some() { &NODE_DATE } else { &manual::TIME_READING });
+            self.cite(if self.has_node_loop() { &NODE_DATE } else { &manual::TIME_READING });
             self.linger_at_reading(work);
             self.turn.dials.calls += 1;
             let calls = self.turn.dials.calls;
@@ -147,7 +145,7 @@ impl Host {
             }
             if calls > READS_OF_A_WAIT[self.turn.dials.patience] && calls.is_multiple_of(READS_PER_MILLISECOND) {
                 self.turn.transcript.assumptions.insert(Assumption::BusyWait);
-                self.apply(Rule::Busy(1));
+                self.be_busy(1);
             }
         }
         let quantity = match (self.is_symbolic(), steers) {
@@ -160,7 +158,7 @@ impl Host {
     }
 
     /// How many milliseconds this turn has spent on waiting for the clock.
-    pub fn waited(&self) -> u32 {
+    pub(crate) fn waited(&self) -> u32 {
         self.turn.dials.calls.saturating_sub(READS_OF_A_WAIT[self.turn.dials.patience]) / READS_PER_MILLISECOND
     }
 
@@ -187,8 +185,11 @@ impl Host {
         }
     }
 
-    /// Call it when a turn's first step has been taken.
+    /// Call it when a turn's first step has been taken. Only the first call of a turn counts.
     pub fn start_dials(&mut self) {
+        if std::mem::replace(&mut self.turn.has_begun, true) {
+            return;
+        }
         if self.is_symbolic() { self.mark_start_of_turn() } else { self.take_supplied_start() }
     }
 }

@@ -4,8 +4,7 @@ use loopcheck_event_loop::{Bound, MILLISECOND, Stamp};
 use loopcheck_script::{Form, Quantity};
 
 use super::{Dial, FIRST_DATE, READS_PER_MILLISECOND, STARTUP};
-use crate::Scope;
-use crate::host::Host;
+use crate::Host;
 use crate::unknown::Note;
 use crate::unknown::moments::{EPOCH, Kind, ORIGIN, START, YEAR, span};
 
@@ -72,13 +71,13 @@ impl Host {
             made.len() >= STAMPS_FOR_READINGS && (last.lingerings == lingerings || made.len() >= STAMPS_FOR_A_TURN)
         };
         if let Some(&last) = made.iter().rfind(|it| it.dial == dial).filter(is_spent) {
-            let increases = dial == Dial::Fine && self.scope == Scope::Node;
+            let increases = dial == Dial::Fine && self.has_node_loop();
             // It starts afresh with each millisecond of waiting, or it would add up to a part of the wait.
             let since = if waited > last.waited { calls % READS_PER_MILLISECOND } else { calls - last.calls };
             let creep = if increases { f64::from(since) * NANOSECOND } else { 0.0 };
             let shift = f64::from(waited - last.waited) + creep;
             let microseconds = (shift * 1e3).round() as i64;
-            if microseconds > 0 && self.scope == Scope::Node && dial != Dial::Event {
+            if microseconds > 0 && self.has_node_loop() && dial != Dial::Event {
                 let end = Some((last.stamp, microseconds));
                 self.turn.dials.symbolic.ends_of_waits[usize::from(dial == Dial::Fine)] = end;
             }
@@ -111,7 +110,7 @@ impl Host {
     /// `pauses` counts the times that time has passed in this turn.
     fn stamp_reading(&mut self, dial: Dial, pauses: (u32, u32)) -> Stamp {
         self.stamp_ends_of_waits();
-        let (jitter, is_node) = (self.options.model.jitter, self.scope == Scope::Node);
+        let (jitter, is_node) = (self.options.model.jitter, self.has_node_loop());
         let first = self.turn.dials.symbolic.since_pause.filter(|&(_, then)| then == pauses).map(|(stamp, _)| stamp);
         // `time-reading`: a millisecond may end between two readings.
         if !self.turn.dials.symbolic.made.is_empty() {
@@ -150,7 +149,7 @@ impl Host {
     pub(super) fn mark_start_of_turn(&mut self) {
         let has_stamps = self.options.has_stamps();
         // With no bound on lateness, a browser's loop keeps no time unless the program needs it.
-        let has_timeline = has_stamps || self.options.model.jitter.is_some() || self.scope == Scope::Node;
+        let has_timeline = has_stamps || self.options.model.jitter.is_some() || self.has_node_loop();
         if self.turn.is_first && has_timeline && (self.keeps_moments || !self.options.speculations.clock_is_unread) {
             self.add_origins();
         }

@@ -4,14 +4,12 @@
 use std::mem;
 
 use loopcheck_event_loop::node::manual::NODE_DATE;
-use loopcheck_event_loop::{Engine, Quirk, Rule};
+use loopcheck_event_loop::{Engine, Quirk};
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Dial, READS_PER_MILLISECOND};
-use crate::api::host_of;
-use crate::host::Host;
-use crate::{Assumption, Engines, Scope, Topic};
+use crate::{Assumption, Engines, Host, Topic, host_of};
 
 const TURNS_AT_ONE_READING: u32 = 50;
 const FRAME_MILLISECONDS: i64 = 16;
@@ -57,7 +55,7 @@ impl Host {
         if calls.is_multiple_of(READS_PER_MILLISECOND) || is_stalled {
             self.turn.transcript.assumptions.insert(Assumption::BusyWait);
             if dial != Dial::Date || !self.date_takes_the_lead() {
-                self.apply(Rule::Busy(1));
+                self.be_busy(1);
             }
         }
         let time = self.kept_time();
@@ -66,7 +64,7 @@ impl Host {
     }
 
     fn date_takes_the_lead(&mut self) -> bool {
-        let may_lead = self.scope == Scope::Node && self.options.model.jitter != Some(0);
+        let may_lead = self.has_node_loop() && self.options.model.jitter != Some(0);
         if !may_lead
             || self.world.clock.version_1.date_leads
             || mem::replace(&mut self.turn.dials.version_1.has_chosen_date, true)
@@ -77,7 +75,7 @@ impl Host {
         let leads = self.choose_openly(2) == 1;
         self.world.clock.version_1.date_leads = leads;
         // While the time is not kept, the count of readings moves it.
-        self.add_milliseconds((leads && self.world.elapsed().is_some()).into());
+        self.add_milliseconds((leads && self.world.event_loop.elapsed().is_some()).into());
         leads
     }
 
@@ -99,7 +97,7 @@ impl Host {
     }
 
     /// Node's version was a choice, which was made once.
-    pub fn has_quirk_in_version_1(&mut self, quirk: Quirk) -> bool {
+    pub(crate) fn has_quirk_in_version_1(&mut self, quirk: Quirk) -> bool {
         if quirk == Quirk::SlowLoader && self.commons.engines == Engines::default() {
             self.commons.engines = Engines::only((self.choose(2) == 1).then_some(Engine::Node20));
         }
@@ -108,14 +106,14 @@ impl Host {
 }
 
 /// What `crypto` gave: one fixed sequence, in blocks of 16 bytes.
-pub(crate) fn unique_blocks(host: &mut Host) -> impl Iterator<Item = u128> + use<> {
+pub fn unique_blocks(host: &mut Host) -> impl Iterator<Item = u128> + use<> {
     host.world.clock.version_1.unique_draws += 1;
     let (id, draw) = (u64::from(host.id), host.world.clock.version_1.unique_draws);
     (0..).map(move |index| xxh3_128([id, draw, index].map(u64::to_le_bytes).as_flattened()))
 }
 
 /// `timeRemaining()`, of a deadline that counts its looks in this slot.
-pub(crate) fn time_remaining(vm: &mut Vm, deadline: Ref, slot: usize) -> JsResult {
+pub fn time_remaining(vm: &mut Vm, deadline: Ref, slot: usize) -> JsResult {
     let looks = vm.to_uint32(vm.slot(deadline, slot))?;
     let has_ended = (1..=SAMPLED_LOOKS).contains(&looks) && host_of(vm).choose_openly(2) == 1;
     let looks = if has_ended { IDLE_PERIOD } else { IDLE_PERIOD.min(looks + 1) };

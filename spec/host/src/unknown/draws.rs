@@ -16,7 +16,7 @@ const DRAW: u64 = 1 << 62;
 const IDLE: u64 = 1 << 61;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
     Plain,
     /// How long an idle period is.
     Idle,

@@ -5,8 +5,7 @@ use std::hash::{Hash, Hasher};
 use loopcheck_script::Site;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::host::Host;
-use crate::{Assumption, Transcript};
+use crate::{Assumption, Host, Transcript};
 
 /// A fork is made while the ways that have as many forks, and as many departures from the first side, are no more than
 /// these. That allows all 4,096 ways through twelve forks, or a loop of 1,024 rounds that can be left in each.

@@ -4,7 +4,7 @@
 use loopcheck_event_loop::{Bound, Stamp, Zone};
 
 use super::moments::on_grid;
-use crate::host::Host;
+use crate::Host;
 
 /// Each round is of the fourth power in the moments.
 const MOST_MOMENTS: usize = 32;

@@ -31,7 +31,7 @@ pub(crate) use forks::Forks;
 use loopcheck_event_loop::{Stamp, Timeline};
 pub(crate) use solve::Note;
 
-use crate::host::Host;
+use crate::Host;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Unknowns {
@@ -78,15 +78,12 @@ impl Unknowns {
 }
 
 impl Host {
-    pub fn timeline(&mut self) -> &mut dyn Timeline {
-        match &mut self.world.node {
-            Some(process) => &mut process.event_loop,
-            None => &mut self.world.event_loop,
-        }
+    pub(crate) fn timeline(&mut self) -> &mut dyn Timeline {
+        self.world.event_loop.timeline()
     }
 
     /// Forgets all variables but these, and those that they are told by.
-    pub fn keep_unknowns(&mut self, held: impl Iterator<Item = u64>) {
+    pub(crate) fn keep_unknowns(&mut self, held: impl Iterator<Item = u64>) {
         let unknowns = &self.commons.unknowns;
         let spelt = unknowns.spelt.iter().map(|it| u64::from(it.stamp.0));
         let live: HashSet<u64> = held.chain(unknowns.sent.iter().copied()).chain(spelt).collect();

@@ -8,9 +8,8 @@ use loopcheck_event_loop::{Bound, MILLISECOND, Stamp};
 use loopcheck_script::{Atom, Form};
 
 use super::{Note, Unknowns};
-use crate::Assumption;
 use crate::clock::Dial;
-use crate::host::Host;
+use crate::{Assumption, Host};
 
 /// When `Date` read the first date, and when `performance.now()` read 0. They are on the timeline only once it matters how
 /// long ago they were: that makes states differ which are otherwise the same.
@@ -139,7 +138,7 @@ impl Unknowns {
 }
 
 impl Host {
-    pub fn add_named_moment(&mut self, stamp: Stamp, kind: Kind, estimate: f64) {
+    pub(crate) fn add_named_moment(&mut self, stamp: Stamp, kind: Kind, estimate: f64) {
         let is_whole = kind == Kind::Read(Dial::Date) || stamp == START;
         let grids = Vec::from_iter(is_whole.then_some(Grid { base: EPOCH, step: MILLISECOND, offset: 0 }));
         self.commons.unknowns.moments.push(Moment { stamp, kind, grids, awaited: None, ends_a_wait: false, estimate });
@@ -148,7 +147,7 @@ impl Host {
     }
 
     /// Nothing is known of it yet.
-    pub fn add_moment(&mut self, kind: Kind, estimate: f64) -> Stamp {
+    pub(crate) fn add_moment(&mut self, kind: Kind, estimate: f64) -> Stamp {
         self.commons.unknowns.last_name += 1;
         let stamp = Stamp(START.0 + self.commons.unknowns.last_name);
         self.turn.first_moment.get_or_insert(stamp);
@@ -156,7 +155,7 @@ impl Host {
         stamp
     }
 
-    pub fn stamp_present(&mut self, kind: Kind) -> Stamp {
+    pub(crate) fn stamp_present(&mut self, kind: Kind) -> Stamp {
         let stamp = self.add_moment(kind, 0.0);
         self.timeline().assume(Some(stamp), None, Bound::ZERO);
         self.timeline().assume(None, Some(stamp), Bound::ZERO);
@@ -234,7 +233,7 @@ impl Host {
     }
 
     /// `fair-time`: each moment that is awaited may have been left behind by now.
-    pub fn let_awaited_time_pass(&mut self) {
+    pub(crate) fn let_awaited_time_pass(&mut self) {
         for rank in 0..self.commons.unknowns.moments.len() {
             let Moment { stamp, awaited: Some(limit), .. } = self.commons.unknowns.moments[rank] else { continue };
             if !self.timeline().has_stamp(stamp) || self.timeline().lead(None, Some(stamp)) <= limit {
@@ -251,7 +250,7 @@ impl Host {
     /// Those that this loop can forget, the oldest first.
     pub(super) fn dead_moments(&mut self, live: &HashSet<u64>) -> Vec<Stamp> {
         // Under Node the next reading of `Date` is no earlier than the last, which may still be ahead of the loop's clock.
-        let last_date = self.commons.unknowns.read_from(Dial::Date).last().filter(|_| self.world.node.is_some());
+        let last_date = self.commons.unknowns.read_from(Dial::Date).last().filter(|_| self.has_node_loop());
         // So may the fine reading that ended a wait.
         let ends_a_wait = |it: &&Moment| it.ends_a_wait && it.kind == Kind::Read(Dial::Fine);
         let last_wait = self.commons.unknowns.moments.iter().rfind(ends_a_wait).map(|it| it.stamp);

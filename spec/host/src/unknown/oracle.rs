@@ -12,8 +12,7 @@ use super::Note;
 use super::draws::Tie;
 use super::moments::{Grid, span, stamp_of};
 use super::parts::{Difference, Part, VALUES_OF_AN_ID, Values, parts_of};
-use crate::Assumption;
-use crate::host::Host;
+use crate::{Assumption, Host};
 
 /// With no more values than these, each is tried. In a sum, a part must have fewer.
 const MOST_VALUES: f64 = 1024.0;

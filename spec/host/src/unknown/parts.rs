@@ -5,8 +5,7 @@ use loopcheck_script::{Atom, Form, Site};
 
 use super::draws::{self, CELLS, Tie};
 use super::moments::{on_grid, stamp_of};
-use crate::Assumption;
-use crate::host::Host;
+use crate::{Assumption, Host};
 
 /// It stands for the count of a part that may be any number in a range.
 const DENSE: f64 = (1u64 << 53) as f64;
@@ -183,7 +182,7 @@ impl Host {
         }
     }
 
-    pub fn tie_to_delay(&mut self, form: &Form) {
+    pub(crate) fn tie_to_delay(&mut self, form: &Form) {
         for (atom, _) in form.terms.iter().filter(|(atom, _)| atom.is_draw) {
             self.loosen_tie(atom.variable);
             self.commons.unknowns.draws.set_tie(atom.variable, Tie::Delay);

@@ -12,8 +12,7 @@ use loopcheck_script::Form;
 use super::draws::{self, CELLS, Tie};
 use super::moments::{EPOCH, Kind, ORIGIN, START, on_grid, stamp_of};
 use crate::clock::Dial;
-use crate::host::Host;
-use crate::{DRAW_UNITS, Executable, MAIN, Rerun, State, Supplied, SuppliedKind, Turn};
+use crate::{DRAW_UNITS, Executable, Host, MAIN, Rerun, State, Supplied, SuppliedKind, Turn};
 
 /// In microseconds: what `performance.now()` usually reads at the start.
 const USUAL_STARTUP: i64 = 30 * MILLISECOND;
@@ -72,7 +71,7 @@ fn fit(near: &[Near], times: &Times, is_late: bool) -> i64 {
 }
 
 impl Host {
-    pub fn note(&mut self, note: impl FnOnce() -> Note) {
+    pub(crate) fn note(&mut self, note: impl FnOnce() -> Note) {
         if self.keeps_moments {
             self.turn.transcript.notes.push(note());
         }

@@ -10,8 +10,7 @@ use loopcheck_script::{Form, Oracle, Site};
 
 use super::Unknowns;
 use super::moments::{EPOCH, span, stamp_of};
-use crate::Assumption;
-use crate::host::Host;
+use crate::{Assumption, Host};
 
 /// The first made-up date, and the gap to the next. Two that differ do so in each field from the month down, so no part of
 /// their texts seems equal by chance.

@@ -1,6 +1,7 @@
 //! A choice inside a turn, in words. A pick is only a number, so the turn is taken both ways and the two are compared.
 
-use loopcheck_host::{Recording, Surroundings, Topic};
+use loopcheck_host::{Recording, Topic};
+use loopcheck_web::Surroundings;
 use url::Url;
 
 use super::trial::{Lab, Step};
@@ -11,7 +12,7 @@ const MOST_BODY: usize = 40;
 /// What happens in the step's turn with each of two lists of picks, where they first make a difference.
 pub fn contrast(lab: &mut Lab, step: &Step, picks: [&[u8]; 2]) -> Option<[String; 2]> {
     let [one, other] = [lab.record(step, picks[0], MOST_ACTS)?, lab.record(step, picks[1], MOST_ACTS)?];
-    let (task, surroundings) = (&step.cause.what, &lab.page.options().surroundings);
+    let (task, surroundings) = (&step.cause.what, Surroundings::of(lab.page.options()));
     if let Some((one, other)) = one.given.forks.iter().zip(&other.given.forks).find(|(one, other)| one != other) {
         return Some([one, other].map(|fork| format!("in {task}, {fork}")));
     }

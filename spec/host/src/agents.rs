@@ -1,0 +1,190 @@
+//! What one agent does to the others: the window, its workers and the server.
+//!
+//! Each agent has a heap and an event loop of its own, and takes whole turns. But loops run at once, so another loop may
+//! act between any two [`Effect`]s of a turn. A turn therefore has its first effect at once, and leaves the rest in an
+//! outbox. Until that is empty the loop's only turn is to release the next. Nothing else that a script does can be seen
+//! from outside, so this gives every interleaving.
+
+use std::collections::VecDeque;
+
+use loopcheck_event_loop::Source;
+use loopcheck_script::{JsResult, Parcel, Value, Vm};
+
+use crate::by_type::States;
+use crate::channels::{self, Letter, PortId, Ports};
+use crate::work::{Steps, Task};
+use crate::{AgentKind, Host, Line, host_of, manual, record};
+
+/// Loops are numbered in the order of their creation.
+pub type LoopId = u16;
+
+/// The entry file's.
+pub const MAIN: LoopId = 0;
+/// If there is one.
+pub const SERVER: LoopId = 1;
+
+/// The task sources that the host keeps for itself. Ports are numbered after them.
+pub(crate) const OUTBOX: Source = Source::Channel(0);
+pub const TERMINATION: Source = Source::Channel(1);
+pub const LATE_BROADCASTS: Source = Source::Channel(2);
+
+/// What all loops share. It holds no address.
+#[derive(Clone, Debug, Default, Hash)]
+pub(crate) struct Commons {
+    /// How many loops there have been, besides the main one.
+    pub loops: LoopId,
+    pub ports: Ports,
+    pub apis: States,
+    pub engines: crate::Engines,
+    pub unknowns: crate::unknown::Unknowns,
+    /// In a single run: by how many microseconds `Date` and `performance.now()` start later than usual.
+    pub later_start: [i64; 2],
+}
+
+/// A loop's own part in this.
+#[derive(Clone, Debug, Default, Hash)]
+pub(crate) struct Life {
+    pub outbox: VecDeque<Effect>,
+    /// It runs no more of the program after this turn.
+    pub is_over: bool,
+    /// It was ended before its loop ran out of work.
+    pub ended_early: bool,
+}
+
+#[derive(Clone, Debug, Hash)]
+pub(crate) enum Effect {
+    Print(Line),
+    Post(PortId, Letter),
+    Disentangle(PortId),
+    Send(Mail),
+}
+
+/// What the receiving loop does with a value and its sender, between two of its turns. It may change the heap, queue a
+/// task or start steps in parallel, but it must run none of the program's code, and send nothing.
+pub type Arrive = fn(&mut Vm, LoopId, Value) -> JsResult<()>;
+
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Mail {
+    pub to: Recipient,
+    pub parcel: Parcel,
+    pub arrive: Arrive,
+}
+
+#[derive(Clone, Copy, Debug, Hash)]
+pub enum Recipient {
+    /// One that has ended gets nothing.
+    Loop(LoopId),
+    AllOthers,
+    /// A new loop, for the program that starts at this source.
+    New(LoopId, u32),
+}
+
+/// Sends a value that holds only what a structured clone can make. It arrives as soon as it is sent, so `arrive` must
+/// start steps in parallel for whatever takes time.
+pub fn send(vm: &mut Vm, to: Recipient, value: Value, arrive: Arrive) -> JsResult<()> {
+    let parcel = vm.pack(value)?;
+    emit(vm, Effect::Send(Mail { to, parcel, arrive }))
+}
+
+pub fn new_loop(vm: &mut Vm) -> JsResult<LoopId> {
+    /// Each is copied and hashed with every state.
+    const MOST_LOOPS: LoopId = 1000;
+    if host_of(vm).commons.loops == MOST_LOOPS {
+        return Err(vm.unsupported(format!("a run with more than {MOST_LOOPS} workers")));
+    }
+    let host = host_of(vm);
+    // No time may pass before the new loop has heard of its work, or that would escape the bound on latency.
+    if host.commons.loops == 0
+        && host.options.speculations.loops_share_time
+        && host.options.model.latency.is_some()
+        && host.is_symbolic()
+        && let Some(event_loop) = host.world.event_loop.html_mut()
+    {
+        let time = event_loop.give_back_time();
+        event_loop.borrow_time(time);
+    }
+    host.commons.loops += 1;
+    Ok(host_of(vm).commons.loops)
+}
+
+impl Host {
+    /// Unless other loops print or broadcast, nothing can tell whether they act in the middle of the main loop's turn,
+    /// or the server's. A worker can always be terminated in the middle of one.
+    fn can_be_interleaved(&self) -> bool {
+        self.commons.loops > 0
+            && (self.profile.kind == AgentKind::Worker || !self.options.speculations.others_are_silent)
+    }
+
+    /// Whether the program has made any agent besides the main one.
+    pub fn has_other_agents(&self) -> bool {
+        self.commons.loops > 0
+    }
+
+    /// This turn is the agent's last.
+    pub fn end_agent(&mut self) {
+        self.world.life.is_over = true;
+    }
+
+    /// Drops the effects of the agent's last turn that others have not seen yet.
+    pub fn drop_outbox(&mut self) {
+        for _ in std::mem::take(&mut self.world.life.outbox) {
+            self.cancel_task(OUTBOX);
+        }
+    }
+
+    /// The agent is ended before its loop has run out of work.
+    pub fn end_early(&mut self) {
+        self.world.life.ended_early = true;
+    }
+
+    pub fn has_ended_early(&self) -> bool {
+        self.world.life.ended_early
+    }
+
+    /// It does what any other agent can tell the moment of.
+    pub fn break_silence(&mut self) {
+        self.turn.broke_silence |= self.id != MAIN;
+    }
+}
+
+/// `loops-interleave`.
+pub(crate) fn emit(vm: &mut Vm, effect: Effect) -> JsResult<()> {
+    let host = host_of(vm);
+    if matches!(effect, Effect::Print(..)) {
+        host.break_silence();
+    }
+    if host.can_be_interleaved() && std::mem::replace(&mut host.turn.has_had_effect, true) {
+        /// What waits is copied and hashed with every state.
+        const EFFECT_WORK: u64 = 1000;
+        host.world.life.outbox.push_back(effect);
+        queue_release(host);
+        return vm.spend_on_state(EFFECT_WORK);
+    }
+    release(vm, effect)
+}
+
+fn queue_release(host: &mut Host) {
+    let steps = Steps::new(&[], |vm, _| {
+        let effect = host_of(vm).world.life.outbox.pop_front().expect("a task is queued for each effect");
+        release(vm, effect)
+    });
+    host.queue_task(OUTBOX, Task::new("the rest of the last task", None, &manual::LOOPS_INTERLEAVE, steps));
+}
+
+fn release(vm: &mut Vm, effect: Effect) -> JsResult<()> {
+    match effect {
+        Effect::Print(line) => record::print(vm, line),
+        Effect::Post(port, letter) => channels::deposit(vm, port, letter)?,
+        Effect::Disentangle(port) => host_of(vm).commons.ports.disentangle(port),
+        Effect::Send(mail) => host_of(vm).turn.mail.push(mail),
+    }
+    Ok(())
+}
+
+/// Drops all that a loop which is over had still to do, except to release its effects.
+pub(crate) fn wind_up(host: &mut Host) {
+    host.world.event_loop.expect_html().discard_everything();
+    host.world.agenda.clear();
+    host.commons.ports.forget_listener(host.id);
+    (0..host.world.life.outbox.len()).for_each(|_| queue_release(host));
+}

@@ -1,0 +1,176 @@
+//! An agent's event loop, of either kind, and what can be asked of both between and within turns.
+
+use std::hash::{Hash, Hasher};
+
+use loopcheck_event_loop::node::{self, NodeLoop};
+use loopcheck_event_loop::{EventLoop, Item, Latency, Serial, Settings, Timeline, Turn};
+
+use crate::work::{JavaScript, Task, cause, cause_in_node};
+use crate::{Cause, LoopKind, Options};
+
+/// One way for a turn to start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Start {
+    Browser(Turn),
+    Node(node::Turn),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Loop {
+    Html(EventLoop<JavaScript>),
+    Node(NodeLoop<JavaScript>),
+}
+
+/// Evaluates an expression that is spelt alike for both loops.
+macro_rules! on_either {
+    ($either:expr, $each:ident => $answer:expr) => {
+        match $either {
+            Loop::Html($each) => $answer,
+            Loop::Node($each) => $answer,
+        }
+    };
+}
+
+/// An agent never changes its kind of loop.
+impl Hash for Loop {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        on_either!(self, each => each.hash(state));
+    }
+}
+
+impl Loop {
+    /// One that has done nothing yet.
+    pub fn new(kind: LoopKind, options @ Options { model, speculations, uses, .. }: &Options) -> Self {
+        // A bound only rules runs out, and so a single run needs none.
+        let latency = Latency { outside: model.latency, bounds_local_work: true };
+        let (jitter, latency) = (model.jitter, if uses.is_some() { latency } else { Latency::default() });
+        let (tracks_elapsed, has_stamps) = (uses.is_none() && !speculations.clock_is_unread, options.has_stamps());
+        match kind {
+            LoopKind::Html => Loop::Html(EventLoop::new(Settings {
+                jitter,
+                latency,
+                tracks_elapsed,
+                has_stamps,
+                ..Settings::default()
+            })),
+            LoopKind::Node(_) => {
+                Loop::Node(NodeLoop::new(node::Settings { jitter, latency, tracks_elapsed, mutant: None }))
+            }
+        }
+    }
+
+    #[inline]
+    pub fn html(&self) -> Option<&EventLoop<JavaScript>> {
+        if let Loop::Html(event_loop) = self { Some(event_loop) } else { None }
+    }
+
+    #[inline]
+    pub fn html_mut(&mut self) -> Option<&mut EventLoop<JavaScript>> {
+        if let Loop::Html(event_loop) = self { Some(event_loop) } else { None }
+    }
+
+    #[inline]
+    pub fn node(&self) -> Option<&NodeLoop<JavaScript>> {
+        if let Loop::Node(event_loop) = self { Some(event_loop) } else { None }
+    }
+
+    #[inline]
+    pub fn expect_html(&mut self) -> &mut EventLoop<JavaScript> {
+        self.html_mut().expect("a profile lists this API only with HTML's loop")
+    }
+
+    #[inline]
+    pub fn expect_node(&mut self) -> &mut NodeLoop<JavaScript> {
+        let Loop::Node(event_loop) = self else { panic!("a profile lists this API only with Node's loop") };
+        event_loop
+    }
+
+    pub fn timeline(&mut self) -> &mut dyn Timeline {
+        on_either!(self, each => each)
+    }
+
+    /// The earliest time that fits the run so far, if the time is being kept.
+    pub fn elapsed(&self) -> Option<u64> {
+        on_either!(self, each => each.elapsed())
+    }
+
+    pub fn is_idle(&self) -> bool {
+        on_either!(self, each => each.is_idle())
+    }
+
+    pub fn is_between_turns(&self) -> bool {
+        on_either!(self, each => each.is_between_turns())
+    }
+
+    pub fn is_time_watched(&self) -> bool {
+        on_either!(self, each => each.is_time_watched())
+    }
+
+    /// The loop has a step of its own to take only while no script is running.
+    pub fn has_control(&self) -> bool {
+        on_either!(self, each => each.forced().is_some())
+    }
+
+    pub fn has_microtasks(&self) -> bool {
+        on_either!(self, each => each.microtasks().next().is_some())
+    }
+
+    pub fn last_serials(&self) -> (Serial, Serial) {
+        on_either!(self, each => each.last_serials())
+    }
+
+    /// Whether it is running microtasks, or Node's ticks.
+    pub fn is_among_jobs(&self) -> bool {
+        match self {
+            Loop::Html(event_loop) => event_loop.is_in_checkpoint(),
+            Loop::Node(event_loop) => event_loop.is_in_drain(),
+        }
+    }
+
+    /// All that waits for a turn, in an order that is the same for all states of one identity.
+    pub fn pending(&self) -> impl Iterator<Item = (Start, impl FnOnce() -> Cause)> {
+        let of_html = self.html().into_iter().flat_map(EventLoop::pending);
+        let of_node = self.node().into_iter().flat_map(NodeLoop::pending);
+        let all = (of_html.map(|(turn, item)| (Start::Browser(turn), Ok(item))))
+            .chain(of_node.map(|(turn, item)| (Start::Node(turn), Err(item))));
+        all.map(|(start, item)| (start, move || item.map_or_else(|it| cause_in_node(&it), |it| cause(&it))))
+    }
+
+    pub fn cause(&self, start: Start) -> Option<Cause> {
+        self.pending().find(|(pending, _)| *pending == start).map(|(_, cause)| cause())
+    }
+
+    /// The tasks that steps in parallel will end in.
+    pub fn in_parallel(&self) -> impl Iterator<Item = (Serial, &Task)> {
+        let of_html = self.html().into_iter().flat_map(EventLoop::pending).filter_map(|pending| match pending {
+            (Turn::Parallel(serial), Item::Task(task)) => Some((serial, task)),
+            _ => None,
+        });
+        of_html.chain(self.node().into_iter().flat_map(NodeLoop::pending).filter_map(|pending| match pending {
+            (node::Turn::Io(serial), node::Item::Io(task)) => Some((serial, task)),
+            _ => None,
+        }))
+    }
+
+    pub fn sort_parallel(&mut self, key: impl FnMut(&Task) -> u128) {
+        match self {
+            Loop::Html(event_loop) => event_loop.sort_parallel(key),
+            Loop::Node(event_loop) => event_loop.sort_io(key),
+        }
+    }
+
+    /// The next turn, if no other could start. The loop must keep its own time.
+    pub fn only_turn(&self) -> Option<Start> {
+        match self {
+            Loop::Html(event_loop) => <[_; 1]>::try_from(event_loop.turns()).ok().map(|[turn]| Start::Browser(turn)),
+            Loop::Node(event_loop) => <[_; 1]>::try_from(event_loop.turns()).ok().map(|[turn]| Start::Node(turn)),
+        }
+    }
+
+    pub fn jitter_excludes_a_turn(&self) -> bool {
+        match self {
+            Loop::Html(event_loop) => event_loop.jitter_excludes_a_turn(),
+            Loop::Node(event_loop) => event_loop.jitter_may_exclude_a_turn(),
+        }
+    }
+}

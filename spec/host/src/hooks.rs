@@ -1,0 +1,85 @@
+//! The algorithms that the kernel runs and an API may define. It is how the kernel calls up without knowing whom.
+
+use loopcheck_event_loop::Quirk;
+use loopcheck_script::{Departure, DynamicImport, JsResult, Site, Slow, Value, Vm};
+
+use crate::channels::PortId;
+use crate::work::{Rejection, Task};
+use crate::{FindingKind, Host, errors, host_of, turn};
+
+pub type Hook<Given> = fn(&mut Vm, Given) -> JsResult<()>;
+
+#[derive(Clone)]
+pub struct Hooks {
+    /// The main agent's first task, given the entry's source.
+    pub run_entry: Hook<u32>,
+    /// As a turn of HTML's loop begins, before its task's steps.
+    pub begin_turn: Vec<fn(&mut Vm) -> JsResult<()>>,
+    /// Whether scripts have yet to run that declare what a claim may name.
+    pub has_scripts_to_run: fn(&mut Vm) -> bool,
+
+    /// Sets going a [`Task::Import`], which ends in `finish_import`.
+    pub load_module: fn(&mut Host, Task),
+    pub finish_import: Hook<DynamicImport>,
+    /// Whether the JavaScript machine is to depart from ECMA-262 here.
+    pub departs: fn(&mut Host, Departure) -> bool,
+    /// Whether this takes time the first time.
+    pub starts_cold: fn(Slow) -> bool,
+
+    /// "Report an exception" that was thrown at a place.
+    pub report_exception: fn(&mut Vm, Value, Site, Reporting) -> JsResult<()>,
+    /// HTML's "notify about rejected promises", for one promise.
+    pub notify_rejected: Hook<Rejection>,
+    /// A script has returned that gave a rejected promise its first handler.
+    pub rejection_handled: fn(&mut Vm, Rejection),
+
+    /// A letter that was posted at a place waits in a port to which this agent listens.
+    pub letter_arrived: fn(&mut Vm, PortId, Site),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reporting {
+    /// Where no checkpoint can fall: under a script, or in a microtask.
+    AtOnce,
+    /// As the running task's next step.
+    InTask,
+}
+
+impl Default for Hooks {
+    fn default() -> Self {
+        Hooks {
+            run_entry: turn::run_entry,
+            begin_turn: Vec::new(),
+            has_scripts_to_run: |_| false,
+            load_module: Host::run_in_parallel,
+            finish_import: |vm, import| vm.finish_import(import),
+            departs,
+            // A browser has all but its locales at hand.
+            starts_cold: |slow| slow == Slow::Locale,
+            report_exception: |vm, exception, at, _| {
+                let message = format!("Uncaught {}", errors::summary(vm, exception)?);
+                errors::log_uncaught(vm, message, at)
+            },
+            notify_rejected,
+            rejection_handled: |_, _| {},
+            letter_arrived: |_, _, _| unreachable!("the API that listens to a port defines this"),
+        }
+    }
+}
+
+fn departs(host: &mut Host, departure: Departure) -> bool {
+    match departure {
+        Departure::TryWraps => host.has_quirk(Quirk::TryWraps),
+        Departure::OldImportNames => host.has_quirk(Quirk::OldImportNames),
+        Departure::ImportTask => host.has_quirk(Quirk::ImportTask),
+        Departure::NodeLoader | Departure::LoaderRounds | Departure::SlowLoader => false,
+    }
+}
+
+fn notify_rejected(vm: &mut Vm, Rejection { promise, at }: Rejection) -> JsResult<()> {
+    if !vm.promise_is_handled(promise) {
+        let message = errors::summary(vm, errors::reason_of(vm, promise))?;
+        host_of(vm).find(FindingKind::UnhandledRejection, at, message);
+    }
+    Ok(())
+}

@@ -1,0 +1,146 @@
+//! Node's built-in modules. They are written in TypeScript, a folder each, and compiled only for a program that names them.
+
+mod natives;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use loopcheck_host::{Api, errors};
+use loopcheck_script::{Abrupt, Allowance, Attributes, Goal, Language, Vm, intrinsics};
+
+macro_rules! parts {
+    ($($folder:literal: [$($name:literal)*])*) => {
+        &[$($((concat!($name, ".ts"), include_str!(concat!("../", $folder, "/", $name, ".ts"))),)*)*]
+    };
+}
+
+/// By folder. No two have the same name, so an import is known by that alone.
+const PARTS: &[(&str, &str)] = parts!(
+    "assert": ["assert" "assertion-error" "deep-equal"]
+    "async_hooks": ["async-hooks" "context"]
+    "buffer": ["buffer" "buffer-memory" "encodings"]
+    "crypto": ["crypto"]
+    "diagnostics_channel": ["diagnostics"]
+    "events": ["emitter" "events"]
+    "fs": ["fs" "fs-arguments" "fs-contents" "fs-folder" "fs-operations" "fs-pool" "fs-promises" "fs-stats"
+        "fs-streams" "fs-tree"]
+    "internal": ["abort" "errors" "natives" "platform"]
+    "module": ["module"]
+    "os": ["os"]
+    "path": ["path"]
+    "perf_hooks": ["perf-hooks"]
+    "readline": ["readline"]
+    "stream": ["stream" "stream-duplex" "stream-finished" "stream-iterate" "stream-life" "stream-pipe"
+        "stream-pipeline" "stream-readable" "stream-writable"]
+    "string_decoder": ["string-decoder"]
+    "test": ["mock" "mock-timers" "test" "test-context" "test-runnable" "test-tree"]
+    "timers": ["timers"]
+    "url": ["url"]
+    "util": ["types" "util"]
+);
+
+/// Each module's name, the part that has it, and its name among that part's exports.
+const MODULES: &[(&str, &str, &str)] = &[
+    ("assert", "assert", "assert"),
+    ("assert/strict", "assert", "strict"),
+    ("async_hooks", "async-hooks", "asyncHooks"),
+    ("buffer", "buffer", "buffer"),
+    ("console", "platform", "consoleModule"),
+    ("crypto", "crypto", "cryptoModule"),
+    ("diagnostics_channel", "diagnostics", "diagnostics"),
+    ("events", "events", "events"),
+    ("fs", "fs", "fs"),
+    ("fs/promises", "fs-promises", "promises"),
+    ("module", "module", "moduleModule"),
+    ("os", "os", "os"),
+    ("path", "path", "path"),
+    ("path/posix", "path", "path"),
+    ("perf_hooks", "perf-hooks", "perfHooks"),
+    ("process", "platform", "processModule"),
+    ("readline", "readline", "readline"),
+    ("stream", "stream", "stream"),
+    ("stream/promises", "stream", "promises"),
+    ("string_decoder", "string-decoder", "stringDecoder"),
+    ("test", "test", "test"),
+    ("timers", "timers", "timers"),
+    ("timers/promises", "timers", "promises"),
+    ("url", "url", "url"),
+    ("util", "util", "util"),
+    ("util/types", "types", "types"),
+    ("worker_threads", "platform", "workerThreads"),
+];
+
+/// A source that is in the binary. Its name starts with `node:`.
+pub struct Embedded {
+    pub name: String,
+    pub text: String,
+    pub language: Language,
+    pub goal: Goal,
+}
+
+/// The module that a program knows by this name, if Node has it. It is CommonJS, as Node's own are.
+pub fn module(name: &str) -> Option<Embedded> {
+    let text = match MODULES.iter().find(|(known, ..)| *known == name) {
+        Some((_, part, export)) => format!("module.exports = require('./{part}.ts').{export};"),
+        None => {
+            let members = members_of_module(name)?;
+            format!("module.exports = require('./natives.ts').lacks({{}}, '{name}.', `{members}`);")
+        }
+    };
+    Some(Embedded { name: format!("node:{name}"), text, language: Language::JavaScript, goal: Goal::CommonJs })
+}
+
+/// What one built-in source imports from another. No program can name it.
+pub fn part(specifier: &str) -> Option<Embedded> {
+    let (_, file) = specifier.rsplit_once('/')?;
+    let &(name, text) = PARTS.iter().find(|(name, _)| *name == file)?;
+    let name = format!("node:internal/{name}");
+    Some(Embedded { name, text: text.into(), language: Language::TypeScript, goal: Goal::Module })
+}
+
+/// What is known of the real file system. A run that needs more halts, as it does for a module that is not loaded.
+pub type Disk = BTreeMap<PathBuf, OnDisk>;
+
+pub enum OnDisk {
+    /// If it is listed, all of its entries are known.
+    Folder {
+        is_listed: bool,
+    },
+    /// A file, or a link to one. Only a plain file of the project has a size.
+    Unread {
+        size: Option<u64>,
+    },
+    File(Vec<u8>),
+}
+
+/// Runs the built-in `sources`. The file system starts with the program's own `files`, by number, path and text, and
+/// with what is on the `disk`.
+pub fn start(vm: &mut Vm, sources: &[u32], files: &[(u32, &Path, &str)], disk: &Disk) -> Result<(), String> {
+    if sources.is_empty() {
+        return Ok(());
+    }
+    // This global is gone again before the program starts.
+    let (key, natives) = (vm.key("natives"), natives::new(vm, files, disk));
+    vm.put(intrinsics::GLOBAL, key, natives, Attributes::PLAIN);
+    vm.begin_turn(&Allowance::default());
+    let started = vm.start_built_ins(sources).and_then(|()| vm.delete(intrinsics::GLOBAL, key));
+    started.map(drop).map_err(|abrupt| {
+        let reason = match abrupt {
+            Abrupt::Throw(exception) => errors::summary(vm, exception).unwrap_or_default(),
+            Abrupt::Halt(halt) => format!("{halt:?}"),
+        };
+        format!("Node's built-in modules could not start, which is a fault of loopcheck: {reason}")
+    })
+}
+
+/// A paragraph for each of Node 26's modules, with its name and its exports. One that is modelled is not looked up.
+const MISSING: &str = include_str!("missing.txt");
+
+/// The exports of a module that Node has, separated by white space.
+fn members_of_module(name: &str) -> Option<&'static str> {
+    let mut modules = MISSING.split("\n\n").filter_map(|paragraph| paragraph.split_once(' '));
+    modules.find(|(known, _)| *known == name).map(|(_, members)| members)
+}
+
+/// What the members are that the modules lack.
+pub(crate) const NATURES: Api = Api::new(|vm| loopcheck_web::missing::declare_natures(vm, include_str!("natures.txt")));

@@ -1,0 +1,165 @@
+//! What the built-in modules cannot do in JavaScript. `internal/natives.ts` describes each function.
+
+use std::path::Path;
+
+use loopcheck_event_loop::Quirk;
+use loopcheck_host::{Finding, FindingKind, errors, host_of};
+use loopcheck_script::{Attributes, Call, Halt, JsResult, NativeFn, OnWrite, Ref, Site, Specifier, Value, Via, Vm};
+use loopcheck_web::events::target;
+use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
+
+use super::{Disk, OnDisk};
+use crate::buffer::pool;
+use crate::internal::primitives;
+use crate::{events, manual};
+
+const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
+    ("here", 0, |vm, _| Ok(place(vm.site()))),
+    ("at", 2, |vm, call| {
+        let site = site(vm, call.argument(0))?;
+        vm.at_site(site, |vm| vm.call(call.argument(1), Value::Undefined, &[]))
+    }),
+    ("placeOf", 1, |vm, call| Ok(vm.error_site(call.argument(0)).map(place).unwrap_or_default())),
+    ("callingText", 0, |vm, _| {
+        let text: String = vm.text_from(vm.expression_site()).chars().take(LONGEST_QUOTE).collect();
+        Ok(vm.string(text))
+    }),
+    ("summary", 1, |vm, call| errors::summary(vm, call.argument(0)).map(|text| vm.string(text))),
+    ("raise", 3, raise),
+    ("giveCode", 2, |vm, call| {
+        let (error, code) = (vm.to_object(call.argument(0))?, vm.describe(call.argument(1)));
+        vm.give_code(error, &code);
+        Ok(error.into())
+    }),
+    ("isVersion2", 0, |vm, _| Ok(host_of(vm).is_version_2().into())),
+    ("isNode20", 1, |vm, call| {
+        let quirk = match vm.describe(call.argument(0)).as_str() {
+            "streams" => Quirk::OldStreams,
+            "pool" => Quirk::SmallPool,
+            "files" => Quirk::OldFiles,
+            _ => Quirk::OldTestRunner,
+        };
+        host_of(vm).cite(&manual::NODE_LIBRARY);
+        Ok(host_of(vm).has_quirk(quirk).into())
+    }),
+    ("makeUnstoppable", 3, events::make_unstoppable),
+    ("moveToPool", 3, pool::move_in),
+    ("watch", 1, primitives::watch),
+    ("callWatcher", 0, |vm, _| primitives::call_watcher(vm).map(|()| Value::Undefined)),
+    ("load", 1, |vm, call| {
+        let specifier = Specifier { text: vm.describe(call.argument(0)), via: Via::Disk };
+        Err(Halt::NeedsModule { referrer: 0, specifier, at: vm.site() }.into())
+    }),
+    ("refuse", 1, |vm, call| Err(vm.unsupported(vm.describe(call.argument(0))))),
+    ("assume", 1, |vm, call| {
+        vm.assume(&vm.describe(call.argument(0)));
+        Ok(Value::Undefined)
+    }),
+    ("lacks", 3, |vm, call| {
+        let (holder, [prefix, members]) =
+            (vm.to_object(call.argument(0))?, [1, 2].map(|it| vm.describe(call.argument(it))));
+        vm.lacks(holder, prefix, members, OnWrite::Define);
+        Ok(holder.into())
+    }),
+    ("choose", 1, |vm, call| {
+        let count = u8::try_from(vm.to_uint32(call.argument(0))?);
+        let count = count.map_err(|_| vm.unsupported("a race between more than 254 file operations"))?;
+        Ok(host_of(vm).choose(count).into())
+    }),
+    ("startIo", 2, primitives::io),
+    ("shortestDelay", 0, primitives::shortest_delay),
+    ("citePromisesApi", 0, |vm, _| {
+        host_of(vm).cite(&manual::NODE_PROMISES_API);
+        Ok(Value::Undefined)
+    }),
+    ("targetListeners", 2, |vm, call| {
+        let Some(target) = target::as_target(vm, call.argument(0)) else { return Ok(Value::Undefined) };
+        let listeners = target::listeners_for(vm, target, call.argument(1))?.into_iter();
+        let live = listeners.filter(|&listener| !target::is_removed(vm, listener));
+        let callbacks = live.map(|listener| vm.slot(listener, target::CALLBACK)).collect();
+        Ok(vm.new_array(callbacks).into())
+    }),
+    ("brand", 1, |vm, call| Ok(call.argument(0).as_object().map(|it| vm.string(vm.brand(it))).unwrap_or_default())),
+    ("format", 0, |vm, call| vm.format(call.arguments).map(|text| vm.string(text))),
+    ("show", 5, show),
+    ("digest", 2, digest),
+    ("fillWithDraws", 1, |vm, call| {
+        vm.fill_with_draws(call.argument(0));
+        Ok(call.argument(0))
+    }),
+    ("decodeDraws", 2, |vm, call| vm.decode_draws(call.argument(0), call.argument(1))),
+    ("randomUUID", 0, |vm, _| loopcheck_web::crypto::uuid(vm)),
+    ("context", 0, |vm, _| Ok(vm.job_context().map(Value::Object).unwrap_or_default())),
+    ("withContext", 2, |vm, call| {
+        vm.with_job_context(call.argument(0).as_object(), |vm| vm.call(call.argument(1), Value::Undefined, &[]))
+    }),
+    ("requireFrom", 2, |vm, call| {
+        let referrer = vm.to_uint32(call.argument(0))?;
+        vm.require(referrer, vm.describe(call.argument(1)))
+    }),
+];
+
+/// How many characters of a failed `assert.ok` are looked at for its message.
+const LONGEST_QUOTE: usize = 200;
+
+pub(super) fn new(vm: &mut Vm, files: &[(u32, &Path, &str)], disk: &Disk) -> Ref {
+    let natives = vm.new_object();
+    vm.define_methods(natives, FUNCTIONS);
+    vm.define_methods(natives, crate::buffer::bytes::FUNCTIONS);
+    let file = |&(source, path, text): &(u32, &Path, &str)| {
+        let fields = vec![source.into(), vm.string(&*path.to_string_lossy()), vm.string(text)];
+        vm.new_array(fields).into()
+    };
+    let files: Vec<Value> = files.iter().map(file).collect();
+    let files = vm.new_array(files);
+    vm.put(natives, "ownFiles", files, Attributes::PLAIN);
+    let entries = disk.iter().map(|(path, entry)| {
+        let (kind, content) = match entry {
+            OnDisk::Folder { is_listed: true } => ("listed", Value::Undefined),
+            OnDisk::Folder { is_listed: false } => ("folder", Value::Undefined),
+            OnDisk::Unread { size } => ("file", size.map(Value::from).unwrap_or_default()),
+            OnDisk::File(bytes) => ("file", vm.new_uint8_array(bytes.clone()).into()),
+        };
+        let fields = vec![vm.string(&*path.to_string_lossy()), vm.string(kind), content];
+        vm.new_array(fields).into()
+    });
+    let entries = entries.collect();
+    let entries = vm.new_array(entries);
+    vm.put(natives, "disk", entries, Attributes::PLAIN);
+    natives
+}
+
+/// A site as one number, which is exact below 2²¹ sources.
+fn place(Site { source, offset }: Site) -> Value {
+    (u64::from(source) << 32 | u64::from(offset)).into()
+}
+
+fn site(vm: &mut Vm, place: Value) -> JsResult<Site> {
+    vm.to_length(place).map(|place| Site { source: (place >> 32) as u32, offset: place as u32 })
+}
+
+fn raise(vm: &mut Vm, call: &Call) -> JsResult {
+    let (at, message) = (site(vm, call.argument(0))?, vm.to_text(call.argument(1))?);
+    let subject = Some(call.argument(2)).filter(|it| !it.is_undefined()).map(|it| vm.describe(it));
+    host_of(vm).add_finding(Finding { kind: FindingKind::Assertion, at, subject, message, is_proven: true });
+    crate::process::state::process(vm).has_failed = true;
+    Ok(Value::Undefined)
+}
+
+fn digest(vm: &mut Vm, call: &Call) -> JsResult {
+    let bytes = vm.bytes_of(call.argument(1)).unwrap_or_default();
+    vm.spend(bytes.len() as u64 / 16)?;
+    let digest = match vm.describe(call.argument(0)).as_str() {
+        "sha224" => Sha224::digest(bytes).to_vec(),
+        "sha256" => Sha256::digest(bytes).to_vec(),
+        "sha384" => Sha384::digest(bytes).to_vec(),
+        _ => Sha512::digest(bytes).to_vec(),
+    };
+    Ok(vm.new_uint8_array(digest).into())
+}
+
+fn show(vm: &mut Vm, call: &Call) -> JsResult {
+    let mut limit = |index| vm.to_length(call.argument(index)).map(|limit| limit as usize);
+    let limits = [limit(2)?, limit(3)?, limit(4)?];
+    vm.inspect_within(call.argument(0), vm.to_boolean(call.argument(1)), limits).map(|text| vm.string(text))
+}

@@ -1,0 +1,192 @@
+// Each operation of `fs`, once for its three forms. It checks its arguments at once, and returns the system calls to make.
+// https://nodejs.org/api/fs.html
+
+import { coded, requireInteger, requireType } from '../internal/errors.ts';
+import { FIRST_DESCRIPTOR, type Form, type Options, atomic, descriptors, flagsOf, nameIn } from './fs-arguments.ts';
+import { onDescriptor, onPath, operation, optionsOf, pathOf } from './fs-arguments.ts';
+import { appendFile, read, readFile, write, writeFile, writev } from './fs-contents.ts';
+import { type Operation, type Steps, followRename } from './fs-pool.ts';
+import { Dirent, Stats } from './fs-stats.ts';
+import * as tree from './fs-tree.ts';
+import { type Call, OpenFile, constants, entriesOf, find, isFolder, peek, systemError } from './fs-tree.ts';
+import { isNode20, isVersion2, refuse } from '../internal/natives.ts';
+import { path as paths } from '../path/path.ts';
+
+/** Asking about a file ends as soon as its signal is aborted. Node 20 takes no signal there. */
+function interruptible<T>(asking: Operation<T>, signal?: AbortSignal): Operation<T> {
+  if (!signal || isNode20('files')) return asking;
+  return { ...asking, signal, isInterruptible: isVersion2() };
+}
+
+function statOf(syscall: string) {
+  return function (this: Form, given: unknown, more?: unknown) {
+    const { throwIfNoEntry, signal } = optionsOf(more);
+    const asking = onPath(false, given, path =>
+      throwIfNoEntry === false && !peek(path) && (this === 'sync' || !isNode20('files'))
+        ? undefined
+        : new Stats(find(path, [syscall, path])),
+    );
+    return interruptible(asking, this === 'sync' ? undefined : signal);
+  };
+}
+
+/** Returns the first folder that it had to make. */
+function* makeFolders(path: string, call: Call): Steps<string | undefined> {
+  const first = peek(paths.dirname(path)) ? undefined : yield* makeFolders(paths.dirname(path), call);
+  if (first) yield;
+  if (isFolder(peek(path))) return first;
+  tree.create(path, tree.newFolder(), call);
+  return first ?? path;
+}
+
+function mkdir(given: unknown, options?: Options) {
+  const path = pathOf(given);
+  if (!options?.recursive) return atomic(true, [path], () => void tree.create(path, tree.newFolder(), ['mkdir', path]));
+  // It touches each folder on the way that is missing by the time that it runs.
+  return operation(true, [`/${paths.resolve(path).split('/')[1]}`], () => makeFolders(path, ['mkdir', path]));
+}
+
+function mkdtemp(given: unknown, more?: unknown) {
+  const [prefix, options] = [pathOf(given, 'prefix'), optionsOf(more)];
+  return atomic(true, [paths.dirname(`${prefix}X`)], () => {
+    const candidate = (count: number) => `${prefix}${count.toString(36).padStart(6, '0')}`;
+    let count = 0;
+    while (peek(candidate(count))) count++;
+    tree.create(candidate(count), tree.newFolder(), ['mkdtemp', `${prefix}XXXXXX`]);
+    return nameIn(candidate(count), options);
+  });
+}
+
+function readdir(this: Form, given: unknown, more?: unknown) {
+  const [path, options] = [pathOf(given), optionsOf(more)];
+  const goesDeepFirst = options.recursive && this === 'promise' && isNode20('files');
+  return operation(false, [path], function* () {
+    const [found, folders] = [[] as unknown[], ['']];
+    while (folders.length > 0) {
+      const below = goesDeepFirst ? folders.pop()! : folders.shift()!;
+      if (below) yield;
+      const parent = below ? paths.join(path, below) : path;
+      const folder = find(parent, ['scandir', parent]);
+      if (!isFolder(folder)) throw systemError('ENOTDIR', ['scandir', parent]);
+      for (const [name, entry] of entriesOf(folder).entries()) {
+        found.push(options.withFileTypes ? new Dirent(entry, name, parent) : nameIn(paths.join(below, name), options));
+        if (options.recursive && isFolder(entry)) folders.push(paths.join(below, name));
+      }
+    }
+    return found;
+  });
+}
+
+/** What another operation has removed meanwhile is no failure. */
+function* removeAll(path: string): Steps<void> {
+  const entry = peek(path);
+  for (const [name] of isFolder(entry) ? entriesOf(entry).entries() : []) {
+    yield;
+    yield* removeAll(paths.join(path, name));
+  }
+  if (isFolder(entry)) yield;
+  if (peek(path)) tree.remove(path, isFolder(entry) ? 'rmdir' : 'unlink');
+}
+
+function rm(given: unknown, more?: unknown) {
+  const [path, { force, recursive }] = [pathOf(given), optionsOf(more)];
+  return operation(true, [path], function* () {
+    const entry = force ? tree.findIfAny(path, ['lstat', path]) : find(path, ['lstat', path]);
+    if (isFolder(entry) && !recursive) {
+      const error = coded(Error, 'ERR_FS_EISDIR', `Path is a directory: rm returned EISDIR (is a directory) ${path}`);
+      throw Object.assign(error, { name: 'SystemError', errno: 21, syscall: 'rm', path });
+    }
+    yield;
+    yield* removeAll(path);
+  });
+}
+
+function rmdir(given: unknown, options?: Options) {
+  if (options?.recursive === undefined) return onPath(true, given, path => tree.remove(path, 'rmdir'));
+  refuse('`fs.rmdir` with `recursive`, which Node 20 has and Node 26 has not,');
+}
+
+function rename(oldPath: unknown, newPath: unknown) {
+  const [from, to] = [pathOf(oldPath, 'oldPath'), pathOf(newPath, 'newPath')];
+  return atomic(true, [from, to], () => {
+    tree.rename(from, to);
+    followRename(
+      from,
+      to,
+      [...descriptors.values()].map(open => open.paths),
+    );
+  });
+}
+
+function copyFile(source: unknown, target: unknown, mode = 0) {
+  const [from, to] = [pathOf(source, 'src'), pathOf(target, 'dest')];
+  const call: Call = ['copyfile', from, to];
+  return operation(true, [from, to], function* () {
+    const input = new OpenFile(from, constants.O_RDONLY, call);
+    if (isFolder(input.entry)) throw systemError('EISDIR', call);
+    yield;
+    if (peek(to) === input.entry && !(mode & constants.COPYFILE_EXCL)) return;
+    const output = new OpenFile(to, flagsOf(mode & constants.COPYFILE_EXCL ? 'wx' : 'w'), call);
+    yield;
+    output.write(input.read(Infinity));
+  });
+}
+
+function truncate(given: unknown, length = 0) {
+  const path = pathOf(given);
+  requireInteger(length, 'len', Number.MIN_SAFE_INTEGER);
+  return operation(true, [path], function* () {
+    const file = new OpenFile(path, constants.O_RDWR);
+    yield;
+    file.truncate(Math.max(length, 0));
+  });
+}
+
+function open(given: unknown, flag?: unknown, mode?: unknown) {
+  const flags = flagsOf(flag ?? 'r');
+  return onPath(flags !== constants.O_RDONLY, given, path => {
+    let fd = FIRST_DESCRIPTOR;
+    while (descriptors.has(fd)) fd++;
+    descriptors.set(fd, { file: new OpenFile(path, flags, undefined, mode), paths: [paths.resolve(path)] });
+    return fd;
+  });
+}
+
+export const byPath = {
+  readFile,
+  writeFile,
+  appendFile,
+  stat: statOf('stat'),
+  lstat: statOf('lstat'),
+  access(given: unknown, mode = 0) {
+    requireType(mode, 'number', 'mode');
+    if (mode & constants.X_OK) refuse('asking `fs.access` whether a file is executable');
+    return onPath(false, given, path => tree.requireAccess(find(path, ['access', path]), mode));
+  },
+  realpath: (given: unknown) => onPath(false, given, path => find(path, ['realpath', path]) && paths.resolve(path)),
+  mkdir,
+  mkdtemp,
+  readdir,
+  rm,
+  rmdir,
+  unlink: (given: unknown) => onPath(true, given, path => tree.remove(path, 'unlink')),
+  rename,
+  copyFile,
+  truncate,
+  open,
+};
+
+export const byDescriptor = {
+  read,
+  write,
+  writev,
+  close: (fd: number) => onDescriptor('close', fd, () => void descriptors.delete(fd)),
+  fstat: (fd: number, more?: unknown) =>
+    interruptible(
+      onDescriptor('fstat', fd, file => new Stats(file.entry)),
+      optionsOf(more).signal,
+    ),
+  ftruncate: (fd: number, length = 0) => onDescriptor('ftruncate', fd, file => void file.truncate(Math.max(length, 0))),
+  fsync: (fd: number) => onDescriptor('fsync', fd, () => {}),
+  fdatasync: (fd: number) => onDescriptor('fdatasync', fd, () => {}),
+};

@@ -1,0 +1,196 @@
+// `node-io`: when file operations take effect.
+//
+// An operation is a generator that yields between its system calls. Another thread makes those, at any moments between
+// the call and the callback. Only their order can be seen, so they are put off until something depends on them. Before
+// each call that must be made now, the search chooses which calls of other, conflicting operations came first.
+//
+// The thread also shares the program's buffers. When the program is found to have changed one that a write has been
+// lent, the search chooses how far the write had got before that.
+
+import { AbortError, onAbort } from '../internal/abort.ts';
+import { JUNK, overlap } from '../buffer/buffer-memory.ts';
+import { type Place, assume, at, choose, compareBytes, here, isVersion2, refuse, startIo, watch } from '../internal/natives.ts';
+import { path as paths } from '../path/path.ts';
+
+export interface Operation<T = unknown> {
+  /** The files that it may look at or change, with all that is below them. */
+  paths: string[];
+  writes: boolean;
+  steps: Steps<T>;
+  /** The data that it writes. */
+  loans?: Loan[];
+  /** The program's memory that it reads into. */
+  room?: Uint8Array;
+  /** It does not start if this is aborted already. */
+  signal?: AbortSignal;
+  /** Whether it ends as soon as that is aborted. */
+  isInterruptible?: boolean;
+}
+
+export interface Loan {
+  /** What a system call would find now. While one is pending, it is a copy of the original as that was last seen. */
+  bytes: Uint8Array;
+  /** The program's own memory, unless the data was a string. */
+  original?: Uint8Array;
+  wasCopiedInVersion1?: boolean;
+}
+
+/** An operation yields this to wait for the event loop, since what follows looks at the program's state. */
+export const EVENT_LOOP = 'event loop';
+export type Steps<T> = Generator<typeof EVENT_LOOP | undefined, T>;
+
+type Outcome = { value: unknown } | { error: unknown } | typeof EVENT_LOOP;
+
+interface Running extends Operation {
+  place: Place;
+  outcome?: Outcome;
+}
+
+/** The operations that have system calls left to make. */
+const pending = new Set<Running>();
+
+const isWithin = (inner: string, outer: string) => `${inner}/`.startsWith(outer === '/' ? outer : `${outer}/`);
+
+/** Whether one reads into memory that the other uses. */
+function fills({ room }: Operation, other: Operation): boolean {
+  if (!room) return false;
+  const used = [other.room, ...(other.loans ?? []).map(loan => loan.original)];
+  return used.some(bytes => bytes && bytes !== room && overlap(room, bytes)) && isVersion2();
+}
+
+function conflict(one: Operation, other: Operation): boolean {
+  const isShared = (path: string) => other.paths.some(theirs => isWithin(path, theirs) || isWithin(theirs, path));
+  return ((one.writes || other.writes) && one.paths.some(isShared)) || fills(one, other) || fills(other, one);
+}
+
+const borrows = (operation: Operation) => operation.loans?.some(loan => loan.original);
+const hasChanged = ({ bytes, original }: Loan) => original !== undefined && compareBytes(bytes, original) !== 0;
+
+function renewLoans(operation: Operation): void {
+  for (const loan of operation.loans ?? []) if (loan.original) loan.bytes = loan.original.slice();
+}
+
+/** It runs before each operation, before a Buffer's own methods change it, and after each callback. */
+function noticeChanges(): void {
+  watch(undefined);
+  const behind = [...pending].filter(operation => operation.loans?.some(hasChanged));
+  for (const operation of behind) while (!operation.outcome && isVersion2() && choose(2) === 1) advance(operation);
+  for (const operation of behind) if (isVersion2() || !operation.loans![0].wasCopiedInVersion1) renewLoans(operation);
+  watchLoans();
+}
+
+function watchLoans(): void {
+  watch([...pending].some(borrows) ? noticeChanges : undefined);
+}
+
+/** The operation itself, and the pending ones that can affect it, even by way of others. */
+function rivalsOf(operation: Running): Running[] {
+  const rivals = new Set([operation]);
+  for (const rival of rivals) for (const other of pending) if (conflict(rival, other)) rivals.add(other);
+  return [...rivals];
+}
+
+function step(operation: Running): void {
+  try {
+    const { done, value } = at(operation.place, () => operation.steps.next());
+    operation.outcome = done ? { value } : value;
+  } catch (error) {
+    operation.outcome = { error };
+  }
+  if (operation.outcome) pending.delete(operation);
+  for (const other of operation.room ? pending : []) if (fills(operation, other)) renewLoans(other);
+}
+
+/** Makes its next system call, after any number of its rivals'. */
+function advance(operation: Running): void {
+  for (let next: Running | undefined; next !== operation;) {
+    const rivals = rivalsOf(operation);
+    if (rivals.length > 1) {
+      assume('The system calls of file operations that overlap interleave freely. Each is atomic.');
+    }
+    // Reads commute, so another operation's read needs a place only just before a write.
+    const candidates = rivals.filter(rival => rival === operation || rival.writes);
+    next = candidates[choose(candidates.length)];
+    for (const reader of rivals.filter(rival => !candidates.includes(rival) && conflict(rival, next!))) {
+      while (!reader.outcome && choose(2) === 1) step(reader);
+    }
+    step(next);
+  }
+}
+
+function finish(operation: Running): Outcome {
+  while (!operation.outcome) advance(operation);
+  // Another read may have overwritten the buffer before the program gets to look.
+  for (const other of operation.room ? [...pending] : []) {
+    if (!other.outcome && fills(other, operation) && choose(2) === 1) advance(other);
+  }
+  watchLoans();
+  return operation.outcome;
+}
+
+/** Whether it holds data, which the program may still be using. */
+function isInUse(room: Uint8Array): boolean {
+  const isUniform = compareBytes(room.subarray(1), room.subarray(0, -1)) === 0;
+  return room.length > 0 && !(isUniform && (room[0] === 0 || room[0] === JUNK));
+}
+
+/** How many synchronous operations in a row have raced with pending ones. */
+let racesInRow = 0;
+const MOST_RACES_IN_ROW = 100;
+
+export function runNow<T>(operation: Operation<T>): T {
+  noticeChanges();
+  const running = { ...operation, place: here() };
+  if (rivalsOf(running).length > 1) {
+    // A loop that waits for another thread would be proved endless, by the unfair schedule that never runs it.
+    if (racesInRow++ === 0) queueMicrotask(() => (racesInRow = 0));
+    if (racesInRow > MOST_RACES_IN_ROW)
+      refuse('polling a file in a loop, while an asynchronous operation on it is pending,');
+  }
+  // It has no signal, and so never waits for the loop.
+  const outcome = finish(running) as Exclude<Outcome, typeof EVENT_LOOP>;
+  if ('error' in outcome) throw outcome.error;
+  return outcome.value as T;
+}
+
+export function runLater<T>(
+  what: string,
+  operation: Operation<T>,
+  resolve: (value: T) => void,
+  reject: (error: unknown) => void,
+): void {
+  noticeChanges();
+  const running: Running = { ...operation, place: here() };
+  const { signal, room } = operation;
+  const stop = onAbort(operation.isInterruptible ? signal : undefined, () => reject(new AbortError(signal)));
+  renewLoans(running);
+  pending.add(running);
+  watchLoans();
+  // A read into fresh memory is put off like any other call. One over earlier data may also come at once.
+  if (room && isInUse(room) && isVersion2() && choose(2) === 1) finish(running);
+  function complete() {
+    const outcome = finish(running);
+    stop();
+    if (operation.isInterruptible && signal!.aborted) return;
+    at(running.place, () => {
+      if (outcome === EVENT_LOOP) resume();
+      else if ('error' in outcome) reject(outcome.error);
+      else resolve(outcome.value as T);
+    });
+  }
+  function resume() {
+    running.outcome = undefined;
+    step(running);
+    if (!running.outcome) runLater(what, operation, resolve, reject);
+    else complete();
+  }
+  startIo(`the end of ${what}`, complete);
+}
+
+/** What holds a file open follows it to its new name. `others` are more such lists of paths. */
+export function followRename(from: string, to: string, others: string[][]): void {
+  const [source, target] = [from, to].map(path => paths.resolve(path));
+  for (const list of [...others, ...[...pending].map(operation => operation.paths)]) {
+    if (list.some(path => isWithin(path, source)) && !list.includes(target)) list.push(target);
+  }
+}

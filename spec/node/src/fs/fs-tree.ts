@@ -1,0 +1,223 @@
+// The in-memory file system. Each function is one system call, and so takes effect all at once.
+
+import { codec } from '../buffer/encodings.ts';
+import { Names } from './fs-folder.ts';
+import { assume, disk, load, ownFiles, refuse } from '../internal/natives.ts';
+import { os } from '../os/os.ts';
+import { path as paths } from '../path/path.ts';
+
+export interface File {
+  /** The program's own files stay text until they are read. Another real file is only its path and size until then. */
+  content: string | Uint8Array | { path: string; size?: number };
+  /** Which of `R_OK` and `W_OK` the mode that it was created with denies its owner. */
+  denied?: number;
+}
+export type Folder = Names<Entry>;
+export type Entry = File | Folder;
+
+export const constants = {
+  ...{ F_OK: 0, X_OK: 1, W_OK: 2, R_OK: 4, COPYFILE_EXCL: 1 },
+  ...{ O_RDONLY: 0, O_WRONLY: 1, O_RDWR: 2, O_CREAT: 64, O_EXCL: 128, O_TRUNC: 512, O_APPEND: 1024 },
+};
+
+const ERRORS = {
+  ENOENT: [-2, 'no such file or directory'],
+  EBADF: [-9, 'bad file descriptor'],
+  EEXIST: [-17, 'file already exists'],
+  ENOTDIR: [-20, 'not a directory'],
+  EISDIR: [-21, 'illegal operation on a directory'],
+  EINVAL: [-22, 'invalid argument'],
+  ENOTEMPTY: [-39, 'directory not empty'],
+} as const;
+
+/** A system call and the paths that it was given, as its error quotes them. */
+export type Call = [syscall: string, path?: string, dest?: string];
+
+export function systemError(code: keyof typeof ERRORS, [syscall, path, dest]: Call): Error {
+  const [errno, text] = ERRORS[code];
+  const error = new Error(
+    `${code}: ${text}, ${syscall}${path === undefined ? '' : ` '${path}'`}${dest ? ` -> '${dest}'` : ''}`,
+  );
+  return Object.assign(error, { errno, code, syscall }, path !== undefined && { path }, dest && { dest });
+}
+
+export const isFolder = (entry?: Entry): entry is Folder => entry instanceof Names;
+const namesOf = (path: string) => paths.resolve(path).split('/').filter(Boolean);
+export const newFolder = (): Folder => new Names();
+const root = newFolder();
+
+function makeAll(path: string): Folder {
+  return namesOf(path).reduce((folder, name) => (folder.get(name) ?? folder.add(name, newFolder())) as Folder, root);
+}
+
+for (const folder of [os.tmpdir(), os.homedir()]) makeAll(folder);
+
+/** The real folders whose entries are not all known, with their paths. */
+const unlisted = new Map<Entry, string>();
+
+for (const [, path, content] of ownFiles) {
+  replace(makeAll(paths.dirname(path)), paths.basename(path), { content });
+  for (let above = path; above !== '/';) unlisted.set(makeAll((above = paths.dirname(above))), above);
+}
+for (const [path, kind, known] of disk) {
+  const [folder, name] = [makeAll(paths.dirname(path)), paths.basename(path)];
+  if (kind === 'listed') unlisted.delete(makeAll(path));
+  else if (folder.get(name)) continue;
+  else if (kind === 'folder') unlisted.set(makeAll(path), path);
+  else folder.add(name, { content: typeof known === 'object' ? known : { path, size: known } });
+}
+
+function replace(folder: Folder, name: string, entry: Entry): void {
+  if (folder.get(name)) folder.delete(name);
+  folder.add(name, entry);
+}
+
+/** The same folder, once all of its entries are known. */
+export const entriesOf = (folder: Folder): Folder => (unlisted.has(folder) ? load(unlisted.get(folder)!) : folder);
+const entryIn = (folder: Folder, name: string) => folder.get(name) ?? entriesOf(folder).get(name);
+
+/** The folder that has or would have `path`, the name in it, and what is there. */
+export function locate(path: string, call: Call): [Folder, string, Entry | undefined] {
+  assume(
+    "The file system starts with the project's files and an empty `/tmp`. No other process uses it, and it never denies access or fills up.",
+  );
+  if (path === '') throw systemError('ENOENT', call);
+  // Linux goes through each name that a `..` takes back.
+  for (const { index } of path.matchAll(/(?<=[^/]\/+)\.\.(?=\/|$)/g)) find(path.slice(0, index), call);
+  const names = namesOf(path);
+  if (names.length === 0) return [newFolder(), '', root];
+  let folder = root;
+  for (const name of names.slice(0, -1)) {
+    const next = entryIn(folder, name);
+    if (!isFolder(next)) throw systemError(next ? 'ENOTDIR' : 'ENOENT', call);
+    folder = next;
+  }
+  const entry = entryIn(folder, names.at(-1)!);
+  if (entry && !isFolder(entry) && path.endsWith('/')) throw systemError('ENOTDIR', call);
+  return [folder, names.at(-1)!, entry];
+}
+
+export function find(path: string, call: Call): Entry {
+  const [, , entry] = locate(path, call);
+  if (!entry) throw systemError('ENOENT', call);
+  return entry;
+}
+
+/** Unlike `peek`, it fails if a file stands where a folder should. */
+export function findIfAny(path: string, call: Call): Entry | undefined {
+  try {
+    return find(path, call);
+  } catch (error: any) {
+    if (error.code !== 'ENOENT') throw error;
+  }
+}
+
+export function peek(path: string): Entry | undefined {
+  try {
+    return find(path, ['']);
+  } catch {
+    return undefined;
+  }
+}
+
+export function create<T extends Entry>(path: string, entry: T, call: Call): T {
+  const [folder, name, existing] = locate(path, call);
+  if (existing) throw systemError('EEXIST', call);
+  return folder.add(name, entry);
+}
+
+export function remove(path: string, syscall: 'unlink' | 'rmdir'): void {
+  const [[folder, name], entry] = [locate(path, [syscall, path]), find(path, [syscall, path])];
+  if (isFolder(entry) !== (syscall === 'rmdir'))
+    throw systemError(isFolder(entry) ? 'EISDIR' : 'ENOTDIR', [syscall, path]);
+  if (isFolder(entry) && entriesOf(entry).size > 0) throw systemError('ENOTEMPTY', [syscall, path]);
+  folder.delete(name);
+}
+
+export function rename(from: string, to: string): void {
+  const call: Call = ['rename', from, to];
+  const [entry, [source, oldName], [target, newName, existing]] = [
+    find(from, call),
+    locate(from, call),
+    locate(to, call),
+  ];
+  if (entry === existing) return;
+  if (paths.resolve(to).startsWith(`${paths.resolve(from)}/`)) throw systemError('EINVAL', call);
+  if (existing && isFolder(existing) !== isFolder(entry))
+    throw systemError(isFolder(entry) ? 'ENOTDIR' : 'EISDIR', call);
+  if (isFolder(existing) && entriesOf(existing).size > 0) throw systemError('ENOTEMPTY', call);
+  source.delete(oldName);
+  replace(target, newName, entry);
+}
+
+export function bytesOf({ content }: File): Uint8Array {
+  if (typeof content === 'string') return codec().encode(content) as Uint8Array;
+  return content instanceof Uint8Array ? content : load(content.path);
+}
+
+/** Whether a mode is enforced depends on who runs the program. */
+export function requireAccess(entry: Entry, wanted: number): void {
+  if (!isFolder(entry) && (entry.denied ?? 0) & wanted) refuse('using a file in a way that its `mode` denies');
+}
+
+export function sizeOf(entry: Entry): number {
+  return isFolder(entry) ? 4096 : ((entry.content as { size?: number }).size ?? bytesOf(entry).length);
+}
+
+const SMALL_FILE = 4096;
+
+/** A large file has room to grow, so that appending does not copy it each time. How much depends on its length alone. */
+const roomFor = (length: number) => (length > SMALL_FILE && length < 2 ** 26 ? 2 ** (32 - Math.clz32(length)) : length);
+
+/** What a file descriptor stands for. It keeps its file, whatever becomes of the name. */
+export class OpenFile {
+  entry: Entry;
+  #flags: number;
+  #position = 0;
+
+  constructor(path: string, flags: number, call: Call = ['open', path], mode?: unknown) {
+    const { O_CREAT, O_EXCL, O_TRUNC, R_OK, W_OK } = constants;
+    const mustCreate = flags & O_CREAT && (flags & O_EXCL || !peek(path));
+    if (flags & O_CREAT && path.endsWith('/')) throw systemError('EISDIR', call);
+    this.entry = mustCreate ? create(path, { content: '' }, call) : find(path, call);
+    this.#flags = flags;
+    requireAccess(this.entry, (this.#allows('read') ? R_OK : 0) | (this.#allows('write') ? W_OK : 0));
+    const rights = (typeof mode === 'string' ? parseInt(mode, 8) : ((mode as number) ?? 0o666)) >> 6;
+    if (mustCreate && ~rights & (R_OK | W_OK)) (this.entry as File).denied = ~rights & (R_OK | W_OK);
+    if (isFolder(this.entry) && this.#allows('write')) throw systemError('EISDIR', call);
+    if (flags & O_TRUNC) (this.entry as File).content = '';
+  }
+
+  #allows(syscall: string): boolean {
+    return (this.#flags & 3) !== (syscall === 'read' ? constants.O_WRONLY : constants.O_RDONLY);
+  }
+
+  #bytes(syscall: string): Uint8Array {
+    if (!this.#allows(syscall)) throw systemError(syscall === 'ftruncate' ? 'EINVAL' : 'EBADF', [syscall]);
+    if (isFolder(this.entry)) throw systemError('EISDIR', [syscall]);
+    return bytesOf(this.entry);
+  }
+
+  read(length: number, position?: number): Uint8Array {
+    const start = position ?? this.#position;
+    const part = this.#bytes('read').slice(start, start + length);
+    if (position === undefined) this.#position += part.length;
+    return part;
+  }
+
+  write(data: Uint8Array, position?: number): number {
+    const { length } = this.#bytes('write');
+    const start = this.#flags & constants.O_APPEND ? length : (position ?? this.#position);
+    if (data.length > 0) this.truncate(Math.max(length, start + data.length)).set(data, start);
+    if (position === undefined) this.#position = start + data.length;
+    return data.length;
+  }
+
+  truncate(length: number): Uint8Array {
+    const old = this.#bytes('ftruncate');
+    const hasRoom = length >= old.length && old.length > SMALL_FILE && old.buffer.byteLength === roomFor(length);
+    const content = new Uint8Array(hasRoom ? old.buffer : new ArrayBuffer(roomFor(length)), 0, length);
+    if (!hasRoom) content.set(old.subarray(0, length));
+    return ((this.entry as File).content = content);
+  }
+}

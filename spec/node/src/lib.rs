@@ -1,0 +1,25 @@
+//! Node.js: its globals, its built-in modules, and what runs a turn of its loop.
+//!
+//! **Internal to `loopcheck`**: this API may change in any release.
+//!
+//! Each module has a folder. Most are TypeScript alone, which [`built_in`] lists. Those below have Rust too, and each
+//! knows the kernel, the Web APIs and those that are listed before it.
+
+// What all build on.
+mod internal;
+pub mod manual;
+
+// The process, and what needs no more.
+mod buffer;
+mod events;
+mod globals;
+mod module;
+mod process;
+mod timers;
+mod util;
+mod worker_threads;
+
+// On all.
+pub mod built_in;
+pub mod profiles;
+mod turn;

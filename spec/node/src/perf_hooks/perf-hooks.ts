@@ -1,0 +1,11 @@
+// https://nodejs.org/api/perf_hooks.html
+
+import { lacks } from '../internal/natives.ts';
+
+export const perfHooks = lacks(
+  { performance },
+  'perf_hooks.',
+  `Performance PerformanceEntry PerformanceMark PerformanceMeasure PerformanceObserver PerformanceObserverEntryList
+  PerformanceResourceTiming monitorEventLoopDelay eventLoopUtilization timerify createHistogram createSlidingWindowHistogram
+  importHistogram constants`,
+);

@@ -1,0 +1,43 @@
+//! A Node process.
+
+use loopcheck_host::{AgentKind, LoopKind, Profile};
+use loopcheck_web as web;
+
+use crate::*;
+
+/// Both profiles have these APIs, and then those that are given.
+macro_rules! process_with {
+    ($($api:expr),*) => {
+        Profile {
+            kind: AgentKind::Main,
+            event_loop: LoopKind::Node(turn::run),
+            apis: &[
+                events::API,
+                web::events::API,
+                web::console::API,
+                web::crypto::API,
+                web::encoding::API,
+                util::API,
+                web::messaging::PORTS,
+                web::network::FETCH_OF_UNDICI,
+                web::performance::API,
+                web::missing::API,
+                built_in::NATURES,
+                module::API,
+                timers::API,
+                process::API,
+                 process::ending::API,
+                worker_threads::API,
+                buffer::pool::API,
+                globals::API,
+                $($api),*
+            ],
+        }
+    };
+}
+
+pub static NODE: Profile = process_with![globals::ONLY_OF_NODE, buffer::API, globals::MISSING];
+
+/// What a test runner's DOM environment gives: a document that loads nothing and is never drawn, on Node's loop.
+pub static NODE_WITH_DOM: Profile =
+    process_with![web::global::BESIDE_ANOTHER, web::history::API, web::dom::API, buffer::API, globals::MISSING];

@@ -1,0 +1,185 @@
+//! Which element has the focus, and the events as it moves.
+//!
+//! <https://html.spec.whatwg.org/multipage/interaction.html#focus>
+
+use loopcheck_host::host_of;
+use loopcheck_host::work::{Steps, Task, object};
+use loopcheck_script::{JsResult, Ref, Value, Vm};
+
+use super::binding::Member::*;
+use super::binding::*;
+use super::fire::{self, BUBBLES, COMPOSED, VIEW, in_order};
+use super::node::*;
+use super::reflect::{editability, integer};
+use super::{attributes, fields, forms, visibility};
+
+pub(super) const TABLES: &[Table] = &[(
+    "HTMLElement SVGElement",
+    &[
+        Action("focus", 0, |vm, this, _| {
+            visibility::assume(vm);
+            focus(vm, this)
+        }),
+        Action("blur", 0, |vm, this, _| if focused(vm) == Some(this) { move_to(vm, None) } else { Ok(()) }),
+    ],
+)];
+
+pub(super) fn focused(vm: &Vm) -> Option<Ref> {
+    rare(vm, document(vm), Rare::Focused).as_object()
+}
+
+pub(super) fn active_element(vm: &Vm, document: Ref) -> Option<Ref> {
+    rare(vm, document, Rare::Focused).as_object().or_else(|| section(vm, document, "body frameset"))
+}
+
+/// Whether it is the summary of its `details`.
+pub(super) fn is_summary(vm: &Vm, element: Ref) -> bool {
+    let details = parent(vm, element).filter(|&it| is(vm, element, "summary") && is(vm, it, "details"));
+    details.is_some_and(|details| children(vm, details).find(|&it| is(vm, it, "summary")) == Some(element))
+}
+
+pub(super) fn is_editing_host(vm: &Vm, element: Ref) -> bool {
+    matches!(editability(vm, element), "true" | "plaintext-only")
+}
+
+/// Whether an `inert` attribute or a modal dialog puts it out of the user's reach.
+pub(super) fn is_inert(vm: &Vm, element: Ref) -> bool {
+    let is_modal = |it| has_flag(vm, it, Rare::IsModal);
+    let nearest = inclusive_ancestors(vm, element).find(|&it| is_modal(it) || attributes::has(vm, it, "inert"));
+    nearest.map_or_else(|| inclusive_descendants(vm, document(vm)).any(is_modal), |it| attributes::has(vm, it, "inert"))
+}
+
+pub(super) fn is_focusable(vm: &Vm, element: Ref) -> bool {
+    let is_of_the_kind = is_any(vm, element, "button input select textarea iframe dialog")
+        || (is(vm, element, "a") && attributes::has(vm, element, "href"))
+        || integer(vm, element, "tabindex").is_some()
+        || is_summary(vm, element)
+        || is_editing_host(vm, element);
+    is_of_the_kind && !forms::is_disabled(vm, element) && visibility::is_visible(vm, element) && !is_inert(vm, element)
+}
+
+pub(super) fn focus(vm: &mut Vm, element: Ref) -> JsResult<()> {
+    let element = if is(vm, element, "label") { forms::labeled(vm, element).unwrap_or(element) } else { element };
+    if is_focusable(vm, element) { move_to(vm, Some(element)) } else { Ok(()) }
+}
+
+fn set_focused(vm: &mut Vm, element: Option<Ref>) {
+    set_rare(vm, document(vm), Rare::Focused, element.map(Value::Object).unwrap_or_default());
+}
+
+/// The focus update steps. A listener that moves the focus elsewhere has the last word.
+pub(super) fn move_to(vm: &mut Vm, new: Option<Ref>) -> JsResult<()> {
+    let old = focused(vm);
+    if old == new {
+        return Ok(());
+    }
+    set_focused(vm, None);
+    let mut steps = Vec::new();
+    if let Some(old) = old {
+        let related = ("relatedTarget", nullable(new));
+        steps.push(Steps::new(&[old.into()], |vm, values| commit(vm, object(values[0]))));
+        steps.push(fire::step(vm, old, ("FocusEvent", "blur"), &[COMPOSED, VIEW, related]));
+        steps.push(fire::step(vm, old, ("FocusEvent", "focusout"), &[BUBBLES, COMPOSED, VIEW, related]));
+    }
+    steps.extend(new.map(|new| Steps::new(&[new.into(), nullable(old)], arrive)));
+    in_order(vm, steps)
+}
+
+fn arrive(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
+    let new = object(values[0]);
+    if focused(vm).is_some() || !is_focusable(vm, new) {
+        return Ok(());
+    }
+    set_focused(vm, Some(new));
+    let bubble = Steps::new(values, |vm, values| match focused(vm).filter(|&it| values[0] == it.into()) {
+        Some(it) => {
+            fire::now(vm, it, ("FocusEvent", "focusin"), &[BUBBLES, COMPOSED, VIEW, ("relatedTarget", values[1])])
+        }
+        None => Ok(()),
+    });
+    fire::and_then(vm, new, ("FocusEvent", "focus"), &[COMPOSED, VIEW, ("relatedTarget", values[1])], bubble)
+}
+
+/// Fires `change` if the user has left a field with another value than it had.
+pub(super) fn commit(vm: &mut Vm, field: Ref) -> JsResult<()> {
+    let before = rare(vm, field, Rare::ValueBeforeEdit);
+    set_rare(vm, field, Rare::ValueBeforeEdit, Value::Undefined);
+    if before.is_undefined() || !has_flag(vm, field, Rare::IsEdited) || spells(vm, before, &fields::value(vm, field)) {
+        return Ok(());
+    }
+    fire::now(vm, field, ("Event", "change"), &[BUBBLES])
+}
+
+/// Takes the focus from an element that cannot keep it. Engines differ on whether it is told.
+fn withdraw(vm: &mut Vm, element: Ref) -> JsResult<()> {
+    if is_missed(vm, element)? {
+        vm.assume("An element that is removed, disabled or hidden while it has the focus may get `blur`, as in Chromium, or not, as the standard says. Both are tried.");
+        if host_of(vm).choose(2) == 1 {
+            return move_to(vm, None);
+        }
+    }
+    set_focused(vm, None);
+    set_rare(vm, element, Rare::ValueBeforeEdit, Value::Undefined);
+    Ok(())
+}
+
+/// Whether a listener would be called if the element lost the focus.
+fn is_missed(vm: &mut Vm, element: Ref) -> JsResult<bool> {
+    let is_changed = !rare(vm, element, Rare::ValueBeforeEdit).is_undefined();
+    Ok(fire::is_heard(vm, element, "blur")?
+        || fire::is_heard(vm, element, "focusout")?
+        || (is_changed && fire::is_heard(vm, element, "change")?))
+}
+
+/// Call it before the nodes that pass the test are taken out of the tree.
+pub(super) fn before_removal(vm: &mut Vm, is_removed: impl Fn(&Vm, Ref) -> bool) -> JsResult<()> {
+    // The parser's steps cannot be interrupted by a listener, and `after_removal` sees to the focus then.
+    let is_scripted = !host_of(vm).is_in_task_steps();
+    focused(vm).filter(|&it| is_scripted && is_removed(vm, it)).map_or(Ok(()), |it| withdraw(vm, it))
+}
+
+pub(super) fn after_removal(vm: &mut Vm) {
+    set_focused(vm, focused(vm).filter(|&it| is_in_page(vm, it)));
+}
+
+/// The "focus fixup": an element that has been disabled or hidden loses the focus in the next frame.
+pub(super) fn after_restyling(vm: &mut Vm, element: Ref) {
+    if focused(vm).is_none_or(|it| !contains(vm, element, it) || is_focusable(vm, it))
+        || host_of(vm).state::<super::State>().wants_fixup
+    {
+        return;
+    }
+    host_of(vm).state::<super::State>().wants_fixup = true;
+    in_next_frame(
+        vm,
+        "the loss of focus",
+        Steps::new(&[], |vm, _| {
+            host_of(vm).state::<super::State>().wants_fixup = false;
+            focused(vm).filter(|&it| !is_focusable(vm, it)).map_or(Ok(()), |it| withdraw(vm, it))
+        }),
+    );
+}
+
+pub(super) fn in_next_frame(vm: &mut Vm, what: &str, steps: Steps) {
+    host_of(vm).in_next_frame(Task::new(what, None, &loopcheck_host::manual::RENDER_STEPS, steps));
+}
+
+/// The first element in `root` that asks for the focus and can take it.
+pub(super) fn autofocus_candidate(vm: &mut Vm, root: Ref) -> JsResult<Option<Ref>> {
+    find(vm, root, |vm, it| attributes::has(vm, it, "autofocus") && is_focusable(vm, it))
+}
+
+/// Has the next frame act on `autofocus`.
+pub(super) fn autofocus(vm: &mut Vm) -> JsResult<()> {
+    if autofocus_candidate(vm, document(vm))?.is_some() {
+        in_next_frame(
+            vm,
+            "autofocus",
+            Steps::new(&[], |vm, _| {
+                let candidate = autofocus_candidate(vm, document(vm))?;
+                if focused(vm).is_none() { move_to(vm, candidate) } else { Ok(()) }
+            }),
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,74 @@
+//! What the tree adds to events, and what loading adds to the tree.
+
+use loopcheck_host::host_of;
+use loopcheck_script::intrinsics::GLOBAL;
+use loopcheck_script::{JsResult, Ref, Value, Vm};
+
+use super::{activation, forms, node, reactions};
+use crate::events::event;
+use crate::events::hooks::{Targets, Tree};
+
+/// What becomes of the scripts, images and style sheets in a document. By default nothing is loaded, and no inline code
+/// runs.
+#[derive(Clone, Copy)]
+pub(crate) struct Loader {
+    /// The post-connection steps.
+    pub node_connected: fn(&mut Vm, Ref) -> JsResult<()>,
+    /// An image or a link has got new ancestors.
+    pub resource_inserted: fn(&mut Vm, Ref) -> JsResult<()>,
+    pub attribute_changed: fn(&mut Vm, Ref, &str, Value) -> JsResult<()>,
+    /// The text of the style sheet at an `href`.
+    pub linked_sheet: fn(&Vm, &str) -> Option<String>,
+}
+
+impl Default for Loader {
+    fn default() -> Self {
+        Loader {
+            node_connected: |_, _| Ok(()),
+            resource_inserted: |_, _| Ok(()),
+            attribute_changed: |_, _, _, _| Ok(()),
+            linked_sheet: |_, _| None,
+        }
+    }
+}
+
+pub(super) fn install(vm: &mut Vm) {
+    let host = host_of(vm);
+    *host.settings_mut() = Tree {
+        is_node: |vm, target| node::as_node(vm, target.into()).is_some(),
+        parent: parent_target,
+        is_at_top,
+        is_body: |vm, target| {
+            node::as_node(vm, target.into())
+                .is_some_and(|it| node::is(vm, it, "body") && node::node_document(vm, it) == node::document(vm))
+        },
+        scopes: |vm, target| {
+            let element = node::as_node(vm, target.into())?;
+            Some([Some(element), forms::owner(vm, element), Some(node::node_document(vm, element))])
+        },
+        has_activation: activation::has_activation,
+        before_activation: activation::before_activation,
+        activate: activation::activate,
+    };
+    host.settings_mut::<Targets>()
+        .before_listener
+        .push(|vm, target, name, _| reactions::refuse_listener(vm, target, name));
+}
+
+/// Whether it is the window, a document, or its root or body.
+fn is_at_top(vm: &Vm, target: Ref) -> bool {
+    let tops = node::as_node(vm, target.into()).map(|node| {
+        let document = node::node_document(vm, node);
+        [Some(document), node::document_element(vm, document), node::section(vm, document, "body")]
+    });
+    tops.map_or(target == GLOBAL, |tops| tops.contains(&Some(target)))
+}
+
+/// "Get the parent" of an event target: where an event goes next as it bubbles.
+fn parent_target(vm: &Vm, target: Ref, event: Ref) -> Option<Ref> {
+    let target = node::as_node(vm, target.into())?;
+    if target == node::document(vm) {
+        return (!node::spells(vm, vm.slot(event, event::TYPE), "load")).then_some(GLOBAL);
+    }
+    node::parent(vm, target)
+}

@@ -1,0 +1,167 @@
+//! `localStorage` and `sessionStorage`. They start empty, and no other page shares them.
+//!
+//! <https://html.spec.whatwg.org/multipage/webstorage.html>
+
+use std::collections::HashMap;
+
+use loopcheck_host::host_of;
+use loopcheck_script::intrinsics::GLOBAL;
+use loopcheck_script::{JsResult, JsString, Legacy, Ref, Value, Vm};
+
+use super::binding::Member::*;
+use super::binding::*;
+use super::node::{items, new_list, string};
+use super::sorted::{Entry, SortedMap};
+use crate::events::exception;
+
+const CLASS: &str = "Storage";
+const ENTRIES: usize = 0;
+/// The order in which the program was shown the keys, until it adds one: a list of a few, or whether more were reversed.
+const ORDER: usize = 1;
+/// Up to so many keys, every order is tried.
+const FEW: usize = 4;
+/// Chromium's, in code units.
+const QUOTA: usize = 5 << 20;
+
+pub(super) const TABLES: &[Table] = &[(
+    CLASS,
+    &[
+        Getter("length", |vm, this, _| Ok(entries(vm, this).len(vm).into())),
+        Method("key", 1, |vm, this, call| {
+            let index = vm.to_uint32(call.argument(0))? as usize;
+            Ok(key_at(vm, this, index).unwrap_or(Value::Null))
+        }),
+        Method("getItem", 1, |vm, this, call| {
+            vm.to_string(call.argument(0)).map(|key| get(vm, this, &key).unwrap_or(Value::Null))
+        }),
+        Action("setItem", 2, |vm, this, call| {
+            vm.to_string(call.argument(0)).and_then(|key| set(vm, this, key, Some(call.argument(1))))
+        }),
+        Action("removeItem", 1, |vm, this, call| {
+            vm.to_string(call.argument(0)).and_then(|key| set(vm, this, key, None))
+        }),
+        Action("clear", 0, |vm, this, _| {
+            [ENTRIES, ORDER].into_iter().for_each(|slot| vm.set_slot(this, slot, Value::Undefined));
+            vm.update_memo(|sizes: &mut Sizes, _| _ = sizes.0.remove(&this));
+            Ok(())
+        }),
+    ],
+)];
+
+const HOOKS: Legacy = Legacy {
+    get: |vm, this, key| Ok(get(vm, this, &vm.key_text(key).into())),
+    keys: |vm, this| keys(vm, this).into_iter().map(|key| vm.to_key(key)).collect(),
+    set: |vm, this, key, value| set(vm, this, vm.key_text(key).into(), value).map(|()| Some(true)),
+    overrides: false,
+    enumerates_names: true,
+};
+
+pub(super) fn install(vm: &mut Vm) {
+    vm.define_legacy(CLASS, &HOOKS);
+    for name in ["localStorage", "sessionStorage"] {
+        let storage = new_legacy(vm, CLASS, CLASS, &[Value::Undefined; 2]);
+        let get = |vm: &mut Vm, call: &loopcheck_script::Call| {
+            vm.assume("Storage starts empty, and no other page writes to it.");
+            Ok(vm.captured::<1>(call)[0])
+        };
+        vm.define_accessor(GLOBAL, name, get, None, &[storage.into()]);
+    }
+}
+
+fn entries(vm: &Vm, storage: Ref) -> SortedMap {
+    SortedMap(vm.slot(storage, ENTRIES))
+}
+
+fn sorted_keys(vm: &Vm, storage: Ref) -> Vec<Value> {
+    entries(vm, storage).entries(vm).into_iter().map(|[key, _]| key).collect()
+}
+
+/// Each browser has an order of its own, which is not that of writing. It is undefined if the keys are just sorted.
+fn order(vm: &mut Vm, storage: Ref) -> Value {
+    let (known, count) = (vm.slot(storage, ORDER), entries(vm, storage).len(vm));
+    if !known.is_undefined() || count < 2 || !host_of(vm).is_version_2() {
+        return known;
+    }
+    let order = if count <= FEW {
+        let mut keys = sorted_keys(vm, storage);
+        for first in 0..count {
+            let pick = host_of(vm).choose((count - first) as u8);
+            keys[first..=first + pick].rotate_right(1);
+        }
+        new_list(vm, keys)
+    } else {
+        vm.assume(
+            "Storage lists more than four keys in sorted order or in reverse. Each browser has an order of its own.",
+        );
+        (host_of(vm).choose(2) == 1).into()
+    };
+    vm.set_slot(storage, ORDER, order);
+    order
+}
+
+fn keys(vm: &mut Vm, storage: Ref) -> Vec<Value> {
+    match order(vm, storage) {
+        list @ Value::Object(_) => items(vm, list).to_vec(),
+        Value::Bool(true) => sorted_keys(vm, storage).into_iter().rev().collect(),
+        _ => sorted_keys(vm, storage),
+    }
+}
+
+fn key_at(vm: &mut Vm, storage: Ref, index: usize) -> Option<Value> {
+    let entries = entries(vm, storage);
+    let place = match order(vm, storage) {
+        list @ Value::Object(_) => return items(vm, list).get(index).copied(),
+        Value::Bool(true) => entries.len(vm).checked_sub(index)?.checked_sub(1)?,
+        _ => index,
+    };
+    entries.nth(vm, place).map(|[key, _]| key)
+}
+
+fn get(vm: &Vm, storage: Ref, key: &JsString) -> Option<Value> {
+    entries(vm, storage).get(vm, key).map(|[_, value]| value)
+}
+
+/// A memo of what each storage holds towards its quota. In the heap, the lengths of vague texts would tell states apart.
+#[derive(Default)]
+struct Sizes(HashMap<Ref, usize>);
+
+fn size_of(vm: &Vm, entries: &[Entry]) -> usize {
+    // A text whose only vague parts are numbers cannot grow towards the quota.
+    let length = |&text: &Value| vm.text_with_numbers(text).map_or_else(|| string(vm, text).length(), |it| it.0.len());
+    entries.as_flattened().iter().map(length).sum()
+}
+
+/// Says whether the entries are within the quota once `changed` has taken their place. If so, they must.
+fn make_room(vm: &mut Vm, storage: Ref, changed: SortedMap, [old, new]: [Option<Entry>; 2]) -> JsResult<bool> {
+    vm.with_memo(|sizes: &mut Sizes, vm| {
+        let size = match sizes.0.get(&storage) {
+            Some(size) => (size + size_of(vm, new.as_slice())).saturating_sub(size_of(vm, old.as_slice())),
+            None => {
+                vm.spend_on_state(changed.len(vm) as u64 / 2)?;
+                size_of(vm, &changed.entries(vm))
+            }
+        };
+        sizes.0.extend((size <= QUOTA).then_some((storage, size)));
+        Ok(size <= QUOTA)
+    })
+}
+
+fn set(vm: &mut Vm, storage: Ref, key: JsString, value: Option<Value>) -> JsResult<()> {
+    let value = value.map(|value| vm.to_stored_string(value)).transpose()?;
+    let (old, new) = (entries(vm, storage).get(vm, &key), value.map(|value| [vm.string(key.clone()), value]));
+    let (changed, order) = (entries(vm, storage).with(vm, &key, new), vm.slot(storage, ORDER));
+    if old.is_none() && new.is_some() {
+        vm.set_slot(storage, ORDER, Value::Undefined);
+    } else if old.is_some() && new.is_none() && !order.is_undefined() && changed.len(vm) <= FEW {
+        let left: Vec<Value> = keys(vm, storage).into_iter().filter(|&other| string(vm, other) != key).collect();
+        let order = new_list(vm, left);
+        vm.set_slot(storage, ORDER, order);
+    }
+    if !make_room(vm, storage, changed, [old, new])? {
+        let message =
+            format!("Failed to execute 'setItem' on 'Storage': Setting the value of '{key}' exceeded the quota.");
+        return Err(exception::dom_exception(vm, "QuotaExceededError", &message));
+    }
+    vm.set_slot(storage, ENTRIES, changed.0);
+    Ok(())
+}

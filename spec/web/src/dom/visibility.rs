@@ -1,0 +1,153 @@
+//! Whether an element is shown, and whether a pointer can reach it.
+//!
+//! Where that depends on the screen, the pointer or a variable, the element counts as shown.
+
+use loopcheck_script::{JsResult, Ref, Vm};
+
+use super::node::*;
+use super::reflect::control_type;
+use super::sheets::Sheets;
+use super::{attributes, focus};
+use crate::events::target;
+
+const TRANSITION_EVENTS: [&str; 3] = ["transitionrun", "transitionstart", "transitionend"];
+const ANIMATION_EVENTS: [&str; 3] = ["animationstart", "animationiteration", "animationend"];
+
+impl Sheets {
+    /// Whether the node is kept from being rendered, whatever its ancestors are.
+    pub fn remove(&self, vm: &Vm, node: Ref) -> bool {
+        let is_shut = |it, name| is(vm, it, name) && !attributes::has(vm, it, "open");
+        // A page's own `display` overrules these.
+        let by_default = attributes::has(vm, node, "hidden")
+            || (attributes::has(vm, node, "popover") && !is(vm, node, "dialog"))
+            || is_any(vm, node, "head script style template title datalist")
+            || is_shut(node, "dialog");
+        is(vm, node, "noscript")
+            || control_type(vm, node) == "hidden"
+            || parent(vm, node).is_some_and(|it| is_shut(it, "details") && !focus::is_summary(vm, node))
+            || self.values(vm, node, "display").iter().all(|it| it.as_ref().map_or(by_default, |it| it == "none"))
+    }
+
+    pub fn render(&self, vm: &Vm, node: Ref) -> bool {
+        is_in_page(vm, node) && !inclusive_ancestors(vm, node).any(|it| self.remove(vm, it))
+    }
+
+    /// The node or ancestor from which it surely has one of these values for an inherited property.
+    fn giver(&self, vm: &Vm, node: Ref, property: &str, wanted: &[&str]) -> Option<Ref> {
+        for each in inclusive_ancestors(vm, node) {
+            let values = self.values(vm, each, property);
+            let own: Vec<_> =
+                values.iter().flatten().filter(|it| !["inherit", "unset"].contains(&it.as_str())).collect();
+            if !own.iter().all(|it| wanted.contains(&it.as_str())) {
+                return None;
+            } else if own.len() == values.len() {
+                return Some(each);
+            }
+        }
+        None
+    }
+
+    /// The value that the element has on every screen, which is empty if it has none.
+    fn sure(&self, vm: &Vm, element: Ref, property: &str) -> Option<String> {
+        let [value] = self.values(vm, element, property).try_into().ok()?;
+        Some(value.unwrap_or_default())
+    }
+
+    fn lets_through(&self, vm: &Vm, element: Ref) -> bool {
+        self.giver(vm, element, "pointer-events", &["none"]).is_some()
+    }
+
+    fn fills_the_window(&self, vm: &Vm, element: Ref) -> bool {
+        let has = |property, values: &[&str]| self.sure(vm, element, property).is_some_and(|it| values.contains(&&*it));
+        let is_at = |edge| has(edge, &["0", "0px"]) || (has(edge, &[""]) && has("inset", &["0", "0px"]));
+        let spans = |[near, far]: [&'static str; 2], size, whole| {
+            is_at(near) && (has(size, &["100%", whole]) || (is_at(far) && has(size, &[""])))
+        };
+        has("position", &["fixed"])
+            && spans(["left", "right"], "width", "100vw")
+            && spans(["top", "bottom"], "height", "100vh")
+    }
+
+    /// Whether one that fills the window surely lies above the element, and takes its clicks.
+    fn covers(&self, vm: &Vm, backdrop: Ref, element: Ref) -> bool {
+        // Those of the positioned ancestors that the two do not share, the outermost last. `auto` counts as 0.
+        let levels = |one, other| -> Option<Vec<i64>> {
+            let own = inclusive_ancestors(vm, one).take_while(|&it| !contains(vm, it, other));
+            let positioned =
+                own.filter(|&it| self.sure(vm, it, "position").is_none_or(|it| !["", "static"].contains(&&*it)));
+            let level =
+                |it| self.sure(vm, it, "z-index").and_then(|it| if it.is_empty() { Some(0) } else { it.parse().ok() });
+            positioned.map(level).collect()
+        };
+        let (Some(above), Some(below)) = (levels(backdrop, element), levels(element, backdrop)) else { return false };
+        let is_higher = above.iter().min().is_some_and(|&lowest| lowest >= 0 && below.iter().all(|&it| it < lowest));
+        is_higher
+            && !inclusive_ancestors(vm, element).any(|it| is(vm, it, "dialog"))
+            && !contains(vm, element, backdrop)
+            && self.render(vm, backdrop)
+            && self.giver(vm, backdrop, "visibility", &["hidden", "collapse"]).is_none()
+            && !self.lets_through(vm, backdrop)
+            && ["transform", "translate", "scale"]
+                .iter()
+                .all(|name| self.sure(vm, backdrop, name).as_deref() == Some(""))
+    }
+
+    /// Whether `visibility` hides it. Under a transition it stays for a while, and so counts as shown.
+    pub fn veil(&self, vm: &Vm, node: Ref) -> bool {
+        let lingers = |element| {
+            let values = ["transition", "transition-property"].map(|name| self.values(vm, element, name));
+            let is_for_all = |part: &str| part.trim().starts_with(|it: char| it.is_ascii_digit() || it == '.');
+            let covers = |part: &str| is_for_all(part) || part.split(' ').any(|it| it == "all" || it == "visibility");
+            values.iter().flatten().flatten().any(|value| value.split(',').any(covers))
+        };
+        self.giver(vm, node, "visibility", &["hidden", "collapse"]).is_some_and(|giver| !lingers(giver))
+    }
+}
+
+pub(super) fn assume(vm: &mut Vm) {
+    vm.assume(
+        "Only `display`, `visibility`, `pointer-events` and a backdrop over the whole window hide an element or put it out of reach, and only if they do so \
+        on every screen. Style sheets count if they are in the page, or are files that its markup links to.",
+    );
+}
+
+pub(super) fn is_visible(vm: &Vm, node: Ref) -> bool {
+    let sheets = Sheets::of_page(vm);
+    sheets.render(vm, node) && !sheets.veil(vm, node)
+}
+
+/// Whether a click at the element would go to another.
+pub(super) fn eludes_the_pointer(vm: &mut Vm, element: Ref) -> bool {
+    // A number that an animation keeps changing makes no backdrop.
+    let (eludes, _) = vm.hushed(|vm| {
+        let sheets = Sheets::of_page(vm);
+        let mut others = inclusive_descendants(vm, document(vm)).filter(|&it| sheets.fills_the_window(vm, it));
+        sheets.lets_through(vm, element) || others.any(|backdrop| sheets.covers(vm, backdrop, element))
+    });
+    eludes
+}
+
+/// No transition or animation runs, so a listener that waits for one of its element's would wait in vain.
+pub(super) fn refuse_motion(vm: &mut Vm, element: Ref, event: &str) -> JsResult<()> {
+    let properties = match event {
+        _ if TRANSITION_EVENTS.contains(&event) => ["transition", "transition-duration"],
+        _ => ["animation", "animation-name"],
+    };
+    let sheets = Sheets::of_page(vm);
+    let values = properties.map(|name| sheets.values(vm, element, name));
+    if values.iter().flatten().flatten().any(|it| !["none", "0s", "initial", "unset"].contains(&it.as_str())) {
+        return Err(vm.unsupported(format!("the `{event}` event of an element with a CSS `{}`", properties[0])));
+    }
+    Ok(())
+}
+
+/// Call it when the element's classes or its style have changed.
+pub(super) fn restyled(vm: &mut Vm, element: Ref) -> JsResult<()> {
+    for listener in target::listeners(vm, element) {
+        let is_its_type = |name: &&str| spells(vm, vm.slot(listener, target::TYPE), name);
+        if let Some(event) = TRANSITION_EVENTS.into_iter().chain(ANIMATION_EVENTS).find(is_its_type) {
+            refuse_motion(vm, element, event)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! The world around a program: where its page is, what the network answers, and what the user does.
+
+pub(crate) mod markup;
+
+use std::sync::{Arc, LazyLock};
+
+use loopcheck_host::{Options, host_of};
+use loopcheck_script::Vm;
+use url::Url;
+
+use self::markup::Markup;
+
+/// ASSUMPTION: where the page is.
+pub(crate) const ORIGIN: &str = "http://localhost";
+
+pub(crate) fn page() -> Url {
+    static PAGE: LazyLock<Url> = LazyLock::new(|| Url::parse(ORIGIN).expect("a valid URL"));
+    PAGE.clone()
+}
+
+/// What a program's directives say of the network and the user.
+#[derive(Clone, Debug, Default)]
+pub struct Surroundings {
+    /// Where the entry file is, which only a Node process can ask.
+    pub entry_path: String,
+    pub responses: Vec<Respond>,
+    /// The module that answers the other requests, as `@server` names it.
+    pub server: Option<String>,
+    /// How many requests may be in flight at once.
+    pub connections: Option<u32>,
+    /// In the order in which they happen.
+    pub user: Vec<UserAction>,
+    /// If the program is a page.
+    pub markup: Option<Arc<Markup>>,
+    /// A claim looks at the state between any two tasks.
+    pub has_invariant: bool,
+}
+
+/// Elements are named by selectors.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum UserAction {
+    Click { element: String },
+    Input { element: String, text: String },
+    Keydown { element: String, key: String },
+    Scroll,
+    Resize,
+}
+
+/// One way that the network may answer requests for a path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Respond {
+    pub path: String,
+    /// A status and a body, or `None` for a network error.
+    pub answer: Option<(u16, String)>,
+}
+
+impl Surroundings {
+    /// Those among the options. Without any, nothing surrounds the program.
+    pub fn of(options: &Options) -> &Self {
+        static NONE: LazyLock<Surroundings> = LazyLock::new(Surroundings::default);
+        options.surroundings.get::<Self>().unwrap_or_else(|| &NONE)
+    }
+}
+
+pub fn surroundings(vm: &mut Vm) -> &Surroundings {
+    Surroundings::of(&host_of(vm).options)
+}
