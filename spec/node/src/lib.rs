@@ -9,17 +9,22 @@
 mod internal;
 pub mod manual;
 
-// The process, and what needs no more.
+// The process.
+mod process;
+
+// What needs no more.
 mod buffer;
 mod events;
 mod globals;
 mod module;
-mod process;
+mod perf_hooks;
 mod timers;
 mod util;
 mod worker_threads;
 
 // On all.
 pub mod built_in;
-pub mod profiles;
 mod turn;
+
+// What joins them.
+pub mod profiles;

@@ -26,6 +26,7 @@ macro_rules! process_with {
                 module::API,
                 timers::API,
                 process::API,
+                perf_hooks::API,
                  process::ending::API,
                 worker_threads::API,
                 buffer::pool::API,

@@ -27,6 +27,7 @@ pub static WINDOW: Profile = Profile {
         timers::API,
         global::WINDOW,
         performance::API,
+        performance::observer::API,
         scheduler::API,
         history::API,
         idle::API,
@@ -58,6 +59,7 @@ pub static WORKER: Profile = Profile {
         timers::API,
         global::DEDICATED_WORKER,
         performance::API,
+        performance::observer::API,
         scheduler::API,
         missing::API,
     ],
@@ -78,6 +80,7 @@ pub static SERVER: Profile = Profile {
         timers::API,
         global::SERVICE_WORKER,
         performance::API,
+        performance::observer::API,
         missing::API,
     ],
 };

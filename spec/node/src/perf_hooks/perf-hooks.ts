@@ -3,9 +3,9 @@
 import { lacks } from '../internal/natives.ts';
 
 export const perfHooks = lacks(
-  { performance },
+  { performance, PerformanceObserver, PerformanceObserverEntryList },
   'perf_hooks.',
-  `Performance PerformanceEntry PerformanceMark PerformanceMeasure PerformanceObserver PerformanceObserverEntryList
+  `Performance PerformanceEntry PerformanceMark PerformanceMeasure
   PerformanceResourceTiming monitorEventLoopDelay eventLoopUtilization timerify createHistogram createSlidingWindowHistogram
   importHistogram constants`,
 );

@@ -2,6 +2,10 @@
 //!
 //! <https://w3c.github.io/user-timing/>
 
+mod manual;
+pub mod observer;
+pub mod timeline;
+
 use loopcheck_host::{Api, clock, host_of};
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm};
@@ -57,13 +61,18 @@ fn add(vm: &mut Vm, call: &Call, kind: &str, start: Value, duration: Value) -> J
     let detail = detail.map_err(|message| dom_exception(vm, "DataCloneError", &message))?;
     let entry = vm.new_record(prototype_of(vm, ENTRY), ENTRY, &[name, kind, start, duration, detail]);
     host_of(vm).state::<Buffer>().0.push(entry);
+    timeline::queue_entry(vm, entry)?;
     Ok(entry.into())
 }
 
 /// Oldest first. An undefined name stands for any.
 fn matching(vm: &mut Vm, kinds: &[&str], name: Value) -> JsResult<Vec<Ref>> {
     let name = (!name.is_undefined()).then(|| vm.to_text(name)).transpose()?;
-    let mut entries = host_of(vm).state::<Buffer>().0.clone();
+    let entries = host_of(vm).state::<Buffer>().0.clone();
+    filtered(vm, entries, kinds, name)
+}
+
+fn filtered(vm: &mut Vm, mut entries: Vec<Ref>, kinds: &[&str], name: Option<String>) -> JsResult<Vec<Ref>> {
     vm.spend(entries.len() as u64)?;
     entries.retain(|&entry| {
         let [own_name, kind] = [NAME, TYPE].map(|slot| vm.describe(vm.slot(entry, slot)));
@@ -121,11 +130,16 @@ fn clear(vm: &mut Vm, kind: &str, name: Value) -> JsResult {
 }
 
 fn list(vm: &mut Vm, kind: Value, name: Value) -> JsResult {
-    let mut entries = match (!kind.is_undefined()).then(|| vm.to_text(kind)).transpose()?.as_deref() {
+    let entries = match (!kind.is_undefined()).then(|| vm.to_text(kind)).transpose()?.as_deref() {
         None => matching(vm, &["mark", "measure"], name)?,
         Some(kind @ ("mark" | "measure")) => matching(vm, &[kind], name)?,
         Some(kind) => return Err(vm.unsupported(format!("the `{kind}` entries of `performance`"))),
     };
+    sorted(vm, entries)
+}
+
+/// An array of these entries, by their start.
+fn sorted(vm: &mut Vm, mut entries: Vec<Ref>) -> JsResult {
     // By insertion, since to compare two times may fork the run.
     for next in 1..entries.len() {
         for place in (0..next).rev() {
