@@ -61,7 +61,7 @@ fn print_in_group(vm: &mut Vm, mut line: Line) -> JsResult {
 }
 
 fn change(vm: &mut Vm, effect: impl FnOnce(&mut ConsoleState)) -> JsResult {
-    effect(&mut host_of(vm).state::<ConsoleState>());
+    effect(host_of(vm).state::<ConsoleState>());
     Ok(Value::Undefined)
 }
 
