@@ -22,7 +22,7 @@ pub use directives::{Directives, QUIRKS, finding_name};
 pub use input::{programs, read};
 use loaded::Library;
 pub use loaded::Loaded;
-use loopcheck_host::{Executable, Model, Options, Platform, Quirks, Speculations, State};
+use loopcheck_host::{ByType, Executable, Model, Options, Platform, Quirks, Speculations, State};
 use loopcheck_script::{File, Goal, Language, Site, Specifier, Uses};
 pub use parts::Part;
 use sources::{Sources, Unit};
@@ -118,7 +118,7 @@ impl Program {
     /// Those of a single run. The platform is the program's.
     pub fn options(&self, model: Model, speculations: Speculations) -> Options {
         let (model, surroundings) =
-            (Model { platform: self.model.platform, ..model }, self.directives.surroundings.clone());
+            (Model { platform: self.model.platform, ..model }, ByType::of(self.directives.surroundings.clone()));
         Options { model, surroundings, speculations, drift: None, uses: None, salt: 0 }
     }
 

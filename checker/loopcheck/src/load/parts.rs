@@ -1,6 +1,6 @@
 //! A program's own sources, for a command that must carry them elsewhere.
 
-use loopcheck_host::Scope;
+use loopcheck_host::AgentKind;
 use loopcheck_script::{Language, Specifier, Via};
 
 use super::{Program, Sources, Unit, resolve};
@@ -36,6 +36,6 @@ impl Program {
 
     /// The source that the `@server` starts with.
     pub fn server(&self) -> Option<u32> {
-        self.library.read(|it| it.realms.iter().find(|(scope, _)| *scope == Scope::Server).map(|&(_, entry)| entry))
+        self.library.read(|it| it.realms.iter().find(|realm| realm.0.kind == AgentKind::Server).map(|realm| realm.1))
     }
 }

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use loopcheck_host::built_in::{Disk, Embedded};
-use loopcheck_host::{Executable, Model, Options, Platform, Scope, Speculations, Surroundings};
+use loopcheck_node::built_in::{Disk, Embedded};
+use loopcheck_web::Surroundings;
+use loopcheck_host::{ByType, Executable, Model, Options, Platform, Profile, Speculations};
 use loopcheck_script::{Dynamic, File, Goal, Language, LoadFault, Site, SourceError, Specifier, Via};
 
 use super::files::Files;
@@ -26,7 +27,7 @@ pub(super) struct Sources {
     /// For each realm, the source at each real path, by which two specifiers are known to name one module.
     numbers: HashMap<(usize, PathBuf), u32>,
     /// The kind of each realm, and the source that it starts with.
-    pub realms: Vec<(Scope, u32)>,
+    pub realms: Vec<(&'static Profile, u32)>,
     /// The literal `require`s of this many sources have been tried.
     surveyed: usize,
     pub files: Files,
@@ -111,7 +112,7 @@ impl Sources {
             units: vec![Unit::new(0, source, real, language, goal)],
             observers: Vec::new(),
             numbers,
-            realms: vec![(if is_node { Scope::Node } else { Scope::Window }, 0)],
+            realms: vec![(if is_node { &loopcheck_node::profiles::NODE } else { &loopcheck_web::profiles::WINDOW }, 0)],
             surveyed: 0,
             files,
             disk: Disk::new(),
@@ -138,9 +139,9 @@ impl Sources {
 
     /// Compiles and links everything, reading the modules that it has not met before.
     pub fn compile(&mut self) -> Result<Executable, Problem> {
-        let (model, surroundings, speculations) = (self.model, self.surroundings.clone(), Speculations::default());
-        let mut page = Executable::new(Options { model, surroundings, speculations, drift: None, uses: None, salt: 0 });
-        self.realms[1..].iter().for_each(|&(scope, entry)| page.add_realm(scope, entry));
+        let (model, surroundings, speculations) = (self.model, ByType::of(self.surroundings.clone()), Speculations::default());
+        let mut page = Executable::new(Options { model, surroundings, speculations, drift: None, uses: None, salt: 0 }, self.realms[0].0);
+        self.realms[1..].iter().for_each(|&(profile, entry)| page.add_realm(profile, entry));
         self.compile_from(0, &mut page)?;
         self.preload_requires(&mut page);
         (0..self.realms.len()).try_for_each(|realm| self.link(realm, 0, &mut page))?;
