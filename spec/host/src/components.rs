@@ -1,4 +1,4 @@
-//! A turn told in clusters: those that it read, and those that it left. A search can then reuse it in any state where it
+//! A turn told in components: those that it read, and those that it left. A search can then reuse it in any state where it
 //! would read the same.
 //!
 //! The roots are the event loop less its requests, each request, and the rest of the host's state.
@@ -8,7 +8,7 @@ use std::mem;
 use std::sync::Arc;
 
 use loopcheck_event_loop::{EventLoop, Item, Serial, Turn as InBrowser};
-use loopcheck_script::{Allowance, Cluster, Countdown, Division, Flat, Holder, Role, Site};
+use loopcheck_script::{Allowance, Countdown, Division, Flat, HeapComponent, Holder, Role, Site};
 
 use crate::executable::WORTH_FREEZING;
 use crate::realm::Realm;
@@ -21,11 +21,11 @@ const REST: Holder = Holder::Fixed(u32::MAX);
 /// What waits for a request is soon garbage, and is better left young: so many cells for each do not count.
 const CELLS_PER_REQUEST: usize = 40;
 
-/// A state, and its clusters. The state has no identity, unless it is the first or follows that.
+/// A state, and its components. The state has no identity, unless it is the first or follows that.
 pub struct Divided {
     pub state: Arc<State>,
     division: Division,
-    /// Each request's cluster, the oldest first.
+    /// Each request's component, the oldest first.
     requests: Vec<(Serial, u32)>,
 }
 
@@ -34,8 +34,8 @@ impl Divided {
         Divided { state, division: Division::default(), requests: Vec::new() }
     }
 
-    pub fn request(&self, cluster: u32) -> Option<Turn> {
-        let &(serial, _) = self.requests.iter().find(|&&(_, number)| number == cluster)?;
+    pub fn request(&self, component: u32) -> Option<Turn> {
+        let &(serial, _) = self.requests.iter().find(|&&(_, number)| number == component)?;
         Some(Turn { on: MAIN, start: Start::Browser(InBrowser::Parallel(serial)) })
     }
 }
@@ -45,8 +45,8 @@ impl Divided {
 pub struct Change {
     /// In order. `None` stands for the list of requests.
     pub reads: Vec<(Option<Holder>, Role)>,
-    pub clusters: Vec<Cluster>,
-    /// The clusters of requests.
+    pub components: Vec<HeapComponent>,
+    /// The components of requests.
     pub ended: Vec<u32>,
     pub started: Vec<u32>,
     pub abandoned: BTreeSet<Site>,
@@ -69,8 +69,8 @@ impl Executable {
         self.realms.len() == 1 && !self.realms[0].vm.host::<Host>().has_node_loop() && self.options().drift.is_none()
     }
 
-    /// As [`Executable::take`], for a state whose clusters are those `live`. What `look` reads of the next state counts as read
-    /// by the turn. `None` if clusters cannot tell what the turn depends on.
+    /// As [`Executable::take`], for a state whose components are those `live`. What `look` reads of the next state counts as read
+    /// by the turn. `None` if components cannot tell what the turn depends on.
     pub fn take_in_components<Seen>(
         &mut self,
         (from, live): (&Divided, &[u32]),
@@ -116,7 +116,7 @@ impl Executable {
                     realm.has_frozen_start = true;
                 }
                 realm.vm.thaw_waiting();
-                touched = realm.vm.patched_clusters().into_iter().map(Holder::Fixed).collect();
+                touched = realm.vm.patched_components().into_iter().map(Holder::Fixed).collect();
             }
             let (mut requests, gone): (Vec<_>, Vec<_>) =
                 from.requests.iter().partition(|(serial, _)| now.binary_search(serial).is_ok());
@@ -126,8 +126,8 @@ impl Executable {
             change.started = requests[kept..].iter().map(|&(_, number)| number).collect();
 
             let roots = flatten_roots(realm, &[&others, &requests[kept..]].concat());
-            let Some(clusters) = realm.vm.divide(&mut division, roots, touched.into_iter()) else { return Ok(None) };
-            change.clusters = clusters;
+            let Some(components) = realm.vm.divide(&mut division, roots, touched.into_iter()) else { return Ok(None) };
+            change.components = components;
             let state = self.leave_divided(parts, is_first);
 
             let was_wide = footprint.is_wide;

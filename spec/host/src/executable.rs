@@ -5,7 +5,7 @@ use std::mem;
 use std::sync::Arc;
 
 use loopcheck_event_loop::Turn as InBrowser;
-use loopcheck_script::{Abrupt, Access, Allowance, Drift, Role, Site, Specifier, Uses, Vm};
+use loopcheck_script::{Abrupt, Access, Allowance, DataAbstraction, Role, Site, Specifier, Uses, Vm};
 
 use crate::agents::{LoopId, MAIN, Mail, Recipient};
 use crate::host::TurnState;
@@ -31,7 +31,7 @@ pub enum Stop {
     /// It must start again with these speculations.
     Misspeculated(Speculations),
     /// It must start again with this knowledge of which values drift and which steer.
-    Drifted(Box<Drift>),
+    Drifted(Box<DataAbstraction>),
     /// It must start again with this knowledge of which readings and draws steer.
     Used(Box<Uses>),
     /// It must start again with this module loaded.
@@ -373,7 +373,7 @@ fn check_speculations(realm: &mut Realm) -> Result<(), Stop> {
     if let Some(uses) = realm.vm.take_new_uses() {
         return Err(Stop::Used(Box::new(uses)));
     }
-    let known = realm.host().options.drift.as_ref().map(Drift::generation);
+    let known = realm.host().options.drift.as_ref().map(DataAbstraction::generation);
     if known.is_some_and(|known| known != realm.vm.drift().generation()) {
         return Err(Stop::Drifted(Box::new(realm.vm.drift().clone())));
     }

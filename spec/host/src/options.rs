@@ -1,7 +1,7 @@
 //! What is fixed for a whole search: whose loop it is, and what the world around the program may do.
 
 use loopcheck_event_loop::Engine;
-use loopcheck_script::{Drift, Uses};
+use loopcheck_script::{DataAbstraction, Uses};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -10,7 +10,7 @@ pub struct Options {
     pub surroundings: crate::ByType,
     pub speculations: Speculations,
     /// With this, states are compared without the values that drift and steer nothing.
-    pub drift: Option<Drift>,
+    pub drift: Option<DataAbstraction>,
     /// With this, readings and draws are symbolic, and a run goes both ways where engines differ. A search has it, and a
     /// single run does not.
     pub uses: Option<Uses>,

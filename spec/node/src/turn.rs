@@ -140,9 +140,9 @@ fn run_entry(vm: &mut Vm, source: u32) -> JsResult<()> {
     let evaluation = vm.evaluate_module(source)?;
     let exception =
         if let Some(PromiseState::Rejected(it)) = vm.promise_state(evaluation.into()) { Some(it) } else { None };
-    let is_telling = exception.is_some() || process(vm).event_loop.has_ticks_and_microtasks();
+    let is_telling = exception.is_some() || host_of(vm).node_loop().has_ticks_and_microtasks();
     if is_telling && !vm.graph_awaits(source) && host_of(vm).has_quirk(Quirk::SyncEntry) {
-        process(vm).event_loop.end_entry_as_script();
+        host_of(vm).node_loop().end_entry_as_script();
         // The rejection is no concern of the program's, which gets the exception itself.
         vm.upon(evaluation, |_, _| Ok(Value::Undefined), |_, _| Ok(Value::Undefined), &[]);
         return exception.map_or(Ok(()), |exception| Err(Abrupt::Throw(exception)));

@@ -45,8 +45,8 @@ pub enum Value {
     Number(f64),
     /// A number too. Read numbers through [`Vm::as_number`](crate::Vm::as_number), which takes all kinds.
     Id(Id),
-    /// A number as well, which a state's identity may leave out: see [`Drift`](crate::Drift).
-    Vague(Origin, f64),
+    /// A number as well, which a state's identity may leave out: see [`DataAbstraction`](crate::DataAbstraction).
+    Abstract(Origin, f64),
     /// And one that depends on the clock or on chance: see [`Form`](crate::Form).
     Symbolic(Ref),
     String(Ref),
@@ -83,12 +83,12 @@ pub(crate) const VAGUE: i128 = 1 << 100;
 
 impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        if let Value::Vague(Origin(origin), number) = *self {
+        if let Value::Abstract(Origin(origin), number) = *self {
             return state.write_i128(VAGUE | i128::from(origin) << 64 | i128::from(number.to_bits()));
         }
         std::mem::discriminant(self).hash(state);
         match self {
-            Value::Undefined | Value::Null | Value::Empty | Value::Vague(..) => {}
+            Value::Undefined | Value::Null | Value::Empty | Value::Abstract(..) => {}
             Value::Bool(flag) => flag.hash(state),
             Value::Number(number) => if number.is_nan() { f64::NAN } else { *number }.to_bits().hash(state),
             Value::Id(id) => id.hash(state),

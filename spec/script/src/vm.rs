@@ -302,7 +302,7 @@ impl Vm {
     #[cold]
     fn vague_array<'cell>(&self, cell: &'cell Cell) -> &'cell Object {
         match cell {
-            Cell::VagueArray(vague) => {
+            Cell::AbstractArray(vague) => {
                 self.heap.drift.notice_aloud(vague.origin);
                 &vague.array
             }
@@ -317,7 +317,7 @@ impl Vm {
         }
         match self.heap.write(object) {
             Cell::Object(object) => object,
-            Cell::VagueArray(vague) => &mut vague.array,
+            Cell::AbstractArray(vague) => &mut vague.array,
             _ => unreachable!("not an object"),
         }
     }
@@ -334,7 +334,7 @@ impl Vm {
     pub fn text(&self, string: Ref) -> &JsString {
         match self.heap.read(string) {
             Cell::String(text) | Cell::Name(text) => text,
-            Cell::VagueString(vague) => {
+            Cell::AbstractString(vague) => {
                 self.heap.drift.notice_text(vague);
                 &vague.text
             }

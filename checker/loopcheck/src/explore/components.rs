@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use loopcheck_host::{Assumption, Divided, Ending, InBrowser, Source, Start, State, TakenInComponents, Turn};
-use loopcheck_script::{self as script, Cluster, Holder};
+use loopcheck_script::{self as script, HeapComponent, Holder};
 use loopcheck_search::{
     self as search, Agenda, Component, ComponentId, Countdown, Effect, LOOP, Location, Machine, Role, Shape, Stuck,
     Taken, carry_map,
@@ -74,7 +74,11 @@ fn role(role: script::Role, turn: Turn) -> Role {
 }
 
 impl ProgramSystem {
-    fn component(&self, Cluster { holder, digest, ports, waiting }: Cluster, next: &State) -> Option<Component> {
+    fn component(
+        &self,
+        HeapComponent { holder, digest, ports, waiting }: HeapComponent,
+        next: &State,
+    ) -> Option<Component> {
         let is_loop = location(holder) == Location::Component(LOOP);
         let (waiting, agenda) = (self.awaits.set_of(&waiting)?, if is_loop { Some(agenda(next)?) } else { None });
         Some(Component {
@@ -139,7 +143,7 @@ impl ProgramSystem {
             };
         let Some((next, _)) = result.next else { return Some((effect, None)) };
         self.jitter_mattered |= next.state.jitter_excludes_a_turn();
-        let components = result.change.clusters.into_iter().map(|cluster| self.component(cluster, &next.state));
+        let components = result.change.components.into_iter().map(|component| self.component(component, &next.state));
         effect.components = components.collect::<Option<_>>()?;
         Some((effect, Some(next)))
     }

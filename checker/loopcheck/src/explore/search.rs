@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use loopcheck_host::{Assumption, Options, Speculations, Stop};
-use loopcheck_script::{Allowance, Drift, Site, Specifier};
+use loopcheck_script::{Allowance, DataAbstraction, Site, Specifier};
 use loopcheck_search::{CachedSearch, Limits, Supervisor, explore_with};
 
 use super::explored::Explored;
@@ -36,14 +36,14 @@ pub type GoesOn<'a> = dyn FnMut(&mut Program, Extent) -> bool + Send + 'a;
 #[derive(Default)]
 pub struct Abstraction {
     /// Which those are. Each search learns more of it.
-    known: Drift,
+    known: DataAbstraction,
     /// The changing values on which control depended when it last did on any. It stops depending on a counter whenever
     /// that has passed its bound.
     pub steering: Vec<Site>,
 }
 
 impl Abstraction {
-    fn refine(&mut self, known: Drift) {
+    fn refine(&mut self, known: DataAbstraction) {
         if !known.steering().is_empty() {
             self.steering = known.steering();
         }

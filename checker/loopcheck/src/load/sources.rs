@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use loopcheck_node::built_in::{Disk, Embedded};
-use loopcheck_web::Surroundings;
 use loopcheck_host::{ByType, Executable, Model, Options, Platform, Profile, Speculations};
+use loopcheck_node::built_in::{Disk, Embedded};
 use loopcheck_script::{Dynamic, File, Goal, Language, LoadFault, Site, SourceError, Specifier, Via};
+use loopcheck_web::Surroundings;
 
 use super::files::Files;
 use super::resolve::{self, Found};
@@ -139,8 +139,12 @@ impl Sources {
 
     /// Compiles and links everything, reading the modules that it has not met before.
     pub fn compile(&mut self) -> Result<Executable, Problem> {
-        let (model, surroundings, speculations) = (self.model, ByType::of(self.surroundings.clone()), Speculations::default());
-        let mut page = Executable::new(Options { model, surroundings, speculations, drift: None, uses: None, salt: 0 }, self.realms[0].0);
+        let (model, surroundings, speculations) =
+            (self.model, ByType::of(self.surroundings.clone()), Speculations::default());
+        let mut page = Executable::new(
+            Options { model, surroundings, speculations, drift: None, uses: None, salt: 0 },
+            self.realms[0].0,
+        );
         self.realms[1..].iter().for_each(|&(profile, entry)| page.add_realm(profile, entry));
         self.compile_from(0, &mut page)?;
         self.preload_requires(&mut page);

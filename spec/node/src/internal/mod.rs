@@ -34,7 +34,7 @@ pub(crate) fn wrong_type(vm: &mut Vm, name: &str, expected: &str, given: Value) 
             }
             Value::String(text) => format!("type string ('{}')", vm.text(text)),
             Value::Bool(_) => format!("type boolean ({})", vm.describe(given)),
-            Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_) => {
+            Value::Number(_) | Value::Id(_) | Value::Abstract(..) | Value::Symbolic(_) => {
                 format!("type number ({})", vm.describe(given))
             }
             _ => vm.inspect(given)?,

@@ -65,7 +65,7 @@ impl Packer {
                 Item::Symbolic(form.clone())
             }
             // It is the same in every heap, and steers nothing by being sent.
-            Value::Vague(origin, _) if origin.has(crate::symbolic::Tag::Unknown) => Item::Plain(value),
+            Value::Abstract(origin, _) if origin.has(crate::symbolic::Tag::Unknown) => Item::Plain(value),
             Value::Symbol(_) => unreachable!("a clone holds no symbol"),
             _ => Item::Plain(vm.as_number(value).map_or(value, Value::Number)),
         }

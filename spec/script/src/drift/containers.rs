@@ -1,7 +1,7 @@
 //! Arrays, maps and sets that keep growing, and that nothing looks into.
 
 use super::Origin;
-use crate::heap::{Cell, VagueArray};
+use crate::heap::{AbstractArray, Cell};
 use crate::object::{Kind, Object};
 use crate::realm::names;
 use crate::{JsResult, Key, Ref, Value, Vm};
@@ -10,7 +10,7 @@ impl Vm {
     /// An object, and its origin if its contents are vague. Nothing is noticed.
     fn peek_container(&self, container: Ref) -> (&Object, Option<Origin>) {
         match self.heap.read(container) {
-            Cell::VagueArray(vague) if self.heap.drift.is_vague(vague.origin) => (&vague.array, Some(vague.origin)),
+            Cell::AbstractArray(vague) if self.heap.drift.is_vague(vague.origin) => (&vague.array, Some(vague.origin)),
             _ => (self.object(container), None),
         }
     }
@@ -23,11 +23,11 @@ impl Vm {
         let cell = self.heap.write(container);
         let array = match std::mem::replace(cell, Cell::Variable(Value::Empty)) {
             Cell::Object(object) => object,
-            Cell::VagueArray(vague) => vague.array,
+            Cell::AbstractArray(vague) => vague.array,
             _ => unreachable!("it is an object"),
         };
         *cell = match origin {
-            Some(origin) => Cell::VagueArray(Box::new(VagueArray { array, origin })),
+            Some(origin) => Cell::AbstractArray(Box::new(AbstractArray { array, origin })),
             None => Cell::Object(array),
         };
     }
@@ -64,7 +64,7 @@ impl Vm {
     ) -> JsResult {
         let Some((container, origin)) = self.drifting_container(this, is_fit) else { return add(self) };
         let (result, _) = self.unnoticed(container, origin, |vm| vm.hushed(add));
-        result.map(|result| if let Value::Number(size) = result { Value::Vague(origin, size) } else { result })
+        result.map(|result| if let Value::Number(size) = result { Value::Abstract(origin, size) } else { result })
     }
 
     /// For an operation that copies each element of the array `source` once into a new one, which it returns.
@@ -92,7 +92,7 @@ impl Vm {
     pub(crate) fn member_of_vague_array(&mut self, container: Ref, key: Key) -> JsResult {
         match (self.peek_container(container), key) {
             ((Object { kind: Kind::Array(content), .. }, Some(origin)), names::LENGTH) => {
-                Ok(Value::Vague(origin, content.length.into()))
+                Ok(Value::Abstract(origin, content.length.into()))
             }
             ((Object { prototype: Some(prototype), properties, .. }, Some(_)), Key::Name(_))
                 if properties.get(key).is_none() =>

@@ -1,14 +1,16 @@
-//! Values that drift, such as a counter, and whether they steer.
+//! Data abstraction (Clarke, Grumberg and Long, *Model Checking and Abstraction*, 1994), for values such as a counter.
+//!
+//! The manual's words are used here too: a *vague* value is an abstract one, and one that *steers* is control-relevant.
 //!
 //! A place in the code that keeps making new numbers or strings is *drifting*. What it makes from then on is *vague*:
 //! it keeps its true value, so the run is the real one, but comparisons of states take it for an unknown of its type.
-//! Arithmetic, concatenation, storing and printing pass it on. Any other look at it goes through [`Drift::notice`],
+//! Arithmetic, concatenation, storing and printing pass it on. Any other look at it goes through [`DataAbstraction::notice`],
 //! which marks its place as *steering*: its values count in full again, and what was concluded without them is void.
 //!
 //! What is made of a reading of the clock or of a draw can be vague too. Its places are judged by
 //! [`Uses`](crate::Uses), and are vague whether or not drift is on.
 //!
-//! So between two moments with the same [`Drift::generation`], the run would have done the same whatever the vague
+//! So between two moments with the same [`DataAbstraction::generation`], the run would have done the same whatever the vague
 //! values were. `docs/endless.md` builds the proofs on that.
 
 mod containers;
@@ -19,7 +21,7 @@ mod values;
 use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
-pub(crate) use strings::VagueString;
+pub(crate) use strings::AbstractString;
 pub use strings::{ANY_NUMBER, ANY_TEXT};
 
 use self::trend::Trend;
@@ -94,7 +96,7 @@ enum Status {
 
 /// What is known of the places that make values.
 #[derive(Clone, Debug, Default)]
-pub struct Drift {
+pub struct DataAbstraction {
     /// If not, nothing is vague.
     pub(crate) is_on: bool,
     /// It is on for a whole search, and not only while a proof is tried.
@@ -105,12 +107,12 @@ pub struct Drift {
     generation: Cell<u64>,
     /// While a built-in only passes values on: the first vague one that it has read.
     pub(crate) hushed: Cell<Option<Option<Origin>>>,
-    /// Counts the moments at which states were compared. See [`VagueString`].
+    /// Counts the moments at which states were compared. See [`AbstractString`].
     pub(crate) epoch: u64,
     pub(crate) unknowns: Unknowns,
 }
 
-impl Drift {
+impl DataAbstraction {
     /// Changes whenever a place starts to drift or to steer.
     pub fn generation(&self) -> u64 {
         self.generation.get()
@@ -184,7 +186,7 @@ impl Drift {
     }
 
     #[cold]
-    pub(crate) fn notice_text(&self, vague: &VagueString) {
+    pub(crate) fn notice_text(&self, vague: &AbstractString) {
         self.notice(vague.origin);
         if let Some(chance) = vague.chance.filter(|_| !self.is_hushed() && vague.origin.has(Tag::Id)) {
             self.unknowns.last_id.replace(Some((vague.text.clone(), vague.origin, chance)));

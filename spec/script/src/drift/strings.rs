@@ -15,7 +15,7 @@ const LARGEST_GAIN: usize = 1024;
 
 /// It is never empty.
 #[derive(Clone, Debug)]
-pub(crate) struct VagueString {
+pub(crate) struct AbstractString {
     pub text: JsString,
     pub origin: Origin,
     /// What it looks like for all values of the vague numbers in it. That is known only in the `epoch` in which it was
@@ -47,7 +47,7 @@ impl Vm {
             |text: JsString| Piece { template: text.clone(), text, origin: None, carries_on: false, chance: None };
         Some(match value {
             Value::String(cell) => match self.heap.read(cell) {
-                Cell::VagueString(vague) if self.heap.drift.is_vague(vague.origin) => {
+                Cell::AbstractString(vague) if self.heap.drift.is_vague(vague.origin) => {
                     let is_old = vague.epoch != self.heap.drift.epoch;
                     let template = if is_old { hole(ANY_TEXT) } else { vague.template.clone() };
                     // One id is as long as another, so it is not what a string could double by.
@@ -90,8 +90,8 @@ impl Vm {
         let Some(origin) = origin else { return self.string(text) };
         let is_id = origin.has(Tag::Drawn) && chance.is_some_and(Chance::is_id) && !origin.has(Tag::Few);
         let origin = if is_id { origin.with(Tag::Id) } else { origin };
-        let vague = VagueString { text, origin, template, epoch: self.heap.drift.epoch, carries_on, chance };
-        Value::String(self.heap.allocate(Cell::VagueString(Box::new(vague))))
+        let vague = AbstractString { text, origin, template, epoch: self.heap.drift.epoch, carries_on, chance };
+        Value::String(self.heap.allocate(Cell::AbstractString(Box::new(vague))))
     }
 
     /// A text that is made of draws, and is not empty.
@@ -129,7 +129,7 @@ impl Vm {
         if matches!(value, Value::String(_)) {
             return Ok(value);
         }
-        let may_be_vague = matches!(value, Value::Vague(..) | Value::Symbolic(_) | Value::BigInt(_));
+        let may_be_vague = matches!(value, Value::Abstract(..) | Value::Symbolic(_) | Value::BigInt(_));
         match may_be_vague.then(|| self.piece(value)).flatten() {
             Some(piece) => Ok(self.string_of(piece)),
             None => self.to_string(value).map(|text| self.string(text)),
@@ -156,7 +156,7 @@ impl Vm {
         if let Some(form) = self.form(value) {
             return self.blur(form, crate::symbolic::BUILT_IN);
         }
-        let may_be_vague = matches!(value, Value::Vague(..)) || self.vague_text(value).is_some();
+        let may_be_vague = matches!(value, Value::Abstract(..)) || self.vague_text(value).is_some();
         may_be_vague.then(|| self.piece(value)).flatten().filter(|piece| !piece.carries_on)?.origin
     }
 

@@ -6,7 +6,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Drift, Origin, Status};
+use super::{DataAbstraction, Origin, Status};
 use crate::operations::Arithmetic;
 use crate::{Value, Vm};
 
@@ -62,7 +62,7 @@ impl Trend {
     }
 }
 
-impl Drift {
+impl DataAbstraction {
     fn trend(&self, origin: Origin, number: f64) -> Option<Trend> {
         match self.places.borrow().get(&origin.place()).filter(|_| self.is_on && origin.is_on_trend())? {
             (_, Status::Drifting(trend)) => trend.filter(|trend| trend.covers(number)),
@@ -91,7 +91,7 @@ impl Drift {
 
 impl Vm {
     fn on_trend(&self, value: Value) -> Option<(Origin, f64, Trend)> {
-        let Value::Vague(origin, number) = value else { return None };
+        let Value::Abstract(origin, number) = value else { return None };
         self.heap.drift.trend(origin, number).map(|trend| (origin, number, trend))
     }
 
@@ -122,13 +122,13 @@ impl Vm {
         match operator {
             _ if other.fract() != 0.0 => None,
             Arithmetic::Add | Arithmetic::Subtract => {
-                (0.0..=LARGEST_STEP).contains(&(trend.direction * step)).then_some(Value::Vague(origin, result))
+                (0.0..=LARGEST_STEP).contains(&(trend.direction * step)).then_some(Value::Abstract(origin, result))
             }
             // The sign of a remainder is the counter's, so that must be settled.
             Arithmetic::Remainder if (1.0..=LARGEST_MODULUS as f64).contains(&other) && !trend.covers(0.0) => {
                 let at = self.site();
                 if let Some(own) = self.heap.drift.made_anew(at) {
-                    return Some(Value::Vague(own, result));
+                    return Some(Value::Abstract(own, result));
                 } else if self.heap.drift.keep_remainder(origin, other as u32) {
                     self.assume(ASSUMPTION);
                 } else {

@@ -1,6 +1,6 @@
 //! The operations that make vague numbers, and those that pass them on.
 
-use super::{Drift, Origin};
+use super::{DataAbstraction, Origin};
 use crate::operations::Arithmetic;
 use crate::symbolic::Tag;
 use crate::{JsResult, Value, Vm};
@@ -10,13 +10,13 @@ const UNARY: u32 = 100;
 
 impl Vm {
     /// From now on a state's identity leaves out what drifts, starting from what `known` says. It is only right as long
-    /// as the [generation](Drift::generation) stays the same.
-    pub fn abstract_drift(&mut self, known: Drift) {
+    /// as the [generation](DataAbstraction::generation) stays the same.
+    pub fn abstract_drift(&mut self, known: DataAbstraction) {
         let unknowns = std::mem::take(&mut self.heap.drift.unknowns);
-        self.heap.drift = Drift { is_on: true, is_permanent: true, unknowns, ..known };
+        self.heap.drift = DataAbstraction { is_on: true, is_permanent: true, unknowns, ..known };
     }
 
-    pub fn drift(&self) -> &Drift {
+    pub fn drift(&self) -> &DataAbstraction {
         &self.heap.drift
     }
 
@@ -37,14 +37,14 @@ impl Vm {
     /// For a built-in that makes a number of its arguments, and takes any number.
     pub(crate) fn total(&mut self, work: impl FnOnce(&mut Vm) -> JsResult<f64>) -> JsResult {
         let (number, read) = self.hushed(work);
-        number.map(|number| read.map_or(number.into(), |origin| Value::Vague(origin.of_number(), number)))
+        number.map(|number| read.map_or(number.into(), |origin| Value::Abstract(origin.of_number(), number)))
     }
 
     /// A number's value, and its origin if it is vague. Nothing is noticed.
     pub(crate) fn peek_number(&self, value: Value) -> Option<(f64, Option<Origin>)> {
         match value {
             Value::Number(number) => Some((number, None)),
-            Value::Vague(origin, number) => Some((number, self.heap.drift.is_vague(origin).then(|| origin.place()))),
+            Value::Abstract(origin, number) => Some((number, self.heap.drift.is_vague(origin).then(|| origin.place()))),
             _ => None,
         }
     }
@@ -53,13 +53,13 @@ impl Vm {
     fn computed(&mut self, step: u32, number: f64, operands: Option<Origin>) -> Value {
         let at = self.site();
         let origin = operands.or_else(|| self.heap.drift.made(at, step, number));
-        origin.map_or(number.into(), |origin| Value::Vague(origin, number))
+        origin.map_or(number.into(), |origin| Value::Abstract(origin, number))
     }
 
     /// An operator, while drift is on.
     #[cold]
     pub(crate) fn drifting_arithmetic(&mut self, operator: Arithmetic, left: Value, right: Value) -> JsResult {
-        if [left, right].iter().any(|it| matches!(it, Value::Vague(origin, _) if origin.has(Tag::Unknown))) {
+        if [left, right].iter().any(|it| matches!(it, Value::Abstract(origin, _) if origin.has(Tag::Unknown))) {
             return self.arithmetic(operator, left, right);
         } else if let Some(result) = self.counting(operator, left, right) {
             return Ok(result);

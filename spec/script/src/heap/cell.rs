@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use num_bigint::BigInt;
 
-use crate::drift::VagueString;
+use crate::drift::AbstractString;
 use crate::interpret::Coroutine;
 use crate::modules::ModuleState;
 use crate::object::Object;
@@ -24,15 +24,15 @@ pub(crate) enum Cell {
     Variable(Value),
     Coroutine(Box<Coroutine>),
     Module(Box<ModuleState>),
-    /// A string, and an array, a map or a set, that a state's identity may leave out: see [`Drift`](crate::Drift).
-    VagueString(Box<VagueString>),
-    VagueArray(Box<VagueArray>),
+    /// A string, and an array, a map or a set, that a state's identity may leave out: see [`DataAbstraction`](crate::DataAbstraction).
+    AbstractString(Box<AbstractString>),
+    AbstractArray(Box<AbstractArray>),
     /// A number or a BigInt.
     Symbolic(Box<Symbolic>),
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct VagueArray {
+pub(crate) struct AbstractArray {
     pub array: Object,
     pub origin: Origin,
 }
@@ -47,7 +47,7 @@ macro_rules! hashed_by_the_tracer {
         }
     )*};
 }
-hashed_by_the_tracer!(VagueString, VagueArray, Symbolic);
+hashed_by_the_tracer!(AbstractString, AbstractArray, Symbolic);
 
 /// A symbol or a private name.
 #[derive(Clone, Debug, Hash)]
@@ -59,7 +59,7 @@ impl Cell {
     /// It never changes, and whatever refers to it is hashed with its content.
     #[inline]
     pub(super) fn is_primitive(&self) -> bool {
-        matches!(self, Cell::String(_) | Cell::Name(_) | Cell::BigInt(_) | Cell::VagueString(_) | Cell::Symbolic(_))
+        matches!(self, Cell::String(_) | Cell::Name(_) | Cell::BigInt(_) | Cell::AbstractString(_) | Cell::Symbolic(_))
     }
 
     /// A captured variable or a closure: what the jobs that one call has queued tend to share, and seldom change.
@@ -74,8 +74,8 @@ impl Cell {
             + match self {
                 Cell::Object(object) => object.weight(),
                 Cell::String(text) | Cell::Name(text) => text.weight(),
-                Cell::VagueString(vague) => 2 * vague.text.weight(),
-                Cell::VagueArray(vague) => vague.array.weight(),
+                Cell::AbstractString(vague) => 2 * vague.text.weight(),
+                Cell::AbstractArray(vague) => vague.array.weight(),
                 Cell::BigInt(number) => (number.bits() / 8) as usize,
                 _ => 0,
             }

@@ -6,8 +6,8 @@
 mod access;
 mod brood;
 mod cell;
-mod cluster;
 mod collect;
+mod component;
 mod cover;
 mod footprint;
 mod identity;
@@ -29,8 +29,8 @@ use rustc_hash::FxHashSet;
 pub(crate) use access::Cells;
 pub(crate) use brood::Brood;
 pub use brood::Part;
-pub(crate) use cell::{Cell, Symbol, VagueArray};
-pub use cluster::{Cluster, Division, Holder};
+pub(crate) use cell::{AbstractArray, Cell, Symbol};
+pub use component::{Division, HeapComponent, Holder};
 pub use cover::Flat;
 pub use footprint::{Countdown, Footprint, Role};
 pub use snapshot::Snapshot;
@@ -38,7 +38,7 @@ pub use tracer::Tracer;
 pub(crate) use weak::{WEAK_REF, WeakRefs};
 
 use self::slots::{Area, LATE, Note, Slot, late_content};
-use crate::{Drift, Ref, Site};
+use crate::{DataAbstraction, Ref, Site};
 
 #[derive(Default)]
 pub(crate) struct Heap {
@@ -68,7 +68,7 @@ pub(crate) struct Heap {
     is_watched: bool,
     /// Changes whenever an address may get another meaning, or a footprint or a trail begins. No memo outlasts it.
     pub era: u64,
-    pub drift: Drift,
+    pub drift: DataAbstraction,
     allocated_bytes: usize,
     surviving_bytes: usize,
     name_bytes: usize,

@@ -218,7 +218,7 @@ impl<'heap> Tracer<'heap> {
     }
 
     pub(super) fn elements_of_vague(&mut self, cell: Ref) {
-        if let Cell::VagueArray(vague) = self.heap.peek(cell) {
+        if let Cell::AbstractArray(vague) = self.heap.peek(cell) {
             vague.array.hash(self);
         }
     }
@@ -243,13 +243,13 @@ impl<'heap> Tracer<'heap> {
     /// Hashes a cell as `cells` has it.
     pub(super) fn version<'cells>(&mut self, cell: Ref, cells: &impl Fn(Ref) -> &'cells Cell) {
         match cells(cell) {
-            Cell::VagueArray(vague) if self.mode != Mode::Mark && self.heap.drift.is_vague(vague.origin) => {
+            Cell::AbstractArray(vague) if self.mode != Mode::Mark && self.heap.drift.is_vague(vague.origin) => {
                 (usize::from(u8::MAX), vague.array.prototype, &vague.array.properties).hash(self);
                 self.scratch.unhashed.push(cell);
                 self.is_volatile = true;
             }
             // As an object's cell, whose discriminant is 0.
-            Cell::VagueArray(vague) => {
+            Cell::AbstractArray(vague) => {
                 (0usize, &vague.array).hash(self);
                 self.is_volatile = true;
             }
@@ -331,10 +331,10 @@ impl Hasher for Tracer<'_> {
         let content = self.heap.peek(cell);
         let name = self.name(cell, content.is_primitive());
         let text = match content {
-            Cell::VagueString(vague) if self.hides(vague.origin) => {
+            Cell::AbstractString(vague) if self.hides(vague.origin) => {
                 return (UNKNOWN, vague.origin.tags()).hash(self);
             }
-            Cell::VagueString(vague) => {
+            Cell::AbstractString(vague) => {
                 if vague.origin.tags() != 0 {
                     let start = vague.chance.and_then(|chance| chance.start);
                     (UNKNOWN, vague.origin.tags(), start.is_some()).hash(self);

@@ -124,7 +124,7 @@ pub(super) fn starts_with_numbers(vm: &mut Vm, list: Ref, count: usize) -> JsRes
         if !matches!(
             content,
             Some(Content::Data(
-                Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_) | Value::BigInt(_)
+                Value::Number(_) | Value::Id(_) | Value::Abstract(..) | Value::Symbolic(_) | Value::BigInt(_)
             ))
         ) {
             return Ok(false);

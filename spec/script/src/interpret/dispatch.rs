@@ -69,7 +69,7 @@ impl Vm {
                     Op::GetNamed { dst, object, key } => r!(dst) = self.get_member(r!(object), key)?,
                     Op::SetNamed { object, key, src } => self.set_member(r!(object), key, r!(src))?,
                     Op::GetComputed { dst, object, key }
-                        if matches!(r!(key), Value::Symbolic(_) | Value::Vague(..))
+                        if matches!(r!(key), Value::Symbolic(_) | Value::Abstract(..))
                             && let Some(letter) = self.random_letter(r!(object), r!(key)) =>
                     {
                         r!(dst) = letter

@@ -43,13 +43,13 @@ impl Vm {
     #[cold]
     fn unary_with_drift(&mut self, operator: Unary, value: Value) -> Option<JsResult> {
         match operator {
-            Unary::Increment | Unary::Decrement if matches!(value, Value::Number(_) | Value::Vague(..)) => {
+            Unary::Increment | Unary::Decrement if matches!(value, Value::Number(_) | Value::Abstract(..)) => {
                 let step = if operator == Unary::Increment { Arithmetic::Add } else { Arithmetic::Subtract };
                 Some(self.drifting_arithmetic(step, value, 1.into()))
             }
             Unary::Negate => self.drifting_unary(value, |number| -number).map(Ok),
             Unary::BitwiseNot => self.drifting_unary(value, |number| (!to_int32(number)).into()).map(Ok),
-            Unary::ToNumber | Unary::ToNumeric => matches!(value, Value::Vague(..)).then_some(Ok(value)),
+            Unary::ToNumber | Unary::ToNumeric => matches!(value, Value::Abstract(..)).then_some(Ok(value)),
             _ => None,
         }
     }

@@ -151,7 +151,7 @@ impl Vm {
             }
             _ => None,
         };
-        if matches!(value, Value::Vague(..) | Value::Symbolic(_))
+        if matches!(value, Value::Abstract(..) | Value::Symbolic(_))
             && part(self).is_some_and(|it| self.set_drawn_element(it, value))
         {
             return Ok(());

@@ -92,7 +92,7 @@ impl Cursor {
     pub fn rank<'heap>(&self, read: impl FnOnce(Ref) -> &'heap Cell) -> usize {
         let kind = match self.collection.map(read) {
             Some(Cell::Object(object)) => &object.kind,
-            Some(Cell::VagueArray(vague)) => &vague.array.kind,
+            Some(Cell::AbstractArray(vague)) => &vague.array.kind,
             _ => return 0,
         };
         if let Kind::Collection(collection) = kind { collection.entries.range(..self.next_serial).count() } else { 0 }
@@ -182,7 +182,7 @@ impl Vm {
             Value::Null => Sameness::Constant(1),
             Value::Bool(flag) => Sameness::Constant(2 + u8::from(flag)),
             Value::Number(number) if number.is_nan() => Sameness::Constant(4),
-            Value::Number(number) | Value::Vague(_, number) => Sameness::Number((number + 0.0).to_bits()),
+            Value::Number(number) | Value::Abstract(_, number) => Sameness::Number((number + 0.0).to_bits()),
             Value::Id(id) => Sameness::Number(f64::from(id.number).to_bits()),
             Value::String(text) => Sameness::String(self.text_as_key(text).clone()),
             Value::BigInt(number) => Sameness::BigInt(Arc::clone(self.big_int(number))),

@@ -93,7 +93,7 @@ impl Entry {
         self.head == other.head
             && match (self.value, other.value) {
                 (Value::Number(one), Value::Number(other)) => one.to_bits() == other.to_bits(),
-                (Value::Id(_) | Value::Vague(..) | Value::Symbolic(_), _) => false,
+                (Value::Id(_) | Value::Abstract(..) | Value::Symbolic(_), _) => false,
                 (one, other) => one == other,
             }
     }

@@ -77,7 +77,7 @@ impl Vm {
             right = self.to_primitive(right, Hint::Default)?;
             if matches!(left, Value::String(_)) || matches!(right, Value::String(_)) {
                 let is_vague =
-                    |it| matches!(it, Value::Vague(..)) || self.vague_text(it).is_some() || self.is_symbolic(it);
+                    |it| matches!(it, Value::Abstract(..)) || self.vague_text(it).is_some() || self.is_symbolic(it);
                 if let Some(text) =
                     (is_vague(left) || is_vague(right)).then(|| self.drifting_concatenation(left, right)).flatten()
                 {

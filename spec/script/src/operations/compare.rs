@@ -52,13 +52,13 @@ impl Vm {
             (Value::BigInt(_), Value::BigInt(_)) if self.is_symbolic(left) || self.is_symbolic(right) => {
                 self.symbolic_equals(left, right)
             }
-            (Value::Symbolic(_), Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_))
-            | (Value::Number(_) | Value::Id(_) | Value::Vague(..), Value::Symbolic(_)) => {
+            (Value::Symbolic(_), Value::Number(_) | Value::Id(_) | Value::Abstract(..) | Value::Symbolic(_))
+            | (Value::Number(_) | Value::Id(_) | Value::Abstract(..), Value::Symbolic(_)) => {
                 self.symbolic_equals(left, right)
             }
             (Value::BigInt(left), Value::BigInt(right)) => self.big_int(left) == self.big_int(right),
-            (Value::Vague(..), Value::Number(_) | Value::Id(_) | Value::Vague(..))
-            | (Value::Number(_) | Value::Id(_), Value::Vague(..)) => {
+            (Value::Abstract(..), Value::Number(_) | Value::Id(_) | Value::Abstract(..))
+            | (Value::Number(_) | Value::Id(_), Value::Abstract(..)) => {
                 self.settled_order(left, right).is_none() && self.as_number(left) == self.as_number(right)
             }
             (Value::Id(left), Value::Id(right)) if left.counter == right.counter => left == right,
@@ -73,7 +73,7 @@ impl Vm {
 
     /// A vague number is looked at, and a symbolic one left as it is.
     pub(crate) fn unless_vague(&self, value: Value) -> Value {
-        if let Value::Vague(..) = value { self.exact(value) } else { value }
+        if let Value::Abstract(..) = value { self.exact(value) } else { value }
     }
 
     pub fn same_value_zero(&self, left: Value, right: Value) -> bool {
@@ -120,7 +120,9 @@ impl Vm {
             }
             (Value::BigInt(left), _) => self.to_number(right).map(|right| compare_mixed(self.big_int(left), right))?,
             (_, Value::BigInt(_)) => self.compare(right, left)?.map(Ordering::reverse),
-            (Value::Vague(..), _) | (_, Value::Vague(..)) if let order @ Some(_) = self.settled_order(left, right) => {
+            (Value::Abstract(..), _) | (_, Value::Abstract(..))
+                if let order @ Some(_) = self.settled_order(left, right) =>
+            {
                 order
             }
             _ => match (self.to_exact_or_symbolic(left)?, self.to_exact_or_symbolic(right)?) {

@@ -27,7 +27,7 @@ impl Vm {
     pub fn as_number(&self, value: Value) -> Option<f64> {
         match value {
             Value::Number(number) => Some(number),
-            Value::Vague(origin, number) => {
+            Value::Abstract(origin, number) => {
                 self.heap.drift.notice(origin);
                 Some(number)
             }
@@ -43,7 +43,7 @@ impl Vm {
     /// The value, with a vague or a symbolic number as a plain one. That is a reading of it.
     #[inline]
     pub fn exact(&self, value: Value) -> Value {
-        if let Value::Vague(..) | Value::Symbolic(_) = value {
+        if let Value::Abstract(..) | Value::Symbolic(_) = value {
             self.as_number(value).map_or(value, Value::Number)
         } else {
             value
@@ -62,7 +62,7 @@ impl Vm {
             }
             Value::Symbolic(_) => unreachable!("its cell is symbolic"),
             Value::BigInt(number) => !self.big_int(number).is_zero(),
-            Value::Vague(..) => self.settled_order(value, 0.into()).is_some() || self.to_boolean(self.exact(value)),
+            Value::Abstract(..) => self.settled_order(value, 0.into()).is_some() || self.to_boolean(self.exact(value)),
             Value::Id(_) | Value::Symbol(_) | Value::Object(_) => true,
         }
     }
@@ -122,7 +122,7 @@ impl Vm {
         Ok(match value {
             Value::Number(_)
             | Value::Id(_)
-            | Value::Vague(..)
+            | Value::Abstract(..)
             | Value::Symbolic(_)
             | Value::Undefined
             | Value::Empty => self.as_number(value).unwrap_or(f64::NAN),
@@ -181,7 +181,7 @@ impl Vm {
     pub(crate) fn prototype_of_primitive(value: Value) -> Option<Ref> {
         match value {
             Value::Bool(_) => Some(intrinsics::BOOLEAN_PROTOTYPE),
-            Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_) => {
+            Value::Number(_) | Value::Id(_) | Value::Abstract(..) | Value::Symbolic(_) => {
                 Some(intrinsics::NUMBER_PROTOTYPE)
             }
             Value::String(_) => Some(intrinsics::STRING_PROTOTYPE),
@@ -235,7 +235,7 @@ impl Vm {
             Value::Null => "null".into(),
             Value::Bool(flag) => flag.to_string(),
             Value::Symbolic(cell) => number_to_string(self.look_at(cell, true)),
-            Value::Number(_) | Value::Id(_) | Value::Vague(..) => {
+            Value::Number(_) | Value::Id(_) | Value::Abstract(..) => {
                 number_to_string(self.as_number(value).unwrap_or(f64::NAN))
             }
             Value::String(text) => self.text(text).to_string(),
@@ -259,7 +259,7 @@ impl Vm {
         match value {
             Value::Undefined | Value::Empty => "undefined",
             Value::Bool(_) => "boolean",
-            Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_) => "number",
+            Value::Number(_) | Value::Id(_) | Value::Abstract(..) | Value::Symbolic(_) => "number",
             Value::String(_) => "string",
             Value::Symbol(_) => "symbol",
             Value::BigInt(_) => "bigint",

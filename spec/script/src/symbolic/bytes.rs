@@ -115,13 +115,13 @@ impl Vm {
             least >= 0.0 && most < span(view.element) && self.rounded(form, Rounding::Down).as_ref() == Some(form)
         };
         let estimate = match (value, self.form(value)) {
-            (Value::Vague(origin, number), _) if origin.has(super::Tag::Drawn) => number,
+            (Value::Abstract(origin, number), _) if origin.has(super::Tag::Drawn) => number,
             (_, Some(form)) if fits(form) => self.estimate(form),
             _ => return false,
         };
         view.element.write(estimate, self.viewed_mut(view));
-        let stored = if let Value::Vague(origin, _) = value {
-            Value::Vague(origin, estimate.rem_euclid(span(view.element)).trunc())
+        let stored = if let Value::Abstract(origin, _) = value {
+            Value::Abstract(origin, estimate.rem_euclid(span(view.element)).trunc())
         } else {
             value
         };

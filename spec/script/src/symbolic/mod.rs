@@ -138,7 +138,7 @@ impl Vm {
     pub fn reading(&mut self, at: Site, read: impl FnOnce(&mut Vm, bool) -> Quantity) -> Value {
         let origin = Origin::of_unknown(at, 0).with(Tag::Reading);
         match read(self, self.heap.drift.unknowns.has(origin, Use::Steers)) {
-            Quantity::Hidden(estimate) => Value::Vague(origin, estimate),
+            Quantity::Hidden(estimate) => Value::Abstract(origin, estimate),
             given => self.quantity(at, given),
         }
     }
@@ -161,7 +161,7 @@ impl Vm {
             Quantity::Exact(number) | Quantity::Hidden(number) => match self.heap.drift.made_in_proof(at) {
                 Some(origin) => {
                     self.host.get_mut().discount_reading();
-                    Value::Vague(origin, number)
+                    Value::Abstract(origin, number)
                 }
                 None => number.into(),
             },

@@ -136,7 +136,7 @@ impl Vm {
     /// ToNumber, for a caller that can go on with a symbolic or a vague number.
     pub fn to_stored_number(&mut self, value: Value) -> JsResult {
         match self.to_primitive(value, Hint::Number)? {
-            number @ (Value::Number(_) | Value::Symbolic(_) | Value::Vague(..)) => Ok(number),
+            number @ (Value::Number(_) | Value::Symbolic(_) | Value::Abstract(..)) => Ok(number),
             text @ Value::String(_) => self.total(|vm| vm.to_number(text)).map(|number| self.parsed(number)),
             other => self.to_number(other).map(Value::Number),
         }
@@ -144,7 +144,7 @@ impl Vm {
 
     /// The same, except that a vague number is looked at.
     pub fn to_exact_or_symbolic(&mut self, value: Value) -> JsResult {
-        self.to_stored_number(value).map(|it| if let Value::Vague(..) = it { self.exact(it) } else { it })
+        self.to_stored_number(value).map(|it| if let Value::Abstract(..) = it { self.exact(it) } else { it })
     }
 
     /// A number that was read from text may have been [spelt](super::Oracle::spell) for a form.
@@ -168,8 +168,9 @@ impl Vm {
             _ => None,
         };
         // A vague operand is estimated anyway, and must be learnt of first.
-        let is_vague =
-            [left, right].iter().any(|&it| matches!(it, Value::Vague(origin, _) if self.heap.drift.is_vague(origin)));
+        let is_vague = [left, right]
+            .iter()
+            .any(|&it| matches!(it, Value::Abstract(origin, _) if self.heap.drift.is_vague(origin)));
         let [(left, first), (right, second)] = [left, right].map(|operand| match self.form(operand) {
             Some(form) if is_vague => (self.estimate(form), None),
             Some(form) => match self.blur_to(form, operator as u32, period) {
@@ -186,9 +187,9 @@ impl Vm {
                 if matches!(operator, Arithmetic::Add | Arithmetic::Subtract) || left.is_nan() || right.is_nan() {
                     return result.into();
                 }
-                Value::Vague(first.or(second).expect("one is vague"), result)
+                Value::Abstract(first.or(second).expect("one is vague"), result)
             }
-            Some(origin) if origin.has(Tag::Reading) => Value::Vague(
+            Some(origin) if origin.has(Tag::Reading) => Value::Abstract(
                 match operator {
                     Arithmetic::Divide => origin.with(Tag::Scaled),
                     Arithmetic::Multiply
@@ -201,7 +202,7 @@ impl Vm {
                 },
                 result,
             ),
-            origin => origin.map_or(result.into(), |origin| Value::Vague(origin, result)),
+            origin => origin.map_or(result.into(), |origin| Value::Abstract(origin, result)),
         }
     }
 
@@ -259,13 +260,13 @@ impl Vm {
             let (least, most) = self.ask(|oracle, _| oracle.bounds(form));
             let may_keep_sign = form.is_of_draws() && !matches!(rounding, Rounding::Down) && least < 0.0 && most > -1.0;
             return Ok(match may_keep_sign.then(|| self.blur(&whole, BUILT_IN)) {
-                Some(Some(origin)) => Value::Vague(origin, self.estimate(&whole)),
+                Some(Some(origin)) => Value::Abstract(origin, self.estimate(&whole)),
                 Some(None) if self.is_negative(form, false) && self.is_zero(&whole) => (-0.0).into(),
                 _ => self.number_of(whole),
             });
         }
         self.total(|vm| vm.to_number(number).map(function)).map(|result| match result {
-            Value::Vague(origin, number) => Value::Vague(origin.rounded(), number),
+            Value::Abstract(origin, number) => Value::Abstract(origin.rounded(), number),
             exact => exact,
         })
     }

@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use super::numbers::BUILT_IN;
 use super::uses::ID_BITS;
 use super::{Atom, Form, Tag, Use};
-use crate::drift::VagueString;
+use crate::drift::AbstractString;
 use crate::heap::Cell;
 use crate::object::Kind;
 use crate::{Call, JsResult, JsString, Key, NativeFn, Origin, Ref, Value, Vm};
@@ -50,9 +50,9 @@ impl Chance {
 }
 
 impl Vm {
-    pub(crate) fn vague_text(&self, value: Value) -> Option<&VagueString> {
+    pub(crate) fn vague_text(&self, value: Value) -> Option<&AbstractString> {
         let Value::String(cell) = value else { return None };
-        if let Cell::VagueString(vague) = self.heap.read(cell) { Some(vague) } else { None }
+        if let Cell::AbstractString(vague) = self.heap.read(cell) { Some(vague) } else { None }
     }
 
     /// How random the text of a number is, if that is vague.
@@ -85,7 +85,7 @@ impl Vm {
     /// The origin, the estimate and the form of a number that comes from draws, unless it is to be tried in full.
     fn drawn(&self, value: Value) -> Option<(Origin, f64, Option<&Form>)> {
         match value {
-            Value::Vague(origin, number) => origin.has(Tag::Drawn).then_some((origin.untagged(), number, None)),
+            Value::Abstract(origin, number) => origin.has(Tag::Drawn).then_some((origin.untagged(), number, None)),
             _ => {
                 let form = self.form(value).filter(|form| form.is_of_draws())?;
                 self.blur(form, BUILT_IN).map(|origin| (origin.untagged(), self.estimate(form), Some(form)))

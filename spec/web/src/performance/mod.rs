@@ -83,7 +83,7 @@ fn filtered(vm: &mut Vm, mut entries: Vec<Ref>, kinds: &[&str], name: Option<Str
 
 /// The time that a number or the name of a mark stands for.
 fn time_of(vm: &mut Vm, given: Value) -> JsResult<Option<Value>> {
-    if given.is_undefined() || matches!(given, Value::Number(_) | Value::Vague(..) | Value::Symbolic(_)) {
+    if given.is_undefined() || matches!(given, Value::Number(_) | Value::Abstract(..) | Value::Symbolic(_)) {
         return Ok(Some(given).filter(|given| !given.is_undefined()));
     }
     let Some(mark) = matching(vm, &["mark"], given)?.pop() else {

@@ -38,7 +38,7 @@ fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
         | Value::Bool(_)
         | Value::Number(_)
         | Value::Id(_)
-        | Value::Vague(..)
+        | Value::Abstract(..)
         | Value::Symbolic(_) => intrinsics::FUNCTION_PROTOTYPE.into(),
         _ => return Err(vm.unsupported("a timer whose handler is not a function, and so is run as a string of code,")),
     };

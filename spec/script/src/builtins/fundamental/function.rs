@@ -94,7 +94,7 @@ fn bind(vm: &mut Vm, call: &Call) -> JsResult {
 
     let mut length = 0.0;
     if vm.get_own_property(target, names::LENGTH)?.is_some()
-        && let declared @ (Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_)) =
+        && let declared @ (Value::Number(_) | Value::Id(_) | Value::Abstract(..) | Value::Symbolic(_)) =
             vm.get(target, names::LENGTH)?
     {
         length = (vm.to_integer(declared)? - call.rest(1).len() as f64).max(0.0);

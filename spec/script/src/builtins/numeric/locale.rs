@@ -38,7 +38,10 @@ pub(super) fn install(vm: &mut Vm) {
 pub(super) fn define_to_locale_string(vm: &mut Vm, prototype: Ref) {
     vm.define_method(prototype, "toLocaleString", 0, |vm, call| {
         let this = if let Some(&Kind::Primitive(wrapped)) = vm.kind_of(call.this) { wrapped } else { call.this };
-        if !matches!(this, Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_) | Value::BigInt(_)) {
+        if !matches!(
+            this,
+            Value::Number(_) | Value::Id(_) | Value::Abstract(..) | Value::Symbolic(_) | Value::BigInt(_)
+        ) {
             return Err(super::wrong_receiver(vm, call, "Number"));
         }
         Style::of(vm, call)?.spell(vm, this)

@@ -72,7 +72,7 @@ pub(super) fn install(vm: &mut Vm) {
 fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     let number = match call.arguments.first() {
         None => 0.into(),
-        Some(&number @ (Value::Id(_) | Value::Vague(..) | Value::Symbolic(_))) => number,
+        Some(&number @ (Value::Id(_) | Value::Abstract(..) | Value::Symbolic(_))) => number,
         Some(&value) => match vm.to_stored_numeric(value)? {
             Value::BigInt(integer) if let Some(symbolic) = vm.symbolic(integer) => vm.number_of(symbolic.form.clone()),
             Value::BigInt(integer) => vm.big_int(integer).to_f64().unwrap_or(f64::NAN).into(),
@@ -108,7 +108,7 @@ fn converts_to_number_that(vm: &mut Vm, call: &Call, holds: fn(f64) -> bool) -> 
 
 fn this_number_value(vm: &mut Vm, call: &Call) -> JsResult {
     match if let Some(&Kind::Primitive(wrapped)) = vm.kind_of(call.this) { wrapped } else { call.this } {
-        number @ (Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_)) => Ok(number),
+        number @ (Value::Number(_) | Value::Id(_) | Value::Abstract(..) | Value::Symbolic(_)) => Ok(number),
         _ => Err(wrong_receiver(vm, call, "Number")),
     }
 }
@@ -167,7 +167,7 @@ fn to_fixed_of_any(vm: &mut Vm, call: &Call) -> JsResult {
     let rounded = form.and_then(|form| vm.rounded(&form.times(scale), Rounding::Nearest));
     let this = match (rounded, call.this) {
         (Some(form), _) => vm.number_of(form.over(scale)),
-        (None, Value::Vague(origin, number)) => Value::Vague(origin.rounded(), number),
+        (None, Value::Abstract(origin, number)) => Value::Abstract(origin.rounded(), number),
         (None, this) => this,
     };
     spelling(vm, &Call { this, ..*call }, to_fixed)

@@ -75,7 +75,7 @@ fn array_species_create(vm: &mut Vm, original: Ref, length: u64) -> JsResult<Ref
 fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     let prototype = vm.prototype_from_constructor(call.new_target, ARRAY_PROTOTYPE)?;
     let array = match *call.arguments {
-        [length @ (Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_))] => {
+        [length @ (Value::Number(_) | Value::Id(_) | Value::Abstract(..) | Value::Symbolic(_))] => {
             let length = vm.to_number(length).and_then(|length| valid_length(vm, length))?;
             array_create(vm, length.into())?
         }

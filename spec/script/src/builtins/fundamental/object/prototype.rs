@@ -88,7 +88,7 @@ fn builtin_tag(vm: &mut Vm, object: Ref) -> JsResult<&'static str> {
         Kind::Arguments(_) => "Arguments",
         Kind::Error(_) => "Error",
         Kind::Primitive(Value::Bool(_)) => "Boolean",
-        Kind::Primitive(Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_)) => "Number",
+        Kind::Primitive(Value::Number(_) | Value::Id(_) | Value::Abstract(..) | Value::Symbolic(_)) => "Number",
         Kind::Primitive(Value::String(_)) => "String",
         Kind::Record("Date", _) => "Date",
         Kind::RegExp(_) => "RegExp",

@@ -113,8 +113,8 @@ fn local(vm: &mut Vm) -> &mut Vm {
 /// TimeClip. What comes from the clock is in range.
 fn clipped(vm: &mut Vm, time: Value) -> JsResult {
     match vm.to_stored_number(time)? {
-        Value::Vague(origin, estimate) if origin.has(Tag::Reading) && !time_clip(estimate).is_nan() => {
-            Ok(Value::Vague(origin, time_clip(estimate)))
+        Value::Abstract(origin, estimate) if origin.has(Tag::Reading) && !time_clip(estimate).is_nan() => {
+            Ok(Value::Abstract(origin, time_clip(estimate)))
         }
         time if vm.form(time).is_some_and(|form| !time_clip(vm.estimate(form)).is_nan()) => {
             vm.round(time, Rounding::TowardsZero, f64::trunc)

@@ -60,9 +60,9 @@ pub(super) fn field(vm: &Vm, time: Value, field: usize) -> Option<Form> {
 
 /// The time with the `given` fields, from `first` on. `None` unless it is vague or symbolic, and they are numbers.
 pub(super) fn with_fields(vm: &mut Vm, time: Value, first: usize, given: &[Value]) -> Option<Value> {
-    if let Value::Vague(origin, _) = time {
+    if let Value::Abstract(origin, _) = time {
         let is_finite =
-            |it: &Value| matches!(it, Value::Number(number) | Value::Vague(_, number) if number.is_finite());
+            |it: &Value| matches!(it, Value::Number(number) | Value::Abstract(_, number) if number.is_finite());
         // Nothing depends on an estimate, so it need not move.
         return (origin.has(Tag::Reading) && !given.is_empty() && given.iter().all(is_finite)).then_some(time);
     }

@@ -40,7 +40,7 @@ fn property_list(vm: &mut Vm, array: Ref) -> JsResult<Vec<Key>> {
         let primitive = if let Some(&Kind::Primitive(wrapped)) = vm.kind_of(item) { wrapped } else { item };
         if matches!(
             primitive,
-            Value::String(_) | Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_)
+            Value::String(_) | Value::Number(_) | Value::Id(_) | Value::Abstract(..) | Value::Symbolic(_)
         ) {
             let name = vm.to_string(item)?;
             keys.insert(vm.key(&name));
@@ -52,7 +52,7 @@ fn property_list(vm: &mut Vm, array: Ref) -> JsResult<Vec<Key>> {
 /// The primitive for which a wrapper object stands. Any other value stands for itself.
 fn unwrap(vm: &mut Vm, value: Value) -> JsResult {
     match vm.kind_of(value) {
-        Some(Kind::Primitive(Value::Number(_) | Value::Id(_) | Value::Vague(..) | Value::Symbolic(_))) => {
+        Some(Kind::Primitive(Value::Number(_) | Value::Id(_) | Value::Abstract(..) | Value::Symbolic(_))) => {
             vm.to_number(value).map(Value::from)
         }
         Some(Kind::Primitive(Value::String(_))) => vm.to_string(value).map(|text| vm.string(text)),

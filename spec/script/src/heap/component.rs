@@ -1,8 +1,8 @@
-//! The heap as a graph of clusters, so that a search can tell what a turn read and left by a few digests.
+//! The heap as a graph of components, so that a search can tell what a turn read and left by a few digests.
 //!
-//! A cluster is a *root* and the cells that can be reached only through it. Roots are the host's own, the patched base
-//! cells, and whatever two clusters share. Only a turn that touches a cluster can change what is in it, so only those are
-//! formed again. A root stays one: whether it is still shared depends on clusters that the turn did not touch.
+//! A component is a *root* and the cells that can be reached only through it. Roots are the host's own, the patched base
+//! cells, and whatever two components share. Only a turn that touches a component can change what is in it, so only those are
+//! formed again. A root stays one: whether it is still shared depends on components that the turn did not touch.
 
 use std::collections::BTreeSet;
 use std::hash::Hash;
@@ -16,7 +16,7 @@ use super::{Cell, Flat, Footprint, Heap};
 use crate::object::Kind;
 use crate::{Ref, Site, Vm};
 
-/// Names a cluster along one run.
+/// Names a component along one run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Holder {
     Numbered(u32),
@@ -24,7 +24,7 @@ pub enum Holder {
     Fixed(u32),
 }
 
-/// Which cluster each young cell is in.
+/// Which component each young cell is in.
 #[derive(Clone, Debug, Default)]
 pub struct Division {
     /// By slot, from the first above the base.
@@ -34,18 +34,18 @@ pub struct Division {
 }
 
 impl Division {
-    /// A number for a new cluster. It is never 0.
+    /// A number for a new component. It is never 0.
     pub fn next_number(&mut self) -> u32 {
         self.numbers += 1;
         self.numbers
     }
 }
 
-pub struct Cluster {
+pub struct HeapComponent {
     pub holder: Holder,
     /// Of all that is in it, and of which of its ports each link leads to.
     pub digest: u128,
-    /// The clusters that it links to.
+    /// The components that it links to.
     pub ports: Vec<u32>,
     /// Where its async functions wait.
     pub waiting: Vec<Site>,
@@ -54,7 +54,7 @@ pub struct Cluster {
 /// A root of the host's, a cell, or an id.
 struct Member {
     flat: Flat,
-    /// For each of its names, the member, unless it is a base cell or the root of a cluster that was not touched.
+    /// For each of its names, the member, unless it is a base cell or the root of a component that was not touched.
     links: Vec<Option<usize>>,
     holder: Option<Holder>,
     is_root: bool,
@@ -64,7 +64,7 @@ struct Member {
 type Members = IndexMap<Result<Name, Holder>, Member, FxBuildHasher>;
 
 impl Vm {
-    /// Starts a footprint on a state just restored, whose clusters are those `live`. Their roots outlast the turn, since
+    /// Starts a footprint on a state just restored, whose components are those `live`. Their roots outlast the turn, since
     /// in another state that it fits, something else may hold them.
     pub fn begin_footprint(&mut self, division: &mut Division, live: &[u32]) {
         let live: FxHashSet<u32> = live.iter().copied().collect();
@@ -101,7 +101,7 @@ impl Vm {
         std::mem::take(&mut self.heap.abandoned)
     }
 
-    /// Patches each frozen function that waits, so that it is in some cluster.
+    /// Patches each frozen function that waits, so that it is in some component.
     pub fn thaw_waiting(&mut self) {
         for cell in self.heap.coroutines().collect::<Vec<_>>() {
             if self.heap.awaiting(cell).is_some() {
@@ -118,7 +118,7 @@ impl Vm {
         self.heap.flatten(|tracer| self.host.borrow().trace(tracer))
     }
 
-    /// The cluster of a cell that was there when `division` was made.
+    /// The component of a cell that was there when `division` was made.
     pub fn holder(&self, division: &Division, cell: Ref) -> Option<Holder> {
         match self.heap.young_index(cell) {
             Some(slot) => division.holders.get(slot).copied().flatten(),
@@ -126,18 +126,18 @@ impl Vm {
         }
     }
 
-    pub fn patched_clusters(&self) -> BTreeSet<u32> {
+    pub fn patched_components(&self) -> BTreeSet<u32> {
         self.heap.patched.iter().map(|cell| cell.0).collect()
     }
 
-    /// Forms the clusters of the host's `roots` and those `touched` again, and the new ones below them, in an order that
+    /// Forms the components of the host's `roots` and those `touched` again, and the new ones below them, in an order that
     /// depends only on what is in them. `None` if one would depend on another's content.
     pub fn divide(
         &mut self,
         division: &mut Division,
         roots: Vec<(Holder, Flat)>,
         touched: impl Iterator<Item = Holder>,
-    ) -> Option<Vec<Cluster>> {
+    ) -> Option<Vec<HeapComponent>> {
         let heap = &mut self.heap;
         let by_number: FxHashMap<u32, Name> = division.roots.iter().map(|(&name, &number)| (number, name)).collect();
         let root = |holder, flat| Member { flat, links: Vec::new(), holder: Some(holder), is_root: true };
@@ -223,7 +223,7 @@ impl Heap {
         match name.ok().and_then(Name::cell).map(|cell| self.peek(cell)) {
             Some(Cell::Object(object)) => matches!(object.kind, Kind::Ordinary | Kind::Array(_) | Kind::Collection(_)),
             Some(Cell::Variable(_)) => may_be_variable,
-            Some(cell) => matches!(cell, Cell::VagueArray(_)),
+            Some(cell) => matches!(cell, Cell::AbstractArray(_)),
             None => false,
         }
     }
@@ -231,7 +231,7 @@ impl Heap {
     /// Makes a root of each member that two roots reach by separate ways, and returns the root of each.
     ///
     /// Data that shared data holds becomes a root too. The items of a shared list often change one by one, and as one
-    /// cluster they would have a shape for each combination.
+    /// component they would have a shape for each combination.
     fn choose_roots(&self, members: &mut Members) -> Vec<usize> {
         loop {
             let mut owners: Vec<Option<usize>> =
@@ -266,14 +266,14 @@ impl Heap {
         }
     }
 
-    /// `numbers` has the place of each member in its cluster, as far as they are known.
+    /// `numbers` has the place of each member in its component, as far as they are known.
     fn describe(
         &self,
         root: usize,
         members: &Members,
         division: &Division,
         numbers: &mut [Option<u32>],
-    ) -> Option<Cluster> {
+    ) -> Option<HeapComponent> {
         let (mut order, mut bytes, mut waiting) = (vec![root], Vec::new(), Vec::new());
         let mut ports = indexmap::IndexSet::<u32, FxBuildHasher>::default();
         let mut next = 0;
@@ -298,7 +298,7 @@ impl Heap {
                 bytes.extend(number.to_le_bytes());
             }
         }
-        Some(Cluster {
+        Some(HeapComponent {
             holder: members[root].holder?,
             digest: xxh3_128(&bytes),
             ports: ports.into_iter().collect(),
