@@ -97,7 +97,7 @@ fn twins(folder: &Path) {
         let time = |program: String| {
             write("main.mjs", &program);
             let mut check = Command::new(LOOPCHECK);
-            seconds(check.args(["check", "main.mjs", "--json", "--jobs", "1"]).current_dir(folder), r#""complete": true"#)
+            seconds(check.args(["check", "main.mjs", "--json", "--jobs", "1"]).current_dir(folder), r#""complete":true"#)
         };
         row(name, pair.map(time));
     }
