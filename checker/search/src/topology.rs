@@ -193,25 +193,40 @@ pub(crate) fn components(nodes: usize, edges: impl Iterator<Item = (u32, u32)>) 
     kosaraju_scc(&graph).into_iter().map(move |members| members.into_iter().map(narrowed).collect())
 }
 
-/// All nodes, each after those that it can reach, unless there is a cycle. This is Kahn's algorithm, which needs no
-/// copy of the graph, as petgraph's components do.
+/// All nodes, each after those that it can reach, unless there is a cycle. This is the postorder of a depth-first walk,
+/// which reads each edge once and needs no copy of the graph, as petgraph's components do.
 pub(crate) fn bottom_up<I: Iterator<Item = u32>>(nodes: usize, targets: impl Fn(u32) -> I) -> Option<Vec<u32>> {
+    /// A byte, so that those of a large graph stay in the processor's cache.
+    #[derive(Clone, Copy, PartialEq)]
+    enum Mark {
+        Unseen,
+        OnPath,
+        Done,
+    }
     let ids = 0..narrow(nodes);
     if ids.clone().all(|node| targets(node).all(|target| target > node)) {
         return Some(ids.rev().collect());
     }
-    let mut incoming = vec![0_u32; nodes];
-    ids.clone().flat_map(&targets).for_each(|target| incoming[target as usize] += 1);
-    let (mut order, mut done): (Vec<u32>, _) = (ids.filter(|&node| incoming[node as usize] == 0).collect(), 0);
-    while let Some(&node) = order.get(done) {
-        done += 1;
-        for target in targets(node) {
-            incoming[target as usize] -= 1;
-            order.extend((incoming[target as usize] == 0).then_some(target));
+    let (mut marks, mut order, mut path) = (vec![Mark::Unseen; nodes], Vec::with_capacity(nodes), Vec::new());
+    for root in ids {
+        let mut next = (marks[root as usize] == Mark::Unseen).then_some(root);
+        loop {
+            if let Some(node) = next {
+                if std::mem::replace(&mut marks[node as usize], Mark::OnPath) == Mark::OnPath {
+                    return None;
+                }
+                path.push((node, targets(node)));
+            }
+            let Some((node, onwards)) = path.last_mut() else { break };
+            next = onwards.find(|&target| marks[target as usize] != Mark::Done);
+            if next.is_none() {
+                marks[*node as usize] = Mark::Done;
+                order.push(*node);
+                path.pop();
+            }
         }
     }
-    order.reverse();
-    (order.len() == nodes).then_some(order)
+    Some(order)
 }
 
 /// Indices take 32 bits, which halves the graph. Memory runs out long before they do.

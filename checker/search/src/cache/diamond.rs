@@ -67,8 +67,9 @@ impl Footprint {
 pub(super) struct Diamonds {
     /// The move that starts the task at each position.
     choices: Vec<u32>,
-    /// The carry map of the fourth side, from those of the other three and the sizes at its ends.
-    carries: FxHashMap<([u32; 3], [u32; 2]), u32>,
+    /// The carry map of the fourth side, from those of the other three and the sizes at its ends. The numbers are
+    /// joined in pairs, since this is asked for most edges of a wide graph, and an array is hashed as bytes.
+    carries: FxHashMap<(u64, u64, u32), u32>,
 }
 
 impl Diamonds {
@@ -99,9 +100,13 @@ impl Diamonds {
 
         let sides = [top_right.carry, top_left.carry, words.steps[left_bottom as usize].carry];
         let sizes = [right, bottom].map(|node| topology.node(node).obligations);
-        let carry = *self.carries.entry((sides, sizes)).or_insert_with(|| {
+        let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+        let key = (pair(sides[0], sides[1]), pair(sizes[0], sizes[1]), sides[2]);
+        let carry = self.carries.get(&key).copied().unwrap_or_else(|| {
             let carry = fourth_side(sides.map(|carry| &words.carries[carry as usize][..]), sizes);
-            narrow(words.carries.insert_full(carry).0)
+            let carry = narrow(words.carries.insert_full(carry).0);
+            self.carries.insert(key, carry);
+            carry
         });
         let step = StepKind { choice: self.choice(corner.position, words), carry, ..top_left };
         // A step with this label has been stored, and the search has gone on.

@@ -98,7 +98,7 @@ pub(super) struct Automaton {
     /// A state's cursors before any silent edge is taken, so that following those is paid for once a state and not once
     /// a transition. They are in their order of priority.
     cursors: Vec<Cursor>,
-    place_ends: Vec<u32>,
+    cursor_ends: Vec<u32>,
     transitions: Vec<Transition>,
     /// `None` until the state is expanded.
     ranges: Vec<Option<(u32, u32)>>,
@@ -158,8 +158,8 @@ impl Automaton {
     }
 
     pub fn cursors(&self, id: StateId) -> &[Cursor] {
-        let start = id.checked_sub(1).map_or(0, |before| self.place_ends[before as usize]);
-        &self.cursors[start as usize..self.place_ends[id as usize] as usize]
+        let start = id.checked_sub(1).map_or(0, |before| self.cursor_ends[before as usize]);
+        &self.cursors[start as usize..self.cursor_ends[id as usize] as usize]
     }
 
     /// Every transition, with its source.
@@ -187,7 +187,7 @@ impl Subsets<'_> {
         if *known == StateId::MAX {
             *known = new;
             self.automaton.cursors.extend(&self.cursors);
-            self.automaton.place_ends.push(narrow(self.automaton.cursors.len()));
+            self.automaton.cursor_ends.push(narrow(self.automaton.cursors.len()));
             self.automaton.ranges.push(None);
             self.waiting.push(new);
         }
