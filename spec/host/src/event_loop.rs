@@ -137,7 +137,10 @@ impl Loop {
     }
 
     pub fn cause(&self, start: Start) -> Option<Cause> {
-        self.pending().find(|(pending, _)| *pending == start).map(|(_, cause)| cause())
+        match start {
+            Start::Browser(turn) => self.html()?.item(turn).map(|item| cause(&item)),
+            Start::Node(turn) => self.node()?.item(turn).map(|item| cause_in_node(&item)),
+        }
     }
 
     /// The tasks that steps in parallel will end in.
