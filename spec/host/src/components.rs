@@ -112,8 +112,7 @@ impl Executable {
             if is_first {
                 let worth_freezing = WORTH_FREEZING + CELLS_PER_REQUEST * now.len();
                 if ran.transcript.picks.is_empty() && realm.vm.unfrozen_cells() > worth_freezing {
-                    realm.vm.freeze();
-                    realm.has_frozen_start = true;
+                    realm.vm.freeze_start();
                 }
                 realm.vm.thaw_waiting();
                 touched = realm.vm.patched_components().into_iter().map(Holder::Fixed).collect();

@@ -89,7 +89,7 @@ impl Executable {
         self.realms.push(Realm::new(self.options.clone(), profile, self.realms.len(), entry));
     }
 
-    /// A copy for another thread, which takes the same states. The first turn must have been taken.
+    /// A copy for another thread, which takes the same states.
     pub fn fork(&mut self) -> Self {
         let realms = self.realms.iter_mut().map(Realm::fork).collect();
         Executable { options: self.options.clone(), realms, supplied: Vec::new() }
@@ -153,8 +153,6 @@ impl Executable {
     }
 
     /// Takes one of `state.turns()`. `picks` decides the first choices inside it; the rest take their first option.
-    ///
-    /// A first turn without choices may become the new base, and then `state` cannot be used again.
     pub fn take(&mut self, state: &State, turn: Turn, picks: &[u8], allowance: &Allowance) -> Result<Taken, Stop> {
         let mut parts = self.enter(state, turn);
         let ran = self.run(state, (turn, picks), allowance, &mut parts)?;
@@ -176,10 +174,12 @@ impl Executable {
         let realm = &mut self.realms[state.parts.loops[&turn.on].realm];
         let sent_at = realm.host().reading_if_kept();
         realm.leave(&mut parts);
-        // In a single run, other numbers make another first turn.
-        let is_only_start = transcript.picks.is_empty()
-            && (self.options.uses.is_some() || !transcript.has_numbers && parts.commons.engines == Engines::default());
-        if state.is_initial && is_only_start && realm.vm.unfrozen_cells() > WORTH_FREEZING {
+        // A stored schedule's cycle must close when it is replayed, and a base tells more states apart. So a single run
+        // freezes only a start-up that every search has frozen.
+        let is_plain =
+            || transcript.picks.is_empty() && !transcript.has_numbers && parts.commons.engines == Engines::default();
+        if state.is_initial && (self.options.uses.is_some() || is_plain()) && realm.vm.unfrozen_cells() > WORTH_FREEZING
+        {
             realm.freeze(&mut parts, MAIN);
         }
         mail.iter().try_for_each(|mail| self.deliver(&mut parts, turn.on, sent_at, mail))?;
@@ -274,11 +274,6 @@ impl Executable {
         let ran = self.run(state, (turn, picks), allowance, &mut parts);
         let accesses = self.realms[realm].vm.take_accesses();
         ran.map(|_| accesses)
-    }
-
-    /// Whether the first turn has become the base, and so cannot be taken again.
-    pub fn has_frozen_start(&self) -> bool {
-        self.realms[0].has_frozen_start
     }
 
     /// [`Executable::take`], with an account of the turn's first `most_acts` steps.

@@ -20,14 +20,13 @@ pub(crate) struct Realm {
     pub entry: u32,
     /// What each of them starts from.
     blank: World,
-    pub has_frozen_start: bool,
 }
 
 impl Realm {
     pub fn new(options: Options, profile: &'static Profile, number: usize, entry: u32) -> Self {
         let mut vm = Vm::new(Host::new(options, profile));
         profile.apis.iter().for_each(|api| (api.install)(&mut vm));
-        Realm { blank: host_of(&mut vm).world.clone(), vm, number, entry, has_frozen_start: false }
+        Realm { blank: host_of(&mut vm).world.clone(), vm, number, entry }
     }
 
     pub fn fork(&mut self) -> Self {
@@ -56,11 +55,10 @@ impl Realm {
         self.blank = self.host().world.clone();
     }
 
-    /// Makes the heap of the loop that has just left the new base. It must be the only loop of this realm.
+    /// Makes the heap of the loop that has just left the base of its later states.
     pub fn freeze(&mut self, parts: &mut Parts, id: LoopId) {
         self.enter(parts, id);
-        self.vm.freeze();
-        self.has_frozen_start = true;
+        self.vm.freeze_start();
         self.leave(parts);
     }
 

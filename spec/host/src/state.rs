@@ -140,7 +140,7 @@ impl State {
         self.parts.loops.values().map(|each| each.heap.cells()).sum()
     }
 
-    /// How many bytes were hashed for its identity: a measure of what it costs to save.
+    /// How many bytes a plain walk hashes for its identity: a measure of what it costs to save.
     pub fn weight(&self) -> usize {
         self.parts.loops.values().map(|each| each.weight).sum()
     }

@@ -184,9 +184,17 @@ impl Vm {
         (&mut **self.host.get_mut() as &mut dyn Any).downcast_mut().expect("the host's own type")
     }
 
-    /// Makes the present heap the shared base, which costs nothing per state.
+    /// Makes the present heap the base of every run, which costs nothing per state.
     pub fn freeze(&mut self) {
         self.heap.freeze();
+    }
+
+    /// Makes it the base of the states that follow from this one. Nothing in a base is ever collected, so it does not if
+    /// the last turn has made a `WeakRef`.
+    pub fn freeze_start(&mut self) {
+        if self.weak_refs.fresh.is_empty() {
+            self.heap.freeze_start();
+        }
     }
 
     /// How many cells a snapshot would hold. Modules keep their variables in the base, so patches count.

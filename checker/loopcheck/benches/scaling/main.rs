@@ -78,7 +78,13 @@ fn interpreter() {
 fn twins(folder: &Path) {
     let write = |name: &str, text: &str| std::fs::write(folder.join(name), text).expect("the folder is new");
     write("package.json", "{}");
-    if !Command::new("npm").args(["install", "--silent"]).args(PACKAGES).current_dir(folder).status().is_ok_and(|it| it.success()) {
+    if !Command::new("npm")
+        .args(["install", "--silent"])
+        .args(PACKAGES)
+        .current_dir(folder)
+        .status()
+        .is_ok_and(|it| it.success())
+    {
         println!("\n`npm install` failed, so the programs that need packages give no answer.");
     }
     const SUM: &str = "import { sum } from 'lodash-es';";
@@ -90,14 +96,20 @@ fn twins(folder: &Path) {
 
     println!("\n| Program | It | Its twin | Ratio |\n| --- | --- | --- | --- |");
     for (name, pair) in [
-        ("a table built late, and early", [format!("await fetch('/config'); {}", programs::TABLE), programs::TABLE.into()]),
+        (
+            "a table built late, and early",
+            [format!("await fetch('/config'); {}", programs::TABLE), programs::TABLE.into()],
+        ),
         ("200 rows in a React page, and none", [react(200), react(0)]),
         ("100 `import()`s, and static imports", [summed(late), summed(&imports)]),
     ] {
         let time = |program: String| {
             write("main.mjs", &program);
             let mut check = Command::new(LOOPCHECK);
-            seconds(check.args(["check", "main.mjs", "--json", "--jobs", "1"]).current_dir(folder), r#""complete":true"#)
+            seconds(
+                check.args(["check", "main.mjs", "--json", "--jobs", "1"]).current_dir(folder),
+                r#""complete":true"#,
+            )
         };
         row(name, pair.map(time));
     }

@@ -73,8 +73,7 @@ impl Ordered {
     /// The chain, and the schedule that it is about.
     pub fn chain(&self, explored: &mut Explored, deadline: Instant, program: &Program) -> Option<(Vec<Link>, String)> {
         let mut sandbox = Sandbox::new(explored, MOST_TURNS, WORK, deadline);
-        let recordings =
-            self.steps.iter().enumerate().map(|(index, step)| sandbox.record_whole(step, index, MOST_ACTS));
+        let recordings = self.steps.iter().map(|step| sandbox.record_whole(step, MOST_ACTS));
         let chain = HappensBefore::new(&self.steps, recordings.collect(), program).chain(&self.prints)?;
         Some((chain, sandbox.schedule(&self.steps, None)))
     }

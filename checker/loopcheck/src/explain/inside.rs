@@ -22,7 +22,7 @@ fn started_by(act: &Act) -> Option<(Caller, Cause)> {
 }
 
 fn of_turn(sandbox: &mut Sandbox, (index, step): (usize, &Transition), program: &Program) -> Option<Vec<Callback>> {
-    let recording = sandbox.record_whole(step, index, MOST_ACTS)?;
+    let recording = sandbox.record_whole(step, MOST_ACTS)?;
     let callback =
         |(by, cause): (Caller, Cause)| Callback { turn: index + 1, by, task: task(program, &cause), lines: Vec::new() };
     let mut callbacks = vec![callback((Caller::Task, Cause::clone(&step.cause)))];

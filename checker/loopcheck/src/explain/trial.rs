@@ -194,10 +194,9 @@ impl Sandbox {
         (!matches!(taken.transcript.ending, Ending::GivenUp { .. })).then_some(recording)
     }
 
-    /// The recording of a run's turn with this index, unless it would lack something.
-    pub fn record_whole(&mut self, step: &Transition, index: usize, most_acts: usize) -> Option<Recording> {
-        let can_be_taken = index > 0 || !self.replayer.executable.has_frozen_start();
-        can_be_taken.then(|| self.record(step, &step.picks(), most_acts))?.filter(|it| it.omitted == 0)
+    /// The recording of a run's turn, unless it would lack something.
+    pub fn record_whole(&mut self, step: &Transition, most_acts: usize) -> Option<Recording> {
+        self.record(step, &step.picks(), most_acts).filter(|it| it.omitted == 0)
     }
 
     pub fn take(&mut self, state: &Arc<State>, turn: Turn, picks: &[u8]) -> Option<Transition> {

@@ -10,6 +10,8 @@
 //! in those numbers. So a stretch of the walk is kept as a [`Segment`], and later walks take it in one step, wherever its
 //! numbers start. The result is exactly that of the plain walk, so it does not depend on where segments were cut.
 
+use std::hash::Hash;
+
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::residue::Residue;
@@ -47,7 +49,8 @@ impl Heap {
         self.walk_depth_first(false, roots)
     }
 
-    /// The same, but it frees all that is not reached, and cuts segments of the rest.
+    /// The same, but it frees all that is not reached, and cuts segments of the rest. The cost is that of the plain walk, and
+    /// so the same for all states of one identity.
     pub fn identity(&mut self, roots: impl FnOnce(&mut Tracer)) -> (u128, usize) {
         let (digest, cost) = self.walk_depth_first(true, roots);
         for index in 0..self.buffers.visits.len() {
@@ -71,6 +74,7 @@ impl Heap {
         let result = self.trace(Mode::Shallow, |tracer| {
             let mut walk =
                 Walk { tracer, buffers: &mut buffers, hash: Residue::ONE, numbered: 0, cost: 0, logs: is_complete };
+            walk.tracer.heap().base.digest.hash(walk.tracer);
             roots(walk.tracer);
             walk.take_content();
             walk.tracer.scratch.met_ids.clear();
@@ -198,7 +202,7 @@ impl Walk<'_, '_> {
         }
         self.hash = self.hash * segment.shift + sum;
         self.numbered += segment.numbered;
-        self.cost += STEP_COST;
+        self.cost += if self.logs { segment.cost } else { STEP_COST };
         self.buffers.stack.truncate(rest);
         self.buffers.stack.extend_from_slice(&segment.left);
         self.buffers.log.interrupt();

@@ -4,6 +4,7 @@
 //! cells, and a [`Snapshot`] shares both with the heap until one is written. Cells never move.
 
 mod access;
+mod base;
 mod brood;
 mod cell;
 mod collect;
@@ -23,8 +24,7 @@ mod weak;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-
-use rustc_hash::FxHashSet;
+use std::sync::Arc;
 
 pub(crate) use access::Cells;
 pub(crate) use brood::Brood;
@@ -48,16 +48,16 @@ pub(crate) struct Heap {
     names: names::Names,
     /// Whether new cells go to the late area.
     is_extending: bool,
-    /// Listed so that finding the waiting functions costs nothing for the size of the base.
-    base_coroutines: Vec<Ref>,
+    /// The present base, the loaded program's, and the late cells as they were loaded.
+    base: Arc<base::Base>,
+    loaded: Arc<base::Base>,
+    loaded_late: Vec<Option<Arc<Cell>>>,
     /// The base cells that may differ from the base, and those of them that are in no segment.
     patched: Vec<Ref>,
     loose_patches: Vec<Ref>,
     /// The cells above the base that are in no segment, oldest first.
     young: Vec<Ref>,
     segments: segment::Installed,
-    /// The ids that base cells hold. No walk meets them there, so they cannot be renumbered anywhere else.
-    frozen_ids: FxHashSet<i128>,
     /// Where the async functions wait that were collected while suspended, and so can never go on.
     abandoned: BTreeSet<Site>,
     footprint: Option<RefCell<Footprint>>,
@@ -154,7 +154,7 @@ impl Heap {
 
     /// Every coroutine, garbage included.
     pub fn coroutines(&self) -> impl Iterator<Item = Ref> {
-        let older = self.base_coroutines.iter().chain(self.segments.iter().flat_map(|segment| &segment.coroutines));
+        let older = self.base.coroutines.iter().chain(self.segments.iter().flat_map(|segment| &segment.coroutines));
         older.chain(&self.young).copied().filter(|&cell| matches!(self.peek(cell), Cell::Coroutine(_)))
     }
 

@@ -41,6 +41,8 @@ pub(super) struct Segment {
     pub coroutines: Vec<Ref>,
     /// Roughly the memory that they take.
     pub bytes: usize,
+    /// The bytes that were hashed for them.
+    pub cost: usize,
     /// What it takes from the top of the walk's stack, and what it leaves there.
     pub taken: Vec<Ref>,
     pub left: Vec<Ref>,
@@ -55,7 +57,7 @@ pub(super) struct Segment {
 
 impl Segment {
     fn new(head: Ref) -> Self {
-        let (members, numbered, young, coroutines, bytes, taken, left, ports, ids) = Default::default();
+        let (members, numbered, young, coroutines, bytes, cost, taken, left, ports, ids) = Default::default();
         let [shift, constant, per_first_number] = Default::default();
         Segment {
             head,
@@ -64,6 +66,7 @@ impl Segment {
             young,
             coroutines,
             bytes,
+            cost,
             taken,
             left,
             shift,
@@ -267,7 +270,8 @@ impl Heap {
     /// A segment with these steps' cells, and their effect on the stack.
     fn gather_members(&mut self, log: &Log, steps: &[Step]) -> Segment {
         let (mut segment, index) = (Segment::new(steps[0].cell), self.segments.next_index());
-        for &Step { cell, number, entry, .. } in steps {
+        for &Step { cell, number, entry, cost } in steps {
+            segment.cost += cost;
             if segment.left.pop().is_none() {
                 segment.taken.push(cell);
             }

@@ -86,6 +86,28 @@ impl Area {
         self.base.extend_from_slice(cells);
     }
 
+    /// Takes another base. Its slots must hold just the one that it has, and those that stay are not touched.
+    pub fn rebase<'cells>(&mut self, cells: impl Iterator<Item = &'cells Option<Arc<Cell>>>) {
+        self.slots.truncate(self.base.len());
+        let mut length = 0;
+        for cell in cells {
+            let address = |it: &Option<Arc<Cell>>| it.as_ref().map(Arc::as_ptr);
+            let slot = || cell.clone().map_or(Slot::Free, Slot::Shared);
+            match self.base.get_mut(length) {
+                Some(old) if address(old) == address(cell) => {}
+                Some(old) => (*old, self.slots[length]) = (cell.clone(), slot()),
+                None => {
+                    self.base.push(cell.clone());
+                    self.slots.push(slot());
+                }
+            }
+            length += 1;
+        }
+        self.base.truncate(length);
+        self.slots.truncate(length);
+        self.notes.resize(length, Note::default());
+    }
+
     /// Makes all that it has the base.
     pub fn freeze(&mut self, from: usize) {
         while matches!(self.slots.last(), Some(Slot::Free)) {

@@ -1,17 +1,18 @@
-//! Saving and restoring the heap, and making a base of it.
+//! Saving and restoring the heap.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::base::Base;
 use super::segment::{Member, Segment};
-use super::slots::Vacancies;
 use super::{Cell, Heap};
-use crate::object::Kind;
 use crate::{Ref, Site};
 
-/// How a heap differs from its base. It fits the base that it was taken over, also after that has been extended.
+/// How a heap differs from its base. It fits every fork of the heap, also after more code has been loaded.
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
+    /// `None` is the loaded program's.
+    base: Option<Arc<Base>>,
     loose: Box<[(Ref, Arc<Cell>)]>,
     segments: Box<[Arc<Segment>]>,
     patched: Box<[Ref]>,
@@ -40,6 +41,7 @@ impl Heap {
         let loose = patches.iter().chain(&young).map(share).collect();
         (self.loose_patches, self.young) = (patches, young);
         Snapshot {
+            base: (!Arc::ptr_eq(&self.base, &self.loaded)).then(|| Arc::clone(&self.base)),
             loose,
             segments: self.segments.iter().cloned().collect(),
             patched: self.patched[..].into(),
@@ -53,6 +55,12 @@ impl Heap {
         self.era += 1;
         while let Some(cell) = self.young.pop().or_else(|| self.loose_patches.pop()) {
             self.vacate(cell);
+        }
+        let base = snapshot.base.as_ref().unwrap_or(&self.loaded);
+        if !Arc::ptr_eq(base, &self.base) {
+            let base = Arc::clone(base);
+            self.restore_segments(&[]);
+            self.change_base(base);
         }
         if !(self.segments.is_empty() && snapshot.segments.is_empty()) {
             self.restore_segments(&snapshot.segments);
@@ -95,68 +103,5 @@ impl Heap {
             }
             self.segments.insert(Arc::clone(segment));
         }
-    }
-
-    /// Another heap over the same base, which the same snapshots fit.
-    pub fn fork(&mut self) -> Heap {
-        self.restore(&Snapshot::default());
-        let mut fork = Heap {
-            base_coroutines: self.base_coroutines.clone(),
-            names: self.names.clone(),
-            frozen_ids: self.frozen_ids.clone(),
-            drift: self.drift.clone(),
-            ..Heap::default()
-        };
-        fork.main.extend_base(&self.main.base);
-        fork.late.extend_base(&self.late.base);
-        fork
-    }
-
-    /// Makes the present heap the base. Earlier snapshots no longer fit.
-    pub fn freeze(&mut self) {
-        self.dissolve_all();
-        self.freeze_ids();
-        self.main.freeze(0);
-        self.late.freeze(0);
-        self.patched.clear();
-        self.loose_patches.clear();
-        self.young.clear();
-        self.vacancies = Vacancies::default();
-        (self.allocated_bytes, self.surviving_bytes) = (0, 0);
-
-        self.base_coroutines.clear();
-        for cell in (0..self.main.base.len() as u32).map(Ref) {
-            match self.original(cell).map(|it| &**it) {
-                Some(Cell::Coroutine(_)) => self.base_coroutines.push(cell),
-                // A cursor's rank changes with its collection, without a write to the cursor, so each must always be walked.
-                Some(Cell::Object(it)) if matches!(&it.kind, Kind::Cursor(it) if it.collection.is_some()) => {
-                    self.note_patch(cell)
-                }
-                _ => {}
-            }
-        }
-    }
-
-    /// From now on, what is allocated is for the late area. The heap must be just its base.
-    pub fn begin_extension(&mut self) {
-        self.is_extending = true;
-    }
-
-    /// Adds that to the base and returns it, if it is to be kept and the rest of the base is still as it was.
-    pub fn end_extension(&mut self, is_kept: bool) -> Option<&[Option<Arc<Cell>>]> {
-        let (start, is_kept) = (self.late.base.len(), is_kept && self.patched.is_empty());
-        self.is_extending = false;
-        self.restore(&Snapshot::default());
-        if !is_kept {
-            self.late.slots.truncate(start);
-        }
-        self.late.freeze(start);
-        is_kept.then(|| &self.late.base[start..])
-    }
-
-    /// Takes over what another heap has added to the base. These are all of its late cells.
-    pub fn catch_up(&mut self, late: &[Option<Arc<Cell>>]) {
-        self.late.extend_base(&late[self.late.base.len()..]);
-        self.names.catch_up();
     }
 }

@@ -86,8 +86,8 @@ fn segments_change_neither_an_identity_nor_what_a_snapshot_holds() {
             if below(random, 10) == 0 {
                 heap.collect(0, |tracer| root.hash(tracer));
             }
-            let (within_turn, _) = heap.digest(|tracer| root.hash(tracer));
-            let (identity, cost) = heap.identity(|tracer| root.hash(tracer));
+            let (within_turn, cost) = heap.digest(|tracer| root.hash(tracer));
+            let (identity, _) = heap.identity(|tracer| root.hash(tracer));
             states.push((heap.snapshot(0), survey(&heap, root).1));
 
             plain.restore(&states[states.len() - 1].0);
@@ -100,4 +100,29 @@ fn segments_change_neither_an_identity_nor_what_a_snapshot_holds() {
         }
     }
     assert!(replayed > 500, "segments spared most of the work only {replayed} times");
+}
+
+#[test]
+fn states_over_different_start_ups_stay_apart() {
+    let mut heap = Heap::default();
+    let global = heap.allocate(record());
+    heap.freeze();
+    let states = [1.0, 2.0].map(|number| {
+        heap.restore(&Snapshot::default());
+        let cell = heap.allocate(record());
+        set(&mut heap, global, 0, cell.into());
+        set(&mut heap, cell, 0, Value::Number(number));
+        heap.freeze_start();
+        set(&mut heap, cell, 1, Value::Null);
+        (heap.identity(|_| {}).0, heap.snapshot(0), cell, number)
+    });
+    assert_ne!(states[0].0, states[1].0);
+    let mut fork = heap.fork();
+    for (identity, snapshot, cell, number) in states.iter().chain(&states) {
+        fork.restore(snapshot);
+        assert_eq!(fields(fork.read(*cell))[..2], [Value::Number(*number), Value::Null]);
+        assert_eq!(fork.identity(|_| {}).0, *identity);
+    }
+    fork.restore(&Snapshot::default());
+    assert!(fields(fork.read(global))[0].is_undefined());
 }

@@ -132,20 +132,11 @@ impl Heap {
         result
     }
 
-    /// Notes the ids in the cells that are about to be frozen. The first base is made before any program has run.
-    pub(super) fn freeze_ids(&mut self) {
-        if !self.main.base.is_empty() {
-            let young = self.young.clone();
-            self.digest(|tracer| young.hash(tracer));
-            self.frozen_ids.extend(self.scratch.ids.keys());
-        }
-    }
-
     /// The variables that `roots` reach, in the order of the walk. `of_heap` adds those of the patches and of the base.
     pub fn variables(&mut self, of_heap: bool, roots: impl FnOnce(&mut Tracer)) -> Vec<u64> {
         let mut frozen = Vec::new();
         if of_heap {
-            frozen.extend(self.frozen_ids.iter().filter(|&&id| id & VARIABLE != 0).map(|&id| (id ^ VARIABLE) as u64));
+            frozen.extend(self.base.ids.iter().filter(|&&id| id & VARIABLE != 0).map(|&id| (id ^ VARIABLE) as u64));
             frozen.sort_unstable();
             self.digest(roots);
         } else {
@@ -370,7 +361,7 @@ impl Hasher for Tracer<'_> {
                 (usize::MAX, origin.tags(), remainder.map(|remainder| (origin, remainder))).hash(self)
             }
             _ if id & VAGUE != 0 => Value::Number(f64::from_bits(id as u64)).hash(self),
-            _ if self.mode == Mode::Parts || self.heap.frozen_ids.contains(&id) => (u32::MAX, id as u64).hash(self),
+            _ if self.mode == Mode::Parts || self.heap.base.ids.contains(&id) => (u32::MAX, id as u64).hash(self),
             Mode::Shallow => {
                 self.scratch.met_ids.push(id);
                 self.write_u32(0);
