@@ -16,6 +16,7 @@ pub enum Start {
 }
 
 #[derive(Clone, Debug)]
+#[allow(clippy::large_enum_variant, reason = "both are large, and a box would cost an allocation for each state")]
 pub(crate) enum Loop {
     Html(EventLoop<JavaScript>),
     Node(NodeLoop<JavaScript>),
