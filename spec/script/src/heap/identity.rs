@@ -154,13 +154,14 @@ impl Walk<'_, '_> {
         let (cost, height) = (self.cost, self.buffers.stack.len());
         let mut digest = Residue::default();
         self.cost += STEP_COST;
-        self.tracer.is_volatile = false;
+        (self.tracer.is_volatile, self.tracer.may_drift) = (false, false);
         if !is_primitive {
             self.numbered += 1;
             self.tracer.content_or_patch(cell);
             digest = self.take_content();
         }
-        if self.logs && self.tracer.is_volatile {
+        let may_drift = self.tracer.may_drift;
+        if self.logs && (self.tracer.is_volatile || may_drift && heap.drift.is_on) {
             self.buffers.log.interrupt();
         } else if self.logs {
             let Buffers { log, stack, .. } = self.buffers;
@@ -169,7 +170,7 @@ impl Walk<'_, '_> {
                 (cell, number, digest),
                 (&stack[height..], &self.tracer.scratch.met_ids),
                 self.cost - cost,
-                is_fresh,
+                (is_fresh, may_drift),
             );
         }
         self.tracer.scratch.met_ids.clear();
@@ -191,6 +192,9 @@ impl Walk<'_, '_> {
 
     /// Takes all of its steps at once, if the plain walk would take the same. Returns the first number that it gave.
     fn replay(&mut self, segment: &Segment) -> Option<u32> {
+        if segment.may_drift && self.tracer.heap().drift.is_on {
+            return None;
+        }
         let (first, stack) = (self.numbered, &self.buffers.stack);
         let rest = stack.len().checked_sub(segment.taken.len()).filter(|&rest| stack[rest..] == *segment.taken)?;
         let mut sum = segment.constant + segment.per_first_number * first.into();

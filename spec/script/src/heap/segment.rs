@@ -43,6 +43,8 @@ pub(super) struct Segment {
     pub bytes: usize,
     /// The bytes that were hashed for them.
     pub cost: usize,
+    /// It holds values whose hashes are different while the data abstraction is on.
+    pub may_drift: bool,
     /// What it takes from the top of the walk's stack, and what it leaves there.
     pub taken: Vec<Ref>,
     pub left: Vec<Ref>,
@@ -57,7 +59,8 @@ pub(super) struct Segment {
 
 impl Segment {
     fn new(head: Ref) -> Self {
-        let (members, numbered, young, coroutines, bytes, cost, taken, left, ports, ids) = Default::default();
+        let (members, numbered, young, coroutines, bytes, cost, may_drift, taken, left, ports, ids) =
+            Default::default();
         let [shift, constant, per_first_number] = Default::default();
         Segment {
             head,
@@ -67,6 +70,7 @@ impl Segment {
             coroutines,
             bytes,
             cost,
+            may_drift,
             taken,
             left,
             shift,
@@ -93,6 +97,7 @@ struct Entry {
     digest: Residue,
     /// The cell was made or written in the last turn, and so is likely to change again.
     is_fresh: bool,
+    may_drift: bool,
     /// Where its references and its ids are in the log.
     references: (u32, u32),
     ids: (u32, u32),
@@ -134,14 +139,19 @@ impl Log {
         (cell, number, digest): (Ref, u32, Residue),
         (references, ids): (&[Ref], &[i128]),
         cost: usize,
-        is_fresh: bool,
+        (is_fresh, may_drift): (bool, bool),
     ) {
         fn append<T: Copy>(list: &mut Vec<T>, items: &[T]) -> (u32, u32) {
             list.extend_from_slice(items);
             ((list.len() - items.len()) as u32, list.len() as u32)
         }
         let (references, ids) = (append(&mut self.references, references), append(&mut self.ids, ids));
-        self.steps.push(Step { cell, number, cost, entry: Some(Entry { digest, is_fresh, references, ids }) });
+        self.steps.push(Step {
+            cell,
+            number,
+            cost,
+            entry: Some(Entry { digest, is_fresh, may_drift, references, ids }),
+        });
     }
 
     #[inline]
@@ -275,7 +285,8 @@ impl Heap {
             if segment.left.pop().is_none() {
                 segment.taken.push(cell);
             }
-            let Some(Entry { references: (start, end), .. }) = entry else { continue };
+            let Some(Entry { references: (start, end), may_drift, .. }) = entry else { continue };
+            segment.may_drift |= may_drift;
             segment.left.extend(&log.references[start as usize..end as usize]);
             let number = if number == UNNUMBERED { UNNUMBERED } else { segment.numbered };
             let content = self.slot_mut(cell).share().expect("the walk has reached it");

@@ -126,3 +126,22 @@ fn states_over_different_start_ups_stay_apart() {
     fork.restore(&Snapshot::default());
     assert!(fields(fork.read(global))[0].is_undefined());
 }
+
+/// A proof of endlessness leaves abstract values in whatever the turn was building.
+#[test]
+fn values_that_once_drifted_are_kept_in_segments() {
+    let mut heap = Heap::default();
+    let mut last = heap.allocate(record());
+    heap.freeze();
+    for number in 0..1000 {
+        let next = heap.allocate(record());
+        set(&mut heap, last, 0, next.into());
+        set(&mut heap, next, 1, Value::Abstract(crate::Origin(1 << 8), number.into()));
+        last = next;
+    }
+    let (identity, whole) = heap.identity(|_| {});
+    let (digest, cost) = heap.digest(|_| {});
+    assert!(digest == identity && 10 * cost < whole, "{cost} of {whole}");
+    heap.drift.is_on = true;
+    assert_eq!(heap.digest(|_| {}).1, whole);
+}

@@ -40,6 +40,8 @@ pub struct Tracer<'heap> {
     text_bytes: usize,
     /// It has hashed something that can change without a write to the cell.
     pub(super) is_volatile: bool,
+    /// The same, but only while the data abstraction is on. A long turn leaves many such values behind.
+    pub(super) may_drift: bool,
     /// In [`Mode::Flat`], the cells and ids met, in order.
     names: Vec<Name>,
     /// In [`Mode::Parts`], the numbers of the cells that belong to earlier parts, and those of them that were met again.
@@ -122,6 +124,7 @@ impl Heap {
             followed: 0,
             text_bytes: 0,
             is_volatile: false,
+            may_drift: false,
             names,
             foreign: 0..0,
             shared,
@@ -222,7 +225,7 @@ impl<'heap> Tracer<'heap> {
 
     /// What is known of readings and draws stays the same for a whole search. What drifts does not.
     fn hides(&mut self, origin: Origin) -> bool {
-        self.is_volatile |= !origin.has(Tag::Unknown);
+        self.may_drift |= !origin.has(Tag::Unknown);
         self.heap.drift.hides(origin)
     }
 
@@ -242,7 +245,7 @@ impl<'heap> Tracer<'heap> {
             // As an object's cell, whose discriminant is 0.
             Cell::AbstractArray(vague) => {
                 (0usize, &vague.array).hash(self);
-                self.is_volatile = true;
+                self.may_drift = true;
             }
             // One declared function patches the global object, which would then outweigh the rest of most states.
             Cell::Object(Object { prototype, extensible, has_gaps, is_legacy, properties, kind })
