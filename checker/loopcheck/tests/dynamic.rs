@@ -71,8 +71,32 @@ fn code_from_strings_does_as_in_an_engine() {
 fn what_a_direct_eval_cannot_do_here_is_refused() {
     check("(function () { eval('var added = 1') })()").is_refused_with(&["`added`", "direct `eval`"]);
     check("new (class { #a; b = eval('this.#a') })").is_refused_with(&["private name"]);
+    check("(function (a, b = () => a) { eval('var a = 2') })(1)").is_refused_with(&["`a`", "direct `eval`"]);
+    check("new (class { a = eval('arguments') })").is_refused_with(&["`arguments`"]);
+    check("eval('String.raw`a`')").is_refused_with(&["tagged template"]);
     check("eval('with ({}) {}')").is_refused_with(&["`with`", "code made at <eval>:1"]);
     check("// @claim finally eval('1')").is_refused_with(&["in a claim"]);
+}
+
+#[test]
+fn code_that_makes_itself_again_comes_back_to_a_state() {
+    assert_eq!(check("var s = 'setTimeout(() => (0, eval)(s), 10)'; (0, eval)(s)").exits(0).json()["complete"], true);
+}
+
+#[test]
+fn what_a_large_start_up_made_can_be_collected() {
+    let program = |class: &str| {
+        format!(
+            "const big = Array.from({{ length: 1500 }}, () => ({{}})); let target = {{}};
+            setTimeout(() => {{
+                const weak = new {class}(target);
+                target = null;
+                setTimeout(() => log(weak.deref() ? 'kept' : 'gone', big.length), 10);
+            }})"
+        )
+    };
+    check(&program("WeakRef")).has_exactly(&["kept 1500", "gone 1500"]);
+    check(&program("globalThis['Weak' + 'Ref']")).is_refused_with(&["`WeakRef`"]);
 }
 
 #[test]

@@ -110,9 +110,10 @@ fn a_test_that_an_imported_module_declares_is_a_subtest() {
 fn an_import_takes_the_microtasks_of_nodes_loader() {
     let count = "let ticks; globalThis.count = async () => { for (ticks = 0; ticks < 99; ticks++) await 0 };
         const show = () => console.log(ticks), time = name => (count(), import(name).then(show, show));";
-    let more = [("counts.mjs", "count()"), ("awaits.mjs", "await 0; count()")];
+    let more = [("counts.mjs", "count()"), ("awaits.mjs", "await 0; count()"), ("above.mjs", "import './plain.mjs'")];
     for (program, outcomes) in [
         ("time('./plain.mjs').then(() => setImmediate(time, './plain.mjs'))", &["ran 6 6", "ran 11 8", "ran 99 8"][..]),
+        ("import('./plain.mjs').then(() => setImmediate(time, './above.mjs'))", &["ran 6", "ran 13", "ran 99"]),
         ("time('node:path')", &["6", "11", "16"]),
         ("time('./missing.mjs')", &["5", "4"]),
         ("import('./counts.mjs').then(show)", &["5", "6"]),

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use num_bigint::BigInt;
 
 use crate::builtins::regexp::PatternCache;
-use crate::heap::{Cell, Heap, Symbol, WeakRefs};
+use crate::heap::{Cell, Heap, Symbol, WEAK_REF, WeakRefs};
 use crate::interpret::{Log, Stack, Watchdog};
 use crate::memo::Memos;
 use crate::modules::{DynamicImport, Editions};
@@ -189,10 +189,11 @@ impl Vm {
         self.heap.freeze();
     }
 
-    /// Makes it the base of the states that follow from this one. Nothing in a base is ever collected, so it does not if
-    /// the last turn has made a `WeakRef`.
+    /// Makes it the base of the states that follow from this one. Nothing in a base is ever collected, so it does not if the
+    /// program may use a `WeakRef`.
     pub fn freeze_start(&mut self) {
-        if self.weak_refs.fresh.is_empty() {
+        let mut own = (0..).zip(&self.realm.sources).filter(|&(number, _)| !self.is_built_in(number));
+        if self.weak_refs.fresh.is_empty() && !own.any(|(_, source)| source.text.contains(WEAK_REF)) {
             self.heap.freeze_start();
         }
     }

@@ -335,7 +335,14 @@ impl Sources {
 
     /// It imports from where its referrer does.
     fn add_dynamic(&mut self, referrer: u32, text: &str, how: Dynamic, at: Site) -> u32 {
-        let Unit { realm, source, real, .. } = &self.units[referrer as usize];
+        let Unit { realm, source, real, goal, .. } = &self.units[referrer as usize];
+        // Code that makes itself again would otherwise be a new source each time.
+        let is_same = |it: &Unit| {
+            (it.realm, &it.real, it.goal, it.code.as_deref()) == (*realm, real, Goal::Dynamic(how), Some(text))
+        };
+        if let Some(known) = matches!(goal, Goal::Dynamic(_)).then(|| self.units.iter().position(is_same)).flatten() {
+            return known as u32;
+        }
         let source = Source::new(format!("code made at {}", self.place(at)), &source.path, text);
         let unit = Unit::new(*realm, source, real.clone(), Language::JavaScript, Goal::Dynamic(how));
         self.units.push(Unit { code: Some(text.into()), ..unit });

@@ -16,7 +16,7 @@ use super::declarations::{declared_function, lexical_names, name_or_default, var
 use super::function::{Header, is_strict};
 use super::parse::{Fault, Parsed, parse_as};
 use super::scope::{Mutability, Scope};
-use super::usage::Usage;
+use super::usage::{ARGUMENTS, Usage};
 use super::{Compiler, Emitted, TopLevel};
 use crate::bytecode::{CodeId, FunctionKind, Op, Reg, Role};
 use crate::realm::Source;
@@ -38,6 +38,8 @@ pub enum Dynamic {
 pub(crate) struct Surroundings {
     scope: Scope,
     is_strict: bool,
+    /// It is in a class's field or static block, where `arguments` is an early error.
+    is_in_initializer: bool,
     /// The `var`s of the function that it is called in. `None` is for the global scope.
     variables: Option<BTreeSet<String>>,
 }
@@ -51,7 +53,7 @@ fn parse<'a>(allocator: &'a Allocator, text: &'a str, how: Dynamic, is_strict: b
     super::nesting::check(text)?;
     let parsed = parse_as(allocator, text, SourceType::script())?;
     if is_strict {
-        let strict = format!("'use strict';{text}");
+        let strict = format!("'use strict';\n{text}");
         parse_as(&Allocator::default(), &strict, SourceType::script()).map_err(|(message, _)| (message, 0))?;
     }
     // Neither the parameters nor the body may reach into the other, or out of the function.
@@ -76,6 +78,9 @@ impl<'a> Compiler<'a, '_> {
         };
         let mut header =
             Header { kind: FunctionKind::plain(Role::TopLevel), name: "", span, is_strict: around.is_strict };
+        if around.is_in_initializer && text.contains(ARGUMENTS) {
+            return self.unsupported("`arguments` in a direct `eval` in a class's field or static block", span);
+        }
         let code = match parse(allocator, text, how, around.is_strict) {
             Ok(Parsed { program, scoping, .. }) => {
                 self.survey(&program, &scoping);
@@ -168,6 +173,14 @@ impl<'a> Compiler<'a, '_> {
         let own = self.unit.scopes.iter().skip(usize::from(self.unit.completion.is_some())).flatten();
         let mut variables: BTreeSet<String> = own.map(|(name, _)| name.clone()).collect();
         variables.retain(|name| self.resolve(name).is_some_and(|it| it.mutability == Mutability::Var));
+        // Unless the parameters are simple, they have a scope apart from the body's variables.
+        if self.unit.code.kind.role != Role::TopLevel && !self.unit.has_simple_parameters {
+            variables.retain(|name| self.unit.scopes.get(1).is_none_or(|parameters| !parameters.contains_key(name)));
+        }
+        let function_around = self.outer.iter().chain([&self.unit]).rfind(|unit| unit.code.kind.role != Role::Arrow);
+        let is_in_initializer = function_around.is_some_and(|unit| {
+            unit.code.kind.role == Role::Method && !unit.scopes.iter().any(|scope| scope.contains_key(ARGUMENTS))
+        });
         let variables = (!(self.is_global && self.outer.is_empty())).then_some(variables);
 
         let (is_strict, mut scope) = (self.unit.code.is_strict, Scope::default());
@@ -176,7 +189,7 @@ impl<'a> Compiler<'a, '_> {
             scope.extend(names.into_iter().filter_map(|name| Some((name.clone(), this.resolve(&name)?))));
             Ok(())
         })?;
-        self.evals.insert(span.start, Arc::new(Surroundings { scope, is_strict, variables }));
+        self.evals.insert(span.start, Arc::new(Surroundings { scope, is_strict, is_in_initializer, variables }));
         self.with_temporaries(|this| {
             let scope = this.produce(|dst| Op::Closure { dst, code });
             this.emit(Op::DirectEval { dst: function, function, scope });

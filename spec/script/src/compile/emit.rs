@@ -16,6 +16,7 @@ pub(super) struct Unit<'a> {
     pub usage: Usage<'a>,
     pub scopes: Vec<Scope>,
     pub parameter_names: Vec<&'a str>,
+    pub has_simple_parameters: bool,
     /// In a TypeScript constructor, the parameters that become properties.
     pub parameter_properties: Vec<&'a str>,
     pub controls: Vec<Control<'a>>,
@@ -64,6 +65,7 @@ impl Default for Unit<'_> {
             scopes,
             controls,
             parameter_names: Vec::new(),
+            has_simple_parameters: false,
             parameter_properties: Vec::new(),
             resources: Vec::new(),
             chain_end: None,

@@ -214,7 +214,7 @@ impl<'a> Compiler<'a, '_> {
             let tail = self.produce(|dst| Op::Tail { dst, array: list, start: list });
             self.bind(rest, tail, false)?;
         }
-        self.unit.parameter_names = names;
+        (self.unit.parameter_names, self.unit.has_simple_parameters) = (names, is_simple);
         // A closure in a default value must not see the body's variables.
         if !is_simple {
             self.unit.scopes.push(Scope::default());

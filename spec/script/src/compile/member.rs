@@ -281,6 +281,11 @@ impl<'a> Compiler<'a, '_> {
     }
 
     pub(super) fn tagged_template(&mut self, it: &TaggedTemplateExpression<'a>, dst: Reg) -> Emitted {
+        // Each evaluation of a string makes new template objects, and here a string is compiled only once.
+        if matches!(self.file.goal, super::Goal::Dynamic(_)) {
+            self.at(it.span);
+            self.refuse("a tagged template in code that is made of a string");
+        }
         let (first, template) = (self.callee(&it.tag)?, self.template_object(&it.quasi));
         self.constant(template);
         it.quasi.expressions.iter().try_for_each(|part| self.value(part).map(drop))?;

@@ -67,6 +67,11 @@ impl Heap {
         self.base = Arc::new(Base { main: self.main.base.clone(), late: self.late.base.clone(), ..base });
     }
 
+    /// Whether it is a cell that a start-up has made and frozen.
+    pub fn is_of_start_up(&self, cell: Ref) -> bool {
+        (self.loaded.main.len()..self.main.base.len()).contains(&(cell.0 as usize))
+    }
+
     /// The heap must be just its base.
     pub(super) fn change_base(&mut self, base: Arc<Base>) {
         self.main.rebase(base.main.iter());

@@ -78,7 +78,9 @@ impl Heap {
             roots(walk.tracer);
             walk.take_content();
             walk.tracer.scratch.met_ids.clear();
-            walk.buffers.stack.extend(walk.tracer.heap().patched.iter().rev());
+            // The newest patches go first. They tend to be the program's own data, and older ones a library's variables,
+            // which lead into that data by another way in each turn.
+            walk.buffers.stack.extend(&walk.tracer.heap().patched);
             walk.finish();
             let result = (xxh3_128(&walk.hash.to_le_bytes()), walk.cost);
             if is_complete {

@@ -38,12 +38,13 @@ impl Vm {
         if host.departs(Departure::SlowLoader) || !awaits && host.departs(Departure::SyncLoader) { 3 } else { 4 }
     }
 
-    /// Node 26.10 finds a graph level by level.
+    /// Node 26.10 finds a graph level by level, and stops at each module that it has.
     fn levels_to_fetch(&self, source: u32) -> u8 {
         let (mut seen, mut level, mut levels) = (BTreeSet::from([source]), vec![source], 0_u8);
         while !level.is_empty() {
+            level.retain(|&module| !self.module_state(module).is_fetched);
             level = level.into_iter().flat_map(|module| self.dependencies(module)).collect();
-            level.retain(|&module| !self.module_state(module).is_fetched && seen.insert(module));
+            level.retain(|&module| seen.insert(module));
             levels = levels.saturating_add(1);
         }
         levels

@@ -42,7 +42,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_method(WEAK_REF_PROTOTYPE, "deref", 0, |vm, call| {
         vm.assume(
             "The targets that only WeakRefs hold are collected all at once, between any two turns or never. One that a \
-            weak collection holds, or that a large start-up made, stays.",
+            weak collection holds stays.",
         );
         let this = vm.this_record(call, WEAK_REF)?;
         vm.consider_collecting(this);
@@ -74,6 +74,9 @@ fn weak_set_add(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn construct_weak_ref(vm: &mut Vm, call: &Call) -> JsResult {
     let target = weak_target(vm, call, "Invalid WeakRef: target must be an object or non-registered symbol")?;
+    if matches!(target, Value::Object(cell) | Value::Symbol(cell) if vm.heap.is_of_start_up(cell)) {
+        return Err(vm.unsupported("a `WeakRef` to a part of a large start-up, in which no source names `WeakRef`,"));
+    }
     let prototype = vm.prototype_for_new(call, WEAK_REF, WEAK_REF_PROTOTYPE)?;
     let weak_ref = vm.new_record(prototype, WEAK_REF, &[target]);
     vm.weak_refs.fresh.push(weak_ref);
