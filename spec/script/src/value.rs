@@ -78,6 +78,8 @@ impl Value {
     }
 }
 
+/// Marks an address as that of a cell with an identity, which spares the tracer a look at it.
+pub(crate) const NO_PRIMITIVE: u128 = 1 << 32;
 /// Marks what `write_i128` is given as a vague number, of which the tracer decides how much counts.
 pub(crate) const VAGUE: i128 = 1 << 100;
 
@@ -92,11 +94,8 @@ impl Hash for Value {
             Value::Bool(flag) => flag.hash(state),
             Value::Number(number) => if number.is_nan() { f64::NAN } else { *number }.to_bits().hash(state),
             Value::Id(id) => id.hash(state),
-            Value::Symbolic(cell)
-            | Value::String(cell)
-            | Value::Symbol(cell)
-            | Value::BigInt(cell)
-            | Value::Object(cell) => cell.hash(state),
+            Value::Symbol(cell) | Value::Object(cell) => state.write_u128(NO_PRIMITIVE | u128::from(cell.0)),
+            Value::Symbolic(cell) | Value::String(cell) | Value::BigInt(cell) => cell.hash(state),
         }
     }
 }

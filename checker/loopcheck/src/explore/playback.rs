@@ -15,6 +15,9 @@ use crate::replay::{Played, Replayer, Token};
 pub const MOST_EXPLAINED_TURNS: usize = 250;
 /// What the states inside a merged step may weigh together, if they are to be kept.
 const MOST_WEIGHT: usize = 16 << 20;
+/// Later in a run, of the states that weigh more than this, only one in so many is kept.
+const LIGHT: usize = 8 << 10;
+const CHECKPOINT_EVERY: usize = 64;
 
 /// A state of the transition cache, a move, and the serials of the whole state that a replay has for it.
 type Meeting = (u128, Move, Vec<Turn>, Vec<(LoopId, (u32, u32))>);
@@ -41,17 +44,34 @@ impl Playback {
     pub fn replay(&mut self, system: &mut ProgramSystem, moves: &[&Move]) -> &[Played] {
         let route = self.cache.as_mut().map(|cache| cache.route(system, moves));
         let is_short = moves.iter().map(|choice| choice.turns()).sum::<usize>() <= MOST_EXPLAINED_TURNS;
-        let mut length = 0;
-        for &choice in moves.iter().take_while(|choice| ***choice != Move::Round) {
-            if self.moves.get(length) != Some(choice) {
-                self.run.truncate(length);
-                self.moves.truncate(length);
-                self.play(system, choice, route.as_ref().map(|route| &route[length]), is_short);
-                self.moves.resize(self.run.len(), choice.clone());
+        let moves = moves.split(|choice| **choice == Move::Round).next().unwrap_or_default();
+        let (shared, mut length) = self.shared_with(moves);
+        for &choice in &moves[shared..] {
+            self.run.truncate(length);
+            self.moves.truncate(length);
+            self.play(system, choice, route.as_ref().map(|route| &route[length]), is_short);
+            self.moves.resize(self.run.len(), choice.clone());
+            if length > MOST_EXPLAINED_TURNS && length % CHECKPOINT_EVERY != 0 {
+                self.run[length - 1].taken.next.take_if(|state| state.weight() > LIGHT);
             }
             length += choice.turns();
         }
         &self.run[..length]
+    }
+
+    /// How many of these moves the last run began with, up to a state that it has kept, and how many turns they are.
+    fn shared_with(&self, moves: &[&Move]) -> (usize, usize) {
+        let (mut shared, mut end) = ((0, 0), 0);
+        for (count, &choice) in (1..).zip(moves) {
+            if self.moves.get(end) != Some(choice) {
+                break;
+            }
+            end += choice.turns();
+            if end == self.run.len() || self.run[end - 1].taken.next.is_some() {
+                shared = (count, end);
+            }
+        }
+        shared
     }
 
     fn reached(&self, initial: &Arc<State>) -> Arc<State> {

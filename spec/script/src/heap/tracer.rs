@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::{Cell, Flat, Heap};
 use crate::object::{Kind, Object};
 use crate::symbolic::{Tag, VARIABLE, hash_variable};
-use crate::value::VAGUE;
+use crate::value::{NO_PRIMITIVE, VAGUE};
 use crate::{Origin, Ref, Value};
 
 /// The walk's buffers, kept between walks to spare their allocation.
@@ -321,6 +321,8 @@ impl Hasher for Tracer<'_> {
         let cell = Ref(address as u32);
         if self.mode == Mode::Mark {
             return self.mark(cell);
+        } else if address & NO_PRIMITIVE != 0 {
+            return self.name(cell, false).hash(self);
         }
         let content = self.heap.peek(cell);
         let name = self.name(cell, content.is_primitive());
