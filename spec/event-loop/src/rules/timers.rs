@@ -208,7 +208,7 @@ impl<P: Program> EventLoop<P> {
     pub(crate) fn unblocked_timers(&self, may_be_due: impl Fn(Deadline) -> bool) -> impl Iterator<Item = &Timer<P>> {
         let unordered = self.is_mutant(Mutant::UnorderedTimers);
         let in_order = (!unordered).then(|| self.timers.unblocked(self.has_quirk(Quirk::IntervalRearm), may_be_due));
-        in_order.into_iter().flatten().chain(self.timers.iter().take_while(move |_| unordered))
+        in_order.into_iter().flatten().chain(unordered.then(|| self.timers.iter()).into_iter().flatten())
     }
 }
 

@@ -93,6 +93,11 @@ impl Heap {
     }
 }
 
+/// For slices of one length. With no early exit, the processor compares many at once.
+fn are_equal(one: &[Ref], other: &[Ref]) -> bool {
+    one.iter().zip(other).fold(0, |difference, (one, other)| difference | (one.0 ^ other.0)) == 0
+}
+
 impl Walk<'_, '_> {
     fn finish(&mut self) {
         let heap = self.tracer.heap();
@@ -198,7 +203,8 @@ impl Walk<'_, '_> {
             return None;
         }
         let (first, stack) = (self.numbered, &self.buffers.stack);
-        let rest = stack.len().checked_sub(segment.taken.len()).filter(|&rest| stack[rest..] == *segment.taken)?;
+        let rest =
+            stack.len().checked_sub(segment.taken.len()).filter(|&rest| are_equal(&stack[rest..], &segment.taken))?;
         let mut sum = segment.constant + segment.per_first_number * first.into();
         for &(port, coefficient) in &segment.ports {
             sum = sum + coefficient * self.number_of(port)?.into();

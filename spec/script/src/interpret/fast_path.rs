@@ -10,7 +10,7 @@ use super::shortcuts::{self, copy, object, strictly_equal, truth, variable, vari
 use super::stack::{Frame, SAFE_FRAMES, Stack};
 use super::watchdog::Watchdog;
 use crate::bytecode::{Code, Comparison, Label, Variable};
-use crate::heap::Cells;
+use crate::heap::{Cell, Cells};
 use crate::object::{InlineCache, Kind};
 use crate::operations::{Arithmetic, as_uint32};
 use crate::realm::Realm;
@@ -169,9 +169,9 @@ fn run_fast_path(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, s
                     copy(&mut r!(dst), or_stop!(global(heap, realm, name, cache)))
                 }
                 Quickened::GlobalCallee { dst, name, ref cache } => {
-                    r!(dst.wrapping_add(1)) = Value::Undefined;
+                    let function = or_stop!(global(heap, realm, name, cache).and_then(|it| it.as_object()));
+                    (r!(dst), r!(dst.wrapping_add(1))) = (function.into(), Value::Undefined);
                     skip!();
-                    copy(&mut r!(dst), or_stop!(global(heap, realm, name, cache)));
                 }
                 Quickened::SetGlobal { name, src, ref cache } => {
                     or_stop!((!realm.may_be_lexical(name)).then_some(()));
@@ -229,10 +229,11 @@ fn run_fast_path(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, s
                     copy(&mut r!(dst), value);
                 }
                 Quickened::StaticMember { dst, object, cell, name, ref cache } => {
-                    let holder = or_stop!(variable(heap, cell));
-                    copy(&mut r!(object), holder);
+                    let Some(&Cell::Variable(Value::Object(holder))) = heap.cell(cell) else { break 'fast };
+                    let value = or_stop!(shortcuts::named(heap, &holder.into(), name, cache));
+                    r!(object) = holder.into();
+                    copy(&mut r!(dst), value);
                     skip!();
-                    copy(&mut r!(dst), or_stop!(shortcuts::named(heap, holder, name, cache)));
                 }
                 Quickened::SetNamed { object, name, src, ref cache } => {
                     let holder = or_stop!(r!(object).as_object());
