@@ -41,6 +41,7 @@ mod explain;
 mod report;
 
 mod check;
+mod suite;
 
 mod api;
 #[doc(hidden)]

@@ -17,7 +17,7 @@ const LAYERS: [&[&str]; 9] = [
     &["judge"],
     &["explain"],
     &["report"],
-    &["check"],
+    &["check", "suite"],
     &["api", "cli", "fuzz", "lib", "main", "manual", "prove", "refute", "repro", "serve", "viewer"],
 ];
 

@@ -131,10 +131,15 @@ impl Executable {
     /// A copy of an executable that has been loaded and has taken no turn, and the state in which its entry is about to run. The
     /// platform and the surroundings must be those that it was made with.
     pub fn start(&mut self, options: Options) -> (Executable, State) {
-        let realms = self.realms.iter_mut().map(|realm| realm.start(&options)).collect();
-        let mut executable = Executable { options, realms, supplied: Vec::new() };
+        let mut executable = self.fork_with(options);
         let initial = executable.load();
         (executable, initial)
+    }
+
+    /// The same copy without a state, for a run from a [checkpoint](crate::Checkpoint).
+    pub fn fork_with(&mut self, options: Options) -> Executable {
+        let realms = self.realms.iter_mut().map(|realm| realm.start(&options)).collect();
+        Executable { options, realms, supplied: Vec::new() }
     }
 
     /// Gives numbers to the next turn that is taken, in a single run.
@@ -178,7 +183,8 @@ impl Executable {
         // freezes only a start-up that every search has frozen.
         let is_plain =
             || transcript.picks.is_empty() && !transcript.has_numbers && parts.commons.engines == Engines::default();
-        if state.is_initial && (self.options.uses.is_some() || is_plain()) && realm.vm.unfrozen_cells() > WORTH_FREEZING
+        let is_over = parts.loops.get(&MAIN).is_some_and(|main| main.world.event_loop.node().is_some_and(|it| it.has_exited()));
+        if state.is_initial && !is_over && (self.options.uses.is_some() || is_plain()) && realm.vm.unfrozen_cells() > WORTH_FREEZING
         {
             realm.freeze(&mut parts, MAIN);
         }

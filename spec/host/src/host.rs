@@ -206,6 +206,11 @@ impl Host {
         self.turn.apis.get_mut()
     }
 
+    /// See [`Transcript::notices`].
+    pub fn notices<T: Any + Clone + Default + Send + Sync>(&mut self) -> &mut T {
+        self.turn.transcript.notices.get_mut()
+    }
+
     /// How the profile has set an API up, and what the APIs above it have added to its algorithms.
     pub fn settings<T: Any>(&self) -> Option<&T> {
         self.settings.get()

@@ -13,6 +13,7 @@
 pub mod agents;
 mod by_type;
 pub mod channels;
+mod checkpoint;
 pub mod clock;
 mod components;
 mod engines;
@@ -44,6 +45,7 @@ pub mod work;
 
 pub use agents::{LoopId, MAIN};
 pub use by_type::{ApiState, ByType};
+pub use checkpoint::Checkpoint;
 pub use clock::{DRAW_UNITS, FRAME_TIMES, Supplied, SuppliedKind};
 pub use components::{Change, Divided, TakenInComponents};
 pub use engines::{ENGINES, Engines};

@@ -31,6 +31,8 @@ pub struct Transcript {
     pub draws: Vec<f64>,
     pub(crate) notes: Vec<crate::unknown::Note>,
     pub assumptions: BTreeSet<Assumption>,
+    /// What APIs have to tell whoever runs the program. A search does not look at it.
+    pub notices: crate::ByType,
     /// A schedule of version 1 would mean another run.
     pub needs_version_2: bool,
 }

@@ -21,6 +21,10 @@ mod perf_hooks;
 mod timers;
 mod util;
 mod worker_threads;
+mod zlib;
+
+// The test runners.
+pub mod suite;
 
 // On all.
 pub mod built_in;

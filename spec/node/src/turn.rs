@@ -11,6 +11,7 @@ use crate::buffer::pool;
 use crate::internal::{apply, primitives};
 use crate::process::state::process;
 use crate::process::{emitter, ending};
+use crate::suite::{self, alarms};
 use crate::{manual, module, timers, worker_threads};
 
 /// Runs the turn to its end. It returns no exception, only a halt.
@@ -48,15 +49,22 @@ fn run_one(vm: &mut Vm, turn: Turn) -> JsResult<()> {
     if matches!(turn, Turn::Timer(_)) {
         host_of(vm).let_date_lead_again();
     }
+    alarms::note_turn(vm, turn);
     let mut work = advance(vm, Rule::Start(turn));
     host_of(vm).start_dials();
     loop {
         if let Some(work) = work {
             let answer = vm.with_job_context(context_of(&work), |vm| answer(vm, work))?;
             advance(vm, answer);
+            if suite::pauses(host_of(vm)) {
+                return Ok(());
+            }
         }
         let Some(rule) = host_of(vm).node_loop().forced() else { return Ok(()) };
         if matches!(rule, Rule::EndTurn) {
+            if suite::stops(host_of(vm)) {
+                return Ok(());
+            }
             before_the_end(vm)
         } else {
             vm.safe_point()?
@@ -66,6 +74,7 @@ fn run_one(vm: &mut Vm, turn: Turn) -> JsResult<()> {
 }
 
 fn before_the_end(vm: &mut Vm) {
+    alarms::advance(vm);
     let work = vm.time_of_turn();
     host_of(vm).linger(work);
     host_of(vm).stamp_ends_of_waits();

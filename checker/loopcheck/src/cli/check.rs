@@ -77,7 +77,7 @@ fn parse_claim(text: &str) -> Result<Claim, String> {
     Claim::parse(text, false).map_err(|(message, _)| message)
 }
 
-fn parse_size(text: &str) -> Result<usize, &'static str> {
+pub(super) fn parse_size(text: &str) -> Result<usize, &'static str> {
     let text = text.to_ascii_uppercase();
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let power =
@@ -87,7 +87,7 @@ fn parse_size(text: &str) -> Result<usize, &'static str> {
 }
 
 /// The first Ctrl-C asks for what is known so far, and the second ends the process as a shell expects.
-fn cancelled_by_ctrl_c() -> Control {
+pub(super) fn cancelled_by_ctrl_c() -> Control {
     let control = Control::default();
     // Without a handler, the first does that.
     _ = flag::register_conditional_default(SIGINT, Arc::clone(&control.is_cancelled));

@@ -7,16 +7,18 @@ use std::time::Duration;
 use clap::Args;
 
 use super::model::ModelArguments;
+use super::test::open_test;
 use super::{parse_seconds, print, print_json};
 use crate::check::check;
-use crate::explain::walkthrough::explain;
+use crate::explain::walkthrough::{Explanation, explain};
 use crate::explore::{MAX_WORK, Settings};
 use crate::limits::within_system_caps;
-use crate::load;
+use crate::load::{self, Program};
 use crate::problem::Problem;
 use crate::replay::Schedule;
 use crate::report::Status;
 use crate::source::Source;
+use crate::suite::{Runner, TestSchedule};
 
 #[derive(Args)]
 pub struct ExplainArguments {
@@ -32,6 +34,9 @@ pub struct ExplainArguments {
     /// A schedule from a report, such as 1j4:d.t2.t1; it carries its own host, jitter and quirks
     #[arg(long, value_name = "S", conflicts_with_all = ["outcome", "jitter", "strict", "quirks", "latency"])]
     schedule: Option<String>,
+    /// For a test's schedule: the runner, if `test` was given one
+    #[arg(long, value_enum, value_name = "R", requires = "schedule")]
+    runner: Option<Runner>,
     #[command(flatten)]
     model: ModelArguments,
     /// Show routine steps too, and fold nothing in the first 50,000
@@ -71,7 +76,15 @@ fn schedule_of(entry: Source, number: usize, settings: &Settings) -> Result<Sche
     outcome.schedule.parse().map_err(Problem::new)
 }
 
-pub fn explain_one(arguments: &ExplainArguments) -> Result<Status, Problem> {
+fn of_test(arguments: &ExplainArguments, schedule: &str) -> Result<Explanation, Problem> {
+    let (schedule, path): (TestSchedule, _) = (schedule.parse().map_err(Problem::new)?, arguments.file.clone().unwrap_or_default());
+    let (file, program, _) = open_test(&path, arguments.runner, &schedule, arguments.max_work)?;
+    let mut explanation = explain(program, &schedule.schedule, arguments.all, arguments.max_time, arguments.max_work)?;
+    explanation.name_for_test(file.name, &schedule.prefix());
+    Ok(explanation)
+}
+
+fn of_program(arguments: &ExplainArguments) -> Result<Explanation, Problem> {
     let (source, model, max_time) = (only_program(arguments)?, arguments.model.model(), arguments.max_time);
     let schedule = match (&arguments.schedule, arguments.outcome) {
         (Some(text), _) => text.parse().map_err(Problem::new)?,
@@ -83,7 +96,14 @@ pub fn explain_one(arguments: &ExplainArguments) -> Result<Status, Problem> {
         }
         (None, None) => Schedule { model, speculations: Default::default(), stem: Vec::new(), cycle: Vec::new() },
     };
-    let explanation = explain(source, &schedule, arguments.all, max_time, arguments.max_work)?;
+    explain(Program::new(source, schedule.model)?, &schedule, arguments.all, max_time, arguments.max_work)
+}
+
+pub fn explain_one(arguments: &ExplainArguments) -> Result<Status, Problem> {
+    let explanation = match arguments.schedule.as_deref().filter(|text| TestSchedule::is_meant(text)) {
+        Some(schedule) => of_test(arguments, schedule)?,
+        None => of_program(arguments)?,
+    };
     if arguments.json {
         print_json(&explanation)
     } else {

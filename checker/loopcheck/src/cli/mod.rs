@@ -8,6 +8,7 @@ mod progress;
 mod refute;
 mod repro;
 mod serve;
+mod test;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -40,6 +41,11 @@ enum Command {
         after_help = "Exit status: 0 all is well, 1 a claim fails or there is a finding, 2 bad or unsupported input, 3 undecided."
     )]
     Check(CheckArguments),
+    /// Run a project's own tests on every schedule, and find the flaky ones
+    #[command(
+        after_help = "Exit status: 0 all pass, 1 a test is flaky or fails, 2 a file cannot be loaded or a test is refused, 3 undecided."
+    )]
+    Test(test::TestArguments),
     /// Prove the event loop's own theorems, for all programs
     Prove(ProveArguments),
     /// Show one run step by step: each rule, the stack, the queues, and what is printed
@@ -105,6 +111,7 @@ pub fn main() -> ExitCode {
     // Parsing, compiling and running all recurse as deep as the program nests.
     let worker = std::thread::Builder::new().stack_size(loopcheck_script::STACK_BYTES).spawn(|| match command {
         Command::Check(_) => unreachable!("it has returned"),
+        Command::Test(arguments) => test::test_all(&arguments).unwrap_or_else(|problem| refuse(&problem)).code(),
         Command::Prove(arguments) => prove_all(arguments),
         Command::Explain(arguments) => explain_one(&arguments).unwrap_or_else(|problem| refuse(&problem)).code(),
         Command::Refute(arguments) => refute_one(&arguments).unwrap_or_else(|problem| refuse(&problem)).code(),

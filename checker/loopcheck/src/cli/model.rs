@@ -11,13 +11,19 @@ pub struct ModelArguments {
     /// Whose event loop to use, for a file without a `@host` directive
     #[arg(long, value_enum, default_value_t = Host::Browser)]
     host: Host,
+    #[command(flatten)]
+    timing: TimingArguments,
+}
+
+#[derive(Args)]
+pub struct TimingArguments {
     /// How many milliseconds late a due timer or a queued task may run
     #[arg(long, value_name = "MS", default_value_t = 4, value_parser = clap::value_parser!(u32).range(..=i64::from(i32::MAX)))]
     jitter: u32,
     /// Let anything run any time late, which leaves only what the standard promises
     #[arg(long, conflicts_with = "jitter")]
     strict: bool,
-    /// How many milliseconds a response, a body or a file operation may take [default: any]
+    /// How many milliseconds a response, a body or a file operation may take [default: any, or 100 for `test`]
     #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(..=i64::from(i32::MAX)))]
     latency: Option<u32>,
     /// Cover only this engine, or with `none` only the standard's text and short turns [default: all of them]
@@ -48,7 +54,13 @@ impl From<Host> for Platform {
 
 impl ModelArguments {
     pub fn model(&self) -> Model {
-        let (platform, jitter, latency) = (self.host.into(), (!self.strict).then_some(self.jitter), self.latency);
+        self.timing.model(self.host.into())
+    }
+}
+
+impl TimingArguments {
+    pub fn model(&self, platform: Platform) -> Model {
+        let (jitter, latency) = ((!self.strict).then_some(self.jitter), self.latency);
         Model { platform, jitter, latency, ..Model::default() }.with_quirks(self.quirks.unwrap_or_default())
     }
 }

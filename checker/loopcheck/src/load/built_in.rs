@@ -4,7 +4,7 @@ use std::path::Path;
 
 use loopcheck_host::{Executable, Platform};
 use loopcheck_node::built_in;
-use loopcheck_script::{Goal, Language, LoadFault, Site, SourceError};
+use loopcheck_script::{Goal, Language, LoadFault, Lowering, Site, SourceError};
 use url::Url;
 
 use super::files::Files;
@@ -28,28 +28,47 @@ impl Sources {
         let main = (0..).zip(&self.units).filter(|(_, unit)| unit.realm == 0 && unit.is_of_file());
         let (built_ins, own): (Vec<_>, Vec<_>) = main.partition(|(_, unit)| resolve::is_built_in(&unit.real));
         let sources: Vec<u32> = built_ins.iter().map(|&(number, _)| number).collect();
-        let own = own.iter().filter(|(_, unit)| unit.real.is_absolute());
+        // Under a test runner only the entry is known at the start, however often the program is compiled.
+        let own = own.iter().filter(|(number, unit)| unit.real.is_absolute() && (*number == 0 || !self.runs_tests));
         let files: Vec<_> = own.map(|&(number, unit)| (number, &*unit.real, &*unit.source.text)).collect();
-        built_in::start(page.vm(0), &sources, &files, &self.disk).map_err(Problem::new)
+        built_in::start(page.vm(0), &sources, &files).map_err(Problem::new)
     }
 
     /// Whether the sources from `first` on would have made the built-in modules start in another way.
     pub(super) fn changes_built_ins(&self, first: usize) -> bool {
         let (old, new) = self.units.split_at(first);
         // `createRequire` knows the folders of the modules that were there at the start.
-        let knows_folders = old.iter().any(|unit| unit.real == Path::new("node:module"));
+        let knows_folders = !self.runs_tests && old.iter().any(|unit| unit.real == Path::new("node:module"));
         let is_in_new_folder = |unit: &Unit| old.iter().all(|it| it.real.parent() != unit.real.parent());
         new.iter().any(|unit| resolve::is_built_in(&unit.real) || knows_folders && is_in_new_folder(unit))
     }
 
-    /// Adds what a run needs of the file system. A sealed program's folders hold only its modules.
-    pub(super) fn fetch_from_disk(&mut self, path: &Path, at: Site) -> Result<(), Problem> {
-        if matches!(self.files, Files::Sealed(_)) {
-            self.disk.insert(path.into(), built_in::OnDisk::Folder { is_listed: true });
-            return Ok(());
-        }
+    /// A source with what a run needs of the file system. A sealed program's folders hold only its modules.
+    pub(super) fn add_from_disk(&mut self, path: &Path, at: Site) -> Result<u32, Problem> {
         let modules: Vec<_> = self.units.iter().filter(|unit| unit.is_of_file()).map(|unit| &*unit.real).collect();
-        disk::fetch(&mut self.disk, path, &modules).map_err(|message| Problem::at(self.place(at), message))
+        let json = match self.files {
+            Files::Sealed(_) => "[]".into(),
+            Files::Disk(_) => disk::fetch(path, &modules).map_err(|message| Problem::at(self.place(at), message))?,
+        };
+        let source = Source::new(path.to_string_lossy(), path, &json);
+        self.units.push(Unit { is_data: true, ..Unit::new(0, source, path.into(), Language::Json, Goal::CommonJs) });
+        Ok(self.units.len() as u32 - 1)
+    }
+
+    /// A file as a test runner's transpiler would leave it. One with JSX is refused where that is.
+    pub(super) fn add_lowered(&mut self, real: &Path, lowering: Lowering, at: Site) -> Result<u32, Problem> {
+        let refuse = |message| Problem::at(self.place(at), message);
+        let language = match super::extension(real).as_str() {
+            "tsx" => Ok(Language::TypeScript),
+            "jsx" => Ok(Language::JavaScript),
+            _ => resolve::language(real),
+        };
+        let name = self.shown(real).display().to_string();
+        let language = language.map_err(|kind| refuse(format!("{name}: {kind} is not supported")))?;
+        let source = self.files.read(real).map_err(|it| if it.at.is_some() { it } else { refuse(it.message) })?;
+        let source = Source::new(name, real, &source.text);
+        self.units.push(Unit::new(0, source, real.into(), language, Goal::Lowered(lowering)));
+        Ok(self.units.len() as u32 - 1)
     }
 
     /// A source that stands for what Node cannot load. It never runs.

@@ -1,12 +1,13 @@
 //! The real files that a program reads through `fs`. Each is fetched when a run first needs it, and none is written.
 //!
-//! Only the program's own project is read. Of the folders above it only the names are known, so that a path outside
-//! is either missing or refused.
+//! Only the program's own project and its packages are read. Of the folders above it only the names are known, so that a
+//! path outside is either missing or refused.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use loopcheck_node::built_in::{Disk, OnDisk};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
 
 use super::resolve;
 
@@ -19,38 +20,31 @@ fn project_of(entry: &Path) -> &Path {
     folders.find(|folder| folder.join("package.json").is_file()).or(entry.parent()).unwrap_or(entry)
 }
 
-/// Adds the file or the entries of the folder at `path`. `modules` are the program's sources, the entry first.
-pub fn fetch(disk: &mut Disk, path: &Path, modules: &[&Path]) -> Result<(), String> {
+/// As JSON: a file's bytes in base64, or for each entry of a folder its name, whether it is a folder, and a plain file's size.
+/// `modules` are the program's sources, the entry first.
+pub fn fetch(path: &Path, modules: &[&Path]) -> Result<String, String> {
     let cannot =
         |why: &dyn std::fmt::Display| format!("using `{}` through `fs` is not supported: {why}", path.display());
     let project = project_of(modules[0]);
     let real = path.canonicalize().map_err(|error| cannot(&error))?;
-    let holds_a_module = modules.iter().any(|module| module.starts_with(path));
-    if !real.starts_with(project) && !holds_a_module {
+    let is_own = real.starts_with(project) || project.ancestors().any(|it| real.starts_with(it.join("node_modules")));
+    if !is_own && !modules.iter().any(|module| module.starts_with(path)) {
         return Err(cannot(&format!("it is outside the project, `{}`", project.display())));
     }
     let facts = real.metadata().map_err(|error| cannot(&error))?;
-    let entry = if facts.is_dir() {
-        // The model's `/tmp` starts empty, whatever other programs have left in the real one.
-        if path != "/tmp" || path == project {
-            let paths: Result<Vec<PathBuf>, _> =
-                fs::read_dir(path).and_then(|it| it.map(|entry| Ok(entry?.path())).collect());
-            for path in paths.map_err(|error| cannot(&error))? {
-                // With its size, so that a `stat` of each entry does not start the search again.
-                let facts = path.symlink_metadata().ok().filter(|it| it.is_file() && real.starts_with(project));
-                let size = facts.map(|it| it.len());
-                let unread = if path.is_dir() { OnDisk::Folder { is_listed: false } } else { OnDisk::Unread { size } };
-                disk.entry(path).or_insert(unread);
-            }
-        }
-        OnDisk::Folder { is_listed: true }
-    } else if facts.is_file() && facts.len() <= MOST_BYTES {
-        OnDisk::File(fs::read(real).map_err(|error| cannot(&error))?)
-    } else {
+    if facts.is_file() && facts.len() <= MOST_BYTES {
+        return Ok(json!(BASE64_STANDARD.encode(fs::read(real).map_err(|error| cannot(&error))?)).to_string());
+    } else if !facts.is_dir() {
         return Err(cannot(&format!("it is no plain file of at most {} MiB", MOST_BYTES >> 20)));
-    };
-    match disk.insert(path.into(), entry) {
-        Some(OnDisk::Folder { is_listed: true } | OnDisk::File(_)) => Err(cannot(&"it has changed during the check")),
-        _ => Ok(()),
     }
+    let paths: Result<Vec<PathBuf>, _> = fs::read_dir(path).and_then(|it| it.map(|entry| Ok(entry?.path())).collect());
+    let mut paths = paths.map_err(|error| cannot(&error))?;
+    // The model's `/tmp` starts empty, whatever other programs have left in the real one.
+    paths.retain(|entry| path != "/tmp" || path == project || modules.iter().any(|it| it.starts_with(entry)));
+    paths.sort();
+    let entry = |path: &PathBuf| {
+        let size = path.symlink_metadata().ok().filter(|it| it.is_file() && is_own).map(|it| it.len());
+        json!([path.file_name().unwrap_or_default().to_string_lossy(), path.is_dir(), size])
+    };
+    Ok(serde_json::Value::from_iter(paths.iter().map(entry)).to_string())
 }

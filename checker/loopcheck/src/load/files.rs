@@ -51,7 +51,9 @@ impl Files {
     pub fn locate_entry(&self, path: &Path) -> PathBuf {
         match self {
             Files::Disk(_) => {
-                path.canonicalize().unwrap_or_else(|_| self.working_folder().unwrap_or_default().join(path))
+                let path = self.working_folder().unwrap_or_default().join(path);
+                let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+                path.canonicalize().ok().or_else(in_folder).unwrap_or(path)
             }
             Files::Sealed(_) => normalised(path),
         }

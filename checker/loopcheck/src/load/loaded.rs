@@ -1,15 +1,16 @@
 //! The compiled program, which grows as its runs ask for modules.
 //!
 //! A new module is compiled onto what is there, inside the turn that asks for it. Only what shapes the start of every run
-//! has the program compiled anew: a worker's script, one of Node's built-in modules, a file that `fs` reads, a classic
-//! script with a top-level `let`, or a new name from a CommonJS module that a run may have imported already.
+//! has the program compiled anew: a worker's script, one of Node's built-in modules, a classic script
+//! with a top-level `let`, or a new name from a CommonJS module that a run may have imported already.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use loopcheck_host::{Executable, Options, State};
+use loopcheck_host::{Checkpoint, Executable, Host, Options, State};
 use loopcheck_script::{Loader, Site, Specifier};
 
 use super::Sources;
+use super::locate::Locator;
 use crate::problem::Problem;
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -18,6 +19,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 struct Contents {
     sources: Sources,
+    locator: Locator,
     /// All of them, unless they are still to be compiled. It takes no turn itself.
     compiled: Option<Arc<Mutex<Executable>>>,
 }
@@ -31,11 +33,22 @@ pub(super) struct Library(Arc<Mutex<Contents>>);
 pub struct Loaded {
     compiled: Arc<Mutex<Executable>>,
     library: Library,
+    pub(super) beginning: Option<Beginning>,
+}
+
+/// Where the runs of a program start, if that is not at its entry.
+#[derive(Clone)]
+pub struct Beginning {
+    pub checkpoint: Checkpoint,
+    /// What the host is told there.
+    pub amend: Arc<dyn Fn(&mut Host) + Send + Sync>,
+    /// The checkpoint's states fit no other.
+    pub compiled: Box<Loaded>,
 }
 
 impl Library {
     pub fn new(sources: Sources) -> Self {
-        Library(Arc::new(Mutex::new(Contents { sources, compiled: None })))
+        Library(Arc::new(Mutex::new(Contents { sources, locator: Locator::default(), compiled: None })))
     }
 
     pub fn read<T>(&self, look: impl FnOnce(&Sources) -> T) -> T {
@@ -43,29 +56,39 @@ impl Library {
     }
 
     pub fn change(&self, change: impl FnOnce(&mut Sources)) {
-        let Contents { sources, compiled } = &mut *lock(&self.0);
+        let Contents { sources, compiled, .. } = &mut *lock(&self.0);
         change(sources);
         *compiled = None;
     }
 
     pub fn loaded(&self) -> Result<Loaded, Problem> {
-        let Contents { sources, compiled } = &mut *lock(&self.0);
+        let Contents { sources, compiled, .. } = &mut *lock(&self.0);
         let whole = compiled.take().map_or_else(|| sources.compile().map(|it| Arc::new(it.into())), Ok)?;
-        Ok(Loaded { compiled: Arc::clone(compiled.insert(whole)), library: self.clone() })
+        Ok(Loaded { compiled: Arc::clone(compiled.insert(whole)), library: self.clone(), beginning: None })
     }
 
     pub fn resolve(&self, referrer: u32, specifier: &Specifier, at: Site) -> Result<(), Problem> {
-        let Contents { sources, compiled } = &mut *lock(&self.0);
+        let Contents { sources, compiled, .. } = &mut *lock(&self.0);
         let first = sources.units.len();
         sources.resolve(referrer, specifier, at)?;
-        *compiled = compiled.take().filter(|it| sources.extend(&mut lock(it), first, referrer, specifier));
+        let extended = compiled.as_ref().map(|it| sources.extend(&mut lock(it), first, (referrer, specifier)));
+        if extended.transpose()? != Some(true) {
+            *compiled = None;
+        }
         Ok(())
     }
 }
 
 impl Loaded {
     pub fn start(&self, options: Options) -> (Executable, State) {
-        let (mut executable, initial) = lock(&self.compiled).start(options);
+        let (mut executable, initial) = match &self.beginning {
+            None => lock(&self.compiled).start(options),
+            Some(Beginning { checkpoint, amend, .. }) => {
+                let mut executable = lock(&self.compiled).fork_with(options);
+                let initial = executable.state_at(checkpoint, |host| amend(host));
+                (executable, initial)
+            }
+        };
         executable.set_loader(Some(Arc::new(self.clone())));
         (executable, initial)
     }
@@ -82,5 +105,9 @@ impl Loader for Loaded {
         if self.is_current() {
             _ = self.library.resolve(referrer, specifier, at);
         }
+    }
+
+    fn locate(&self, question: &str) -> String {
+        lock(&self.library.0).locator.answer(question)
     }
 }

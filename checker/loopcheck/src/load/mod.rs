@@ -8,6 +8,7 @@ mod files;
 mod html;
 mod input;
 mod loaded;
+mod locate;
 mod markdown;
 mod parts;
 mod resolve;
@@ -21,7 +22,7 @@ pub use claim::{Claim, Expression, Label, Property};
 pub use directives::{Directives, QUIRKS, finding_name};
 pub use input::{programs, read};
 use loaded::Library;
-pub use loaded::Loaded;
+pub use loaded::{Beginning, Loaded};
 use loopcheck_host::{ByType, Executable, Model, Options, Platform, Quirks, Speculations, State};
 use loopcheck_script::{File, Goal, Language, Site, Specifier, Uses};
 pub use parts::Part;
@@ -36,9 +37,14 @@ pub struct Program {
     pub model: Model,
     /// What its searches have learnt of its readings and draws.
     pub uses: Uses,
+    /// With this, each run starts there.
+    pub beginning: Option<Beginning>,
     entry: Source,
     library: Library,
 }
+
+/// The name of the entry of a program that runs tests. There is no such file.
+const RUNNER: &str = "(loopcheck).cjs";
 
 fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
@@ -85,7 +91,25 @@ impl Program {
             sources.read_page()?;
         }
         directives.surroundings = sources.surroundings.clone();
-        Ok(Program { directives, model, uses: Uses::default(), entry: source, library: Library::new(sources) })
+        let (uses, library) = (Uses::default(), Library::new(sources));
+        Ok(Program { directives, model, uses, beginning: None, entry: source, library })
+    }
+
+    /// A test runner in the folder `root`, as reports are to name that. Each run is told which file to load.
+    pub fn for_tests(root: &Path, model: Model, has_dom: bool) -> Result<Self, Problem> {
+        let source = Source::new("(the test runner)", root.join(RUNNER), &loopcheck_node::built_in::entry_for_tests());
+        let program = Program::new(source, Model { platform: Platform::Node, ..model })?;
+        program.library.change(|sources| {
+            sources.runs_tests = true;
+            if has_dom {
+                sources.realms[0].0 = &loopcheck_node::profiles::NODE_WITH_DOM;
+            }
+        });
+        Ok(program)
+    }
+
+    pub fn source_count(&self) -> usize {
+        self.library.read(|sources| sources.units.len())
     }
 
     /// Of all that it has loaded so far.
@@ -128,7 +152,11 @@ impl Program {
     }
 
     pub fn loaded(&mut self) -> Result<Loaded, Problem> {
-        self.library.loaded()
+        let Some(beginning) = self.beginning.clone() else { return self.library.loaded() };
+        let mut loaded = Loaded::clone(&beginning.compiled);
+        loaded.beginning = Some(beginning);
+        let is_current = loaded.is_current();
+        is_current.then_some(loaded).ok_or_else(|| Problem::new("a new module has changed how the program starts"))
     }
 
     /// Adds what a run has asked for. What was [loaded](Loaded::is_current) may not be able to take it.

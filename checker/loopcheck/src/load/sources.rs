@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use loopcheck_host::{ByType, Executable, Model, Options, Platform, Profile, Speculations};
-use loopcheck_node::built_in::{Disk, Embedded};
+use loopcheck_node::built_in::{self, Embedded};
 use loopcheck_script::{Dynamic, File, Goal, Language, LoadFault, Site, SourceError, Specifier, Via};
 use loopcheck_web::Surroundings;
 
@@ -31,7 +31,8 @@ pub(super) struct Sources {
     /// The literal `require`s of this many sources have been tried.
     surveyed: usize,
     pub files: Files,
-    pub disk: Disk,
+    /// Its entry is a test runner, which loads the rest.
+    pub runs_tests: bool,
     /// What a page's import maps make of each name.
     pub import_map: BTreeMap<String, String>,
 }
@@ -53,6 +54,8 @@ pub(super) struct Unit {
     pub unresolved: HashSet<Specifier>,
     /// It only stands for a module that Node cannot load.
     pub fault: Option<LoadFault>,
+    /// It is no code, but what `fs` has asked for.
+    pub is_data: bool,
 }
 
 impl Unit {
@@ -67,6 +70,7 @@ impl Unit {
             resolutions: HashMap::new(),
             unresolved: HashSet::new(),
             fault: None,
+            is_data: false,
         }
     }
 
@@ -77,7 +81,7 @@ impl Unit {
 
     /// Whether it stands for a file or a part of one, and is neither a claim nor made of a string.
     pub fn is_of_file(&self) -> bool {
-        !self.is_observer() && !matches!(self.goal, Goal::Dynamic(_))
+        !self.is_observer() && !self.is_data && !matches!(self.goal, Goal::Dynamic(_))
     }
 }
 
@@ -115,7 +119,7 @@ impl Sources {
             realms: vec![(if is_node { &loopcheck_node::profiles::NODE } else { &loopcheck_web::profiles::WINDOW }, 0)],
             surveyed: 0,
             files,
-            disk: Disk::new(),
+            runs_tests: false,
             import_map: BTreeMap::new(),
         }
     }
@@ -155,21 +159,33 @@ impl Sources {
     }
 
     /// Adds what [`Sources::resolve`] has found, from the source `first` on, to what was compiled before. Returns whether it
-    /// could, which leaves every saved state valid. If not, all must be compiled anew.
-    pub fn extend(&mut self, page: &mut Executable, first: usize, referrer: u32, specifier: &Specifier) -> bool {
+    /// could, which leaves every saved state valid. If not, all must be compiled anew. What has a fault is taken back.
+    pub fn extend(
+        &mut self,
+        page: &mut Executable,
+        first: usize,
+        (referrer, specifier): (u32, &Specifier),
+    ) -> Result<bool, Problem> {
         let Unit { realm, ref resolutions, .. } = self.units[referrer as usize];
         let Some(&module) =
             resolutions.get(specifier).filter(|_| self.units[first..].iter().all(|it| it.realm == realm))
         else {
-            return false;
+            return Ok(false);
         };
         page.vm(realm).begin_edition();
         page.vm(realm).resolve_module(referrer, specifier.clone(), module);
-        let is_sound = self.compile_from(first, page).is_ok() && {
+        let compiled = self.compile_from(first, page);
+        let is_sound = compiled.is_ok() && {
             self.preload_requires(page);
             !self.changes_built_ins(first) && self.link(realm, first, page).is_ok()
         };
-        page.vm(realm).end_edition(is_sound)
+        let has_extended = page.vm(realm).end_edition(is_sound);
+        if compiled.is_err() {
+            self.units.truncate(first);
+            self.numbers.retain(|_, number| (*number as usize) < first);
+            self.units[referrer as usize].resolutions.remove(specifier);
+        }
+        compiled.map(|()| has_extended)
     }
 
     /// Links a realm's sources from `first` on.
@@ -272,9 +288,6 @@ impl Sources {
             let message = format!("more than {MOST_SOURCES} modules and strings of code are not supported");
             return Err(Problem::at(self.place(at), message));
         }
-        if specifier.via == Via::Disk {
-            return self.fetch_from_disk(Path::new(&specifier.text), at);
-        }
         // Nothing shows that the program expects this to fail, and to go on would check a program that never ran.
         let is_needed = unit.unresolved.contains(specifier);
         match self.find(referrer, specifier, at)? {
@@ -303,6 +316,8 @@ impl Sources {
                 Some(self.page_code(specifier, at, false))
             }
             Via::Dynamic(how) => Some(Ok(Some(self.add_dynamic(referrer, &specifier.text, how, at)))),
+            Via::Disk => Some(self.add_from_disk(Path::new(&specifier.text), at).map(Some)),
+            Via::Lowered(lowering) => Some(self.add_lowered(Path::new(&specifier.text), lowering, at).map(Some)),
             Via::Import | Via::ImportJson if is_in_page => self.page_import(specifier, at),
             _ => None,
         };
@@ -312,9 +327,9 @@ impl Sources {
         }
         let unit = &self.units[referrer as usize];
         let (realm, folder) = (unit.realm, unit.real.parent().unwrap_or(&unit.real));
-        let found = self
-            .files
-            .find(&unit.real, specifier, self.is_node(realm))
+        let of_runners = built_in::of_runners(&specifier.text).filter(|_| self.runs_tests);
+        let found = (of_runners.map(|it| Ok(Found::BuiltIn(it))))
+            .unwrap_or_else(|| self.files.find(&unit.real, specifier, self.is_node(realm)))
             .map_err(|message| Problem::at(self.place(at), message))?;
         let module = match found {
             Found::Missing => None,
@@ -389,7 +404,7 @@ impl Sources {
     }
 
     /// What reports call a file: its path from where the entry was named, or else from the working folder.
-    fn shown(&self, real: &Path) -> PathBuf {
+    pub fn shown(&self, real: &Path) -> PathBuf {
         let entry = &self.units[0];
         let beside = entry.real.parent().and_then(|folder| real.strip_prefix(folder).ok());
         let relative = || real.strip_prefix(self.files.working_folder()?).ok();

@@ -12,5 +12,8 @@ mod terminal;
 mod trace;
 
 pub use findings::{Reporter, expectation, left_waiting};
+pub use reasons::Beside;
 pub use schema::{Report, StatedOutput, Stats, Status};
 pub use summary::Summary;
+pub use terminal::colour;
+pub use trace::{Quoted, Trace};

@@ -15,7 +15,7 @@ use crate::terminal::{BOLD, DIM, counted, printable};
 const WIDTH: usize = 100;
 const MOST_LINES_OF_AN_OUTCOME: usize = 60;
 
-pub(super) fn colour(status: Status) -> Style {
+pub fn colour(status: Status) -> Style {
     match status {
         Status::Passes => AnsiColor::Green,
         Status::Undecided => AnsiColor::Yellow,

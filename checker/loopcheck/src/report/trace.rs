@@ -12,10 +12,10 @@ const INDENT: &str = "         ";
 const MOST_ITEMS: usize = 24;
 const MOST_CODE: usize = 80;
 
-pub(super) struct Trace<'a>(pub &'a [TracedTurn], pub &'a str);
+pub struct Trace<'a>(pub &'a [TracedTurn], pub &'a str);
 
 /// A place with its line of source.
-pub(super) struct Quoted<'a>(pub &'a Place);
+pub struct Quoted<'a>(pub &'a Place);
 
 fn short(place: &Place) -> String {
     format!("{}:{}", printable(&Path::new(&place.file).file_name().unwrap_or_default().to_string_lossy()), place.line)

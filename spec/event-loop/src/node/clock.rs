@@ -100,6 +100,17 @@ impl Clock {
         self.zone.least_reading(ORIGIN)
     }
 
+    /// Keeps the times at which no more than `elapsed` has passed. If there are none, says so.
+    pub fn fix_at(&mut self, elapsed: u64) -> bool {
+        self.zone.constrain(ORIGIN, ZERO, Bound::milliseconds(elapsed.cast_signed()))
+    }
+
+    /// Lets the run start now.
+    pub fn start_again(&mut self, tracks_elapsed: bool) {
+        self.zone.free(ORIGIN);
+        assert!(!tracks_elapsed || self.zone.constrain(ZERO, ORIGIN, Bound::ZERO));
+    }
+
     fn first_reading(&self) -> usize {
         FIRST_STAMP + self.stamps.len()
     }

@@ -6,6 +6,7 @@
 //! | `rules/` | every [`Rule`], each a guard and an effect |
 //! | `phases.rs` | the steps between two callbacks, which no program can watch |
 //! | `turns.rs` | what waits, and which [`Turn`] can be next |
+//! | `pause.rs` | a turn that is put down, where a test begins |
 //! | `clock.rs` | symbolic time |
 //! | `event.rs`, `identity.rs`, `stamps.rs`, `mutant.rs`, `manual.rs`, `proof/` | the same as their namesakes one level up |
 //!
@@ -50,6 +51,7 @@ mod identity;
 mod lists;
 pub mod manual;
 mod mutant;
+mod pause;
 mod phases;
 mod position;
 pub mod proof;

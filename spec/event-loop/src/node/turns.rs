@@ -64,6 +64,9 @@ impl<P: Program> NodeLoop<P> {
     ///
     /// What is ordinary depends on the run so far, so two states of one identity may list their turns in two orders.
     pub fn turns(&self) -> Vec<Turn> {
+        if self.is_paused() {
+            return vec![Turn::Main];
+        }
         let positions = self.positions.iter().filter(|_| self.is_between_turns());
         let mut turns: Vec<_> = positions.flat_map(|position| self.turns_at(position)).collect();
         turns.sort_unstable();

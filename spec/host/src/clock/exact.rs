@@ -64,6 +64,25 @@ impl Host {
         }
     }
 
+    /// Counts the time so far as if the run had started that much later.
+    pub(crate) fn start_clocks_again(&mut self) {
+        let (elapsed, hands) = (self.node_loop().fix_time() as i64, std::mem::take(&mut self.world.clock.exact));
+        let passed = (elapsed * MILLISECOND + hands.shift).max(hands.last);
+        let microseconds = (passed + MILLISECOND - 1) / MILLISECOND * 1000;
+        self.commons.later_start = self.commons.later_start.map(|later| later + microseconds);
+        self.world.clock.is_set = self.world.clock.is_set.map(|is_set| is_set || hands.has_read);
+    }
+
+    /// Lets a search from a checkpoint start on any later day, whatever the run has read before.
+    pub fn free_date(&mut self) {
+        self.world.clock.is_set[0] = false;
+    }
+
+    /// Has the run start so many milliseconds later than usual.
+    pub fn set_later_date(&mut self, milliseconds: i64) {
+        self.commons.later_start[0] = milliseconds * 1000;
+    }
+
     fn startup(&self) -> f64 {
         STARTUP + self.commons.later_start[1] as f64 / 1e3
     }

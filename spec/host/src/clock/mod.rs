@@ -57,6 +57,9 @@ pub(crate) struct Clock {
     version_1: version_1::Hands,
     /// What has been slow once, and is not again.
     warm: Vec<Slow>,
+    /// Whether `Date`, and the fine clock, go on from what they read before a [checkpoint](crate::Checkpoint). If not, a
+    /// search may start them at any time.
+    pub is_set: [bool; 2],
 }
 
 /// What lasts for one turn.
@@ -84,7 +87,7 @@ fn reading(vm: &mut Vm, dial: Dial, at: Site) -> Value {
 
 /// `performance.now()`.
 pub fn now(vm: &mut Vm) -> Value {
-    reading(vm, Dial::Fine, vm.site())
+    reading(vm, Dial::Fine, vm.code_site())
 }
 
 /// The same in nanoseconds, as a BigInt. That cannot be vague, so it counts as steering.
@@ -96,7 +99,7 @@ pub fn nanoseconds(vm: &mut Vm) -> Value {
 
 /// `performance.timeOrigin`.
 pub fn time_origin(vm: &mut Vm) -> Value {
-    vm.reading(vm.site(), |vm, steers| match host_of(vm) {
+    vm.reading(vm.code_site(), |vm, steers| match host_of(vm) {
         host if !host.is_symbolic() => Quantity::Exact(host.exact_time_origin()),
         _ if steers => Quantity::Symbolic(symbolic::time_origin()),
         _ => Quantity::Hidden(FIRST_DATE - STARTUP),

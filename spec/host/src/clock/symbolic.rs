@@ -167,5 +167,14 @@ impl Host {
             self.timeline().assume(Some(stamp), None, Bound::milliseconds(-least_age));
             self.timeline().assume(None, Some(stamp), if stamp == START { Bound::ZERO } else { YEAR });
         }
+        for (index, (stamp, usual_age)) in [(EPOCH, 0), (ORIGIN, STARTUP as i64)].into_iter().enumerate() {
+            let (later, is_set) = (self.commons.later_start[index] / 1000, self.world.clock.is_set[index]);
+            if is_set || later > 0 {
+                self.timeline().assume(Some(stamp), None, Bound::milliseconds(-usual_age - later));
+            }
+            if is_set {
+                self.timeline().assume(None, Some(stamp), Bound::milliseconds(usual_age + later));
+            }
+        }
     }
 }

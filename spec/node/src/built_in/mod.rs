@@ -2,8 +2,7 @@
 
 mod natives;
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use loopcheck_host::{Api, errors};
 use loopcheck_script::{Abrupt, Allowance, Attributes, Goal, Language, Vm, intrinsics};
@@ -46,17 +45,20 @@ const MODULES: &[(&str, &str, &str)] = &[
     ("async_hooks", "async-hooks", "asyncHooks"),
     ("buffer", "buffer", "buffer"),
     ("console", "platform", "consoleModule"),
+    ("constants", "constants", "constants"),
     ("crypto", "crypto", "cryptoModule"),
     ("diagnostics_channel", "diagnostics", "diagnostics"),
     ("events", "events", "events"),
     ("fs", "fs", "fs"),
     ("fs/promises", "fs-promises", "promises"),
+    ("http", "http", "http"),
     ("module", "module", "moduleModule"),
     ("os", "os", "os"),
     ("path", "path", "path"),
     ("path/posix", "path", "path"),
     ("perf_hooks", "perf-hooks", "perfHooks"),
     ("process", "platform", "processModule"),
+    ("querystring", "querystring", "querystring"),
     ("readline", "readline", "readline"),
     ("stream", "stream", "stream"),
     ("stream/promises", "stream", "promises"),
@@ -64,10 +66,13 @@ const MODULES: &[(&str, &str, &str)] = &[
     ("test", "test", "test"),
     ("timers", "timers", "timers"),
     ("timers/promises", "timers", "promises"),
+    ("tty", "tty", "tty"),
     ("url", "url", "url"),
     ("util", "util", "util"),
     ("util/types", "types", "types"),
+    ("vm", "vm", "vm"),
     ("worker_threads", "platform", "workerThreads"),
+    ("zlib", "zlib", "zlib"),
 ];
 
 /// A source that is in the binary. Its name starts with `node:`.
@@ -98,29 +103,43 @@ pub fn part(specifier: &str) -> Option<Embedded> {
     Some(Embedded { name, text: text.into(), language: Language::TypeScript, goal: Goal::Module })
 }
 
-/// What is known of the real file system. A run that needs more halts, as it does for a module that is not loaded.
-pub type Disk = BTreeMap<PathBuf, OnDisk>;
+/// What a program that runs tests calls the module of the test runners.
+pub const RUNNERS: &str = "loopcheck:runners";
 
-pub enum OnDisk {
-    /// If it is listed, all of its entries are known.
-    Folder {
-        is_listed: bool,
-    },
-    /// A file, or a link to one. Only a plain file of the project has a size.
-    Unread {
-        size: Option<u64>,
-    },
-    File(Vec<u8>),
+/// The entry of a program that runs tests. It names every built-in module, since one that came later would change how all
+/// runs start.
+pub fn entry_for_tests() -> String {
+    let missing = MISSING.split("\n\n").filter_map(|paragraph| Some(paragraph.split_once(' ')?.0));
+    let names = MODULES.iter().map(|(name, ..)| *name).chain(missing);
+    let requires: String = names.map(|name| format!("'{name}': () => require('node:{name}'),\n")).collect();
+    format!("require('{RUNNERS}').main({{\n{requires}}}, path => import(path));")
 }
 
-/// Runs the built-in `sources`. The file system starts with the program's own `files`, by number, path and text, and
-/// with what is on the `disk`.
-pub fn start(vm: &mut Vm, sources: &[u32], files: &[(u32, &Path, &str)], disk: &Disk) -> Result<(), String> {
+/// In a program that runs tests: the runners, or what stands for one of their packages in an `import`.
+pub fn of_runners(name: &str) -> Option<Embedded> {
+    let names = match name {
+        RUNNERS => {
+            let text = "module.exports = require('./main.ts');".into();
+            return Some(Embedded { name: format!("node:{name}"), text, language: Language::JavaScript, goal: Goal::CommonJs });
+        }
+        "ava" => "",
+        "tape" => "test, only, skip, onFinish, onFailure, Test",
+        "mocha" => "describe, context, it, specify, xit, xdescribe, before, after, beforeEach, afterEach, suite, test, setup, \
+            teardown, suiteSetup, suiteTeardown",
+        _ => return None,
+    };
+    let text = format!("import runners from '{RUNNERS}'; const it_ = runners.provide('{name}');\n\
+        export default it_; export const {{ {names} }} = it_;");
+    Some(Embedded { name: format!("loopcheck:{name}"), text, language: Language::JavaScript, goal: Goal::Module })
+}
+
+/// Runs the built-in `sources`. The file system starts with the program's own `files`, by number, path and text.
+pub fn start(vm: &mut Vm, sources: &[u32], files: &[(u32, &Path, &str)]) -> Result<(), String> {
     if sources.is_empty() {
         return Ok(());
     }
     // This global is gone again before the program starts.
-    let (key, natives) = (vm.key("natives"), natives::new(vm, files, disk));
+    let (key, natives) = (vm.key("natives"), natives::new(vm, files));
     vm.put(intrinsics::GLOBAL, key, natives, Attributes::PLAIN);
     vm.begin_turn(&Allowance::default());
     let started = vm.start_built_ins(sources).and_then(|()| vm.delete(intrinsics::GLOBAL, key));

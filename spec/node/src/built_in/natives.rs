@@ -2,24 +2,26 @@
 
 use std::path::Path;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use loopcheck_event_loop::Quirk;
 use loopcheck_host::{Finding, FindingKind, errors, host_of};
-use loopcheck_script::{Attributes, Call, Halt, JsResult, NativeFn, OnWrite, Ref, Site, Specifier, Value, Via, Vm};
+use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Site, Specifier, Value, Via, Vm};
 use loopcheck_web::events::target;
+use md5::Md5;
+use sha1::Sha1;
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
-use super::{Disk, OnDisk};
 use crate::buffer::pool;
-use crate::internal::primitives;
+use crate::internal::{place_of_site, primitives, site_of_place};
 use crate::{events, manual};
 
 const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
-    ("here", 0, |vm, _| Ok(place(vm.site()))),
+    ("here", 0, |vm, _| Ok(place_of_site(vm.site()))),
     ("at", 2, |vm, call| {
-        let site = site(vm, call.argument(0))?;
+        let site = site_of_place(vm, call.argument(0))?;
         vm.at_site(site, |vm| vm.call(call.argument(1), Value::Undefined, &[]))
     }),
-    ("placeOf", 1, |vm, call| Ok(vm.error_site(call.argument(0)).map(place).unwrap_or_default())),
+    ("placeOf", 1, |vm, call| Ok(vm.error_site(call.argument(0)).map(place_of_site).unwrap_or_default())),
     ("callingText", 0, |vm, _| {
         let text: String = vm.text_from(vm.expression_site()).chars().take(LONGEST_QUOTE).collect();
         Ok(vm.string(text))
@@ -46,10 +48,8 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
     ("moveToPool", 3, pool::move_in),
     ("watch", 1, primitives::watch),
     ("callWatcher", 0, |vm, _| primitives::call_watcher(vm).map(|()| Value::Undefined)),
-    ("load", 1, |vm, call| {
-        let specifier = Specifier { text: vm.describe(call.argument(0)), via: Via::Disk };
-        Err(Halt::NeedsModule { referrer: 0, specifier, at: vm.site() }.into())
-    }),
+    ("load", 1, load),
+    ("deflate", 3, crate::zlib::convert),
     ("refuse", 1, |vm, call| Err(vm.unsupported(vm.describe(call.argument(0))))),
     ("assume", 1, |vm, call| {
         vm.assume(&vm.describe(call.argument(0)));
@@ -102,10 +102,11 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
 /// How many characters of a failed `assert.ok` are looked at for its message.
 const LONGEST_QUOTE: usize = 200;
 
-pub(super) fn new(vm: &mut Vm, files: &[(u32, &Path, &str)], disk: &Disk) -> Ref {
+pub(super) fn new(vm: &mut Vm, files: &[(u32, &Path, &str)]) -> Ref {
     let natives = vm.new_object();
     vm.define_methods(natives, FUNCTIONS);
     vm.define_methods(natives, crate::buffer::bytes::FUNCTIONS);
+    vm.define_methods(natives, crate::suite::FUNCTIONS);
     let file = |&(source, path, text): &(u32, &Path, &str)| {
         let fields = vec![source.into(), vm.string(&*path.to_string_lossy()), vm.string(text)];
         vm.new_array(fields).into()
@@ -113,33 +114,21 @@ pub(super) fn new(vm: &mut Vm, files: &[(u32, &Path, &str)], disk: &Disk) -> Ref
     let files: Vec<Value> = files.iter().map(file).collect();
     let files = vm.new_array(files);
     vm.put(natives, "ownFiles", files, Attributes::PLAIN);
-    let entries = disk.iter().map(|(path, entry)| {
-        let (kind, content) = match entry {
-            OnDisk::Folder { is_listed: true } => ("listed", Value::Undefined),
-            OnDisk::Folder { is_listed: false } => ("folder", Value::Undefined),
-            OnDisk::Unread { size } => ("file", size.map(Value::from).unwrap_or_default()),
-            OnDisk::File(bytes) => ("file", vm.new_uint8_array(bytes.clone()).into()),
-        };
-        let fields = vec![vm.string(&*path.to_string_lossy()), vm.string(kind), content];
-        vm.new_array(fields).into()
-    });
-    let entries = entries.collect();
-    let entries = vm.new_array(entries);
-    vm.put(natives, "disk", entries, Attributes::PLAIN);
     natives
 }
 
-/// A site as one number, which is exact below 2²¹ sources.
-fn place(Site { source, offset }: Site) -> Value {
-    (u64::from(source) << 32 | u64::from(offset)).into()
-}
-
-fn site(vm: &mut Vm, place: Value) -> JsResult<Site> {
-    vm.to_length(place).map(|place| Site { source: (place >> 32) as u32, offset: place as u32 })
+/// `(path)`: a file's bytes, or the JSON of a folder's entries.
+fn load(vm: &mut Vm, call: &Call) -> JsResult {
+    let source = vm.resolution(0, Specifier { text: vm.describe(call.argument(0)), via: Via::Disk })?;
+    let json = vm.text_from(Site { source: source.expect("what cannot be read is refused"), offset: 0 }).to_owned();
+    Ok(match json.strip_prefix('"').and_then(|it| BASE64_STANDARD.decode(it.trim_end_matches('"')).ok()) {
+        Some(bytes) => vm.new_uint8_array(bytes).into(),
+        None => vm.string(json),
+    })
 }
 
 fn raise(vm: &mut Vm, call: &Call) -> JsResult {
-    let (at, message) = (site(vm, call.argument(0))?, vm.to_text(call.argument(1))?);
+    let (at, message) = (site_of_place(vm, call.argument(0))?, vm.to_text(call.argument(1))?);
     let subject = Some(call.argument(2)).filter(|it| !it.is_undefined()).map(|it| vm.describe(it));
     host_of(vm).add_finding(Finding { kind: FindingKind::Assertion, at, subject, message, is_proven: true });
     crate::process::state::process(vm).has_failed = true;
@@ -150,6 +139,8 @@ fn digest(vm: &mut Vm, call: &Call) -> JsResult {
     let bytes = vm.bytes_of(call.argument(1)).unwrap_or_default();
     vm.spend(bytes.len() as u64 / 16)?;
     let digest = match vm.describe(call.argument(0)).as_str() {
+        "md5" => Md5::digest(bytes).to_vec(),
+        "sha1" => Sha1::digest(bytes).to_vec(),
         "sha224" => Sha224::digest(bytes).to_vec(),
         "sha256" => Sha256::digest(bytes).to_vec(),
         "sha384" => Sha384::digest(bytes).to_vec(),

@@ -44,7 +44,7 @@ class Hash {
   constructor(algorithm: string) {
     requireType(algorithm, 'string', 'algorithm');
     this.#algorithm = algorithm.toLowerCase().replace('-', '');
-    if (!/^sha(224|256|384|512)$/.test(this.#algorithm)) refuse(`the hash \`${algorithm}\``);
+    if (!/^(md5|sha(1|224|256|384|512))$/.test(this.#algorithm)) refuse(`the hash \`${algorithm}\``);
   }
 
   #open(): Uint8Array[] {

@@ -2,9 +2,11 @@
 
 import { codec } from '../buffer/encodings.ts';
 import { Names } from './fs-folder.ts';
-import { assume, disk, load, ownFiles, refuse } from '../internal/natives.ts';
+import { assume, load, ownFiles, refuse } from '../internal/natives.ts';
 import { os } from '../os/os.ts';
 import { path as paths } from '../path/path.ts';
+
+const { parse } = JSON;
 
 export interface File {
   /** The program's own files stay text until they are read. Another real file is only its path and size until then. */
@@ -59,13 +61,6 @@ for (const [, path, content] of ownFiles) {
   replace(makeAll(paths.dirname(path)), paths.basename(path), { content });
   for (let above = path; above !== '/';) unlisted.set(makeAll((above = paths.dirname(above))), above);
 }
-for (const [path, kind, known] of disk) {
-  const [folder, name] = [makeAll(paths.dirname(path)), paths.basename(path)];
-  if (kind === 'listed') unlisted.delete(makeAll(path));
-  else if (folder.get(name)) continue;
-  else if (kind === 'folder') unlisted.set(makeAll(path), path);
-  else folder.add(name, { content: typeof known === 'object' ? known : { path, size: known } });
-}
 
 function replace(folder: Folder, name: string, entry: Entry): void {
   if (folder.get(name)) folder.delete(name);
@@ -73,7 +68,19 @@ function replace(folder: Folder, name: string, entry: Entry): void {
 }
 
 /** The same folder, once all of its entries are known. */
-export const entriesOf = (folder: Folder): Folder => (unlisted.has(folder) ? load(unlisted.get(folder)!) : folder);
+export function entriesOf(folder: Folder): Folder {
+  const real = unlisted.get(folder);
+  if (real === undefined) return folder;
+  unlisted.delete(folder);
+  for (const [name, holdsMore, size] of parse(load(real) as string) as [string, boolean, number | null][]) {
+    const path = `${real === '/' ? '' : real}/${name}`;
+    if (folder.get(name)) continue;
+    else if (holdsMore) unlisted.set(folder.add(name, newFolder()), path);
+    else folder.add(name, { content: { path, size: size ?? undefined } });
+  }
+  return folder;
+}
+
 const entryIn = (folder: Folder, name: string) => folder.get(name) ?? entriesOf(folder).get(name);
 
 /** The folder that has or would have `path`, the name in it, and what is there. */
@@ -131,7 +138,7 @@ export function remove(path: string, syscall: 'unlink' | 'rmdir'): void {
   if (isFolder(entry) !== (syscall === 'rmdir'))
     throw systemError(isFolder(entry) ? 'EISDIR' : 'ENOTDIR', [syscall, path]);
   if (isFolder(entry) && entriesOf(entry).size > 0) throw systemError('ENOTEMPTY', [syscall, path]);
-  folder.delete(name);
+  entriesOf(folder).delete(name);
 }
 
 export function rename(from: string, to: string): void {
@@ -146,13 +153,13 @@ export function rename(from: string, to: string): void {
   if (existing && isFolder(existing) !== isFolder(entry))
     throw systemError(isFolder(entry) ? 'ENOTDIR' : 'EISDIR', call);
   if (isFolder(existing) && entriesOf(existing).size > 0) throw systemError('ENOTEMPTY', call);
-  source.delete(oldName);
+  entriesOf(source).delete(oldName);
   replace(target, newName, entry);
 }
 
 export function bytesOf({ content }: File): Uint8Array {
   if (typeof content === 'string') return codec().encode(content) as Uint8Array;
-  return content instanceof Uint8Array ? content : load(content.path);
+  return content instanceof Uint8Array ? content : (load(content.path) as Uint8Array);
 }
 
 /** Whether a mode is enforced depends on who runs the program. */

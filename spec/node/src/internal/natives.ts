@@ -45,10 +45,10 @@ interface Natives {
   lowBytes(text: string): Uint8Array;
   /** A character for each byte, of which only the bits in `mask` count. */
   latin1Text(bytes: Uint8Array, mask: number): string;
-  /** Starts the check again, with this real file or folder in `disk`. */
-  load(path: string): never;
-  /** What is known of the real file system, each folder before its entries. Until it is loaded a file has at most a size. */
-  disk: [path: string, kind: 'listed' | 'folder' | 'file', content?: Uint8Array | number][];
+  /** A real file's bytes, or as JSON each entry of a real folder: its name, whether it is a folder, and its size. */
+  load(path: string): Uint8Array | string;
+  /** The bytes that a method of `zlib` makes, or the code of its error. */
+  deflate(method: string, bytes: Uint8Array, level: number): Uint8Array | string;
   /** Ends the check: "`feature` is not supported". */
   refuse(feature: string): never;
   assume(sentence: string): void;
@@ -71,7 +71,7 @@ interface Natives {
   citePromisesApi(): void;
   /** The name of an object's internal slots, such as "Map". */
   brand(value: unknown): string | undefined;
-  /** The digest of some bytes, by `sha224`, `sha256`, `sha384` or `sha512`. */
+  /** The digest of some bytes, by `md5`, `sha1`, `sha224`, `sha256`, `sha384` or `sha512`. */
   digest(algorithm: string, bytes: Uint8Array): Uint8Array;
   format(...values: unknown[]): string;
   show(value: unknown, showHidden: boolean, levels: number, maxArrayLength: number, breakLength: number): string;
@@ -109,7 +109,7 @@ export const { here, at, placeOf, callingText, summary, raise, assume, lacks, ch
   natives;
 export const { brand, format, show, context, withContext, requireFrom, shortestDelay, targetListeners, ownFiles } =
   natives;
-export const { digest, giveCode, isVersion2, makeUnstoppable, watch, callWatcher, moveToPool, load, disk } = natives;
+export const { digest, giveCode, isVersion2, makeUnstoppable, watch, callWatcher, moveToPool, load, deflate } = natives;
 export const { compareBytes, findBytes, lowBytes, latin1Text, isNode20, fillWithDraws, decodeDraws, randomUUID } = natives;
 export const refuse: (feature: string) => never = natives.refuse;
 

@@ -4,7 +4,7 @@ import { assertions } from '../assert/assert.ts';
 import { requireInteger, requireNumber, requireType } from '../internal/errors.ts';
 import { MockTracker } from './mock.ts';
 import { type Callback, type Timer, at, clearTimeout, here, lacks, ownFiles, setTimeout } from '../internal/natives.ts';
-import { LONGEST_DELAY, type Options, runnerError } from './test-runnable.ts';
+import { LONGEST_DELAY, type Options, runnerError, supervision } from './test-runnable.ts';
 import { Test } from './test-tree.ts';
 
 /** How many assertions and subtests a test has announced. */
@@ -62,7 +62,7 @@ export class SuiteContext {
   }
 
   get filePath() {
-    return ownFiles[0][1];
+    return supervision.by?.file ?? ownFiles[0][1];
   }
 
   get passed() {

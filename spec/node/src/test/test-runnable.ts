@@ -26,6 +26,28 @@ export interface Fault {
   place?: Place;
 }
 
+/** What `loopcheck test` is told of a file's tests, and does for them. Without one, a failed test is a finding. */
+export interface Supervisor {
+  file: string;
+  /** That of a test which has none of its own. */
+  timeout: number;
+  /** Runs a test or a suite whose turn has come, or leaves it out. */
+  admit(test: any, run: () => Promise<void>, leaveOut: () => void): Promise<void>;
+  fail(test: any, text: string, place: Place): void;
+  conclude(test: any): void;
+  afterAll(go: () => void): void;
+  /** Returns how to clear it. */
+  startTimeout(callback: () => void, milliseconds: number): () => void;
+}
+
+export const supervision: { by?: Supervisor; hasDeclared?: boolean } = {};
+
+function startTimeout(callback: () => void, milliseconds: number): () => void {
+  if (supervision.by) return supervision.by.startTimeout(callback, milliseconds);
+  const timer = setTimeout(callback, milliseconds).unref();
+  return () => clearTimeout(timer);
+}
+
 export const LONGEST_DELAY = 2 ** 31 - 1;
 /** The key of the running test or hook in an asynchronous context. */
 export const CURRENT = {};
@@ -87,11 +109,11 @@ export class Runnable {
     if (this.controller.signal.aborted) queueMicrotask(resolve);
     const stop = onAbort(this.controller.signal, () => resolve());
     if (this.timeout === Infinity) return [promise, stop];
-    const timer = at(this.place, () => setTimeout(resolve, this.timeout)).unref();
+    const clear = at(this.place, () => startTimeout(resolve, this.timeout));
     const expired = promise.then(() => {
       throw Object.assign(this.error(`test timed out after ${this.timeout}ms`), { failureType: 'testTimeoutFailure' });
     });
-    return [expired, () => (stop(), clearTimeout(timer))];
+    return [expired, () => (stop(), clear())];
   }
 
   invoke(context: object, ...rest: unknown[]): unknown {

@@ -16,6 +16,7 @@ import {
   Runnable,
   race,
   runnerError,
+  supervision,
 } from './test-runnable.ts';
 
 const isSet = (option: unknown) => option !== undefined && option !== false;
@@ -48,7 +49,7 @@ export class Test extends Runnable {
   #active = 0;
 
   constructor(parent: Test | undefined, name: unknown, work: any, options: Options) {
-    super(options.skip ? undefined : work, options, parent?.timeout);
+    super(options.skip ? undefined : work, options, parent && (parent.parent ? parent.timeout : supervision.by?.timeout));
     const { concurrency } = options;
     if (concurrency != null && typeof concurrency !== 'boolean') requireInteger(concurrency, 'options.concurrency', 1);
     this.name = typeof name === 'string' && name !== '' ? name : work?.name || '<anonymous>';
@@ -147,7 +148,8 @@ export class Test extends Runnable {
       return Promise.resolve();
     }
     parent!.#active++;
-    return this.run();
+    const leaveOut = () => (([this.children, this.isSkipped] = [[], true]), this.conclude());
+    return supervision.by ? supervision.by.admit(this, () => this.run(), leaveOut) : this.run();
   }
 
   async run(): Promise<void> {
@@ -214,12 +216,16 @@ export class Test extends Runnable {
       parent.childrenDone!.resolve();
       parent.onceOutOfChildren?.();
     }
-    if (!parent.parent && !parent.isOver && parent.children.every(child => child.isOver)) parent.run();
+    if (!parent.parent && !parent.isOver && parent.children.every(child => child.isOver)) {
+      if (supervision.by) supervision.by.afterAll(() => parent.run());
+      else parent.run();
+    }
     parent.#admitWaiting();
   }
 
   report(): void {
     if (this.options.expectFailure && !this.isSkipped && !(this instanceof Suite)) this.#invert();
+    if (supervision.by) return supervision.by.conclude(this);
     if (this.fault?.place === undefined || !this.counts) return;
     const what = this.parent ? `the ${this instanceof Suite ? 'suite' : 'test'} "${this.fullName}"` : 'the test file';
     reportFailure(this.fault.place, `${what} fails: ${this.fault.text}`, this);
@@ -294,6 +300,7 @@ export class Suite extends Test {
 
 /** A finding is one line. Tests are told apart by their names, and by where they were declared. */
 export function reportFailure(place: Place, message: string, test?: Test): void {
+  if (supervision.by) return supervision.by.fail(test, message, place);
   raise(
     place,
     message

@@ -16,7 +16,7 @@ import {
   shortestDelay,
   summary,
 } from '../internal/natives.ts';
-import { CURRENT, Hook, type HookName, type Options, type Runnable } from './test-runnable.ts';
+import { CURRENT, Hook, type HookName, type Options, type Runnable, supervision } from './test-runnable.ts';
 import { Suite, Test, reportFailure } from './test-tree.ts';
 
 /** How many microtasks Node 26 takes to set up its reporter. */
@@ -116,6 +116,7 @@ function declaration(Kind: typeof Test) {
     (overrides?: Options) =>
     (...values: unknown[]) => {
       const parent = currentTest();
+      if (supervision.by) supervision.hasDeclared = true;
       const test = parent.add(Kind, values, overrides);
       // A suite starts its children itself.
       return test.parent instanceof Suite ? Promise.resolve() : startInTurn(test);

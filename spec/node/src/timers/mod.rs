@@ -5,7 +5,7 @@ use loopcheck_host::scheduling::TIMER_WORK;
 use loopcheck_host::work::{Handle, JavaScript, Microtask};
 use loopcheck_host::{Api, Counter, host_of};
 use loopcheck_script::intrinsics::GLOBAL;
-use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Value, Vm, names};
+use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Oracle, Ref, Value, Vm, names};
 use loopcheck_web::idl::{is_set, keep, prototype_of};
 
 use crate::internal::{apply, callback, required_function};
@@ -145,6 +145,13 @@ fn start(vm: &mut Vm, timer: Ref, rule: fn(Timeout<JavaScript>) -> Rule<JavaScri
     };
     apply(vm, rule(timeout));
     vm.spend_on_state(TIMER_WORK)
+}
+
+/// The least and the most milliseconds that a timer waits whose delay is a range.
+pub(crate) fn range_of_delay(vm: &mut Vm, handle: Handle) -> [u64; 2] {
+    let form = vm.as_record(handle.into(), TIMEOUT).and_then(|timer| vm.form(vm.slot(timer, DELAY)).cloned());
+    let (least, most) = form.map_or((1.0, LONGEST_DELAY), |form| host_of(vm).bounds(&form));
+    [least, most].map(|bound| bound.clamp(1.0, LONGEST_DELAY) as u64)
 }
 
 /// It also sets again a timer that has run, but not one that was cleared.

@@ -61,6 +61,7 @@ pub(super) fn names_of<'a>(statement: &Statement<'a>) -> Vec<(&'a str, Mutabilit
         (_, Some(Declaration::VariableDeclaration(variables))) => declared_names(variables),
         (_, Some(Declaration::ClassDeclaration(class))) => vec![(name_or_default(&class.id), Mutability::Let)],
         (_, Some(Declaration::TSEnumDeclaration(it))) => vec![(it.id.name.as_str(), Mutability::Let)],
+        (_, Some(Declaration::TSNamespaceDeclaration(it))) => vec![(it.id.name.as_str(), Mutability::Var)],
         (_, Some(Declaration::TSImportEqualsDeclaration(it))) => vec![(it.id.name.as_str(), Mutability::Const)],
         (Statement::ExportDefaultDeclaration(export), _) => match &export.declaration {
             ExportDefaultDeclarationKind::ClassDeclaration(class) => {
@@ -68,6 +69,19 @@ pub(super) fn names_of<'a>(statement: &Statement<'a>) -> Vec<(&'a str, Mutabilit
             }
             _ => vec![(DEFAULT_EXPORT, Mutability::Let)],
         },
+        _ => Vec::new(),
+    }
+}
+
+/// Each local name that a statement exports, with the name that it is exported by.
+pub(super) fn local_exports<'a>(statement: &Statement<'a>) -> Vec<(&'a str, &'a str)> {
+    let declared = || names_of(statement).into_iter().map(|(name, _)| name);
+    match statement {
+        Statement::ExportDeclaration(_) => declared().map(|name| (name, name)).collect(),
+        Statement::ExportDefaultDeclaration(_) => declared().map(|name| (name, "default")).collect(),
+        Statement::ExportNamedDeclaration(it) => {
+            it.specifiers.iter().map(|it| (it.local.name().as_str(), it.exported.name().as_str())).collect()
+        }
         _ => Vec::new(),
     }
 }
@@ -139,6 +153,10 @@ impl<'a> VarFinder<'a> {
             }
             _ => match declaration(statement) {
                 Some(Declaration::VariableDeclaration(variables)) => self.variables(variables),
+                // It may add to a class or an enum.
+                Some(Declaration::TSNamespaceDeclaration(it)) => {
+                    self.names.extend(Some(it.id.name.as_str()).filter(|name| !self.lexical.contains(name)));
+                }
                 Some(Declaration::FunctionDeclaration(function))
                     if !self.is_strict && !function.r#async && !function.generator =>
                 {

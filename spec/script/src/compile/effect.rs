@@ -37,6 +37,7 @@ impl<'a> Compiler<'a, '_> {
             Binding {
                 place: Place::Register { register, is_initialized: true },
                 mutability: Mutability::Var | Mutability::Let,
+                ..
             } => Some(register),
             _ => None,
         }

@@ -129,19 +129,18 @@ impl<'a> VisitMut<'a> for Eraser<'a, '_> {
 
     fn visit_statements(&mut self, it: &mut ArenaVec<'a, Statement<'a>>) {
         it.retain_mut(|statement| self.keeps(statement));
-        let mut enums = FxHashSet::default();
+        let mut seen = FxHashSet::default();
         for statement in it.iter() {
-            if let Some(Declaration::TSEnumDeclaration(it)) = declaration(statement)
-                && !enums.insert(it.id.name.as_str())
-            {
-                self.refuse("an enum that is declared in several parts", it.span);
+            let (kind, id) = match declaration(statement) {
+                Some(Declaration::TSEnumDeclaration(it)) => ("an enum", &it.id),
+                Some(Declaration::TSNamespaceDeclaration(it)) => ("a namespace", &it.id),
+                _ => continue,
+            };
+            if !seen.insert((kind, id.name.as_str())) {
+                self.refuse(&format!("{kind} that is declared in several parts"), oxc_span::GetSpan::span(statement));
             }
         }
         walk_mut::walk_statements(self, it);
-    }
-
-    fn visit_ts_namespace_declaration(&mut self, it: &mut TSNamespaceDeclaration<'a>) {
-        self.refuse("a namespace that holds values", it.span);
     }
 
     fn visit_decorator(&mut self, it: &mut Decorator<'a>) {

@@ -88,7 +88,7 @@ impl<'a> Compiler<'a, '_> {
             _ => return self.value(expression),
         };
         match self.resolve(name) {
-            Some(Binding { place: Place::Register { register, is_initialized: true }, mutability })
+            Some(Binding { place: Place::Register { register, is_initialized: true }, mutability, .. })
                 if mutability == Mutability::Const || next.is_none_or(is_inert) =>
             {
                 Ok(register)

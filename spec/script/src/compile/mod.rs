@@ -13,8 +13,10 @@ mod expression;
 mod feature_tests;
 mod free_names;
 mod function;
+mod hoist;
 mod liveness;
 mod loops;
+mod lower;
 mod member;
 mod nesting;
 mod observer;
@@ -31,6 +33,7 @@ use std::sync::Arc;
 
 pub use self::dynamic::Dynamic;
 pub use self::free_names::FreeName;
+pub use self::lower::Lowering;
 pub(crate) use feature_tests::{Question, Questions};
 pub(crate) use observer::TopLevel;
 use oxc_allocator::Allocator;
@@ -68,14 +71,16 @@ struct Compiler<'a, 'vm> {
     /// Whether a `var` at the top level is a property of the global object.
     is_global: bool,
     evals: Evals,
+    /// In a [lowered](lower) module: each local name that is exported, and by which name.
+    exported: Vec<(&'a str, &'a str)>,
 }
 
 type Evals = rustc_hash::FxHashMap<u32, Arc<dynamic::Surroundings>>;
 
 impl<'a, 'vm> Compiler<'a, 'vm> {
     fn new(vm: &'vm mut Vm, source: u32, file: File<'a>) -> Self {
-        let (usage, unit, outer, is_global, evals) = Default::default();
-        Compiler { vm, source, file, usage, unit, outer, is_global, evals }
+        let (usage, unit, outer, is_global, evals, exported) = Default::default();
+        Compiler { vm, source, file, usage, unit, outer, is_global, evals, exported }
     }
 
     /// Notes what must be known of the whole text before any of it is compiled.
@@ -114,6 +119,9 @@ impl Vm {
             if file.language == Language::TypeScript {
                 erase::erase(&allocator, &mut parsed.program, &parsed.scoping, file.observers)
                     .map_err(placed_in(source))?;
+            }
+            if let Goal::Lowered(lowering) = file.goal {
+                hoist::hoist(&allocator, &mut parsed.program, lowering);
             }
             let mut compiler = Compiler::new(self, source, file);
             compiler.survey(&parsed.program, &parsed.scoping);

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use oxc_ast::ast::*;
 use oxc_span::Span;
 
-use super::declarations::{declared_function, lexical_names, name_or_default, names_of, var_names};
+use super::declarations::{declared_function, lexical_names, local_exports, name_or_default, var_names};
 use super::function::{Header, is_strict};
 use super::observer::Globals;
 use super::parse::Parsed;
 use super::scope::{Binding, Mutability, Place};
 use super::usage::THIS;
-use super::{Compiler, Emitted, Goal, Language, SourceError, Static};
+use super::{Compiler, Emitted, Goal, Language, Lowering, SourceError, Static};
 use crate::bytecode::{FunctionKind, Op, Reg, Role, Variable};
 use crate::modules::{Export, Format, Import, Interop, Module, ModuleRequest, Specifier, Via};
 use crate::realm::Source;
@@ -36,12 +36,16 @@ impl<'a> Compiler<'a, '_> {
         let usage = std::mem::take(&mut self.usage.top_level);
         let is_module = program.source_type.is_module() && !is_commonjs;
         let is_strict = program.source_type.is_module() || is_strict(&program.directives);
-        let kind = FunctionKind { role: Role::TopLevel, is_async: usage.awaits, is_generator: false };
+        let is_async = usage.awaits || is_module && self.lowering() == Some(Lowering::Vite);
+        let kind = FunctionKind { role: Role::TopLevel, is_async, is_generator: false };
         let span = Span::new(0, program.span.end);
         let header = Header { kind, name: "", span, is_strict };
         let (mut module, mut top_level) = (None, super::TopLevel::default());
         let code = self.unit(header, usage, None, |this| {
-            if is_module {
+            if this.lowering().is_some() {
+                module = Some(this.vm.new_commonjs(this.file.path, false));
+                return if is_module { this.lowered_module(&program.body) } else { this.lowered_commonjs(&program.body) };
+            } else if is_module {
                 module = Some(this.module(&program.body)?);
             } else if *is_commonjs {
                 let module = module.insert(this.vm.new_commonjs(this.file.path, false));
@@ -64,7 +68,8 @@ impl<'a> Compiler<'a, '_> {
             this.statements(&program.body)
         })?;
         top_level.evals = std::mem::take(&mut self.evals);
-        let requires = survey.required.iter().map(|required| ModuleRequest {
+        // A test runner finds the modules of what it has lowered.
+        let requires = survey.required.iter().filter(|_| self.lowering().is_none()).map(|required| ModuleRequest {
             specifier: Specifier { text: required.specifier.to_owned(), via: Via::Require },
             at: self.site(required.span),
             may_be_missing: required.is_in_try,
@@ -81,7 +86,7 @@ impl<'a> Compiler<'a, '_> {
         kind: fn(Ref) -> Variable,
     ) -> Ref {
         let cell = self.vm.new_variable(value);
-        self.innermost().insert(name.to_owned(), Binding { place: Place::Cell(kind(cell)), mutability });
+        self.innermost().insert(name.to_owned(), Binding { place: Place::Cell(kind(cell)), mutability, link: None });
         cell
     }
 
@@ -162,7 +167,10 @@ impl<'a> Compiler<'a, '_> {
         } else if it.options.is_some() && !wants_json {
             self.refuse(OTHER_ATTRIBUTES);
         }
-        self.emit(Op::Import { dst, specifier, wants_json });
+        match self.lowering() {
+            Some(_) => self.lowered_import_call(specifier, dst),
+            None => self.emit(Op::Import { dst, specifier, wants_json }),
+        }
         Ok(())
     }
 
@@ -230,16 +238,7 @@ impl<'a> Compiler<'a, '_> {
     }
 
     fn local_exports(&mut self, statement: &Statement<'a>, module: &mut Module) -> Emitted {
-        let declared = || names_of(statement).into_iter().map(|(name, _)| name);
-        let pairs: Vec<(&str, &str)> = match statement {
-            Statement::ExportDeclaration(_) => declared().map(|name| (name, name)).collect(),
-            Statement::ExportDefaultDeclaration(_) => declared().map(|name| (name, "default")).collect(),
-            Statement::ExportNamedDeclaration(it) => {
-                it.specifiers.iter().map(|it| (it.local.name().as_str(), it.exported.name().as_str())).collect()
-            }
-            _ => return Ok(()),
-        };
-        for (local, exported) in pairs {
+        for (local, exported) in local_exports(statement) {
             let export = match self.resolve(local).map(|binding| binding.place) {
                 Some(Place::Cell(Variable::Static(cell))) => Some(Export::Local(cell)),
                 Some(Place::Cell(Variable::Imported(cell))) => module

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Compiler, Emitted};
 use crate::bytecode::{Op, Reg, Variable};
-use crate::{ErrorKind, Value};
+use crate::{ErrorKind, Key, Value};
 
 pub(super) type Scope = FxHashMap<String, Binding>;
 
@@ -31,6 +31,16 @@ pub(super) enum Mutability {
 pub(super) struct Binding {
     pub place: Place,
     pub mutability: Mutability,
+    pub link: Option<Link>,
+}
+
+/// How a binding is tied to a property, in a [lowered](super::lower) module or a namespace. Such a one has a cell.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Link {
+    /// The cell holds an object, and the binding is this member of it.
+    Member(Key),
+    /// What is stored in it is also stored in this export.
+    Exported(Key),
 }
 
 impl Compiler<'_, '_> {
@@ -58,7 +68,31 @@ impl Compiler<'_, '_> {
         } else {
             Place::Register { register, is_initialized: false }
         };
-        self.innermost().insert(name.to_owned(), Binding { place, mutability });
+        self.innermost().insert(name.to_owned(), Binding { place, mutability, link: None });
+    }
+
+    pub(super) fn declare_linked(&mut self, name: &str, mutability: Mutability, link: Option<Link>) {
+        self.declare(name, mutability, true);
+        self.innermost().entry(name.to_owned()).and_modify(|binding| binding.link = link);
+    }
+
+    /// Fills the cell of a binding itself, whatever its link.
+    pub(super) fn set_holder(&mut self, name: &str, src: Reg) {
+        let variable = self.cell_of(name);
+        self.emit(Op::Initialize { variable, src });
+    }
+
+    /// Emits `write`, unless the binding is a member, and sets the property that it is linked to.
+    fn write_linked(&mut self, link: Option<Link>, (variable, src): (Variable, Reg), write: Op) {
+        let (object, key) = match link {
+            None => return self.emit(write),
+            Some(Link::Member(key)) => (self.produce(|dst| Op::Load { dst, variable }), key),
+            Some(Link::Exported(key)) => {
+                self.emit(write);
+                (self.loaded(super::lower::EXPORTS), key)
+            }
+        };
+        self.emit(Op::SetNamed { object, key, src });
     }
 
     /// `None` is a global. A binding of an outer function is captured by each function on the way.
@@ -87,7 +121,8 @@ impl Compiler<'_, '_> {
     }
 
     pub(super) fn load(&mut self, name: &str, dst: Reg) {
-        match self.resolve(name).map(|binding| binding.place) {
+        let binding = self.resolve(name);
+        match binding.map(|binding| binding.place) {
             Some(Place::Register { register, is_initialized: true }) => self.copy(dst, register),
             Some(Place::Register { .. }) => {
                 self.fail(ErrorKind::Reference, &format!("Cannot access '{name}' before initialization"))
@@ -99,6 +134,9 @@ impl Compiler<'_, '_> {
                 self.emit(Op::GetGlobal { dst, key });
             }
         }
+        if let Some(Link::Member(key)) = binding.and_then(|binding| binding.link) {
+            self.emit(Op::GetNamed { dst, object: dst, key });
+        }
     }
 
     pub(super) fn loaded(&mut self, name: &str) -> Reg {
@@ -108,7 +146,7 @@ impl Compiler<'_, '_> {
     }
 
     pub(super) fn store(&mut self, name: &str, src: Reg) {
-        let Some(Binding { place, mutability }) = self.resolve(name) else {
+        let Some(Binding { place, mutability, link }) = self.resolve(name) else {
             let key = self.key(name);
             return self.emit(Op::SetGlobal { key, src });
         };
@@ -119,19 +157,20 @@ impl Compiler<'_, '_> {
                 self.fail(ErrorKind::Type, "Assignment to constant variable.");
             }
             (Place::Register { register, .. }, _) => self.copy(register, src),
-            (Place::Cell(variable), _) => self.emit(Op::Store { variable, src }),
+            (Place::Cell(variable), _) => self.write_linked(link, (variable, src), Op::Store { variable, src }),
         }
     }
 
     pub(super) fn initialize(&mut self, name: &str, src: Reg) {
         let binding = self.unit.scopes.iter_mut().rev().find_map(|scope| scope.get_mut(name));
+        let link = binding.as_ref().and_then(|binding| binding.link);
         match binding.map(|binding| &mut binding.place) {
             Some(Place::Register { register, is_initialized }) => {
                 let register = *register;
                 *is_initialized = true;
                 self.copy(register, src);
             }
-            Some(&mut Place::Cell(variable)) => self.emit(Op::Initialize { variable, src }),
+            Some(&mut Place::Cell(variable)) => self.write_linked(link, (variable, src), Op::Initialize { variable, src }),
             None => self.store(name, src),
         }
     }

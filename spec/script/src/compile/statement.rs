@@ -78,6 +78,11 @@ impl<'a> Compiler<'a, '_> {
                 }
                 Statement::WithStatement(it) => this.unsupported("the `with` statement", it.span)?,
                 Statement::TSExportAssignment(it) => this.export_assignment(it)?,
+                Statement::ImportDeclaration(_) | Statement::ExportFromDeclaration(_) | Statement::ExportAllDeclaration(_)
+                    if this.lowering().is_some() =>
+                {
+                    this.lowered_request(statement)?
+                }
                 Statement::ExportDeclaration(it) => this.declaration(&it.declaration)?,
                 Statement::ExportDefaultDeclaration(it) => match &it.declaration {
                     ExportDefaultDeclarationKind::FunctionDeclaration(_)
@@ -116,6 +121,7 @@ impl<'a> Compiler<'a, '_> {
                 Ok(())
             }
             Declaration::TSEnumDeclaration(it) => self.enumeration(it),
+            Declaration::TSNamespaceDeclaration(it) => self.namespace(it),
             Declaration::TSImportEqualsDeclaration(it) => self.import_equals(it),
             _ => self.unsupported("a declaration of a type in this place", declaration.span()),
         }

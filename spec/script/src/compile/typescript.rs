@@ -1,11 +1,12 @@
-//! The parts of TypeScript that stand for code: enums, parameter properties, `import =` and `export =`.
+//! The parts of TypeScript that stand for code: enums, namespaces, parameter properties, `import =` and `export =`.
 
 use oxc_ast::ast::*;
 use oxc_ast_visit::{VisitJs, walk_js};
 use oxc_span::{GetSpan, Span};
 use oxc_syntax::scope::ScopeFlags;
 
-use super::scope::Mutability;
+use super::declarations::{declaration, lexical_names, names_of, var_names};
+use super::scope::{Link, Mutability};
 use super::{Compiler, Emitted};
 use crate::Value;
 use crate::bytecode::{Comparison, Op, Reg, Role, Test, Unary};
@@ -105,12 +106,67 @@ impl<'a> Compiler<'a, '_> {
         })
     }
 
+    /// An object with what the body exports. It adds to a function, a class or an enum of the same name.
+    pub(super) fn namespace(&mut self, it: &TSNamespaceDeclaration<'a>) -> Emitted {
+        let object = self.loaded(&it.id.name);
+        let is_new = self.produce(|dst| Op::Unary { operator: Unary::Not, dst, src: object });
+        self.unless(Test::Falsy, is_new, |this| {
+            this.emit(Op::NewObject { dst: object, room: 0 });
+            this.initialize(&it.id.name, object);
+            Ok(())
+        })?;
+        self.scoped(|this| match &it.body {
+            TSNamespaceDeclarationBody::TSModuleBlock(block) => this.namespace_body(&block.body, object),
+            TSNamespaceDeclarationBody::TSNamespaceDeclaration(inner) => {
+                this.declare_member(&inner.id.name, Mutability::Var, object);
+                this.namespace(inner)
+            }
+        })
+    }
+
+    fn declare_member(&mut self, name: &str, mutability: Mutability, object: Reg) {
+        let link = Link::Member(self.key(name));
+        self.declare_linked(name, mutability, Some(link));
+        self.set_holder(name, object);
+    }
+
+    fn namespace_body(&mut self, body: &[Statement<'a>], object: Reg) -> Emitted {
+        let is_exported = |statement: &Statement| matches!(statement, Statement::ExportDeclaration(_));
+        let is_variable = |it: &Statement| matches!(declaration(it), Some(Declaration::VariableDeclaration(_)));
+        for (name, mutability) in body.iter().filter(|it| is_exported(it) && is_variable(it)).flat_map(names_of) {
+            self.declare_member(name, mutability, object);
+        }
+        body.iter().flat_map(lexical_names).for_each(|(name, mutability)| self.declare(name, mutability, false));
+        for name in var_names(body, true) {
+            if !self.innermost().contains_key(name) {
+                let undefined = self.constant(Value::Undefined);
+                self.declare(name, Mutability::Var, false);
+                self.initialize(name, undefined);
+            }
+        }
+        self.instantiate_block(body.iter(), false)?;
+        for statement in body {
+            self.statements(std::slice::from_ref(statement))?;
+            for (name, _) in names_of(statement).into_iter().filter(|_| is_exported(statement) && !is_variable(statement)) {
+                let (key, src) = (self.key(name), self.loaded(name));
+                self.emit(Op::SetNamed { object, key, src });
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn import_equals(&mut self, it: &TSImportEqualsDeclaration<'a>) -> Emitted {
         let TSModuleReference::ExternalModuleReference(external) = &it.module_reference else {
             return self.unsupported("an alias of a namespace", it.span);
         };
-        let (require, specifier) = (self.vm.new_require(self.source), self.text(external.expression.value.as_str()));
-        let [require, this, specifier] = [require.into(), Value::Undefined, specifier].map(|it| self.constant(it));
+        let specifier = self.text(external.expression.value.as_str());
+        let [this, specifier] = [Value::Undefined, specifier].map(|it| self.constant(it));
+        let require = if self.lowering().is_some() {
+            self.loaded("require")
+        } else {
+            let require = self.vm.new_require(self.source);
+            self.constant(require)
+        };
         let exports = self.call_registers(require, this, &[specifier]);
         self.initialize(&it.id.name, exports);
         Ok(())

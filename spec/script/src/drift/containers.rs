@@ -49,7 +49,7 @@ impl Vm {
             Kind::Collection(collection) => collection.len(),
             _ => return None,
         };
-        let at = self.site();
+        let at = self.code_site();
         origin.or_else(|| self.heap.drift.made_of_size(at, size)).map(|origin| (container, origin))
     }
 

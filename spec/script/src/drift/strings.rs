@@ -115,7 +115,7 @@ impl Vm {
         if gain > LARGEST_GAIN || length == 0 || length > JsString::MAX_LENGTH {
             return None;
         }
-        let at = self.site();
+        let at = self.code_site();
         let origin =
             self.heap.drift.either(left.origin, right.origin).or_else(|| self.heap.drift.made_of_size(at, length));
         let (text, template) = (left.text.concat(&right.text), left.template.concat(&right.template));

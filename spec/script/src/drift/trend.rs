@@ -126,7 +126,7 @@ impl Vm {
             }
             // The sign of a remainder is the counter's, so that must be settled.
             Arithmetic::Remainder if (1.0..=LARGEST_MODULUS as f64).contains(&other) && !trend.covers(0.0) => {
-                let at = self.site();
+                let at = self.code_site();
                 if let Some(own) = self.heap.drift.made_anew(at) {
                     return Some(Value::Abstract(own, result));
                 } else if self.heap.drift.keep_remainder(origin, other as u32) {

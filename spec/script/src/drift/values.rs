@@ -51,7 +51,7 @@ impl Vm {
 
     /// What a place that computes `number` from operands with this origin gives.
     fn computed(&mut self, step: u32, number: f64, operands: Option<Origin>) -> Value {
-        let at = self.site();
+        let at = self.code_site();
         let origin = operands.or_else(|| self.heap.drift.made(at, step, number));
         origin.map_or(number.into(), |origin| Value::Abstract(origin, number))
     }

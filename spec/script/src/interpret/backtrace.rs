@@ -37,27 +37,24 @@ impl Vm {
         })
     }
 
-    /// The lines of an error's `stack` after the first, in V8's form. An error keeps only the place where it was made,
-    /// so its callers are known only while that function is the one that runs. Frames from `hidden` inwards are left out.
-    pub(crate) fn stack_lines(&self, made_at: Option<Site>, hidden: Option<Ref>, limit: usize) -> String {
+    /// The frames of an error's `stack`, innermost first. An error keeps only the place where it was made, so its callers
+    /// are known only while that function runs, or a package's that it has called. Frames from `hidden` inwards are left
+    /// out.
+    pub(crate) fn stack_frames(&self, made_at: Option<Site>, hidden: Option<Ref>, limit: usize) -> Vec<Named> {
         let frames = &self.stack.frames;
         let depth = frames.iter().rposition(|frame| Some(frame.closure) == hidden).unwrap_or(frames.len());
         let mut running = (0..depth).rev().filter_map(|index| Some((index, self.own_origin(index)?))).peekable();
-        let line = |name: &str, at: Site| match self.position(at) {
-            (url, line, column) if name.starts_with('(') => format!("\n    at {url}:{line}:{column}"),
-            (url, line, column) => format!("\n    at {name} ({url}:{line}:{column})"),
-        };
+        let mut made_at = made_at.filter(|&at| at != self.site());
         if let Some(at) = made_at.filter(|_| limit > 0) {
             let holds =
                 |code: &Code| code.source == at.source && (code.origin.start..code.origin.end).contains(&at.offset);
             if !running.peek().is_some_and(|(_, (code, _))| holds(code)) {
-                return line("(anonymous)", at);
+                return vec![Named { name: "(anonymous)".into(), at }];
             }
         }
-        let mut made_at = made_at;
-        let describe = |(index, (code, origin)): (usize, (&Code, Origin))| {
-            let at = made_at.take().unwrap_or(Site { source: code.source, offset: origin.at });
-            line(&self.name_of(frames[index].closure, code), at)
+        let describe = |(index, (code, origin)): (usize, (&Code, Origin))| Named {
+            at: made_at.take().unwrap_or(Site { source: code.source, offset: origin.at }),
+            name: self.name_of(frames[index].closure, code),
         };
         running.take(limit).map(describe).collect()
     }

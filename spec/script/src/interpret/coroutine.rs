@@ -86,7 +86,7 @@ impl Vm {
         // Nothing could observe the promise for a primitive.
         let promise = value.is_object().then(|| self.promise_resolve(intrinsics::PROMISE, value)).transpose()?;
         let is_own = self.own_origin(self.stack.depth() - 1).is_some();
-        let coroutine = self.save_frame(CoroutineState::Executing, is_own.then(|| self.site()));
+        let coroutine = self.save_frame(CoroutineState::Executing, is_own.then(|| self.code_site()));
         match promise {
             Some(promise) => self.react(promise, Reaction::Resume(coroutine)),
             None => self.react_to_value(value, Reaction::Resume(coroutine)),

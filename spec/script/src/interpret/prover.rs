@@ -88,7 +88,7 @@ impl Vm {
         };
         let Some((since, proof)) = proved else { return Ok(true) };
         self.assume(ASSUMPTION);
-        Err(Halt::Repeats { at: self.site(), since, proof }.into())
+        Err(Halt::Repeats { at: self.code_site(), since, proof }.into())
     }
 
     /// The mark at the start of a round that repeats for ever, if one has just ended.

@@ -153,12 +153,24 @@ impl Vm {
         innermost.map_or(otherwise, |(code, origin)| Site { source: code.source, offset: offset(origin) })
     }
 
-    /// The place in the program that is being evaluated. With none of it running, it is the start of the first source.
+    /// The place that a reader is told of: the innermost in the user's own code, or else in a package's.
     pub fn site(&self) -> Site {
+        let (floor, otherwise) = self.stack.stand_in.unwrap_or_default();
+        let is_users = |source: u32| self.realm.sources.get(source as usize).is_some_and(|it| !it.is_installed);
+        let mut frames = (floor..self.stack.depth()).rev().filter_map(|index| self.own_origin(index));
+        match frames.find(|(code, _)| is_users(code.source)) {
+            Some((code, origin)) => Site { source: code.source, offset: origin.at },
+            None if otherwise != Site::default() && is_users(otherwise.source) => otherwise,
+            None => self.code_site(),
+        }
+    }
+
+    /// The place in the program that is being evaluated. With none of it running, it is the start of the first source.
+    pub fn code_site(&self) -> Site {
         self.site_by(|origin| origin.at)
     }
 
-    /// Where the expression at [`Vm::site`] begins.
+    /// Where the expression at [`Vm::code_site`] begins.
     pub fn expression_site(&self) -> Site {
         self.site_by(|origin| origin.start)
     }

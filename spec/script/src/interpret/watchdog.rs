@@ -155,7 +155,7 @@ impl Vm {
         let bytes = self.heap.bytes().saturating_add(more_bytes);
         *next_check = spent.saturating_add(WORK_BETWEEN_CHECKS.min((BYTES_BETWEEN_CHECKS / bytes.max(1)) as u64));
         if *spent > allowance.work || bytes > allowance.bytes || allowance.interrupt.load(Ordering::Relaxed) {
-            return Err(Halt::Exhausted { at: self.site() }.into());
+            return Err(Halt::Exhausted { at: self.code_site() }.into());
         }
         if !*is_near_limit && (*spent > allowance.work / 4 * 3 || bytes > allowance.bytes / 2) {
             (*is_near_limit, *next_anchor, *next_proof) = (true, *spent, *spent);
@@ -267,7 +267,7 @@ impl Vm {
         });
         let anchor = match anchor {
             Some(anchor) if anchor.digest == digest => {
-                return Err(Halt::Repeats { at: self.site(), since: anchor.mark, proof: Proof::SameState }.into());
+                return Err(Halt::Repeats { at: self.code_site(), since: anchor.mark, proof: Proof::SameState }.into());
             }
             Some(anchor) => Anchor { comparisons: anchor.comparisons + 1, ..anchor },
             None if self.watchdog.window_bytes == 0 && position.activations > 0 => return Ok(()),

@@ -32,6 +32,10 @@ impl Vm {
         result
     }
 
+    pub fn url_of(&self, source: u32) -> &str {
+        self.realm.sources.get(source as usize).map_or("", |it| &it.url)
+    }
+
     /// A source's text, from a byte offset on.
     pub fn text_from(&self, Site { source, offset }: Site) -> &str {
         self.realm.sources.get(source as usize).and_then(|it| it.text.get(offset as usize..)).unwrap_or_default()

@@ -62,6 +62,21 @@ impl Vm {
         }
     }
 
+    /// Call it while the host's own sources start. The function keeps the modules, and runs each by its
+    /// [body](Vm::commonjs_body).
+    pub fn set_commonjs_loader(&mut self, loader: Ref) {
+        Arc::make_mut(&mut self.realm).commonjs_loader = Some(loader);
+    }
+
+    /// The function that takes `exports`, `require` and the rest, unless the source is an ES module.
+    pub fn commonjs_body(&self, source: u32) -> Option<Ref> {
+        self.commonjs(source).map(|_| self.realm.sources[source as usize].body)
+    }
+
+    pub(crate) fn commonjs_path(&self, source: u32) -> Option<&str> {
+        self.commonjs(source).map(|it| &*it.path).filter(|_| self.realm.sources[source as usize].url.starts_with("file:"))
+    }
+
     pub(crate) fn new_require(&mut self, referrer: u32) -> Ref {
         let function = self.new_function("require", 1, require, &[referrer.into()]);
         self.define_accessor(function, "main", main_module, None, &[]);
@@ -120,6 +135,10 @@ impl Vm {
         let Some(CommonJs { path, require, instance, prototype, .. }) = self.commonjs(source).cloned() else {
             return Ok(Value::Undefined);
         };
+        if let Some(loader) = self.realm.commonjs_loader.filter(|_| source != 0 && !self.is_built_in(source)) {
+            let path = self.string(&*path);
+            return self.call(loader.into(), Value::Undefined, &[path]);
+        }
         match self.variable(instance) {
             Value::Object(module) => return self.get(module, "exports"),
             Value::Null => return Err(self.unsupported("requiring the entry file after it has thrown")),

@@ -92,8 +92,17 @@ impl Vm {
         if !self.is_module(source) {
             return self.import_commonjs(source).map(|()| Value::Undefined);
         }
+        if self.realm.commonjs_loader.is_some() {
+            self.dependencies(source).into_iter().try_for_each(|other| self.fill_new_names(other))?;
+        }
         self.adopt_commonjs_exports(source)?;
         self.run_body(source)
+    }
+
+    /// Fills the names that were first asked of a CommonJS module after it had been imported.
+    fn fill_new_names(&mut self, source: u32) -> JsResult<()> {
+        let is_due = !self.is_module(source) && self.module_state(source).status == Status::Evaluated;
+        if is_due { self.import_commonjs(source) } else { Ok(()) }
     }
 
     /// InnerModuleEvaluation. A module's place on the stack serves as its index in Tarjan's algorithm.

@@ -71,6 +71,9 @@ impl Vm {
     pub(super) fn import_commonjs(&mut self, source: u32) -> JsResult<()> {
         let exports = self.load_commonjs(source)?;
         for ((name, interop), variable) in self.module(source).late.clone() {
+            if !self.variable(variable).is_undefined() {
+                continue;
+            }
             let value = match name.as_deref() {
                 None => self.namespace(source, interop)?,
                 Some("default") => self.default_export(source, exports, interop)?,
@@ -168,11 +171,12 @@ impl Vm {
 
     /// `require` of an ES module: <https://nodejs.org/api/modules.html#loading-ecmascript-modules-using-require>
     pub(super) fn require_module(&mut self, source: u32) -> JsResult {
-        if self.graph_awaits(source) {
+        let graph = self.graph(source);
+        if graph.iter().any(|&module| self.module(module).has_top_level_await()) {
             let message = "require() cannot be used on an ESM graph with top-level await. Use import() instead.";
             return Err(self.coded_error(ErrorKind::Error, "ERR_REQUIRE_ASYNC_MODULE", message));
         }
-        if self.graph(source).into_iter().any(|module| self.module_state(module).is_evaluating()) {
+        if graph.into_iter().any(|module| self.module_state(module).is_evaluating()) {
             return Err(self.unsupported("a cycle between `require` and `import`"));
         }
         self.evaluate_graph(source)?;

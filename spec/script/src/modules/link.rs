@@ -88,9 +88,9 @@ impl Vm {
         let key = (name.map(str::to_owned), interop);
         self.module(source).late.get(&key).copied().unwrap_or_else(|| {
             let variable = self.new_variable(Value::Undefined);
-            // A run that has evaluated the module would have filled this too.
+            // A run that has evaluated the module would have filled this too. Under a test runner, its importer does.
             let realm = Arc::make_mut(&mut self.realm);
-            realm.amendments += usize::from((source as usize) < realm.linked);
+            realm.amendments += usize::from((source as usize) < realm.linked && realm.commonjs_loader.is_none());
             if let Some(module) = &mut self.source_mut(source).module {
                 module.late.insert(key, variable);
             }

@@ -14,6 +14,8 @@ use crate::{Halt, JsResult, Site, Vm};
 pub trait Loader: Send + Sync {
     /// Tries to resolve the specifier, by way of [`Vm::begin_edition`]. If it does not, the run halts.
     fn load(&self, referrer: u32, specifier: &Specifier, at: Site);
+    /// Answers a question about where modules are. That adds no source, and the answer never changes.
+    fn locate(&self, question: &str) -> String;
 }
 
 #[derive(Default)]
@@ -73,6 +75,12 @@ impl Vm {
             self.heap.catch_up(&latest.cells);
             (self.editions.number, self.realm) = (latest.number, Arc::clone(&latest.realm));
         }
+    }
+
+    /// See [`Loader::locate`].
+    pub fn locate_module(&self, question: &str) -> JsResult<String> {
+        let answer = self.editions.loader.as_ref().map(|loader| loader.locate(question));
+        answer.ok_or_else(|| self.unsupported("looking for a module in a search on several threads"))
     }
 
     /// The source that a specifier names, or `None` if there is no such module.

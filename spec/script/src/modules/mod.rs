@@ -47,6 +47,8 @@ pub enum Via {
     Handler,
     /// The same, for `eval` or a constructor of functions.
     Dynamic(crate::Dynamic),
+    /// By its real path, for a test runner that loads modules itself.
+    Lowered(crate::Lowering),
     /// Not as code: `fs` needs the file or the folder at this path.
     Disk,
 }

@@ -22,6 +22,8 @@ use crate::{Key, Ref};
 pub(crate) struct Source {
     pub text: Arc<str>,
     pub url: Arc<str>,
+    /// It is a package's, and not the user's own.
+    pub is_installed: bool,
     /// The function that runs its top level.
     pub body: Ref,
     /// `None` for a script.
@@ -36,7 +38,8 @@ impl Source {
     /// A script that requires nothing.
     pub fn new(text: &str, url: &str, body: Ref) -> Self {
         let (module, requires, top_level, resolutions) = Default::default();
-        Source { text: text.into(), url: url.into(), body, module, requires, top_level, resolutions }
+        let is_installed = url.contains("/node_modules/");
+        Source { text: text.into(), url: url.into(), is_installed, body, module, requires, top_level, resolutions }
     }
 }
 
@@ -50,6 +53,8 @@ pub(crate) struct Realm {
     pub amendments: usize,
     /// The sources that are the host's own.
     pub built_ins: FxHashSet<u32>,
+    /// The function that runs the program's CommonJS files, given a path, if the host has one.
+    pub commonjs_loader: Option<Ref>,
     process: Option<Ref>,
     gaps: FxHashMap<Ref, Arc<Vec<gaps::Gaps>>>,
     natures: Vec<(Nature, &'static str)>,

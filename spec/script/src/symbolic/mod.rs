@@ -96,7 +96,7 @@ impl Vm {
     }
 
     pub(crate) fn ask<T>(&self, question: impl FnOnce(&mut dyn Oracle, Site) -> T) -> T {
-        question(self.host.borrow_mut().oracle().expect("a host that gives forms has an oracle"), self.site())
+        question(self.host.borrow_mut().oracle().expect("a host that gives forms has an oracle"), self.code_site())
     }
 
     pub(crate) fn symbolic(&self, cell: Ref) -> Option<&Symbolic> {
@@ -144,7 +144,7 @@ impl Vm {
     }
 
     pub fn random(&mut self) -> Value {
-        let at = self.site();
+        let at = self.code_site();
         if self.host.get_mut().oracle().is_some_and(|oracle| oracle.may_draw_again(at)) {
             let state = self.state_in_call();
             let variables = self.heap.variables_met();

@@ -34,7 +34,7 @@ impl Vm {
 
     /// The same, where the value is a remainder by the `period`.
     fn blur_to(&self, form: &Form, step: u32, period: Option<f64>) -> Option<Origin> {
-        let (origin, unknowns) = (Origin::of_unknown(self.site(), step), &self.heap.drift.unknowns);
+        let (origin, unknowns) = (Origin::of_unknown(self.code_site(), step), &self.heap.drift.unknowns);
         let (count, is_coarse) = self.ask(|oracle, _| (oracle.count(form), oracle.is_coarse(form)));
         let (is_few, is_drawn) = (count.min(period.unwrap_or(count)) <= FEW_VALUES, form.is_of_draws());
         let is_shown = unknowns.has(origin, Use::Shown);
@@ -282,7 +282,7 @@ impl Vm {
         for rival in forms {
             let lead = rival.clone().plus(-1.0, &greatest);
             let (least, most) = lead.as_constant().map_or_else(|| self.ask(|it, _| it.bounds(&lead)), |it| (it, it));
-            let steers = self.heap.drift.unknowns.has(Origin::of_unknown(self.site(), BUILT_IN), Use::Steers);
+            let steers = self.heap.drift.unknowns.has(Origin::of_unknown(self.code_site(), BUILT_IN), Use::Steers);
             if least < 0.0 && most > 0.0 && !steers && self.blur(&lead, BUILT_IN).is_some() {
                 return None;
             } else if least >= 0.0 || !self.is_negative(&lead, true) {

@@ -169,7 +169,7 @@ impl Vm {
 
     /// The id that the running built-in makes. Where more than that matters, only this spelling is tried.
     pub(super) fn id_of(&mut self, text: JsString, chance: Chance) -> Value {
-        let origin = Origin::of_unknown(self.site(), BUILT_IN).with(Tag::Drawn);
+        let origin = Origin::of_unknown(self.code_site(), BUILT_IN).with(Tag::Drawn);
         if !self.heap.drift.unknowns.has(origin, Use::Steers) {
             return self.random_string(text, origin, chance);
         }

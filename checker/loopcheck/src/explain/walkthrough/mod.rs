@@ -13,7 +13,7 @@ use crate::load::{Program, finding_name};
 use crate::output::SCHEMA;
 use crate::problem::Problem;
 use crate::replay::{Detail, End, MOST_FREE_TURNS, Recorded, RunTurn, Schedule, WholeRun, schedule, split_lines};
-use crate::source::{Place, Source};
+use crate::source::Place;
 
 const FOLDED: Detail = Detail { first_turns: 20, last_turns: 5, acts_per_turn: 100, acts: usize::MAX };
 const UNFOLDED: Detail = Detail { first_turns: usize::MAX, last_turns: 0, acts_per_turn: usize::MAX, acts: 50_000 };
@@ -122,13 +122,12 @@ struct List<T> {
 }
 
 pub fn explain(
-    entry: Source,
+    mut program: Program,
     given: &Schedule,
     is_unfolded: bool,
     time: Duration,
     max_work: u64,
 ) -> Result<Explanation, Problem> {
-    let mut program = Program::new(entry, given.model)?;
     let WholeRun { turns, end, speculations } =
         WholeRun::along(given, &mut program, if is_unfolded { UNFOLDED } else { FOLDED }, time, max_work)?;
     let words = Words(&program);
@@ -168,6 +167,12 @@ pub fn explain(
 }
 
 impl Explanation {
+    /// The run is one of a test in `file`, whose schedules start with `prefix`.
+    pub fn name_for_test(&mut self, file: String, prefix: &str) {
+        self.file = file;
+        self.schedule.insert_str(0, prefix);
+    }
+
     pub fn is_decided(&self) -> bool {
         self.ends != "undecided"
     }

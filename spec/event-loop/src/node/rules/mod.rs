@@ -86,7 +86,7 @@ pub enum Work<P: Program> {
 }
 
 /// Shorthand for the closure that is told each [`Event`].
-trait Observer<P: Program>: FnMut(Event<'_, P>) {}
+pub(super) trait Observer<P: Program>: FnMut(Event<'_, P>) {}
 
 impl<P: Program, F: FnMut(Event<'_, P>)> Observer<P> for F {}
 

@@ -108,7 +108,7 @@ impl<P: Program> NodeLoop<P> {
     }
 
     /// A reading of the present time.
-    pub(super) fn present(&mut self) -> Reading {
+    pub(in crate::node) fn present(&mut self) -> Reading {
         *self.stopwatch.present.get_or_insert_with(|| {
             self.history.readings += 1;
             let reading = Reading(self.history.readings);

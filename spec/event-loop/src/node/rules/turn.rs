@@ -30,6 +30,9 @@ impl<P: Program> NodeLoop<P> {
 
     /// `node-phases`: a callback starts if the loop can have come to it. From then on, it has.
     pub(super) fn start(&mut self, turn: Turn, observe: &mut impl Observer<P>) -> Result<Option<Work<P>>, Disabled> {
+        if self.is_paused() && turn == Turn::Main {
+            return Ok(self.go_on());
+        }
         require(self.is_between_turns())?;
         let leads_there = |position: &&Position| self.turns_at(position).any(|offered| offered == turn);
         let positions: Vec<_> = self.positions.iter().filter(leads_there).cloned().collect();
@@ -131,7 +134,7 @@ impl<P: Program> NodeLoop<P> {
     }
 
     /// `node-exit`: all queues are dropped.
-    pub(super) fn exit(&mut self, observe: &mut impl Observer<P>) {
+    pub(in crate::node) fn exit(&mut self, observe: &mut impl Observer<P>) {
         let stopwatch = Stopwatch { elapsed: self.stopwatch.elapsed, ..Stopwatch::default() };
         let (positions, last_positions) = (Vec::new(), mem::take(&mut self.positions));
         *self = Self { control: Control::Exited, positions, last_positions, stopwatch, ..Self::new(self.settings) };

@@ -49,7 +49,7 @@ impl Vm {
 
     fn run_dynamic(&mut self, text: String, how: Dynamic, captures: Box<[Ref]>) -> JsResult {
         self.spend((text.len() / CHARACTERS_PER_UNIT) as u64)?;
-        let referrer = if let Dynamic::DirectEval(at) = how { at.source } else { self.site().source };
+        let referrer = if let Dynamic::DirectEval(at) = how { at.source } else { self.code_site().source };
         // With no code of its own running, a worker's place is in the page's first source, which it does not have.
         if self.realm.sources.get(referrer as usize).is_none_or(|it| it.body == FUNCTION_PROTOTYPE) {
             return Err(self.unsupported("`eval` or `Function` as a worker's callback"));

@@ -6,7 +6,7 @@ use super::require_object;
 use crate::realm::intrinsics::ERROR_PROTOTYPE;
 use crate::realm::names;
 use crate::{
-    Attributes, Call, Descriptor, ErrorKind, JsResult, JsString, Key, NativeFn, OnWrite, Ref, Site, Value, Vm,
+    Attributes, Call, Descriptor, ErrorKind, JsResult, JsString, Key, Named, NativeFn, Ref, Site, Value, Vm,
 };
 
 const SUBCLASSES: [(&str, ErrorKind, u32, NativeFn); 8] = [
@@ -28,7 +28,6 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_method(error, "isError", 1, |vm, call| Ok(vm.error_site(call.argument(0)).is_some().into()));
     vm.define_method(error, "captureStackTrace", 2, capture_stack_trace);
     vm.put(error, "stackTraceLimit", 10, Attributes::PLAIN);
-    vm.lacks(error, "Error.", "prepareStackTrace", OnWrite::Refuse);
     vm.define_method(ERROR_PROTOTYPE, names::TO_STRING, 0, to_string);
     vm.define_accessor(ERROR_PROTOTYPE, names::STACK, get_stack, Some(set_stack), &[]);
 
@@ -105,20 +104,32 @@ fn headline(vm: &mut Vm, error: Ref) -> JsResult {
 /// ASSUMPTION: a stack is made when it is read. No standard says what it holds, and to keep an error's frames would
 /// tell apart states that have the same future.
 fn stack(vm: &mut Vm, error: Ref, made_at: Option<Site>, hidden: Option<Ref>) -> JsResult {
-    headline(vm, error).and_then(|line| with_frames(vm, line, made_at, hidden))
+    headline(vm, error).and_then(|line| with_frames(vm, (error, line), made_at, hidden))
 }
 
-fn with_frames(vm: &mut Vm, headline: Value, made_at: Option<Site>, hidden: Option<Ref>) -> JsResult {
+fn with_frames(vm: &mut Vm, (error, headline): (Ref, Value), made_at: Option<Site>, hidden: Option<Ref>) -> JsResult {
     vm.assume(FRAMES);
-    let (first, key) = (vm.to_string(headline)?, vm.key("stackTraceLimit"));
-    let class = vm.peek_property(ERROR_PROTOTYPE, names::CONSTRUCTOR).and_then(Value::as_object);
-    let limit = class.and_then(|class| vm.as_number(vm.peek_property(class, key)?)).unwrap_or_default();
-    let lines = vm.stack_lines(made_at, hidden, limit as usize);
+    let limit = vm.member_of_error_class("stackTraceLimit").and_then(|it| vm.as_number(it)).unwrap_or_default();
+    let frames = vm.stack_frames(made_at, hidden, limit as usize);
+    if let Some(prepared) = vm.prepared_stack(error, &frames)? {
+        return Ok(prepared);
+    }
+    let line = |Named { name, at }: &Named| match vm.position(*at) {
+        (url, line, column) if name.starts_with('(') => format!("\n    at {url}:{line}:{column}"),
+        (url, line, column) => format!("\n    at {name} ({url}:{line}:{column})"),
+    };
+    let lines: String = frames.iter().map(line).collect();
     vm.spend(lines.len() as u64)?;
+    let first = vm.to_string(headline)?;
     Ok(vm.string(first.concat(&lines.into())))
 }
 
 impl Vm {
+    pub(super) fn member_of_error_class(&mut self, name: &str) -> Option<Value> {
+        let key = self.key(name);
+        self.peek_property(self.peek_property(ERROR_PROTOTYPE, names::CONSTRUCTOR)?.as_object()?, key)
+    }
+
     /// Makes it one of the errors of Node's JavaScript, which show their code after their name.
     pub fn give_code(&mut self, error: Ref, code: &str) {
         fn with_code(vm: &mut Vm, call: &Call) -> JsResult {
@@ -131,7 +142,8 @@ impl Vm {
         let to_string = self.new_function("toString", 0, with_code, &[code]);
         self.put(error, "toString", to_string, Attributes::HIDDEN);
         let get_stack = |vm: &mut Vm, call: &Call| {
-            with_code(vm, call).and_then(|line| with_frames(vm, line, vm.error_site(call.this), None))
+            let error = vm.to_object(call.this)?;
+            with_code(vm, call).and_then(|line| with_frames(vm, (error, line), vm.error_site(call.this), None))
         };
         self.define_accessor(error, names::STACK, get_stack, Some(set_stack), &[code]);
     }
@@ -158,7 +170,7 @@ fn capture_stack_trace(vm: &mut Vm, call: &Call) -> JsResult {
     let Value::Object(object) = target else {
         return Err(vm.type_error(format!("Invalid argument {}", vm.describe(target))));
     };
-    if vm.error_site(target).is_none() || vm.get_own_property(object, names::STACK)?.is_some() {
+    if vm.error_site(target).is_none() || vm.stack_preparer().is_some() || vm.get_own_property(object, names::STACK)?.is_some() {
         let stack = stack(vm, object, None, call.argument(1).as_object())?;
         vm.define_property_or_throw(object, names::STACK, Descriptor::data(stack, Attributes::HIDDEN))?;
     }

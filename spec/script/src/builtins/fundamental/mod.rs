@@ -2,6 +2,7 @@
 
 mod array;
 mod boolean;
+mod call_site;
 mod dynamic;
 mod error;
 mod function;

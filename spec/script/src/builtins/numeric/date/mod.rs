@@ -89,7 +89,7 @@ impl Vm {
 
     /// `Date.now()`.
     pub fn now(&mut self) -> Value {
-        let (at, work) = (self.site(), self.time_of_turn());
+        let (at, work) = (self.code_site(), self.time_of_turn());
         self.reading(at, |vm, steers| vm.host.get_mut().now(steers, work))
     }
 

@@ -1,0 +1,85 @@
+//! The name of a test's run: which segment of the file's ordinary run it starts at, and its schedule from there.
+
+use std::fmt::{self, Display, Formatter};
+use std::str::FromStr;
+
+use super::ordinary::{Ordinary, Segment};
+use super::project::{Plan, TestFile, shown};
+use crate::explore::Settings;
+use crate::load::Program;
+use crate::problem::Problem;
+use crate::replay::Schedule;
+
+/// In milliseconds.
+const YEAR: i64 = 366 * 86_400_000;
+
+#[derive(Clone, Copy, Default)]
+pub struct Start {
+    pub segment: usize,
+    /// How many milliseconds later than usual the file's run starts.
+    pub later_date: i64,
+}
+
+/// Such as `3/2j4n:d.t2.t1`, or `3u999/2j4n:d.t1`.
+pub struct TestSchedule {
+    start: Start,
+    pub schedule: Schedule,
+}
+
+impl Display for Start {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let later = if self.later_date == 0 { String::new() } else { format!("u{}", self.later_date) };
+        write!(f, "{}{later}/", self.segment)
+    }
+}
+
+impl TestSchedule {
+    /// Whether the text is meant to be one.
+    pub fn is_meant(text: &str) -> bool {
+        text.split(':').next().is_some_and(|timing| timing.contains('/'))
+    }
+
+    /// What stands before the schedule itself.
+    pub fn prefix(&self) -> String {
+        self.start.to_string()
+    }
+
+    /// A program whose runs start where this one does, and the titles of the first test that starts there.
+    pub fn open(&self, file: &TestFile, settings: &Settings) -> Result<(Program, Vec<String>), Problem> {
+        let plan = file.plan.as_ref().map_err(Problem::clone)?;
+        let settings = Settings { model: self.schedule.model, ..settings.clone() };
+        let mut program = Program::for_tests(&shown(&plan.root), settings.model, plan.has_dom)?;
+        let (run, segment) = self.start.reach(&mut program, plan, &settings)?;
+        program.beginning = Some(run.beginning(&segment, false));
+        let titles = super::file::started(&segment).next().map(|(id, _)| super::schema::titles(id));
+        Ok((program, titles.unwrap_or_default()))
+    }
+}
+
+impl FromStr for TestSchedule {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let bad = || "bad schedule: that of a test starts with a number and `/`".to_owned();
+        let (start, schedule) = text.split_once('/').ok_or_else(bad)?;
+        let (segment, later) = start.split_once('u').unwrap_or((start, "0"));
+        let later_date = later.parse().ok().filter(|later| (0..=YEAR).contains(later)).ok_or_else(bad)?;
+        let (start, schedule) = (Start { segment: segment.parse().map_err(|_| bad())?, later_date }, schedule.parse()?);
+        Ok(TestSchedule { start, schedule })
+    }
+}
+
+impl Start {
+    /// Makes the ordinary run of the file up to the end of this segment.
+    pub fn reach(self, program: &mut Program, plan: &Plan, settings: &Settings) -> Result<(Ordinary, Segment), Problem> {
+        super::file::until_current(program, |program| {
+            let mut run = Ordinary::start(program, &plan.job, self.later_date, settings)?;
+            while let Some(segment) = run.next_segment(program)? {
+                if segment.number == self.segment {
+                    return Ok((run, segment));
+                }
+            }
+            Err(Problem::new("bad schedule: the file has no test where it starts"))
+        })
+    }
+}

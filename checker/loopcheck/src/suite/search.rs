@@ -1,0 +1,216 @@
+//! What the other schedules of one segment do. It is searched as a program that starts at the segment's gate, and whose runs
+//! end at the next.
+//!
+//! A test is flaky only if one engine gives both a run that fails it and one that does not. The turn in which the last test
+//! ends is finished without the next test, so an error that it leaves unhandled shows there. Such a *stray* error counts only
+//! if some run has none: where all have it, the ordinary run has shown what the runner makes of it.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::AtomicBool;
+use std::time::Instant;
+
+use loopcheck_host::{Engine, Finding, Model};
+use loopcheck_search::{Incomplete, Monitor, Run};
+
+use super::ordinary::Segment;
+use super::schema::{Test, Verdict};
+use crate::explain::{Explainer, Witness};
+use crate::explore::{Explored, Observed, Settings, explore};
+use crate::judge::{self, Judge, findings, is_endless, spelling};
+use crate::load::{Program, Property};
+use crate::problem::Problem;
+use crate::replay::{Ends, template};
+use crate::report::caveats;
+
+const NEVER_FINISHES: &str = "the test never finishes";
+
+/// A test's id. `None` stands for the segment as a whole.
+pub type Subject = Option<String>;
+
+#[derive(Default)]
+pub struct Searched {
+    /// Those that are flaky, or that fail.
+    pub faults: Vec<(Subject, Test)>,
+    /// Why the rest are not known to pass.
+    pub gaps: Vec<String>,
+    pub states: usize,
+    pub assumptions: BTreeSet<String>,
+    /// Whether it matters what time it is.
+    pub reads_date: bool,
+    /// How many milliseconds after the usual start some failing run begins, if it needs that.
+    pub later_date: Option<i64>,
+    /// It stopped at its first finding.
+    pub is_cut_short: bool,
+}
+
+struct Search<'a> {
+    explored: Explored,
+    program: &'a Program,
+    segment: &'a Segment,
+    model: Model,
+    explainer: Explainer,
+    found: Searched,
+}
+
+/// `program` must begin at the segment. With `is_alone`, one fault settles the matter.
+pub fn search(program: &mut Program, segment: &Segment, is_alone: bool, settings: &Settings) -> Result<Searched, Problem> {
+    let started = Instant::now();
+    let first = is_alone && segment.findings().next().is_none();
+    let found = search_once(program, segment, &Settings { first, ..settings.clone() })?;
+    if !found.is_cut_short || !found.faults.is_empty() {
+        return Ok(found);
+    }
+    let max_time = settings.max_time.saturating_sub(started.elapsed());
+    search_once(program, segment, &Settings { first: false, max_time, ..settings.clone() })
+}
+
+fn search_once(program: &mut Program, segment: &Segment, settings: &Settings) -> Result<Searched, Problem> {
+    // What one test does with a reading says nothing of the next.
+    program.uses = Default::default();
+    let mut explored = explore(program, &program.directives.clone(), settings)?;
+    explored.spelling = spelling::test(&mut explored);
+    let found = Searched {
+        gaps: if explored.is_whole() { Vec::new() } else { caveats::gaps(&explored, program) },
+        states: explored.graph.states(),
+        assumptions: judge::assumptions(&explored, settings).into_iter().collect(),
+        reads_date: !explored.system.executable.options().speculations.clock_is_unread,
+        is_cut_short: explored.graph.why_incomplete() == Some(Incomplete::StoppedAtLabel),
+        ..Searched::default()
+    };
+    let explainer = Explainer::new(settings.explained);
+    let mut search = Search { explored, program, segment, model: settings.model, explainer, found };
+    search.judge_findings();
+    search.judge_endings();
+    Ok(search.found)
+}
+
+/// The least bound on lateness under which this is still flaky, if that can be told in the time of one more search.
+pub fn lateness(program: &mut Program, segment: &Segment, subject: &Subject, settings: &Settings) -> Option<u32> {
+    let (started, (mut holds, mut fails)) = (Instant::now(), (None::<u32>, settings.model.jitter?));
+    while holds.map_or(0, |holds| holds + 1) < fails {
+        let jitter = holds.map_or(0, |holds| holds.midpoint(fails));
+        let (model, max_time) =
+            (Model { jitter: Some(jitter), ..settings.model }, settings.max_time.checked_sub(started.elapsed())?);
+        let settings = Settings { model, max_time, explained: None, ..settings.clone() };
+        let found = search(program, segment, true, &settings).ok()?;
+        if found.faults.iter().any(|(other, test)| other == subject && test.verdict == Verdict::Flaky) {
+            fails = jitter;
+        } else if found.gaps.is_empty() {
+            holds = Some(jitter);
+        } else {
+            return None;
+        }
+    }
+    Some(fails)
+}
+
+/// A test fails by any finding of its own, and each stray error is a matter of its own.
+fn is_of(like: &Finding) -> impl Fn(&Finding) -> bool + Copy {
+    move |other| if like.subject.is_some() { other.subject == like.subject } else { other.is_same(like) }
+}
+
+impl Search<'_> {
+    fn usual_engine(&self) -> Option<Engine> {
+        self.model.engines().iter().next().flatten()
+    }
+
+    /// A run of this engine that `ends` so, and has none of these findings.
+    fn run_without(&self, engine: Option<Engine>, is_bad: impl Fn(&Finding) -> bool, ends: Ends) -> Option<Run> {
+        let monitor = Monitor::new(0, |state, observed: &Observed| {
+            (observed.engines.has(engine) && !observed.findings.iter().any(&is_bad)).then_some(state)
+        });
+        self.explored.graph.fair_run(monitor, |_, kind| kind == ends as u8, &AtomicBool::new(false)).ok()?
+    }
+
+    /// `None` if no numbers make the run.
+    fn witness(&mut self, run: &Run) -> Option<(Witness, crate::replay::ConcreteRun)> {
+        let (witness, concrete) = Witness::from_graph(&mut self.explored, run, None, self.program);
+        if !concrete.is_real && !self.found.gaps.iter().any(|gap| gap == caveats::NO_NUMBERS) {
+            self.found.gaps.push(caveats::NO_NUMBERS.into());
+        }
+        concrete.is_real.then_some((witness, concrete))
+    }
+
+    fn ordinary(&self) -> Witness {
+        Witness::of(&self.segment.run(self.model), self.program)
+    }
+
+    fn judge_findings(&mut self) {
+        let of_graph = findings::of_graph(&self.explored).into_iter().map(|(finding, _)| finding);
+        let mut seen = Vec::<Finding>::new();
+        for finding in self.segment.findings().cloned().chain(of_graph).collect::<Vec<_>>() {
+            if finding.is_proven && !seen.iter().any(is_of(&finding)) {
+                let test = self.judge(&finding);
+                self.found.faults.extend(test.map(|test| (finding.subject.clone(), test)));
+                seen.push(finding);
+            }
+        }
+    }
+
+    fn judge(&mut self, like: &Finding) -> Option<Test> {
+        let (is_it, usual) = (is_of(like), self.usual_engine());
+        let in_ordinary = self.segment.findings().find(|it| is_it(it)).cloned();
+        let mut always_in = Vec::new();
+        for engine in self.model.engines().iter() {
+            let run = self.explored.first_run(|it| it.engines.has(engine) && it.findings.iter().any(is_it));
+            let Some(mut test) = run.and_then(|run| self.failure(&run, is_it)) else { continue };
+            let is_fatal = like.subject.is_some() || is_endless(like.kind);
+            let has_passed = engine == usual && in_ordinary.is_none() && self.segment.mishap.is_none() && is_fatal;
+            test.passing = match has_passed {
+                true => Some(self.ordinary()),
+                false => self.run_without(engine, is_it, Ends::Exit).and_then(|run| Some(self.witness(&run)?.0)),
+            };
+            if test.passing.is_some() {
+                let only = engine.filter(|_| engine != usual).map(Engine::name).into_iter().collect();
+                return Some(Test { verdict: Verdict::Flaky, only, ..test });
+            } else if engine == usual && in_ordinary.is_some() {
+                return Some(test);
+            }
+            always_in.extend(engine.filter(|_| engine != usual && is_fatal).map(Engine::name));
+        }
+        if !always_in.is_empty() && !self.found.is_cut_short {
+            let engines = always_in.join(" and ");
+            self.found.assumptions.insert(format!("A test that fails on each schedule in {engines} is not meant for that."));
+        }
+        in_ordinary.map(|finding| Test { witness: Some(self.ordinary()), ..self.failing_with(&finding) })
+    }
+
+    fn failing_with(&self, finding: &Finding) -> Test {
+        let at = Some(finding.at).filter(|at| at.source != 0).map(|at| self.program.place(at));
+        Test { at, ..Test::because(Verdict::Fails, template::shown(&finding.message)) }
+    }
+
+    /// The last turn of `run` has the finding.
+    fn failure(&mut self, run: &Run, is_it: impl Fn(&Finding) -> bool) -> Option<Test> {
+        let (witness, concrete) = self.witness(run)?;
+        let first = concrete.schedule.stem.first().into_iter().flat_map(|first| first.numbers.iter());
+        let later = first.filter(|it| it.kind == loopcheck_host::SuppliedKind::LaterDate).map(|it| it.value / 1000);
+        self.found.later_date = self.found.later_date.or(later.last());
+        let found = self.explored.graph.label(*run.stem.last()?).findings.iter().find(|it| is_it(it))?.clone();
+        let with_numbers = concrete.turns.last().and_then(|(_, last)| last.findings.iter().find(|it| is_it(it)));
+        let (shrunk, decisive) = self.explainer.finding(&mut self.explored, (&found, run), self.program);
+        let decisive = decisive.filter(|it| it.decision().is_some());
+        Some(Test { witness: shrunk.or(Some(witness)), decisive, ..self.failing_with(with_numbers.unwrap_or(&found)) })
+    }
+
+    /// The runs that have no finding, and never come to the next gate.
+    fn judge_endings(&mut self) {
+        let judgement = Judge::new(&self.explored, &AtomicBool::new(false)).decide(&Property::Terminates);
+        let endless = judgement.run.filter(|run| !judgement.is_of_exact_search && !run.cycle.is_empty());
+        let has_finding = |run: &Run| run.edges().any(|edge| !self.explored.graph.label(edge).findings.is_empty());
+        let idle = self.model.engines().iter().find_map(|engine| self.run_without(engine, |_| true, Ends::Idle));
+        let Some(run) = idle.or(endless.filter(|run| !has_finding(run))) else {
+            if judgement.verdict != judge::Verdict::Holds && self.found.gaps.is_empty() && self.found.faults.is_empty() {
+                self.found.gaps.push("Whether the test finishes on every schedule is not known.".into());
+            }
+            return;
+        };
+        let Some((witness, _)) = self.witness(&run) else { return };
+        let passing = match self.segment.mishap {
+            None if self.segment.findings().next().is_none() => Some(self.ordinary()),
+            _ => self.run_without(self.usual_engine(), |_| true, Ends::Exit).and_then(|run| Some(self.witness(&run)?.0)),
+        };
+        let verdict = if passing.is_some() { Verdict::Flaky } else { Verdict::Fails };
+        self.found.faults.push((None, Test { witness: Some(witness), passing, ..Test::because(verdict, NEVER_FINISHES) }));
+    }
+}

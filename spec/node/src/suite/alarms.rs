@@ -1,0 +1,127 @@
+//! A test runner's timeouts. Each fails a test that cannot finish, or whose timers alone take too long.
+//!
+//! A timer would not do: slow I/O and lateness would set it off, and its deadline would tell apart all states that differ in
+//! how long the test has taken. So an alarm goes by a clock of its own. As a fake clock does, that moves only when nothing but
+//! timers is pending, and then to the first of them.
+
+use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
+
+use loopcheck_event_loop::Serial;
+use loopcheck_event_loop::node::{Item, Rule, Turn};
+use loopcheck_host::work::{Callback, Handle, Steps, Task};
+use loopcheck_host::{Assumption, host_of};
+use loopcheck_script::{Call, JsResult, Ref, Site, Value, Vm};
+
+use crate::internal::apply;
+use crate::{manual, timers};
+
+/// Stands among the ports that keep the loop alive, as the runner's timer would.
+const KEEPER: Handle = Handle::Plain(u32::MAX);
+
+/// The least and the most milliseconds that are left. They differ once a delay is a range.
+type Left = [u64; 2];
+
+#[derive(Clone, Debug, Hash)]
+struct Alarm {
+    callback: Ref,
+    at: Site,
+    /// With `None`, it rings only when the process would end.
+    left: Option<Left>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Alarms {
+    set: Vec<Alarm>,
+    /// In the loop's order, from the first alarm with a deadline on.
+    timers: Option<Vec<(Serial, Left)>>,
+}
+
+/// Serials are no part of a state's identity.
+impl Hash for Alarms {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.set, self.timers.as_ref().map(Vec::len)).hash(state);
+        self.timers.iter().flatten().for_each(|(_, left)| left.hash(state));
+    }
+}
+
+/// `(callback, milliseconds)`.
+pub(super) fn set(vm: &mut Vm, call: &Call) -> JsResult {
+    let (callback, at, delay) = (vm.to_object(call.argument(0))?, vm.site(), vm.to_number(call.argument(1))?);
+    let (alarms, left) = (host_of(vm).state::<Alarms>(), delay.is_finite().then_some([delay as u64; 2]));
+    alarms.set.retain(|alarm| alarm.callback != callback);
+    alarms.set.push(Alarm { callback, at, left });
+    if left.is_some() {
+        alarms.timers.get_or_insert_default();
+    }
+    keep_alive(vm)
+}
+
+/// `(callback)`.
+pub(super) fn clear(vm: &mut Vm, call: &Call) -> JsResult {
+    host_of(vm).state::<Alarms>().set.retain(|alarm| call.argument(0) != alarm.callback.into());
+    keep_alive(vm)
+}
+
+fn keep_alive(vm: &mut Vm) -> JsResult {
+    let has_deadline = host_of(vm).state::<Alarms>().set.iter().any(|alarm| alarm.left.is_some());
+    apply(vm, Rule::Listen(KEEPER, has_deadline));
+    Ok(Value::Undefined)
+}
+
+/// An interval keeps its serial, and waits anew.
+pub(crate) fn note_turn(vm: &mut Vm, turn: Turn) {
+    if let (Turn::Timer(serial), Some(Alarms { timers: Some(_), .. })) = (turn, host_of(vm).peek::<Alarms>()) {
+        host_of(vm).state::<Alarms>().timers.iter_mut().for_each(|all| all.retain(|&(other, _)| other != serial));
+    }
+}
+
+/// Call it before a turn ends.
+pub(crate) fn advance(vm: &mut Vm) {
+    let Some(mut alarms) = host_of(vm).peek::<Alarms>().cloned() else { return };
+    let event_loop = host_of(vm).node_loop();
+    let (is_alive, is_busy) = (event_loop.is_alive(), event_loop.pending().any(|(_, item)| !matches!(item, Item::Timer(_))));
+    alarms.timers = alarms.timers.map(|known| pending_timers(vm, &known));
+    let rung = match alarms.timers.as_mut().filter(|_| is_alive && !is_busy) {
+        Some(timers) => pass_time(&mut alarms.set, timers),
+        None => alarms.set.len().checked_sub(1).filter(|_| !is_alive),
+    };
+    if let Some(Alarm { callback, at, .. }) = rung.map(|index| alarms.set.remove(index)) {
+        let steps = Steps::new(&[callback.into()], |vm, values| {
+            keep_alive(vm).and_then(|_| vm.call(values[0], Value::Undefined, &[])).map(drop)
+        });
+        let at = Some(at).filter(|at| at.source != 0);
+        let task = Task::new("the test runner's timeout", at, &manual::NODE_LIBRARY, steps);
+        host_of(vm).node_loop().add_immediate(Handle::Internal(callback), Callback::Task(task));
+    }
+    // Whether it rings depends on what a delay was drawn as.
+    for alarm in alarms.set.iter().filter(|alarm| alarm.left.is_some_and(|[least, most]| least > 0 && most == 0)) {
+        host_of(vm).rely_on(Assumption::Sampled(alarm.at));
+    }
+    *host_of(vm).state() = alarms;
+}
+
+fn pending_timers(vm: &mut Vm, known: &[(Serial, Left)]) -> Vec<(Serial, Left)> {
+    let timers = host_of(vm).node_loop().pending().filter_map(|pending| match pending {
+        (Turn::Timer(serial), Item::Timer(timeout)) => Some((serial, timeout.exact_delay(), timeout.handle)),
+        _ => None,
+    });
+    let (timers, known): (Vec<_>, HashMap<_, _>) = (timers.collect(), known.iter().copied().collect());
+    let left = |(serial, delay, handle): (Serial, Option<u32>, Handle)| {
+        let left = known.get(&serial).copied().or(delay.map(|delay| [delay.into(); 2]));
+        (serial, left.unwrap_or_else(|| timers::range_of_delay(vm, handle)))
+    };
+    timers.into_iter().map(left).collect()
+}
+
+/// Moves the clock to the first timer, or to an alarm that is due by then, whose index it gives.
+fn pass_time(alarms: &mut [Alarm], timers: &mut [(Serial, Left)]) -> Option<usize> {
+    let to_timer = [0, 1].map(|side| timers.iter().map(|(_, left)| left[side]).min().unwrap_or(u64::MAX));
+    let first = (0..).zip(&*alarms).filter_map(|(index, alarm)| Some((alarm.left?[0], index))).min();
+    let due = first.filter(|&(left, _)| left <= to_timer[0]);
+    let passed = due.map_or(to_timer, |(left, _)| [left; 2]);
+    for left in alarms.iter_mut().flat_map(|alarm| &mut alarm.left).chain(timers.iter_mut().map(|(_, left)| left)) {
+        *left = [0, 1].map(|side| left[side].saturating_sub(passed[side]));
+    }
+    due.map(|(_, index)| index)
+}

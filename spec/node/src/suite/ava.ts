@@ -1,0 +1,168 @@
+// The order in which AVA runs hooks and tests, as in its `runner.js`: the serial tests, and then all others side by side.
+
+import { Attempt, type Failure, type Work, isThenable, workOf } from './attempt.ts';
+import { assertionsOf, comparison } from './ava-assertions.ts';
+import type { Options } from './ava-config.ts';
+import { Case, Company, finish, gate, gateOfCleanUp, gateOfLoading, onUncaught, stray } from './cases.ts';
+import { createRequire, importNatively } from './commonjs.ts';
+import type { Job } from './job.ts';
+import { provided, setUp } from './native.ts';
+import { IMPORT, findIfAny, findPackage, REQUIRE } from './resolve.ts';
+import { type Callback, lacks, refuse } from '../internal/natives.ts';
+import { url } from '../url/url.ts';
+
+const { Promise } = globalThis;
+
+interface Task extends Work {
+  title: string;
+  values: unknown[];
+  /** The words of the chain that has declared it, such as `serial` and `afterEach`. */
+  words: string[];
+}
+
+const HOOKS = ['before', 'after', 'beforeEach', 'afterEach'];
+const WORDS = [...HOOKS, 'always', 'serial', 'failing', 'only', 'skip', 'todo'];
+const tasks: Task[] = [];
+const executionPrototype = lacks({}, 't.', 'snapshot try');
+let options: Options;
+
+const is = (word: string) => (task: Task) => task.words.includes(word);
+const isTest = (task: Task) => !HOOKS.some(word => is(word)(task));
+const hooksOf = (name: string, isAlways = false) => tasks.filter(task => is(name)(task) && is('always')(task) === isAlways && !is('skip')(task));
+
+function declare(words: string[], ...given: any[]): void {
+  const own = typeof given[0] === 'string' ? given.shift() : undefined;
+  const [macro, ...values] = given;
+  const title = (macro?.title ? macro.title(own, ...values) : own)?.trim().replace(/\s+/g, ' ');
+  const task = { ...workOf(macro?.exec ?? macro), title, values, words };
+  if (Array.isArray(macro)) refuse("an array of AVA's macros");
+  if (isTest(task) && !title) throw new TypeError('Tests must have a title');
+  if (isTest(task) && tasks.some(other => isTest(other) && other.title === title)) throw new Error(`Duplicate test title: ${title}`);
+  if (typeof task.call !== 'function' && !words.includes('todo')) throw new TypeError('Expected an implementation.');
+  tasks.push(task);
+}
+
+function chain(words: string[]): Callback {
+  const longer = (word: string) => [word, { get: () => chain([...words, word]) }];
+  const conditional = (isSkipped: boolean) => chain(isSkipped ? [...words, 'skip'] : words);
+  const extras = { macro: (it: unknown) => (typeof it === 'function' ? { exec: it } : it), skipIf: conditional, runIf: (it: unknown) => conditional(!it) };
+  const own = Object.assign((...values: unknown[]) => declare(words, ...values), extras);
+  return Object.defineProperties(own, Object.fromEntries(WORDS.map(longer)));
+}
+
+/** Runs a test or a hook, with its `t`. */
+async function execute(task: Task, shared: { context: unknown }, about: { title: string; passed?: boolean }): Promise<Failure> {
+  const [teardowns, awaited]: [Callback[], Set<unknown>] = [[], new Set()];
+  const { promise, resolve } = Promise.withResolvers<Failure>();
+  const attempt = new Attempt(task, resolve);
+  let [count, planned, failure]: [number, number?, Failure?] = [0];
+  const fail = (reason: unknown) => (attempt.isOver && !failure ? stray(reason, `after "${about.title}" has ended: `) : (failure ??= { reason }));
+  const assertions = assertionsOf({
+    count: () => void count++,
+    fail,
+    waitFor(assertion) {
+      awaited.add(assertion);
+      assertion.catch(() => {}).then(() => awaited.delete(assertion));
+    },
+  });
+  const limit = (milliseconds: number, message = 'Test timeout exceeded') => attempt.limit(milliseconds, message);
+  const usualLimit = () => limit(options.timeout ?? Infinity, 'Timed out while running tests');
+  const members = {
+    ...assertions,
+    title: about.title,
+    log() {},
+    plan: (count: number) => void (planned = count),
+    teardown: (teardown: Callback) => void teardowns.unshift(teardown),
+    timeout: Object.assign(limit, { clear: usualLimit }),
+  };
+  const execution = Object.defineProperties(Object.assign(Object.create(executionPrototype), members), {
+    context: { get: () => shared.context, set: value => (shared.context = value) },
+    passed: { get: () => about.passed ?? !failure },
+  });
+  usualLimit();
+  const result: any = attempt.invoke(undefined, execution, ...task.values);
+  if (typeof result?.subscribe === 'function' && !isThenable(result)) result.subscribe({ error: (it: unknown) => attempt.fail(it), complete: () => attempt.pass() });
+  else attempt.follow(result);
+  const outcome = await promise;
+  failure ??= outcome;
+
+  const lacksAssertions = count === 0 && planned === undefined && isTest(task) && options.failWithoutAssertions;
+  const wrong =
+    (awaited.size > 0 && 'Test finished, but an assertion is still pending') ||
+    (planned !== undefined && planned !== count && `Planned for ${planned} assertions, but got ${count}.`) ||
+    (lacksAssertions && 'Test finished without running any assertions');
+  if (wrong) failure ??= { reason: attempt.error(wrong) };
+  for (const teardown of teardowns) await (async () => teardown())().catch(reason => (failure ??= { reason }));
+  if (!is('failing')(task)) return failure;
+  return failure ? undefined : { reason: attempt.error('Test was expected to fail, but succeeded') };
+}
+
+/** They run side by side, but a serial one runs by itself. */
+async function runHooks(hooks: Task[], shared: { context: unknown }, about: { title: string; passed?: boolean }): Promise<Failure> {
+  let started: Promise<Failure>[] = [];
+  const firstFailure = async () => (await Promise.all(started)).find(Boolean);
+  for (const [index, hook] of hooks.entries()) {
+    const waits = index > 0 && (options.serial || is('serial')(hook) || is('serial')(hooks[index - 1]));
+    if (waits && (await firstFailure()) && !is('always')(hook)) break;
+    started = [...started, execute(hook, shared, about)];
+  }
+  return firstFailure();
+}
+
+async function runTest(task: Task, own: Case, company: Company, context: unknown): Promise<void> {
+  if (await company.admit(own)) return own.abandon();
+  own.start();
+  const shared = { context: typeof context === 'object' && context ? Object.assign(Object.create(Object.getPrototypeOf(context)), context) : context };
+  const note = (failure: Failure, prefix = '') => failure && own.fail(failure.reason, prefix);
+  const around = async (name: string, isAlways?: boolean) => {
+    const about = { title: `${name} hook for ${task.title}`, passed: !own.hasFailed };
+    note(await runHooks(hooksOf(name, isAlways), shared, about), `in its ${name} hook: `);
+  };
+  await around('beforeEach');
+  if (!own.hasFailed) note(await execute(task, shared, task));
+  if (!own.hasFailed) await around('afterEach');
+  await around('afterEach', true);
+  own.end();
+}
+
+async function runAll(): Promise<void> {
+  const tests = tasks.filter(isTest);
+  const cases = new Map(tests.map(task => [task, new Case([task.title], task.place)]));
+  const isRun = (task: Task) => !is('skip')(task) && !is('todo')(task) && (is('only')(task) || !tests.some(is('only')));
+  tests.filter(task => !isRun(task)).forEach(task => cases.get(task)!.skip());
+  const [shared, before, all] = [{ context: {} }, hooksOf('before'), [...cases.values()]];
+  if (!tests.some(isRun)) return;
+
+  if (before.length > 0 && (await gate('the hooks before the tests', before[0].place))) return all.forEach(own => own.abandon());
+  const failure = await runHooks(before, shared, { title: 'before hook' });
+  for (const own of failure ? all.filter(own => !own.isOver) : []) (own.fail(failure!.reason, 'in a before hook: '), own.end());
+  const isSerial = (task: Task) => options.serial || is('serial')(task);
+  const [serial, others] = [true, false].map(wanted => tests.filter(task => !failure && isRun(task) && isSerial(task) === wanted));
+  for (const task of serial) await runTest(task, cases.get(task)!, new Company(1), shared.context);
+  const company = new Company(others.length);
+  await Promise.all(others.map(task => runTest(task, cases.get(task)!, company, shared.context)));
+
+  for (const hooks of [all.some(own => own.hasFailed) ? [] : hooksOf('after'), hooksOf('after', true)]) {
+    if (hooks.length === 0 || (await gateOfCleanUp(hooks[0].place))) continue;
+    const failure = await runHooks(hooks, shared, { title: 'after hook' });
+    if (failure) stray(failure.reason, 'in an after hook: ');
+  }
+}
+
+export async function runAva(job: Job<Options>): Promise<void> {
+  options = job.options;
+  const test = Object.assign(chain([]), { meta: { file: url.pathToFileURL(job.file).href } });
+  provided.ava = Object.defineProperty(test, 'default', { value: test });
+  const entry = findPackage(job.root, [], 'ava', IMPORT);
+  const concordance = entry && findIfAny(entry, 'concordance', REQUIRE)?.path;
+  if (concordance) {
+    const { compare } = createRequire(concordance)(concordance);
+    comparison.isEqual = (actual, expected) => compare(actual, expected).pass;
+  }
+  await gateOfLoading();
+  await setUp(job);
+  await importNatively(job.file);
+  onUncaught(stray);
+  await runAll();
+  finish();
+}

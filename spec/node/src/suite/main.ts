@@ -1,0 +1,49 @@
+// The entry of a program that runs tests. Its job is either to plan, or to run one file.
+
+import { runAva } from './ava.ts';
+import { failOnExit, giveUp } from './cases.ts';
+import { Module } from './commonjs.ts';
+import { stop, takeJob, tell } from './gates.ts';
+import { runJest } from './jest.ts';
+import type { Job, RunnerName } from './job.ts';
+import { runMocha } from './mocha.ts';
+import { provided } from './native.ts';
+import { runNodeTest } from './node-test.ts';
+import { type Question, plan } from './plan.ts';
+import { host } from './resolve.ts';
+import { runTape } from './tape.ts';
+import { runVitest } from './vitest.ts';
+import { process, refuse } from '../internal/natives.ts';
+import { moduleModule } from '../module/module.ts';
+
+const RUN: Record<RunnerName, (job: Job) => Promise<void>> = {
+  vitest: runVitest,
+  jest: runJest,
+  mocha: runMocha,
+  node: runNodeTest,
+  tape: runTape,
+  ava: runAva,
+};
+
+async function perform(job: Job | { plan: Question }): Promise<void> {
+  // The entry's own frame is to be gone before any place is noted.
+  await undefined;
+  if ('plan' in job) {
+    process.env.NODE_ENV = 'test';
+    tell('answer', JSON.stringify(await plan(job.plan)), 0);
+    return stop();
+  }
+  Object.assign(process.env, job.env);
+  failOnExit();
+  await RUN[job.runner](job);
+}
+
+export function main(builtIns: typeof host.builtIns, importNatively: typeof host.import): void {
+  Object.assign(host, { builtIns: { ...builtIns, module: () => Module }, import: importNatively });
+  // An ES module imports the other one.
+  Object.assign(moduleModule, Module);
+  perform(JSON.parse(takeJob())).catch(giveUp);
+}
+
+/** What an ES module gets that imports a runner's package. */
+export const provide = (name: string) => provided[name] ?? refuse(`\`${name}\` under another test runner`);

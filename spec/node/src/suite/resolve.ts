@@ -1,0 +1,98 @@
+// Which file or built-in module a request names.
+
+import { locate, codeHere, urlOf } from './gates.ts';
+import { coded } from '../internal/errors.ts';
+import { refuse } from '../internal/natives.ts';
+import { fs } from '../fs/fs.ts';
+import { path } from '../path/path.ts';
+import { fileURLToPath } from '../url/url.ts';
+
+// A test may replace these.
+const { parse, stringify } = JSON;
+export const { existsSync, readFileSync, readdirSync } = fs;
+export const { basename, dirname, extname, isAbsolute, join, relative, resolve } = path;
+
+/** As `checker/loopcheck/src/load/locate.rs` reads them. */
+export interface Rules {
+  conditions: string[];
+  extensions: string[];
+  mainFields: string[];
+  modules: string[];
+  findsTypescript: boolean;
+  readsTsconfig: boolean;
+}
+
+export interface Found {
+  path: string;
+  /** Whether its name or its package makes it an ES module. */
+  isModule: boolean;
+}
+
+export const REQUIRE: Rules = {
+  conditions: ['node', 'module-sync', 'require'],
+  extensions: ['.js', '.json', '.node'],
+  mainFields: ['main'],
+  modules: ['node_modules'],
+  findsTypescript: false,
+  readsTsconfig: false,
+};
+export const IMPORT: Rules = { ...REQUIRE, conditions: ['node', 'module-sync', 'import'] };
+export const WITH_TYPESCRIPT = {
+  extensions: ['.js', '.json', '.node', '.ts', '.tsx', '.mjs', '.cjs', '.mts', '.cts', '.jsx'],
+  findsTypescript: true,
+};
+
+/** Node has these only with their `node:`. */
+const PREFIXED = ['test', 'test/reporters', 'sea', 'sqlite', 'ffi'];
+
+/** How to load each of Node's modules, and how Node's own `import()` is reached. The entry gives them. */
+export const host = {
+  builtIns: {} as Record<string, () => any>,
+  import: (_path: string): Promise<any> => refuse('`import()` before the runner has started'),
+};
+
+/** The name without `node:`, if it is that of a built-in module. */
+export function builtInName(request: string): string | undefined {
+  const name = request.replace(/^node:/, '');
+  return Object.hasOwn(host.builtIns, name) && (name !== request || !PREFIXED.includes(name)) ? name : undefined;
+}
+
+export const builtInNames = () => Object.keys(host.builtIns).map(name => (PREFIXED.includes(name) ? `node:${name}` : name));
+
+export const isInstalled = (file: string) => file.includes('/node_modules/');
+export const isRelative = (request: string) => /^(\.\.?(\/|$)|\/)/.test(request);
+
+function ask(from: string, request: string, rules: Rules): Found | { code: string; message: string } {
+  return parse(locate(stringify({ from, request: request.startsWith('file:') ? fileURLToPath(request) : request, rules })));
+}
+
+export function findIfAny(from: string, request: string, rules: Rules): Found | undefined {
+  const answer = ask(from, request, rules);
+  return 'path' in answer ? answer : undefined;
+}
+
+export function find(from: string, request: string, rules: Rules): Found {
+  const answer = ask(from, request, rules);
+  if ('path' in answer) return answer;
+  if (answer.code !== 'MODULE_NOT_FOUND') throw coded(Error, answer.code, answer.message);
+  throw Object.assign(new Error(`Cannot find module '${request}' from '${from}'`), { code: answer.code });
+}
+
+/** A package that the project has by way of these others, as it must if its packages are not hoisted. */
+export function findPackage(root: string, way: string[], name: string, rules = REQUIRE): string | undefined {
+  const step = (from: string, next: string) => findIfAny(from, `${next}/package.json`, REQUIRE)?.path ?? from;
+  return findIfAny(way.reduce(step, join(root, 'package.json')), name, rules)?.path;
+}
+
+export const readJson = (file: string) => parse(readFileSync(file, 'utf8').replace(/^\uFEFF/, ''));
+
+/** The first number of an installed package's version. */
+export function majorVersion(root: string, way: string[], name: string): number | undefined {
+  const manifest = findPackage(root, way, `${name}/package.json`);
+  return manifest ? parseInt(readJson(manifest).version) : undefined;
+}
+
+/** The file whose code has called the runner. */
+export function callingFile(place = codeHere()): string {
+  return fileURLToPath(urlOf(place));
+}
