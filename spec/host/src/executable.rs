@@ -8,6 +8,7 @@ use loopcheck_event_loop::Turn as InBrowser;
 use loopcheck_script::{Abrupt, Access, Allowance, DataAbstraction, Role, Site, Specifier, Uses, Vm};
 
 use crate::agents::{LoopId, MAIN, Mail, Recipient};
+use crate::checkpoint::{Spares, WORTH_FREEZING_AGAIN};
 use crate::host::TurnState;
 use crate::realm::Realm;
 use crate::record::{self, Recorder, Recording};
@@ -75,13 +76,14 @@ pub struct Executable {
     pub(crate) realms: Vec<Realm>,
     /// For the next turn.
     supplied: Vec<Supplied>,
+    pub(crate) spares: Spares,
 }
 
 impl Executable {
     /// `main` is the profile of the agent that runs the entry file.
     pub fn new(options: Options, main: &'static Profile) -> Self {
         let realms = vec![Realm::new(options.clone(), main, 0, 0)];
-        Executable { options, realms, supplied: Vec::new() }
+        Executable { options, realms, supplied: Vec::new(), spares: Spares::default() }
     }
 
     /// Adds a machine for the workers, or the server, that start with the source `entry`.
@@ -92,12 +94,12 @@ impl Executable {
     /// A copy for another thread, which takes the same states.
     pub fn fork(&mut self) -> Self {
         let realms = self.realms.iter_mut().map(Realm::fork).collect();
-        Executable { options: self.options.clone(), realms, supplied: Vec::new() }
+        Executable { options: self.options.clone(), realms, supplied: Vec::new(), spares: Spares::default() }
     }
 
     /// Takes over the assumptions that a fork has made.
-    pub fn join(&mut self, fork: Executable) {
-        self.realms.iter_mut().zip(fork.realms).for_each(|(realm, fork)| realm.vm.join(fork.vm));
+    pub fn join(&mut self, mut fork: Executable) {
+        self.realms.iter_mut().zip(mem::take(&mut fork.realms)).for_each(|(realm, fork)| realm.vm.join(fork.vm));
     }
 
     /// Without one, a turn that needs a new source ends in [`Stop::NeedsModule`].
@@ -131,15 +133,16 @@ impl Executable {
     /// A copy of an executable that has been loaded and has taken no turn, and the state in which its entry is about to run. The
     /// platform and the surroundings must be those that it was made with.
     pub fn start(&mut self, options: Options) -> (Executable, State) {
-        let mut executable = self.fork_with(options);
+        let realms = self.realms.iter_mut().map(|realm| realm.start(&options, None)).collect();
+        let mut executable = Executable { options, realms, supplied: Vec::new(), spares: Spares::default() };
         let initial = executable.load();
         (executable, initial)
     }
 
     /// The same copy without a state, for a run from a [checkpoint](crate::Checkpoint).
     pub fn fork_with(&mut self, options: Options) -> Executable {
-        let realms = self.realms.iter_mut().map(|realm| realm.start(&options)).collect();
-        Executable { options, realms, supplied: Vec::new() }
+        let realms = vec![self.realms[0].start(&options, self.spares.take())];
+        Executable { options, realms, supplied: Vec::new(), spares: self.spares.lend() }
     }
 
     /// Gives numbers to the next turn that is taken, in a single run.
@@ -183,8 +186,8 @@ impl Executable {
         // freezes only a start-up that every search has frozen.
         let is_plain =
             || transcript.picks.is_empty() && !transcript.has_numbers && parts.commons.engines == Engines::default();
-        let is_over = parts.loops.get(&MAIN).is_some_and(|main| main.world.event_loop.node().is_some_and(|it| it.has_exited()));
-        if state.is_initial && !is_over && (self.options.uses.is_some() || is_plain()) && realm.vm.unfrozen_cells() > WORTH_FREEZING
+        let worth_freezing = if state.is_resumed() { WORTH_FREEZING_AGAIN } else { WORTH_FREEZING };
+        if state.is_initial && (self.options.uses.is_some() || is_plain()) && realm.vm.unfrozen_cells() > worth_freezing
         {
             realm.freeze(&mut parts, MAIN);
         }

@@ -35,8 +35,14 @@ impl Realm {
     }
 
     /// A copy that runs under these options. No turn may have been taken.
-    pub fn start(&mut self, options: &Options) -> Self {
-        let mut realm = self.fork();
+    pub fn start(&mut self, options: &Options, spare: Option<Realm>) -> Self {
+        let mut realm = match spare {
+            None => self.fork(),
+            Some(spare) => {
+                let host = self.host().with_same_apis();
+                Realm { vm: self.vm.fork_reusing(host, spare.vm), blank: self.blank.clone(), ..*self }
+            }
+        };
         options.uses.iter().for_each(|uses| realm.vm.be_symbolic(uses.clone()));
         options.drift.iter().for_each(|known| realm.vm.abstract_drift(known.clone()));
         let host = host_of(&mut realm.vm);

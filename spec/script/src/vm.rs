@@ -167,6 +167,12 @@ impl Vm {
         Vm { editions: self.editions.clone(), ..Self::over(self.heap.fork(), Arc::clone(&self.realm), host) }
     }
 
+    /// The same, at less cost, in place of an earlier fork. It must restore a snapshot before it is used.
+    pub fn fork_reusing(&mut self, host: impl Host, spare: Vm) -> Self {
+        let heap = self.heap.fork_reusing(spare.heap);
+        Vm { editions: self.editions.clone(), ..Self::over(heap, Arc::clone(&self.realm), host) }
+    }
+
     /// Takes over the assumptions that a fork has made.
     pub fn join(&mut self, fork: Vm) {
         self.probed.extend(fork.probed);

@@ -77,7 +77,8 @@ fn schedule_of(entry: Source, number: usize, settings: &Settings) -> Result<Sche
 }
 
 fn of_test(arguments: &ExplainArguments, schedule: &str) -> Result<Explanation, Problem> {
-    let (schedule, path): (TestSchedule, _) = (schedule.parse().map_err(Problem::new)?, arguments.file.clone().unwrap_or_default());
+    let (schedule, path): (TestSchedule, _) =
+        (schedule.parse().map_err(Problem::new)?, arguments.file.clone().unwrap_or_default());
     let (file, program, _) = open_test(&path, arguments.runner, &schedule, arguments.max_work)?;
     let mut explanation = explain(program, &schedule.schedule, arguments.all, arguments.max_time, arguments.max_work)?;
     explanation.name_for_test(file.name, &schedule.prefix());

@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use clap::Args;
 
+use super::test::open_test;
 use super::{parse_seconds, print};
 use crate::explore::MAX_WORK;
 use crate::load;
 use crate::output::Output;
 use crate::problem::Problem;
 use crate::report::Status;
-use crate::repro::{Target, repro};
+use crate::repro::{Target, repro, repro_of_test};
+use crate::suite::{Runner, TestSchedule};
 use crate::terminal::printable;
 
 #[derive(Args)]
@@ -21,9 +23,12 @@ pub struct ReproArguments {
     /// A schedule from a report, such as 1j4:d.t2.t1; it carries its own host, jitter and quirks
     #[arg(long, value_name = "S")]
     schedule: String,
-    /// The file to write: a page if it ends in .html, and otherwise a script for Node
+    /// The file to write: a page if it ends in .html, and otherwise a script for Node or for a test's runner
     #[arg(short, long, value_name = "OUT")]
     out: PathBuf,
+    /// For a test's schedule: the runner, if `test` was given one
+    #[arg(long, value_enum, value_name = "R")]
+    runner: Option<Runner>,
     /// Give up on the run after this long
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = parse_seconds)]
     max_time: Duration,
@@ -32,9 +37,20 @@ pub struct ReproArguments {
     max_work: u64,
 }
 
-pub fn repro_one(
-    ReproArguments { file, schedule, out, max_time, max_work }: &ReproArguments,
-) -> Result<Status, Problem> {
+fn of_test(ReproArguments { file, schedule, out, runner, max_work, .. }: &ReproArguments) -> Result<Status, Problem> {
+    let (output, schedule) = (Output::new(out, file)?, schedule.parse().map_err(Problem::new)?);
+    let (file, program, titles) = open_test(file, *runner, &schedule, *max_work)?;
+    let made = repro_of_test(program, &schedule, (file.plan?.runner(), &titles), out, *max_work)?;
+    output.write(&made.text, &made.inputs)?;
+    print(format!("Wrote {}. {}\n", printable(&out.to_string_lossy()), made.note.unwrap_or_default()));
+    Ok(Status::Passes)
+}
+
+pub fn repro_one(arguments: &ReproArguments) -> Result<Status, Problem> {
+    let ReproArguments { file, schedule, out, max_time, max_work, .. } = arguments;
+    if TestSchedule::is_meant(schedule) {
+        return of_test(arguments);
+    }
     let source = match <[_; 1]>::try_from(load::programs(file)) {
         Ok([(_, source)]) => source?,
         Err(all) => {

@@ -94,11 +94,14 @@ pub fn test_all(arguments: &TestArguments) -> Result<Status, Problem> {
     let files = find_tests(&paths, arguments.runner, &settings);
     let output = arguments.junit.as_ref().map(|out| Output::new(out, Path::new(""))).transpose()?;
 
-    let (jobs, mut all) = (arguments.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from), Vec::new());
+    let (jobs, mut all) =
+        (arguments.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from), Vec::new());
     test_each(&files, (&Selection(arguments.pattern.clone()), &settings), jobs, |tested| {
         match (&tested.report, arguments.json) {
             (Ok(report), true) => print_json(report),
-            (Err(problem), true) => print_json(&serde_json::json!({ "schema": SCHEMA, "file": tested.file, "error": problem })),
+            (Err(problem), true) => {
+                print_json(&serde_json::json!({ "schema": SCHEMA, "file": tested.file, "error": problem }))
+            }
             (_, false) => print(FileLine(&tested)),
         }
         all.push(tested);
@@ -116,7 +119,12 @@ pub fn test_all(arguments: &TestArguments) -> Result<Status, Problem> {
     }
     let worst = all.iter().map(Tested::status).max().unwrap_or(Status::Passes);
     if all.len() < files.len() {
-        _ = writeln!(anstream::stderr(), "note: stopped early, with {} of {} files untested", files.len() - all.len(), files.len());
+        _ = writeln!(
+            anstream::stderr(),
+            "note: stopped early, with {} of {} files untested",
+            files.len() - all.len(),
+            files.len()
+        );
         return Ok(worst.max(Status::Undecided));
     }
     let is_allowed = arguments.allow_undecided && !settings.control.is_cancelled.load(Ordering::Relaxed);
@@ -168,7 +176,8 @@ pub fn open_test(
     schedule: &TestSchedule,
     max_work: u64,
 ) -> Result<(TestFile, Program, Vec<String>), Problem> {
-    let settings = Settings { model: schedule.schedule.model, max_work, max_time: Duration::from_secs(5), ..Settings::default() };
+    let settings =
+        Settings { model: schedule.schedule.model, max_work, max_time: Duration::from_secs(5), ..Settings::default() };
     if schedule.schedule.model.platform != loopcheck_host::Platform::Node || path.is_dir() {
         return Err(Problem::new("a test's schedule needs the test's file, and is one of Node's"));
     }

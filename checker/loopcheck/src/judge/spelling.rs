@@ -18,6 +18,10 @@ const WORK_OF_A_TURN: u64 = 500;
 const MOST_TURNS: usize = 400;
 
 pub fn test(explored: &mut Explored) -> Spelling {
+    test_within(explored, MOST_WORK)
+}
+
+pub fn test_within(explored: &mut Explored, most_work: u64) -> Spelling {
     let has_ids = explored.system.executable.options().uses.as_ref().is_some_and(|uses| uses.has_ids);
     if !explored.is_whole() || !(has_ids || explored.system.assumptions.contains(&Assumption::SpeltDate)) {
         return Spelling::Unseen;
@@ -29,7 +33,7 @@ pub fn test(explored: &mut Explored) -> Spelling {
     let ways = seen.into_iter().rev().map(|(_, edge)| graph.run_ending_with(edge));
     let runs: Vec<_> =
         Judge::new(explored, &AtomicBool::new(false)).any_run().into_iter().chain(ways).take(MOST_RUNS).collect();
-    let share = MOST_WORK / runs.len().max(1) as u64;
+    let share = most_work / runs.len().max(1) as u64;
     let runs: Vec<_> = runs.iter().filter(|run| explored.turns(run) <= MOST_TURNS).collect();
     let tested = runs.into_iter().enumerate().map(|(index, run)| {
         let run = explored.symbolic_run(run, None);

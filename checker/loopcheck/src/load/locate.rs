@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use oxc_resolver::{ModuleType, ResolveError, ResolveOptions, Resolver, TsconfigDiscovery};
+use oxc_resolver::{ResolveError, ResolveOptions, Resolver, TsconfigDiscovery};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -43,14 +43,13 @@ fn options(rules: &Rules) -> ResolveOptions {
         modules: rules.modules.clone(),
         extension_alias: twins.map(|(named, all)| (named.into(), all.split(' ').map(String::from).collect())).collect(),
         tsconfig: rules.reads_tsconfig.then_some(TsconfigDiscovery::Auto),
-        module_type: true,
         node_path: false,
         ..ResolveOptions::default()
     }
 }
 
 impl Locator {
-    /// The JSON of `{path, isModule}`, or of `{code, message}`.
+    /// The JSON of `{path}`, or of `{code, message}`.
     pub fn answer(&mut self, question: &str) -> String {
         let Question { from, request, rules } = match serde_json::from_str(question) {
             Ok(question) => question,
@@ -62,10 +61,7 @@ impl Locator {
             _ => resolver.resolve(from.parent().unwrap_or(&from), &request),
         };
         let answer = match found {
-            Ok(found) => json!({
-                "path": found.full_path().to_string_lossy(),
-                "isModule": found.module_type() == Some(ModuleType::Module),
-            }),
+            Ok(found) => json!({ "path": found.full_path().to_string_lossy() }),
             Err(error) => {
                 let code = match error {
                     ResolveError::NotFound(_) | ResolveError::ExtensionAlias(..) => "MODULE_NOT_FOUND",

@@ -408,6 +408,7 @@ impl Sources {
         let entry = &self.units[0];
         let beside = entry.real.parent().and_then(|folder| real.strip_prefix(folder).ok());
         let relative = || real.strip_prefix(self.files.working_folder()?).ok();
+        let beside = beside.filter(|_| !self.runs_tests);
         beside.map_or_else(|| relative().unwrap_or(real).to_owned(), |rest| entry.source.path.with_file_name(rest))
     }
 }

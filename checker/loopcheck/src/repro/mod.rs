@@ -5,6 +5,7 @@
 mod bundle;
 mod plan;
 mod survey;
+mod test;
 
 use std::fmt::Display;
 use std::time::Duration;
@@ -15,6 +16,7 @@ use loopcheck_web::{Respond, UserAction};
 use plan::Planner;
 use serde_json::{Value, json};
 
+pub use self::test::repro_of_test;
 use crate::load::Program;
 use crate::problem::Problem;
 use crate::replay::{Detail, End, Replayer, Schedule, WholeRun};

@@ -26,10 +26,15 @@ use crate::source::Place;
 
 /// The name of what fails, and is no test's.
 const OUTSIDE: &str = r#"[["(outside the tests)"],0]"#;
+const ALONE: &str = "Some tests that run side by side could not be searched together to the end, and were searched one by one. \
+    Those are taken to share nothing.";
 const MOST_STARTS: usize = 50;
 /// Each search copies the list of all that was compiled, so a program with more sources is not kept for the next file.
 const MOST_SOURCES_KEPT: usize = 1500;
 const STEPS_FOR_A_NAME: u64 = 1_000_000;
+
+/// A segment, the run that it is of, and its name.
+type At<'a> = (&'a Ordinary, &'a Segment, Start);
 
 /// Which tests are searched, by their full names. The others run all the same, once.
 #[derive(Clone, Default)]
@@ -71,11 +76,11 @@ impl Bench {
                 FileRun { plan, settings, selection, tests, assumptions, has_skipped: false }.run(program)
             })?;
             self.0 = Some((key, program));
-            let runner = plan.job["runner"].as_str().unwrap_or_default().into();
+            let runner = plan.runner().into();
             Ok(FileReport { schema: SCHEMA, file: file.name.clone(), runner, tests, assumptions })
         });
-        let report =
-            catch_unwind(work).unwrap_or_else(|_| Err(Problem::new(format!("loopcheck has a bug that {} brings out", file.name))));
+        let report = catch_unwind(work)
+            .unwrap_or_else(|_| Err(Problem::new(format!("loopcheck has a bug that {} brings out", file.name))));
         Tested { file: file.name.clone(), report, time: started.elapsed() }
     }
 }
@@ -129,9 +134,15 @@ impl FileRun<'_> {
                     break;
                 }
             };
-            self.judge(program, &run, &segment);
+            let start = Start { segment: segment.number, ..Start::default() };
+            if self.judge(program, (&run, &segment, start)) {
+                self.judge_apart(program, (&run, &segment, start));
+            }
             if self.settings.control.is_cancelled.load(Ordering::Relaxed) {
-                self.give(r#"[["(the rest of the file)"],0]"#, Test::because(Verdict::Unknown, "It was interrupted (Ctrl-C)."));
+                self.give(
+                    r#"[["(the rest of the file)"],0]"#,
+                    Test::because(Verdict::Unknown, "It was interrupted (Ctrl-C)."),
+                );
                 break;
             }
         }
@@ -152,16 +163,38 @@ impl FileRun<'_> {
         }
     }
 
-    fn judge(&mut self, program: &mut Program, run: &Ordinary, segment: &Segment) {
+    /// Tests that run side by side multiply their schedules. Where those were too many, and none that was tried had a fault,
+    /// each test is searched by itself.
+    fn judge_apart(&mut self, program: &mut Program, (run, segment, start): At) {
+        let Some(mut apart) = run.apart(program, segment) else { return };
+        let (tests, has_skipped) = (std::mem::take(&mut self.tests), std::mem::replace(&mut self.has_skipped, true));
+        for alone in 0..segment.width() as usize {
+            let Ok(Some(segment)) = apart.next_segment(program) else { break };
+            let is_alone = segment.notices().any(|notice| matches!(notice, Notice::RanAlone(_)));
+            if !is_alone || self.settings.control.is_cancelled.load(Ordering::Relaxed) {
+                break;
+            }
+            self.judge(program, (&apart, &segment, Start { alone: Some(alone), ..start }));
+        }
+        self.has_skipped = has_skipped;
+        for (id, alone) in std::mem::replace(&mut self.tests, tests) {
+            let is_told = matches!(alone.verdict, Verdict::Passes | Verdict::Flaky);
+            if let Some(known) = self.tests.get_mut(&id).filter(|known| known.verdict == Verdict::Unknown && is_told) {
+                *known = Test { states: known.states + alone.states, ..alone };
+            }
+        }
+    }
+
+    /// Says whether it has tests that ran side by side, and that are undecided for their schedules' number.
+    fn judge(&mut self, program: &mut Program, at @ (_, segment, start): At) -> bool {
         let members = self.enter(program, segment);
         let roots: Vec<_> = members.iter().filter(|id| !members.iter().any(|other| is_inside(id, other))).collect();
         let whole = if let [only] = roots[..] { only.as_str() } else { OUTSIDE };
-        let start = Start { segment: segment.number, later_date: 0 };
 
         let is_wanted = members.iter().any(|id| self.selection.has(id));
         let is_searched = is_wanted && segment.has_choices && !matches!(segment.mishap, Some(Mishap::Refused(_)));
         let found = match is_searched {
-            true => self.search(program, run, segment, members.len()),
+            true => self.search(program, at, members.len()),
             false => Ok(Searched { states: segment.run(self.settings.model).turns.len(), ..Searched::default() }),
         };
         let (mut found, refusal) = found.map_or_else(|problem| (Searched::default(), Some(problem)), |it| (it, None));
@@ -174,6 +207,7 @@ impl FileRun<'_> {
             found.faults.push((finding.subject.clone(), test));
         }
 
+        let is_too_wide = segment.width() > 1 && segment.mishap.is_none() && !found.gaps.is_empty();
         let mut gaps = found.gaps;
         // A stray error is the more telling, if it has ended the process.
         found.faults.sort_by_key(|(subject, _)| subject.is_some());
@@ -181,13 +215,16 @@ impl FileRun<'_> {
             let is_of_ordinary = segment.mishap.is_none() && segment.findings().any(|it| it.subject.is_none());
             let id = subject.as_deref().unwrap_or(if is_of_ordinary { OUTSIDE } else { whole });
             if subject.is_none() && !is_of_ordinary && members.len() > 1 {
-                gaps.push("On some schedule it does not come to its end, since a test beside or around it does not.".into());
+                gaps.push(
+                    "On some schedule it does not come to its end, since a test beside or around it does not.".into(),
+                );
             }
             let test = if test.verdict == Verdict::Fails && self.has_skipped { after_skipping(test) } else { test };
             self.give(id, test);
         }
         self.conclude(segment, &members, gaps, refusal);
         members.iter().for_each(|id| self.tests[id].states += found.states);
+        is_too_wide
     }
 
     /// Lists the tests that the segment tells of, and returns those that it ran or was to run.
@@ -204,10 +241,7 @@ impl FileRun<'_> {
                         members.insert(id.clone());
                     }
                 }
-                Notice::RanAlone(id) => {
-                    let why = "It was searched without the tests that run beside it, since one of those cannot be run.";
-                    self.give(id, Test::because(Verdict::Unknown, why));
-                }
+                Notice::RanAlone(_) => _ = self.assumptions.insert(ALONE.into()),
                 _ => {}
             }
         }
@@ -229,8 +263,12 @@ impl FileRun<'_> {
             let test = match mishap.clone() {
                 Some(Mishap::Refused(problem)) => Test::refused(problem),
                 Some(Mishap::Undecided(why)) => Test::because(Verdict::Unknown, why),
-                Some(Mishap::Died) => Test::because(Verdict::Unknown, "The process ends before the tests around it have."),
-                None if !has_ended(id) => Test::because(Verdict::Unknown, "The ordinary run does not bring it to an end."),
+                Some(Mishap::Died) => {
+                    Test::because(Verdict::Unknown, "The process ends before the tests around it have.")
+                }
+                None if !has_ended(id) => {
+                    Test::because(Verdict::Unknown, "The ordinary run does not bring it to an end.")
+                }
                 None if gaps.is_empty() => continue,
                 None => Test::because(Verdict::Unknown, gaps.join(" ")),
             };
@@ -242,11 +280,14 @@ impl FileRun<'_> {
 
     /// Earlier tests have read the time as plain numbers, so the search starts at the time that they have come to. If the
     /// date matters, another search tries all later ones, and the file is run again from the date at which that finds a fault.
-    fn search(&mut self, program: &mut Program, run: &Ordinary, segment: &Segment, tests: usize) -> Result<Searched, Problem> {
-        let max_time = self.settings.max_time.saturating_mul(segment.gate.tests.max(1));
-        let (settings, start) = (&Settings { max_time, ..self.settings.clone() }, Start { segment: segment.number, later_date: 0 });
+    fn search(&mut self, program: &mut Program, (run, segment, start): At, tests: usize) -> Result<Searched, Problem> {
+        let settings = self.settings;
         let mut found = search_from(program, (run, segment, start), tests, settings)?;
-        if !(found.faults.is_empty() && found.gaps.is_empty() && found.reads_date && segment.checkpoint().knows_the_time()) {
+        if !(found.faults.is_empty()
+            && found.gaps.is_empty()
+            && found.reads_date
+            && segment.checkpoint().knows_the_time())
+        {
             return Ok(found);
         }
         program.beginning = Some(run.beginning(segment, true));
@@ -260,7 +301,9 @@ impl FileRun<'_> {
             found.faults = again.faults;
         }
         if found.faults.is_empty() && !(any_day.faults.is_empty() && any_day.gaps.is_empty()) {
-            found.assumptions.insert("A test that depends on the date was searched from noon of 1 January 2026, UTC.".into());
+            found
+                .assumptions
+                .insert("A test that depends on the date was searched from noon of 1 January 2026, UTC.".into());
         }
         Ok(found)
     }
@@ -268,7 +311,7 @@ impl FileRun<'_> {
 
 fn search_from(
     program: &mut Program,
-    (run, segment, start): (&Ordinary, &Segment, Start),
+    (run, segment, start): At,
     tests: usize,
     settings: &Settings,
 ) -> Result<Searched, Problem> {
@@ -291,6 +334,7 @@ fn is_inside(id: &str, other: &str) -> bool {
 }
 
 fn after_skipping(test: Test) -> Test {
-    let message = format!("it fails, but may need an earlier test that could not be run: {}", test.message.unwrap_or_default());
+    let message =
+        format!("it fails, but may need an earlier test that could not be run: {}", test.message.unwrap_or_default());
     Test { at: test.at, ..Test::because(Verdict::Refused, message) }
 }

@@ -23,7 +23,11 @@ fn case(test: &Test, allows_undecided: bool) -> TestCase {
 pub fn junit(files: &[Tested], allows_undecided: bool) -> Result<String, Problem> {
     let mut report = Report::new("loopcheck");
     for file in files {
-        let unloaded = file.report.as_ref().err().map(|problem| Test { name: vec!["(the file)".into()], ..Test::refused(problem.clone()) });
+        let unloaded = file
+            .report
+            .as_ref()
+            .err()
+            .map(|problem| Test { name: vec!["(the file)".into()], ..Test::refused(problem.clone()) });
         let mut suite = TestSuite::new(&file.file);
         suite.set_time(file.time);
         for test in file.tests().iter().chain(&unloaded) {

@@ -50,6 +50,8 @@ pub struct Segment {
     turns: Vec<(Arc<Cause>, Arc<Transcript>)>,
     /// Whether it could have gone any other way.
     pub has_choices: bool,
+    /// The gate of the tests in it that run side by side.
+    company: Option<(Gate, Checkpoint)>,
     pub mishap: Option<Mishap>,
 }
 
@@ -86,6 +88,11 @@ impl Segment {
 
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
         self.turns.iter().flat_map(|(_, transcript)| &transcript.findings)
+    }
+
+    /// How many of its tests run side by side.
+    pub fn width(&self) -> u32 {
+        self.company.as_ref().map_or(1, |(gate, _)| gate.tests)
     }
 
     pub fn checkpoint(&self) -> &Checkpoint {
@@ -156,13 +163,29 @@ impl Ordinary {
                 host.free_date();
             }
         };
-        Beginning { checkpoint: segment.checkpoint.clone(), amend: Arc::new(amend), compiled: self.loaded.clone().into() }
+        Beginning {
+            checkpoint: segment.checkpoint.clone(),
+            amend: Arc::new(amend),
+            compiled: self.loaded.clone().into(),
+        }
+    }
+
+    /// Another run, in which the segment's tests that ran side by side run one by one, each in a segment of its own.
+    pub fn apart(&self, program: &mut Program, segment: &Segment) -> Option<Ordinary> {
+        let (gate, checkpoint) = segment.company.as_ref()?;
+        let (executable, _) = self.loaded.start(self.executable().options().clone());
+        let (loaded, settings) = (self.loaded.clone(), self.settings.clone());
+        let replayer = Replayer { executable, allowance: Allowance::default() };
+        let mut run = Ordinary { loaded, replayer, settings, next: None, count: 0 };
+        let state = run.replayer.executable.state_at(checkpoint, |host| host.state::<Orders>().skips = true);
+        run.next = run.stretch(program, state, *gate).end.ok()?;
+        Some(run)
     }
 
     /// `Err` if the file cannot be loaded.
     pub fn next_segment(&mut self, program: &mut Program) -> Result<Option<Segment>, Problem> {
         let Some((gate, checkpoint)) = self.next.take() else { return Ok(None) };
-        let (tokens, turns, has_choices, mishap) = Default::default();
+        let (tokens, turns, has_choices, company, mishap) = Default::default();
         let mut segment = Segment {
             number: self.count,
             gate,
@@ -171,11 +194,15 @@ impl Ordinary {
             tokens,
             turns,
             has_choices,
+            company,
             mishap,
         };
         self.count += 1;
         let mut at = Some((gate, checkpoint));
         while let Some((gate, checkpoint)) = at.take() {
+            if gate.tests > 1 {
+                segment.company = Some((gate, checkpoint.clone()));
+            }
             let end = self.behind(program, &mut segment, (gate, &checkpoint))?;
             // What loading reads and draws is taken as it came, since libraries do so all the time.
             let has_rivals = |(_, it): &(_, Arc<Transcript>)| !it.picks.is_empty();
@@ -218,7 +245,9 @@ impl Ordinary {
         }
         Err(match segment.mishap.take() {
             Some(Mishap::Refused(problem)) => problem,
-            Some(Mishap::Undecided(why)) => Problem::new(format!("what an earlier test has left behind cannot be run. {why}")),
+            Some(Mishap::Undecided(why)) => {
+                Problem::new(format!("what an earlier test has left behind cannot be run. {why}"))
+            }
             _ => Problem::new(format!("the process ends between two tests{}", reason(segment.findings()))),
         })
     }
@@ -281,10 +310,18 @@ fn choose(offered: &[Turn], overtaken: &mut HashMap<Turn, usize>) -> Option<Turn
 
 fn refusal(stop: Stop, program: &mut Program) -> Problem {
     match stop {
+        Stop::Unsupported { feature, at } if at.source == 0 => {
+            Problem { at: None, ..unsupported(program, &feature, at) }
+        }
         Stop::Unsupported { feature, at } => unsupported(program, &feature, at),
-        Stop::NeedsModule { referrer, specifier, at } => program.resolve(referrer, &specifier, at).err().unwrap_or_else(|| {
-            Problem::at(program.place(at), format!("loading `{}` has changed how the program starts", specifier.text))
-        }),
+        Stop::NeedsModule { referrer, specifier, at } => {
+            program.resolve(referrer, &specifier, at).err().unwrap_or_else(|| {
+                Problem::at(
+                    program.place(at),
+                    format!("loading `{}` has changed how the program starts", specifier.text),
+                )
+            })
+        }
         Stop::Misspeculated(_) | Stop::Drifted(_) | Stop::Used(_) => Problem::new("a single run cannot take this turn"),
     }
 }

@@ -42,14 +42,21 @@ pub struct Plan {
     /// The folder in which the runner would be started.
     pub root: PathBuf,
     pub has_dom: bool,
-    /// What the runner is given. Only it knows what is in there, but for the names `runner` and `file`.
+    /// What the runner is given. Only it knows what is in there, but for its name.
     pub job: Value,
+}
+
+impl Plan {
+    pub fn runner(&self) -> &str {
+        self.job["runner"].as_str().unwrap_or_default()
+    }
 }
 
 /// One file of the answer of `spec/node/src/suite/plan.ts`.
 #[derive(Deserialize)]
 struct Planned {
-    path: PathBuf,
+    /// `None` if it is the files of a folder that cannot be found.
+    path: Option<PathBuf>,
     plan: Option<Plan>,
     error: Option<String>,
 }
@@ -94,7 +101,8 @@ pub(super) fn shown(real: &Path) -> PathBuf {
 
 /// Each file that is named, and the tests that the project's runner would find below each folder.
 pub fn find_tests(paths: &[PathBuf], runner: Option<Runner>, settings: &Settings) -> Vec<TestFile> {
-    let (working, mut files) = (std::env::current_dir().and_then(|it| it.canonicalize()).unwrap_or_default(), Vec::new());
+    let (working, mut files) =
+        (std::env::current_dir().and_then(|it| it.canonicalize()).unwrap_or_default(), Vec::new());
     let mut projects = IndexMap::<PathBuf, Vec<(&Path, PathBuf)>>::new();
     for path in paths {
         match path.canonicalize() {
@@ -109,7 +117,8 @@ pub fn find_tests(paths: &[PathBuf], runner: Option<Runner>, settings: &Settings
         let (folders, named): (Vec<_>, Vec<_>) = given.iter().map(|(_, real)| real).partition(|real| real.is_dir());
         let found: Vec<_> = folders.iter().flat_map(|folder| candidates(folder)).collect();
         let text = |path: &PathBuf| path.to_string_lossy().into_owned();
-        let (named, found): (Vec<_>, Vec<_>) = (named.into_iter().map(text).collect(), found.iter().map(text).collect());
+        let (named, found): (Vec<_>, Vec<_>) =
+            (named.into_iter().map(text).collect(), found.iter().map(text).collect());
         // Jest finds the mock of a package in any such folder.
         let is_mock = |path: &PathBuf| path.components().any(|part| part.as_os_str() == "__mocks__");
         let mocks: Vec<_> = candidates(&root).filter(is_mock).map(|path| text(&path)).collect();
@@ -135,8 +144,9 @@ fn in_order(given: &[(&Path, PathBuf)], mut planned: Vec<Planned>) -> Vec<TestFi
     let mut files = Vec::new();
     for (index, (path, real)) in given.iter().enumerate() {
         let count = files.len();
-        for Planned { path: found, plan, error } in planned.extract_if(.., |it| it.path.starts_with(real)) {
-            let rest = found.strip_prefix(real).unwrap_or(&found);
+        let is_here = |it: &mut Planned| it.path.as_ref().is_none_or(|found| found.starts_with(real));
+        for Planned { path: found, plan, error } in planned.extract_if(.., is_here) {
+            let rest = found.as_ref().and_then(|found| found.strip_prefix(real).ok()).unwrap_or(Path::new(""));
             let name = if rest == "" { path.to_path_buf() } else { path.strip_prefix(".").unwrap_or(path).join(rest) };
             let plan = plan.ok_or_else(|| Problem::new(error.unwrap_or_default()));
             files.push(TestFile { name: name.display().to_string(), plan });
@@ -144,7 +154,10 @@ fn in_order(given: &[(&Path, PathBuf)], mut planned: Vec<Planned>) -> Vec<TestFi
         let is_repeated = given[..index].iter().any(|(_, other)| real.starts_with(other) || other.starts_with(real));
         if files.len() == count && !is_repeated {
             let name = path.display().to_string();
-            files.push(TestFile { plan: Err(Problem::new(format!("the test runner finds no test file in `{name}`"))), name });
+            files.push(TestFile {
+                plan: Err(Problem::new(format!("the test runner finds no test file in `{name}`"))),
+                name,
+            });
         }
     }
     files

@@ -10,17 +10,20 @@ use crate::load::Program;
 use crate::problem::Problem;
 use crate::replay::Schedule;
 
+const NO_SUCH: &str = "bad schedule: the file has no test where it starts";
 /// In milliseconds.
 const YEAR: i64 = 366 * 86_400_000;
 
 #[derive(Clone, Copy, Default)]
 pub struct Start {
     pub segment: usize,
+    /// Which of its tests, if those that run side by side there run one by one.
+    pub alone: Option<usize>,
     /// How many milliseconds later than usual the file's run starts.
     pub later_date: i64,
 }
 
-/// Such as `3/2j4n:d.t2.t1`, or `3u999/2j4n:d.t1`.
+/// Such as `3/2j4n:d.t2.t1`, or `3a2u999/2j4n:d.t1`.
 pub struct TestSchedule {
     start: Start,
     pub schedule: Schedule,
@@ -29,7 +32,8 @@ pub struct TestSchedule {
 impl Display for Start {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let later = if self.later_date == 0 { String::new() } else { format!("u{}", self.later_date) };
-        write!(f, "{}{later}/", self.segment)
+        let alone = self.alone.map(|alone| format!("a{alone}")).unwrap_or_default();
+        write!(f, "{}{alone}{later}/", self.segment)
     }
 }
 
@@ -37,6 +41,11 @@ impl TestSchedule {
     /// Whether the text is meant to be one.
     pub fn is_meant(text: &str) -> bool {
         text.split(':').next().is_some_and(|timing| timing.contains('/'))
+    }
+
+    /// Whether it needs another date than the usual one.
+    pub fn is_dated(&self) -> bool {
+        self.start.later_date != 0
     }
 
     /// What stands before the schedule itself.
@@ -64,22 +73,39 @@ impl FromStr for TestSchedule {
         let (start, schedule) = text.split_once('/').ok_or_else(bad)?;
         let (segment, later) = start.split_once('u').unwrap_or((start, "0"));
         let later_date = later.parse().ok().filter(|later| (0..=YEAR).contains(later)).ok_or_else(bad)?;
-        let (start, schedule) = (Start { segment: segment.parse().map_err(|_| bad())?, later_date }, schedule.parse()?);
-        Ok(TestSchedule { start, schedule })
+        let (segment, alone) =
+            segment.split_once('a').map_or((segment, None), |(segment, alone)| (segment, Some(alone)));
+        let (segment, alone) =
+            (segment.parse().map_err(|_| bad())?, alone.map(str::parse).transpose().map_err(|_| bad())?);
+        Ok(TestSchedule { start: Start { segment, alone, later_date }, schedule: schedule.parse()? })
     }
 }
 
 impl Start {
     /// Makes the ordinary run of the file up to the end of this segment.
-    pub fn reach(self, program: &mut Program, plan: &Plan, settings: &Settings) -> Result<(Ordinary, Segment), Problem> {
+    pub fn reach(
+        self,
+        program: &mut Program,
+        plan: &Plan,
+        settings: &Settings,
+    ) -> Result<(Ordinary, Segment), Problem> {
         super::file::until_current(program, |program| {
             let mut run = Ordinary::start(program, &plan.job, self.later_date, settings)?;
-            while let Some(segment) = run.next_segment(program)? {
-                if segment.number == self.segment {
-                    return Ok((run, segment));
-                }
+            let mut segment = nth(&mut run, program, self.segment)?;
+            if let Some(alone) = self.alone {
+                run = run.apart(program, &segment).ok_or_else(|| Problem::new(NO_SUCH))?;
+                segment = nth(&mut run, program, alone)?;
             }
-            Err(Problem::new("bad schedule: the file has no test where it starts"))
+            Ok((run, segment))
         })
+    }
+}
+
+fn nth(run: &mut Ordinary, program: &mut Program, number: usize) -> Result<Segment, Problem> {
+    loop {
+        let segment = run.next_segment(program)?.ok_or_else(|| Problem::new(NO_SUCH))?;
+        if segment.number == number {
+            return Ok(segment);
+        }
     }
 }

@@ -23,6 +23,8 @@ use crate::replay::{Ends, template};
 use crate::report::caveats;
 
 const NEVER_FINISHES: &str = "the test never finishes";
+/// In calls and rounds of loops. A file has many tests, and each gets this.
+const WORK_FOR_SPELLINGS: u64 = 50_000;
 
 /// A test's id. `None` stands for the segment as a whole.
 pub type Subject = Option<String>;
@@ -53,7 +55,12 @@ struct Search<'a> {
 }
 
 /// `program` must begin at the segment. With `is_alone`, one fault settles the matter.
-pub fn search(program: &mut Program, segment: &Segment, is_alone: bool, settings: &Settings) -> Result<Searched, Problem> {
+pub fn search(
+    program: &mut Program,
+    segment: &Segment,
+    is_alone: bool,
+    settings: &Settings,
+) -> Result<Searched, Problem> {
     let started = Instant::now();
     let first = is_alone && segment.findings().next().is_none();
     let found = search_once(program, segment, &Settings { first, ..settings.clone() })?;
@@ -68,7 +75,7 @@ fn search_once(program: &mut Program, segment: &Segment, settings: &Settings) ->
     // What one test does with a reading says nothing of the next.
     program.uses = Default::default();
     let mut explored = explore(program, &program.directives.clone(), settings)?;
-    explored.spelling = spelling::test(&mut explored);
+    explored.spelling = spelling::test_within(&mut explored, WORK_FOR_SPELLINGS);
     let found = Searched {
         gaps: if explored.is_whole() { Vec::new() } else { caveats::gaps(&explored, program) },
         states: explored.graph.states(),
@@ -164,15 +171,29 @@ impl Search<'_> {
                 let only = engine.filter(|_| engine != usual).map(Engine::name).into_iter().collect();
                 return Some(Test { verdict: Verdict::Flaky, only, ..test });
             } else if engine == usual && in_ordinary.is_some() {
-                return Some(test);
+                return Some(self.unless_meant_for_another(test, is_it));
             }
             always_in.extend(engine.filter(|_| engine != usual && is_fatal).map(Engine::name));
         }
         if !always_in.is_empty() && !self.found.is_cut_short {
             let engines = always_in.join(" and ");
-            self.found.assumptions.insert(format!("A test that fails on each schedule in {engines} is not meant for that."));
+            self.found
+                .assumptions
+                .insert(format!("A test that fails on each schedule in {engines} is not meant for that."));
         }
         in_ordinary.map(|finding| Test { witness: Some(self.ordinary()), ..self.failing_with(&finding) })
+    }
+
+    /// Which version of Node the project has is not known.
+    fn unless_meant_for_another(&self, test: Test, is_it: impl Fn(&Finding) -> bool + Copy) -> Test {
+        let mut others = self.model.engines().iter().flatten().filter(|&engine| Some(engine) != self.usual_engine());
+        let Some(engine) = others.find(|&engine| self.run_without(Some(engine), is_it, Ends::Exit).is_some()) else {
+            return test;
+        };
+        let (name, message) = (engine.name(), test.message.unwrap_or_default());
+        let why =
+            format!("It passes in {name}, and in Node 26.10 it fails with: {message}. Choose one with `--quirks`.");
+        Test { at: test.at, ..Test::because(Verdict::Unknown, why) }
     }
 
     fn failing_with(&self, finding: &Finding) -> Test {
@@ -200,7 +221,8 @@ impl Search<'_> {
         let has_finding = |run: &Run| run.edges().any(|edge| !self.explored.graph.label(edge).findings.is_empty());
         let idle = self.model.engines().iter().find_map(|engine| self.run_without(engine, |_| true, Ends::Idle));
         let Some(run) = idle.or(endless.filter(|run| !has_finding(run))) else {
-            if judgement.verdict != judge::Verdict::Holds && self.found.gaps.is_empty() && self.found.faults.is_empty() {
+            if judgement.verdict != judge::Verdict::Holds && self.found.gaps.is_empty() && self.found.faults.is_empty()
+            {
                 self.found.gaps.push("Whether the test finishes on every schedule is not known.".into());
             }
             return;
@@ -208,9 +230,13 @@ impl Search<'_> {
         let Some((witness, _)) = self.witness(&run) else { return };
         let passing = match self.segment.mishap {
             None if self.segment.findings().next().is_none() => Some(self.ordinary()),
-            _ => self.run_without(self.usual_engine(), |_| true, Ends::Exit).and_then(|run| Some(self.witness(&run)?.0)),
+            _ => {
+                self.run_without(self.usual_engine(), |_| true, Ends::Exit).and_then(|run| Some(self.witness(&run)?.0))
+            }
         };
         let verdict = if passing.is_some() { Verdict::Flaky } else { Verdict::Fails };
-        self.found.faults.push((None, Test { witness: Some(witness), passing, ..Test::because(verdict, NEVER_FINISHES) }));
+        self.found
+            .faults
+            .push((None, Test { witness: Some(witness), passing, ..Test::because(verdict, NEVER_FINISHES) }));
     }
 }

@@ -1,5 +1,6 @@
 //! The report for a terminal: a line for each file, then what is wrong, the likeliest first, and the counts.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
 use indexmap::IndexMap;
@@ -19,11 +20,12 @@ pub struct Summary<'a>(pub &'a [Tested]);
 
 fn counts<'a>(tests: impl Iterator<Item = &'a Test> + Clone) -> String {
     let count = |verdict: Verdict| (tests.clone().filter(|test| test.verdict == verdict).count(), verdict);
-    let words = WORST_FIRST.map(count).into_iter().filter(|&(count, _)| count > 0).map(|(count, verdict)| match verdict {
-        Verdict::Passes if count > 1 => format!("{count} pass"),
-        Verdict::Fails if count > 1 => format!("{count} fail"),
-        _ => format!("{count} {}", verdict.name()),
-    });
+    let words =
+        WORST_FIRST.map(count).into_iter().filter(|&(count, _)| count > 0).map(|(count, verdict)| match verdict {
+            Verdict::Passes if count > 1 => format!("{count} pass"),
+            Verdict::Fails if count > 1 => format!("{count} fail"),
+            _ => format!("{count} {}", verdict.name()),
+        });
     Some(words.collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty()).unwrap_or_else(|| "no tests".into())
 }
 
@@ -64,7 +66,9 @@ impl Display for Failure<'_> {
         write!(f, "  {DIM}on this schedule:{DIM:#}\n{}", Trace(&witness.trace, &witness.schedule))?;
         match (decisive, passing) {
             (Some(decisive), _) => write!(f, "{}", Beside(decisive, Some(&witness.trace))),
-            (_, Some(passing)) => write!(f, "  {DIM}It passes on this one:{DIM:#}\n{}", Trace(&passing.trace, &passing.schedule)),
+            (_, Some(passing)) => {
+                write!(f, "  {DIM}It passes on this one:{DIM:#}\n{}", Trace(&passing.trace, &passing.schedule))
+            }
             _ => Ok(()),
         }
     }
@@ -86,7 +90,10 @@ impl Summary<'_> {
             writeln!(f, "\n{style}{}{style:#}  {}", verdict.name(), printable(reason))?;
             for (file, test) in tests.iter().take(MOST_NAMED) {
                 writeln!(f, "  {}", full_name(file, test))?;
-                test.at.iter().filter(|_| verdict == Verdict::Refused).try_for_each(|at| writeln!(f, "    {}", Quoted(at)))?;
+                test.at
+                    .iter()
+                    .filter(|_| verdict == Verdict::Refused)
+                    .try_for_each(|at| writeln!(f, "    {}", Quoted(at)))?;
             }
             if tests.len() > MOST_NAMED {
                 writeln!(f, "  {DIM}and {} more (--json has them all){DIM:#}", tests.len() - MOST_NAMED)?;
@@ -99,15 +106,30 @@ impl Summary<'_> {
 impl Display for Summary<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut failing: Vec<_> = self.tests().filter(|(_, test)| test.verdict >= Verdict::Flaky).collect();
-        failing.sort_by_key(|(_, test)| (test.verdict != Verdict::Fails, !test.only.is_empty(), test.lateness.unwrap_or(u32::MAX)));
+        failing.sort_by_key(|(_, test)| {
+            (test.verdict != Verdict::Fails, !test.only.is_empty(), test.lateness.unwrap_or(u32::MAX))
+        });
         for (file, test) in failing {
             let style = colour(test.verdict.status());
-            write!(f, "\n{style}{}{style:#}  {BOLD}{}{BOLD:#}\n{}", test.verdict.name(), full_name(file, test), Failure(test))?;
+            write!(
+                f,
+                "\n{style}{}{style:#}  {BOLD}{}{BOLD:#}\n{}",
+                test.verdict.name(),
+                full_name(file, test),
+                Failure(test)
+            )?;
         }
         self.write_reasons(f, Verdict::Refused)?;
         self.write_reasons(f, Verdict::Unknown)?;
+        let assumptions: BTreeSet<_> =
+            self.0.iter().flat_map(|file| &file.report).flat_map(|it| &it.assumptions).collect();
+        if !assumptions.is_empty() {
+            writeln!(f, "\n{DIM}Assumptions:{DIM:#}")?;
+        }
+        assumptions.iter().try_for_each(|it| writeln!(f, "  {DIM}{}{DIM:#}", printable(it)))?;
         let errors = self.0.iter().filter(|file| file.report.is_err()).count();
-        let errors = if errors == 0 { String::new() } else { format!("; {} could not be loaded", counted(errors, "file")) };
+        let errors =
+            if errors == 0 { String::new() } else { format!("; {} could not be loaded", counted(errors, "file")) };
         let (tests, files) = (counted(self.tests().count(), "test"), counted(self.0.len(), "file"));
         writeln!(f, "\n{BOLD}{tests} in {files}: {}{errors}.{BOLD:#}", counts(self.tests().map(|(_, test)| test)))
     }

@@ -207,10 +207,16 @@ const wide = ['BigUInt64', 'BigUint64', 'BigInt64', 'UInt', 'Uint', 'Int'].map(
   type => `read${type}LE read${type}BE write${type}LE write${type}BE`,
 );
 lacks(Bytes.prototype, "Buffer's ", `${wide.join(' ')} swap16 swap32 swap64 inspect parent offset`);
-lacks(Buffer, 'Buffer.', 'poolSize copyBytesFrom');
+Object.defineProperty(Buffer, 'poolSize', { get: () => 65536, set: () => refuse('setting `Buffer.poolSize`'), enumerable: true });
+lacks(Buffer, 'Buffer.', 'copyBytesFrom');
+
+const LIMITS = { MAX_LENGTH: Number.MAX_SAFE_INTEGER, MAX_STRING_LENGTH: 536_870_888 };
 
 export const buffer = lacks(
-  { Buffer, atob, btoa, Blob, kMaxLength: Number.MAX_SAFE_INTEGER },
+  {
+    ...{ Buffer, atob, btoa, Blob, File, kMaxLength: LIMITS.MAX_LENGTH, kStringMaxLength: LIMITS.MAX_STRING_LENGTH },
+    ...{ constants: LIMITS, INSPECT_MAX_BYTES: 50 },
+  },
   'buffer.',
-  'transcode isUtf8 isAscii kStringMaxLength constants INSPECT_MAX_BYTES resolveObjectURL File',
+  'transcode isUtf8 isAscii resolveObjectURL',
 );

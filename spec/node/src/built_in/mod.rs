@@ -23,19 +23,28 @@ const PARTS: &[(&str, &str)] = parts!(
     "events": ["emitter" "events"]
     "fs": ["fs" "fs-arguments" "fs-contents" "fs-folder" "fs-operations" "fs-pool" "fs-promises" "fs-stats"
         "fs-streams" "fs-tree"]
+    "http": ["http" "http-names" "http-outgoing"]
     "internal": ["abort" "errors" "natives" "platform"]
     "module": ["module"]
-    "os": ["os"]
+    "os": ["constants" "os"]
     "path": ["path"]
     "perf_hooks": ["perf-hooks"]
+    "querystring": ["querystring"]
     "readline": ["readline"]
     "stream": ["stream" "stream-duplex" "stream-finished" "stream-iterate" "stream-life" "stream-pipe"
         "stream-pipeline" "stream-readable" "stream-writable"]
     "string_decoder": ["string-decoder"]
+    "suite": ["attempt" "ava" "ava-assertions" "ava-config" "cases" "commonjs" "config-file" "gates" "globs" "jest"
+        "jest-config" "jest-modules" "jest-object" "jest-packages" "job" "linker" "main" "mocha" "mocha-config"
+        "mocha-interface" "native" "node-test" "plain-config" "plan" "resolve" "scripts" "tape" "tree" "vitest"
+        "vitest-config" "vitest-modules" "vitest-worker" "wasm"]
     "test": ["mock" "mock-timers" "test" "test-context" "test-runnable" "test-tree"]
     "timers": ["timers"]
-    "url": ["url"]
+    "tty": ["tty"]
+    "url": ["url" "url-legacy"]
     "util": ["types" "util"]
+    "vm": ["vm"]
+    "zlib": ["zlib"]
 );
 
 /// Each module's name, the part that has it, and its name among that part's exports.
@@ -120,16 +129,25 @@ pub fn of_runners(name: &str) -> Option<Embedded> {
     let names = match name {
         RUNNERS => {
             let text = "module.exports = require('./main.ts');".into();
-            return Some(Embedded { name: format!("node:{name}"), text, language: Language::JavaScript, goal: Goal::CommonJs });
+            return Some(Embedded {
+                name: format!("node:{name}"),
+                text,
+                language: Language::JavaScript,
+                goal: Goal::CommonJs,
+            });
         }
         "ava" => "",
         "tape" => "test, only, skip, onFinish, onFailure, Test",
-        "mocha" => "describe, context, it, specify, xit, xdescribe, before, after, beforeEach, afterEach, suite, test, setup, \
-            teardown, suiteSetup, suiteTeardown",
+        "mocha" => {
+            "describe, context, it, specify, xit, xdescribe, before, after, beforeEach, afterEach, suite, test, setup, \
+            teardown, suiteSetup, suiteTeardown"
+        }
         _ => return None,
     };
-    let text = format!("import runners from '{RUNNERS}'; const it_ = runners.provide('{name}');\n\
-        export default it_; export const {{ {names} }} = it_;");
+    let text = format!(
+        "import runners from '{RUNNERS}'; const it_ = runners.provide('{name}');\n\
+        export default it_; export const {{ {names} }} = it_;"
+    );
     Some(Embedded { name: format!("loopcheck:{name}"), text, language: Language::JavaScript, goal: Goal::Module })
 }
 

@@ -152,7 +152,16 @@ function open(given: unknown, flag?: unknown, mode?: unknown) {
   });
 }
 
+const ownerOf = (uid: number, gid: number) => ({ ...(uid !== -1 && { uid }), ...(gid !== -1 && { gid }) });
+/** A number counts seconds. */
+const timeOf = (given: any) => (given instanceof Date ? given.getTime() : Number(given) * 1000);
+const timesOf = (atime: unknown, mtime: unknown) => ({ atimeMs: timeOf(atime), mtimeMs: timeOf(mtime) });
+
 export const byPath = {
+  chmod: (given: unknown, mode: unknown) => onPath(true, given, path => tree.setMode(find(path, ['chmod', path]), mode)),
+  chown: (given: unknown, uid: number, gid: number) => onPath(true, given, path => tree.amend(find(path, ['chown', path]), ownerOf(uid, gid))),
+  utimes: (given: unknown, atime: unknown, mtime: unknown) =>
+    onPath(true, given, path => tree.amend(find(path, ['utime', path]), timesOf(atime, mtime))),
   readFile,
   writeFile,
   appendFile,

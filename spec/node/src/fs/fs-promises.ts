@@ -139,5 +139,5 @@ function promised([name, prepare]: [string, Prepare]) {
 export const promises = lacks(
   { ...Object.fromEntries(Object.entries(byPath).map(promised)), constants },
   'fs.promises.',
-  'cp glob opendir readlink symlink statfs link chmod lchmod lchown chown utimes lutimes mkdtempDisposable watch',
+  'cp glob opendir readlink symlink statfs link lchmod lchown lutimes mkdtempDisposable watch',
 );

@@ -1,7 +1,10 @@
 // What `stat` and `readdir` tell about a file.
 
-import { type Entry, isFolder, sizeOf } from './fs-tree.ts';
-import { lacks } from '../internal/natives.ts';
+import { type Entry, constants, facts, isFolder, sizeOf } from './fs-tree.ts';
+import { assume, lacks, refuse } from '../internal/natives.ts';
+
+/** As `process.getuid()` and `getgid()` have it. */
+const USER = 1000;
 
 class Kinds {
   #isFolder: boolean;
@@ -23,17 +26,43 @@ for (const kind of ['SymbolicLink', 'BlockDevice', 'CharacterDevice', 'FIFO', 'S
 
 export class Stats extends Kinds {
   size: number;
+  #facts: ReturnType<typeof facts.get>;
 
   constructor(entry: Entry) {
     super(entry);
-    this.size = sizeOf(entry);
+    [this.size, this.#facts] = [sizeOf(entry), facts.get(entry)];
+  }
+
+  get mode(): number {
+    if (this.#facts?.mode === undefined) assume("A file's mode is 644 and a folder's 755, until the program sets another.");
+    return this.isFile() ? constants.S_IFREG | (this.#facts?.mode ?? 0o644) : constants.S_IFDIR | (this.#facts?.mode ?? 0o755);
+  }
+
+  get uid(): number {
+    return this.#facts?.uid ?? USER;
+  }
+
+  get gid(): number {
+    return this.#facts?.gid ?? USER;
+  }
+
+  get atimeMs(): number {
+    return this.#facts?.atimeMs ?? refuse("a file's `atime`, unless `utimes` has just set it,");
+  }
+
+  get mtimeMs(): number {
+    return this.#facts?.mtimeMs ?? refuse("a file's `mtime`, unless `utimes` has just set it,");
+  }
+
+  get atime(): Date {
+    return new Date(Math.round(this.atimeMs));
+  }
+
+  get mtime(): Date {
+    return new Date(Math.round(this.mtimeMs));
   }
 }
-lacks(
-  Stats.prototype,
-  "Stats' ",
-  'dev ino mode nlink uid gid rdev blksize blocks atime mtime ctime birthtime atimeMs mtimeMs ctimeMs birthtimeMs',
-);
+lacks(Stats.prototype, "Stats' ", 'dev ino nlink rdev blksize blocks ctime birthtime ctimeMs birthtimeMs');
 
 export class Dirent extends Kinds {
   name: string;

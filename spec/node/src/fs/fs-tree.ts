@@ -3,6 +3,7 @@
 import { codec } from '../buffer/encodings.ts';
 import { Names } from './fs-folder.ts';
 import { assume, load, ownFiles, refuse } from '../internal/natives.ts';
+import { ofFiles } from '../os/constants.ts';
 import { os } from '../os/os.ts';
 import { path as paths } from '../path/path.ts';
 
@@ -14,13 +15,26 @@ export interface File {
   /** Which of `R_OK` and `W_OK` the mode that it was created with denies its owner. */
   denied?: number;
 }
+
+/** What has been set of a file's or a folder's facts. Its times are known only until it next changes. */
+export const facts = new WeakMap<Entry, { mode?: number; uid?: number; gid?: number; atimeMs?: number; mtimeMs?: number }>();
+
+export function amend(entry: Entry, changes: object): void {
+  facts.set(entry, { ...facts.get(entry), ...changes });
+}
+
+export function setMode(entry: Entry, mode: unknown): void {
+  const bits = (typeof mode === 'string' ? parseInt(mode, 8) : (mode as number)) & 0o7777;
+  amend(entry, { mode: bits });
+  if (!isFolder(entry)) entry.denied = ~(bits >> 6) & (constants.R_OK | constants.W_OK);
+  else if ((bits & 0o700) !== 0o700) refuse('a folder whose `mode` denies its owner anything');
+}
+
+const touch = (entry: Entry) => facts.has(entry) && amend(entry, { atimeMs: undefined, mtimeMs: undefined });
 export type Folder = Names<Entry>;
 export type Entry = File | Folder;
 
-export const constants = {
-  ...{ F_OK: 0, X_OK: 1, W_OK: 2, R_OK: 4, COPYFILE_EXCL: 1 },
-  ...{ O_RDONLY: 0, O_WRONLY: 1, O_RDWR: 2, O_CREAT: 64, O_EXCL: 128, O_TRUNC: 512, O_APPEND: 1024 },
-};
+export const constants = { ...ofFiles };
 
 const ERRORS = {
   ENOENT: [-2, 'no such file or directory'],
@@ -130,6 +144,7 @@ export function peek(path: string): Entry | undefined {
 export function create<T extends Entry>(path: string, entry: T, call: Call): T {
   const [folder, name, existing] = locate(path, call);
   if (existing) throw systemError('EEXIST', call);
+  touch(folder);
   return folder.add(name, entry);
 }
 
@@ -138,6 +153,7 @@ export function remove(path: string, syscall: 'unlink' | 'rmdir'): void {
   if (isFolder(entry) !== (syscall === 'rmdir'))
     throw systemError(isFolder(entry) ? 'EISDIR' : 'ENOTDIR', [syscall, path]);
   if (isFolder(entry) && entriesOf(entry).size > 0) throw systemError('ENOTEMPTY', [syscall, path]);
+  touch(folder);
   entriesOf(folder).delete(name);
 }
 
@@ -153,6 +169,7 @@ export function rename(from: string, to: string): void {
   if (existing && isFolder(existing) !== isFolder(entry))
     throw systemError(isFolder(entry) ? 'ENOTDIR' : 'EISDIR', call);
   if (isFolder(existing) && entriesOf(existing).size > 0) throw systemError('ENOTEMPTY', call);
+  [source, target].forEach(touch);
   entriesOf(source).delete(oldName);
   replace(target, newName, entry);
 }
@@ -189,8 +206,9 @@ export class OpenFile {
     this.entry = mustCreate ? create(path, { content: '' }, call) : find(path, call);
     this.#flags = flags;
     requireAccess(this.entry, (this.#allows('read') ? R_OK : 0) | (this.#allows('write') ? W_OK : 0));
-    const rights = (typeof mode === 'string' ? parseInt(mode, 8) : ((mode as number) ?? 0o666)) >> 6;
-    if (mustCreate && ~rights & (R_OK | W_OK)) (this.entry as File).denied = ~rights & (R_OK | W_OK);
+    if (mustCreate && mode != null) setMode(this.entry, (typeof mode === 'string' ? parseInt(mode, 8) : (mode as number)) & ~0o022);
+    if (flags & constants.O_DIRECTORY && !isFolder(this.entry)) throw systemError('ENOTDIR', call);
+    if (this.#allows('write')) touch(this.entry);
     if (isFolder(this.entry) && this.#allows('write')) throw systemError('EISDIR', call);
     if (flags & O_TRUNC) (this.entry as File).content = '';
   }
@@ -222,6 +240,7 @@ export class OpenFile {
 
   truncate(length: number): Uint8Array {
     const old = this.#bytes('ftruncate');
+    touch(this.entry);
     const hasRoom = length >= old.length && old.length > SMALL_FILE && old.buffer.byteLength === roomFor(length);
     const content = new Uint8Array(hasRoom ? old.buffer : new ArrayBuffer(roomFor(length)), 0, length);
     if (!hasRoom) content.set(old.subarray(0, length));

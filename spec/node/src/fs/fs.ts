@@ -77,17 +77,10 @@ for (const [name, prepare] of Object.entries<Prepare>({ ...byPath, ...byDescript
 Object.assign(fs, fileStreams(fs));
 
 const pairs =
-  'chown chmod cp fchown fchmod futimes glob lchown lchmod link lutimes openAsBlob readv readlink statfs symlink utimes opendir';
+  'cp fchown fchmod futimes glob lchown lchmod link lutimes openAsBlob readv readlink statfs symlink opendir';
 lacks(
   fs,
   'fs.',
   `${pairs.replace(/\w+/g, '$& $&Sync')} mkdtempDisposableSync watch watchFile unwatchFile
   FileReadStream FileWriteStream Utf8Stream Dir`,
-);
-lacks(
-  constants,
-  'fs.constants.',
-  `O_NOCTTY O_DIRECTORY O_NOATIME O_NOFOLLOW O_SYNC O_DSYNC O_DIRECT O_NONBLOCK COPYFILE_FICLONE COPYFILE_FICLONE_FORCE S_IFMT
-  S_IFREG S_IFDIR S_IFCHR S_IFBLK S_IFIFO S_IFLNK S_IFSOCK S_IRWXU S_IRUSR S_IWUSR S_IXUSR S_IRWXG S_IRGRP S_IWGRP S_IXGRP
-  S_IRWXO S_IROTH S_IWOTH S_IXOTH`,
 );

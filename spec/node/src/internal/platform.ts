@@ -6,9 +6,9 @@ export const processModule = process;
 export const consoleModule = console;
 
 export const workerThreads = lacks(
-  { isMainThread: true, parentPort: null, workerData: null, threadId: 0, MessageChannel, MessagePort },
+  { isMainThread: true, isInternalThread: false, threadName: '', parentPort: null, workerData: null, threadId: 0, MessageChannel, MessagePort },
   'worker_threads.',
-  `isInternalThread markAsUncloneable markAsUntransferable isMarkedAsUntransferable moveMessagePortToContext
-  receiveMessageOnPort resourceLimits postMessageToThread threadName SHARE_ENV Worker BroadcastChannel setEnvironmentData
+  `markAsUncloneable markAsUntransferable isMarkedAsUntransferable moveMessagePortToContext
+  receiveMessageOnPort resourceLimits postMessageToThread SHARE_ENV Worker BroadcastChannel setEnvironmentData
   getEnvironmentData locks`,
 );

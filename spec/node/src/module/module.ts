@@ -24,9 +24,9 @@ function createRequire(given: string | URL): (id: string) => unknown {
 }
 
 export const moduleModule = lacks(
-  { createRequire },
+  { createRequire, globalPaths: [] },
   'module.',
-  `_cache _pathCache _extensions globalPaths isBuiltin _findPath _nodeModulePaths _resolveLookupPaths _load _resolveFilename
+  `_cache _pathCache _extensions isBuiltin _findPath _nodeModulePaths _resolveLookupPaths _load _resolveFilename
   syncBuiltinESMExports Module prototype registerHooks builtinModules runMain register constants enableCompileCache findPackageJSON
   flushCompileCache getCompileCacheDir stripTypeScriptTypes findSourceMap SourceMap getSourceMapsSupport setSourceMapsSupport`,
 );

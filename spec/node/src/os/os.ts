@@ -1,5 +1,6 @@
 // `node:os`: a machine that runs Linux. https://nodejs.org/api/os.html
 
+import { errno, priority, signals } from './constants.ts';
 import { assume, lacks, process } from '../internal/natives.ts';
 
 function availableParallelism(): number {
@@ -19,7 +20,11 @@ export const os = lacks(
     type: () => 'Linux',
     endianness: () => 'LE',
     availableParallelism,
+    cpus: () => Array.from({ length: availableParallelism() }, () => ({ model: 'unknown', speed: 0, times: {} })),
+    release: () => '6.1.0',
+    machine: () => 'x86_64',
+    constants: { errno, priority, signals },
   },
   'os.',
-  'cpus freemem getPriority loadavg networkInterfaces release setPriority totalmem userInfo uptime version machine constants',
+  'freemem getPriority loadavg networkInterfaces setPriority totalmem userInfo uptime version',
 );

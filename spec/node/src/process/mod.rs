@@ -20,13 +20,14 @@ use crate::process::state::process;
 pub(crate) const PROCESS: &str = "process";
 const VERSION: &str = "26.10.0";
 const EXECUTABLE: &str = "/usr/bin/node";
+const USUAL_UMASK: u32 = 0o022;
 
 const MISSING: &str = "abort allowedNodeEnvironmentFlags availableMemory binding chdir config constrainedMemory cpuUsage \
     debugPort dlopen execve features finalization getActiveResourcesInfo getBuiltinModule \
-    getegid geteuid getgid getgroups getuid hasUncaughtExceptionCaptureCallback initgroups kill loadEnvFile mainModule \
+    getgroups hasUncaughtExceptionCaptureCallback initgroups kill loadEnvFile mainModule \
     memoryUsage moduleLoadList openStdin ppid reallyExit ref report resourceUsage setSourceMapsEnabled \
     setUncaughtExceptionCaptureCallback addUncaughtExceptionCaptureCallback setegid seteuid setgid setgroups setuid \
-    sourceMapsEnabled stdin threadCpuUsage umask unref _exiting _getActiveHandles _getActiveRequests _rawDebug \
+    sourceMapsEnabled stdin threadCpuUsage unref _exiting _getActiveHandles _getActiveRequests _rawDebug \
     _tickCallback";
 
 pub(crate) const API: Api = Api::new(install).with_manual(crate::manual::NODE);
@@ -46,6 +47,14 @@ fn install(vm: &mut Vm) {
                 let milliseconds = clock::now(vm);
                 vm.combine(0.into(), 1e-3, milliseconds)
             }),
+            ("umask", 1, |vm, call| match call.argument(0) {
+                Value::Undefined => Ok(USUAL_UMASK.into()),
+                _ => Err(vm.unsupported("setting `process.umask`")),
+            }),
+            ("getuid", 0, user),
+            ("getgid", 0, user),
+            ("geteuid", 0, user),
+            ("getegid", 0, user),
             ("cwd", 0, |vm, _| {
                 vm.assume("The working folder is that of the entry file.");
                 let entry = std::path::PathBuf::from(&surroundings(vm).entry_path);
@@ -115,6 +124,11 @@ fn describe_the_machine(vm: &mut Vm, object: Ref) {
         let captured = [value, vm.string(name)];
         vm.define_accessor(object, name, get, Some(set), &captured);
     }
+}
+
+fn user(vm: &mut Vm, _: &Call) -> JsResult {
+    vm.assume("The user and the group are number 1000.");
+    Ok(1000.into())
 }
 
 fn next_tick(vm: &mut Vm, call: &Call) -> JsResult {

@@ -22,8 +22,13 @@ function textOf(value: unknown): string {
 
 function stringify(members: any, separator?: string, equals?: string, options?: any): string {
   const encode = options?.encodeURIComponent ?? querystring.escape;
-  const pairs = (key: string) => [members[key]].flat().map(value => encode(key) + (equals || '=') + encode(textOf(value)));
-  return typeof members === 'object' && members ? Object.keys(members).flatMap(pairs).join(separator || '&') : '';
+  const pairs = (key: string) =>
+    [members[key]].flat().map(value => encode(key) + (equals || '=') + encode(textOf(value)));
+  return typeof members === 'object' && members
+    ? Object.keys(members)
+        .flatMap(pairs)
+        .join(separator || '&')
+    : '';
 }
 
 function parse(text: unknown, separator?: string, equals?: string, options?: any): Record<string, string | string[]> {
@@ -45,4 +50,8 @@ function parse(text: unknown, separator?: string, equals?: string, options?: any
   return members;
 }
 
-export const querystring = lacks({ escape, unescape, stringify, encode: stringify, parse, decode: parse }, 'querystring.', 'unescapeBuffer');
+export const querystring = lacks(
+  { escape, unescape, stringify, encode: stringify, parse, decode: parse },
+  'querystring.',
+  'unescapeBuffer',
+);

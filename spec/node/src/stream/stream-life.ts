@@ -185,7 +185,8 @@ export function addAbortSignal(signal: AbortSignal, stream: AnyStream): AnyStrea
   requireSignal(signal, 'signal');
   const abort = () => stream.destroy(new AbortError(signal));
   if (signal.aborted) abort();
-  else stream.once('close', onAbort(signal, abort));
+  // Node waits for the stream's end with `finished`, whose listener takes any error.
+  else stream.once('close', onAbort(signal, abort)).on('error', () => {});
   return stream;
 }
 

@@ -17,6 +17,31 @@ function pipeline(...stages: any[]): AnyStream {
   return runPipeline(stages, callback);
 }
 
+/** That of a stream which is no `Readable`, and only emits `data` and `end`. */
+Stream.prototype.pipe = function (this: AnyStream, target: AnyStream, options?: Options) {
+  let hasEnded = false;
+  const once = (work: Callback) => () => hasEnded || ((hasEnded = true), work());
+  function onError(this: AnyStream, error: unknown) {
+    stop();
+    if (this.listenerCount('error') === 0) this.emit('error', error);
+  }
+  const stop = () => listeners.forEach(([emitter, name, listener]) => emitter.removeListener(name, listener));
+  const listeners: [AnyStream, string, Callback][] = [
+    [this, 'data', chunk => target.writable && target.write(chunk) === false && this.pause?.()],
+    [target, 'drain', () => this.readable && this.resume?.()],
+    [this, 'end', once(() => options?.end === false || target.end())],
+    [this, 'close', once(() => options?.end === false || target.destroy?.())],
+    [this, 'end', stop],
+    [this, 'close', stop],
+    [target, 'close', stop],
+    [this, 'error', onError],
+    [target, 'error', onError],
+  ];
+  for (const [emitter, name, listener] of listeners) emitter[name === 'error' ? 'prependListener' : 'on'](name, listener);
+  target.emit('pipe', this);
+  return target;
+};
+
 export const promises = {
   pipeline: (...stages: any[]) =>
     new Promise((resolve, reject) => {
@@ -47,7 +72,7 @@ export const stream = Object.assign(Stream, {
 });
 
 lacks(stream, 'stream.', 'compose destroy duplexPair isDestroyed isDisturbed isErrored isReadable isWritable');
-lacks(Stream.prototype, "a stream's ", 'pipe _undestroy writableBuffer readableBuffer');
+lacks(Stream.prototype, "a stream's ", '_undestroy writableBuffer readableBuffer');
 lacks(Readable, 'Readable.', 'fromWeb toWeb wrap ReadableState');
 lacks(Readable.prototype, "a stream's ", 'wrap compose drop filter flatMap map take every forEach reduce some find');
 lacks(Writable, 'Writable.', 'fromWeb toWeb WritableState');

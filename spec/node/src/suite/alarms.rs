@@ -80,7 +80,8 @@ pub(crate) fn note_turn(vm: &mut Vm, turn: Turn) {
 pub(crate) fn advance(vm: &mut Vm) {
     let Some(mut alarms) = host_of(vm).peek::<Alarms>().cloned() else { return };
     let event_loop = host_of(vm).node_loop();
-    let (is_alive, is_busy) = (event_loop.is_alive(), event_loop.pending().any(|(_, item)| !matches!(item, Item::Timer(_))));
+    let (is_alive, is_busy) =
+        (event_loop.is_alive(), event_loop.pending().any(|(_, item)| !matches!(item, Item::Timer(_))));
     alarms.timers = alarms.timers.map(|known| pending_timers(vm, &known));
     let rung = match alarms.timers.as_mut().filter(|_| is_alive && !is_busy) {
         Some(timers) => pass_time(&mut alarms.set, timers),

@@ -34,7 +34,8 @@ export class Attempt {
   limit(milliseconds: number, message: string): void {
     if (this.isOver) return;
     if (this.#ring) clearAlarm(this.#ring);
-    const text = milliseconds === Infinity ? 'the test never finishes: it still waits, but nothing is left to do' : message;
+    const text =
+      milliseconds === Infinity ? 'the test never finishes: it still waits, but nothing is left to do' : message;
     this.#ring = () => this.fail(this.error(text));
     at(this.work.place, () => setAlarm(this.#ring!, milliseconds));
   }
@@ -72,7 +73,7 @@ export class Attempt {
   #end(failure: Failure): void {
     const settle = this.#settle;
     if (this.#ring) clearAlarm(this.#ring);
-    [this.#settle, this.#ring] = [];
+    this.#settle = this.#ring = undefined;
     settle?.(failure);
   }
 }

@@ -18,7 +18,9 @@ export interface Tally {
 export const comparison = { isEqual: (actual: unknown, expected: unknown) => isDeepEqual(actual, expected, 'strict') };
 
 const isSelector = (value: any) =>
-  isObject(value) && (Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype) && Reflect.ownKeys(value).length > 0;
+  isObject(value) &&
+  (Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype) &&
+  Reflect.ownKeys(value).length > 0;
 
 /** The part of `actual` that a selector of `t.like` names. */
 function select(actual: any, selector: any): unknown {
@@ -32,7 +34,10 @@ function select(actual: any, selector: any): unknown {
 function mismatch(thrown: any, expected: any): string | undefined {
   const { any, instanceOf, is, message, name, code } = expected ?? {};
   const text = thrown?.message;
-  const fits = typeof message === 'function' ? message : (it: string) => (message instanceof RegExp ? message.test(it) : it === message);
+  const fits =
+    typeof message === 'function'
+      ? message
+      : (it: string) => (message instanceof RegExp ? message.test(it) : it === message);
   if (!any && !types.isNativeError(thrown) && !(thrown instanceof Error)) return 'it is no error';
   if (expected && 'is' in expected && thrown !== is) return 'it is another value';
   if (instanceOf && !(thrown instanceof instanceOf)) return `it is no ${instanceOf.name}`;
@@ -52,12 +57,16 @@ const CHECKS: Record<string, (...values: any[]) => string | false> = {
   false: value => value !== false && `Value is not \`false\`: ${inspect(value)}`,
   is: (value, other) => !Object.is(value, other) && `${inspect(value)} is not ${inspect(other)}`,
   not: (value, other) => Object.is(value, other) && `Value is the same as: ${inspect(value)}`,
-  deepEqual: (value, other) => !comparison.isEqual(value, other) && `${inspect(value)} is not deeply equal to ${inspect(other)}`,
+  deepEqual: (value, other) =>
+    !comparison.isEqual(value, other) && `${inspect(value)} is not deeply equal to ${inspect(other)}`,
   notDeepEqual: (value, other) => comparison.isEqual(value, other) && `Value is deeply equal: ${inspect(value)}`,
   like: (value, selector) =>
-    !(isSelector(selector) && comparison.isEqual(select(value, selector), selector)) && `${inspect(value)} is not like ${inspect(selector)}`,
-  regex: (text, pattern) => !(typeof text === 'string' && pattern.test(text)) && `${inspect(text)} does not match ${pattern}`,
-  notRegex: (text, pattern) => (typeof text !== 'string' || pattern.test(text)) && `${inspect(text)} matches ${pattern}`,
+    !(isSelector(selector) && comparison.isEqual(select(value, selector), selector)) &&
+    `${inspect(value)} is not like ${inspect(selector)}`,
+  regex: (text, pattern) =>
+    !(typeof text === 'string' && pattern.test(text)) && `${inspect(text)} does not match ${pattern}`,
+  notRegex: (text, pattern) =>
+    (typeof text !== 'string' || pattern.test(text)) && `${inspect(text)} matches ${pattern}`,
 };
 
 /** A failed assertion throws, as it does from AVA 6 on. The test has failed even if it catches that. */
@@ -74,7 +83,11 @@ export function assertionsOf(tally: Tally): Record<string, Callback> {
     return why && `${inspect(thrown).split('\n')[0]} was thrown, but ${why}`;
   };
   /** Tells `judge` how the promise, or that of a function, has settled. */
-  function settle(given: any, message: unknown, judge: (isRejected: boolean, value: unknown) => string | false | undefined) {
+  function settle(
+    given: any,
+    message: unknown,
+    judge: (isRejected: boolean, value: unknown) => string | false | undefined,
+  ) {
     const place = here();
     const judged = (async () => {
       let promise = given;
@@ -113,11 +126,15 @@ export function assertionsOf(tally: Tally): Record<string, Callback> {
       }
     },
     throwsAsync: (given: unknown, expected: unknown, message: unknown) =>
-      settle(given, message, (isRejected, value) => (isRejected ? unexpected(value, expected) : `Promise resolved with ${inspect(value)}`)),
+      settle(given, message, (isRejected, value) =>
+        isRejected ? unexpected(value, expected) : `Promise resolved with ${inspect(value)}`,
+      ),
     notThrowsAsync: (given: unknown, message: unknown) =>
       settle(given, message, (isRejected, value) => isRejected && `Promise rejected with ${inspect(value)}`),
   };
-  for (const [name, check] of Object.entries(CHECKS)) all[name] = (...values) => require(check(...values), values[check.length]);
-  const counted = (assert: Callback) => Object.assign((...values: unknown[]) => (tally.count(), assert(...values)), { skip: () => tally.count() });
+  for (const [name, check] of Object.entries(CHECKS))
+    all[name] = (...values) => require(check(...values), values[check.length]);
+  const counted = (assert: Callback) =>
+    Object.assign((...values: unknown[]) => (tally.count(), assert(...values)), { skip: () => tally.count() });
   return Object.fromEntries(Object.entries(all).map(([name, assert]) => [name, counted(assert)]));
 }

@@ -16,11 +16,21 @@ export interface Options {
 const KNOWN = `_ files extensions require timeout serial failWithoutAssertions environmentVariables nodeArguments concurrency failFast
   fail-fast verbose tap cache workerThreads watchMode ignoredByWatcher snapshotDir utilizeParallelBuilds sortTestFiles`;
 const USUAL = ['test', '{src,source}/test', '**/test-*', '**/*.spec', '**/*.test', '**/{test,tests,__tests__}/**/*'];
-const HELPERS = ['!**/_*', '!**/_!(_tests__)/**', '!**/{test,tests}/**/{helper,helpers,fixture,fixtures}/**', '!**/__{helper,fixture}?(s)__/**'];
+const HELPERS = [
+  '!**/_*',
+  '!**/_!(_tests__)/**',
+  '!**/{test,tests}/**/{helper,helpers,fixture,fixtures}/**',
+  '!**/__{helper,fixture}?(s)__/**',
+];
 
 export async function configureAva({ root, manifest }: Project): Promise<Setting<Options>> {
   const command = commandOf(manifest, word => word === 'ava');
-  const flags = parseFlags(command?.words ?? [], 'timeout concurrency', { s: 'serial', T: 'timeout', c: 'concurrency', v: 'verbose' });
+  const flags = parseFlags(command?.words ?? [], 'timeout concurrency', {
+    s: 'serial',
+    T: 'timeout',
+    c: 'concurrency',
+    v: 'verbose',
+  });
   const file = firstFile(root, withEndings('ava.config', 'js cjs mjs'));
   const given = file ? await evaluate(file) : (manifest.ava ?? {});
   const config = { ...(typeof given === 'function' ? await given({ projectDir: root }) : given) };
@@ -33,11 +43,17 @@ export async function configureAva({ root, manifest }: Project): Promise<Setting
   const endings = `{${Array.isArray(extensions) ? extensions : Object.keys(extensions)},}`;
   const own = flags._.length > 0 ? flags._ : listOf<string>(config.files);
   const globs = own.some(glob => !glob.startsWith('!')) ? own : [...USUAL.map(stem => `${stem}.${endings}`), ...own];
-  const [isNamed, isCode] = [matcher([...globs, ...HELPERS.slice(0, own.length > 0 ? 1 : 4)], root), matcher([`**/*.${endings}`], root)];
+  const [isNamed, isCode] = [
+    matcher([...globs, ...HELPERS.slice(0, own.length > 0 ? 1 : 4)], root),
+    matcher([`**/*.${endings}`], root),
+  ];
   const first = [...['require', 'import', 'loader'].flatMap(name => ofNode[name] ?? []), ...listOf(config.require)];
   const job = {
     env: { NODE_ENV: 'test', ...command?.env, ...config.environmentVariables },
-    ...splitSetup(first.map(it => listOf(it)[0]), manifest),
+    ...splitSetup(
+      first.map(it => listOf(it)[0]),
+      manifest,
+    ),
     options: {
       timeout: limitOf(config.timeout ?? '10s'),
       serial: Boolean(config.serial),

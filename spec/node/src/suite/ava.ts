@@ -28,7 +28,8 @@ let options: Options;
 
 const is = (word: string) => (task: Task) => task.words.includes(word);
 const isTest = (task: Task) => !HOOKS.some(word => is(word)(task));
-const hooksOf = (name: string, isAlways = false) => tasks.filter(task => is(name)(task) && is('always')(task) === isAlways && !is('skip')(task));
+const hooksOf = (name: string, isAlways = false) =>
+  tasks.filter(task => is(name)(task) && is('always')(task) === isAlways && !is('skip')(task));
 
 function declare(words: string[], ...given: any[]): void {
   const own = typeof given[0] === 'string' ? given.shift() : undefined;
@@ -37,7 +38,8 @@ function declare(words: string[], ...given: any[]): void {
   const task = { ...workOf(macro?.exec ?? macro), title, values, words };
   if (Array.isArray(macro)) refuse("an array of AVA's macros");
   if (isTest(task) && !title) throw new TypeError('Tests must have a title');
-  if (isTest(task) && tasks.some(other => isTest(other) && other.title === title)) throw new Error(`Duplicate test title: ${title}`);
+  if (isTest(task) && tasks.some(other => isTest(other) && other.title === title))
+    throw new Error(`Duplicate test title: ${title}`);
   if (typeof task.call !== 'function' && !words.includes('todo')) throw new TypeError('Expected an implementation.');
   tasks.push(task);
 }
@@ -45,18 +47,27 @@ function declare(words: string[], ...given: any[]): void {
 function chain(words: string[]): Callback {
   const longer = (word: string) => [word, { get: () => chain([...words, word]) }];
   const conditional = (isSkipped: boolean) => chain(isSkipped ? [...words, 'skip'] : words);
-  const extras = { macro: (it: unknown) => (typeof it === 'function' ? { exec: it } : it), skipIf: conditional, runIf: (it: unknown) => conditional(!it) };
+  const extras = {
+    macro: (it: unknown) => (typeof it === 'function' ? { exec: it } : it),
+    skipIf: conditional,
+    runIf: (it: unknown) => conditional(!it),
+  };
   const own = Object.assign((...values: unknown[]) => declare(words, ...values), extras);
   return Object.defineProperties(own, Object.fromEntries(WORDS.map(longer)));
 }
 
 /** Runs a test or a hook, with its `t`. */
-async function execute(task: Task, shared: { context: unknown }, about: { title: string; passed?: boolean }): Promise<Failure> {
+async function execute(
+  task: Task,
+  shared: { context: unknown },
+  about: { title: string; passed?: boolean },
+): Promise<Failure> {
   const [teardowns, awaited]: [Callback[], Set<unknown>] = [[], new Set()];
   const { promise, resolve } = Promise.withResolvers<Failure>();
   const attempt = new Attempt(task, resolve);
   let [count, planned, failure]: [number, number?, Failure?] = [0];
-  const fail = (reason: unknown) => (attempt.isOver && !failure ? stray(reason, `after "${about.title}" has ended: `) : (failure ??= { reason }));
+  const fail = (reason: unknown) =>
+    attempt.isOver && !failure ? stray(reason, `after "${about.title}" has ended: `) : (failure ??= { reason });
   const assertions = assertionsOf({
     count: () => void count++,
     fail,
@@ -81,7 +92,8 @@ async function execute(task: Task, shared: { context: unknown }, about: { title:
   });
   usualLimit();
   const result: any = attempt.invoke(undefined, execution, ...task.values);
-  if (typeof result?.subscribe === 'function' && !isThenable(result)) result.subscribe({ error: (it: unknown) => attempt.fail(it), complete: () => attempt.pass() });
+  if (typeof result?.subscribe === 'function' && !isThenable(result))
+    result.subscribe({ error: (it: unknown) => attempt.fail(it), complete: () => attempt.pass() });
   else attempt.follow(result);
   const outcome = await promise;
   failure ??= outcome;
@@ -98,7 +110,11 @@ async function execute(task: Task, shared: { context: unknown }, about: { title:
 }
 
 /** They run side by side, but a serial one runs by itself. */
-async function runHooks(hooks: Task[], shared: { context: unknown }, about: { title: string; passed?: boolean }): Promise<Failure> {
+async function runHooks(
+  hooks: Task[],
+  shared: { context: unknown },
+  about: { title: string; passed?: boolean },
+): Promise<Failure> {
   let started: Promise<Failure>[] = [];
   const firstFailure = async () => (await Promise.all(started)).find(Boolean);
   for (const [index, hook] of hooks.entries()) {
@@ -112,7 +128,12 @@ async function runHooks(hooks: Task[], shared: { context: unknown }, about: { ti
 async function runTest(task: Task, own: Case, company: Company, context: unknown): Promise<void> {
   if (await company.admit(own)) return own.abandon();
   own.start();
-  const shared = { context: typeof context === 'object' && context ? Object.assign(Object.create(Object.getPrototypeOf(context)), context) : context };
+  const shared = {
+    context:
+      typeof context === 'object' && context
+        ? Object.assign(Object.create(Object.getPrototypeOf(context)), context)
+        : context,
+  };
   const note = (failure: Failure, prefix = '') => failure && own.fail(failure.reason, prefix);
   const around = async (name: string, isAlways?: boolean) => {
     const about = { title: `${name} hook for ${task.title}`, passed: !own.hasFailed };
@@ -133,11 +154,15 @@ async function runAll(): Promise<void> {
   const [shared, before, all] = [{ context: {} }, hooksOf('before'), [...cases.values()]];
   if (!tests.some(isRun)) return;
 
-  if (before.length > 0 && (await gate('the hooks before the tests', before[0].place))) return all.forEach(own => own.abandon());
+  if (before.length > 0 && (await gate('the hooks before the tests', before[0].place)))
+    return all.forEach(own => own.abandon());
   const failure = await runHooks(before, shared, { title: 'before hook' });
-  for (const own of failure ? all.filter(own => !own.isOver) : []) (own.fail(failure!.reason, 'in a before hook: '), own.end());
+  for (const own of failure ? all.filter(own => !own.isOver) : [])
+    (own.fail(failure!.reason, 'in a before hook: '), own.end());
   const isSerial = (task: Task) => options.serial || is('serial')(task);
-  const [serial, others] = [true, false].map(wanted => tests.filter(task => !failure && isRun(task) && isSerial(task) === wanted));
+  const [serial, others] = [true, false].map(wanted =>
+    tests.filter(task => !failure && isRun(task) && isSerial(task) === wanted),
+  );
   for (const task of serial) await runTest(task, cases.get(task)!, new Company(1), shared.context);
   const company = new Company(others.length);
   await Promise.all(others.map(task => runTest(task, cases.get(task)!, company, shared.context)));

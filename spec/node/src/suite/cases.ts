@@ -1,10 +1,14 @@
 // What all runners share: a test's name and result, the gates between tests, and errors that are no test's.
 
 import { type GateKind, pause, stop, tell, urlOf } from './gates.ts';
+import { refuseIfAwaited } from './wasm.ts';
 import { type Place, at, placeOf, process, raise, summary } from '../internal/natives.ts';
 
 // A test may replace the globals.
-const { Promise, JSON: { stringify } } = globalThis;
+const {
+  Promise,
+  JSON: { stringify },
+} = globalThis;
 
 const LONGEST_MESSAGE = 2000;
 
@@ -50,6 +54,7 @@ export class Case {
 
   failWith(message: string, place?: Place): void {
     if (this.hasFailed) return;
+    if (/timed? ?out|never finishes/i.test(message)) refuseIfAwaited();
     this.start();
     this.hasFailed = true;
     raise(isUsers(place) ? place! : this.place, message, this.#id);
@@ -160,5 +165,7 @@ export function onUncaught(listener: (reason: unknown, prefix: string) => void):
 }
 
 export function failOnExit(): void {
-  process.on('exit', code => running.forEach(test => test.failWith(`the process ends with status ${code} before the test has`)));
+  process.on('exit', code =>
+    running.forEach(test => test.failWith(`the process ends with status ${code} before the test has`)),
+  );
 }

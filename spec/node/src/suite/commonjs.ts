@@ -5,7 +5,8 @@ import { isThenable } from './attempt.ts';
 import { type Form, bodyOf, setCommonJsLoader } from './gates.ts';
 import { type Box, type Importer, Linker, builtIn, namespaceOf } from './linker.ts';
 import { IMPORT, REQUIRE, type Rules, builtInName, builtInNames, dirname, extname, find } from './resolve.ts';
-import { findIfAny, host, isAbsolute, join, readFileSync } from './resolve.ts';
+import { findIfAny, host, isAbsolute, isInstalled, join, readFileSync } from './resolve.ts';
+import { withoutWasm } from './wasm.ts';
 import { invalidValue, requireType } from '../internal/errors.ts';
 import { type Callback, lacks, refuse, requireFrom } from '../internal/natives.ts';
 import { fileURLToPath } from '../url/url.ts';
@@ -95,7 +96,8 @@ function importerOf(module: any, form: Form): Importer {
   function load(request: string, waits: boolean): Box | Promise<Box> {
     if (form !== 'plain') return [module.require(request)];
     const name = builtInName(request);
-    const box = loading.provide(request, from) ?? (name ? [builtIn(name)] : importFile(find(from, request, IMPORT).path, waits));
+    const box =
+      loading.provide(request, from) ?? (name ? [builtIn(name)] : importFile(find(from, request, IMPORT).path, waits));
     return Array.isArray(box) ? [loading.adapt(box[0], from)] : box;
   }
   return { load, import: async request => namespaceOf((await load(request, true))[0], form) };
@@ -107,7 +109,8 @@ function run(module: any, file: string): void {
   if (!body) return void (module.exports = requireFrom(0, file));
   const linker = form === 'native' ? undefined : new Linker(file, module.exports, form, importerOf(module, form));
   const values = [module.exports, makeRequire(module), module, file, dirname(file), linker];
-  const result = loading.around(file, () => Reflect.apply(body, module.exports, values));
+  const call = () => Reflect.apply(body, module.exports, values);
+  const result = loading.around(file, () => (isInstalled(file) ? withoutWasm(body, call) : call()));
   if (linker && isThenable(result)) evaluations.set(module, result);
 }
 

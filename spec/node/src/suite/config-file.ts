@@ -20,10 +20,14 @@ export function asModule(exports: object): Box {
 export const parseLoosely = (file: string) => new Function(`return (${readFileSync(file, 'utf8')}\n);`)();
 
 /** Its default export. */
-export async function evaluate(file: string, provide: (request: string) => Box | undefined = () => undefined): Promise<any> {
+export async function evaluate(
+  file: string,
+  provide: (request: string) => Box | undefined = () => undefined,
+): Promise<any> {
   if (/\.jsonc?$/.test(file)) return parseLoosely(file);
   loading.formOf = other => (isInstalled(other) ? 'plain' : 'babel');
-  loading.rulesFor = from => (isInstalled(from) ? {} : { ...WITH_TYPESCRIPT, conditions: ['node', 'import', 'require'] });
+  loading.rulesFor = from =>
+    isInstalled(from) ? {} : { ...WITH_TYPESCRIPT, conditions: ['node', 'import', 'require'] };
   loading.provide = provide;
   const [exports] = await importFile(file, true);
   return exports?.__esModule ? exports.default : exports;

@@ -10,11 +10,17 @@ interface Natives {
   /** The JSON that says what to do. */
   takeJob(): string;
   /** Adds a notice to the turn's transcript. */
-  tell(kind: 'started' | 'ended' | 'skipped' | 'abandoned' | 'alone' | 'answer' | 'fault', text: string, at: Place): void;
+  tell(
+    kind: 'started' | 'ended' | 'skipped' | 'abandoned' | 'alone' | 'answer' | 'fault',
+    text: string,
+    at: Place,
+  ): void;
   /** Pauses the turn in a microtask. When it goes on, the callback learns whether to skip what lies behind the gate. */
   pause(kind: GateKind, tests: number, what: string, callback: (skips: boolean) => void): void;
   /** Ends the run when this turn's drain is over. */
   stop(): void;
+  /** An immediate of the runner's own. */
+  nextStep(callback: () => void): void;
   /** Calls back once timers alone have taken so long. With `Infinity`, it does when the process would end. */
   setAlarm(callback: Callback, milliseconds: number): void;
   clearAlarm(callback: Callback): void;
@@ -32,4 +38,4 @@ interface Natives {
 declare const natives: Natives;
 
 export const { takeJob, tell, pause, stop, setAlarm, clearAlarm, locate, bodyOf, setCommonJsLoader } = natives;
-export const { urlOf, codeHere } = natives;
+export const { nextStep, urlOf, codeHere } = natives;

@@ -46,10 +46,14 @@ export function expand(root: string, glob: string): string[] {
   const [first, ...rest] = glob.split('/');
   const isOpen = /[*?{[(]/.test(first);
   const entries: { name: string; isDirectory(): boolean }[] = isOpen ? readdirSync(root, { withFileTypes: true }) : [];
-  const visible = entries.filter(entry => !/^(\.|node_modules$)/.test(entry.name) && (rest.length === 0 || entry.isDirectory()));
+  const visible = entries.filter(
+    entry => !/^(\.|node_modules$)/.test(entry.name) && (rest.length === 0 || entry.isDirectory()),
+  );
   const names = isOpen ? visible.map(entry => entry.name).filter(name => toRegExp(first).test(name)) : [first];
   const paths = names.map(name => join(root, name)).filter(existsSync);
   if (rest.length === 0) return paths;
   const below = rest.join('/');
-  return first === '**' ? [...expand(root, below), ...paths.flatMap(path => expand(path, glob))] : paths.flatMap(path => expand(path, below));
+  return first === '**'
+    ? [...expand(root, below), ...paths.flatMap(path => expand(path, glob))]
+    : paths.flatMap(path => expand(path, below));
 }

@@ -4,7 +4,18 @@ import { asModule, evaluate, firstFile, parseLoosely, withEndings } from './conf
 import type { Form } from './gates.ts';
 import { expand, matcher } from './globs.ts';
 import { type Project, type Setting, Unsupported, firstThatFinds, listOf, requireKnown } from './job.ts';
-import { REQUIRE, WITH_TYPESCRIPT, dirname, existsSync, find, findIfAny, join, readFileSync, readJson, resolve } from './resolve.ts';
+import {
+  REQUIRE,
+  WITH_TYPESCRIPT,
+  dirname,
+  existsSync,
+  find,
+  findIfAny,
+  join,
+  readFileSync,
+  readJson,
+  resolve,
+} from './resolve.ts';
 import { commandOf, parseFlags } from './scripts.ts';
 
 /** The keys that the runner reads. */
@@ -28,7 +39,8 @@ const OF_SYNTAX =
 
 function pathsToModuleNameMapper(paths: Record<string, string[]>, { prefix = '' } = {}) {
   const pattern = (from: string) => `^${from.replace(/[.+?^$()[\]{}|\\]/g, '\\$&').replace('*', '(.*)')}$`;
-  const targets = (all: string[]) => all.map(to => (prefix && !prefix.endsWith('/') ? `${prefix}/` : prefix) + to.replace('*', '$1'));
+  const targets = (all: string[]) =>
+    all.map(to => (prefix && !prefix.endsWith('/') ? `${prefix}/` : prefix) + to.replace('*', '$1'));
   return Object.fromEntries(Object.entries(paths).map(([from, to]) => [pattern(from), targets(to)]));
 }
 
@@ -36,10 +48,27 @@ const TS_JEST = { transform: { '^.+\\.tsx?$': 'ts-jest' } };
 const OF_TS_JEST = ['createDefaultPreset', 'createDefaultEsmPreset', 'createJsWithTsPreset', 'createJsWithBabelPreset'];
 
 function provide(request: string) {
-  if (request === 'jest') return asModule({ defineConfig: (it: unknown) => it, mergeConfig: (one: object, other: object) => ({ ...one, ...other }) });
-  if (request === 'jest-config') return asModule({ defaults: { moduleFileExtensions: EXTENSIONS, testPathIgnorePatterns: ['/node_modules/'], moduleDirectories: ['node_modules'], coveragePathIgnorePatterns: [] } });
+  if (request === 'jest')
+    return asModule({
+      defineConfig: (it: unknown) => it,
+      mergeConfig: (one: object, other: object) => ({ ...one, ...other }),
+    });
+  if (request === 'jest-config')
+    return asModule({
+      defaults: {
+        moduleFileExtensions: EXTENSIONS,
+        testPathIgnorePatterns: ['/node_modules/'],
+        moduleDirectories: ['node_modules'],
+        coveragePathIgnorePatterns: [],
+      },
+    });
   if (!/^ts-jest(\/|$)/.test(request)) return;
-  return asModule({ ...Object.fromEntries(OF_TS_JEST.map(name => [name, () => TS_JEST])), defaults: TS_JEST, jsWithTs: TS_JEST, pathsToModuleNameMapper });
+  return asModule({
+    ...Object.fromEntries(OF_TS_JEST.map(name => [name, () => TS_JEST])),
+    defaults: TS_JEST,
+    jsWithTs: TS_JEST,
+    pathsToModuleNameMapper,
+  });
 }
 
 const EXTENSIONS = ['js', 'mjs', 'cjs', 'jsx', 'ts', 'mts', 'cts', 'tsx', 'json', 'node'];
@@ -58,46 +87,82 @@ async function withPreset(config: any): Promise<any> {
   const { preset: name, rootDir } = config;
   if (!name) return config;
   const [from, request] = [join(rootDir, 'package.json'), name.replace('<rootDir>', rootDir)];
-  const file = () => findIfAny(from, `${request}/jest-preset`, { ...REQUIRE, ...WITH_TYPESCRIPT }) ?? find(from, request, REQUIRE);
+  const file = () =>
+    findIfAny(from, `${request}/jest-preset`, { ...REQUIRE, ...WITH_TYPESCRIPT }) ?? find(from, request, REQUIRE);
   const preset = /^ts-jest(\/|$)/.test(name) ? TS_JEST : await evaluate(file().path, provide);
-  const joined = ['setupFiles', 'setupFilesAfterEnv'].map(key => [key, [...(preset[key] ?? []), ...(config[key] ?? [])]]);
-  const merged = ['moduleNameMapper', 'transform', 'globals'].map(key => [key, { ...config[key], ...preset[key], ...config[key] }]);
+  const joined = ['setupFiles', 'setupFilesAfterEnv'].map(key => [
+    key,
+    [...(preset[key] ?? []), ...(config[key] ?? [])],
+  ]);
+  const merged = ['moduleNameMapper', 'transform', 'globals'].map(key => [
+    key,
+    { ...config[key], ...preset[key], ...config[key] },
+  ]);
   return { ...preset, ...config, ...Object.fromEntries([...joined, ...merged]) };
 }
 
 /** Refuses what Babel would do beside lowering syntax. */
 async function checkBabel(root: string, manifest: any): Promise<void> {
-  const file = firstFile(root, [...withEndings('babel.config', 'js cjs mjs json'), '.babelrc', ...withEndings('.babelrc', 'js cjs json')]);
+  const file = firstFile(root, [
+    ...withEndings('babel.config', 'js cjs mjs json'),
+    '.babelrc',
+    ...withEndings('.babelrc', 'js cjs json'),
+  ]);
   const found = !file ? manifest.babel : file.endsWith('.babelrc') ? parseLoosely(file) : await evaluate(file);
   const cache = Object.assign(() => {}, { using() {}, forever() {}, never() {}, invalidate() {} });
-  const env = (wanted?: any) => (wanted === undefined ? 'test' : typeof wanted === 'function' ? wanted('test') : listOf(wanted).includes('test'));
-  const config = typeof found === 'function' ? found({ cache, env, caller: (ask: any) => ask({ name: 'babel-jest' }), assertVersion() {} }) : found;
-  const parts = [config, config?.env?.test, ...(config?.overrides ?? [])].flatMap(part => [...(part?.presets ?? []), ...(part?.plugins ?? [])]);
-  const names = parts.filter(Boolean).map(part => listOf<any>(part)[0]).map(it => (typeof it === 'string' ? it : 'a function'));
-  const odd = names.map(name => name.replace(/^.*node_modules\/((@[^/]+\/)?[^/]+).*/, '$1')).find(name => !OF_SYNTAX.test(name));
+  const env = (wanted?: any) =>
+    wanted === undefined ? 'test' : typeof wanted === 'function' ? wanted('test') : listOf(wanted).includes('test');
+  const config =
+    typeof found === 'function'
+      ? found({ cache, env, caller: (ask: any) => ask({ name: 'babel-jest' }), assertVersion() {} })
+      : found;
+  const parts = [config, config?.env?.test, ...(config?.overrides ?? [])].flatMap(part => [
+    ...(part?.presets ?? []),
+    ...(part?.plugins ?? []),
+  ]);
+  const names = parts
+    .filter(Boolean)
+    .map(part => listOf<any>(part)[0])
+    .map(it => (typeof it === 'string' ? it : 'a function'));
+  const odd = names
+    .map(name => name.replace(/^.*node_modules\/((@[^/]+\/)?[^/]+).*/, '$1'))
+    .find(name => !OF_SYNTAX.test(name));
   if (odd) throw new Unsupported(`Babel's plugin or preset \`${odd}\` is not supported`);
 }
 
-async function settingOf(given: any, { root, manifest, mocks }: Project, env: Record<string, string>): Promise<Setting> {
+async function settingOf(
+  given: any,
+  { root, manifest, mocks }: Project,
+  env: Record<string, string>,
+): Promise<Setting> {
   const whole = await withPreset(given);
   const { rootDir } = whole;
   const config = JSON.parse(JSON.stringify(whole).replaceAll('<rootDir>', JSON.stringify(rootDir).slice(1, -1)));
   requireKnown(config, KNOWN, "Jest's configuration");
-  if (config.testRunner && !config.testRunner.includes('circus')) throw new Unsupported(`Jest's \`testRunner\` \`${config.testRunner}\` is not supported`);
+  if (config.testRunner && !config.testRunner.includes('circus'))
+    throw new Unsupported(`Jest's \`testRunner\` \`${config.testRunner}\` is not supported`);
 
-  const transforms = Object.entries<any>(config.transform ?? { '\\.[jt]sx?$': 'babel-jest' }).map(([pattern, value]) => {
-    const name = listOf<string>(value)[0];
-    return { pattern, name, form: TRANSFORMERS.find(([known]) => known.test(name))?.[1] };
-  });
+  const transforms = Object.entries<any>(config.transform ?? { '\\.[jt]sx?$': 'babel-jest' }).map(
+    ([pattern, value]) => {
+      const name = listOf<string>(value)[0];
+      return { pattern, name, form: TRANSFORMERS.find(([known]) => known.test(name))?.[1] };
+    },
+  );
   if (transforms.some(({ name }) => name.includes('babel-jest'))) await checkBabel(root, manifest);
 
-  const anyOf = (patterns: unknown) => (file: string) => listOf(patterns as string[]).some(pattern => new RegExp(pattern).test(file));
+  const anyOf = (patterns: unknown) => (file: string) =>
+    listOf(patterns as string[]).some(pattern => new RegExp(pattern).test(file));
   const roots: string[] = (config.roots ?? ['.']).map((folder: string) => resolve(rootDir, folder));
-  const isInRoots = (file: string) => roots.some(folder => file.startsWith(`${folder}/`)) && !anyOf(config.modulePathIgnorePatterns)(file);
+  const isInRoots = (file: string) =>
+    roots.some(folder => file.startsWith(`${folder}/`)) && !anyOf(config.modulePathIgnorePatterns)(file);
   const isNamed = config.testRegex?.length ? anyOf(config.testRegex) : matcher(config.testMatch ?? USUAL, rootDir);
   const options = {
     moduleFileExtensions: EXTENSIONS,
-    ...Object.fromEntries(FOLLOWED.split(/\s+/).filter(key => key in config).map(key => [key, config[key]])),
+    ...Object.fromEntries(
+      FOLLOWED.split(/\s+/)
+        .filter(key => key in config)
+        .map(key => [key, config[key]]),
+    ),
     // The order of an object's keys is lost on the way to the runner.
     mappings: Object.entries(config.moduleNameMapper ?? {}),
     transforms,
@@ -106,19 +171,38 @@ async function settingOf(given: any, { root, manifest, mocks }: Project, env: Re
   return {
     finds: file => isInRoots(file) && isNamed(file) && !anyOf(config.testPathIgnorePatterns)(file),
     jobFor(file) {
-      const environment = readFileSync(file, 'utf8').match(/^\s*\/\*(?:(?!\*\/)[^])*@jest-environment\s+([^\s*]+)/)?.[1] ?? config.testEnvironment ?? 'node';
-      const [, kind] = environment.match(/(?:^|jest-environment-|^@happy-dom\/)(node|jsdom|jest-environment)(?:$|\/)/) ?? [];
+      const environment =
+        readFileSync(file, 'utf8').match(/^\s*\/\*(?:(?!\*\/)[^])*@jest-environment\s+([^\s*]+)/)?.[1] ??
+        config.testEnvironment ??
+        'node';
+      const [, kind] =
+        environment.match(/(?:^|jest-environment-|^@happy-dom\/)(node|jsdom|jest-environment)(?:$|\/)/) ?? [];
       if (!kind) throw new Unsupported(`Jest's environment \`${environment}\` is not supported`);
-      return { env: { NODE_ENV: 'test', JEST_WORKER_ID: '1', ...env }, setup: config.setupFiles ?? [], hasDom: kind !== 'node', options };
+      return {
+        env: { NODE_ENV: 'test', JEST_WORKER_ID: '1', ...env },
+        setup: config.setupFiles ?? [],
+        hasDom: kind !== 'node',
+        options,
+      };
     },
   };
 }
 
 export async function configureJest(project: Project): Promise<Setting> {
   const command = commandOf(project.manifest, word => word === 'jest');
-  const { _, config: [file] = [], env: [environment] = [], ...flags } =
-    parseFlags(command?.words ?? [], 'config env maxWorkers testTimeout', { c: 'config', i: 'runInBand', w: 'maxWorkers' });
-  const ofFlags = Object.fromEntries(Object.entries(flags).map(([name, [value]]) => [name.replace(/^no-coverage$/, 'coverage'), value]));
+  const {
+    _,
+    config: [file] = [],
+    env: [environment] = [],
+    ...flags
+  } = parseFlags(command?.words ?? [], 'config env maxWorkers testTimeout', {
+    c: 'config',
+    i: 'runInBand',
+    w: 'maxWorkers',
+  });
+  const ofFlags = Object.fromEntries(
+    Object.entries(flags).map(([name, [value]]) => [name.replace(/^no-coverage$/, 'coverage'), value]),
+  );
   const config = { ...(await readConfig(project.root, file && resolve(project.root, file))), ...ofFlags };
   if (environment) config.testEnvironment = environment;
   const env = command?.env ?? {};
@@ -126,9 +210,11 @@ export async function configureJest(project: Project): Promise<Setting> {
 
   const configs = [];
   for (const entry of config.projects) {
-    if (typeof entry !== 'string') configs.push({ ...entry, rootDir: resolve(config.rootDir, (entry.rootDir ?? '.').replace('<rootDir>', '.')) });
-    else for (const path of expand(config.rootDir, entry.replace(/^<rootDir>\/?/, '') || '.'))
-      configs.push(/\.\w+$/.test(path) ? await readConfig(dirname(path), path) : await readConfig(path));
+    if (typeof entry !== 'string')
+      configs.push({ ...entry, rootDir: resolve(config.rootDir, (entry.rootDir ?? '.').replace('<rootDir>', '.')) });
+    else
+      for (const path of expand(config.rootDir, entry.replace(/^<rootDir>\/?/, '') || '.'))
+        configs.push(/\.\w+$/.test(path) ? await readConfig(dirname(path), path) : await readConfig(path));
   }
   const settings = [];
   for (const each of configs) settings.push(await settingOf(each, project, env));

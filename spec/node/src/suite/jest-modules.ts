@@ -5,8 +5,19 @@ import { Module } from './commonjs.ts';
 import { type Form, bodyOf } from './gates.ts';
 import { listOf } from './job.ts';
 import { Linker, builtIn, namespaceOf } from './linker.ts';
-import { REQUIRE, type Rules, basename, builtInName, dirname, extname, find, findIfAny, isInstalled } from './resolve.ts';
+import {
+  REQUIRE,
+  type Rules,
+  basename,
+  builtInName,
+  dirname,
+  extname,
+  find,
+  findIfAny,
+  isInstalled,
+} from './resolve.ts';
 import { isRelative, join, relative, resolve } from './resolve.ts';
+import { withoutWasm } from './wasm.ts';
 import { type Callback, refuse } from '../internal/natives.ts';
 
 /** The part of `jest-mock` that makes a mock of a module. */
@@ -36,12 +47,16 @@ export class JestModules {
 
   constructor(options: any, hasDom: boolean, mocker: Mocker) {
     [this.#options, this.#mocker, this.automock] = [options, mocker, Boolean(options.automock)];
-    const ofEnvironment = options.testEnvironmentOptions?.customExportConditions ?? (hasDom ? ['browser'] : ['node', 'node-addons']);
+    const ofEnvironment =
+      options.testEnvironmentOptions?.customExportConditions ?? (hasDom ? ['browser'] : ['node', 'node-addons']);
     this.#rules = {
       ...REQUIRE,
       conditions: ['require', ...ofEnvironment],
       extensions: options.moduleFileExtensions.map((ending: string) => `.${ending}`),
-      modules: [...(options.moduleDirectories ?? ['node_modules']), ...(options.modulePaths ?? []).map((it: string) => resolve(options.rootDir, it))],
+      modules: [
+        ...(options.moduleDirectories ?? ['node_modules']),
+        ...(options.modulePaths ?? []).map((it: string) => resolve(options.rootDir, it)),
+      ],
     };
   }
 
@@ -51,7 +66,9 @@ export class JestModules {
       const match = request.match(pattern);
       if (!match) continue;
       const names = listOf<string>(targets).map(target => target.replace(/\$(\d+)/g, (_, index) => match[index] ?? ''));
-      const found = names.map(name => (builtInName(name) ? name : findIfAny(from, name, this.#rules)?.path)).find(Boolean);
+      const found = names
+        .map(name => (builtInName(name) ? name : findIfAny(from, name, this.#rules)?.path))
+        .find(Boolean);
       if (found) return found;
       throw new Error(`Could not locate module ${request} mapped as: ${names}`);
     }
@@ -65,12 +82,16 @@ export class JestModules {
   /** The same, or else what a virtual mock or one in `__mocks__` is known by. */
   #keyOf(from: string, request: string): string {
     const name = isRelative(request) ? resolve(dirname(from), request) : request;
-    return this.#virtual.has(name) || (this.#mockOfPackage(request) && !builtInName(request)) ? name : this.locate(from, request);
+    return this.#virtual.has(name) || (this.#mockOfPackage(request) && !builtInName(request))
+      ? name
+      : this.locate(from, request);
   }
 
   #mockOfPackage(request: string): string | undefined {
     const nameOf = (file: string) => file.replace(/^.*\/__mocks__\/|\.\w+$/g, '');
-    return isRelative(request) ? undefined : this.#options.mocks.find((file: string) => nameOf(file) === request.replace(/^node:/, ''));
+    return isRelative(request)
+      ? undefined
+      : this.#options.mocks.find((file: string) => nameOf(file) === request.replace(/^node:/, ''));
   }
 
   #isMocked(from: string, request: string, key: string): boolean {
@@ -84,7 +105,9 @@ export class JestModules {
   require(from: string, request: string): any {
     if (request === '@jest/globals') return this.globals;
     const key = this.#keyOf(from, request);
-    return this.#isMocked(from, request, key) ? this.requireMock(from, request, key) : this.requireActual(from, request);
+    return this.#isMocked(from, request, key)
+      ? this.requireMock(from, request, key)
+      : this.requireActual(from, request);
   }
 
   requireActual(from: string, request: string): any {
@@ -99,7 +122,10 @@ export class JestModules {
     const beside = join(dirname(key), '__mocks__', basename(key));
     const manual = this.#mockOfPackage(request) ?? this.#options.mocks.find((file: string) => file === beside);
     const factory = this.#factories.get(key);
-    mocks.set(key, factory ? factory() : manual ? this.#load(manual, from, new Map()).exports : this.generateMock(from, request));
+    mocks.set(
+      key,
+      factory ? factory() : manual ? this.#load(manual, from, new Map()).exports : this.generateMock(from, request),
+    );
     return mocks.get(key);
   }
 
@@ -133,8 +159,11 @@ export class JestModules {
   }
 
   #formOf(file: string): Form {
-    const transform = isInstalled(file) ? undefined : this.#options.transforms.find(({ pattern }: any) => file.match(pattern));
-    if (transform && !transform.form) refuse(`Jest's transform \`${transform.name}\`, which ${relative(this.#options.rootDir, file)} needs,`);
+    const transform = isInstalled(file)
+      ? undefined
+      : this.#options.transforms.find(({ pattern }: any) => file.match(pattern));
+    if (transform && !transform.form)
+      refuse(`Jest's transform \`${transform.name}\`, which ${relative(this.#options.rootDir, file)} needs,`);
     return extname(file) === '.json' ? 'native' : isInstalled(file) ? 'plain' : (transform?.form ?? 'babel');
   }
 
@@ -146,7 +175,16 @@ export class JestModules {
       extensions: Object.create(null),
     });
     const parent = this.#registry.modules.get(from) ?? null;
-    const module = { id: file, filename: file, path: dirname(file), exports: {}, loaded: false, children: [], parent, require };
+    const module = {
+      id: file,
+      filename: file,
+      path: dirname(file),
+      exports: {},
+      loaded: false,
+      children: [],
+      parent,
+      require,
+    };
     registry.set(file, Object.assign(module, { paths: Module._nodeModulePaths(module.path) }));
     Object.assign(require, { main: this.#registry.modules.get(this.main!) });
     const linker = new Linker(file, module.exports, form, {
@@ -154,7 +192,10 @@ export class JestModules {
       import: request => Promise.resolve().then(() => namespaceOf(require(request), 'babel')),
     });
     try {
-      const result = Reflect.apply(bodyOf(file, form)!, module.exports, [module.exports, require, module, file, module.path, linker]);
+      const body = bodyOf(file, form)!;
+      const call = () =>
+        Reflect.apply(body, module.exports, [module.exports, require, module, file, module.path, linker]);
+      const result = isInstalled(file) ? withoutWasm(body, call) : call();
       if (isThenable(result)) refuse(`a top-level \`await\` under Jest, in ${relative(this.#options.rootDir, file)},`);
     } catch (error) {
       registry.delete(file);

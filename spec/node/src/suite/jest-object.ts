@@ -12,19 +12,36 @@ const OF_TIMERS = `advanceTimersByTime advanceTimersByTimeAsync advanceTimersToN
 
 const jestPrototype = lacks({}, 'jest.', 'unstable_mockModule unstable_unmockModule onGenerateMock');
 
-export function jestObject(packages: JestPackages, modules: JestModules, options: any, setTimeout: (limit: number) => void): any {
+export function jestObject(
+  packages: JestPackages,
+  modules: JestModules,
+  options: any,
+  setTimeout: (limit: number) => void,
+): any {
   const { mocker } = packages;
   const made: Record<string, any> = {};
   let isLegacy = options.timers === 'legacy' || options.fakeTimers?.legacyFakeTimers === true;
   function timers() {
     const { LegacyFakeTimers, ModernFakeTimers } = (made.package ??= packages.load('@jest/fake-timers'));
     const config = { rootDir: options.rootDir, testMatch: [], fakeTimers: options.fakeTimers ?? {} };
-    const timerConfig = { idToRef: (id: number) => ({ id, ref() { return this; }, unref() { return this; } }), refToId: (it: any) => it?.id };
+    const timerConfig = {
+      idToRef: (id: number) => ({
+        id,
+        ref() {
+          return this;
+        },
+        unref() {
+          return this;
+        },
+      }),
+      refToId: (it: any) => it?.id,
+    };
     const Kind = isLegacy ? LegacyFakeTimers : ModernFakeTimers;
     return (made[Kind.name] ??= new Kind({ config, global: globalThis, moduleMocker: mocker, timerConfig }));
   }
 
-  const mock = (request: string, factory?: Callback, more?: { virtual?: boolean }) => modules.wish(callingFile(), request, true, factory, more?.virtual);
+  const mock = (request: string, factory?: Callback, more?: { virtual?: boolean }) =>
+    modules.wish(callingFile(), request, true, factory, more?.virtual);
   const unmock = (request: string) => modules.wish(callingFile(), request, false);
   /** These return the object itself. */
   const chained: Record<string, Callback> = {
@@ -50,13 +67,16 @@ export function jestObject(packages: JestPackages, modules: JestModules, options
     retryTimes() {},
     useFakeTimers(given: any) {
       const config = { ...options.fakeTimers, ...(typeof given === 'object' && given) };
-      isLegacy = given === 'legacy' || config.legacyFakeTimers === true || (given === undefined && options.timers === 'legacy');
+      isLegacy =
+        given === 'legacy' || config.legacyFakeTimers === true || (given === undefined && options.timers === 'legacy');
       timers().useFakeTimers(isLegacy ? undefined : config);
     },
     useRealTimers: () => made.package && timers().useRealTimers(),
   };
   const jest = Object.assign(Object.create(jestPrototype), {
-    ...Object.fromEntries(Object.entries(chained).map(([name, act]) => [name, (...values: unknown[]) => (act(...values), jest)])),
+    ...Object.fromEntries(
+      Object.entries(chained).map(([name, act]) => [name, (...values: unknown[]) => (act(...values), jest)]),
+    ),
     ...Object.fromEntries(OF_MOCKER.filter(name => mocker[name]).map(name => [name, mocker[name].bind(mocker)])),
     ...Object.fromEntries(OF_TIMERS.map(name => [name, (...values: unknown[]) => timers()[name](...values)])),
     mocked: (value: unknown) => value,

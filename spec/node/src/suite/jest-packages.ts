@@ -7,8 +7,14 @@ import { type Callback, refuse } from '../internal/natives.ts';
 
 const WAY = ['jest', '@jest/core', 'jest-config', 'jest-circus', 'jest-runtime'];
 /** What `jest-snapshot` loads only to write snapshots into a test's own text. */
-const FOR_WRITING = /^(@babel\/(?!code-frame)|babel-preset|prettier|synckit|@jest\/transform)|\/node_modules\/@babel\/(?!code-frame)/;
-const SNAPSHOT_MATCHERS = ['toMatchSnapshot', 'toMatchInlineSnapshot', 'toThrowErrorMatchingSnapshot', 'toThrowErrorMatchingInlineSnapshot'];
+const FOR_WRITING =
+  /^(@babel\/(?!code-frame)|babel-preset|prettier|synckit|@jest\/transform)|\/node_modules\/@babel\/(?!code-frame)/;
+const SNAPSHOT_MATCHERS = [
+  'toMatchSnapshot',
+  'toMatchInlineSnapshot',
+  'toThrowErrorMatchingSnapshot',
+  'toThrowErrorMatchingInlineSnapshot',
+];
 
 const unused: any = new Proxy(function () {}, { get: () => unused, apply: () => refuse('writing a snapshot') });
 
@@ -22,7 +28,8 @@ export class JestPackages {
   constructor(job: Job) {
     this.#job = job;
     loading.formOf = () => 'plain';
-    loading.provide = (request, from) => (from.includes('/jest-snapshot/') && FOR_WRITING.test(request) ? [unused] : undefined);
+    loading.provide = (request, from) =>
+      from.includes('/jest-snapshot/') && FOR_WRITING.test(request) ? [unused] : undefined;
     this.major = majorVersion(job.root, WAY, 'jest-mock') ?? refuse('running tests of Jest, which is not installed,');
     if (this.major < 27) refuse(`Jest ${this.major}`);
     const exports = this.load('expect');
@@ -42,7 +49,10 @@ export class JestPackages {
   }
 
   load(name: string): any {
-    const way = name === 'expect' || name === 'jest-each' ? WAY.slice(0, -1).concat(name === 'expect' ? '@jest/expect' : []) : WAY;
+    const way =
+      name === 'expect' || name === 'jest-each'
+        ? WAY.slice(0, -1).concat(name === 'expect' ? '@jest/expect' : [])
+        : WAY;
     const file = findPackage(this.#job.root, way, name) ?? refuse(`Jest without its package \`${name}\``);
     return createRequire(file)(file);
   }

@@ -52,9 +52,13 @@ class Circus {
         if (typeof call !== 'function') throw new Error('Missing second argument. It must be a callback function.');
         Object.assign(new Test(nameOf(title), this.#current, mode), { work: workOf(call), limit }, members);
       };
-      return Object.assign(withEach(declare), !members.mustFail && { failing: test(mode, { ...members, mustFail: true }) });
+      return Object.assign(
+        withEach(declare),
+        !members.mustFail && { failing: test(mode, { ...members, mustFail: true }) },
+      );
     };
-    const withModes = (declare: (mode: Mode) => any) => Object.assign(declare(undefined), { only: declare('only'), skip: declare('skip') });
+    const withModes = (declare: (mode: Mode) => any) =>
+      Object.assign(declare(undefined), { only: declare('only'), skip: declare('skip') });
     const hook = (name: HookName) => (call: Callback, limit?: number) => {
       requireEarly('hook');
       if (typeof call !== 'function') throw new Error('Invalid first argument. It must be a callback function.');
@@ -64,13 +68,25 @@ class Circus {
     it.concurrent = withModes(mode => test(mode, { isConcurrent: true }));
     it.todo = (title: string) => void new Test(title, this.#current, 'skip');
     const hooks = Object.keys(this.root.hooks).map(name => [name, hook(name as HookName)]);
-    return { it, test: it, fit: it.only, xit: it.skip, xtest: it.skip, describe: block, fdescribe: block.only, xdescribe: block.skip, ...Object.fromEntries(hooks) };
+    return {
+      it,
+      test: it,
+      fit: it.only,
+      xit: it.skip,
+      xtest: it.skip,
+      describe: block,
+      fdescribe: block.only,
+      xdescribe: block.skip,
+      ...Object.fromEntries(hooks),
+    };
   }
 
   /** A block's `only` passes to its tests, unless one of them has its own. */
   focus(): void {
     const tests = this.root.allTests;
-    const isFocused = (test: Test) => test.mode === 'only' || (test.parent!.mode === 'only' && !test.parent!.children.some(it => it instanceof Test && it.mode === 'only'));
+    const isFocused = (test: Test) =>
+      test.mode === 'only' ||
+      (test.parent!.mode === 'only' && !test.parent!.children.some(it => it instanceof Test && it.mode === 'only'));
     const others = tests.some(test => isFocused(test) && !test.isSkipped) ? tests.filter(test => !isFocused(test)) : [];
     others.forEach(test => (test.mode = 'skip'));
   }
@@ -85,7 +101,8 @@ class Circus {
       function done(reason?: unknown) {
         if (++calls > 1) throw attempt.error('Expected done to be called once, but it was called multiple times.');
         Promise.resolve().then(() => {
-          if (result !== undefined) attempt.fail(attempt.error("Test functions cannot both take a 'done' callback and return something."));
+          if (result !== undefined)
+            attempt.fail(attempt.error("Test functions cannot both take a 'done' callback and return something."));
           else if (reason) attempt.fail(reason);
           else attempt.pass();
         });
@@ -105,7 +122,8 @@ class Circus {
     const groups = test.isConcurrent ? [] : test.ancestors;
     const hooks = async (name: HookName, groups: Group[]) => {
       for (const hook of groups.flatMap(group => group.hooks[name])) {
-        const failure = name === 'beforeEach' && own.hasFailed ? undefined : await this.#call(hook, hook.limit, 'hook', context);
+        const failure =
+          name === 'beforeEach' && own.hasFailed ? undefined : await this.#call(hook, hook.limit, 'hook', context);
         if (failure) own.fail(failure.reason, `in its ${name} hook: `);
       }
     };
@@ -143,8 +161,11 @@ class Circus {
 
   /** A block's concurrent tests all run with the first of them. */
   async #runFrom(first: Test): Promise<void> {
-    const tests = first.isConcurrent ? first.parent!.waiting.filter(test => test.isConcurrent && test.parent === first.parent) : [first];
-    if (first.isConcurrent && this.#packages.major < 30) assume("Concurrent tests run as in Jest 30: beside those of their own block, and no others.");
+    const tests = first.isConcurrent
+      ? first.parent!.waiting.filter(test => test.isConcurrent && test.parent === first.parent)
+      : [first];
+    if (first.isConcurrent && this.#packages.major < 30)
+      assume('Concurrent tests run as in Jest 30: beside those of their own block, and no others.');
     const company = new Company(tests.length);
     await Promise.all(tests.map(test => this.#runTest(test, company)));
   }
@@ -185,7 +206,9 @@ export async function runJest(job: Job): Promise<void> {
   if (circus.root.allTests.length === 0) throw new Error('Your test suite must contain at least one test.');
   circus.focus();
   circus.hasStarted = true;
-  onUncaught((reason, prefix) => (running.size === 1 ? running.forEach(test => test.fail(reason, prefix)) : stray(reason, prefix)));
+  onUncaught((reason, prefix) =>
+    running.size === 1 ? running.forEach(test => test.fail(reason, prefix)) : stray(reason, prefix),
+  );
   await circus.run(circus.root);
   finish();
 }

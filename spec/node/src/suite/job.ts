@@ -16,6 +16,7 @@ export interface Job<Options = any> {
   /** Whether that transpiler follows the `paths` of `tsconfig.json`. */
   readsTsconfig?: boolean;
   hasDom?: boolean;
+  isInSeveralProjects?: boolean;
   /** What only that runner has. */
   options: Options;
 }
@@ -44,10 +45,12 @@ export function requireKnown(config: object, known: string, where: string): void
   const names = known.split(/\s+/);
   const isSet = (value: unknown) => value != null && value !== false && !(Array.isArray(value) && value.length === 0);
   const others = Object.entries(config).filter(([key, value]) => isSet(value) && !names.includes(key));
-  if (others.length > 0) throw new Unsupported(`${others.map(([key]) => `\`${key}\``).join(', ')} in ${where} is not supported`);
+  if (others.length > 0)
+    throw new Unsupported(`${others.map(([key]) => `\`${key}\``).join(', ')} in ${where} is not supported`);
 }
 
-export const listOf = <T>(value: T | T[] | undefined): T[] => (value == null ? [] : Array.isArray(value) ? value : [value]);
+export const listOf = <T>(value: T | T[] | undefined): T[] =>
+  value == null ? [] : Array.isArray(value) ? value : [value];
 
 /** The projects of a workspace. A file that several of them find is run as the first would run it. */
 export function firstThatFinds(settings: Setting[]): Setting {
@@ -56,7 +59,7 @@ export function firstThatFinds(settings: Setting[]): Setting {
     jobFor(file) {
       const setting = settings.find(setting => setting.finds(file));
       if (!setting) throw new Unsupported("the file is a test of none of the configuration's projects");
-      return setting.jobFor(file);
+      return { ...setting.jobFor(file), isInSeveralProjects: settings.filter(other => other.finds(file)).length > 1 };
     },
   };
 }

@@ -98,6 +98,7 @@ export class Linker {
 
   forwardAll(exports: unknown): void {
     for (const name of hasMembers(exports) ? keys(exports) : [])
-      if (name !== 'default' && name !== '__esModule' && !hasOwn(this.#exports, name)) this.forward(name, exports, name);
+      if (name !== 'default' && name !== '__esModule' && !hasOwn(this.#exports, name))
+        this.forward(name, exports, name);
   }
 }

@@ -13,7 +13,7 @@ import { type Question, plan } from './plan.ts';
 import { host } from './resolve.ts';
 import { runTape } from './tape.ts';
 import { runVitest } from './vitest.ts';
-import { process, refuse } from '../internal/natives.ts';
+import { assume, process, refuse } from '../internal/natives.ts';
 import { moduleModule } from '../module/module.ts';
 
 const RUN: Record<RunnerName, (job: Job) => Promise<void>> = {
@@ -34,6 +34,8 @@ async function perform(job: Job | { plan: Question }): Promise<void> {
     return stop();
   }
   Object.assign(process.env, job.env);
+  if (job.isInSeveralProjects)
+    assume("A file that several of the configuration's projects have is run as the first would run it.");
   failOnExit();
   await RUN[job.runner](job);
 }

@@ -20,7 +20,20 @@ export interface Options {
 
 const WITH_VALUE = `require import loader timeout ui reporter reporter-option reporter-options slow config spec file extension ignore
   exclude grep fgrep retries globals global jobs opts node-option compilers watch-files watch-extensions`;
-const SHORT = { r: 'require', t: 'timeout', u: 'ui', R: 'reporter', s: 'slow', g: 'grep', f: 'fgrep', i: 'invert', b: 'bail', c: 'color', O: 'reporter-option', n: 'node-option' };
+const SHORT = {
+  r: 'require',
+  t: 'timeout',
+  u: 'ui',
+  R: 'reporter',
+  s: 'slow',
+  g: 'grep',
+  f: 'fgrep',
+  i: 'invert',
+  b: 'bail',
+  c: 'color',
+  O: 'reporter-option',
+  n: 'node-option',
+};
 const KNOWN = `_ ${WITH_VALUE} ${NODE_INERT} recursive invert exit no-exit bail color colors no-color no-colors diff inline-diffs full-trace
   forbid-only forbid-pending fail-zero check-leaks parallel sort package watch watch-ignore growl no-timeout no-timeouts $schema`;
 
@@ -35,18 +48,27 @@ export async function configureMocha({ root, manifest, found }: Project): Promis
   const command = commandOf(manifest, word => /^(_|ts-)?mocha$/.test(word));
   const given = parseFlags(command?.words ?? [], WITH_VALUE, SHORT);
   const old = resolve(root, given.opts?.[0] ?? 'test/mocha.opts');
-  const file = given.config ? resolve(root, given.config[0]) : firstFile(root, withEndings('.mocharc', 'cjs js mjs yaml yml jsonc json'));
-  const ofOld = existsSync(old) ? parseFlags(readFileSync(old, 'utf8').replace(/^#.*/gm, '').match(/\S+/g) ?? [], WITH_VALUE, SHORT) : {};
+  const file = given.config
+    ? resolve(root, given.config[0])
+    : firstFile(root, withEndings('.mocharc', 'cjs js mjs yaml yml jsonc json'));
+  const ofOld = existsSync(old)
+    ? parseFlags(readFileSync(old, 'utf8').replace(/^#.*/gm, '').match(/\S+/g) ?? [], WITH_VALUE, SHORT)
+    : {};
 
   // The command line comes first, and lists add up.
   const flags: Record<string, any[]> = {};
   for (const source of [given, await readOptions(root, file), manifest.mocha ?? {}, ofOld])
     for (const [key, value] of Object.entries(source))
-      if (value !== false || key === 'timeout') (flags[key.replace(/[A-Z]/g, letter => `-${letter.toLowerCase()}`)] ??= []).push(...listOf(value));
-  const ofNode = parseFlags((flags['node-option'] ?? []).map(option => `--${option}`), '');
+      if (value !== false || key === 'timeout')
+        (flags[key.replace(/[A-Z]/g, letter => `-${letter.toLowerCase()}`)] ??= []).push(...listOf(value));
+  const ofNode = parseFlags(
+    (flags['node-option'] ?? []).map(option => `--${option}`),
+    '',
+  );
   requireKnown(flags, KNOWN, "Mocha's options");
   requireKnown(ofNode, `_ import loader require ${NODE_INERT}`, "Mocha's `node-option`");
-  const all = (...names: string[]): string[] => names.flatMap(name => [...(flags[name] ?? []), ...(ofNode[name] ?? [])]);
+  const all = (...names: string[]): string[] =>
+    names.flatMap(name => [...(flags[name] ?? []), ...(ofNode[name] ?? [])]);
   const ui = flags.ui?.[0] ?? 'bdd';
   if (ui !== 'bdd' && ui !== 'tdd') throw new Unsupported(`Mocha's interface \`${ui}\` is not supported`);
 
@@ -57,7 +79,8 @@ export async function configureMocha({ root, manifest, found }: Project): Promis
   const isSpec = matcher([...globs, ...all('ignore', 'exclude').map(glob => `!${glob}`)], root);
 
   // Mocha loads all its files into one process, so one without tests is there for the others.
-  const hasTests = (path: string) => /\b(describe|context|it|specify|suite|test)(\.\w+)?\s*\(/.test(readFileSync(path, 'utf8'));
+  const hasTests = (path: string) =>
+    /\b(describe|context|it|specify|suite|test)(\.\w+)?\s*\(/.test(readFileSync(path, 'utf8'));
   const helpers = found.filter(path => isSpec(path) && !hasTests(path));
   const hooks = [...all('require', 'import', 'loader'), ...all('compilers').map(it => it.replace(/^\w+:/, ''))];
   if (commandOf(manifest, word => word === 'ts-mocha')) hooks.push('ts-node/register');

@@ -55,7 +55,11 @@ export interface Runnable {
 export const timeoutMessage = (limit: number) => `Timeout of ${limit}ms exceeded`;
 
 function runnable(holder: { limit?: number }, members: object): Runnable {
-  const own: Runnable = { title: '', ...members, ...handle(holder, () => own.attempt?.limit(holder.limit!, timeoutMessage(holder.limit!))) };
+  const own: Runnable = {
+    title: '',
+    ...members,
+    ...handle(holder, () => own.attempt?.limit(holder.limit!, timeoutMessage(holder.limit!))),
+  };
   return own;
 }
 
@@ -92,19 +96,26 @@ export class MochaTest extends Test {
 }
 
 export class Suite extends Group {
-  ctx: Context = Object.create((this.parent as Suite | undefined)?.ctx ?? new Context());
+  ctx: Context;
   override limit = this.parent?.limit;
 
   constructor(title: string, parent: Suite | undefined, mode: Mode) {
     super(title, parent, mode);
+    this.ctx = Object.create(parent?.ctx ?? new Context());
     const { parent: _, title: __, ...members } = names(this);
     Object.assign(this, members, handle(this), { root: !parent });
   }
 
   addHook(name: HookName, first: unknown, second?: Callback): Runnable {
     const hook = { ...workOf((typeof first === 'function' ? first : second) as Callback), limit: this.limit } as Hook;
-    hook.runnable = runnable(hook, { ...names(this), title: `"${name}" hook`, parent: this, ctx: this.ctx, type: 'hook' });
-    if (hook.call) this.hooks[name].push(hook);
+    hook.runnable = runnable(hook, {
+      ...names(this),
+      title: `"${name}" hook`,
+      parent: this,
+      ctx: this.ctx,
+      type: 'hook',
+    });
+    if (typeof hook.call === 'function') this.hooks[name].push(hook);
     return hook.runnable;
   }
 }
@@ -120,9 +131,11 @@ lacks(Suite.prototype, "a Mocha suite's ", 'tests suites addTest addSuite eachTe
 /** The functions of both interfaces, by name. */
 export function interfaceOf(root: Suite, file: string): Record<string, Callback> {
   let current = root;
-  const withModes = (declare: (mode: Mode) => Callback) => Object.assign(declare(undefined), { only: declare('only'), skip: declare('skip') });
+  const withModes = (declare: (mode: Mode) => Callback) =>
+    Object.assign(declare(undefined), { only: declare('only'), skip: declare('skip') });
   const describe = withModes(mode => (title: string, describe?: Callback) => {
-    if (typeof title !== 'string') throw new TypeError(`Suite argument "title" must be a string. Received type "${typeof title}"`);
+    if (typeof title !== 'string')
+      throw new TypeError(`Suite argument "title" must be a string. Received type "${typeof title}"`);
     if (!describe && mode !== 'skip') throw new TypeError(`Suite "${title}" was defined but no callback was supplied.`);
     const [outer, suite] = [current, (current = Object.assign(new Suite(title, current, mode), { file }))];
     describe?.call(suite);
@@ -130,13 +143,16 @@ export function interfaceOf(root: Suite, file: string): Record<string, Callback>
     return suite;
   });
   const it = withModes(mode => (title: string, call?: Callback) => {
-    if (typeof title !== 'string') throw new TypeError(`Test argument "title" should be a string. Received type "${typeof title}"`);
+    if (typeof title !== 'string')
+      throw new TypeError(`Test argument "title" should be a string. Received type "${typeof title}"`);
     const test = new MochaTest(title, current, call ? mode : 'skip');
     [test.work, test.limit] = [call && workOf(call), current.limit];
     return (test.runnable = runnable(test, { ...names(test), ctx: current.ctx, file, fn: call, type: 'test' }));
   });
   const hook = (name: HookName) => (first: unknown, second?: Callback) => current.addHook(name, first, second);
-  const [before, after, beforeEach, afterEach] = (['beforeAll', 'afterAll', 'beforeEach', 'afterEach'] as const).map(hook);
+  const [before, after, beforeEach, afterEach] = (['beforeAll', 'afterAll', 'beforeEach', 'afterEach'] as const).map(
+    hook,
+  );
   return {
     ...{ describe, context: describe, xdescribe: describe.skip, xcontext: describe.skip },
     ...{ it, specify: it, xit: it.skip, xspecify: it.skip, before, after, beforeEach, afterEach },

@@ -4,14 +4,25 @@
 // hooks, even if there are none. So the steps are a generator, and no promise comes between them.
 
 import { Attempt, type Failure, type Work, isThenable } from './attempt.ts';
-import { type Case, finish, gateOfLoading, onUncaught, pauseAt, pauseBefore, stray } from './cases.ts';
+import { type Case, finish, gateOfLoading, pauseAt, pauseBefore, stray } from './cases.ts';
 import { importNatively } from './commonjs.ts';
+import { nextStep } from './gates.ts';
 import { type Job, listOf } from './job.ts';
 import type { Options } from './mocha-config.ts';
-import { type Hook, MochaTest, OF_TDD, Pending, type Runnable, Suite, interfaceOf, limitOf, timeoutMessage } from './mocha-interface.ts';
+import {
+  type Hook,
+  MochaTest,
+  OF_TDD,
+  Pending,
+  type Runnable,
+  Suite,
+  interfaceOf,
+  limitOf,
+  timeoutMessage,
+} from './mocha-interface.ts';
 import { provided, setUp } from './native.ts';
 import type { HookName } from './tree.ts';
-import { type Place, at, lacks, setImmediate } from '../internal/natives.ts';
+import { lacks, process } from '../internal/natives.ts';
 
 /** Each yields a function that calls back when the step is over. */
 type Steps<T = void> = Generator<(next: (value?: any) => void) => void, T, any>;
@@ -40,7 +51,8 @@ function* call(work: Work, limit: number, own: Runnable, context: Suite['ctx'], 
     result = attempt.invoke(context, (error: unknown) => {
       if (isDone) return blame(error ?? attempt.error('done() called multiple times'), '', test);
       isDone = true;
-      if (error) attempt.fail(error instanceof Error ? error : attempt.error(`done() invoked with non-Error: ${error}`));
+      if (error)
+        attempt.fail(error instanceof Error ? error : attempt.error(`done() invoked with non-Error: ${error}`));
       else if (isThenable(result)) attempt.fail(attempt.error('Resolution method is overspecified'));
       else attempt.pass();
     });
@@ -52,11 +64,9 @@ function blame(reason: unknown, prefix: string, test?: Case): void {
   else stray(reason, prefix);
 }
 
-const immediately = (place: Place) => (next: () => void) => void at(place, () => setImmediate(next));
-
 /** Stops at the first that fails. */
 function* runHooks(suite: Suite, name: HookName, test?: MochaTest): Steps<Failure> {
-  yield immediately((test ?? suite).place);
+  yield nextStep;
   for (const hook of suite.hooks[name] as Hook[]) {
     suite.ctx.currentTest = (test ?? (suite.allTests.at(name === 'afterAll' ? -1 : 0) as MochaTest))?.runnable;
     const failure = yield* call(hook, hook.limit!, hook.runnable, suite.ctx, test?.case);
@@ -74,7 +84,8 @@ function* runTest(test: MochaTest): Steps {
     entered.unshift(suite);
     if ((failure = yield* runHooks(suite, 'beforeEach', test))) break;
   }
-  if (!failure) [failure, prefix] = [yield* call(test.work!, test.limit!, test.runnable, suites.at(-1)!.ctx, test.case), ''];
+  if (!failure)
+    [failure, prefix] = [yield* call(test.work!, test.limit!, test.runnable, suites.at(-1)!.ctx, test.case), ''];
   const isSkipped = failure?.reason instanceof Pending;
   if (failure && !isSkipped) test.case.fail(failure.reason, prefix);
   Object.assign(test.runnable, { state: isSkipped ? 'pending' : failure ? 'failed' : 'passed', err: failure?.reason });
@@ -106,7 +117,8 @@ function* runSuite(suite: Suite): Steps {
   if (failure && !(failure.reason instanceof Pending)) stray(failure.reason, 'in an "after all" hook: ');
 }
 
-const hasOnly = (suite: Suite): boolean => suite.children.some(child => child.mode === 'only' || (child instanceof Suite && hasOnly(child)));
+const hasOnly = (suite: Suite): boolean =>
+  suite.children.some(child => child.mode === 'only' || (child instanceof Suite && hasOnly(child)));
 
 /** A suite's own exclusive tests shut out all else in it. */
 function keepOnly(suite: Suite): void {
@@ -119,8 +131,10 @@ function keepOnly(suite: Suite): void {
 
 function keepMatching(root: Suite, { grep, fgrep, invert }: Options): void {
   const [, source, flags] = grep?.match(/^\/(.*)\/([gimy]*)$/) ?? [, grep];
-  const matches = (name: string) => (fgrep === undefined ? new RegExp(source!, flags).test(name) : name.includes(fgrep));
-  if (grep ?? fgrep) for (const test of root.allTests) if (matches(test.titles.join(' ')) === invert) test.mode = 'skip';
+  const matches = (name: string) =>
+    fgrep === undefined ? new RegExp(source!, flags).test(name) : name.includes(fgrep);
+  if (grep ?? fgrep)
+    for (const test of root.allTests) if (matches(test.titles.join(' ')) === invert) test.mode = 'skip';
 }
 
 const mocha = lacks({}, 'mocha.', 'Mocha Runner Runnable Suite Test Hook Context reporters interfaces utils run');
@@ -133,7 +147,8 @@ export async function runMocha(job: Job<Options>): Promise<void> {
 
   for (const [plugin] of await setUp(job)) {
     const hooks = typeof plugin?.mochaHooks === 'function' ? await plugin.mochaHooks() : plugin?.mochaHooks;
-    for (const name of Object.keys(root.hooks) as HookName[]) listOf(hooks?.[name]).forEach(hook => root.addHook(name, hook));
+    for (const name of Object.keys(root.hooks) as HookName[])
+      listOf(hooks?.[name]).forEach(hook => root.addHook(name, hook));
     for (const prepare of listOf(plugin?.mochaGlobalSetup)) await prepare.call({});
   }
   const isOfInterface = ([name]: [string, unknown]) => OF_TDD.includes(name) === (job.options.ui === 'tdd');
@@ -142,9 +157,11 @@ export async function runMocha(job: Job<Options>): Promise<void> {
 
   if (hasOnly(root)) keepOnly(root);
   keepMatching(root, job.options);
-  onUncaught((reason, prefix) => {
+  // Mocha only passes a rejection on to the other listeners.
+  process.on('unhandledRejection', () => {});
+  process.on('uncaughtException', reason => {
     if (reason instanceof Pending) return latest?.attempt.fail(reason);
-    if (!latest || latest.attempt.isOver) return blame(reason, prefix, latest?.test);
+    if (!latest || latest.attempt.isOver) return blame(reason, 'uncaught ', latest?.test);
     latest.attempt.fail(reason);
   });
   drive(

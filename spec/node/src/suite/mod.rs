@@ -6,7 +6,7 @@
 pub(crate) mod alarms;
 
 use loopcheck_event_loop::node::Rule;
-use loopcheck_host::work::{Microtask, Steps, Task};
+use loopcheck_host::work::{Callback, Handle, Microtask, Steps, Task};
 use loopcheck_host::{Host, host_of};
 use loopcheck_script::{Call, JsResult, Lowering, NativeFn, Site, Slow, Specifier, Value, Via, Vm};
 
@@ -75,6 +75,13 @@ pub(crate) const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
     ("pause", 4, pause),
     ("stop", 0, |vm, _| {
         host_of(vm).state::<Break>().is_last_turn = true;
+        Ok(Value::Undefined)
+    }),
+    ("nextStep", 1, |vm, call| {
+        let steps = Steps::new(&[call.argument(0)], |vm, values| vm.call(values[0], Value::Undefined, &[]).map(drop));
+        let task = Task::new("the test runner's next step", None, &manual::NODE_LIBRARY, steps);
+        let handle = Handle::Internal(vm.new_object());
+        apply(vm, Rule::SetImmediate { handle, callback: Callback::Task(task) });
         Ok(Value::Undefined)
     }),
     ("setAlarm", 2, alarms::set),

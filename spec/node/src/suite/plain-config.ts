@@ -5,7 +5,12 @@ import { type Project, type Setting, requireKnown } from './job.ts';
 import { type Command, commandOf, parseFlags, splitSetup } from './scripts.ts';
 
 const ENDINGS = '{js,cjs,mjs,ts,cts,mts}';
-const OF_NODE = [`**/*{.test,-test,_test}.${ENDINGS}`, `**/test-*.${ENDINGS}`, `**/test.${ENDINGS}`, `**/test/**/*.${ENDINGS}`];
+const OF_NODE = [
+  `**/*{.test,-test,_test}.${ENDINGS}`,
+  `**/test-*.${ENDINGS}`,
+  `**/test.${ENDINGS}`,
+  `**/test/**/*.${ENDINGS}`,
+];
 
 /** The flags of `node` that take a value, and those that change no result. */
 export const NODE_VALUES = `require import loader experimental-loader test-reporter test-reporter-destination test-concurrency
@@ -13,10 +18,20 @@ export const NODE_VALUES = `require import loader experimental-loader test-repor
 export const NODE_INERT = `no-warnings no-deprecation trace-warnings trace-deprecation enable-source-maps max-old-space-size
   experimental-strip-types experimental-transform-types experimental-vm-modules expose-gc disable-warning`;
 
-function settingOf({ root, manifest }: Project, command: Command | undefined, flags: Record<string, any[]>, usual: string[]): Setting {
-  const globs = flags._.length > 0 ? flags._.flatMap(glob => [glob, `${glob.replace(/\/$/, '')}/**/*.${ENDINGS}`]) : usual;
+function settingOf(
+  { root, manifest }: Project,
+  command: Command | undefined,
+  flags: Record<string, any[]>,
+  usual: string[],
+): Setting {
+  const globs =
+    flags._.length > 0 ? flags._.flatMap(glob => [glob, `${glob.replace(/\/$/, '')}/**/*.${ENDINGS}`]) : usual;
   const first = ['require', 'import', 'loader', 'experimental-loader'].flatMap(name => flags[name] ?? []);
-  const job = { env: command?.env ?? {}, ...splitSetup(first, manifest), options: { timeout: Number(flags['test-timeout']?.[0]) } };
+  const job = {
+    env: command?.env ?? {},
+    ...splitSetup(first, manifest),
+    options: { timeout: Number(flags['test-timeout']?.[0]) },
+  };
   return { finds: matcher(globs, root), jobFor: () => job };
 }
 
@@ -26,7 +41,8 @@ export function configureNode(project: Project): Setting {
   const inert = `test test-force-exit experimental-test-coverage test-coverage-lines test-coverage-branches
     test-coverage-functions experimental-test-module-mocks experimental-test-snapshots`;
   requireKnown(flags, `_ ${NODE_VALUES} ${NODE_INERT} ${inert}`, 'the script that starts `node --test`');
-  if (commandOf(project.manifest, (word, words) => word === 'tsx' && words[0] === 'tsx')) (flags.import ??= []).push('tsx');
+  if (commandOf(project.manifest, (word, words) => word === 'tsx' && words[0] === 'tsx'))
+    (flags.import ??= []).push('tsx');
   return settingOf(project, command, flags, OF_NODE);
 }
 

@@ -37,7 +37,8 @@ const IMPORTED: Record<string, RunnerName> = {
 const OTHERS = 'tap uvu jasmine qunit bun:test @playwright/test @hapi/lab brittle cypress karma'.split(' ');
 const REQUESTS = /(?:^\s*import\b[^'"();]*|\brequire\s*\(\s*)['"]([\w@/:-]+)['"]/gm;
 
-const requestsOf = (file: string) => Array.from((readFileSync(file, 'utf8') as string).matchAll(REQUESTS), match => match[1]);
+const requestsOf = (file: string) =>
+  Array.from((readFileSync(file, 'utf8') as string).matchAll(REQUESTS), match => match[1]);
 
 /** Those that the project shows signs of, the surest first. */
 function runnersOf({ root, manifest }: Project): RunnerName[] {
@@ -47,8 +48,11 @@ function runnersOf({ root, manifest }: Project): RunnerName[] {
       runner === 'node' ? word === 'borp' || words.includes('--test') : word === runner || word === `_${runner}`,
     );
   const isConfigured = (runner: RunnerName) =>
-    runner !== 'node' && (manifest[runner] || names.some(name => new RegExp(`^(${runner}\\.(config|workspace)|\\.${runner}rc)\\.`).test(name)));
-  const isListed = (runner: RunnerName) => runner !== 'node' && (manifest.devDependencies?.[runner] ?? manifest.dependencies?.[runner]);
+    runner !== 'node' &&
+    (manifest[runner] ||
+      names.some(name => new RegExp(`^(${runner}\\.(config|workspace)|\\.${runner}rc)\\.`).test(name)));
+  const isListed = (runner: RunnerName) =>
+    runner !== 'node' && (manifest.devDependencies?.[runner] ?? manifest.dependencies?.[runner]);
   return [...new Set([isStarted, isConfigured, isListed].flatMap(test => RUNNERS.filter(test)))];
 }
 
@@ -72,30 +76,36 @@ export async function plan({ runner, named, ...rest }: Question): Promise<object
   function runnerOf(file: string): RunnerName {
     const requests = runner ? [] : requestsOf(file);
     const isThere = (name: RunnerName) => findIfAny(manifestFile, `${name}/package.json`, REQUIRE);
-    const own = requests.map(request => (Object.hasOwn(IMPORTED, request) ? IMPORTED[request] : undefined)).find(Boolean);
+    const own = requests
+      .map(request => (Object.hasOwn(IMPORTED, request) ? IMPORTED[request] : undefined))
+      .find(Boolean);
     const isOthers = OTHERS.some(name => requests.includes(name));
     const name = own ?? (isOthers ? undefined : (likely[0] ?? (['jest', 'mocha'] as const).find(isThere)));
     if (!name) throw noRunner(project, requests);
     return name;
   }
 
-  const failure = (path: string, reason: unknown) => ({
+  const failure = (path: string | null, reason: unknown) => ({
     path,
     error: reason instanceof Unsupported ? reason.message : `the configuration cannot be loaded: ${describe(reason)}`,
   });
   const files = new Set(named);
   const planned: object[] = [];
-  try {
-    const finders = project.found.length === 0 ? [] : await Promise.all((likely.length > 0 ? [likely[0]] : (['node'] as const)).map(settingOf));
-    project.found.filter(file => finders.some(setting => setting.finds(file))).forEach(file => files.add(file));
-  } catch (reason) {
-    planned.push(failure(project.found[0], reason));
+  for (const name of project.found.length === 0 ? [] : likely.length > 0 ? likely : (['node'] as const)) {
+    try {
+      const setting = await settingOf(name);
+      const isOwn = (file: string) => likely.length < 2 || name === likely[0] || runnerOf(file) === name;
+      project.found.filter(file => setting.finds(file) && isOwn(file)).forEach(file => files.add(file));
+    } catch (reason) {
+      planned.push(failure(null, reason));
+    }
   }
-  for (const file of files) {
+  for (const file of [...files].sort()) {
     try {
       const name = runnerOf(file);
       const job = { runner: name, root: project.root, file, ...(await settingOf(name)).jobFor(file) };
-      if (job.env.TZ && !/^(Etc\/)?(UTC|GMT)$/.test(job.env.TZ)) throw new Unsupported(`the time zone \`${job.env.TZ}\` is not supported`);
+      if (job.env.TZ && !/^(Etc\/)?(UTC|GMT)$/.test(job.env.TZ))
+        throw new Unsupported(`the time zone \`${job.env.TZ}\` is not supported`);
       planned.push({ path: file, plan: { root: job.root, hasDom: job.hasDom === true, job } });
     } catch (reason) {
       planned.push(failure(file, reason));

@@ -24,8 +24,6 @@ export interface Rules {
 
 export interface Found {
   path: string;
-  /** Whether its name or its package makes it an ES module. */
-  isModule: boolean;
 }
 
 export const REQUIRE: Rules = {
@@ -57,13 +55,16 @@ export function builtInName(request: string): string | undefined {
   return Object.hasOwn(host.builtIns, name) && (name !== request || !PREFIXED.includes(name)) ? name : undefined;
 }
 
-export const builtInNames = () => Object.keys(host.builtIns).map(name => (PREFIXED.includes(name) ? `node:${name}` : name));
+export const builtInNames = () =>
+  Object.keys(host.builtIns).map(name => (PREFIXED.includes(name) ? `node:${name}` : name));
 
 export const isInstalled = (file: string) => file.includes('/node_modules/');
 export const isRelative = (request: string) => /^(\.\.?(\/|$)|\/)/.test(request);
 
 function ask(from: string, request: string, rules: Rules): Found | { code: string; message: string } {
-  return parse(locate(stringify({ from, request: request.startsWith('file:') ? fileURLToPath(request) : request, rules })));
+  return parse(
+    locate(stringify({ from, request: request.startsWith('file:') ? fileURLToPath(request) : request, rules })),
+  );
 }
 
 export function findIfAny(from: string, request: string, rules: Rules): Found | undefined {

@@ -20,7 +20,10 @@ function commandsOf(scripts: Record<string, string>, name: string, seen = new Se
     else commands.at(-1)!.push(word.replace(/"([^"]*)"|'([^']*)'|\\(.)/g, '$1$2$3'));
   }
   const startsScripts = (words: string[]) => words.some(word => /^(npm|yarn|pnpm|run-[sp]|npm-run-all)$/.test(word));
-  return commands.flatMap(words => [words, ...(startsScripts(words) ? words.flatMap(it => commandsOf(scripts, it, seen)) : [])]);
+  return commands.flatMap(words => [
+    words,
+    ...(startsScripts(words) ? words.flatMap(it => commandsOf(scripts, it, seen)) : []),
+  ]);
 }
 
 /** The first command that starts this program, in `test` or else in a script like it. */
@@ -28,7 +31,9 @@ export function commandOf(manifest: any, isProgram: (word: string, words: string
   const scripts = manifest.scripts ?? {};
   const names = ['test', ...Object.keys(scripts).filter(name => /^(test[:-]unit|unit|tests)$/.test(name))];
   for (const words of names.flatMap(name => commandsOf(scripts, name))) {
-    const start = words.findIndex((word, index) => words[index - 1] !== 'run' && isProgram(word.replace(/^.*\/|\.js$/g, ''), words));
+    const start = words.findIndex(
+      (word, index) => words[index - 1] !== 'run' && isProgram(word.replace(/^.*\/|\.js$/g, ''), words),
+    );
     if (start < 0) continue;
     const variables = words.slice(0, start).flatMap(word => [word.match(/^([A-Z_]\w*)=(.*)$/)?.slice(1) ?? []]);
     return { env: Object.fromEntries(variables.filter(pair => pair.length > 0)), words: words.slice(start + 1) };
@@ -39,7 +44,11 @@ export function commandOf(manifest: any, isProgram: (word: string, words: string
  * The flags by their long names, each with all its values, and the other words under `_`. `withValue` names the flags that
  * take the next word.
  */
-export function parseFlags(words: string[], withValue: string, short: Record<string, string> = {}): Record<string, any[]> {
+export function parseFlags(
+  words: string[],
+  withValue: string,
+  short: Record<string, string> = {},
+): Record<string, any[]> {
   const [flags, takers]: [Record<string, any[]>, string[]] = [{ _: [] }, withValue.split(/\s+/)];
   for (let index = 0; index < words.length && !/^\d?[<>]/.test(words[index]); index++) {
     const [, dashes, given, value] = words[index].match(/^(--?)([^=]+)(?:=(.*))?$/) ?? [];
@@ -53,7 +62,10 @@ export function parseFlags(words: string[], withValue: string, short: Record<str
 
 /** The hooks that compile a project's files as Node loads them. The model's own compiler takes their place. */
 const TRANSPILERS: [RegExp, 'babel' | 'typescript' | 'either'][] = [
-  [/^(@babel\/register|babel-(core\/)?register|@swc\/register|@swc-node\/register|esbuild-register|sucrase\/register|esm)(\/|$)/, 'babel'],
+  [
+    /^(@babel\/register|babel-(core\/)?register|@swc\/register|@swc-node\/register|esbuild-register|sucrase\/register|esm)(\/|$)/,
+    'babel',
+  ],
   [/^ts-node\/register/, 'typescript'],
   [/^(tsx|ts-node\/esm|tsimp|jiti)(\/|$)/, 'either'],
 ];

@@ -2,11 +2,11 @@
 
 import { Case, afterAllTests, gateOfLoading, pauseBefore } from './cases.ts';
 import { Module, createRequire, importNatively } from './commonjs.ts';
-import { clearAlarm, setAlarm } from './gates.ts';
+import { clearAlarm, nextStep, setAlarm } from './gates.ts';
 import type { Job } from './job.ts';
 import { provided, setUp } from './native.ts';
 import { dirname, findPackage, join } from './resolve.ts';
-import { type Callback, at, here, inspect, lacks, placeOf, refuse, setImmediate } from '../internal/natives.ts';
+import { type Callback, at, here, inspect, lacks, placeOf, refuse } from '../internal/natives.ts';
 
 interface Result {
   ok: boolean;
@@ -55,7 +55,10 @@ let isIdle = false;
 
 /** What tape does when the process is about to end. */
 function giveUpOn(test: any): void {
-  test._progeny?.filter((inner: any) => !inner.ended).slice(0, 1).forEach(giveUpOn);
+  test._progeny
+    ?.filter((inner: any) => !inner.ended)
+    .slice(0, 1)
+    .forEach(giveUpOn);
   test._exit();
 }
 
@@ -75,8 +78,8 @@ function runNext(): void {
     if (skips) return (own.abandon(), runNext());
     at(own.place, () => {
       setAlarm(onIdle, Infinity);
-      test.once('end', () => (clearAlarm(onIdle), at(own.place, () => setImmediate(runNext))));
-      setImmediate(() => at(own.place, () => test.run()));
+      test.once('end', () => (clearAlarm(onIdle), nextStep(runNext)));
+      nextStep(() => at(own.place, () => test.run()));
     });
   });
 }
@@ -97,7 +100,11 @@ const tape = Object.assign(declare, {
   },
   skip(...values: any[]) {
     const [name, options] = ['string', 'object'].map(type => values.find(value => typeof value === type));
-    return declare(name, { ...options, skip: true }, values.find(value => typeof value === 'function'));
+    return declare(
+      name,
+      { ...options, skip: true },
+      values.find(value => typeof value === 'function'),
+    );
   },
   onFinish: (listener: Callback) => listeners.finish.push(listener),
   onFailure: (listener: Callback) => listeners.failure.push(listener),

@@ -48,7 +48,12 @@ export class Test extends Declared {
 
 export class Group extends Declared {
   children: (Group | Test)[] = [];
-  hooks: Record<HookName, (Work & { limit?: number })[]> = { beforeAll: [], afterAll: [], beforeEach: [], afterEach: [] };
+  hooks: Record<HookName, (Work & { limit?: number })[]> = {
+    beforeAll: [],
+    afterAll: [],
+    beforeEach: [],
+    afterEach: [],
+  };
 
   /** At any depth. */
   get allTests(): Test[] {

@@ -19,7 +19,8 @@ const KNOWN = `${FOLLOWED} include exclude dir root name alias env environment e
 const OF_VITE = `test root plugins resolve define build server preview esbuild oxc optimizeDeps ssr css base publicDir cacheDir clearScreen
   logLevel mode envDir envPrefix appType worker assetsInclude extends`;
 /** What these do to a test is to compile it, or nothing. */
-const INERT_PLUGINS = /^(@vitejs\/plugin-react(-swc|-oxc)?|vite-tsconfig-paths|vite-plugin-(dts|checker|eslint|externalize-deps|pwa|inspect)|@tailwindcss\/vite|@codspeed\/vitest-plugin|rollup-plugin-visualizer)$/;
+const INERT_PLUGINS =
+  /^(@vitejs\/plugin-react(-swc|-oxc)?|vite-tsconfig-paths|vite-plugin-(dts|checker|eslint|externalize-deps|pwa|inspect)|@tailwindcss\/vite|@codspeed\/vitest-plugin|rollup-plugin-visualizer)$/;
 const PLUGINS = /(^|\/)(vite-|rollup-plugin|unplugin|plugin-|vitest-plugin)|\/vite$/;
 
 const ENDINGS = 'ts mts cts js mjs cjs';
@@ -33,7 +34,8 @@ function mergeConfig(one: any, other: any): any {
   for (const [key, value] of Object.entries<any>(other ?? {}).filter(([, value]) => value != null)) {
     const known = merged[key];
     if (key === 'alias' && known) merged[key] = [...aliasesOf(value), ...aliasesOf(known)];
-    else if (known != null && (Array.isArray(known) || Array.isArray(value))) merged[key] = [...listOf(known), ...listOf(value)];
+    else if (known != null && (Array.isArray(known) || Array.isArray(value)))
+      merged[key] = [...listOf(known), ...listOf(value)];
     else merged[key] = isObject(known) && isObject(value) ? mergeConfig(known, value) : value;
   }
   return merged;
@@ -43,8 +45,12 @@ const aliasesOf = (given: any): any[] =>
   Array.isArray(given) ? given : Object.entries(given ?? {}).map(([find, replacement]) => ({ find, replacement }));
 
 function loadEnv(mode: string, folder: string, prefixes: string | string[] = 'VITE_'): Record<string, string> {
-  const files = ['.env', '.env.local', `.env.${mode}`, `.env.${mode}.local`].map(name => resolve(folder, name)).filter(existsSync);
-  const lines = files.flatMap(file => [...(readFileSync(file, 'utf8') as string).matchAll(/^\s*(?:export\s+)?(\w+)\s*=\s*(?:"(.*)"|'(.*)'|([^#\n]*))/gm)]);
+  const files = ['.env', '.env.local', `.env.${mode}`, `.env.${mode}.local`]
+    .map(name => resolve(folder, name))
+    .filter(existsSync);
+  const lines = files.flatMap(file => [
+    ...(readFileSync(file, 'utf8') as string).matchAll(/^\s*(?:export\s+)?(\w+)\s*=\s*(?:"(.*)"|'(.*)'|([^#\n]*))/gm),
+  ]);
   const variables = lines.map(([, name, ...values]) => [name, values.find(value => value !== undefined)!.trim()]);
   return Object.fromEntries(variables.filter(([name]) => listOf(prefixes).some(prefix => name.startsWith(prefix))));
 }
@@ -52,8 +58,20 @@ function loadEnv(mode: string, folder: string, prefixes: string | string[] = 'VI
 function provide(request: string) {
   const same = (config: unknown) => config;
   if (/^(vite|vitest(\/config|\/node)?)$/.test(request)) {
-    const defaults = { configDefaults: { ...DEFAULTS, coverage: { exclude: [] } }, defaultInclude: DEFAULTS.include, defaultExclude: DEFAULTS.exclude };
-    return asModule({ defineConfig: same, defineProject: same, defineWorkspace: same, mergeConfig, loadEnv, ...defaults, coverageConfigDefaults: { exclude: [] } });
+    const defaults = {
+      configDefaults: { ...DEFAULTS, coverage: { exclude: [] } },
+      defaultInclude: DEFAULTS.include,
+      defaultExclude: DEFAULTS.exclude,
+    };
+    return asModule({
+      defineConfig: same,
+      defineProject: same,
+      defineWorkspace: same,
+      mergeConfig,
+      loadEnv,
+      ...defaults,
+      coverageConfigDefaults: { exclude: [] },
+    });
   }
   if (request.startsWith('.') || !(PLUGINS.test(request) || INERT_PLUGINS.test(request))) return;
   // Whatever it exports makes a plugin that only has the package's name.
@@ -64,7 +82,8 @@ async function unwrap(config: any): Promise<any> {
   return (await (typeof config === 'function' ? config({ command: 'serve', mode: 'test' }) : config)) ?? {};
 }
 
-const configIn = (folder: string) => firstFile(folder, [...withEndings('vitest.config', ENDINGS), ...withEndings('vite.config', ENDINGS)]);
+const configIn = (folder: string) =>
+  firstFile(folder, [...withEndings('vitest.config', ENDINGS), ...withEndings('vite.config', ENDINGS)]);
 const readConfig = async (file?: string) => (file ? unwrap(await evaluate(file, provide)) : {});
 
 function settingOf(config: any, folder: string, variables: Record<string, string>): Setting {
@@ -74,51 +93,103 @@ function settingOf(config: any, folder: string, variables: Record<string, string
   requireKnown({ ...test, browser: test.browser?.enabled }, KNOWN, "Vitest's configuration");
   requireKnown(config.resolve ?? {}, 'alias conditions extensions dedupe mainFields tsconfigPaths', "Vite's `resolve`");
   requireKnown(test.sequence ?? {}, 'concurrent hooks setupFiles seed groupOrder', "Vitest's `sequence`");
-  const plugins = listOf<any>(config.plugins).flat(Infinity).filter(plugin => plugin && plugin.apply !== 'build');
+  const plugins = listOf<any>(config.plugins)
+    .flat(Infinity)
+    .filter(plugin => plugin && plugin.apply !== 'build');
   const odd = plugins.find(plugin => !INERT_PLUGINS.test(plugin.package));
   if (odd) throw new Unsupported(`Vite's plugin \`${odd.package ?? odd.name}\` is not supported`);
 
-  const aliases = [...aliasesOf(test.alias), ...aliasesOf(config.resolve?.alias)].map(({ find, replacement, customResolver }) => {
-    if (customResolver || typeof replacement !== 'string') throw new Unsupported(`the alias \`${find}\` is not supported, since it is no plain text`);
-    return typeof find === 'string' ? { name: find, replacement } : { source: find.source, flags: find.flags, replacement };
-  });
+  const aliases = [...aliasesOf(test.alias), ...aliasesOf(config.resolve?.alias)].map(
+    ({ find, replacement, customResolver }) => {
+      if (customResolver || typeof replacement !== 'string')
+        throw new Unsupported(`the alias \`${find}\` is not supported, since it is no plain text`);
+      return typeof find === 'string'
+        ? { name: find, replacement }
+        : { source: find.source, flags: find.flags, replacement };
+    },
+  );
   const options = {
-    ...Object.fromEntries(FOLLOWED.split(/\s+/).filter(key => test[key] !== undefined).map(key => [key, test[key]])),
-    ...{ aliases, define: config.define ?? {}, conditions: config.resolve?.conditions ?? [], extensions: config.resolve?.extensions },
+    ...Object.fromEntries(
+      FOLLOWED.split(/\s+/)
+        .filter(key => test[key] !== undefined)
+        .map(key => [key, test[key]]),
+    ),
+    ...{
+      aliases,
+      define: config.define ?? {},
+      conditions: config.resolve?.conditions ?? [],
+      extensions: config.resolve?.extensions,
+    },
   };
-  const env = { NODE_ENV: 'test', ...variables, ...loadEnv('test', resolve(root, config.envDir ?? '.'), config.envPrefix), ...test.env };
-  const readsTsconfig = config.resolve?.tsconfigPaths === true || plugins.some(plugin => plugin.package === 'vite-tsconfig-paths');
-  const globs = [...listOf<string>(test.include ?? DEFAULTS.include), ...listOf<string>(test.exclude ?? DEFAULTS.exclude).map(glob => `!${glob}`)];
+  const env = {
+    NODE_ENV: 'test',
+    ...variables,
+    ...loadEnv('test', resolve(root, config.envDir ?? '.'), config.envPrefix),
+    ...test.env,
+  };
+  const readsTsconfig =
+    config.resolve?.tsconfigPaths === true || plugins.some(plugin => plugin.package === 'vite-tsconfig-paths');
+  const globs = [
+    ...listOf<string>(test.include ?? DEFAULTS.include),
+    ...listOf<string>(test.exclude ?? DEFAULTS.exclude).map(glob => `!${glob}`),
+  ];
   const base = resolve(root, test.dir ?? '.');
   const isNamed = matcher(globs, base);
   return {
     finds: file => file.startsWith(`${base}/`) && isNamed(file),
     jobFor(file) {
       const byGlob = test.environmentMatchGlobs?.find(([glob]: string[]) => matcher([glob], root)(file))?.[1];
-      const environment = readFileSync(file, 'utf8').match(/@(?:vitest|jest)-environment\s+([\w-]+)\b/)?.[1] ?? byGlob ?? test.environment ?? 'node';
-      if (!/^(node|jsdom|happy-dom)$/.test(environment)) throw new Unsupported(`Vitest's environment \`${environment}\` is not supported`);
-      return { root, env, setup: listOf(test.setupFiles), readsTsconfig, hasDom: environment !== 'node', options: { ...options, environment } };
+      const environment =
+        readFileSync(file, 'utf8').match(/@(?:vitest|jest)-environment\s+([\w-]+)\b/)?.[1] ??
+        byGlob ??
+        test.environment ??
+        'node';
+      if (!/^(node|jsdom|happy-dom)$/.test(environment))
+        throw new Unsupported(`Vitest's environment \`${environment}\` is not supported`);
+      return {
+        root,
+        env,
+        setup: listOf(test.setupFiles),
+        readsTsconfig,
+        hasDom: environment !== 'node',
+        options: { ...options, environment },
+      };
     },
   };
 }
 
 export async function configureVitest({ root, manifest }: Project): Promise<Setting> {
   const command = commandOf(manifest, word => word === 'vitest');
-  const { _, config: [given] = [], dom, ...flags } = parseFlags(command?.words ?? [], 'config environment dir reporter pool', { c: 'config' });
-  const ofFlags = Object.entries(flags).map(([name, [value]]) => [name.replace(/^no-|\..*/g, ''), !name.startsWith('no-') && value]);
+  const {
+    _,
+    config: [given] = [],
+    dom,
+    ...flags
+  } = parseFlags(command?.words ?? [], 'config environment dir reporter pool', { c: 'config' });
+  const ofFlags = Object.entries(flags).map(([name, [value]]) => [
+    name.replace(/^no-|\..*/g, ''),
+    !name.startsWith('no-') && value,
+  ]);
   const env = { VITEST: 'true', TEST: 'true', ...command?.env };
   Object.assign(process.env, env);
   const own = await readConfig(given ? resolve(root, given) : configIn(root));
-  const config = { ...own, test: { ...own.test, ...Object.fromEntries(ofFlags), ...(dom && { environment: 'happy-dom' }) } };
+  const config = {
+    ...own,
+    test: { ...own.test, ...Object.fromEntries(ofFlags), ...(dom && { environment: 'happy-dom' }) },
+  };
 
-  const list = firstFile(root, ['vitest.workspace', 'vitest.projects'].flatMap(stem => withEndings(stem, `${ENDINGS} json`)));
+  const list = firstFile(
+    root,
+    ['vitest.workspace', 'vitest.projects'].flatMap(stem => withEndings(stem, `${ENDINGS} json`)),
+  );
   const named = config.test.projects ?? config.test.workspace ?? list;
   if (!named) return settingOf(config, root, env);
   const settings: Setting[] = [];
   for (const entry of typeof named === 'string' ? await evaluate(resolve(root, named), provide) : named) {
     if (typeof entry !== 'string') {
       const project = await unwrap(entry);
-      const base = project.extends === true ? config : project.extends ? await readConfig(join(root, project.extends)) : {};
+      const base =
+        project.extends === true ? config : project.extends ? await readConfig(join(root, project.extends)) : {};
       settings.push(settingOf(mergeConfig(base, project), root, env));
     } else if (!entry.startsWith('!')) {
       for (const path of expand(root, entry).filter(path => !/\.(md|json|txt)$/.test(path))) {

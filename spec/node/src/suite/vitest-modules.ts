@@ -4,7 +4,17 @@ import { createRequire, importFile } from './commonjs.ts';
 import { bodyOf } from './gates.ts';
 import type { Job } from './job.ts';
 import { type Box, Linker, builtIn, namespaceOf, namespaces } from './linker.ts';
-import { IMPORT, type Rules, basename, builtInName, dirname, extname, find, findIfAny, isInstalled } from './resolve.ts';
+import {
+  IMPORT,
+  type Rules,
+  basename,
+  builtInName,
+  dirname,
+  extname,
+  find,
+  findIfAny,
+  isInstalled,
+} from './resolve.ts';
 import { isRelative, join, readFileSync, readJson, relative, resolve } from './resolve.ts';
 import { runWith } from '../async_hooks/context.ts';
 import { type Callback, context, refuse, startIo } from '../internal/natives.ts';
@@ -59,7 +69,9 @@ export class ViteModules {
   #aliased(request: string): string {
     for (const { name, source, flags, replacement } of this.#job.options.aliases) {
       const pattern = name ?? new RegExp(source, flags);
-      const matches = name ? request === name || request.startsWith(name.endsWith('/') ? name : `${name}/`) : pattern.test(request);
+      const matches = name
+        ? request === name || request.startsWith(name.endsWith('/') ? name : `${name}/`)
+        : pattern.test(request);
       if (matches) return request.replace(pattern, replacement);
     }
     return request;
@@ -84,9 +96,12 @@ export class ViteModules {
   /** A module that is new comes from Vite's server, or from the disk. */
   async import(from: string, request: string): Promise<unknown> {
     const key = this.keyOf(from, request, true);
-    const isNew = !key.startsWith('node:') && !this.entries.get(key)?.promise && !this.entries.get(`mock:${key}`)?.promise;
+    const isNew =
+      !key.startsWith('node:') && !this.entries.get(key)?.promise && !this.entries.get(`mock:${key}`)?.promise;
     const entry = `import:${key}`;
-    const loaded = new Promise<void>(resolve => (isNew ? startIo(`the import of ${request}`, resolve) : resolve())).then(() => this.load(from, request));
+    const loaded = new Promise<void>(resolve =>
+      isNew ? startIo(`the import of ${request}`, resolve) : resolve(),
+    ).then(() => this.load(from, request));
     this.entries.set(entry, { promise: loaded, importers: new Set() });
     try {
       return namespaceOf((await loaded)[0], 'vite');
@@ -102,7 +117,9 @@ export class ViteModules {
     if (known?.exports && chain().includes(key)) return [known.exports];
     const entry: Entry = { importers: new Set() };
     this.entries.set(key, entry);
-    return (entry.promise = runWith(CHAIN, [...chain(), key], () => evaluate(entry)).finally(() => (entry.evaluated = true)));
+    return (entry.promise = runWith(CHAIN, [...chain(), key], () => evaluate(entry)).finally(
+      () => (entry.evaluated = true),
+    ));
   }
 
   loadActual(key: string): Promise<Box> | Box {
@@ -110,10 +127,15 @@ export class ViteModules {
     if (key.startsWith('node:')) return [builtIn(key.slice('node:'.length))];
     if (query === 'raw') return moduleOf({ default: readFileSync(file, 'utf8') });
     if (query === 'url' || ASSETS.test(file)) return moduleOf({ default: `/${relative(this.#job.root, file)}` });
-    if (STYLES.test(file)) return moduleOf({ default: file.includes('.module.') ? new Proxy({}, { get: (_, name) => `_${String(name)}_` }) : '' });
+    if (STYLES.test(file))
+      return moduleOf({
+        default: file.includes('.module.') ? new Proxy({}, { get: (_, name) => `_${String(name)}_` }) : '',
+      });
     if (query !== undefined) refuse(`importing a module with the query \`?${query}\``);
     if (isInstalled(file) && /\.[cm]?js$/.test(file)) return importFile(file, true);
-    return this.#once(key, async entry => (extname(file) === '.json' ? moduleOf({ ...readJson(file), default: readJson(file) }) : this.#run(file, entry)));
+    return this.#once(key, async entry =>
+      extname(file) === '.json' ? moduleOf({ ...readJson(file), default: readJson(file) }) : this.#run(file, entry),
+    );
   }
 
   async #run(file: string, entry: Entry): Promise<Box> {
@@ -131,8 +153,12 @@ export class ViteModules {
     return this.#once(`mock:${key}`, async () => {
       if (factory) return moduleOf(strictly(await factory(), request));
       const isPackage = key.startsWith('node:') || isInstalled(key) || !key.startsWith('/');
-      const beside = isPackage ? join(this.#job.root, '__mocks__', request.replace(/^node:/, '')) : join(dirname(key), '__mocks__', basename(key));
-      const manual = spies ? undefined : findIfAny(this.#job.file, beside, { ...this.#rules, extensions: [...this.#rules.extensions, '.cjs'] });
+      const beside = isPackage
+        ? join(this.#job.root, '__mocks__', request.replace(/^node:/, ''))
+        : join(dirname(key), '__mocks__', basename(key));
+      const manual = spies
+        ? undefined
+        : findIfAny(this.#job.file, beside, { ...this.#rules, extensions: [...this.#rules.extensions, '.cjs'] });
       if (manual) return this.loadActual(manual.path);
       return moduleOf(this.#automock(namespaceOf((await this.loadActual(key))[0], 'vite'), spies === true));
     });
@@ -146,7 +172,9 @@ function strictly(exports: any, request: string): object {
   return new Proxy(exports, {
     get(target, name) {
       if (name in target || typeof name === 'symbol' || name === 'then' || name === '__esModule') return target[name];
-      throw new Error(`[vitest] No "${name}" export is defined on the "${request}" mock. Did you forget to return it from "vi.mock"?`);
+      throw new Error(
+        `[vitest] No "${name}" export is defined on the "${request}" mock. Did you forget to return it from "vi.mock"?`,
+      );
     },
   });
 }

@@ -4,7 +4,18 @@ import { importFile, loading } from './commonjs.ts';
 import { clearAlarm, setAlarm } from './gates.ts';
 import type { Job } from './job.ts';
 import { builtIn, namespaceOf, namespaces } from './linker.ts';
-import { IMPORT, basename, callingFile, dirname, existsSync, findPackage, isAbsolute, join, readFileSync, resolve } from './resolve.ts';
+import {
+  IMPORT,
+  basename,
+  callingFile,
+  dirname,
+  existsSync,
+  findPackage,
+  isAbsolute,
+  join,
+  readFileSync,
+  resolve,
+} from './resolve.ts';
 import { type Mock, ViteModules } from './vitest-modules.ts';
 import { isObject } from '../internal/errors.ts';
 import { type Callback, brand, here, hide, process, refuse } from '../internal/natives.ts';
@@ -60,7 +71,8 @@ export function tameRunner(): void {
 /** `import.meta.env`. */
 const ENV = new Proxy(process.env, {
   get: (variables, name: string) => (/^(DEV|PROD|SSR)$/.test(name) ? Boolean(variables[name]) : variables[name]),
-  set: (variables, name: string, value) => Reflect.set(variables, name, /^(DEV|PROD|SSR)$/.test(name) ? (value ? '1' : '') : value),
+  set: (variables, name: string, value) =>
+    Reflect.set(variables, name, /^(DEV|PROD|SSR)$/.test(name) ? (value ? '1' : '') : value),
 });
 
 export function configOf({ root, file, setup, options }: Job, major: number): any {
@@ -79,11 +91,27 @@ export function configOf({ root, file, setup, options }: Job, major: number): an
     ...{ testTimeout: 5000, hookTimeout: 10_000, maxConcurrency: 5, tags: [], strictTags: true },
     ...options,
     ...{ root, allowOnly: true, retry: 0, experimental: { viteModuleRunner: true, importDurations: { limit: 0 } } },
-    setupFiles: setup.map(request => findPackage(root, [], resolve(root, request), { ...IMPORT, extensions: ['.ts', '.js', '.mts', '.mjs', '.tsx'] }) ?? request),
+    setupFiles: setup.map(
+      request =>
+        findPackage(root, [], resolve(root, request), {
+          ...IMPORT,
+          extensions: ['.ts', '.js', '.mts', '.mjs', '.tsx'],
+        }) ?? request,
+    ),
     sequence: { hooks: major < 2 ? 'parallel' : 'stack', ...options.sequence, setupFiles: 'list' },
     expect: { poll: { interval: 50, timeout: 1000 }, ...options.expect },
-    fakeTimers: { loopLimit: 10_000, shouldClearNativeTimers: true, ...(major < 3 && { toFake: FAKED }), ...options.fakeTimers },
-    snapshotOptions: { updateSnapshot: 'new', expand: false, snapshotFormat: options.snapshotFormat ?? {}, snapshotEnvironment },
+    fakeTimers: {
+      loopLimit: 10_000,
+      shouldClearNativeTimers: true,
+      ...(major < 3 && { toFake: FAKED }),
+      ...options.fakeTimers,
+    },
+    snapshotOptions: {
+      updateSnapshot: 'new',
+      expand: false,
+      snapshotFormat: options.snapshotFormat ?? {},
+      snapshotEnvironment,
+    },
     filepath: file,
   };
 }
@@ -96,9 +124,16 @@ function plainAutomock(value: any, spy: () => unknown, seen = new Map()): any {
   if (!isFunction && !(isObject(value) && /^(Object|Module)$/.test(brand(value)!))) return value;
   const copy: any = isFunction ? spy() : {};
   seen.set(value, copy);
-  for (let holder = value; holder && holder !== Object.prototype && holder !== Function.prototype; holder = Object.getPrototypeOf(holder))
-    for (const key of Object.getOwnPropertyNames(holder).filter(key => !/^(length|name|constructor|caller|arguments)$/.test(key)))
-      if (!Object.hasOwn(copy, key) || key === 'prototype') Reflect.set(copy, key, plainAutomock(value[key], spy, seen));
+  for (
+    let holder = value;
+    holder && holder !== Object.prototype && holder !== Function.prototype;
+    holder = Object.getPrototypeOf(holder)
+  )
+    for (const key of Object.getOwnPropertyNames(holder).filter(
+      key => !/^(length|name|constructor|caller|arguments)$/.test(key),
+    ))
+      if (!Object.hasOwn(copy, key) || key === 'prototype')
+        Reflect.set(copy, key, plainAutomock(value[key], spy, seen));
   return copy;
 }
 
@@ -108,7 +143,10 @@ export async function startWorker(job: Job, config: any): Promise<ViteModules> {
     if (!mocking?.mockObject) return plainAutomock(exports, () => spy.fn());
     const globalConstructors = { Object, Function, RegExp, Array, Map };
     const { spyOn, createMockInstance } = spy;
-    return mocking.mockObject({ globalConstructors, spyOn, createMockInstance, type: spies ? 'autospy' : 'automock' }, exports);
+    return mocking.mockObject(
+      { globalConstructors, spyOn, createMockInstance, type: spies ? 'autospy' : 'automock' },
+      exports,
+    );
   }
   const modules = new ViteModules(job, ENV, automock);
   const { entries, mocks } = modules;
@@ -126,8 +164,10 @@ export async function startWorker(job: Job, config: any): Promise<ViteModules> {
       mocks.set(key, { factory, spies: given?.spy } satisfies Mock);
     },
     queueUnmock: (request: string) => void mocks.delete(keyOf(request)),
-    importActual: (request: string) => namespace(modules.loadActual(here() < 2 ** 32 ? importers[request] : keyOf(request))),
-    importMock: (request: string) => namespace(modules.loadMock(keyOf(request), request, mocks.get(keyOf(request)) ?? {})),
+    importActual: (request: string) =>
+      namespace(modules.loadActual(here() < 2 ** 32 ? importers[request] : keyOf(request))),
+    importMock: (request: string) =>
+      namespace(modules.loadMock(keyOf(request), request, mocks.get(keyOf(request)) ?? {})),
     mockObject: (object: object, _: unknown, kind?: string) => automock(object, kind === 'autospy'),
     getMockContext: () => ({ callstack: null }),
   };
@@ -147,8 +187,21 @@ export async function startWorker(job: Job, config: any): Promise<ViteModules> {
     rpc: new Proxy({}, { get: (_, name) => () => refuse(`Vitest's call of \`${String(name)}\` to its main process`) }),
   };
   const required = { util: builtIn('util'), timers: builtIn('timers'), timersPromises: builtIn('timers/promises') };
-  for (const [name, value] of Object.entries({ worker: state, mocker, required })) hide(globalThis, `__vitest_${name}__`, value);
-  Object.assign(process.env, { MODE: 'test', BASE_URL: '/', DEV: '1', PROD: '', SSR: job.hasDom ? '' : '1', VITEST_WORKER_ID: '1', VITEST_POOL_ID: '1' }, job.env);
+  for (const [name, value] of Object.entries({ worker: state, mocker, required }))
+    hide(globalThis, `__vitest_${name}__`, value);
+  Object.assign(
+    process.env,
+    {
+      MODE: 'test',
+      BASE_URL: '/',
+      DEV: '1',
+      PROD: '',
+      SSR: job.hasDom ? '' : '1',
+      VITEST_WORKER_ID: '1',
+      VITEST_POOL_ID: '1',
+    },
+    job.env,
+  );
   Object.assign(process, {
     exit(code?: number) {
       throw new Error(`process.exit unexpectedly called with "${code ?? 0}"`);

@@ -7,7 +7,8 @@ import { join, majorVersion } from './resolve.ts';
 import { configOf, loadPart, startWorker, tameRunner, timeouts } from './vitest-worker.ts';
 import { type Callback, type Place, here, process, refuse } from '../internal/natives.ts';
 
-const GLOBALS = `suite test describe it chai expect assert expectTypeOf assertType vitest vi beforeAll afterAll beforeEach afterEach
+const GLOBALS =
+  `suite test describe it chai expect assert expectTypeOf assertType vitest vi beforeAll afterAll beforeEach afterEach
   onTestFinished onTestFailed aroundEach aroundAll`.split(/\s+/);
 
 /** One of Vitest's tests or suites. */
@@ -60,7 +61,9 @@ class Watch {
     const index = siblings.indexOf(task);
     const start = siblings.findLastIndex((other, at) => at < index && !other.concurrent) + 1;
     const end = siblings.findIndex((other, at) => at > index && !other.concurrent);
-    return this.#groupOf(parentOf(task)) ?? (task.concurrent ? siblings.slice(start, end < 0 ? undefined : end) : undefined);
+    return (
+      this.#groupOf(parentOf(task)) ?? (task.concurrent ? siblings.slice(start, end < 0 ? undefined : end) : undefined)
+    );
   }
 
   async beforeTest(test: Task): Promise<void> {
@@ -68,7 +71,8 @@ class Watch {
     const own = this.#caseOf(test);
     if (!isToRun(test)) return own.skip();
     const group = this.#groupOf(test) ?? [test];
-    if (!this.#companies.has(group[0])) this.#companies.set(group[0], new Company(group.flatMap(testsOf).filter(isToRun).length));
+    if (!this.#companies.has(group[0]))
+      this.#companies.set(group[0], new Company(group.flatMap(testsOf).filter(isToRun).length));
     if (await this.#companies.get(group[0])!.admit(own)) {
       test.mode = 'skip';
       return own.abandon();
@@ -82,14 +86,22 @@ class Watch {
 
   async beforeSuite(suite: Task): Promise<void> {
     this.settle();
-    if (isFile(suite)) testsOf(suite).filter(isToRun).forEach(test => this.#wanted.add(test));
+    if (isFile(suite))
+      testsOf(suite)
+        .filter(isToRun)
+        .forEach(test => this.#wanted.add(test));
     if (suite.result?.state === 'fail') throw suite.result.errors[0];
     const tests = testsOf(suite);
     if (!isToRun(suite)) return tests.forEach(test => this.#caseOf(test).skip());
     if (this.#groupOf(suite)) return;
     const [hooks, place] = [this.#hooksOf(suite), this.places.get(tests[0]) ?? 0];
-    const gated = (hook: Callback) => async (...values: unknown[]) => ((await gateOfCleanUp(place)) ? undefined : hook(...values));
-    hooks.afterAll = hooks.afterAll.map((hook: Callback) => Object.assign(gated(hook), hook, { toString: () => `${hook}` }));
+    const gated =
+      (hook: Callback) =>
+      async (...values: unknown[]) =>
+        (await gateOfCleanUp(place)) ? undefined : hook(...values);
+    hooks.afterAll = hooks.afterAll.map((hook: Callback) =>
+      Object.assign(gated(hook), hook, { toString: () => `${hook}` }),
+    );
     if (hooks.beforeAll.length === 0 || !(await gate('the hooks before a suite', place))) return;
     tests.forEach(test => (isToRun(test) ? this.#caseOf(test).abandon() : this.#caseOf(test).skip()));
     suite.mode = 'skip';
@@ -119,7 +131,7 @@ function define(replacements: Record<string, unknown>): void {
     const value = typeof code === 'string' ? new Function(`return (${code});`)() : code;
     const [, variable] = name.match(/^(?:process|import\.meta)\.env\.(\w+)$/) ?? [];
     if (variable) process.env[variable] = value;
-    else if (/^(globalThis\.)?[\w$]+$/.test(name)) Object.assign(globalThis, { [name.replace('globalThis.', '')]: value });
+    else if (/^(global(This)?\.)?[\w$]+$/.test(name)) Object.assign(globalThis, { [name.replace(/.*\./, '')]: value });
     else refuse(`\`${name}\` in Vite's \`define\``);
   }
 }
@@ -142,7 +154,10 @@ export async function runVitest(job: Job): Promise<void> {
     trace: (...values: any[]) => values.at(-1)(),
     getImportDurations: () => ({}),
     onTestAnnotate: async (_: Task, annotation: unknown) => annotation,
-    extendTaskContext: (context: any) => (watch.places.set(context.task, here()), extendTaskContext.call(runner, context)),
+    extendTaskContext: (context: any) => (
+      watch.places.set(context.task, here()),
+      extendTaskContext.call(runner, context)
+    ),
     // That of a file would write its snapshots.
     onAfterRunSuite: (suite: Task) => (watch.afterSuite(suite), isFile(suite) || onAfterRunSuite.call(runner, suite)),
   });
@@ -151,10 +166,15 @@ export async function runVitest(job: Job): Promise<void> {
   before(runner, 'onAfterRunTask', test => watch.settle(test));
 
   await gateOfLoading();
-  if (options.globals) Object.assign(globalThis, Object.fromEntries(GLOBALS.filter(name => name in vitest).map(name => [name, vitest[name]])));
+  if (options.globals)
+    Object.assign(
+      globalThis,
+      Object.fromEntries(GLOBALS.filter(name => name in vitest).map(name => [name, vitest[name]])),
+    );
   Object.assign(vitest.chai.config, options.chaiConfig);
   define(options.define);
-  for (const request of options.snapshotSerializers ?? []) vitest.expect.addSnapshotSerializer((await load(request)).default);
+  for (const request of options.snapshotSerializers ?? [])
+    vitest.expect.addSnapshotSerializer((await load(request)).default);
   onUncaught((reason, prefix) => options.dangerouslyIgnoreUnhandledErrors || stray(reason, prefix));
   await core.startTests([job.file], runner);
   finish();

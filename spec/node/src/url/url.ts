@@ -1,5 +1,6 @@
-// `node:url`, without its legacy half. https://nodejs.org/api/url.html
+// `node:url`. https://nodejs.org/api/url.html
 
+import { Url, format, parse, resolve } from './url-legacy.ts';
 import { coded, invalidType } from '../internal/errors.ts';
 import { lacks } from '../internal/natives.ts';
 import { path } from '../path/path.ts';
@@ -22,7 +23,7 @@ function pathToFileURL(file: string): URL {
 }
 
 export const url = lacks(
-  { URL, URLSearchParams, fileURLToPath, pathToFileURL },
+  { URL, URLSearchParams, Url, fileURLToPath, format, parse, pathToFileURL, resolve },
   'url.',
-  'Url parse resolve resolveObject format URLPattern domainToASCII domainToUnicode fileURLToPathBuffer urlToHttpOptions',
+  'resolveObject URLPattern domainToASCII domainToUnicode fileURLToPathBuffer urlToHttpOptions',
 );

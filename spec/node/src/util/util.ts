@@ -108,20 +108,54 @@ async function aborted(signal: AbortSignal): Promise<unknown> {
 /** NODE_DEBUG is not set. */
 const debuglog = () => Object.assign(() => {}, { enabled: false });
 
+/** Node 22 is the last that has these. A program that calls one is taken to need it. */
+const REMOVED: Record<string, (value: any) => boolean> = {
+  isBoolean: value => typeof value === 'boolean',
+  isBuffer: value => value?.constructor?.isBuffer?.(value) === true,
+  isDate: types.isDate,
+  isError: value => types.isNativeError(value) || value instanceof Error,
+  isFunction: value => typeof value === 'function',
+  isNull: value => value === null,
+  isNullOrUndefined: value => value == null,
+  isNumber: value => typeof value === 'number',
+  isObject,
+  isPrimitive: value => !isObject(value) && typeof value !== 'function',
+  isRegExp: types.isRegExp,
+  isString: value => typeof value === 'string',
+  isSymbol: value => typeof value === 'symbol',
+  isUndefined: value => value === undefined,
+};
+const OLD = 'The program calls one of the `util.is…` functions, which Node 22 is the last to have.';
+const removed = Object.entries(REMOVED).map(([name, is]) => [name, (value: unknown) => (assume(OLD), is(value))]);
+
+function formatWithOptions(options: Record<string, unknown>, ...values: unknown[]): string {
+  const odd = Object.keys(options).find(name => options[name] !== undefined && options[name] !== (FIXED as any)[name]);
+  return odd && values.some(isObject) ? refuse(`the option \`${odd}\` of \`util.formatWithOptions\``) : format(...values);
+}
+
+function stripVTControlCharacters(text: string): string {
+  requireType(text, 'string', 'str');
+  return text.replace(/(\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)/g, '');
+}
+
 export const util = lacks(
   {
+    ...Object.fromEntries(removed),
+    _extend: (target: object, source: unknown) => Object.assign(target, isObject(source) ? source : undefined),
     aborted,
     callbackify,
     debug: debuglog,
     debuglog,
     deprecate,
     format,
+    formatWithOptions,
     inherits,
     inspect,
     isArray: Array.isArray,
     isDeepStrictEqual: (left: unknown, right: unknown, skipPrototype?: unknown) =>
       skipPrototype ? refuse('`util.isDeepStrictEqual` with `skipPrototype`') : isDeepEqual(left, right, 'strict'),
     promisify,
+    stripVTControlCharacters,
     styleText,
     toUSVString: (text: unknown) => `${text}`.toWellFormed(),
     types,
@@ -129,8 +163,8 @@ export const util = lacks(
     TextEncoder,
   },
   'util.',
-  `_errnoException _exceptionWithHostPort _extend convertProcessSignalToExitCode formatWithOptions getCallSites
-  getSystemErrorMap getSystemErrorName getSystemErrorMessage markPromiseAsHandled stripVTControlCharacters
+  `_errnoException _exceptionWithHostPort convertProcessSignalToExitCode getCallSites
+  getSystemErrorMap getSystemErrorName getSystemErrorMessage markPromiseAsHandled
   transferableAbortSignal transferableAbortController parseEnv parseArgs MIMEType MIMEParams diff debounce throttle
   setTraceSigInt`,
 );

@@ -32,7 +32,13 @@ function compileFunction(code: string, parameters: string[] = [], options?: Reco
 }
 
 export const vm = lacks(
-  { Script, compileFunction, runInThisContext, createScript: (code: string) => new Script(code), isContext: () => false },
+  {
+    Script,
+    compileFunction,
+    runInThisContext,
+    createScript: (code: string) => new Script(code),
+    isContext: () => false,
+  },
   'vm.',
   'createContext runInContext runInNewContext measureMemory constants',
 );

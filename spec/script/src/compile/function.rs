@@ -186,7 +186,8 @@ impl<'a> Compiler<'a, '_> {
             for (register, &name) in (0..).zip(&names) {
                 if !self.unit.usage.is_captured(name) {
                     let place = Place::Register { register, is_initialized: false };
-                    self.innermost().insert(name.to_owned(), Binding { place, mutability: Mutability::Var, link: None });
+                    self.innermost()
+                        .insert(name.to_owned(), Binding { place, mutability: Mutability::Var, link: None });
                 }
             }
         }

@@ -48,9 +48,10 @@ fn is_of_vitest(expression: &Expression, names: &[&str]) -> bool {
 fn is_pure(expression: &Expression) -> bool {
     match expression {
         Expression::ArrayExpression(it) => it.elements.iter().all(|it| it.as_expression().is_some_and(is_pure)),
-        Expression::ObjectExpression(it) => it.properties.iter().all(|it| {
-            matches!(it, ObjectPropertyKind::ObjectProperty(it) if !it.computed && is_pure(&it.value))
-        }),
+        Expression::ObjectExpression(it) => it
+            .properties
+            .iter()
+            .all(|it| matches!(it, ObjectPropertyKind::ObjectProperty(it) if !it.computed && is_pure(&it.value))),
         Expression::TemplateLiteral(it) => it.expressions.is_empty(),
         other => other.is_literal() || other.is_function(),
     }
@@ -80,16 +81,21 @@ impl Hoister<'_> {
     fn rank(&self, statement: &Statement, has_mocks: bool) -> Rank {
         match statement {
             _ if self.is_hoisted(statement) => Rank::Hoisted,
-            Statement::ImportDeclaration(it) if has_mocks && matches!(&*it.source.value, "vitest" | "@jest/globals") => {
+            Statement::ImportDeclaration(it)
+                if has_mocks && matches!(&*it.source.value, "vitest" | "@jest/globals") =>
+            {
                 Rank::Runner
             }
-            Statement::VariableDeclaration(it) if has_mocks && self.lowering == Lowering::Babel && it.kind.is_const() => {
-                let is_constant = |it: &VariableDeclarator| {
-                    it.id.is_binding_identifier() && it.init.as_ref().is_some_and(is_pure)
-                };
+            Statement::VariableDeclaration(it)
+                if has_mocks && self.lowering == Lowering::Babel && it.kind.is_const() =>
+            {
+                let is_constant =
+                    |it: &VariableDeclarator| it.id.is_binding_identifier() && it.init.as_ref().is_some_and(is_pure);
                 if it.declarations.iter().all(is_constant) { Rank::Constant } else { Rank::Rest }
             }
-            Statement::ImportDeclaration(_) | Statement::ExportFromDeclaration(_) | Statement::ExportAllDeclaration(_)
+            Statement::ImportDeclaration(_)
+            | Statement::ExportFromDeclaration(_)
+            | Statement::ExportAllDeclaration(_)
                 if self.lowering != Lowering::TypeScript =>
             {
                 Rank::Import
@@ -128,7 +134,8 @@ impl<'a> VisitMut<'a> for Hoister<'a> {
 
 pub(super) fn hoist<'a>(allocator: &'a Allocator, program: &mut Program<'a>, lowering: Lowering) {
     let mut hoister = Hoister { allocator, lowering, lifted: Vec::new() };
-    let may_mock = lowering != Lowering::Plain && ["jest", "vi.", "vitest"].iter().any(|it| program.source_text.contains(it));
+    let may_mock =
+        lowering != Lowering::Plain && ["jest", "vi.", "vitest"].iter().any(|it| program.source_text.contains(it));
     if may_mock {
         program.body.iter_mut().for_each(|statement| hoister.visit_statement(statement));
     }

@@ -97,9 +97,7 @@ impl<'a> Compiler<'a, '_> {
     /// Every export is there from the start, for the modules of a cycle.
     fn declare_exports(&mut self, body: &[Statement<'a>]) -> Emitted {
         let lexical: rustc_hash::FxHashMap<_, _> = body.iter().flat_map(lexical_names).collect();
-        let is_variable = |statement: &&Statement| {
-            matches!(statement, Statement::ExportDeclaration(it) if matches!(it.declaration, Declaration::VariableDeclaration(_)))
-        };
+        let is_variable = |statement: &&Statement| matches!(statement, Statement::ExportDeclaration(it) if matches!(it.declaration, Declaration::VariableDeclaration(_)));
         let are_members = self.lowering() == Some(Lowering::TypeScript);
         let members: Vec<_> = body.iter().filter(is_variable).filter(|_| are_members).flat_map(local_exports).collect();
         let imports: Vec<_> = body.iter().flat_map(specifiers).map(|it| it.local().name.as_str()).collect();

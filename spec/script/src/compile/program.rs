@@ -44,7 +44,11 @@ impl<'a> Compiler<'a, '_> {
         let code = self.unit(header, usage, None, |this| {
             if this.lowering().is_some() {
                 module = Some(this.vm.new_commonjs(this.file.path, false));
-                return if is_module { this.lowered_module(&program.body) } else { this.lowered_commonjs(&program.body) };
+                return if is_module {
+                    this.lowered_module(&program.body)
+                } else {
+                    this.lowered_commonjs(&program.body)
+                };
             } else if is_module {
                 module = Some(this.module(&program.body)?);
             } else if *is_commonjs {

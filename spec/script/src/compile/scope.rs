@@ -170,7 +170,9 @@ impl Compiler<'_, '_> {
                 *is_initialized = true;
                 self.copy(register, src);
             }
-            Some(&mut Place::Cell(variable)) => self.write_linked(link, (variable, src), Op::Initialize { variable, src }),
+            Some(&mut Place::Cell(variable)) => {
+                self.write_linked(link, (variable, src), Op::Initialize { variable, src })
+            }
             None => self.store(name, src),
         }
     }

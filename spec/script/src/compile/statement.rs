@@ -78,7 +78,9 @@ impl<'a> Compiler<'a, '_> {
                 }
                 Statement::WithStatement(it) => this.unsupported("the `with` statement", it.span)?,
                 Statement::TSExportAssignment(it) => this.export_assignment(it)?,
-                Statement::ImportDeclaration(_) | Statement::ExportFromDeclaration(_) | Statement::ExportAllDeclaration(_)
+                Statement::ImportDeclaration(_)
+                | Statement::ExportFromDeclaration(_)
+                | Statement::ExportAllDeclaration(_)
                     if this.lowering().is_some() =>
                 {
                     this.lowered_request(statement)?

@@ -147,7 +147,9 @@ impl<'a> Compiler<'a, '_> {
         self.instantiate_block(body.iter(), false)?;
         for statement in body {
             self.statements(std::slice::from_ref(statement))?;
-            for (name, _) in names_of(statement).into_iter().filter(|_| is_exported(statement) && !is_variable(statement)) {
+            for (name, _) in
+                names_of(statement).into_iter().filter(|_| is_exported(statement) && !is_variable(statement))
+            {
                 let (key, src) = (self.key(name), self.loaded(name));
                 self.emit(Op::SetNamed { object, key, src });
             }

@@ -92,6 +92,19 @@ impl Heap {
         fork
     }
 
+    /// The same, made of an earlier fork that is of no more use. That costs nothing for the size of the base, which stays the
+    /// one that it has until a snapshot is restored.
+    pub fn fork_reusing(&self, mut spare: Heap) -> Heap {
+        spare.restore_base();
+        let Heap { mut main, late, base, loaded_late, .. } = spare;
+        main.slots.truncate(main.base.len());
+        main.notes.truncate(main.base.len());
+        let (loaded, names, drift) = (Arc::clone(&self.loaded), self.names.clone(), self.drift.clone());
+        let mut fork = Heap { main, late, base, loaded, loaded_late, names, drift, ..Heap::default() };
+        fork.catch_up(&self.loaded_late);
+        fork
+    }
+
     /// From now on, what is allocated is for the late area. The heap must be just the loaded base.
     pub fn begin_extension(&mut self) {
         self.is_extending = true;

@@ -51,6 +51,11 @@ impl Heap {
         }
     }
 
+    /// Leaves just the base that it has.
+    pub(super) fn restore_base(&mut self) {
+        self.restore(&Snapshot { base: Some(Arc::clone(&self.base)), ..Snapshot::default() });
+    }
+
     pub fn restore(&mut self, snapshot: &Snapshot) {
         self.era += 1;
         while let Some(cell) = self.young.pop().or_else(|| self.loose_patches.pop()) {

@@ -74,7 +74,9 @@ impl Vm {
     }
 
     pub(crate) fn commonjs_path(&self, source: u32) -> Option<&str> {
-        self.commonjs(source).map(|it| &*it.path).filter(|_| self.realm.sources[source as usize].url.starts_with("file:"))
+        self.commonjs(source)
+            .map(|it| &*it.path)
+            .filter(|_| self.realm.sources[source as usize].url.starts_with("file:"))
     }
 
     pub(crate) fn new_require(&mut self, referrer: u32) -> Ref {

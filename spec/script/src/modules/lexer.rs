@@ -186,8 +186,9 @@ impl<'a> VisitJs<'a> for Lexed<'a> {
 impl Vm {
     pub(super) fn lex_imported_commonjs(&mut self) {
         let resolutions = self.realm.sources.iter().flat_map(|source| &source.resolutions);
-        let imports =
-            resolutions.filter(|(specifier, _)| !matches!(specifier.via, Via::Require | Via::Lowered(_) | Via::Disk)).filter_map(|(_, &source)| source);
+        let imports = resolutions
+            .filter(|(specifier, _)| !matches!(specifier.via, Via::Require | Via::Lowered(_) | Via::Disk))
+            .filter_map(|(_, &source)| source);
         let is_new = |&source: &u32| self.commonjs(source).is_some_and(|it| it.lexed.is_none());
         for source in imports.filter(is_new).collect::<BTreeSet<_>>() {
             let Some(commonjs) = self.commonjs(source).filter(|it| it.is_json || self.is_run_by_node(source)) else {

@@ -45,7 +45,12 @@ fn install(vm: &mut Vm) {
             ("timeEnd", 0, |vm, call| log_time(vm, call, true)),
         ],
     );
-    vm.lacks(console, "console.", "trace profile profileEnd timeStamp createTask context Console", OnWrite::Define);
+    // The frames that follow differ from engine to engine.
+    vm.define_method(console, "trace", 0, |vm, call| {
+        let text = vm.format(call.arguments)?;
+        print(vm, if text.is_empty() { "Trace".into() } else { format!("Trace: {text}") })
+    });
+    vm.lacks(console, "console.", "profile profileEnd timeStamp createTask context Console", OnWrite::Define);
 }
 
 fn print(vm: &mut Vm, text: String) -> JsResult {

@@ -15,7 +15,12 @@ use crate::state::Serial;
 const USUAL_IO: u64 = 2;
 
 impl<P: Program> NodeLoop<P> {
-    pub(in crate::node) fn set_immediate(&mut self, handle: P::Handle, callback: P::Callback, observe: &mut impl Observer<P>) {
+    pub(in crate::node) fn set_immediate(
+        &mut self,
+        handle: P::Handle,
+        callback: P::Callback,
+        observe: &mut impl Observer<P>,
+    ) {
         observe(Event::ImmediateQueued(&handle));
         let immediate = Immediate { handle, callback, is_referenced: true, since: self.ready_since() };
         if self.is_mutant(Mutant::LiveImmediateList) && matches!(self.running, Some(Running::Immediate)) {

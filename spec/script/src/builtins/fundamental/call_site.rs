@@ -12,7 +12,8 @@ impl Vm {
     }
 
     pub(super) fn stack_preparer(&mut self) -> Option<Ref> {
-        let prepare = self.member_of_error_class("prepareStackTrace").filter(|&it| self.is_callable(it))?.as_object()?;
+        let prepare =
+            self.member_of_error_class("prepareStackTrace").filter(|&it| self.is_callable(it))?.as_object()?;
         self.caller_of(prepare).is_none().then_some(prepare)
     }
 

@@ -5,9 +5,7 @@
 use super::require_object;
 use crate::realm::intrinsics::ERROR_PROTOTYPE;
 use crate::realm::names;
-use crate::{
-    Attributes, Call, Descriptor, ErrorKind, JsResult, JsString, Key, Named, NativeFn, Ref, Site, Value, Vm,
-};
+use crate::{Attributes, Call, Descriptor, ErrorKind, JsResult, JsString, Key, Named, NativeFn, Ref, Site, Value, Vm};
 
 const SUBCLASSES: [(&str, ErrorKind, u32, NativeFn); 8] = [
     ("AggregateError", ErrorKind::Aggregate, 2, construct_aggregate),
@@ -170,7 +168,10 @@ fn capture_stack_trace(vm: &mut Vm, call: &Call) -> JsResult {
     let Value::Object(object) = target else {
         return Err(vm.type_error(format!("Invalid argument {}", vm.describe(target))));
     };
-    if vm.error_site(target).is_none() || vm.stack_preparer().is_some() || vm.get_own_property(object, names::STACK)?.is_some() {
+    if vm.error_site(target).is_none()
+        || vm.stack_preparer().is_some()
+        || vm.get_own_property(object, names::STACK)?.is_some()
+    {
         let stack = stack(vm, object, None, call.argument(1).as_object())?;
         vm.define_property_or_throw(object, names::STACK, Descriptor::data(stack, Attributes::HIDDEN))?;
     }

@@ -1,0 +1,192 @@
+// While the test runs, its timers, immediates and file operations are held back, and each is let go in its turn. The clocks
+// and `Math.random` give what the schedule says. Before and after, all is as usual.
+
+/**
+ * @typedef {{ what: string, kind: string, nth: number, given: Record<string, [number, number][]> }} ForcedTurn
+ * @typedef {{ runner: string, titles: string[], turns: ForcedTurn[], isDated: boolean }} TestPlan
+ * @typedef {{ isOver: boolean, run(): void, release(): void }} HeldWork
+ */
+
+/** @param {TestPlan} plan @param {any} load A `require`. @param {any} runner Its exports, or those of this file. */
+function forceInRunner(plan, load, runner) {
+  /** How long the runner may take to come to what is next. */
+  const PATIENCE = 2000;
+  const scope = /** @type {any} */ (globalThis);
+  const [timers, promises, fs] = ["node:timers", "node:timers/promises", "node:fs"].map(load);
+  const real = { ...timers, Date, random: Math.random, now: performance.now.bind(performance) };
+
+  /** @type {Record<string, HeldWork[]>} */
+  const held = { timer: [], immediate: [], io: [] };
+  /** What the running turn is still to be given. @type {Record<string, number[]>} */
+  let given = {};
+  /** The last reading of each clock, and how far it lies from the real one. @type {Record<string, number[]>} */
+  const dials = {};
+  let [isForcing, hasBegun] = [false, false];
+
+  /** @param {string} topic @param {number} actual */
+  function read(topic, actual) {
+    const value = isForcing ? given[topic]?.shift() : undefined;
+    if (value !== undefined)
+      dials[topic] = [value, dials[topic]?.[1] ?? (topic === "date" && plan.isDated ? 0 : actual - value)];
+    return isForcing && dials[topic] ? dials[topic][0] + dials[topic][1] : actual;
+  }
+  const now = () => read("date", real.Date.now());
+  scope.Date = new Proxy(Date, {
+    construct: (target, values, heir) => Reflect.construct(target, values.length > 0 ? values : [now()], heir),
+    get: (target, key) => (key === "now" && target.now === realNow ? now : Reflect.get(target, key)),
+  });
+  const realNow = real.Date.now;
+  Object.defineProperty(performance, "now", {
+    value: () => read("clock", real.now()),
+    writable: true,
+    configurable: true,
+  });
+  Math.random = () => (isForcing ? given.random?.shift() : undefined) ?? real.random();
+
+  /** @param {string} name @param {string} kind @param {boolean} repeats */
+  function holdTimers(name, kind, repeats) {
+    const [set, clear] = [name, name.replace("set", "clear")];
+    /** @param {Function} callback @param {any[]} rest */
+    function start(callback, ...rest) {
+      if (!isForcing) return real[set](callback, ...rest);
+      /** @type {any} */
+      const handle = {
+        isOver: false,
+        run: () => ((handle.isOver = !repeats), callback.apply(handle, kind === "timer" ? rest.slice(1) : rest)),
+        release: () => (handle.real = real[set](callback, ...rest)),
+        refresh: () => (handle.real?.refresh() ?? held[kind].push(Object.assign(handle, { isOver: false })), handle),
+        ref: () => handle,
+        unref: () => (handle.real?.unref(), handle),
+        hasRef: () => true,
+      };
+      held[kind].push(handle);
+      return handle;
+    }
+    /** @param {any} handle */
+    const stop = (handle) => real[clear](handle?.release ? Object.assign(handle, { isOver: true }).real : handle);
+    /** @param {any[]} values */
+    const promised = (...values) => promises[name](...values);
+    Object.defineProperty(start, Symbol.for("nodejs.util.promisify.custom"), { value: promised });
+    for (const holder of [scope, timers]) Object.assign(holder, { [set]: start, [clear]: stop });
+    if (repeats) return;
+    const usual = promises[name];
+    promises[name] = (/** @type {any[]} */ ...values) => {
+      const [delay, result, options] = kind === "timer" ? values : [undefined, ...values];
+      if (!isForcing) return usual(...values);
+      return new Promise((resolve, reject) => {
+        const handle = start(() => resolve(result), delay);
+        const error = () =>
+          Object.assign(new Error("The operation was aborted"), { name: "AbortError", code: "ABORT_ERR" });
+        options?.signal?.addEventListener("abort", () => (stop(handle), reject(error())));
+      });
+    };
+  }
+  holdTimers("setTimeout", "timer", false);
+  holdTimers("setInterval", "timer", true);
+  holdTimers("setImmediate", "immediate", false);
+
+  /** The operation is done all at once, in its turn. @param {string} name @param {any[]} values @param {Function} callback */
+  function holdFile(name, values, callback) {
+    function run() {
+      let result;
+      operation.isOver = true;
+      try {
+        result = fs[`${name}Sync`](...values);
+      } catch (error) {
+        return callback(error);
+      }
+      return name === "exists"
+        ? callback(result)
+        : callback(null, result, ...(/^(read|write)$/.test(name) ? [values[1]] : []));
+    }
+    const operation = { isOver: false, run, release: () => real.setImmediate(run) };
+    held.io.push(operation);
+  }
+  for (const name of Object.keys(fs).filter((name) => `${name}Sync` in fs && name !== "opendir")) {
+    const [usual, promised] = [fs[name], fs.promises[name]];
+    if (typeof usual !== "function") continue;
+    /** @param {any[]} values */
+    const later = (...values) => (isForcing ? holdFile(name, values.slice(0, -1), values.at(-1)) : usual(...values));
+    fs[name] = Object.defineProperties(later, Object.getOwnPropertyDescriptors(usual));
+    if (!promised || name === "open") continue;
+    fs.promises[name] = (/** @type {any[]} */ ...values) =>
+      !isForcing
+        ? promised(...values)
+        : new Promise((resolve, reject) =>
+            holdFile(name, values, (/** @type {unknown} */ error, /** @type {unknown} */ it) =>
+              error ? reject(error) : resolve(it),
+            ),
+          );
+  }
+  load("node:module").syncBuiltinESMExports();
+
+  function finish() {
+    isForcing = false;
+    for (const item of new Set(Object.values(held).flat())) if (!item.isOver) item.release();
+  }
+
+  /** @param {number} index @param {number} since */
+  function play(index, since) {
+    const turn = plan.turns[index];
+    // The test is to time out, so nothing more of it runs.
+    if (turn?.kind === "timeout") return void (isForcing = false);
+    if (!turn) return void real.setTimeout(finish, 10);
+    const item = turn.kind === "immediate" ? held.immediate.find((it) => !it.isOver) : held[turn.kind][turn.nth];
+    if (item && !item.isOver) {
+      give(turn);
+      real.setImmediate(play, index + 1, real.now());
+      item.run();
+    } else if (real.now() - since < PATIENCE) {
+      real.setImmediate(play, index, since);
+    } else {
+      console.error(`loopcheck: the test has left the schedule: it never asked for ${turn.what}`);
+      finish();
+    }
+  }
+
+  /** @param {ForcedTurn} turn */
+  function give(turn) {
+    const values = Object.entries(turn.given).map(([topic, all]) => [
+      topic,
+      all.flatMap(([it, count]) => Array(count).fill(it)),
+    ]);
+    given = Object.fromEntries(values);
+  }
+
+  /** @param {unknown} name The full name of the test that is about to start. */
+  function before(name) {
+    const names = [plan.titles.join(" "), plan.titles.join(" > "), `beforeEach hook for ${plan.titles}`];
+    if (hasBegun || !names.includes(`${name}`)) return;
+    isForcing = hasBegun = true;
+    give(plan.turns[0]);
+    real.setImmediate(play, 1, real.now());
+  }
+
+  /** @type {Record<string, () => void>} */
+  const hooks = {
+    mocha() {
+      /** @this {any} */
+      function beforeEach() {
+        before(this.currentTest.fullTitle());
+      }
+      runner.mochaHooks = { beforeEach };
+    },
+    // The process that starts the others runs no test.
+    node: () =>
+      scope.process.execArgv.includes("--test") ||
+      load("node:test").beforeEach((/** @type {any} */ t) => before(t.fullName)),
+    jest: () => scope.beforeEach(() => before(scope.expect.getState().currentTestName)),
+    vitest: () =>
+      runner.beforeEach(() => before(runner.expect.getState().currentTestName.replace(/^\S+\.[cm]?[jt]sx? > /, ""))),
+    ava: () => runner.serial.beforeEach((/** @type {any} */ t) => before(t.title)),
+    tape() {
+      const { prototype } = load(load.resolve("tape", { paths: [scope.process.cwd()] })).Test;
+      const { run } = prototype;
+      prototype.run = function () {
+        before(this.name);
+        return run.call(this);
+      };
+    },
+  };
+  hooks[plan.runner]();
+}
