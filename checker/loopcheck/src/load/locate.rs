@@ -28,6 +28,9 @@ struct Rules {
     finds_typescript: bool,
     /// Whether the `paths` of `tsconfig.json` count.
     reads_tsconfig: bool,
+    /// Whether the answer may be `node:` and a name.
+    #[serde(default)]
+    finds_built_ins: bool,
 }
 
 #[derive(Default)]
@@ -44,6 +47,7 @@ fn options(rules: &Rules) -> ResolveOptions {
         extension_alias: twins.map(|(named, all)| (named.into(), all.split(' ').map(String::from).collect())).collect(),
         tsconfig: rules.reads_tsconfig.then_some(TsconfigDiscovery::Auto),
         node_path: false,
+        builtin_modules: rules.finds_built_ins,
         ..ResolveOptions::default()
     }
 }
@@ -62,6 +66,7 @@ impl Locator {
         };
         let answer = match found {
             Ok(found) => json!({ "path": found.full_path().to_string_lossy() }),
+            Err(ResolveError::Builtin { resolved, .. }) => json!({ "path": resolved }),
             Err(error) => {
                 let code = match error {
                     ResolveError::NotFound(_) | ResolveError::ExtensionAlias(..) => "MODULE_NOT_FOUND",

@@ -23,7 +23,7 @@ const PARTS: &[(&str, &str)] = parts!(
     "events": ["emitter" "events"]
     "fs": ["fs" "fs-arguments" "fs-contents" "fs-folder" "fs-operations" "fs-pool" "fs-promises" "fs-stats"
         "fs-streams" "fs-tree"]
-    "http": ["http" "http-names" "http-outgoing"]
+    "http": ["http" "http-names" "http-outgoing" "http2"]
     "internal": ["abort" "errors" "natives" "platform"]
     "module": ["module"]
     "os": ["constants" "os"]
@@ -36,8 +36,8 @@ const PARTS: &[(&str, &str)] = parts!(
     "string_decoder": ["string-decoder"]
     "suite": ["attempt" "ava" "ava-assertions" "ava-config" "cases" "commonjs" "config-file" "gates" "globs" "jest"
         "jest-config" "jest-modules" "jest-object" "jest-packages" "job" "linker" "main" "mocha" "mocha-config"
-        "mocha-interface" "native" "node-test" "plain-config" "plan" "resolve" "scripts" "tape" "tree" "vitest"
-        "vitest-config" "vitest-modules" "vitest-worker" "wasm"]
+        "mocha-interface" "native" "node-test" "plain-config" "plan" "probes" "resolve" "scripts" "tape" "tree" "vitest"
+        "vitest-config" "vitest-modules" "vitest-worker"]
     "test": ["mock" "mock-timers" "test" "test-context" "test-runnable" "test-tree"]
     "timers": ["timers"]
     "tty": ["tty"]
@@ -61,6 +61,7 @@ const MODULES: &[(&str, &str, &str)] = &[
     ("fs", "fs", "fs"),
     ("fs/promises", "fs-promises", "promises"),
     ("http", "http", "http"),
+    ("http2", "http2", "http2"),
     ("module", "module", "moduleModule"),
     ("os", "os", "os"),
     ("path", "path", "path"),

@@ -1,7 +1,7 @@
 // What all runners share: a test's name and result, the gates between tests, and errors that are no test's.
 
 import { type GateKind, pause, stop, tell, urlOf } from './gates.ts';
-import { refuseIfAwaited } from './wasm.ts';
+import { refuseIfAwaited } from './probes.ts';
 import { type Place, at, placeOf, process, raise, summary } from '../internal/natives.ts';
 
 // A test may replace the globals.

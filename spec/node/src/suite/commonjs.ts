@@ -4,9 +4,9 @@
 import { isThenable } from './attempt.ts';
 import { type Form, bodyOf, setCommonJsLoader } from './gates.ts';
 import { type Box, type Importer, Linker, builtIn, namespaceOf } from './linker.ts';
-import { IMPORT, REQUIRE, type Rules, builtInName, builtInNames, dirname, extname, find } from './resolve.ts';
+import { IMPORT, REQUIRE, type Rules, builtInFor, builtInName, builtInNames, dirname, extname, find } from './resolve.ts';
 import { findIfAny, host, isAbsolute, isInstalled, join, readFileSync } from './resolve.ts';
-import { withoutWasm } from './wasm.ts';
+import { loadPackage } from './probes.ts';
 import { invalidValue, requireType } from '../internal/errors.ts';
 import { type Callback, lacks, refuse, requireFrom } from '../internal/natives.ts';
 import { fileURLToPath } from '../url/url.ts';
@@ -45,6 +45,7 @@ function nodeModulePaths(folder: string): string[] {
 function resolveFilename(request: string, parent: any, _isMain?: boolean, options?: { paths?: string[] }): string {
   if (builtInName(request)) return request;
   const from = parent?.filename ?? join(fileOfRunner(), 'index.js');
+  if (builtInFor(from, request)) return `node:${builtInFor(from, request)}`;
   const rules = { ...REQUIRE, ...loading.rulesFor(from) };
   rules.extensions = [...new Set([...rules.extensions, ...Object.keys(Module._extensions)])];
   const found = options?.paths?.map(folder => findIfAny(join(folder, 'index.js'), request, rules)).find(Boolean);
@@ -95,7 +96,7 @@ function importerOf(module: any, form: Form): Importer {
   const from = module.filename;
   function load(request: string, waits: boolean): Box | Promise<Box> {
     if (form !== 'plain') return [module.require(request)];
-    const name = builtInName(request);
+    const name = builtInFor(from, request);
     const box =
       loading.provide(request, from) ?? (name ? [builtIn(name)] : importFile(find(from, request, IMPORT).path, waits));
     return Array.isArray(box) ? [loading.adapt(box[0], from)] : box;
@@ -110,7 +111,7 @@ function run(module: any, file: string): void {
   const linker = form === 'native' ? undefined : new Linker(file, module.exports, form, importerOf(module, form));
   const values = [module.exports, makeRequire(module), module, file, dirname(file), linker];
   const call = () => Reflect.apply(body, module.exports, values);
-  const result = loading.around(file, () => (isInstalled(file) ? withoutWasm(body, call) : call()));
+  const result = loading.around(file, () => (isInstalled(file) ? loadPackage(body, call) : call()));
   if (linker && isThenable(result)) evaluations.set(module, result);
 }
 

@@ -9,7 +9,7 @@ import {
   REQUIRE,
   type Rules,
   basename,
-  builtInName,
+  builtInFor, builtInName,
   dirname,
   extname,
   find,
@@ -17,7 +17,7 @@ import {
   isInstalled,
 } from './resolve.ts';
 import { isRelative, join, relative, resolve } from './resolve.ts';
-import { withoutWasm } from './wasm.ts';
+import { loadPackage } from './probes.ts';
 import { type Callback, refuse } from '../internal/natives.ts';
 
 /** The part of `jest-mock` that makes a mock of a module. */
@@ -76,7 +76,7 @@ export class JestModules {
 
   /** A file, or the name of a built-in module. */
   locate(from: string, request: string): string {
-    return builtInName(request) ?? this.#mapped(from, request) ?? find(from, request, this.#rules).path;
+    return builtInFor(from, request) ?? this.#mapped(from, request) ?? find(from, request, this.#rules).path;
   }
 
   /** The same, or else what a virtual mock or one in `__mocks__` is known by. */
@@ -195,7 +195,7 @@ export class JestModules {
       const body = bodyOf(file, form)!;
       const call = () =>
         Reflect.apply(body, module.exports, [module.exports, require, module, file, module.path, linker]);
-      const result = isInstalled(file) ? withoutWasm(body, call) : call();
+      const result = isInstalled(file) ? loadPackage(body, call) : call();
       if (isThenable(result)) refuse(`a top-level \`await\` under Jest, in ${relative(this.#options.rootDir, file)},`);
     } catch (error) {
       registry.delete(file);

@@ -20,6 +20,7 @@ export interface Rules {
   modules: string[];
   findsTypescript: boolean;
   readsTsconfig: boolean;
+  findsBuiltIns?: boolean;
 }
 
 export interface Found {
@@ -53,6 +54,12 @@ export const host = {
 export function builtInName(request: string): string | undefined {
   const name = request.replace(/^node:/, '');
   return Object.hasOwn(host.builtIns, name) && (name !== request || !PREFIXED.includes(name)) ? name : undefined;
+}
+
+/** The same for a request, which a package's `imports` may map to one. */
+export function builtInFor(from: string, request: string): string | undefined {
+  const mapped = request.startsWith('#') ? findIfAny(from, request, { ...REQUIRE, findsBuiltIns: true }) : undefined;
+  return builtInName(mapped?.path ?? request);
 }
 
 export const builtInNames = () =>

@@ -8,7 +8,7 @@ import {
   IMPORT,
   type Rules,
   basename,
-  builtInName,
+  builtInFor,
   dirname,
   extname,
   find,
@@ -80,7 +80,7 @@ export class ViteModules {
   /** A file, with its query, or `node:` and a name. A module that is not there can still be mocked, so it has a key too. */
   keyOf(from: string, given: string, mustExist: boolean): string {
     const request = this.#aliased(given);
-    if (builtInName(request)) return `node:${builtInName(request)}`;
+    if (builtInFor(from, request)) return `node:${builtInFor(from, request)}`;
     const ofRoot = request.startsWith('/') || request !== given ? join(this.#job.root, request) : request;
     const found = findIfAny(from, request, this.#rules) ?? findIfAny(from, ofRoot, this.#rules);
     const name = isRelative(request) ? resolve(dirname(from), request) : request;

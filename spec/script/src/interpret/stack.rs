@@ -153,16 +153,21 @@ impl Vm {
         innermost.map_or(otherwise, |(code, origin)| Site { source: code.source, offset: offset(origin) })
     }
 
+    /// The places in the user's own code that are running, the innermost first.
+    pub fn callers(&self) -> impl Iterator<Item = Site> {
+        let floor = self.stack.stand_in.unwrap_or_default().0;
+        let frames = (floor..self.stack.depth()).rev().filter_map(|index| self.own_origin(index));
+        frames.map(|(code, origin)| Site { source: code.source, offset: origin.at }).filter(|&it| self.is_users(it))
+    }
+
+    fn is_users(&self, site: Site) -> bool {
+        self.realm.sources.get(site.source as usize).is_some_and(|it| !it.is_installed)
+    }
+
     /// The place that a reader is told of: the innermost in the user's own code, or else in a package's.
     pub fn site(&self) -> Site {
-        let (floor, otherwise) = self.stack.stand_in.unwrap_or_default();
-        let is_users = |source: u32| self.realm.sources.get(source as usize).is_some_and(|it| !it.is_installed);
-        let mut frames = (floor..self.stack.depth()).rev().filter_map(|index| self.own_origin(index));
-        match frames.find(|(code, _)| is_users(code.source)) {
-            Some((code, origin)) => Site { source: code.source, offset: origin.at },
-            None if otherwise != Site::default() && is_users(otherwise.source) => otherwise,
-            None => self.code_site(),
-        }
+        let otherwise = self.stack.stand_in.map(|(_, site)| site).filter(|&it| it != Site::default() && self.is_users(it));
+        self.callers().next().or(otherwise).unwrap_or_else(|| self.code_site())
     }
 
     /// The place in the program that is being evaluated. With none of it running, it is the start of the first source.

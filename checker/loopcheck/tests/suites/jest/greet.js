@@ -1,0 +1,2 @@
+const { greeting } = require("./clock");
+exports.greet = (name) => `${greeting()}, ${name}`;

@@ -1,0 +1,1 @@
+module.exports = { clearMocks: true, testTimeout: 200 };

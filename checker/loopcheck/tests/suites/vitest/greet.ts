@@ -1,0 +1,2 @@
+import { greeting } from "./clock";
+export const greet = (name: string) => `${greeting()}, ${name}`;
