@@ -114,7 +114,11 @@ impl Realm {
             self.order_requests();
             (identity, weight) = self.vm.identity();
         }
-        let variables = if parts.commons.unknowns.is_empty() { Vec::new() } else { self.vm.variables() };
+        let variables = match parts.commons.unknowns.is_empty() {
+            true => Vec::new(),
+            false if is_named => self.vm.variables_of_identity(),
+            false => self.vm.variables(),
+        };
         let host = host_of(&mut self.vm);
         let (world, counters) = (mem::replace(&mut host.world, self.blank.clone()), host.counters);
         let suspended = if world.event_loop.is_idle() { self.vm.suspended_functions() } else { Default::default() };

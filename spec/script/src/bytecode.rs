@@ -346,7 +346,6 @@ pub(crate) struct Code {
     /// Whether a call needs nothing but a frame whose registers are all near.
     pub is_quick_to_enter: bool,
     pub is_quick_to_construct: bool,
-    pub reads_this: bool,
     pub constants: Vec<Value>,
     /// Innermost first.
     pub handlers: Vec<Handler>,

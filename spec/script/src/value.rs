@@ -11,6 +11,7 @@ pub struct Ref(pub(crate) u32);
 /// `write_u128` is reserved for addresses, so that the [`Tracer`](crate::Tracer) can follow and renumber them in any
 /// type that derives `Hash`.
 impl Hash for Ref {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u128(self.0.into());
     }
@@ -37,6 +38,8 @@ impl Hash for Id {
 
 /// An ECMAScript language value. The derived `==` compares addresses: use the `Vm`'s comparisons for JavaScript's.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+// With a tag of one byte, the other fifteen are copied in overlapping pieces, which stalls a processor.
+#[repr(u32)]
 pub enum Value {
     #[default]
     Undefined,
@@ -84,19 +87,29 @@ pub(crate) const NO_PRIMITIVE: u128 = 1 << 32;
 pub(crate) const VAGUE: i128 = 1 << 100;
 
 impl Hash for Value {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        if let Value::Abstract(Origin(origin), number) = *self {
-            return state.write_i128(VAGUE | i128::from(origin) << 64 | i128::from(number.to_bits()));
-        }
-        std::mem::discriminant(self).hash(state);
-        match self {
-            Value::Undefined | Value::Null | Value::Empty | Value::Abstract(..) => {}
-            Value::Bool(flag) => flag.hash(state),
-            Value::Number(number) => if number.is_nan() { f64::NAN } else { *number }.to_bits().hash(state),
-            Value::Id(id) => id.hash(state),
-            Value::Symbol(cell) | Value::Object(cell) => state.write_u128(NO_PRIMITIVE | u128::from(cell.0)),
-            Value::Symbolic(cell) | Value::String(cell) | Value::BigInt(cell) => cell.hash(state),
-        }
+        let identity = |cell: Ref| NO_PRIMITIVE | u128::from(cell.0);
+        let (tag, address) = match *self {
+            Value::Undefined => return state.write_u8(0),
+            Value::Null => return state.write_u8(1),
+            Value::Empty => return state.write_u8(2),
+            Value::Bool(flag) => return (3_u8, flag).hash(state),
+            Value::Number(number) => {
+                return (4_u8, if number.is_nan() { f64::NAN } else { number }.to_bits()).hash(state);
+            }
+            Value::Id(id) => return (5_u8, id).hash(state),
+            Value::Abstract(Origin(origin), number) => {
+                return state.write_i128(VAGUE | i128::from(origin) << 64 | i128::from(number.to_bits()));
+            }
+            Value::Symbolic(cell) => (6, cell.0.into()),
+            Value::String(cell) => (7, cell.0.into()),
+            Value::BigInt(cell) => (8, cell.0.into()),
+            Value::Symbol(cell) => (9, identity(cell)),
+            Value::Object(cell) => (10, identity(cell)),
+        };
+        state.write_u8(tag);
+        state.write_u128(address);
     }
 }
 

@@ -248,7 +248,7 @@ impl Vm {
     /// it costs nothing for the size of the heap.
     pub fn sort_key(&mut self, item: impl Hash) -> u128 {
         const NEAREST_CELLS: usize = 200;
-        self.heap.digest_until(NEAREST_CELLS, |tracer| item.hash(tracer))
+        self.heap.digest_nearest(NEAREST_CELLS, item)
     }
 
     /// A digest of one part of the state, and of all the young cells that it reaches.

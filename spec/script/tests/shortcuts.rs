@@ -2,7 +2,19 @@
 
 mod support;
 
-use support::prints;
+use loopcheck_script::{Division, Goal, Vm};
+
+/// Each program must print its text, and take the same work on the fast path, with a footprint or none, as in the general
+/// loop. A log of accesses leaves only that.
+#[track_caller]
+fn prints(table: &[(&str, &str)]) {
+    support::prints(table);
+    let ways: [fn(&mut Vm); 3] = [|_| {}, |vm| vm.begin_footprint(&mut Division::default(), &[]), Vm::begin_accesses];
+    for (program, _) in table {
+        let [fast, watched, general] = ways.map(|prepare| support::run_after(program, Goal::Either, prepare));
+        assert_eq!((&fast, &watched), (&general, &general), "{program}");
+    }
+}
 
 #[test]
 fn one_instruction_follows_a_property_wherever_it_goes() {
@@ -68,4 +80,98 @@ fn a_frame_may_have_more_registers_than_the_fast_loop_sees() {
         "const id = (x) => x; function wide(n) {{ {variables} return n ? wide(n - 1) + v1 + v299 : v256 }} console.log(wide(3))"
     );
     prints(&[(&program, "1156")]);
+}
+
+#[test]
+fn calls_get_their_frames_when_the_path_stops_inside_them() {
+    prints(&[
+        (
+            "function P(x) { this.x = inner(x) + String(new.target === P) } function inner(x) { return String(x) }
+             const o = { k: 1, m(x) { const p = new P(x); return p.x + this.k } }; console.log([1, 2].map((x) => o.m(x)).join())",
+            "1true1,2true1",
+        ),
+        (
+            "function a(n) { try { return b(n) } catch (e) { return n + e } } function b(n) { return c(n + 1) }
+             function c(n) { if (n > 1) throw 10; return n } console.log(a(0), a(1), [1].map(a))",
+            "1 11 [ 11 ]",
+        ),
+        (
+            "function A() { this.a = 1; return 5 } function B() { return { b: String(1) } } function C() { String(); return 5 }
+             console.log((() => [new A(), new B(), new C()])())",
+            "[ A { a: 1 }, { b: '1' }, C {} ]",
+        ),
+        ("const sum = (n) => n ? n + sum(n - 1) : 0; console.log(sum(3000), sum(3000))", "4501500 4501500"),
+        ("const f = () => f(); try { f() } catch (e) { console.log(e.name) }", "RangeError"),
+        (
+            "function f(a, b, c) { var d; return [a, b, c, d].join() } (() => { f(1, 2, 3); console.log(f(4), f(5, 6, 7, 8)) })()",
+            "4,,, 5,6,7,",
+        ),
+        (
+            "const make = (n) => { const kept = { n }; for (let i = 0; i < 9000; i++) [{}]; return kept };
+             const outer = (n) => { const mine = { n }; return make(n).n + mine.n }; console.log([1, 2].map(outer))",
+            "[ 2, 4 ]",
+        ),
+    ]);
+}
+
+#[test]
+fn instructions_that_are_joined_do_what_each_would() {
+    prints(&[
+        (
+            "const l = (x) => x * 3 + 1, m = (x) => x * 0.1 + 0.2, s = (a, b) => (a + b) % 7;
+             console.log(l(2), l('2'), l(-1 / 3), m(1), s(5, 4), s(-5, -2), s(0.5, 8), s('1', 0))",
+            "7 7 0 0.30000000000000004 2 -0 1.5 3",
+        ),
+        (
+            "(function (x) { let y = x * 2; let z = y + 1; let s = y + z; let r = s % 4; console.log(y, z, s, r) })(3)",
+            "6 7 13 1",
+        ),
+        (
+            "const c = (x) => [x < 1 && 'a', x > 1 || 'b', x === 1 ? 'c' : 'd'].join(); console.log(c(0), c(1), c(NaN), c('1'), c(null))",
+            "a,b,d false,b,c false,b,d false,b,d a,b,d",
+        ),
+        (
+            "(function () { const k = 5; let n = 0; for (let i = '0'; i < k; i++) n += i * k; console.log(k, n) })()",
+            "5 50",
+        ),
+        (
+            "(function (o) { const { a, 0: b, length: c, ...d } = o; console.log(a, b, c, d, o['0']) })({ 0: 1, a: 2, e: 3 })",
+            "2 1 undefined { e: 3 } 1",
+        ),
+        (
+            "(function (x) { let y = 1; try { y = x.a.b } catch { console.log(y) } y = x.c ?? y + 1; console.log(y) })({})",
+            "1|2",
+        ),
+        (
+            "const t = (x) => typeof x + !x + (x ? 1 : 0); console.log(t(''), t('a'), t(0n), t(Symbol()), t(t), t(new Proxy(t, {})), t(null))",
+            "stringtrue0 stringfalse1 biginttrue0 symbolfalse1 functionfalse1 functionfalse1 objecttrue0",
+        ),
+        (
+            "const o = { m() { return 1 } }, p = Object.create(o), call = (x) => x.m(); call(p); p.m = () => 2; console.log(call(p), call(o))",
+            "2 1",
+        ),
+    ]);
+}
+
+#[test]
+fn a_new_property_or_element_asks_the_prototypes_first() {
+    prints(&[
+        (
+            "function P() { this.x = 1 } for (let i = 0; i < 200; i++) P.prototype['k' + i] = i; const make = () => Object.keys(new P());
+             P.prototype.x = 0; console.log(make()); Object.defineProperty(P.prototype, 'x', { writable: false }); console.log(make());
+             delete P.prototype.x; console.log(make()); Object.defineProperty(P.prototype, 'x', { set() {} }); console.log(make())",
+            "[ 'x' ]|[]|[ 'x' ]|[]",
+        ),
+        ("console.log((() => ({ a: 1, b: 2, a: 3 }))())", "{ a: 3, b: 2 }"),
+        (
+            "const put = (a, i) => { a[i] = 1; return a.length + ':' + Object.keys(a) }; console.log(put([], 0), put(Array(3), 0), put(Object.freeze([]), 0));
+             Object.defineProperty(Array.prototype, 1, { set() {} }); console.log(put([0], 1))",
+            "1:0 3:0 0:|1:0",
+        ),
+        (
+            "const all = (a) => { let s = ''; for (const x of a) { s += x; if (x === 1) a.push?.(4) } return s };
+             console.log(all([1, , 3]), all([5, 6].keys()), all([7].entries()))",
+            "1undefined34 01 0,7",
+        ),
+    ]);
 }

@@ -2,7 +2,7 @@
 
 mod support;
 
-use loopcheck_script::{Division, Goal, Value, Vm, intrinsics};
+use loopcheck_script::{Allowance, Division, Goal, Value, Vm, intrinsics};
 
 /// A frozen machine that has run `setup`, and in which each of `steps` can be run by its number, from 1. They are
 /// functions, since a state remembers which scripts have started.
@@ -82,4 +82,56 @@ fn a_collection_inside_a_callback_spares_what_its_native_caller_holds() {
         "console.log([1, 2].map((n) => { for (let i = 0; i < 50000; i++) [{}]; return { n } }).map(({ n }) => n).join())",
         "1,2",
     )]);
+}
+
+/// Each step is a turn, after which the state is named and saved. `freezes` says after how many it becomes the base.
+fn identity_after(steps: &[&str], freezes: Option<usize>) -> u128 {
+    const SETUP: &str = "let a = [], m = new Map(); const item = (n) => [n, 'text' + n, { n }][n % 3];
+        function add(from, to) { for (let n = from; n < to; n++) { a.push(item(n)); m.set(n, item(n)) } }
+        function drop(from, to) { for (let n = from; n < to; n++) { a.shift(); m.delete(n) } }
+        function step(number) { steps[number]() }";
+    // The same text for all, so that names have the same addresses.
+    let mut vm =
+        prepared(&format!("{SETUP} const steps = [{}]", STEPS.map(|it| format!("() => {{ {it} }}")).join(",")), &[]);
+    let mut identity = 0;
+    for (count, step) in (1..).zip(steps) {
+        let number = STEPS.iter().position(|it| it == step).unwrap();
+        vm.begin_turn(&Allowance::default());
+        vm.invoke(intrinsics::GLOBAL, "step", &[number.into()]).unwrap();
+        identity = vm.identity().0;
+        if freezes == Some(count) {
+            vm.freeze_start();
+        }
+        let saved = vm.snapshot();
+        vm.restore(&saved);
+    }
+    identity
+}
+
+const STEPS: [&str; 11] = [
+    "add(0, 500)",
+    "add(0, 499)",
+    "add(499, 500)",
+    "add(500, 501)",
+    "add(70, 500)",
+    "drop(0, 70)",
+    "a[80].n = 0",
+    "a[80] = a[83]",
+    "m.get(80).n = 0",
+    "m.set(81, 0)",
+    "a.length = a.length; m.set(0, m.get(0))",
+];
+
+#[test]
+fn a_long_container_has_one_identity_however_it_came_about() {
+    let [all, most, last, more, later, shorten, changes @ .., rewrite] = STEPS;
+    let identity = |steps: &[&str]| identity_after(steps, None);
+    assert_eq!(identity(&[all]), identity(&[most, rewrite, last, rewrite]));
+    assert_eq!(identity(&[later, more]), identity(&[most, last, shorten, more]));
+    for change in changes {
+        assert_ne!(identity(&[most, last, rewrite, change, more]), identity(&[all, more]), "{change}");
+        assert_eq!(identity(&[most, last, rewrite, change, more]), identity(&[all, change, more]), "{change}");
+    }
+    // What was hashed before a start-up is frozen is hashed otherwise after it.
+    assert_eq!(identity_after(&[all, rewrite, more], Some(2)), identity_after(&[all, more], Some(1)));
 }

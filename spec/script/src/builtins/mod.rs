@@ -10,7 +10,7 @@ mod parcel;
 mod textual;
 
 pub use clone::EXCEPTION_PARTS;
-pub(crate) use fundamental::step_directly;
+pub(crate) use fundamental::{step_dense_array, step_directly};
 pub use native::{Call, NativeFn};
 pub(crate) use numeric::parse_date;
 pub use parcel::Parcel;

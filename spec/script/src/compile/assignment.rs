@@ -158,7 +158,13 @@ impl<'a> Compiler<'a, '_> {
     }
 
     fn keyed(&mut self, object: Reg, written: &PropertyKey<'a>, key: Reg) -> Emitted<Source> {
-        self.property_key(written).map(|evaluated| self.copy(key, evaluated)).map(|()| Source::Property { object, key })
+        if let PropertyKey::StaticIdentifier(it) = written {
+            let name = self.text(it.name.as_str());
+            self.load_constant(key, name);
+        } else {
+            self.property_key(written).map(|evaluated| self.copy(key, evaluated))?;
+        }
+        Ok(Source::Property { object, key })
     }
 
     /// BindingInitialization. A `var` is assigned, as it exists already. It may overwrite `value`.
@@ -169,8 +175,14 @@ impl<'a> Compiler<'a, '_> {
             this.bind(pattern, value, is_var)
         };
         match pattern {
-            BindingPattern::BindingIdentifier(it) if is_var => self.store(&it.name, value),
-            BindingPattern::BindingIdentifier(it) => self.initialize(&it.name, value),
+            BindingPattern::BindingIdentifier(it) => {
+                if is_var {
+                    self.store(&it.name, value)
+                } else {
+                    self.initialize(&it.name, value)
+                }
+                self.release(value);
+            }
             BindingPattern::AssignmentPattern(it) => {
                 self.apply_default(value, Some(&it.right), it.left.get_identifier_name().map(|name| name.as_str()))?;
                 self.bind(&it.left, value, is_var)?;

@@ -55,7 +55,11 @@ impl<'a> Compiler<'a, '_> {
                 self.operand(&it.right, None).map(|src| self.put_value(&reference, src))?;
             }
             _ if it.operator == AssignmentOperator::Assign && target_name(&it.left).is_some() => {
-                self.assign_to(&it.left, |this| this.named_value(&it.right, function_name(it)))?
+                let mut value = 0;
+                self.assign_to(&it.left, |this| {
+                    this.named_value(&it.right, function_name(it)).inspect(|&it| value = it)
+                })?;
+                self.release(value);
             }
             _ => {
                 let dst = self.register();

@@ -9,6 +9,7 @@ use super::scope::Scope;
 use super::usage::Usage;
 use super::{Compiler, Emitted, liveness};
 use crate::bytecode::{Code, CodeId, FunctionKind, Handler, Label, Op, Origin, Reg, Role, Run, Test, Use, Variable};
+use crate::heap::Cell;
 use crate::{ErrorKind, JsString, Key, Value};
 
 pub(super) struct Unit<'a> {
@@ -33,6 +34,8 @@ pub(super) struct Unit<'a> {
     most_registers: u32,
     /// Until the function is finished, a `Label` is an index into this.
     labels: Vec<Label>,
+    /// The last instruction that has one.
+    last_target: usize,
 }
 
 impl Default for Unit<'_> {
@@ -49,7 +52,6 @@ impl Default for Unit<'_> {
             quickened: Box::default(),
             is_quick_to_enter: false,
             is_quick_to_construct: false,
-            reads_this: false,
             constants: Vec::new(),
             handlers: Vec::new(),
             captures: Vec::new(),
@@ -75,6 +77,7 @@ impl Default for Unit<'_> {
             next_register: 0,
             most_registers: 0,
             labels,
+            last_target: 0,
         }
     }
 }
@@ -151,6 +154,28 @@ impl Compiler<'_, '_> {
         }
     }
 
+    /// Says that nothing will read `temporary` again. If it has just been made and copied, it is made in place instead.
+    /// A constant is not, since the fast path skips one that is followed by its use.
+    pub(super) fn release(&mut self, temporary: Reg) {
+        let Unit { code: Code { ops, origins, .. }, last_target, .. } = &mut self.unit;
+        if *last_target + 1 < ops.len()
+            && let [.., maker, Op::Move { dst: place, src }] = &mut ops[..]
+            && let Op::Move { dst, .. }
+            | Op::Implicit { dst, .. }
+            | Op::Load { dst, .. }
+            | Op::Arithmetic { dst, .. }
+            | Op::GetNamed { dst, .. }
+            | Op::GetComputed { dst, .. }
+            | Op::Call { dst, .. }
+            | Op::Construct { dst, .. } = maker
+            && (*dst, *src) == (temporary, temporary)
+        {
+            *dst = *place;
+            ops.pop();
+            origins.pop();
+        }
+    }
+
     fn pooled(&mut self, value: Value) -> u32 {
         self.unit.code.constants.push(value);
         self.unit.code.constants.len() as u32 - 1
@@ -196,7 +221,8 @@ impl Compiler<'_, '_> {
     }
 
     pub(super) fn place(&mut self, label: Label) {
-        self.unit.labels[label as usize] = self.unit.code.ops.len() as Label;
+        self.unit.last_target = self.unit.code.ops.len();
+        self.unit.labels[label as usize] = self.unit.last_target as Label;
     }
 
     pub(super) fn jump(&mut self, to: Label) {
@@ -263,7 +289,7 @@ impl Compiler<'_, '_> {
             };
             code.live = liveness::at_suspensions(&code, |id| captured(id).collect());
         }
-        crate::interpret::quicken(&mut code);
+        crate::interpret::quicken(&mut code, |text| self.vm.heap.holds(text, |it| matches!(it, Cell::Name(_))));
         let codes = &mut Arc::make_mut(&mut self.vm.realm).codes;
         codes.push(Arc::new(code));
         Ok(CodeId(codes.len() as u32 - 1))

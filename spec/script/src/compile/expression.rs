@@ -327,7 +327,11 @@ impl<'a> Compiler<'a, '_> {
             return Ok(Op::SetPrototype { object, src: self.value(&it.value)? });
         }
         if let (Member::Field, PropertyKey::StaticIdentifier(name)) = (member, &it.key) {
-            let (key, src) = (self.key(&name.name), self.named_value(&it.value, Some(&name.name))?);
+            let key = self.key(&name.name);
+            let src = match &it.value {
+                variable @ Expression::Identifier(_) => self.operand(variable, None)?,
+                value => self.named_value(value, Some(&name.name))?,
+            };
             return Ok(Op::DefineNamed { object, key, src });
         }
         let key = self.property_key(&it.key)?;

@@ -141,6 +141,7 @@ impl Compiler<'_, '_> {
         self.declare(name, mutability, needs_cell);
         let value = self.produce(op);
         self.initialize(name, value);
+        self.release(value);
     }
 
     /// CreatePerIterationEnvironment.

@@ -9,20 +9,77 @@ use crate::object::Object;
 use crate::{Ref, Value};
 
 pub(crate) trait Cells {
+    type Borrowed<'cells>: Cells
+    where
+        Self: 'cells;
+    /// The same cells, to be passed by value.
+    fn reborrow(&mut self) -> Self::Borrowed<'_>;
+
     fn cell(&self, cell: Ref) -> Option<&Cell>;
     /// `None` leaves the write to [`Heap::write`].
     fn cell_mut(&mut self, cell: Ref) -> Option<&mut Cell>;
+    /// What `part` takes of a cell, unless it is slow to get at.
+    fn near<T>(&self, cell: Ref, part: impl Fn(&Cell) -> Option<&T>) -> Option<&T>;
     /// A cell that can be written with no copy made and no note taken.
     fn own_cell(&mut self, cell: Ref) -> Option<&mut Cell>;
-    /// A blank cell, to be filled in. One that was built elsewhere would be copied just after it was written, which
+
+    #[inline(always)]
+    fn object(&self, cell: Ref) -> Option<&Object> {
+        self.near_object(cell).or_else(|| {
+            std::hint::cold_path();
+            if let Cell::Object(object) = self.cell(cell)? { Some(object) } else { None }
+        })
+    }
+
+    #[inline(always)]
+    fn near_object(&self, cell: Ref) -> Option<&Object> {
+        self.near(cell, |cell| if let Cell::Object(object) = cell { Some(object) } else { None })
+    }
+
+    #[inline(always)]
+    fn near_variable(&self, cell: Ref) -> Option<&Value> {
+        self.near(cell, |cell| if let Cell::Variable(value) = cell { Some(value) } else { None })
+    }
+
+    #[inline(always)]
+    fn object_mut(&mut self, cell: Ref) -> Option<&mut Object> {
+        if let Cell::Object(object) = self.cell_mut(cell)? { Some(object) } else { None }
+    }
+
+    #[inline(always)]
+    fn variable_mut(&mut self, cell: Ref) -> Option<&mut Value> {
+        if let Cell::Variable(value) = self.cell_mut(cell)? { Some(value) } else { None }
+    }
+
+    #[inline(always)]
+    fn own_object(&mut self, cell: Ref) -> Option<&mut Object> {
+        if let Cell::Object(object) = self.own_cell(cell)? { Some(object) } else { None }
+    }
+
+    #[inline(always)]
+    fn own_variable(&mut self, cell: Ref) -> Option<&mut Value> {
+        if let Cell::Variable(value) = self.own_cell(cell)? { Some(value) } else { None }
+    }
+
+    /// A blank cell, to be filled in, with `room` for properties. One that was built elsewhere would be copied just after it was written, which
     /// stalls a processor.
-    fn new_object(&mut self) -> (Ref, &mut Object);
+    fn new_object(&mut self, room: usize) -> (Ref, &mut Object);
     fn new_variable(&mut self) -> (Ref, &mut Value);
     fn grow_by(&mut self, bytes: usize);
     fn wants_collection(&self) -> bool;
 }
 
 impl Cells for &mut Heap {
+    type Borrowed<'cells>
+        = &'cells mut Heap
+    where
+        Self: 'cells;
+
+    #[inline(always)]
+    fn reborrow(&mut self) -> &mut Heap {
+        self
+    }
+
     #[inline(always)]
     fn cell(&self, cell: Ref) -> Option<&Cell> {
         Some(self.read(cell))
@@ -34,13 +91,25 @@ impl Cells for &mut Heap {
     }
 
     #[inline(always)]
+    fn near<T>(&self, cell: Ref, part: impl Fn(&Cell) -> Option<&T>) -> Option<&T> {
+        part(self.read(cell))
+    }
+
+    #[inline(always)]
+    fn object(&self, cell: Ref) -> Option<&Object> {
+        self.near_object(cell)
+    }
+
+    #[inline(always)]
     fn own_cell(&mut self, _: Ref) -> Option<&mut Cell> {
         None
     }
 
     #[inline(always)]
-    fn new_object(&mut self) -> (Ref, &mut Object) {
-        let cell = self.allocate(Cell::Object(Object::BLANK));
+    fn new_object(&mut self, room: usize) -> (Ref, &mut Object) {
+        let mut object = Object::BLANK;
+        object.properties.make_room(room, &mut self.spare_tables);
+        let cell = self.allocate(Cell::Object(object));
         let Slot::Own(Cell::Object(object)) = self.slot_mut(cell) else { unreachable!("it is new") };
         (cell, object)
     }
@@ -72,6 +141,16 @@ impl Heap {
 }
 
 impl Cells for Unwatched<'_> {
+    type Borrowed<'cells>
+        = Unwatched<'cells>
+    where
+        Self: 'cells;
+
+    #[inline(always)]
+    fn reborrow(&mut self) -> Unwatched<'_> {
+        Unwatched(self.0)
+    }
+
     #[inline(always)]
     fn cell(&self, cell: Ref) -> Option<&Cell> {
         self.0.content(cell)
@@ -92,22 +171,40 @@ impl Cells for Unwatched<'_> {
     }
 
     #[inline(always)]
+    fn near<T>(&self, cell: Ref, part: impl Fn(&Cell) -> Option<&T>) -> Option<&T> {
+        let slot = self.0.main.slots.get(cell.0 as usize)?;
+        if let Slot::Own(content) = slot
+            && let Some(part) = part(content)
+        {
+            return Some(part);
+        }
+        // The compiler would merge the two tests of the slot into a slower one.
+        std::hint::cold_path();
+        if let Slot::Shared(content) = std::hint::black_box(slot) { part(content) } else { None }
+    }
+
+    #[inline(always)]
     fn own_cell(&mut self, cell: Ref) -> Option<&mut Cell> {
         if let Slot::Own(content) = self.0.main.slots.get_mut(cell.0 as usize)? { Some(content) } else { None }
     }
 
     #[inline(always)]
-    fn new_object(&mut self) -> (Ref, &mut Object) {
-        let (cell, slot) = self.0.take_slot();
+    fn new_object(&mut self, room: usize) -> (Ref, &mut Object) {
+        let cell = self.0.take_address();
+        let Heap { main, spare_tables, .. } = self.0;
+        let slot = &mut main.slots[cell.0 as usize];
         forget(replace(slot, const { Slot::Own(Cell::Object(Object::BLANK)) }));
         let Slot::Own(Cell::Object(object)) = slot else { unreachable!("it is new") };
+        if room > 0 {
+            object.properties.make_room(room, spare_tables);
+        }
         (cell, object)
     }
 
     #[inline(always)]
     fn new_variable(&mut self) -> (Ref, &mut Value) {
         let (cell, slot) = self.0.take_slot();
-        forget(replace(slot, const { Slot::Own(Cell::Variable(Value::Empty)) }));
+        forget(replace(slot, Slot::Own(Cell::Variable(Value::Empty))));
         let Slot::Own(Cell::Variable(value)) = slot else { unreachable!("it is new") };
         (cell, value)
     }

@@ -62,6 +62,24 @@ impl Cell {
         matches!(self, Cell::String(_) | Cell::Name(_) | Cell::BigInt(_) | Cell::AbstractString(_) | Cell::Symbolic(_))
     }
 
+    /// Its object, vague or not, for the heap's own bookkeeping.
+    pub(super) fn as_object(&self) -> Option<&Object> {
+        match self {
+            Cell::Object(object) => Some(object),
+            Cell::AbstractArray(vague) => Some(&vague.array),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub(super) fn as_object_mut(&mut self) -> Option<&mut Object> {
+        match self {
+            Cell::Object(object) => Some(object),
+            Cell::AbstractArray(vague) => Some(&mut vague.array),
+            _ => None,
+        }
+    }
+
     /// A captured variable or a closure: what the jobs that one call has queued tend to share, and seldom change.
     pub fn is_environment(&self) -> bool {
         matches!(self, Cell::Variable(_) | Cell::Object(Object { kind: crate::object::Kind::Closure(_), .. }))

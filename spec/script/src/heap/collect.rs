@@ -1,11 +1,14 @@
 //! Mark and sweep over the young cells, inside a turn. Between turns [the identity's walk](super::identity) marks.
 
+use std::collections::BTreeSet;
 use std::hash::Hash;
+use std::mem::{forget, replace};
 
 use super::slots::Slot;
 use super::tracer::Mode;
 use super::{Cell, Heap, Tracer};
-use crate::Ref;
+use crate::Site;
+use crate::object::{Captures, Closure, Kind, Object, SpareTables};
 
 /// Below this, a collection costs more than it saves. Above, the garbage no longer fits the processor's cache.
 const LEAST_BYTES_BETWEEN_COLLECTIONS: usize = 1 << 18;
@@ -13,7 +16,8 @@ const LEAST_BYTES_BETWEEN_COLLECTIONS: usize = 1 << 18;
 impl Heap {
     #[inline]
     pub fn collection_is_due(&self) -> bool {
-        self.allocated_bytes > self.bytes_between_collections()
+        self.allocated_bytes > LEAST_BYTES_BETWEEN_COLLECTIONS
+            && self.allocated_bytes > self.bytes_between_collections()
     }
 
     /// A collection looks at the whole heap, so it waits until as much again has been allocated.
@@ -49,23 +53,46 @@ impl Heap {
     pub(super) fn sweep(&mut self) {
         self.era += 1;
         let (mut surviving_bytes, base) = (0, self.main.base.len());
-        let Heap { young, main, scratch, abandoned, vacancies, .. } = self;
-        young.retain(|&Ref(address)| {
-            let (slot, index) = (&mut main.slots[address as usize], address as usize - base);
-            match slot.content().expect("a listed cell is in use") {
-                content if scratch.marks[index].0 == scratch.walk || matches!(content, Cell::Name(_)) => {
-                    surviving_bytes += content.weight();
-                    return true;
-                }
-                Cell::Coroutine(coroutine) => abandoned.extend(coroutine.awaiting),
-                _ => {}
+        let Heap { young, main, scratch, abandoned, vacancies, spare_tables, .. } = self;
+        let (slots, walk, listed, mut kept) = (&mut main.slots[base..], scratch.walk, &mut young[..], 0);
+        let marks = &scratch.marks[..slots.len()];
+        for place in 0..listed.len() {
+            let index = listed[place].0 as usize - base;
+            if marks[index].0 != walk && release(&mut slots[index], abandoned, spare_tables) {
+                vacancies.add(index);
+            } else {
+                surviving_bytes += slots[index].content().expect("a listed cell is in use").weight();
+                listed[kept] = listed[place];
+                kept += 1;
             }
-            *slot = Slot::Free;
-            vacancies.add(index);
-            false
-        });
+        }
+        young.truncate(kept);
         self.surviving_bytes =
             surviving_bytes + self.loose_patches.iter().map(|&cell| self.peek(cell).weight()).sum::<usize>();
         self.allocated_bytes = 0;
     }
+}
+
+/// Frees a cell that is garbage, unless it is a name. The commonest kinds are spared the general way of dropping.
+#[inline(always)]
+fn release(slot: &mut Slot, abandoned: &mut BTreeSet<Site>, spares: &mut SpareTables) -> bool {
+    match slot {
+        Slot::Own(Cell::Variable(_)) => forget(replace(slot, Slot::Free)),
+        Slot::Own(Cell::Object(Object { kind, properties, .. })) => {
+            properties.release(spares);
+            if !matches!(kind, Kind::Ordinary | Kind::Closure(Closure { captures: Captures::Few(..), .. })) {
+                *kind = Kind::Ordinary;
+            }
+            forget(replace(slot, Slot::Free));
+        }
+        _ => {
+            match slot.content() {
+                Some(Cell::Name(_)) => return false,
+                Some(Cell::Coroutine(coroutine)) => abandoned.extend(coroutine.awaiting),
+                _ => {}
+            }
+            *slot = Slot::Free;
+        }
+    }
+    true
 }

@@ -60,9 +60,17 @@ impl Heap {
         }
         self.sweep();
         self.cut_segments();
+        self.dissolve_fragments();
         // A vague array may be all that holds a suspended function.
         let waiting = if self.drift.is_permanent { self.suspended() } else { self.abandoned.clone() };
-        (if waiting.is_empty() { digest } else { self.digest_part((digest.to_le_bytes(), waiting)) }, cost)
+        if waiting.is_empty() {
+            return (digest, cost);
+        }
+        // The ids of the walk stay known, for `variables`.
+        let ids = std::mem::take(&mut self.scratch.ids);
+        let digest = self.digest_part((digest.to_le_bytes(), waiting));
+        self.scratch.ids = ids;
+        (digest, cost)
     }
 
     /// Only a walk that `is_complete` enters vague arrays: they can be huge, and add nothing to the digest.
@@ -110,9 +118,11 @@ impl Walk<'_, '_> {
             if let Some(index) = heap.note(cell).segment() {
                 let walk = self.tracer.scratch.walk;
                 let is_untouched = self.buffers.visits[index].0 != walk;
-                let first = heap.segments.unchanged(index).filter(|_| is_untouched).and_then(|it| self.replay(it));
+                let segment = heap.segments.unchanged(index).filter(|_| is_untouched);
+                let first = segment.and_then(|it| self.replay(it));
                 self.buffers.visits[index] = (walk, first);
                 if first.is_some() {
+                    self.buffers.log.note_replay(index, segment.map_or(0, |it| it.cost));
                     continue;
                 }
             }

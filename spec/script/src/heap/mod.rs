@@ -7,6 +7,7 @@ mod access;
 mod base;
 mod brood;
 mod cell;
+mod chunk;
 mod collect;
 mod component;
 mod cover;
@@ -30,6 +31,7 @@ pub(crate) use access::Cells;
 pub(crate) use brood::Brood;
 pub use brood::Part;
 pub(crate) use cell::{AbstractArray, Cell, Symbol};
+pub(crate) use chunk::{CHUNK, Chunk, Piece};
 pub use component::{Division, HeapComponent, Holder};
 pub use cover::Flat;
 pub use footprint::{Countdown, Footprint, Role};
@@ -38,6 +40,7 @@ pub use tracer::Tracer;
 pub(crate) use weak::{WEAK_REF, WeakRefs};
 
 use self::slots::{Area, LATE, Note, Slot, late_content};
+use crate::object::SpareTables;
 use crate::{DataAbstraction, Ref, Site};
 
 #[derive(Default)]
@@ -72,6 +75,7 @@ pub(crate) struct Heap {
     allocated_bytes: usize,
     surviving_bytes: usize,
     name_bytes: usize,
+    spare_tables: SpareTables,
     scratch: tracer::Scratch,
     buffers: identity::Buffers,
 }
@@ -116,10 +120,16 @@ impl Heap {
     /// For a new young cell. The slot owns nothing, so its old content is forgotten, which is quicker than to drop it.
     #[inline(always)]
     fn take_slot(&mut self) -> (Ref, &mut Slot) {
+        let cell = self.take_address();
+        (cell, &mut self.main.slots[cell.0 as usize])
+    }
+
+    #[inline(always)]
+    fn take_address(&mut self) -> Ref {
         self.allocated_bytes += size_of::<Cell>();
         let cell = self.take_vacancy();
         self.young.push(cell);
-        (cell, &mut self.main.slots[cell.0 as usize])
+        cell
     }
 
     #[cold]

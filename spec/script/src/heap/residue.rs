@@ -19,6 +19,11 @@ impl Residue {
         Residue(if folded >= PRIME { folded - PRIME } else { folded })
     }
 
+    pub fn power(self, exponent: usize) -> Self {
+        let bits = (0..usize::BITS - exponent.leading_zeros()).rev();
+        bits.fold(Self::ONE, |power, bit| if exponent >> bit & 1 == 1 { power * power * self } else { power * power })
+    }
+
     pub fn to_le_bytes(self) -> [u8; 16] {
         self.0.to_le_bytes()
     }

@@ -20,6 +20,8 @@ pub(super) const UNNUMBERED: u32 = u32::MAX;
 /// In bytes hashed. A shorter stretch is as quick to walk as to keep, and a longer one too costly to spoil.
 const SHORTEST: usize = if cfg!(test) { 64 } else { 1 << 10 };
 const LONGEST: usize = 8 * SHORTEST;
+/// A heap that grows a little in each turn is cut into short segments. So many in a row are cut anew.
+const FRAGMENTS: usize = LONGEST / SHORTEST;
 
 #[derive(Debug)]
 pub(super) struct Member {
@@ -117,6 +119,10 @@ pub(super) struct Log {
     ids: Vec<i128>,
     /// The places at which it did something else in between, which no segment may span.
     interruptions: Vec<usize>,
+    /// The short segments that it has just taken one after another, and how many steps came before them.
+    row: (Vec<usize>, usize),
+    /// Those that were in a long row.
+    fragments: Vec<usize>,
 }
 
 impl Log {
@@ -125,6 +131,8 @@ impl Log {
         self.references.clear();
         self.ids.clear();
         self.interruptions.clear();
+        self.row.0.clear();
+        self.fragments.clear();
     }
 
     #[inline]
@@ -158,6 +166,20 @@ impl Log {
     pub fn interrupt(&mut self) {
         if self.interruptions.last() != Some(&self.steps.len()) {
             self.interruptions.push(self.steps.len());
+        }
+    }
+
+    /// It has taken the segment at this index in one step.
+    #[inline]
+    pub fn note_replay(&mut self, index: usize, cost: usize) {
+        let (row, steps) = &mut self.row;
+        let is_short = cost < LONGEST / 2;
+        if std::mem::replace(steps, self.steps.len()) != self.steps.len() || !is_short {
+            row.clear();
+        }
+        row.extend(is_short.then_some(index));
+        if row.len() == FRAGMENTS {
+            self.fragments.append(row);
         }
     }
 
@@ -345,6 +367,13 @@ impl Heap {
             if self.is_base(cell) { self.loose_patches.push(cell) } else { self.young.push(cell) }
         }
         self.surviving_bytes += segment.bytes;
+    }
+
+    /// Leaves it to the next walk to make fewer segments of those that the last one found too short.
+    pub(super) fn dissolve_fragments(&mut self) {
+        while let Some(index) = self.buffers.log.fragments.pop() {
+            self.dissolve(index);
+        }
     }
 
     /// Makes all cells loose. Those of segments are older than the running turn, and so come first.

@@ -8,13 +8,13 @@ use std::sync::Arc;
 use super::names::LATE_NAMES;
 use super::{Cell, Heap};
 use crate::Ref;
+use crate::object::Object;
 
 /// The address of the late area's first cell.
 pub(super) const LATE: u32 = 1 << 31;
 const WORD: usize = u64::BITS as usize;
 
-/// Its tag and a cell's are bytes of their own, which are quicker to test than spare values of a field.
-#[repr(u8)]
+/// It shares the byte of a cell's tag, so one comparison finds an own cell of a given kind.
 pub(super) enum Slot {
     Free,
     /// Also held by the base or by snapshots, so it is copied before a write.
@@ -37,7 +37,8 @@ impl Slot {
         if let Slot::Shared(content) = self {
             return Some(Arc::clone(content));
         }
-        let Slot::Own(content) = std::mem::replace(self, Slot::Free) else { return None };
+        let Slot::Own(mut content) = std::mem::replace(self, Slot::Free) else { return None };
+        content.as_object_mut().into_iter().for_each(Object::seal);
         let content = Arc::new(content);
         *self = Slot::Shared(Arc::clone(&content));
         Some(content)
@@ -115,8 +116,13 @@ impl Area {
         }
         self.base.truncate(from);
         for slot in &mut self.slots[from..] {
-            if let Slot::Own(Cell::Object(object)) = slot {
-                object.properties.mark_frozen();
+            if let Slot::Shared(content) = slot
+                && content.as_object().is_some_and(Object::has_chunks)
+            {
+                *slot = Slot::Own(Cell::clone(content));
+            }
+            if let Slot::Own(content) = slot {
+                content.as_object_mut().into_iter().for_each(Object::mark_frozen);
             }
             self.base.push(slot.share());
         }

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use quickcheck::{Arbitrary, Gen};
 
 use super::{Cell, Heap, Snapshot};
-use crate::object::{Kind, Object};
+use crate::object::{Array, Elements, Kind, Object};
 use crate::{Id, Ref, Value};
 
 const BASE_CELLS: u32 = 6;
@@ -144,4 +144,59 @@ fn values_that_once_drifted_are_kept_in_segments() {
     assert!(digest == identity && 10 * cost < whole, "{cost} of {whole}");
     heap.drift.is_on = true;
     assert_eq!(heap.digest(|_| {}).1, whole);
+}
+
+fn elements(heap: &mut Heap, array: Ref) -> &mut Elements {
+    let Cell::Object(Object { kind: Kind::Array(array), .. }) = heap.write(array) else { unreachable!() };
+    &mut array.elements
+}
+
+#[test]
+fn chunks_change_neither_an_identity_nor_what_is_kept_alive() {
+    for seed in 0..40 {
+        let (random, mut heap) = (&mut Gen::from_size_and_seed(usize::MAX, seed), Heap::default());
+        let array = heap.allocate(Cell::Object(Object::new(None, Kind::Array(Array::of(Vec::new())))));
+        heap.freeze();
+        let (mut plain, mut states) = (heap.fork(), vec![Snapshot::default()]);
+        for _ in 0..80 {
+            heap.restore(&states[states.len() - 1 - below(random, states.len().min(3))]);
+            let old = elements(&mut heap, array).to_vec();
+            let items = (0..below(random, 6)).map(|_| match below(random, 6) {
+                0 => Value::Id(Id { counter: 0, number: below(random, 5) as u32 }),
+                1 => Value::String(heap.allocate(Cell::String("text".into()))),
+                2 => old.get(below(random, old.len() + 1)).copied().unwrap_or_default(),
+                3 => Value::Abstract(crate::Origin(1 << 8), below(random, 3) as f64),
+                _ => heap.allocate(record()).into(),
+            });
+            let items: Vec<_> = items.collect();
+            let start = [0, old.len(), old.len(), below(random, old.len() + 1)][below(random, 4)];
+            elements(&mut heap, array).replace(start..old.len().min(start + below(random, 3)), &items);
+            let (identity, _) = heap.identity(|_| {});
+            states.push(heap.snapshot(0));
+
+            plain.restore(&states[states.len() - 1]);
+            *elements(&mut plain, array) = elements(&mut plain, array).to_vec().into();
+            plain.dissolve_all();
+            assert_eq!(plain.identity(|_| {}).0, identity, "seed {seed}");
+            plain.collect(0, |_| {});
+            assert_eq!(heap.young_count(), plain.young_count(), "seed {seed}");
+        }
+        assert!(elements(&mut heap, array).has_chunks());
+    }
+}
+
+#[test]
+fn a_heap_that_grows_a_little_in_each_turn_keeps_few_segments() {
+    let mut heap = Heap::default();
+    let mut last = heap.allocate(record());
+    heap.freeze();
+    let mut cost = 0;
+    for _ in 0..1000 {
+        let next = heap.allocate(record());
+        set(&mut heap, last, 0, next.into());
+        (last, cost) = (next, heap.identity(|_| {}).1);
+        heap.snapshot(0);
+    }
+    let segments = heap.segments.iter().count();
+    assert!(cost / segments > 256, "{segments} segments for {cost} bytes");
 }

@@ -10,8 +10,9 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::chunk::LONG;
 use super::{Cell, Flat, Heap};
-use crate::object::{Kind, Object};
+use crate::object::{Array, Kind, Object};
 use crate::symbolic::{Tag, VARIABLE, hash_variable};
 use crate::value::{NO_PRIMITIVE, VAGUE};
 use crate::{Origin, Ref, Value};
@@ -37,7 +38,8 @@ pub struct Tracer<'heap> {
     pub(super) scratch: Scratch,
     mode: Mode,
     followed: usize,
-    text_bytes: usize,
+    /// The bytes that were hashed apart from the buffer: of texts, and of long lists.
+    pub(super) bytes_aside: usize,
     /// It has hashed something that can change without a write to the cell.
     pub(super) is_volatile: bool,
     /// The same, but only while the data abstraction is on. A long turn leaves many such values behind.
@@ -86,20 +88,26 @@ const SYMBOLIC: u8 = 4;
 const HEAVIEST_NEAR_CELL: usize = 4 << 10;
 /// No [`Cell`] has this discriminant.
 const PATCHED: u8 = 0xFE;
+/// And no [`Kind`] has these.
+const LONG_ARRAY: u8 = 0xFD;
+const LONG_COLLECTION: u8 = 0xFC;
 
 impl Heap {
     /// A digest of what `root` reaches among the young cells alone.
     pub fn digest_part(&mut self, root: impl Hash) -> u128 {
-        self.digest_until(usize::MAX, |tracer| root.hash(tracer))
+        self.trace(Mode::Hash, |tracer| {
+            root.hash(tracer);
+            tracer.finish_part().0
+        })
     }
 
     /// The same for only so many of the nearest cells.
-    pub fn digest_until(&mut self, cells: usize, roots: impl FnOnce(&mut Tracer)) -> u128 {
+    pub fn digest_nearest(&mut self, cells: usize, root: impl Hash) -> u128 {
         self.trace(Mode::Hash, |tracer| {
-            roots(tracer);
+            root.hash(tracer);
             while let Some(&cell) = tracer.scratch.reached.get(tracer.followed).filter(|_| tracer.followed < cells) {
                 tracer.followed += 1;
-                if cells == usize::MAX || tracer.heap.peek(cell).weight() <= HEAVIEST_NEAR_CELL {
+                if tracer.heap.peek(cell).weight() <= HEAVIEST_NEAR_CELL {
                     tracer.content(cell);
                 }
             }
@@ -122,7 +130,7 @@ impl Heap {
             scratch,
             mode,
             followed: 0,
-            text_bytes: 0,
+            bytes_aside: 0,
             is_volatile: false,
             may_drift: false,
             names,
@@ -135,17 +143,13 @@ impl Heap {
         result
     }
 
-    /// The variables that `roots` reach, in the order of the walk. `of_heap` adds those of the patches and of the base.
-    pub fn variables(&mut self, of_heap: bool, roots: impl FnOnce(&mut Tracer)) -> Vec<u64> {
-        let mut frozen = Vec::new();
-        if of_heap {
-            frozen.extend(self.base.ids.iter().filter(|&&id| id & VARIABLE != 0).map(|&id| (id ^ VARIABLE) as u64));
-            frozen.sort_unstable();
-            self.digest(roots);
-        } else {
-            self.digest_until(usize::MAX, roots);
-        }
-        [frozen, self.variables_met()].concat()
+    /// The variables of the base, and then those that the last walk has met.
+    pub fn variables(&self) -> Vec<u64> {
+        let frozen = self.base.ids.iter().filter(|&&id| id & VARIABLE != 0);
+        let mut variables: Vec<_> = frozen.map(|&id| (id ^ VARIABLE) as u64).collect();
+        variables.sort_unstable();
+        variables.extend(self.variables_met());
+        variables
     }
 
     /// Those that the last walk has met, in its order.
@@ -197,8 +201,19 @@ impl<'heap> Tracer<'heap> {
     /// The same for just what it has been given.
     #[inline]
     pub(super) fn take_digest(&mut self) -> (u128, usize) {
-        let digest = (xxh3_128(&self.scratch.bytes), self.scratch.bytes.len() + std::mem::take(&mut self.text_bytes));
+        let digest = (xxh3_128(&self.scratch.bytes), self.scratch.bytes.len() + std::mem::take(&mut self.bytes_aside));
         self.scratch.bytes.clear();
+        digest
+    }
+
+    /// The digest of one item, which is left out of the buffer.
+    #[inline]
+    pub(super) fn digest_aside(&mut self, item: impl Hash) -> u128 {
+        let start = self.scratch.bytes.len();
+        item.hash(self);
+        let digest = xxh3_128(&self.scratch.bytes[start..]);
+        self.bytes_aside += self.scratch.bytes.len() - start;
+        self.scratch.bytes.truncate(start);
         digest
     }
 
@@ -231,7 +246,10 @@ impl<'heap> Tracer<'heap> {
 
     pub(super) fn content(&mut self, cell: Ref) {
         let heap = self.heap;
-        self.version(cell, &|cell| heap.peek(cell));
+        match heap.peek(cell) {
+            Cell::Object(object) if self.mode == Mode::Mark && !heap.is_base(cell) => object.hash(&mut Marker(self)),
+            _ => self.version(cell, &|cell| heap.peek(cell)),
+        }
     }
 
     /// Hashes a cell as `cells` has it.
@@ -242,9 +260,8 @@ impl<'heap> Tracer<'heap> {
                 self.scratch.unhashed.push(cell);
                 self.is_volatile = true;
             }
-            // As an object's cell, whose discriminant is 0.
             Cell::AbstractArray(vague) => {
-                (0usize, &vague.array).hash(self);
+                self.object(&vague.array);
                 self.may_drift = true;
             }
             // One declared function patches the global object, which would then outweigh the rest of most states.
@@ -252,9 +269,11 @@ impl<'heap> Tracer<'heap> {
                 if let Some(base) = self.heap.original(cell)
                     && let Cell::Object(base) = &**base =>
             {
-                (PATCHED, prototype, extensible, has_gaps, is_legacy, kind).hash(self);
+                (PATCHED, prototype, extensible, has_gaps, is_legacy).hash(self);
+                self.kind(kind);
                 properties.hash_changes(&base.properties, self);
             }
+            Cell::Object(object) => self.object(object),
             content => content.hash(self),
         }
         if let Cell::Object(object) = cells(cell)
@@ -263,6 +282,30 @@ impl<'heap> Tracer<'heap> {
         {
             cursor.rank(cells).hash(self);
             self.is_volatile = true;
+        }
+    }
+
+    /// As an object's cell, whose discriminant is 0.
+    #[inline]
+    fn object(&mut self, Object { prototype, extensible, has_gaps, is_legacy, properties, kind }: &Object) {
+        (0_u8, prototype, extensible, has_gaps, is_legacy, properties).hash(self);
+        self.kind(kind);
+    }
+
+    #[inline]
+    fn kind(&mut self, kind: &Kind) {
+        match kind {
+            Kind::Array(Array { elements, length, length_is_writable })
+                if self.mode == Mode::Shallow && elements.len() >= LONG =>
+            {
+                (LONG_ARRAY, elements.len(), length, length_is_writable).hash(self);
+                self.long_list(elements.pieces());
+            }
+            Kind::Collection(collection) if self.mode == Mode::Shallow && collection.len() >= LONG => {
+                (LONG_COLLECTION, collection.class, collection.len()).hash(self);
+                self.long_list(collection.entries.pieces());
+            }
+            _ => kind.hash(self),
         }
     }
 
@@ -308,6 +351,23 @@ impl<'heap> Tracer<'heap> {
     }
 }
 
+/// A tracer in [`Mode::Mark`], as a type, so that the hashing of all but addresses compiles to nothing.
+struct Marker<'tracer, 'heap>(&'tracer mut Tracer<'heap>);
+
+impl Hasher for Marker<'_, '_> {
+    #[inline(always)]
+    fn write(&mut self, _: &[u8]) {}
+
+    #[inline]
+    fn write_u128(&mut self, address: u128) {
+        self.0.mark(Ref(address as u32));
+    }
+
+    fn finish(&self) -> u64 {
+        0
+    }
+}
+
 impl Hasher for Tracer<'_> {
     #[inline]
     fn write(&mut self, bytes: &[u8]) {
@@ -349,7 +409,7 @@ impl Hasher for Tracer<'_> {
             Cell::BigInt(number) => return (TEXT, number).hash(self),
             _ => return name.hash(self),
         };
-        self.text_bytes += text.undigested_bytes();
+        self.bytes_aside += text.undigested_bytes();
         (TEXT, text).hash(self);
     }
 

@@ -15,7 +15,9 @@ impl Vm {
     pub(super) fn locate(&self, variable: Variable, base: usize) -> Ref {
         match variable {
             Variable::Local(register) => address(self.stack.registers[base + usize::from(register)]),
-            Variable::Captured(index) => self.closure(self.stack.top().closure).captures[usize::from(index)],
+            Variable::Captured(index) => {
+                self.closure(self.stack.top().closure).captures.get(index).expect("the compiler has captured it")
+            }
             Variable::Static(cell) => cell,
             Variable::Imported(cell) => address(self.variable(cell)),
         }

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::stack::Frame;
 use crate::bytecode::{Code, CodeId, Implicit, Reg, Role};
-use crate::object::{Closure, Content, Kind, Native, Object, Property};
+use crate::object::{Captures, Closure, Content, Kind, Native, Object, Property};
 use crate::realm::{intrinsics, names};
 use crate::{Attributes, Call, JsResult, Ref, Site, Value, Vm};
 
@@ -14,6 +14,7 @@ pub(super) type Arguments = SmallVec<[Value; 6]>;
 const MAX_ARGUMENTS: usize = 120_000;
 
 impl Vm {
+    #[inline]
     pub fn call(&mut self, function: Value, this: Value, arguments: &[Value]) -> JsResult {
         let Value::Object(callee) = function else { return Err(self.not_callable(function)) };
         self.dispatch_call(&Call { callee, this, arguments, new_target: None })
@@ -32,7 +33,9 @@ impl Vm {
         self.spend(1)?;
         self.nested(|vm| match (&vm.object(call.callee).kind, call.new_target) {
             (Kind::Native(native), _) => (native.behaviour)(vm, call),
-            (&Kind::Closure(Closure { code, .. }), _) => vm.enter(code, call, 0).and_then(|()| vm.activate(None)),
+            (&Kind::Closure(Closure { code, .. }), _) => {
+                vm.call_quickly(code, call).unwrap_or_else(|| vm.enter(code, call, 0).and_then(|()| vm.activate(None)))
+            }
             (Kind::Bound(bound), new_target) => {
                 let arguments = [&bound.arguments[..], call.arguments].concat();
                 let new_target = new_target.map(|target| if target == call.callee { bound.target } else { target });
@@ -151,7 +154,11 @@ impl Vm {
     }
 
     pub(crate) fn new_closure(&mut self, code: CodeId, captures: Box<[Ref]>) -> Ref {
-        super::creation::closure(&mut &mut self.heap, (code, &self.realm.codes[code.0 as usize]), captures)
+        super::creation::closure(
+            &mut &mut self.heap,
+            (code, &self.realm.codes[code.0 as usize]),
+            Captures::of(&captures),
+        )
     }
 
     /// <https://tc39.es/ecma262/#sec-createmappedargumentsobject>, and its unmapped twin.

@@ -25,9 +25,11 @@ impl Vm {
     /// Runs until the frame at `floor` returns or suspends, or until something is thrown.
     pub(super) fn execute(&mut self, floor: usize) -> JsResult {
         'frames: loop {
-            // While drift is on, arithmetic must be noted.
-            if !self.heap.drift.is_on && self.log.is_none() {
-                self.run_fast_path(floor);
+            if self.may_take_fast_path()
+                && self.is_at_quick_instruction()
+                && let Some(result) = self.run_fast_path(floor)
+            {
+                return Ok(result);
             }
             let Frame { code, base, .. } = *self.stack.top();
             registers!(r, self, base);
@@ -114,9 +116,7 @@ impl Vm {
                     },
                     _ => self.execute_rare(&op, code, base)?,
                 }
-                if !self.heap.drift.is_on
-                    && !matches!(self.code(code).quickened[self.stack.pc as usize], Quickened::General)
-                {
+                if self.may_take_fast_path() && self.is_at_quick_instruction() {
                     continue 'frames;
                 }
             };
@@ -128,6 +128,11 @@ impl Vm {
             let caller = self.stack.top().base;
             self.stack.registers[caller + usize::from(finished.result)] = result;
         }
+    }
+
+    #[inline(always)]
+    fn is_at_quick_instruction(&self) -> bool {
+        !matches!(self.code(self.stack.top().code).quickened[self.stack.pc as usize], Quickened::General)
     }
 
     #[inline]

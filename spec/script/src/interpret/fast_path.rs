@@ -2,375 +2,438 @@
 //! can throw, call a built-in, or concern the watchdog. So it needs only a few parts of the machine, and can keep them
 //! in the processor's registers.
 //!
-//! Up to where it stops, it does to the heap, the frames and the count of work just what the general loop would.
+//! A call here is a call in Rust, and gets [its frame](super::fast_frames) only if the path stops inside it. Up to where it
+//! stops, it does to the heap, the frames and the count of work just what the general loop would.
+//!
+//! Its speed depends on no value but the loop's own being needed after a call of a function. So an instruction that
+//! misses its inline cache starts again in a [detour](super::detours), and one that calls reads its `dst` afterwards.
 
 use super::creation;
-use super::quickened::{Branch, Quickened, Three, WINDOW};
-use super::shortcuts::{self, copy, object, strictly_equal, truth, variable, variable_mut};
-use super::stack::{Frame, SAFE_FRAMES, Stack};
-use super::watchdog::Watchdog;
-use crate::bytecode::{Code, Comparison, Label, Variable};
-use crate::heap::{Cell, Cells};
-use crate::object::{InlineCache, Kind};
+use super::detours::{Next, closure, detour};
+use super::fast_frames::{Context, Exit, Head, prepare};
+use super::quickened::{Branch, Quickened, WINDOW};
+use super::shortcuts::{self, copy, copy_value, identical, truth};
+use crate::bytecode::{Code, Label, Variable};
+use crate::heap::Cells;
+use crate::object::{InlineCache, Kind, Object};
 use crate::operations::{Arithmetic, as_uint32};
-use crate::realm::Realm;
 use crate::realm::intrinsics::{ARRAY_PUSH, GLOBAL, OBJECT_PROTOTYPE};
-use crate::{Key, Ref, Value, Vm, names};
+use crate::{Key, Ref, Value, names};
 
-type Window = [Value; WINDOW];
+pub(super) type Window = [Value; WINDOW];
 
-/// Most frames have no more registers than this, and to clear so many takes no loop.
-const FEW_REGISTERS: usize = 8;
-/// And most instances have no more fields than this.
+/// Most instances have no more fields than this.
 const ROOM_OF_AN_INSTANCE: u8 = 4;
 
-impl Vm {
-    /// Runs the frames above `floor` for as long as it can. It leaves the return from the lowest to the caller.
-    #[inline]
-    pub(super) fn run_fast_path(&mut self, floor: usize) {
-        let Vm { heap, realm, watchdog, stack, .. } = self;
-        match heap.unwatched() {
-            Some(cells) => run_fast_path(cells, realm, watchdog, stack, floor),
-            None => run_fast_path(heap, realm, watchdog, stack, floor),
-        }
-    }
+pub(super) struct Running<'call> {
+    pub code: &'call Code,
+    pub head: &'call Head,
 }
 
+/// Runs one function from `start`. `registers` are its own, and then all the room that its callees may take.
 #[inline(never)]
-fn run_fast_path(mut heap: impl Cells, realm: &Realm, watchdog: &mut Watchdog, stack: &mut Stack, floor: usize) {
-    let (heap, Stack { registers, end, frames, pc, .. }) = (&mut heap, stack);
-    let Some(&Frame { code, mut base, .. }) = frames.last() else { return };
-    let (registers, mut code) = (&mut registers[..], &*realm.codes[code.0 as usize]);
-    let last_base = registers.len() - WINDOW;
-    // It is always just past the instruction that is being tried.
-    let mut rest = code.quickened[*pc as usize..].iter();
+pub(super) fn run(
+    mut heap: impl Cells,
+    context: &mut Context,
+    registers: &mut [Value],
+    code: &Code,
+    head: &Head,
+    start: Label,
+) -> Exit {
+    let heap = &mut heap;
+    // It starts with the instruction that is being tried.
+    let mut rest = &code.quickened[start as usize..];
+    let mut window: &mut Window = registers.first_chunk_mut().expect("each frame has a window");
+    // Few instructions need these. The compiler would load all that they lead to ahead of the loop, and then, for want of
+    // registers, save and restore that around each instruction.
+    let mut running = Running { code, head };
+    std::hint::black_box(&mut running);
 
-    'fast: loop {
-        let window: &mut Window = (&mut registers[base..base + WINDOW]).try_into().expect("that is its length");
-        macro_rules! r {
-            ($register:expr) => {
-                window[usize::from($register)]
-            };
-        }
-        macro_rules! or_stop {
-            ($common_case:expr) => {
-                match $common_case {
-                    Some(it) => it,
-                    None => break 'fast,
-                }
-            };
-        }
-        macro_rules! number {
-            ($register:expr) => {
-                match r!($register) {
-                    Value::Number(number) => number,
-                    _ => break 'fast,
-                }
-            };
-        }
-        // A pair's second instruction. Nothing else reads the register in which the first would have left its operand.
-        macro_rules! skip {
-            () => {
-                rest = rest.as_slice()[1..].iter()
-            };
-        }
-        macro_rules! operate {
-            ($operator:expr, $it:ident) => {
-                r!($it.dst) = Value::Number($operator.on_numbers(number!($it.left), number!($it.right)))
-            };
-            ($operator:expr, $it:ident, $right:expr) => {{
-                r!($it.dst) = Value::Number($operator.on_numbers(number!($it.left), $right));
-                skip!();
-            }};
-        }
-        macro_rules! jump {
-            ($to:expr) => {
-                rest = code.quickened[$to as usize..].iter()
-            };
-        }
-        macro_rules! branch {
-            ($dst:expr, $result:expr, $branch:expr) => {{
-                let result = $result;
-                r!($dst) = Value::Bool(result);
-                if result == $branch.when {
-                    jump!($branch.to)
-                } else {
-                    skip!();
-                }
-            }};
-        }
+    'fast: while let [op, ..] = rest {
+        'inline: {
+            macro_rules! r {
+                ($register:expr) => {
+                    window[usize::from($register)]
+                };
+            }
+            macro_rules! or {
+                ($common_case:expr, $way_out:lifetime) => {
+                    match $common_case {
+                        Some(it) => it,
+                        None => {
+                            std::hint::cold_path();
+                            break $way_out;
+                        }
+                    }
+                };
+            }
+            macro_rules! or_stop {
+                ($common_case:expr) => {
+                    or!($common_case, 'fast)
+                };
+            }
+            macro_rules! or_detour {
+                ($common_case:expr) => {
+                    or!($common_case, 'inline)
+                };
+            }
+            macro_rules! require {
+                ($condition:expr) => {
+                    or_stop!(bool::then_some($condition, ()))
+                };
+            }
+            macro_rules! number {
+                ($register:expr) => {
+                    or_stop!(if let Value::Number(number) = r!($register) { Some(number) } else { None })
+                };
+            }
+            macro_rules! jump {
+                ($to:expr) => {{
+                    rest = &running.code.quickened[$to as usize..];
+                    continue 'fast;
+                }};
+            }
+            // It has done the work of so many instructions.
+            macro_rules! done {
+                ($count:literal) => {{
+                    rest = &rest[$count..];
+                    continue 'fast;
+                }};
+            }
+            macro_rules! operate {
+                ($operator:expr, $it:ident) => {
+                    r!($it.dst) = Value::Number($operator.on_numbers(number!($it.left), number!($it.right)))
+                };
+                // Nothing else reads the register in which the first of the two would have left the constant.
+                ($operator:expr, $it:ident, $right:expr) => {{
+                    r!($it.dst) = Value::Number($operator.on_numbers(number!($it.left), $right));
+                    done!(2)
+                }};
+            }
+            macro_rules! branch {
+                ($count:literal, $dst:expr, $result:expr, $when:expr, $to:expr) => {{
+                    let result = $result;
+                    r!($dst) = Value::Bool(result);
+                    if result == $when { jump!($to) } else { done!($count) }
+                }};
+            }
+            macro_rules! store {
+                ($cell:expr, $src:expr) => {{
+                    let cell = $cell;
+                    copy(or_detour!(heap.own_variable(cell).filter(|it| !matches!(it, Value::Empty))), &r!($src))
+                }};
+            }
+            macro_rules! pass_loop_head {
+                ($at:expr) => {{
+                    rest = &running.code.quickened[$at as usize..];
+                    require!(context.watchdog.pass_unseen(heap.wants_collection()));
+                    done!(1)
+                }};
+            }
+            // A frame's own registers, a call's operands among them, and those that are free for the callee.
+            macro_rules! divide {
+                ($first:expr) => {{
+                    let (own, free) = or_stop!(registers.split_at_mut_checked(running.code.registers.into()));
+                    require!(free.len() >= WINDOW && own.len() >= usize::from($first) + 2);
+                    (own, usize::from($first), free)
+                }};
+            }
 
-        macro_rules! callee {
-            ($register:expr) => {{
-                let closure = or_stop!(r!($register).as_object());
-                let Kind::Closure(content) = &or_stop!(object(heap, closure)).kind else { break 'fast };
-                (closure, content.code, &*realm.codes[content.code.0 as usize])
-            }};
-        }
-        macro_rules! has_room {
-            () => {
-                frames.len() < SAFE_FRAMES && *end <= last_base
-            };
-        }
-        macro_rules! enter {
-            ($callee:expr, $this:expr, $new_target:expr, $operands:expr) => {{
-                let ((closure, id, callee), (dst, first, arguments)): (_, (u8, u8, u8)) = ($callee, $operands);
-                let (below, above) = registers.split_at_mut(*end);
-                let fresh = above.first_chunk_mut::<WINDOW>().expect("there is room");
-                fresh[..FEW_REGISTERS].fill(Value::Undefined);
-                if usize::from(callee.registers) > FEW_REGISTERS {
-                    fresh[FEW_REGISTERS..callee.registers.into()].fill(Value::Undefined);
-                }
-                let given = base + usize::from(first) + 2;
-                match usize::from(callee.parameters.min(arguments.into()) as u8) {
-                    0 => {}
-                    1 => copy(&mut fresh[0], &below[given]),
-                    count => (0..count).for_each(|index| copy(&mut fresh[index], &below[given + index])),
-                }
-                if let Some(caller) = frames.last_mut() {
-                    caller.pc = (code.quickened.len() - rest.len()) as Label;
-                }
-                (code, base, rest) = (callee, *end, callee.quickened.iter());
-                *end += usize::from(callee.registers);
-                let (this, new_target, coroutine, result) = ($this, $new_target, None, dst.into());
-                frames.push(Frame { code: id, closure, base, pc: 0, this, new_target, coroutine, result });
-                continue 'fast;
-            }};
-        }
-
-        let returned = loop {
-            match *rest.next().expect("code ends in a jump or a return") {
+            match *op {
                 Quickened::General => break 'fast,
                 Quickened::Undefined { dst } => r!(dst) = Value::Undefined,
                 Quickened::Number { dst, number } => r!(dst) = Value::Number(number),
-                Quickened::Constant { dst, index } => r!(dst) = code.constants[index as usize],
-                Quickened::Move { dst, src } => match r!(src) {
-                    Value::Number(number) => r!(dst) = Value::Number(number * 1.0),
-                    Value::Object(Ref(address)) => r!(dst) = Value::Object(Ref(address.rotate_left(0))),
-                    _ => r!(dst) = r!(src),
-                },
-                Quickened::This { dst } => r!(dst) = or_stop!(frames.last().and_then(|it| it.this.as_object())).into(),
-                Quickened::Callee { dst } => r!(dst) = or_stop!(frames.last()).closure.into(),
-                Quickened::LoadStatic { dst, cell } => copy(&mut r!(dst), or_stop!(variable(heap, cell))),
-                Quickened::Load { dst, variable: it } => {
-                    let cell = or_stop!(locate(heap, frames, window, it));
-                    copy(&mut r!(dst), or_stop!(variable(heap, cell)));
+                Quickened::Constant { dst, index } => r!(dst) = running.code.constants[index as usize],
+                Quickened::Move { dst, src } => copy_value!(r!(dst), r!(src)),
+                Quickened::Moves { dst, src, second_dst, second_src } => {
+                    copy_value!(r!(dst), r!(src));
+                    copy_value!(r!(second_dst), r!(second_src));
+                    done!(2)
                 }
-                Quickened::Store { variable: it, src } => {
-                    let cell = or_stop!(locate(heap, frames, window, it));
-                    or_stop!(variable(heap, cell));
-                    copy(or_stop!(variable_mut(heap, cell)), &r!(src));
+                Quickened::This { dst } => r!(dst) = or_stop!(running.head[1].as_object()).into(),
+                Quickened::LoadStatic { dst, cell } => copy(&mut r!(dst), or_detour!(near_variable(heap, cell))),
+                Quickened::LoadCaptured { dst, index } => {
+                    let cell = or_detour!(captured(heap, running.head, index));
+                    copy(&mut r!(dst), or_detour!(near_variable(heap, cell)));
                 }
-                Quickened::Initialize { variable: it, src } => {
-                    let cell = or_stop!(locate(heap, frames, window, it));
-                    copy(or_stop!(variable_mut(heap, cell)), &r!(src));
+                Quickened::Load { dst, variable: Variable::Local(src) } => {
+                    let cell = or_stop!(r!(src as u8).as_object());
+                    copy(&mut r!(dst), or_detour!(near_variable(heap, cell)));
+                }
+                Quickened::StoreStatic { cell, src } => store!(cell, src),
+                Quickened::StoreCaptured { index, src } => store!(or_detour!(captured(heap, running.head, index)), src),
+                Quickened::Initialize { variable: Variable::Local(cell), src } => {
+                    copy(or_detour!(heap.own_variable(or_stop!(r!(cell as u8).as_object()))), &r!(src))
                 }
                 Quickened::GetGlobal { dst, name, ref cache } => {
-                    copy(&mut r!(dst), or_stop!(global(heap, realm, name, cache)))
+                    copy(&mut r!(dst), or_detour!(global(heap, context, name, cache)))
                 }
-                Quickened::GlobalCallee { dst, name, ref cache } => {
-                    let function = or_stop!(global(heap, realm, name, cache).and_then(|it| it.as_object()));
-                    (r!(dst), r!(dst.wrapping_add(1))) = (function.into(), Value::Undefined);
-                    skip!();
-                }
-                Quickened::SetGlobal { name, src, ref cache } => {
-                    or_stop!((!realm.may_be_lexical(name)).then_some(()));
-                    or_stop!(shortcuts::assign(heap, GLOBAL, Key::Name(name), cache, &r!(src)));
+                Quickened::GlobalCallee { dst, this, name, ref cache } => {
+                    let function = or_stop!(or_detour!(global(heap, context, name, cache)).as_object());
+                    (r!(dst), r!(this)) = (function.into(), Value::Undefined);
+                    done!(2)
                 }
 
-                Quickened::Not { dst, src } => r!(dst) = Value::Bool(!or_stop!(truth(&r!(src)))),
+                Quickened::Not { dst, src } => r!(dst) = Value::Bool(!or_detour!(truth(&r!(src)))),
+                Quickened::Negate { dst, src } => r!(dst) = Value::Number(-number!(src)),
                 Quickened::Offset { dst, src, by } => r!(dst) = Value::Number(number!(src) + by),
                 Quickened::Add(it) => operate!(Arithmetic::Add, it),
                 Quickened::Subtract(it) => operate!(Arithmetic::Subtract, it),
                 Quickened::Multiply(it) => operate!(Arithmetic::Multiply, it),
-                Quickened::Remainder(it) => operate!(Arithmetic::Remainder, it),
-                Quickened::Arithmetic(it, operator) => operate!(operator, it),
+                Quickened::Divide(it) => operate!(Arithmetic::Divide, it),
                 Quickened::AddNumber(it, right) => operate!(Arithmetic::Add, it, right),
                 Quickened::SubtractNumber(it, right) => operate!(Arithmetic::Subtract, it, right),
                 Quickened::MultiplyNumber(it, right) => operate!(Arithmetic::Multiply, it, right),
-                Quickened::ArithmeticNumber(it, operator, right) => operate!(operator, it, right),
-                Quickened::RemainderNumber(it, divisor, right) => match as_uint32(number!(it.left)) {
-                    Some(left) => {
-                        r!(it.dst) = (left % divisor).into();
-                        skip!();
+                Quickened::Linear { dst, product, src, factor, offset } => {
+                    let scaled = number!(src) * f64::from(factor);
+                    r!(product) = Value::Number(scaled);
+                    r!(dst) = Value::Number(scaled + f64::from(offset));
+                    done!(4)
+                }
+                Quickened::Remainder(it) => {
+                    let (left, right) = or_detour!(as_uint32(number!(it.left)).zip(as_uint32(number!(it.right))));
+                    r!(it.dst) = or_detour!(left.checked_rem(right)).into();
+                }
+                Quickened::RemainderNumber(it, divisor, _) => {
+                    r!(it.dst) = (or_detour!(as_uint32(number!(it.left))) % divisor).into();
+                    done!(2)
+                }
+                Quickened::SumRemainder(it, dst, divisor) => {
+                    let sum = number!(it.left) + number!(it.right);
+                    r!(it.dst) = Value::Number(sum);
+                    if let Some(sum) = as_uint32(sum) {
+                        r!(dst) = (sum % divisor).into();
+                        done!(3)
                     }
-                    None => operate!(Arithmetic::Remainder, it, right),
-                },
-                Quickened::Compare(Three { dst, left, right }, operator) => {
-                    r!(dst) = Value::Bool(or_stop!(compare(heap, operator, &r!(left), &r!(right))))
+                }
+                Quickened::Arithmetic(ref it, operator) => {
+                    let result = operator.on_numbers(number!(it.left), number!(it.right));
+                    r!(it.dst) = Value::Number(result);
+                }
+                Quickened::ArithmeticNumber(ref it, operator, right) => {
+                    let result = operator.on_numbers(number!(it.left), right);
+                    r!(it.dst) = Value::Number(result);
+                    done!(2)
                 }
 
-                Quickened::JumpIfLess(it, to) => branch!(it.dst, number!(it.left) < number!(it.right), to),
-                Quickened::JumpIfLessOrEqual(it, to) => branch!(it.dst, number!(it.left) <= number!(it.right), to),
-                Quickened::JumpIfEqual(it, if_equal, to) => {
-                    branch!(it.dst, or_stop!(strictly_equal(heap, &r!(it.left), &r!(it.right))) == if_equal, to)
+                Quickened::JumpIfLess(it, Branch { when, to }) => {
+                    branch!(2, it.dst, number!(it.left) < number!(it.right), when, to)
                 }
-                Quickened::JumpIfTrue(src, Branch { when, to }) if or_stop!(truth(&r!(src))) == when => {
-                    jump!(to);
+                Quickened::JumpIfLessOrEqual(it, Branch { when, to }) => {
+                    branch!(2, it.dst, number!(it.left) <= number!(it.right), when, to)
                 }
-                Quickened::JumpIf(src, test, to) if or_stop!(test.of_identity(&r!(src))) => {
-                    jump!(to);
+                Quickened::JumpIfEqual(it, if_equal, Branch { when, to }) => {
+                    branch!(2, it.dst, or_detour!(identical(&r!(it.left), &r!(it.right))) == if_equal, when, to)
                 }
+                Quickened::JumpIfBelow(it, to, bound) => branch!(3, it.dst, number!(it.src) < bound, it.when, to),
+                Quickened::JumpIfAbove(it, to, bound) => branch!(3, it.dst, number!(it.src) > bound, it.when, to),
+                Quickened::JumpIfNumber(it, to, number) => {
+                    branch!(3, it.dst, or_stop!(identical(&r!(it.src), &Value::Number(number))), it.when, to)
+                }
+                Quickened::JumpIfTrue(src, Branch { when, to }) if or_detour!(truth(&r!(src))) == when => jump!(to),
+                Quickened::JumpIf(src, test, to) if or_stop!(test.of_identity(&r!(src))) => jump!(to),
                 Quickened::JumpIfTrue(..) | Quickened::JumpIf(..) => {}
-                Quickened::Jump(to) => {
-                    jump!(to);
-                }
-                Quickened::LoopHead => or_stop!(watchdog.pass_unseen(heap.wants_collection())),
-                Quickened::Repeat(to) => {
-                    jump!(to + 1);
-                    or_stop!(watchdog.pass_unseen(heap.wants_collection()));
+                Quickened::Jump(to) => jump!(to),
+                Quickened::LoopHead => require!(context.watchdog.pass_unseen(heap.wants_collection())),
+                Quickened::Repeat(to) => pass_loop_head!(to),
+                Quickened::CountAndRepeat { counter, to, by } => {
+                    r!(counter) = Value::Number(number!(counter) + by);
+                    pass_loop_head!(to)
                 }
 
                 Quickened::GetLength { dst, object } => {
-                    r!(dst) = Value::Number(or_stop!(shortcuts::length(heap, &r!(object))))
+                    let Kind::Array(array) = &or_detour!(near_object(heap, &r!(object))).kind else { break 'inline };
+                    r!(dst) = array.length.into();
                 }
                 Quickened::GetNamed { dst, object, name, ref cache } => {
-                    let value = or_stop!(shortcuts::named(heap, &r!(object), name, cache));
+                    let value = or_detour!(own_member(heap, &r!(object), name, cache));
                     copy(&mut r!(dst), value);
+                }
+                Quickened::GetMethod { dst, this, object, name, ref cache } => {
+                    let holder = or_detour!(r!(object).as_object());
+                    let method = or_detour!(or_detour!(method(heap, holder, name, cache)).as_object());
+                    r!(dst) = method.into();
+                    r!(this) = holder.into();
+                    done!(2)
+                }
+                Quickened::GetKeyed { dst, object, key, name, ref cache } => {
+                    let value = or_detour!(own_member(heap, &r!(object), name, cache));
+                    r!(key) = Value::String(name);
+                    copy(&mut r!(dst), value);
+                    done!(2)
                 }
                 Quickened::StaticMember { dst, object, cell, name, ref cache } => {
-                    let Some(&Cell::Variable(Value::Object(holder))) = heap.cell(cell) else { break 'fast };
-                    let value = or_stop!(shortcuts::named(heap, &holder.into(), name, cache));
+                    let holder = or_detour!(or_detour!(heap.near_variable(cell)).as_object());
                     r!(object) = holder.into();
-                    copy(&mut r!(dst), value);
-                    skip!();
+                    copy(&mut r!(dst), or_detour!(own_member(heap, &holder.into(), name, cache)));
+                    done!(2)
                 }
                 Quickened::SetNamed { object, name, src, ref cache } => {
-                    let holder = or_stop!(r!(object).as_object());
-                    or_stop!(shortcuts::assign(heap, holder, Key::Name(name), cache, &r!(src)));
+                    or_detour!(shortcuts::assign_at_once(heap, or_stop!(r!(object).as_object()), name, cache, &r!(src)))
                 }
                 Quickened::GetComputed { dst, object, key } => {
-                    let value = or_stop!(shortcuts::computed(heap, &r!(object), &r!(key)));
+                    let value = or_detour!(element(heap, &r!(object), &r!(key)));
                     copy(&mut r!(dst), value);
                 }
                 Quickened::SetComputed { object, key, src } => {
-                    copy(or_stop!(shortcuts::element(heap, &r!(object), &r!(key))), &r!(src))
+                    let (array, index) = (or_stop!(r!(object).as_object()), or_stop!(as_uint32(number!(key))));
+                    let Some(Object { kind: Kind::Array(array), .. }) = heap.own_object(array) else { break 'inline };
+                    let place = array.elements.flat_mut().get_mut(index as usize);
+                    copy(or_detour!(place.filter(|it| !matches!(it, Value::Empty))), &r!(src));
                 }
-                Quickened::GetPrivate { dst, object: holder, name, ref cache } => {
-                    let (Value::Object(holder), Value::Symbol(name)) = (r!(holder), r!(name)) else {
+                Quickened::InitializeOwnFields => {
+                    let Kind::Closure(closure) = &or_detour!(near_object(heap, &running.head[0])).kind else {
                         break 'fast;
                     };
-                    let property = or_stop!(object(heap, holder)).properties.find(cache, Key::Private(name));
-                    copy(&mut r!(dst), or_stop!(property.flatten()));
-                }
-                Quickened::SetPrivate { object, name, src, ref cache } => {
-                    let (Value::Object(holder), Value::Symbol(name)) = (r!(object), r!(name)) else {
-                        break 'fast;
-                    };
-                    or_stop!(shortcuts::assign(heap, holder, Key::Private(name), cache, &r!(src)));
-                }
-                Quickened::InitializeFields { constructor } => {
-                    let constructor = or_stop!(r!(constructor).as_object().and_then(|it| object(heap, it)));
-                    or_stop!(matches!(&constructor.kind, Kind::Closure(it) if it.fields.is_none()).then_some(()));
-                }
-                Quickened::DefineField { object, key, src } => {
-                    let name = or_stop!(shortcuts::interned(heap, &r!(key)));
-                    or_stop!(shortcuts::define(heap, &r!(object), name, &r!(src)))
+                    require!(closure.fields.is_none());
+                    done!(3)
                 }
                 Quickened::DefineNamed { object, name, src } => {
-                    or_stop!(shortcuts::define(heap, &r!(object), name, &r!(src)))
+                    or_detour!(shortcuts::define_at_once(heap, or_stop!(r!(object).as_object()), name, &r!(src)))
                 }
-                Quickened::RequireObjectCoercible { src } => or_stop!((!r!(src).is_nullish()).then_some(())),
+                Quickened::RequireObjectCoercible { src } => require!(!r!(src).is_nullish()),
 
-                Quickened::NewVariable { dst, value } => r!(dst) = creation::variable(heap, &r!(value)).into(),
-                Quickened::NewObject { dst, room } => r!(dst) = creation::ordinary(heap, OBJECT_PROTOTYPE, room).into(),
-                Quickened::NewArray { dst, room } => r!(dst) = creation::array(heap, room).into(),
-                Quickened::Push { array, src } => or_stop!(creation::push(heap, &r!(array), &r!(src))),
-                Quickened::Closure { dst, code: id } => {
-                    let inner = &*realm.codes[id.0 as usize];
-                    let captures = or_stop!(capture(heap, frames, window, inner));
-                    r!(dst) = creation::closure(heap, (id, inner), captures).into();
+                Quickened::NewVariable { ref dst, value } => {
+                    let variable = creation::variable(heap, &r!(value));
+                    r!(*dst) = variable.into();
+                }
+                Quickened::NewEmptyVariable { ref dst } => {
+                    let variable = creation::variable(heap, &Value::Empty);
+                    r!(*dst) = variable.into();
+                    done!(2)
+                }
+                Quickened::NewObject { ref dst, room } => {
+                    let object = creation::ordinary(heap, OBJECT_PROTOTYPE, room);
+                    r!(*dst) = object.into();
+                }
+                Quickened::NewArray { ref dst, room } => {
+                    let array = creation::array(heap, room);
+                    r!(*dst) = array.into();
+                }
+                Quickened::Push { array, src } => {
+                    or_stop!(shortcuts::append(heap, or_stop!(r!(array).as_object()), &r!(src)));
+                }
+                Quickened::Closure { ref dst, code } => {
+                    let closure =
+                        or_stop!(closure(heap, running.head, window, (code, &context.codes[code.0 as usize])));
+                    r!(*dst) = closure.into();
                 }
 
-                Quickened::Call { dst, first, arguments: 1 } if matches!(r!(first), Value::Object(ARRAY_PUSH)) => {
-                    or_stop!(watchdog.can_spend_unseen().then_some(()));
-                    let length =
-                        or_stop!(shortcuts::push(heap, &r!(first.wrapping_add(1)), &r!(first.wrapping_add(2))));
-                    watchdog.spend_unseen();
-                    r!(dst) = length.into();
+                Quickened::Call { ref dst, ref first, ref arguments } => {
+                    let function = or_stop!(r!(*first).as_object());
+                    let Kind::Closure(closure) = &or_stop!(heap.object(function)).kind else {
+                        require!(matches!(r!(*first), Value::Object(ARRAY_PUSH)));
+                        break 'inline;
+                    };
+                    let callee = &*context.codes[closure.code.0 as usize];
+                    let (own, first, free) = divide!(*first);
+                    require!(callee.is_quick_to_enter && context.watchdog.spend_unseen(1));
+                    let (head, operands) = own[first..].split_first_chunk().expect("that was checked");
+                    prepare(free, callee, operands, (*arguments).into());
+                    let (exit, size) = (run(heap.reborrow(), context, free, callee, head, 0), running.code.registers);
+                    match exit {
+                        Exit::Returned(src) => {
+                            copy_value!(registers[usize::from(*dst)], registers[usize::from(size) + src as usize])
+                        }
+                        Exit::ReturnedUndefined => registers[usize::from(*dst)] = Value::Undefined,
+                        Exit::Stopped(at) => return context.leave_call(heap, (&running, registers), rest, at, None),
+                    }
+                    window = registers.first_chunk_mut().expect("each frame has a window");
                 }
-                Quickened::Call { dst, first, arguments } => {
-                    let (closure, id, callee) = callee!(first);
-                    let this = if callee.reads_this { r!(first.wrapping_add(1)) } else { Value::Undefined };
-                    or_stop!((callee.is_quick_to_enter && has_room!() && watchdog.spend_unseen()).then_some(()));
-                    enter!((closure, id, callee), this, None, (dst, first, arguments));
+                Quickened::Construct { ref dst, ref first, ref arguments, ref cache } => {
+                    let function = or_stop!(r!(*first).as_object());
+                    let new_target = or_stop!(r!(first.wrapping_add(1)).as_object());
+                    let Kind::Closure(closure) = &or_stop!(heap.object(function)).kind else { break 'fast };
+                    let callee = &*context.codes[closure.code.0 as usize];
+                    let prototype = or_stop!(prototype_for(heap, new_target, cache));
+                    let (own, first, free) = divide!(*first);
+                    require!(callee.is_quick_to_construct && context.watchdog.spend_unseen(1));
+                    prepare(free, callee, &own[first + 2..], (*arguments).into());
+                    let this = creation::ordinary(heap, prototype, ROOM_OF_AN_INSTANCE);
+                    let instance = match run(heap.reborrow(), context, free, callee, &[function.into(), this.into()], 0)
+                    {
+                        Exit::Returned(src) => free[usize::from(src as u8)].as_object().unwrap_or(this),
+                        Exit::ReturnedUndefined => this,
+                        Exit::Stopped(at) => {
+                            return context.leave_call(heap, (&running, registers), rest, at, Some(this));
+                        }
+                    };
+                    window = registers.first_chunk_mut().expect("each frame has a window");
+                    r!(*dst) = instance.into();
                 }
-                Quickened::Construct { dst, first, arguments, ref cache } => {
-                    let (closure, id, callee) = callee!(first);
-                    let new_target = r!(first.wrapping_add(1));
-                    let prototype = or_stop!(prototype_for(heap, &new_target, cache));
-                    or_stop!((callee.is_quick_to_construct && has_room!() && watchdog.spend_unseen()).then_some(()));
-                    let this = creation::ordinary(heap, prototype, ROOM_OF_AN_INSTANCE).into();
-                    enter!((closure, id, callee), this, new_target.as_object(), (dst, first, arguments));
-                }
-                Quickened::Return { src } => break Some(src),
-                Quickened::ReturnUndefined => break None,
+                Quickened::Return { src } => return Exit::Returned(src.into()),
+                Quickened::ReturnUndefined => return Exit::ReturnedUndefined,
+                Quickened::Callee { .. }
+                | Quickened::Load { .. }
+                | Quickened::Store { .. }
+                | Quickened::Initialize { .. }
+                | Quickened::SetGlobal { .. }
+                | Quickened::TypeOf { .. }
+                | Quickened::Compare(..)
+                | Quickened::IteratorStep { .. }
+                | Quickened::GetPrivate { .. }
+                | Quickened::SetPrivate { .. }
+                | Quickened::InitializeFields { .. }
+                | Quickened::DefineField { .. } => break 'inline,
             }
+            done!(1)
+        }
+        rest = match detour(heap, context, window, running.head, op) {
+            Some(Next::After(count)) => &rest[usize::from(count)..],
+            Some(Next::At(to)) => &running.code.quickened[to as usize..],
+            None => break,
         };
-
-        let Some([.., caller, finished]) = frames.get(floor..) else { break };
-        let place = caller.base + usize::from(finished.result);
-        match returned.map(|src| &r!(src)) {
-            Some(&Value::Object(object)) => registers[place] = object.into(),
-            _ if finished.new_target.is_some() => registers[place] = finished.this,
-            Some(&Value::Number(number)) => registers[place] = Value::Number(number),
-            Some(&other) => registers[place] = other,
-            None => registers[place] = Value::Undefined,
-        }
-        (*end, code, base) = (base, &realm.codes[caller.code.0 as usize], caller.base);
-        jump!(caller.pc);
-        frames.pop();
     }
-    *pc = (code.quickened.len() - rest.len() - 1) as Label;
+    Exit::Stopped((running.code.quickened.len() - rest.len()) as Label)
 }
 
 #[inline(always)]
-fn locate(heap: &impl Cells, frames: &[Frame], window: &Window, it: Variable) -> Option<Ref> {
-    match it {
-        Variable::Local(register) => window.get(usize::from(register))?.as_object(),
-        Variable::Captured(index) => match &object(heap, frames.last()?.closure)?.kind {
-            Kind::Closure(closure) => closure.captures.get(usize::from(index)).copied(),
-            _ => None,
-        },
-        Variable::Static(cell) => Some(cell),
-        Variable::Imported(cell) => variable(heap, cell)?.as_object(),
-    }
+fn near_object<'heap>(heap: &'heap impl Cells, value: &Value) -> Option<&'heap Object> {
+    heap.near_object(value.as_object()?)
 }
 
-#[inline(never)]
-fn capture(heap: &impl Cells, frames: &[Frame], window: &Window, code: &Code) -> Option<Box<[Ref]>> {
-    let mut captures = Vec::with_capacity(code.captures.len());
-    for &variable in &code.captures {
-        captures.push(locate(heap, frames, window, variable)?);
-    }
-    Some(captures.into())
+/// A variable's value, once it has one.
+#[inline(always)]
+fn near_variable(heap: &impl Cells, cell: Ref) -> Option<&Value> {
+    heap.near_variable(cell).filter(|value| !matches!(value, Value::Empty))
 }
 
 #[inline(always)]
-fn prototype_for(heap: &impl Cells, new_target: &Value, cache: &InlineCache) -> Option<Ref> {
-    let constructor = object(heap, new_target.as_object()?).filter(|it| matches!(it.kind, Kind::Closure(_)))?;
+fn captured(heap: &impl Cells, [closure, _]: &Head, index: u16) -> Option<Ref> {
+    if let Kind::Closure(closure) = &near_object(heap, closure)?.kind { closure.captures.get(index) } else { None }
+}
+
+#[inline(always)]
+fn own_member<'heap>(heap: &'heap impl Cells, base: &Value, name: Ref, cache: &InlineCache) -> Option<&'heap Value> {
+    near_object(heap, base).filter(|it| matches!(it.kind, Kind::Ordinary))?.properties.cached(cache, Key::Name(name))
+}
+
+/// It is mostly the object's own, or else in its first prototype.
+#[inline(always)]
+fn method<'heap>(heap: &'heap impl Cells, holder: Ref, name: Ref, cache: &InlineCache) -> Option<&'heap Value> {
+    let mut holder = near_object(heap, &holder.into()).filter(|it| shortcuts::is_plain(it))?;
+    if holder.properties.surely_lacks(Key::Name(name)) {
+        holder = near_object(heap, &holder.prototype?.into()).filter(|it| shortcuts::is_plain(it))?;
+    }
+    holder.properties.cached(cache, Key::Name(name))
+}
+
+#[inline(always)]
+fn element<'heap>(heap: &'heap impl Cells, base: &Value, key: &Value) -> Option<&'heap Value> {
+    let (Kind::Array(array), &Value::Number(index)) = (&near_object(heap, base)?.kind, key) else { return None };
+    array.elements.get(as_uint32(index)? as usize).filter(|it| !matches!(it, Value::Empty))
+}
+
+#[inline(always)]
+fn global<'heap>(heap: &'heap impl Cells, context: &Context, name: Ref, cache: &InlineCache) -> Option<&'heap Value> {
+    if context.may_be_lexical(name) {
+        return None;
+    }
+    near_object(heap, &GLOBAL.into())?.properties.cached(cache, Key::Name(name))
+}
+
+#[inline(always)]
+fn prototype_for(heap: &impl Cells, new_target: Ref, cache: &InlineCache) -> Option<Ref> {
+    let constructor = heap.object(new_target).filter(|it| matches!(it.kind, Kind::Closure(_)))?;
     constructor.properties.find(cache, names::PROTOTYPE)??.as_object()
-}
-
-#[inline(always)]
-fn global<'heap>(heap: &'heap impl Cells, realm: &Realm, name: Ref, cache: &InlineCache) -> Option<&'heap Value> {
-    object(heap, GLOBAL)?.properties.find(cache, Key::Name(name)).filter(|_| !realm.may_be_lexical(name))?
-}
-
-#[inline(always)]
-fn compare(heap: &impl Cells, operator: Comparison, left: &Value, right: &Value) -> Option<bool> {
-    Some(match (operator, left, right) {
-        (Comparison::StrictEqual, ..) => strictly_equal(heap, left, right)?,
-        (Comparison::StrictNotEqual, ..) => !strictly_equal(heap, left, right)?,
-        (Comparison::Equal | Comparison::NotEqual, ..) if left.is_nullish() || right.is_nullish() => {
-            (left.is_nullish() && right.is_nullish()) == (operator == Comparison::Equal)
-        }
-        (Comparison::Equal, Value::Number(left), Value::Number(right)) => left == right,
-        (Comparison::NotEqual, Value::Number(left), Value::Number(right)) => left != right,
-        (Comparison::Less, Value::Number(left), Value::Number(right)) => left < right,
-        (Comparison::LessOrEqual, Value::Number(left), Value::Number(right)) => left <= right,
-        (Comparison::Greater, Value::Number(left), Value::Number(right)) => left > right,
-        (Comparison::GreaterOrEqual, Value::Number(left), Value::Number(right)) => left >= right,
-        _ => return None,
-    })
 }

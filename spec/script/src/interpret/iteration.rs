@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::dispatch::address;
-use crate::object::Kind;
+use crate::object::{Elements, Kind};
 use crate::realm::{intrinsics, names};
 use crate::{IteratorRecord, JsResult, Ref, Value, Vm};
 
@@ -34,21 +34,20 @@ impl Vm {
         if is_async && asynchronous.is_none() { self.async_from_sync_iterator(record) } else { Ok(record) }
     }
 
-    /// Appends to an array that is dense and plain. `Value::Empty` makes a hole.
+    /// Adds to the dense elements of a plain array. `Value::Empty` makes a hole.
     pub(crate) fn append(&mut self, array: Ref, values: &[Value]) {
         if let Some(origin) = self.vague_container(array) {
             return self.unnoticed(array, origin, |vm| vm.append(array, values));
         }
         self.heap.charge(size_of_val(values));
         if let Kind::Array(array) = &mut self.object_mut(array).kind {
-            array.elements.extend(values);
-            array.length = array.elements.len() as u32;
+            values.iter().for_each(|&value| _ = array.push(value));
         }
     }
 
     /// Appends all of `source` at once to an array that is dense and plain, if `source` is dense too.
     pub(crate) fn append_dense(&mut self, array: Ref, source: Ref) -> JsResult<bool> {
-        let Some(elements) = self.dense_elements(source).map(<[Value]>::to_vec) else { return Ok(false) };
+        let Some(elements) = self.dense_elements(source).map(Elements::to_vec) else { return Ok(false) };
         self.reserve(size_of_val(&elements[..]) as u64)?;
         self.append(array, &elements);
         Ok(true)

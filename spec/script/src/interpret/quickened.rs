@@ -1,7 +1,7 @@
 //! The quick form of the bytecode, which [the fast path](super::fast_path) runs.
 //!
 //! It has one instruction for each of [`Code::ops`], at the same index, so control can pass
-//! between the two forms anywhere. One that does the work of two leaves the second in place, for whoever jumps there.
+//! between the two forms anywhere. One that does the work of several leaves the others in place, for whoever jumps there.
 
 use std::num::NonZeroU32;
 
@@ -32,6 +32,14 @@ pub(crate) struct Branch {
     pub to: Label,
 }
 
+/// The register that a comparison with a constant reads and the one that it writes, and the result on which it jumps.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Trial {
+    pub dst: Near,
+    pub src: Near,
+    pub when: bool,
+}
+
 /// Each is named after the [`Op`] whose common case it does.
 #[derive(Debug)]
 #[rustfmt::skip]
@@ -45,18 +53,24 @@ pub(crate) enum Quickened {
     This { dst: Near },
     Callee { dst: Near },
     LoadStatic { dst: Near, cell: Ref },
+    LoadCaptured { dst: Near, index: u16 },
     Load { dst: Near, variable: Variable },
+    StoreStatic { cell: Ref, src: Near },
+    StoreCaptured { index: u16, src: Near },
     Store { variable: Variable, src: Near },
     Initialize { variable: Variable, src: Near },
     GetGlobal { dst: Near, name: Ref, cache: InlineCache },
     SetGlobal { name: Ref, src: Near, cache: InlineCache },
 
     Not { dst: Near, src: Near },
+    Negate { dst: Near, src: Near },
+    TypeOf { dst: Near, src: Near },
     /// `++`, `--`, or a conversion that a number does not need.
     Offset { dst: Near, src: Near, by: f64 },
     Add(Three),
     Subtract(Three),
     Multiply(Three),
+    Divide(Three),
     Remainder(Three),
     Arithmetic(Three, Arithmetic),
     Compare(Three, Comparison),
@@ -65,6 +79,7 @@ pub(crate) enum Quickened {
     JumpIfTrue(Near, Branch),
     JumpIf(Near, Test, Label),
     LoopHead,
+    IteratorStep { dst: Near, iterator: Near, next: Near },
     Call { dst: Near, first: Near, arguments: u8 },
     Construct { dst: Near, first: Near, arguments: u8, cache: InlineCache },
     Return { src: Near },
@@ -94,30 +109,59 @@ pub(crate) enum Quickened {
     MultiplyNumber(Three, f64),
     RemainderNumber(Three, NonZeroU32, f64),
     ArithmeticNumber(Three, Arithmetic, f64),
+    /// `src * factor + offset`, for constants that lose nothing as singles.
+    Linear { dst: Near, product: Near, src: Near, factor: f32, offset: f32 },
+    /// A sum, and its remainder by a constant.
+    SumRemainder(Three, Near, NonZeroU32),
     // A comparison, and the jump on its result. `>` and `>=` have their operands swapped.
     JumpIfLess(Three, Branch),
     JumpIfLessOrEqual(Three, Branch),
     /// With the result that equal operands give.
     JumpIfEqual(Three, bool, Branch),
+    // A constant, `<`, `>` or `===` with that on its right, and the jump.
+    JumpIfBelow(Trial, Label, f64),
+    JumpIfAbove(Trial, Label, f64),
+    JumpIfNumber(Trial, Label, f64),
     /// A jump, and the loop's head that it goes to.
     Repeat(Label),
+    /// The same after `++` or `--`.
+    CountAndRepeat { counter: Near, to: Label, by: f64 },
     /// The `this` of a plain call, and its global function.
-    GlobalCallee { dst: Near, name: Ref, cache: InlineCache },
+    GlobalCallee { dst: Near, this: Near, name: Ref, cache: InlineCache },
+    /// A property, and its object as the `this` of a call.
+    GetMethod { dst: Near, this: Near, object: Near, name: Ref, cache: InlineCache },
+    /// A name, and the property that has it as its computed key. Patterns are made of these.
+    GetKeyed { dst: Near, object: Near, key: Near, name: Ref, cache: InlineCache },
+    Moves { dst: Near, src: Near, second_dst: Near, second_src: Near },
+    NewEmptyVariable { dst: Near },
+    /// The `this` and the callee of a constructor, and the fields of that, if it has none.
+    InitializeOwnFields,
     /// A top-level variable, and a property of it.
     StaticMember { dst: Near, object: Near, cell: Ref, name: Ref, cache: InlineCache },
     ReturnUndefined,
 }
 
 /// Derives what the fast path needs from finished code.
-pub(crate) fn quicken(code: &mut Code) {
+pub(crate) fn quicken(code: &mut Code, is_name: impl Fn(Ref) -> bool) {
     let (ops, constants) = (&code.ops, &code.constants);
     let near = |at: usize| ops.get(at).copied().filter(|&op| is_near(op));
     let quick = |at: usize| match (near(at)?, near(at + 1)) {
         (Op::Jump { to }, _) if matches!(near(to as usize), Some(Op::LoopHead {})) => Some(Quickened::Repeat(to)),
-        (op, next) => next.and_then(|next| pair(op, next, constants)).or_else(|| single(op, constants)),
+        (op, next) => next
+            .and_then(|next| {
+                near(at + 2)
+                    .and_then(|last| triple([op, next, last], constants))
+                    .or_else(|| pair(op, next, constants, &is_name))
+            })
+            .or_else(|| single(op, constants)),
     };
-    code.quickened = (0..ops.len()).map(|at| quick(at).unwrap_or(Quickened::General)).collect();
-    code.reads_this = ops.iter().any(|op| matches!(op, Op::Implicit { which: Implicit::This, .. }));
+    let mut quickened: Box<[_]> = (0..ops.len()).map(|at| quick(at).unwrap_or(Quickened::General)).collect();
+    for at in 0..quickened.len() {
+        if let Some(longer) = sequence(&quickened[at..]) {
+            quickened[at] = longer;
+        }
+    }
+    code.quickened = quickened;
     let is_simple = !code.wants_list && usize::from(code.registers) <= WINDOW;
     code.is_quick_to_enter = is_simple && !code.kind.is_class();
     code.is_quick_to_construct = is_simple && code.kind.is_constructor() && code.kind.role != Role::DerivedConstructor;
@@ -133,13 +177,69 @@ fn three(dst: Reg, left: Reg, right: Reg) -> Three {
     Three { dst: dst as Near, left: left as Near, right: right as Near }
 }
 
-fn pair(first: Op, second: Op, constants: &[Value]) -> Option<Quickened> {
+/// Joins two quick instructions, each of which may stand for several.
+fn sequence(quickened: &[Quickened]) -> Option<Quickened> {
+    let single = |number: f64| Some(number as f32).filter(|&it| f64::from(it) == number);
+    Some(match *quickened {
+        [Quickened::MultiplyNumber(first, factor), _, Quickened::AddNumber(second, offset), ..]
+            if second.left == first.dst =>
+        {
+            let (factor, offset) = (single(factor)?, single(offset)?);
+            Quickened::Linear { dst: second.dst, product: first.dst, src: first.left, factor, offset }
+        }
+        [Quickened::Add(sum), Quickened::RemainderNumber(it, divisor, _), ..] if it.left == sum.dst => {
+            Quickened::SumRemainder(sum, it.dst, divisor)
+        }
+        [Quickened::Offset { dst, src, by }, Quickened::Repeat(to), ..] if dst == src => {
+            Quickened::CountAndRepeat { counter: dst, to, by }
+        }
+        _ => return None,
+    })
+}
+
+fn triple(ops: [Op; 3], constants: &[Value]) -> Option<Quickened> {
+    match ops {
+        [
+            Op::Constant { dst: held, index },
+            Op::Compare { operator, dst, left, right },
+            Op::JumpIf { test: test @ (Test::Truthy | Test::Falsy), src, to },
+        ] if right == held && left != held && src == dst => {
+            let Value::Number(number) = constants[index as usize] else { return None };
+            let trial = Trial { dst: dst as Near, src: left as Near, when: test == Test::Truthy };
+            match operator {
+                Comparison::Less => Some(Quickened::JumpIfBelow(trial, to, number)),
+                Comparison::Greater => Some(Quickened::JumpIfAbove(trial, to, number)),
+                Comparison::StrictEqual => Some(Quickened::JumpIfNumber(trial, to, number)),
+                _ => None,
+            }
+        }
+        [
+            Op::Implicit { dst: first, which: Implicit::This },
+            Op::Implicit { dst: second, which: Implicit::Callee },
+            Op::InitializeFields { this, constructor },
+        ] if (first, second) == (this, constructor) => Some(Quickened::InitializeOwnFields),
+        _ => None,
+    }
+}
+
+fn pair(first: Op, second: Op, constants: &[Value], is_name: impl Fn(Ref) -> bool) -> Option<Quickened> {
     let cache = InlineCache::default();
     Some(match (first, second) {
         (Op::Constant { dst: held, index }, _) => match (constants[index as usize], second) {
             (Value::Undefined, Op::Return { src }) if src == held => Quickened::ReturnUndefined,
-            (Value::Undefined, Op::GetGlobal { dst, key: Key::Name(name) }) if dst + 1 == held => {
-                Quickened::GlobalCallee { dst: dst as Near, name, cache }
+            (Value::Undefined, Op::GetGlobal { dst, key: Key::Name(name) })
+                if dst + 1 == held && !name.is_late_name() =>
+            {
+                Quickened::GlobalCallee { dst: dst as Near, this: held as Near, name, cache }
+            }
+            (Value::Empty, Op::NewVariable { dst, value }) if dst == held && value == held => {
+                Quickened::NewEmptyVariable { dst: dst as Near }
+            }
+            // A string constant is a name, unless it spells an index.
+            (Value::String(name), Op::GetComputed { dst, object, key })
+                if key == held && object != held && is_name(name) && Key::Name(name) != names::LENGTH =>
+            {
+                Quickened::GetKeyed { dst: dst as Near, object: object as Near, key: key as Near, name, cache }
             }
             (Value::Number(number), Op::Arithmetic { operator, dst, left, right }) if right == held && left != held => {
                 let operands = three(dst, left, right);
@@ -160,6 +260,15 @@ fn pair(first: Op, second: Op, constants: &[Value]) -> Option<Quickened> {
         {
             let Key::Name(name) = key else { return None };
             Quickened::StaticMember { dst: dst as Near, object: object as Near, cell, name, cache }
+        }
+        (Op::GetNamed { dst, object, key: key @ Key::Name(name) }, Op::Move { dst: this, src })
+            if src == object && dst != object && key != names::LENGTH =>
+        {
+            Quickened::GetMethod { dst: dst as Near, this: this as Near, object: object as Near, name, cache }
+        }
+        (Op::Move { dst, src }, Op::Move { dst: second_dst, src: second_src }) => {
+            let [dst, src, second_dst, second_src] = [dst, src, second_dst, second_src].map(|it| it as Near);
+            Quickened::Moves { dst, src, second_dst, second_src }
         }
         (
             Op::Compare { operator, dst, left, right },
@@ -192,13 +301,22 @@ fn single(op: Op, constants: &[Value]) -> Option<Quickened> {
         Op::Implicit { dst, which: Implicit::This } => Quickened::This { dst: n(dst) },
         Op::Implicit { dst, which: Implicit::Callee } => Quickened::Callee { dst: n(dst) },
         Op::Load { dst, variable: Variable::Static(cell) } => Quickened::LoadStatic { dst: n(dst), cell },
+        Op::Load { dst, variable: Variable::Captured(index) } => Quickened::LoadCaptured { dst: n(dst), index },
         Op::Load { dst, variable } => Quickened::Load { dst: n(dst), variable },
+        Op::Store { variable: Variable::Static(cell), src } => Quickened::StoreStatic { cell, src: n(src) },
+        Op::Store { variable: Variable::Captured(index), src } => Quickened::StoreCaptured { index, src: n(src) },
         Op::Store { variable, src } => Quickened::Store { variable, src: n(src) },
         Op::Initialize { variable, src } => Quickened::Initialize { variable, src: n(src) },
-        Op::GetGlobal { dst, key: Key::Name(name) } => Quickened::GetGlobal { dst: n(dst), name, cache },
-        Op::SetGlobal { key: Key::Name(name), src } => Quickened::SetGlobal { name, src: n(src), cache },
+        Op::GetGlobal { dst, key: Key::Name(name) } if !name.is_late_name() => {
+            Quickened::GetGlobal { dst: n(dst), name, cache }
+        }
+        Op::SetGlobal { key: Key::Name(name), src } if !name.is_late_name() => {
+            Quickened::SetGlobal { name, src: n(src), cache }
+        }
 
         Op::Unary { operator: Unary::Not, dst, src } => Quickened::Not { dst: n(dst), src: n(src) },
+        Op::Unary { operator: Unary::Negate, dst, src } => Quickened::Negate { dst: n(dst), src: n(src) },
+        Op::Unary { operator: Unary::TypeOf, dst, src } => Quickened::TypeOf { dst: n(dst), src: n(src) },
         Op::Unary { operator, dst, src } => {
             let by = match operator {
                 Unary::Increment => 1.0,
@@ -213,6 +331,7 @@ fn single(op: Op, constants: &[Value]) -> Option<Quickened> {
             (Arithmetic::Add, operands) => Quickened::Add(operands),
             (Arithmetic::Subtract, operands) => Quickened::Subtract(operands),
             (Arithmetic::Multiply, operands) => Quickened::Multiply(operands),
+            (Arithmetic::Divide, operands) => Quickened::Divide(operands),
             (Arithmetic::Remainder, operands) => Quickened::Remainder(operands),
             (_, operands) => Quickened::Arithmetic(operands, operator),
         },
@@ -225,6 +344,9 @@ fn single(op: Op, constants: &[Value]) -> Option<Quickened> {
         }
         Op::JumpIf { test, src, to } => Quickened::JumpIf(n(src), test, to),
         Op::LoopHead {} => Quickened::LoopHead,
+        Op::IteratorStep { dst, iterator, next } => {
+            Quickened::IteratorStep { dst: n(dst), iterator: n(iterator), next: n(next) }
+        }
         Op::Call { dst, operands: Run { first, count: count @ 2.. } } => {
             Quickened::Call { dst: n(dst), first: n(first), arguments: (count - 2) as u8 }
         }

@@ -4,32 +4,29 @@
 //! on, so that a footprint misses none.
 
 use crate::heap::{Cell, Cells};
-use crate::object::{Attributes, InlineCache, Kind, Object, Properties, Property, is_plain_array};
+use crate::object::{Attributes, InlineCache, Kind, Object, Properties, Property, is_plain_array, takes_elements};
 use crate::operations::as_uint32;
-use crate::realm::intrinsics::{GLOBAL, STRING_PROTOTYPE};
+use crate::realm::intrinsics::STRING_PROTOTYPE;
 use crate::realm::names;
 use crate::{Key, Ref, Value};
 
-/// `*place = *value`. A value has often just been written as a tag and a payload, and a processor stalls if it must read
-/// two such stores as one.
+/// `place = value`. A value has often just been written as a tag and a payload, and a processor stalls if it must read
+/// two such stores as one. It is a macro so that both may be in one slice.
+macro_rules! copy_value {
+    ($place:expr, $value:expr) => {
+        // The product and the rotation cost nothing, but are removed too late for the compiler to merge the cases again.
+        match $value {
+            Value::Number(number) => $place = Value::Number(number * 1.0),
+            Value::Object(Ref(address)) => $place = Value::Object(Ref(address.rotate_left(0))),
+            _ => $place = $value,
+        }
+    };
+}
+pub(super) use copy_value;
+
 #[inline(always)]
 pub(super) fn copy(place: &mut Value, value: &Value) {
-    // The product and the rotation cost nothing, but are removed too late for the compiler to merge the cases again.
-    match *value {
-        Value::Number(number) => *place = Value::Number(number * 1.0),
-        Value::Object(Ref(address)) => *place = Value::Object(Ref(address.rotate_left(0))),
-        _ => *place = *value,
-    }
-}
-
-#[inline(always)]
-pub(super) fn object(heap: &impl Cells, object: Ref) -> Option<&Object> {
-    if let Cell::Object(object) = heap.cell(object)? { Some(object) } else { None }
-}
-
-#[inline(always)]
-pub(super) fn object_mut(heap: &mut impl Cells, object: Ref) -> Option<&mut Object> {
-    if let Cell::Object(object) = heap.cell_mut(object)? { Some(object) } else { None }
+    copy_value!(*place, *value)
 }
 
 /// A variable's value, once it has one.
@@ -42,118 +39,138 @@ pub(super) fn variable(heap: &impl Cells, cell: Ref) -> Option<&Value> {
     }
 }
 
-#[inline(always)]
-pub(super) fn variable_mut(heap: &mut impl Cells, cell: Ref) -> Option<&mut Value> {
-    if let Cell::Variable(value) = heap.cell_mut(cell)? { Some(value) } else { None }
+/// Assigns a variable that has a value.
+pub(super) fn store(heap: &mut impl Cells, cell: Ref, value: &Value) -> Option<()> {
+    variable(heap, cell)?;
+    heap.variable_mut(cell).map(|place| copy(place, value))
 }
 
 /// Whether all its properties with names are in its table, leaving aside `length`.
 #[inline(always)]
-fn is_plain(object: &Object) -> bool {
+pub(super) fn is_plain(object: &Object) -> bool {
     !object.is_legacy && !matches!(object.kind, Kind::Proxy(_) | Kind::View(_) | Kind::Namespace)
 }
 
-/// A data property, own or inherited. `name` must not be `length`.
-#[inline(always)]
+/// A data property, own or inherited, or one that is surely absent. `name` must not be `length`.
 pub(super) fn named<'heap>(
     heap: &'heap impl Cells,
     base: &Value,
     name: Ref,
     cache: &InlineCache,
 ) -> Option<&'heap Value> {
-    let Value::Object(holder) = *base else { return of_primitive(heap, base, name, cache) };
-    let holder = object(heap, holder)?;
-    match holder.properties.cached(cache, Key::Name(name)) {
-        Some(value) if matches!(holder.kind, Kind::Ordinary) => Some(value),
-        _ => search(heap, holder, name, cache),
-    }
-}
-
-#[inline(never)]
-fn of_primitive<'heap>(heap: &'heap impl Cells, base: &Value, name: Ref, cache: &InlineCache) -> Option<&'heap Value> {
-    let prototype = matches!(base, Value::String(_)).then_some(STRING_PROTOTYPE)?;
-    search(heap, object(heap, prototype)?, name, cache)
-}
-
-#[inline(never)]
-fn search<'heap>(
-    heap: &'heap impl Cells,
-    mut holder: &'heap Object,
-    name: Ref,
-    cache: &InlineCache,
-) -> Option<&'heap Value> {
-    while is_plain(holder) {
+    let mut link = match *base {
+        Value::Object(holder) => Some(holder),
+        Value::String(_) => Some(STRING_PROTOTYPE),
+        _ => return None,
+    };
+    let mut has_passed_gaps = false;
+    while let Some(holder) = link {
+        let holder = heap.object(holder).filter(|it| is_plain(it))?;
         if let Some(data) = holder.properties.find(cache, Key::Name(name)) {
             return data;
         }
-        holder = object(heap, holder.prototype?)?;
+        (link, has_passed_gaps) = (holder.prototype, has_passed_gaps | holder.has_gaps);
     }
-    None
+    (!has_passed_gaps).then_some(&Value::Undefined)
 }
 
-/// Assigns an own data property that may be written, or adds one. `key` must not be an index.
-#[inline(always)]
+/// Assigns an own data property that may be written. `key` must not be an index.
 pub(super) fn assign(heap: &mut impl Cells, holder: Ref, key: Key, cache: &InlineCache, value: &Value) -> Option<()> {
-    if let Some(Cell::Object(Object { kind: Kind::Ordinary, properties, .. })) = heap.own_cell(holder)
-        && let Some(place) = properties.cached_mut(cache, key)
-    {
+    // A write makes a frozen cell part of the state, and what is assigned to a host's object mostly goes to a setter.
+    let content = heap.object(holder).filter(|it| is_plain(it))?;
+    content.properties.find(cache, key)?;
+    content.properties.is_cached_for_writing(cache, key).then_some(())?;
+    heap.object_mut(holder)?.properties.cached_mut(cache, key).map(|place| copy(place, value))
+}
+
+/// The same, but a property that an ordinary object lacks is added, if none of its prototypes has a say.
+pub(super) fn assign_or_add(
+    heap: &mut impl Cells,
+    holder: Ref,
+    name: Ref,
+    cache: &InlineCache,
+    value: &Value,
+) -> Option<()> {
+    let (key, content) = (Key::Name(name), heap.object(holder)?);
+    if content.properties.has(key) {
+        return assign(heap, holder, key, cache, value);
+    }
+    (is_silent(content) && content.extensible).then_some(())?;
+    let mut link = content.prototype;
+    while let Some(prototype) = link {
+        link = heap.object(prototype).filter(|it| is_silent(it) && !it.properties.has(key))?.prototype;
+    }
+    define(heap, holder, name, value)
+}
+
+/// The cases of [`assign_or_add`] that take no search.
+#[inline(always)]
+pub(super) fn assign_at_once(
+    heap: &mut impl Cells,
+    holder: Ref,
+    name: Ref,
+    cache: &InlineCache,
+    value: &Value,
+) -> Option<()> {
+    let (key, content) = (Key::Name(name), heap.own_object(holder).filter(|it| matches!(it.kind, Kind::Ordinary))?);
+    if let Some(place) = content.properties.cached_mut(cache, key) {
         copy(place, value);
         return Some(());
     }
-    assign_or_add(heap, holder, key, cache, value)
-}
-
-#[inline(never)]
-fn assign_or_add(heap: &mut impl Cells, holder: Ref, key: Key, cache: &InlineCache, value: &Value) -> Option<()> {
-    let content = object(heap, holder)?;
-    match (content.properties.find(cache, key), key) {
-        // A write makes a frozen cell part of the state, and what is assigned to a host's object mostly goes to a setter.
-        (Some(_), _) if is_plain(content) && content.properties.is_cached_for_writing(cache, key) => {
-            object_mut(heap, holder)?.properties.cached_mut(cache, key).map(|place| copy(place, value))
-        }
-        (None, Key::Name(name)) if holder != GLOBAL => add(heap, holder, name, value),
-        _ => None,
+    let mut link = (!content.has_gaps).then_some(content.prototype)?;
+    while let Some(prototype) = link {
+        let prototype = heap.near_object(prototype)?;
+        link = (is_silent(prototype) && prototype.properties.surely_allows(key)).then_some(prototype.prototype)?;
     }
+    define_at_once(heap, holder, name, value)
 }
 
-/// Assigns a property that an ordinary object lacks, if none of its prototypes has a say.
+/// Whether it has no say in an assignment, unless it has the property.
 #[inline(always)]
-fn add(heap: &mut impl Cells, target: Ref, name: Ref, value: &Value) -> Option<()> {
-    let is_silent = |it: &&Object| matches!(it.kind, Kind::Ordinary) && !it.has_gaps;
-    let mut link = object(heap, target).filter(is_silent).filter(|it| it.extensible)?.prototype;
-    while let Some(holder) = link {
-        link = object(heap, holder).filter(is_silent).filter(|it| !it.properties.has(Key::Name(name)))?.prototype;
-    }
-    append(object_mut(heap, target)?, name, value);
-    heap.grow_by(Properties::ENTRY_BYTES);
-    Some(())
+fn is_silent(object: &Object) -> bool {
+    matches!(object.kind, Kind::Ordinary) && !object.has_gaps
 }
 
 /// Defines a field that an ordinary object lacks.
-#[inline(never)]
-pub(super) fn define(heap: &mut impl Cells, target: &Value, name: Ref, value: &Value) -> Option<()> {
+pub(super) fn define(heap: &mut impl Cells, target: Ref, name: Ref, value: &Value) -> Option<()> {
     // The general loop would write to it in any case.
-    let target = object_mut(heap, target.as_object()?)?;
-    let is_fit = matches!(target.kind, Kind::Ordinary) && target.extensible && !target.properties.has(Key::Name(name));
-    is_fit.then(|| append(target, name, value))?;
+    let target = heap.object_mut(target).filter(|it| takes_fields(it) && !it.properties.has(Key::Name(name)))?;
+    copy(target.properties.push(Key::Name(name), Property::data(Value::Undefined, Attributes::PLAIN)), value);
+    heap.grow_by(Properties::ENTRY_BYTES);
+    Some(())
+}
+
+/// The cases of [`define`] that take no search.
+#[inline(always)]
+pub(super) fn define_at_once(heap: &mut impl Cells, target: Ref, name: Ref, value: &Value) -> Option<()> {
+    copy(heap.own_object(target).filter(|it| takes_fields(it))?.properties.add_at_once(Key::Name(name))?, value);
     heap.grow_by(Properties::ENTRY_BYTES);
     Some(())
 }
 
 #[inline(always)]
-fn append(target: &mut Object, name: Ref, value: &Value) {
-    copy(target.properties.push(Key::Name(name), Property::data(Value::Undefined, Attributes::PLAIN)), value);
+fn takes_fields(object: &Object) -> bool {
+    matches!(object.kind, Kind::Ordinary) && object.extensible
 }
 
 /// `Array.prototype.push` of one value, on a plain array. Returns the new length.
+#[inline(always)]
+pub(super) fn push(heap: &mut impl Cells, array: Ref, value: &Value) -> Option<u32> {
+    is_plain_array(
+        heap.object(array)?,
+        #[inline(always)]
+        |link| heap.object(link),
+    )
+    .then_some(())?;
+    append(heap, array, value)
+}
+
+/// Adds to the dense elements of an array, with no check. Returns its length.
 #[inline(never)]
-pub(super) fn push(heap: &mut impl Cells, array: &Value, value: &Value) -> Option<u32> {
-    let array = array.as_object()?;
-    is_plain_array(object(heap, array)?, |link| object(heap, link)).then_some(())?;
-    let Kind::Array(array) = &mut object_mut(heap, array)?.kind else { return None };
-    let length = array.length.checked_add(1)?;
-    array.length = length;
-    copy(array.elements.push(Value::Undefined), value);
+pub(super) fn append(heap: &mut impl Cells, array: Ref, value: &Value) -> Option<u32> {
+    let Kind::Array(array) = &mut heap.object_mut(array)?.kind else { return None };
+    copy(array.push(Value::Undefined), value);
+    let length = array.length;
     heap.grow_by(size_of::<Value>());
     Some(length)
 }
@@ -175,29 +192,28 @@ pub(super) fn length(heap: &impl Cells, base: &Value) -> Option<f64> {
 }
 
 /// `base[key]`, for a dense element or a name.
-#[inline(always)]
 pub(super) fn computed<'heap>(heap: &'heap impl Cells, base: &Value, key: &Value) -> Option<&'heap Value> {
-    let holder = object(heap, base.as_object()?)?;
-    match (&holder.kind, *key) {
+    match (&heap.object(base.as_object()?)?.kind, *key) {
         (Kind::Array(array), Value::Number(index)) => {
             array.elements.get(as_uint32(index)? as usize).filter(|it| !matches!(it, Value::Empty))
         }
-        _ => search(
+        _ => named(
             heap,
-            holder,
+            base,
             interned(heap, key).filter(|&it| Key::Name(it) != names::LENGTH)?,
             &InlineCache::default(),
         ),
     }
 }
 
-/// The place of a dense element.
-#[inline(always)]
-pub(super) fn element<'heap>(heap: &'heap mut impl Cells, base: &Value, key: &Value) -> Option<&'heap mut Value> {
-    let (&Value::Object(array), &Value::Number(index)) = (base, key) else { return None };
-    object(heap, array).filter(|it| matches!(it.kind, Kind::Array(_)))?;
-    let Kind::Array(array) = &mut object_mut(heap, array)?.kind else { return None };
-    array.elements.get_mut(as_uint32(index)? as usize).filter(|it| !matches!(it, Value::Empty))
+/// Assigns a dense element, or the one just after those.
+pub(super) fn set_element(heap: &mut impl Cells, array: Ref, index: usize, value: &Value) -> Option<()> {
+    let object @ Object { kind: Kind::Array(content), .. } = heap.object(array)? else { return None };
+    if index == content.elements.len() && takes_elements(object, |link| heap.object(link)) {
+        return append(heap, array, value).map(drop);
+    }
+    let Kind::Array(array) = &mut heap.object_mut(array)?.kind else { return None };
+    array.elements.get_mut(index).filter(|it| !matches!(it, Value::Empty)).map(|place| copy(place, value))
 }
 
 #[inline(always)]
@@ -211,20 +227,45 @@ pub(super) fn truth(value: &Value) -> Option<bool> {
     }
 }
 
+/// The name that `typeof` gives.
+pub(super) fn type_of(heap: &impl Cells, value: &Value) -> Option<Ref> {
+    let name = match *value {
+        Value::Undefined => names::UNDEFINED,
+        Value::Null => names::OBJECT,
+        Value::Bool(_) => names::BOOLEAN,
+        Value::Number(_) => names::NUMBER,
+        Value::String(_) => names::STRING,
+        Value::Object(object) => match heap.object(object)?.kind {
+            Kind::Closure(_) | Kind::Native(_) | Kind::Bound(_) => names::FUNCTION,
+            Kind::Proxy(_) => return None,
+            _ => names::OBJECT,
+        },
+        _ => return None,
+    };
+    if let Key::Name(name) = name { Some(name) } else { None }
+}
+
+/// `===`, where that takes no look at the heap.
 #[inline(always)]
-pub(super) fn strictly_equal(heap: &impl Cells, left: &Value, right: &Value) -> Option<bool> {
+pub(super) fn identical(left: &Value, right: &Value) -> Option<bool> {
     match (left, right) {
         (Value::Number(left), Value::Number(right)) => Some(left == right),
         (Value::Object(left), Value::Object(right)) => Some(left == right),
-        (&Value::String(left), &Value::String(right)) => same_text(heap.cell(left)?, heap.cell(right)?),
-        (Value::Undefined | Value::Null | Value::Bool(_), _) | (_, Value::Undefined | Value::Null | Value::Bool(_)) => {
-            Some(left == right)
-        }
+        (Value::Bool(left), Value::Bool(right)) => Some(left == right),
+        (Value::Undefined, Value::Undefined) | (Value::Null, Value::Null) => Some(true),
+        (Value::Undefined | Value::Null | Value::Bool(_) | Value::Object(_), _)
+        | (_, Value::Undefined | Value::Null | Value::Bool(_) | Value::Object(_)) => Some(false),
         _ => None,
     }
 }
 
-#[inline(never)]
+pub(super) fn strictly_equal(heap: &impl Cells, left: &Value, right: &Value) -> Option<bool> {
+    match (left, right) {
+        (&Value::String(left), &Value::String(right)) => same_text(heap.cell(left)?, heap.cell(right)?),
+        _ => identical(left, right),
+    }
+}
+
 fn same_text(left: &Cell, right: &Cell) -> Option<bool> {
     match (left, right) {
         (Cell::Name(_), Cell::Name(_)) => Some(std::ptr::eq(left, right)),

@@ -46,7 +46,7 @@ pub(super) struct Activation {
 
 #[derive(Default)]
 pub(crate) struct Stack {
-    /// Those from `end` on are spare room, of which the top frame has at least a [`WINDOW`].
+    /// Those from `end` on are spare room. Each frame has at least a [`WINDOW`] from its base on.
     pub(super) registers: Vec<Value>,
     pub(super) end: usize,
     pub(super) frames: Vec<Frame>,
@@ -79,6 +79,10 @@ impl Stack {
 
     pub fn activations_so_far(&self) -> u64 {
         self.next_serial
+    }
+
+    pub(super) fn count_activation(&mut self) {
+        self.next_serial += 1;
     }
 
     pub(super) fn in_use(&self) -> &[Value] {
@@ -254,9 +258,13 @@ impl Vm {
 
     /// Runs the top frame until it returns or suspends, after throwing `exception` in it if there is one.
     pub(super) fn activate(&mut self, exception: Option<Value>) -> JsResult {
-        let floor = self.stack.frames.len() - 1;
-        self.stack.next_serial += 1;
-        self.stack.activations.push(Activation { serial: self.stack.next_serial, pinned: self.heap.young_count() });
+        self.activate_above(self.stack.frames.len() - 1, self.heap.young_count(), exception)
+    }
+
+    /// The same for all the frames above `floor`, the first of which began when there were `pinned` young cells.
+    pub(super) fn activate_above(&mut self, floor: usize, pinned: usize, exception: Option<Value>) -> JsResult {
+        self.stack.count_activation();
+        self.stack.activations.push(Activation { serial: self.stack.next_serial, pinned });
         // Whatever the program itself reads may steer it.
         let hushed = self.heap.drift.hushed.take();
         let mut result = match exception {

@@ -13,6 +13,8 @@ use crate::bytecode::Label;
 use crate::{Halt, JsResult, Proof, Value, Vm};
 
 const FIRST_ANCHOR: u64 = 256;
+/// An anchor takes a few digests of the whole state, so in a large heap the first waits for about as much work.
+const WORK_PER_CELL: u64 = 2;
 const WORK_BETWEEN_CHECKS: u64 = 4096;
 /// One unit of work may pass over the whole heap, so in a big heap the checks come closer together.
 const BYTES_BETWEEN_CHECKS: usize = 1 << 29;
@@ -71,23 +73,23 @@ pub(crate) struct Watchdog {
 }
 
 impl Watchdog {
-    /// Whether the next unit is not the one after which the allowance must be checked.
+    /// Whether so many units can be spent before the allowance must be checked.
     #[inline(always)]
-    pub(super) fn can_spend_unseen(&self) -> bool {
-        self.spent.wrapping_add(1) < self.next_check
+    pub(super) fn can_spend_unseen(&self, units: u64) -> bool {
+        self.spent.wrapping_add(units) < self.next_check
     }
 
-    /// Spends a unit, if it is not.
+    /// Spends them, if they can.
     #[inline(always)]
-    pub(super) fn spend_unseen(&mut self) -> bool {
-        self.can_spend_unseen().then(|| self.spent += 1).is_some()
+    pub(super) fn spend_unseen(&mut self, units: u64) -> bool {
+        self.can_spend_unseen(units).then(|| self.spent += units).is_some()
     }
 
     /// Passes a safe point, if there is nothing to do there but count it.
     #[inline(always)]
-    pub(super) fn pass_unseen(&mut self, collection_is_due: bool) -> Option<()> {
+    pub(super) fn pass_unseen(&mut self, collection_is_due: bool) -> bool {
         let is_quiet = self.anchor.is_none() && self.spent.wrapping_add(1) < self.next_anchor;
-        (is_quiet && !collection_is_due && self.spend_unseen()).then_some(())
+        is_quiet && !collection_is_due && self.spend_unseen(1)
     }
 
     /// The work that the attempts at a proof are a share of. In a long turn it is less than all, so that a turn which
@@ -107,8 +109,8 @@ impl Vm {
     /// Starts counting anew.
     pub fn begin_turn(&mut self, allowance: &Allowance) {
         let allowance = allowance.clone();
-        self.watchdog =
-            Watchdog { allowance, next_anchor: FIRST_ANCHOR, next_proof: FIRST_WINDOW, ..Watchdog::default() };
+        let next_anchor = (WORK_PER_CELL * self.unfrozen_cells() as u64).clamp(FIRST_ANCHOR, FIRST_WINDOW / 2);
+        self.watchdog = Watchdog { allowance, next_anchor, next_proof: FIRST_WINDOW, ..Watchdog::default() };
         (self.stack.thrown_at, self.weak_refs) = Default::default();
         self.heap.drift.epoch += 1;
         if !self.heap.drift.is_permanent {

@@ -1,22 +1,18 @@
-//! The ordered table behind Map, Set, WeakMap and WeakSet.
-//!
-//! Entries carry serial numbers, so that an iterator survives deletions without tombstones. The numbers are no part
-//! of a state's identity: a program that adds and deletes for ever must come back to the same state.
+//! Map, Set, WeakMap and WeakSet: what counts as the same key, and their iterators.
 
-use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use num_bigint::BigInt;
-use rustc_hash::FxHashMap;
 
 use super::Kind;
+use super::entries::Entries;
 use crate::heap::Cell;
 use crate::{JsString, Ref, Value, Vm};
 
 /// A value as SameValueZero sees it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Sameness {
+pub(crate) enum Sameness {
     Constant(u8),
     Number(u64),
     String(JsString),
@@ -28,9 +24,7 @@ enum Sameness {
 pub(crate) struct Collection {
     /// `"Map"`, `"Set"`, `"WeakMap"` or `"WeakSet"`.
     pub class: &'static str,
-    entries: BTreeMap<u64, (Value, Value)>,
-    serials: FxHashMap<Sameness, u64>,
-    next_serial: u64,
+    pub entries: Entries<Sameness>,
     /// A number that could be an id, and the counter that it came from if it is one. All such keys must agree on the
     /// counter, or else a lookup depends on how ids are numbered.
     witness: Option<Option<u8>>,
@@ -40,8 +34,7 @@ pub(crate) struct Collection {
 
 impl Collection {
     pub fn new(class: &'static str) -> Self {
-        let (entries, serials) = Default::default();
-        Collection { class, entries, serials, next_serial: 0, witness: None, has_symbolic: false }
+        Collection { class, entries: Entries::default(), witness: None, has_symbolic: false }
     }
 
     pub fn len(&self) -> usize {
@@ -50,12 +43,11 @@ impl Collection {
 
     /// The keys and values in order of insertion.
     pub fn entries(&self) -> impl Iterator<Item = (Value, Value)> {
-        self.entries.values().copied()
+        self.entries.iter().map(|entry| (entry.key, entry.value))
     }
 
     pub fn clear(&mut self) {
         self.entries.clear();
-        self.serials.clear();
     }
 }
 
@@ -95,7 +87,7 @@ impl Cursor {
             Some(Cell::AbstractArray(vague)) => &vague.array.kind,
             _ => return 0,
         };
-        if let Kind::Collection(collection) = kind { collection.entries.range(..self.next_serial).count() } else { 0 }
+        if let Kind::Collection(collection) = kind { collection.entries.count_before(self.next_serial) } else { 0 }
     }
 }
 
@@ -131,8 +123,7 @@ impl Vm {
     }
 
     pub(crate) fn collection_get(&self, object: Ref, key: Value) -> Option<Value> {
-        let collection = self.collection(object);
-        collection.serials.get(&self.sameness(object, key)).map(|serial| collection.entries[serial].1)
+        self.collection(object).entries.get(&self.sameness(object, key))
     }
 
     pub(crate) fn collection_set(&mut self, object: Ref, key: Value, value: Value) {
@@ -143,29 +134,26 @@ impl Vm {
         let collection = self.collection_mut(object);
         collection.has_symbolic |= matches!(key, Value::Symbolic(_));
         collection.witness = collection.witness.or(id_counter(key));
-        let serial = *collection.serials.entry(sameness).or_insert(collection.next_serial);
-        collection.next_serial += 1;
-        collection.entries.entry(serial).or_insert((key, value)).1 = value;
+        collection.entries.set(sameness, key, value);
     }
 
     pub(crate) fn collection_delete(&mut self, object: Ref, key: Value) -> bool {
         let sameness = self.sameness(object, key);
-        if !self.collection(object).serials.contains_key(&sameness) {
-            return false;
+        let is_there = self.collection(object).entries.get(&sameness).is_some();
+        if is_there {
+            self.collection_mut(object).entries.remove(&sameness);
         }
-        let collection = self.collection_mut(object);
-        collection.serials.remove(&sameness).and_then(|serial| collection.entries.remove(&serial)).is_some()
+        is_there
     }
 
     /// The next key and value, among the entries that are there now.
     pub(crate) fn advance_cursor(&self, cursor: &mut Cursor) -> Option<(Value, Value)> {
-        let Some((serial, entry)) = self.collection(cursor.collection?).entries.range(cursor.next_serial..).next()
-        else {
+        let Some(entry) = self.collection(cursor.collection?).entries.first_from(cursor.next_serial) else {
             (cursor.collection, cursor.next_serial) = (None, 0);
             return None;
         };
-        cursor.next_serial = serial + 1;
-        Some(*entry)
+        cursor.next_serial = entry.serial + 1;
+        Some((entry.key, entry.value))
     }
 
     fn sameness(&self, object: Ref, key: Value) -> Sameness {

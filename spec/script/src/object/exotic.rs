@@ -2,12 +2,16 @@
 //!
 //! <https://tc39.es/ecma262/#sec-built-in-exotic-object-internal-methods-and-slots>
 
-use super::{Attributes, Content, Descriptor, Kind, Object, Property};
+use super::{Attributes, Content, Descriptor, Elements, Kind, Object, Property};
 use crate::realm::names;
 use crate::{ErrorKind, JsResult, Key, Ref, Value, Vm};
 
 /// An element this far past the dense part is stored as a property, so that `a[1e9] = 1` stays small.
 const LARGEST_HOLE: usize = 1024;
+
+fn is_hole(element: &Value) -> bool {
+    matches!(element, Value::Empty)
+}
 
 impl Vm {
     pub fn new_array(&mut self, elements: Vec<Value>) -> Ref {
@@ -15,10 +19,10 @@ impl Vm {
     }
 
     /// The elements of an array that has no holes, accessors or special attributes.
-    pub(crate) fn dense_elements(&self, object: Ref) -> Option<&[Value]> {
+    pub(crate) fn dense_elements(&self, object: Ref) -> Option<&Elements> {
         match &self.object(object).kind {
             Kind::Array(array)
-                if array.elements.len() == array.length as usize && !array.elements.contains(&Value::Empty) =>
+                if array.elements.len() == array.length as usize && !array.elements.iter().any(is_hole) =>
             {
                 Some(&array.elements)
             }
@@ -73,7 +77,7 @@ impl Vm {
     pub(super) fn exotic_keys(&self, object: Ref) -> Vec<Key> {
         let indices: Vec<usize> = match &self.object(object).kind {
             Kind::Array(array) => {
-                (0..array.elements.len()).filter(|&index| array.elements[index] != Value::Empty).collect()
+                array.elements.iter().enumerate().filter(|(_, it)| !is_hole(it)).map(|(index, _)| index).collect()
             }
             Kind::Primitive(Value::String(text)) => (0..self.text(*text).length()).collect(),
             &Kind::View(view) => return (0..self.element_count(view) as u32).map(Key::Index).collect(),
@@ -133,7 +137,7 @@ impl Vm {
                 if position >= array.elements.len() {
                     array.elements.resize(position + 1);
                 }
-                array.elements[position] = value;
+                *array.elements.get_mut(position).expect("it is that long") = value;
                 properties.remove(Key::Index(index));
             }
             _ => {
@@ -154,9 +158,7 @@ impl Vm {
     fn remove_alias(&mut self, object: Ref, key: Key) {
         let Key::Index(index) = key else { return };
         match &mut self.object_mut(object).kind {
-            Kind::Array(array) if (index as usize) < array.elements.len() => {
-                array.elements[index as usize] = Value::Empty
-            }
+            Kind::Array(array) => array.elements.get_mut(index as usize).into_iter().for_each(|it| *it = Value::Empty),
             Kind::Arguments(mapped) if (index as usize) < mapped.len() => mapped[index as usize] = None,
             _ => {}
         }

@@ -1,9 +1,11 @@
 //! Objects: their storage here, and their internal methods in the sibling files.
 
 mod bytes;
+mod captures;
 mod collection;
 mod element_type;
 mod elements;
+mod entries;
 mod exotic;
 mod internal;
 mod legacy;
@@ -14,17 +16,19 @@ mod table;
 use std::sync::Arc;
 
 pub(crate) use bytes::View;
+pub(crate) use captures::Captures;
 pub(crate) use collection::{Collection, Cursor, CursorYields};
 pub(crate) use element_type::ElementType;
+pub(crate) use elements::Elements;
 pub use legacy::Legacy;
 pub use properties::{Attributes, Descriptor};
 pub(crate) use properties::{Content, Property};
-pub(crate) use table::{InlineCache, Properties};
+pub(crate) use table::{InlineCache, Properties, SpareTables};
 
 use crate::builtins::regexp::Pattern;
 use crate::bytecode::CodeId;
 use crate::jobs::Promise;
-use crate::realm::{intrinsics, names};
+use crate::realm::intrinsics;
 use crate::{NativeFn, Ref, Site, Value};
 
 #[derive(Clone, Debug, Hash)]
@@ -39,8 +43,9 @@ pub(crate) struct Object {
     pub kind: Kind,
 }
 
-/// An object's internal slots.
+/// An object's internal slots. Its tag is a byte of its own, which is quicker to test than spare values of a field.
 #[derive(Clone, Debug, Hash)]
+#[repr(u8)]
 pub(crate) enum Kind {
     Ordinary,
     Array(Array),
@@ -73,7 +78,7 @@ pub(crate) enum Kind {
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Array {
     /// The leading elements that are plain data, with `Value::Empty` for a hole. All others are in `properties`.
-    pub elements: elements::Elements,
+    pub elements: Elements,
     pub length: u32,
     pub length_is_writable: bool,
 }
@@ -83,12 +88,19 @@ impl Array {
     pub fn of(elements: Vec<Value>) -> Self {
         Array { length: elements.len() as u32, elements: elements.into(), length_is_writable: true }
     }
+
+    /// Adds a dense element, and returns its place.
+    #[inline(always)]
+    pub fn push(&mut self, value: Value) -> &mut Value {
+        self.length = self.length.max(self.elements.len() as u32 + 1);
+        self.elements.push(value)
+    }
 }
 
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Closure {
     pub code: CodeId,
-    pub captures: Box<[Ref]>,
+    pub captures: Captures,
     /// A method's `[[HomeObject]]`; for a class, the function that defines an instance's fields.
     pub home: Option<Ref>,
     pub fields: Option<Ref>,
@@ -136,16 +148,37 @@ impl Object {
     #[inline(always)]
     pub fn function(prototype: Ref, kind: Kind, length: u32, name: Value) -> Self {
         let mut function = Object::new(Some(prototype), kind);
-        function.begin_function(length, name, 0);
+        function.properties.allocate(2);
+        function.properties.begin_function(length, name);
         function
     }
 
-    /// Gives it those, and `room` for more.
-    #[inline(always)]
-    pub fn begin_function(&mut self, length: u32, name: Value, room: usize) {
-        self.properties.make_room(2 + room);
-        self.properties.push(names::LENGTH, Property::data(length.into(), Attributes::READ_ONLY));
-        self.properties.push(names::NAME, Property::data(name, Attributes::READ_ONLY));
+    /// Readies it to be shared by states, each of which may copy it.
+    #[inline]
+    pub fn seal(&mut self) {
+        match &mut self.kind {
+            Kind::Array(array) => array.elements.seal(),
+            Kind::Collection(collection) => collection.entries.seal(),
+            _ => {}
+        }
+    }
+
+    pub fn has_chunks(&self) -> bool {
+        match &self.kind {
+            Kind::Array(array) => array.elements.has_chunks(),
+            Kind::Collection(collection) => collection.entries.has_chunks(),
+            _ => false,
+        }
+    }
+
+    /// Call it when it becomes the base's.
+    pub fn mark_frozen(&mut self) {
+        self.properties.mark_frozen();
+        match &mut self.kind {
+            Kind::Array(array) => array.elements.renew_chunks(),
+            Kind::Collection(collection) => collection.entries.renew_chunks(),
+            _ => {}
+        }
     }
 
     #[inline(always)]
@@ -164,9 +197,16 @@ impl Object {
 /// Whether it is an array that can grow, and that stores all its elements densely, with none lent by a prototype.
 #[inline(always)]
 pub(crate) fn is_plain_array<'heap>(object: &Object, read: impl Fn(Ref) -> Option<&'heap Object>) -> bool {
+    matches!(&object.kind, Kind::Array(array) if array.elements.len() == array.length as usize)
+        && takes_elements(object, read)
+}
+
+/// The same, but it may end in holes that are not stored.
+#[inline(always)]
+pub(crate) fn takes_elements<'heap>(object: &Object, read: impl Fn(Ref) -> Option<&'heap Object>) -> bool {
     let Kind::Array(array) = &object.kind else { return false };
-    let is_dense = array.elements.len() == array.length as usize && object.properties.has_no_index();
-    let (mut is_plain, mut link) = (is_dense && object.extensible && array.length_is_writable, object.prototype);
+    let can_grow = object.extensible && array.length_is_writable;
+    let (mut is_plain, mut link) = (can_grow && object.properties.has_no_index(), object.prototype);
     while is_plain && let Some(prototype) = link {
         let Some(prototype) = read(prototype) else { return false };
         let has_none_inside = match &prototype.kind {

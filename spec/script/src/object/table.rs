@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use rustc_hash::FxHashMap;
 
 use super::{Attributes, Content, Property};
-use crate::{Key, Ref, Value};
+use crate::{Key, Ref, Value, names};
 
 /// The low half of an entry's head is its key's address or index. The rest are these.
 const INDEX: u64 = 1 << 32;
@@ -88,6 +88,11 @@ impl Entry {
         Property { content, attributes: Attributes { writable, enumerable, configurable } }
     }
 
+    #[inline]
+    fn guard_bit(&self) -> u64 {
+        if self.head & (ACCESSOR | READ_ONLY) == 0 { 0 } else { filter_bit(self.head & KEY) }
+    }
+
     /// Equal strings at two addresses count as different, and so do values that a state's identity may renumber.
     fn is_same(&self, other: &Entry) -> bool {
         self.head == other.head
@@ -129,6 +134,17 @@ struct Large {
     /// So many entries are as they were when the heap was frozen. The global object has hundreds, and every walk of a
     /// state would compare them.
     untouched: usize,
+    /// A filter of just the keys that have ever been accessors or read-only. The other is too full to tell much.
+    guarded: u64,
+}
+
+/// The memory of small tables that were collected, by its size. To take one of these is quicker than to allocate.
+#[derive(Default)]
+pub(crate) struct SpareTables([Vec<Vec<Entry>>; 9]);
+
+impl SpareTables {
+    /// As many as there are objects between two collections of a small heap.
+    const MOST_OF_A_SIZE: usize = 2048;
 }
 
 /// Where in its table an instruction last found its property. It is checked against the key at each use, so it can be
@@ -148,10 +164,36 @@ impl Properties {
     pub const EMPTY: Self = Properties { entries: Vec::new(), filter: 0, large: None };
     pub const ENTRY_BYTES: usize = size_of::<Entry>();
 
-    /// It must be empty.
+    /// It must be [`Properties::EMPTY`], which has nothing to drop.
     #[inline(always)]
-    pub fn make_room(&mut self, entries: usize) {
-        self.entries = Vec::with_capacity(entries);
+    pub fn make_room(&mut self, entries: usize, spares: &mut SpareTables) {
+        let Some(spare) = spares.0.get_mut(entries).and_then(Vec::pop) else { return self.allocate(entries) };
+        std::mem::forget(std::mem::replace(&mut self.entries, spare));
+    }
+
+    #[cold]
+    pub(super) fn allocate(&mut self, entries: usize) {
+        self.entries.reserve_exact(entries);
+    }
+
+    /// Leaves it with nothing to drop.
+    #[inline(always)]
+    pub fn release(&mut self, spares: &mut SpareTables) {
+        let (size, most) = (self.entries.capacity(), SpareTables::MOST_OF_A_SIZE);
+        match spares.0.get_mut(size).filter(|it| it.len() < most && self.large.is_none()) {
+            Some(_) if size == 0 => {}
+            Some(spares) => spares.push_mut(std::mem::take(&mut self.entries)).clear(),
+            None => *self = Properties::EMPTY,
+        }
+    }
+
+    /// Gives an empty one the two that every function starts with.
+    #[inline(always)]
+    pub fn begin_function(&mut self, length: u32, name: Value) {
+        let keys = [names::LENGTH, names::NAME].map(bits_of);
+        let entry = |key, value| Entry::new(key, Property::data(value, Attributes::READ_ONLY));
+        self.entries.extend([entry(keys[0], length.into()), entry(keys[1], name)]);
+        self.filter = filter_bit(keys[0]) | filter_bit(keys[1]);
     }
 
     #[inline(always)]
@@ -161,7 +203,13 @@ impl Properties {
 
     #[inline(always)]
     pub fn has_no_index(&self) -> bool {
-        self.filter & filter_bit(INDEX) == 0 || self.iter().all(|(key, _)| !matches!(key, Key::Index(_)))
+        self.filter & filter_bit(INDEX) == 0 || !self.search_for_index()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn search_for_index(&self) -> bool {
+        self.iter().any(|(key, _)| matches!(key, Key::Index(_)))
     }
 
     #[inline(always)]
@@ -175,6 +223,17 @@ impl Properties {
             None => self.entries.iter().position(|entry| entry.head & KEY == key),
             Some(large) => large.places.get(&key).copied(),
         }
+    }
+
+    #[inline(always)]
+    pub fn surely_lacks(&self, key: Key) -> bool {
+        self.filter & filter_bit(bits_of(key)) == 0
+    }
+
+    /// Whether it surely has no accessor and no read-only property with this key.
+    #[inline(always)]
+    pub fn surely_allows(&self, key: Key) -> bool {
+        self.surely_lacks(key) || self.large.as_ref().is_some_and(|it| it.guarded & filter_bit(bits_of(key)) == 0)
     }
 
     #[inline(always)]
@@ -250,7 +309,11 @@ impl Properties {
 
     pub fn insert(&mut self, key: Key, property: Property) {
         match self.place(bits_of(key)) {
-            Some(place) => *self.touch(place) = Entry::new(bits_of(key), property),
+            Some(place) => {
+                let entry = Entry::new(bits_of(key), property);
+                self.large.iter_mut().for_each(|large| large.guarded |= entry.guard_bit());
+                *self.touch(place) = entry;
+            }
             None => _ = self.push(key, property),
         }
     }
@@ -258,25 +321,41 @@ impl Properties {
     /// Adds a property that is known to be new, and returns the place of its value.
     #[inline(always)]
     pub fn push(&mut self, key: Key, property: Property) -> &mut Value {
-        let key = bits_of(key);
-        self.filter |= filter_bit(key);
+        let entry = Entry::new(bits_of(key), property);
+        self.filter |= filter_bit(bits_of(key));
         if self.entries.len() >= Self::FEW || self.large.is_some() {
-            self.index_next(key);
+            self.index_next(entry);
         }
-        &mut self.entries.push_mut(Entry::new(key, property)).value
+        &mut self.entries.push_mut(entry).value
+    }
+
+    /// Adds a plain data property if it is surely new and takes no allocation, and returns the place of its value.
+    #[inline(always)]
+    pub fn add_at_once(&mut self, key: Key) -> Option<&mut Value> {
+        let (count, bit) = (self.entries.len(), filter_bit(bits_of(key)));
+        if count == self.entries.capacity() || count >= Self::FEW || self.large.is_some() || self.filter & bit != 0 {
+            return None;
+        }
+        let head = bits_of(key) | ENUMERABLE | CONFIGURABLE;
+        let entry = self.entries.push_mut(Entry { head, value: Value::Undefined });
+        self.filter |= bit;
+        Some(&mut entry.value)
     }
 
     #[inline(never)]
-    fn index_next(&mut self, key: u64) {
+    fn index_next(&mut self, entry: Entry) {
         if self.large.is_none() {
             self.index();
         }
-        self.large.iter_mut().for_each(|large| _ = large.places.insert(key, self.entries.len()));
+        if let Some(large) = &mut self.large {
+            large.places.insert(entry.head & KEY, self.entries.len());
+            large.guarded |= entry.guard_bit();
+        }
     }
 
     pub fn remove(&mut self, key: Key) {
         let key = bits_of(key);
-        let Some(Large { places, untouched }) = self.large.as_deref_mut() else {
+        let Some(Large { places, untouched, .. }) = self.large.as_deref_mut() else {
             return self.entries.retain(|entry| entry.head & KEY != key);
         };
         let Some(place) = places.remove(&key) else { return };
@@ -290,7 +369,8 @@ impl Properties {
 
     fn index(&mut self) {
         let places = self.entries.iter().map(|entry| entry.head & KEY).zip(0..).collect();
-        self.large = Some(Box::new(Large { places, untouched: 0 }));
+        let guarded = self.entries.iter().fold(0, |filter, entry| filter | entry.guard_bit());
+        self.large = Some(Box::new(Large { places, untouched: 0, guarded }));
     }
 
     fn entries_from(&self, start: usize) -> impl Iterator<Item = &Entry> {

@@ -145,23 +145,13 @@ impl Vm {
     /// CreateDataPropertyOrThrow.
     pub fn create_data_property(&mut self, object: Ref, key: impl IntoKey, value: impl Into<Value>) -> JsResult<()> {
         let (key, value) = (self.key(key), value.into());
-        if let Object { kind: Kind::Array(array), extensible: true, .. } = self.object(object)
-            && key == Key::Index(array.length)
-            && array.elements.len() == array.length as usize
-            && array.length_is_writable
-        {
-            self.append(object, &[value]);
-            return Ok(());
-        }
         // `map` fills an array that has its length from the start.
         if let Object { kind: Kind::Array(array), extensible: true, properties, .. } = self.object(object)
             && key == Key::Index(array.elements.len() as u32)
-            && array.elements.len() < array.length as usize
-            && properties.has_no_index()
-            && let Kind::Array(array) = &mut self.object_mut(object).kind
+            && array.length_is_writable
+            && (array.elements.len() == array.length as usize || properties.has_no_index())
         {
-            array.elements.push(value);
-            self.heap.charge(size_of::<Value>());
+            self.append(object, &[value]);
             return Ok(());
         }
         self.define_property_or_throw(object, key, Descriptor::data(value, Attributes::PLAIN))

@@ -60,8 +60,8 @@ pub(crate) struct Realm {
     pub shown_slots: FxHashMap<Ref, Vec<crate::inspect::ShownSlot>>,
     /// The variables of the top-level `let`, `const` and `class` declarations of scripts.
     pub lexicals: FxHashMap<Key, Vec<crate::compile::Static>>,
-    /// The keys of `lexicals`, by the address of each name.
-    is_lexical: Vec<bool>,
+    /// The keys of `lexicals`, by the address of each name, but for the late ones.
+    pub is_lexical: Vec<bool>,
 }
 
 impl Realm {
@@ -84,17 +84,6 @@ impl Realm {
             self.is_lexical.resize(self.is_lexical.len().max(name as usize + 1), false);
             self.is_lexical[name as usize] = true;
         }
-    }
-
-    /// Whether some script has a declaration that would hide the global object's property of this name.
-    #[inline]
-    pub fn may_be_lexical(&self, name: Ref) -> bool {
-        self.is_lexical.get(name.0 as usize) == Some(&true) || name.is_late_name() && self.has_lexical(name)
-    }
-
-    #[cold]
-    fn has_lexical(&self, name: Ref) -> bool {
-        self.lexicals.contains_key(&Key::Name(name))
     }
 }
 

@@ -171,11 +171,18 @@ impl Vm {
     /// The variables that the heap and the host hold, in an order that is the same for all states of one identity.
     pub fn variables(&mut self) -> Vec<u64> {
         let host = self.host.get_mut();
-        self.heap.variables(true, |tracer| host.trace(tracer))
+        self.heap.digest(|tracer| host.trace(tracer));
+        self.heap.variables()
+    }
+
+    /// The same without a walk, just after [`Vm::identity`].
+    pub fn variables_of_identity(&self) -> Vec<u64> {
+        self.heap.variables()
     }
 
     /// The same for something that holds no address.
     pub fn variables_of(&mut self, part: impl std::hash::Hash) -> Vec<u64> {
-        self.heap.variables(false, |tracer| part.hash(tracer))
+        self.heap.digest_part(part);
+        self.heap.variables_met()
     }
 }

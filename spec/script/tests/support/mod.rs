@@ -63,13 +63,19 @@ fn evaluate(vm: &mut Vm, source: u32) -> JsResult<()> {
 
 /// The lines that a program prints. An exception, a halt or a syntax error is the last.
 pub fn run_as(text: &str, goal: Goal) -> Vec<String> {
+    run_after(text, goal, |_| {}).0
+}
+
+/// The same on a machine that has been through `prepare`, and the work that it took.
+pub fn run_after(text: &str, goal: Goal, prepare: fn(&mut Vm)) -> (Vec<String>, u64) {
     let run = || {
         let mut vm = machine();
         let source = match vm.compile(text, "test.js", goal).and_then(|source| vm.link().map(|()| source)) {
             Ok(source) => source,
-            Err(error) => return vec![error.message],
+            Err(error) => return (vec![error.message], 0),
         };
         vm.freeze();
+        prepare(&mut vm);
         let last = evaluate(&mut vm, source).err().map(|abrupt| match abrupt {
             Abrupt::Throw(exception) => format!("Uncaught {}", vm.to_text(exception).unwrap_or_default()),
             Abrupt::Halt(halt) => match *halt {
@@ -78,7 +84,7 @@ pub fn run_as(text: &str, goal: Goal) -> Vec<String> {
                 other => format!("{other:?}"),
             },
         });
-        vm.host::<Bare>().lines.iter().cloned().chain(last).collect()
+        (vm.host::<Bare>().lines.iter().cloned().chain(last).collect(), vm.work_of_turn())
     };
     std::thread::scope(|scope| {
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, run).unwrap().join().unwrap()

@@ -26,7 +26,7 @@ impl Vm {
         let (text, around) = (self.text(code).clone(), scope.map(|scope| self.closure(scope).clone()));
         let how = around.as_ref().map_or(Dynamic::IndirectEval, |it| Dynamic::DirectEval(self.code(it.code).site()));
         let text = self.well_formed(&text)?;
-        self.run_dynamic(text, how, around.map(|it| it.captures).unwrap_or_default())
+        self.run_dynamic(text, how, around.map(|it| it.captures.cells().into()).unwrap_or_default())
     }
 
     /// CreateDynamicFunction. `keyword` starts the function's text.

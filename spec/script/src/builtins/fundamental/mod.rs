@@ -13,6 +13,7 @@ mod proxy;
 mod reflect;
 mod symbol;
 
+pub(crate) use array::step_dense_array;
 pub(crate) use iterator::step_directly;
 
 use crate::realm::names;

@@ -33,6 +33,7 @@ impl ArrayLike {
         Self::of(vm, call.this)
     }
 
+    #[inline(always)]
     fn dense(self, vm: &Vm, index: u64) -> Option<Value> {
         let Kind::Array(array) = &vm.object(self.object).kind else { return None };
         array.elements.get(usize::try_from(index).ok()?).copied().filter(|element| !matches!(element, Value::Empty))
@@ -44,11 +45,17 @@ impl ArrayLike {
     }
 
     /// HasProperty and then Get: `None` is a hole.
+    #[inline]
     pub fn element(self, vm: &mut Vm, index: u64) -> JsResult<Option<Value>> {
         vm.spend(1)?;
         if let Some(element) = self.dense(vm, index) {
             return Ok(Some(element));
         }
+        self.sparse(vm, index)
+    }
+
+    #[cold]
+    fn sparse(self, vm: &mut Vm, index: u64) -> JsResult<Option<Value>> {
         let key = vm.key(index);
         vm.has_property(self.object, key)?.then(|| vm.get(self.object, key)).transpose()
     }

@@ -4,12 +4,13 @@
 
 use super::super::iterator::define_next;
 use super::array_like::ArrayLike;
-use crate::object::CursorYields;
+use crate::heap::Cells;
+use crate::object::{CursorYields, Kind};
 use crate::realm::intrinsics::{
     ARRAY_ITERATOR_NEXT, ARRAY_ITERATOR_PROTOTYPE, ARRAY_PROTOTYPE, ARRAY_VALUES, ITERATOR_PROTOTYPE,
 };
 use crate::realm::names;
-use crate::{Attributes, Call, JsResult, Value, Vm};
+use crate::{Attributes, Call, JsResult, Ref, Value, Vm};
 
 const CLASS: &str = "Array Iterator";
 
@@ -53,4 +54,19 @@ pub(in super::super) fn step(vm: &mut Vm, call: &Call) -> JsResult<Option<Value>
     }
     let element = array.get(vm, index)?;
     Ok(Some(if yields(CursorYields::Values) { element } else { vm.new_array(vec![index.into(), element]).into() }))
+}
+
+/// A step of `values()` that finds a dense element, for the interpreter's fast path. Any other changes nothing.
+#[inline(never)]
+pub(crate) fn step_dense_array(heap: &mut impl Cells, iterator: Ref) -> Option<&Value> {
+    let Kind::Record(CLASS, slots) = &heap.object(iterator)?.kind else { return None };
+    let [Value::Object(array), Value::Number(index), Value::Number(yields)] = **slots else { return None };
+    fn element(heap: &impl Cells, array: Ref, index: f64) -> Option<&Value> {
+        let Kind::Array(array) = &heap.object(array)?.kind else { return None };
+        array.elements.get(index as u32 as usize).filter(|it| !matches!(it, Value::Empty))
+    }
+    element(heap, array, index).filter(|_| yields == f64::from(CursorYields::Values as u32))?;
+    let Kind::Record(_, slots) = &mut heap.object_mut(iterator)?.kind else { return None };
+    slots[NEXT_INDEX] = Value::Number(index + 1.0);
+    element(heap, array, index)
 }

@@ -37,7 +37,7 @@ fn search_start(vm: &mut Vm, call: &Call, this: ArrayLike) -> JsResult<u64> {
     let Kind::Array(array) = &vm.object(this.object).kind else { return Ok(start) };
     let differs =
         |&&element: &&Value| !matches!(element, Value::Empty) && !vm.same_value_zero(element, call.argument(0));
-    let skipped = array.elements.iter().skip(start as usize).take_while(differs).count() as u64;
+    let skipped = (start as usize..).map_while(|index| array.elements.get(index)).take_while(differs).count() as u64;
     vm.spend(skipped / COMPARISONS_PER_UNIT_OF_FUEL).map(|()| start + skipped)
 }
 

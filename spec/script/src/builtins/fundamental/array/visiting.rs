@@ -63,12 +63,14 @@ impl Visit {
         })
     }
 
+    #[inline(always)]
     fn call(self, vm: &mut Vm, element: Value, index: u64) -> JsResult {
         vm.collect_between_callbacks(self.pinned, &[element]);
         vm.call(self.callback, self.this, &[element, index.into(), self.array.object.into()])
     }
 
     /// An element and the callback's answer for it, unless there is a hole.
+    #[inline(always)]
     fn at(self, vm: &mut Vm, index: u64) -> JsResult<Option<(Value, Value)>> {
         let Some(element) = self.array.element(vm, index)? else { return Ok(None) };
         Ok(Some((element, self.call(vm, element, index)?)))
