@@ -202,9 +202,16 @@ fn packages_resolve_as_for_a_browser() {
 }
 
 #[test]
-fn a_fault_in_a_package_has_its_place_there() {
-    let ran = run(&[("app/main.js", "require('p')"), ("app/node_modules/p/index.js", "\nthrow new Error('x')")]);
-    assert_eq!(ran.json()["findings"][0]["at"], "app/node_modules/p/index.js:2:7");
+fn a_fault_in_a_package_has_its_place_there_unless_the_user_has_called_it() {
+    let place = |main: &str| {
+        let ran = run(&[
+            ("app/main.js", main),
+            ("app/node_modules/p/index.js", "module.exports = () => {\nthrow new Error('x') }"),
+        ]);
+        ran.json()["findings"][0]["at"].clone()
+    };
+    assert_eq!(place("setTimeout(require('p'))"), "app/node_modules/p/index.js:2:7");
+    assert_eq!(place("const p = require('p');\np()"), "app/main.js:2:1");
 }
 
 #[test]

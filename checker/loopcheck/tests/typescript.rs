@@ -168,9 +168,16 @@ fn no_claim_is_lost_in_any_kind_of_file() {
 }
 
 #[test]
+fn a_namespace_is_an_object_of_its_exports() {
+    let program = "namespace A.B { const hidden = 1; export let x = hidden; export function up() { x++ } }
+        A.B.up(); console.log(A.B.x, Object.keys(A.B).sort().join())";
+    run(&[("main.ts", program)]).has_exactly(&["2 up,x"]);
+}
+
+#[test]
 fn what_is_not_done_is_refused_by_name_and_place() {
     for (program, name, place) in [
-        ("\nnamespace N { export const x = 1 }", "a namespace that holds values", "main.ts:2:1"),
+        ("namespace N { export const x = 1 }\nnamespace N { export const y = 1 }", "several parts", "main.ts:2:1"),
         ("class A { @bound m() {} }", "a decorator", "main.ts:1:11"),
         ("class A { constructor(@inject x: number) {} }", "a decorator", "main.ts:1:23"),
         ("enum E { A }\nenum E { B = 1 }", "an enum that is declared in several parts", "main.ts:2:1"),

@@ -350,6 +350,11 @@ impl loopcheck_script::Host for Host {
         self.draw()
     }
 
+    fn callers_of_draw(&mut self) -> Option<&mut Vec<Site>> {
+        let Transcript { draws, drawn_in, .. } = &mut self.turn.transcript;
+        (!draws.is_empty() && drawn_in.is_empty()).then_some(drawn_in)
+    }
+
     fn oracle(&mut self) -> Option<&mut dyn Oracle> {
         Some(self)
     }

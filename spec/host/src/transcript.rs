@@ -29,6 +29,8 @@ pub struct Transcript {
     /// In a single run: when it first read the clock, in milliseconds since the start, and the draws that it was supplied.
     pub time: Option<f64>,
     pub draws: Vec<f64>,
+    /// The callers of the first of those draws, the innermost first.
+    pub drawn_in: Vec<Site>,
     pub(crate) notes: Vec<crate::unknown::Note>,
     pub assumptions: BTreeSet<Assumption>,
     /// What APIs have to tell whoever runs the program. A search does not look at it.

@@ -30,6 +30,10 @@ pub trait Host: Any + Send {
     fn now(&mut self, steers: bool, work: u64) -> Quantity;
     /// A number in [0, 1). Symbolic ones are single variables, with consecutive names.
     fn random(&mut self) -> Quantity;
+    /// Where to list the callers of the draw that was just made, if the host wants them.
+    fn callers_of_draw(&mut self) -> Option<&mut Vec<Site>> {
+        None
+    }
     /// A host that gives symbolic numbers must have one.
     fn oracle(&mut self) -> Option<&mut dyn Oracle> {
         None

@@ -49,6 +49,9 @@ pub struct Test {
     /// A run that fails.
     #[serde(flatten)]
     pub witness: Option<Witness>,
+    /// Where that run makes the first draw that it needs, and then the callers of that code.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub drawn_in: Vec<Place>,
     /// For a flaky test, one that passes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub passing: Option<Witness>,

@@ -20,9 +20,10 @@ use crate::judge::{self, Judge, findings, is_endless, spelling};
 use crate::load::{Program, Property};
 use crate::problem::Problem;
 use crate::replay::{Ends, template};
-use crate::report::caveats;
+use crate::report::{Quoted, caveats};
 
 const NEVER_FINISHES: &str = "the test never finishes";
+const MOST_CALLERS: usize = 4;
 /// In calls and rounds of loops. A file has many tests, and each gets this.
 const WORK_FOR_SPELLINGS: u64 = 50_000;
 
@@ -211,7 +212,16 @@ impl Search<'_> {
         let with_numbers = concrete.turns.last().and_then(|(_, last)| last.findings.iter().find(|it| is_it(it)));
         let (shrunk, decisive) = self.explainer.finding(&mut self.explored, (&found, run), self.program);
         let decisive = decisive.filter(|it| it.decision().is_some());
-        Some(Test { witness: shrunk.or(Some(witness)), decisive, ..self.failing_with(with_numbers.unwrap_or(&found)) })
+        let callers = concrete.turns.iter().map(|(_, turn)| &turn.drawn_in).find(|it| !it.is_empty());
+        let mut drawn_in: Vec<_> = callers.into_iter().flatten().map(|&site| self.program.place(site)).collect();
+        drawn_in.dedup_by_key(|place| Quoted(place).to_string());
+        drawn_in.truncate(MOST_CALLERS);
+        Some(Test {
+            witness: shrunk.or(Some(witness)),
+            decisive,
+            drawn_in,
+            ..self.failing_with(with_numbers.unwrap_or(&found))
+        })
     }
 
     /// The runs that have no finding, and never come to the next gate.

@@ -53,7 +53,7 @@ pub(super) struct Failure<'a>(pub &'a Test);
 
 impl Display for Failure<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Test { message, at, witness, passing, decisive, lateness, only, .. } = self.0;
+        let Test { message, at, witness, drawn_in, passing, decisive, lateness, only, .. } = self.0;
         message.iter().flat_map(|it| it.lines()).try_for_each(|line| writeln!(f, "  {}", printable(line)))?;
         at.iter().try_for_each(|at| writeln!(f, "  at {}  {}", printable(&at.to_string()), Quoted(at)))?;
         match lateness {
@@ -64,6 +64,14 @@ impl Display for Failure<'_> {
         only.iter().try_for_each(|engine| writeln!(f, "  It fails only in {engine}."))?;
         let Some(witness) = witness else { return Ok(()) };
         write!(f, "  {DIM}on this schedule:{DIM:#}\n{}", Trace(&witness.trace, &witness.schedule))?;
+        for (index, place) in drawn_in.iter().enumerate() {
+            writeln!(
+                f,
+                "    {DIM}{}{DIM:#} {}",
+                if index == 0 { "it draws in" } else { "called from" },
+                Quoted(place)
+            )?;
+        }
         match (decisive, passing) {
             (Some(decisive), _) => write!(f, "{}", Beside(decisive, Some(&witness.trace))),
             (_, Some(passing)) => {

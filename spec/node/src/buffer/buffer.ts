@@ -207,7 +207,11 @@ const wide = ['BigUInt64', 'BigUint64', 'BigInt64', 'UInt', 'Uint', 'Int'].map(
   type => `read${type}LE read${type}BE write${type}LE write${type}BE`,
 );
 lacks(Bytes.prototype, "Buffer's ", `${wide.join(' ')} swap16 swap32 swap64 inspect parent offset`);
-Object.defineProperty(Buffer, 'poolSize', { get: () => 65536, set: () => refuse('setting `Buffer.poolSize`'), enumerable: true });
+Object.defineProperty(Buffer, 'poolSize', {
+  get: () => 65536,
+  set: () => refuse('setting `Buffer.poolSize`'),
+  enumerable: true,
+});
 lacks(Buffer, 'Buffer.', 'copyBytesFrom');
 
 const LIMITS = { MAX_LENGTH: Number.MAX_SAFE_INTEGER, MAX_STRING_LENGTH: 536_870_888 };

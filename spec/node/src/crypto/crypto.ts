@@ -69,12 +69,27 @@ lacks(Hash.prototype, "a hash's ", 'copy on once pipe write end read setEncoding
 
 const createHash = (algorithm: string) => new Hash(algorithm);
 
+/** Node's, of which only some are modelled. */
+const HASHES = `
+  RSA-MD5 RSA-RIPEMD160 RSA-SHA1 RSA-SHA1-2 RSA-SHA224 RSA-SHA256 RSA-SHA3-224 RSA-SHA3-256 RSA-SHA3-384 RSA-SHA3-512
+  RSA-SHA384 RSA-SHA512 RSA-SHA512/224 RSA-SHA512/256 RSA-SM3 blake2b-512 blake2b512 blake2s-256 blake2s256
+  id-rsassa-pkcs1-v1_5-with-sha3-224 id-rsassa-pkcs1-v1_5-with-sha3-256 id-rsassa-pkcs1-v1_5-with-sha3-384
+  id-rsassa-pkcs1-v1_5-with-sha3-512 keccak-224 keccak-256 keccak-384 keccak-512 keccak-kmac-128 keccak-kmac-256
+  keccak-kmac128 keccak-kmac256 md5 md5-sha1 md5WithRSAEncryption ripemd ripemd-160 ripemd160 ripemd160WithRSA rmd160
+  sha-1 sha-224 sha-256 sha-256/192 sha-384 sha-512 sha-512/224 sha-512/256 sha1 sha1WithRSAEncryption sha2-224
+  sha2-256 sha2-256/192 sha2-384 sha2-512 sha2-512/224 sha2-512/256 sha224 sha224WithRSAEncryption sha256 sha256-192
+  sha256WithRSAEncryption sha3-224 sha3-256 sha3-384 sha3-512 sha384 sha384WithRSAEncryption sha512 sha512-224
+  sha512-224WithRSAEncryption sha512-256 sha512-256WithRSAEncryption sha512WithRSAEncryption shake-128 shake-256
+  shake128 shake256 sm3 sm3WithRSAEncryption ssl3-md5 ssl3-sha1
+`;
+const getHashes = () => [...HASHES.match(/\S+/g)!];
+
 export const cryptoModule = lacks(
-  { createHash, randomBytes, randomInt, randomUUID },
+  { createHash, getHashes, randomBytes, randomInt, randomUUID },
   'crypto.',
   `argon2 argon2Sync checkPrime checkPrimeSync createCipheriv createDecipheriv createDiffieHellman createDiffieHellmanGroup
   createECDH createHmac createMac createPrivateKey createPublicKey createSecretKey createSign createVerify
-  diffieHellman generatePrime generatePrimeSync getCiphers getCipherInfo getCurves getDiffieHellman getHashes getMacs hkdf
+  diffieHellman generatePrime generatePrimeSync getCiphers getCipherInfo getCurves getDiffieHellman getMacs hkdf
   hkdfSync parsePKCS12 pbkdf2 pbkdf2Sync generateKeyPair generateKeyPairSync generateKey generateKeySync privateDecrypt
   privateEncrypt publicDecrypt publicEncrypt randomFill randomFillSync randomUUIDv7 scrypt scryptSync sign setEngine
   timingSafeEqual getFips setFips verify hash encapsulate decapsulate Certificate Cipheriv Decipheriv DiffieHellman

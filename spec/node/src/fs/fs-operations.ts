@@ -158,8 +158,10 @@ const timeOf = (given: any) => (given instanceof Date ? given.getTime() : Number
 const timesOf = (atime: unknown, mtime: unknown) => ({ atimeMs: timeOf(atime), mtimeMs: timeOf(mtime) });
 
 export const byPath = {
-  chmod: (given: unknown, mode: unknown) => onPath(true, given, path => tree.setMode(find(path, ['chmod', path]), mode)),
-  chown: (given: unknown, uid: number, gid: number) => onPath(true, given, path => tree.amend(find(path, ['chown', path]), ownerOf(uid, gid))),
+  chmod: (given: unknown, mode: unknown) =>
+    onPath(true, given, path => tree.setMode(find(path, ['chmod', path]), mode)),
+  chown: (given: unknown, uid: number, gid: number) =>
+    onPath(true, given, path => tree.amend(find(path, ['chown', path]), ownerOf(uid, gid))),
   utimes: (given: unknown, atime: unknown, mtime: unknown) =>
     onPath(true, given, path => tree.amend(find(path, ['utime', path]), timesOf(atime, mtime))),
   readFile,

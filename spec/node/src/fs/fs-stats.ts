@@ -34,8 +34,11 @@ export class Stats extends Kinds {
   }
 
   get mode(): number {
-    if (this.#facts?.mode === undefined) assume("A file's mode is 644 and a folder's 755, until the program sets another.");
-    return this.isFile() ? constants.S_IFREG | (this.#facts?.mode ?? 0o644) : constants.S_IFDIR | (this.#facts?.mode ?? 0o755);
+    if (this.#facts?.mode === undefined)
+      assume("A file's mode is 644 and a folder's 755, until the program sets another.");
+    return this.isFile()
+      ? constants.S_IFREG | (this.#facts?.mode ?? 0o644)
+      : constants.S_IFDIR | (this.#facts?.mode ?? 0o755);
   }
 
   get uid(): number {

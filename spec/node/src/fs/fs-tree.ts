@@ -17,7 +17,10 @@ export interface File {
 }
 
 /** What has been set of a file's or a folder's facts. Its times are known only until it next changes. */
-export const facts = new WeakMap<Entry, { mode?: number; uid?: number; gid?: number; atimeMs?: number; mtimeMs?: number }>();
+export const facts = new WeakMap<
+  Entry,
+  { mode?: number; uid?: number; gid?: number; atimeMs?: number; mtimeMs?: number }
+>();
 
 export function amend(entry: Entry, changes: object): void {
   facts.set(entry, { ...facts.get(entry), ...changes });
@@ -206,7 +209,8 @@ export class OpenFile {
     this.entry = mustCreate ? create(path, { content: '' }, call) : find(path, call);
     this.#flags = flags;
     requireAccess(this.entry, (this.#allows('read') ? R_OK : 0) | (this.#allows('write') ? W_OK : 0));
-    if (mustCreate && mode != null) setMode(this.entry, (typeof mode === 'string' ? parseInt(mode, 8) : (mode as number)) & ~0o022);
+    if (mustCreate && mode != null)
+      setMode(this.entry, (typeof mode === 'string' ? parseInt(mode, 8) : (mode as number)) & ~0o022);
     if (flags & constants.O_DIRECTORY && !isFolder(this.entry)) throw systemError('ENOTDIR', call);
     if (this.#allows('write')) touch(this.entry);
     if (isFolder(this.entry) && this.#allows('write')) throw systemError('EISDIR', call);

@@ -6,7 +6,16 @@ export const processModule = process;
 export const consoleModule = console;
 
 export const workerThreads = lacks(
-  { isMainThread: true, isInternalThread: false, threadName: '', parentPort: null, workerData: null, threadId: 0, MessageChannel, MessagePort },
+  {
+    isMainThread: true,
+    isInternalThread: false,
+    threadName: '',
+    parentPort: null,
+    workerData: null,
+    threadId: 0,
+    MessageChannel,
+    MessagePort,
+  },
   'worker_threads.',
   `markAsUncloneable markAsUntransferable isMarkedAsUntransferable moveMessagePortToContext
   receiveMessageOnPort resourceLimits postMessageToThread SHARE_ENV Worker BroadcastChannel setEnvironmentData

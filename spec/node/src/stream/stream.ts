@@ -37,7 +37,8 @@ Stream.prototype.pipe = function (this: AnyStream, target: AnyStream, options?: 
     [this, 'error', onError],
     [target, 'error', onError],
   ];
-  for (const [emitter, name, listener] of listeners) emitter[name === 'error' ? 'prependListener' : 'on'](name, listener);
+  for (const [emitter, name, listener] of listeners)
+    emitter[name === 'error' ? 'prependListener' : 'on'](name, listener);
   target.emit('pipe', this);
   return target;
 };

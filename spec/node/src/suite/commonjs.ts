@@ -4,7 +4,17 @@
 import { isThenable } from './attempt.ts';
 import { type Form, bodyOf, setCommonJsLoader } from './gates.ts';
 import { type Box, type Importer, Linker, builtIn, namespaceOf } from './linker.ts';
-import { IMPORT, REQUIRE, type Rules, builtInFor, builtInName, builtInNames, dirname, extname, find } from './resolve.ts';
+import {
+  IMPORT,
+  REQUIRE,
+  type Rules,
+  builtInFor,
+  builtInName,
+  builtInNames,
+  dirname,
+  extname,
+  find,
+} from './resolve.ts';
 import { findIfAny, host, isAbsolute, isInstalled, join, readFileSync } from './resolve.ts';
 import { loadPackage } from './probes.ts';
 import { invalidValue, requireType } from '../internal/errors.ts';

@@ -17,21 +17,38 @@ function never(): Promise<never> {
   return new Promise(() => {});
 }
 
-/** Runs the body of a package's file. */
-export function loadPackage<T>(body: Callback, run: () => T): T {
-  const text = toString.call(body);
-  if (text.includes('WebAssembly.compile(')) return withoutWasm(run);
-  return text.includes('isPresent.Temporal') ? withoutTemporal(run) : run();
+function Console(): void {
+  refuse('`console.Console`');
 }
 
-/** Fake timers would copy it. A test that uses it is refused all the same. */
-function withoutTemporal<T>(run: () => T): T {
-  const [global, { Temporal }]: any[] = [globalThis, globalThis];
-  global.Temporal = undefined;
+class FinalizationRegistry {
+  register(): void {
+    assume("A package's `FinalizationRegistry` never calls back.");
+  }
+
+  unregister(): boolean {
+    return refuse("a `FinalizationRegistry`'s `unregister`");
+  }
+}
+
+/** By the words that show a package to need it: a global, and what that is while the package loads. */
+const GLOBALS: [words: string, name: string, value: unknown][] = [
+  // Fake timers would copy it.
+  ['isPresent.Temporal', 'Temporal', undefined],
+  ['FinalizationRegistry', 'FinalizationRegistry', FinalizationRegistry],
+];
+
+/** Runs the body of a package's file. */
+export function loadPackage<T>(body: Callback, run: () => T): T {
+  const [text, global]: [string, any] = [toString.call(body), globalThis];
+  if (text.includes('{ Console }')) global.console.Console = Console;
+  const needed = GLOBALS.filter(([words]) => text.includes(words));
+  const before = needed.map(([, name]) => global[name]);
+  for (const [, name, value] of needed) global[name] = value;
   try {
-    return run();
+    return text.includes('WebAssembly.compile(') ? withoutWasm(run) : run();
   } finally {
-    global.Temporal = Temporal;
+    needed.forEach(([, name], index) => (global[name] = before[index]));
   }
 }
 

@@ -49,7 +49,11 @@ export class Test extends Runnable {
   #active = 0;
 
   constructor(parent: Test | undefined, name: unknown, work: any, options: Options) {
-    super(options.skip ? undefined : work, options, parent && (parent.parent ? parent.timeout : supervision.by?.timeout));
+    super(
+      options.skip ? undefined : work,
+      options,
+      parent && (parent.parent ? parent.timeout : supervision.by?.timeout),
+    );
     const { concurrency } = options;
     if (concurrency != null && typeof concurrency !== 'boolean') requireInteger(concurrency, 'options.concurrency', 1);
     this.name = typeof name === 'string' && name !== '' ? name : work?.name || '<anonymous>';

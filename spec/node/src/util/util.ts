@@ -130,7 +130,9 @@ const removed = Object.entries(REMOVED).map(([name, is]) => [name, (value: unkno
 
 function formatWithOptions(options: Record<string, unknown>, ...values: unknown[]): string {
   const odd = Object.keys(options).find(name => options[name] !== undefined && options[name] !== (FIXED as any)[name]);
-  return odd && values.some(isObject) ? refuse(`the option \`${odd}\` of \`util.formatWithOptions\``) : format(...values);
+  return odd && values.some(isObject)
+    ? refuse(`the option \`${odd}\` of \`util.formatWithOptions\``)
+    : format(...values);
 }
 
 function stripVTControlCharacters(text: string): string {

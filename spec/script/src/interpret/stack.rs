@@ -170,7 +170,8 @@ impl Vm {
 
     /// The place that a reader is told of: the innermost in the user's own code, or else in a package's.
     pub fn site(&self) -> Site {
-        let otherwise = self.stack.stand_in.map(|(_, site)| site).filter(|&it| it != Site::default() && self.is_users(it));
+        let otherwise =
+            self.stack.stand_in.map(|(_, site)| site).filter(|&it| it != Site::default() && self.is_users(it));
         self.callers().next().or(otherwise).unwrap_or_else(|| self.code_site())
     }
 

@@ -151,6 +151,8 @@ impl Vm {
             self.ask(|oracle, _| oracle.note_state(state, &variables));
         }
         let given = self.host.get_mut().random();
+        let callers: Option<Vec<_>> = self.host.get_mut().callers_of_draw().is_some().then(|| self.callers().collect());
+        self.host.get_mut().callers_of_draw().zip(callers).into_iter().for_each(|(list, callers)| *list = callers);
         self.quantity(at, given)
     }
 

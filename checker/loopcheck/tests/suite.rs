@@ -1,0 +1,235 @@
+//! `loopcheck test`. A test's outermost title starts with the verdict that it must get.
+
+mod support;
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+use support::{Ran, loopcheck_in, strings, with_files};
+
+const PRELUDE: &str = "const assert = require('node:assert'), \
+    later = (value, ms) => new Promise(resolve => setTimeout(resolve, ms, value));";
+/// It fails one time in ten.
+const GAMBLE: &str = "assert.ok(Math.random() < 0.9)";
+
+/// `tests` start on line 2 of `test/a.js`.
+fn project(runner: &str, tests: &str, others: &[(&str, &str)], flags: &[&str]) -> Ran {
+    let manifest = format!(r#"{{ "scripts": {{ "test": "{runner}" }} }}"#);
+    let text = format!("{PRELUDE}\n{}", tests.replace("GAMBLE", GAMBLE));
+    with_files(&[&[("package.json", &*manifest), ("test/a.js", &text)], others].concat(), &[&["test"], flags].concat())
+}
+
+fn mocha(tests: &str) -> Ran {
+    project("mocha", tests, &[], &["--json"])
+}
+
+#[track_caller]
+fn has_verdicts_of_titles(ran: &Ran, count: usize) -> Vec<Value> {
+    let tests = ran.json()["tests"].as_array().unwrap().clone();
+    for test in &tests {
+        assert!(strings(&test["name"])[0].starts_with(test["verdict"].as_str().unwrap()), "{test}");
+    }
+    assert_eq!(tests.len(), count, "{}", ran.stdout);
+    tests
+}
+
+#[track_caller]
+fn says(test: &Value, words: &str) {
+    assert!(test["message"].as_str().unwrap().contains(words), "{test}");
+}
+
+#[test]
+fn each_test_gets_a_verdict_of_its_own() {
+    let ran = mocha(
+        "it('fails', () => assert.equal(1, 2));
+        it('flaky', () => GAMBLE);
+        it('passes by a callback', done => setTimeout(done, 5));
+        it('refused', () => require('node:net').connect(1));
+        it.skip('skipped', () => {});
+        it('skipped by itself', function () { this.skip() });",
+    );
+    let tests = has_verdicts_of_titles(ran.exits(2), 6);
+    assert_eq!(tests[0]["at"].as_str().unwrap().rsplit_once(':').unwrap().0, "test/a.js:2");
+    assert!(tests[1]["schedule"].is_string() && tests[1]["passing"]["schedule"].is_string(), "{}", tests[1]);
+    assert!(strings(&tests[1]["drawn_in"])[0].starts_with("test/a.js:3:"));
+    says(&tests[3], "net.connect");
+}
+
+#[test]
+fn the_exit_status_is_that_of_the_worst_verdict() {
+    mocha("it('passes', () => {}); it('skipped')").exits(0);
+    mocha("it('flaky', () => GAMBLE)").exits(1);
+    let wide = "it('unknown', async () => { const all = [];
+        await Promise.all([1, 2, 3, 4, 5, 6].map(n => later(n, Math.random() * 50).then(() => all.push(n)))) })";
+    let ran = project("mocha", wide, &[], &["--json", "--max-states", "5"]);
+    has_verdicts_of_titles(ran.exits(3), 1);
+    project("mocha", wide, &[], &["--max-states", "5", "--allow-undecided"]).exits(0);
+}
+
+#[test]
+fn a_test_starts_from_what_the_earlier_ones_left() {
+    let ran = mocha(
+        "let log = '';
+        describe('passes', () => {
+            before(() => { log += '<' }); beforeEach(async () => { log += await later('(', 1) });
+            afterEach(() => { log += ')' }); after(() => { log += '>' });
+            it('a', () => { log += 'a' }); it('b', () => assert.equal(log, '<(a)('));
+        });
+        describe('passes too', () => it('c', () => assert.equal(log, '<(a)()>')));",
+    );
+    has_verdicts_of_titles(ran.exits(0), 3);
+}
+
+#[test]
+fn a_flaky_test_says_how_late_something_must_be() {
+    let ran = mocha(
+        "it('flaky', async () => { const start = Date.now(); await later(0, 10); assert.ok(Date.now() - start < 13) })",
+    );
+    let lateness = has_verdicts_of_titles(ran.exits(1), 1)[0]["lateness"].as_u64().unwrap();
+    assert!((2..=3).contains(&lateness), "{lateness}");
+}
+
+#[test]
+fn timeouts_and_tests_that_never_finish() {
+    let ran = mocha(
+        "it('fails slowly', () => later(0, 3000));
+        it('passes with more time', function () { this.timeout(4000); return later(0, 3000) });
+        it('flaky', () => later(0, Math.random() < 0.9 ? 10 : 2100));
+        it('unknown', () => later(0, Math.random() * 2100));
+        it('fails without done', done => {});",
+    );
+    says(&has_verdicts_of_titles(ran.exits(1), 5)[0], "2000");
+}
+
+#[test]
+fn a_hook_that_can_fail_makes_its_test_flaky() {
+    has_verdicts_of_titles(mocha("beforeEach(() => GAMBLE); it('flaky', () => {})").exits(1), 1);
+    has_verdicts_of_titles(mocha("after(() => GAMBLE); it('flaky', () => {})").exits(1), 1);
+}
+
+#[test]
+fn an_error_in_a_callback_fails_the_running_test() {
+    let ran = mocha("it('flaky', done => { setTimeout(() => { GAMBLE; done() }, 1) }); it('passes', () => {})");
+    has_verdicts_of_titles(ran.exits(1), 2);
+}
+
+#[test]
+fn a_pattern_selects_what_is_searched() {
+    let ran = project("mocha", "it('skipped', () => GAMBLE); it('passes', () => {})", &[], &["--json", "-t", "^pa"]);
+    has_verdicts_of_titles(ran.exits(0), 2);
+}
+
+#[test]
+fn mocha_reads_its_configuration() {
+    let others = [(".mocharc.json", r#"{ "timeout": 50, "require": "./setup.js" }"#), ("setup.js", "global.one = 1")];
+    let tests = "it('passes', () => assert.equal(one, 1)); it('fails', () => later(0, 100))";
+    has_verdicts_of_titles(&project("mocha", tests, &others, &["--json"]), 2);
+    project("mocha", tests, &[(".mocharc.json", r#"{ "ui": "other" }"#)], &[]).is_refused_with(&["other"]);
+}
+
+#[test]
+fn node_test_has_subtests_and_mocks() {
+    let tests = "const { test } = require('node:test');
+        test('passes', async t => {
+            await t.test('inner', () => {});
+            t.mock.timers.enable({ apis: ['setTimeout'] });
+            const done = t.mock.fn();
+            setTimeout(done, 1e6); t.mock.timers.tick(1e6);
+            assert.equal(done.mock.callCount(), 1);
+        });
+        test('flaky', () => GAMBLE);
+        test('fails', t => { t.plan(2); t.assert.ok(true) });
+        test('skipped', { skip: true }, () => {});";
+    has_verdicts_of_titles(project("node --test", tests, &[], &["--json"]).exits(1), 5);
+}
+
+#[test]
+fn ava_runs_its_tests_at_once() {
+    let tests = "const test = require('ava'); let shared;
+        test.serial('passes alone', async t => { shared = 0; await later(0, 5); t.is(shared, 0) });
+        test('flaky', async t => { await later(0, 10); t.is(shared, 0) });
+        test('passes', async t => { await later(0, 5 + Math.random() * 100); shared = 1; t.pass() });
+        test('fails without an assertion', () => {});
+        test.failing('passes by failing', t => t.deepEqual([1], [2]));";
+    has_verdicts_of_titles(project("ava", tests, &[], &["--json"]).exits(1), 5);
+}
+
+#[test]
+fn typescript_and_modules_are_loaded() {
+    let files = [
+        ("package.json", r#"{ "type": "module" }"#),
+        ("two.ts", "export namespace Numbers { export const two: number = 2 }"),
+        (
+            "a.test.ts",
+            "import { test } from 'node:test'; import assert from 'node:assert'; import { Numbers } from './two.ts';
+            test('passes', async () => assert.equal(Numbers.two, 2))",
+        ),
+    ];
+    has_verdicts_of_titles(with_files(&files, &["test", "--json"]).exits(0), 1);
+}
+
+#[test]
+fn a_file_that_cannot_load_is_an_error() {
+    project("mocha", "it('a', () => {}); require('./none')", &[], &[]).is_refused_with(&["./none"]);
+    with_files(&[("package.json", "{}")], &["test"]).exits(2);
+    project("mocha", "it('a', () => {})", &[], &["--html", "a.html"]).is_refused_with(&["--html"]);
+}
+
+#[test]
+fn a_flaky_test_is_reported_and_explained() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = format!(
+        "const {{ test }} = require('node:test'); {PRELUDE}\ntest('a', () => {{}});\ntest('b', () => {GAMBLE})"
+    );
+    fs::write(folder.path().join("a.test.js"), text).unwrap();
+    let run = |arguments: &[&str]| loopcheck_in(folder.path(), arguments);
+
+    let ran = run(&["test", "--junit", "junit.xml"]);
+    let parts = ["flaky  a.test.js › b", "a.test.js:3 │", "2 tests in 1 file: 1 flaky, 1 passes."];
+    assert!(parts.iter().all(|part| ran.exits(1).stdout.contains(part)), "{}", ran.stdout);
+    let junit = fs::read_to_string(folder.path().join("junit.xml")).unwrap();
+    assert!(junit.contains(r#"tests="2" failures="1""#) && junit.contains(r#"type="flaky""#), "{junit}");
+
+    let schedule = run(&["test", "--json"]).json()["tests"][1]["schedule"].as_str().unwrap().to_owned();
+    let explained = run(&["explain", "a.test.js", "--schedule", &schedule]);
+    assert!(explained.exits(0).stdout.contains("Turn 1: the test (line 3)"), "{}", explained.stdout);
+    run(&["repro", "a.test.js", "--schedule", &schedule, "--out", "repro.cjs"]).exits(0);
+}
+
+fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let (from, to) = (entry.path(), to.join(entry.file_name()));
+        if from.is_dir() { copy_folder(&from, &to) } else { _ = fs::copy(from, to).unwrap() }
+    }
+}
+
+/// Tests a folder of `suites/` with this version of its runner.
+fn with_package(runner: &str, version: &str, count: usize) {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{runner}-{version}"));
+    copy_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suites").join(runner), &folder);
+    let install = ["install", "--no-save", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
+    let mut npm = Command::new("npm");
+    assert!(npm.args(install).arg(format!("{runner}@{version}")).current_dir(&folder).status().unwrap().success());
+    has_verdicts_of_titles(loopcheck_in(&folder, &["test", "--json", "--max-time", "60"]).exits(1), count);
+}
+
+#[test]
+#[ignore = "needs npm"]
+fn vitest_has_mocks_snapshots_and_fake_timers() {
+    ["1.6.1", "2.1.9", "3.2.4", "4.1.12"].into_iter().for_each(|version| with_package("vitest", version, 12));
+}
+
+#[test]
+#[ignore = "needs npm"]
+fn jest_has_mocks_snapshots_and_fake_timers() {
+    ["29.7.0", "30.5.2"].into_iter().for_each(|version| with_package("jest", version, 12));
+}
+
+#[test]
+#[ignore = "needs npm"]
+fn tape_has_plans() {
+    with_package("tape", "5.9.0", 4);
+}
