@@ -11,7 +11,7 @@ use crate::Site;
 use crate::object::{Captures, Closure, Kind, Object, SpareTables};
 
 /// Below this, a collection costs more than it saves. Above, the garbage no longer fits the processor's cache.
-const LEAST_BYTES_BETWEEN_COLLECTIONS: usize = 1 << 18;
+const LEAST_BYTES_BETWEEN_COLLECTIONS: usize = 1 << 19;
 
 impl Heap {
     #[inline]

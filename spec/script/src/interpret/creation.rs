@@ -1,7 +1,7 @@
 //! The making of objects, arrays and closures, which needs nothing but the heap.
 
 use super::shortcuts::copy;
-use crate::bytecode::{Code, CodeId, Role};
+use crate::bytecode::{Code, CodeId, FunctionKind, Role};
 use crate::heap::Cells;
 use crate::object::{Array, Captures, Closure, Kind, Object, Properties, Property};
 use crate::realm::{intrinsics, names};
@@ -38,20 +38,28 @@ fn give_kind(blank: &mut Object, kind: Kind) {
 /// OrdinaryFunctionCreate, with the properties that the function's kind has.
 #[inline(always)]
 pub(super) fn closure(heap: &mut impl Cells, (id, code): (CodeId, &Code), captures: Captures) -> Ref {
-    let &Code { kind, name, length, .. } = code;
+    let is_plain = !code.kind.is_async && !code.kind.is_generator && code.kind.role != Role::Function;
+    let (function, object) = heap.new_object(if is_plain { 2 } else { 3 });
+    object.prototype = Some(intrinsics::FUNCTION_PROTOTYPE);
+    give_kind(object, Kind::Closure(Closure { code: id, captures, home: None, fields: None }));
+    object.properties.begin_function(code.length.into(), code.name);
+    heap.grow_by(2 * Properties::ENTRY_BYTES);
+    if !is_plain {
+        give_prototypes(heap, function, code.kind);
+    }
+    function
+}
+
+/// Its own, and that of its instances, if it has any.
+#[inline(never)]
+fn give_prototypes(heap: &mut impl Cells, function: Ref, kind: FunctionKind) {
     let (prototype, instances) = match (kind.is_async, kind.is_generator) {
-        (false, false) => {
-            (intrinsics::FUNCTION_PROTOTYPE, (kind.role == Role::Function).then_some(intrinsics::OBJECT_PROTOTYPE))
-        }
+        (false, false) => (intrinsics::FUNCTION_PROTOTYPE, Some(intrinsics::OBJECT_PROTOTYPE)),
         (false, true) => (intrinsics::GENERATOR_FUNCTION_PROTOTYPE, Some(intrinsics::GENERATOR_PROTOTYPE)),
         (true, false) => (intrinsics::ASYNC_FUNCTION_PROTOTYPE, None),
         (true, true) => (intrinsics::ASYNC_GENERATOR_FUNCTION_PROTOTYPE, Some(intrinsics::ASYNC_GENERATOR_PROTOTYPE)),
     };
-    let (function, object) = heap.new_object(2 + usize::from(instances.is_some()));
-    object.prototype = Some(prototype);
-    give_kind(object, Kind::Closure(Closure { code: id, captures, home: None, fields: None }));
-    object.properties.begin_function(length.into(), name);
-    heap.grow_by(2 * Properties::ENTRY_BYTES);
+    heap.object_mut(function).expect("it is new").prototype = Some(prototype);
     if let Some(parent) = instances {
         let instances = ordinary(heap, parent, (!kind.is_generator).into());
         let mut link = |from, key, to: Ref, attributes| {
@@ -62,5 +70,4 @@ pub(super) fn closure(heap: &mut impl Cells, (id, code): (CodeId, &Code), captur
         }
         link(function, names::PROTOTYPE, instances, Attributes::PERMANENT);
     }
-    function
 }

@@ -134,6 +134,7 @@ pub(super) fn detour(
         Quickened::DefineNamed { object, name, src } => {
             shortcuts::define(heap, r!(object).as_object()?, name, &r!(src))?
         }
+        Quickened::Push { array, src } => _ = shortcuts::append(heap, r!(array).as_object()?, &r!(src))?,
         // Only `Array.prototype.push` comes here.
         Quickened::Call { dst, first, arguments: 1 } if context.watchdog.can_spend_unseen(1) => {
             r!(dst) = shortcuts::push(heap, r!(first + 1).as_object()?, &r!(first + 2))?.into();

@@ -77,11 +77,18 @@ pub(super) fn prepare(registers: &mut [Value], code: &Code, operands: &[Value], 
     let fresh: &mut Window = registers.first_chunk_mut().expect("there is room");
     fresh[..FEW_REGISTERS].fill(Value::Undefined);
     if usize::from(code.registers) > FEW_REGISTERS {
-        fresh[FEW_REGISTERS..code.registers.into()].fill(Value::Undefined);
+        fresh[FEW_REGISTERS..2 * FEW_REGISTERS].fill(Value::Undefined);
+        if usize::from(code.registers) > 2 * FEW_REGISTERS {
+            fresh[2 * FEW_REGISTERS..code.registers.into()].fill(Value::Undefined);
+        }
     }
     match count.min(code.parameters.into()) {
         0 => {}
         1 => copy(&mut fresh[0], &operands[0]),
+        2 => {
+            copy(&mut fresh[1], &operands[1]);
+            copy(&mut fresh[0], &operands[0]);
+        }
         given => fresh.iter_mut().zip(&operands[..given]).for_each(|(place, argument)| copy(place, argument)),
     }
 }

@@ -311,7 +311,7 @@ pub(super) fn run(
                     r!(*dst) = array.into();
                 }
                 Quickened::Push { array, src } => {
-                    or_stop!(shortcuts::append(heap, or_stop!(r!(array).as_object()), &r!(src)));
+                    or_detour!(shortcuts::append_at_once(heap, or_stop!(r!(array).as_object()), &r!(src)));
                 }
                 Quickened::Closure { ref dst, code } => {
                     let closure =

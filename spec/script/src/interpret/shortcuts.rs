@@ -165,8 +165,17 @@ pub(super) fn push(heap: &mut impl Cells, array: Ref, value: &Value) -> Option<u
     append(heap, array, value)
 }
 
+/// The cases of [`append`] that take no allocation, for the array of a literal.
+#[inline(always)]
+pub(super) fn append_at_once(heap: &mut impl Cells, array: Ref, value: &Value) -> Option<()> {
+    let Kind::Array(array) = &mut heap.own_object(array)?.kind else { return None };
+    array.elements.has_room().then(|| copy(array.push(Value::Undefined), value))?;
+    heap.grow_by(size_of::<Value>());
+    Some(())
+}
+
 /// Adds to the dense elements of an array, with no check. Returns its length.
-#[inline(never)]
+#[inline(always)]
 pub(super) fn append(heap: &mut impl Cells, array: Ref, value: &Value) -> Option<u32> {
     let Kind::Array(array) = &mut heap.object_mut(array)?.kind else { return None };
     copy(array.push(Value::Undefined), value);

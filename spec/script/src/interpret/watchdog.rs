@@ -237,8 +237,9 @@ impl Vm {
         let spent = self.watchdog.spent;
         if spent >= self.watchdog.next_proof && spent >= self.watchdog.next_anchor && self.watchdog.proof.is_none() {
             self.watchdog.anchor = None;
-            (self.watchdog.proof, self.watchdog.next_proof) =
-                (Some(self.open_window(spent, self.watchdog.stake())), 2 * spent);
+            // A turn that has passed many windows will most likely end.
+            self.watchdog.next_proof = spent * if spent < FULL_STAKE_UP_TO { 2 } else { 4 };
+            self.watchdog.proof = Some(self.open_window(spent, self.watchdog.stake()));
         }
         let Some(mut window) = self.watchdog.proof.take() else { return self.compare_with_anchor() };
         if self.try_proofs(&mut window, spent)? {

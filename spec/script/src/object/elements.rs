@@ -110,6 +110,12 @@ impl Elements {
         if self.front.is_none() { self.tail.clone() } else { self.iter().copied().collect() }
     }
 
+    /// Whether they are all in one piece, to which one more can be added in place.
+    #[inline(always)]
+    pub fn has_room(&self) -> bool {
+        self.front.is_none() && self.tail.len() != self.tail.capacity()
+    }
+
     #[inline(always)]
     pub(super) fn push(&mut self, value: Value) -> &mut Value {
         self.tail.push_mut(value)

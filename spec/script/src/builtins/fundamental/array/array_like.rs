@@ -45,7 +45,7 @@ impl ArrayLike {
     }
 
     /// HasProperty and then Get: `None` is a hole.
-    #[inline]
+    #[inline(always)]
     pub fn element(self, vm: &mut Vm, index: u64) -> JsResult<Option<Value>> {
         vm.spend(1)?;
         if let Some(element) = self.dense(vm, index) {

@@ -69,6 +69,14 @@ impl Visit {
         vm.call(self.callback, self.this, &[element, index.into(), self.array.object.into()])
     }
 
+    #[inline(always)]
+    fn test(self, vm: &mut Vm, element: Value, index: u64) -> JsResult<bool> {
+        match self.call(vm, element, index) {
+            Ok(Value::Bool(answer)) => Ok(answer),
+            answer => answer.map(|answer| vm.to_boolean(answer)),
+        }
+    }
+
     /// An element and the callback's answer for it, unless there is a hole.
     #[inline(always)]
     fn at(self, vm: &mut Vm, index: u64) -> JsResult<Option<(Value, Value)>> {
@@ -92,8 +100,8 @@ fn filter(vm: &mut Vm, call: &Call) -> JsResult {
     let (visit, result) = Visit::with_result(vm, call, |_| 0)?;
     let mut length = 0u64;
     for index in visit.indices(Order::Ascending) {
-        if let Some((element, selected)) = visit.at(vm, index)?
-            && vm.to_boolean(selected)
+        if let Some(element) = visit.array.element(vm, index)?
+            && visit.test(vm, element, index)?
         {
             vm.create_data_property(result, length, element)?;
             length += 1;
@@ -107,7 +115,7 @@ fn find_via_predicate(vm: &mut Vm, call: &Call, order: Order) -> JsResult<(Value
     let visit = Visit::new(vm, call)?;
     for index in visit.indices(order) {
         let element = visit.array.get(vm, index)?;
-        if visit.call(vm, element, index).map(|answer| vm.to_boolean(answer))? {
+        if visit.test(vm, element, index)? {
             return Ok((index.into(), element));
         }
     }
