@@ -116,6 +116,12 @@ fn an_error_in_a_callback_fails_the_running_test() {
 }
 
 #[test]
+fn a_failure_that_may_be_the_models_is_refused() {
+    let ran = mocha("it('refused', () => assert.ok(new Blob([]).stream ? 1 : 0))");
+    says(&has_verdicts_of_titles(ran.exits(2), 1)[0], "stream");
+}
+
+#[test]
 fn a_pattern_selects_what_is_searched() {
     let ran = project("mocha", "it('skipped', () => GAMBLE); it('passes', () => {})", &[], &["--json", "-t", "^pa"]);
     has_verdicts_of_titles(ran.exits(0), 2);
@@ -154,6 +160,25 @@ fn ava_runs_its_tests_at_once() {
         test('fails without an assertion', () => {});
         test.failing('passes by failing', t => t.deepEqual([1], [2]));";
     has_verdicts_of_titles(project("ava", tests, &[], &["--json"]).exits(1), 5);
+}
+
+#[test]
+fn ava_forgives_a_rejection_that_is_handled_late() {
+    let run = |end: &str| {
+        let start = "const rejected = Promise.reject(new Error('x')); await later(0, 5);";
+        project("ava", &format!("require('ava')('a', async t => {{ {start} {end} }})"), &[], &[])
+    };
+    run("await t.throwsAsync(rejected)").exits(0);
+    assert!(run("t.pass()").exits(1).stdout.contains("unhandled rejection"));
+}
+
+#[test]
+fn a_test_that_measures_its_work_does_not_fail() {
+    let ran = mocha(
+        "const time = () => { const start = performance.now(); return performance.now() - start };
+        it('unknown', () => assert.ok(Math.hypot(time(), time()) > 1e9))",
+    );
+    has_verdicts_of_titles(ran.exits(3), 1);
 }
 
 #[test]

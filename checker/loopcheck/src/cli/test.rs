@@ -157,7 +157,7 @@ fn test_each(
             match results.recv_timeout(POLL) {
                 Ok((index, tested)) => _ = done.insert(index, tested),
                 Err(mpsc::RecvTimeoutError::Timeout) => {}
-                Err(mpsc::RecvTimeoutError::Disconnected) => return Ok(line.clear()),
+                Err(mpsc::RecvTimeoutError::Disconnected) => break,
             }
             while let Some(tested) = done.remove(&count) {
                 line.clear();
@@ -166,6 +166,8 @@ fn test_each(
             }
             files.get(count).iter().for_each(|file| line.show(&file.name, &settings.control.progress, since.elapsed()));
         }
+        line.clear();
+        Ok(())
     })
 }
 

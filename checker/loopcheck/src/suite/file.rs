@@ -186,7 +186,7 @@ impl FileRun<'_> {
     }
 
     /// Says whether it has tests that ran side by side, and that are undecided for their schedules' number.
-    fn judge(&mut self, program: &mut Program, at @ (_, segment, start): At) -> bool {
+    fn judge(&mut self, program: &mut Program, at @ (run, segment, start): At) -> bool {
         let members = self.enter(program, segment);
         let roots: Vec<_> = members.iter().filter(|id| !members.iter().any(|other| is_inside(id, other))).collect();
         let whole = if let [only] = roots[..] { only.as_str() } else { OUTSIDE };
@@ -219,12 +219,18 @@ impl FileRun<'_> {
                     "On some schedule it does not come to its end, since a test beside or around it does not.".into(),
                 );
             }
-            let test = if test.verdict == Verdict::Fails && self.has_skipped { after_skipping(test) } else { test };
-            self.give(id, test);
+            let doubt = self.doubt(run).filter(|_| test.verdict == Verdict::Fails);
+            self.give(id, if let Some(doubt) = doubt { doubted(test, &doubt) } else { test });
         }
         self.conclude(segment, &members, gaps, refusal);
         members.iter().for_each(|id| self.tests[id].states += found.states);
         is_too_wide
+    }
+
+    /// What a test that fails on every schedule may need, and the real runner gives it.
+    fn doubt(&self, run: &Ordinary) -> Option<String> {
+        let absent = run.missed_feature().map(|name| format!("`{name}`, which was tested for and is not supported"));
+        absent.or(self.has_skipped.then(|| "an earlier test that could not be run".into()))
     }
 
     /// Lists the tests that the segment tells of, and returns those that it ran or was to run.
@@ -333,8 +339,7 @@ fn is_inside(id: &str, other: &str) -> bool {
     inner.len() > outer.len() && inner.starts_with(&outer)
 }
 
-fn after_skipping(test: Test) -> Test {
-    let message =
-        format!("it fails, but may need an earlier test that could not be run: {}", test.message.unwrap_or_default());
+fn doubted(test: Test, doubt: &str) -> Test {
+    let message = format!("it fails, but may need {doubt}: {}", test.message.unwrap_or_default());
     Test { at: test.at, ..Test::because(Verdict::Refused, message) }
 }

@@ -69,6 +69,8 @@ pub struct Ordinary {
     /// The gate at which it waits.
     next: Option<(Gate, Checkpoint)>,
     count: usize,
+    /// What was tested for in vain while the file loaded. Libraries test for much, and do without.
+    absent_at_first: Option<Vec<String>>,
 }
 
 fn notices(transcript: &Transcript) -> &[Notice] {
@@ -140,7 +142,8 @@ impl Ordinary {
             host.set_later_date(later_date);
         });
         let replayer = Replayer { executable, allowance: Allowance::default() };
-        let mut run = Ordinary { loaded, replayer, settings: settings.clone(), next: None, count: 0 };
+        let mut run =
+            Ordinary { loaded, replayer, settings: settings.clone(), next: None, count: 0, absent_at_first: None };
         let stretch = run.stretch(program, initial, Gate { kind: GateKind::Load, tests: 0 });
         Ok((run, stretch))
     }
@@ -152,6 +155,16 @@ impl Ordinary {
 
     pub fn executable(&self) -> &Executable {
         &self.replayer.executable
+    }
+
+    /// A member that a test has looked for, and has not found since it is not modelled. A look for a global only asks which
+    /// host this is.
+    pub fn missed_feature(&self) -> Option<&String> {
+        let at_first = self.absent_at_first.as_ref()?;
+        self.executable()
+            .probed_features()
+            .into_iter()
+            .find(|name| name.contains(['.', ' ']) && !at_first.contains(name))
     }
 
     /// Where a search of the segment starts. With `is_any_day`, it may start on a later one than the run has come to.
@@ -176,7 +189,7 @@ impl Ordinary {
         let (executable, _) = self.loaded.start(self.executable().options().clone());
         let (loaded, settings) = (self.loaded.clone(), self.settings.clone());
         let replayer = Replayer { executable, allowance: Allowance::default() };
-        let mut run = Ordinary { loaded, replayer, settings, next: None, count: 0 };
+        let mut run = Ordinary { loaded, replayer, settings, next: None, count: 0, absent_at_first: None };
         let state = run.replayer.executable.state_at(checkpoint, |host| host.state::<Orders>().skips = true);
         run.next = run.stretch(program, state, *gate).end.ok()?;
         Some(run)
@@ -200,6 +213,9 @@ impl Ordinary {
         self.count += 1;
         let mut at = Some((gate, checkpoint));
         while let Some((gate, checkpoint)) = at.take() {
+            if gate.kind == GateKind::Start && self.absent_at_first.is_none() {
+                self.absent_at_first = Some(self.executable().probed_features().into_iter().cloned().collect());
+            }
             if gate.tests > 1 {
                 segment.company = Some((gate, checkpoint.clone()));
             }

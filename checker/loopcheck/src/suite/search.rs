@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-use loopcheck_host::{Engine, Finding, Model};
+use loopcheck_host::{Assumption, Engine, Finding, Model};
 use loopcheck_search::{Incomplete, Monitor, Run};
 
 use super::ordinary::Segment;
@@ -148,7 +148,7 @@ impl Search<'_> {
         let mut seen = Vec::<Finding>::new();
         for finding in self.segment.findings().cloned().chain(of_graph).collect::<Vec<_>>() {
             if finding.is_proven && !seen.iter().any(is_of(&finding)) {
-                let test = self.judge(&finding);
+                let test = self.judge(&finding).map(|test| self.unless_timed(test));
                 self.found.faults.extend(test.map(|test| (finding.subject.clone(), test)));
                 seen.push(finding);
             }
@@ -185,6 +185,18 @@ impl Search<'_> {
         in_ordinary.map(|finding| Test { witness: Some(self.ordinary()), ..self.failing_with(&finding) })
     }
 
+    /// In the ordinary run computing takes no time. A test that measures it fails there, and may pass on any real machine.
+    fn unless_timed(&self, test: Test) -> Test {
+        let steers = |it: &Assumption| matches!(it, Assumption::Clock | Assumption::Sampled(_));
+        let is_open = !self.found.gaps.is_empty() && self.explored.system.assumptions.iter().any(steers);
+        if test.verdict != Verdict::Fails || !is_open {
+            return test;
+        }
+        let message = test.message.unwrap_or_default();
+        let why = format!("It fails with the times and draws that were tried, which are not all: {message}");
+        Test { at: test.at, ..Test::because(Verdict::Unknown, why) }
+    }
+
     /// Which version of Node the project has is not known.
     fn unless_meant_for_another(&self, test: Test, is_it: impl Fn(&Finding) -> bool + Copy) -> Test {
         let mut others = self.model.engines().iter().flatten().filter(|&engine| Some(engine) != self.usual_engine());
@@ -206,8 +218,8 @@ impl Search<'_> {
     fn failure(&mut self, run: &Run, is_it: impl Fn(&Finding) -> bool) -> Option<Test> {
         let (witness, concrete) = self.witness(run)?;
         let first = concrete.schedule.stem.first().into_iter().flat_map(|first| first.numbers.iter());
-        let later = first.filter(|it| it.kind == loopcheck_host::SuppliedKind::LaterDate).map(|it| it.value / 1000);
-        self.found.later_date = self.found.later_date.or(later.last());
+        let mut later = first.filter(|it| it.kind == loopcheck_host::SuppliedKind::LaterDate).map(|it| it.value / 1000);
+        self.found.later_date = self.found.later_date.or(later.next_back());
         let found = self.explored.graph.label(*run.stem.last()?).findings.iter().find(|it| is_it(it))?.clone();
         let with_numbers = concrete.turns.last().and_then(|(_, last)| last.findings.iter().find(|it| is_it(it)));
         let (shrunk, decisive) = self.explainer.finding(&mut self.explored, (&found, run), self.program);

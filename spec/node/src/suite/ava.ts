@@ -3,12 +3,13 @@
 import { Attempt, type Failure, type Work, isThenable, workOf } from './attempt.ts';
 import { assertionsOf, comparison } from './ava-assertions.ts';
 import type { Options } from './ava-config.ts';
-import { Case, Company, finish, gate, gateOfCleanUp, gateOfLoading, onUncaught, stray } from './cases.ts';
+import { Case, Company, finish, gate, gateOfCleanUp, gateOfLoading, stray } from './cases.ts';
 import { createRequire, importNatively } from './commonjs.ts';
+import { nextStep } from './gates.ts';
 import type { Job } from './job.ts';
 import { provided, setUp } from './native.ts';
 import { IMPORT, findIfAny, findPackage, REQUIRE } from './resolve.ts';
-import { type Callback, lacks, refuse } from '../internal/natives.ts';
+import { type Callback, process, lacks, refuse } from '../internal/natives.ts';
 import { url } from '../url/url.ts';
 
 const { Promise } = globalThis;
@@ -125,9 +126,20 @@ async function runHooks(
   return firstFailure();
 }
 
+/** AVA forgives a rejection that is handled late. These count once no test is left to handle them. */
+const rejections = new Map<unknown, unknown>();
+let running = 0;
+
+function reportRejections(): void {
+  if (running > 0) return;
+  rejections.forEach(reason => stray(reason, 'unhandled rejection: '));
+  rejections.clear();
+}
+
 async function runTest(task: Task, own: Case, company: Company, context: unknown): Promise<void> {
   if (await company.admit(own)) return own.abandon();
   own.start();
+  running++;
   const shared = {
     context:
       typeof context === 'object' && context
@@ -143,6 +155,10 @@ async function runTest(task: Task, own: Case, company: Company, context: unknown
   if (!own.hasFailed) note(await execute(task, shared, task));
   if (!own.hasFailed) await around('afterEach');
   await around('afterEach', true);
+  // Node tells of a late handler only once the microtasks have run.
+  if (rejections.size > 0) await new Promise<void>(resolve => nextStep(resolve));
+  running--;
+  reportRejections();
   own.end();
 }
 
@@ -187,7 +203,9 @@ export async function runAva(job: Job<Options>): Promise<void> {
   await gateOfLoading();
   await setUp(job);
   await importNatively(job.file);
-  onUncaught(stray);
+  process.on('uncaughtException', reason => stray(reason, 'uncaught '));
+  process.on('unhandledRejection', (reason, promise) => (rejections.set(promise, reason), reportRejections()));
+  process.on('rejectionHandled', promise => rejections.delete(promise));
   await runAll();
   finish();
 }

@@ -2,6 +2,7 @@
 
 import type { JestModules } from './jest-modules.ts';
 import type { JestPackages } from './jest-packages.ts';
+import { withoutTemporal } from './probes.ts';
 import { callingFile } from './resolve.ts';
 import { type Callback, lacks } from '../internal/natives.ts';
 
@@ -37,7 +38,8 @@ export function jestObject(
       refToId: (it: any) => it?.id,
     };
     const Kind = isLegacy ? LegacyFakeTimers : ModernFakeTimers;
-    return (made[Kind.name] ??= new Kind({ config, global: globalThis, moduleMocker: mocker, timerConfig }));
+    const make = () => new Kind({ config, global: globalThis, moduleMocker: mocker, timerConfig });
+    return (made[Kind.name] ??= withoutTemporal(make));
   }
 
   const mock = (request: string, factory?: Callback, more?: { virtual?: boolean }) =>

@@ -5,6 +5,8 @@ import { type Callback, assume, refuse } from '../internal/natives.ts';
 const { toString } = Function.prototype;
 
 let isAwaited = false;
+/** What each global gives that `withGlobal` has replaced. */
+const replaced = new Map<string, () => unknown>();
 
 /** Call it when a test cannot finish. */
 export function refuseIfAwaited(): void {
@@ -31,34 +33,42 @@ class FinalizationRegistry {
   }
 }
 
-/** By the words that show a package to need it: a global, and what that is while the package loads. */
-const GLOBALS: [words: string, name: string, value: unknown][] = [
-  // Fake timers would copy it.
-  ['isPresent.Temporal', 'Temporal', undefined],
-  ['FinalizationRegistry', 'FinalizationRegistry', FinalizationRegistry],
-];
-
-/** Runs the body of a package's file. */
-export function loadPackage<T>(body: Callback, run: () => T): T {
-  const [text, global]: [string, any] = [toString.call(body), globalThis];
-  if (text.includes('{ Console }')) global.console.Console = Console;
-  const needed = GLOBALS.filter(([words]) => text.includes(words));
-  const before = needed.map(([, name]) => global[name]);
-  for (const [, name, value] of needed) global[name] = value;
-  try {
-    return text.includes('WebAssembly.compile(') ? withoutWasm(run) : run();
-  } finally {
-    needed.forEach(([, name], index) => (global[name] = before[index]));
-  }
-}
-
-function withoutWasm<T>(run: () => T): T {
-  const define = (get: () => unknown) => Object.defineProperty(globalThis, 'WebAssembly', { get, configurable: true });
-  const members = { compile: never, instantiate: never };
-  define(() => new Proxy(members, { get: (_, name) => (members as any)[name] ?? refuse('`WebAssembly`') }));
+/** Afterwards, to read the global is refused until something sets it. */
+function withGlobal<T>(name: string, value: unknown, run: () => T): T {
+  const before = replaced.get(name) ?? (() => refuse(`\`${name}\``));
+  const set = (value: unknown) => replaced.set(name, () => value);
+  Object.defineProperty(globalThis, name, { get: () => replaced.get(name)!(), set, configurable: true });
+  set(value);
   try {
     return run();
   } finally {
-    define(() => refuse('`WebAssembly`'));
+    replaced.set(name, before);
   }
+}
+
+/** Fake timers would copy it. */
+export const withoutTemporal = <T>(run: () => T): T => withGlobal('Temporal', undefined, run);
+
+function withRegistry<T>(run: () => T): T {
+  const [global, before]: any[] = [globalThis, globalThis.FinalizationRegistry];
+  global.FinalizationRegistry = FinalizationRegistry;
+  try {
+    return run();
+  } finally {
+    global.FinalizationRegistry = before;
+  }
+}
+
+/** Runs the body of a package's file. */
+export function loadPackage<T>(body: Callback, run: () => T): T {
+  const text = toString.call(body);
+  if (text.includes('{ Console }')) (globalThis as any).console.Console = Console;
+  if (text.includes('WebAssembly.compile(')) return withoutWasm(run);
+  if (text.includes('isPresent.Temporal')) return withoutTemporal(run);
+  return text.includes('FinalizationRegistry') ? withRegistry(run) : run();
+}
+
+function withoutWasm<T>(run: () => T): T {
+  const members: Record<PropertyKey, unknown> = { compile: never, instantiate: never };
+  return withGlobal('WebAssembly', new Proxy({}, { get: (_, name) => members[name] ?? refuse('`WebAssembly`') }), run);
 }

@@ -16,7 +16,9 @@ type Task = any;
 
 const isFile = (task: Task) => 'filepath' in task;
 const parentOf = (task: Task): Task => task.suite ?? task.file;
-const titlesOf = (task: Task): string[] => (!task || isFile(task) ? [] : [...titlesOf(task.suite), task.name]);
+/** Vitest 1 has a suite without a name around a file's. */
+const isRoot = (task: Task) => !task || isFile(task) || (task.type === 'suite' && !task.name && !task.suite);
+const titlesOf = (task: Task): string[] => (isRoot(task) ? [] : [...titlesOf(task.suite), task.name]);
 const testsOf = (task: Task): Task[] => (task.tasks ? task.tasks.flatMap(testsOf) : [task]);
 const isToRun = (task: Task) => task.mode === 'run' || task.mode === 'queued';
 
