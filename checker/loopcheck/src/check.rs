@@ -1,12 +1,15 @@
 //! One program through all the layers: loaded, explored, judged, explained and reported.
 
-use std::time::Duration;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use loopcheck_search::Incomplete;
 
 use crate::explain::{Explainer, Margins, Strict};
-use crate::explore::{Settings, explore};
+use crate::explore::{Explored, Settings, explore};
 use crate::judge::{Attribution, Judge, Verdict, assumptions, spelling};
 use crate::limits::Budget;
-use crate::load::Program;
+use crate::load::{Claim, Directives, Program};
 use crate::output::SCHEMA;
 use crate::problem::Problem;
 use crate::report::listing::{self, Listing};
@@ -16,8 +19,38 @@ use crate::source::Source;
 /// Judging may take this long even after the search has used all of its time.
 const LEAST_TIME_TO_JUDGE: Duration = Duration::from_secs(2);
 
+/// With `--first`, the first search has so many states, and each next one so many times more.
+const FIRST_STATES: usize = 256;
+const GROWTH: usize = 4;
+
+/// A search stops at a finding by itself. A claim is judged on a finished graph, so `--first` makes ever larger ones.
+fn explore_as_far_as_asked(
+    program: &mut Program,
+    directives: &Directives,
+    settings: &Settings,
+) -> Result<Explored, Problem> {
+    let (started, mut max_states) = (Instant::now(), FIRST_STATES);
+    let may_fail = |claim: &&Claim| settings.first && !claim.is_refuted && !claim.property.is_existential();
+    let claims: Vec<_> = directives.claims.iter().filter(may_fail).collect();
+    loop {
+        let max_time = settings.max_time.saturating_sub(started.elapsed());
+        if claims.is_empty() || max_states >= settings.max_states {
+            return explore(program, directives, &Settings { max_time, ..settings.clone() });
+        }
+        let explored = explore(program, directives, &Settings { max_states, max_time, ..settings.clone() })?;
+        if explored.graph.why_incomplete() != Some(Incomplete::MaxStates) {
+            return Ok(explored);
+        }
+        let never = AtomicBool::new(false);
+        if claims.iter().any(|claim| Judge::new(&explored, &never).decide(&claim.property).verdict == Verdict::Fails) {
+            return Ok(explored.stopped_at_claim());
+        }
+        max_states = max_states.saturating_mul(GROWTH);
+    }
+}
+
 pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
-    let started = std::time::Instant::now();
+    let started = Instant::now();
     let mut program = Program::new(entry, settings.model)?;
     let settings = &Settings { model: program.model, ..settings.clone() };
     let mut directives = program.directives.clone();
@@ -27,7 +60,7 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
         .iter()
         .filter_map(|claim| claim.property.expression())
         .for_each(|expression| program.observe(expression));
-    let mut explored = explore(&mut program, &directives, settings)?;
+    let mut explored = explore_as_far_as_asked(&mut program, &directives, settings)?;
     explored.spelling = spelling::test(&mut explored);
 
     let budget = Budget::under(
@@ -65,7 +98,8 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
         claims.map(|(claim, judgement)| reporter.claim(&mut explored, (claim, judgement), &mut strict)).collect();
     let findings = reporter.findings(&mut explored);
     let (has_no_numbers, verdicts) = (reporter.has_doubt, Vec::from_iter(claims.iter().map(|claim| claim.verdict)));
-    let mut undecided = caveats::gaps(&explored, &program);
+    let has_fault = !findings.is_empty() || verdicts.contains(&Verdict::Fails);
+    let mut undecided = caveats::gaps(&mut explored, &program, has_fault);
     undecided.extend(caveats::blurred(&explored, are_whole, &verdicts));
     undecided.extend(caveats::slow_patterns(&directives.claims, &verdicts));
     undecided.extend(has_no_numbers.then(|| caveats::NO_NUMBERS.into()));
@@ -95,6 +129,6 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
         left_waiting,
         assumptions: assumptions(&explored, settings),
         undecided,
-        stats: report::Stats { states: explored.graph.states(), transitions: explored.graph.transitions() },
+        stats: report::Stats { states: explored.size().0, transitions: explored.size().1 },
     })
 }

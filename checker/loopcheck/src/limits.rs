@@ -88,6 +88,8 @@ impl Watchdog {
 pub struct Budget {
     pub interrupt: Arc<AtomicBool>,
     spent: Arc<OnceLock<Spent>>,
+    started: Instant,
+    time: Duration,
     /// Dropping it ends the watchdog's thread.
     _alive: Sender<()>,
 }
@@ -101,7 +103,8 @@ impl Budget {
     /// It is also spent once `control` is cancelled and `grace` has passed since its start.
     pub fn under(control: &Control, grace: Duration, time: Duration, bytes: usize) -> Self {
         let (alive, ended) = mpsc::channel();
-        let budget = Budget { interrupt: Arc::default(), spent: Arc::default(), _alive: alive };
+        let budget =
+            Budget { interrupt: Arc::default(), spent: Arc::default(), started: Instant::now(), time, _alive: alive };
         let (interrupt, spent, control) = (Arc::clone(&budget.interrupt), Arc::clone(&budget.spent), control.clone());
         let cancel = Some((control.is_cancelled, grace));
         let watchdog = Watchdog { started: Instant::now(), time, bytes, baseline: None, cancel };
@@ -113,6 +116,11 @@ impl Budget {
             }
         });
         budget
+    }
+
+    /// The time that has passed, and all that it has.
+    pub fn clock(&self) -> (Duration, Duration) {
+        (self.started.elapsed(), self.time)
     }
 
     pub fn spent(&self) -> Option<Spent> {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::batch::{Batch, Successors, Summary};
 use crate::graph::Graph;
-use crate::limits::{Limits, Supervisor};
+use crate::limits::{Limits, Next, Supervisor};
 use crate::pool::{Expander, Shared, WorkerPool};
 use crate::system::{Node, System};
 use crate::topology::{DISCHARGED, narrow};
@@ -19,8 +19,8 @@ type Explored<S> = Result<Graph<<S as System>::Move, <S as System>::Label>, <S a
 
 /// Visits every state that `initial` can reach, or as many as `limits` allow, on one thread.
 pub fn explore<S: System>(system: &mut S, initial: Node<S::State>, limits: &Limits<S::Label>) -> Explored<S> {
-    let pool = WorkerPool::new(start(initial), limits, || limits.is_interrupted());
-    pool.work(&mut Whole::Lent(system), &Mutex::new(|_, _| true), false);
+    let pool = WorkerPool::new(start(initial), limits, limits.interruption());
+    pool.work(system, &Mutex::new(|_| Next::GoOn), false);
     pool.finish()
 }
 
@@ -38,20 +38,49 @@ pub fn explore_with<S: Fork>(
     limits: &Limits<S::Label>,
     supervisor: &mut impl Supervisor<S, S::Error>,
 ) -> Explored<S> {
-    let pool = WorkerPool::new(start(initial), limits, || limits.is_interrupted());
-    let mut first = Whole::Lent(system);
-    loop {
-        let copies = |first: &mut Whole<S>| (1..limits.threads).map(|_| Whole::Copy(first.system().fork())).collect();
-        let goes_on = |depth, states| supervisor.goes_on(depth, states);
-        for helper in pool.work_with(&mut first, goes_on, limits.stack_bytes, copies) {
-            if let Whole::Copy(copy) = helper {
-                first.system().join(copy);
+    let exploration = Exploration::new(initial, limits);
+    exploration.run(system, limits.threads, supervisor)?;
+    exploration.finish()
+}
+
+/// A search that can be left, and taken up again.
+pub struct Exploration<S: System> {
+    pool: WorkerPool<S>,
+    stack_bytes: usize,
+}
+
+impl<S: Fork> Exploration<S> {
+    pub fn new(initial: Node<S::State>, limits: &Limits<S::Label>) -> Self {
+        let pool = WorkerPool::new(start(initial), limits, limits.interruption());
+        Exploration { pool, stack_bytes: limits.stack_bytes }
+    }
+
+    /// Goes on until it ends, or an interlude says that it is not to. Says whether it has ended.
+    pub fn run(
+        &self,
+        system: &mut S,
+        threads: usize,
+        supervisor: &mut impl Supervisor<S, S::Error>,
+    ) -> Result<bool, S::Error> {
+        loop {
+            let copies = |first: &mut S| (1..threads).map(|_| first.fork()).collect();
+            let helpers = self.pool.work_with(system, |extent| supervisor.next(extent), self.stack_bytes, copies);
+            helpers.into_iter().for_each(|copy| system.join(copy));
+            if self.pool.take_pause() && !supervisor.interlude(system)? {
+                return Ok(false);
+            }
+            match self.pool.take_error() {
+                Some(error) => supervisor.mend(system, error)?,
+                None if self.pool.has_ended() => return Ok(true),
+                None => {}
             }
         }
-        match pool.take_error() {
-            Some(error) => supervisor.mend(first.system(), error)?,
-            None => return pool.finish(),
-        }
+    }
+
+    pub fn finish(self) -> Explored<S> {
+        // Only a search that was left can still have one, and the error lies beyond that point.
+        self.pool.take_error();
+        self.pool.finish()
     }
 }
 
@@ -69,21 +98,7 @@ fn add<State>(successors: &mut Successors<Node<State>>, step: StepId, target: No
 }
 
 /// Expands states that are one element each.
-enum Whole<'a, S> {
-    Lent(&'a mut S),
-    Copy(S),
-}
-
-impl<S> Whole<'_, S> {
-    fn system(&mut self) -> &mut S {
-        match self {
-            Whole::Lent(system) => system,
-            Whole::Copy(system) => system,
-        }
-    }
-}
-
-impl<S: System> Expander for Whole<'_, S> {
+impl<S: System> Expander for S {
     type Element = Node<S::State>;
     type Move = S::Move;
     type Label = S::Label;
@@ -96,17 +111,16 @@ impl<S: System> Expander for Whole<'_, S> {
         successors: &mut Successors<Self::Element>,
         search: &Shared<S::Move, S::Label>,
     ) -> Result<(), S::Error> {
-        let system = self.system();
         for (id, elements) in batch.states().take_while(|_| !(search.is_interrupted)()) {
             let (node, mut stops) = (&elements[0], false);
-            for step in system.successors(&node.state)? {
-                let meets = system.meets(&node.state, &step);
+            for step in self.successors(&node.state)? {
+                let meets = self.meets(&node.state, &step);
                 let carry = carry_map(&node.pending, step.served, &step.target.pending);
                 let name = search.name(step.choice, step.label, carry, meets);
                 stops |= name.stops;
                 add(successors, name, step.target);
             }
-            successors.close(id, system.offers(&node.state));
+            successors.close(id, self.offers(&node.state));
             if stops {
                 break;
             }

@@ -12,6 +12,8 @@ pub struct Graph<Move, Label> {
     /// For each label, the first edge that was found with it.
     pub(crate) first_uses: Vec<EdgeId>,
     pub(crate) incomplete: Option<Incomplete>,
+    /// The nodes from this one on are those of a [sample](Graph::graft).
+    pub(crate) first_sampled: usize,
 }
 
 /// Why a graph may lack some runs.
@@ -43,6 +45,27 @@ impl Run {
 }
 
 impl<Move, Label> Graph<Move, Label> {
+    pub(crate) fn new(
+        mut topology: Topology,
+        moves: Interner<Move>,
+        labels: Interner<Label>,
+        incomplete: Option<Incomplete>,
+    ) -> Self {
+        let (mut is_used, mut first_uses) = (vec![false; labels.len()], Vec::new());
+        topology.meeting.clear();
+        for (id, &(_, step)) in (0..).map(EdgeId).zip(&topology.edges) {
+            let step = topology.steps[step as usize];
+            if !std::mem::replace(&mut is_used[step.label as usize], true) {
+                first_uses.push(id);
+            }
+            if step.meets {
+                topology.meeting.insert(id);
+            }
+        }
+        let (prospects, first_sampled) = (Prospects::of(&topology), topology.nodes.len());
+        Graph { topology, prospects, moves, labels, first_uses, incomplete, first_sampled }
+    }
+
     pub fn states(&self) -> usize {
         self.topology.nodes.len()
     }
@@ -78,8 +101,18 @@ impl<Move, Label> Graph<Move, Label> {
         self.incomplete.is_none()
     }
 
+    /// Takes the caller's word that the runs which it lacks show nothing new.
+    pub fn vouched_for(self) -> Self {
+        Graph { incomplete: None, ..self }
+    }
+
     pub fn why_incomplete(&self) -> Option<Incomplete> {
         self.incomplete
+    }
+
+    /// Whether a hunt found this run. If so, it need not be a shortest one.
+    pub fn is_sampled(&self, run: &Run) -> bool {
+        run.edges().next().is_some_and(|first| self.topology.edge(first).target as usize >= self.first_sampled)
     }
 
     pub fn choice(&self, edge: EdgeId) -> &Move {
@@ -119,6 +152,11 @@ impl<Move, Label> Graph<Move, Label> {
         let mut stem = self.topology.path_to(self.topology.source(edge));
         stem.push(edge);
         Run::finite(stem)
+    }
+
+    /// A shortest run to the state that was found last.
+    pub fn run_to_last(&self) -> Run {
+        Run::finite(self.topology.path_to(self.topology.node_ids().end - 1))
     }
 
     /// A shortest run to a state that the system gave up on.

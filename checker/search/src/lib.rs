@@ -10,6 +10,8 @@
 //! Every yes comes with a [`Run`] to replay. A run is *fair* if it reaches a state without
 //! successors, or goes on for ever and discharges every obligation that arises on the way.
 //!
+//! Where the graph is too large, the strategies in [`hunt`] take single runs to their ends.
+//!
 //! # Limits
 //!
 //! A run that is found is real even if the graph is incomplete. That none is found proves
@@ -32,12 +34,14 @@ mod cache;
 mod explore;
 mod fairness;
 mod graph;
+pub mod hunt;
 mod limits;
 mod marks;
 mod monitor;
 mod outcomes;
 mod pool;
 mod prospects;
+mod splice;
 mod store;
 mod system;
 mod table;
@@ -45,9 +49,9 @@ mod topology;
 mod vocabulary;
 
 pub use cache::*;
-pub use explore::{Fork, carry_map, explore, explore_with};
+pub use explore::{Exploration, Fork, carry_map, explore, explore_with};
 pub use graph::{Graph, Incomplete, Run};
-pub use limits::{Limits, Progress, Supervisor};
+pub use limits::{Extent, Limits, Next, Progress, Supervisor};
 pub use monitor::{Interrupted, Monitor};
 pub use outcomes::{Count, Outcome, Outcomes, Pattern};
 pub use system::{Node, Step, System};

@@ -30,21 +30,53 @@ impl<Label> Limits<Label> {
     pub(crate) fn is_interrupted(&self) -> bool {
         self.interrupt.load(Ordering::Relaxed)
     }
+
+    pub(crate) fn interruption(&self) -> Box<dyn Fn() -> bool + Send + Sync> {
+        let interrupt = Arc::clone(&self.interrupt);
+        Box::new(move || interrupt.load(Ordering::Relaxed))
+    }
 }
 
-/// How far a search has come, for another thread to show.
+/// For another thread to show.
 #[derive(Debug, Default)]
 pub struct Progress {
     pub states: AtomicUsize,
     pub depth: AtomicUsize,
 }
 
+/// How far a search has come.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Extent {
+    /// All states up to this depth are expanded.
+    pub depth: usize,
+    /// That has only just become true.
+    pub is_new_depth: bool,
+    pub states: usize,
+    /// Those of them that are still to be expanded.
+    pub frontier: usize,
+    pub edges: usize,
+}
+
+/// What a search is to do now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Next {
+    GoOn,
+    /// It stores the steps that it has in hand, and then calls [`Supervisor::interlude`].
+    Pause,
+    Stop,
+}
+
 /// Follows a search of the system `S`. It is called in the same order with any number of threads, and never twice at
 /// once.
 pub trait Supervisor<S, Error>: Send {
-    /// Asked whenever all states up to a depth are expanded.
-    fn goes_on(&mut self, _depth: usize, _states: usize) -> bool {
-        true
+    /// Asked at each new depth, and after every hundred or so edges.
+    fn next(&mut self, _: Extent) -> Next {
+        Next::GoOn
+    }
+
+    /// Does other work with the system, which has no forks meanwhile. Says whether the search is to go on.
+    fn interlude(&mut self, _system: &mut S) -> Result<bool, Error> {
+        Ok(true)
     }
 
     /// The expansion of a state has failed, and all states before it are stored. After `Ok` the search expands that

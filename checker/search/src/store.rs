@@ -5,14 +5,15 @@ use std::sync::atomic::Ordering;
 
 use crate::batch::{Batch, Corner, Element, Found, Successors, Target};
 use crate::graph::{Graph, Incomplete};
-use crate::limits::Progress;
-use crate::prospects::Prospects;
+use crate::limits::{Extent, Next, Progress};
 use crate::table::Table;
 use crate::topology::{EdgeId, NodeId, Status, Topology, Vertex, narrow};
 use crate::vocabulary::{StepId, Vocabulary};
 
 /// So many lookups are warmed at once: enough to overlap, and few enough to stay in the first cache.
 const WARMED: usize = 64;
+/// The supervisor is asked at least once for so many edges.
+const EDGES_BETWEEN_QUESTIONS: usize = 128;
 
 pub(crate) struct Store {
     pub topology: Topology,
@@ -22,6 +23,8 @@ pub(crate) struct Store {
     depth: usize,
     /// The first node of the next depth.
     next_level: usize,
+    /// How many edges there were when the supervisor was last asked.
+    last_asked: usize,
     progress: Arc<Progress>,
 }
 
@@ -34,7 +37,8 @@ impl Store {
         progress: Arc<Progress>,
     ) -> (Self, Vec<Batch<P>>) {
         let (topology, table) = Default::default();
-        let mut store = Store { topology, table, max_states, batch_size, depth: 0, next_level: 1, progress };
+        let mut store =
+            Store { topology, table, max_states, batch_size, depth: 0, next_level: 1, last_asked: 0, progress };
         let (found, mut batches) = (*initial.found[0].target().expect("it has no other side"), Vec::new());
         let slot = store.table.entry(found.fingerprint).expect_err("the table is empty");
         store.add_node(slot, found, EdgeId(0), &mut P::drain(&mut initial.elements), &mut batches);
@@ -42,13 +46,12 @@ impl Store {
     }
 
     /// Stores the steps, and adds their new targets to `batches`. A source stays open if a limit cuts its steps short.
-    /// `goes_on` is given the depth and the number of states whenever all up to a depth are expanded.
     pub fn commit<P: Element>(
         &mut self,
         successors: &mut Successors<P>,
         batches: &mut Vec<Batch<P>>,
         mut close: impl FnMut((NodeId, Corner), &Topology) -> Option<(NodeId, StepId)>,
-        goes_on: &mut impl FnMut(usize, usize) -> bool,
+        ask: &mut impl FnMut(Extent) -> Next,
     ) -> Result<(), Incomplete> {
         let (mut elements, mut next) = (P::drain(&mut successors.elements), 0);
         for source in &successors.origins {
@@ -80,23 +83,27 @@ impl Store {
                 }
             }
             self.topology.nodes[source.node as usize].status = Status::Expanded;
-            self.finish_level(source.node, goes_on)?;
+            if self.extent_after(source.node).is_some_and(|extent| ask(extent) == Next::Stop) {
+                return Err(Incomplete::Interrupted);
+            }
         }
         self.progress.states.store(self.topology.nodes.len(), Ordering::Relaxed);
         Ok(())
     }
 
-    fn finish_level(&mut self, done: NodeId, goes_on: &mut impl FnMut(usize, usize) -> bool) -> Result<(), Incomplete> {
-        let nodes = &self.topology.nodes;
-        let next = (done as usize + 1..nodes.len()).find(|&node| nodes[node].status == Status::Open);
-        if next.is_some_and(|next| next >= self.next_level) {
+    /// `None` unless the supervisor is to be asked.
+    fn extent_after(&mut self, done: NodeId) -> Option<Extent> {
+        let (nodes, edges) = (&self.topology.nodes, self.topology.edges.len());
+        let next = (done as usize + 1..nodes.len()).find(|&node| nodes[node].status == Status::Open)?;
+        let is_new_depth = next >= self.next_level;
+        if is_new_depth {
             (self.depth, self.next_level) = (self.depth + 1, nodes.len());
             self.progress.depth.store(self.depth, Ordering::Relaxed);
-            if !goes_on(self.depth, self.next_level) {
-                return Err(Incomplete::Interrupted);
-            }
         }
-        Ok(())
+        (is_new_depth || edges >= self.last_asked + EDGES_BETWEEN_QUESTIONS).then(|| {
+            self.last_asked = edges;
+            Extent { depth: self.depth, is_new_depth, states: nodes.len(), frontier: nodes.len() - next, edges }
+        })
     }
 
     fn add_node<P: Element>(
@@ -141,20 +148,7 @@ impl Store {
         drop(table);
         topology.offsets.resize(topology.nodes.len() + 1, narrow(topology.edges.len()));
         (topology.steps, topology.carries) = (words.steps.into_iter().collect(), words.carries);
-
-        let (mut is_used, mut first_uses) = (vec![false; words.labels.len()], Vec::new());
-        for (id, &(_, step)) in (0..).map(EdgeId).zip(&topology.edges) {
-            let step = topology.steps[step as usize];
-            if !std::mem::replace(&mut is_used[step.label as usize], true) {
-                first_uses.push(id);
-            }
-            if step.meets {
-                topology.meeting.insert(id);
-            }
-        }
         let gave_up = topology.nodes.iter().any(|node| node.status == Status::Abandoned);
-        let incomplete = stopped.or(gave_up.then_some(Incomplete::Abandoned));
-        let prospects = Prospects::of(&topology);
-        Graph { topology, prospects, moves: words.moves, labels: words.labels, first_uses, incomplete }
+        Graph::new(topology, words.moves, words.labels, stopped.or(gave_up.then_some(Incomplete::Abandoned)))
     }
 }

@@ -9,7 +9,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-/// Nodes are numbered in breadth-first order, so a lower number is never further from the root.
+/// Nodes are numbered in breadth-first order: first those of the exhaustive search, and then those of a sample.
 pub(crate) type NodeId = u32;
 
 pub(crate) const ROOT: NodeId = 0;
@@ -48,6 +48,7 @@ pub(crate) enum Status {
     Expanded,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Vertex {
     /// The last edge of a shortest path from the root, whose own means nothing.
     pub parent: EdgeId,

@@ -29,6 +29,8 @@ pub struct Settings {
     pub tracks_elapsed: bool,
     /// Whether the program uses the loop's [`Timeline`](crate::Timeline).
     pub has_stamps: bool,
+    /// Any timer may be next, whatever its delay. No browser is so lax: with no jitter, it gives a superset of the runs.
+    pub is_unordered: bool,
 }
 
 impl Default for Settings {
@@ -41,6 +43,7 @@ impl Default for Settings {
             latency: Latency::default(),
             tracks_elapsed: false,
             has_stamps: false,
+            is_unordered: false,
         }
     }
 }

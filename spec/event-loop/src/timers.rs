@@ -88,6 +88,13 @@ impl<P: Program> Timers<P> {
         taken
     }
 
+    /// Only for timers that wait for no other.
+    pub fn sort_by_key(&mut self, key: impl FnMut(&Timer<P>) -> u128) {
+        let mut sorted: Vec<_> = self.drain().collect();
+        sorted.sort_by_cached_key(key);
+        sorted.into_iter().for_each(|timer| self.push(timer));
+    }
+
     fn drain(&mut self) -> impl Iterator<Item = Timer<P>> + use<P> {
         let (mut few, many) = (std::mem::take(&mut self.few), self.many.take());
         std::iter::from_fn(move || few.take(0)).chain(many.into_iter().flat_map(|tree| tree.slots).flatten())

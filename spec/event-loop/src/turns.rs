@@ -174,6 +174,18 @@ impl<P: Program> EventLoop<P> {
         sorted.into_iter().for_each(|parallel| self.parallel.push(parallel));
     }
 
+    /// The same for timers, if they are [unordered](crate::Settings::is_unordered).
+    pub fn sort_timers(&mut self, mut key: impl FnMut(&P::Callback) -> u128) {
+        if self.settings.is_unordered && self.timers.iter().nth(1).is_some() {
+            self.timers.sort_by_key(|timer| key(&timer.callback));
+        }
+    }
+
+    /// Whether the running checkpoint has nothing left to do, nor any rejection to report.
+    pub fn is_at_end_of_checkpoint(&self) -> bool {
+        self.is_in_checkpoint() && self.microtasks.is_empty() && self.rejected.is_empty()
+    }
+
     pub(crate) fn usual(&self, task: &Task<P>) -> Usual {
         match task {
             Task::Program { usual, .. } | Task::NotifyRejected { usual, .. } => *usual,

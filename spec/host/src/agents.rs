@@ -175,7 +175,7 @@ fn release(vm: &mut Vm, effect: Effect) -> JsResult<()> {
     match effect {
         Effect::Print(line) => record::print(vm, line),
         Effect::Post(port, letter) => channels::deposit(vm, port, letter)?,
-        Effect::Disentangle(port) => host_of(vm).commons.ports.disentangle(port),
+        Effect::Disentangle(port) => host_of(vm).channel(port).disentangle(port),
         Effect::Send(mail) => host_of(vm).turn.mail.push(mail),
     }
     Ok(())
@@ -185,6 +185,6 @@ fn release(vm: &mut Vm, effect: Effect) -> JsResult<()> {
 pub(crate) fn wind_up(host: &mut Host) {
     host.world.event_loop.expect_html().discard_everything();
     host.world.agenda.clear();
-    host.commons.ports.forget_listener(host.id);
+    host.commons.ports.heard_by(host.id).into_iter().for_each(|port| host.channel(port).discard(port));
     (0..host.world.life.outbox.len()).for_each(|_| queue_release(host));
 }

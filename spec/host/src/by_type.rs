@@ -12,6 +12,13 @@ pub(crate) fn tag<T>() -> u64 {
     xxh3_64(type_name::<T>().as_bytes())
 }
 
+/// A number for a value, in which an address counts as it is.
+pub(crate) fn digest(value: impl Hash) -> u64 {
+    let mut all = Vec::new();
+    value.hash(&mut Bytes(|bytes: &[u8]| all.extend_from_slice(bytes)));
+    xxh3_64(&all)
+}
+
 /// What an API keeps outside the heap, and the future depends on. Its type must be the API's own.
 pub trait ApiState: Any + Clone + Debug + Default + Hash + Send + Sync {}
 
@@ -100,6 +107,21 @@ impl States {
         let index = self.0.partition_point(|(_, other)| other.name() < type_name::<T>());
         self.0.insert(index, (TypeId::of::<T>(), Arc::new(Slot { value, blank: blank.into() })));
         index
+    }
+
+    /// The tags of those that differ from what they were in an earlier copy. If `is_wary`, of all that may.
+    pub fn tags_that_differ(&self, before: &States, is_wary: bool) -> impl Iterator<Item = u64> {
+        let bytes = |stored: &dyn Stored| {
+            let mut all = Vec::new();
+            stored.write(&mut Bytes(|bytes: &[u8]| all.extend_from_slice(bytes)));
+            all
+        };
+        let differs = move |(id, now): &&(TypeId, Arc<dyn Stored>)| match before.0.iter().find(|it| it.0 == *id) {
+            Some((_, old)) if Arc::ptr_eq(old, now) => false,
+            Some((_, old)) => is_wary && !now.is_blank() || bytes(&**old) != bytes(&**now),
+            None => !now.is_blank(),
+        };
+        self.0.iter().filter(differs).map(|(_, stored)| xxh3_64(stored.name().as_bytes()))
     }
 
     pub fn is_blank(&self) -> bool {

@@ -27,6 +27,10 @@ impl PortId {
         Source::Channel(self.0)
     }
 
+    pub(crate) fn channel(self) -> u32 {
+        self.0 >> 1
+    }
+
     pub fn other_end(self) -> Self {
         PortId(self.0 ^ 1)
     }
@@ -63,7 +67,7 @@ impl Ports {
         self.channels == 0
     }
 
-    pub fn new_channel(&mut self) -> PortId {
+    pub(crate) fn new_channel(&mut self) -> PortId {
         let port = PortId(FIRST_PORT + 2 * self.channels);
         self.channels += 1;
         self.mailboxes.extend([port, port.other_end()].map(|end| (end, Mailbox::default())));
@@ -77,8 +81,8 @@ impl Ports {
         self.mailboxes.retain(|_, mailbox| !mailbox.is_closed || !mailbox.letters.is_empty());
     }
 
-    pub(crate) fn forget_listener(&mut self, ended: LoopId) {
-        self.mailboxes.retain(|_, mailbox| mailbox.listener != Some(ended));
+    pub(crate) fn heard_by(&self, listener: LoopId) -> Vec<PortId> {
+        self.mailboxes.iter().filter(|(_, mailbox)| mailbox.listener == Some(listener)).map(|(&port, _)| port).collect()
     }
 
     pub fn is_closed(&self, port: PortId) -> bool {
@@ -100,7 +104,7 @@ impl Ports {
 }
 
 fn mailbox(vm: &mut Vm, port: PortId) -> Option<&mut Mailbox> {
-    host_of(vm).commons.ports.mailboxes.get_mut(&port)
+    host_of(vm).channel(port).mailboxes.get_mut(&port)
 }
 
 pub fn post(vm: &mut Vm, to: PortId, message: Value) -> JsResult<()> {

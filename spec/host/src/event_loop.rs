@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use loopcheck_event_loop::node::{self, NodeLoop};
 use loopcheck_event_loop::{EventLoop, Item, Latency, Serial, Settings, Timeline, Turn};
 
-use crate::work::{JavaScript, Task, cause, cause_in_node};
+use crate::work::{Callback, JavaScript, Task, cause, cause_in_node};
 use crate::{Cause, LoopKind, Options};
 
 /// One way for a turn to start.
@@ -41,7 +41,10 @@ impl Hash for Loop {
 
 impl Loop {
     /// One that has done nothing yet.
-    pub fn new(kind: LoopKind, options @ Options { model, speculations, uses, .. }: &Options) -> Self {
+    pub fn new(
+        kind: LoopKind,
+        options @ &Options { ref model, ref speculations, ref uses, is_unordered, .. }: &Options,
+    ) -> Self {
         // A bound only rules runs out, and so a single run needs none.
         let latency = Latency { outside: model.latency, bounds_local_work: true };
         let (jitter, latency) = (model.jitter, if uses.is_some() { latency } else { Latency::default() });
@@ -52,11 +55,16 @@ impl Loop {
                 latency,
                 tracks_elapsed,
                 has_stamps,
+                is_unordered,
                 ..Settings::default()
             })),
-            LoopKind::Node(_) => {
-                Loop::Node(NodeLoop::new(node::Settings { jitter, latency, tracks_elapsed, mutant: None }))
-            }
+            LoopKind::Node(_) => Loop::Node(NodeLoop::new(node::Settings {
+                jitter,
+                latency,
+                tracks_elapsed,
+                is_unordered,
+                mutant: None,
+            })),
         }
     }
 
@@ -116,6 +124,10 @@ impl Loop {
         on_either!(self, each => each.microtasks().next().is_some())
     }
 
+    pub fn count_microtasks(&self) -> usize {
+        on_either!(self, each => each.microtasks().count())
+    }
+
     pub fn last_serials(&self) -> (Serial, Serial) {
         on_either!(self, each => each.last_serials())
     }
@@ -160,6 +172,18 @@ impl Loop {
         match self {
             Loop::Html(event_loop) => event_loop.sort_parallel(key),
             Loop::Node(event_loop) => event_loop.sort_io(key),
+        }
+    }
+
+    pub fn sort_timers(&mut self, key: impl FnMut(&Callback) -> u128) {
+        on_either!(self, each => each.sort_timers(key));
+    }
+
+    /// Starts a turn and forgets its work. The loop is then good only for hashing.
+    pub fn take_out(&mut self, start: Start) {
+        match start {
+            Start::Browser(turn) => _ = self.expect_html().start(turn, &mut |_| {}),
+            Start::Node(turn) => _ = self.expect_node().apply(node::Rule::Start(turn), &mut |_| {}),
         }
     }
 

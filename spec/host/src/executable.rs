@@ -208,6 +208,7 @@ impl Executable {
         realm.host().turn = TurnState { picks: picks.to_vec(), is_first: state.is_initial, ..TurnState::default() };
         realm.host().turn.dials.supplied = mem::take(&mut self.supplied);
         realm.host().commons.unknowns.begin_turn();
+        realm.host().touch_start(turn);
 
         let result = match (turn.start, realm.host().profile.event_loop) {
             (Start::Browser(start), _) => turn::run(&mut realm.vm, start),
@@ -232,7 +233,8 @@ impl Executable {
         };
         let TurnState { mut transcript, mail, recent_sites, .. } = mem::take(&mut realm.host().turn);
         (transcript.engines, transcript.work) = (realm.host().commons.engines, work);
-        let sites = recent_sites.into_iter().map(|(site, _)| site).collect();
+        let sites: Vec<_> = recent_sites.into_iter().map(|(site, _)| site).collect();
+        realm.host().note_sites(&sites);
         Ok(Ran { transcript: Arc::new(transcript), mail, sites, goes_on })
     }
 

@@ -7,17 +7,18 @@ use std::hash::Hash;
 use loopcheck_event_loop::manual::Entry;
 use loopcheck_event_loop::{EventLoop, Settings, Stamp, node};
 use loopcheck_script::{
-    Clause, Departure, DynamicImport, Id, Job, Oracle, Part, Quantity, Ref, RejectionOperation, Site, Slow, Tracer,
-    Value, Vm,
+    Clause, Departure, DynamicImport, Id, Job, Mode, Oracle, Part, Quantity, Ref, RejectionOperation, Site, Slow,
+    Tracer, Value, Vm,
 };
 
 use crate::agents::{Commons, Life, LoopId, MAIN, Mail};
-use crate::by_type::States;
-use crate::channels::Ports;
+use crate::by_type::{States, digest};
+use crate::channels::{PortId, Ports};
 use crate::clock::{Clock, Dial, Dials};
+use crate::dependence::Watch;
 use crate::event_loop::Loop;
 use crate::record::{Recorder, Recording};
-use crate::work::{Handle, Microtask, Rejection, Step, Task};
+use crate::work::{Handle, Microtask, Rejection, Step, Steps, Task};
 use crate::{ApiState, Assumption, ByType, Finding, FindingKind, Hooks, Line, Options, Profile, Transcript};
 
 #[inline]
@@ -103,6 +104,8 @@ pub struct Host {
     pub(crate) turn: TurnState,
     /// The run is being [solved](crate::Rerun::solve).
     pub(crate) keeps_moments: bool,
+    /// Only while a footprint is being taken.
+    pub(crate) watch: Option<Box<Watch>>,
     /// Only for a turn that is being explained.
     pub(crate) recorder: Option<Box<Recorder>>,
     /// What it leaves when that turn is over.
@@ -170,6 +173,7 @@ impl Host {
             counters: Counters::default(),
             turn: TurnState::default(),
             keeps_moments: false,
+            watch: None,
             recorder: None,
             recording: None,
         }
@@ -188,16 +192,36 @@ impl Host {
 
     /// An API's state in this agent. It may hold values of the heap, and keeps them alive.
     pub fn state<T: ApiState>(&mut self) -> &mut T {
+        self.touch::<T>(None, Mode::Read);
+        self.world.apis.get_mut()
+    }
+
+    /// The same, for a caller that looks at and changes only what belongs to this key. Turns with other keys commute.
+    pub fn state_at<T: ApiState>(&mut self, key: impl Hash) -> &mut T {
+        self.touch::<T>(self.watch.as_ref().map(|_| digest(key)), Mode::Write);
         self.world.apis.get_mut()
     }
 
     /// The same without copying it. `None` stands for the default.
     pub fn peek<T: ApiState>(&self) -> Option<&T> {
+        self.touch::<T>(None, Mode::Read);
+        self.world.apis.get()
+    }
+
+    /// The same, for a caller that has touched all that the answer depends on.
+    pub fn glance<T: ApiState>(&self) -> Option<&T> {
         self.world.apis.get()
     }
 
     /// An API's state that all agents share. It may hold no address.
     pub fn shared_state<T: ApiState>(&mut self) -> &mut T {
+        self.touch_shared::<T>(None, Mode::Read);
+        self.commons.apis.get_mut()
+    }
+
+    /// As [`Host::state_at`].
+    pub fn shared_state_at<T: ApiState>(&mut self, key: impl Hash) -> &mut T {
+        self.touch_shared::<T>(self.watch.as_ref().map(|_| digest(key)), Mode::Write);
         self.commons.apis.get_mut()
     }
 
@@ -216,8 +240,16 @@ impl Host {
         self.settings.get_mut()
     }
 
-    pub fn ports(&mut self) -> &mut Ports {
+    /// For a caller that uses only the channel of this port.
+    pub fn channel(&mut self, port: PortId) -> &mut Ports {
+        self.touch_shared::<Ports>(Some(port.channel().into()), Mode::Write);
         &mut self.commons.ports
+    }
+
+    /// One end of it.
+    pub fn new_channel(&mut self) -> PortId {
+        self.touch_shared::<Ports>(None, Mode::Write);
+        self.commons.ports.new_channel()
     }
 
     /// Whether this is the first turn of the whole program.
@@ -419,9 +451,33 @@ impl loopcheck_script::Host for Host {
     }
 
     fn is_in_last_job(&self) -> bool {
-        let World { event_loop, agenda, .. } = &self.world;
-        let is_last = event_loop.html().is_some_and(EventLoop::is_in_checkpoint) && !event_loop.has_microtasks();
-        is_last && agenda.is_empty() && !self.turn.has_started_parallel
+        let World { event_loop, agenda, newly_handled, life, .. } = &self.world;
+        agenda.is_empty()
+            && match (&self.watch, event_loop) {
+                (None, Loop::Html(it)) => {
+                    it.is_in_checkpoint() && !event_loop.has_microtasks() && !self.turn.has_started_parallel
+                }
+                (None, Loop::Node(_)) => false,
+                (Some(watch), _) if !watch.may_join || !newly_handled.is_empty() || !life.outbox.is_empty() => false,
+                (Some(_), Loop::Html(it)) => it.is_at_end_of_checkpoint(),
+                (Some(_), Loop::Node(it)) => it.is_at_end_of_drain(),
+            }
+    }
+
+    fn postpone(&mut self, function: Ref) {
+        let steps = Steps::new(&[function.into()], |vm, values| {
+            crate::turn::call_back(vm, |vm| vm.call(values[0], Value::Undefined, &[]))
+        });
+        let rule = crate::jobs::entry(Clause::Combinator);
+        self.run_in_parallel(Task::new("what follows the last of several promises", None, rule, steps));
+    }
+
+    fn waiting_jobs(&self) -> usize {
+        self.world.event_loop.count_microtasks()
+    }
+
+    fn doubt_order(&mut self, at: Site) {
+        self.rely_on(Assumption::UnknownRounds(at));
     }
 
     fn mark(&self) -> usize {

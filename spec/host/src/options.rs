@@ -16,6 +16,22 @@ pub struct Options {
     pub uses: Option<Uses>,
     /// In a single run: which sequence gives the draws that are not supplied. A schedule means the sequence 0.
     pub salt: u64,
+    /// Whatever waits may be next, in any phase and whatever its delay: see [`Options::unordered`].
+    pub is_unordered: bool,
+}
+
+impl Options {
+    /// Those of a search that has all of this one's runs and more, and no time in its states. `None` if the program looks
+    /// at the clock, or if time may stand still.
+    pub fn unordered(&self) -> Option<Options> {
+        let is_fit = !self.uses.as_ref()?.has_time && self.speculations.clock_is_unread && self.model.jitter != Some(0);
+        is_fit.then(|| Options {
+            model: Model { jitter: None, latency: None, ..self.model },
+            speculations: Speculations { delays_are_exact: true, ..self.speculations },
+            is_unordered: true,
+            ..self.clone()
+        })
+    }
 }
 
 /// Which rules apply.

@@ -10,7 +10,7 @@ use crate::agents::{LoopId, wind_up};
 use crate::event_loop::Loop;
 use crate::host::{Counters, TurnState, World};
 use crate::state::{Agent, Parts};
-use crate::{Host, Options, Profile, host_of};
+use crate::{Host, Options, Profile, dependence, host_of};
 
 pub(crate) struct Realm {
     pub vm: Vm,
@@ -64,6 +64,7 @@ impl Realm {
 
     /// Makes `id` the running loop, and lends it what the loops share. One that `parts` lacks is new.
     pub fn enter(&mut self, parts: &mut Parts, id: LoopId) {
+        dependence::close(&mut self.vm);
         let saved = parts.loops.remove(&id);
         self.vm.restore(saved.as_ref().map_or(&Snapshot::default(), |saved| &saved.heap));
         let host = host_of(&mut self.vm);
@@ -76,6 +77,7 @@ impl Realm {
             host.world.event_loop.expect_html().borrow_time(time);
         }
         host.follow_engine();
+        dependence::open(&mut self.vm);
     }
 
     /// Readies the running loop for its next turn, as to leave and enter it would.
@@ -96,7 +98,8 @@ impl Realm {
         if host.world.life.is_over {
             wind_up(host);
         }
-        if !host.commons.unknowns.is_empty() {
+        dependence::close(&mut self.vm);
+        if !self.host().commons.unknowns.is_empty() {
             let (own, others) = (self.vm.variables(), parts.loops.values().flat_map(|other| &other.variables));
             self.host().keep_unknowns(own.into_iter().chain(others.copied()));
         }
@@ -149,6 +152,7 @@ impl Realm {
         if alike.values().any(|&count| count > 1) {
             world.event_loop.sort_parallel(|task| self.vm.sort_key(task));
         }
+        world.event_loop.sort_timers(|callback| self.vm.sort_key(callback));
         self.host().world = world;
     }
 }

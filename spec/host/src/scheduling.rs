@@ -58,6 +58,7 @@ impl Host {
 
     /// Takes back a task of this source. Node's loop can do so only for a channel.
     pub fn cancel_task(&mut self, source: Source) {
+        self.touch_queue(source);
         match &self.world.event_loop {
             Loop::Html(_) => self.apply_in_html(Rule::CancelTask(source)),
             Loop::Node(event_loop) => {
@@ -75,6 +76,12 @@ impl Host {
 
     /// The tasks that steps in parallel will end in.
     pub fn in_parallel(&self) -> impl Iterator<Item = (Serial, &Task)> {
+        self.touch_all();
+        self.parallel_work()
+    }
+
+    /// The same, for a caller that has touched whatever the tasks that it looks for touch too.
+    pub fn parallel_work(&self) -> impl Iterator<Item = (Serial, &Task)> {
         self.world.event_loop.in_parallel()
     }
 
@@ -100,6 +107,7 @@ impl Host {
 
     /// Whether anything waits for a turn on this loop.
     pub fn has_pending_work(&self) -> bool {
+        self.touch_all();
         self.world.event_loop.pending().next().is_some()
     }
 
@@ -156,6 +164,9 @@ impl Host {
         if let Some(recorder) = &mut self.recorder {
             recorder.note(self.world.event_loop.expect_html(), &rule);
         }
+        if self.watch.is_some() {
+            self.touch_by_html(&rule);
+        }
         self.turn.has_started_parallel |= matches!(rule, Rule::StartParallel(_));
         self.step_in_html(rule);
     }
@@ -189,6 +200,9 @@ impl Host {
         if matches!(rule, node::Rule::SetTimer(_) | node::Rule::RefreshTimer(_)) {
             self.let_date_lead_again();
         }
+        if self.watch.is_some() {
+            self.touch_by_node(&rule);
+        }
         let event_loop = self.world.event_loop.expect_node();
         if let Some(recorder) = &mut self.recorder {
             record::node::note(recorder, event_loop, &rule);
@@ -203,6 +217,9 @@ pub fn advance_in_node(vm: &mut Vm, rule: node::Rule<JavaScript>) -> Option<node
     let step = |vm: &mut Vm, rule| {
         host_of(vm).node_loop().apply(rule, &mut |_| {}).expect("the loop offered this step, or forces it")
     };
+    if host_of(vm).watch.is_some() {
+        crate::dependence::advance_in_node(vm, &rule);
+    }
     if host_of(vm).recorder.is_some() { record::node::around(vm, rule, step) } else { step(vm, rule) }
 }
 

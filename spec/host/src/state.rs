@@ -59,6 +59,17 @@ pub(crate) struct Agent {
     pub variables: Vec<u64>,
 }
 
+impl Agent {
+    fn placed(&self, id: LoopId, Cause { what, at }: Cause) -> Cause {
+        let what = match self.kind {
+            AgentKind::Main => what,
+            AgentKind::Worker => format!("{what}, in worker {id}"),
+            AgentKind::Server => format!("{what}, on the server"),
+        };
+        Cause { what, at }
+    }
+}
+
 impl State {
     fn ask<T>(&self, event_loop: &EventLoop<JavaScript>, question: impl FnOnce(&EventLoop<JavaScript>) -> T) -> T {
         let Some(time) = &self.parts.time else { return question(event_loop) };
@@ -103,13 +114,15 @@ impl State {
 
     pub fn cause(&self, turn: Turn) -> Option<Cause> {
         let each = self.parts.loops.get(&turn.on)?;
-        let Cause { what, at } = each.world.event_loop.cause(turn.start)?;
-        let what = match each.kind {
-            AgentKind::Main => what,
-            AgentKind::Worker => format!("{what}, in worker {}", turn.on),
-            AgentKind::Server => format!("{what}, on the server"),
-        };
-        Some(Cause { what, at })
+        Some(each.placed(turn.on, each.world.event_loop.cause(turn.start)?))
+    }
+
+    /// Those of all the pending turns that pass a test. To ask for each would take a scan.
+    pub fn causes(&self, passes: impl Fn(Turn) -> bool + Copy) -> impl Iterator<Item = (Turn, Cause)> {
+        self.parts.loops.iter().flat_map(move |(&on, each)| {
+            let pending = each.world.event_loop.pending().map(move |(start, cause)| (Turn { on, start }, cause));
+            pending.filter(move |(turn, _)| passes(*turn)).map(move |(turn, cause)| (turn, each.placed(on, cause())))
+        })
     }
 
     /// The delay of a timer that is pending in a browser.

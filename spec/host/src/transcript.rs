@@ -145,6 +145,8 @@ pub enum Assumption {
     DefaultResponse,
     /// Node 26 finished an `import()` within the drain.
     ImportRounds,
+    /// An `import()` here has raced other jobs, and how many it takes is not known.
+    UnknownRounds(Site),
     /// So many of Node's timers raced that the turn was given up.
     TooManyTimers,
     /// The `@user` action of this index had to wait for its element.
@@ -158,4 +160,11 @@ pub enum Assumption {
     SeparateClocks,
     /// An engine would have departed from the text here.
     Quirk(Quirk),
+}
+
+impl Assumption {
+    /// Whether a search that has met it lacks some real runs, however far it gets.
+    pub fn leaves_runs_out(self) -> bool {
+        matches!(self, Assumption::Sampled(_) | Assumption::UnknownRounds(_))
+    }
 }

@@ -31,7 +31,10 @@ pub use builtins::{Call, EXCEPTION_PARTS, NativeFn, Parcel};
 pub use compile::{Dynamic, File, FreeName, Goal, Language, SourceError, comments};
 pub use drift::{ANY_NUMBER, ANY_TEXT, DataAbstraction, Origin};
 pub use error::{Abrupt, ErrorKind, Halt, JsResult, Proof, Site, caught};
-pub use heap::{Countdown, Division, Flat, Footprint, HeapComponent, Holder, Part, Role, Snapshot, Tracer};
+pub use heap::{
+    CellTouch, Countdown, Division, Flat, Footprint, HeapComponent, Holder, Mode, Part, Role, Snapshot, Standing,
+    Touches, Tracer,
+};
 pub use interpret::{Access, Allowance, Named, Reach, STACK_BYTES};
 pub use jobs::{Clause, Job, PromiseState, Waiting};
 pub use modules::{DynamicImport, LoadFault, Loader, ModuleRequest, Specifier, Via};

@@ -20,7 +20,7 @@ impl Hash for Ref {
 ///
 /// It behaves as that number in every way. But as long as the program only stores, compares, tests and returns such
 /// handles, their numbering cannot matter, and a state's identity ignores it. See [`Vm::ids_leaked`](crate::Vm).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Id {
     /// Which of the host's counters it came from.
     pub counter: u8,
@@ -31,7 +31,13 @@ pub struct Id {
 impl Hash for Id {
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u8(self.counter);
-        state.write_i128(i128::from(self.counter) << 32 | i128::from(self.number));
+        state.write_i128(self.name());
+    }
+}
+
+impl Id {
+    pub(crate) fn name(self) -> i128 {
+        i128::from(self.counter) << 32 | i128::from(self.number)
     }
 }
 

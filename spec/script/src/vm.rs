@@ -51,6 +51,16 @@ pub trait Host: Any + Send {
     fn is_in_last_job(&self) -> bool {
         false
     }
+    /// Calls a function in a task of its own, at any later time. Only a host that [asks](Vm::begin_touches) is told to.
+    fn postpone(&mut self, _function: Ref) {}
+
+    fn waiting_jobs(&self) -> usize {
+        0
+    }
+
+    /// The order of jobs may depend on how many an `import()` at this place takes, and that is not known.
+    fn doubt_order(&mut self, _at: Site) {}
+
     /// A position in the host's output, so that it can tell what one round of a proved loop prints.
     fn mark(&self) -> usize;
     /// Says which part of the standard is deciding the order, for a host that explains its runs.

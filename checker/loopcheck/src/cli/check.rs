@@ -35,9 +35,12 @@ pub struct CheckArguments {
     claim: Vec<Claim>,
     #[command(flatten)]
     model: ModelArguments,
-    /// Stop at the first finding
+    /// Stop at the first finding or failed claim
     #[arg(long)]
     first: bool,
+    /// Seed the random runs; the same seed gives the same report
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
     /// How many outcomes to list [default: 20, or 1000 with --json]
     #[arg(long, value_name = "N")]
     list: Option<usize>,
@@ -104,6 +107,7 @@ pub fn check_all(arguments: &CheckArguments) -> Status {
         model: arguments.model.model(),
         claims: arguments.claim.clone(),
         first: arguments.first,
+        seed: arguments.seed,
         list: arguments.list.unwrap_or(if arguments.json { 1000 } else { LIST }),
         explained: Some(arguments.list.unwrap_or(LIST)),
         max_states: arguments.max_states,

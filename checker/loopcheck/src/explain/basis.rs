@@ -22,7 +22,7 @@ const WORK: u64 = 20_000;
 /// How many whole runs the graph has, if it has them all and they are few enough to count.
 pub fn schedules(explored: &Explored) -> Option<u128> {
     let graph = &explored.graph;
-    let has_all = explored.is_whole() && explored.exact.is_none() && !explored.is_cached();
+    let has_all = explored.is_whole() && explored.exact.is_none() && !explored.is_cached() && explored.bound.is_none();
     if graph.states() > MOST_STATES || !has_all || graph.has_cycle() {
         return None;
     }

@@ -10,19 +10,19 @@ use super::choice::Fault;
 use super::needs::{self, Needs, WORK_FOR_NEEDS};
 use super::reasons::{Basis, Decisive};
 use super::test::Test;
-use super::trial::{self, Sandbox, Transition, Trial, all_steps, steps};
-use super::witness::Witness;
+use super::trial::{self, Sandbox, Transition, all_steps, steps};
 use super::{inside, shrink};
 use crate::explore::{Explored, MOST_EXPLAINED_TURNS};
 use crate::judge::{Judgement, Verdict};
 use crate::load::{Program, Property};
+use crate::replay::ConcreteRun;
 
 /// So many claims and findings get a decisive choice or a chain.
 const MOST_EXPLAINED: usize = 12;
 /// The turns that may be tried for one decisive choice, and the work of each.
 const TURNS_FOR_A_CHOICE: usize = 1200;
 const WORK_FOR_A_CHOICE: u64 = 1_000_000;
-const TURNS_FOR_SHRINKING: usize = 2000;
+const TURNS_FOR_SHRINKING: usize = 4000;
 /// So small a graph is asked for a passing run before any is tried.
 const FEW_STATES: usize = 2000;
 /// So many turns of listed outcomes are looked at.
@@ -101,43 +101,58 @@ impl Explainer {
         })
     }
 
+    /// A plainer run than the graph's, if there may be one, and the decisive choice. `on_state` is the claim's observer.
     pub fn claim(
         &mut self,
         explored: &mut Explored,
         (property, judgement): (&Property, &Judgement),
+        on_state: Option<(u32, bool)>,
         program: &Program,
-    ) -> Option<Decisive> {
-        let run = judgement.run.as_ref().filter(|_| judgement.verdict == Verdict::Fails && self.verdicts_left > 0)?;
-        let test = match (property, &judgement.other_run) {
+    ) -> (Option<ConcreteRun>, Option<Decisive>) {
+        let run = judgement.run.as_ref().filter(|_| judgement.verdict == Verdict::Fails && self.verdicts_left > 0);
+        let test = run.and_then(|_| match (property, &judgement.other_run) {
             // To pass is to have the other outcome.
-            (Property::Deterministic, other) => printed(&steps(explored, other.as_ref()?)?)?,
-            _ => Test::of(property, explored)?,
-        };
-        let failing = steps(explored, run)?;
-        self.decide(explored, failing, test, program).filter(|_| !property.has_given_up())
+            (Property::Deterministic, other) => printed(&steps(explored, other.as_ref()?)?),
+            _ => Test::of(property, explored),
+        });
+        let Some((run, test)) = run.zip(test) else { return (None, None) };
+        let explained = self.fault(explored, (run, test), on_state, program);
+        if property.has_given_up() { (None, None) } else { explained }
     }
 
-    /// A shorter run than the graph's, if that is reduced, and the decisive choice.
+    /// The same for a finding.
     pub fn finding(
         &mut self,
         explored: &mut Explored,
         (finding, run): (&Finding, &Run),
         program: &Program,
-    ) -> (Option<Witness>, Option<Decisive>) {
+    ) -> (Option<ConcreteRun>, Option<Decisive>) {
         if !finding.is_proven || self.verdicts_left == 0 {
             return (None, None);
         }
+        self.fault(explored, (run, Test::Avoids(finding.clone())), None, program)
+    }
+
+    fn fault(
+        &mut self,
+        explored: &mut Explored,
+        (run, test): (&Run, Test),
+        on_state: Option<(u32, bool)>,
+        program: &Program,
+    ) -> (Option<ConcreteRun>, Option<Decisive>) {
         let shrunk = self.timed(|_, deadline| {
-            let steps = explored.is_reduced().then(|| all_steps(explored, run))??;
-            let mut sandbox = Sandbox::new(explored, TURNS_FOR_SHRINKING, WORK_FOR_A_CHOICE, deadline);
-            let start = Trial::at(&steps[0].before);
-            let trial = Trial { steps: shrink::shrink(&mut sandbox, steps, finding), ..start };
-            Some((sandbox.witness(&trial, program)?, trial.steps))
+            // A run that prints something else fails at its first odd line, and is shown to its end.
+            let may_shrink = explored.may_shrink(run) && !matches!(test, Test::Prints(..));
+            let steps = may_shrink.then(|| all_steps(explored, run))??;
+            // The decisive choice is to have some of the time.
+            let halfway = deadline - deadline.saturating_duration_since(Instant::now()) / 2;
+            let mut sandbox = Sandbox::new(explored, TURNS_FOR_SHRINKING, WORK_FOR_A_CHOICE, halfway);
+            let steps = shrink::shrink(&mut sandbox, steps, &test);
+            Some((sandbox.concretise(&steps, None, on_state)?, steps))
         });
-        let (witness, failing) = shrunk.unzip();
+        let (concrete, failing) = shrunk.unzip();
         let failing = failing.or_else(|| steps(explored, run)).filter(|steps| trial::is_small(steps));
-        let test = Test::Avoids(finding.clone());
-        (witness, failing.and_then(|failing| self.decide(explored, failing, test, program)))
+        (concrete, failing.and_then(|failing| self.decide(explored, failing, test, program)))
     }
 
     fn decide(

@@ -5,6 +5,7 @@
 //! a small budget, and is left out if that does not suffice.
 
 mod basis;
+mod branching;
 mod chain;
 mod choice;
 mod explainer;
@@ -23,6 +24,7 @@ mod trial;
 pub mod walkthrough;
 mod witness;
 
+pub use branching::{Branching, branching};
 pub use explainer::Explainer;
 pub use guarantee::Strict;
 pub use margin::{Margins, Promptly};

@@ -111,6 +111,8 @@ impl Test {
         });
         let goal = |progress, ends| self.accepts(progress, Ends::ALL[usize::from(ends)]);
         let run = explored.graph.fair_run(monitor, goal, &AtomicBool::new(false)).ok()?;
-        (run.is_some() || explored.is_whole() && !matches!(self, Test::Prints(..))).then_some(run)
+        // A bound does not tell which faults come in the same runs.
+        let has_all = explored.is_whole() && explored.bound.is_none();
+        (run.is_some() || has_all && !matches!(self, Test::Prints(..))).then_some(run)
     }
 }

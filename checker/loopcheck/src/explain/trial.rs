@@ -13,7 +13,7 @@ use super::test::Test;
 use super::witness::Witness;
 use crate::explore::{Explored, MOST_EXPLAINED_TURNS};
 use crate::load::Program;
-use crate::replay::{Concretiser, Ends, FairScheduler, Played, Replayer, SymbolicRun, Token, picks_of};
+use crate::replay::{ConcreteRun, Concretiser, Ends, FairScheduler, Played, Replayer, SymbolicRun, Token, picks_of};
 
 /// A wider run is not looked into: to tell which task is which takes time that is quadratic in those that wait.
 const MOST_PENDING: usize = 64;
@@ -265,9 +265,18 @@ impl Sandbox {
         self.concretiser.schedule(&symbolic_run(steps, cycle)).to_string()
     }
 
+    /// `None` if no numbers were found that make the run. `claim` is the claim on state that is not true at its end.
+    pub fn concretise(
+        &self,
+        steps: &[Transition],
+        cycle: Option<usize>,
+        claim: Option<(u32, bool)>,
+    ) -> Option<ConcreteRun> {
+        Some(self.concretiser.concretise(&SymbolicRun { claim, ..symbolic_run(steps, cycle) })).filter(|it| it.is_real)
+    }
+
     pub fn witness(&self, trial: &Trial, program: &Program) -> Option<Witness> {
-        let concrete = self.concretiser.concretise(&symbolic_run(&trial.steps, trial.cycle));
-        concrete.is_real.then(|| Witness::of(&concrete, program))
+        self.concretise(&trial.steps, trial.cycle, None).map(|concrete| Witness::of(&concrete, program))
     }
 }
 

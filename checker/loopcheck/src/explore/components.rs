@@ -10,7 +10,7 @@ use loopcheck_search::{
 };
 
 use super::system::{
-    Abort, Awaits, IDLE, Observed, Point, ProgramSystem, is_request, meets_idle, move_of, objections, obligation,
+    Abort, Awaits, IDLE, Observed, Point, ProgramSystem, is_request, meets_idle, memo, move_of, objections, obligation,
 };
 use crate::replay::{Ends, picks_of};
 
@@ -96,7 +96,7 @@ impl ProgramSystem {
     ) -> Option<Taken<Self>> {
         let (TakenInComponents { taken, change, next }, transcript) = (&result, &result.taken.transcript);
         let picks = picks_of(transcript);
-        let (mut label, target) = self.observe_turn(from, &move_of(0, &taken.transcript), taken.clone());
+        let (mut label, target) = self.observe_turn(from, || memo(from, &move_of(0, transcript), true), taken.clone());
         label.left_waiting.clear();
         label.objections = next.as_ref().map(|(_, objections)| objections.clone()).unwrap_or_default();
 
@@ -173,6 +173,7 @@ impl Machine for ProgramSystem {
             search::Start::Loop(_) => turn_on_route(&from.state, start),
         };
         let Some(turn) = turn else { return Ok(None) };
+        self.misses += 1;
         let look =
             |executable: &mut _, next: &State| objections(executable, &self.observers, next, &mut self.assumptions);
         let result = self.executable.take_in_components((from, live), (turn, picks), &self.allowance, look)?;

@@ -6,6 +6,7 @@ use loopcheck_host::Assumption;
 use loopcheck_script::Site;
 use loopcheck_search::{Graph, Move, Outcomes, Run};
 
+use super::hunts::Coverage;
 use super::playback::Playback;
 use super::system::{Observed, ProgramSystem};
 use crate::limits::Spent;
@@ -20,6 +21,13 @@ pub struct Explored {
     /// The claims on state, in the order in which labels number them.
     pub on_state: Vec<Property>,
     pub spent: Option<Spent>,
+    /// What the hunts have tried, if there were any.
+    pub hunted: Option<Coverage>,
+    /// If the graph has only some of the runs, and an [upper bound](super::bound) has shown that the others have nothing
+    /// new: how many states and transitions that took.
+    pub bound: Option<(usize, usize)>,
+    /// It was not taken further, since a claim had failed.
+    pub has_stopped_at_claim: bool,
     /// Some run can go on only by turns that take no time, so it is the start of no fair run.
     pub time_stands_still: bool,
     /// If this search abstracted from data: the one that did not, as far as it got.
@@ -31,6 +39,10 @@ pub struct Explored {
 }
 
 impl Explored {
+    pub fn stopped_at_claim(self) -> Self {
+        Explored { has_stopped_at_claim: true, ..self }
+    }
+
     /// The search whose runs a judgement has.
     pub fn of_search(&mut self, is_exact: bool) -> &mut Explored {
         match (is_exact, self) {
@@ -46,14 +58,25 @@ impl Explored {
 
     /// Whether the graph leaves out orders of tasks that are independent.
     pub fn is_reduced(&self) -> bool {
-        self.playback.cache.as_ref().is_some_and(|cache| cache.has_reduced())
+        self.bound.is_some() || self.playback.cache.as_ref().is_some_and(|cache| cache.has_reduced())
+    }
+
+    /// Whether a shorter or plainer run may show the same.
+    pub fn may_shrink(&self, run: &Run) -> bool {
+        run.cycle.is_empty() && (self.is_reduced() || self.graph.is_sampled(run))
+    }
+
+    /// How many states and transitions were visited.
+    pub fn size(&self) -> (usize, usize) {
+        let (states, transitions) = self.bound.unwrap_or_default();
+        (states + self.graph.states(), transitions + self.graph.transitions())
     }
 
     /// Whether what is not in the graph cannot happen.
     pub fn is_whole(&self) -> bool {
         self.graph.is_complete()
             && !self.time_stands_still
-            && self.sampled().next().is_none()
+            && self.system.assumptions.iter().all(|it| !it.leaves_runs_out())
             && self.spelling != Spelling::Steers
     }
 
@@ -63,6 +86,14 @@ impl Explored {
             .assumptions
             .iter()
             .filter_map(|assumption| if let Assumption::Sampled(at) = assumption { Some(*at) } else { None })
+    }
+
+    /// Where an `import()` may take other microtasks than the model's.
+    pub fn unknown_imports(&self) -> impl Iterator<Item = Site> {
+        self.system
+            .assumptions
+            .iter()
+            .filter_map(|it| if let Assumption::UnknownRounds(at) = it { Some(*at) } else { None })
     }
 
     /// `fair-time`: whether some cycle may go on only because time does not pass, which the graph does not tell.
@@ -91,7 +122,7 @@ impl Explored {
     /// explained.
     pub fn replay(&mut self, run: &Run) -> &[Played] {
         let moves: Vec<_> = run.edges().map(|edge| self.graph.choice(edge)).collect();
-        self.playback.replay(&mut self.system, &moves)
+        self.playback.replay(&mut self.system, &moves, self.graph.is_sampled(run))
     }
 
     /// `claim` is the claim on state that is not true at its end.

@@ -1,18 +1,24 @@
 //! From a program to its state graph.
 //!
-//! [`strategy`] lists the searches that are made, and [`search`] makes one. [`system`] and [`components`] present the
-//! program to the search crate. What comes of it is an [`Explored`].
+//! [`strategy`] lists the searches that are made, and [`search`] makes one. Where that gets wide, a [`portfolio`] runs
+//! [`hunts`] and an upper [`bound`] beside it. [`system`], [`components`] and [`scheduled`] present the program to the
+//! search crate. What comes of it is an [`Explored`].
 
+mod bound;
 mod components;
 mod explored;
+mod hunts;
 mod merging;
 mod playback;
+mod portfolio;
+mod scheduled;
 mod search;
 mod settings;
 mod strategy;
 mod system;
 
 pub use explored::Explored;
+pub use hunts::Coverage;
 pub use playback::MOST_EXPLAINED_TURNS;
 pub use settings::{Caching, LIST, MAX_STATES, MAX_WORK, Settings, Speed};
 pub use strategy::explore;

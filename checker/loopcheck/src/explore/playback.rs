@@ -8,7 +8,7 @@ use loopcheck_script::Allowance;
 use loopcheck_search::{CachedSearch, Leg, Move};
 
 use super::components::turn_on_route;
-use super::system::ProgramSystem;
+use super::system::{ProgramSystem, memo};
 use crate::replay::{Played, Replayer, Token};
 
 /// A longer run is not explained, and so need not keep the states inside its merged steps.
@@ -31,18 +31,29 @@ pub(super) struct Playback {
     /// The last run, and for each of its turns the move that it is part of.
     run: Vec<Played>,
     moves: Vec<Move>,
+    is_routed: bool,
     met: HashMap<Meeting, Played>,
 }
 
 impl Playback {
     pub fn new(cache: Option<Box<CachedSearch<ProgramSystem>>>, work: u64) -> Self {
         let (run, moves, met, interrupt) = Default::default();
-        Playback { cache, allowance: Allowance { work, bytes: usize::MAX, interrupt }, run, moves, met }
+        Playback {
+            cache,
+            allowance: Allowance { work, bytes: usize::MAX, interrupt },
+            run,
+            moves,
+            is_routed: false,
+            met,
+        }
     }
 
-    /// Runs the moves again from the start, sharing what it can with the last run.
-    pub fn replay(&mut self, system: &mut ProgramSystem, moves: &[&Move]) -> &[Played] {
-        let route = self.cache.as_mut().map(|cache| cache.route(system, moves));
+    /// Runs the moves again from the start, sharing what it can with the last run. A hunt's moves are on whole states.
+    pub fn replay(&mut self, system: &mut ProgramSystem, moves: &[&Move], is_sampled: bool) -> &[Played] {
+        let route = self.cache.as_mut().filter(|_| !is_sampled).map(|cache| cache.route(system, moves));
+        if std::mem::replace(&mut self.is_routed, route.is_some()) != route.is_some() {
+            self.moves.clear();
+        }
         let is_short = moves.iter().map(|choice| choice.turns()).sum::<usize>() <= MOST_EXPLAINED_TURNS;
         let moves = moves.split(|choice| **choice == Move::Round).next().unwrap_or_default();
         let (shared, mut length) = self.shared_with(moves);
@@ -82,7 +93,7 @@ impl Playback {
     fn play(&mut self, system: &mut ProgramSystem, choice: &Move, leg: Option<&Leg>, is_short: bool) {
         let mut replayer = Replayer { executable: &mut system.executable, allowance: self.allowance.clone() };
         let mut state = self.reached(&system.initial);
-        let known = system.remembered.get(&(state.identity, choice.clone())).cloned();
+        let known = system.remembered.get(&memo(&state, choice, leg.is_some())).cloned();
         let (turn, picks) = match (choice, leg) {
             (Move::Turn { picks, .. }, Some(leg)) => (turn_on_route(&state, leg.start), picks),
             (Move::Turn { position, picks }, None) => (state.pending().nth(*position), picks),

@@ -5,16 +5,18 @@
 //! (Clarke, Grumberg, Jha, Lu and Veith, 2000). [`Search::run`] lists every reason for a new attempt.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use loopcheck_host::{Assumption, Options, Speculations, Stop};
 use loopcheck_script::{Allowance, DataAbstraction, Site, Specifier};
-use loopcheck_search::{CachedSearch, Limits, Supervisor, explore_with};
+use loopcheck_search::{CachedSearch, Extent, Graph, Incomplete, Limits, Move, Next, Supervisor, explore_with};
 
 use super::explored::Explored;
 use super::playback::Playback;
+use super::portfolio::{Portfolio, Stage};
 use super::settings::{Caching, Settings};
 use super::system::{Abort, Observed, ProgramSystem};
-use crate::limits::Budget;
+use crate::limits::{Budget, Spent};
 use crate::load::{Directives, Loaded, Program, Property};
 use crate::problem::Problem;
 use crate::replay::{Concretiser, Spelling, unsupported};
@@ -23,14 +25,16 @@ const MOST_ATTEMPTS: usize = 10_000;
 
 /// How far a search has come.
 #[derive(Clone, Copy)]
-pub struct Extent {
+pub struct Reached {
     pub depth: usize,
     pub states: usize,
     pub is_cached: bool,
+    /// It is not deep yet, but its ordinary run is long.
+    pub foresees_depth: bool,
 }
 
 /// Asked at each new depth whether the search is to go on.
-pub type GoesOn<'a> = dyn FnMut(&mut Program, Extent) -> bool + Send + 'a;
+pub type GoesOn<'a> = dyn FnMut(&mut Program, Reached) -> bool + Send + 'a;
 
 /// Data abstraction: values that keep changing, and on which control never depends, are left out of the states.
 #[derive(Default)]
@@ -74,20 +78,49 @@ struct Loader<'a, 'b> {
     /// Asked for twice in a row, it has not helped.
     last_request: Option<(u32, Specifier)>,
     goes_on: &'a mut GoesOn<'b>,
-    is_cached: bool,
+    reached: Reached,
 }
 
-impl Supervisor<ProgramSystem, Abort> for Loader<'_, '_> {
-    fn goes_on(&mut self, depth: usize, states: usize) -> bool {
-        (self.goes_on)(self.program, Extent { depth, states, is_cached: self.is_cached })
-    }
-
-    fn mend(&mut self, _: &mut ProgramSystem, error: Abort) -> Result<(), Abort> {
+impl Loader<'_, '_> {
+    fn load(&mut self, error: Abort) -> Result<(), Abort> {
         let Abort::Stop(Stop::NeedsModule { referrer, specifier, at }) = error else { return Err(error) };
         self.program.resolve(referrer, &specifier, at).map_err(Abort::Refused)?;
         let request = Some((referrer, specifier));
         let is_new = std::mem::replace(&mut self.last_request, request.clone()) != request;
         if is_new && self.loaded.is_current() { Ok(()) } else { Err(Abort::Reloaded) }
+    }
+}
+
+struct Overseer<'a, 'b, 'c>(Loader<'a, 'b>, Portfolio<'c>);
+
+impl Supervisor<ProgramSystem, Abort> for Overseer<'_, '_, '_> {
+    fn next(&mut self, extent: Extent) -> Next {
+        let Overseer(loader, portfolio) = self;
+        loader.reached = Reached { depth: extent.depth, states: extent.states, ..loader.reached };
+        let goes_on = !extent.is_new_depth || (loader.goes_on)(loader.program, loader.reached);
+        if goes_on { portfolio.note(extent) } else { Next::Stop }
+    }
+
+    fn interlude(&mut self, system: &mut ProgramSystem) -> Result<bool, Abort> {
+        self.1.interlude(&mut (&mut self.0, system))
+    }
+
+    fn mend(&mut self, _: &mut ProgramSystem, error: Abort) -> Result<(), Abort> {
+        self.0.load(error)
+    }
+}
+
+impl Stage for (&mut Loader<'_, '_>, &mut ProgramSystem) {
+    fn system(&mut self) -> &mut ProgramSystem {
+        self.1
+    }
+
+    fn mend(&mut self, error: Abort) -> Result<(), Abort> {
+        self.0.load(error)
+    }
+
+    fn foresee(&mut self) -> bool {
+        (self.0.goes_on)(self.0.program, Reached { foresees_depth: true, ..self.0.reached })
     }
 }
 
@@ -166,21 +199,40 @@ impl Search<'_> {
 
         let is_cached = plan.caching == Caching::Always && system.executable.has_components();
         let mut cache = is_cached.then(|| Box::new(CachedSearch::new(&mut system)));
-        let (limits, mut loader) = (self.limits(), Loader { program, loaded, last_request: None, goes_on, is_cached });
+        let (limits, reached) = (self.limits(), Reached { depth: 0, states: 0, is_cached, foresees_depth: false });
+        let portfolio = Portfolio::new((settings, self.budget), &limits, loaded.clone(), is_cached);
+        let mut overseer = Overseer(Loader { program, loaded, last_request: None, goes_on, reached }, portfolio);
         let graph = match &mut cache {
-            Some(cache) => {
-                concretiser.note_cache();
-                cache.explore(&mut system, &limits, settings.speed.reduces, &mut loader)?
-            }
+            Some(cache) => cache.explore(&mut system, &limits, settings.speed.reduces, &mut overseer)?,
             None => {
                 let initial = system.initial();
-                Some(explore_with(&mut system, initial, &limits, &mut loader)?)
+                Some(explore_with(&mut system, initial, &limits, &mut overseer)?)
             }
         };
-        Ok(graph.map(|graph| Explored {
-            // Where merged steps hide what is served, the graph has no cycle or is incomplete anyway.
-            time_stands_still: graph.standstill().is_some() && !system.has_merged,
-            spent: self.budget.spent(),
+        let (Some(graph), spent) = (graph, self.budget.spent()) else { return Ok(None) };
+        self.go_on_without(&graph, &mut overseer, &mut system)?;
+
+        // Where merged steps hide what is served, the graph has no cycle or is incomplete anyway.
+        let time_stands_still = graph.standstill().is_some() && !system.has_merged;
+        let (has_found, Portfolio { hunts, met, .. }) = (overseer.1.has_found(), overseer.1);
+        let hunts = hunts.filter(|_| met.is_some() || has_found || is_cut_short(&graph));
+        cache.take_if(|_| met.is_some() || has_found);
+        cache.iter().for_each(|_| concretiser.note_cache());
+        // How far the exhaustive search had got beside them depends on the threads, so a hunt that settles it stands alone.
+        let (graph, bound) = match (met, &hunts) {
+            (Some((graph, bound)), _) => (graph, Some(bound)),
+            (None, Some(hunts)) if has_found => (hunts.sample.graph(), None),
+            (None, Some(hunts)) => (graph.graft(&hunts.sample.graph()), None),
+            (None, None) => (graph, None),
+        };
+        let size = bound.as_ref().map(|bound| bound.size);
+        bound.into_iter().for_each(|bound| bound.hand_over(&mut system));
+        Ok(Some(Explored {
+            time_stands_still,
+            spent: spent.filter(|_| size.is_none()),
+            hunted: hunts.map(|hunts| hunts.coverage()),
+            bound: size,
+            has_stopped_at_claim: false,
             graph,
             system,
             concretiser,
@@ -191,6 +243,35 @@ impl Search<'_> {
             spelling: Spelling::Unseen,
         }))
     }
+
+    /// If the graph has reached a limit on its size, the portfolio has the time that is left.
+    fn go_on_without(
+        &self,
+        graph: &Graph<Move, Observed>,
+        Overseer(loader, portfolio): &mut Overseer,
+        system: &mut ProgramSystem,
+    ) -> Result<(), Abort> {
+        let (settings, (elapsed, time), is_exact) = (self.settings, self.budget.clock(), self.abstraction.is_none());
+        match (graph.why_incomplete(), self.budget.spent()) {
+            (Some(Incomplete::MaxStates), None) => portfolio.finish(&mut (loader, system), is_exact),
+            (Some(_), Some(Spent::Memory)) if is_exact => {
+                let rest = Budget::under(
+                    &settings.control,
+                    Duration::ZERO,
+                    time.saturating_sub(elapsed),
+                    settings.max_memory / 8,
+                );
+                system.allowance.interrupt = Arc::clone(&rest.interrupt);
+                portfolio.give_up_bound();
+                portfolio.finish(&mut (loader, system), true)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+pub fn is_cut_short(graph: &Graph<Move, Observed>) -> bool {
+    matches!(graph.why_incomplete(), Some(Incomplete::MaxStates | Incomplete::Interrupted))
 }
 
 /// A slip in a selector would leave out every run in which the user acts, and with them their faults.

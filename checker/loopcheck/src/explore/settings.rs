@@ -17,6 +17,8 @@ pub struct Settings {
     /// Claims besides the program's own.
     pub claims: Vec<Claim>,
     pub first: bool,
+    /// Of the random runs.
+    pub seed: u64,
     pub list: usize,
     /// How many of the listed outcomes say what they need. With `None`, nothing at all is explained.
     pub explained: Option<usize>,
@@ -35,6 +37,7 @@ impl Default for Settings {
             model: Model::default(),
             claims: Vec::new(),
             first: false,
+            seed: 0,
             list: LIST,
             explained: Some(LIST),
             max_states: MAX_STATES,

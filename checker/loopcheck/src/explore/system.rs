@@ -48,6 +48,12 @@ pub struct Observed {
     pub objections: Vec<(usize, String)>,
 }
 
+impl Observed {
+    pub(super) fn has_fault(&self) -> bool {
+        !self.findings.is_empty() || !self.objections.is_empty()
+    }
+}
+
 /// Why an attempt at a search ends without a graph.
 pub enum Abort {
     Stop(Stop),
@@ -108,7 +114,20 @@ pub struct ProgramSystem {
     /// Stands for `lines` while there are several threads.
     shared_lines: Option<Arc<Mutex<IndexSet<String>>>>,
     /// The turns that are dear or impossible to run again: the first, and those that did not end.
-    pub(super) remembered: HashMap<(u128, Move), Taken>,
+    pub(super) remembered: HashMap<Memo, Taken>,
+    /// How many turns the transition cache has had to run.
+    pub(super) misses: usize,
+}
+
+/// A state's identity, a move without its last picks of 0, and whether the turn was taken in components.
+pub(super) type Memo = (u128, Move, bool);
+
+pub(super) fn memo(state: &State, choice: &Move, is_divided: bool) -> Memo {
+    let mut choice = choice.clone();
+    if let Move::Turn { picks, .. } = &mut choice {
+        picks.truncate(picks.iter().rposition(|&pick| pick != 0).map_or(0, |last| last + 1));
+    }
+    (state.identity, choice, is_divided)
 }
 
 pub(super) fn obligation(Turn { on, start }: Turn) -> u64 {
@@ -154,6 +173,10 @@ pub(super) fn objections(
         }
     }
     Ok(objections)
+}
+
+pub(super) fn position_of(state: &State, turn: Turn) -> usize {
+    state.pending().position(|pending| pending == turn).expect("a turn is pending")
 }
 
 pub(super) fn move_of(position: usize, transcript: &Transcript) -> Move {
@@ -202,6 +225,7 @@ impl ProgramSystem {
             steps: 0,
             shared_lines: None,
             remembered: HashMap::new(),
+            misses: 0,
             allowance,
         }
     }
@@ -226,13 +250,18 @@ impl ProgramSystem {
     }
 
     /// What can be seen of a turn, and where it leads.
-    pub(super) fn observe_turn(&mut self, state: &State, choice: &Move, taken: Taken) -> (Observed, Node<Point>) {
+    pub(super) fn observe_turn(
+        &mut self,
+        state: &State,
+        memo: impl FnOnce() -> Memo,
+        taken: Taken,
+    ) -> (Observed, Node<Point>) {
         if matches!(taken.transcript.ending, Ending::GivenUp { .. }) {
             self.allowance.work = (self.allowance.work / 20).max(LEAST_WORK);
         }
         let transcript = &taken.transcript;
         if taken.next.is_none() && state.identity != 0 || state.identity == self.initial.identity {
-            self.remembered.insert((state.identity, choice.clone()), taken.clone());
+            self.remembered.insert(memo(), taken.clone());
         }
         self.assumptions.extend(&transcript.assumptions);
         self.work += transcript.work;
@@ -258,15 +287,55 @@ impl ProgramSystem {
         (label, target)
     }
 
-    /// The move, the lines before its last turn, and that turn. A `sibling` differs only in that turn's choices.
-    fn merge(
+    /// The step of a turn that has been taken.
+    pub(super) fn step_of(
         &mut self,
         state: &State,
-        reach: Reach,
-        sibling: Option<&Step<Self>>,
-    ) -> Result<(Move, Vec<u32>, Taken), Stop> {
-        let turns = sibling.map_or(reach.turns, |step| step.choice.turns());
-        let merged = self.executable.merge_steps(state, Reach { turns, ..reach }, &self.allowance)?;
+        turn: Turn,
+        choice: Move,
+        taken: Taken,
+    ) -> Result<Step<Self>, Stop> {
+        let (mut label, target) = self.observe_turn(state, || memo(state, &choice, false), taken);
+        if let Point::Between(next) = &target.state {
+            label.objections = objections(&mut self.executable, &self.observers, next, &mut self.assumptions)?;
+        }
+        Ok(Step { choice, label, served: Some(obligation(turn)), target })
+    }
+
+    /// With all the picks that it made. If it has a `reach`, it may stand for several turns.
+    pub(super) fn take_step(
+        &mut self,
+        state: &State,
+        (turn, picks): (Turn, &[u8]),
+        reach: Option<Reach>,
+    ) -> Result<(Step<Self>, Arc<Transcript>), Stop> {
+        let (choice, earlier_lines, taken) = match reach {
+            Some(reach) => self.merge(state, Reach { picks, ..reach })?,
+            None => {
+                let position = position_of(state, turn);
+                let known = (state.identity == self.initial.identity)
+                    .then(|| self.remembered.get(&memo(state, &Move::Turn { position, picks: picks.into() }, false)));
+                let taken = match known.flatten() {
+                    Some(taken) => taken.clone(),
+                    None => self.executable.take(state, turn, picks, &self.allowance)?,
+                };
+                (move_of(position, &taken.transcript), Vec::new(), taken)
+            }
+        };
+        let transcript = Arc::clone(&taken.transcript);
+        let mut step = self.step_of(state, turn, choice, taken)?;
+        step.label.lines.splice(..0, earlier_lines);
+        Ok((step, transcript))
+    }
+
+    /// How far a step out of a state that has so many turns may go.
+    pub(super) fn reach(&self, state: &State, turns: usize) -> Option<Reach<'static>> {
+        if self.may_merge && turns == 1 { merging::reach(state) } else { None }
+    }
+
+    /// The move, the lines before its last turn, and that turn.
+    fn merge(&mut self, state: &State, reach: Reach) -> Result<(Move, Vec<u32>, Taken), Stop> {
+        let merged = self.executable.merge_steps(state, reach, &self.allowance)?;
         self.has_merged = true;
         self.jitter_mattered |= merged.jitter_excluded_a_turn;
         let mut lines = Vec::new();
@@ -318,25 +387,15 @@ impl System for ProgramSystem {
         if self.may_widen && MANY_STEPS.get(requests).is_none_or(|&many| self.steps >= many) && is_worth_caching() {
             return Err(Abort::Wide);
         }
-        let reach = if self.may_merge && turns.len() == 1 { merging::reach(state) } else { None };
+        let mut reach = self.reach(state, turns.len());
         for turn in turns {
-            let position = state.pending().position(|pending| pending == turn).expect("a turn is pending");
             let mut picks = Some(Vec::new());
             while let Some(given) = picks {
-                let (choice, earlier_lines, taken) = match reach {
-                    Some(reach) => self.merge(state, Reach { picks: &given, ..reach }, steps.first())?,
-                    None => {
-                        let taken = self.executable.take(state, turn, &given, &self.allowance)?;
-                        (move_of(position, &taken.transcript), Vec::new(), taken)
-                    }
-                };
-                picks = taken.transcript.next_picks();
-                let (mut label, target) = self.observe_turn(state, &choice, taken);
-                label.lines.splice(..0, earlier_lines);
-                if let Point::Between(next) = &target.state {
-                    label.objections = objections(&mut self.executable, &self.observers, next, &mut self.assumptions)?;
-                }
-                steps.push(Step { choice, label, served: Some(obligation(turn)), target });
+                let (step, transcript) = self.take_step(state, (turn, &given), reach)?;
+                // The others differ only in the choices of its last turn.
+                reach = reach.map(|reach| Reach { turns: step.choice.turns(), ..reach });
+                picks = transcript.next_picks();
+                steps.push(step);
                 // The step that was cut short leads to an abandoned state, so the graph knows that it is incomplete.
                 if self.allowance.interrupt.load(Ordering::Relaxed)
                     && steps.last().is_some_and(|step| step.target.is_abandoned)

@@ -185,7 +185,8 @@ impl<'a> Judge<'a> {
                 let is_drifting = self.explored.exact.is_some()
                     && !assumptions.contains(&Assumption::Random)
                     && !assumptions.contains(&Assumption::Stamps);
-                let is_blurred = self.explored.system.has_holes() && (!is_drifting || self.explored.graph.has_choice())
+                let is_blurred = self.explored.system.has_holes()
+                    && (!is_drifting || self.explored.graph.has_choice() || self.explored.bound.is_some())
                     || self.explored.spelling == Spelling::IsPrinted;
                 match outcomes.count {
                     Count::Finite(ref count) if self.explored.exact.is_none() && *count > 1u8.into() => Ok(runs.next()),

@@ -119,7 +119,7 @@ impl Program {
     pub fn options(&self, model: Model, speculations: Speculations) -> Options {
         let (model, surroundings) =
             (Model { platform: self.model.platform, ..model }, ByType::of(self.directives.surroundings.clone()));
-        Options { model, surroundings, speculations, drift: None, uses: None, salt: 0 }
+        Options { model, surroundings, speculations, ..Options::default() }
     }
 
     /// A copy for a single run.

@@ -141,10 +141,8 @@ impl Sources {
     pub fn compile(&mut self) -> Result<Executable, Problem> {
         let (model, surroundings, speculations) =
             (self.model, ByType::of(self.surroundings.clone()), Speculations::default());
-        let mut page = Executable::new(
-            Options { model, surroundings, speculations, drift: None, uses: None, salt: 0 },
-            self.realms[0].0,
-        );
+        let mut page =
+            Executable::new(Options { model, surroundings, speculations, ..Options::default() }, self.realms[0].0);
         self.realms[1..].iter().for_each(|&(profile, entry)| page.add_realm(profile, entry));
         self.compile_from(0, &mut page)?;
         self.preload_requires(&mut page);

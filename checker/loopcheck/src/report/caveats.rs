@@ -1,8 +1,8 @@
 //! What a report has not decided, in words.
 
-use loopcheck_host::FRAME_TIMES;
 use loopcheck_search::Incomplete;
 
+use super::coverage;
 use crate::explain::starvation::places;
 use crate::explore::Explored;
 use crate::judge::Verdict;
@@ -44,43 +44,35 @@ pub fn bad_luck(explored: &Explored, verdicts: &[Verdict]) -> Option<String> {
 }
 
 /// Why the search does not cover every run.
-pub fn gaps(explored: &Explored, program: &Program) -> Vec<String> {
+pub fn gaps(explored: &mut Explored, program: &Program, has_fault: bool) -> Vec<String> {
     let states = explored.graph.states();
-    let extent = || {
-        let places = places(&explored.steering, program).into_iter().map(|it| format!("{}:{}", it.file, it.line));
-        let cause = match places.collect::<Vec<_>>().join(", ") {
-            none if none.is_empty() && explored.steering.contains(&FRAME_TIMES) => {
-                " The states may have no end, since the time of each frame is tested.".into()
-            }
-            none if none.is_empty() => none,
-            places => format!(
-                " The states may have no end, since a value that keeps changing is tested; it is made at {places}."
-            ),
-        };
-        if explored.is_reduced() {
-            return format!("What the other runs do is not known.{cause}");
-        }
-        format!(
-            "Every run was followed for {} turns, and what may come later is not known.{cause}",
-            explored.graph.depth()
-        )
+    let cut_short = |explored: &mut Explored, why: String| {
+        let mut sentences = coverage::sentences(explored, program, has_fault);
+        sentences[0].insert_str(0, &why);
+        sentences
     };
-    let stopped = explored.graph.why_incomplete().map(|why| match (why, explored.spent) {
-        (Incomplete::MaxStates, _) => format!("The search stopped at {states} states (--max-states). {}", extent()),
-        (Incomplete::StoppedAtLabel, _) => "The search stopped at the first finding (--first).".into(),
-        (_, Some(spent)) => format!("The search {} after {states} states. {}", limit_reached(spent), extent()),
-        _ => "A turn neither ended nor was proved endless, and was given up (--max-work). What follows it was not explored.".into(),
-    });
+    let stopped = match (explored.graph.why_incomplete(), explored.spent) {
+        (None, _) => Vec::new(),
+        _ if explored.has_stopped_at_claim => vec!["The search stopped at the first failed claim (--first).".into()],
+        (Some(Incomplete::StoppedAtLabel), _) => vec!["The search stopped at the first finding (--first).".into()],
+        (Some(Incomplete::MaxStates), _) => cut_short(explored, format!("The search stopped at {states} states (--max-states). ")),
+        (_, Some(spent)) => cut_short(explored, format!("The search {} after {states} states. ", limit_reached(spent))),
+        _ => vec!["A turn neither ended nor was proved endless, and was given up (--max-work). What follows it was not explored.".into()],
+    };
     let standstill = "On some schedule an endless chain of tasks takes no time at all, so a later timer never falls due. Raise --jitter above 0.";
     let spelling = "What the program does depends on how a random id or a date is spelt, or on their order. Only one spelling was searched.";
     let spelling = (explored.spelling == Spelling::Steers).then(|| spelling.into());
     let sampled = places(&explored.sampled().collect::<Vec<_>>(), program).into_iter().map(|it| {
         format!("At {}:{}, a reading of the clock or a random number steers in a way that has too many cases. Only some values were tried.", it.file, it.line)
     });
+    let imports = places(&explored.unknown_imports().collect::<Vec<_>>(), program).into_iter().map(|it| {
+        format!("At {}:{}, an `import()` races other microtasks or imports, and how many Node's loader takes for it is not known. Only one count was tried.", it.file, it.line)
+    });
     stopped
         .into_iter()
         .chain(explored.time_stands_still.then(|| standstill.into()))
         .chain(sampled)
+        .chain(imports)
         .chain(spelling)
         .collect()
 }

@@ -67,6 +67,8 @@ impl Reporter<'_, '_> {
         let is_real = other.iter().chain(&shown).all(|(_, concrete)| concrete.is_real);
         self.has_doubt |= !is_real;
         let judgement = if is_real { judgement } else { Judgement::UNKNOWN };
+        let (shrunk, decisive) = self.explainer.claim(explored, (property, &judgement), observer, self.program);
+        let shown = shrunk.map(|concrete| (Witness::of(&concrete, self.program), concrete)).or(shown);
         let ((witness, concrete), other) = (shown.filter(|_| is_real).unzip(), other.filter(|_| is_real));
         if let Some(basis) = &mut guarantee.basis {
             self.explainer.chain(explored, property, basis, self.program);
@@ -76,7 +78,7 @@ impl Reporter<'_, '_> {
             refuted: claim.is_refuted,
             verdict: judgement.verdict,
             guaranteed: guarantee.holds.filter(|_| is_real),
-            decisive: self.explainer.claim(explored, (property, &judgement), self.program),
+            decisive,
             margin: guarantee.margin,
             basis: guarantee.basis,
             reason: concrete

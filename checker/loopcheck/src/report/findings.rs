@@ -67,7 +67,7 @@ fn told(
     (program, directives): (&Program, &Directives),
 ) -> schema::Finding {
     let (shrunk, decisive) = explainer.finding(explored, (finding, run), program);
-    let (witness, concrete) = Witness::from_graph(explored, run, None, program);
+    let concrete = shrunk.unwrap_or_else(|| Witness::from_graph(explored, run, None, program).1);
     let with_numbers = concrete.turns.last().and_then(|(_, last)| {
         last.findings.iter().find(|it| it.is_same(finding) && template::fills(&finding.message, &it.message))
     });
@@ -77,7 +77,7 @@ fn told(
         expected: is_expected(finding.kind, directives),
         at: program.place(finding.at),
         message: template::shown(&with_numbers.unwrap_or(finding).message),
-        witness: shrunk.unwrap_or(witness),
+        witness: Witness::of(&concrete, program),
         decisive: decisive.filter(|_| concrete.is_real),
         only: Vec::new(),
         latency: None,

@@ -2,6 +2,7 @@
 
 pub mod caveats;
 mod claims;
+mod coverage;
 pub mod dot;
 mod findings;
 pub mod listing;

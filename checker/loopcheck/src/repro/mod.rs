@@ -7,7 +7,7 @@ mod plan;
 mod survey;
 
 use std::fmt::Display;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use loopcheck_host::{Ending, Platform};
 use loopcheck_script::Allowance;
@@ -37,6 +37,9 @@ const IN_BROWSER: [&str; 3] = [
 const ROUNDS: usize = 3;
 /// Of a turn that was given up, only the start is compared.
 const SAMPLE_WORK: u64 = 1_000_000;
+const SAMPLE_TIME: Duration = Duration::from_secs(2);
+/// An `Instant` cannot lie much further ahead.
+const LONGEST_TIME: Duration = Duration::from_secs(1 << 32);
 /// Each is written out, and takes the engine a few tasks.
 const MOST_TURNS: usize = 100_000;
 
@@ -57,6 +60,10 @@ pub struct Repro {
 
 fn cannot(why: impl Display) -> Problem {
     Problem::new(format!("this schedule cannot be forced: {why}"))
+}
+
+fn out_of_time() -> Problem {
+    cannot("its run was not replayed within the time limit (--max-time)")
 }
 
 fn require_fit(program: &Program, target: Target) -> Result<(), Problem> {
@@ -96,7 +103,8 @@ fn endless_note(run: &WholeRun) -> Result<Option<String>, Problem> {
             Ok(Some("The last turn does not end, so the engine hangs there until it is stopped.".into()))
         }
         (End::Stuck, _) => Err(cannot("one loop goes on while another's turn never ends")),
-        (End::OutOfTurns | End::OutOfTime, _) => Err(cannot("the run neither ends nor repeats within the limits")),
+        (End::OutOfTurns, _) => Err(cannot("the run neither ends nor repeats within the limits")),
+        (End::OutOfTime, _) => Err(out_of_time()),
     }
 }
 
@@ -112,6 +120,7 @@ pub fn repro(
     time: Duration,
     max_work: u64,
 ) -> Result<Repro, Problem> {
+    let started = Instant::now();
     let mut program = Program::new(source, schedule.model)?;
     if program.model.platform != schedule.model.platform {
         return Err(Problem::new("the schedule is for another host than the program's `@host`"));
@@ -132,8 +141,14 @@ pub fn repro(
     let bundle = bundle::bundle(&program, &mut executable, target)?;
     let is_given_up = run.turns.last().is_some_and(|turn| matches!(turn.transcript.ending, Ending::GivenUp { .. }));
     let last_work = if is_given_up { max_work.min(SAMPLE_WORK) } else { max_work };
-    let planner =
-        Planner { sources: bundle.scripts.iter().filter_map(|it| it.src.as_deref()).collect(), max_work, last_work };
+    // A last turn that was not seen to end has had all the time.
+    let deadline = started + time.min(LONGEST_TIME) + if is_given_up { SAMPLE_TIME } else { Duration::ZERO };
+    let planner = Planner {
+        sources: bundle.scripts.iter().filter_map(|it| it.src.as_deref()).collect(),
+        max_work,
+        last_work,
+        deadline,
+    };
     let (turns, cycle_start) =
         planner.plan(Replayer { executable, allowance: Allowance::default() }, initial, &tokens, stem)?;
     // Serials rise from round to round, but the places among what is held stay the same.

@@ -5,11 +5,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Instant;
 
 use loopcheck_host::{FindingKind, InBrowser, InNode, MAIN, Source, Start, State, Turn};
 use serde::Serialize;
 
-use super::cannot;
+use super::{cannot, out_of_time};
 use crate::load::finding_name;
 use crate::problem::Problem;
 use crate::replay::{Played, Replayer, Token};
@@ -65,6 +66,7 @@ pub struct Planner<'a> {
     pub max_work: u64,
     /// The same, for the last turn.
     pub last_work: u64,
+    pub deadline: Instant,
 }
 
 fn name(state: &State, turn: Turn) -> String {
@@ -82,13 +84,14 @@ fn serial(turn: Turn) -> u32 {
 
 /// Whether it is only the rest of its loop's last turn, which the machine takes apart.
 fn is_sequel(state: &State, turn: Turn) -> bool {
-    turn.start == Start::Node(InNode::Drain) || name(state, turn).starts_with("the rest of the last task")
+    turn.start == Start::Node(InNode::Drain)
+        || matches!(turn.start, Start::Browser(InBrowser::Queued(_)))
+            && name(state, turn).starts_with("the rest of the last task")
 }
 
 impl Planner<'_> {
-    fn key(&self, state: &State, turn: Turn) -> Option<String> {
-        let name = name(state, turn);
-        let name = if turn.on == MAIN { &name } else { name.strip_suffix(", on the server")? };
+    fn key(&self, turn: Turn, name: &str) -> Option<String> {
+        let name = if turn.on == MAIN { name } else { name.strip_suffix(", on the server")? };
         let is_in_markup = name.strip_prefix("the script ").is_some_and(|src| self.sources.contains(&src.trim()));
         let listed = KEYS.iter().find(|(start, _)| name.starts_with(start)).map(|&(_, key)| key);
         let key = match turn.start {
@@ -118,9 +121,10 @@ impl Planner<'_> {
         if is_sequel(state, turn) || state.pending().any(|other| is_sequel(state, other)) {
             return Err("it falls in the middle of another task, where only the engine could put it".into());
         }
-        let key = self.key(state, turn).ok_or("a repro does not hold back that kind of task")?;
-        let is_older = |&other: &Turn| other.on == turn.on && serial(other) < serial(turn);
-        let nth = state.pending().filter(is_older).filter(|&it| self.key(state, it).as_ref() == Some(&key)).count();
+        let key = self.key(turn, &what).ok_or("a repro does not hold back that kind of task")?;
+        let is_older = |other: Turn| other.on == turn.on && serial(other) < serial(turn);
+        let nth =
+            state.causes(is_older).filter(|(it, cause)| self.key(*it, &cause.what).as_ref() == Some(&key)).count();
         let side = if turn.on == MAIN { "program" } else { "server" };
         Ok(Planned { what, side, key, nth, lines: Vec::new(), findings: BTreeSet::new(), given: BTreeMap::new() })
     }
@@ -138,6 +142,9 @@ impl Planner<'_> {
         let (mut state, mut turns) = (Arc::new(initial), Vec::<Planned>::new());
         for (index, token @ &Token { turn, .. }) in tokens.iter().copied().enumerate() {
             replayer.allowance.work = if index + 1 == tokens.len() { self.last_work } else { self.max_work };
+            if Instant::now() > self.deadline {
+                return Err(out_of_time());
+            }
             let refuse = |why: &str| cannot(format!("turn {} is {}, and {why}", index + 1, name(&state, turn)));
             let goes_on = index > 0 && tokens[index - 1].turn.on == turn.on && is_sequel(&state, turn);
             let begun = (!goes_on).then(|| self.begin(&state, turn)).transpose().map_err(|why| refuse(&why))?;

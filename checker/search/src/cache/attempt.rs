@@ -26,6 +26,7 @@ pub(super) struct Attempt<'a, 'm, M: Machine> {
     pub has_reduced: AtomicBool,
     /// See [`Failure::InferredTooEarly`].
     pub inferred_too_early: AtomicBool,
+    pub is_left: AtomicBool,
 }
 
 impl<M: Machine> Attempt<'_, '_, M> {

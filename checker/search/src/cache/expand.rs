@@ -30,7 +30,7 @@ enum Obstacle {
     Conflict(u32),
 }
 
-type Search<'a, M> = Shared<'a, Move, <M as Machine>::Label>;
+type Search<M> = Shared<Move, <M as Machine>::Label>;
 
 pub(super) struct Rewriter<'a, 'm, M: Machine> {
     attempt: &'a Attempt<'a, 'm, M>,

@@ -39,7 +39,7 @@ use transitions::TransitionCache;
 
 use crate::batch::{Successors, Summary};
 use crate::graph::{Graph, Incomplete};
-use crate::limits::{Limits, Supervisor};
+use crate::limits::{Extent, Limits, Next, Supervisor};
 use crate::pool::WorkerPool;
 use crate::vocabulary::StepId;
 
@@ -57,6 +57,8 @@ pub struct CachedSearch<M: Machine> {
     representatives: Representatives<M>,
     initial: u128,
     has_reduced: bool,
+    /// An interlude has said that the search is not to go on.
+    is_left: bool,
     router: Router,
 }
 
@@ -64,7 +66,7 @@ impl<M: Machine> CachedSearch<M> {
     pub fn new(machine: &mut M) -> Self {
         let mut cache = SpinRwLock::default();
         let (representatives, initial) = Representatives::new(machine, cache.get_mut());
-        CachedSearch { cache, representatives, initial, has_reduced: false, router: Router::default() }
+        CachedSearch { cache, representatives, initial, has_reduced: false, is_left: false, router: Router::default() }
     }
 
     /// Whether the last graph leaves out orders. It still has every outcome and every label's findings, but its runs
@@ -96,6 +98,10 @@ impl<M: Machine> CachedSearch<M> {
                 Err(Failure::InferredTooEarly) => {}
                 Err(Failure::Conflict(class)) => _ = reduction.demoted.insert(class),
                 // The runs that it has are real, and an incomplete graph proves nothing anyway.
+                Ok(mut graph) if self.is_left => {
+                    graph.incomplete = Some(Incomplete::Interrupted);
+                    return Ok(Some(graph));
+                }
                 Ok(graph) if !self.has_reduced || limits.is_interrupted() && !graph.is_complete() => {
                     return Ok(Some(graph));
                 }
@@ -135,12 +141,24 @@ impl<M: Machine> CachedSearch<M> {
 
         let waiting = machine.waiting();
         let learner = Mutex::new((machine, &mut self.representatives));
-        let (has_reduced, inferred_too_early) = Default::default();
-        let attempt =
-            Attempt { cache: &self.cache, learner, waiting: &waiting, offered, has_reduced, inferred_too_early };
+        let (has_reduced, inferred_too_early, is_left) = Default::default();
+        let attempt = Attempt {
+            cache: &self.cache,
+            learner,
+            waiting: &waiting,
+            offered,
+            has_reduced,
+            inferred_too_early,
+            is_left,
+        };
         let graph = run(&attempt, initial, limits, supervisor);
         self.has_reduced = attempt.has_reduced.load(Ordering::Relaxed);
-        if attempt.inferred_too_early.load(Ordering::Relaxed) { Err(Failure::InferredTooEarly) } else { graph }
+        self.is_left = attempt.is_left.load(Ordering::Relaxed);
+        if attempt.inferred_too_early.load(Ordering::Relaxed) && !self.is_left {
+            Err(Failure::InferredTooEarly)
+        } else {
+            graph
+        }
     }
 }
 
@@ -150,25 +168,28 @@ fn run<'a, M: Machine>(
     limits: &Limits<M::Label>,
     supervisor: &mut impl Supervisor<M, M::Error>,
 ) -> Result<Graph<Move, M::Label>, Failure<M::Error>> {
-    let pool = WorkerPool::new(initial, limits, || limits.is_interrupted());
+    let pool = WorkerPool::new(initial, limits, limits.interruption());
     let mut first = Rewriter::new(attempt);
     loop {
-        let goes_on = |depth, states| {
-            if attempt.has_reduced.load(Ordering::Relaxed) {
-                reduction_may_pay(attempt, depth, states)
-            } else {
-                supervisor.goes_on(depth, states)
-            }
+        let ask = |extent: Extent| match attempt.has_reduced.load(Ordering::Relaxed) {
+            true if extent.is_new_depth && !reduction_may_pay(attempt, extent.depth, extent.states) => Next::Stop,
+            // The depth of a reduced graph says nothing.
+            true => supervisor.next(Extent { is_new_depth: false, ..extent }),
+            false => supervisor.next(extent),
         };
         let helpers = |_: &mut _| (1..limits.threads).map(|_| Rewriter::new(attempt)).collect();
-        pool.work_with(&mut first, goes_on, limits.stack_bytes, helpers);
+        pool.work_with(&mut first, ask, limits.stack_bytes, helpers);
+        let (machine, _) = &mut *attempt.learner.lock().unwrap_or_else(PoisonError::into_inner);
+        if pool.take_pause() && !supervisor.interlude(machine).map_err(Failure::Machine)? {
+            pool.take_error();
+            attempt.is_left.store(true, Ordering::Relaxed);
+            return pool.finish();
+        }
         match pool.take_error() {
-            Some(Failure::Machine(error)) => {
-                let (machine, _) = &mut *attempt.learner.lock().unwrap_or_else(PoisonError::into_inner);
-                supervisor.mend(machine, error).map_err(Failure::Machine)?
-            }
+            Some(Failure::Machine(error)) => supervisor.mend(machine, error).map_err(Failure::Machine)?,
             Some(failure) => return Err(failure),
-            None => return pool.finish(),
+            None if pool.has_ended() => return pool.finish(),
+            None => {}
         }
     }
 }

@@ -4,7 +4,7 @@
 //! reorder buffer. So the graph, with its numbering, the place where a limit cuts it and the error that is reported,
 //! is that of a single thread.
 //!
-//! An error only pauses the pool. It keeps the states that were not expanded, and goes on with them if it is asked to.
+//! An error only pauses the pool, and so may its supervisor. It keeps the states that were not expanded, and goes on with them if it is asked to.
 
 #[cfg(test)]
 mod tests;
@@ -20,7 +20,7 @@ use loom::sync::{Condvar, Mutex, MutexGuard};
 
 use crate::batch::{Batch, Corner, Element, Successors};
 use crate::graph::{Graph, Incomplete};
-use crate::limits::Limits;
+use crate::limits::{Extent, Limits, Next};
 use crate::store::Store;
 use crate::topology::{NodeId, ROOT, Topology};
 use crate::vocabulary::{StepId, Vocabulary};
@@ -58,10 +58,10 @@ pub(crate) trait Expander {
 }
 
 /// What an [`Expander`] may ask of the search.
-pub(crate) struct Shared<'a, Move, Label> {
+pub(crate) struct Shared<Move, Label> {
     store: Mutex<Store>,
     vocabulary: Mutex<Vocabulary<Move, Label>>,
-    pub is_interrupted: Box<dyn Fn() -> bool + Send + Sync + 'a>,
+    pub is_interrupted: Box<dyn Fn() -> bool + Send + Sync>,
 }
 
 /// A panic ends the whole search, and the thread that joins reports it.
@@ -69,7 +69,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl<Move: Clone + Eq + Hash, Label: Eq + Hash> Shared<'_, Move, Label> {
+impl<Move: Clone + Eq + Hash, Label: Eq + Hash> Shared<Move, Label> {
     pub fn name(&self, choice: Move, label: Label, carry: Box<[u32]>, meets: bool) -> StepId {
         lock(&self.vocabulary).name(choice, label, carry, meets)
     }
@@ -102,8 +102,8 @@ enum Ended<Element, Error> {
 
 type Expanded<Element, Error> = (Successors<Element>, Ended<Element, Error>);
 
-/// The callback that is asked at each new depth. It never has two callers at once, so loom need not see its lock.
-type GoesOn<F> = std::sync::Mutex<F>;
+/// The callback that stands for the supervisor. It never has two callers at once, so loom need not see its lock.
+type Ask<F> = std::sync::Mutex<F>;
 
 struct Queue<Element, Error> {
     waiting: VecDeque<Batch<Element>>,
@@ -116,6 +116,7 @@ struct Queue<Element, Error> {
     /// Emptied buffers.
     spare: Vec<Successors<Element>>,
     sleepers: usize,
+    is_paused: bool,
     end: Option<Result<Option<Incomplete>, Error>>,
 }
 
@@ -129,22 +130,32 @@ impl<Element, Error> Queue<Element, Error> {
     }
 }
 
-pub(crate) struct WorkerPool<'a, E: Expander> {
-    shared: Shared<'a, E::Move, E::Label>,
+pub(crate) struct WorkerPool<E: Expander> {
+    shared: Shared<E::Move, E::Label>,
     queue: Mutex<Queue<E::Element, E::Error>>,
     changed: Condvar,
 }
 
-impl<'a, E: Expander> WorkerPool<'a, E> {
+impl<E: Expander> WorkerPool<E> {
     pub fn new(
         initial: Successors<E::Element>,
         limits: &Limits<E::Label>,
-        is_interrupted: impl Fn() -> bool + Send + Sync + 'a,
+        is_interrupted: impl Fn() -> bool + Send + Sync + 'static,
     ) -> Self {
         let (store, waiting) = Store::new(initial, limits.max_states, E::BATCH_SIZE, limits.progress.clone());
         let (end, (expanded, retries, spare)) = (waiting.is_empty().then_some(Ok(None)), Default::default());
         let vocabulary = Mutex::new(Vocabulary::new(limits.stop_at.clone()));
-        let queue = Queue { waiting: waiting.into(), taken: 0, stored: 0, expanded, retries, spare, sleepers: 0, end };
+        let queue = Queue {
+            waiting: waiting.into(),
+            taken: 0,
+            stored: 0,
+            expanded,
+            retries,
+            spare,
+            sleepers: 0,
+            is_paused: false,
+            end,
+        };
         WorkerPool {
             shared: Shared { store: Mutex::new(store), vocabulary, is_interrupted: Box::new(is_interrupted) },
             queue: Mutex::new(queue),
@@ -154,18 +165,13 @@ impl<'a, E: Expander> WorkerPool<'a, E> {
 
     /// Works until the search ends or pauses, and then returns true. If it `calls_for_help`, it returns false as soon
     /// as there is work for others.
-    pub fn work(
-        &self,
-        expander: &mut E,
-        goes_on: &GoesOn<impl FnMut(usize, usize) -> bool>,
-        calls_for_help: bool,
-    ) -> bool {
+    pub fn work(&self, expander: &mut E, ask: &Ask<impl FnMut(Extent) -> Next>, calls_for_help: bool) -> bool {
         let _unless_it_panics = Abort(&self.queue, &self.changed);
         let mut queue = lock(&self.queue);
-        while queue.end.is_none() {
+        while queue.end.is_none() && !queue.is_paused {
             let next = queue.stored;
             if let Some(expanded) = queue.expanded.remove(&next) {
-                queue = self.store(queue, expanded, expander, goes_on);
+                queue = self.store(queue, expanded, expander, ask);
             } else if calls_for_help && queue.waiting.len() >= BUSY {
                 return false;
             } else if let Some((number, job)) = queue.next_job(E::MOST_AHEAD) {
@@ -207,19 +213,25 @@ impl<'a, E: Expander> WorkerPool<'a, E> {
         mut queue: MutexGuard<'q, Queue<E::Element, E::Error>>,
         (mut successors, ended): Expanded<E::Element, E::Error>,
         expander: &mut E,
-        goes_on: &GoesOn<impl FnMut(usize, usize) -> bool>,
+        ask: &Ask<impl FnMut(Extent) -> Next>,
     ) -> MutexGuard<'q, Queue<E::Element, E::Error>> {
         // The last batch is filled up, or batches would dwindle wherever the frontier does.
         let mut batches = Vec::from_iter(queue.waiting.pop_back_if(|last| last.nodes.len() < E::BATCH_SIZE));
         drop(queue);
         let close = |corner, topology: &_| expander.close(corner, topology, &mut lock(&self.shared.vocabulary));
-        let mut goes_on = goes_on.lock().unwrap_or_else(PoisonError::into_inner);
-        let committed = lock(&self.shared.store).commit(&mut successors, &mut batches, close, &mut *goes_on);
-        drop(goes_on);
+        let (mut ask, mut pauses) = (ask.lock().unwrap_or_else(PoisonError::into_inner), false);
+        let mut noting = |extent| {
+            let next = ask(extent);
+            pauses |= next == Next::Pause;
+            next
+        };
+        let committed = lock(&self.shared.store).commit(&mut successors, &mut batches, close, &mut noting);
+        drop(ask);
         successors.clear();
 
         let mut queue = lock(&self.queue);
         queue.waiting.extend(batches);
+        queue.is_paused |= pauses;
         match (committed, ended) {
             (Err(limit), _) => queue.end = Some(Ok(Some(limit))),
             (_, Ended::Interrupted) => queue.end = Some(Ok(Some(Incomplete::Interrupted))),
@@ -246,7 +258,7 @@ impl<'a, E: Expander> WorkerPool<'a, E> {
     pub fn work_with(
         &self,
         first: &mut E,
-        goes_on: impl FnMut(usize, usize) -> bool + Send,
+        ask: impl FnMut(Extent) -> Next + Send,
         stack_bytes: usize,
         helpers: impl FnOnce(&mut E) -> Vec<E>,
     ) -> Vec<E>
@@ -254,18 +266,27 @@ impl<'a, E: Expander> WorkerPool<'a, E> {
         Self: Sync,
         E: Send,
     {
-        let goes_on = GoesOn::new(goes_on);
-        let mut helpers = if self.work(first, &goes_on, true) { Vec::new() } else { helpers(first) };
+        let ask = Ask::new(ask);
+        let mut helpers = if self.work(first, &ask, true) { Vec::new() } else { helpers(first) };
         std::thread::scope(|scope| {
             for helper in &mut helpers {
                 // Without the thread, the others do its share.
                 _ = std::thread::Builder::new()
                     .stack_size(stack_bytes)
-                    .spawn_scoped(scope, || self.work(helper, &goes_on, false));
+                    .spawn_scoped(scope, || self.work(helper, &ask, false));
             }
-            self.work(first, &goes_on, false);
+            self.work(first, &ask, false);
         });
         helpers
+    }
+
+    /// Whether the supervisor has paused the pool. It can then work again.
+    pub fn take_pause(&self) -> bool {
+        std::mem::take(&mut lock(&self.queue).is_paused)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        lock(&self.queue).end.is_some()
     }
 
     /// The error that has paused the pool, if one has. It can then work again. No thread may be working now.
@@ -287,7 +308,7 @@ impl<'a, E: Expander> WorkerPool<'a, E> {
         fn open<T>(mutex: Mutex<T>) -> T {
             mutex.into_inner().unwrap_or_else(PoisonError::into_inner)
         }
-        let stopped = { open(self.queue) }.end.expect("the work has ended")?;
+        let stopped = { open(self.queue) }.end.unwrap_or(Ok(Some(Incomplete::Interrupted)))?;
         Ok(open(self.shared.store).finish(open(self.shared.vocabulary), stopped))
     }
 }

@@ -48,10 +48,10 @@ impl Expander for Walker {
     }
 }
 
-fn work_in_two(pool: &Arc<WorkerPool<'static, Walker>>, walker: &mut Walker) {
+fn work_in_two(pool: &Arc<WorkerPool<Walker>>, walker: &mut Walker) {
     let (shared, mut helper) = (Arc::clone(pool), walker.clone());
-    let helper = loom::thread::spawn(move || shared.work(&mut helper, &Mutex::new(|_, _| true), false));
-    assert!(pool.work(walker, &Mutex::new(|_, _| true), false) && helper.join().unwrap());
+    let helper = loom::thread::spawn(move || shared.work(&mut helper, &Mutex::new(|_| Next::GoOn), false));
+    assert!(pool.work(walker, &Mutex::new(|_| Next::GoOn), false) && helper.join().unwrap());
 }
 
 /// Returns the graph, and the states in the order in which they were expanded.
@@ -135,6 +135,27 @@ fn a_pause_loses_no_state_and_reports_only_the_first_error() {
         error
     });
     assert_eq!(errors, [Some(1)]);
+}
+
+#[test]
+fn a_supervisor_may_pause_at_every_depth() {
+    let pauses = model(2, || {
+        let mut initial = Successors::default();
+        add(&mut initial, StepId::default(), 0);
+        let pool = Arc::new(WorkerPool::<Walker>::new(initial, &Limits::default(), || false));
+        pool.shared.name((), (), Box::default(), false);
+        let (mut walker, mut pauses) = (Walker::default(), 0);
+        while !pool.has_ended() {
+            let (shared, mut helper) = (Arc::clone(&pool), walker.clone());
+            let helper = loom::thread::spawn(move || shared.work(&mut helper, &Mutex::new(|_| Next::Pause), false));
+            assert!(pool.work(&mut walker, &Mutex::new(|_| Next::Pause), false) && helper.join().unwrap());
+            pauses += usize::from(pool.take_pause());
+        }
+        assert_eq!(edges(&Arc::into_inner(pool).unwrap().finish().unwrap()), ALL);
+        assert_eq!(walker.expanded.lock().unwrap().len(), EDGES.len());
+        pauses
+    });
+    assert_eq!(pauses, [2]);
 }
 
 #[test]

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, ThreadId};
 
 use loopcheck_search::{
-    Agenda, CachedSearch, Component, ComponentId, Effect, Fork, Graph, Incomplete, LOOP, Limits, Location, Machine,
-    Move, Node, Role, Shape, Start, Step, Supervisor, System, Taken, explore_with,
+    Agenda, CachedSearch, Component, ComponentId, Effect, Extent, Fork, Graph, Incomplete, LOOP, Limits, Location,
+    Machine, Move, Next, Node, Role, Shape, Start, Step, Supervisor, System, Taken, explore_with,
 };
 
 /// Enough for several full batches at one depth, so that all threads get work.
@@ -161,9 +161,9 @@ impl Loader {
 }
 
 impl Supervisor<Program, Module> for Loader {
-    fn goes_on(&mut self, depth: usize, states: usize) -> bool {
-        self.calls.push(Call::Depth(depth, states));
-        true
+    fn next(&mut self, extent: Extent) -> Next {
+        self.calls.extend(extent.is_new_depth.then_some(Call::Depth(extent.depth, extent.states)));
+        Next::GoOn
     }
 
     fn mend(&mut self, program: &mut Program, module: Module) -> Result<(), Module> {

@@ -26,6 +26,9 @@ struct Glide {
 impl<P: Program> NodeLoop<P> {
     /// Everywhere that the next callback can start, when a turn ends at `positions`. `None` if there are too many.
     pub(super) fn glide(&self, positions: Vec<Position>) -> Option<Vec<Position>> {
+        if self.settings.is_unordered {
+            return Some(self.unordered_positions(positions[0].phase));
+        }
         let mut glide = Glide::default();
         let mut ends = Vec::new();
         positions.into_iter().for_each(|position| self.stop_the_watch(position, &mut ends));
@@ -39,6 +42,17 @@ impl<P: Program> NodeLoop<P> {
             self.step(position, &mut glide)?;
         }
         None
+    }
+
+    /// Of the phases, only the way out of the process is kept.
+    fn unordered_positions(&self, last: Phase) -> Vec<Position> {
+        let phases: &[Phase] = match last {
+            _ if self.is_alive() => &[Phase::Anywhere],
+            Phase::AfterBeforeExit => &[Phase::AfterBeforeExit, Phase::Exiting],
+            _ => &[Phase::Anywhere, Phase::Dead],
+        };
+        let positions = phases.iter().map(|&phase| Position::first(false).at(phase));
+        positions.filter(|position| self.turns_at(position).next().is_some()).collect()
     }
 
     /// `node-phases`.

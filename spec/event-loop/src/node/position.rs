@@ -52,6 +52,8 @@ pub(super) enum Phase {
     Dead,
     AfterBeforeExit,
     Exiting,
+    /// Any of those in which a callback runs: see [`Settings::is_unordered`](super::Settings::is_unordered).
+    Anywhere,
 }
 
 impl Position {

@@ -18,11 +18,14 @@ pub struct Settings {
     pub latency: Latency,
     /// Whether [`NodeLoop::elapsed`] is kept. If so it is part of a state's identity.
     pub tracks_elapsed: bool,
+    /// There are no phases and no clock: any callback that waits may be next. With no jitter, that gives a superset of
+    /// the runs.
+    pub is_unordered: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { jitter: Some(4), mutant: None, latency: Latency::default(), tracks_elapsed: false }
+        Self { jitter: Some(4), mutant: None, latency: Latency::default(), tracks_elapsed: false, is_unordered: false }
     }
 }
 
@@ -241,6 +244,11 @@ impl<P: Program> NodeLoop<P> {
 
     pub fn has_microtasks(&self) -> bool {
         !self.microtasks.is_empty()
+    }
+
+    /// Whether the running drain has nothing left to do.
+    pub fn is_at_end_of_drain(&self) -> bool {
+        self.is_in_drain() && self.ticks.is_empty() && self.microtasks.is_empty() && !self.has_rejections()
     }
 
     pub fn is_in_drain(&self) -> bool {

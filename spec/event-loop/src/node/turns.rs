@@ -34,12 +34,18 @@ impl<P: Program> NodeLoop<P> {
             Phase::Check => self.immediate_batch.oldest().map(|_| Turn::Immediate),
             Phase::BeforeClose => self.closing.oldest().map(|_| Turn::Close),
             Phase::Close => self.closing_batch.oldest().map(|_| Turn::Close),
+            Phase::Anywhere => self.all_immediates().next().map(|_| Turn::Immediate),
             Phase::Dead => Some(Turn::BeforeExit),
             Phase::Exiting => Some(Turn::Exit),
             Phase::Starting | Phase::Pass { .. } | Phase::Waiting | Phase::Poll { .. } | Phase::AfterBeforeExit => None,
         };
         let poll = if let Phase::Poll { first_young } = position.phase { Some(first_young) } else { None };
-        only.into_iter().chain(poll.into_iter().flat_map(|first_young| self.in_poll(first_young)))
+        let others = (position.phase == Phase::Anywhere).then(|| {
+            let close = self.closing_batch.oldest().or(self.closing.oldest()).map(|_| Turn::Close);
+            self.timers.iter().map(|timer| Turn::Timer(timer.serial)).chain(close).chain(self.in_poll(Serial::MAX))
+        });
+        let polled = poll.into_iter().flat_map(|first_young| self.in_poll(first_young));
+        only.into_iter().chain(polled).chain(others.into_iter().flatten())
     }
 
     /// `node-io`: any I/O from an earlier iteration. `node-port`: the oldest message of any port.
@@ -56,6 +62,7 @@ impl<P: Program> NodeLoop<P> {
 
     pub(super) fn turns_at(&self, position: &Position) -> impl Iterator<Item = Turn> {
         let can_drain = matches!(position.phase, Phase::Pass { .. })
+            || self.owed_drain.is_some() && position.phase == Phase::Anywhere
             || self.owed_drain == Some(OwedDrain::AnyTime) && Self::may_drain_at(position.phase);
         self.callbacks_at(position).chain(can_drain.then_some(Turn::Drain))
     }
@@ -136,6 +143,33 @@ impl<P: Program> NodeLoop<P> {
     /// decides nothing but a timer's place among other things.
     pub fn jitter_may_exclude_a_turn(&self) -> bool {
         self.settings.jitter.is_some() && !self.timers.is_empty() && self.pending().nth(1).is_some()
+    }
+
+    /// Whether the process is sure not to run out of work while this waits.
+    pub fn is_held_by(&self, turn: Turn) -> bool {
+        match turn {
+            Turn::Timer(serial) => self.timers.get(serial).is_some_and(|timer| timer.timeout.is_referenced),
+            Turn::Immediate => self.all_immediates().next().is_some_and(|oldest| oldest.is_referenced),
+            Turn::Message(_) => self.port_of(turn).is_some_and(|port| self.listening.iter().any(|it| it == port)),
+            turn => matches!(turn, Turn::Io(_)),
+        }
+    }
+
+    /// `None` unless it is a message.
+    pub fn port_of(&self, turn: Turn) -> Option<&P::Handle> {
+        self.messages.iter().find(|(_, job)| turn == Turn::Message(job.serial)).map(|(port, _)| port)
+    }
+
+    /// As [`sort_io`](Self::sort_io), for timers that are [unordered](super::Settings::is_unordered).
+    pub fn sort_timers(&mut self, mut key: impl FnMut(&P::Callback) -> u128) {
+        if self.settings.is_unordered && self.timers.len() > 1 {
+            let mut sorted: Vec<_> =
+                self.timers.iter().map(|timer| (key(&timer.timeout.callback), timer.serial)).collect();
+            sorted.sort_unstable();
+            for (_, serial) in sorted {
+                self.timers.take(serial).into_iter().for_each(|timer| self.timers.push(timer));
+            }
+        }
     }
 
     /// Puts the I/O in the order of `key`, so that states that differ only in that order are one.

@@ -72,6 +72,7 @@ impl<P: Program> EventLoop<P> {
     /// The engines' departures from the text that can change what `rule` does now.
     pub fn departures(&self, rule: &Rule<P>) -> Vec<Quirk> {
         let (delay, (nesting, carried), repeats) = match *rule {
+            _ if self.settings.is_unordered => return Vec::new(),
             Rule::SetTimer { delay, .. } => (delay, self.caller_levels(), false),
             Rule::StartTask(Source::Timer) => match self.queue(Source::Timer).next() {
                 Some(Task::Timer(it)) if it.repeats => (it.deadline.delay, (it.nesting, it.carried), true),
@@ -117,6 +118,8 @@ impl<P: Program> EventLoop<P> {
         last: Option<Deadline>,
         observe: &mut impl Observer<P>,
     ) {
+        // A level tells only how long a delay is.
+        let caller = if self.settings.is_unordered { (0, 0) } else { caller };
         let (delay, group) = (self.clamped(call.delay, self.level(caller)), TimerGroup::Timeouts);
         let deeper = |level: u8| level.min(UNCLAMPED_LEVELS) + 1;
         let may_follow_an_engine = self.settings.may_depart || self.settings.quirks.is_some();
@@ -206,7 +209,7 @@ impl<P: Program> EventLoop<P> {
     ///
     /// Some may be left out whose deadlines fail `may_be_due`.
     pub(crate) fn unblocked_timers(&self, may_be_due: impl Fn(Deadline) -> bool) -> impl Iterator<Item = &Timer<P>> {
-        let unordered = self.is_mutant(Mutant::UnorderedTimers);
+        let unordered = self.settings.is_unordered || self.is_mutant(Mutant::UnorderedTimers);
         let in_order = (!unordered).then(|| self.timers.unblocked(self.has_quirk(Quirk::IntervalRearm), may_be_due));
         in_order.into_iter().flatten().chain(unordered.then(|| self.timers.iter()).into_iter().flatten())
     }

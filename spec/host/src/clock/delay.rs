@@ -42,7 +42,9 @@ impl Host {
         }
         // Node makes 1 of 0.
         let least = if self.has_node_loop() { least.max(1.0) } else { least };
-        self.set_range(form, least, most);
+        if !self.options.is_unordered {
+            self.set_range(form, least, most);
+        }
         least
     }
 

@@ -26,6 +26,7 @@ pub(crate) fn io(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// `()`: the shortest delay among the pending timers, referenced or not, if there are any.
 pub(crate) fn shortest_delay(vm: &mut Vm, _: &Call) -> JsResult {
+    host_of(vm).touch_all();
     let delays = host_of(vm).node_loop().pending().filter_map(|(_, item)| match item {
         Item::Timer(timeout) => Some(timeout.exact_delay().unwrap_or(1)),
         Item::Immediate(..) => Some(0),

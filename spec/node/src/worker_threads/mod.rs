@@ -140,7 +140,7 @@ pub(crate) fn settle(vm: &mut Vm) -> JsResult<()> {
             set_reference(vm, object, has_listeners);
             if has_listeners { ports::start(vm, object)? } else { ports::stop(vm, object) }
         }
-        let channels = host_of(vm).ports();
+        let channels = host_of(vm).channel(id);
         let is_at_its_end = channels.is_closed(id) && (has_listeners || !channels.has_letters(id));
         if state == State::Open && is_at_its_end && !is_tracked(vm, id.other_end()) {
             notify(vm, object, id);

@@ -34,6 +34,7 @@ impl Heap {
 
     /// Frees the unreachable young cells, except the `pinned` oldest, which native callers may still hold.
     pub fn collect(&mut self, pinned: usize, roots: impl FnOnce(&mut Tracer)) {
+        self.footprint().into_iter().for_each(|footprint| footprint.has_collected = true);
         self.dissolve_all();
         self.trace(Mode::Mark, |tracer| {
             let heap = tracer.heap();

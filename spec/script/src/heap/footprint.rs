@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::touches::{CellTouch, Mode, Touches};
 use crate::Ref;
 
 /// In what part of the work a cell was touched.
@@ -39,8 +40,11 @@ pub struct Footprint {
     pub is_wide: bool,
     /// The work depended on cells that it did not touch.
     pub is_unbounded: bool,
+    /// Garbage was collected meanwhile.
+    pub has_collected: bool,
     /// If it is kept: each touch since it was last emptied, and whether that was a write.
     pub(crate) journal: Option<Vec<(Ref, bool)>>,
+    pub detail: Option<Touches>,
     /// A bit for each role so far, and all of them for a cell that the work made.
     roles: FxHashMap<u32, u8>,
 }
@@ -50,11 +54,26 @@ impl Footprint {
         Footprint { journal: Some(Vec::new()), ..Footprint::default() }
     }
 
-    pub(super) fn has_made(&self, cell: Ref) -> bool {
+    pub fn has_made(&self, cell: Ref) -> bool {
         self.roles.get(&cell.0) == Some(&MADE)
     }
 
+    pub(super) fn note_in_detail(&mut self, touch: CellTouch) {
+        if !self.has_made(touch.cell)
+            && let Some(detail) = self.detail.as_mut().filter(|detail| !detail.is_hidden)
+        {
+            detail.all.insert(touch);
+        }
+    }
+
     pub(super) fn note_touch(&mut self, cell: Ref, writes: bool) {
+        if let Some(detail) = &self.detail {
+            // A countdown is noted as a whole.
+            if detail.narrowed != Some(cell) && self.role != Role::Counting {
+                self.note_in_detail(CellTouch { cell, key: None, mode: if writes { Mode::Write } else { Mode::Read } });
+            }
+            return;
+        }
         let (roles, bit) = (self.roles.entry(cell.0).or_default(), 1 << self.role as u8);
         if let Some(journal) = &mut self.journal
             && *roles != MADE

@@ -16,7 +16,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::residue::Residue;
 use super::segment::{Log, Segment, Step, UNNUMBERED};
-use super::tracer::{Mode, Tracer};
+use super::tracer::{Mode, Scratch, Tracer};
 use super::{Heap, Slot};
 use crate::Ref;
 
@@ -65,6 +65,11 @@ impl Heap {
         (if waiting.is_empty() { digest } else { self.digest_part((digest.to_le_bytes(), waiting)) }, cost)
     }
 
+    /// Call it just after [`Heap::digest`].
+    pub(super) fn number_in_last_walk(&self, cell: Ref) -> Option<u32> {
+        number_of(cell, self, &self.scratch, &self.buffers)
+    }
+
     /// Only a walk that `is_complete` enters vague arrays: they can be huge, and add nothing to the digest.
     fn walk_depth_first(&mut self, is_complete: bool, roots: impl FnOnce(&mut Tracer)) -> (u128, usize) {
         self.patched.sort_unstable();
@@ -91,6 +96,17 @@ impl Heap {
         self.buffers = buffers;
         result
     }
+}
+
+#[inline]
+fn number_of(cell: Ref, heap: &Heap, scratch: &Scratch, buffers: &Buffers) -> Option<u32> {
+    let &(walk, number) = scratch.marks.get(heap.young_index(cell)?)?;
+    if walk == scratch.walk {
+        return Some(number);
+    }
+    let note = heap.note(cell);
+    let (walk, first) = buffers.visits[note.segment()?];
+    first.filter(|_| walk == scratch.walk).map(|first| first.saturating_add(note.number))
 }
 
 /// For slices of one length. With no early exit, the processor compares many at once.
@@ -124,14 +140,7 @@ impl Walk<'_, '_> {
     /// `None` if the walk has not met it yet.
     #[inline]
     fn number_of(&self, cell: Ref) -> Option<u32> {
-        let (heap, scratch) = (self.tracer.heap(), &self.tracer.scratch);
-        let (walk, number) = scratch.marks[heap.young_index(cell)?];
-        if walk == scratch.walk {
-            return Some(number);
-        }
-        let note = heap.note(cell);
-        let (walk, first) = self.buffers.visits[note.segment()?];
-        first.filter(|_| walk == scratch.walk).map(|first| first.saturating_add(note.number))
+        number_of(cell, self.tracer.heap(), &self.tracer.scratch, self.buffers)
     }
 
     #[inline]

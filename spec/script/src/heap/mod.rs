@@ -19,6 +19,7 @@ mod slots;
 mod snapshot;
 #[cfg(test)]
 mod tests;
+mod touches;
 mod tracer;
 mod weak;
 
@@ -34,6 +35,7 @@ pub use component::{Division, HeapComponent, Holder};
 pub use cover::Flat;
 pub use footprint::{Countdown, Footprint, Role};
 pub use snapshot::Snapshot;
+pub use touches::{CellTouch, Mode, Standing, Touches};
 pub use tracer::Tracer;
 pub(crate) use weak::{WEAK_REF, WeakRefs};
 

@@ -44,6 +44,8 @@ pub(crate) struct Log {
     accesses: Vec<Access>,
     /// What the heap's journal is put down to. Its cell is filled in for each, and only if it `writes` may it write.
     open: Option<Access>,
+    /// Only while touches are [narrowed](super::narrowing), and then the rest is not kept.
+    pub(super) sum: Option<super::narrowing::Sum>,
 }
 
 impl Log {
@@ -108,7 +110,9 @@ impl Vm {
     /// Call it just before the top frame runs `op`. A module of the host's counts as one built-in.
     #[cold]
     pub(super) fn log_access(&mut self, op: Op, base: usize) {
-        if self.is_built_in(self.code(self.stack.top().code).source) {
+        if self.heap.touches().is_some() {
+            return self.narrow_touch(op, base);
+        } else if self.is_built_in(self.code(self.stack.top().code).source) {
             return;
         }
         let Some(mut log) = self.log.take() else { return };

@@ -16,6 +16,7 @@ mod dispatch;
 mod fast_path;
 mod iteration;
 mod members;
+mod narrowing;
 mod operators;
 mod prover;
 mod quickened;

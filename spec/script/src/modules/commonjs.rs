@@ -15,7 +15,7 @@ pub(crate) struct CommonJs {
     path: Arc<str>,
     require: Ref,
     /// The variable that holds its `module` once it has been required.
-    instance: Ref,
+    pub instance: Ref,
     /// What each `module` inherits from, which knows the members that the model lacks.
     prototype: Ref,
     pub(super) is_json: bool,

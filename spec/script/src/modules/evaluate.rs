@@ -21,6 +21,9 @@ pub(crate) struct ModuleState {
     pub(super) is_fetched: bool,
     /// The `import()` calls that wait for its fetch.
     pub(super) importers: Vec<super::Importer>,
+    /// Under Node: the module whose `import()` is about to run this one, and whether one of this has failed to load.
+    pub(super) imported_for: Option<u32>,
+    pub(super) has_failed: bool,
     status: Status,
     error: Option<Value>,
     dfs_ancestor_index: usize,
@@ -32,6 +35,10 @@ pub(crate) struct ModuleState {
 }
 
 impl ModuleState {
+    pub(super) fn has_started(&self) -> bool {
+        self.status != Status::Linked
+    }
+
     pub(super) fn is_evaluating(&self) -> bool {
         self.status == Status::Evaluating
     }

@@ -130,6 +130,8 @@ pub(crate) struct Importer {
     at: Site,
     /// The job context in which the module runs.
     context: Option<Ref>,
+    /// How many microtasks it takes is not known.
+    is_unpaced: bool,
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -228,8 +230,10 @@ impl Vm {
         };
         let (promise, at) = (self.new_promise(), self.site());
         let context = self.job_context().filter(|_| self.host.get_mut().departs(crate::Departure::NodeLoader));
-        let importer = Importer { promise, referrer, at, context };
-        match self.resolution(referrer, specifier.clone())? {
+        let found = self.resolution(referrer, specifier.clone())?;
+        let is_unpaced = found.map_or(Ok(false), |source| self.check_pace(source, at))?;
+        let importer = Importer { promise, referrer, at, context, is_unpaced };
+        match found {
             None => {
                 self.assume(&format!("`import({:?})` fails, since there is no such module.", specifier.text));
                 self.host
@@ -273,6 +277,7 @@ impl Vm {
             }
             Fetch::Shared(source, importer) => self.continue_import(source, importer, 0),
             Fetch::Failing(source, promise) => {
+                self.module_state_mut(source).has_failed = true;
                 let error = self.load_error(&self.first_fault(source).expect("that is why it fails"));
                 self.reject_promise(promise, error);
                 Ok(())
@@ -318,7 +323,7 @@ impl Vm {
 
     /// ContinueDynamicImport, after so many `rounds` of microtasks.
     fn continue_import(&mut self, source: u32, importer: Importer, rounds: u8) -> JsResult<()> {
-        let Importer { promise, referrer, context, .. } = importer;
+        let Importer { promise, referrer, at, context, is_unpaced } = importer;
         const REJECT: NativeFn = |vm, call| vm.call(vm.captured::<3>(call)[2], Value::Undefined, call.arguments);
         const RESOLVE: NativeFn = |vm, call| {
             let [source, resolve, reject, referrer] = vm.captured(call);
@@ -329,13 +334,18 @@ impl Vm {
             }
         };
         let evaluate: NativeFn = |vm, call| {
-            let captured @ [source, ..] = vm.captured::<4>(call);
-            let source = vm.to_uint32(source)?;
+            let [captured @ .., unpaced_at] = vm.captured::<5>(call);
+            let (source, referrer) = (vm.to_uint32(captured[0])?, vm.to_uint32(captured[3])?);
+            vm.end_loading(source);
             if let Some(fault) = vm.first_fault(source) {
                 let error = vm.load_error(&fault);
                 return vm.call(captured[2], Value::Undefined, &[error]);
             }
             let evaluated = vm.evaluate_module(source)?;
+            if !unpaced_at.is_undefined() {
+                let offset = vm.to_uint32(unpaced_at)?;
+                vm.doubt_if_beside(0, Site { source: referrer, offset });
+            }
             let rounds = vm.rounds_to_answer(evaluated);
             let evaluated = vm.delayed(evaluated, rounds);
             vm.upon(evaluated, RESOLVE, REJECT, &captured);
@@ -343,7 +353,9 @@ impl Vm {
         };
         let (loaded, [resolve, reject]) =
             (self.promise_resolve(intrinsics::PROMISE, Value::Undefined)?, self.resolving_functions(promise));
-        let (loaded, captured) = (self.delayed(loaded, rounds), [source.into(), resolve, reject, referrer.into()]);
+        let unpaced_at = if is_unpaced && at.source == referrer { at.offset.into() } else { Value::Undefined };
+        let (loaded, captured) =
+            (self.delayed(loaded, rounds), [source.into(), resolve, reject, referrer.into(), unpaced_at]);
         self.with_job_context(context.or(self.job_context()), |vm| vm.upon(loaded, evaluate, REJECT, &captured));
         Ok(())
     }

@@ -177,7 +177,7 @@ fn close(vm: &mut Vm, call: &Call) -> JsResult {
     host_of(vm).cite(&manual::PORT_CLOSE);
     vm.set_slot(port, DETACHED, true);
     if let Some(id) = shipped_id(vm, port) {
-        if host_of(vm).ports().has_letters(id) && host_of(vm).has_quirk(Quirk::PortClose) {
+        if host_of(vm).channel(id).has_letters(id) && host_of(vm).has_quirk(Quirk::PortClose) {
             shipped::drop_letters(vm, id);
         }
         return channels::close(vm, id).map(|()| Value::Undefined);
@@ -193,7 +193,7 @@ fn close(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// `port-shipped`: both ends leave the local queue.
 fn ship(vm: &mut Vm, port: Ref) -> JsResult<PortId> {
-    let (id, other) = (host_of(vm).ports().new_channel(), vm.slot(port, LINK).as_object());
+    let (id, other) = (host_of(vm).new_channel(), vm.slot(port, LINK).as_object());
     for (end, id) in [(port, id)].into_iter().chain(other.map(|other| (other, id.other_end()))) {
         vm.set_slot(end, LINK, id);
         for Queued { message, at, .. } in take_messages(vm, end) {
@@ -205,7 +205,7 @@ fn ship(vm: &mut Vm, port: Ref) -> JsResult<PortId> {
         }
     }
     if other.is_none() {
-        host_of(vm).ports().disentangle(id);
+        host_of(vm).channel(id).disentangle(id);
     }
     Ok(id)
 }

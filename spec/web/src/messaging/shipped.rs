@@ -14,7 +14,7 @@ pub struct Receiving(pub Option<PortId>);
 pub(super) fn queue_delivery(vm: &mut Vm, port: PortId, at: Site) {
     let steps = Steps::new(&[port.into()], |vm, values| {
         let port = PortId::of(values[0]).expect("the task was given a port");
-        let letter = host_of(vm).ports().take_letter(port);
+        let letter = host_of(vm).channel(port).take_letter(port);
         let message = vm.unpack(&letter.expect("one task is queued for each letter").parcel)?;
         host_of(vm).turn_state::<Receiving>().0 = Some(port);
         let target = state(vm).listening[&port];
@@ -51,5 +51,5 @@ pub(super) fn stop_listening(vm: &mut Vm, port: PortId) {
 /// Nothing that was or will be posted to this port arrives.
 pub fn drop_letters(vm: &mut Vm, port: PortId) {
     stop_listening(vm, port);
-    host_of(vm).ports().discard(port);
+    host_of(vm).channel(port).discard(port);
 }

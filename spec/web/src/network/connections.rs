@@ -25,7 +25,7 @@ fn limit(vm: &mut Vm) -> Option<usize> {
 fn in_flight(vm: &mut Vm) -> Vec<(bool, bool)> {
     let coming = exchange::in_parallel(vm).filter_map(|(_, task)| task.exchange().filter(|it| it.uses_http()));
     let mut kinds: Vec<_> = coming.map(kind).collect();
-    kinds.extend(host_of(vm).state::<super::State>().server.exchanges().map(kind));
+    kinds.extend(super::server::exchanges(vm).map(kind));
     kinds
 }
 

@@ -32,6 +32,16 @@ pub(super) enum Client {
     Nobody,
 }
 
+impl Client {
+    /// Each task of a request does this, and so does whatever cancels one. Their order matters, even if the heap does not
+    /// show it.
+    pub fn touch(self, vm: &mut Vm) {
+        if let Client::Fetch { promise: object, .. } | Client::Xhr(object) = self {
+            vm.touch(object);
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Mode {
     Cors,
@@ -187,6 +197,7 @@ impl Exchange {
 
     /// The steps of the task in which the response's headers arrive, or the request fails.
     pub(super) fn conclude(self, vm: &mut Vm, answer: Option<Answer>) -> JsResult<()> {
+        self.client.touch(vm);
         connections::release(vm)?;
         let reply = match answer {
             Some(answer) if status::is_redirect(answer.status) => {
@@ -260,12 +271,21 @@ fn opaque(kind: &'static str, url: String) -> Reply {
 
 /// This folder's tasks among the loop's parallel steps.
 pub(super) fn in_parallel(vm: &mut Vm) -> impl Iterator<Item = (Serial, &Task)> {
-    vm.widen_footprint();
-    host_of(vm).in_parallel().filter_map(|(serial, task)| Some((serial, task.downcast()?)))
+    host_of(vm).touch_all();
+    touched_in_parallel(vm)
 }
 
-pub(super) fn cancel_tasks(vm: &mut Vm, is_unwanted: impl Fn(&Task) -> bool) {
-    let serials: Vec<_> = in_parallel(vm).filter(|(_, task)| is_unwanted(task)).map(|(serial, _)| serial).collect();
+/// The same, for a caller that has touched whatever the tasks that it looks for touch too.
+pub(super) fn touched_in_parallel(vm: &mut Vm) -> impl Iterator<Item = (Serial, &Task)> {
+    vm.widen_footprint();
+    host_of(vm).parallel_work().filter_map(|(serial, task)| Some((serial, task.downcast()?)))
+}
+
+/// All that it may cancel must be for this `client`.
+pub(super) fn cancel_tasks(vm: &mut Vm, client: Client, is_unwanted: impl Fn(&Task) -> bool) {
+    client.touch(vm);
+    let unwanted = touched_in_parallel(vm).filter(|(_, task)| is_unwanted(task));
+    let serials: Vec<_> = unwanted.map(|(serial, _)| serial).collect();
     serials.into_iter().for_each(|serial| host_of(vm).cancel_parallel(serial));
 }
 
@@ -273,19 +293,19 @@ pub(super) fn cancel_tasks(vm: &mut Vm, is_unwanted: impl Fn(&Task) -> bool) {
 pub(super) fn clients(vm: &mut Vm) -> Vec<Client> {
     let mut clients = Vec::from_iter(in_parallel(vm).filter_map(|(_, task)| Some(task.exchange()?.client)));
     let network = &host_of(vm).state::<super::State>();
-    let others = network.waiting.iter().chain(&network.unranked).chain(network.server.exchanges());
-    clients.extend(others.map(|exchange| exchange.client));
+    clients.extend(network.waiting.iter().chain(&network.unranked).map(|exchange| exchange.client));
+    clients.extend(server::exchanges(vm).map(|exchange| exchange.client));
     clients
 }
 
-/// Ends the requests of these clients, which then hear no more.
-pub(super) fn abandon(vm: &mut Vm, clients: &[Client]) -> JsResult<()> {
-    if host_of(vm).state::<super::State>().unranked.iter().any(|exchange| clients.contains(&exchange.client)) {
+/// Ends the request of this client, which then hears no more.
+pub(super) fn abandon(vm: &mut Vm, client: Client) -> JsResult<()> {
+    if host_of(vm).state::<super::State>().unranked.iter().any(|exchange| exchange.client == client) {
         // It may have left already.
         connections::rank(vm)?;
     }
-    host_of(vm).state::<super::State>().waiting.retain(|exchange| !clients.contains(&exchange.client));
-    cancel_tasks(vm, |task| task.exchange().is_some_and(|exchange| clients.contains(&exchange.client)));
-    server::abandon(vm, clients)?;
+    host_of(vm).state::<super::State>().waiting.retain(|exchange| exchange.client != client);
+    cancel_tasks(vm, client, |task| task.exchange().is_some_and(|exchange| exchange.client == client));
+    server::abandon(vm, client)?;
     connections::release(vm)
 }

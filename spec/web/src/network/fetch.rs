@@ -98,7 +98,7 @@ fn follow(vm: &mut Vm, source: Ref, promise: Ref) -> JsResult<Ref> {
     let own = abort::dependent_signal(vm, &[source])?;
     let on_abort: NativeFn = |vm, call| {
         let [promise, source, own] = vm.captured(call).map(loopcheck_host::work::object);
-        exchange::abandon(vm, &[Client::Fetch { promise, signal: Some((source, own)) }])?;
+        exchange::abandon(vm, Client::Fetch { promise, signal: Some((source, own)) })?;
         host_of(vm).cite(&loopcheck_event_loop::manual::FETCH_ABORT);
         vm.reject_promise(promise, call.argument(0));
         Ok(Value::Undefined)

@@ -125,7 +125,6 @@ struct State {
     /// Those that an engine has yet to hand a connection or a place among these, oldest first.
     unranked: Vec<Exchange>,
     cuts: cuts::SoFar,
-    server: server::Link,
     object_urls: object_url::Store,
 }
 
@@ -187,7 +186,10 @@ impl Algorithm for Task {
             Task::Answer(exchange, answer) => exchange.conclude(vm, answer),
             Task::Arrival(arrival) => arrival.perform(vm),
             Task::Body(read) => call_back(vm, |vm| read.finish(vm)),
-            Task::Xhr(progress) => progress.perform(vm),
+            Task::Xhr(progress) => {
+                exchange::Client::Xhr(progress.request).touch(vm);
+                progress.perform(vm)
+            }
         }
     }
 }

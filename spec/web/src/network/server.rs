@@ -11,7 +11,7 @@ use loopcheck_host::agents::{self, LoopId, Recipient, SERVER};
 use loopcheck_host::turn::{call_back, run_entry, then};
 use loopcheck_host::work::{Steps, Task, object};
 use loopcheck_host::{errors, host_of};
-use loopcheck_script::{Call, JsResult, Ref, Site, Value, Vm, caught};
+use loopcheck_script::{Call, JsResult, Mode, Ref, Site, Value, Vm, caught};
 
 use super::binding::{number_slot, packed_length, text_slot};
 use super::exchange::{self, Answer, Client, Exchange};
@@ -26,24 +26,24 @@ use crate::surroundings::{ORIGIN, surroundings};
 /// Without a bound, a loop that gives up on each request in time would have endless states.
 const MOST_ABORTED_ALIKE: usize = 2;
 
-/// One loop's side.
+/// A client's requests that the server has yet to answer, by ticket.
 #[derive(Clone, Debug, Default, Hash)]
-pub(super) struct Link {
-    /// A client's requests that the server has yet to answer, by ticket.
-    sent: BTreeMap<String, Exchange>,
-    /// The server's requests for which a client waits, by ticket.
-    open: BTreeMap<String, (LoopId, Ref)>,
+struct Sent(BTreeMap<String, Exchange>);
+
+/// The server's requests for which a client waits, by ticket.
+#[derive(Clone, Debug, Default, Hash)]
+struct Open(BTreeMap<String, (LoopId, Ref)>);
+
+#[derive(Clone, Debug, Default, Hash)]
+struct Listener {
     /// The default export, once the module has run. It is null if that failed.
     handler: Option<Value>,
     /// What came before then.
     backlog: Vec<Arrival>,
 }
 
-impl Link {
-    pub fn exchanges(&self) -> impl Iterator<Item = &Exchange> {
-        self.sent.values()
-    }
-}
+/// Stands for which aborted requests are still on their way.
+enum Aborted {}
 
 /// A request on its way to the handler.
 #[derive(Clone, Debug, Hash)]
@@ -57,8 +57,12 @@ pub(crate) struct Arrival {
 #[derive(Clone, Debug, Default, Hash)]
 struct Tickets(BTreeSet<String>);
 
-fn link(vm: &mut Vm) -> &mut Link {
-    &mut host_of(vm).state::<super::State>().server
+fn listener(vm: &mut Vm) -> &mut Listener {
+    host_of(vm).state()
+}
+
+pub(super) fn exchanges(vm: &mut Vm) -> impl Iterator<Item = &Exchange> {
+    host_of(vm).peek::<Sent>().into_iter().flat_map(|sent| sent.0.values())
 }
 
 fn mail(vm: &mut Vm, to: LoopId, note: Vec<Value>, arrive: agents::Arrive) -> JsResult<()> {
@@ -77,14 +81,14 @@ pub(super) fn send(vm: &mut Vm, exchange: Exchange) -> JsResult<()> {
     host_of(vm).cite(&NET_SERVER);
     vm.assume("Requests reach the @server after any delay and in any order, each at most once. It never goes down.");
     let (host, Exchange { method, url, at, .. }) = (host_of(vm), &exchange);
-    let (id, tickets_in_use) = (host.id, host.shared_state::<Tickets>());
+    let id = host.id;
     let mut tickets = (0..).map(|number| format!("{id} {method} {url} {number}"));
-    let ticket = tickets.find(|ticket| !tickets_in_use.0.contains(ticket)).expect("there is no last number");
-    tickets_in_use.0.insert(ticket.clone());
+    let ticket = tickets.find(|it| host.shared_state_at::<Tickets>(it).0.insert(it.clone()));
+    let ticket = ticket.expect("there is no last number");
     let list = wire_headers(vm, &exchange)?;
     let [name, method, url] = [&ticket, method, url].map(|text| vm.string(text.as_str()));
     let note = vec![name, at.source.into(), at.offset.into(), method, url, list, exchange.body];
-    link(vm).sent.insert(ticket, exchange);
+    host_of(vm).state_at::<Sent>(&ticket).0.insert(ticket, exchange);
     mail(vm, SERVER, note, accept)
 }
 
@@ -99,9 +103,12 @@ fn wire_headers(vm: &mut Vm, exchange: &Exchange) -> JsResult {
     added.into_iter().try_fold(exchange.headers, |list, (name, value)| headers::with_default(vm, list, name, value))
 }
 
-pub(super) fn abandon(vm: &mut Vm, clients: &[Client]) -> JsResult<()> {
-    let gone: Vec<_> = link(vm).sent.extract_if(.., |_, exchange| clients.contains(&exchange.client)).collect();
-    gone.into_iter().try_for_each(|(ticket, _)| {
+pub(super) fn abandon(vm: &mut Vm, client: Client) -> JsResult<()> {
+    // Whatever adds or takes out its request touches the client too.
+    let sent = host_of(vm).glance::<Sent>().into_iter().flat_map(|sent| &sent.0);
+    let gone: Vec<_> = sent.filter(|(_, exchange)| exchange.client == client).map(|it| it.0.clone()).collect();
+    gone.into_iter().try_for_each(|ticket| {
+        host_of(vm).state_at::<Sent>(&ticket).0.remove(&ticket);
         let ticket = vm.string(ticket);
         agents::send(vm, Recipient::Loop(SERVER), ticket, hang_up)
     })
@@ -111,12 +118,13 @@ pub(super) fn abandon(vm: &mut Vm, clients: &[Client]) -> JsResult<()> {
 fn take_answer(vm: &mut Vm, _: LoopId, note: Value) -> JsResult<()> {
     let note = vm.list_from_array_like(note)?;
     let ticket = vm.to_text(note[0])?;
-    host_of(vm).shared_state::<Tickets>().0.remove(&ticket);
+    host_of(vm).shared_state_at::<Tickets>(&ticket).0.remove(&ticket);
     let answer = match note[..] {
         [_, status, headers, body] => Some(Answer { status: vm.to_uint32(status)? as u16, headers, body }),
         _ => None,
     };
-    if let Some(exchange) = link(vm).sent.remove(&ticket) {
+    if let Some(exchange) = host_of(vm).state_at::<Sent>(&ticket).0.remove(&ticket) {
+        exchange.client.touch(vm);
         host_of(vm).run_in_parallel(Task::typed(super::Task::Answer(exchange, answer)));
     }
     Ok(())
@@ -154,8 +162,8 @@ fn find_handler(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn listen(vm: &mut Vm, handler: Value) -> Value {
-    link(vm).handler = Some(handler);
-    std::mem::take(&mut link(vm).backlog).into_iter().for_each(|arrival| arrival.start(vm));
+    listener(vm).handler = Some(handler);
+    std::mem::take(&mut listener(vm).backlog).into_iter().for_each(|arrival| arrival.start(vm));
     Value::Undefined
 }
 
@@ -163,12 +171,14 @@ fn accept(vm: &mut Vm, from: LoopId, note: Value) -> JsResult<()> {
     let note = vm.list_from_array_like(note)?;
     let (ticket, at) = (vm.to_text(note[0])?, Site { source: vm.to_uint32(note[1])?, offset: vm.to_uint32(note[2])? });
     let request = request::incoming(vm, [note[3], note[4], note[5], note[6]]);
-    let twin = surplus_twin(vm, request);
-    link(vm).open.insert(ticket, (from, twin.unwrap_or(request)));
+    host_of(vm).touch::<Aborted>(None, Mode::Read);
+    let twin = vm.hiding_touches(|vm| surplus_twin(vm, request));
+    host_of(vm).state_at::<Open>(&ticket).0.insert(ticket, (from, twin.unwrap_or(request)));
     if let Some(twin) = twin {
         vm.assume(&format!(
             "When a request is made, at most {MOST_ABORTED_ALIKE} aborted ones just like it are still on their way."
         ));
+        host_of(vm).touch::<Aborted>(None, Mode::Write);
         vm.set_slot(twin, request::IS_ABANDONED, Value::Undefined);
         return Ok(());
     }
@@ -180,8 +190,9 @@ fn accept(vm: &mut Vm, from: LoopId, note: Value) -> JsResult<()> {
 /// The client has aborted a request. If its answer is on the way already, that frees the ticket.
 fn hang_up(vm: &mut Vm, _: LoopId, ticket: Value) -> JsResult<()> {
     let ticket = vm.to_text(ticket)?;
-    let Some((_, request)) = link(vm).open.remove(&ticket) else { return Ok(()) };
-    host_of(vm).shared_state::<Tickets>().0.remove(&ticket);
+    let Some((_, request)) = host_of(vm).state_at::<Open>(&ticket).0.remove(&ticket) else { return Ok(()) };
+    host_of(vm).shared_state_at::<Tickets>(&ticket).0.remove(&ticket);
+    host_of(vm).touch::<Aborted>(None, Mode::Write);
     vm.set_slot(request, request::IS_ABANDONED, true);
     if let Value::Object(signal) = vm.slot(request, request::SIGNAL) {
         abort_later(vm, signal);
@@ -192,8 +203,8 @@ fn hang_up(vm: &mut Vm, _: LoopId, ticket: Value) -> JsResult<()> {
 /// An aborted request that is just like `request` and one too many. The machine cancels nothing between turns, so it
 /// is dropped by having it stand for the new one.
 fn surplus_twin(vm: &mut Vm, request: Ref) -> Option<Ref> {
-    let mut twins: Vec<Ref> = link(vm).backlog.iter().map(|arrival| arrival.request).collect();
-    twins.extend(exchange::in_parallel(vm).filter_map(|(_, task)| match task {
+    let mut twins: Vec<Ref> = listener(vm).backlog.iter().map(|arrival| arrival.request).collect();
+    twins.extend(exchange::touched_in_parallel(vm).filter_map(|(_, task)| match task {
         super::Task::Arrival(arrival) => Some(arrival.request),
         _ => None,
     }));
@@ -220,19 +231,20 @@ pub(super) fn reveal_abort(vm: &mut Vm, signal: Ref) -> JsResult<()> {
 
 impl Arrival {
     fn start(self, vm: &mut Vm) {
-        match link(vm).handler {
+        match listener(vm).handler {
             Some(_) => host_of(vm).run_in_parallel(Task::typed(super::Task::Arrival(self))),
-            None => link(vm).backlog.push(self),
+            None => listener(vm).backlog.push(self),
         }
     }
 
     pub fn perform(self, vm: &mut Vm) -> JsResult<()> {
-        let (request, handler) = (Value::Object(self.request), link(vm).handler.unwrap_or_default());
+        let (request, handler) = (Value::Object(self.request), listener(vm).handler.unwrap_or_default());
         // The abort may have come before anything was sent.
-        if is_set(vm, self.request, request::IS_ABANDONED)
-            && host_of(vm).choose_on(loopcheck_host::Topic::RequestIsLost, 2) == 1
-        {
-            return Ok(());
+        if is_set(vm, self.request, request::IS_ABANDONED) {
+            host_of(vm).touch::<Aborted>(None, Mode::Write);
+            if host_of(vm).choose_on(loopcheck_host::Topic::RequestIsLost, 2) == 1 {
+                return Ok(());
+            }
         }
         if handler == Value::Null {
             return reply(vm, request, &[]).map(drop);
@@ -269,8 +281,12 @@ fn fail(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn reply(vm: &mut Vm, request: Value, parts: &[Value]) -> JsResult {
-    let waiting = link(vm).open.extract_if(.., |_, (_, open)| request == (*open).into()).next();
-    if let Some((ticket, (client, _))) = waiting {
+    // Whatever takes a request out of those changes the request too.
+    vm.touch(object(request));
+    let mut open = host_of(vm).glance::<Open>().into_iter().flat_map(|open| &open.0);
+    let waiting = open.find(|(_, (_, open))| request == (*open).into()).map(|(ticket, it)| (ticket.clone(), it.0));
+    if let Some((ticket, client)) = waiting {
+        host_of(vm).state_at::<Open>(&ticket).0.remove(&ticket);
         let note = [&[vm.string(ticket)], parts].concat();
         mail(vm, client, note, take_answer)?;
     }

@@ -159,7 +159,7 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
         _ => return Err(vm.type_error(format!("Failed to construct 'Worker': '{kind}' is not a valid 'type'."))),
     };
     let Some(source) = source else { return Ok(without_script(vm, prototype)) };
-    let (id, port, at) = (agents::new_loop(vm)?, host_of(vm).ports().new_channel(), vm.site());
+    let (id, port, at) = (agents::new_loop(vm)?, host_of(vm).new_channel(), vm.site());
     let worker = vm.new_record(prototype, CLASS, &[Value::Undefined, u32::from(id).into(), port.into()]);
     host_of(vm).state::<Family>().children.push(worker);
     shipped::listen(vm, port, worker);
@@ -171,8 +171,8 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// A worker whose script fails to load. It has no loop, and what is posted to it is lost.
 fn without_script(vm: &mut Vm, prototype: Ref) -> Value {
-    let port = host_of(vm).ports().new_channel();
-    host_of(vm).ports().disentangle(port);
+    let port = host_of(vm).new_channel();
+    host_of(vm).channel(port).disentangle(port);
     let worker = vm.new_record(prototype, CLASS, &[Value::Undefined, Value::Undefined, port.into()]);
     shipped::listen(vm, port, worker);
     announce_failure(vm, port);

@@ -3,12 +3,10 @@
 //! It would use up its limits on a program whose states have no end. So at growing depths it makes a *probe*: a short
 //! search [under data abstraction](super::abstracted). If that is complete and has a cycle, this one stops early.
 
-use loopcheck_search::Incomplete;
-
 use super::abstracted::{Share, complete};
 use super::job::{Job, Strategy};
 use crate::explore::explored::Explored;
-use crate::explore::search::{Extent, Search};
+use crate::explore::search::{Reached, Search, is_cut_short};
 use crate::load::Program;
 use crate::problem::Problem;
 
@@ -37,7 +35,14 @@ pub struct Probes {
 
 impl Probes {
     /// How many states a probe gets now, if one is due. `last` is the depth at which one last was.
-    fn due(&self, Extent { depth, states, is_cached }: Extent, last: &mut Option<usize>) -> Option<usize> {
+    fn due(
+        &self,
+        Reached { depth, states, is_cached, foresees_depth }: Reached,
+        last: &mut Option<usize>,
+    ) -> Option<usize> {
+        if foresees_depth {
+            return last.is_none().then_some(self.share.at_least);
+        }
         let is_wide = !is_cached && depth >= self.or_first_at.depth && states >= self.or_first_at.states;
         last.map_or(is_wide || depth >= self.first_depth, |last| depth >= self.growth * last).then_some(())?;
         let share = self.share.of(if is_cached { states / self.cached_states_per_whole } else { states });
@@ -50,7 +55,7 @@ impl Strategy for Exact {
     fn run(&self, job: &mut Job) -> Result<Option<Explored>, Problem> {
         let Job { directives, settings, ref budget, ref mut abstraction, ref mut abstracted, .. } = *job;
         let mut last_probe = None;
-        let mut goes_on = |program: &mut Program, extent: Extent| {
+        let mut goes_on = |program: &mut Program, extent: Reached| {
             if abstracted.is_none()
                 && let Some(share) = self.probes.due(extent, &mut last_probe)
             {
@@ -62,7 +67,7 @@ impl Strategy for Exact {
         };
         let search = Search { directives, settings, budget, max_states: settings.max_states, abstraction: None };
         let explored = search.run(job.program, &mut goes_on)?;
-        if matches!(explored.graph.why_incomplete(), Some(Incomplete::MaxStates | Incomplete::Interrupted)) {
+        if is_cut_short(&explored.graph) {
             job.partial = Some(explored);
             return Ok(None);
         }

@@ -1,4 +1,5 @@
-//! The searches that are made of a program, in their order, with all that tunes them.
+//! The searches that are made of a program, in their order, with all that tunes them. Beside each runs a
+//! [portfolio](super::portfolio), once it has got wide.
 
 mod abstracted;
 mod exact;

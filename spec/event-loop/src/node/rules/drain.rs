@@ -77,7 +77,7 @@ impl<P: Program> NodeLoop<P> {
             && self.microtasks.is_empty()
     }
 
-    pub(super) fn has_rejections(&self) -> bool {
+    pub(in crate::node) fn has_rejections(&self) -> bool {
         !(self.rejected.is_empty() && self.handled_late.is_empty())
     }
 }

@@ -36,7 +36,7 @@ impl<P: Program> NodeLoop<P> {
     /// `node-timer-lists`: `insert`.
     fn insert(&mut self, timer: Timer<P>, observe: &mut impl Observer<P>) {
         let delay = timer.timeout.delay;
-        for position in &mut self.positions {
+        for position in self.positions.iter_mut().filter(|_| !self.settings.is_unordered) {
             if position.running_list() != Some(delay) && !position.lists.has(delay) {
                 position.lists.push(timer.deadline());
             }
@@ -51,7 +51,7 @@ impl<P: Program> NodeLoop<P> {
         let running = self.running_interval().and_then(|interval| interval.take_if(|timer| is_it(timer)));
         let Some(Timer { timeout, .. }) = self.timers.take_by_handle(handle).or(running) else { return };
 
-        if timeout.is_referenced && self.head(timeout.delay).is_none() {
+        if timeout.is_referenced && !self.settings.is_unordered && self.head(timeout.delay).is_none() {
             self.positions.iter_mut().for_each(|position| position.delete_list(timeout.delay));
         }
         observe(Event::Cleared(handle));
@@ -103,6 +103,9 @@ impl<P: Program> NodeLoop<P> {
     }
 
     fn read_start(&mut self) -> Reading {
+        if self.settings.is_unordered {
+            return Reading(0);
+        }
         self.let_clock_tick();
         self.present()
     }

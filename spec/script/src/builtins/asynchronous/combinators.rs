@@ -5,7 +5,10 @@
 use super::object;
 use crate::realm::intrinsics::{OBJECT_PROTOTYPE, PROMISE};
 use crate::realm::names;
-use crate::{Abrupt, Attributes, Call, Countdown, ErrorKind, Footprint, JsResult, NativeFn, Ref, Value, Vm, caught};
+use crate::{
+    Abrupt, Attributes, Call, CellTouch, Countdown, ErrorKind, Footprint, JsResult, Mode, NativeFn, Ref, Value, Vm,
+    caught,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Combinator {
@@ -19,7 +22,7 @@ enum Combinator {
 const ELEMENTS: usize = 0;
 const REMAINING: usize = 1;
 const FINISH: usize = 2;
-/// No script has run inside a `then`, so none can have the promise that it returned.
+/// No script has run inside a `then` or a constructor, so none can have the promise that it returned.
 const IS_PRIVATE: usize = 3;
 
 /// Each element keeps its own result. The tally then tells only how many are in, and not which.
@@ -51,7 +54,8 @@ fn subscribe(vm: &mut Vm, call: &Call, combinator: Combinator, resolve: Value, r
     let elements = vm.get_iterator(call.argument(0))?;
     let list = vm.new_array(Vec::new());
     let finish = if combinator == Combinator::Any { reject } else { resolve };
-    let tally = vm.new_record(OBJECT_PROTOTYPE, "Tally", &[list.into(), 1.into(), finish, true.into()]);
+    let is_private = call.this == PROMISE.into();
+    let tally = vm.new_record(OBJECT_PROTOTYPE, "Tally", &[list.into(), 1.into(), finish, is_private.into()]);
     vm.for_each_of(elements, |vm, element| {
         let next = vm.call(promise_resolve, call.this, &[element])?;
         let element = vm.new_record(OBJECT_PROTOTYPE, "Element", &[Value::Empty]).into();
@@ -125,9 +129,25 @@ fn record(vm: &mut Vm, call: &Call, result: Value, is_error: bool) -> JsResult {
     if let Some(footprint) = vm.heap.footprint() {
         footprint.end_countdown(is_first.then_some(Countdown { tally, reaches_zero, is_last_act }));
     }
+    // Countdowns commute, unless it shows which is the last. It does not if what follows may come any time later.
+    let is_join = is_last_act && vm.heap.touches().is_some_and(|touches| touches.joins.contains(&tally));
+    let commutes = is_first && is_last_act && (is_join || !reaches_zero);
+    vm.heap.touch(CellTouch { cell: tally, key: None, mode: if commutes { Mode::Add } else { Mode::Write } });
     if !reaches_zero {
         return Ok(Value::Undefined);
+    } else if !is_join {
+        return finish(vm, tally, is_error);
     }
-    let summary = summary(vm, tally, is_error);
+    let later: NativeFn = |vm, call| {
+        let [tally, is_error] = vm.captured(call);
+        finish(vm, object(tally), is_error == true.into())
+    };
+    let later = vm.new_function("", 0, later, &[tally.into(), is_error.into()]);
+    vm.host.get_mut().postpone(later);
+    Ok(Value::Undefined)
+}
+
+fn finish(vm: &mut Vm, tally: Ref, are_errors: bool) -> JsResult {
+    let summary = summary(vm, tally, are_errors);
     vm.call(vm.slot(tally, FINISH), Value::Undefined, &[summary])
 }

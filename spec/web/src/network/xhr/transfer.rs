@@ -29,7 +29,7 @@ use crate::network::{Task, cuts, dialogs, headers, status, url};
 /// A networking task of a request, other than the one for its headers.
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Progress {
-    request: Ref,
+    pub(in crate::network) request: Ref,
     stage: Stage,
     pub what: String,
     pub at: Site,
@@ -194,8 +194,12 @@ pub(super) fn stop(vm: &mut Vm, request: Ref) -> JsResult<()> {
     if is_set(vm, request, TIMEOUT) {
         clear_timer(vm, request);
     }
-    exchange::cancel_tasks(vm, |task| matches!(task, Task::Xhr(progress) if progress.request == request));
-    exchange::abandon(vm, &[Client::Xhr(request)])
+    exchange::cancel_tasks(
+        vm,
+        Client::Xhr(request),
+        |task| matches!(task, Task::Xhr(progress) if progress.request == request),
+    );
+    exchange::abandon(vm, Client::Xhr(request))
 }
 
 fn report_part_of_upload(vm: &mut Vm, request: Ref, at: Site) -> JsResult<()> {
@@ -214,7 +218,7 @@ fn end_upload(vm: &mut Vm, request: Ref) -> JsResult<()> {
     let (upload, length) = (upload_of(vm, request), number_slot(vm, request, UPLOADING));
     vm.set_slot(request, UPLOADING, Value::Undefined);
     let is_upload = |it: &Progress| it.request == request && matches!(it.stage, Stage::PartOfUpload | Stage::Upload);
-    exchange::cancel_tasks(vm, |task| matches!(task, Task::Xhr(it) if is_upload(it)));
+    exchange::cancel_tasks(vm, Client::Xhr(request), |task| matches!(task, Task::Xhr(it) if is_upload(it)));
     if listens(vm, upload, &["progress"])? {
         vm.assume("An XMLHttpRequest's upload is reported when it is complete. One of more than 1,400 bytes may be reported at its middle too.");
     }

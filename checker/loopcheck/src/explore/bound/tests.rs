@@ -1,0 +1,199 @@
+//! Each step away from the plain search loses nothing, on random programs: to unordered loops, to their reduction, and to
+//! the transition cache with its own. `BOUND_SEED` and `BOUND_TESTS` ask for other and longer runs.
+
+use std::collections::BTreeSet;
+
+use loopcheck_host::{Footprint, Model, Thing};
+use loopcheck_script::Mode;
+use loopcheck_search::Count;
+use quickcheck::{Arbitrary, Gen};
+
+use super::programs::{Host, RandomProgram};
+use super::sights::Sight;
+use super::*;
+use crate::explore::{Caching, Explored, Settings, Speed, explore};
+use crate::load::Program;
+use crate::source::Source;
+
+const MOST_STATES: usize = 1500;
+
+/// A planted fault in what the reduction takes for dependent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mutant {
+    YoungCellsAreUnseen,
+    LastingCellsAreUnseen,
+    HostStateIsUnseen,
+    TimerIdsAreUnseen,
+    WritesCommute,
+    SumsAreReads,
+    PartsMissTheWhole,
+    NothingIsPinned,
+    ConstantsAreUnchecked,
+    InvariantsAreUnseen,
+}
+
+impl Mutant {
+    const ALL: [Mutant; 10] = [
+        Mutant::YoungCellsAreUnseen,
+        Mutant::LastingCellsAreUnseen,
+        Mutant::HostStateIsUnseen,
+        Mutant::TimerIdsAreUnseen,
+        Mutant::WritesCommute,
+        Mutant::SumsAreReads,
+        Mutant::PartsMissTheWhole,
+        Mutant::NothingIsPinned,
+        Mutant::ConstantsAreUnchecked,
+        Mutant::InvariantsAreUnseen,
+    ];
+
+    pub fn spoil(self, footprint: &mut Footprint) {
+        footprint.is_pinned &= self != Mutant::NothingIsPinned;
+        footprint.touches.retain_mut(|touch| {
+            match (self, touch.resource.thing, touch.mode) {
+                (Mutant::YoungCellsAreUnseen, Thing::Young(_), _)
+                | (Mutant::LastingCellsAreUnseen, Thing::Lasting(_), _)
+                | (Mutant::HostStateIsUnseen, Thing::Named(_), _)
+                | (Mutant::TimerIdsAreUnseen, Thing::Timer(_), _) => return false,
+                (Mutant::WritesCommute, _, Mode::Write) => touch.mode = Mode::Add,
+                (Mutant::SumsAreReads, _, Mode::Add) => touch.mode = Mode::Read,
+                (Mutant::PartsMissTheWhole, ..) => touch.key = touch.key.or(Some(u64::MAX)),
+                _ => {}
+            }
+            true
+        });
+    }
+}
+
+struct Subject {
+    text: String,
+    program: Program,
+    plain: Explored,
+    _folder: tempfile::TempDir,
+}
+
+fn search(program: &mut Program, speed: Speed) -> Explored {
+    let (settings, directives) = (
+        Settings { model: program.model, max_states: MOST_STATES, speed, ..Settings::default() },
+        program.directives.clone(),
+    );
+    explore(program, &directives, &settings)
+        .unwrap_or_else(|problem| panic!("{}\n{}", problem.message, program.entry().text))
+}
+
+impl Subject {
+    fn new(random: &RandomProgram) -> Self {
+        let (folder, files) = (tempfile::tempdir().unwrap(), random.files());
+        files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+        let (name, text) = files[0].clone();
+        let mut program = Program::new(
+            Source::new(name, folder.path().join(name), &text),
+            Model { jitter: Some(4), ..Model::default() },
+        )
+        .unwrap();
+        program
+            .directives
+            .clone()
+            .claims
+            .iter()
+            .filter_map(|it| it.property.expression())
+            .for_each(|it| program.observe(it));
+        let plain = search(&mut program, Speed { jobs: 1, reduces: false, caching: Caching::Never });
+        Subject { text, program, plain, _folder: folder }
+    }
+
+    /// With its number of transitions.
+    fn bound(&mut self, reduction: Option<Option<Mutant>>) -> Option<(Vec<Sights>, usize)> {
+        let ordinary = if reduction.is_some() { OrdinaryRun::Ends(20) } else { OrdinaryRun::ComesRound };
+        let limits = Limits { max_states: MOST_STATES, ..Limits::default() };
+        let mut bounding =
+            Box::new(Bounding::new(&self.program.loaded().unwrap(), &self.plain.system, &limits, ordinary)?);
+        bounding.unordered.reduction.iter_mut().for_each(|it| it.mutant = reduction.flatten());
+        loop {
+            match bounding.advance() {
+                Progress::UnderWay(more) => bounding = more,
+                Progress::Found(bound) => return Some((bound.sights, bound.size.1)),
+                Progress::GivenUp => return None,
+            }
+        }
+    }
+}
+
+/// What the first has, and the second lacks.
+fn lost<'a>(narrow: &'a [Sights], wide: &[Sights]) -> Vec<Option<&'a Sight>> {
+    let of_engine = |(narrow, wide): (&'a Sights, &Sights)| {
+        let is_listed = wide.all.iter().any(|it| matches!(it, Sight::Outcome(..)));
+        let is_lost = |it: &&Sight| !wide.all.contains(it) && (is_listed || !matches!(it, Sight::Outcome(..)));
+        Vec::from_iter(
+            narrow.all.iter().filter(is_lost).map(Some).chain((narrow.outcomes > wide.outcomes).then_some(None)),
+        )
+    };
+    narrow.iter().zip(wide).flat_map(of_engine).collect()
+}
+
+fn programs(seed: u64, usual: u64) -> impl Iterator<Item = RandomProgram> {
+    let number = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
+    let mut g = Gen::from_size_and_seed(100, 2 * number("BOUND_SEED", 0) + seed);
+    (0..number("BOUND_TESTS", usual)).map(move |_| RandomProgram::arbitrary(&mut g))
+}
+
+fn on_a_large_stack(test: impl FnOnce() + Send + 'static) {
+    std::thread::Builder::new().stack_size(loopcheck_script::STACK_BYTES).spawn(test).unwrap().join().unwrap();
+}
+
+fn nothing_is_lost(seed: u64) {
+    let (mut all, mut compared, mut reduced) = (0, Vec::new(), Vec::new());
+    for random in programs(seed, 1000) {
+        all += 1;
+        let mut subject = Subject::new(&random);
+        let plain = subject.plain.is_whole().then(|| sights(&subject.plain.graph, &subject.plain.system)).flatten();
+        let Some((plain, (unordered, edges))) = plain.and_then(|plain| Some((plain, subject.bound(None)?))) else {
+            continue;
+        };
+        let text = subject.text.clone();
+        assert!(plain.iter().all(|it| it.outcomes > Count::Finite(0_u8.into())), "{text}");
+        assert_eq!(lost(&plain, &unordered), [], "on unordered loops\n{text}");
+        if let Some((few, fewer_edges)) = subject.bound(Some(None)) {
+            assert_eq!(lost(&unordered, &few), [], "by the reduction\n{text}");
+            compared.push(random.host);
+            reduced.extend((fewer_edges < edges).then_some(random.host));
+        }
+        if random.host == Host::Browser {
+            let cached = search(&mut subject.program, Speed { jobs: 1, reduces: true, caching: Caching::Always });
+            let cached = sights(&cached.graph, &cached.system).unwrap();
+            assert_eq!([lost(&plain, &cached), lost(&cached, &plain)].concat(), [], "by the cache\n{text}");
+        }
+    }
+    assert!(4 * compared.len() > 3 * all, "only {} of {all} programs were compared", compared.len());
+    for host in [Host::Browser, Host::Node, Host::Server, Host::Workers] {
+        let [compared, reduced] = [&compared, &reduced].map(|hosts| hosts.iter().filter(|&&it| it == host).count());
+        assert!(3 * reduced > compared, "{host:?}: only {reduced} of {compared} programs were reduced");
+    }
+}
+
+#[test]
+fn nothing_is_lost_of_random_programs() {
+    on_a_large_stack(|| nothing_is_lost(0));
+}
+
+#[test]
+fn nothing_is_lost_of_other_random_programs() {
+    on_a_large_stack(|| nothing_is_lost(1));
+}
+
+#[test]
+fn the_random_programs_catch_each_planted_fault() {
+    on_a_large_stack(|| {
+        let mut uncaught = BTreeSet::from(Mutant::ALL);
+        for random in programs(0, 1000) {
+            let mut subject = Subject::new(&random);
+            let Some((unordered, _)) = subject.bound(None) else { continue };
+            uncaught.retain(|&mutant| {
+                subject.bound(Some(Some(mutant))).is_none_or(|(few, _)| lost(&unordered, &few).is_empty())
+            });
+            if uncaught.is_empty() {
+                return;
+            }
+        }
+        panic!("{uncaught:?} were not caught");
+    });
+}

@@ -1,0 +1,238 @@
+//! What runs beside an exhaustive search once that has got wide: the [hunts](super::hunts), and an
+//! [upper bound](super::bound). A narrow search gets deep by itself, and a small one ends before either starts.
+//!
+//! They take turns with it at its milestones. Their shares are counted in turns of the program, so the report does not
+//! depend on the machine or the threads. Only when time runs short do the hunts get a share of that.
+
+use std::time::{Duration, Instant};
+
+use loopcheck_search::hunt::OrdinaryRun;
+use loopcheck_search::{Extent, Graph, Limits, Move, Next};
+
+use super::bound::{Bound, Bounding, Milestones, Progress};
+use super::hunts::Hunts;
+use super::settings::Settings;
+use super::system::{Abort, Observed, ProgramSystem};
+use crate::limits::Budget;
+use crate::load::Loaded;
+
+/// A search is wide once so many states wait to be expanded.
+const WIDE: usize = 100;
+/// So many edges of the transition cache cost as much as one turn.
+const CACHED_EDGES_PER_TURN: usize = 128;
+/// An ordinary run that has not ended after so many turns may well have no end.
+const LONG_RUN: usize = 400;
+/// The hunts get one turn for so many of the searches', and one for one with `--first`.
+const TURNS_PER_HUNTED: usize = 16;
+/// The bound gets so many for each of the exact search's, while it has the smaller frontier.
+const LEADER_SHARE: usize = 16;
+/// After this part of the time, the hunts get that part of the rest, unless the frontier has begun to shrink.
+const CALM_TIME: f64 = 0.25;
+const HUNTING_TIME: f64 = 0.4;
+/// When the search has reached a limit on states or memory, the hunts go on up to so many turns.
+const LAST_TURNS: usize = 50_000;
+/// To meet a bound, they get at once so many times the ordinary run.
+const RUNS_TO_MEET: usize = 12;
+
+/// The least share. It falls behind, so that a search which is going to end loses next to nothing.
+fn trickle(cost: usize) -> usize {
+    3 * cost.isqrt()
+}
+
+/// What the search lends to the portfolio for an interlude.
+pub trait Stage {
+    fn system(&mut self) -> &mut ProgramSystem;
+    /// Loads the module that a turn has asked for. Any other error is given back.
+    fn mend(&mut self, error: Abort) -> Result<(), Abort>;
+    /// The ordinary run is long. Says whether the search is to go on.
+    fn foresee(&mut self) -> bool;
+}
+
+pub struct Portfolio<'a> {
+    settings: &'a Settings,
+    budget: &'a Budget,
+    limits: &'a Limits<Observed>,
+    loaded: Loaded,
+    is_cached: bool,
+    milestones: Milestones,
+    /// The widest frontier so far: of the exact search, and of the bound.
+    peaks: [usize; 2],
+    is_shrinking: bool,
+    pub hunts: Option<Hunts>,
+    hunting_time: Duration,
+    has_foreseen: bool,
+    /// `None` until the ordinary run is known.
+    bound: Option<Progress>,
+    bound_cost: usize,
+    /// How many turns the hunts had taken when their graph last fell short of the bound.
+    fell_short_at: usize,
+    /// Their graph, once it does not.
+    pub met: Option<(Graph<Move, Observed>, Box<Bound>)>,
+}
+
+impl<'a> Portfolio<'a> {
+    pub fn new(
+        (settings, budget): (&'a Settings, &'a Budget),
+        limits: &'a Limits<Observed>,
+        loaded: Loaded,
+        is_cached: bool,
+    ) -> Self {
+        Portfolio {
+            settings,
+            budget,
+            limits,
+            loaded,
+            is_cached,
+            milestones: Milestones::default(),
+            peaks: [0; 2],
+            is_shrinking: false,
+            hunts: None,
+            hunting_time: Duration::ZERO,
+            has_foreseen: false,
+            bound: (!settings.speed.reduces).then_some(Progress::GivenUp),
+            bound_cost: 0,
+            fell_short_at: 0,
+            met: None,
+        }
+    }
+
+    pub fn note(&mut self, extent: Extent) -> Next {
+        self.peaks[0] = self.peaks[0].max(extent.frontier);
+        if self.peaks[0] < WIDE { Next::GoOn } else { self.milestones.note(extent) }
+    }
+
+    /// Whether the hunts have found what `--first` stops at.
+    pub fn has_found(&self) -> bool {
+        self.hunts.as_ref().is_some_and(|hunts| hunts.sample.is_stopped())
+    }
+
+    /// Says whether the exact search is to go on.
+    pub fn interlude(&mut self, stage: &mut impl Stage) -> Result<bool, Abort> {
+        while let Some(extent) = self.milestones.passed.pop_front() {
+            let turns = if self.is_cached { stage.system().misses } else { extent.edges };
+            let cost = turns + if self.is_cached { extent.edges / CACHED_EDGES_PER_TURN } else { 0 };
+            let frontier = extent.frontier * cost / extent.edges.max(cost);
+            self.is_shrinking = is_past_its_peak(extent, self.peaks[0]);
+
+            self.hunt(stage, |hunts| hunts.ordinary_run().is_none() && hunts.sample.steps() < LONG_RUN.max(cost))?;
+            let is_long = self.ordinary_run().is_none_or(|run| run == OrdinaryRun::GoesOn) && !self.has_found();
+            if is_long && !std::mem::replace(&mut self.has_foreseen, true) && !stage.foresee() {
+                return Ok(false);
+            }
+            self.seek_bound(stage, |bounding, leads| {
+                bounding.cost()
+                    < if leads && bounding.extent.frontier <= frontier.max(1) {
+                        LEADER_SHARE * cost
+                    } else {
+                        trickle(cost)
+                    }
+            })?;
+            // A bound that is not met yet may lack only a run or two.
+            let is_wanted = self.settings.first || matches!(self.bound, Some(Progress::Found(_))) && turns < LAST_TURNS;
+            let share = (turns + self.bound_cost) / if is_wanted { 1 } else { TURNS_PER_HUNTED };
+            self.hunt(stage, |hunts| hunts.sample.steps() < trickle(cost) + share)?;
+            self.hunt_by_the_clock(stage)?;
+            self.compare(stage.system());
+            if self.met.is_some() || self.has_found() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The exact search has reached its limit on states. Unless `hunts_alone`, only a bound is of use.
+    pub fn finish(&mut self, stage: &mut impl Stage, hunts_alone: bool) -> Result<(), Abort> {
+        if self.peaks[0] < WIDE {
+            return Ok(());
+        }
+        let turns = LAST_TURNS.min(self.limits.max_states / 4).max(LONG_RUN);
+        self.hunt(stage, |hunts| hunts.ordinary_run().is_none() && hunts.sample.steps() < turns)?;
+        self.seek_bound(stage, |_, leads| leads)?;
+        if hunts_alone || matches!(self.bound, Some(Progress::Found(_))) {
+            self.hunt(stage, |hunts| hunts.sample.steps() < turns)?;
+            self.compare(stage.system());
+        }
+        Ok(())
+    }
+
+    /// Frees its memory.
+    pub fn give_up_bound(&mut self) {
+        self.bound = Some(Progress::GivenUp);
+    }
+
+    fn ordinary_run(&self) -> Option<OrdinaryRun> {
+        self.hunts.as_ref()?.ordinary_run()
+    }
+
+    fn hunt(&mut self, stage: &mut impl Stage, goes_on: impl Fn(&Hunts) -> bool) -> Result<(), Abort> {
+        let hunts = self.hunts.get_or_insert_with(|| Hunts::new(stage.system(), self.limits, self.settings.seed));
+        let started = Instant::now();
+        while let Err(error) = hunts.run_while(stage.system(), |hunts| self.met.is_none() && goes_on(hunts)) {
+            stage.mend(error)?;
+        }
+        self.hunting_time += started.elapsed();
+        Ok(())
+    }
+
+    fn hunt_by_the_clock(&mut self, stage: &mut impl Stage) -> Result<(), Abort> {
+        let (elapsed, time) = self.budget.clock();
+        if self.is_shrinking || elapsed.div_duration_f64(time) < CALM_TIME {
+            return Ok(());
+        }
+        // The next milestone may lie a quarter further on, and so past the end.
+        let horizon = time.min(elapsed.mul_f64(1.4)) - time.mul_f64(CALM_TIME);
+        let until = Instant::now() + horizon.mul_f64(HUNTING_TIME).saturating_sub(self.hunting_time);
+        self.hunt(stage, |_| Instant::now() < until)
+    }
+
+    /// `goes_on` is told whether the bound may still be met: it has no fault, or else the hunts have one too.
+    fn seek_bound(&mut self, stage: &mut impl Stage, goes_on: impl Fn(&Bounding, bool) -> bool) -> Result<(), Abort> {
+        let Some(ordinary) = self.ordinary_run().filter(|_| !self.has_found()) else { return Ok(()) };
+        self.bound.get_or_insert_with(|| {
+            let bounding = Bounding::new(&self.loaded, stage.system(), self.limits, ordinary);
+            bounding.map_or(Progress::GivenUp, |it| Progress::UnderWay(Box::new(it)))
+        });
+        let has_fault = self.hunts.iter().flat_map(|hunts| hunts.sample.labels()).any(Observed::has_fault);
+        let is_due =
+            |it: &mut Progress| matches!(it, Progress::UnderWay(it) if goes_on(it, has_fault || !it.has_fault()));
+        while let Some(Progress::UnderWay(bounding)) = self.bound.take_if(is_due) {
+            match self.bound.insert(bounding.advance()) {
+                Progress::UnderWay(bounding) => {
+                    (self.bound_cost, self.peaks[1]) = (bounding.cost(), self.peaks[1].max(bounding.extent.frontier));
+                    self.is_shrinking |= self.peaks[1] >= WIDE && is_past_its_peak(bounding.extent, self.peaks[1]);
+                    self.hunt_by_the_clock(stage)?;
+                }
+                Progress::Found(_) => self.meet(stage, ordinary)?,
+                Progress::GivenUp => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn meet(&mut self, stage: &mut impl Stage, ordinary: OrdinaryRun) -> Result<(), Abort> {
+        let (start, length) = (self.hunts.as_ref().map_or(0, |hunts| hunts.sample.steps()), ordinary.length());
+        for runs in [0, RUNS_TO_MEET / 4, RUNS_TO_MEET] {
+            self.hunt(stage, |hunts| hunts.sample.steps() < start + runs * length)?;
+            self.compare(stage.system());
+        }
+        Ok(())
+    }
+
+    fn compare(&mut self, system: &ProgramSystem) {
+        let (Some(Progress::Found(bound)), Some(Hunts { sample, .. })) = (&self.bound, &self.hunts) else { return };
+        if sample.steps() == std::mem::replace(&mut self.fell_short_at, sample.steps()) {
+            return;
+        }
+        let graph = sample.graph();
+        if graph.run_to_abandoned().is_none()
+            && bound.is_met_by(&graph, system)
+            && let Some(Progress::Found(bound)) = self.bound.replace(Progress::GivenUp)
+        {
+            self.met = Some((graph.vouched_for(), bound));
+        }
+    }
+}
+
+fn is_past_its_peak(extent: Extent, peak: usize) -> bool {
+    extent.frontier < peak - peak / 8
+}

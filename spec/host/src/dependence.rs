@@ -1,0 +1,445 @@
+//! What a turn depends on, in every agent and outside the heaps. Two turns commute if none of their touches conflict.
+//!
+//! It is exact only for [unordered](crate::Options::is_unordered) loops, in which no turn depends on time or on a phase.
+
+use std::cell::RefCell;
+use std::hash::Hash;
+
+use loopcheck_event_loop::{Item, Rule, Source, Turn as InBrowser, node};
+use loopcheck_script::{Countdown, Id, Mode, Ref, Site, Standing, Value, Vm};
+
+use crate::agents::{LoopId, OUTBOX, TERMINATION};
+use crate::by_type::{States, digest, tag};
+use crate::event_loop::Loop;
+use crate::host::Counters;
+use crate::work::{Handle, JavaScript};
+use crate::{Executable, Host, InNode, Start, State, Turn, host_of};
+
+/// Stands for an agent in what belongs to none.
+const ALL: LoopId = LoopId::MAX;
+/// The two ends of a queue, which do not conflict.
+const BACK: Option<u64> = Some(0);
+const FRONT: Option<u64> = Some(1);
+const IMMEDIATES: Thing = Thing::Named(u64::MAX);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Resource {
+    pub on: LoopId,
+    pub thing: Thing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Thing {
+    /// A cell of the base, and something outside the heap. Each has that name in all states.
+    Lasting(Ref),
+    Named(u64),
+    /// These have their names only along one run.
+    Young(Ref),
+    Timer(Id),
+}
+
+impl Resource {
+    pub fn is_lasting(self) -> bool {
+        matches!(self.thing, Thing::Lasting(_) | Thing::Named(_))
+    }
+
+    fn cell(self) -> Option<Ref> {
+        if let Thing::Lasting(cell) | Thing::Young(cell) = self.thing { Some(cell) } else { None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Touch {
+    pub resource: Resource,
+    /// `None` is all of it.
+    pub key: Option<u64>,
+    pub mode: Mode,
+}
+
+impl Touch {
+    pub fn conflicts_with(&self, other: &Touch) -> bool {
+        let overlap = self.key.zip(other.key).is_none_or(|(one, other)| one == other);
+        self.resource == other.resource && overlap && (self.mode != other.mode || self.mode == Mode::Write)
+    }
+}
+
+/// Of one turn, with the delivery of its mail.
+#[derive(Default)]
+pub struct Footprint {
+    /// Sorted.
+    pub touches: Vec<Touch>,
+    /// The tally that it counted down as its last act, and whether that started the task which follows them all.
+    pub countdown: Option<(Resource, bool)>,
+    /// The queues that it has added to.
+    pub appended: Vec<Turn>,
+    /// The code that its last microtasks ran.
+    pub sites: Vec<Site>,
+    /// It has done something whose order the touches do not keep, and so it must not be moved.
+    pub is_pinned: bool,
+    /// It depends on all that is pending.
+    pub is_wide: bool,
+    /// Node has run out of work. Nothing can be moved across that, and so later touches are left out.
+    pub has_run_out: bool,
+    heaps: Vec<(LoopId, loopcheck_script::Footprint)>,
+}
+
+impl Footprint {
+    /// Whether that name now belongs to a new cell.
+    pub fn has_replaced(&self, resource: Resource) -> bool {
+        resource.cell().is_some_and(|cell| self.heaps.iter().any(|(on, it)| *on == resource.on && it.has_made(cell)))
+    }
+
+    /// Those of its touches that may conflict with one of this resource.
+    pub fn of(&self, resource: Resource) -> impl Iterator<Item = &Touch> {
+        let start = self.touches.partition_point(|touch| touch.resource < resource);
+        self.touches[start..].iter().take_while(move |touch| touch.resource == resource)
+    }
+}
+
+/// A realm's part of the footprint that is being taken.
+#[derive(Default)]
+pub(crate) struct Watch {
+    footprint: RefCell<Footprint>,
+    joins: Vec<Resource>,
+    /// Whether the turn ends with its checkpoint. A frame goes on with its other callbacks.
+    pub may_join: bool,
+    /// What the agent that is running began with.
+    before: Option<Before>,
+}
+
+struct Before {
+    apis: [States; 2],
+    rest: Rest,
+}
+
+#[derive(PartialEq)]
+struct Rest {
+    counters: Counters,
+    draws: u64,
+    visible: (String, LoopId),
+    is_over: bool,
+}
+
+/// Resources that are no API's.
+enum Life {}
+enum Numbers {}
+
+fn queue(source: Source) -> Thing {
+    Thing::Named(source.number().into())
+}
+
+/// Whether its tasks are first in, first out, and wait for nothing else.
+fn is_plain(source: Source) -> bool {
+    matches!(source, Source::DomManipulation | Source::PostedMessage | Source::Port | Source::Channel(_))
+        && ![OUTBOX, TERMINATION].contains(&source)
+}
+
+impl Turn {
+    /// Whether it stands for one task, or for a queue whose additions a footprint tells.
+    pub fn is_tracked(self) -> bool {
+        match self.start {
+            Start::Browser(InBrowser::Queued(source)) => is_plain(source),
+            Start::Browser(turn) => turn != InBrowser::Frame,
+            Start::Node(turn) => {
+                matches!(turn, InNode::Timer(_) | InNode::Io(_) | InNode::Message(_) | InNode::Immediate)
+            }
+        }
+    }
+}
+
+impl State {
+    /// Whether every fair run that does not end early takes this turn, unless it is cancelled.
+    pub fn awaits(&self, turn: Turn) -> bool {
+        let event_loop = self.parts.loops[&turn.on].world.event_loop.node();
+        turn.is_tracked() && event_loop.is_none_or(|it| matches!(turn.start, Start::Node(own) if it.is_held_by(own)))
+    }
+}
+
+impl Host {
+    fn with_footprint(&self, note: impl FnOnce(&mut Footprint)) {
+        if let Some(watch) = self.watch.as_ref().filter(|watch| watch.before.is_some()) {
+            note(&mut watch.footprint.borrow_mut());
+        }
+    }
+
+    fn touch_thing(&self, on: LoopId, thing: Thing, key: Option<u64>, mode: Mode) {
+        self.with_footprint(|it| it.touches.push(Touch { resource: Resource { on, thing }, key, mode }));
+    }
+
+    /// Says that the turn uses something of this agent's that lies in no cell. The type names it.
+    #[inline]
+    pub fn touch<T>(&self, key: Option<u64>, mode: Mode) {
+        if self.watch.is_some() {
+            self.touch_thing(self.id, Thing::Named(tag::<T>()), key, mode);
+        }
+    }
+
+    /// The same for something that all agents share.
+    #[inline]
+    pub(crate) fn touch_shared<T>(&self, key: Option<u64>, mode: Mode) {
+        if self.watch.is_some() {
+            self.touch_thing(ALL, Thing::Named(tag::<T>()), key, mode);
+        }
+    }
+
+    /// The same for one of many things that have no type, such as a file.
+    pub fn touch_named(&self, name: impl Hash, key: Option<impl Hash>, mode: Mode) {
+        if self.watch.is_some() {
+            self.touch_thing(ALL, Thing::Named(digest(name)), key.map(digest), mode);
+        }
+    }
+
+    /// The turn looks at what else is pending.
+    pub fn touch_all(&self) {
+        self.with_footprint(|footprint| footprint.is_wide = true);
+    }
+
+    fn touch_handle(&self, handle: Handle, key: Option<u64>) {
+        let thing = match handle {
+            Handle::Id(id) => Thing::Timer(id),
+            Handle::Plain(number) => Thing::Named(number.into()),
+            Handle::Internal(cell) => Thing::Young(cell),
+        };
+        self.touch_thing(self.id, thing, key, Mode::Write);
+    }
+
+    pub(crate) fn touch_queue(&self, source: Source) {
+        self.touch_thing(self.id, queue(source), None, Mode::Write);
+    }
+
+    fn append(&self, thing: Thing, start: Start) {
+        self.touch_thing(self.id, thing, BACK, Mode::Write);
+        self.with_footprint(|footprint| footprint.appended.push(Turn { on: self.id, start }));
+    }
+
+    fn keep_in_place(&self) {
+        self.with_footprint(|footprint| footprint.is_pinned = true);
+    }
+
+    #[cold]
+    pub(crate) fn touch_by_html(&self, rule: &Rule<JavaScript>) {
+        match *rule {
+            Rule::QueueMicrotask(_) | Rule::CallBack | Rule::Return | Rule::Reject(_) | Rule::Handle(_) => {}
+            // Whoever cancels work in parallel has touched what it looks for it by.
+            Rule::SetTimer { .. } | Rule::StartParallel(_) | Rule::CancelParallel(_) => {}
+            Rule::AfterTimeout { handle, .. } | Rule::ClearTimer(handle) => self.touch_handle(handle, None),
+            Rule::QueueTask(source, _) if is_plain(source) => {
+                self.append(queue(source), Start::Browser(InBrowser::Queued(source)))
+            }
+            _ => self.keep_in_place(),
+        }
+    }
+
+    #[cold]
+    pub(crate) fn touch_by_node(&self, rule: &node::Rule<JavaScript>) {
+        use node::Rule;
+        match *rule {
+            Rule::NextTick(_) | Rule::QueueMicrotask(_) | Rule::Reject(_) | Rule::Handle(_) => {}
+            Rule::SetTimer(_) | Rule::StartIo(_) | Rule::Cancel(_) => {}
+            Rule::RefreshTimer(node::Timeout { handle, .. })
+            | Rule::ClearTimer(handle)
+            | Rule::ClearImmediate(handle)
+            | Rule::Reference(handle, _)
+            | Rule::Listen(handle, _) => self.touch_handle(handle, None),
+            Rule::SetImmediate { .. } => self.append(IMMEDIATES, Start::Node(InNode::Immediate)),
+            Rule::PostMessage { port, .. } => self.touch_handle(port, BACK),
+            _ => self.keep_in_place(),
+        }
+    }
+
+    /// The turn takes its task from where it waits.
+    pub(crate) fn touch_start(&mut self, turn: Turn) {
+        let Some(watch) = &mut self.watch else { return };
+        watch.may_join = turn.is_tracked();
+        match (&self.world.event_loop, turn.start) {
+            (_, Start::Browser(InBrowser::Queued(source))) => {
+                self.touch_thing(self.id, queue(source), FRONT, Mode::Write)
+            }
+            (Loop::Html(event_loop), Start::Browser(start @ InBrowser::Timer(_))) => {
+                if let Some(Item::Timer { handle, .. }) = event_loop.item(start) {
+                    self.touch_handle(*handle, None);
+                }
+            }
+            (Loop::Node(event_loop), Start::Node(start)) => match event_loop.item(start) {
+                Some(node::Item::Timer(timeout)) => self.touch_handle(timeout.handle, None),
+                Some(node::Item::Immediate(handle, _)) => self.touch_handle(*handle, None),
+                _ => event_loop.port_of(start).into_iter().for_each(|&port| self.touch_handle(port, FRONT)),
+            },
+            _ => {}
+        }
+    }
+
+    fn rest(&self) -> Rest {
+        let (options, world) = (&self.options, &self.world);
+        let has_ids = options.uses.as_ref().is_some_and(|uses| uses.has_ids);
+        Rest {
+            counters: if options.speculations.ids_are_opaque { Counters::default() } else { self.counters },
+            draws: if has_ids { world.draws.0.into() } else { 0 },
+            visible: (world.open_line.clone(), self.commons.loops),
+            is_over: world.life.is_over,
+        }
+    }
+
+    /// What has changed is found by comparing, since an API gets its state by one call whether it reads or writes.
+    fn touch_changes(&self, Before { apis: [own, shared], rest }: &Before, has_collected: bool) {
+        self.with_footprint(|Footprint { touches, .. }| {
+            for (on, before, now) in [(self.id, own, &self.world.apis), (ALL, shared, &self.commons.apis)] {
+                // After a collection, an address may stand for another object.
+                for tag in now.tags_that_differ(before, has_collected) {
+                    let read =
+                        Touch { resource: Resource { on, thing: Thing::Named(tag) }, key: None, mode: Mode::Read };
+                    touches.extend(touches.contains(&read).then_some(Touch { mode: Mode::Write, ..read }));
+                }
+            }
+        });
+        let now = self.rest();
+        self.touch::<Life>(None, if now.is_over == rest.is_over { Mode::Read } else { Mode::Write });
+        if (now.counters, now.draws) != (rest.counters, rest.draws) {
+            self.touch::<Numbers>(None, Mode::Write);
+        }
+        if now.visible != rest.visible || now.is_over || !self.world.life.outbox.is_empty() {
+            self.keep_in_place();
+        }
+        // The loop itself queues this one.
+        let source = Source::DomManipulation;
+        let last = self.world.event_loop.html().and_then(|event_loop| event_loop.queued(source).last());
+        if let Some(Item::NotifyRejected(_)) = last {
+            self.append(queue(source), Start::Browser(InBrowser::Queued(source)));
+        }
+    }
+}
+
+/// Call it when an agent has been restored.
+pub(crate) fn open(vm: &mut Vm) {
+    let host = host_of(vm);
+    let Some(watch) = &host.watch else { return };
+    let joins = watch.joins.iter().filter(|it| it.on == host.id).filter_map(|it| it.cell()).collect();
+    let before = Before { apis: [host.world.apis.clone(), host.commons.apis.clone()], rest: host.rest() };
+    host.watch.iter_mut().zip([before]).for_each(|(watch, before)| watch.before = Some(before));
+    vm.begin_touches(joins);
+}
+
+/// Call it before that agent is saved or replaced.
+pub(crate) fn close(vm: &mut Vm) {
+    if host_of(vm).watch.as_ref().is_none_or(|watch| watch.before.is_none()) {
+        return;
+    }
+    let mut heap = vm.take_touches();
+    let host = host_of(vm);
+    host.watch.iter().flat_map(|watch| &watch.before).for_each(|it| host.touch_changes(it, heap.has_collected));
+    let (on, mut watch) = (host.id, host.watch.take().expect("it has been looked at"));
+
+    let footprint = watch.footprint.get_mut();
+    let of_cell =
+        |cell| Resource { on, thing: if vm.is_lasting(cell) { Thing::Lasting(cell) } else { Thing::Young(cell) } };
+    // The host knows a handle only by its address.
+    for Touch { resource, .. } in footprint.touches.iter_mut().filter(|touch| touch.resource.on == on) {
+        *resource = resource.cell().map_or(*resource, of_cell);
+    }
+    let cells = heap.detail.take().into_iter().flat_map(|detail| detail.all);
+    footprint.touches.extend(cells.map(|it| Touch { resource: of_cell(it.cell), key: it.key, mode: it.mode }));
+    if let Some(Countdown { tally, reaches_zero, is_last_act: true }) = heap.countdown {
+        footprint.countdown = Some((of_cell(tally), reaches_zero && watch.joins.contains(&of_cell(tally))));
+    }
+    footprint.is_wide |= heap.is_unbounded;
+    footprint.heaps.push((on, heap));
+    watch.before = None;
+    host_of(vm).watch = Some(watch);
+}
+
+/// Call it before Node's loop takes a step that moves control.
+#[cold]
+pub(crate) fn advance_in_node(vm: &mut Vm, rule: &node::Rule<JavaScript>) {
+    match rule {
+        node::Rule::Start(InNode::BeforeExit | InNode::Exit) => {
+            host_of(vm).with_footprint(|it| (it.has_run_out, it.is_pinned) = (true, true));
+            close(vm);
+        }
+        // It leaves its drain to whichever turn is next.
+        node::Rule::Throw => host_of(vm).touch_all(),
+        node::Rule::Exit => host_of(vm).keep_in_place(),
+        _ => {}
+    }
+}
+
+impl Host {
+    pub(crate) fn note_sites(&self, sites: &[Site]) {
+        self.watch.iter().for_each(|watch| watch.footprint.borrow_mut().sites.extend(sites));
+    }
+}
+
+impl Executable {
+    /// The footprint of some work. The last countdown on each of the tallies in `joins` leaves what follows it to a
+    /// task of its own.
+    pub fn watching<T>(&mut self, joins: &[Resource], work: impl FnOnce(&mut Self) -> T) -> (T, Footprint) {
+        for realm in &mut self.realms {
+            realm.host().watch = Some(Box::new(Watch { joins: joins.to_vec(), ..Watch::default() }));
+        }
+        let (result, mut whole) = (work(self), Footprint::default());
+        for realm in &mut self.realms {
+            close(&mut realm.vm);
+            let part = realm.host().watch.take().expect("it was put there").footprint.into_inner();
+            whole.touches.extend(part.touches);
+            whole.appended.extend(part.appended);
+            whole.sites.extend(part.sites);
+            whole.heaps.extend(part.heaps);
+            whole.countdown = whole.countdown.or(part.countdown);
+            whole.is_pinned |= part.is_pinned;
+            whole.is_wide |= part.is_wide;
+            whole.has_run_out |= part.has_run_out;
+        }
+        whole.touches.sort_unstable();
+        whole.touches.dedup();
+        (result, whole)
+    }
+
+    /// What names each of these in all states of this one's identity. If a turn is left `out`, what only its task can
+    /// reach is unreachable.
+    pub fn standings(&mut self, state: &State, out: Option<Turn>, resources: &[Resource]) -> Vec<Standing> {
+        let mut standings = Vec::new();
+        for own in resources.chunk_by(|one, other| one.on == other.on) {
+            let value = |resource: &Resource| match resource.thing {
+                Thing::Lasting(_) | Thing::Named(_) => None,
+                Thing::Young(cell) => Some(Value::Object(cell)),
+                Thing::Timer(id) => Some(Value::Id(id)),
+            };
+            let (on, values) = (own[0].on, Vec::from_iter(own.iter().filter_map(value)));
+            let mut found = match state.parts.loops.get(&on).filter(|_| !values.is_empty()) {
+                None => Vec::new(),
+                Some(agent) => {
+                    let realm = &mut self.realms[agent.realm];
+                    realm.enter(&mut state.parts.clone(), on);
+                    let host = realm.host();
+                    host.commons = Default::default();
+                    out.iter().filter(|turn| turn.on == on).for_each(|turn| host.world.event_loop.take_out(turn.start));
+                    realm.vm.standings(&values)
+                }
+            }
+            .into_iter();
+            standings.extend(own.iter().map(|resource| match resource.thing {
+                Thing::Lasting(cell) => Standing::Lasting(digest(cell)),
+                Thing::Named(name) => Standing::Lasting(name),
+                _ => found.next().unwrap_or(Standing::Unreachable),
+            }));
+        }
+        standings
+    }
+
+    /// For each, a number that it has in every state for as long as nothing changes it. Others may have that number too.
+    pub fn signatures(&mut self, state: &State, resources: &[Resource]) -> Vec<u64> {
+        let mut entered = None;
+        let signature = |&Resource { on, thing }: &Resource| match (thing, state.parts.loops.get(&on)) {
+            (Thing::Young(cell), Some(agent)) => {
+                let realm = &mut self.realms[agent.realm];
+                if entered.replace(on) != Some(on) {
+                    realm.vm.restore(&agent.heap);
+                }
+                realm.vm.signature(cell)
+            }
+            (Thing::Lasting(cell), _) => digest((on, cell)),
+            (Thing::Named(name), _) => digest((on, name)),
+            _ => 0,
+        };
+        resources.iter().map(signature).collect()
+    }
+}
