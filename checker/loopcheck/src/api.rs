@@ -35,6 +35,7 @@ pub struct Check {
     text: Option<String>,
     claims: Vec<String>,
     model: Model,
+    seed: u64,
     list: usize,
     max_states: usize,
     max_time: Duration,
@@ -48,6 +49,7 @@ impl Check {
             text: None,
             claims: Vec::new(),
             model: Model { jitter: Some(4), ..Model::default() },
+            seed: 0,
             list: 1000,
             max_states: MAX_STATES,
             max_time: Duration::from_secs(30),
@@ -109,6 +111,11 @@ impl Check {
         Check { list: outcomes, ..self }
     }
 
+    /// Seeds the random runs, which are made of a program that has very many states. The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Check { seed, ..self }
+    }
+
     /// Gives up after this many states, with a report that is not complete.
     ///
     /// ```
@@ -153,6 +160,7 @@ impl Check {
         let settings = Settings {
             model: self.model,
             claims: claims.collect::<Result<_, _>>()?,
+            seed: self.seed,
             list: self.list,
             max_states: self.max_states,
             max_time: self.max_time,

@@ -136,3 +136,31 @@ fn node_26_15_runs_an_entry_that_awaits_nothing_as_a_script() {
         run(("main.mjs", &format!("{start} {rest}")), &[("awaits.mjs", "await 0")]).has_exactly(outcomes);
     }
 }
+
+#[test]
+fn an_order_that_depends_on_an_unknown_count_of_the_loaders_is_undecided() {
+    let modules = [
+        ("above.mjs", "import './plain.mjs'"),
+        ("other.mjs", ""),
+        ("awaits.mjs", "await null"),
+        ("after.mjs", "import './awaits.mjs'"),
+    ];
+    let rival = "Promise.resolve().then().then().then().then().then(() => console.log('rival'))";
+    for (before, import) in [
+        ("", "import('./needs-a-name.mjs').catch(() => {})"),
+        ("import './awaits.mjs'", "import('./after.mjs')"),
+        (
+            "import { createRequire } from 'node:module'; createRequire(import.meta.url)('./literal.cjs')",
+            "import('./literal.cjs')",
+        ),
+    ] {
+        run(("main.mjs", &format!("{before}; await {import}")), &modules).exits(0);
+        let ran = run(("main.mjs", &format!("{before}; {import}; {rival}")), &modules);
+        assert!(
+            ran.exits(3).json()["undecided"][0].as_str().unwrap().contains("main.mjs:1, an `import()` races"),
+            "{import}"
+        );
+    }
+    run(("main.mjs", "import('./above.mjs'); import('./plain.mjs')"), &modules).exits(3);
+    run(("main.mjs", "import('./above.mjs'); import('./above.mjs'); import('./other.mjs')"), &modules).exits(0);
+}

@@ -159,11 +159,12 @@ fn explanations_agree(program: &str, one: &Value, other: &Value) {
 /// Returns whether the reduction left states out.
 #[track_caller]
 fn agrees(program: &str) -> bool {
-    let plain = check_with(program, &["--cache", "never", "--jobs", "1"]);
+    let plain = check_with(program, &["--cache", "never", "--no-reduce", "--jobs", "1"]);
+    assert!(plain.json()["complete"] == true && plain.json()["outcomes"]["count"] != "0", "{program}");
     let [cached, reduced, threaded] = [
         &["--cache", "always", "--no-reduce", "--jobs", "3"][..],
         &["--cache", "always", "--jobs", "1"],
-        &["--cache", "never", "--jobs", "3"],
+        &["--cache", "never", "--no-reduce", "--jobs", "3"],
     ]
     .map(|flags| {
         let ran = check_with(program, flags);

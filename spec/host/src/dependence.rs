@@ -357,7 +357,11 @@ pub(crate) fn advance_in_node(vm: &mut Vm, rule: &node::Rule<JavaScript>) {
         }
         // It leaves its drain to whichever turn is next.
         node::Rule::Throw => host_of(vm).touch_all(),
-        node::Rule::Exit => host_of(vm).keep_in_place(),
+        // All that waits is left waiting.
+        node::Rule::Exit => {
+            host_of(vm).touch::<Life>(None, Mode::Write);
+            host_of(vm).keep_in_place();
+        }
         _ => {}
     }
 }

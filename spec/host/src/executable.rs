@@ -34,6 +34,8 @@ pub enum Stop {
     Drifted(Box<DataAbstraction>),
     /// It must start again with this knowledge of which readings and draws steer.
     Used(Box<Uses>),
+    /// It must start again with this among its [`Options::ordered_lists`].
+    NeedsOrder(Site),
     /// It must start again with this module loaded.
     NeedsModule {
         referrer: u32,
@@ -369,6 +371,9 @@ fn interval_delay(realm: &mut Realm, start: Start) -> Option<u32> {
 fn check_speculations(realm: &mut Realm) -> Result<(), Stop> {
     if let Some(uses) = realm.vm.take_new_uses() {
         return Err(Stop::Used(Box::new(uses)));
+    }
+    if let Some(at) = realm.host().turn.needs_order {
+        return Err(Stop::NeedsOrder(at));
     }
     let known = realm.host().options.drift.as_ref().map(DataAbstraction::generation);
     if known.is_some_and(|known| known != realm.vm.drift().generation()) {

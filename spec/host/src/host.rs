@@ -129,6 +129,7 @@ pub(crate) struct TurnState {
     /// These may refute [speculations](crate::Speculations).
     pub has_range: bool,
     pub has_tested_delay: bool,
+    pub needs_order: Option<Site>,
     pub longest_span: i64,
     /// Those of the clock and of random numbers that were not vague.
     pub exact_readings: u64,
@@ -470,6 +471,14 @@ impl loopcheck_script::Host for Host {
         });
         let rule = crate::jobs::entry(Clause::Combinator);
         self.run_in_parallel(Task::new("what follows the last of several promises", None, rule, steps));
+    }
+
+    fn forgets_order(&mut self, at: Site) -> bool {
+        self.options.is_unordered && !self.options.ordered_lists.contains(&at)
+    }
+
+    fn needs_order(&mut self, at: Site) {
+        self.turn.needs_order = Some(at);
     }
 
     fn waiting_jobs(&self) -> usize {

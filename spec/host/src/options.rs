@@ -1,7 +1,7 @@
 //! What is fixed for a whole search: whose loop it is, and what the world around the program may do.
 
 use loopcheck_event_loop::Engine;
-use loopcheck_script::{DataAbstraction, Uses};
+use loopcheck_script::{DataAbstraction, Site, Uses};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -18,6 +18,8 @@ pub struct Options {
     pub salt: u64,
     /// Whatever waits may be next, in any phase and whatever its delay: see [`Options::unordered`].
     pub is_unordered: bool,
+    /// The calls of `Promise.all` whose results must keep their order even so.
+    pub ordered_lists: Vec<Site>,
 }
 
 impl Options {

@@ -54,6 +54,14 @@ pub trait Host: Any + Send {
     /// Calls a function in a task of its own, at any later time. Only a host that [asks](Vm::begin_touches) is told to.
     fn postpone(&mut self, _function: Ref) {}
 
+    /// Whether the `Promise.all` at this place may take for granted that all of its results are undefined. Tasks that
+    /// differ only in their place in its list are then alike. If one is not, the host is told, and the run is void.
+    fn forgets_order(&mut self, _at: Site) -> bool {
+        false
+    }
+
+    fn needs_order(&mut self, _at: Site) {}
+
     fn waiting_jobs(&self) -> usize {
         0
     }

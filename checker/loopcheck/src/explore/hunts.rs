@@ -10,6 +10,9 @@ use super::system::{Abort, Observed, Point, ProgramSystem};
 /// The runs with few departures get so many steps for each that the random ones get.
 const SYSTEMATIC_SHARE: usize = 2;
 
+/// How far the ordinary run is followed: in an exact search, and in one that is made because it had no end.
+const LONGEST_RUNS: [usize; 2] = [3000, 200];
+
 /// Which runs have been tried.
 #[derive(Clone, Copy)]
 pub struct Coverage {
@@ -32,7 +35,8 @@ pub struct Hunts {
 
 impl Hunts {
     pub fn new(system: &ProgramSystem, limits: &Limits<Observed>, seed: u64) -> Self {
-        let (sample, departures) = (Sample::new(system, system.initial(), limits), Departures::default());
+        let longest_run = LONGEST_RUNS[usize::from(system.executable.options().drift.is_some())];
+        let (sample, departures) = (Sample::new(system, system.initial(), limits), Departures::new(longest_run));
         Hunts { sample, departures, random: None, random_steps: 0, seed, is_exhausted: false }
     }
 

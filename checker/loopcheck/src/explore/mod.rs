@@ -9,6 +9,7 @@ mod components;
 mod explored;
 mod hunts;
 mod merging;
+mod milestones;
 mod playback;
 mod portfolio;
 mod scheduled;

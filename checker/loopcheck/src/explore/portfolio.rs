@@ -1,5 +1,5 @@
-//! What runs beside an exhaustive search once that has got wide: the [hunts](super::hunts), and an
-//! [upper bound](super::bound). A narrow search gets deep by itself, and a small one ends before either starts.
+//! What runs beside an exhaustive search once that has got large: the [hunts](super::hunts), and an
+//! [upper bound](super::bound). A small one ends before either starts.
 //!
 //! They take turns with it at its milestones. Their shares are counted in turns of the program, so the report does not
 //! depend on the machine or the threads. Only when time runs short do the hunts get a share of that.
@@ -9,26 +9,31 @@ use std::time::{Duration, Instant};
 use loopcheck_search::hunt::OrdinaryRun;
 use loopcheck_search::{Extent, Graph, Limits, Move, Next};
 
-use super::bound::{Bound, Bounding, Milestones, Progress};
+use super::bound::{Bound, Bounding, Progress};
 use super::hunts::Hunts;
+use super::milestones::Milestones;
 use super::settings::Settings;
 use super::system::{Abort, Observed, ProgramSystem};
 use crate::limits::Budget;
 use crate::load::Loaded;
 
-/// A search is wide once so many states wait to be expanded.
+/// A search is large once so many states wait to be expanded, or once it has so many and keeps branching.
 const WIDE: usize = 100;
+const LONG: usize = 1000;
 /// So many edges of the transition cache cost as much as one turn.
 const CACHED_EDGES_PER_TURN: usize = 128;
 /// An ordinary run that has not ended after so many turns may well have no end.
 const LONG_RUN: usize = 400;
 /// The hunts get one turn for so many of the searches', and one for one with `--first`.
 const TURNS_PER_HUNTED: usize = 16;
-/// The bound gets so many for each of the exact search's, while it has the smaller frontier.
-const LEADER_SHARE: usize = 16;
-/// After this part of the time, the hunts get that part of the rest, unless the frontier has begun to shrink.
-const CALM_TIME: f64 = 0.25;
-const HUNTING_TIME: f64 = 0.4;
+/// The bound gets so many for each of the exact search's, while it is cheaper by one part in so many at the same depth.
+const LEADER_SHARE: usize = 24;
+const LEAST_LEAD: usize = 6;
+/// After this part of the time, and unless a frontier has begun to shrink, the hunts get a part of the rest: a large one
+/// for a moment, and then a small one.
+const CALM_TIME: f64 = 0.2;
+const HUNTING_TIME: [f64; 2] = [0.5, 0.1];
+const MOMENT: Duration = Duration::from_millis(700);
 /// When the search has reached a limit on states or memory, the hunts go on up to so many turns.
 const LAST_TURNS: usize = 50_000;
 /// To meet a bound, they get at once so many times the ordinary run.
@@ -55,8 +60,6 @@ pub struct Portfolio<'a> {
     loaded: Loaded,
     is_cached: bool,
     milestones: Milestones,
-    /// The widest frontier so far: of the exact search, and of the bound.
-    peaks: [usize; 2],
     is_shrinking: bool,
     pub hunts: Option<Hunts>,
     hunting_time: Duration,
@@ -84,7 +87,6 @@ impl<'a> Portfolio<'a> {
             loaded,
             is_cached,
             milestones: Milestones::default(),
-            peaks: [0; 2],
             is_shrinking: false,
             hunts: None,
             hunting_time: Duration::ZERO,
@@ -97,8 +99,8 @@ impl<'a> Portfolio<'a> {
     }
 
     pub fn note(&mut self, extent: Extent) -> Next {
-        self.peaks[0] = self.peaks[0].max(extent.frontier);
-        if self.peaks[0] < WIDE { Next::GoOn } else { self.milestones.note(extent) }
+        let has_races = extent.edges > extent.states + extent.states / 4;
+        self.milestones.note(extent, extent.frontier >= WIDE || extent.states >= LONG && has_races)
     }
 
     /// Whether the hunts have found what `--first` stops at.
@@ -111,25 +113,23 @@ impl<'a> Portfolio<'a> {
         while let Some(extent) = self.milestones.passed.pop_front() {
             let turns = if self.is_cached { stage.system().misses } else { extent.edges };
             let cost = turns + if self.is_cached { extent.edges / CACHED_EDGES_PER_TURN } else { 0 };
-            let frontier = extent.frontier * cost / extent.edges.max(cost);
-            self.is_shrinking = is_past_its_peak(extent, self.peaks[0]);
+            // What the exact search has paid to get this deep, in states of the bound.
+            let price = self.milestones.states_at(extent.depth, extent) * cost / extent.edges.max(cost);
+            self.is_shrinking = is_past_its_peak((extent.frontier, self.milestones.peak()));
 
             self.hunt(stage, |hunts| hunts.ordinary_run().is_none() && hunts.sample.steps() < LONG_RUN.max(cost))?;
             let is_long = self.ordinary_run().is_none_or(|run| run == OrdinaryRun::GoesOn) && !self.has_found();
             if is_long && !std::mem::replace(&mut self.has_foreseen, true) && !stage.foresee() {
                 return Ok(false);
             }
-            self.seek_bound(stage, |bounding, leads| {
-                bounding.cost()
-                    < if leads && bounding.extent.frontier <= frontier.max(1) {
-                        LEADER_SHARE * cost
-                    } else {
-                        trickle(cost)
-                    }
+            self.seek_bound(stage, |bounding, may_be_met| {
+                let leads = may_be_met && bounding.states_at(extent.depth) <= price - price / LEAST_LEAD;
+                bounding.cost() < if leads { LEADER_SHARE * cost } else { trickle(cost) }
             })?;
-            // A bound that is not met yet may lack only a run or two.
-            let is_wanted = self.settings.first || matches!(self.bound, Some(Progress::Found(_))) && turns < LAST_TURNS;
-            let share = (turns + self.bound_cost) / if is_wanted { 1 } else { TURNS_PER_HUNTED };
+            // A bound that is not met yet may lack only a few runs.
+            let to_meet = if matches!(self.bound, Some(Progress::Found(_))) { turns.min(LAST_TURNS / 4) } else { 0 };
+            let share =
+                to_meet + if self.settings.first { turns } else { (turns + self.bound_cost) / TURNS_PER_HUNTED };
             self.hunt(stage, |hunts| hunts.sample.steps() < trickle(cost) + share)?;
             self.hunt_by_the_clock(stage)?;
             self.compare(stage.system());
@@ -142,12 +142,12 @@ impl<'a> Portfolio<'a> {
 
     /// The exact search has reached its limit on states. Unless `hunts_alone`, only a bound is of use.
     pub fn finish(&mut self, stage: &mut impl Stage, hunts_alone: bool) -> Result<(), Abort> {
-        if self.peaks[0] < WIDE {
+        if !self.milestones.has_begun() {
             return Ok(());
         }
         let turns = LAST_TURNS.min(self.limits.max_states / 4).max(LONG_RUN);
         self.hunt(stage, |hunts| hunts.ordinary_run().is_none() && hunts.sample.steps() < turns)?;
-        self.seek_bound(stage, |_, leads| leads)?;
+        self.seek_bound(stage, |_, may_be_met| may_be_met)?;
         if hunts_alone || matches!(self.bound, Some(Progress::Found(_))) {
             self.hunt(stage, |hunts| hunts.sample.steps() < turns)?;
             self.compare(stage.system());
@@ -181,7 +181,8 @@ impl<'a> Portfolio<'a> {
         }
         // The next milestone may lie a quarter further on, and so past the end.
         let horizon = time.min(elapsed.mul_f64(1.4)) - time.mul_f64(CALM_TIME);
-        let until = Instant::now() + horizon.mul_f64(HUNTING_TIME).saturating_sub(self.hunting_time);
+        let share = horizon.mul_f64(HUNTING_TIME[0]).min(MOMENT + horizon.mul_f64(HUNTING_TIME[1]));
+        let until = Instant::now() + share.saturating_sub(self.hunting_time);
         self.hunt(stage, |_| Instant::now() < until)
     }
 
@@ -198,8 +199,8 @@ impl<'a> Portfolio<'a> {
         while let Some(Progress::UnderWay(bounding)) = self.bound.take_if(is_due) {
             match self.bound.insert(bounding.advance()) {
                 Progress::UnderWay(bounding) => {
-                    (self.bound_cost, self.peaks[1]) = (bounding.cost(), self.peaks[1].max(bounding.extent.frontier));
-                    self.is_shrinking |= self.peaks[1] >= WIDE && is_past_its_peak(bounding.extent, self.peaks[1]);
+                    self.bound_cost = bounding.cost();
+                    self.is_shrinking |= is_past_its_peak(bounding.frontier());
                     self.hunt_by_the_clock(stage)?;
                 }
                 Progress::Found(_) => self.meet(stage, ordinary)?,
@@ -233,6 +234,6 @@ impl<'a> Portfolio<'a> {
     }
 }
 
-fn is_past_its_peak(extent: Extent, peak: usize) -> bool {
-    extent.frontier < peak - peak / 8
+fn is_past_its_peak((frontier, peak): (usize, usize)) -> bool {
+    peak >= WIDE && frontier < peak - peak / 4
 }

@@ -158,6 +158,7 @@ impl Search<'_> {
                 Ok(Some(explored)) => return require_user_elements(&explored, self.directives).map(|()| explored),
                 Err(Abort::Refused(problem)) => return Err(problem),
                 Err(Abort::Stop(Stop::Unsupported { feature, at })) => return Err(unsupported(program, &feature, at)),
+                Err(Abort::Stop(Stop::NeedsOrder(_))) => unreachable!("only a bound forgets an order"),
                 Err(Abort::Stop(Stop::NeedsModule { .. })) => unreachable!("`Loader::mend` has dealt with it"),
             }
         }

@@ -82,7 +82,9 @@ pub fn with_restarts<T>(
         let (executable, initial) = program.open(model, speculations)?;
         match run(program, Replayer { executable, allowance: allowance.clone() }, Arc::new(initial)) {
             Ok(result) => return Ok(result),
-            Err(Stop::Drifted(_) | Stop::Used(_)) => unreachable!("a single run abstracts nothing"),
+            Err(Stop::Drifted(_) | Stop::Used(_) | Stop::NeedsOrder(_)) => {
+                unreachable!("a single run abstracts nothing")
+            }
             Err(Stop::Misspeculated(left)) => speculations = left,
             Err(Stop::NeedsModule { referrer, specifier, at }) => program.resolve(referrer, &specifier, at)?,
             Err(Stop::Unsupported { feature, at }) => return Err(unsupported(program, &feature, at)),

@@ -12,9 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Hunt, Sample, Scheduled, Visit, changed};
 
-/// The ordinary run is given up after so many steps.
-const LONGEST_RUN: usize = 5000;
-/// Any other is followed for so many, and for a multiple of the ordinary one's if that ends.
+/// A run that departs is followed for so many steps, and for a multiple of the ordinary one's if that ends.
 const LEAST_STEPS: usize = 200;
 const TIMES_THE_ORDINARY: usize = 4;
 
@@ -62,6 +60,7 @@ struct Frame<State> {
 }
 
 pub struct Departures<State> {
+    longest_run: usize,
     /// The bound that is being searched, once one is.
     bound: Option<u32>,
     /// Whether it has kept any run out.
@@ -74,14 +73,22 @@ pub struct Departures<State> {
     has_cut: bool,
 }
 
-impl<State> Default for Departures<State> {
-    fn default() -> Self {
-        let (path, on_path, visited) = Default::default();
-        Departures { bound: None, has_bitten: true, path, on_path, visited, ordinary: None, has_cut: false }
-    }
-}
-
 impl<State> Departures<State> {
+    /// The ordinary run is given up after so many steps.
+    pub fn new(longest_run: usize) -> Self {
+        let (path, on_path, visited) = Default::default();
+        Departures {
+            longest_run,
+            bound: None,
+            has_bitten: true,
+            path,
+            on_path,
+            visited,
+            ordinary: None,
+            has_cut: false,
+        }
+    }
+
     /// `None` while it is being followed.
     pub fn ordinary_run(&self) -> Option<OrdinaryRun> {
         self.ordinary
@@ -98,7 +105,7 @@ impl<State> Departures<State> {
     }
 
     fn arrive(&mut self, visit: Arc<Visit<State>>, mut put_off: Vec<(u64, usize)>, departures_left: u32, depth: usize) {
-        let most_steps = self.ordinary.map_or(LONGEST_RUN, OrdinaryRun::most_steps);
+        let most_steps = self.ordinary.map_or(self.longest_run, OrdinaryRun::most_steps);
         // Beside an endless actor, one that is put off would never have its turn.
         put_off.retain(|(actor, since)| visit.node.pending.contains(actor) && depth - since < most_steps / 2);
         let is_put_off = |actor: &u64| put_off.iter().any(|it| it.0 == *actor);

@@ -4,6 +4,7 @@
 mod brute_force;
 mod exploring;
 mod fairness;
+mod hunting;
 mod mending;
 mod monitors;
 mod outcomes;

@@ -3,6 +3,8 @@
 //! It has every real run, and some that are not real. But its states have no time in them, and no turn depends on a
 //! phase or a deadline, so one [`reduction`] serves every host. None of its runs is ever shown. If the hunts have found a
 //! real run for each of its [`sights`], then both have exactly the program's, and the hunts' graph is as good as whole.
+//!
+//! Tasks that differ only in their place in a `Promise.all` are taken for symmetric, until one of them gives a result.
 
 mod constants;
 #[cfg(test)]
@@ -14,16 +16,17 @@ mod sights;
 mod tests;
 mod unordered;
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use loopcheck_host::Options;
 use loopcheck_search::hunt::OrdinaryRun;
-use loopcheck_search::{Exploration, Extent, Graph, Limits, Move, Next, Supervisor};
+use loopcheck_search::{Exploration, Extent, Graph, Limits, Move, Next, Supervisor, System};
 use reduction::Reduction;
 use sights::Sights;
 use unordered::{Setback, Unordered};
+use xxhash_rust::xxh3::xxh3_64;
 
+use super::milestones::Milestones;
 use super::system::{Observed, ProgramSystem};
 use crate::load::Loaded;
 
@@ -32,29 +35,14 @@ use crate::load::Loaded;
 const MOST_ATTEMPTS: usize = 200;
 const TRIAL_TURNS: usize = 3000;
 const TRIED_PER_SPARED: usize = 8;
-
-/// Pauses the search whenever it has grown by a quarter.
-#[derive(Default)]
-pub struct Milestones {
-    next_edges: usize,
-    /// With several threads, more than one may be passed before the search has paused.
-    pub passed: VecDeque<Extent>,
-}
-
-impl Milestones {
-    pub fn note(&mut self, extent: Extent) -> Next {
-        if extent.edges < self.next_edges {
-            return Next::GoOn;
-        }
-        self.next_edges = extent.edges + extent.edges / 4 + 32;
-        self.passed.push_back(extent);
-        Next::Pause
-    }
-}
+/// If it has spared none, it is dropped sooner, and the search goes on where it is.
+const BARREN_TURNS: usize = 500;
+/// An attempt makes as many dives as the root of its frontier exceeds this.
+const NARROW: usize = 3;
 
 impl Supervisor<Unordered, Setback> for Milestones {
     fn next(&mut self, extent: Extent) -> Next {
-        self.note(extent)
+        self.note(extent, true)
     }
 
     fn interlude(&mut self, _: &mut Unordered) -> Result<bool, Setback> {
@@ -64,14 +52,17 @@ impl Supervisor<Unordered, Setback> for Milestones {
 
 /// A search that is under way.
 pub struct Bounding {
+    loaded: Loaded,
     unordered: Unordered,
     limits: Limits<Observed>,
     exploration: Exploration<Unordered>,
     milestones: Milestones,
     attempts: usize,
+    /// In this attempt.
+    dives: usize,
     /// The turns of the earlier attempts.
     wasted: usize,
-    pub extent: Extent,
+    extent: Extent,
 }
 
 /// One that has ended.
@@ -96,25 +87,41 @@ impl Bounding {
         limits: &Limits<Observed>,
         ordinary: OrdinaryRun,
     ) -> Option<Self> {
-        let options: Options = real.executable.options().unordered().filter(|_| ordinary != OrdinaryRun::GoesOn)?;
+        let options: Options = real.executable.options().unordered()?;
+        (ordinary != OrdinaryRun::GoesOn || options.drift.is_some()).then_some(())?;
         // On a cycle, the turns that go first might keep the others waiting for ever.
         let reduces = options.drift.is_none() && ordinary != OrdinaryRun::ComesRound;
-        let (mut executable, initial) = loaded.start(options);
-        executable.set_loader(None);
-        let mut system = ProgramSystem::new((executable, initial.into()), real.allowance.clone());
-        system.observers.clone_from(&real.observers);
-
+        let system = system_like(real, loaded, options);
         let reduction = reduces.then(|| Reduction::new(ordinary.most_steps()));
         let unordered = Unordered { system, reduction, has_fault: false };
         let limits =
             Limits { interrupt: Arc::clone(&limits.interrupt), stop_at: None, progress: Arc::default(), ..*limits };
         let (exploration, (milestones, extent)) = (Exploration::new(unordered.initial(), &limits), Default::default());
-        Some(Bounding { unordered, limits, exploration, milestones, attempts: 1, wasted: 0, extent })
+        Some(Bounding {
+            loaded: loaded.clone(),
+            unordered,
+            limits,
+            exploration,
+            milestones,
+            attempts: 1,
+            dives: 0,
+            wasted: 0,
+            extent,
+        })
     }
 
     /// In turns that it has taken.
     pub fn cost(&self) -> usize {
         self.wasted + self.unordered.reduction.as_ref().map_or(self.extent.edges, |it| it.tried.max(self.extent.edges))
+    }
+
+    pub fn states_at(&self, depth: usize) -> usize {
+        self.milestones.states_at(depth, self.extent)
+    }
+
+    /// Its frontier, and the widest that this has been.
+    pub fn frontier(&self) -> (usize, usize) {
+        (self.extent.frontier, self.milestones.peak())
     }
 
     pub fn has_fault(&self) -> bool {
@@ -132,6 +139,13 @@ impl Bounding {
             }
         }
         self.extent = self.milestones.passed.pop_front().unwrap_or(self.extent);
+        if std::env::var("DBG").is_ok() {
+            eprintln!("{:?} red {:?}", self.extent, self.unordered.reduction.as_ref().map(|r| (r.tried, r.spared)));
+        }
+        self.unordered.reduction.take_if(|it| it.spared == 0 && it.tried > BARREN_TURNS);
+        if let Err(setback) = self.dive() {
+            return self.start_again(setback);
+        }
         match &self.unordered.reduction {
             Some(it) if it.tried > TRIAL_TURNS && it.tried > TRIED_PER_SPARED * it.spared => {
                 self.start_again(Setback::Hopeless)
@@ -140,15 +154,39 @@ impl Bounding {
         }
     }
 
+    /// Takes a few random runs to their ends. Breadth first, a speculation that fails late would cost most of a search.
+    fn dive(&mut self) -> Result<(), Setback> {
+        let is_due = |this: &Self| {
+            this.unordered.reduction.is_some() && this.dives < this.extent.frontier.isqrt().saturating_sub(NARROW)
+        };
+        while is_due(self) {
+            let mut node = self.unordered.initial();
+            self.dives += 1;
+            for depth in 0.. {
+                let mut steps = self.unordered.successors(&node.state)?;
+                let draw = xxh3_64(&[self.attempts, self.dives, depth].map(usize::to_le_bytes).concat()) as usize;
+                let Some(place) = draw.checked_rem(steps.len()).filter(|_| !node.pending.is_empty()) else { break };
+                node = steps.swap_remove(place).target;
+            }
+        }
+        Ok(())
+    }
+
     fn start_again(mut self: Box<Self>, setback: Setback) -> Progress {
         (self.wasted, self.attempts) = (self.cost(), self.attempts + 1);
         match (setback, &mut self.unordered.reduction) {
+            (Setback::NeedsOrder(at), reduction) => {
+                let mut options = self.unordered.system.executable.options().clone();
+                options.ordered_lists.push(at);
+                reduction.iter_mut().for_each(|reduction| reduction.start_again(None));
+                self.unordered.system = system_like(&self.unordered.system, &self.loaded, options);
+            }
             (Setback::Refuted(class), Some(reduction)) if self.attempts < MOST_ATTEMPTS => reduction.start_again(class),
             (Setback::Refuted(_) | Setback::Hopeless, reduction) => *reduction = None,
             (Setback::Unfit, _) => return Progress::GivenUp,
         }
         self.exploration = Exploration::new(self.unordered.initial(), &self.limits);
-        (self.milestones, self.extent) = Default::default();
+        (self.milestones, self.extent, self.dives) = Default::default();
         Progress::UnderWay(self)
     }
 
@@ -169,6 +207,15 @@ impl Bounding {
             None => Progress::GivenUp,
         }
     }
+}
+
+/// It loads no module, since the run that asks for one may not be real.
+fn system_like(other: &ProgramSystem, loaded: &Loaded, options: Options) -> ProgramSystem {
+    let (mut executable, initial) = loaded.start(options);
+    executable.set_loader(None);
+    let mut system = ProgramSystem::new((executable, initial.into()), other.allowance.clone());
+    system.observers.clone_from(&other.observers);
+    system
 }
 
 fn sights(graph: &Graph<Move, Observed>, system: &ProgramSystem) -> Option<Vec<Sights>> {

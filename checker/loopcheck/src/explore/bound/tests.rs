@@ -81,8 +81,8 @@ fn search(program: &mut Program, speed: Speed) -> Explored {
 }
 
 impl Subject {
-    fn new(random: &RandomProgram) -> Self {
-        let (folder, files) = (tempfile::tempdir().unwrap(), random.files());
+    fn new(files: &[(&str, String)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
         files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
         let (name, text) = files[0].clone();
         let mut program = Program::new(
@@ -144,7 +144,7 @@ fn nothing_is_lost(seed: u64) {
     let (mut all, mut compared, mut reduced) = (0, Vec::new(), Vec::new());
     for random in programs(seed, 1000) {
         all += 1;
-        let mut subject = Subject::new(&random);
+        let mut subject = Subject::new(&random.files());
         let plain = subject.plain.is_whole().then(|| sights(&subject.plain.graph, &subject.plain.system)).flatten();
         let Some((plain, (unordered, edges))) = plain.and_then(|plain| Some((plain, subject.bound(None)?))) else {
             continue;
@@ -180,16 +180,25 @@ fn nothing_is_lost_of_other_random_programs() {
     on_a_large_stack(|| nothing_is_lost(1));
 }
 
+/// Races that random programs seldom have without another that hides them.
+const RARE: [&str; 2] = [
+    "const late = setTimeout(() => fetch('/b').then(() => console.log('late'))); fetch('/a').then(() => clearTimeout(late))",
+    "// @claim invariant a === b || a\nlet a = 0, b = 0; fetch('/a').then(() => a++); fetch('/b').then(() => b++)
+    // @claim invariant a === b || b",
+];
+
 #[test]
-fn the_random_programs_catch_each_planted_fault() {
+fn each_planted_fault_is_caught() {
     on_a_large_stack(|| {
         let mut uncaught = BTreeSet::from(Mutant::ALL);
-        for random in programs(0, 1000) {
-            let mut subject = Subject::new(&random);
+        let rare = RARE.map(|text| vec![("main.js", text.to_owned())]);
+        for files in rare.into_iter().chain(programs(0, 1000).map(|random| random.files().to_vec())) {
+            let mut subject = Subject::new(&files);
             let Some((unordered, _)) = subject.bound(None) else { continue };
-            uncaught.retain(|&mutant| {
-                subject.bound(Some(Some(mutant))).is_none_or(|(few, _)| lost(&unordered, &few).is_empty())
-            });
+            let mut loses =
+                |mutant| subject.bound(Some(mutant)).is_some_and(|(few, _)| !lost(&unordered, &few).is_empty());
+            assert!(!loses(None), "{}", files[0].1);
+            uncaught.retain(|&mutant| !loses(Some(mutant)));
             if uncaught.is_empty() {
                 return;
             }

@@ -1,6 +1,7 @@
 //! A program on loops whose pending work has no order, as a transition system.
 
 use loopcheck_host::Stop;
+use loopcheck_script::Site;
 use loopcheck_search::{Fork, Move, Node, Step, System};
 
 use super::reduction::Reduction;
@@ -11,6 +12,8 @@ use crate::explore::system::{Abort, IDLE, Observed, Point, ProgramSystem};
 pub enum Setback {
     /// A turn that went first does not commute with the rest after all. With a class, its reservation is broken.
     Refuted(Option<Class>),
+    /// The `Promise.all` here has a result, so its tasks are not symmetric.
+    NeedsOrder(Site),
     /// The reduction cannot serve this program.
     Hopeless,
     /// Nor can the bound. Whatever has stopped it may lie on a run that is not real, so it is not reported.
@@ -18,14 +21,14 @@ pub enum Setback {
 }
 
 impl From<Stop> for Setback {
-    fn from(_: Stop) -> Self {
-        Setback::Unfit
+    fn from(stop: Stop) -> Self {
+        if let Stop::NeedsOrder(at) = stop { Setback::NeedsOrder(at) } else { Setback::Unfit }
     }
 }
 
 impl From<Abort> for Setback {
-    fn from(_: Abort) -> Self {
-        Setback::Unfit
+    fn from(abort: Abort) -> Self {
+        if let Abort::Stop(stop) = abort { stop.into() } else { Setback::Unfit }
     }
 }
 

@@ -6,8 +6,8 @@ use super::object;
 use crate::realm::intrinsics::{OBJECT_PROTOTYPE, PROMISE};
 use crate::realm::names;
 use crate::{
-    Abrupt, Attributes, Call, CellTouch, Countdown, ErrorKind, Footprint, JsResult, Mode, NativeFn, Ref, Value, Vm,
-    caught,
+    Abrupt, Attributes, Call, CellTouch, Countdown, ErrorKind, Footprint, JsResult, Mode, NativeFn, Ref, Site, Value,
+    Vm, caught,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +24,9 @@ const REMAINING: usize = 1;
 const FINISH: usize = 2;
 /// No script has run inside a `then` or a constructor, so none can have the promise that it returned.
 const IS_PRIVATE: usize = 3;
+/// If it has these, they are the place of the call, and its list does not say which element is which: see
+/// [`Host::forgets_order`](crate::Host::forgets_order).
+const PLACE: usize = 4;
 
 /// Each element keeps its own result. The tally then tells only how many are in, and not which.
 const RESULT: usize = 0;
@@ -55,11 +58,14 @@ fn subscribe(vm: &mut Vm, call: &Call, combinator: Combinator, resolve: Value, r
     let list = vm.new_array(Vec::new());
     let finish = if combinator == Combinator::Any { reject } else { resolve };
     let is_private = call.this == PROMISE.into();
-    let tally = vm.new_record(OBJECT_PROTOTYPE, "Tally", &[list.into(), 1.into(), finish, is_private.into()]);
+    let at = vm.site();
+    let is_unordered = combinator == Combinator::All && vm.host.get_mut().forgets_order(at);
+    let slots = [list.into(), 1.into(), finish, is_private.into(), at.source.into(), at.offset.into()];
+    let tally = vm.new_record(OBJECT_PROTOTYPE, "Tally", &slots[..if is_unordered { slots.len() } else { PLACE }]);
     vm.for_each_of(elements, |vm, element| {
         let next = vm.call(promise_resolve, call.this, &[element])?;
         let element = vm.new_record(OBJECT_PROTOTYPE, "Element", &[Value::Empty]).into();
-        vm.append(list, &[element]);
+        vm.append(list, &[if is_unordered { Value::Undefined } else { element }]);
         let mut recorder = |behaviour: NativeFn| vm.new_function("", 1, behaviour, &[tally.into(), element]).into();
         let handlers = match combinator {
             Combinator::All => [recorder(|vm, call| record(vm, call, call.argument(0), false)), reject],
@@ -98,7 +104,7 @@ fn count(vm: &mut Vm, tally: Ref, change: f64) -> f64 {
 
 fn summary(vm: &mut Vm, tally: Ref, are_errors: bool) -> Value {
     let elements = vm.dense_elements(object(vm.slot(tally, ELEMENTS))).expect("the list is only appended to");
-    let results = elements.iter().map(|&element| vm.slot(object(element), RESULT)).collect();
+    let results = elements.iter().map(|it| it.as_object().map_or(Value::Undefined, |it| vm.slot(it, RESULT))).collect();
     let results = vm.new_array(results).into();
     if !are_errors {
         return results;
@@ -119,6 +125,12 @@ fn record_status(vm: &mut Vm, call: &Call, status: &str, field: &str) -> JsResul
 fn record(vm: &mut Vm, call: &Call, result: Value, is_error: bool) -> JsResult {
     let [tally, element] = vm.captured(call).map(object);
     vm.heap.footprint().into_iter().for_each(Footprint::begin_countdown);
+    if let [source, offset] = vm.slots(tally)[PLACE..]
+        && !result.is_undefined()
+    {
+        let at = Site { source: vm.to_uint32(source)?, offset: vm.to_uint32(offset)? };
+        vm.host.get_mut().needs_order(at);
+    }
     let is_first = vm.slot(element, RESULT) == Value::Empty;
     let reaches_zero = is_first && {
         vm.set_slot(element, RESULT, result);
