@@ -35,6 +35,8 @@ pub enum Stop {
     Drifted(Box<DataAbstraction>),
     /// It must start again with this knowledge of which readings and draws steer.
     Used(Box<Uses>),
+    /// It must start again with this among its [`Options::ordered_lists`].
+    NeedsOrder(Site),
     /// It must start again with this module loaded.
     NeedsModule {
         referrer: u32,
@@ -217,6 +219,7 @@ impl Executable {
         realm.host().turn = TurnState { picks: picks.to_vec(), is_first: state.is_initial, ..TurnState::default() };
         realm.host().turn.dials.supplied = mem::take(&mut self.supplied);
         realm.host().commons.unknowns.begin_turn();
+        realm.host().touch_start(turn);
 
         let result = match (turn.start, realm.host().profile.event_loop) {
             (Start::Browser(start), _) => turn::run(&mut realm.vm, start),
@@ -241,7 +244,8 @@ impl Executable {
         };
         let TurnState { mut transcript, mail, recent_sites, .. } = mem::take(&mut realm.host().turn);
         (transcript.engines, transcript.work) = (realm.host().commons.engines, work);
-        let sites = recent_sites.into_iter().map(|(site, _)| site).collect();
+        let sites: Vec<_> = recent_sites.into_iter().map(|(site, _)| site).collect();
+        realm.host().note_sites(&sites);
         Ok(Ran { transcript: Arc::new(transcript), mail, sites, goes_on })
     }
 
@@ -376,6 +380,9 @@ fn interval_delay(realm: &mut Realm, start: Start) -> Option<u32> {
 fn check_speculations(realm: &mut Realm) -> Result<(), Stop> {
     if let Some(uses) = realm.vm.take_new_uses() {
         return Err(Stop::Used(Box::new(uses)));
+    }
+    if let Some(at) = realm.host().turn.needs_order {
+        return Err(Stop::NeedsOrder(at));
     }
     let known = realm.host().options.drift.as_ref().map(DataAbstraction::generation);
     if known.is_some_and(|known| known != realm.vm.drift().generation()) {

@@ -17,6 +17,10 @@ pub struct Settings {
     /// Claims besides the program's own.
     pub claims: Vec<Claim>,
     pub first: bool,
+    /// Of the random runs.
+    pub seed: u64,
+    /// Whether the program has an [upper bound](super::bound) on unordered loops.
+    pub may_bound: bool,
     pub list: usize,
     /// How many of the listed outcomes say what they need. With `None`, nothing at all is explained.
     pub explained: Option<usize>,
@@ -35,6 +39,8 @@ impl Default for Settings {
             model: Model::default(),
             claims: Vec::new(),
             first: false,
+            seed: 0,
+            may_bound: true,
             list: LIST,
             explained: Some(LIST),
             max_states: MAX_STATES,

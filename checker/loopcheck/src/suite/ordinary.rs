@@ -338,7 +338,9 @@ fn refusal(stop: Stop, program: &mut Program) -> Problem {
                 )
             })
         }
-        Stop::Misspeculated(_) | Stop::Drifted(_) | Stop::Used(_) => Problem::new("a single run cannot take this turn"),
+        Stop::Misspeculated(_) | Stop::Drifted(_) | Stop::Used(_) | Stop::NeedsOrder(_) => {
+            Problem::new("a single run cannot take this turn")
+        }
     }
 }
 

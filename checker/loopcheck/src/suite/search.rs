@@ -75,10 +75,12 @@ pub fn search(
 fn search_once(program: &mut Program, segment: &Segment, settings: &Settings) -> Result<Searched, Problem> {
     // What one test does with a reading says nothing of the next.
     program.uses = Default::default();
+    // A runner's timeout looks at the delays of all timers, which the loops of an upper bound do not keep.
+    let settings = &Settings { may_bound: false, ..settings.clone() };
     let mut explored = explore(program, &program.directives.clone(), settings)?;
     explored.spelling = spelling::test_within(&mut explored, WORK_FOR_SPELLINGS);
     let found = Searched {
-        gaps: if explored.is_whole() { Vec::new() } else { caveats::gaps(&explored, program) },
+        gaps: if explored.is_whole() { Vec::new() } else { caveats::gaps(&mut explored, program, false) },
         states: explored.graph.states(),
         assumptions: judge::assumptions(&explored, settings).into_iter().collect(),
         reads_date: !explored.system.executable.options().speculations.clock_is_unread,
@@ -223,6 +225,7 @@ impl Search<'_> {
         let found = self.explored.graph.label(*run.stem.last()?).findings.iter().find(|it| is_it(it))?.clone();
         let with_numbers = concrete.turns.last().and_then(|(_, last)| last.findings.iter().find(|it| is_it(it)));
         let (shrunk, decisive) = self.explainer.finding(&mut self.explored, (&found, run), self.program);
+        let shrunk = shrunk.map(|run| Witness::of(&run, self.program));
         let decisive = decisive.filter(|it| it.decision().is_some());
         let callers = concrete.turns.iter().map(|(_, turn)| &turn.drawn_in).find(|it| !it.is_empty());
         let mut drawn_in: Vec<_> = callers.into_iter().flatten().map(|&site| self.program.place(site)).collect();

@@ -18,6 +18,7 @@ mod fast_frames;
 mod fast_path;
 mod iteration;
 mod members;
+mod narrowing;
 mod operators;
 mod prover;
 mod quickened;
