@@ -196,6 +196,15 @@ fn typescript_and_modules_are_loaded() {
 }
 
 #[test]
+fn a_transpiled_field_without_a_value_hides_nothing() {
+    let files = [
+        ("package.json", r#"{ "scripts": { "test": "mocha -r ts-node/register a.ts" } }"#),
+        ("a.ts", "class A { m() {} } class B extends A { m!: () => void } it('passes', () => new B().m())"),
+    ];
+    has_verdicts_of_titles(with_files(&files, &["test", "--json"]).exits(0), 1);
+}
+
+#[test]
 fn a_file_that_cannot_load_is_an_error() {
     project("mocha", "it('a', () => {}); require('./none')", &[], &[]).is_refused_with(&["./none"]);
     with_files(&[("package.json", "{}")], &["test"]).exits(2);

@@ -230,7 +230,8 @@ impl FileRun<'_> {
     /// What a test that fails on every schedule may need, and the real runner gives it.
     fn doubt(&self, run: &Ordinary) -> Option<String> {
         let absent = run.missed_feature().map(|name| format!("`{name}`, which was tested for and is not supported"));
-        absent.or(self.has_skipped.then(|| "an earlier test that could not be run".into()))
+        let skipped = self.has_skipped.then(|| "an earlier test that could not be run".into());
+        absent.or(skipped).or(self.plan.has_dom.then(|| "the environment's own document and window".into()))
     }
 
     /// Lists the tests that the segment tells of, and returns those that it ran or was to run.

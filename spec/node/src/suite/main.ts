@@ -36,6 +36,8 @@ async function perform(job: Job | { plan: Question }): Promise<void> {
   Object.assign(process.env, job.env);
   if (job.isInSeveralProjects)
     assume("A file that several of the configuration's projects have is run as the first would run it.");
+  // Neither jsdom nor happy-dom has it, and packages look for it.
+  if (job.hasDom) Object.defineProperty((globalThis as any).document, 'all', { value: undefined, configurable: true });
   failOnExit();
   await RUN[job.runner](job);
 }

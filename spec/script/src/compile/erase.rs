@@ -14,19 +14,25 @@ use rustc_hash::FxHashSet;
 
 use super::declarations::{declaration, names_of};
 use super::parse::Fault;
+use super::{File, Goal, Lowering};
 
 pub(super) fn erase<'a>(
     allocator: &'a Allocator,
     program: &mut Program<'a>,
     scoping: &Scoping,
-    observers: &str,
+    file: &File,
 ) -> Result<(), Fault> {
-    let mut eraser = Eraser { allocator, scoping, observers, refused: None, types: FxHashSet::default() };
+    let (observers, is_transpiled) =
+        (file.observers, matches!(file.goal, Goal::Lowered(how) if how != Lowering::Plain));
+    let mut eraser =
+        Eraser { allocator, scoping, observers, is_transpiled, refused: None, types: FxHashSet::default() };
     eraser.visit_program(program);
     eraser.refused.map_or(Ok(()), Err)
 }
 
 struct Eraser<'a, 's> {
+    /// The file stands for what a test runner's transpiler makes of it.
+    is_transpiled: bool,
     allocator: &'a Allocator,
     scoping: &'s Scoping,
     observers: &'s str,
@@ -145,6 +151,19 @@ impl<'a> VisitMut<'a> for Eraser<'a, '_> {
 
     fn visit_decorator(&mut self, it: &mut Decorator<'a>) {
         self.refuse("a decorator", it.span);
+    }
+
+    /// Whether a subclass's field without a value hides what it inherits depends on `useDefineForClassFields`. With that,
+    /// TypeScript rejects one that does, so it is taken not to.
+    fn visit_class(&mut self, it: &mut Class<'a>) {
+        let may_hide = self.is_transpiled && it.heritage.is_some();
+        it.body.body.retain(|element| match element {
+            ClassElement::PropertyDefinition(field) if may_hide && !element.has_decorator() => {
+                field.value.is_some() || field.computed || field.key.is_private_identifier()
+            }
+            _ => true,
+        });
+        walk_mut::walk_class(self, it);
     }
 
     fn visit_class_body(&mut self, it: &mut ClassBody<'a>) {

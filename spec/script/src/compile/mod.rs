@@ -117,8 +117,7 @@ impl Vm {
         } else {
             let mut parsed = parse::parse(&allocator, &file).map_err(placed_in(source))?;
             if file.language == Language::TypeScript {
-                erase::erase(&allocator, &mut parsed.program, &parsed.scoping, file.observers)
-                    .map_err(placed_in(source))?;
+                erase::erase(&allocator, &mut parsed.program, &parsed.scoping, &file).map_err(placed_in(source))?;
             }
             if let Goal::Lowered(lowering) = file.goal {
                 hoist::hoist(&allocator, &mut parsed.program, lowering);
