@@ -4,6 +4,8 @@ import { type Callback, assume, refuse } from '../internal/natives.ts';
 
 const { toString } = Function.prototype;
 
+const OTHER_ARRAYS = ['Float16Array', 'BigInt64Array', 'BigUint64Array'];
+
 let isAwaited = false;
 /** What each global gives that `withGlobal` has replaced. */
 const replaced = new Map<string, () => unknown>();
@@ -46,6 +48,10 @@ function withGlobal<T>(name: string, value: unknown, run: () => T): T {
   }
 }
 
+function without<T>([name, ...others]: string[], run: () => T): T {
+  return name ? withGlobal(name, undefined, () => without(others, run)) : run();
+}
+
 /** Fake timers would copy it. */
 export const withoutTemporal = <T>(run: () => T): T => withGlobal('Temporal', undefined, run);
 
@@ -65,6 +71,8 @@ export function loadPackage<T>(body: Callback, run: () => T): T {
   if (text.includes('{ Console }')) (globalThis as any).console.Console = Console;
   if (text.includes('WebAssembly.compile(')) return withoutWasm(run);
   if (text.includes('isPresent.Temporal')) return withoutTemporal(run);
+  // These make one of each typed array that there is.
+  if (text.includes('available-typed-arrays')) return without(OTHER_ARRAYS, run);
   return text.includes('FinalizationRegistry') ? withRegistry(run) : run();
 }
 
