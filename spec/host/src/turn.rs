@@ -138,8 +138,8 @@ pub fn call_back<T>(vm: &mut Vm, callback: impl FnOnce(&mut Vm) -> JsResult<T>) 
 
 fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
     match work {
-        Work::Timer(Callback::Function { function, arguments, .. }) => {
-            call_back(vm, |vm| vm.call(function, intrinsics::GLOBAL.into(), &arguments))?
+        Work::Timer(Callback::Function { function, arguments, at, .. }) => {
+            call_back(vm, |vm| vm.call_for(at, function, intrinsics::GLOBAL.into(), &arguments))?
         }
         Work::FrameCallback(Callback::Function { function, .. }) => {
             let time = crate::clock::frame_time(vm);

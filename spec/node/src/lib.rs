@@ -15,6 +15,7 @@ mod process;
 // What needs no more.
 mod buffer;
 mod events;
+pub mod fs;
 mod globals;
 mod module;
 mod perf_hooks;

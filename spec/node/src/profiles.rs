@@ -5,7 +5,7 @@ use loopcheck_web as web;
 
 use crate::*;
 
-/// Both profiles have these APIs, and then those that are given.
+/// All profiles have these APIs, and then those that are given.
 macro_rules! process_with {
     ($($api:expr),*) => {
         Profile {
@@ -38,6 +38,8 @@ macro_rules! process_with {
 }
 
 pub static NODE: Profile = process_with![globals::ONLY_OF_NODE, buffer::API, globals::MISSING];
+
+pub static NODE_IN_TESTS: Profile = process_with![globals::ONLY_OF_NODE, buffer::API, globals::MISSING_IN_TESTS];
 
 /// What a test runner's DOM environment gives: a document that loads nothing and is never drawn, on Node's loop.
 pub static NODE_WITH_DOM: Profile =

@@ -136,7 +136,7 @@ fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
 
 fn call(vm: &mut Vm, callback: Callback, this: Value) -> JsResult<()> {
     match callback {
-        Callback::Function { function, arguments, .. } => vm.call(function, this, &arguments).map(drop),
+        Callback::Function { function, arguments, at, .. } => vm.call_for(at, function, this, &arguments).map(drop),
         Callback::Task(task) => turn::perform_task(vm, task),
     }
 }

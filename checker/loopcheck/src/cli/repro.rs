@@ -39,8 +39,8 @@ pub struct ReproArguments {
 
 fn of_test(ReproArguments { file, schedule, out, runner, max_work, .. }: &ReproArguments) -> Result<Status, Problem> {
     let (output, schedule) = (Output::new(out, file)?, schedule.parse().map_err(Problem::new)?);
-    let (file, program, titles) = open_test(file, *runner, &schedule, *max_work)?;
-    let made = repro_of_test(program, &schedule, (file.plan?.runner(), &titles), out, *max_work)?;
+    let (file, program, legs) = open_test(file, *runner, &schedule, *max_work)?;
+    let made = repro_of_test(program, &schedule, (file.plan?.runner(), &legs), out, *max_work)?;
     output.write(&made.text, &made.inputs)?;
     print(format!("Wrote {}. {}\n", printable(&out.to_string_lossy()), made.note.unwrap_or_default()));
     Ok(Status::Passes)

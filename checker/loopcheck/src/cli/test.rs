@@ -22,7 +22,9 @@ use crate::load::Program;
 use crate::output::{Output, SCHEMA};
 use crate::problem::Problem;
 use crate::report::Status;
-use crate::suite::{Bench, FileLine, Runner, Selection, Summary, TestFile, TestSchedule, Tested, find_tests, junit};
+use crate::suite::{
+    Bench, FileLine, Leg, Runner, Selection, Summary, TestFile, TestSchedule, Tested, find_tests, junit,
+};
 
 /// In milliseconds.
 const LATENCY: u32 = 100;
@@ -171,18 +173,18 @@ fn test_each(
     })
 }
 
-/// For `explain` and `repro`: the file, a program that starts where a test's schedule does, and that test's titles.
+/// For `explain` and `repro`: the file, a program that starts where a test's schedule does, and the legs up to there.
 pub fn open_test(
     path: &Path,
     runner: Option<Runner>,
     schedule: &TestSchedule,
     max_work: u64,
-) -> Result<(TestFile, Program, Vec<String>), Problem> {
+) -> Result<(TestFile, Program, Vec<Leg>), Problem> {
     let settings =
         Settings { model: schedule.schedule.model, max_work, max_time: Duration::from_secs(5), ..Settings::default() };
     if schedule.schedule.model.platform != loopcheck_host::Platform::Node || path.is_dir() {
         return Err(Problem::new("a test's schedule needs the test's file, and is one of Node's"));
     }
     let file = find_tests(&[path.into()], runner, &settings).swap_remove(0);
-    schedule.open(&file, &settings).map(|(program, titles)| (file, program, titles))
+    schedule.open(&file, &settings).map(|(program, legs)| (file, program, legs))
 }

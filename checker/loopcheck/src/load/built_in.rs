@@ -67,7 +67,9 @@ impl Sources {
         let language = language.map_err(|kind| refuse(format!("{name}: {kind} is not supported")))?;
         let source = self.files.read(real).map_err(|it| if it.at.is_some() { it } else { refuse(it.message) })?;
         let source = Source::new(name, real, &source.text);
-        self.units.push(Unit::new(0, source, real.into(), language, Goal::Lowered(lowering)));
+        let is_transpiled = language == Language::TypeScript && lowering != Lowering::Plain;
+        let transpiler = is_transpiled.then(|| self.tsconfigs.transpiler(real, lowering)).unwrap_or_default();
+        self.units.push(Unit::new(0, source, real.into(), language, Goal::Lowered(lowering, transpiler)));
         Ok(self.units.len() as u32 - 1)
     }
 

@@ -13,6 +13,7 @@ mod markdown;
 mod parts;
 mod resolve;
 mod sources;
+mod tsconfig;
 mod workers;
 
 use std::ops::Range;
@@ -24,6 +25,7 @@ pub use input::{programs, read};
 use loaded::Library;
 pub use loaded::{Beginning, Loaded};
 use loopcheck_host::{ByType, Executable, Model, Options, Platform, Quirks, Speculations, State};
+use loopcheck_node::profiles;
 use loopcheck_script::{File, Goal, Language, Site, Specifier, Uses};
 pub use parts::Part;
 use sources::{Sources, Unit};
@@ -101,9 +103,7 @@ impl Program {
         let program = Program::new(source, Model { platform: Platform::Node, ..model })?;
         program.library.change(|sources| {
             sources.runs_tests = true;
-            if has_dom {
-                sources.realms[0].0 = &loopcheck_node::profiles::NODE_WITH_DOM;
-            }
+            sources.realms[0].0 = if has_dom { &profiles::NODE_WITH_DOM } else { &profiles::NODE_IN_TESTS };
         });
         Ok(program)
     }

@@ -10,6 +10,7 @@ use loopcheck_web::Surroundings;
 
 use super::files::Files;
 use super::resolve::{self, Found};
+use super::tsconfig::Tsconfigs;
 use super::{Expression, entry_goal};
 use crate::problem::Problem;
 use crate::source::{Place, Source};
@@ -31,6 +32,7 @@ pub(super) struct Sources {
     /// The literal `require`s of this many sources have been tried.
     surveyed: usize,
     pub files: Files,
+    pub tsconfigs: Tsconfigs,
     /// Its entry is a test runner, which loads the rest.
     pub runs_tests: bool,
     /// What a page's import maps make of each name.
@@ -119,6 +121,7 @@ impl Sources {
             realms: vec![(if is_node { &loopcheck_node::profiles::NODE } else { &loopcheck_web::profiles::WINDOW }, 0)],
             surveyed: 0,
             files,
+            tsconfigs: Tsconfigs::default(),
             runs_tests: false,
             import_map: BTreeMap::new(),
         }

@@ -125,6 +125,7 @@ impl FileRun<'_> {
     fn run(mut self, program: &mut Program) -> Result<(Vec<Test>, BTreeSet<String>), Problem> {
         let mut run = Ordinary::start(program, &self.plan.job, 0, self.settings)?;
         while run.is_current() {
+            let since = Instant::now();
             let segment = match run.next_segment(program) {
                 Ok(Some(segment)) => segment,
                 Ok(None) => break,
@@ -138,6 +139,8 @@ impl FileRun<'_> {
             if self.judge(program, (&run, &segment, start)) {
                 self.judge_apart(program, (&run, &segment, start));
             }
+            let (time, members) = (since.elapsed(), started(&segment).collect::<Vec<_>>());
+            members.iter().for_each(|&(id, _)| self.tests[id].time += time / members.len() as u32);
             if self.settings.control.is_cancelled.load(Ordering::Relaxed) {
                 self.give(
                     r#"[["(the rest of the file)"],0]"#,
@@ -159,7 +162,7 @@ impl FileRun<'_> {
         let known = self.tests.entry(id.into()).or_default();
         if test.verdict > known.verdict {
             let at = test.at.clone().filter(|at| is_users(at) || known.at.is_none()).or(known.at.take());
-            *known = Test { at, states: known.states, ..test };
+            *known = Test { at, states: known.states, time: known.time, ..test };
         }
     }
 
@@ -248,7 +251,10 @@ impl FileRun<'_> {
                         members.insert(id.clone());
                     }
                 }
-                Notice::RanAlone(_) => _ = self.assumptions.insert(ALONE.into()),
+                Notice::RanAlone(_) => {
+                    self.assumptions.insert(ALONE.into());
+                    self.has_skipped = true;
+                }
                 _ => {}
             }
         }
@@ -301,7 +307,7 @@ impl FileRun<'_> {
         let any_day = search(program, segment, tests == 1, &Settings { explained: None, ..settings.clone() })?;
         if let Some(later) = any_day.later_date {
             let start = Start { later_date: (later - segment.checkpoint().later_date()).max(0), ..start };
-            let (run, segment) = start.reach(program, self.plan, self.settings)?;
+            let (run, segment, _) = start.reach(program, self.plan, self.settings)?;
             let mut again = search_from(program, (&run, &segment, start), tests, settings)?;
             // It passes on the usual day.
             again.faults.iter_mut().for_each(|(_, test)| test.verdict = Verdict::Flaky);

@@ -32,7 +32,7 @@ pub fn junit(files: &[Tested], allows_undecided: bool) -> Result<String, Problem
         suite.set_time(file.time);
         for test in file.tests().iter().chain(&unloaded) {
             let mut case = case(test, allows_undecided);
-            case.set_classname(&file.file);
+            case.set_classname(&file.file).set_time(test.time);
             suite.add_test_case(case);
         }
         report.add_test_suite(suite);

@@ -24,6 +24,6 @@ mod terminal;
 pub use file::{Bench, Selection};
 pub use junit::junit;
 pub use project::{Runner, TestFile, find_tests};
-pub use schedule::TestSchedule;
+pub use schedule::{Leg, TestSchedule};
 pub use schema::Tested;
 pub use terminal::{FileLine, Summary};

@@ -28,6 +28,10 @@ const TIME_TO_LOAD: Duration = Duration::from_secs(120);
 const TURNS_TO_END: usize = 2000;
 /// A task that could have been next so many times in a row is next.
 const MOST_OVERTAKINGS: usize = 50;
+/// Tests side by side get the time of at most so many for their one run.
+const MOST_SHARES_OF_COMPANY: u32 = 3;
+/// With more tasks pending than these, even one run of tests side by side takes minutes, so they run one by one.
+const MOST_PENDING_IN_COMPANY: usize = 48;
 
 /// Why the runner did not get from one gate to the next.
 #[derive(Clone)]
@@ -249,6 +253,11 @@ impl Ordinary {
                 let (turns, end) = fault_of(stretch, program)?;
                 stretch = Stretch { end: Ok(end), ..turns };
             }
+            // Which of the tests side by side is in the way shows when each runs alone.
+            if gate.tests > 1 && !skips && matches!(stretch.end, Err(Mishap::Refused(_) | Mishap::Undecided(_))) {
+                segment.company = None;
+                continue;
+            }
             segment.extend(&mut stretch);
             match stretch.end {
                 Ok(end) => return Ok(end),
@@ -272,7 +281,7 @@ impl Ordinary {
         let Settings { max_time, max_memory, max_work, ref control, .. } = self.settings;
         let time = match gate.kind {
             GateKind::Load => TIME_TO_LOAD.max(max_time),
-            _ => max_time.saturating_mul(gate.tests.max(1)),
+            _ => max_time.saturating_mul(gate.tests.clamp(1, MOST_SHARES_OF_COMPANY)),
         };
         let budget = Budget::under(control, Duration::ZERO, time, max_memory);
         let interrupt = Arc::clone(&budget.interrupt);
@@ -294,6 +303,8 @@ impl Ordinary {
                 break Err(stopped(&budget));
             } else if gate.kind == GateKind::Rest && turns.len() == TURNS_TO_END {
                 break Ok(None);
+            } else if gate.tests > 1 && state.pending().count() > MOST_PENDING_IN_COMPANY {
+                break Err(Mishap::Undecided("Too many tasks are pending.".into()));
             }
             let mut played = match self.replayer.play(&state, &Token::plain(turn)) {
                 Ok(played) => played,

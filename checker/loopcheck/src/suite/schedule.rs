@@ -1,18 +1,29 @@
 //! The name of a test's run: which segment of the file's ordinary run it starts at, and its schedule from there.
 
+use std::collections::VecDeque;
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
 use super::ordinary::{Ordinary, Segment};
 use super::project::{Plan, TestFile, shown};
 use crate::explore::Settings;
-use crate::load::Program;
+use crate::load::{Beginning, Program};
 use crate::problem::Problem;
 use crate::replay::Schedule;
 
 const NO_SUCH: &str = "bad schedule: the file has no test where it starts";
 /// In milliseconds.
 const YEAR: i64 = 366 * 86_400_000;
+/// How many segments are kept from before the one that is reached.
+const MOST_EARLIER: usize = 16;
+
+/// A run of one segment.
+pub struct Leg {
+    pub beginning: Beginning,
+    pub schedule: Schedule,
+    /// Of the first test that starts in it.
+    pub titles: Vec<String>,
+}
 
 #[derive(Clone, Copy, Default)]
 pub struct Start {
@@ -53,15 +64,20 @@ impl TestSchedule {
         self.start.to_string()
     }
 
-    /// A program whose runs start where this one does, and the titles of the first test that starts there.
-    pub fn open(&self, file: &TestFile, settings: &Settings) -> Result<(Program, Vec<String>), Problem> {
+    /// A program whose runs start where this one does. Its own leg is the last, after the ordinary ones that lead to it.
+    pub fn open(&self, file: &TestFile, settings: &Settings) -> Result<(Program, Vec<Leg>), Problem> {
         let plan = file.plan.as_ref().map_err(Problem::clone)?;
         let settings = Settings { model: self.schedule.model, ..settings.clone() };
         let mut program = Program::for_tests(&shown(&plan.root), settings.model, plan.has_dom)?;
-        let (run, segment) = self.start.reach(&mut program, plan, &settings)?;
+        let (run, segment, earlier) = self.start.reach(&mut program, plan, &settings)?;
         program.beginning = Some(run.beginning(&segment, false));
-        let titles = super::file::started(&segment).next().map(|(id, _)| super::schema::titles(id));
-        Ok((program, titles.unwrap_or_default()))
+        let leg = |segment: &Segment, schedule| {
+            let titles = super::file::started(segment).next().map(|(id, _)| super::schema::titles(id));
+            Leg { beginning: run.beginning(segment, false), schedule, titles: titles.unwrap_or_default() }
+        };
+        let earlier = earlier.iter().map(|segment| leg(segment, segment.run(settings.model).schedule));
+        let legs = earlier.chain([leg(&segment, self.schedule.clone())]).collect();
+        Ok((program, legs))
     }
 }
 
@@ -82,30 +98,36 @@ impl FromStr for TestSchedule {
 }
 
 impl Start {
-    /// Makes the ordinary run of the file up to the end of this segment.
+    /// Makes the ordinary run of the file up to the end of this segment. It also gives the last few before it.
     pub fn reach(
         self,
         program: &mut Program,
         plan: &Plan,
         settings: &Settings,
-    ) -> Result<(Ordinary, Segment), Problem> {
+    ) -> Result<(Ordinary, Segment, VecDeque<Segment>), Problem> {
         super::file::until_current(program, |program| {
             let mut run = Ordinary::start(program, &plan.job, self.later_date, settings)?;
-            let mut segment = nth(&mut run, program, self.segment)?;
+            let (mut segment, mut earlier) = nth(&mut run, program, self.segment)?;
             if let Some(alone) = self.alone {
                 run = run.apart(program, &segment).ok_or_else(|| Problem::new(NO_SUCH))?;
-                segment = nth(&mut run, program, alone)?;
+                (segment, earlier) = nth(&mut run, program, alone)?;
             }
-            Ok((run, segment))
+            Ok((run, segment, earlier))
         })
     }
 }
 
-fn nth(run: &mut Ordinary, program: &mut Program, number: usize) -> Result<Segment, Problem> {
+fn nth(run: &mut Ordinary, program: &mut Program, number: usize) -> Result<(Segment, VecDeque<Segment>), Problem> {
+    let mut earlier = VecDeque::new();
     loop {
         let segment = run.next_segment(program)?.ok_or_else(|| Problem::new(NO_SUCH))?;
         if segment.number == number {
-            return Ok(segment);
+            return Ok((segment, earlier));
+        } else if segment.mishap.is_some() || super::file::started(&segment).next().is_none() {
+            earlier.clear();
+        } else {
+            earlier.push_back(segment);
+            earlier.drain(..earlier.len().saturating_sub(MOST_EARLIER));
         }
     }
 }

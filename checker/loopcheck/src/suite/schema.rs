@@ -65,6 +65,9 @@ pub struct Test {
     pub only: Vec<&'static str>,
     /// How many states were searched.
     pub states: usize,
+    /// Tests that run side by side share theirs.
+    #[serde(skip)]
+    pub time: Duration,
 }
 
 /// Of a test as the runner names it.

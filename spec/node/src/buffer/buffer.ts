@@ -185,8 +185,11 @@ function byteLength(value: any, encoding?: string): number {
   throw invalidType('string', 'of type string or an instance of Buffer or ArrayBuffer', value);
 }
 
-export function Buffer(): never {
-  refuse('the deprecated `Buffer()` constructor');
+/** It is deprecated, and old packages still call it. */
+export function Buffer(value: any, ...rest: any[]): Uint8Array {
+  if (typeof value !== 'number') return from(value, ...rest);
+  if (typeof rest[0] === 'string') throw invalidType('string', 'of type string', value);
+  return alloc(value);
 }
 Buffer.prototype = Bytes.prototype;
 Buffer.from = from;

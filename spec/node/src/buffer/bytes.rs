@@ -1,5 +1,6 @@
 //! The loops over a buffer's bytes, which would be too slow in JavaScript. `lib/natives.ts` describes each function.
 
+use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
 use loopcheck_script::{Call, JsResult, NativeFn, Value, Vm};
 
 pub(crate) const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
@@ -8,6 +9,10 @@ pub(crate) const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
     ("lowBytes", 1, |vm, call| {
         let low: Vec<u8> = vm.to_string(call.argument(0))?.iter().map(|&unit| unit as u8).collect();
         vm.spend(low.len() as u64 / 32).map(|()| vm.new_uint8_array(low).into())
+    }),
+    ("base64Text", 2, |vm, call| {
+        let engine = if vm.to_boolean(call.argument(1)) { BASE64_URL_SAFE_NO_PAD } else { BASE64_STANDARD_NO_PAD };
+        bytes(vm, call.argument(0)).map(|bytes| vm.string(engine.encode(bytes)))
     }),
     ("latin1Text", 2, |vm, call| {
         let mask = vm.to_uint32(call.argument(1))? as u8;

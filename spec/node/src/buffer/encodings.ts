@@ -1,7 +1,7 @@
 // Node's character encodings. https://nodejs.org/api/buffer.html#buffers-and-character-encodings
 
 import { coded } from '../internal/errors.ts';
-import { latin1Text, lowBytes } from '../internal/natives.ts';
+import { base64Text, latin1Text, lowBytes } from '../internal/natives.ts';
 
 interface Codec {
   encode(text: string): ArrayLike<number>;
@@ -13,32 +13,24 @@ const unitsOf = (text: string) => text.split('').map(unit => unit.charCodeAt(0))
 const textOf = (units: Iterable<number>) => Array.from(units, unit => String.fromCharCode(unit)).join('');
 const DIGITS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789';
 
-/** Cuts a string of bits into pieces of another width. The last piece is dropped if it is short, or else padded. */
-function regroup(pieces: Iterable<number>, from: number, to: number, pads: boolean): number[] {
+/** Cuts digits of six bits into bytes, and drops what is left over. */
+function regroup(digits: number[]): number[] {
   const result = [];
   let [held, bits] = [0, 0];
-  for (const piece of pieces) {
-    [held, bits] = [((held & 0xff) << from) | piece, bits + from];
-    while (bits >= to) result.push((held >> (bits -= to)) & (2 ** to - 1));
+  for (const digit of digits) {
+    [held, bits] = [((held & 0xff) << 6) | digit, bits + 6];
+    if (bits >= 8) result.push((held >> (bits -= 8)) & 0xff);
   }
-  return pads && bits > 0 ? [...result, (held << (to - bits)) & (2 ** to - 1)] : result;
+  return result;
 }
 
-function base64(extra: string, pads: boolean): Codec {
+function base64(isForUrl: boolean): Codec {
   const valueOf = (digit: string) => Math.max(`${DIGITS}+/`.indexOf(digit), `${DIGITS}-_`.indexOf(digit));
   return {
-    encode: text =>
-      regroup(
-        [...text.split('=')[0]].map(valueOf).filter(value => value >= 0),
-        6,
-        8,
-        false,
-      ),
+    encode: text => regroup([...text.split('=')[0]].map(valueOf).filter(value => value >= 0)),
     decode(bytes) {
-      const text = regroup(bytes, 8, 6, true)
-        .map(value => (DIGITS + extra)[value])
-        .join('');
-      return pads ? text.padEnd(Math.ceil(text.length / 4) * 4, '=') : text;
+      const text = base64Text(bytes, isForUrl);
+      return isForUrl ? text : text.padEnd(Math.ceil(text.length / 4) * 4, '=');
     },
   };
 }
@@ -65,8 +57,8 @@ const CODECS = new Map(
       binary: latin1,
       ascii,
       hex,
-      base64: base64('+/', true),
-      base64url: base64('-_', false),
+      base64: base64(false),
+      base64url: base64(true),
     },
     ...{ utf16le: utf16, 'utf-16le': utf16, ucs2: utf16, 'ucs-2': utf16 },
   }),

@@ -34,8 +34,8 @@ const PARTS: &[(&str, &str)] = parts!(
     "stream": ["stream" "stream-duplex" "stream-finished" "stream-iterate" "stream-life" "stream-pipe"
         "stream-pipeline" "stream-readable" "stream-writable"]
     "string_decoder": ["string-decoder"]
-    "suite": ["attempt" "ava" "ava-assertions" "ava-config" "cases" "commonjs" "config-file" "gates" "globs" "jest"
-        "jest-config" "jest-modules" "jest-object" "jest-packages" "job" "linker" "main" "mocha" "mocha-config"
+    "suite": ["attempt" "ava" "ava-assertions" "ava-config" "cases" "commonjs" "config-file" "decorators" "gates"
+        "globs" "jest" "jest-config" "jest-modules" "jest-object" "jest-packages" "job" "linker" "main" "mocha" "mocha-config"
         "mocha-interface" "native" "node-test" "plain-config" "plan" "probes" "resolve" "scripts" "tape" "tree" "vitest"
         "vitest-config" "vitest-modules" "vitest-worker"]
     "test": ["mock" "mock-timers" "test" "test-context" "test-runnable" "test-tree"]

@@ -61,11 +61,8 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
         vm.lacks(holder, prefix, members, OnWrite::Define);
         Ok(holder.into())
     }),
-    ("choose", 1, |vm, call| {
-        let count = u8::try_from(vm.to_uint32(call.argument(0))?);
-        let count = count.map_err(|_| vm.unsupported("a race between more than 254 file operations"))?;
-        Ok(host_of(vm).choose(count).into())
-    }),
+    ("choose", 1, crate::fs::choose),
+    ("noteCall", 4, crate::fs::note_call),
     ("startIo", 2, primitives::io),
     ("shortestDelay", 0, primitives::shortest_delay),
     ("citePromisesApi", 0, |vm, _| {

@@ -9,7 +9,8 @@
 
 import { AbortError, onAbort } from '../internal/abort.ts';
 import { JUNK, overlap } from '../buffer/buffer-memory.ts';
-import { type Place, assume, at, choose, compareBytes, here, isVersion2, refuse, startIo, watch } from '../internal/natives.ts';
+import { type Place, assume, at, choose, compareBytes, here, isVersion2 } from '../internal/natives.ts';
+import { noteCall, refuse, startIo, watch } from '../internal/natives.ts';
 import { path as paths } from '../path/path.ts';
 
 export interface Operation<T = unknown> {
@@ -42,7 +43,10 @@ export type Steps<T> = Generator<typeof EVENT_LOOP | undefined, T>;
 type Outcome = { value: unknown } | { error: unknown } | typeof EVENT_LOOP;
 
 interface Running extends Operation {
+  what: string;
   place: Place;
+  /** Its callback, once the loop has that. */
+  complete?: () => void;
   outcome?: Outcome;
 }
 
@@ -97,6 +101,7 @@ function step(operation: Running): void {
   } catch (error) {
     operation.outcome = { error };
   }
+  noteCall(operation.what, operation.place, operation.complete, operation.outcome !== undefined);
   if (operation.outcome) pending.delete(operation);
   for (const other of operation.room ? pending : []) if (fills(operation, other)) renewLoans(other);
 }
@@ -140,7 +145,7 @@ const MOST_RACES_IN_ROW = 100;
 
 export function runNow<T>(operation: Operation<T>): T {
   noticeChanges();
-  const running = { ...operation, place: here() };
+  const running = { ...operation, what: 'synchronous call', place: here() };
   if (rivalsOf(running).length > 1) {
     // A loop that waits for another thread would be proved endless, by the unfair schedule that never runs it.
     if (racesInRow++ === 0) queueMicrotask(() => (racesInRow = 0));
@@ -160,7 +165,7 @@ export function runLater<T>(
   reject: (error: unknown) => void,
 ): void {
   noticeChanges();
-  const running: Running = { ...operation, place: here() };
+  const running: Running = { ...operation, what, place: here() };
   const { signal, room } = operation;
   const stop = onAbort(operation.isInterruptible ? signal : undefined, () => reject(new AbortError(signal)));
   renewLoans(running);
@@ -184,7 +189,7 @@ export function runLater<T>(
     if (!running.outcome) runLater(what, operation, resolve, reject);
     else complete();
   }
-  startIo(`the end of ${what}`, complete);
+  startIo(`the end of ${what}`, (running.complete = complete));
 }
 
 /** What holds a file open follows it to its new name. `others` are more such lists of paths. */

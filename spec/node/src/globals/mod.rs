@@ -47,6 +47,9 @@ pub(crate) const MISSING: Api = Api::new(|vm| {
     vm.lacks_globals_of(OF_BROWSERS, ", a name of browsers, in a file whose host is Node,");
 });
 
+/// The same for a test, which is surely meant for Node, so that a browser's names are truly absent.
+pub(crate) const MISSING_IN_TESTS: Api = Api::new(|vm| vm.lacks(GLOBAL, "", OF_NODE, OnWrite::Define));
+
 fn prune(vm: &mut Vm) {
     for key in vm.own_keys(GLOBAL).expect("it is an ordinary object") {
         let Key::Name(name) = key else { continue };

@@ -45,6 +45,8 @@ interface Natives {
   lowBytes(text: string): Uint8Array;
   /** A character for each byte, of which only the bits in `mask` count. */
   latin1Text(bytes: Uint8Array, mask: number): string;
+  /** Without padding. */
+  base64Text(bytes: Uint8Array, isForUrl: boolean): string;
   /** A real file's bytes, or as JSON each entry of a real folder: its name, whether it is a folder, and its size. */
   load(path: string): Uint8Array | string;
   /** The bytes that a method of `zlib` makes, or the code of its error. */
@@ -56,6 +58,8 @@ interface Natives {
   lacks<T extends object>(holder: T, prefix: string, members: string): T;
   /** Each number below `count`, on a schedule of its own. */
   choose(count: number): number;
+  /** Tells a recording of a system call. `callback` is what `startIo` has for its operation, unless that is synchronous. */
+  noteCall(what: string, place: Place, callback: Callback | undefined, isLast: boolean): void;
   /** Makes each byte a draw. */
   fillWithDraws<T extends Uint8Array>(bytes: T): T;
   /** The text of some bytes, which is an id if they are draws. */
@@ -86,6 +90,8 @@ interface Globals {
     nextTick(callback: Callback, ...values: unknown[]): void;
     on(event: string, listener: Callback): void;
     off(event: string, listener: Callback): void;
+    emit(event: string, ...values: unknown[]): boolean;
+    listenerCount(event: string): number;
     emitWarning(warning: string | Error, type?: string, code?: string): void;
     cwd(): string;
     env: Record<string, string | undefined>;
@@ -111,6 +117,7 @@ export const { brand, format, show, context, withContext, requireFrom, shortestD
   natives;
 export const { digest, giveCode, isVersion2, makeUnstoppable, watch, callWatcher, moveToPool, load, deflate } = natives;
 export const { compareBytes, findBytes, lowBytes, latin1Text, isNode20, fillWithDraws, decodeDraws, randomUUID } = natives;
+export const { noteCall, base64Text } = natives;
 export const refuse: (feature: string) => never = natives.refuse;
 
 const globals = globalThis as unknown as Globals;

@@ -3,9 +3,9 @@
 import { lacks } from '../internal/natives.ts';
 
 export const perfHooks = lacks(
-  { performance, PerformanceObserver, PerformanceObserverEntryList },
+  { performance, Performance, PerformanceEntry, PerformanceObserver, PerformanceObserverEntryList },
   'perf_hooks.',
-  `Performance PerformanceEntry PerformanceMark PerformanceMeasure
+  `PerformanceMark PerformanceMeasure
   PerformanceResourceTiming monitorEventLoopDelay eventLoopUtilization timerify createHistogram createSlidingWindowHistogram
   importHistogram constants`,
 );

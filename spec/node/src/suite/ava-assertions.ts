@@ -30,6 +30,15 @@ function select(actual: any, selector: any): unknown {
   return Object.assign(Array.isArray(selector) ? [] : {}, Object.fromEntries(keys.map(part)));
 }
 
+const EXPECTATIONS = ['any', 'instanceOf', 'is', 'message', 'name', 'code'];
+
+/** What is wrong with the second argument of `t.throws`, if anything is. */
+function malformed(expected: any): string | false {
+  const keys = isObject(expected) && !Array.isArray(expected) ? Object.keys(expected) : [];
+  const isKnown = keys.length > 0 && keys.every(key => EXPECTATIONS.includes(key));
+  return expected != null && !isKnown && `${inspect(expected)} is no expectation object`;
+}
+
 /** Why a thrown value is not what was expected, if it is not. */
 function mismatch(thrown: any, expected: any): string | undefined {
   const { any, instanceOf, is, message, name, code } = expected ?? {};
@@ -72,6 +81,7 @@ const CHECKS: Record<string, (...values: any[]) => string | false> = {
 /** A failed assertion throws, as it does from AVA 6 on. The test has failed even if it catches that. */
 export function assertionsOf(tally: Tally): Record<string, Callback> {
   function require(wrong: string | false | undefined, message: unknown, place = here()): true {
+    if (message !== undefined && typeof message !== 'string') wrong = 'The assertion message must be a string';
     if (!wrong) return true;
     const text = typeof message === 'string' && message !== '' ? `${message}: ${wrong}` : wrong;
     const error = at(place, () => Object.assign(new Error(text), { name: 'AssertionError' }));
@@ -109,6 +119,8 @@ export function assertionsOf(tally: Tally): Record<string, Callback> {
   }
   const all: Record<string, Callback> = {
     throws(call: Callback, expected: unknown, message: unknown) {
+      require(typeof call !== 'function' && '`t.throws()` must be called with a function', message);
+      require(malformed(expected), message);
       let result;
       try {
         result = call();
@@ -127,7 +139,7 @@ export function assertionsOf(tally: Tally): Record<string, Callback> {
     },
     throwsAsync: (given: unknown, expected: unknown, message: unknown) =>
       settle(given, message, (isRejected, value) =>
-        isRejected ? unexpected(value, expected) : `Promise resolved with ${inspect(value)}`,
+        isRejected ? malformed(expected) || unexpected(value, expected) : `Promise resolved with ${inspect(value)}`,
       ),
     notThrowsAsync: (given: unknown, message: unknown) =>
       settle(given, message, (isRejected, value) => isRejected && `Promise rejected with ${inspect(value)}`),

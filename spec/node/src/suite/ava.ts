@@ -3,12 +3,12 @@
 import { Attempt, type Failure, type Work, isThenable, workOf } from './attempt.ts';
 import { assertionsOf, comparison } from './ava-assertions.ts';
 import type { Options } from './ava-config.ts';
-import { Case, Company, finish, gate, gateOfCleanUp, gateOfLoading, stray } from './cases.ts';
+import { Case, Company, afterAllTests, finish, gate, gateOfCleanUp, gateOfLoading, stray } from './cases.ts';
 import { createRequire, importNatively } from './commonjs.ts';
 import { nextStep } from './gates.ts';
 import type { Job } from './job.ts';
 import { provided, setUp } from './native.ts';
-import { IMPORT, findIfAny, findPackage, REQUIRE } from './resolve.ts';
+import { IMPORT, findIfAny, findPackage, majorVersion, REQUIRE } from './resolve.ts';
 import { type Callback, process, lacks, refuse } from '../internal/natives.ts';
 import { url } from '../url/url.ts';
 
@@ -24,7 +24,7 @@ interface Task extends Work {
 const HOOKS = ['before', 'after', 'beforeEach', 'afterEach'];
 const WORDS = [...HOOKS, 'always', 'serial', 'failing', 'only', 'skip', 'todo'];
 const tasks: Task[] = [];
-const executionPrototype = lacks({}, 't.', 'snapshot try');
+const executionPrototype = lacks({}, 't.', 'snapshot');
 let options: Options;
 
 const is = (word: string) => (task: Task) => task.words.includes(word);
@@ -57,6 +57,13 @@ function chain(words: string[]): Callback {
   return Object.defineProperties(own, Object.fromEntries(WORDS.map(longer)));
 }
 
+const copyOf = (context: unknown) => ({
+  context:
+    typeof context === 'object' && context
+      ? Object.assign(Object.create(Object.getPrototypeOf(context)), context)
+      : context,
+});
+
 /** Runs a test or a hook, with its `t`. */
 async function execute(
   task: Task,
@@ -66,7 +73,7 @@ async function execute(
   const [teardowns, awaited]: [Callback[], Set<unknown>] = [[], new Set()];
   const { promise, resolve } = Promise.withResolvers<Failure>();
   const attempt = new Attempt(task, resolve);
-  let [count, planned, failure]: [number, number?, Failure?] = [0];
+  let [count, tries, planned, failure]: [number, number, number?, Failure?] = [0, 0];
   const fail = (reason: unknown) =>
     attempt.isOver && !failure ? stray(reason, `after "${about.title}" has ended: `) : (failure ??= { reason });
   const assertions = assertionsOf({
@@ -79,7 +86,23 @@ async function execute(
   });
   const limit = (milliseconds: number, message = 'Test timeout exceeded') => attempt.limit(milliseconds, message);
   const usualLimit = () => limit(options.timeout ?? Infinity, 'Timed out while running tests');
+  const open = new Set<object>();
+  async function tryOut(...given: any[]) {
+    const title = `${about.title} ─ ${typeof given[0] === 'string' ? given.shift() : `attempt ${++tries}`}`;
+    const [macro, ...values] = given;
+    const inner = { ...workOf(macro?.exec ?? macro), title, values, words: [] };
+    open.add(inner);
+    const failure = await execute(inner, copyOf(shared.context), inner);
+    function commit() {
+      if (!open.delete(inner)) return;
+      count++;
+      if (failure) throw (fail(failure.reason), failure.reason);
+    }
+    const errors = failure ? [failure.reason] : [];
+    return { title, passed: !failure, errors, logs: [], commit, discard: () => void open.delete(inner) };
+  }
   const members = {
+    try: tryOut,
     ...assertions,
     title: about.title,
     log() {},
@@ -101,6 +124,7 @@ async function execute(
 
   const lacksAssertions = count === 0 && planned === undefined && isTest(task) && options.failWithoutAssertions;
   const wrong =
+    (open.size > 0 && 'Test finished, but not all attempts were committed or discarded') ||
     (awaited.size > 0 && 'Test finished, but an assertion is still pending') ||
     (planned !== undefined && planned !== count && `Planned for ${planned} assertions, but got ${count}.`) ||
     (lacksAssertions && 'Test finished without running any assertions');
@@ -128,10 +152,10 @@ async function runHooks(
 
 /** AVA forgives a rejection that is handled late. These count once no test is left to handle them. */
 const rejections = new Map<unknown, unknown>();
-let running = 0;
+let [running, isOver] = [0, false];
 
 function reportRejections(): void {
-  if (running > 0) return;
+  if (running > 0 || isOver) return;
   rejections.forEach(reason => stray(reason, 'unhandled rejection: '));
   rejections.clear();
 }
@@ -140,12 +164,7 @@ async function runTest(task: Task, own: Case, company: Company, context: unknown
   if (await company.admit(own)) return own.abandon();
   own.start();
   running++;
-  const shared = {
-    context:
-      typeof context === 'object' && context
-        ? Object.assign(Object.create(Object.getPrototypeOf(context)), context)
-        : context,
-  };
+  const shared = copyOf(context);
   const note = (failure: Failure, prefix = '') => failure && own.fail(failure.reason, prefix);
   const around = async (name: string, isAlways?: boolean) => {
     const about = { title: `${name} hook for ${task.title}`, passed: !own.hasFailed };
@@ -207,5 +226,8 @@ export async function runAva(job: Job<Options>): Promise<void> {
   process.on('unhandledRejection', (reason, promise) => (rejections.set(promise, reason), reportRejections()));
   process.on('rejectionHandled', promise => rejections.delete(promise));
   await runAll();
-  finish();
+  // From AVA 6 on the process goes on until it ends by itself, and only an exception counts there.
+  if ((majorVersion(job.root, [], 'ava') ?? 6) < 6) return finish();
+  isOver = true;
+  afterAllTests();
 }

@@ -159,9 +159,9 @@ export function giveUp(reason: unknown): void {
 }
 
 /** The listener is told of each error that nothing catches, and of each rejection that nothing handles. */
-export function onUncaught(listener: (reason: unknown, prefix: string) => void): void {
-  process.on('uncaughtException', reason => listener(reason, 'uncaught '));
-  process.on('unhandledRejection', reason => listener(reason, 'unhandled rejection: '));
+export function onUncaught(listener: (reason: unknown, prefix: string, event: string) => void): void {
+  for (const [event, prefix] of Object.entries({ uncaughtException: 'uncaught ', unhandledRejection: 'unhandled rejection: ' }))
+    process.on(event, reason => listener(reason, prefix, event));
 }
 
 export function failOnExit(): void {

@@ -3,7 +3,7 @@
 import type { Callback, Place } from '../internal/natives.ts';
 
 /** How a file is compiled: as Node would, or as the body of a function, in the way of some transpiler. */
-export type Form = 'native' | 'plain' | 'babel' | 'typescript' | 'vite';
+export type Form = 'native' | 'plain' | 'babel' | 'strict-babel' | 'typescript' | 'esbuild' | 'vite';
 export type GateKind = 'load' | 'start' | 'step' | 'rest';
 
 interface Natives {

@@ -31,7 +31,8 @@ const KNOWN = `${FOLLOWED} preset projects setupFiles testEnvironment testMatch 
   testLocationInResults showSeed useStderr noStackTrace $schema`;
 const TRANSFORMERS: [RegExp, Form][] = [
   [/(^|\/)ts-jest(\/|$)/, 'typescript'],
-  [/(^|\/)(babel-jest|@swc\/jest|@swc-node\/jest|esbuild-jest|@sucrase\/jest-plugin)(\/|$)/, 'babel'],
+  [/(^|\/)(babel-jest|esbuild-jest)(\/|$)/, 'babel'],
+  [/(^|\/)(@swc\/jest|@swc-node\/jest|@sucrase\/jest-plugin)(\/|$)/, 'strict-babel'],
 ];
 /** Babel's presets and plugins that only bring syntax down to what an engine has. */
 const OF_SYNTAX =
@@ -102,7 +103,7 @@ async function withPreset(config: any): Promise<any> {
 }
 
 /** Refuses what Babel would do beside lowering syntax. */
-async function checkBabel(root: string, manifest: any): Promise<void> {
+async function formOfBabel(root: string, manifest: any): Promise<Form> {
   const file = firstFile(root, [
     ...withEndings('babel.config', 'js cjs mjs json'),
     '.babelrc',
@@ -128,6 +129,7 @@ async function checkBabel(root: string, manifest: any): Promise<void> {
     .map(name => name.replace(/^.*node_modules\/((@[^/]+\/)?[^/]+).*/, '$1'))
     .find(name => !OF_SYNTAX.test(name));
   if (odd) throw new Unsupported(`Babel's plugin or preset \`${odd}\` is not supported`);
+  return names.some(name => /\b(env|es2015|commonjs)\b/.test(name)) ? 'strict-babel' : 'babel';
 }
 
 async function settingOf(
@@ -148,7 +150,8 @@ async function settingOf(
       return { pattern, name, form: TRANSFORMERS.find(([known]) => known.test(name))?.[1] };
     },
   );
-  if (transforms.some(({ name }) => name.includes('babel-jest'))) await checkBabel(root, manifest);
+  for (const transform of transforms.filter(({ name }) => name.includes('babel-jest')))
+    transform.form = await formOfBabel(root, manifest);
 
   const anyOf = (patterns: unknown) => (file: string) =>
     listOf(patterns as string[]).some(pattern => new RegExp(pattern).test(file));

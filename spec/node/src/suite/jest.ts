@@ -44,6 +44,9 @@ class Circus {
         const outer = this.#current;
         this.#current = new Group(nameOf(title), outer, mode ?? outer.mode);
         if (isThenable(describe())) throw new Error('Returning a Promise from "describe" is not supported.');
+        const [name] = Object.entries(this.#current.hooks).find(([, all]) => all.length > 0) ?? [];
+        if (name && this.#current.allTests.length === 0)
+          throw new Error(`Invalid: ${name}() may not be used in a describe block containing no tests.`);
         this.#current = outer;
       }, false);
     const test = (mode: Mode, members: Partial<Test> = {}): any => {
@@ -99,8 +102,13 @@ class Circus {
       attempt.limit(limit, `Exceeded timeout of ${limit} ms for a ${kind}.`);
       let [calls, result]: [number, unknown?] = [0];
       function done(reason?: unknown) {
-        if (++calls > 1) throw attempt.error('Expected done to be called once, but it was called multiple times.');
+        if (++calls > 1 && !attempt.isOver) {
+          const error = attempt.error('Expected done to be called once, but it was called multiple times.');
+          attempt.fail(error);
+          throw error;
+        }
         Promise.resolve().then(() => {
+          if (attempt.isOver && reason) throw reason;
           if (result !== undefined)
             attempt.fail(attempt.error("Test functions cannot both take a 'done' callback and return something."));
           else if (reason) attempt.fail(reason);

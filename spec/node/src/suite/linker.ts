@@ -1,5 +1,6 @@
 // What a lowered module calls for its imports and exports. `spec/script/src/compile/lower.rs` makes those calls.
 
+import { Decorating } from './decorators.ts';
 import type { Form } from './gates.ts';
 import { dirname, host } from './resolve.ts';
 import { isObject } from '../internal/errors.ts';
@@ -54,19 +55,20 @@ export function namespaceOf(exports: any, form: Form): any {
   return copies.get(exports);
 }
 
-export class Linker {
+export class Linker extends Decorating {
   #file: string;
   #exports: any;
   #form: Form;
   #importer: Importer;
 
   constructor(file: string, exports: object, form: Form, importer: Importer) {
+    super();
     [this.#file, this.#exports, this.#form, this.#importer] = [file, exports, form, importer];
   }
 
   /** The file has module syntax. Gives its `import.meta`. */
   begin(): object {
-    const [file, isTranspiled] = [this.#file, this.#form === 'babel' || this.#form === 'typescript'];
+    const [file, isTranspiled] = [this.#file, this.#form !== 'plain' && this.#form !== 'vite'];
     namespaces.add(this.#exports);
     if (this.#form !== 'vite') defineProperty(this.#exports, '__esModule', { value: true });
     if (!isTranspiled) defineProperty(this.#exports, Symbol.toStringTag, { value: 'Module' });

@@ -14,6 +14,8 @@ export interface Options {
   grep?: string;
   fgrep?: string;
   invert: boolean;
+  /** Whether the process ends with the last test, whatever is pending. */
+  exits: boolean;
   /** Files that are loaded before the test file, with the runner's globals. */
   files: string[];
 }
@@ -90,6 +92,7 @@ export async function configureMocha({ root, manifest, found }: Project): Promis
     grep: flags.grep?.[0],
     fgrep: flags.fgrep?.[0],
     invert: Boolean(flags.invert),
+    exits: Boolean(flags.exit) && !flags['no-exit'],
     files: [...all('file').map(path => join(root, path)), ...helpers],
   };
   const job = { env: command?.env ?? {}, ...splitSetup(hooks, manifest), options };

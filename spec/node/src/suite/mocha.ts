@@ -4,7 +4,7 @@
 // hooks, even if there are none. So the steps are a generator, and no promise comes between them.
 
 import { Attempt, type Failure, type Work, isThenable } from './attempt.ts';
-import { type Case, finish, gateOfLoading, pauseAt, pauseBefore, stray } from './cases.ts';
+import { type Case, afterAllTests, finish, gateOfLoading, pauseAt, pauseBefore, stray } from './cases.ts';
 import { importNatively } from './commonjs.ts';
 import { nextStep } from './gates.ts';
 import { type Job, listOf } from './job.ts';
@@ -137,6 +137,16 @@ function keepMatching(root: Suite, { grep, fgrep, invert }: Options): void {
     for (const test of root.allTests) if (matches(test.titles.join(' ')) === invert) test.mode = 'skip';
 }
 
+/** Mocha only tells the other listeners of a rejection once more. */
+function passOn(reason: unknown, promise: unknown): void {
+  process.off('unhandledRejection', passOn);
+  try {
+    process.emit('unhandledRejection', reason, promise);
+  } finally {
+    process.on('unhandledRejection', passOn);
+  }
+}
+
 const mocha = lacks({}, 'mocha.', 'Mocha Runner Runnable Suite Test Hook Context reporters interfaces utils run');
 
 export async function runMocha(job: Job<Options>): Promise<void> {
@@ -157,8 +167,7 @@ export async function runMocha(job: Job<Options>): Promise<void> {
 
   if (hasOnly(root)) keepOnly(root);
   keepMatching(root, job.options);
-  // Mocha only passes a rejection on to the other listeners.
-  process.on('unhandledRejection', () => {});
+  process.on('unhandledRejection', passOn);
   process.on('uncaughtException', reason => {
     if (reason instanceof Pending) return latest?.attempt.fail(reason);
     if (!latest || latest.attempt.isOver) return blame(reason, 'uncaught ', latest?.test);
@@ -167,7 +176,11 @@ export async function runMocha(job: Job<Options>): Promise<void> {
   drive(
     (function* () {
       yield* runSuite(root);
-      finish();
+      latest = undefined;
+      if (job.options.exits) return finish();
+      // Mocha has the last word on the status.
+      process.on('exit', () => (process.exitCode = 0));
+      afterAllTests();
     })(),
   );
 }

@@ -154,7 +154,9 @@ fn come_to_gate(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
 fn body_of(vm: &mut Vm, call: &Call) -> JsResult {
     let via = match vm.describe(call.argument(1)).as_str() {
         "babel" => Via::Lowered(Lowering::Babel),
+        "strict-babel" => Via::Lowered(Lowering::StrictBabel),
         "typescript" => Via::Lowered(Lowering::TypeScript),
+        "esbuild" => Via::Lowered(Lowering::Esbuild),
         "vite" => Via::Lowered(Lowering::Vite),
         "plain" => Via::Lowered(Lowering::Plain),
         _ => Via::Require,

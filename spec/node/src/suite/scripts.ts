@@ -1,5 +1,6 @@
 // What the scripts of `package.json` pass to a runner. Many projects have no other configuration.
 
+import type { Form } from './gates.ts';
 import { Unsupported } from './job.ts';
 
 export interface Command {
@@ -61,11 +62,10 @@ export function parseFlags(
 }
 
 /** The hooks that compile a project's files as Node loads them. The model's own compiler takes their place. */
-const TRANSPILERS: [RegExp, 'babel' | 'typescript' | 'either'][] = [
-  [
-    /^(@babel\/register|babel-(core\/)?register|@swc\/register|@swc-node\/register|esbuild-register|sucrase\/register|esm)(\/|$)/,
-    'babel',
-  ],
+const TRANSPILERS: [RegExp, Exclude<Form, 'native'> | 'either'][] = [
+  [/^(@babel\/register|babel-(core\/)?register|@swc(-node)?\/register|sucrase\/register)(\/|$)/, 'strict-babel'],
+  [/^esm$/, 'babel'],
+  [/^esbuild-register/, 'esbuild'],
   [/^ts-node\/register/, 'typescript'],
   [/^(tsx|ts-node\/esm|tsimp|jiti)(\/|$)/, 'either'],
 ];
@@ -80,7 +80,7 @@ export function splitSetup(modules: string[], manifest: any) {
   if (odd) throw new Unsupported(`the hook \`${odd}\` is not supported`);
   return {
     setup: modules.filter(name => !kindOf(name) && !INERT.test(name)),
-    form: kind === 'either' ? (manifest.type === 'module' ? undefined : ('babel' as const)) : kind,
+    form: kind === 'either' ? (manifest.type === 'module' ? undefined : ('esbuild' as const)) : kind,
     readsTsconfig: modules.some(name => /^(tsx|tsconfig-paths)\b/.test(name)),
   };
 }

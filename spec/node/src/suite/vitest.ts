@@ -1,11 +1,13 @@
 // Vitest. The project's own `@vitest/runner` collects and runs the tests, and this is the runner object that it is given.
 
 import { Case, Company, finish, gate, gateOfCleanUp, gateOfLoading, onUncaught, stray } from './cases.ts';
-import { clearAlarm } from './gates.ts';
+import { clearAlarm, nextStep } from './gates.ts';
 import type { Job } from './job.ts';
 import { join, majorVersion } from './resolve.ts';
 import { configOf, loadPart, startWorker, tameRunner, timeouts } from './vitest-worker.ts';
 import { type Callback, type Place, here, process, refuse } from '../internal/natives.ts';
+
+const { Promise } = globalThis;
 
 const GLOBALS =
   `suite test describe it chai expect assert expectTypeOf assertType vitest vi beforeAll afterAll beforeEach afterEach
@@ -177,7 +179,13 @@ export async function runVitest(job: Job): Promise<void> {
   define(options.define);
   for (const request of options.snapshotSerializers ?? [])
     vitest.expect.addSnapshotSerializer((await load(request)).default);
-  onUncaught((reason, prefix) => options.dangerouslyIgnoreUnhandledErrors || stray(reason, prefix));
+  onUncaught((reason, prefix, event) => {
+    // From Vitest 2 on, an error is left to a listener of the program's own.
+    const isHandled = major > 1 && process.listenerCount(event) > 1;
+    if (!isHandled && !options.dangerouslyIgnoreUnhandledErrors) stray(reason, prefix);
+  });
   await core.startTests([job.file], runner);
+  // The worker reports to the main process before it ends.
+  await new Promise<void>(resolve => nextStep(resolve));
   finish();
 }

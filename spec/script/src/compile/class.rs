@@ -7,10 +7,11 @@ use oxc_ast::ast::*;
 use oxc_span::{GetSpan, Span};
 use oxc_syntax::line_terminator::is_line_terminator;
 
+use super::erase::is_only_type;
 use super::function::Header;
 use super::scope::Mutability;
 use super::usage::Usage;
-use super::{Compiler, Emitted};
+use super::{Compiler, Emitted, Fields};
 use crate::Value;
 use crate::bytecode::{CodeId, FunctionKind, Implicit, Member, Op, Reg, Role, Run};
 use crate::operations::is_white_space;
@@ -46,10 +47,9 @@ fn member(method: &MethodDefinition) -> Member {
 impl<'a> Compiler<'a, '_> {
     pub(super) fn class(&mut self, class: &Class<'a>, name: &str, constructor: Reg) -> Emitted {
         let elements = &class.body.body;
-        if !class.decorators.is_empty()
-            || elements
-                .iter()
-                .any(|element| element.has_decorator() || matches!(element, ClassElement::AccessorProperty(_)))
+        let is_decorated = !class.decorators.is_empty() || elements.iter().any(ClassElement::has_decorator);
+        if is_decorated && !self.file.transpiler().has_decorators
+            || elements.iter().any(|element| matches!(element, ClassElement::AccessorProperty(_)))
         {
             return self.unsupported("a decorator or auto-accessor", class.span);
         }
@@ -83,8 +83,10 @@ impl<'a> Compiler<'a, '_> {
                 this.emit(Op::SetFields { constructor, initializer });
             }
             own_name.inspect(|name| this.initialize(name, constructor));
-            this.initializer(&[], &of_class, constructor)
-                .map(|found| _ = found.map(|initializer| this.call_registers(initializer, constructor, &[])))
+            if let Some(initializer) = this.initializer(&[], &of_class, constructor)? {
+                this.call_registers(initializer, constructor, &[]);
+            }
+            this.decorate(class, constructor, prototype)
         })?;
         self.unit.code.is_strict = was_strict;
         Ok(())
@@ -205,6 +207,8 @@ impl<'a> Compiler<'a, '_> {
                 let (name, src) = (self.property_key(&method.key)?, self.loaded(&hidden(method.span)));
                 self.emit(Op::DefinePrivate { member: member(method), object, name, src });
             }
+            // It was kept for its decorators.
+            ClassElement::PropertyDefinition(field) if is_only_type(field, self.file.transpiler().fields) => {}
             ClassElement::PropertyDefinition(field) => {
                 let key =
                     if field.computed { self.loaded(&hidden(field.span)) } else { self.property_key(&field.key)? };
@@ -214,6 +218,8 @@ impl<'a> Compiler<'a, '_> {
                 };
                 self.emit(if field.key.is_private_identifier() {
                     Op::DefinePrivate { member: Member::Field, object, name: key, src }
+                } else if self.file.transpiler().fields == Fields::Assigned {
+                    Op::SetComputed { object, key, src }
                 } else {
                     Op::Define { member: Member::Field, enumerable: true, object, key, src }
                 });

@@ -13,26 +13,25 @@ use oxc_syntax::symbol::SymbolFlags;
 use rustc_hash::FxHashSet;
 
 use super::declarations::{declaration, names_of};
-use super::parse::Fault;
-use super::{File, Goal, Lowering};
+use super::decorators::TypeNames;
+use super::parse::{Fault, Parsed};
+use super::{Fields, File, Transpiler};
 
 pub(super) fn erase<'a>(
     allocator: &'a Allocator,
-    program: &mut Program<'a>,
-    scoping: &Scoping,
+    Parsed { program, scoping, .. }: &mut Parsed<'a>,
+    type_names: &TypeNames,
     file: &File,
 ) -> Result<(), Fault> {
-    let (observers, is_transpiled) =
-        (file.observers, matches!(file.goal, Goal::Lowered(how) if how != Lowering::Plain));
-    let mut eraser =
-        Eraser { allocator, scoping, observers, is_transpiled, refused: None, types: FxHashSet::default() };
+    let (observers, transpiler, types) = (file.observers, file.transpiler(), FxHashSet::default());
+    let mut eraser = Eraser { allocator, scoping, observers, transpiler, type_names, refused: None, types };
     eraser.visit_program(program);
     eraser.refused.map_or(Ok(()), Err)
 }
 
 struct Eraser<'a, 's> {
-    /// The file stands for what a test runner's transpiler makes of it.
-    is_transpiled: bool,
+    transpiler: Transpiler,
+    type_names: &'s TypeNames<'s>,
     allocator: &'a Allocator,
     scoping: &'s Scoping,
     observers: &'s str,
@@ -56,6 +55,11 @@ pub(super) fn is_type(declaration: &Declaration) -> bool {
     }
 }
 
+pub(super) fn is_only_type(field: &PropertyDefinition, fields: Fields) -> bool {
+    let is_bare = field.value.is_none() && !field.computed && !field.key.is_private_identifier();
+    field.declare || field.r#type.is_abstract() || is_bare && fields != Fields::Defined
+}
+
 fn holds_only_types(namespace: &TSNamespaceDeclaration) -> bool {
     namespace.declare
         || match &namespace.body {
@@ -73,6 +77,7 @@ impl<'a> Eraser<'a, '_> {
 
     fn is_used_as_value(&self, name: &BindingIdentifier) -> bool {
         self.observers.split(|character| !is_identifier_part(character)).any(|word| name.name == word)
+            || self.type_names.0.values().any(|&it| name.name == it)
             || name
                 .symbol_id
                 .get()
@@ -150,27 +155,17 @@ impl<'a> VisitMut<'a> for Eraser<'a, '_> {
     }
 
     fn visit_decorator(&mut self, it: &mut Decorator<'a>) {
-        self.refuse("a decorator", it.span);
-    }
-
-    /// Whether a subclass's field without a value hides what it inherits depends on `useDefineForClassFields`. With that,
-    /// TypeScript rejects one that does, so it is taken not to.
-    fn visit_class(&mut self, it: &mut Class<'a>) {
-        let may_hide = self.is_transpiled && it.heritage.is_some();
-        it.body.body.retain(|element| match element {
-            ClassElement::PropertyDefinition(field) if may_hide && !element.has_decorator() => {
-                field.value.is_some() || field.computed || field.key.is_private_identifier()
-            }
-            _ => true,
-        });
-        walk_mut::walk_class(self, it);
+        if !self.transpiler.has_decorators {
+            self.refuse("a decorator, unless a test runner's transpiler has `experimentalDecorators`,", it.span);
+        }
+        walk_mut::walk_decorator(self, it);
     }
 
     fn visit_class_body(&mut self, it: &mut ClassBody<'a>) {
         it.body.retain(|element| match element {
             _ if element.has_decorator() => true,
             ClassElement::MethodDefinition(method) => method.value.body.is_some(),
-            ClassElement::PropertyDefinition(field) => !field.declare && !field.r#type.is_abstract(),
+            ClassElement::PropertyDefinition(field) => !is_only_type(field, self.transpiler.fields),
             ClassElement::AccessorProperty(field) => !field.r#type.is_abstract(),
             ClassElement::StaticBlock(_) => true,
             ClassElement::TSIndexSignature(_) => false,

@@ -86,9 +86,7 @@ impl Hoister<'_> {
             {
                 Rank::Runner
             }
-            Statement::VariableDeclaration(it)
-                if has_mocks && self.lowering == Lowering::Babel && it.kind.is_const() =>
-            {
+            Statement::VariableDeclaration(it) if has_mocks && self.lowering.is_babel() && it.kind.is_const() => {
                 let is_constant =
                     |it: &VariableDeclarator| it.id.is_binding_identifier() && it.init.as_ref().is_some_and(is_pure);
                 if it.declarations.iter().all(is_constant) { Rank::Constant } else { Rank::Rest }

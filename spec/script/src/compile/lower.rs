@@ -25,12 +25,52 @@ const LINKER: &str = "*linker*";
 pub enum Lowering {
     /// Imports come first. An export is a copy of its variable.
     Babel,
+    /// Babel with its transform of modules, which makes every file strict.
+    StrictBabel,
     /// Imports stay in their places. An exported variable is its property.
     TypeScript,
-    /// As Babel, but each import is awaited.
+    /// As Babel, but it follows `tsconfig.json`.
+    Esbuild,
+    /// As esbuild, but each import is awaited.
     Vite,
     /// As Babel, but an ES module has none of the names of CommonJS. It is for what no transpiler would have touched.
     Plain,
+}
+
+/// What becomes of TypeScript's class fields.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Fields {
+    /// They are JavaScript's.
+    #[default]
+    Defined,
+    /// The same, but one without a value is only a type.
+    DefinedIfSet,
+    /// One with a value is assigned, as it is without `useDefineForClassFields`.
+    Assigned,
+}
+
+/// What a project has set its transpiler to do with TypeScript.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Transpiler {
+    pub fields: Fields,
+    /// `experimentalDecorators`.
+    pub has_decorators: bool,
+    /// `emitDecoratorMetadata`.
+    pub emits_metadata: bool,
+    /// `strictNullChecks`, by which the metadata of a union goes.
+    pub has_strict_nulls: bool,
+}
+
+impl super::File<'_> {
+    pub(super) fn transpiler(&self) -> Transpiler {
+        if let Goal::Lowered(_, transpiler) = self.goal { transpiler } else { Transpiler::default() }
+    }
+}
+
+impl Lowering {
+    pub fn is_babel(self) -> bool {
+        matches!(self, Lowering::Babel | Lowering::StrictBabel)
+    }
 }
 
 fn specifiers<'s, 'a>(statement: &'s Statement<'a>) -> impl Iterator<Item = &'s ImportDeclarationSpecifier<'a>> {
@@ -49,7 +89,7 @@ fn imported_name<'a>(specifier: &ImportDeclarationSpecifier<'a>) -> Option<&'a s
 
 impl<'a> Compiler<'a, '_> {
     pub(super) fn lowering(&self) -> Option<Lowering> {
-        if let Goal::Lowered(lowering) = self.file.goal { Some(lowering) } else { None }
+        if let Goal::Lowered(lowering, _) = self.file.goal { Some(lowering) } else { None }
     }
 
     fn receive(&mut self, name: &str, index: usize) {
@@ -123,13 +163,13 @@ impl<'a> Compiler<'a, '_> {
         Ok(())
     }
 
-    fn ask_linker(&mut self, method: &str, arguments: &[Reg]) -> Reg {
+    pub(super) fn ask_linker(&mut self, method: &str, arguments: &[Reg]) -> Reg {
         let (object, key) = (self.loaded(LINKER), self.key(method));
         let function = self.produce(|dst| Op::GetNamed { dst, object, key });
         self.call_registers(function, object, arguments)
     }
 
-    fn name_register(&mut self, name: &str) -> Reg {
+    pub(super) fn name_register(&mut self, name: &str) -> Reg {
         let text = self.text(name);
         self.constant(text)
     }

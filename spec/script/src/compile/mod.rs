@@ -5,6 +5,7 @@ mod class;
 mod commonjs;
 mod control;
 mod declarations;
+mod decorators;
 mod dynamic;
 mod effect;
 mod emit;
@@ -33,7 +34,7 @@ use std::sync::Arc;
 
 pub use self::dynamic::Dynamic;
 pub use self::free_names::FreeName;
-pub use self::lower::Lowering;
+pub use self::lower::{Fields, Lowering, Transpiler};
 pub(crate) use feature_tests::{Question, Questions};
 pub(crate) use observer::TopLevel;
 use oxc_allocator::Allocator;
@@ -73,14 +74,15 @@ struct Compiler<'a, 'vm> {
     evals: Evals,
     /// In a [lowered](lower) module: each local name that is exported, and by which name.
     exported: Vec<(&'a str, &'a str)>,
+    type_names: decorators::TypeNames<'a>,
 }
 
 type Evals = rustc_hash::FxHashMap<u32, Arc<dynamic::Surroundings>>;
 
 impl<'a, 'vm> Compiler<'a, 'vm> {
     fn new(vm: &'vm mut Vm, source: u32, file: File<'a>) -> Self {
-        let (usage, unit, outer, is_global, evals, exported) = Default::default();
-        Compiler { vm, source, file, usage, unit, outer, is_global, evals, exported }
+        let (usage, unit, outer, is_global, evals, exported, type_names) = Default::default();
+        Compiler { vm, source, file, usage, unit, outer, is_global, evals, exported, type_names }
     }
 
     /// Notes what must be known of the whole text before any of it is compiled.
@@ -116,13 +118,15 @@ impl Vm {
             Compiler::new(self, source, file).dynamic(&allocator, how)?
         } else {
             let mut parsed = parse::parse(&allocator, &file).map_err(placed_in(source))?;
+            let find_names = || decorators::TypeNames::of(&parsed.program, &parsed.scoping);
+            let type_names = file.transpiler().emits_metadata.then(find_names).unwrap_or_default();
             if file.language == Language::TypeScript {
-                erase::erase(&allocator, &mut parsed.program, &parsed.scoping, &file).map_err(placed_in(source))?;
+                erase::erase(&allocator, &mut parsed, &type_names, &file).map_err(placed_in(source))?;
             }
-            if let Goal::Lowered(lowering) = file.goal {
+            if let Goal::Lowered(lowering, _) = file.goal {
                 hoist::hoist(&allocator, &mut parsed.program, lowering);
             }
-            let mut compiler = Compiler::new(self, source, file);
+            let mut compiler = Compiler { type_names, ..Compiler::new(self, source, file) };
             compiler.survey(&parsed.program, &parsed.scoping);
             compiler.program(&parsed)?
         };

@@ -26,7 +26,7 @@ pub enum Goal {
     /// A module, unless it mentions the names of CommonJS.
     Imported,
     /// The body of a function that a test runner calls, whether it is CommonJS or has module syntax.
-    Lowered(super::Lowering),
+    Lowered(super::Lowering, super::Transpiler),
     /// What the program has made of a string.
     Dynamic(super::Dynamic),
 }
@@ -225,7 +225,7 @@ pub(super) fn parse<'a>(allocator: &'a Allocator, file: &File<'a>) -> Result<Par
     }
     let is_commonjs = |Parsed { survey, .. }: &Parsed| match file.goal {
         Goal::Module | Goal::Script | Goal::Expression | Goal::Dynamic(_) => false,
-        Goal::CommonJs | Goal::Lowered(_) => true,
+        Goal::CommonJs | Goal::Lowered(..) => true,
         Goal::Either => survey.mentions && !survey.tests,
         Goal::Imported => survey.mentions,
     };

@@ -35,7 +35,9 @@ impl<'a> Compiler<'a, '_> {
     pub(super) fn program(mut self, Parsed { program, is_commonjs, survey, scoping }: &Parsed<'a>) -> Emitted<Source> {
         let usage = std::mem::take(&mut self.usage.top_level);
         let is_module = program.source_type.is_module() && !is_commonjs;
-        let is_strict = program.source_type.is_module() || is_strict(&program.directives);
+        let is_strict = program.source_type.is_module()
+            || self.lowering() == Some(Lowering::StrictBabel)
+            || is_strict(&program.directives);
         let is_async = usage.awaits || is_module && self.lowering() == Some(Lowering::Vite);
         let kind = FunctionKind { role: Role::TopLevel, is_async, is_generator: false };
         let span = Span::new(0, program.span.end);

@@ -7,7 +7,7 @@ use oxc_syntax::scope::ScopeFlags;
 
 use super::declarations::{declaration, lexical_names, names_of, var_names};
 use super::scope::{Link, Mutability};
-use super::{Compiler, Emitted};
+use super::{Compiler, Emitted, Fields};
 use crate::Value;
 use crate::bytecode::{Comparison, Op, Reg, Role, Test, Unary};
 
@@ -53,6 +53,7 @@ impl<'a> Compiler<'a, '_> {
         // It gives the argument or `undefined`, by a setting of the project's compiler.
         match read.found {
             Some(span) => self.unsupported("reading a parameter property in a field's initialiser", span),
+            None if self.file.transpiler().fields == Fields::Assigned => Ok(Vec::new()),
             None => Ok(names),
         }
     }

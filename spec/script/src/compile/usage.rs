@@ -122,8 +122,14 @@ impl<'a> VisitJs<'a> for Usages<'a> {
     }
 
     fn visit_property_definition(&mut self, it: &PropertyDefinition<'a>) {
+        self.visit_decorators(&it.decorators);
         self.visit_property_key(&it.key);
         self.within(it.span, false, |usages| it.value.iter().for_each(|value| usages.visit_expression(value)));
+    }
+
+    fn visit_class(&mut self, it: &Class<'a>) {
+        self.top_level.own.extend(super::decorators::mentioned_types(it).into_iter().map(|it| it.name.as_str()));
+        walk_js::walk_class(self, it);
     }
 
     fn visit_static_block(&mut self, it: &StaticBlock<'a>) {

@@ -168,11 +168,29 @@ impl Vm {
         self.realm.sources.get(site.source as usize).is_some_and(|it| !it.is_installed)
     }
 
+    fn users_site(&self) -> Option<Site> {
+        let otherwise = || self.stack.stand_in.map(|(_, site)| site).filter(|&it| it != Site::default());
+        self.callers().next().or_else(|| otherwise().filter(|&it| self.is_users(it)))
+    }
+
     /// The place that a reader is told of: the innermost in the user's own code, or else in a package's.
     pub fn site(&self) -> Site {
-        let otherwise =
-            self.stack.stand_in.map(|(_, site)| site).filter(|&it| it != Site::default() && self.is_users(it));
-        self.callers().next().or(otherwise).unwrap_or_else(|| self.code_site())
+        self.users_site().unwrap_or_else(|| self.code_site())
+    }
+
+    /// If a package's code is running: the place in the user's that has led there. What it leaves for later keeps that.
+    #[inline]
+    pub(crate) fn client(&self) -> Option<Site> {
+        let source = self.code(self.stack.frames.last()?.code).source;
+        self.realm.sources.get(source as usize).filter(|it| it.is_installed).and_then(|_| self.users_site())
+    }
+
+    /// Calls back a function that was handed over at `site`. A package's goes on working for that place.
+    pub fn call_for(&mut self, site: Site, function: Value, this: Value, arguments: &[Value]) -> JsResult {
+        match self.function_site(function).filter(|&own| !self.is_users(own)) {
+            Some(_) => self.at_site(site, |vm| vm.call(function, this, arguments)),
+            None => self.call(function, this, arguments),
+        }
     }
 
     /// The place in the program that is being evaluated. With none of it running, it is the start of the first source.

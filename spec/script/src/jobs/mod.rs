@@ -48,6 +48,9 @@ impl Vm {
             Work::Reaction(Reaction::InContext(reaction, context), outcome) => {
                 self.with_job_context(Some(context), |vm| vm.run_job(Job(Work::Reaction(*reaction, outcome))))
             }
+            Work::Reaction(Reaction::OnBehalf(reaction, site), outcome) => {
+                self.at_site(site, |vm| vm.run_job(Job(Work::Reaction(*reaction, outcome))))
+            }
             Work::Reaction(Reaction::Earlier(_), _) => unreachable!("no job has one"),
             Work::ResolveThenable { promise, thenable, then, context } => {
                 let functions @ [_, reject] = self.resolving_functions(promise);
@@ -67,7 +70,7 @@ impl Vm {
             | Work::Reaction(Reaction::Then { on_rejected: handler, .. }, Err(_)) => {
                 self.function_site((*handler)?.into())
             }
-            Work::Reaction(Reaction::InContext(reaction, _), outcome) => {
+            Work::Reaction(Reaction::InContext(reaction, _) | Reaction::OnBehalf(reaction, _), outcome) => {
                 self.job_site(&Job(Work::Reaction((**reaction).clone(), *outcome)))
             }
             Work::Reaction(Reaction::Earlier(_), _) => None,

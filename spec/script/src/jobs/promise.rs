@@ -5,7 +5,7 @@
 use super::{Job, Outcome, Work};
 use crate::object::{Kind, Object};
 use crate::realm::{intrinsics, names};
-use crate::{Call, ErrorKind, JsResult, NativeFn, Ref, RejectionOperation, Value, Vm, caught};
+use crate::{Call, ErrorKind, JsResult, NativeFn, Ref, RejectionOperation, Site, Value, Vm, caught};
 
 #[derive(Clone, Copy, Debug, Hash)]
 pub enum PromiseState {
@@ -35,6 +35,8 @@ pub(crate) enum Reaction {
     Resume(Ref),
     /// Either of those, with the job context in which it was registered.
     InContext(Box<Reaction>, Ref),
+    /// Any of those, which a package has registered for this place in the user's code.
+    OnBehalf(Box<Reaction>, Site),
     /// Stands first, for the reactions that a hidden promise holds. No job has one.
     Earlier(Ref),
 }
@@ -154,6 +156,10 @@ impl Vm {
 
     #[inline]
     fn in_job_context(&self, reaction: Reaction) -> Reaction {
+        let reaction = match self.client() {
+            Some(site) => Reaction::OnBehalf(Box::new(reaction), site),
+            None => reaction,
+        };
         match self.job_context() {
             Some(context) => Reaction::InContext(Box::new(reaction), context),
             None => reaction,

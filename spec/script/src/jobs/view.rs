@@ -45,7 +45,7 @@ impl Vm {
             | Work::Reaction(Reaction::Then { on_rejected: handler, .. }, Err(_)) => {
                 (Clause::Reaction, handler.and_then(|handler| self.named_function(handler.into())))
             }
-            Work::Reaction(Reaction::InContext(reaction, _), outcome) => {
+            Work::Reaction(Reaction::InContext(reaction, _) | Reaction::OnBehalf(reaction, _), outcome) => {
                 self.job_view(&Job(Work::Reaction((**reaction).clone(), *outcome)))
             }
             Work::Reaction(Reaction::Earlier(_), _) => (Clause::Reaction, None),
@@ -109,7 +109,7 @@ impl Vm {
 
 fn links(reaction: &Reaction) -> [Option<Ref>; 3] {
     match *reaction {
-        Reaction::InContext(ref reaction, _) => links(reaction),
+        Reaction::InContext(ref reaction, _) | Reaction::OnBehalf(ref reaction, _) => links(reaction),
         Reaction::Resume(next) | Reaction::Earlier(next) => [Some(next), None, None],
         Reaction::Then { on_fulfilled, on_rejected, derived } => {
             [on_fulfilled, on_rejected, derived.map(|derived| derived.promise)]

@@ -30,8 +30,9 @@ struct Buffer(Vec<Ref>);
 pub const API: Api = Api::new(install);
 
 fn install(vm: &mut Vm) {
-    let performance = vm.new_object();
-    vm.put(GLOBAL, "performance", performance, Attributes::PLAIN);
+    let performance = define_interface(vm, "Performance", None, illegal_constructor);
+    let instance = vm.object_create(Some(performance));
+    vm.put(GLOBAL, "performance", instance, Attributes::PLAIN);
     vm.define_accessor(performance, "timeOrigin", |vm, _| Ok(clock::time_origin(vm)), None, &[]);
     vm.define_methods(
         performance,

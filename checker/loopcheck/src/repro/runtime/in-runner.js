@@ -2,9 +2,10 @@
 // and `Math.random` give what the schedule says. Before and after, all is as usual.
 
 /**
- * @typedef {{ what: string, kind: string, nth: number, given: Record<string, [number, number][]> }} ForcedTurn
- * @typedef {{ runner: string, titles: string[], turns: ForcedTurn[], isDated: boolean }} TestPlan
- * @typedef {{ isOver: boolean, run(): void, release(): void }} HeldWork
+ * @typedef {{ what: string, kind: string, nth: number, titles: string[], steps: number, hasStarted?: boolean,
+ *   given: Record<string, [number, number][]>, calls: [nth: number, isLast: boolean][] }} ForcedTurn
+ * @typedef {{ runner: string, turns: ForcedTurn[], isDated: boolean }} TestPlan
+ * @typedef {{ isOver: boolean, run(): void, release(): void, call?(isLast: boolean): void }} HeldWork
  */
 
 /** @param {TestPlan} plan @param {any} load A `require`. @param {any} runner Its exports, or those of this file. */
@@ -14,6 +15,7 @@ function forceInRunner(plan, load, runner) {
   const scope = /** @type {any} */ (globalThis);
   const [timers, promises, fs] = ["node:timers", "node:timers/promises", "node:fs"].map(load);
   const real = { ...timers, Date, random: Math.random, now: performance.now.bind(performance) };
+  const sync = { ...fs };
 
   /** @type {Record<string, HeldWork[]>} */
   const held = { timer: [], immediate: [], io: [] };
@@ -21,7 +23,9 @@ function forceInRunner(plan, load, runner) {
   let given = {};
   /** The last reading of each clock, and how far it lies from the real one. @type {Record<string, number[]>} */
   const dials = {};
-  let [isForcing, hasBegun] = [false, false];
+  /** The system calls that it is still to make. @type {ForcedTurn["calls"]} */
+  let calls = [];
+  let isForcing = false;
 
   /** @param {string} topic @param {number} actual */
   function read(topic, actual) {
@@ -85,22 +89,53 @@ function forceInRunner(plan, load, runner) {
   holdTimers("setInterval", "timer", true);
   holdTimers("setImmediate", "immediate", false);
 
-  /** The operation is done all at once, in its turn. @param {string} name @param {any[]} values @param {Function} callback */
-  function holdFile(name, values, callback) {
-    function run() {
-      let result;
-      operation.isOver = true;
-      try {
-        result = fs[`${name}Sync`](...values);
-      } catch (error) {
-        return callback(error);
-      }
-      return name === "exists"
-        ? callback(result)
-        : callback(null, result, ...(/^(read|write)$/.test(name) ? [values[1]] : []));
+  /** It yields between the system calls of those that the checker takes in two. @param {string} name @param {any[]} values */
+  function* callsOf(name, values) {
+    const [path, ...rest] = values;
+    if (!/^(read|write|append)File$/.test(name) || typeof path === "number") return sync[`${name}Sync`](...values);
+    const given = rest[name === "readFile" ? 0 : 1];
+    const { encoding, mode, flag = name[0] } = typeof given === "string" ? { encoding: given } : (given ?? {});
+    const fd = sync.openSync(path, flag, mode);
+    try {
+      const { size } = sync.fstatSync(fd);
+      yield;
+      if (name !== "readFile") return sync.writeFileSync(fd, rest[0], { encoding });
+      const bytes = sync.readFileSync(fd).subarray(0, size || undefined);
+      return encoding ? bytes.toString(encoding) : bytes;
+    } finally {
+      sync.closeSync(fd);
     }
-    const operation = { isOver: false, run, release: () => real.setImmediate(run) };
+  }
+
+  /** @param {string} name @param {any[]} values @param {Function} callback */
+  function holdFile(name, values, callback) {
+    const steps = callsOf(name, values);
+    /** What the callback gets, once that is known. @type {unknown[] | undefined} */
+    let results;
+    /** @param {boolean} isLast */
+    function call(isLast) {
+      if (results || (!isLast && !/^(read|write|append)File$/.test(name))) return;
+      try {
+        const { done, value } = steps.next();
+        if (done) results = name === "exists" ? [value] : [null, value, ...(/^(read|write)$/.test(name) ? [values[1]] : [])];
+        else if (isLast) call(true);
+      } catch (error) {
+        results = [error];
+      }
+    }
+    function run() {
+      operation.isOver = true;
+      call(true);
+      callback(...(results ?? []));
+    }
+    const operation = { isOver: false, call, run, release: () => real.setImmediate(run) };
     held.io.push(operation);
+    makeCalls();
+  }
+
+  /** The system calls of the running turn, as far as their operations have been asked for. */
+  function makeCalls() {
+    for (; calls.length > 0 && held.io[calls[0][0]]; calls.shift()) held.io[calls[0][0]].call?.(calls[0][1]);
   }
   for (const name of Object.keys(fs).filter((name) => `${name}Sync` in fs && name !== "opendir")) {
     const [usual, promised] = [fs[name], fs.promises[name]];
@@ -125,21 +160,22 @@ function forceInRunner(plan, load, runner) {
     for (const item of new Set(Object.values(held).flat())) if (!item.isOver) item.release();
   }
 
-  /** @param {number} index @param {number} since */
-  function play(index, since) {
+  /** @param {number} index @param {number} since @param {number} [waited] How many immediates have passed since then. */
+  function play(index, since, waited = 0) {
     const turn = plan.turns[index];
     // The test is to time out, so nothing more of it runs.
     if (turn?.kind === "timeout") return void (isForcing = false);
     if (!turn) return void real.setTimeout(finish, 10);
-    const item = turn.kind === "immediate" ? held.immediate.find((it) => !it.isOver) : held[turn.kind][turn.nth];
-    if (item && !item.isOver) {
+    if (turn.hasStarted) return play(index + 1, real.now());
+    const item = turn.kind === "immediate" ? held.immediate.find((it) => !it.isOver) : held[turn.kind]?.[turn.nth];
+    if (item && !item.isOver && waited >= turn.steps) {
       give(turn);
       real.setImmediate(play, index + 1, real.now());
       item.run();
     } else if (real.now() - since < PATIENCE) {
-      real.setImmediate(play, index, since);
+      real.setImmediate(play, index, since, waited + 1);
     } else {
-      console.error(`loopcheck: the test has left the schedule: it never asked for ${turn.what}`);
+      console.error(`loopcheck: the test has left the schedule: it never came to ${turn.what}`);
       finish();
     }
   }
@@ -150,15 +186,19 @@ function forceInRunner(plan, load, runner) {
       topic,
       all.flatMap(([it, count]) => Array(count).fill(it)),
     ]);
-    given = Object.fromEntries(values);
+    [given, calls] = [Object.fromEntries(values), [...calls, ...turn.calls]];
+    makeCalls();
   }
 
   /** @param {unknown} name The full name of the test that is about to start. */
   function before(name) {
-    const names = [plan.titles.join(" "), plan.titles.join(" > "), `beforeEach hook for ${plan.titles}`];
-    if (hasBegun || !names.includes(`${name}`)) return;
-    isForcing = hasBegun = true;
-    give(plan.turns[0]);
+    const turn = plan.turns.find((it) => it.kind === "start" && !it.hasStarted);
+    const names = turn && [turn.titles.join(" "), turn.titles.join(" > "), `beforeEach hook for ${turn.titles}`];
+    if (!turn || !names?.includes(`${name}`)) return;
+    turn.hasStarted = true;
+    give(turn);
+    if (turn !== plan.turns[0]) return;
+    isForcing = true;
     real.setImmediate(play, 1, real.now());
   }
 

@@ -10,7 +10,7 @@ use crate::realm::{intrinsics, names};
 use crate::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm};
 
 const CLASS: &str = "Intl.NumberFormat";
-const OTHER_SERVICES: &str = "Collator DateTimeFormat DisplayNames DurationFormat ListFormat Locale PluralRules \
+const OTHER_SERVICES: &str = "Collator DisplayNames DurationFormat ListFormat Locale PluralRules \
     RelativeTimeFormat Segmenter getCanonicalLocales supportedValuesOf";
 const OTHER_OPTIONS: &str = "compactDisplay currencyDisplay currencySign maximumSignificantDigits \
     minimumSignificantDigits notation numberingSystem roundingIncrement roundingMode roundingPriority signDisplay \
@@ -23,6 +23,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.put(intrinsics::GLOBAL, "Intl", namespace, Attributes::HIDDEN);
     vm.define_tag(namespace, "Intl");
     vm.lacks(namespace, "Intl.", OTHER_SERVICES, OnWrite::Define);
+    super::date::format::install(vm, namespace);
     let constructor = vm.new_constructor("NumberFormat", 0, construct);
     vm.put(namespace, "NumberFormat", constructor, Attributes::HIDDEN);
     vm.put(constructor, names::PROTOTYPE, prototype, Attributes::CONSTANT);

@@ -4,7 +4,7 @@
 
 use super::units::{Builder, ascii_at};
 use crate::realm::intrinsics;
-use crate::{Abrupt, Call, ErrorKind, JsResult, OnWrite, Vm};
+use crate::{Abrupt, Call, ErrorKind, JsResult, Vm};
 
 /// The characters that give a whole URI its structure, and that only a component has escaped.
 const RESERVED: &str = ";/?:@&=+$,#";
@@ -18,9 +18,39 @@ pub(super) fn install(vm: &mut Vm) {
             ("decodeURIComponent", 1, |vm, call| decode(vm, call, "")),
             ("encodeURI", 1, |vm, call| encode(vm, call, RESERVED)),
             ("encodeURIComponent", 1, |vm, call| encode(vm, call, "")),
+            ("escape", 1, escape),
+            ("unescape", 1, unescape),
         ],
     );
-    vm.lacks(intrinsics::GLOBAL, "", "escape unescape", OnWrite::Define);
+}
+
+/// <https://tc39.es/ecma262/#sec-escape-string>
+fn escape(vm: &mut Vm, call: &Call) -> JsResult {
+    let text = vm.to_string(call.argument(0))?;
+    vm.spend(text.length() as u64)?;
+    let mut escaped = Builder::default();
+    for &unit in text.iter() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii_alphanumeric() || b"@*_+-./".contains(&byte) => escaped.push(vm, &[unit])?,
+            Ok(byte) => escaped.push_str(vm, &format!("%{byte:02X}"))?,
+            Err(_) => escaped.push_str(vm, &format!("%u{unit:04X}"))?,
+        }
+    }
+    Ok(escaped.finish(vm))
+}
+
+fn unescape(vm: &mut Vm, call: &Call) -> JsResult {
+    let text = vm.to_string(call.argument(0))?;
+    vm.spend(text.length() as u64)?;
+    let (mut units, mut index) = (Vec::new(), 0);
+    while let Some(&unit) = text.get(index) {
+        let digits = if ascii_at(&text, index + 1) == Some(b'u') { index + 2..index + 6 } else { index + 1..index + 3 };
+        let add = |sum, at| Some(16 * sum + char::from(ascii_at(&text, at)?).to_digit(16)? as u16);
+        let escaped = digits.clone().try_fold(0, add).filter(|_| unit == u16::from(b'%'));
+        units.push(escaped.unwrap_or(unit));
+        index = if escaped.is_some() { digits.end } else { index + 1 };
+    }
+    Ok(vm.string(units))
 }
 
 fn malformed(vm: &mut Vm) -> Abrupt {

@@ -5,6 +5,7 @@
 //! <https://tc39.es/ecma262/#sec-date-objects>
 
 mod calendar;
+pub(super) mod format;
 mod symbolic;
 pub(super) mod text;
 
@@ -45,9 +46,9 @@ pub(super) fn install(vm: &mut Vm) {
             ("toDateString", 0, |vm, call| spell(local(vm), call, text::date_string)),
             ("toISOString", 0, to_iso_string),
             ("toJSON", 1, to_json),
-            ("toLocaleDateString", 0, |vm, call| spell_in_locale(vm, call, text::english_date)),
-            ("toLocaleString", 0, |vm, call| spell_in_locale(vm, call, text::english_date_and_time)),
-            ("toLocaleTimeString", 0, |vm, call| spell_in_locale(vm, call, text::english_time)),
+            ("toLocaleDateString", 0, |vm, call| spell_in_locale(vm, call, [true, false])),
+            ("toLocaleString", 0, |vm, call| spell_in_locale(vm, call, [true, true])),
+            ("toLocaleTimeString", 0, |vm, call| spell_in_locale(vm, call, [false, true])),
             ("toString", 0, |vm, call| spell(local(vm), call, text::full_string)),
             ("toTimeString", 0, |vm, call| spell(local(vm), call, text::time_string)),
             ("valueOf", 0, stored_time),
@@ -188,30 +189,24 @@ fn field(vm: &mut Vm, call: &Call, index: usize) -> JsResult {
     vm.total(|vm| Ok(this_date(vm, call)?.1.map_or(f64::NAN, part)))
 }
 
-/// The receiver in a format, unless it is invalid. A format that `keeps_all` of the time can be read back.
-fn formatted(vm: &mut Vm, call: &Call, format: fn(f64) -> String, keeps_all: bool) -> JsResult<Option<Value>> {
-    let time = stored_time(vm, call)?;
+/// A time value in a format, unless it is invalid. A format that `keeps_all` of the time can be read back.
+fn formatted(vm: &mut Vm, time: Value, format: impl Fn(f64) -> String, keeps_all: bool) -> Option<Value> {
     let (time, origin) = vm.hushed(|vm| match time {
         Value::Symbolic(cell) => Some(vm.look_at(cell, keeps_all)),
         _ => vm.as_number(time),
     });
     let text = time.filter(|time| !time.is_nan()).map(|time| vm.string(format(time)));
-    Ok(text.map(|text| vm.bounded_string(text, origin)))
+    text.map(|text| vm.bounded_string(text, origin))
 }
 
 fn spell(vm: &mut Vm, call: &Call, format: fn(f64) -> String) -> JsResult {
-    Ok(formatted(vm, call, format, false)?.unwrap_or_else(|| vm.string(INVALID)))
+    let time = stored_time(vm, call)?;
+    Ok(formatted(vm, time, format, false).unwrap_or_else(|| vm.string(INVALID)))
 }
 
-fn spell_in_locale(vm: &mut Vm, call: &Call, format: fn(f64) -> String) -> JsResult {
-    let is_english = matches!(call.argument(0), Value::String(locale) if *vm.text(locale) == "en-US");
-    if !(is_english || call.argument(0).is_undefined()) || !call.argument(1).is_undefined() {
-        return Err(vm.unsupported("a date in a locale other than en-US, or with options,"));
-    } else if !is_english {
-        vm.assume("The locale is en-US.");
-    }
-    vm.host.get_mut().warm_up(crate::Slow::Locale);
-    spell(local(vm), call, format)
+/// `halves` says whether the method is for the date, and whether for the time.
+fn spell_in_locale(vm: &mut Vm, call: &Call, halves: [bool; 2]) -> JsResult {
+    format::to_locale_string(vm, call, format::Defaults { required: halves, shown: halves })
 }
 
 fn store(vm: &mut Vm, call: &Call, time: Value) -> JsResult {
@@ -239,7 +234,8 @@ fn set_fields(vm: &mut Vm, call: &Call, first: usize, count: usize) -> JsResult 
 }
 
 fn to_iso_string(vm: &mut Vm, call: &Call) -> JsResult {
-    formatted(vm, call, text::iso_string, true)?.ok_or_else(|| vm.range_error("Invalid time value"))
+    let time = stored_time(vm, call)?;
+    formatted(vm, time, text::iso_string, true).ok_or_else(|| vm.range_error("Invalid time value"))
 }
 
 fn to_json(vm: &mut Vm, call: &Call) -> JsResult {

@@ -3,8 +3,8 @@
 use super::calendar::{DAY, Fields, HOURS, MILLISECONDS, MINUTES, MONTH, SECONDS, YEAR};
 use super::calendar::{fields_of, make_date, time_clip, week_day};
 
-const WEEK_DAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
-const MONTHS: [&str; 12] = [
+pub(super) const WEEK_DAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+pub(super) const MONTHS: [&str; 12] = [
     "January",
     "February",
     "March",
@@ -36,22 +36,6 @@ pub(super) fn time_string(time: f64) -> String {
 
 pub(super) fn full_string(time: f64) -> String {
     format!("{} {}", date_string(time), time_string(time))
-}
-
-pub(super) fn english_date(time: f64) -> String {
-    let fields = fields_of(time);
-    // A year before the era is counted backwards, from 1.
-    format!("{}/{}/{}", fields[MONTH] + 1, fields[DAY], fields[YEAR].max(1 - fields[YEAR]))
-}
-
-pub(super) fn english_time(time: f64) -> String {
-    let fields = fields_of(time);
-    let half = if fields[HOURS] < 12 { "AM" } else { "PM" };
-    format!("{}:{:02}:{:02} {half}", (fields[HOURS] + 11) % 12 + 1, fields[MINUTES], fields[SECONDS])
-}
-
-pub(super) fn english_date_and_time(time: f64) -> String {
-    format!("{}, {}", english_date(time), english_time(time))
 }
 
 pub(super) fn utc_string(time: f64) -> String {
