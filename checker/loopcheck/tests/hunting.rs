@@ -46,7 +46,7 @@ fn a_fault_of_every_run_is_found_however_deep_it_lies() {
 fn a_fault_that_needs_two_late_responses_is_found_and_shown_with_no_other_departure() {
     let program = race(12, "order.push(i)", "console.assert(order.at(-2) !== 7 || order.at(-1) !== 3)");
     let report = check_with(&program, &["--first"]).exits(1).json();
-    let paths = tasks(&report["findings"][0])[1..].join("").replace("the response to http://localhost", "");
+    let paths = tasks(&report["findings"][0])[1..].join("").replace("the response to ", "");
     assert_eq!(paths, "/0/1/2/4/5/6/8/9/10/11/7/3");
     assert_eq!(report["findings"][0]["decisive"]["kind"], "order");
 }
@@ -56,7 +56,7 @@ fn a_fault_that_needs_an_early_response_is_found_by_chance_and_shrunk() {
     let program = format!("// @claim never 'bad'\n{}", race(16, "order.push(i)", "if (order[0] === 13) log('bad')"));
     for seed in ["0", "1"] {
         let report = check_with(&program, &["--max-states", "20000", "--seed", seed]).exits(1).json();
-        let paths = tasks(&report["claims"][0])[1..].join("").replace("the response to http://localhost", "");
+        let paths = tasks(&report["claims"][0])[1..].join("").replace("the response to ", "");
         assert_eq!(paths, "/13/0/1/2/3/4/5/6/7/8/9/10/11/12/14/15");
     }
 }
@@ -128,6 +128,11 @@ fn independent_tasks_are_proved_on_every_host() {
         is_proved(&check_with(&each(work), &[]), &["20"]);
         is_proved(&check_with(&each(work), &["--host", "node"]), &["20"]);
     }
+
+    let on_files =
+        "const files = require('node:fs/promises'), name = '/tmp/' + i; await files.writeFile(name + '~', 'a');
+        await files.rename(name + '~', name); rows[i] = await files.readFile(name, 'utf8')";
+    is_proved(&check_with(&each(on_files), &["--host", "node"]), &["20"]);
 
     let server = "export default { fetch: (request) => Response.json(request.url) }";
     let client =

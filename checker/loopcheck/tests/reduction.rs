@@ -193,6 +193,77 @@ fn random_programs_give_one_report_however_they_are_searched() {
     assert!(reduced > tests / 5, "only {reduced} programs were reduced");
 }
 
+/// What like workers do with their number. The first few keep it anonymous.
+const WITH_NUMBER: [&str; 24] = [
+    "x++",
+    "seen = x",
+    "x = seen + 1",
+    "await fetch(`/b/${id}/c?d=${id}`)",
+    "await fetch('/flaky?' + id).then((it) => x += it.ok)",
+    "await (tail = tail.then(() => fetch('/locked/' + id)))",
+    "console.assert(x++ < 2)",
+    "list.push(id, '/' + id)",
+    "if (x++) await fetch(list.pop() ?? '/none')",
+    "if (x++ === 1) await new Promise(() => {})",
+    "log(id)",
+    "x = id",
+    "x += id",
+    "list.push('/' + id); x = list[0]",
+    "if (id === 1) x *= 2",
+    "x = x * 3 + (await fetch('/' + (x ? id : ''))).url.length + (await fetch('/u' + id)).url.at(-1) * 1",
+    "x += await (await fetch('/body/' + id)).text()",
+    "x = x * 2 + (await fetch('/item/' + id)).ok",
+    "x = x * 2 + (await fetch('/item/' + id + '/../1')).ok",
+    "x += await fetch('http://localhost:6553' + id * 3).then(() => 'a', () => 'b')",
+    "x += await fetch('http://256.0.0.' + id).then(() => 'a', () => 'b')",
+    "list.push(id + '-' + Date.now()); x = list[0][0]",
+    "x = JSON.stringify([x, id])",
+    "return x++",
+];
+
+#[test]
+fn like_workers_give_one_report_whether_or_not_they_are_exchanged() {
+    let number = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
+    let mut g = Gen::from_size_and_seed(100, number("REDUCTION_SEED", 7));
+    let joins = ["Promise.all(all)", "Promise.all(all)", "Promise.allSettled(all)", "Promise.all(all.slice(1))"];
+    let (each, mut smaller) = (WITH_NUMBER.iter().cycle().take(number("REDUCTION_TESTS", 48) as usize), 0);
+    for last in each {
+        let program = format!(
+            "// @claim finally x !== 2\n// @respond /flaky 200 yes\n// @respond /flaky 500 no\n// @respond /item/1 404 no
+            let x = 0, tail = Promise.resolve(); const list = [];
+            async function worker(id) {{ let seen = 0; await fetch('/a/' + id); {}; {last} }}
+            const all = [0, 1, 2].map((id) => worker(id));
+            {}.then((results) => log(x, JSON.stringify(results)))",
+            g.choose(&WITH_NUMBER[..8]).unwrap(),
+            g.choose(&joins).unwrap(),
+        );
+        let [plain, symmetric] = [&["--no-reduce"][..], &["--cache", "always"]].map(|it| check_with(&program, it));
+        assert!(plain.json()["complete"] == true, "{program}");
+        assert_eq!(gist(&symmetric), gist(&plain), "{program}");
+        explanations_agree(&program, &symmetric.json(), &plain.json());
+        assert!(!symmetric.stdout.contains("%EF"), "{}", symmetric.stdout);
+        smaller += usize::from(2 * states(&symmetric) < states(&plain));
+    }
+    assert!(smaller > 5, "only {smaller} programs had half the states");
+}
+
+#[test]
+fn like_workers_are_counted_and_not_told_apart() {
+    let body = "await fetch('/read/' + id); const seen = x; await fetch('/write/' + id); x = seen + 1";
+    let program = workers(9, body, "all.then(() => log(x))");
+    let ran = check_with(&program, &[]);
+    assert!(states(ran.has_exactly(&["1", "2", "3", "4", "5", "6", "7", "8", "9"])) < 50_000, "{}", states(&ran));
+    let schedule = ran.json()["outcomes"]["listed"][8].clone();
+    let run = loopcheck(&[
+        "explain",
+        "-e",
+        &support::with_log(&program),
+        "--schedule",
+        schedule["schedule"].as_str().unwrap(),
+    ]);
+    assert!(run.stdout.contains(&format!("prints {}", schedule["lines"][0].as_str().unwrap())), "{}", run.stdout);
+}
+
 fn workers(count: u32, body: &str, rest: &str) -> String {
     format!(
         "let x = 0; const jobs = Array.from({{ length: {count} }}, () => ({{ n: 0 }}));

@@ -55,6 +55,8 @@ pub struct Extent {
     /// Those of them that are still to be expanded.
     pub frontier: usize,
     pub edges: usize,
+    /// Those of them that have the source and the target of the one before.
+    pub parallel_edges: usize,
 }
 
 /// What a search is to do now.

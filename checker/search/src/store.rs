@@ -25,6 +25,7 @@ pub(crate) struct Store {
     next_level: usize,
     /// How many edges there were when the supervisor was last asked.
     last_asked: usize,
+    parallel_edges: usize,
     progress: Arc<Progress>,
 }
 
@@ -37,8 +38,17 @@ impl Store {
         progress: Arc<Progress>,
     ) -> (Self, Vec<Batch<P>>) {
         let (topology, table) = Default::default();
-        let mut store =
-            Store { topology, table, max_states, batch_size, depth: 0, next_level: 1, last_asked: 0, progress };
+        let mut store = Store {
+            topology,
+            table,
+            max_states,
+            batch_size,
+            depth: 0,
+            next_level: 1,
+            last_asked: 0,
+            parallel_edges: 0,
+            progress,
+        };
         let (found, mut batches) = (*initial.found[0].target().expect("it has no other side"), Vec::new());
         let slot = store.table.entry(found.fingerprint).expect_err("the table is empty");
         store.add_node(slot, found, EdgeId(0), &mut P::drain(&mut initial.elements), &mut batches);
@@ -58,6 +68,7 @@ impl Store {
             // Abandoned nodes are never expanded, and get their empty ranges here.
             self.topology.offsets.resize(source.node as usize + 1, narrow(self.topology.edges.len()));
             self.topology.offering.extend(source.offers.then_some(source.node));
+            let mut last_target = None;
             for index in std::mem::replace(&mut next, source.end)..source.end {
                 if index % WARMED == 0 {
                     let targets = successors.found[index..].iter().take(WARMED).filter_map(Found::target);
@@ -78,6 +89,7 @@ impl Store {
                     },
                 };
                 self.topology.edges.push((target, step.index));
+                self.parallel_edges += usize::from(last_target.replace(target) == Some(target));
                 if step.stops {
                     return Err(Incomplete::StoppedAtLabel);
                 }
@@ -102,7 +114,8 @@ impl Store {
         }
         (is_new_depth || edges >= self.last_asked + EDGES_BETWEEN_QUESTIONS).then(|| {
             self.last_asked = edges;
-            Extent { depth: self.depth, is_new_depth, states: nodes.len(), frontier: nodes.len() - next, edges }
+            let (states, parallel_edges) = (nodes.len(), self.parallel_edges);
+            Extent { depth: self.depth, is_new_depth, states, frontier: states - next, edges, parallel_edges }
         })
     }
 

@@ -3,7 +3,6 @@
 //! It is exact only for [unordered](crate::Options::is_unordered) loops, in which no turn depends on time or on a phase.
 
 use std::cell::RefCell;
-use std::hash::Hash;
 
 use loopcheck_event_loop::{Item, Rule, Source, Turn as InBrowser, node};
 use loopcheck_script::{Countdown, Id, Mode, Ref, Site, Standing, Value, Vm};
@@ -182,13 +181,6 @@ impl Host {
         }
     }
 
-    /// The same for one of many things that have no type, such as a file.
-    pub fn touch_named(&self, name: impl Hash, key: Option<impl Hash>, mode: Mode) {
-        if self.watch.is_some() {
-            self.touch_thing(ALL, Thing::Named(digest(name)), key.map(digest), mode);
-        }
-    }
-
     /// The turn looks at what else is pending.
     pub fn touch_all(&self) {
         self.with_footprint(|footprint| footprint.is_wide = true);
@@ -274,7 +266,7 @@ impl Host {
         let has_ids = options.uses.as_ref().is_some_and(|uses| uses.has_ids);
         Rest {
             counters: if options.speculations.ids_are_opaque { Counters::default() } else { self.counters },
-            draws: if has_ids { world.draws.0.into() } else { 0 },
+            draws: if has_ids { world.draws.0 } else { 0 },
             visible: (world.open_line.clone(), self.commons.loops),
             is_over: world.life.is_over,
         }

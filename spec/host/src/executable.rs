@@ -35,8 +35,8 @@ pub enum Stop {
     Drifted(Box<DataAbstraction>),
     /// It must start again with this knowledge of which readings and draws steer.
     Used(Box<Uses>),
-    /// It must start again with this among its [`Options::ordered_lists`].
-    NeedsOrder(Site),
+    /// It must start again with these exceptions to its symmetry.
+    Asymmetric(Box<crate::Symmetry>),
     /// It must start again with this module loaded.
     NeedsModule {
         referrer: u32,
@@ -378,11 +378,15 @@ fn interval_delay(realm: &mut Realm, start: Start) -> Option<u32> {
 }
 
 fn check_speculations(realm: &mut Realm) -> Result<(), Stop> {
+    let (revealed, list) = (realm.vm.take_revealed(), realm.host().turn.needs_order);
+    if !revealed.is_empty() || list.is_some() {
+        let mut symmetry = realm.host().options.symmetry.clone().expect("nothing else is anonymous or unordered");
+        symmetry.ordered_lists.extend(list);
+        symmetry.revealed.iter_mut().for_each(|known| known.extend(&revealed));
+        return Err(Stop::Asymmetric(Box::new(symmetry)));
+    }
     if let Some(uses) = realm.vm.take_new_uses() {
         return Err(Stop::Used(Box::new(uses)));
-    }
-    if let Some(at) = realm.host().turn.needs_order {
-        return Err(Stop::NeedsOrder(at));
     }
     let known = realm.host().options.drift.as_ref().map(DataAbstraction::generation);
     if known.is_some_and(|known| known != realm.vm.drift().generation()) {

@@ -484,7 +484,7 @@ impl loopcheck_script::Host for Host {
     }
 
     fn forgets_order(&mut self, at: Site) -> bool {
-        self.options.is_unordered && !self.options.ordered_lists.contains(&at)
+        self.options.symmetry.as_ref().is_some_and(|it| !it.ordered_lists.contains(&at))
     }
 
     fn needs_order(&mut self, at: Site) {

@@ -59,7 +59,7 @@ pub use host::{Counter, Host, host_of, settings_of};
 pub use loopcheck_event_loop::node::Turn as InNode;
 pub use loopcheck_event_loop::{Engine, Quirk, Source, Turn as InBrowser};
 pub use merging::{MergedSteps, Reach};
-pub use options::{Model, Options, Platform, Quirks, Speculations};
+pub use options::{Model, Options, Platform, Quirks, Speculations, Symmetry};
 pub use profile::{AgentKind, Api, LoopKind, Profile};
 pub use record::{Act, Recording, name_listener};
 pub use rerun::Rerun;

@@ -1,7 +1,7 @@
 //! What is fixed for a whole search: whose loop it is, and what the world around the program may do.
 
 use loopcheck_event_loop::Engine;
-use loopcheck_script::{DataAbstraction, Site, Uses};
+use loopcheck_script::{DataAbstraction, Origin, Site, Uses};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -18,8 +18,16 @@ pub struct Options {
     pub salt: u64,
     /// Whatever waits may be next, in any phase and whatever its delay: see [`Options::unordered`].
     pub is_unordered: bool,
-    /// The calls of `Promise.all` whose results must keep their order even so.
+    pub symmetry: Option<Symmetry>,
+}
+
+/// A speculation that like tasks can be exchanged, with the exceptions that earlier attempts have found.
+#[derive(Clone, Debug, Default)]
+pub struct Symmetry {
+    /// The calls of `Promise.all` that have results, and so must keep their order.
     pub ordered_lists: Vec<Site>,
+    /// The origins of values that cannot be [anonymous](loopcheck_script::Vm::be_anonymous). With `None`, none is.
+    pub revealed: Option<Vec<Origin>>,
 }
 
 impl Options {
@@ -31,6 +39,8 @@ impl Options {
             model: Model { jitter: None, latency: None, ..self.model },
             speculations: Speculations { delays_are_exact: true, ..self.speculations },
             is_unordered: true,
+            // Whole states are told apart by the order of like requests, and only their URLs sort those.
+            symmetry: Some(Symmetry::default()),
             ..self.clone()
         })
     }

@@ -45,6 +45,7 @@ impl Realm {
         };
         options.uses.iter().for_each(|uses| realm.vm.be_symbolic(uses.clone()));
         options.drift.iter().for_each(|known| realm.vm.abstract_drift(known.clone()));
+        options.symmetry.iter().flat_map(|it| &it.revealed).for_each(|known| realm.vm.be_anonymous(known.clone()));
         let host = host_of(&mut realm.vm);
         host.options = options.clone();
         realm.blank.event_loop = Loop::new(host.profile.event_loop, options);

@@ -152,9 +152,14 @@ fn run_entry(vm: &mut Vm, source: u32) -> JsResult<()> {
     let is_telling = exception.is_some() || host_of(vm).node_loop().has_ticks_and_microtasks();
     if is_telling && !vm.graph_awaits(source) && host_of(vm).has_quirk(Quirk::SyncEntry) {
         host_of(vm).node_loop().end_entry_as_script();
-        // The rejection is no concern of the program's, which gets the exception itself.
-        vm.upon(evaluation, |_, _| Ok(Value::Undefined), |_, _| Ok(Value::Undefined), &[]);
-        return exception.map_or(Ok(()), |exception| Err(Abrupt::Throw(exception)));
+        if let Some(exception) = exception {
+            // The rejection is no concern of the program's, which gets the exception itself.
+            vm.upon(evaluation, |_, _| Ok(Value::Undefined), |_, _| Ok(Value::Undefined), &[]);
+            return Err(Abrupt::Throw(exception));
+        }
+    }
+    if let Some(PromiseState::Fulfilled(_)) = vm.promise_state(evaluation.into()) {
+        return Ok(());
     }
     process(vm).evaluation = Some(evaluation);
     vm.upon(

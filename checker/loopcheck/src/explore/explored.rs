@@ -56,6 +56,11 @@ impl Explored {
         self.playback.cache.is_some()
     }
 
+    /// Whether a node stands for all states that differ only in which of several like tasks is which.
+    pub fn is_symmetric(&self) -> bool {
+        self.playback.has_quotient()
+    }
+
     /// Whether the graph leaves out orders of tasks that are independent.
     pub fn is_reduced(&self) -> bool {
         self.bound.is_some() || self.playback.cache.as_ref().is_some_and(|cache| cache.has_reduced())

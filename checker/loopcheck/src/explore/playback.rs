@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use loopcheck_host::{LoopId, State, Turn};
+use loopcheck_host::{Executable, LoopId, State, Taken, Turn};
 use loopcheck_script::Allowance;
 use loopcheck_search::{CachedSearch, Leg, Move};
 
 use super::components::turn_on_route;
-use super::system::{ProgramSystem, memo};
-use crate::replay::{Played, Replayer, Token};
+use super::system::{Memo, ProgramSystem, memo};
+use crate::replay::{Played, Replayer, Token, picks_of};
 
 /// A longer run is not explained, and so need not keep the states inside its merged steps.
 pub const MOST_EXPLAINED_TURNS: usize = 250;
@@ -24,6 +24,23 @@ type Meeting = (u128, Move, Vec<Turn>, Vec<(LoopId, (u32, u32))>);
 /// Each holds a whole state.
 const MOST_MET: usize = 2000;
 
+/// The machine of a symmetric search. Only it knows what the moves stand for, but its states lack what tells like tasks
+/// apart, so its turns are taken once more on a plain one.
+struct Quotient {
+    executable: Executable,
+    initial: Arc<State>,
+    remembered: HashMap<Memo, Taken>,
+    plain_run: Vec<Played>,
+}
+
+impl Quotient {
+    fn swap_with(&mut self, system: &mut ProgramSystem) {
+        std::mem::swap(&mut self.executable, &mut system.executable);
+        std::mem::swap(&mut self.initial, &mut system.initial);
+        std::mem::swap(&mut self.remembered, &mut system.remembered);
+    }
+}
+
 pub(super) struct Playback {
     /// If the graph came from it. Only it knows what the moves stand for.
     pub cache: Option<Box<CachedSearch<ProgramSystem>>>,
@@ -33,6 +50,7 @@ pub(super) struct Playback {
     moves: Vec<Move>,
     is_routed: bool,
     met: HashMap<Meeting, Played>,
+    quotient: Option<Box<Quotient>>,
 }
 
 impl Playback {
@@ -45,11 +63,40 @@ impl Playback {
             moves,
             is_routed: false,
             met,
+            quotient: None,
         }
+    }
+
+    /// Gives the system of a symmetric search this plain machine.
+    pub fn leave_quotient(&mut self, system: &mut ProgramSystem, (executable, initial): (Executable, State)) {
+        let (initial, (remembered, plain_run)) = (Arc::new(initial), Default::default());
+        self.quotient.insert(Box::new(Quotient { executable, initial, remembered, plain_run })).swap_with(system);
+    }
+
+    pub fn has_quotient(&self) -> bool {
+        self.quotient.is_some()
     }
 
     /// Runs the moves again from the start, sharing what it can with the last run. A hunt's moves are on whole states.
     pub fn replay(&mut self, system: &mut ProgramSystem, moves: &[&Move], is_sampled: bool) -> &[Played] {
+        self.quotient.iter_mut().for_each(|quotient| quotient.swap_with(system));
+        let length = self.follow(system, moves, is_sampled);
+        let Some(quotient) = &mut self.quotient else { return &self.run[..length] };
+        quotient.swap_with(system);
+
+        let way = |played: &Played| (played.turn, picks_of(&played.taken.transcript));
+        let (run, plain_run) = (&self.run[..length], &mut quotient.plain_run);
+        plain_run.truncate(run.iter().zip(&*plain_run).take_while(|(one, other)| way(one) == way(other)).count());
+        let mut replayer = Replayer { executable: &mut system.executable, allowance: self.allowance.clone() };
+        for (turn, picks) in run[plain_run.len()..].iter().map(way) {
+            let state = reached(plain_run, &system.initial);
+            plain_run.push(replayer.play(&state, &Token::picking(turn, &picks)).expect("the search took its like"));
+        }
+        plain_run
+    }
+
+    /// Returns how many turns they are.
+    fn follow(&mut self, system: &mut ProgramSystem, moves: &[&Move], is_sampled: bool) -> usize {
         let route = self.cache.as_mut().filter(|_| !is_sampled).map(|cache| cache.route(system, moves));
         if std::mem::replace(&mut self.is_routed, route.is_some()) != route.is_some() {
             self.moves.clear();
@@ -67,7 +114,7 @@ impl Playback {
             }
             length += choice.turns();
         }
-        &self.run[..length]
+        length
     }
 
     /// How many of these moves the last run began with, up to a state that it has kept, and how many turns they are.
@@ -85,14 +132,9 @@ impl Playback {
         shared
     }
 
-    fn reached(&self, initial: &Arc<State>) -> Arc<State> {
-        let next = self.run.last().map(|played| played.taken.next.clone());
-        next.unwrap_or_else(|| Some(Arc::clone(initial))).expect("a turn follows only one that ended")
-    }
-
     fn play(&mut self, system: &mut ProgramSystem, choice: &Move, leg: Option<&Leg>, is_short: bool) {
         let mut replayer = Replayer { executable: &mut system.executable, allowance: self.allowance.clone() };
-        let mut state = self.reached(&system.initial);
+        let mut state = reached(&self.run, &system.initial);
         let known = system.remembered.get(&memo(&state, choice, leg.is_some())).cloned();
         let (turn, picks) = match (choice, leg) {
             (Move::Turn { picks, .. }, Some(leg)) => (turn_on_route(&state, leg.start), picks),
@@ -102,7 +144,7 @@ impl Playback {
                 let (parts, each) = if saves_each { (turns - 1, 1) } else { (usize::from(*turns > 1), turns - 1) };
                 for _ in 0..parts {
                     self.run.extend(replayer.play_merged(&state, each).expect("the search took these turns"));
-                    state = self.reached(&system.initial);
+                    state = reached(&self.run, &system.initial);
                 }
                 (state.turns().pop(), picks)
             }
@@ -125,4 +167,9 @@ impl Playback {
         }
         self.run.push(played);
     }
+}
+
+fn reached(run: &[Played], initial: &Arc<State>) -> Arc<State> {
+    let next = run.last().map(|played| played.taken.next.clone());
+    next.unwrap_or_else(|| Some(Arc::clone(initial))).expect("a turn follows only one that ended")
 }

@@ -39,6 +39,22 @@ const LAST_TURNS: usize = 50_000;
 /// To meet a bound, they get at once so many times the ordinary run.
 const RUNS_TO_MEET: usize = 12;
 
+/// Symmetry is tried by a cached search that has so many edges, and has got them for at most so many turns.
+const EDGES_FOR_SYMMETRY: usize = 10_000;
+const TURNS_FOR_SYMMETRY: usize = 3000;
+/// Where tasks only look alike, it may store a state many times. So at so many edges, one in so many must have shown
+/// that two tasks can be exchanged.
+const EDGES_TO_PAY: usize = 3000;
+const EDGES_PER_PARALLEL: usize = 32;
+
+/// Where a search stands with [symmetry](loopcheck_host::Symmetry).
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Trial {
+    Ahead,
+    UnderWay,
+    Over,
+}
+
 /// The least share. It falls behind, so that a search which is going to end loses next to nothing.
 fn trickle(cost: usize) -> usize {
     3 * cost.isqrt()
@@ -59,6 +75,7 @@ pub struct Portfolio<'a> {
     limits: &'a Limits<Observed>,
     loaded: Loaded,
     is_cached: bool,
+    symmetry: Trial,
     milestones: Milestones,
     is_shrinking: bool,
     pub hunts: Option<Hunts>,
@@ -78,7 +95,7 @@ impl<'a> Portfolio<'a> {
         (settings, budget): (&'a Settings, &'a Budget),
         limits: &'a Limits<Observed>,
         loaded: Loaded,
-        is_cached: bool,
+        (is_cached, symmetry): (bool, Trial),
     ) -> Self {
         Portfolio {
             settings,
@@ -86,6 +103,7 @@ impl<'a> Portfolio<'a> {
             limits,
             loaded,
             is_cached,
+            symmetry,
             milestones: Milestones::default(),
             is_shrinking: false,
             hunts: None,
@@ -113,6 +131,7 @@ impl<'a> Portfolio<'a> {
         while let Some(extent) = self.milestones.passed.pop_front() {
             let turns = if self.is_cached { stage.system().misses } else { extent.edges };
             let cost = turns + if self.is_cached { extent.edges / CACHED_EDGES_PER_TURN } else { 0 };
+            self.review_symmetry(extent, cost)?;
             // What the exact search has paid to get this deep, in states of the bound.
             let price = self.milestones.states_at(extent.depth, extent) * cost / extent.edges.max(cost);
             self.is_shrinking = is_past_its_peak((extent.frontier, self.milestones.peak()));
@@ -158,6 +177,20 @@ impl<'a> Portfolio<'a> {
     /// Frees its memory.
     pub fn give_up_bound(&mut self) {
         self.bound = Some(Progress::GivenUp);
+    }
+
+    fn review_symmetry(&mut self, Extent { edges, parallel_edges, .. }: Extent, cost: usize) -> Result<(), Abort> {
+        match self.symmetry {
+            Trial::Ahead if edges >= EDGES_FOR_SYMMETRY && cost + self.bound_cost <= TURNS_FOR_SYMMETRY => {
+                return Err(Abort::MayBeSymmetric);
+            }
+            Trial::UnderWay if edges >= EDGES_TO_PAY && parallel_edges * EDGES_PER_PARALLEL < edges => {
+                return Err(Abort::NotSymmetric);
+            }
+            Trial::UnderWay if edges >= EDGES_TO_PAY => self.symmetry = Trial::Over,
+            _ => {}
+        }
+        Ok(())
     }
 
     fn ordinary_run(&self) -> Option<OrdinaryRun> {

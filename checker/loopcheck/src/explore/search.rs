@@ -7,13 +7,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use loopcheck_host::{Assumption, Options, Speculations, Stop};
+use loopcheck_host::{Assumption, Options, Speculations, Stop, Symmetry};
 use loopcheck_script::{Allowance, DataAbstraction, Site, Specifier};
 use loopcheck_search::{CachedSearch, Extent, Graph, Incomplete, Limits, Move, Next, Supervisor, explore_with};
 
 use super::explored::Explored;
 use super::playback::Playback;
-use super::portfolio::{Portfolio, Stage};
+use super::portfolio::{Portfolio, Stage, Trial};
 use super::settings::{Caching, Settings};
 use super::system::{Abort, Observed, ProgramSystem};
 use crate::limits::{Budget, Spent};
@@ -22,6 +22,7 @@ use crate::problem::Problem;
 use crate::replay::{Concretiser, Spelling, unsupported};
 
 const MOST_ATTEMPTS: usize = 10_000;
+const MOST_SYMMETRIC_ATTEMPTS: usize = 8;
 
 /// How far a search has come.
 #[derive(Clone, Copy)]
@@ -69,6 +70,21 @@ struct Plan {
     caching: Caching,
     merges_steps: bool,
     speculations: Speculations,
+    /// Only the transition cache puts like tasks in an order that does not depend on the run.
+    symmetry: Option<Symmetry>,
+    symmetric_attempts_left: usize,
+}
+
+impl Plan {
+    /// With `None` it is given up.
+    fn try_symmetry(&mut self, symmetry: Option<Symmetry>) {
+        self.symmetry = symmetry.filter(|_| self.symmetric_attempts_left > 0);
+        self.symmetric_attempts_left = self.symmetry.as_ref().map_or(0, |_| self.symmetric_attempts_left - 1);
+    }
+}
+
+fn full_symmetry() -> Option<Symmetry> {
+    Some(Symmetry { revealed: Some(Vec::new()), ..Symmetry::default() })
 }
 
 /// Has the program while the search crate runs an attempt.
@@ -132,12 +148,20 @@ impl Search<'_> {
             // An invariant is tested after every turn.
             merges_steps: speed.reduces && self.claims_on_state().all(|it| matches!(it, Property::Finally(_))),
             speculations: Speculations { nothing_drifts: self.abstraction.is_none(), ..Speculations::default() },
+            symmetry: None,
+            symmetric_attempts_left: if speed.reduces { MOST_SYMMETRIC_ATTEMPTS } else { 0 },
         };
+        if speed.caching == Caching::Always {
+            plan.try_symmetry(full_symmetry());
+        }
         for _ in 0..MOST_ATTEMPTS {
             match self.attempt(program, &plan, goes_on) {
                 // The other way to store states would be better.
                 Err(Abort::Wide) => plan.caching = Caching::Always,
+                Ok(None) if plan.symmetry.is_some() => plan.try_symmetry(None),
                 Ok(None) => plan.caching = Caching::Never,
+                Err(Abort::MayBeSymmetric) => plan.try_symmetry(full_symmetry()),
+                Err(Abort::NotSymmetric) => plan.try_symmetry(None),
 
                 // The program depends on something that the states left out.
                 Err(Abort::Stop(Stop::Misspeculated(left))) => plan.speculations = left,
@@ -145,11 +169,16 @@ impl Search<'_> {
                 Err(Abort::Stop(Stop::Drifted(known))) => {
                     self.abstraction.as_mut().expect("an exact search abstracts no data").refine(*known)
                 }
+                Err(Abort::Stop(Stop::Asymmetric(left))) => plan.try_symmetry(Some(*left)),
                 Err(Abort::Reloaded) => {}
 
                 // The graph has a cycle, and does not tell whether that is fair.
                 Ok(Some(it)) if it.system.has_merged && it.graph.is_complete() && it.graph.has_busy_cycle() => {
                     plan.merges_steps = false
+                }
+                // It may come back to a state only with the tasks exchanged, and no schedule can say that.
+                Ok(Some(it)) if it.is_symmetric() && it.spent.is_none() && it.graph.has_busy_cycle() => {
+                    plan.try_symmetry(None)
                 }
                 Ok(Some(it)) if it.has_doubtful_cycles() && it.spent.is_none() => {
                     plan.speculations.no_cycle_waits = false
@@ -158,7 +187,6 @@ impl Search<'_> {
                 Ok(Some(explored)) => return require_user_elements(&explored, self.directives).map(|()| explored),
                 Err(Abort::Refused(problem)) => return Err(problem),
                 Err(Abort::Stop(Stop::Unsupported { feature, at })) => return Err(unsupported(program, &feature, at)),
-                Err(Abort::Stop(Stop::NeedsOrder(_))) => unreachable!("only a bound forgets an order"),
                 Err(Abort::Stop(Stop::NeedsModule { .. })) => unreachable!("`Loader::mend` has dealt with it"),
             }
         }
@@ -187,8 +215,18 @@ impl Search<'_> {
         let (settings, loaded) = (self.settings, program.loaded().map_err(Abort::Refused)?);
         let (uses, drift) = (Some(program.uses.clone()), self.abstraction.as_ref().map(|it| it.known.clone()));
         let options = Options { uses, drift, ..program.options(settings.model, plan.speculations) };
-        let (executable, initial) = loaded.start(options.clone());
-        let mut concretiser = Concretiser::new(loaded.clone(), options, settings.max_work);
+        let (mut executable, mut initial) = loaded.start(options.clone());
+        let is_cached = plan.caching == Caching::Always && executable.has_components();
+        let symmetry = plan.symmetry.clone().filter(|_| is_cached);
+        let trial = match symmetry {
+            Some(_) => Trial::UnderWay,
+            None if is_cached && plan.symmetric_attempts_left > 0 => Trial::Ahead,
+            None => Trial::Over,
+        };
+        if symmetry.is_some() {
+            (executable, initial) = loaded.start(Options { symmetry, ..options.clone() });
+        }
+        let mut concretiser = Concretiser::new(loaded.clone(), options.clone(), settings.max_work);
 
         let interrupt = Arc::clone(&self.budget.interrupt);
         let allowance = Allowance { work: settings.max_work, bytes: settings.max_memory / 6, interrupt };
@@ -198,10 +236,9 @@ impl Search<'_> {
         system.may_widen = plan.caching == Caching::Auto && system.executable.has_components();
         system.may_merge = plan.merges_steps && system.executable.can_merge_steps();
 
-        let is_cached = plan.caching == Caching::Always && system.executable.has_components();
         let mut cache = is_cached.then(|| Box::new(CachedSearch::new(&mut system)));
         let (limits, reached) = (self.limits(), Reached { depth: 0, states: 0, is_cached, foresees_depth: false });
-        let portfolio = Portfolio::new((settings, self.budget), &limits, loaded.clone(), is_cached);
+        let portfolio = Portfolio::new((settings, self.budget), &limits, loaded.clone(), (is_cached, trial));
         let mut overseer = Overseer(Loader { program, loaded, last_request: None, goes_on, reached }, portfolio);
         let graph = match &mut cache {
             Some(cache) => cache.explore(&mut system, &limits, settings.speed.reduces, &mut overseer)?,
@@ -215,7 +252,8 @@ impl Search<'_> {
 
         // Where merged steps hide what is served, the graph has no cycle or is incomplete anyway.
         let time_stands_still = graph.standstill().is_some() && !system.has_merged;
-        let (has_found, Portfolio { hunts, met, .. }) = (overseer.1.has_found(), overseer.1);
+        let (has_found, Overseer(Loader { loaded, .. }, Portfolio { hunts, met, .. })) =
+            (overseer.1.has_found(), overseer);
         let hunts = hunts.filter(|_| met.is_some() || has_found || is_cut_short(&graph));
         cache.take_if(|_| met.is_some() || has_found);
         cache.iter().for_each(|_| concretiser.note_cache());
@@ -228,6 +266,10 @@ impl Search<'_> {
         };
         let size = bound.as_ref().map(|bound| bound.size);
         bound.into_iter().for_each(|bound| bound.hand_over(&mut system));
+        let mut playback = Playback::new(cache, settings.max_work);
+        if trial == Trial::UnderWay {
+            playback.leave_quotient(&mut system, loaded.start(options));
+        }
         Ok(Some(Explored {
             time_stands_still,
             spent: spent.filter(|_| size.is_none()),
@@ -237,7 +279,7 @@ impl Search<'_> {
             graph,
             system,
             concretiser,
-            playback: Playback::new(cache, settings.max_work),
+            playback,
             on_state: self.claims_on_state().cloned().collect(),
             exact: None,
             steering: Vec::new(),

@@ -59,6 +59,10 @@ pub enum Abort {
     Stop(Stop),
     /// The transition cache would be faster.
     Wide,
+    /// The search is large, and has cost so little that it is worth trying symmetry.
+    MayBeSymmetric,
+    /// It has been tried, and does not pay.
+    NotSymmetric,
     /// The program must be compiled anew, so its states so far are no longer its own.
     Reloaded,
     Refused(Problem),

@@ -82,7 +82,7 @@ pub fn with_restarts<T>(
         let (executable, initial) = program.open(model, speculations)?;
         match run(program, Replayer { executable, allowance: allowance.clone() }, Arc::new(initial)) {
             Ok(result) => return Ok(result),
-            Err(Stop::Drifted(_) | Stop::Used(_) | Stop::NeedsOrder(_)) => {
+            Err(Stop::Drifted(_) | Stop::Used(_) | Stop::Asymmetric(_)) => {
                 unreachable!("a single run abstracts nothing")
             }
             Err(Stop::Misspeculated(left)) => speculations = left,

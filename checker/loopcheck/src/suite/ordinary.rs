@@ -338,7 +338,7 @@ fn refusal(stop: Stop, program: &mut Program) -> Problem {
                 )
             })
         }
-        Stop::Misspeculated(_) | Stop::Drifted(_) | Stop::Used(_) | Stop::NeedsOrder(_) => {
+        Stop::Misspeculated(_) | Stop::Drifted(_) | Stop::Used(_) | Stop::Asymmetric(_) => {
             Problem::new("a single run cannot take this turn")
         }
     }

@@ -10,7 +10,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::{Hunt, Sample, Scheduled, Visit, changed};
+use super::sample::{Hunt, Sample, Visit};
+use super::scheduled::{Scheduled, changed};
 
 /// A run that departs is followed for so many steps, and for a multiple of the ordinary one's if that ends.
 const LEAST_STEPS: usize = 200;

@@ -11,7 +11,9 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Hunt, OrdinaryRun, Sample, Scheduled, Visit, changed};
+use super::departures::OrdinaryRun;
+use super::sample::{Hunt, Sample, Visit};
+use super::scheduled::{Scheduled, changed};
 use crate::topology::NodeId;
 
 /// One in so many choices inside steps takes another option than its first. Runs take turns at these too.

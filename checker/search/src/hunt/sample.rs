@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Picks, Scheduled};
+use super::scheduled::{Picks, Scheduled};
 use crate::explore::carry_map;
 use crate::graph::{Graph, Incomplete};
 use crate::limits::Limits;
@@ -13,6 +13,11 @@ use crate::splice::reachable;
 use crate::system::Node;
 use crate::topology::{EdgeId, NodeId, ROOT, Status, Topology, Vertex, narrow};
 use crate::vocabulary::Vocabulary;
+
+pub trait Hunt<S: Scheduled> {
+    /// Does a little more, and says whether there is any left to do. After an error it can be asked again.
+    fn advance(&mut self, system: &mut S, sample: &mut Sample<S>) -> Result<bool, S::Error>;
+}
 
 /// A state that a hunt has come to.
 pub struct Visit<State> {

@@ -58,12 +58,8 @@ fn orders(graph: &Graph<u32, [u32; 1]>) -> BTreeSet<Vec<u32>> {
 fn each_bound_has_exactly_the_orders_with_so_many_tasks_put_off() {
     let (mut race, mut hunt) = (Race(5), Departures::new(100));
     let (mut sample, Ok(whole)) = (race.sample(), explore(&mut Race(5), race.node(Vec::new()), &Limits::default()));
-    // A task must be put off if a later one overtakes it. It then waits for all that are not.
-    let departures = |order: &[u32]| {
-        (0..=order.len()).find(|&late| {
-            order[..order.len() - late].is_sorted() && order[..order.len() - late].last() >= order.iter().max()
-        })
-    };
+    // Those that are put off run last, in any order.
+    let departures = |order: &[u32]| (0..=order.len()).find(|&late| order[..order.len() - late].is_sorted());
     for bound in 0..3 {
         while hunt.covered() != Some(bound) {
             assert_eq!(hunt.advance(&mut race, &mut sample), Ok(true));

@@ -3,6 +3,8 @@
 // It is a burst trie (Heinz, Zobel and Williams, 2002): a few names are a sorted map, and more are split by their next
 // character.
 
+import { useParts } from '../internal/natives.ts';
+
 const FEW = 16;
 
 /** Keeps the keys in order. */
@@ -14,13 +16,13 @@ function insertSorted<T>(map: Map<string, T>, key: string, value: T): T {
   return value;
 }
 
-export class Names<T> {
+class Trie<T> {
   size = 0;
   /** Its names agree in so many characters. */
   #depth: number;
   /** Only one of the two has anything. A name that ends at this depth is in the part for the empty string. */
   #few = new Map<string, T>();
-  #parts?: Map<string, Names<T>>;
+  #parts?: Map<string, Trie<T>>;
 
   constructor(depth = 0) {
     this.#depth = depth;
@@ -41,9 +43,9 @@ export class Names<T> {
     return this.#partFor(name).add(name, entry);
   }
 
-  #partFor(name: string): Names<T> {
+  #partFor(name: string): Trie<T> {
     const next = name.charAt(this.#depth);
-    return this.#parts!.get(next) ?? insertSorted(this.#parts!, next, new Names<T>(this.#depth + 1));
+    return this.#parts!.get(next) ?? insertSorted(this.#parts!, next, new Trie<T>(this.#depth + 1));
   }
 
   /** The name must be there. */
@@ -63,5 +65,42 @@ export class Names<T> {
     for (const entry of this.#few) list.push(entry);
     for (const part of this.#parts?.values() ?? []) part.entries(list);
     return list;
+  }
+}
+
+/** Work on one name commutes with work on another. */
+export class Names<T> {
+  #trie = new Trie<T>();
+
+  #use<Result>(mode: 'read' | 'write', name: string | undefined, work: (trie: Trie<T>) => Result): Result {
+    return useParts(
+      this,
+      mode,
+      () => name,
+      () => work(this.#trie),
+    );
+  }
+
+  get size(): number {
+    return this.#use('read', undefined, trie => trie.size);
+  }
+
+  get(name: string): T | undefined {
+    return this.#use('read', name, trie => trie.get(name));
+  }
+
+  /** The name must be new. */
+  add<Added extends T>(name: string, entry: Added): Added {
+    return this.#use('write', name, trie => trie.add(name, entry));
+  }
+
+  /** The name must be there. */
+  delete(name: string): void {
+    this.#use('write', name, trie => trie.delete(name));
+  }
+
+  /** Sorted by name. */
+  entries(): [string, T][] {
+    return this.#use('read', undefined, trie => trie.entries());
   }
 }

@@ -8,19 +8,14 @@
 // lent, the search chooses how far the write had got before that.
 
 import { AbortError, onAbort } from '../internal/abort.ts';
-import { JUNK, overlap } from '../buffer/buffer-memory.ts';
+import { JUNK } from '../buffer/buffer-memory.ts';
+import { Pending, type Reach, borrows, conflict, fills, isWithin } from './fs-pending.ts';
 import { type Place, assume, at, choose, compareBytes, here, isVersion2, refuse, startIo, watch } from '../internal/natives.ts';
 import { path as paths } from '../path/path.ts';
 
-export interface Operation<T = unknown> {
-  /** The files that it may look at or change, with all that is below them. */
-  paths: string[];
-  writes: boolean;
+export interface Operation<T = unknown> extends Reach {
   steps: Steps<T>;
-  /** The data that it writes. */
   loans?: Loan[];
-  /** The program's memory that it reads into. */
-  room?: Uint8Array;
   /** It does not start if this is aborted already. */
   signal?: AbortSignal;
   /** Whether it ends as soon as that is aborted. */
@@ -46,24 +41,8 @@ interface Running extends Operation {
   outcome?: Outcome;
 }
 
-/** The operations that have system calls left to make. */
-const pending = new Set<Running>();
+const pending = new Pending<Running>();
 
-const isWithin = (inner: string, outer: string) => `${inner}/`.startsWith(outer === '/' ? outer : `${outer}/`);
-
-/** Whether one reads into memory that the other uses. */
-function fills({ room }: Operation, other: Operation): boolean {
-  if (!room) return false;
-  const used = [other.room, ...(other.loans ?? []).map(loan => loan.original)];
-  return used.some(bytes => bytes && bytes !== room && overlap(room, bytes)) && isVersion2();
-}
-
-function conflict(one: Operation, other: Operation): boolean {
-  const isShared = (path: string) => other.paths.some(theirs => isWithin(path, theirs) || isWithin(theirs, path));
-  return ((one.writes || other.writes) && one.paths.some(isShared)) || fills(one, other) || fills(other, one);
-}
-
-const borrows = (operation: Operation) => operation.loans?.some(loan => loan.original);
 const hasChanged = ({ bytes, original }: Loan) => original !== undefined && compareBytes(bytes, original) !== 0;
 
 function renewLoans(operation: Operation): void {
@@ -73,20 +52,20 @@ function renewLoans(operation: Operation): void {
 /** It runs before each operation, before a Buffer's own methods change it, and after each callback. */
 function noticeChanges(): void {
   watch(undefined);
-  const behind = [...pending].filter(operation => operation.loans?.some(hasChanged));
+  const behind = pending.usingMemory().filter(operation => operation.loans?.some(hasChanged));
   for (const operation of behind) while (!operation.outcome && isVersion2() && choose(2) === 1) advance(operation);
   for (const operation of behind) if (isVersion2() || !operation.loans![0].wasCopiedInVersion1) renewLoans(operation);
   watchLoans();
 }
 
 function watchLoans(): void {
-  watch([...pending].some(borrows) ? noticeChanges : undefined);
+  watch(pending.usingMemory().some(borrows) ? noticeChanges : undefined);
 }
 
 /** The operation itself, and the pending ones that can affect it, even by way of others. */
 function rivalsOf(operation: Running): Running[] {
   const rivals = new Set([operation]);
-  for (const rival of rivals) for (const other of pending) if (conflict(rival, other)) rivals.add(other);
+  for (const rival of rivals) for (const other of pending.inConflictWith(rival)) rivals.add(other);
   return [...rivals];
 }
 
@@ -98,7 +77,7 @@ function step(operation: Running): void {
     operation.outcome = { error };
   }
   if (operation.outcome) pending.delete(operation);
-  for (const other of operation.room ? pending : []) if (fills(operation, other)) renewLoans(other);
+  for (const other of operation.room ? pending.usingMemory() : []) if (fills(operation, other)) renewLoans(other);
 }
 
 /** Makes its next system call, after any number of its rivals'. */
@@ -121,7 +100,7 @@ function advance(operation: Running): void {
 function finish(operation: Running): Outcome {
   while (!operation.outcome) advance(operation);
   // Another read may have overwritten the buffer before the program gets to look.
-  for (const other of operation.room ? [...pending] : []) {
+  for (const other of operation.room ? pending.usingMemory() : []) {
     if (!other.outcome && fills(other, operation) && choose(2) === 1) advance(other);
   }
   watchLoans();
@@ -190,7 +169,9 @@ export function runLater<T>(
 /** What holds a file open follows it to its new name. `others` are more such lists of paths. */
 export function followRename(from: string, to: string, others: string[][]): void {
   const [source, target] = [from, to].map(path => paths.resolve(path));
-  for (const list of [...others, ...[...pending].map(operation => operation.paths)]) {
-    if (list.some(path => isWithin(path, source)) && !list.includes(target)) list.push(target);
+  const follows = (list: string[]) => list.some(path => isWithin(path, source)) && !list.includes(target);
+  for (const operation of pending.inConflictWith({ paths: [source], writes: true })) {
+    if (follows(operation.paths)) pending.extend(operation, target);
   }
+  for (const list of others) if (follows(list)) list.push(target);
 }

@@ -16,6 +16,11 @@ interface Natives {
   here(): Place;
   /** Does `work` as if the program had asked for it at `place`. */
   at<T>(place: Place, work: () => T): T;
+  /**
+   * Does `work` on what only `whole` holds. The search takes it to use just the `parts`, which are names with NUL
+   * between them, or all if there are none. Two that `add` to one part commute.
+   */
+  useParts<T>(whole: object, mode: 'read' | 'write' | 'add', parts: () => string | undefined, work: () => T): T;
   /** Where an error was made. */
   placeOf(error: unknown): Place | undefined;
   /** The program's text, from the start of its innermost call. */
@@ -111,6 +116,7 @@ export const { brand, format, show, context, withContext, requireFrom, shortestD
   natives;
 export const { digest, giveCode, isVersion2, makeUnstoppable, watch, callWatcher, moveToPool, load, deflate } = natives;
 export const { compareBytes, findBytes, lowBytes, latin1Text, isNode20, fillWithDraws, decodeDraws, randomUUID } = natives;
+export const { useParts } = natives;
 export const refuse: (feature: string) => never = natives.refuse;
 
 const globals = globalThis as unknown as Globals;

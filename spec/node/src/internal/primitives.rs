@@ -3,7 +3,7 @@
 use loopcheck_event_loop::node::{Item, Rule};
 use loopcheck_host::host_of;
 use loopcheck_host::work::{Steps, Task};
-use loopcheck_script::{Call, JsResult, Ref, Site, Value, Vm};
+use loopcheck_script::{Call, JsResult, Mode, Ref, Site, Value, Vm};
 
 use crate::internal::{apply, required_function};
 use crate::manual;
@@ -33,6 +33,22 @@ pub(crate) fn shortest_delay(vm: &mut Vm, _: &Call) -> JsResult {
         _ => None,
     });
     Ok(delays.min().map(Value::from).unwrap_or_default())
+}
+
+/// `(whole, mode, parts, work)`: does the work, and tells the search only that it has used these parts.
+pub(crate) fn use_parts(vm: &mut Vm, call: &Call) -> JsResult {
+    if let Some(whole) = call.argument(0).as_object().filter(|_| vm.notes_touches()) {
+        let mode = match &*vm.to_text(call.argument(1))? {
+            "read" => Mode::Read,
+            "add" => Mode::Add,
+            _ => Mode::Write,
+        };
+        match vm.call(call.argument(2), Value::Undefined, &[])? {
+            Value::Undefined => vm.touch_part(whole, None, mode),
+            parts => vm.to_text(parts)?.split('\0').for_each(|part| vm.touch_part(whole, Some(part), mode)),
+        }
+    }
+    vm.hiding_touches(|vm| vm.call(call.argument(3), Value::Undefined, &[]))
 }
 
 /// The function by which `fs` looks at the buffers that it has been lent.

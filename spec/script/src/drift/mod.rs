@@ -13,6 +13,7 @@
 //! So between two moments with the same [`DataAbstraction::generation`], the run would have done the same whatever the vague
 //! values were. `docs/endless.md` builds the proofs on that.
 
+mod anonymous;
 mod containers;
 mod strings;
 mod trend;
@@ -24,6 +25,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use strings::AbstractString;
 pub use strings::{ANY_NUMBER, ANY_TEXT};
 
+use self::anonymous::Anonymity;
 use self::trend::Trend;
 use crate::Site;
 use crate::symbolic::{Tag, Unknowns, Use};
@@ -36,7 +38,7 @@ const FEW_VALUES: usize = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Origin(pub(crate) u32);
 
-const TAG_BITS: u32 = 8;
+const TAG_BITS: u32 = 9;
 
 impl Origin {
     /// Operators can share a site, as in `n++ % 2`.
@@ -57,8 +59,8 @@ impl Origin {
         self.0 & tag as u32 != 0
     }
 
-    pub(crate) fn tags(self) -> u8 {
-        self.place().0 as u8
+    pub(crate) fn tags(self) -> u32 {
+        self.place().0 % (1 << TAG_BITS)
     }
 
     /// The bare place of an unknown.
@@ -110,6 +112,7 @@ pub struct DataAbstraction {
     /// Counts the moments at which states were compared. See [`AbstractString`].
     pub(crate) epoch: u64,
     pub(crate) unknowns: Unknowns,
+    anonymity: Anonymity,
 }
 
 impl DataAbstraction {
@@ -140,6 +143,7 @@ impl DataAbstraction {
         self.is_on = false;
     }
 
+    /// An [anonymous] value is not, and so the operations that pass a vague one on look at it.
     pub(crate) fn is_vague(&self, origin: Origin) -> bool {
         origin.has(Tag::Unknown)
             || self.is_on && matches!(self.places.borrow().get(&origin.place()), Some((_, Status::Drifting(_))))
@@ -147,7 +151,8 @@ impl DataAbstraction {
 
     /// Whether a state's identity leaves its values out.
     pub(crate) fn hides(&self, origin: Origin) -> bool {
-        self.is_vague(origin) && !(origin.has(Tag::Unknown) && self.unknowns.has(origin, Use::Spelt))
+        origin.is_anonymous()
+            || self.is_vague(origin) && !(origin.has(Tag::Unknown) && self.unknowns.has(origin, Use::Spelt))
     }
 
     pub(crate) fn is_hushed(&self) -> bool {
@@ -157,6 +162,12 @@ impl DataAbstraction {
     /// The origin of a value that two went into.
     pub(crate) fn either(&self, one: Option<Origin>, other: Option<Origin>) -> Option<Origin> {
         match one.zip(other) {
+            // To look at the result would not void the run.
+            Some((anonymous, other) | (other, anonymous)) if anonymous.is_anonymous() && !other.is_anonymous() => {
+                self.reveal(anonymous);
+                Some(other)
+            }
+            Some((one, _)) if one.is_anonymous() => Some(one),
             // What drifts in a window is exact again afterwards, and an unknown never is.
             Some((one, other)) if one.has(Tag::Unknown) != other.has(Tag::Unknown) => {
                 let (unknown, drifting) = if one.has(Tag::Unknown) { (one, other) } else { (other, one) };
@@ -196,7 +207,13 @@ impl DataAbstraction {
     /// The same for an array, whose elements may do anything when a built-in converts them.
     #[cold]
     pub(crate) fn notice_aloud(&self, origin: Origin) {
-        if origin.has(Tag::Unknown) { self.unknowns.notice(origin) } else { self.steer(origin, None) }
+        if origin.is_anonymous() {
+            self.reveal(origin)
+        } else if origin.has(Tag::Unknown) {
+            self.unknowns.notice(origin)
+        } else {
+            self.steer(origin, None)
+        }
     }
 
     fn steer(&self, origin: Origin, until: Option<(Trend, f64)>) {

@@ -19,8 +19,9 @@ pub(crate) struct AbstractString {
     pub text: JsString,
     pub origin: Origin,
     /// What it looks like for all values of the vague numbers in it. That is known only in the `epoch` in which it was
-    /// made, since a later one may stand for a state that had another string here.
-    template: JsString,
+    /// made, since a later one may stand for a state that had another string here. An anonymous string's is part of the
+    /// state.
+    pub template: JsString,
     epoch: u64,
     /// Whether it holds a vague string of an earlier epoch. No string may hold two, so that none can double.
     carries_on: bool,
@@ -47,6 +48,9 @@ impl Vm {
             |text: JsString| Piece { template: text.clone(), text, origin: None, carries_on: false, chance: None };
         Some(match value {
             Value::String(cell) => match self.heap.read(cell) {
+                Cell::AbstractString(it) if it.origin.is_anonymous() => {
+                    Piece { template: it.template.clone(), origin: Some(it.origin), ..exact(it.text.clone()) }
+                }
                 Cell::AbstractString(vague) if self.heap.drift.is_vague(vague.origin) => {
                     let is_old = vague.epoch != self.heap.drift.epoch;
                     let template = if is_old { hole(ANY_TEXT) } else { vague.template.clone() };
@@ -77,6 +81,9 @@ impl Vm {
                     origin,
                     ..exact(text.into())
                 })
+            }
+            Value::Abstract(origin, number) if origin.is_anonymous() => {
+                Piece { template: hole(ANY_NUMBER), origin: Some(origin), ..exact(self.describe(number.into()).into()) }
             }
             _ if let Some((number, origin @ Some(_))) = self.peek_number(value) => {
                 Piece { template: hole(ANY_NUMBER), origin, ..exact(self.describe(number.into()).into()) }

@@ -1,7 +1,5 @@
 //! A footprint in the detail that tells whether two turns commute: how each cell was used, and which part of it.
 
-use std::hash::Hash;
-
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use xxhash_rust::xxh3::xxh3_64;
@@ -86,6 +84,16 @@ impl Vm {
         self.heap.touch(CellTouch { cell, key: None, mode: Mode::Write });
     }
 
+    /// Whether touches are being noted.
+    pub fn notes_touches(&mut self) -> bool {
+        self.heap.touches().is_some_and(|touches| !touches.is_hidden)
+    }
+
+    /// The work uses the part of this object that has that name, or all of it.
+    pub fn touch_part(&mut self, cell: Ref, part: Option<&str>, mode: Mode) {
+        self.heap.touch(CellTouch { cell, key: part.map(|name| xxh3_64(name.as_bytes())), mode });
+    }
+
     /// For work whose caller has told the host what it depends on.
     pub fn hiding_touches<T>(&mut self, work: impl FnOnce(&mut Vm) -> T) -> T {
         self.abandon_sum();
@@ -118,6 +126,8 @@ impl Vm {
     /// A digest of a cell's own content, less where it refers to.
     pub fn signature(&mut self, cell: Ref) -> u64 {
         let is_in_use = self.heap.content(cell).is_some_and(|content| !content.is_primitive());
-        xxh3_64(&self.heap.flatten(|tracer| if is_in_use { tracer.content(cell) } else { ().hash(tracer) }).bytes)
+        xxh3_64(
+            &self.heap.flatten(|tracer| is_in_use.then_some(cell).into_iter().for_each(|it| tracer.content(it))).bytes,
+        )
     }
 }

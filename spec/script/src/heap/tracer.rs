@@ -387,6 +387,10 @@ impl Hasher for Tracer<'_> {
         let content = self.heap.peek(cell);
         let name = self.name(cell, content.is_primitive());
         let text = match content {
+            Cell::AbstractString(it) if it.origin.is_anonymous() => {
+                (UNKNOWN, it.origin.tags()).hash(self);
+                &it.template
+            }
             Cell::AbstractString(vague) if self.hides(vague.origin) => {
                 return (UNKNOWN, vague.origin.tags()).hash(self);
             }

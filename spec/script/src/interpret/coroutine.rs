@@ -65,8 +65,11 @@ impl Vm {
         let pc = self.stack.pc;
         let live = &self.code(code).live;
         let (_, live) = &live[live.partition_point(|(at, _)| *at < pc - 1)];
-        let registers =
+        let mut registers: Box<[_]> =
             live.iter().map(|&register| (register, self.stack.registers[base + usize::from(register)])).collect();
+        if awaiting.is_some() && coroutine.is_none() {
+            self.anonymise_numbers(self.code(code).site(), &mut registers);
+        }
         let frame = Some(SavedFrame { closure, pc, registers });
         let Some(coroutine) = coroutine else {
             return self.heap.allocate(Cell::Coroutine(Box::new(Coroutine {

@@ -45,6 +45,7 @@ impl Vm {
             self.host.get_mut().doubt_order(at);
         }
         let is_required = self.commonjs(source).is_some_and(|it| !self.variable(it.instance).is_undefined());
+        let is_required = is_required && !self.is_built_in(source);
         let is_unknown = fault.is_some_and(|fault| fault.code.is_none())
             || !self.module_state(source).is_fetched && (is_required || have_run.contains(&source))
             || have_run.iter().any(|&module| module != source && self.graph_awaits(module));

@@ -26,6 +26,8 @@ pub(crate) enum Tag {
     Id = 64,
     /// It is a few characters, which are part of an id if their place makes many in one turn.
     Letters = 128,
+    /// It only tells like tasks apart. It has no other tag.
+    Anonymous = 256,
 }
 
 #[derive(Clone, Copy)]

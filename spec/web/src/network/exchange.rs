@@ -61,7 +61,7 @@ pub(crate) struct Exchange {
     pub(super) client: Client,
     pub(super) method: String,
     pub(super) url: String,
-    /// If `url` lacks a query that drifts: all of it, as a vague string.
+    /// If `url` only [stands in](super::unread_url) for the real one: that, as a vague or anonymous string.
     pub(super) vague_url: Option<Value>,
     pub(super) headers: Value,
     /// Bytes, or null. Once a request for a `blob:` URL is sent, that blob.
@@ -185,14 +185,20 @@ impl Exchange {
             return Ok(Some(Answer { status: 200, headers, body: pack(vm, &bytes)? }));
         }
         let mut answers = self.scripted(vm);
+        let anonymous = self.vague_url.filter(|_| answers.is_empty()).and_then(|url| vm.anonymous_text(url));
         if answers.is_empty() {
             host_of(vm).rely_on(Assumption::DefaultResponse);
-            let path = parsed(&self.url).path().replace('\\', r"\\").replace('"', "\\\"");
+            let url = anonymous.as_ref().map_or_else(|| self.url.clone(), |(url, _)| url.to_string());
+            let path = parsed(&url).path().replace('\\', r"\\").replace('"', "\\\"");
             answers.push(Some((200, format!(r#"{{"url":"{path}"}}"#))));
         }
         let answer = answers.swap_remove(host_of(vm).choose_on(loopcheck_host::Topic::Answer, answers.len() as u8));
         let Some((status, body)) = answer.filter(|_| !self.is_barred(vm)) else { return Ok(None) };
-        Ok(Some(Answer { status, headers: Value::Undefined, body: pack(vm, body.as_bytes())? }))
+        let body = match (pack(vm, body.as_bytes())?, anonymous) {
+            (Value::String(bytes), Some((_, origin))) => vm.vague_string(vm.text(bytes).clone(), origin),
+            (bytes, _) => bytes,
+        };
+        Ok(Some(Answer { status, headers: Value::Undefined, body }))
     }
 
     /// The steps of the task in which the response's headers arrive, or the request fails.

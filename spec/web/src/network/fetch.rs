@@ -4,11 +4,11 @@
 
 use loopcheck_host::host_of;
 use loopcheck_host::turn::call_back;
-use loopcheck_script::{ANY_NUMBER, Abrupt, Call, ErrorKind, JsResult, NativeFn, Ref, Site, Value, Vm, intrinsics};
+use loopcheck_script::{Abrupt, Call, ErrorKind, JsResult, NativeFn, Ref, Site, Value, Vm, intrinsics};
 
 use super::binding::{Blame, settle_after_more_in_node_20, text_slot};
 use super::exchange::{self, Client, Exchange, Mode, Redirect, Reply};
-use super::{body, request, response, server, url};
+use super::{body, request, response, unread_url};
 use crate::events::abort;
 use crate::idl::{promised, prototype_of, settle_after};
 use crate::network::environment::environment;
@@ -22,7 +22,7 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
         crate::idl::check_call(vm, call, 0)?;
     }
     let global = environment(vm).global;
-    let (mut arguments, split) = (call.arguments.to_vec(), split_vague_query(vm, call.argument(0)));
+    let (mut arguments, split) = (call.arguments.to_vec(), unread_url::split(vm, call.argument(0)));
     split.into_iter().for_each(|(start, _)| arguments[0] = start);
     let call = &Call { arguments: &arguments, ..*call };
     let request = request::construct(vm, Blame(call, global), prototype_of(vm, request::CLASS))?;
@@ -81,16 +81,6 @@ fn answer_at_once(vm: &mut Vm, mut exchange: Exchange, promise: Ref, signal: Opt
 fn network_error(vm: &mut Vm) -> Value {
     let message = if environment(vm).words_as_chromium { "Failed to fetch" } else { "fetch failed" };
     vm.new_error(ErrorKind::Type, message).into()
-}
-
-/// A heartbeat's URL often has a counter or the time in its query. Unless there is a server, only the response's `url`
-/// shows that, so it need not steer. Returns the URL up to its query, and all of it as a vague string.
-fn split_vague_query(vm: &mut Vm, input: Value) -> Option<(Value, Value)> {
-    let (text, template, origin) = vm.text_with_numbers(input).filter(|_| !server::is_reachable(vm))?;
-    let (start, _) = template.split_once('?').filter(|(start, _)| !start.contains(ANY_NUMBER))?;
-    let whole = url::resolve(vm, &text).filter(|it| it.scheme().starts_with("http") && it.fragment().is_none())?;
-    (whole.username().is_empty() && whole.password().is_none()).then_some(())?;
-    Some((vm.string(format!("{start}?")), vm.vague_string(whole.as_str().into(), origin)))
 }
 
 /// `fetch-abort`. The request's own signal gives it its place among all that follow `source`.

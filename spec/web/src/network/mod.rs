@@ -25,6 +25,7 @@ mod search_params;
 pub(crate) mod server;
 mod status;
 mod stream;
+mod unread_url;
 pub(crate) mod url;
 mod xhr;
 

@@ -8,11 +8,12 @@ use std::collections::HashSet;
 
 use loopcheck_host::Touch;
 
+/// What is changed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Change {
-    OfAnyPart,
-    OfTheWhole,
-    OfKey(u64),
+    AnyPart,
+    Whole,
+    Key(u64),
 }
 
 #[derive(Default)]
@@ -24,7 +25,7 @@ pub struct Constants {
 /// The changes that would spoil a read. A young cell's signature does not outlast a change to another of its parts.
 fn threats(read: &Touch, signature: u64) -> impl Iterator<Item = (u64, Change)> + use<> {
     let key = read.key.filter(|_| read.resource.is_lasting());
-    let changes = key.map_or([Change::OfAnyPart; 2], |key| [Change::OfTheWhole, Change::OfKey(key)]);
+    let changes = key.map_or([Change::AnyPart; 2], |key| [Change::Whole, Change::Key(key)]);
     changes.into_iter().map(move |change| (signature, change))
 }
 
@@ -39,8 +40,7 @@ impl Constants {
 
     /// Says whether all that was relied on still stands.
     pub fn note_change(&mut self, write: &Touch, signature: u64) -> bool {
-        let changes =
-            [Change::OfAnyPart, write.key.map_or(Change::OfTheWhole, Change::OfKey)].map(|it| (signature, it));
+        let changes = [Change::AnyPart, write.key.map_or(Change::Whole, Change::Key)].map(|it| (signature, it));
         self.seen.extend(changes);
         changes.iter().all(|change| !self.ruled_out.contains(change))
     }

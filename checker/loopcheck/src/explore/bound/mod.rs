@@ -8,9 +8,12 @@
 
 mod constants;
 #[cfg(test)]
+mod mutants;
+#[cfg(test)]
 mod programs;
 mod reduction;
 mod reservations;
+mod setback;
 mod sights;
 #[cfg(test)]
 mod tests;
@@ -22,8 +25,9 @@ use loopcheck_host::Options;
 use loopcheck_search::hunt::OrdinaryRun;
 use loopcheck_search::{Exploration, Extent, Graph, Limits, Move, Next, Supervisor, System};
 use reduction::Reduction;
+use setback::Setback;
 use sights::Sights;
-use unordered::{Setback, Unordered};
+use unordered::Unordered;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::milestones::Milestones;
@@ -175,9 +179,8 @@ impl Bounding {
     fn start_again(mut self: Box<Self>, setback: Setback) -> Progress {
         (self.wasted, self.attempts) = (self.cost(), self.attempts + 1);
         match (setback, &mut self.unordered.reduction) {
-            (Setback::NeedsOrder(at), reduction) => {
-                let mut options = self.unordered.system.executable.options().clone();
-                options.ordered_lists.push(at);
+            (Setback::Asymmetric(left), reduction) => {
+                let options = Options { symmetry: Some(left), ..self.unordered.system.executable.options().clone() };
                 reduction.iter_mut().for_each(|reduction| reduction.start_again(None));
                 self.unordered.system = system_like(&self.unordered.system, &self.loaded, options);
             }

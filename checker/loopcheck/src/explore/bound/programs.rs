@@ -127,6 +127,15 @@ const IN_NODE: &[&[&str]] = &[
         "mine.n += (await files.readdir('/tmp')).length",
         "await files.rename('/tmp/f', '/tmp/g0').catch(() => mine.n += 3)",
     ],
+    &[
+        "await files.mkdir('/tmp/d').catch(() => mine.n += 2)",
+        "await files.writeFile('/tmp/d/ID', 'ID').catch(() => mine.n += 3)",
+        "await files.rm('/tmp/d', { recursive: true }).catch(() => mine.n += 5)",
+        "await files.rename('/tmp/d', '/tmp/e').catch(() => mine.n += 7)",
+        "await files.stat('/tmp/d/0').catch(() => mine.n += 11)",
+        "files.mkdir('/tmp/d/0', { recursive: true }).catch(() => {})",
+        "mine.n += require('node:fs').existsSync('/tmp/d/0')",
+    ],
 ];
 
 const WITH_SERVER: &[&[&str]] = &[

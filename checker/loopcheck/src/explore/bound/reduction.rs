@@ -21,8 +21,16 @@ use loopcheck_search::Step;
 
 use super::constants::Constants;
 use super::reservations::{Class, Reservations, Succession};
-use super::unordered::{History, Setback};
+use super::setback::Setback;
 use crate::explore::system::{Point, ProgramSystem, move_of, objections, obligation, position_of};
+
+/// What the reduction keeps beside a state.
+#[derive(Default)]
+pub struct History {
+    pub reservations: Reservations,
+    /// The obligations that the last few turns have made, the newest first. They are no part of its identity.
+    pub thread: Vec<u64>,
+}
 
 /// How a class of turns may go first.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,7 +67,7 @@ pub struct Reduction {
     pub tried: usize,
     pub spared: usize,
     #[cfg(test)]
-    pub mutant: Option<super::tests::Mutant>,
+    pub mutant: Option<super::mutants::Mutant>,
 }
 
 impl Variant {
@@ -172,7 +180,7 @@ impl Reduction {
         let broken = writes.into_iter().zip(signatures).filter(|&(write, it)| !self.constants.note_change(write, it));
         let is_broken = broken.count() > 0;
         #[cfg(test)]
-        let is_broken = is_broken && self.mutant != Some(super::tests::Mutant::ConstantsAreUnchecked);
+        let is_broken = is_broken && self.mutant != Some(super::mutants::Mutant::ConstantsAreUnchecked);
         if is_broken { Err(Setback::Refuted(None)) } else { Ok(Tried { turn, variants }) }
     }
 
@@ -289,7 +297,7 @@ impl Reduction {
     ) -> Result<(), Setback> {
         let invariants: Vec<_> = system.observers.iter().copied().filter(|&(_, only_at_end)| !only_at_end).collect();
         #[cfg(test)]
-        if self.mutant == Some(super::tests::Mutant::InvariantsAreUnseen) {
+        if self.mutant == Some(super::mutants::Mutant::InvariantsAreUnseen) {
             return Ok(());
         }
         if invariants.is_empty() || !reservations.has_reduced {

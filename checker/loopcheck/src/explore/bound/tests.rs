@@ -3,11 +3,11 @@
 
 use std::collections::BTreeSet;
 
-use loopcheck_host::{Footprint, Model, Thing};
-use loopcheck_script::Mode;
+use loopcheck_host::Model;
 use loopcheck_search::Count;
 use quickcheck::{Arbitrary, Gen};
 
+use super::mutants::Mutant;
 use super::programs::{Host, RandomProgram};
 use super::sights::Sight;
 use super::*;
@@ -16,53 +16,6 @@ use crate::load::Program;
 use crate::source::Source;
 
 const MOST_STATES: usize = 1500;
-
-/// A planted fault in what the reduction takes for dependent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Mutant {
-    YoungCellsAreUnseen,
-    LastingCellsAreUnseen,
-    HostStateIsUnseen,
-    TimerIdsAreUnseen,
-    WritesCommute,
-    SumsAreReads,
-    PartsMissTheWhole,
-    NothingIsPinned,
-    ConstantsAreUnchecked,
-    InvariantsAreUnseen,
-}
-
-impl Mutant {
-    const ALL: [Mutant; 10] = [
-        Mutant::YoungCellsAreUnseen,
-        Mutant::LastingCellsAreUnseen,
-        Mutant::HostStateIsUnseen,
-        Mutant::TimerIdsAreUnseen,
-        Mutant::WritesCommute,
-        Mutant::SumsAreReads,
-        Mutant::PartsMissTheWhole,
-        Mutant::NothingIsPinned,
-        Mutant::ConstantsAreUnchecked,
-        Mutant::InvariantsAreUnseen,
-    ];
-
-    pub fn spoil(self, footprint: &mut Footprint) {
-        footprint.is_pinned &= self != Mutant::NothingIsPinned;
-        footprint.touches.retain_mut(|touch| {
-            match (self, touch.resource.thing, touch.mode) {
-                (Mutant::YoungCellsAreUnseen, Thing::Young(_), _)
-                | (Mutant::LastingCellsAreUnseen, Thing::Lasting(_), _)
-                | (Mutant::HostStateIsUnseen, Thing::Named(_), _)
-                | (Mutant::TimerIdsAreUnseen, Thing::Timer(_), _) => return false,
-                (Mutant::WritesCommute, _, Mode::Write) => touch.mode = Mode::Add,
-                (Mutant::SumsAreReads, _, Mode::Add) => touch.mode = Mode::Read,
-                (Mutant::PartsMissTheWhole, ..) => touch.key = touch.key.or(Some(u64::MAX)),
-                _ => {}
-            }
-            true
-        });
-    }
-}
 
 struct Subject {
     text: String,
@@ -181,10 +134,14 @@ fn nothing_is_lost_of_other_random_programs() {
 }
 
 /// Races that random programs seldom have without another that hides them.
-const RARE: [&str; 2] = [
-    "const late = setTimeout(() => fetch('/b').then(() => console.log('late'))); fetch('/a').then(() => clearTimeout(late))",
-    "// @claim invariant a === b || a\nlet a = 0, b = 0; fetch('/a').then(() => a++); fetch('/b').then(() => b++)
-    // @claim invariant a === b || b",
+const RARE: [&str; 3] = [
+    "// @host node
+    const write = (text) => fetch('http://localhost/' + text).then(() => { process.stdout.write(text) });
+    Promise.all([write('a'), write('b')]).then(() => console.log())",
+    "let x = 0, seen;
+    Promise.all([fetch('/a').then(() => { seen = x + '' }), fetch('/b').then(() => { x = 1 })]).then(() => console.log(seen))",
+    "// @claim invariant a >= b
+    let a = 0, b = 0; fetch('/a').then(() => { a = 1 }); fetch('/b').then(() => { b = 1 })",
 ];
 
 #[test]

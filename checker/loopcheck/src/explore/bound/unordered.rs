@@ -1,44 +1,10 @@
 //! A program on loops whose pending work has no order, as a transition system.
 
-use loopcheck_host::Stop;
-use loopcheck_script::Site;
 use loopcheck_search::{Fork, Move, Node, Step, System};
 
-use super::reduction::Reduction;
-use super::reservations::{Class, Reservations};
-use crate::explore::system::{Abort, IDLE, Observed, Point, ProgramSystem};
-
-/// Why an attempt has ended without a graph.
-pub enum Setback {
-    /// A turn that went first does not commute with the rest after all. With a class, its reservation is broken.
-    Refuted(Option<Class>),
-    /// The `Promise.all` here has a result, so its tasks are not symmetric.
-    NeedsOrder(Site),
-    /// The reduction cannot serve this program.
-    Hopeless,
-    /// Nor can the bound. Whatever has stopped it may lie on a run that is not real, so it is not reported.
-    Unfit,
-}
-
-impl From<Stop> for Setback {
-    fn from(stop: Stop) -> Self {
-        if let Stop::NeedsOrder(at) = stop { Setback::NeedsOrder(at) } else { Setback::Unfit }
-    }
-}
-
-impl From<Abort> for Setback {
-    fn from(abort: Abort) -> Self {
-        if let Abort::Stop(stop) = abort { stop.into() } else { Setback::Unfit }
-    }
-}
-
-/// What the reduction keeps beside a state.
-#[derive(Default)]
-pub struct History {
-    pub reservations: Reservations,
-    /// The obligations that the last few turns have made, the newest first. They are no part of its identity.
-    pub thread: Vec<u64>,
-}
+use super::reduction::{History, Reduction};
+use super::setback::Setback;
+use crate::explore::system::{IDLE, Observed, Point, ProgramSystem};
 
 pub struct Unordered {
     pub system: ProgramSystem,
