@@ -69,8 +69,7 @@ fn a_missing_function_can_be_kept_and_is_refused_when_used() {
 #[test]
 fn reflection_sees_missing_members() {
     let copy = "const copy = {}; for (const k of Object.getOwnPropertyNames(Intl)) copy[k] = Intl[k];";
-    in_node(&format!("{copy} log(typeof copy.DateTimeFormat.prototype, Object.keys(Intl))"))
-        .has_exactly(&["object []"]);
+    in_node(&format!("{copy} log(typeof copy.Collator.prototype, Object.keys(Intl))")).has_exactly(&["object []"]);
     check("log(Object.keys(window).includes('print'), typeof { ...window }.print)").has_exactly(&["true function"]);
     check("log(Object.assign({}, window).innerWidth)").is_refused_with(&["innerWidth"]);
     in_node(

@@ -204,3 +204,36 @@ fn a_module_is_a_file_too() {
     with_files(&[("main.mjs", main), ("other.mjs", "// text")], &["check", "--json", "--host", "node", "main.mjs"])
         .has_exactly(&["main.mjs,other.mjs // text"]);
 }
+
+#[test]
+fn links_are_followed_as_on_linux() {
+    node(&format!(
+        "{FILE} const code = work => {{ try {{ work() }} catch (error) {{ return error.code }} }};
+        fs.mkdirSync('/tmp/d/e', {{ recursive: true }}); fs.symlinkSync('d/e', '/tmp/e'); fs.symlinkSync('../../g', '/tmp/e/g');
+        log(fs.existsSync('/tmp/e/g'), fs.lstatSync('/tmp/e/g').isSymbolicLink(), fs.readlinkSync('/tmp/e/g'));
+        fs.writeFileSync('/tmp/e/g', 'new'); fs.linkSync(file, '/tmp/h'); fs.appendFileSync('/tmp/h', '!');
+        log(fs.realpathSync('/tmp/e/g'), fs.readdirSync('/tmp/e/..').join(), fs.readFileSync(file, 'utf8'));
+        fs.rmSync('/tmp/e', {{ recursive: true }}); fs.symlinkSync('loop', '/tmp/loop');
+        log(fs.existsSync('/tmp/d/e/g'), code(() => fs.statSync('/tmp/loop')), code(() => fs.readlinkSync(file)))"
+    ))
+    .has_exactly(&["false true ../../g /tmp/g e old! true ELOOP EINVAL"]);
+}
+
+#[test]
+fn operations_race_through_a_link() {
+    node(&format!(
+        "{FILE} fs.symlinkSync(file, '/tmp/g'); fs.writeFile(file, 'new', () => {{}});
+        fs.readFile('/tmp/g', (_, text) => log(`[${{text}}]`))"
+    ))
+    .has_exactly(&["[old]", "[]", "[new]"]);
+}
+
+#[test]
+fn an_open_folder_gives_each_entry_and_closes() {
+    node(&format!(
+        "{FILE} fs.mkdirSync('/tmp/d'); fs.promises.opendir('/tmp', {{ bufferSize: 1 }}).then(async folder => {{
+            for await (const entry of folder) log(entry.name, entry.isFile());
+            await folder.read().catch(error => log(error.code)) }})"
+    ))
+    .has_exactly(&["d false f true ERR_DIR_CLOSED"]);
+}

@@ -83,6 +83,14 @@ fn a_test_starts_from_what_the_earlier_ones_left() {
 }
 
 #[test]
+fn a_timer_that_an_earlier_test_has_left_runs_on_between_the_tests() {
+    let tests = "const { test } = require('node:test'); let isLate = false;
+        test('passes', () => { setTimeout(() => { isLate = true }, 58) });
+        test('flaky', async () => { await later(0, 50); assert.ok(!isLate) })";
+    has_verdicts_of_titles(project("node --test", tests, &[], &["--json"]).exits(1), 2);
+}
+
+#[test]
 fn a_flaky_test_says_how_late_something_must_be() {
     let ran = mocha(
         "it('flaky', async () => { const start = Date.now(); await later(0, 10); assert.ok(Date.now() - start < 13) })",
@@ -169,7 +177,82 @@ fn ava_forgives_a_rejection_that_is_handled_late() {
         project("ava", &format!("require('ava')('a', async t => {{ {start} {end} }})"), &[], &[])
     };
     run("await t.throwsAsync(rejected)").exits(0);
+    project("ava", "require('ava')('a', t => t.truthy(Promise.reject(new Error('x'))))", &[], &[]).exits(1);
     assert!(run("t.pass()").exits(1).stdout.contains("unhandled rejection"));
+}
+
+#[test]
+fn an_error_after_the_last_test_counts_where_the_process_goes_on() {
+    let late = "setTimeout(() => assert.fail(), 50)";
+    let (of_mocha, of_ava) =
+        (format!("it('a', () => {{ {late} }})"), format!("require('ava')('a', t => t.truthy({late}))"));
+    assert!(project("mocha", &of_mocha, &[], &[]).exits(1).stdout.contains("(outside the tests)"));
+    project("ava", &of_ava, &[], &[]).exits(1);
+    project("mocha --exit", &of_mocha, &[], &[]).exits(0);
+}
+
+#[test]
+fn ava_checks_its_arguments_and_tries_assertions() {
+    let tests = "const test = require('ava'), boom = () => { throw new Error('boom') };
+        test('fails by a misspelt expectation', t => { t.throws(boom, { mesage: 'x' }) });
+        test('fails by no function', t => { t.throws(3) });
+        test('passes on its second try', async t => {
+            (await t.try(t => t.fail())).discard(); (await t.try((t, one) => t.is(one, 1), 1)).commit() });
+        test('fails by what it commits', async t => (await t.try(t => t.fail())).commit());
+        test('fails by an open try', async t => { t.pass(); await t.try(t => t.pass()) });";
+    has_verdicts_of_titles(project("ava", tests, &[], &["--json"]).exits(1), 5);
+}
+
+#[test]
+fn a_refused_test_hides_none_beside_it() {
+    let tests = "const test = require('ava');
+        test('refused', async t => { await later(0, 5); require('node:net').connect(1) });
+        test('passes', async t => { await later(0, 10); t.pass() });";
+    has_verdicts_of_titles(project("ava", tests, &[], &["--json"]).exits(2), 2);
+}
+
+#[test]
+fn old_packages_find_what_node_has_and_lack_what_it_lacks() {
+    let ran = mocha(
+        "it('passes without a window', () => assert.throws(() => location, ReferenceError));
+        it('passes with Buffer()', () => assert.equal(new Buffer('>>>?').toString('base64url'), 'Pj4-Pw'));
+        it('passes with Performance', () => assert.equal(performance.now, Performance.prototype.now));
+        it('passes with the names of what is missing', () => assert.equal(
+            Object.prototype.toString.call(WebAssembly) + require('fs').cp.name, '[object WebAssembly]cp'));
+        it('passes in another folder', () => {
+            process.chdir('/tmp'); require('fs').writeFileSync('a', ''); assert.ok(require('fs').existsSync('/tmp/a'));
+        });
+        it('passes with wrap', async () => {
+            const { Stream, Readable } = require('node:stream'), old = new Stream(), wrapped = new Readable().wrap(old);
+            old.emit('data', 'a'); old.emit('end');
+            assert.equal(`${await wrapped.toArray()}`, 'a');
+        });",
+    );
+    has_verdicts_of_titles(ran.exits(0), 6);
+}
+
+#[test]
+fn a_failure_in_a_package_is_placed_at_the_call_that_led_there() {
+    let package = "module.exports = async () => { await 0;
+        await Promise.resolve().then(() => new Promise(go => setTimeout(() => setImmediate(go), 1)));
+        throw new Error('late') }";
+    let tests = "it('fails', async () => {\nawait require('p')() })";
+    let ran = project("mocha", tests, &[("node_modules/p/index.js", package)], &["--json"]);
+    let test = has_verdicts_of_titles(&ran, 1).remove(0).to_string();
+    assert!(test.contains(r#""at":"test/a.js:3:"#) && !test.contains("node_modules"), "{test}");
+}
+
+#[test]
+fn an_imitation_of_an_error_has_a_place_too() {
+    let ran =
+        mocha("it('fails', () => { const error = { message: 'no' };\nError.captureStackTrace(error); throw error })");
+    assert!(has_verdicts_of_titles(&ran, 1)[0]["at"].as_str().unwrap().starts_with("test/a.js:3:"));
+}
+
+#[test]
+fn babel_makes_a_file_strict() {
+    let tests = "it('passes', () => assert.throws(() => { Object.freeze({}).a = 1 }))";
+    has_verdicts_of_titles(&project("mocha -r @babel/register", tests, &[], &["--json"]), 1);
 }
 
 #[test]
@@ -196,12 +279,23 @@ fn typescript_and_modules_are_loaded() {
 }
 
 #[test]
-fn a_transpiled_field_without_a_value_hides_nothing() {
-    let files = [
-        ("package.json", r#"{ "scripts": { "test": "mocha -r ts-node/register a.ts" } }"#),
-        ("a.ts", "class A { m() {} } class B extends A { m!: () => void } it('passes', () => new B().m())"),
-    ];
-    has_verdicts_of_titles(with_files(&files, &["test", "--json"]).exits(0), 1);
+fn tsconfig_says_whether_a_field_without_a_value_hides_a_method() {
+    for (options, status) in
+        [("", 0), (r#""target": "ES2022""#, 1), (r#""target": "esnext", "useDefineForClassFields": false"#, 0)]
+    {
+        let files = [
+            ("package.json", r#"{ "scripts": { "test": "mocha -r ts-node/register a.ts" } }"#),
+            ("tsconfig.json", &format!(r#"{{ "compilerOptions": {{ {options} }} }}"#)),
+            ("a.ts", "class A { m() {} } class B extends A { m!: () => void } it('a', () => new B().m())"),
+        ];
+        with_files(&files, &["test"]).exits(status);
+    }
+}
+
+#[test]
+fn decorators_are_applied_as_by_tsc() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suites/decorators");
+    has_verdicts_of_titles(loopcheck_in(&folder, &["test", "--json"]).exits(0), 3);
 }
 
 #[test]
@@ -232,6 +326,45 @@ fn a_flaky_test_is_reported_and_explained() {
     run(&["repro", "a.test.js", "--schedule", &schedule, "--out", "repro.cjs"]).exits(0);
 }
 
+/// The last of these tests of `node:test` is flaky. Says whether Node fails it under the repro of its failing run, and of its
+/// passing one.
+fn fails_in_node(tests: &str) -> [bool; 2] {
+    let folder = tempfile::tempdir().unwrap();
+    let text = format!("const {{ test }} = require('node:test'), fs = require('node:fs'); {PRELUDE}\n{tests}");
+    fs::write(folder.path().join("a.test.js"), text).unwrap();
+    let report = loopcheck_in(folder.path(), &["test", "--json"]).json();
+    let test = report["tests"].as_array().unwrap().last().unwrap();
+    [&test["schedule"], &test["passing"]["schedule"]].map(|schedule| {
+        let arguments = ["repro", "a.test.js", "--schedule", schedule.as_str().unwrap(), "--out", "repro.cjs"];
+        loopcheck_in(folder.path(), &arguments).exits(0);
+        let mut node = Command::new("node");
+        let ran = node.args(["--require", "./repro.cjs", "a.test.js"]).current_dir(&folder).output().unwrap();
+        assert!(!String::from_utf8_lossy(&ran.stderr).contains("left the schedule"));
+        !ran.status.success()
+    })
+}
+
+#[test]
+#[ignore = "needs Node.js"]
+fn a_repro_orders_system_calls_and_what_an_earlier_test_has_left() {
+    let emptied = "test('a', async () => { fs.writeFileSync('f', 'old');
+        const [, text] = await Promise.all([fs.promises.writeFile('f', 'new'), fs.promises.readFile('f', 'utf8')]);
+        assert.ok(text) })";
+    assert_eq!(fails_in_node(emptied), [true, false]);
+    let leaked = "let isLate = false; test('a', () => { setTimeout(() => { isLate = true }, 52) });
+        test('b', async () => { await later(0, 50); assert.ok(!isLate) })";
+    assert_eq!(fails_in_node(leaked), [true, false]);
+}
+
+#[test]
+fn the_order_of_system_calls_is_put_in_words() {
+    let tests = "it('a', async () => { const fs = require('fs').promises; await fs.writeFile('f', 'old');
+        const reading = fs.readFile('f', 'utf8');
+        fs.unlink('f'); await reading })";
+    let ran = project("mocha", tests, &[], &[]);
+    assert!(ran.exits(1).stdout.contains("the fs.unlink of line 4 takes effect first"), "{}", ran.stdout);
+}
+
 fn copy_folder(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
@@ -259,7 +392,7 @@ fn vitest_has_mocks_snapshots_and_fake_timers() {
 #[test]
 #[ignore = "needs npm"]
 fn jest_has_mocks_snapshots_and_fake_timers() {
-    ["29.7.0", "30.5.2"].into_iter().for_each(|version| with_package("jest", version, 12));
+    ["29.7.0", "30.5.2"].into_iter().for_each(|version| with_package("jest", version, 13));
 }
 
 #[test]

@@ -2,9 +2,9 @@
 
 use std::fmt::Display;
 
-use crate::object::{Kind, Object};
+use crate::object::{Content, Kind, Object};
 use crate::realm::{intrinsics, names};
-use crate::{Attributes, Ref, Specifier, Value, Vm};
+use crate::{Attributes, Key, Ref, Specifier, Value, Vm};
 
 pub type JsResult<T = Value> = Result<T, Abrupt>;
 
@@ -45,6 +45,8 @@ impl From<Halt> for Abrupt {
         Abrupt::Halt(Box::new(halt))
     }
 }
+
+const PLACE: Key = Key::Private(intrinsics::ERROR_PROTOTYPE);
 
 /// A place in the program: a source's number and a byte offset into its text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -110,6 +112,27 @@ impl Vm {
             Kind::Error(site) => Some(*site),
             _ => None,
         }
+    }
+
+    /// Notes where an object that only acts as an error, as chai's do, has been given its stack.
+    pub(crate) fn place_imitation(&mut self, object: Ref) {
+        let Site { source, offset } = self.site();
+        if !matches!(self.object(object).kind, Kind::Proxy(_)) {
+            let place = self.new_record(intrinsics::OBJECT_PROTOTYPE, "Site", &[source.into(), offset.into()]);
+            self.put(object, PLACE, place, Attributes::HIDDEN);
+        }
+    }
+
+    /// Where an error or an imitation of one was made.
+    pub fn site_of_reason(&self, reason: Value) -> Option<Site> {
+        self.error_site(reason).or_else(|| {
+            let Content::Data(Value::Object(place)) = self.object(reason.as_object()?).properties.get(PLACE)?.content
+            else {
+                return None;
+            };
+            let [source, offset] = [0, 1].map(|slot| self.as_number(self.slot(place, slot)).unwrap_or_default() as u32);
+            Some(Site { source, offset })
+        })
     }
 
     /// Says where an error belongs that was made while no JavaScript was running.

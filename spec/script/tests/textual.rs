@@ -192,7 +192,33 @@ fn numbers_are_written_as_in_english() {
         (10n ** 21n).toLocaleString("en")                           ⇒  '1,000,000,000,000,000,000,000'
         [999.999].map(new Intl.NumberFormat("en", { style: "currency", currency: "USD" }).format)  ⇒  [ '$1,000.00' ]
         (1).toLocaleString("en", { notation: "compact" })           ⇒  Unsupported a number format with `notation`
-        Intl.DateTimeFormat                                         ⇒  Unsupported `Intl.DateTimeFormat`
+        Intl.Collator                                               ⇒  Unsupported `Intl.Collator`
+        "#,
+    );
+}
+
+#[test]
+fn dates_are_written_as_in_english() {
+    check(
+        r#"
+        Intl.DateTimeFormat("en-US").format(0)                                         ⇒  '1/1/1970'
+        new Date(5e10).toLocaleString("en", { dateStyle: "long", timeStyle: "short" })  ⇒  'August 2, 1971 at 4:53 PM'
+        new Date(5e10).toLocaleDateString("en", { weekday: "short", month: "short", day: "2-digit" })  ⇒  'Mon, Aug 02'
+        new Date(0).toLocaleTimeString("en", { hour12: false, timeZoneName: "short" })  ⇒  '00:00:00 UTC'
+        Intl.DateTimeFormat("en", { hour: "numeric" }).formatToParts(0).map(it => it.type)  ⇒  [ 'hour', 'literal', 'dayPeriod' ]
+        Intl.DateTimeFormat().resolvedOptions().timeZone                               ⇒  'UTC'
+        Intl.DateTimeFormat("en", { timeZone: "Asia/Tokyo" })  ⇒  Unsupported a date format with `timeZone: "Asia/Tokyo"`
+        Intl.DateTimeFormat("en", { year: "numeric", day: "numeric" })  ⇒  Unsupported a date format with this set of fields
+        "#,
+    );
+}
+
+#[test]
+fn text_is_escaped_in_the_old_way() {
+    check(
+        r#"
+        escape("a é€@")                ⇒  'a%20%E9%u20AC@'
+        unescape("%41%u20ac%u20%zz%")  ⇒  'A€%u20%zz%'
         "#,
     );
 }

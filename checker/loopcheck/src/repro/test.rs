@@ -186,7 +186,10 @@ pub fn repro_of_test(
     let plan = embed(&json!({ "runner": runner, "turns": turns, "isDated": is_dated }));
     let start = match runner {
         "vitest" => "import { createRequire } from \"node:module\";\nimport * as runner from \"vitest\";\n",
-        "ava" => "import { createRequire } from \"node:module\";\nimport runner from \"ava\";\n",
+        "ava" => {
+            "import { createRequire } from \"node:module\";\n\
+            const { default: runner } = await import(new URL(\"../lib/runner.js\", import.meta.resolve(\"ava\")));\n"
+        }
         _ => "",
     };
     let arguments = if is_module { "createRequire(import.meta.url), runner" } else { "require, module.exports" };

@@ -21,7 +21,7 @@ const PARTS: &[(&str, &str)] = parts!(
     "crypto": ["crypto"]
     "diagnostics_channel": ["diagnostics"]
     "events": ["emitter" "events"]
-    "fs": ["fs" "fs-arguments" "fs-contents" "fs-folder" "fs-operations" "fs-pending" "fs-pool" "fs-promises" "fs-stats"
+    "fs": ["fs" "fs-arguments" "fs-contents" "fs-dir" "fs-folder" "fs-operations" "fs-pending" "fs-pool" "fs-promises" "fs-stats"
         "fs-streams" "fs-tree"]
     "http": ["http" "http-names" "http-outgoing" "http2"]
     "internal": ["abort" "errors" "natives" "platform"]
@@ -37,7 +37,7 @@ const PARTS: &[(&str, &str)] = parts!(
     "suite": ["attempt" "ava" "ava-assertions" "ava-config" "cases" "commonjs" "config-file" "decorators" "gates"
         "globs" "jest" "jest-config" "jest-modules" "jest-object" "jest-packages" "job" "linker" "main" "mocha" "mocha-config"
         "mocha-interface" "native" "node-test" "plain-config" "plan" "probes" "resolve" "scripts" "tape" "tree" "vitest"
-        "vitest-config" "vitest-modules" "vitest-worker"]
+        "vitest-config" "vitest-modules" "vitest-worker" "working-folder"]
     "test": ["mock" "mock-timers" "test" "test-context" "test-runnable" "test-tree"]
     "timers": ["timers"]
     "tty": ["tty"]

@@ -22,7 +22,7 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
         vm.at_site(site, |vm| vm.call(call.argument(1), Value::Undefined, &[]))
     }),
     ("useParts", 4, primitives::use_parts),
-    ("placeOf", 1, |vm, call| Ok(vm.error_site(call.argument(0)).map(place_of_site).unwrap_or_default())),
+    ("placeOf", 1, |vm, call| Ok(vm.site_of_reason(call.argument(0)).map(place_of_site).unwrap_or_default())),
     ("callingText", 0, |vm, _| {
         let text: String = vm.text_from(vm.expression_site()).chars().take(LONGEST_QUOTE).collect();
         Ok(vm.string(text))

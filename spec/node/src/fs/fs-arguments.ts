@@ -4,7 +4,7 @@ import { signalOf } from '../internal/abort.ts';
 import { Buffer, unpooled } from '../buffer/buffer.ts';
 import { codec, isEncoding } from '../buffer/encodings.ts';
 import { invalidType, invalidValue, isObject, requireInteger } from '../internal/errors.ts';
-import type { Operation, Steps } from './fs-pool.ts';
+import { type Operation, type Steps, links } from './fs-pool.ts';
 import { OpenFile, constants, systemError } from './fs-tree.ts';
 import { refuse } from '../internal/natives.ts';
 import { path as paths } from '../path/path.ts';
@@ -58,7 +58,7 @@ export function operation<T>(writes: boolean, targets: (string | number)[], step
   // A descriptor is closed and reused, so it conflicts as a file does.
   const touched = (target: string | number) =>
     typeof target === 'string' ? [paths.resolve(target)] : [`fd ${target}`, ...(descriptors.get(target)?.paths ?? [])];
-  return { writes, paths: targets.flatMap(touched), steps: steps() };
+  return { writes, paths: [...targets.flatMap(touched), ...(links.areMade ? ['/'] : [])], steps: steps() };
 }
 
 /** An operation of a single system call. */

@@ -5,10 +5,11 @@ import { coded, requireInteger, requireType } from '../internal/errors.ts';
 import { FIRST_DESCRIPTOR, type Form, type Options, atomic, descriptors, flagsOf, nameIn } from './fs-arguments.ts';
 import { onDescriptor, onPath, operation, optionsOf, pathOf } from './fs-arguments.ts';
 import { appendFile, read, readFile, write, writeFile, writev } from './fs-contents.ts';
-import { type Operation, type Steps, followRename } from './fs-pool.ts';
+import { opendir } from './fs-dir.ts';
+import { type Operation, type Steps, expectLinks, followRename } from './fs-pool.ts';
 import { Dirent, Stats } from './fs-stats.ts';
 import * as tree from './fs-tree.ts';
-import { type Call, OpenFile, constants, entriesOf, find, isFolder, peek, systemError } from './fs-tree.ts';
+import { type Call, OpenFile, constants, entriesOf, find, isFolder, peek, systemError, textOfLink } from './fs-tree.ts';
 import { isNode20, isVersion2, refuse } from '../internal/natives.ts';
 import { path as paths } from '../path/path.ts';
 
@@ -22,9 +23,9 @@ function statOf(syscall: string) {
   return function (this: Form, given: unknown, more?: unknown) {
     const { throwIfNoEntry, signal } = optionsOf(more);
     const asking = onPath(false, given, path =>
-      throwIfNoEntry === false && !peek(path) && (this === 'sync' || !isNode20('files'))
+      throwIfNoEntry === false && !peek(path, syscall === 'stat') && (this === 'sync' || !isNode20('files'))
         ? undefined
-        : new Stats(find(path, [syscall, path])),
+        : new Stats(find(path, [syscall, path], syscall === 'stat')),
     );
     return interruptible(asking, this === 'sync' ? undefined : signal);
   };
@@ -70,6 +71,7 @@ function readdir(this: Form, given: unknown, more?: unknown) {
       if (!isFolder(folder)) throw systemError('ENOTDIR', ['scandir', parent]);
       for (const [name, entry] of entriesOf(folder).entries()) {
         found.push(options.withFileTypes ? new Dirent(entry, name, parent) : nameIn(paths.join(below, name), options));
+        if (options.recursive && textOfLink(entry)) refuse('a link below a recursive `fs.readdir`');
         if (options.recursive && isFolder(entry)) folders.push(paths.join(below, name));
       }
     }
@@ -79,19 +81,19 @@ function readdir(this: Form, given: unknown, more?: unknown) {
 
 /** What another operation has removed meanwhile is no failure. */
 function* removeAll(path: string): Steps<void> {
-  const entry = peek(path);
+  const entry = peek(path, false);
   for (const [name] of isFolder(entry) ? entriesOf(entry).entries() : []) {
     yield;
     yield* removeAll(paths.join(path, name));
   }
   if (isFolder(entry)) yield;
-  if (peek(path)) tree.remove(path, isFolder(entry) ? 'rmdir' : 'unlink');
+  if (peek(path, false)) tree.remove(path, isFolder(entry) ? 'rmdir' : 'unlink');
 }
 
 function rm(given: unknown, more?: unknown) {
   const [path, { force, recursive }] = [pathOf(given), optionsOf(more)];
   return operation(true, [path], function* () {
-    const entry = force ? tree.findIfAny(path, ['lstat', path]) : find(path, ['lstat', path]);
+    const entry = force ? tree.findIfAny(path, ['lstat', path], false) : find(path, ['lstat', path], false);
     if (isFolder(entry) && !recursive) {
       const error = coded(Error, 'ERR_FS_EISDIR', `Path is a directory: rm returned EISDIR (is a directory) ${path}`);
       throw Object.assign(error, { name: 'SystemError', errno: 21, syscall: 'rm', path });
@@ -152,6 +154,31 @@ function open(given: unknown, flag?: unknown, mode?: unknown) {
   });
 }
 
+function symlink(given: unknown, where: unknown) {
+  const [target, path] = [pathOf(given, 'target'), pathOf(where)];
+  expectLinks();
+  return atomic(true, [path], () => void tree.create(path, { content: target, target }, ['symlink', target, path]));
+}
+
+function link(existingPath: unknown, newPath: unknown) {
+  const [from, to] = [pathOf(existingPath, 'existingPath'), pathOf(newPath, 'newPath')];
+  expectLinks();
+  return atomic(true, [from, to], () => {
+    const entry = find(from, ['link', from, to], false);
+    if (isFolder(entry)) throw systemError('EPERM', ['link', from, to]);
+    tree.create(to, entry, ['link', from, to]);
+  });
+}
+
+function readlink(given: unknown, more?: unknown) {
+  const options = optionsOf(more);
+  return onPath(false, given, path => {
+    const target = textOfLink(find(path, ['readlink', path], false));
+    if (target === undefined) throw systemError('EINVAL', ['readlink', path]);
+    return nameIn(target, options);
+  });
+}
+
 const ownerOf = (uid: number, gid: number) => ({ ...(uid !== -1 && { uid }), ...(gid !== -1 && { gid }) });
 /** A number counts seconds. */
 const timeOf = (given: any) => (given instanceof Date ? given.getTime() : Number(given) * 1000);
@@ -164,6 +191,14 @@ export const byPath = {
     onPath(true, given, path => tree.amend(find(path, ['chown', path]), ownerOf(uid, gid))),
   utimes: (given: unknown, atime: unknown, mtime: unknown) =>
     onPath(true, given, path => tree.amend(find(path, ['utime', path]), timesOf(atime, mtime))),
+  lchown: (given: unknown, uid: number, gid: number) =>
+    onPath(true, given, path => tree.amend(find(path, ['lchown', path], false), ownerOf(uid, gid))),
+  lutimes: (given: unknown, atime: unknown, mtime: unknown) =>
+    onPath(true, given, path => tree.amend(find(path, ['lutime', path], false), timesOf(atime, mtime))),
+  symlink,
+  link,
+  readlink,
+  opendir,
   readFile,
   writeFile,
   appendFile,
@@ -174,7 +209,8 @@ export const byPath = {
     if (mode & constants.X_OK) refuse('asking `fs.access` whether a file is executable');
     return onPath(false, given, path => tree.requireAccess(find(path, ['access', path]), mode));
   },
-  realpath: (given: unknown) => onPath(false, given, path => find(path, ['realpath', path]) && paths.resolve(path)),
+  realpath: (given: unknown) =>
+    onPath(false, given, path => find(path, ['realpath', path]) && tree.locate(path, ['realpath', path])[3]),
   mkdir,
   mkdtemp,
   readdir,
@@ -198,6 +234,11 @@ export const byDescriptor = {
       optionsOf(more).signal,
     ),
   ftruncate: (fd: number, length = 0) => onDescriptor('ftruncate', fd, file => void file.truncate(Math.max(length, 0))),
+  fchmod: (fd: number, mode: unknown) => onDescriptor('fchmod', fd, file => tree.setMode(file.entry, mode)),
+  fchown: (fd: number, uid: number, gid: number) =>
+    onDescriptor('fchown', fd, file => tree.amend(file.entry, ownerOf(uid, gid))),
+  futimes: (fd: number, atime: unknown, mtime: unknown) =>
+    onDescriptor('futime', fd, file => tree.amend(file.entry, timesOf(atime, mtime))),
   fsync: (fd: number) => onDescriptor('fsync', fd, () => {}),
   fdatasync: (fd: number) => onDescriptor('fdatasync', fd, () => {}),
 };

@@ -180,3 +180,16 @@ export function followRename(from: string, to: string, others: string[][]): void
   }
   for (const list of others) if (follows(list)) list.push(target);
 }
+
+/** Once the program makes a link, any two paths may name one file. */
+export const links = { areMade: false };
+
+export function expectLinks(): void {
+  if (!links.areMade) widenPending();
+  links.areMade = true;
+}
+
+/** The paths of the pending operations may come to name other files. */
+export function widenPending(): void {
+  for (const operation of pending.inConflictWith({ paths: ['/'], writes: true })) pending.extend(operation, '/');
+}

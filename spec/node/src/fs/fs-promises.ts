@@ -112,6 +112,18 @@ class FileHandle {
     return this.#use('ftruncate', byDescriptor.ftruncate, [length]);
   }
 
+  chmod(mode: unknown) {
+    return this.#use('fchmod', byDescriptor.fchmod, [mode]);
+  }
+
+  chown(uid: number, gid: number) {
+    return this.#use('fchown', byDescriptor.fchown, [uid, gid]);
+  }
+
+  utimes(atime: unknown, mtime: unknown) {
+    return this.#use('futimes', byDescriptor.futimes, [atime, mtime]);
+  }
+
   sync() {
     return this.#use('fsync', byDescriptor.fsync, []);
   }
@@ -124,7 +136,7 @@ class FileHandle {
 lacks(
   FileHandle.prototype,
   "FileHandle's ",
-  'chmod chown utimes readv readLines readableWebStream createReadStream createWriteStream on once off pull writer',
+  'readv readLines readableWebStream createReadStream createWriteStream on once off pull writer',
 );
 
 function promised([name, prepare]: [string, Prepare]) {
@@ -139,5 +151,5 @@ function promised([name, prepare]: [string, Prepare]) {
 export const promises = lacks(
   { ...Object.fromEntries(Object.entries(byPath).map(promised)), constants },
   'fs.promises.',
-  'cp glob opendir readlink symlink statfs link lchmod lchown lutimes mkdtempDisposable watch',
+  'cp glob statfs lchmod mkdtempDisposable watch',
 );

@@ -1,6 +1,6 @@
 // What `stat` and `readdir` tell about a file.
 
-import { type Entry, constants, facts, isFolder, sizeOf } from './fs-tree.ts';
+import { type Entry, constants, facts, isFolder, sizeOf, textOfLink } from './fs-tree.ts';
 import { assume, lacks, refuse } from '../internal/natives.ts';
 
 /** As `process.getuid()` and `getgid()` have it. */
@@ -8,20 +8,25 @@ const USER = 1000;
 
 class Kinds {
   #isFolder: boolean;
+  #isLink: boolean;
 
   constructor(entry: Entry) {
-    this.#isFolder = isFolder(entry);
+    [this.#isFolder, this.#isLink] = [isFolder(entry), textOfLink(entry) !== undefined];
   }
 
   isFile() {
-    return !this.#isFolder;
+    return !this.#isFolder && !this.#isLink;
+  }
+
+  isSymbolicLink() {
+    return this.#isLink;
   }
 
   isDirectory() {
     return this.#isFolder;
   }
 }
-for (const kind of ['SymbolicLink', 'BlockDevice', 'CharacterDevice', 'FIFO', 'Socket'])
+for (const kind of ['BlockDevice', 'CharacterDevice', 'FIFO', 'Socket'])
   Object.assign(Kinds.prototype, { [`is${kind}`]: () => false });
 
 export class Stats extends Kinds {
@@ -34,6 +39,7 @@ export class Stats extends Kinds {
   }
 
   get mode(): number {
+    if (this.isSymbolicLink()) return constants.S_IFLNK | 0o777;
     if (this.#facts?.mode === undefined)
       assume("A file's mode is 644 and a folder's 755, until the program sets another.");
     return this.isFile()

@@ -14,6 +14,8 @@ export interface File {
   content: string | Uint8Array | { path: string; size?: number };
   /** Which of `R_OK` and `W_OK` the mode that it was created with denies its owner. */
   denied?: number;
+  /** It is a symbolic link, and this is its text. */
+  target?: string;
 }
 
 /** What has been set of a file's or a folder's facts. Its times are known only until it next changes. */
@@ -41,12 +43,14 @@ export const constants = { ...ofFiles };
 
 const ERRORS = {
   ENOENT: [-2, 'no such file or directory'],
+  EPERM: [-1, 'operation not permitted'],
   EBADF: [-9, 'bad file descriptor'],
   EEXIST: [-17, 'file already exists'],
   ENOTDIR: [-20, 'not a directory'],
   EISDIR: [-21, 'illegal operation on a directory'],
   EINVAL: [-22, 'invalid argument'],
   ENOTEMPTY: [-39, 'directory not empty'],
+  ELOOP: [-40, 'too many symbolic links encountered'],
 } as const;
 
 /** A system call and the paths that it was given, as its error quotes them. */
@@ -61,6 +65,7 @@ export function systemError(code: keyof typeof ERRORS, [syscall, path, dest]: Ca
 }
 
 export const isFolder = (entry?: Entry): entry is Folder => entry instanceof Names;
+export const textOfLink = (entry?: Entry) => (isFolder(entry) ? undefined : entry?.target);
 const namesOf = (path: string) => paths.resolve(path).split('/').filter(Boolean);
 export const newFolder = (): Folder => new Names();
 const root = newFolder();
@@ -100,59 +105,81 @@ export function entriesOf(folder: Folder): Folder {
 
 const entryIn = (folder: Folder, name: string) => folder.get(name) ?? entriesOf(folder).get(name);
 
-/** The folder that has or would have `path`, the name in it, and what is there. */
-export function locate(path: string, call: Call): [Folder, string, Entry | undefined] {
+/** As on Linux. */
+const MOST_LINKS = 40;
+
+/**
+ * The folder that has or would have `path`, the name in it, what is there, and its path without links. A link at the end of the
+ * path counts only if it `follows` that.
+ */
+export function locate(
+  path: string,
+  call: Call,
+  follows = true,
+  hops = 0,
+): [Folder, string, Entry | undefined, string] {
   assume(
     "The file system starts with the project's files and an empty `/tmp`. No other process uses it, and it never denies access or fills up.",
   );
   if (path === '') throw systemError('ENOENT', call);
   // Linux goes through each name that a `..` takes back.
-  for (const { index } of path.matchAll(/(?<=[^/]\/+)\.\.(?=\/|$)/g)) find(path.slice(0, index), call);
-  const names = namesOf(path);
-  if (names.length === 0) return [newFolder(), '', root];
-  let folder = root;
-  for (const name of names.slice(0, -1)) {
-    const next = entryIn(folder, name);
-    if (!isFolder(next)) throw systemError(next ? 'ENOTDIR' : 'ENOENT', call);
-    folder = next;
+  for (const { index } of path.matchAll(/(?<=[^/]\/+)\.\.(?=\/|$)/g)) {
+    const [, , entry, real] = locate(path.slice(0, index), call, true, hops);
+    if (!entry) throw systemError('ENOENT', call);
+    if (real !== paths.resolve(path.slice(0, index)))
+      return locate(`${real}/${path.slice(index)}`, call, follows, hops);
   }
-  const entry = entryIn(folder, names.at(-1)!);
-  if (entry && !isFolder(entry) && path.endsWith('/')) throw systemError('ENOTDIR', call);
-  return [folder, names.at(-1)!, entry];
+  const names = namesOf(path);
+  let folder = root;
+  for (let index = 0; index < names.length; index++) {
+    const [entry, isLast] = [entryIn(folder, names[index]), index === names.length - 1];
+    const target = textOfLink(entry);
+    if (target !== undefined && (!isLast || follows || path.endsWith('/'))) {
+      if (hops === MOST_LINKS) throw systemError('ELOOP', call);
+      const start = target.startsWith('/') ? [] : ['', ...names.slice(0, index)];
+      const rest = [...names.slice(index + 1), ...(path.endsWith('/') ? [''] : [])];
+      return locate([...start, target, ...rest].join('/'), call, follows, hops + 1);
+    }
+    if (entry && !isFolder(entry) && (!isLast || path.endsWith('/'))) throw systemError('ENOTDIR', call);
+    if (isLast) return [folder, names[index], entry, `/${names.join('/')}`];
+    if (!entry) throw systemError('ENOENT', call);
+    folder = entry as Folder;
+  }
+  return [newFolder(), '', root, '/'];
 }
 
-export function find(path: string, call: Call): Entry {
-  const [, , entry] = locate(path, call);
+export function find(path: string, call: Call, follows = true): Entry {
+  const [, , entry] = locate(path, call, follows);
   if (!entry) throw systemError('ENOENT', call);
   return entry;
 }
 
 /** Unlike `peek`, it fails if a file stands where a folder should. */
-export function findIfAny(path: string, call: Call): Entry | undefined {
+export function findIfAny(path: string, call: Call, follows = true): Entry | undefined {
   try {
-    return find(path, call);
+    return find(path, call, follows);
   } catch (error: any) {
     if (error.code !== 'ENOENT') throw error;
   }
 }
 
-export function peek(path: string): Entry | undefined {
+export function peek(path: string, follows = true): Entry | undefined {
   try {
-    return find(path, ['']);
+    return find(path, [''], follows);
   } catch {
     return undefined;
   }
 }
 
-export function create<T extends Entry>(path: string, entry: T, call: Call): T {
-  const [folder, name, existing] = locate(path, call);
+export function create<T extends Entry>(path: string, entry: T, call: Call, follows = false): T {
+  const [folder, name, existing] = locate(path, call, follows);
   if (existing) throw systemError('EEXIST', call);
   touch(folder);
   return folder.add(name, entry);
 }
 
 export function remove(path: string, syscall: 'unlink' | 'rmdir'): void {
-  const [[folder, name], entry] = [locate(path, [syscall, path]), find(path, [syscall, path])];
+  const [[folder, name], entry] = [locate(path, [syscall, path], false), find(path, [syscall, path], false)];
   if (isFolder(entry) !== (syscall === 'rmdir'))
     throw systemError(isFolder(entry) ? 'EISDIR' : 'ENOTDIR', [syscall, path]);
   if (isFolder(entry) && entriesOf(entry).size > 0) throw systemError('ENOTEMPTY', [syscall, path]);
@@ -163,9 +190,9 @@ export function remove(path: string, syscall: 'unlink' | 'rmdir'): void {
 export function rename(from: string, to: string): void {
   const call: Call = ['rename', from, to];
   const [entry, [source, oldName], [target, newName, existing]] = [
-    find(from, call),
-    locate(from, call),
-    locate(to, call),
+    find(from, call, false),
+    locate(from, call, false),
+    locate(to, call, false),
   ];
   if (entry === existing) return;
   if (paths.resolve(to).startsWith(`${paths.resolve(from)}/`)) throw systemError('EINVAL', call);
@@ -206,7 +233,7 @@ export class OpenFile {
     const { O_CREAT, O_EXCL, O_TRUNC, R_OK, W_OK } = constants;
     const mustCreate = flags & O_CREAT && (flags & O_EXCL || !peek(path));
     if (flags & O_CREAT && path.endsWith('/')) throw systemError('EISDIR', call);
-    this.entry = mustCreate ? create(path, { content: '' }, call) : find(path, call);
+    this.entry = mustCreate ? create(path, { content: '' }, call, !(flags & O_EXCL)) : find(path, call);
     this.#flags = flags;
     requireAccess(this.entry, (this.#allows('read') ? R_OK : 0) | (this.#allows('write') ? W_OK : 0));
     if (mustCreate && mode != null)

@@ -2,6 +2,7 @@
 
 import { AbortError } from '../internal/abort.ts';
 import { requireType } from '../internal/errors.ts';
+import { Dir } from './fs-dir.ts';
 import { byDescriptor, byPath } from './fs-operations.ts';
 import { runLater, runNow } from './fs-pool.ts';
 import { type Prepare, promises, withBuffer } from './fs-promises.ts';
@@ -11,7 +12,7 @@ import { constants } from './fs-tree.ts';
 import { type Callback, hide, isVersion2, lacks, process } from '../internal/natives.ts';
 import { promisified } from '../timers/timers.ts';
 
-export const fs: Record<string, any> = { Dirent, Stats, constants, promises, exists, existsSync };
+export const fs: Record<string, any> = { Dir, Dirent, Stats, constants, promises, exists, existsSync };
 
 /** Those that also hand their buffer back, each with the name of its count. */
 const COUNTS: Record<string, string> = { read: 'bytesRead', write: 'bytesWritten', writev: 'bytesWritten' };
@@ -76,11 +77,10 @@ for (const [name, prepare] of Object.entries<Prepare>({ ...byPath, ...byDescript
 
 Object.assign(fs, fileStreams(fs));
 
-const pairs =
-  'cp fchown fchmod futimes glob lchown lchmod link lutimes openAsBlob readv readlink statfs symlink opendir';
+const pairs = 'cp glob lchmod openAsBlob readv statfs';
 lacks(
   fs,
   'fs.',
   `${pairs.replace(/\w+/g, '$& $&Sync')} mkdtempDisposableSync watch watchFile unwatchFile
-  FileReadStream FileWriteStream Utf8Stream Dir`,
+  FileReadStream FileWriteStream Utf8Stream`,
 );

@@ -5,7 +5,7 @@ import { type Callback, hide, lacks, refuse } from '../internal/natives.ts';
 import { Duplex, PassThrough, Transform } from './stream-duplex.ts';
 import { finished, isStream } from './stream-finished.ts';
 import { isIterable } from './stream-iterate.ts';
-import { type AnyStream, type Options, Stream, addAbortSignal, chosenMarks, defaultMark } from './stream-life.ts';
+import { type AnyStream, type Options, Stream, addAbortSignal, chosenMarks, defaultMark, fail } from './stream-life.ts';
 import { runPipeline } from './stream-pipeline.ts';
 import { Readable } from './stream-readable.ts';
 import { Writable } from './stream-writable.ts';
@@ -43,6 +43,31 @@ Stream.prototype.pipe = function (this: AnyStream, target: AnyStream, options?: 
   return target;
 };
 
+/** Reads from such a stream, and takes on its other methods. */
+Readable.prototype.wrap = function (this: AnyStream, source: AnyStream) {
+  let isPaused = false;
+  const listeners: Record<string, Callback> = {
+    data: chunk => {
+      if (this.push(chunk) || !source.pause) return;
+      isPaused = true;
+      source.pause();
+    },
+    end: () => this.push(null),
+    error: error => fail(this, error),
+    close: () => this.destroy(),
+    destroy: () => this.destroy(),
+  };
+  for (const [name, listener] of Object.entries(listeners)) source.on(name, listener);
+  this._read = () => {
+    if (!isPaused || !source.resume) return;
+    isPaused = false;
+    source.resume();
+  };
+  for (const [name, member] of Object.entries(source))
+    if (typeof member === 'function' && this[name] === undefined) this[name] = member.bind(source);
+  return this;
+};
+
 export const promises = {
   pipeline: (...stages: any[]) =>
     new Promise((resolve, reject) => {
@@ -75,6 +100,6 @@ export const stream = Object.assign(Stream, {
 lacks(stream, 'stream.', 'compose destroy duplexPair isDestroyed isDisturbed isErrored isReadable isWritable');
 lacks(Stream.prototype, "a stream's ", '_undestroy writableBuffer readableBuffer');
 lacks(Readable, 'Readable.', 'fromWeb toWeb wrap ReadableState');
-lacks(Readable.prototype, "a stream's ", 'wrap compose drop filter flatMap map take every forEach reduce some find');
+lacks(Readable.prototype, "a stream's ", 'compose drop filter flatMap map take every forEach reduce some find');
 lacks(Writable, 'Writable.', 'fromWeb toWeb WritableState');
 hide(Duplex, 'from', () => refuse('`Duplex.from`'));

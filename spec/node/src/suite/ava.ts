@@ -226,6 +226,8 @@ export async function runAva(job: Job<Options>): Promise<void> {
   process.on('unhandledRejection', (reason, promise) => (rejections.set(promise, reason), reportRejections()));
   process.on('rejectionHandled', promise => rejections.delete(promise));
   await runAll();
+  // Only then does Node tell of what the last test has rejected.
+  await new Promise<void>(resolve => nextStep(resolve));
   // From AVA 6 on the process goes on until it ends by itself, and only an exception counts there.
   if ((majorVersion(job.root, [], 'ava') ?? 6) < 6) return finish();
   isOver = true;

@@ -160,7 +160,10 @@ export function giveUp(reason: unknown): void {
 
 /** The listener is told of each error that nothing catches, and of each rejection that nothing handles. */
 export function onUncaught(listener: (reason: unknown, prefix: string, event: string) => void): void {
-  for (const [event, prefix] of Object.entries({ uncaughtException: 'uncaught ', unhandledRejection: 'unhandled rejection: ' }))
+  for (const [event, prefix] of Object.entries({
+    uncaughtException: 'uncaught ',
+    unhandledRejection: 'unhandled rejection: ',
+  }))
     process.on(event, reason => listener(reason, prefix, event));
 }
 

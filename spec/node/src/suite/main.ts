@@ -6,13 +6,15 @@ import { Module } from './commonjs.ts';
 import { stop, takeJob, tell } from './gates.ts';
 import { runJest } from './jest.ts';
 import type { Job, RunnerName } from './job.ts';
+import { builtIn } from './linker.ts';
 import { runMocha } from './mocha.ts';
 import { provided } from './native.ts';
 import { runNodeTest } from './node-test.ts';
 import { type Question, plan } from './plan.ts';
-import { host } from './resolve.ts';
+import { builtInName, host } from './resolve.ts';
 import { runTape } from './tape.ts';
 import { runVitest } from './vitest.ts';
+import { chdir, cwd } from './working-folder.ts';
 import { assume, process, refuse } from '../internal/natives.ts';
 import { moduleModule } from '../module/module.ts';
 
@@ -33,6 +35,11 @@ async function perform(job: Job | { plan: Question }): Promise<void> {
     tell('answer', JSON.stringify(await plan(job.plan)), 0);
     return stop();
   }
+  Object.assign(process, {
+    chdir,
+    cwd,
+    getBuiltinModule: (name: string) => builtInName(name) && builtIn(builtInName(name)!),
+  });
   Object.assign(process.env, job.env);
   if (job.isInSeveralProjects)
     assume("A file that several of the configuration's projects have is run as the first would run it.");

@@ -58,6 +58,10 @@ impl Vm {
             _ if stand_in.is_callable && matches!(key, Key::Symbol(symbol) if is_promisified(symbol)) => Ok(receiver),
             "then" | "__esModule" => Ok(Value::Undefined),
             _ if is_class && key == names::SYMBOL_TO_STRING_TAG => Ok(Value::Undefined),
+            // A namespace, such as `WebAssembly`.
+            _ if key == names::SYMBOL_TO_STRING_TAG && name == member && name.starts_with(char::is_uppercase) => {
+                Ok(self.slot(stand_in.target, 1))
+            }
             "name" if stand_in.is_callable => Ok(self.slot(stand_in.target, 1)),
             "prototype" if is_class => Ok(self.stand_in(&format!("{name}.prototype"), &wanted, false)),
             "supportedLocalesOf" if is_class && name.starts_with("Intl.") => {

@@ -117,7 +117,8 @@ function forceInRunner(plan, load, runner) {
       if (results || (!isLast && !/^(read|write|append)File$/.test(name))) return;
       try {
         const { done, value } = steps.next();
-        if (done) results = name === "exists" ? [value] : [null, value, ...(/^(read|write)$/.test(name) ? [values[1]] : [])];
+        const rest = value === undefined ? [] : /^(read|writev?)$/.test(name) ? [value, values[1]] : [value];
+        if (done) results = name === "exists" ? rest : [null, ...rest];
         else if (isLast) call(true);
       } catch (error) {
         results = [error];
@@ -193,7 +194,7 @@ function forceInRunner(plan, load, runner) {
   /** @param {unknown} name The full name of the test that is about to start. */
   function before(name) {
     const turn = plan.turns.find((it) => it.kind === "start" && !it.hasStarted);
-    const names = turn && [turn.titles.join(" "), turn.titles.join(" > "), `beforeEach hook for ${turn.titles}`];
+    const names = turn && [turn.titles.join(" "), turn.titles.join(" > ")];
     if (!turn || !names?.includes(`${name}`)) return;
     turn.hasStarted = true;
     give(turn);
@@ -218,7 +219,14 @@ function forceInRunner(plan, load, runner) {
     jest: () => scope.beforeEach(() => before(scope.expect.getState().currentTestName)),
     vitest: () =>
       runner.beforeEach(() => before(runner.expect.getState().currentTestName.replace(/^\S+\.[cm]?[jt]sx? > /, ""))),
-    ava: () => runner.serial.beforeEach((/** @type {any} */ t) => before(t.title)),
+    // Only the test file itself may declare a hook.
+    ava() {
+      const { runTest } = runner.prototype;
+      runner.prototype.runTest = function (/** @type {any} */ task, /** @type {any[]} */ ...rest) {
+        before(task.title);
+        return runTest.call(this, task, ...rest);
+      };
+    },
     tape() {
       const { prototype } = load(load.resolve("tape", { paths: [scope.process.cwd()] })).Test;
       const { run } = prototype;

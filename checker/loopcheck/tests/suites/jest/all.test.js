@@ -16,6 +16,7 @@ describe("passes", () => {
     await jest.advanceTimersByTimeAsync(60_000);
     expect(done).toHaveBeenCalledWith(1);
   });
+  it("done once more, after the end", (done) => (done(), void setImmediate(done)));
   it.failing("an expected failure", () => expect(1).toBe(2));
 });
 describe("flaky", () => {

@@ -168,6 +168,9 @@ fn capture_stack_trace(vm: &mut Vm, call: &Call) -> JsResult {
     let Value::Object(object) = target else {
         return Err(vm.type_error(format!("Invalid argument {}", vm.describe(target))));
     };
+    if vm.error_site(target).is_none() {
+        vm.place_imitation(object);
+    }
     if vm.error_site(target).is_none()
         || vm.stack_preparer().is_some()
         || vm.get_own_property(object, names::STACK)?.is_some()

@@ -1,0 +1,5 @@
+export class Engine {}
+export interface Plan {}
+export enum Colour {
+  Red = "red",
+}
