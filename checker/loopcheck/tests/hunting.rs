@@ -139,9 +139,11 @@ fn independent_tasks_are_proved_on_every_host() {
         with_log(&format!("// @server ./server.mjs\n{}", each("rows[i] = await (await fetch('/' + i)).json()")));
     is_proved(&with_files(&[("main.js", &client), ("server.mjs", server)], &["check", "--json", "main.js"]), &["20"]);
 
-    let ask = "const worker = new Worker('./worker.js'); worker.postMessage(i); rows[i] = (await new Promise((it) => worker.onmessage = it)).data";
-    let files = [("main.js", &*with_log(&each(ask))), ("worker.js", "onmessage = ({ data }) => postMessage(data)")];
-    is_proved(&with_files(&files, &["check", "--json", "main.js"]), &["20"]);
+    let main = "// @claim finally count === 20
+        let count = 0;
+        for (let i = 0; i < 20; i++) { const worker = new Worker('./worker.js'); worker.postMessage(1); worker.onmessage = () => { count++ } }";
+    let files = [("main.js", main), ("worker.js", "onmessage = ({ data }) => postMessage(data)")];
+    is_proved(&with_files(&files, &["check", "--json", "main.js"]), &[""]);
 }
 
 #[test]

@@ -225,7 +225,15 @@ const WITH_NUMBER: [&str; 24] = [
 fn like_workers_give_one_report_whether_or_not_they_are_exchanged() {
     let number = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
     let mut g = Gen::from_size_and_seed(100, number("REDUCTION_SEED", 7));
-    let joins = ["Promise.all(all)", "Promise.all(all)", "Promise.allSettled(all)", "Promise.all(all.slice(1))"];
+    let joins = [
+        "Promise.all(all)",
+        "Promise.all(all)",
+        "Promise.allSettled(all)",
+        "Promise.all(all.slice(1))",
+        "Promise.all(all).then(() => all.length)",
+        "Promise.all(all).then(() => all.push(1))",
+        "Promise.race([Promise.all(all), all[1].then(() => x)])",
+    ];
     let (each, mut smaller) = (WITH_NUMBER.iter().cycle().take(number("REDUCTION_TESTS", 48) as usize), 0);
     for last in each {
         let program = format!(
@@ -250,7 +258,11 @@ fn like_workers_give_one_report_whether_or_not_they_are_exchanged() {
 #[test]
 fn like_workers_are_counted_and_not_told_apart() {
     let body = "await fetch('/read/' + id); const seen = x; await fetch('/write/' + id); x = seen + 1";
-    let program = workers(9, body, "all.then(() => log(x))");
+    let program = format!(
+        "let x = 0; const all = []; async function worker(id) {{ {body} }}
+        for (let id = 0; id < 9; id++) all.push(worker(id));
+        Promise.all(all).then(() => log(x))"
+    );
     let ran = check_with(&program, &[]);
     assert!(states(ran.has_exactly(&["1", "2", "3", "4", "5", "6", "7", "8", "9"])) < 50_000, "{}", states(&ran));
     let schedule = ran.json()["outcomes"]["listed"][8].clone();
@@ -261,7 +273,7 @@ fn like_workers_are_counted_and_not_told_apart() {
         "--schedule",
         schedule["schedule"].as_str().unwrap(),
     ]);
-    assert!(run.stdout.contains(&format!("prints {}", schedule["lines"][0].as_str().unwrap())), "{}", run.stdout);
+    assert!(run.stdout.contains(&format!("print {}", schedule["lines"][0])), "{}", run.stdout);
 }
 
 fn workers(count: u32, body: &str, rest: &str) -> String {

@@ -22,12 +22,19 @@ pub struct Options {
 }
 
 /// A speculation that like tasks can be exchanged, with the exceptions that earlier attempts have found.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Symmetry {
     /// The calls of `Promise.all` that have results, and so must keep their order.
     pub ordered_lists: Vec<Site>,
     /// The origins of values that cannot be [anonymous](loopcheck_script::Vm::be_anonymous). With `None`, none is.
     pub revealed: Option<Vec<Origin>>,
+}
+
+impl Symmetry {
+    /// With no exception yet.
+    pub fn full() -> Self {
+        Symmetry { ordered_lists: Vec::new(), revealed: Some(Vec::new()) }
+    }
 }
 
 impl Options {
@@ -39,8 +46,7 @@ impl Options {
             model: Model { jitter: None, latency: None, ..self.model },
             speculations: Speculations { delays_are_exact: true, ..self.speculations },
             is_unordered: true,
-            // Whole states are told apart by the order of like requests, and only their URLs sort those.
-            symmetry: Some(Symmetry::default()),
+            symmetry: self.symmetry.clone().or_else(|| Some(Symmetry::full())),
             ..self.clone()
         })
     }

@@ -220,10 +220,14 @@ impl Vm {
     /// Makes it the base of the states that follow from this one. Nothing in a base is ever collected, so it does not if the
     /// program may use a `WeakRef`.
     pub fn freeze_start(&mut self) {
-        let mut own = (0..).zip(&self.realm.sources).filter(|&(number, _)| !self.is_built_in(number));
-        if self.weak_refs.fresh.is_empty() && !own.any(|(_, source)| source.text.contains(WEAK_REF)) {
+        if !self.may_use_weak_refs() {
             self.heap.freeze_start();
         }
+    }
+
+    pub(crate) fn may_use_weak_refs(&self) -> bool {
+        let mut own = (0..).zip(&self.realm.sources).filter(|&(number, _)| !self.is_built_in(number));
+        !self.weak_refs.fresh.is_empty() || own.any(|(_, source)| source.text.contains(WEAK_REF))
     }
 
     /// How many cells a snapshot would hold. Modules keep their variables in the base, so patches count.
@@ -349,7 +353,7 @@ impl Vm {
 
     #[inline]
     pub(crate) fn object_mut(&mut self, object: Ref) -> &mut Object {
-        if self.heap.drift.is_on {
+        if self.heap.drift.is_on || self.heap.drift.is_anonymous() {
             self.object(object);
         }
         match self.heap.write(object) {

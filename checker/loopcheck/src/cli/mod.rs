@@ -28,7 +28,7 @@ use crate::{manual, prove};
 
 /// A model checker for JavaScript's event loop.
 #[derive(Parser)]
-#[command(name = "loopcheck", version)]
+#[command(name = "loopcheck", version, args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

@@ -42,3 +42,11 @@ impl Milestones {
         self.peak
     }
 }
+
+/// Where tasks only look alike, symmetry may store a state many times. So it must soon show that they can be exchanged:
+/// two of them then lead to one state. `None` if it is too early to tell.
+pub fn symmetry_pays(Extent { edges, parallel_edges, .. }: Extent) -> Option<bool> {
+    const LEAST_EDGES: usize = 2000;
+    const EDGES_PER_PARALLEL: usize = 64;
+    (edges >= LEAST_EDGES).then_some(parallel_edges * EDGES_PER_PARALLEL >= edges)
+}

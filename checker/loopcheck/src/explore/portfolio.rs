@@ -11,7 +11,7 @@ use loopcheck_search::{Extent, Graph, Limits, Move, Next};
 
 use super::bound::{Bound, Bounding, Progress};
 use super::hunts::Hunts;
-use super::milestones::Milestones;
+use super::milestones::{Milestones, symmetry_pays};
 use super::settings::Settings;
 use super::system::{Abort, Observed, ProgramSystem};
 use crate::limits::Budget;
@@ -39,13 +39,9 @@ const LAST_TURNS: usize = 50_000;
 /// To meet a bound, they get at once so many times the ordinary run.
 const RUNS_TO_MEET: usize = 12;
 
-/// Symmetry is tried by a cached search that has so many edges, and has got them for at most so many turns.
-const EDGES_FOR_SYMMETRY: usize = 10_000;
-const TURNS_FOR_SYMMETRY: usize = 3000;
-/// Where tasks only look alike, it may store a state many times. So at so many edges, one in so many must have shown
-/// that two tasks can be exchanged.
-const EDGES_TO_PAY: usize = 3000;
-const EDGES_PER_PARALLEL: usize = 32;
+/// A cached search starts again with symmetry when it has so many edges, unless its turns have done more work than this.
+const EDGES_FOR_SYMMETRY: usize = 2000;
+const WORK_FOR_SYMMETRY: u64 = 2_000_000;
 
 /// Where a search stands with [symmetry](loopcheck_host::Symmetry).
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -131,7 +127,7 @@ impl<'a> Portfolio<'a> {
         while let Some(extent) = self.milestones.passed.pop_front() {
             let turns = if self.is_cached { stage.system().misses } else { extent.edges };
             let cost = turns + if self.is_cached { extent.edges / CACHED_EDGES_PER_TURN } else { 0 };
-            self.review_symmetry(extent, cost)?;
+            self.review_symmetry(extent, stage.system().work)?;
             // What the exact search has paid to get this deep, in states of the bound.
             let price = self.milestones.states_at(extent.depth, extent) * cost / extent.edges.max(cost);
             self.is_shrinking = is_past_its_peak((extent.frontier, self.milestones.peak()));
@@ -141,8 +137,9 @@ impl<'a> Portfolio<'a> {
             if is_long && !std::mem::replace(&mut self.has_foreseen, true) && !stage.foresee() {
                 return Ok(false);
             }
+            let is_to_last = self.symmetry != Trial::Ahead;
             self.seek_bound(stage, |bounding, may_be_met| {
-                let leads = may_be_met && bounding.states_at(extent.depth) <= price - price / LEAST_LEAD;
+                let leads = is_to_last && may_be_met && bounding.states_at(extent.depth) <= price - price / LEAST_LEAD;
                 bounding.cost() < if leads { LEADER_SHARE * cost } else { trickle(cost) }
             })?;
             // A bound that is not met yet may lack only a few runs.
@@ -179,15 +176,14 @@ impl<'a> Portfolio<'a> {
         self.bound = Some(Progress::GivenUp);
     }
 
-    fn review_symmetry(&mut self, Extent { edges, parallel_edges, .. }: Extent, cost: usize) -> Result<(), Abort> {
+    fn review_symmetry(&mut self, extent: Extent, work: u64) -> Result<(), Abort> {
         match self.symmetry {
-            Trial::Ahead if edges >= EDGES_FOR_SYMMETRY && cost + self.bound_cost <= TURNS_FOR_SYMMETRY => {
-                return Err(Abort::MayBeSymmetric);
+            Trial::Ahead if work > WORK_FOR_SYMMETRY => self.symmetry = Trial::Over,
+            Trial::Ahead if extent.edges >= EDGES_FOR_SYMMETRY => return Err(Abort::MayBeSymmetric),
+            Trial::UnderWay if let Some(pays) = symmetry_pays(extent) => {
+                self.symmetry = Trial::Over;
+                pays.then_some(()).ok_or(Abort::NotSymmetric)?
             }
-            Trial::UnderWay if edges >= EDGES_TO_PAY && parallel_edges * EDGES_PER_PARALLEL < edges => {
-                return Err(Abort::NotSymmetric);
-            }
-            Trial::UnderWay if edges >= EDGES_TO_PAY => self.symmetry = Trial::Over,
             _ => {}
         }
         Ok(())

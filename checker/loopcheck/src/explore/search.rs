@@ -83,10 +83,6 @@ impl Plan {
     }
 }
 
-fn full_symmetry() -> Option<Symmetry> {
-    Some(Symmetry { revealed: Some(Vec::new()), ..Symmetry::default() })
-}
-
 /// Has the program while the search crate runs an attempt.
 struct Loader<'a, 'b> {
     program: &'a mut Program,
@@ -152,7 +148,7 @@ impl Search<'_> {
             symmetric_attempts_left: if speed.reduces { MOST_SYMMETRIC_ATTEMPTS } else { 0 },
         };
         if speed.caching == Caching::Always {
-            plan.try_symmetry(full_symmetry());
+            plan.try_symmetry(Some(Symmetry::full()));
         }
         for _ in 0..MOST_ATTEMPTS {
             match self.attempt(program, &plan, goes_on) {
@@ -160,7 +156,7 @@ impl Search<'_> {
                 Err(Abort::Wide) => plan.caching = Caching::Always,
                 Ok(None) if plan.symmetry.is_some() => plan.try_symmetry(None),
                 Ok(None) => plan.caching = Caching::Never,
-                Err(Abort::MayBeSymmetric) => plan.try_symmetry(full_symmetry()),
+                Err(Abort::MayBeSymmetric) => plan.try_symmetry(Some(Symmetry::full())),
                 Err(Abort::NotSymmetric) => plan.try_symmetry(None),
 
                 // The program depends on something that the states left out.

@@ -74,7 +74,7 @@ export class Names<T> {
 
   #use<Result>(mode: 'read' | 'write', name: string | undefined, work: (trie: Trie<T>) => Result): Result {
     return useParts(
-      this,
+      this.#trie,
       mode,
       () => name,
       () => work(this.#trie),

@@ -53,11 +53,11 @@ export class Pending<T extends Reach> {
   #all = new Set<T>();
 
   #file(operation: T, work: () => unknown): void {
-    useParts(this, 'add', () => filedUnder(operation), work);
+    useParts(this.#all, 'add', () => filedUnder(operation), work);
   }
 
   #seek(headings: () => string, isWanted: (operation: T) => unknown): T[] {
-    return useParts(this, 'read', headings, () => [...this.#all].filter(isWanted));
+    return useParts(this.#all, 'read', headings, () => [...this.#all].filter(isWanted));
   }
 
   add(operation: T): void {

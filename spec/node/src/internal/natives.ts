@@ -17,7 +17,7 @@ interface Natives {
   /** Does `work` as if the program had asked for it at `place`. */
   at<T>(place: Place, work: () => T): T;
   /**
-   * Does `work` on what only `whole` holds. The search takes it to use just the `parts`, which are names with NUL
+   * Does `work` on `whole`, which nothing else may look at. The search takes it to use just the `parts`, which are names with NUL
    * between them, or all if there are none. Two that `add` to one part commute.
    */
   useParts<T>(whole: object, mode: 'read' | 'write' | 'add', parts: () => string | undefined, work: () => T): T;

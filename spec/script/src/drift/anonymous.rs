@@ -9,11 +9,13 @@ use std::cell::RefCell;
 
 use super::{DataAbstraction, Origin};
 use crate::bytecode::Reg;
+use crate::heap::{AbstractArray, Cell};
 use crate::symbolic::Tag;
 use crate::{JsString, Site, Value, Vm};
 
-/// Tells a text from the registers at its site.
+/// These tell a text and a list from the registers at its site.
 const TEXT: u32 = u32::MAX;
+const LIST: u32 = TEXT - 1;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Anonymity {
@@ -36,6 +38,11 @@ impl Anonymity {
 }
 
 impl DataAbstraction {
+    #[inline]
+    pub(crate) fn is_anonymous(&self) -> bool {
+        self.anonymity.revealed.is_some()
+    }
+
     pub(super) fn reveal(&self, origin: Origin) {
         let mut origins = self.anonymity.just_revealed.borrow_mut();
         if !origins.contains(&origin) {
@@ -67,9 +74,20 @@ impl Vm {
         }
     }
 
+    /// For the array that the `Promise.all` at this place has just read. A variable that keeps it would tell which of its
+    /// tasks have ended, so it is emptied. Only a `WeakRef` could see that without a look at it.
+    pub(crate) fn anonymise_list(&mut self, at: Site, list: Value) {
+        let Some((list, origin)) = list.as_object().zip(self.heap.drift.anonymity.origin(at, LIST)) else { return };
+        if self.dense_elements(list).is_some() && !self.may_use_weak_refs() {
+            let blank = self.new_array(Vec::new());
+            let array = self.object(blank).clone();
+            *self.heap.write(list) = Cell::AbstractArray(Box::new(AbstractArray { array, origin }));
+        }
+    }
+
     /// The origin that a text made by the running call would have, if it may be anonymous.
     pub fn anonymous_origin(&self) -> Option<Origin> {
-        self.heap.drift.anonymity.revealed.as_ref().and_then(|_| self.heap.drift.anonymity.origin(self.site(), TEXT))
+        self.heap.drift.is_anonymous().then(|| self.heap.drift.anonymity.origin(self.site(), TEXT))?
     }
 
     /// An anonymous string's text and origin. Nothing is revealed, so the caller may only make another of it.

@@ -260,6 +260,9 @@ impl<'heap> Tracer<'heap> {
                 self.scratch.unhashed.push(cell);
                 self.is_volatile = true;
             }
+            Cell::AbstractArray(it) if it.origin.is_anonymous() => {
+                (UNKNOWN, it.origin.tags(), it.array.prototype).hash(self)
+            }
             Cell::AbstractArray(vague) => {
                 self.object(&vague.array);
                 self.may_drift = true;

@@ -123,8 +123,12 @@ fn decode(vm: &mut Vm, call: &Call) -> JsResult {
     let (whole, unfinished) = bytes.split_at(bytes.len() - if streams { unfinished_length(&bytes) } else { 0 });
     let kept = if unfinished.is_empty() { Value::Undefined } else { vm.new_array_buffer(unfinished.to_vec()).into() };
     let bom_seen = is_set(vm, decoder, BOM_SEEN);
-    vm.set_slot(decoder, UNFINISHED, kept);
-    vm.set_slot(decoder, BOM_SEEN, streams && (bom_seen || !whole.is_empty()));
+    // A decoder that does not stream stays as it is, and so the tasks that share one do not conflict.
+    for (slot, value) in [(UNFINISHED, kept), (BOM_SEEN, (streams && (bom_seen || !whole.is_empty())).into())] {
+        if vm.slot(decoder, slot) != value {
+            vm.set_slot(decoder, slot, value);
+        }
+    }
 
     if is_set(vm, decoder, FATAL) && str::from_utf8(whole).is_err() {
         return Err((settings_of::<Dialect>(vm).invalid_data)(vm));

@@ -4,7 +4,7 @@
 //! phase or a deadline, so one [`reduction`] serves every host. None of its runs is ever shown. If the hunts have found a
 //! real run for each of its [`sights`], then both have exactly the program's, and the hunts' graph is as good as whole.
 //!
-//! Tasks that differ only in their place in a `Promise.all` are taken for symmetric, until one of them gives a result.
+//! It starts with full [`Symmetry`], and drops the anonymous values if they do not pay.
 
 mod constants;
 #[cfg(test)]
@@ -21,7 +21,7 @@ mod unordered;
 
 use std::sync::Arc;
 
-use loopcheck_host::Options;
+use loopcheck_host::{Options, Symmetry};
 use loopcheck_search::hunt::OrdinaryRun;
 use loopcheck_search::{Exploration, Extent, Graph, Limits, Move, Next, Supervisor, System};
 use reduction::Reduction;
@@ -30,7 +30,7 @@ use sights::Sights;
 use unordered::Unordered;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::milestones::Milestones;
+use super::milestones::{Milestones, symmetry_pays};
 use super::system::{Observed, ProgramSystem};
 use crate::load::Loaded;
 
@@ -64,6 +64,7 @@ pub struct Bounding {
     attempts: usize,
     /// In this attempt.
     dives: usize,
+    is_symmetry_on_trial: bool,
     /// The turns of the earlier attempts.
     wasted: usize,
     extent: Extent,
@@ -109,6 +110,7 @@ impl Bounding {
             milestones,
             attempts: 1,
             dives: 0,
+            is_symmetry_on_trial: true,
             wasted: 0,
             extent,
         })
@@ -143,8 +145,11 @@ impl Bounding {
             }
         }
         self.extent = self.milestones.passed.pop_front().unwrap_or(self.extent);
-        if std::env::var("DBG").is_ok() {
-            eprintln!("{:?} red {:?}", self.extent, self.unordered.reduction.as_ref().map(|r| (r.tried, r.spared)));
+        if let Some(pays) = symmetry_pays(self.extent).filter(|_| self.is_symmetry_on_trial) {
+            self.is_symmetry_on_trial = false;
+            if let Some(symmetry) = self.unordered.system.executable.options().symmetry.clone().filter(|_| !pays) {
+                return self.start_again(Setback::Asymmetric(Symmetry { revealed: None, ..symmetry }));
+            }
         }
         self.unordered.reduction.take_if(|it| it.spared == 0 && it.tried > BARREN_TURNS);
         if let Err(setback) = self.dive() {

@@ -49,15 +49,7 @@ impl Reservations {
     pub fn check(&self, actor: Option<u64>, footprint: &Footprint) -> Result<(), Class> {
         let others = self.groups.iter().filter(|group| actor.is_none_or(|actor| !group.insiders.contains(&actor)));
         let is_broken = |(touch, _): &&(Touch, Class)| footprint.of(touch.resource).any(|it| it.conflicts_with(touch));
-        others
-            .flat_map(|group| &group.touches)
-            .find(is_broken)
-            .inspect(|it| {
-                if std::env::var("DBG").is_ok() {
-                    eprintln!("broken {it:?}")
-                }
-            })
-            .map_or(Ok(()), |&(_, class)| Err(class))
+        others.flat_map(|group| &group.touches).find(is_broken).map_or(Ok(()), |&(_, class)| Err(class))
     }
 
     pub fn reserve(&mut self, insiders: Vec<u64>, touches: &[Touch], class: Class) {

@@ -8,7 +8,7 @@ use crate::explore::system::Abort;
 pub enum Setback {
     /// A turn that went first does not commute with the rest after all. With a class, its reservation is broken.
     Refuted(Option<Class>),
-    /// A `Promise.all` has a result, so its tasks cannot be exchanged.
+    /// Like tasks can be exchanged only with these exceptions.
     Asymmetric(Symmetry),
     /// The reduction cannot serve this program.
     Hopeless,

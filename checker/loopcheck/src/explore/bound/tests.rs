@@ -134,7 +134,10 @@ fn nothing_is_lost_of_other_random_programs() {
 }
 
 /// Races that random programs seldom have without another that hides them.
-const RARE: [&str; 3] = [
+const RARE: [&str; 4] = [
+    "// @claim finally hasRun
+    let hasRun; const timer = setTimeout(() => { hasRun = true });
+    setTimeout(() => fetch('/a').then(() => clearTimeout(timer)), 50)",
     "// @host node
     const write = (text) => fetch('http://localhost/' + text).then(() => { process.stdout.write(text) });
     Promise.all([write('a'), write('b')]).then(() => console.log())",

@@ -85,6 +85,9 @@ fn subscribe(vm: &mut Vm, call: &Call, combinator: Combinator, resolve: Value, r
         }
         subscribed.map(drop)
     })?;
+    if is_unordered {
+        vm.anonymise_list(at, call.argument(0));
+    }
     match combinator {
         Combinator::Race => Ok(()),
         _ if count(vm, tally, -1.0) > 0.0 => Ok(()),
