@@ -302,7 +302,7 @@ fn decorators_are_applied_as_by_tsc() {
 fn a_file_that_cannot_load_is_an_error() {
     project("mocha", "it('a', () => {}); require('./none')", &[], &[]).is_refused_with(&["./none"]);
     with_files(&[("package.json", "{}")], &["test"]).exits(2);
-    project("mocha", "it('a', () => {})", &[], &["--html", "a.html"]).is_refused_with(&["--html"]);
+    project("mocha", "it('a', () => {})", &[], &["--html", "test"]).is_refused_with(&["it is a folder"]);
 }
 
 #[test]
@@ -314,13 +314,15 @@ fn a_flaky_test_is_reported_and_explained() {
     fs::write(folder.path().join("a.test.js"), text).unwrap();
     let run = |arguments: &[&str]| loopcheck_in(folder.path(), arguments);
 
-    let ran = run(&["test", "--junit", "junit.xml"]);
+    let ran = run(&["test", "--junit", "junit.xml", "--html", "b.html"]);
     let parts = ["flaky  a.test.js › b", "a.test.js:3 │", "2 tests in 1 file: 1 flaky, 1 passes."];
     assert!(parts.iter().all(|part| ran.exits(1).stdout.contains(part)), "{}", ran.stdout);
     let junit = fs::read_to_string(folder.path().join("junit.xml")).unwrap();
     assert!(junit.contains(r#"tests="2" failures="1""#) && junit.contains(r#"type="flaky""#), "{junit}");
 
     let schedule = run(&["test", "--json"]).json()["tests"][1]["schedule"].as_str().unwrap().to_owned();
+    let page = fs::read_to_string(folder.path().join("b.html")).unwrap();
+    assert!(page.contains(&format!(r#""{schedule}":{{"#)) && !page.contains(r#""is_cut":true"#));
     let explained = run(&["explain", "a.test.js", "--schedule", &schedule]);
     assert!(explained.exits(0).stdout.contains("Turn 1: the test (line 3)"), "{}", explained.stdout);
     run(&["repro", "a.test.js", "--schedule", &schedule, "--out", "repro.cjs"]).exits(0);

@@ -23,8 +23,9 @@ use crate::output::{Output, SCHEMA};
 use crate::problem::Problem;
 use crate::report::Status;
 use crate::suite::{
-    Bench, FileLine, Leg, Runner, Selection, Summary, TestFile, TestSchedule, Tested, find_tests, junit,
+    Bench, FileLine, Leg, Runner, Selection, Summary, TestFile, TestSchedule, Tested, failing, find_tests, junit,
 };
+use crate::viewer::{Subject, page, survey_test};
 
 /// In milliseconds.
 const LATENCY: u32 = 100;
@@ -49,7 +50,8 @@ pub struct TestArguments {
     /// Also write a JUnit report to this file
     #[arg(long, value_name = "OUT")]
     junit: Option<PathBuf>,
-    #[arg(long, value_name = "OUT", hide = true)]
+    /// Also write a page that steps through the first test that the report shows failing
+    #[arg(long, value_name = "OUT")]
     html: Option<PathBuf>,
     /// Exit with status 0, and not 3, if the worst verdict is `unknown`
     #[arg(long)]
@@ -79,9 +81,6 @@ fn parse_pattern(text: &str) -> Result<Arc<Pattern>, String> {
 }
 
 pub fn test_all(arguments: &TestArguments) -> Result<Status, Problem> {
-    if arguments.html.is_some() {
-        return Err(Problem::new("`--html` is not supported for tests: `explain` shows a test's schedule"));
-    }
     let model = arguments.timing.model(loopcheck_host::Platform::Node);
     let settings = Settings {
         model: Model { latency: model.latency.or(Some(LATENCY)), ..model },
@@ -94,7 +93,9 @@ pub fn test_all(arguments: &TestArguments) -> Result<Status, Problem> {
     };
     let paths = if arguments.paths.is_empty() { vec![".".into()] } else { arguments.paths.clone() };
     let files = find_tests(&paths, arguments.runner, &settings);
-    let output = arguments.junit.as_ref().map(|out| Output::new(out, Path::new(""))).transpose()?;
+    let [output, page] =
+        [&arguments.junit, &arguments.html].map(|it| it.as_ref().map(|out| Output::new(out, Path::new(""))));
+    let (output, page) = (output.transpose()?, page.transpose()?);
 
     let (jobs, mut all) =
         (arguments.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from), Vec::new());
@@ -119,6 +120,7 @@ pub fn test_all(arguments: &TestArguments) -> Result<Status, Problem> {
         let inputs: Vec<_> = files.iter().map(|file| PathBuf::from(&file.name)).collect();
         output.write(&junit(&all, arguments.allow_undecided)?, &inputs)?;
     }
+    page.map_or(Ok(()), |page| write_page(&page, (&files, &all), &settings))?;
     let worst = all.iter().map(Tested::status).max().unwrap_or(Status::Passes);
     if all.len() < files.len() {
         _ = writeln!(
@@ -131,6 +133,24 @@ pub fn test_all(arguments: &TestArguments) -> Result<Status, Problem> {
     }
     let is_allowed = arguments.allow_undecided && !settings.control.is_cancelled.load(Ordering::Relaxed);
     Ok(if worst == Status::Undecided && is_allowed { Status::Passes } else { worst })
+}
+
+/// The results are in the order of the files.
+fn write_page(page: &Output, (files, all): (&[TestFile], &[Tested]), settings: &Settings) -> Result<(), Problem> {
+    let first = failing(all).into_iter().find_map(|(tested, test)| {
+        let (file, _) = files.iter().zip(all).find(|(_, other)| std::ptr::eq(*other, tested))?;
+        Some((file, tested.report.as_ref().ok()?, test, test.witness.as_ref()?))
+    });
+    let Some((file, report, test, witness)) = first else {
+        _ = writeln!(anstream::stderr(), "note: no test has a run that fails it, so no page was written");
+        return Ok(());
+    };
+    let schedule: TestSchedule = witness.schedule.parse().map_err(Problem::new)?;
+    let (mut program, _) = schedule.open(file, settings)?;
+    let source = Path::new(&file.name).canonicalize().ok().and_then(|real| program.source_of(&real));
+    let subject = Subject { source: source.unwrap_or_default(), prefix: schedule.prefix() };
+    let data = survey_test(&mut program, &subject, (report, test), settings)?;
+    page.write(&page::report(&data), &program.paths())
 }
 
 /// Tests files side by side, and hands over the results in order.

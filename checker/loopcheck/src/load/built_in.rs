@@ -4,7 +4,7 @@ use std::path::Path;
 
 use loopcheck_host::{Executable, Platform};
 use loopcheck_node::built_in;
-use loopcheck_script::{Goal, Language, LoadFault, Lowering, Site, SourceError};
+use loopcheck_script::{Goal, Language, LoadFault, Lowering, Site, SourceError, Transpiler};
 use url::Url;
 
 use super::files::Files;
@@ -68,7 +68,7 @@ impl Sources {
         let source = self.files.read(real).map_err(|it| if it.at.is_some() { it } else { refuse(it.message) })?;
         let source = Source::new(name, real, &source.text);
         let is_transpiled = language == Language::TypeScript && lowering != Lowering::Plain;
-        let transpiler = is_transpiled.then(|| self.tsconfigs.transpiler(real, lowering)).unwrap_or_default();
+        let transpiler = if is_transpiled { self.tsconfigs.transpiler(real, lowering) } else { Transpiler::default() };
         self.units.push(Unit::new(0, source, real.into(), language, Goal::Lowered(lowering, transpiler)));
         Ok(self.units.len() as u32 - 1)
     }

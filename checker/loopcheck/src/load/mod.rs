@@ -108,6 +108,11 @@ impl Program {
         Ok(program)
     }
 
+    /// The source that was last made of this file.
+    pub fn source_of(&self, real: &Path) -> Option<u32> {
+        self.library.read(|it| it.units.iter().rposition(|it| it.is_of_file() && it.real == real)).map(|it| it as u32)
+    }
+
     pub fn source_count(&self) -> usize {
         self.library.read(|sources| sources.units.len())
     }

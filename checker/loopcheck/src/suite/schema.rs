@@ -75,6 +75,16 @@ pub fn titles(id: &str) -> Vec<String> {
     serde_json::from_str::<(Vec<String>, u32)>(id).map_or_else(|_| vec![id.into()], |(titles, _)| titles)
 }
 
+/// The tests that can fail, the likeliest first.
+pub fn failing(files: &[Tested]) -> Vec<(&Tested, &Test)> {
+    let tests = files.iter().flat_map(|file| file.tests().iter().map(move |test| (file, test)));
+    let mut failing: Vec<_> = tests.filter(|(_, test)| test.verdict >= Verdict::Flaky).collect();
+    failing.sort_by_key(|(_, test)| {
+        (test.verdict != Verdict::Fails, !test.only.is_empty(), test.lateness.unwrap_or(u32::MAX))
+    });
+    failing
+}
+
 impl Verdict {
     pub fn name(self) -> &'static str {
         match self {

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 
 use indexmap::IndexMap;
 
-use super::schema::{Test, Tested, Verdict};
+use super::schema::{Test, Tested, Verdict, failing};
 use crate::report::{Beside, Quoted, Trace, colour};
 use crate::terminal::{BOLD, DIM, counted, printable};
 
@@ -113,11 +113,7 @@ impl Summary<'_> {
 
 impl Display for Summary<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let mut failing: Vec<_> = self.tests().filter(|(_, test)| test.verdict >= Verdict::Flaky).collect();
-        failing.sort_by_key(|(_, test)| {
-            (test.verdict != Verdict::Fails, !test.only.is_empty(), test.lateness.unwrap_or(u32::MAX))
-        });
-        for (file, test) in failing {
+        for (file, test) in failing(self.0) {
             let style = colour(test.verdict.status());
             write!(
                 f,

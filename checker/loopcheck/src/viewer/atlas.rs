@@ -89,8 +89,23 @@ struct Atlas<'a> {
     reached: Vec<Option<Arc<State>>>,
 }
 
-pub fn draw(program: &mut Program, named: IndexSet<&str>, settings: &Settings) -> Result<Value, Problem> {
-    let schedules: Vec<Schedule> = named.iter().map(|it| it.parse().map_err(Problem::new)).collect::<Result<_, _>>()?;
+/// What the page is about. By default that is the program's entry.
+#[derive(Default)]
+pub struct Subject {
+    pub source: u32,
+    /// What stands before each schedule of a test.
+    pub prefix: String,
+}
+
+pub fn draw(
+    program: &mut Program,
+    subject: &Subject,
+    named: IndexSet<&str>,
+    settings: &Settings,
+) -> Result<Value, Problem> {
+    let parse =
+        |name: &&str| name.strip_prefix(&subject.prefix).unwrap_or(name).parse::<Schedule>().map_err(Problem::new);
+    let schedules: Vec<Schedule> = named.iter().map(parse).collect::<Result<_, _>>()?;
     let (model, mut speculations) =
         schedules.first().map_or((program.model, Speculations::default()), |it| (it.model, it.speculations));
     let model = Model { is_version_1: model.is_version_1 && schedules.iter().all(|it| it.model == model), ..model };
@@ -118,7 +133,7 @@ pub fn draw(program: &mut Program, named: IndexSet<&str>, settings: &Settings) -
                 settings.max_time.max(LEAST_TIME_FOR_RUNS),
                 settings.max_memory / 2,
             ),
-            tables: Tables::new(program),
+            tables: Tables::new(program, subject.source),
             junctions: IndexMap::new(),
             edges: Vec::new(),
             reached: Vec::new(),
@@ -141,7 +156,7 @@ pub fn draw(program: &mut Program, named: IndexSet<&str>, settings: &Settings) -
             _ => {}
         }
         Ok(json!({
-            "heading": heading(speculations),
+            "heading": subject.prefix.clone() + &heading(speculations),
             "is_node": model.platform == Platform::Node,
             "has_server": program.directives.surroundings.server.is_some(),
             "files": atlas.tables.files(program),

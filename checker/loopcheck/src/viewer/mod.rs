@@ -6,12 +6,15 @@
 mod atlas;
 pub mod page;
 mod tables;
+mod test;
 mod turn;
 
 use std::path::Path;
 
 use serde_json::{Value, json};
 
+pub use self::atlas::Subject;
+pub use self::test::survey_test;
 use crate::check::check;
 use crate::explain::Decisive;
 use crate::explore::Settings;
@@ -52,7 +55,7 @@ pub fn survey(entry: Source, settings: &Settings, listed: usize) -> Result<(Repo
         .chain(report.left_waiting.iter().map(|waiting| &waiting.schedule))
         .chain(outcomes.iter().map(|outcome| &outcome.schedule));
     let mut program = Program::new(entry, settings.model)?;
-    let atlas = atlas::draw(&mut program, schedules.map(String::as_str).collect(), settings)?;
+    let atlas = atlas::draw(&mut program, &Subject::default(), schedules.map(String::as_str).collect(), settings)?;
 
     let folded = |lines: &[String]| tables::Lines::of(lines.iter().map(String::as_str), MOST_LINES_OF_AN_OUTCOME);
     let outcomes = outcomes.iter().map(|it| {

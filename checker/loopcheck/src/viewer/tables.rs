@@ -95,9 +95,10 @@ impl Lines {
 }
 
 impl Tables {
-    /// The entry is the first file, whether or not a step names it.
-    pub fn new(program: &Program) -> Self {
-        Tables { files: [(program.entry().name.clone(), (0, BTreeSet::new()))].into(), ..Tables::default() }
+    /// This source is the first file, whether or not a step names it.
+    pub fn new(program: &Program, source: u32) -> Self {
+        let name = program.place(Site { source, offset: 0 }).file;
+        Tables { files: [(name, (source, BTreeSet::new()))].into(), ..Tables::default() }
     }
 
     fn place(&mut self, program: &Program, site: Site) -> (Id, usize) {

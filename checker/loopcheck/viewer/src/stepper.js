@@ -140,7 +140,7 @@ export class Stepper {
       isWhole &&
       atlas.junctions.every((it) => it.ways <= it.choices.length && it.choices.every(({ edge }) => edge !== null));
     // Only a schedule of version 1 leaves nothing to numbers.
-    const all = atlas.heading.startsWith("1")
+    const all = /^1[^/]*$/.test(atlas.heading)
       ? "These are all there are."
       : "Other readings of the clock, draws or engines may open more.";
     const extent = isAll

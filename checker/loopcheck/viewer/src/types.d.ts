@@ -174,7 +174,7 @@ interface CheckReport {
   left_waiting: { at: string; schedule: string }[];
   assumptions: string[];
   undecided: string[];
-  stats: { states: number; transitions: number };
+  stats: { states: number; transitions?: number };
 }
 
 interface Survey {

@@ -214,7 +214,8 @@ export function drawVerdicts(report, show) {
   const total =
     count === "infinite" ? "infinitely many" : (complete ? "" : "at least ") + BigInt(count).toLocaleString("en");
   const extent = String(outcomes.length) === count && complete ? `all ${total}` : `${outcomes.length} of ${total}`;
-  const explored = `${counted(stats.states, "state")}, ${counted(stats.transitions, "transition")}`;
+  const transitions = stats.transitions === undefined ? "" : `, ${counted(stats.transitions, "transition")}`;
+  const explored = counted(stats.states, "state") + transitions;
   return {
     results: [
       card("verdicts", "Verdicts", "", verdicts(report, show)),

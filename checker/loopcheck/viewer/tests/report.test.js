@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { basename } from "node:path";
 import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
 
 import { launch, loopcheck, program, report, stepTo, texts, toEnd, visit } from "./support.js";
 
@@ -22,6 +23,16 @@ async function explained(page) {
   const [, ...words] = (await page.textContent(".command")).split(" ");
   return JSON.parse(loopcheck(...words, "--json"));
 }
+
+test("a flaky test's page gives the command that explains its run", () => {
+  const file = program(`require("node:test").test("lucky", () => require("node:assert").ok(Math.random() < 0.9));`);
+  loopcheck("test", file, "--html", `${file}.html`);
+  return visit(browser, pathToFileURL(`${file}.html`).href, async (page) => {
+    assert.match(await page.textContent(".verdicts"), /flaky/);
+    assert.match(await page.textContent(".command"), /program-\d+\.js --schedule 1\//);
+    assert.match(JSON.stringify(await explained(page)), /AssertionError/);
+  });
+});
 
 test("a race opens on its counterexample, and the keyboard takes another branch", () =>
   visit(browser, report(RACE), async (page) => {
