@@ -211,7 +211,7 @@ fn a_fault_in_a_package_has_its_place_there_unless_the_user_has_called_it() {
         ran.json()["findings"][0]["at"].clone()
     };
     assert_eq!(place("queueMicrotask(require('p'))"), "app/node_modules/p/index.js:2:7");
-    assert_eq!(place("setTimeout(require('p'))"), "app/main.js:1:1");
+    assert_eq!(place("\nsetTimeout(require('p'))"), "app/main.js:2:1");
     assert_eq!(place("const p = require('p');\np()"), "app/main.js:2:1");
 }
 

@@ -83,7 +83,7 @@ fn a_program_may_assign_and_delete_its_own() {
     let program =
         "'use strict'; Notification = 1; log(Notification); delete window.Notification; log(self.Notification)";
     check(program).has_exactly(&["1 undefined"]);
-    check("var print; log(print.name)").is_refused_with(&["`print`"]);
+    check("var print; log(print.length)").is_refused_with(&["`print`"]);
 }
 
 #[test]
