@@ -92,7 +92,7 @@ fn an_undecided_report_says_what_was_covered_and_what_would_help() {
         check_with(&race(14, "if (++order.length === 20) log('no'); order[0] += '' + i", "log('done')"), &FEW_STATES);
     let said = undecided(ran.exits(3));
     for part in [
-        "no fault in any run with up to 1 departure from the ordinary one, nor in ",
+        "no fault in any run with up to 2 departures from the ordinary one, nor in ",
         "<eval>:2:58 (up to 14 at once)",
         "start fewer",
     ] {

@@ -276,6 +276,39 @@ fn like_workers_are_counted_and_not_told_apart() {
     assert!(run.stdout.contains(&format!("print {}", schedule["lines"][0])), "{}", run.stdout);
 }
 
+#[test]
+fn a_string_that_states_leave_out_equals_only_itself() {
+    for token in ["'k' + id", "crypto.randomUUID()", "Math.random().toString(36)"] {
+        let program = format!(
+            "let x, y; async function worker(id) {{ await fetch('/a'); const own = {token}; x = own; await fetch('/b'); y = own }}
+            Promise.all([0, 1].map(worker)).then(() => fetch('/z')).then(() => log(x === y))"
+        );
+        for cache in ["always", "never"] {
+            check_with(&program, &["--cache", cache]).has_exactly(&["true", "false"]);
+        }
+    }
+}
+
+#[test]
+fn the_order_in_which_observers_are_made_is_kept() {
+    let program = "const a = document.createElement('a'), b = document.createElement('b');
+        const watch = (node, name) => { new MutationObserver(() => log(name)).observe(node, { attributes: true }) };
+        Promise.all([fetch('/a').then(() => watch(a, 'a')), fetch('/b').then(() => watch(b, 'b'))]).then(() => { a.id = b.id = 'x' });
+        for (let i = 0; i < 5; i++) setTimeout(() => fetch('/pad/' + i), i)";
+    for cache in ["always", "never"] {
+        check_with(program, &["--cache", cache]).has_exactly(&["a b", "b a"]);
+    }
+}
+
+#[test]
+fn a_turn_that_never_ends_is_not_taken_for_its_neighbour() {
+    for program in
+        ["fetch('/b').then(() => { for (;;); }); fetch('/p')", "fetch('/p'); fetch('/b').then(() => { for (;;); })"]
+    {
+        agrees(program);
+    }
+}
+
 fn workers(count: u32, body: &str, rest: &str) -> String {
     format!(
         "let x = 0; const jobs = Array.from({{ length: {count} }}, () => ({{ n: 0 }}));

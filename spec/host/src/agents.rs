@@ -8,7 +8,7 @@
 use std::collections::VecDeque;
 
 use loopcheck_event_loop::Source;
-use loopcheck_script::{JsResult, Parcel, Value, Vm};
+use loopcheck_script::{JsResult, Mode, Parcel, Value, Vm};
 
 use crate::by_type::States;
 use crate::channels::{self, Letter, PortId, Ports};
@@ -103,6 +103,7 @@ pub fn new_loop(vm: &mut Vm) -> JsResult<LoopId> {
         let time = event_loop.give_back_time();
         event_loop.borrow_time(time);
     }
+    host.touch_shared::<Commons>(None, Mode::Write);
     host.commons.loops += 1;
     Ok(host_of(vm).commons.loops)
 }
@@ -117,6 +118,7 @@ impl Host {
 
     /// Whether the program has made any agent besides the main one.
     pub fn has_other_agents(&self) -> bool {
+        self.touch_shared::<Commons>(None, Mode::Read);
         self.commons.loops > 0
     }
 

@@ -11,6 +11,7 @@ use loopcheck_search::{
 
 use super::system::{
     Abort, Awaits, IDLE, Observed, Point, ProgramSystem, is_request, meets_idle, memo, move_of, objections, obligation,
+    position_of,
 };
 use crate::replay::{Ends, picks_of};
 
@@ -96,7 +97,8 @@ impl ProgramSystem {
     ) -> Option<Taken<Self>> {
         let (TakenInComponents { taken, change, next }, transcript) = (&result, &result.taken.transcript);
         let picks = picks_of(transcript);
-        let (mut label, target) = self.observe_turn(from, || memo(from, &move_of(0, transcript), true), taken.clone());
+        let (mut label, target) =
+            self.observe_turn(from, || memo(from, &move_of(position_of(from, turn), transcript), true), taken.clone());
         label.left_waiting.clear();
         label.objections = next.as_ref().map(|(_, objections)| objections.clone()).unwrap_or_default();
 

@@ -8,7 +8,7 @@ use loopcheck_script::Allowance;
 use loopcheck_search::{CachedSearch, Leg, Move};
 
 use super::components::turn_on_route;
-use super::system::{Memo, ProgramSystem, memo};
+use super::system::{Memo, ProgramSystem, memo, position_of};
 use crate::replay::{Played, Replayer, Token, picks_of};
 
 /// A longer run is not explained, and so need not keep the states inside its merged steps.
@@ -135,7 +135,7 @@ impl Playback {
     fn play(&mut self, system: &mut ProgramSystem, choice: &Move, leg: Option<&Leg>, is_short: bool) {
         let mut replayer = Replayer { executable: &mut system.executable, allowance: self.allowance.clone() };
         let mut state = reached(&self.run, &system.initial);
-        let known = system.remembered.get(&memo(&state, choice, leg.is_some())).cloned();
+        let mut key = memo(&state, choice, leg.is_some());
         let (turn, picks) = match (choice, leg) {
             (Move::Turn { picks, .. }, Some(leg)) => (turn_on_route(&state, leg.start), picks),
             (Move::Turn { position, picks }, None) => (state.pending().nth(*position), picks),
@@ -151,6 +151,10 @@ impl Playback {
             (Move::Round, _) => return,
         };
         let turn = turn.expect("states of one identity have the same turns");
+        // The cache has positions of its own.
+        if let Move::Turn { position, .. } = &mut key.1 {
+            *position = position_of(&state, turn);
+        }
 
         // The runs of a wide graph keep meeting in states that are the same down to their serials.
         let meeting =
@@ -158,8 +162,8 @@ impl Playback {
         if let Some(played) = meeting.as_ref().and_then(|meeting| self.met.get(meeting)) {
             return self.run.push(played.clone());
         }
-        let played = match known {
-            Some(taken) => Played::new(&state, turn, taken),
+        let played = match system.remembered.get(&key) {
+            Some(taken) => Played::new(&state, turn, taken.clone()),
             None => replayer.play(&state, &Token::picking(turn, picks)).expect("the search took it"),
         };
         if let Some(meeting) = meeting.filter(|_| self.met.len() < MOST_MET) {

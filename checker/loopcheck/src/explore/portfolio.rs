@@ -17,9 +17,9 @@ use super::system::{Abort, Observed, ProgramSystem};
 use crate::limits::Budget;
 use crate::load::Loaded;
 
-/// A search is large once so many states wait to be expanded, or once it has so many and keeps branching.
+/// A search is large once so many states wait to be expanded, or once it has so many edges and keeps branching.
 const WIDE: usize = 100;
-const LONG: usize = 1000;
+const LONG: usize = 1500;
 /// So many edges of the transition cache cost as much as one turn.
 const CACHED_EDGES_PER_TURN: usize = 128;
 /// An ordinary run that has not ended after so many turns may well have no end.
@@ -114,7 +114,7 @@ impl<'a> Portfolio<'a> {
 
     pub fn note(&mut self, extent: Extent) -> Next {
         let has_races = extent.edges > extent.states + extent.states / 4;
-        self.milestones.note(extent, extent.frontier >= WIDE || extent.states >= LONG && has_races)
+        self.milestones.note(extent, extent.frontier >= WIDE || extent.edges >= LONG && has_races)
     }
 
     /// Whether the hunts have found what `--first` stops at.
@@ -169,6 +169,11 @@ impl<'a> Portfolio<'a> {
             self.compare(stage.system());
         }
         Ok(())
+    }
+
+    /// Time has run out. If its states were so dear that it has not got large, the ordinary run is still to be taken.
+    pub fn take_ordinary_run(&mut self, stage: &mut impl Stage) -> Result<(), Abort> {
+        self.hunt(stage, |hunts| hunts.ordinary_run().is_none())
     }
 
     /// Frees its memory.

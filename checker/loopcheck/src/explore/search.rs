@@ -22,6 +22,8 @@ use crate::problem::Problem;
 use crate::replay::{Concretiser, Spelling, unsupported};
 
 const MOST_ATTEMPTS: usize = 10_000;
+/// The ordinary run may overrun the time by one part in so many.
+const OVERTIME: u32 = 30;
 const MOST_SYMMETRIC_ATTEMPTS: usize = 8;
 
 /// How far a search has come.
@@ -283,7 +285,7 @@ impl Search<'_> {
         }))
     }
 
-    /// If the graph has reached a limit on its size, the portfolio has the time that is left.
+    /// If the graph has reached a limit, the portfolio has the time that is left.
     fn go_on_without(
         &self,
         graph: &Graph<Move, Observed>,
@@ -303,6 +305,11 @@ impl Search<'_> {
                 system.allowance.interrupt = Arc::clone(&rest.interrupt);
                 portfolio.give_up_bound();
                 portfolio.finish(&mut (loader, system), true)
+            }
+            (Some(_), Some(Spent::Time)) if is_exact && portfolio.hunts.is_none() && graph.has_choice() => {
+                let rest = Budget::under(&settings.control, Duration::ZERO, time / OVERTIME, settings.max_memory / 8);
+                system.allowance.interrupt = Arc::clone(&rest.interrupt);
+                portfolio.take_ordinary_run(&mut (loader, system))
             }
             _ => Ok(()),
         }

@@ -94,6 +94,11 @@ impl Vm {
         self.heap.footprint().into_iter().for_each(|footprint| footprint.is_wide = true);
     }
 
+    /// The turn depends on something that no footprint can name.
+    pub fn give_up_footprint(&mut self) {
+        self.heap.footprint().into_iter().for_each(|footprint| footprint.is_unbounded = true);
+    }
+
     /// Frees what the turn has left to no root, and returns where the async functions among that were waiting.
     pub fn release_roots(&mut self) -> BTreeSet<Site> {
         self.collect();

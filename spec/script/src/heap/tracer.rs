@@ -84,6 +84,8 @@ const YOUNG: u8 = 1;
 const TEXT: u8 = 2;
 const UNKNOWN: u8 = 3;
 const SYMBOLIC: u8 = 4;
+/// Among the names of ids and variables, no other has this bit.
+const HIDDEN_STRING: i128 = 1 << 62;
 /// Where only the nearest cells count, so do only those that take no more bytes than this.
 const HEAVIEST_NEAR_CELL: usize = 4 << 10;
 /// No [`Cell`] has this discriminant.
@@ -244,6 +246,14 @@ impl<'heap> Tracer<'heap> {
         self.heap.drift.hides(origin)
     }
 
+    /// Its text is left out. But it equals itself without a look at that, so it is numbered as an id is.
+    fn hidden_string(&mut self, cell: Ref, origin: Origin) {
+        (UNKNOWN, origin.tags()).hash(self);
+        if self.mode != Mode::Parts {
+            self.write_i128(HIDDEN_STRING | i128::from(cell.0));
+        }
+    }
+
     pub(super) fn content(&mut self, cell: Ref) {
         let heap = self.heap;
         match heap.peek(cell) {
@@ -391,12 +401,10 @@ impl Hasher for Tracer<'_> {
         let name = self.name(cell, content.is_primitive());
         let text = match content {
             Cell::AbstractString(it) if it.origin.is_anonymous() => {
-                (UNKNOWN, it.origin.tags()).hash(self);
+                self.hidden_string(cell, it.origin);
                 &it.template
             }
-            Cell::AbstractString(vague) if self.hides(vague.origin) => {
-                return (UNKNOWN, vague.origin.tags()).hash(self);
-            }
+            Cell::AbstractString(vague) if self.hides(vague.origin) => return self.hidden_string(cell, vague.origin),
             Cell::AbstractString(vague) => {
                 if vague.origin.tags() != 0 {
                     let start = vague.chance.and_then(|chance| chance.start);

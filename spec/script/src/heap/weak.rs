@@ -28,7 +28,7 @@ impl Vm {
         }
         self.weak_refs.has_chosen = true;
         // Whether anything else holds a target depends on cells that the turn does not touch.
-        self.heap.footprint().into_iter().for_each(|footprint| footprint.is_unbounded = true);
+        self.give_up_footprint();
         let fresh: rustc_hash::FxHashSet<Ref> = self.weak_refs.fresh.iter().copied().collect();
         let with_young_target = |&cell: &Ref| match self.heap.peek(cell) {
             Cell::Object(Object { kind: Kind::Record(WEAK_REF, slots), .. }) if !fresh.contains(&cell) => {

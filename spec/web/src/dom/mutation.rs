@@ -83,7 +83,10 @@ pub(super) fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     }
     // A state's identity ignores the order of ids, which is right unless an engine's order of creation is followed.
     let serial = match host_of(vm).next_handle(Counter::MutationObserver).into() {
-        Value::Id(id) if host_of(vm).may_have_quirk(Quirk::MutationOrder) => id.number.into(),
+        Value::Id(id) if host_of(vm).may_have_quirk(Quirk::MutationOrder) => {
+            vm.give_up_footprint();
+            id.number.into()
+        }
         serial => serial,
     };
     let none = Value::Undefined;
