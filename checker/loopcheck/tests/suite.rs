@@ -222,13 +222,18 @@ fn old_packages_find_what_node_has_and_lack_what_it_lacks() {
         it('passes in another folder', () => {
             process.chdir('/tmp'); require('fs').writeFileSync('a', ''); assert.ok(require('fs').existsSync('/tmp/a'));
         });
+        it('passes with a response that ends early', done => {
+            const { ServerResponse } = require('node:http'), response = new ServerResponse({ method: 'GET' });
+            require('node:stream').finished(response, error => done(error.code !== 'ERR_STREAM_PREMATURE_CLOSE'));
+            response.emit('close');
+        });
         it('passes with wrap', async () => {
             const { Stream, Readable } = require('node:stream'), old = new Stream(), wrapped = new Readable().wrap(old);
             old.emit('data', 'a'); old.emit('end');
             assert.equal(`${await wrapped.toArray()}`, 'a');
         });",
     );
-    has_verdicts_of_titles(ran.exits(0), 6);
+    has_verdicts_of_titles(ran.exits(0), 7);
 }
 
 #[test]

@@ -197,7 +197,9 @@ impl FileRun<'_> {
         let is_wanted = members.iter().any(|id| self.selection.has(id));
         let is_searched = is_wanted && segment.has_choices && !matches!(segment.mishap, Some(Mishap::Refused(_)));
         let found = match is_searched {
-            true => self.search(program, at, members.len()),
+            // A search has a machine of its own, so the ordinary run can go on to the other tests.
+            true => catch_unwind(AssertUnwindSafe(|| self.search(program, at, members.len())))
+                .unwrap_or_else(|_| Err(Problem::new("loopcheck has a bug that this test brings out"))),
             false => Ok(Searched { states: segment.run(self.settings.model).turns.len(), ..Searched::default() }),
         };
         let (mut found, refusal) = found.map_or_else(|problem| (Searched::default(), Some(problem)), |it| (it, None));

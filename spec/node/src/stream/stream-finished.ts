@@ -9,8 +9,22 @@ import { type AnyStream, type Options, Side, isOld, tick } from './stream-life.t
 export const isStream = (value: any) => (value?._readableState ?? value?._writableState) instanceof Side;
 export const PREMATURE = 'ERR_STREAM_PREMATURE_CLOSE';
 
+/** One of `node:http`. */
+const isResponse = (value: any) => typeof value?._closed === 'boolean' && value.writeHead && !isStream(value);
+
+/** What a response's state would be, if it were a `Writable`. */
+const sideOf = (response: AnyStream) => ({
+  writable: true,
+  autoDestroy: true,
+  emitClose: true,
+  closed: response._closed,
+  get finished() {
+    return response.writableFinished;
+  },
+});
+
 export function requireStream(stream: any): void {
-  if (isStream(stream)) return;
+  if (isStream(stream) || isResponse(stream)) return;
   if (stream?.pipe || stream?.write || stream?.getReader)
     refuse('waiting for a stream that is not made by `node:stream`');
   throw invalidType('stream', 'an instance of ReadableStream, WritableStream, or Stream', stream);
@@ -23,8 +37,9 @@ export function finished(stream: AnyStream, ...rest: any[]): () => void {
   const given = context() && !isOld() ? carry(callback) : callback;
   const signal = signalOf(options);
   requireStream(stream);
-  const [input, output] = [stream._writableState, stream._readableState];
-  const [hasInput, hasOutput] = [Boolean(input?.writable), Boolean(output?.readable)];
+  const [input, output] = [isResponse(stream) ? sideOf(stream) : stream._writableState, stream._readableState];
+  // Node takes a response for readable too, since it has a `pipe`. So it waits for it to close.
+  const [hasInput, hasOutput] = [Boolean(input?.writable), Boolean(output?.readable || isResponse(stream))];
   const [writes, reads] = [options.writable ?? hasInput, options.readable ?? hasOutput];
   const side: Side = input ?? output;
   let willClose = side.autoDestroy && side.emitClose && !side.closed && reads === hasOutput && writes === hasInput;
@@ -71,7 +86,7 @@ export function finished(stream: AnyStream, ...rest: any[]): () => void {
     ? !willClose
     : (!reads &&
         (!willClose || stream.readable) &&
-        (hasFinished || (input && !stream.writable)) &&
+        (hasFinished || (input && (!stream.writable || (isResponse(stream) && stream.writableEnded)))) &&
         !input?.pendingcb) ||
       (!writes && (!willClose || stream.writable) && (hasEnded || (output && !stream.readable)));
   if (side.closed || isPast) tick(closed);
