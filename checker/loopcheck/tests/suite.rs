@@ -218,7 +218,8 @@ fn old_packages_find_what_node_has_and_lack_what_it_lacks() {
         it('passes with Buffer()', () => assert.equal(new Buffer('>>>?').toString('base64url'), 'Pj4-Pw'));
         it('passes with Performance', () => assert.equal(performance.now, Performance.prototype.now));
         it('passes with the names of what is missing', () => assert.equal(
-            Object.prototype.toString.call(WebAssembly) + require('fs').cp.name, '[object WebAssembly]cp'));
+            Object.prototype.toString.call(WebAssembly) + WebAssembly.constructor.name + require('fs').cp.name,
+            '[object WebAssembly]Objectcp'));
         it('passes in another folder', () => {
             process.chdir('/tmp'); require('fs').writeFileSync('a', ''); assert.ok(require('fs').existsSync('/tmp/a'));
         });
@@ -252,6 +253,15 @@ fn an_imitation_of_an_error_has_a_place_too() {
     let ran =
         mocha("it('fails', () => { const error = { message: 'no' };\nError.captureStackTrace(error); throw error })");
     assert!(has_verdicts_of_titles(&ran, 1)[0]["at"].as_str().unwrap().starts_with("test/a.js:3:"));
+}
+
+#[test]
+fn what_an_earlier_test_has_made_can_be_collected() {
+    let start = "let held; it('passes', () => { held = Array.from({ length: 2000 }, () => ({})); REF });";
+    let rest = "it('flaky', async () => { REF; held = null; await later(0, 1); assert.ok(globalThis.weak.deref()) })";
+    for (first, second) in [("", "globalThis.weak = new WeakRef(held)"), ("globalThis.weak = new WeakRef(held)", "")] {
+        has_verdicts_of_titles(&mocha(&(start.replace("REF", first) + &rest.replace("REF", second))), 2);
+    }
 }
 
 #[test]
@@ -300,7 +310,7 @@ fn tsconfig_says_whether_a_field_without_a_value_hides_a_method() {
 #[test]
 fn decorators_are_applied_as_by_tsc() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suites/decorators");
-    has_verdicts_of_titles(loopcheck_in(&folder, &["test", "--json"]).exits(0), 3);
+    has_verdicts_of_titles(loopcheck_in(&folder, &["test", "--json"]).exits(0), 4);
 }
 
 #[test]

@@ -5,6 +5,8 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use loopcheck_script::Vm;
+
 use crate::event_loop::Loop;
 use crate::executable::WORTH_FREEZING;
 use crate::realm::Realm;
@@ -56,14 +58,15 @@ impl State {
 }
 
 impl Executable {
-    /// `state` is a paused one of this executable, which makes a single run and keeps the time.
-    pub fn checkpoint(&mut self, state: &State) -> Checkpoint {
+    /// `state` is a paused one of this executable, which makes a single run and keeps the time. Many packages name
+    /// `WeakRef` and never make one, so one that `is_hopeful` is frozen in spite of that.
+    pub fn checkpoint(&mut self, state: &State, is_hopeful: bool) -> Checkpoint {
         let (mut parts, main) = (state.parts.clone(), &mut self.realms[0]);
         main.enter(&mut parts, MAIN);
         main.host().start_clocks_again();
         main.leave(&mut parts);
         if main.vm.unfrozen_cells() > WORTH_FREEZING {
-            main.freeze(&mut parts, MAIN);
+            main.freeze(&mut parts, MAIN, if is_hopeful { Vm::freeze_hopefully } else { Vm::freeze_start });
         }
         Checkpoint { parts }
     }

@@ -191,7 +191,7 @@ impl Executable {
         let worth_freezing = if state.is_resumed() { WORTH_FREEZING_AGAIN } else { WORTH_FREEZING };
         if state.is_initial && (self.options.uses.is_some() || is_plain()) && realm.vm.unfrozen_cells() > worth_freezing
         {
-            realm.freeze(&mut parts, MAIN);
+            realm.freeze(&mut parts, MAIN, Vm::freeze_start);
         }
         mail.iter().try_for_each(|mail| self.deliver(&mut parts, turn.on, sent_at, mail))?;
         parts.time.iter_mut().for_each(|time| time.pass());

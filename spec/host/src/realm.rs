@@ -63,9 +63,9 @@ impl Realm {
     }
 
     /// Makes the heap of the loop that has just left the base of its later states.
-    pub fn freeze(&mut self, parts: &mut Parts, id: LoopId) {
+    pub fn freeze(&mut self, parts: &mut Parts, id: LoopId, freeze: fn(&mut Vm)) {
         self.enter(parts, id);
-        self.vm.freeze_start();
+        freeze(&mut self.vm);
         self.leave(parts);
     }
 

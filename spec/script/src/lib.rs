@@ -33,7 +33,7 @@ pub use drift::{ANY_NUMBER, ANY_TEXT, DataAbstraction, Origin};
 pub use error::{Abrupt, ErrorKind, Halt, JsResult, Proof, Site, caught};
 pub use heap::{
     CellTouch, Countdown, Division, Flat, Footprint, HeapComponent, Holder, Mode, Part, Role, Snapshot, Standing,
-    Touches, Tracer,
+    Touches, Tracer, WEAK_REF_TO_FROZEN,
 };
 pub use interpret::{Access, Allowance, Named, Reach, STACK_BYTES};
 pub use jobs::{Clause, Job, PromiseState, Waiting};

@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use indexmap::IndexMap;
 use loopcheck_node::suite::{GateKind, Notice};
-use loopcheck_script::{Pattern, Site};
+use loopcheck_script::{Pattern, Site, WEAK_REF_TO_FROZEN};
 
 use super::ordinary::{Mishap, Ordinary, Segment};
 use super::project::{Plan, TestFile, shown};
@@ -52,6 +52,8 @@ struct FileRun<'a> {
     assumptions: BTreeSet<String>,
     /// Something was left out, so what follows starts from a state that the real run does not have.
     has_skipped: bool,
+    /// A `WeakRef` was refused, which a run that freezes less would have made.
+    has_hoped_in_vain: bool,
 }
 
 impl Selection {
@@ -71,10 +73,17 @@ impl Bench {
                 Some((_, program)) => program,
                 None => Program::for_tests(&shown(&plan.root), settings.model, plan.has_dom)?,
             };
-            let (tests, assumptions) = until_current(&mut program, |program| {
-                let (tests, assumptions) = Default::default();
-                FileRun { plan, settings, selection, tests, assumptions, has_skipped: false }.run(program)
-            })?;
+            let mut run = |is_hopeful| {
+                until_current(&mut program, |program| {
+                    let (tests, assumptions, has_skipped, has_hoped_in_vain) = Default::default();
+                    FileRun { plan, settings, selection, tests, assumptions, has_skipped, has_hoped_in_vain }
+                        .run(program, is_hopeful)
+                })
+            };
+            let (tests, assumptions) = match run(true) {
+                Err(problem) if problem.message.contains(WEAK_REF_TO_FROZEN) => run(false),
+                result => result,
+            }?;
             self.0 = Some((key, program));
             let runner = plan.runner().into();
             Ok(FileReport { schema: SCHEMA, file: file.name.clone(), runner, tests, assumptions })
@@ -122,14 +131,18 @@ fn name_runs(test: &mut Test, start: Start) {
 }
 
 impl FileRun<'_> {
-    fn run(mut self, program: &mut Program) -> Result<(Vec<Test>, BTreeSet<String>), Problem> {
+    /// `Err` also if it `is_hopeful` in vain.
+    fn run(mut self, program: &mut Program, is_hopeful: bool) -> Result<(Vec<Test>, BTreeSet<String>), Problem> {
         let mut run = Ordinary::start(program, &self.plan.job, 0, self.settings)?;
+        run.is_hopeful = is_hopeful;
         while run.is_current() {
             let since = Instant::now();
             let segment = match run.next_segment(program) {
                 Ok(Some(segment)) => segment,
                 Ok(None) => break,
-                Err(problem) if self.tests.is_empty() => return Err(problem),
+                Err(problem) if self.tests.is_empty() || problem.message.contains(WEAK_REF_TO_FROZEN) => {
+                    return Err(problem);
+                }
                 Err(problem) => {
                     self.give(r#"[["(the rest of the file)"],0]"#, Test::refused(problem));
                     break;
@@ -138,6 +151,9 @@ impl FileRun<'_> {
             let start = Start { segment: segment.number, ..Start::default() };
             if self.judge(program, (&run, &segment, start)) {
                 self.judge_apart(program, (&run, &segment, start));
+            }
+            if is_hopeful && self.has_hoped_in_vain {
+                return Err(Problem::new(WEAK_REF_TO_FROZEN));
             }
             let (time, members) = (since.elapsed(), started(&segment).collect::<Vec<_>>());
             members.iter().for_each(|&(id, _)| self.tests[id].time += time / members.len() as u32);
@@ -266,6 +282,8 @@ impl FileRun<'_> {
     /// Says of the members that have no fault why they are not known to pass.
     fn conclude(&mut self, segment: &Segment, members: &[String], gaps: Vec<String>, refusal: Option<Problem>) {
         let mishap = segment.mishap.clone().or(refusal.map(Mishap::Refused));
+        self.has_hoped_in_vain |=
+            matches!(&mishap, Some(Mishap::Refused(it)) if it.message.contains(WEAK_REF_TO_FROZEN));
         let has_ended = |id: &String| segment.notices().any(|it| matches!(it, Notice::Ended(other) if other == id));
         self.has_skipped |= segment.mishap.is_some() && !members.is_empty();
         // More tests might have been declared there.

@@ -75,6 +75,8 @@ pub struct Ordinary {
     count: usize,
     /// What was tested for in vain while the file loaded. Libraries test for much, and do without.
     absent_at_first: Option<Vec<String>>,
+    /// Whether it hopes that no `WeakRef` will be made to what an earlier segment has left.
+    pub is_hopeful: bool,
 }
 
 fn notices(transcript: &Transcript) -> &[Notice] {
@@ -124,6 +126,11 @@ impl Segment {
 }
 
 impl Ordinary {
+    fn new(loaded: Loaded, replayer: Replayer, settings: &Settings) -> Self {
+        let (next, count, absent_at_first, is_hopeful) = Default::default();
+        Ordinary { loaded, replayer, settings: settings.clone(), next, count, absent_at_first, is_hopeful }
+    }
+
     /// Runs up to the gate before the test file is loaded. The run starts so many milliseconds later than usual.
     pub fn start(program: &mut Program, job: &Value, later_date: i64, settings: &Settings) -> Result<Self, Problem> {
         let (mut run, stretch) = Self::first_stretch(program, job, later_date, settings)?;
@@ -146,8 +153,7 @@ impl Ordinary {
             host.set_later_date(later_date);
         });
         let replayer = Replayer { executable, allowance: Allowance::default() };
-        let mut run =
-            Ordinary { loaded, replayer, settings: settings.clone(), next: None, count: 0, absent_at_first: None };
+        let mut run = Ordinary::new(loaded, replayer, settings);
         let stretch = run.stretch(program, initial, Gate { kind: GateKind::Load, tests: 0 });
         Ok((run, stretch))
     }
@@ -191,9 +197,9 @@ impl Ordinary {
     pub fn apart(&self, program: &mut Program, segment: &Segment) -> Option<Ordinary> {
         let (gate, checkpoint) = segment.company.as_ref()?;
         let (executable, _) = self.loaded.start(self.executable().options().clone());
-        let (loaded, settings) = (self.loaded.clone(), self.settings.clone());
         let replayer = Replayer { executable, allowance: Allowance::default() };
-        let mut run = Ordinary { loaded, replayer, settings, next: None, count: 0, absent_at_first: None };
+        let mut run =
+            Ordinary { is_hopeful: self.is_hopeful, ..Ordinary::new(self.loaded.clone(), replayer, &self.settings) };
         let state = run.replayer.executable.state_at(checkpoint, |host| host.state::<Orders>().skips = true);
         run.next = run.stretch(program, state, *gate).end.ok()?;
         Some(run)
@@ -317,7 +323,7 @@ impl Ordinary {
                 (None, _, Ending::Endless { .. }) => break Err(Mishap::Died),
                 (None, ..) => break Err(stopped(&budget)),
                 (Some(next), Some(&Notice::Paused(gate)), _) => {
-                    break Ok(Some((gate, self.replayer.executable.checkpoint(&next))));
+                    break Ok(Some((gate, self.replayer.executable.checkpoint(&next, self.is_hopeful))));
                 }
                 (Some(next), ..) => state = next,
             }

@@ -138,12 +138,10 @@ fn come_to_gate(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
         left => left.iter_mut().for_each(|left| *left -= 1),
     }
     let (gate, at) = (Gate { kind, tests: vm.to_uint32(tests)? }, site_of_place(vm, at)?);
-    let steps = Steps::new(&[callback, (kind == GateKind::Start).into()], |vm, values| {
+    let steps = Steps::new(&[callback], |vm, values| {
         // No schedule of version 1 starts at a gate.
         host_of(vm).is_version_2();
-        if vm.to_boolean(values[1]) {
-            report_result(vm);
-        }
+        take_time(vm);
         let skips = std::mem::take(&mut host_of(vm).state::<Orders>().skips);
         vm.call(values[0], Value::Undefined, &[skips.into()]).map(drop)
     });
@@ -153,9 +151,9 @@ fn come_to_gate(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
     Ok(())
 }
 
-/// A real runner takes a few milliseconds between two tests, as loading a module does. Only the timers that earlier tests
-/// have left can tell.
-fn report_result(vm: &mut Vm) {
+/// A real runner takes a few milliseconds before each test, as loading a module does. Only the timers that earlier tests
+/// and hooks have left can tell.
+fn take_time(vm: &mut Vm) {
     if host_of(vm).node_loop().pending().any(|(_, item)| matches!(item, Item::Timer(_))) {
         let work = vm.time_of_turn();
         host_of(vm).warm_up(Slow::Module);

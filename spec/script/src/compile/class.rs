@@ -11,7 +11,7 @@ use super::erase::is_only_type;
 use super::function::Header;
 use super::scope::Mutability;
 use super::usage::Usage;
-use super::{Compiler, Emitted, Fields};
+use super::{Compiler, Emitted};
 use crate::Value;
 use crate::bytecode::{CodeId, FunctionKind, Implicit, Member, Op, Reg, Role, Run};
 use crate::operations::is_white_space;
@@ -218,7 +218,7 @@ impl<'a> Compiler<'a, '_> {
                 };
                 self.emit(if field.key.is_private_identifier() {
                     Op::DefinePrivate { member: Member::Field, object, name: key, src }
-                } else if self.file.transpiler().fields == Fields::Assigned {
+                } else if self.assigns_fields() {
                     Op::SetComputed { object, key, src }
                 } else {
                     Op::Define { member: Member::Field, enumerable: true, object, key, src }

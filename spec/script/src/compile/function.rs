@@ -53,6 +53,9 @@ impl<'a> Compiler<'a, '_> {
                 let object = this.produce(|dst| Op::Implicit { dst, which: Implicit::This });
                 this.assign_parameter_properties(object);
             }
+            if role == Role::BaseConstructor && this.assigns_fields() {
+                this.initialize_base_fields();
+            }
             this.body(&body.statements)
         })
     }
@@ -95,6 +98,9 @@ impl<'a> Compiler<'a, '_> {
         self.registers(items.len() + 1);
         self.unit.promise = self.register();
         self.bind_implicits();
+        if kind.role == Role::BaseConstructor && !(parameters.is_some() && self.assigns_fields()) {
+            self.initialize_base_fields();
+        }
         self.guard_async(|this| {
             if kind.role == Role::DerivedConstructor {
                 // Its result is checked once the body has been left, where no `catch` of its own applies.
@@ -128,11 +134,12 @@ impl<'a> Compiler<'a, '_> {
                 self.define(name, Mutability::Const, false, |dst| Op::Implicit { dst, which });
             }
         }
-        if role == Role::BaseConstructor {
-            let [this, constructor] =
-                [Implicit::This, Implicit::Callee].map(|which| self.produce(|dst| Op::Implicit { dst, which }));
-            self.emit(Op::InitializeFields { this, constructor });
-        }
+    }
+
+    fn initialize_base_fields(&mut self) {
+        let [this, constructor] =
+            [Implicit::This, Implicit::Callee].map(|which| self.produce(|dst| Op::Implicit { dst, which }));
+        self.emit(Op::InitializeFields { this, constructor });
     }
 
     /// In an async function, what `body` throws rejects its promise.

@@ -269,8 +269,13 @@ impl<'a> Compiler<'a, '_> {
     pub(super) fn bind_instance(&mut self, this: Reg, constructor: Reg) {
         let variable = self.cell_of(THIS);
         self.emit(Op::BindThis { variable, src: this });
-        self.emit(Op::InitializeFields { this, constructor });
-        self.assign_parameter_properties(this);
+        if self.assigns_fields() {
+            self.assign_parameter_properties(this);
+            self.emit(Op::InitializeFields { this, constructor });
+        } else {
+            self.emit(Op::InitializeFields { this, constructor });
+            self.assign_parameter_properties(this);
+        }
     }
 
     pub(super) fn new_expression(&mut self, it: &NewExpression<'a>, dst: Reg) -> Emitted {

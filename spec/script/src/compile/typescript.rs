@@ -37,13 +37,21 @@ impl<'a> VisitJs<'a> for EarlyRead<'_> {
 }
 
 impl<'a> Compiler<'a, '_> {
+    /// Whether fields are assignments in the constructor, which follow those of the parameter properties.
+    pub(super) fn assigns_fields(&self) -> bool {
+        self.file.transpiler().fields == Fields::Assigned
+    }
+
     /// The fields that a class's constructor declares through its parameters.
     pub(super) fn parameter_fields(&self, class: &Class<'a>) -> Emitted<Vec<&'a str>> {
         let constructor = class.body.body.iter().find_map(|element| match element {
             ClassElement::MethodDefinition(method) if method.kind.is_constructor() => Some(&method.value),
             _ => None,
         });
-        let names = constructor.map(|function| parameter_properties(&function.params)).unwrap_or_default();
+        let names = constructor
+            .filter(|_| !self.assigns_fields())
+            .map(|function| parameter_properties(&function.params))
+            .unwrap_or_default();
         let mut read = EarlyRead { names: &names, found: None };
         for element in class.body.body.iter().filter(|element| !names.is_empty() && !element.r#static()) {
             if let ClassElement::PropertyDefinition(field) = element {
@@ -53,7 +61,6 @@ impl<'a> Compiler<'a, '_> {
         // It gives the argument or `undefined`, by a setting of the project's compiler.
         match read.found {
             Some(span) => self.unsupported("reading a parameter property in a field's initialiser", span),
-            None if self.file.transpiler().fields == Fields::Assigned => Ok(Vec::new()),
             None => Ok(names),
         }
     }

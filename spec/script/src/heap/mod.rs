@@ -39,6 +39,7 @@ pub use footprint::{Countdown, Footprint, Role};
 pub use snapshot::Snapshot;
 pub use touches::{CellTouch, Mode, Standing, Touches};
 pub use tracer::Tracer;
+pub use weak::WEAK_REF_TO_FROZEN;
 pub(crate) use weak::{WEAK_REF, WeakRefs};
 
 use self::slots::{Area, LATE, Note, Slot, late_content};

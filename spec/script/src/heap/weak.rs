@@ -12,6 +12,9 @@ use crate::{Ref, Value, Vm};
 
 pub(crate) const WEAK_REF: &str = "WeakRef";
 
+/// What is refused of a program whose heap was frozen in the hope that it would not come to this.
+pub const WEAK_REF_TO_FROZEN: &str = "a `WeakRef` to a part of a large start-up, in which no source names `WeakRef`,";
+
 /// What lasts for one turn.
 #[derive(Default)]
 pub(crate) struct WeakRefs {
@@ -21,6 +24,17 @@ pub(crate) struct WeakRefs {
 }
 
 impl Vm {
+    /// As [`Vm::freeze_start`], but whatever the sources name, as long as no `WeakRef` is alive. Call it when the garbage has
+    /// just been collected.
+    pub fn freeze_hopefully(&mut self) {
+        let older = self.heap.segments.iter().flat_map(|segment| &segment.members).map(|member| &member.cell);
+        let is_weak_ref =
+            |&cell: &Ref| matches!(self.heap.peek(cell), Cell::Object(Object { kind: Kind::Record(WEAK_REF, _), .. }));
+        if !older.chain(&self.heap.young).any(is_weak_ref) {
+            self.heap.freeze_start();
+        }
+    }
+
     /// Call it before `weak_ref` is read.
     pub(crate) fn consider_collecting(&mut self, weak_ref: Ref) {
         if self.weak_refs.has_chosen || self.weak_refs.fresh.contains(&weak_ref) {

@@ -54,14 +54,14 @@ impl Vm {
         let is_class = stand_in.is_callable && member.starts_with(char::is_uppercase);
         let wanted = if key.is_string() { self.key_text(key) } else { String::new() };
         let is_promisified = |symbol| self.description(symbol).is_some_and(|it| *it == "nodejs.util.promisify.custom");
+        // Such as `WebAssembly`.
+        let is_namespace = !stand_in.is_callable && name == member && name.starts_with(char::is_uppercase);
         match wanted.as_str() {
             _ if stand_in.is_callable && matches!(key, Key::Symbol(symbol) if is_promisified(symbol)) => Ok(receiver),
             "then" | "__esModule" => Ok(Value::Undefined),
             _ if is_class && key == names::SYMBOL_TO_STRING_TAG => Ok(Value::Undefined),
-            // A namespace, such as `WebAssembly`.
-            _ if key == names::SYMBOL_TO_STRING_TAG && name == member && name.starts_with(char::is_uppercase) => {
-                Ok(self.slot(stand_in.target, 1))
-            }
+            _ if is_namespace && key == names::SYMBOL_TO_STRING_TAG => Ok(self.slot(stand_in.target, 1)),
+            "constructor" if is_namespace => self.get(OBJECT_PROTOTYPE, key),
             "name" if stand_in.is_callable => Ok(self.slot(stand_in.target, 1)),
             "prototype" if is_class => Ok(self.stand_in(&format!("{name}.prototype"), &wanted, false)),
             "supportedLocalesOf" if is_class && name.starts_with("Intl.") => {

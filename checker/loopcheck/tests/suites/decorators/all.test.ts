@@ -56,3 +56,17 @@ it("passes with the types as metadata", () => {
   }
   assert.deepEqual(types, [Engine, Promise, [Object, String, Number, Object, Array], Function]);
 });
+
+it("passes with parameter properties before fields", () => {
+  class A {
+    second = this.first + 1;
+    constructor(public first: number) {}
+  }
+  class B extends A {
+    fourth = this.third + 1;
+    constructor(public third: number) {
+      super(1);
+    }
+  }
+  assert.equal(JSON.stringify(new B(3)), `{"first":1,"second":2,"third":3,"fourth":4}`);
+});

@@ -6,7 +6,7 @@
 
 use super::super::symbol::key_for_symbol;
 use super::{Class, set};
-use crate::heap::WEAK_REF;
+use crate::heap::{WEAK_REF, WEAK_REF_TO_FROZEN};
 use crate::realm::intrinsics::{self, WEAK_REF_PROTOTYPE};
 use crate::{Call, JsResult, OnWrite, Value, Vm};
 
@@ -75,7 +75,7 @@ fn weak_set_add(vm: &mut Vm, call: &Call) -> JsResult {
 fn construct_weak_ref(vm: &mut Vm, call: &Call) -> JsResult {
     let target = weak_target(vm, call, "Invalid WeakRef: target must be an object or non-registered symbol")?;
     if matches!(target, Value::Object(cell) | Value::Symbol(cell) if vm.heap.is_of_start_up(cell)) {
-        return Err(vm.unsupported("a `WeakRef` to a part of a large start-up, in which no source names `WeakRef`,"));
+        return Err(vm.unsupported(WEAK_REF_TO_FROZEN));
     }
     let prototype = vm.prototype_for_new(call, WEAK_REF, WEAK_REF_PROTOTYPE)?;
     let weak_ref = vm.new_record(prototype, WEAK_REF, &[target]);
