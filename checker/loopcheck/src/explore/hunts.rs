@@ -19,6 +19,8 @@ pub struct Coverage {
     /// All with up to so many departures from the ordinary one. `None` if not even that has been followed to its end.
     pub departures: Option<u32>,
     pub random_runs: usize,
+    /// Of all the hunts.
+    pub turns: usize,
     /// If some had not ended after so many turns, and were left.
     pub cut_after: Option<usize>,
 }
@@ -65,6 +67,7 @@ impl Hunts {
         let has_cut = self.departures.has_cut() || self.random.as_ref().is_some_and(RandomRuns::has_cut);
         Coverage {
             departures: self.departures.covered(),
+            turns: self.sample.steps(),
             random_runs: self.random.as_ref().map_or(0, RandomRuns::finished),
             cut_after: self.ordinary_run().filter(|_| has_cut).map(OrdinaryRun::most_steps),
         }

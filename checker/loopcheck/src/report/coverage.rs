@@ -29,7 +29,7 @@ pub fn sentences(explored: &mut Explored, program: &Program, has_fault: bool) ->
         .collect()
 }
 
-fn tried(Coverage { departures, random_runs, cut_after }: Coverage, has_fault: bool) -> Option<String> {
+fn tried(Coverage { departures, random_runs, cut_after, .. }: Coverage, has_fault: bool) -> Option<String> {
     let systematic = match departures? {
         0 => "the ordinary run".into(),
         most if has_fault => format!("every run with up to {} from the ordinary one", counted(most, "departure")),
@@ -50,7 +50,7 @@ fn tried(Coverage { departures, random_runs, cut_after }: Coverage, has_fault: b
 /// A counter that is tested is no evidence by itself, since it may count up to a bound. A run that goes on is.
 fn endlessness(explored: &Explored, program: &Program) -> Option<String> {
     let goes_on = match explored.hunted {
-        Some(hunted) => hunted.cut_after.is_some() || hunted.departures.is_none(),
+        Some(hunted) => hunted.cut_after.is_some() || hunted.departures.is_none() && hunted.turns >= DEEP,
         None => explored.graph.depth() >= DEEP,
     };
     let places = places(&explored.steering, program).into_iter().map(|it| format!("{}:{}", it.file, it.line));
@@ -68,7 +68,8 @@ fn endlessness(explored: &Explored, program: &Program) -> Option<String> {
 fn width(Branching { places, .. }: &Branching, program: &Program) -> Option<String> {
     let each = places.iter().map(|&(at, most)| {
         let place = program.place(at);
-        format!("{}:{}:{} (up to {most} at once)", place.file, place.line, place.column)
+        let at_once = if most > 1 { format!(" (up to {most} at once)") } else { String::new() };
+        format!("{}:{}:{}{at_once}", place.file, place.line, place.column)
     });
     (!places.is_empty()).then(|| format!("It branches most on the tasks from {}.", each.collect::<Vec<_>>().join(", ")))
 }

@@ -97,7 +97,7 @@ impl<State> Departures<State> {
 
     /// Every run with up to so many departures has been followed.
     pub fn covered(&self) -> Option<u32> {
-        self.bound?.checked_sub((!self.path.is_empty()).into())
+        self.ordinary.and(self.bound).map(|bound| bound.saturating_sub((!self.path.is_empty()).into()))
     }
 
     /// Whether some run was left before its end.

@@ -60,6 +60,10 @@ fn each_bound_has_exactly_the_orders_with_so_many_tasks_put_off() {
     let (mut sample, Ok(whole)) = (race.sample(), explore(&mut Race(5), race.node(Vec::new()), &Limits::default()));
     // Those that are put off run last, in any order.
     let departures = |order: &[u32]| (0..=order.len()).find(|&late| order[..order.len() - late].is_sorted());
+    while hunt.ordinary_run().is_none() {
+        assert_eq!((hunt.covered(), hunt.advance(&mut race, &mut sample)), (None, Ok(true)));
+    }
+    assert_eq!(hunt.covered(), Some(0));
     for bound in 0..3 {
         while hunt.covered() != Some(bound) {
             assert_eq!(hunt.advance(&mut race, &mut sample), Ok(true));
