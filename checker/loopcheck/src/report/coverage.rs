@@ -16,8 +16,8 @@ pub fn sentences(explored: &mut Explored, program: &Program, has_fault: bool) ->
     let depth = match explored.is_reduced() {
         true => "What the other runs do is not known.".into(),
         false => format!(
-            "Every run was followed for {} turns, and what may come later is not known.",
-            explored.graph.depth()
+            "Every run was followed for {}, and what may come later is not known.",
+            counted(explored.graph.depth(), "turn")
         ),
     };
     let (hunted, cause) = (explored.hunted.and_then(|it| tried(it, has_fault)), endlessness(explored, program));
