@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use loopcheck_search::{Extent, Next};
 
 /// One comes whenever the search has grown by a quarter.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Milestones {
     next_edges: usize,
     /// With several threads, more than one may be passed before the search has paused.

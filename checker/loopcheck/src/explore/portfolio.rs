@@ -26,9 +26,15 @@ const CACHED_EDGES_PER_TURN: usize = 128;
 const LONG_RUN: usize = 400;
 /// The hunts get one turn for so many of the searches', and one for one with `--first`.
 const TURNS_PER_HUNTED: usize = 16;
+/// They get one for one too, up to so many, while the search is in the first part in so many of the ordinary run.
+const EARLY_TURNS: usize = 8000;
+const EARLY_PART: usize = 4;
 /// The bound gets so many for each of the exact search's, while it is cheaper by one part in so many at the same depth.
 const LEADER_SHARE: usize = 24;
 const LEAST_LEAD: usize = 6;
+/// Once it has so many states, it must also have fewer at the depth that both have reached. Or else it gets one for so many.
+const TELLING_STATES: usize = 150;
+const TURNS_PER_TRAILING: usize = 8;
 /// After this part of the time, and unless a frontier has begun to shrink, the hunts get a part of the rest: a large one
 /// for a moment, and then a small one.
 const CALM_TIME: f64 = 0.2;
@@ -39,7 +45,8 @@ const LAST_TURNS: usize = 50_000;
 /// To meet a bound, they get at once so many times the ordinary run.
 const RUNS_TO_MEET: usize = 12;
 
-/// A cached search starts again with symmetry when it has so many edges, unless its turns have done more work than this.
+/// A cached search starts again with symmetry when it has so many edges, if the cache has spared half of
+/// their turns, and the rest have done no more work than this.
 const EDGES_FOR_SYMMETRY: usize = 2000;
 const WORK_FOR_SYMMETRY: u64 = 2_000_000;
 
@@ -127,7 +134,7 @@ impl<'a> Portfolio<'a> {
         while let Some(extent) = self.milestones.passed.pop_front() {
             let turns = if self.is_cached { stage.system().misses } else { extent.edges };
             let cost = turns + if self.is_cached { extent.edges / CACHED_EDGES_PER_TURN } else { 0 };
-            self.review_symmetry(extent, stage.system().work)?;
+            self.review_symmetry(extent, turns, stage.system().work)?;
             // What the exact search has paid to get this deep, in states of the bound.
             let price = self.milestones.states_at(extent.depth, extent) * cost / extent.edges.max(cost);
             self.is_shrinking = is_past_its_peak((extent.frontier, self.milestones.peak()));
@@ -137,15 +144,22 @@ impl<'a> Portfolio<'a> {
             if is_long && !std::mem::replace(&mut self.has_foreseen, true) && !stage.foresee() {
                 return Ok(false);
             }
-            let is_to_last = self.symmetry != Trial::Ahead;
+            let (is_to_last, exact) = (self.symmetry != Trial::Ahead, self.milestones.clone());
             self.seek_bound(stage, |bounding, may_be_met| {
-                let leads = is_to_last && may_be_met && bounding.states_at(extent.depth) <= price - price / LEAST_LEAD;
-                bounding.cost() < if leads { LEADER_SHARE * cost } else { trickle(cost) }
+                let is_less = |own: usize, other: usize| own <= other - other / LEAST_LEAD;
+                let depth = bounding.depth().min(extent.depth);
+                let (own, other) = (bounding.states_at(depth), exact.states_at(depth, extent));
+                let leads =
+                    (own < TELLING_STATES || is_less(own, other)) && is_less(bounding.states_at(extent.depth), price);
+                let share = if leads { LEADER_SHARE * cost } else { trickle(cost) + turns / TURNS_PER_TRAILING };
+                bounding.cost() < if is_to_last && may_be_met { share } else { trickle(cost) }
             })?;
             // A bound that is not met yet may lack only a few runs.
             let to_meet = if matches!(self.bound, Some(Progress::Found(_))) { turns.min(LAST_TURNS / 4) } else { 0 };
-            let share =
-                to_meet + if self.settings.first { turns } else { (turns + self.bound_cost) / TURNS_PER_HUNTED };
+            let is_early = self.ordinary_run().is_some_and(|run| extent.depth * EARLY_PART < run.length());
+            let early = if is_early && !self.is_shrinking { turns.min(EARLY_TURNS) } else { 0 };
+            let usual = if self.settings.first { turns } else { early + (turns + self.bound_cost) / TURNS_PER_HUNTED };
+            let share = to_meet + usual;
             self.hunt(stage, |hunts| hunts.sample.steps() < trickle(cost) + share)?;
             self.hunt_by_the_clock(stage)?;
             self.compare(stage.system());
@@ -176,14 +190,21 @@ impl<'a> Portfolio<'a> {
         self.hunt(stage, |hunts| hunts.ordinary_run().is_none())
     }
 
+    /// The exact search starts again on whole states. The hunts and the bound go on.
+    pub fn leave_cache(&mut self) {
+        (self.is_cached, self.symmetry, self.milestones) = (false, Trial::Over, Milestones::default());
+    }
+
     /// Frees its memory.
     pub fn give_up_bound(&mut self) {
         self.bound = Some(Progress::GivenUp);
     }
 
-    fn review_symmetry(&mut self, extent: Extent, work: u64) -> Result<(), Abort> {
+    fn review_symmetry(&mut self, extent: Extent, turns: usize, work: u64) -> Result<(), Abort> {
         match self.symmetry {
-            Trial::Ahead if work > WORK_FOR_SYMMETRY => self.symmetry = Trial::Over,
+            Trial::Ahead if work > WORK_FOR_SYMMETRY || turns > extent.edges.max(EDGES_FOR_SYMMETRY) / 2 => {
+                self.symmetry = Trial::Over
+            }
             Trial::Ahead if extent.edges >= EDGES_FOR_SYMMETRY => return Err(Abort::MayBeSymmetric),
             Trial::UnderWay if let Some(pays) = symmetry_pays(extent) => {
                 self.symmetry = Trial::Over;

@@ -153,11 +153,9 @@ impl Search<'_> {
             plan.try_symmetry(Some(Symmetry::full()));
         }
         for _ in 0..MOST_ATTEMPTS {
-            match self.attempt(program, &plan, goes_on) {
+            match self.attempt(program, &mut plan, goes_on) {
                 // The other way to store states would be better.
                 Err(Abort::Wide) => plan.caching = Caching::Always,
-                Ok(None) if plan.symmetry.is_some() => plan.try_symmetry(None),
-                Ok(None) => plan.caching = Caching::Never,
                 Err(Abort::MayBeSymmetric) => plan.try_symmetry(Some(Symmetry::full())),
                 Err(Abort::NotSymmetric) => plan.try_symmetry(None),
 
@@ -171,18 +169,16 @@ impl Search<'_> {
                 Err(Abort::Reloaded) => {}
 
                 // The graph has a cycle, and does not tell whether that is fair.
-                Ok(Some(it)) if it.system.has_merged && it.graph.is_complete() && it.graph.has_busy_cycle() => {
+                Ok(it) if it.system.has_merged && it.graph.is_complete() && it.graph.has_busy_cycle() => {
                     plan.merges_steps = false
                 }
                 // It may come back to a state only with the tasks exchanged, and no schedule can say that.
-                Ok(Some(it)) if it.is_symmetric() && it.spent.is_none() && it.graph.has_busy_cycle() => {
+                Ok(it) if it.is_symmetric() && it.spent.is_none() && it.graph.has_busy_cycle() => {
                     plan.try_symmetry(None)
                 }
-                Ok(Some(it)) if it.has_doubtful_cycles() && it.spent.is_none() => {
-                    plan.speculations.no_cycle_waits = false
-                }
+                Ok(it) if it.has_doubtful_cycles() && it.spent.is_none() => plan.speculations.no_cycle_waits = false,
 
-                Ok(Some(explored)) => return require_user_elements(&explored, self.directives).map(|()| explored),
+                Ok(explored) => return require_user_elements(&explored, self.directives).map(|()| explored),
                 Err(Abort::Refused(problem)) => return Err(problem),
                 Err(Abort::Stop(Stop::Unsupported { feature, at })) => return Err(unsupported(program, &feature, at)),
                 Err(Abort::Stop(Stop::NeedsModule { .. })) => unreachable!("`Loader::mend` has dealt with it"),
@@ -208,8 +204,7 @@ impl Search<'_> {
         }
     }
 
-    /// `None` if the transition cache cannot serve the program, or does not pay.
-    fn attempt(&self, program: &mut Program, plan: &Plan, goes_on: &mut GoesOn) -> Result<Option<Explored>, Abort> {
+    fn attempt(&self, program: &mut Program, plan: &mut Plan, goes_on: &mut GoesOn) -> Result<Explored, Abort> {
         let (settings, loaded) = (self.settings, program.loaded().map_err(Abort::Refused)?);
         let (uses, drift) = (Some(program.uses.clone()), self.abstraction.as_ref().map(|it| it.known.clone()));
         let options = Options { uses, drift, ..program.options(settings.model, plan.speculations) };
@@ -238,14 +233,21 @@ impl Search<'_> {
         let (limits, reached) = (self.limits(), Reached { depth: 0, states: 0, is_cached, foresees_depth: false });
         let portfolio = Portfolio::new((settings, self.budget), &limits, loaded.clone(), (is_cached, trial));
         let mut overseer = Overseer(Loader { program, loaded, last_request: None, goes_on, reached }, portfolio);
-        let graph = match &mut cache {
-            Some(cache) => cache.explore(&mut system, &limits, settings.speed.reduces, &mut overseer)?,
-            None => {
+        let cached = cache.as_mut().map(|it| it.explore(&mut system, &limits, settings.speed.reduces, &mut overseer));
+        let graph = match cached.transpose()? {
+            Some(Some(graph)) => graph,
+            Some(None) if trial == Trial::UnderWay => return Err(Abort::NotSymmetric),
+            _ => {
+                // The cache cannot serve the program, or does not pay.
+                if cache.take().is_some() {
+                    (plan.caching, overseer.0.reached.is_cached) = (Caching::Never, false);
+                    overseer.1.leave_cache();
+                }
                 let initial = system.initial();
-                Some(explore_with(&mut system, initial, &limits, &mut overseer)?)
+                explore_with(&mut system, initial, &limits, &mut overseer)?
             }
         };
-        let (Some(graph), spent) = (graph, self.budget.spent()) else { return Ok(None) };
+        let spent = self.budget.spent();
         self.go_on_without(&graph, &mut overseer, &mut system)?;
 
         // Where merged steps hide what is served, the graph has no cycle or is incomplete anyway.
@@ -268,7 +270,7 @@ impl Search<'_> {
         if trial == Trial::UnderWay {
             playback.leave_quotient(&mut system, loaded.start(options));
         }
-        Ok(Some(Explored {
+        Ok(Explored {
             time_stands_still,
             spent: spent.filter(|_| size.is_none()),
             hunted: hunts.map(|hunts| hunts.coverage()),
@@ -282,7 +284,7 @@ impl Search<'_> {
             exact: None,
             steering: Vec::new(),
             spelling: Spelling::Unseen,
-        }))
+        })
     }
 
     /// If the graph has reached a limit, the portfolio has the time that is left.

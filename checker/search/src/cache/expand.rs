@@ -87,6 +87,24 @@ impl<'a, 'm, M: Machine> Rewriter<'a, 'm, M> {
             self.ranks.truncate(if self.ranks.is_sorted_by(|a, b| a < b) { ages.len() } else { 0 });
         }
 
+        // With no new state to mark the sides for, no step need be looked up.
+        if let Some((&other_position, back)) = self.state.corners.split_last()
+            && !cache.reduction.has_plans
+            && tasks.len() == positions.len()
+            && !back.contains(&0)
+        {
+            out.found.extend(positions.iter().map(|&position| {
+                Found::Corner(Corner {
+                    position,
+                    edges_back: back[(position - agenda.obligations) as usize],
+                    other_position,
+                })
+            }));
+            out.close(node, agenda.offers);
+            self.positions = positions;
+            return Ok(self.positions.len());
+        }
+
         let may_reduce = cache.reduction.has_plans && positions.len() > 1;
         if let Some((position, reserve)) = self.first(if may_reduce { &positions[tasks] } else { &[] }, cache)? {
             self.attempt.has_reduced.store(true, Ordering::Relaxed);

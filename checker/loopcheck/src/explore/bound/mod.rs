@@ -41,8 +41,8 @@ const TRIAL_TURNS: usize = 3000;
 const TRIED_PER_SPARED: usize = 8;
 /// If it has spared none, it is dropped sooner, and the search goes on where it is.
 const BARREN_TURNS: usize = 500;
-/// An attempt makes as many dives as the root of its frontier exceeds this.
-const NARROW: usize = 3;
+/// The dives get one in so many of an attempt's turns.
+const TURNS_PER_DIVED: usize = 4;
 
 impl Supervisor<Unordered, Setback> for Milestones {
     fn next(&mut self, extent: Extent) -> Next {
@@ -62,8 +62,8 @@ pub struct Bounding {
     exploration: Exploration<Unordered>,
     milestones: Milestones,
     attempts: usize,
-    /// In this attempt.
-    dives: usize,
+    /// The turns that this attempt has tried in dives.
+    dived: usize,
     is_symmetry_on_trial: bool,
     /// The turns of the earlier attempts.
     wasted: usize,
@@ -109,7 +109,7 @@ impl Bounding {
             exploration,
             milestones,
             attempts: 1,
-            dives: 0,
+            dived: 0,
             is_symmetry_on_trial: true,
             wasted: 0,
             extent,
@@ -119,6 +119,10 @@ impl Bounding {
     /// In turns that it has taken.
     pub fn cost(&self) -> usize {
         self.wasted + self.unordered.reduction.as_ref().map_or(self.extent.edges, |it| it.tried.max(self.extent.edges))
+    }
+
+    pub fn depth(&self) -> usize {
+        self.extent.depth
     }
 
     pub fn states_at(&self, depth: usize) -> usize {
@@ -165,18 +169,16 @@ impl Bounding {
 
     /// Takes a few random runs to their ends. Breadth first, a speculation that fails late would cost most of a search.
     fn dive(&mut self) -> Result<(), Setback> {
-        let is_due = |this: &Self| {
-            this.unordered.reduction.is_some() && this.dives < this.extent.frontier.isqrt().saturating_sub(NARROW)
-        };
-        while is_due(self) {
+        let tried = |this: &Self| this.unordered.reduction.as_ref().filter(|it| it.spared > 0).map(|it| it.tried);
+        while let Some(before) = tried(self).filter(|&tried| self.dived * TURNS_PER_DIVED < tried) {
             let mut node = self.unordered.initial();
-            self.dives += 1;
             for depth in 0.. {
                 let mut steps = self.unordered.successors(&node.state)?;
-                let draw = xxh3_64(&[self.attempts, self.dives, depth].map(usize::to_le_bytes).concat()) as usize;
+                let draw = xxh3_64(&[self.attempts, self.dived, depth].map(usize::to_le_bytes).concat()) as usize;
                 let Some(place) = draw.checked_rem(steps.len()).filter(|_| !node.pending.is_empty()) else { break };
                 node = steps.swap_remove(place).target;
             }
+            self.dived += tried(self).map_or(0, |after| after - before).max(1);
         }
         Ok(())
     }
@@ -194,7 +196,7 @@ impl Bounding {
             (Setback::Unfit, _) => return Progress::GivenUp,
         }
         self.exploration = Exploration::new(self.unordered.initial(), &self.limits);
-        (self.milestones, self.extent, self.dives) = Default::default();
+        (self.milestones, self.extent, self.dived) = Default::default();
         Progress::UnderWay(self)
     }
 
