@@ -26,7 +26,8 @@ const CACHED_EDGES_PER_TURN: usize = 128;
 const LONG_RUN: usize = 400;
 /// The hunts get one turn for so many of the searches', and one for one with `--first`.
 const TURNS_PER_HUNTED: usize = 16;
-/// They get one for one too, up to so many, while the search is in the first part in so many of the ordinary run.
+/// They get one for one too, up to so many, while the search is in the first part in so many of the ordinary run and the
+/// bound does not lead.
 const EARLY_TURNS: usize = 8000;
 const EARLY_PART: usize = 4;
 /// The bound gets so many for each of the exact search's, while it is cheaper by one part in so many at the same depth.
@@ -157,7 +158,8 @@ impl<'a> Portfolio<'a> {
             // A bound that is not met yet may lack only a few runs.
             let to_meet = if matches!(self.bound, Some(Progress::Found(_))) { turns.min(LAST_TURNS / 4) } else { 0 };
             let is_early = self.ordinary_run().is_some_and(|run| extent.depth * EARLY_PART < run.length());
-            let early = if is_early && !self.is_shrinking { turns.min(EARLY_TURNS) } else { 0 };
+            let early =
+                if is_early && !self.is_shrinking && self.bound_cost <= 2 * cost { turns.min(EARLY_TURNS) } else { 0 };
             let usual = if self.settings.first { turns } else { early + (turns + self.bound_cost) / TURNS_PER_HUNTED };
             let share = to_meet + usual;
             self.hunt(stage, |hunts| hunts.sample.steps() < trickle(cost) + share)?;
