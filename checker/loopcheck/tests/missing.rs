@@ -69,8 +69,7 @@ fn a_missing_function_can_be_kept_and_is_refused_when_used() {
 #[test]
 fn reflection_sees_missing_members() {
     let copy = "const copy = {}; for (const k of Object.getOwnPropertyNames(Intl)) copy[k] = Intl[k];";
-    in_node(&format!("{copy} log(typeof copy.DateTimeFormat.prototype, Object.keys(Intl))"))
-        .has_exactly(&["object []"]);
+    in_node(&format!("{copy} log(typeof copy.Collator.prototype, Object.keys(Intl))")).has_exactly(&["object []"]);
     check("log(Object.keys(window).includes('print'), typeof { ...window }.print)").has_exactly(&["true function"]);
     check("log(Object.assign({}, window).innerWidth)").is_refused_with(&["innerWidth"]);
     in_node(
@@ -84,7 +83,7 @@ fn a_program_may_assign_and_delete_its_own() {
     let program =
         "'use strict'; Notification = 1; log(Notification); delete window.Notification; log(self.Notification)";
     check(program).has_exactly(&["1 undefined"]);
-    check("var print; log(print.name)").is_refused_with(&["`print`"]);
+    check("var print; log(print.length)").is_refused_with(&["`print`"]);
 }
 
 #[test]

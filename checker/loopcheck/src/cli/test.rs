@@ -22,7 +22,10 @@ use crate::load::Program;
 use crate::output::{Output, SCHEMA};
 use crate::problem::Problem;
 use crate::report::Status;
-use crate::suite::{Bench, FileLine, Runner, Selection, Summary, TestFile, TestSchedule, Tested, find_tests, junit};
+use crate::suite::{
+    Bench, FileLine, Leg, Runner, Selection, Summary, TestFile, TestSchedule, Tested, failing, find_tests, junit,
+};
+use crate::viewer::{Subject, page, survey_test};
 
 /// In milliseconds.
 const LATENCY: u32 = 100;
@@ -47,7 +50,8 @@ pub struct TestArguments {
     /// Also write a JUnit report to this file
     #[arg(long, value_name = "OUT")]
     junit: Option<PathBuf>,
-    #[arg(long, value_name = "OUT", hide = true)]
+    /// Also write a page that steps through the first test that the report shows failing
+    #[arg(long, value_name = "OUT")]
     html: Option<PathBuf>,
     /// Exit with status 0, and not 3, if the worst verdict is `unknown`
     #[arg(long)]
@@ -77,9 +81,6 @@ fn parse_pattern(text: &str) -> Result<Arc<Pattern>, String> {
 }
 
 pub fn test_all(arguments: &TestArguments) -> Result<Status, Problem> {
-    if arguments.html.is_some() {
-        return Err(Problem::new("`--html` is not supported for tests: `explain` shows a test's schedule"));
-    }
     let model = arguments.timing.model(loopcheck_host::Platform::Node);
     let settings = Settings {
         model: Model { latency: model.latency.or(Some(LATENCY)), ..model },
@@ -92,7 +93,9 @@ pub fn test_all(arguments: &TestArguments) -> Result<Status, Problem> {
     };
     let paths = if arguments.paths.is_empty() { vec![".".into()] } else { arguments.paths.clone() };
     let files = find_tests(&paths, arguments.runner, &settings);
-    let output = arguments.junit.as_ref().map(|out| Output::new(out, Path::new(""))).transpose()?;
+    let [output, page] =
+        [&arguments.junit, &arguments.html].map(|it| it.as_ref().map(|out| Output::new(out, Path::new(""))));
+    let (output, page) = (output.transpose()?, page.transpose()?);
 
     let (jobs, mut all) =
         (arguments.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from), Vec::new());
@@ -117,6 +120,7 @@ pub fn test_all(arguments: &TestArguments) -> Result<Status, Problem> {
         let inputs: Vec<_> = files.iter().map(|file| PathBuf::from(&file.name)).collect();
         output.write(&junit(&all, arguments.allow_undecided)?, &inputs)?;
     }
+    page.map_or(Ok(()), |page| write_page(&page, (&files, &all), &settings))?;
     let worst = all.iter().map(Tested::status).max().unwrap_or(Status::Passes);
     if all.len() < files.len() {
         _ = writeln!(
@@ -129,6 +133,24 @@ pub fn test_all(arguments: &TestArguments) -> Result<Status, Problem> {
     }
     let is_allowed = arguments.allow_undecided && !settings.control.is_cancelled.load(Ordering::Relaxed);
     Ok(if worst == Status::Undecided && is_allowed { Status::Passes } else { worst })
+}
+
+/// The results are in the order of the files.
+fn write_page(page: &Output, (files, all): (&[TestFile], &[Tested]), settings: &Settings) -> Result<(), Problem> {
+    let first = failing(all).into_iter().find_map(|(tested, test)| {
+        let (file, _) = files.iter().zip(all).find(|(_, other)| std::ptr::eq(*other, tested))?;
+        Some((file, tested.report.as_ref().ok()?, test, test.witness.as_ref()?))
+    });
+    let Some((file, report, test, witness)) = first else {
+        _ = writeln!(anstream::stderr(), "note: no test has a run that fails it, so no page was written");
+        return Ok(());
+    };
+    let schedule: TestSchedule = witness.schedule.parse().map_err(Problem::new)?;
+    let (mut program, _) = schedule.open(file, settings)?;
+    let source = Path::new(&file.name).canonicalize().ok().and_then(|real| program.source_of(&real));
+    let subject = Subject { source: source.unwrap_or_default(), prefix: schedule.prefix() };
+    let data = survey_test(&mut program, &subject, (report, test), settings)?;
+    page.write(&page::report(&data), &program.paths())
 }
 
 /// Tests files side by side, and hands over the results in order.
@@ -171,18 +193,18 @@ fn test_each(
     })
 }
 
-/// For `explain` and `repro`: the file, a program that starts where a test's schedule does, and that test's titles.
+/// For `explain` and `repro`: the file, a program that starts where a test's schedule does, and the legs up to there.
 pub fn open_test(
     path: &Path,
     runner: Option<Runner>,
     schedule: &TestSchedule,
     max_work: u64,
-) -> Result<(TestFile, Program, Vec<String>), Problem> {
+) -> Result<(TestFile, Program, Vec<Leg>), Problem> {
     let settings =
         Settings { model: schedule.schedule.model, max_work, max_time: Duration::from_secs(5), ..Settings::default() };
     if schedule.schedule.model.platform != loopcheck_host::Platform::Node || path.is_dir() {
         return Err(Problem::new("a test's schedule needs the test's file, and is one of Node's"));
     }
     let file = find_tests(&[path.into()], runner, &settings).swap_remove(0);
-    schedule.open(&file, &settings).map(|(program, titles)| (file, program, titles))
+    schedule.open(&file, &settings).map(|(program, legs)| (file, program, legs))
 }

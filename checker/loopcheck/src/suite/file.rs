@@ -125,6 +125,7 @@ impl FileRun<'_> {
     fn run(mut self, program: &mut Program) -> Result<(Vec<Test>, BTreeSet<String>), Problem> {
         let mut run = Ordinary::start(program, &self.plan.job, 0, self.settings)?;
         while run.is_current() {
+            let since = Instant::now();
             let segment = match run.next_segment(program) {
                 Ok(Some(segment)) => segment,
                 Ok(None) => break,
@@ -138,6 +139,8 @@ impl FileRun<'_> {
             if self.judge(program, (&run, &segment, start)) {
                 self.judge_apart(program, (&run, &segment, start));
             }
+            let (time, members) = (since.elapsed(), started(&segment).collect::<Vec<_>>());
+            members.iter().for_each(|&(id, _)| self.tests[id].time += time / members.len() as u32);
             if self.settings.control.is_cancelled.load(Ordering::Relaxed) {
                 self.give(
                     r#"[["(the rest of the file)"],0]"#,
@@ -159,7 +162,7 @@ impl FileRun<'_> {
         let known = self.tests.entry(id.into()).or_default();
         if test.verdict > known.verdict {
             let at = test.at.clone().filter(|at| is_users(at) || known.at.is_none()).or(known.at.take());
-            *known = Test { at, states: known.states, ..test };
+            *known = Test { at, states: known.states, time: known.time, ..test };
         }
     }
 
@@ -194,7 +197,9 @@ impl FileRun<'_> {
         let is_wanted = members.iter().any(|id| self.selection.has(id));
         let is_searched = is_wanted && segment.has_choices && !matches!(segment.mishap, Some(Mishap::Refused(_)));
         let found = match is_searched {
-            true => self.search(program, at, members.len()),
+            // A search has a machine of its own, so the ordinary run can go on to the other tests.
+            true => catch_unwind(AssertUnwindSafe(|| self.search(program, at, members.len())))
+                .unwrap_or_else(|_| Err(Problem::new("loopcheck has a bug that this test brings out"))),
             false => Ok(Searched { states: segment.run(self.settings.model).turns.len(), ..Searched::default() }),
         };
         let (mut found, refusal) = found.map_or_else(|problem| (Searched::default(), Some(problem)), |it| (it, None));
@@ -248,7 +253,10 @@ impl FileRun<'_> {
                         members.insert(id.clone());
                     }
                 }
-                Notice::RanAlone(_) => _ = self.assumptions.insert(ALONE.into()),
+                Notice::RanAlone(_) => {
+                    self.assumptions.insert(ALONE.into());
+                    self.has_skipped = true;
+                }
                 _ => {}
             }
         }
@@ -301,7 +309,7 @@ impl FileRun<'_> {
         let any_day = search(program, segment, tests == 1, &Settings { explained: None, ..settings.clone() })?;
         if let Some(later) = any_day.later_date {
             let start = Start { later_date: (later - segment.checkpoint().later_date()).max(0), ..start };
-            let (run, segment) = start.reach(program, self.plan, self.settings)?;
+            let (run, segment, _) = start.reach(program, self.plan, self.settings)?;
             let mut again = search_from(program, (&run, &segment, start), tests, settings)?;
             // It passes on the usual day.
             again.faults.iter_mut().for_each(|(_, test)| test.verdict = Verdict::Flaky);

@@ -22,7 +22,7 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
         vm.at_site(site, |vm| vm.call(call.argument(1), Value::Undefined, &[]))
     }),
     ("useParts", 4, primitives::use_parts),
-    ("placeOf", 1, |vm, call| Ok(vm.error_site(call.argument(0)).map(place_of_site).unwrap_or_default())),
+    ("placeOf", 1, |vm, call| Ok(vm.site_of_reason(call.argument(0)).map(place_of_site).unwrap_or_default())),
     ("callingText", 0, |vm, _| {
         let text: String = vm.text_from(vm.expression_site()).chars().take(LONGEST_QUOTE).collect();
         Ok(vm.string(text))
@@ -62,11 +62,8 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
         vm.lacks(holder, prefix, members, OnWrite::Define);
         Ok(holder.into())
     }),
-    ("choose", 1, |vm, call| {
-        let count = u8::try_from(vm.to_uint32(call.argument(0))?);
-        let count = count.map_err(|_| vm.unsupported("a race between more than 254 file operations"))?;
-        Ok(host_of(vm).choose(count).into())
-    }),
+    ("choose", 1, crate::fs::choose),
+    ("noteCall", 4, crate::fs::note_call),
     ("startIo", 2, primitives::io),
     ("shortestDelay", 0, primitives::shortest_delay),
     ("citePromisesApi", 0, |vm, _| {

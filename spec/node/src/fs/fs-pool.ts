@@ -10,7 +10,8 @@
 import { AbortError, onAbort } from '../internal/abort.ts';
 import { JUNK } from '../buffer/buffer-memory.ts';
 import { Pending, type Reach, borrows, conflict, fills, isWithin } from './fs-pending.ts';
-import { type Place, assume, at, choose, compareBytes, here, isVersion2, refuse, startIo, watch } from '../internal/natives.ts';
+import { type Place, assume, at, choose, compareBytes, here, isVersion2 } from '../internal/natives.ts';
+import { noteCall, refuse, startIo, watch } from '../internal/natives.ts';
 import { path as paths } from '../path/path.ts';
 
 export interface Operation<T = unknown> extends Reach {
@@ -37,7 +38,10 @@ export type Steps<T> = Generator<typeof EVENT_LOOP | undefined, T>;
 type Outcome = { value: unknown } | { error: unknown } | typeof EVENT_LOOP;
 
 interface Running extends Operation {
+  what: string;
   place: Place;
+  /** Its callback, once the loop has that. */
+  complete?: () => void;
   outcome?: Outcome;
 }
 
@@ -76,6 +80,7 @@ function step(operation: Running): void {
   } catch (error) {
     operation.outcome = { error };
   }
+  noteCall(operation.what, operation.place, operation.complete, operation.outcome !== undefined);
   if (operation.outcome) pending.delete(operation);
   for (const other of operation.room ? pending.usingMemory() : []) if (fills(operation, other)) renewLoans(other);
 }
@@ -119,7 +124,7 @@ const MOST_RACES_IN_ROW = 100;
 
 export function runNow<T>(operation: Operation<T>): T {
   noticeChanges();
-  const running = { ...operation, place: here() };
+  const running = { ...operation, what: 'synchronous call', place: here() };
   if (rivalsOf(running).length > 1) {
     // A loop that waits for another thread would be proved endless, by the unfair schedule that never runs it.
     if (racesInRow++ === 0) queueMicrotask(() => (racesInRow = 0));
@@ -139,7 +144,7 @@ export function runLater<T>(
   reject: (error: unknown) => void,
 ): void {
   noticeChanges();
-  const running: Running = { ...operation, place: here() };
+  const running: Running = { ...operation, what, place: here() };
   const { signal, room } = operation;
   const stop = onAbort(operation.isInterruptible ? signal : undefined, () => reject(new AbortError(signal)));
   renewLoans(running);
@@ -163,7 +168,7 @@ export function runLater<T>(
     if (!running.outcome) runLater(what, operation, resolve, reject);
     else complete();
   }
-  startIo(`the end of ${what}`, complete);
+  startIo(`the end of ${what}`, (running.complete = complete));
 }
 
 /** What holds a file open follows it to its new name. `others` are more such lists of paths. */
@@ -174,4 +179,17 @@ export function followRename(from: string, to: string, others: string[][]): void
     if (follows(operation.paths)) pending.extend(operation, target);
   }
   for (const list of others) if (follows(list)) list.push(target);
+}
+
+/** Once the program makes a link, any two paths may name one file. */
+export const links = { areMade: false };
+
+export function expectLinks(): void {
+  if (!links.areMade) widenPending();
+  links.areMade = true;
+}
+
+/** The paths of the pending operations may come to name other files. */
+export function widenPending(): void {
+  for (const operation of pending.inConflictWith({ paths: ['/'], writes: true })) pending.extend(operation, '/');
 }
