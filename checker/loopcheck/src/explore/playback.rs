@@ -104,10 +104,10 @@ impl Playback {
         let is_short = moves.iter().map(|choice| choice.turns()).sum::<usize>() <= MOST_EXPLAINED_TURNS;
         let moves = moves.split(|choice| **choice == Move::Round).next().unwrap_or_default();
         let (shared, mut length) = self.shared_with(moves);
-        for &choice in &moves[shared..] {
+        for (index, &choice) in moves.iter().enumerate().skip(shared) {
             self.run.truncate(length);
             self.moves.truncate(length);
-            self.play(system, choice, route.as_ref().map(|route| &route[length]), is_short);
+            self.play(system, choice, route.as_ref().map(|route| &route[length]), is_short, index + 1 == moves.len());
             self.moves.resize(self.run.len(), choice.clone());
             if length > MOST_EXPLAINED_TURNS && length % CHECKPOINT_EVERY != 0 {
                 self.run[length - 1].taken.next.take_if(|state| state.weight() > LIGHT);
@@ -125,14 +125,16 @@ impl Playback {
                 break;
             }
             end += choice.turns();
-            if end == self.run.len() || self.run[end - 1].taken.next.is_some() {
+            if end == self.run.len() && count == moves.len() || self.run[end - 1].taken.next.is_some() {
                 shared = (count, end);
             }
         }
         shared
     }
 
-    fn play(&mut self, system: &mut ProgramSystem, choice: &Move, leg: Option<&Leg>, is_short: bool) {
+    fn play(&mut self, system: &mut ProgramSystem, choice: &Move, leg: Option<&Leg>, is_short: bool, is_last: bool) {
+        // A turn that the time limit has cut may have been taken to its end afterwards, by a hunt.
+        let fits = |taken: &Taken| is_last || taken.next.is_some();
         let mut replayer = Replayer { executable: &mut system.executable, allowance: self.allowance.clone() };
         let mut state = reached(&self.run, &system.initial);
         let mut key = memo(&state, choice, leg.is_some());
@@ -159,10 +161,10 @@ impl Playback {
         // The runs of a wide graph keep meeting in states that are the same down to their serials.
         let meeting =
             leg.map(|leg| (leg.from, choice.clone(), state.pending().collect(), state.last_serials().collect()));
-        if let Some(played) = meeting.as_ref().and_then(|meeting| self.met.get(meeting)) {
+        if let Some(played) = meeting.as_ref().and_then(|meeting| self.met.get(meeting)).filter(|it| fits(&it.taken)) {
             return self.run.push(played.clone());
         }
-        let played = match system.remembered.get(&key) {
+        let played = match system.remembered.get(&key).filter(|taken| fits(taken)) {
             Some(taken) => Played::new(&state, turn, taken.clone()),
             None => replayer.play(&state, &Token::picking(turn, picks)).expect("the search took it"),
         };
