@@ -136,8 +136,6 @@ impl<'a> Portfolio<'a> {
             let turns = if self.is_cached { stage.system().misses } else { extent.edges };
             let cost = turns + if self.is_cached { extent.edges / CACHED_EDGES_PER_TURN } else { 0 };
             self.review_symmetry(extent, turns, stage.system().work)?;
-            // What the exact search has paid to get this deep, in states of the bound.
-            let price = self.milestones.states_at(extent.depth, extent) * cost / extent.edges.max(cost);
             self.is_shrinking = is_past_its_peak((extent.frontier, self.milestones.peak()));
 
             self.hunt(stage, |hunts| hunts.ordinary_run().is_none() && hunts.sample.steps() < LONG_RUN.max(cost))?;
@@ -145,24 +143,9 @@ impl<'a> Portfolio<'a> {
             if is_long && !std::mem::replace(&mut self.has_foreseen, true) && !stage.foresee() {
                 return Ok(false);
             }
-            let (is_to_last, exact) = (self.symmetry != Trial::Ahead, self.milestones.clone());
-            self.seek_bound(stage, |bounding, may_be_met| {
-                let is_less = |own: usize, other: usize| own <= other - other / LEAST_LEAD;
-                let depth = bounding.depth().min(extent.depth);
-                let (own, other) = (bounding.states_at(depth), exact.states_at(depth, extent));
-                let leads =
-                    (own < TELLING_STATES || is_less(own, other)) && is_less(bounding.states_at(extent.depth), price);
-                let share = if leads { LEADER_SHARE * cost } else { trickle(cost) + turns / TURNS_PER_TRAILING };
-                bounding.cost() < if is_to_last && may_be_met { share } else { trickle(cost) }
-            })?;
-            // A bound that is not met yet may lack only a few runs.
-            let to_meet = if matches!(self.bound, Some(Progress::Found(_))) { turns.min(LAST_TURNS / 4) } else { 0 };
-            let is_early = self.ordinary_run().is_some_and(|run| extent.depth * EARLY_PART < run.length());
-            let early =
-                if is_early && !self.is_shrinking && self.bound_cost <= 2 * cost { turns.min(EARLY_TURNS) } else { 0 };
-            let usual = if self.settings.first { turns } else { early + (turns + self.bound_cost) / TURNS_PER_HUNTED };
-            let share = to_meet + usual;
-            self.hunt(stage, |hunts| hunts.sample.steps() < trickle(cost) + share)?;
+            self.give_bound_its_share(stage, extent, (turns, cost))?;
+            let share = trickle(cost) + self.share_of_hunts(extent, (turns, cost));
+            self.hunt(stage, |hunts| hunts.sample.steps() < share)?;
             self.hunt_by_the_clock(stage)?;
             self.compare(stage.system());
             if self.met.is_some() || self.has_found() {
@@ -170,6 +153,37 @@ impl<'a> Portfolio<'a> {
             }
         }
         Ok(true)
+    }
+
+    /// `turns` are those that the exact search has really taken, and `cost` adds its cached edges.
+    fn give_bound_its_share(
+        &mut self,
+        stage: &mut impl Stage,
+        extent: Extent,
+        (turns, cost): (usize, usize),
+    ) -> Result<(), Abort> {
+        // Symmetry would start everything again.
+        let (is_to_last, exact) = (self.symmetry != Trial::Ahead, self.milestones.clone());
+        // What the exact search has paid to get this deep, in states of the bound.
+        let price = exact.states_at(extent.depth, extent) * cost / extent.edges.max(cost);
+        self.seek_bound(stage, |bounding, may_be_met| {
+            let is_less = |own: usize, other: usize| own <= other - other / LEAST_LEAD;
+            let depth = bounding.depth().min(extent.depth);
+            let (own, other) = (bounding.states_at(depth), exact.states_at(depth, extent));
+            let leads =
+                (own < TELLING_STATES || is_less(own, other)) && is_less(bounding.states_at(extent.depth), price);
+            let share = if leads { LEADER_SHARE * cost } else { trickle(cost) + turns / TURNS_PER_TRAILING };
+            bounding.cost() < if is_to_last && may_be_met { share } else { trickle(cost) }
+        })
+    }
+
+    fn share_of_hunts(&self, extent: Extent, (turns, cost): (usize, usize)) -> usize {
+        // A bound that is not met yet may lack only a few runs.
+        let to_meet = if matches!(self.bound, Some(Progress::Found(_))) { turns.min(LAST_TURNS / 4) } else { 0 };
+        let is_early = self.ordinary_run().is_some_and(|run| extent.depth * EARLY_PART < run.length());
+        let early =
+            if is_early && !self.is_shrinking && self.bound_cost <= 2 * cost { turns.min(EARLY_TURNS) } else { 0 };
+        to_meet + if self.settings.first { turns } else { early + (turns + self.bound_cost) / TURNS_PER_HUNTED }
     }
 
     /// The exact search has reached its limit on states. Unless `hunts_alone`, only a bound is of use.
