@@ -20,6 +20,9 @@ use crate::load::Loaded;
 /// A search is large once so many states wait to be expanded, or once it has so many edges and keeps branching.
 const WIDE: usize = 100;
 const LONG: usize = 1500;
+/// With the transition cache it is still small below both of these, which take a few milliseconds.
+const CHEAP_TURNS: usize = 150;
+const CHEAP_EDGES: usize = 10_000;
 /// So many edges of the transition cache cost as much as one turn.
 const CACHED_EDGES_PER_TURN: usize = 128;
 /// An ordinary run that has not ended after so many turns may well have no end.
@@ -135,6 +138,9 @@ impl<'a> Portfolio<'a> {
         while let Some(extent) = self.milestones.passed.pop_front() {
             let turns = if self.is_cached { stage.system().misses } else { extent.edges };
             let cost = turns + if self.is_cached { extent.edges / CACHED_EDGES_PER_TURN } else { 0 };
+            if self.is_cached && turns < CHEAP_TURNS && extent.edges < CHEAP_EDGES {
+                continue;
+            }
             self.review_symmetry(extent, turns, stage.system().work)?;
             self.is_shrinking = is_past_its_peak((extent.frontier, self.milestones.peak()));
 
