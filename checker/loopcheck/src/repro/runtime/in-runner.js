@@ -45,6 +45,14 @@ function forceInRunner(plan, load, runner) {
     writable: true,
     configurable: true,
   });
+  const origin = scope.process.hrtime.bigint() - BigInt(Math.round(real.now() * 1e6));
+  const bigint = () => origin + BigInt(Math.round(read("clock", real.now()) * 1e6));
+  /** @param {number[]} [since] */
+  function hrtime([seconds, nanoseconds] = [0, 0]) {
+    const time = bigint() - BigInt(seconds) * 1_000_000_000n - BigInt(nanoseconds);
+    return [Number(time / 1_000_000_000n), Number(time % 1_000_000_000n)];
+  }
+  scope.process.hrtime = Object.assign(hrtime, { bigint });
   Math.random = () => (isForcing ? given.random?.shift() : undefined) ?? real.random();
 
   /** @param {string} name @param {string} kind @param {boolean} repeats */
