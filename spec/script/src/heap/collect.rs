@@ -20,6 +20,11 @@ impl Heap {
             && self.allocated_bytes > self.bytes_between_collections()
     }
 
+    /// Pinned garbage is marked and stays. While most cells are pinned, it is better to wait a while for their release.
+    pub fn is_worth_collecting_above(&self, pinned: usize) -> bool {
+        self.young_count() > 2 * pinned || self.allocated_bytes > 2 * self.bytes_between_collections()
+    }
+
     /// A collection looks at the whole heap, so it waits until as much again has been allocated.
     #[inline]
     pub(super) fn bytes_between_collections(&self) -> usize {

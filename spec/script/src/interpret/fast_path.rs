@@ -41,15 +41,16 @@ pub(super) fn run(
     start: Label,
 ) -> Exit {
     let heap = &mut heap;
-    // It starts with the instruction that is being tried.
-    let mut rest = &code.quickened[start as usize..];
+    // The instruction that is being tried, and all from that one on.
+    let (mut op, mut rest) = from(code, start);
     let mut window: &mut Window = registers.first_chunk_mut().expect("each frame has a window");
     // Few instructions need these. The compiler would load all that they lead to ahead of the loop, and then, for want of
     // registers, save and restore that around each instruction.
     let mut running = Running { code, head };
     std::hint::black_box(&mut running);
 
-    'fast: while let [op, ..] = rest {
+    // Each way to the next instruction looks it up, so that the loop has no test of its own.
+    'fast: loop {
         'inline: {
             macro_rules! r {
                 ($register:expr) => {
@@ -89,14 +90,14 @@ pub(super) fn run(
             }
             macro_rules! jump {
                 ($to:expr) => {{
-                    rest = &running.code.quickened[$to as usize..];
+                    (op, rest) = from(running.code, $to);
                     continue 'fast;
                 }};
             }
             // It has done the work of so many instructions.
             macro_rules! done {
                 ($count:literal) => {{
-                    rest = &rest[$count..];
+                    (op, rest) = (&rest[$count], &rest[$count..]);
                     continue 'fast;
                 }};
             }
@@ -125,7 +126,7 @@ pub(super) fn run(
             }
             macro_rules! pass_loop_head {
                 ($at:expr) => {{
-                    rest = &running.code.quickened[$at as usize..];
+                    (_, rest) = from(running.code, $at);
                     require!(context.watchdog.pass_unseen(heap.wants_collection()));
                     done!(1)
                 }};
@@ -378,13 +379,19 @@ pub(super) fn run(
             }
             done!(1)
         }
-        rest = match detour(heap, context, window, running.head, op) {
-            Some(Next::After(count)) => &rest[usize::from(count)..],
-            Some(Next::At(to)) => &running.code.quickened[to as usize..],
+        (op, rest) = match detour(heap, context, window, running.head, op) {
+            Some(Next::After(count)) => (&rest[usize::from(count)], &rest[usize::from(count)..]),
+            Some(Next::At(to)) => from(running.code, to),
             None => break,
         };
     }
     Exit::Stopped((running.code.quickened.len() - rest.len()) as Label)
+}
+
+/// An instruction, and all from that one on.
+#[inline(always)]
+fn from(code: &Code, label: Label) -> (&Quickened, &[Quickened]) {
+    (&code.quickened[label as usize], &code.quickened[label as usize..])
 }
 
 #[inline(always)]

@@ -191,7 +191,7 @@ impl Vm {
     /// else could free what earlier callbacks have left.
     #[inline]
     pub(crate) fn collect_between_callbacks(&mut self, pinned: usize, held: &[Value]) {
-        if self.heap.collection_is_due() {
+        if self.heap.collection_is_due() && self.heap.is_worth_collecting_above(pinned) {
             self.collect_above(pinned, held);
         }
     }

@@ -144,7 +144,7 @@ pub(crate) struct SpareTables([Vec<Vec<Entry>>; 9]);
 
 impl SpareTables {
     /// As many as there are objects between two collections of a small heap.
-    const MOST_OF_A_SIZE: usize = 2048;
+    const MOST_OF_A_SIZE: usize = 4096;
 }
 
 /// Where in its table an instruction last found its property. It is checked against the key at each use, so it can be
@@ -329,12 +329,19 @@ impl Properties {
         &mut self.entries.push_mut(entry).value
     }
 
-    /// Adds a plain data property if it is surely new and takes no allocation, and returns the place of its value.
+    /// Adds a plain data property if it is new and takes no allocation, and returns the place of its value.
     #[inline(always)]
     pub fn add_at_once(&mut self, key: Key) -> Option<&mut Value> {
         let (count, bit) = (self.entries.len(), filter_bit(bits_of(key)));
-        if count == self.entries.capacity() || count >= Self::FEW || self.large.is_some() || self.filter & bit != 0 {
+        if count == self.entries.capacity() || count >= Self::FEW || self.large.is_some() {
             return None;
+        }
+        // Two of an object's keys often share a bit.
+        if self.filter & bit != 0 {
+            std::hint::cold_path();
+            if self.entries.iter().any(|entry| entry.head & KEY == bits_of(key)) {
+                return None;
+            }
         }
         let head = bits_of(key) | ENUMERABLE | CONFIGURABLE;
         let entry = self.entries.push_mut(Entry { head, value: Value::Undefined });
