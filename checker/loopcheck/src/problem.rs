@@ -25,7 +25,7 @@ impl Problem {
         let title = Level::ERROR.primary_title(printable(&self.message));
         let group = match self.at.as_deref() {
             None => annotate_snippets::Group::with_title(title),
-            Some(Place { file, line, column, code }) => {
+            Some(Place { file, line, column, code, .. }) => {
                 // Each character keeps its column.
                 let code: String =
                     code.chars().map(|it| if is_hidden(it) && it != '\t' { '\u{FFFD}' } else { it }).collect();

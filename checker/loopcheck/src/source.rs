@@ -36,6 +36,8 @@ pub struct Place {
     pub line: usize,
     pub column: usize,
     pub code: String,
+    /// The package whose code is meant, if this is the user's call of it.
+    pub package: Option<String>,
 }
 
 impl Source {
@@ -61,7 +63,15 @@ impl Source {
         let line = self.line_starts.partition_point(|&start| start <= offset);
         let start = self.line_starts[line - 1];
         let code = self.text[start..].chars().take_while(|&character| character != '\n').take(MOST_CODE).collect();
-        Place { file: self.name.clone(), line, column: self.text[start..offset].chars().count() + 1, code }
+        let column = self.text[start..offset].chars().count() + 1;
+        Place { file: self.name.clone(), line, column, code, package: None }
+    }
+
+    /// The name of the installed package that it is of.
+    pub fn package(&self) -> Option<String> {
+        let folders: Vec<_> = self.path.iter().map(|name| name.to_string_lossy()).collect();
+        let inside = &folders[folders.iter().rposition(|name| name == "node_modules")? + 1..];
+        Some(inside.get(..if inside.first()?.starts_with('@') { 2 } else { 1 })?.join("/"))
     }
 }
 

@@ -237,3 +237,50 @@ fn an_open_folder_gives_each_entry_and_closes() {
     ))
     .has_exactly(&["d false f true ERR_DIR_CLOSED"]);
 }
+
+#[test]
+fn a_file_has_the_time_of_its_last_change() {
+    let age = |wait: u32| {
+        node(&format!("{FILE} setTimeout(() => log(Date.now() - fs.statSync(file).mtimeMs > 1000), {wait})"))
+    };
+    age(100).has_exactly(&["false"]);
+    age(998).has_exactly(&["false", "true"]);
+    age(2000).has_exactly(&["true"]);
+    // The kernel's clock moves in ticks.
+    node(&format!("const start = Date.now(); {FILE} log(fs.statSync(file).mtimeMs >= start)"))
+        .has_exactly(&["false", "true"]);
+}
+
+#[test]
+fn two_changes_may_have_one_time_but_keep_their_order() {
+    let compare = "const now = fs.statSync(file), change = now.mtimeMs - first.mtimeMs;
+        log(change < 0 ? 'earlier' : change > 0 ? 'later' : 'same', now.birthtimeMs <= first.mtimeMs)";
+    let program = |between: &str| format!("{FILE} const first = fs.statSync(file); {between}");
+    node(&program(&format!("fs.appendFile(file, '!', () => {{ {compare} }})")))
+        .has_exactly(&["same true", "later true"]);
+    node(&program(&format!("setTimeout(() => {{ fs.appendFileSync(file, '!'); {compare} }}, 20)")))
+        .has_exactly(&["later true"]);
+    node(&program(&format!(
+        "setTimeout(() => {{ fs.chmodSync(file, 0o600); fs.openSync(file, 'r+'); {compare} }}, 20)"
+    )))
+    .has_exactly(&["same true"]);
+}
+
+#[test]
+fn a_run_that_depends_on_the_time_of_a_file_is_replayed() {
+    let program = format!("const start = Date.now(); {FILE} console.assert(fs.statSync(file).mtimeMs >= start)");
+    let report = check_with(&program, &["--host", "node", "--json"]).json();
+    let schedule = report["findings"][0]["schedule"].as_str().unwrap();
+    let replayed = with_files(&[("a.js", &program)], &["explain", "a.js", "--schedule", schedule]);
+    assert!(replayed.stdout.contains("the assertion fails"), "{}", replayed.stdout);
+}
+
+#[test]
+fn stats_have_all_of_their_fields() {
+    node(&format!(
+        "{FILE} fs.utimesSync(file, 1, 2.5); fs.linkSync(file, '/tmp/g'); fs.writeFileSync('/tmp/h', '');
+        const [f, g, h] = ['f', 'g', 'h'].map(name => fs.statSync('/tmp/' + name)), big = fs.statSync(file, {{ bigint: true }});
+        log(f.ino === g.ino, f.ino === h.ino, f.nlink, f.blocks, f.mtime.getTime(), big.size, big.mtimeNs, Object.keys(h).length)"
+    ))
+    .has_exactly(&["true false 2 8 2500 3n 2500000000n 14"]);
+}

@@ -3,7 +3,7 @@
 mod support;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
@@ -189,6 +189,57 @@ fn an_error_after_the_last_test_counts_where_the_process_goes_on() {
     assert!(project("mocha", &of_mocha, &[], &[]).exits(1).stdout.contains("(outside the tests)"));
     project("ava", &of_ava, &[], &[]).exits(1);
     project("mocha --exit", &of_mocha, &[], &[]).exits(0);
+}
+
+#[test]
+fn ava_fails_to_exit_while_a_timer_outlasts_its_timeout() {
+    let leaving = |timer: &str| project("ava", &format!("require('ava')('a', t => t.truthy({timer}))"), &[], &[]);
+    assert!(leaving("setInterval(() => {}, 1000)").exits(1).stdout.contains("Failed to exit"));
+    leaving("setTimeout(() => {}, 9000)").exits(0);
+    leaving("setInterval(() => {}, 1000).unref()").exits(0);
+}
+
+#[test]
+fn a_busy_wait_uses_up_the_timeout() {
+    let ran = mocha(
+        "const spin = ms => { for (const end = Date.now() + ms; Date.now() < end; ); };
+        it('fails', function () { this.timeout(20); spin(50) });
+        it('passes', function () { this.timeout(200); spin(50) });",
+    );
+    says(&has_verdicts_of_titles(ran.exits(1), 2)[0], "Timeout of 20ms");
+}
+
+/// The verdicts of a test and its subtests, by their own titles.
+fn of_subtests(subtests: &str) -> Vec<(String, String)> {
+    let tests = format!("require('node:test')('outer', async t => {{ {subtests} }})");
+    let report = project("node --test", &tests, &[], &["--json", "--max-states", "30"]).json();
+    let row = |test: &Value| (strings(&test["name"]).pop().unwrap().into(), test["verdict"].as_str().unwrap().into());
+    report["tests"].as_array().unwrap().iter().map(row).collect()
+}
+
+#[test]
+fn a_heavy_or_refused_subtest_hides_no_other() {
+    let wide = "const all = []; await Promise.all([1, 2, 3, 4, 5, 6].map(n => later(n, Math.random() * 50).then(() => all.push(n))))";
+    for (verdict, work) in [("unknown", wide), ("refused", "require('node:net').connect(1)")] {
+        let verdicts = of_subtests(&format!(
+            "await t.test('passes', () => later(0, 5)); await t.test('{verdict}', async () => {{ {work} }});
+            await t.test('passes', () => later(0, 5)); await t.test('flaky', () => GAMBLE);"
+        ));
+        assert_eq!(verdicts.len(), 5);
+        assert!(verdicts[0].1 != "passes" && verdicts[1..].iter().all(|(title, it)| title == it), "{verdicts:?}");
+    }
+}
+
+#[test]
+fn a_place_names_the_package_that_worked_for_it() {
+    let package = "exports.retry = async call => { await new Promise(resolve => setTimeout(resolve, 5)); \
+        if (!call()) throw new Error('gave up') }";
+    let tests = "it('flaky', () => require('@scope/retry').retry(() => Math.random() < 0.9))";
+    let ran = project("mocha", tests, &[("node_modules/@scope/retry/index.js", package)], &[]);
+    for words in ["the 5 ms timer, from a.js:2 (in @scope/retry) │", "  a.js:2 (in @scope/retry) │"] {
+        assert!(ran.exits(1).stdout.contains(words), "{}", ran.stdout);
+    }
+    assert!(ran.stdout.contains("the test, from a.js:2 │"), "{}", ran.stdout);
 }
 
 #[test]
@@ -391,25 +442,40 @@ fn copy_folder(from: &Path, to: &Path) {
 }
 
 /// Tests a folder of `suites/` with this version of its runner.
-fn with_package(runner: &str, version: &str, count: usize) {
+fn with_package(runner: &str, version: &str, count: usize) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{runner}-{version}"));
     copy_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suites").join(runner), &folder);
     let install = ["install", "--no-save", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
     let mut npm = Command::new("npm");
     assert!(npm.args(install).arg(format!("{runner}@{version}")).current_dir(&folder).status().unwrap().success());
     has_verdicts_of_titles(loopcheck_in(&folder, &["test", "--json", "--max-time", "60"]).exits(1), count);
+    folder
 }
 
 #[test]
 #[ignore = "needs npm"]
 fn vitest_has_mocks_snapshots_and_fake_timers() {
-    ["1.6.1", "2.1.9", "3.2.4", "4.1.12"].into_iter().for_each(|version| with_package("vitest", version, 12));
+    ["1.6.1", "2.1.9", "3.2.4", "4.1.12"].into_iter().for_each(|version| _ = with_package("vitest", version, 12));
 }
 
 #[test]
 #[ignore = "needs npm"]
 fn jest_has_mocks_snapshots_and_fake_timers() {
-    ["29.7.0", "30.5.2"].into_iter().for_each(|version| with_package("jest", version, 13));
+    with_package("jest", "29.7.0", 14);
+    let folder = with_package("jest", "30.5.2", 14);
+    for (late, status) in [("throw new Error()", 1), ("console.log()", 1), ("require('./greet')", 1), ("", 0)] {
+        fs::write(folder.join("late.test.js"), format!("test('a', () => void setTimeout(() => {{ {late} }}, 100))"))
+            .unwrap();
+        let ran = loopcheck_in(&folder, &["test", "late.test.js"]);
+        fs::remove_file(folder.join("late.test.js")).unwrap();
+        ran.exits(status);
+    }
+}
+
+#[test]
+#[ignore = "needs npm"]
+fn ava_has_snapshots() {
+    with_package("ava", "6.4.1", 3);
 }
 
 #[test]

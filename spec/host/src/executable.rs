@@ -244,6 +244,7 @@ impl Executable {
         };
         let TurnState { mut transcript, mail, recent_sites, .. } = mem::take(&mut realm.host().turn);
         (transcript.engines, transcript.work) = (realm.host().commons.engines, work);
+        transcript.packages = realm.vm.take_packages();
         let sites: Vec<_> = recent_sites.into_iter().map(|(site, _)| site).collect();
         realm.host().note_sites(&sites);
         Ok(Ran { transcript: Arc::new(transcript), mail, sites, goes_on })
@@ -402,6 +403,7 @@ fn check_speculations(realm: &mut Realm) -> Result<(), Stop> {
     let left = Speculations {
         ids_are_opaque: speculations.ids_are_opaque && !ids_leaked,
         clock_is_unread: speculations.clock_is_unread && !host.turn.has_read_run_length,
+        file_times_are_unread: speculations.file_times_are_unread && !host.turn.has_read_file_time,
         delays_are_exact: speculations.delays_are_exact && !host.turn.has_range,
         delays_are_untested: speculations.delays_are_untested && !host.turn.has_tested_delay,
         // What is sampled for want of another speculation may not be once that has failed.

@@ -127,6 +127,7 @@ pub(crate) struct TurnState {
     /// The first that this turn has made.
     pub first_moment: Option<Stamp>,
     /// These may refute [speculations](crate::Speculations).
+    pub has_read_file_time: bool,
     pub has_range: bool,
     pub has_tested_delay: bool,
     pub needs_order: Option<Site>,
@@ -275,6 +276,17 @@ impl Host {
     /// The report is to say that this turn relied on it.
     pub fn rely_on(&mut self, assumption: Assumption) {
         self.turn.transcript.assumptions.insert(assumption);
+    }
+
+    /// The program asks when a file was changed.
+    pub fn read_file_time(&mut self) {
+        self.turn.has_read_file_time = true;
+        self.is_version_2();
+    }
+
+    /// The milliseconds that this turn has spent in a loop that waits for the clock.
+    pub fn busy_wait_of_turn(&self) -> u64 {
+        self.turn.dials.waited
     }
 
     /// libuv's clock ticks at other moments than the program's do.

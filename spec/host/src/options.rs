@@ -111,6 +111,8 @@ pub struct Speculations {
     pub loops_share_time: bool,
     /// States are compared in full, and so a cycle comes back to the very same one.
     pub nothing_drifts: bool,
+    /// The program never asks when a file was changed, so a change need not read the clock.
+    pub file_times_are_unread: bool,
 }
 
 impl Default for Speculations {
@@ -126,6 +128,7 @@ impl Default for Speculations {
             others_are_silent: true,
             loops_share_time: true,
             nothing_drifts: true,
+            file_times_are_unread: true,
         }
     }
 }

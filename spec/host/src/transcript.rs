@@ -1,6 +1,6 @@
 //! What one turn did, as far as anyone can observe.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use loopcheck_event_loop::Quirk;
 use loopcheck_script::{Proof, Site};
@@ -31,6 +31,8 @@ pub struct Transcript {
     pub draws: Vec<f64>,
     /// The callers of the first of those draws, the innermost first.
     pub drawn_in: Vec<Site>,
+    /// The user's places that it has given for a package's code, each with a source of that package.
+    pub packages: BTreeMap<Site, u32>,
     pub(crate) notes: Vec<crate::unknown::Note>,
     pub assumptions: BTreeSet<Assumption>,
     /// What APIs have to tell whoever runs the program. A search does not look at it.

@@ -29,4 +29,4 @@ pub use explainer::Explainer;
 pub use guarantee::Strict;
 pub use margin::{Margins, Promptly};
 pub use reasons::{Basis, Callback, Caller, Decision, Decisive, Margin, NearFinding, Promise, Shared, Use, User};
-pub use witness::{Printed, Stuck, Task, TracedTurn, Witness};
+pub use witness::{Places, Printed, Stuck, Task, TracedTurn, Witness};

@@ -56,7 +56,12 @@ fn is_vague(pair: [&Access; 2]) -> bool {
 }
 
 fn used(by: User, access: &Access, program: &Program) -> Use {
-    Use { by, at: program.place(access.at), writes: access.writes, value: access.value.clone() }
+    Use {
+        by,
+        at: program.place_with_package(access.at, access.package),
+        writes: access.writes,
+        value: access.value.clone(),
+    }
 }
 
 /// What the two tasks do with the thing at which this pair meets, without the reads that say nothing new.

@@ -1,6 +1,9 @@
 //! A run of the graph, replayed so that a reader can follow it.
 
+use std::collections::HashMap;
+
 use loopcheck_host::{Cause, Ending, Line, Transcript};
+use loopcheck_script::Site;
 use loopcheck_search::Run;
 use serde::Serialize;
 
@@ -41,6 +44,9 @@ pub struct Task {
     pub task: String,
     /// Where the program asked for it.
     pub at: Option<Place>,
+    /// The package that asked, on behalf of that place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -63,10 +69,28 @@ pub struct Stuck {
     pub remedy: String,
 }
 
+/// The places of one run. Where a package has worked for the user's line, they name it.
+pub struct Places<'a> {
+    program: &'a Program,
+    packages: HashMap<Site, u32>,
+}
+
+impl<'a> Places<'a> {
+    pub fn of(run: &ConcreteRun, program: &'a Program) -> Self {
+        let packages = run.turns.iter().rev().flat_map(|(_, transcript)| transcript.packages.clone());
+        Places { program, packages: packages.collect() }
+    }
+
+    pub fn at(&self, site: Site) -> Place {
+        self.program.place_with_package(site, self.packages.get(&site).copied())
+    }
+}
+
 impl Witness {
     pub fn of(run: &ConcreteRun, program: &Program) -> Self {
+        let places = Places::of(run, program);
         let trace = run.turns.iter().enumerate().map(|(index, (cause, transcript))| {
-            traced(program, (cause, transcript), index + 1, index >= run.schedule.stem.len())
+            traced(&places, (cause, transcript), index + 1, index >= run.schedule.stem.len())
         });
         Witness { schedule: run.schedule.to_string(), trace: trace.collect() }
     }
@@ -85,13 +109,17 @@ impl Witness {
 }
 
 pub fn task(program: &Program, cause: &Cause) -> Task {
-    Task { task: cause.what.clone(), at: cause.at.map(|at| program.place(at)) }
+    Task { task: cause.what.clone(), at: cause.at.map(|at| program.place(at)), package: None }
 }
 
-fn traced(program: &Program, (cause, transcript): (&Cause, &Transcript), turn: usize, in_cycle: bool) -> TracedTurn {
+fn traced(of_run: &Places, (cause, transcript): (&Cause, &Transcript), turn: usize, in_cycle: bool) -> TracedTurn {
     /// A turn that was given up may have printed a million lines, or set as many timers.
     const MOST_LINES: usize = 1000;
-    let task = |cause| task(program, cause);
+    let program = of_run.program;
+    let task = |cause: &Cause| {
+        let at = cause.at.map(|at| of_run.at(at));
+        Task { task: cause.what.clone(), package: at.as_ref().and_then(|at| at.package.clone()), at }
+    };
     let printed = |lines: &[Line], repeat: bool| {
         lines
             .iter()

@@ -134,6 +134,14 @@ impl Program {
         self.library.read(|sources| sources.place(site))
     }
 
+    /// The same with the name of the package, if that has the source `inside` and the site is outside all packages.
+    pub fn place_with_package(&self, site: Site, inside: Option<u32>) -> Place {
+        self.library.read(|sources| {
+            let package = inside.filter(|_| sources.package(site.source).is_none()).and_then(|it| sources.package(it));
+            Place { package, ..sources.place(site) }
+        })
+    }
+
     /// Adds an expression to evaluate in the entry's scope.
     pub fn observe(&mut self, expression: &Expression) {
         self.directives.surroundings.has_invariant = true;

@@ -135,6 +135,10 @@ impl Sources {
         self.units[site.source as usize].source.place(site.offset as usize)
     }
 
+    pub fn package(&self, source: u32) -> Option<String> {
+        self.units[source as usize].source.package()
+    }
+
     /// White space in front gives the expression the place where it was written.
     pub fn observe(&mut self, Expression { text, at }: &Expression) {
         let (name, line, column) = at.as_ref().map_or(("--claim", 1, 1), |at| (&at.file, at.line, at.column));

@@ -162,11 +162,12 @@ impl Concretiser {
         let Options { model, speculations, .. } = self.options;
         let engine = model.engines().iter().find(|&engine| run.engines().has(engine)).flatten();
         // The lowest version that can name the run, so that earlier releases replay what they can.
-        let is_version_1 =
-            !run.any(|transcript| transcript.needs_version_2) && self.needs_long_turns(run) == Some(false);
+        let is_version_1 = speculations.file_times_are_unread
+            && !run.any(|transcript| transcript.needs_version_2)
+            && self.needs_long_turns(run) == Some(false);
         let nothing_drifts =
             cycle.is_empty() || speculations.nothing_drifts && !run.any(|transcript| transcript.has_numbers);
-        let (quirks, Speculations { others_are_silent, loops_share_time, .. }) =
+        let (quirks, Speculations { others_are_silent, loops_share_time, file_times_are_unread, .. }) =
             (engine.map_or(Quirks::None, Quirks::Of), speculations);
         Schedule {
             model: Model { platform: model.platform, jitter: model.jitter, quirks, is_version_1, ..Model::default() },
@@ -174,6 +175,7 @@ impl Concretiser {
                 others_are_silent,
                 loops_share_time,
                 nothing_drifts,
+                file_times_are_unread,
                 ..Speculations::default()
             },
             stem,

@@ -183,9 +183,10 @@ impl Display for Schedule {
         let lines = if self.speculations.others_are_silent { "" } else { "l" };
         let clocks = if self.speculations.loops_share_time { "" } else { "t" };
         let drift = if self.speculations.nothing_drifts { "" } else { "d" };
+        let files = if self.speculations.file_times_are_unread { "" } else { "m" };
         let cycle = if self.cycle.is_empty() { String::new() } else { format!(":{}", spell(&self.cycle)) };
         let version = if self.model.is_version_1 { 1 } else { VERSION };
-        write!(f, "{version}{timing}{rules}{lines}{clocks}{drift}:{}{cycle}", spell(&self.stem))
+        write!(f, "{version}{timing}{rules}{lines}{clocks}{drift}{files}:{}{cycle}", spell(&self.stem))
     }
 }
 
@@ -296,11 +297,17 @@ impl FromStr for Schedule {
             _ => return Err(malformed("its turns follow one `:`, and its cycle, if it has one, another")),
         };
         let without = |text, letter| str::strip_suffix(text, letter).map_or((text, true), |rest| (rest, false));
+        let (timing, file_times_are_unread) = without(timing, 'm');
         let (timing, nothing_drifts) = without(timing, 'd');
         let (timing, loops_share_time) = without(timing, 't');
         let (timing, others_are_silent) = without(timing, 'l');
-        let speculations =
-            Speculations { others_are_silent, loops_share_time, nothing_drifts, ..Speculations::default() };
+        let speculations = Speculations {
+            others_are_silent,
+            loops_share_time,
+            nothing_drifts,
+            file_times_are_unread,
+            ..Speculations::default()
+        };
         let &(suffix, platform, quirks) =
             RULES.iter().find(|rules| timing.ends_with(rules.0)).expect("the last is empty");
         let timing = &timing[..timing.len() - suffix.len()];

@@ -6,7 +6,7 @@ use loopcheck_host::{Finding, FindingKind};
 use loopcheck_search::Run;
 
 use super::schema;
-use crate::explain::{Explainer, Margins, Promptly, Witness};
+use crate::explain::{Explainer, Margins, Places, Promptly, Witness};
 use crate::explore::{Explored, Settings};
 use crate::judge::findings::{alike, is_expected, of_graph};
 use crate::judge::{Attribution, Judge, Plainest, Verdict};
@@ -75,7 +75,7 @@ fn told(
         kind: finding_name(finding.kind),
         proven: finding.is_proven && concrete.is_real,
         expected: is_expected(finding.kind, directives),
-        at: program.place(finding.at),
+        at: Places::of(&concrete, program).at(finding.at),
         message: template::shown(&with_numbers.unwrap_or(finding).message),
         witness: Witness::of(&concrete, program),
         decisive: decisive.filter(|_| concrete.is_real),

@@ -25,7 +25,8 @@ impl Display for Quoted<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let code = self.0.code.trim().replace('\t', " ");
         let cut = code.char_indices().nth(MOST_CODE).map_or(code.clone(), |(end, _)| format!("{}…", &code[..end]));
-        write!(f, "{DIM}{} │{DIM:#} {}", short(self.0), printable(&cut))
+        let package = self.0.package.as_ref().map(|name| format!(" (in {})", printable(name))).unwrap_or_default();
+        write!(f, "{DIM}{}{package} │{DIM:#} {}", short(self.0), printable(&cut))
     }
 }
 

@@ -147,6 +147,9 @@ impl Planner<'_> {
             }
             let refuse = |why: &str| cannot(format!("turn {} is {}, and {why}", index + 1, name(&state, turn)));
             let goes_on = index > 0 && tokens[index - 1].turn.on == turn.on && is_sequel(&state, turn);
+            if !replayer.executable.options().speculations.file_times_are_unread {
+                return Err(cannot("a repro does not set the times of files"));
+            }
             let begun = (!goes_on).then(|| self.begin(&state, turn)).transpose().map_err(|why| refuse(&why))?;
             let (Played { taken, .. }, recording) =
                 replayer.record(&state, token, 0).map_err(|_| refuse("it differs from one replay to the next"))?;

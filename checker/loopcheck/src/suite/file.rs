@@ -16,7 +16,7 @@ use super::project::{Plan, TestFile, shown};
 use super::schedule::Start;
 use super::schema::{FileReport, Test, Tested, Verdict, titles};
 use super::search::{Searched, Subject, lateness, search};
-use crate::explain::{Decisive, Witness};
+use crate::explain::{Decisive, Places, Witness};
 use crate::explore::Settings;
 use crate::load::Program;
 use crate::output::SCHEMA;
@@ -182,15 +182,18 @@ impl FileRun<'_> {
         }
     }
 
-    /// Tests that run side by side multiply their schedules. Where those were too many, and none that was tried had a fault,
-    /// each test is searched by itself.
+    /// Tests that run side by side multiply their schedules, and so do subtests. Where those could not all be tried, each test
+    /// is searched by itself.
     fn judge_apart(&mut self, program: &mut Program, (run, segment, start): At) {
         let Some(mut apart) = run.apart(program, segment) else { return };
         let (tests, has_skipped) = (std::mem::take(&mut self.tests), std::mem::replace(&mut self.has_skipped, true));
-        for alone in 0..segment.width() as usize {
+        let members: BTreeSet<_> = started(segment).map(|(id, _)| id).collect();
+        for alone in 0.. {
             let Ok(Some(segment)) = apart.next_segment(program) else { break };
-            let is_alone = segment.notices().any(|notice| matches!(notice, Notice::RanAlone(_)));
-            if !is_alone || self.settings.control.is_cancelled.load(Ordering::Relaxed) {
+            let is_of_it = segment.notices().any(
+                |notice| matches!(notice, Notice::Started(id, _) | Notice::Abandoned(id, _) if members.contains(id)),
+            );
+            if !is_of_it || self.settings.control.is_cancelled.load(Ordering::Relaxed) {
                 break;
             }
             self.judge(program, (&apart, &segment, Start { alone: Some(alone), ..start }));
@@ -198,13 +201,14 @@ impl FileRun<'_> {
         self.has_skipped = has_skipped;
         for (id, alone) in std::mem::replace(&mut self.tests, tests) {
             let is_told = matches!(alone.verdict, Verdict::Passes | Verdict::Flaky);
-            if let Some(known) = self.tests.get_mut(&id).filter(|known| known.verdict == Verdict::Unknown && is_told) {
+            let is_open = |known: &&mut Test| matches!(known.verdict, Verdict::Unknown | Verdict::Refused);
+            if let Some(known) = self.tests.get_mut(&id).filter(|known| is_open(known) && is_told) {
                 *known = Test { states: known.states + alone.states, ..alone };
             }
         }
     }
 
-    /// Says whether it has tests that ran side by side, and that are undecided for their schedules' number.
+    /// Says whether it has several tests, whose search together was refused or not finished.
     fn judge(&mut self, program: &mut Program, at @ (run, segment, start): At) -> bool {
         let members = self.enter(program, segment);
         let roots: Vec<_> = members.iter().filter(|id| !members.iter().any(|other| is_inside(id, other))).collect();
@@ -221,14 +225,16 @@ impl FileRun<'_> {
         let (mut found, refusal) = found.map_or_else(|problem| (Searched::default(), Some(problem)), |it| (it, None));
         self.assumptions.append(&mut found.assumptions);
         for finding in segment.findings().filter(|it| it.is_proven && (!is_searched || refusal.is_some())) {
-            let at = Some(finding.at).filter(|at| at.source != 0).map(|at| program.place(at));
-            let witness = Some(Witness::of(&segment.run(self.settings.model), program));
+            let ordinary = segment.run(self.settings.model);
+            let at = (finding.at.source != 0).then(|| Places::of(&ordinary, program).at(finding.at));
+            let witness = Some(Witness::of(&ordinary, program));
             let mut test = Test { at, witness, ..Test::because(Verdict::Fails, template::shown(&finding.message)) };
             name_runs(&mut test, start);
             found.faults.push((finding.subject.clone(), test));
         }
 
-        let is_too_wide = segment.width() > 1 && segment.mishap.is_none() && !found.gaps.is_empty();
+        let is_too_wide =
+            segment.can_be_split() && segment.mishap.is_none() && (!found.gaps.is_empty() || refusal.is_some());
         let mut gaps = found.gaps;
         // A stray error is the more telling, if it has ended the process.
         found.faults.sort_by_key(|(subject, _)| subject.is_some());
@@ -299,9 +305,10 @@ impl FileRun<'_> {
                 Some(Mishap::Died) => {
                     Test::because(Verdict::Unknown, "The process ends before the tests around it have.")
                 }
-                None if !has_ended(id) => {
-                    Test::because(Verdict::Unknown, "The ordinary run does not bring it to an end.")
-                }
+                None if !has_ended(id) => Test::because(
+                    Verdict::Unknown,
+                    "It does not end before the next search starts, as when its subtests are searched one by one.",
+                ),
                 None if gaps.is_empty() => continue,
                 None => Test::because(Verdict::Unknown, gaps.join(" ")),
             };

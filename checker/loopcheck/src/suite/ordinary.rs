@@ -54,7 +54,7 @@ pub struct Segment {
     turns: Vec<(Arc<Cause>, Arc<Transcript>)>,
     /// Whether it could have gone any other way.
     pub has_choices: bool,
-    /// The gate of the tests in it that run side by side.
+    /// The gate of the tests in it that run side by side, or of its test that has subtests.
     company: Option<(Gate, Checkpoint)>,
     pub mishap: Option<Mishap>,
 }
@@ -83,6 +83,23 @@ fn notices(transcript: &Transcript) -> &[Notice] {
     transcript.notices.get::<Vec<Notice>>().map_or(&[], Vec::as_slice)
 }
 
+fn has_subtests(gate: Gate, stretch: &Stretch) -> bool {
+    let all = stretch.turns.iter().flat_map(|played| notices(&played.taken.transcript));
+    let mut open = all.scan(0, |open, notice| {
+        *open += i32::from(matches!(notice, Notice::Started(..))) - i32::from(matches!(notice, Notice::Ended(_)));
+        Some(*open)
+    });
+    gate.tests == 1 && open.any(|open| open > 1)
+}
+
+/// Has the runner take the tests behind a gate one by one. For tests side by side, that is what to skip them means.
+fn split(gate: Gate) -> impl Fn(&mut Host) {
+    move |host| {
+        let orders = host.state::<Orders>();
+        (orders.skips, orders.splits) = (gate.tests > 1, gate.tests == 1);
+    }
+}
+
 /// Whether a search might take this turn in another way.
 fn is_open(transcript: &Transcript) -> bool {
     let asks_for_engine = transcript.assumptions.iter().any(|it| matches!(it, Assumption::Quirk(_)));
@@ -98,9 +115,9 @@ impl Segment {
         self.turns.iter().flat_map(|(_, transcript)| &transcript.findings)
     }
 
-    /// How many of its tests run side by side.
-    pub fn width(&self) -> u32 {
-        self.company.as_ref().map_or(1, |(gate, _)| gate.tests)
+    /// Whether it has several tests, which can also run [apart](Ordinary::apart).
+    pub fn can_be_split(&self) -> bool {
+        self.company.is_some()
     }
 
     pub fn checkpoint(&self) -> &Checkpoint {
@@ -145,7 +162,12 @@ impl Ordinary {
         settings: &Settings,
     ) -> Result<(Self, Stretch), Problem> {
         program.beginning = None;
-        let speculations = Speculations { clock_is_unread: false, ids_are_opaque: false, ..Speculations::default() };
+        let speculations = Speculations {
+            clock_is_unread: false,
+            ids_are_opaque: false,
+            file_times_are_unread: false,
+            ..Speculations::default()
+        };
         let loaded = program.loaded()?;
         let (mut executable, initial) = loaded.start(program.options(settings.model, speculations));
         let initial = executable.amend_start(&initial, |host| {
@@ -193,14 +215,14 @@ impl Ordinary {
         }
     }
 
-    /// Another run, in which the segment's tests that ran side by side run one by one, each in a segment of its own.
+    /// Another run, in which the segment's tests that ran side by side, or its subtests, each have a segment of their own.
     pub fn apart(&self, program: &mut Program, segment: &Segment) -> Option<Ordinary> {
         let (gate, checkpoint) = segment.company.as_ref()?;
         let (executable, _) = self.loaded.start(self.executable().options().clone());
         let replayer = Replayer { executable, allowance: Allowance::default() };
         let mut run =
             Ordinary { is_hopeful: self.is_hopeful, ..Ordinary::new(self.loaded.clone(), replayer, &self.settings) };
-        let state = run.replayer.executable.state_at(checkpoint, |host| host.state::<Orders>().skips = true);
+        let state = run.replayer.executable.state_at(checkpoint, split(*gate));
         run.next = run.stretch(program, state, *gate).end.ok()?;
         Some(run)
     }
@@ -225,9 +247,6 @@ impl Ordinary {
         while let Some((gate, checkpoint)) = at.take() {
             if gate.kind == GateKind::Start && self.absent_at_first.is_none() {
                 self.absent_at_first = Some(self.executable().probed_features().into_iter().cloned().collect());
-            }
-            if gate.tests > 1 {
-                segment.company = Some((gate, checkpoint.clone()));
             }
             let end = self.behind(program, &mut segment, (gate, &checkpoint))?;
             // What loading reads and draws is taken as it came, since libraries do so all the time.
@@ -259,10 +278,14 @@ impl Ordinary {
                 let (turns, end) = fault_of(stretch, program)?;
                 stretch = Stretch { end: Ok(end), ..turns };
             }
-            // Which of the tests side by side is in the way shows when each runs alone.
-            if gate.tests > 1 && !skips && matches!(stretch.end, Err(Mishap::Refused(_) | Mishap::Undecided(_))) {
-                segment.company = None;
-                continue;
+            if !skips && (gate.tests > 1 || has_subtests(gate, &stretch)) {
+                // Which of the tests is in the way shows when each runs alone.
+                if matches!(stretch.end, Err(Mishap::Refused(_) | Mishap::Undecided(_))) {
+                    let state = self.replayer.executable.state_at(checkpoint, split(gate));
+                    stretch = self.stretch(program, state, gate);
+                } else {
+                    segment.company = Some((gate, checkpoint.clone()));
+                }
             }
             segment.extend(&mut stretch);
             match stretch.end {

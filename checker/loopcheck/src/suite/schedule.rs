@@ -28,7 +28,7 @@ pub struct Leg {
 #[derive(Clone, Copy, Default)]
 pub struct Start {
     pub segment: usize,
-    /// Which of its tests, if those that run side by side there run one by one.
+    /// Which of its tests or subtests, if those are searched one by one.
     pub alone: Option<usize>,
     /// How many milliseconds later than usual the file's run starts.
     pub later_date: i64,

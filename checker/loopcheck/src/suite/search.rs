@@ -14,7 +14,7 @@ use loopcheck_search::{Incomplete, Monitor, Run};
 
 use super::ordinary::Segment;
 use super::schema::{Test, Verdict};
-use crate::explain::{Explainer, Witness};
+use crate::explain::{Explainer, Places, Witness};
 use crate::explore::{Explored, Observed, Settings, explore};
 use crate::judge::{self, Judge, findings, is_endless, spelling};
 use crate::load::{Program, Property};
@@ -232,6 +232,7 @@ impl Search<'_> {
         drawn_in.dedup_by_key(|place| Quoted(place).to_string());
         drawn_in.truncate(MOST_CALLERS);
         Some(Test {
+            at: (found.at.source != 0).then(|| Places::of(&concrete, self.program).at(found.at)),
             witness: shrunk.or(Some(witness)),
             decisive,
             drawn_in,

@@ -71,6 +71,8 @@ pub(crate) struct Dials {
     calls: u32,
     /// Which of [`READS_OF_A_WAIT`] applies.
     patience: usize,
+    /// Milliseconds of a busy-wait.
+    pub waited: u64,
     draws: u32,
     pub frame_time: Option<Value>,
     /// When the turn began, if that is kept.
@@ -148,6 +150,7 @@ impl Host {
             }
             if calls > READS_OF_A_WAIT[self.turn.dials.patience] && calls.is_multiple_of(READS_PER_MILLISECOND) {
                 self.turn.transcript.assumptions.insert(Assumption::BusyWait);
+                self.turn.dials.waited += 1;
                 self.be_busy(1);
             }
         }

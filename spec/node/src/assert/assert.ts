@@ -4,11 +4,12 @@ import { AssertionError, type Failure, explain, quote } from './assertion-error.
 import { isDeepEqual } from './deep-equal.ts';
 import { coded, invalidType, invalidValue, isObject, received, requireType } from '../internal/errors.ts';
 import { type Callback, at, callingText, format, here, lacks } from '../internal/natives.ts';
+import { isError } from '../internal/realm.ts';
 import { types } from '../util/types.ts';
 
 /** What a call gives in place of the default message: an error, a function of the two values, or a format. */
 function chosenMessage([message, ...rest]: any[], { actual, expected }: Failure): unknown {
-  if (message instanceof Error) throw message;
+  if (isError(message)) throw message;
   if (typeof message === 'function') return message(actual, expected);
   return typeof message === 'string' && rest.length > 0 ? format(message, ...rest) : message;
 }
@@ -78,7 +79,7 @@ function mismatch(actual: any, expected: any): string | undefined {
     if (expected.prototype !== undefined && actual instanceof expected) return;
     if (isErrorClass(expected)) {
       const what =
-        actual instanceof Error
+        isError(actual)
           ? `"${actual.constructor.name}"\n\nError message:\n\n${actual.message}`
           : `"${quote(actual)}"`;
       return `The error is expected to be an instance of "${expected.name}". Received ${what}`;
@@ -87,12 +88,12 @@ function mismatch(actual: any, expected: any): string | undefined {
     if (answer === true) return;
     const [name, caught] = [
       expected.name && `"${expected.name}" `,
-      actual instanceof Error ? `\n\nCaught error:\n\n${actual}` : '',
+      isError(actual) ? `\n\nCaught error:\n\n${actual}` : '',
     ];
     return `The ${name}validation function is expected to return "true". Received ${quote(answer)}${caught}`;
   }
   if (!isObject(actual)) return explain({ actual, expected, operator: 'deepStrictEqual' });
-  const keys = [...Object.keys(expected), ...(expected instanceof Error ? ['name', 'message'] : [])];
+  const keys = [...Object.keys(expected), ...(isError(expected) ? ['name', 'message'] : [])];
   if (keys.length === 0) throw invalidValue('error', expected, 'may not be an empty object');
   const agrees = (key: string) =>
     (typeof actual[key] === 'string' && types.isRegExp(expected[key]) && expected[key].exec(actual[key])) ||

@@ -1,8 +1,9 @@
 // The everyday part of `node:buffer`. https://nodejs.org/api/buffer.html
 
-import { JUNK, bytesIn, extentOf, newMemory, placedExtentOf } from './buffer-memory.ts';
+import { JUNK, bytesIn, newMemory, placedExtentOf } from './buffer-memory.ts';
+import { defineNumbers } from './buffer-numbers.ts';
 import { codec, isEncoding } from './encodings.ts';
-import { coded, invalidType, invalidValue, isObject, requireInteger, requireNumber } from '../internal/errors.ts';
+import { invalidType, invalidValue, isObject, requireInteger, requireNumber } from '../internal/errors.ts';
 import { assume, callWatcher, compareBytes, decodeDraws, findBytes, hide, lacks, refuse } from '../internal/natives.ts';
 
 /** How many bytes the console shows. */
@@ -100,32 +101,7 @@ class Bytes extends Uint8Array {
   }
 }
 
-/** Defines `readUInt16LE`, `writeUInt16LE` and their like, by way of DataView. */
-function defineNumber(names: string[], type: string, size: number, range?: [number, number]): void {
-  function viewAt(bytes: Bytes, offset: number): any {
-    if (bytes.length < size)
-      throw coded(RangeError, 'ERR_BUFFER_OUT_OF_BOUNDS', 'Attempt to access memory outside buffer bounds');
-    requireInteger(offset, 'offset', 0, bytes.length - size);
-    return new DataView(...extentOf(bytes.subarray(offset)), size);
-  }
-  for (const name of names.flatMap(name => (size === 1 ? [name] : [`${name}LE`, `${name}BE`]))) {
-    hide(Bytes.prototype, `read${name}`, function (this: Bytes, offset = 0) {
-      return viewAt(this, offset)[`get${type}`](0, name.endsWith('LE'));
-    });
-    hide(Bytes.prototype, `write${name}`, function (this: Bytes, value: number, offset = 0) {
-      if (range) requireNumber(+value || 0, 'value', ...range);
-      viewAt(this, offset)[`set${type}`](0, value, name.endsWith('LE'));
-      return offset + size;
-    });
-  }
-}
-
-for (const bits of [8, 16, 32]) {
-  defineNumber([`UInt${bits}`, `Uint${bits}`], `Uint${bits}`, bits / 8, [0, 2 ** bits - 1]);
-  defineNumber([`Int${bits}`], `Int${bits}`, bits / 8, [-(2 ** (bits - 1)), 2 ** (bits - 1) - 1]);
-}
-defineNumber(['Float'], 'Float32', 4);
-defineNumber(['Double'], 'Float64', 8);
+defineNumbers(Bytes.prototype);
 
 for (const [index, name] of ['buffer', 'byteOffset'].entries()) {
   Object.defineProperty(Bytes.prototype, name, {
@@ -206,10 +182,7 @@ hide(Buffer, Symbol.species, Bytes);
 hide(Bytes.prototype, 'constructor', Object.setPrototypeOf(Buffer, Uint8Array));
 hide(Bytes.prototype, 'toLocaleString', Bytes.prototype.toString);
 
-const wide = ['BigUInt64', 'BigUint64', 'BigInt64', 'UInt', 'Uint', 'Int'].map(
-  type => `read${type}LE read${type}BE write${type}LE write${type}BE`,
-);
-lacks(Bytes.prototype, "Buffer's ", `${wide.join(' ')} swap16 swap32 swap64 inspect parent offset`);
+lacks(Bytes.prototype, "Buffer's ", 'inspect parent offset');
 Object.defineProperty(Buffer, 'poolSize', {
   get: () => 65536,
   set: () => refuse('setting `Buffer.poolSize`'),
@@ -217,13 +190,18 @@ Object.defineProperty(Buffer, 'poolSize', {
 });
 lacks(Buffer, 'Buffer.', 'copyBytesFrom');
 
+const bytesOf = (input: any) => (input instanceof ArrayBuffer ? new Uint8Array(input) : bytesIn(input));
+const isAscii = (input: unknown) => bytesOf(input).every(byte => byte < 128);
+/** What is not valid does not survive the way to a text and back. */
+const isUtf8 = (input: unknown) => compareBytes(codec().encode(codec().decode(bytesOf(input))) as Uint8Array, bytesOf(input)) === 0;
+
 const LIMITS = { MAX_LENGTH: Number.MAX_SAFE_INTEGER, MAX_STRING_LENGTH: 536_870_888 };
 
 export const buffer = lacks(
   {
     ...{ Buffer, atob, btoa, Blob, File, kMaxLength: LIMITS.MAX_LENGTH, kStringMaxLength: LIMITS.MAX_STRING_LENGTH },
-    ...{ constants: LIMITS, INSPECT_MAX_BYTES: 50 },
+    ...{ constants: LIMITS, INSPECT_MAX_BYTES: SHOWN, isAscii, isUtf8 },
   },
   'buffer.',
-  'transcode isUtf8 isAscii resolveObjectURL',
+  'transcode resolveObjectURL',
 );

@@ -17,14 +17,14 @@ macro_rules! parts {
 const PARTS: &[(&str, &str)] = parts!(
     "assert": ["assert" "assertion-error" "deep-equal"]
     "async_hooks": ["async-hooks" "context"]
-    "buffer": ["buffer" "buffer-memory" "encodings"]
+    "buffer": ["buffer" "buffer-memory" "buffer-numbers" "encodings"]
     "crypto": ["crypto"]
     "diagnostics_channel": ["diagnostics"]
     "events": ["emitter" "events"]
     "fs": ["fs" "fs-arguments" "fs-contents" "fs-dir" "fs-folder" "fs-operations" "fs-pending" "fs-pool" "fs-promises" "fs-stats"
-        "fs-streams" "fs-tree"]
+        "fs-streams" "fs-times" "fs-tree"]
     "http": ["http" "http-names" "http-outgoing" "http2"]
-    "internal": ["abort" "errors" "natives" "platform"]
+    "internal": ["abort" "errors" "natives" "platform" "realm"]
     "module": ["module"]
     "os": ["constants" "os"]
     "path": ["path"]
@@ -34,7 +34,7 @@ const PARTS: &[(&str, &str)] = parts!(
     "stream": ["stream" "stream-duplex" "stream-finished" "stream-iterate" "stream-life" "stream-pipe"
         "stream-pipeline" "stream-readable" "stream-writable"]
     "string_decoder": ["string-decoder"]
-    "suite": ["attempt" "ava" "ava-assertions" "ava-config" "cases" "commonjs" "config-file" "decorators" "gates"
+    "suite": ["attempt" "ava" "ava-assertions" "ava-config" "ava-snapshots" "cases" "commonjs" "config-file" "decorators" "gates"
         "globs" "jest" "jest-config" "jest-modules" "jest-object" "jest-packages" "job" "linker" "main" "mocha" "mocha-config"
         "mocha-interface" "native" "node-test" "plain-config" "plan" "probes" "resolve" "scripts" "tape" "tree" "vitest"
         "vitest-config" "vitest-modules" "vitest-worker" "working-folder"]

@@ -35,6 +35,11 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
         Ok(error.into())
     }),
     ("isVersion2", 0, |vm, _| Ok(host_of(vm).is_version_2().into())),
+    ("keepsFileTimes", 0, |vm, _| Ok((!host_of(vm).options.speculations.file_times_are_unread).into())),
+    ("needFileTimes", 0, |vm, _| {
+        host_of(vm).read_file_time();
+        Ok(Value::Undefined)
+    }),
     ("isNode20", 1, |vm, call| {
         let quirk = match vm.describe(call.argument(0)).as_str() {
             "streams" => Quirk::OldStreams,

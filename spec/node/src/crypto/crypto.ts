@@ -4,7 +4,8 @@
 import { bytesIn } from '../buffer/buffer-memory.ts';
 import { Buffer, unpooled } from '../buffer/buffer.ts';
 import { coded, invalidType, outOfRange, requireInteger, requireType } from '../internal/errors.ts';
-import { digest, fillWithDraws, isVersion2, lacks, randomUUID as drawUUID, refuse } from '../internal/natives.ts';
+import { compareBytes, digest, fillWithDraws, isVersion2, lacks, refuse } from '../internal/natives.ts';
+import { randomUUID as drawUUID } from '../internal/natives.ts';
 
 const { random } = Math;
 
@@ -64,10 +65,58 @@ class Hash {
     this.#parts = undefined;
     return Buffer.isEncoding(encoding) ? bytes.toString(encoding) : bytes;
   }
+
+  copy(): Hash {
+    return new Hash(this.#algorithm).update(Buffer.concat(this.#open()));
+  }
 }
-lacks(Hash.prototype, "a hash's ", 'copy on once pipe write end read setEncoding');
+lacks(Hash.prototype, "a hash's ", 'on once pipe write end read setEncoding');
 
 const createHash = (algorithm: string) => new Hash(algorithm);
+const hash = (algorithm: string, data: string | ArrayBufferView, encoding = 'hex') =>
+  new Hash(algorithm).update(data).digest(encoding);
+
+/** RFC 2104. */
+class Hmac {
+  #inner: Hash;
+  #outer: Hash;
+
+  constructor(algorithm: string, key: string | ArrayBufferView) {
+    const [given, size] = [typeof key === 'string' ? Buffer.from(key) : bytesIn(key), /384|512/.test(algorithm) ? 128 : 64];
+    const block = new Uint8Array(size);
+    block.set(given.length > size ? (new Hash(algorithm).update(given).digest() as Uint8Array) : given);
+    [this.#inner, this.#outer] = [0x36, 0x5c].map(pad => new Hash(algorithm).update(block.map(byte => byte ^ pad)));
+  }
+
+  update(data: string | ArrayBufferView, encoding?: string): this {
+    this.#inner.update(data, encoding);
+    return this;
+  }
+
+  digest(encoding?: string): Uint8Array | string {
+    return this.#outer.update(this.#inner.digest()).digest(encoding);
+  }
+}
+lacks(Hmac.prototype, "a hash's ", 'on once pipe write end read setEncoding');
+
+const createHmac = (algorithm: string, key: string | ArrayBufferView) => new Hmac(algorithm, key);
+
+function timingSafeEqual(one: ArrayBufferView, other: ArrayBufferView): boolean {
+  if (one.byteLength !== other.byteLength)
+    throw coded(RangeError, 'ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH', 'Input buffers must have the same byte length');
+  return compareBytes(bytesIn(one), bytesIn(other)) === 0;
+}
+
+function randomFillSync<T extends ArrayBufferView>(target: T, offset = 0, size?: number): T {
+  const [bytes, unit] = [bytesIn(target), (target as { BYTES_PER_ELEMENT?: number }).BYTES_PER_ELEMENT ?? 1];
+  requireInteger(offset * unit, 'offset', 0, bytes.length);
+  if (size !== undefined) requireInteger((offset + size) * unit, 'size + offset', 0, bytes.length);
+  fillWithDraws(bytes.subarray(offset * unit, size === undefined ? undefined : (offset + size) * unit));
+  return target;
+}
+
+const webcrypto = globalThis.crypto;
+const getRandomValues = (target: Uint8Array<ArrayBuffer>) => webcrypto.getRandomValues(target);
 
 /** Node's, of which only some are modelled. */
 const HASHES = `
@@ -85,14 +134,16 @@ const HASHES = `
 const getHashes = () => [...HASHES.match(/\S+/g)!];
 
 export const cryptoModule = lacks(
-  { createHash, getHashes, randomBytes, randomInt, randomUUID },
+  {
+    ...{ createHash, createHmac, getHashes, hash, timingSafeEqual },
+    ...{ getRandomValues, randomBytes, randomFillSync, randomInt, randomUUID, webcrypto },
+  },
   'crypto.',
   `argon2 argon2Sync checkPrime checkPrimeSync createCipheriv createDecipheriv createDiffieHellman createDiffieHellmanGroup
-  createECDH createHmac createMac createPrivateKey createPublicKey createSecretKey createSign createVerify
+  createECDH createMac createPrivateKey createPublicKey createSecretKey createSign createVerify
   diffieHellman generatePrime generatePrimeSync getCiphers getCipherInfo getCurves getDiffieHellman getMacs hkdf
   hkdfSync parsePKCS12 pbkdf2 pbkdf2Sync generateKeyPair generateKeyPairSync generateKey generateKeySync privateDecrypt
-  privateEncrypt publicDecrypt publicEncrypt randomFill randomFillSync randomUUIDv7 scrypt scryptSync sign setEngine
-  timingSafeEqual getFips setFips verify hash encapsulate decapsulate Certificate Cipheriv Decipheriv DiffieHellman
-  DiffieHellmanGroup ECDH Hash Hmac KeyObject Sign Verify X509Certificate secureHeapUsed constants webcrypto subtle
-  getRandomValues`,
+  privateEncrypt publicDecrypt publicEncrypt randomFill randomUUIDv7 scrypt scryptSync sign setEngine
+  getFips setFips verify encapsulate decapsulate Certificate Cipheriv Decipheriv DiffieHellman
+  DiffieHellmanGroup ECDH Hash Hmac KeyObject Sign Verify X509Certificate secureHeapUsed constants subtle`,
 );

@@ -4,6 +4,7 @@
 
 import { coded, requireNumber, requireType } from '../internal/errors.ts';
 import { type Callback, at, here, inspect, process } from '../internal/natives.ts';
+import { isError } from '../internal/realm.ts';
 
 export type Name = string | symbol;
 /** One that runs once is wrapped, and the wrapper has the original. */
@@ -111,7 +112,7 @@ function captureRejection(emitter: Emitter, result: any, name: Name, values: unk
 }
 
 function unhandled(error: unknown): Error {
-  if (error instanceof Error) return error;
+  if (isError(error)) return error;
   return Object.assign(coded(Error, 'ERR_UNHANDLED_ERROR', `Unhandled error. (${inspect(error)})`), { context: error });
 }
 

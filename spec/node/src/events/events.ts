@@ -4,6 +4,7 @@ import { AbortError, onAbort, requireSignal, signalOf, throwIfAborted } from '..
 import { EventEmitter, type Name, captureRejectionSymbol, captures, defaults, errorMonitor } from './emitter.ts';
 import { invalidType, requireInteger, requireNumber, requireType } from '../internal/errors.ts';
 import { type Callback, lacks, makeUnstoppable, targetListeners } from '../internal/natives.ts';
+import { isError } from '../internal/realm.ts';
 
 /** An EventEmitter, an EventTarget, or whatever has the methods of one. */
 type Target = any;
@@ -107,7 +108,7 @@ function on(target: Target, name: Name, options: OnOptions = {}): AsyncIterableI
     return readers.at(-1)!.promise;
   }
   function throwInto(error: unknown) {
-    if (!(error instanceof Error)) throw invalidType('EventEmitter.AsyncIterator', 'an instance of Error', error);
+    if (!isError(error)) throw invalidType('EventEmitter.AsyncIterator', 'an instance of Error', error);
     fail(error);
   }
 

@@ -32,7 +32,6 @@ export function optionsOf(given: unknown): Options {
   if (!isObject(options)) throw invalidType('options', 'one of type string or object', given);
   if (options.encoding && options.encoding !== 'buffer' && !isEncoding(options.encoding))
     throw invalidValue('encoding', options.encoding, 'is invalid encoding');
-  if (options.bigint) refuse('the option `bigint` of `fs`');
   signalOf(options);
   return options;
 }

@@ -21,11 +21,11 @@ function interruptible<T>(asking: Operation<T>, signal?: AbortSignal): Operation
 
 function statOf(syscall: string) {
   return function (this: Form, given: unknown, more?: unknown) {
-    const { throwIfNoEntry, signal } = optionsOf(more);
+    const { throwIfNoEntry, signal, bigint } = optionsOf(more);
     const asking = onPath(false, given, path =>
       throwIfNoEntry === false && !peek(path, syscall === 'stat') && (this === 'sync' || !isNode20('files'))
         ? undefined
-        : new Stats(find(path, [syscall, path], syscall === 'stat')),
+        : new Stats(find(path, [syscall, path], syscall === 'stat'), bigint),
     );
     return interruptible(asking, this === 'sync' ? undefined : signal);
   };
@@ -167,6 +167,7 @@ function link(existingPath: unknown, newPath: unknown) {
     const entry = find(from, ['link', from, to], false);
     if (isFolder(entry)) throw systemError('EPERM', ['link', from, to]);
     tree.create(to, entry, ['link', from, to]);
+    tree.addLinks(entry, 1);
   });
 }
 
@@ -182,7 +183,7 @@ function readlink(given: unknown, more?: unknown) {
 const ownerOf = (uid: number, gid: number) => ({ ...(uid !== -1 && { uid }), ...(gid !== -1 && { gid }) });
 /** A number counts seconds. */
 const timeOf = (given: any) => (given instanceof Date ? given.getTime() : Number(given) * 1000);
-const timesOf = (atime: unknown, mtime: unknown) => ({ atimeMs: timeOf(atime), mtimeMs: timeOf(mtime) });
+const timesOf = (atime: unknown, mtime: unknown) => ({ atime: timeOf(atime), mtime: timeOf(mtime) });
 
 export const byPath = {
   chmod: (given: unknown, mode: unknown) =>
@@ -230,7 +231,7 @@ export const byDescriptor = {
   close: (fd: number) => onDescriptor('close', fd, () => void descriptors.delete(fd)),
   fstat: (fd: number, more?: unknown) =>
     interruptible(
-      onDescriptor('fstat', fd, file => new Stats(file.entry)),
+      onDescriptor('fstat', fd, file => new Stats(file.entry, optionsOf(more).bigint)),
       optionsOf(more).signal,
     ),
   ftruncate: (fd: number, length = 0) => onDescriptor('ftruncate', fd, file => void file.truncate(Math.max(length, 0))),

@@ -10,6 +10,7 @@
 import { AbortError, onAbort } from '../internal/abort.ts';
 import { JUNK } from '../buffer/buffer-memory.ts';
 import { Pending, type Reach, borrows, conflict, fills, isWithin } from './fs-pending.ts';
+import { clock, readClock } from './fs-times.ts';
 import { type Place, assume, at, choose, compareBytes, here, isVersion2 } from '../internal/natives.ts';
 import { noteCall, refuse, startIo, watch } from '../internal/natives.ts';
 import { path as paths } from '../path/path.ts';
@@ -40,6 +41,8 @@ type Outcome = { value: unknown } | { error: unknown } | typeof EVENT_LOOP;
 interface Running extends Operation {
   what: string;
   place: Place;
+  /** The clock's reading when it was called. */
+  called?: number;
   /** Its callback, once the loop has that. */
   complete?: () => void;
   outcome?: Outcome;
@@ -74,12 +77,14 @@ function rivalsOf(operation: Running): Running[] {
 }
 
 function step(operation: Running): void {
+  if (operation.called !== undefined) clock.called = operation.called;
   try {
     const { done, value } = at(operation.place, () => operation.steps.next());
     operation.outcome = done ? { value } : value;
   } catch (error) {
     operation.outcome = { error };
   }
+  if (operation.called !== undefined) clock.called = undefined;
   noteCall(operation.what, operation.place, operation.complete, operation.outcome !== undefined);
   if (operation.outcome) pending.delete(operation);
   for (const other of operation.room ? pending.usingMemory() : []) if (fills(operation, other)) renewLoans(other);
@@ -144,7 +149,7 @@ export function runLater<T>(
   reject: (error: unknown) => void,
 ): void {
   noticeChanges();
-  const running: Running = { ...operation, what, place: here() };
+  const running: Running = { ...operation, what, place: here(), called: operation.writes ? readClock() : undefined };
   const { signal, room } = operation;
   const stop = onAbort(operation.isInterruptible ? signal : undefined, () => reject(new AbortError(signal)));
   renewLoans(running);

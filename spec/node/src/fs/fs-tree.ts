@@ -2,7 +2,9 @@
 
 import { codec } from '../buffer/encodings.ts';
 import { Names } from './fs-folder.ts';
+import { type Stamp, stamp } from './fs-times.ts';
 import { assume, load, ownFiles, refuse } from '../internal/natives.ts';
+import { ofNode } from '../internal/realm.ts';
 import { ofFiles } from '../os/constants.ts';
 import { os } from '../os/os.ts';
 import { path as paths } from '../path/path.ts';
@@ -18,15 +20,34 @@ export interface File {
   target?: string;
 }
 
-/** What has been set of a file's or a folder's facts. Its times are known only until it next changes. */
-export const facts = new WeakMap<
-  Entry,
-  { mode?: number; uid?: number; gid?: number; atimeMs?: number; mtimeMs?: number }
->();
+/** A number of milliseconds, or the change whose time it is. Without one, that lies before the program's start, or was not kept. */
+export type Time = number | Stamp | undefined;
 
-export function amend(entry: Entry, changes: object): void {
-  facts.set(entry, { ...facts.get(entry), ...changes });
+export interface Facts {
+  mode?: number;
+  uid?: number;
+  gid?: number;
+  /** A file's other names. */
+  links?: number;
+  atime?: Time;
+  mtime?: Time;
+  ctime?: Time;
+  birthtime?: Time;
 }
+
+/** What has been set of a file's or a folder's facts. */
+export const facts = new WeakMap<Entry, Facts>();
+
+function note(entry: Entry, changes: (now?: Stamp) => Facts): void {
+  const now = stamp();
+  if (now || facts.has(entry)) facts.set(entry, { ...facts.get(entry), ctime: now, ...changes(now) });
+}
+
+export function amend(entry: Entry, changes: Facts): void {
+  facts.set(entry, { ...facts.get(entry), ctime: stamp(), ...changes });
+}
+
+export const addLinks = (entry: Entry, more: number) => amend(entry, { links: (facts.get(entry)?.links ?? 0) + more });
 
 export function setMode(entry: Entry, mode: unknown): void {
   const bits = (typeof mode === 'string' ? parseInt(mode, 8) : (mode as number)) & 0o7777;
@@ -35,7 +56,8 @@ export function setMode(entry: Entry, mode: unknown): void {
   else if ((bits & 0o700) !== 0o700) refuse('a folder whose `mode` denies its owner anything');
 }
 
-const touch = (entry: Entry) => facts.has(entry) && amend(entry, { atimeMs: undefined, mtimeMs: undefined });
+const touch = (entry: Entry) => note(entry, mtime => ({ mtime }));
+
 export type Folder = Names<Entry>;
 export type Entry = File | Folder;
 
@@ -61,7 +83,7 @@ export function systemError(code: keyof typeof ERRORS, [syscall, path, dest]: Ca
   const error = new Error(
     `${code}: ${text}, ${syscall}${path === undefined ? '' : ` '${path}'`}${dest ? ` -> '${dest}'` : ''}`,
   );
-  return Object.assign(error, { errno, code, syscall }, path !== undefined && { path }, dest && { dest });
+  return Object.assign(ofNode(error), { errno, code, syscall }, path !== undefined && { path }, dest && { dest });
 }
 
 export const isFolder = (entry?: Entry): entry is Folder => entry instanceof Names;
@@ -123,7 +145,7 @@ export function locate(
   );
   if (path === '') throw systemError('ENOENT', call);
   // Linux goes through each name that a `..` takes back.
-  for (const { index } of path.matchAll(/(?<=[^/]\/+)\.\.(?=\/|$)/g)) {
+  for (const { index } of path.includes('..') ? path.matchAll(/(?<=[^/]\/+)\.\.(?=\/|$)/g) : []) {
     const [, , entry, real] = locate(path.slice(0, index), call, true, hops);
     if (!entry) throw systemError('ENOENT', call);
     if (real !== paths.resolve(path.slice(0, index)))
@@ -172,10 +194,16 @@ export function peek(path: string, follows = true): Entry | undefined {
 }
 
 export function create<T extends Entry>(path: string, entry: T, call: Call, follows = false): T {
+  const isLink = call[0] === 'link';
   const [folder, name, existing] = locate(path, call, follows);
   if (existing) throw systemError('EEXIST', call);
   touch(folder);
+  if (!isLink) note(entry, now => ({ atime: now, mtime: now, birthtime: now }));
   return folder.add(name, entry);
+}
+
+function dropName(entry: Entry): void {
+  if (facts.get(entry)?.links) addLinks(entry, -1);
 }
 
 export function remove(path: string, syscall: 'unlink' | 'rmdir'): void {
@@ -184,6 +212,7 @@ export function remove(path: string, syscall: 'unlink' | 'rmdir'): void {
     throw systemError(isFolder(entry) ? 'EISDIR' : 'ENOTDIR', [syscall, path]);
   if (isFolder(entry) && entriesOf(entry).size > 0) throw systemError('ENOTEMPTY', [syscall, path]);
   touch(folder);
+  dropName(entry);
   entriesOf(folder).delete(name);
 }
 
@@ -200,6 +229,8 @@ export function rename(from: string, to: string): void {
     throw systemError(isFolder(entry) ? 'ENOTDIR' : 'EISDIR', call);
   if (isFolder(existing) && entriesOf(existing).size > 0) throw systemError('ENOTEMPTY', call);
   [source, target].forEach(touch);
+  note(entry, () => ({}));
+  if (existing) dropName(existing);
   entriesOf(source).delete(oldName);
   replace(target, newName, entry);
 }
@@ -239,9 +270,10 @@ export class OpenFile {
     if (mustCreate && mode != null)
       setMode(this.entry, (typeof mode === 'string' ? parseInt(mode, 8) : (mode as number)) & ~0o022);
     if (flags & constants.O_DIRECTORY && !isFolder(this.entry)) throw systemError('ENOTDIR', call);
-    if (this.#allows('write')) touch(this.entry);
     if (isFolder(this.entry) && this.#allows('write')) throw systemError('EISDIR', call);
-    if (flags & O_TRUNC) (this.entry as File).content = '';
+    if (!(flags & O_TRUNC)) return;
+    touch(this.entry);
+    (this.entry as File).content = '';
   }
 
   #allows(syscall: string): boolean {

@@ -1,11 +1,12 @@
 // Node's coded errors, and the checks on arguments that throw them. https://nodejs.org/api/errors.html
 
 import { giveCode, inspect } from './natives.ts';
+import { ofNode } from './realm.ts';
 
 export type CodedError = Error & { code: string };
 
 export function coded(kind: new (message: string) => Error, code: string, message: string): CodedError {
-  return giveCode(new kind(message), code);
+  return giveCode(ofNode(new kind(message)), code);
 }
 
 export function received(value: any): string {

@@ -33,6 +33,10 @@ interface Natives {
   giveCode<T extends Error>(error: T, code: string): T & { code: string };
   /** False while a schedule of version 1 is replayed, which must meet no choice or turn that it does not know. */
   isVersion2(): boolean;
+  /** False until the program has asked when a file was changed. */
+  keepsFileTimes(): boolean;
+  /** If they are not kept, this turn is void, and the search starts again with them. */
+  needFileTimes(): void;
   /** Whether to follow Node 20. Ask only where it matters, since the program is then searched for both versions. */
   isNode20(topic: 'streams' | 'pool' | 'files' | 'tests'): boolean;
   /** Lets a listener of an EventTarget run even after `stopImmediatePropagation()`. */
@@ -122,7 +126,7 @@ export const { brand, format, show, context, withContext, requireFrom, shortestD
   natives;
 export const { digest, giveCode, isVersion2, makeUnstoppable, watch, callWatcher, moveToPool, load, deflate } = natives;
 export const { compareBytes, findBytes, lowBytes, latin1Text, isNode20, fillWithDraws, decodeDraws, randomUUID } = natives;
-export const { useParts, noteCall, base64Text } = natives;
+export const { useParts, noteCall, base64Text, keepsFileTimes, needFileTimes } = natives;
 export const refuse: (feature: string) => never = natives.refuse;
 
 const globals = globalThis as unknown as Globals;

@@ -28,7 +28,11 @@ function join(...paths: string[]): string {
   return normalize(paths.filter(Boolean).join('/'));
 }
 
+const isResolved = (path: string) => path[0] === '/' && !(path.includes('/.') || path.includes('//') || path.endsWith('/'));
+
 function resolve(...paths: string[]): string {
+  // `fs` asks this of each path several times.
+  if (paths.length === 1 && typeof paths[0] === 'string' && isResolved(paths[0])) return paths[0];
   paths.forEach((path, index) => requireType(path, 'string', `paths[${index}]`));
   const start = paths.findLastIndex(isAbsolute);
   return `/${namesOf((start < 0 ? [process.cwd(), ...paths] : paths.slice(start)).join('/')).join('/')}`;

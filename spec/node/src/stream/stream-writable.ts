@@ -4,6 +4,7 @@ import { Buffer } from '../buffer/buffer.ts';
 import { codec } from '../buffer/encodings.ts';
 import { coded, invalidType } from '../internal/errors.ts';
 import type { Callback } from '../internal/natives.ts';
+import { isError } from '../internal/realm.ts';
 import { type AnyStream, type Options, Side, Stream, begin, calledTwice, fail, inherit } from './stream-life.ts';
 import { lifeMembers, mixIn, noteError, notImplemented, tick, wasDestroyed } from './stream-life.ts';
 import { CHUNK, asBuffer, expose } from './stream-readable.ts';
@@ -244,7 +245,7 @@ const writableMembers: ThisType<AnyStream> & Options = {
     const place = values.findIndex(value => typeof value === 'function');
     const [callback] = place < 0 ? [] : values.splice(place);
     const accepted = values[0] != null && accept(this, values[0], values[1]);
-    let error = accepted instanceof Error ? accepted : undefined;
+    let error = isError(accepted) ? accepted : undefined;
     if (side.corked) {
       side.corked = 1;
       this.uncork();

@@ -2,7 +2,7 @@
 //!
 //! A timer would not do: slow I/O and lateness would set it off, and its deadline would tell apart all states that differ in
 //! how long the test has taken. So an alarm goes by a clock of its own. As a fake clock does, that moves only when nothing but
-//! timers is pending, and then to the first of them.
+//! timers is pending, and then to the first of them, or while the program waits for it in a loop.
 
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
@@ -28,6 +28,8 @@ struct Alarm {
     at: Site,
     /// With `None`, it rings only when the process would end.
     left: Option<Left>,
+    /// It does not keep the process alive, and never rings once that would end.
+    is_unreferenced: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -45,26 +47,31 @@ impl Hash for Alarms {
     }
 }
 
-/// `(callback, milliseconds)`.
+/// `(callback, milliseconds, isUnreferenced)`.
 pub(super) fn set(vm: &mut Vm, call: &Call) -> JsResult {
     let (callback, at, delay) = (vm.to_object(call.argument(0))?, vm.site(), vm.to_number(call.argument(1))?);
-    let (alarms, left) = (host_of(vm).state::<Alarms>(), delay.is_finite().then_some([delay as u64; 2]));
+    // All that this turn has waited is taken off at its end.
+    let left = delay.is_finite().then_some([(delay as u64).saturating_add(host_of(vm).busy_wait_of_turn()); 2]);
+    let (is_unreferenced, alarms) = (vm.to_boolean(call.argument(2)), host_of(vm).state::<Alarms>());
     alarms.set.retain(|alarm| alarm.callback != callback);
-    alarms.set.push(Alarm { callback, at, left });
+    alarms.set.push(Alarm { callback, at, left, is_unreferenced });
     if left.is_some() {
         alarms.timers.get_or_insert_default();
     }
     keep_alive(vm)
 }
 
-/// `(callback)`.
+/// `(callback)`. Says whether a busy-wait has used up its time, so that it had no chance to ring.
 pub(super) fn clear(vm: &mut Vm, call: &Call) -> JsResult {
-    host_of(vm).state::<Alarms>().set.retain(|alarm| call.argument(0) != alarm.callback.into());
-    keep_alive(vm)
+    let (waited, alarms) = (host_of(vm).busy_wait_of_turn(), host_of(vm).state::<Alarms>());
+    let cleared = alarms.set.extract_if(.., |alarm| call.argument(0) == alarm.callback.into()).last();
+    let is_overdue = waited > 0 && cleared.and_then(|alarm| alarm.left).is_some_and(|[least, _]| least < waited);
+    keep_alive(vm).map(|_| is_overdue.into())
 }
 
 fn keep_alive(vm: &mut Vm) -> JsResult {
-    let has_deadline = host_of(vm).state::<Alarms>().set.iter().any(|alarm| alarm.left.is_some());
+    let has_deadline =
+        host_of(vm).state::<Alarms>().set.iter().any(|alarm| alarm.left.is_some() && !alarm.is_unreferenced);
     apply(vm, Rule::Listen(KEEPER, has_deadline));
     Ok(Value::Undefined)
 }
@@ -83,9 +90,11 @@ pub(crate) fn advance(vm: &mut Vm) {
     let (is_alive, is_busy) =
         (event_loop.is_alive(), event_loop.pending().any(|(_, item)| !matches!(item, Item::Timer(_))));
     alarms.timers = alarms.timers.map(|known| pending_timers(vm, &known));
+    let waited = [host_of(vm).busy_wait_of_turn(); 2];
+    take_off(&mut alarms.set, alarms.timers.as_deref_mut().unwrap_or_default(), waited);
     let rung = match alarms.timers.as_mut().filter(|_| is_alive && !is_busy) {
         Some(timers) => pass_time(&mut alarms.set, timers),
-        None => alarms.set.len().checked_sub(1).filter(|_| !is_alive),
+        None => alarms.set.iter().rposition(|alarm| !alarm.is_unreferenced).filter(|_| !is_alive),
     };
     if let Some(Alarm { callback, at, .. }) = rung.map(|index| alarms.set.remove(index)) {
         let steps = Steps::new(&[callback.into()], |vm, values| {
@@ -120,9 +129,12 @@ fn pass_time(alarms: &mut [Alarm], timers: &mut [(Serial, Left)]) -> Option<usiz
     let to_timer = [0, 1].map(|side| timers.iter().map(|(_, left)| left[side]).min().unwrap_or(u64::MAX));
     let first = (0..).zip(&*alarms).filter_map(|(index, alarm)| Some((alarm.left?[0], index))).min();
     let due = first.filter(|&(left, _)| left <= to_timer[0]);
-    let passed = due.map_or(to_timer, |(left, _)| [left; 2]);
+    take_off(alarms, timers, due.map_or(to_timer, |(left, _)| [left; 2]));
+    due.map(|(_, index)| index)
+}
+
+fn take_off(alarms: &mut [Alarm], timers: &mut [(Serial, Left)], passed: Left) {
     for left in alarms.iter_mut().flat_map(|alarm| &mut alarm.left).chain(timers.iter_mut().map(|(_, left)| left)) {
         *left = [0, 1].map(|side| left[side].saturating_sub(passed[side]));
     }
-    due.map(|(_, index)| index)
 }

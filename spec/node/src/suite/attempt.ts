@@ -20,6 +20,8 @@ export class Attempt {
   #settle?: (failure: Failure) => void;
   #ring?: () => void;
   work: Work;
+  /** Whether it fails if it ends in the very turn in which its time ran out. */
+  isPunctual = false;
 
   /** `settle` is called once, and at once when the work ends. */
   constructor(work: Work, settle: (failure: Failure) => void) {
@@ -63,7 +65,8 @@ export class Attempt {
   }
 
   pass(): void {
-    this.#end(undefined);
+    if (this.isPunctual && this.#ring && clearAlarm(this.#ring)) this.#ring();
+    else this.#end(undefined);
   }
 
   fail(reason: unknown): void {

@@ -10,6 +10,9 @@ import { types } from '../util/types.ts';
 export interface Tally {
   count(): void;
   fail(error: Error): void;
+  /** Each takes the test's next snapshot. */
+  mismatchOfSnapshot(value: unknown): string | false;
+  skipSnapshot(): void;
   /** The test is not over until this has settled. */
   waitFor(promise: Promise<unknown>): void;
 }
@@ -130,6 +133,7 @@ export function assertionsOf(tally: Tally): Record<string, Callback> {
       if (isThenable(result)) result.then(undefined, () => {});
       return require(`Function returned ${inspect(result)}, and did not throw`, message);
     },
+    snapshot: (value: unknown, message: unknown) => require(tally.mismatchOfSnapshot(value), message),
     notThrows(call: Callback, message: unknown) {
       try {
         call();
@@ -146,7 +150,8 @@ export function assertionsOf(tally: Tally): Record<string, Callback> {
   };
   for (const [name, check] of Object.entries(CHECKS))
     all[name] = (...values) => require(check(...values), values[check.length]);
-  const counted = (assert: Callback) =>
-    Object.assign((...values: unknown[]) => (tally.count(), assert(...values)), { skip: () => tally.count() });
-  return Object.fromEntries(Object.entries(all).map(([name, assert]) => [name, counted(assert)]));
+  const skip = (name: string) => () => (tally.count(), name === 'snapshot' ? tally.skipSnapshot() : undefined);
+  const counted = (name: string, assert: Callback) =>
+    Object.assign((...values: unknown[]) => (tally.count(), assert(...values)), { skip: skip(name) });
+  return Object.fromEntries(Object.entries(all).map(([name, assert]) => [name, counted(name, assert)]));
 }

@@ -10,6 +10,7 @@ import { commandOf, parseFlags, splitSetup } from './scripts.ts';
 export interface Options {
   timeout: number | null;
   serial: boolean;
+  snapshotDir?: string;
   failWithoutAssertions: boolean;
 }
 
@@ -57,6 +58,7 @@ export async function configureAva({ root, manifest }: Project): Promise<Setting
     options: {
       timeout: limitOf(config.timeout ?? '10s'),
       serial: Boolean(config.serial),
+      snapshotDir: config.snapshotDir,
       failWithoutAssertions: config.failWithoutAssertions !== false,
     },
   };

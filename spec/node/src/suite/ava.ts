@@ -3,13 +3,14 @@
 import { Attempt, type Failure, type Work, isThenable, workOf } from './attempt.ts';
 import { assertionsOf, comparison } from './ava-assertions.ts';
 import type { Options } from './ava-config.ts';
+import { packageOfAva, readSnapshots } from './ava-snapshots.ts';
 import { Case, Company, afterAllTests, finish, gate, gateOfCleanUp, gateOfLoading, stray } from './cases.ts';
-import { createRequire, importNatively } from './commonjs.ts';
-import { nextStep } from './gates.ts';
+import { importNatively } from './commonjs.ts';
+import { nextStep, setAlarm, stop } from './gates.ts';
 import type { Job } from './job.ts';
 import { provided, setUp } from './native.ts';
-import { IMPORT, findIfAny, findPackage, majorVersion, REQUIRE } from './resolve.ts';
-import { type Callback, process, lacks, refuse } from '../internal/natives.ts';
+import { majorVersion } from './resolve.ts';
+import { type Callback, process, refuse } from '../internal/natives.ts';
 import { url } from '../url/url.ts';
 
 const { Promise } = globalThis;
@@ -24,8 +25,8 @@ interface Task extends Work {
 const HOOKS = ['before', 'after', 'beforeEach', 'afterEach'];
 const WORDS = [...HOOKS, 'always', 'serial', 'failing', 'only', 'skip', 'todo'];
 const tasks: Task[] = [];
-const executionPrototype = lacks({}, 't.', 'snapshot');
 let options: Options;
+let matchesSnapshot: ReturnType<typeof readSnapshots>;
 
 const is = (word: string) => (task: Task) => task.words.includes(word);
 const isTest = (task: Task) => !HOOKS.some(word => is(word)(task));
@@ -69,6 +70,7 @@ async function execute(
   task: Task,
   shared: { context: unknown },
   about: { title: string; passed?: boolean },
+  snapshots = { title: task.title, taken: 0 },
 ): Promise<Failure> {
   const [teardowns, awaited]: [Callback[], Set<unknown>] = [[], new Set()];
   const { promise, resolve } = Promise.withResolvers<Failure>();
@@ -79,6 +81,11 @@ async function execute(
   const assertions = assertionsOf({
     count: () => void count++,
     fail,
+    skipSnapshot: () => void snapshots.taken++,
+    mismatchOfSnapshot: value =>
+      isTest(task)
+        ? !matchesSnapshot(snapshots.title, snapshots.taken++, value) && 'Did not match snapshot'
+        : '`t.snapshot()` can only be used in tests',
     waitFor(assertion) {
       awaited.add(assertion);
       assertion.catch(() => {}).then(() => awaited.delete(assertion));
@@ -92,10 +99,12 @@ async function execute(
     const [macro, ...values] = given;
     const inner = { ...workOf(macro?.exec ?? macro), title, values, words: [] };
     open.add(inner);
-    const failure = await execute(inner, copyOf(shared.context), inner);
+    const own = { ...snapshots };
+    const failure = await execute(inner, copyOf(shared.context), inner, own);
     function commit() {
       if (!open.delete(inner)) return;
       count++;
+      snapshots.taken = Math.max(snapshots.taken, own.taken);
       if (failure) throw (fail(failure.reason), failure.reason);
     }
     const errors = failure ? [failure.reason] : [];
@@ -110,7 +119,7 @@ async function execute(
     teardown: (teardown: Callback) => void teardowns.unshift(teardown),
     timeout: Object.assign(limit, { clear: usualLimit }),
   };
-  const execution = Object.defineProperties(Object.assign(Object.create(executionPrototype), members), {
+  const execution = Object.defineProperties(members, {
     context: { get: () => shared.context, set: value => (shared.context = value) },
     passed: { get: () => about.passed ?? !failure },
   });
@@ -213,12 +222,9 @@ export async function runAva(job: Job<Options>): Promise<void> {
   options = job.options;
   const test = Object.assign(chain([]), { meta: { file: url.pathToFileURL(job.file).href } });
   provided.ava = Object.defineProperty(test, 'default', { value: test });
-  const entry = findPackage(job.root, [], 'ava', IMPORT);
-  const concordance = entry && findIfAny(entry, 'concordance', REQUIRE)?.path;
-  if (concordance) {
-    const { compare } = createRequire(concordance)(concordance);
-    comparison.isEqual = (actual, expected) => compare(actual, expected).pass;
-  }
+  const concordance = packageOfAva(job.root, 'concordance');
+  if (concordance) comparison.isEqual = (actual, expected) => concordance.compare(actual, expected).pass;
+  matchesSnapshot = readSnapshots(job);
   await gateOfLoading();
   await setUp(job);
   await importNatively(job.file);
@@ -231,5 +237,6 @@ export async function runAva(job: Job<Options>): Promise<void> {
   // From AVA 6 on the process goes on until it ends by itself, and only an exception counts there.
   if ((majorVersion(job.root, [], 'ava') ?? 6) < 6) return finish();
   isOver = true;
-  afterAllTests();
+  const giveUp = () => (stray(new Error('Failed to exit: something is still pending after the last test'), ''), stop());
+  afterAllTests(() => Number.isFinite(options.timeout) && setAlarm(giveUp, options.timeout!, true));
 }

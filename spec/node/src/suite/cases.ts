@@ -17,6 +17,8 @@ const namesakes = new Map<string, number>();
 export const running = new Set<Case>();
 /** Whether the next gate is one at which a search starts. */
 let isAtStart = true;
+/** Whether the running test's subtests are searched one by one. */
+let isSplit = false;
 
 const isUsers = (place?: Place) => place !== undefined && place >= 2 ** 32 && !urlOf(place).includes('/node_modules/');
 
@@ -93,8 +95,16 @@ export class Case {
 
 /** Calls back with whether to skip what follows. */
 export function pauseAt(kind: GateKind, what: string, place: Place, go: (skips: boolean) => void, tests = 1): void {
-  at(place, () => pause(kind, tests, what, go));
+  at(place, () => pause(kind, tests, what, (skips, splits) => ((isSplit = splits), go(skips))));
 }
+
+/** A subtest is searched with the test around it. Only if that cannot be done does it get a gate. */
+export function pauseBeforeSubtest(place: Place, go: (skips: boolean) => void): void {
+  if (isSplit) at(place, () => pause('start', 1, 'the subtest', go));
+  else go(false);
+}
+
+export const splitsSubtests = () => isSplit;
 
 /** The gate before a test, or before the hooks that prepare for some. A search starts there if a test has ended since the last. */
 export function pauseBefore(what: string, place: Place, go: (skips: boolean) => void, tests = 1): void {

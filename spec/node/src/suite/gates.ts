@@ -15,15 +15,19 @@ interface Natives {
     text: string,
     at: Place,
   ): void;
-  /** Pauses the turn in a microtask. When it goes on, the callback learns whether to skip what lies behind the gate. */
-  pause(kind: GateKind, tests: number, what: string, callback: (skips: boolean) => void): void;
+  /**
+   * Pauses the turn in a microtask. When it goes on, the callback learns whether to skip what lies behind the
+   * gate, and whether each subtest there is to have a gate of its own.
+   */
+  pause(kind: GateKind, tests: number, what: string, callback: (skips: boolean, splits: boolean) => void): void;
   /** Ends the run when this turn's drain is over. */
   stop(): void;
   /** An immediate of the runner's own. */
   nextStep(callback: () => void): void;
   /** Calls back once timers alone have taken so long. With `Infinity`, it does when the process would end. */
-  setAlarm(callback: Callback, milliseconds: number): void;
-  clearAlarm(callback: Callback): void;
+  setAlarm(callback: Callback, milliseconds: number, isUnreferenced?: boolean): void;
+  /** Says whether a busy-wait in this turn has used up its time. */
+  clearAlarm(callback: Callback): boolean;
   /** Asks the loader where a module is. Both are JSON. */
   locate(question: string): string;
   /** The function that runs a file. A native ES module has none. */

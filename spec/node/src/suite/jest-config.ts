@@ -21,11 +21,11 @@ import { commandOf, parseFlags } from './scripts.ts';
 /** The keys that the runner reads. */
 const FOLLOWED = `rootDir roots automock unmockedModulePathPatterns clearMocks resetMocks restoreMocks resetModules fakeTimers timers globals
   injectGlobals maxConcurrency moduleDirectories moduleFileExtensions modulePaths moduleNameMapper setupFilesAfterEnv snapshotFormat
-  snapshotSerializers testTimeout testEnvironmentOptions`;
+  snapshotSerializers testTimeout testEnvironmentOptions forceExit`;
 const KNOWN = `${FOLLOWED} preset projects setupFiles testEnvironment testMatch testRegex testPathIgnorePatterns modulePathIgnorePatterns
   transform transformIgnorePatterns extensionsToTreatAsEsm testRunner testURL bail cache cacheDirectory ci collectCoverage
   collectCoverageFrom coverage coverageDirectory coveragePathIgnorePatterns coverageProvider coverageReporters coverageThreshold
-  forceCoverageMatch detectOpenHandles displayName name errorOnDeprecated forceExit maxWorkers notify notifyMode passWithNoTests
+  forceCoverageMatch detectOpenHandles displayName name errorOnDeprecated maxWorkers notify notifyMode passWithNoTests
   prettierPath reporters runInBand silent slowTestThreshold testResultsProcessor verbose watch watchAll watchman watchPlugins
   watchPathIgnorePatterns workerIdleMemoryLimit workerThreads openHandlesTimeout logHeapUsage colors color no-cache testSequencer
   testLocationInResults showSeed useStderr noStackTrace $schema`;

@@ -45,6 +45,8 @@ export class JestModules {
   /** What `@jest/globals` exports. */
   globals = {};
   main?: string;
+  /** The tests are over. */
+  isTornDown = false;
 
   constructor(options: any, hasDom: boolean, mocker: Mocker) {
     [this.#options, this.#mocker, this.automock] = [options, mocker, Boolean(options.automock)];
@@ -169,6 +171,8 @@ export class JestModules {
   }
 
   #load(file: string, from: string, registry: Map<string, any>): any {
+    if (this.isTornDown)
+      throw new ReferenceError('You are trying to `require` a file after the Jest environment has been torn down.');
     const form = this.#formOf(file);
     const require = Object.assign((request: string) => this.require(file, request), {
       resolve: (request: string) => (builtInName(request) ? request : this.locate(file, request)),

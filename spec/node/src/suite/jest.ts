@@ -1,7 +1,8 @@
 // The order in which Jest runs hooks and tests, as in `jest-circus`. Only microtasks come between them.
 
 import { Attempt, type Failure, type Work, isThenable, workOf } from './attempt.ts';
-import { Company, finish, gate, gateOfCleanUp, gateOfLoading, onUncaught, running, stray } from './cases.ts';
+import { Company, afterAllTests, finish, gate, gateOfCleanUp, gateOfLoading, onUncaught, running, stray } from './cases.ts';
+import { nextStep } from './gates.ts';
 import { JestModules } from './jest-modules.ts';
 import { jestObject } from './jest-object.ts';
 import { JestPackages } from './jest-packages.ts';
@@ -9,7 +10,10 @@ import type { Job } from './job.ts';
 import { followTsconfig } from './native.ts';
 import { join, readFileSync } from './resolve.ts';
 import { Group, type HookName, type Mode, Test } from './tree.ts';
+import { AssertionError } from '../assert/assertion-error.ts';
+import { AbortError } from '../internal/abort.ts';
 import { type Callback, assume, brand, refuse } from '../internal/natives.ts';
+import { separateRealms } from '../internal/realm.ts';
 
 const { Promise } = globalThis;
 
@@ -179,6 +183,15 @@ class Circus {
   }
 }
 
+/** Jest fails the run if the program prints once its environment is torn down. */
+function watchConsole(modules: JestModules): void {
+  for (const name of ['log', 'info', 'debug', 'warn', 'error'] as const) {
+    const print = console[name];
+    console[name] = (...values) =>
+      modules.isTornDown ? stray(new Error('Cannot log after tests are done.'), '') : print.apply(console, values);
+  }
+}
+
 export async function runJest(job: Job): Promise<void> {
   const { options, file } = job;
   const packages = new JestPackages(job);
@@ -196,6 +209,8 @@ export async function runJest(job: Job): Promise<void> {
   const load = (request: string) => modules.requireActual(from, request);
   followTsconfig(options.rootDir);
   expect.setState({ testPath: file });
+  separateRealms([AssertionError, AbortError, ...(job.hasDom ? [] : [DOMException])]);
+  watchConsole(modules);
 
   // What is loaded here is not loaded again in each run of a test.
   const text = readFileSync(file, 'utf8');
@@ -218,5 +233,7 @@ export async function runJest(job: Job): Promise<void> {
     running.size === 1 ? running.forEach(test => test.fail(reason, prefix)) : stray(reason, prefix),
   );
   await circus.run(circus.root);
-  finish();
+  // jsdom clears its timers when its window is closed. Node's run on.
+  if (job.hasDom || options.forceExit) finish();
+  else afterAllTests(() => nextStep(() => (modules.isTornDown = true)));
 }

@@ -43,7 +43,7 @@ function drive(steps: Steps, value?: unknown): void {
 function* call(work: Work, limit: number, own: Runnable, context: Suite['ctx'], test?: Case): Steps<Failure> {
   // What follows `done()` in a synchronous function runs before the next step, which takes an immediate or a gate.
   return yield next => {
-    const attempt = (own.attempt = new Attempt(work, next));
+    const attempt = (own.attempt = Object.assign(new Attempt(work, next), { isPunctual: true }));
     [latest, context.test] = [{ attempt, test }, own];
     attempt.limit(limit, timeoutMessage(limit));
     if (work.call.length === 0) return attempt.follow(attempt.invoke(context));

@@ -57,6 +57,8 @@ pub struct Orders {
     pub job: Option<String>,
     /// To leave out what lies behind the gate at which it has paused.
     pub skips: bool,
+    /// To pause before each subtest there.
+    pub splits: bool,
     /// In a search: how many more gates that end one the run is to pass.
     pub gates_to_pass: Option<u32>,
 }
@@ -84,7 +86,7 @@ pub(crate) const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
         apply(vm, Rule::SetImmediate { handle, callback: Callback::Task(task) });
         Ok(Value::Undefined)
     }),
-    ("setAlarm", 2, alarms::set),
+    ("setAlarm", 3, alarms::set),
     ("clearAlarm", 1, alarms::clear),
     ("locate", 1, |vm, call| vm.locate_module(&vm.describe(call.argument(0))).map(|answer| vm.string(answer))),
     ("bodyOf", 2, body_of),
@@ -142,8 +144,9 @@ fn come_to_gate(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
         // No schedule of version 1 starts at a gate.
         host_of(vm).is_version_2();
         take_time(vm);
-        let skips = std::mem::take(&mut host_of(vm).state::<Orders>().skips);
-        vm.call(values[0], Value::Undefined, &[skips.into()]).map(drop)
+        let Orders { skips, splits, .. } = host_of(vm).state::<Orders>();
+        let answers = [skips, splits].map(|it| std::mem::take(it).into());
+        vm.call(values[0], Value::Undefined, &answers).map(drop)
     });
     let task = Task::new(vm.describe(what), Some(at).filter(|at| at.source != 0), &manual::NODE_DRAIN, steps);
     host_of(vm).state::<Break>().pause = Some(task);

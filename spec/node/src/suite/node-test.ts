@@ -1,6 +1,6 @@
 // `node:test`. The model in `../test` runs the file, and this is told of each test.
 
-import { Case, afterAllTests, gateOfLoading, pauseBefore, running, stray } from './cases.ts';
+import { Case, afterAllTests, gateOfLoading, pauseBefore, pauseBeforeSubtest, running, splitsSubtests, stray } from './cases.ts';
 import { importNatively, loading } from './commonjs.ts';
 import { clearAlarm, setAlarm } from './gates.ts';
 import type { Job } from './job.ts';
@@ -24,16 +24,20 @@ const testsOf = (test: Test): Test[] => (test instanceof Suite ? test.children.f
 const isSerial = (test?: Test): boolean =>
   !test || (test.concurrency === 1 && (!test.parent || test instanceof Suite) && isSerial(test.parent));
 
+const isOneByOne = (test?: Test): boolean => !test || (test.concurrency === 1 && isOneByOne(test.parent));
+
 function admit(test: Test, run: () => Promise<void>, leaveOut: () => void): Promise<void> {
   const begin = () => (test instanceof Suite || test.isSkipped || caseOf(test).start(), run());
   const isPlainSuite = test instanceof Suite && isSerial(test) && test.hooks.before.length === 0;
-  if (!isSerial(test.parent) || isPlainSuite || test.isSkipped) return begin();
+  const isApart = splitsSubtests() && !(test instanceof Suite) && !isSerial(test.parent) && isOneByOne(test.parent);
+  if (!(isSerial(test.parent) || isApart) || isPlainSuite || test.isSkipped) return begin();
   return new Promise(resolve => {
     function go(skips: boolean) {
       if (!skips) return resolve(begin());
       testsOf(test).forEach(inner => caseOf(inner).abandon());
       resolve(leaveOut());
     }
+    if (isApart) return pauseBeforeSubtest(test.place, go);
     const count = test.concurrency === 1 ? 1 : testsOf(test).length;
     pauseBefore(test instanceof Suite ? 'the suite' : 'the test', test.place, go, count);
   });

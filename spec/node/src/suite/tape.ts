@@ -1,6 +1,6 @@
 // tape. Its `Test`, with all assertions, is the project's own; this is the harness around it, as in its `index.js`.
 
-import { Case, afterAllTests, gateOfLoading, pauseBefore } from './cases.ts';
+import { Case, afterAllTests, gateOfLoading, pauseBefore, pauseBeforeSubtest } from './cases.ts';
 import { Module, createRequire, importNatively } from './commonjs.ts';
 import { clearAlarm, nextStep, setAlarm } from './gates.ts';
 import type { Job } from './job.ts';
@@ -33,7 +33,7 @@ function message({ name, operator, actual, expected, error }: Result): string {
 function watch(test: any, titles: string[]): Case {
   const own = new Case(titles, here());
   test.on('prerun', () => own.start());
-  test.on('test', (inner: any) => watch(inner, [...titles, inner.name]));
+  test.on('test', (inner: any) => admit(inner, watch(inner, [...titles, inner.name])));
   test.on('result', (result: Result | string) => {
     if (typeof result === 'string' || result.ok || result.skip || result.todo) return;
     own.failWith(message(result), placeOf(result.error) ?? here());
@@ -41,6 +41,16 @@ function watch(test: any, titles: string[]): Case {
   });
   test.on('end', () => (test._skip ? own.skip() : own.end()));
   return own;
+}
+
+function admit(subtest: any, own: Case): void {
+  const { run } = subtest;
+  function go(skips: boolean) {
+    if (skips) own.abandon();
+    subtest._skip ||= skips;
+    run.call(subtest);
+  }
+  if (!subtest._skip) subtest.run = () => pauseBeforeSubtest(own.place, go);
 }
 
 function declare(...values: unknown[]) {

@@ -33,13 +33,17 @@ export const timeouts = new Set<Callback>();
 const isOfRunner = (file: string) => file.includes('/@vitest/runner/');
 
 /** The runner unreferences each timeout that it sets. Its other timers only tell the reporter of results. */
-const RUNNERS_TIMERS = {
+const runnersTimers = (major: number) => ({
   setTimeout: (ring: Callback, delay: number) => ({ ring, unref: () => (timeouts.add(ring), setAlarm(ring, delay)) }),
-  clearTimeout: (timer?: { ring: Callback }) => timer && timeouts.delete(timer.ring) && clearAlarm(timer.ring),
-};
+  clearTimeout(timer?: { ring: Callback }) {
+    // From Vitest 3 on, the runner also looks at the clock when a test ends.
+    if (timer && timeouts.delete(timer.ring) && clearAlarm(timer.ring) && major >= 3) timer.ring();
+  },
+});
 
 /** `@vitest/runner` is to read no clock, set no timer, and leave errors as they are, with their places. */
-export function tameRunner(): void {
+export function tameRunner(major: number): void {
+  const timers = runnersTimers(major);
   const clocks = [Date, performance].map(holder => [holder, Object.getOwnPropertyDescriptor(holder, 'now')] as const);
   let isStopped = false;
   function stopClocks(stops: boolean): void {
@@ -62,7 +66,7 @@ export function tameRunner(): void {
   };
   loading.adapt = (exports, from) => {
     if (!isOfRunner(from) || !(exports?.getSafeTimers || exports?.processError)) return exports;
-    const adapted = { ...exports, getSafeTimers: () => RUNNERS_TIMERS, processError: (error: unknown) => error };
+    const adapted = { ...exports, getSafeTimers: () => timers, processError: (error: unknown) => error };
     namespaces.add(adapted);
     return adapted;
   };

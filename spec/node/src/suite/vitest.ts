@@ -54,7 +54,7 @@ class Watch {
       else own.skip();
     }
     if (this.#open.size > 0 || !ended) return;
-    timeouts.forEach(clearAlarm);
+    timeouts.forEach(ring => clearAlarm(ring));
     timeouts.clear();
   }
 
@@ -144,7 +144,7 @@ export async function runVitest(job: Job): Promise<void> {
   const { root, options } = job;
   const major = majorVersion(root, [], 'vitest') ?? refuse('running tests of Vitest, which is not installed,');
   if (major < 1 || major > 4) refuse(`Vitest ${major}`);
-  tameRunner();
+  tameRunner(major);
   const config = configOf(job, major);
   const modules = await startWorker(job, config);
   const [vitest, core] = [await loadPart(root, 'vitest'), await loadPart(root, '@vitest/runner')];

@@ -35,6 +35,8 @@ pub struct Access {
     /// Empty if the source has no name for it there.
     pub name: String,
     pub at: Site,
+    /// A source of the package that made it, if the place is the user's call of that.
+    pub package: Option<u32>,
     /// What was read or written, if that is a short primitive.
     pub value: Option<String>,
 }
@@ -103,6 +105,7 @@ impl Vm {
             writes: may_write,
             name: name.into(),
             at: self.site(),
+            package: self.running_package(),
             value: None,
         })
     }
@@ -189,7 +192,7 @@ impl Vm {
             },
             _ => None,
         });
-        Access { cell, reach, writes, name: self.short_name(), at: self.site(), value }
+        Access { cell, reach, writes, name: self.short_name(), at: self.site(), package: self.running_package(), value }
     }
 
     fn log_variable(&self, cell: Ref, written: Option<Value>, log: &mut Log) {

@@ -1,5 +1,7 @@
 //! Frames and their registers, activations, and the unwinding of exceptions.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::hash::Hash;
 
 use super::quickened::WINDOW;
@@ -57,6 +59,8 @@ pub(crate) struct Stack {
     pub job_context: Option<Ref>,
     /// The place that counts while the program has no frame above this depth.
     pub stand_in: Option<(usize, Site)>,
+    /// The user's places that this turn has given for a package's code, each with a source of that package.
+    packages: RefCell<BTreeMap<Site, u32>>,
     next_serial: u64,
     native_depth: usize,
     /// Where the running callback got so deep that an engine's stack may have overflowed, and whether this one has.
@@ -175,7 +179,23 @@ impl Vm {
 
     /// The place that a reader is told of: the innermost in the user's own code, or else in a package's.
     pub fn site(&self) -> Site {
-        self.users_site().unwrap_or_else(|| self.code_site())
+        let Some(site) = self.users_site() else { return self.code_site() };
+        if let Some(package) = self.running_package() {
+            self.stack.packages.borrow_mut().entry(site).or_insert(package);
+        }
+        site
+    }
+
+    /// If a package's code is running: the source by which the user's code has entered it.
+    pub(super) fn running_package(&self) -> Option<u32> {
+        let floor = self.stack.stand_in.unwrap_or_default().0;
+        let sources = (floor..self.stack.depth()).rev().filter_map(|index| Some(self.own_origin(index)?.0.source));
+        sources.take_while(|&source| !self.is_users(Site { source, offset: 0 })).last()
+    }
+
+    /// Each place that [`Vm::site`] has given for a package's code since this was last called, with a source of that package.
+    pub fn take_packages(&mut self) -> BTreeMap<Site, u32> {
+        self.stack.packages.take()
     }
 
     /// If a package's code is running: the place in the user's that has led there. What it leaves for later keeps that.

@@ -30,3 +30,13 @@ describe("fails", () => {
 describe("skipped", () => {
   it.skip("by name", () => {});
 });
+
+test("passes with an error of another realm", () => {
+  expect.assertions(2);
+  try {
+    require("node:fs").readFileSync("missing");
+  } catch (error) {
+    expect(error instanceof Error).toBe(false);
+    expect(`${error}`).toMatch(/^Error: ENOENT/);
+  }
+});

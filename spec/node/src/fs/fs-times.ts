@@ -1,0 +1,54 @@
+// When files were changed.
+//
+// A system call is made at some moment between its operation's call and its callback, and Linux stamps it by a clock that
+// moves in ticks. So a change keeps both readings, and the search picks its time only when the program asks for that.
+
+import { assume, choose, keepsFileTimes, needFileTimes } from '../internal/natives.ts';
+
+// A test may replace the clocks.
+const [{ now }, { performance }] = [Date, globalThis];
+
+/** In milliseconds, as most kernels have it. */
+const TICK = 4;
+/** `Date` leaves out the part of a millisecond that a stamp has. */
+const FRACTION = 0.75;
+const YEAR = 365 * 86_400_000;
+
+/** The moment of one change. */
+export interface Stamp {
+  order: number;
+  called: number;
+  made: number;
+  time?: number;
+}
+
+/** When the operation was called whose system call is being made. */
+export const clock: { called?: number } = {};
+let count = 0;
+/** The stamps that have their times. */
+const known: Stamp[] = [];
+
+export const readClock = (): number | undefined => (keepsFileTimes() ? now() : undefined);
+
+export function stamp(): Stamp | undefined {
+  const made = readClock();
+  return made === undefined ? undefined : { order: count++, called: clock.called ?? made, made };
+}
+
+export function timeOf(change: Stamp): number {
+  if (change.time !== undefined) return change.time;
+  needFileTimes();
+  assume("A file's time is that of the end of its operation, a fraction later, or 4 ms before its start.");
+  let time = [change.made, change.made + FRACTION, change.called - TICK][choose(3)];
+  // A later change never has an earlier time.
+  for (const other of known) time = (other.order < change.order ? Math.max : Math.min)(time, other.time!);
+  known.push(change);
+  return (change.time = time);
+}
+
+/** For a file that was there when the program started. */
+export function timeBeforeStart(): number {
+  needFileTimes();
+  assume("The project's files were last changed a year or a second before the program starts.");
+  return Math.floor(performance.timeOrigin) - [YEAR, 1000][choose(2)];
+}
