@@ -67,7 +67,7 @@ function matching(operator: string, shouldMatch: boolean) {
   };
 }
 
-const isErrorClass = (value: Callback) => value === Error || Error.isPrototypeOf(value);
+const isErrorClass = (value: Callback) => value === Error || Object.prototype.isPrototypeOf.call(Error, value);
 
 /** Why an exception is not the expected one, if it is not. */
 function mismatch(actual: any, expected: any): string | undefined {
@@ -78,10 +78,9 @@ function mismatch(actual: any, expected: any): string | undefined {
   if (typeof expected === 'function') {
     if (expected.prototype !== undefined && actual instanceof expected) return;
     if (isErrorClass(expected)) {
-      const what =
-        isError(actual)
-          ? `"${actual.constructor.name}"\n\nError message:\n\n${actual.message}`
-          : `"${quote(actual)}"`;
+      const what = isError(actual)
+        ? `"${actual.constructor.name}"\n\nError message:\n\n${actual.message}`
+        : `"${quote(actual)}"`;
       return `The error is expected to be an instance of "${expected.name}". Received ${what}`;
     }
     const answer = expected.call({}, actual);
@@ -165,6 +164,7 @@ async function rejectionOf(work: unknown): Promise<Caught> {
   }
 }
 
+// eslint-disable-next-line eqeqeq -- that is what it tests
 const looselyEqual = (actual: unknown, expected: unknown) => actual == expected || Object.is(actual, expected);
 
 export const assertions = {

@@ -28,6 +28,7 @@ class Comparison {
   equal(left: any, right: any): boolean {
     if (Object.is(left, right)) return true;
     if (!isObject(left) || !isObject(right))
+      // eslint-disable-next-line eqeqeq -- that is what the loose mode tests
       return this.#mode === 'loose' && !isObject(left) && !isObject(right) && left == right;
     if (this.#mode === 'strict' && Object.getPrototypeOf(left) !== Object.getPrototypeOf(right)) return false;
     if (tagOf(left) !== tagOf(right) || Array.isArray(left) !== Array.isArray(right)) return false;

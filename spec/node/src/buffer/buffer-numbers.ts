@@ -28,7 +28,9 @@ function readWide(view: DataView, isLittle: boolean, isSigned: boolean): bigint 
 }
 
 function writeWide(view: DataView, isLittle: boolean, value: bigint): void {
-  placesOf(view.byteLength, !isLittle).forEach((at, index) => view.setUint8(at, Number((value >> BigInt(8 * index)) & 255n)));
+  placesOf(view.byteLength, !isLittle).forEach((at, index) =>
+    view.setUint8(at, Number((value >> BigInt(8 * index)) & 255n)),
+  );
 }
 
 type Methods = (isLittle: boolean) => Record<'read' | 'write', (this: Uint8Array, ...values: any[]) => unknown>;
@@ -89,7 +91,8 @@ export function defineNumbers(prototype: object): void {
   function define(name: string, methods: Methods): void {
     for (const order of name.endsWith('Int8') ? [''] : ['LE', 'BE'])
       for (const [verb, method] of Object.entries(methods(order === 'LE')))
-        for (const spelling of new Set([name, name.replace('UInt', 'Uint')])) hide(prototype, verb + spelling + order, method);
+        for (const spelling of new Set([name, name.replace('UInt', 'Uint')]))
+          hide(prototype, verb + spelling + order, method);
   }
   for (const isSigned of [false, true]) {
     const name = isSigned ? 'Int' : 'UInt';

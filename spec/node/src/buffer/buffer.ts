@@ -193,7 +193,8 @@ lacks(Buffer, 'Buffer.', 'copyBytesFrom');
 const bytesOf = (input: any) => (input instanceof ArrayBuffer ? new Uint8Array(input) : bytesIn(input));
 const isAscii = (input: unknown) => bytesOf(input).every(byte => byte < 128);
 /** What is not valid does not survive the way to a text and back. */
-const isUtf8 = (input: unknown) => compareBytes(codec().encode(codec().decode(bytesOf(input))) as Uint8Array, bytesOf(input)) === 0;
+const isUtf8 = (input: unknown) =>
+  compareBytes(codec().encode(codec().decode(bytesOf(input))) as Uint8Array, bytesOf(input)) === 0;
 
 const LIMITS = { MAX_LENGTH: Number.MAX_SAFE_INTEGER, MAX_STRING_LENGTH: 536_870_888 };
 

@@ -82,7 +82,10 @@ class Hmac {
   #outer: Hash;
 
   constructor(algorithm: string, key: string | ArrayBufferView) {
-    const [given, size] = [typeof key === 'string' ? Buffer.from(key) : bytesIn(key), /384|512/.test(algorithm) ? 128 : 64];
+    const [given, size] = [
+      typeof key === 'string' ? Buffer.from(key) : bytesIn(key),
+      /384|512/.test(algorithm) ? 128 : 64,
+    ];
     const block = new Uint8Array(size);
     block.set(given.length > size ? (new Hash(algorithm).update(given).digest() as Uint8Array) : given);
     [this.#inner, this.#outer] = [0x36, 0x5c].map(pad => new Hash(algorithm).update(block.map(byte => byte ^ pad)));

@@ -62,6 +62,7 @@ export function operation<T>(writes: boolean, targets: (string | number)[], step
 
 /** An operation of a single system call. */
 export function atomic<T>(writes: boolean, targets: (string | number)[], call: () => T): Operation<T> {
+  // eslint-disable-next-line require-yield -- it yields between two system calls
   return operation(writes, targets, function* () {
     return call();
   });

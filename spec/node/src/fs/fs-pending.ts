@@ -44,7 +44,10 @@ function filedUnder(operation: Reach): string {
 
 /** Whatever conflicts with it is filed under one of these. */
 function soughtUnder(operation: Reach): string {
-  const places = operation.paths.flatMap(path => [`below ${path}`, ...[path, ...foldersAbove(path)].map(it => `at ${it}`)]);
+  const places = operation.paths.flatMap(path => [
+    `below ${path}`,
+    ...[path, ...foldersAbove(path)].map(it => `at ${it}`),
+  ]);
   const headings = places.flatMap(it => (operation.writes ? [`true ${it}`, `false ${it}`] : `true ${it}`));
   return [...headings, ...(usesMemory(operation) ? [MEMORY] : [])].join('\0');
 }

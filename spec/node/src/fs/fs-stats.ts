@@ -59,7 +59,7 @@ function modeOf({ entry, mode }: Seen): number {
 
 function millisecondsOf(seen: Seen, name: (typeof TIMES)[number]): number {
   const time = seen[name];
-  if (name === 'atime') assume("To read a file does not change its `atime`.");
+  if (name === 'atime') assume('To read a file does not change its `atime`.');
   if (time === undefined) return remembered(firstTimes, seen.entry, timeBeforeStart);
   return typeof time === 'number' ? time : timeOf(time);
 }
@@ -100,11 +100,17 @@ export class Stats extends Kinds {
   static #plain = Stats.#fields(Object.entries(NUMBERS));
   static #large = Stats.#fields([
     ...Object.entries(NUMBERS).map(([name, get]): any => [name, (seen: Seen) => BigInt(Math.floor(get(seen)))]),
-    ...TIMES.map((name): any => [`${name}Ns`, (seen: Seen) => BigInt(Math.floor(millisecondsOf(seen, name) * 1000)) * 1000n]),
+    ...TIMES.map((name): any => [
+      `${name}Ns`,
+      (seen: Seen) => BigInt(Math.floor(millisecondsOf(seen, name) * 1000)) * 1000n,
+    ]),
   ]);
 
   static {
-    const date = (name: (typeof TIMES)[number]): any => [name, (seen: Seen) => new Date(Math.round(millisecondsOf(seen, name)))];
+    const date = (name: (typeof TIMES)[number]): any => [
+      name,
+      (seen: Seen) => new Date(Math.round(millisecondsOf(seen, name))),
+    ];
     Object.defineProperties(Stats.prototype, Stats.#fields(TIMES.map(date)));
   }
 

@@ -140,7 +140,10 @@ function write(
   }
   if (!message._hasBody) return (tick(callback), true);
   const { socket } = message;
-  if (!isLast && socket && !socket.writableCorked) (socket.cork(), tick(() => socket.uncork()));
+  if (!isLast && socket && !socket.writableCorked) {
+    socket.cork();
+    tick(() => socket.uncork());
+  }
   if (!message.chunkedEncoding || length === 0) return send(message, chunk, encoding, callback);
   send(message, `${length.toString(16)}\r\n`, 'latin1');
   send(message, chunk, encoding);
@@ -233,7 +236,10 @@ inherit(OutgoingMessage, Stream, {
     }
     this.socket?.cork();
     if (chunk) write(this, chunk, encoding, undefined, true);
-    else if (!this._header) ((this._contentLength = 0), this._implicitHeader());
+    else if (!this._header) {
+      this._contentLength = 0;
+      this._implicitHeader();
+    }
     if (callback) this.once('finish', callback);
     const finish = () => this.socket?._hadError || this.emit('finish');
     if (this._hasBody && this.chunkedEncoding) send(this, `0\r\n${this._trailer}\r\n`, 'latin1', finish);
@@ -309,7 +315,10 @@ inherit(ServerResponse, OutgoingMessage, {
     for (const [name] of this[HEADERS] && isList ? pairs : []) this.removeHeader(name);
     for (const [name, value] of pairs) {
       if (this[HEADERS]) this[isList ? 'appendHeader' : 'setHeader'](name, value);
-      else (validateHeaderName(name), validateHeaderValue(name, value));
+      else {
+        validateHeaderName(name);
+        validateHeaderValue(name, value);
+      }
     }
     storeHeader(
       this,

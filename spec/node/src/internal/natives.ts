@@ -125,7 +125,8 @@ export const { here, at, placeOf, callingText, summary, raise, assume, lacks, ch
 export const { brand, format, show, context, withContext, requireFrom, shortestDelay, targetListeners, ownFiles } =
   natives;
 export const { digest, giveCode, isVersion2, makeUnstoppable, watch, callWatcher, moveToPool, load, deflate } = natives;
-export const { compareBytes, findBytes, lowBytes, latin1Text, isNode20, fillWithDraws, decodeDraws, randomUUID } = natives;
+export const { compareBytes, findBytes, lowBytes, latin1Text, isNode20, fillWithDraws, decodeDraws, randomUUID } =
+  natives;
 export const { useParts, noteCall, base64Text, keepsFileTimes, needFileTimes } = natives;
 export const refuse: (feature: string) => never = natives.refuse;
 

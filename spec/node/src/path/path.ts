@@ -28,7 +28,8 @@ function join(...paths: string[]): string {
   return normalize(paths.filter(Boolean).join('/'));
 }
 
-const isResolved = (path: string) => path[0] === '/' && !(path.includes('/.') || path.includes('//') || path.endsWith('/'));
+const isResolved = (path: string) =>
+  path[0] === '/' && !(path.includes('/.') || path.includes('//') || path.endsWith('/'));
 
 function resolve(...paths: string[]): string {
   // `fs` asks this of each path several times.

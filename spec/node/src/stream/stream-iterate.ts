@@ -113,7 +113,8 @@ class Chunks {
 
   #serve(): void {
     for (; this.#calls.length > 0; this.#calls.shift()) {
-      let { ending, answer } = this.#calls[0];
+      const { answer } = this.#calls[0];
+      let { ending } = this.#calls[0];
       const chunk = ending || this.#isOver ? null : this.#read();
       if (chunk !== null) {
         if (isThenable(chunk)) refuse('iterating over a stream of promises');
@@ -162,7 +163,10 @@ async function* chunksOf(stream: AnyStream, options?: Options): AsyncGenerator<u
     throw (failure = error);
   } finally {
     if (mustAbandon(stream, failure, options?.destroyOnReturn !== false)) abandon(stream, null);
-    else (stream.off('readable', wake), stop());
+    else {
+      stream.off('readable', wake);
+      stop();
+    }
   }
 }
 

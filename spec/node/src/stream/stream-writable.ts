@@ -316,6 +316,9 @@ makeWritable(Writable);
 // A duplex stream inherits from `Readable` alone.
 Object.defineProperty(Writable, Symbol.hasInstance, {
   value(this: Function, value: AnyStream) {
-    return this.prototype.isPrototypeOf(value) || (this === Writable && value?._writableState instanceof WritableSide);
+    return (
+      Object.prototype.isPrototypeOf.call(this.prototype, value) ||
+      (this === Writable && value?._writableState instanceof WritableSide)
+    );
   },
 });

@@ -201,8 +201,10 @@ async function runAll(): Promise<void> {
   if (before.length > 0 && (await gate('the hooks before the tests', before[0].place)))
     return all.forEach(own => own.abandon());
   const failure = await runHooks(before, shared, { title: 'before hook' });
-  for (const own of failure ? all.filter(own => !own.isOver) : [])
-    (own.fail(failure!.reason, 'in a before hook: '), own.end());
+  for (const own of failure ? all.filter(own => !own.isOver) : []) {
+    own.fail(failure!.reason, 'in a before hook: ');
+    own.end();
+  }
   const isSerial = (task: Task) => options.serial || is('serial')(task);
   const [serial, others] = [true, false].map(wanted =>
     tests.filter(task => !failure && isRun(task) && isSerial(task) === wanted),

@@ -1,7 +1,17 @@
 // The order in which Jest runs hooks and tests, as in `jest-circus`. Only microtasks come between them.
 
 import { Attempt, type Failure, type Work, isThenable, workOf } from './attempt.ts';
-import { Company, afterAllTests, finish, gate, gateOfCleanUp, gateOfLoading, onUncaught, running, stray } from './cases.ts';
+import {
+  Company,
+  afterAllTests,
+  finish,
+  gate,
+  gateOfCleanUp,
+  gateOfLoading,
+  onUncaught,
+  running,
+  stray,
+} from './cases.ts';
 import { nextStep } from './gates.ts';
 import { JestModules } from './jest-modules.ts';
 import { jestObject } from './jest-object.ts';

@@ -130,7 +130,7 @@ function keepOnly(suite: Suite): void {
 }
 
 function keepMatching(root: Suite, { grep, fgrep, invert }: Options): void {
-  const [, source, flags] = grep?.match(/^\/(.*)\/([gimy]*)$/) ?? [, grep];
+  const [, source, flags] = grep?.match(/^\/(.*)\/([gimy]*)$/) ?? [undefined, grep];
   const matches = (name: string) =>
     fgrep === undefined ? new RegExp(source!, flags).test(name) : name.includes(fgrep);
   if (grep ?? fgrep)

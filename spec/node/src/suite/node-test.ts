@@ -1,6 +1,15 @@
 // `node:test`. The model in `../test` runs the file, and this is told of each test.
 
-import { Case, afterAllTests, gateOfLoading, pauseBefore, pauseBeforeSubtest, running, splitsSubtests, stray } from './cases.ts';
+import {
+  Case,
+  afterAllTests,
+  gateOfLoading,
+  pauseBefore,
+  pauseBeforeSubtest,
+  running,
+  splitsSubtests,
+  stray,
+} from './cases.ts';
 import { importNatively, loading } from './commonjs.ts';
 import { clearAlarm, setAlarm } from './gates.ts';
 import type { Job } from './job.ts';

@@ -117,8 +117,10 @@ class Watch {
     const unrun = testsOf(suite).filter(test => !this.#caseOf(test).isOver);
     for (const test of unrun) {
       const own = this.#caseOf(test);
-      if (error && this.#wanted.has(test)) (own.fail(error, 'in a beforeAll hook: '), own.end());
-      else own.skip();
+      if (error && this.#wanted.has(test)) {
+        own.fail(error, 'in a beforeAll hook: ');
+        own.end();
+      } else own.skip();
     }
     if (error && unrun.length === 0) stray(error, 'in a suite: ');
   }

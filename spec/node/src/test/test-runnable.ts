@@ -3,7 +3,16 @@
 import { onAbort, requireSignal } from '../internal/abort.ts';
 import { runWith } from '../async_hooks/context.ts';
 import { coded, requireNumber } from '../internal/errors.ts';
-import { type Callback, type Place, at, clearTimeout, here, placeOf, setTimeout, summary } from '../internal/natives.ts';
+import {
+  type Callback,
+  type Place,
+  at,
+  clearTimeout,
+  here,
+  placeOf,
+  setTimeout,
+  summary,
+} from '../internal/natives.ts';
 import { types } from '../util/types.ts';
 
 export interface Options {

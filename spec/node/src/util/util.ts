@@ -137,6 +137,7 @@ function formatWithOptions(options: Record<string, unknown>, ...values: unknown[
 
 function stripVTControlCharacters(text: string): string {
   requireType(text, 'string', 'str');
+  // eslint-disable-next-line no-control-regex -- those are what it strips
   return text.replace(/(\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)/g, '');
 }
 

@@ -91,7 +91,8 @@ function imitateWindow(process) {
   for (const name of plan.hidden) {
     const value = scope[name];
     const get = () => (/[( ]node:/.test(new Error().stack?.split("\n")[2] ?? "") ? value : undefined);
-    Object.defineProperty(scope, name, { configurable: true, get, set: (value) => provide(scope, { [name]: value }) });
+    const set = (/** @type {unknown} */ value) => provide(scope, { [name]: value });
+    Object.defineProperty(scope, name, { configurable: true, get, set });
   }
 }
 
