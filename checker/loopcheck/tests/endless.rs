@@ -331,3 +331,9 @@ fn an_animation_that_tests_its_time_is_decided_or_says_why_not() {
     let report = check_with(wave, &["--max-states", "500"]).exits(3).json();
     assert!(report["undecided"][0].as_str().unwrap().contains("Only some values were tried"), "{report}");
 }
+
+#[test]
+fn fractions_that_drift_are_no_addresses_to_the_collector() {
+    check("const a = []; for (let i = 0, sum = 0; i < 300000; i++) a[i % 1000] = [sum += 1.37, {}]; log(a.length)")
+        .has_exactly(&["1000"]);
+}

@@ -284,3 +284,28 @@ fn stats_have_all_of_their_fields() {
     ))
     .has_exactly(&["true false 2 8 2500 3n 2500000000n 14"]);
 }
+
+#[test]
+fn a_new_file_or_folder_has_its_mode_less_the_umask() {
+    node(
+        "const fs = require('fs'), mode = name => (fs.statSync(name).mode & 0o777).toString(8);
+        fs.mkdirSync('/tmp/a/b', { recursive: true, mode: 0o770 }); log(process.umask(0o027), process.umask());
+        fs.writeFileSync('/tmp/f', ''); log(['/tmp/a', '/tmp/f', fs.mkdtempSync('/tmp/')].map(mode).join())",
+    )
+    .has_exactly(&["18 23 750,640,700"]);
+}
+
+#[test]
+fn a_position_that_is_no_number_is_the_current_one() {
+    node(&format!("{FILE} const fd = fs.openSync(file, 'w'); for (const it of 'ab') fs.writeSync(fd, it, 'utf8'); log(fs.readFileSync(file, 'utf8'))"))
+        .has_exactly(&["ab"]);
+}
+
+#[test]
+fn a_module_that_the_program_has_written_is_not_taken_from_the_disk() {
+    for load in ["require('./b')", "import('./b.js')", "try { require(__dirname + '/' + 'new.json') } catch {}"] {
+        let main = format!("for (const name of ['b.js', 'new.json']) require('fs').writeFileSync(name, '2'); {load}");
+        with_files(&[("a.cjs", &main), ("b.js", "1")], &["check", "--host", "node", "a.cjs"])
+            .is_refused_with(&["which the program has written"]);
+    }
+}

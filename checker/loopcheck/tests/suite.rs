@@ -243,6 +243,20 @@ fn a_place_names_the_package_that_worked_for_it() {
 }
 
 #[test]
+fn a_test_can_require_what_it_has_written() {
+    let tests = "const write = (name, text) => require('fs').writeFileSync(`${__dirname}/${name}`, text);
+        it('passes', () => { write('../b.js', 'exports.n = require(`./test/c`)'); write('c.json', '2'); assert.equal(require('../b').n, 2) });
+        it('refused', () => { write('d.mjs', 'export default 1'); return import('./d.mjs') });";
+    has_verdicts_of_titles(&project("mocha", tests, &[("b.js", "exports.n = 1")], &["--json"]), 2);
+}
+
+#[test]
+fn borp_names_the_files() {
+    let others = [("test/b.test.js", "require('node:test')('passes', () => {})")];
+    has_verdicts_of_titles(project("borp --coverage", "throw 1", &others, &["--json"]).exits(0), 1);
+}
+
+#[test]
 fn ava_checks_its_arguments_and_tries_assertions() {
     let tests = "const test = require('ava'), boom = () => { throw new Error('boom') };
         test('fails by a misspelt expectation', t => { t.throws(boom, { mesage: 'x' }) });

@@ -9,6 +9,18 @@ import { assume, callWatcher, compareBytes, decodeDraws, findBytes, hide, lacks,
 /** How many bytes the console shows. */
 const SHOWN = 50;
 
+/** In UTF-16 a match is of whole code units. */
+function indexOfUnits(whole: Uint8Array, pattern: Uint8Array, start: number): number {
+  const units = pattern.subarray(0, pattern.length & ~1);
+  for (let from = start & ~1; units.length > 0;) {
+    const found = findBytes(whole.subarray(from), units, false);
+    if (found < 0) break;
+    if (found % 2 === 0) return from + found;
+    from += found + 1;
+  }
+  return -1;
+}
+
 function requireBytes(value: unknown, name: string): void {
   if (!(value instanceof Uint8Array)) throw invalidType(name, 'an instance of Buffer or Uint8Array', value);
 }
@@ -78,8 +90,11 @@ class Bytes extends Uint8Array {
   }
 
   indexOf(value: unknown, ...rest: any[]): number {
-    const [pattern, given] = [patternOf(value, takeEncoding(rest)), Math.trunc(rest[0]) || 0];
+    const encoding = takeEncoding(rest);
+    const [pattern, given] = [patternOf(value, encoding), Math.trunc(rest[0]) || 0];
     const start = Math.min(Math.max(given < 0 ? this.length + given : given, 0), this.length);
+    if (typeof value !== 'number' && pattern.length > 0 && codec(encoding) === codec('utf16le'))
+      return indexOfUnits(this, pattern, start);
     const found = findBytes(this.subarray(start), pattern, false);
     return found < 0 ? found : start + found;
   }

@@ -21,7 +21,7 @@ const PARTS: &[(&str, &str)] = parts!(
     "crypto": ["crypto"]
     "diagnostics_channel": ["diagnostics"]
     "events": ["emitter" "events"]
-    "fs": ["fs" "fs-arguments" "fs-contents" "fs-dir" "fs-folder" "fs-operations" "fs-pending" "fs-pool" "fs-promises" "fs-stats"
+    "fs": ["fs" "fs-arguments" "fs-contents" "fs-dir" "fs-folder" "fs-modules" "fs-operations" "fs-pending" "fs-pool" "fs-promises" "fs-stats"
         "fs-streams" "fs-times" "fs-tree"]
     "http": ["http" "http-names" "http-outgoing" "http2"]
     "internal": ["abort" "errors" "natives" "platform" "realm"]

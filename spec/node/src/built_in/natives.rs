@@ -35,6 +35,9 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
         Ok(error.into())
     }),
     ("isVersion2", 0, |vm, _| Ok(host_of(vm).is_version_2().into())),
+    ("setModuleGuard", 1, |vm, call| {
+        vm.to_object(call.argument(0)).map(|guard| vm.set_module_guard(guard)).map(|()| Value::Undefined)
+    }),
     ("keepsFileTimes", 0, |vm, _| Ok((!host_of(vm).options.speculations.file_times_are_unread).into())),
     ("needFileTimes", 0, |vm, _| {
         host_of(vm).read_file_time();

@@ -90,7 +90,8 @@ export function appendFile(this: Form, given: unknown, data: unknown, more?: unk
   return writeFile.call(this, given, data, { ...options, flag: options.flag || 'a' });
 }
 
-const positionOf = (position: any) => (position == null || position < 0 ? undefined : Number(position));
+const positionOf = (position: any) =>
+  /number|bigint/.test(typeof position) && position >= 0 ? Number(position) : undefined;
 
 /** The part of a buffer and the place in the file, from either the list or the options that `read` and `write` take. */
 function rangeOf(buffer: unknown, rest: any[]): [Uint8Array, number | undefined] {

@@ -31,20 +31,23 @@ function statOf(syscall: string) {
   };
 }
 
+const makeFolder = (path: string, call: Call, mode: unknown) =>
+  tree.setFirstMode(tree.create(path, tree.newFolder(), call), mode);
+
 /** Returns the first folder that it had to make. */
-function* makeFolders(path: string, call: Call): Steps<string | undefined> {
-  const first = peek(paths.dirname(path)) ? undefined : yield* makeFolders(paths.dirname(path), call);
+function* makeFolders(path: string, call: Call, mode: unknown): Steps<string | undefined> {
+  const first = peek(paths.dirname(path)) ? undefined : yield* makeFolders(paths.dirname(path), call, mode);
   if (first) yield;
   if (isFolder(peek(path))) return first;
-  tree.create(path, tree.newFolder(), call);
+  makeFolder(path, call, mode);
   return first ?? path;
 }
 
 function mkdir(given: unknown, options?: Options) {
-  const path = pathOf(given);
-  if (!options?.recursive) return atomic(true, [path], () => void tree.create(path, tree.newFolder(), ['mkdir', path]));
+  const [path, mode] = [pathOf(given), typeof options === 'object' ? options?.mode : options];
+  if (!options?.recursive) return atomic(true, [path], () => makeFolder(path, ['mkdir', path], mode));
   // It touches each folder on the way that is missing by the time that it runs.
-  return operation(true, [`/${paths.resolve(path).split('/')[1]}`], () => makeFolders(path, ['mkdir', path]));
+  return operation(true, [`/${paths.resolve(path).split('/')[1]}`], () => makeFolders(path, ['mkdir', path], mode));
 }
 
 function mkdtemp(given: unknown, more?: unknown) {
@@ -53,7 +56,7 @@ function mkdtemp(given: unknown, more?: unknown) {
     const candidate = (count: number) => `${prefix}${count.toString(36).padStart(6, '0')}`;
     let count = 0;
     while (peek(candidate(count))) count++;
-    tree.create(candidate(count), tree.newFolder(), ['mkdtemp', `${prefix}XXXXXX`]);
+    makeFolder(candidate(count), ['mkdtemp', `${prefix}XXXXXX`], 0o700);
     return nameIn(candidate(count), options);
   });
 }

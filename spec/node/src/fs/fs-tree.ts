@@ -3,7 +3,7 @@
 import { codec } from '../buffer/encodings.ts';
 import { Names } from './fs-folder.ts';
 import { type Stamp, stamp } from './fs-times.ts';
-import { assume, load, ownFiles, refuse } from '../internal/natives.ts';
+import { assume, load, ownFiles, process, refuse } from '../internal/natives.ts';
 import { ofNode } from '../internal/realm.ts';
 import { ofFiles } from '../os/constants.ts';
 import { os } from '../os/os.ts';
@@ -14,6 +14,8 @@ const { parse } = JSON;
 export interface File {
   /** The program's own files stay text until they are read. Another real file is only its path and size until then. */
   content: string | Uint8Array | { path: string; size?: number };
+  /** Where it was, while it has the text of one of the program's own files. */
+  ownPath?: string;
   /** Which of `R_OK` and `W_OK` the mode that it was created with denies its owner. */
   denied?: number;
   /** It is a symbolic link, and this is its text. */
@@ -49,11 +51,21 @@ export function amend(entry: Entry, changes: Facts): void {
 
 export const addLinks = (entry: Entry, more: number) => amend(entry, { links: (facts.get(entry)?.links ?? 0) + more });
 
+const bitsOf = (mode: unknown) => (typeof mode === 'string' ? parseInt(mode, 8) : (mode as number));
+
 export function setMode(entry: Entry, mode: unknown): void {
-  const bits = (typeof mode === 'string' ? parseInt(mode, 8) : (mode as number)) & 0o7777;
+  const bits = bitsOf(mode) & 0o7777;
   amend(entry, { mode: bits });
   if (!isFolder(entry)) entry.denied = ~(bits >> 6) & (constants.R_OK | constants.W_OK);
   else if ((bits & 0o700) !== 0o700) refuse('a folder whose `mode` denies its owner anything');
+}
+
+const { umask } = process;
+const USUAL_UMASK = 0o022;
+
+export function setFirstMode(entry: Entry, mode: unknown): void {
+  if (mode != null || umask() !== USUAL_UMASK)
+    setMode(entry, bitsOf(mode ?? (isFolder(entry) ? 0o777 : 0o666)) & ~umask());
 }
 
 const touch = (entry: Entry) => note(entry, mtime => ({ mtime }));
@@ -102,7 +114,7 @@ for (const folder of [os.tmpdir(), os.homedir()]) makeAll(folder);
 const unlisted = new Map<Entry, string>();
 
 for (const [, path, content] of ownFiles) {
-  replace(makeAll(paths.dirname(path)), paths.basename(path), { content });
+  replace(makeAll(paths.dirname(path)), paths.basename(path), { content, ownPath: path });
   for (let above = path; above !== '/';) unlisted.set(makeAll((above = paths.dirname(above))), above);
 }
 
@@ -126,6 +138,10 @@ export function entriesOf(folder: Folder): Folder {
 }
 
 const entryIn = (folder: Folder, name: string) => folder.get(name) ?? entriesOf(folder).get(name);
+
+/** What is at a resolved path, as far as that takes no look at the disk and follows no link. */
+export const knownEntry = (path: string) =>
+  namesOf(path).reduce((entry: Entry | undefined, name) => (isFolder(entry) ? entry.get(name) : undefined), root);
 
 /** As on Linux. */
 const MOST_LINKS = 40;
@@ -267,13 +283,12 @@ export class OpenFile {
     this.entry = mustCreate ? create(path, { content: '' }, call, !(flags & O_EXCL)) : find(path, call);
     this.#flags = flags;
     requireAccess(this.entry, (this.#allows('read') ? R_OK : 0) | (this.#allows('write') ? W_OK : 0));
-    if (mustCreate && mode != null)
-      setMode(this.entry, (typeof mode === 'string' ? parseInt(mode, 8) : (mode as number)) & ~0o022);
+    if (mustCreate) setFirstMode(this.entry, mode);
     if (flags & constants.O_DIRECTORY && !isFolder(this.entry)) throw systemError('ENOTDIR', call);
     if (isFolder(this.entry) && this.#allows('write')) throw systemError('EISDIR', call);
     if (!(flags & O_TRUNC)) return;
     touch(this.entry);
-    (this.entry as File).content = '';
+    delete Object.assign(this.entry as File, { content: '' }).ownPath;
   }
 
   #allows(syscall: string): boolean {

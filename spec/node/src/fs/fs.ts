@@ -6,6 +6,7 @@ import { Dir } from './fs-dir.ts';
 import { byDescriptor, byPath } from './fs-operations.ts';
 import { runLater, runNow } from './fs-pool.ts';
 import { type Prepare, promises, withBuffer } from './fs-promises.ts';
+import './fs-modules.ts';
 import { Dirent, Stats } from './fs-stats.ts';
 import { fileStreams } from './fs-streams.ts';
 import { constants } from './fs-tree.ts';

@@ -90,6 +90,8 @@ interface Natives {
   show(value: unknown, showHidden: boolean, levels: number, maxArrayLength: number, breakLength: number): string;
   context(): Context;
   withContext<T>(context: Context, work: () => T): T;
+  /** Has it called before each path that is required or imported. Only for use at start-up. */
+  setModuleGuard(guard: (referrer: string, specifier: string) => void): void;
   requireFrom(source: number, specifier: string): unknown;
   ownFiles: [source: number, path: string, text: string][];
 }
@@ -103,6 +105,7 @@ interface Globals {
     listenerCount(event: string): number;
     emitWarning(warning: string | Error, type?: string, code?: string): void;
     cwd(): string;
+    umask(): number;
     env: Record<string, string | undefined>;
     exitCode?: number;
     platform: string;
@@ -127,7 +130,7 @@ export const { brand, format, show, context, withContext, requireFrom, shortestD
 export const { digest, giveCode, isVersion2, makeUnstoppable, watch, callWatcher, moveToPool, load, deflate } = natives;
 export const { compareBytes, findBytes, lowBytes, latin1Text, isNode20, fillWithDraws, decodeDraws, randomUUID } =
   natives;
-export const { useParts, noteCall, base64Text, keepsFileTimes, needFileTimes } = natives;
+export const { useParts, noteCall, base64Text, keepsFileTimes, needFileTimes, setModuleGuard } = natives;
 export const refuse: (feature: string) => never = natives.refuse;
 
 const globals = globalThis as unknown as Globals;

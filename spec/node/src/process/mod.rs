@@ -7,7 +7,7 @@ pub(crate) mod state;
 
 use loopcheck_event_loop::node::Rule;
 use loopcheck_host::work::{Callback, Steps, Task};
-use loopcheck_host::{Api, clock};
+use loopcheck_host::{Api, clock, host_of};
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Abrupt, Attributes, Call, ErrorKind, JsResult, NativeFn, OnWrite, Ref, Value, Vm};
 use loopcheck_web::idl::{intrinsic, keep, member};
@@ -47,10 +47,7 @@ fn install(vm: &mut Vm) {
                 let milliseconds = clock::now(vm);
                 vm.combine(0.into(), 1e-3, milliseconds)
             }),
-            ("umask", 1, |vm, call| match call.argument(0) {
-                Value::Undefined => Ok(USUAL_UMASK.into()),
-                _ => Err(vm.unsupported("setting `process.umask`")),
-            }),
+            ("umask", 1, umask),
             ("getuid", 0, user),
             ("getgid", 0, user),
             ("geteuid", 0, user),
@@ -212,4 +209,19 @@ fn announce(vm: &mut Vm, warning: Value) {
     let steps = Steps::new(&[warning], |vm, values| emitter::emit(vm, "warning", values).map(drop));
     let task = Task::new("the warning event", Some(vm.site()), &manual::NODE_DRAIN, steps);
     apply(vm, Rule::NextTick(Callback::Task(task.inheriting(vm))));
+}
+
+#[derive(Clone, Debug, Default, Hash)]
+struct Umask(Option<u32>);
+
+fn umask(vm: &mut Vm, call: &Call) -> JsResult {
+    let old = host_of(vm).peek::<Umask>().and_then(|umask| umask.0).unwrap_or(USUAL_UMASK);
+    let new = match call.argument(0) {
+        Value::Undefined => return Ok(old.into()),
+        Value::String(text) => u32::from_str_radix(&vm.text(text).to_string(), 8).ok(),
+        other => vm.as_number(other).map(|number| number as u32),
+    };
+    let new = new.ok_or_else(|| wrong_type(vm, "mask", "of type number", call.argument(0)))?;
+    host_of(vm).state::<Umask>().0 = Some(new & 0o777);
+    Ok(old.into())
 }

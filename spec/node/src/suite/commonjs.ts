@@ -2,7 +2,7 @@
 // https://nodejs.org/api/modules.html
 
 import { isThenable } from './attempt.ts';
-import { type Form, bodyOf, setCommonJsLoader } from './gates.ts';
+import { type Form, setCommonJsLoader } from './gates.ts';
 import { type Box, type Importer, Linker, builtIn, namespaceOf } from './linker.ts';
 import {
   IMPORT,
@@ -15,13 +15,13 @@ import {
   extname,
   find,
 } from './resolve.ts';
-import { findIfAny, host, isAbsolute, isInstalled, join, readFileSync } from './resolve.ts';
+import { bodyOf, compileBody, findIfAny, host, isAbsolute, isInstalled, join, readFileSync } from './resolve.ts';
 import { loadPackage } from './probes.ts';
 import { invalidValue, requireType } from '../internal/errors.ts';
 import { type Callback, lacks, refuse, requireFrom } from '../internal/natives.ts';
 import { fileURLToPath } from '../url/url.ts';
 
-const { Function, Promise } = globalThis;
+const { Promise } = globalThis;
 
 /** How the runner has set the loader up. */
 export const loading = {
@@ -128,8 +128,7 @@ function run(module: any, file: string): void {
 /** A hook that has changed the text hands it over here. */
 function compile(this: any, text: string, file: string): unknown {
   if (text === readFileSync(file, 'utf8')) return run(this, file);
-  const body = new Function('exports', 'require', 'module', '__filename', '__dirname', text.replace(/^#!/, '//'));
-  return body.call(this.exports, this.exports, makeRequire(this), this, file, dirname(file));
+  return compileBody(text).call(this.exports, this.exports, makeRequire(this), this, file, dirname(file));
 }
 
 Object.assign(Module.prototype, {

@@ -30,8 +30,8 @@ interface Natives {
   clearAlarm(callback: Callback): boolean;
   /** Asks the loader where a module is. Both are JSON. */
   locate(question: string): string;
-  /** The function that runs a file. A native ES module has none. */
-  bodyOf(path: string, form: Form): Callback | undefined;
+  /** The function that runs a real file. A native ES module has none. */
+  bodyOnDisk(path: string, form: Form): Callback | undefined;
   /** Has each CommonJS file that an ES module imports run by this function. Only for use at start-up. */
   setCommonJsLoader(load: (path: string) => unknown): void;
   urlOf(place: Place): string;
@@ -41,5 +41,5 @@ interface Natives {
 
 declare const natives: Natives;
 
-export const { takeJob, tell, pause, stop, setAlarm, clearAlarm, locate, bodyOf, setCommonJsLoader } = natives;
+export const { takeJob, tell, pause, stop, setAlarm, clearAlarm, locate, bodyOnDisk, setCommonJsLoader } = natives;
 export const { nextStep, urlOf, codeHere } = natives;

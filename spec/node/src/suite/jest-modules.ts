@@ -2,7 +2,7 @@
 
 import { isThenable } from './attempt.ts';
 import { Module } from './commonjs.ts';
-import { type Form, bodyOf } from './gates.ts';
+import type { Form } from './gates.ts';
 import { listOf } from './job.ts';
 import { Linker, builtIn, namespaceOf } from './linker.ts';
 import {
@@ -17,7 +17,7 @@ import {
   findIfAny,
   isInstalled,
 } from './resolve.ts';
-import { isRelative, join, relative, resolve } from './resolve.ts';
+import { bodyOf, isRelative, join, relative, resolve } from './resolve.ts';
 import { loadPackage } from './probes.ts';
 import { type Callback, refuse } from '../internal/natives.ts';
 

@@ -89,7 +89,7 @@ pub(crate) const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
     ("setAlarm", 3, alarms::set),
     ("clearAlarm", 1, alarms::clear),
     ("locate", 1, |vm, call| vm.locate_module(&vm.describe(call.argument(0))).map(|answer| vm.string(answer))),
-    ("bodyOf", 2, body_of),
+    ("bodyOnDisk", 2, body_of),
     ("setCommonJsLoader", 1, |vm, call| {
         vm.to_object(call.argument(0)).map(|loader| vm.set_commonjs_loader(loader)).map(|()| Value::Undefined)
     }),

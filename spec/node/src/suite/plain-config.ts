@@ -35,7 +35,26 @@ function settingOf(
   return { finds: matcher(globs, root), jobFor: () => job };
 }
 
+/** It starts `node:test` on the files that match its patterns. */
+function configureBorp(project: Project, command: Command): Setting {
+  const short = { c: 'concurrency', t: 'timeout', r: 'reporter', p: 'pattern', C: 'coverage', T: 'no-typescript' };
+  const values = 'concurrency timeout reporter pattern coverage-exclude lines branches functions statements';
+  const flags = parseFlags(command.words, values, short);
+  requireKnown(
+    flags,
+    `_ ${values} coverage check-coverage no-timeout no-typescript expose-gc`,
+    'the script that starts borp',
+  );
+  const named = {
+    _: [...flags._, ...(flags.pattern ?? [])],
+    'test-timeout': flags['no-timeout'] ? [] : (flags.timeout ?? [30_000]),
+  };
+  return settingOf(project, command, named, [`**/*.test.${ENDINGS}`]);
+}
+
 export function configureNode(project: Project): Setting {
+  const ofBorp = commandOf(project.manifest, word => word === 'borp');
+  if (ofBorp) return configureBorp(project, ofBorp);
   const command = commandOf(project.manifest, (word, words) => /^(node|tsx)$/.test(word) && words.includes('--test'));
   const flags = parseFlags(command?.words ?? [], NODE_VALUES, { r: 'require' });
   const inert = `test test-force-exit experimental-test-coverage test-coverage-lines test-coverage-branches

@@ -1,14 +1,16 @@
 // Which file or built-in module a request names.
 
-import { locate, codeHere, urlOf } from './gates.ts';
+import { type Form, bodyOnDisk, codeHere, locate, urlOf } from './gates.ts';
 import { coded } from '../internal/errors.ts';
-import { refuse } from '../internal/natives.ts';
+import { type Callback, refuse } from '../internal/natives.ts';
 import { fs } from '../fs/fs.ts';
+import { isWritten, refuseWritten, writtenModule } from '../fs/fs-modules.ts';
 import { path } from '../path/path.ts';
 import { fileURLToPath } from '../url/url.ts';
 
 // A test may replace these.
 const { parse, stringify } = JSON;
+const { Function } = globalThis;
 export const { existsSync, readFileSync, readdirSync } = fs;
 export const { basename, dirname, extname, isAbsolute, join, relative, resolve } = path;
 
@@ -69,9 +71,22 @@ export const isInstalled = (file: string) => file.includes('/node_modules/');
 export const isRelative = (request: string) => /^(\.\.?(\/|$)|\/)/.test(request);
 
 function ask(from: string, request: string, rules: Rules): Found | { code: string; message: string } {
-  return parse(
-    locate(stringify({ from, request: request.startsWith('file:') ? fileURLToPath(request) : request, rules })),
-  );
+  const name = request.startsWith('file:') ? fileURLToPath(request) : request;
+  const mayBeWritten = isAbsolute(name) || (isRelative(name) && !isInstalled(from));
+  const path = mayBeWritten && writtenModule(resolve(dirname(from), name), rules.extensions);
+  return path ? { path } : parse(locate(stringify({ from, request: name, rules })));
+}
+
+export const compileBody = (text: string) =>
+  new Function('exports', 'require', 'module', '__filename', '__dirname', text.replace(/^#!/, '//')) as Callback;
+
+/** The function that runs a file. A native ES module has none. */
+export function bodyOf(file: string, form: Form): Callback | undefined {
+  if (isInstalled(file) || !isWritten(file)) return bodyOnDisk(file, form);
+  const text: string = readFileSync(file, 'utf8');
+  if (extname(file) === '.json') return (_exports, _require, module) => (module.exports = parse(text));
+  const isCommonJs = /\.c?js$/.test(file) && form !== 'vite' && !/\b(import|export)\b/.test(text);
+  return isCommonJs ? compileBody(text) : refuseWritten(file);
 }
 
 export function findIfAny(from: string, request: string, rules: Rules): Found | undefined {

@@ -1,10 +1,20 @@
 // Vitest's module system: the project's files run as async functions whose imports can be mocked, and packages as in Node.
 
 import { createRequire, importFile } from './commonjs.ts';
-import { bodyOf } from './gates.ts';
 import type { Job } from './job.ts';
 import { type Box, Linker, builtIn, namespaceOf, namespaces } from './linker.ts';
-import { IMPORT, type Rules, basename, builtInFor, dirname, extname, find, findIfAny, isInstalled } from './resolve.ts';
+import {
+  IMPORT,
+  type Rules,
+  basename,
+  builtInFor,
+  dirname,
+  extname,
+  find,
+  findIfAny,
+  isInstalled,
+  bodyOf,
+} from './resolve.ts';
 import { isRelative, join, readFileSync, readJson, relative, resolve } from './resolve.ts';
 import { runWith } from '../async_hooks/context.ts';
 import { type Callback, context, refuse, startIo } from '../internal/natives.ts';

@@ -376,6 +376,10 @@ impl Hasher for Marker<'_, '_> {
         self.0.mark(Ref(address as u32));
     }
 
+    /// An id or a vague number. By default it would go to `write_u128`.
+    #[inline(always)]
+    fn write_i128(&mut self, _: i128) {}
+
     fn finish(&self) -> u64 {
         0
     }

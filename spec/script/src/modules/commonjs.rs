@@ -43,6 +43,7 @@ fn main_module(vm: &mut Vm, _: &Call) -> JsResult {
 impl Vm {
     /// `require(text)`, as the source `referrer` would call it.
     pub fn require(&mut self, referrer: u32, text: String) -> JsResult {
+        self.ask_guard(referrer, &text)?;
         match self.resolution(referrer, Specifier { text: text.clone(), via: Via::Require })? {
             None => {
                 self.assumed.insert(format!("`require({text:?})` throws, since no such module is installed."));
@@ -66,6 +67,21 @@ impl Vm {
     /// [body](Vm::commonjs_body).
     pub fn set_commonjs_loader(&mut self, loader: Ref) {
         Arc::make_mut(&mut self.realm).commonjs_loader = Some(loader);
+    }
+
+    /// Call it while the host's own sources start. The function is given the referrer's URL and the specifier of each path that
+    /// the program requires or imports as it runs, and may refuse it.
+    pub fn set_module_guard(&mut self, guard: Ref) {
+        Arc::make_mut(&mut self.realm).module_guard = Some(guard);
+    }
+
+    pub(super) fn ask_guard(&mut self, referrer: u32, specifier: &str) -> JsResult<()> {
+        let is_installed = self.realm.sources[referrer as usize].is_installed || self.is_built_in(referrer);
+        let is_path =
+            ["/", "file:"].iter().any(|it| specifier.starts_with(it)) || specifier.starts_with('.') && !is_installed;
+        let Some(guard) = self.realm.module_guard.filter(|_| is_path) else { return Ok(()) };
+        let values = [self.url_of(referrer).to_owned(), specifier.to_owned()].map(|text| self.string(text));
+        self.call(guard.into(), Value::Undefined, &values).map(drop)
     }
 
     /// The function that takes `exports`, `require` and the rest, unless the source is an ES module.

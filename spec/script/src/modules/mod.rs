@@ -230,6 +230,7 @@ impl Vm {
             Ok(text) => Specifier { text, via: if wants_json { Via::ImportJson } else { Via::Import } },
             Err(reason) => return self.settled(intrinsics::PROMISE.into(), Err(reason)),
         };
+        self.ask_guard(referrer, &specifier.text)?;
         let (promise, at) = (self.new_promise(), self.site());
         let context = self.job_context().filter(|_| self.host.get_mut().departs(crate::Departure::NodeLoader));
         let found = self.resolution(referrer, specifier.clone())?;

@@ -55,6 +55,7 @@ pub(crate) struct Realm {
     pub built_ins: FxHashSet<u32>,
     /// The function that runs the program's CommonJS files, given a path, if the host has one.
     pub commonjs_loader: Option<Ref>,
+    pub module_guard: Option<Ref>,
     process: Option<Ref>,
     gaps: FxHashMap<Ref, Arc<Vec<gaps::Gaps>>>,
     natures: Vec<(Nature, &'static str)>,

@@ -21,11 +21,13 @@ const SUBCLASSES: [(&str, ErrorKind, u32, NativeFn); 8] = [
 const FRAMES: &str =
     "An error's `stack` lists its callers only while the function that made it runs, and never the host's.";
 
+const USUAL_FRAMES: usize = 10;
+
 pub(super) fn install(vm: &mut Vm) {
     let error = define_error(vm, "Error", ErrorKind::Error, 1, |vm, call| construct(vm, call, ErrorKind::Error));
     vm.define_method(error, "isError", 1, |vm, call| Ok(vm.error_site(call.argument(0)).is_some().into()));
     vm.define_method(error, "captureStackTrace", 2, capture_stack_trace);
-    vm.put(error, "stackTraceLimit", 10, Attributes::PLAIN);
+    vm.put(error, "stackTraceLimit", USUAL_FRAMES, Attributes::PLAIN);
     vm.define_method(ERROR_PROTOTYPE, names::TO_STRING, 0, to_string);
     vm.define_accessor(ERROR_PROTOTYPE, names::STACK, get_stack, Some(set_stack), &[]);
 
@@ -77,7 +79,16 @@ fn create(vm: &mut Vm, call: &Call, kind: ErrorKind, message: Value, options: Va
         let cause = vm.get(options, names::CAUSE)?;
         vm.put(error, names::CAUSE, cause, Attributes::HIDDEN);
     }
+    // Programs set the limit to 0 for a moment, or raise it from there, so what counts is what it is now.
+    if frame_limit(vm) == 0 {
+        let stack = stack(vm, error, None, None)?;
+        vm.put(error, names::STACK, stack, Attributes::HIDDEN);
+    }
     Ok(error)
+}
+
+fn frame_limit(vm: &mut Vm) -> usize {
+    vm.member_of_error_class("stackTraceLimit").and_then(|it| vm.as_number(it)).unwrap_or_default() as usize
 }
 
 fn to_string(vm: &mut Vm, call: &Call) -> JsResult {
@@ -107,8 +118,8 @@ fn stack(vm: &mut Vm, error: Ref, made_at: Option<Site>, hidden: Option<Ref>) ->
 
 fn with_frames(vm: &mut Vm, (error, headline): (Ref, Value), made_at: Option<Site>, hidden: Option<Ref>) -> JsResult {
     vm.assume(FRAMES);
-    let limit = vm.member_of_error_class("stackTraceLimit").and_then(|it| vm.as_number(it)).unwrap_or_default();
-    let frames = vm.stack_frames(made_at, hidden, limit as usize);
+    let limit = Some(frame_limit(vm)).filter(|&limit| limit > 0 || made_at.is_none()).unwrap_or(USUAL_FRAMES);
+    let frames = vm.stack_frames(made_at, hidden, limit);
     if let Some(prepared) = vm.prepared_stack(error, &frames)? {
         return Ok(prepared);
     }
