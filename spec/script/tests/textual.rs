@@ -160,7 +160,6 @@ fn what_the_model_lacks_is_refused_by_name() {
         (1).toLocaleString("de")    ⇒  Unsupported a number in a locale other than en-US
         new Date("1/2/20")          ⇒  Unsupported a date in a non-standard format ("1/2/20")
         RegExp.$1                   ⇒  Unsupported `RegExp.$1`
-        new Float16Array(1)         ⇒  Unsupported `Float16Array`
         "#,
     );
 }
@@ -174,6 +173,10 @@ fn each_typed_array_converts_to_its_own_type() {
         Float32Array.of(0.1)[0]                                     ⇒  0.10000000149011612
         Float64Array.of(NaN, 10, 0, -0, -2).sort()                  ⇒  Float64Array(5) [ -2, -0, 0, 10, NaN ]
         new Uint8Array(Uint16Array.of(258, 1).buffer).join()        ⇒  '2,1,1,0'
+        Float16Array.of(1.337, 65520, -(2 ** -24), 1 + 2 ** -11 + 2 ** -40).join()  ⇒  '1.3369140625,Infinity,-5.960464477539063e-8,1.0009765625'
+        BigInt64Array.of(3n, 2n ** 63n, -1n).sort()                 ⇒  BigInt64Array(3) [ -9223372036854775808n, -1n, 3n ]
+        new BigUint64Array(BigInt64Array.of(-1n, 0n)).with(1, "7").join()  ⇒  '18446744073709551615,7'
+        new DataView(new BigInt64Array(1).fill(258n).buffer).getBigUint64(0) >> 48n  ⇒  513n
         new Uint16Array(Float64Array.of(-1, 2.7)).join()            ⇒  '65535,2'
         ((a) => [a.byteOffset, a.byteLength, a[0]])(Int32Array.of(1, 2, 3).subarray(1)) ⇒  [ 4, 8, 2 ]
         ((a) => (a.set(Int8Array.of(-1), 1), a.fill(7, 2).join()))(new Int16Array(3))   ⇒  '0,-1,7'

@@ -118,6 +118,17 @@ class Bytes extends Uint8Array {
 
 defineNumbers(Bytes.prototype);
 
+// These are not documented, and parsers call them for speed.
+for (const encoding of ['ascii', 'base64', 'base64url', 'latin1', 'hex', 'ucs2', 'utf8']) {
+  const { toString, write } = Bytes.prototype;
+  hide(Bytes.prototype, `${encoding}Slice`, function (this: Bytes, start?: number, end?: number) {
+    return toString.call(this, encoding, start, end);
+  });
+  hide(Bytes.prototype, `${encoding}Write`, function (this: Bytes, text: string, offset = 0, length = Infinity) {
+    return write.call(this, text, offset, length, encoding);
+  });
+}
+
 for (const [index, name] of ['buffer', 'byteOffset'].entries()) {
   Object.defineProperty(Bytes.prototype, name, {
     configurable: true,

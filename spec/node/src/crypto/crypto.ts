@@ -70,7 +70,10 @@ class Hash {
     return new Hash(this.#algorithm).update(Buffer.concat(this.#open()));
   }
 }
-lacks(Hash.prototype, "a hash's ", 'on once pipe write end read setEncoding');
+/** A real one is a stream too. */
+const OF_STREAM = `on once off addListener removeListener removeAllListeners emit listeners listenerCount pipe unpipe write end read
+  push pause resume cork uncork destroy setEncoding readable writable _readableState _writableState`;
+lacks(Hash.prototype, "a hash's ", OF_STREAM);
 
 const createHash = (algorithm: string) => new Hash(algorithm);
 const hash = (algorithm: string, data: string | ArrayBufferView, encoding = 'hex') =>
@@ -100,7 +103,7 @@ class Hmac {
     return this.#outer.update(this.#inner.digest()).digest(encoding);
   }
 }
-lacks(Hmac.prototype, "a hash's ", 'on once pipe write end read setEncoding');
+lacks(Hmac.prototype, "a hash's ", OF_STREAM);
 
 const createHmac = (algorithm: string, key: string | ArrayBufferView) => new Hmac(algorithm, key);
 
@@ -148,5 +151,6 @@ export const cryptoModule = lacks(
   hkdfSync parsePKCS12 pbkdf2 pbkdf2Sync generateKeyPair generateKeyPairSync generateKey generateKeySync privateDecrypt
   privateEncrypt publicDecrypt publicEncrypt randomFill randomUUIDv7 scrypt scryptSync sign setEngine
   getFips setFips verify encapsulate decapsulate Certificate Cipheriv Decipheriv DiffieHellman
-  DiffieHellmanGroup ECDH Hash Hmac KeyObject Sign Verify X509Certificate secureHeapUsed constants subtle`,
+  DiffieHellmanGroup ECDH Hash Hmac KeyObject Sign Verify X509Certificate secureHeapUsed constants subtle fips prng
+  pseudoRandomBytes rng`,
 );

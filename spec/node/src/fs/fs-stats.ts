@@ -2,7 +2,7 @@
 
 import { timeBeforeStart, timeOf } from './fs-times.ts';
 import { type Entry, type Facts, constants, entriesOf, facts, isFolder, sizeOf, textOfLink } from './fs-tree.ts';
-import { assume } from '../internal/natives.ts';
+import { assume, lacks } from '../internal/natives.ts';
 
 // A test may replace it.
 const { Date } = globalThis;
@@ -120,6 +120,8 @@ export class Stats extends Kinds {
     Object.defineProperties(this, bigint ? Stats.#large : Stats.#plain);
   }
 }
+
+lacks(Stats.prototype, "Stats' ", `${TIMES.map(name => `${name}Instant`).join(' ')} _checkModeProperty`);
 
 export class Dirent extends Kinds {
   name: string;

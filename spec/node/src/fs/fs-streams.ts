@@ -2,7 +2,7 @@
 
 import { Buffer, unpooled } from '../buffer/buffer.ts';
 import { requireInteger } from '../internal/errors.ts';
-import { type Callback, refuse } from '../internal/natives.ts';
+import { type Callback, refuse, lacks } from '../internal/natives.ts';
 import { finished } from '../stream/stream-finished.ts';
 import { type AnyStream, type Options, inherit, tick, wasDestroyed } from '../stream/stream-life.ts';
 import { stream } from '../stream/stream.ts';
@@ -121,6 +121,8 @@ export function fileStreams(fs: Options): Options {
       this.end();
     },
   });
+  WriteStream.prototype.destroySoon = WriteStream.prototype.end;
+  for (const { prototype } of [ReadStream, WriteStream]) lacks(prototype, "a file stream's ", 'autoClose');
 
   return {
     ReadStream,

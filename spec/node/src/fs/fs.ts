@@ -83,5 +83,5 @@ lacks(
   fs,
   'fs.',
   `${pairs.replace(/\w+/g, '$& $&Sync')} mkdtempDisposableSync watch watchFile unwatchFile
-  FileReadStream FileWriteStream Utf8Stream`,
+  _toUnixTimestamp FileReadStream FileWriteStream Utf8Stream`,
 );

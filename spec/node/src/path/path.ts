@@ -92,4 +92,4 @@ export const path = {
   delimiter: ':',
 };
 
-lacks(Object.assign(path, { posix: path }), 'path.', 'win32 matchesGlob');
+lacks(Object.assign(path, { posix: path }), 'path.', 'win32 matchesGlob _makeLong');

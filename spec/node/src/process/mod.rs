@@ -28,7 +28,7 @@ const MISSING: &str = "abort allowedNodeEnvironmentFlags availableMemory binding
     memoryUsage moduleLoadList openStdin ppid reallyExit ref report resourceUsage setSourceMapsEnabled \
     setUncaughtExceptionCaptureCallback addUncaughtExceptionCaptureCallback setegid seteuid setgid setgroups setuid \
     sourceMapsEnabled stdin threadCpuUsage unref _exiting _getActiveHandles _getActiveRequests _rawDebug \
-    _tickCallback";
+    _tickCallback _linkedBinding _kill _fatalException _preload_modules";
 
 pub(crate) const API: Api = Api::new(install).with_manual(crate::manual::NODE);
 

@@ -6,15 +6,18 @@ use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm};
 
 use crate::internal::{apply, callback, wrong_type};
 
-const MISSING: &str = "on once off addListener removeListener emit end destroy pipe cork uncork writable writableLength \
+const MISSING: &str = "on once off addListener removeListener emit end destroy pipe cork uncork writableLength \
     writableEnded writableNeedDrain setDefaultEncoding _handle setMaxListeners getMaxListeners prependListener \
-    prependOnceListener removeAllListeners listeners listenerCount eventNames destroyed closed _write _writableState";
+    prependOnceListener removeAllListeners listeners listenerCount eventNames destroyed closed _write _writableState \
+    _isStdio _type destroySoon bytesWritten ref unref readable writableHighWaterMark writableCorked writableFinished \
+    writableObjectMode errored rawListeners _events _readableState";
 
 pub(super) fn install(vm: &mut Vm, holder: Ref) {
     for (name, descriptor, prefix) in [("stdout", 1, "process.stdout."), ("stderr", 2, "process.stderr.")] {
         let stream = vm.new_object();
         vm.put(holder, name, stream, Attributes::PLAIN);
         vm.put(stream, "fd", descriptor, Attributes::PLAIN);
+        vm.put(stream, "writable", true, Attributes::HIDDEN);
         vm.define_method(stream, "write", 3, write);
         let is_terminal = |vm: &mut Vm, _: &Call| {
             vm.assume("The standard output and error are not terminals.");

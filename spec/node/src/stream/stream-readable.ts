@@ -33,6 +33,10 @@ export class ReadableSide extends Side {
     this.decoder = options?.encoding ? new StringDecoder(options.encoding) : null;
   }
 
+  get pipesCount(): number {
+    return this.pipes.length;
+  }
+
   get encoding(): string | null {
     return this.decoder?.encoding ?? null;
   }

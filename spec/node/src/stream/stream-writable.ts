@@ -44,6 +44,26 @@ export class WritableSide extends Side {
     super(options, prefix);
     this.decodeStrings = options?.decodeStrings !== false;
   }
+
+  get writing(): boolean {
+    return this.current !== undefined;
+  }
+
+  get writelen(): number {
+    return this.current?.size ?? 0;
+  }
+
+  get bufferProcessing(): boolean {
+    return this.isFlushing;
+  }
+
+  get bufferedRequestCount(): number {
+    return this.buffered.length;
+  }
+
+  getBuffer(): Write[] {
+    return [...this.buffered];
+  }
 }
 
 const sideOf = (stream: AnyStream): WritableSide => stream._writableState;

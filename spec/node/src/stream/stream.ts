@@ -7,8 +7,8 @@ import { finished, isStream } from './stream-finished.ts';
 import { isIterable } from './stream-iterate.ts';
 import { type AnyStream, type Options, Stream, addAbortSignal, chosenMarks, defaultMark, fail } from './stream-life.ts';
 import { runPipeline } from './stream-pipeline.ts';
-import { Readable } from './stream-readable.ts';
-import { Writable } from './stream-writable.ts';
+import { Readable, ReadableSide } from './stream-readable.ts';
+import { Writable, WritableSide } from './stream-writable.ts';
 import { promisified } from '../timers/timers.ts';
 
 function pipeline(...stages: any[]): AnyStream {
@@ -98,8 +98,15 @@ export const stream = Object.assign(Stream, {
 });
 
 lacks(stream, 'stream.', 'compose destroy duplexPair isDestroyed isDisturbed isErrored isReadable isWritable');
+lacks(stream, 'stream.', '_isArrayBufferView _isUint8Array _uint8ArrayToBuffer');
 lacks(Stream.prototype, "a stream's ", '_undestroy writableBuffer readableBuffer');
-lacks(Readable, 'Readable.', 'fromWeb toWeb wrap ReadableState');
+lacks(ReadableSide.prototype, "a stream state's ", 'bufferIndex awaitDrainWriters multiAwaitDrain');
+lacks(
+  WritableSide.prototype,
+  "a stream state's ",
+  'onwrite bufferedIndex allBuffers allNoop writecb afterWriteTickInfo',
+);
+lacks(Readable, 'Readable.', 'fromWeb toWeb wrap ReadableState _fromList');
 lacks(Readable.prototype, "a stream's ", 'compose drop filter flatMap map take every forEach reduce some find');
 lacks(Writable, 'Writable.', 'fromWeb toWeb WritableState');
 hide(Duplex, 'from', () => refuse('`Duplex.from`'));

@@ -2,6 +2,7 @@
 
 import { Buffer } from '../buffer/buffer.ts';
 import { codec } from '../buffer/encodings.ts';
+import { lacks } from '../internal/natives.ts';
 
 /** How many bytes at the end belong to a character, or a group, that is not complete. */
 function incomplete(bytes: Uint8Array, encoding: string): number {
@@ -40,5 +41,7 @@ export class StringDecoder {
     return text;
   }
 }
+
+lacks(StringDecoder.prototype, "a StringDecoder's ", 'text lastChar lastNeed lastTotal');
 
 export const stringDecoder = { StringDecoder };

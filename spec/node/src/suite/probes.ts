@@ -4,8 +4,6 @@ import { type Callback, assume, refuse } from '../internal/natives.ts';
 
 const { toString } = Function.prototype;
 
-const OTHER_ARRAYS = ['Float16Array', 'BigInt64Array', 'BigUint64Array'];
-
 let isAwaited = false;
 /** What each global gives that `withGlobal` has replaced. */
 const replaced = new Map<string, () => unknown>();
@@ -48,11 +46,7 @@ function withGlobal<T>(name: string, value: unknown, run: () => T): T {
   }
 }
 
-function without<T>([name, ...others]: string[], run: () => T): T {
-  return name ? withGlobal(name, undefined, () => without(others, run)) : run();
-}
-
-/** Fake timers would copy it. */
+/** As in Node 20. Fake timers would copy it. */
 export const withoutTemporal = <T>(run: () => T): T => withGlobal('Temporal', undefined, run);
 
 function withRegistry<T>(run: () => T): T {
@@ -70,9 +64,7 @@ export function loadPackage<T>(body: Callback, run: () => T): T {
   const text = toString.call(body);
   if (text.includes('{ Console }')) (globalThis as any).console.Console = Console;
   if (text.includes('WebAssembly.compile(')) return withoutWasm(run);
-  if (text.includes('isPresent.Temporal')) return withoutTemporal(run);
-  // These make one of each typed array that there is.
-  if (text.includes('available-typed-arrays')) return without(OTHER_ARRAYS, run);
+  if (text.includes('.Temporal')) return withoutTemporal(run);
   return text.includes('FinalizationRegistry') ? withRegistry(run) : run();
 }
 

@@ -1,7 +1,7 @@
 // The legacy half of `node:url`. https://nodejs.org/api/url.html#legacy-url-api
 
 import { isObject, requireType } from '../internal/errors.ts';
-import { refuse } from '../internal/natives.ts';
+import { refuse, lacks } from '../internal/natives.ts';
 import { querystring } from '../querystring/querystring.ts';
 
 const FIELDS = [
@@ -24,6 +24,8 @@ const SLASHED = /^(https?|ftp|gopher|file|wss?):$/;
 export function Url(this: any): void {
   for (const field of FIELDS) this[field] = null;
 }
+
+lacks(Url.prototype, "a legacy URL's ", 'parse resolve resolveObject parseHost');
 
 const escape = (text: string) =>
   text.replace(/[\t\n\r "'<>\\^`{|}]/g, it => `%${it.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`);

@@ -40,8 +40,10 @@ export const types = {
   isRegExp: is('RegExp'),
 };
 
-for (const type of 'Int8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float32 Float64'.split(' ')) {
+for (const type of 'Int8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float16 Float32 Float64 BigInt64 BigUint64'.split(
+  ' ',
+)) {
   Object.assign(types, { [`is${type}Array`]: is(`${type}Array`) });
 }
 
-lacks(types, 'util.types.', `isExternal isKeyObject isCryptoKey isFloat16Array isBigInt64Array isBigUint64Array`);
+lacks(types, 'util.types.', `isExternal isKeyObject isCryptoKey`);

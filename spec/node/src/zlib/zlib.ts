@@ -81,7 +81,7 @@ function membersFor(method: string) {
       this.destroy();
     },
   });
-  lacks(Kind.prototype, "a zlib stream's ", 'flush params reset');
+  lacks(Kind.prototype, "a zlib stream's ", 'flush params reset bytesWritten _handle _processChunk _chunkSize _closed');
   return {
     [name]: Kind,
     [`create${name}`]: (options?: Options) => Reflect.construct(Kind, [options]),

@@ -13,6 +13,7 @@ pub use clone::EXCEPTION_PARTS;
 pub(crate) use fundamental::{step_dense_array, step_directly};
 pub use native::{Call, NativeFn};
 pub(crate) use numeric::parse_date;
+pub(crate) use numeric::{round_to_half_precision, to_big_int};
 pub use parcel::Parcel;
 pub(crate) use textual::regexp;
 

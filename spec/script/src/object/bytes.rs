@@ -2,7 +2,7 @@
 //!
 //! <https://tc39.es/ecma262/#sec-typedarray-exotic-objects>
 
-use super::{Attributes, Descriptor, ElementType, Kind, Object, Property};
+use super::{Attributes, Descriptor, ElementType, Kind, Object, Property, Raw};
 use crate::operations::number_to_string;
 use crate::realm::intrinsics;
 use crate::{JsResult, Key, Ref, Value, Vm};
@@ -72,7 +72,7 @@ impl Vm {
     /// The same for a typed array of any integers.
     pub fn integer_array_mut(&mut self, value: Value) -> Option<&mut [u8]> {
         let &Kind::View(view) = self.kind_of(value)? else { return None };
-        (!matches!(view.element, ElementType::Float32 | ElementType::Float64)).then(|| self.viewed_mut(view))
+        (!view.element.is_float()).then(|| self.viewed_mut(view))
     }
 
     /// How many elements a typed array has now.
@@ -137,10 +137,9 @@ impl Vm {
         name == "-0" || name.parse().is_ok_and(|number| number_to_string(number) == name)
     }
 
-    pub(super) fn view_element(&self, view: View, key: Key) -> Option<Property> {
+    pub(super) fn view_element(&self, view: View, key: Key) -> Option<Raw> {
         let Key::Index(index) = key else { return None };
-        let bytes = self.viewed(view).chunks_exact(view.element.size()).nth(index as usize)?;
-        Some(Property::data(view.element.read(bytes).into(), Attributes::PLAIN))
+        self.viewed(view).chunks_exact(view.element.size()).nth(index as usize).map(Raw::read)
     }
 
     /// TypedArraySetElement, which ignores an index out of range.
@@ -152,12 +151,13 @@ impl Vm {
             _ => None,
         };
         if matches!(value, Value::Abstract(..) | Value::Symbolic(_))
+            && !view.element.is_big()
             && part(self).is_some_and(|it| self.set_drawn_element(it, value))
         {
             return Ok(());
         }
-        let number = self.to_number(value)?;
-        part(self).into_iter().for_each(|part| view.element.write(number, self.viewed_mut(part)));
+        let raw = self.to_element(view.element, value)?;
+        part(self).into_iter().for_each(|part| raw.write(self.viewed_mut(part)));
         Ok(())
     }
 
@@ -165,7 +165,7 @@ impl Vm {
     pub(super) fn get_view_element(&mut self, view: View, key: Key) -> Option<Property> {
         let (Key::Index(index), plain) = (key, self.view_element(view, key)?) else { return None };
         let drawn = self.drawn_element(view.part(index as usize..index as usize + 1), true);
-        Some(drawn.map_or(plain, |number| Property::data(number, Attributes::PLAIN)))
+        Some(Property::data(drawn.unwrap_or_else(|| self.element_value(view.element, plain)), Attributes::PLAIN))
     }
 
     pub(super) fn define_view_element(&mut self, view: View, key: Key, descriptor: Descriptor) -> JsResult<bool> {

@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub(crate) use bytes::View;
 pub(crate) use captures::Captures;
 pub(crate) use collection::{Collection, Cursor, CursorYields};
-pub(crate) use element_type::ElementType;
+pub(crate) use element_type::{ElementType, Raw};
 pub(crate) use elements::Elements;
 pub use legacy::Legacy;
 pub use properties::{Attributes, Descriptor};

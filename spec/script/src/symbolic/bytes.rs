@@ -2,7 +2,7 @@
 //! which of its elements stand for what.
 
 use super::{Atom, Chance, Form, Quantity, Rounding};
-use crate::object::{Content, ElementType, Kind, View};
+use crate::object::{Content, ElementType, Kind, Raw, View};
 use crate::realm::intrinsics;
 use crate::{Attributes, JsResult, Key, Ref, Value, Vm};
 
@@ -26,7 +26,9 @@ impl Vm {
     /// Fills a typed array of integers with one draw for each element.
     pub fn fill_with_draws(&mut self, array: Value) {
         let Some(&Kind::View(view)) = self.kind_of(array) else { return };
-        let view = self.located(view);
+        // A draw has fewer bits than a BigInt's element.
+        let element = if view.element.is_big() { ElementType::Uint32 } else { view.element };
+        let view = View { element, ..self.located(view) };
         let (mut first, mut bytes) = (None, Vec::with_capacity(view.length));
         for _ in 0..self.element_count(view) {
             let fraction = match self.host.get_mut().random() {
@@ -85,7 +87,7 @@ impl Vm {
     pub(crate) fn drawn_element(&mut self, view: View, is_little_endian: bool) -> Option<Value> {
         let (record, size, slots) = self.draws_in(view)?;
         let mut slots: Vec<_> = slots.collect();
-        let is_integer = !matches!(view.element, ElementType::Float32 | ElementType::Float64);
+        let is_integer = !view.element.is_float() && !view.element.is_big();
         if slots.is_empty() {
             return None;
         } else if !is_integer || slots.len() * size != view.length || size > 1 && !is_little_endian {
@@ -100,7 +102,7 @@ impl Vm {
             sum = self.combine(next, (8.0 * size as f64).exp2(), sum).ok()?;
         }
         let span = span(view.element);
-        let is_signed = view.element.read(&[0xFF; 4][..view.element.size()]) < 0.0;
+        let is_signed = view.element.decode(Raw::read(&[0xFF; 4][..view.element.size()])) < 0.0;
         let wraps = is_signed && !self.is_less(sum, (span / 2.0).into()).ok()?;
         if wraps { self.combine(sum, -1.0, span.into()).ok() } else { Some(sum) }
     }
@@ -119,7 +121,7 @@ impl Vm {
             (_, Some(form)) if fits(form) => self.estimate(form),
             _ => return false,
         };
-        view.element.write(estimate, self.viewed_mut(view));
+        view.element.encode(estimate).write(self.viewed_mut(view));
         let stored = if let Value::Abstract(origin, _) = value {
             Value::Abstract(origin, estimate.rem_euclid(span(view.element)).trunc())
         } else {

@@ -3,8 +3,8 @@
 //! <https://tc39.es/ecma262/#sec-dataview-objects>
 
 use super::{attached_length, detached};
-use crate::object::{ElementType, Kind, View};
-use crate::{Attributes, Call, JsResult, NativeFn, OnWrite, Value, Vm, names};
+use crate::object::{ElementType, Kind, Raw, View};
+use crate::{Attributes, Call, JsResult, NativeFn, Value, Vm, names};
 
 const CLASS: &str = "DataView";
 const OUTSIDE: &str = "Offset is outside the bounds of the DataView";
@@ -24,8 +24,6 @@ pub(super) fn install(vm: &mut Vm) {
             vm.put(prototype, name.as_str(), method, Attributes::HIDDEN);
         }
     }
-    let others = "getBigInt64 setBigInt64 getBigUint64 setBigUint64 getFloat16 setFloat16";
-    vm.lacks(prototype, "DataView.prototype.", others, OnWrite::Define);
 }
 
 impl Vm {
@@ -100,16 +98,16 @@ fn get(vm: &mut Vm, call: &Call) -> JsResult {
     if !is_little_endian {
         bytes.reverse();
     }
-    Ok(element.read(&bytes).into())
+    Ok(vm.element_value(element, Raw::read(&bytes)))
 }
 
 /// SetViewValue.
 fn set(vm: &mut Vm, call: &Call) -> JsResult {
     let (element, index) = request(vm, call)?;
-    let (number, is_little_endian) = (vm.to_number(call.argument(1))?, vm.to_boolean(call.argument(2)));
+    let (raw, is_little_endian) = (vm.to_element(element, call.argument(1))?, vm.to_boolean(call.argument(2)));
     let part = part(vm, call, index, element.size())?;
     let bytes = vm.viewed_mut(part);
-    element.write(number, bytes);
+    raw.write(bytes);
     if !is_little_endian {
         bytes.reverse();
     }

@@ -2,7 +2,7 @@
 
 use super::typed_array::{converted, create, store_each, validate, view_of};
 use super::{relative_range, spend_on_bytes};
-use crate::object::{Kind, View};
+use crate::object::{Kind, Raw, View};
 use crate::realm::intrinsics::ARRAY_PROTOTYPE;
 use crate::realm::names;
 use crate::{Attributes, Call, JsResult, NativeFn, Ref, Value, Vm};
@@ -92,11 +92,12 @@ fn visit(vm: &mut Vm, call: &Call, index: usize) -> JsResult<(Value, Value)> {
 }
 
 fn fill(vm: &mut Vm, call: &Call) -> JsResult {
-    let (view, number) = (validate(vm, call.this)?, vm.to_number(call.argument(0))?);
+    let view = validate(vm, call.this)?;
+    let raw = vm.to_element(view.element, call.argument(0))?;
     let range = relative_range(vm, [call.argument(1), call.argument(2)], view.count())?;
     validate(vm, call.this)?;
     spend_on_bytes(vm, range.len())?;
-    vm.viewed_mut(view.part(range)).chunks_exact_mut(view.element.size()).for_each(|it| view.element.write(number, it));
+    vm.viewed_mut(view.part(range)).chunks_exact_mut(view.element.size()).for_each(|it| raw.write(it));
     Ok(call.this)
 }
 
@@ -165,18 +166,15 @@ fn subarray(vm: &mut Vm, call: &Call) -> JsResult {
     validate(vm, array).map(|_| array)
 }
 
-fn numbers(vm: &mut Vm, view: View) -> JsResult<Vec<f64>> {
+fn numbers(vm: &mut Vm, view: View) -> JsResult<Vec<Raw>> {
     vm.reserve(8 * view.count() as u64)?;
     vm.read_draws(view);
-    Ok(vm.viewed(view).chunks_exact(view.element.size()).map(|bytes| view.element.read(bytes)).collect())
+    Ok(vm.viewed(view).chunks_exact(view.element.size()).map(Raw::read).collect())
 }
 
-fn bytes_of(view: View, numbers: &[f64]) -> Vec<u8> {
+fn bytes_of(view: View, numbers: &[Raw]) -> Vec<u8> {
     let mut bytes = vec![0; numbers.len() * view.element.size()];
-    numbers
-        .iter()
-        .zip(bytes.chunks_exact_mut(view.element.size()))
-        .for_each(|(&it, bytes)| view.element.write(it, bytes));
+    numbers.iter().zip(bytes.chunks_exact_mut(view.element.size())).for_each(|(&it, bytes)| it.write(bytes));
     bytes
 }
 
@@ -185,12 +183,17 @@ fn sorted(vm: &mut Vm, call: &Call) -> JsResult<(View, Vec<u8>)> {
     let mut numbers = numbers(vm, view)?;
     if call.argument(0).is_undefined() {
         vm.spend(numbers.len() as u64)?;
-        numbers.sort_unstable_by(f64::total_cmp);
+        numbers.sort_unstable_by(|&one, &other| view.element.compare(one, other));
     } else {
         let [generic_sort] = vm.captured(call);
-        let list = vm.new_array(numbers.into_iter().map(Value::from).collect()).into();
+        let values = numbers.into_iter().map(|it| vm.element_value(view.element, it)).collect();
+        let list = vm.new_array(values).into();
         vm.call(generic_sort, list, call.arguments)?;
-        numbers = vm.list_from_array_like(list)?.into_iter().map(|it| vm.to_number(it)).collect::<JsResult<_>>()?;
+        numbers = vm
+            .list_from_array_like(list)?
+            .into_iter()
+            .map(|it| vm.to_element(view.element, it))
+            .collect::<JsResult<_>>()?;
     }
     Ok((view, bytes_of(view, &numbers)))
 }
@@ -212,7 +215,7 @@ fn to_reversed(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn with(vm: &mut Vm, call: &Call) -> JsResult {
     let view = validate(vm, call.this)?;
-    let (index, number) = (vm.to_integer(call.argument(0))?, vm.to_number(call.argument(1))?);
+    let (index, number) = (vm.to_integer(call.argument(0))?, vm.to_element(view.element, call.argument(1))?);
     let index = if index < 0.0 { index + view.count() as f64 } else { index };
     let mut numbers = numbers(vm, view)?;
     let element = numbers.get_mut(index as usize).filter(|_| index >= 0.0);

@@ -1,4 +1,4 @@
-//! `ArrayBuffer`, of fixed length, and its views: the typed arrays of numbers, and `DataView`.
+//! `ArrayBuffer`, of fixed length, and its views: the typed arrays and `DataView`.
 //!
 //! <https://tc39.es/ecma262/#sec-arraybuffer-objects>
 
@@ -9,14 +9,12 @@ mod typed_array;
 use std::ops::Range;
 
 use crate::object::Kind;
-use crate::realm::intrinsics::{ARRAY_BUFFER_PROTOTYPE, GLOBAL};
+use crate::realm::intrinsics::ARRAY_BUFFER_PROTOTYPE;
 use crate::{Abrupt, Call, JsResult, OnWrite, Ref, Value, Vm};
 
 const CLASS: &str = "ArrayBuffer";
 /// Engines cannot allocate this much.
 const TOO_LONG: u64 = 1 << 40;
-
-const OTHER_VIEWS: &str = "BigInt64Array BigUint64Array Float16Array";
 
 pub(super) fn install(vm: &mut Vm) {
     let prototype = ARRAY_BUFFER_PROTOTYPE;
@@ -38,7 +36,6 @@ pub(super) fn install(vm: &mut Vm) {
 
     typed_array::install(vm);
     data_view::install(vm);
-    vm.lacks(GLOBAL, "", OTHER_VIEWS, OnWrite::Define);
 }
 
 /// CreateByteDataBlock.

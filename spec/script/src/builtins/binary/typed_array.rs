@@ -3,7 +3,7 @@
 //! <https://tc39.es/ecma262/#sec-typedarray-objects>
 
 use super::{attached_length, detached, methods, spend_on_bytes, zeros};
-use crate::object::{ElementType, Kind, View};
+use crate::object::{ElementType, Kind, Raw, View};
 use crate::realm::intrinsics::{UINT8_ARRAY, UINT8_ARRAY_PROTOTYPE};
 use crate::realm::names;
 use crate::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm};
@@ -90,10 +90,14 @@ pub(super) fn converted(vm: &mut Vm, view: View, element: ElementType) -> JsResu
         vm.copy_draws(view);
         return spend_on_bytes(vm, view.length).map(|()| vm.viewed(view).to_vec());
     }
+    if view.element.is_big() != element.is_big() {
+        return Err(vm.type_error("Cannot mix BigInt and other types, use explicit conversions"));
+    }
     let mut bytes = zeros(vm, (view.count() * element.size()) as u64)?;
     vm.read_draws(view);
     let pairs = vm.viewed(view).chunks_exact(view.element.size()).zip(bytes.chunks_exact_mut(element.size()));
-    pairs.for_each(|(old, new)| element.write(view.element.read(old), new));
+    let convert = |raw| if element.is_big() { raw } else { element.encode(view.element.decode(raw)) };
+    pairs.for_each(|(old, new)| convert(Raw::read(old)).write(new));
     Ok(bytes)
 }
 

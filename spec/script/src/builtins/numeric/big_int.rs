@@ -43,7 +43,7 @@ fn convert(vm: &mut Vm, call: &Call) -> JsResult {
     Ok(vm.new_big_int(integer))
 }
 
-fn to_big_int(vm: &mut Vm, value: Value) -> JsResult<BigInt> {
+pub(crate) fn to_big_int(vm: &mut Vm, value: Value) -> JsResult<BigInt> {
     let primitive = vm.to_primitive(value, Hint::Number)?;
     let (integer, error) = match primitive {
         Value::BigInt(integer) => return Ok(BigInt::clone(vm.big_int(integer))),

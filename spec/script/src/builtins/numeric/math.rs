@@ -130,7 +130,7 @@ fn round(x: f64) -> f64 {
 }
 
 /// IEEE 754's binary16 has ten bits of fraction, and exponents from −14 to 15.
-fn round_to_half_precision(x: f64) -> f64 {
+pub(crate) fn round_to_half_precision(x: f64) -> f64 {
     const LARGEST: f64 = 65504.0;
     let spacing = libm::ldexp(1.0, libm::ilogb(x).clamp(-14, 15) - 10);
     let rounded = (x / spacing).round_ties_even() * spacing;

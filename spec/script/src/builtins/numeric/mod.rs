@@ -11,6 +11,9 @@ mod number;
 
 pub(crate) use date::text::parse as parse_date;
 
+pub(crate) use big_int::to_big_int;
+pub(crate) use math::round_to_half_precision;
+
 use crate::realm::names;
 use crate::{Call, JsResult, Value, Vm};
 
