@@ -309,3 +309,23 @@ fn a_module_that_the_program_has_written_is_not_taken_from_the_disk() {
             .is_refused_with(&["which the program has written"]);
     }
 }
+
+#[test]
+fn a_new_file_may_get_the_inode_of_a_removed_one() {
+    let again = "const old = fs.statSync(file); fs.unlinkSync(file); fs.writeFileSync(file, ''); log(fs.statSync(file).ino === old.ino)";
+    node(&format!("{FILE} {again}")).has_exactly(&["false", "true"]);
+    node(&format!("{FILE} const fd = fs.openSync(file); {again}; log(new Proxy(fs.fstatSync(fd), {{}}).nlink)"))
+        .has_exactly(&["false 0"]);
+}
+
+#[test]
+fn node_20_may_lose_a_microsecond_of_a_time_that_is_set() {
+    let set = |time: &str| {
+        node(&format!(
+            "{FILE} const t = new Date({time}); fs.utimesSync(file, t, t); log(fs.statSync(file).mtimeMs === +t)"
+        ))
+    };
+    set("").has_marked(&["true", "false [node-20]"]);
+    set("1700000000001").has_marked(&["true", "false [node-20]"]);
+    set("1700000000500").has_exactly(&["true"]);
+}

@@ -195,6 +195,8 @@ fn an_error_after_the_last_test_counts_where_the_process_goes_on() {
 fn ava_fails_to_exit_while_a_timer_outlasts_its_timeout() {
     let leaving = |timer: &str| project("ava", &format!("require('ava')('a', t => t.truthy({timer}))"), &[], &[]);
     assert!(leaving("setInterval(() => {}, 1000)").exits(1).stdout.contains("Failed to exit"));
+    let often = "require('ava')('a', t => t.truthy(setInterval(() => {}, 1)))";
+    project("ava --timeout 3s", often, &[], &["--max-time", "60"]).exits(1);
     leaving("setTimeout(() => {}, 9000)").exits(0);
     leaving("setInterval(() => {}, 1000).unref()").exits(0);
 }
@@ -204,9 +206,11 @@ fn a_busy_wait_uses_up_the_timeout() {
     let ran = mocha(
         "const spin = ms => { for (const end = Date.now() + ms; Date.now() < end; ); };
         it('fails', function () { this.timeout(20); spin(50) });
-        it('passes', function () { this.timeout(200); spin(50) });",
+        it('passes', function () { this.timeout(200); spin(50) });
+        it('fails later', function (done) { this.timeout(20); spin(50); setImmediate(() => setImmediate(done)) });
+        it('fails in all', async function () { await later(0, 60); this.timeout(80); await later(0, 50) });",
     );
-    says(&has_verdicts_of_titles(ran.exits(1), 2)[0], "Timeout of 20ms");
+    says(&has_verdicts_of_titles(ran.exits(1), 4)[0], "Timeout of 20ms");
 }
 
 /// The verdicts of a test and its subtests, by their own titles.
@@ -222,7 +226,7 @@ fn a_heavy_or_refused_subtest_hides_no_other() {
     let wide = "const all = []; await Promise.all([1, 2, 3, 4, 5, 6].map(n => later(n, Math.random() * 50).then(() => all.push(n))))";
     for (verdict, work) in [("unknown", wide), ("refused", "require('node:net').connect(1)")] {
         let verdicts = of_subtests(&format!(
-            "await t.test('passes', () => later(0, 5)); await t.test('{verdict}', async () => {{ {work} }});
+            "await t.test('passes', () => {{}}); await t.test('{verdict}', async () => {{ {work} }});
             await t.test('passes', () => later(0, 5)); await t.test('flaky', () => GAMBLE);"
         ));
         assert_eq!(verdicts.len(), 5);
@@ -254,6 +258,39 @@ fn a_test_can_require_what_it_has_written() {
 fn borp_names_the_files() {
     let others = [("test/b.test.js", "require('node:test')('passes', () => {})")];
     has_verdicts_of_titles(project("borp --coverage", "throw 1", &others, &["--json"]).exits(0), 1);
+}
+
+#[test]
+fn avas_timeouts_start_anew() {
+    let tests = "const test = require('ava');
+        test.serial('passes with assertions', async t => { t.timeout(300); for (const _ of 'abcde') t.pass(await later(42, 100)) });
+        test.serial('fails in its teardown', t => { t.pass(); t.teardown(() => t.pass()) });
+        test('passes first', async t => t.pass(await later('', 6000)));
+        test('passes after that', async t => t.pass(await later('', 11000)));";
+    has_verdicts_of_titles(&project("ava", tests, &[], &["--json"]), 4);
+    has_verdicts_of_titles(
+        &project("ava", "setTimeout(() => require('ava')('fails', t => t.fail()))", &[], &["--json"]),
+        1,
+    );
+    project("ava", "require('ava')", &[], &[]).exits(2);
+}
+
+#[test]
+fn a_number_that_is_drawn_while_the_file_loads_is_tried_for_each_test() {
+    let tests = "const y = Math.random(); it('passes', () => assert.ok(y < 1));
+        it('flaky', () => assert.ok(y < 0.99)); it('flaky the other way', () => assert.ok(y > 0.99));";
+    let schedule = has_verdicts_of_titles(mocha(tests).exits(1), 3)[1]["schedule"].as_str().unwrap().to_owned();
+    let files =
+        [("package.json", r#"{ "scripts": { "test": "mocha" } }"#), ("test/a.js", &format!("{PRELUDE}\n{tests}"))];
+    assert!(with_files(&files, &["explain", "test/a.js", "--schedule", &schedule]).stdout.contains("AssertionError"));
+
+    // Together these have too many states.
+    let races =
+        "for (let n = 0; n < 30; n++) it('VERDICT', () => Promise.all([later(y, 1), new Promise(setImmediate)]))";
+    for (draw, verdict) in [("Math.random()", "unknown"), ("Math.random().toString(36).slice(2)", "passes")] {
+        let tests = format!("const y = {draw}; {}", races.replace("VERDICT", verdict));
+        has_verdicts_of_titles(&project("mocha", &tests, &[], &["--json", "--max-states", "25"]), 30);
+    }
 }
 
 #[test]
@@ -477,7 +514,7 @@ fn vitest_has_mocks_snapshots_and_fake_timers() {
 fn jest_has_mocks_snapshots_and_fake_timers() {
     with_package("jest", "29.7.0", 14);
     let folder = with_package("jest", "30.5.2", 14);
-    for (late, status) in [("throw new Error()", 1), ("console.log()", 1), ("require('./greet')", 1), ("", 0)] {
+    for (late, status) in [("throw new Error()", 1), ("console.log()", 1), ("require('path')", 1), ("", 0)] {
         fs::write(folder.join("late.test.js"), format!("test('a', () => void setTimeout(() => {{ {late} }}, 100))"))
             .unwrap();
         let ran = loopcheck_in(&folder, &["test", "late.test.js"]);

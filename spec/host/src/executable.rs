@@ -244,7 +244,7 @@ impl Executable {
         };
         let TurnState { mut transcript, mail, recent_sites, .. } = mem::take(&mut realm.host().turn);
         (transcript.engines, transcript.work) = (realm.host().commons.engines, work);
-        transcript.packages = realm.vm.take_packages();
+        (transcript.packages, transcript.has_own_draw) = (realm.vm.take_packages(), realm.vm.take_own_draw());
         let sites: Vec<_> = recent_sites.into_iter().map(|(site, _)| site).collect();
         realm.host().note_sites(&sites);
         Ok(Ran { transcript: Arc::new(transcript), mail, sites, goes_on })
@@ -273,6 +273,12 @@ impl Executable {
                 (objection, _) => return Ok((objection, Transcript { assumptions, ..transcript })),
             }
         }
+    }
+
+    /// Whether the main loop holds a symbolic number in this state.
+    pub fn holds_unknowns(&mut self, state: &State) -> bool {
+        self.realms[0].enter(&mut state.parts.clone(), MAIN);
+        !self.realms[0].vm.variables().is_empty()
     }
 
     /// What a turn uses of the things that `state` has. It is run, and then forgotten.

@@ -24,6 +24,8 @@ pub struct Transcript {
     pub engines: crate::Engines,
     /// It has read the clock, or drawn.
     pub has_numbers: bool,
+    /// It has drawn for the user's own code, and not just for a package that loads.
+    pub has_own_draw: bool,
     /// Not just any such numbers make it.
     pub has_unknowns: bool,
     /// In a single run: when it first read the clock, in milliseconds since the start, and the draws that it was supplied.

@@ -36,9 +36,12 @@ fn seconds(command: &mut Command, answer: &str) -> Option<f64> {
         let is_right = output.status.success() && String::from_utf8_lossy(&output.stdout).contains(answer);
         is_right.then(|| start.elapsed().as_secs_f64())
     };
-    let mut times = (0..RUNS).map(run).collect::<Option<Vec<_>>>()?;
+    (0..RUNS).map(run).collect::<Option<_>>().map(median)
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
     times.sort_by(f64::total_cmp);
-    Some(times[RUNS / 2])
+    times[times.len() / 2]
 }
 
 fn cell(tool: &str, flags: &[&str], size: u32, body: &str) -> String {
@@ -71,7 +74,9 @@ fn interpreter() {
     println!("\n| Program | loopcheck | `node --jitless` | Ratio |\n| --- | --- | --- | --- |");
     for (name, program, answer) in [("chain", programs::CHAIN, "704740"), ("objects", programs::OBJECTS, "4214269")] {
         let time = |(tool, flag)| seconds(Command::new(tool).args([flag, "-e", program]), answer);
-        row(name, [(LOOPCHECK, "check"), ("node", "--jitless")].map(time));
+        // The two take turns, since a shared machine has slow spells.
+        let rounds = [(); RUNS].map(|()| [(LOOPCHECK, "check"), ("node", "--jitless")].map(time));
+        row(name, [0, 1].map(|side| rounds.iter().map(|round| round[side]).collect::<Option<_>>().map(median)));
     }
 }
 

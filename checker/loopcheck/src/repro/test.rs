@@ -180,6 +180,9 @@ pub fn repro_of_test(
     if out.extension().is_none_or(|it| it != ending) {
         return Err(Problem::new(format!("a repro for this runner needs a name that ends in .{ending} after `-o`")));
     }
+    if schedule.is_of_whole_file() {
+        return Err(super::cannot("it needs a random number that is drawn while the file loads"));
+    }
     let turns = shortest_plan(&mut program, legs, max_work)?;
     let mut numbers = schedule.schedule.stem.iter().flat_map(|it| &*it.numbers);
     let is_dated = schedule.is_dated() || numbers.any(|it| it.kind == SuppliedKind::LaterDate);

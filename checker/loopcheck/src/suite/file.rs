@@ -28,6 +28,8 @@ use crate::source::Place;
 const OUTSIDE: &str = r#"[["(outside the tests)"],0]"#;
 const ALONE: &str = "Some tests that run side by side could not be searched together to the end, and were searched one by one. \
     Those are taken to share nothing.";
+const DRAWS_AT_LOAD: &str = "It passes with the random numbers that were drawn while the file loaded, and not all \
+    others could be tried. Draw them inside the tests.";
 const MOST_STARTS: usize = 50;
 /// Each search copies the list of all that was compiled, so a program with more sources is not kept for the next file.
 const MOST_SOURCES_KEPT: usize = 1500;
@@ -135,6 +137,8 @@ impl FileRun<'_> {
     fn run(mut self, program: &mut Program, is_hopeful: bool) -> Result<(Vec<Test>, BTreeSet<String>), Problem> {
         let mut run = Ordinary::start(program, &self.plan.job, 0, self.settings)?;
         run.is_hopeful = is_hopeful;
+        // The file from its start on, if what it draws there may matter, and whether that still grows.
+        let mut whole = None::<(Segment, bool)>;
         while run.is_current() {
             let since = Instant::now();
             let segment = match run.next_segment(program) {
@@ -152,6 +156,13 @@ impl FileRun<'_> {
             if self.judge(program, (&run, &segment, start)) {
                 self.judge_apart(program, (&run, &segment, start));
             }
+            match &mut whole {
+                Some((whole, grows)) => *grows = *grows && whole.join(&segment),
+                None if segment.draws_at_load && !leaves_no_chance(program, (&run, &segment, start), self.settings) => {
+                    whole = Some((segment.clone(), true))
+                }
+                None => {}
+            }
             if is_hopeful && self.has_hoped_in_vain {
                 return Err(Problem::new(WEAK_REF_TO_FROZEN));
             }
@@ -164,6 +175,9 @@ impl FileRun<'_> {
                 );
                 break;
             }
+        }
+        if let Some((whole, _)) = whole.filter(|_| run.is_current()) {
+            self.judge_whole(program, (&run, &whole, Start { is_whole: true, ..Start::default() }));
         }
         self.assumptions.extend(run.executable().assumptions().into_iter().map(String::from));
         let finish = |(id, test): (String, Test)| match self.selection.has(&id) {
@@ -205,6 +219,29 @@ impl FileRun<'_> {
             if let Some(known) = self.tests.get_mut(&id).filter(|known| is_open(known) && is_told) {
                 *known = Test { states: known.states + alone.states, ..alone };
             }
+        }
+    }
+
+    /// Each test has been searched with the numbers that the ordinary run drew while the file loaded. This tries the others.
+    fn judge_whole(&mut self, program: &mut Program, at @ (_, whole, _): At) {
+        let is_faithful = whole.mishap.is_none() && !self.has_skipped;
+        let found = is_faithful.then(|| search_from(program, at, usize::MAX, self.settings).ok()).flatten();
+        let is_complete = found.as_ref().is_some_and(|found| found.gaps.is_empty());
+        for (subject, test) in found.into_iter().flat_map(|found| found.faults) {
+            let id = subject.as_deref().unwrap_or(OUTSIDE);
+            if test.verdict == Verdict::Flaky {
+                // It passes with other numbers.
+                self.tests
+                    .get_mut(id)
+                    .filter(|it| it.verdict == Verdict::Fails)
+                    .into_iter()
+                    .for_each(|it| it.verdict = Verdict::Passes);
+                self.give(id, test);
+            }
+        }
+        let open = self.tests.iter().filter(|(_, test)| !is_complete && test.verdict == Verdict::Passes);
+        for id in open.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
+            self.give(&id, Test::because(Verdict::Unknown, DRAWS_AT_LOAD));
         }
     }
 
@@ -365,6 +402,12 @@ fn search_from(
         name_runs(test, start);
     }
     Ok(found)
+}
+
+fn leaves_no_chance(program: &mut Program, (run, segment, _): At, settings: &Settings) -> bool {
+    program.beginning = Some(run.beginning(segment, false));
+    search(program, segment, false, &Settings { explained: None, ..settings.clone() })
+        .is_ok_and(|it| it.leaves_no_chance)
 }
 
 /// Whether the first is a subtest of the second.

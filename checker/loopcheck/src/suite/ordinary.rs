@@ -43,6 +43,7 @@ pub enum Mishap {
 }
 
 /// The run from a gate at which a search starts to the next such.
+#[derive(Clone)]
 pub struct Segment {
     /// From 0.
     pub number: usize,
@@ -54,6 +55,8 @@ pub struct Segment {
     turns: Vec<(Arc<Cause>, Arc<Transcript>)>,
     /// Whether it could have gone any other way.
     pub has_choices: bool,
+    /// The user's code has drawn a random number while the file loaded, and each test may depend on that.
+    pub draws_at_load: bool,
     /// The gate of the tests in it that run side by side, or of its test that has subtests.
     company: Option<(Gate, Checkpoint)>,
     pub mishap: Option<Mishap>,
@@ -81,6 +84,10 @@ pub struct Ordinary {
 
 fn notices(transcript: &Transcript) -> &[Notice] {
     transcript.notices.get::<Vec<Notice>>().map_or(&[], Vec::as_slice)
+}
+
+fn must_end(turns: &[Played]) -> bool {
+    turns.iter().flat_map(|played| notices(&played.taken.transcript)).any(|it| matches!(it, Notice::MustEnd))
 }
 
 fn has_subtests(gate: Gate, stretch: &Stretch) -> bool {
@@ -131,6 +138,18 @@ impl Segment {
         let (speculations, stem) = (Speculations::default(), self.tokens.clone());
         let schedule = Schedule { model, speculations, stem, cycle: Vec::new() };
         ConcreteRun { schedule, turns: self.turns.clone(), is_real: true, objection: None }
+    }
+
+    /// Makes it go on to the end of the next one, unless that comes after the tests. Says whether it has.
+    pub fn join(&mut self, next: &Segment) -> bool {
+        if next.gate.kind == GateKind::Rest {
+            return false;
+        }
+        self.gates_to_pass += 1 + next.gates_to_pass;
+        self.tokens.extend_from_slice(&next.tokens);
+        self.turns.extend_from_slice(&next.turns);
+        self.mishap = self.mishap.take().or_else(|| next.mishap.clone());
+        true
     }
 
     fn extend(&mut self, stretch: &mut Stretch) {
@@ -239,6 +258,7 @@ impl Ordinary {
             tokens,
             turns,
             has_choices,
+            draws_at_load: false,
             company,
             mishap,
         };
@@ -249,7 +269,8 @@ impl Ordinary {
                 self.absent_at_first = Some(self.executable().probed_features().into_iter().cloned().collect());
             }
             let end = self.behind(program, &mut segment, (gate, &checkpoint))?;
-            // What loading reads and draws is taken as it came, since libraries do so all the time.
+            segment.draws_at_load |= gate.kind == GateKind::Load && segment.turns.iter().any(|(_, it)| it.has_own_draw);
+            // Readings and draws alone do not join loading to the first test, since libraries make them all the time.
             let has_rivals = |(_, it): &(_, Arc<Transcript>)| !it.picks.is_empty();
             let is_racy_load = gate.kind == GateKind::Load
                 && (segment.turns.len() > 1 && segment.has_choices || segment.turns.iter().any(has_rivals));
@@ -278,7 +299,9 @@ impl Ordinary {
                 let (turns, end) = fault_of(stretch, program)?;
                 stretch = Stretch { end: Ok(end), ..turns };
             }
-            if !skips && (gate.tests > 1 || has_subtests(gate, &stretch)) {
+            // A turn that is refused tells of no subtest.
+            let is_refused = matches!(stretch.end, Err(Mishap::Refused(_))) && gate.kind != GateKind::Rest;
+            if !skips && (gate.tests > 1 || is_refused || has_subtests(gate, &stretch)) {
                 // Which of the tests is in the way shows when each runs alone.
                 if matches!(stretch.end, Err(Mishap::Refused(_) | Mishap::Undecided(_))) {
                     let state = self.replayer.executable.state_at(checkpoint, split(gate));
@@ -330,7 +353,7 @@ impl Ordinary {
             };
             if budget.interrupt.load(Ordering::Acquire) {
                 break Err(stopped(&budget));
-            } else if gate.kind == GateKind::Rest && turns.len() == TURNS_TO_END {
+            } else if gate.kind == GateKind::Rest && turns.len() == TURNS_TO_END && !must_end(&turns) {
                 break Ok(None);
             } else if gate.tests > 1 && state.pending().count() > MOST_PENDING_IN_COMPANY {
                 break Err(Mishap::Undecided("Too many tasks are pending.".into()));

@@ -30,6 +30,8 @@ pub struct Start {
     pub segment: usize,
     /// Which of its tests or subtests, if those are searched one by one.
     pub alone: Option<usize>,
+    /// It goes on to the end of the last test.
+    pub is_whole: bool,
     /// How many milliseconds later than usual the file's run starts.
     pub later_date: i64,
 }
@@ -44,7 +46,7 @@ impl Display for Start {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let later = if self.later_date == 0 { String::new() } else { format!("u{}", self.later_date) };
         let alone = self.alone.map(|alone| format!("a{alone}")).unwrap_or_default();
-        write!(f, "{}{alone}{later}/", self.segment)
+        write!(f, "{}{}{alone}{later}/", self.segment, if self.is_whole { "w" } else { "" })
     }
 }
 
@@ -57,6 +59,10 @@ impl TestSchedule {
     /// Whether it needs another date than the usual one.
     pub fn is_dated(&self) -> bool {
         self.start.later_date != 0
+    }
+
+    pub fn is_of_whole_file(&self) -> bool {
+        self.start.is_whole
     }
 
     /// What stands before the schedule itself.
@@ -91,9 +97,10 @@ impl FromStr for TestSchedule {
         let later_date = later.parse().ok().filter(|later| (0..=YEAR).contains(later)).ok_or_else(bad)?;
         let (segment, alone) =
             segment.split_once('a').map_or((segment, None), |(segment, alone)| (segment, Some(alone)));
+        let (segment, is_whole) = segment.strip_suffix('w').map_or((segment, false), |segment| (segment, true));
         let (segment, alone) =
             (segment.parse().map_err(|_| bad())?, alone.map(str::parse).transpose().map_err(|_| bad())?);
-        Ok(TestSchedule { start: Start { segment, alone, later_date }, schedule: schedule.parse()? })
+        Ok(TestSchedule { start: Start { segment, alone, is_whole, later_date }, schedule: schedule.parse()? })
     }
 }
 
@@ -108,6 +115,7 @@ impl Start {
         super::file::until_current(program, |program| {
             let mut run = Ordinary::start(program, &plan.job, self.later_date, settings)?;
             let (mut segment, mut earlier) = nth(&mut run, program, self.segment)?;
+            while self.is_whole && run.next_segment(program)?.is_some_and(|next| segment.join(&next)) {}
             if let Some(alone) = self.alone {
                 run = run.apart(program, &segment).ok_or_else(|| Problem::new(NO_SUCH))?;
                 (segment, earlier) = nth(&mut run, program, alone)?;

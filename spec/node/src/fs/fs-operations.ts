@@ -12,6 +12,7 @@ import * as tree from './fs-tree.ts';
 import { type Call, OpenFile, constants, entriesOf, find, isFolder, peek, systemError, textOfLink } from './fs-tree.ts';
 import { isNode20, isVersion2, refuse } from '../internal/natives.ts';
 import { path as paths } from '../path/path.ts';
+import { types } from '../util/types.ts';
 
 /** Asking about a file ends as soon as its signal is aborted. Node 20 takes no signal there. */
 function interruptible<T>(asking: Operation<T>, signal?: AbortSignal): Operation<T> {
@@ -132,8 +133,10 @@ function copyFile(source: unknown, target: unknown, mode = 0) {
     yield;
     if (peek(to) === input.entry && !(mode & constants.COPYFILE_EXCL)) return;
     const output = new OpenFile(to, flagsOf(mode & constants.COPYFILE_EXCL ? 'wx' : 'w'), call);
+    const bits = tree.facts.get(input.entry)?.mode;
     yield;
     output.write(input.read(Infinity));
+    if (bits !== undefined) tree.setMode(output.entry, bits);
   });
 }
 
@@ -170,7 +173,7 @@ function link(existingPath: unknown, newPath: unknown) {
     const entry = find(from, ['link', from, to], false);
     if (isFolder(entry)) throw systemError('EPERM', ['link', from, to]);
     tree.create(to, entry, ['link', from, to]);
-    tree.addLinks(entry, 1);
+    tree.countNames(entry, 1);
   });
 }
 
@@ -184,9 +187,15 @@ function readlink(given: unknown, more?: unknown) {
 }
 
 const ownerOf = (uid: number, gid: number) => ({ ...(uid !== -1 && { uid }), ...(gid !== -1 && { gid }) });
-/** A number counts seconds. */
-const timeOf = (given: any) => (given instanceof Date ? given.getTime() : Number(given) * 1000);
-const timesOf = (atime: unknown, mtime: unknown) => ({ atime: timeOf(atime), mtime: timeOf(mtime) });
+// A test may replace it.
+const { now } = Date;
+/** A number counts seconds, and one below 0 stands for the present. */
+const timeOf = (given: any) =>
+  types.isDate(given) ? given.getTime() : typeof given === 'number' && given < 0 ? now() : Number(given) * 1000;
+const timesOf = (atime: unknown, mtime: unknown) => ({
+  atime: { given: timeOf(atime) },
+  mtime: { given: timeOf(mtime) },
+});
 
 export const byPath = {
   chmod: (given: unknown, mode: unknown) =>

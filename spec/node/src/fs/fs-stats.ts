@@ -1,8 +1,9 @@
 // What `stat` and `readdir` tell about a file.
 
+import { descriptors } from './fs-arguments.ts';
 import { timeBeforeStart, timeOf } from './fs-times.ts';
 import { type Entry, type Facts, constants, entriesOf, facts, isFolder, sizeOf, textOfLink } from './fs-tree.ts';
-import { assume, lacks } from '../internal/natives.ts';
+import { assume, choose, hide, lacks, needFileTimes } from '../internal/natives.ts';
 
 // A test may replace it.
 const { Date } = globalThis;
@@ -22,34 +23,37 @@ function remembered(known: WeakMap<Entry, number>, entry: Entry, find: () => num
   return known.get(entry)!;
 }
 
-class Kinds {
-  #isFolder: boolean;
-  #isLink: boolean;
-
-  constructor(entry: Entry) {
-    [this.#isFolder, this.#isLink] = [isFolder(entry), textOfLink(entry) !== undefined];
-  }
-
-  isFile() {
-    return !this.#isFolder && !this.#isLink;
-  }
-
-  isSymbolicLink() {
-    return this.#isLink;
-  }
-
-  isDirectory() {
-    return this.#isFolder;
-  }
-}
-for (const kind of ['BlockDevice', 'CharacterDevice', 'FIFO', 'Socket'])
-  Object.assign(Kinds.prototype, { [`is${kind}`]: () => false });
-
 /** A file as it was when it was asked about. */
 interface Seen extends Facts {
   entry: Entry;
   size: number;
+  names: number;
 }
+
+/** These are no private fields, since packages wrap a result in a proxy, or inherit from it. */
+const [KIND, SEEN] = [Symbol('type'), Symbol('file')];
+
+class Kinds {
+  [key: symbol]: any;
+
+  constructor(entry: Entry) {
+    hide(this, KIND, isFolder(entry) ? 'folder' : textOfLink(entry) === undefined ? 'file' : 'link');
+  }
+
+  isFile() {
+    return this[KIND] === 'file';
+  }
+
+  isSymbolicLink() {
+    return this[KIND] === 'link';
+  }
+
+  isDirectory() {
+    return this[KIND] === 'folder';
+  }
+}
+for (const kind of ['BlockDevice', 'CharacterDevice', 'FIFO', 'Socket'])
+  Object.assign(Kinds.prototype, { [`is${kind}`]: () => false });
 
 function modeOf({ entry, mode }: Seen): number {
   if (textOfLink(entry) !== undefined) return constants.S_IFLNK | 0o777;
@@ -61,27 +65,35 @@ function millisecondsOf(seen: Seen, name: (typeof TIMES)[number]): number {
   const time = seen[name];
   if (name === 'atime') assume('To read a file does not change its `atime`.');
   if (time === undefined) return remembered(firstTimes, seen.entry, timeBeforeStart);
-  return typeof time === 'number' ? time : timeOf(time);
+  return timeOf(time);
+}
+
+const isGone = (entry: Entry) =>
+  (isFolder(entry) || entry.names === 0) && ![...descriptors.values()].some(open => open.file.entry === entry);
+
+/** A new file may get the number of the one that was last removed from its folder. */
+function inodeOf(entry: Entry): number {
+  needFileTimes();
+  const before = facts.get(entry)?.predecessor;
+  return remembered(inodes, entry, () => (before && isGone(before) && choose(2) === 1 ? inodeOf(before) : ++lastInode));
 }
 
 const NUMBERS: Record<string, (seen: Seen) => number> = {
   dev: () => DEVICE,
   mode: modeOf,
-  nlink: ({ entry, links = 0 }) =>
-    isFolder(entry) ? 2 + [...entriesOf(entry).entries()].filter(([, inner]) => isFolder(inner)).length : 1 + links,
+  nlink: ({ entry, names }) =>
+    isFolder(entry) ? 2 + [...entriesOf(entry).entries()].filter(([, inner]) => isFolder(inner)).length : names,
   uid: ({ uid }) => uid ?? USER,
   gid: ({ gid }) => gid ?? USER,
   rdev: () => 0,
   blksize: () => BLOCK,
-  ino: ({ entry }) => remembered(inodes, entry, () => ++lastInode),
+  ino: ({ entry }) => inodeOf(entry),
   size: ({ size }) => size,
-  blocks: ({ size }) => (Math.ceil(size / BLOCK) * BLOCK) / SECTOR,
+  blocks: ({ entry, size }) => (textOfLink(entry) === undefined ? (Math.ceil(size / BLOCK) * BLOCK) / SECTOR : 0),
   ...Object.fromEntries(TIMES.map(name => [`${name}Ms`, (seen: Seen) => millisecondsOf(seen, name)])),
 };
 
 export class Stats extends Kinds {
-  #seen: Seen;
-
   /** Each field is worked out when it is first read, since a time multiplies the states and an inode's number splits them. */
   static #fields(getters: [string, (seen: Seen) => unknown][]): PropertyDescriptorMap {
     const field = ([name, get]: (typeof getters)[number]) => {
@@ -90,7 +102,7 @@ export class Stats extends Kinds {
         return value;
       }
       function read(this: Stats) {
-        return set.call(this, get(this.#seen));
+        return set.call(this, get(this[SEEN]));
       }
       return [name, { get: read, set, enumerable: true, configurable: true }];
     };
@@ -116,7 +128,8 @@ export class Stats extends Kinds {
 
   constructor(entry: Entry, bigint?: boolean) {
     super(entry);
-    this.#seen = { ...facts.get(entry), entry, size: sizeOf(entry) };
+    const names = isFolder(entry) ? 1 : (entry.names ?? 1);
+    hide(this, SEEN, { ...facts.get(entry), entry, size: sizeOf(entry), names } satisfies Seen);
     Object.defineProperties(this, bigint ? Stats.#large : Stats.#plain);
   }
 }

@@ -3,7 +3,7 @@
 // A system call is made at some moment between its operation's call and its callback, and Linux stamps it by a clock that
 // moves in ticks. So a change keeps both readings, and the search picks its time only when the program asks for that.
 
-import { assume, choose, keepsFileTimes, needFileTimes } from '../internal/natives.ts';
+import { assume, choose, isNode20, keepsFileTimes, needFileTimes } from '../internal/natives.ts';
 
 // A test may replace the clocks.
 const [{ now }, { performance }] = [Date, globalThis];
@@ -22,6 +22,12 @@ export interface Stamp {
   time?: number;
 }
 
+/** A time that `utimes` was given. */
+export interface Setting {
+  given: number;
+  time?: number;
+}
+
 /** When the operation was called whose system call is being made. */
 export const clock: { called?: number } = {};
 let count = 0;
@@ -35,8 +41,9 @@ export function stamp(): Stamp | undefined {
   return made === undefined ? undefined : { order: count++, called: clock.called ?? made, made };
 }
 
-export function timeOf(change: Stamp): number {
+export function timeOf(change: Stamp | Setting): number {
   if (change.time !== undefined) return change.time;
+  if ('given' in change) return (change.time = timeAsSet(change.given));
   needFileTimes();
   assume("A file's time is that of the end of its operation, a fraction later, or 4 ms before its start.");
   let time = [change.made, change.made + FRACTION, change.called - TICK][choose(3)];
@@ -51,4 +58,18 @@ export function timeBeforeStart(): number {
   needFileTimes();
   assume("The project's files were last changed a year or a second before the program starts.");
   return Math.floor(performance.timeOrigin) - [YEAR, 1000][choose(2)];
+}
+
+/** No run starts before this. */
+const RECENT = Date.UTC(2025, 0);
+
+/**
+ * For a time that `utimes` has set. Node 20 takes it through a double of seconds and cuts that to microseconds, which loses one about
+ * every other time. For what may be a reading of the clock, both are tried.
+ */
+function timeAsSet(time: number): number {
+  if (time > RECENT) return isNode20('files') && choose(2) === 1 ? time - 0.001 : time;
+  const seconds = Math.floor(time / 1000);
+  const cut = seconds * 1000 + Math.floor((time / 1000 - seconds) * 1e6) / 1000;
+  return cut !== time && isNode20('files') ? cut : time;
 }

@@ -2,7 +2,7 @@
 
 import { codec } from '../buffer/encodings.ts';
 import { Names } from './fs-folder.ts';
-import { type Stamp, stamp } from './fs-times.ts';
+import { type Setting, type Stamp, stamp } from './fs-times.ts';
 import { assume, load, ownFiles, process, refuse } from '../internal/natives.ts';
 import { ofNode } from '../internal/realm.ts';
 import { ofFiles } from '../os/constants.ts';
@@ -14,6 +14,8 @@ const { parse } = JSON;
 export interface File {
   /** The program's own files stay text until they are read. Another real file is only its path and size until then. */
   content: string | Uint8Array | { path: string; size?: number };
+  /** How many it has, unless that has always been one. */
+  names?: number;
   /** Where it was, while it has the text of one of the program's own files. */
   ownPath?: string;
   /** Which of `R_OK` and `W_OK` the mode that it was created with denies its owner. */
@@ -22,15 +24,16 @@ export interface File {
   target?: string;
 }
 
-/** A number of milliseconds, or the change whose time it is. Without one, that lies before the program's start, or was not kept. */
-export type Time = number | Stamp | undefined;
+/** Without one, the time lies before the program's start, or was not kept. */
+export type Time = Setting | Stamp | undefined;
 
 export interface Facts {
   mode?: number;
   uid?: number;
   gid?: number;
-  /** A file's other names. */
-  links?: number;
+  /** Only while times are kept: what was last removed from a folder, and what had been when this was made there. */
+  removed?: Entry;
+  predecessor?: Entry;
   atime?: Time;
   mtime?: Time;
   ctime?: Time;
@@ -49,7 +52,10 @@ export function amend(entry: Entry, changes: Facts): void {
   facts.set(entry, { ...facts.get(entry), ctime: stamp(), ...changes });
 }
 
-export const addLinks = (entry: Entry, more: number) => amend(entry, { links: (facts.get(entry)?.links ?? 0) + more });
+export function countNames(entry: Entry, more: number): void {
+  if (!isFolder(entry)) entry.names = (entry.names ?? 1) + more;
+  note(entry, () => ({}));
+}
 
 const bitsOf = (mode: unknown) => (typeof mode === 'string' ? parseInt(mode, 8) : (mode as number));
 
@@ -213,13 +219,15 @@ export function create<T extends Entry>(path: string, entry: T, call: Call, foll
   const isLink = call[0] === 'link';
   const [folder, name, existing] = locate(path, call, follows);
   if (existing) throw systemError('EEXIST', call);
-  touch(folder);
-  if (!isLink) note(entry, now => ({ atime: now, mtime: now, birthtime: now }));
+  const predecessor = facts.get(folder)?.removed;
+  note(folder, mtime => ({ mtime, removed: undefined }));
+  if (!isLink) note(entry, now => ({ atime: now, mtime: now, birthtime: now, predecessor }));
   return folder.add(name, entry);
 }
 
-function dropName(entry: Entry): void {
-  if (facts.get(entry)?.links) addLinks(entry, -1);
+function dropName(entry: Entry, folder: Folder): void {
+  countNames(entry, -1);
+  note(folder, now => ({ removed: now && entry }));
 }
 
 export function remove(path: string, syscall: 'unlink' | 'rmdir'): void {
@@ -228,7 +236,7 @@ export function remove(path: string, syscall: 'unlink' | 'rmdir'): void {
     throw systemError(isFolder(entry) ? 'EISDIR' : 'ENOTDIR', [syscall, path]);
   if (isFolder(entry) && entriesOf(entry).size > 0) throw systemError('ENOTEMPTY', [syscall, path]);
   touch(folder);
-  dropName(entry);
+  dropName(entry, folder);
   entriesOf(folder).delete(name);
 }
 
@@ -246,7 +254,7 @@ export function rename(from: string, to: string): void {
   if (isFolder(existing) && entriesOf(existing).size > 0) throw systemError('ENOTEMPTY', call);
   [source, target].forEach(touch);
   note(entry, () => ({}));
-  if (existing) dropName(existing);
+  if (existing) dropName(existing, target);
   entriesOf(source).delete(oldName);
   replace(target, newName, entry);
 }

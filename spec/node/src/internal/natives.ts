@@ -33,7 +33,7 @@ interface Natives {
   giveCode<T extends Error>(error: T, code: string): T & { code: string };
   /** False while a schedule of version 1 is replayed, which must meet no choice or turn that it does not know. */
   isVersion2(): boolean;
-  /** False until the program has asked when a file was changed. */
+  /** False until the program has asked when a file was changed, or for its inode. */
   keepsFileTimes(): boolean;
   /** If they are not kept, this turn is void, and the search starts again with them. */
   needFileTimes(): void;

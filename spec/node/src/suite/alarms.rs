@@ -61,12 +61,12 @@ pub(super) fn set(vm: &mut Vm, call: &Call) -> JsResult {
     keep_alive(vm)
 }
 
-/// `(callback)`. Says whether a busy-wait has used up its time, so that it had no chance to ring.
+/// `(callback)`. Gives the most milliseconds that it had left. They are below 0 if a busy-wait has kept it from ringing.
 pub(super) fn clear(vm: &mut Vm, call: &Call) -> JsResult {
     let (waited, alarms) = (host_of(vm).busy_wait_of_turn(), host_of(vm).state::<Alarms>());
     let cleared = alarms.set.extract_if(.., |alarm| call.argument(0) == alarm.callback.into()).last();
-    let is_overdue = waited > 0 && cleared.and_then(|alarm| alarm.left).is_some_and(|[least, _]| least < waited);
-    keep_alive(vm).map(|_| is_overdue.into())
+    let left = cleared.and_then(|alarm| alarm.left).map_or(f64::INFINITY, |[_, most]| most as f64 - waited as f64);
+    keep_alive(vm).map(|_| left.into())
 }
 
 fn keep_alive(vm: &mut Vm) -> JsResult {
@@ -92,7 +92,9 @@ pub(crate) fn advance(vm: &mut Vm) {
     alarms.timers = alarms.timers.map(|known| pending_timers(vm, &known));
     let waited = [host_of(vm).busy_wait_of_turn(); 2];
     take_off(&mut alarms.set, alarms.timers.as_deref_mut().unwrap_or_default(), waited);
+    let overdue = alarms.set.iter().position(|alarm| waited[0] > 0 && alarm.left == Some([0; 2]));
     let rung = match alarms.timers.as_mut().filter(|_| is_alive && !is_busy) {
+        _ if overdue.is_some() => overdue,
         Some(timers) => pass_time(&mut alarms.set, timers),
         None => alarms.set.iter().rposition(|alarm| !alarm.is_unreferenced).filter(|_| !is_alive),
     };

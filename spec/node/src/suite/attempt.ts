@@ -20,7 +20,10 @@ export class Attempt {
   #settle?: (failure: Failure) => void;
   #ring?: () => void;
   work: Work;
-  /** Whether it fails if it ends in the very turn in which its time ran out. */
+  /** Its last limit, and the time that it had taken before that was set. */
+  #limit = Infinity;
+  #used = 0;
+  /** Whether it fails at its end if it has taken longer in all than its last limit. */
   isPunctual = false;
 
   /** `settle` is called once, and at once when the work ends. */
@@ -35,7 +38,8 @@ export class Attempt {
   /** Starts its timeout anew. With `Infinity`, it fails only once nothing is left that could end it. */
   limit(milliseconds: number, message: string): void {
     if (this.isOver) return;
-    if (this.#ring) clearAlarm(this.#ring);
+    this.#stopClock();
+    this.#limit = milliseconds;
     const text =
       milliseconds === Infinity ? 'the test never finishes: it still waits, but nothing is left to do' : message;
     this.#ring = () => this.fail(this.error(text));
@@ -65,12 +69,18 @@ export class Attempt {
   }
 
   pass(): void {
-    if (this.isPunctual && this.#ring && clearAlarm(this.#ring)) this.#ring();
+    this.#stopClock();
+    if (this.isPunctual && this.#ring && this.#used > this.#limit) this.#ring();
     else this.#end(undefined);
   }
 
   fail(reason: unknown): void {
     this.#end({ reason });
+  }
+
+  #stopClock(): void {
+    const left = this.#ring ? clearAlarm(this.#ring) : Infinity;
+    if (this.isPunctual && left !== Infinity) this.#used += this.#limit - left;
   }
 
   #end(failure: Failure): void {

@@ -149,7 +149,7 @@ export function assertionsOf(tally: Tally): Record<string, Callback> {
       settle(given, message, (isRejected, value) => isRejected && `Promise rejected with ${inspect(value)}`),
   };
   for (const [name, check] of Object.entries(CHECKS))
-    all[name] = (...values) => require(check(...values), values[check.length]);
+    all[name] = (...values) => require(check(...values), name === 'pass' ? undefined : values[check.length]);
   const skip = (name: string) => () => (tally.count(), name === 'snapshot' ? tally.skipSnapshot() : undefined);
   const counted = (name: string, assert: Callback) =>
     Object.assign((...values: unknown[]) => (tally.count(), assert(...values)), { skip: skip(name) });

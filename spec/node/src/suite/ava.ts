@@ -6,7 +6,7 @@ import type { Options } from './ava-config.ts';
 import { packageOfAva, readSnapshots } from './ava-snapshots.ts';
 import { Case, Company, afterAllTests, finish, gate, gateOfCleanUp, gateOfLoading, stray } from './cases.ts';
 import { importNatively } from './commonjs.ts';
-import { nextStep, setAlarm, stop } from './gates.ts';
+import { clearAlarm, nextStep, setAlarm, stop, tell } from './gates.ts';
 import type { Job } from './job.ts';
 import { provided, setUp } from './native.ts';
 import { majorVersion } from './resolve.ts';
@@ -26,6 +26,10 @@ const HOOKS = ['before', 'after', 'beforeEach', 'afterEach'];
 const WORDS = [...HOOKS, 'always', 'serial', 'failing', 'only', 'skip', 'todo'];
 const tasks: Task[] = [];
 let options: Options;
+let hasStarted = false;
+let onFirstTask: (() => void) | undefined;
+/** AVA's own timeout starts anew with each result. These do that for the tests and hooks that run under it. */
+const idleLimits = new Set<() => void>();
 let matchesSnapshot: ReturnType<typeof readSnapshots>;
 
 const is = (word: string) => (task: Task) => task.words.includes(word);
@@ -38,12 +42,15 @@ function declare(words: string[], ...given: any[]): void {
   const [macro, ...values] = given;
   const title = (macro?.title ? macro.title(own, ...values) : own)?.trim().replace(/\s+/g, ' ');
   const task = { ...workOf(macro?.exec ?? macro), title, values, words };
+  if (hasStarted) throw new Error('All tests and hooks must be declared synchronously in your test file.');
+  if (words.includes('todo') && macro) throw new TypeError('`todo` tests are not allowed to have an implementation.');
   if (Array.isArray(macro)) refuse("an array of AVA's macros");
   if (isTest(task) && !title) throw new TypeError('Tests must have a title');
   if (isTest(task) && tasks.some(other => isTest(other) && other.title === title))
     throw new Error(`Duplicate test title: ${title}`);
   if (typeof task.call !== 'function' && !words.includes('todo')) throw new TypeError('Expected an implementation.');
   tasks.push(task);
+  onFirstTask?.();
 }
 
 function chain(words: string[]): Callback {
@@ -76,10 +83,14 @@ async function execute(
   const { promise, resolve } = Promise.withResolvers<Failure>();
   const attempt = new Attempt(task, resolve);
   let [count, tries, planned, failure]: [number, number, number?, Failure?] = [0, 0];
-  const fail = (reason: unknown) =>
-    attempt.isOver && !failure ? stray(reason, `after "${about.title}" has ended: `) : (failure ??= { reason });
+  let [isTearingDown, renewLimit]: [boolean, (() => void)?] = [false];
+  const fail = (reason: unknown) => (failure ??= { reason });
   const assertions = assertionsOf({
-    count: () => void count++,
+    count() {
+      count++;
+      renewLimit?.();
+      if (isTearingDown) fail(attempt.error('Assertion passed, but test has already finished'));
+    },
     fail,
     skipSnapshot: () => void snapshots.taken++,
     mismatchOfSnapshot: value =>
@@ -91,8 +102,17 @@ async function execute(
       assertion.catch(() => {}).then(() => awaited.delete(assertion));
     },
   });
-  const limit = (milliseconds: number, message = 'Test timeout exceeded') => attempt.limit(milliseconds, message);
-  const usualLimit = () => limit(options.timeout ?? Infinity, 'Timed out while running tests');
+  const idleLimit = () => attempt.limit(options.timeout ?? Infinity, 'Timed out while running tests');
+  /** It starts anew with each assertion. */
+  function limit(milliseconds: number, message = 'Test timeout exceeded') {
+    idleLimits.delete(idleLimit);
+    (renewLimit = () => attempt.limit(milliseconds, message))();
+  }
+  function usualLimit() {
+    renewLimit = undefined;
+    idleLimits.add(idleLimit);
+    idleLimit();
+  }
   const open = new Set<object>();
   async function tryOut(...given: any[]) {
     const title = `${about.title} ─ ${typeof given[0] === 'string' ? given.shift() : `attempt ${++tries}`}`;
@@ -130,6 +150,8 @@ async function execute(
   else attempt.follow(result);
   const outcome = await promise;
   failure ??= outcome;
+  idleLimits.delete(idleLimit);
+  idleLimits.forEach(renew => renew());
 
   const lacksAssertions = count === 0 && planned === undefined && isTest(task) && options.failWithoutAssertions;
   const wrong =
@@ -138,7 +160,10 @@ async function execute(
     (planned !== undefined && planned !== count && `Planned for ${planned} assertions, but got ${count}.`) ||
     (lacksAssertions && 'Test finished without running any assertions');
   if (wrong) failure ??= { reason: attempt.error(wrong) };
-  for (const teardown of teardowns) await (async () => teardown())().catch(reason => (failure ??= { reason }));
+  for (const teardown of teardowns) {
+    isTearingDown = true;
+    await (async () => teardown())().catch(fail);
+  }
   if (!is('failing')(task)) return failure;
   return failure ? undefined : { reason: attempt.error('Test was expected to fail, but succeeded') };
 }
@@ -190,7 +215,17 @@ async function runTest(task: Task, own: Case, company: Company, context: unknown
   own.end();
 }
 
+/** AVA waits for the first for as long as anything is pending. */
+function firstTask(): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const giveUp = () => reject(new Error('No tests found'));
+    setAlarm(giveUp, options.timeout ?? Infinity, false);
+    onFirstTask = () => (clearAlarm(giveUp), resolve());
+  });
+}
+
 async function runAll(): Promise<void> {
+  hasStarted = true;
   const tests = tasks.filter(isTest);
   const cases = new Map(tests.map(task => [task, new Case([task.title], task.place)]));
   const isRun = (task: Task) => !is('skip')(task) && !is('todo')(task) && (is('only')(task) || !tests.some(is('only')));
@@ -230,6 +265,7 @@ export async function runAva(job: Job<Options>): Promise<void> {
   await gateOfLoading();
   await setUp(job);
   await importNatively(job.file);
+  if (tasks.length === 0) await firstTask();
   process.on('uncaughtException', reason => stray(reason, 'uncaught '));
   process.on('unhandledRejection', (reason, promise) => (rejections.set(promise, reason), reportRejections()));
   process.on('rejectionHandled', promise => rejections.delete(promise));
@@ -240,5 +276,9 @@ export async function runAva(job: Job<Options>): Promise<void> {
   if ((majorVersion(job.root, [], 'ava') ?? 6) < 6) return finish();
   isOver = true;
   const giveUp = () => (stray(new Error('Failed to exit: something is still pending after the last test'), ''), stop());
-  afterAllTests(() => Number.isFinite(options.timeout) && setAlarm(giveUp, options.timeout!, true));
+  afterAllTests(() => {
+    if (!Number.isFinite(options.timeout)) return;
+    tell('must-end', '', 0);
+    setAlarm(giveUp, options.timeout!, true);
+  });
 }

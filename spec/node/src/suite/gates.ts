@@ -11,7 +11,7 @@ interface Natives {
   takeJob(): string;
   /** Adds a notice to the turn's transcript. */
   tell(
-    kind: 'started' | 'ended' | 'skipped' | 'abandoned' | 'alone' | 'answer' | 'fault',
+    kind: 'started' | 'ended' | 'skipped' | 'abandoned' | 'alone' | 'must-end' | 'answer' | 'fault',
     text: string,
     at: Place,
   ): void;
@@ -26,8 +26,8 @@ interface Natives {
   nextStep(callback: () => void): void;
   /** Calls back once timers alone have taken so long. With `Infinity`, it does when the process would end. */
   setAlarm(callback: Callback, milliseconds: number, isUnreferenced?: boolean): void;
-  /** Says whether a busy-wait in this turn has used up its time. */
-  clearAlarm(callback: Callback): boolean;
+  /** Gives the milliseconds that it had left, which a busy-wait in this turn may have taken below 0. */
+  clearAlarm(callback: Callback): number;
   /** Asks the loader where a module is. Both are JSON. */
   locate(question: string): string;
   /** The function that runs a real file. A native ES module has none. */

@@ -105,7 +105,13 @@ export class JestModules {
     return this.automock && !isExempt && !(isInstalled(from) && isInstalled(key));
   }
 
+  requireEnvironment(): void {
+    if (this.isTornDown)
+      throw new ReferenceError('You are trying to use the Jest environment after it has been torn down.');
+  }
+
   require(from: string, request: string): any {
+    this.requireEnvironment();
     if (request === '@jest/globals') return this.globals;
     const key = this.#keyOf(from, request);
     return this.#isMocked(from, request, key)
@@ -171,8 +177,6 @@ export class JestModules {
   }
 
   #load(file: string, from: string, registry: Map<string, any>): any {
-    if (this.isTornDown)
-      throw new ReferenceError('You are trying to `require` a file after the Jest environment has been torn down.');
     const form = this.#formOf(file);
     const require = Object.assign((request: string) => this.require(file, request), {
       resolve: (request: string) => (builtInName(request) ? request : this.locate(file, request)),

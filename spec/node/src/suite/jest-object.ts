@@ -23,6 +23,7 @@ export function jestObject(
   const made: Record<string, any> = {};
   let isLegacy = options.timers === 'legacy' || options.fakeTimers?.legacyFakeTimers === true;
   function timers() {
+    modules.requireEnvironment();
     const { LegacyFakeTimers, ModernFakeTimers } = (made.package ??= packages.load('@jest/fake-timers'));
     const config = { rootDir: options.rootDir, testMatch: [], fakeTimers: options.fakeTimers ?? {} };
     const timerConfig = {

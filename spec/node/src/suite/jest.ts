@@ -12,7 +12,6 @@ import {
   running,
   stray,
 } from './cases.ts';
-import { nextStep } from './gates.ts';
 import { JestModules } from './jest-modules.ts';
 import { jestObject } from './jest-object.ts';
 import { JestPackages } from './jest-packages.ts';
@@ -22,10 +21,12 @@ import { join, readFileSync } from './resolve.ts';
 import { Group, type HookName, type Mode, Test } from './tree.ts';
 import { AssertionError } from '../assert/assertion-error.ts';
 import { AbortError } from '../internal/abort.ts';
-import { type Callback, assume, brand, refuse } from '../internal/natives.ts';
+import { type Callback, assume, brand, process, refuse } from '../internal/natives.ts';
 import { separateRealms } from '../internal/realm.ts';
 
+// A test may replace these.
 const { Promise } = globalThis;
+const { nextTick } = process;
 
 /** Jest tells its listeners of each step, and waits for them. What a test has left among the microtasks goes on meanwhile. */
 const MICROTASKS_OF_A_STEP = 12;
@@ -33,6 +34,7 @@ const MICROTASKS_OF_A_STEP = 12;
 class Circus {
   root = new Group('', undefined, undefined);
   limit: number;
+  maxConcurrency = 5;
   hasStarted = false;
   #current = this.root;
   #packages: JestPackages;
@@ -57,7 +59,9 @@ class Circus {
         requireEarly('describe block');
         const outer = this.#current;
         this.#current = new Group(nameOf(title), outer, mode ?? outer.mode);
-        if (isThenable(describe())) throw new Error('Returning a Promise from "describe" is not supported.');
+        const result = describe();
+        if (isThenable(result)) throw new Error('Returning a Promise from "describe" is not supported.');
+        if (result !== undefined) throw new Error('A "describe" callback must not return a value.');
         const [name] = Object.entries(this.#current.hooks).find(([, all]) => all.length > 0) ?? [];
         if (name && this.#current.allTests.length === 0)
           throw new Error(`Invalid: ${name}() may not be used in a describe block containing no tests.`);
@@ -83,7 +87,10 @@ class Circus {
     };
     const [it, block] = [withModes(test), withModes(describe)];
     it.concurrent = withModes(mode => test(mode, { isConcurrent: true }));
-    it.todo = (title: string) => void new Test(title, this.#current, 'skip');
+    it.todo = (title: string, ...rest: unknown[]) => {
+      if (rest.length > 0 || typeof title !== 'string') throw new Error('Todo must be called with only a description.');
+      new Test(title, this.#current, 'skip');
+    };
     const hooks = Object.keys(this.root.hooks).map(name => [name, hook(name as HookName)]);
     return {
       it,
@@ -108,7 +115,8 @@ class Circus {
     others.forEach(test => (test.mode = 'skip'));
   }
 
-  async #call(work: Work, limit = this.limit, kind: 'test' | 'hook', context?: object): Promise<Failure> {
+  async #call(work: Work, own: number | undefined, kind: 'test' | 'hook', context?: object): Promise<Failure> {
+    const limit = own || this.limit;
     if (/Generator/.test(brand(work.call)!)) refuse(`a generator as Jest's ${kind}`);
     for (let count = 0; count < MICROTASKS_OF_A_STEP; count++) await undefined;
     return new Promise(resolve => {
@@ -189,15 +197,20 @@ class Circus {
     if (first.isConcurrent && this.#packages.major < 30)
       assume('Concurrent tests run as in Jest 30: beside those of their own block, and no others.');
     const company = new Company(tests.length);
-    await Promise.all(tests.map(test => this.#runTest(test, company)));
+    const runNext = async (): Promise<void> => {
+      for (let test; (test = tests.shift());) await this.#runTest(test, company);
+    };
+    await Promise.all(tests.slice(0, this.maxConcurrency).map(runNext));
   }
 }
 
+const PRINTING = 'log info debug warn error table dir dirxml count timeEnd timeLog'.split(' ');
+
 /** Jest fails the run if the program prints once its environment is torn down. */
 function watchConsole(modules: JestModules): void {
-  for (const name of ['log', 'info', 'debug', 'warn', 'error'] as const) {
-    const print = console[name];
-    console[name] = (...values) =>
+  for (const name of PRINTING) {
+    const print = (console as any)[name];
+    (console as any)[name] = (...values: unknown[]) =>
       modules.isTornDown ? stray(new Error('Cannot log after tests are done.'), '') : print.apply(console, values);
   }
 }
@@ -213,7 +226,12 @@ export async function runJest(job: Job): Promise<void> {
     if (options.resetMocks) mocker.resetAllMocks();
     if (options.restoreMocks) mocker.restoreAllMocks();
   });
-  const { jest, loadTimers } = jestObject(packages, modules, options, limit => (circus.limit = limit));
+  const { jest, loadTimers } = jestObject(
+    packages,
+    modules,
+    options,
+    limit => circus.hasStarted || (circus.limit = limit),
+  );
   const globals = Object.assign(modules.globals, circus.interface(), { expect, jest });
   const from = join(options.rootDir, 'package.json');
   const load = (request: string) => modules.requireActual(from, request);
@@ -238,6 +256,7 @@ export async function runJest(job: Job): Promise<void> {
 
   if (circus.root.allTests.length === 0) throw new Error('Your test suite must contain at least one test.');
   circus.focus();
+  circus.maxConcurrency = Number(options.maxConcurrency ?? circus.maxConcurrency);
   circus.hasStarted = true;
   onUncaught((reason, prefix) =>
     running.size === 1 ? running.forEach(test => test.fail(reason, prefix)) : stray(reason, prefix),
@@ -245,5 +264,5 @@ export async function runJest(job: Job): Promise<void> {
   await circus.run(circus.root);
   // jsdom clears its timers when its window is closed. Node's run on.
   if (job.hasDom || options.forceExit) finish();
-  else afterAllTests(() => nextStep(() => (modules.isTornDown = true)));
+  else afterAllTests(() => nextTick(() => ((modules.isTornDown = true), mocker.restoreAllMocks())));
 }

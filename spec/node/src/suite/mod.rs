@@ -25,6 +25,8 @@ pub enum Notice {
     /// It ran without the tests that would have run beside it.
     RanAlone(String),
     Paused(Gate),
+    /// The runner waits only so long for the process to end.
+    MustEnd,
     /// The JSON that a job without tests has asked for.
     Answer(String),
     /// The file or the configuration cannot be loaded.
@@ -108,6 +110,7 @@ fn tell(vm: &mut Vm, call: &Call) -> JsResult {
         "skipped" => Notice::Skipped(text, at),
         "abandoned" => Notice::Abandoned(text, at),
         "alone" => Notice::RanAlone(text),
+        "must-end" => Notice::MustEnd,
         "answer" => Notice::Answer(text),
         _ => Notice::Fault(text, at),
     };

@@ -3,6 +3,7 @@
 import { type Form, bodyOnDisk, codeHere, locate, urlOf } from './gates.ts';
 import { coded } from '../internal/errors.ts';
 import { type Callback, refuse } from '../internal/natives.ts';
+import { ofNode } from '../internal/realm.ts';
 import { fs } from '../fs/fs.ts';
 import { isWritten, refuseWritten, writtenModule } from '../fs/fs-modules.ts';
 import { path } from '../path/path.ts';
@@ -98,7 +99,7 @@ export function find(from: string, request: string, rules: Rules): Found {
   const answer = ask(from, request, rules);
   if ('path' in answer) return answer;
   if (answer.code !== 'MODULE_NOT_FOUND') throw coded(Error, answer.code, answer.message);
-  throw Object.assign(new Error(`Cannot find module '${request}' from '${from}'`), { code: answer.code });
+  throw Object.assign(ofNode(new Error(`Cannot find module '${request}' from '${from}'`)), { code: answer.code });
 }
 
 /** A package that the project has by way of these others, as it must if its packages are not hoisted. */

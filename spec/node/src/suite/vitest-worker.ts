@@ -37,7 +37,7 @@ const runnersTimers = (major: number) => ({
   setTimeout: (ring: Callback, delay: number) => ({ ring, unref: () => (timeouts.add(ring), setAlarm(ring, delay)) }),
   clearTimeout(timer?: { ring: Callback }) {
     // From Vitest 3 on, the runner also looks at the clock when a test ends.
-    if (timer && timeouts.delete(timer.ring) && clearAlarm(timer.ring) && major >= 3) timer.ring();
+    if (timer && timeouts.delete(timer.ring) && clearAlarm(timer.ring) < 0 && major >= 3) timer.ring();
   },
 });
 

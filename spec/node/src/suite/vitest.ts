@@ -13,6 +13,9 @@ const GLOBALS =
   `suite test describe it chai expect assert expectTypeOf assertType vitest vi beforeAll afterAll beforeEach afterEach
   onTestFinished onTestFailed aroundEach aroundAll`.split(/\s+/);
 
+/** Of the loop. A message to the main process and its answer take at least so many. */
+const ROUNDS_OF_A_REPORT = 4;
+
 /** One of Vitest's tests or suites. */
 type Task = any;
 
@@ -188,6 +191,6 @@ export async function runVitest(job: Job): Promise<void> {
   });
   await core.startTests([job.file], runner);
   // The worker reports to the main process before it ends.
-  await new Promise<void>(resolve => nextStep(resolve));
+  for (let round = 0; round < ROUNDS_OF_A_REPORT; round++) await new Promise<void>(resolve => nextStep(resolve));
   finish();
 }

@@ -4,6 +4,7 @@ import { bytesIn } from '../buffer/buffer-memory.ts';
 import { Buffer, unpooled } from '../buffer/buffer.ts';
 import { invalidType, requireType } from '../internal/errors.ts';
 import { type Callback, assume, deflate, lacks, refuse, startIo } from '../internal/natives.ts';
+import { ofNode } from '../internal/realm.ts';
 import { Transform } from '../stream/stream-duplex.ts';
 import { type AnyStream, type Options, inherit } from '../stream/stream-life.ts';
 
@@ -45,7 +46,7 @@ function convert(method: string, bytes: Uint8Array, options?: Options): Uint8Arr
   const own = method !== 'unzip' ? method : bytes[0] === 0x1f ? 'gunzip' : 'inflate';
   const result = deflate(own, bytes, options?.level >= 0 ? options!.level : 6);
   if (typeof result !== 'string') return unpooled(result);
-  throw Object.assign(new Error(ERRORS[result][1]), { errno: ERRORS[result][0], code: result });
+  throw Object.assign(ofNode(new Error(ERRORS[result][1])), { errno: ERRORS[result][0], code: result });
 }
 
 /** Another thread does the work. */

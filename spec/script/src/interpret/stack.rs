@@ -61,6 +61,8 @@ pub(crate) struct Stack {
     pub stand_in: Option<(usize, Site)>,
     /// The user's places that this turn has given for a package's code, each with a source of that package.
     packages: RefCell<BTreeMap<Site, u32>>,
+    /// This turn has drawn a random number for the user's own code.
+    has_own_draw: bool,
     next_serial: u64,
     native_depth: usize,
     /// Where the running callback got so deep that an engine's stack may have overflowed, and whether this one has.
@@ -196,6 +198,21 @@ impl Vm {
     /// Each place that [`Vm::site`] has given for a package's code since this was last called, with a source of that package.
     pub fn take_packages(&mut self) -> BTreeMap<Site, u32> {
         self.stack.packages.take()
+    }
+
+    /// What a package draws as it loads is its own affair.
+    pub(crate) fn note_draw(&mut self) {
+        let loads_package = |frame: &Frame| {
+            let source = &self.realm.sources[self.code(frame.code).source as usize];
+            source.is_installed && source.body == frame.closure
+        };
+        let is_own = || self.callers().next().is_some() && !self.stack.frames.iter().any(loads_package);
+        self.stack.has_own_draw = self.stack.has_own_draw || is_own();
+    }
+
+    /// Whether the user's own code has had a random number drawn since this was last called.
+    pub fn take_own_draw(&mut self) -> bool {
+        std::mem::take(&mut self.stack.has_own_draw)
     }
 
     /// If a package's code is running: the place in the user's that has led there. What it leaves for later keeps that.

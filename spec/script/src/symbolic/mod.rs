@@ -150,6 +150,7 @@ impl Vm {
             let variables = self.heap.variables_met();
             self.ask(|oracle, _| oracle.note_state(state, &variables));
         }
+        self.note_draw();
         let given = self.host.get_mut().random();
         let callers: Option<Vec<_>> = self.host.get_mut().callers_of_draw().is_some().then(|| self.callers().collect());
         self.host.get_mut().callers_of_draw().zip(callers).into_iter().for_each(|(list, callers)| *list = callers);
