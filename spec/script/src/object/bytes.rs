@@ -156,7 +156,7 @@ impl Vm {
         {
             return Ok(());
         }
-        let raw = self.to_element(view.element, value)?;
+        let raw = self.raw_element(view.element, value)?;
         part(self).into_iter().for_each(|part| raw.write(self.viewed_mut(part)));
         Ok(())
     }

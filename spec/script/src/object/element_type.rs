@@ -119,7 +119,7 @@ impl Raw {
 
 impl Vm {
     /// ToBigInt or ToNumber, as the type needs.
-    pub(crate) fn to_element(&mut self, element: ElementType, value: Value) -> JsResult<Raw> {
+    pub(crate) fn raw_element(&mut self, element: ElementType, value: Value) -> JsResult<Raw> {
         if !element.is_big() {
             return self.to_number(value).map(|number| element.encode(number));
         }

@@ -104,7 +104,7 @@ fn get(vm: &mut Vm, call: &Call) -> JsResult {
 /// SetViewValue.
 fn set(vm: &mut Vm, call: &Call) -> JsResult {
     let (element, index) = request(vm, call)?;
-    let (raw, is_little_endian) = (vm.to_element(element, call.argument(1))?, vm.to_boolean(call.argument(2)));
+    let (raw, is_little_endian) = (vm.raw_element(element, call.argument(1))?, vm.to_boolean(call.argument(2)));
     let part = part(vm, call, index, element.size())?;
     let bytes = vm.viewed_mut(part);
     raw.write(bytes);

@@ -93,7 +93,7 @@ fn visit(vm: &mut Vm, call: &Call, index: usize) -> JsResult<(Value, Value)> {
 
 fn fill(vm: &mut Vm, call: &Call) -> JsResult {
     let view = validate(vm, call.this)?;
-    let raw = vm.to_element(view.element, call.argument(0))?;
+    let raw = vm.raw_element(view.element, call.argument(0))?;
     let range = relative_range(vm, [call.argument(1), call.argument(2)], view.count())?;
     validate(vm, call.this)?;
     spend_on_bytes(vm, range.len())?;
@@ -192,7 +192,7 @@ fn sorted(vm: &mut Vm, call: &Call) -> JsResult<(View, Vec<u8>)> {
         numbers = vm
             .list_from_array_like(list)?
             .into_iter()
-            .map(|it| vm.to_element(view.element, it))
+            .map(|it| vm.raw_element(view.element, it))
             .collect::<JsResult<_>>()?;
     }
     Ok((view, bytes_of(view, &numbers)))
@@ -215,7 +215,7 @@ fn to_reversed(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn with(vm: &mut Vm, call: &Call) -> JsResult {
     let view = validate(vm, call.this)?;
-    let (index, number) = (vm.to_integer(call.argument(0))?, vm.to_element(view.element, call.argument(1))?);
+    let (index, number) = (vm.to_integer(call.argument(0))?, vm.raw_element(view.element, call.argument(1))?);
     let index = if index < 0.0 { index + view.count() as f64 } else { index };
     let mut numbers = numbers(vm, view)?;
     let element = numbers.get_mut(index as usize).filter(|_| index >= 0.0);
