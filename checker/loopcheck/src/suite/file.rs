@@ -224,6 +224,7 @@ impl FileRun<'_> {
 
     /// Each test has been searched with the numbers that the ordinary run drew while the file loaded. This tries the others.
     fn judge_whole(&mut self, program: &mut Program, at @ (_, whole, _): At) {
+        program.uses = Default::default();
         let is_faithful = whole.mishap.is_none() && !self.has_skipped;
         let found = is_faithful.then(|| search_from(program, at, usize::MAX, self.settings).ok()).flatten();
         let is_complete = found.as_ref().is_some_and(|found| found.gaps.is_empty());
@@ -358,6 +359,8 @@ impl FileRun<'_> {
     /// Earlier tests have read the time as plain numbers, so the search starts at the time that they have come to. If the
     /// date matters, another search tries all later ones, and the file is run again from the date at which that finds a fault.
     fn search(&mut self, program: &mut Program, (run, segment, start): At, tests: usize) -> Result<Searched, Problem> {
+        // What one test does with a reading says nothing of the next.
+        program.uses = Default::default();
         let settings = self.settings;
         let mut found = search_from(program, (run, segment, start), tests, settings)?;
         if !(found.faults.is_empty()
@@ -405,7 +408,7 @@ fn search_from(
 }
 
 fn leaves_no_chance(program: &mut Program, (run, segment, _): At, settings: &Settings) -> bool {
-    program.beginning = Some(run.beginning(segment, false));
+    (program.beginning, program.uses) = (Some(run.beginning(segment, false)), Default::default());
     search(program, segment, false, &Settings { explained: None, ..settings.clone() })
         .is_ok_and(|it| it.leaves_no_chance)
 }
