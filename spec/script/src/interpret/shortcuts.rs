@@ -14,9 +14,9 @@ use crate::{Key, Ref, Value};
 /// two such stores as one. It is a macro so that both may be in one slice.
 macro_rules! copy_value {
     ($place:expr, $value:expr) => {
-        // The rotations cost nothing, but are removed too late for the compiler to merge the cases again.
+        // The product and the rotation cost nothing, but are removed too late for the compiler to merge the cases again.
         match $value {
-            Value::Number(number) => $place = Value::Number(f64::from_bits(number.to_bits().rotate_left(0))),
+            Value::Number(number) => $place = Value::Number(number * 1.0),
             Value::Object(Ref(address)) => $place = Value::Object(Ref(address.rotate_left(0))),
             _ => $place = $value,
         }

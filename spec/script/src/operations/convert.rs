@@ -279,9 +279,8 @@ const ALIGNER: f64 = 6_755_399_441_055_744.0;
 /// The integer that `number` is exactly, if it is one of these. −0 is not.
 #[inline]
 pub(crate) fn as_uint32(number: f64) -> Option<u32> {
-    let aligned = number + ALIGNER;
-    let integer = u32::try_from(aligned.to_bits().wrapping_sub(ALIGNER.to_bits())).ok()?;
-    ((aligned - ALIGNER).to_bits() == number.to_bits()).then_some(integer)
+    let integer = (number + ALIGNER).to_bits() as u32;
+    (f64::from(integer).to_bits() == number.to_bits()).then_some(integer)
 }
 
 #[inline]
