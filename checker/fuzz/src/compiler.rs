@@ -22,7 +22,7 @@ fn compile(text: &str) {
         (&long, Language::JavaScript, Goal::Either),
     ] {
         let mut vm = BLANK.lock().unwrap().fork(support::Bare::default());
-        if let Err(error) = vm.compile_file(File { text, url: "a", path: "a", language, goal, observers: "" }) {
+        if let Err(error) = vm.compile_file(File { url: "a", path: "a", ..File::new(text, language, goal) }) {
             assert!(text.is_char_boundary(error.at.offset as usize), "{error:?}");
         }
     }

@@ -127,7 +127,7 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
         findings,
         near_findings,
         left_waiting,
-        assumptions: assumptions(&explored, settings),
+        assumptions: [assumptions(&explored, settings), program.assumptions()].concat(),
         undecided,
         stats: report::Stats { states: explored.size().0, transitions: explored.size().1 },
     })

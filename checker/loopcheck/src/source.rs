@@ -1,7 +1,9 @@
 //! The texts of a program, and places in them as a reader counts them.
 
 use std::fmt;
+use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
@@ -20,7 +22,40 @@ pub struct Source {
     pub stated_output: Option<StatedOutput>,
     /// For an entry that may not read the disk: all that it can load.
     pub shelf: Option<Shelf>,
+    /// If another compiler has built it.
+    pub mapping: Option<Arc<Mapping>>,
     line_starts: Vec<usize>,
+}
+
+/// A source map.
+#[derive(Debug)]
+pub struct Mapping {
+    /// `None` is one whose text is not to be had.
+    pub originals: Vec<Option<Source>>,
+    /// In order: where each stretch of the built text starts, and the original, line and column that it comes from.
+    pub stretches: Vec<(u32, Option<[u32; 3]>)>,
+}
+
+/// Finds places as a source map counts them: from 0, and in UTF-16. It is quick if they come in order.
+pub struct Cursor<'a> {
+    source: &'a Source,
+    line: u32,
+    column: u32,
+    offset: usize,
+}
+
+impl Cursor<'_> {
+    pub fn offset_of(&mut self, line: u32, column: u32) -> Option<usize> {
+        if line != self.line || column < self.column {
+            (self.offset, self.line, self.column) = (*self.source.line_starts.get(line as usize)?, line, 0);
+        }
+        while self.column < column {
+            let character = self.source.text[self.offset..].chars().next().filter(|&it| it != '\n')?;
+            (self.offset, self.column) =
+                (self.offset + character.len_utf8(), self.column + character.len_utf16() as u32);
+        }
+        Some(self.offset)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -52,15 +87,54 @@ impl Source {
             block_line: None,
             stated_output: None,
             shelf: None,
+            mapping: None,
             line_starts,
         }
     }
 
+    pub fn cursor(&self) -> Cursor<'_> {
+        Cursor { source: self, line: 0, column: 0, offset: 0 }
+    }
+
+    /// The text and the offset that a reader is to be shown.
+    pub fn original(&self, offset: usize) -> (&Source, usize) {
+        let mapped = || {
+            let Mapping { originals, stretches } = &**self.mapping.as_ref()?;
+            let next = stretches.partition_point(|&(start, _)| start as usize <= offset);
+            let is_on_line = |&&(start, _): &&(u32, _)| self.line_of(start as usize) == self.line_of(offset);
+            let near = next.checked_sub(1).map(|it| &stretches[it]).into_iter().chain(stretches.get(next));
+            let [id, line, column] = near.filter(is_on_line).find_map(|it| it.1)?;
+            let original = originals[id as usize].as_ref()?;
+            Some((original, original.cursor().offset_of(line, column)?))
+        };
+        mapped().unwrap_or((self, offset))
+    }
+
+    /// The stretches that a bundler has taken from packages.
+    pub fn bundled(&self) -> Vec<Range<u32>> {
+        let Some(Mapping { originals, stretches }) = self.mapping.as_deref() else { return Vec::new() };
+        let are_packages: Vec<_> = originals.iter().map(|it| it.as_ref().and_then(Source::package).is_some()).collect();
+        let mut starts: Vec<_> =
+            stretches.iter().filter_map(|&(at, from)| Some((at, are_packages[from?[0] as usize]))).collect();
+        starts.dedup_by_key(|(_, is_package)| *is_package);
+        let ends = starts.iter().skip(1).map(|it| it.0).chain([u32::MAX]);
+        starts.iter().zip(ends).filter(|(start, _)| start.1).map(|(start, end)| start.0..end).collect()
+    }
+
+    fn line_of(&self, offset: usize) -> usize {
+        self.line_starts.partition_point(|&start| start <= offset)
+    }
+
     pub fn place(&self, offset: usize) -> Place {
+        let (source, offset) = self.original(offset);
+        source.own_place(offset)
+    }
+
+    fn own_place(&self, offset: usize) -> Place {
         /// A minified file is one line, and each step of a trace would copy it.
         const MOST_CODE: usize = 400;
         let offset = self.text.floor_char_boundary(offset);
-        let line = self.line_starts.partition_point(|&start| start <= offset);
+        let line = self.line_of(offset);
         let start = self.line_starts[line - 1];
         let code = self.text[start..].chars().take_while(|&character| character != '\n').take(MOST_CODE).collect();
         let column = self.text[start..offset].chars().count() + 1;

@@ -252,6 +252,15 @@ fn a_file_has_the_time_of_its_last_change() {
 }
 
 #[test]
+fn a_file_may_have_any_time_within_its_operation() {
+    let lag = "const lag = start - fs.statSync(file).mtimeMs; log(lag > 1.3 && lag < 1.4, lag > 4)";
+    node(&format!("const start = Date.now(); {FILE} {lag}")).has_exactly(&["false false", "true false"]);
+    let middle = "const time = fs.statSync(file).mtimeMs; log(time - start > 20 && Date.now() - time > 20)";
+    node(&format!("{FILE} const start = Date.now(); fs.appendFile(file, '!', () => {{ {middle} }})"))
+        .has_exactly(&["false", "true"]);
+}
+
+#[test]
 fn two_changes_may_have_one_time_but_keep_their_order() {
     let compare = "const now = fs.statSync(file), change = now.mtimeMs - first.mtimeMs;
         log(change < 0 ? 'earlier' : change > 0 ? 'later' : 'same', now.birthtimeMs <= first.mtimeMs)";

@@ -294,6 +294,33 @@ fn a_number_that_is_drawn_while_the_file_loads_is_tried_for_each_test() {
 }
 
 #[test]
+fn whatever_is_made_of_such_a_draw_is_tried_too() {
+    for (draw, claim) in [
+        ("Math.random() ** 2", "y < 0.98"),
+        ("Math.random() * Math.random()", "y < 0.9"),
+        ("Math.random().toFixed(1)", "y !== '1.0'"),
+        ("require('crypto').randomBytes(1)", "y[0] < 250"),
+        ("[Math.random()].map(Math.sqrt)", "y[0] < 0.995"),
+    ] {
+        let report = mocha(&format!("const y = {draw}; it('a', () => {{}}); it('b', () => assert.ok({claim}))")).json();
+        assert!(["flaky", "unknown"].map(Value::from).contains(&report["tests"][1]["verdict"]), "{draw}: {report}");
+    }
+}
+
+#[test]
+fn a_number_that_a_hook_draws_is_tried_for_each_test_after_it() {
+    let block =
+        "let y; before(() => { y = Math.random() }); it('passes', () => {}); it('flaky', () => assert.ok(y < 0.99))";
+    for (runner, head) in [("mocha", ""), ("node --test", "const { describe, it, before } = require('node:test');")] {
+        for tests in [block.into(), format!("it('first', () => {{}}); describe('block', () => {{ {block} }})")] {
+            let report = project(runner, &format!("{head} {tests}"), &[], &["--json"]).exits(1).json();
+            let verdicts: Vec<_> = report["tests"].as_array().unwrap().iter().map(|it| &it["verdict"]).collect();
+            assert_eq!(verdicts[verdicts.len() - 2..], ["passes", "flaky"], "{runner}: {tests}");
+        }
+    }
+}
+
+#[test]
 fn ava_checks_its_arguments_and_tries_assertions() {
     let tests = "const test = require('ava'), boom = () => { throw new Error('boom') };
         test('fails by a misspelt expectation', t => { t.throws(boom, { mesage: 'x' }) });

@@ -275,10 +275,10 @@ impl Executable {
         }
     }
 
-    /// Whether the main loop holds a symbolic number in this state.
-    pub fn holds_unknowns(&mut self, state: &State) -> bool {
+    /// Whether the main loop holds anything in this state that draws have decided, but for ids.
+    pub fn holds_chance(&mut self, state: &State) -> bool {
         self.realms[0].enter(&mut state.parts.clone(), MAIN);
-        !self.realms[0].vm.variables().is_empty()
+        self.realms[0].vm.holds_chance()
     }
 
     /// What a turn uses of the things that `state` has. It is run, and then forgotten.

@@ -115,6 +115,13 @@ pub struct Speculations {
     pub file_times_are_unread: bool,
 }
 
+impl Speculations {
+    /// For the single run of a test runner, which cannot start again.
+    pub fn of_a_runner() -> Self {
+        Speculations { clock_is_unread: false, ids_are_opaque: false, file_times_are_unread: false, ..Self::default() }
+    }
+}
+
 impl Default for Speculations {
     fn default() -> Self {
         Speculations {

@@ -28,7 +28,10 @@ mod vm;
 
 pub use builtins::regexp::{Pattern, Rejection};
 pub use builtins::{Call, EXCEPTION_PARTS, NativeFn, Parcel};
-pub use compile::{Dynamic, Fields, File, FreeName, Goal, Language, Lowering, SourceError, Transpiler, comments};
+pub use compile::{
+    DECORATING_MODULE, Dynamic, Fields, File, FreeName, Goal, Jsx, JsxRuntime, Language, Lowering, SourceError,
+    Transpiler, comments,
+};
 pub use drift::{ANY_NUMBER, ANY_TEXT, DataAbstraction, Origin};
 pub use error::{Abrupt, ErrorKind, Halt, JsResult, Proof, Site, caught};
 pub use heap::{

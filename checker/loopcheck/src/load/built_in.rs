@@ -9,7 +9,7 @@ use url::Url;
 
 use super::files::Files;
 use super::resolve::Failure;
-use super::{Sources, Unit, disk, resolve};
+use super::{Sources, Unit, disk, resolve, tsconfig};
 use crate::problem::Problem;
 use crate::source::Source;
 
@@ -55,21 +55,20 @@ impl Sources {
         Ok(self.units.len() as u32 - 1)
     }
 
-    /// A file as a test runner's transpiler would leave it. One with JSX is refused where that is.
-    pub(super) fn add_lowered(&mut self, real: &Path, lowering: Lowering, at: Site) -> Result<u32, Problem> {
+    /// A file as a test runner's transpiler would leave it. The `request` is its path, a NUL, and the settings for JSX.
+    pub(super) fn add_lowered(&mut self, request: &str, lowering: Lowering, at: Site) -> Result<u32, Problem> {
         let refuse = |message| Problem::at(self.place(at), message);
-        let language = match super::extension(real).as_str() {
-            "tsx" => Ok(Language::TypeScript),
-            "jsx" => Ok(Language::JavaScript),
-            _ => resolve::language(real),
-        };
-        let name = self.shown(real).display().to_string();
-        let language = language.map_err(|kind| refuse(format!("{name}: {kind} is not supported")))?;
+        let (real, settings) = request.split_once('\0').unwrap_or((request, "{}"));
+        let settings = serde_json::from_str(settings).map_err(|it| refuse(format!("bad settings for JSX: {it}")))?;
+        let (real, name) = (Path::new(real), self.shown(Path::new(real)).display().to_string());
+        let language = resolve::language(real).map_err(|why| refuse(format!("{name}: {why}")))?;
         let source = self.files.read(real).map_err(|it| if it.at.is_some() { it } else { refuse(it.message) })?;
-        let source = Source::new(name, real, &source.text);
-        let is_transpiled = language == Language::TypeScript && lowering != Lowering::Plain;
-        let transpiler = if is_transpiled { self.tsconfigs.transpiler(real, lowering) } else { Transpiler::default() };
-        self.units.push(Unit::new(0, source, real.into(), language, Goal::Lowered(lowering, transpiler)));
+        let source = self.with_map(Source::new(name, real, &source.text), real);
+        let transpiler = Some(match lowering {
+            Lowering::Plain => Transpiler::default(),
+            _ => tsconfig::transpiler(real, self.tsconfigs.of(real).as_deref(), Some(lowering), &settings),
+        });
+        self.units.push(Unit { transpiler, ..Unit::new(0, source, real.into(), language, Goal::Lowered(lowering)) });
         Ok(self.units.len() as u32 - 1)
     }
 

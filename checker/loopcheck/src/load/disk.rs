@@ -15,7 +15,7 @@ use super::resolve;
 const MOST_BYTES: u64 = 16 << 20;
 
 /// The nearest folder with a `package.json`, or else that of the entry.
-fn project_of(entry: &Path) -> &Path {
+pub fn project_of(entry: &Path) -> &Path {
     let mut folders = entry.ancestors().skip(1).filter(|folder| !resolve::is_installed(folder));
     folders.find(|folder| folder.join("package.json").is_file()).or(entry.parent()).unwrap_or(entry)
 }

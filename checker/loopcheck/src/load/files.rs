@@ -19,7 +19,7 @@ pub enum Files {
 const SEALED: &str = "the playground reads no files; check this program with `loopcheck check`";
 
 /// The path from the root, without `.` and `..`.
-fn normalised(path: &Path) -> PathBuf {
+pub fn normalised(path: &Path) -> PathBuf {
     let mut normal = PathBuf::from("/");
     for part in path.components() {
         match part {
@@ -37,7 +37,7 @@ fn on_shelf(shelf: Shelf, real: &Path) -> Option<&'static str> {
 
 impl Files {
     pub fn of(entry: &Source) -> Self {
-        entry.shelf.map_or_else(|| Files::Disk(Box::default()), Files::Sealed)
+        entry.shelf.map_or_else(|| Files::Disk(Box::new(Resolvers::with(&[]))), Files::Sealed)
     }
 
     pub fn working_folder(&self) -> Option<PathBuf> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use loopcheck_script::{File, Goal, Language, Site, SourceError, Specifier, Via};
@@ -42,7 +42,7 @@ pub(super) fn comments(page: &Source) -> Result<Vec<Range<usize>>, Problem> {
     for (specifier, start) in code.iter().filter(|(specifier, _)| specifier.via != Via::Handler) {
         let Some((_, text)) = inline_code(specifier) else { continue };
         let (language, goal) = (Language::JavaScript, goal(specifier.via));
-        let inside = loopcheck_script::comments(&File { text, url: "", path: "", language, goal, observers: "" });
+        let inside = loopcheck_script::comments(&File::new(text, language, goal));
         comments.extend(inside.into_iter().map(|comment| start + comment.start..start + comment.end));
     }
     comments.sort_by_key(|comment| comment.start);
@@ -67,7 +67,7 @@ impl Sources {
     pub(super) fn read_page(&mut self) -> Result<(), Problem> {
         let mut markup = parse(self.entry())?;
         for (href, text) in &mut markup.sheets {
-            let real = self.path_at(href, self.folder()).ok().and_then(|path| self.files.locate(&path).ok());
+            let real = self.path_at(href, self.folder()).ok().and_then(|path| self.locate_in_site(href, &path).ok());
             *text = real.and_then(|real| self.files.read(&real).ok()).map(|sheet| sheet.text.to_string());
         }
         let markup = Arc::new(markup);
@@ -116,7 +116,7 @@ impl Sources {
         let (goal, page) = (goal(specifier.via), &self.units[0]);
         let Some((parameters, text)) = inline_code(specifier) else {
             let path = self.path_at(&specifier.text, self.folder()).map_err(|it| Problem::at(self.place(at), it))?;
-            return match self.files.locate(&path) {
+            return match self.locate_in_site(&specifier.text, &path) {
                 Ok(real) => self.load(0, real, goal, specifier, at).map(Some),
                 Err(why) if why.kind() == ErrorKind::PermissionDenied => {
                     Err(Problem::at(self.place(at), format!("cannot load `{}`: {why}", specifier.text)))
@@ -139,14 +139,24 @@ impl Sources {
         Ok(Some(self.units.len() as u32 - 1))
     }
 
-    /// In a page, the module that an import map or a path from the root names.
+    /// The file at the `path` for a URL. One from the site's root may also be where the project's build has that.
+    fn locate_in_site(&self, url: &str, path: &Path) -> std::io::Result<PathBuf> {
+        self.files.locate(path).or_else(|why| {
+            let inside = path.strip_prefix(self.folder()).ok().filter(|_| url.starts_with('/'));
+            let others = inside.map(|it| self.under_roots(&it.to_string_lossy())).unwrap_or_default();
+            others.iter().find_map(|other| self.files.locate(other).ok()).ok_or(why)
+        })
+    }
+
+    /// In a page, the module that an import map names, or a path from the root does as it stands.
     pub(super) fn page_import(&mut self, specifier: &Specifier, at: Site) -> Option<Result<Option<u32>, Problem>> {
         let text = &specifier.text;
         let mapped = self.import_map.iter().rev().find_map(|(name, address)| {
             let rest = text.strip_prefix(name).filter(|rest| rest.is_empty() || name.ends_with('/'))?;
             Some(format!("{address}{rest}"))
         });
-        let text = mapped.or_else(|| text.starts_with('/').then(|| text.clone()))?;
+        let is_there = || self.path_at(text, self.folder()).is_ok_and(|path| self.files.locate(&path).is_ok());
+        let text = mapped.or_else(|| (text.starts_with('/') && is_there()).then(|| text.clone()))?;
         let via = if specifier.via == Via::Import { Via::ModuleScript } else { specifier.via };
         Some(self.page_code(&Specifier { text, via }, at, false))
     }

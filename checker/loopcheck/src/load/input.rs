@@ -12,7 +12,7 @@ use crate::problem::Problem;
 use crate::source::Source;
 
 /// What a folder's programs end in. Those that are not supported are refused by name, never passed over.
-const PROGRAMS: [&str; 8] = ["js", "mjs", "cjs", "ts", "mts", "cts", "html", "htm"];
+const PROGRAMS: [&str; 10] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "html", "htm"];
 const ARTICLES: [&str; 2] = ["md", "markdown"];
 
 /// Above the biggest bundles. A syntax tree and its code may take fifty times as much as their text.

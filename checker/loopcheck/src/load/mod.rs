@@ -1,7 +1,10 @@
 //! From a file to a program that is ready to run: its directives, and the modules that it imports.
 
+mod assets;
 mod built_in;
+mod bundler;
 mod claim;
+mod css_module;
 mod directives;
 mod disk;
 mod files;
@@ -12,8 +15,10 @@ mod locate;
 mod markdown;
 mod parts;
 mod resolve;
+mod source_map;
 mod sources;
 mod tsconfig;
+mod vite;
 mod workers;
 
 use std::ops::Range;
@@ -48,6 +53,10 @@ pub struct Program {
 /// The name of the entry of a program that runs tests. There is no such file.
 const RUNNER: &str = "(loopcheck).cjs";
 
+/// What to do about code that only another compiler understands.
+const BUILD_IT: &str = "build the project with source maps, as by `vite build --sourcemap --minify false`, and check the page \
+    that comes out";
+
 fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
@@ -62,7 +71,8 @@ fn comments(source @ Source { text, path, .. }: &Source) -> Result<Vec<Range<usi
         return html::comments(source);
     }
     let language = resolve::language(path).unwrap_or(Language::JavaScript);
-    Ok(loopcheck_script::comments(&File { text, url: "", path: "", language, goal: entry_goal(path), observers: "" }))
+    let transpiler = &tsconfig::transpiler(path, None, None, &Default::default());
+    Ok(loopcheck_script::comments(&File { transpiler, ..File::new(text, language, entry_goal(path)) }))
 }
 
 impl Program {
@@ -73,7 +83,7 @@ impl Program {
         let language = match resolve::language(&source.path) {
             _ if is_page => Language::JavaScript,
             Ok(Language::Json) => return Err(refuse("JSON as a program")),
-            language => language.map_err(refuse)?,
+            language => language.map_err(|why| Problem::new(format!("{}: {why}", source.path.display())))?,
         };
         let mut directives = Directives::of(&source)?;
         let (platform, latency) = (directives.platform.unwrap_or(model.platform), model.latency.or(directives.latency));
@@ -126,8 +136,14 @@ impl Program {
         &self.entry
     }
 
-    pub fn text(&self, source: u32) -> String {
-        self.library.read(|sources| sources.units[source as usize].source.text.clone())
+    /// The text in which [`Program::place`] counts, which a source map may name.
+    pub fn text_at(&self, Site { source, offset }: Site) -> String {
+        self.library.read(|sources| sources.units[source as usize].source.original(offset as usize).0.text.clone())
+    }
+
+    /// What the verdicts rest on, of how it was loaded.
+    pub fn assumptions(&self) -> Vec<String> {
+        self.library.read(Sources::assumptions)
     }
 
     pub fn place(&self, site: Site) -> Place {

@@ -40,21 +40,28 @@ pub struct Resolvers {
     exact_require: Resolver,
 }
 
-/// `Err` names a kind of file that is not modelled.
-pub fn language(path: &Path) -> Result<Language, &'static str> {
-    match extension(path).as_str() {
-        "ts" | "mts" | "cts" => Ok(Language::TypeScript),
-        "json" => Ok(Language::Json),
-        "jsx" | "tsx" => Err("JSX"),
-        "html" | "htm" => Err("an HTML page"),
-        "md" | "markdown" => Err("Markdown"),
-        "css" | "scss" | "less" => Err("a style sheet"),
-        "svg" | "png" | "jpg" | "jpeg" | "gif" | "webp" => Err("an image"),
-        "vue" | "svelte" => Err("a component file"),
-        "wasm" => Err("WebAssembly"),
-        "node" => Err("a native addon"),
-        _ => Ok(Language::JavaScript),
-    }
+/// `Err` says why a kind of file is refused.
+pub fn language(path: &Path) -> Result<Language, String> {
+    let is_svelte = path.file_stem().is_some_and(|stem| extension(Path::new(stem)) == "svelte") && !is_installed(path);
+    let kind = match extension(path).as_str() {
+        ending if is_svelte || matches!(ending, "vue" | "svelte" | "astro" | "marko" | "mdx") => {
+            return Err(format!("a file that needs its framework's compiler is not supported: {}", super::BUILD_IT));
+        }
+        "ts" | "mts" | "cts" | "tsx" => return Ok(Language::TypeScript),
+        "json" => return Ok(Language::Json),
+        "html" | "htm" => "an HTML page",
+        "md" | "markdown" => "Markdown",
+        "css" | "scss" | "less" => "a style sheet",
+        "svg" | "png" | "jpg" | "jpeg" | "gif" | "webp" => "an image",
+        "wasm" => "WebAssembly",
+        "node" => "a native addon",
+        _ => return Ok(Language::JavaScript),
+    };
+    Err(format!("{kind} is not supported"))
+}
+
+pub fn has_jsx_by_name(path: &Path) -> bool {
+    matches!(extension(path).as_str(), "jsx" | "tsx")
 }
 
 /// The goal that a file's name alone decides.
@@ -101,17 +108,18 @@ fn goal(resolution: &Resolution, via: Via) -> Goal {
 
 /// TypeScript names a file by what it will be called once compiled.
 pub fn typescript_twins(specifier: &str) -> impl Iterator<Item = String> {
-    let twins = [(".js", ".ts"), (".js", ".tsx"), (".mjs", ".mts"), (".cjs", ".cts")];
+    let twins = [(".js", ".ts"), (".js", ".tsx"), (".jsx", ".tsx"), (".mjs", ".mts"), (".cjs", ".cts")];
     twins
         .into_iter()
         .filter_map(move |(compiled, source)| Some(format!("{}{source}", specifier.strip_suffix(compiled)?)))
 }
 
-impl Default for Resolvers {
-    fn default() -> Self {
+impl Resolvers {
+    /// Each also has the `more` conditions.
+    pub fn with(more: &[String]) -> Self {
         let list = |words: &str| words.split(' ').map(String::from).collect::<Vec<_>>();
         let options = |conditions, main_fields| ResolveOptions {
-            condition_names: list(conditions),
+            condition_names: [&list(conditions), more].concat(),
             main_fields: list(main_fields),
             alias_fields: vec![list("browser")],
             extensions: list(".js .ts .mjs .mts .cjs .cts .json .jsx .tsx .node"),
@@ -141,9 +149,7 @@ impl Default for Resolvers {
             import,
         }
     }
-}
 
-impl Resolvers {
     /// What the file at `referrer` means by a specifier.
     pub fn find(&self, referrer: &Path, Specifier { text, via }: &Specifier, is_node: bool) -> Result<Found, String> {
         let folder = referrer.parent().unwrap_or(referrer);
@@ -155,7 +161,6 @@ impl Resolvers {
         let file = Url::parse(text).ok().filter(|url| is_node && *via != Via::Require && url.scheme() == "file");
         let path = file.and_then(|url| url.to_file_path().ok()).map(|path| path.to_string_lossy().into_owned());
         let text = path.as_ref().unwrap_or(text);
-        // In a page, a path from the root is a URL on a server whose files are not known.
         let is_url = text.split('/').next().is_some_and(|first| first.contains(':')) || text.starts_with('/');
         if is_url && !((is_node || *via == Via::Require) && Path::new(text).is_absolute()) {
             return Err(format!(

@@ -1,13 +1,15 @@
 //! The sources that a program is known to need: finding them, numbering them and compiling them.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use loopcheck_host::{ByType, Executable, Model, Options, Platform, Profile, Speculations};
 use loopcheck_node::built_in::{self, Embedded};
-use loopcheck_script::{Dynamic, File, Goal, Language, LoadFault, Site, SourceError, Specifier, Via};
+use loopcheck_script::{Dynamic, File, Goal, Language, LoadFault, Site, SourceError, Specifier, Transpiler, Via};
 use loopcheck_web::Surroundings;
 
+use super::bundler::Build;
 use super::files::Files;
 use super::resolve::{self, Found};
 use super::tsconfig::Tsconfigs;
@@ -33,6 +35,7 @@ pub(super) struct Sources {
     surveyed: usize,
     pub files: Files,
     pub tsconfigs: Tsconfigs,
+    pub build: OnceCell<Build>,
     /// Its entry is a test runner, which loads the rest.
     pub runs_tests: bool,
     /// What a page's import maps make of each name.
@@ -50,6 +53,8 @@ pub(super) struct Unit {
     pub real: PathBuf,
     pub language: Language,
     pub goal: Goal,
+    /// If a test runner has said.
+    pub transpiler: Option<Transpiler>,
     /// What each specifier names. `None` is a module that is missing.
     pub resolutions: HashMap<Specifier, Option<u32>>,
     /// Its literal `require`s that could not be loaded ahead.
@@ -69,6 +74,7 @@ impl Unit {
             real,
             language,
             goal,
+            transpiler: None,
             resolutions: HashMap::new(),
             unresolved: HashSet::new(),
             fault: None,
@@ -112,7 +118,7 @@ impl Sources {
             None => goal,
         };
         surroundings.entry_path = real.to_string_lossy().into();
-        Sources {
+        let mut sources = Sources {
             model,
             surroundings,
             units: vec![Unit::new(0, source, real, language, goal)],
@@ -122,9 +128,12 @@ impl Sources {
             surveyed: 0,
             files,
             tsconfigs: Tsconfigs::default(),
+            build: OnceCell::new(),
             runs_tests: false,
             import_map: BTreeMap::new(),
-        }
+        };
+        sources.units[0].source = sources.with_map(sources.entry().clone(), &sources.units[0].real);
+        sources
     }
 
     pub fn entry(&self) -> &Source {
@@ -225,7 +234,10 @@ impl Sources {
             }
             let observers = self.observers.iter().filter(|_| next == 0).map(|&it| &self.units[it as usize].source);
             let observers: String = observers.flat_map(|it| [&it.text, "\n"]).collect();
+            let unit = &self.units[next];
+            let transpiler = unit.transpiler.clone().map_or_else(|| self.transpiler_of(unit), Ok)?;
             let file = File {
+                transpiler: &transpiler,
                 observers: &observers,
                 text: code.as_ref().unwrap_or(&source.text),
                 url: &url,
@@ -238,6 +250,7 @@ impl Sources {
                 Err(error) if self.tolerate(&error) => continue,
                 compiled => compiled.map_err(|error| self.source_error(error))?,
             };
+            vm.mark_bundled(compiled, self.units[next].source.bundled());
             // A script that is imported is loaded again, as a module.
             if vm.is_script(compiled) && self.numbers.get(&key) == Some(&compiled) {
                 self.numbers.remove(&key);
@@ -315,14 +328,16 @@ impl Sources {
             self.units[referrer as usize].resolutions.insert(specifier.clone(), script);
             return Ok(script);
         }
-        let is_in_page = unit.realm == 0 && self.surroundings.markup.is_some();
+        let (realm, is_in_page) = (unit.realm, unit.realm == 0 && self.surroundings.markup.is_some());
         let found = match specifier.via {
             Via::Script | Via::ModuleScript | Via::InlineScript | Via::InlineModule | Via::Handler => {
                 Some(self.page_code(specifier, at, false))
             }
             Via::Dynamic(how) => Some(Ok(Some(self.add_dynamic(referrer, &specifier.text, how, at)))),
             Via::Disk => Some(self.add_from_disk(Path::new(&specifier.text), at).map(Some)),
-            Via::Lowered(lowering) => Some(self.add_lowered(Path::new(&specifier.text), lowering, at).map(Some)),
+            Via::Lowered(lowering) => Some(self.add_lowered(&specifier.text, lowering, at).map(Some)),
+            _ if let Some(module) = self.add_implicit(realm, &specifier.text) => Some(Ok(Some(module))),
+            _ if let Some(module) = self.find_asset(referrer, specifier, at)? => Some(Ok(Some(module))),
             Via::Import | Via::ImportJson if is_in_page => self.page_import(specifier, at),
             _ => None,
         };
@@ -331,10 +346,10 @@ impl Sources {
             return Ok(found);
         }
         let unit = &self.units[referrer as usize];
-        let (realm, folder) = (unit.realm, unit.real.parent().unwrap_or(&unit.real));
+        let folder = unit.real.parent().unwrap_or(&unit.real);
         let of_runners = built_in::of_runners(&specifier.text).filter(|_| self.runs_tests);
         let found = (of_runners.map(|it| Ok(Found::BuiltIn(it))))
-            .unwrap_or_else(|| self.files.find(&unit.real, specifier, self.is_node(realm)))
+            .unwrap_or_else(|| self.find_file(unit, specifier))
             .map_err(|message| Problem::at(self.place(at), message))?;
         let module = match found {
             Found::Missing => None,
@@ -378,8 +393,7 @@ impl Sources {
         at: Site,
     ) -> Result<u32, Problem> {
         let refuse = |message| Problem::at(self.place(at), message);
-        let language =
-            resolve::language(&real).map_err(|kind| refuse(format!("{}: {kind} is not supported", specifier.text)))?;
+        let language = resolve::language(&real).map_err(|why| refuse(format!("{}: {why}", specifier.text)))?;
         if specifier.via == Via::ImportJson && language != Language::Json {
             return Err(refuse(format!("`{}` is imported as JSON, but is no `.json` file", specifier.text)));
         }
@@ -393,7 +407,7 @@ impl Sources {
         if language == Language::Json {
             require_json(&source)?;
         }
-        Ok(self.add(realm, source, real, language, goal))
+        Ok(self.add(realm, self.with_map(source, &real), real, language, goal))
     }
 
     pub fn add(&mut self, realm: usize, source: Source, real: PathBuf, language: Language, goal: Goal) -> u32 {

@@ -97,6 +97,14 @@ fn admit(part: &Part, kind: Kind, found: &Survey, target: Target, is_for_browser
     let was_imported = |text: &String| part.resolutions.iter().any(|(it, _)| it.via == Via::Import && it.text == *text);
     let why = if part.language == Language::TypeScript {
         format!("{name} is TypeScript, which an engine cannot run as it is")
+    } else if part
+        .resolutions
+        .iter()
+        .any(|(it, _)| it.text.ends_with("/jsx-runtime") && !part.source.text.contains(&it.text))
+        || name.ends_with(".jsx")
+        || is_own && part.source.text.contains("import.meta.env")
+    {
+        format!("{name} needs the project's build, without which an engine cannot run it")
     } else if kind == Kind::CommonJs && target == Target::Browser {
         format!("{name} is CommonJS, which a browser cannot load")
     } else if found.dynamic.iter().any(was_imported) {

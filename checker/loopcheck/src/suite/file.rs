@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use indexmap::IndexMap;
 use loopcheck_node::suite::{GateKind, Notice};
-use loopcheck_script::{Pattern, Site, WEAK_REF_TO_FROZEN};
+use loopcheck_script::{Pattern, WEAK_REF_TO_FROZEN};
 
 use super::ordinary::{Mishap, Ordinary, Segment};
 use super::project::{Plan, TestFile, shown};
@@ -28,8 +28,8 @@ use crate::source::Place;
 const OUTSIDE: &str = r#"[["(outside the tests)"],0]"#;
 const ALONE: &str = "Some tests that run side by side could not be searched together to the end, and were searched one by one. \
     Those are taken to share nothing.";
-const DRAWS_AT_LOAD: &str = "It passes with the random numbers that were drawn while the file loaded, and not all \
-    others could be tried. Draw them inside the tests.";
+const SHARED_DRAWS: &str = "It passes with the random numbers that were drawn before it, as the file loaded or in a hook, \
+    and not all others could be tried. Draw them inside the tests.";
 const MOST_STARTS: usize = 50;
 /// Each search copies the list of all that was compiled, so a program with more sources is not kept for the next file.
 const MOST_SOURCES_KEPT: usize = 1500;
@@ -56,6 +56,13 @@ struct FileRun<'a> {
     has_skipped: bool,
     /// A `WeakRef` was refused, which a run that freezes less would have made.
     has_hoped_in_vain: bool,
+}
+
+struct Judged {
+    /// It has several tests, whose search together was refused or not finished.
+    is_too_wide: bool,
+    /// As [`Searched`] has it.
+    leaves_no_chance: Option<bool>,
 }
 
 impl Selection {
@@ -112,11 +119,6 @@ pub(super) fn until_current<T>(
     Err(Problem::new(format!("what the file loads has started it again {MOST_STARTS} times")))
 }
 
-/// The tests that start in a segment.
-pub(super) fn started(segment: &Segment) -> impl Iterator<Item = (&String, Site)> {
-    segment.notices().filter_map(|notice| if let Notice::Started(id, at) = notice { Some((id, *at)) } else { None })
-}
-
 fn is_users(place: &Place) -> bool {
     !place.file.split('/').any(|folder| folder == "node_modules")
 }
@@ -137,7 +139,7 @@ impl FileRun<'_> {
     fn run(mut self, program: &mut Program, is_hopeful: bool) -> Result<(Vec<Test>, BTreeSet<String>), Problem> {
         let mut run = Ordinary::start(program, &self.plan.job, 0, self.settings)?;
         run.is_hopeful = is_hopeful;
-        // The file from its start on, if what it draws there may matter, and whether that still grows.
+        // The file from the first draw on that may matter to later tests, and whether that still grows.
         let mut whole = None::<(Segment, bool)>;
         while run.is_current() {
             let since = Instant::now();
@@ -153,12 +155,14 @@ impl FileRun<'_> {
                 }
             };
             let start = Start { segment: segment.number, ..Start::default() };
-            if self.judge(program, (&run, &segment, start)) {
+            let judged = self.judge(program, (&run, &segment, start));
+            if judged.is_too_wide {
                 self.judge_apart(program, (&run, &segment, start));
             }
+            let mut search = || leaves_no_chance(program, (&run, &segment, start), self.settings);
             match &mut whole {
                 Some((whole, grows)) => *grows = *grows && whole.join(&segment),
-                None if segment.draws_at_load && !leaves_no_chance(program, (&run, &segment, start), self.settings) => {
+                None if segment.draws_for_others && !judged.leaves_no_chance.unwrap_or_else(&mut search) => {
                     whole = Some((segment.clone(), true))
                 }
                 None => {}
@@ -166,8 +170,8 @@ impl FileRun<'_> {
             if is_hopeful && self.has_hoped_in_vain {
                 return Err(Problem::new(WEAK_REF_TO_FROZEN));
             }
-            let (time, members) = (since.elapsed(), started(&segment).collect::<Vec<_>>());
-            members.iter().for_each(|&(id, _)| self.tests[id].time += time / members.len() as u32);
+            let (time, members) = (since.elapsed(), segment.started().collect::<Vec<_>>());
+            members.iter().for_each(|&id| self.tests[id].time += time / members.len() as u32);
             if self.settings.control.is_cancelled.load(Ordering::Relaxed) {
                 self.give(
                     r#"[["(the rest of the file)"],0]"#,
@@ -177,7 +181,10 @@ impl FileRun<'_> {
             }
         }
         if let Some((whole, _)) = whole.filter(|_| run.is_current()) {
-            self.judge_whole(program, (&run, &whole, Start { is_whole: true, ..Start::default() }));
+            self.judge_whole(
+                program,
+                (&run, &whole, Start { segment: whole.number, is_whole: true, ..Start::default() }),
+            );
         }
         self.assumptions.extend(run.executable().assumptions().into_iter().map(String::from));
         let finish = |(id, test): (String, Test)| match self.selection.has(&id) {
@@ -201,7 +208,7 @@ impl FileRun<'_> {
     fn judge_apart(&mut self, program: &mut Program, (run, segment, start): At) {
         let Some(mut apart) = run.apart(program, segment) else { return };
         let (tests, has_skipped) = (std::mem::take(&mut self.tests), std::mem::replace(&mut self.has_skipped, true));
-        let members: BTreeSet<_> = started(segment).map(|(id, _)| id).collect();
+        let members: BTreeSet<_> = segment.started().collect();
         for alone in 0.. {
             let Ok(Some(segment)) = apart.next_segment(program) else { break };
             let is_of_it = segment.notices().any(
@@ -222,11 +229,10 @@ impl FileRun<'_> {
         }
     }
 
-    /// Each test has been searched with the numbers that the ordinary run drew while the file loaded. This tries the others.
+    /// Each test has been searched with the numbers that the ordinary run drew before it. This tries the others.
     fn judge_whole(&mut self, program: &mut Program, at @ (_, whole, _): At) {
-        program.uses = Default::default();
         let is_faithful = whole.mishap.is_none() && !self.has_skipped;
-        let found = is_faithful.then(|| search_from(program, at, usize::MAX, self.settings).ok()).flatten();
+        let found = is_faithful.then(|| guarded(|| search_from(program, at, usize::MAX, self.settings)).ok()).flatten();
         let is_complete = found.as_ref().is_some_and(|found| found.gaps.is_empty());
         for (subject, test) in found.into_iter().flat_map(|found| found.faults) {
             let id = subject.as_deref().unwrap_or(OUTSIDE);
@@ -240,14 +246,14 @@ impl FileRun<'_> {
                 self.give(id, test);
             }
         }
-        let open = self.tests.iter().filter(|(_, test)| !is_complete && test.verdict == Verdict::Passes);
-        for id in open.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
-            self.give(&id, Test::because(Verdict::Unknown, DRAWS_AT_LOAD));
+        for id in whole.started().filter(|_| !is_complete) {
+            if self.tests[id].verdict == Verdict::Passes {
+                self.give(id, Test::because(Verdict::Unknown, SHARED_DRAWS));
+            }
         }
     }
 
-    /// Says whether it has several tests, whose search together was refused or not finished.
-    fn judge(&mut self, program: &mut Program, at @ (run, segment, start): At) -> bool {
+    fn judge(&mut self, program: &mut Program, at @ (run, segment, start): At) -> Judged {
         let members = self.enter(program, segment);
         let roots: Vec<_> = members.iter().filter(|id| !members.iter().any(|other| is_inside(id, other))).collect();
         let whole = if let [only] = roots[..] { only.as_str() } else { OUTSIDE };
@@ -255,9 +261,7 @@ impl FileRun<'_> {
         let is_wanted = members.iter().any(|id| self.selection.has(id));
         let is_searched = is_wanted && segment.has_choices && !matches!(segment.mishap, Some(Mishap::Refused(_)));
         let found = match is_searched {
-            // A search has a machine of its own, so the ordinary run can go on to the other tests.
-            true => catch_unwind(AssertUnwindSafe(|| self.search(program, at, members.len())))
-                .unwrap_or_else(|_| Err(Problem::new("loopcheck has a bug that this test brings out"))),
+            true => guarded(|| self.search(program, at, members.len())),
             false => Ok(Searched { states: segment.run(self.settings.model).turns.len(), ..Searched::default() }),
         };
         let (mut found, refusal) = found.map_or_else(|problem| (Searched::default(), Some(problem)), |it| (it, None));
@@ -289,7 +293,7 @@ impl FileRun<'_> {
         }
         self.conclude(segment, &members, gaps, refusal);
         members.iter().for_each(|id| self.tests[id].states += found.states);
-        is_too_wide
+        Judged { is_too_wide, leaves_no_chance: found.leaves_no_chance }
     }
 
     /// What a test that fails on every schedule may need, and the real runner gives it.
@@ -359,8 +363,6 @@ impl FileRun<'_> {
     /// Earlier tests have read the time as plain numbers, so the search starts at the time that they have come to. If the
     /// date matters, another search tries all later ones, and the file is run again from the date at which that finds a fault.
     fn search(&mut self, program: &mut Program, (run, segment, start): At, tests: usize) -> Result<Searched, Problem> {
-        // What one test does with a reading says nothing of the next.
-        program.uses = Default::default();
         let settings = self.settings;
         let mut found = search_from(program, (run, segment, start), tests, settings)?;
         if !(found.faults.is_empty()
@@ -389,13 +391,24 @@ impl FileRun<'_> {
     }
 }
 
+/// A search has a machine of its own, so after a panic the ordinary run can go on to the other tests.
+fn guarded(search: impl FnOnce() -> Result<Searched, Problem>) -> Result<Searched, Problem> {
+    catch_unwind(AssertUnwindSafe(search))
+        .unwrap_or_else(|_| Err(Problem::new("loopcheck has a bug that this test brings out")))
+}
+
+/// What one test does with a reading says nothing of the next.
+fn begin_at(program: &mut Program, run: &Ordinary, segment: &Segment) {
+    (program.beginning, program.uses) = (Some(run.beginning(segment, false)), Default::default());
+}
+
 fn search_from(
     program: &mut Program,
     (run, segment, start): At,
     tests: usize,
     settings: &Settings,
 ) -> Result<Searched, Problem> {
-    program.beginning = Some(run.beginning(segment, false));
+    begin_at(program, run, segment);
     let mut found = search(program, segment, tests == 1, settings)?;
     let mut measured = None::<(Subject, Option<u32>)>;
     for (subject, test) in &mut found.faults {
@@ -408,9 +421,9 @@ fn search_from(
 }
 
 fn leaves_no_chance(program: &mut Program, (run, segment, _): At, settings: &Settings) -> bool {
-    (program.beginning, program.uses) = (Some(run.beginning(segment, false)), Default::default());
-    search(program, segment, false, &Settings { explained: None, ..settings.clone() })
-        .is_ok_and(|it| it.leaves_no_chance)
+    begin_at(program, run, segment);
+    guarded(|| search(program, segment, false, &Settings { explained: None, ..settings.clone() }))
+        .is_ok_and(|it| it.leaves_no_chance == Some(true))
 }
 
 /// Whether the first is a subtest of the second.

@@ -55,8 +55,9 @@ pub struct Segment {
     turns: Vec<(Arc<Cause>, Arc<Transcript>)>,
     /// Whether it could have gone any other way.
     pub has_choices: bool,
-    /// The user's code has drawn a random number while the file loaded, and each test may depend on that.
-    pub draws_at_load: bool,
+    /// The user's code has drawn a random number before any of its tests, as the file loaded or in a hook. Later tests may
+    /// depend on that.
+    pub draws_for_others: bool,
     /// The gate of the tests in it that run side by side, or of its test that has subtests.
     company: Option<(Gate, Checkpoint)>,
     pub mishap: Option<Mishap>,
@@ -86,13 +87,16 @@ fn notices(transcript: &Transcript) -> &[Notice] {
     transcript.notices.get::<Vec<Notice>>().map_or(&[], Vec::as_slice)
 }
 
+fn notices_of(turns: &[Played]) -> impl Iterator<Item = &Notice> {
+    turns.iter().flat_map(|played| notices(&played.taken.transcript))
+}
+
 fn must_end(turns: &[Played]) -> bool {
-    turns.iter().flat_map(|played| notices(&played.taken.transcript)).any(|it| matches!(it, Notice::MustEnd))
+    notices_of(turns).any(|it| matches!(it, Notice::MustEnd))
 }
 
 fn has_subtests(gate: Gate, stretch: &Stretch) -> bool {
-    let all = stretch.turns.iter().flat_map(|played| notices(&played.taken.transcript));
-    let mut open = all.scan(0, |open, notice| {
+    let mut open = notices_of(&stretch.turns).scan(0, |open, notice| {
         *open += i32::from(matches!(notice, Notice::Started(..))) - i32::from(matches!(notice, Notice::Ended(_)));
         Some(*open)
     });
@@ -116,6 +120,11 @@ fn is_open(transcript: &Transcript) -> bool {
 impl Segment {
     pub fn notices(&self) -> impl Iterator<Item = &Notice> {
         self.turns.iter().flat_map(|(_, transcript)| notices(transcript))
+    }
+
+    /// The tests that start in it.
+    pub fn started(&self) -> impl Iterator<Item = &String> {
+        self.notices().filter_map(|notice| if let Notice::Started(id, _) = notice { Some(id) } else { None })
     }
 
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
@@ -181,14 +190,8 @@ impl Ordinary {
         settings: &Settings,
     ) -> Result<(Self, Stretch), Problem> {
         program.beginning = None;
-        let speculations = Speculations {
-            clock_is_unread: false,
-            ids_are_opaque: false,
-            file_times_are_unread: false,
-            ..Speculations::default()
-        };
         let loaded = program.loaded()?;
-        let (mut executable, initial) = loaded.start(program.options(settings.model, speculations));
+        let (mut executable, initial) = loaded.start(program.options(settings.model, Speculations::of_a_runner()));
         let initial = executable.amend_start(&initial, |host| {
             host.state::<Orders>().job = Some(job.to_string());
             host.set_later_date(later_date);
@@ -258,7 +261,7 @@ impl Ordinary {
             tokens,
             turns,
             has_choices,
-            draws_at_load: false,
+            draws_for_others: false,
             company,
             mishap,
         };
@@ -269,7 +272,8 @@ impl Ordinary {
                 self.absent_at_first = Some(self.executable().probed_features().into_iter().cloned().collect());
             }
             let end = self.behind(program, &mut segment, (gate, &checkpoint))?;
-            segment.draws_at_load |= gate.kind == GateKind::Load && segment.turns.iter().any(|(_, it)| it.has_own_draw);
+            let is_before_tests = gate.kind != GateKind::Rest && segment.started().next().is_none();
+            segment.draws_for_others |= is_before_tests && segment.turns.iter().any(|(_, it)| it.has_own_draw);
             // Readings and draws alone do not join loading to the first test, since libraries make them all the time.
             let has_rivals = |(_, it): &(_, Arc<Transcript>)| !it.picks.is_empty();
             let is_racy_load = gate.kind == GateKind::Load
@@ -418,7 +422,7 @@ fn fault_of(mut stretch: Stretch, program: &Program) -> Result<(Stretch, Option<
         0 => Problem::new(message),
         _ => Problem::at(program.place(at), message),
     };
-    for notice in transcripts().flat_map(notices) {
+    for notice in notices_of(&stretch.turns) {
         if let Notice::Fault(message, at) = notice {
             return Err(problem(message.clone(), *at));
         }
@@ -438,7 +442,7 @@ fn fault_of(mut stretch: Stretch, program: &Program) -> Result<(Stretch, Option<
 /// What the runner answers to a job that has no tests.
 pub fn answer(program: &mut Program, job: &Value, settings: &Settings) -> Result<String, Problem> {
     let (_, stretch) = Ordinary::first_stretch(program, job, 0, settings)?;
-    let answer = stretch.turns.iter().flat_map(|played| notices(&played.taken.transcript)).find_map(|it| match it {
+    let answer = notices_of(&stretch.turns).find_map(|it| match it {
         Notice::Answer(answer) => Some(answer.clone()),
         _ => None,
     });

@@ -78,7 +78,7 @@ impl TestSchedule {
         let (run, segment, earlier) = self.start.reach(&mut program, plan, &settings)?;
         program.beginning = Some(run.beginning(&segment, false));
         let leg = |segment: &Segment, schedule| {
-            let titles = super::file::started(segment).next().map(|(id, _)| super::schema::titles(id));
+            let titles = segment.started().next().map(|id| super::schema::titles(id));
             Leg { beginning: run.beginning(segment, false), schedule, titles: titles.unwrap_or_default() }
         };
         let earlier = earlier.iter().map(|segment| leg(segment, segment.run(settings.model).schedule));
@@ -131,7 +131,7 @@ fn nth(run: &mut Ordinary, program: &mut Program, number: usize) -> Result<(Segm
         let segment = run.next_segment(program)?.ok_or_else(|| Problem::new(NO_SUCH))?;
         if segment.number == number {
             return Ok((segment, earlier));
-        } else if segment.mishap.is_some() || super::file::started(&segment).next().is_none() {
+        } else if segment.mishap.is_some() || segment.started().next().is_none() {
             earlier.clear();
         } else {
             earlier.push_back(segment);

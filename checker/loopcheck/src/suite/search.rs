@@ -44,8 +44,8 @@ pub struct Searched {
     pub later_date: Option<i64>,
     /// It stopped at its first finding.
     pub is_cut_short: bool,
-    /// Only if the segment draws as the file loads: whether all that those draws leave behind is ids.
-    pub leaves_no_chance: bool,
+    /// Only if the segment [draws for others](Segment::draws_for_others): whether all that is left of its draws is ids.
+    pub leaves_no_chance: Option<bool>,
 }
 
 struct Search<'a> {
@@ -91,7 +91,7 @@ fn search_once(program: &mut Program, segment: &Segment, settings: &Settings) ->
     let mut search = Search { explored, program, segment, model: settings.model, explainer, found };
     search.judge_findings();
     search.judge_endings();
-    search.found.leaves_no_chance = segment.draws_at_load && search.leaves_no_chance();
+    search.found.leaves_no_chance = segment.draws_for_others.then(|| search.leaves_no_chance());
     Ok(search.found)
 }
 
@@ -143,13 +143,10 @@ impl Search<'_> {
     }
 
     fn leaves_no_chance(&mut self) -> bool {
-        let run = self.run_without(self.usual_engine(), |_| false, Ends::Exit).filter(|_| self.explored.is_whole());
-        run.is_some_and(|run| {
-            let turns = self.explored.replay(&run);
-            let end = turns.last().and_then(|last| last.taken.next.clone());
-            !turns.iter().any(|it| it.taken.transcript.gambles)
-                && end.is_some_and(|end| !self.explored.system.executable.holds_unknowns(&end))
-        })
+        let is_certain = self.explored.is_whole() && self.explored.first_run(|it| it.gambles).is_none();
+        let run = self.run_without(self.usual_engine(), |_| false, Ends::Exit).filter(|_| is_certain);
+        let end = run.and_then(|run| self.explored.replay(&run).last()?.taken.next.clone());
+        end.is_some_and(|end| !self.explored.system.executable.holds_chance(&end))
     }
 
     fn ordinary(&self) -> Witness {

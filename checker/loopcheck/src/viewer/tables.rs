@@ -59,9 +59,9 @@ pub struct Tables {
     moments: IndexSet<Moment>,
     steps: IndexSet<StepEntry>,
     rules: BTreeMap<&'static str, Value>,
-    /// By name, each file's number in the program, and the lines that are named.
+    /// By name, a place in each file, and the lines that are named.
     #[serde(skip)]
-    files: IndexMap<String, (u32, BTreeSet<usize>)>,
+    files: IndexMap<String, (Site, BTreeSet<usize>)>,
     #[serde(skip)]
     places: HashMap<Site, (Id, usize)>,
     /// The size of all this as JSON, near enough.
@@ -97,8 +97,8 @@ impl Lines {
 impl Tables {
     /// This source is the first file, whether or not a step names it.
     pub fn new(program: &Program, source: u32) -> Self {
-        let name = program.place(Site { source, offset: 0 }).file;
-        Tables { files: [(name, (source, BTreeSet::new()))].into(), ..Tables::default() }
+        let start = Site { source, offset: 0 };
+        Tables { files: [(program.place(start).file, (start, BTreeSet::new()))].into(), ..Tables::default() }
     }
 
     fn place(&mut self, program: &Program, site: Site) -> (Id, usize) {
@@ -106,7 +106,7 @@ impl Tables {
             let place = program.place(site);
             let file = self.files.entry(place.file);
             let id = file.index();
-            file.or_insert((site.source, BTreeSet::new())).1.insert(place.line);
+            file.or_insert((site, BTreeSet::new())).1.insert(place.line);
             (id, place.line)
         })
     }
@@ -175,13 +175,13 @@ impl Tables {
 
     /// Each file that a step names, with its numbered lines.
     pub fn files(&self, program: &Program) -> Vec<Value> {
-        let file = |(name, (number, named)): (&String, &(u32, BTreeSet<usize>))| {
-            let text = program.text(*number);
+        let file = |(name, (site, named)): (&String, &(Site, BTreeSet<usize>))| {
+            let text = program.text_at(*site);
             // A code block of an article has as many empty lines before it as the article has lines.
             let lines: Vec<_> =
                 (1usize..).zip(text.trim_end().split('\n')).skip_while(|(_, line)| line.is_empty()).collect();
             let is_whole =
-                lines.len() <= if *number == 0 { MOST_LINES_OF_THE_ENTRY } else { MOST_LINES_OF_ANOTHER_FILE };
+                lines.len() <= if site.source == 0 { MOST_LINES_OF_THE_ENTRY } else { MOST_LINES_OF_ANOTHER_FILE };
             let is_near =
                 |line: usize| named.range(line.saturating_sub(LINES_AROUND)..=line + LINES_AROUND).count() > 0;
             let lines = lines.into_iter().filter(|&(line, _)| is_whole || is_near(line));

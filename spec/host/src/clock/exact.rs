@@ -50,7 +50,7 @@ pub(super) struct Hands {
 }
 
 impl Host {
-    fn supplied(&self, kind: SuppliedKind, index: u32) -> Option<i64> {
+    pub(super) fn supplied(&self, kind: SuppliedKind, index: u32) -> Option<i64> {
         self.turn.dials.supplied.iter().find(|it| (it.kind, it.index) == (kind, index)).map(|it| it.value)
     }
 
@@ -116,7 +116,7 @@ impl Host {
             }
             Dial::Fine => self.give(Topic::Clock, since_origin),
             Dial::Frame => self.give(Topic::FrameTime, since_origin),
-            Dial::Event => since_origin,
+            Dial::Event | Dial::Past => since_origin,
         }
     }
 

@@ -7,6 +7,7 @@
 //! | `symbolic.rs` | what a reading tells of the loop's time |
 //! | `exact.rs` | the readings and draws of a single run |
 //! | `version_1.rs` | the same for a stored schedule of version 1 |
+//! | `past.rs` | times that lie between readings |
 //! | `delay.rs` | timers whose delay is unknown |
 //! | `linger.rs` | the time that work takes |
 
@@ -14,6 +15,7 @@ pub mod delay;
 mod exact;
 mod linger;
 pub(crate) mod manual;
+pub mod past;
 mod symbolic;
 pub mod version_1;
 
@@ -47,6 +49,8 @@ pub(crate) enum Dial {
     /// The same, as a frame or an event is stamped with.
     Frame,
     Event,
+    /// What `Date` would have read at some earlier moment, with its fraction.
+    Past,
 }
 
 #[derive(Clone, Debug, Default, Hash)]

@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use loopcheck_event_loop::MILLISECOND;
+use loopcheck_event_loop::{Bound, MILLISECOND};
 use loopcheck_script::{Atom, Form, Oracle, Site};
 
 use super::Note;
@@ -47,6 +47,17 @@ impl Host {
             }
         }
         values.least
+    }
+
+    /// Narrows a new moment by a bound, without a fork. If no zone can say that, the search is not whole.
+    pub(crate) fn assume_not_positive(&mut self, form: &Form, at: Site) {
+        let bound = Bound::at_most((-form.constant * MILLISECOND as f64).round() as i64);
+        match parts_of(form)[..] {
+            [Part { of: Difference::Times(a, b), factor: 1.0 }] if self.lead(b, a) + bound >= Bound::ZERO => {
+                self.assume_lead(a, b, bound)
+            }
+            _ => self.sample(at),
+        }
     }
 
     /// A value of the atom that has the right remainder, for one that has too many to try.

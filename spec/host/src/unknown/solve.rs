@@ -289,7 +289,7 @@ impl Rerun {
             // Unless it is supplied, a reading is what the last of its turn was.
             let mut last = all.is_empty().then_some(0);
             let mut is_new = |note: &&Note| match **note {
-                Note::Reading { dial, moment, .. } => {
+                Note::Reading { dial, moment, .. } if dial != Dial::Past => {
                     std::mem::replace(&mut last, times.get(&moment).copied()) != last || dial == Dial::Frame
                 }
                 _ => true,

@@ -35,8 +35,8 @@ const PARTS: &[(&str, &str)] = parts!(
         "stream-pipeline" "stream-readable" "stream-writable"]
     "string_decoder": ["string-decoder"]
     "suite": ["attempt" "ava" "ava-assertions" "ava-config" "ava-snapshots" "cases" "commonjs" "config-file" "decorators" "gates"
-        "globs" "jest" "jest-config" "jest-modules" "jest-object" "jest-packages" "job" "linker" "main" "mocha" "mocha-config"
-        "mocha-interface" "native" "node-test" "plain-config" "plan" "probes" "resolve" "scripts" "tape" "tree" "vitest"
+        "globs" "jest" "jest-config" "jest-modules" "jest-object" "jest-packages" "job" "jsx" "linker" "main" "mocha" "mocha-config"
+        "mocha-interface" "native" "node-test" "plain-config" "plan" "probes" "resolve" "scripts" "tape" "tree" "vite-config" "vitest"
         "vitest-config" "vitest-modules" "vitest-worker" "working-folder"]
     "test": ["mock" "mock-timers" "test" "test-context" "test-runnable" "test-tree"]
     "timers": ["timers"]

@@ -71,6 +71,7 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
         Ok(holder.into())
     }),
     ("choose", 1, crate::fs::choose),
+    ("timeBetween", 3, crate::fs::time_between),
     ("noteCall", 4, crate::fs::note_call),
     ("startIo", 2, primitives::io),
     ("shortestDelay", 0, primitives::shortest_delay),

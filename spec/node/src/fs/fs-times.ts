@@ -1,9 +1,9 @@
 // When files were changed.
 //
 // A system call is made at some moment between its operation's call and its callback, and Linux stamps it by a clock that
-// moves in ticks. So a change keeps both readings, and the search picks its time only when the program asks for that.
+// moves in ticks. So a change keeps both readings, and gets a symbolic time between them when the program asks for that.
 
-import { assume, choose, isNode20, keepsFileTimes, needFileTimes } from '../internal/natives.ts';
+import { assume, choose, isNode20, keepsFileTimes, needFileTimes, timeBetween } from '../internal/natives.ts';
 
 // A test may replace the clocks.
 const [{ now }, { performance }] = [Date, globalThis];
@@ -11,7 +11,7 @@ const [{ now }, { performance }] = [Date, globalThis];
 /** In milliseconds, as most kernels have it. */
 const TICK = 4;
 /** `Date` leaves out the part of a millisecond that a stamp has. */
-const FRACTION = 0.75;
+const FRACTION = 0.999;
 const YEAR = 365 * 86_400_000;
 
 /** The moment of one change. */
@@ -31,7 +31,7 @@ export interface Setting {
 /** When the operation was called whose system call is being made. */
 export const clock: { called?: number } = {};
 let count = 0;
-/** The stamps that have their times. */
+/** The stamps that have their times, in order. */
 const known: Stamp[] = [];
 
 export const readClock = (): number | undefined => (keepsFileTimes() ? now() : undefined);
@@ -45,19 +45,21 @@ export function timeOf(change: Stamp | Setting): number {
   if (change.time !== undefined) return change.time;
   if ('given' in change) return (change.time = timeAsSet(change.given));
   needFileTimes();
-  assume("A file's time is that of the end of its operation, a fraction later, or 4 ms before its start.");
-  let time = [change.made, change.made + FRACTION, change.called - TICK][choose(3)];
-  // A later change never has an earlier time.
-  for (const other of known) time = (other.order < change.order ? Math.max : Math.min)(time, other.time!);
-  known.push(change);
-  return (change.time = time);
+  assume("A file's time lies between 4 ms before the start of its operation and the end.");
+  // A later change never has an earlier time, and the nearest ones say all that is known.
+  const [before, after] = [known.findLast(it => it.order < change.order), known.find(it => it.order > change.order)];
+  const earliest = [change.called - TICK, ...(before ? [before.time!] : [])];
+  const latest = [change.made + FRACTION, ...(after ? [after.time!] : [])];
+  known.splice(after ? known.indexOf(after) : known.length, 0, change);
+  return (change.time = timeBetween(change.made, earliest.length, ...earliest, ...latest));
 }
 
 /** For a file that was there when the program started. */
 export function timeBeforeStart(): number {
   needFileTimes();
-  assume("The project's files were last changed a year or a second before the program starts.");
-  return Math.floor(performance.timeOrigin) - [YEAR, 1000][choose(2)];
+  assume("The project's files were last changed between a year and a second before the program starts.");
+  const start = performance.timeOrigin;
+  return timeBetween(start - YEAR, 1, start - YEAR, start - 1000);
 }
 
 /** No run starts before this. */

@@ -36,6 +36,13 @@ pub(crate) fn choose(vm: &mut Vm, call: &Call) -> JsResult {
     Ok(host_of(vm).choose(count).into())
 }
 
+/// `(usual, count, ...bounds)`. So many of the bounds are lower ones.
+pub(crate) fn time_between(vm: &mut Vm, call: &Call) -> JsResult {
+    let count = vm.to_uint32(call.argument(1))? as usize;
+    let (earliest, latest) = call.rest(2).split_at(count);
+    Ok(loopcheck_host::clock::past::time_between(vm, call.argument(0), [earliest, latest]))
+}
+
 /// `(what, place, callback, isLast)`.
 pub(crate) fn note_call(vm: &mut Vm, call: &Call) -> JsResult {
     if !host_of(vm).is_recording() {

@@ -37,6 +37,8 @@ interface Natives {
   keepsFileTimes(): boolean;
   /** If they are not kept, this turn is void, and the search starts again with them. */
   needFileTimes(): void;
+  /** Any time that is before none of the first `count` bounds and after none of the others. */
+  timeBetween(usual: number, count: number, ...bounds: number[]): number;
   /** Whether to follow Node 20. Ask only where it matters, since the program is then searched for both versions. */
   isNode20(topic: 'streams' | 'pool' | 'files' | 'tests'): boolean;
   /** Lets a listener of an EventTarget run even after `stopImmediatePropagation()`. */
@@ -130,7 +132,7 @@ export const { brand, format, show, context, withContext, requireFrom, shortestD
 export const { digest, giveCode, isVersion2, makeUnstoppable, watch, callWatcher, moveToPool, load, deflate } = natives;
 export const { compareBytes, findBytes, lowBytes, latin1Text, isNode20, fillWithDraws, decodeDraws, randomUUID } =
   natives;
-export const { useParts, noteCall, base64Text, keepsFileTimes, needFileTimes, setModuleGuard } = natives;
+export const { useParts, noteCall, base64Text, keepsFileTimes, needFileTimes, timeBetween, setModuleGuard } = natives;
 export const refuse: (feature: string) => never = natives.refuse;
 
 const globals = globalThis as unknown as Globals;

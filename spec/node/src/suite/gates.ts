@@ -30,7 +30,7 @@ interface Natives {
   clearAlarm(callback: Callback): number;
   /** Asks the loader where a module is. Both are JSON. */
   locate(question: string): string;
-  /** The function that runs a real file. A native ES module has none. */
+  /** The function that runs a real file. A native ES module has none. A NUL and the JSON of `jsx.ts` may follow the path. */
   bodyOnDisk(path: string, form: Form): Callback | undefined;
   /** Has each CommonJS file that an ES module imports run by this function. Only for use at start-up. */
   setCommonJsLoader(load: (path: string) => unknown): void;

@@ -4,6 +4,7 @@ import { asModule, evaluate, firstFile, parseLoosely, withEndings } from './conf
 import type { Form } from './gates.ts';
 import { expand, matcher } from './globs.ts';
 import { type Project, type Setting, Unsupported, firstThatFinds, listOf, requireKnown } from './job.ts';
+import { type Jsx, joinJsx, jsxOfBabel } from './jsx.ts';
 import {
   REQUIRE,
   WITH_TYPESCRIPT,
@@ -12,6 +13,7 @@ import {
   find,
   findIfAny,
   join,
+  majorVersion,
   readFileSync,
   readJson,
   resolve,
@@ -103,7 +105,7 @@ async function withPreset(config: any): Promise<any> {
 }
 
 /** Refuses what Babel would do beside lowering syntax. */
-async function formOfBabel(root: string, manifest: any): Promise<Form> {
+async function readBabel(root: string, manifest: any): Promise<{ form: Form; jsx: Jsx }> {
   const file = firstFile(root, [
     ...withEndings('babel.config', 'js cjs mjs json'),
     '.babelrc',
@@ -129,7 +131,18 @@ async function formOfBabel(root: string, manifest: any): Promise<Form> {
     .map(name => name.replace(/^.*node_modules\/((@[^/]+\/)?[^/]+).*/, '$1'))
     .find(name => !OF_SYNTAX.test(name));
   if (odd) throw new Unsupported(`Babel's plugin or preset \`${odd}\` is not supported`);
-  return names.some(name => /\b(env|es2015|commonjs)\b/.test(name)) ? 'strict-babel' : 'babel';
+  const ofJsx = parts.filter(Boolean).find((_, index) => /(preset-|^|\/)react$|react-jsx$/.test(names[index]));
+  return {
+    form: names.some(name => /\b(env|es2015|commonjs)\b/.test(name)) ? 'strict-babel' : 'babel',
+    jsx: ofJsx
+      ? joinJsx({ isClassic: (majorVersion(root, [], '@babel/core') ?? 7) < 8 }, jsxOfBabel(listOf<any>(ofJsx)[1]))
+      : { refusal: "JSX is not supported here, since Babel's configuration has no preset for it" },
+  };
+}
+
+function jsxOfSwc(root: string, given: any): Jsx {
+  const file = firstFile(root, ['.swcrc']);
+  return jsxOfBabel((given ?? (file && parseLoosely(file)))?.jsc?.transform?.react);
 }
 
 async function settingOf(
@@ -146,12 +159,13 @@ async function settingOf(
 
   const transforms = Object.entries<any>(config.transform ?? { '\\.[jt]sx?$': 'babel-jest' }).map(
     ([pattern, value]) => {
-      const name = listOf<string>(value)[0];
-      return { pattern, name, form: TRANSFORMERS.find(([known]) => known.test(name))?.[1] };
+      const [name, given] = listOf<any>(value);
+      const form = TRANSFORMERS.find(([known]) => known.test(name))?.[1];
+      return { pattern, name: name as string, form, jsx: name.includes('swc') ? jsxOfSwc(root, given) : {} };
     },
   );
   for (const transform of transforms.filter(({ name }) => name.includes('babel-jest')))
-    transform.form = await formOfBabel(root, manifest);
+    Object.assign(transform, await readBabel(root, manifest));
 
   const anyOf = (patterns: unknown) => (file: string) =>
     listOf(patterns as string[]).some(pattern => new RegExp(pattern).test(file));

@@ -17,7 +17,7 @@ import {
   findIfAny,
   isInstalled,
 } from './resolve.ts';
-import { bodyOf, isRelative, join, relative, resolve } from './resolve.ts';
+import { bodyOf, isRelative, join, relative, resolve, transpiling } from './resolve.ts';
 import { loadPackage } from './probes.ts';
 import { type Callback, refuse } from '../internal/natives.ts';
 
@@ -173,6 +173,7 @@ export class JestModules {
       : this.#options.transforms.find(({ pattern }: any) => file.match(pattern));
     if (transform && !transform.form)
       refuse(`Jest's transform \`${transform.name}\`, which ${relative(this.#options.rootDir, file)} needs,`);
+    transpiling.jsx = transform?.jsx ?? {};
     return extname(file) === '.json' ? 'native' : isInstalled(file) ? 'plain' : (transform?.form ?? 'babel');
   }
 

@@ -1,6 +1,7 @@
 // What the plan says of one file, and its runner is given.
 
 import type { Form } from './gates.ts';
+import type { Jsx } from './jsx.ts';
 
 export type RunnerName = 'vitest' | 'jest' | 'mocha' | 'node' | 'tape' | 'ava';
 
@@ -15,6 +16,7 @@ export interface Job<Options = any> {
   form?: Form;
   /** Whether that transpiler follows the `paths` of `tsconfig.json`. */
   readsTsconfig?: boolean;
+  jsx?: Jsx;
   hasDom?: boolean;
   isInSeveralProjects?: boolean;
   /** What only that runner has. */

@@ -4,6 +4,7 @@ import { Decorating } from './decorators.ts';
 import type { Form } from './gates.ts';
 import { dirname, host } from './resolve.ts';
 import { isObject } from '../internal/errors.ts';
+import { type Callback, assume } from '../internal/natives.ts';
 import { url } from '../url/url.ts';
 
 const { create, defineProperty, getOwnPropertyDescriptor, hasOwn, keys } = Object;
@@ -64,6 +65,13 @@ export class Linker extends Decorating {
   constructor(file: string, exports: object, form: Form, importer: Importer) {
     super();
     [this.#file, this.#exports, this.#form, this.#importer] = [file, exports, form, importer];
+  }
+
+  override metadata(name: string, described: unknown): Callback | undefined {
+    const decorator = super.metadata(name, described);
+    if (decorator)
+      assume("Decorators' metadata is made from one file at a time, so a type's alias counts as `Object`.");
+    return decorator;
   }
 
   /** The file has module syntax. Gives its `import.meta`. */

@@ -1,4 +1,4 @@
-// The entry of a program that runs tests. Its job is either to plan, or to run one file.
+// The entry of a program that runs tests. Its job is either to read a configuration, or to run one file.
 
 import { runAva } from './ava.ts';
 import { failOnExit, giveUp } from './cases.ts';
@@ -11,8 +11,9 @@ import { runMocha } from './mocha.ts';
 import { provided } from './native.ts';
 import { runNodeTest } from './node-test.ts';
 import { type Question, plan } from './plan.ts';
-import { builtInName, host } from './resolve.ts';
+import { builtInName, host, transpiling } from './resolve.ts';
 import { runTape } from './tape.ts';
+import { type Where, describeVite } from './vite-config.ts';
 import { runVitest } from './vitest.ts';
 import { chdir, cwd } from './working-folder.ts';
 import { assume, process, refuse } from '../internal/natives.ts';
@@ -27,12 +28,12 @@ const RUN: Record<RunnerName, (job: Job) => Promise<void>> = {
   ava: runAva,
 };
 
-async function perform(job: Job | { plan: Question }): Promise<void> {
+async function perform(job: Job | { plan: Question } | { vite: Where }): Promise<void> {
   // The entry's own frame is to be gone before any place is noted.
   await undefined;
-  if ('plan' in job) {
-    process.env.NODE_ENV = 'test';
-    tell('answer', JSON.stringify(await plan(job.plan)), 0);
+  if ('plan' in job || 'vite' in job) {
+    process.env.NODE_ENV = 'plan' in job ? 'test' : 'development';
+    tell('answer', JSON.stringify(await ('plan' in job ? plan(job.plan) : describeVite(job.vite))), 0);
     return stop();
   }
   Object.assign(process, {
@@ -41,6 +42,7 @@ async function perform(job: Job | { plan: Question }): Promise<void> {
     getBuiltinModule: (name: string) => builtInName(name) && builtIn(builtInName(name)!),
   });
   Object.assign(process.env, job.env);
+  transpiling.jsx = job.jsx ?? {};
   if (job.isInSeveralProjects)
     assume("A file that several of the configuration's projects have is run as the first would run it.");
   // Neither jsdom nor happy-dom has it, and packages look for it.

@@ -167,7 +167,7 @@ fn take_time(vm: &mut Vm) {
     }
 }
 
-/// `(path, form)`.
+/// `(path, form)`. The path of a lowered file may be followed by a NUL and the settings for its JSX.
 fn body_of(vm: &mut Vm, call: &Call) -> JsResult {
     let via = match vm.describe(call.argument(1)).as_str() {
         "babel" => Via::Lowered(Lowering::Babel),

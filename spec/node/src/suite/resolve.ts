@@ -81,9 +81,13 @@ function ask(from: string, request: string, rules: Rules): Found | { code: strin
 export const compileBody = (text: string) =>
   new Function('exports', 'require', 'module', '__filename', '__dirname', text.replace(/^#!/, '//')) as Callback;
 
+/** What the runner's configuration says of JSX. */
+export const transpiling = { jsx: {} };
+
 /** The function that runs a file. A native ES module has none. */
 export function bodyOf(file: string, form: Form): Callback | undefined {
-  if (isInstalled(file) || !isWritten(file)) return bodyOnDisk(file, form);
+  if (isInstalled(file) || !isWritten(file))
+    return bodyOnDisk(form === 'native' || form === 'plain' ? file : `${file}\0${stringify(transpiling.jsx)}`, form);
   const text: string = readFileSync(file, 'utf8');
   if (extname(file) === '.json') return (_exports, _require, module) => (module.exports = parse(text));
   const isCommonJs = /\.c?js$/.test(file) && form !== 'vite' && !/\b(import|export)\b/.test(text);

@@ -1,11 +1,21 @@
 // Vitest's configuration, and what counts of Vite's. https://vitest.dev/config/
 
-import { asModule, evaluate, firstFile, withEndings } from './config-file.ts';
+import { evaluate, firstFile, withEndings } from './config-file.ts';
 import { expand, matcher } from './globs.ts';
 import { type Project, type Setting, Unsupported, firstThatFinds, listOf, requireKnown } from './job.ts';
-import { dirname, existsSync, join, readFileSync, resolve } from './resolve.ts';
+import { dirname, join, readFileSync, resolve } from './resolve.ts';
 import { commandOf, parseFlags } from './scripts.ts';
-import { isObject } from '../internal/errors.ts';
+import {
+  DEFAULTS,
+  jsxOfVite,
+  listAliases,
+  loadEnv,
+  mergeConfig,
+  oddPlugins,
+  provide,
+  readsTsconfig,
+  unwrap,
+} from './vite-config.ts';
 import { process } from '../internal/natives.ts';
 
 /** The keys of `test` that the runner reads. */
@@ -18,69 +28,8 @@ const KNOWN = `${FOLLOWED} include exclude dir root name alias env environment e
   typecheck ui update watch watchExclude hideSkippedTests execArgv`;
 const OF_VITE = `test root plugins resolve define build server preview esbuild oxc optimizeDeps ssr css base publicDir cacheDir clearScreen
   logLevel mode envDir envPrefix appType worker assetsInclude extends`;
-/** What these do to a test is to compile it, or nothing. */
-const INERT_PLUGINS =
-  /^(@vitejs\/plugin-react(-swc|-oxc)?|vite-tsconfig-paths|vite-plugin-(dts|checker|eslint|externalize-deps|pwa|inspect)|@tailwindcss\/vite|@codspeed\/vitest-plugin|rollup-plugin-visualizer)$/;
-const PLUGINS = /(^|\/)(vite-|rollup-plugin|unplugin|plugin-|vitest-plugin)|\/vite$/;
 
 const ENDINGS = 'ts mts cts js mjs cjs';
-const DEFAULTS = {
-  include: ['**/*.{test,spec}.?(c|m)[jt]s?(x)'],
-  exclude: ['**/node_modules/**', '**/dist/**', '**/cypress/**', '**/.{idea,git,cache,output,temp}/**'],
-};
-
-function mergeConfig(one: any, other: any): any {
-  const merged = { ...one };
-  for (const [key, value] of Object.entries<any>(other ?? {}).filter(([, value]) => value != null)) {
-    const known = merged[key];
-    if (key === 'alias' && known) merged[key] = [...aliasesOf(value), ...aliasesOf(known)];
-    else if (known != null && (Array.isArray(known) || Array.isArray(value)))
-      merged[key] = [...listOf(known), ...listOf(value)];
-    else merged[key] = isObject(known) && isObject(value) ? mergeConfig(known, value) : value;
-  }
-  return merged;
-}
-
-const aliasesOf = (given: any): any[] =>
-  Array.isArray(given) ? given : Object.entries(given ?? {}).map(([find, replacement]) => ({ find, replacement }));
-
-function loadEnv(mode: string, folder: string, prefixes: string | string[] = 'VITE_'): Record<string, string> {
-  const files = ['.env', '.env.local', `.env.${mode}`, `.env.${mode}.local`]
-    .map(name => resolve(folder, name))
-    .filter(existsSync);
-  const lines = files.flatMap(file => [
-    ...(readFileSync(file, 'utf8') as string).matchAll(/^\s*(?:export\s+)?(\w+)\s*=\s*(?:"(.*)"|'(.*)'|([^#\n]*))/gm),
-  ]);
-  const variables = lines.map(([, name, ...values]) => [name, values.find(value => value !== undefined)!.trim()]);
-  return Object.fromEntries(variables.filter(([name]) => listOf(prefixes).some(prefix => name.startsWith(prefix))));
-}
-
-function provide(request: string) {
-  const same = (config: unknown) => config;
-  if (/^(vite|vitest(\/config|\/node)?)$/.test(request)) {
-    const defaults = {
-      configDefaults: { ...DEFAULTS, coverage: { exclude: [] } },
-      defaultInclude: DEFAULTS.include,
-      defaultExclude: DEFAULTS.exclude,
-    };
-    return asModule({
-      defineConfig: same,
-      defineProject: same,
-      defineWorkspace: same,
-      mergeConfig,
-      loadEnv,
-      ...defaults,
-      coverageConfigDefaults: { exclude: [] },
-    });
-  }
-  if (request.startsWith('.') || !(PLUGINS.test(request) || INERT_PLUGINS.test(request))) return;
-  // Whatever it exports makes a plugin that only has the package's name.
-  return asModule(new Proxy({}, { get: (_, key) => (key === 'then' ? undefined : () => ({ package: request })) }));
-}
-
-async function unwrap(config: any): Promise<any> {
-  return (await (typeof config === 'function' ? config({ command: 'serve', mode: 'test' }) : config)) ?? {};
-}
 
 const configIn = (folder: string) =>
   firstFile(folder, [...withEndings('vitest.config', ENDINGS), ...withEndings('vite.config', ENDINGS)]);
@@ -93,21 +42,10 @@ function settingOf(config: any, folder: string, variables: Record<string, string
   requireKnown({ ...test, browser: test.browser?.enabled }, KNOWN, "Vitest's configuration");
   requireKnown(config.resolve ?? {}, 'alias conditions extensions dedupe mainFields tsconfigPaths', "Vite's `resolve`");
   requireKnown(test.sequence ?? {}, 'concurrent hooks setupFiles seed groupOrder', "Vitest's `sequence`");
-  const plugins = listOf<any>(config.plugins)
-    .flat(Infinity)
-    .filter(plugin => plugin && plugin.apply !== 'build');
-  const odd = plugins.find(plugin => !INERT_PLUGINS.test(plugin.package));
-  if (odd) throw new Unsupported(`Vite's plugin \`${odd.package ?? odd.name}\` is not supported`);
+  const [odd] = oddPlugins(config);
+  if (odd) throw new Unsupported(`Vite's plugin \`${odd}\` is not supported`);
 
-  const aliases = [...aliasesOf(test.alias), ...aliasesOf(config.resolve?.alias)].map(
-    ({ find, replacement, customResolver }) => {
-      if (customResolver || typeof replacement !== 'string')
-        throw new Unsupported(`the alias \`${find}\` is not supported, since it is no plain text`);
-      return typeof find === 'string'
-        ? { name: find, replacement }
-        : { source: find.source, flags: find.flags, replacement };
-    },
-  );
+  const [aliases, jsx] = [listAliases(config, test.alias), jsxOfVite(config, root)];
   const options = {
     ...Object.fromEntries(
       FOLLOWED.split(/\s+/)
@@ -127,8 +65,6 @@ function settingOf(config: any, folder: string, variables: Record<string, string
     ...loadEnv('test', resolve(root, config.envDir ?? '.'), config.envPrefix),
     ...test.env,
   };
-  const readsTsconfig =
-    config.resolve?.tsconfigPaths === true || plugins.some(plugin => plugin.package === 'vite-tsconfig-paths');
   const globs = [
     ...listOf<string>(test.include ?? DEFAULTS.include),
     ...listOf<string>(test.exclude ?? DEFAULTS.exclude).map(glob => `!${glob}`),
@@ -150,7 +86,8 @@ function settingOf(config: any, folder: string, variables: Record<string, string
         root,
         env,
         setup: listOf(test.setupFiles),
-        readsTsconfig,
+        readsTsconfig: readsTsconfig(config),
+        jsx,
         hasDom: environment !== 'node',
         options: { ...options, environment },
       };

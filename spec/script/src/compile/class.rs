@@ -7,6 +7,7 @@ use oxc_ast::ast::*;
 use oxc_span::{GetSpan, Span};
 use oxc_syntax::line_terminator::is_line_terminator;
 
+use super::decorators::storage_of;
 use super::erase::is_only_type;
 use super::function::Header;
 use super::scope::Mutability;
@@ -47,15 +48,11 @@ fn member(method: &MethodDefinition) -> Member {
 impl<'a> Compiler<'a, '_> {
     pub(super) fn class(&mut self, class: &Class<'a>, name: &str, constructor: Reg) -> Emitted {
         let elements = &class.body.body;
-        let is_decorated = !class.decorators.is_empty() || elements.iter().any(ClassElement::has_decorator);
-        if is_decorated && !self.file.transpiler().has_decorators
-            || elements.iter().any(|element| matches!(element, ClassElement::AccessorProperty(_)))
-        {
-            return self.unsupported("a decorator or auto-accessor", class.span);
-        }
         let was_strict = std::mem::replace(&mut self.unit.code.is_strict, true);
         let own_name = class.id.as_ref().map(|id| id.name.as_str());
         self.scoped(|this| {
+            let record = this.begin_decorating(class, own_name.unwrap_or(name))?;
+            let record = record.as_deref();
             own_name.inspect(|name| this.declare(name, Mutability::Const, false));
             let heritage = match &class.heritage {
                 Some(heritage) => this.value(&heritage.expression)?,
@@ -72,6 +69,7 @@ impl<'a> Compiler<'a, '_> {
             this.emit(Op::Closure { dst: constructor, code });
             let prototype = this.produce(|prototype| Op::NewClass { prototype, constructor, heritage });
             for element in elements {
+                record.map(|record| this.note_member(record, element)).transpose()?;
                 this.class_element(element, if element.r#static() { constructor } else { prototype })?;
             }
 
@@ -79,14 +77,23 @@ impl<'a> Compiler<'a, '_> {
                 .iter()
                 .partition(|element| element.r#static() || matches!(element, ClassElement::StaticBlock(_)));
             let declared = this.parameter_fields(class)?;
-            if let Some(initializer) = this.initializer(&declared, &of_instances, prototype)? {
+            if let Some(initializer) = this.initializer(&declared, &of_instances, prototype, record)? {
                 this.emit(Op::SetFields { constructor, initializer });
             }
+            if let Some(record) = record {
+                this.at(class.span);
+                let decorated = this.tell_record(record, "apply", &[constructor]);
+                this.copy(constructor, decorated);
+            }
             own_name.inspect(|name| this.initialize(name, constructor));
-            if let Some(initializer) = this.initializer(&[], &of_class, constructor)? {
+            if let Some(initializer) = this.initializer(&[], &of_class, constructor, record)? {
                 this.call_registers(initializer, constructor, &[]);
             }
-            this.decorate(class, constructor, prototype)
+            match record {
+                Some(record) => _ = this.tell_record(record, "finish", &[constructor]),
+                None => this.decorate_as_legacy(class, constructor, prototype)?,
+            }
+            Ok(())
         })?;
         self.unit.code.is_strict = was_strict;
         Ok(())
@@ -124,6 +131,7 @@ impl<'a> Compiler<'a, '_> {
     fn class_element(&mut self, element: &ClassElement<'a>, home: Reg) -> Emitted {
         let (kept, src) = match element {
             ClassElement::PropertyDefinition(field) if field.computed => (field.span, self.property_key(&field.key)?),
+            ClassElement::AccessorProperty(field) => return self.auto_accessor(field, home),
             ClassElement::MethodDefinition(method) if method.kind != MethodDefinitionKind::Constructor => {
                 let PropertyKey::PrivateIdentifier(private) = &method.key else {
                     return self.with_temporaries(|this| {
@@ -173,13 +181,19 @@ impl<'a> Compiler<'a, '_> {
 
     /// The function that gives an object its private methods, and then its fields and static blocks in order.
     /// The fields that are `declared` by the constructor's parameters come first.
-    fn initializer(&mut self, declared: &[&str], elements: &[&ClassElement<'a>], home: Reg) -> Emitted<Option<Reg>> {
+    fn initializer(
+        &mut self,
+        declared: &[&str],
+        elements: &[&ClassElement<'a>],
+        home: Reg,
+        record: Option<&str>,
+    ) -> Emitted<Option<Reg>> {
         let is_method = |element: &&ClassElement| matches!(element, ClassElement::MethodDefinition(_));
         let (methods, fields): (Vec<_>, Vec<_>) = elements.iter().copied().partition(is_method);
         let private =
             methods.into_iter().filter(|method| method.property_key().is_some_and(PropertyKey::is_private_identifier));
         let elements: Vec<_> = private.chain(fields).collect();
-        if elements.is_empty() && declared.is_empty() {
+        if elements.is_empty() && declared.is_empty() && record.is_none() {
             return Ok(None);
         }
         let span = elements.first().map_or(Span::empty(self.unit.origin.start), |first| first.span());
@@ -188,6 +202,7 @@ impl<'a> Compiler<'a, '_> {
         elements.iter().for_each(|element| usage.merge(self.usage.at(element.span())));
         self.hidden_method(span, usage, home, |this| {
             let object = this.produce(|dst| Op::Implicit { dst, which: Implicit::This });
+            record.inspect(|record| _ = this.tell_record(record, "start", &[object]));
             for name in declared {
                 let key = this.text(*name);
                 let (key, src) = (this.constant(key), this.constant(Value::Undefined));
@@ -195,20 +210,26 @@ impl<'a> Compiler<'a, '_> {
             }
             elements
                 .iter()
-                .try_for_each(|element| this.with_temporaries(|this| this.initialize_element(element, object)))
+                .try_for_each(|element| this.with_temporaries(|this| this.initialize_element(element, object, record)))
         })
         .map(Some)
     }
 
-    fn initialize_element(&mut self, element: &ClassElement<'a>, object: Reg) -> Emitted {
+    fn initialize_element(&mut self, element: &ClassElement<'a>, object: Reg, record: Option<&str>) -> Emitted {
         self.at(element.span());
+        let decorated = record.filter(|_| element.has_decorator()).map(|it| (it, self.constant(element.span().start)));
+        let initial = |this: &mut Self, value| match decorated {
+            Some((record, id)) => this.tell_record(record, "initial", &[id, object, value]),
+            None => value,
+        };
         match element {
             ClassElement::MethodDefinition(method) => {
                 let (name, src) = (self.property_key(&method.key)?, self.loaded(&hidden(method.span)));
                 self.emit(Op::DefinePrivate { member: member(method), object, name, src });
             }
             // It was kept for its decorators.
-            ClassElement::PropertyDefinition(field) if is_only_type(field, self.file.transpiler().fields) => {}
+            ClassElement::PropertyDefinition(field)
+                if decorated.is_none() && is_only_type(field, self.file.transpiler.fields) => {}
             ClassElement::PropertyDefinition(field) => {
                 let key =
                     if field.computed { self.loaded(&hidden(field.span)) } else { self.property_key(&field.key)? };
@@ -216,6 +237,7 @@ impl<'a> Compiler<'a, '_> {
                     Some(value) => self.keyed_value(value, &field.key, key)?,
                     None => self.constant(Value::Undefined),
                 };
+                let src = initial(self, src);
                 self.emit(if field.key.is_private_identifier() {
                     Op::DefinePrivate { member: Member::Field, object, name: key, src }
                 } else if self.assigns_fields() {
@@ -224,6 +246,12 @@ impl<'a> Compiler<'a, '_> {
                     Op::Define { member: Member::Field, enumerable: true, object, key, src }
                 });
             }
+            ClassElement::AccessorProperty(field) => {
+                let value = field.value.as_ref().map(|value| self.value(value)).transpose()?;
+                let value = value.unwrap_or_else(|| self.constant(Value::Undefined));
+                let (src, name) = (initial(self, value), self.loaded(&storage_of(field.span)));
+                self.emit(Op::DefinePrivate { member: Member::Field, object, name, src });
+            }
             ClassElement::StaticBlock(block) => {
                 let function =
                     self.hidden_method(block.span, self.usage.at(block.span), object, |this| this.body(&block.body))?;
@@ -231,6 +259,7 @@ impl<'a> Compiler<'a, '_> {
             }
             _ => {}
         }
+        decorated.inspect(|&(record, id)| _ = self.tell_record(record, "defined", &[id, object]));
         Ok(())
     }
 }

@@ -1,257 +1,143 @@
-//! TypeScript's `experimentalDecorators`, with `emitDecoratorMetadata`. Only a [lowered](super::lower) file can have them,
-//! and its linker applies them.
+//! Standard decorators and auto-accessors, which no engine has yet, as TypeScript compiles them.
 //!
-//! <https://www.typescriptlang.org/docs/handbook/decorators.html>
+//! The code only tells a helper of each member, at the right moments. That is `spec/node/src/suite/decorators.ts`, which a
+//! file imports unless it is [lowered](super::lower) and has it as its linker.
+//!
+//! <https://github.com/tc39/proposal-decorators>
 
+use oxc_allocator::Allocator;
 use oxc_ast::ast::*;
-use oxc_ast_visit::{VisitJs, walk_js};
-use oxc_semantic::Scoping;
-use oxc_span::GetSpan;
-use oxc_syntax::symbol::SymbolFlags;
-use rustc_hash::FxHashMap;
+use oxc_ast_visit::VisitJs;
+use oxc_span::{GetSpan, Span};
 
+use super::function::Header;
+use super::implicit::{self, implicit};
+use super::legacy_decorators::decorates_parameters;
+use super::parse::{Fault, Parsed};
+use super::scope::Mutability;
+use super::usage::Usage;
 use super::{Compiler, Emitted};
-use crate::Value;
-use crate::bytecode::{Op, Reg};
+use crate::Key;
+use crate::bytecode::{FunctionKind, Implicit, Member, Op, Reg, Role};
 
-type Annotation<'a> = Option<oxc_allocator::Box<'a, TSTypeAnnotation<'a>>>;
+/// What the loader is asked for.
+pub const DECORATING_MODULE: &str = "loopcheck:decorators";
+pub(super) const DECORATING: &str = implicit!("decorating");
 
-/// The names in decorated signatures that may be values, by their offsets.
-#[derive(Default)]
-pub(super) struct TypeNames<'a>(pub FxHashMap<u32, &'a str>);
-
-/// What stands for a type at run time.
-enum Design<'s, 'a> {
-    Nothing,
-    Global(&'static str),
-    Named(&'s TSTypeName<'a>),
-}
-
-fn design<'s, 'a>(written: &'s TSType<'a>, has_strict_nulls: bool) -> Design<'s, 'a> {
-    Design::Global(match written {
-        TSType::TSVoidKeyword(_)
-        | TSType::TSUndefinedKeyword(_)
-        | TSType::TSNullKeyword(_)
-        | TSType::TSNeverKeyword(_) => return Design::Nothing,
-        TSType::TSTypeReference(it) => return Design::Named(&it.type_name),
-        TSType::TSParenthesizedType(it) => return design(&it.type_annotation, has_strict_nulls),
-        TSType::TSTypeOperatorType(it) if it.operator == TSTypeOperatorOperator::Readonly => "Array",
-        TSType::TSArrayType(_) | TSType::TSTupleType(_) => "Array",
-        TSType::TSFunctionType(_) | TSType::TSConstructorType(_) => "Function",
-        TSType::TSStringKeyword(_) | TSType::TSTemplateLiteralType(_) => "String",
-        TSType::TSBooleanKeyword(_) | TSType::TSTypePredicate(_) => "Boolean",
-        TSType::TSNumberKeyword(_) => "Number",
-        TSType::TSBigIntKeyword(_) => "BigInt",
-        TSType::TSSymbolKeyword(_) => "Symbol",
-        TSType::TSLiteralType(it) => match it.literal {
-            TSLiteral::BooleanLiteral(_) => "Boolean",
-            TSLiteral::NumericLiteral(_) | TSLiteral::UnaryExpression(_) => "Number",
-            TSLiteral::BigIntLiteral(_) => "BigInt",
-            TSLiteral::StringLiteral(_) | TSLiteral::TemplateLiteral(_) => "String",
-        },
-        TSType::TSUnionType(it) => {
-            let members = it.types.iter().map(|member| design(member, has_strict_nulls));
-            let members = members.filter(|it| has_strict_nulls || !matches!(it, Design::Nothing));
-            let common = members.reduce(|one, other| match (one, other) {
-                (Design::Global(one), Design::Global(other)) if one == other => Design::Global(one),
-                _ => Design::Global("Object"),
-            });
-            return common.unwrap_or(Design::Nothing);
-        }
-        _ => "Object",
-    })
-}
-
-fn root<'s, 'a>(name: &'s TSTypeName<'a>) -> Option<&'s IdentifierReference<'a>> {
-    match name {
-        TSTypeName::IdentifierReference(it) => Some(it),
-        TSTypeName::QualifiedName(it) => root(&it.left),
-        TSTypeName::ThisExpression(_) => None,
-    }
-}
-
-fn decorates_parameters(function: &Function) -> bool {
-    function.params.items.iter().any(|it| !it.decorators.is_empty())
-}
-
-fn constructor_of<'s, 'a>(class: &'s Class<'a>) -> Option<&'s Function<'a>> {
-    class.body.body.iter().find_map(|element| match element {
-        ClassElement::MethodDefinition(it) if it.kind.is_constructor() && it.value.body.is_some() => Some(&*it.value),
-        _ => None,
-    })
-}
-
-fn is_decorated(element: &ClassElement) -> bool {
-    match element {
-        ClassElement::MethodDefinition(it) if it.kind.is_constructor() => false,
-        ClassElement::MethodDefinition(it) => !it.decorators.is_empty() || decorates_parameters(&it.value),
-        _ => element.has_decorator(),
-    }
-}
-
-fn is_class_decorated(class: &Class) -> bool {
-    !class.decorators.is_empty() || constructor_of(class).is_some_and(decorates_parameters)
-}
-
-/// The names of the types that metadata on this class may mention.
-pub(super) fn mentioned_types<'s, 'a>(class: &'s Class<'a>) -> Vec<&'s IdentifierReference<'a>> {
-    let mut annotations = Vec::<&Annotation>::new();
-    let mut functions = Vec::from_iter(constructor_of(class).filter(|_| is_class_decorated(class)));
-    for element in class.body.body.iter().filter(|it| is_decorated(it)) {
-        match element {
-            ClassElement::MethodDefinition(it) => functions.push(&it.value),
-            ClassElement::PropertyDefinition(it) => annotations.push(&it.type_annotation),
-            _ => {}
+/// Imports the helper, if the file has a decorator.
+pub(super) fn prepare<'a>(allocator: &'a Allocator, parsed: &mut Parsed<'a>) -> Result<(), Fault> {
+    struct Finder(Option<u32>);
+    impl<'a> VisitJs<'a> for Finder {
+        fn visit_decorator(&mut self, it: &Decorator<'a>) {
+            self.0.get_or_insert(it.span.start);
         }
     }
-    for function in functions {
-        annotations.extend(function.params.items.iter().map(|it| &it.type_annotation).chain([&function.return_type]));
-    }
-    let designs = annotations.into_iter().flatten().map(|it| design(&it.type_annotation, false));
-    designs.filter_map(|it| if let Design::Named(name) = it { root(name) } else { None }).collect()
+    let mut finder = Finder(None);
+    finder.visit_program(&parsed.program);
+    finder.0.map_or(Ok(()), |at| implicit::import(allocator, parsed, (&["decorating"], DECORATING_MODULE), at))
 }
 
-impl<'a> TypeNames<'a> {
-    pub fn of(program: &Program<'a>, scoping: &Scoping) -> Self {
-        struct Finder<'a, 's>(TypeNames<'a>, &'s Scoping);
-        impl<'a> VisitJs<'a> for Finder<'a, '_> {
-            fn visit_class(&mut self, it: &Class<'a>) {
-                for name in mentioned_types(it) {
-                    let symbol = name.reference_id.get().and_then(|id| self.1.get_reference(id).symbol_id());
-                    let flags = symbol.map(|symbol| self.1.symbol_flags(symbol));
-                    if flags.is_none_or(|flags| flags.intersects(SymbolFlags::Value | SymbolFlags::Import)) {
-                        self.0.0.insert(name.span.start, name.name.as_str());
-                    }
-                }
-                walk_js::walk_class(self, it);
-            }
-        }
-        let mut finder = Finder(TypeNames::default(), scoping);
-        finder.visit_program(program);
-        finder.0
-    }
+/// The binding, in its class's scope, of the helper's record of that class.
+fn record_of(class: Span) -> String {
+    format!("%@{}", class.start)
+}
+
+/// The same for the private name under which an auto-accessor keeps its value.
+pub(super) fn storage_of(accessor: Span) -> String {
+    format!("%#{}", accessor.start)
 }
 
 impl<'a> Compiler<'a, '_> {
-    /// Those of the instances' members come first, then those of the static ones, and the class's own last.
-    pub(super) fn decorate(&mut self, class: &Class<'a>, constructor: Reg, prototype: Reg) -> Emitted {
-        for (is_static, home) in [(false, prototype), (true, constructor)] {
-            for element in class.body.body.iter().filter(|it| it.r#static() == is_static && is_decorated(it)) {
-                self.with_temporaries(|this| this.decorate_element(element, home))?;
-            }
+    pub(super) fn ask_decorating(&mut self, method: &str, arguments: &[Reg]) -> Reg {
+        if self.lowering().is_some() {
+            return self.ask_linker(method, arguments);
         }
-        if is_class_decorated(class) {
-            let list = self.decorator_list(&class.decorators, constructor_of(class))?;
-            constructor_of(class).inspect(|function| self.describe_parameters(list, function));
-            self.at(class.span);
-            let decorated = self.ask_linker("decorateClass", &[list, constructor]);
-            self.copy(constructor, decorated);
-            class.id.as_ref().inspect(|id| self.initialize(&id.name, constructor));
-        }
-        Ok(())
+        let helper = self.loaded(DECORATING);
+        self.call_method(helper, method, arguments)
     }
 
-    fn decorate_element(&mut self, element: &ClassElement<'a>, home: Reg) -> Emitted {
-        let (list, key, how) = match element {
-            ClassElement::PropertyDefinition(field) if !field.computed => {
-                let list = self.decorator_list(&field.decorators, None)?;
-                self.describe(list, "design:type", |this| this.annotated(&field.type_annotation));
-                (list, &field.key, "decorateField")
+    /// Evaluates the class's own decorators, if it or a member has standard ones. Gives the name of its record.
+    pub(super) fn begin_decorating(&mut self, class: &Class<'a>, name: &str) -> Emitted<Option<String>> {
+        let elements = &class.body.body;
+        let is_decorated = !class.decorators.is_empty() || elements.iter().any(ClassElement::has_decorator);
+        let has_accessor = elements.iter().any(|it| matches!(it, ClassElement::AccessorProperty(_)));
+        let on_parameter = elements
+            .iter()
+            .find(|it| matches!(it, ClassElement::MethodDefinition(method) if decorates_parameters(&method.value)));
+        if (is_decorated || has_accessor) && self.file.language != super::Language::TypeScript {
+            return self.unsupported("a decorator or an auto-accessor outside TypeScript", class.span);
+        } else if self.file.transpiler.has_legacy_decorators {
+            return Ok(None);
+        } else if let Some(method) = on_parameter {
+            return self.unsupported("a decorator on a parameter, without `experimentalDecorators`,", method.span());
+        } else if !is_decorated {
+            return Ok(None);
+        }
+        let arguments = [self.decorator_list(&class.decorators, None)?, self.name_register(name)];
+        let (record, src) = (record_of(class.span), self.ask_decorating("beginClass", &arguments));
+        self.define(&record, Mutability::Const, true, |dst| Op::Move { dst, src });
+        Ok(Some(record))
+    }
+
+    pub(super) fn tell_record(&mut self, record: &str, method: &str, arguments: &[Reg]) -> Reg {
+        let record = self.loaded(record);
+        self.call_method(record, method, arguments)
+    }
+
+    /// Evaluates a member's decorators. It is known to the record by its offset.
+    pub(super) fn note_member(&mut self, record: &str, element: &ClassElement<'a>) -> Emitted {
+        let (kind, decorators, key) = match element {
+            _ if !element.has_decorator() => return Ok(()),
+            _ if element.computed() => {
+                return self.unsupported("a decorator on a member with a computed name", element.span());
             }
-            ClassElement::MethodDefinition(method) if !method.computed => {
-                let (function, list) = (&*method.value, self.decorator_list(&method.decorators, Some(&method.value))?);
-                self.describe(list, "design:type", |this| match (method.kind, function.params.items.first()) {
-                    (MethodDefinitionKind::Get, _) => this.annotated(&function.return_type),
-                    (MethodDefinitionKind::Set, Some(only)) => this.annotated(&only.type_annotation),
-                    _ => this.name_register("Function"),
-                });
-                self.describe_parameters(list, function);
-                if method.kind == MethodDefinitionKind::Method {
-                    self.describe(list, "design:returntype", |this| match function.return_type {
-                        None if function.r#async => this.name_register("Promise"),
-                        None => this.constant(Value::Null),
-                        _ => this.annotated(&function.return_type),
-                    });
-                }
-                (list, &method.key, "decorateMethod")
-            }
-            _ => return self.unsupported("a decorator on a member with a computed name", element.span()),
+            ClassElement::PropertyDefinition(it) => ("field", &it.decorators, &it.key),
+            ClassElement::AccessorProperty(it) => ("accessor", &it.decorators, &it.key),
+            ClassElement::MethodDefinition(it) => match it.kind {
+                MethodDefinitionKind::Get => ("getter", &it.decorators, &it.key),
+                MethodDefinitionKind::Set => ("setter", &it.decorators, &it.key),
+                _ => ("method", &it.decorators, &it.key),
+            },
+            _ => return Ok(()),
         };
         if key.is_private_identifier() {
             return self.unsupported("a decorator on a private member", element.span());
         }
-        let key = self.property_key(key)?;
-        self.at(element.span());
-        self.ask_linker(how, &[list, home, key]);
+        self.with_temporaries(|this| {
+            let (id, list) = (this.constant(element.span().start), this.decorator_list(decorators, None)?);
+            let rest = [this.name_register(kind), this.property_key(key)?, this.constant(element.r#static())];
+            this.tell_record(record, "add", &[&[id, list], &rest[..]].concat());
+            Ok(())
+        })
+    }
+
+    /// Defines the getter and the setter of an auto-accessor.
+    pub(super) fn auto_accessor(&mut self, field: &AccessorProperty<'a>, home: Reg) -> Emitted {
+        if field.key.is_private_identifier() {
+            return self.unsupported("a private auto-accessor", field.span);
+        }
+        let (storage, key) = (storage_of(field.span), self.property_key(&field.key)?);
+        let description = self.vm.heap.intern(&"#storage".into());
+        self.define(&storage, Mutability::Const, true, |dst| Op::NewPrivateName { dst, description });
+        for member in [Member::Getter, Member::Setter] {
+            let header =
+                Header { kind: FunctionKind::plain(Role::Method), name: "", span: field.span, is_strict: true };
+            let code = self.unit(header, Usage::default(), None, |this| {
+                let (object, name) =
+                    (this.produce(|dst| Op::Implicit { dst, which: Implicit::This }), this.loaded(&storage));
+                if member == Member::Getter {
+                    let value = this.produce(|dst| Op::GetPrivate { dst, object, name });
+                    this.leave(value);
+                } else {
+                    this.unit.code.wants_list = true;
+                    let src = this.produce(|dst| Op::GetNamed { dst, object: 0, key: Key::Index(0) });
+                    this.emit(Op::SetPrivate { object, name, src });
+                }
+                Ok(())
+            })?;
+            let src = self.produce(|dst| Op::Closure { dst, code });
+            self.emit(Op::Define { member, enumerable: false, object: home, key, src });
+        }
         Ok(())
-    }
-
-    fn decorator_list(&mut self, own: &[Decorator<'a>], function: Option<&Function<'a>>) -> Emitted<Reg> {
-        let array = self.produce(|dst| Op::NewArray { dst, room: 0 });
-        let parameters = (0u32..).zip(function.into_iter().flat_map(|it| &it.params.items));
-        let of_parameters = parameters.flat_map(|(index, it)| it.decorators.iter().map(move |it| (Some(index), it)));
-        for (index, decorator) in own.iter().map(|it| (None, it)).chain(of_parameters) {
-            let mut src = self.value(&decorator.expression)?;
-            if let Some(index) = index {
-                let index = self.constant(index);
-                src = self.ask_linker("ofParameter", &[src, index]);
-            }
-            self.emit(Op::Push { array, src });
-        }
-        Ok(array)
-    }
-
-    /// Adds a decorator that records a type.
-    fn describe(&mut self, array: Reg, name: &str, described: impl FnOnce(&mut Self) -> Reg) {
-        if self.file.transpiler().emits_metadata {
-            let arguments = [self.name_register(name), described(self)];
-            let src = self.ask_linker("metadata", &arguments);
-            self.emit(Op::Push { array, src });
-        }
-    }
-
-    fn describe_parameters(&mut self, list: Reg, function: &Function<'a>) {
-        self.describe(list, "design:paramtypes", |this| {
-            let array = this.produce(|dst| Op::NewArray { dst, room: 0 });
-            for parameter in &function.params.items {
-                let src = this.annotated(&parameter.type_annotation);
-                this.emit(Op::Push { array, src });
-            }
-            array
-        });
-    }
-
-    /// The name of a global, `null` for no type, or whatever value has the type's name.
-    fn annotated(&mut self, annotation: &Annotation<'a>) -> Reg {
-        let has_strict_nulls = self.file.transpiler().has_strict_nulls;
-        match annotation.as_ref().map(|it| design(&it.type_annotation, has_strict_nulls)) {
-            Some(Design::Nothing) => self.constant(Value::Null),
-            Some(Design::Global(name)) => self.name_register(name),
-            Some(Design::Named(name))
-                if root(name).is_some_and(|it| self.type_names.0.contains_key(&it.span.start)) =>
-            {
-                let (dst, exception) = (self.name_register("Object"), self.register());
-                let load = |this: &mut Self| {
-                    let value = this.value_of_type(name);
-                    this.copy(dst, value);
-                    Ok(())
-                };
-                // Whether a global or an import is only a type shows when it is read.
-                _ = self.try_catch(exception, load, |_| Ok(()));
-                dst
-            }
-            _ => self.name_register("Object"),
-        }
-    }
-
-    fn value_of_type(&mut self, name: &TSTypeName<'a>) -> Reg {
-        match name {
-            TSTypeName::QualifiedName(it) => {
-                let (object, key) = (self.value_of_type(&it.left), self.key(&it.right.name));
-                self.produce(|dst| Op::GetNamed { dst, object, key })
-            }
-            TSTypeName::IdentifierReference(it) => self.loaded(&it.name),
-            TSTypeName::ThisExpression(_) => self.constant(Value::Undefined),
-        }
     }
 }

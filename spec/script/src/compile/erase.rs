@@ -13,25 +13,25 @@ use oxc_syntax::symbol::SymbolFlags;
 use rustc_hash::FxHashSet;
 
 use super::declarations::{declaration, names_of};
-use super::decorators::TypeNames;
 use super::parse::{Fault, Parsed};
 use super::{Fields, File, Transpiler};
 
+/// The imports of the `needed` names stay, although no expression has them.
 pub(super) fn erase<'a>(
     allocator: &'a Allocator,
     Parsed { program, scoping, .. }: &mut Parsed<'a>,
-    type_names: &TypeNames,
+    needed: &[&str],
     file: &File,
 ) -> Result<(), Fault> {
-    let (observers, transpiler, types) = (file.observers, file.transpiler(), FxHashSet::default());
-    let mut eraser = Eraser { allocator, scoping, observers, transpiler, type_names, refused: None, types };
+    let (observers, transpiler, types) = (file.observers, file.transpiler, FxHashSet::default());
+    let mut eraser = Eraser { allocator, scoping, observers, transpiler, needed, refused: None, types };
     eraser.visit_program(program);
     eraser.refused.map_or(Ok(()), Err)
 }
 
 struct Eraser<'a, 's> {
-    transpiler: Transpiler,
-    type_names: &'s TypeNames<'s>,
+    transpiler: &'s Transpiler,
+    needed: &'s [&'s str],
     allocator: &'a Allocator,
     scoping: &'s Scoping,
     observers: &'s str,
@@ -77,7 +77,8 @@ impl<'a> Eraser<'a, '_> {
 
     fn is_used_as_value(&self, name: &BindingIdentifier) -> bool {
         self.observers.split(|character| !is_identifier_part(character)).any(|word| name.name == word)
-            || self.type_names.0.values().any(|&it| name.name == it)
+            || self.transpiler.keeps_imports
+            || self.needed.contains(&name.name.as_str())
             || name
                 .symbol_id
                 .get()
@@ -96,7 +97,7 @@ impl<'a> Eraser<'a, '_> {
                 it.import_kind.is_value()
                     && it.specifiers.as_mut().is_none_or(|specifiers| {
                         specifiers.retain(|specifier| self.imports_value(specifier));
-                        !specifiers.is_empty()
+                        !specifiers.is_empty() || self.transpiler.keeps_imports
                     })
             }
             Statement::TSImportEqualsDeclaration(it) => it.import_kind.is_value() && self.is_used_as_value(&it.id),
@@ -152,13 +153,6 @@ impl<'a> VisitMut<'a> for Eraser<'a, '_> {
             }
         }
         walk_mut::walk_statements(self, it);
-    }
-
-    fn visit_decorator(&mut self, it: &mut Decorator<'a>) {
-        if !self.transpiler.has_decorators {
-            self.refuse("a decorator, unless a test runner's transpiler has `experimentalDecorators`,", it.span);
-        }
-        walk_mut::walk_decorator(self, it);
     }
 
     fn visit_class_body(&mut self, it: &mut ClassBody<'a>) {

@@ -181,6 +181,8 @@ impl<'a> Compiler<'a, '_> {
             Expression::NewExpression(it) => self.new_expression(it, dst)?,
             Expression::TaggedTemplateExpression(it) => self.tagged_template(it, dst)?,
             Expression::ChainExpression(it) => self.chain(it, dst, None)?,
+            Expression::JSXElement(it) => self.jsx_element(it).map(|element| self.copy(dst, element))?,
+            Expression::JSXFragment(it) => self.jsx_fragment(it).map(|element| self.copy(dst, element))?,
             _ => match expression.as_member_expression() {
                 Some(member) => self.member(member, true).map(|reference| self.get_value(&reference, dst))?,
                 None => return self.unsupported("this syntax", span),

@@ -37,36 +37,6 @@ pub enum Lowering {
     Plain,
 }
 
-/// What becomes of TypeScript's class fields.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Fields {
-    /// They are JavaScript's.
-    #[default]
-    Defined,
-    /// The same, but one without a value is only a type.
-    DefinedIfSet,
-    /// One with a value is assigned, as it is without `useDefineForClassFields`.
-    Assigned,
-}
-
-/// What a project has set its transpiler to do with TypeScript.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Transpiler {
-    pub fields: Fields,
-    /// `experimentalDecorators`.
-    pub has_decorators: bool,
-    /// `emitDecoratorMetadata`.
-    pub emits_metadata: bool,
-    /// `strictNullChecks`, by which the metadata of a union goes.
-    pub has_strict_nulls: bool,
-}
-
-impl super::File<'_> {
-    pub(super) fn transpiler(&self) -> Transpiler {
-        if let Goal::Lowered(_, transpiler) = self.goal { transpiler } else { Transpiler::default() }
-    }
-}
-
 impl Lowering {
     pub fn is_babel(self) -> bool {
         matches!(self, Lowering::Babel | Lowering::StrictBabel)
@@ -89,7 +59,7 @@ fn imported_name<'a>(specifier: &ImportDeclarationSpecifier<'a>) -> Option<&'a s
 
 impl<'a> Compiler<'a, '_> {
     pub(super) fn lowering(&self) -> Option<Lowering> {
-        if let Goal::Lowered(lowering, _) = self.file.goal { Some(lowering) } else { None }
+        if let Goal::Lowered(lowering) = self.file.goal { Some(lowering) } else { None }
     }
 
     fn receive(&mut self, name: &str, index: usize) {
@@ -164,7 +134,12 @@ impl<'a> Compiler<'a, '_> {
     }
 
     pub(super) fn ask_linker(&mut self, method: &str, arguments: &[Reg]) -> Reg {
-        let (object, key) = (self.loaded(LINKER), self.key(method));
+        let linker = self.loaded(LINKER);
+        self.call_method(linker, method, arguments)
+    }
+
+    pub(super) fn call_method(&mut self, object: Reg, method: &str, arguments: &[Reg]) -> Reg {
+        let key = self.key(method);
         let function = self.produce(|dst| Op::GetNamed { dst, object, key });
         self.call_registers(function, object, arguments)
     }

@@ -15,6 +15,9 @@ mod feature_tests;
 mod free_names;
 mod function;
 mod hoist;
+mod implicit;
+mod jsx;
+mod legacy_decorators;
 mod liveness;
 mod loops;
 mod lower;
@@ -26,15 +29,18 @@ mod program;
 mod scope;
 mod statement;
 mod suspension;
+mod transpiler;
 mod typescript;
 mod usage;
 mod using;
 
 use std::sync::Arc;
 
+pub use self::decorators::DECORATING_MODULE;
 pub use self::dynamic::Dynamic;
 pub use self::free_names::FreeName;
-pub use self::lower::{Fields, Lowering, Transpiler};
+pub use self::lower::Lowering;
+pub use self::transpiler::{Fields, Jsx, JsxRuntime, Transpiler};
 pub(crate) use feature_tests::{Question, Questions};
 pub(crate) use observer::TopLevel;
 use oxc_allocator::Allocator;
@@ -74,15 +80,16 @@ struct Compiler<'a, 'vm> {
     evals: Evals,
     /// In a [lowered](lower) module: each local name that is exported, and by which name.
     exported: Vec<(&'a str, &'a str)>,
-    type_names: decorators::TypeNames<'a>,
+    type_names: legacy_decorators::TypeNames<'a>,
+    factories: jsx::Factories<'a>,
 }
 
 type Evals = rustc_hash::FxHashMap<u32, Arc<dynamic::Surroundings>>;
 
 impl<'a, 'vm> Compiler<'a, 'vm> {
     fn new(vm: &'vm mut Vm, source: u32, file: File<'a>) -> Self {
-        let (usage, unit, outer, is_global, evals, exported, type_names) = Default::default();
-        Compiler { vm, source, file, usage, unit, outer, is_global, evals, exported, type_names }
+        let (usage, unit, outer, is_global, evals, exported, type_names, factories) = Default::default();
+        Compiler { vm, source, file, usage, unit, outer, is_global, evals, exported, type_names, factories }
     }
 
     /// Notes what must be known of the whole text before any of it is compiled.
@@ -91,7 +98,7 @@ impl<'a, 'vm> Compiler<'a, 'vm> {
             let questions = Arc::new(Questions::of(program, scoping));
             Arc::make_mut(&mut self.vm.realm).questions.insert(self.source, questions);
         }
-        self.usage = usage::Usages::of(program);
+        self.usage = usage::Usages::of(program, self.factories);
     }
 
     fn unsupported<T>(&self, feature: &str, span: Span) -> Emitted<T> {
@@ -105,7 +112,7 @@ impl<'a, 'vm> Compiler<'a, 'vm> {
 impl Vm {
     /// Compiles JavaScript that comes from no file.
     pub fn compile(&mut self, text: &str, url: &str, goal: Goal) -> Result<u32, SourceError> {
-        self.compile_file(File { text, url, path: url, language: Language::JavaScript, goal, observers: "" })
+        self.compile_file(File { url, path: url, ..File::new(text, Language::JavaScript, goal) })
     }
 
     /// Compiles a source and returns its number, which counts from 0. Once the heap is frozen, that takes an
@@ -118,20 +125,18 @@ impl Vm {
             Compiler::new(self, source, file).dynamic(&allocator, how)?
         } else {
             let mut parsed = parse::parse(&allocator, &file).map_err(placed_in(source))?;
-            let find_names = || decorators::TypeNames::of(&parsed.program, &parsed.scoping);
-            let type_names = file.transpiler().emits_metadata.then(find_names).unwrap_or_default();
-            if file.language == Language::TypeScript {
-                erase::erase(&allocator, &mut parsed, &type_names, &file).map_err(placed_in(source))?;
-            }
-            if let Goal::Lowered(lowering, _) = file.goal {
-                hoist::hoist(&allocator, &mut parsed.program, lowering);
-            }
-            let mut compiler = Compiler { type_names, ..Compiler::new(self, source, file) };
+            let (type_names, factories) = transpile(&allocator, &mut parsed, &file).map_err(placed_in(source))?;
+            let mut compiler = Compiler { type_names, factories, ..Compiler::new(self, source, file) };
             compiler.survey(&parsed.program, &parsed.scoping);
             compiler.program(&parsed)?
         };
         Arc::make_mut(&mut self.realm).sources.push(Arc::new(compiled));
         Ok(source)
+    }
+
+    /// Says which stretches of a source come from packages, as in a bundle. They are in order.
+    pub fn mark_bundled(&mut self, source: u32, stretches: Vec<std::ops::Range<u32>>) {
+        self.source_mut(source).bundled = stretches.into();
     }
 
     /// Leaves the numbers below `count` to the sources of other machines, so that a place means the same in all.
@@ -148,6 +153,32 @@ impl Vm {
         realm.sources.truncate(count);
         realm.questions.retain(|&source, _| (source as usize) < count);
     }
+}
+
+/// Changes the tree as the project's build would, but for what is compiled as it stands.
+fn transpile<'a>(
+    allocator: &'a Allocator,
+    parsed: &mut parse::Parsed<'a>,
+    file: &File<'a>,
+) -> Result<(legacy_decorators::TypeNames<'a>, jsx::Factories<'a>), parse::Fault> {
+    let find_names = || legacy_decorators::TypeNames::of(&parsed.program, &parsed.scoping);
+    let type_names = file.transpiler.emits_metadata.then(find_names).unwrap_or_default();
+    let settings = file.transpiler.jsx.as_ref().filter(|_| parsed.program.source_type.is_jsx());
+    let factories = settings.map(|it| jsx::prepare(allocator, parsed, it)).transpose()?.flatten();
+    if file.language == Language::TypeScript {
+        let needed = type_names.0.values().copied().chain(factories.iter().flat_map(|it| it.variables()));
+        erase::erase(allocator, parsed, &needed.collect::<Vec<_>>(), file)?;
+    }
+    match file.goal {
+        Goal::Lowered(lowering) => hoist::hoist(allocator, &mut parsed.program, lowering),
+        _ if file.language == Language::TypeScript => decorators::prepare(allocator, parsed)?,
+        _ => {}
+    }
+    let is_module = parsed.program.source_type.is_module() && !parsed.is_commonjs;
+    if let Some(prelude) = file.transpiler.prelude.filter(|_| is_module) {
+        implicit::prepend(allocator, parsed, &format!("import '{prelude}';"), 0)?;
+    }
+    Ok((type_names, factories.unwrap_or_default()))
 }
 
 fn placed_in(source: u32) -> impl Fn(parse::Fault) -> SourceError {

@@ -82,6 +82,23 @@ pub(super) fn check(text: &str) -> Result<(), Fault> {
     Ok(())
 }
 
+/// The same for the elements of JSX, whose text is no tokens. Whatever looks like a start tag counts.
+pub(super) fn check_elements(text: &str) -> Result<(), Fault> {
+    const MOST: usize = MAX_NESTING / 5;
+    let mut depth = 0_usize;
+    for (offset, pair) in text.as_bytes().windows(2).enumerate() {
+        match pair {
+            b"</" | b"/>" => depth = depth.saturating_sub(1),
+            [b'<', next] if *next != b'=' => depth += 1,
+            _ => {}
+        }
+        if depth > MOST {
+            return Err((format!("JSX that nests more than {MOST} levels deep is not supported"), offset as u32));
+        }
+    }
+    Ok(())
+}
+
 fn is_in_word(character: char) -> bool {
     character.is_alphanumeric() || "_$#\\".contains(character) || !(character.is_ascii() || character.is_whitespace())
 }

@@ -43,8 +43,9 @@ impl Vm {
             return Err(SourceError { message: "expected one expression".into(), at: Site { source, offset } });
         };
         let TopLevel { scope, .. } = self.realm.sources[observed as usize].top_level.clone();
-        let file = File { text, url: "", path: "", language: Language::JavaScript, goal: Goal::Either, observers: "" };
-        let mut compiler = Compiler { usage: usage::Usages::of(&program), ..Compiler::new(self, source, file) };
+        let file = File::new(text, Language::JavaScript, Goal::Either);
+        let mut compiler =
+            Compiler { usage: usage::Usages::of(&program, Default::default()), ..Compiler::new(self, source, file) };
         let header =
             Header { kind: FunctionKind::plain(Role::TopLevel), name: "", span: statement.span, is_strict: true };
         let code = compiler.unit(header, usage::Usage::default(), None, |this| {

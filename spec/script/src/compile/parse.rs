@@ -9,8 +9,12 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_semantic::{Scoping, SemanticBuilder};
 use oxc_span::{SourceType, Span};
 
+use super::Transpiler;
+
 /// What CommonJS passes to each file, in order.
 pub(super) const COMMONJS_NAMES: [&str; 5] = ["exports", "require", "module", "__filename", "__dirname"];
+
+const MISPLACED_JSX: &str = "JSX is not supported in this file: end its name with `.jsx` or `.tsx`";
 
 /// How to read a file. One that has `import`, `export` or a top-level `await` is always a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +30,7 @@ pub enum Goal {
     /// A module, unless it mentions the names of CommonJS.
     Imported,
     /// The body of a function that a test runner calls, whether it is CommonJS or has module syntax.
-    Lowered(super::Lowering, super::Transpiler),
+    Lowered(super::Lowering),
     /// What the program has made of a string.
     Dynamic(super::Dynamic),
 }
@@ -49,6 +53,14 @@ pub struct File<'a> {
     pub goal: Goal,
     /// The expressions that will observe it. TypeScript keeps the imports that only they use.
     pub observers: &'a str,
+    pub transpiler: &'a Transpiler,
+}
+
+impl<'a> File<'a> {
+    /// One that has no name, and that no build touches.
+    pub fn new(text: &'a str, language: Language, goal: Goal) -> Self {
+        File { text, url: "", path: "", language, goal, observers: "", transpiler: Transpiler::NONE }
+    }
 }
 
 /// Why a file cannot be run, and the offset to point at.
@@ -166,23 +178,6 @@ pub(super) fn parse_as<'a>(
     Ok(Parsed { program, scoping, is_commonjs: false, survey })
 }
 
-/// Where the first JSX element is, if that is all that keeps the text from parsing.
-fn find_jsx(text: &str, source_type: SourceType) -> Option<u32> {
-    struct Finder(Option<u32>);
-    impl<'a> VisitJs<'a> for Finder {
-        fn visit_expression(&mut self, it: &Expression<'a>) {
-            match it {
-                Expression::JSXElement(element) => _ = self.0.get_or_insert(element.span.start),
-                Expression::JSXFragment(fragment) => _ = self.0.get_or_insert(fragment.span.start),
-                _ => walk_js::walk_expression(self, it),
-            }
-        }
-    }
-    let (allocator, mut finder) = (Allocator::default(), Finder(None));
-    finder.visit_program(&parse_as(&allocator, text, source_type.with_jsx(true)).ok()?.program);
-    finder.0
-}
-
 /// TypeScript's CommonJS may have `export =`, and may import and export types.
 fn needs_module(statement: &Statement) -> bool {
     match statement {
@@ -218,14 +213,31 @@ fn awaits_at_top_level(program: &Program) -> bool {
 
 pub(super) fn parse<'a>(allocator: &'a Allocator, file: &File<'a>) -> Result<Parsed<'a>, Fault> {
     super::nesting::check(file.text)?;
-    let either = SourceType::unambiguous().with_typescript(file.language == Language::TypeScript);
+    let (is_typescript, may_have_jsx) = (file.language == Language::TypeScript, file.transpiler.jsx.is_some());
+    let with_jsx = |has_jsx: bool| {
+        has_jsx.then(|| super::nesting::check_elements(file.text)).transpose()?;
+        parse_either(allocator, file, SourceType::unambiguous().with_typescript(is_typescript).with_jsx(has_jsx))
+    };
+    // In TypeScript the same text can be an element or an assertion. In JavaScript an element is a syntax error.
+    if is_typescript && may_have_jsx {
+        return with_jsx(true);
+    }
+    with_jsx(false).or_else(|fault| match with_jsx(true) {
+        Ok(parsed) if may_have_jsx => Ok(parsed),
+        Ok(parsed) => Err(super::jsx::find(&parsed.program).map_or(fault, |offset| (MISPLACED_JSX.into(), offset))),
+        Err(later) if may_have_jsx && later.1 > fault.1 => Err(later),
+        Err(_) => Err(fault),
+    })
+}
+
+fn parse_either<'a>(allocator: &'a Allocator, file: &File<'a>, either: SourceType) -> Result<Parsed<'a>, Fault> {
     let attempt = |source_type| parse_as(allocator, file.text, source_type);
     if matches!(file.goal, Goal::Script | Goal::Expression) {
         return attempt(either.with_script(true));
     }
     let is_commonjs = |Parsed { survey, .. }: &Parsed| match file.goal {
         Goal::Module | Goal::Script | Goal::Expression | Goal::Dynamic(_) => false,
-        Goal::CommonJs | Goal::Lowered(..) => true,
+        Goal::CommonJs | Goal::Lowered(_) => true,
         Goal::Either => survey.mentions && !survey.tests,
         Goal::Imported => survey.mentions,
     };
@@ -250,7 +262,7 @@ pub(super) fn parse<'a>(allocator: &'a Allocator, file: &File<'a>) -> Result<Par
             Ok(parsed) if is_commonjs(&parsed) && !parsed.program.body.iter().any(needs_module) => {
                 Ok(Parsed { is_commonjs: true, ..parsed })
             }
-            _ => Err(find_jsx(file.text, either).map_or(fault, |offset| ("JSX is not supported".into(), offset))),
+            _ => Err(fault),
         },
     }
 }

@@ -139,6 +139,12 @@ impl<'a> Compiler<'a, '_> {
                 self.vm.put(meta, name, value, Attributes::PLAIN);
             }
         }
+        let environment = self.file.transpiler.environment.as_ref().filter(|_| self.file.text.contains("meta"));
+        if let Some(json) = environment {
+            let environment = self.vm.parse_json(&crate::JsString::from(&**json)).expect("the loader gives JSON");
+            self.vm.put(meta, "env", environment, Attributes::PLAIN);
+            self.vm.lacks(meta, "import.meta.", "glob", OnWrite::Define);
+        }
         self.vm.lacks(meta, "import.meta.", "resolve", OnWrite::Define);
         self.declare_static(IMPORT_META, Mutability::Const, meta.into(), Variable::Static);
         self.declare_static(THIS, Mutability::Const, Value::Undefined, Variable::Static);

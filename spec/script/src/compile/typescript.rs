@@ -39,7 +39,7 @@ impl<'a> VisitJs<'a> for EarlyRead<'_> {
 impl<'a> Compiler<'a, '_> {
     /// Whether fields are assignments in the constructor, which follow those of the parameter properties.
     pub(super) fn assigns_fields(&self) -> bool {
-        self.file.transpiler().fields == Fields::Assigned
+        self.file.transpiler.fields == Fields::Assigned
     }
 
     /// The fields that a class's constructor declares through its parameters.

@@ -6,6 +6,8 @@ use oxc_span::Span;
 use oxc_syntax::scope::ScopeFlags;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::jsx::Factories;
+
 /// What a call provides is bound like any variable, so that arrows capture it. No identifier is spelled like these.
 pub(super) const THIS: &str = "this";
 pub(super) const NEW_TARGET: &str = "new.target";
@@ -46,11 +48,12 @@ impl<'a> Usage<'a> {
 pub(super) struct Usages<'a> {
     pub top_level: Usage<'a>,
     functions: FxHashMap<Span, Usage<'a>>,
+    factories: Factories<'a>,
 }
 
 impl<'a> Usages<'a> {
-    pub fn of(program: &Program<'a>) -> Self {
-        let mut usages = Usages::default();
+    pub fn of(program: &Program<'a>, factories: Factories<'a>) -> Self {
+        let mut usages = Usages { factories, ..Usages::default() };
         usages.visit_program(program);
         usages
     }
@@ -127,8 +130,29 @@ impl<'a> VisitJs<'a> for Usages<'a> {
         self.within(it.span, false, |usages| it.value.iter().for_each(|value| usages.visit_expression(value)));
     }
 
+    fn visit_accessor_property(&mut self, it: &AccessorProperty<'a>) {
+        self.visit_decorators(&it.decorators);
+        self.visit_property_key(&it.key);
+        self.within(it.span, false, |usages| it.value.iter().for_each(|value| usages.visit_expression(value)));
+    }
+
+    fn visit_decorator(&mut self, it: &Decorator<'a>) {
+        self.top_level.own.insert(super::decorators::DECORATING);
+        walk_js::walk_decorator(self, it);
+    }
+
+    fn visit_jsx_opening_element(&mut self, it: &JSXOpeningElement<'a>) {
+        self.top_level.own.extend(self.factories.variables());
+        walk_js::walk_jsx_opening_element(self, it);
+    }
+
+    fn visit_jsx_fragment(&mut self, it: &JSXFragment<'a>) {
+        self.top_level.own.extend(self.factories.variables());
+        walk_js::walk_jsx_fragment(self, it);
+    }
+
     fn visit_class(&mut self, it: &Class<'a>) {
-        self.top_level.own.extend(super::decorators::mentioned_types(it).into_iter().map(|it| it.name.as_str()));
+        self.top_level.own.extend(super::legacy_decorators::mentioned_types(it).into_iter().map(|it| it.name.as_str()));
         walk_js::walk_class(self, it);
     }
 

@@ -44,6 +44,8 @@ pub struct Tracer<'heap> {
     pub(super) is_volatile: bool,
     /// The same, but only while the data abstraction is on. A long turn leaves many such values behind.
     pub(super) may_drift: bool,
+    /// It has met a vague value that comes from draws, and is no id.
+    has_met_chance: bool,
     /// In [`Mode::Flat`], the cells and ids met, in order.
     names: Vec<Name>,
     /// In [`Mode::Parts`], the numbers of the cells that belong to earlier parts, and those of them that were met again.
@@ -117,6 +119,22 @@ impl Heap {
         })
     }
 
+    /// Whether `roots` and the patches reach anything that draws have decided, but for ids. `has_draws` says so of an object.
+    pub(crate) fn reaches_chance(
+        &mut self,
+        roots: impl FnOnce(&mut Tracer),
+        has_draws: impl Fn(&Object) -> bool,
+    ) -> bool {
+        let has_met_chance = self.trace(Mode::Hash, |tracer| {
+            roots(tracer);
+            tracer.patches();
+            tracer.follow();
+            tracer.has_met_chance
+        });
+        let mut objects = self.scratch.reached.iter().filter_map(|&cell| self.peek(cell).as_object());
+        has_met_chance || objects.any(has_draws)
+    }
+
     pub(super) fn trace<T>(&mut self, mode: Mode, work: impl FnOnce(&mut Tracer) -> T) -> T {
         let mut scratch = std::mem::take(&mut self.scratch);
         scratch.marks.resize(self.young_capacity(), (0, 0));
@@ -135,6 +153,7 @@ impl Heap {
             bytes_aside: 0,
             is_volatile: false,
             may_drift: false,
+            has_met_chance: false,
             names,
             foreign: 0..0,
             shared,
@@ -243,6 +262,7 @@ impl<'heap> Tracer<'heap> {
     /// What is known of readings and draws stays the same for a whole search. What drifts does not.
     fn hides(&mut self, origin: Origin) -> bool {
         self.may_drift |= !origin.has(Tag::Unknown);
+        self.has_met_chance |= origin.has(Tag::Unknown) && !origin.has(Tag::Reading) && !origin.has(Tag::Id);
         self.heap.drift.hides(origin)
     }
 

@@ -171,7 +171,7 @@ impl Vm {
     }
 
     fn is_users(&self, site: Site) -> bool {
-        self.realm.sources.get(site.source as usize).is_some_and(|it| !it.is_installed)
+        self.realm.sources.get(site.source as usize).is_some_and(|it| it.is_users_at(site.offset))
     }
 
     fn users_site(&self) -> Option<Site> {
@@ -191,8 +191,9 @@ impl Vm {
     /// If a package's code is running: the source by which the user's code has entered it.
     pub(super) fn running_package(&self) -> Option<u32> {
         let floor = self.stack.stand_in.unwrap_or_default().0;
-        let sources = (floor..self.stack.depth()).rev().filter_map(|index| Some(self.own_origin(index)?.0.source));
-        sources.take_while(|&source| !self.is_users(Site { source, offset: 0 })).last()
+        let frames = (floor..self.stack.depth()).rev().filter_map(|index| self.own_origin(index));
+        let sites = frames.map(|(code, origin)| Site { source: code.source, offset: origin.at });
+        sites.take_while(|&site| !self.is_users(site)).last().map(|site| site.source)
     }
 
     /// Each place that [`Vm::site`] has given for a package's code since this was last called, with a source of that package.
@@ -218,8 +219,9 @@ impl Vm {
     /// If a package's code is running: the place in the user's that has led there. What it leaves for later keeps that.
     #[inline]
     pub(crate) fn client(&self) -> Option<Site> {
-        let source = self.code(self.stack.frames.last()?.code).source;
-        self.realm.sources.get(source as usize).filter(|it| it.is_installed).and_then(|_| self.users_site())
+        let code = self.code(self.stack.frames.last()?.code);
+        let source = self.realm.sources.get(code.source as usize)?;
+        if source.is_users_at(code.origin.start) { None } else { self.users_site() }
     }
 
     /// Calls back a function that was handed over at `site`. A package's goes on working for that place.

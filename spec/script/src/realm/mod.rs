@@ -24,6 +24,8 @@ pub(crate) struct Source {
     pub url: Arc<str>,
     /// It is a package's, and not the user's own.
     pub is_installed: bool,
+    /// The stretches of the user's own that a bundler has taken from packages, in order.
+    pub bundled: Arc<[std::ops::Range<u32>]>,
     /// The function that runs its top level.
     pub body: Ref,
     /// `None` for a script.
@@ -37,9 +39,24 @@ pub(crate) struct Source {
 impl Source {
     /// A script that requires nothing.
     pub fn new(text: &str, url: &str, body: Ref) -> Self {
-        let (module, requires, top_level, resolutions) = Default::default();
+        let (module, requires, top_level, resolutions, bundled) = Default::default();
         let is_installed = url.contains("/node_modules/");
-        Source { text: text.into(), url: url.into(), is_installed, body, module, requires, top_level, resolutions }
+        Source {
+            text: text.into(),
+            url: url.into(),
+            is_installed,
+            bundled,
+            body,
+            module,
+            requires,
+            top_level,
+            resolutions,
+        }
+    }
+
+    pub fn is_users_at(&self, offset: u32) -> bool {
+        let stretch = self.bundled.get(self.bundled.partition_point(|it| it.end <= offset));
+        !self.is_installed && stretch.is_none_or(|it| offset < it.start)
     }
 }
 

@@ -22,6 +22,10 @@ fn span(element: ElementType) -> f64 {
     (8.0 * element.size() as f64).exp2()
 }
 
+pub(super) fn holds_draws(buffer: &crate::object::Object) -> bool {
+    buffer.properties.get(DRAWN).is_some()
+}
+
 impl Vm {
     /// Fills a typed array of integers with one draw for each element.
     pub fn fill_with_draws(&mut self, array: Value) {
@@ -30,6 +34,7 @@ impl Vm {
         let element = if view.element.is_big() { ElementType::Uint32 } else { view.element };
         let view = View { element, ..self.located(view) };
         let (mut first, mut bytes) = (None, Vec::with_capacity(view.length));
+        self.note_draw();
         for _ in 0..self.element_count(view) {
             let fraction = match self.host.get_mut().random() {
                 Quantity::Exact(number) | Quantity::Hidden(number) => number,

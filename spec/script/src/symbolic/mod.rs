@@ -178,7 +178,13 @@ impl Vm {
         self.heap.variables()
     }
 
-    /// The same without a walk, just after [`Vm::identity`].
+    /// Whether the heap holds a symbolic number, or anything else that draws have decided. An id does not count.
+    pub fn holds_chance(&mut self) -> bool {
+        let (has_variables, host) = (!self.variables().is_empty(), self.host.get_mut());
+        has_variables || self.heap.reaches_chance(|tracer| host.trace(tracer), bytes::holds_draws)
+    }
+
+    /// The same as [`Vm::variables`] without a walk, just after [`Vm::identity`].
     pub fn variables_of_identity(&self) -> Vec<u64> {
         self.heap.variables()
     }
