@@ -353,6 +353,8 @@ pub(crate) struct Code {
     pub captures: Vec<Variable>,
     /// For each instruction that suspends, in order, the registers that are still needed after it.
     pub live: Vec<(Label, Box<[Reg]>)>,
+    /// The same before each instruction, as sets of bits, once that has been asked.
+    pub live_before: std::sync::OnceLock<Vec<num_bigint::BigUint>>,
     pub source: u32,
     pub origin: Origin,
     pub origins: Vec<Origin>,

@@ -57,6 +57,8 @@ pub(crate) enum Dial {
 pub(crate) struct Clock {
     /// How often this turn has learnt something new of the time or of a draw. So it cannot seem to repeat.
     pub looks: u64,
+    /// How many vague times have been given names.
+    pub names: draws::Count,
     exact: exact::Hands,
     version_1: version_1::Hands,
     /// What has been slow once, and is not again.
@@ -93,7 +95,8 @@ fn reading(vm: &mut Vm, dial: Dial, at: Site) -> Value {
 
 /// `performance.now()`.
 pub fn now(vm: &mut Vm) -> Value {
-    reading(vm, Dial::Fine, vm.code_site())
+    let work = vm.time_of_turn();
+    vm.fine_reading(|vm, steers| host_of(vm).read(Dial::Fine, steers, work))
 }
 
 /// The same in nanoseconds, as a BigInt. That cannot be vague, so it counts as steering.

@@ -249,6 +249,22 @@ impl Oracle for Host {
         self.compare_state(state, variables);
     }
 
+    fn new_name(&mut self) -> u32 {
+        self.world.clock.names.0 += 1;
+        u32::try_from(self.world.clock.names.0).unwrap_or(u32::MAX)
+    }
+
+    fn readings_differ(&mut self) -> bool {
+        self.has_node_loop()
+    }
+
+    fn guess_zero(&mut self, at: Site) -> bool {
+        self.turn.transcript.assumptions.extend([Assumption::Loose, Assumption::Clock]);
+        let is_zero = self.either(true, None, at);
+        self.tell(|| format!("{} time passes between two readings of the clock", if is_zero { "no" } else { "some" }));
+        is_zero
+    }
+
     fn give_up(&mut self, at: Site) {
         self.sample(at);
     }

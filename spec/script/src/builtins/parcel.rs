@@ -65,7 +65,10 @@ impl Packer {
                 Item::Symbolic(form.clone())
             }
             // It is the same in every heap, and steers nothing by being sent.
-            Value::Abstract(origin, _) if origin.has(crate::symbolic::Tag::Unknown) => Item::Plain(value),
+            // Its name would mean nothing in another heap.
+            Value::Abstract(origin, number) if origin.has(crate::symbolic::Tag::Unknown) => {
+                Item::Plain(Value::Abstract(origin.signed(crate::symbolic::Sign::Any), number))
+            }
             Value::Symbol(_) => unreachable!("a clone holds no symbol"),
             _ => Item::Plain(vm.as_number(value).map_or(value, Value::Number)),
         }

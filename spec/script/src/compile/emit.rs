@@ -7,8 +7,8 @@ use oxc_span::Span;
 use super::control::Control;
 use super::scope::Scope;
 use super::usage::Usage;
-use super::{Compiler, Emitted, liveness};
-use crate::bytecode::{Code, CodeId, FunctionKind, Handler, Label, Op, Origin, Reg, Role, Run, Test, Use, Variable};
+use super::{Compiler, Emitted};
+use crate::bytecode::{Code, CodeId, FunctionKind, Handler, Label, Op, Origin, Reg, Role, Run, Test, Use};
 use crate::heap::Cell;
 use crate::{ErrorKind, JsString, Key, Value};
 
@@ -56,6 +56,7 @@ impl Default for Unit<'_> {
             handlers: Vec::new(),
             captures: Vec::new(),
             live: Vec::new(),
+            live_before: Default::default(),
             source: 0,
             origin: Origin::default(),
             origins: Vec::new(),
@@ -281,13 +282,7 @@ impl Compiler<'_, '_> {
             });
         }
         if code.kind.is_async || code.kind.is_generator {
-            let captured = |id| {
-                self.vm.code(id).captures.iter().filter_map(|variable| match variable {
-                    Variable::Local(register) => Some(*register),
-                    _ => None,
-                })
-            };
-            code.live = liveness::at_suspensions(&code, |id| captured(id).collect());
+            code.live = self.vm.live_at_suspensions(&code);
         }
         crate::interpret::quicken(&mut code, |text| self.vm.heap.holds(text, |it| matches!(it, Cell::Name(_))));
         let codes = &mut Arc::make_mut(&mut self.vm.realm).codes;

@@ -28,7 +28,7 @@ pub use strings::{ANY_NUMBER, ANY_TEXT};
 use self::anonymous::Anonymity;
 use self::trend::Trend;
 use crate::Site;
-use crate::symbolic::{Tag, Unknowns, Use};
+use crate::symbolic::{Sign, Tag, Unknowns, Use};
 
 /// A place is drifting once it has made more values than this. Fewer are worth knowing exactly.
 const FEW_VALUES: usize = 16;
@@ -38,7 +38,9 @@ const FEW_VALUES: usize = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Origin(pub(crate) u32);
 
-const TAG_BITS: u32 = 9;
+/// The last three hold a [`Sign`].
+const TAG_BITS: u32 = 13;
+const SIGN_SHIFT: u32 = TAG_BITS - 3;
 
 impl Origin {
     /// Operators can share a site, as in `n++ % 2`.
@@ -60,7 +62,15 @@ impl Origin {
     }
 
     pub(crate) fn tags(self) -> u32 {
-        self.place().0 % (1 << TAG_BITS)
+        (self.0 & !1) % (1 << TAG_BITS)
+    }
+
+    pub(crate) fn sign(self) -> Sign {
+        Sign::ALL[(self.0 >> SIGN_SHIFT & 7) as usize]
+    }
+
+    pub(crate) fn signed(self, sign: Sign) -> Self {
+        Origin(self.0 & !(7 << SIGN_SHIFT) | (sign as u32) << SIGN_SHIFT)
     }
 
     /// The bare place of an unknown.
@@ -75,15 +85,16 @@ impl Origin {
 
     /// For what is left of its value by rounding.
     pub(crate) fn rounded(self) -> Self {
-        if self.has(Tag::Scaled) { self.with(Tag::Few) } else { self }
+        if self.has(Tag::Scaled) { self.with(Tag::Few) } else { self }.signed(Sign::Any)
     }
 
+    /// Without what is known of the value itself, and so for whatever is made of that.
     fn place(self) -> Self {
-        Origin(self.0 & !1)
+        Origin(self.0 & !1).signed(Sign::Any)
     }
 
     fn is_on_trend(self) -> bool {
-        self != self.place()
+        self.0 & 1 == 1
     }
 }
 

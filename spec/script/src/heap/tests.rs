@@ -136,7 +136,7 @@ fn values_that_once_drifted_are_kept_in_segments() {
     for number in 0..1000 {
         let next = heap.allocate(record());
         set(&mut heap, last, 0, next.into());
-        set(&mut heap, next, 1, Value::Abstract(crate::Origin(1 << 9), number.into()));
+        set(&mut heap, next, 1, Value::Abstract(crate::Origin(1 << 13), number.into()));
         last = next;
     }
     let (identity, whole) = heap.identity(|_| {});
@@ -165,7 +165,7 @@ fn chunks_change_neither_an_identity_nor_what_is_kept_alive() {
                 0 => Value::Id(Id { counter: 0, number: below(random, 5) as u32 }),
                 1 => Value::String(heap.allocate(Cell::String("text".into()))),
                 2 => old.get(below(random, old.len() + 1)).copied().unwrap_or_default(),
-                3 => Value::Abstract(crate::Origin(1 << 9), below(random, 3) as f64),
+                3 => Value::Abstract(crate::Origin(1 << 13), below(random, 3) as f64),
                 _ => heap.allocate(record()).into(),
             });
             let items: Vec<_> = items.collect();

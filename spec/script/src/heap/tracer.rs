@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::chunk::LONG;
 use super::{Cell, Flat, Heap};
 use crate::object::{Array, Kind, Object};
-use crate::symbolic::{Tag, VARIABLE, hash_variable};
+use crate::symbolic::{Sign, Tag, VARIABLE, hash_variable};
 use crate::value::{NO_PRIMITIVE, VAGUE};
 use crate::{Origin, Ref, Value};
 
@@ -437,6 +437,7 @@ impl Hasher for Tracer<'_> {
                 }
                 &vague.text
             }
+            Cell::Symbolic(symbolic) if self.heap.drift.unknowns.has_dropped(symbolic) => return SYMBOLIC.hash(self),
             Cell::Symbolic(symbolic) => {
                 // The estimate of a draw goes by its name.
                 let has_ids = self.heap.drift.unknowns.known().has_ids;
@@ -462,7 +463,8 @@ impl Hasher for Tracer<'_> {
                 && self.hides(origin) =>
             {
                 let remainder = self.heap.drift.remainder(origin, f64::from_bits(id as u64));
-                (usize::MAX, origin.tags(), remainder.map(|remainder| (origin, remainder))).hash(self)
+                (usize::MAX, origin.tags(), remainder.map(|remainder| (origin, remainder))).hash(self);
+                (origin.sign() == Sign::Capped).then_some(id as u64).inspect(|cap| cap.hash(self));
             }
             _ if id & VAGUE != 0 => Value::Number(f64::from_bits(id as u64)).hash(self),
             _ if self.mode == Mode::Parts || self.heap.base.ids.contains(&id) => (u32::MAX, id as u64).hash(self),

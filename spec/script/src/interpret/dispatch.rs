@@ -3,7 +3,7 @@
 use super::call::Arguments;
 use super::quickened::Quickened;
 use super::stack::Frame;
-use crate::bytecode::{CodeId, Op, Run, Test};
+use crate::bytecode::{CodeId, Op, Reg, Run, Test, Unary};
 use crate::{Abrupt, Attributes, Descriptor, JsResult, Key, Ref, Value, Vm};
 
 /// A register that the compiler knows to hold an object or a variable.
@@ -39,6 +39,15 @@ impl Vm {
                 self.stack.pc += 1;
                 if self.log.is_some() {
                     self.log_access(op, base);
+                }
+                let is_unknown = |register: Reg| matches!(r!(register), Value::Abstract(..) | Value::Symbolic(_));
+                let tests_unknown = match op {
+                    Op::Compare { left, right, .. } => is_unknown(left) || is_unknown(right),
+                    Op::JumpIf { src, .. } | Op::Unary { operator: Unary::Not, src, .. } => is_unknown(src),
+                    _ => false,
+                };
+                if tests_unknown && self.join_branches()? {
+                    continue 'frames;
                 }
                 match op {
                     Op::Constant { dst, index } => r!(dst) = self.code(code).constants[index as usize],

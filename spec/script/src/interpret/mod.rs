@@ -17,6 +17,7 @@ mod dispatch;
 mod fast_frames;
 mod fast_path;
 mod iteration;
+mod joining;
 mod members;
 mod narrowing;
 mod operators;

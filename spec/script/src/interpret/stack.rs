@@ -174,6 +174,16 @@ impl Vm {
         self.realm.sources.get(site.source as usize).is_some_and(|it| it.is_users_at(site.offset))
     }
 
+    pub(crate) fn is_in_package(&self) -> bool {
+        self.origin().is_some_and(|(source, origin)| !self.is_users(Site { source, offset: origin.at }))
+    }
+
+    /// Where the running function was called.
+    pub(crate) fn calling_site(&self) -> Site {
+        let caller = self.stack.depth().checked_sub(2).and_then(|index| self.own_origin(index));
+        caller.map(|(code, origin)| Site { source: code.source, offset: origin.at }).unwrap_or_default()
+    }
+
     fn users_site(&self) -> Option<Site> {
         let otherwise = || self.stack.stand_in.map(|(_, site)| site).filter(|&it| it != Site::default());
         self.callers().next().or_else(|| otherwise().filter(|&it| self.is_users(it)))

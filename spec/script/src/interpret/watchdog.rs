@@ -104,6 +104,7 @@ impl Vm {
     pub fn end_turn(&mut self) {
         self.watchdog.proof = None;
         self.close_window();
+        self.heap.drift.unknowns.end_turn();
     }
 
     /// Starts counting anew.

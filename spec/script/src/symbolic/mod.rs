@@ -10,6 +10,7 @@
 //! | `form.rs` | linear forms |
 //! | `uses.rs` | what is known of each place |
 //! | `numbers.rs` | operators and `Math` |
+//! | `signs.rs` | what is known of a vague time |
 //! | `text.rs` | numbers that become text, and ids |
 //! | `dates.rs` | the text of a date |
 //! | `bytes.rs` | typed arrays that hold draws |
@@ -18,6 +19,7 @@ mod bytes;
 mod dates;
 mod form;
 mod numbers;
+mod signs;
 mod text;
 mod uses;
 
@@ -29,6 +31,7 @@ pub(crate) use form::{VARIABLE, hash_variable};
 use num_bigint::BigInt;
 use num_traits::FromPrimitive;
 pub(crate) use numbers::{BUILT_IN, Rounding};
+pub(crate) use signs::{Answer, Sign, is_vague_time};
 pub(crate) use text::{ASSUMPTION, Chance};
 pub use uses::Uses;
 pub(crate) use uses::{Tag, Unknowns, Use};
@@ -67,6 +70,12 @@ pub trait Oracle {
     fn note_state(&mut self, state: u128, variables: &[u64]);
     /// The run has gone on with one value out of many.
     fn give_up(&mut self, at: Site);
+    /// A greater number than any that the run has been given.
+    fn new_name(&mut self) -> u32;
+    /// Whether no two readings of the fine clock are the same.
+    fn readings_differ(&mut self) -> bool;
+    /// Whether the fine clock has stood still between some readings of one turn. Nothing is learnt from the answer.
+    fn guess_zero(&mut self, at: Site) -> bool;
 }
 
 /// What a host gives for a reading or a draw.
@@ -82,6 +91,9 @@ pub(crate) struct Symbolic {
     pub form: Form,
     /// An estimate, if it is a BigInt.
     pub big: Option<Arc<BigInt>>,
+    /// For a time that a package has worked out: the place. Unless what that makes [lasts](Use::Lasts), it is left out of
+    /// the states once the turn of its last reading is over.
+    pub place: Option<Origin>,
 }
 
 impl Vm {
@@ -100,7 +112,10 @@ impl Vm {
     }
 
     pub(crate) fn symbolic(&self, cell: Ref) -> Option<&Symbolic> {
-        if let Cell::Symbolic(symbolic) = self.heap.read(cell) { Some(symbolic) } else { None }
+        let Cell::Symbolic(symbolic) = self.heap.read(cell) else { return None };
+        let unknowns = &self.heap.drift.unknowns;
+        symbolic.place.filter(|_| unknowns.has_dropped(symbolic)).inspect(|&place| unknowns.learn(place, Use::Lasts));
+        Some(symbolic)
     }
 
     /// The form of a symbolic number. Nothing is asked.
@@ -118,10 +133,12 @@ impl Vm {
     }
 
     pub fn number_of(&mut self, form: Form) -> Value {
-        match form.as_constant() {
-            Some(number) => number.into(),
-            None => Value::Symbolic(self.heap.allocate(Cell::Symbolic(Box::new(Symbolic { form, big: None })))),
+        if let Some(number) = form.as_constant() {
+            return number.into();
         }
+        let is_time = form.terms.iter().all(|(atom, _)| !atom.is_draw);
+        let place = (is_time && self.is_in_package()).then(|| self.origin_in_context(self.code_site()));
+        Value::Symbolic(self.heap.allocate(Cell::Symbolic(Box::new(Symbolic { form, big: None, place }))))
     }
 
     /// The form must be whole.
@@ -131,16 +148,38 @@ impl Vm {
         if form.as_constant().is_some() {
             return self.new_big_int(big);
         }
-        Value::BigInt(self.heap.allocate(Cell::Symbolic(Box::new(Symbolic { form, big: Some(Arc::new(big)) }))))
+        Value::BigInt(self.heap.allocate(Cell::Symbolic(Box::new(Symbolic { form, big: Some(Arc::new(big)), place: None }))))
     }
 
     /// A reading of a clock at the place `at`. `read` is told whether what is read there steers.
     pub fn reading(&mut self, at: Site, read: impl FnOnce(&mut Vm, bool) -> Quantity) -> Value {
-        let origin = Origin::of_unknown(at, 0).with(Tag::Reading);
+        self.reading_of(at, false, read)
+    }
+
+    /// The same for the fine clock, at the present.
+    pub fn fine_reading(&mut self, read: impl FnOnce(&mut Vm, bool) -> Quantity) -> Value {
+        self.reading_of(self.code_site(), true, read)
+    }
+
+    fn reading_of(&mut self, at: Site, is_fine: bool, read: impl FnOnce(&mut Vm, bool) -> Quantity) -> Value {
+        let is_packages = self.is_in_package() && at == self.code_site();
+        let origin = if is_packages { self.origin_in_context(at) } else { Origin::of_unknown(at, 0) }.with(Tag::Reading);
         match read(self, self.heap.drift.unknowns.has(origin, Use::Steers)) {
-            Quantity::Hidden(estimate) => Value::Abstract(origin, estimate),
-            given => self.quantity(at, given),
+            Quantity::Hidden(estimate) if is_packages && is_fine => self.named(origin.signed(Sign::Read), estimate),
+            Quantity::Hidden(estimate) => Value::Abstract(origin.signed(Sign::Positive), estimate),
+            given => {
+                if let Quantity::Symbolic(form) = &given {
+                    self.heap.drift.unknowns.note_reading(form);
+                }
+                self.quantity(at, given)
+            }
         }
+    }
+
+    /// A library tends to have one function that reads the clock for all purposes, so its callers are told apart.
+    fn origin_in_context(&self, at: Site) -> Origin {
+        let Site { source, offset } = self.calling_site();
+        Origin::of_unknown(at, source.rotate_left(24) ^ offset)
     }
 
     pub fn random(&mut self) -> Value {

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use num_traits::ToPrimitive;
 
-use super::{Form, Tag, Use};
+use super::{Form, Tag, Use, is_vague_time};
 use crate::operations::{Arithmetic, Hint};
 use crate::{JsResult, Origin, Ref, Value, Vm};
 
@@ -160,6 +160,11 @@ impl Vm {
         if let Some(form) = forms.and_then(|(left, right)| self.linear(operator, left, right)) {
             return self.number_of(form);
         }
+        let result = self.vague_arithmetic(operator, left, right);
+        if is_vague_time(result) { self.with_sign(operator, [left, right], result) } else { result }
+    }
+
+    fn vague_arithmetic(&mut self, operator: Arithmetic, left: Value, right: Value) -> Value {
         let period = match (operator, right) {
             (Arithmetic::Remainder, Value::Number(modulus)) => Some(modulus.abs()),
             (Arithmetic::And, Value::Number(mask @ 0.0..TWO_TO_THE_31)) => {

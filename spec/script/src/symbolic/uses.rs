@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::Symbolic;
 use crate::{JsString, Origin};
 
 /// A text with so many random bits is an id.
@@ -28,6 +29,8 @@ pub(crate) enum Tag {
     Letters = 128,
     /// It only tells like tasks apart. It has no other tag.
     Anonymous = 256,
+    /// It stands for the numbers that the two sides of a branch have made. It is no reading, so a hole may not hide it.
+    Joined = 512,
 }
 
 #[derive(Clone, Copy)]
@@ -37,6 +40,8 @@ pub(crate) enum Use {
     /// It has been printed, so each of few values is tried.
     Shown = 2,
     Steers = 4,
+    /// A symbolic number of its making has been used in a later turn.
+    Lasts = 8,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -65,9 +70,16 @@ pub(crate) struct Unknowns {
     news: RefCell<Option<Uses>>,
     /// For the running turn: how many random bits each place has made letters of, and whether one was looked at.
     letters: RefCell<FxHashMap<Origin, (f64, bool)>>,
+    /// For the same: the variable of its first reading that steers, and the names of vague ones.
+    first_reading: Option<u64>,
+    pub names: super::signs::Names,
     pub is_printing: Cell<bool>,
     /// The id that the running built-in has read last.
     pub last_id: RefCell<Option<(JsString, Origin, super::Chance)>>,
+}
+
+fn newest(form: &super::Form) -> Option<u64> {
+    form.terms.iter().map(|(atom, _)| atom.variable).max()
 }
 
 impl Unknowns {
@@ -81,6 +93,20 @@ impl Unknowns {
 
     pub fn has(&self, origin: Origin, how: Use) -> bool {
         self.known.places.get(&origin.untagged()).is_some_and(|uses| uses & how as u8 != 0)
+    }
+
+    pub fn note_reading(&mut self, form: &super::Form) {
+        self.first_reading = self.first_reading.or(newest(form));
+    }
+
+    /// Whether it is a time of an earlier turn that the states leave out.
+    pub fn has_dropped(&self, Symbolic { form, place, .. }: &Symbolic) -> bool {
+        let is_old = || self.first_reading.is_none_or(|first| newest(form) < Some(first));
+        place.is_some_and(|place| is_old() && !self.has(place, Use::Lasts))
+    }
+
+    pub fn end_turn(&mut self) {
+        (self.first_reading, self.names) = Default::default();
     }
 
     fn change(&self, change: impl FnOnce(&mut Uses)) {
@@ -114,7 +140,7 @@ impl Unknowns {
     /// The same if it has only printed it.
     pub fn show(&self, origin: Origin) {
         if origin.has(Tag::Id) {
-        } else if origin.has(Tag::Letters) || self.known.shows_all {
+        } else if origin.has(Tag::Letters) || origin.has(Tag::Joined) || self.known.shows_all {
             self.notice(origin);
         } else if origin.has(Tag::Few) {
             self.learn(origin, if origin.has(Tag::Reading) { Use::Steers } else { Use::Shown });
@@ -129,7 +155,7 @@ impl Unknowns {
     pub fn first_to_learn(&self, one: Origin, other: Origin) -> Origin {
         let urgency = |origin: Origin| match origin.has(Tag::Id) || origin.has(Tag::Letters) {
             true => u8::from(!self.has(origin, Use::Spelt)),
-            false => 2 + u8::from(origin.has(Tag::Few)),
+            false => 2 + u8::from(origin.has(Tag::Few)) + 2 * u8::from(origin.has(Tag::Joined)),
         };
         if urgency(other) > urgency(one) { other } else { one }
     }

@@ -115,7 +115,7 @@ fn local(vm: &mut Vm) -> &mut Vm {
 fn clipped(vm: &mut Vm, time: Value) -> JsResult {
     match vm.to_stored_number(time)? {
         Value::Abstract(origin, estimate) if origin.has(Tag::Reading) && !time_clip(estimate).is_nan() => {
-            Ok(Value::Abstract(origin, time_clip(estimate)))
+            Ok(Value::Abstract(origin.signed(crate::symbolic::Sign::Any), time_clip(estimate)))
         }
         time if vm.form(time).is_some_and(|form| !time_clip(vm.estimate(form)).is_nan()) => {
             vm.round(time, Rounding::TowardsZero, f64::trunc)

@@ -60,7 +60,8 @@ pub(super) fn field(vm: &Vm, time: Value, field: usize) -> Option<Form> {
 
 /// The time with the `given` fields, from `first` on. `None` unless it is vague or symbolic, and they are numbers.
 pub(super) fn with_fields(vm: &mut Vm, time: Value, first: usize, given: &[Value]) -> Option<Value> {
-    if let Value::Abstract(origin, _) = time {
+    if let Value::Abstract(origin, estimate) = time {
+        let time = Value::Abstract(origin.signed(crate::symbolic::Sign::Any), estimate);
         let is_finite =
             |it: &Value| matches!(it, Value::Number(number) | Value::Abstract(_, number) if number.is_finite());
         // Nothing depends on an estimate, so it need not move.
