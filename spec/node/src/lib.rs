@@ -24,7 +24,8 @@ mod util;
 mod worker_threads;
 mod zlib;
 
-// The test runners.
+// The test runners, and their DOM environments.
+mod simulator;
 pub mod suite;
 
 // On all.

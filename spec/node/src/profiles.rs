@@ -27,8 +27,9 @@ macro_rules! process_with {
                 timers::API,
                 process::API,
                 perf_hooks::API,
-                 process::ending::API,
+                process::ending::API,
                 worker_threads::API,
+                worker_threads::broadcast::API,
                 buffer::pool::API,
                 globals::API,
                 $($api),*
@@ -42,5 +43,17 @@ pub static NODE: Profile = process_with![globals::ONLY_OF_NODE, buffer::API, glo
 pub static NODE_IN_TESTS: Profile = process_with![globals::ONLY_OF_NODE, buffer::API, globals::MISSING_IN_TESTS];
 
 /// What a test runner's DOM environment gives: a document that loads nothing and is never drawn, on Node's loop.
-pub static NODE_WITH_DOM: Profile =
-    process_with![web::global::BESIDE_ANOTHER, web::history::API, web::dom::API, buffer::API, globals::MISSING];
+pub static NODE_WITH_DOM: Profile = process_with![
+    events::BESIDE_A_DOM,
+    web::events::ON_WINDOW,
+    web::global::BESIDE_ANOTHER,
+    web::network::LOCATION,
+    web::network::XHR,
+    web::network::FILE_READER,
+    web::history::API,
+    web::dom::API,
+    web::dom::clipboard::API,
+    buffer::API,
+    simulator::API,
+    globals::MISSING_IN_TESTS
+];

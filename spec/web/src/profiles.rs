@@ -35,6 +35,7 @@ pub static WINDOW: Profile = Profile {
         media::API,
         missing::API,
         dom::API,
+        dom::clipboard::API,
         loading::API,
     ],
 };

@@ -195,7 +195,19 @@ fn user_action(argument: &str) -> Result<UserAction, &'static str> {
         ("click", ..) if !rest.is_empty() => UserAction::Click { element: rest.into() },
         ("input", ..) if !element.is_empty() => UserAction::Input { element: element.into(), text: text.into() },
         ("keydown", ..) if !text.is_empty() => UserAction::Keydown { element: element.into(), key: text.into() },
-        _ => return Err("`@user` takes `click #id`, `input #id TEXT`, `keydown #id KEY`, `scroll` or `resize`"),
+        ("dblclick", ..) if !rest.is_empty() => UserAction::DoubleClick { element: rest.into() },
+        ("type", ..) if !text.is_empty() => UserAction::Type { element: element.into(), text: text.into() },
+        ("blur", ..) => UserAction::Blur { element: (!rest.is_empty()).then(|| rest.into()) },
+        ("offline", "", _) => UserAction::Offline,
+        ("online", "", _) => UserAction::Online,
+        ("hide", "", _) => UserAction::Hide,
+        ("show", "", _) => UserAction::Show,
+        _ => {
+            return Err(
+                "`@user` takes `click #id`, `dblclick #id`, `input #id TEXT`, `type #id TEXT`, `keydown #id KEY`, \
+                `blur #id`, `blur`, `scroll`, `resize`, `offline`, `online`, `hide` or `show`",
+            );
+        }
     })
 }
 

@@ -88,8 +88,11 @@ fn action(action: &UserAction) -> Value {
         UserAction::Click { element } => json!({ "kind": "click", "element": element }),
         UserAction::Input { element, text } => json!({ "kind": "input", "element": element, "text": text }),
         UserAction::Keydown { element, key } => json!({ "kind": "keydown", "element": element, "text": key }),
-        UserAction::Scroll => json!({ "kind": "scroll" }),
-        UserAction::Resize => json!({ "kind": "resize" }),
+        UserAction::DoubleClick { element } => json!({ "kind": "dblclick", "element": element }),
+        UserAction::Type { element, text } => json!({ "kind": "type", "element": element, "text": text }),
+        UserAction::Blur { element: Some(element) } => json!({ "kind": "blur", "element": element }),
+        // The directive is one word.
+        _ => json!({ "kind": action.to_string() }),
     }
 }
 

@@ -112,6 +112,7 @@ pub(super) fn new(vm: &mut Vm, files: &[(u32, &Path, &str)]) -> Ref {
     let natives = vm.new_object();
     vm.define_methods(natives, FUNCTIONS);
     vm.define_methods(natives, crate::buffer::bytes::FUNCTIONS);
+    vm.define_methods(natives, crate::simulator::FUNCTIONS);
     vm.define_methods(natives, crate::suite::FUNCTIONS);
     let file = |&(source, path, text): &(u32, &Path, &str)| {
         let fields = vec![source.into(), vm.string(&*path.to_string_lossy()), vm.string(text)];

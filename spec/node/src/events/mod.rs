@@ -17,12 +17,18 @@ const UNSTOPPABLE: &str = "unstoppable";
 
 pub(crate) const API: Api = Api::new(install);
 
+/// Beside a simulator, the window, its nodes and `EventTarget` itself are the DOM's. Only the channels are still Node's.
+pub(crate) const BESIDE_A_DOM: Api = Api::new(|vm| {
+    host_of(vm).settings_mut::<Dialect>().is_own_target =
+        |vm, target| matches!(vm.record_class(target), Some("MessagePort" | "BroadcastChannel"));
+});
+
 fn install(vm: &mut Vm) {
     let name = vm.new_symbol(None);
     keep(vm, UNSTOPPABLE, name);
     let host = host_of(vm);
     *host.settings_mut() = Dialect {
-        has_one_pass: true,
+        is_own_target: |_, _| true,
         look_ahead: Some(look_ahead),
         keep_unstoppable,
         watch_result,

@@ -50,11 +50,15 @@ pub(crate) const MISSING: Api = Api::new(|vm| {
 /// The same for a test, which is surely meant for Node, so that a browser's names are truly absent.
 pub(crate) const MISSING_IN_TESTS: Api = Api::new(|vm| vm.lacks(GLOBAL, "", OF_NODE, OnWrite::Define));
 
+pub(crate) fn is_of_node(name: &str) -> bool {
+    OF_NODE.split_ascii_whitespace().any(|known| known == name)
+}
+
 fn prune(vm: &mut Vm) {
     for key in vm.own_keys(GLOBAL).expect("it is an ordinary object") {
         let Key::Name(name) = key else { continue };
         let name = vm.text(name).to_string();
-        if !OF_NODE.split_ascii_whitespace().any(|known| known == name) {
+        if !is_of_node(&name) {
             vm.delete(GLOBAL, key).expect("it is an ordinary object");
         }
     }

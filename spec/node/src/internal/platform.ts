@@ -15,9 +15,10 @@ export const workerThreads = lacks(
     threadId: 0,
     MessageChannel,
     MessagePort,
+    BroadcastChannel,
   },
   'worker_threads.',
   `markAsUncloneable markAsUntransferable isMarkedAsUntransferable moveMessagePortToContext
-  receiveMessageOnPort resourceLimits postMessageToThread SHARE_ENV Worker BroadcastChannel setEnvironmentData
+  receiveMessageOnPort resourceLimits postMessageToThread SHARE_ENV Worker setEnvironmentData
   getEnvironmentData locks`,
 );

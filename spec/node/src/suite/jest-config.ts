@@ -21,9 +21,9 @@ import { commandOf, parseFlags } from './scripts.ts';
 /** The keys that the runner reads. */
 const FOLLOWED = `rootDir roots automock unmockedModulePathPatterns clearMocks resetMocks restoreMocks resetModules fakeTimers timers globals
   injectGlobals maxConcurrency moduleDirectories moduleFileExtensions modulePaths moduleNameMapper setupFilesAfterEnv snapshotFormat
-  snapshotSerializers testTimeout testEnvironmentOptions forceExit`;
+  snapshotSerializers testTimeout testEnvironmentOptions testURL forceExit`;
 const KNOWN = `${FOLLOWED} preset projects setupFiles testEnvironment testMatch testRegex testPathIgnorePatterns modulePathIgnorePatterns
-  transform transformIgnorePatterns extensionsToTreatAsEsm testRunner testURL bail cache cacheDirectory ci collectCoverage
+  transform transformIgnorePatterns extensionsToTreatAsEsm testRunner bail cache cacheDirectory ci collectCoverage
   collectCoverageFrom coverage coverageDirectory coveragePathIgnorePatterns coverageProvider coverageReporters coverageThreshold
   forceCoverageMatch detectOpenHandles displayName name errorOnDeprecated maxWorkers notify notifyMode passWithNoTests
   prettierPath reporters runInBand silent slowTestThreshold testResultsProcessor verbose watch watchAll watchman watchPlugins
@@ -185,7 +185,7 @@ async function settingOf(
         env: { NODE_ENV: 'test', JEST_WORKER_ID: '1', ...env },
         setup: config.setupFiles ?? [],
         hasDom: kind !== 'node',
-        options,
+        options: { ...options, environment: kind },
       };
     },
   };

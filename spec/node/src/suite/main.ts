@@ -11,12 +11,13 @@ import { runMocha } from './mocha.ts';
 import { provided } from './native.ts';
 import { runNodeTest } from './node-test.ts';
 import { type Question, plan } from './plan.ts';
-import { builtInName, host } from './resolve.ts';
+import { builtInName, host, majorVersion } from './resolve.ts';
 import { runTape } from './tape.ts';
 import { runVitest } from './vitest.ts';
 import { chdir, cwd } from './working-folder.ts';
 import { assume, process, refuse } from '../internal/natives.ts';
 import { moduleModule } from '../module/module.ts';
+import { type Environment, setUpDom } from '../simulator/simulator.ts';
 
 const RUN: Record<RunnerName, (job: Job) => Promise<void>> = {
   vitest: runVitest,
@@ -26,6 +27,18 @@ const RUN: Record<RunnerName, (job: Job) => Promise<void>> = {
   tape: runTape,
   ava: runAva,
 };
+
+/** The versions are those that the runner would load. Without one, it is the one that was measured most. */
+function environmentOf({ runner, root, options }: Job): Environment {
+  const isOwnRealm = runner === 'jest';
+  const name = options.environment === 'jsdom' ? 'jsdom' : 'happy-dom';
+  const loader = isOwnRealm ? (name === 'jsdom' ? 'jest-environment-jsdom' : '@happy-dom/jest-environment') : 'vitest';
+  const own = isOwnRealm
+    ? { url: options.testURL, ...options.testEnvironmentOptions }
+    : options.environmentOptions?.[name === 'jsdom' ? 'jsdom' : 'happyDOM'];
+  const version = majorVersion(root, [loader], name) ?? (name === 'jsdom' ? 26 : 21);
+  return { name, version, options: own ?? {}, isOwnRealm };
+}
 
 async function perform(job: Job | { plan: Question }): Promise<void> {
   // The entry's own frame is to be gone before any place is noted.
@@ -43,8 +56,7 @@ async function perform(job: Job | { plan: Question }): Promise<void> {
   Object.assign(process.env, job.env);
   if (job.isInSeveralProjects)
     assume("A file that several of the configuration's projects have is run as the first would run it.");
-  // Neither jsdom nor happy-dom has it, and packages look for it.
-  if (job.hasDom) Object.defineProperty((globalThis as any).document, 'all', { value: undefined, configurable: true });
+  if (job.hasDom) setUpDom(environmentOf(job));
   failOnExit();
   await RUN[job.runner](job);
 }

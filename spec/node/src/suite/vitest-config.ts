@@ -152,7 +152,7 @@ function settingOf(config: any, folder: string, variables: Record<string, string
         setup: listOf(test.setupFiles),
         readsTsconfig,
         hasDom: environment !== 'node',
-        options: { ...options, environment },
+        options: { ...options, environment, environmentOptions: test.environmentOptions },
       };
     },
   };

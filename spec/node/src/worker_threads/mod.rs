@@ -1,6 +1,8 @@
 //! `node-port`: what a `MessagePort` does only in Node. Each has a queue of its own, as a transferred port has in a
 //! browser. It receives, and keeps the loop alive, while it has `message` listeners, and it tells of being closed.
 
+pub(crate) mod broadcast;
+
 use loopcheck_event_loop::node::Rule;
 use loopcheck_host::channels::PortId;
 use loopcheck_host::work::{Handle, Steps, Task, object};

@@ -10,10 +10,11 @@ use super::binding::*;
 use super::fire::{self, BUBBLES, CANCELABLE, COMPOSED, VIEW, in_order};
 use super::node::*;
 use super::reflect::{self, control_type};
-use super::{attributes, fields, focus, forms, user};
+use super::{attributes, fields, focus, forms, slots, user};
 use crate::events::event;
 use crate::history;
 use crate::idl::is_set;
+use crate::surroundings::simulator::{Simulator, simulator};
 
 pub(super) const TABLES: &[Table] = &[("HTMLElement", &[Action("click", 0, |vm, this, _| click(vm, this, false))])];
 
@@ -30,7 +31,10 @@ pub(super) fn click(vm: &mut Vm, element: Ref, is_trusted: bool) -> JsResult<()>
         return Ok(());
     }
     let details = [BUBBLES, CANCELABLE, COMPOSED, VIEW, ("pointerId", (-1).into()), ("which", 1.into())];
-    let steps = fire::step(vm, element, ("PointerEvent", "click"), &details);
+    let steps = match simulator(vm) {
+        Some(Simulator::Jsdom(..27)) => fire::step(vm, element, ("MouseEvent", "click"), &details[..4]),
+        _ => fire::step(vm, element, ("PointerEvent", "click"), &details),
+    };
     vm.set_slot(object(steps.values[1]), event::IS_TRUSTED, is_trusted);
     forms::exclusively(vm, element, Rare::IsBusy, steps)
 }
@@ -58,7 +62,7 @@ pub(crate) fn before_activation(vm: &mut Vm, target: Ref) -> JsResult {
 
 /// The activation behaviour, or the undoing of [`before_activation`] if the event was cancelled. With no script on
 /// the stack, it puts the events that it fires on the task's agenda.
-pub(crate) fn activate(vm: &mut Vm, target: Ref, fired: Ref, before: Value) -> JsResult<()> {
+pub(crate) fn activate(vm: &mut Vm, [target, fired, origin]: [Ref; 3], before: Value) -> JsResult<()> {
     let is_canceled = is_set(vm, fired, event::CANCELED);
     if let [was_checked, was_mixed, previous] = *items(vm, before) {
         let is_changed = was_checked != has_flag(vm, target, Rare::Checked).into();
@@ -69,7 +73,6 @@ pub(crate) fn activate(vm: &mut Vm, target: Ref, fired: Ref, before: Value) -> J
         fields::check(vm, target, false)?;
         return previous.as_object().map_or(Ok(()), |previous| fields::check(vm, previous, true));
     }
-    let origin = as_node(vm, vm.slot(fired, event::TARGET)).unwrap_or(target);
     let is_commanding = ["popovertarget", "commandfor"].iter().any(|name| attributes::has(vm, target, name));
     match (control_type(vm, target), forms::owner(vm, target)) {
         _ if is_canceled || forms::is_disabled(vm, target) => Ok(()),
@@ -94,7 +97,7 @@ pub(super) fn announce_change(vm: &mut Vm, control: Ref) -> JsResult<()> {
 
 fn forward_click(vm: &mut Vm, label: Ref, origin: Ref, is_trusted: bool) -> JsResult<()> {
     let Some(control) = forms::labeled(vm, label) else { return Ok(()) };
-    if inclusive_ancestors(vm, origin)
+    if std::iter::successors(Some(origin), |&it| slots::next_on_path(vm, it))
         .take_while(|&it| it != label)
         .any(|it| it == control || is_any(vm, it, INTERACTIVE))
     {
@@ -103,7 +106,7 @@ fn forward_click(vm: &mut Vm, label: Ref, origin: Ref, is_trusted: bool) -> JsRe
     let values = [control.into(), is_trusted.into()];
     let focus = Steps::new(&values, |vm, values| focus::focus(vm, object(values[0])));
     let click = Steps::new(&values, |vm, values| click(vm, object(values[0]), values[1] == true.into()));
-    in_order(vm, vec![focus, click])
+    in_order(vm, if simulator(vm).is_some() { vec![click] } else { vec![focus, click] })
 }
 
 fn follow_link(vm: &mut Vm, link: Ref) -> JsResult<()> {
@@ -120,7 +123,7 @@ fn follow_link(vm: &mut Vm, link: Ref) -> JsResult<()> {
     {
         return history::follow_link(vm, &url);
     }
-    if user::leaves_early(vm) {
+    if user::stays_on_the_page(vm) {
         return Ok(());
     }
     Err(vm.unsupported(format!("the navigation to `{address}` that a click on a link starts, unless it is cancelled,")))

@@ -8,7 +8,7 @@ use loopcheck_script::{JsResult, JsString, Ref, Value, Vm};
 use super::node::*;
 use super::{answers, callbacks, ids, mutation, reactions};
 
-fn each(vm: &Vm, element: Ref) -> impl Iterator<Item = Ref> {
+pub(super) fn each(vm: &Vm, element: Ref) -> impl Iterator<Item = Ref> {
     items(vm, vm.slot(element, DATA)).iter().copied().map(object)
 }
 

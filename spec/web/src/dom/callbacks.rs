@@ -89,10 +89,10 @@ pub(super) fn attribute_changed(vm: &mut Vm, element: Ref, attribute: Ref, value
 
 /// `node` has entered or left `parent`, with all that is below it.
 pub(super) fn moved(vm: &mut Vm, node: Ref, parent: Ref, callback: Callback) -> JsResult<()> {
-    if !custom::are_in_use(vm) || kind(vm, root(vm, parent)) != Kind::Document {
+    if !custom::are_in_use(vm) || !is_connected(vm, parent) {
         return Ok(());
     }
-    for element in select(vm, node, is_html)? {
+    for element in select_deep(vm, node, is_html)? {
         match (definition_of(vm, element), callback) {
             (Some(definition), _) => enqueue(vm, element, definition, callback, &[]),
             (None, Callback::Connected) => custom::try_to_upgrade_one(vm, element),

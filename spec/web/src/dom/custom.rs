@@ -126,7 +126,7 @@ fn define(vm: &mut Vm, registry: Ref, call: &Call) -> JsResult<()> {
     let all = [definitions(vm), vec![definition]].concat();
     let all = new_list(vm, all);
     vm.set_slot(registry, DEFINITIONS, all);
-    for element in select(vm, document(vm), |vm, it| is(vm, it, &name))? {
+    for element in select_deep(vm, document(vm), |vm, it| is(vm, it, &name))? {
         callbacks::enqueue_upgrade(vm, element, definition);
     }
     awaited(vm, registry, &name).map_or(Ok(()), |promise| vm.resolve_promise(promise, constructor))
@@ -213,7 +213,7 @@ pub(crate) fn create(vm: &mut Vm, definition: Ref) -> JsResult<Ref> {
 /// For `root` and all that is below it.
 pub(super) fn try_to_upgrade(vm: &mut Vm, root: Ref) -> JsResult<()> {
     if are_in_use(vm) {
-        select(vm, root, is_html)?.into_iter().for_each(|element| try_to_upgrade_one(vm, element));
+        select_deep(vm, root, is_html)?.into_iter().for_each(|element| try_to_upgrade_one(vm, element));
     }
     Ok(())
 }

@@ -11,7 +11,8 @@ use super::binding::Member::*;
 use super::binding::*;
 use super::fire::{self, CANCELABLE, Detail};
 use super::node::*;
-use super::{attributes, focus, manual};
+use super::{attributes, focus, manual, slots};
+use crate::surroundings::simulator::{Simulator, in_a_timer, simulator};
 
 pub(super) const TABLES: &[Table] = &[(
     "HTMLDialogElement",
@@ -45,13 +46,21 @@ fn states(vm: &mut Vm, was_open: bool, is_open: bool) -> [Detail; 2] {
         .map(|(name, it)| (name, vm.string(if it { "open" } else { "closed" })))
 }
 
-fn queue(vm: &mut Vm, what: &str, steps: Steps) {
-    let task = Task::new(what, Some(vm.site()), &manual::TOGGLE_TASK, steps);
-    host_of(vm).queue_task(Source::DomManipulation, task);
+fn queue(vm: &mut Vm, what: &str, steps: Steps) -> JsResult<()> {
+    let task = |vm: &Vm, steps| Task::new(what, Some(vm.site()), &manual::TOGGLE_TASK, steps);
+    match simulator(vm) {
+        Some(Simulator::HappyDom(_)) => steps.take(vm),
+        Some(Simulator::Jsdom(_)) => in_a_timer(vm, task(vm, steps)),
+        None => {
+            let task = task(vm, steps);
+            host_of(vm).queue_task(Source::DomManipulation, task);
+            Ok(())
+        }
+    }
 }
 
 /// A task that was queued earlier finds that its tracker has been replaced, and does nothing.
-fn queue_toggle(vm: &mut Vm, element: Ref, opens: bool) {
+fn queue_toggle(vm: &mut Vm, element: Ref, opens: bool) -> JsResult<()> {
     let was_open = items(vm, rare(vm, element, Rare::Toggle)).first().copied().unwrap_or((!opens).into());
     let tracker = new_list(vm, [was_open, opens.into()]);
     set_rare(vm, element, Rare::Toggle, tracker);
@@ -68,7 +77,7 @@ fn queue_toggle(vm: &mut Vm, element: Ref, opens: bool) {
             let details = states(vm, was_open, is_open);
             fire::now(vm, element, ("ToggleEvent", "toggle"), &details)
         }),
-    );
+    )
 }
 
 /// The other open `details` elements of its `name`.
@@ -82,7 +91,7 @@ fn rivals(vm: &mut Vm, details: Ref) -> JsResult<Vec<Ref>> {
 
 /// Its `open` attribute has come or gone.
 pub(super) fn details_toggled(vm: &mut Vm, details: Ref) -> JsResult<()> {
-    queue_toggle(vm, details, is_open(vm, details));
+    queue_toggle(vm, details, is_open(vm, details))?;
     rivals(vm, details)?.into_iter().try_for_each(|rival| attributes::remove(vm, rival, "open"))
 }
 
@@ -93,6 +102,7 @@ pub(super) fn details_regrouped(vm: &mut Vm, details: Ref) -> JsResult<()> {
 
 fn show(vm: &mut Vm, dialog: Ref, call: &Call, is_modal: bool) -> JsResult<()> {
     let reason = match (is_open(vm, dialog), is_modal) {
+        (true, _) if simulator(vm).is_some() => return Ok(()),
         (true, _) if has_flag(vm, dialog, Rare::IsModal) == is_modal => return Ok(()),
         (true, true) => {
             "The dialog is already open as a non-modal dialog, and therefore cannot be opened as a modal dialog."
@@ -100,6 +110,8 @@ fn show(vm: &mut Vm, dialog: Ref, call: &Call, is_modal: bool) -> JsResult<()> {
         (true, false) => {
             "The dialog is already open as a modal dialog, and therefore cannot be opened as a non-modal dialog."
         }
+        // happy-dom's dialog has its attribute and `close`, and neither takes the focus nor makes anything inert.
+        (false, _) if simulator(vm).is_some() => return attributes::set(vm, dialog, "open", ""),
         (false, true) if !is_in_page(vm, dialog) => "The element is not in a Document.",
         (false, _) => {
             let [old, new] = states(vm, false, true);
@@ -115,11 +127,11 @@ fn open(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
     if is_open(vm, dialog) {
         return Ok(());
     }
-    queue_toggle(vm, dialog, true);
+    queue_toggle(vm, dialog, true)?;
     attributes::set(vm, dialog, "open", "")?;
     set_flag(vm, dialog, Rare::IsModal, values[1] == true.into());
     set_rare(vm, dialog, Rare::FocusedBefore, focus::focused(vm).map(Value::Object).unwrap_or_default());
-    let first = find(vm, dialog, |vm, it| it != dialog && focus::is_focusable(vm, it))?;
+    let first = slots::flat_descendants(vm, dialog)?.into_iter().skip(1).find(|&it| focus::is_focusable(vm, it));
     let control = focus::autofocus_candidate(vm, dialog)?.or(first);
     focus::focus(vm, control.unwrap_or(dialog))
 }
@@ -136,7 +148,11 @@ pub(super) fn request_close(vm: &mut Vm, dialog: Ref, result: Value) -> JsResult
 /// `result` is a string, or undefined.
 pub(super) fn close(vm: &mut Vm, dialog: Ref, result: Value) -> JsResult<()> {
     let (details, shut) = (states(vm, true, false), Steps::new(&[dialog.into(), result], shut));
-    if is_open(vm, dialog) {
+    if is_open(vm, dialog) && simulator(vm).is_some() {
+        attributes::remove(vm, dialog, "open")?;
+        set_rare(vm, dialog, Rare::ReturnValue, result);
+        fire::now(vm, dialog, ("Event", "close"), &[])
+    } else if is_open(vm, dialog) {
         fire::and_then(vm, dialog, ("ToggleEvent", "beforetoggle"), &details, shut)
     } else {
         Ok(())
@@ -148,7 +164,7 @@ fn shut(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
     if !is_open(vm, dialog) {
         return Ok(());
     }
-    queue_toggle(vm, dialog, false);
+    queue_toggle(vm, dialog, false)?;
     attributes::remove(vm, dialog, "open")?;
     let previous = rare(vm, dialog, Rare::FocusedBefore).as_object();
     [Rare::IsModal, Rare::FocusedBefore].into_iter().for_each(|key| set_rare(vm, dialog, key, Value::Undefined));
@@ -157,7 +173,9 @@ fn shut(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
     }
     let announce = Steps::new(&values[..1], |vm, values| fire::now(vm, object(values[0]), ("Event", "close"), &[]));
     vm.assume("A dialog's `close` event comes in a task, as the standard says, or in the next frame, as in Chromium. Both are tried.");
-    let schedule = [queue, focus::in_next_frame][host_of(vm).choose(2)];
-    schedule(vm, "a `close` event", announce);
+    match host_of(vm).choose(2) {
+        0 => queue(vm, "a `close` event", announce)?,
+        _ => focus::in_next_frame(vm, "a `close` event", announce),
+    }
     previous.map_or(Ok(()), |previous| focus::focus(vm, previous))
 }

@@ -13,6 +13,8 @@ use super::queries::Query;
 use super::tree::{self, By};
 use super::{attributes, collections, custom, edits, focus, node_members, parse, reflect};
 use crate::idl::{prototype_for_new, prototype_of};
+use crate::surroundings::conditions::attention;
+use crate::surroundings::simulator::{Simulator, simulator};
 
 const VISIBLE: &str = "The page is visible and has the focus throughout.";
 
@@ -32,13 +34,37 @@ pub(super) const TABLES: &[Table] = &[
             Property("body", |vm, this, _| Ok(nullable(section(vm, this, "body frameset"))), set_body),
             Property("title", title, set_title),
             Getter("defaultView", |vm, this, _| Ok(nullable((this == document(vm)).then_some(GLOBAL)))),
-            Getter("activeElement", |vm, this, _| Ok(nullable(focus::active_element(vm, this)))),
             Getter("hidden", |vm, this, _| Ok((!is_shown(vm, this)).into())),
             Getter("visibilityState", |vm, this, _| {
                 let state = if is_shown(vm, this) { "visible" } else { "hidden" };
                 Ok(vm.string(state))
             }),
-            Method("hasFocus", 0, |vm, this, _| Ok(is_shown(vm, this).into())),
+            Method("hasFocus", 0, |vm, this, _| {
+                Ok(match simulator(vm) {
+                    Some(Simulator::Jsdom(..30)) => this == document(vm) && focus::focused(vm).is_some(),
+                    _ => is_shown(vm, this) && attention(vm).is_none_or(|it| !it.is_blurred),
+                }
+                .into())
+            }),
+            Getter("referrer", |vm, _, _| {
+                vm.assume("No link has led to the page, so `document.referrer` is empty.");
+                Ok(vm.string(""))
+            }),
+            Getter("scrollingElement", |vm, this, _| {
+                let is_quirky = has_flag(vm, this, Rare::IsQuirky);
+                Ok(nullable(if is_quirky { section(vm, this, "body") } else { document_element(vm, this) }))
+            }),
+            Property(
+                "dir",
+                |vm, this, _| {
+                    let root = document_element(vm, this);
+                    Ok(vm.string(root.map_or("", |root| reflect::keyword(vm, root, "dir", " ltr rtl auto"))))
+                },
+                |vm, this, call| {
+                    let root = document_element(vm, this);
+                    root.map_or(Ok(()), |root| attributes::set_value(vm, root, "dir", call.argument(0)))
+                },
+            ),
             Property(
                 "location",
                 |vm, this, _| if this == document(vm) { vm.get(GLOBAL, "location") } else { Ok(Value::Null) },
@@ -178,8 +204,11 @@ pub(super) fn by_id(vm: &mut Vm, root: Ref, id: &str) -> JsResult<Option<Ref>> {
 }
 
 fn is_shown(vm: &mut Vm, this: Ref) -> bool {
-    vm.assume(VISIBLE);
-    this == document(vm)
+    let is_hidden = attention(vm).map(|it| it.is_hidden);
+    if is_hidden.is_none() {
+        vm.assume(VISIBLE);
+    }
+    this == document(vm) && is_hidden != Some(true)
 }
 
 fn url(vm: &mut Vm, this: Ref, _: &Call) -> JsResult {
@@ -191,6 +220,13 @@ fn movable(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
     let node = node_argument(vm, call, 0)?;
     if kind(vm, node) == Kind::Document {
         return Err(fail(vm, call, "NotSupportedError", "The node provided is a document, which may not be imported."));
+    } else if shadow_host(vm, node).is_some() {
+        return Err(fail(
+            vm,
+            call,
+            "NotSupportedError",
+            "The node provided is a shadow root, which may not be imported.",
+        ));
     }
     Ok(node)
 }

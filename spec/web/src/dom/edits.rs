@@ -127,7 +127,7 @@ pub(super) const TABLES: &[Table] = &[
 ];
 
 /// `replaced` are the children that the node is to take the place of.
-fn ensure_valid(
+pub(super) fn ensure_valid(
     vm: &mut Vm,
     call: &Call,
     node: Ref,
@@ -136,8 +136,8 @@ fn ensure_valid(
     replaced: &[Ref],
 ) -> JsResult<()> {
     let is_document = kind(vm, parent) == Kind::Document;
-    let is_container = link(vm, node, FIRST_CHILD).is_some() || is(vm, node, "template");
-    let host = |it| rare(vm, it, Rare::Owner).as_object();
+    let is_container = tree::holds_nodes(vm, node) || shadow_host(vm, node).is_some() || is(vm, node, "template");
+    let host = |it| rare(vm, it, Rare::Owner).as_object().or_else(|| shadow_host(vm, it));
     let mut holders = std::iter::successors(Some(parent), |&it| super::node::parent(vm, it).or_else(|| host(it)));
     let misfit = |it| {
         format!(
@@ -238,7 +238,7 @@ fn adjacent(vm: &mut Vm, element: Ref, call: &Call) -> JsResult<Option<(Ref, Opt
 }
 
 /// Parses markup that is to go among the children of `parent`.
-fn parse_for(vm: &mut Vm, parent: Ref, markup: &str) -> JsResult<Ref> {
+pub(super) fn parse_for(vm: &mut Vm, parent: Ref, markup: &str) -> JsResult<Ref> {
     let is_fit = is_element(vm, parent) && !is(vm, parent, "html");
     let context = if is_fit { parent } else { create_element(vm, node_document(vm, parent), HTML, "body") };
     parse::fragment(vm, context, markup)

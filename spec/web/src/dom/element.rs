@@ -42,8 +42,6 @@ pub(super) const TABLES: &[Table] = &[
         "Element",
         &[
             Getter("tagName", |vm, this, _| give(vm, |vm| node_name(vm, this))),
-            // Declarative shadow roots and `attachShadow` are refused, so no element has one.
-            Getter("shadowRoot", |_, _, _| Ok(Value::Null)),
             Getter("attributes", |vm, this, _| {
                 same_object(vm, this, Rare::Attributes, |vm| collections::live(vm, Query::Attributes, this, ""))
             }),
@@ -111,6 +109,9 @@ pub(super) const TABLES: &[Table] = &[
 
 /// Without layout nothing tells whether it moves, so both are tried if anything listens.
 fn scroll(vm: &mut Vm, this: Ref, _: &Call) -> JsResult<()> {
+    if crate::surroundings::simulator::simulator(vm).is_some() {
+        return Ok(());
+    }
     vm.assume("Scrolling by script may fire one `scroll` event in the next frame, or none.");
     let is_inner = |&it: &Ref| is_element(vm, it) && !is_any(vm, it, "html body");
     let target = as_node(vm, this.into()).filter(is_inner).unwrap_or(document(vm));
@@ -145,7 +146,7 @@ fn fold_case(vm: &Vm, element: Ref, name: &str) -> String {
 /// "Get an attribute by name".
 pub(super) fn attribute_named(vm: &Vm, element: Ref, name: &str) -> Option<Ref> {
     let name = fold_case(vm, element, name);
-    attributes::list(vm, element).into_iter().find(|&it| has_name(vm, it, &name))
+    attributes::each(vm, element).find(|&it| has_name(vm, it, &name))
 }
 
 fn by_name(vm: &mut Vm, element: Ref, call: &Call) -> JsResult<Option<Ref>> {

@@ -8,25 +8,21 @@ use super::binding::Member::*;
 use super::binding::*;
 use super::node::*;
 use super::reflect::{self, control_type, double, number};
-use super::{attributes, dates, forms, options};
+use super::{attributes, caret, dates, forms, options, transfer};
 
 pub(super) const TABLES: &[Table] = &[
     (
         "HTMLInputElement HTMLTextAreaElement",
-        &[
-            Property(
-                "value",
-                |vm, this, _| {
-                    if control_type(vm, this) == "color" && !is_hex_colour(&value(vm, this)) {
-                        return Err(vm.unsupported("the value of a colour's field that was not given as `#rrggbb`"));
-                    }
-                    give(vm, |vm| value(vm, this))
-                },
-                assign,
-            ),
-            Action("select", 0, select_text),
-            Action("setSelectionRange", 2, select_text),
-        ],
+        &[Property(
+            "value",
+            |vm, this, _| {
+                if control_type(vm, this) == "color" && !is_hex_colour(&value(vm, this)) {
+                    return Err(vm.unsupported("the value of a colour's field that was not given as `#rrggbb`"));
+                }
+                give(vm, |vm| value(vm, this))
+            },
+            assign,
+        )],
     ),
     (
         "HTMLInputElement",
@@ -78,11 +74,6 @@ pub(super) const TABLES: &[Table] = &[
     ),
 ];
 
-fn select_text(vm: &mut Vm, _: Ref, _: &Call) -> JsResult<()> {
-    vm.assume("Selecting text in a field does nothing.");
-    Ok(())
-}
-
 fn is_numeric(vm: &Vm, input: Ref) -> JsResult<bool> {
     match control_type(vm, input) {
         "date" | "datetime-local" | "month" | "time" | "week" => Err(vm.unsupported("a date or a time as a number")),
@@ -112,7 +103,7 @@ pub(super) fn value(vm: &Vm, control: Ref) -> String {
         _ if is(vm, control, "textarea") => sanitize(vm, control, &child_text(vm, control).to_string()),
         _ if is_field(vm, control) => sanitize(vm, control, &attribute.unwrap_or_default()),
         "checkbox" | "radio" => attribute.unwrap_or("on".into()),
-        "file" => String::new(),
+        "file" => transfer::first_name(vm, control).map(|name| format!(r"C:\fakepath\{name}")).unwrap_or_default(),
         _ => attribute.unwrap_or_default(),
     }
 }
@@ -157,13 +148,22 @@ pub(super) fn set_value(vm: &mut Vm, field: Ref, text: &str) {
     let text = vm.string(sanitize(vm, field, text));
     set_rare(vm, field, Rare::Value, text);
     set_flag(vm, field, Rare::IsEdited, false);
+    set_rare(vm, field, Rare::Caret, Value::Undefined);
+}
+
+/// A value that does not change leaves the caret where it is.
+fn assign_text(vm: &mut Vm, field: Ref, text: &str) {
+    let may_stay = caret::moved(vm, field).is_some() || rare(vm, field, Rare::Value).is_undefined();
+    let kept = (may_stay && value(vm, field) == sanitize(vm, field, text)).then(|| caret::of(vm, field));
+    set_value(vm, field, text);
+    kept.into_iter().for_each(|kept| caret::put(vm, field, kept));
 }
 
 fn assign(vm: &mut Vm, control: Ref, call: &Call) -> JsResult<()> {
     let text = null_to_empty(vm, call.argument(0))?;
     match control_type(vm, control) {
-        _ if is_field(vm, control) => set_value(vm, control, &text.to_string()),
-        "file" if text.is_empty() => {}
+        _ if is_field(vm, control) => assign_text(vm, control, &text.to_string()),
+        "file" if text.is_empty() => set_rare(vm, control, Rare::Files, Value::Undefined),
         "file" => {
             let reason =
                 "This input element accepts a filename, which may only be programmatically set to the empty string.";
@@ -219,7 +219,7 @@ pub(super) fn type_changed(vm: &mut Vm, input: Ref) -> JsResult<()> {
 }
 
 pub(super) fn reset(vm: &mut Vm, field: Ref) -> JsResult<()> {
-    for key in [Rare::Value, Rare::IsDirty, Rare::IsEdited, Rare::ValueBeforeEdit] {
+    for key in [Rare::Value, Rare::IsDirty, Rare::IsEdited, Rare::ValueBeforeEdit, Rare::Caret, Rare::Files] {
         set_rare(vm, field, key, Value::Undefined);
     }
     follow_default(vm, field)

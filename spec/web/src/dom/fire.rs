@@ -8,7 +8,8 @@ use loopcheck_host::work::{Steps, object};
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 
-use super::node::{as_node, inclusive_ancestors, is_in_page};
+use super::node::{as_node, is_in_page};
+use super::slots::next_on_path;
 pub(super) use crate::events::dispatch::in_order;
 use crate::events::dispatch::{Dispatch, is_in_task_steps};
 use crate::events::{event, target};
@@ -24,7 +25,7 @@ pub(super) const VIEW: Detail = ("view", Value::Object(GLOBAL));
 /// Whether there is a listener for this type of event at the target or above it.
 pub(super) fn is_heard(vm: &mut Vm, target: Ref, name: &str) -> JsResult<bool> {
     let node = as_node(vm, target.into());
-    let mut path: Vec<Ref> = node.into_iter().flat_map(|node| inclusive_ancestors(vm, node)).collect();
+    let mut path: Vec<Ref> = std::iter::successors(node, |&it| next_on_path(vm, it)).collect();
     path.extend(node.is_none_or(|node| is_in_page(vm, node)).then_some(GLOBAL));
     path.into_iter().try_fold(false, |is_heard, it| Ok(is_heard || target::listens_for(vm, it, name)?))
 }

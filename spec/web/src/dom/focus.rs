@@ -10,26 +10,44 @@ use super::binding::Member::*;
 use super::binding::*;
 use super::fire::{self, BUBBLES, COMPOSED, VIEW, in_order};
 use super::node::*;
-use super::reflect::{editability, integer};
-use super::{attributes, fields, forms, visibility};
+use super::reflect::{control_type, editability, integer};
+use super::slots::{flat_ancestors, flat_contains};
+use super::{attributes, fields, forms, selection, shadow, visibility};
+use crate::surroundings::conditions::attention;
+use crate::surroundings::simulator::{Simulator, simulator};
 
-pub(super) const TABLES: &[Table] = &[(
-    "HTMLElement SVGElement",
-    &[
-        Action("focus", 0, |vm, this, _| {
-            visibility::assume(vm);
-            focus(vm, this)
-        }),
-        Action("blur", 0, |vm, this, _| if focused(vm) == Some(this) { move_to(vm, None) } else { Ok(()) }),
-    ],
-)];
+pub(super) const TABLES: &[Table] = &[
+    (
+        "HTMLElement SVGElement",
+        &[
+            Action("focus", 0, |vm, this, _| {
+                visibility::assume(vm);
+                focus(vm, this)
+            }),
+            Action("blur", 0, |vm, this, _| blur(vm, this)),
+        ],
+    ),
+    ("Document ShadowRoot", &[Getter("activeElement", |vm, this, _| Ok(nullable(active_element(vm, this))))]),
+];
 
 pub(super) fn focused(vm: &Vm) -> Option<Ref> {
     rare(vm, document(vm), Rare::Focused).as_object()
 }
 
-pub(super) fn active_element(vm: &Vm, document: Ref) -> Option<Ref> {
-    rare(vm, document, Rare::Focused).as_object().or_else(|| section(vm, document, "body frameset"))
+/// Of a document or a shadow root, which sees no deeper than the hosts in its own tree.
+fn active_element(vm: &Vm, tree: Ref) -> Option<Ref> {
+    let seen = focused(vm).map(|it| shadow::retarget(vm, it, tree)).filter(|&it| root(vm, it) == tree);
+    seen.or_else(|| section(vm, tree, "body frameset"))
+}
+
+/// Where the keys go.
+pub(super) fn keyboard_target(vm: &Vm) -> Ref {
+    focused(vm).or_else(|| section(vm, document(vm), "body frameset")).unwrap_or(document(vm))
+}
+
+/// Whether it has the focus, or is the host of a tree that has.
+pub(super) fn has_focus(vm: &Vm, element: Ref) -> bool {
+    focused(vm).is_some_and(|it| it == element || shadow_of(vm, element).is_some_and(|root| encloses(vm, root, it)))
 }
 
 /// Whether it is the summary of its `details`.
@@ -45,22 +63,67 @@ pub(super) fn is_editing_host(vm: &Vm, element: Ref) -> bool {
 /// Whether an `inert` attribute or a modal dialog puts it out of the user's reach.
 pub(super) fn is_inert(vm: &Vm, element: Ref) -> bool {
     let is_modal = |it| has_flag(vm, it, Rare::IsModal);
-    let nearest = inclusive_ancestors(vm, element).find(|&it| is_modal(it) || attributes::has(vm, it, "inert"));
-    nearest.map_or_else(|| inclusive_descendants(vm, document(vm)).any(is_modal), |it| attributes::has(vm, it, "inert"))
+    let nearest = flat_ancestors(vm, element).find(|&it| is_modal(it) || attributes::has(vm, it, "inert"));
+    nearest.map_or_else(|| deep_descendants(vm, document(vm)).any(is_modal), |it| attributes::has(vm, it, "inert"))
+}
+
+/// The shadow root to which it passes on the focus.
+pub(super) fn delegate(vm: &Vm, element: Ref) -> Option<Ref> {
+    shadow_of(vm, element).filter(|&root| has_flag(vm, root, Rare::DelegatesFocus))
 }
 
 pub(super) fn is_focusable(vm: &Vm, element: Ref) -> bool {
-    let is_of_the_kind = is_any(vm, element, "button input select textarea iframe dialog")
-        || (is(vm, element, "a") && attributes::has(vm, element, "href"))
-        || integer(vm, element, "tabindex").is_some()
-        || is_summary(vm, element)
-        || is_editing_host(vm, element);
-    is_of_the_kind && !forms::is_disabled(vm, element) && visibility::is_visible(vm, element) && !is_inert(vm, element)
+    let has_index = || integer(vm, element, "tabindex").is_some();
+    let is_of_the_kind = || {
+        is_any(vm, element, "button input select textarea iframe")
+            || (spells(vm, vm.slot(element, NAME), "a") && attributes::has(vm, element, "href"))
+            || has_index()
+            || is_summary(vm, element)
+            || is_editing_host(vm, element)
+    };
+    let is_enabled = || !forms::is_disabled(vm, element);
+    match simulator(vm) {
+        // These do not ask what is rendered.
+        Some(Simulator::Jsdom(..30)) => {
+            let is_usable = is_of_the_kind() && is_enabled() && control_type(vm, element) != "hidden";
+            (is_usable || has_index()) && is_in_page(vm, element)
+        }
+        Some(Simulator::HappyDom(_)) => {
+            let is_inert = inclusive_ancestors(vm, element).any(|it| attributes::has(vm, it, "inert"));
+            is_in_page(vm, element) && !attributes::has(vm, element, "disabled") && !is_inert
+        }
+        Some(Simulator::Jsdom(_)) => is_of_the_kind() && is_enabled() && visibility::is_visible(vm, element),
+        None => {
+            (is_of_the_kind() || is(vm, element, "dialog"))
+                && is_enabled()
+                && delegate(vm, element).is_none()
+                && visibility::is_visible(vm, element)
+                && !is_inert(vm, element)
+        }
+    }
 }
 
-pub(super) fn focus(vm: &mut Vm, element: Ref) -> JsResult<()> {
-    let element = if is(vm, element, "label") { forms::labeled(vm, element).unwrap_or(element) } else { element };
+pub(super) fn focus(vm: &mut Vm, mut element: Ref) -> JsResult<()> {
+    if simulator(vm).is_none() && is(vm, element, "label") {
+        element = forms::labeled(vm, element).unwrap_or(element);
+    }
+    // The "focus delegate".
+    while let Some(root) = delegate(vm, element).filter(|_| simulator(vm).is_none() && !has_focus(vm, element)) {
+        let first = find(vm, root, |vm, it| is_focusable(vm, it) || delegate(vm, it).is_some())?;
+        let Some(inner) = autofocus_candidate(vm, root)?.or(first) else { break };
+        element = inner;
+    }
     if is_focusable(vm, element) { move_to(vm, Some(element)) } else { Ok(()) }
+}
+
+fn blur(vm: &mut Vm, element: Ref) -> JsResult<()> {
+    let is_stuck =
+        matches!(simulator(vm), Some(Simulator::Jsdom(..30) | Simulator::HappyDom(_))) && !is_focusable(vm, element);
+    if !has_focus(vm, element) || is_stuck {
+        return Ok(());
+    }
+    let leave = Steps::new(&[], |vm, _| move_to(vm, None));
+    in_order(vm, vec![leave, Steps::new(&[], |vm, _| selection::focus_moved(vm, None))])
 }
 
 fn set_focused(vm: &mut Vm, element: Option<Ref>) {
@@ -74,15 +137,27 @@ pub(super) fn move_to(vm: &mut Vm, new: Option<Ref>) -> JsResult<()> {
         return Ok(());
     }
     set_focused(vm, None);
+    // In a window that lacks the focus, the element changes and no event tells of it.
+    if attention(vm).is_some_and(|it| it.is_blurred) {
+        set_focused(vm, new);
+        return Ok(());
+    }
     let mut steps = Vec::new();
     if let Some(old) = old {
-        let related = ("relatedTarget", nullable(new));
-        steps.push(Steps::new(&[old.into()], |vm, values| commit(vm, object(values[0]))));
-        steps.push(fire::step(vm, old, ("FocusEvent", "blur"), &[COMPOSED, VIEW, related]));
-        steps.push(fire::step(vm, old, ("FocusEvent", "focusout"), &[BUBBLES, COMPOSED, VIEW, related]));
+        steps.extend(departure(vm, old, new));
     }
     steps.extend(new.map(|new| Steps::new(&[new.into(), nullable(old)], arrive)));
     in_order(vm, steps)
+}
+
+/// The events of an element that loses the focus.
+pub(super) fn departure(vm: &mut Vm, old: Ref, new: Option<Ref>) -> [Steps; 3] {
+    let related = ("relatedTarget", nullable(new));
+    [
+        Steps::new(&[old.into()], |vm, values| commit(vm, object(values[0]))),
+        fire::step(vm, old, ("FocusEvent", "blur"), &[COMPOSED, VIEW, related]),
+        fire::step(vm, old, ("FocusEvent", "focusout"), &[BUBBLES, COMPOSED, VIEW, related]),
+    ]
 }
 
 fn arrive(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
@@ -91,6 +166,13 @@ fn arrive(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
         return Ok(());
     }
     set_focused(vm, Some(new));
+    selection::focus_moved(vm, Some(new))?;
+    announce_arrival(vm, values)
+}
+
+/// The values are the element that has got the focus, and the one that had it or null.
+pub(super) fn announce_arrival(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
+    let new = object(values[0]);
     let bubble = Steps::new(values, |vm, values| match focused(vm).filter(|&it| values[0] == it.into()) {
         Some(it) => {
             fire::now(vm, it, ("FocusEvent", "focusin"), &[BUBBLES, COMPOSED, VIEW, ("relatedTarget", values[1])])
@@ -112,7 +194,7 @@ pub(super) fn commit(vm: &mut Vm, field: Ref) -> JsResult<()> {
 
 /// Takes the focus from an element that cannot keep it. Engines differ on whether it is told.
 fn withdraw(vm: &mut Vm, element: Ref) -> JsResult<()> {
-    if is_missed(vm, element)? {
+    if simulator(vm).is_none() && is_missed(vm, element)? {
         vm.assume("An element that is removed, disabled or hidden while it has the focus may get `blur`, as in Chromium, or not, as the standard says. Both are tried.");
         if host_of(vm).choose(2) == 1 {
             return move_to(vm, None);
@@ -144,7 +226,8 @@ pub(super) fn after_removal(vm: &mut Vm) {
 
 /// The "focus fixup": an element that has been disabled or hidden loses the focus in the next frame.
 pub(super) fn after_restyling(vm: &mut Vm, element: Ref) {
-    if focused(vm).is_none_or(|it| !contains(vm, element, it) || is_focusable(vm, it))
+    if simulator(vm).is_some()
+        || focused(vm).is_none_or(|it| !flat_contains(vm, element, it) || is_focusable(vm, it))
         || host_of(vm).state::<super::State>().wants_fixup
     {
         return;
@@ -166,7 +249,8 @@ pub(super) fn in_next_frame(vm: &mut Vm, what: &str, steps: Steps) {
 
 /// The first element in `root` that asks for the focus and can take it.
 pub(super) fn autofocus_candidate(vm: &mut Vm, root: Ref) -> JsResult<Option<Ref>> {
-    find(vm, root, |vm, it| attributes::has(vm, it, "autofocus") && is_focusable(vm, it))
+    let asking = select_deep(vm, root, |vm, it| attributes::has(vm, it, "autofocus"))?;
+    Ok(asking.into_iter().find(|&it| is_focusable(vm, it)))
 }
 
 /// Has the next frame act on `autofocus`.

@@ -69,7 +69,7 @@ fn referred_to(vm: &Vm, element: Ref, attribute: &str) -> Option<Option<Ref>> {
 }
 
 pub(crate) fn owner(vm: &Vm, control: Ref) -> Option<Ref> {
-    match referred_to(vm, control, "form").filter(|_| kind(vm, root(vm, control)) == Kind::Document) {
+    match referred_to(vm, control, "form").filter(|_| is_connected(vm, control)) {
         Some(named) => named.filter(|&it| is(vm, it, "form")),
         None => along(vm, control, PARENT).find(|&it| is(vm, it, "form")),
     }
@@ -198,7 +198,7 @@ fn send(vm: &mut Vm, form: Ref, submitter: Option<Ref>) -> JsResult<()> {
         return Ok(());
     }
     if keyword(vm, holder, name, "get dialog") != "dialog" {
-        if super::user::leaves_early(vm) {
+        if super::user::stays_on_the_page(vm) {
             return Ok(());
         }
         return Err(vm.unsupported("the navigation that submitting a form starts, unless `submit` is cancelled,"));

@@ -7,18 +7,21 @@ use loopcheck_script::{JsResult, Ref, Value, Vm};
 
 use super::activation::ignores_clicks;
 use super::fire::{self, BUBBLES, CANCELABLE, COMPOSED, Detail, VIEW, in_order};
-use super::focus;
 use super::node::*;
+use super::slots::{flat_ancestors, flat_contains};
 use super::user::{self, finish, stroke, user};
+use super::{focus, selection};
+use crate::UserAction;
 
 /// The interface and the details of a pointer's or a mouse's event.
 fn pointing<'a>(vm: &mut Vm, name: &'a str, related: Option<Ref>) -> ((&'static str, &'a str), Vec<Detail>) {
     let is_pointer = name.starts_with("pointer") || name == "click";
     let is_of_button = name.ends_with("click") || name.ends_with("down") || name.ends_with("up");
+    let count = if name == "dblclick" { 2 } else { 1 + user(vm).done };
     let mut details = vec![
         VIEW,
         ("relatedTarget", nullable(related)),
-        ("detail", (i32::from(is_of_button && !name.starts_with("pointer")) + i32::from(name == "dblclick")).into()),
+        ("detail", if is_of_button && !name.starts_with("pointer") { count } else { 0 }.into()),
         ("button", (-i32::from(is_pointer && !is_of_button)).into()),
         ("buttons", i32::from(name.ends_with("down")).into()),
         ("which", i32::from(is_of_button).into()),
@@ -48,8 +51,12 @@ fn hover(vm: &mut Vm, element: Ref) -> Vec<Steps> {
         return Vec::new();
     }
     let only_around = |one: Option<Ref>, other: Option<Ref>| -> Vec<Ref> {
-        let is_own = |&it: &Ref| other.is_none_or(|other| !contains(vm, it, other));
-        one.into_iter().flat_map(|one| inclusive_ancestors(vm, one)).take_while(is_own).collect()
+        let is_own = |&it: &Ref| other.is_none_or(|other| !flat_contains(vm, it, other));
+        one.into_iter()
+            .flat_map(|one| flat_ancestors(vm, one))
+            .take_while(is_own)
+            .filter(|&it| shadow_host(vm, it).is_none())
+            .collect()
     };
     let (left, entered) = (only_around(old, Some(element)), only_around(Some(element), old));
     let mut steps = Vec::new();
@@ -63,13 +70,14 @@ fn hover(vm: &mut Vm, element: Ref) -> Vec<Steps> {
 }
 
 fn is_deaf(vm: &Vm, element: Ref) -> bool {
-    inclusive_ancestors(vm, element).any(|it| ignores_clicks(vm, it))
+    flat_ancestors(vm, element).any(|it| ignores_clicks(vm, it))
 }
 
 /// The first stroke of a click.
 pub(super) fn press(vm: &mut Vm, element: Ref) -> JsResult<()> {
     let is_new = user(vm).hovered != Some(element);
-    user(vm).is_second_click = !is_new && user::follows_a_click(vm);
+    let is_single = matches!(user::current(vm), UserAction::Click { .. });
+    user(vm).is_second_click = !is_new && is_single && user::follows_a_click(vm);
     let mut steps = hover(vm, element);
     let moves = ["pointermove", "mousemove"];
     let is_heard = is_new && (fire::is_heard(vm, element, moves[0])? || fire::is_heard(vm, element, moves[1])?);
@@ -89,8 +97,13 @@ fn mouse_down(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
     let element = object(values[0]);
     user(vm).is_mouse_silent = fire::is_canceled(vm, values[1]);
     let take_focus = Steps::new(&values[..1], |vm, values| {
-        let focusable = inclusive_ancestors(vm, object(values[0])).find(|&it| focus::is_focusable(vm, it));
-        focus::move_to(vm, focusable)
+        selection::leave_to_browser(vm)?;
+        let takes_it = |&it: &Ref| focus::delegate(vm, it).is_some() || focus::is_focusable(vm, it);
+        let taker = flat_ancestors(vm, object(values[0])).find(takes_it);
+        match taker {
+            Some(host) if focus::delegate(vm, host).is_some() => focus::focus(vm, host),
+            _ => focus::move_to(vm, taker),
+        }
     });
     let (kind, details) = pointing(vm, "mousedown", None);
     match () {
@@ -115,11 +128,22 @@ fn release(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
             steps.extend((!is_silent).then(|| point(vm, element, "mouseup", None)));
             steps.extend((element == pressed).then(|| point(vm, element, "click", None)));
             let may_be_double = is_second && element == pressed && fire::is_heard(vm, element, "dblclick")?;
-            if may_be_double && fire::happens_too(vm, "a double click") {
+            if (user(vm).done == 1 && element == pressed) || (may_be_double && fire::happens_too(vm, "a double click"))
+            {
                 steps.push(point(vm, element, "dblclick", None));
             }
         }
     }
-    steps.push(finish());
-    in_order(vm, steps)
+    if user(vm).done > 0 || !matches!(user::current(vm), UserAction::DoubleClick { .. }) {
+        steps.push(finish());
+        return in_order(vm, steps);
+    }
+    let again = Steps::new(&[], |vm, _| {
+        user(vm).done = 1;
+        user::target(vm).and_then(|element| match element {
+            Some(element) => press(vm, element),
+            None => finish().take(vm),
+        })
+    });
+    stroke(vm, steps, again)
 }

@@ -4,9 +4,10 @@ use loopcheck_host::host_of;
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 
-use super::{activation, forms, node, reactions};
+use super::{activation, forms, node, reactions, shadow, slots};
 use crate::events::event;
 use crate::events::hooks::{Targets, Tree};
+use crate::idl::is_set;
 
 /// What becomes of the scripts, images and style sheets in a document. By default nothing is loaded, and no inline code
 /// runs.
@@ -37,6 +38,11 @@ pub(super) fn install(vm: &mut Vm) {
     *host.settings_mut() = Tree {
         is_node: |vm, target| node::as_node(vm, target.into()).is_some(),
         parent: parent_target,
+        is_in_shadow: |vm, it| node::as_node(vm, it.into()).and_then(|it| shadow::containing_host(vm, it)).is_some(),
+        retarget: |vm, it, viewer| node::as_node(vm, it.into()).map_or(it, |it| shadow::retarget(vm, it, viewer)),
+        is_hidden_from: |vm, it, viewer| {
+            node::as_node(vm, it.into()).is_some_and(|it| shadow::is_hidden_from(vm, it, viewer))
+        },
         is_at_top,
         is_body: |vm, target| {
             node::as_node(vm, target.into())
@@ -65,10 +71,13 @@ fn is_at_top(vm: &Vm, target: Ref) -> bool {
 }
 
 /// "Get the parent" of an event target: where an event goes next as it bubbles.
-fn parent_target(vm: &Vm, target: Ref, event: Ref) -> Option<Ref> {
+fn parent_target(vm: &Vm, target: Ref, event: Ref, origin: Ref) -> Option<Ref> {
     let target = node::as_node(vm, target.into())?;
     if target == node::document(vm) {
         return (!node::spells(vm, vm.slot(event, event::TYPE), "load")).then_some(GLOBAL);
     }
-    node::parent(vm, target)
+    let is_kept_in = node::shadow_host(vm, target).is_some()
+        && !is_set(vm, event, event::COMPOSED)
+        && node::root(vm, origin) == target;
+    if is_kept_in { None } else { slots::next_on_path(vm, target) }
 }

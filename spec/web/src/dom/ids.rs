@@ -53,12 +53,17 @@ impl Index {
     }
 }
 
+/// The ids in a shadow tree are its own.
+fn is_indexed(vm: &Vm, node: Ref) -> bool {
+    root(vm, node) == document(vm)
+}
+
 /// The only inclusive descendant of `root` that may have this id or name, in any case of its letters, or `Some(None)` if
 /// none has. `None` means that the caller must walk, and then [`count_walk`].
 pub(super) fn candidate(vm: &mut Vm, root: Ref, key: &str) -> Option<Option<Ref>> {
     let mut found = None;
     vm.update_memo(|ids: &mut Ids, vm| {
-        let Some(index) = ids.index.as_ref().filter(|_| is_in_page(vm, root)) else { return };
+        let Some(index) = ids.index.as_ref().filter(|_| is_indexed(vm, root)) else { return };
         let mut elements = index.elements.get(&key.to_ascii_lowercase()).into_iter().flatten().copied();
         let first = elements.next();
         found = elements.next().is_none().then(|| first.filter(|&it| contains(vm, root, it)));
@@ -108,7 +113,7 @@ fn update(vm: &mut Vm, work: impl FnOnce(&mut Index, &Vm)) {
 
 pub(super) fn attached(vm: &mut Vm, node: Ref) {
     update(vm, |index, vm| {
-        if is_in_page(vm, node) {
+        if is_indexed(vm, node) {
             inclusive_descendants(vm, node).for_each(|it| index.add(vm, it));
         }
     });
@@ -122,7 +127,7 @@ pub(super) fn attribute_changed(vm: &mut Vm, element: Ref, name: &str) {
     if matches!(name, "id" | "name") {
         update(vm, |index, vm| {
             index.remove(element);
-            if is_in_page(vm, element) {
+            if is_indexed(vm, element) {
                 index.add(vm, element);
             }
         });

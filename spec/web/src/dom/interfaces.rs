@@ -1,18 +1,19 @@
 //! The interfaces of nodes, and which of them an element has.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Attributes, NativeFn, OnWrite, Ref, Vm};
 
 use super::node::*;
-use super::{collections, custom, document, mutation, options};
+use super::{collections, cssom, custom, document, mutation, options, range, svg, transfer};
 use crate::idl::{define_interface, illegal_constructor, interface_object, prototype_for_new, prototype_of};
 
 /// The members that Chromium 156 has and the model lacks. Each paragraph has an interface's name and a full stop, its
 /// attributes, a bar, and its methods.
 const MISSING: &str = include_str!("missing.txt");
 
-const NODE_TYPES: &str = "ELEMENT ATTRIBUTE TEXT CDATA_SECTION ENTITY_REFERENCE ENTITY PROCESSING_INSTRUCTION COMMENT \
-    DOCUMENT DOCUMENT_TYPE DOCUMENT_FRAGMENT NOTATION";
 const POSITIONS: &str = "DISCONNECTED PRECEDING FOLLOWING CONTAINS CONTAINED_BY IMPLEMENTATION_SPECIFIC";
 
 /// Each interface of HTML elements, with the names of its elements.
@@ -87,17 +88,14 @@ const PLAIN: &str = "abbr acronym address article aside b bdi bdo big center cit
     footer header hgroup i kbd main mark nav nobr noembed noframes noscript plaintext rb rp rt rtc ruby s samp search \
     section small strike strong sub summary sup tt u var wbr";
 
-pub(super) const SVG: &str = "http://www.w3.org/2000/svg";
-
 pub(super) fn of_element(namespace: &str, name: &str) -> &'static str {
-    let is_among = |names: &str| names.split(' ').any(|it| it == name);
+    static OF_HTML: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+        let rows = ELEMENTS.iter().chain(&[("HTMLElement", PLAIN)]);
+        rows.flat_map(|&(interface, names)| names.split(' ').map(move |name| (name, interface))).collect()
+    });
     match namespace {
-        HTML => match ELEMENTS.iter().find(|(_, names)| is_among(names)) {
-            Some((interface, _)) => interface,
-            None if is_among(PLAIN) || name.contains('-') => "HTMLElement",
-            None => "HTMLUnknownElement",
-        },
-        SVG => "SVGElement",
+        HTML => OF_HTML.get(name).unwrap_or(if name.contains('-') { &"HTMLElement" } else { &"HTMLUnknownElement" }),
+        svg::SVG => svg::interface(name),
         _ => "Element",
     }
 }
@@ -112,6 +110,7 @@ pub(super) fn of_node(vm: &Vm, node: Ref) -> &'static str {
         Kind::Document if has_flag(vm, node, Rare::IsXml) => "Document",
         Kind::Document => "HTMLDocument",
         Kind::Doctype => "DocumentType",
+        Kind::Fragment if shadow_host(vm, node).is_some() => "ShadowRoot",
         Kind::Fragment => "DocumentFragment",
     }
 }
@@ -126,6 +125,9 @@ pub(super) fn implements(vm: &Vm, object: Ref, interface: &str) -> bool {
         (Some(CLASS), "HTMLMediaElement") => is_any(vm, object, "audio video"),
         (Some(CLASS), "CharacterData") => is_character_data(vm, object),
         (Some(CLASS), "Document") => kind(vm, object) == Kind::Document,
+        (Some(CLASS), "DocumentFragment") => kind(vm, object) == Kind::Fragment,
+        (Some(CLASS), "SVGElement") => svg::is_svg(vm, object),
+        (Some("Range" | "StaticRange"), "AbstractRange") | (Some("CSSStyleSheet"), "StyleSheet") => true,
         (Some(CLASS), _) => of_node(vm, object) == interface,
         (Some(collections::CLASS), _) => {
             let own = collections::interface(vm, object);
@@ -136,7 +138,8 @@ pub(super) fn implements(vm: &Vm, object: Ref, interface: &str) -> bool {
 }
 
 /// Those that have a parent and no constructor, apart from `ELEMENTS`.
-const DERIVED: [(&str, &str); 12] = [
+const DERIVED: [(&str, &str); 13] = [
+    ("ShadowRoot", "DocumentFragment"),
     ("HTMLDocument", "Document"),
     ("DocumentType", "Node"),
     ("Attr", "Node"),
@@ -152,7 +155,9 @@ const DERIVED: [(&str, &str); 12] = [
 ];
 /// Those that have neither.
 const BASIC: &str = "NodeList HTMLCollection NamedNodeMap DOMTokenList DOMStringMap CSSStyleDeclaration Storage \
-    DOMImplementation MutationRecord ValidityState CustomElementRegistry";
+    DOMImplementation MutationRecord ValidityState CustomElementRegistry TreeWalker NodeIterator AbstractRange \
+    Selection StyleSheet StyleSheetList CSSRule CSSRuleList FileList DataTransferItem DataTransferItemList \
+    SVGAnimatedString";
 
 pub(super) fn install(vm: &mut Vm) {
     let mut define = |name, parent: &str, construct: NativeFn| {
@@ -169,6 +174,10 @@ pub(super) fn install(vm: &mut Vm) {
         prototype_for_new(vm, call).map(|it| vm.new_record(it, "DOMParser", &[]).into())
     });
     BASIC.split(' ').for_each(|name| define(name, "", illegal_constructor));
+    define("Range", "AbstractRange", range::construct);
+    define("StaticRange", "AbstractRange", range::construct_static);
+    define("CSSStyleSheet", "StyleSheet", cssom::construct);
+    define("DataTransfer", "", transfer::construct);
     for (name, parent) in DERIVED {
         define(name, parent, if name == "HTMLElement" { custom::construct } else { illegal_constructor });
     }
@@ -176,6 +185,7 @@ pub(super) fn install(vm: &mut Vm) {
         let parent = if matches!(tags, "audio" | "video") { "HTMLMediaElement" } else { "HTMLElement" };
         define(name, parent, illegal_constructor);
     }
+    svg::install(vm);
     // `Option` is a second constructor for this prototype, and must not displace the first.
     let option = prototype_of(vm, "HTMLOptionElement");
     let first = interface_object(vm, option);
@@ -184,12 +194,8 @@ pub(super) fn install(vm: &mut Vm) {
 
     let types = NODE_TYPES.split(' ').zip(1..).map(|(name, number)| (format!("{name}_NODE"), number));
     let positions = POSITIONS.split(' ').zip(0..).map(|(name, bit)| (format!("DOCUMENT_POSITION_{name}"), 1 << bit));
-    let node = prototype_of(vm, "Node");
-    for (name, number) in types.chain(positions) {
-        [node, interface_object(vm, node)]
-            .into_iter()
-            .for_each(|it| vm.put(it, name.as_str(), number, Attributes::CONSTANT));
-    }
+    define_constants(vm, "Node", types.chain(positions));
+    define_constants(vm, "Range", range::CONSTANTS.split(' ').map(String::from).zip(0..));
     for paragraph in MISSING.split("\n\n") {
         let (prefix, members) = paragraph.split_once(' ').expect("a paragraph starts with its interface");
         let (attributes, methods) = members.split_once('|').unwrap_or((members, ""));
@@ -197,5 +203,14 @@ pub(super) fn install(vm: &mut Vm) {
         let prefix = if prefix == "Document." { "document." } else { prefix };
         vm.lacks(prototype, prefix, attributes, OnWrite::Refuse);
         vm.lacks(prototype, prefix, methods, OnWrite::Define);
+    }
+}
+
+fn define_constants(vm: &mut Vm, interface: &str, constants: impl Iterator<Item = (String, u32)>) {
+    let prototype = prototype_of(vm, interface);
+    for (name, number) in constants {
+        for holder in [prototype, interface_object(vm, prototype)] {
+            vm.put(holder, name.as_str(), number, Attributes::CONSTANT);
+        }
     }
 }

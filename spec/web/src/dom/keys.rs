@@ -6,11 +6,12 @@ use loopcheck_host::host_of;
 use loopcheck_host::work::{Steps, object};
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 
+use super::caret::{self, Caret};
 use super::fire::{self, BUBBLES, CANCELABLE, COMPOSED, Detail, VIEW, in_order};
 use super::node::*;
 use super::reflect::{control_type, integer};
 use super::user::{self, finish, stroke, user};
-use super::{activation, attributes, disclosure, fields, focus, forms, options, tree};
+use super::{activation, attributes, disclosure, fields, focus, forms, options, slots, tree};
 use crate::UserAction;
 
 /// The first stroke at the keyboard: the element gets the focus.
@@ -29,10 +30,16 @@ pub(super) fn approach(vm: &mut Vm, element: Ref) -> JsResult<()> {
                     finish().take(vm)
                 }
                 (Some(it), UserAction::Input { text, .. }) => edit(vm, it, text),
-                (Some(it), _) => stroke(vm, vec![Steps::new(&[it.into()], key_down)], Steps::new(&[it.into()], key_up)),
+                (Some(it), UserAction::Blur { .. }) if !focus::has_focus(vm, it) => finish().take(vm),
+                (Some(_), UserAction::Blur { .. }) => user::then_finish(vm, |vm, _| focus::move_to(vm, None)),
+                (Some(it), _) => press(vm, it),
             }
         }),
     )
+}
+
+fn press(vm: &mut Vm, element: Ref) -> JsResult<()> {
+    stroke(vm, vec![Steps::new(&[element.into()], key_down)], Steps::new(&[element.into()], key_up))
 }
 
 /// The details of an edit that ends in typing this character, or else in a deletion.
@@ -45,9 +52,10 @@ fn typing(vm: &mut Vm, typed: Value) -> [Detail; 4] {
     [BUBBLES, COMPOSED, ("data", data), ("inputType", vm.string(kind))]
 }
 
-/// The steps by which the element's text becomes this one.
-fn retype(vm: &mut Vm, element: Ref, text: &str, typed: Option<char>) -> Steps {
-    let values = [element.into(), vm.string(text), typed.map_or(Value::Null, |it| vm.string(it.to_string()))];
+/// The steps by which the element's text becomes this one, with so many code units after the caret.
+fn retype(vm: &mut Vm, element: Ref, text: &str, typed: Option<char>, after: usize) -> Steps {
+    let values =
+        [element.into(), vm.string(text), typed.map_or(Value::Null, |it| vm.string(it.to_string())), after.into()];
     Steps::new(&values, |vm, values| {
         let details = [&typing(vm, values[2])[..], &[CANCELABLE]].concat();
         let kind = ("InputEvent", "beforeinput");
@@ -55,26 +63,31 @@ fn retype(vm: &mut Vm, element: Ref, text: &str, typed: Option<char>) -> Steps {
     })
 }
 
-/// What a key does to a field for text: it adds its character at the end, or else deletes one there.
+/// What a key does to a field for text: its character takes the place of the selection, or else it deletes that or the
+/// character before the caret.
 fn type_key(vm: &mut Vm, element: Ref, typed: Option<char>) -> JsResult<()> {
     let takes_text = match control_type(vm, element) {
         "number" => typed.is_none_or(|it| it.is_ascii_digit()),
         kind => is(vm, element, "textarea") || matches!(kind, "text" | "search" | "email" | "url" | "tel" | "password"),
     };
     let is_editor = focus::is_editing_host(vm, element);
-    if !(takes_text || is_editor) || attributes::has(vm, element, "readonly") || !host_of(vm).is_version_2() {
+    let is_locked = attributes::has(vm, element, "readonly") || forms::is_disabled(vm, element);
+    if !(takes_text || is_editor) || is_locked || !host_of(vm).is_version_2() {
         return Ok(());
     } else if is_editor {
         return Err(vm.unsupported("a `@user keydown` that edits a `contenteditable` element"));
     }
-    let mut text = fields::value(vm, element);
-    let is_full = integer(vm, element, "maxlength").is_some_and(|most| most.try_into() == Ok(text.chars().count()));
+    let units = caret::units(vm, element);
+    let Caret { start, end, .. } = caret::moved(vm, element).unwrap_or(Caret::at(units.len()));
+    let [mut text, rest] = [&units[..start], &units[end..]].map(String::from_utf16_lossy);
+    let length = text.chars().count() + rest.chars().count();
+    let is_full = integer(vm, element, "maxlength").is_some_and(|most| most.try_into() == Ok(length));
     match typed {
         Some(character) if !is_full => text.push(character),
-        None if text.pop().is_some() => {}
+        None if start < end || text.pop().is_some() => {}
         _ => return Ok(()),
     }
-    retype(vm, element, &text, typed).take(vm)
+    retype(vm, element, &(text + &rest), typed, units.len() - end).take(vm)
 }
 
 /// `Tab` gives the focus to the next element that takes it, or to none after the last.
@@ -87,7 +100,12 @@ fn tab(vm: &mut Vm, from: Ref) -> JsResult<()> {
     host_of(vm).cannot_be_forced("the `Tab` key");
     let index = |vm: &Vm, it| integer(vm, it, "tabindex").unwrap_or(0);
     let is_stop = |vm: &Vm, it| index(vm, it) >= 0 && !is(vm, it, "dialog") && focus::is_focusable(vm, it);
-    let mut stops = select(vm, document(vm), |vm, it| it == from || is_stop(vm, it))?;
+    let mut stops = slots::flat_descendants(vm, document(vm))?;
+    let has_own_order = |it| index(vm, it) != 0 && (shadow_of(vm, it).is_some() || is(vm, it, "slot"));
+    if stops.iter().any(|&it| has_own_order(it) || (index(vm, it) > 0 && root(vm, it) != document(vm))) {
+        return Err(vm.unsupported("the `Tab` key, where a `tabindex` reorders a shadow tree,"));
+    }
+    stops.retain(|&it| it == from || is_stop(vm, it));
     stops.sort_by_key(|&it| (index(vm, it) <= 0, index(vm, it).max(0)));
     let next = stops.into_iter().skip_while(|&it| it != from).nth(1);
     focus::move_to(vm, next)
@@ -111,7 +129,7 @@ fn edit(vm: &mut Vm, element: Ref, text: &str) -> JsResult<()> {
             announce
         }
         _ if fields::is_field(vm, element) || focus::is_editing_host(vm, element) => {
-            retype(vm, element, text, text.chars().last())
+            retype(vm, element, text, text.chars().last(), 0)
         }
         _ => {
             return Err(
@@ -132,6 +150,8 @@ fn type_in(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
         let most = integer(vm, element, "maxlength").and_then(|it| it.try_into().ok()).unwrap_or(usize::MAX);
         fields::set_value(vm, element, &text.chars().take(most).collect::<String>());
         set_flag(vm, element, Rare::IsEdited, true);
+        let after = vm.to_length(values[3])? as usize;
+        caret::put(vm, element, Caret::at(caret::units(vm, element).len().saturating_sub(after)));
     } else {
         tree::replace_with_text(vm, text.as_str().into(), element)?;
     }
@@ -167,6 +187,7 @@ const KEYS: [(&str, &str, u32); 21] = [
 fn key(vm: &mut Vm) -> String {
     match user::current(vm) {
         UserAction::Keydown { key, .. } if key != "Space" => key,
+        UserAction::Type { text, .. } => text.chars().skip(user(vm).done).take(1).collect(),
         _ => " ".into(),
     }
 }
@@ -201,14 +222,14 @@ fn has_steps(vm: &Vm, element: Ref) -> bool {
 }
 
 fn key_down(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
-    vm.assume("The caret is always at the end of a field's text.");
+    vm.assume("The caret is at the end of a field's text, unless a script has moved it.");
     key_event(
         vm,
         object(values[0]),
         "keydown",
         Steps::new(values, |vm, values| match key(vm).as_str() {
             "Escape" => {
-                let dialog = select(vm, document(vm), |vm, it| has_flag(vm, it, Rare::IsModal))?.pop();
+                let dialog = select_deep(vm, document(vm), |vm, it| has_flag(vm, it, Rare::IsModal))?.pop();
                 dialog.map_or(Ok(()), |dialog| disclosure::request_close(vm, dialog, Value::Undefined))
             }
             "ArrowUp" | "ArrowDown" | "ArrowLeft" | "ArrowRight" if has_steps(vm, object(values[0])) => {
@@ -245,9 +266,9 @@ fn key_pressed(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
 
 /// It goes to whatever has the focus by now.
 fn key_up(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
-    let (pressed, document) = (object(values[0]), document(vm));
+    let pressed = object(values[0]);
     let is_unfocusable = is_in_page(vm, pressed) && focus::focused(vm).is_none() && !focus::is_focusable(vm, pressed);
-    let target = if is_unfocusable { pressed } else { focus::active_element(vm, document).unwrap_or(document) };
+    let target = if is_unfocusable { pressed } else { focus::keyboard_target(vm) };
     let clicks = std::mem::take(&mut user(vm).is_space_held) && target == pressed;
     let release = Steps::new(&[target.into(), clicks.into()], |vm, values| {
         key_event(
@@ -259,5 +280,13 @@ fn key_up(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
             }),
         )
     });
-    in_order(vm, vec![release, finish()])
+    let has_more =
+        matches!(user::current(vm), UserAction::Type { text, .. } if user(vm).done + 1 < text.chars().count());
+    // The next key is a task of its own, as the next action would be. It goes to whatever has the focus by then.
+    let next = Steps::new(&[], |vm, _| {
+        user(vm).done += 1;
+        user::queue(vm, Steps::new(&[], |vm, _| press(vm, focus::keyboard_target(vm))));
+        Ok(())
+    });
+    in_order(vm, vec![release, if has_more { next } else { finish() }])
 }

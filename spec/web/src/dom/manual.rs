@@ -3,7 +3,16 @@
 use loopcheck_event_loop::case;
 use loopcheck_event_loop::manual::{Entry, Mark};
 
-pub const DOCUMENT: &[&Entry] = &[&MUTATION_MICROTASK, &MUTATION_NOTIFY, &CUSTOM_REACTIONS, &TOGGLE_TASK, &USER_EVENT];
+pub const DOCUMENT: &[&Entry] = &[
+    &MUTATION_MICROTASK,
+    &MUTATION_NOTIFY,
+    &SLOT_CHANGE,
+    &CUSTOM_REACTIONS,
+    &TOGGLE_TASK,
+    &SELECTION_CHANGE,
+    &CLIPBOARD_ASYNC,
+    &USER_EVENT,
+];
 
 pub const MUTATION_MICROTASK: Entry = Entry {
     id: "mutation-microtask",
@@ -28,6 +37,17 @@ pub const MUTATION_NOTIFY: Entry = Entry {
     case: case!("mutation-notify.js"),
 };
 
+pub const SLOT_CHANGE: Entry = Entry {
+    id: "slot-change",
+    title: "`slotchange` follows the mutation observers",
+    mark: Mark::Guaranteed,
+    guard: "The nodes that are assigned to a slot change.",
+    effect: "The slot gets one `slotchange` event, in the microtask of the mutation observers and after their \
+        callbacks.",
+    link: "https://dom.spec.whatwg.org/#signal-a-slot-change",
+    case: case!("slot-change.js"),
+};
+
 pub const CUSTOM_REACTIONS: Entry = Entry {
     id: "custom-reactions",
     title: "A custom element's callbacks are synchronous",
@@ -48,6 +68,27 @@ pub const TOGGLE_TASK: Entry = Entry {
         element, so a run of changes gives one event.",
     link: "https://html.spec.whatwg.org/multipage/interactive-elements.html#queue-a-details-toggle-event-task",
     case: case!("toggle-task.js"),
+};
+
+pub const SELECTION_CHANGE: Entry = Entry {
+    id: "selection-change",
+    title: "A selection is announced in a later task",
+    mark: Mark::Guaranteed,
+    guard: "A script changes the document's selection, or a field's.",
+    effect: "A task is queued to fire `selectionchange`, unless one is still waiting for the same target. A field \
+        also gets `select`, in a task or in the next frame.",
+    link: "https://w3c.github.io/selection-api/#selectionchange-event",
+    case: case!("selection-change.js"),
+};
+
+pub const CLIPBOARD_ASYNC: Entry = Entry {
+    id: "clipboard-async",
+    title: "The clipboard answers in a later task",
+    mark: Mark::Choice,
+    guard: "A script reads or writes `navigator.clipboard`.",
+    effect: "The calls take effect in their order. Each promise is fulfilled in a task of its own, after any delay.",
+    link: "https://w3c.github.io/clipboard-apis/#async-clipboard-api",
+    case: case!("clipboard-async.js"),
 };
 
 pub const USER_EVENT: Entry = Entry {

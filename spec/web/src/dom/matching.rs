@@ -10,17 +10,28 @@ use selectors::matching::{ElementSelectorFlags, MatchingContext};
 
 use super::node::*;
 use super::node_members::{is_html_in_html, next_element};
-use super::selector::Word;
-use super::{attributes, fields, focus, forms, queries};
+use super::reflect::control_type;
+use super::selector::{UNTRACKED_STATES, Word};
+use super::{attributes, fields, focus, forms, properties, queries, shadow, slots};
+use crate::surroundings::simulator::simulator;
 
 /// Descendant combinators can take exponential time, so a search gives up here.
 pub(super) const MOST_STEPS: u64 = 50_000_000;
+
+/// What one search has come to.
+#[derive(Default)]
+pub(super) struct Inquiry {
+    pub steps: Cell<u64>,
+    /// A state that was asked of an element, and is not known. `guess` was the answer.
+    pub untracked: Cell<Option<&'static str>>,
+    pub guess: bool,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Subject<'a> {
     pub vm: &'a Vm,
     pub node: Ref,
-    pub steps: &'a Cell<u64>,
+    pub inquiry: &'a Inquiry,
 }
 
 impl fmt::Debug for Subject<'_> {
@@ -31,8 +42,8 @@ impl fmt::Debug for Subject<'_> {
 
 impl Subject<'_> {
     pub fn to(&self, node: Option<Ref>) -> Option<Self> {
-        self.steps.set(self.steps.get() + 1);
-        node.filter(|&it| is_element(self.vm, it) && self.steps.get() <= MOST_STEPS)
+        self.inquiry.steps.set(self.inquiry.steps.get() + 1);
+        node.filter(|&it| is_element(self.vm, it) && self.inquiry.steps.get() <= MOST_STEPS)
             .map(|node| Subject { node, ..*self })
     }
 }
@@ -70,7 +81,8 @@ impl selectors::Element for Subject<'_> {
     }
 
     fn has_namespace(&self, space: &Word) -> bool {
-        namespace(self.vm, self.node) == space.0
+        let own = self.vm.slot(self.node, NAMESPACE);
+        if own.is_nullish() { space.0.is_empty() } else { spells(self.vm, own, &space.0) }
     }
 
     fn is_same_type(&self, other: &Self) -> bool {
@@ -84,11 +96,11 @@ impl selectors::Element for Subject<'_> {
         name: &Word,
         test: &AttrSelectorOperation<&Word>,
     ) -> bool {
-        attributes::list(self.vm, self.node).into_iter().any(|node| {
+        attributes::each(self.vm, self.node).any(|node| {
             let attribute = Subject { node, ..*self };
             attribute.has_local_name(name)
                 && !matches!(space, NamespaceConstraint::Specific(space) if !attribute.has_namespace(space))
-                && test.eval_str(&data(self.vm, node).to_string())
+                && (matches!(test, AttrSelectorOperation::Exists) || test.eval_str(&data(self.vm, node).to_string()))
         })
     }
 
@@ -101,8 +113,20 @@ impl selectors::Element for Subject<'_> {
             }
             "disabled" => forms::is_disabled(vm, node),
             "enabled" => is_any(vm, node, forms::DISABLEABLE) && !forms::is_disabled(vm, node),
-            "focus" => focus::focused(vm) == Some(node),
-            "focus-within" => focus::focused(vm).is_some_and(|it| contains(vm, node, it)),
+            "focus" => focus::has_focus(vm, node),
+            "focus-within" => focus::focused(vm).is_some_and(|it| slots::flat_contains(vm, node, it)),
+            "focus-visible" if focus::focused(vm) != Some(node) => false,
+            // For any other element, a browser goes by how the user last acted.
+            "focus-visible" if simulator(vm).is_some() || is_editable(vm, node) => true,
+            "hover" | "active" if simulator(vm).is_some() => false,
+            "valid" | "invalid" | "user-valid" | "user-invalid" | "in-range" | "out-of-range" | "default"
+            | "indeterminate"
+                if !is_any(vm, node, "button fieldset form input option progress select textarea") =>
+            {
+                false
+            }
+            "read-write" => is_editable(vm, node),
+            "read-only" => is_html(vm, node) && !is_editable(vm, node),
             "link" | "any-link" => self.is_link(),
             "required" => is_any(vm, node, "input select textarea") && has("required"),
             "optional" => is_any(vm, node, "input select textarea button") && !has("required"),
@@ -115,7 +139,11 @@ impl selectors::Element for Subject<'_> {
             "placeholder-shown" => {
                 is_any(vm, node, "input textarea") && has("placeholder") && fields::value(vm, node).is_empty()
             }
-            _ => false,
+            other => {
+                let untracked = UNTRACKED_STATES.split(' ').find(|it| *it == other);
+                self.inquiry.untracked.set(self.inquiry.untracked.get().or(untracked));
+                untracked.is_some() && self.inquiry.guess
+            }
         }
     }
 
@@ -141,14 +169,36 @@ impl selectors::Element for Subject<'_> {
         parent(self.vm, self.node).is_some_and(|it| kind(self.vm, it) == Kind::Document)
     }
 
-    // There are no shadow trees, pseudo-elements or style caches.
-
     fn parent_node_is_shadow_root(&self) -> bool {
-        false
+        parent(self.vm, self.node).and_then(|it| shadow_host(self.vm, it)).is_some()
     }
+
     fn containing_shadow_host(&self) -> Option<Self> {
-        None
+        shadow::containing_host(self.vm, self.node).map(|node| Subject { node, ..*self })
     }
+
+    fn is_html_slot_element(&self) -> bool {
+        is(self.vm, self.node, "slot")
+    }
+
+    fn assigned_slot(&self) -> Option<Self> {
+        slots::slot_of(self.vm, self.node).map(|node| Subject { node, ..*self })
+    }
+
+    fn is_part(&self, name: &Word) -> bool {
+        attributes::get(self.vm, self.node, "part")
+            .is_some_and(|all| all.split_ascii_whitespace().any(|it| it == name.0))
+    }
+
+    /// The name inside its shadow tree of a part that it exports under this one.
+    fn imported_part(&self, name: &Word) -> Option<Word> {
+        let exports = attributes::get(self.vm, self.node, "exportparts")?;
+        let mut pairs = exports.split(',').map(|it| it.split_once(':').unwrap_or((it, it)));
+        pairs.find(|(_, outer)| outer.trim() == name.0).map(|(inner, _)| inner.trim().into())
+    }
+
+    // There are no other pseudo-elements, no custom states and no style caches.
+
     fn is_pseudo_element(&self) -> bool {
         false
     }
@@ -156,19 +206,16 @@ impl selectors::Element for Subject<'_> {
         false
     }
     fn apply_selector_flags(&self, _: ElementSelectorFlags) {}
-    fn is_html_slot_element(&self) -> bool {
-        false
-    }
     fn has_custom_state(&self, _: &Word) -> bool {
-        false
-    }
-    fn imported_part(&self, _: &Word) -> Option<Word> {
-        None
-    }
-    fn is_part(&self, _: &Word) -> bool {
         false
     }
     fn add_element_unique_hashes(&self, _: &mut selectors::bloom::BloomFilter) -> bool {
         false
     }
+}
+
+fn is_editable(vm: &Vm, element: Ref) -> bool {
+    let takes_text = fields::is_field(vm, element) && !matches!(control_type(vm, element), "range" | "color");
+    (takes_text && !attributes::has(vm, element, "readonly") && !forms::is_disabled(vm, element))
+        || properties::is_content_editable(vm, element)
 }

@@ -6,10 +6,17 @@
 mod activation;
 mod answers;
 pub(crate) mod attributes;
+mod away;
 mod binding;
+mod boundaries;
 pub(crate) mod callbacks;
+mod caret;
+mod cascade;
+pub mod clipboard;
 mod collections;
+mod computed;
 mod cookies;
+mod cssom;
 pub(crate) mod custom;
 mod dates;
 mod disclosure;
@@ -25,6 +32,8 @@ pub(crate) mod hooks;
 mod ids;
 mod interfaces;
 mod keys;
+mod lists;
+mod longhands;
 pub(crate) mod manual;
 mod matching;
 mod mutation;
@@ -33,18 +42,26 @@ pub(crate) mod node;
 mod node_members;
 mod options;
 pub(crate) mod parse;
+mod properties;
 mod queries;
+mod range;
 mod rare;
 mod reactions;
 mod reflect;
+mod selection;
 mod selector;
 mod serialize;
+mod shadow;
 mod sheets;
+mod slots;
 mod sorted;
 mod storage;
 mod style;
+mod svg;
 mod tables;
 mod tokens;
+mod transfer;
+mod traversal;
 pub(crate) mod tree;
 mod user;
 mod validity;
@@ -81,16 +98,30 @@ const TABLES: &[&[binding::Table]] = &[
     storage::TABLES,
     cookies::TABLES,
     custom::TABLES,
+    shadow::TABLES,
+    slots::TABLES,
+    traversal::TABLES,
+    range::TABLES,
+    selection::TABLES,
+    caret::TABLES,
+    lists::TABLES,
+    transfer::TABLES,
+    cssom::TABLES,
+    computed::TABLES,
+    svg::TABLES,
+    properties::TABLES,
 ];
 
 /// What the future depends on, outside the heap.
 #[derive(Clone, Debug, Default, Hash)]
 struct State {
-    /// In the order of becoming pending. The microtask that notifies them is queued exactly if there are any.
+    /// Both in the order of becoming pending. The microtask that notifies them is queued exactly if there are any.
     pending_observers: Vec<Ref>,
+    signal_slots: Vec<Ref>,
+    has_had_shadows: bool,
     /// The next frame is to check that the focused element can keep the focus.
     wants_fixup: bool,
-    /// A `style` or `link` element has been inserted somewhere. Without one, no sheet need be looked for.
+    /// A `style` or `link` element has been inserted somewhere, or a sheet made. Without one, no sheet need be looked for.
     has_had_sheets: bool,
     /// The next frame is to fire `scroll` at these.
     scrolled: Vec<Ref>,
@@ -102,6 +133,8 @@ struct State {
 pub const API: Api = Api::new(install).with_manual(&[
     &manual::MUTATION_MICROTASK,
     &manual::MUTATION_NOTIFY,
+    &manual::SLOT_CHANGE,
+    &manual::SELECTION_CHANGE,
     &manual::CUSTOM_REACTIONS,
     &manual::TOGGLE_TASK,
     &manual::USER_EVENT,
@@ -112,7 +145,11 @@ fn install(vm: &mut Vm) {
     target::admit(vm, node::CLASS);
     interfaces::install(vm);
     binding::install(vm);
+    boundaries::install(vm);
     collections::install(vm);
+    lists::install(vm);
+    selection::install(vm);
+    traversal::install(vm);
     cookies::install(vm);
     custom::install(vm);
     mutation::install(vm);
@@ -134,7 +171,8 @@ fn install(vm: &mut Vm) {
     handlers::install_on_nodes(vm);
 }
 
-/// Whether a mutation observer has records that it has not been given.
+/// Whether the microtask of the mutation observers is queued.
 pub(crate) fn has_pending_observers(vm: &mut Vm) -> bool {
-    !host_of(vm).state::<State>().pending_observers.is_empty()
+    let state = host_of(vm).state::<State>();
+    !state.pending_observers.is_empty() || !state.signal_slots.is_empty()
 }

@@ -15,7 +15,7 @@ use loopcheck_script::{Call, JsResult, Ref, Value, Vm};
 use super::binding::Member::*;
 use super::binding::*;
 use super::node::*;
-use super::{collections, manual};
+use super::{collections, fire, manual};
 use crate::idl::{define_slots, flag, is_set, member, prototype_for_new, prototype_of};
 
 const OBSERVER: &str = "MutationObserver";
@@ -201,10 +201,19 @@ fn around(vm: &mut Vm, target: Ref) -> JsResult<Vec<(Ref, Ref)>> {
 }
 
 fn make_pending(vm: &mut Vm, observer: Ref) {
-    let pending = &mut host_of(vm).state::<super::State>().pending_observers;
-    let is_first = pending.is_empty();
-    if !pending.contains(&observer) {
-        pending.push(observer);
+    add_pending(vm, observer, |state| &mut state.pending_observers);
+}
+
+/// "Signal a slot change".
+pub(super) fn signal_slot(vm: &mut Vm, slot: Ref) {
+    add_pending(vm, slot, |state| &mut state.signal_slots);
+}
+
+fn add_pending(vm: &mut Vm, item: Ref, list: fn(&mut super::State) -> &mut Vec<Ref>) {
+    let is_first = !super::has_pending_observers(vm);
+    let pending = list(host_of(vm).state());
+    if !pending.contains(&item) {
+        pending.push(item);
     }
     if is_first {
         let notify =
@@ -299,6 +308,7 @@ fn take_records(vm: &mut Vm, observer: Ref) -> Value {
 /// "Notify mutation observers".
 fn notify(vm: &mut Vm) -> JsResult<()> {
     let mut observers = std::mem::take(&mut host_of(vm).state::<super::State>().pending_observers);
+    let slots = std::mem::take(&mut host_of(vm).state::<super::State>().signal_slots);
     let serial = |vm: &Vm, observer| match vm.slot(observer, SERIAL) {
         Value::Id(id) => id.number,
         plain => vm.as_number(plain).unwrap_or_default() as u32,
@@ -320,5 +330,8 @@ fn notify(vm: &mut Vm) -> JsResult<()> {
             errors::report_exception(vm, exception, at)?;
         }
     }
-    Ok(())
+    slots.into_iter().try_for_each(|slot| {
+        host_of(vm).cite(&manual::SLOT_CHANGE);
+        fire::now(vm, slot, ("Event", "slotchange"), &[fire::BUBBLES])
+    })
 }

@@ -14,6 +14,10 @@ use crate::idl::{intrinsic, prototype_of};
 pub(crate) const CLASS: &str = "Node";
 pub(crate) const HTML: &str = "http://www.w3.org/1999/xhtml";
 
+/// The names of the values of `nodeType`, from 1 on.
+pub(super) const NODE_TYPES: &str = "ELEMENT ATTRIBUTE TEXT CDATA_SECTION ENTITY_REFERENCE ENTITY PROCESSING_INSTRUCTION \
+    COMMENT DOCUMENT DOCUMENT_TYPE DOCUMENT_FRAGMENT NOTATION";
+
 const KIND: usize = 1;
 pub(super) const PARENT: usize = 2;
 pub(super) const FIRST_CHILD: usize = 3;
@@ -236,9 +240,41 @@ pub(super) fn contains(vm: &Vm, ancestor: Ref, node: Ref) -> bool {
     inclusive_ancestors(vm, node).any(|it| it == ancestor)
 }
 
-/// Whether it is in the window's document, and not just in any.
+pub(super) fn shadow_of(vm: &Vm, element: Ref) -> Option<Ref> {
+    rare(vm, element, Rare::Shadow).as_object()
+}
+
+/// It is `None` for any node but a shadow root.
+pub(super) fn shadow_host(vm: &Vm, node: Ref) -> Option<Ref> {
+    (kind(vm, node) == Kind::Fragment).then(|| rare(vm, node, Rare::Host).as_object()).flatten()
+}
+
+/// The "shadow-including inclusive ancestors".
+pub(super) fn outwards(vm: &Vm, node: Ref) -> impl Iterator<Item = Ref> {
+    successors(Some(node), move |&node| parent(vm, node).or_else(|| shadow_host(vm, node)))
+}
+
+pub(super) fn outermost_root(vm: &Vm, node: Ref) -> Ref {
+    outwards(vm, node).last().unwrap_or(node)
+}
+
+/// As [`contains`], through shadow roots too.
+pub(super) fn encloses(vm: &Vm, ancestor: Ref, node: Ref) -> bool {
+    outwards(vm, node).any(|it| it == ancestor)
+}
+
+pub(super) fn is_connected(vm: &Vm, node: Ref) -> bool {
+    kind(vm, outermost_root(vm, node)) == Kind::Document
+}
+
+/// Whether it is connected to the window's document, and not just to any.
 pub(crate) fn is_in_page(vm: &Vm, node: Ref) -> bool {
-    root(vm, node) == document(vm)
+    outermost_root(vm, node) == document(vm)
+}
+
+/// How many siblings precede it.
+pub(super) fn index(vm: &Vm, node: Ref) -> usize {
+    along(vm, node, PREVIOUS).count()
 }
 
 /// The node after `node` in tree order, inside `root`.
@@ -259,7 +295,23 @@ pub(crate) fn select(vm: &mut Vm, root: Ref, test: impl Fn(&Vm, Ref) -> bool) ->
     vm.spend(visited / 2).map(|()| found)
 }
 
-/// The first of those.
+/// In "shadow-including tree order": an element's shadow tree comes before its children.
+pub(super) fn deep_descendants(vm: &Vm, root: Ref) -> impl Iterator<Item = Ref> {
+    successors(Some(root), move |&node| {
+        let after = |it| link(vm, it, NEXT).or_else(|| link(vm, shadow_host(vm, it)?, FIRST_CHILD));
+        let inside = shadow_of(vm, node).or(link(vm, node, FIRST_CHILD));
+        inside.or_else(|| outwards(vm, node).take_while(|&it| it != root).find_map(after))
+    })
+}
+
+/// As [`select`], in shadow trees too.
+pub(crate) fn select_deep(vm: &mut Vm, root: Ref, test: impl Fn(&Vm, Ref) -> bool) -> JsResult<Vec<Ref>> {
+    let mut visited = 0;
+    let found = deep_descendants(vm, root).inspect(|_| visited += 1).filter(|&node| test(vm, node)).collect();
+    vm.spend(visited / 2).map(|()| found)
+}
+
+/// The first of those that [`select`] gives.
 pub(crate) fn find(vm: &mut Vm, root: Ref, test: impl Fn(&Vm, Ref) -> bool) -> JsResult<Option<Ref>> {
     let mut visited = 0;
     let found = inclusive_descendants(vm, root).inspect(|_| visited += 1).find(|&node| test(vm, node));

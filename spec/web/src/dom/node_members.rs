@@ -9,7 +9,7 @@ use super::binding::*;
 use super::node::*;
 use super::queries::Query;
 use super::tree::{self, By};
-use super::{attributes, collections, reflect};
+use super::{attributes, boundaries, collections, reflect, shadow};
 
 pub(super) const TABLES: &[Table] = &[
     (
@@ -18,7 +18,7 @@ pub(super) const TABLES: &[Table] = &[
             Getter("nodeType", |vm, node, _| Ok((kind(vm, node) as u32).into())),
             Getter("nodeName", |vm, node, _| give(vm, |vm| node_name(vm, node))),
             Getter("baseURI", |vm, _, _| reflect::base_url(vm).map(|url| vm.string(url.as_str()))),
-            Getter("isConnected", |vm, node, _| Ok((kind(vm, root(vm, node)) == Kind::Document).into())),
+            Getter("isConnected", |vm, node, _| Ok(is_connected(vm, node).into())),
             Getter("ownerDocument", |vm, node, _| Ok(vm.slot(node, DOCUMENT))),
             Getter("parentNode", |vm, node, _| Ok(vm.slot(node, PARENT))),
             Getter("parentElement", |vm, node, _| Ok(nullable(parent(vm, node).filter(|&it| is_element(vm, it))))),
@@ -35,7 +35,10 @@ pub(super) const TABLES: &[Table] = &[
                 Kind::Element | Kind::Fragment => tree::replace_with_value(vm, call.argument(0), node),
                 _ => set_node_value(vm, node, call),
             }),
-            Method("getRootNode", 0, |vm, node, _| Ok(root(vm, node).into())),
+            Method("getRootNode", 0, |vm, node, call| {
+                let is_composed = crate::idl::flag(vm, call.argument(0), "composed")?;
+                Ok(if is_composed { outermost_root(vm, node) } else { root(vm, node) }.into())
+            }),
             Method("hasChildNodes", 0, |vm, node, _| Ok(vm.slot(node, FIRST_CHILD).is_object().into())),
             Method("contains", 1, |vm, node, call| {
                 Ok(optional_node(vm, call, 0)?.is_some_and(|other| contains(vm, node, other)).into())
@@ -48,6 +51,9 @@ pub(super) const TABLES: &[Table] = &[
                 node_argument(vm, call, 0).and_then(|other| position(vm, node, other)).map(Value::from)
             }),
             Method("cloneNode", 0, |vm, node, call| {
+                if shadow_host(vm, node).is_some() {
+                    return Err(fail(vm, call, "NotSupportedError", "ShadowRoot nodes are not clonable."));
+                }
                 clone(vm, node, node_document(vm, node), is_true(vm, call, 0)).map(Value::from)
             }),
             Action("normalize", 0, |vm, node, _| normalize(vm, node)),
@@ -91,7 +97,7 @@ pub(super) const TABLES: &[Table] = &[
             }),
             Action("appendData", 1, |vm, node, call| {
                 let added = vm.to_string(call.argument(0))?;
-                tree::set_data(vm, node, data(vm, node).concat(&added))
+                tree::append_data(vm, node, &added)
             }),
             Action("insertData", 2, |vm, node, call| replace_data(vm, node, call, 0.into(), Some(1))),
             Action("deleteData", 2, |vm, node, call| replace_data(vm, node, call, call.argument(1), None)),
@@ -101,7 +107,10 @@ pub(super) const TABLES: &[Table] = &[
     (
         "Text",
         &[
-            Method("splitText", 1, split_text),
+            Method("splitText", 1, |vm, node, call| {
+                let offset = data_range(vm, node, call, 0.into())?.start;
+                tree::split_text(vm, node, offset).map(Value::from)
+            }),
             Getter("wholeText", |vm, node, _| {
                 let first = texts_along(vm, node, PREVIOUS).last().unwrap_or(node);
                 let whole = texts_along(vm, first, NEXT).fold(data(vm, first), |whole, it| whole.concat(&data(vm, it)));
@@ -179,18 +188,7 @@ fn data_range(vm: &mut Vm, node: Ref, call: &Call, count: Value) -> JsResult<std
 
 fn replace_data(vm: &mut Vm, node: Ref, call: &Call, count: Value, added: Option<usize>) -> JsResult<()> {
     let added: JsString = added.map_or(Ok("".into()), |index| vm.to_string(call.argument(index)))?;
-    let (range, old) = (data_range(vm, node, call, count)?, data(vm, node));
-    tree::set_data(vm, node, [&old[..range.start], &added, &old[range.end..]].concat().into())
-}
-
-fn split_text(vm: &mut Vm, node: Ref, call: &Call) -> JsResult {
-    let (offset, old) = (data_range(vm, node, call, 0.into())?.start, data(vm, node));
-    let rest = create_data(vm, node_document(vm, node), Kind::Text, &old[offset..]);
-    tree::set_data(vm, node, old[..offset].into())?;
-    if let Some(parent) = parent(vm, node) {
-        tree::insert(vm, rest, parent, link(vm, node, NEXT), By::Script)?;
-    }
-    Ok(rest.into())
+    data_range(vm, node, call, count).and_then(|range| tree::replace_data(vm, node, range, &added))
 }
 
 fn texts_along(vm: &Vm, node: Ref, direction: usize) -> impl Iterator<Item = Ref> {
@@ -204,9 +202,11 @@ fn normalize(vm: &mut Vm, root: Ref) -> JsResult<()> {
             tree::remove(vm, text)?;
         }
         for next in texts_along(vm, text, NEXT).collect::<Vec<_>>() {
+            let length = data(vm, text).length();
             if data(vm, next).length() > 0 {
-                tree::set_data(vm, text, data(vm, text).concat(&data(vm, next)))?;
+                tree::append_data(vm, text, &data(vm, next))?;
             }
+            boundaries::before_merging(vm, next, text, length)?;
             tree::remove(vm, next)?;
         }
     }
@@ -238,7 +238,8 @@ fn copy(vm: &mut Vm, node: Ref, owner: Ref) -> JsResult<Ref> {
 
 pub(super) fn clone(vm: &mut Vm, root: Ref, owner: Ref, is_deep: bool) -> JsResult<Ref> {
     let result = copy(vm, root, owner)?;
-    let mut pending = Vec::from_iter(is_deep.then_some((root, result)));
+    let mut pending = Vec::from_iter(shadow::copy(vm, root, result));
+    pending.extend(is_deep.then_some((root, result)));
     while let Some((original, parent)) = pending.pop() {
         if is(vm, original, "template") {
             pending.push((content_holder(vm, original), content_holder(vm, parent)));
@@ -246,7 +247,7 @@ pub(super) fn clone(vm: &mut Vm, root: Ref, owner: Ref, is_deep: bool) -> JsResu
         for child in children(vm, original).collect::<Vec<_>>() {
             let made = copy(vm, child, node_document(vm, parent))?;
             tree::insert(vm, made, parent, None, By::Parser)?;
-            pending.push((child, made));
+            pending.extend(shadow::copy(vm, child, made).into_iter().chain([(child, made)]));
         }
     }
     super::custom::try_to_upgrade(vm, result).map(|()| result)

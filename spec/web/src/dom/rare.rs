@@ -61,6 +61,28 @@ pub(crate) enum Rare {
     IsQuirky,
     PublicId,
     SystemId,
+    /// An element's shadow root, and the element of a shadow root.
+    Shadow,
+    Host,
+    // What a shadow root was attached with.
+    IsClosed,
+    DelegatesFocus,
+    IsManual,
+    IsClonable,
+    IsSerializable,
+    /// A slot's assigned nodes, and those that a script has given it.
+    Assigned,
+    Given,
+    /// The array `adoptedStyleSheets`.
+    Adopted,
+    /// The sheet of a `style` element, once a script has asked for it.
+    Sheet,
+    /// A field's selection, unless that is where its value has left it.
+    Caret,
+    /// A task is queued that fires `selectionchange` at it.
+    AwaitsSelectionChange,
+    Files,
+    IsMuted,
 }
 
 /// The items of a list that [`new_list`] made.

@@ -6,7 +6,8 @@ use loopcheck_script::{JsResult, Ref, Value, Vm};
 
 use super::hooks::Loader;
 use super::node::*;
-use super::{attributes, disclosure, fields, focus, options, user, visibility};
+use super::{attributes, disclosure, fields, focus, options, slots, user, visibility};
+use crate::surroundings::simulator::simulator;
 use crate::surroundings::surroundings;
 
 /// Call it once all the nodes that enter `parent` together are there.
@@ -25,13 +26,14 @@ pub(super) fn inserted(vm: &mut Vm, nodes: &[Ref], parent: Ref) -> JsResult<()> 
 fn connect_stateful(vm: &mut Vm, node: Ref) -> JsResult<bool> {
     let is_stateful = |vm: &Vm, it| has_flag(vm, it, Rare::Checked) || is_any(vm, it, "option details img link style");
     let mut has_options = false;
-    for element in select(vm, node, is_stateful)? {
+    for element in select_deep(vm, node, is_stateful)? {
         match local_name(vm, element).as_str() {
             "option" => has_options = true,
             "details" => disclosure::details_regrouped(vm, element)?,
             "img" => (settings_of::<Loader>(vm).resource_inserted)(vm, element)?,
             name @ ("link" | "style") => {
                 host_of(vm).state::<super::State>().has_had_sheets = host_of(vm).is_version_2();
+                set_rare(vm, element, Rare::Sheet, Value::Undefined);
                 if name == "link" {
                     (settings_of::<Loader>(vm).resource_inserted)(vm, element)?;
                 }
@@ -52,18 +54,18 @@ pub(super) fn removed(vm: &mut Vm, nodes: &[Ref], parent: Ref) -> JsResult<()> {
         options::settle(vm, select, None)?;
     }
     for &node in nodes {
-        let dialogs = select(vm, node, |vm, it| has_flag(vm, it, Rare::IsModal))?;
+        let dialogs = select_deep(vm, node, |vm, it| has_flag(vm, it, Rare::IsModal))?;
         dialogs.into_iter().for_each(|dialog| set_flag(vm, dialog, Rare::IsModal, false));
     }
     user::look_again(vm)
 }
 
 pub(super) fn before_removal(vm: &mut Vm, node: Ref) -> JsResult<()> {
-    focus::before_removal(vm, |vm, it| contains(vm, node, it))
+    focus::before_removal(vm, |vm, it| encloses(vm, node, it))
 }
 
 pub(super) fn before_emptying(vm: &mut Vm, parent: Ref) -> JsResult<()> {
-    focus::before_removal(vm, |vm, it| it != parent && contains(vm, parent, it))
+    focus::before_removal(vm, |vm, it| outwards(vm, it).any(|it| super::node::parent(vm, it) == Some(parent)))
 }
 
 /// The attribute has no namespace, and an absent value is null.
@@ -73,6 +75,9 @@ pub(super) fn attribute_changed(vm: &mut Vm, element: Ref, name: &str, old: Valu
     }
     if matches!(name, "class" | "style") {
         visibility::restyled(vm, element)?;
+    }
+    if matches!(name, "slot" | "name") {
+        slots::renamed(vm, element, name)?;
     }
     let tag = if is_html(vm, element) { local_name(vm, element) } else { String::new() };
     match (tag.as_str(), name) {
@@ -99,6 +104,11 @@ pub(super) fn attribute_changed(vm: &mut Vm, element: Ref, name: &str, old: Valu
 pub(crate) fn refuse_listener(vm: &mut Vm, target: Ref, name: &str) -> JsResult<()> {
     let node = as_node(vm, target.into());
     let (senders, assumption) = match name {
+        // A simulator loads nothing, and runs no transition.
+        "select" if simulator(vm).is_some() => {
+            ("", Some("A `select` event that has no listener when it is queued gets none before it is fired."))
+        }
+        _ if simulator(vm).is_some() => return Ok(()),
         "load" | "error" => ("iframe link style object embed source track audio video", None),
         "loadstart" | "loadedmetadata" | "loadeddata" | "canplay" | "canplaythrough" => ("audio video", None),
         "formdata" => ("form", None),
@@ -108,7 +118,7 @@ pub(crate) fn refuse_listener(vm: &mut Vm, target: Ref, name: &str) -> JsResult<
             ("", Some("No CSS transition or animation fires an event."))
         }
         "select" | "selectstart" | "selectionchange" => {
-            ("", Some("No text is ever selected, so no event says that it is."))
+            ("", Some("Only a script that sets a selection causes `select` and `selectionchange`."))
         }
         "mousemove" | "pointermove" if !surroundings(vm).user.is_empty() => {
             ("", Some("The user's pointer moves once on an element before it clicks, or not at all."))

@@ -41,7 +41,11 @@ const REFLECTED: &[(&str, &str, Type)] = &[
         "*",
         "role ariaBusy=aria-busy ariaChecked=aria-checked ariaCurrent=aria-current ariaDisabled=aria-disabled \
         ariaExpanded=aria-expanded ariaHidden=aria-hidden ariaLabel=aria-label ariaLive=aria-live \
-        ariaPressed=aria-pressed ariaSelected=aria-selected",
+        ariaPressed=aria-pressed ariaSelected=aria-selected ariaAtomic=aria-atomic \
+        ariaAutoComplete=aria-autocomplete ariaDescription=aria-description ariaHasPopup=aria-haspopup \
+        ariaInvalid=aria-invalid ariaLevel=aria-level ariaModal=aria-modal ariaOrientation=aria-orientation \
+        ariaReadOnly=aria-readonly ariaRequired=aria-required ariaSort=aria-sort ariaValueMax=aria-valuemax \
+        ariaValueMin=aria-valuemin ariaValueNow=aria-valuenow ariaValueText=aria-valuetext",
         NullableText,
     ),
     ("", "title lang accessKey", Text),
@@ -93,7 +97,26 @@ const REFLECTED: &[(&str, &str, Type)] = &[
     ("OList", "start", Integer(1)),
     ("Canvas", "width", Integer(300)),
     ("Canvas", "height", Integer(150)),
-    ("Time", "dateTime", Text),
+    ("Mod Time", "dateTime", Text),
+    ("", "enterKeyHint", Keyword(" enter done go next previous search send")),
+    ("Anchor Link", "hreflang", Text),
+    ("Form", "enctype encoding=enctype", Keyword("application/x-www-form-urlencoded multipart/form-data text/plain")),
+    ("Form", "autocomplete", Keyword("on off")),
+    ("Form", "acceptCharset=accept-charset rel", Text),
+    ("Button Input", "formTarget", Text),
+    ("Button Input", "formMethod", Keyword(" get post dialog")),
+    ("Image Source", "sizes srcset", Text),
+    ("Input", "size", Integer(20)),
+    ("LI", "value", Integer(0)),
+    ("Link", "as", Text),
+    ("Media", "autoplay controls loop defaultMuted=muted", Flag),
+    ("Meta Source", "media", Text),
+    ("OList", "reversed", Flag),
+    ("TableCell", "abbr headers", Text),
+    ("TableCell", "scope", Keyword(" row col rowgroup colgroup")),
+    ("TextArea", "wrap", Text),
+    ("Video", "playsInline", Flag),
+    ("Video", "poster", Address),
 ];
 
 pub(super) const TABLES: &[Table] = &[

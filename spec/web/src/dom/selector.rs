@@ -2,7 +2,8 @@
 //!
 //! <https://dom.spec.whatwg.org/#selectors>
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::fmt;
 
 use cssparser::{ParseError, ToCss};
@@ -10,13 +11,13 @@ use loopcheck_script::{Call, JsResult, Ref, Vm};
 use selectors::context::{MatchingForInvalidation, MatchingMode, NeedsSelectorFlags, QuirksMode, SelectorCaches};
 use selectors::matching::{MatchingContext, matches_selector, matches_selector_list};
 use selectors::parser::{Component, NonTSPseudoClass, ParseRelative, PseudoElement, SelectorParseErrorKind};
-use selectors::{SelectorImpl, SelectorList};
+use selectors::{Element, SelectorImpl, SelectorList};
 
 use super::binding::Member::*;
 use super::binding::*;
-use super::matching::{MOST_STEPS, Subject};
+use super::matching::{Inquiry, MOST_STEPS, Subject};
 use super::node::*;
-use super::{collections, ids};
+use super::{collections, ids, shadow, slots};
 
 pub(super) const TABLES: &[Table] = &[
     (
@@ -42,14 +43,14 @@ pub(super) const TABLES: &[Table] = &[
 ];
 
 const STATES: &str = "checked disabled enabled focus focus-within link any-link visited required optional defined open \
-    modal placeholder-shown";
-/// Chromium knows these, so they are no syntax errors.
-const MISSING_STATES: &str = "active hover focus-visible target valid invalid user-valid user-invalid in-range \
-    out-of-range read-only read-write default indeterminate autofill fullscreen popover-open picture-in-picture host \
-    lang dir state";
+    modal placeholder-shown read-only read-write autofill -webkit-autofill fullscreen popover-open picture-in-picture";
+/// Chromium knows these, so they are no syntax errors. It is refused to ask one of an element that may have it.
+pub(super) const UNTRACKED_STATES: &str = "active hover focus-visible target valid invalid user-valid user-invalid \
+    in-range out-of-range default indeterminate lang dir state";
 /// The crate recurses into brackets and along combinators.
 const MOST_BRACKETS: usize = 64;
 const MOST_BYTES: usize = 4096;
+const MOST_KEPT: usize = 1024;
 
 /// Any name or value in a selector.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -107,7 +108,7 @@ impl SelectorImpl for Word {
 
 #[derive(Default)]
 struct Grammar {
-    missing: Cell<Option<&'static str>>,
+    untracked: Cell<Option<&'static str>>,
 }
 
 type Parsed = Result<Word, ParseError<SelectorParseErrorKind>>;
@@ -128,13 +129,27 @@ impl<'i> selectors::Parser<'i> for Grammar {
         true
     }
 
-    fn parse_non_ts_pseudo_class(&self, name: &str) -> Parsed {
-        let among = |list: &'static str| list.split(' ').find(|it| it.eq_ignore_ascii_case(name));
-        self.missing.set(self.missing.get().or(among(MISSING_STATES)));
-        among(STATES).map(Word::from).ok_or(ParseError::custom(SelectorParseErrorKind::UnsupportedPseudoClassOrElement))
+    fn parse_host(&self) -> bool {
+        true
     }
 
-    fn parse_non_ts_functional_pseudo_class(&self, name: &str, _: &mut cssparser::Parser<'i>, _: bool) -> Parsed {
+    fn parse_slotted(&self) -> bool {
+        true
+    }
+
+    fn parse_part(&self) -> bool {
+        true
+    }
+
+    fn parse_non_ts_pseudo_class(&self, name: &str) -> Parsed {
+        let among = |list: &'static str| list.split(' ').find(|it| it.eq_ignore_ascii_case(name));
+        self.untracked.set(self.untracked.get().or(among(UNTRACKED_STATES)));
+        let known = among(STATES).or(among(UNTRACKED_STATES));
+        known.map(Word::from).ok_or(ParseError::custom(SelectorParseErrorKind::UnsupportedPseudoClassOrElement))
+    }
+
+    fn parse_non_ts_functional_pseudo_class(&self, name: &str, inside: &mut cssparser::Parser<'i>, _: bool) -> Parsed {
+        while inside.next().is_ok() {}
         self.parse_non_ts_pseudo_class(name)
     }
 
@@ -143,7 +158,21 @@ impl<'i> selectors::Parser<'i> for Grammar {
     }
 }
 
-pub(super) struct Selector(SelectorList<Word>);
+#[derive(Clone)]
+pub(super) struct Selector {
+    list: SelectorList<Word>,
+    /// The first of the [`UNTRACKED_STATES`] that it names.
+    pub untracked: Option<&'static str>,
+}
+
+/// Where an element is, as seen from the tree of a style sheet.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    Inside,
+    Host,
+    Slotted,
+    Part,
+}
 
 pub(super) enum Unreadable {
     Invalid,
@@ -160,22 +189,47 @@ impl Selector {
         }
         let grammar = Grammar::default();
         let list = SelectorList::parse(&grammar, &mut cssparser::Parser::new(text), ParseRelative::No);
-        match grammar.missing.get() {
-            Some(name) => Err(Unreadable::Unsupported(format!("the selector `:{name}`"))),
-            None => list.map(Selector).map_err(|_| Unreadable::Invalid),
-        }
+        list.map(|list| Selector { list, untracked: grammar.untracked.get() }).map_err(|_| Unreadable::Invalid)
+    }
+
+    /// A program asks for the same few again and again.
+    pub fn cached(text: &str) -> Result<Self, Unreadable> {
+        thread_local!(static PARSED: RefCell<HashMap<String, Selector>> = RefCell::default());
+        PARSED.with_borrow_mut(|parsed| {
+            if let Some(known) = parsed.get(text) {
+                return Ok(known.clone());
+            } else if parsed.len() == MOST_KEPT {
+                parsed.clear();
+            }
+            Selector::parse(text).inspect(|it| _ = parsed.insert(text.into(), it.clone()))
+        })
     }
 
     pub fn first(&self, vm: &mut Vm, root: Ref) -> JsResult<Option<Ref>> {
         self.below(vm, root, 1).map(|mut it| it.pop())
     }
 
-    /// That of the most specific selector in the list that matches the element, if any does.
-    pub fn specificity(&self, vm: &Vm, element: Ref) -> Option<u32> {
-        let (steps, mut caches) = (Cell::new(0), SelectorCaches::default());
-        let (mut context, subject) = (context(vm, element, &mut caches), Subject { vm, node: element, steps: &steps });
-        let matching = self.0.slice().iter().filter(|it| matches_selector(it, 0, None, subject, &mut context));
-        matching.map(|it| it.specificity()).max()
+    /// For a rule in the tree of `host`, or in a document: the specificity of the most specific selector in the list that
+    /// may match the element, and whether that depends on a state that is not tracked.
+    pub fn weigh(&self, vm: &Vm, element: Ref, host: Option<Ref>, reach: Reach) -> Option<(u32, bool)> {
+        let reaches = |it: &&selectors::parser::Selector<Word>| match reach {
+            Reach::Inside => !it.is_slotted(),
+            Reach::Host => it.matches_featureless_host(false).may_match(),
+            Reach::Slotted => it.is_slotted(),
+            Reach::Part => it.is_part(),
+        };
+        let attempt = |guess| {
+            let (inquiry, mut caches) = (Inquiry { guess, ..Inquiry::default() }, SelectorCaches::default());
+            let (mut context, subject) =
+                (context(vm, element, &mut caches), Subject { vm, node: element, inquiry: &inquiry });
+            context.current_host = host.map(|node| Subject { node, ..subject }.opaque());
+            let matching = self.list.slice().iter().filter(reaches);
+            let matching = matching.filter(|it| matches_selector(it, 0, None, subject, &mut context));
+            (matching.map(|it| it.specificity()).max(), inquiry.untracked.get().is_some())
+        };
+        let (weight, has_guessed) = attempt(true);
+        let other = if has_guessed { attempt(false).0 } else { weight };
+        weight.max(other).map(|most| (most, weight != other))
     }
 
     fn all(&self, vm: &mut Vm, root: Ref) -> JsResult<Vec<Ref>> {
@@ -184,7 +238,7 @@ impl Selector {
 
     /// The id that every match has.
     fn required_id(&self) -> Option<&str> {
-        let [only] = self.0.slice() else { return None };
+        let [only] = self.list.slice() else { return None };
         only.iter().find_map(|part| if let Component::ID(id) = part { Some(id.0.as_str()) } else { None })
     }
 
@@ -212,18 +266,22 @@ impl Selector {
         next: impl Fn(&Vm, Ref) -> Option<Ref>,
         start: Option<Ref>,
     ) -> JsResult<Vec<Ref>> {
-        let (steps, mut caches) = (Cell::new(0), SelectorCaches::default());
+        let (inquiry, mut caches) = (Inquiry::default(), SelectorCaches::default());
         let mut context = context(vm, scope, &mut caches);
-        let origin = Subject { vm, node: scope, steps: &steps };
-        context.scope_element = is_element(vm, scope).then(|| selectors::Element::opaque(&origin));
+        let origin = Subject { vm, node: scope, inquiry: &inquiry };
+        context.scope_element = is_element(vm, scope).then(|| origin.opaque());
+        let host = slots::are_in_use(vm).then(|| shadow::containing_host(vm, scope)).flatten();
+        context.current_host = host.map(|node| Subject { node, ..origin }.opaque());
         let candidates = std::iter::successors(start, |&it| next(vm, it)).filter(|&it| is_element(vm, it));
         let matches =
-            |&it: &Ref| origin.to(Some(it)).is_some_and(|it| matches_selector_list(&self.0, it, &mut context));
+            |&it: &Ref| origin.to(Some(it)).is_some_and(|it| matches_selector_list(&self.list, it, &mut context));
         let found = candidates.filter(matches).take(most).collect();
-        if steps.get() > MOST_STEPS {
+        if let Some(state) = inquiry.untracked.get() {
+            return Err(vm.unsupported(format!("the selector `:{state}`")));
+        } else if inquiry.steps.get() > MOST_STEPS {
             return Err(vm.unsupported(format!("a selector that takes over {MOST_STEPS} steps to match")));
         }
-        vm.spend(steps.get()).map(|()| found)
+        vm.spend(inquiry.steps.get()).map(|()| found)
     }
 }
 
@@ -235,7 +293,7 @@ fn context<'a>(vm: &Vm, scope: Ref, caches: &'a mut SelectorCaches) -> MatchingC
 
 fn argument(vm: &mut Vm, call: &Call) -> JsResult<Selector> {
     let text = text(vm, call, 0)?;
-    Selector::parse(&text).map_err(|error| match error {
+    Selector::cached(&text).map_err(|error| match error {
         Unreadable::Unsupported(feature) => vm.unsupported(feature),
         _ if text.is_empty() => fail(vm, call, "SyntaxError", "The provided selector is empty."),
         _ => fail(vm, call, "SyntaxError", &format!("'{text}' is not a valid selector.")),
@@ -244,5 +302,5 @@ fn argument(vm: &mut Vm, call: &Call) -> JsResult<Selector> {
 
 /// The matches of one of the host's own selectors.
 pub(super) fn known(vm: &mut Vm, root: Ref, text: &str) -> JsResult<Vec<Ref>> {
-    Selector::parse(text).ok().expect("the host's selectors are valid").all(vm, root)
+    Selector::cached(text).ok().expect("the host's selectors are valid").all(vm, root)
 }

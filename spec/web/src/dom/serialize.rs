@@ -6,9 +6,9 @@ use loopcheck_script::{Attributes, Call, JsResult, Key, Ref, Value, Vm};
 
 use super::binding::Member::*;
 use super::binding::*;
+use super::cascade::Sheets;
 use super::node::*;
 use super::node_members::{content_holder, node_name};
-use super::sheets::Sheets;
 use super::tree::{self, By};
 use super::{attributes, collections};
 use crate::idl::prototype_of;
@@ -105,7 +105,7 @@ fn inner_text(vm: &mut Vm, root: Ref, _: &Call) -> JsResult {
     while let Some(visit) = pending.pop() {
         vm.spend(4)?;
         let (Visit::Enter(node) | Visit::Leave(node)) = visit;
-        if sheets.remove(vm, node) || is_any(vm, node, "textarea") {
+        if sheets.remove(vm, node) || super::slots::flat_parent(vm, node).is_none() || is_any(vm, node, "textarea") {
             continue;
         }
         breaks = breaks.max(if is(vm, node, "p") { 2 } else { is_any(vm, node, BLOCKS).into() });

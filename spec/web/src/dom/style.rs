@@ -13,6 +13,7 @@ use super::binding::*;
 use super::node::{self, Rare};
 use super::tokens::{element_of, hyphenate};
 use super::{attributes, mutation};
+use crate::events::exception::dom_exception;
 
 const CLASS: &str = "CSSStyleDeclaration";
 const ASSUMPTION: &str = "Inline styles are kept as written, but for colours as `#rrggbb` or `rgb()`. A browser would \
@@ -40,19 +41,20 @@ pub(super) const TABLES: &[Table] = &[
             Property(
                 "cssText",
                 |vm, style, _| {
-                    let text = join(&read(vm, style));
+                    let text = if is_computed(vm, style) { String::new() } else { join(&read(vm, style)?) };
                     Ok(vm.string(text))
                 },
                 |vm, style, call| {
                     let text = null_to_empty(vm, call.argument(0))?.to_string();
                     vm.assume(ASSUMPTION);
+                    require_writable(vm, style)?;
                     attributes::set(vm, element_of(vm, style), "style", join(&parse(&text)))
                 },
             ),
-            Getter("length", |vm, style, _| Ok(read(vm, style).len().into())),
+            Getter("length", |vm, style, _| Ok(read(vm, style)?.len().into())),
             Method("item", 1, |vm, style, call| {
                 let index = vm.to_uint32(call.argument(0))? as usize;
-                let name = read(vm, style).into_iter().nth(index).map(|it| it.name);
+                let name = read(vm, style)?.into_iter().nth(index).map(|it| it.name);
                 Ok(vm.string(name.unwrap_or_default()))
             }),
             Method("getPropertyValue", 1, |vm, style, call| find(vm, style, call).map(|it| vm.string(it.value))),
@@ -68,7 +70,7 @@ pub(super) const TABLES: &[Table] = &[
             }),
             Method("removeProperty", 1, |vm, style, call| {
                 let name = fold_case(&text(vm, call, 0)?);
-                let old = read(vm, style).into_iter().find(|it| it.name == name).unwrap_or_default();
+                let old = read(vm, style)?.into_iter().find(|it| it.name == name).unwrap_or_default();
                 set(vm, style, &old.name, "", false).map(|()| vm.string(old.value))
             }),
         ],
@@ -78,12 +80,12 @@ pub(super) const TABLES: &[Table] = &[
 const HOOKS: Legacy = Legacy {
     get: |vm, style, key| {
         let text = match (key, property(vm, key)) {
-            (Key::Index(index), _) => read(vm, style).into_iter().nth(index as usize).map(|it| it.name),
+            (Key::Index(index), _) => read(vm, style)?.into_iter().nth(index as usize).map(|it| it.name),
             (_, name) => name.map(|name| named(vm, style, &name)).transpose()?.map(|it| it.value),
         };
         Ok(text.map(|text| vm.string(text)))
     },
-    keys: |vm, style| Ok((0..read(vm, style).len() as u32).map(Key::Index).collect()),
+    keys: |vm, style| Ok((0..read(vm, style)?.len() as u32).map(Key::Index).collect()),
     set: |vm, style, key, value| {
         let Some((name, value)) = property(vm, key).zip(value) else { return Ok(None) };
         assign(vm, style, &name, value).map(|()| Some(true))
@@ -134,7 +136,7 @@ fn declaration(name: &str, value: &str, is_important: bool) -> Option<Declaratio
 }
 
 /// An opaque colour in numbers, as a browser spells it.
-fn as_rgb(value: &str) -> Option<String> {
+pub(super) fn as_rgb(value: &str) -> Option<String> {
     let channels: Vec<u8> = match value.strip_prefix('#').filter(|it| it.bytes().all(|it| it.is_ascii_hexdigit())) {
         Some(hex) if hex.len() == 3 => {
             hex.chars().map(|it| Some(17 * it.to_digit(16)? as u8)).collect::<Option<_>>()?
@@ -185,22 +187,76 @@ pub(super) fn declarations(vm: &Vm, element: Ref) -> Vec<Declaration> {
     attributes::get(vm, element, "style").map(|text| parse(&text)).unwrap_or_default()
 }
 
-fn read(vm: &mut Vm, style: Ref) -> Vec<Declaration> {
+/// A computed style is a record of the same class, with a second slot.
+pub(super) fn new_computed(vm: &mut Vm, element: Ref) -> Ref {
+    new_legacy(vm, CLASS, CLASS, &[element.into(), true.into()])
+}
+
+fn is_computed(vm: &Vm, style: Ref) -> bool {
+    vm.slots(style).len() > 1
+}
+
+fn require_writable(vm: &mut Vm, style: Ref) -> JsResult<()> {
+    if is_computed(vm, style) {
+        return Err(dom_exception(
+            vm,
+            "NoModificationAllowedError",
+            "These styles are computed, and therefore read-only.",
+        ));
+    }
+    Ok(())
+}
+
+fn read(vm: &mut Vm, style: Ref) -> JsResult<Vec<Declaration>> {
+    if is_computed(vm, style) {
+        return Err(vm.unsupported("listing the properties of a computed style"));
+    }
     vm.assume(ASSUMPTION);
-    declarations(vm, element_of(vm, style))
+    Ok(declarations(vm, element_of(vm, style)))
+}
+
+pub(super) fn is_property(name: &str) -> bool {
+    name.starts_with("--") || PROPERTIES.contains(name)
+}
+
+/// Whether `whole` is a shorthand that sets the property.
+pub(super) fn is_part_of(name: &str, whole: &str) -> bool {
+    const SHORTHANDS: &str = "animation background border container flex font grid list margin mask outline overflow padding \
+        transition";
+    const NO_PARTS: &str = "radius collapse spacing direction wrap flow offset anchor mode";
+    /// The shorthands that the names of their parts do not start with.
+    const OTHERS: [(&str, &str); 7] = [
+        ("inset", "top right bottom left"),
+        ("gap", "row-gap column-gap"),
+        ("flex-flow", "flex-direction flex-wrap"),
+        ("font", "line-height"),
+        ("place-items", "align-items justify-items"),
+        ("place-content", "align-content justify-content"),
+        ("text-decoration", "text-decoration-line text-decoration-color text-decoration-style"),
+    ];
+    let is_among = |list: &str, word| list.split(' ').any(|it| it == word);
+    match name.strip_prefix(whole) {
+        Some(rest) if rest.starts_with('-') && is_among(SHORTHANDS, whole.split('-').next().unwrap_or(whole)) => {
+            !NO_PARTS.split(' ').any(|it| name.ends_with(it))
+        }
+        Some("") => false,
+        // Such as `border-color`, which has one for each side.
+        _ if let Some(aspect @ ("-color" | "-style" | "-width" | "-radius")) = whole.strip_prefix("border") => {
+            name.starts_with("border-") && name.ends_with(aspect)
+        }
+        _ => {
+            (whole == "all" && !name.starts_with("--")) || OTHERS.iter().any(|it| it.0 == whole && is_among(it.1, name))
+        }
+    }
 }
 
 /// A shorthand is not split, so its parts cannot be read.
 fn named(vm: &mut Vm, style: Ref, name: &str) -> JsResult<Declaration> {
-    const SHORTHANDS: &str = "animation background border flex font margin outline overflow padding transition";
-    const NO_PARTS: &str = "radius collapse spacing direction wrap flow offset anchor mode";
-    let list = read(vm, style);
-    let has_it = |whole: &str| {
-        name.strip_prefix(whole).is_some_and(|rest| rest.starts_with('-'))
-            && SHORTHANDS.split(' ').any(|it| whole.split('-').next() == Some(it))
-            && !NO_PARTS.split(' ').any(|it| name.ends_with(it))
-    };
-    match list.into_iter().rfind(|it| it.name == name || has_it(&it.name)) {
+    if is_computed(vm, style) {
+        let value = super::computed::value(vm, element_of(vm, style), name)?;
+        return Ok(Declaration { value, ..Declaration::default() });
+    }
+    match read(vm, style)?.into_iter().rfind(|it| it.name == name || is_part_of(name, &it.name)) {
         Some(whole) if whole.name != name => {
             Err(vm.unsupported(format!("reading `{name}` from a style that has the shorthand `{}`", whole.name)))
         }
@@ -239,7 +295,8 @@ fn assign(vm: &mut Vm, style: Ref, name: &str, value: Value) -> JsResult<()> {
 /// The attribute is written only if the style changes, which an observer can tell.
 fn set(vm: &mut Vm, style: Ref, name: &str, value: &str, is_important: bool) -> JsResult<()> {
     let element = element_of(vm, style);
-    let old = read(vm, style);
+    require_writable(vm, style)?;
+    let old = read(vm, style)?;
     let mut list = old.clone();
     vm.spend(4 * list.len() as u64)?;
     let is_one_value = statements(value) == [value] && !value.trim_end().ends_with("!important");

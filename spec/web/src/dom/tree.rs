@@ -2,13 +2,15 @@
 //!
 //! <https://dom.spec.whatwg.org/#mutation-algorithms>
 
+use std::ops::Range;
+
 use loopcheck_host::settings_of;
 use loopcheck_script::{JsResult, JsString, Ref, Value, Vm};
 
 use super::callbacks::{self, Callback};
 use super::hooks::Loader;
 use super::node::*;
-use super::{answers, attributes, custom, ids, mutation, reactions};
+use super::{answers, attributes, boundaries, custom, ids, mutation, reactions, slots};
 
 /// Who changes the tree. The parser runs the scripts that it inserts by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +43,7 @@ pub(super) fn attach(vm: &mut Vm, node: Ref, parent: Ref, child: Option<Ref>) {
 /// "Remove" some children of `parent`, with observers suppressed.
 fn detach(vm: &mut Vm, nodes: &[Ref], parent: Ref) -> JsResult<()> {
     for &node in nodes {
+        boundaries::before_removal(vm, node, parent)?;
         join(vm, parent, link(vm, node, PREVIOUS), link(vm, node, NEXT));
         [PARENT, PREVIOUS, NEXT].into_iter().for_each(|slot| vm.set_slot(node, slot, Value::Null));
         ids::detached(vm, node);
@@ -48,6 +51,7 @@ fn detach(vm: &mut Vm, nodes: &[Ref], parent: Ref) -> JsResult<()> {
         mutation::add_transients(vm, node, parent)?;
         callbacks::moved(vm, node, parent, Callback::Disconnected)?;
     }
+    slots::children_changed(vm, nodes, parent)?;
     reactions::removed(vm, nodes, parent)
 }
 
@@ -70,7 +74,7 @@ pub(super) fn adopt(vm: &mut Vm, node: Ref, document: Ref) -> JsResult<()> {
         if modes(node_document(vm, root)) != modes(document) {
             answers::forget(vm);
         }
-        for node in select(vm, root, |_, _| true)? {
+        for node in select_deep(vm, root, |_, _| true)? {
             if let Some(definition) = custom::definition_of(vm, node) {
                 let documents = [node_document(vm, node).into(), document.into()];
                 callbacks::enqueue(vm, node, definition, Callback::Adopted, &documents);
@@ -98,12 +102,16 @@ fn take(vm: &mut Vm, node: Ref, document: Ref) -> JsResult<Vec<Ref>> {
     nodes.iter().try_for_each(|&node| adopt(vm, node, document)).map(|()| nodes)
 }
 
+/// Whether anything lies inside it.
+pub(super) fn holds_nodes(vm: &Vm, node: Ref) -> bool {
+    link(vm, node, FIRST_CHILD).or_else(|| shadow_of(vm, node)).is_some()
+}
+
 /// Puts `nodes` before `child`, and queues one record for that and for the nodes that were `removed` from there.
 fn splice(vm: &mut Vm, nodes: &[Ref], parent: Ref, child: Option<Ref>, removed: &[Ref], by: By) -> JsResult<()> {
     // Taking the focus from a node that is moved calls listeners, which can do anything to the tree.
-    let is_misplaced = |&node: &Ref| {
-        super::node::parent(vm, node).is_some() || (link(vm, node, FIRST_CHILD).is_some() && contains(vm, node, parent))
-    };
+    let is_misplaced =
+        |&node: &Ref| super::node::parent(vm, node).is_some() || (holds_nodes(vm, node) && encloses(vm, node, parent));
     if child.is_some_and(|child| super::node::parent(vm, child) != Some(parent)) || nodes.iter().any(is_misplaced) {
         return match by {
             By::Script => Err(vm.unsupported("changing the tree from a `blur` listener while a node is being moved")),
@@ -111,7 +119,9 @@ fn splice(vm: &mut Vm, nodes: &[Ref], parent: Ref, child: Option<Ref>, removed: 
         };
     }
     let previous = before(vm, parent, child);
+    child.map_or(Ok(()), |child| boundaries::before_insertion(vm, nodes.len(), parent, child))?;
     nodes.iter().for_each(|&node| attach(vm, node, parent, child));
+    slots::children_changed(vm, nodes, parent)?;
     mutation::queue_tree_record(vm, parent, nodes, removed, [previous, child])?;
     nodes.iter().try_for_each(|&node| callbacks::moved(vm, node, parent, Callback::Connected))?;
     reactions::inserted(vm, nodes, parent)?;
@@ -120,7 +130,7 @@ fn splice(vm: &mut Vm, nodes: &[Ref], parent: Ref, child: Option<Ref>, removed: 
     }
     let mut connected = Vec::from_iter(is(vm, parent, "script").then_some(parent));
     for &node in nodes {
-        connected.extend(select(vm, node, is_element)?);
+        connected.extend(select_deep(vm, node, is_element)?);
     }
     connected
         .into_iter()
@@ -174,21 +184,43 @@ pub(super) fn replace_with_value(vm: &mut Vm, value: Value, parent: Ref) -> JsRe
     replace_all(vm, Some(node), parent)
 }
 
-/// "Replace data", all of it.
-pub(crate) fn set_data(vm: &mut Vm, node: Ref, data: JsString) -> JsResult<()> {
-    let data = vm.string(data);
-    set_data_to_value(vm, node, data)
+/// "Replace data".
+pub(super) fn replace_data(vm: &mut Vm, node: Ref, replaced: Range<usize>, added: &[u16]) -> JsResult<()> {
+    let old = data(vm, node);
+    mutation::queue_data_record(vm, node)?;
+    set_text(vm, node, DATA, [&old[..replaced.start], added, &old[replaced.end..]].concat());
+    boundaries::data_replaced(vm, node, replaced, added.len())
 }
 
+pub(super) fn append_data(vm: &mut Vm, node: Ref, added: &[u16]) -> JsResult<()> {
+    let end = data(vm, node).length();
+    replace_data(vm, node, end..end, added)
+}
+
+/// Replaces all of it, and reads neither the old nor the new.
 pub(super) fn set_data_to_value(vm: &mut Vm, node: Ref, value: Value) -> JsResult<()> {
     let data = if value == Value::Null { vm.string("") } else { vm.to_stored_string(value)? };
-    mutation::queue_data_record(vm, node).map(|()| vm.set_slot(node, DATA, data))
+    mutation::queue_data_record(vm, node).map(|()| vm.set_slot(node, DATA, data))?;
+    boundaries::data_replaced(vm, node, 0..usize::MAX, 0)
+}
+
+/// "Split a Text node". Like the engines, it shortens the node before it inserts the rest.
+pub(super) fn split_text(vm: &mut Vm, node: Ref, offset: usize) -> JsResult<Ref> {
+    let old = data(vm, node);
+    let rest = create_data(vm, node_document(vm, node), Kind::Text, &old[offset..]);
+    let Some(parent) = parent(vm, node) else {
+        return replace_data(vm, node, offset..old.length(), &[]).map(|()| rest);
+    };
+    mutation::queue_data_record(vm, node)?;
+    set_text(vm, node, DATA, &old[..offset]);
+    insert(vm, rest, parent, link(vm, node, NEXT), By::Script)?;
+    boundaries::text_split(vm, node, offset, rest).map(|()| rest)
 }
 
 /// The parser's "insert a character": the text joins a text node that is just before its place.
 pub(crate) fn insert_text(vm: &mut Vm, text: &str, parent: Ref, child: Option<Ref>) -> JsResult<()> {
     match before(vm, parent, child).filter(|&previous| kind(vm, previous) == Kind::Text) {
-        Some(previous) => set_data(vm, previous, data(vm, previous).concat(&text.into())),
+        Some(previous) => append_data(vm, previous, &JsString::from(text)),
         None => {
             let node = create_data(vm, node_document(vm, parent), Kind::Text, text);
             insert(vm, node, parent, child, By::Parser)

@@ -3,6 +3,8 @@
 //! An action is a few *strokes*, such as pressing a button and releasing it. A browser gives each a task. Here a
 //! stroke that nobody listens to shares the task of the next, since nothing could tell what came between.
 
+use std::collections::VecDeque;
+
 use loopcheck_event_loop::Source;
 use loopcheck_host::turn::then;
 use loopcheck_host::work::{Steps, Task};
@@ -13,8 +15,9 @@ use loopcheck_script::{JsResult, Ref, Value, Vm};
 use super::fire::{self, BUBBLES, in_order};
 use super::node::*;
 use super::selector::{Selector, Unreadable};
-use super::{focus, gestures, keys, manual, visibility};
+use super::{away, focus, gestures, keys, manual, shadow, slots, visibility};
 use crate::UserAction;
+use crate::surroundings::simulator::{Simulator, simulator};
 use crate::surroundings::surroundings;
 
 /// Before `load`, the user acts only while the page waits for the network. The gap between a button and an inline
@@ -52,23 +55,34 @@ pub(crate) struct User {
     pub hovered: Option<Ref>,
     /// The click that is under way follows another on the same element.
     pub is_second_click: bool,
+    /// How many clicks or keys of the current action are over.
+    pub done: usize,
 }
+
+/// Between the selector of a host and one for its shadow tree.
+const INTO_SHADOW: &str = ">>>";
 
 impl UserAction {
     fn selector(&self) -> Option<&str> {
         match self {
-            Self::Keydown { element, .. } if matches!(element.as_str(), "document" | "window") => None,
-            Self::Click { element } | Self::Input { element, .. } | Self::Keydown { element, .. } => Some(element),
-            Self::Scroll | Self::Resize => None,
+            Self::Keydown { element, .. } | Self::Type { element, .. }
+                if matches!(element.as_str(), "document" | "window") =>
+            {
+                None
+            }
+            Self::Click { element } | Self::DoubleClick { element } => Some(element),
+            Self::Input { element, .. } | Self::Keydown { element, .. } | Self::Type { element, .. } => Some(element),
+            Self::Blur { element } => element.as_deref(),
+            Self::Scroll | Self::Resize | Self::Offline | Self::Online | Self::Hide | Self::Show => None,
         }
     }
 
     /// Why it could never be carried out, if that is plain without a page.
     pub fn objection(&self) -> Option<String> {
-        let selector = self.selector()?;
-        Some(match Selector::parse(selector).err()? {
-            Unreadable::Invalid => format!("`{selector}` is not a valid selector"),
-            Unreadable::Unsupported(feature) => format!("{feature} is not supported"),
+        self.selector()?.split(INTO_SHADOW).find_map(|part| match Selector::parse(part) {
+            Ok(selector) => selector.untracked.map(|state| format!("the selector `:{state}` is not supported")),
+            Err(Unreadable::Invalid) => Some(format!("`{}` is not a valid selector", part.trim())),
+            Err(Unreadable::Unsupported(feature)) => Some(format!("{feature} is not supported")),
         })
     }
 }
@@ -80,6 +94,14 @@ impl std::fmt::Display for UserAction {
             Self::Click { element } => write!(out, "click {element}"),
             Self::Input { element, text } => write!(out, "{}", format!("input {element} {text}").trim_end()),
             Self::Keydown { element, key } => write!(out, "keydown {element} {key}"),
+            Self::DoubleClick { element } => write!(out, "dblclick {element}"),
+            Self::Type { element, text } => write!(out, "type {element} {text}"),
+            Self::Blur { element: Some(element) } => write!(out, "blur {element}"),
+            Self::Blur { element: None } => write!(out, "blur"),
+            Self::Offline => write!(out, "offline"),
+            Self::Online => write!(out, "online"),
+            Self::Hide => write!(out, "hide"),
+            Self::Show => write!(out, "show"),
             Self::Scroll => write!(out, "scroll"),
             Self::Resize => write!(out, "resize"),
         }
@@ -103,6 +125,11 @@ pub(super) fn current(vm: &mut Vm) -> UserAction {
 pub(super) fn follows_a_click(vm: &mut Vm) -> bool {
     let previous = user(vm).current.checked_sub(1);
     matches!(previous.and_then(|index| action(vm, index)), Some(UserAction::Click { .. }))
+}
+
+/// Whether the user may select text, which a double click does.
+pub(super) fn may_select(vm: &mut Vm) -> bool {
+    surroundings(vm).user.iter().any(|it| matches!(it, UserAction::DoubleClick { .. }))
 }
 
 /// The page has loaded.
@@ -147,9 +174,9 @@ fn enter(vm: &mut Vm, phase: Phase) -> JsResult<()> {
     if has_task { Ok(()) } else { look(vm).map(|()| queue_action(vm)) }
 }
 
-/// Whether the user is leaving the page before it has loaded. The script that would cancel that may be yet to come, so
-/// it is no reason to refuse the program.
-pub(super) fn leaves_early(vm: &mut Vm) -> bool {
+/// Whether a navigation comes to nothing. jsdom makes none. Before the page has loaded, the script that would cancel the
+/// user's may be yet to come, so it is no reason to refuse the program.
+pub(super) fn stays_on_the_page(vm: &mut Vm) -> bool {
     let is_early = user(vm).is_acting && user(vm).phase != Phase::Loaded;
     if is_early {
         let action = current(vm);
@@ -157,15 +184,31 @@ pub(super) fn leaves_early(vm: &mut Vm) -> bool {
             "On some schedule `@user {action}` would leave the page before it has loaded. The action is lost instead."
         ));
     }
-    is_early
+    is_early || matches!(simulator(vm), Some(Simulator::Jsdom(_)))
 }
 
 fn locate(vm: &mut Vm, action: &UserAction) -> JsResult<Option<Ref>> {
-    let document = document(vm);
-    match action.selector().and_then(|text| Selector::parse(text).ok()) {
-        Some(selector) => selector.first(vm, document),
-        None => Ok(focus::active_element(vm, document).or(Some(document))),
+    let Some(text) = action.selector() else { return Ok(Some(focus::keyboard_target(vm))) };
+    let (mut tree, mut found) = (Some(document(vm)), None);
+    for selector in text.split(INTO_SHADOW).filter_map(|part| Selector::cached(part).ok()) {
+        found = tree.map(|tree| first_in_open_trees(vm, &selector, tree)).transpose()?.flatten();
+        tree = found.and_then(|host| shadow::open_root(vm, host));
     }
+    Ok(found)
+}
+
+/// The first match in a tree, or else in the open shadow trees inside it, the outer ones first.
+fn first_in_open_trees(vm: &mut Vm, selector: &Selector, tree: Ref) -> JsResult<Option<Ref>> {
+    let mut trees = VecDeque::from([tree]);
+    while let Some(tree) = trees.pop_front() {
+        let found = selector.first(vm, tree)?;
+        if found.is_some() || !slots::are_in_use(vm) {
+            return Ok(found);
+        }
+        let hosts = select(vm, tree, |vm, it| shadow_of(vm, it).is_some())?;
+        trees.extend(hosts.into_iter().filter_map(|host| shadow::open_root(vm, host)));
+    }
+    Ok(None)
 }
 
 /// Notes which of the elements that are still to be acted on are in the page now.
@@ -192,7 +235,7 @@ pub(super) fn look_again(vm: &mut Vm) -> JsResult<()> {
     Ok(())
 }
 
-fn queue(vm: &mut Vm, steps: Steps) {
+pub(super) fn queue(vm: &mut Vm, steps: Steps) {
     let task = Task::new(format!("the user's `{}`", current(vm)), None, &manual::USER_EVENT, steps);
     host_of(vm).queue_task(Source::UserInteraction, task);
 }
@@ -217,7 +260,7 @@ pub(super) fn finish() -> Steps {
     Steps::new(&[], |vm, _| {
         let user = user(vm);
         user.has_seen.remove(0);
-        (user.current, user.is_unheard, user.is_acting) = (user.current + 1, false, false);
+        (user.current, user.is_unheard, user.is_acting, user.done) = (user.current + 1, false, false, 0);
         look(vm).map(|()| queue_action(vm))
     })
 }
@@ -253,7 +296,7 @@ pub(super) fn is_hidden(vm: &mut Vm, element: Ref) -> bool {
     if host_of(vm).state::<super::State>().has_had_sheets {
         visibility::assume(vm);
     }
-    let is_click = matches!(current(vm), UserAction::Click { .. });
+    let is_click = matches!(current(vm), UserAction::Click { .. } | UserAction::DoubleClick { .. });
     let is_hidden = !visibility::is_visible(vm, element) || (is_click && visibility::eludes_the_pointer(vm, element));
     if !is_hidden || !host_of(vm).is_version_2() {
         return false;
@@ -271,13 +314,42 @@ pub(super) fn note_loss(vm: &mut Vm, state: &str) {
     ));
 }
 
+pub(super) fn then_finish(vm: &mut Vm, steps: fn(&mut Vm, &[Value]) -> JsResult<()>) -> JsResult<()> {
+    in_order(vm, vec![Steps::new(&[], steps), finish()])
+}
+
 fn act(vm: &mut Vm) -> JsResult<()> {
     let action = current(vm);
+    let is_at_the_page = !matches!(
+        action,
+        UserAction::Offline
+            | UserAction::Online
+            | UserAction::Hide
+            | UserAction::Show
+            | UserAction::Blur { element: None }
+    );
+    if is_at_the_page && away::is_away(vm) {
+        // To come back is a stroke of its own.
+        user(vm).is_acting = true;
+        return stroke(vm, vec![Steps::new(&[], |vm, _| away::come_back(vm))], Steps::new(&[], |vm, _| act(vm)));
+    }
     let Some(element) = target(vm)? else { return finish().take(vm) };
     user(vm).is_acting = true;
     match action {
-        UserAction::Click { .. } => gestures::press(vm, element),
-        UserAction::Input { .. } | UserAction::Keydown { .. } => keys::approach(vm, element),
+        UserAction::Click { .. } | UserAction::DoubleClick { .. } => gestures::press(vm, element),
+        UserAction::Input { .. }
+        | UserAction::Keydown { .. }
+        | UserAction::Type { .. }
+        | UserAction::Blur { element: Some(_) } => keys::approach(vm, element),
+        UserAction::Blur { element: None } => then_finish(vm, |vm, _| away::blur(vm)),
+        UserAction::Hide => stroke(
+            vm,
+            vec![Steps::new(&[], |vm, _| away::blur(vm))],
+            Steps::new(&[], |vm, _| then_finish(vm, |vm, _| away::hide(vm))),
+        ),
+        UserAction::Show => then_finish(vm, |vm, _| away::come_back(vm)),
+        UserAction::Offline => then_finish(vm, |vm, _| away::connect(vm, false)),
+        UserAction::Online => then_finish(vm, |vm, _| away::connect(vm, true)),
         UserAction::Scroll | UserAction::Resize => {
             if user(vm).has_seen.len() > 1 {
                 vm.assume("After a scroll or a resize, the user waits for the frame that fires its event.");

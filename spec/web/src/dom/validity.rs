@@ -14,6 +14,7 @@ use super::reflect::{control_type, double, integer, number};
 use super::tokens::element_of;
 use super::{attributes, fields, focus, forms};
 use crate::idl::{intrinsic, keep, prototype_of};
+use crate::surroundings::simulator::simulator;
 
 const CLASS: &str = "ValidityState";
 const FAULTS: &str = "valueMissing typeMismatch patternMismatch tooLong tooShort rangeUnderflow rangeOverflow stepMismatch badInput customError";
@@ -34,6 +35,9 @@ pub(super) const TABLES: &[Table] = &[
             Getter("validity", |vm, this, _| Ok(vm.new_record(prototype_of(vm, CLASS), CLASS, &[this.into()]).into())),
             Getter("validationMessage", |vm, this, _| match faults(vm, this)?.last() {
                 Some(&"customError") if will_validate(vm, this) => Ok(rare(vm, this, Rare::CustomValidity)),
+                Some(_) if will_validate(vm, this) && simulator(vm).is_some() => {
+                    Ok(vm.string("Constraints not satisfied"))
+                }
                 Some(_) if will_validate(vm, this) => Err(vm.unsupported("a browser's own `validationMessage`")),
                 _ => Ok(vm.string("")),
             }),
@@ -146,9 +150,10 @@ pub(super) fn invalid_in(vm: &mut Vm, element: Ref) -> JsResult<Vec<Ref>> {
 
 /// Fires `invalid` at each. To report is to focus the first of them too, unless its event is cancelled.
 pub(super) fn announce(vm: &mut Vm, invalid: &[Ref], reports: bool) -> JsResult<()> {
+    let focuses = reports && simulator(vm).is_none();
     let announce =
         |(index, &control): (usize, &Ref)| {
-            Steps::new(&[control.into(), (reports && index == 0).into()], |vm, values| {
+            Steps::new(&[control.into(), (focuses && index == 0).into()], |vm, values| {
                 let report = Steps::new(values, |vm, values| {
                     if values[1] == true.into() { focus::focus(vm, object(values[0])) } else { Ok(()) }
                 });

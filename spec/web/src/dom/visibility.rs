@@ -4,11 +4,13 @@
 
 use loopcheck_script::{JsResult, Ref, Vm};
 
+use super::cascade::Sheets;
 use super::node::*;
 use super::reflect::control_type;
-use super::sheets::Sheets;
+use super::slots::{flat_ancestors, flat_contains};
 use super::{attributes, focus};
 use crate::events::target;
+use crate::surroundings::simulator::simulator;
 
 const TRANSITION_EVENTS: [&str; 3] = ["transitionrun", "transitionstart", "transitionend"];
 const ANIMATION_EVENTS: [&str; 3] = ["animationstart", "animationiteration", "animationend"];
@@ -29,12 +31,12 @@ impl Sheets {
     }
 
     pub fn render(&self, vm: &Vm, node: Ref) -> bool {
-        is_in_page(vm, node) && !inclusive_ancestors(vm, node).any(|it| self.remove(vm, it))
+        flat_contains(vm, document(vm), node) && !flat_ancestors(vm, node).any(|it| self.remove(vm, it))
     }
 
     /// The node or ancestor from which it surely has one of these values for an inherited property.
     fn giver(&self, vm: &Vm, node: Ref, property: &str, wanted: &[&str]) -> Option<Ref> {
-        for each in inclusive_ancestors(vm, node) {
+        for each in flat_ancestors(vm, node) {
             let values = self.values(vm, each, property);
             let own: Vec<_> =
                 values.iter().flatten().filter(|it| !["inherit", "unset"].contains(&it.as_str())).collect();
@@ -72,7 +74,7 @@ impl Sheets {
     fn covers(&self, vm: &Vm, backdrop: Ref, element: Ref) -> bool {
         // Those of the positioned ancestors that the two do not share, the outermost last. `auto` counts as 0.
         let levels = |one, other| -> Option<Vec<i64>> {
-            let own = inclusive_ancestors(vm, one).take_while(|&it| !contains(vm, it, other));
+            let own = flat_ancestors(vm, one).take_while(|&it| !flat_contains(vm, it, other));
             let positioned =
                 own.filter(|&it| self.sure(vm, it, "position").is_none_or(|it| !["", "static"].contains(&&*it)));
             let level =
@@ -82,8 +84,8 @@ impl Sheets {
         let (Some(above), Some(below)) = (levels(backdrop, element), levels(element, backdrop)) else { return false };
         let is_higher = above.iter().min().is_some_and(|&lowest| lowest >= 0 && below.iter().all(|&it| it < lowest));
         is_higher
-            && !inclusive_ancestors(vm, element).any(|it| is(vm, it, "dialog"))
-            && !contains(vm, element, backdrop)
+            && !flat_ancestors(vm, element).any(|it| is(vm, it, "dialog"))
+            && !flat_contains(vm, element, backdrop)
             && self.render(vm, backdrop)
             && self.giver(vm, backdrop, "visibility", &["hidden", "collapse"]).is_none()
             && !self.lets_through(vm, backdrop)
@@ -105,6 +107,9 @@ impl Sheets {
 }
 
 pub(super) fn assume(vm: &mut Vm) {
+    if simulator(vm).is_some() {
+        return;
+    }
     vm.assume(
         "Only `display`, `visibility`, `pointer-events` and a backdrop over the whole window hide an element or put it out of reach, and only if they do so \
         on every screen. Style sheets count if they are in the page, or are files that its markup links to.",
@@ -116,12 +121,21 @@ pub(super) fn is_visible(vm: &Vm, node: Ref) -> bool {
     sheets.render(vm, node) && !sheets.veil(vm, node)
 }
 
+/// `checkVisibility()`.
+pub(super) fn has_box(vm: &Vm, element: Ref, heeds_visibility: bool) -> bool {
+    let sheets = Sheets::of_page(vm);
+    let is_boxless = sheets
+        .sure(vm, element, "display")
+        .is_some_and(|it| it == "contents" || it.is_empty() && is(vm, element, "slot"));
+    sheets.render(vm, element) && !is_boxless && !(heeds_visibility && sheets.veil(vm, element))
+}
+
 /// Whether a click at the element would go to another.
 pub(super) fn eludes_the_pointer(vm: &mut Vm, element: Ref) -> bool {
     // A number that an animation keeps changing makes no backdrop.
     let (eludes, _) = vm.hushed(|vm| {
         let sheets = Sheets::of_page(vm);
-        let mut others = inclusive_descendants(vm, document(vm)).filter(|&it| sheets.fills_the_window(vm, it));
+        let mut others = deep_descendants(vm, document(vm)).filter(|&it| sheets.fills_the_window(vm, it));
         sheets.lets_through(vm, element) || others.any(|backdrop| sheets.covers(vm, backdrop, element))
     });
     eludes
@@ -143,6 +157,9 @@ pub(super) fn refuse_motion(vm: &mut Vm, element: Ref, event: &str) -> JsResult<
 
 /// Call it when the element's classes or its style have changed.
 pub(super) fn restyled(vm: &mut Vm, element: Ref) -> JsResult<()> {
+    if simulator(vm).is_some() {
+        return Ok(());
+    }
     for listener in target::listeners(vm, element) {
         let is_its_type = |name: &&str| spells(vm, vm.slot(listener, target::TYPE), name);
         if let Some(event) = TRANSITION_EVENTS.into_iter().chain(ANIMATION_EVENTS).find(is_its_type) {

@@ -4,6 +4,7 @@ use loopcheck_script::{JsResult, Value, Vm, intrinsics};
 
 use self::Kind::*;
 use super::target;
+use crate::surroundings::simulator::simulator;
 
 pub(super) struct Class {
     pub name: &'static str,
@@ -33,6 +34,10 @@ pub(super) enum Kind {
     Double(i8),
     TargetOrNull,
     WindowOrNull,
+    /// With the class of the record.
+    RecordOrNull(&'static str),
+    /// An array stands for a `TouchList`, as in jsdom.
+    Touches,
     Ports,
     RequiredObject,
     RequiredPriority,
@@ -68,17 +73,24 @@ pub(super) const CLASSES: &[Class] = &[
     class("TaskPriorityChangeEvent", "Event", &[("previousPriority", RequiredPriority)]),
     class("HashChangeEvent", "Event", &[("newURL", Text), ("oldURL", Text)]),
     class("PopStateEvent", "Event", &[("hasUAVisualTransition", Flag), ("state", AnyOrNull)]),
-    class(
-        "StorageEvent",
-        "Event",
-        &[
-            ("key", TextOrNull),
-            ("newValue", TextOrNull),
-            ("oldValue", TextOrNull),
-            ("storageArea", AnyOrNull),
-            ("url", Text),
-        ],
-    ),
+    class("ClipboardEvent", "Event", &[("clipboardData", RecordOrNull("DataTransfer"))]),
+    class("CommandEvent", "Event", &[("command", Text), ("source", TargetOrNull)]),
+    class("FormDataEvent", "Event", &[("formData", RequiredObject)]),
+    class("MediaQueryListEvent", "Event", &[("matches", Flag), ("media", Text)]),
+    Class {
+        legacy_init: Some("key oldValue newValue url storageArea"),
+        ..class(
+            "StorageEvent",
+            "Event",
+            &[
+                ("key", TextOrNull),
+                ("newValue", TextOrNull),
+                ("oldValue", TextOrNull),
+                ("storageArea", AnyOrNull),
+                ("url", Text),
+            ],
+        )
+    },
     class("CloseEvent", "Event", &[("code", Unsigned), ("reason", Text), ("wasClean", Flag)]),
     class("AnimationEvent", "Event", &[("animationName", Text), ("elapsedTime", Double(0)), ("pseudoElement", Text)]),
     class("TransitionEvent", "Event", &[("elapsedTime", Double(0)), ("propertyName", Text), ("pseudoElement", Text)]),
@@ -89,10 +101,29 @@ pub(super) const CLASSES: &[Class] = &[
     },
     class("FocusEvent", "UIEvent", &[("relatedTarget", TargetOrNull)]),
     Class { legacy_init: Some("view data"), ..class("CompositionEvent", "UIEvent", &[("data", Text)]) },
-    Class {
-        missing: "dataTransfer getTargetRanges",
-        ..class("InputEvent", "UIEvent", &[("data", TextOrNull), ("inputType", Text), ("isComposing", Flag)])
-    },
+    class(
+        "InputEvent",
+        "UIEvent",
+        &[
+            ("data", TextOrNull),
+            ("dataTransfer", RecordOrNull("DataTransfer")),
+            ("inputType", Text),
+            ("isComposing", Flag),
+        ],
+    ),
+    class(
+        "TouchEvent",
+        "UIEvent",
+        &[
+            ("altKey", Flag),
+            ("changedTouches", Touches),
+            ("ctrlKey", Flag),
+            ("metaKey", Flag),
+            ("shiftKey", Flag),
+            ("targetTouches", Touches),
+            ("touches", Touches),
+        ],
+    ),
     Class {
         legacy_init: Some("view key location ctrlKey altKey shiftKey metaKey"),
         ..class(
@@ -146,6 +177,7 @@ pub(super) const CLASSES: &[Class] = &[
             ],
         )
     },
+    class("DragEvent", "MouseEvent", &[("dataTransfer", RecordOrNull("DataTransfer"))]),
     Class {
         missing: "wheelDelta wheelDeltaX wheelDeltaY",
         ..class(
@@ -208,7 +240,8 @@ impl Kind {
         match self {
             // An empty list of ports is made when it is first read.
             Any | Ports | RequiredObject | RequiredPriority => Value::Undefined,
-            AnyOrNull | TextOrNull | TargetOrNull | WindowOrNull => Value::Null,
+            AnyOrNull | TextOrNull | TargetOrNull | WindowOrNull | RecordOrNull(_) => Value::Null,
+            Touches => vm.new_array(Vec::new()).into(),
             Flag | Modifier => false.into(),
             Text => vm.string(""),
             Short | Long | Unsigned => 0.into(),
@@ -220,7 +253,11 @@ impl Kind {
     pub fn convert(self, vm: &mut Vm, name: &str, value: Value) -> JsResult {
         let converted = match self {
             _ if value.is_undefined() => (!self.is_required()).then(|| self.default(vm)),
-            TextOrNull | TargetOrNull | WindowOrNull if value.is_nullish() => Some(Value::Null),
+            TextOrNull | TargetOrNull | WindowOrNull | RecordOrNull(_) if value.is_nullish() => Some(Value::Null),
+            // A simulator takes any object.
+            RecordOrNull(_) if simulator(vm).is_some() => Some(value),
+            RecordOrNull(class) => vm.as_record(value, class).map(Value::from),
+            Touches => Some(vm.iterable_to_list(value).map(|touches| vm.new_array(touches))?.into()),
             Any | AnyOrNull => Some(value),
             Flag | Modifier => Some(vm.to_boolean(value).into()),
             Text | TextOrNull => Some(vm.to_string(value).map(|text| vm.string(text))?),

@@ -14,6 +14,7 @@ use loopcheck_host::{errors, host_of, settings_of};
 use loopcheck_script::{JsResult, Ref, Site, Value, Vm, intrinsics};
 
 use super::hooks::{Dialect, Tree};
+use super::path::{self, Stop};
 use super::{handlers, manual, reporting};
 use crate::events::{event, target};
 use crate::idl::is_set;
@@ -29,7 +30,9 @@ pub struct Dispatch {
     shown_target: Ref,
     event: Ref,
     /// The passes that are left, last first. `None` until it starts.
-    passes: Option<Vec<(Ref, Listeners)>>,
+    passes: Option<Vec<(Stop, Listeners)>>,
+    /// What `target` and `relatedTarget` say afterwards, which gives away nothing in a shadow tree.
+    last_targets: [Option<Ref>; 2],
     has_one_pass: bool,
     /// This pass's listeners that are left, last first.
     listeners: VecDeque<Ref>,
@@ -94,6 +97,7 @@ impl Dispatch {
             shown_target: target,
             event,
             passes: None,
+            last_targets: [None; 2],
             has_one_pass: false,
             listeners: VecDeque::new(),
             outer_event: None,
@@ -138,31 +142,36 @@ impl Dispatch {
     }
 
     /// Fixes the path, and returns the passes along it.
-    fn start(&mut self, vm: &mut Vm) -> JsResult<Vec<(Ref, Listeners)>> {
-        let (mut path, tree) = (vec![self.target], settings_of::<Tree>(vm));
-        while let Some(parent) = (tree.parent)(vm, path[path.len() - 1], self.event) {
-            vm.spend(1)?;
-            path.push(parent);
+    fn start(&mut self, vm: &mut Vm) -> JsResult<Vec<(Stop, Listeners)>> {
+        let (path, tree) = (path::of(vm, self.target, self.event)?, settings_of::<Tree>(vm));
+        let Some(&last) = path.last() else { return Ok(Vec::new()) };
+        if !(tree.is_in_shadow)(vm, last.target) {
+            self.last_targets = self.targets_at(last);
         }
         vm.set_slot(self.event, event::TARGET, self.shown_target);
-        super::set_list(vm, self.event, event::PATH, &path);
+        super::set_list(vm, self.event, event::PATH, &Vec::from_iter(path.iter().map(|stop| stop.current)));
         if !(tree.is_node)(vm, self.target) && self.is_in_order_of_adding(vm)? {
             self.has_one_pass = true;
-            return Ok(vec![(self.target, Listeners::All)]);
+            return Ok(vec![(last, Listeners::All)]);
         }
-        let reach = if is_set(vm, self.event, event::BUBBLES) { path.len() } else { 1 };
-        if event::is_a(vm, self.event, "MouseEvent")
-            && event::has_type(vm, self.event, "click")
-            && let Some(&element) = path[..reach].iter().find(|&&target| (tree.has_activation)(vm, target))
+        let bubbles = is_set(vm, self.event, event::BUBBLES);
+        let reached = || path.iter().filter(|stop| bubbles || stop.is_at_target());
+        if event::has_type(vm, self.event, "click")
+            && event::is_a(vm, self.event, "MouseEvent")
+            && let Some(stop) = reached().find(|stop| (tree.has_activation)(vm, stop.current))
         {
-            self.activation = Some((element, (tree.before_activation)(vm, element)?));
+            self.activation = Some((stop.current, (tree.before_activation)(vm, stop.current)?));
         }
-        let upwards = path[..reach].iter().rev().map(|&target| (target, Listeners::Others));
-        Ok(upwards.chain(path.iter().map(|&target| (target, Listeners::Capturing))).collect())
+        let upwards = reached().rev().map(|&stop| (stop, Listeners::Others));
+        Ok(upwards.chain(path.iter().map(|&stop| (stop, Listeners::Capturing))).collect())
+    }
+
+    fn targets_at(&self, stop: Stop) -> [Option<Ref>; 2] {
+        [Some(if stop.target == self.target { self.shown_target } else { stop.target }), stop.related]
     }
 
     fn is_in_order_of_adding(&self, vm: &mut Vm) -> JsResult<bool> {
-        if settings_of::<Dialect>(vm).has_one_pass {
+        if (settings_of::<Dialect>(vm).is_own_target)(vm, self.target) {
             return Ok(true);
         }
         let listeners = target::listeners_for(vm, self.target, vm.slot(self.event, event::TYPE))?;
@@ -183,8 +192,8 @@ impl Dispatch {
         {
             let Some(listener) = self.listeners.pop_back() else {
                 let pass = self.passes.as_mut().and_then(Vec::pop);
-                let Some((target, which)) = pass.filter(|_| !is_set(vm, self.event, event::STOPPED)) else { break };
-                self.begin_pass(vm, target, which)?;
+                let Some((stop, which)) = pass.filter(|_| !is_set(vm, self.event, event::STOPPED)) else { break };
+                self.begin_pass(vm, stop, which)?;
                 continue;
             };
             if target::is_removed(vm, listener) {
@@ -199,15 +208,19 @@ impl Dispatch {
                 target::remove(vm, target, listener)?;
             }
             vm.set_slot(self.event, event::IN_PASSIVE_LISTENER, vm.slot(listener, target::PASSIVE));
-            self.outer_event = Some(std::mem::replace(&mut host_of(vm).state::<CurrentEvent>().0, self.event.into()));
+            let is_shown = !(settings_of::<Tree>(vm).is_in_shadow)(vm, target);
+            let current = &mut host_of(vm).state::<CurrentEvent>().0;
+            self.outer_event = Some(if is_shown { std::mem::replace(current, self.event.into()) } else { *current });
             return Ok(Some(Invocation { listener, target, event: self.event }));
         }
         Ok(None)
     }
 
-    fn begin_pass(&mut self, vm: &mut Vm, target: Ref, which: Listeners) -> JsResult<()> {
+    fn begin_pass(&mut self, vm: &mut Vm, stop: Stop, which: Listeners) -> JsResult<()> {
+        let target = stop.current;
+        event::set_targets(vm, self.event, self.targets_at(stop));
         let phase = match which {
-            _ if target == self.target => AT_TARGET,
+            _ if stop.is_at_target() => AT_TARGET,
             Listeners::Capturing => CAPTURING_PHASE,
             _ => BUBBLING_PHASE,
         };
@@ -227,14 +240,15 @@ impl Dispatch {
     fn finish(self, vm: &mut Vm) -> JsResult<bool> {
         vm.set_slot(self.event, event::CURRENT_TARGET, Value::Null);
         vm.set_slot(self.event, event::PHASE, 0);
+        event::set_targets(vm, self.event, self.last_targets);
         for slot in [event::PATH, event::STOPPED, event::STOPPED_IMMEDIATELY] {
             vm.set_slot(self.event, slot, false);
         }
         let proceeds = !is_set(vm, self.event, event::CANCELED);
         self.default_action.map_or(Ok(()), |action| reporting::conclude(vm, action, proceeds))?;
         let activation = self.activation.map(|(element, before)| {
-            Steps::new(&[element.into(), self.event.into(), before], |vm, values| {
-                (settings_of::<Tree>(vm).activate)(vm, object(values[0]), object(values[1]), values[2])
+            Steps::new(&[element.into(), self.event.into(), before, self.target.into()], |vm, values| {
+                (settings_of::<Tree>(vm).activate)(vm, [values[0], values[1], values[3]].map(object), values[2])
             })
         });
         let afterwards = self.afterwards.map(|mut steps| {
@@ -261,13 +275,16 @@ impl Invocation {
         if is_set(vm, listener, target::IS_HANDLER) {
             handlers::process(vm, listener, target, event)
         } else if vm.is_callable(callback) {
-            vm.call(callback, target.into(), &[event.into()])
-                .and_then(|result| (settings_of::<Dialect>(vm).watch_result)(vm, result))
+            vm.call(callback, target.into(), &[event.into()]).and_then(|result| watch_result(vm, target, result))
         } else {
-            vm.invoke(callback, "handleEvent", &[event.into()])
-                .and_then(|result| (settings_of::<Dialect>(vm).watch_result)(vm, result))
+            vm.invoke(callback, "handleEvent", &[event.into()]).and_then(|result| watch_result(vm, target, result))
         }
     }
+}
+
+pub(super) fn watch_result(vm: &mut Vm, target: Ref, result: Value) -> JsResult<()> {
+    let dialect = settings_of::<Dialect>(vm);
+    if (dialect.is_own_target)(vm, target) { (dialect.watch_result)(vm, result) } else { Ok(()) }
 }
 
 /// `window.event`, which a script may replace with a variable of its own.

@@ -2,6 +2,8 @@
 //!
 //! <https://dom.spec.whatwg.org/#interface-event>
 
+use std::sync::LazyLock;
+
 use loopcheck_host::settings_of;
 use loopcheck_script::{Attributes, Call, Descriptor, JsResult, NativeFn, OnWrite, Ref, Value, Vm, names};
 
@@ -54,6 +56,14 @@ pub(crate) fn install(vm: &mut Vm) {
         vm.define_method(prototype_of(vm, class), "getModifierState", 1, modifier_state);
     }
 
+    // Only an edit of a `contenteditable` element has any.
+    vm.define_method(prototype_of(vm, "InputEvent"), "getTargetRanges", 0, |vm, call| {
+        match this_event(vm, call).map(|event| is_set(vm, event, IS_TRUSTED))? {
+            true => Err(vm.unsupported("`event.getTargetRanges` for the user's edit")),
+            false => Ok(vm.new_array(Vec::new()).into()),
+        }
+    });
+
     let event = prototype_of(vm, "Event");
     let attributes = [("type", TYPE), ("target", TARGET), ("currentTarget", CURRENT_TARGET), ("eventPhase", PHASE)];
     define_slots(vm, event, CLASS, &[&attributes[..], &FLAGS, &[("defaultPrevented", CANCELED)]].concat());
@@ -74,7 +84,7 @@ pub(crate) fn install(vm: &mut Vm) {
                 })
             }),
             ("composedPath", 0, |vm, call| {
-                let path = this_event(vm, call).and_then(|event| super::list(vm, event, PATH))?;
+                let path = this_event(vm, call).and_then(|event| super::path::shown(vm, event))?;
                 Ok(vm.new_array(path.into_iter().map(Value::Object).collect()).into())
             }),
         ],
@@ -141,6 +151,23 @@ pub fn detail(vm: &Vm, event: Ref, name: &str) -> Value {
     slot_of(class_at(vm, vm.slot(event, INTERFACE)), name).map_or(Value::Undefined, |slot| vm.slot(event, slot))
 }
 
+/// The slot of `relatedTarget` in each class that has one.
+fn related_slot(vm: &Vm, event: Ref) -> Option<usize> {
+    static SLOTS: LazyLock<Vec<Option<usize>>> =
+        LazyLock::new(|| CLASSES.iter().map(|class| slot_of(class, "relatedTarget")).collect());
+    SLOTS[vm.as_number(vm.slot(event, INTERFACE))? as usize]
+}
+
+pub(super) fn related_target(vm: &Vm, event: Ref) -> Option<Ref> {
+    vm.slot(event, related_slot(vm, event)?).as_object()
+}
+
+pub(super) fn set_targets(vm: &mut Vm, event: Ref, [target, related]: [Option<Ref>; 2]) {
+    for (slot, value) in [(Some(TARGET), target), (related_slot(vm, event), related)] {
+        slot.into_iter().for_each(|slot| vm.set_slot(event, slot, value.map_or(Value::Null, Value::Object)));
+    }
+}
+
 fn new_event(vm: &mut Vm, prototype: Ref, index: usize, name: Value) -> Ref {
     let mut slots = vec![Value::Bool(false); MEMBERS];
     slots[..BUBBLES].copy_from_slice(&[name, Value::Null, Value::Null, 0.into()]);
@@ -195,10 +222,9 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// `document.createEvent`. <https://dom.spec.whatwg.org/#dom-document-createevent>
 pub(crate) fn create(vm: &mut Vm, call: &Call) -> JsResult {
-    const MADE: &str =
-        "CompositionEvent CustomEvent Event FocusEvent HashChangeEvent KeyboardEvent MessageEvent MouseEvent UIEvent";
-    const MISSING: &str =
-        "beforeunloadevent devicemotionevent deviceorientationevent dragevent storageevent textevent touchevent";
+    const MADE: &str = "CompositionEvent CustomEvent DragEvent Event FocusEvent HashChangeEvent KeyboardEvent MessageEvent MouseEvent \
+        StorageEvent UIEvent";
+    const MISSING: &str = "beforeunloadevent devicemotionevent deviceorientationevent textevent touchevent";
     require_arguments(vm, call, "Document", 1)?;
     let given = vm.to_text(call.argument(0))?;
     let lower = given.to_ascii_lowercase();

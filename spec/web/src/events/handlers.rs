@@ -6,7 +6,7 @@ use loopcheck_host::{errors, host_of, settings_of};
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Call, FreeName, JsResult, NativeFn, Ref, Site, Specifier, Value, Via, Vm, caught};
 
-use super::hooks::{Dialect, Targets, Tree};
+use super::hooks::{Targets, Tree};
 use super::manual;
 use super::target::{self, CALLBACK, TYPE};
 use crate::events::event;
@@ -35,8 +35,13 @@ pub(super) fn install(vm: &mut Vm) {
 /// Call it once the DOM's interfaces exist.
 pub(crate) fn install_on_nodes(vm: &mut Vm) {
     let of_document = [OF_ALL, "readystatechange visibilitychange"].join(" ");
-    let holders =
-        [("Document", &*of_document), ("HTMLElement", OF_ALL), ("SVGElement", OF_ALL), ("HTMLBodyElement", OF_WINDOW)];
+    let holders = [
+        ("Document", &*of_document),
+        ("HTMLElement", OF_ALL),
+        ("SVGElement", OF_ALL),
+        ("HTMLBodyElement", OF_WINDOW),
+        ("ShadowRoot", "slotchange"),
+    ];
     for (interface, names) in holders {
         let holder = prototype_of(vm, interface);
         for name in names.split(' ') {
@@ -61,7 +66,7 @@ fn owner(vm: &Vm, target: Ref, name: &str) -> Ref {
 }
 
 /// Defines `on` + `name`.
-pub(crate) fn define_handler(vm: &mut Vm, holder: Ref, name: &str) {
+pub fn define_handler(vm: &mut Vm, holder: Ref, name: &str) {
     fn receiver(vm: &mut Vm, call: &Call) -> JsResult<(Ref, Value)> {
         let (target, [name]) = (target::this_target(vm, call)?, vm.captured(call));
         vm.to_text(name).map(|text| (owner(vm, target, &text), name))
@@ -189,7 +194,7 @@ pub(super) fn process(vm: &mut Vm, listener: Ref, target: Ref, fired: Ref) -> Js
         vm.call(callback, target.into(), &parts)? == true.into()
     } else {
         let result = vm.call(callback, target.into(), &[fired.into()])?;
-        (settings_of::<Dialect>(vm).watch_result)(vm, result).map(|()| result == false.into())?
+        super::dispatch::watch_result(vm, target, result).map(|()| result == false.into())?
     };
     if cancels {
         event::cancel(vm, fired);

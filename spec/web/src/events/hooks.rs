@@ -8,8 +8,13 @@ use loopcheck_script::{JsResult, Ref, Value, Vm, intrinsics};
 #[derive(Clone, Copy)]
 pub(crate) struct Tree {
     pub is_node: fn(&Vm, Ref) -> bool,
-    /// "Get the parent" of a target, for an event.
-    pub parent: fn(&Vm, Ref, Ref) -> Option<Ref>,
+    /// "Get the parent" of a target, for an event and the target at which that was dispatched.
+    pub parent: fn(&Vm, Ref, Ref, Ref) -> Option<Ref>,
+    pub is_in_shadow: fn(&Vm, Ref) -> bool,
+    /// "Retarget" the first against the second.
+    pub retarget: fn(&Vm, Ref, Ref) -> Ref,
+    /// Whether a closed shadow root keeps the first from the second.
+    pub is_hidden_from: fn(&Vm, Ref, Ref) -> bool,
     /// Whether its listeners for scrolling are passive by default.
     pub is_at_top: fn(&Vm, Ref) -> bool,
     /// Whether its handlers may stand for the window's.
@@ -17,9 +22,9 @@ pub(crate) struct Tree {
     /// For an element: itself, its form and its document, whose members its inline handlers see.
     pub scopes: fn(&mut Vm, Ref) -> Option<Scopes>,
     pub has_activation: fn(&Vm, Ref) -> bool,
-    /// Returns what `activate` is given after the element and the event.
+    /// Returns what `activate` is given after the element, the event and the target at which that was dispatched.
     pub before_activation: fn(&mut Vm, Ref) -> JsResult,
-    pub activate: fn(&mut Vm, Ref, Ref, Value) -> JsResult<()>,
+    pub activate: fn(&mut Vm, [Ref; 3], Value) -> JsResult<()>,
 }
 
 pub(crate) type Scopes = [Option<Ref>; 3];
@@ -28,13 +33,16 @@ impl Default for Tree {
     fn default() -> Self {
         Tree {
             is_node: |_, _| false,
-            parent: |_, _, _| None,
+            parent: |_, _, _, _| None,
+            is_in_shadow: |_, _| false,
+            retarget: |_, target, _| target,
+            is_hidden_from: |_, _, _| false,
             is_at_top: |_, target| target == intrinsics::GLOBAL,
             is_body: |_, _| false,
             scopes: |_, _| None,
             has_activation: |_, _| false,
             before_activation: |_, _| Ok(Value::Undefined),
-            activate: |_, _, _, _| Ok(()),
+            activate: |_, _, _| Ok(()),
         }
     }
 }
@@ -42,13 +50,14 @@ impl Default for Tree {
 /// What an implementation does its own way. It must be set before events are installed.
 #[derive(Clone, Copy)]
 pub struct Dialect {
-    /// A target that is no node calls its listeners in the order of adding, whether or not they capture.
-    pub has_one_pass: bool,
+    /// Whether a target is one of the implementation's own. It calls its listeners in the order of adding, whether or
+    /// not they capture.
+    pub is_own_target: fn(&Vm, Ref) -> bool,
     /// In such a pass, given the event and the listener that is about to be called: may change those that wait.
     pub look_ahead: Option<LookAhead>,
     /// Leaves the listeners that are still called once the event is stopped, and says whether there are any.
     pub keep_unstoppable: fn(&mut Vm, &mut VecDeque<Ref>) -> bool,
-    /// Is given what a listener has returned.
+    /// Is given what a listener of such a target has returned.
     pub watch_result: fn(&mut Vm, Value) -> JsResult<()>,
     /// `isTrusted` is on the prototype, and not on each event.
     pub inherits_is_trusted: bool,
@@ -65,7 +74,7 @@ impl Default for Dialect {
     /// The words are Chromium's.
     fn default() -> Self {
         Dialect {
-            has_one_pass: false,
+            is_own_target: |_, _| false,
             look_ahead: None,
             keep_unstoppable: |_, _| false,
             watch_result: |_, _| Ok(()),

@@ -5,10 +5,11 @@ mod classes;
 pub mod dispatch;
 pub mod event;
 pub mod exception;
-pub(crate) mod handlers;
+pub mod handlers;
 pub mod hooks;
 mod listeners;
 pub(crate) mod manual;
+mod path;
 pub(crate) mod reporting;
 pub mod target;
 

@@ -44,7 +44,7 @@ pub(crate) fn admit(vm: &mut Vm, class: &'static str) {
 }
 
 /// Defines an interface that inherits from `EventTarget`, and whose name is the class of its records.
-pub(crate) fn define_target(vm: &mut Vm, name: &'static str, construct: NativeFn) -> Ref {
+pub fn define_target(vm: &mut Vm, name: &'static str, construct: NativeFn) -> Ref {
     admit(vm, name);
     define_interface(vm, name, Some(prototype_of(vm, "EventTarget")), construct)
 }

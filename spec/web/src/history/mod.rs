@@ -16,6 +16,7 @@ use crate::events::exception::dom_exception;
 use crate::events::{event, target};
 use crate::idl::{define_interface, illegal_constructor, require_arguments};
 use crate::surroundings::page;
+use crate::surroundings::simulator::{Simulator, in_a_timer, simulator};
 
 const CLASS: &str = "History";
 const FIRST_PAGE: &str = "The page is the first of its tab, and only the program goes back or forward.";
@@ -56,12 +57,14 @@ pub(crate) fn address(vm: &mut Vm) -> Url {
 
 /// The current URL, for whatever shows it to the program.
 pub(crate) fn shown_address(vm: &mut Vm) -> Url {
-    vm.assume("`location` starts as http://localhost/, with no query and no fragment.");
+    if simulator(vm).is_none() {
+        vm.assume("`location` starts as http://localhost/, with no query and no fragment.");
+    }
     address(vm)
 }
 
-/// For a worker that was not made from a file.
-pub(crate) fn start_at(vm: &mut Vm, url: String) {
+/// For a simulator, and for a worker that was not made from a file.
+pub fn start_at(vm: &mut Vm, url: String) {
     history(vm).entries = vec![(url, Value::Null)];
 }
 
@@ -142,11 +145,17 @@ pub(crate) fn is_in_this_document(vm: &mut Vm, url: &Url) -> bool {
 pub(crate) fn navigate(vm: &mut Vm, url: &Url, is_push: bool) -> JsResult<()> {
     let old = address(vm);
     if *url != old {
-        return add_entry(vm, url, Value::Null, is_push).and_then(|()| announce(vm, &old));
+        return add_entry(vm, url, Value::Null, is_push).and_then(|()| announce(vm, &old, true));
+    } else if simulator(vm).is_some() {
+        return Ok(());
     }
     // To where it is already: Chromium keeps the state and fires `popstate`, and Firefox does neither.
     let can_tell = history(vm).state.is_some() || target::listens_for(vm, GLOBAL, "popstate")?;
-    if can_tell && host_of(vm).choose(2) == 1 { announce(vm, &old) } else { add_entry(vm, url, Value::Null, false) }
+    if can_tell && host_of(vm).choose(2) == 1 {
+        announce(vm, &old, true)
+    } else {
+        add_entry(vm, url, Value::Null, false)
+    }
 }
 
 /// For `location`, which adds no entry before the page has loaded.
@@ -161,27 +170,46 @@ pub(crate) fn follow_link(vm: &mut Vm, url: &Url) -> JsResult<()> {
         let url = vm.to_text(values[0]).map(|url| Url::parse(&url).unwrap_or_else(|_| page()))?;
         navigate(vm, &url, true)
     });
-    if host_of(vm).choose(2) == 0 {
-        return in_order(vm, vec![steps]);
+    match simulator(vm) {
+        Some(Simulator::HappyDom(_)) => steps.take(vm),
+        None if host_of(vm).choose(2) == 0 => in_order(vm, vec![steps]),
+        _ => queue(vm, "following a link", steps),
     }
-    let task = Task::new("following a link", None, &manual::HASH_CHANGE, steps);
+}
+
+fn queue(vm: &mut Vm, what: &str, steps: Steps) -> JsResult<()> {
+    let task = Task::new(what, None, &manual::HASH_CHANGE, steps);
+    if simulator(vm).is_some() {
+        return in_a_timer(vm, task);
+    }
     host_of(vm).queue_task(Source::DomManipulation, task);
     Ok(())
 }
 
 /// `popstate` now, and `hashchange` in a task if the fragment is no longer that of `old`.
-fn announce(vm: &mut Vm, old: &Url) -> JsResult<()> {
+fn announce(vm: &mut Vm, old: &Url, is_new_entry: bool) -> JsResult<()> {
     let (new, state) = (address(vm), history(vm).state.unwrap_or(Value::Null));
     let pop = Steps::new(&[state], |vm, values| {
         let fired = event::trusted(vm, "PopStateEvent", "popstate", &[("state", values[0])]);
         Dispatch::new(vm, GLOBAL, fired).run(vm)
     });
-    let queue = Steps::new(&[old, &new].map(|url| vm.string(url.as_str())), |vm, urls| {
-        let task = Task::new("the hashchange event", None, &manual::HASH_CHANGE, Steps::new(urls, fire_hash_change));
-        host_of(vm).queue_task(Source::DomManipulation, task);
-        Ok(())
-    });
-    in_order(vm, [pop].into_iter().chain((old.fragment() != new.fragment()).then_some(queue)).collect())
+    let urls = (old.fragment() != new.fragment()).then(|| [old, &new].map(|url| vm.string(url.as_str())));
+    // jsdom fires the two together: in a timer for a new entry, and otherwise at once.
+    match simulator(vm) {
+        Some(Simulator::Jsdom(_)) if is_new_entry => queue(vm, "the popstate event", pop)?,
+        Some(Simulator::Jsdom(_)) => {
+            return pop.take(vm).and_then(|()| urls.map_or(Ok(()), |it| fire_hash_change(vm, &it)));
+        }
+        _ => {
+            let later = urls.map(|urls| Steps::new(&urls, queue_hash_change));
+            return in_order(vm, [pop].into_iter().chain(later).collect());
+        }
+    }
+    urls.map_or(Ok(()), |urls| queue_hash_change(vm, &urls))
+}
+
+fn queue_hash_change(vm: &mut Vm, urls: &[Value]) -> JsResult<()> {
+    queue(vm, "the hashchange event", Steps::new(urls, fire_hash_change))
 }
 
 fn fire_hash_change(vm: &mut Vm, urls: &[Value]) -> JsResult<()> {
@@ -200,15 +228,27 @@ fn traverse(vm: &mut Vm, delta: i32) -> JsResult {
         return Ok(Value::Undefined);
     };
     *is_traversing = true;
-    let steps = Steps::new(&[place.into()], |vm, values| {
-        let (old, place) = (address(vm), vm.to_length(values[0])? as usize);
-        let state = history(vm).entries[place].1;
-        let state = copy(vm, state).map(|own| Some(own).filter(|&own| own != Value::Null))?;
-        let history = history(vm);
-        (history.current, history.state, history.is_traversing) = (place, state, false);
-        announce(vm, &old)
-    });
-    let task = Task::new("going back or forward", Some(vm.site()), &manual::HASH_CHANGE, steps);
-    host_of(vm).run_in_parallel(task);
+    const WHAT: &str = "going back or forward";
+    let steps = Steps::new(&[place.into()], arrive);
+    match simulator(vm) {
+        Some(Simulator::HappyDom(_)) => steps.take(vm)?,
+        Some(Simulator::Jsdom(_)) => {
+            queue(vm, WHAT, Steps::new(&steps.values, |vm, it| queue(vm, WHAT, Steps::new(it, arrive))))?
+        }
+        None => {
+            let task = Task::new(WHAT, Some(vm.site()), &manual::HASH_CHANGE, steps);
+            host_of(vm).run_in_parallel(task);
+        }
+    }
     Ok(Value::Undefined)
+}
+
+/// The value is the place of the entry.
+fn arrive(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
+    let (old, place) = (address(vm), vm.to_length(values[0])? as usize);
+    let state = history(vm).entries[place].1;
+    let state = copy(vm, state).map(|own| Some(own).filter(|&own| own != Value::Null))?;
+    let history = history(vm);
+    (history.current, history.state, history.is_traversing) = (place, state, false);
+    announce(vm, &old, false)
 }

@@ -173,7 +173,7 @@ fn note_listener(vm: &mut Vm, target: Ref, name: &str, captures: bool) -> JsResu
 }
 
 fn capture_below(vm: &mut Vm, root: Ref, name: &str) -> JsResult<()> {
-    let resources = node::select(vm, root, |vm, it| node::is(vm, it, "img") || node::is(vm, it, "link"))?;
+    let resources = node::select_deep(vm, root, |vm, it| node::is(vm, it, "img") || node::is(vm, it, "link"))?;
     resources.into_iter().try_for_each(|resource| overhear(vm, resource, name))
 }
 

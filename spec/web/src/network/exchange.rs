@@ -16,6 +16,7 @@ use super::binding::pack;
 use super::headers::{self, CONTENT_TYPE, SET_COOKIE};
 use super::{Task, connections, data_url, fetch, pairs, server, status, xhr};
 use crate::network::environment::environment;
+use crate::surroundings::conditions::is_offline;
 use crate::surroundings::{ORIGIN, page, surroundings};
 
 const MOST_REDIRECTS: u8 = 20;
@@ -123,6 +124,11 @@ impl Exchange {
         /// A request is copied and hashed with every state.
         const REQUEST_WORK: u64 = 200;
         vm.spend_on_state(REQUEST_WORK)?;
+        if self.uses_http() && is_offline(vm) {
+            host_of(vm).cannot_be_forced("a request that is made while offline");
+            host_of(vm).run_in_parallel(work::Task::typed(Task::Answer(self, None)));
+            return Ok(());
+        }
         connections::admit(vm, self)
     }
 
@@ -205,7 +211,12 @@ impl Exchange {
     pub(super) fn conclude(self, vm: &mut Vm, answer: Option<Answer>) -> JsResult<()> {
         self.client.touch(vm);
         connections::release(vm)?;
-        let reply = match answer {
+        // What was on its way when the network went may have got through.
+        let is_cut_off = answer.is_some() && self.uses_http() && is_offline(vm) && host_of(vm).choose_openly(2) == 1;
+        if is_cut_off {
+            host_of(vm).cannot_be_forced("a request that going offline cuts off");
+        }
+        let reply = match answer.filter(|_| !is_cut_off) {
             Some(answer) if status::is_redirect(answer.status) => {
                 match (self.redirect, headers::get(vm, answer.headers, "location")?) {
                     (Redirect::Follow, Some(location)) => match self.redirected(vm, answer.status, &location)? {

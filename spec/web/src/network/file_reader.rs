@@ -4,7 +4,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use loopcheck_event_loop::Quirk;
+use loopcheck_event_loop::{Quirk, Source};
 use loopcheck_host::host_of;
 use loopcheck_host::work::{Steps, Task, object};
 use loopcheck_script::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm, caught};
@@ -16,6 +16,7 @@ use crate::events::dispatch::{Dispatch, in_order};
 use crate::events::handlers::define_handler;
 use crate::events::{event, exception, target};
 use crate::idl::{define_slots, interface_object, is_set, prototype_for_new};
+use crate::surroundings::simulator::{Simulator, simulator};
 
 const CLASS: &str = "FileReader";
 /// The slots after its listeners.
@@ -88,7 +89,12 @@ fn start(vm: &mut Vm, call: &Call, package: fn(&mut Vm, Vec<u8>, &str) -> Value)
 
 fn schedule(vm: &mut Vm, reader: Ref, read: Ref, name: &str) {
     let steps = Steps::new(&[reader.into(), read.into(), vm.string(name)], advance);
-    host_of(vm).run_in_parallel(Task::new(format!("a file reader's {name}"), None, &FETCH_BODY, steps).paced(false));
+    let task = Task::new(format!("a file reader's {name}"), None, &FETCH_BODY, steps).paced(false);
+    match simulator(vm) {
+        // It has the bytes at hand, and takes immediates.
+        Some(Simulator::Jsdom(_)) => host_of(vm).queue_task(Source::DomManipulation, task),
+        _ => host_of(vm).run_in_parallel(task),
+    }
 }
 
 fn advance(vm: &mut Vm, values: &[Value]) -> JsResult<()> {

@@ -14,8 +14,13 @@ use super::{body, headers};
 use crate::history::{self, shown_address};
 use crate::idl::{define_interface, illegal_constructor};
 use crate::surroundings::ORIGIN;
+use crate::surroundings::conditions::is_offline;
+use crate::surroundings::simulator::{Simulator, simulator};
 
 pub(super) const USER_AGENT: &str = "Mozilla/5.0 (X11; Linux x86_64) loopcheck";
+
+const DESCRIPTION: &str = "`navigator` describes an English browser of no known make, on Linux with 4 cores, that stays \
+    online unless @user says otherwise.";
 
 const MISSING_ON_NAVIGATOR: &str = "appCodeName appName appVersion bluetooth canShare clearAppBadge clipboard \
     connection cookieEnabled credentials deviceMemory doNotTrack geolocation getBattery getGamepads getUserMedia gpu \
@@ -46,10 +51,8 @@ fn install_location(vm: &mut Vm, class: &'static str) {
         let address = shown_address(vm);
         Ok(vm.string(::url::quirks::origin(&address)))
     };
-    let assign: NativeFn = |vm, call| {
-        let url = destination(vm, call)?;
-        history::assign(vm, &url).map(|()| Value::Undefined)
-    };
+    let assign: NativeFn =
+        |vm, call| destination(vm, call)?.map_or(Ok(()), |url| history::assign(vm, &url)).map(|()| Value::Undefined);
     let prototype = define_interface(vm, class, None, illegal_constructor);
     for (index, (name, ..)) in PARTS.iter().enumerate().filter(|(_, it)| !["username", "password"].contains(&it.0)) {
         vm.define_accessor(prototype, *name, get, Some(set_part), &[index.into()]);
@@ -58,8 +61,7 @@ fn install_location(vm: &mut Vm, class: &'static str) {
     vm.define_accessor(prototype, "origin", origin, None, &[]);
     vm.define_methods(prototype, &[("toString", 0, href), ("assign", 1, assign)]);
     vm.define_method(prototype, "replace", 1, |vm, call| {
-        let url = destination(vm, call)?;
-        history::navigate(vm, &url, false).map(|()| Value::Undefined)
+        destination(vm, call)?.map_or(Ok(()), |url| history::navigate(vm, &url, false)).map(|()| Value::Undefined)
     });
     vm.lacks(prototype, "location.", "reload ancestorOrigins", OnWrite::Refuse);
     display_attributes(vm, prototype, class, "href origin protocol host hostname port pathname search hash");
@@ -69,14 +71,20 @@ fn install_location(vm: &mut Vm, class: &'static str) {
     vm.put(GLOBAL, "origin", origin, Attributes::PLAIN);
 }
 
-fn within_the_page(vm: &mut Vm, url: Option<Url>) -> JsResult<Url> {
+/// It is `None` where jsdom would say that navigation is not implemented, and stay.
+fn within_the_page(vm: &mut Vm, url: Option<Url>) -> JsResult<Option<Url>> {
     let url =
         url.filter(|url| settings_of::<history::Session>(vm).can_navigate && history::is_in_this_document(vm, url));
-    url.ok_or_else(|| vm.unsupported("navigating by `location`, except to a fragment,"))
+    match (url, simulator(vm)) {
+        (None, None | Some(Simulator::HappyDom(_))) => {
+            Err(vm.unsupported("navigating by `location`, except to a fragment,"))
+        }
+        (url, _) => Ok(url),
+    }
 }
 
-fn destination(vm: &mut Vm, call: &Call) -> JsResult<Url> {
-    let url = text(vm, call.argument(0)).map(|input| url::resolve(vm, &input))?;
+fn destination(vm: &mut Vm, call: &Call) -> JsResult<Option<Url>> {
+    let url = text(vm, call.argument(0)).map(|input| history::address(vm).join(&input).ok())?;
     within_the_page(vm, url)
 }
 
@@ -85,7 +93,7 @@ fn set_part(vm: &mut Vm, call: &Call) -> JsResult {
     let mut url = old.clone();
     url.set_fragment(Some(value.strip_prefix('#').unwrap_or(&value)));
     let url = within_the_page(vm, (name == "hash").then_some(url))?;
-    if url.fragment() != Some(old.fragment().unwrap_or_default()) {
+    if let Some(url) = url.filter(|url| url.fragment() != Some(old.fragment().unwrap_or_default())) {
         history::assign(vm, &url)?;
     }
     Ok(Value::Undefined)
@@ -93,15 +101,16 @@ fn set_part(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn install_navigator(vm: &mut Vm, class: &'static str, is_window: bool) {
     let get: NativeFn = |vm, call| {
-        vm.assume(
-            "`navigator` describes an English browser of no known make, on Linux with 4 cores, that stays online.",
-        );
+        vm.assume(DESCRIPTION);
         captured(vm, call)
+    };
+    let is_online: NativeFn = |vm, _| {
+        vm.assume(DESCRIPTION);
+        Ok((!is_offline(vm)).into())
     };
     let prototype = define_interface(vm, class, None, illegal_constructor);
     let language = vm.string("en-US");
     let attributes = [
-        ("onLine", true.into()),
         ("userAgent", vm.string(USER_AGENT)),
         ("product", vm.string("Gecko")),
         ("platform", vm.string("Linux x86_64")),
@@ -110,6 +119,7 @@ fn install_navigator(vm: &mut Vm, class: &'static str, is_window: bool) {
         ("hardwareConcurrency", 4.into()),
     ];
     attributes.into_iter().for_each(|(name, value)| vm.define_accessor(prototype, name, get, None, &[value]));
+    vm.define_accessor(prototype, "onLine", is_online, None, &[]);
     if is_window {
         vm.define_method(prototype, "sendBeacon", 1, send_beacon);
     } else {

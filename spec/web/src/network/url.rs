@@ -10,6 +10,7 @@ use super::search_params;
 use crate::idl::{define_interface, interface_object, prototype_for_new, prototype_of};
 use crate::network::environment::environment;
 use crate::surroundings::ORIGIN;
+use crate::surroundings::simulator::{Simulator, simulator};
 
 const CLASS: &str = "URL";
 const HREF: usize = 0;
@@ -60,7 +61,9 @@ pub(super) fn install(vm: &mut Vm) {
 
 /// Parses what an API was given, against the page's URL if there is a page.
 pub(crate) fn resolve(vm: &mut Vm, input: &str) -> Option<Url> {
-    if environment(vm).has_origin { crate::history::address(vm).join(input) } else { Url::parse(input) }.ok()
+    // happy-dom has a `fetch` of its own, and jsdom leaves Node's.
+    let has_base = environment(vm).has_origin || matches!(simulator(vm), Some(Simulator::HappyDom(_)));
+    if has_base { crate::history::address(vm).join(input) } else { Url::parse(input) }.ok()
 }
 
 pub(crate) fn short_url(url: &str) -> &str {

@@ -1,6 +1,8 @@
 //! The world around a program: where its page is, what the network answers, and what the user does.
 
+pub(crate) mod conditions;
 pub(crate) mod markup;
+pub mod simulator;
 
 use std::sync::{Arc, LazyLock};
 
@@ -39,11 +41,34 @@ pub struct Surroundings {
 /// Elements are named by selectors.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum UserAction {
-    Click { element: String },
-    Input { element: String, text: String },
-    Keydown { element: String, key: String },
+    Click {
+        element: String,
+    },
+    DoubleClick {
+        element: String,
+    },
+    Input {
+        element: String,
+        text: String,
+    },
+    Keydown {
+        element: String,
+        key: String,
+    },
+    Type {
+        element: String,
+        text: String,
+    },
+    /// Without an element, it is the window that loses the focus.
+    Blur {
+        element: Option<String>,
+    },
     Scroll,
     Resize,
+    Offline,
+    Online,
+    Hide,
+    Show,
 }
 
 /// One way that the network may answer requests for a path.

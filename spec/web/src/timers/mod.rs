@@ -4,11 +4,12 @@ pub(crate) mod manual;
 
 use loopcheck_event_loop::Rule;
 use loopcheck_host::scheduling::TIMER_WORK;
-use loopcheck_host::work::{Callback, Handle, JavaScript, Microtask};
+use loopcheck_host::work::{Callback, Handle, Microtask};
 use loopcheck_host::{Api, Counter, host_of};
 use loopcheck_script::{Call, JsResult, Value, Vm, intrinsics};
 
 use crate::idl::{check_call, required_callback};
+use crate::surroundings::conditions::{attention, may_hide};
 
 pub const API: Api = Api::new(install).with_manual(&[&manual::TIMER_CONVERT, &manual::TIMER_ID]);
 
@@ -18,10 +19,10 @@ fn install(vm: &mut Vm) {
         &[
             ("setTimeout", 1, |vm, call| set_timer(vm, call, false)),
             ("setInterval", 1, |vm, call| set_timer(vm, call, true)),
-            ("clearTimeout", 0, |vm, call| cancel(vm, call, Counter::Timer, Rule::ClearTimer)),
-            ("clearInterval", 0, |vm, call| cancel(vm, call, Counter::Timer, Rule::ClearTimer)),
+            ("clearTimeout", 0, clear_timer),
+            ("clearInterval", 0, clear_timer),
             ("requestAnimationFrame", 1, request_frame),
-            ("cancelAnimationFrame", 1, |vm, call| cancel(vm, call, Counter::FrameRequest, Rule::CancelFrame)),
+            ("cancelAnimationFrame", 1, cancel_frame),
             ("queueMicrotask", 1, queue_microtask),
         ],
     );
@@ -62,20 +63,50 @@ fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
 
 fn request_frame(vm: &mut Vm, call: &Call) -> JsResult {
     vm.spend_on_state(TIMER_WORK)?;
-    let callback = Callback::Function {
-        function: required_callback(vm, call, "requestAnimationFrame")?,
-        arguments: Box::default(),
-        at: vm.site(),
-        context: None,
-    };
+    let mut function = required_callback(vm, call, "requestAnimationFrame")?;
     let handle = host_of(vm).next_handle(Counter::FrameRequest);
+    if may_hide(vm) {
+        function = vm.new_function("", 1, unless_hidden, &[handle.into(), function]).into();
+    }
+    let callback = Callback::Function { function, arguments: Box::default(), at: vm.site(), context: None };
     host_of(vm).apply_in_html(Rule::RequestFrame { handle, callback });
     Ok(handle.into())
 }
 
-fn cancel(vm: &mut Vm, call: &Call, counter: Counter, rule: fn(Handle) -> Rule<JavaScript>) -> JsResult {
-    if let Some(handle) = handle_argument(vm, call, counter)? {
-        host_of(vm).apply_in_html(rule(handle));
+/// A hidden page has no frames, so its callbacks wait until it is shown.
+fn unless_hidden(vm: &mut Vm, call: &Call) -> JsResult {
+    let [id, function] = vm.captured(call);
+    let Some(attention) = attention(vm).filter(|it| it.is_hidden) else {
+        return vm.call(function, call.this, call.arguments);
+    };
+    attention.held_frames.push([id, call.callee.into()]);
+    host_of(vm).cannot_be_forced("an animation callback of a hidden page");
+    Ok(Value::Undefined)
+}
+
+pub(crate) fn resume_frames(vm: &mut Vm) {
+    for [id, function] in attention(vm).map(|it| std::mem::take(&mut it.held_frames)).unwrap_or_default() {
+        let handle = if let Value::Id(id) = id {
+            Handle::Id(id)
+        } else {
+            Handle::Plain(vm.as_number(id).unwrap_or_default() as u32)
+        };
+        let callback = Callback::Function { function, arguments: Box::default(), at: vm.site(), context: None };
+        host_of(vm).apply_in_html(Rule::RequestFrame { handle, callback });
+    }
+}
+
+fn cancel_frame(vm: &mut Vm, call: &Call) -> JsResult {
+    if let Some(handle) = handle_argument(vm, call, Counter::FrameRequest)? {
+        attention(vm).into_iter().for_each(|it| it.held_frames.retain(|&[id, _]| id != handle.into()));
+        host_of(vm).apply_in_html(Rule::CancelFrame(handle));
+    }
+    Ok(Value::Undefined)
+}
+
+fn clear_timer(vm: &mut Vm, call: &Call) -> JsResult {
+    if let Some(handle) = handle_argument(vm, call, Counter::Timer)? {
+        host_of(vm).apply_in_html(Rule::ClearTimer(handle));
     }
     Ok(Value::Undefined)
 }

@@ -12,7 +12,7 @@ pub(super) use transfer::receive;
 use super::binding::{Blame, number_slot, set_text, text, text_slot};
 use super::exchange::{Client, Exchange};
 use super::headers::{self, CONTENT_TYPE, Guard};
-use super::{body, pairs, request, url};
+use super::{body, pairs, request};
 use crate::events::handlers::define_handler;
 use crate::events::{dispatch, exception, target};
 use crate::idl::{
@@ -146,7 +146,7 @@ fn open(vm: &mut Vm, call: &Call) -> JsResult {
     let method = request::normalize_method(&method).map_err(|message| {
         fault(vm, call, if headers::is_token(&method) { "SecurityError" } else { "SyntaxError" }, &message)
     })?;
-    let url = url::resolve(vm, &input).ok_or_else(|| fault(vm, call, "SyntaxError", "Invalid URL"))?;
+    let url = crate::history::address(vm).join(&input).map_err(|_| fault(vm, call, "SyntaxError", "Invalid URL"))?;
     if !call.argument(3).is_nullish() && super::server::is_reachable(vm) {
         return Err(vm.unsupported("a user name given to `xhr.open` under `@server`"));
     }
