@@ -6,6 +6,8 @@
 /** One without a callback marks the place of the `on…` handler. @type {WeakMap<object, Set<Listener>>} */
 const listeners = new WeakMap();
 const { addEventListener: realListen, removeEventListener: realUnlisten } = EventTarget.prototype;
+/** By their hosts. @type {WeakMap<object, ShadowRoot>} */
+const shadowRoots = new WeakMap();
 let listenersCalled = 0;
 let isReportingError = false;
 
@@ -94,14 +96,52 @@ function makeEvent(kind, type, details = {}) {
   return /** @type {Event} */ (event);
 }
 
+/** The slot that takes a node, in a shadow tree that is open or closed. @param {any} node */
+function slotOf(node) {
+  const slots = [...(shadowRoots.get(node.parentNode)?.querySelectorAll("slot") ?? [])];
+  return slots.find((slot) => slot.assignedNodes().includes(node));
+}
+
+/** The next node outwards, as things are rendered. @param {any} node @returns {any} */
+function outerNode(node) {
+  return slotOf(node) ?? node.parentNode ?? (node.nodeType === 11 ? node.host : undefined);
+}
+
+/** The shadow roots around a node, innermost first. @param {any} node @returns {ShadowRoot[]} */
+function rootsAround(node) {
+  const root = node?.getRootNode?.();
+  return root?.nodeType === 11 && root.host ? [root, ...rootsAround(root.host)] : [];
+}
+
+/** The roots that lie between a node and whoever looks at it. @param {any} node @param {any} viewer */
+function boundaries(node, viewer) {
+  return rootsAround(node).filter((root) => !rootsAround(viewer).includes(root));
+}
+
+/** What stands for a node where the viewer is. @param {any} node @param {any} viewer */
+function retarget(node, viewer) {
+  return boundaries(node, viewer).at(-1)?.host ?? node;
+}
+
+/** @param {any} target @param {any} related @param {Event} event */
+function pathOf(target, related, event) {
+  const path = [target];
+  for (let node = target; (event.composed || node !== rootsAround(target)[0]) && (node = outerNode(node)); ) {
+    if (node === retarget(target, node) && node === retarget(related, node)) break;
+    path.push(node);
+  }
+  return scope.document && path.at(-1) === scope.document && event.type !== "load" ? [...path, scope] : path;
+}
+
 /**
  * @param {any} target @param {Event} real @param {Record<string, unknown>} shown What the listeners see instead.
  * @returns {Generator<Step, boolean, void>} Whether the default action follows.
  */
 function* fire(target, real, shown = {}) {
-  const path = [target];
-  for (let node = target; node.parentNode; node = node.parentNode) path.push(node.parentNode);
-  if (scope.document && path.at(-1) === scope.document && real.type !== "load") path.push(scope);
+  const related = shown.relatedTarget ?? Reflect.get(real, "relatedTarget");
+  const path = pathOf(target, related, real);
+  /** @param {unknown} node */
+  const isShown = (node) => boundaries(node, own.currentTarget).every((root) => root.mode === "open");
   let isHalted = false;
   /** @type {Record<string | symbol, unknown>} */
   const own = {
@@ -110,7 +150,7 @@ function* fire(target, real, shown = {}) {
     srcElement: target,
     defaultPrevented: false,
     cancelBubble: false,
-    composedPath: () => (own.currentTarget ? [...path] : []),
+    composedPath: () => (own.currentTarget ? path.filter(isShown) : []),
     preventDefault: () => void (own.defaultPrevented = real.cancelable),
     stopPropagation: () => void (own.cancelBubble = true),
     stopImmediatePropagation: () => void (own.cancelBubble = isHalted = true),
@@ -120,14 +160,16 @@ function* fire(target, real, shown = {}) {
     get: (_, name) => (Object.hasOwn(own, name) ? own[name] : Reflect.get(real, name)),
     set: (_, name, value) => Reflect.set(own, name, value),
   });
-  const passes = [...path.toReversed(), ...(real.bubbles ? path : [target])];
+  const passes = [...path.toReversed(), ...(real.bubbles ? path : path.filter((node) => node === retarget(target, node)))];
   for (const [index, node] of passes.entries()) {
     if (own.cancelBubble) break;
     const [capture, all] = [index < path.length, listenersOf(node)];
     const due = [...all].filter((listener) => listener.type === real.type && listener.capture === capture);
     // A handler that an attribute set was there before any script.
     const fromMarkup = capture || due.some((listener) => !listener.callback) ? [] : [{ type: real.type, capture }];
-    Object.assign(own, { currentTarget: node, eventPhase: node === target ? 2 : capture ? 1 : 3 });
+    const seen = retarget(target, node);
+    Object.assign(own, { currentTarget: node, eventPhase: node === seen ? 2 : capture ? 1 : 3 });
+    Object.assign(own, { target: shown.target ?? seen }, related && { relatedTarget: retarget(related, node) });
     for (const listener of /** @type {Listener[]} */ ([...fromMarkup, ...due])) {
       if (isHalted || (listener.callback ? !all.has(listener) : typeof node[`on${real.type}`] !== "function")) continue;
       listenersCalled++;

@@ -22,9 +22,9 @@ interface Bundled {
 }
 
 type Action =
-  | { kind: "click"; element: string }
-  | { kind: "input" | "keydown"; element: string; text: string }
-  | { kind: "scroll" | "resize" };
+  | { kind: "click" | "dblclick" | "blur"; element: string }
+  | { kind: "input" | "keydown" | "type"; element: string; text: string }
+  | { kind: "scroll" | "resize" | "blur" | "offline" | "online" | "hide" | "show" };
 
 declare const plan: {
   schedule: string;

@@ -19,39 +19,79 @@ const KEY_CODES = {
   Delete: 46,
 };
 
+/** An event, with its target and its related target as they are inside their shadow trees. @typedef {[unknown, Event, unknown]} Overheard */
+
 const user = {
-  /** The events that the browser fires while it is made to act. @type {[EventTarget | null, Event][] | undefined} */
+  /** The events that the browser fires while it is made to act. @type {Overheard[] | undefined} */
   overheard: undefined,
   /** @type {Element | undefined} */
   hovered: undefined,
   /** The field that was typed in, and its value before. @type {[any, string] | undefined} */
   edited: undefined,
+  isBlurred: false,
+  isHidden: false,
+  isOffline: false,
 };
 
-function installUser() {
-  for (const type of [
-    "click",
-    "input",
-    "change",
-    "submit",
-    "reset",
-    "invalid",
-    "focus",
-    "blur",
-    "focusin",
-    "focusout",
-  ]) {
-    /** @param {Event} event */
+/** Keeps from the program what the browser fires in this tree while it is made to act. @param {EventTarget} top */
+function overhearIn(top) {
+  for (const type of "click input change submit reset invalid focus blur focusin focusout".split(" ")) {
+    /** @param {any} event */
     const listener = (event) => {
-      const isNavigation =
-        type === "submit" || (type === "click" && /** @type {any} */ (event.target).closest?.("a[href]"));
       if (!user.overheard) return;
+      const [target] = event.composedPath();
+      // It will come to the closed shadow root, which sees further.
+      if (shadowRoots.get(target)?.mode === "closed" && shadowRoots.get(target)?.contains(focused())) return;
       event.stopImmediatePropagation();
-      if (isNavigation) event.preventDefault();
-      user.overheard.push([event.target, event]);
+      if (type === "submit" || (type === "click" && target.closest?.("a[href]"))) event.preventDefault();
+      user.overheard.push([target, event, event.relatedTarget]);
     };
-    realListen.call(window, type, listener, true);
+    realListen.call(top, type, listener, true);
   }
+}
+
+/** The element that has the focus, in whatever tree. @param {any} tree @returns {any} */
+function focused(tree = document) {
+  const inner = shadowRoots.get(tree.activeElement);
+  return inner?.activeElement ? focused(inner) : tree.activeElement;
+}
+
+/** The first match in a tree, or else in the open shadow trees inside it. @param {any} tree @param {string} selector */
+function findIn(tree, selector) {
+  const trees = tree ? [tree] : [];
+  for (const each of trees) {
+    const found = each.querySelector(selector);
+    if (found) return found;
+    trees.push(...[...each.querySelectorAll("*")].flatMap((element) => element.shadowRoot ?? []));
+  }
+}
+
+/** @param {string} selectors @returns {any} */
+function locate(selectors) {
+  if (["document", "window"].includes(selectors)) return focused();
+  const [first, ...inner] = selectors.split(">>>");
+  return inner.reduce((host, selector) => findIn(host?.shadowRoot, selector), findIn(document, first));
+}
+
+function installUser() {
+  overhearIn(window);
+  replace(Element.prototype, "attachShadow", (real) => {
+    /** @this {Element} @param {ShadowRootInit} options */
+    return function (options) {
+      const root = real.call(this, options);
+      shadowRoots.set(this, root);
+      overhearIn(root);
+      return root;
+    };
+  });
+  const conditions = {
+    hidden: () => user.isHidden,
+    visibilityState: () => (user.isHidden ? "hidden" : "visible"),
+    hasFocus: () => () => !user.isBlurred,
+  };
+  for (const [name, get] of Object.entries(conditions))
+    Object.defineProperty(document, name, { get, configurable: true });
+  Object.defineProperty(navigator, "onLine", { get: () => !user.isOffline, configurable: true });
   // Whoever watches the repro must not become a second user.
   const moves = ["pointer", "mouse"].flatMap((it) =>
     ["down", "up", "over", "out", "enter", "leave", "move"].map((end) => it + end),
@@ -61,11 +101,11 @@ function installUser() {
 
 /** Has the browser act, and fires the events of that afterwards, with checkpoints. @param {() => void} action @returns {Steps} */
 function* overhear(action, skipped = 0) {
-  /** @type {[EventTarget | null, Event][]} */
+  /** @type {Overheard[]} */
   const events = (user.overheard = []);
   action();
   user.overheard = undefined;
-  for (const [target, event] of events.slice(skipped)) yield* fire(target, event);
+  for (const [target, event, relatedTarget] of events.slice(skipped)) yield* fire(target, event, { relatedTarget });
 }
 
 /** @returns {Steps} */
@@ -77,16 +117,16 @@ function* commitEdit() {
 
 /** @param {any} element @returns {Steps} */
 function* moveFocus(element) {
-  if (element === document.activeElement) return;
+  if (element === focused()) return;
   yield* commitEdit();
-  yield* overhear(() => (element ? element.focus() : /** @type {any} */ (document.activeElement)?.blur()));
+  yield* overhear(() => (element ? element.focus() : focused()?.blur()));
 }
 
 /** @param {Element} target @param {string} type @param {Element} [relatedTarget] */
-function point(target, type, relatedTarget) {
+function point(target, type, relatedTarget, clicks = 1) {
   const isPointer = type.startsWith("pointer") || type === "click";
   const details = { view: window, relatedTarget: relatedTarget ?? null, buttons: Number(type.endsWith("down")) };
-  const count = { detail: Number(/^(click|mousedown|mouseup)$/.test(type)) };
+  const count = { detail: /^(click|dblclick|mousedown|mouseup)$/.test(type) ? clicks : 0 };
   const pointer = isPointer ? { pointerId: 1, pointerType: "mouse", isPrimary: type !== "click" } : {};
   const flags = /(enter|leave)$/.test(type) ? {} : BUBBLING;
   return fire(
@@ -97,38 +137,37 @@ function point(target, type, relatedTarget) {
 
 /** Innermost first. @param {Element | null | undefined} element @returns {Element[]} */
 function ancestry(element) {
-  return element ? [element, ...ancestry(element.parentElement)] : [];
+  return element ? [...(element.nodeType === 1 ? [element] : []), ...ancestry(outerNode(element))] : [];
 }
 
 /** @param {Element} element @returns {Steps} */
-function* press(element) {
+function* press(element, clicks = 1) {
   const old = user.hovered?.isConnected ? user.hovered : undefined;
   user.hovered = element;
   for (const device of old === element ? [] : ["pointer", "mouse"]) {
     if (old) yield* point(old, `${device}out`, element);
-    for (const left of ancestry(old).filter((it) => !it.contains(element)))
+    for (const left of ancestry(old).filter((it) => !ancestry(element).includes(it)))
       yield* point(left, `${device}leave`, element);
     yield* point(element, `${device}over`, old);
-    const entered = ancestry(element).filter((it) => !old || !it.contains(old));
+    const entered = ancestry(element).filter((it) => !ancestry(old).includes(it));
     for (const each of entered.reverse()) yield* point(each, `${device}enter`, old);
   }
   if (
     (yield* point(element, "pointerdown")) &&
-    (element.closest(":disabled") || (yield* point(element, "mousedown")))
+    (element.closest(":disabled") || (yield* point(element, "mousedown", undefined, clicks)))
   ) {
-    yield* moveFocus(
-      element.closest("a[href], button, input, select, textarea, summary, [tabindex], [contenteditable]"),
-    );
+    const focusable = "a[href], button, input, select, textarea, summary, [tabindex], [contenteditable]";
+    yield* moveFocus(ancestry(element).find((it) => it.matches(focusable) || shadowRoots.get(it)?.delegatesFocus));
   }
 }
 
 /** @param {any} element @returns {Steps} */
-function* click(element) {
+function* click(element, clicks = 1) {
   // Listeners see a box as it will be.
-  const boxes = [...document.querySelectorAll("input")].map((box) => /** @type {const} */ ([box, box.checked]));
+  const boxes = [...element.getRootNode().querySelectorAll("input")].map((box) => /** @type {const} */ ([box, box.checked]));
   const isCheckable = element.type === "checkbox" || element.type === "radio";
   if (isCheckable) element.checked = element.type === "radio" || !element.checked;
-  const proceeds = yield* point(element, "click");
+  const proceeds = yield* point(element, "click", undefined, clicks);
   const changed = isCheckable && boxes.some(([box, was]) => box === element && box.checked !== was);
   if (!isCheckable) return void (proceeds && (yield* overhear(() => element.click?.(), 1)));
   if (proceeds) return void (changed && (yield* announceChange(element)));
@@ -142,7 +181,7 @@ function* announceChange(element) {
 }
 
 /** @param {any} element @param {string} text @param {string | null} typed Null for a deletion. @returns {Steps} */
-function* edit(element, text, typed = [...text].at(-1) ?? null) {
+function* edit(element, text, typed = [...text].at(-1) ?? null, afterCaret = 0) {
   if (element instanceof HTMLSelectElement) {
     const options = [...element.options];
     element.selectedIndex =
@@ -164,19 +203,23 @@ function* edit(element, text, typed = [...text].at(-1) ?? null) {
     // A framework may watch the element's own property, which typing does not set.
     const kept = element.maxLength >= 0 ? [...text].slice(0, element.maxLength).join("") : text;
     Reflect.set(Object.getPrototypeOf(element), "value", kept, element);
+    if (afterCaret > 0) element.setSelectionRange(kept.length - afterCaret, kept.length - afterCaret);
   } else {
     element.textContent = text;
   }
   yield* fire(element, makeEvent("InputEvent", "input", { ...typing, cancelable: false }));
 }
 
-/** A character is added at the end of a field, and null deletes one. @param {any} field @param {string | null} typed @returns {Steps} */
+/** A character takes the place of the selection, and null deletes. @param {any} field @param {string | null} typed @returns {Steps} */
 function* typeKey(field, typed) {
   const isDigit = field.type === "number" && /^\d?$/.test(typed ?? "");
   if (field.readOnly || !(isDigit || /^(text|textarea|search|email|url|tel|password)$/.test(field.type))) return;
-  const characters = [...(field.value ?? "")];
-  if (typed ? characters.length === field.maxLength : !characters.pop()) return;
-  yield* edit(field, characters.join("") + (typed ?? ""), typed);
+  const { value, selectionStart, selectionEnd } = field;
+  const isResting = selectionEnd === null || (selectionEnd === 0 && value === field.defaultValue);
+  const [start, end] = isResting ? [value.length, value.length] : [selectionStart, selectionEnd];
+  const [before, after] = [[...value.slice(0, start)], value.slice(end)];
+  if (typed ? before.length + [...after].length === field.maxLength : start === end && !before.pop()) return;
+  yield* edit(field, before.join("") + (typed ?? "") + after, typed, after.length);
 }
 
 /** @param {any} element @param {string} key @returns {Steps} */
@@ -209,7 +252,7 @@ function* type(element, key) {
     else yield* overhear(() => element.form?.requestSubmit());
   };
   yield* stroke(down());
-  const target = document.activeElement === document.body && element.isConnected ? element : document.activeElement;
+  const target = focused() === document.body && element.isConnected ? element : focused();
   if ((yield* keyEvent(target, "keyup")) && clicks && target === element) yield* click(element);
 }
 
@@ -220,35 +263,82 @@ function* stroke(steps) {
   if (listenersCalled > before) yield "user";
 }
 
+/** The window loses the focus, or gets it back. @param {boolean} isBlurred @returns {Steps} */
+function* turnAway(isBlurred) {
+  if (user.isBlurred === isBlurred) return;
+  user.isBlurred = isBlurred;
+  const element = focused() === document.body ? null : focused();
+  if (isBlurred) yield* commitEdit();
+  else yield* fire(window, new Event("focus"));
+  for (const type of !element ? [] : isBlurred ? ["blur", "focusout"] : ["focus", "focusin"])
+    yield* fire(element, new FocusEvent(type, { bubbles: /(in|out)$/.test(type), composed: true, view: window }));
+  if (isBlurred) yield* fire(window, new Event("blur"));
+}
+
+/** @param {boolean} isHidden @returns {Steps} */
+function* setHidden(isHidden) {
+  if (isHidden) yield* stroke(turnAway(true));
+  const hasChanged = user.isHidden !== isHidden;
+  user.isHidden = isHidden;
+  if (hasChanged) yield* fire(document, new Event("visibilitychange", { bubbles: true }));
+  if (!isHidden) yield* turnAway(false);
+}
+
+/** An action without an element. @param {string} kind @returns {Steps} */
+function* changeSurroundings(kind) {
+  if (kind === "blur") return yield* turnAway(true);
+  if (kind === "hide" || kind === "show") return yield* setHidden(kind === "hide");
+  if (kind === "scroll" || kind === "resize") yield "frame steps";
+  else if (user.isOffline === (kind === "offline")) return;
+  else user.isOffline = kind === "offline";
+  yield* fire(kind === "scroll" ? document : window, new Event(kind, { bubbles: kind === "scroll" }));
+}
+
+/** @param {any} pressed @param {string} selectors @param {number} clicks @returns {Steps} */
+function* release(pressed, selectors, clicks) {
+  const element = pressed.isConnected ? pressed : locate(selectors);
+  if (!element || given("OutOfReach")) return;
+  yield* point(element, "pointerup");
+  if (element.closest("button:disabled, input:disabled, select:disabled, textarea:disabled")) return;
+  yield* point(element, "mouseup", undefined, clicks);
+  if (element === pressed) yield* click(element, clicks);
+  if (element === pressed && clicks === 2) yield* point(element, "dblclick", undefined, clicks);
+}
+
 /** @param {Action} action @returns {Steps} */
 function* act(action) {
-  if (!("element" in action)) {
-    yield "frame steps";
-    const isScroll = action.kind === "scroll";
-    return void (yield* fire(isScroll ? document : window, new Event(action.kind, { bubbles: isScroll })));
+  const isAway = user.isBlurred && ("element" in action || action.kind === "scroll" || action.kind === "resize");
+  if (isAway) yield* stroke(setHidden(false));
+  if (!("element" in action)) return yield* changeSurroundings(action.kind);
+  const reach = (stage = 2) => {
+    const found = locate(action.element);
+    return ancestry(found).some((it) => it.hasAttribute("inert")) || given("OutOfReach", stage) ? undefined : found;
+  };
+  const first = reach(isAway ? 2 : 1);
+  if (!first) return;
+  if (action.kind === "click" || action.kind === "dblclick") {
+    yield* stroke(press(first));
+    if (action.kind === "click") return yield* release(first, action.element, 1);
+    yield* stroke(release(first, action.element, 1));
+    const second = reach();
+    if (second) yield* stroke(press(second, 2));
+    return void (second && (yield* release(second, action.element, 2)));
   }
-  const isGlobal = action.kind === "keydown" && ["document", "window"].includes(action.element);
-  /** @returns {any} */
-  const locate = () => (isGlobal ? document.activeElement : document.querySelector(action.element));
-  const first = locate();
-  if (!first || first.closest("[inert]") || given("OutOfReach", 1)) return;
-  yield* stroke(action.kind === "click" ? press(first) : moveFocus(first));
-  const element = action.kind === "click" && first.isConnected ? first : locate();
-  if (!element || given("OutOfReach")) return;
-  if (action.kind === "click") {
-    yield* point(element, "pointerup");
-    if (element.closest("button:disabled, input:disabled, select:disabled, textarea:disabled")) return;
-    yield* point(element, "mouseup");
-    if (element === first) yield* click(element);
-  } else if (!element.matches(":disabled")) {
-    if (action.kind === "keydown") yield* type(element, action.text === "Space" ? " " : action.text);
-    else if (!element.readOnly) yield* edit(element, action.text);
+  yield* stroke(moveFocus(first));
+  const element = locate(action.element);
+  if (!element || given("OutOfReach") || element.matches(":disabled")) return;
+  if (!("text" in action)) return void (element.matches(":focus") && (yield* moveFocus(null)));
+  if (action.kind === "input") return void (element.readOnly || (yield* edit(element, action.text)));
+  const keys = action.kind === "type" ? [...action.text] : [action.text === "Space" ? " " : action.text];
+  for (const [index, key] of keys.entries()) {
+    if (index > 0) yield "user";
+    yield* type(index > 0 ? focused() : element, key);
   }
 }
 
 function autofocus() {
-  const focused = document.querySelector("[autofocus]");
-  if (focused) hold("frame steps", moveFocus(focused));
+  const asking = findIn(document, "[autofocus]");
+  if (asking) hold("frame steps", moveFocus(asking));
 }
 
 /** The schedule says when each action comes, which may be before the page has loaded. */
