@@ -1,0 +1,1 @@
+export default { test: { environment: "jsdom", globals: true, setupFiles: ["./setup.js"] } };
