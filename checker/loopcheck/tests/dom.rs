@@ -133,7 +133,7 @@ fn storage_has_its_items_as_properties() {
 fn what_is_not_modelled_is_refused_by_name() {
     for (program, name) in [
         ("document.body.offsetWidth", "`HTMLElement.offsetWidth`"),
-        ("document.body.attachShadow({ mode: 'open' })", "`Element.attachShadow`"),
+        ("document.body.attachInternals()", "`HTMLElement.attachInternals`"),
         ("document.querySelector(':hover')", "`:hover`"),
         ("document.body.innerHTML = '<div>'.repeat(1e5)", "nested more than 512 deep"),
         ("document.createElement('link').addEventListener('load', () => {})", "`load` event of `<link>`"),

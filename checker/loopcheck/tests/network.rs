@@ -205,7 +205,7 @@ fn what_is_not_modelled_is_named() {
         ("new EventSource('/')", "`EventSource`"),
         ("location.href = '/next'", "`location`"),
         ("location.reload()", "`location.reload`"),
-        ("navigator.clipboard.readText()", "`navigator.clipboard`"),
+        ("navigator.geolocation.watchPosition()", "`navigator.geolocation`"),
         ("new Response('a').body.pipeThrough()", "`body.pipeThrough`"),
         ("new XMLHttpRequest().responseXML.title", "`xhr.responseXML`"),
     ] {

@@ -294,6 +294,33 @@ fn a_number_that_is_drawn_while_the_file_loads_is_tried_for_each_test() {
 }
 
 #[test]
+fn whatever_is_made_of_such_a_draw_is_tried_too() {
+    for (draw, claim) in [
+        ("Math.random() ** 2", "y < 0.98"),
+        ("Math.random() * Math.random()", "y < 0.9"),
+        ("Math.random().toFixed(1)", "y !== '1.0'"),
+        ("require('crypto').randomBytes(1)", "y[0] < 250"),
+        ("[Math.random()].map(Math.sqrt)", "y[0] < 0.995"),
+    ] {
+        let report = mocha(&format!("const y = {draw}; it('a', () => {{}}); it('b', () => assert.ok({claim}))")).json();
+        assert!(["flaky", "unknown"].map(Value::from).contains(&report["tests"][1]["verdict"]), "{draw}: {report}");
+    }
+}
+
+#[test]
+fn a_number_that_a_hook_draws_is_tried_for_each_test_after_it() {
+    let block =
+        "let y; before(() => { y = Math.random() }); it('passes', () => {}); it('flaky', () => assert.ok(y < 0.99))";
+    for (runner, head) in [("mocha", ""), ("node --test", "const { describe, it, before } = require('node:test');")] {
+        for tests in [block.into(), format!("it('first', () => {{}}); describe('block', () => {{ {block} }})")] {
+            let report = project(runner, &format!("{head} {tests}"), &[], &["--json"]).exits(1).json();
+            let verdicts: Vec<_> = report["tests"].as_array().unwrap().iter().map(|it| &it["verdict"]).collect();
+            assert_eq!(verdicts[verdicts.len() - 2..], ["passes", "flaky"], "{runner}: {tests}");
+        }
+    }
+}
+
+#[test]
 fn ava_checks_its_arguments_and_tries_assertions() {
     let tests = "const test = require('ava'), boom = () => { throw new Error('boom') };
         test('fails by a misspelt expectation', t => { t.throws(boom, { mesage: 'x' }) });
@@ -492,13 +519,19 @@ fn copy_folder(from: &Path, to: &Path) {
     }
 }
 
-/// Tests a folder of `suites/` with this version of its runner.
-fn with_package(runner: &str, version: &str, count: usize) -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{runner}-{version}"));
-    copy_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suites").join(runner), &folder);
+/// A copy of a folder of `suites/`, with these packages.
+fn installed(suite: &str, copy: &str, packages: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(copy);
+    copy_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suites").join(suite), &folder);
     let install = ["install", "--no-save", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
     let mut npm = Command::new("npm");
-    assert!(npm.args(install).arg(format!("{runner}@{version}")).current_dir(&folder).status().unwrap().success());
+    assert!(npm.args(install).args(packages.split_whitespace()).current_dir(&folder).status().unwrap().success());
+    folder
+}
+
+/// Tests a folder of `suites/` with this version of its runner.
+fn with_package(runner: &str, version: &str, count: usize) -> PathBuf {
+    let folder = installed(runner, &format!("{runner}-{version}"), &format!("{runner}@{version}"));
     has_verdicts_of_titles(loopcheck_in(&folder, &["test", "--json", "--max-time", "60"]).exits(1), count);
     folder
 }
@@ -533,4 +566,18 @@ fn ava_has_snapshots() {
 #[ignore = "needs npm"]
 fn tape_has_plans() {
     with_package("tape", "5.9.0", 4);
+}
+
+#[test]
+#[ignore = "needs npm"]
+fn frameworks_testing_library_and_msw_run_under_jsdom() {
+    let packages = "vitest@3.2.4 jsdom@26.1.0 react@19 react-dom@19 preact@10 vue@3 lit@3 msw@2.15 \
+        @testing-library/dom@10 @testing-library/react@16 @testing-library/user-event@14 @testing-library/jest-dom@6";
+    let folder = installed("dom", "dom", packages);
+    for (file, status, count) in [("user.test.js", 0, 11), ("frameworks.test.js", 0, 5), ("msw.test.js", 1, 7)] {
+        has_verdicts_of_titles(
+            loopcheck_in(&folder, &["test", file, "--json", "--max-time", "60"]).exits(status),
+            count,
+        );
+    }
 }

@@ -47,3 +47,11 @@ probe("states", () => {
   a.focus();
   return [":read-write", ":read-only", ":focus-visible", ":popover-open", "p:invalid"].map((it) => [...body.querySelectorAll(it)].map(name).join("+"));
 });
+
+probe("tokens", () => {
+  const link = document.createElement("link");
+  link.relList.add("a", "b");
+  link.part = "c d";
+  link.part.remove("c");
+  return [link.outerHTML, link.relList === link.relList, link.relList.supports("modulepreload")];
+});

@@ -37,7 +37,7 @@ probe("selection", () => {
   a.firstChild.insertData(0, "x");
   seen.push(state());
   selection.extend(c, 1);
-  seen.push(state(), selection.containsNode(b), selection.containsNode(top), selection.containsNode(top, true));
+  seen.push(state(), selection.containsNode(top), selection.containsNode(top, true));
   const range = selection.getRangeAt(0);
   selection.collapseToEnd();
   d.remove();

@@ -44,7 +44,12 @@ function addRectangles(): any {
   return DOMRect;
 }
 
-function defineProperty(name: string, key: string, get: (element: any) => unknown, set: (element: any, value: any) => void) {
+function defineProperty(
+  name: string,
+  key: string,
+  get: (element: any) => unknown,
+  set: (element: any, value: any) => void,
+) {
   Object.defineProperty(window[name].prototype, key, {
     get() {
       return get(this);
@@ -64,12 +69,27 @@ export function addLayout({ name }: Simulator): void {
   defineGetters('HTMLImageElement', { ...zeros('natural', 'Width Height'), currentSrc: '' });
   for (const key of ['scrollTop', 'scrollLeft']) {
     const offsets = new WeakMap<object, number>();
-    defineProperty('Element', key, it => offsets.get(it) ?? 0, (it, offset) => offsets.set(it, Number(offset)));
+    defineProperty(
+      'Element',
+      key,
+      it => offsets.get(it) ?? 0,
+      (it, offset) => offsets.set(it, Number(offset)),
+    );
   }
   for (const key of ['width', 'height'])
-    defineProperty('HTMLImageElement', key, it => parseInt(it.getAttribute(key)) || 0, (it, size) => it.setAttribute(key, size));
+    defineProperty(
+      'HTMLImageElement',
+      key,
+      it => parseInt(it.getAttribute(key)) || 0,
+      (it, size) => it.setAttribute(key, size),
+    );
   // No image is loaded, and for jsdom none has failed either.
-  defineProperty('HTMLImageElement', 'complete', it => name !== 'jsdom' || !it.getAttribute('src'), () => {});
+  defineProperty(
+    'HTMLImageElement',
+    'complete',
+    it => name !== 'jsdom' || !it.getAttribute('src'),
+    () => {},
+  );
   const rectangle = () => (name === 'jsdom' ? new DOMRect().toJSON() : new DOMRect());
   for (const { prototype } of [window.Element, window.Range]) {
     hide(prototype, 'getBoundingClientRect', rectangle);

@@ -86,7 +86,12 @@ function addMedia(): void {
     onchange = null;
 
     get matches(): boolean {
-      return this.media.split(',').some(query => query.trim().split(/\s+and\s+/).every(matches));
+      return this.media.split(',').some(query =>
+        query
+          .trim()
+          .split(/\s+and\s+/)
+          .every(matches),
+      );
     }
 
     addListener(listener: Callback): void {

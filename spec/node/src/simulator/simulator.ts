@@ -64,7 +64,12 @@ export function setUpDom(environment: Environment): void {
   if (other) refuse(`the option \`${other}\` of ${name}`);
   const url = new URL(options.url ?? (isOwnRealm ? 'http://localhost' : 'http://localhost:3000'));
   // Vitest has happy-dom leave what a listener throws to whoever dispatched the event.
-  const report = name === 'happy-dom' && !isOwnRealm ? (error: unknown) => { throw error; } : reporter();
+  const report =
+    name === 'happy-dom' && !isOwnRealm
+      ? (error: unknown) => {
+          throw error;
+        }
+      : reporter();
   addWindow(environment, options, report, isOwnRealm);
   addLayout(environment);
   watchErrors();

@@ -1,4 +1,4 @@
-// The entry of a program that runs tests. Its job is either to plan, or to run one file.
+// The entry of a program that runs tests. Its job is either to read a configuration, or to run one file.
 
 import { runAva } from './ava.ts';
 import { failOnExit, giveUp } from './cases.ts';
@@ -11,8 +11,9 @@ import { runMocha } from './mocha.ts';
 import { provided } from './native.ts';
 import { runNodeTest } from './node-test.ts';
 import { type Question, plan } from './plan.ts';
-import { builtInName, host, majorVersion } from './resolve.ts';
+import { builtInName, host, majorVersion, transpiling } from './resolve.ts';
 import { runTape } from './tape.ts';
+import { type Where, describeVite } from './vite-config.ts';
 import { runVitest } from './vitest.ts';
 import { chdir, cwd } from './working-folder.ts';
 import { assume, process, refuse } from '../internal/natives.ts';
@@ -40,12 +41,12 @@ function environmentOf({ runner, root, options }: Job): Environment {
   return { name, version, options: own ?? {}, isOwnRealm };
 }
 
-async function perform(job: Job | { plan: Question }): Promise<void> {
+async function perform(job: Job | { plan: Question } | { vite: Where }): Promise<void> {
   // The entry's own frame is to be gone before any place is noted.
   await undefined;
-  if ('plan' in job) {
-    process.env.NODE_ENV = 'test';
-    tell('answer', JSON.stringify(await plan(job.plan)), 0);
+  if ('plan' in job || 'vite' in job) {
+    process.env.NODE_ENV = 'plan' in job ? 'test' : 'development';
+    tell('answer', JSON.stringify(await ('plan' in job ? plan(job.plan) : describeVite(job.vite))), 0);
     return stop();
   }
   Object.assign(process, {
@@ -54,6 +55,7 @@ async function perform(job: Job | { plan: Question }): Promise<void> {
     getBuiltinModule: (name: string) => builtInName(name) && builtIn(builtInName(name)!),
   });
   Object.assign(process.env, job.env);
+  transpiling.jsx = job.jsx ?? {};
   if (job.isInSeveralProjects)
     assume("A file that several of the configuration's projects have is run as the first would run it.");
   if (job.hasDom) setUpDom(environmentOf(job));

@@ -49,7 +49,9 @@ impl Scope {
             scope.has_unread |= text.is_none() && attribute("rel").to_ascii_lowercase().contains("stylesheet");
             text.into_iter().for_each(|text| scope.add(&text, sheets::applies(&attribute("media"))));
         }
-        cssom::adopted_texts(vm, tree).into_iter().for_each(|text| scope.add(&text, Some(true)));
+        let adopted = cssom::adopted_texts(vm, tree);
+        scope.has_unread |= adopted.is_none();
+        adopted.into_iter().flatten().for_each(|text| scope.add(&text, Some(true)));
         scope
     }
 

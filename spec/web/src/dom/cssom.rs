@@ -193,10 +193,8 @@ pub(super) fn text_of_element(vm: &Vm, element: Ref) -> String {
     current(vm, element).map_or_else(|| child_text(vm, element).to_string(), |sheet| text_of(vm, sheet))
 }
 
-pub(super) fn adopted_texts(vm: &Vm, tree: Ref) -> Vec<String> {
-    let Value::Object(array) = rare(vm, tree, Rare::Adopted) else { return Vec::new() };
-    let sheets = (0..)
-        .map_while(|index| vm.peek_property(array, loopcheck_script::Key::Index(index)))
-        .filter_map(|it| vm.as_record(it, CLASS));
-    sheets.map(|sheet| text_of(vm, sheet)).collect()
+/// `None` if a script has put in the array what a browser would have thrown at.
+pub(super) fn adopted_texts(vm: &Vm, tree: Ref) -> Option<Vec<String>> {
+    let Value::Object(array) = rare(vm, tree, Rare::Adopted) else { return Some(Vec::new()) };
+    vm.peek_elements(array)?.into_iter().map(|it| Some(text_of(vm, vm.as_record(it, CLASS)?))).collect()
 }

@@ -30,6 +30,8 @@ pub(crate) enum Rare {
     Children,
     Attributes,
     ClassList,
+    PartList,
+    RelList,
     Dataset,
     Style,
     Members,

@@ -45,7 +45,11 @@ const REFLECTED: &[(&str, &str, Type)] = &[
         ariaAutoComplete=aria-autocomplete ariaDescription=aria-description ariaHasPopup=aria-haspopup \
         ariaInvalid=aria-invalid ariaLevel=aria-level ariaModal=aria-modal ariaOrientation=aria-orientation \
         ariaReadOnly=aria-readonly ariaRequired=aria-required ariaSort=aria-sort ariaValueMax=aria-valuemax \
-        ariaValueMin=aria-valuemin ariaValueNow=aria-valuenow ariaValueText=aria-valuetext",
+        ariaValueMin=aria-valuemin ariaValueNow=aria-valuenow ariaValueText=aria-valuetext \
+        ariaColCount=aria-colcount ariaColIndex=aria-colindex ariaColSpan=aria-colspan \
+        ariaKeyShortcuts=aria-keyshortcuts ariaMultiLine=aria-multiline ariaMultiSelectable=aria-multiselectable \
+        ariaPlaceholder=aria-placeholder ariaPosInSet=aria-posinset ariaRoleDescription=aria-roledescription \
+        ariaRowCount=aria-rowcount ariaRowIndex=aria-rowindex ariaRowSpan=aria-rowspan ariaSetSize=aria-setsize",
         NullableText,
     ),
     ("", "title lang accessKey", Text),
@@ -117,6 +121,32 @@ const REFLECTED: &[(&str, &str, Type)] = &[
     ("TextArea", "wrap", Text),
     ("Video", "playsInline", Flag),
     ("Video", "poster", Address),
+    ("LI UList Embed Object", "type", Text),
+    ("Anchor Area", "coords shape ping", Text),
+    ("Anchor Link", "rev", Text),
+    (
+        "Div Embed HR Heading IFrame Image Input Legend Object Paragraph Table TableCaption \
+        TableCell TableCol TableRow TableSection",
+        "align",
+        Text,
+    ),
+    ("Embed IFrame Object TableCell", "width height", Text),
+    ("HR Table TableCol", "width", Text),
+    ("Source Video", "width height", Integer(0)),
+    ("Embed Map Object", "name", Text),
+    ("IFrame", "allow frameBorder scrolling srcdoc", Text),
+    ("IFrame", "allowFullscreen", Flag),
+    ("Image Input Object", "useMap", Text),
+    ("Image", "isMap", Flag),
+    ("Input TextArea", "dirName", Text),
+    ("Button Input", "formAction", Address),
+    ("Link", "imageSizes imageSrcset target", Text),
+    ("Mod Quote", "cite", Address),
+    ("Table", "border frame rules summary", Text),
+    ("TableCell TableCol TableRow TableSection", "vAlign", Text),
+    ("TableCol", "span", Integer(1)),
+    ("Track", "label srclang", Text),
+    ("Track", "default", Flag),
 ];
 
 pub(super) const TABLES: &[Table] = &[
@@ -232,7 +262,7 @@ fn get(vm: &mut Vm, call: &Call) -> JsResult {
         NullableText => value.unwrap_or(Value::Null),
         Flag => value.is_some().into(),
         Cors => value.map_or(Value::Null, |_| vm.string(keyword(vm, element, &name, "anonymous use-credentials"))),
-        Address if name == "action" && string(vm, value.unwrap_or_default()).is_empty() => {
+        Address if name.ends_with("action") && string(vm, value.unwrap_or_default()).is_empty() => {
             let url = page_url(vm);
             vm.string(url.as_str())
         }

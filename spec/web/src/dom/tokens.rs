@@ -1,4 +1,4 @@
-//! `classList` and `dataset`: views of an element's attributes that keep nothing of their own.
+//! `classList`, its like, and `dataset`: views of an element's attributes that keep nothing of their own.
 //!
 //! <https://dom.spec.whatwg.org/#interface-domtokenlist>
 
@@ -11,6 +11,7 @@ use super::binding::*;
 use super::element::is_valid_name;
 use super::node::*;
 use crate::events::exception;
+use crate::surroundings::simulator::simulator;
 
 const TOKENS: &str = "DOMTokenList";
 const DATASET: &str = "DOMStringMap";
@@ -18,10 +19,25 @@ const DATASET: &str = "DOMStringMap";
 pub(super) const TABLES: &[Table] = &[
     (
         "Element",
+        &[
+            Property(
+                "classList",
+                |vm, this, _| list_of(vm, this, Rare::ClassList, "class"),
+                |vm, this, call| forward(vm, this, call, "classList", "value"),
+            ),
+            Property(
+                "part",
+                |vm, this, _| list_of(vm, this, Rare::PartList, "part"),
+                |vm, this, call| forward(vm, this, call, "part", "value"),
+            ),
+        ],
+    ),
+    (
+        "HTMLAnchorElement HTMLAreaElement HTMLFormElement HTMLLinkElement",
         &[Property(
-            "classList",
-            |vm, this, _| same_object(vm, this, Rare::ClassList, |vm| new_legacy(vm, TOKENS, TOKENS, &[this.into()])),
-            |vm, this, call| forward(vm, this, call, "classList", "value"),
+            "relList",
+            |vm, this, _| list_of(vm, this, Rare::RelList, "rel"),
+            |vm, this, call| forward(vm, this, call, "relList", "value"),
         )],
     ),
     (
@@ -36,7 +52,7 @@ pub(super) const TABLES: &[Table] = &[
             Getter("length", |vm, list, _| Ok(tokens(vm, list).len().into())),
             Property("value", value, |vm, list, call| {
                 vm.to_string(call.argument(0))
-                    .and_then(|value| attributes::set(vm, element_of(vm, list), "class", value))
+                    .and_then(|value| attributes::set(vm, element_of(vm, list), &attribute_of(vm, list), value))
             }),
             Method("toString", 0, value),
             Method("item", 1, |vm, list, call| {
@@ -47,6 +63,7 @@ pub(super) const TABLES: &[Table] = &[
             Method("contains", 1, |vm, list, call| {
                 text(vm, call, 0).map(|token| tokens(vm, list).contains(&token).into())
             }),
+            Method("supports", 1, supports),
             Action("add", 0, |vm, list, call| {
                 let added = given(vm, call, call.arguments)?;
                 update(vm, list, [tokens(vm, list), added].concat())
@@ -114,8 +131,35 @@ pub(super) fn element_of(vm: &Vm, view: Ref) -> Ref {
     object(vm.slot(view, 0))
 }
 
+fn list_of(vm: &mut Vm, element: Ref, key: Rare, attribute: &str) -> JsResult {
+    same_object(vm, element, key, |vm| {
+        let slots = [element.into(), vm.string(attribute)];
+        new_legacy(vm, TOKENS, TOKENS, &slots)
+    })
+}
+
+fn attribute_of(vm: &Vm, list: Ref) -> String {
+    string(vm, vm.slot(list, 1)).to_string()
+}
+
+/// Only the tokens that every browser has are known.
+fn supports(vm: &mut Vm, list: Ref, call: &Call) -> JsResult {
+    let token = text(vm, call, 0)?.to_ascii_lowercase();
+    let known = match () {
+        _ if attribute_of(vm, list) != "rel" => {
+            return Err(fail(vm, call, "TypeError", "DOMTokenList has no supported tokens."));
+        }
+        _ if is(vm, element_of(vm, list), "link") => "dns-prefetch modulepreload preconnect preload stylesheet",
+        _ => "noopener noreferrer",
+    };
+    match simulator(vm).is_none() && known.split(' ').any(|it| it == token) {
+        true => Ok(true.into()),
+        false => Err(vm.unsupported(format!("asking whether `rel` can be `{token}`"))),
+    }
+}
+
 fn value(vm: &mut Vm, list: Ref, _: &Call) -> JsResult {
-    give(vm, |vm| attributes::get(vm, element_of(vm, list), "class").unwrap_or_default())
+    give(vm, |vm| attributes::get(vm, element_of(vm, list), &attribute_of(vm, list)).unwrap_or_default())
 }
 
 fn ordered_set(tokens: impl IntoIterator<Item = String>) -> Vec<String> {
@@ -124,17 +168,17 @@ fn ordered_set(tokens: impl IntoIterator<Item = String>) -> Vec<String> {
 }
 
 fn tokens(vm: &Vm, list: Ref) -> Vec<String> {
-    let all = attributes::get(vm, element_of(vm, list), "class").unwrap_or_default();
+    let all = attributes::get(vm, element_of(vm, list), &attribute_of(vm, list)).unwrap_or_default();
     ordered_set(all.split_ascii_whitespace().map(String::from))
 }
 
 fn update(vm: &mut Vm, list: Ref, tokens: Vec<String>) -> JsResult<()> {
-    let element = element_of(vm, list);
+    let (element, name) = (element_of(vm, list), attribute_of(vm, list));
     vm.spend(tokens.len() as u64)?;
-    if tokens.is_empty() && !attributes::has(vm, element, "class") {
+    if tokens.is_empty() && !attributes::has(vm, element, &name) {
         return Ok(());
     }
-    attributes::set(vm, element, "class", ordered_set(tokens).join(" "))
+    attributes::set(vm, element, &name, ordered_set(tokens).join(" "))
 }
 
 fn given(vm: &mut Vm, call: &Call, values: &[Value]) -> JsResult<Vec<String>> {

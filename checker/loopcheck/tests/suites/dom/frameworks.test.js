@@ -1,3 +1,4 @@
+/* global assert, customElements, document, vi */
 import { screen } from "@testing-library/dom";
 import { act, render, renderHook } from "@testing-library/react";
 import userEvent from "@testing-library/user-event";
@@ -53,9 +54,16 @@ describe("passes", () => {
   test("Preact", () => (preact.render(preact.h(letters(preact.h, hooks.useState)), root()), listsWhatIsTyped()));
 
   test("Vue", () => {
-    const template = `<input v-model="text"><svg class="icon" viewBox="0 0 1 1"/>
-      <Transition><p v-show="text">&amp;</p></Transition><li v-for="key in text" :key="key">{{ key }}</li>`;
-    vue.createApp({ template, data: () => ({ text: "" }) }).mount(root());
+    const text = vue.ref("");
+    const field = () => vue.h("input", { "onUpdate:modelValue": value => (text.value = value) });
+    const note = () => vue.withDirectives(vue.h("p"), [[vue.vShow, text.value]]);
+    const render = () => [
+      vue.withDirectives(field(), [[vue.vModelText, text.value]]),
+      vue.h("svg", { class: "icon", viewBox: "0 0 1 1" }),
+      vue.h(vue.Transition, note),
+      ...[...text.value].map(key => vue.h("li", { key }, key)),
+    ];
+    vue.createApp({ render }).mount(root());
     return listsWhatIsTyped();
   });
 

@@ -1,3 +1,4 @@
+/* global vi, XMLHttpRequest */
 import { delay, http, HttpResponse } from "msw";
 import { setupServer } from "msw/node";
 

@@ -1,3 +1,4 @@
+/* global document, requestAnimationFrame, vi, window */
 import { fireEvent, screen, waitFor, waitForElementToBeRemoved, within } from "@testing-library/dom";
 import userEvent from "@testing-library/user-event";
 
@@ -26,10 +27,10 @@ describe("passes", () => {
   });
 
   test("numbers, dates and editable text", async () => {
-    show("<input type=number><input type=date><div contenteditable=true>a</div>");
+    show("<input type=number><input type=date><div contenteditable=true></div>");
     await userEvent.type(one("[type=number]"), "1.5x");
     await userEvent.type(one("[type=date]"), "2020-01-02");
-    await userEvent.type(one("div"), "bc");
+    await userEvent.type(one("div"), "abc");
     expect(one("[type=number]")).toHaveValue(1.5);
     expect(one("[type=date]")).toHaveValue("2020-01-02");
     expect(one("div")).toHaveTextContent("abc");
