@@ -1,5 +1,5 @@
-// @claim possibly "copied" before "timer"
-// @claim possibly "timer" before "copied"
+// @claim possible "copied" before "timer"
+// @claim possible "timer" before "copied"
 navigator.clipboard.writeText("text").then(
   () => console.log("copied"),
   () => console.log("not allowed"),

@@ -134,6 +134,12 @@ fn what_is_not_modelled_is_refused_by_name() {
     for (program, name) in [
         ("document.body.offsetWidth", "`HTMLElement.offsetWidth`"),
         ("document.body.attachInternals()", "`HTMLElement.attachInternals`"),
+        ("getComputedStyle(document.body).width", "the computed `width` of `<body>`"),
+        ("getComputedStyle(document.body, '::after')", "the pseudo-element `::after`"),
+        (
+            "document.body.innerHTML = '<style>@import \"a\";</style>'; getComputedStyle(document.body).color",
+            "not read",
+        ),
         ("document.querySelector(':hover')", "`:hover`"),
         ("document.body.innerHTML = '<div>'.repeat(1e5)", "nested more than 512 deep"),
         ("document.createElement('link').addEventListener('load', () => {})", "`load` event of `<link>`"),

@@ -376,3 +376,14 @@ fn no_clock_goes_back_behind_a_busy_wait() {
         .has_exactly(&["true"]);
     }
 }
+
+#[test]
+fn a_broadcast_reaches_the_other_channels_of_its_name() {
+    let program = "const [a, b, other] = ['x', 'x', 'y'].map(name => new BroadcastChannel(name));
+        a.onmessage = other.onmessage = () => log('wrong');
+        b.onmessage = ({ data }) => { log(data.n); [a, b, other].forEach(it => it.close()) };
+        const sent = { n: 1 };
+        a.postMessage(sent);
+        sent.n = 2;";
+    node(program).has_exactly(&["1"]);
+}

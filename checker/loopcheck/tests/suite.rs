@@ -581,3 +581,15 @@ fn frameworks_testing_library_and_msw_run_under_jsdom() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs npm"]
+fn each_environment_has_its_own_window() {
+    let packages = "vitest@3.2.4 jest@30 jest-environment-jsdom@30 jsdom@26.1.0 @happy-dom/jest-environment@21";
+    let folder = installed("window", "window", packages);
+    for file in ["vitest-jsdom.test.mjs", "vitest-happy-dom.test.mjs", "jest-jsdom.test.js", "jest-happy-dom.test.js"] {
+        let runner = file.split('-').next().unwrap();
+        let ran = loopcheck_in(&folder, &["test", file, "--runner", runner, "--json", "--max-time", "60"]);
+        has_verdicts_of_titles(ran.exits(0), 6);
+    }
+}

@@ -101,3 +101,59 @@ fn an_action_that_can_never_happen_is_an_error() {
     check("// @host node\n// @user scroll").is_refused_with(&["`@user` needs a browser"]);
     check(&watching(&["input #a x"], "<p id=a></p>", "input")).is_refused_with(&["takes no text"]);
 }
+
+#[test]
+fn a_task_can_fall_between_two_typed_keys() {
+    let page = watching(&["type #a xy"], "<input id=a>", "none");
+    check(&(page + "a.oninput = () => { log(a.value); if (a.value === 'x') setTimeout(log, 500, 'timer') };"))
+        .has_exactly(&["x timer xy", "x xy timer"]);
+}
+
+#[test]
+fn typed_keys_follow_the_focus_and_the_caret() {
+    let page = watching(&["type #a xyz"], "<input id=a><input id=b value=12>", "none");
+    let script = "a.oninput = () => { b.focus(); b.setSelectionRange(1, 1) }; b.oninput = () => log(a.value, b.value);";
+    check(&(page + script)).has_exactly(&["x 1y2 x 1yz2"]);
+}
+
+#[test]
+fn a_double_click_is_two_clicks_with_room_between_them() {
+    let page = watching(&["dblclick #a"], "<button id=a></button>", "click dblclick");
+    check(&(page + "a.onclick = () => setTimeout(() => (a.disabled = true));"))
+        .has_exactly(&["click@a", "click@a click@a dblclick@a"]);
+}
+
+#[test]
+fn the_user_reaches_into_open_shadow_trees_only() {
+    let page = |action: &str, mode: &str| {
+        watching(&[action], "<p id=a></p><p id=b></p>", "click")
+            + &format!("for (const host of [a, b]) host.attachShadow({{ mode: '{mode}' }}).innerHTML = '<i></i>';")
+    };
+    check(&page("click i", "open")).has_exactly(&["click@a"]);
+    check(&page("click #b >>> i", "open")).has_exactly(&["click@b"]);
+    check(&page("click i", "closed")).exits(2);
+}
+
+#[test]
+fn a_field_that_loses_the_focus_commits_its_edit() {
+    check(&watching(&["type #a x", "blur #b", "blur #a"], "<input id=a><input id=b>", "change blur"))
+        .has_exactly(&["change@a blur@a"]);
+}
+
+#[test]
+fn a_hidden_page_has_no_frames_until_the_user_is_back() {
+    let script = "document.onvisibilitychange = () => {
+        log(document.visibilityState, document.hasFocus());
+        if (document.hidden) requestAnimationFrame(() => log('frame'));
+    };";
+    check(&(watching(&["hide"], "", "none") + script)).has_exactly(&["hidden false"]);
+    check(&(watching(&["hide", "show"], "", "none") + script)).has_exactly(&["hidden false visible false frame"]);
+}
+
+#[test]
+fn a_request_fails_while_the_user_is_offline() {
+    let script = "onoffline = () => fetch('/a').then(() => log('answered'), () => log('failed', navigator.onLine));";
+    check(&(watching(&["offline"], "", "none") + script)).has_exactly(&["failed false"]);
+    let script = "ononline = () => fetch('/a').then(() => log('answered', navigator.onLine));";
+    check(&(watching(&["offline", "online"], "", "none") + script)).has_exactly(&["answered true"]);
+}

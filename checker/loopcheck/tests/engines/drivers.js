@@ -91,10 +91,13 @@ async function act(page, action) {
   const [verb, selector, ...rest] = action.split(" ");
   if (verb === "input") return page.fill(selector, rest.join(" "));
   if (verb === "keydown") return page.press(selector, rest[0]);
+  if (verb === "type") return page.locator(selector).pressSequentially(rest.join(" "));
+  if (verb === "offline" || verb === "online") return page.context().setOffline(verb === "offline");
   const element = page.locator([selector, ...rest].join(" ")).first();
+  if (verb === "blur") return element.blur();
   // The user waits for an element to come, but a click on one that is hidden is lost.
   await element.waitFor({ state: "attached" });
-  if (await element.evaluate((it) => it.checkVisibility())) await element.click();
+  if (await element.evaluate((it) => it.checkVisibility())) await element[verb]();
 }
 
 /** Runs in the page. */

@@ -30,7 +30,7 @@ const LEFT_OUT = [
   [/^node-test\//, "Node's test runner prints a report of its own"],
   [/^rules\/node-io\.js$/, "Node's driver has no server"],
   [/^rules\/loops-interleave\.js$/, "a worker's console is not recorded"],
-  [/@user (scroll|resize)|@connections/, "the driver does not do that"],
+  [/@user (scroll|resize|hide|show|blur$)|@connections/m, "the driver does not do that"],
   [/\b60_000\b/, "it takes a minute"],
 ];
 
