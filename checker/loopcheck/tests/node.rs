@@ -241,7 +241,7 @@ fn the_wrong_host_and_what_is_missing_are_refused_by_name() {
     check("setImmediate(log)").is_refused_with(&["`setImmediate`", "`--host node`"]);
     node("document.title").is_refused_with(&["`document`", "host is Node"]);
     node("process.kill(1)").is_refused_with(&["`process.kill`"]);
-    node("new BroadcastChannel('a')").is_refused_with(&["`BroadcastChannel`"]);
+    node("new WebSocket('ws://a')").is_refused_with(&["`WebSocket`"]);
     node("log(typeof window, typeof requestAnimationFrame, global === globalThis)")
         .has_exactly(&["undefined undefined true"]);
 }

@@ -136,8 +136,8 @@ fn the_user_reaches_into_open_shadow_trees_only() {
 
 #[test]
 fn a_field_that_loses_the_focus_commits_its_edit() {
-    check(&watching(&["type #a x", "blur #b", "blur #a"], "<input id=a><input id=b>", "change blur"))
-        .has_exactly(&["change@a blur@a"]);
+    check(&watching(&["type #a x", "blur #a", "blur #b"], "<input id=a><input id=b>", "change blur"))
+        .has_exactly(&["change@a blur@a blur@b"]);
 }
 
 #[test]

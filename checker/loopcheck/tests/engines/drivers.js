@@ -94,7 +94,7 @@ async function act(page, action) {
   if (verb === "type") return page.locator(selector).pressSequentially(rest.join(" "));
   if (verb === "offline" || verb === "online") return page.context().setOffline(verb === "offline");
   const element = page.locator([selector, ...rest].join(" ")).first();
-  if (verb === "blur") return element.blur();
+  if (verb === "blur") return element.focus().then(() => element.blur());
   // The user waits for an element to come, but a click on one that is hidden is lost.
   await element.waitFor({ state: "attached" });
   if (await element.evaluate((it) => it.checkVisibility())) await element[verb]();
