@@ -126,7 +126,7 @@ fn the_console_groups_counts_and_times() {
 fn what_is_not_modelled_is_refused_by_name_and_cannot_be_caught() {
     for (program, name) in [
         ("try { new WebSocket('/chat') } catch (error) { log(error) }", "`WebSocket`"),
-        ("setTimeout(() => document.createRange())", "`document.createRange`"),
+        ("setTimeout(() => document.execCommand())", "`document.execCommand`"),
         ("addEventListener('pagereveal', log)", "the `pagereveal` event"),
         ("fetch('/').then((response) => response.body.tee())", "`body.tee`"),
         ("Promise.resolve().then(() => indexedDB.open('a'))", "`indexedDB`"),

@@ -241,7 +241,7 @@ fn the_wrong_host_and_what_is_missing_are_refused_by_name() {
     check("setImmediate(log)").is_refused_with(&["`setImmediate`", "`--host node`"]);
     node("document.title").is_refused_with(&["`document`", "host is Node"]);
     node("process.kill(1)").is_refused_with(&["`process.kill`"]);
-    node("new BroadcastChannel('a')").is_refused_with(&["`BroadcastChannel`"]);
+    node("new WebSocket('ws://a')").is_refused_with(&["`WebSocket`"]);
     node("log(typeof window, typeof requestAnimationFrame, global === globalThis)")
         .has_exactly(&["undefined undefined true"]);
 }
@@ -375,4 +375,15 @@ fn no_clock_goes_back_behind_a_busy_wait() {
         ))
         .has_exactly(&["true"]);
     }
+}
+
+#[test]
+fn a_broadcast_reaches_the_other_channels_of_its_name() {
+    let program = "const [a, b, other] = ['x', 'x', 'y'].map(name => new BroadcastChannel(name));
+        a.onmessage = other.onmessage = () => log('wrong');
+        b.onmessage = ({ data }) => { log(data.n); [a, b, other].forEach(it => it.close()) };
+        const sent = { n: 1 };
+        a.postMessage(sent);
+        sent.n = 2;";
+    node(program).has_exactly(&["1"]);
 }

@@ -519,13 +519,19 @@ fn copy_folder(from: &Path, to: &Path) {
     }
 }
 
-/// Tests a folder of `suites/` with this version of its runner.
-fn with_package(runner: &str, version: &str, count: usize) -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{runner}-{version}"));
-    copy_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suites").join(runner), &folder);
+/// A copy of a folder of `suites/`, with these packages.
+fn installed(suite: &str, copy: &str, packages: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(copy);
+    copy_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suites").join(suite), &folder);
     let install = ["install", "--no-save", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
     let mut npm = Command::new("npm");
-    assert!(npm.args(install).arg(format!("{runner}@{version}")).current_dir(&folder).status().unwrap().success());
+    assert!(npm.args(install).args(packages.split_whitespace()).current_dir(&folder).status().unwrap().success());
+    folder
+}
+
+/// Tests a folder of `suites/` with this version of its runner.
+fn with_package(runner: &str, version: &str, count: usize) -> PathBuf {
+    let folder = installed(runner, &format!("{runner}-{version}"), &format!("{runner}@{version}"));
     has_verdicts_of_titles(loopcheck_in(&folder, &["test", "--json", "--max-time", "60"]).exits(1), count);
     folder
 }
@@ -560,4 +566,33 @@ fn ava_has_snapshots() {
 #[ignore = "needs npm"]
 fn tape_has_plans() {
     with_package("tape", "5.9.0", 4);
+}
+
+#[test]
+#[ignore = "needs npm"]
+fn frameworks_testing_library_and_msw_run_under_jsdom() {
+    let packages = "vitest@3.2.4 jsdom@26.1.0 react@19 react-dom@19 preact@10 vue@3 lit@3 msw@2.15 \
+        @testing-library/dom@10 @testing-library/react@16 @testing-library/user-event@14 @testing-library/jest-dom@6";
+    let folder = installed("dom", "dom", packages);
+    let run = |file| loopcheck_in(&folder, &["test", file, "--json", "--max-time", "30", "--allow-undecided"]);
+    has_verdicts_of_titles(run("user.test.js").exits(0), 11);
+    has_verdicts_of_titles(run("msw.test.js").exits(1), 7);
+    let tests = run("frameworks.test.js").exits(0).json()["tests"].as_array().unwrap().clone();
+    assert_eq!(tests.len(), 5);
+    // React's development build times its own work, in more ways than can be tried.
+    for test in tests.iter().filter(|test| test["verdict"] != "passes") {
+        assert!(strings(&test["name"])[1].starts_with("React") && test["verdict"] == "unknown", "{test}");
+    }
+}
+
+#[test]
+#[ignore = "needs npm"]
+fn each_environment_has_its_own_window() {
+    let packages = "vitest@3.2.4 jest@30 jest-environment-jsdom@30 jsdom@26.1.0 @happy-dom/jest-environment@21";
+    let folder = installed("window", "window", packages);
+    for file in ["vitest-jsdom.test.mjs", "vitest-happy-dom.test.mjs", "jest-jsdom.test.js", "jest-happy-dom.test.js"] {
+        let runner = file.split('-').next().unwrap();
+        let ran = loopcheck_in(&folder, &["test", file, "--runner", runner, "--json", "--max-time", "60"]);
+        has_verdicts_of_titles(ran.exits(0), 6);
+    }
 }

@@ -50,14 +50,17 @@ fn adding(sheet: &str) -> String {
 /// The code for the file at this URL.
 pub(super) fn module(asset: Asset, url: &str, read: impl FnOnce() -> Result<String, String>) -> Result<String, String> {
     let suffix = format!("{:05x}", xxhash_rust::xxh3::xxh3_64(url.as_bytes()) >> 44);
+    // An import is never read, so no computed style is taken for known.
+    let unread = || adding(&format!("@import {};", literal(url)));
     Ok(match asset {
         Asset::Url => format!("export default {};", literal(url)),
         Asset::Text => format!("export default {};", literal(&read()?)),
         Asset::Sheet { is_module: false, is_read: true } => adding(&read()?) + "export {};",
-        Asset::Sheet { is_module: false, is_read: false } => "export {};".into(),
+        Asset::Sheet { is_module: false, is_read: false } => unread() + "export {};",
         // Its names can be put together in any way.
         Asset::Sheet { is_module: true, is_read: false } => format!(
-            "export default new Proxy({{}}, {{ get: (_, name) => typeof name === 'string' ? `_${{name}}_{suffix}` : undefined }});"
+            "{}export default new Proxy({{}}, {{ get: (_, name) => typeof name === 'string' ? `_${{name}}_{suffix}` : undefined }});",
+            unread()
         ),
         Asset::Sheet { is_module: true, is_read: true } => {
             let (sheet, classes) = css_module::scope(&read()?, &suffix)?;

@@ -89,7 +89,7 @@ function settingOf(config: any, folder: string, variables: Record<string, string
         readsTsconfig: readsTsconfig(config),
         jsx,
         hasDom: environment !== 'node',
-        options: { ...options, environment },
+        options: { ...options, environment, environmentOptions: test.environmentOptions },
       };
     },
   };

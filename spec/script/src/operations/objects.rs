@@ -95,6 +95,11 @@ impl Vm {
         }
     }
 
+    /// The elements of a plain array without holes. It runs no JavaScript.
+    pub fn peek_elements(&self, array: Ref) -> Option<Vec<Value>> {
+        self.dense_elements(array).map(|elements| elements.to_vec())
+    }
+
     pub fn get_method(&mut self, base: impl Into<Value>, key: impl IntoKey) -> JsResult<Option<Value>> {
         match self.get(base, key)? {
             Value::Undefined | Value::Null => Ok(None),
