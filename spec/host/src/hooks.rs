@@ -1,7 +1,7 @@
 //! The algorithms that the kernel runs and an API may define. It is how the kernel calls up without knowing whom.
 
 use loopcheck_event_loop::Quirk;
-use loopcheck_script::{Departure, DynamicImport, JsResult, Site, Slow, Value, Vm};
+use loopcheck_script::{Departure, DynamicImport, JsResult, Ref, Site, Slow, Value, Vm};
 
 use crate::channels::PortId;
 use crate::work::{Rejection, Task};
@@ -35,6 +35,8 @@ pub struct Hooks {
 
     /// A letter that was posted at a place waits in a port to which this agent listens.
     pub letter_arrived: fn(&mut Vm, PortId, Site),
+    /// What an explanation calls an object that only a package has a name for.
+    pub name_of_part: fn(&Vm, Ref) -> Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +65,7 @@ impl Default for Hooks {
             notify_rejected,
             rejection_handled: |_, _| {},
             letter_arrived: |_, _, _| unreachable!("the API that listens to a port defines this"),
+            name_of_part: |_, _| None,
         }
     }
 }

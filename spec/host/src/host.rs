@@ -469,6 +469,10 @@ impl loopcheck_script::Host for Host {
         self.serializable.contains(&class)
     }
 
+    fn name_of_part(&self) -> fn(&Vm, Ref) -> Option<String> {
+        self.hooks.name_of_part
+    }
+
     fn prototype(&self, class: &str) -> Option<Ref> {
         self.intrinsics.get(class).copied()
     }

@@ -202,7 +202,7 @@ pub fn begin_microtask(vm: &mut Vm, microtask: &Microtask) -> JsResult<()> {
     vm.spend(MICROTASK_WORK)?;
     let site = match microtask {
         Microtask::Job(job) => vm.job_site(job),
-        Microtask::Callback(function) | Microtask::InContext(function, _) => vm.function_site(*function),
+        Microtask::Callback(function) | Microtask::InContext(function, ..) => vm.function_site(*function),
         Microtask::Later(..) => None,
     };
     note_microtask(vm, site);
@@ -213,8 +213,12 @@ pub fn call_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> {
     match microtask {
         Microtask::Job(job) => vm.run_job(job),
         Microtask::Callback(function) => vm.call(function, Value::Undefined, &[]).map(drop),
-        Microtask::InContext(function, context) => {
-            vm.with_job_context(Some(context), |vm| vm.call(function, Value::Undefined, &[])).map(drop)
+        Microtask::InContext(function, context, client) => {
+            let call = |vm: &mut Vm| match client {
+                Some(site) => vm.call_for(site, function, Value::Undefined, &[]),
+                None => vm.call(function, Value::Undefined, &[]),
+            };
+            vm.with_job_context(context, call).map(drop)
         }
         Microtask::Later(..=1, task) => perform_task(vm, *task),
         Microtask::Later(rounds, task) => {

@@ -44,7 +44,7 @@ pub(crate) fn microtask(vm: &Vm, microtask: &Microtask) -> Cause {
         Microtask::Later(_, task) => {
             return Cause { what: format!("a step towards {}", task.cause().what), ..task.cause() };
         }
-        Microtask::Callback(function) | Microtask::InContext(function, _) => (None, vm.named_function(*function)),
+        Microtask::Callback(function) | Microtask::InContext(function, ..) => (None, vm.named_function(*function)),
     };
     let what = match (clause, function.as_ref().map(|function| &function.name)) {
         (Some(Clause::Await), Some(name)) => format!("the rest of {name}"),

@@ -64,10 +64,20 @@ impl Callback {
 pub enum Microtask {
     Job(Job),
     Callback(Value),
-    /// A callback, with the job context in which it was queued.
-    InContext(Value, Ref),
+    /// A callback, with the job context in which it was queued, and the user's place for which a package did that.
+    InContext(Value, Option<Ref>, Option<Site>),
     /// Steps of Node's module loader, which are taken when this has gone through the queue so many times.
     Later(u8, Box<Task>),
+}
+
+impl Microtask {
+    /// For `queueMicrotask`.
+    pub fn of_callback(vm: &Vm, function: Value) -> Self {
+        match (vm.job_context(), vm.client()) {
+            (None, None) => Microtask::Callback(function),
+            (context, client) => Microtask::InContext(function, context, client),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Hash)]

@@ -92,7 +92,7 @@ fn context_of(work: &Work<JavaScript>) -> Option<Ref> {
             Callback::Task(_) => None,
         },
         Work::Task(Task::Other(task)) => task.context,
-        Work::Microtask(Microtask::InContext(_, context)) => Some(*context),
+        Work::Microtask(Microtask::InContext(_, context, _)) => *context,
         _ => None,
     }
 }

@@ -91,6 +91,10 @@ pub trait Host: Any + Send {
     fn is_serializable(&self, _class: &str) -> bool {
         false
     }
+    /// What gives a reader's name for one of the host's objects, such as a part of the document.
+    fn name_of_part(&self) -> fn(&Vm, Ref) -> Option<String> {
+        |_, _| None
+    }
     /// The prototype of one of the host's classes.
     fn prototype(&self, _class: &str) -> Option<Ref> {
         None

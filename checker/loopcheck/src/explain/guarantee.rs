@@ -16,6 +16,8 @@ use crate::replay::template;
 /// All this is extra, so the second search that decides it is kept short.
 const STRICT_STATES: usize = 20_000;
 const STRICT_TIME: Duration = Duration::from_secs(3);
+/// It is not made at all after so much work that steers by the clock. With no bound, each deadline in that may have passed.
+const MOST_TIMED_WORK: u64 = 100_000;
 /// With no claim to decide, it is made only for a small program, and is shorter still.
 const FEW_STATES: usize = 200;
 const LITTLE_WORK: u64 = 20_000;
@@ -81,7 +83,8 @@ impl<'a> Strict<'a> {
             max_time: settings.max_time.min(STRICT_TIME),
             ..settings.clone()
         };
-        Strict { directives, settings, has_more_runs: system.jitter_mattered || is_timed, states, explored: None }
+        let explored = (is_timed && system.work > MOST_TIMED_WORK).then_some(None);
+        Strict { directives, settings, has_more_runs: system.jitter_mattered || is_timed, states, explored }
     }
 
     fn explored(&mut self, program: &mut Program) -> Option<&mut Explored> {

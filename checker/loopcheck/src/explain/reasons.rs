@@ -71,6 +71,9 @@ pub struct Use {
     pub writes: bool,
     /// What it reads or writes, if that is a short primitive.
     pub value: Option<String>,
+    /// The thing is what a package keeps behind a function, and this calls that, with the `value` as its argument.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub calls: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]

@@ -36,18 +36,48 @@ fn conflict<'a>(one: &'a Access, other: &'a Access) -> Option<&'a str> {
     names.into_iter().map(|access| access.name.as_str()).find(|name| !name.is_empty())
 }
 
-/// The pairs that conflict, each with its name. Those that are known exactly come first.
-fn conflicts(order: &Order) -> Vec<(&str, [&Access; 2])> {
+/// In whose terms a conflict can be told. The first is the most telling.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Terms {
+    Own,
+    /// The user's calls of a package, which are alike but for their values.
+    LikeErrands,
+    Document,
+    Errands,
+    Package,
+}
+
+/// A package's own name for a thing says little to its user.
+fn in_terms<'a>(name: &'a str, pair @ [one, other]: [&'a Access; 2]) -> (Terms, &'a str) {
+    let writer = if one.writes { one } else { other };
+    let errand = writer.errand.as_ref().or(one.errand.as_ref()).or(other.errand.as_ref());
+    match (one.errand.as_ref().zip(other.errand.as_ref()), errand, &writer.part) {
+        _ if let Some(own) = pair.iter().find(|it| it.package.is_none()) => {
+            (Terms::Own, if other.package.or(one.package).is_some() && !own.name.is_empty() { &own.name } else { name })
+        }
+        (Some((first, second)), ..) if first.name == second.name && first.value != second.value => {
+            (Terms::LikeErrands, &first.name)
+        }
+        (.., Some(part)) => (Terms::Document, part),
+        (_, Some(errand), _) => (Terms::Errands, &errand.name),
+        _ => (Terms::Package, name),
+    }
+}
+
+/// The pairs that conflict, each with its name. Those in the user's terms come first, and then those that are known exactly.
+fn conflicts(order: &Order) -> Vec<((Terms, &str), [&Access; 2])> {
     let mut by_cell = HashMap::<_, Vec<&Access>>::new();
     for access in &order[1].1 {
         let known = by_cell.entry(access.cell).or_default();
-        if !known.iter().any(|it| (&it.reach, it.writes) == (&access.reach, access.writes)) {
+        if !known.iter().any(|it| (&it.reach, it.writes, &it.errand) == (&access.reach, access.writes, &access.errand))
+        {
             known.push(access);
         }
     }
     let pairs = order[0].1.iter().flat_map(|one| by_cell.get(&one.cell).into_iter().flatten().map(move |it| [one, it]));
-    let mut found: Vec<_> = pairs.filter_map(|[one, other]| Some((conflict(one, other)?, [one, other]))).collect();
-    found.sort_by_key(|(_, pair)| is_vague(*pair));
+    let mut found: Vec<_> =
+        pairs.filter_map(|[one, other]| Some((in_terms(conflict(one, other)?, [one, other]), [one, other]))).collect();
+    found.sort_by_key(|&((terms, _), pair)| (terms, is_vague(pair)));
     found
 }
 
@@ -61,7 +91,19 @@ fn used(by: User, access: &Access, program: &Program) -> Use {
         at: program.place_with_package(access.at, access.package),
         writes: access.writes,
         value: access.value.clone(),
+        calls: false,
     }
+}
+
+/// The same for what the user's code was doing, in a story about the errand that has this name.
+fn errand_story(order: &Order, pair: [&Access; 2], name: &str, program: &Program) -> Vec<Use> {
+    let told = |((by, _), access): (&(User, _), &Access)| {
+        let errand = access.errand.as_deref().filter(|it| it.name == name);
+        let (value, calls) = (errand.and_then(|it| it.value.clone()), errand.is_some_and(|it| it.is_call));
+        let writes = access.writes || !calls && value.is_some();
+        Use { value, calls, writes, ..used(*by, access, program) }
+    };
+    order.iter().zip(pair).map(told).collect()
 }
 
 /// What the two tasks do with the thing at which this pair meets, without the reads that say nothing new.
@@ -144,7 +186,8 @@ pub fn shared(
     let tasks = [(User::First, first), (User::Second, second)];
     for (in_passing_order, tasks) in [(false, tasks), (true, [tasks[1], tasks[0]])] {
         let Some(order) = shown.is_empty().then(|| order(sandbox, &second.before, tasks)).flatten() else { continue };
-        for (name, pair) in conflicts(&order) {
+        let mut best = None;
+        for ((terms, name), pair) in conflicts(&order) {
             let is_known = |(known, (cell, reach)): &(Shared, (_, Reach))| {
                 let is_shown = |access: &&Access| {
                     let place = program.place(access.at);
@@ -154,15 +197,18 @@ pub fn shared(
                     || *cell == pair[0].cell && (*reach == pair[0].reach || is_vague(pair))
                     || is_vague(pair) && pair.iter().any(is_shown)
             };
-            if shown.len() == MOST_SHARED {
+            // What is in worse terms is mostly the same again.
+            if shown.len() == MOST_SHARED || terms > *best.get_or_insert(terms) && terms >= Terms::Errands {
                 break;
             } else if shown.iter().any(is_known) {
                 continue;
             }
-            let mut uses = story(&order, pair, program);
+            let is_errand = matches!(terms, Terms::LikeErrands | Terms::Errands);
+            let mut uses =
+                if is_errand { errand_story(&order, pair, name, program) } else { story(&order, pair, program) };
             if !is_adjacent {
                 uses.iter_mut().for_each(|it| it.value = None);
-            } else if uses.first().is_some_and(|it| !it.writes) {
+            } else if !is_errand && uses.first().is_some_and(|it| !it.writes) {
                 let read = order[0].1.iter().find(|it| (it.cell, &it.reach) == (pair[0].cell, &pair[0].reach));
                 uses.splice(..0, read.and_then(|read| past.source(sandbox, read, first, program)));
             }

@@ -43,12 +43,13 @@ const RULES: [(&str, Platform, Quirks); 6] = [
 ];
 
 /// The numbers that a turn may be given, each with how many of its units make 1 as it is written.
-const NUMBERS: [(char, SuppliedKind, i64); 5] = [
+const NUMBERS: [(char, SuppliedKind, i64); 6] = [
     ('c', SuppliedKind::Reading, 1000),
     ('r', SuppliedKind::Draw, DRAW_UNITS),
     ('u', SuppliedKind::LaterDate, 1000),
     ('p', SuppliedKind::LaterStartup, 1000),
     ('e', SuppliedKind::Engine, 1),
+    ('f', SuppliedKind::Fineness, 1),
 ];
 /// No number of a schedule is greater, as it is written. That is some thirty years in milliseconds.
 const GREATEST_NUMBER: i64 = 1_000_000_000_000;

@@ -5,6 +5,7 @@ mod claims;
 mod coverage;
 pub mod dot;
 mod findings;
+mod folding;
 pub mod listing;
 mod reasons;
 mod schema;

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::folding::{Part, parts};
 use super::trace::{Quoted, Trace};
 use crate::explain::{Basis, Callback, Caller, Decision, Decisive, Margin, Promise, Shared, TracedTurn, Use, User};
 use crate::terminal::{BOLD, DIM, printable};
@@ -35,7 +36,14 @@ impl Display for When<'_> {
 /// The turns from one on, each followed by what it prints, cut to fit a column.
 fn rows(turns: &[TracedTurn], from: usize) -> Vec<String> {
     let mut rows = Vec::new();
-    for turn in turns.iter().skip(from - 1) {
+    for part in parts(turns.get(from - 1..).unwrap_or_default(), &[from]) {
+        let turn = match part {
+            Part::Turn(turn) => turn,
+            Part::Again { last, .. } => {
+                rows.push(format!("     … and so on, up to turn {last}"));
+                continue;
+            }
+        };
         rows.push(format!("{:>3}. {}{}", turn.turn, if turn.in_cycle { "↻ " } else { "" }, turn.task.task));
         rows.extend(turn.lines.iter().take(MOST_ROWS).map(|line| format!("       prints {}", line.text)));
         rows.extend(turn.stuck.iter().map(|_| "       never ends".into()));
@@ -58,6 +66,8 @@ impl Use {
             User::Turn(turn) => format!("turn {turn}"),
         };
         match (self.writes, &self.value) {
+            (_, Some(value)) if self.calls => format!("{by} calls it with {value}"),
+            (_, None) if self.calls => format!("{by} calls it"),
             (true, Some(value)) => format!("{by} sets it to {value}"),
             (false, Some(value)) => format!("{by} reads {value}"),
             (true, None) => format!("{by} changes it"),
@@ -150,7 +160,7 @@ impl Display for Margin {
             )?,
             None => writeln!(f, "  It {BOLD}fails with --strict{BOLD:#}:")?,
         }
-        write!(f, "{}", Trace(&self.witness.trace, &self.witness.schedule))?;
+        write!(f, "{}", Trace(&self.witness.trace, &self.witness.schedule, None))?;
         self.needs.iter().filter(|needs| !needs.is_empty()).try_for_each(|needs| write!(f, "{}", When(needs, "    ")))
     }
 }

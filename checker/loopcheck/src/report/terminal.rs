@@ -219,11 +219,11 @@ impl Display for Claim {
         if let Some(schedule) =
             self.witness.schedule.as_ref().filter(|_| self.verdict == Verdict::Fails || self.refuted)
         {
-            write!(f, "{}", Trace(&self.witness.trace, schedule))?;
+            write!(f, "{}", Trace(&self.witness.trace, schedule, self.decisive.as_ref()))?;
         }
         self.reason.iter().try_for_each(|reason| writeln!(f, "  and then {BOLD}{}{BOLD:#}", printable(reason)))?;
         self.other.iter().try_for_each(|other| {
-            write!(f, "  while this one prints something else:\n{}", Trace(&other.trace, &other.schedule))
+            write!(f, "  while this one prints something else:\n{}", Trace(&other.trace, &other.schedule, None))
         })?;
         let failing = self.other.is_none().then_some(&self.witness.trace[..]);
         self.decisive.iter().try_for_each(|decisive| write!(f, "{}", Beside(decisive, failing)))?;
@@ -251,7 +251,11 @@ impl Display for Finding {
         if let Some(latency) = self.latency {
             writeln!(f, "  It {BOLD}needs a slow response{BOLD:#}: there is none with --latency {}.", latency - 1)?;
         }
-        write!(f, "  {DIM}on this schedule:{DIM:#}\n{}", Trace(&self.witness.trace, &self.witness.schedule))?;
+        write!(
+            f,
+            "  {DIM}on this schedule:{DIM:#}\n{}",
+            Trace(&self.witness.trace, &self.witness.schedule, self.decisive.as_ref())
+        )?;
         self.decisive.iter().try_for_each(|decisive| write!(f, "{}", Beside(decisive, Some(&self.witness.trace))))
     }
 }
@@ -269,6 +273,6 @@ impl Display for NearFinding {
             printable(&self.message),
             Quoted(&self.at)
         )?;
-        write!(f, "{}", Trace(&self.margin.witness.trace, &self.margin.witness.schedule))
+        write!(f, "{}", Trace(&self.margin.witness.trace, &self.margin.witness.schedule, None))
     }
 }

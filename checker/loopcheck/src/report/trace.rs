@@ -3,7 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 use std::path::Path;
 
-use crate::explain::{Printed, Stuck, Task, TracedTurn};
+use super::folding::{Part, parts};
+use crate::explain::{Decisive, Printed, Stuck, Task, TracedTurn};
 use crate::source::Place;
 use crate::terminal::{BOLD, DIM, printable};
 
@@ -12,7 +13,8 @@ const INDENT: &str = "         ";
 const MOST_ITEMS: usize = 24;
 const MOST_CODE: usize = 80;
 
-pub struct Trace<'a>(pub &'a [TracedTurn], pub &'a str);
+/// With its schedule, and the choice whose turns are never left out.
+pub struct Trace<'a>(pub &'a [TracedTurn], pub &'a str, pub Option<&'a Decisive>);
 
 /// A place with its line of source.
 pub struct Quoted<'a>(pub &'a Place);
@@ -87,13 +89,28 @@ impl Display for Stuck {
 
 impl Display for Trace<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Trace(turns, schedule) = self;
+        let Trace(turns, schedule, decisive) = *self;
+        let kept = decisive.and_then(Decisive::decision).map_or(Vec::new(), |decision| {
+            let is_second = |it: &&TracedTurn| {
+                decision.second.iter().any(|second| {
+                    (&second.task, &second.at.as_ref().map(ToString::to_string))
+                        == (&it.task.task, &it.task.at.as_ref().map(ToString::to_string))
+                })
+            };
+            [decision.turn]
+                .into_iter()
+                .chain(turns.iter().skip(decision.turn).find(is_second).map(|it| it.turn))
+                .collect()
+        });
+        // A framework reads the clock in each turn.
+        let mut times = turns.iter().filter_map(|turn| turn.time);
+        let is_timeless = times.clone().count() > 2 && times.all(|time| time == 0.0);
         let (stem, cycle) = turns.split_at(turns.partition_point(|turn| !turn.in_cycle));
         let write_turn = |f: &mut Formatter<'_>, turn: &TracedTurn| {
             writeln!(f, "{:>5}. {}", turn.turn, turn.task)?;
-            turn.time
-                .iter()
-                .try_for_each(|time| writeln!(f, "{INDENT}reads the clock at {} ms", (time * 1e3).round() / 1e3))?;
+            if let Some(time) = turn.time.filter(|_| !is_timeless) {
+                writeln!(f, "{INDENT}reads the clock at {} ms", (time * 1e3).round() / 1e3)?;
+            }
             folded(f, &turn.draws, "draws", |f, draw| writeln!(f, "{INDENT}draws {draw}"))?;
             write_lines(f, &turn.lines)?;
             if turn.more_lines > 0 {
@@ -101,11 +118,37 @@ impl Display for Trace<'_> {
             }
             turn.stuck.iter().try_for_each(|stuck| write!(f, "{stuck}"))
         };
-        folded(f, stem, "turns", write_turn)?;
+        let write_turns = |f: &mut Formatter<'_>, turns: &[TracedTurn]| {
+            let parts = parts(turns, &kept);
+            let (middle, mut last) = (MOST_ITEMS / 2..parts.len().saturating_sub(MOST_ITEMS / 2), None);
+            for (index, part) in parts.iter().enumerate() {
+                let is_shown = middle.len() <= 1 || !middle.contains(&index);
+                match *part {
+                    Part::Turn(turn) if is_shown || kept.contains(&turn.turn) => {
+                        if let Some(hidden @ 1..) = last.replace(turn.turn).map(|last| turn.turn - last - 1) {
+                            writeln!(f, "{INDENT}{DIM}… {hidden} more turns …{DIM:#}")?;
+                        }
+                        write_turn(f, turn)?
+                    }
+                    Part::Again { round, times, last: end } if last == Some(end - round * times) => {
+                        let what = if round == 1 { "that turn".into() } else { format!("those {round} turns") };
+                        writeln!(
+                            f,
+                            "{INDENT}{DIM}… {what} {times} more {}, up to turn {end}{DIM:#}",
+                            if times == 1 { "time" } else { "times" }
+                        )?;
+                        last = Some(end);
+                    }
+                    _ => {}
+                }
+            }
+            Ok(())
+        };
+        write_turns(f, stem)?;
         if !cycle.is_empty() {
             writeln!(f, "    {BOLD}↻ and then, again and again for ever:{BOLD:#}")?;
         }
-        folded(f, cycle, "turns", write_turn)?;
+        write_turns(f, cycle)?;
         writeln!(f, "    {DIM}schedule {schedule}{DIM:#}")
     }
 }

@@ -399,7 +399,7 @@ fn guarded(search: impl FnOnce() -> Result<Searched, Problem>) -> Result<Searche
 
 /// What one test does with a reading says nothing of the next.
 fn begin_at(program: &mut Program, run: &Ordinary, segment: &Segment) {
-    (program.beginning, program.uses) = (Some(run.beginning(segment, false)), Default::default());
+    (program.beginning, program.uses) = (Some(run.beginning(segment, false)), program.uses.of_packages());
 }
 
 fn search_from(

@@ -7,7 +7,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::atomic::AtomicBool;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use loopcheck_host::{Assumption, Engine, Finding, Model};
 use loopcheck_search::{Incomplete, Monitor, Run};
@@ -23,6 +23,7 @@ use crate::replay::{Ends, template};
 use crate::report::{Quoted, caveats};
 
 const NEVER_FINISHES: &str = "the test never finishes";
+const TIME_FOR_LATENESS: Duration = Duration::from_millis(1500);
 const MOST_CALLERS: usize = 4;
 /// In calls and rounds of loops. A file has many tests, and each gets this.
 const WORK_FOR_SPELLINGS: u64 = 50_000;
@@ -95,13 +96,15 @@ fn search_once(program: &mut Program, segment: &Segment, settings: &Settings) ->
     Ok(search.found)
 }
 
-/// The least bound on lateness under which this is still flaky, if that can be told in the time of one more search.
+/// The least bound on lateness under which this is still flaky, if that can be told soon.
 pub fn lateness(program: &mut Program, segment: &Segment, subject: &Subject, settings: &Settings) -> Option<u32> {
     let (started, (mut holds, mut fails)) = (Instant::now(), (None::<u32>, settings.model.jitter?));
     while holds.map_or(0, |holds| holds + 1) < fails {
         let jitter = holds.map_or(0, |holds| holds.midpoint(fails));
-        let (model, max_time) =
-            (Model { jitter: Some(jitter), ..settings.model }, settings.max_time.checked_sub(started.elapsed())?);
+        let (model, max_time) = (
+            Model { jitter: Some(jitter), ..settings.model },
+            settings.max_time.min(TIME_FOR_LATENESS).checked_sub(started.elapsed())?,
+        );
         let settings = Settings { model, max_time, explained: None, ..settings.clone() };
         let found = search(program, segment, true, &settings).ok()?;
         if found.faults.iter().any(|(other, test)| other == subject && test.verdict == Verdict::Flaky) {

@@ -63,7 +63,7 @@ impl Display for Failure<'_> {
         }
         only.iter().try_for_each(|engine| writeln!(f, "  It fails only in {engine}."))?;
         let Some(witness) = witness else { return Ok(()) };
-        write!(f, "  {DIM}on this schedule:{DIM:#}\n{}", Trace(&witness.trace, &witness.schedule))?;
+        write!(f, "  {DIM}on this schedule:{DIM:#}\n{}", Trace(&witness.trace, &witness.schedule, decisive.as_ref()))?;
         for (index, place) in drawn_in.iter().enumerate() {
             writeln!(
                 f,
@@ -75,7 +75,7 @@ impl Display for Failure<'_> {
         match (decisive, passing) {
             (Some(decisive), _) => write!(f, "{}", Beside(decisive, Some(&witness.trace))),
             (_, Some(passing)) => {
-                write!(f, "  {DIM}It passes on this one:{DIM:#}\n{}", Trace(&passing.trace, &passing.schedule))
+                write!(f, "  {DIM}It passes on this one:{DIM:#}\n{}", Trace(&passing.trace, &passing.schedule, None))
             }
             _ => Ok(()),
         }

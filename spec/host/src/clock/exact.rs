@@ -2,7 +2,7 @@
 
 use loopcheck_script::Value;
 
-use super::{Dial, FIRST_DATE, STARTUP};
+use super::{Dial, Dials, FIRST_DATE, STARTUP};
 use crate::engines::ENGINES;
 use crate::host::Counter;
 use crate::unknown::draws;
@@ -36,6 +36,8 @@ pub enum SuppliedKind {
     LaterStartup,
     /// Its place among [`ENGINES`].
     Engine,
+    /// 1 if, from this reading to the end of the turn or the next such, no two readings of the fine clock are the same.
+    Fineness,
 }
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -127,6 +129,9 @@ impl Host {
         }
         let (usual, supplied) = (self.kept_time(), self.supplied(SuppliedKind::Reading, self.turn.dials.readings));
         let (is_first_call, is_node) = (self.turn.dials.calls == 1, self.has_node_loop());
+        let Dials { supplied: all, readings, .. } = &self.turn.dials;
+        let fineness = all.iter().rfind(|it| it.kind == SuppliedKind::Fineness && it.index <= *readings);
+        let always_moves = is_node || fineness.is_some_and(|it| it.value == 1);
         let hands = &mut self.world.clock.exact;
         if is_first_call && dial != Dial::Frame {
             let has_stalled = usual / MILLISECOND <= hands.last / MILLISECOND;
@@ -138,7 +143,7 @@ impl Host {
             (Some(time), _) => time.max(hands.last - MILLISECOND),
             (None, Dial::Frame) => usual + FRAME,
             (None, _) if is_first_call && hands.stalled_turns == TURNS_AT_ONE_READING => usual + MILLISECOND,
-            (None, Dial::Fine) if is_node && hands.has_read && usual <= hands.last => usual + 1,
+            (None, Dial::Fine) if always_moves && hands.has_read && usual <= hands.last => usual + 1,
             (None, _) => usual,
         };
         hands.shift = hands.shift.saturating_add(time - usual);

@@ -75,6 +75,8 @@ pub(crate) struct Dials {
     /// Of all dials, and of those that the program reads itself.
     readings: u32,
     calls: u32,
+    /// The readings before the last guess at a duration, and whether that one was for more than zero.
+    last_guess: (u32, bool),
     /// Which of [`READS_OF_A_WAIT`] applies.
     patience: usize,
     /// Milliseconds of a busy-wait.
@@ -168,6 +170,17 @@ impl Host {
         };
         self.turn.dials.readings += 1;
         quantity
+    }
+
+    /// The readings since the last such guess are the same, or else all differ.
+    pub(crate) fn note_guess(&mut self, is_zero: bool) {
+        let Dials { readings, last_guess, .. } = &mut self.turn.dials;
+        let (index, moved) = std::mem::replace(last_guess, (*readings, !is_zero));
+        if moved == is_zero {
+            self.note(|| {
+                crate::unknown::Note::Given(Supplied { kind: SuppliedKind::Fineness, index, value: (!is_zero).into() })
+            });
+        }
     }
 
     /// How many milliseconds this turn has spent on waiting for the clock.

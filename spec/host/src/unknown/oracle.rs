@@ -261,6 +261,7 @@ impl Oracle for Host {
     fn guess_zero(&mut self, at: Site) -> bool {
         self.turn.transcript.assumptions.extend([Assumption::Loose, Assumption::Clock]);
         let is_zero = self.either(true, None, at);
+        self.note_guess(is_zero);
         self.tell(|| format!("{} time passes between two readings of the clock", if is_zero { "no" } else { "some" }));
         is_zero
     }

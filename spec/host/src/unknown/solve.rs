@@ -34,6 +34,7 @@ pub(crate) enum Note {
         set: Stamp,
         due: Stamp,
     },
+    Given(Supplied),
     /// The run needs this form to be negative, which no zone says.
     Negative(Form),
     Forgotten {
@@ -282,6 +283,7 @@ impl Rerun {
                 index,
                 value: (draws.get(&variable)? * DRAW_UNITS as f64).round() as i64,
             }),
+            Note::Given(given) => Some(given),
             _ => None,
         };
         let mut all = Vec::new();

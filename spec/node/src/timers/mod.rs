@@ -239,7 +239,7 @@ pub(crate) fn note_return(vm: &mut Vm, handle: Ref) {
 
 fn queue_microtask(vm: &mut Vm, call: &Call) -> JsResult {
     let function = required_function(vm, "callback", call.argument(0))?;
-    let microtask = vm.job_context().map_or(Microtask::Callback(function), |it| Microtask::InContext(function, it));
+    let microtask = Microtask::of_callback(vm, function);
     apply(vm, Rule::QueueMicrotask(microtask));
     Ok(Value::Undefined)
 }

@@ -3,7 +3,10 @@
 //! A footprint knows only cells. Here the general loop shows each instruction before it runs, so a variable or a
 //! property is known exactly, and what a built-in then touches is put down to the call that led to it.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use crate::bytecode::Op;
 use crate::heap::Cell;
@@ -11,7 +14,8 @@ use crate::object::{Content, Kind};
 use crate::realm::intrinsics::GLOBAL;
 use crate::{Footprint, Key, Ref, Site, Value, Vm};
 
-const MOST_ACCESSES: usize = 3000;
+/// A framework makes thousands in one turn, before it gets to the document.
+const MOST_ACCESSES: [usize; 2] = [3000, 20_000];
 /// For one call of a built-in.
 const MOST_CELLS: usize = 40;
 /// A longer name or string says little, and is left out.
@@ -39,11 +43,28 @@ pub struct Access {
     pub package: Option<u32>,
     /// What was read or written, if that is a short primitive.
     pub value: Option<String>,
+    /// If a package has made it: what the user's code is doing meanwhile, and the host's name for the thing.
+    pub errand: Option<Arc<Errand>>,
+    pub part: Option<String>,
+}
+
+/// A call, a read or an assignment in the user's code, for which a package works.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Errand {
+    /// Such as `setResult(…)` or `result.value`.
+    pub name: String,
+    pub is_call: bool,
+    /// The only argument, or what is assigned, if that is a short primitive.
+    pub value: Option<String>,
 }
 
 #[derive(Default)]
 pub(crate) struct Log {
     accesses: Vec<Access>,
+    /// Those of packages, each of which is listed once for each of the user's places.
+    of_packages: FxHashSet<(Ref, Reach, bool, Site)>,
+    /// For each frame of the user's, by its depth: what it did last.
+    errands: Vec<(usize, Option<Arc<Errand>>)>,
     /// What the heap's journal is put down to. Its cell is filled in for each, and only if it `writes` may it write.
     open: Option<Access>,
     /// Only while touches are [narrowed](super::narrowing), and then the rest is not kept.
@@ -51,8 +72,14 @@ pub(crate) struct Log {
 }
 
 impl Log {
+    fn is_full(&self) -> bool {
+        let of_packages = self.of_packages.len();
+        self.accesses.len() - of_packages >= MOST_ACCESSES[0] || of_packages >= MOST_ACCESSES[1]
+    }
+
     fn add(&mut self, access: Access) {
-        if self.accesses.len() < MOST_ACCESSES {
+        let key = || (access.cell, access.reach.clone(), access.writes, access.at);
+        if !self.is_full() && (access.package.is_none() || self.of_packages.insert(key())) {
             self.accesses.push(access);
         }
     }
@@ -75,6 +102,14 @@ impl Vm {
         let mut log = self.log.take().unwrap_or_default();
         self.close_access(&mut log);
         self.take_footprint();
+        let name_of_part = self.host.get_mut().name_of_part();
+        for access in log.accesses.iter_mut().filter(|it| it.package.is_some()) {
+            access.part = self
+                .heap
+                .holds(access.cell, |it| matches!(it, Cell::Object(_)))
+                .then(|| name_of_part(self, access.cell))
+                .flatten();
+        }
         log.accesses
     }
 
@@ -98,7 +133,7 @@ impl Vm {
     }
 
     /// What a built-in touches from now on is put down to this name.
-    fn inside(&self, name: &str, may_write: bool) -> Option<Access> {
+    fn inside(&self, log: &Log, name: &str, may_write: bool) -> Option<Access> {
         Some(Access {
             cell: GLOBAL,
             reach: Reach::Inside,
@@ -107,6 +142,8 @@ impl Vm {
             at: self.site(),
             package: self.running_package(),
             value: None,
+            errand: self.errand(log),
+            part: None,
         })
     }
 
@@ -120,11 +157,16 @@ impl Vm {
         }
         let Some(mut log) = self.log.take() else { return };
         self.close_access(&mut log);
-        if log.accesses.len() >= MOST_ACCESSES {
+        if log.is_full() {
             self.log = Some(log);
             return;
         }
         let r = |register: u16| self.stack.registers[base + usize::from(register)];
+        if !self.is_in_package() {
+            let depth = self.stack.depth();
+            log.errands.truncate(log.errands.partition_point(|it| it.0 < depth));
+            log.errands.push((depth, self.errand_of(op, r).map(Arc::new)));
+        }
         let name = |key| Some(self.key_text(key));
         let global = |key, written, log: &mut Log| match self.lexical(key) {
             Some(lexical) => self.log_variable(lexical.cell, written, log),
@@ -164,13 +206,13 @@ impl Vm {
                 let callee = self.short_name();
                 // `Object.assign` and the like work on their arguments.
                 let is_namespace = callee.starts_with(char::is_uppercase) || callee.starts_with("console.");
-                log.open = self.inside(if is_namespace { "" } else { receiver(&callee) }, true);
+                log.open = self.inside(&log, if is_namespace { "" } else { receiver(&callee) }, true);
             }
             Op::Construct { .. }
             | Op::Spread { .. }
             | Op::CopyProperties { .. }
             | Op::GetIterator { .. }
-            | Op::IteratorStep { .. } => log.open = self.inside("", false),
+            | Op::IteratorStep { .. } => log.open = self.inside(&log, "", false),
             _ => {}
         }
         self.journal();
@@ -183,21 +225,52 @@ impl Vm {
         if is_short { self.quoted() } else { String::new() }
     }
 
-    fn exactly(&self, (cell, reach): (Ref, Reach), (writes, value): (bool, Option<Value>)) -> Access {
-        let value = value.and_then(|value| match value {
+    fn errand_of(&self, op: Op, r: impl Fn(u16) -> Value) -> Option<Errand> {
+        let (is_call, value) = match op {
+            Op::Call { operands, .. } => (true, (operands.count == 3).then(|| r(operands.first + 2))),
+            Op::CallWithList { .. } => (true, None),
+            Op::SetNamed { src, .. } | Op::SetComputed { src, .. } => (false, Some(r(src))),
+            Op::GetNamed { .. } | Op::GetComputed { .. } => (false, None),
+            _ => return None,
+        };
+        let name = Some(self.short_name()).filter(|name| !name.is_empty())?;
+        Some(Errand {
+            name: if is_call { format!("{name}(…)") } else { name },
+            is_call,
+            value: value.and_then(|it| self.short_value(it)),
+        })
+    }
+
+    /// That of the innermost of the user's frames, if a package is working for it.
+    fn errand(&self, log: &Log) -> Option<Arc<Errand>> {
+        let depth = self.depth_of_caller().filter(|_| self.is_in_package())?;
+        log.errands.iter().rfind(|it| it.0 == depth)?.1.clone()
+    }
+
+    fn short_value(&self, value: Value) -> Option<String> {
+        match value {
             Value::Undefined | Value::Null | Value::Bool(_) | Value::Number(_) => Some(self.describe(value)),
             Value::String(text) => match self.heap.read(text) {
                 Cell::String(text) | Cell::Name(text) if text.length() <= MOST_TEXT => Some(format!("\"{text}\"")),
                 _ => None,
             },
             _ => None,
-        });
-        Access { cell, reach, writes, name: self.short_name(), at: self.site(), package: self.running_package(), value }
+        }
+    }
+
+    fn exactly(&self, log: &Log, (cell, reach): (Ref, Reach), (writes, value): (bool, Option<Value>)) -> Access {
+        let (value, errand) = (value.and_then(|it| self.short_value(it)), self.errand(log));
+        let (name, at, package) = (self.short_name(), self.site(), self.running_package());
+        Access { cell, reach, writes, name, at, package, value, errand, part: None }
     }
 
     fn log_variable(&self, cell: Ref, written: Option<Value>, log: &mut Log) {
         if !self.heap.has_made(cell) {
-            log.add(self.exactly((cell, Reach::Variable), (written.is_some(), written.or(Some(self.variable(cell))))));
+            log.add(self.exactly(
+                log,
+                (cell, Reach::Variable),
+                (written.is_some(), written.or(Some(self.variable(cell)))),
+            ));
         }
     }
 
@@ -206,7 +279,7 @@ impl Vm {
         let Value::Object(cell) = base else { return };
         let Cell::Object(object) = self.heap.read(cell) else { return };
         if matches!(object.kind, Kind::Array(_) | Kind::Collection(_) | Kind::View(_)) {
-            log.open = self.inside(receiver(&self.short_name()), written.is_some());
+            log.open = self.inside(log, receiver(&self.short_name()), written.is_some());
             return;
         }
         let found = key.1.and_then(|key| match object.properties.get(key)?.content {
@@ -214,7 +287,7 @@ impl Vm {
             _ => None,
         });
         let Some(text) = key.0 else { return };
-        let access = self.exactly((cell, Reach::Property(text)), (written.is_some(), written.or(found)));
+        let access = self.exactly(log, (cell, Reach::Property(text)), (written.is_some(), written.or(found)));
         if matches!(object.kind, Kind::Record(..)) && found.is_none() {
             // `element.dataset.x` is kept in the element.
             log.open = Some(access);

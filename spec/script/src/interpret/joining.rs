@@ -55,7 +55,9 @@ fn tested_by(op: Op, registers: &[Value]) -> Option<[Value; 2]> {
     let r = |register: Reg| registers[usize::from(register)];
     match op {
         Op::Compare { left, right, .. } => Some([r(left), r(right)]),
-        Op::JumpIf { src, test: Test::Truthy | Test::Falsy, .. } | Op::Unary { operator: Unary::Not, src, .. } => Some([r(src), 0.into()]),
+        Op::JumpIf { src, test: Test::Truthy | Test::Falsy, .. } | Op::Unary { operator: Unary::Not, src, .. } => {
+            Some([r(src), 0.into()])
+        }
         _ => None,
     }
 }
@@ -66,11 +68,21 @@ impl Vm {
     pub(super) fn join_branches(&mut self) -> JsResult<bool> {
         let top = self.stack.top();
         let op = self.code(top.code).ops[self.stack.pc as usize - 1];
-        let Some(tested) = tested_by(op, &self.stack.registers[top.base..]).filter(|_| self.is_in_package()) else { return Ok(false) };
+        let Some(tested) = tested_by(op, &self.stack.registers[top.base..]).filter(|_| self.is_in_package()) else {
+            return Ok(false);
+        };
         let tie = match (op, tested) {
             _ if tested.into_iter().any(is_vague_time) => None,
-            (Op::Compare { operator, .. }, _) if !matches!(operator, Comparison::StrictEqual | Comparison::StrictNotEqual) => return Ok(false),
-            (_, [time, Value::Number(0.0)] | [Value::Number(0.0), time]) if let Some(apart) = self.unless_tied(time) => Some((time, apart)),
+            (Op::Compare { operator, .. }, _)
+                if !matches!(operator, Comparison::StrictEqual | Comparison::StrictNotEqual) =>
+            {
+                return Ok(false);
+            }
+            (_, [time, Value::Number(0.0)] | [Value::Number(0.0), time])
+                if let Some(apart) = self.unless_tied(time) =>
+            {
+                Some((time, apart))
+            }
             _ => return Ok(false),
         };
         let (code, base) = (Arc::clone(&self.realm.codes[top.code.0 as usize]), top.base);
@@ -141,7 +153,12 @@ impl Joiner<'_> {
             let op = function.code.ops[way.pc as usize];
             let at = function.code.origins[way.pc as usize].at;
             let Some(next) = self.step(function, way) else {
-                if std::env::var_os("JOINS").is_some() { eprintln!("  stop {op:?} line {}", self.vm.position(crate::Site { source: function.code.source, offset: at }).1); }
+                if std::env::var_os("JOINS").is_some() {
+                    eprintln!(
+                        "  stop {op:?} line {}",
+                        self.vm.position(crate::Site { source: function.code.source, offset: at }).1
+                    );
+                }
                 return None;
             };
             for way in next {
@@ -160,7 +177,9 @@ impl Joiner<'_> {
 
     /// The ways after the first instruction, if all that it asks is whether some time has passed at all.
     fn guess(&mut self, function: &Function, first: Way, [left, right]: [Value; 2]) -> Option<Vec<Way>> {
-        if std::env::var_os("JOINS").is_some() { eprintln!("FAILED at {:?}", self.vm.position(self.vm.code_site())); }
+        if std::env::var_os("JOINS").is_some() {
+            eprintln!("FAILED at {:?}", self.vm.position(self.vm.code_site()));
+        }
         self.vm.guess_duration(left, right).then_some(())?;
         let ways = self.step(function, first);
         self.vm.end_guess();
@@ -281,7 +300,8 @@ impl Joiner<'_> {
     fn compute(&mut self, operator: Arithmetic, left: Value, right: Value) -> Option<Value> {
         let is_number = |it| is_vague_time(it) || matches!(it, Value::Number(_) | Value::Symbolic(_));
         let is_vague = [left, right].into_iter().any(is_vague_time) && is_number(left) && is_number(right);
-        (is_vague || self.is_simple(left) && self.is_simple(right)).then(|| self.vm.arithmetic(operator, left, right).ok())?
+        (is_vague || self.is_simple(left) && self.is_simple(right))
+            .then(|| self.vm.arithmetic(operator, left, right).ok())?
     }
 
     fn step(&mut self, function: &Function, mut way: Way) -> Option<Vec<Way>> {
@@ -322,7 +342,9 @@ impl Joiner<'_> {
                 let answers = self.truth(r(src))?;
                 return each(way, answers, &|way, is_true| way.set(dst, (!is_true).into()));
             }
-            Op::Unary { operator, dst, src } if operator == Unary::TypeOf || self.is_simple(r(src)) => {
+            Op::Unary { operator, dst, src }
+                if operator == Unary::TypeOf || self.is_simple(r(src)) || is_vague_time(r(src)) =>
+            {
                 way.set(dst, self.vm.unary(operator, r(src)).ok()?)
             }
             Op::Arithmetic { operator, dst, left, right } => way.set(dst, self.compute(operator, r(left), r(right))?),

@@ -28,7 +28,7 @@ mod stack;
 mod watchdog;
 
 pub(crate) use accesses::Log;
-pub use accesses::{Access, Reach};
+pub use accesses::{Access, Errand, Reach};
 pub use backtrace::Named;
 pub(crate) use coroutine::{Coroutine, CoroutineState};
 pub(crate) use quickened::{Quickened, quicken};

@@ -184,6 +184,12 @@ impl Vm {
         caller.map(|(code, origin)| Site { source: code.source, offset: origin.at }).unwrap_or_default()
     }
 
+    /// How deep the stack is at the innermost of the user's frames.
+    pub(super) fn depth_of_caller(&self) -> Option<usize> {
+        let is_users = |(code, origin): (&Code, Origin)| self.is_users(Site { source: code.source, offset: origin.at });
+        (0..self.stack.depth()).rfind(|&index| self.own_origin(index).is_some_and(is_users)).map(|index| index + 1)
+    }
+
     fn users_site(&self) -> Option<Site> {
         let otherwise = || self.stack.stand_in.map(|(_, site)| site).filter(|&it| it != Site::default());
         self.callers().next().or_else(|| otherwise().filter(|&it| self.is_users(it)))
@@ -228,7 +234,7 @@ impl Vm {
 
     /// If a package's code is running: the place in the user's that has led there. What it leaves for later keeps that.
     #[inline]
-    pub(crate) fn client(&self) -> Option<Site> {
+    pub fn client(&self) -> Option<Site> {
         let code = self.code(self.stack.frames.last()?.code);
         let source = self.realm.sources.get(code.source as usize)?;
         if source.is_users_at(code.origin.start) { None } else { self.users_site() }

@@ -148,7 +148,11 @@ impl Vm {
         if form.as_constant().is_some() {
             return self.new_big_int(big);
         }
-        Value::BigInt(self.heap.allocate(Cell::Symbolic(Box::new(Symbolic { form, big: Some(Arc::new(big)), place: None }))))
+        Value::BigInt(self.heap.allocate(Cell::Symbolic(Box::new(Symbolic {
+            form,
+            big: Some(Arc::new(big)),
+            place: None,
+        }))))
     }
 
     /// A reading of a clock at the place `at`. `read` is told whether what is read there steers.
@@ -163,7 +167,8 @@ impl Vm {
 
     fn reading_of(&mut self, at: Site, is_fine: bool, read: impl FnOnce(&mut Vm, bool) -> Quantity) -> Value {
         let is_packages = self.is_in_package() && at == self.code_site();
-        let origin = if is_packages { self.origin_in_context(at) } else { Origin::of_unknown(at, 0) }.with(Tag::Reading);
+        let origin =
+            if is_packages { self.origin_in_context(at) } else { Origin::of_unknown(at, 0) }.with(Tag::Reading);
         match read(self, self.heap.drift.unknowns.has(origin, Use::Steers)) {
             Quantity::Hidden(estimate) if is_packages && is_fine => self.named(origin.signed(Sign::Read), estimate),
             Quantity::Hidden(estimate) => Value::Abstract(origin.signed(Sign::Positive), estimate),

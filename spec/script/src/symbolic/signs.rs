@@ -46,7 +46,8 @@ pub(crate) fn is_vague_time(value: Value) -> bool {
 }
 
 fn is_negative(value: Value) -> bool {
-    matches!(value, Value::Number(..0.0)) || matches!(value, Value::Abstract(origin, _) if origin.sign() == Sign::Negative)
+    matches!(value, Value::Number(..0.0))
+        || matches!(value, Value::Abstract(origin, _) if origin.sign() == Sign::Negative)
 }
 
 /// One of the first four.
@@ -112,10 +113,16 @@ impl Vm {
 
     /// A number that is one or the other, by a question about a reading of this `origin`.
     pub(crate) fn join_numbers(&self, one: Value, other: Value, origin: Origin) -> Option<Value> {
-        let is_fit = |it| is_vague_time(it) || matches!(it, Value::Symbolic(_)) || matches!(it, Value::Number(it) if it.is_finite());
+        let is_fit = |it| {
+            is_vague_time(it) || matches!(it, Value::Symbolic(_)) || matches!(it, Value::Number(it) if it.is_finite())
+        };
         let estimate = |it| if let Value::Number(number) | Value::Abstract(_, number) = it { number } else { 0.0 };
         let is_same = one == other && !matches!(one, Value::Number(_));
-        let shared = if is_negative(one) && is_negative(other) { Sign::Negative } else { sign(one).min(sign(other)).min(Sign::Positive) };
+        let shared = if is_negative(one) && is_negative(other) {
+            Sign::Negative
+        } else {
+            sign(one).min(sign(other)).min(Sign::Positive)
+        };
         let origin = origin.untagged().with(Tag::Reading).with(Tag::Joined).signed(shared);
         match cap(one).zip(cap(other)) {
             _ if is_same => Some(one),

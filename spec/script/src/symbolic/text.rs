@@ -134,6 +134,20 @@ impl Vm {
         Some(self.letters(text, origin, chance))
     }
 
+    /// The same for so many `places` of a draw that is not negative, if they are enough for an id.
+    pub(crate) fn random_digits(
+        &mut self,
+        number: Value,
+        places: f64,
+        spell: impl FnOnce(f64) -> JsString,
+    ) -> Option<Value> {
+        let (origin, estimate, Some(form)) = self.drawn(number)? else { return None };
+        let (least, most) = self.ask(|oracle, _| oracle.bounds(form));
+        let chance = self.chance_of(form).filter(|_| least >= 0.0 && most < 1e21)?;
+        let chance = Chance { bits: chance.bits.min(((most - least) * 10f64.powf(places)).log2()), ..chance };
+        chance.is_id().then(|| self.random_string(spell(estimate), origin.with(Tag::Drawn), chance))
+    }
+
     /// For a method of strings that cuts or respells its receiver by position alone. An id stays one, and stays unread.
     pub(super) fn keeping_ids(&mut self, call: &Call, method: NativeFn) -> JsResult {
         let is_plain = call.arguments.iter().all(|it| matches!(it, Value::Number(_) | Value::Undefined));

@@ -56,6 +56,12 @@ pub struct Uses {
 }
 
 impl Uses {
+    /// What is worth keeping for a search of other code with the same packages. It never makes a reading steer.
+    pub fn of_packages(&self) -> Uses {
+        let lasting = self.places.iter().filter(|(_, how)| *how & Use::Lasts as u8 != 0);
+        Uses { places: lasting.map(|(&place, _)| (place, Use::Lasts as u8)).collect(), ..Uses::default() }
+    }
+
     /// Adds what another search knows.
     pub fn learn_from(&mut self, other: &Uses) {
         other.places.iter().for_each(|(&place, how)| *self.places.entry(place).or_default() |= how);

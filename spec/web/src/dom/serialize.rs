@@ -18,7 +18,16 @@ pub(super) const TABLES: &[Table] = &[("HTMLElement", &[Property("innerText", in
 const BLOCKS: &str = "address article aside blockquote body caption dd details dialog div dl dt fieldset figcaption \
     figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main menu nav ol option pre section summary table tr ul";
 
+/// The nearest element, as a selector.
+fn name_of_part(vm: &Vm, object: Ref) -> Option<String> {
+    let element = inclusive_ancestors(vm, as_node(vm, object.into())?).find(|&node| is_element(vm, node))?;
+    let [id, class] = ["id", "class"].map(|name| super::attributes::get(vm, element, name));
+    let class = class.and_then(|all| Some(format!(".{}", all.split_whitespace().next()?)));
+    Some(local_name(vm, element) + &id.map(|id| format!("#{id}")).or(class).unwrap_or_default())
+}
+
 pub(super) fn install(vm: &mut Vm) {
+    loopcheck_host::host_of(vm).hooks.name_of_part = name_of_part;
     let custom = Key::Symbol(vm.new_symbol(Some("nodejs.util.inspect.custom".into())));
     let method = vm.new_function("inspect", 0, |vm, call| show(vm, call.this).map(|text| vm.string(text)), &[]);
     for interface in ["Node", "NodeList", "HTMLCollection"] {

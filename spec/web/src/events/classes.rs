@@ -153,7 +153,7 @@ pub(super) const CLASSES: &[Class] = &[
         ),
         // Nothing scrolls, so the page's origin is the viewport's.
         aliases: &[("x", "clientX"), ("y", "clientY"), ("pageX", "clientX"), ("pageY", "clientY")],
-        missing: "offsetX offsetY layerX layerY fromElement toElement",
+        missing: "offsetX offsetY layerX layerY",
         ..class(
             "MouseEvent",
             "UIEvent",

@@ -125,7 +125,23 @@ fn define_class(vm: &mut Vm, index: usize) {
         let method = vm.new_function(&name, 1, legacy_init, &[index.into()]);
         vm.put(prototype, name.as_str(), method, Attributes::HIDDEN);
     }
+    if class.name == "MouseEvent" {
+        for (name, is_origin) in [("fromElement", true), ("toElement", false)] {
+            vm.define_accessor(prototype, name, end_of_move, None, &[is_origin.into()]);
+        }
+    }
     vm.lacks(prototype, "event.", class.missing, OnWrite::Refuse);
+}
+
+/// Chromium's names for the element that the pointer comes from, and the one that it goes to.
+fn end_of_move(vm: &mut Vm, call: &Call) -> JsResult {
+    let Some(event) = vm.as_record(call.this, CLASS) else { return Err(vm.type_error("Illegal invocation")) };
+    let leaves = ["mouseout", "mouseleave"].iter().any(|name| has_type(vm, event, name));
+    Ok(match vm.captured::<1>(call) {
+        _ if is_a(vm, event, "PointerEvent") => Value::Null,
+        [is_origin] if is_origin == leaves.into() => vm.slot(event, TARGET),
+        _ => detail(vm, event, "relatedTarget"),
+    })
 }
 
 fn class_at(vm: &Vm, index: Value) -> &'static Class {

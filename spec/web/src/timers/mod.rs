@@ -128,8 +128,7 @@ pub(super) fn handle_argument(vm: &mut Vm, call: &Call, counter: Counter) -> JsR
 
 fn queue_microtask(vm: &mut Vm, call: &Call) -> JsResult {
     let function = required_callback(vm, call, "queueMicrotask")?;
-    let microtask =
-        vm.job_context().map_or(Microtask::Callback(function), |context| Microtask::InContext(function, context));
+    let microtask = Microtask::of_callback(vm, function);
     host_of(vm).queue_microtask(microtask);
     Ok(Value::Undefined)
 }

@@ -161,6 +161,12 @@ fn to_fixed_of_any(vm: &mut Vm, call: &Call) -> JsResult {
     let scale = match call.argument(0) {
         Value::Undefined => 1.0,
         Value::Number(places @ 0.0..=3.0) => 10f64.powf(places.trunc()),
+        Value::Number(places @ 4.0..=100.0)
+            if let Some(id) =
+                vm.random_digits(call.this, places.trunc(), |it| digits::fixed(it, places as usize).into()) =>
+        {
+            return Ok(id);
+        }
         _ => return spelling(vm, call, to_fixed),
     };
     let form = this_number_value(vm, call).map(|number| vm.form(number).cloned())?;
