@@ -17,7 +17,8 @@ fn check(program: (&str, &str), host: &str) -> Ran {
 }
 
 const PROFILER: &str = "const now = () => performance.now(); let start = -1, total = 0, longest = 0, slow = 0;
-    const note = name => { if (exports.isVerbose) console.log(name) };
+    const settings = { get isVerbose() { return exports.isVerbose } };
+    const note = name => { if (settings.isVerbose) console.log(name) };
     exports.measure = work => {
         start = now(); work();
         if (0 <= start) { const time = now() - start; total += time; if (time > longest) longest = time;

@@ -161,12 +161,7 @@ impl Search<'_> {
 
                 // The program depends on something that the states left out.
                 Err(Abort::Stop(Stop::Misspeculated(left))) => plan.speculations = left,
-                Err(Abort::Stop(Stop::Used(uses))) => {
-                    if std::env::var_os("JOINS").is_some() {
-                        eprintln!("RESTART {:?}", self.budget.clock().0);
-                    }
-                    program.uses.learn_from(&uses)
-                }
+                Err(Abort::Stop(Stop::Used(uses))) => program.uses.learn_from(&uses),
                 Err(Abort::Stop(Stop::Drifted(known))) => {
                     self.abstraction.as_mut().expect("an exact search abstracts no data").refine(*known)
                 }

@@ -42,9 +42,6 @@ fn binomial(of: u32, chosen: u32) -> f64 {
 impl Host {
     /// The answer to a question that can have either. `chance` is that of "yes", if it is about draws.
     pub(super) fn either(&mut self, usual: bool, chance: Option<f64>, at: Site) -> bool {
-        if std::env::var_os("JOINS").is_some() {
-            eprintln!("fork {at:?}");
-        }
         self.world.clock.looks += 1;
         self.turn.exact_readings += 1;
         self.turn.transcript.has_unknowns = true;

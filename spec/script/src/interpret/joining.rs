@@ -7,7 +7,8 @@
 //! merging of symbolic execution (Kuznetsov, Kinder, Bucur and Candea, *Efficient State Merging in Symbolic Execution*, 2012).
 //!
 //! The way that is furthest behind always goes first, so none runs past a place where it could have met another. Only
-//! instructions that touch variables and plain properties are known here. At any other the attempt is given up.
+//! instructions that touch variables and properties, and calls of plain functions, are known here. At any other the
+//! attempt is given up.
 
 use std::sync::Arc;
 
@@ -150,18 +151,7 @@ impl Joiner<'_> {
             let Some(last) = going.min_by_key(|&index| ways[index].pc) else { return Some(ways) };
             self.steps += 1;
             let way = ways.swap_remove(last);
-            let op = function.code.ops[way.pc as usize];
-            let at = function.code.origins[way.pc as usize].at;
-            let Some(next) = self.step(function, way) else {
-                if std::env::var_os("JOINS").is_some() {
-                    eprintln!(
-                        "  stop {op:?} line {}",
-                        self.vm.position(crate::Site { source: function.code.source, offset: at }).1
-                    );
-                }
-                return None;
-            };
-            for way in next {
+            for way in self.step(function, way)? {
                 match (0..ways.len()).find_map(|index| Some((index, self.joined(function, &ways[index], &way)?))) {
                     Some((index, joined)) => ways[index] = joined,
                     None => ways.push(way),
@@ -177,9 +167,6 @@ impl Joiner<'_> {
 
     /// The ways after the first instruction, if all that it asks is whether some time has passed at all.
     fn guess(&mut self, function: &Function, first: Way, [left, right]: [Value; 2]) -> Option<Vec<Way>> {
-        if std::env::var_os("JOINS").is_some() {
-            eprintln!("FAILED at {:?}", self.vm.position(self.vm.code_site()));
-        }
         self.vm.guess_duration(left, right).then_some(())?;
         let ways = self.step(function, first);
         self.vm.end_guess();
@@ -233,18 +220,23 @@ impl Joiner<'_> {
         matches!(object.kind, Kind::Ordinary | Kind::Array(_) | Kind::Closure(_) | Kind::Native(_)).then_some(object)
     }
 
-    fn get(&self, way: &Way, object: Value, key: Key) -> Option<Value> {
-        let mut holder = object.as_object()?;
-        loop {
+    fn get(&mut self, mut way: Way, receiver: Value, key: Key, dst: Reg) -> Option<Vec<Way>> {
+        let mut holder = receiver.as_object()?;
+        let value = loop {
             let object = self.plain(holder)?;
-            if let Some(value) = self.read(way, (holder, Some(key))) {
-                return Some(value);
-            } else if object.properties.has(key) || object.has_gaps && self.vm.is_lacking(holder, key) {
+            if let Some(value) = self.read(&way, (holder, Some(key))) {
+                break value;
+            } else if let Some(property) = object.properties.get(key) {
+                let Content::Accessor { get: Some(getter), .. } = property.content else { return None };
+                return self.call(way, &[getter.into(), receiver], dst);
+            } else if object.has_gaps && self.vm.is_lacking(holder, key) {
                 return None;
             }
-            let Some(next) = object.prototype else { return Some(Value::Undefined) };
+            let Some(next) = object.prototype else { break Value::Undefined };
             holder = next;
-        }
+        };
+        way.set(dst, value);
+        Some(vec![way])
     }
 
     fn locate(&self, function: &Function, way: &Way, variable: Variable) -> Option<Place> {
@@ -328,10 +320,13 @@ impl Joiner<'_> {
             Op::GetGlobal { dst, key } if self.vm.lexical(key).is_none() => {
                 way.set(dst, self.read(&way, (intrinsics::GLOBAL, Some(key)))?)
             }
-            Op::GetNamed { dst, object, key } => way.set(dst, self.get(&way, r(object), key)?),
+            Op::GetNamed { dst, object, key } => {
+                let object = r(object);
+                return self.get(way, object, key, dst);
+            }
             Op::GetComputed { dst, object, key } | Op::Probe { dst, object, key } if self.is_simple(r(key)) => {
-                let key = self.vm.to_key(r(key)).ok()?;
-                way.set(dst, self.get(&way, r(object), key)?)
+                let (object, key) = (r(object), self.vm.to_key(r(key)).ok()?);
+                return self.get(way, object, key, dst);
             }
             Op::SetNamed { object, key, src } => {
                 let place = (r(object).as_object()?, Some(key));
