@@ -160,6 +160,6 @@ fn fields_and_styles_keep_what_a_browser_keeps() {
          document.body.style.color = '#f00'; log(document.body.style.color)",
     )
     .has_exactly(&["2024-02-29 - - - 2024-01-01T10:00 2020-W53 - #aabbcc rgb(255, 0, 0)"]);
-    check("document.body.style.margin = '1px'; document.body.style.marginTop")
-        .is_refused_with(&["the shorthand `margin`"]);
+    check("document.body.style.font = '1px serif'; document.body.style.fontSize")
+        .is_refused_with(&["the shorthand `font`"]);
 }

@@ -194,8 +194,9 @@ fn findings_and_a_stray_run_show_on_standard_error() {
 #[test]
 #[ignore = "needs Chromium"]
 fn chromium_prints_each_outcome() {
-    for case in ["rules/script-async.html", "rules/script-defer.html", "rules/user-event.js", "races/early-click.html"]
-    {
+    let cases = "rules/script-async.html rules/script-defer.html rules/user-event.js races/early-click.html \
+        everyday/typing-in-a-shadow-tree.js races/refetch-on-return.js";
+    for case in cases.split(' ') {
         for_each_outcome(&format!("cases/{case}"), "repro.html", |out, lines| {
             let mut messages = chromium(out);
             let verdict = messages.pop().unwrap_or_default();

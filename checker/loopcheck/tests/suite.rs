@@ -593,6 +593,6 @@ fn each_environment_has_its_own_window() {
     for file in ["vitest-jsdom.test.mjs", "vitest-happy-dom.test.mjs", "jest-jsdom.test.js", "jest-happy-dom.test.js"] {
         let runner = file.split('-').next().unwrap();
         let ran = loopcheck_in(&folder, &["test", file, "--runner", runner, "--json", "--max-time", "60"]);
-        has_verdicts_of_titles(ran.exits(0), 6);
+        has_verdicts_of_titles(ran.exits(0), 8);
     }
 }

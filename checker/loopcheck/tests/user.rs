@@ -2,7 +2,7 @@
 
 mod support;
 
-use support::check;
+use support::{check, with_files};
 
 /// Prints these events as they pass the window, after `markup` has become the body.
 fn watching(actions: &[&str], markup: &str, types: &str) -> String {
@@ -156,4 +156,21 @@ fn a_request_fails_while_the_user_is_offline() {
     check(&(watching(&["offline"], "", "none") + script)).has_exactly(&["failed false"]);
     let script = "ononline = () => fetch('/a').then(() => log('answered', navigator.onLine));";
     check(&(watching(&["offline", "online"], "", "none") + script)).has_exactly(&["answered true"]);
+}
+
+#[test]
+fn going_offline_can_cut_off_what_is_on_its_way() {
+    let page = |script: &str| {
+        format!("// @user offline\nconst {{ log }} = console, failed = () => log(navigator.onLine); {script}")
+    };
+    for script in [
+        "fetch('/a').then(it => it.text().then(() => log('whole'), failed), () => log('none'))",
+        "fetch('/a').then(it => it.body.getReader().read().then(() => log('whole'), failed), () => log('none'))",
+        "const it = new XMLHttpRequest(); let hasHead; it.onreadystatechange = () => (hasHead ||= it.readyState === 2);
+        it.onload = () => log('whole'); it.onerror = () => (hasHead ? failed() : log('none')); it.open('GET', '/a'); it.send()",
+    ] {
+        with_files(&[("a.js", &page(script))], &["check", "--json", "a.js"]).has_exactly(&["whole", "false", "none"]);
+    }
+    let files = [("a.js", &*page("import('./b.js').then(() => log('loaded'), failed)")), ("b.js", "export {}")];
+    with_files(&files, &["check", "--json", "a.js"]).has_exactly(&["loaded", "false"]);
 }

@@ -38,6 +38,8 @@ pub enum Topic {
     ChunkLength,
     /// 1 if a script or a module fails to load.
     LoadFails,
+    /// 1 if something fails to arrive since the user is offline.
+    CutOff,
     /// The user's element is out of reach: 1 as the action starts, and 2 at a later stroke.
     OutOfReach,
 }

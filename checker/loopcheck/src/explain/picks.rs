@@ -56,6 +56,9 @@ fn words((topic, value): (Topic, f64), task: &str, surroundings: &Surroundings) 
         Topic::Spins => one_of(&["loading goes on at once", "loading goes on in a later task"]),
         Topic::BodyFails => one_of(&["a body arrives whole", "the connection is lost after the headers"]),
         Topic::ChunkLength => Some(format!("in {task}, a chunk has {value} bytes")),
+        Topic::CutOff => {
+            one_of(&["a transfer gets through though the user is offline", "being offline cuts off a transfer"])
+        }
         Topic::LoadFails => one_of(&["a script loads", "a script fails to load"]),
         Topic::OutOfReach
         | Topic::Clock

@@ -55,3 +55,23 @@ probe("tokens", () => {
   link.part.remove("c");
   return [link.outerHTML, link.relList === link.relList, link.relList.supports("modulepreload")];
 });
+
+probe("parts of a link", () => {
+  const link = html("<a href='http://u:p@a.test/b'></a>");
+  Object.assign(link, { protocol: "https", port: "8", pathname: "c d", search: "e", hash: "f", password: "" });
+  return [link.href, link.username, Object.assign(document.createElement("a"), { hash: "a" }).href];
+});
+
+probe("sections", () => {
+  const table = html("<table><colgroup></colgroup><tbody id=a></tbody></table>");
+  const before = [table.caption, table.tHead, table.tFoot];
+  for (const part of ["TFoot", "TBody", "THead", "THead", "Caption"]) table[`create${part}`]();
+  return [before, [...table.children].map(name), name(table.tHead)];
+});
+
+probe("a fieldset", () => {
+  const set = html("<fieldset><input required></fieldset>");
+  const seen = [set.checkValidity(), set.validity.valid, set.willValidate];
+  set.setCustomValidity("no");
+  return [...seen, set.checkValidity(), set.validity.customError, set.validationMessage];
+});

@@ -44,3 +44,12 @@ probe("an element's sheet", () => {
   element.append("b { color: red } i { color: red }");
   return [...seen, element.sheet === sheet, element.sheet.cssRules.length, document.createElement("style").sheet];
 });
+probe("sides", () => {
+  const { style } = html("<p style='padding-left: 9px; margin: 1px 0 2px; border: solid 3px'></p>");
+  style.padding = "1px 2px";
+  const seen = [style.paddingLeft, style.paddingBottom, style.margin, style.marginLeft, style.marginBottom];
+  style.paddingLeft = "5px";
+  seen.push(style.paddingLeft, style.borderTopWidth);
+  style.padding = "";
+  return [...seen, style.paddingLeft];
+});

@@ -31,7 +31,7 @@ const PARTS: &[(&str, &str)] = parts!(
     "perf_hooks": ["perf-hooks"]
     "querystring": ["querystring"]
     "readline": ["readline"]
-    "simulator": ["simulator" "simulator-layout" "simulator-window"]
+    "simulator": ["simulator" "simulator-layout" "simulator-media" "simulator-window"]
     "stream": ["stream" "stream-duplex" "stream-finished" "stream-iterate" "stream-life" "stream-pipe"
         "stream-pipeline" "stream-readable" "stream-writable"]
     "string_decoder": ["string-decoder"]

@@ -1,6 +1,6 @@
 // A simulator lays nothing out. Every size is 0, and an element only remembers how far it was scrolled.
 
-import { type Simulator, defineGetters, window } from './simulator-window.ts';
+import { type Simulator, defineGetters, defineProperty, window } from './simulator-window.ts';
 import { hide } from '../internal/natives.ts';
 
 function addRectangles(): any {
@@ -42,23 +42,6 @@ function addRectangles(): any {
   class DOMRect extends DOMRectReadOnly {}
   Object.entries({ DOMRect, DOMRectReadOnly }).forEach(([name, value]) => hide(window, name, value));
   return DOMRect;
-}
-
-function defineProperty(
-  name: string,
-  key: string,
-  get: (element: any) => unknown,
-  set: (element: any, value: any) => void,
-) {
-  Object.defineProperty(window[name].prototype, key, {
-    get() {
-      return get(this);
-    },
-    set(value) {
-      set(this, value);
-    },
-    configurable: true,
-  });
 }
 
 export function addLayout({ name }: Simulator): void {

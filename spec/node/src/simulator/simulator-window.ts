@@ -32,6 +32,23 @@ export function defineGetters(name: string, values: Record<string, unknown>): vo
     Object.defineProperty(window[name].prototype, key, { get: () => value, configurable: true, enumerable: true });
 }
 
+export function defineProperty(
+  name: string,
+  key: string,
+  get: (element: any) => unknown,
+  set: (element: any, value: any) => void,
+) {
+  Object.defineProperty(window[name].prototype, key, {
+    get() {
+      return get(this);
+    },
+    set(value) {
+      set(this, value);
+    },
+    configurable: true,
+  });
+}
+
 /** jsdom runs an interval of 60 Hz while any callback waits. */
 function framesOfJsdom(timers: { setInterval: Callback; clearInterval: Callback }, report: Callback) {
   const now = performance.now.bind(performance);
@@ -166,6 +183,15 @@ export function addWindow(simulator: Simulator, options: any, report: Callback, 
   });
   describeBrowser(simulator, options.userAgent);
   defineGetters('Document', { readyState: 'complete', currentScript: null, all: undefined });
+  if (isJsdom) {
+    hide(Object.getPrototypeOf(window.location), 'reload', () => {});
+    defineProperty(
+      'HTMLElement',
+      'nonce',
+      it => it.getAttribute('nonce') ?? '',
+      (it, nonce) => it.setAttribute('nonce', nonce),
+    );
+  }
   addMedia();
   addObservers();
   addImage();

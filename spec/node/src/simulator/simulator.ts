@@ -1,6 +1,7 @@
 // Sets up a test's `jsdom` or `happy-dom` environment, as Vitest and Jest do. `mod.rs` has the host's side.
 
 import { addLayout } from './simulator-layout.ts';
+import { addMediaElements } from './simulator-media.ts';
 import { type Simulator, addWindow, window } from './simulator-window.ts';
 import { type Callback, process, refuse } from '../internal/natives.ts';
 
@@ -72,6 +73,7 @@ export function setUpDom(environment: Environment): void {
       : reporter();
   addWindow(environment, options, report, isOwnRealm);
   addLayout(environment);
+  addMediaElements(environment);
   watchErrors();
   window.origin = url.origin;
   if (options.html) window.document.documentElement.innerHTML = options.html;

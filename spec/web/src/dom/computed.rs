@@ -8,7 +8,7 @@ use super::binding::Member::*;
 use super::binding::*;
 use super::cascade::Sheets;
 use super::node::*;
-use super::{attributes, longhands, slots, style};
+use super::{attributes, boxes, longhands, slots, style};
 use crate::surroundings::simulator::Simulator::{self, HappyDom, Jsdom};
 use crate::surroundings::simulator::simulator;
 
@@ -45,16 +45,16 @@ struct Styles<'vm> {
     simulator: Option<Simulator>,
 }
 
-/// What a shorthand with just one word, or one colour, gives to one of its parts.
+/// What a simple shorthand gives to one of its parts.
 fn part_of(shorthand: &str, value: &str, name: &str) -> Option<String> {
     let is_word = !value.contains([' ', '(']);
     let given = match (shorthand, name) {
-        ("overflow" | "margin" | "padding", _) => is_word.then_some(value),
+        ("overflow", _) => is_word.then_some(value),
         ("background", "background-color") => longhands::colour(&value.to_ascii_lowercase()).map(|_| value),
         ("transition" | "animation", _) if value == "none" => {
             Some(if name.ends_with("property") { "none" } else { "initial" })
         }
-        _ => None,
+        _ => return boxes::side_of(shorthand, value, name),
     };
     given.map(String::from)
 }
@@ -90,10 +90,15 @@ impl Styles<'_> {
         match (self.simulator, name) {
             (Some(simulator @ (Jsdom(..29) | HappyDom(_))), _) => self.as_declared(element, name, simulator),
             (Some(Jsdom(29)), "overflow") if self.declared(element, name)?.is_none() => Ok(String::new()),
-            (Some(_), _) if longhands::named(name).is_none() && !name.starts_with("--") => {
-                let declared = self.declared(element, name)?.ok_or(BY_LAYOUT)?;
-                let is_in_pixels = declared.strip_suffix("px").is_some_and(|number| number.parse::<u32>().is_ok());
-                if is_in_pixels { Ok(declared) } else { Err(BY_VALUE) }
+            (Some(simulator), _) if longhands::named(name).is_none() && !name.starts_with("--") => {
+                match self.declared(element, name)? {
+                    None => boxes::undeclared(self.vm, element, name, simulator).map(String::from).ok_or(BY_LAYOUT),
+                    Some(size) if boxes::is_in_pixels(&size) => Ok(size),
+                    Some(size) if matches!(name, "width" | "height") && (size.ends_with('%') || size == "auto") => {
+                        Ok(size)
+                    }
+                    Some(_) => Err(BY_VALUE),
+                }
             }
             (None, _) if !slots::flat_contains(self.vm, document(self.vm), element) => Ok(String::new()),
             (None, "display") => self.display(element),
@@ -186,6 +191,16 @@ impl Styles<'_> {
         })
     }
 
+    fn has_own_default(&self, element: Ref, name: &str, simulator: Simulator) -> bool {
+        match simulator {
+            _ if name.starts_with("overflow") || name == "position" => false,
+            _ if !longhands::has_default(self.vm, element, name) => false,
+            _ if longhands::named(name).is_some() => true,
+            Jsdom(_) => is_html(self.vm, element) && boxes::may_be_styled(self.vm, element, name),
+            HappyDom(_) => false,
+        }
+    }
+
     /// The older simulators compute next to nothing: a property is empty unless it is declared, and few are inherited.
     fn as_declared(&self, element: Ref, name: &str, simulator: Simulator) -> Known {
         let (inherited, initial) = match (simulator, name) {
@@ -198,7 +213,7 @@ impl Styles<'_> {
             (Jsdom(22..), _) if name.ends_with("-color") => (false, Err(BY_DEFAULT)),
             (HappyDom(_), "visibility" | "color") => (true, Ok("")),
             (HappyDom(_), "direction") => (true, Ok("ltr")),
-            (HappyDom(_), "font-weight") => (true, Ok("normal")),
+            (HappyDom(_), "font-weight" | "line-height") => (true, Ok("normal")),
             (HappyDom(_), _) if name.starts_with("font") => (true, Err(BY_DEFAULT)),
             (HappyDom(_), _) if name.starts_with("--") => (true, Ok("")),
             _ => (false, Ok("")),
@@ -211,12 +226,8 @@ impl Styles<'_> {
                 None if name == "display" => {
                     return Ok(longhands::default_display(self.vm, each, Some(simulator)).into());
                 }
-                None if !name.starts_with("overflow")
-                    && name != "position"
-                    && longhands::has_default(self.vm, each, name) =>
-                {
-                    return Err(BY_DEFAULT);
-                }
+                None if let Some(value) = boxes::undeclared(self.vm, each, name, simulator) => return Ok(value.into()),
+                None if self.has_own_default(each, name, simulator) => return Err(BY_DEFAULT),
                 None => {}
                 Some(value) => return respell(&value, name, simulator),
             }

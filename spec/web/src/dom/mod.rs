@@ -9,6 +9,7 @@ pub(crate) mod attributes;
 mod away;
 mod binding;
 mod boundaries;
+mod boxes;
 pub(crate) mod callbacks;
 mod caret;
 mod cascade;

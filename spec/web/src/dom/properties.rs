@@ -51,10 +51,7 @@ pub(super) const TABLES: &[Table] = &[
     ),
     ("HTMLLabelElement", &[Getter("form", |vm, this, _| Ok(form_of(vm, forms::labeled(vm, this))))]),
     ("HTMLOptionElement", &[Getter("form", |vm, this, _| Ok(form_of(vm, options::select_of(vm, this))))]),
-    (
-        "HTMLFieldSetElement HTMLOutputElement",
-        &[Getter("type", |vm, this, _| Ok(vm.slot(this, NAME))), Getter("willValidate", |_, _, _| Ok(false.into()))],
-    ),
+    ("HTMLFieldSetElement HTMLOutputElement", &[Getter("type", |vm, this, _| Ok(vm.slot(this, NAME)))]),
     (
         "HTMLMeterElement HTMLOutputElement HTMLProgressElement",
         &[Getter("labels", |vm, this, _| Ok(collections::live(vm, Query::Labels, this, "").into()))],

@@ -4,7 +4,7 @@
 
 use Type::*;
 use loopcheck_script::{Call, JsResult, Ref, Value, Vm};
-use url::Url;
+use url::{Url, quirks};
 
 use super::binding::Member::*;
 use super::binding::*;
@@ -204,14 +204,52 @@ pub(super) const TABLES: &[Table] = &[
         &[
             Property("text", |vm, this, _| Ok(vm.string(descendant_text(vm, this))), set_text_content),
             Method("toString", 0, |vm, this, _| address(vm, this, "href")),
-            Getter("origin", |vm, this, _| part(vm, this, url::quirks::origin)),
-            Property("protocol", |vm, this, _| part(vm, this, |it| url::quirks::protocol(it).into()), set_part),
-            Property("host", |vm, this, _| part(vm, this, |it| url::quirks::host(it).into()), set_part),
-            Property("hostname", |vm, this, _| part(vm, this, |it| url::quirks::hostname(it).into()), set_part),
-            Property("port", |vm, this, _| part(vm, this, |it| url::quirks::port(it).into()), set_part),
-            Property("pathname", |vm, this, _| part(vm, this, |it| url::quirks::pathname(it).into()), set_part),
-            Property("search", |vm, this, _| part(vm, this, |it| url::quirks::search(it).into()), set_part),
-            Property("hash", |vm, this, _| part(vm, this, |it| url::quirks::hash(it).into()), set_part),
+            Getter("origin", |vm, this, _| part(vm, this, quirks::origin)),
+            Property(
+                "protocol",
+                |vm, this, _| part(vm, this, |it| quirks::protocol(it).into()),
+                |vm, this, call| set_part(vm, this, call, |url, it| _ = quirks::set_protocol(url, it)),
+            ),
+            Property(
+                "username",
+                |vm, this, _| part(vm, this, |it| quirks::username(it).into()),
+                |vm, this, call| set_part(vm, this, call, |url, it| _ = quirks::set_username(url, it)),
+            ),
+            Property(
+                "password",
+                |vm, this, _| part(vm, this, |it| quirks::password(it).into()),
+                |vm, this, call| set_part(vm, this, call, |url, it| _ = quirks::set_password(url, it)),
+            ),
+            Property(
+                "host",
+                |vm, this, _| part(vm, this, |it| quirks::host(it).into()),
+                |vm, this, call| set_part(vm, this, call, |url, it| _ = quirks::set_host(url, it)),
+            ),
+            Property(
+                "hostname",
+                |vm, this, _| part(vm, this, |it| quirks::hostname(it).into()),
+                |vm, this, call| set_part(vm, this, call, |url, it| _ = quirks::set_hostname(url, it)),
+            ),
+            Property(
+                "port",
+                |vm, this, _| part(vm, this, |it| quirks::port(it).into()),
+                |vm, this, call| set_part(vm, this, call, |url, it| _ = quirks::set_port(url, it)),
+            ),
+            Property(
+                "pathname",
+                |vm, this, _| part(vm, this, |it| quirks::pathname(it).into()),
+                |vm, this, call| set_part(vm, this, call, quirks::set_pathname),
+            ),
+            Property(
+                "search",
+                |vm, this, _| part(vm, this, |it| quirks::search(it).into()),
+                |vm, this, call| set_part(vm, this, call, quirks::set_search),
+            ),
+            Property(
+                "hash",
+                |vm, this, _| part(vm, this, |it| quirks::hash(it).into()),
+                |vm, this, call| set_part(vm, this, call, quirks::set_hash),
+            ),
         ],
     ),
     (
@@ -359,6 +397,9 @@ fn part(vm: &mut Vm, link: Ref, part: fn(&Url) -> String) -> JsResult {
     resolve(vm, link, "href").map(|url| vm.string(url.as_ref().map(part).unwrap_or_default()))
 }
 
-fn set_part(vm: &mut Vm, _: Ref, _: &Call) -> JsResult<()> {
-    Err(vm.unsupported("assigning to a part of a link's address"))
+fn set_part(vm: &mut Vm, link: Ref, call: &Call, set: fn(&mut Url, &str)) -> JsResult<()> {
+    let value = text(vm, call, 0)?;
+    let Some(mut url) = resolve(vm, link, "href")? else { return Ok(()) };
+    set(&mut url, &value);
+    attributes::set(vm, link, "href", url.as_str())
 }

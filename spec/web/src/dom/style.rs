@@ -129,6 +129,10 @@ fn declaration(name: &str, value: &str, is_important: bool) -> Option<Declaratio
         Ok(_) if is_length => return None,
         _ => {}
     }
+    let sides = matches!(name.as_str(), "margin" | "padding").then_some(value).filter(|it| !it.contains('('));
+    let sides =
+        sides.map(|it| it.split(' ').map(|it| if it == "0" { "0px" } else { it }).collect::<Vec<_>>().join(" "));
+    let value = sides.as_deref().unwrap_or(value);
     let colour = as_rgb(value).filter(|_| name.ends_with("color") || name == "background");
     let value = colour.as_deref().filter(|_| !name.starts_with("--")).unwrap_or(value);
     let is_known = name.starts_with("--") || (PROPERTIES.contains(name.as_str()) && value != "undefined");
@@ -250,16 +254,19 @@ pub(super) fn is_part_of(name: &str, whole: &str) -> bool {
     }
 }
 
-/// A shorthand is not split, so its parts cannot be read.
+/// A shorthand is not split, so few of its parts can be read.
 fn named(vm: &mut Vm, style: Ref, name: &str) -> JsResult<Declaration> {
     if is_computed(vm, style) {
         let value = super::computed::value(vm, element_of(vm, style), name)?;
         return Ok(Declaration { value, ..Declaration::default() });
     }
     match read(vm, style)?.into_iter().rfind(|it| it.name == name || is_part_of(name, &it.name)) {
-        Some(whole) if whole.name != name => {
-            Err(vm.unsupported(format!("reading `{name}` from a style that has the shorthand `{}`", whole.name)))
-        }
+        Some(whole) if whole.name != name => match super::boxes::side_of(&whole.name, &whole.value, name) {
+            Some(value) => Ok(Declaration { name: name.into(), value, ..whole }),
+            None => {
+                Err(vm.unsupported(format!("reading `{name}` from a style that has the shorthand `{}`", whole.name)))
+            }
+        },
         found => Ok(found.unwrap_or_default()),
     }
 }
@@ -300,10 +307,11 @@ fn set(vm: &mut Vm, style: Ref, name: &str, value: &str, is_important: bool) -> 
     let mut list = old.clone();
     vm.spend(4 * list.len() as u64)?;
     let is_one_value = statements(value) == [value] && !value.trim_end().ends_with("!important");
-    match (
-        declaration(name, value, is_important).filter(|_| is_one_value),
-        list.iter().position(|it| it.name == fold_case(name)),
-    ) {
+    let new = declaration(name, value, is_important).filter(|_| is_one_value);
+    if new.is_some() || value.is_empty() {
+        list.retain(|it| !is_part_of(&it.name, name));
+    }
+    match (new, list.iter().position(|it| it.name == fold_case(name))) {
         (Some(new), Some(place)) => list[place] = new,
         (Some(new), None) => list.push(new),
         (None, Some(place)) if value.is_empty() => drop(list.remove(place)),

@@ -1,4 +1,4 @@
-//! The rows and cells of tables.
+//! The sections, rows and cells of tables.
 //!
 //! <https://html.spec.whatwg.org/multipage/tables.html>
 
@@ -22,7 +22,16 @@ pub(super) const TABLES: &[Table] = &[
     ),
     (
         "HTMLTableElement",
-        &[Getter("tBodies", |vm, this, _| Ok(collections::live(vm, Query::ChildrenNamed, this, "tbody").into()))],
+        &[
+            Getter("tBodies", |vm, this, _| Ok(collections::live(vm, Query::ChildrenNamed, this, "tbody").into())),
+            Property("caption", |vm, this, _| Ok(first(vm, this, "caption")), replace_section),
+            Property("tHead", |vm, this, _| Ok(first(vm, this, "thead")), replace_section),
+            Property("tFoot", |vm, this, _| Ok(first(vm, this, "tfoot")), replace_section),
+            Method("createCaption", 0, |vm, this, _| create_section(vm, this, "caption")),
+            Method("createTHead", 0, |vm, this, _| create_section(vm, this, "thead")),
+            Method("createTBody", 0, |vm, this, _| create_section(vm, this, "tbody")),
+            Method("createTFoot", 0, |vm, this, _| create_section(vm, this, "tfoot")),
+        ],
     ),
     (
         "HTMLTableRowElement",
@@ -86,4 +95,28 @@ fn delete(vm: &mut Vm, holder: Ref, call: &Call) -> JsResult<()> {
     let all = list(vm, holder)?;
     let part = index(vm, call, all.len())?.map_or(all.last(), |index| all.get(index));
     part.map_or(Ok(()), |&part| tree::remove(vm, part))
+}
+
+fn first(vm: &Vm, table: Ref, name: &str) -> Value {
+    children(vm, table).find(|&it| is(vm, it, name)).map_or(Value::Null, Value::from)
+}
+
+fn replace_section(vm: &mut Vm, _: Ref, _: &Call) -> JsResult<()> {
+    Err(vm.unsupported("assigning a table's caption, head or foot"))
+}
+
+/// A table has one of each but for bodies.
+fn create_section(vm: &mut Vm, table: Ref, name: &str) -> JsResult {
+    if name != "tbody" && first(vm, table, name).is_object() {
+        return Ok(first(vm, table, name));
+    }
+    let all: Vec<Ref> = children(vm, table).collect();
+    let place = match name {
+        "caption" => Some(0),
+        "thead" => all.iter().position(|&it| is_element(vm, it) && !is_any(vm, it, "caption colgroup")),
+        "tbody" => all.iter().rposition(|&it| is(vm, it, "tbody")).map(|last| last + 1),
+        _ => None,
+    };
+    let section = create_element(vm, node_document(vm, table), HTML, name);
+    tree::insert(vm, section, table, place.and_then(|it| all.get(it).copied()), By::Script).map(|()| section.into())
 }

@@ -23,7 +23,8 @@ const CHECKS: &[Member] = &[
     Method("checkValidity", 0, |vm, this, _| check(vm, this, false)),
     Method("reportValidity", 0, |vm, this, _| check(vm, this, true)),
 ];
-const CONTROLS: &str = "HTMLButtonElement HTMLInputElement HTMLSelectElement HTMLTextAreaElement";
+const CONTROLS: &str =
+    "HTMLButtonElement HTMLFieldSetElement HTMLInputElement HTMLOutputElement HTMLSelectElement HTMLTextAreaElement";
 
 pub(super) const TABLES: &[Table] = &[
     ("HTMLFormElement", CHECKS),

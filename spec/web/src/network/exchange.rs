@@ -16,7 +16,7 @@ use super::binding::pack;
 use super::headers::{self, CONTENT_TYPE, SET_COOKIE};
 use super::{Task, connections, data_url, fetch, pairs, server, status, xhr};
 use crate::network::environment::environment;
-use crate::surroundings::conditions::is_offline;
+use crate::surroundings::conditions::{is_cut_off, is_offline};
 use crate::surroundings::{ORIGIN, page, surroundings};
 
 const MOST_REDIRECTS: u8 = 20;
@@ -211,12 +211,7 @@ impl Exchange {
     pub(super) fn conclude(self, vm: &mut Vm, answer: Option<Answer>) -> JsResult<()> {
         self.client.touch(vm);
         connections::release(vm)?;
-        // What was on its way when the network went may have got through.
-        let is_cut_off = answer.is_some() && self.uses_http() && is_offline(vm) && host_of(vm).choose_openly(2) == 1;
-        if is_cut_off {
-            host_of(vm).cannot_be_forced("a request that going offline cuts off");
-        }
-        let reply = match answer.filter(|_| !is_cut_off) {
+        let reply = match answer.filter(|_| !(self.uses_http() && is_cut_off(vm))) {
             Some(answer) if status::is_redirect(answer.status) => {
                 match (self.redirect, headers::get(vm, answer.headers, "location")?) {
                     (Redirect::Follow, Some(location)) => match self.redirected(vm, answer.status, &location)? {

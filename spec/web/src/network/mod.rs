@@ -38,6 +38,7 @@ use loopcheck_script::{JsResult, OnWrite, Vm, intrinsics};
 
 use self::environment::Environment;
 use self::exchange::Exchange;
+use crate::surroundings::conditions::is_cut_off;
 use crate::surroundings::surroundings;
 
 const MANUAL: &[&Entry] = &[
@@ -106,6 +107,9 @@ pub(crate) fn prospect(vm: &mut Vm, url: &str) -> Prospect {
 
 /// Whether the code at this URL fails to load this time.
 pub(crate) fn fails_to_load(vm: &mut Vm, url: &str) -> bool {
+    if !["blob:", "data:"].iter().any(|scheme| url.starts_with(scheme)) && is_cut_off(vm) {
+        return true;
+    }
     let prospect = prospect(vm, url);
     let host = host_of(vm);
     if !matches!(prospect, Prospect::MayFail | Prospect::Fails) || !host.is_version_2() {

@@ -1,4 +1,4 @@
-//! Modules that `@respond` makes fail. One that fails takes with it all that import it.
+//! Modules that `@respond` or `@user offline` makes fail. One that fails takes with it all that import it.
 //!
 //! <https://html.spec.whatwg.org/multipage/webappapis.html#fetch-a-single-module-script>
 
@@ -8,6 +8,7 @@ use loopcheck_event_loop::Quirk;
 use loopcheck_host::host_of;
 use loopcheck_script::{DynamicImport, JsResult, Site, Vm};
 
+use crate::surroundings::conditions::may_go_offline;
 use crate::surroundings::surroundings;
 
 /// The modules whose latest fetch has failed.
@@ -25,14 +26,14 @@ pub(crate) fn imports_fail(vm: &mut Vm, source: u32) -> bool {
 }
 
 fn any_fails(vm: &mut Vm, source: u32, arrived: usize) -> bool {
-    !surroundings(vm).responses.is_empty()
+    (!surroundings(vm).responses.is_empty() || may_go_offline(vm))
         && vm.unfetched(source).into_iter().skip(arrived).any(|module| fails(vm, module))
 }
 
 fn fails(vm: &mut Vm, source: u32) -> bool {
     let (url, ..) = vm.position(Site { source, offset: 0 });
-    let is_retry =
-        host_of(vm).state::<Failed>().0.contains(&source) && super::prospect(vm, &url) == super::Prospect::MayFail;
+    let is_retry = host_of(vm).state::<Failed>().0.contains(&source)
+        && (super::prospect(vm, &url) == super::Prospect::MayFail || may_go_offline(vm));
     let fails = (is_retry && host_of(vm).has_quirk(Quirk::ImportFailureSticks)) || super::fails_to_load(vm, &url);
     if fails {
         host_of(vm).state::<Failed>().0.insert(source);

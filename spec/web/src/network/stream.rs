@@ -10,6 +10,7 @@ use super::exchange::Reply;
 use super::object_url::is_in_memory;
 use crate::idl::{define_interface, define_slots, interface_object, is_set, keep, prototype_for_new, prototype_of};
 use crate::network::environment::environment;
+use crate::surroundings::conditions::{is_cut_off, may_go_offline};
 
 pub(super) const CLASS: &str = "ReadableStream";
 /// What has not been read. It is null if there is no source.
@@ -26,6 +27,7 @@ pub(super) const IS_BEING_READ: usize = 6;
 /// Whether what is left may be cut again. It is undefined until the first cut.
 pub(super) const MAY_CUT_AGAIN: usize = 7;
 /// If its connection may be lost: a record that its copies share, which says whether it was, once that is chosen.
+/// It is null while only going offline can lose it.
 const FATE: usize = 8;
 
 /// As measured in Node 26, for bytes that are at hand.
@@ -104,8 +106,9 @@ pub(super) fn remote(vm: &mut Vm, bytes: Value, signal: Option<Ref>) -> Value {
 /// The stream of a response, or null for none.
 pub(super) fn fetched(vm: &mut Vm, reply: &Reply, signal: Option<Ref>) -> Value {
     let Value::Object(stream) = remote(vm, reply.body, signal) else { return Value::Null };
-    if reply.may_fail {
-        let fate = vm.new_record(intrinsics::OBJECT_PROTOTYPE, "List", &[Value::Undefined]);
+    if reply.may_fail || (may_go_offline(vm) && !is_in_memory(&reply.url)) {
+        let unchosen = if reply.may_fail { Value::Undefined } else { Value::Null };
+        let fate = vm.new_record(intrinsics::OBJECT_PROTOTYPE, "List", &[unchosen]);
         vm.set_slot(stream, FATE, fate);
     } else if is_in_memory(&reply.url) && host_of(vm).is_version_2() {
         vm.set_slot(stream, IS_REMOTE, false);
@@ -127,6 +130,8 @@ pub(super) fn is_lost(vm: &mut Vm, fate: Option<Ref>) -> bool {
     if vm.slot(fate, 0).is_undefined() {
         let is_lost = host_of(vm).choose_on(loopcheck_host::Topic::BodyFails, 2) == 1;
         vm.set_slot(fate, 0, is_lost);
+    } else if vm.slot(fate, 0) == Value::Null && is_cut_off(vm) {
+        vm.set_slot(fate, 0, true);
     }
     is_set(vm, fate, 0)
 }

@@ -2,7 +2,7 @@
 //!
 //! A program without such an action never looks at this state, so none of its turns depends on it.
 
-use loopcheck_host::host_of;
+use loopcheck_host::{Topic, host_of};
 use loopcheck_script::{Value, Vm};
 
 use super::{UserAction, surroundings};
@@ -34,6 +34,15 @@ pub(crate) fn may_go_offline(vm: &mut Vm) -> bool {
 
 pub(crate) fn is_offline(vm: &mut Vm) -> bool {
     may_go_offline(vm) && host_of(vm).shared_state::<Offline>().0
+}
+
+/// Whether what is to arrive now does not. It may have got through before the network went, or be in a cache.
+pub(crate) fn is_cut_off(vm: &mut Vm) -> bool {
+    let is_cut_off = is_offline(vm) && host_of(vm).choose_on(Topic::CutOff, 2) == 1;
+    if is_cut_off {
+        host_of(vm).cannot_be_forced("a transfer that going offline cuts off");
+    }
+    is_cut_off
 }
 
 pub(crate) fn set_offline(vm: &mut Vm, is_offline: bool) {

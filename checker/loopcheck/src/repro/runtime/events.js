@@ -126,7 +126,7 @@ function retarget(node, viewer) {
 /** @param {any} target @param {any} related @param {Event} event */
 function pathOf(target, related, event) {
   const path = [target];
-  for (let node = target; (event.composed || node !== rootsAround(target)[0]) && (node = outerNode(node)); ) {
+  for (let node = target; (event.composed || node !== rootsAround(target)[0]) && (node = outerNode(node));) {
     if (node === retarget(target, node) && node === retarget(related, node)) break;
     path.push(node);
   }
@@ -160,7 +160,10 @@ function* fire(target, real, shown = {}) {
     get: (_, name) => (Object.hasOwn(own, name) ? own[name] : Reflect.get(real, name)),
     set: (_, name, value) => Reflect.set(own, name, value),
   });
-  const passes = [...path.toReversed(), ...(real.bubbles ? path : path.filter((node) => node === retarget(target, node)))];
+  const passes = [
+    ...path.toReversed(),
+    ...(real.bubbles ? path : path.filter((node) => node === retarget(target, node))),
+  ];
   for (const [index, node] of passes.entries()) {
     if (own.cancelBubble) break;
     const [capture, all] = [index < path.length, listenersOf(node)];

@@ -164,7 +164,9 @@ function* press(element, clicks = 1) {
 /** @param {any} element @returns {Steps} */
 function* click(element, clicks = 1) {
   // Listeners see a box as it will be.
-  const boxes = [...element.getRootNode().querySelectorAll("input")].map((box) => /** @type {const} */ ([box, box.checked]));
+  const boxes = [...element.getRootNode().querySelectorAll("input")].map(
+    (box) => /** @type {const} */ ([box, box.checked]),
+  );
   const isCheckable = element.type === "checkbox" || element.type === "radio";
   if (isCheckable) element.checked = element.type === "radio" || !element.checked;
   const proceeds = yield* point(element, "click", undefined, clicks);

@@ -39,6 +39,21 @@ describe("passes", () => {
     expect(document.activeElement).toBe(element);
   });
 
+  test("boxes", () => {
+    add("style").textContent = ".box { padding: 1px 0; border: 0; width: 50% }";
+    const box = getComputedStyle(Object.assign(add("textarea"), { className: "box" }));
+    expect([box.paddingBottom, box.paddingLeft, box.borderTopWidth, box.width]).toEqual(["1px", "0px", "0px", "50%"]);
+    const { marginLeft, paddingRight } = getComputedStyle(document.body);
+    expect([marginLeft, paddingRight, getComputedStyle(add("li")).width]).toEqual([isJsdom ? "8px" : "", "", ""]);
+  });
+
+  test("media", () => {
+    const [video, play] = [add("video"), mocks.spyOn(window.HTMLMediaElement.prototype, "play").mockReturnValue(1)];
+    video.currentTime = 2;
+    expect([video.play(), video.paused, video.currentTime, add("canvas").getContext("2d")]).toEqual([1, true, 2, null]);
+    play.mockRestore();
+  });
+
   test("the address", async () => {
     expect(location.href).toBe(isJest ? "http://localhost/" : "http://localhost:3000/");
     history.pushState({ a: 1 }, "", "/b?c");

@@ -25,6 +25,7 @@ use crate::network::exchange::{self, Client, Exchange, Reply};
 use crate::network::manual::XHR_FAIL;
 use crate::network::object_url::is_in_memory;
 use crate::network::{Task, cuts, dialogs, headers, status, url};
+use crate::surroundings::conditions::{is_cut_off, is_offline};
 
 /// A networking task of a request, other than the one for its headers.
 #[derive(Clone, Debug, Hash)]
@@ -57,7 +58,11 @@ impl Progress {
 
     pub fn perform(self, vm: &mut Vm) -> JsResult<()> {
         let may_fail = matches!(self.stage, Stage::Chunk | Stage::End) && is_set(vm, self.request, MAY_FAIL);
-        if may_fail && host_of(vm).choose_on(loopcheck_host::Topic::BodyFails, 2) == 1 {
+        let is_lost = may_fail && host_of(vm).choose_on(loopcheck_host::Topic::BodyFails, 2) == 1;
+        let is_remote = |vm: &mut Vm| text_slot(vm, self.request, URL).starts_with("http");
+        if is_lost
+            || (matches!(self.stage, Stage::Chunk | Stage::End) && is_offline(vm) && is_remote(vm) && is_cut_off(vm))
+        {
             return fail(vm, self.request, "error");
         }
         match self.stage {
