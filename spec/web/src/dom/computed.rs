@@ -65,8 +65,10 @@ impl Styles<'_> {
         if self.sheets.has_unread(self.vm, element) {
             return Err("which a style sheet that was not read may set");
         }
-        let is_related =
-            |other: &str| other == name || style::is_part_of(name, other) || style::is_part_of(other, name);
+        let is_split = !self.simulator.is_some_and(|simulator| is_unsplit(name, simulator));
+        let is_related = |other: &str| {
+            other == name || (is_split && style::is_part_of(name, other)) || style::is_part_of(other, name)
+        };
         let mut winners = self.sheets.winners(self.vm, element, is_related);
         winners.dedup();
         match &winners[..] {
@@ -220,9 +222,7 @@ impl Styles<'_> {
         };
         let holders = std::iter::successors(Some(element), |&it| self.parent(it).filter(|_| inherited));
         for each in holders {
-            // These do not split `overflow`.
-            let is_whole = name.starts_with("overflow-") && self.sheets.values(self.vm, each, name) == [None];
-            match if is_whole { None } else { self.declared(each, name)? } {
+            match self.declared(each, name)? {
                 None if name == "display" => {
                     return Ok(longhands::default_display(self.vm, each, Some(simulator)).into());
                 }
@@ -233,6 +233,15 @@ impl Styles<'_> {
             }
         }
         initial.map(String::from)
+    }
+}
+
+/// Whether the simulator leaves the property alone when its shorthand is declared.
+fn is_unsplit(name: &str, simulator: Simulator) -> bool {
+    match name.split_once('-') {
+        Some(("overflow", _)) => matches!(simulator, Jsdom(..29) | HappyDom(_)),
+        Some(("animation" | "transition", _)) => !matches!(simulator, Jsdom(31..)),
+        _ => false,
     }
 }
 

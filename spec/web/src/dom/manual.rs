@@ -86,7 +86,8 @@ pub const CLIPBOARD_ASYNC: Entry = Entry {
     title: "The clipboard answers in a later task",
     mark: Mark::Choice,
     guard: "A script reads or writes `navigator.clipboard`.",
-    effect: "The calls take effect in their order. Each promise is fulfilled in a task of its own, after any delay.",
+    effect: "The calls take effect in their order. Each promise is settled in a task of its own, after any delay. \
+        Leave to read may be denied, and so may leave to write if the user never acts.",
     link: "https://w3c.github.io/clipboard-apis/#async-clipboard-api",
     case: case!("clipboard-async.js"),
 };

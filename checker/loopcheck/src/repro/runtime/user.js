@@ -297,7 +297,7 @@ function* changeSurroundings(kind) {
 }
 
 /** @param {any} pressed @param {string} selectors @param {number} clicks @returns {Steps} */
-function* release(pressed, selectors, clicks) {
+function* releaseButton(pressed, selectors, clicks) {
   const element = pressed.isConnected ? pressed : locate(selectors);
   if (!element || given("OutOfReach")) return;
   yield* point(element, "pointerup");
@@ -320,11 +320,11 @@ function* act(action) {
   if (!first) return;
   if (action.kind === "click" || action.kind === "dblclick") {
     yield* stroke(press(first));
-    if (action.kind === "click") return yield* release(first, action.element, 1);
-    yield* stroke(release(first, action.element, 1));
+    if (action.kind === "click") return yield* releaseButton(first, action.element, 1);
+    yield* stroke(releaseButton(first, action.element, 1));
     const second = reach();
     if (second) yield* stroke(press(second, 2));
-    return void (second && (yield* release(second, action.element, 2)));
+    return void (second && (yield* releaseButton(second, action.element, 2)));
   }
   yield* stroke(moveFocus(first));
   const element = locate(action.element);

@@ -40,9 +40,10 @@ describe("passes", () => {
   });
 
   test("boxes", () => {
-    add("style").textContent = ".box { padding: 1px 0; border: 0; width: 50% }";
+    add("style").textContent = ".box { padding: 1px 0; border: 0; width: 50%; animation: a 1s }";
     const box = getComputedStyle(Object.assign(add("textarea"), { className: "box" }));
     expect([box.paddingBottom, box.paddingLeft, box.borderTopWidth, box.width]).toEqual(["1px", "0px", "0px", "50%"]);
+    expect(box.animationName).toBe("");
     const { marginLeft, paddingRight } = getComputedStyle(document.body);
     expect([marginLeft, paddingRight, getComputedStyle(add("li")).width]).toEqual([isJsdom ? "8px" : "", "", ""]);
   });
