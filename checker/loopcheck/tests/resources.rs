@@ -2,7 +2,7 @@
 
 mod support;
 
-use support::{Ran, check, check_with, with_files};
+use support::{Ran, check, check_with, states, with_files};
 
 const FILES: [(&str, &str); 3] = [
     ("a.js", "console.log('a')"),
@@ -108,4 +108,13 @@ fn a_capturing_listener_hears_the_images_below_it() {
     heard("listen(document, false); add()").has_exactly(&[""]);
     heard("listen(window, true); document.head.innerHTML = '<link rel=stylesheet href=/a.png>'")
         .is_refused_with(&["`error` event of `<link>`"]);
+}
+
+#[test]
+fn a_source_that_is_set_twice_in_a_turn_is_loaded_once() {
+    let program = |sets| {
+        let sets = "image.src = '/a.png';".repeat(sets);
+        check(&format!("const image = new Image(); image.onload = image.onerror = (e) => log(e.type); {sets}"))
+    };
+    assert_eq!(states(program(2).has_exactly(&["load", "error"])), states(&program(1)));
 }

@@ -4,7 +4,7 @@
 //!
 //! <https://html.spec.whatwg.org/multipage/images.html#update-the-image-data>
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use loopcheck_event_loop::manual::NET_ANY_ORDER;
 use loopcheck_host::host_of;
@@ -86,8 +86,13 @@ fn surely_fails(vm: &mut Vm, src: &str) -> JsResult<bool> {
 
 /// The new `src` replaces any request that is under way.
 pub(super) fn source_changed(vm: &mut Vm, image: Ref) -> JsResult<()> {
-    node::set_flag(vm, image, Rare::Loading, attributes::has(vm, image, "src"));
-    host_of(vm).turn_state::<NewImages>().0.insert(image);
+    let src = attributes::get(vm, image, "src");
+    let earlier = host_of(vm).turn_state::<NewImages>().0.insert(image, src.clone());
+    // React sets it twice. A second task would only add the orders in which the first does nothing.
+    if earlier.as_ref() == Some(&src) && host_of(vm).is_version_2() {
+        return Ok(());
+    }
+    node::set_flag(vm, image, Rare::Loading, src.is_some());
     node::set_rare(vm, image, Rare::IsAvailable, Value::Undefined);
     let mut is_heard = false;
     for name in ["load", "error"] {
@@ -105,7 +110,7 @@ pub(super) fn take_interest(vm: &mut Vm, image: Ref) -> JsResult<()> {
         return Ok(());
     }
     vm.assume(ASSUMPTION);
-    if !host_of(vm).turn_state::<NewImages>().0.contains(&image) && host_of(vm).choose(2) == 1 {
+    if !host_of(vm).turn_state::<NewImages>().0.contains_key(&image) && host_of(vm).choose(2) == 1 {
         node::set_flag(vm, image, Rare::Loading, false);
         return Ok(());
     }
@@ -148,4 +153,4 @@ fn arrive(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
 
 /// Those that were given a source in this turn, and so cannot have arrived.
 #[derive(Clone, Default)]
-struct NewImages(BTreeSet<Ref>);
+struct NewImages(BTreeMap<Ref, Option<String>>);
