@@ -184,6 +184,9 @@ export function addWindow(simulator: Simulator, options: any, report: Callback, 
   describeBrowser(simulator, options.userAgent);
   defineGetters('Document', { readyState: 'complete', currentScript: null, all: undefined });
   if (isJsdom) {
+    // Some spies look for a member no further than an object's own prototype.
+    Object.setPrototypeOf(window.document, window.Document.prototype);
+    hide(window, 'HTMLDocument', window.Document);
     hide(Object.getPrototypeOf(window.location), 'reload', () => {});
     defineProperty(
       'HTMLElement',

@@ -190,7 +190,8 @@ export async function startWorker(job: Job, config: any): Promise<ViteModules> {
     onCleanup() {},
     rpc: new Proxy({}, { get: (_, name) => () => refuse(`Vitest's call of \`${String(name)}\` to its main process`) }),
   };
-  const required = { util: builtIn('util'), timers: builtIn('timers'), timersPromises: builtIn('timers/promises') };
+  // A real worker offers `node:timers` here too, but only after the fake timers have looked. So they leave it alone.
+  const required = { util: builtIn('util') };
   for (const [name, value] of Object.entries({ worker: state, mocker, required }))
     hide(globalThis, `__vitest_${name}__`, value);
   Object.assign(

@@ -1,3 +1,4 @@
+import timers from "node:timers";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { later } from "./clock";
 import { greet } from "./greet";
@@ -14,6 +15,7 @@ describe("passes", () => {
     vi.useFakeTimers();
     const done = vi.fn();
     later(1, 60_000).then(done);
+    await new Promise(resolve => timers.setImmediate(resolve));
     await vi.advanceTimersByTimeAsync(60_000);
     expect(done).toHaveBeenCalledWith(1);
   });

@@ -12,6 +12,7 @@ describe("passes", () => {
     expect(has("matchMedia ResizeObserver IntersectionObserver")).toEqual(Array(3).fill(!isJsdom));
     if (isJsdom) expect(has("fetch setImmediate MessageChannel TextEncoder")).toEqual(Array(4).fill(!isJest));
     expect(has("XMLHttpRequest FileReader DOMParser requestIdleCallback")).toEqual([true, true, true, false]);
+    expect(Object.getPrototypeOf(document) === window.Document.prototype).toBe(isJsdom);
     expect("scrollIntoView" in document.body).toBe(!isJsdom);
   });
 
