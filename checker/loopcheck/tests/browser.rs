@@ -131,7 +131,6 @@ fn what_is_not_modelled_is_refused_by_name_and_cannot_be_caught() {
         ("fetch('/').then((response) => response.body.tee())", "`body.tee`"),
         ("Promise.resolve().then(() => indexedDB.open('a'))", "`indexedDB`"),
         ("setTimeout('log(1)')", "a string of code"),
-        ("with ({}) {}", "`with`"),
     ] {
         check(program).is_refused_with(&[name, "not supported", "<eval>:1:"]);
     }

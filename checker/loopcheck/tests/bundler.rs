@@ -45,6 +45,8 @@ fn constants_are_those_of_the_development_server() {
         (".env.development", "VITE_A=${VITE_B}2"),
     ];
     run(&files).has_exactly(&["development true b2 b undefined"]);
+    let choices = [("a.js", main), (".env", "C: c\nVITE_A=${C:+set}\nVITE_B=${NONE:-${C}}")];
+    run(&choices).has_exactly(&["development true set c undefined"]);
     let define =
         configuration("define: { __MODE__: JSON.stringify(mode), 'app.flags': { on: 1 }, 'process.env.X': '2' }");
     let main = "export {}; console.log(__MODE__, app.flags.on, process.env.X, process.env.NODE_ENV)";
@@ -108,4 +110,15 @@ fn a_built_file_is_reported_at_its_sources() {
     };
     assert_eq!(places(map), ["src/App.svelte:2:3", "src/App.svelte:3:5"]);
     assert!(places("{").iter().all(|it| it.starts_with("dist/out.js:")));
+}
+
+#[test]
+fn a_css_module_exports_its_ids_and_animations() {
+    let main = "import styles from './a.module.css'; document.body.id = styles.page;
+        console.log(Object.keys(styles).join(), getComputedStyle(document.body).display)";
+    let module = "#page { color: #abc; display: flex } @keyframes spin { to { color: #fed } } @layer x.y;";
+    run(&[("a.js", main), ("a.module.css", &module.replace(" @layer x.y;", ""))]).has_exactly(&["page,spin flex"]);
+    let keys = "import styles from './a.module.css'; console.log(Object.keys(styles).join())";
+    run(&[("a.js", keys), ("a.module.css", module)]).has_exactly(&["page,spin"]);
+    run(&[("a.js", keys), ("a.module.css", ":export { a: b }")]).is_refused_with(&[":export"]);
 }

@@ -10,6 +10,28 @@ const EVALS: &[(&str, &str)] = &[
         "log(eval('1 + 1'), eval(3), eval(), eval(''), eval('\"text\"'), eval('var v = 1'))",
         "2 3 undefined undefined text undefined",
     ),
+    (
+        "log(Function('data', 'with (data) return `${a} ${typeof b} ${typeof c}`')({ a: 1, b: '' }))",
+        "1 string undefined",
+    ),
+    (
+        "function f() { let a = 1, b = 2; const o = { a: 5 }; with (o) { a++; b += a; var c = a; [a] = [a * 2] } return [a, b, c, o.a] } log(f().join())",
+        "1,8,6,12",
+    ),
+    (
+        "const o = { a: 1, me() { return this === o } }; with ({ a: 2, b: 3 }) with (o) { const b = 4; log(a, b, me(), delete a, a, { a }.a) }",
+        "1 4 true true 2 2",
+    ),
+    ("let keys = 'own'; with ([7]) log(keys, length, join()); with ('ab') log(length)", "own 1 7 2"),
+    (
+        "const made = []; for (const n of [1, 2]) with ({ n: n * 10 }) made.push(() => n++); log(made[0](), made[0](), made[1]())",
+        "10 11 20",
+    ),
+    (
+        "const o = { a: 1 }; with (o) { ({ a } = { a: 2 }); var a = a + 1; for (a in { k: 0 }); } log(o.a, a)",
+        "k undefined",
+    ),
+    ("try { with (null); } catch (error) { log(error.name, eval('1; with ({});')) }", "TypeError undefined"),
     ("log(eval('1; if (0) 2'), eval('1; {}'), eval('for (const i of [3, 4]) i'), eval('1; var v'))", "undefined 1 4 1"),
     (
         "log(eval('try { 1 } finally { 2 }'), eval('try { 1; throw 0 } catch {}'), eval('do { 5; break } while (1)'))",
@@ -74,7 +96,7 @@ fn what_a_direct_eval_cannot_do_here_is_refused() {
     check("(function (a, b = () => a) { eval('var a = 2') })(1)").is_refused_with(&["`a`", "direct `eval`"]);
     check("new (class { a = eval('arguments') })").is_refused_with(&["`arguments`"]);
     check("eval('String.raw`a`')").is_refused_with(&["tagged template"]);
-    check("eval('with ({}) {}')").is_refused_with(&["`with`", "code made at <eval>:1"]);
+    check("eval('with ({}) eval(1)')").is_refused_with(&["`with`", "code made at <eval>:1"]);
     check("// @claim finally eval('1')").is_refused_with(&["in a claim"]);
 }
 

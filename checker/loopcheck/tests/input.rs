@@ -130,7 +130,7 @@ fn no_claim_in_an_article_is_passed_over() {
     let good = "```js\nconsole.log('title\\n')\n```\n```output\ntitle\n\n```\n\n";
     let status = |block: &str| with_files(&[("post.md", &format!("{good}{block}"))], &["check", "post.md"]).status;
     let wrong = "// @claim never 'a'\nconsole.log('a')\n";
-    for (tag, expected) in [("", 1), ("{.js}", 1), ("cts", 1), ("jsx", 2), ("html", 2), ("text", 0)] {
+    for (tag, expected) in [("", 1), ("{.js}", 1), ("cts", 1), ("jsx", 1), ("html", 2), ("text", 0)] {
         assert_eq!(status(&format!("~~~{tag}\n{wrong}~~~\n")), expected, "{tag}");
     }
     assert_eq!(status(&format!("```js\n{wrong}let x = ...\n```\n")), 2);

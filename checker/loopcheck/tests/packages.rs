@@ -81,6 +81,16 @@ fn a_long_fraction_of_a_draw_is_an_id() {
     let library =
         "const mark = `x${Math.random().toFixed(9).slice(2)}`; exports.run = text => (text + mark).split(mark).length";
     check((library, "console.log(lib.run('a'))"), "browser").has_exactly(&["2"]);
+    let price = "console.assert(JSON.parse((Math.random() * 100).toFixed(4)) < 99.9)";
+    let report = check(("", price), "browser").json();
+    assert!(report["complete"] == false || report["findings"][0].is_object(), "{report}");
+}
+
+#[test]
+fn a_quotient_by_a_joined_number_may_be_infinite() {
+    let library = "exports.run = () => { const start = performance.now(); let n = 1;
+        if (performance.now() - start > 0.5) n = 0; console.log(1 / n - Infinity) }";
+    check((library, "lib.run()"), "browser").has_exactly(&["-Infinity", "NaN"]);
 }
 
 /// A package of two functions, made of the ways in which libraries use the clock.

@@ -301,10 +301,24 @@ fn whatever_is_made_of_such_a_draw_is_tried_too() {
         ("Math.random().toFixed(1)", "y !== '1.0'"),
         ("require('crypto').randomBytes(1)", "y[0] < 250"),
         ("[Math.random()].map(Math.sqrt)", "y[0] < 0.995"),
+        ("`${Math.random() * 100}`", "parseFloat(y) < 90"),
+        ("(Math.random() * 100).toFixed(4)", "parseFloat(y) < 90"),
+        ("String(Math.floor(Math.random() * 1e6))", "y.length === 6"),
+        ("require('crypto').randomBytes(8).toString('base64')", "!y.includes('/')"),
+        ("[crypto.randomUUID(), crypto.randomUUID()]", "y[0] > y[1]"),
+        ("Date.now()", "y % 2 === 0"),
+        ("new Date()", "y.getDay() !== 0"),
     ] {
         let report = mocha(&format!("const y = {draw}; it('a', () => {{}}); it('b', () => assert.ok({claim}))")).json();
         assert!(["flaky", "unknown"].map(Value::from).contains(&report["tests"][1]["verdict"]), "{draw}: {report}");
     }
+}
+
+#[test]
+fn so_is_a_delay() {
+    let tests = "let isDue = false; setTimeout(() => { isDue = true }, Math.random() * 1000); it('passes', () => {});
+        it('flaky', async () => { await later(0, 900); assert.ok(isDue) })";
+    has_verdicts_of_titles(mocha(tests).exits(1), 2);
 }
 
 #[test]

@@ -244,7 +244,7 @@ impl Executable {
         };
         let TurnState { mut transcript, mail, recent_sites, .. } = mem::take(&mut realm.host().turn);
         (transcript.engines, transcript.work) = (realm.host().commons.engines, work);
-        (transcript.packages, transcript.has_own_draw) = (realm.vm.take_packages(), realm.vm.take_own_draw());
+        (transcript.packages, transcript.own_numbers) = (realm.vm.take_packages(), realm.vm.take_own_numbers());
         let sites: Vec<_> = recent_sites.into_iter().map(|(site, _)| site).collect();
         realm.host().note_sites(&sites);
         Ok(Ran { transcript: Arc::new(transcript), mail, sites, goes_on })

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use loopcheck_event_loop::Quirk;
-use loopcheck_script::{Proof, Site};
+use loopcheck_script::{OwnNumbers, Proof, Site};
 
 #[derive(Clone, Debug, Default)]
 pub struct Transcript {
@@ -24,8 +24,7 @@ pub struct Transcript {
     pub engines: crate::Engines,
     /// It has read the clock, or drawn.
     pub has_numbers: bool,
-    /// It has drawn for the user's own code, and not just for a package that loads.
-    pub has_own_draw: bool,
+    pub own_numbers: OwnNumbers,
     /// Not just any such numbers make it.
     pub has_unknowns: bool,
     /// In a single run: when it first read the clock, in milliseconds since the start, and the draws that it was supplied.

@@ -60,6 +60,7 @@ pub(crate) enum Unary {
     ToNumeric,
     ToString,
     ToKey,
+    ToObject,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

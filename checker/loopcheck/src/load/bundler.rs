@@ -113,7 +113,8 @@ impl Sources {
                 from(&beside, format!("./{name}")).ok().filter(|it| matches!(it, Found::File(..)))
             })
         };
-        if !is_node && text.starts_with('/') && !text.starts_with("//") && (*via != Via::Require || aliased.is_some()) {
+        let is_from_root = !is_node && text.starts_with('/') && !text.starts_with("//");
+        if is_from_root && matches!(files, Files::Disk(_)) && (*via != Via::Require || aliased.is_some()) {
             let absolute = aliased.iter().map(PathBuf::from);
             return Ok(first_of(absolute.chain(self.under_roots(text)).collect()).unwrap_or(Found::Missing));
         }

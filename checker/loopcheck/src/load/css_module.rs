@@ -30,6 +30,8 @@ impl Scoper<'_> {
     /// Copies what is left of a block. `owners` are the classes in the selector of the rule that it is the body of.
     fn block(&mut self, parser: &mut Parser, starts_global: bool, owners: &[String], depth: usize) {
         let (mut is_global, mut selected) = (starts_global, Vec::new());
+        // Where each `#name` is in the sheet, and how long. It is an id if a block follows, and else a colour.
+        let (mut hashes, mut at_rule) = (Vec::<(usize, usize, String)>::new(), String::new());
         loop {
             let start = parser.position();
             let Ok(token) = parser.next_including_whitespace().cloned() else { return };
@@ -38,7 +40,7 @@ impl Scoper<'_> {
                 matches!(token, Token::Delim('.') | Token::Colon).then(|| parser.next_including_whitespace().cloned());
             let is_scope = |name: &str| name == "global" || name == "local";
             match (&token, next.and_then(Result::ok)) {
-                (Token::Delim('.'), Some(Token::Ident(name))) if !is_global => {
+                (Token::Delim('.'), Some(Token::Ident(name))) if !is_global && at_rule != "layer" => {
                     let own = self.local(&name);
                     self.sheet.push('.');
                     serialize_identifier(&own, &mut self.sheet).expect("a string takes any text");
@@ -52,7 +54,19 @@ impl Scoper<'_> {
                     self.compose(parser, owners)
                 }
                 (Token::AtKeyword(name), _) if *name == "value" => self.refusal = Some("`@value` in a CSS module"),
+                (Token::Colon, Some(Token::Ident(name))) if name == "export" => {
+                    self.refusal = Some("`:export` in a CSS module")
+                }
                 _ => {
+                    match &token {
+                        Token::AtKeyword(name) => at_rule = name.to_string(),
+                        Token::Ident(name) if at_rule.ends_with("keyframes") && !is_global => _ = self.local(name),
+                        Token::IDHash(name) if !is_global && at_rule.is_empty() => {
+                            hashes.push((self.sheet.len() + 1, parser.slice_from(start).len() - 1, name.to_string()))
+                        }
+                        Token::CurlyBracketBlock => self.rename(&hashes),
+                        _ => {}
+                    }
                     if matches!(token, Token::Delim('.') | Token::Colon) {
                         parser.reset(&after);
                     }
@@ -68,13 +82,21 @@ impl Scoper<'_> {
                         self.sheet.push(end);
                     }
                     if matches!(token, Token::CurlyBracketBlock | Token::Semicolon) {
-                        selected.clear();
+                        (selected, hashes, at_rule) = Default::default();
                     }
                     if matches!(token, Token::CurlyBracketBlock | Token::Comma) {
                         is_global = starts_global;
                     }
                 }
             }
+        }
+    }
+
+    fn rename(&mut self, ids: &[(usize, usize, String)]) {
+        for (start, length, name) in ids.iter().rev() {
+            let mut own = String::new();
+            serialize_identifier(&self.local(name), &mut own).expect("a string takes any text");
+            self.sheet.replace_range(*start..start + length, &own);
         }
     }
 

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 use loopcheck_node::suite::{GateKind, Notice};
@@ -28,8 +28,11 @@ use crate::source::Place;
 const OUTSIDE: &str = r#"[["(outside the tests)"],0]"#;
 const ALONE: &str = "Some tests that run side by side could not be searched together to the end, and were searched one by one. \
     Those are taken to share nothing.";
-const SHARED_DRAWS: &str = "It passes with the random numbers that were drawn before it, as the file loaded or in a hook, \
-    and not all others could be tried. Draw them inside the tests.";
+const SHARED_DRAWS: &str = "It passes with the random numbers and times that were taken before it, as the file loaded or in \
+    a hook, and not all others could be tried. Take them inside the tests.";
+const SHARED_IDS: &str = "An id or a time that was taken as a file loaded, or in a hook before a block, was tried with only some of its values.";
+/// For the search of a whole file that has taken only ids and times. Tests rarely depend on those.
+const TIME_FOR_IDS: Duration = Duration::from_millis(1500);
 const MOST_STARTS: usize = 50;
 /// Each search copies the list of all that was compiled, so a program with more sources is not kept for the next file.
 const MOST_SOURCES_KEPT: usize = 1500;
@@ -56,6 +59,14 @@ struct FileRun<'a> {
     has_skipped: bool,
     /// A `WeakRef` was refused, which a run that freezes less would have made.
     has_hoped_in_vain: bool,
+}
+
+/// The file from the first draw or reading on that may matter to later tests.
+struct Whole {
+    segment: Segment,
+    grows: bool,
+    /// More than ids and times are at stake, so no test passes unless the search ends.
+    has_chance: bool,
 }
 
 struct Judged {
@@ -139,8 +150,7 @@ impl FileRun<'_> {
     fn run(mut self, program: &mut Program, is_hopeful: bool) -> Result<(Vec<Test>, BTreeSet<String>), Problem> {
         let mut run = Ordinary::start(program, &self.plan.job, 0, self.settings)?;
         run.is_hopeful = is_hopeful;
-        // The file from the first draw on that may matter to later tests, and whether that still grows.
-        let mut whole = None::<(Segment, bool)>;
+        let mut whole = None::<Whole>;
         while run.is_current() {
             let since = Instant::now();
             let segment = match run.next_segment(program) {
@@ -160,10 +170,16 @@ impl FileRun<'_> {
                 self.judge_apart(program, (&run, &segment, start));
             }
             let mut search = || leaves_no_chance(program, (&run, &segment, start), self.settings);
+            let has_chance = segment.draws_for_others
+                && !whole.as_ref().is_some_and(|whole| whole.has_chance)
+                && !judged.leaves_no_chance.unwrap_or_else(&mut search);
             match &mut whole {
-                Some((whole, grows)) => *grows = *grows && whole.join(&segment),
-                None if segment.draws_for_others && !judged.leaves_no_chance.unwrap_or_else(&mut search) => {
-                    whole = Some((segment.clone(), true))
+                Some(whole) => {
+                    whole.grows = whole.grows && whole.segment.join(&segment);
+                    whole.has_chance |= has_chance;
+                }
+                None if has_chance || segment.asks_for_others => {
+                    whole = Some(Whole { segment: segment.clone(), grows: true, has_chance })
                 }
                 None => {}
             }
@@ -180,11 +196,8 @@ impl FileRun<'_> {
                 break;
             }
         }
-        if let Some((whole, _)) = whole.filter(|_| run.is_current()) {
-            self.judge_whole(
-                program,
-                (&run, &whole, Start { segment: whole.number, is_whole: true, ..Start::default() }),
-            );
+        if let Some(whole) = whole.filter(|_| run.is_current()) {
+            self.judge_whole(program, &run, &whole);
         }
         self.assumptions.extend(run.executable().assumptions().into_iter().map(String::from));
         let finish = |(id, test): (String, Test)| match self.selection.has(&id) {
@@ -230,10 +243,17 @@ impl FileRun<'_> {
     }
 
     /// Each test has been searched with the numbers that the ordinary run drew before it. This tries the others.
-    fn judge_whole(&mut self, program: &mut Program, at @ (_, whole, _): At) {
+    fn judge_whole(&mut self, program: &mut Program, run: &Ordinary, Whole { segment: whole, has_chance, .. }: &Whole) {
+        let at = (run, whole, Start { segment: whole.number, is_whole: true, ..Start::default() });
+        let max_time = if *has_chance { self.settings.max_time } else { self.settings.max_time.min(TIME_FOR_IDS) };
+        let settings = &Settings { max_time, ..self.settings.clone() };
         let is_faithful = whole.mishap.is_none() && !self.has_skipped;
-        let found = is_faithful.then(|| guarded(|| search_from(program, at, usize::MAX, self.settings)).ok()).flatten();
+        let found = is_faithful.then(|| guarded(|| search_from(program, at, usize::MAX, settings)).ok()).flatten();
         let is_complete = found.as_ref().is_some_and(|found| found.gaps.is_empty());
+        // A gap that is no limit, and that no single test had, says that the values do matter.
+        let do_values_matter = found.as_ref().is_some_and(|found| found.has_ended)
+            && whole.started().all(|id| self.tests[id].verdict != Verdict::Unknown);
+        self.assumptions.extend(found.iter().flat_map(|found| found.assumptions.clone()));
         for (subject, test) in found.into_iter().flat_map(|found| found.faults) {
             let id = subject.as_deref().unwrap_or(OUTSIDE);
             if test.verdict == Verdict::Flaky {
@@ -245,6 +265,10 @@ impl FileRun<'_> {
                     .for_each(|it| it.verdict = Verdict::Passes);
                 self.give(id, test);
             }
+        }
+        if !(is_complete || *has_chance || do_values_matter) {
+            self.assumptions.insert(SHARED_IDS.into());
+            return;
         }
         for id in whole.started().filter(|_| !is_complete) {
             if self.tests[id].verdict == Verdict::Passes {

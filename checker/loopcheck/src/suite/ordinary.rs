@@ -58,6 +58,8 @@ pub struct Segment {
     /// The user's code has drawn a random number before any of its tests, as the file loaded or in a hook. Later tests may
     /// depend on that.
     pub draws_for_others: bool,
+    /// There it has drawn or read the clock itself, and not through a package.
+    pub asks_for_others: bool,
     /// The gate of the tests in it that run side by side, or of its test that has subtests.
     company: Option<(Gate, Checkpoint)>,
     pub mishap: Option<Mishap>,
@@ -262,6 +264,7 @@ impl Ordinary {
             turns,
             has_choices,
             draws_for_others: false,
+            asks_for_others: false,
             company,
             mishap,
         };
@@ -273,7 +276,10 @@ impl Ordinary {
             }
             let end = self.behind(program, &mut segment, (gate, &checkpoint))?;
             let is_before_tests = gate.kind != GateKind::Rest && segment.started().next().is_none();
-            segment.draws_for_others |= is_before_tests && segment.turns.iter().any(|(_, it)| it.has_own_draw);
+            for numbers in segment.turns.iter().map(|(_, it)| it.own_numbers).filter(|_| is_before_tests) {
+                segment.draws_for_others |= numbers.has_drawn;
+                segment.asks_for_others |= numbers.has_asked;
+            }
             // Readings and draws alone do not join loading to the first test, since libraries make them all the time.
             let has_rivals = |(_, it): &(_, Arc<Transcript>)| !it.picks.is_empty();
             let is_racy_load = gate.kind == GateKind::Load

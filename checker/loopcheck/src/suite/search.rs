@@ -43,6 +43,8 @@ pub struct Searched {
     pub reads_date: bool,
     /// How many milliseconds after the usual start some failing run begins, if it needs that.
     pub later_date: Option<i64>,
+    /// It reached no limit.
+    pub has_ended: bool,
     /// It stopped at its first finding.
     pub is_cut_short: bool,
     /// Only if the segment [draws for others](Segment::draws_for_others): whether all that is left of its draws is ids.
@@ -79,12 +81,16 @@ fn search_once(program: &mut Program, segment: &Segment, settings: &Settings) ->
     // A runner's timeout looks at the delays of all timers, which the loops of an upper bound do not keep.
     let settings = &Settings { may_bound: false, ..settings.clone() };
     let mut explored = explore(program, &program.directives.clone(), settings)?;
-    explored.spelling = spelling::test_within(&mut explored, WORK_FOR_SPELLINGS);
+    explored.spelling = match segment.asks_for_others {
+        true => spelling::test(&mut explored),
+        false => spelling::test_within(&mut explored, WORK_FOR_SPELLINGS),
+    };
     let found = Searched {
         gaps: if explored.is_whole() { Vec::new() } else { caveats::gaps(&mut explored, program, false) },
         states: explored.graph.states(),
         assumptions: judge::assumptions(&explored, settings).into_iter().collect(),
         reads_date: !explored.system.executable.options().speculations.clock_is_unread,
+        has_ended: explored.graph.is_complete(),
         is_cut_short: explored.graph.why_incomplete() == Some(Incomplete::StoppedAtLabel),
         ..Searched::default()
     };
@@ -146,7 +152,9 @@ impl Search<'_> {
     }
 
     fn leaves_no_chance(&mut self) -> bool {
-        let is_certain = self.explored.is_whole() && self.explored.first_run(|it| it.gambles).is_none();
+        let has_drawn_delay = self.explored.system.assumptions.contains(&Assumption::Loose);
+        let is_certain =
+            self.explored.is_whole() && !has_drawn_delay && self.explored.first_run(|it| it.gambles).is_none();
         let run = self.run_without(self.usual_engine(), |_| false, Ends::Exit).filter(|_| is_certain);
         let end = run.and_then(|run| self.explored.replay(&run).last()?.taken.next.clone());
         end.is_some_and(|end| !self.explored.system.executable.holds_chance(&end))

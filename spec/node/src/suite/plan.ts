@@ -35,7 +35,7 @@ const IMPORTED: Record<string, RunnerName> = {
   mocha: 'mocha',
 };
 const OTHERS = 'tap uvu jasmine qunit bun:test @playwright/test @hapi/lab brittle cypress karma'.split(' ');
-const REQUESTS = /(?:^\s*import\b[^'"();]*|\brequire\s*\(\s*)['"]([\w@/:-]+)['"]/gm;
+const REQUESTS = /(?:(?:^|;)\s*import\b[^'"();]*|\brequire\s*\(\s*)['"]([\w@/:-]+)['"]/gm;
 
 const requestsOf = (file: string) =>
   Array.from((readFileSync(file, 'utf8') as string).matchAll(REQUESTS), match => match[1]);

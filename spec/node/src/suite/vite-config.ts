@@ -37,8 +37,9 @@ export function mergeConfig(one: any, other: any): any {
 const aliasesOf = (given: any): any[] =>
   Array.isArray(given) ? given : Object.entries(given ?? {}).map(([find, replacement]) => ({ find, replacement }));
 
-const ASSIGNMENT = /^\s*(?:export\s+)?([\w.-]+)\s*=[ \t]*(?:"((?:\\"|[^"])*)"|'([^']*)'|`([^`]*)`|([^#\r\n]*))/gm;
-const REFERENCE = /(\\)?\$(?:\{(\w+)(?::?-([^}]*))?\}|([A-Za-z_]\w*))/g;
+const ASSIGNMENT =
+  /^\s*(?:export\s+)?([\w.-]+)(?:\s*=|:[ \t])[ \t]*(?:"((?:\\"|[^"])*)"|'([^']*)'|`([^`]*)`|([^#\r\n]*))/gm;
+const REFERENCE = /(\\)?\$(?:\{(\w+)(?::?([-+])((?:[^{}]|\{[^{}]*\})*))?\}|([A-Za-z_]\w*))/g;
 /** A variable may be defined by itself. */
 const DEEPEST_REFERENCE = 10;
 
@@ -55,9 +56,10 @@ export function loadEnv(mode: string, folder: string, prefixes: string | string[
     ]),
   );
   const expand = (text: string, depth: number): string =>
-    text.replace(REFERENCE, (all, escape, braced, otherwise = '', name = braced) => {
+    text.replace(REFERENCE, (all, escape, braced, operator, other = '', name = braced) => {
       if (escape || depth > DEEPEST_REFERENCE) return escape ? all.slice(1) : '';
-      return process.env[name] || expand(written.get(name) ?? '', depth + 1) || otherwise;
+      const value = process.env[name] || expand(written.get(name) ?? '', depth + 1);
+      return operator === '+' ? value && expand(other, depth + 1) : value || expand(other, depth + 1);
     });
   const isExposed = ([name]: [string, string]) => listOf(prefixes).some(prefix => name.startsWith(prefix));
   return Object.fromEntries([...written].filter(isExposed).map(([name, text]) => [name, expand(text, 0)]));

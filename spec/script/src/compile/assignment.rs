@@ -22,15 +22,11 @@ enum Source {
 impl<'a> Compiler<'a, '_> {
     fn reference(&mut self, target: &SimpleAssignmentTarget<'a>) -> Emitted<Reference<'a>> {
         match (target, target.as_member_expression()) {
-            (SimpleAssignmentTarget::AssignmentTargetIdentifier(it), _) => {
-                Ok(Reference { target: Target::Name(it.name.as_str()), origin: it.span.into() })
-            }
+            (SimpleAssignmentTarget::AssignmentTargetIdentifier(it), _) => Ok(self.name_reference(it)),
             (_, Some(member)) => self.member(member, false),
             // It is wrapped in a TypeScript assertion.
             _ => match target.get_expression().map(Expression::get_inner_expression) {
-                Some(Expression::Identifier(it)) => {
-                    Ok(Reference { target: Target::Name(it.name.as_str()), origin: it.span.into() })
-                }
+                Some(Expression::Identifier(it)) => Ok(self.name_reference(it)),
                 inner => match inner.and_then(Expression::as_member_expression) {
                     Some(member) => self.member(member, false),
                     None => self.unsupported("assigning to this expression", target.span()),
@@ -177,7 +173,8 @@ impl<'a> Compiler<'a, '_> {
         match pattern {
             BindingPattern::BindingIdentifier(it) => {
                 if is_var {
-                    self.store(&it.name, value)
+                    let holder = self.holder(&it.name);
+                    self.store_in(holder, &it.name, value)
                 } else {
                     self.initialize(&it.name, value)
                 }
@@ -273,10 +270,8 @@ impl<'a> Compiler<'a, '_> {
                 self.load_constant(key, name);
                 let value = self.fetch(Source::Property { object, key });
                 self.apply_default(value, it.init.as_ref(), Some(&it.binding.name))?;
-                self.put_value(
-                    &Reference { target: Target::Name(it.binding.name.as_str()), origin: it.span.into() },
-                    value,
-                );
+                let reference = Reference { origin: it.span.into(), ..self.name_reference(&it.binding) };
+                self.put_value(&reference, value);
                 Ok(())
             }
         }

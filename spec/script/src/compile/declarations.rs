@@ -141,6 +141,7 @@ impl<'a> VarFinder<'a> {
             Statement::DoWhileStatement(it) => self.statement(&it.body),
             Statement::WhileStatement(it) => self.statement(&it.body),
             Statement::LabeledStatement(it) => self.statement(&it.body),
+            Statement::WithStatement(it) => self.statement(&it.body),
             Statement::ForInStatement(it) => self.looped(head(&it.left), &it.body),
             Statement::ForOfStatement(it) => self.looped(head(&it.left), &it.body),
             Statement::ForStatement(it) => match &it.init {

@@ -167,6 +167,9 @@ impl<'a> Compiler<'a, '_> {
 
     /// Lets the call at `span` see the variables around it, should the register `function` hold the real `eval`.
     pub(super) fn prepare_direct_eval(&mut self, function: Reg, span: Span) -> Emitted {
+        if self.with_depth > 0 {
+            self.refuse("a direct `eval` inside a `with` statement");
+        }
         let scopes = self.outer.iter().chain([&self.unit]).flat_map(|unit| &unit.scopes);
         let names: BTreeSet<String> = scopes.flat_map(Scope::keys).cloned().collect();
         // The first scope of an `eval` is borrowed from outside.

@@ -33,7 +33,7 @@ impl<'a> Compiler<'a, '_> {
     /// The register of a variable that may be assigned to without any check.
     fn assignable_register(&mut self, target: &SimpleAssignmentTarget<'a>) -> Option<Reg> {
         let SimpleAssignmentTarget::AssignmentTargetIdentifier(it) = target else { return None };
-        match self.resolve(&it.name)? {
+        match self.resolve(&it.name).filter(|_| !self.may_be_hidden(&it.name))? {
             Binding {
                 place: Place::Register { register, is_initialized: true },
                 mutability: Mutability::Var | Mutability::Let,

@@ -83,7 +83,7 @@ impl<'a> Compiler<'a, '_> {
     /// A register to be read only, after `next` has been evaluated. It may be a variable's own.
     pub(super) fn operand(&mut self, expression: &Expression<'a>, next: Option<&Expression<'a>>) -> Emitted<Reg> {
         let name = match expression {
-            Expression::Identifier(it) => it.name.as_str(),
+            Expression::Identifier(it) if !self.may_be_hidden(&it.name) => it.name.as_str(),
             Expression::ThisExpression(_) => THIS,
             _ => return self.value(expression),
         };
@@ -136,7 +136,10 @@ impl<'a> Compiler<'a, '_> {
             Expression::ClassExpression(it) => self.class(it, name, dst)?,
             Expression::ParenthesizedExpression(it) => self.evaluate(&it.expression, name, dst)?,
 
-            Expression::Identifier(it) => self.load(&it.name, dst),
+            Expression::Identifier(it) => {
+                let holder = self.holder(&it.name);
+                self.load_from(holder, &it.name, dst)
+            }
             Expression::ThisExpression(_) if self.resolve(THIS).is_none() => {
                 self.load_constant(dst, intrinsics::GLOBAL)
             }

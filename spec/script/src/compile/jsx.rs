@@ -123,7 +123,7 @@ fn decoded(text: &str) -> String {
 
 /// White space that has a line break in it counts as one space between words, and as nothing elsewhere.
 fn cleaned(text: &str) -> String {
-    let (lines, blanks) = (Vec::from_iter(text.split('\n')), [' ', '\t', '\r']);
+    let (lines, blanks) = (Vec::from_iter(text.split(['\n', '\u{2028}', '\u{2029}'])), char::is_whitespace);
     let trimmed = lines.iter().enumerate().map(|(index, line)| {
         let line = if index == 0 { line } else { line.trim_start_matches(blanks) };
         if index + 1 == lines.len() { line } else { line.trim_end_matches(blanks) }

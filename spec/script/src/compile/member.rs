@@ -16,11 +16,25 @@ pub(super) struct Reference<'a> {
 
 #[derive(Clone, Copy)]
 pub(super) enum Target<'a> {
-    Name(&'a str),
-    Named { object: Reg, key: Key },
-    Computed { object: Reg, key: Reg },
-    Private { object: Reg, name: Reg },
-    Super { base: Reg, key: Reg, this: Reg },
+    /// With its [holder](Compiler::holder), inside a `with` statement.
+    Name(&'a str, Option<Reg>),
+    Named {
+        object: Reg,
+        key: Key,
+    },
+    Computed {
+        object: Reg,
+        key: Reg,
+    },
+    Private {
+        object: Reg,
+        name: Reg,
+    },
+    Super {
+        base: Reg,
+        key: Reg,
+        this: Reg,
+    },
 }
 
 /// A call in a chain is pointed at by its method's name, since the chain may start lines earlier.
@@ -38,6 +52,10 @@ impl<'a> Compiler<'a, '_> {
         self.loaded(&format!("#{}", name.name))
     }
 
+    pub(super) fn name_reference(&mut self, it: &IdentifierReference<'a>) -> Reference<'a> {
+        Reference { target: Target::Name(it.name.as_str(), self.holder(&it.name)), origin: it.span.into() }
+    }
+
     fn cut_chain_if_nullish(&mut self, is_optional: bool, value: Reg) {
         if let Some(end) = self.unit.chain_end.filter(|_| is_optional) {
             self.jump_if(Test::Nullish, value, end);
@@ -46,7 +64,10 @@ impl<'a> Compiler<'a, '_> {
 
     /// Bundlers provide `process.env`, while every other use of `process` finds none.
     fn base(&mut self, member: &MemberExpression<'a>, borrows: bool) -> Emitted<Reg> {
-        if member.is_specific_member_access("process", "env") && self.resolve("process").is_none() {
+        if member.is_specific_member_access("process", "env")
+            && self.resolve("process").is_none()
+            && !self.may_be_hidden("process")
+        {
             let stand_in = self.vm.process_stand_in();
             return Ok(self.produce(|dst| Op::Process { dst, stand_in }));
         }
@@ -96,7 +117,7 @@ impl<'a> Compiler<'a, '_> {
     pub(super) fn get_value(&mut self, reference: &Reference<'a>, dst: Reg) {
         self.at(reference.origin);
         match reference.target {
-            Target::Name(name) => self.load(name, dst),
+            Target::Name(name, holder) => self.load_from(holder, name, dst),
             Target::Named { object, key } => self.emit(Op::GetNamed { dst, object, key }),
             Target::Computed { object, key } => self.emit(Op::GetComputed { dst, object, key }),
             Target::Private { object, name } => self.emit(Op::GetPrivate { dst, object, name }),
@@ -107,7 +128,7 @@ impl<'a> Compiler<'a, '_> {
     pub(super) fn put_value(&mut self, reference: &Reference<'a>, src: Reg) {
         self.at(reference.origin);
         match reference.target {
-            Target::Name(name) => self.store(name, src),
+            Target::Name(name, holder) => self.store_in(holder, name, src),
             Target::Named { object, key } => self.emit(Op::SetNamed { object, key, src }),
             Target::Computed { object, key } => self.emit(Op::SetComputed { object, key, src }),
             Target::Private { object, name } => self.emit(Op::SetPrivate { object, name, src }),
@@ -119,9 +140,10 @@ impl<'a> Compiler<'a, '_> {
     pub(super) fn probe(&mut self, operand: &Expression<'a>, dst: Reg) -> Emitted {
         match operand.without_parentheses() {
             Expression::Identifier(it) if self.resolve(&it.name).is_none() => {
-                let key = self.key(&it.name);
                 self.at(it.span);
-                self.emit(Op::ProbeGlobal { dst, key });
+                let (key, holder) = (self.key(&it.name), self.holder(&it.name));
+                let member = |this: &mut Self, object| this.emit(Op::GetNamed { dst, object, key });
+                self.by_holder(holder, member, |this| this.emit(Op::ProbeGlobal { dst, key }));
                 Ok(())
             }
             Expression::ChainExpression(it) if it.expression.is_member_expression() => {
@@ -155,11 +177,19 @@ impl<'a> Compiler<'a, '_> {
             Ok(())
         };
         match operand.without_parentheses() {
-            Expression::Identifier(it) if self.resolve(&it.name).is_some() => self.load_constant(dst, false),
             Expression::Identifier(it) => {
-                let name = self.text(it.name.as_str());
-                let (object, key) = (self.constant(crate::intrinsics::GLOBAL), self.constant(name));
-                self.emit(Op::Delete { dst, object, key });
+                let (name, holder) = (self.text(it.name.as_str()), self.holder(&it.name));
+                let remove = |this: &mut Self, object| {
+                    let key = this.constant(name);
+                    this.emit(Op::Delete { dst, object, key })
+                };
+                self.by_holder(holder, remove, |this| match this.resolve(&it.name) {
+                    Some(_) => this.load_constant(dst, false),
+                    None => {
+                        let global = this.constant(crate::intrinsics::GLOBAL);
+                        remove(this, global)
+                    }
+                })
             }
             Expression::ChainExpression(it) if it.expression.is_member_expression() => {
                 self.in_chain(dst, true.into(), |this| delete_member(this, it.expression.to_member_expression()))?;
@@ -220,6 +250,13 @@ impl<'a> Compiler<'a, '_> {
             this.load_constant(function + 1, Value::Undefined);
             match callee {
                 Expression::ChainExpression(chain) => this.chain(chain, function, Some(function + 1)),
+                Expression::Identifier(it) if this.may_be_hidden(&it.name) => {
+                    this.at(it.span);
+                    let holder = this.holder(&it.name);
+                    holder.into_iter().for_each(|holder| this.copy(function + 1, holder));
+                    this.load_from(holder, &it.name, function);
+                    Ok(())
+                }
                 _ => this.expression(callee, function),
             }
         })?;

@@ -33,6 +33,7 @@ mod transpiler;
 mod typescript;
 mod usage;
 mod using;
+mod with;
 
 use std::sync::Arc;
 
@@ -82,6 +83,8 @@ struct Compiler<'a, 'vm> {
     exported: Vec<(&'a str, &'a str)>,
     type_names: legacy_decorators::TypeNames<'a>,
     factories: jsx::Factories<'a>,
+    /// How many `with` statements are open.
+    with_depth: u32,
 }
 
 type Evals = rustc_hash::FxHashMap<u32, Arc<dynamic::Surroundings>>;
@@ -89,7 +92,20 @@ type Evals = rustc_hash::FxHashMap<u32, Arc<dynamic::Surroundings>>;
 impl<'a, 'vm> Compiler<'a, 'vm> {
     fn new(vm: &'vm mut Vm, source: u32, file: File<'a>) -> Self {
         let (usage, unit, outer, is_global, evals, exported, type_names, factories) = Default::default();
-        Compiler { vm, source, file, usage, unit, outer, is_global, evals, exported, type_names, factories }
+        Compiler {
+            vm,
+            source,
+            file,
+            usage,
+            unit,
+            outer,
+            is_global,
+            evals,
+            exported,
+            type_names,
+            factories,
+            with_depth: 0,
+        }
     }
 
     /// Notes what must be known of the whole text before any of it is compiled.

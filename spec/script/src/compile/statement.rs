@@ -23,8 +23,13 @@ impl<'a> Compiler<'a, '_> {
 
     pub(super) fn statement(&mut self, statement: &Statement<'a>, labels: &[&'a str]) -> Emitted {
         self.at(statement.span());
-        let is_compound =
-            matches!(statement, Statement::IfStatement(_) | Statement::SwitchStatement(_) | Statement::TryStatement(_));
+        let is_compound = matches!(
+            statement,
+            Statement::IfStatement(_)
+                | Statement::SwitchStatement(_)
+                | Statement::TryStatement(_)
+                | Statement::WithStatement(_)
+        );
         if is_compound || statement.is_iteration_statement() {
             self.forget_completion();
         }
@@ -76,7 +81,7 @@ impl<'a> Compiler<'a, '_> {
                 | Statement::ForOfStatement(_) => {
                     this.with_target(false, true, &[], |this| this.iteration(statement, labels))?
                 }
-                Statement::WithStatement(it) => this.unsupported("the `with` statement", it.span)?,
+                Statement::WithStatement(it) => this.with_statement(it)?,
                 Statement::TSExportAssignment(it) => this.export_assignment(it)?,
                 Statement::ImportDeclaration(_)
                 | Statement::ExportFromDeclaration(_)

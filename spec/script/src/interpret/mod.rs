@@ -32,7 +32,7 @@ pub use accesses::{Access, Errand, Reach};
 pub use backtrace::Named;
 pub(crate) use coroutine::{Coroutine, CoroutineState};
 pub(crate) use quickened::{Quickened, quicken};
-pub use stack::STACK_BYTES;
 pub(crate) use stack::Stack;
+pub use stack::{OwnNumbers, STACK_BYTES};
 pub use watchdog::Allowance;
 pub(crate) use watchdog::Watchdog;

@@ -63,6 +63,7 @@ impl Vm {
             // Only an object's conversion can be observed, so only that must not be repeated.
             Unary::ToKey if value.is_object() => self.to_key(value).map(|key| self.key_value(key)),
             Unary::ToKey => Ok(value),
+            Unary::ToObject => self.to_object(value).map(Value::from),
             _ => match self.to_stored_numeric(value)? {
                 Value::BigInt(cell) => {
                     let number = &**self.big_int(cell);

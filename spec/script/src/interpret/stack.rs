@@ -61,8 +61,7 @@ pub(crate) struct Stack {
     pub stand_in: Option<(usize, Site)>,
     /// The user's places that this turn has given for a package's code, each with a source of that package.
     packages: RefCell<BTreeMap<Site, u32>>,
-    /// This turn has drawn a random number for the user's own code.
-    has_own_draw: bool,
+    own_numbers: OwnNumbers,
     next_serial: u64,
     native_depth: usize,
     /// Where the running callback got so deep that an engine's stack may have overflowed, and whether this one has.
@@ -224,12 +223,17 @@ impl Vm {
             source.is_installed && source.body == frame.closure
         };
         let is_own = || self.callers().next().is_some() && !self.stack.frames.iter().any(loads_package);
-        self.stack.has_own_draw = self.stack.has_own_draw || is_own();
+        self.stack.own_numbers.has_drawn = self.stack.own_numbers.has_drawn || is_own();
+        self.stack.own_numbers.has_asked |= self.is_users(self.site_by(|origin| origin.at));
     }
 
-    /// Whether the user's own code has had a random number drawn since this was last called.
-    pub fn take_own_draw(&mut self) -> bool {
-        std::mem::take(&mut self.stack.has_own_draw)
+    pub(crate) fn note_own_reading(&mut self) {
+        self.stack.own_numbers.has_asked = true;
+    }
+
+    /// Since this was last called.
+    pub fn take_own_numbers(&mut self) -> OwnNumbers {
+        std::mem::take(&mut self.stack.own_numbers)
     }
 
     /// If a package's code is running: the place in the user's that has led there. What it leaves for later keeps that.
@@ -398,4 +402,13 @@ impl Vm {
         }
         false
     }
+}
+
+/// What a turn has taken from chance and from the clock for the user's own code.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct OwnNumbers {
+    /// Perhaps through a package, but not just as that loads.
+    pub has_drawn: bool,
+    /// That code has itself drawn or read the clock.
+    pub has_asked: bool,
 }

@@ -114,7 +114,7 @@ impl Vm {
         self.watchdog = Watchdog { allowance, next_anchor, next_proof: FIRST_WINDOW, ..Watchdog::default() };
         (self.stack.thrown_at, self.weak_refs) = Default::default();
         self.take_packages();
-        self.take_own_draw();
+        self.take_own_numbers();
         self.heap.drift.epoch += 1;
         if !self.heap.drift.is_permanent {
             self.heap.drift.forget();

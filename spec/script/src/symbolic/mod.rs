@@ -166,6 +166,9 @@ impl Vm {
     }
 
     fn reading_of(&mut self, at: Site, is_fine: bool, read: impl FnOnce(&mut Vm, bool) -> Quantity) -> Value {
+        if !self.is_in_package() {
+            self.note_own_reading();
+        }
         let is_packages = self.is_in_package() && at == self.code_site();
         let origin =
             if is_packages { self.origin_in_context(at) } else { Origin::of_unknown(at, 0) }.with(Tag::Reading);

@@ -187,9 +187,12 @@ impl Vm {
         let (result, is_fraction) = (operator.on_numbers(left, right), |it: f64| it.abs() < 1.0);
         let is_plain_operand = |(number, origin): (f64, Option<Origin>)| origin.is_none() && !number.is_finite();
         match self.heap.drift.either(first, second) {
-            // No finite number could change these.
-            Some(_) if !result.is_finite() && [(left, first), (right, second)].into_iter().any(is_plain_operand) => {
-                if matches!(operator, Arithmetic::Add | Arithmetic::Subtract) || left.is_nan() || right.is_nan() {
+            // No finite number could change these. A quotient may not be one.
+            Some(origin)
+                if !result.is_finite() && [(left, first), (right, second)].into_iter().any(is_plain_operand) =>
+            {
+                let is_sum = matches!(operator, Arithmetic::Add | Arithmetic::Subtract);
+                if is_sum && !origin.has(Tag::Scaled) || left.is_nan() || right.is_nan() {
                     return result.into();
                 }
                 Value::Abstract(first.or(second).expect("one is vague"), result)

@@ -134,13 +134,15 @@ impl Vm {
         Some(self.letters(text, origin, chance))
     }
 
-    /// The same for so many `places` of a draw that is not negative, if they are enough for an id.
+    /// The same for so many `places` of a draw that is not negative, if they are enough for an id. Lit makes one so. In the
+    /// user's own code it is as likely to be a price.
     pub(crate) fn random_digits(
         &mut self,
         number: Value,
         places: f64,
         spell: impl FnOnce(f64) -> JsString,
     ) -> Option<Value> {
+        self.is_in_package().then_some(())?;
         let (origin, estimate, Some(form)) = self.drawn(number)? else { return None };
         let (least, most) = self.ask(|oracle, _| oracle.bounds(form));
         let chance = self.chance_of(form).filter(|_| least >= 0.0 && most < 1e21)?;

@@ -152,8 +152,8 @@ fn source_of(vm: &mut Vm, text: String) -> JsResult<u32> {
     Ok(vm.resolution(0, Specifier { text, via: Via::Handler })?.expect("inline code is never missing"))
 }
 
-/// In a content attribute, the members of the element, its form and its document hide the globals. There is no `with`,
-/// so a handler that names one is compiled again, with the owner written before each such name.
+/// In a content attribute, the members of the element, its form and its document hide the globals. A handler that names
+/// one is compiled again, with the owner written before each such name.
 fn compile(vm: &mut Vm, text: &str, target: Ref) -> JsResult {
     const UNSCOPABLE: &str = "after append before prepend remove replaceChildren replaceWith slot";
     const OWNERS: [&str; 3] = ["element$", "form$", "document$"];
