@@ -8,7 +8,8 @@ let isLoading = false;
 function refresh() {
   if (isLoading) return console.log("twice");
   isLoading = true;
-  setTimeout(() => (isLoading = false), 100);
+  const done = () => (isLoading = false);
+  fetch("/items").then(done, done);
 }
 addEventListener("online", refresh);
 addEventListener("focus", refresh);

@@ -2,7 +2,7 @@
 
 mod support;
 
-use support::{check, with_files};
+use support::{check, check_with, with_files};
 
 /// Prints these events as they pass the window, after `markup` has become the body.
 fn watching(actions: &[&str], markup: &str, types: &str) -> String {
@@ -173,4 +173,12 @@ fn going_offline_can_cut_off_what_is_on_its_way() {
     }
     let files = [("a.js", &*page("import('./b.js').then(() => log('loaded'), failed)")), ("b.js", "export {}")];
     with_files(&files, &["check", "--json", "a.js"]).has_exactly(&["loaded", "false"]);
+}
+
+#[test]
+fn the_timers_of_a_hidden_page_may_be_very_late() {
+    let program = "// @user hide\n// @claim always 'chain' before 'long'
+        setTimeout(() => setTimeout(() => log('chain'), 100), 100); setTimeout(() => log('long'), 300)";
+    assert_eq!(check(program).exits(3).json()["claims"][0]["verdict"], "unknown");
+    assert_eq!(check_with(program, &["--strict"]).json()["claims"][0]["verdict"], "fails");
 }

@@ -278,6 +278,12 @@ impl Host {
         self.turn.transcript.assumptions.insert(assumption);
     }
 
+    pub fn note_hidden_timer(&mut self) {
+        if self.options.model.jitter.is_some() {
+            self.rely_on(Assumption::HiddenTimer);
+        }
+    }
+
     /// The program asks when a file was changed.
     pub fn read_file_time(&mut self) {
         self.turn.has_read_file_time = true;

@@ -154,6 +154,8 @@ pub enum Assumption {
     ImportRounds,
     /// An `import()` here has raced other jobs, and how many it takes is not known.
     UnknownRounds(Site),
+    /// A timer ran in a hidden page, where it may be much later than the model lets it be.
+    HiddenTimer,
     /// So many of Node's timers raced that the turn was given up.
     TooManyTimers,
     /// The `@user` action of this index had to wait for its element.
@@ -172,6 +174,6 @@ pub enum Assumption {
 impl Assumption {
     /// Whether a search that has met it lacks some real runs, however far it gets.
     pub fn leaves_runs_out(self) -> bool {
-        matches!(self, Assumption::Sampled(_) | Assumption::UnknownRounds(_))
+        matches!(self, Assumption::Sampled(_) | Assumption::UnknownRounds(_) | Assumption::HiddenTimer)
     }
 }

@@ -38,7 +38,7 @@ pub fn assumptions(explored: &Explored, settings: &Settings) -> Vec<String> {
 fn of_environment(explored: &Explored) -> Vec<String> {
     let assumptions = explored.system.assumptions.iter().filter_map(|assumption| Some(match assumption {
         Assumption::Quirk(_) | Assumption::UserFinds(_) | Assumption::LongTurn | Assumption::Stamps => return None,
-        Assumption::Random | Assumption::Sampled(_) | Assumption::UnknownRounds(_) | Assumption::Loose => return None,
+        Assumption::Random | Assumption::Sampled(_) | Assumption::UnknownRounds(_) | Assumption::HiddenTimer | Assumption::Loose => return None,
         Assumption::UserWaits(_) => "The user waits for an element that is not in the page yet. If it never comes, no later @user action happens.",
         Assumption::IdleDeadline => "An idle period has any length up to 50 ms, and each `timeRemaining()` takes 0.1 ms of it. A long one comes at last.",
         Assumption::SeparateClocks => "A loop waits busily while others run, so each loop keeps its own time: only messages order them.",

@@ -68,8 +68,10 @@ pub fn gaps(explored: &mut Explored, program: &Program, has_fault: bool) -> Vec<
     let imports = places(&explored.unknown_imports().collect::<Vec<_>>(), program).into_iter().map(|it| {
         format!("At {}:{}, an `import()` races other microtasks or imports, and how many Node's loader takes for it is not known. Only one count was tried.", it.file, it.line)
     });
+    let hidden = "A timer runs while the page is hidden, when a browser may delay it by a second or more. --strict tries every delay.";
     stopped
         .into_iter()
+        .chain(explored.system.assumptions.contains(&loopcheck_host::Assumption::HiddenTimer).then(|| hidden.into()))
         .chain(explored.time_stands_still.then(|| standstill.into()))
         .chain(sampled)
         .chain(imports)

@@ -29,7 +29,6 @@ pub(super) fn blur(vm: &mut Vm) -> JsResult<()> {
 }
 
 pub(super) fn hide(vm: &mut Vm) -> JsResult<()> {
-    vm.assume("The timers of a hidden page are no later than those of a visible one. A browser slows them down.");
     if attention(vm).is_none_or(|it| std::mem::replace(&mut it.is_hidden, true)) {
         return Ok(());
     }

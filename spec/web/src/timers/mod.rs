@@ -52,6 +52,7 @@ fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
     {
         host_of(vm).cite(&manual::TIMER_CONVERT);
     }
+    let function = if may_hide(vm) { vm.new_function("", 0, maybe_hidden, &[function]).into() } else { function };
     let callback = Callback::Function { function, arguments: call.rest(2).into(), at: vm.site(), context: None };
     let handle = host_of(vm).next_handle(Counter::Timer);
     if let Handle::Plain(_) = handle {
@@ -59,6 +60,14 @@ fn set_timer(vm: &mut Vm, call: &Call, repeats: bool) -> JsResult {
     }
     host_of(vm).apply_in_html(Rule::SetTimer { handle, delay, repeats, callback });
     Ok(handle.into())
+}
+
+fn maybe_hidden(vm: &mut Vm, call: &Call) -> JsResult {
+    if attention(vm).is_some_and(|it| it.is_hidden) {
+        host_of(vm).note_hidden_timer();
+    }
+    let [function] = vm.captured(call);
+    vm.call(function, call.this, call.arguments)
 }
 
 fn request_frame(vm: &mut Vm, call: &Call) -> JsResult {
