@@ -610,3 +610,9 @@ fn each_environment_has_its_own_window() {
         has_verdicts_of_titles(ran.exits(0), 8);
     }
 }
+
+#[test]
+fn a_message_loses_its_colours() {
+    let report = mocha(r"it('fails', () => { throw new Error('no \x1b[36m<p>\x1b[39m\nhere') })").json();
+    assert_eq!(report["tests"][0]["message"], "Error: no <p>\nhere");
+}

@@ -108,9 +108,9 @@ impl Verdict {
 }
 
 impl Test {
-    /// A verdict with its reason, and without a run.
+    /// A verdict with its reason, and without a run. Testing Library colours its messages wherever they go.
     pub fn because(verdict: Verdict, message: impl Into<String>) -> Self {
-        Test { verdict, message: Some(message.into()), ..Test::default() }
+        Test { verdict, message: Some(anstream::adapter::strip_str(&message.into()).to_string()), ..Test::default() }
     }
 
     pub fn refused(problem: Problem) -> Self {
