@@ -94,7 +94,7 @@ impl Check {
         self
     }
 
-    /// How many milliseconds a response, a body or a file operation may take. By default there is no bound.
+    /// How many milliseconds a response, a socket's data or a file operation may take. By default there is no bound.
     ///
     /// ```
     /// let program = "fetch('/a', { signal: AbortSignal.timeout(10_000) }).catch(() => console.assert(false));";
@@ -103,6 +103,19 @@ impl Check {
     /// ```
     pub fn latency(mut self, milliseconds: u32) -> Self {
         self.model.latency = Some(milliseconds.min(i32::MAX.cast_unsigned()));
+        self
+    }
+
+    /// How many requests, connections and file operations of a run may fail. The default is 0.
+    ///
+    /// ```
+    /// let check = loopcheck::Check::source("load.js", "fetch('/a').then(() => console.log('loaded'));");
+    /// assert!(check.run()?.passes());
+    /// assert!(!check.faults(1).run()?.passes());
+    /// # Ok::<(), loopcheck::Error>(())
+    /// ```
+    pub fn faults(mut self, count: u8) -> Self {
+        self.model.faults = count;
         self
     }
 

@@ -30,6 +30,8 @@ pub enum Pace {
     Outside,
     /// Nothing: all that they need is in memory.
     Local,
+    /// Whatever may happen at any time, such as the loss of a connection.
+    Unbounded,
 }
 
 /// A sequence, oldest first. These methods are all that a rule can learn of it: there is no length.

@@ -37,6 +37,7 @@ pub enum Quirk {
     OldStreams,
     SmallPool,
     OldFiles,
+    OldSockets,
     SlowBodies,
     OldTestRunner,
     IntervalRearm,
@@ -106,6 +107,11 @@ impl Quirk {
                 "node-library",
                 NODE_20,
                 "an abort stops a file operation only between its system calls, and `stat` and `readdir` differ",
+            ),
+            Self::OldSockets => (
+                "node-library",
+                NODE_20,
+                "`http` sends a chunk for each write, and ends a message that nobody reads in other ticks",
             ),
             Self::OldTestRunner => (
                 "node-library",

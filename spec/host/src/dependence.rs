@@ -234,7 +234,7 @@ impl Host {
             | Rule::Reference(handle, _)
             | Rule::Listen(handle, _) => self.touch_handle(handle, None),
             Rule::SetImmediate { .. } => self.append(IMMEDIATES, Start::Node(InNode::Immediate)),
-            Rule::PostMessage { port, .. } => self.touch_handle(port, BACK),
+            Rule::PostMessage { port, .. } | Rule::Send { socket: port, .. } => self.touch_handle(port, BACK),
             _ => self.keep_in_place(),
         }
     }

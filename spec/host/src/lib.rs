@@ -21,6 +21,7 @@ mod engines;
 pub mod errors;
 mod event_loop;
 mod executable;
+mod faults;
 mod given;
 mod halt;
 mod hooks;

@@ -57,8 +57,10 @@ impl Options {
 pub struct Model {
     pub platform: Platform,
     pub jitter: Option<u32>,
-    /// How many milliseconds a response or a file operation may take.
+    /// How many milliseconds a response, a socket's data or a file operation may take.
     pub latency: Option<u32>,
+    /// How many requests, connections and file operations of a run may fail.
+    pub faults: u8,
     pub quirks: Quirks,
     /// Work takes no time, however much it is.
     pub has_short_turns: bool,

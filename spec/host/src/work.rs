@@ -213,9 +213,13 @@ impl Task {
     }
 
     /// The same task, for steps in parallel that may need nothing but memory.
-    pub fn paced(mut self, is_remote: bool) -> Self {
+    pub fn paced(self, is_remote: bool) -> Self {
+        self.at_pace(if is_remote { Pace::Outside } else { Pace::Local })
+    }
+
+    pub fn at_pace(mut self, pace: Pace) -> Self {
         if let Task::Other(task) = &mut self {
-            task.pace = if is_remote { Pace::Outside } else { Pace::Local };
+            task.pace = pace;
         }
         self
     }

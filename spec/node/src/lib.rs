@@ -18,6 +18,7 @@ mod events;
 pub mod fs;
 mod globals;
 mod module;
+mod net;
 mod perf_hooks;
 mod timers;
 mod util;

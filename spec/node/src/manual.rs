@@ -21,6 +21,8 @@ pub const NODE: &[&Entry] = &[
     &NODE_TIMEOUT_VS_IMMEDIATE,
     &NODE_PROMISES_API,
     &NODE_IO,
+    &NODE_SOCKET,
+    &NODE_PENDING,
     &NODE_PORT,
     &NODE_ESM_PHASE,
     &NODE_LIBRARY,

@@ -11,8 +11,8 @@ use crate::buffer::pool;
 use crate::internal::{apply, primitives};
 use crate::process::state::process;
 use crate::process::{emitter, ending};
-use crate::suite::{self, alarms};
-use crate::{manual, module, timers, worker_threads};
+use crate::timers::alarms;
+use crate::{manual, module, net, suite, timers, worker_threads};
 
 /// Runs the turn to its end. It returns no exception, only a halt.
 pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
@@ -60,7 +60,10 @@ fn run_one(vm: &mut Vm, turn: Turn) -> JsResult<()> {
                 return Ok(());
             }
         }
-        let Some(rule) = host_of(vm).node_loop().forced() else { return Ok(()) };
+        let Some(mut rule) = host_of(vm).node_loop().forced() else { return Ok(()) };
+        if matches!(rule, Rule::EndTurn) {
+            rule = net::rest_of_read(vm).unwrap_or(rule);
+        }
         if matches!(rule, Rule::EndTurn) {
             if suite::stops(host_of(vm)) {
                 return Ok(());

@@ -32,7 +32,7 @@ pub struct ExplainArguments {
     #[arg(long, value_name = "K")]
     outcome: Option<NonZeroUsize>,
     /// A schedule from a report, such as 1j4:d.t2.t1; it carries its own host, jitter and quirks
-    #[arg(long, value_name = "S", conflicts_with_all = ["outcome", "jitter", "strict", "quirks", "latency"])]
+    #[arg(long, value_name = "S", conflicts_with_all = ["outcome", "jitter", "strict", "quirks", "latency", "faults"])]
     schedule: Option<String>,
     /// For a test's schedule: the runner, if `test` was given one
     #[arg(long, value_enum, value_name = "R", requires = "schedule")]

@@ -23,9 +23,12 @@ pub struct TimingArguments {
     /// Let anything run any time late, which leaves only what the standard promises
     #[arg(long, conflicts_with = "jitter")]
     strict: bool,
-    /// How many milliseconds a response, a body or a file operation may take [default: any, or 100 for `test`]
+    /// How many milliseconds a response, a socket's data or a file operation may take [default: any, or 100 for `test`]
     #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(..=i64::from(i32::MAX)))]
     latency: Option<u32>,
+    /// How many requests, connections and file operations of a run may fail
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    faults: u8,
     /// Cover only this engine, or with `none` only the standard's text and short turns [default: all of them]
     #[arg(long, value_name = "ENGINE", value_parser = PossibleValuesParser::new(QUIRKS.map(|it| it.0)).map(quirks))]
     quirks: Option<Quirks>,
@@ -60,7 +63,7 @@ impl ModelArguments {
 
 impl TimingArguments {
     pub fn model(&self, platform: Platform) -> Model {
-        let (jitter, latency) = ((!self.strict).then_some(self.jitter), self.latency);
-        Model { platform, jitter, latency, ..Model::default() }.with_quirks(self.quirks.unwrap_or_default())
+        let (jitter, latency, faults) = ((!self.strict).then_some(self.jitter), self.latency, self.faults);
+        Model { platform, jitter, latency, faults, ..Model::default() }.with_quirks(self.quirks.unwrap_or_default())
     }
 }

@@ -24,8 +24,12 @@ pub fn assumptions(explored: &Explored, settings: &Settings) -> Vec<String> {
     let fairness = "Runs are fair: every timer, request, wanted frame and queued task is served at last, unless a turn never ends.";
     let mut sentences = vec![timing, fairness.into()];
     let latency = model.latency.filter(|_| model.jitter.is_some());
-    sentences
-        .extend(latency.map(|it| format!("A response, a body or a file operation takes at most {it} ms (--latency).")));
+    let slow = "A response, a body, a socket's data or a file operation";
+    sentences.extend(latency.map(|it| format!("{slow} takes at most {it} ms (--latency).")));
+    let faults = (model.faults > 0).then_some(model.faults);
+    sentences.extend(
+        faults.map(|it| format!("Of a run's requests, connections and file operations, at most {it} fail (--faults).")),
+    );
     let long_turns = "A turn may take 1 ms for each thousand calls and rounds of loops. So may what is slow the first time: a locale, and in Node printing, `require`, `crypto` and fetch's classes, by 10 to 80 ms.";
     sentences.extend(assumptions.contains(&Assumption::LongTurn).then(|| long_turns.into()));
     sentences.extend(assumptions.iter().filter_map(|assumption| match assumption {

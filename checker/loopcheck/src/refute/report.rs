@@ -74,7 +74,8 @@ impl Refutation {
         let quirks =
             crate::load::QUIRKS.into_iter().find(|it| it.1 == self.model.quirks).map(|it| format!("--quirks={}", it.0));
         let latency = self.model.latency.map(|latency| format!("--latency={latency}"));
-        timing.into_iter().chain(quirks).chain(latency).collect()
+        let faults = (self.model.faults > 0).then(|| format!("--faults={}", self.model.faults));
+        timing.into_iter().chain(quirks).chain(latency).chain(faults).collect()
     }
 
     pub fn to_json(&self) -> Value {

@@ -177,6 +177,7 @@ pub fn spell(mut rest: &[Token]) -> String {
 impl Display for Schedule {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let timing = self.model.jitter.map_or("s".into(), |jitter| format!("j{jitter}"));
+        let faults = if self.model.faults == 0 { String::new() } else { format!("x{}", self.model.faults) };
         // A single run follows the first engine that it may.
         let quirks = self.model.engines().iter().next().flatten().map_or(Quirks::None, Quirks::Of);
         let rules =
@@ -187,7 +188,7 @@ impl Display for Schedule {
         let files = if self.speculations.file_times_are_unread { "" } else { "m" };
         let cycle = if self.cycle.is_empty() { String::new() } else { format!(":{}", spell(&self.cycle)) };
         let version = if self.model.is_version_1 { 1 } else { VERSION };
-        write!(f, "{version}{timing}{rules}{lines}{clocks}{drift}{files}:{}{cycle}", spell(&self.stem))
+        write!(f, "{version}{timing}{faults}{rules}{lines}{clocks}{drift}{files}:{}{cycle}", spell(&self.stem))
     }
 }
 
@@ -312,6 +313,9 @@ impl FromStr for Schedule {
         let &(suffix, platform, quirks) =
             RULES.iter().find(|rules| timing.ends_with(rules.0)).expect("the last is empty");
         let timing = &timing[..timing.len() - suffix.len()];
+        let (timing, faults) = timing.split_once('x').map_or((timing, Some(0)), |(rest, count)| (rest, number(count)));
+        let faults = faults.filter(|&it| it == 0 || !is_version_1);
+        let faults = faults.ok_or_else(|| malformed("from version 2 on, `x` gives how many faults a run may have"))?;
         let jitter = match timing.strip_prefix('j').and_then(number::<i32>) {
             None if timing != "s" => return Err(malformed("after the version comes `j` with the jitter, or `s`")),
             jitter => jitter.map(i32::cast_unsigned),
@@ -321,7 +325,7 @@ impl FromStr for Schedule {
             return Err(malformed("version 1 has neither `@` nor `o`"));
         }
         Ok(Schedule {
-            model: Model { platform, jitter, quirks, is_version_1, ..Model::default() },
+            model: Model { platform, jitter, faults, quirks, is_version_1, ..Model::default() },
             speculations,
             cycle: parse_turns(cycle, stem.len(), platform)?,
             stem,
@@ -368,7 +372,7 @@ mod tests {
 
     quickcheck! {
         fn a_schedule_survives_being_written(jitter: Option<u16>, stem: Vec<(u8, u8, u8)>, cycle: Vec<(u8, u8, u8)>) -> bool {
-            let schedule = Schedule { model: Model { jitter: jitter.map(u32::from), quirks: Quirks::None, ..Model::default() }, speculations: Speculations { others_are_silent: stem.len().is_multiple_of(2), loops_share_time: cycle.len().is_multiple_of(2), ..Speculations::default() }, stem: tokens(stem), cycle: tokens(cycle) };
+            let schedule = Schedule { model: Model { jitter: jitter.map(u32::from), faults: (stem.len() % 3) as u8, quirks: Quirks::None, ..Model::default() }, speculations: Speculations { others_are_silent: stem.len().is_multiple_of(2), loops_share_time: cycle.len().is_multiple_of(2), ..Speculations::default() }, stem: tokens(stem), cycle: tokens(cycle) };
             schedule.to_string().parse() == Ok(schedule)
         }
 

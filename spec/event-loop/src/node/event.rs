@@ -30,6 +30,7 @@ pub enum Event<'a, P: Program> {
     Cleared(&'a P::Handle),
     ReferenceChanged(&'a P::Handle, bool),
     IoStarted(&'a P::Task),
+    /// To a port or to a socket.
     MessagePosted(&'a P::Handle, &'a P::Task),
     CloseQueued(&'a P::Task),
     /// I/O or a message.

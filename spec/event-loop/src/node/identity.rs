@@ -54,14 +54,17 @@ impl<P: Program> Hash for NodeLoop<P> {
             (handle, callback, is_referenced, since.map(rank)).hash(state);
         };
         let hash_job = |job: &Job<P>, state: &mut H| {
-            let Job { serial: _, steps, since, within, usual: _ } = job;
-            (steps, since.map(|since| (rank(since), within))).hash(state);
+            let Job { serial: _, steps, since, within, usual: _, lane, birth: _ } = job;
+            (steps, since.map(|since| (rank(since), within)), lane).hash(state);
         };
 
         (control, running.as_ref().map(discriminant), owed_drain, main, is_too_wide).hash(state);
         if let Some(Running::Timer(interval)) = running {
             interval.is_some().hash(state);
             interval.iter().for_each(|interval| hash_timer(interval, state));
+        }
+        if let Some(Running::Read { socket, since, within }) = running {
+            (socket, since.map(rank), within).hash(state);
         }
         hash_each(ticks, state, Hash::hash);
         hash_each(microtasks, state, Hash::hash);
@@ -83,7 +86,7 @@ impl<P: Program> Hash for NodeLoop<P> {
         for Position { phase, is_asleep, is_catching_up, lists, clock } in positions {
             (discriminant(phase), is_asleep, is_catching_up, lists.len()).hash(state);
             match phase {
-                Phase::Poll { first_young } => self.polled().for_each(|serial| (serial < *first_young).hash(state)),
+                Phase::Poll { first_young } => self.polled().for_each(|job| (job.birth < *first_young).hash(state)),
                 phase => phase.hash(state),
             }
             lists.iter().for_each(|list| (rank(list.since), list.delay).hash(state));

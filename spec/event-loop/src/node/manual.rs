@@ -38,6 +38,8 @@ steps! {
     RefreshTimer => NODE_INTERVAL,
     SetImmediate | ClearImmediate => NODE_IMMEDIATE,
     StartIo | Cancel => NODE_IO,
+    Send | LeaveRest | ReadOn => NODE_SOCKET,
+    QueuePending => NODE_PENDING,
     PostMessage | Listen => NODE_PORT,
     Reference => NODE_ALIVE,
     Throw => NODE_UNCAUGHT,
@@ -62,7 +64,10 @@ impl<P: Program> NodeLoop<P> {
                     &NODE_TIMEOUT_VS_IMMEDIATE,
                 );
                 cite(turn == Turn::Immediate && is_asleep && turns.iter().any(is_timer), &NODE_TIMER_WAKE);
-                cite(matches!(turn, Turn::Io(_)), &NODE_IO);
+                let io = self.io.iter().find(|io| turn == Turn::Io(io.serial));
+                cite(io.is_some_and(|io| io.lane.is_none()), &NODE_IO);
+                cite(io.is_some_and(|io| io.socket().is_some()), &NODE_SOCKET);
+                cite(io.is_some_and(|io| io.is_pending()), &NODE_PENDING);
                 cite(matches!(turn, Turn::Message(_)), &NODE_PORT);
                 cite(turn == Turn::Drain, &NODE_UNCAUGHT);
                 cite(turn == Turn::BeforeExit && !(self.timers.is_empty() && self.immediates.is_empty()), &NODE_ALIVE);
@@ -226,6 +231,28 @@ pub const NODE_IO: Entry = Entry {
         iterations it takes differs between versions.",
     link: "https://docs.libuv.org/en/v1.x/design.html#the-i-o-loop",
     case: case!("node-io.js"),
+};
+
+pub const NODE_SOCKET: Entry = Entry {
+    id: "node-socket",
+    title: "A socket's data arrives in order, cut or joined",
+    mark: Mark::Choice,
+    guard: "Data, its end, a reset or a connection is on its way to a socket that is being read.",
+    effect: "It arrives in the poll phase of any later iteration, and overtakes nothing on that socket. One callback \
+        may get several writes, or a part of one. A socket has one turn in each poll phase. It keeps the loop alive \
+        while it is read, unless it is unreferenced.",
+    link: "https://docs.libuv.org/en/v1.x/stream.html#c.uv_read_start",
+    case: case!("node-socket.js"),
+};
+
+pub const NODE_PENDING: Entry = Entry {
+    id: "node-pending",
+    title: "Pending callbacks come just before poll, and just after it",
+    mark: Mark::Guaranteed,
+    guard: "I/O has ended at once, as the shutdown of a socket does.",
+    effect: "Its callback runs at the next of those two places, and so before any immediate that is not running yet.",
+    link: "https://docs.libuv.org/en/v1.x/design.html#the-i-o-loop",
+    case: case!("node-pending.js"),
 };
 
 pub const NODE_PORT: Entry = Entry {

@@ -39,7 +39,8 @@ impl<P: Program> NodeLoop<P> {
         self.positions.iter_mut().for_each(|position| position.clock.start_again(other.settings.tracks_elapsed));
         let mut pending = mem::take(&mut self.io);
         while let Some(mut job) = pending.take(0) {
-            if let Some(within) = self.settings.jitter.and(self.settings.latency.of(P::pace(&job.steps))) {
+            let latency = self.settings.latency.of(P::pace(&job.steps)).filter(|_| !job.is_pending());
+            if let Some(within) = self.settings.jitter.and(latency) {
                 (job.since, job.within) = (Some(self.present()), within);
             }
             self.io.push(job);

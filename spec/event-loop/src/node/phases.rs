@@ -6,7 +6,7 @@
 use super::clock::{Due, Moment};
 use super::mutant::Mutant;
 use super::position::{Phase, Position};
-use super::state::{NodeLoop, OwedDrain, Running, TimerCalls};
+use super::state::{Job, Lane, NodeLoop, OwedDrain, Running, TimerCalls};
 use crate::program::{Program, Queue};
 
 /// One step costs the cube of the number of lists that may be next, and tidying the square of the positions.
@@ -79,7 +79,7 @@ impl<P: Program> NodeLoop<P> {
                 self.run_the_list(position, glide);
                 return Some(());
             }
-            Phase::Waiting => {
+            Phase::Waiting if self.first_in(&Lane::BeforePoll).is_none() => {
                 self.wake(position, glide);
                 return Some(());
             }
@@ -92,7 +92,9 @@ impl<P: Program> NodeLoop<P> {
                 Phase::BeforeCheck
             }
             Phase::Poll { .. } => Phase::BeforeCheck,
-            Phase::BeforeCheck if self.immediates.is_empty() => Phase::BeforeClose,
+            Phase::BeforeCheck if self.immediates.is_empty() && self.first_in(&Lane::AfterPoll).is_none() => {
+                Phase::BeforeClose
+            }
             Phase::Check if !is_in_batch && self.owed_drain == Some(OwedDrain::AfterAnImmediate) => Phase::BeforeCheck,
             Phase::Check if !is_in_batch => Phase::BeforeClose,
             Phase::BeforeClose if self.closing.is_empty() => Phase::Close,
@@ -117,7 +119,8 @@ impl<P: Program> NodeLoop<P> {
     /// Poll waits unless there is work, or nothing to wait for.
     fn poll_waits(&self) -> bool {
         let has_immediate = self.immediates.iter().any(|immediate| immediate.is_referenced);
-        !has_immediate && self.closing.is_empty() && self.messages.is_empty() && self.is_alive()
+        let has_work = has_immediate || self.io.iter().any(Job::is_pending);
+        !has_work && self.closing.is_empty() && self.messages.is_empty() && self.is_alive()
     }
 
     /// Where a drain can be made up for that is owed at any time.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::clock::{Clock, Due, Reading};
 use super::lists::Lists;
-use super::state::NodeLoop;
+use super::state::{Job, NodeLoop};
 use crate::program::{Program, Queue};
 use crate::state::Serial;
 
@@ -39,7 +39,7 @@ pub(super) enum Phase {
         is_first: bool,
         delay: u32,
     },
-    /// Poll has not woken yet.
+    /// Poll has not woken yet. The pending callbacks come first.
     Waiting,
     /// I/O and messages from this serial on are younger than this poll phase.
     Poll {
@@ -186,7 +186,7 @@ impl<P: Program> NodeLoop<P> {
                 position.clock.forget(rank);
             }
             if let Phase::Poll { first_young } = &mut position.phase {
-                let young = self.polled().filter(|serial| serial >= first_young).min();
+                let young = self.polled().map(|job| job.birth).filter(|birth| birth >= first_young).min();
                 *first_young = young.unwrap_or(self.history.jobs + 1);
             }
         }
@@ -201,9 +201,9 @@ impl<P: Program> NodeLoop<P> {
         positions
     }
 
-    /// The serials of all that the poll phase delivers.
-    pub(super) fn polled(&self) -> impl Iterator<Item = Serial> {
-        self.io.iter().chain(self.messages.iter().map(|(_, job)| job)).map(|job| job.serial)
+    /// All that the poll phase delivers, and the pending callbacks.
+    pub(super) fn polled(&self) -> impl Iterator<Item = &Job<P>> {
+        self.io.iter().chain(self.messages.iter().map(|(_, job)| job))
     }
 
     fn joined(&self, mut waiting: Vec<Position>) -> Vec<Position> {

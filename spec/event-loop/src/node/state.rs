@@ -4,6 +4,7 @@ use super::clock::{Due, Reading};
 use super::mutant::Mutant;
 use super::position::Position;
 use super::timers::Timers;
+use super::turns::Turn;
 use crate::program::{Program, Queue};
 use crate::state::Serial;
 use crate::time::Latency;
@@ -52,14 +53,14 @@ pub struct NodeLoop<P: Program> {
     pub(super) immediates: P::Queue<Immediate<P>>,
     /// What the running check phase has still to call.
     pub(super) immediate_batch: P::Queue<Immediate<P>>,
-    /// Their order means nothing.
+    /// Only the order among those of one [`Lane`] means anything.
     pub(super) io: P::Queue<Job<P>>,
     /// Each with its port, in the order of posting.
     pub(super) messages: P::Queue<(P::Handle, Job<P>)>,
     pub(super) closing: P::Queue<Job<P>>,
     /// What the running close phase has still to call.
     pub(super) closing_batch: P::Queue<Job<P>>,
-    /// The ports that keep the loop alive.
+    /// The ports and sockets that keep the loop alive.
     pub(super) listening: P::Queue<P::Handle>,
 
     /// Inside a turn, everywhere that the loop may be. Between turns, everywhere that a callback may start.
@@ -96,6 +97,14 @@ pub(super) enum Running<P: Program> {
     /// It holds an interval until that rejoins its list, with the start that was read before the callback.
     Timer(Option<Timer<P>>),
     Immediate,
+    /// A callback of the poll phase, or a pending one.
+    Io,
+    /// The same for a socket, with the deadline of what it reads.
+    Read {
+        socket: P::Handle,
+        since: Option<Reading>,
+        within: u32,
+    },
     Exit,
     Other,
 }
@@ -161,6 +170,30 @@ pub(super) struct Job<P: Program> {
     /// How many milliseconds after that it is ready at the latest.
     pub within: u32,
     pub usual: u64,
+    /// I/O in no lane may end in any order.
+    pub lane: Option<Lane<P::Handle>>,
+    /// It is too young for a poll phase that woke before this serial was given out.
+    pub birth: Serial,
+}
+
+/// I/O that keeps its order.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Lane<Handle> {
+    /// `node-socket`.
+    Socket(Handle),
+    /// `node-pending`.
+    BeforePoll,
+    AfterPoll,
+}
+
+impl<P: Program> Job<P> {
+    pub fn socket(&self) -> Option<&P::Handle> {
+        if let Some(Lane::Socket(socket)) = &self.lane { Some(socket) } else { None }
+    }
+
+    pub fn is_pending(&self) -> bool {
+        matches!(self.lane, Some(Lane::BeforePoll | Lane::AfterPoll))
+    }
 }
 
 /// What the running turn has done with the clock.
@@ -230,7 +263,8 @@ impl<P: Program> NodeLoop<P> {
         let has_timer = self.timers.iter().any(|timer| timer.timeout.is_referenced);
         has_timer && !self.is_mutant(Mutant::TimersDoNotHold)
             || self.all_immediates().any(|immediate| immediate.is_referenced)
-            || !(self.io.is_empty() && self.closing.is_empty() && self.listening.is_empty())
+            || self.io.iter().any(|io| io.socket().is_none())
+            || !(self.closing.is_empty() && self.listening.is_empty())
     }
 
     pub fn is_between_turns(&self) -> bool {
@@ -283,6 +317,15 @@ impl<P: Program> NodeLoop<P> {
     /// The serial of the message that this port is to get next.
     pub fn oldest_message(&self, port: &P::Handle) -> Option<Serial> {
         self.messages.iter().find(|(own, _)| own == port).map(|(_, message)| message.serial)
+    }
+
+    /// The serials of what is on its way to this socket, oldest first.
+    pub fn arrivals(&self, socket: &P::Handle) -> impl Iterator<Item = Serial> {
+        self.io.iter().filter(move |io| io.socket() == Some(socket)).map(|io| io.serial)
+    }
+
+    pub(super) fn first_in(&self, lane: &Lane<P::Handle>) -> Option<Turn> {
+        self.io.iter().find(|io| io.lane.as_ref() == Some(lane)).map(|io| Turn::Io(io.serial))
     }
 
     pub(super) fn all_immediates(&self) -> impl Iterator<Item = &Immediate<P>> {

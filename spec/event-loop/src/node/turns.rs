@@ -3,7 +3,7 @@
 use super::event::Item;
 use super::mutant::Mutant;
 use super::position::{Phase, Position};
-use super::state::{NodeLoop, OwedDrain};
+use super::state::{Job, Lane, NodeLoop, OwedDrain};
 use crate::program::{Program, Queue};
 use crate::state::Serial;
 
@@ -30,27 +30,33 @@ impl<P: Program> NodeLoop<P> {
         let only = match position.phase {
             Phase::Loading => self.main.is_some().then_some(Turn::Main),
             Phase::List { delay, .. } => self.head(delay).map(|head| Turn::Timer(head.serial)),
-            Phase::BeforeCheck => self.immediates.oldest().map(|_| Turn::Immediate),
+            Phase::Waiting => self.first_in(&Lane::BeforePoll),
+            Phase::BeforeCheck => self.first_in(&Lane::AfterPoll).or(self.immediates.oldest().map(|_| Turn::Immediate)),
             Phase::Check => self.immediate_batch.oldest().map(|_| Turn::Immediate),
             Phase::BeforeClose => self.closing.oldest().map(|_| Turn::Close),
             Phase::Close => self.closing_batch.oldest().map(|_| Turn::Close),
             Phase::Anywhere => self.all_immediates().next().map(|_| Turn::Immediate),
             Phase::Dead => Some(Turn::BeforeExit),
             Phase::Exiting => Some(Turn::Exit),
-            Phase::Starting | Phase::Pass { .. } | Phase::Waiting | Phase::Poll { .. } | Phase::AfterBeforeExit => None,
+            Phase::Starting | Phase::Pass { .. } | Phase::Poll { .. } | Phase::AfterBeforeExit => None,
         };
         let poll = if let Phase::Poll { first_young } = position.phase { Some(first_young) } else { None };
         let others = (position.phase == Phase::Anywhere).then(|| {
             let close = self.closing_batch.oldest().or(self.closing.oldest()).map(|_| Turn::Close);
-            self.timers.iter().map(|timer| Turn::Timer(timer.serial)).chain(close).chain(self.in_poll(Serial::MAX))
+            let pending = [Lane::BeforePoll, Lane::AfterPoll].map(|lane| self.first_in(&lane)).into_iter().flatten();
+            let timers = self.timers.iter().map(|timer| Turn::Timer(timer.serial));
+            timers.chain(close).chain(pending).chain(self.in_poll(Serial::MAX))
         });
         let polled = poll.into_iter().flat_map(|first_young| self.in_poll(first_young));
         only.into_iter().chain(polled).chain(others.into_iter().flatten())
     }
 
-    /// `node-io`: any I/O from an earlier iteration. `node-port`: the oldest message of any port.
+    /// `node-io`: any I/O from an earlier iteration. `node-socket`, `node-port`: of a socket or a port, only the oldest.
     fn in_poll(&self, first_young: Serial) -> impl Iterator<Item = Turn> {
-        let io = self.io.iter().filter(move |io| io.serial < first_young || self.is_mutant(Mutant::EndlessPoll));
+        let io = self.io.iter().filter(move |io| {
+            let is_first = io.lane.as_ref().is_none_or(|lane| self.first_in(lane) == Some(Turn::Io(io.serial)));
+            is_first && !io.is_pending() && (io.birth < first_young || self.is_mutant(Mutant::EndlessPoll))
+        });
         let mut ports = Vec::new();
         let messages = self.messages.iter().filter(move |(port, _)| {
             let is_oldest = !ports.contains(port);
@@ -153,14 +159,21 @@ impl<P: Program> NodeLoop<P> {
         match turn {
             Turn::Timer(serial) => self.timers.get(serial).is_some_and(|timer| timer.timeout.is_referenced),
             Turn::Immediate => self.all_immediates().next().is_some_and(|oldest| oldest.is_referenced),
-            Turn::Message(_) => self.port_of(turn).is_some_and(|port| self.listening.iter().any(|it| it == port)),
-            turn => matches!(turn, Turn::Io(_)),
+            Turn::Message(_) | Turn::Io(_) => {
+                self.port_of(turn).is_none_or(|port| self.listening.iter().any(|it| it == port))
+            }
+            _ => false,
         }
     }
 
-    /// `None` unless it is a message.
+    pub fn is_pending_callback(&self, turn: Turn) -> bool {
+        self.io.iter().any(|io| turn == Turn::Io(io.serial) && io.is_pending())
+    }
+
+    /// The port or the socket that this turn is for, if any.
     pub fn port_of(&self, turn: Turn) -> Option<&P::Handle> {
-        self.messages.iter().find(|(_, job)| turn == Turn::Message(job.serial)).map(|(port, _)| port)
+        let port = self.messages.iter().find(|(_, job)| turn == Turn::Message(job.serial)).map(|(port, _)| port);
+        port.or_else(|| self.io.iter().find(|io| turn == Turn::Io(io.serial))?.socket())
     }
 
     /// As [`sort_io`](Self::sort_io), for timers that are [unordered](super::Settings::is_unordered).
@@ -175,12 +188,16 @@ impl<P: Program> NodeLoop<P> {
         }
     }
 
-    /// Puts the I/O in the order of `key`, so that states that differ only in that order are one.
+    /// Puts the I/O in the order of `key`, so that states that differ only in that order are one. A lane moves as a whole.
     pub fn sort_io(&mut self, mut key: impl FnMut(&P::Task) -> u128) {
         if self.io.iter().nth(1).is_some() {
-            let mut sorted: Vec<_> = std::iter::from_fn(|| self.io.take(0)).collect();
-            sorted.sort_by_cached_key(|io| key(&io.steps));
-            sorted.into_iter().for_each(|io| self.io.push(io));
+            let mut sorted: Vec<(u128, Job<P>)> = Vec::new();
+            while let Some(io) = self.io.take(0) {
+                let first = io.lane.as_ref().and_then(|_| sorted.iter().find(|(_, other)| other.lane == io.lane));
+                sorted.push((first.map_or_else(|| key(&io.steps), |&(key, _)| key), io));
+            }
+            sorted.sort_by_key(|&(key, _)| key);
+            sorted.into_iter().for_each(|(_, io)| self.io.push(io));
         }
     }
 }

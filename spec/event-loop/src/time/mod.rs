@@ -33,7 +33,7 @@ pub struct Latency {
 impl Latency {
     pub(crate) fn of(self, pace: Pace) -> Option<u32> {
         let local = (pace == Pace::Local && self.bounds_local_work).then_some(LOCAL_WORK);
-        local.into_iter().chain(self.outside).min()
+        local.into_iter().chain(self.outside).min().filter(|_| pace != Pace::Unbounded)
     }
 }
 

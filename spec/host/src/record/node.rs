@@ -35,6 +35,7 @@ fn describe(recorder: &Recorder, event_loop: &NodeLoop<JavaScript>, rule: &Rule<
             let phase = match turn {
                 Turn::Main | Turn::Drain => "start",
                 Turn::Timer(_) => "timers phase: call",
+                Turn::Io(_) if event_loop.is_pending_callback(*turn) => "pending phase: call back for",
                 Turn::Io(_) | Turn::Message(_) => "poll phase: deliver",
                 Turn::Immediate => "check phase: call",
                 Turn::Close => "close phase: fire",
@@ -66,13 +67,18 @@ fn describe(recorder: &Recorder, event_loop: &NodeLoop<JavaScript>, rule: &Rule<
         Rule::ClearImmediate(_) => act("clear an immediate", None),
         Rule::Reference(_, true) => act("let a timer or an immediate keep the loop alive", None),
         Rule::Reference(_, false) => act("a timer or an immediate no longer keeps the loop alive", None),
-        Rule::StartIo(task) => about(task.cause(), "start to wait for"),
-        Rule::PostMessage { steps: task, .. } | Rule::QueueClose(task) => about(task.cause(), "queue"),
+        Rule::StartIo(task) | Rule::Send { steps: task, .. } | Rule::LeaveRest(task) => {
+            about(task.cause(), "start to wait for")
+        }
+        Rule::ReadOn(task) => about(task.cause(), "go on with"),
+        Rule::PostMessage { steps: task, .. } | Rule::QueueClose(task) | Rule::QueuePending(task) => {
+            about(task.cause(), "queue")
+        }
         Rule::Cancel(serial) => {
             about(pending(Turn::Io(*serial)).or(pending(Turn::Message(*serial))).unwrap_or_else(unnamed), "cancel")
         }
-        Rule::Listen(_, true) => act("a port listens, and keeps the loop alive", None),
-        Rule::Listen(_, false) => act("a port no longer keeps the loop alive", None),
+        Rule::Listen(_, true) => act("a port or a socket listens, and keeps the loop alive", None),
+        Rule::Listen(_, false) => act("a port or a socket no longer keeps the loop alive", None),
         Rule::Linger(milliseconds) => act(format!("this work may take up to {milliseconds} ms"), None),
         Rule::Busy(milliseconds) => act(format!("{milliseconds} ms pass"), None),
     }
@@ -89,7 +95,7 @@ pub(crate) fn around(
         recorder.name_microtasks(vm);
         let host = vm.host::<Host>();
         let event_loop = host.world.event_loop.node().expect("the rule is of Node's loop");
-        recorder.is_in_task = matches!(rule, Rule::Start(_));
+        recorder.is_in_task = matches!(rule, Rule::Start(_) | Rule::ReadOn(_));
         recorder.microtask = match rule {
             Rule::RunTick => event_loop.ticks().next().map(cause_of_tick),
             Rule::RunMicrotask => event_loop.microtasks().next().map(|it| view::microtask(vm, it)),

@@ -20,12 +20,16 @@ const PARTS: &[(&str, &str)] = parts!(
     "buffer": ["buffer" "buffer-memory" "buffer-numbers" "encodings"]
     "crypto": ["crypto"]
     "diagnostics_channel": ["diagnostics"]
+    "dns": ["dns"]
     "events": ["emitter" "events"]
     "fs": ["fs" "fs-arguments" "fs-contents" "fs-dir" "fs-folder" "fs-modules" "fs-operations" "fs-pending" "fs-pool" "fs-promises" "fs-stats"
         "fs-streams" "fs-times" "fs-tree"]
-    "http": ["http" "http-names" "http-outgoing" "http2"]
+    "http": ["http" "http-agent" "http-client" "http-connection" "http-exchange" "http-fetch" "http-head" "http-incoming"
+        "http-names" "http-outgoing" "http-outside" "http-parser" "http-reader" "http-response" "http-server" "http2" "https"]
     "internal": ["abort" "errors" "natives" "platform" "realm"]
     "module": ["module"]
+    "net": ["net" "net-addresses" "net-connect" "net-cuts" "net-ends" "net-errors" "net-idle" "net-loop" "net-ports"
+        "net-server" "net-socket" "tls"]
     "os": ["constants" "os"]
     "path": ["path"]
     "perf_hooks": ["perf-hooks"]
@@ -58,12 +62,16 @@ const MODULES: &[(&str, &str, &str)] = &[
     ("constants", "constants", "constants"),
     ("crypto", "crypto", "cryptoModule"),
     ("diagnostics_channel", "diagnostics", "diagnostics"),
+    ("dns", "dns", "dns"),
+    ("dns/promises", "dns", "promises"),
     ("events", "events", "events"),
     ("fs", "fs", "fs"),
     ("fs/promises", "fs-promises", "promises"),
     ("http", "http", "http"),
     ("http2", "http2", "http2"),
+    ("https", "https", "https"),
     ("module", "module", "moduleModule"),
+    ("net", "net", "net"),
     ("os", "os", "os"),
     ("path", "path", "path"),
     ("path/posix", "path", "path"),
@@ -77,6 +85,7 @@ const MODULES: &[(&str, &str, &str)] = &[
     ("test", "test", "test"),
     ("timers", "timers", "timers"),
     ("timers/promises", "timers", "promises"),
+    ("tls", "tls", "tls"),
     ("tty", "tty", "tty"),
     ("url", "url", "url"),
     ("util", "util", "util"),

@@ -47,6 +47,7 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
         let quirk = match vm.describe(call.argument(0)).as_str() {
             "streams" => Quirk::OldStreams,
             "pool" => Quirk::SmallPool,
+            "sockets" => Quirk::OldSockets,
             "files" => Quirk::OldFiles,
             _ => Quirk::OldTestRunner,
         };
@@ -74,6 +75,11 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
     ("timeBetween", 3, crate::fs::time_between),
     ("noteCall", 4, crate::fs::note_call),
     ("startIo", 2, primitives::io),
+    ("chooseTold", 2, primitives::choose_told),
+    ("mayFail", 0, |vm, _| Ok(host_of(vm).may_fail().into())),
+    ("fails", 2, primitives::fails),
+    ("setAlarm", 4, crate::timers::alarms::set),
+    ("clearAlarm", 1, crate::timers::alarms::clear),
     ("shortestDelay", 0, primitives::shortest_delay),
     ("citePromisesApi", 0, |vm, _| {
         host_of(vm).cite(&manual::NODE_PROMISES_API);
@@ -113,6 +119,7 @@ pub(super) fn new(vm: &mut Vm, files: &[(u32, &Path, &str)]) -> Ref {
     let natives = vm.new_object();
     vm.define_methods(natives, FUNCTIONS);
     vm.define_methods(natives, crate::buffer::bytes::FUNCTIONS);
+    vm.define_methods(natives, crate::net::FUNCTIONS);
     vm.define_methods(natives, crate::simulator::FUNCTIONS);
     vm.define_methods(natives, crate::suite::FUNCTIONS);
     let file = |&(source, path, text): &(u32, &Path, &str)| {

@@ -5,13 +5,22 @@ import { bytesIn } from '../buffer/buffer-memory.ts';
 import { Buffer, unpooled } from '../buffer/buffer.ts';
 import { coded, invalidType, outOfRange, requireInteger, requireType } from '../internal/errors.ts';
 import { compareBytes, digest, fillWithDraws, isVersion2, lacks, refuse } from '../internal/natives.ts';
-import { randomUUID as drawUUID } from '../internal/natives.ts';
+import { type Callback, randomUUID as drawUUID, startIo } from '../internal/natives.ts';
 
 const { random } = Math;
 
-function randomBytes(size: number, callback?: unknown): Uint8Array {
-  if (callback !== undefined) refuse('`crypto.randomBytes` with a callback');
+/** The thread pool does the work. */
+function later(name: string, callback: unknown, work: () => unknown): undefined {
+  requireType(callback, 'function', 'callback');
+  startIo(`the end of crypto.${name}`, () => (callback as Callback)(null, work()));
+}
+
+function randomBytes(size: number): Uint8Array;
+function randomBytes(size: number, callback?: unknown): Uint8Array | undefined;
+function randomBytes(size: number, callback?: unknown): Uint8Array | undefined {
   requireInteger(size, 'size', 0);
+  if (callback !== undefined && size > 0) return later('randomBytes', callback, () => randomBytes(size));
+  if (callback !== undefined) return void (callback as Callback)(null, Buffer.alloc(0));
   if (isVersion2()) return fillWithDraws(Buffer.alloc(size));
   // A stored schedule of version 1 has one choice for all the bytes.
   let state = Math.floor(random() * 2 ** 32);
@@ -121,6 +130,10 @@ function randomFillSync<T extends ArrayBufferView>(target: T, offset = 0, size?:
   return target;
 }
 
+function randomFill(target: ArrayBufferView, ...rest: any[]): void {
+  later('randomFill', rest.pop(), () => randomFillSync(target, ...rest));
+}
+
 const webcrypto = globalThis.crypto;
 const getRandomValues = (target: Uint8Array<ArrayBuffer>) => webcrypto.getRandomValues(target);
 
@@ -142,14 +155,14 @@ const getHashes = () => [...HASHES.match(/\S+/g)!];
 export const cryptoModule = lacks(
   {
     ...{ createHash, createHmac, getHashes, hash, timingSafeEqual },
-    ...{ getRandomValues, randomBytes, randomFillSync, randomInt, randomUUID, webcrypto },
+    ...{ getRandomValues, randomBytes, randomFill, randomFillSync, randomInt, randomUUID, webcrypto },
   },
   'crypto.',
   `argon2 argon2Sync checkPrime checkPrimeSync createCipheriv createDecipheriv createDiffieHellman createDiffieHellmanGroup
   createECDH createMac createPrivateKey createPublicKey createSecretKey createSign createVerify
   diffieHellman generatePrime generatePrimeSync getCiphers getCipherInfo getCurves getDiffieHellman getMacs hkdf
   hkdfSync parsePKCS12 pbkdf2 pbkdf2Sync generateKeyPair generateKeyPairSync generateKey generateKeySync privateDecrypt
-  privateEncrypt publicDecrypt publicEncrypt randomFill randomUUIDv7 scrypt scryptSync sign setEngine
+  privateEncrypt publicDecrypt publicEncrypt randomUUIDv7 scrypt scryptSync sign setEngine
   getFips setFips verify encapsulate decapsulate Certificate Cipheriv Decipheriv DiffieHellman
   DiffieHellmanGroup ECDH Hash Hmac KeyObject Sign Verify X509Certificate secureHeapUsed constants subtle fips prng
   pseudoRandomBytes rng`,

@@ -45,8 +45,14 @@ class Channel {
       }
     }
   }
+
+  /** No store can be bound. */
+  runStores(message: unknown, work: Callback, receiver?: unknown, ...values: unknown[]): unknown {
+    this.publish(message);
+    return work.apply(receiver, values);
+  }
 }
-lacks(Channel.prototype, "a channel's ", 'bindStore unbindStore runStores');
+lacks(Channel.prototype, "a channel's ", 'bindStore unbindStore');
 
 function channel(name: Name): Channel {
   if (typeof name !== 'string' && typeof name !== 'symbol')
@@ -55,17 +61,17 @@ function channel(name: Name): Channel {
   return channels.get(name)!;
 }
 
+const PARTS = ['start', 'end', 'asyncStart', 'asyncEnd', 'error'];
+
 /** Libraries make one in case anybody traces them. To do that is refused. */
 class TracingChannel {
-  #parts: Channel[];
-
   constructor(name: string) {
     if (typeof name !== 'string') refuse('a tracing channel that is made of other channels');
-    this.#parts = ['start', 'end', 'asyncStart', 'asyncEnd', 'error'].map(part => channel(`tracing:${name}:${part}`));
+    for (const part of PARTS) Object.assign(this, { [part]: channel(`tracing:${name}:${part}`) });
   }
 
   get hasSubscribers(): boolean {
-    return this.#parts.some(part => part.hasSubscribers);
+    return PARTS.some(part => (Reflect.get(this, part) as Channel).hasSubscribers);
   }
 
   traceSync(work: Callback, _?: unknown, receiver?: unknown, ...values: unknown[]): unknown {
@@ -76,12 +82,18 @@ class TracingChannel {
   tracePromise(work: Callback, context?: unknown, receiver?: unknown, ...values: unknown[]): unknown {
     return this.traceSync(work, context, receiver, ...values);
   }
+
+  traceCallback(
+    work: Callback,
+    _position?: number,
+    context?: unknown,
+    receiver?: unknown,
+    ...values: unknown[]
+  ): unknown {
+    return this.traceSync(work, context, receiver, ...values);
+  }
 }
-lacks(
-  TracingChannel.prototype,
-  "a tracing channel's ",
-  'subscribe unsubscribe traceCallback start end asyncStart asyncEnd error',
-);
+lacks(TracingChannel.prototype, "a tracing channel's ", 'subscribe unsubscribe');
 
 export const diagnostics = {
   Channel,

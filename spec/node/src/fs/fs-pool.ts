@@ -11,8 +11,9 @@ import { AbortError, onAbort } from '../internal/abort.ts';
 import { JUNK } from '../buffer/buffer-memory.ts';
 import { Pending, type Reach, borrows, conflict, fills, isWithin } from './fs-pending.ts';
 import { clock, readClock } from './fs-times.ts';
+import { systemError } from './fs-tree.ts';
 import { type Place, assume, at, choose, compareBytes, here, isVersion2 } from '../internal/natives.ts';
-import { noteCall, refuse, startIo, watch } from '../internal/natives.ts';
+import { fails, mayFail, noteCall, refuse, startIo, watch } from '../internal/natives.ts';
 import { path as paths } from '../path/path.ts';
 
 export interface Operation<T = unknown> extends Reach {
@@ -76,10 +77,17 @@ function rivalsOf(operation: Running): Running[] {
   return [...rivals];
 }
 
+/** Under `--faults`, any system call may fail. */
+function nextCall({ what, steps, writes, paths: [path] }: Running): IteratorResult<typeof EVENT_LOOP | undefined> {
+  const name = () => `a system call of ${what.replace(/^synchronous/, 'a $&')} on ${path}`;
+  if (!mayFail() || !fails(`${name()} fails with EIO`, `${name()} is made`)) return steps.next();
+  return steps.throw(systemError('EIO', [writes ? 'write' : 'read', path?.startsWith('/') ? path : undefined]));
+}
+
 function step(operation: Running): void {
   if (operation.called !== undefined) clock.called = operation.called;
   try {
-    const { done, value } = at(operation.place, () => operation.steps.next());
+    const { done, value } = at(operation.place, () => nextCall(operation));
     operation.outcome = done ? { value } : value;
   } catch (error) {
     operation.outcome = { error };

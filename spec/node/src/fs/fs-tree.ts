@@ -84,6 +84,7 @@ export const constants = { ...ofFiles };
 const ERRORS = {
   ENOENT: [-2, 'no such file or directory'],
   EPERM: [-1, 'operation not permitted'],
+  EIO: [-5, 'i/o error'],
   EBADF: [-9, 'bad file descriptor'],
   EEXIST: [-17, 'file already exists'],
   ENOTDIR: [-20, 'not a directory'],

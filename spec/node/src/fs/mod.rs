@@ -50,7 +50,7 @@ pub(crate) fn note_call(vm: &mut Vm, call: &Call) -> JsResult {
     }
     let (callback, is_last) = (call.argument(2), vm.to_boolean(call.argument(3)));
     let pending = host_of(vm).node_loop().pending().find_map(|pending| match pending {
-        (Turn::Io(serial), Item::Io(Task::Other(task))) if *task.steps.values == [callback] => Some(serial),
+        (Turn::Io(serial), Item::Io(Task::Other(task))) if task.steps.values.starts_with(&[callback]) => Some(serial),
         _ => None,
     });
     let maker = if callback.is_undefined() { Maker::Synchronous } else { pending.map_or(Maker::Own, Maker::Pending) };

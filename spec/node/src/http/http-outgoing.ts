@@ -1,332 +1,298 @@
-// `OutgoingMessage` and `ServerResponse`, which write to any stream that they are given as a socket.
+// `OutgoingMessage`, which writes to any stream that it is given as a socket.
 // https://nodejs.org/api/http.html#class-httpoutgoingmessage
 
-import { STATUS_CODES } from './http-names.ts';
+import { HEADERS, headerMembers } from './http-head.ts';
 import { Buffer } from '../buffer/buffer.ts';
-import { coded, invalidType, invalidValue, requireType } from '../internal/errors.ts';
-import { type Callback, assume, hide, lacks } from '../internal/natives.ts';
-import { type AnyStream, Stream, defaultMark, inherit, tick } from '../stream/stream-life.ts';
+import { captureRejectionSymbol } from '../events/emitter.ts';
+import { coded, invalidType } from '../internal/errors.ts';
+import { type Callback, lacks } from '../internal/natives.ts';
+import { isOld } from '../net/net-loop.ts';
+import { type AnyStream, type Options, Stream, defaultMark, inherit, mixIn } from '../stream/stream-life.ts';
+import { tick, wasDestroyed } from '../stream/stream-life.ts';
 
-function dateHeader(): string {
-  assume("A response's own `Date` header always says noon of 1 January 2026.");
-  return 'Date: Thu, 01 Jan 2026 12:00:00 GMT';
+interface Write {
+  data: any;
+  encoding?: string | null;
+  callback?: Callback;
 }
 
-/** By the name in lower case: the name as it was given, and the value. */
-const HEADERS = Symbol('kOutHeaders');
-type Headers = Record<string, [string, any]>;
-
-export function validateHeaderName(name: unknown): void {
-  if (typeof name !== 'string' || !/^[\^`\w!#$%&'*+.|~-]+$/.test(name))
-    throw coded(TypeError, 'ERR_INVALID_HTTP_TOKEN', `Header name must be a valid HTTP token ["${name}"]`);
+class Progress {
+  /** What has been written in this tick, and is to be one chunk. */
+  chunk: Write[] = [];
+  corks = 0;
+  needsDrain = false;
+  isFinished = false;
+  errored: unknown = null;
+  /** Why it could not finish. */
+  failure: unknown = null;
+  whenFinished: Callback[] = [];
+  bodyBytes = 0;
+  highWaterMark?: number;
+  rejectsBody?: boolean;
 }
 
-export function validateHeaderValue(name: string, value: unknown): void {
-  if (value === undefined)
-    throw coded(TypeError, 'ERR_HTTP_INVALID_HEADER_VALUE', `Invalid value "undefined" for header "${name}"`);
-  if (/[^\t\x20-\x7e\x80-\xff]/.test(`${value}`))
-    throw coded(TypeError, 'ERR_INVALID_CHAR', `Invalid character in header content ["${name}"]`);
-}
+export const PROGRESS = Symbol('kProgress');
+const progressOf = (message: AnyStream): Progress => message[PROGRESS];
+const ignore = () => {};
 
-function requireUnsent(message: AnyStream, verb: string): void {
-  if (message._header)
-    throw coded(Error, 'ERR_HTTP_HEADERS_SENT', `Cannot ${verb} headers after they are sent to the client`);
-}
+const DEFAULTS = {
+  ...{ outputSize: 0, writable: true, destroyed: false, _last: false, chunkedEncoding: false, shouldKeepAlive: true },
+  ...{ useChunkedEncodingByDefault: true, sendDate: false, finished: false, socket: null, strictContentLength: false },
+  ...{ _removedConnection: false, _removedContLen: false, _removedTE: false, _contentLength: null, _hasBody: true },
+  ...{ _trailer: '', _headerSent: false, _closed: false, _header: null, _onPendingData: ignore, [HEADERS]: null },
+};
 
-const headersOf = (message: AnyStream): Headers => message[HEADERS] ?? {};
-const entryOf = (message: AnyStream, name: string) => (
-  requireType(name, 'string', 'name'),
-  message[HEADERS]?.[name.toLowerCase()]
-);
-const pairsOf = (given: any): [string, any][] =>
-  !Array.isArray(given)
-    ? Object.entries(given ?? {})
-    : Array.isArray(given[0])
-      ? given
-      : given.flatMap((name, at) => (at % 2 ? [] : [[name, given[at + 1]]]));
-
-export function OutgoingMessage(this: AnyStream): void {
+export function OutgoingMessage(this: AnyStream, options?: Options): void {
   Stream.call(this);
-  Object.assign(this, {
-    outputData: [],
-    writable: true,
-    destroyed: false,
-    chunkedEncoding: false,
-    shouldKeepAlive: true,
-  });
-  Object.assign(this, { useChunkedEncodingByDefault: true, sendDate: false, finished: false, socket: null });
-  Object.assign(this, { _removedConnection: false, _removedContLen: false, _removedTE: false, _contentLength: null });
-  Object.assign(this, {
-    _hasBody: true,
-    _trailer: '',
-    _headerSent: false,
-    _closed: false,
-    _header: null,
-    [HEADERS]: null,
-  });
+  const settings = { highWaterMark: options?.highWaterMark, rejectsBody: options?.rejectNonStandardBodyWrites };
+  Object.assign(this, DEFAULTS, { outputData: [], [PROGRESS]: Object.assign(new Progress(), settings) });
 }
 
-/** Makes the text of the head, with what Node adds. */
-function storeHeader(message: AnyStream, firstLine: string, pairs: [string, any][]): void {
-  const lines = pairs.flatMap(([name, value]) => [value].flat().map(each => `${name}: ${each}`));
-  const valueOf = (wanted: string) => pairs.find(([name]) => name.toLowerCase() === wanted)?.[1];
-  const [length, coding] = [valueOf('content-length'), valueOf('transfer-encoding')];
-  message.chunkedEncoding = /\bchunked\b/i.test(`${coding}`) && message._hasBody;
-  if (message.sendDate && valueOf('date') === undefined) lines.push(dateHeader());
-  if (valueOf('connection') === undefined && !message._removedConnection) {
-    const staysOpen = message.shouldKeepAlive && (length !== undefined || message.useChunkedEncodingByDefault);
-    lines.push(`Connection: ${staysOpen ? 'keep-alive' : 'close'}`);
-  }
-  if (length === undefined && coding === undefined && message._hasBody && message.useChunkedEncodingByDefault) {
-    const isKnown =
-      valueOf('trailer') === undefined && !message._removedContLen && typeof message._contentLength === 'number';
-    message.chunkedEncoding = !isKnown && !message._removedTE;
-    if (isKnown) lines.push(`Content-Length: ${message._contentLength}`);
-    else if (message.chunkedEncoding) lines.push('Transfer-Encoding: chunked');
-  }
-  message._header = [firstLine, ...lines, '', ''].join('\r\n');
+export function announceClose(message: AnyStream): void {
+  if (!message._closed) Object.assign(message, { destroyed: true, _closed: true }).emit('close');
 }
 
-/** The head goes with the first data. Without a socket, both wait for one. */
-function send(message: AnyStream, data: any, encoding?: string | null, callback?: Callback): boolean {
-  if (!message._headerSent && message._header !== null) {
-    message._headerSent = true;
-    if (typeof data === 'string' && /^(utf8|latin1|)$/.test(encoding ?? '')) data = message._header + data;
-    else message.outputData.unshift({ data: message._header, encoding: 'latin1' });
-  }
-  const { socket } = message;
-  if (socket?.destroyed) return false;
-  message.outputData.push({ data, encoding, callback });
-  if (socket?._httpMessage === message && socket.writable) return flush(message);
-  return message.outputData.reduce((size: number, it: any) => size + it.data.length, 0) < defaultMark(false);
+export function announceDrain(message: AnyStream): void {
+  if (!message || message.finished || !progressOf(message).needsDrain) return;
+  progressOf(message).needsDrain = false;
+  message.emit('drain');
 }
 
-function flush(message: AnyStream): boolean {
-  return (
-    message.outputData
-      .splice(0)
-      .map((it: any) => message.socket.write(it.data, it.encoding, it.callback))
-      .at(-1) ?? true
-  );
+function hold(message: AnyStream, write: Write, end: 'push' | 'unshift'): void {
+  message.outputData[end](write);
+  message.outputSize += write.data.length;
+  message._onPendingData(write.data.length);
 }
 
-function refuseWrite(message: AnyStream, error: Error, callback: Callback): false {
-  tick(() => (callback(error), message.destroyed || message._closed || message.emit('error', error)));
-  return false;
+/** Whether the socket has room for more, if anything was held. */
+function release(message: AnyStream): boolean | undefined {
+  const { socket, outputData, outputSize } = message;
+  if (outputData.length === 0) return undefined;
+  Object.assign(message, { outputData: [], outputSize: 0 });
+  socket.cork();
+  const hasRoom = outputData.map((it: Write) => socket.write(it.data, it.encoding, it.callback)).at(-1);
+  socket.uncork();
+  message._onPendingData(-outputSize);
+  return hasRoom;
 }
 
-function write(
-  message: AnyStream,
-  chunk: any,
-  encoding: string | null,
-  callback: Callback = () => {},
-  isLast = false,
-): boolean {
-  if (chunk === null) throw coded(TypeError, 'ERR_STREAM_NULL_VALUES', 'May not write null values to stream');
-  if (typeof chunk !== 'string' && !(chunk instanceof Uint8Array))
-    throw invalidType('chunk', 'of type string or an instance of Buffer or Uint8Array', chunk);
-  if (message.finished)
-    return refuseWrite(message, coded(Error, 'ERR_STREAM_WRITE_AFTER_END', 'write after end'), callback);
-  if (message.destroyed)
-    return refuseWrite(
-      message,
-      coded(Error, 'ERR_STREAM_DESTROYED', 'Cannot call write after a stream was destroyed'),
-      callback,
-    );
-  const length = Buffer.byteLength(chunk, encoding ?? undefined);
+function sendChunk(message: AnyStream, writes: Write[]): boolean {
+  const length = writes.reduce((sum, { data, encoding }) => sum + Buffer.byteLength(data, encoding ?? undefined), 0);
+  const tellAll = (error: unknown) => writes.forEach(({ callback }) => callback!(error));
+  if (length === 0) return message._send('', 'latin1', tellAll);
+  message._send(`${length.toString(16)}\r\n`, 'latin1');
+  for (const { data, encoding } of writes) message._send(data, encoding);
+  return message._send('\r\n', 'latin1', tellAll);
+}
+
+function flushChunk(message: AnyStream): void {
+  const writes = progressOf(message).chunk.splice(0);
+  if (writes.length === 0) return;
+  if (!message.destroyed && !message.socket?.destroyed) return void sendChunk(message, writes);
+  const error = progressOf(message).errored || message.socket?.errored || wasDestroyed('write');
+  for (const { callback } of writes) if (callback !== ignore) tick(callback!, error);
+}
+
+function refuseAfterEnd(message: AnyStream, callback: Callback): void {
+  const error = coded(Error, 'ERR_STREAM_WRITE_AFTER_END', 'write after end');
+  tick(() => (callback(error), message.destroyed || message.emit('error', error)));
+}
+
+function checkLength(message: AnyStream, length: number, isLast: boolean): void {
+  const [total, promised] = [(progressOf(message).bodyBytes += length), message._contentLength];
+  if (
+    promised === null ||
+    !message._hasBody ||
+    message.chunkedEncoding ||
+    (isLast ? total === promised : total <= promised)
+  )
+    return;
+  const words = `Response body's content-length of ${total} byte(s) does not match the content-length of ${promised} byte(s) set in header`;
+  throw coded(Error, 'ERR_HTTP_CONTENT_LENGTH_MISMATCH', words);
+}
+
+function write(message: AnyStream, data: any, encoding: string | null, callback: Callback, isLast: boolean): boolean {
+  if (data === null) throw coded(TypeError, 'ERR_STREAM_NULL_VALUES', 'May not write null values to stream');
+  if (typeof data !== 'string' && !(data instanceof Uint8Array))
+    throw invalidType('chunk', 'of type string or an instance of Buffer or Uint8Array', data);
+  if (message.finished) return (refuseAfterEnd(message, callback), false);
+  if (message.destroyed) return (tick(callback, wasDestroyed('write')), false);
+  const [progress, length] = [progressOf(message), () => Buffer.byteLength(data, encoding ?? undefined)];
+  if (message.strictContentLength) checkLength(message, length(), isLast);
   if (!message._header) {
-    if (isLast) message._contentLength = length;
+    if (isLast) message._contentLength = length();
     message._implicitHeader();
   }
+  if (!message._hasBody && progress.rejectsBody)
+    throw coded(
+      Error,
+      'ERR_HTTP_BODY_NOT_ALLOWED',
+      'Adding content for this request method or response status is not allowed.',
+    );
   if (!message._hasBody) return (tick(callback), true);
-  const { socket } = message;
-  if (!isLast && socket && !socket.writableCorked) {
-    socket.cork();
-    tick(() => socket.uncork());
+  if (!isLast && message.socket && !message.socket.writableCorked) {
+    message.cork();
+    tick(() => message.uncork());
   }
-  if (!message.chunkedEncoding || length === 0) return send(message, chunk, encoding, callback);
-  send(message, `${length.toString(16)}\r\n`, 'latin1');
-  send(message, chunk, encoding);
-  return send(message, '\r\n', 'latin1', callback);
+  if (!message.chunkedEncoding) return message._send(data, encoding, callback);
+  if (progress.corks === 0 || isOld()) return sendChunk(message, [{ data, encoding, callback }]);
+  progress.chunk.push({ data, encoding, callback });
+  return message.writableLength < message.writableHighWaterMark;
 }
 
-inherit(OutgoingMessage, Stream, {
+/** All has been written, or the socket has failed. Only Node 26 tells the callbacks of `end` of that. */
+function conclude(message: AnyStream, error?: unknown): void {
+  const [progress, { socket }] = [progressOf(message), message];
+  const reason = error || progress.errored || socket?.errored || (socket?._hadError && wasDestroyed('end'));
+  if (reason && !isOld()) progress.failure = reason;
+  else if (socket?._hadError) return;
+  progress.isFinished = !progress.failure;
+  for (const callback of progress.whenFinished.splice(0)) callback(progress.failure);
+  if (progress.isFinished) message.emit('finish');
+}
+
+function awaitFinish(message: AnyStream, callback: Callback): void {
+  const progress = progressOf(message);
+  if (message.writableFinished)
+    callback(coded(Error, 'ERR_STREAM_ALREADY_FINISHED', 'Cannot call end after a stream was finished'));
+  else if (progress.failure) tick(callback, progress.failure);
+  else if (isOld()) message.once('finish', callback);
+  else progress.whenFinished.push(callback);
+}
+
+function end(this: AnyStream, ...values: any[]): AnyStream {
+  const callback = values.find(value => typeof value === 'function');
+  const [data, encoding] = values.map(value => (value === callback ? undefined : value));
+  if (this.finished) {
+    if (data && !this.destroyed) refuseAfterEnd(this, callback ?? ignore);
+    else if (!data && callback) awaitFinish(this, callback);
+    return this;
+  }
+  this.socket?.cork();
+  if (data) write(this, data, encoding, ignore, true);
+  else if (!this._header) Object.assign(this, { _contentLength: 0 })._implicitHeader();
+  if (callback) awaitFinish(this, callback);
+  if (this.strictContentLength) checkLength(this, 0, true);
+  flushChunk(this);
+  const finish = (error?: unknown) => conclude(this, error);
+  if (this._hasBody && this.chunkedEncoding) this._send(`0\r\n${this._trailer}\r\n`, 'latin1', finish);
+  else if (!this._headerSent || this.writableLength || data) this._send('', 'latin1', finish);
+  else tick(finish);
+  progressOf(this).corks = 0;
+  for (let corks = this.socket?.writableCorked ?? 0; corks > 0; corks--) this.socket.uncork();
+  this.finished = true;
+  if (this.outputData.length === 0 && this.socket?._httpMessage === this) this.emit('prefinish');
+  return this;
+}
+
+const members: ThisType<AnyStream> & Options = {
   get connection() {
-    return (this as AnyStream).socket;
+    return this.socket;
   },
   set connection(socket) {
-    (this as AnyStream).socket = socket;
-  },
-  get headersSent() {
-    return Boolean((this as AnyStream)._header);
+    this.socket = socket;
   },
   get writableEnded() {
-    return (this as AnyStream).finished;
+    return this.finished;
   },
   get writableFinished() {
-    const { finished, outputData, socket } = this as AnyStream;
-    return finished && outputData.length === 0 && !socket?.writableLength;
+    return progressOf(this).isFinished || (this.finished && this.writableLength === 0 && isOld());
+  },
+  get writableLength() {
+    const inChunk = progressOf(this).chunk.reduce((sum, { data }) => sum + data.length, 0);
+    return this.outputSize + inChunk + (this.socket?.writableLength ?? 0);
+  },
+  get writableHighWaterMark() {
+    return this.socket?.writableHighWaterMark ?? progressOf(this).highWaterMark ?? defaultMark(false);
+  },
+  get writableNeedDrain() {
+    return !this.destroyed && !this.finished && progressOf(this).needsDrain;
+  },
+  get writableCorked() {
+    return progressOf(this).corks;
+  },
+  get writableObjectMode() {
+    return false;
   },
   get closed() {
-    return (this as AnyStream)._closed;
+    return this._closed;
   },
-  setHeader(this: AnyStream, name: string, value: unknown) {
-    requireUnsent(this, 'set');
-    validateHeaderName(name);
-    validateHeaderValue(name, value);
-    (this[HEADERS] ??= Object.create(null))[name.toLowerCase()] = [name, value];
-    return this;
+  get errored() {
+    return progressOf(this).errored;
   },
-  appendHeader(this: AnyStream, name: string, value: unknown) {
-    requireUnsent(this, 'append');
-    const known = entryOf(this, name);
-    return known ? this.setHeader(known[0], [known[1], value].flat()) : this.setHeader(name, value);
+  /** The head goes with the first data. */
+  _send(data: any, encoding?: string | null, callback?: Callback) {
+    if (!this._headerSent && this._header !== null) {
+      this._headerSent = true;
+      if (typeof data === 'string' && /^(utf8|latin1|)$/.test(encoding ?? '')) data = this._header + data;
+      else hold(this, { data: this._header, encoding: 'latin1' }, 'unshift');
+    }
+    return this._writeRaw(data, encoding, callback);
   },
-  getHeader(this: AnyStream, name: string) {
-    return entryOf(this, name)?.[1];
+  _writeRaw(data: any, encoding?: string | null, callback?: Callback) {
+    const { socket } = this;
+    if (socket?.destroyed) return false;
+    if (socket?._httpMessage === this && socket.writable)
+      return (release(this), socket.write(data, encoding, callback));
+    hold(this, { data, encoding, callback }, 'push');
+    return this.outputSize < this.writableHighWaterMark;
   },
-  hasHeader(this: AnyStream, name: string) {
-    return entryOf(this, name) !== undefined;
+  /** It has been given its socket. */
+  _flush() {
+    if (!this.socket?.writable) return;
+    for (let corks = progressOf(this).corks; corks > 0; corks--) this.socket.cork();
+    const hasRoom = release(this);
+    if (this.finished) this.emit('prefinish');
+    else if (hasRoom !== false) announceDrain(this);
   },
-  getHeaders() {
-    return Object.assign(
-      Object.create(null),
-      Object.fromEntries(Object.entries(headersOf(this)).map(([key, entry]) => [key, entry[1]])),
-    );
+  _implicitHeader() {
+    throw coded(Error, 'ERR_METHOD_NOT_IMPLEMENTED', 'The _implicitHeader() method is not implemented');
   },
-  getHeaderNames() {
-    return Object.keys(headersOf(this));
-  },
-  getRawHeaderNames() {
-    return Object.values(headersOf(this)).map(([name]) => name);
-  },
-  removeHeader(this: AnyStream, name: string) {
-    requireType(name, 'string', 'name');
-    requireUnsent(this, 'remove');
-    const key = name.toLowerCase();
-    const mark = {
-      connection: '_removedConnection',
-      'content-length': '_removedContLen',
-      'transfer-encoding': '_removedTE',
-    }[key];
-    if (typeof mark === 'string') this[mark] = true;
-    if (key === 'date') this.sendDate = false;
-    delete this[HEADERS]?.[key];
-  },
-  addTrailers(this: AnyStream, trailers: object) {
-    this._trailer = pairsOf(trailers)
-      .map(([name, value]) => `${name}: ${value}\r\n`)
-      .join('');
-  },
-  flushHeaders(this: AnyStream) {
+  flushHeaders() {
     if (!this._header) this._implicitHeader();
-    send(this, '');
+    this._send('');
   },
-  write(this: AnyStream, chunk: unknown, encoding: any, callback?: Callback) {
-    return typeof encoding === 'function' ? write(this, chunk, null, encoding) : write(this, chunk, encoding, callback);
-  },
-  end(this: AnyStream, ...values: any[]) {
-    const callback = values.find(value => typeof value === 'function');
-    const [chunk, encoding] = values.map(value => (value === callback ? undefined : value));
-    if (this.finished) {
-      if (chunk) write(this, chunk, encoding, callback);
-      else if (callback && !this.writableFinished) this.on('finish', callback);
-      else callback?.(coded(Error, 'ERR_STREAM_ALREADY_FINISHED', 'Cannot call end after a stream was finished'));
-      return this;
-    }
+  cork() {
+    progressOf(this).corks++;
     this.socket?.cork();
-    if (chunk) write(this, chunk, encoding, undefined, true);
-    else if (!this._header) {
-      this._contentLength = 0;
-      this._implicitHeader();
-    }
-    if (callback) this.once('finish', callback);
-    const finish = () => this.socket?._hadError || this.emit('finish');
-    if (this._hasBody && this.chunkedEncoding) send(this, `0\r\n${this._trailer}\r\n`, 'latin1', finish);
-    else if (!this._headerSent || this.outputData.length > 0 || this.socket?.writableLength || chunk)
-      send(this, '', 'latin1', finish);
-    else tick(finish);
-    while (this.socket?.writableCorked) this.socket.uncork();
-    this.finished = true;
-    if (this.outputData.length === 0 && this.socket?._httpMessage === this) this.emit('prefinish');
+  },
+  uncork() {
+    const progress = progressOf(this);
+    if (progress.corks === 0) return;
+    const isLast = --progress.corks === 0 && progress.chunk.length > 0;
+    if (isLast) flushChunk(this);
+    this.socket?.uncork();
+    if (isLast && this.writableLength === 0) announceDrain(this);
+  },
+  write(data: unknown, encoding: any, callback?: Callback) {
+    if (typeof encoding === 'function') [encoding, callback] = [null, encoding];
+    const hasRoom = write(this, data, encoding, typeof callback === 'function' ? callback : ignore, false);
+    progressOf(this).needsDrain ||= !hasRoom;
+    return hasRoom;
+  },
+  end,
+  setTimeout(milliseconds: number, listener?: Callback) {
+    if (listener) this.on('timeout', listener);
+    if (this.socket) this.socket.setTimeout(milliseconds);
+    else this.once('socket', (socket: AnyStream) => socket.setTimeout(milliseconds));
     return this;
   },
-  destroy(this: AnyStream, error?: unknown) {
+  destroy(error?: unknown) {
     if (this.destroyed) return this;
-    this.destroyed = true;
+    [this.destroyed, progressOf(this).errored] = [true, error];
+    flushChunk(this);
     if (this.socket) this.socket.destroy(error);
-    else this.once('socket', (socket: AnyStream) => socket.destroy(error));
+    else if (isOld()) this.once('socket', (socket: AnyStream) => socket.destroy(error));
+    else tick(announceClose, this);
     return this;
   },
-});
-lacks(
-  OutgoingMessage.prototype,
-  "an HTTP message's ",
-  'setHeaders setTimeout cork uncork _send _storeHeader _writeRaw _renderHeaders',
-);
-
-export function ServerResponse(this: AnyStream, request: AnyStream): void {
-  OutgoingMessage.call(this);
-  Object.assign(this, { req: request, sendDate: true, _hasBody: request.method !== 'HEAD' });
-  if (request.httpVersionMajor < 1 || request.httpVersionMinor < 1)
-    Object.assign(this, {
-      useChunkedEncodingByDefault: /\bchunked\b/i.test(request.headers.te),
-      shouldKeepAlive: false,
-    });
-}
-
-function onSocketClose(this: AnyStream): void {
-  const response = this._httpMessage;
-  if (response && !response._closed) Object.assign(response, { destroyed: true, _closed: true }).emit('close');
-}
-
-inherit(ServerResponse, OutgoingMessage, {
-  statusCode: 200,
-  statusMessage: undefined,
-  assignSocket(this: AnyStream, socket: AnyStream) {
-    if (socket._httpMessage)
-      throw coded(Error, 'ERR_HTTP_SOCKET_ASSIGNED', 'ServerResponse has an already assigned socket');
-    [socket._httpMessage, this.socket] = [this, socket.on('close', onSocketClose)];
-    this.emit('socket', socket);
-    if (socket.writable) flush(this);
+  pipe() {
+    this.emit('error', coded(Error, 'ERR_STREAM_CANNOT_PIPE', 'Cannot pipe, not readable'));
   },
-  detachSocket(this: AnyStream, socket: AnyStream) {
-    socket.removeListener('close', onSocketClose);
-    socket._httpMessage = this.socket = null;
+  [captureRejectionSymbol](error: unknown) {
+    this.destroy(error);
   },
-  writeContinue(this: AnyStream, callback?: Callback) {
-    send(this, 'HTTP/1.1 100 Continue\r\n\r\n', 'ascii', callback);
-  },
-  _implicitHeader(this: AnyStream) {
-    this.writeHead(this.statusCode);
-  },
-  writeHead(this: AnyStream, given: number, reason?: unknown, headers?: unknown) {
-    requireUnsent(this, 'write');
-    const status = given | 0;
-    if (status < 100 || status > 999)
-      throw coded(RangeError, 'ERR_HTTP_INVALID_STATUS_CODE', `Invalid status code: ${given}`);
-    if (typeof reason === 'string') this.statusMessage = reason;
-    else [this.statusMessage, headers] = [this.statusMessage || (STATUS_CODES[status] ?? 'unknown'), headers ?? reason];
-    if (Array.isArray(headers) && !Array.isArray(headers[0]) && headers.length % 2)
-      throw invalidValue('headers', headers);
-    const [pairs, isList] = [pairsOf(headers), Array.isArray(headers)];
-    this.statusCode = status;
-    if (status === 204 || status === 304 || status < 200) this._hasBody = false;
-    for (const [name] of this[HEADERS] && isList ? pairs : []) this.removeHeader(name);
-    for (const [name, value] of pairs) {
-      if (this[HEADERS]) this[isList ? 'appendHeader' : 'setHeader'](name, value);
-      else {
-        validateHeaderName(name);
-        validateHeaderValue(name, value);
-      }
-    }
-    storeHeader(
-      this,
-      `HTTP/1.1 ${status} ${this.statusMessage}`,
-      this[HEADERS] ? Object.values(headersOf(this)) : pairs,
-    );
-    return this;
-  },
-});
-hide(ServerResponse.prototype, 'writeHeader', ServerResponse.prototype.writeHead);
-lacks(ServerResponse.prototype, "an HTTP message's ", 'writeProcessing writeEarlyHints');
+};
+inherit(OutgoingMessage, Stream, members);
+mixIn(OutgoingMessage, headerMembers);
+lacks(OutgoingMessage.prototype, "an HTTP message's ", '_storeHeader _renderHeaders _flushOutput _finish');

@@ -9,6 +9,7 @@ export type Context = ReadonlyMap<unknown, unknown> | undefined;
 
 export interface Timer {
   unref(): Timer;
+  refresh(): Timer;
 }
 
 interface Natives {
@@ -40,7 +41,7 @@ interface Natives {
   /** Any time that is before none of the first `count` bounds and after none of the others. */
   timeBetween(usual: number, count: number, ...bounds: number[]): number;
   /** Whether to follow Node 20. Ask only where it matters, since the program is then searched for both versions. */
-  isNode20(topic: 'streams' | 'pool' | 'files' | 'tests'): boolean;
+  isNode20(topic: 'streams' | 'pool' | 'files' | 'sockets' | 'tests'): boolean;
   /** Lets a listener of an EventTarget run even after `stopImmediatePropagation()`. */
   makeUnstoppable(target: unknown, type: unknown, listener: Callback): void;
   /** Has `watcher` called after each callback, tick and microtask, in place of any other. */
@@ -69,6 +70,16 @@ interface Natives {
   lacks<T extends object>(holder: T, prefix: string, members: string): T;
   /** Each number below `count`, on a schedule of its own. */
   choose(count: number): number;
+  /** The same for up to 255 options, each with the words by which a report names it. */
+  chooseTold(count: number, words: (pick: number) => string): number;
+  /** Whether `--faults` allows another failure in this run. */
+  mayFail(): boolean;
+  /** Whether something fails here, on a schedule of its own. The two texts say what happens either way. */
+  fails(bad: string, good: string): boolean;
+  /** Calls back once timers alone have taken so long. With `Infinity`, it does when the process would end. */
+  setAlarm(callback: Callback, milliseconds: number, isUnreferenced?: boolean, what?: string): void;
+  /** Gives the milliseconds that it had left, which a busy-wait in this turn may have taken below 0. */
+  clearAlarm(callback: Callback): number;
   /** Tells a recording of a system call. `callback` is what `startIo` has for its operation, unless that is synchronous. */
   noteCall(what: string, place: Place, callback: Callback | undefined, isLast: boolean): void;
   /** Makes each byte a draw. */
@@ -133,6 +144,7 @@ export const { digest, giveCode, isVersion2, makeUnstoppable, watch, callWatcher
 export const { compareBytes, findBytes, lowBytes, latin1Text, isNode20, fillWithDraws, decodeDraws, randomUUID } =
   natives;
 export const { useParts, noteCall, base64Text, keepsFileTimes, needFileTimes, timeBetween, setModuleGuard } = natives;
+export const { chooseTold, mayFail, fails, setAlarm, clearAlarm } = natives;
 export const refuse: (feature: string) => never = natives.refuse;
 
 const globals = globalThis as unknown as Globals;

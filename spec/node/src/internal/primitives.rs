@@ -1,27 +1,53 @@
 //! What Node's built-in modules cannot do in JavaScript.
 
+use loopcheck_event_loop::manual::Entry;
 use loopcheck_event_loop::node::{Item, Rule};
 use loopcheck_host::host_of;
 use loopcheck_host::work::{Steps, Task};
-use loopcheck_script::{Call, JsResult, Mode, Ref, Site, Value, Vm};
+use loopcheck_script::{Call, JsResult, Mode, Ref, Value, Vm};
 
-use crate::internal::{apply, required_function};
+use crate::internal::{apply, place_of_site, required_function, site_of_place};
 use crate::manual;
 
-/// `node-io`: calls `function` in the poll phase of any later iteration, and keeps the loop alive until then. What it
-/// throws is uncaught. `what` names it for a reader, as in "the end of fs.readFile".
-pub(crate) fn start_io(vm: &mut Vm, what: String, at: Site, function: Value) -> JsResult<()> {
+/// From `(what, function)`: a task that calls the function. What that throws is uncaught. `what` names it for a reader, as in
+/// "the end of fs.readFile".
+pub(crate) fn io_task(vm: &mut Vm, given: &[Value], rule: &'static Entry) -> JsResult<Task> {
     /// Each is copied and hashed with every state.
     const IO_WORK: u64 = 200;
-    let steps = Steps::new(&[function], |vm, values| vm.call(values[0], Value::Undefined, &[]).map(drop));
-    apply(vm, Rule::StartIo(Task::new(what, Some(at), &manual::NODE_IO, steps).inheriting(vm)));
-    vm.spend_on_state(IO_WORK)
+    let [what, function] = [0, 1].map(|index| given.get(index).copied().unwrap_or_default());
+    let (what, function) = (vm.to_text(what)?, required_function(vm, "callback", function)?);
+    let at = vm.site();
+    let steps = Steps::new(&[function, place_of_site(at)], |vm, values| {
+        let at = site_of_place(vm, values[1])?;
+        vm.call_for(at, values[0], Value::Undefined, &[]).map(drop)
+    });
+    vm.spend_on_state(IO_WORK)?;
+    Ok(Task::new(what, Some(at), rule, steps).inheriting(vm))
 }
 
-/// `(what, function)`: [`start_io`] for JavaScript.
+/// `(what, function)`, `node-io`: calls it in the poll phase of any later iteration, and keeps the loop alive until then.
 pub(crate) fn io(vm: &mut Vm, call: &Call) -> JsResult {
-    let (what, function) = (vm.to_text(call.argument(0))?, required_function(vm, "callback", call.argument(1))?);
-    start_io(vm, what, vm.site(), function).map(|()| Value::Undefined)
+    let task = io_task(vm, call.rest(0), &manual::NODE_IO)?;
+    apply(vm, Rule::StartIo(task));
+    Ok(Value::Undefined)
+}
+
+/// `(whenItFails, whenItDoesNot)`.
+pub(crate) fn fails(vm: &mut Vm, call: &Call) -> JsResult {
+    let [bad, good] = [0, 1].map(|index| vm.describe(call.argument(index)));
+    Ok(host_of(vm).fails(|fails| if fails { bad } else { good }).into())
+}
+
+/// `(count, describe)`.
+pub(crate) fn choose_told(vm: &mut Vm, call: &Call) -> JsResult {
+    let count = vm.to_uint32(call.argument(0))?.min(u8::MAX.into()) as u8;
+    let pick = Value::from(host_of(vm).choose(count));
+    if count > 1 {
+        // It is called in every run, so that one which is recorded does the same work.
+        let words = vm.call(call.argument(1), Value::Undefined, &[pick]).map(|words| vm.describe(words))?;
+        host_of(vm).tell(|| words);
+    }
+    Ok(pick)
 }
 
 /// `()`: the shortest delay among the pending timers, referenced or not, if there are any.

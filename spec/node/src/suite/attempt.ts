@@ -1,7 +1,6 @@
 // One call of a test's or a hook's function, which ends by returning, by its promise, by `done`, or by the runner's timeout.
 
-import { clearAlarm, setAlarm } from './gates.ts';
-import { type Callback, type Place, at, here } from '../internal/natives.ts';
+import { type Callback, type Place, at, clearAlarm, here, setAlarm } from '../internal/natives.ts';
 
 /** A function of the program, and where it was handed to the runner. */
 export interface Work {

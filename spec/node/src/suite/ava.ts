@@ -6,11 +6,11 @@ import type { Options } from './ava-config.ts';
 import { packageOfAva, readSnapshots } from './ava-snapshots.ts';
 import { Case, Company, afterAllTests, finish, gate, gateOfCleanUp, gateOfLoading, stray } from './cases.ts';
 import { importNatively } from './commonjs.ts';
-import { clearAlarm, nextStep, setAlarm, stop, tell } from './gates.ts';
+import { nextStep, stop, tell } from './gates.ts';
 import type { Job } from './job.ts';
 import { provided, setUp } from './native.ts';
 import { majorVersion } from './resolve.ts';
-import { type Callback, process, refuse } from '../internal/natives.ts';
+import { type Callback, clearAlarm, process, refuse, setAlarm } from '../internal/natives.ts';
 import { url } from '../url/url.ts';
 
 const { Promise } = globalThis;

@@ -24,10 +24,6 @@ interface Natives {
   stop(): void;
   /** An immediate of the runner's own. */
   nextStep(callback: () => void): void;
-  /** Calls back once timers alone have taken so long. With `Infinity`, it does when the process would end. */
-  setAlarm(callback: Callback, milliseconds: number, isUnreferenced?: boolean): void;
-  /** Gives the milliseconds that it had left, which a busy-wait in this turn may have taken below 0. */
-  clearAlarm(callback: Callback): number;
   /** Asks the loader where a module is. Both are JSON. */
   locate(question: string): string;
   /** The function that runs a real file. A native ES module has none. A NUL and the JSON of `jsx.ts` may follow the path. */
@@ -41,5 +37,5 @@ interface Natives {
 
 declare const natives: Natives;
 
-export const { takeJob, tell, pause, stop, setAlarm, clearAlarm, locate, bodyOnDisk, setCommonJsLoader } = natives;
+export const { takeJob, tell, pause, stop, locate, bodyOnDisk, setCommonJsLoader } = natives;
 export const { nextStep, urlOf, codeHere } = natives;

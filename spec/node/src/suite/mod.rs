@@ -3,8 +3,6 @@
 //! A runner pauses at a [`Gate`] before each test. Whoever runs the file may then search from there, or have the runner
 //! skip what follows. `gates.ts` describes the functions.
 
-pub(crate) mod alarms;
-
 use loopcheck_event_loop::node::{Item, Rule};
 use loopcheck_host::work::{Callback, Handle, Microtask, Steps, Task};
 use loopcheck_host::{Host, host_of};
@@ -88,8 +86,6 @@ pub(crate) const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
         apply(vm, Rule::SetImmediate { handle, callback: Callback::Task(task) });
         Ok(Value::Undefined)
     }),
-    ("setAlarm", 3, alarms::set),
-    ("clearAlarm", 1, alarms::clear),
     ("locate", 1, |vm, call| vm.locate_module(&vm.describe(call.argument(0))).map(|answer| vm.string(answer))),
     ("bodyOnDisk", 2, body_of),
     ("setCommonJsLoader", 1, |vm, call| {

@@ -11,10 +11,9 @@ import {
   stray,
 } from './cases.ts';
 import { importNatively, loading } from './commonjs.ts';
-import { clearAlarm, setAlarm } from './gates.ts';
 import type { Job } from './job.ts';
 import { setUp } from './native.ts';
-import { type Place, raise } from '../internal/natives.ts';
+import { type Place, clearAlarm, raise, setAlarm } from '../internal/natives.ts';
 import { supervision } from '../test/test-runnable.ts';
 import { Suite, type Test } from '../test/test-tree.ts';
 

@@ -2,11 +2,11 @@
 
 import { Case, afterAllTests, gateOfLoading, pauseBefore, pauseBeforeSubtest } from './cases.ts';
 import { Module, createRequire, importNatively } from './commonjs.ts';
-import { clearAlarm, nextStep, setAlarm } from './gates.ts';
+import { nextStep } from './gates.ts';
 import type { Job } from './job.ts';
 import { provided, setUp } from './native.ts';
 import { dirname, findPackage, join } from './resolve.ts';
-import { type Callback, at, here, inspect, lacks, placeOf, refuse } from '../internal/natives.ts';
+import { type Callback, at, clearAlarm, here, inspect, lacks, placeOf, refuse, setAlarm } from '../internal/natives.ts';
 
 interface Result {
   ok: boolean;

@@ -1,7 +1,6 @@
 // What Vitest's own code expects of the worker that it runs in: a state, a mocker, and timers for its timeouts.
 
 import { importFile, loading } from './commonjs.ts';
-import { clearAlarm, setAlarm } from './gates.ts';
 import type { Job } from './job.ts';
 import { builtIn, namespaceOf, namespaces } from './linker.ts';
 import {
@@ -18,7 +17,7 @@ import {
 } from './resolve.ts';
 import { type Mock, ViteModules } from './vitest-modules.ts';
 import { isObject } from '../internal/errors.ts';
-import { type Callback, brand, here, hide, process, refuse } from '../internal/natives.ts';
+import { type Callback, brand, clearAlarm, here, hide, process, refuse, setAlarm } from '../internal/natives.ts';
 
 const FAKED = ['setTimeout', 'clearTimeout', 'setImmediate', 'clearImmediate', 'setInterval', 'clearInterval', 'Date'];
 

@@ -1,11 +1,11 @@
 // Vitest. The project's own `@vitest/runner` collects and runs the tests, and this is the runner object that it is given.
 
 import { Case, Company, finish, gate, gateOfCleanUp, gateOfLoading, onUncaught, stray } from './cases.ts';
-import { clearAlarm, nextStep } from './gates.ts';
+import { nextStep } from './gates.ts';
 import type { Job } from './job.ts';
 import { join, majorVersion } from './resolve.ts';
 import { configOf, loadPart, startWorker, tameRunner, timeouts } from './vitest-worker.ts';
-import { type Callback, type Place, here, process, refuse } from '../internal/natives.ts';
+import { type Callback, type Place, clearAlarm, here, process, refuse } from '../internal/natives.ts';
 
 const { Promise } = globalThis;
 

@@ -1,5 +1,7 @@
 //! Node's timers and immediates, with their objects: <https://nodejs.org/api/timers.html>
 
+pub(crate) mod alarms;
+
 use loopcheck_event_loop::node::{Rule, Timeout};
 use loopcheck_host::scheduling::TIMER_WORK;
 use loopcheck_host::work::{Handle, JavaScript, Microtask};

@@ -22,8 +22,25 @@ function pathToFileURL(file: string): URL {
   return new URL(`file://${escaped}${file.endsWith('/') && whole !== '/' ? '/' : ''}`);
 }
 
+export function urlToHttpOptions(url: URL): Record<string, unknown> {
+  const { protocol, hash, search, pathname, href, port, username, password } = url;
+  return {
+    ...{
+      protocol,
+      hostname: url.hostname.replace(/^\[|\]$/g, ''),
+      hash,
+      search,
+      pathname,
+      path: pathname + search,
+      href,
+    },
+    ...(port && { port: Number(port) }),
+    ...((username || password) && { auth: `${decodeURIComponent(username)}:${decodeURIComponent(password)}` }),
+  };
+}
+
 export const url = lacks(
-  { URL, URLSearchParams, Url, fileURLToPath, format, parse, pathToFileURL, resolve },
+  { URL, URLSearchParams, Url, fileURLToPath, format, parse, pathToFileURL, resolve, urlToHttpOptions },
   'url.',
-  'resolveObject URLPattern domainToASCII domainToUnicode fileURLToPathBuffer urlToHttpOptions',
+  'resolveObject URLPattern domainToASCII domainToUnicode fileURLToPathBuffer',
 );

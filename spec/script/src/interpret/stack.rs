@@ -244,11 +244,11 @@ impl Vm {
         if source.is_users_at(code.origin.start) { None } else { self.users_site() }
     }
 
-    /// Calls back a function that was handed over at `site`. A package's goes on working for that place.
+    /// Calls back a function that was handed over at `site`. A package's or a built-in module's goes on working for that place.
     pub fn call_for(&mut self, site: Site, function: Value, this: Value, arguments: &[Value]) -> JsResult {
-        match self.function_site(function).filter(|&own| !self.is_users(own)) {
-            Some(_) => self.at_site(site, |vm| vm.call(function, this, arguments)),
-            None => self.call(function, this, arguments),
+        match self.function_site(function).filter(|&own| self.is_users(own)) {
+            Some(_) => self.call(function, this, arguments),
+            None => self.at_site(site, |vm| vm.call(function, this, arguments)),
         }
     }
 

@@ -156,6 +156,10 @@ impl Vm {
         {
             return Ok(());
         }
+        let value = match value {
+            Value::Abstract(..) | Value::Symbolic(_) => self.byte_of_key(view.element, value).unwrap_or(value),
+            _ => value,
+        };
         let raw = self.raw_element(view.element, value)?;
         part(self).into_iter().for_each(|part| raw.write(self.viewed_mut(part)));
         Ok(())

@@ -1,6 +1,7 @@
 //! Typed arrays that hold draws. Bytes cannot be symbolic, so a buffer has estimates, and a record beside them that says
 //! which of its elements stand for what.
 
+use super::uses::ID_BYTES;
 use super::{Atom, Chance, Form, Quantity, Rounding};
 use crate::object::{Content, ElementType, Kind, Raw, View};
 use crate::realm::intrinsics;
@@ -15,8 +16,6 @@ const ELEMENT_SIZE: usize = 1;
 /// The variables are consecutive. Its name is kept in two halves, as plain numbers.
 const FIRST_VARIABLE: [usize; 2] = [2, 3];
 const ELEMENTS: usize = 4;
-/// So many random bytes that are copied at once make an id.
-const ID_BYTES: usize = 4;
 
 fn span(element: ElementType) -> f64 {
     (8.0 * element.size() as f64).exp2()
@@ -134,6 +133,18 @@ impl Vm {
         };
         self.set_slot(record, slot, stored);
         true
+    }
+
+    /// One value for a random byte that a package stores. With enough others in its turn it makes an id, as the mask of a
+    /// WebSocket's frame does, and each value of that would be a run of its own. With fewer, the place steers.
+    pub(crate) fn byte_of_key(&self, element: ElementType, value: Value) -> Option<Value> {
+        (element == ElementType::Uint8 && self.is_in_package()).then_some(())?;
+        let (origin, estimate, form) = self.drawn(value)?;
+        let has_many_values = match value {
+            Value::Abstract(origin, _) => !origin.has(super::Tag::Few),
+            _ => self.ask(|oracle, _| form.is_some_and(|form| oracle.count(form) >= span(element) / 2.0)),
+        };
+        has_many_values.then(|| self.heap.drift.unknowns.count_byte_of_key(origin)).map(|()| estimate.into())
     }
 
     /// Calls `decode` on a view, to make a text of it. If the view holds enough random bytes, that is an id.

@@ -83,7 +83,7 @@ impl Vm {
     }
 
     /// The origin, the estimate and the form of a number that comes from draws, unless it is to be tried in full.
-    fn drawn(&self, value: Value) -> Option<(Origin, f64, Option<&Form>)> {
+    pub(super) fn drawn(&self, value: Value) -> Option<(Origin, f64, Option<&Form>)> {
         match value {
             Value::Abstract(origin, number) => origin.has(Tag::Drawn).then_some((origin.untagged(), number, None)),
             _ => {

@@ -10,6 +10,8 @@ use crate::{JsString, Origin};
 
 /// A text with so many random bits is an id.
 pub(super) const ID_BITS: f64 = 19.0;
+/// So do so many random bytes that are copied at once.
+pub(super) const ID_BYTES: usize = 4;
 
 /// What an [`Origin`] says of its value, besides the place.
 #[derive(Clone, Copy)]
@@ -76,6 +78,8 @@ pub(crate) struct Unknowns {
     news: RefCell<Option<Uses>>,
     /// For the running turn: how many random bits each place has made letters of, and whether one was looked at.
     letters: RefCell<FxHashMap<Origin, (f64, bool)>>,
+    /// For the same: where each random byte that a package has stored comes from.
+    bytes_of_keys: RefCell<Vec<Origin>>,
     /// For the same: the variable of its first reading that steers, and the names of vague ones.
     first_reading: Option<u64>,
     pub names: super::signs::Names,
@@ -157,6 +161,10 @@ impl Unknowns {
         self.letters.borrow_mut().entry(origin.untagged()).or_default().0 += bits;
     }
 
+    pub fn count_byte_of_key(&self, origin: Origin) {
+        self.bytes_of_keys.borrow_mut().push(origin);
+    }
+
     /// Of two origins that go into one value, the one that a look at it must learn of. The other gets its turn after that.
     pub fn first_to_learn(&self, one: Origin, other: Origin) -> Origin {
         let urgency = |origin: Origin| match origin.has(Tag::Id) || origin.has(Tag::Letters) {
@@ -172,6 +180,10 @@ impl Unknowns {
             if was_looked_at && bits < ID_BITS {
                 self.learn(origin, Use::Steers);
             }
+        }
+        match std::mem::take(self.bytes_of_keys.get_mut()) {
+            bytes if bytes.len() >= ID_BYTES => self.learn_of_ids(),
+            bytes => bytes.into_iter().for_each(|origin| self.learn(origin, Use::Steers)),
         }
         self.news.get_mut().take()
     }

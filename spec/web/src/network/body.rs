@@ -163,7 +163,9 @@ pub(super) fn clone(vm: &mut Vm, blame: Blame, slots: usize) -> JsResult<Ref> {
     slots[HEADERS] = headers::copy(vm, object(slots[HEADERS])).into();
     if let Value::Object(stream) = slots[BODY] {
         // Each branch of a tee is slower in Node.
-        if let ReadCost::Microtasks(hops) = stream::cost(vm, stream) {
+        if let source @ Value::Object(_) = vm.slot(stream, stream::SOURCE) {
+            vm.invoke(source, "tee", &[])?;
+        } else if let ReadCost::Microtasks(hops) = stream::cost(vm, stream) {
             stream::set_cost(vm, stream, ReadCost::Microtasks(hops.max(2 * USUAL_HOPS)));
         }
         slots[BODY] = stream::copy(vm, stream).into();
@@ -220,6 +222,9 @@ fn consume(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
             false => read.in_microtasks(vm, [0, 2]),
         };
     };
+    if let source @ Value::Object(_) = vm.slot(stream, stream::SOURCE) {
+        return read.once_it_has_come(vm, source, index);
+    }
     let signal = vm.slot(stream, stream::SIGNAL).as_object();
     let aborted = abort::throw_if_aborted(vm, signal);
     read.signal = signal.map(|signal| (signal, aborted.is_err()));
@@ -263,6 +268,19 @@ pub(super) fn read_blob(vm: &mut Vm, promise: Ref, bytes: Value, format: Format)
 }
 
 impl Read {
+    /// Asks a [transport](super::transport)'s source for the whole. `method` is its index among the methods.
+    fn once_it_has_come(self, vm: &mut Vm, source: Value, method: Value) -> JsResult<()> {
+        let convert: NativeFn = |vm, call| {
+            let [method, mime] = vm.captured(call);
+            let (format, mime) = (METHODS[vm.to_length(method)? as usize].1, text(vm, mime)?);
+            converted(vm, call.argument(0), format, &mime)
+        };
+        let mime = vm.string(self.mime);
+        let convert = vm.new_function("", 1, convert, &[method, mime]);
+        let whole = vm.invoke(source, "whole", &[convert.into()])?;
+        vm.resolve_promise(self.promise, whole)
+    }
+
     fn in_a_task(self, vm: &mut Vm) -> JsResult<()> {
         host_of(vm).run_in_parallel(Task::typed(super::Task::Body(self)));
         Ok(())
@@ -291,18 +309,22 @@ impl Read {
         if stream::is_lost(vm, self.fate) {
             return Err(stream::loss(vm, "Failed to fetch"));
         }
-        let bytes = unpack(vm, self.bytes)?;
-        Ok(match self.format {
-            Format::Text => vm.string(decode(&bytes)),
-            Format::Json => vm.parse_json(&JsString::from(decode(&bytes)))?,
-            Format::ArrayBuffer => vm.new_array_buffer(bytes).into(),
-            Format::Bytes => vm.new_uint8_array(bytes).into(),
-            Format::Blob => blob::new_blob(vm, &bytes, &self.mime.replace("; ", ";"))?.into(),
-            Format::FormData => {
-                form_data::decode(vm, &bytes, &self.mime)?.ok_or_else(|| vm.type_error("Failed to fetch"))?.into()
-            }
-        })
+        converted(vm, self.bytes, self.format, &self.mime)
     }
+}
+
+fn converted(vm: &mut Vm, packed: Value, format: Format, mime: &str) -> JsResult {
+    let bytes = unpack(vm, packed)?;
+    Ok(match format {
+        Format::Text => vm.string(decode(&bytes)),
+        Format::Json => vm.parse_json(&JsString::from(decode(&bytes)))?,
+        Format::ArrayBuffer => vm.new_array_buffer(bytes).into(),
+        Format::Bytes => vm.new_uint8_array(bytes).into(),
+        Format::Blob => blob::new_blob(vm, &bytes, &mime.replace("; ", ";"))?.into(),
+        Format::FormData => {
+            form_data::decode(vm, &bytes, mime)?.ok_or_else(|| vm.type_error("Failed to fetch"))?.into()
+        }
+    })
 }
 
 /// An error that the host makes in a task of its own is placed where the program asked for that task.

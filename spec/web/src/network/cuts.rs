@@ -63,7 +63,8 @@ fn line_ends(bytes: &[u8]) -> impl DoubleEndedIterator<Item = usize> {
     bytes.iter().enumerate().filter(|&(_, &byte)| byte == b'\n').map(|(index, _)| index + 1)
 }
 
-fn landmarks(bytes: &[u8]) -> BTreeSet<usize> {
+/// The places at which a parser is likeliest to go wrong, if it does anywhere.
+pub fn landmarks(bytes: &[u8]) -> BTreeSet<usize> {
     let length = bytes.len();
     let mut cuts = BTreeSet::from([length / 2]);
     let (from_start, from_end) = if length > HUGE { (1, 0) } else { (OUTER_LINES, OUTER_LINES) };

@@ -132,9 +132,18 @@ impl Exchange {
         connections::admit(vm, self)
     }
 
+    /// Whether this request or its response is lost here, under `--faults`.
+    pub(super) fn fails(&self, vm: &mut Vm, what: &str) -> bool {
+        let url = || super::url::short_url(&self.url);
+        host_of(vm).fails(|fails| format!("{what} {} {}", url(), if fails { "is lost" } else { "gets through" }))
+    }
+
     /// It has a connection.
     pub(super) fn send(mut self, vm: &mut Vm) -> JsResult<()> {
-        if self.is_for_server(vm) {
+        if self.is_for_server(vm) && self.fails(vm, "the request for") {
+            host_of(vm).run_in_parallel(work::Task::typed(Task::Answer(self, None)));
+            return Ok(());
+        } else if self.is_for_server(vm) {
             return server::send(vm, self);
         }
         // Nobody will read these, and they would tell equal states apart.
@@ -211,22 +220,23 @@ impl Exchange {
     pub(super) fn conclude(self, vm: &mut Vm, answer: Option<Answer>) -> JsResult<()> {
         self.client.touch(vm);
         connections::release(vm)?;
-        let reply = match answer.filter(|_| !(self.uses_http() && is_cut_off(vm))) {
-            Some(answer) if status::is_redirect(answer.status) => {
-                match (self.redirect, headers::get(vm, answer.headers, "location")?) {
-                    (Redirect::Follow, Some(location)) => match self.redirected(vm, answer.status, &location)? {
-                        Some(next) => return next.start(vm),
-                        None => None,
-                    },
-                    (Redirect::Manual, _) if environment(vm).has_origin => {
-                        Some(opaque("opaqueredirect", self.url.clone()))
+        let reply =
+            match answer.filter(|_| !(self.uses_http() && (is_cut_off(vm) || self.fails(vm, "the response to")))) {
+                Some(answer) if status::is_redirect(answer.status) => {
+                    match (self.redirect, headers::get(vm, answer.headers, "location")?) {
+                        (Redirect::Follow, Some(location)) => match self.redirected(vm, answer.status, &location)? {
+                            Some(next) => return next.start(vm),
+                            None => None,
+                        },
+                        (Redirect::Manual, _) if environment(vm).has_origin => {
+                            Some(opaque("opaqueredirect", self.url.clone()))
+                        }
+                        (Redirect::Error, _) => None,
+                        _ => Some(self.filter(vm, answer)?),
                     }
-                    (Redirect::Error, _) => None,
-                    _ => Some(self.filter(vm, answer)?),
                 }
-            }
-            answer => answer.map(|answer| self.filter(vm, answer)).transpose()?,
-        };
+                answer => answer.map(|answer| self.filter(vm, answer)).transpose()?,
+            };
         match self.client {
             Client::Fetch { promise, signal } => {
                 signal.map_or(Ok(()), |(_, own)| crate::events::abort::detach(vm, own))?;
@@ -272,7 +282,10 @@ impl Exchange {
             Value::Null => vm.string(""),
             bytes => bytes,
         };
-        let may_fail = self.uses_http() && self.scripted(vm).contains(&None) && host_of(vm).is_version_2();
+        // Under `--faults` this spends one, and whether it shows is chosen when the body is read.
+        let may_fail = self.uses_http()
+            && (self.scripted(vm).contains(&None) && host_of(vm).is_version_2()
+                || body != Value::Null && self.fails(vm, "the body of"));
         Ok(Reply { kind, status, url: self.url.clone(), is_redirected: self.redirects > 0, headers, body, may_fail })
     }
 }

@@ -8,7 +8,7 @@ use loopcheck_script::{Abrupt, Call, ErrorKind, JsResult, NativeFn, Ref, Site, V
 
 use super::binding::{Blame, settle_after_more_in_node_20, text_slot};
 use super::exchange::{self, Client, Exchange, Mode, Redirect, Reply};
-use super::{body, request, response, unread_url};
+use super::{body, request, response, transport, unread_url};
 use crate::events::abort;
 use crate::idl::{promised, prototype_of, settle_after};
 use crate::network::environment::environment;
@@ -22,12 +22,16 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
         crate::idl::check_call(vm, call, 0)?;
     }
     let global = environment(vm).global;
-    let (mut arguments, split) = (call.arguments.to_vec(), unread_url::split(vm, call.argument(0)));
+    let split = if transport::is_set(vm) { None } else { unread_url::split(vm, call.argument(0)) };
+    let mut arguments = call.arguments.to_vec();
     split.into_iter().for_each(|(start, _)| arguments[0] = start);
     let call = &Call { arguments: &arguments, ..*call };
     let request = request::construct(vm, Blame(call, global), prototype_of(vm, request::CLASS))?;
     let signal = vm.slot(request, request::SOURCE_SIGNAL).as_object();
     abort::throw_if_aborted(vm, signal)?;
+    if let Some(response) = transport::fetch(vm, request, signal)? {
+        return vm.resolve_promise(promise, response);
+    }
     let signal = signal.map(|source| follow(vm, source, promise).map(|own| (source, own))).transpose()?;
 
     let [method, url, mode, redirect] =

@@ -13,6 +13,7 @@ use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Site,
 use super::binding::{Blame, pack, unpack};
 use super::manual::FETCH_BODY;
 use super::stream::{self, BYTES, DISTURBED, IS_BEING_READ, IS_REMOTE, LOCKED, MAY_CUT_AGAIN, SIGNAL, define_hidden};
+use super::stream::{CHUNKS_READ, SOURCE};
 use super::{body, cuts};
 use crate::events::abort;
 use crate::idl::{flag, is_set, member, promised, prototype_of, settle_after};
@@ -122,6 +123,9 @@ fn throw_if_aborted(vm: &Vm, stream: Ref) -> JsResult<()> {
 
 fn cancel(vm: &mut Vm, stream: Ref) -> JsResult<()> {
     vm.set_slot(stream, DISTURBED, true);
+    if let source @ Value::Object(_) = vm.slot(stream, SOURCE) {
+        vm.invoke(source, "cancel", &[])?;
+    }
     throw_if_aborted(vm, stream).map(|()| vm.set_slot(stream, BYTES, Value::Undefined))
 }
 
@@ -151,6 +155,12 @@ fn read(vm: &mut Vm, reader: Ref, stream: Ref, hops: Hops, promise: Ref) -> JsRe
     stream::require_source(vm, stream)?;
     let is_remote = is_set(vm, stream, IS_REMOTE);
     vm.set_slot(stream, DISTURBED, true);
+    if let source @ Value::Object(_) = vm.slot(stream, SOURCE) {
+        let index = vm.slot(stream, CHUNKS_READ);
+        let next = vm.to_uint32(index)? + 1;
+        vm.set_slot(stream, CHUNKS_READ, next);
+        return vm.invoke(source, "read", &[index]).and_then(|result| vm.resolve_promise(promise, result));
+    }
     if !is_remote && environment(vm).reads_in_microtasks || host_of(vm).choose(2) == 1 {
         let result = take_chunk(vm, reader)?;
         return resolve_after(vm, hops, promise, result);

@@ -14,7 +14,7 @@ use crate::idl::{define_interface, define_slots, interface_object, member, proto
 pub(super) const CLASS: &str = "Response";
 
 pub(super) const STATUS: usize = 3;
-const STATUS_TEXT: usize = 4;
+pub(super) const STATUS_TEXT: usize = 4;
 const TYPE: usize = 5;
 const REDIRECTED: usize = 6;
 const SLOTS: usize = 7;
@@ -79,7 +79,7 @@ pub(super) fn fetched(vm: &mut Vm, reply: &Reply, signal: Option<Ref>) -> Ref {
 fn get_headers(vm: &mut Vm, call: &Call) -> JsResult {
     let response = Blame(call, CLASS).this(vm, 0)?;
     // A vague string is never empty.
-    if !vm.hushed(|vm| text_slot(vm, response, URL).is_empty()).0 {
+    if !vm.hushed(|vm| text_slot(vm, response, URL).is_empty()).0 && !super::transport::is_set(vm) {
         super::exchange::assume_headers(vm);
     }
     Ok(vm.slot(response, HEADERS))

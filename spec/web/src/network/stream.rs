@@ -29,6 +29,9 @@ pub(super) const MAY_CUT_AGAIN: usize = 7;
 /// If its connection may be lost: a record that its copies share, which says whether it was, once that is chosen.
 /// It is null while only going offline can lose it.
 const FATE: usize = 8;
+/// If it is still arriving through a [transport](super::transport): that one's source, and how many chunks have been read.
+pub(super) const SOURCE: usize = 9;
+pub(super) const CHUNKS_READ: usize = 10;
 
 /// As measured in Node 26, for bytes that are at hand.
 pub(super) const USUAL_HOPS: u32 = 2;
@@ -87,8 +90,8 @@ pub(super) fn define_hidden(vm: &mut Vm, class: &'static str) -> Ref {
 }
 
 pub(super) fn new_stream(vm: &mut Vm, bytes: Value) -> Ref {
-    let no = Value::Bool(false);
-    let slots = [bytes, no, no, Value::Undefined, no, USUAL_HOPS.into(), no, Value::Undefined, Value::Undefined];
+    let (no, none) = (Value::Bool(false), Value::Undefined);
+    let slots = [bytes, no, no, none, no, USUAL_HOPS.into(), no, none, none, none, none];
     vm.new_record(prototype_of(vm, CLASS), CLASS, &slots)
 }
 
@@ -145,7 +148,9 @@ pub(super) fn loss(vm: &mut Vm, in_browser: &str) -> Abrupt {
 /// A second stream with the same contents.
 pub(super) fn copy(vm: &mut Vm, stream: Ref) -> Ref {
     let copy = new_stream(vm, vm.slot(stream, BYTES));
-    [SIGNAL, IS_REMOTE, COST, FATE].into_iter().for_each(|slot| vm.set_slot(copy, slot, vm.slot(stream, slot)));
+    [SIGNAL, IS_REMOTE, COST, FATE, SOURCE, CHUNKS_READ]
+        .into_iter()
+        .for_each(|slot| vm.set_slot(copy, slot, vm.slot(stream, slot)));
     copy
 }
 

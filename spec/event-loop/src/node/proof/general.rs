@@ -46,6 +46,11 @@ pub enum Move {
     StartIo,
     /// To the port of this message. One past the end is another port.
     PostMessage(usize),
+    /// There is one socket, and it is what listens.
+    Send,
+    LeaveRest,
+    ReadOn,
+    QueuePending,
     Cancel(usize),
     ToggleListening,
     QueueClose,
@@ -109,6 +114,7 @@ impl Watched {
             moves.extend(delays.iter().map(|&delay| SetTimer { delay, repeats }));
         }
         moves.extend([SetImmediate, StartIo, QueueClose, ToggleListening, Reject, Throw, Exit]);
+        moves.extend([Send, LeaveRest, ReadOn, QueuePending]);
         moves.extend((0..=machine.messages.len()).map(PostMessage));
         moves.extend((0..=machine.rejected.len()).map(Handle));
         moves.extend((0..timers).flat_map(|index| [ClearTimer(index), RefreshTimer(index)]));
@@ -134,7 +140,7 @@ impl Watched {
             Move::StartTimer(index) => Rule::Start(Turn::Timer(machine.timers.iter().nth(index)?.serial)),
             Move::StartPolled(index) => {
                 let kind = if index < machine.io.len() { Turn::Io } else { Turn::Message };
-                Rule::Start(kind(machine.polled().nth(index)?))
+                Rule::Start(kind(machine.polled().nth(index)?.serial))
             }
             Move::RunTick => Rule::RunTick,
             Move::RunMicrotask => Rule::RunMicrotask,
@@ -164,7 +170,11 @@ impl Watched {
             Move::PostMessage(index) => {
                 Rule::PostMessage { port: machine.messages.get(index).map_or(fresh, |&(port, _)| port), steps: fresh }
             }
-            Move::Cancel(index) => Rule::Cancel(machine.polled().nth(index)?),
+            Move::Send => Rule::Send { socket: Id::FRAME, steps: fresh },
+            Move::LeaveRest => Rule::LeaveRest(fresh),
+            Move::ReadOn => Rule::ReadOn(fresh),
+            Move::QueuePending => Rule::QueuePending(fresh),
+            Move::Cancel(index) => Rule::Cancel(machine.polled().nth(index)?.serial),
             Move::ToggleListening => Rule::Listen(Id::FRAME, machine.listening.is_empty()),
             Move::QueueClose => Rule::QueueClose(fresh),
             Move::Busy(milliseconds) => Rule::Busy(milliseconds),
@@ -175,7 +185,7 @@ impl Watched {
     pub(super) fn creates(&self, choice: Move) -> bool {
         use Move::*;
         matches!(choice, NextTick | QueueMicrotask | Reject | SetTimer { .. } | SetImmediate)
-            || matches!(choice, StartIo | PostMessage(_) | QueueClose)
+            || matches!(choice, StartIo | PostMessage(_) | QueueClose | Send | LeaveRest | ReadOn | QueuePending)
             || choice == Handle(self.machine.rejected.len())
     }
 

@@ -3,6 +3,7 @@
 
 mod drain;
 mod queues;
+mod sockets;
 mod timers;
 mod turn;
 
@@ -27,6 +28,8 @@ pub enum Rule<P: Program> {
     RunMicrotask,
     ReportRejections,
     EndTurn,
+    /// In place of the end of a socket's turn: another callback for what it has read.
+    ReadOn(P::Task),
 
     // What a program does, from a callback, a tick, a microtask or a listener for rejections.
     Return,
@@ -57,9 +60,18 @@ pub enum Rule<P: Program> {
         port: P::Handle,
         steps: P::Task,
     },
+    /// Something is on its way to a socket that is being read. It does not keep the loop alive.
+    Send {
+        socket: P::Handle,
+        steps: P::Task,
+    },
+    /// A socket's callback finds only a part of what it was called for.
+    LeaveRest(P::Task),
+    /// I/O that has ended at once, and whose callback libuv puts off.
+    QueuePending(P::Task),
     /// Of I/O or of a message.
     Cancel(Serial),
-    /// A port begins or ceases to keep the loop alive.
+    /// A port or a socket begins or ceases to keep the loop alive.
     Listen(P::Handle, bool),
     QueueClose(P::Task),
     /// So many milliseconds pass while the program runs.
@@ -104,6 +116,7 @@ impl<P: Program> NodeLoop<P> {
             Rule::RunMicrotask => return self.run_microtask(observe).map(Some),
             Rule::ReportRejections => return self.report_rejections(observe).map(Some),
             Rule::EndTurn => self.end_turn(observe)?,
+            Rule::ReadOn(steps) => return self.read_on(steps, observe).map(Some),
             Rule::Linger(milliseconds) => self.linger(milliseconds, observe)?,
 
             // The one guard of all that a program does.
@@ -123,6 +136,9 @@ impl<P: Program> NodeLoop<P> {
             Rule::Reference(handle, is_referenced) => self.reference(&handle, is_referenced, observe),
             Rule::StartIo(steps) => self.start_io(steps, observe),
             Rule::PostMessage { port, steps } => self.post_message(port, steps, observe),
+            Rule::Send { socket, steps } => self.send(socket, steps, observe),
+            Rule::LeaveRest(steps) => self.leave_rest(steps, observe)?,
+            Rule::QueuePending(steps) => self.queue_pending(steps, observe),
             Rule::Cancel(serial) => self.cancel(serial, observe),
             Rule::Listen(port, listens) => self.listen(port, listens),
             Rule::QueueClose(steps) => self.queue_close(steps, observe),

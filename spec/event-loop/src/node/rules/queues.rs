@@ -8,11 +8,13 @@ use crate::node::event::{Event, Item};
 use crate::node::mutant::Mutant;
 use crate::node::position::Phase;
 use crate::node::state::{Immediate, Job, NodeLoop, Running};
-use crate::program::{Program, Queue};
+use crate::program::{Pace, Program, Queue};
 use crate::state::Serial;
 
 /// How long I/O takes on an unremarkable day, in milliseconds.
 const USUAL_IO: u64 = 2;
+/// Longer than any timer.
+const NEVER: u64 = 1 << 32;
 
 impl<P: Program> NodeLoop<P> {
     pub(in crate::node) fn set_immediate(
@@ -68,10 +70,14 @@ impl<P: Program> NodeLoop<P> {
     /// `node-io`. It takes any time within the latency.
     pub(super) fn start_io(&mut self, steps: P::Task, observe: &mut impl Observer<P>) {
         observe(Event::IoStarted(&steps));
+        let job = self.within_latency(steps);
+        self.io.push(job);
+    }
+
+    pub(super) fn within_latency(&mut self, steps: P::Task) -> Job<P> {
         let within = self.settings.latency.of(P::pace(&steps));
         let since = within.and_then(|_| self.ready_since());
-        let job = Job { within: within.unwrap_or(0), ..self.job(steps, since) };
-        self.io.push(job);
+        Job { within: within.unwrap_or(0), ..self.job(steps, since) }
     }
 
     /// `node-port`.
@@ -105,12 +111,13 @@ impl<P: Program> NodeLoop<P> {
     }
 
     /// The moment from which lateness counts, if it has a bound.
-    fn ready_since(&mut self) -> Option<Reading> {
+    pub(super) fn ready_since(&mut self) -> Option<Reading> {
         self.settings.jitter.map(|_| self.present())
     }
 
-    fn job(&mut self, steps: P::Task, since: Option<Reading>) -> Job<P> {
+    pub(super) fn job(&mut self, steps: P::Task, since: Option<Reading>) -> Job<P> {
         self.history.jobs += 1;
-        Job { serial: self.history.jobs, steps, since, within: 0, usual: self.history.usual_now + USUAL_IO }
+        let (serial, takes) = (self.history.jobs, if P::pace(&steps) == Pace::Unbounded { NEVER } else { USUAL_IO });
+        Job { serial, steps, since, within: 0, usual: self.history.usual_now + takes, lane: None, birth: serial }
     }
 }

@@ -52,8 +52,9 @@ impl<P: Program> NodeLoop<P> {
             Turn::Main => return self.start_main(observe),
             Turn::Timer(serial) => return self.start_timer(serial, observe),
             Turn::Immediate => return self.start_immediate(observe),
-            Turn::Io(serial) => (self.io.take_where(|io| io.serial == serial)?, |steps| Item::Io(steps)),
+            Turn::Io(serial) => (self.take_io(serial)?, |steps| Item::Io(steps)),
             Turn::Message(serial) => {
+                self.running = Some(Running::Io);
                 (self.messages.take_where(|(_, job)| job.serial == serial)?.1, |steps| Item::Message(steps))
             }
             // libuv keeps the closing handles on a stack.

@@ -143,7 +143,8 @@ pub(super) fn send_and_wait(vm: &mut Vm, call: &Call, request: Ref, exchange: &E
     }
     dialogs::pause(vm);
     let times_out = is_set(vm, request, TIMEOUT) && host_of(vm).choose(2) == 1;
-    let Some(answer) = (if times_out { None } else { exchange.choose_answer(vm)? }) else {
+    let is_lost = times_out || exchange.uses_http() && exchange.fails(vm, "the response to");
+    let Some(answer) = (if is_lost { None } else { exchange.choose_answer(vm)? }) else {
         vm.set_slot(request, STATE, DONE);
         let name = if times_out { "TimeoutError" } else { "NetworkError" };
         return Err(fault(vm, call, name, &format!("Failed to load '{}'.", exchange.url)));

@@ -1,7 +1,7 @@
-//! A test runner's timeouts. Each fails a test that cannot finish, or whose timers alone take too long.
+//! Timeouts that only timers can set off: a test runner's, and Node's own limits on an idle connection.
 //!
 //! A timer would not do: slow I/O and lateness would set it off, and its deadline would tell apart all states that differ in
-//! how long the test has taken. So an alarm goes by a clock of its own. As a fake clock does, that moves only when nothing but
+//! how long it has run. So an alarm goes by a clock of its own. As a fake clock does, that moves only when nothing but
 //! timers is pending, and then to the first of them, or while the program waits for it in a loop.
 
 use std::collections::HashMap;
@@ -25,6 +25,8 @@ type Left = [u64; 2];
 #[derive(Clone, Debug, Hash)]
 struct Alarm {
     callback: Ref,
+    /// What a reader would call it, unless it is a runner's.
+    what: Value,
     at: Site,
     /// With `None`, it rings only when the process would end.
     left: Option<Left>,
@@ -47,14 +49,14 @@ impl Hash for Alarms {
     }
 }
 
-/// `(callback, milliseconds, isUnreferenced)`.
-pub(super) fn set(vm: &mut Vm, call: &Call) -> JsResult {
+/// `(callback, milliseconds, isUnreferenced, what)`.
+pub(crate) fn set(vm: &mut Vm, call: &Call) -> JsResult {
     let (callback, at, delay) = (vm.to_object(call.argument(0))?, vm.site(), vm.to_number(call.argument(1))?);
     // All that this turn has waited is taken off at its end.
     let left = delay.is_finite().then_some([(delay as u64).saturating_add(host_of(vm).busy_wait_of_turn()); 2]);
     let (is_unreferenced, alarms) = (vm.to_boolean(call.argument(2)), host_of(vm).state::<Alarms>());
     alarms.set.retain(|alarm| alarm.callback != callback);
-    alarms.set.push(Alarm { callback, at, left, is_unreferenced });
+    alarms.set.push(Alarm { callback, what: call.argument(3), at, left, is_unreferenced });
     if left.is_some() {
         alarms.timers.get_or_insert_default();
     }
@@ -62,7 +64,7 @@ pub(super) fn set(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 /// `(callback)`. Gives the most milliseconds that it had left. They are below 0 if a busy-wait has kept it from ringing.
-pub(super) fn clear(vm: &mut Vm, call: &Call) -> JsResult {
+pub(crate) fn clear(vm: &mut Vm, call: &Call) -> JsResult {
     let (waited, alarms) = (host_of(vm).busy_wait_of_turn(), host_of(vm).state::<Alarms>());
     let cleared = alarms.set.extract_if(.., |alarm| call.argument(0) == alarm.callback.into()).last();
     let left = cleared.and_then(|alarm| alarm.left).map_or(f64::INFINITY, |[_, most]| most as f64 - waited as f64);
@@ -98,12 +100,13 @@ pub(crate) fn advance(vm: &mut Vm) {
         Some(timers) => pass_time(&mut alarms.set, timers),
         None => alarms.set.iter().rposition(|alarm| !alarm.is_unreferenced).filter(|_| !is_alive),
     };
-    if let Some(Alarm { callback, at, .. }) = rung.map(|index| alarms.set.remove(index)) {
+    if let Some(Alarm { callback, what, at, .. }) = rung.map(|index| alarms.set.remove(index)) {
         let steps = Steps::new(&[callback.into()], |vm, values| {
             keep_alive(vm).and_then(|_| vm.call(values[0], Value::Undefined, &[])).map(drop)
         });
         let at = Some(at).filter(|at| at.source != 0);
-        let task = Task::new("the test runner's timeout", at, &manual::NODE_LIBRARY, steps);
+        let what = if what.is_undefined() { "the test runner's timeout".into() } else { vm.describe(what) };
+        let task = Task::new(what, at, &manual::NODE_LIBRARY, steps);
         host_of(vm).node_loop().add_immediate(Handle::Internal(callback), Callback::Task(task));
     }
     // Whether it rings depends on what a delay was drawn as.
