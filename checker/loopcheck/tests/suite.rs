@@ -46,7 +46,7 @@ fn each_test_gets_a_verdict_of_its_own() {
         "it('fails', () => assert.equal(1, 2));
         it('flaky', () => GAMBLE);
         it('passes by a callback', done => setTimeout(done, 5));
-        it('refused', () => require('node:net').connect(1));
+        it('refused', () => require('node:dgram').createSocket('udp4'));
         it.skip('skipped', () => {});
         it('skipped by itself', function () { this.skip() });",
     );
@@ -54,7 +54,7 @@ fn each_test_gets_a_verdict_of_its_own() {
     assert_eq!(tests[0]["at"].as_str().unwrap().rsplit_once(':').unwrap().0, "test/a.js:2");
     assert!(tests[1]["schedule"].is_string() && tests[1]["passing"]["schedule"].is_string(), "{}", tests[1]);
     assert!(strings(&tests[1]["drawn_in"])[0].starts_with("test/a.js:3:"));
-    says(&tests[3], "net.connect");
+    says(&tests[3], "dgram.createSocket");
 }
 
 #[test]
@@ -224,7 +224,7 @@ fn of_subtests(subtests: &str) -> Vec<(String, String)> {
 #[test]
 fn a_heavy_or_refused_subtest_hides_no_other() {
     let wide = "const all = []; await Promise.all([1, 2, 3, 4, 5, 6].map(n => later(n, Math.random() * 50).then(() => all.push(n))))";
-    for (verdict, work) in [("unknown", wide), ("refused", "require('node:net').connect(1)")] {
+    for (verdict, work) in [("unknown", wide), ("refused", "require('node:dgram').createSocket('udp4')")] {
         let verdicts = of_subtests(&format!(
             "await t.test('passes', () => {{}}); await t.test('{verdict}', async () => {{ {work} }});
             await t.test('passes', () => later(0, 5)); await t.test('flaky', () => GAMBLE);"
@@ -349,7 +349,7 @@ fn ava_checks_its_arguments_and_tries_assertions() {
 #[test]
 fn a_refused_test_hides_none_beside_it() {
     let tests = "const test = require('ava');
-        test('refused', async t => { await later(0, 5); require('node:net').connect(1) });
+        test('refused', async t => { await later(0, 5); require('node:dgram').createSocket('udp4') });
         test('passes', async t => { await later(0, 10); t.pass() });";
     has_verdicts_of_titles(project("ava", tests, &[], &["--json"]).exits(2), 2);
 }

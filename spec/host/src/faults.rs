@@ -9,7 +9,7 @@ impl Host {
     /// Whether the run may still have a fault.
     pub fn may_fail(&mut self) -> bool {
         let allowed = self.options.model.faults;
-        allowed > 0 && self.shared_state::<Spent>().0 < allowed
+        allowed > 0 && self.is_version_2() && self.shared_state::<Spent>().0 < allowed
     }
 
     /// Whether something fails here. `words` tells a reader what happens, given that.

@@ -338,6 +338,13 @@ impl Host {
         !self.options.model.is_version_1
     }
 
+    /// Whether I/O has a bound on its time. A schedule does not say which, but must say this.
+    pub fn bounds_latency(&mut self) -> bool {
+        let has_bound = self.options.model.jitter.and(self.options.model.latency).is_some() && self.is_version_2();
+        self.turn.transcript.needs_latency |= has_bound;
+        has_bound
+    }
+
     pub fn next_handle(&mut self, counter: Counter) -> Handle {
         self.counters[counter as usize] += 1;
         let number = self.counters[counter as usize];

@@ -40,6 +40,8 @@ pub struct Transcript {
     pub notices: crate::ByType,
     /// A schedule of version 1 would mean another run.
     pub needs_version_2: bool,
+    /// It has done what it would not do without a bound on latency.
+    pub needs_latency: bool,
 }
 
 impl Transcript {
@@ -150,6 +152,8 @@ pub enum Assumption {
     /// Its work has taken time.
     LongTurn,
     DefaultResponse,
+    /// A connection was refused at a port on which the program does not listen.
+    NobodyListens,
     /// Node 26 finished an `import()` within the drain.
     ImportRounds,
     /// An `import()` here has raced other jobs, and how many it takes is not known.

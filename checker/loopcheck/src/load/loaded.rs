@@ -93,6 +93,10 @@ impl Loaded {
         (executable, initial)
     }
 
+    pub fn starts_at_a_test(&self) -> bool {
+        self.beginning.is_some()
+    }
+
     /// Whether it has all the sources so far. If not, its copies and their states cannot go on with the new ones.
     pub fn is_current(&self) -> bool {
         lock(&self.library.0).compiled.as_ref().is_some_and(|it| Arc::ptr_eq(it, &self.compiled))

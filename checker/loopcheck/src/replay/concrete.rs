@@ -13,7 +13,7 @@ use loopcheck_host::{
 use loopcheck_script::Allowance;
 
 use super::replayer::{Played, Replayer, picks_of};
-use super::schedule::{Schedule, Token};
+use super::schedule::{SOME_LATENCY, Schedule, Token};
 use super::template;
 use crate::load::Loaded;
 
@@ -169,8 +169,10 @@ impl Concretiser {
             cycle.is_empty() || speculations.nothing_drifts && !run.any(|transcript| transcript.has_numbers);
         let (quirks, Speculations { others_are_silent, loops_share_time, file_times_are_unread, .. }) =
             (engine.map_or(Quirks::None, Quirks::Of), speculations);
+        let (Model { platform, jitter, faults, .. }, is_bounded) = (model, run.any(|it| it.needs_latency));
+        let (latency, faults) = (is_bounded.then_some(SOME_LATENCY), if is_version_1 { 0 } else { faults });
         Schedule {
-            model: Model { platform: model.platform, jitter: model.jitter, quirks, is_version_1, ..Model::default() },
+            model: Model { platform, jitter, latency, faults, quirks, is_version_1, ..Model::default() },
             speculations: Speculations {
                 others_are_silent,
                 loops_share_time,

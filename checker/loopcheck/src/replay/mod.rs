@@ -14,6 +14,6 @@ mod whole_run;
 pub use concrete::{ConcreteRun, Concretiser, Spelling, SymbolicRun};
 pub use ending::{Ends, split_lines};
 pub use replayer::{Played, Replayer, picks_of, unsupported, with_restarts};
-pub use schedule::{Schedule, Token};
+pub use schedule::{SOME_LATENCY, Schedule, Token};
 pub use scheduler::FairScheduler;
 pub use whole_run::{Detail, End, MOST_FREE_TURNS, Recorded, RunTurn, WholeRun};

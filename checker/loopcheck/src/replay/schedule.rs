@@ -10,6 +10,8 @@ use loopcheck_host::{
 };
 
 const VERSION: u32 = 2;
+/// Stands for any bound on latency. A single run is held to none, and only asks whether there is one.
+pub const SOME_LATENCY: u32 = i32::MAX.cast_unsigned();
 /// A few characters can name any number of turns, and each takes memory.
 const MOST_TURNS: usize = 5_000_000;
 /// The queues that a turn can be taken from without a step of the world's.
@@ -178,6 +180,7 @@ impl Display for Schedule {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let timing = self.model.jitter.map_or("s".into(), |jitter| format!("j{jitter}"));
         let faults = if self.model.faults == 0 { String::new() } else { format!("x{}", self.model.faults) };
+        let latency = if self.model.latency == Some(SOME_LATENCY) { "b" } else { "" };
         // A single run follows the first engine that it may.
         let quirks = self.model.engines().iter().next().flatten().map_or(Quirks::None, Quirks::Of);
         let rules =
@@ -188,7 +191,7 @@ impl Display for Schedule {
         let files = if self.speculations.file_times_are_unread { "" } else { "m" };
         let cycle = if self.cycle.is_empty() { String::new() } else { format!(":{}", spell(&self.cycle)) };
         let version = if self.model.is_version_1 { 1 } else { VERSION };
-        write!(f, "{version}{timing}{faults}{rules}{lines}{clocks}{drift}{files}:{}{cycle}", spell(&self.stem))
+        write!(f, "{version}{timing}{faults}{latency}{rules}{lines}{clocks}{drift}{files}:{}{cycle}", spell(&self.stem))
     }
 }
 
@@ -313,6 +316,8 @@ impl FromStr for Schedule {
         let &(suffix, platform, quirks) =
             RULES.iter().find(|rules| timing.ends_with(rules.0)).expect("the last is empty");
         let timing = &timing[..timing.len() - suffix.len()];
+        let (timing, is_unbounded) = without(timing, 'b');
+        let latency = (!is_unbounded).then_some(SOME_LATENCY);
         let (timing, faults) = timing.split_once('x').map_or((timing, Some(0)), |(rest, count)| (rest, number(count)));
         let faults = faults.filter(|&it| it == 0 || !is_version_1);
         let faults = faults.ok_or_else(|| malformed("from version 2 on, `x` gives how many faults a run may have"))?;
@@ -325,7 +330,7 @@ impl FromStr for Schedule {
             return Err(malformed("version 1 has neither `@` nor `o`"));
         }
         Ok(Schedule {
-            model: Model { platform, jitter, faults, quirks, is_version_1, ..Model::default() },
+            model: Model { platform, jitter, latency, faults, quirks, is_version_1, ..Model::default() },
             speculations,
             cycle: parse_turns(cycle, stem.len(), platform)?,
             stem,

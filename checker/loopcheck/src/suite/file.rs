@@ -57,6 +57,8 @@ struct FileRun<'a> {
     assumptions: BTreeSet<String>,
     /// Something was left out, so what follows starts from a state that the real run does not have.
     has_skipped: bool,
+    /// What some test so far has looked for outside the program.
+    missed_service: Option<&'static str>,
     /// A `WeakRef` was refused, which a run that freezes less would have made.
     has_hoped_in_vain: bool,
 }
@@ -95,9 +97,18 @@ impl Bench {
             };
             let mut run = |is_hopeful| {
                 until_current(&mut program, |program| {
-                    let (tests, assumptions, has_skipped, has_hoped_in_vain) = Default::default();
-                    FileRun { plan, settings, selection, tests, assumptions, has_skipped, has_hoped_in_vain }
-                        .run(program, is_hopeful)
+                    let (tests, assumptions, has_skipped, missed_service, has_hoped_in_vain) = Default::default();
+                    FileRun {
+                        plan,
+                        settings,
+                        selection,
+                        tests,
+                        assumptions,
+                        has_skipped,
+                        missed_service,
+                        has_hoped_in_vain,
+                    }
+                    .run(program, is_hopeful)
                 })
             };
             let (tests, assumptions) = match run(true) {
@@ -324,11 +335,15 @@ impl FileRun<'_> {
     fn doubt(&self, run: &Ordinary) -> Option<String> {
         let absent = run.missed_feature().map(|name| format!("`{name}`, which was tested for and is not supported"));
         let skipped = self.has_skipped.then(|| "an earlier test that could not be run".into());
-        absent.or(skipped).or(self.plan.has_dom.then(|| "the environment's own document and window".into()))
+        absent
+            .or(skipped)
+            .or(self.missed_service.map(String::from))
+            .or(self.plan.has_dom.then(|| "the environment's own document and window".into()))
     }
 
     /// Lists the tests that the segment tells of, and returns those that it ran or was to run.
     fn enter(&mut self, program: &Program, segment: &Segment) -> Vec<String> {
+        self.missed_service = self.missed_service.or(segment.missed_service());
         let mut members = indexmap::IndexSet::new();
         for notice in segment.notices() {
             match notice {

@@ -19,6 +19,7 @@ use crate::explore::Settings;
 use crate::limits::{Budget, Spent};
 use crate::load::{Beginning, Loaded, Program};
 use crate::problem::Problem;
+use crate::replay::SOME_LATENCY;
 use crate::replay::{ConcreteRun, Played, Replayer, Schedule, Token, unsupported};
 use crate::report::caveats::limit_reached;
 
@@ -124,6 +125,15 @@ impl Segment {
         self.turns.iter().flat_map(|(_, transcript)| notices(transcript))
     }
 
+    /// What its requests have met outside the program, if the real world may have had another answer.
+    pub fn missed_service(&self) -> Option<&'static str> {
+        self.turns.iter().flat_map(|(_, transcript)| &transcript.assumptions).find_map(|assumption| match assumption {
+            Assumption::NobodyListens => Some("a server that runs outside the tests"),
+            Assumption::DefaultResponse => Some("another host's real response"),
+            _ => None,
+        })
+    }
+
     /// The tests that start in it.
     pub fn started(&self) -> impl Iterator<Item = &String> {
         self.notices().filter_map(|notice| if let Notice::Started(id, _) = notice { Some(id) } else { None })
@@ -145,7 +155,8 @@ impl Segment {
     /// As a run that starts at its gate.
     pub fn run(&self, model: Model) -> ConcreteRun {
         let quirks = model.engines().iter().next().flatten().map_or(Quirks::None, Quirks::Of);
-        let model = Model { platform: model.platform, jitter: model.jitter, quirks, ..Model::default() };
+        let latency = self.turns.iter().any(|(_, transcript)| transcript.needs_latency).then_some(SOME_LATENCY);
+        let model = Model { platform: model.platform, jitter: model.jitter, latency, quirks, ..Model::default() };
         let (speculations, stem) = (Speculations::default(), self.tokens.clone());
         let schedule = Schedule { model, speculations, stem, cycle: Vec::new() };
         ConcreteRun { schedule, turns: self.turns.clone(), is_real: true, objection: None }

@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
+use loopcheck_host::Model;
+
 use super::ordinary::{Ordinary, Segment};
 use super::project::{Plan, TestFile, shown};
 use crate::explore::Settings;
@@ -73,7 +75,9 @@ impl TestSchedule {
     /// A program whose runs start where this one does. Its own leg is the last, after the ordinary ones that lead to it.
     pub fn open(&self, file: &TestFile, settings: &Settings) -> Result<(Program, Vec<Leg>), Problem> {
         let plan = file.plan.as_ref().map_err(Problem::clone)?;
-        let settings = Settings { model: self.schedule.model, ..settings.clone() };
+        // Tests always have a bound on latency, and the ones before this may have asked for it.
+        let model = Model { latency: self.schedule.model.latency.or(Some(0)), ..self.schedule.model };
+        let settings = Settings { model, ..settings.clone() };
         let mut program = Program::for_tests(&shown(&plan.root), settings.model, plan.has_dom)?;
         let (run, segment, earlier) = self.start.reach(&mut program, plan, &settings)?;
         program.beginning = Some(run.beginning(&segment, false));

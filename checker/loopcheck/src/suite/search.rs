@@ -78,8 +78,6 @@ pub fn search(
 }
 
 fn search_once(program: &mut Program, segment: &Segment, settings: &Settings) -> Result<Searched, Problem> {
-    // A runner's timeout looks at the delays of all timers, which the loops of an upper bound do not keep.
-    let settings = &Settings { may_bound: false, ..settings.clone() };
     let mut explored = explore(program, &program.directives.clone(), settings)?;
     explored.spelling = match segment.asks_for_others {
         true => spelling::test(&mut explored),

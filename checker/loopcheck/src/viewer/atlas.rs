@@ -108,6 +108,9 @@ pub fn draw(
     let schedules: Vec<Schedule> = named.iter().map(parse).collect::<Result<_, _>>()?;
     let (model, mut speculations) =
         schedules.first().map_or((program.model, Speculations::default()), |it| (it.model, it.speculations));
+    let latency = schedules.iter().find_map(|it| it.model.latency).or(model.latency);
+    let model =
+        Model { latency, faults: schedules.iter().map(|it| it.model.faults).fold(model.faults, u8::max), ..model };
     let model = Model { is_version_1: model.is_version_1 && schedules.iter().all(|it| it.model == model), ..model };
     let schedules: Vec<_> = schedules.into_iter().map(|schedule| under(model, schedule)).collect();
     // The page shows real values, so its states are compared in full.

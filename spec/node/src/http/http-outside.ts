@@ -17,7 +17,8 @@ class OtherHost implements Reader {
     this.#end = end;
   }
 
-  cuts(): undefined {}
+  readonly sight = 'nothing';
+  cuts = () => [];
 
   data(bytes: string): void {
     this.#parser.rest += bytes;

@@ -1,6 +1,6 @@
 // Of `node:http2`, only the names of headers and the codes of errors, which HTTP clients read as they load.
 
-import { lacks } from '../internal/natives.ts';
+import { lacks, refuse } from '../internal/natives.ts';
 
 const HEADERS = `
   :status :method :authority :scheme :path :protocol accept-encoding accept-language accept-ranges accept
@@ -65,9 +65,26 @@ const nameOf = (header: string) => `HTTP2_HEADER_${header.replace(':', '').repla
 const headers = Object.fromEntries(HEADERS.map(header => [nameOf(header), header]));
 const errors = Object.fromEntries(ERRORS.map((name, code) => [`NGHTTP2_${name}`, code]));
 
+// Servers for both protocols ask whether a message is one of these.
+class Http2ServerRequest {
+  constructor() {
+    refuse('`http2.Http2ServerRequest`');
+  }
+}
+
+class Http2ServerResponse {
+  constructor() {
+    refuse('`http2.Http2ServerResponse`');
+  }
+}
+
 export const http2 = lacks(
-  { constants: lacks({ ...headers, ...errors }, 'http2.constants.', OTHER_CONSTANTS) },
+  {
+    constants: lacks({ ...headers, ...errors }, 'http2.constants.', OTHER_CONSTANTS),
+    Http2ServerRequest,
+    Http2ServerResponse,
+  },
   'http2.',
   `connect createServer createSecureServer getDefaultSettings getPackedSettings getUnpackedSettings
-  performServerHandshake sensitiveHeaders Http2ServerRequest Http2ServerResponse`,
+  performServerHandshake sensitiveHeaders`,
 );

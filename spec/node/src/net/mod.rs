@@ -2,8 +2,8 @@
 
 use loopcheck_event_loop::Pace;
 use loopcheck_event_loop::node::Rule;
-use loopcheck_host::host_of;
 use loopcheck_host::work::{Handle, JavaScript, Task};
+use loopcheck_host::{Assumption, host_of};
 use loopcheck_script::{Call, JsResult, NativeFn, Value, Vm};
 use loopcheck_web::network::{cuts, transport};
 use loopcheck_web::surroundings::surroundings;
@@ -36,9 +36,10 @@ pub(crate) const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
         let cuts = bytes.iter().flat_map(|bytes| cuts::landmarks(bytes)).map(Value::from).collect();
         Ok(vm.new_array(cuts).into())
     }),
-    ("boundsLatency", 0, |vm, _| {
-        let model = host_of(vm).options.model;
-        Ok(model.jitter.and(model.latency).is_some().into())
+    ("boundsLatency", 0, |vm, _| Ok(host_of(vm).bounds_latency().into())),
+    ("assumeNobodyListens", 0, |vm, _| {
+        host_of(vm).rely_on(Assumption::NobodyListens);
+        Ok(Value::Undefined)
     }),
     ("hasResponds", 0, |vm, _| Ok((!surroundings(vm).responses.is_empty()).into())),
     ("setTransport", 1, transport::set),

@@ -3,7 +3,8 @@
 import { LOOPBACK, isIP, isLocal, isLocalName, portOf } from './net-addresses.ts';
 import { End } from './net-ends.ts';
 import { type Address, type Code, socketError } from './net-errors.ts';
-import { destination, isRefused, listenerAt } from './net-ports.ts';
+import { assumeNobodyListens } from './net-loop.ts';
+import { destination, isRefused, listenerAt, wasGivenOut } from './net-ports.ts';
 import { OF_HTTP, Socket, attach, touch } from './net-socket.ts';
 import { dns } from '../dns/dns.ts';
 import { coded, invalidType, isObject } from '../internal/errors.ts';
@@ -34,6 +35,7 @@ function dial(socket: AnyStream, target: Address, host: string): void {
   const listener = isHere ? listenerAt(target) : undefined;
   const other = listener ? undefined : outside.answer?.(socket, isHere);
   if (!isHere && !other) refuse(`a connection to \`${host}\` that is not for a request of \`node:http\``);
+  if (!listener && !other && !wasGivenOut(target.port)) assumeNobodyListens();
   if (listener && listener.isSecure !== Boolean(socket.encrypted)) refuse('a connection with TLS at one end only');
   if ((listener || other) && !isRefused(target)) {
     if (listener) listener.admit(end, destination(target.address));

@@ -1,8 +1,8 @@
 // Where the network may cut what one call has written.
 //
 // Every way to cut every write would multiply the states by each. A parser goes wrong at one cut, or at a chunk that both
-// starts and ends inside a record. So a run cuts one write, at any place that its reader can tell from the others, and
-// perhaps once more in what is left.
+// starts and ends inside a record. So a run cuts one write of an unknown protocol, and perhaps once more in what is left.
+// Once a message of HTTP is whole, the state seldom shows where it was cut. So any number are, but one at a time.
 
 import { landmarks } from './net-loop.ts';
 import { assume, lowBytes } from '../internal/natives.ts';
@@ -12,15 +12,8 @@ const SHORT = 16;
 /** Among these lie the lengths and flags of binary protocols. */
 const HEADER = [2, 3, 4];
 
-let hasCut = false;
-
-export function mayCut(): boolean {
-  return !hasCut;
-}
-
-export function noteCut(): void {
-  hasCut = true;
-}
+/** Whether the run has cut a write of an unknown protocol, and whether a part of some message of HTTP is on its way. */
+export const cuts = { isAnyMade: false, isMessageOpen: false };
 
 /** The places in some bytes, for a reader of which nothing is known. */
 export function cutsOfAny(bytes: string): number[] {
@@ -37,12 +30,13 @@ export function cutsOfAny(bytes: string): number[] {
 /** The same for the body of a message, which is cut at fewer. */
 export function cutsOfBody(bytes: string): number[] {
   assume(
-    'A run cuts one HTTP message that was written at once: after its head or a chunk, or in its body at the middle, ' +
+    'An HTTP message that was written at once may come in two parts, while no other does. It is cut after its head or a chunk, or in its body at the middle, ' +
       'inside the first character of several bytes, or around the end of the first line.',
   );
   const [lineEnd, character] = [bytes.indexOf('\n'), bytes.search(/[\x80-\xbf]/)];
-  const cuts = [bytes.length >> 1, character, lineEnd, lineEnd + 1];
-  return [...new Set(cuts)].filter(cut => cut > 0 && cut < bytes.length);
+  return [...new Set([bytes.length >> 1, character, lineEnd, lineEnd + 1])].filter(
+    cut => cut > 0 && cut < bytes.length,
+  );
 }
 
 /** Of what a cut has left: one more byte, or the rest of the line. */

@@ -3,7 +3,7 @@
 // What the other end has sent waits in the inbox. While this end reads, each item there has a task in the loop, with the
 // deadline of its write. The oldest one's turn chooses how much has arrived, and takes back the tasks of what it joins.
 
-import { mayCut, noteCut } from './net-cuts.ts';
+import { cuts, secondCuts } from './net-cuts.ts';
 import type { Address, Code } from './net-errors.ts';
 import { either, isOld, keepAlive, leaveRest, pick, queuePending, readOn, recall, send } from './net-loop.ts';
 import { type Context, type Place, assume, at, context, fails, here, mayFail } from '../internal/natives.ts';
@@ -13,11 +13,10 @@ export interface Reader {
   data(bytes: string): void;
   end(): void;
   reset(): void;
-  /**
-   * The places in `bytes` at which it can tell a cut, if `before` comes with them. `isRest` says that they are what a cut
-   * has left. It is undefined if it cannot tell how anything arrives.
-   */
-  cuts(before: string, bytes: string, isRest: boolean): number[] | undefined;
+  /** Whether a parser of HTTP alone sees the chunks, or nothing at all does. */
+  readonly sight: 'messages' | 'chunks' | 'nothing';
+  /** The places in `bytes` at which it can tell a cut, if `before` comes with them. */
+  cuts(before: string, bytes: string): number[];
 }
 
 /** A client's port is chosen only when the program asks, or it would tell apart the orders of connecting. */
@@ -27,7 +26,8 @@ export interface Name extends Partial<Address> {
 }
 
 interface Segment {
-  kind: 'data' | 'rest' | 'end' | 'reset';
+  /** A cut leaves the rest of a message, or of a write. */
+  kind: 'data' | 'message' | 'rest' | 'end' | 'reset';
   bytes: string;
   what: string;
   place: Place;
@@ -148,15 +148,21 @@ export class End {
 
   /** Each length that can have arrived and that the reader can tell from the others. The whole is first. */
   #lengths(): number[] {
-    const lengths: number[] = [];
+    const [reader, lengths]: [Reader, number[]] = [this.reader!, []];
+    const { sight } = reader;
+    if (sight === 'nothing') return [this.#unread];
     let before = '';
     for (const { kind, bytes } of this.#inbox.filter(segment => segment.bytes)) {
-      const cuts = this.reader!.cuts(before, kind === 'rest' || mayCut() ? bytes : '', kind === 'rest');
-      if (!cuts) return [this.#unread];
-      lengths.push(...[...cuts, bytes.length].map(cut => before.length + cut));
+      const mayCut = kind === 'data' && !(sight === 'messages' ? cuts.isMessageOpen : cuts.isAnyMade);
+      const places = mayCut ? reader.cuts(before, bytes) : kind === 'rest' ? secondCuts(bytes) : [];
+      lengths.push(...[...places, bytes.length].map(place => before.length + place));
       before += bytes;
     }
     return [lengths.pop()!, ...lengths];
+  }
+
+  #drop(count = Infinity): void {
+    if (this.#inbox.splice(0, count).some(({ kind }) => kind === 'message')) cuts.isMessageOpen = false;
   }
 
   /** The task of the first segment is running, and so is not in the loop. */
@@ -165,19 +171,15 @@ export class End {
     while (this.#inbox[count]?.bytes && taken.length + this.#inbox[count].bytes.length <= length) {
       taken += this.#inbox[count++].bytes;
     }
-    this.#inbox.splice(0, count);
+    this.#drop(count);
     if (count > 1) recall(this, count - 1);
     if (taken.length === length) return taken;
     const [cut, size] = [this.#inbox[0], length - taken.length];
     const what = cut.what.replace(/^(the rest of )?/, 'the rest of ');
-    this.#inbox[0] = {
-      kind: cut.kind === 'data' ? 'rest' : 'data',
-      bytes: cut.bytes.slice(size),
-      what,
-      place: cut.place,
-    };
+    const kind = cut.kind !== 'data' ? 'data' : this.reader!.sight === 'messages' ? 'message' : 'rest';
+    this.#inbox[0] = { kind, bytes: cut.bytes.slice(size), what, place: cut.place };
+    cuts[kind === 'message' ? 'isMessageOpen' : 'isAnyMade'] = true;
     if (count === 0) leaveRest(what, this.#poll);
-    noteCut();
     return taken + cut.bytes.slice(0, size);
   }
 
@@ -295,7 +297,8 @@ export class End {
     this.#isConnecting = false;
     this.stopReading();
     this.#tell();
-    [this.peer, this.reader, this.context, this.#inbox] = [undefined, undefined, undefined, []];
+    this.#drop();
+    this.peer = this.reader = this.context = undefined;
     if (!peer?.peer) {
       if (this.#fate) recall(this.#fate, 1);
     } else {
@@ -319,7 +322,7 @@ export class End {
       for (const end of ends.filter(end => end.peer)) {
         if (end.reading) recall(end, end.#inbox.length);
         end.#isSealed &&= end.#inbox.length === 0;
-        end.#inbox = [];
+        end.#drop();
         end.#hearReset();
       }
     };

@@ -21,6 +21,7 @@ interface Natives {
   /** The places at which a parser of lines or characters is likeliest to go wrong. */
   landmarks(bytes: Uint8Array): number[];
   boundsLatency(): boolean;
+  assumeNobodyListens(): void;
   hasResponds(): boolean;
   /** What `@respond` says, or else the default if that may. It is null for a network error. */
   scriptedAnswer(
@@ -42,7 +43,8 @@ interface Natives {
 declare const natives: Natives;
 
 export const { send, recall, leaveRest, readOn, queuePending, queueClose, keepAlive, landmarks } = natives;
-export const { boundsLatency, hasResponds, scriptedAnswer, setTransport, fetchedResponse } = natives;
+export const { assumeNobodyListens, boundsLatency, hasResponds, scriptedAnswer, setTransport, fetchedResponse } =
+  natives;
 
 export const isOld = () => isNode20('sockets');
 

@@ -7,11 +7,12 @@ import { keepAlive, recall, send } from './net-loop.ts';
 import { assume, context, fails, withContext } from '../internal/natives.ts';
 
 const ports: Record<number, Listener[]> = {};
+const FIRST_PORT = 40_000;
 /** A port is not given out twice, as a real one seldom is. */
-let lastPort = 40_000;
+let lastPort = FIRST_PORT;
 
 export function freePort(): number {
-  assume('Port 0 is the next free one after 40000. Nothing listens on this machine but the program.');
+  assume('Port 0 is the next free one after 40000.');
   while (ports[++lastPort]);
   return lastPort;
 }
@@ -81,6 +82,9 @@ export const destination = (address: string): string =>
 
 export const listenerAt = ({ address, port }: Address): Listener | undefined =>
   ports[port]?.find(listener => listener.covers(destination(address)));
+
+/** Whether the program has been given this port. Any other may be that of a server which it expects to be running. */
+export const wasGivenOut = (port: number): boolean => port > FIRST_PORT && port <= lastPort;
 
 /** Whether the connection is refused under `--faults`. */
 export const isRefused = ({ address, port }: Address): boolean =>

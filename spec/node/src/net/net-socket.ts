@@ -1,7 +1,7 @@
 // `net.Socket`: a duplex stream over one end of a connection. https://nodejs.org/api/net.html#class-netsocket
 
 import { familyOf } from './net-addresses.ts';
-import { cutsOfAny, secondCuts } from './net-cuts.ts';
+import { cutsOfAny } from './net-cuts.ts';
 import type { End, Name, Reader } from './net-ends.ts';
 import { type Code, plainError, socketError } from './net-errors.ts';
 import { Countdown } from './net-idle.ts';
@@ -72,12 +72,14 @@ class SocketReader implements Reader {
     this.#socket = socket;
   }
 
-  cuts(before: string, bytes: string, isRest: boolean): number[] | undefined {
-    const [socket, consumer] = [this.#socket, soleConsumer(this.#socket)];
-    if (socket.readableFlowing && socket.listenerCount('data') === 0 && !socket[TIMEOUT]) return undefined;
-    if (!bytes) return [];
-    if (consumer) return isRest ? [] : consumer.cuts(before, bytes);
-    return isRest ? secondCuts(bytes) : cutsOfAny(bytes);
+  get sight(): Reader['sight'] {
+    const socket = this.#socket;
+    if (soleConsumer(socket)) return 'messages';
+    return socket.readableFlowing && socket.listenerCount('data') === 0 && !socket[TIMEOUT] ? 'nothing' : 'chunks';
+  }
+
+  cuts(before: string, bytes: string): number[] {
+    return soleConsumer(this.#socket)?.cuts(before, bytes) ?? cutsOfAny(bytes);
   }
 
   data(bytes: string): void {

@@ -149,11 +149,10 @@ fn start(vm: &mut Vm, timer: Ref, rule: fn(Timeout<JavaScript>) -> Rule<JavaScri
     vm.spend_on_state(TIMER_WORK)
 }
 
-/// The least and the most milliseconds that a timer waits whose delay is a range.
-pub(crate) fn range_of_delay(vm: &mut Vm, handle: Handle) -> [u64; 2] {
-    let form = vm.as_record(handle.into(), TIMEOUT).and_then(|timer| vm.form(vm.slot(timer, DELAY)).cloned());
-    let (least, most) = form.map_or((1.0, LONGEST_DELAY), |form| host_of(vm).bounds(&form));
-    [least, most].map(|bound| bound.clamp(1.0, LONGEST_DELAY) as u64)
+/// The least and the most milliseconds that a timer waits, if its delay is a range.
+fn range_of_delay(vm: &mut Vm, handle: Handle) -> Option<[u64; 2]> {
+    let form = vm.as_record(handle.into(), TIMEOUT).and_then(|timer| vm.form(vm.slot(timer, DELAY)).cloned())?;
+    Some(<[f64; 2]>::from(host_of(vm).bounds(&form)).map(|bound| bound.clamp(1.0, LONGEST_DELAY) as u64))
 }
 
 /// It also sets again a timer that has run, but not one that was cleared.

@@ -177,6 +177,11 @@ impl Vm {
         self.origin().is_some_and(|(source, origin)| !self.is_users(Site { source, offset: origin.at }))
     }
 
+    /// The same, or in a built-in module that a package has called.
+    pub(crate) fn works_for_package(&self) -> bool {
+        !self.is_users(self.code_site())
+    }
+
     /// Where the running function was called.
     pub(crate) fn calling_site(&self) -> Site {
         let caller = self.stack.depth().checked_sub(2).and_then(|index| self.own_origin(index));

@@ -138,7 +138,7 @@ impl Vm {
     /// One value for a random byte that a package stores. With enough others in its turn it makes an id, as the mask of a
     /// WebSocket's frame does, and each value of that would be a run of its own. With fewer, the place steers.
     pub(crate) fn byte_of_key(&self, element: ElementType, value: Value) -> Option<Value> {
-        (element == ElementType::Uint8 && self.is_in_package()).then_some(())?;
+        (element == ElementType::Uint8 && self.works_for_package()).then_some(())?;
         let (origin, estimate, form) = self.drawn(value)?;
         let has_many_values = match value {
             Value::Abstract(origin, _) => !origin.has(super::Tag::Few),

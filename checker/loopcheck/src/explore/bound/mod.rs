@@ -95,7 +95,8 @@ impl Bounding {
         let options: Options = real.executable.options().unordered()?;
         (ordinary != OrdinaryRun::GoesOn || options.drift.is_some()).then_some(())?;
         // On a cycle, the turns that go first might keep the others waiting for ever.
-        let reduces = options.drift.is_none() && ordinary != OrdinaryRun::ComesRound;
+        // The end of a test conflicts with all that is pending then.
+        let reduces = options.drift.is_none() && ordinary != OrdinaryRun::ComesRound && !loaded.starts_at_a_test();
         let system = system_like(real, loaded, options);
         let reduction = reduces.then(|| Reduction::new(ordinary.most_steps()));
         let unordered = Unordered { system, reduction, has_fault: false };

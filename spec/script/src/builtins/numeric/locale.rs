@@ -10,7 +10,7 @@ use crate::realm::{intrinsics, names};
 use crate::{Attributes, Call, JsResult, OnWrite, Ref, Value, Vm};
 
 const CLASS: &str = "Intl.NumberFormat";
-const OTHER_SERVICES: &str = "Collator DisplayNames DurationFormat ListFormat Locale PluralRules \
+const OTHER_SERVICES: &str = "Collator DisplayNames DurationFormat Locale PluralRules \
     RelativeTimeFormat Segmenter getCanonicalLocales supportedValuesOf";
 const OTHER_OPTIONS: &str = "compactDisplay currencyDisplay currencySign maximumSignificantDigits \
     minimumSignificantDigits notation numberingSystem roundingIncrement roundingMode roundingPriority signDisplay \
@@ -24,6 +24,7 @@ pub(super) fn install(vm: &mut Vm) {
     vm.define_tag(namespace, "Intl");
     vm.lacks(namespace, "Intl.", OTHER_SERVICES, OnWrite::Define);
     super::date::format::install(vm, namespace);
+    super::list_format::install(vm, namespace);
     let constructor = vm.new_constructor("NumberFormat", 0, construct);
     vm.put(namespace, "NumberFormat", constructor, Attributes::HIDDEN);
     vm.put(constructor, names::PROTOTYPE, prototype, Attributes::CONSTANT);
@@ -71,6 +72,17 @@ fn format(vm: &mut Vm, call: &Call) -> JsResult {
     }
 }
 
+/// `what` is to be written in the locale.
+pub(super) fn require_english(vm: &mut Vm, locale: Value, what: &str) -> JsResult<()> {
+    match locale {
+        Value::Undefined => vm.assume("The locale is en-US."),
+        Value::String(tag) if ["en", "en-US"].iter().any(|english| vm.text(tag) == english) => {}
+        _ => return Err(vm.unsupported(format!("{what} in a locale other than en-US"))),
+    }
+    vm.host.get_mut().warm_up(crate::Slow::Locale);
+    Ok(())
+}
+
 struct Style {
     /// A currency's.
     sign: String,
@@ -84,12 +96,7 @@ struct Style {
 impl Style {
     /// From the arguments `locales` and `options`.
     fn of(vm: &mut Vm, call: &Call) -> JsResult<Self> {
-        match call.argument(0) {
-            Value::Undefined => vm.assume("The locale is en-US."),
-            Value::String(tag) if ["en", "en-US"].iter().any(|english| vm.text(tag) == english) => {}
-            _ => return Err(vm.unsupported("a number in a locale other than en-US")),
-        }
-        vm.host.get_mut().warm_up(crate::Slow::Locale);
+        require_english(vm, call.argument(0), "a number")?;
         let options = call.argument(1);
         let option = |vm: &mut Vm, name: &str| -> JsResult<Option<Value>> {
             let value = if options.is_undefined() { options } else { vm.get(options, name)? };

@@ -5,6 +5,7 @@
 mod big_int;
 mod date;
 mod digits;
+mod list_format;
 mod locale;
 mod math;
 mod number;
