@@ -1,19 +1,21 @@
 //! One program through all the layers: loaded, explored, judged, explained and reported.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use loopcheck_search::Incomplete;
 
 use crate::explain::{Explainer, Margins, Strict};
-use crate::explore::{Explored, Settings, explore};
+use crate::explore::{Explored, Goal, Observed, Settings, explore};
+use crate::judge::findings::is_expected;
 use crate::judge::{Attribution, Judge, Verdict, assumptions, spelling};
 use crate::limits::Budget;
 use crate::load::{Claim, Directives, Program};
 use crate::output::SCHEMA;
 use crate::problem::Problem;
 use crate::report::listing::{self, Listing};
-use crate::report::{self, Report, Reporter, caveats, expectation};
+use crate::report::{self, Report, Reporter, Status, caveats, expectation};
 use crate::source::Source;
 
 /// Judging may take this long even after the search has used all of its time.
@@ -23,7 +25,21 @@ const LEAST_TIME_TO_JUDGE: Duration = Duration::from_secs(2);
 const FIRST_STATES: usize = 256;
 const GROWTH: usize = 4;
 
-/// A search stops at a finding by itself. A claim is judged on a finished graph, so `--first` makes ever larger ones.
+fn goal(directives: &Directives, settings: &Settings) -> Goal {
+    let on_state = directives.claims.iter().filter(|claim| claim.property.expression().is_some());
+    let must_hold: Vec<_> = on_state.map(|claim| !claim.is_refuted).collect();
+    let breaks_claim = move |observed: &Observed| observed.objections.iter().any(|&(claim, _)| must_hold[claim]);
+    if settings.first {
+        return Goal::First { label: Arc::new(move |it| !it.findings.is_empty() || breaks_claim(it)), runs: None };
+    }
+    let directives = directives.clone();
+    Goal::AllInReach(Arc::new(move |it| {
+        breaks_claim(it) || it.findings.iter().any(|it| it.is_proven && !is_expected(it.kind, &directives))
+    }))
+}
+
+/// A search stops by itself at a finding or a claim on state. Any other claim is judged on a finished graph,
+/// so `--first` makes ever larger ones.
 fn explore_as_far_as_asked(
     program: &mut Program,
     directives: &Directives,
@@ -31,7 +47,8 @@ fn explore_as_far_as_asked(
 ) -> Result<Explored, Problem> {
     let (started, mut max_states) = (Instant::now(), FIRST_STATES);
     let may_fail = |claim: &&Claim| settings.first && !claim.is_refuted && !claim.property.is_existential();
-    let claims: Vec<_> = directives.claims.iter().filter(may_fail).collect();
+    let claims: Vec<_> =
+        directives.claims.iter().filter(may_fail).filter(|claim| claim.property.expression().is_none()).collect();
     loop {
         let max_time = settings.max_time.saturating_sub(started.elapsed());
         if claims.is_empty() || max_states >= settings.max_states {
@@ -52,7 +69,6 @@ fn explore_as_far_as_asked(
 pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
     let started = Instant::now();
     let mut program = Program::new(entry, settings.model)?;
-    let settings = &Settings { model: program.model, ..settings.clone() };
     let mut directives = program.directives.clone();
     directives.claims.extend_from_slice(&settings.claims);
     directives
@@ -60,7 +76,26 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
         .iter()
         .filter_map(|claim| claim.property.expression())
         .for_each(|expression| program.observe(expression));
-    let mut explored = explore_as_far_as_asked(&mut program, &directives, settings)?;
+    let settings = Settings { model: program.model, goal: goal(&directives, settings), ..settings.clone() };
+    let explored = explore_as_far_as_asked(&mut program, &directives, &settings)?;
+    let was_left = explored.graph.why_incomplete() == Some(Incomplete::Left);
+    let report = report_on(explored, &mut program, (&directives, &settings), started);
+    if !was_left || report.status() == Status::Fails {
+        return Ok(report);
+    }
+    // No numbers make the fault for which the search was left.
+    let max_time = settings.max_time.saturating_sub(started.elapsed());
+    let settings = Settings { goal: Goal::All, ..settings };
+    let explored = explore(&mut program, &directives, &Settings { max_time, ..settings.clone() })?;
+    Ok(report_on(explored, &mut program, (&directives, &settings), started))
+}
+
+fn report_on(
+    mut explored: Explored,
+    program: &mut Program,
+    (directives, settings): (&Directives, &Settings),
+    started: Instant,
+) -> Report {
     explored.spelling = spelling::test(&mut explored);
 
     let budget = Budget::under(
@@ -75,18 +110,18 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
     let stated_output = stated
         .map(|stated| report::StatedOutput { at: stated.at.clone(), verdict: judge.stated_output(&stated.lines) });
     let (mut explainer, mut attribution) =
-        (Explainer::new(settings.explained), Attribution::new(&directives, settings, &budget.interrupt));
+        (Explainer::new(settings.explained), Attribution::new(directives, settings, &budget.interrupt));
     let Listing { outcomes, is_exact: are_whole, has_doubt } = listing::outcomes(
         &mut explored,
         (settings.list, &budget.interrupt),
-        (&mut explainer, &mut attribution, &mut program),
+        (&mut explainer, &mut attribution, program),
     );
     let spent = budget.spent();
     let (mut strict, mut margins) =
-        (Strict::new(&directives, settings, &explored), Margins::new(&directives, settings, &explored));
+        (Strict::new(directives, settings, &explored), Margins::new(directives, settings, &explored));
     let mut reporter = Reporter {
-        program: &mut program,
-        directives: &directives,
+        program,
+        directives,
         settings,
         explainer: &mut explainer,
         attribution: &mut attribution,
@@ -99,7 +134,7 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
     let findings = reporter.findings(&mut explored);
     let (has_no_numbers, verdicts) = (reporter.has_doubt, Vec::from_iter(claims.iter().map(|claim| claim.verdict)));
     let has_fault = !findings.is_empty() || verdicts.contains(&Verdict::Fails);
-    let mut undecided = caveats::gaps(&mut explored, &program, has_fault);
+    let mut undecided = caveats::gaps(&mut explored, program, has_fault);
     undecided.extend(caveats::blurred(&explored, are_whole, &verdicts));
     undecided.extend(caveats::slow_patterns(&directives.claims, &verdicts));
     undecided.extend(has_no_numbers.then(|| caveats::NO_NUMBERS.into()));
@@ -109,9 +144,9 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
     undecided.extend(
         spent.map(|spent| format!("Counting the outcomes or judging the claims {}.", caveats::limit_reached(spent))),
     );
-    let near_findings = strict.near_findings(&mut program, &explored, &mut margins);
-    let left_waiting = report::left_waiting(&mut explored, &program);
-    Ok(Report {
+    let near_findings = strict.near_findings(program, &explored, &mut margins);
+    let left_waiting = report::left_waiting(&mut explored, program);
+    Report {
         schema: SCHEMA,
         file: program.entry().name.clone(),
         line: program.entry().block_line,
@@ -130,5 +165,5 @@ pub fn check(entry: Source, settings: &Settings) -> Result<Report, Problem> {
         assumptions: [assumptions(&explored, settings), program.assumptions()].concat(),
         undecided,
         stats: report::Stats { states: explored.size().0, transitions: explored.size().1 },
-    })
+    }
 }

@@ -86,6 +86,51 @@ fn first_stops_at_a_failed_claim() {
     }
 }
 
+/// Each turn costs as much as one of a framework's.
+fn dear_race(count: u32, after: &str) -> String {
+    race(count, "for (let n = 0; n < 1500; n++); order.push(i)", after)
+}
+
+const UNDER_NODE: [&str; 2] = ["--host", "node"];
+
+#[test]
+fn dear_states_are_hunted_before_the_search_is_wide() {
+    let program = dear_race(5, "console.assert(order[4] !== 1)");
+    let ran = check_with(&program, &["--host", "node", "--first"]);
+    assert!(states(ran.exits(1)) < 100, "{}", ran.stdout);
+    replays(&program, &ran.json()["findings"][0]);
+}
+
+#[test]
+fn a_dear_search_with_a_fault_is_left_only_if_it_has_no_prospect() {
+    let small = check_with(&dear_race(5, "log(order[4]); console.assert(order[4] !== 1)"), &UNDER_NODE);
+    assert_eq!(
+        (small.exits(1).json()["complete"].clone(), small.json()["outcomes"]["count"].clone()),
+        (true.into(), "5".into())
+    );
+
+    let program = format!("// @claim finally order.at(-1) !== 3\n{}", dear_race(12, ""));
+    let run = |jobs| check_with(&program, &["--host", "node", "--max-time", "600", "--jobs", jobs]);
+    let ran = run("1");
+    assert_eq!(
+        (&ran.exits(1).json()["claims"][0]["verdict"], &ran.json()["complete"]),
+        (&"fails".into(), &false.into())
+    );
+    assert!(undecided(&ran).contains("had found a fault and was not likely to end") && states(&ran) < 3000);
+    assert_eq!(ran.json()["stats"], run("3").json()["stats"]);
+}
+
+#[test]
+fn a_fault_that_is_expected_leaves_no_search() {
+    for (directive, after) in
+        [("refuted finally order.at(-1) !== 3", ""), ("expect assertion", "console.assert(order.at(-1) !== 3)")]
+    {
+        let program = format!("// @{directive}\n{}", dear_race(12, after));
+        let ran = check_with(&program, &["--host", "node", "--max-states", "1500", "--no-reduce"]);
+        assert!(undecided(ran.exits(3)).contains("(--max-states)"), "{}", ran.stdout);
+    }
+}
+
 #[test]
 fn an_undecided_report_says_what_was_covered_and_what_would_help() {
     let ran =

@@ -69,6 +69,17 @@ fn the_exit_status_is_that_of_the_worst_verdict() {
 }
 
 #[test]
+fn one_passing_run_is_enough_where_the_ordinary_one_fails() {
+    let ran = mocha(
+        "it('flaky', async () => { const all = [], { stat } = require('node:fs/promises');
+        await Promise.all(Array.from({ length: 12 }, (_, n) => stat('.').then(() => all.push(n))));
+        assert.notEqual(all.at(-1), 11) })",
+    );
+    let tests = has_verdicts_of_titles(ran.exits(1), 1);
+    assert!(tests[0]["states"].as_u64().unwrap() < 1000, "{}", tests[0]["states"]);
+}
+
+#[test]
 fn a_test_starts_from_what_the_earlier_ones_left() {
     let ran = mocha(
         "let log = '';

@@ -120,6 +120,7 @@ pub(crate) struct Origin {
     /// Where its steps end.
     pub end: usize,
     pub offers: bool,
+    pub effort: u64,
 }
 
 /// The steps out of the first states of a batch. Only an interrupt or an error leaves any out.
@@ -150,7 +151,11 @@ impl<Element> Successors<Element> {
 
     /// All the steps out of `node` have been added.
     pub fn close(&mut self, node: NodeId, offers: bool) {
-        self.origins.push(Origin { node, end: self.found.len(), offers });
+        self.close_with_effort(node, offers, 0);
+    }
+
+    pub fn close_with_effort(&mut self, node: NodeId, offers: bool, effort: u64) {
+        self.origins.push(Origin { node, end: self.found.len(), offers, effort });
     }
 
     /// Takes back the steps since the last [`Successors::close`].

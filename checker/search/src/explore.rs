@@ -112,7 +112,7 @@ impl<S: System> Expander for S {
         search: &Shared<S::Move, S::Label>,
     ) -> Result<(), S::Error> {
         for (id, elements) in batch.states().take_while(|_| !(search.is_interrupted)()) {
-            let (node, mut stops) = (&elements[0], false);
+            let (node, effort, mut stops) = (&elements[0], self.effort(), false);
             for step in self.successors(&node.state)? {
                 let meets = self.meets(&node.state, &step);
                 let carry = carry_map(&node.pending, step.served, &step.target.pending);
@@ -120,7 +120,7 @@ impl<S: System> Expander for S {
                 stops |= name.stops;
                 add(successors, name, step.target);
             }
-            successors.close(id, self.offers(&node.state));
+            successors.close_with_effort(id, self.offers(&node.state), self.effort() - effort);
             if stops {
                 break;
             }

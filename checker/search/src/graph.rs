@@ -22,6 +22,8 @@ pub enum Incomplete {
     MaxStates,
     Interrupted,
     StoppedAtLabel,
+    /// No limit was reached, but the caller has [seen enough](Graph::left_after).
+    Left,
     /// No limit was reached, but the system gave up on a state.
     Abandoned,
 }

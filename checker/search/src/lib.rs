@@ -56,3 +56,4 @@ pub use monitor::{Interrupted, Monitor};
 pub use outcomes::{Count, Outcome, Outcomes, Pattern};
 pub use system::{Node, Step, System};
 pub use topology::EdgeId;
+pub use vocabulary::LabelTest;

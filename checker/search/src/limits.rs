@@ -57,6 +57,8 @@ pub struct Extent {
     pub edges: usize,
     /// Those of them that have the source and the target of the one before.
     pub parallel_edges: usize,
+    /// The [effort](crate::System::effort) of all of them. The transition cache counts none.
+    pub effort: u64,
 }
 
 /// What a search is to do now.

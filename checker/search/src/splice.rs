@@ -47,6 +47,21 @@ impl<Move: Clone + Eq + Hash, Label: Clone + Eq + Hash> Graph<Move, Label> {
         Graph::new(part, self.moves.clone(), self.labels.clone(), self.incomplete)
     }
 
+    /// What its search had when it had so many edges. Unlike how far it got after that, this does not depend on the threads.
+    pub fn left_after(self, edges: usize) -> Self {
+        let whole = self.topology;
+        let part = reachable(whole.nodes.len(), |node| {
+            let (mut vertex, is_kept) = (*whole.node(node), whole.offsets[node as usize] < narrow(edges));
+            if !is_kept && vertex.status == Status::Expanded {
+                vertex.status = Status::Open;
+            }
+            let edges = if is_kept { whole.targets_and_steps(node) } else { &[] };
+            (vertex, edges.iter().copied(), is_kept && whole.offering.contains(&node))
+        });
+        let part = Topology { steps: whole.steps, carries: whole.carries, ..part };
+        Graph::new(part, self.moves, self.labels, Some(Incomplete::Left))
+    }
+
     /// Adds the runs of a sample of the same system. Only the initial state is shared, so the two need not name their
     /// moves alike: see [`Graph::is_sampled`].
     pub fn graft(self, sample: &Self) -> Self {

@@ -26,6 +26,7 @@ pub(crate) struct Store {
     /// How many edges there were when the supervisor was last asked.
     last_asked: usize,
     parallel_edges: usize,
+    effort: u64,
     progress: Arc<Progress>,
 }
 
@@ -47,6 +48,7 @@ impl Store {
             next_level: 1,
             last_asked: 0,
             parallel_edges: 0,
+            effort: 0,
             progress,
         };
         let (found, mut batches) = (*initial.found[0].target().expect("it has no other side"), Vec::new());
@@ -95,6 +97,7 @@ impl Store {
                 }
             }
             self.topology.nodes[source.node as usize].status = Status::Expanded;
+            self.effort += source.effort;
             if self.extent_after(source.node).is_some_and(|extent| ask(extent) == Next::Stop) {
                 return Err(Incomplete::Interrupted);
             }
@@ -114,8 +117,8 @@ impl Store {
         }
         (is_new_depth || edges >= self.last_asked + EDGES_BETWEEN_QUESTIONS).then(|| {
             self.last_asked = edges;
-            let (states, parallel_edges) = (nodes.len(), self.parallel_edges);
-            Extent { depth: self.depth, is_new_depth, states, frontier: states - next, edges, parallel_edges }
+            let (depth, states, parallel_edges, effort) = (self.depth, nodes.len(), self.parallel_edges, self.effort);
+            Extent { depth, is_new_depth, states, frontier: states - next, edges, parallel_edges, effort }
         })
     }
 

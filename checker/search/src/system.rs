@@ -25,6 +25,11 @@ pub trait System {
     fn meets(&self, _from: &Self::State, _: &Step<Self>) -> bool {
         false
     }
+
+    /// What its steps have cost so far, in a unit of its own. The cost of a step must not depend on those before it.
+    fn effort(&self) -> u64 {
+        0
+    }
 }
 
 /// One way to go on from a state.

@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use crate::topology::{Interner, StepKind, narrow};
 
-pub(crate) type LabelTest<Label> = std::sync::Arc<dyn Fn(&Label) -> bool + Send + Sync>;
+pub type LabelTest<Label> = std::sync::Arc<dyn Fn(&Label) -> bool + Send + Sync>;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct StepId {

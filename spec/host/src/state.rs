@@ -158,6 +158,11 @@ impl State {
         self.parts.loops.values().map(|each| each.weight).sum()
     }
 
+    /// Whether it holds readings or draws, which the transition cache cannot serve.
+    pub fn has_unknowns(&self) -> bool {
+        !self.parts.commons.unknowns.is_empty()
+    }
+
     /// For each loop, the last serials of timers and of other work. States of one identity may differ in them.
     pub fn last_serials(&self) -> impl Iterator<Item = (LoopId, (u32, u32))> {
         self.parts.loops.iter().map(|(&on, each)| (on, each.world.event_loop.last_serials()))

@@ -108,7 +108,6 @@ pub fn check_all(arguments: &CheckArguments) -> Status {
         claims: arguments.claim.clone(),
         first: arguments.first,
         seed: arguments.seed,
-        may_bound: true,
         list: arguments.list.unwrap_or(if arguments.json { 1000 } else { LIST }),
         explained: Some(arguments.list.unwrap_or(LIST)),
         max_states: arguments.max_states,
@@ -121,6 +120,7 @@ pub fn check_all(arguments: &CheckArguments) -> Status {
             caching: arguments.cache,
         },
         control: cancelled_by_ctrl_c(),
+        ..Settings::default()
     };
 
     let drawing = [("--dot", &arguments.dot), ("--html", &arguments.html)].into_iter().find(|(_, out)| out.is_some());

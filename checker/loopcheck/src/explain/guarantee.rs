@@ -8,7 +8,7 @@ use loopcheck_host::{Assumption, Model, Platform};
 use super::basis::schedules;
 use super::margin::{Margins, seen};
 use super::reasons::{Basis, Margin, NearFinding, Promise};
-use crate::explore::{Explored, Settings, explore};
+use crate::explore::{Explored, Goal, Settings, explore};
 use crate::judge::{Judge, Verdict, assumes_more, findings};
 use crate::load::{Directives, Program, Property, finding_name};
 use crate::replay::template;
@@ -78,7 +78,7 @@ impl<'a> Strict<'a> {
         let is_timed = system.assumptions.contains(&Assumption::Clock) && settings.model.jitter.is_some();
         let settings = Settings {
             model: Model { jitter: None, ..settings.model },
-            first: false,
+            goal: Goal::All,
             max_states: settings.max_states.min(STRICT_STATES.max(10 * states)),
             max_time: settings.max_time.min(STRICT_TIME),
             ..settings.clone()

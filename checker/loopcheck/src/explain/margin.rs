@@ -14,7 +14,7 @@ use super::needs::{Needs, WORK_FOR_NEEDS, lateness, slowness};
 use super::reasons::Margin;
 use super::trial::{Sandbox, steps};
 use super::witness::Witness;
-use crate::explore::{Explored, Settings, explore};
+use crate::explore::{Explored, Goal, Settings, explore};
 use crate::judge::Judge;
 use crate::judge::findings::alike;
 use crate::load::{Directives, Program};
@@ -102,7 +102,7 @@ impl<'a> Margins<'a> {
             model: Model { latency: Some(PROMPT), ..model },
             max_states: self.settings.max_states.min(MOST_STATES.max(explored.graph.states())),
             max_time: self.settings.max_time.min(3 * LAST_RESORT),
-            first: false,
+            goal: Goal::All,
             ..self.settings.clone()
         };
         let prompt = self.prompt.get_or_insert_with(|| explore(program, self.directives, &settings).ok()).as_mut()?;
@@ -161,7 +161,7 @@ impl<'a> Margins<'a> {
         let deadline = *self.deadline.get_or_insert_with(|| Instant::now() + LAST_RESORT);
         let max_time = deadline.checked_duration_since(Instant::now())?;
         let settings =
-            Settings { model, first: false, max_states: self.states_left, max_time, ..self.settings.clone() };
+            Settings { model, goal: Goal::All, max_states: self.states_left, max_time, ..self.settings.clone() };
         let explored = explore(program, self.directives, &settings).ok()?;
         self.states_left = self.states_left.saturating_sub(explored.graph.states());
         Some(explored)

@@ -5,6 +5,8 @@ use std::sync::atomic::Ordering;
 use loopcheck_search::Limits;
 use loopcheck_search::hunt::{Departures, Hunt, OrdinaryRun, RandomRuns, Sample};
 
+use super::goal::RunsTest;
+use super::settings::Settings;
 use super::system::{Abort, Observed, Point, ProgramSystem};
 
 /// The runs with few departures get so many steps for each that the random ones get.
@@ -12,6 +14,9 @@ const SYSTEMATIC_SHARE: usize = 2;
 
 /// How far the ordinary run is followed: in an exact search, and in one that is made because it had no end.
 const LONGEST_RUNS: [usize; 2] = [3000, 200];
+
+/// To show the runs to a goal costs as much as they are many, so it is done when they have grown by one part in so many.
+const GROWTH_BETWEEN_LOOKS: usize = 8;
 
 /// Which runs have been tried.
 #[derive(Clone, Copy)]
@@ -31,15 +36,19 @@ pub struct Hunts {
     random: Option<RandomRuns<Point>>,
     random_steps: usize,
     seed: u64,
+    goal: Option<RunsTest>,
+    /// At how many steps it is next asked.
+    next_look: usize,
     /// Every run has been followed as far as a hunt follows one.
     is_exhausted: bool,
 }
 
 impl Hunts {
-    pub fn new(system: &ProgramSystem, limits: &Limits<Observed>, seed: u64) -> Self {
+    pub fn new(system: &ProgramSystem, limits: &Limits<Observed>, settings: &Settings) -> Self {
         let longest_run = LONGEST_RUNS[usize::from(system.executable.options().drift.is_some())];
         let (sample, departures) = (Sample::new(system, system.initial(), limits), Departures::new(longest_run));
-        Hunts { sample, departures, random: None, random_steps: 0, seed, is_exhausted: false }
+        let (seed, goal) = (settings.seed, settings.goal.runs());
+        Hunts { sample, departures, random: None, random_steps: 0, seed, goal, next_look: 0, is_exhausted: false }
     }
 
     pub fn ordinary_run(&self) -> Option<OrdinaryRun> {
@@ -59,8 +68,19 @@ impl Hunts {
                 }
                 None => self.is_exhausted = !self.departures.advance(system, &mut self.sample)?,
             }
+            self.ask_goal();
         }
         Ok(())
+    }
+
+    fn ask_goal(&mut self) {
+        let steps = self.sample.steps();
+        if let Some(goal) = self.goal.as_ref().filter(|_| steps >= self.next_look || self.is_exhausted) {
+            self.next_look = steps + 1 + steps / GROWTH_BETWEEN_LOOKS;
+            if self.sample.labels().any(Observed::has_fault) && goal(&self.sample.graph()) {
+                self.sample.stop();
+            }
+        }
     }
 
     pub fn coverage(&self) -> Coverage {

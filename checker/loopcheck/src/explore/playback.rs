@@ -135,9 +135,10 @@ impl Playback {
     fn play(&mut self, system: &mut ProgramSystem, choice: &Move, leg: Option<&Leg>, is_short: bool, is_last: bool) {
         // A turn that the time limit has cut may have been taken to its end afterwards, by a hunt.
         let fits = |taken: &Taken| is_last || taken.next.is_some();
-        let mut replayer = Replayer { executable: &mut system.executable, allowance: self.allowance.clone() };
         let mut state = reached(&self.run, &system.initial);
         let mut key = memo(&state, choice, leg.is_some());
+        let recalled = leg.is_none().then(|| recalled(system, &state, choice)).flatten();
+        let mut replayer = Replayer { executable: &mut system.executable, allowance: self.allowance.clone() };
         let (turn, picks) = match (choice, leg) {
             (Move::Turn { picks, .. }, Some(leg)) => (turn_on_route(&state, leg.start), picks),
             (Move::Turn { position, picks }, None) => (state.pending().nth(*position), picks),
@@ -164,7 +165,7 @@ impl Playback {
         if let Some(played) = meeting.as_ref().and_then(|meeting| self.met.get(meeting)).filter(|it| fits(&it.taken)) {
             return self.run.push(played.clone());
         }
-        let played = match system.remembered.get(&key).filter(|taken| fits(taken)) {
+        let played = match recalled.as_ref().or(system.remembered.get(&key)).filter(|taken| fits(taken)) {
             Some(taken) => Played::new(&state, turn, taken.clone()),
             None => replayer.play(&state, &Token::picking(turn, picks)).expect("the search took it"),
         };
@@ -173,6 +174,16 @@ impl Playback {
         }
         self.run.push(played);
     }
+}
+
+/// The last turn of a move on whole states, if the search has kept it.
+fn recalled(system: &ProgramSystem, from: &Arc<State>, choice: &Move) -> Option<Taken> {
+    let (turn, picks) = match choice {
+        Move::Turn { position, picks } => (from.pending().nth(*position)?, picks),
+        Move::Merged { picks, .. } => (from.turns().pop()?, picks),
+        Move::Round => return None,
+    };
+    system.recall.get(from, (turn, picks)).filter(|it| it.choice == *choice).map(|it| it.taken.clone())
 }
 
 fn reached(run: &[Played], initial: &Arc<State>) -> Arc<State> {

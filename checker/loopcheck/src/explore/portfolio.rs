@@ -1,5 +1,6 @@
 //! What runs beside an exhaustive search once that has got large: the [hunts](super::hunts), and an
-//! [upper bound](super::bound). A small one ends before either starts.
+//! [upper bound](super::bound). A small one ends before either starts. Where states are dear, the hunts do not wait for it
+//! to get large.
 //!
 //! They take turns with it at its milestones. Their shares are counted in turns of the program, so the report does not
 //! depend on the machine or the threads. Only when time runs short do the hunts get a share of that.
@@ -10,6 +11,7 @@ use loopcheck_search::hunt::OrdinaryRun;
 use loopcheck_search::{Extent, Graph, Limits, Move, Next};
 
 use super::bound::{Bound, Bounding, Progress};
+use super::goal::Goal;
 use super::hunts::Hunts;
 use super::milestones::{Milestones, symmetry_pays};
 use super::settings::Settings;
@@ -20,6 +22,21 @@ use crate::load::Loaded;
 /// A search is large once so many states wait to be expanded, or once it has so many edges and keeps branching.
 const WIDE: usize = 100;
 const LONG: usize = 1500;
+/// States are dear if an edge takes so much [effort](loopcheck_search::System::effort) on average. The hunts then start once so
+/// many wait, and so much has been spent.
+const DEAR: u64 = 400;
+const WIDE_IF_DEAR: usize = 16;
+const EFFORT_BEFORE_HUNTS: u64 = 50_000;
+/// Until they find a fault they then get a lead: one turn for so many states that seem to lie ahead, or for so many of the
+/// search's turns. But it is at most so many for each of those, and so many times the ordinary run.
+const PROSPECT_PER_LEAD: usize = 8;
+const TURNS_PER_LEAD: usize = 2;
+const MOST_LEAD: usize = 4;
+const MOST_LEADING_RUNS: usize = 24;
+/// After a fault such a search is left, once it has spent so much, if the rest seems to need more than so much for each second
+/// of its limit. A core does about four times that.
+const PATIENCE: u64 = 600_000;
+const EFFORT_IN_REACH: f64 = 300_000.0;
 /// With the transition cache it is still small below both of these, which take a few milliseconds.
 const CHEAP_TURNS: usize = 150;
 const CHEAP_EDGES: usize = 10_000;
@@ -27,7 +44,7 @@ const CHEAP_EDGES: usize = 10_000;
 const CACHED_EDGES_PER_TURN: usize = 128;
 /// An ordinary run that has not ended after so many turns may well have no end.
 const LONG_RUN: usize = 400;
-/// The hunts get one turn for so many of the searches', and one for one with `--first`.
+/// The hunts get one turn for so many of the searches', and one for one if a first fault is the goal.
 const TURNS_PER_HUNTED: usize = 16;
 /// They get one for one too, up to so many, while the search is in the first part in so many of the ordinary run and the
 /// bound does not lead.
@@ -84,6 +101,10 @@ pub struct Portfolio<'a> {
     is_cached: bool,
     symmetry: Trial,
     milestones: Milestones,
+    /// How many edges the search had when it got large.
+    large_from: Option<usize>,
+    /// Where it stood at the last milestone.
+    last: Extent,
     is_shrinking: bool,
     pub hunts: Option<Hunts>,
     hunting_time: Duration,
@@ -95,6 +116,8 @@ pub struct Portfolio<'a> {
     fell_short_at: usize,
     /// Their graph, once it does not.
     pub met: Option<(Graph<Move, Observed>, Box<Bound>)>,
+    /// How many edges the search had when it was left for lack of a prospect.
+    pub left_after: Option<usize>,
 }
 
 impl<'a> Portfolio<'a> {
@@ -112,6 +135,8 @@ impl<'a> Portfolio<'a> {
             is_cached,
             symmetry,
             milestones: Milestones::default(),
+            large_from: None,
+            last: Extent::default(),
             is_shrinking: false,
             hunts: None,
             hunting_time: Duration::ZERO,
@@ -120,15 +145,19 @@ impl<'a> Portfolio<'a> {
             bound_cost: 0,
             fell_short_at: 0,
             met: None,
+            left_after: None,
         }
     }
 
     pub fn note(&mut self, extent: Extent) -> Next {
         let has_races = extent.edges > extent.states + extent.states / 4;
-        self.milestones.note(extent, extent.frontier >= WIDE || extent.edges >= LONG && has_races)
+        let is_large = extent.frontier >= WIDE || extent.edges >= LONG && has_races;
+        self.large_from = self.large_from.or(is_large.then_some(extent.edges));
+        let is_slow = is_dear(extent) && extent.frontier >= WIDE_IF_DEAR && extent.effort >= EFFORT_BEFORE_HUNTS;
+        self.milestones.note(extent, is_large || is_slow)
     }
 
-    /// Whether the hunts have found what `--first` stops at.
+    /// Whether the hunts have found what the goal stops at.
     pub fn has_found(&self) -> bool {
         self.hunts.as_ref().is_some_and(|hunts| hunts.sample.is_stopped())
     }
@@ -144,21 +173,75 @@ impl<'a> Portfolio<'a> {
             self.review_symmetry(extent, turns, stage.system().work)?;
             self.is_shrinking = is_past_its_peak((extent.frontier, self.milestones.peak()));
 
-            self.hunt(stage, |hunts| hunts.ordinary_run().is_none() && hunts.sample.steps() < LONG_RUN.max(cost))?;
-            let is_long = self.ordinary_run().is_none_or(|run| run == OrdinaryRun::GoesOn) && !self.has_found();
-            if is_long && !std::mem::replace(&mut self.has_foreseen, true) && !stage.foresee() {
+            if is_dear(extent) {
+                self.give_hunts_a_lead(stage, extent)?;
+            }
+            if self.large_from.is_some_and(|edges| extent.edges >= edges)
+                && !self.share_out(stage, extent, (turns, cost))?
+            {
                 return Ok(false);
             }
-            self.give_bound_its_share(stage, extent, (turns, cost))?;
-            let share = trickle(cost) + self.share_of_hunts(extent, (turns, cost));
-            self.hunt(stage, |hunts| hunts.sample.steps() < share)?;
-            self.hunt_by_the_clock(stage)?;
             self.compare(stage.system());
             if self.met.is_some() || self.has_found() {
                 return Ok(false);
+            } else if self.is_out_of_reach(extent) {
+                self.left_after = Some(extent.edges);
+                return Ok(false);
             }
+            self.last = extent;
         }
         Ok(true)
+    }
+
+    /// At a milestone of a large search. Says whether that is to go on.
+    fn share_out(
+        &mut self,
+        stage: &mut impl Stage,
+        extent: Extent,
+        (turns, cost): (usize, usize),
+    ) -> Result<bool, Abort> {
+        self.hunt(stage, |hunts| hunts.ordinary_run().is_none() && hunts.sample.steps() < LONG_RUN.max(cost))?;
+        let is_long = self.ordinary_run().is_none_or(|run| run == OrdinaryRun::GoesOn) && !self.has_found();
+        if is_long && !std::mem::replace(&mut self.has_foreseen, true) && !stage.foresee() {
+            return Ok(false);
+        }
+        self.give_bound_its_share(stage, extent, (turns, cost))?;
+        let share = trickle(cost) + self.share_of_hunts(extent, (turns, cost));
+        self.hunt(stage, |hunts| hunts.sample.steps() < share)?;
+        self.hunt_by_the_clock(stage).map(|()| true)
+    }
+
+    fn give_hunts_a_lead(&mut self, stage: &mut impl Stage, extent: Extent) -> Result<(), Abort> {
+        let most = MOST_LEAD * extent.edges;
+        self.hunt(stage, |hunts| hunts.ordinary_run().is_none() && hunts.sample.steps() < most.min(LONG_RUN))?;
+        let Some(ordinary) = self.ordinary_run() else { return Ok(()) };
+        let lead = (self.prospect(extent) / PROSPECT_PER_LEAD).clamp(extent.edges / TURNS_PER_LEAD, most);
+        let lead = lead.min(MOST_LEADING_RUNS * ordinary.length());
+        let goal = &self.settings.goal;
+        self.hunt(stage, |hunts| hunts.sample.steps() < lead && !has_fault_of(goal, hunts))
+    }
+
+    /// Roughly how many states lie ahead.
+    fn prospect(&self, extent: Extent) -> usize {
+        let length = if let Some(OrdinaryRun::Ends(steps)) = self.ordinary_run() { steps } else { 2 * extent.depth };
+        self.milestones.prospect(extent, length)
+    }
+
+    /// Whether the verdict is known, and the rest of the search would only use up the time.
+    fn is_out_of_reach(&self, extent: Extent) -> bool {
+        let has_fault = self.hunts.as_ref().is_some_and(|hunts| has_fault_of(&self.settings.goal, hunts));
+        let bound_may_end = matches!(self.bound, Some(Progress::Found(_))) || self.bound_cost > 2 * extent.edges;
+        // A first rendering may cost as much as hundreds of later turns, so only the latest count.
+        let expanded = |extent: Extent| extent.states - extent.frontier;
+        let effort_per_state =
+            (extent.effort - self.last.effort) as f64 / (expanded(extent) - expanded(self.last)).max(1) as f64;
+        (has_fault
+            && is_dear(extent)
+            && extent.effort >= PATIENCE
+            && self.last.edges > 0
+            && !self.is_shrinking
+            && !bound_may_end)
+            && self.prospect(extent) as f64 * effort_per_state > EFFORT_IN_REACH * self.settings.max_time.as_secs_f64()
     }
 
     /// `turns` are those that the exact search has really taken, and `cost` adds its cached edges.
@@ -189,7 +272,8 @@ impl<'a> Portfolio<'a> {
         let is_early = self.ordinary_run().is_some_and(|run| extent.depth * EARLY_PART < run.length());
         let early =
             if is_early && !self.is_shrinking && self.bound_cost <= 2 * cost { turns.min(EARLY_TURNS) } else { 0 };
-        to_meet + if self.settings.first { turns } else { early + (turns + self.bound_cost) / TURNS_PER_HUNTED }
+        let seeks_first = matches!(self.settings.goal, Goal::First { .. });
+        to_meet + if seeks_first { turns } else { early + (turns + self.bound_cost) / TURNS_PER_HUNTED }
     }
 
     /// The exact search has reached its limit on states. Unless `hunts_alone`, only a bound is of use.
@@ -215,6 +299,7 @@ impl<'a> Portfolio<'a> {
     /// The exact search starts again on whole states. The hunts and the bound go on.
     pub fn leave_cache(&mut self) {
         (self.is_cached, self.symmetry, self.milestones) = (false, Trial::Over, Milestones::default());
+        (self.large_from, self.last) = Default::default();
     }
 
     /// Frees its memory.
@@ -242,7 +327,7 @@ impl<'a> Portfolio<'a> {
     }
 
     fn hunt(&mut self, stage: &mut impl Stage, goes_on: impl Fn(&Hunts) -> bool) -> Result<(), Abort> {
-        let hunts = self.hunts.get_or_insert_with(|| Hunts::new(stage.system(), self.limits, self.settings.seed));
+        let hunts = self.hunts.get_or_insert_with(|| Hunts::new(stage.system(), self.limits, self.settings));
         let started = Instant::now();
         while let Err(error) = hunts.run_while(stage.system(), |hunts| self.met.is_none() && goes_on(hunts)) {
             stage.mend(error)?;
@@ -309,6 +394,15 @@ impl<'a> Portfolio<'a> {
             self.met = Some((graph.vouched_for(), bound));
         }
     }
+}
+
+fn is_dear(extent: Extent) -> bool {
+    extent.effort >= DEAR * extent.edges.max(1) as u64
+}
+
+/// Whether they have the fault after which the goal may leave a search.
+fn has_fault_of(goal: &Goal, hunts: &Hunts) -> bool {
+    matches!(goal, Goal::AllInReach(is_fault) if hunts.sample.labels().any(|label| is_fault(label)))
 }
 
 fn is_past_its_peak((frontier, peak): (usize, usize)) -> bool {

@@ -196,7 +196,7 @@ impl Search<'_> {
         Limits {
             max_states: self.max_states,
             interrupt: Arc::clone(&self.budget.interrupt),
-            stop_at: settings.first.then_some(Arc::new(|observed: &Observed| !observed.findings.is_empty()) as Arc<_>),
+            stop_at: settings.goal.label(),
             progress: if is_exact { Arc::clone(&settings.control.progress) } else { Arc::default() },
             // The abstraction is learnt on the way, and so in one order.
             threads: if is_exact { settings.speed.jobs } else { 1 },
@@ -247,6 +247,7 @@ impl Search<'_> {
                 explore_with(&mut system, initial, &limits, &mut overseer)?
             }
         };
+        let graph = overseer.1.left_after.into_iter().fold(graph, Graph::left_after);
         let spent = self.budget.spent();
         self.go_on_without(&graph, &mut overseer, &mut system)?;
 
@@ -254,7 +255,8 @@ impl Search<'_> {
         let time_stands_still = graph.standstill().is_some() && !system.has_merged;
         let (has_found, Overseer(Loader { loaded, .. }, Portfolio { hunts, met, .. })) =
             (overseer.1.has_found(), overseer);
-        let hunts = hunts.filter(|_| met.is_some() || has_found || is_cut_short(&graph));
+        let was_left = graph.why_incomplete() == Some(Incomplete::Left);
+        let hunts = hunts.filter(|_| met.is_some() || has_found || was_left || is_cut_short(&graph));
         cache.take_if(|_| met.is_some() || has_found);
         cache.iter().for_each(|_| concretiser.note_cache());
         // How far the exhaustive search had got beside them depends on the threads, so a hunt that settles it stands alone.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use loopcheck_host::Model;
 
+use super::goal::Goal;
 use crate::limits::Control;
 use crate::load::Claim;
 
@@ -16,7 +17,11 @@ pub struct Settings {
     pub model: Model,
     /// Claims besides the program's own.
     pub claims: Vec<Claim>,
+    /// Whether a check stops at its first fault. It gives its searches their `goal` by this.
     pub first: bool,
+    pub goal: Goal,
+    /// How many turns the ordinary run is known to end in.
+    pub ordinary_turns: Option<usize>,
     /// Of the random runs.
     pub seed: u64,
     /// Whether the program has an [upper bound](super::bound) on unordered loops.
@@ -39,6 +44,8 @@ impl Default for Settings {
             model: Model::default(),
             claims: Vec::new(),
             first: false,
+            goal: Goal::All,
+            ordinary_turns: None,
             seed: 0,
             may_bound: true,
             list: LIST,

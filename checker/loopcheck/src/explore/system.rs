@@ -13,6 +13,7 @@ use loopcheck_script::{Allowance, Site};
 use loopcheck_search::{Fork, Move, Node, Step, System};
 
 use super::merging;
+use super::recall::{Recall, Stepped, without_last_zeros};
 use crate::problem::Problem;
 use crate::replay::{Ends, picks_of, split_lines, template};
 
@@ -23,6 +24,14 @@ const LEAST_WORK: u64 = 200_000;
 const MANY_REQUESTS: usize = 6;
 const MANY_STEPS: [usize; MANY_REQUESTS] = [usize::MAX, usize::MAX, 300, 200, 100, 100];
 const CELLS_OF_A_SMALL_HEAP: usize = 2000;
+
+/// Effort is counted in calls and rounds of loops, each about a microsecond. A turn that does nothing costs so many.
+const EFFORT_OF_A_TURN: u64 = 32;
+/// To save a state costs one for so many bytes of its weight. Most of a heavier one than this is in segments, and costs nothing.
+const WEIGHT_PER_EFFORT: usize = 64;
+const DEAREST_WEIGHT: usize = 128 << 10;
+/// The [`Recall`] gets one part in so many of a turn's memory.
+const BYTES_PER_RECALLED: usize = 8;
 
 pub(super) const IDLE: Turn = Turn { on: MAIN, start: Start::Browser(InBrowser::Queued(Source::Idle)) };
 
@@ -102,6 +111,8 @@ pub struct ProgramSystem {
     pub jitter_mattered: bool,
     /// Of all the turns that were taken, in calls and rounds of loops.
     pub work: u64,
+    /// That of all turns but the first, and of saving their states. A recalled one counts too.
+    effort: u64,
     /// The source of each claim on state, and whether it applies only when a run has ended.
     pub observers: Vec<(u32, bool)>,
     /// Whether a search of whole states may end with [`Abort::Wide`].
@@ -119,6 +130,7 @@ pub struct ProgramSystem {
     shared_lines: Option<Arc<Mutex<IndexSet<String>>>>,
     /// The turns that are dear or impossible to run again: the first, and those that did not end.
     pub(super) remembered: HashMap<Memo, Taken>,
+    pub(super) recall: Recall,
     /// How many turns the transition cache has had to run.
     pub(super) misses: usize,
 }
@@ -129,7 +141,7 @@ pub(super) type Memo = (u128, Move, bool);
 pub(super) fn memo(state: &State, choice: &Move, is_divided: bool) -> Memo {
     let mut choice = choice.clone();
     if let Move::Turn { picks, .. } = &mut choice {
-        picks.truncate(picks.iter().rposition(|&pick| pick != 0).map_or(0, |last| last + 1));
+        picks.truncate(without_last_zeros(picks).len());
     }
     (state.identity, choice, is_divided)
 }
@@ -187,6 +199,12 @@ pub(super) fn move_of(position: usize, transcript: &Transcript) -> Move {
     Move::Turn { position, picks: picks_of(transcript) }
 }
 
+/// Of one step from this state.
+fn effort_of<'a>(state: &State, turns: impl IntoIterator<Item = &'a Arc<Transcript>>) -> u64 {
+    let work: u64 = turns.into_iter().map(|turn| EFFORT_OF_A_TURN + turn.work).sum();
+    work + (state.weight().min(DEAREST_WEIGHT) / WEIGHT_PER_EFFORT) as u64
+}
+
 fn between(state: Arc<State>) -> Node<Point> {
     let mut pending: Vec<u64> = state.pending().filter(|&turn| !state.is_dormant(turn)).map(obligation).collect();
     let at_rest = if state.has_exited() { Ends::Exit } else { Ends::Idle };
@@ -219,6 +237,7 @@ impl ProgramSystem {
             assumptions,
             jitter_mattered: false,
             work: 0,
+            effort: 0,
             observers: Vec::new(),
             may_widen: false,
             may_merge: false,
@@ -229,6 +248,7 @@ impl ProgramSystem {
             steps: 0,
             shared_lines: None,
             remembered: HashMap::new(),
+            recall: Recall::new(allowance.bytes / BYTES_PER_RECALLED),
             misses: 0,
             allowance,
         }
@@ -309,27 +329,38 @@ impl ProgramSystem {
     /// With all the picks that it made. If it has a `reach`, it may stand for several turns.
     pub(super) fn take_step(
         &mut self,
-        state: &State,
-        (turn, picks): (Turn, &[u8]),
+        state: &Arc<State>,
+        way @ (turn, picks): (Turn, &[u8]),
         reach: Option<Reach>,
     ) -> Result<(Step<Self>, Arc<Transcript>), Stop> {
-        let (choice, earlier_lines, taken) = match reach {
-            Some(reach) => self.merge(state, Reach { picks, ..reach })?,
+        let Stepped { choice, earlier_lines, taken, effort } = match self.recall.get(state, way) {
+            Some(stepped) => stepped.clone(),
             None => {
-                let position = position_of(state, turn);
-                let known = (state.identity == self.initial.identity)
-                    .then(|| self.remembered.get(&memo(state, &Move::Turn { position, picks: picks.into() }, false)));
-                let taken = match known.flatten() {
-                    Some(taken) => taken.clone(),
-                    None => self.executable.take(state, turn, picks, &self.allowance)?,
+                let stepped = match reach {
+                    Some(reach) => self.merge(state, Reach { picks, ..reach })?,
+                    None => self.take_turn(state, way)?,
                 };
-                (move_of(position, &taken.transcript), Vec::new(), taken)
+                self.recall.offer(state, way, &stepped);
+                stepped
             }
         };
+        self.effort += effort;
         let transcript = Arc::clone(&taken.transcript);
         let mut step = self.step_of(state, turn, choice, taken)?;
         step.label.lines.splice(..0, earlier_lines);
         Ok((step, transcript))
+    }
+
+    fn take_turn(&mut self, state: &State, (turn, picks): (Turn, &[u8])) -> Result<Stepped, Stop> {
+        let (position, is_first) = (position_of(state, turn), state.identity == self.initial.identity);
+        let known =
+            is_first.then(|| self.remembered.get(&memo(state, &Move::Turn { position, picks: picks.into() }, false)));
+        let taken = match known.flatten() {
+            Some(taken) => taken.clone(),
+            None => self.executable.take(state, turn, picks, &self.allowance)?,
+        };
+        let effort = if is_first { 0 } else { effort_of(state, [&taken.transcript]) };
+        Ok(Stepped { choice: move_of(position, &taken.transcript), earlier_lines: Vec::new(), taken, effort })
     }
 
     /// How far a step out of a state that has so many turns may go.
@@ -337,8 +368,7 @@ impl ProgramSystem {
         if self.may_merge && turns == 1 { merging::reach(state) } else { None }
     }
 
-    /// The move, the lines before its last turn, and that turn.
-    fn merge(&mut self, state: &State, reach: Reach) -> Result<(Move, Vec<u32>, Taken), Stop> {
+    fn merge(&mut self, state: &State, reach: Reach) -> Result<Stepped, Stop> {
         let merged = self.executable.merge_steps(state, reach, &self.allowance)?;
         self.has_merged = true;
         self.jitter_mattered |= merged.jitter_excluded_a_turn;
@@ -347,7 +377,12 @@ impl ProgramSystem {
             self.assumptions.extend(&transcript.assumptions);
             lines.extend(self.intern(&transcript.lines, false));
         }
-        Ok((Move::Merged { turns: merged.turns.len(), picks: picks_of(&merged.taken.transcript) }, lines, merged.taken))
+        Ok(Stepped {
+            choice: Move::Merged { turns: merged.turns.len(), picks: picks_of(&merged.taken.transcript) },
+            earlier_lines: lines,
+            effort: effort_of(state, merged.turns.iter().map(|(.., transcript)| transcript)),
+            taken: merged.taken,
+        })
     }
 }
 
@@ -368,6 +403,10 @@ impl System for ProgramSystem {
         from.pending().nth(*position).is_some_and(|turn| meets_idle(from, (turn, picks), next))
     }
 
+    fn effort(&self) -> u64 {
+        self.effort
+    }
+
     fn successors(&mut self, point: &Point) -> Result<Vec<Step<Self>>, Abort> {
         let state = match point {
             Point::Between(state) => state,
@@ -386,6 +425,7 @@ impl System for ProgramSystem {
         let (mut steps, turns) = (Vec::new(), state.turns());
         let requests = turns.iter().filter(|&&turn| is_request(turn)).count();
         self.steps += turns.len();
+        self.may_widen &= !state.has_unknowns();
         // To learn a step, the cache looks at every cell of what the step touches. A whole state costs only what changed.
         let is_worth_caching = || self.steps + CELLS_OF_A_SMALL_HEAP >= state.cells();
         if self.may_widen && MANY_STEPS.get(requests).is_none_or(|&many| self.steps >= many) && is_worth_caching() {
@@ -422,6 +462,7 @@ impl Fork for ProgramSystem {
             shared_lines: Some(Arc::clone(shared)),
             may_widen: self.may_widen,
             may_merge: self.may_merge,
+            recall: Recall::default(),
             ..ProgramSystem::new((self.executable.fork(), Arc::clone(&self.initial)), self.allowance.clone())
         }
     }

@@ -51,11 +51,14 @@ pub fn gaps(explored: &mut Explored, program: &Program, has_fault: bool) -> Vec<
         sentences[0].insert_str(0, &why);
         sentences
     };
+    let at_claim = || vec!["The search stopped at the first failed claim (--first).".into()];
     let stopped = match (explored.graph.why_incomplete(), explored.spent) {
         (None, _) => Vec::new(),
-        _ if explored.has_stopped_at_claim => vec!["The search stopped at the first failed claim (--first).".into()],
+        _ if explored.has_stopped_at_claim => at_claim(),
+        (Some(Incomplete::StoppedAtLabel), _) if explored.first_run(|it| !it.findings.is_empty()).is_none() => at_claim(),
         (Some(Incomplete::StoppedAtLabel), _) => vec!["The search stopped at the first finding (--first).".into()],
         (Some(Incomplete::MaxStates), _) => cut_short(explored, format!("The search stopped at {states} states (--max-states). ")),
+        (Some(Incomplete::Left), _) => cut_short(explored, format!("The search stopped after {states} states, since it had found a fault and was not likely to end within a quarter of --max-time. ")),
         (_, Some(spent)) => cut_short(explored, format!("The search {} after {states} states. ", limit_reached(spent))),
         _ => vec!["A turn neither ended nor was proved endless, and was given up (--max-work). What follows it was not explored.".into()],
     };

@@ -62,13 +62,14 @@ impl Reporter<'_, '_> {
             _ => Plainest { explored, shown: judgement, only: Vec::new() },
         };
 
-        let [other, shown] = [&judgement.other_run, &judgement.run]
-            .map(|run| Some(Witness::from_graph(explored, run.as_ref()?, observer, self.program)));
+        let (shrunk, decisive) = self.explainer.claim(explored, (property, &judgement), observer, self.program);
+        let mut told = |run: &Option<_>| Some(Witness::from_graph(explored, run.as_ref()?, observer, self.program));
+        let other = told(&judgement.other_run);
+        let shown =
+            shrunk.map(|concrete| (Witness::of(&concrete, self.program), concrete)).or_else(|| told(&judgement.run));
         let is_real = other.iter().chain(&shown).all(|(_, concrete)| concrete.is_real);
         self.has_doubt |= !is_real;
         let judgement = if is_real { judgement } else { Judgement::UNKNOWN };
-        let (shrunk, decisive) = self.explainer.claim(explored, (property, &judgement), observer, self.program);
-        let shown = shrunk.map(|concrete| (Witness::of(&concrete, self.program), concrete)).or(shown);
         let ((witness, concrete), other) = (shown.filter(|_| is_real).unzip(), other.filter(|_| is_real));
         if let Some(basis) = &mut guarantee.basis {
             self.explainer.chain(explored, property, basis, self.program);
@@ -78,7 +79,7 @@ impl Reporter<'_, '_> {
             refuted: claim.is_refuted,
             verdict: judgement.verdict,
             guaranteed: guarantee.holds.filter(|_| is_real),
-            decisive,
+            decisive: decisive.filter(|_| is_real),
             margin: guarantee.margin,
             basis: guarantee.basis,
             reason: concrete

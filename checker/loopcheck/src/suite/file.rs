@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use indexmap::IndexMap;
 use loopcheck_node::suite::{GateKind, Notice};
@@ -16,6 +16,7 @@ use super::project::{Plan, TestFile, shown};
 use super::schedule::Start;
 use super::schema::{FileReport, Test, Tested, Verdict, titles};
 use super::search::{Searched, Subject, lateness, search};
+use super::whole::Whole;
 use crate::explain::{Decisive, Places, Witness};
 use crate::explore::Settings;
 use crate::load::Program;
@@ -25,21 +26,16 @@ use crate::replay::template;
 use crate::source::Place;
 
 /// The name of what fails, and is no test's.
-const OUTSIDE: &str = r#"[["(outside the tests)"],0]"#;
+pub(super) const OUTSIDE: &str = r#"[["(outside the tests)"],0]"#;
 const ALONE: &str = "Some tests that run side by side could not be searched together to the end, and were searched one by one. \
     Those are taken to share nothing.";
-const SHARED_DRAWS: &str = "It passes with the random numbers and times that were taken before it, as the file loaded or in \
-    a hook, and not all others could be tried. Take them inside the tests.";
-const SHARED_IDS: &str = "An id or a time that was taken as a file loaded, or in a hook before a block, was tried with only some of its values.";
-/// For the search of a whole file that has taken only ids and times. Tests rarely depend on those.
-const TIME_FOR_IDS: Duration = Duration::from_millis(1500);
 const MOST_STARTS: usize = 50;
 /// Each search copies the list of all that was compiled, so a program with more sources is not kept for the next file.
 const MOST_SOURCES_KEPT: usize = 1500;
 const STEPS_FOR_A_NAME: u64 = 1_000_000;
 
 /// A segment, the run that it is of, and its name.
-type At<'a> = (&'a Ordinary, &'a Segment, Start);
+pub(super) type At<'a> = (&'a Ordinary, &'a Segment, Start);
 
 /// Which tests are searched, by their full names. The others run all the same, once.
 #[derive(Clone, Default)]
@@ -49,31 +45,23 @@ pub struct Selection(pub Option<Arc<Pattern>>);
 #[derive(Default)]
 pub struct Bench(Option<((PathBuf, bool), Program)>);
 
-struct FileRun<'a> {
+pub(super) struct FileRun<'a> {
     plan: &'a Plan,
-    settings: &'a Settings,
+    pub settings: &'a Settings,
     selection: &'a Selection,
-    tests: IndexMap<String, Test>,
-    assumptions: BTreeSet<String>,
+    pub tests: IndexMap<String, Test>,
+    pub assumptions: BTreeSet<String>,
     /// Something was left out, so what follows starts from a state that the real run does not have.
-    has_skipped: bool,
+    pub has_skipped: bool,
     /// A `WeakRef` was refused, which a run that freezes less would have made.
     has_hoped_in_vain: bool,
-}
-
-/// The file from the first draw or reading on that may matter to later tests.
-struct Whole {
-    segment: Segment,
-    grows: bool,
-    /// More than ids and times are at stake, so no test passes unless the search ends.
-    has_chance: bool,
 }
 
 struct Judged {
     /// It has several tests, whose search together was refused or not finished.
     is_too_wide: bool,
-    /// As [`Searched`] has it.
-    leaves_no_chance: Option<bool>,
+    /// It was asked about its draws, and more may be left of them than ids.
+    leaves_chance: bool,
 }
 
 impl Selection {
@@ -150,7 +138,7 @@ impl FileRun<'_> {
     fn run(mut self, program: &mut Program, is_hopeful: bool) -> Result<(Vec<Test>, BTreeSet<String>), Problem> {
         let mut run = Ordinary::start(program, &self.plan.job, 0, self.settings)?;
         run.is_hopeful = is_hopeful;
-        let mut whole = None::<Whole>;
+        let mut whole = Whole::default();
         while run.is_current() {
             let since = Instant::now();
             let segment = match run.next_segment(program) {
@@ -165,24 +153,11 @@ impl FileRun<'_> {
                 }
             };
             let start = Start { segment: segment.number, ..Start::default() };
-            let judged = self.judge(program, (&run, &segment, start));
+            let judged = self.judge(program, (&run, &segment, start), segment.draws_for_others && !whole.has_chance);
             if judged.is_too_wide {
                 self.judge_apart(program, (&run, &segment, start));
             }
-            let mut search = || leaves_no_chance(program, (&run, &segment, start), self.settings);
-            let has_chance = segment.draws_for_others
-                && !whole.as_ref().is_some_and(|whole| whole.has_chance)
-                && !judged.leaves_no_chance.unwrap_or_else(&mut search);
-            match &mut whole {
-                Some(whole) => {
-                    whole.grows = whole.grows && whole.segment.join(&segment);
-                    whole.has_chance |= has_chance;
-                }
-                None if has_chance || segment.asks_for_others => {
-                    whole = Some(Whole { segment: segment.clone(), grows: true, has_chance })
-                }
-                None => {}
-            }
+            whole.extend(&segment, judged.leaves_chance);
             if is_hopeful && self.has_hoped_in_vain {
                 return Err(Problem::new(WEAK_REF_TO_FROZEN));
             }
@@ -196,8 +171,8 @@ impl FileRun<'_> {
                 break;
             }
         }
-        if let Some(whole) = whole.filter(|_| run.is_current()) {
-            self.judge_whole(program, &run, &whole);
+        if run.is_current() {
+            whole.judge(&mut self, program, &run);
         }
         self.assumptions.extend(run.executable().assumptions().into_iter().map(String::from));
         let finish = |(id, test): (String, Test)| match self.selection.has(&id) {
@@ -208,7 +183,7 @@ impl FileRun<'_> {
     }
 
     /// The worse verdict stands. It is placed where the test is declared, unless it has a place in the user's code.
-    fn give(&mut self, id: &str, test: Test) {
+    pub fn give(&mut self, id: &str, test: Test) {
         let known = self.tests.entry(id.into()).or_default();
         if test.verdict > known.verdict {
             let at = test.at.clone().filter(|at| is_users(at) || known.at.is_none()).or(known.at.take());
@@ -230,7 +205,7 @@ impl FileRun<'_> {
             if !is_of_it || self.settings.control.is_cancelled.load(Ordering::Relaxed) {
                 break;
             }
-            self.judge(program, (&apart, &segment, Start { alone: Some(alone), ..start }));
+            self.judge(program, (&apart, &segment, Start { alone: Some(alone), ..start }), false);
         }
         self.has_skipped = has_skipped;
         for (id, alone) in std::mem::replace(&mut self.tests, tests) {
@@ -242,52 +217,20 @@ impl FileRun<'_> {
         }
     }
 
-    /// Each test has been searched with the numbers that the ordinary run drew before it. This tries the others.
-    fn judge_whole(&mut self, program: &mut Program, run: &Ordinary, Whole { segment: whole, has_chance, .. }: &Whole) {
-        let at = (run, whole, Start { segment: whole.number, is_whole: true, ..Start::default() });
-        let max_time = if *has_chance { self.settings.max_time } else { self.settings.max_time.min(TIME_FOR_IDS) };
-        let settings = &Settings { max_time, ..self.settings.clone() };
-        let is_faithful = whole.mishap.is_none() && !self.has_skipped;
-        let found = is_faithful.then(|| guarded(|| search_from(program, at, usize::MAX, settings)).ok()).flatten();
-        let is_complete = found.as_ref().is_some_and(|found| found.gaps.is_empty());
-        // A gap that is no limit, and that no single test had, says that the values do matter.
-        let do_values_matter = found.as_ref().is_some_and(|found| found.has_ended)
-            && whole.started().all(|id| self.tests[id].verdict != Verdict::Unknown);
-        self.assumptions.extend(found.iter().flat_map(|found| found.assumptions.clone()));
-        for (subject, test) in found.into_iter().flat_map(|found| found.faults) {
-            let id = subject.as_deref().unwrap_or(OUTSIDE);
-            if test.verdict == Verdict::Flaky {
-                // It passes with other numbers.
-                self.tests
-                    .get_mut(id)
-                    .filter(|it| it.verdict == Verdict::Fails)
-                    .into_iter()
-                    .for_each(|it| it.verdict = Verdict::Passes);
-                self.give(id, test);
-            }
-        }
-        if !(is_complete || *has_chance || do_values_matter) {
-            self.assumptions.insert(SHARED_IDS.into());
-            return;
-        }
-        for id in whole.started().filter(|_| !is_complete) {
-            if self.tests[id].verdict == Verdict::Passes {
-                self.give(id, Test::because(Verdict::Unknown, SHARED_DRAWS));
-            }
-        }
-    }
-
-    fn judge(&mut self, program: &mut Program, at @ (run, segment, start): At) -> Judged {
+    /// With `asks_of_draws` it is searched even if no verdict is wanted of it.
+    fn judge(&mut self, program: &mut Program, at @ (run, segment, start): At, asks_of_draws: bool) -> Judged {
         let members = self.enter(program, segment);
         let roots: Vec<_> = members.iter().filter(|id| !members.iter().any(|other| is_inside(id, other))).collect();
         let whole = if let [only] = roots[..] { only.as_str() } else { OUTSIDE };
 
         let is_wanted = members.iter().any(|id| self.selection.has(id));
         let is_searched = is_wanted && segment.has_choices && !matches!(segment.mishap, Some(Mishap::Refused(_)));
-        let found = match is_searched {
-            true => guarded(|| self.search(program, at, members.len())),
-            false => Ok(Searched { states: segment.run(self.settings.model).turns.len(), ..Searched::default() }),
-        };
+        let wanted = if is_searched { members.len() } else { 0 };
+        let searched = (is_searched || asks_of_draws).then(|| guarded(|| self.search(program, at, wanted)));
+        let leaves_chance = asks_of_draws && !matches!(&searched, Some(Ok(it)) if it.leaves_no_chance);
+        let found = searched.filter(|_| is_searched).unwrap_or_else(|| {
+            Ok(Searched { states: segment.run(self.settings.model).turns.len(), ..Searched::default() })
+        });
         let (mut found, refusal) = found.map_or_else(|problem| (Searched::default(), Some(problem)), |it| (it, None));
         self.assumptions.append(&mut found.assumptions);
         for finding in segment.findings().filter(|it| it.is_proven && (!is_searched || refusal.is_some())) {
@@ -317,7 +260,7 @@ impl FileRun<'_> {
         }
         self.conclude(segment, &members, gaps, refusal);
         members.iter().for_each(|id| self.tests[id].states += found.states);
-        Judged { is_too_wide, leaves_no_chance: found.leaves_no_chance }
+        Judged { is_too_wide, leaves_chance }
     }
 
     /// What a test that fails on every schedule may need, and the real runner gives it.
@@ -389,7 +332,8 @@ impl FileRun<'_> {
     fn search(&mut self, program: &mut Program, (run, segment, start): At, tests: usize) -> Result<Searched, Problem> {
         let settings = self.settings;
         let mut found = search_from(program, (run, segment, start), tests, settings)?;
-        if !(found.faults.is_empty()
+        if !(tests > 0
+            && found.faults.is_empty()
             && found.gaps.is_empty()
             && found.reads_date
             && segment.checkpoint().knows_the_time())
@@ -416,38 +360,31 @@ impl FileRun<'_> {
 }
 
 /// A search has a machine of its own, so after a panic the ordinary run can go on to the other tests.
-fn guarded(search: impl FnOnce() -> Result<Searched, Problem>) -> Result<Searched, Problem> {
+pub(super) fn guarded(search: impl FnOnce() -> Result<Searched, Problem>) -> Result<Searched, Problem> {
     catch_unwind(AssertUnwindSafe(search))
         .unwrap_or_else(|_| Err(Problem::new("loopcheck has a bug that this test brings out")))
 }
 
-/// What one test does with a reading says nothing of the next.
-fn begin_at(program: &mut Program, run: &Ordinary, segment: &Segment) {
-    (program.beginning, program.uses) = (Some(run.beginning(segment, false)), program.uses.of_packages());
-}
-
-fn search_from(
+/// It is for the verdicts on so many `tests`. With none, nothing is explained.
+pub(super) fn search_from(
     program: &mut Program,
     (run, segment, start): At,
     tests: usize,
     settings: &Settings,
 ) -> Result<Searched, Problem> {
-    begin_at(program, run, segment);
+    // What one test does with a reading says nothing of the next.
+    (program.beginning, program.uses) = (Some(run.beginning(segment, false)), program.uses.of_packages());
+    let settings = &Settings { explained: settings.explained.filter(|_| tests > 0), ..settings.clone() };
     let mut found = search(program, segment, tests == 1, settings)?;
+    let may_measure = tests > 0 && segment.findings().next().is_none() && !found.was_dear;
     let mut measured = None::<(Subject, Option<u32>)>;
     for (subject, test) in &mut found.faults {
-        if test.verdict == Verdict::Flaky && segment.findings().next().is_none() && measured.is_none() {
+        if test.verdict == Verdict::Flaky && may_measure && measured.is_none() {
             test.lateness = measured.insert((subject.clone(), lateness(program, segment, subject, settings))).1;
         }
         name_runs(test, start);
     }
     Ok(found)
-}
-
-fn leaves_no_chance(program: &mut Program, (run, segment, _): At, settings: &Settings) -> bool {
-    begin_at(program, run, segment);
-    guarded(|| search(program, segment, false, &Settings { explained: None, ..settings.clone() }))
-        .is_ok_and(|it| it.leaves_no_chance == Some(true))
 }
 
 /// Whether the first is a subtest of the second.

@@ -9,6 +9,7 @@
 //! | `ordinary.rs` | the ordinary run, in segments |
 //! | `search.rs` | what the other schedules of one segment do |
 //! | `file.rs` | the verdicts on one file |
+//! | `whole.rs` | what the numbers that were drawn before its tests do to those |
 //! | `schedule.rs` | the name of a test's run, and the way back to it |
 //! | `schema.rs`, `terminal.rs`, `junit.rs` | the reports |
 
@@ -20,6 +21,7 @@ mod schedule;
 mod schema;
 mod search;
 mod terminal;
+mod whole;
 
 pub use file::{Bench, Selection};
 pub use junit::junit;

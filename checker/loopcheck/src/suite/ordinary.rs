@@ -133,6 +133,11 @@ impl Segment {
         self.turns.iter().flat_map(|(_, transcript)| &transcript.findings)
     }
 
+    /// How many turns it has, if it has come to its end.
+    pub fn length(&self) -> Option<usize> {
+        self.mishap.is_none().then_some(self.turns.len())
+    }
+
     /// Whether it has several tests, which can also run [apart](Ordinary::apart).
     pub fn can_be_split(&self) -> bool {
         self.company.is_some()

@@ -6,16 +6,17 @@
 //! if some run has none: where all have it, the ordinary run has shown what the runner makes of it.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use loopcheck_host::{Assumption, Engine, Finding, Model};
-use loopcheck_search::{Incomplete, Monitor, Run};
+use loopcheck_search::{Graph, Incomplete, Monitor, Move, Run};
 
 use super::ordinary::Segment;
 use super::schema::{Test, Verdict};
 use crate::explain::{Explainer, Places, Witness};
-use crate::explore::{Explored, Observed, Settings, explore};
+use crate::explore::{Explored, Goal, Observed, Settings, explore};
 use crate::judge::{self, Judge, findings, is_endless, spelling};
 use crate::load::{Program, Property};
 use crate::problem::Problem;
@@ -24,6 +25,8 @@ use crate::report::{Quoted, caveats};
 
 const NEVER_FINISHES: &str = "the test never finishes";
 const TIME_FOR_LATENESS: Duration = Duration::from_millis(1500);
+/// In calls and rounds of loops, for the search that has found the fault. Each bound takes about as much again.
+const MOST_WORK_FOR_LATENESS: u64 = 450_000;
 const MOST_CALLERS: usize = 4;
 /// In calls and rounds of loops. A file has many tests, and each gets this.
 const WORK_FOR_SPELLINGS: u64 = 50_000;
@@ -45,10 +48,12 @@ pub struct Searched {
     pub later_date: Option<i64>,
     /// It reached no limit.
     pub has_ended: bool,
-    /// It stopped at its first finding.
+    /// It stopped as soon as the test seemed to be flaky.
     pub is_cut_short: bool,
-    /// Only if the segment [draws for others](Segment::draws_for_others): whether all that is left of its draws is ids.
-    pub leaves_no_chance: Option<bool>,
+    /// It has cost too much to be made again under other bounds on lateness.
+    pub was_dear: bool,
+    /// The segment [draws for others](Segment::draws_for_others), and all that is left of those draws is ids.
+    pub leaves_no_chance: bool,
 }
 
 struct Search<'a> {
@@ -60,7 +65,7 @@ struct Search<'a> {
     found: Searched,
 }
 
-/// `program` must begin at the segment. With `is_alone`, one fault settles the matter.
+/// `program` must begin at the segment. With `is_alone`, one run that fails and one that passes settle the matter.
 pub fn search(
     program: &mut Program,
     segment: &Segment,
@@ -68,18 +73,55 @@ pub fn search(
     settings: &Settings,
 ) -> Result<Searched, Problem> {
     let started = Instant::now();
-    let first = is_alone && segment.findings().next().is_none();
-    let found = search_once(program, segment, &Settings { first, ..settings.clone() })?;
-    if !found.is_cut_short || !found.faults.is_empty() {
+    let goal = if is_alone { flakiness(segment, settings.model) } else { Goal::All };
+    let found = search_once(program, segment, &Settings { goal, ..settings.clone() })?;
+    if !found.is_cut_short || found.faults.iter().any(|(_, test)| test.verdict == Verdict::Flaky) {
         return Ok(found);
     }
     let max_time = settings.max_time.saturating_sub(started.elapsed());
-    search_once(program, segment, &Settings { first: false, max_time, ..settings.clone() })
+    search_once(program, segment, &Settings { max_time, ..settings.clone() })
+}
+
+/// Where the ordinary run is the one that passes, one step is enough. Otherwise the hunts must have both runs.
+fn flakiness(segment: &Segment, model: Model) -> Goal {
+    let (usual, has_passed) = (usual_engine(model), segment.mishap.is_none() && segment.findings().next().is_none());
+    let label = move |it: &Observed| {
+        has_passed && it.engines.has(usual) && it.findings.iter().any(|it| it.is_proven && is_fatal(it))
+    };
+    let runs = move |graph: &Graph<Move, Observed>| {
+        let fails = |engine| {
+            graph.first_uses().any(|(it, _)| it.engines.has(engine) && it.findings.iter().any(|it| it.is_proven))
+        };
+        model.engines().iter().any(|engine| fails(engine) && run_without(graph, engine, |_| true, Ends::Exit).is_some())
+    };
+    Goal::First { label: Arc::new(label), runs: Some(Arc::new(runs)) }
+}
+
+fn usual_engine(model: Model) -> Option<Engine> {
+    model.engines().iter().next().flatten()
+}
+
+/// Whether it fails a test, and is no stray error.
+fn is_fatal(finding: &Finding) -> bool {
+    finding.subject.is_some() || is_endless(finding.kind)
+}
+
+/// A run of this engine that `ends` so, and has none of these findings.
+fn run_without(
+    graph: &Graph<Move, Observed>,
+    engine: Option<Engine>,
+    is_bad: impl Fn(&Finding) -> bool,
+    ends: Ends,
+) -> Option<Run> {
+    let monitor = Monitor::new(0, |state, observed: &Observed| {
+        (observed.engines.has(engine) && !observed.findings.iter().any(&is_bad)).then_some(state)
+    });
+    graph.fair_run(monitor, |_, kind| kind == ends as u8, &AtomicBool::new(false)).ok()?
 }
 
 fn search_once(program: &mut Program, segment: &Segment, settings: &Settings) -> Result<Searched, Problem> {
     // A runner's timeout looks at the delays of all timers, which the loops of an upper bound do not keep.
-    let settings = &Settings { may_bound: false, ..settings.clone() };
+    let settings = &Settings { may_bound: false, ordinary_turns: segment.length(), ..settings.clone() };
     let mut explored = explore(program, &program.directives.clone(), settings)?;
     explored.spelling = match segment.asks_for_others {
         true => spelling::test(&mut explored),
@@ -90,6 +132,7 @@ fn search_once(program: &mut Program, segment: &Segment, settings: &Settings) ->
         states: explored.graph.states(),
         assumptions: judge::assumptions(&explored, settings).into_iter().collect(),
         reads_date: !explored.system.executable.options().speculations.clock_is_unread,
+        was_dear: explored.system.work > MOST_WORK_FOR_LATENESS,
         has_ended: explored.graph.is_complete(),
         is_cut_short: explored.graph.why_incomplete() == Some(Incomplete::StoppedAtLabel),
         ..Searched::default()
@@ -98,7 +141,7 @@ fn search_once(program: &mut Program, segment: &Segment, settings: &Settings) ->
     let mut search = Search { explored, program, segment, model: settings.model, explainer, found };
     search.judge_findings();
     search.judge_endings();
-    search.found.leaves_no_chance = segment.draws_for_others.then(|| search.leaves_no_chance());
+    search.found.leaves_no_chance = segment.draws_for_others && search.leaves_no_chance();
     Ok(search.found)
 }
 
@@ -131,15 +174,11 @@ fn is_of(like: &Finding) -> impl Fn(&Finding) -> bool + Copy {
 
 impl Search<'_> {
     fn usual_engine(&self) -> Option<Engine> {
-        self.model.engines().iter().next().flatten()
+        usual_engine(self.model)
     }
 
-    /// A run of this engine that `ends` so, and has none of these findings.
     fn run_without(&self, engine: Option<Engine>, is_bad: impl Fn(&Finding) -> bool, ends: Ends) -> Option<Run> {
-        let monitor = Monitor::new(0, |state, observed: &Observed| {
-            (observed.engines.has(engine) && !observed.findings.iter().any(&is_bad)).then_some(state)
-        });
-        self.explored.graph.fair_run(monitor, |_, kind| kind == ends as u8, &AtomicBool::new(false)).ok()?
+        run_without(&self.explored.graph, engine, is_bad, ends)
     }
 
     /// `None` if no numbers make the run.
@@ -179,11 +218,10 @@ impl Search<'_> {
     fn judge(&mut self, like: &Finding) -> Option<Test> {
         let (is_it, usual) = (is_of(like), self.usual_engine());
         let in_ordinary = self.segment.findings().find(|it| is_it(it)).cloned();
-        let mut always_in = Vec::new();
+        let (mut always_in, is_fatal) = (Vec::new(), is_fatal(like));
         for engine in self.model.engines().iter() {
             let run = self.explored.first_run(|it| it.engines.has(engine) && it.findings.iter().any(is_it));
             let Some(mut test) = run.and_then(|run| self.failure(&run, is_it)) else { continue };
-            let is_fatal = like.subject.is_some() || is_endless(like.kind);
             let has_passed = engine == usual && in_ordinary.is_none() && self.segment.mishap.is_none() && is_fatal;
             test.passing = match has_passed {
                 true => Some(self.ordinary()),
@@ -237,14 +275,14 @@ impl Search<'_> {
 
     /// The last turn of `run` has the finding.
     fn failure(&mut self, run: &Run, is_it: impl Fn(&Finding) -> bool) -> Option<Test> {
-        let (witness, concrete) = self.witness(run)?;
+        let found = self.explored.graph.label(*run.stem.last()?).findings.iter().find(|it| is_it(it))?.clone();
+        let (shrunk, decisive) = self.explainer.finding(&mut self.explored, (&found, run), self.program);
+        let (witness, concrete) =
+            shrunk.map(|it| (Witness::of(&it, self.program), it)).or_else(|| self.witness(run))?;
         let first = concrete.schedule.stem.first().into_iter().flat_map(|first| first.numbers.iter());
         let mut later = first.filter(|it| it.kind == loopcheck_host::SuppliedKind::LaterDate).map(|it| it.value / 1000);
         self.found.later_date = self.found.later_date.or(later.next_back());
-        let found = self.explored.graph.label(*run.stem.last()?).findings.iter().find(|it| is_it(it))?.clone();
         let with_numbers = concrete.turns.last().and_then(|(_, last)| last.findings.iter().find(|it| is_it(it)));
-        let (shrunk, decisive) = self.explainer.finding(&mut self.explored, (&found, run), self.program);
-        let shrunk = shrunk.map(|run| Witness::of(&run, self.program));
         let decisive = decisive.filter(|it| it.decision().is_some());
         let callers = concrete.turns.iter().map(|(_, turn)| &turn.drawn_in).find(|it| !it.is_empty());
         let mut drawn_in: Vec<_> = callers.into_iter().flatten().map(|&site| self.program.place(site)).collect();
@@ -252,7 +290,7 @@ impl Search<'_> {
         drawn_in.truncate(MOST_CALLERS);
         Some(Test {
             at: (found.at.source != 0).then(|| Places::of(&concrete, self.program).at(found.at)),
-            witness: shrunk.or(Some(witness)),
+            witness: Some(witness),
             decisive,
             drawn_in,
             ..self.failing_with(with_numbers.unwrap_or(&found))

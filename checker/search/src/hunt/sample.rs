@@ -93,7 +93,12 @@ impl<S: Scheduled> Sample<S> {
         self.steps
     }
 
-    /// Whether it has a label to stop at.
+    /// It has what was looked for, although no one label says so.
+    pub fn stop(&mut self) {
+        self.is_stopped = true;
+    }
+
+    /// Whether it has a label to stop at, or was stopped.
     pub fn is_stopped(&self) -> bool {
         self.is_stopped
     }

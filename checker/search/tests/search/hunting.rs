@@ -112,3 +112,16 @@ fn a_graft_has_the_runs_of_both_and_a_restriction_only_those_that_pass() {
     assert_eq!(orders(&sample.graph().restricted(|_| true)), orders(&sample.graph()));
     assert_eq!(orders(&sample.graph().restricted(|&[task]| task != 3)), BTreeSet::new());
 }
+
+#[test]
+fn a_search_that_is_left_has_what_it_had_then_however_far_it_got() {
+    let left = |max_states| {
+        let limits = Limits { max_states, ..Limits::default() };
+        let Ok(graph) = explore(&mut Race(4), Race(4).node(Vec::new()), &limits);
+        // The first three levels are expanded, and two states of the fourth.
+        let graph = graph.left_after(4 + 12 + 24 + 2);
+        (graph.states(), graph.transitions(), graph.is_complete(), orders(&graph))
+    };
+    assert_eq!(left(50), (43, 42, false, BTreeSet::new()));
+    assert_eq!(left(50), left(usize::MAX));
+}

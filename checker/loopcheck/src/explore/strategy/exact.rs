@@ -17,6 +17,7 @@ pub struct Exact {
     pub patience: Size,
 }
 
+#[derive(Clone, Copy)]
 pub struct Size {
     pub depth: usize,
     pub states: usize,
@@ -54,10 +55,12 @@ impl Probes {
 impl Strategy for Exact {
     fn run(&self, job: &mut Job) -> Result<Option<Explored>, Problem> {
         let Job { directives, settings, ref budget, ref mut abstraction, ref mut abstracted, .. } = *job;
-        let mut last_probe = None;
+        // Up to there, depth is no sign of a run without end.
+        let first_depth = self.probes.first_depth.max(settings.ordinary_turns.map_or(0, |turns| turns + turns / 2));
+        let (probes, mut last_probe) = (Probes { first_depth, ..self.probes }, None);
         let mut goes_on = |program: &mut Program, extent: Reached| {
             if abstracted.is_none()
-                && let Some(share) = self.probes.due(extent, &mut last_probe)
+                && let Some(share) = probes.due(extent, &mut last_probe)
             {
                 let (max_states, abstraction) = (settings.max_states.min(share), Some(&mut *abstraction));
                 *abstracted = complete(Search { directives, settings, budget, max_states, abstraction }, program);
