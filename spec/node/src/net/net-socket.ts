@@ -12,7 +12,7 @@ import { coded, invalidValue, requireNumber, requireType } from '../internal/err
 import { type Callback, lacks, latin1Text, lowBytes, refuse, withContext } from '../internal/natives.ts';
 import '../stream/stream.ts';
 import { Duplex } from '../stream/stream-duplex.ts';
-import { type AnyStream, type Options, inherit, tick } from '../stream/stream-life.ts';
+import { type AnyStream, type Options, inherit, isOld, tick } from '../stream/stream-life.ts';
 
 /** A parser that has the socket to itself. */
 export interface Consumer {
@@ -151,6 +151,8 @@ const members: ThisType<AnyStream> & Options = {
     else this._handle.startReading();
   },
   _write(chunk: string | Uint8Array, encoding: string, done: Callback) {
+    if (typeof chunk === 'string' && encoding === 'buffer' && isOld())
+      throw coded(TypeError, 'ERR_INVALID_ARG_TYPE', 'Second argument must be a buffer');
     write(this, () => textOf(chunk, encoding), done);
   },
   _writev(writes: Options[], done: Callback) {
