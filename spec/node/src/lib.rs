@@ -22,7 +22,7 @@ mod net;
 mod perf_hooks;
 mod timers;
 mod util;
-mod worker_threads;
+pub mod worker_threads;
 mod zlib;
 
 // The test runners, and their DOM environments.

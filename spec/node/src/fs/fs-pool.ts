@@ -15,6 +15,7 @@ import { systemError } from './fs-tree.ts';
 import { type Place, assume, at, choose, compareBytes, here, isVersion2 } from '../internal/natives.ts';
 import { fails, mayFail, noteCall, refuse, startIo, watch } from '../internal/natives.ts';
 import { path as paths } from '../path/path.ts';
+import { usesFiles } from '../worker_threads/threads.ts';
 
 export interface Operation<T = unknown> extends Reach {
   steps: Steps<T>;
@@ -136,6 +137,7 @@ let racesInRow = 0;
 const MOST_RACES_IN_ROW = 100;
 
 export function runNow<T>(operation: Operation<T>): T {
+  usesFiles(operation.paths, operation.writes);
   noticeChanges();
   const running = { ...operation, what: 'synchronous call', place: here() };
   if (rivalsOf(running).length > 1) {
@@ -156,6 +158,7 @@ export function runLater<T>(
   resolve: (value: T) => void,
   reject: (error: unknown) => void,
 ): void {
+  usesFiles(operation.paths, operation.writes);
   noticeChanges();
   const running: Running = { ...operation, what, place: here(), called: operation.writes ? readClock() : undefined };
   const { signal, room } = operation;

@@ -9,6 +9,7 @@ import { OF_HTTP, Socket, attach, touch } from './net-socket.ts';
 import { dns } from '../dns/dns.ts';
 import { coded, invalidType, isObject } from '../internal/errors.ts';
 import { type Callback, refuse } from '../internal/natives.ts';
+import { isWorker } from '../worker_threads/threads.ts';
 import { type AnyStream, type Options, mixIn, tick } from '../stream/stream-life.ts';
 
 const NORMALIZED = Symbol('normalizedArgs');
@@ -32,6 +33,7 @@ function dial(socket: AnyStream, target: Address, host: string): void {
   socket.emit('connectionAttempt', target.address, target.port, family);
   if (!socket.connecting) return;
   const isHere = isLocal(target.address);
+  if (isHere && isWorker()) refuse('a connection to this machine from a worker thread');
   const listener = isHere ? listenerAt(target) : undefined;
   const other = listener ? undefined : outside.answer?.(socket, isHere);
   if (!isHere && !other) refuse(`a connection to \`${host}\` that is not for a request of \`node:http\``);

@@ -4,7 +4,8 @@ import { LOOPBACK, isAny, isLocal } from './net-addresses.ts';
 import { End } from './net-ends.ts';
 import type { Address, Code } from './net-errors.ts';
 import { keepAlive, recall, send } from './net-loop.ts';
-import { assume, context, fails, withContext } from '../internal/natives.ts';
+import { assume, context, fails, refuse, withContext } from '../internal/natives.ts';
+import { isWorker } from '../worker_threads/threads.ts';
 
 const ports: Record<number, Listener[]> = {};
 const FIRST_PORT = 40_000;
@@ -37,6 +38,7 @@ export class Listener {
   }
 
   listen(): Code | undefined {
+    if (isWorker()) refuse('a server in a worker thread');
     const { local } = this;
     if (!isLocal(local.address)) return 'EADDRNOTAVAIL';
     if (ports[local.port]?.some(other => other.covers(local.address) || this.covers(other.local.address)))

@@ -115,9 +115,10 @@ impl<P: Program> NodeLoop<P> {
         self.settings.jitter.map(|_| self.present())
     }
 
-    pub(super) fn job(&mut self, steps: P::Task, since: Option<Reading>) -> Job<P> {
+    pub(in crate::node) fn job(&mut self, steps: P::Task, since: Option<Reading>) -> Job<P> {
         self.history.jobs += 1;
         let (serial, takes) = (self.history.jobs, if P::pace(&steps) == Pace::Unbounded { NEVER } else { USUAL_IO });
-        Job { serial, steps, since, within: 0, usual: self.history.usual_now + takes, lane: None, birth: serial }
+        let usual = self.history.usual_now + takes;
+        Job { serial, steps, is_remote: false, since, within: 0, usual, lane: None, birth: serial }
     }
 }
