@@ -91,6 +91,9 @@ fn a_missing_module_loads_and_is_refused_when_used() {
     let loads = "const { exec } = require('child_process'), run = require('util').promisify(exec); log('loaded');";
     in_node(loads).exits(0).has_exactly(&["loaded"]);
     in_node(&format!("{loads} run('ls')")).is_refused_with(&["child_process.exec"]);
+    let extends = "const { ChildProcess } = require('child_process'); class Own extends ChildProcess {}";
+    in_node(&format!("{extends} log({{}} instanceof ChildProcess, new Own().killed)")).has_exactly(&["false false"]);
+    in_node(&format!("{extends} new Own().spawn({{}})")).is_refused_with(&["ChildProcess.prototype.spawn"]);
     in_node("import { fork } from 'node:child_process'; log('loaded')").has_exactly(&["loaded"]);
     in_node("import cluster from 'cluster'; if (cluster.isPrimary) log(1)").is_refused_with(&["cluster.isPrimary"]);
 }

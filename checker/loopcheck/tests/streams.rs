@@ -60,8 +60,58 @@ fn a_file_is_whole_only_once_its_stream_has_finished() {
 }
 
 #[test]
+fn operators_keep_the_order_of_their_source() {
+    node(
+        "(async () => { const { setTimeout: sleep } = require('timers/promises'), of = (...all) => Readable.from(all);
+        log(`${await of(30, 1, 2).map((n) => sleep(n, n), { concurrency: 3 }).filter((n) => n > 1).toArray()}`);
+        log(`${await of(1, 2, 3).flatMap((n) => [n, n]).drop(1).take(2).toArray()}`, await of(1, 2).reduce((a, b) => a + b));
+        log(await of(1, 2).some((n) => n > 1), await of(1, 2).every((n) => n > 1), await of(1, 2).find((n) => n > 1));
+        await of(1).forEach(() => { throw new Error('bad') }).catch((error) => log(error.message)) })()",
+    )
+    .has_exactly(&["30,2 1,2 3 true false 2 bad"]);
+}
+
+#[test]
+fn streams_are_made_of_others() {
+    let start = "const { compose, duplexPair, Duplex } = require('stream'), { text, json, buffer } = require('stream/consumers');";
+    let shouts = "async function* (source) { for await (const chunk of source) yield `${chunk}!` }";
+    node(&format!("{start} text(compose(new PassThrough(), {shouts}).end('a')).then(log)")).has_exactly(&["a!"]);
+    node(&format!("{start} const [a, b] = duplexPair(); json(b).then(log); a.end('7')")).has_exactly(&["7"]);
+    node(&format!("{start} buffer(Duplex.from(Promise.resolve('ab'))).then((it) => log(it.length))"))
+        .has_exactly(&["2"]);
+}
+
+#[test]
+fn a_stream_is_known_by_its_shape() {
+    node(
+        "const old = Object.assign(new (require('stream'))(), { readable: true });
+        pipeline(old, new PassThrough().on('data', (chunk) => log(`${chunk}`)), (error) => log(error));
+        old.emit('data', 'a'); old.emit('end')",
+    )
+    .has_exactly(&["a undefined"]);
+    node("const sink = Object.assign(new PassThrough(), { prependListener: undefined }); Readable.from('a').pipe(sink).on('finish', () => log('done'))")
+        .has_exactly(&["done"]);
+}
+
+#[test]
+fn a_destroyed_stream_tells_so_and_can_start_over() {
+    node(
+        "const { isReadable, isWritable, isErrored, isDestroyed } = require('stream'), stream = new PassThrough().on('error', () => {});
+        const show = () => log([isReadable, isWritable, isErrored, isDestroyed].map((is) => +is(stream)).join(''));
+        show(); stream.destroy(new Error()).on('close', () => { show(); stream._undestroy(); show() })",
+    )
+    .has_exactly(&["1100 0011 1100"]);
+}
+
+#[test]
+fn a_pipeline_leaves_no_listener_on_a_last_stream_that_can_be_read() {
+    node("const last = pipeline(Readable.from('a'), new PassThrough(), () => log(last.listenerCount('error')))")
+        .has_exactly(&["0"]);
+}
+
+#[test]
 fn what_streams_lack_is_refused() {
-    node("Readable.from([1]).map(String)").is_refused_with(&["a stream's map"]);
+    node("Readable.toWeb(Readable.from([1]))").is_refused_with(&["Readable.toWeb"]);
     node("pipeline(Readable.from('a'), process.stdout, log)").is_refused_with(&["in a pipeline"]);
     node("Readable.from('a\\n').pipe(process.stdout)").has_exactly(&["a"]);
 }

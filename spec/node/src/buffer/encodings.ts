@@ -1,7 +1,7 @@
 // Node's character encodings. https://nodejs.org/api/buffer.html#buffers-and-character-encodings
 
 import { coded } from '../internal/errors.ts';
-import { base64Text, latin1Text, lowBytes } from '../internal/natives.ts';
+import { base64Text, format, latin1Text, lowBytes } from '../internal/natives.ts';
 
 interface Codec {
   encode(text: string): ArrayLike<number>;
@@ -68,6 +68,6 @@ export const isEncoding = (name: unknown) => typeof name === 'string' && CODECS.
 
 export function codec(name?: unknown): Codec {
   const found = name === undefined ? utf8 : CODECS.get(String(name).toLowerCase());
-  if (!found) throw coded(TypeError, 'ERR_UNKNOWN_ENCODING', `Unknown encoding: ${name}`);
+  if (!found) throw coded(TypeError, 'ERR_UNKNOWN_ENCODING', format('Unknown encoding: %s', name));
   return found;
 }

@@ -18,6 +18,7 @@ const PARTS: &[(&str, &str)] = parts!(
     "assert": ["assert" "assertion-error" "deep-equal"]
     "async_hooks": ["async-hooks" "context"]
     "buffer": ["buffer" "buffer-memory" "buffer-numbers" "encodings"]
+    "child_process": ["child-process"]
     "crypto": ["crypto"]
     "diagnostics_channel": ["diagnostics"]
     "events": ["emitter" "events"]
@@ -32,8 +33,8 @@ const PARTS: &[(&str, &str)] = parts!(
     "querystring": ["querystring"]
     "readline": ["readline"]
     "simulator": ["simulator" "simulator-layout" "simulator-media" "simulator-window"]
-    "stream": ["stream" "stream-duplex" "stream-finished" "stream-iterate" "stream-life" "stream-pipe"
-        "stream-pipeline" "stream-readable" "stream-writable"]
+    "stream": ["stream" "stream-adapt" "stream-compose" "stream-consumers" "stream-duplex" "stream-finished" "stream-iterate"
+        "stream-kinds" "stream-life" "stream-operators" "stream-pipe" "stream-pipeline" "stream-readable" "stream-writable"]
     "string_decoder": ["string-decoder"]
     "suite": ["attempt" "ava" "ava-assertions" "ava-config" "ava-snapshots" "cases" "commonjs" "config-file" "decorators" "gates"
         "globs" "jest" "jest-config" "jest-modules" "jest-object" "jest-packages" "job" "jsx" "linker" "main" "mocha" "mocha-config"
@@ -54,6 +55,7 @@ const MODULES: &[(&str, &str, &str)] = &[
     ("assert/strict", "assert", "strict"),
     ("async_hooks", "async-hooks", "asyncHooks"),
     ("buffer", "buffer", "buffer"),
+    ("child_process", "child-process", "childProcess"),
     ("console", "platform", "consoleModule"),
     ("constants", "constants", "constants"),
     ("crypto", "crypto", "cryptoModule"),
@@ -72,6 +74,7 @@ const MODULES: &[(&str, &str, &str)] = &[
     ("querystring", "querystring", "querystring"),
     ("readline", "readline", "readline"),
     ("stream", "stream", "stream"),
+    ("stream/consumers", "stream-consumers", "consumers"),
     ("stream/promises", "stream", "promises"),
     ("string_decoder", "string-decoder", "stringDecoder"),
     ("test", "test", "test"),

@@ -3,99 +3,152 @@
 import { AbortError, onAbort, signalOf } from '../internal/abort.ts';
 import { carry } from '../async_hooks/context.ts';
 import { coded, invalidType, requireType } from '../internal/errors.ts';
-import { type Callback, context, refuse } from '../internal/natives.ts';
-import { type AnyStream, type Options, Side, isOld, tick } from './stream-life.ts';
+import { type Callback, context } from '../internal/natives.ts';
+import * as kinds from './stream-kinds.ts';
+import { type AnyStream, type Options, isOld, tick } from './stream-life.ts';
 
-export const isStream = (value: any) => (value?._readableState ?? value?._writableState) instanceof Side;
 export const PREMATURE = 'ERR_STREAM_PREMATURE_CLOSE';
 
-/** One of `node:http`. */
-const isResponse = (value: any) => typeof value?._closed === 'boolean' && value.writeHead && !isStream(value);
+export function requireStream(stream: unknown): void {
+  kinds.refuseWebStream(stream);
+  if (!kinds.isStream(stream))
+    throw invalidType('stream', 'an instance of ReadableStream, WritableStream, or Stream', stream);
+}
 
-/** What a response's state would be, if it were a `Writable`. */
-const sideOf = (response: AnyStream) => ({
-  writable: true,
-  autoDestroy: true,
-  emitClose: true,
-  closed: response._closed,
-  get finished() {
-    return response.writableFinished;
-  },
-});
+/** What is known of the sides that someone waits for. */
+class Progress {
+  stream: AnyStream;
+  reads: boolean;
+  writes: boolean;
+  /** Whether `close` is sure to follow those sides, and so is the event to wait for. */
+  willClose: boolean;
+  hasEnded: boolean;
+  hasFinished: boolean;
 
-export function requireStream(stream: any): void {
-  if (isStream(stream) || isResponse(stream)) return;
-  if (stream?.pipe || stream?.write || stream?.getReader)
-    refuse('waiting for a stream that is not made by `node:stream`');
-  throw invalidType('stream', 'an instance of ReadableStream, WritableStream, or Stream', stream);
+  constructor(stream: AnyStream, options: Options) {
+    const [hasOutput, hasInput] = [kinds.hasOutput(stream), kinds.hasInput(stream)];
+    [this.stream, this.reads, this.writes] = [stream, options.readable ?? hasOutput, options.writable ?? hasInput];
+    this.willClose = kinds.willClose(stream) && this.reads === hasOutput && this.writes === hasInput;
+    this.hasEnded = Boolean(kinds.hasEnded(stream, true));
+    this.hasFinished = Boolean(kinds.hasFinished(stream, true));
+  }
+
+  /** Whether no event is left to wait for, though the stream has not closed. */
+  isPast(): boolean {
+    const { stream, reads, writes, willClose } = this;
+    const [input, output] = [stream._writableState, stream._readableState];
+    if (input?.errorEmitted || output?.errorEmitted) return !willClose;
+    const [isReadable, isWritable] = [kinds.isReadable(stream), kinds.isWritable(stream)];
+    return Boolean(
+      (!reads && (!willClose || isReadable) && (this.hasFinished || isWritable === false) && !input?.pendingcb) ||
+      (!writes && (!willClose || isWritable) && (this.hasEnded || isReadable === false)) ||
+      (output && stream.req && stream.aborted),
+    );
+  }
+
+  errorAtClose(): unknown {
+    const { stream } = this;
+    const canFlow =
+      kinds.hasOutput(stream) && typeof stream.pause === 'function' && typeof stream.resume === 'function';
+    const isCut =
+      (this.reads && canFlow && !this.hasEnded && !kinds.hasEnded(stream, true)) ||
+      (this.writes && !this.hasFinished && !kinds.hasFinished(stream, true));
+    return kinds.errorOf(stream) ?? (isCut ? coded(Error, PREMATURE, 'Premature close') : undefined);
+  }
+}
+
+type Listen = (name: string, listener: Callback, emitter?: AnyStream) => void;
+
+function follow(progress: Progress, listen: Listen, answer: Callback, hearsErrors: boolean): void {
+  const { stream, reads, writes } = progress;
+  function sideDone(isOtherDone: boolean, isOtherOpen: boolean) {
+    progress.willClose &&= !stream.destroyed;
+    if (isOtherDone && !(progress.willClose && !isOtherOpen)) answer();
+  }
+  function ended() {
+    progress.hasEnded = true;
+    sideDone(!writes || progress.hasFinished, stream.writable && !writes);
+  }
+  function finished() {
+    progress.hasFinished = true;
+    sideDone(!reads || progress.hasEnded, stream.readable && !reads);
+  }
+  const closed = () => answer(progress.errorAtClose());
+
+  if (kinds.isRequest(stream)) {
+    listen('complete', finished);
+    if (!progress.willClose) listen('abort', closed);
+    if (stream.req) listen('finish', finished, stream.req);
+    else listen('request', () => listen('finish', finished, stream.req));
+  } else if (writes && !stream._writableState) {
+    for (const name of ['end', 'close']) listen(name, () => stream.writable || finished());
+  }
+  if (!progress.willClose && typeof stream.aborted === 'boolean') listen('aborted', closed);
+  listen('end', ended);
+  listen('finish', finished);
+  if (hearsErrors) listen('error', answer);
+  listen('close', closed);
 }
 
 /** Returns how to stop listening. */
 export function finished(stream: AnyStream, ...rest: any[]): () => void {
-  const [callback, options]: [Callback, Options] = [rest.pop(), rest[0] ?? {}];
-  requireType(callback, 'function', 'callback');
-  const given = context() && !isOld() ? carry(callback) : callback;
+  const [options, callback]: [Options, Callback] = rest.length < 2 ? [{}, rest[0]] : [rest[0] ?? {}, rest[1]];
   const signal = signalOf(options);
+  requireType(callback, 'function', 'callback');
   requireStream(stream);
-  const [input, output] = [isResponse(stream) ? sideOf(stream) : stream._writableState, stream._readableState];
-  // Node takes a response for readable too, since it has a `pipe`. So it waits for it to close.
-  const [hasInput, hasOutput] = [Boolean(input?.writable), Boolean(output?.readable || isResponse(stream))];
-  const [writes, reads] = [options.writable ?? hasInput, options.readable ?? hasOutput];
-  const side: Side = input ?? output;
-  let willClose = side.autoDestroy && side.emitClose && !side.closed && reads === hasOutput && writes === hasInput;
-  let hasFinished = Boolean(input?.finished);
-  let hasEnded = Boolean(output && !output.errored && output.endEmitted);
+  const given = context() && !isOld() ? carry(callback) : callback;
+  const [progress, isClosed, hearsErrors] = [
+    new Progress(stream, options),
+    kinds.isClosed(stream),
+    options.error !== false,
+  ];
 
-  let isOver = false;
+  let [isOver, unwatch] = [false, () => {}];
   const stops: (() => void)[] = [];
-  function answer(...error: unknown[]) {
+  function listen(name: string, listener: Callback, emitter = stream) {
+    emitter.on(name, listener);
+    stops.push(() => emitter.removeListener(name, listener));
+  }
+  function answer(error?: unknown) {
     if (isOver) return;
     isOver = true;
     unwatch();
-    given.apply(stream, error);
-  }
-  function listen(name: string, listener: Callback) {
-    if (side.closed && !isOld()) return;
-    stream.on(name, listener);
-    stops.push(() => stream.removeListener(name, listener));
-  }
-  function oneSideDone(isOtherDone: boolean, otherIsOpen: boolean) {
-    willClose &&= !stream.destroyed;
-    if (isOtherDone && !(willClose && !otherIsOpen)) answer();
-  }
-  function closed() {
-    const error = input?.errored || output?.errored;
-    const isCut =
-      (reads && !hasEnded && output && !(output.endEmitted || (output.ended && output.length === 0))) ||
-      (writes && !hasFinished && !(input?.finished || (input?.ended && input.length === 0)));
-    if (error) answer(error);
-    else if (isCut) answer(coded(Error, PREMATURE, 'Premature close'));
-    else answer();
+    given.apply(stream, error === undefined ? [] : [error]);
   }
   function stop() {
     isOver = true;
     unwatch();
     for (const stop of stops) stop();
   }
-
-  listen('end', () => ((hasEnded = true), oneSideDone(!writes || hasFinished, stream.writable && !writes)));
-  listen('finish', () => ((hasFinished = true), oneSideDone(!reads || hasEnded, stream.readable && !reads)));
-  if (options.error !== false) listen('error', answer);
-  listen('close', closed);
-  const isPast = side.errorEmitted
-    ? !willClose
-    : (!reads &&
-        (!willClose || stream.readable) &&
-        (hasFinished || (input && (!stream.writable || (isResponse(stream) && stream.writableEnded)))) &&
-        !input?.pendingcb) ||
-      (!writes && (!willClose || stream.writable) && (hasEnded || (output && !stream.readable)));
-  if (side.closed || isPast) tick(closed);
-  const abort = () => {
+  function abort() {
     const wasOver = isOver;
     stop();
     if (!wasOver) given.call(stream, new AbortError(signal));
-  };
-  const unwatch = onAbort(side.closed ? undefined : signal, abort);
-  if (signal?.aborted && !side.closed) tick(abort);
+  }
+
+  const isPast = isClosed || progress.isPast();
+  const result = () => (isClosed ? progress.errorAtClose() : kinds.errorOf(stream));
+  // Where the answer is known, Node 20 listens all the same, and looks again a tick later.
+  if ((isPast || signal?.aborted) && !isOld()) {
+    if (isPast && hearsErrors) listen('error', () => {});
+    tick(answer, isPast ? result() : new AbortError(signal));
+    return stop;
+  }
+  follow(progress, listen, answer, hearsErrors);
+  if (isPast) tick(() => answer(result()));
+  if (signal?.aborted && !isClosed) tick(abort);
+  else if (!isClosed) unwatch = onAbort(signal, abort);
   return stop;
+}
+
+/** That of `node:stream/promises`. */
+export function whenFinished(stream: AnyStream, options?: Options): Promise<void> {
+  if (options?.cleanup) requireType(options.cleanup, 'boolean', 'cleanup');
+  return new Promise((resolve, reject) => {
+    const stop = finished(stream, options, (error: unknown) => {
+      if (options?.cleanup) stop();
+      if (error) reject(error);
+      else resolve();
+    });
+  });
 }

@@ -1,8 +1,8 @@
 // From iterables to readable streams, and back. https://nodejs.org/api/stream.html#streamreadablefromiterable-options
 
 import { Buffer } from '../buffer/buffer.ts';
-import { coded, invalidType } from '../internal/errors.ts';
-import { hide, refuse } from '../internal/natives.ts';
+import { coded, invalidType, requireObject } from '../internal/errors.ts';
+import { type Callback, hide, refuse } from '../internal/natives.ts';
 import { finished } from './stream-finished.ts';
 import { type AnyStream, type Options, abandon, isOld, mixIn, tick } from './stream-life.ts';
 import { Readable } from './stream-readable.ts';
@@ -11,9 +11,9 @@ const isThenable = (value: any) => typeof value?.then === 'function';
 export const isIterable = (value: any) =>
   typeof (value?.[Symbol.asyncIterator] ?? value?.[Symbol.iterator]) === 'function';
 
-export function from(iterable: any, options?: Options): AnyStream {
+export function from(iterable: any, options?: Options, Kind = Readable): AnyStream {
   if (typeof iterable === 'string' || Buffer.isBuffer(iterable)) {
-    const whole: AnyStream = Readable({
+    const whole: AnyStream = Kind({
       objectMode: true,
       ...options,
       read: () => [iterable, null].forEach(it => whole.push(it)),
@@ -23,7 +23,7 @@ export function from(iterable: any, options?: Options): AnyStream {
   if (!isIterable(iterable)) throw invalidType('iterable', 'an instance of Iterable', iterable);
   const isAsync = Boolean(iterable[Symbol.asyncIterator]);
   const iterator = iterable[isAsync ? Symbol.asyncIterator : Symbol.iterator]();
-  const stream = Readable({ objectMode: true, highWaterMark: 1, ...options });
+  const stream = Kind({ objectMode: true, highWaterMark: 1, ...options });
   let isPulling = false;
 
   async function pull() {
@@ -174,16 +174,20 @@ async function* chunksOf(stream: AnyStream, options?: Options): AsyncGenerator<u
 const mustAbandon = (stream: AnyStream, failure: unknown, destroysOnReturn: boolean) =>
   (failure || destroysOnReturn) && (failure === undefined || stream._readableState.autoDestroy);
 
-function iterator(this: AnyStream, options?: Options) {
-  return isOld() ? chunksOf(this, options) : new Chunks(this, options);
+export function iterator(this: AnyStream, options?: Options) {
+  if (options !== undefined) requireObject(options, 'options');
+  const stream = typeof this.read === 'function' ? this : wrapped(this);
+  return isOld() ? chunksOf(stream, options) : new Chunks(stream, options);
 }
 
-async function toArray(this: AnyStream): Promise<unknown[]> {
-  const chunks = [];
-  for await (const chunk of this) chunks.push(chunk);
-  return chunks;
+/** A `Readable` for a stream that only emits `data` and `end`. */
+export function wrapped(source: AnyStream, options?: Options): AnyStream {
+  const destroy = (error: unknown, callback: Callback) => (abandon(source, error), callback(error));
+  return Readable({ objectMode: source.readableObjectMode ?? source.objectMode ?? true, ...options, destroy }).wrap(
+    source,
+  );
 }
 
-mixIn(Readable, { iterator, toArray });
+mixIn(Readable, { iterator });
 hide(Readable.prototype, Symbol.asyncIterator, iterator);
-hide(Readable, 'from', from);
+hide(Readable, 'from', (iterable: unknown, options?: Options) => from(iterable, options));

@@ -6,6 +6,7 @@ import { AbortError, onAbort, requireSignal } from '../internal/abort.ts';
 import { EventEmitter, captureRejectionSymbol } from '../events/emitter.ts';
 import { coded, invalidValue } from '../internal/errors.ts';
 import { type Callback, isNode20, process } from '../internal/natives.ts';
+import { DESTROYED_MARK, isDestroyed, isReadable, isRequest, isStream, isWritable } from './stream-kinds.ts';
 
 /** Any of the classes, a program's subclass included. */
 export type AnyStream = any;
@@ -67,7 +68,8 @@ export class Side {
   constructor(options: Options | undefined, prefix?: string) {
     this.objectMode = Boolean(options?.objectMode || (prefix && options?.[`${prefix}ObjectMode`]));
     const mark = options?.highWaterMark ?? (prefix && options?.[`${prefix}HighWaterMark`]);
-    if (mark != null && !(Number.isInteger(mark) && mark >= 0)) throw invalidValue('options.highWaterMark', mark);
+    if (mark != null && !(Number.isInteger(mark) && mark >= 0))
+      throw invalidValue(`options.${prefix ? `${prefix}H` : 'h'}ighWaterMark`, mark);
     this.highWaterMark = mark ?? defaultMark(this.objectMode);
     this.emitClose = options?.emitClose !== false;
     this.autoDestroy = options?.autoDestroy !== false;
@@ -127,6 +129,15 @@ export const lifeMembers = {
   },
   [captureRejectionSymbol](this: AnyStream, error: unknown): void {
     this.destroy(error);
+  },
+  /** A socket that connects again starts over by this. */
+  _undestroy(this: AnyStream): void {
+    const [output, input] = [this._readableState, this._writableState];
+    const fresh = { destroyed: false, closed: false, closeEmitted: false, errored: null, errorEmitted: false };
+    for (const side of sidesOf(this)) Object.assign(side, fresh, { constructed: true });
+    if (output) [output.reading, output.ended, output.endEmitted] = [false, !output.readable, !output.readable];
+    if (input) input.finalCalled = input.prefinished = false;
+    if (input) input.ending = input.ended = input.finished = input.writable === false;
   },
   _destroy: (error: unknown, callback: Callback) => callback(error),
   get destroyed(): boolean {
@@ -190,7 +201,25 @@ export function addAbortSignal(signal: AbortSignal, stream: AnyStream): AnyStrea
   return stream;
 }
 
-/** Ends a stream that its consumer has given up. One that is not done gets an error. */
+/** Ends a stream of any kind that its consumer has given up. One that is not done gets an error. */
 export function abandon(stream: AnyStream, error?: unknown): void {
-  if (!stream.destroyed) stream.destroy(error || (stream.readable || stream.writable ? new AbortError() : error));
+  if (!stream || isDestroyed(stream)) return;
+  if (!error && (!isStream(stream) || isReadable(stream) || isWritable(stream))) error = new AbortError();
+  const isOfServer = typeof stream._dumped === 'boolean' && stream.req?.upgradeOrConnect === undefined;
+  const request = isOfServer ? undefined : [stream, stream.req].find(isRequest);
+  // The response may still need the connection.
+  if (isOfServer) stream.socket = null;
+  if (request) request.abort();
+  else if (typeof stream.destroy === 'function') stream.destroy(error);
+  else if (typeof stream.close === 'function') stream.close();
+  else if (error) tick(() => (stream.emit('error', error), tick(() => stream.emit('close'))));
+  else tick(() => stream.emit('close'));
+  if (!stream.destroyed) stream[DESTROYED_MARK] = true;
+}
+
+/** Even for an emitter that has no `prependListener`. */
+export function listenFirst(emitter: AnyStream, name: string, listener: Callback): void {
+  if (typeof emitter.prependListener === 'function') emitter.prependListener(name, listener);
+  else if (emitter._events?.[name]) emitter._events[name] = [listener, emitter._events[name]].flat();
+  else emitter.on(name, listener);
 }

@@ -1,7 +1,7 @@
 // `readable.pipe`. https://nodejs.org/api/stream.html#readablepipedestination-options
 
 import { type Callback, process } from '../internal/natives.ts';
-import { type AnyStream, fail, isOld, mixIn, tick } from './stream-life.ts';
+import { type AnyStream, fail, isOld, listenFirst, mixIn, tick } from './stream-life.ts';
 import { Readable, type ReadableSide } from './stream-readable.ts';
 
 /** These two take all that they are given at once, and are never ended. */
@@ -15,7 +15,8 @@ function pipe(this: AnyStream, target: AnyStream, options?: { end?: boolean }): 
   const [source, side]: [AnyStream, ReadableSide] = [this, this._readableState];
   const stops: (() => void)[] = [];
   function listen(emitter: AnyStream, how: string, name: string, listener: Callback) {
-    emitter[how](name, listener);
+    if (how === 'first') listenFirst(emitter, name, listener);
+    else emitter[how](name, listener);
     stops.push(() => emitter.removeListener(name, listener));
   }
   let [isOver, awaitsDrains] = [false, false];
@@ -28,6 +29,7 @@ function pipe(this: AnyStream, target: AnyStream, options?: { end?: boolean }): 
   function holdBack() {
     if (isOver) return;
     if (side.pipes.includes(target)) side.awaitDrain.add(target);
+    if (side.pipes.length === 1 && side.pipes[0] === target) side.multiAwaitDrain = false;
     source.pause();
     if (!awaitsDrains) listen(target, 'on', 'drain', drained);
     awaitsDrains = true;
@@ -49,17 +51,18 @@ function pipe(this: AnyStream, target: AnyStream, options?: { end?: boolean }): 
   function failed(error: unknown) {
     unpipe();
     if (target.listenerCount('error') > 0) return;
-    if (target._writableState?.errorEmitted === false) fail(target, error);
+    if ((target._writableState ?? target._readableState)?.errorEmitted === false) fail(target, error);
     else target.emit('error', error);
   }
 
+  side.multiAwaitDrain ||= side.pipes.length === 1;
   side.pipes.push(target);
   const ended = options?.end === false ? unpipe : () => target.end();
   if (side.endEmitted) tick(ended);
   else listen(source, 'once', 'end', ended);
   listen(target, 'on', 'unpipe', unpiped);
   listen(source, 'on', 'data', forward);
-  listen(target, 'prependListener', 'error', failed);
+  listen(target, 'first', 'error', failed);
   for (const name of ['close', 'finish']) listen(target, 'once', name, unpipe);
   target.emit('pipe', source);
   if (target.writableNeedDrain === true) holdBack();

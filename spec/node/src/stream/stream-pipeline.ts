@@ -1,18 +1,34 @@
 // `stream.pipeline`. https://nodejs.org/api/stream.html#streampipelinesource-transforms-destination-callback
 
 import { AbortError, onAbort, signalOf } from '../internal/abort.ts';
-import { coded } from '../internal/errors.ts';
+import { coded, invalidType } from '../internal/errors.ts';
 import { type Callback, refuse } from '../internal/natives.ts';
+import { duplexOf, wrongResult } from './stream-adapt.ts';
 import { PassThrough } from './stream-duplex.ts';
-import { PREMATURE, finished, isStream, requireStream } from './stream-finished.ts';
-import { isIterable } from './stream-iterate.ts';
+import { PREMATURE, finished } from './stream-finished.ts';
+import { isIterable, iterator } from './stream-iterate.ts';
+import { hasEnded as hasEmittedEnd, hasOutput, isReadable, isStream, refuseWebStream } from './stream-kinds.ts';
 import { type AnyStream, type Options, abandon, isOld, tick, wasDestroyed } from './stream-life.ts';
 import { isOutput } from './stream-pipe.ts';
+
+const isAsyncIterable = (value: any) => typeof value?.[Symbol.asyncIterator] === 'function';
+const SOURCES = 'an instance of Readable, Iterable, or AsyncIterable';
+
+async function* chunksOf(stream: AnyStream): AsyncGenerator<unknown> {
+  yield* iterator.call(stream) as AsyncIterable<unknown>;
+}
+
+function iterableOf(source: any): AsyncIterable<unknown> {
+  if (isIterable(source)) return source;
+  if (hasOutput(source)) return chunksOf(source);
+  throw invalidType('val', SOURCES, source);
+}
 
 /** Counts one more piece of work, and returns what to call at its end. */
 type Enlist = () => (error?: any) => void;
 
-function join(source: AnyStream, target: AnyStream, ends: boolean, enlist: Enlist, note: Callback): void {
+/** Returns how to stop listening to the target. */
+function join(source: AnyStream, target: AnyStream, ends: boolean, enlist: Enlist, note: Callback): () => void {
   const [sourceDone, targetDone] = [enlist(), enlist()];
   let hasEnded = false;
   target.on('close', () => hasEnded || note(coded(Error, PREMATURE, 'Premature close')));
@@ -22,15 +38,16 @@ function join(source: AnyStream, target: AnyStream, ends: boolean, enlist: Enlis
     target.end();
   }
   if (!ends) targetDone();
-  else if (source.readableEnded) tick(end);
+  else if (hasEmittedEnd(source)) tick(end);
   else source.once('end', end);
   finished(source, { readable: true, writable: false }, (error: any) => {
     // What a closed source has buffered may still be read to its end.
-    const mayStillEnd = error?.code === PREMATURE && source._readableState.ended && !source.errored;
+    const side = source._readableState;
+    const mayStillEnd = error?.code === PREMATURE && side?.ended && !side.errored && !side.errorEmitted;
     if (mayStillEnd) source.once('end', sourceDone).once('error', sourceDone);
     else sourceDone(error);
   });
-  finished(target, { readable: false, writable: true }, targetDone);
+  return finished(target, { readable: false, writable: true }, targetDone);
 }
 
 async function pump(chunks: AsyncIterable<unknown>, target: AnyStream, ends: boolean, done: Callback): Promise<void> {
@@ -90,59 +107,82 @@ export function runPipeline(stages: any[], callback: Callback, options: Options 
   const unwatch = onAbort(outer, abort);
   if (outer?.aborted) queueMicrotask(abort);
 
+  /** Has the stream destroyed if the pipeline ends before it does. Returns how to stop listening. */
+  function guard(stream: AnyStream, readable: boolean, writable: boolean): () => void {
+    let isDone = false;
+    stream.on('close', () => (isDone = true));
+    wreckers.push(error => isDone || abandon(stream, error || wasDestroyed('pipe')));
+    return finished(stream, { readable, writable }, (error: unknown) => (isDone = !error));
+  }
+
   function watch(stream: AnyStream, reads: boolean, writes: boolean, ends: boolean) {
-    if (isOutput(stream)) refuse('`process.stdout` or `process.stderr` in a pipeline');
-    requireStream(stream);
-    const stops: Callback[] = [];
-    if (ends) {
-      let isDone = false;
-      stream.on('close', () => (isDone = true));
-      stops.push(finished(stream, { readable: reads, writable: writes }, (error: unknown) => (isDone = !error)));
-      wreckers.push(error => isDone || abandon(stream, error || wasDestroyed('pipe')));
-    }
+    const stops = ends ? [guard(stream, reads, writes)] : [];
     const failed = (error: any) => error && error.name !== 'AbortError' && error.code !== PREMATURE && noteEarly(error);
     stream.on('error', failed);
-    if (!reads && stream.readable) lastStops.push(...stops, () => stream.off('error', failed));
+    if (!reads && isReadable(stream)) lastStops.push(...stops, () => stream.removeListener('error', failed));
   }
 
   /** What the last stage's function has returned, as a stream. */
   function drainInto(returned: any, ends: boolean): AnyStream {
-    const sink = PassThrough({ objectMode: true });
-    if (typeof returned?.then === 'function') {
+    const [sink, then] = [PassThrough({ objectMode: true }), returned?.then];
+    if (typeof then === 'function') {
+      const done = enlist();
       const fulfilled = (value: unknown) => {
         if ((result = value) != null) sink.write(value);
         if (ends) sink.end();
+        tick(done);
       };
-      returned.then(fulfilled, (error: unknown) => sink.destroy(error));
-      finished(sink, { readable: false }, enlist());
-    } else if (isIterable(returned)) {
+      then.call(returned, fulfilled, (error: unknown) => (sink.destroy(error), tick(done, error)));
+    } else if (isAsyncIterable(returned)) {
       pump(returned, sink, ends, enlist());
-      wreckers.push(error => error && abandon(sink, error));
     } else {
-      refuse('a last stage of a pipeline that returns neither a promise nor an iterable');
+      throw wrongResult('AsyncIterable or Promise', 'destination', returned);
     }
-
+    lastStops.push(guard(sink, false, true));
     return sink;
   }
 
-  let previous: any;
-  stages.forEach((stage, index) => {
-    const [reads, writes] = [index < stages.length - 1, index > 0];
-    const ends = reads || options.end !== false;
-    if (typeof stage === 'function') {
-      const { signal } = controller;
-      previous = writes ? stage(previous, { signal }) : stage({ signal });
-      if (!reads) previous = drainInto(previous, ends);
-      else if (!isIterable(previous)) refuse('a stage of a pipeline that returns no iterable');
-      return;
+  function first(stage: any): unknown {
+    if (typeof stage !== 'function') return isIterable(stage) || hasOutput(stage) ? stage : duplexOf(stage);
+    const source = stage({ signal: controller.signal });
+    if (!isIterable(source)) throw wrongResult('Iterable, AsyncIterable or Stream', 'source', source);
+    return source;
+  }
+
+  function connect(source: any, target: AnyStream, isLast: boolean, ends: boolean): void {
+    if (hasOutput(source)) {
+      const stop = join(source, target, ends, enlist, noteEarly);
+      if (isLast && isReadable(target)) lastStops.push(stop);
+    } else if (isIterable(source)) {
+      pump(source, target, ends, enlist());
+    } else {
+      throw invalidType(
+        'val',
+        SOURCES.replace('or AsyncIterable', 'AsyncIterable, ReadableStream, or TransformStream'),
+        source,
+      );
     }
-    const next = stages[index + 1];
-    if ([stage, next].every(it => !isOutput(it) && isStream(it)) && (next.closed || next.destroyed) && !isOld())
+  }
+
+  if (stages.some(isOutput)) refuse('`process.stdout` or `process.stderr` in a pipeline');
+  for (const stage of stages.slice(1)) refuseWebStream(stage);
+  let previous: any;
+  for (const [index, stage] of stages.entries()) {
+    const [reads, writes, next] = [index < stages.length - 1, index > 0, stages[index + 1]];
+    const ends = reads || options.end !== false;
+    if (isStream(stage) && (next?.closed || next?.destroyed) && !isOld())
       throw coded(Error, 'ERR_STREAM_UNABLE_TO_PIPE', 'Cannot pipe to a closed or destroyed stream');
-    if (writes || isStream(stage) || !isIterable(stage)) watch(stage, reads, writes, ends);
-    if (writes && isStream(previous)) join(previous, stage, ends, enlist, noteEarly);
-    else if (writes) pump(previous, stage, ends, enlist());
-    previous = stage;
-  });
+    if (isStream(stage)) watch(stage, reads, writes, ends);
+    if (!writes) {
+      previous = first(stage);
+    } else if (typeof stage === 'function') {
+      previous = stage(iterableOf(previous), { signal: controller.signal });
+      if (!reads) previous = drainInto(previous, ends);
+      else if (!isAsyncIterable(previous)) throw wrongResult('AsyncIterable', `transform[${index - 1}]`, previous);
+    } else {
+      if (isStream(stage)) connect(previous, stage, !reads, ends);
+      previous = isStream(stage) ? stage : duplexOf(stage);
+    }
+  }
   return previous;
 }

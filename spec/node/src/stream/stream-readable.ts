@@ -1,7 +1,7 @@
 // The readable side of a stream. https://nodejs.org/api/stream.html#readable-streams
 
 import { Buffer } from '../buffer/buffer.ts';
-import { coded, invalidType } from '../internal/errors.ts';
+import { coded, invalidType, outOfRange } from '../internal/errors.ts';
 import type { Callback } from '../internal/natives.ts';
 import { type AnyStream, type Options, Side, Stream, begin, fail, inherit, lifeMembers } from './stream-life.ts';
 import { isOld, notImplemented, tick } from './stream-life.ts';
@@ -12,6 +12,8 @@ export class ReadableSide extends Side {
   pipes: AnyStream[] = [];
   /** The destinations that must drain before more is read. */
   awaitDrain = new Set<AnyStream>();
+  /** It has had several destinations since a single one last held it back. */
+  multiAwaitDrain = false;
   /** Null until something consumes the stream. */
   flowing: boolean | null = null;
   paused: boolean | null = null;
@@ -31,6 +33,10 @@ export class ReadableSide extends Side {
   constructor(options?: Options, prefix?: string) {
     super(options, prefix);
     this.decoder = options?.encoding ? new StringDecoder(options.encoding) : null;
+  }
+
+  get awaitDrainWriters(): unknown {
+    return this.multiAwaitDrain ? this.awaitDrain : ([...this.awaitDrain][0] ?? null);
   }
 
   get pipesCount(): number {
@@ -189,13 +195,14 @@ function endSoon(stream: AnyStream): void {
     side.endEmitted = true;
     stream.emit('end');
     if (stream.writable && stream.allowHalfOpen === false) tick(() => stream.writable && stream.end());
-    else if (side.autoDestroy && (!other || (other.autoDestroy && (other.finished || !other.writable))))
+    else if (side.autoDestroy && (!other || (other.autoDestroy && (other.finished || other.writable === false))))
       stream.destroy();
   });
 }
 
 function read(this: AnyStream, wanted?: unknown): any {
   const [side, size] = [sideOf(this), parseInt(wanted as string)];
+  if (size > Math.max(side.highWaterMark, 2 ** 30)) throw outOfRange('size', '<= 1GiB', size);
   if (size > side.highWaterMark) side.highWaterMark = 2 ** Math.ceil(Math.log2(size));
   if (size !== 0) side.emittedReadable = false;
   if (size === 0 && side.needReadable && (side.length >= Math.max(side.highWaterMark, 1) || side.ended)) {
@@ -348,6 +355,7 @@ export function expose(holder: Function, side: string, fields: Record<string, st
 inherit(Readable, Stream, lifeMembers);
 inherit(Readable, Stream, readableMembers);
 expose(Readable, '_readableState', {
+  readableBuffer: 'buffer',
   readableDidRead: 'dataEmitted',
   readableEncoding: 'encoding',
   readableEnded: 'endEmitted',

@@ -37,7 +37,7 @@ export class WritableSide extends Side {
   prefinished = false;
   finished = false;
   /** False for a duplex stream that is not to be written. */
-  writable = true;
+  writable: boolean | undefined = undefined;
   decodeStrings: boolean;
 
   constructor(options?: Options, prefix?: string) {
@@ -304,10 +304,13 @@ const writableMembers: ThisType<AnyStream> & Options = {
   },
   get writable() {
     const side = sideOf(this);
-    return Boolean(side?.writable) && !side.destroyed && !side.errored && !side.ending;
+    return Boolean(side) && side.writable !== false && !(side.destroyed || side.errored || side.ending || side.ended);
   },
   set writable(value: boolean) {
     if (sideOf(this)) sideOf(this).writable = Boolean(value);
+  },
+  get writableBuffer() {
+    return sideOf(this)?.getBuffer();
   },
   get writableNeedDrain() {
     const side = sideOf(this);
@@ -315,7 +318,7 @@ const writableMembers: ThisType<AnyStream> & Options = {
   },
   get writableAborted() {
     const side = sideOf(this);
-    return side.writable && Boolean(side.destroyed || side.errored) && !side.finished;
+    return side.writable !== false && Boolean(side.destroyed || side.errored) && !side.finished;
   },
 };
 

@@ -1,15 +1,20 @@
 // `node:stream` and `node:stream/promises`. https://nodejs.org/api/stream.html
 
 import { requireInteger, requireType } from '../internal/errors.ts';
-import { type Callback, hide, lacks, refuse } from '../internal/natives.ts';
+import { type Callback, hide, lacks } from '../internal/natives.ts';
+import { duplexOf, duplexPair } from './stream-adapt.ts';
+import { compose } from './stream-compose.ts';
 import { Duplex, PassThrough, Transform } from './stream-duplex.ts';
-import { finished, isStream } from './stream-finished.ts';
-import { isIterable } from './stream-iterate.ts';
-import { type AnyStream, type Options, Stream, addAbortSignal, chosenMarks, defaultMark, fail } from './stream-life.ts';
+import { finished, whenFinished } from './stream-finished.ts';
+import { isIterable, wrapped } from './stream-iterate.ts';
+import { isDestroyed, isDisturbed, isErrored, isReadable, isStream, isWritable } from './stream-kinds.ts';
+import { type AnyStream, type Options, Stream, abandon, addAbortSignal, chosenMarks } from './stream-life.ts';
+import { defaultMark, fail, listenFirst } from './stream-life.ts';
 import { runPipeline } from './stream-pipeline.ts';
-import { Readable, ReadableSide } from './stream-readable.ts';
+import { Readable, ReadableSide, asBuffer } from './stream-readable.ts';
 import { Writable, WritableSide } from './stream-writable.ts';
 import { promisified } from '../timers/timers.ts';
+import { types } from '../util/types.ts';
 
 function pipeline(...stages: any[]): AnyStream {
   const callback: Callback = stages.pop();
@@ -23,7 +28,7 @@ Stream.prototype.pipe = function (this: AnyStream, target: AnyStream, options?: 
   const once = (work: Callback) => () => hasEnded || ((hasEnded = true), work());
   function onError(this: AnyStream, error: unknown) {
     stop();
-    if (this.listenerCount('error') === 0) this.emit('error', error);
+    if (this.listenerCount?.('error') === 0) this.emit('error', error);
   }
   const stop = () => listeners.forEach(([emitter, name, listener]) => emitter.removeListener(name, listener));
   const listeners: [AnyStream, string, Callback][] = [
@@ -38,7 +43,8 @@ Stream.prototype.pipe = function (this: AnyStream, target: AnyStream, options?: 
     [target, 'error', onError],
   ];
   for (const [emitter, name, listener] of listeners)
-    emitter[name === 'error' ? 'prependListener' : 'on'](name, listener);
+    if (name === 'error') listenFirst(emitter, name, listener);
+    else emitter.on(name, listener);
   target.emit('pipe', this);
   return target;
 };
@@ -76,20 +82,17 @@ export const promises = {
       const options = hasOptions ? stages.pop() : undefined;
       runPipeline(stages, (error, value) => (error ? reject(error) : resolve(value)), options);
     }),
-  finished: (stream: AnyStream, options?: Options) =>
-    new Promise<void>((resolve, reject) => {
-      const stop = finished(stream, options, (error: unknown) => {
-        if (options?.cleanup) stop();
-        if (error) reject(error);
-        else resolve();
-      });
-    }),
+  finished: whenFinished,
 };
 hide(pipeline, promisified, promises.pipeline);
 hide(finished, promisified, promises.finished);
 
 export const stream = Object.assign(Stream, {
   ...{ Stream, Readable, Writable, Duplex, Transform, PassThrough, pipeline, finished, addAbortSignal, promises },
+  ...{ compose, duplexPair, isDestroyed, isDisturbed, isErrored, isReadable, isWritable, destroy: abandon },
+  _isArrayBufferView: ArrayBuffer.isView,
+  _isUint8Array: types.isUint8Array,
+  _uint8ArrayToBuffer: asBuffer,
   getDefaultHighWaterMark: (objectMode?: boolean) => defaultMark(objectMode),
   setDefaultHighWaterMark(objectMode: boolean, mark: number) {
     requireInteger(mark, 'value', 0);
@@ -97,16 +100,14 @@ export const stream = Object.assign(Stream, {
   },
 });
 
-lacks(stream, 'stream.', 'compose destroy duplexPair isDestroyed isDisturbed isErrored isReadable isWritable');
-lacks(stream, 'stream.', '_isArrayBufferView _isUint8Array _uint8ArrayToBuffer');
-lacks(Stream.prototype, "a stream's ", '_undestroy writableBuffer readableBuffer');
-lacks(ReadableSide.prototype, "a stream state's ", 'bufferIndex awaitDrainWriters multiAwaitDrain');
+hide(Duplex, 'from', (body: unknown) => duplexOf(body));
+hide(Readable, 'wrap', wrapped);
+
+lacks(ReadableSide.prototype, "a stream state's ", 'bufferIndex');
 lacks(
   WritableSide.prototype,
   "a stream state's ",
   'onwrite bufferedIndex allBuffers allNoop writecb afterWriteTickInfo',
 );
-lacks(Readable, 'Readable.', 'fromWeb toWeb wrap ReadableState _fromList');
-lacks(Readable.prototype, "a stream's ", 'compose drop filter flatMap map take every forEach reduce some find');
+lacks(Readable, 'Readable.', 'fromWeb toWeb ReadableState _fromList');
 lacks(Writable, 'Writable.', 'fromWeb toWeb WritableState');
-hide(Duplex, 'from', () => refuse('`Duplex.from`'));
