@@ -78,6 +78,7 @@ pub use source::Source;
 pub use state::{EventLoop, Serial, Settings};
 pub use time::Latency;
 pub use time::bound::{Bound, MILLISECOND};
+pub use time::threads::{ThreadTime, Waiting, Window};
 pub use time::timeline::{Range, Stamp, Timeline, When};
 pub use time::zone::{ZERO, Zone};
 pub use turns::Turn;

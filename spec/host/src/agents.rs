@@ -13,7 +13,7 @@ use loopcheck_script::{JsResult, Mode, Parcel, Value, Vm};
 use crate::by_type::States;
 use crate::channels::{self, Letter, PortId, Ports};
 use crate::work::{Steps, Task};
-use crate::{AgentKind, Host, Line, host_of, manual, record};
+use crate::{AgentKind, Finding, Host, Line, host_of, manual, record, threads};
 
 /// Loops are numbered in the order of their creation.
 pub type LoopId = u16;
@@ -49,6 +49,10 @@ pub(crate) struct Life {
     pub is_over: bool,
     /// It was ended before its loop ran out of work.
     pub ended_early: bool,
+    /// In a thread of Node's: up to so many milliseconds have passed in its last turn.
+    pub lingered: u32,
+    /// In such a thread: its last turn never ends.
+    pub blocked_by: Option<Finding>,
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -57,10 +61,18 @@ pub(crate) enum Effect {
     Post(PortId, Letter),
     Disentangle(PortId),
     Send(Mail),
+    // Only Node's threads have the others.
+    /// It is released with the effect before it.
+    Along(Mail),
+    /// A change to the thread itself, or several effects that are one step.
+    Own(Steps),
+    /// The turn has waited so many milliseconds for the clock.
+    Wait(u32),
 }
 
 /// What the receiving loop does with a value and its sender, between two of its turns. It may change the heap, queue a
-/// task or start steps in parallel, but it must run none of the program's code, and send nothing.
+/// task or start steps in parallel, but it must run none of the program's code, and send nothing unless
+/// it is one of Node's threads.
 pub type Arrive = fn(&mut Vm, LoopId, Value) -> JsResult<()>;
 
 #[derive(Clone, Debug, Hash)]
@@ -111,7 +123,7 @@ pub fn new_loop(vm: &mut Vm) -> JsResult<LoopId> {
 impl Host {
     /// Unless other loops print or broadcast, nothing can tell whether they act in the middle of the main loop's turn,
     /// or the server's. A worker can always be terminated in the middle of one.
-    fn can_be_interleaved(&self) -> bool {
+    pub(crate) fn can_be_interleaved(&self) -> bool {
         self.commons.loops > 0
             && (self.profile.kind == AgentKind::Worker || !self.options.speculations.others_are_silent)
     }
@@ -152,7 +164,9 @@ impl Host {
 /// `loops-interleave`.
 pub(crate) fn emit(vm: &mut Vm, effect: Effect) -> JsResult<()> {
     let host = host_of(vm);
-    if matches!(effect, Effect::Print(..)) {
+    if host.has_node_loop() {
+        return threads::emit(vm, effect);
+    } else if matches!(effect, Effect::Print(..)) {
         host.break_silence();
     }
     if host.can_be_interleaved() && std::mem::replace(&mut host.turn.has_had_effect, true) {
@@ -173,12 +187,14 @@ fn queue_release(host: &mut Host) {
     host.queue_task(OUTBOX, Task::new("the rest of the last task", None, &manual::LOOPS_INTERLEAVE, steps));
 }
 
-fn release(vm: &mut Vm, effect: Effect) -> JsResult<()> {
+pub(crate) fn release(vm: &mut Vm, effect: Effect) -> JsResult<()> {
     match effect {
         Effect::Print(line) => record::print(vm, line),
         Effect::Post(port, letter) => channels::deposit(vm, port, letter)?,
-        Effect::Disentangle(port) => host_of(vm).channel(port).disentangle(port),
-        Effect::Send(mail) => host_of(vm).turn.mail.push(mail),
+        Effect::Disentangle(port) => channels::disentangle(vm, port)?,
+        Effect::Send(mail) | Effect::Along(mail) => host_of(vm).turn.mail.push(mail),
+        Effect::Own(steps) => threads::take_at_once(vm, &steps)?,
+        Effect::Wait(_) => {}
     }
     Ok(())
 }

@@ -46,6 +46,8 @@ impl From<PortId> for Value {
 pub struct Letter {
     pub parcel: Parcel,
     pub at: Site,
+    /// One of Node's threads has posted it to another.
+    pub is_remote: bool,
 }
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -108,7 +110,7 @@ fn mailbox(vm: &mut Vm, port: PortId) -> Option<&mut Mailbox> {
 }
 
 pub fn post(vm: &mut Vm, to: PortId, message: Value) -> JsResult<()> {
-    let letter = Letter { parcel: vm.pack(message)?, at: vm.site() };
+    let letter = Letter { parcel: vm.pack(message)?, at: vm.site(), is_remote: false };
     emit(vm, Effect::Post(to, letter))
 }
 
@@ -116,12 +118,14 @@ pub fn post(vm: &mut Vm, to: PortId, message: Value) -> JsResult<()> {
 pub fn deposit(vm: &mut Vm, port: PortId, letter: Letter) -> JsResult<()> {
     /// Each letter is copied and hashed with every state.
     const LETTER_WORK: u64 = 200;
-    let (own, at) = (host_of(vm).id, letter.at);
-    let Some(mailbox) = mailbox(vm, port).filter(|mailbox| !mailbox.is_closed) else { return Ok(()) };
+    let (own, at, is_remote) = (host_of(vm).id, letter.at, letter.is_remote);
+    let Some(mailbox) = mailbox(vm, port).filter(|mailbox| !mailbox.is_closed) else {
+        return (host_of(vm).hooks.letter_lost)(vm, letter);
+    };
     mailbox.letters.push_back(letter);
     match mailbox.listener {
         None => {}
-        Some(listener) if listener == own => (host_of(vm).hooks.letter_arrived)(vm, port, at),
+        Some(listener) if listener == own => announce(vm, port, at, is_remote),
         Some(listener) => {
             let note = vm.new_array(vec![port.into(), at.source.into(), at.offset.into()]);
             let parcel = vm.pack(note.into())?;
@@ -129,6 +133,12 @@ pub fn deposit(vm: &mut Vm, port: PortId, letter: Letter) -> JsResult<()> {
         }
     }
     vm.spend_on_state(LETTER_WORK)
+}
+
+fn announce(vm: &mut Vm, port: PortId, at: Site, is_remote: bool) {
+    let before = std::mem::replace(&mut host_of(vm).turn.threads.is_remote, is_remote);
+    (host_of(vm).hooks.letter_arrived)(vm, port, at);
+    host_of(vm).turn.threads.is_remote = before;
 }
 
 fn hear_of_letter(vm: &mut Vm, _: LoopId, note: Value) -> JsResult<()> {
@@ -144,13 +154,27 @@ pub fn close(vm: &mut Vm, port: PortId) -> JsResult<()> {
     emit(vm, Effect::Disentangle(port))
 }
 
+/// What closing does, once it is released. In Node the other end is told.
+pub(crate) fn disentangle(vm: &mut Vm, port: PortId) -> JsResult<()> {
+    let (host, other_end) = (host_of(vm), port.other_end());
+    let is_news = host.is_among_threads() && !host.channel(port).is_closed(other_end);
+    host.channel(port).disentangle(port);
+    if is_news && !(host_of(vm).hooks.holds_port)(vm, other_end) {
+        let arrive =
+            |vm: &mut Vm, _, port| PortId::of(port).map_or(Ok(()), |it| (host_of(vm).hooks.port_closed)(vm, it));
+        let parcel = vm.pack(other_end.into())?;
+        host_of(vm).turn.mail.push(Mail { to: Recipient::AllOthers, parcel, arrive });
+    }
+    Ok(())
+}
+
 /// The running agent hears of the letters that wait, and of all that follow.
 pub fn listen(vm: &mut Vm, port: PortId) {
     let own = host_of(vm).id;
     let Some(mailbox) = mailbox(vm, port) else { return };
     mailbox.listener = Some(own);
-    let held: Vec<Site> = mailbox.letters.iter().map(|letter| letter.at).collect();
-    held.into_iter().for_each(|at| (host_of(vm).hooks.letter_arrived)(vm, port, at));
+    let held: Vec<_> = mailbox.letters.iter().map(|letter| (letter.at, letter.is_remote)).collect();
+    held.into_iter().for_each(|(at, is_remote)| announce(vm, port, at, is_remote));
 }
 
 /// Takes back the port's tasks, and leaves its letters for whoever listens next.

@@ -46,8 +46,9 @@ impl Drop for Executable {
         // A loader holds the program, which holds the spares.
         self.set_loader(None);
         let mut kept = home.lock().unwrap_or_else(PoisonError::into_inner);
-        let room = MOST_SPARES.saturating_sub(kept.len());
-        kept.extend(self.realms.drain(..).take(room));
+        if kept.len() < MOST_SPARES {
+            kept.extend(self.realms.drain(..).next());
+        }
     }
 }
 
@@ -76,7 +77,14 @@ impl Executable {
         let Loop::Node(fresh) = Loop::new(self.realms[0].host().profile.event_loop, self.options()) else {
             unreachable!("only Node's loop pauses")
         };
-        self.amended(checkpoint.parts.clone(), |host| {
+        let mut parts = checkpoint.parts.clone();
+        for (&id, worker) in checkpoint.parts.loops.iter().filter(|(id, _)| **id != MAIN) {
+            let realm = &mut self.realms[worker.realm];
+            realm.enter(&mut parts, id);
+            realm.host().node_loop().go_on_as(&fresh);
+            realm.leave(&mut parts);
+        }
+        self.amended(parts, |host| {
             host.node_loop().go_on_as(&fresh);
             amend(host);
         })

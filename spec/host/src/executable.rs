@@ -15,7 +15,7 @@ use crate::record::{self, Recorder, Recording};
 use crate::state::Parts;
 use crate::{
     Assumption, Ending, Engines, LoopKind, Options, Profile, Speculations, Start, State, Supplied, Transcript, Turn,
-    halt, turn,
+    halt, threads, turn,
 };
 
 /// A start-up with more cells becomes part of the base. The functions of a library refer to each other so densely that one
@@ -63,6 +63,8 @@ pub(crate) struct Ran {
     /// The code that its last microtasks ran.
     pub sites: Vec<Site>,
     pub goes_on: bool,
+    /// Up to so many milliseconds have passed in its work.
+    lingered: u32,
 }
 
 impl Ran {
@@ -91,6 +93,13 @@ impl Executable {
     /// Adds a machine for the workers, or the server, that start with the source `entry`.
     pub fn add_realm(&mut self, profile: &'static Profile, entry: u32) {
         self.realms.push(Realm::new(self.options.clone(), profile, self.realms.len(), entry));
+        let has_threads = matches!(profile.event_loop, LoopKind::Node(_));
+        self.realms.iter_mut().for_each(|realm| realm.host().has_threads = has_threads);
+    }
+
+    /// Whether some run of the program starts one of Node's threads.
+    pub fn has_threads(&self) -> bool {
+        self.realms[0].vm.host::<crate::Host>().has_threads
     }
 
     /// A copy for another thread, which takes the same states.
@@ -143,7 +152,8 @@ impl Executable {
 
     /// The same copy without a state, for a run from a [checkpoint](crate::Checkpoint).
     pub fn fork_with(&mut self, options: Options) -> Executable {
-        let realms = vec![self.realms[0].start(&options, self.spares.take())];
+        let mut spare = self.spares.take();
+        let realms = self.realms.iter_mut().map(|realm| realm.start(&options, spare.take())).collect();
         Executable { options, realms, supplied: Vec::new(), spares: self.spares.lend() }
     }
 
@@ -177,7 +187,7 @@ impl Executable {
         ran: Ran,
         mut parts: Parts,
     ) -> Result<Taken, Stop> {
-        let Ran { transcript, mail, goes_on, .. } = ran;
+        let Ran { mut transcript, mail, goes_on, lingered, .. } = ran;
         if !goes_on {
             return Ok(Taken { transcript, next: None });
         }
@@ -195,6 +205,9 @@ impl Executable {
         }
         mail.iter().try_for_each(|mail| self.deliver(&mut parts, turn.on, sent_at, mail))?;
         parts.time.iter_mut().for_each(|time| time.pass());
+        if self.has_threads() {
+            parts.settle_threads(turn, lingered, &self.options, &mut transcript);
+        }
         let next = State { age: state.age + turns, ..self.assemble(parts) };
         Ok(Taken { transcript, next: Some(Arc::new(next)) })
     }
@@ -218,11 +231,13 @@ impl Executable {
         realm.vm.begin_turn(allowance);
         realm.host().turn = TurnState { picks: picks.to_vec(), is_first: state.is_initial, ..TurnState::default() };
         realm.host().turn.dials.supplied = mem::take(&mut self.supplied);
+        realm.host().turn.threads.since_last_turn = state.parts.thread_time.since_last_turn(turn.on, turn);
         realm.host().commons.unknowns.begin_turn();
         realm.host().touch_start(turn);
 
         let result = match (turn.start, realm.host().profile.event_loop) {
             (Start::Browser(start), _) => turn::run(&mut realm.vm, start),
+            (threads::REST, _) => threads::release_next(&mut realm.vm),
             (Start::Node(start), LoopKind::Node(run)) => run(&mut realm.vm, start),
             (Start::Node(_), LoopKind::Html) => unreachable!("the turn is one of the state's"),
         };
@@ -242,12 +257,15 @@ impl Executable {
             Err(Abrupt::Halt(halt)) => halt::explain(&mut realm.vm, *halt).and_then(|()| outlive(realm, parts))?,
             Err(Abrupt::Throw(_)) => unreachable!("the turn reports every exception"),
         };
-        let TurnState { mut transcript, mail, recent_sites, .. } = mem::take(&mut realm.host().turn);
+        if goes_on && realm.host().has_threads {
+            realm.host().end_turn_among_threads();
+        }
+        let TurnState { mut transcript, mail, recent_sites, threads, .. } = mem::take(&mut realm.host().turn);
         (transcript.engines, transcript.work) = (realm.host().commons.engines, work);
         (transcript.packages, transcript.own_numbers) = (realm.vm.take_packages(), realm.vm.take_own_numbers());
         let sites: Vec<_> = recent_sites.into_iter().map(|(site, _)| site).collect();
         realm.host().note_sites(&sites);
-        Ok(Ran { transcript: Arc::new(transcript), mail, sites, goes_on })
+        Ok(Ran { transcript: Arc::new(transcript), mail, sites, goes_on, lingered: threads.lingered })
     }
 
     /// Why the expression compiled as the source `observer` is not true in `state`, if it is not. It must be true
@@ -322,8 +340,14 @@ impl Executable {
             }
         };
         for (id, realm) in recipients {
+            // An earlier recipient may have ended it.
+            if !parts.loops.contains_key(&id) && !matches!(mail.to, Recipient::New(..)) {
+                continue;
+            }
             let realm = &mut self.realms[realm];
             realm.enter(parts, id);
+            let in_turn = &mut realm.host().turn.threads;
+            (in_turn.acts_at_once, in_turn.is_remote) = (true, true);
             realm.vm.begin_turn(&Allowance::default());
             realm.host().catch_up_with(sent_at);
             match realm.vm.unpack(&mail.parcel).and_then(|value| (mail.arrive)(&mut realm.vm, from, value)) {
@@ -332,14 +356,17 @@ impl Executable {
                     return Err(Stop::Unsupported { feature: "a message of this size".into(), at: Site::default() });
                 }
             }
+            let answers = mem::take(&mut realm.host().turn.mail);
+            answers.iter().try_for_each(|answer| self.deliver(parts, id, sent_at, answer))?;
         }
         Ok(())
     }
 
     pub(crate) fn assemble(&mut self, parts: Parts) -> State {
-        let Parts { loops, commons, time, stuck } = &parts;
+        let Parts { loops, commons, time, thread_time, stuck } = &parts;
         let is_plain =
             commons.engines == Engines::default() && commons.unknowns.is_empty() && commons.later_start == [0; 2];
+        let is_plain = is_plain && thread_time.is_blank();
         let identity = if commons.loops == 0 && commons.ports.is_unused() && commons.apis.is_blank() && is_plain {
             loops[&MAIN].identity
         } else {
@@ -356,6 +383,7 @@ impl Executable {
                 commons,
                 commons.unknowns.identity(holders),
                 time,
+                thread_time,
                 stuck,
             ))
         };
@@ -368,7 +396,10 @@ fn outlive(realm: &mut Realm, parts: &mut Parts) -> Result<bool, Stop> {
     let host = realm.host();
     let has_company = !parts.loops.is_empty() || !host.turn.mail.is_empty() || !host.world.life.outbox.is_empty();
     let Ending::Endless { kind, repeats_from, ref cycle, .. } = host.turn.transcript.ending else { return Ok(false) };
-    if !has_company {
+    if host.has_node_loop() && host.is_worker() {
+        host.block();
+        return Ok(true);
+    } else if !has_company || host.has_node_loop() {
         return Ok(false);
     } else if repeats_from < host.turn.transcript.lines.len() {
         let feature = "printing without end in one turn, while another loop runs,".into();
@@ -401,8 +432,8 @@ fn check_speculations(realm: &mut Realm) -> Result<(), Stop> {
     }
     let ids_leaked = realm.vm.ids_leaked();
     let host = realm.host();
+    let has_company = host.commons.loops > 0 && !host.has_node_loop();
     let (speculations, assumptions) = (host.options.speculations, &mut host.turn.transcript.assumptions);
-    let has_company = host.commons.loops > 0;
     if has_company && !speculations.loops_share_time {
         assumptions.insert(Assumption::SeparateClocks);
     }

@@ -3,9 +3,9 @@
 use loopcheck_event_loop::Quirk;
 use loopcheck_script::{Departure, DynamicImport, JsResult, Ref, Site, Slow, Value, Vm};
 
-use crate::channels::PortId;
+use crate::channels::{Letter, PortId};
 use crate::work::{Rejection, Task};
-use crate::{FindingKind, Host, errors, host_of, turn};
+use crate::{FindingKind, Host, Line, errors, host_of, turn};
 
 pub type Hook<Given> = fn(&mut Vm, Given) -> JsResult<()>;
 
@@ -35,6 +35,13 @@ pub struct Hooks {
 
     /// A letter that was posted at a place waits in a port to which this agent listens.
     pub letter_arrived: fn(&mut Vm, PortId, Site),
+    /// A letter was posted to a port that is closed.
+    pub letter_lost: Hook<Letter>,
+    /// Under Node: whether this thread has the port, and that another thread has closed a port's other end.
+    pub holds_port: fn(&mut Vm, PortId) -> bool,
+    pub port_closed: Hook<PortId>,
+    /// Takes the lines of an agent that does not print them itself.
+    pub print: Option<Hook<Line>>,
     /// What an explanation calls an object that only a package has a name for.
     pub name_of_part: fn(&Vm, Ref) -> Option<String>,
 }
@@ -65,6 +72,10 @@ impl Default for Hooks {
             notify_rejected,
             rejection_handled: |_, _| {},
             letter_arrived: |_, _, _| unreachable!("the API that listens to a port defines this"),
+            letter_lost: |_, _| Ok(()),
+            holds_port: |_, _| false,
+            port_closed: |_, _| Ok(()),
+            print: None,
             name_of_part: |_, _| None,
         }
     }

@@ -97,6 +97,10 @@ pub struct Host {
     settings: ByType,
     /// The agent that is running.
     pub id: LoopId,
+    /// Some run of the program starts one of Node's threads.
+    pub(crate) has_threads: bool,
+    /// Another of those had something to do when this turn began.
+    pub(crate) was_company_busy: bool,
     pub(crate) commons: Commons,
     pub(crate) world: World,
     /// No part of a state's identity, unless the speculation on ids fails.
@@ -139,6 +143,7 @@ pub(crate) struct TurnState {
     /// Whether the next effect on other loops must wait in the outbox.
     pub has_had_effect: bool,
     pub mail: Vec<Mail>,
+    pub threads: crate::threads::InTurn,
     /// How often the world has had a say in this turn without a value to show for it. A round in which it had one proves
     /// nothing.
     pub questions: usize,
@@ -171,6 +176,8 @@ impl Host {
             hooks: Hooks::default(),
             settings: ByType::default(),
             id: MAIN,
+            has_threads: false,
+            was_company_busy: false,
             commons: Commons::default(),
             counters: Counters::default(),
             turn: TurnState::default(),
@@ -188,6 +195,7 @@ impl Host {
             serializable: self.serializable.clone(),
             hooks: self.hooks.clone(),
             settings: self.settings.clone(),
+            has_threads: self.has_threads,
             ..Host::new(self.options.clone(), self.profile)
         }
     }

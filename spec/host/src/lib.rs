@@ -37,6 +37,7 @@ mod record;
 mod rerun;
 pub mod scheduling;
 mod state;
+pub mod threads;
 mod transcript;
 pub mod turn;
 mod unknown;

@@ -14,6 +14,9 @@ pub fn print_at(vm: &mut Vm, text: String, at: Site) -> JsResult<()> {
 
 pub fn print_line(vm: &mut Vm, line: Line) -> JsResult<()> {
     host_of(vm).warm_up(loopcheck_script::Slow::Printing);
+    if let Some(print) = host_of(vm).hooks.print {
+        return print(vm, line);
+    }
     vm.spend_on_state(LINE_WORK + line.text.len() as u64 / 2).and_then(|()| emit(vm, Effect::Print(line)))
 }
 

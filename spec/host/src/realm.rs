@@ -25,6 +25,7 @@ pub(crate) struct Realm {
 impl Realm {
     pub fn new(options: Options, profile: &'static Profile, number: usize, entry: u32) -> Self {
         let mut vm = Vm::new(Host::new(options, profile));
+        vm.set_main_source(entry);
         profile.apis.iter().for_each(|api| (api.install)(&mut vm));
         Realm { blank: host_of(&mut vm).world.clone(), vm, number, entry }
     }
@@ -80,6 +81,7 @@ impl Realm {
             None => (self.blank.clone(), Counters::default()),
         };
         (host.id, host.commons, host.turn) = (id, mem::take(&mut parts.commons), TurnState::default());
+        host.was_company_busy = host.has_threads && !parts.loops.values().all(|other| other.is_idle());
         if let Some(time) = parts.time.take() {
             host.world.event_loop.expect_html().borrow_time(time);
         }
@@ -102,17 +104,19 @@ impl Realm {
     pub fn leave_as(&mut self, parts: &mut Parts, is_named: bool) {
         let host = host_of(&mut self.vm);
         host.world.clock.looks = 0;
-        if host.world.life.is_over {
+        if host.world.life.is_over && !host.has_node_loop() {
             wind_up(host);
         }
         dependence::close(&mut self.vm);
         if !self.host().commons.unknowns.is_empty() {
-            let (own, others) = (self.vm.variables(), parts.loops.values().flat_map(|other| &other.variables));
+            let has_ended = self.host().world.life.is_over && self.host().has_node_loop();
+            let own = if has_ended { Vec::new() } else { self.vm.variables() };
+            let others = parts.loops.values().flat_map(|other| &other.variables);
             self.host().keep_unknowns(own.into_iter().chain(others.copied()));
         }
         let host = host_of(&mut self.vm);
         parts.commons = mem::take(&mut host.commons);
-        if parts.commons.loops > 0 && host.options.speculations.loops_share_time {
+        if parts.commons.loops > 0 && host.options.speculations.loops_share_time && !host.has_node_loop() {
             parts.time = Some(host.world.event_loop.expect_html().give_back_time());
         }
         let (id, kind, life) = (host.id, host.profile.kind, &host.world.life);

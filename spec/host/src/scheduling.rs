@@ -45,6 +45,7 @@ impl Host {
     pub fn queue_task(&mut self, source: Source, task: Task) {
         match (&self.world.event_loop, source) {
             (Loop::Html(_), _) => self.apply_in_html(Rule::QueueTask(source, task)),
+            (Loop::Node(_), Source::Channel(_)) if self.turn.threads.is_remote => self.receive(port(source), task),
             (Loop::Node(_), Source::Channel(_)) => {
                 self.apply_in_node(node::Rule::PostMessage { port: port(source), steps: task })
             }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use loopcheck_event_loop::{EventLoop, SharedTime, Source, Turn as InBrowser};
+use loopcheck_event_loop::{EventLoop, SharedTime, Source, ThreadTime, Turn as InBrowser};
 use loopcheck_script::{Site, Snapshot};
 
-use crate::agents::{Commons, LoopId, OUTBOX, TERMINATION};
+use crate::agents::{Commons, LoopId, MAIN, OUTBOX, TERMINATION};
 use crate::event_loop::Loop;
 use crate::host::{Counters, World};
+use crate::threads::REST;
 use crate::work::JavaScript;
 use crate::{AgentKind, Cause, FindingKind, Start};
 
@@ -36,6 +37,8 @@ pub(crate) struct Parts {
     pub commons: Commons,
     /// `None` while each loop keeps its own.
     pub time: Option<SharedTime>,
+    /// Blank unless the program has Node's threads.
+    pub thread_time: ThreadTime<Turn>,
     /// The main loop is in a turn that never ends, while the others go on.
     pub stuck: Option<FindingKind>,
 }
@@ -60,6 +63,10 @@ pub(crate) struct Agent {
 }
 
 impl Agent {
+    pub fn is_idle(&self) -> bool {
+        self.world.event_loop.is_idle() && !self.has_rest()
+    }
+
     fn placed(&self, id: LoopId, Cause { what, at }: Cause) -> Cause {
         let what = match self.kind {
             AgentKind::Main => what,
@@ -80,6 +87,9 @@ impl State {
 
     /// Each way that the next turn can start, the most ordinary first.
     pub fn turns(&self) -> Vec<Turn> {
+        if self.is_resumed() {
+            return vec![Turn { on: MAIN, start: Start::Node(crate::InNode::Main) }];
+        }
         let mut turns = Vec::new();
         for (&on, each) in &self.parts.loops {
             match &each.world.event_loop {
@@ -90,6 +100,7 @@ impl State {
                         .filter(|(_, start)| !is_in_turn || matches!(*start, InBrowser::Queued(OUTBOX | TERMINATION)));
                     turns.extend(own.map(|(usually, start)| (usually, Turn { on, start: Start::Browser(start) })));
                 }
+                Loop::Node(_) if each.has_rest() => turns.push((Default::default(), Turn { on, start: REST })),
                 Loop::Node(event_loop) => {
                     let own = event_loop.turns().into_iter();
                     turns.extend(own.map(|start| (Default::default(), Turn { on, start: Start::Node(start) })));
@@ -97,13 +108,19 @@ impl State {
             }
         }
         turns.sort_by_key(|&(usually, _)| usually);
-        turns.into_iter().map(|(_, turn)| turn).collect()
+        let mut turns = turns.into_iter().map(|(_, turn)| turn).collect();
+        if !self.parts.thread_time.is_blank() {
+            self.parts.arrange_threads(&mut turns);
+        }
+        turns
     }
 
     /// All that waits, in an order that is the same for all states of one identity.
     pub fn pending(&self) -> impl Iterator<Item = Turn> {
-        let loops = self.parts.loops.iter();
-        loops.flat_map(|(&on, each)| each.world.event_loop.pending().map(move |(start, _)| Turn { on, start }))
+        self.parts.loops.iter().flat_map(|(&on, each)| {
+            let own = each.world.event_loop.pending().map(|(start, _)| start);
+            each.has_rest().then_some(REST).into_iter().chain(own).map(move |start| Turn { on, start })
+        })
     }
 
     /// Whether fairness owes nothing to this pending turn for now: no idle period can start behind a queued task.
@@ -114,14 +131,18 @@ impl State {
 
     pub fn cause(&self, turn: Turn) -> Option<Cause> {
         let each = self.parts.loops.get(&turn.on)?;
-        Some(each.placed(turn.on, each.world.event_loop.cause(turn.start)?))
+        let rest = (turn.start == REST && each.has_rest()).then(|| each.cause_of_rest());
+        Some(each.placed(turn.on, rest.or_else(|| each.world.event_loop.cause(turn.start))?))
     }
 
     /// Those of all the pending turns that pass a test. To ask for each would take a scan.
     pub fn causes(&self, passes: impl Fn(Turn) -> bool + Copy) -> impl Iterator<Item = (Turn, Cause)> {
         self.parts.loops.iter().flat_map(move |(&on, each)| {
             let pending = each.world.event_loop.pending().map(move |(start, cause)| (Turn { on, start }, cause));
-            pending.filter(move |(turn, _)| passes(*turn)).map(move |(turn, cause)| (turn, each.placed(on, cause())))
+            let pending = pending.filter(move |(turn, _)| passes(*turn)).map(|(turn, cause)| (turn, cause()));
+            let rest = Some(Turn { on, start: REST }).filter(|&turn| each.has_rest() && passes(turn));
+            let all = rest.map(|turn| (turn, each.cause_of_rest())).into_iter().chain(pending);
+            all.map(move |(turn, cause)| (turn, each.placed(on, cause)))
         })
     }
 
@@ -142,10 +163,11 @@ impl State {
     }
 
     pub fn jitter_excludes_a_turn(&self) -> bool {
-        self.parts.loops.values().any(|each| match &each.world.event_loop {
-            Loop::Html(event_loop) => self.ask(event_loop, EventLoop::jitter_excludes_a_turn),
-            other => other.jitter_excludes_a_turn(),
-        })
+        self.parts.thread_time.excludes_any()
+            || self.parts.loops.values().any(|each| match &each.world.event_loop {
+                Loop::Html(event_loop) => self.ask(event_loop, EventLoop::jitter_excludes_a_turn),
+                other => other.jitter_excludes_a_turn(),
+            })
     }
 
     /// How many cells of the heap it has besides the base.
@@ -170,14 +192,14 @@ impl State {
 
     /// Whether Node has ended the process before its loop ran out of work.
     pub fn has_exited(&self) -> bool {
-        self.parts.loops.values().any(|each| each.world.life.ended_early)
+        self.parts.loops.get(&MAIN).is_some_and(|main| main.world.life.ended_early)
     }
 }
 
 impl Parts {
     /// A request that the server holds is the page's to wait for.
     pub fn left_waiting(&self) -> Vec<Site> {
-        let is_idle = self.loops.values().all(|each| each.world.event_loop.is_idle());
+        let is_idle = self.loops.values().all(|each| each.is_idle());
         let loops = self.loops.values().filter(|each| each.kind != AgentKind::Server);
         loops.flat_map(|each| if is_idle { &each.suspended } else { &each.abandoned }).copied().collect()
     }

@@ -21,7 +21,7 @@ mod module;
 mod perf_hooks;
 mod timers;
 mod util;
-mod worker_threads;
+pub mod worker_threads;
 mod zlib;
 
 // The test runners, and their DOM environments.

@@ -1,4 +1,4 @@
-//! A Node process.
+//! A Node process, and its worker threads.
 
 use loopcheck_host::{AgentKind, LoopKind, Profile};
 use loopcheck_web as web;
@@ -7,9 +7,9 @@ use crate::*;
 
 /// All profiles have these APIs, and then those that are given.
 macro_rules! process_with {
-    ($($api:expr),*) => {
+    ($kind:ident: $($api:expr),*) => {
         Profile {
-            kind: AgentKind::Main,
+            kind: AgentKind::$kind,
             event_loop: LoopKind::Node(turn::run),
             apis: &[
                 events::API,
@@ -38,12 +38,15 @@ macro_rules! process_with {
     };
 }
 
-pub static NODE: Profile = process_with![globals::ONLY_OF_NODE, buffer::API, globals::MISSING];
+pub static NODE: Profile = process_with![Main: globals::ONLY_OF_NODE, buffer::API, globals::MISSING];
 
-pub static NODE_IN_TESTS: Profile = process_with![globals::ONLY_OF_NODE, buffer::API, globals::MISSING_IN_TESTS];
+pub static NODE_WORKER: Profile =
+    process_with![Worker: worker_threads::inside::API, globals::ONLY_OF_NODE, buffer::API, globals::MISSING];
+
+pub static NODE_IN_TESTS: Profile = process_with![Main: globals::ONLY_OF_NODE, buffer::API, globals::MISSING_IN_TESTS];
 
 /// What a test runner's DOM environment gives: a document that loads nothing and is never drawn, on Node's loop.
-pub static NODE_WITH_DOM: Profile = process_with![
+pub static NODE_WITH_DOM: Profile = process_with![Main:
     events::BESIDE_A_DOM,
     web::events::ON_WINDOW,
     web::global::BESIDE_ANOTHER,

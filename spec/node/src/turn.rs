@@ -12,7 +12,8 @@ use crate::internal::{apply, primitives};
 use crate::process::state::process;
 use crate::process::{emitter, ending};
 use crate::suite::{self, alarms};
-use crate::{manual, module, timers, worker_threads};
+use crate::worker_threads::{self, inside, ports};
+use crate::{manual, module, timers};
 
 /// Runs the turn to its end. It returns no exception, only a halt.
 pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
@@ -21,23 +22,35 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
         match run_one(vm, turn) {
             Err(Abrupt::Halt(halt)) if *halt == Halt::Exited => {
                 turn::drop_steps(vm);
+                inside::describe_error(vm)?;
                 advance(vm, Rule::Exit);
-                ending::judge_status(vm);
+                has_exited(vm)?;
             }
-            Ok(()) if turn == Turn::Exit => ending::judge_status(vm),
+            Ok(()) if turn == Turn::Exit => has_exited(vm)?,
             result => result?,
         }
         next = unheard_turn(vm);
     }
     pool::end_turn(vm);
-    if host_of(vm).node_loop().is_idle() { output::end_line(vm) } else { Ok(()) }
+    let host = host_of(vm);
+    let is_over = host.node_loop().has_exited() || host.node_loop().is_idle() && !host.is_company_busy();
+    if is_over { output::end_line(vm) } else { Ok(()) }
+}
+
+fn has_exited(vm: &mut Vm) -> JsResult<()> {
+    if host_of(vm).is_worker() {
+        return inside::finish(vm);
+    }
+    ending::judge_status(vm);
+    Ok(())
 }
 
 /// A `beforeExit` or an `exit` that is sure to be next, and that nothing listens for, is not worth a state.
 fn unheard_turn(vm: &mut Vm) -> Option<Turn> {
     let event_loop = host_of(vm).node_loop();
     let (turn, event) = match (!event_loop.is_alive()).then(|| event_loop.turns())?[..] {
-        [Turn::BeforeExit] => (Turn::BeforeExit, "beforeExit"),
+        // Another thread may still get in before it.
+        [Turn::BeforeExit] if !event_loop.is_open() => (Turn::BeforeExit, "beforeExit"),
         [Turn::Exit] => (Turn::Exit, "exit"),
         _ => return None,
     };
@@ -49,7 +62,8 @@ fn run_one(vm: &mut Vm, turn: Turn) -> JsResult<()> {
     if matches!(turn, Turn::Timer(_)) {
         host_of(vm).let_date_lead_again();
     }
-    alarms::note_turn(vm, turn);
+    alarms::note_turn(vm, turn)?;
+    worker_threads::cite(host_of(vm), turn);
     let mut work = advance(vm, Rule::Start(turn));
     host_of(vm).start_dials();
     loop {
@@ -105,7 +119,7 @@ fn answer(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<Rule<JavaScript>> {
         ending::uncaught(vm, exception, errors::thrown_at(vm, exception), "uncaughtException")?;
     }
     primitives::call_watcher(vm)?;
-    worker_threads::settle(vm).map(|()| if result.is_ok() { Rule::Return } else { Rule::Throw })
+    ports::settle(vm).map(|()| if result.is_ok() { Rule::Return } else { Rule::Throw })
 }
 
 fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
@@ -143,8 +157,19 @@ fn call(vm: &mut Vm, callback: Callback, this: Value) -> JsResult<()> {
 
 /// `node-uncaught`: a module's exception reaches the process as a rejection, through the loader's own promises.
 fn run_entry(vm: &mut Vm, source: u32) -> JsResult<()> {
+    let is_worker = host_of(vm).is_worker();
+    if is_worker {
+        inside::set_up(vm)?;
+    }
     if !vm.is_module(source) {
-        return vm.run_script(source).map(drop);
+        // A worker's script is run by the listener of a port.
+        return match vm.run_script(source) {
+            Err(Abrupt::Throw(exception)) if is_worker => {
+                ending::throw_from_a_tick(vm, exception, errors::thrown_at(vm, exception));
+                Ok(())
+            }
+            result => result.map(drop),
+        };
     }
     let evaluation = vm.evaluate_module(source)?;
     let exception =

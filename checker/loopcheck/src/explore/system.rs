@@ -159,6 +159,7 @@ pub(super) fn obligation(Turn { on, start }: Turn) -> u64 {
         Start::Node(InNode::Close) => (3, 3),
         Start::Node(InNode::BeforeExit) => (3, 4),
         Start::Node(InNode::Exit) => (3, 5),
+        Start::Node(InNode::Rest) => (3, 6),
     };
     u64::from(on) << 48 | kind << 32 | u64::from(number)
 }

@@ -14,24 +14,24 @@ use crate::problem::Problem;
 use crate::source::Source;
 
 impl Sources {
-    /// Workers and the server are never Node's.
-    pub(super) fn is_node(&self, realm: usize) -> bool {
-        realm == 0 && self.model.platform == Platform::Node
+    pub(super) fn is_node(&self) -> bool {
+        self.model.platform == Platform::Node
     }
 
-    pub(super) fn file_url(&self, realm: usize, real: &Path) -> Option<String> {
-        Url::from_file_path(real).ok().filter(|_| self.is_node(realm)).map(String::from)
+    pub(super) fn file_url(&self, real: &Path) -> Option<String> {
+        Url::from_file_path(real).ok().filter(|_| self.is_node()).map(String::from)
     }
 
-    /// Runs the built-in sources that the program has named.
-    pub(super) fn start_built_ins(&self, page: &mut Executable) -> Result<(), Problem> {
-        let main = (0..).zip(&self.units).filter(|(_, unit)| unit.realm == 0 && unit.is_of_file());
-        let (built_ins, own): (Vec<_>, Vec<_>) = main.partition(|(_, unit)| resolve::is_built_in(&unit.real));
+    /// Runs the built-in sources that a realm's own have named.
+    pub(super) fn start_built_ins(&self, realm: usize, page: &mut Executable) -> Result<(), Problem> {
+        let units = (0..).zip(&self.units).filter(|(_, unit)| unit.realm == realm && unit.is_of_file());
+        let (built_ins, own): (Vec<_>, Vec<_>) = units.partition(|(_, unit)| resolve::is_built_in(&unit.real));
         let sources: Vec<u32> = built_ins.iter().map(|&(number, _)| number).collect();
         // Under a test runner only the entry is known at the start, however often the program is compiled.
-        let own = own.iter().filter(|(number, unit)| unit.real.is_absolute() && (*number == 0 || !self.runs_tests));
+        let is_known = |number: u32| number == self.realms[realm].1 || !self.runs_tests;
+        let own = own.iter().filter(|(number, unit)| unit.real.is_absolute() && is_known(*number));
         let files: Vec<_> = own.map(|&(number, unit)| (number, &*unit.real, &*unit.source.text)).collect();
-        built_in::start(page.vm(0), &sources, &files).map_err(Problem::new)
+        built_in::start(page.vm(realm), &sources, &files).map_err(Problem::new)
     }
 
     /// Whether the sources from `first` on would have made the built-in modules start in another way.
@@ -44,14 +44,15 @@ impl Sources {
     }
 
     /// A source with what a run needs of the file system. A sealed program's folders hold only its modules.
-    pub(super) fn add_from_disk(&mut self, path: &Path, at: Site) -> Result<u32, Problem> {
+    pub(super) fn add_from_disk(&mut self, realm: usize, path: &Path, at: Site) -> Result<u32, Problem> {
         let modules: Vec<_> = self.units.iter().filter(|unit| unit.is_of_file()).map(|unit| &*unit.real).collect();
         let json = match self.files {
             Files::Sealed(_) => "[]".into(),
             Files::Disk(_) => disk::fetch(path, &modules).map_err(|message| Problem::at(self.place(at), message))?,
         };
         let source = Source::new(path.to_string_lossy(), path, &json);
-        self.units.push(Unit { is_data: true, ..Unit::new(0, source, path.into(), Language::Json, Goal::CommonJs) });
+        self.units
+            .push(Unit { is_data: true, ..Unit::new(realm, source, path.into(), Language::Json, Goal::CommonJs) });
         Ok(self.units.len() as u32 - 1)
     }
 
@@ -73,10 +74,10 @@ impl Sources {
     }
 
     /// A source that stands for what Node cannot load. It never runs.
-    pub(super) fn add_failing(&mut self, failure: Failure, at: Site) -> u32 {
+    pub(super) fn add_failing(&mut self, realm: usize, failure: Failure, at: Site) -> u32 {
         let Failure { kind, code, message, advice } = failure;
         let name = format!("(not loaded at {}:{}: {message})", at.source, at.offset);
-        let source = self.add(0, Source::new(&name, &name, ""), name.into(), Language::JavaScript, Goal::CommonJs);
+        let source = self.add(realm, Source::new(&name, &name, ""), name.into(), Language::JavaScript, Goal::CommonJs);
         let refusal = SourceError { message: advice, at };
         self.units[source as usize].fault = Some(LoadFault { kind, code: Some(code), message, refusal });
         source
@@ -85,7 +86,7 @@ impl Sources {
     /// Why Node would not load a source that has just been compiled, if it would not.
     pub(super) fn fault_of(&self, source: u32, is_module: bool) -> Option<LoadFault> {
         let unit = &self.units[source as usize];
-        if is_module && self.is_node(unit.realm) && self.files.must_be_commonjs(&unit.real) {
+        if is_module && self.is_node() && self.files.must_be_commonjs(&unit.real) {
             let message = "Cannot use the syntax of a module in a file that its name or `package.json` makes CommonJS";
             return Some(LoadFault::syntax(message.into(), Site { source, offset: 0 }));
         }

@@ -50,7 +50,7 @@ impl Sources {
 
     /// How to compile a unit that no test runner has lowered.
     pub(super) fn transpiler_of(&self, unit: &Unit) -> Result<Transpiler, Problem> {
-        let (text, is_node) = (&unit.source.text, self.is_node(unit.realm));
+        let (text, is_node) = (&unit.source.text, self.is_node());
         let may_be_module = !matches!(unit.goal, Goal::Script | Goal::Expression | Goal::Dynamic(_))
             && (text.contains("import") || text.contains("export") || resolve::has_jsx_by_name(&unit.real));
         let vite = (may_be_module && !is_node).then(|| &self.build().vite);
@@ -98,7 +98,7 @@ impl Sources {
 
     /// What a unit means by a specifier, which has no query.
     pub(super) fn find_file(&self, unit: &Unit, Specifier { text, via }: &Specifier) -> Result<Found, String> {
-        let (is_node, is_own) = (self.is_node(unit.realm), !resolve::is_installed(&unit.real));
+        let (is_node, is_own) = (self.is_node(), !resolve::is_installed(&unit.real));
         let build = (!is_node).then(|| self.build());
         if let Some(problem) = build.and_then(|it| it.vite.problem.as_ref()).filter(|_| is_own && is_bare(text)) {
             return Err(problem.message.clone());
@@ -142,7 +142,7 @@ impl Sources {
     ) -> Result<Option<u32>, Problem> {
         let (unit, refuse) = (&self.units[referrer as usize], |message| Problem::at(self.place(at), message));
         let (path, query) = specifier.text.split_once('?').unwrap_or((&specifier.text, ""));
-        if self.is_node(unit.realm) || specifier.via == Via::ImportJson {
+        if self.is_node() || specifier.via == Via::ImportJson {
             return Ok(None);
         }
         let Ok(Found::File(real, _)) = self.find_file(unit, &Specifier { text: path.into(), via: specifier.via })

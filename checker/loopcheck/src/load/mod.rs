@@ -17,6 +17,7 @@ mod parts;
 mod resolve;
 mod source_map;
 mod sources;
+mod threads;
 mod tsconfig;
 mod vite;
 mod workers;
@@ -121,6 +122,11 @@ impl Program {
     /// The source that was last made of this file.
     pub fn source_of(&self, real: &Path) -> Option<u32> {
         self.library.read(|it| it.units.iter().rposition(|it| it.is_of_file() && it.real == real)).map(|it| it as u32)
+    }
+
+    /// Whether a run has started one of Node's threads.
+    pub fn has_threads(&self) -> bool {
+        self.library.read(|sources| sources.is_node() && sources.realms.len() > 1)
     }
 
     pub fn source_count(&self) -> usize {

@@ -167,7 +167,7 @@ impl Sources {
         self.compile_from(0, &mut page)?;
         self.preload_requires(&mut page);
         (0..self.realms.len()).try_for_each(|realm| self.link(realm, 0, &mut page))?;
-        self.start_built_ins(&mut page)?;
+        (0..self.realms.len()).try_for_each(|realm| self.start_built_ins(realm, &mut page))?;
         page.finish_loading();
         Ok(page)
     }
@@ -225,7 +225,7 @@ impl Sources {
             } else {
                 real
             };
-            let (url, vm) = (self.file_url(realm, real).unwrap_or_else(|| self.url_of(named)), page.vm(realm));
+            let (url, vm) = (self.file_url(real).unwrap_or_else(|| self.url_of(named)), page.vm(realm));
             vm.skip_sources(next);
             if self.units[next].is_observer() {
                 vm.compile_observer(&source.text, self.observed()).map_err(|error| self.source_error(error))?;
@@ -318,13 +318,16 @@ impl Sources {
     }
 
     /// The source that a specifier names, which is added if it is new.
-    fn find(&mut self, referrer: u32, specifier: &Specifier, at: Site) -> Result<Option<u32>, Problem> {
+    pub(super) fn find(&mut self, referrer: u32, specifier: &Specifier, at: Site) -> Result<Option<u32>, Problem> {
         let unit = &self.units[referrer as usize];
         if let Some(&known) = unit.resolutions.get(specifier) {
             return Ok(known);
         }
         if matches!(specifier.via, Via::Worker | Via::ModuleWorker | Via::Server | Via::ImportScripts) {
-            let script = Some(self.find_script(referrer, specifier, at)?);
+            let script = Some(match self.is_node() {
+                true => self.find_thread(specifier, at)?,
+                false => self.find_script(referrer, specifier, at)?,
+            });
             self.units[referrer as usize].resolutions.insert(specifier.clone(), script);
             return Ok(script);
         }
@@ -334,7 +337,7 @@ impl Sources {
                 Some(self.page_code(specifier, at, false))
             }
             Via::Dynamic(how) => Some(Ok(Some(self.add_dynamic(referrer, &specifier.text, how, at)))),
-            Via::Disk => Some(self.add_from_disk(Path::new(&specifier.text), at).map(Some)),
+            Via::Disk => Some(self.add_from_disk(realm, Path::new(&specifier.text), at).map(Some)),
             Via::Lowered(lowering) => Some(self.add_lowered(&specifier.text, lowering, at).map(Some)),
             _ if let Some(module) = self.add_implicit(realm, &specifier.text) => Some(Ok(Some(module))),
             _ if let Some(module) = self.find_asset(referrer, specifier, at)? => Some(Ok(Some(module))),
@@ -353,7 +356,7 @@ impl Sources {
             .map_err(|message| Problem::at(self.place(at), message))?;
         let module = match found {
             Found::Missing => None,
-            Found::Failing(failure) => Some(self.add_failing(failure, at)),
+            Found::Failing(failure) => Some(self.add_failing(realm, failure, at)),
             Found::Empty => {
                 let real = folder.join(format!("{} (empty)", specifier.text));
                 let source = Source::new(&specifier.text, &real, "");

@@ -160,4 +160,9 @@ const CHAPTERS: &[Chapter] = &[
             is the clock, and when I/O ends. The rules for promises and for fairness are the same.",
         entries: NODE,
     },
+    Chapter {
+        title: "Node's threads",
+        lead: "Each worker thread has Node's loop for itself, and reaches the others only by messages.",
+        entries: loopcheck_node::worker_threads::manual::THREADS,
+    },
 ];

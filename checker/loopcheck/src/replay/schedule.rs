@@ -23,13 +23,14 @@ const QUEUES: [(char, Source); 6] = [
 ];
 
 /// Node's turns that have no serial.
-const NODE_TURNS: [(&str, InNode); 6] = [
+const NODE_TURNS: [(&str, InNode); 7] = [
     ("d", InNode::Main),
     ("i", InNode::Immediate),
     ("c", InNode::Close),
     ("r", InNode::Drain),
     ("b", InNode::BeforeExit),
     ("e", InNode::Exit),
+    ("o", InNode::Rest),
 ];
 
 /// What follows the timing: whose rules the run obeys.

@@ -84,7 +84,7 @@ fn serial(turn: Turn) -> u32 {
 
 /// Whether it is only the rest of its loop's last turn, which the machine takes apart.
 fn is_sequel(state: &State, turn: Turn) -> bool {
-    turn.start == Start::Node(InNode::Drain)
+    matches!(turn.start, Start::Node(InNode::Drain | InNode::Rest))
         || matches!(turn.start, Start::Browser(InBrowser::Queued(_)))
             && name(state, turn).starts_with("the rest of the last task")
 }

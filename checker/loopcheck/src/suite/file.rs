@@ -92,7 +92,8 @@ impl Bench {
                 Err(problem) if problem.message.contains(WEAK_REF_TO_FROZEN) => run(false),
                 result => result,
             }?;
-            self.0 = Some((key, program));
+            // Threads change how all of a program's runs are searched.
+            self.0 = (!program.has_threads()).then_some((key, program));
             let runner = plan.runner().into();
             Ok(FileReport { schema: SCHEMA, file: file.name.clone(), runner, tests, assumptions })
         });

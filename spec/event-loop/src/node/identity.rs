@@ -30,6 +30,7 @@ impl<P: Program> Hash for NodeLoop<P> {
             closing,
             closing_batch,
             listening,
+            is_open,
             positions,
             last_positions: _,
             stopwatch: Stopwatch { present, timer_calls, was_busy, elapsed, read_in_drain, next_range: _ },
@@ -54,11 +55,14 @@ impl<P: Program> Hash for NodeLoop<P> {
             (handle, callback, is_referenced, since.map(rank)).hash(state);
         };
         let hash_job = |job: &Job<P>, state: &mut H| {
-            let Job { serial: _, steps, since, within, usual: _ } = job;
-            (steps, since.map(|since| (rank(since), within))).hash(state);
+            let Job { serial: _, steps, is_remote, since, within, usual: _ } = job;
+            (steps, is_remote, since.map(|since| (rank(since), within))).hash(state);
         };
 
-        (control, running.as_ref().map(discriminant), owed_drain, main, is_too_wide).hash(state);
+        (control, running.as_ref().map(discriminant), owed_drain, main, is_too_wide, is_open).hash(state);
+        if *is_open {
+            stamps.iter().position(|&stamp| stamp == super::LAST_TURN).hash(state);
+        }
         if let Some(Running::Timer(interval)) = running {
             interval.is_some().hash(state);
             interval.iter().for_each(|interval| hash_timer(interval, state));

@@ -7,6 +7,7 @@
 //! | `phases.rs` | the steps between two callbacks, which no program can watch |
 //! | `turns.rs` | what waits, and which [`Turn`] can be next |
 //! | `pause.rs` | a turn that is put down, where a test begins |
+//! | `threads.rs` | messages from other threads |
 //! | `clock.rs` | symbolic time |
 //! | `event.rs`, `identity.rs`, `stamps.rs`, `mutant.rs`, `manual.rs`, `proof/` | the same as their namesakes one level up |
 //!
@@ -58,6 +59,7 @@ pub mod proof;
 mod rules;
 mod stamps;
 mod state;
+mod threads;
 mod timers;
 mod turns;
 
@@ -65,4 +67,5 @@ pub use event::{Event, Item};
 pub use mutant::Mutant;
 pub use rules::{Rule, Work};
 pub use state::{NodeLoop, Settings, Timeout};
+pub use threads::LAST_TURN;
 pub use turns::Turn;

@@ -62,6 +62,7 @@ impl<P: Program> NodeLoop<P> {
         let can_start = match position.phase {
             _ if is_in_timers => false,
             _ if self.owed_drain == Some(OwedDrain::AnyTime) && Self::may_drain_at(position.phase) => true,
+            Phase::Poll { .. } if self.is_open => true,
             _ => self.callbacks_at(&position).next().is_some(),
         };
         if can_start {
@@ -84,7 +85,7 @@ impl<P: Program> NodeLoop<P> {
                 return Some(());
             }
             // `node-port`: a message that was there when poll woke does not wait for another.
-            Phase::Poll { first_young } if self.messages.oldest().is_some_and(|(_, job)| job.serial < first_young) => {
+            Phase::Poll { first_young } if self.oldest_own_message().is_some_and(|job| job.serial < first_young) => {
                 return Some(());
             }
             Phase::Poll { .. } if self.is_mutant(Mutant::TimersBeforeCheck) => {
@@ -117,7 +118,7 @@ impl<P: Program> NodeLoop<P> {
     /// Poll waits unless there is work, or nothing to wait for.
     fn poll_waits(&self) -> bool {
         let has_immediate = self.immediates.iter().any(|immediate| immediate.is_referenced);
-        !has_immediate && self.closing.is_empty() && self.messages.is_empty() && self.is_alive()
+        !has_immediate && self.closing.is_empty() && self.oldest_own_message().is_none() && self.is_alive()
     }
 
     /// Where a drain can be made up for that is owed at any time.
@@ -136,7 +137,7 @@ impl<P: Program> NodeLoop<P> {
         if has_waited && self.settings.jitter.is_some() {
             position.clock.mark(Moment::Resumed);
         }
-        if !has_waited || !self.io.is_empty() {
+        if !has_waited || !self.io.is_empty() || self.may_be_woken() {
             glide.moving.push(position);
         } else if !position.is_asleep {
             for (_, expiry) in position.clock.front(position.early_lists()).into_iter().take(MOST_RACING_LISTS + 1) {
@@ -246,7 +247,7 @@ impl<P: Program> NodeLoop<P> {
         let head = position.running_list().and_then(|delay| self.head(delay)).map(|head| head.deadline());
         let timers = head.into_iter().chain(position.early_lists().map(|(_, expiry)| expiry));
         let immediate = self.all_immediates().find(|immediate| immediate.is_referenced).map(|oldest| oldest.since);
-        let jobs = [self.messages.oldest().map(|(_, job)| job), self.closing_batch.oldest(), self.closing.oldest()];
+        let jobs = [self.oldest_own_message(), self.closing_batch.oldest(), self.closing.oldest()];
         let queued = immediate.into_iter().chain(jobs.into_iter().flatten().map(|job| job.since));
         let io = self.io.iter().filter_map(|io| Some(Due { since: io.since?, delay: io.within }));
         let dues = queued.flatten().map(|since| Due { since, delay: 0 }).chain(timers).chain(io);

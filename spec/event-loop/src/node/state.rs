@@ -61,6 +61,8 @@ pub struct NodeLoop<P: Program> {
     pub(super) closing_batch: P::Queue<Job<P>>,
     /// The ports that keep the loop alive.
     pub(super) listening: P::Queue<P::Handle>,
+    /// Other threads may post to it.
+    pub(super) is_open: bool,
 
     /// Inside a turn, everywhere that the loop may be. Between turns, everywhere that a callback may start.
     pub(super) positions: Vec<Position>,
@@ -156,6 +158,8 @@ pub(super) struct Immediate<P: Program> {
 pub(super) struct Job<P: Program> {
     pub serial: Serial,
     pub steps: P::Task,
+    /// It is a message from another thread.
+    pub is_remote: bool,
     /// When it was queued or started, if its lateness has a bound.
     pub since: Option<Reading>,
     /// How many milliseconds after that it is ready at the latest.
@@ -217,6 +221,7 @@ impl<P: Program> NodeLoop<P> {
             closing: Default::default(),
             closing_batch: Default::default(),
             listening: Default::default(),
+            is_open: false,
             positions: vec![Position::first(settings.tracks_elapsed)],
             last_positions: Vec::new(),
             stopwatch: Stopwatch::default(),

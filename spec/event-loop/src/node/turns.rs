@@ -22,6 +22,8 @@ pub enum Turn {
     Io(Serial),
     BeforeExit,
     Exit,
+    /// No loop offers this. Beside other threads, its host takes a turn apart, and this is the next part.
+    Rest,
 }
 
 impl<P: Program> NodeLoop<P> {
@@ -139,7 +141,7 @@ impl<P: Program> NodeLoop<P> {
 
     /// Whether the process has exited, or waits for a message that cannot come.
     pub fn is_idle(&self) -> bool {
-        self.is_between_turns() && self.positions.is_empty()
+        self.is_between_turns() && (self.positions.is_empty() || self.is_open && self.pending().next().is_none())
     }
 
     /// Whether the bound on lateness may have left a run out. If that is so in no state, it made no difference: time

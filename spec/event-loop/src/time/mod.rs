@@ -7,6 +7,7 @@
 pub(crate) mod bound;
 mod chains;
 mod clocks;
+pub(crate) mod threads;
 pub(crate) mod timeline;
 pub(crate) mod zone;
 

@@ -60,6 +60,8 @@ impl Host {
             return;
         }
         (debt.settled, debt.slow_milliseconds) = (work, 0);
+        let lingered = &mut self.turn.threads.lingered;
+        *lingered = lingered.saturating_add(milliseconds.try_into().unwrap_or(u32::MAX));
         let is_watched = self.world.event_loop.is_time_watched();
         if is_watched || self.options.uses.as_ref().is_some_and(|uses| uses.has_time) {
             self.turn.dials.linger.times += 1;

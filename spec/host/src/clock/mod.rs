@@ -216,6 +216,9 @@ impl Host {
         if std::mem::replace(&mut self.turn.has_begun, true) {
             return;
         }
+        if self.has_threads {
+            self.align_with_threads();
+        }
         if self.is_symbolic() { self.mark_start_of_turn() } else { self.take_supplied_start() }
     }
 }

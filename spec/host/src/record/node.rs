@@ -33,7 +33,7 @@ fn describe(recorder: &Recorder, event_loop: &NodeLoop<JavaScript>, rule: &Rule<
         Rule::Load { .. } => routine("load the entry"),
         Rule::Start(turn) => {
             let phase = match turn {
-                Turn::Main | Turn::Drain => "start",
+                Turn::Main | Turn::Drain | Turn::Rest => "start",
                 Turn::Timer(_) => "timers phase: call",
                 Turn::Io(_) | Turn::Message(_) => "poll phase: deliver",
                 Turn::Immediate => "check phase: call",

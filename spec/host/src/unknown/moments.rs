@@ -250,10 +250,13 @@ impl Host {
     /// Those that this loop can forget, the oldest first.
     pub(super) fn dead_moments(&mut self, live: &HashSet<u64>) -> Vec<Stamp> {
         // Under Node the next reading of `Date` is no earlier than the last, which may still be ahead of the loop's clock.
-        let last_date = self.commons.unknowns.read_from(Dial::Date).last().filter(|_| self.has_node_loop());
+        let (unknowns, is_node) = (&self.commons.unknowns, self.has_node_loop());
+        let timeline = self.world.event_loop.timeline();
+        let last_date = unknowns.read_from(Dial::Date).filter(|&it| is_node && timeline.has_stamp(it)).last();
         // So may the fine reading that ended a wait.
-        let ends_a_wait = |it: &&Moment| it.ends_a_wait && it.kind == Kind::Read(Dial::Fine);
-        let last_wait = self.commons.unknowns.moments.iter().rfind(ends_a_wait).map(|it| it.stamp);
+        let ends_a_wait =
+            |it: &&Moment| it.ends_a_wait && it.kind == Kind::Read(Dial::Fine) && timeline.has_stamp(it.stamp);
+        let last_wait = unknowns.moments.iter().rfind(ends_a_wait).map(|it| it.stamp);
         let leading = [last_date, last_wait]
             .map(|last| last.filter(|&stamp| self.timeline().lead(Some(stamp), None) > Bound::ZERO));
         let moments = &self.commons.unknowns.moments;

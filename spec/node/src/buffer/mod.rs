@@ -10,7 +10,8 @@ pub(crate) const API: Api = Api::new(install);
 
 /// The global `Buffer`, whose module is loaded only if a run reads it.
 fn install(vm: &mut Vm) {
-    let get: NativeFn = |vm, _| vm.require(0, "node:buffer".into()).and_then(|module| vm.get(module, "Buffer"));
+    let get: NativeFn =
+        |vm, _| vm.require(vm.main_source(), "node:buffer".into()).and_then(|module| vm.get(module, "Buffer"));
     let set: NativeFn = |vm, call| {
         vm.put(intrinsics::GLOBAL, "Buffer", call.argument(0), Attributes::HIDDEN);
         Ok(Value::Undefined)

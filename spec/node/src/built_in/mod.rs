@@ -46,6 +46,7 @@ const PARTS: &[(&str, &str)] = parts!(
     "url": ["url" "url-legacy"]
     "util": ["types" "util"]
     "vm": ["vm"]
+    "worker_threads": ["threads" "worker" "worker-errors" "worker-threads"]
     "zlib": ["zlib"]
 );
 
@@ -85,7 +86,7 @@ const MODULES: &[(&str, &str, &str)] = &[
     ("util", "util", "util"),
     ("util/types", "types", "types"),
     ("vm", "vm", "vm"),
-    ("worker_threads", "platform", "workerThreads"),
+    ("worker_threads", "worker-threads", "workerThreads"),
     ("zlib", "zlib", "zlib"),
 ];
 

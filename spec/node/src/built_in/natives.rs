@@ -115,6 +115,7 @@ pub(super) fn new(vm: &mut Vm, files: &[(u32, &Path, &str)]) -> Ref {
     vm.define_methods(natives, crate::buffer::bytes::FUNCTIONS);
     vm.define_methods(natives, crate::simulator::FUNCTIONS);
     vm.define_methods(natives, crate::suite::FUNCTIONS);
+    vm.define_methods(natives, crate::worker_threads::FUNCTIONS);
     let file = |&(source, path, text): &(u32, &Path, &str)| {
         let fields = vec![source.into(), vm.string(&*path.to_string_lossy()), vm.string(text)];
         vm.new_array(fields).into()
@@ -127,7 +128,7 @@ pub(super) fn new(vm: &mut Vm, files: &[(u32, &Path, &str)]) -> Ref {
 
 /// `(path)`: a file's bytes, or the JSON of a folder's entries.
 fn load(vm: &mut Vm, call: &Call) -> JsResult {
-    let source = vm.resolution(0, Specifier { text: vm.describe(call.argument(0)), via: Via::Disk })?;
+    let source = vm.resolution(vm.main_source(), Specifier { text: vm.describe(call.argument(0)), via: Via::Disk })?;
     let json = vm.text_from(Site { source: source.expect("what cannot be read is refused"), offset: 0 }).to_owned();
     Ok(match json.strip_prefix('"').and_then(|it| BASE64_STANDARD.decode(it.trim_end_matches('"')).ok()) {
         Some(bytes) => vm.new_uint8_array(bytes).into(),

@@ -14,6 +14,7 @@ import { clock, readClock } from './fs-times.ts';
 import { type Place, assume, at, choose, compareBytes, here, isVersion2 } from '../internal/natives.ts';
 import { noteCall, refuse, startIo, watch } from '../internal/natives.ts';
 import { path as paths } from '../path/path.ts';
+import { usesFiles } from '../worker_threads/threads.ts';
 
 export interface Operation<T = unknown> extends Reach {
   steps: Steps<T>;
@@ -128,6 +129,7 @@ let racesInRow = 0;
 const MOST_RACES_IN_ROW = 100;
 
 export function runNow<T>(operation: Operation<T>): T {
+  usesFiles(operation.paths, operation.writes);
   noticeChanges();
   const running = { ...operation, what: 'synchronous call', place: here() };
   if (rivalsOf(running).length > 1) {
@@ -148,6 +150,7 @@ export function runLater<T>(
   resolve: (value: T) => void,
   reject: (error: unknown) => void,
 ): void {
+  usesFiles(operation.paths, operation.writes);
   noticeChanges();
   const running: Running = { ...operation, what, place: here(), called: operation.writes ? readClock() : undefined };
   const { signal, room } = operation;

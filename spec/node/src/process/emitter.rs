@@ -49,7 +49,7 @@ pub(super) fn install(vm: &mut Vm, process: Ref) {
 
 /// Loads the class, and returns the name of the member that was asked for.
 fn load(vm: &mut Vm, call: &Call) -> JsResult<String> {
-    let ([name, stand_in], class) = (vm.captured(call), vm.require(0, "node:events".into())?);
+    let ([name, stand_in], class) = (vm.captured(call), vm.require(vm.main_source(), "node:events".into())?);
     let (name, stand_in) = (vm.to_text(name)?, vm.to_object(stand_in)?);
     // Whatever else has come to inherit from the stand-in finds the member there from now on.
     let member = vm.get(class, "prototype").and_then(|prototype| vm.get(prototype, name.as_str()))?;

@@ -67,14 +67,33 @@ pub(crate) fn exit(vm: &mut Vm) -> Abrupt {
 }
 
 /// An error ends the process. An `exit` listener cannot prevent that by throwing.
-fn die(vm: &mut Vm) -> JsResult<()> {
+fn die(vm: &mut Vm, error: Value) -> JsResult<()> {
+    if host_of(vm).is_worker() {
+        return end_worker(vm, error, true);
+    }
     let process = process(vm);
     (process.exit_code, process.has_failed) = (Some((UNCAUGHT_STATUS, Site::default())), true);
     host_of(vm).end_early();
     caught(emit_exit(vm)).and(Err(Halt::Exited.into()))
 }
 
+/// A worker's error is its parent's to handle, and so is no finding here.
+fn end_worker(vm: &mut Vm, error: Value, fires_exit: bool) -> JsResult<()> {
+    host_of(vm).end_early();
+    if !process(vm).is_exiting {
+        process(vm).exit_code = Some((UNCAUGHT_STATUS, Site::default()));
+    }
+    if fires_exit {
+        _ = caught(emit_exit(vm))?;
+    }
+    process(vm).fatal_error = Some(error);
+    Err(Halt::Exited.into())
+}
+
 fn log_uncaught(vm: &mut Vm, exception: Value, at: Site) -> JsResult<()> {
+    if host_of(vm).is_worker() {
+        return Ok(());
+    }
     let message = format!("Uncaught {}", errors::summary(vm, exception)?);
     host_of(vm).find(FindingKind::UncaughtError, at, message.clone());
     output::end_line(vm).and_then(|()| output::print_at(vm, message, at))
@@ -96,6 +115,7 @@ fn offer(vm: &mut Vm, error: Value, origin: &str) -> JsResult<bool> {
             apply(vm, Rule::SetImmediate { handle, callback: Callback::Task(task) });
             Ok(true)
         }
+        Err(exception) if host_of(vm).is_worker() => end_worker(vm, exception, false).map(|()| false),
         Err(exception) => {
             process(vm).has_failed = true;
             host_of(vm).end_early();
@@ -106,7 +126,11 @@ fn offer(vm: &mut Vm, error: Value, origin: &str) -> JsResult<bool> {
 
 /// It returns only if a listener took the exception.
 pub(crate) fn uncaught(vm: &mut Vm, exception: Value, at: Site, origin: &str) -> JsResult<()> {
-    if offer(vm, exception, origin)? { Ok(()) } else { log_uncaught(vm, exception, at).and_then(|()| die(vm)) }
+    if offer(vm, exception, origin)? {
+        Ok(())
+    } else {
+        log_uncaught(vm, exception, at).and_then(|()| die(vm, exception))
+    }
 }
 
 /// What an `EventTarget` does with the exception of a listener.
@@ -139,8 +163,10 @@ pub(crate) fn report_rejections(vm: &mut Vm, handled_late: &[Rejection], unhandl
         let summary = errors::summary(vm, reason)?;
         let error = if is_like_an_error(vm, reason)? { reason } else { stand_in_error(vm, reason) };
         if !vm.with_job_context(vm.rejection_context(promise), |vm| offer(vm, error, "unhandledRejection"))? {
-            host_of(vm).find(FindingKind::UnhandledRejection, at, summary);
-            return die(vm);
+            if !host_of(vm).is_worker() {
+                host_of(vm).find(FindingKind::UnhandledRejection, at, summary);
+            }
+            return die(vm, error);
         }
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 pub(crate) mod emitter;
 pub(crate) mod ending;
-mod output;
+pub(crate) mod output;
 pub(crate) mod state;
 
 use loopcheck_event_loop::node::Rule;

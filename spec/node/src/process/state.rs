@@ -1,7 +1,7 @@
 //! How the process is to end.
 
 use loopcheck_host::host_of;
-use loopcheck_script::{Ref, Site, Vm};
+use loopcheck_script::{Ref, Site, Value, Vm};
 
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Process {
@@ -13,12 +13,14 @@ pub(crate) struct Process {
     pub(super) exit_code: Option<(i32, Site)>,
     /// A finding of this run has already said why the process fails.
     pub has_failed: bool,
+    /// In a worker: the error that is ending it.
+    pub fatal_error: Option<Value>,
     /// The `exit` event has begun.
     pub(super) is_exiting: bool,
 }
 
 impl Process {
-    pub(super) fn exit_code(&self) -> Option<i32> {
+    pub fn exit_code(&self) -> Option<i32> {
         self.exit_code.map(|(code, _)| code)
     }
 }

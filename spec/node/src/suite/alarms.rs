@@ -39,6 +39,15 @@ struct Alarms {
     timers: Option<Vec<(Serial, Left)>>,
 }
 
+/// An alarm's clock stands still while another thread has work. So the timers that run meanwhile are added up, in all threads,
+/// and a test is refused if they might have set it off.
+#[derive(Clone, Debug, Default, Hash)]
+struct Unseen {
+    /// The least that an alarm has left.
+    left: Option<u64>,
+    waited: u64,
+}
+
 /// Serials are no part of a state's identity.
 impl Hash for Alarms {
     fn hash<H: Hasher>(&self, state: &mut H) {
@@ -57,6 +66,9 @@ pub(super) fn set(vm: &mut Vm, call: &Call) -> JsResult {
     alarms.set.push(Alarm { callback, at, left, is_unreferenced });
     if left.is_some() {
         alarms.timers.get_or_insert_default();
+    }
+    if host_of(vm).has_threads() {
+        host_of(vm).shared_state::<Unseen>().waited = 0;
     }
     keep_alive(vm)
 }
@@ -77,20 +89,49 @@ fn keep_alive(vm: &mut Vm) -> JsResult {
 }
 
 /// An interval keeps its serial, and waits anew.
-pub(crate) fn note_turn(vm: &mut Vm, turn: Turn) {
+pub(crate) fn note_turn(vm: &mut Vm, turn: Turn) -> JsResult<()> {
+    if host_of(vm).has_threads() {
+        note_unseen(vm, turn)?;
+    }
     if let (Turn::Timer(serial), Some(Alarms { timers: Some(_), .. })) = (turn, host_of(vm).peek::<Alarms>()) {
         host_of(vm).state::<Alarms>().timers.iter_mut().for_each(|all| all.retain(|&(other, _)| other != serial));
     }
+    Ok(())
+}
+
+fn note_unseen(vm: &mut Vm, turn: Turn) -> JsResult<()> {
+    let host = host_of(vm);
+    let waited = match (turn, host.peek::<Alarms>().and_then(|it| it.timers.as_ref())) {
+        (Turn::Timer(serial), Some(known)) => known.iter().find(|it| it.0 == serial).map_or(0, |it| it.1[1]),
+        _ => match host.node_loop().item(turn) {
+            Some(Item::Timer(timeout)) => {
+                let (delay, handle) = (timeout.exact_delay(), timeout.handle);
+                delay.map_or_else(|| timers::range_of_delay(vm, handle)[1], u64::from)
+            }
+            _ => 0,
+        },
+    };
+    let Unseen { left: Some(left), waited: sum } = host_of(vm).shared_state::<Unseen>() else { return Ok(()) };
+    *sum += waited;
+    if *sum > 0 && *sum >= *left {
+        return Err(vm.unsupported("a test whose worker threads may wait for as long as its timeout"));
+    }
+    Ok(())
 }
 
 /// Call it before a turn ends.
 pub(crate) fn advance(vm: &mut Vm) {
+    let host = host_of(vm);
+    let (waited, is_company_busy) = (host.busy_wait_of_turn(), host.is_company_busy());
+    if host.is_worker() && host.shared_state::<Unseen>().left.is_some() {
+        host.shared_state::<Unseen>().waited += waited;
+    }
     let Some(mut alarms) = host_of(vm).peek::<Alarms>().cloned() else { return };
     let event_loop = host_of(vm).node_loop();
     let (is_alive, is_busy) =
         (event_loop.is_alive(), event_loop.pending().any(|(_, item)| !matches!(item, Item::Timer(_))));
     alarms.timers = alarms.timers.map(|known| pending_timers(vm, &known));
-    let waited = [host_of(vm).busy_wait_of_turn(); 2];
+    let (waited, is_busy) = ([waited; 2], is_busy || is_company_busy);
     take_off(&mut alarms.set, alarms.timers.as_deref_mut().unwrap_or_default(), waited);
     let overdue = alarms.set.iter().position(|alarm| waited[0] > 0 && alarm.left == Some([0; 2]));
     let rung = match alarms.timers.as_mut().filter(|_| is_alive && !is_busy) {
@@ -109,6 +150,9 @@ pub(crate) fn advance(vm: &mut Vm) {
     // Whether it rings depends on what a delay was drawn as.
     for alarm in alarms.set.iter().filter(|alarm| alarm.left.is_some_and(|[least, most]| least > 0 && most == 0)) {
         host_of(vm).rely_on(Assumption::Sampled(alarm.at));
+    }
+    if host_of(vm).has_threads() {
+        host_of(vm).shared_state::<Unseen>().left = alarms.set.iter().filter_map(|alarm| Some(alarm.left?[0])).min();
     }
     *host_of(vm).state() = alarms;
 }

@@ -3,20 +3,22 @@
 //! <https://nodejs.org/api/worker_threads.html#class-broadcastchannel-extends-eventtarget>
 
 use loopcheck_event_loop::node::Rule;
+use loopcheck_host::agents::{self, LoopId, Recipient};
 use loopcheck_host::work::{Handle, Steps, Task, object};
-use loopcheck_host::{Api, host_of};
+use loopcheck_host::{Api, host_of, threads};
 use loopcheck_script::{Abrupt, Call, ErrorKind, JsResult, Ref, Value, Vm};
 use loopcheck_web::events::dispatch::Dispatch;
 use loopcheck_web::events::exception::dom_exception;
 use loopcheck_web::events::handlers::define_handler;
 use loopcheck_web::events::{event, target};
 
-use crate::internal::{apply, coded_error};
+use crate::internal::{apply, coded_error, place_of_site, site_of_place};
 use crate::manual;
 
 const CLASS: &str = "BroadcastChannel";
-/// The slot after its listeners.
+/// The slots after its listeners. Other threads may act before it has been opened for them.
 const NAME: usize = 1;
+const HEARS_OTHERS: usize = 2;
 
 /// The open channels, oldest first.
 #[derive(Clone, Debug, Default, Hash)]
@@ -28,10 +30,14 @@ fn install(vm: &mut Vm) {
     let prototype = target::define_target(vm, CLASS, |vm, call| {
         let prototype = vm.prototype_for_new(call, CLASS, loopcheck_web::idl::prototype_of(vm, CLASS))?;
         let name = required(vm, call, "name").and_then(|name| vm.to_string(name)).map(|name| vm.string(name))?;
-        let channel = vm.new_record(prototype, CLASS, &[Value::Undefined, name]);
+        let channel = vm.new_record(prototype, CLASS, &[Value::Undefined, name, false.into()]);
         host_of(vm).state::<Open>().0.push(channel);
         apply(vm, Rule::Listen(Handle::Internal(channel), true));
-        Ok(channel.into())
+        let open = Steps::new(&[channel.into()], |vm, values| {
+            vm.set_slot(object(values[0]), HEARS_OTHERS, true);
+            Ok(())
+        });
+        threads::in_order(vm, open).map(|()| channel.into())
     });
     vm.define_accessor(
         prototype,
@@ -93,7 +99,24 @@ fn post(vm: &mut Vm, call: &Call) -> JsResult {
             apply(vm, Rule::PostMessage { port: Handle::Internal(channel), steps });
         }
     }
+    if host_of(vm).is_among_threads() {
+        let note = vm.new_array(vec![vm.slot(sender, NAME), message, place_of_site(vm.site())]);
+        agents::send(vm, Recipient::AllOthers, note.into(), hear_of_broadcast)?;
+    }
     Ok(Value::Undefined)
+}
+
+fn hear_of_broadcast(vm: &mut Vm, _: LoopId, note: Value) -> JsResult<()> {
+    let parts = vm.list_from_array_like(note)?;
+    for channel in host_of(vm).state::<Open>().0.clone() {
+        if vm.to_boolean(vm.slot(channel, HEARS_OTHERS)) && vm.strict_equals(vm.slot(channel, NAME), parts[0]) {
+            let (steps, at) =
+                (Steps::new(&[channel.into(), copy(vm, parts[1])?], deliver), site_of_place(vm, parts[2])?);
+            let task = Task::new("a broadcast", Some(at), &super::manual::NODE_THREAD_MESSAGE, steps);
+            host_of(vm).receive(Handle::Internal(channel), task);
+        }
+    }
+    Ok(())
 }
 
 fn deliver(vm: &mut Vm, values: &[Value]) -> JsResult<()> {

@@ -1,216 +1,55 @@
-//! `node-port`: what a `MessagePort` does only in Node. Each has a queue of its own, as a transferred port has in a
-//! browser. It receives, and keeps the loop alive, while it has `message` listeners, and it tells of being closed.
+//! `worker_threads`: <https://nodejs.org/api/worker_threads.html>
+//!
+//! | File | Holds |
+//! | --- | --- |
+//! | `ports.rs`, `broadcast.rs` | `MessagePort` and `BroadcastChannel` |
+//! | `children.rs` | a worker as its parent sees it |
+//! | `inside.rs` | its start, its output and its end |
+//! | `files.rs` | which files the threads have used |
+//! | `worker.ts`, `worker-errors.ts`, `worker-threads.ts` | the class `Worker`, its errors, and the module |
 
 pub(crate) mod broadcast;
+mod children;
+mod files;
+pub(crate) mod inside;
+pub mod manual;
+pub(crate) mod ports;
 
-use loopcheck_event_loop::node::Rule;
-use loopcheck_host::channels::PortId;
-use loopcheck_host::work::{Handle, Steps, Task, object};
-use loopcheck_host::{Api, host_of};
-use loopcheck_script::{Call, JsResult, OnWrite, Ref, Value, Vm};
-use loopcheck_web::events::dispatch::Dispatch;
-use loopcheck_web::events::{event, target};
-use loopcheck_web::idl::{intrinsic, keep, prototype_of};
-use loopcheck_web::messaging::ports::{self, PORT};
-use loopcheck_web::messaging::{Dialect, shipped};
+use loopcheck_event_loop::node::Turn;
+use loopcheck_host::{Api, Host, host_of};
+use loopcheck_script::{NativeFn, Ref, Vm};
+use loopcheck_web::messaging::Dialect;
 
-use crate::internal::{apply, required_function};
-use crate::manual;
+pub(crate) const API: Api = Api::new(|vm| {
+    ports::install(vm);
+    host_of(vm).settings_mut::<Dialect>().describe = describe_message;
+})
+.with_manual(manual::THREADS);
 
-/// The Web API's own `close`.
-const DISENTANGLE: &str = "MessagePort.prototype.close";
+/// `threads.ts` describes them.
+pub(crate) const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
+    ("startThread", 6, children::start),
+    ("holdThread", 2, children::hold),
+    ("stopThread", 1, children::stop),
+    ("setThreadHooks", 2, inside::set_hooks),
+    ("receiveFrom", 1, ports::receive),
+    ("usesFiles", 2, files::note),
+    ("isWorker", 0, |vm, _| Ok(host_of(vm).is_worker().into())),
+];
 
-#[derive(Clone, Debug, Default, Hash)]
-struct Ports(Vec<Port>);
-
-/// A port that has not been transferred away, and has yet to fire `close`.
-#[derive(Clone, Debug, Hash)]
-struct Port {
-    object: Ref,
-    has_listeners: bool,
-    is_referenced: bool,
-    state: State,
-    /// The job context in which it was made, which its listeners see.
-    context: Option<Ref>,
-    /// For each listener that was added by `on`: its type, its function, and the wrapper that the target holds.
-    wrappers: Vec<[Value; 3]>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum State {
-    Open,
-    /// The other end has closed, and the news is on its way.
-    Notified,
-    Closing,
-}
-
-pub(crate) const API: Api = Api::new(install);
-
-fn install(vm: &mut Vm) {
-    let dialect = host_of(vm).settings_mut::<Dialect>();
-    (dialect.has_local_queue, dialect.track, dialect.delivery) = (false, track, in_context_of);
-    let prototype = prototype_of(vm, PORT);
-    let disentangle = vm.get(prototype, "close").map(object).expect("it has just been defined");
-    keep(vm, DISENTANGLE, disentangle);
-    vm.define_methods(
-        prototype,
-        &[
-            ("on", 2, |vm, call| on(vm, call, false)),
-            ("addListener", 2, |vm, call| on(vm, call, false)),
-            ("once", 2, |vm, call| on(vm, call, true)),
-            ("off", 2, off),
-            ("removeListener", 2, off),
-            ("ref", 0, |vm, call| reference(vm, call, true)),
-            ("unref", 0, |vm, call| reference(vm, call, false)),
-            ("hasRef", 0, |vm, call| {
-                let port = vm.this_record(call, PORT).and_then(|port| settle(vm).map(|()| port))?;
-                Ok(find(vm, port).is_some_and(|port| port.is_referenced).into())
-            }),
-            ("close", 0, |vm, call| {
-                if vm.is_callable(call.argument(0)) {
-                    let arguments = [vm.string("close"), call.argument(0)];
-                    on(vm, &Call { arguments: &arguments, ..*call }, true)?;
-                }
-                vm.this_record(call, PORT).and_then(|port| close(vm, port)).map(|()| Value::Undefined)
-            }),
-        ],
-    );
-    let missing = "emit eventNames listenerCount removeAllListeners getMaxListeners setMaxListeners";
-    vm.lacks(prototype, "MessagePort's ", missing, OnWrite::Define);
-}
-
-fn track(vm: &mut Vm, object: Ref) {
-    let context = vm.job_context();
-
-    let (has_listeners, is_referenced, wrappers) = Default::default();
-    host_of(vm).state::<Ports>().0.push(Port {
-        object,
-        has_listeners,
-        is_referenced,
-        state: State::Open,
-        context,
-        wrappers,
-    });
-}
-
-/// A task that calls the listeners of `port`, in the job context that Node gives them.
-fn in_context_of(vm: &mut Vm, port: Ref, task: Task) -> Task {
-    let context = find(vm, port).and_then(|port| port.context);
-    vm.with_job_context(context, |vm| task.inheriting(vm))
-}
-
-fn find(vm: &mut Vm, object: Ref) -> Option<&mut Port> {
-    host_of(vm).state::<Ports>().0.iter_mut().find(|port| port.object == object)
-}
-
-fn set_reference(vm: &mut Vm, object: Ref, is_referenced: bool) {
-    if let Some(port) = find(vm, object).filter(|port| port.is_referenced != is_referenced) {
-        port.is_referenced = is_referenced;
-        apply(vm, Rule::Listen(Handle::Internal(object), is_referenced));
+/// Call it as a turn starts.
+pub(crate) fn cite(host: &mut Host, turn: Turn) {
+    if host.has_threads() && host.node_loop().is_from_another_thread(turn) {
+        host.cite(&manual::NODE_THREAD_MESSAGE);
+    } else if matches!(turn, Turn::Timer(_)) && host.is_among_threads() {
+        host.cite(&manual::NODE_THREAD_TIME);
     }
 }
 
-fn forget(vm: &mut Vm, object: Ref) {
-    set_reference(vm, object, false);
-    host_of(vm).state::<Ports>().0.retain(|port| port.object != object);
-}
-
-fn reference(vm: &mut Vm, call: &Call, is_referenced: bool) -> JsResult {
-    let port = vm.this_record(call, PORT)?;
-    settle(vm)?;
-    set_reference(vm, port, is_referenced);
-    Ok(Value::Undefined)
-}
-
-/// Draws the consequences of what has happened to the ports. No message arrives before the turn ends, so it is enough
-/// to do this whenever the program has returned.
-pub(crate) fn settle(vm: &mut Vm) -> JsResult<()> {
-    let Some(ports) = host_of(vm).peek::<Ports>().map(|it| it.0.clone()) else { return Ok(()) };
-    for Port { object, has_listeners: had_listeners, state, .. } in ports {
-        vm.spend(1)?;
-        if state == State::Closing {
-            continue;
-        }
-        let Some(id) = ports::shipped_id(vm, object).filter(|_| !ports::is_detached(vm, object)) else {
-            forget(vm, object);
-            continue;
-        };
-        let message = vm.string("message");
-        let has_listeners = !target::listeners_for(vm, object, message)?.is_empty();
-        if has_listeners != had_listeners {
-            find(vm, object).into_iter().for_each(|port| port.has_listeners = has_listeners);
-            set_reference(vm, object, has_listeners);
-            if has_listeners { ports::start(vm, object)? } else { ports::stop(vm, object) }
-        }
-        let channels = host_of(vm).channel(id);
-        let is_at_its_end = channels.is_closed(id) && (has_listeners || !channels.has_letters(id));
-        if state == State::Open && is_at_its_end && !is_tracked(vm, id.other_end()) {
-            notify(vm, object, id);
-        }
+fn describe_message(vm: &Vm, port: Ref) -> String {
+    match children::owner_of(vm, port) {
+        Some(id) => format!("a message from worker {id}"),
+        None if inside::is_parent_port(vm, port) => "a message from its parent".into(),
+        None => "a port message".into(),
     }
-    Ok(())
-}
-
-fn is_tracked(vm: &mut Vm, id: PortId) -> bool {
-    let objects: Vec<_> = host_of(vm).state::<Ports>().0.iter().map(|port| port.object).collect();
-    objects.into_iter().any(|object| ports::shipped_id(vm, object) == Some(id))
-}
-
-/// The closing of the other end arrives as a last message.
-fn notify(vm: &mut Vm, port: Ref, id: PortId) {
-    find(vm, port).into_iter().for_each(|port| port.state = State::Notified);
-    let steps = Steps::new(&[port.into()], |vm, values| close(vm, object(values[0])));
-    let task = Task::new("the closing of the other port", None, &manual::NODE_PORT, steps);
-    host_of(vm).queue_task(id.source(), task);
-}
-
-/// What has not been delivered is dropped, unless this port's messages are being delivered: that batch goes on.
-fn close(vm: &mut Vm, port: Ref) -> JsResult<()> {
-    let Some(id) = ports::shipped_id(vm, port).filter(|_| !ports::is_detached(vm, port)) else { return Ok(()) };
-    find(vm, port).into_iter().for_each(|port| port.state = State::Closing);
-    if host_of(vm).turn_state::<shipped::Receiving>().0 != Some(id) {
-        shipped::drop_letters(vm, id);
-    }
-    vm.call(intrinsic(vm, DISENTANGLE).into(), port.into(), &[])?;
-    let steps = Steps::new(&[port.into(), id.into()], |vm, values| {
-        PortId::of(values[1]).into_iter().for_each(|id| shipped::drop_letters(vm, id));
-        forget(vm, object(values[0]));
-        let fired = event::trusted(vm, "Event", "close", &[]);
-        Dispatch::new(vm, object(values[0]), fired).run_now(vm).map(drop)
-    });
-    let task = Task::new("a port's close event", Some(vm.site()), &manual::NODE_PHASES, steps);
-    let task = in_context_of(vm, port, task);
-    apply(vm, Rule::QueueClose(task));
-    Ok(())
-}
-
-/// Such a listener gets a message's data, and not the event.
-fn on(vm: &mut Vm, call: &Call, is_once: bool) -> JsResult {
-    let (port, kind) = (vm.this_record(call, PORT)?, call.argument(0));
-    let function = required_function(vm, "listener", call.argument(1))?;
-    let wrapper = wrapper_of(vm, port, kind, function).unwrap_or_else(|| {
-        let unwrap = |vm: &mut Vm, call: &Call| {
-            let [function, kind] = vm.captured(call);
-            let is_message = vm.describe(kind).starts_with("message");
-            let argument = if is_message { vm.get(call.argument(0), "data")? } else { call.argument(0) };
-            vm.call(function, call.this, &[argument])
-        };
-        let wrapper = vm.new_function("", 1, unwrap, &[function, kind]).into();
-        find(vm, port).into_iter().for_each(|port| port.wrappers.push([kind, function, wrapper]));
-        wrapper
-    });
-    let options = vm.new_object();
-    vm.create_data_property(options, "once", is_once)?;
-    vm.invoke(port, "addEventListener", &[kind, wrapper, options.into()]).map(|_| call.this)
-}
-
-fn off(vm: &mut Vm, call: &Call) -> JsResult {
-    let (port, kind) = (vm.this_record(call, PORT)?, call.argument(0));
-    let listener = wrapper_of(vm, port, kind, call.argument(1)).unwrap_or(call.argument(1));
-    vm.invoke(port, "removeEventListener", &[kind, listener]).map(|_| call.this)
-}
-
-fn wrapper_of(vm: &mut Vm, port: Ref, kind: Value, function: Value) -> Option<Value> {
-    let wrappers = find(vm, port)?.wrappers.clone();
-    wrappers.into_iter().find(|known| known[1] == function && vm.strict_equals(known[0], kind)).map(|known| known[2])
 }

@@ -134,7 +134,8 @@ impl<'a> Compiler<'a, '_> {
         let is_for_node = self.file.url.starts_with("file:");
         if is_for_node {
             let folder = Path::new(self.file.path).parent().unwrap_or(Path::new("")).to_string_lossy();
-            let (folder, path, is_main) = (self.text(&*folder), self.text(self.file.path), self.source == 0);
+            let (folder, path, is_main) =
+                (self.text(&*folder), self.text(self.file.path), self.source == self.vm.main_source());
             for (name, value) in [("dirname", folder), ("filename", path), ("main", is_main.into())] {
                 self.vm.put(meta, name, value, Attributes::PLAIN);
             }

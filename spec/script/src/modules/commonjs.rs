@@ -37,7 +37,7 @@ fn require(vm: &mut Vm, call: &Call) -> JsResult {
 
 /// `require.main`: the entry's `module`, if it has one.
 fn main_module(vm: &mut Vm, _: &Call) -> JsResult {
-    Ok(vm.commonjs(0).map(|entry| vm.variable(entry.instance)).unwrap_or_default())
+    Ok(vm.commonjs(vm.main_source()).map(|entry| vm.variable(entry.instance)).unwrap_or_default())
 }
 
 impl Vm {
@@ -164,7 +164,8 @@ impl Vm {
         }
         let folder = Path::new(&*path).parent().unwrap_or(Path::new("")).to_string_lossy();
         let (module, exports) = (self.object_create(Some(prototype)), self.new_object().into());
-        let [id, filename, folder] = [if source == 0 { "." } else { &path }, &path, &folder].map(|it| self.string(it));
+        let is_main = source == self.main_source();
+        let [id, filename, folder] = [if is_main { "." } else { &path }, &path, &folder].map(|it| self.string(it));
         for (name, value) in
             [("id", id), ("path", folder), ("exports", exports), ("filename", filename), ("loaded", false.into())]
         {

@@ -32,7 +32,7 @@ pub enum Via {
     /// With the attribute `type: "json"`.
     ImportJson,
     Require,
-    /// As the first script of another loop: a classic worker, a module worker, or the server.
+    /// As the first script of another loop: a classic worker or one of Node's threads, a module worker, or the server.
     Worker,
     ModuleWorker,
     Server,

@@ -64,6 +64,8 @@ impl Source {
 pub(crate) struct Realm {
     pub codes: Vec<Arc<Code>>,
     pub sources: Vec<Arc<Source>>,
+    /// The one that this machine's agents start with.
+    pub main: u32,
     /// How many of them are linked.
     pub linked: usize,
     /// Counts what has been added that runs of the sources before it should have known of.
@@ -111,6 +113,16 @@ impl Realm {
 }
 
 impl crate::Vm {
+    /// The entry, which is 0 unless this machine is a worker's.
+    pub fn main_source(&self) -> u32 {
+        self.realm.main
+    }
+
+    /// Call it before anything is compiled.
+    pub fn set_main_source(&mut self, source: u32) {
+        Arc::make_mut(&mut self.realm).main = source;
+    }
+
     pub(crate) fn source_mut(&mut self, source: u32) -> &mut Source {
         Arc::make_mut(&mut Arc::make_mut(&mut self.realm).sources[source as usize])
     }

@@ -44,7 +44,7 @@ pub(super) fn transfer_list(vm: &mut Vm, transfer: Value) -> JsResult<Vec<Ref>> 
 }
 
 /// A message is an array of the data and then the transferred ports. It holds only what can be packed.
-pub(crate) fn new(vm: &mut Vm, data: Value, transfer: Value) -> JsResult {
+pub fn new(vm: &mut Vm, data: Value, transfer: Value) -> JsResult {
     let list = transfer_list(vm, transfer)?;
     with_list(vm, data, &list)
 }
@@ -74,6 +74,23 @@ pub(super) fn with_list(vm: &mut Vm, data: Value, transfer: &[Ref]) -> JsResult 
     }
     let parts = [data].into_iter().chain(successors.into_iter().map(|(_, port)| port.into()));
     Ok(vm.new_array(parts.collect()).into())
+}
+
+/// Those that it transfers.
+pub fn ports_of(vm: &mut Vm, message: Value) -> JsResult<Vec<Ref>> {
+    Ok(vm.list_from_array_like(message)?.into_iter().skip(1).filter_map(Value::as_object).collect())
+}
+
+/// A message has been packed, and so its ports are this heap's no more.
+pub fn let_go(vm: &mut Vm, message: Value) -> JsResult<()> {
+    ports_of(vm, message).map(|all| all.into_iter().for_each(|port| ports::detach(vm, port)))
+}
+
+/// One has been unpacked. Gives its ports.
+pub fn take_in(vm: &mut Vm, message: Value) -> JsResult<Vec<Ref>> {
+    let all = ports_of(vm, message)?;
+    all.iter().for_each(|&port| (settings_of::<super::Dialect>(vm).track)(vm, port));
+    Ok(all)
 }
 
 /// The last step of a message's task.

@@ -4,7 +4,7 @@
 
 mod broadcast;
 pub(crate) mod manual;
-pub(crate) mod message;
+pub mod message;
 pub mod ports;
 pub mod shipped;
 mod window;

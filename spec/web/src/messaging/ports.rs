@@ -91,6 +91,7 @@ fn post(vm: &mut Vm, call: &Call) -> JsResult {
     let (message, at) = (message::with_list(vm, call.argument(0), &transfer)?, vm.site());
     if let Some(id) = shipped_id(vm, sender) {
         channels::post(vm, id.other_end(), message)?;
+        message::let_go(vm, message)?;
     } else if let Value::Object(port) = vm.slot(sender, LINK) {
         let is_deliverable = is_set(vm, port, STARTED);
         let follows_its_own = state(vm).local.back().is_some_and(|last| last.port == port);
@@ -198,7 +199,7 @@ fn ship(vm: &mut Vm, port: Ref) -> JsResult<PortId> {
         vm.set_slot(end, LINK, id);
         for Queued { message, at, .. } in take_messages(vm, end) {
             let parcel = vm.pack(message)?;
-            channels::deposit(vm, id, Letter { parcel, at })?;
+            channels::deposit(vm, id, Letter { parcel, at, is_remote: false })?;
         }
         if is_set(vm, end, STARTED) {
             shipped::listen(vm, id, end);
@@ -215,7 +216,11 @@ pub(super) fn transfer(vm: &mut Vm, port: Ref, successor: Ref) -> JsResult<()> {
     let id = shipped_id(vm, port).map_or_else(|| ship(vm, port), Ok)?;
     shipped::stop_listening(vm, id);
     vm.set_slot(successor, LINK, id);
+    detach(vm, port);
+    Ok(())
+}
+
+pub fn detach(vm: &mut Vm, port: Ref) {
     vm.set_slot(port, LINK, Value::Undefined);
     vm.set_slot(port, DETACHED, true);
-    Ok(())
 }

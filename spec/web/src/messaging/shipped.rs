@@ -3,7 +3,7 @@
 use loopcheck_host::channels::{self, PortId};
 use loopcheck_host::work::{Steps, Task};
 use loopcheck_host::{host_of, settings_of};
-use loopcheck_script::{Ref, Site, Value, Vm};
+use loopcheck_script::{JsResult, Ref, Site, Value, Vm};
 
 use super::{manual, message, state};
 
@@ -16,6 +16,7 @@ pub(super) fn queue_delivery(vm: &mut Vm, port: PortId, at: Site) {
         let port = PortId::of(values[0]).expect("the task was given a port");
         let letter = host_of(vm).channel(port).take_letter(port);
         let message = vm.unpack(&letter.expect("one task is queued for each letter").parcel)?;
+        message::take_in(vm, message)?;
         host_of(vm).turn_state::<Receiving>().0 = Some(port);
         let target = state(vm).listening[&port];
         message::deliver(vm, target, message, Value::Null, "")
@@ -24,6 +25,16 @@ pub(super) fn queue_delivery(vm: &mut Vm, port: PortId, at: Site) {
     let task = Task::new((dialect.describe)(vm, target), Some(at), &manual::PORT_SHIPPED, steps);
     let task = (dialect.delivery)(vm, target, task);
     host_of(vm).queue_task(port.source(), task);
+}
+
+/// Takes the port's oldest message out of its turn, and gives the data.
+pub fn take_now(vm: &mut Vm, port: PortId) -> JsResult<Option<Value>> {
+    let Some(letter) = host_of(vm).channel(port).take_letter(port) else { return Ok(None) };
+    if target_of(vm, port).is_some() {
+        host_of(vm).cancel_task(port.source());
+    }
+    let message = vm.unpack(&letter.parcel)?;
+    message::take_in(vm, message).and_then(|_| vm.get(message, 0)).map(Some)
 }
 
 /// Starts the port. Its messages are fired at `target`.

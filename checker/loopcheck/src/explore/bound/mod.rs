@@ -92,7 +92,8 @@ impl Bounding {
         limits: &Limits<Observed>,
         ordinary: OrdinaryRun,
     ) -> Option<Self> {
-        let options: Options = real.executable.options().unordered()?;
+        // The dependence knows nothing of what Node's threads do to each other.
+        let options: Options = real.executable.options().unordered().filter(|_| !real.executable.has_threads())?;
         (ordinary != OrdinaryRun::GoesOn || options.drift.is_some()).then_some(())?;
         // On a cycle, the turns that go first might keep the others waiting for ever.
         let reduces = options.drift.is_none() && ordinary != OrdinaryRun::ComesRound;

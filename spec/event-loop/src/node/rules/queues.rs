@@ -109,8 +109,15 @@ impl<P: Program> NodeLoop<P> {
         self.settings.jitter.map(|_| self.present())
     }
 
-    fn job(&mut self, steps: P::Task, since: Option<Reading>) -> Job<P> {
+    pub(in crate::node) fn job(&mut self, steps: P::Task, since: Option<Reading>) -> Job<P> {
         self.history.jobs += 1;
-        Job { serial: self.history.jobs, steps, since, within: 0, usual: self.history.usual_now + USUAL_IO }
+        Job {
+            serial: self.history.jobs,
+            steps,
+            is_remote: false,
+            since,
+            within: 0,
+            usual: self.history.usual_now + USUAL_IO,
+        }
     }
 }

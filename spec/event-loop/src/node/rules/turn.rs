@@ -49,6 +49,7 @@ impl<P: Program> NodeLoop<P> {
 
     fn take_the_callback(&mut self, turn: Turn, observe: &mut impl Observer<P>) -> Option<Work<P>> {
         let (job, item): (_, AsItem<P>) = match turn {
+            Turn::Rest => return None,
             Turn::Main => return self.start_main(observe),
             Turn::Timer(serial) => return self.start_timer(serial, observe),
             Turn::Immediate => return self.start_immediate(observe),
@@ -88,8 +89,9 @@ impl<P: Program> NodeLoop<P> {
     /// `node-esm-phase`: a module may also be running in a poll phase.
     fn start_main(&mut self, observe: &mut impl Observer<P>) -> Option<Work<P>> {
         let (steps, is_module) = self.main.take()?;
-        self.move_to(Phase::Starting);
-        if is_module {
+        // `node-thread-start`: a worker's entry is run by the listener of a port.
+        self.move_to(if self.is_open { Phase::Poll { first_young: 0 } } else { Phase::Starting });
+        if is_module && !self.is_open {
             self.positions.push(self.positions[0].clone().at(Phase::Poll { first_young: 0 }));
         }
         self.running = Some(if is_module { Running::Module } else { Running::Script });
