@@ -8,6 +8,7 @@ use loopcheck_script::{Snapshot, Vm};
 
 use crate::agents::{LoopId, wind_up};
 use crate::event_loop::Loop;
+use crate::executable::WORTH_FREEZING;
 use crate::host::{Counters, TurnState, World};
 use crate::state::{Agent, Parts};
 use crate::{Host, Options, Profile, dependence, host_of};
@@ -107,7 +108,8 @@ impl Realm {
         }
         dependence::close(&mut self.vm);
         if !self.host().commons.unknowns.is_empty() {
-            let (own, others) = (self.vm.variables(), parts.loops.values().flat_map(|other| &other.variables));
+            let (own, others) =
+                (self.variables_before_naming(is_named), parts.loops.values().flat_map(|other| &other.variables));
             self.host().keep_unknowns(own.into_iter().chain(others.copied()));
         }
         let host = host_of(&mut self.vm);
@@ -147,6 +149,16 @@ impl Realm {
             variables,
         };
         parts.loops.insert(id, saved.into());
+    }
+
+    /// They must be known before the identity, which then takes a second walk. In a large heap it pays to make the first one
+    /// an identity's too: it cuts segments around what has changed, and the second takes those in few steps.
+    fn variables_before_naming(&mut self, is_named: bool) -> Vec<u64> {
+        if !is_named || self.vm.unfrozen_cells() <= WORTH_FREEZING {
+            return self.vm.variables();
+        }
+        self.vm.identity();
+        self.vm.variables_of_identity()
     }
 
     /// Requests have no order, so two states that differ only in the order of making them are one. Their descriptions

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::shortcuts::copy;
 use super::stack::Frame;
 use crate::bytecode::{Label, Op, Reg, Resumption};
 use crate::heap::Cell;
@@ -65,8 +66,10 @@ impl Vm {
         let pc = self.stack.pc;
         let live = &self.code(code).live;
         let (_, live) = &live[live.partition_point(|(at, _)| *at < pc - 1)];
-        let mut registers: Box<[_]> =
-            live.iter().map(|&register| (register, self.stack.registers[base + usize::from(register)])).collect();
+        let mut registers: Box<[_]> = live.iter().map(|&register| (register, Value::Undefined)).collect();
+        for (register, value) in &mut registers {
+            copy(value, &self.stack.registers[base + usize::from(*register)]);
+        }
         if awaiting.is_some() && coroutine.is_none() {
             self.anonymise_numbers(self.code(code).site(), &mut registers);
         }

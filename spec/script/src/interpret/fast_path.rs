@@ -33,6 +33,20 @@ pub(super) struct Running<'call> {
 /// Runs one function from `start`. `registers` are its own, and then all the room that its callees may take.
 #[inline(never)]
 pub(super) fn run(
+    heap: impl Cells,
+    context: &mut Context,
+    registers: &mut [Value],
+    code: &Code,
+    head: &Head,
+    start: Label,
+) -> Exit {
+    run_inline::<0>(heap, context, registers, code, head, start)
+}
+
+/// The loop has copies of itself for the next two `DEPTH`s of calls. So only every third call saves the processor's
+/// registers, and each depth has its own jump to the next instruction for the processor to predict.
+#[inline(always)]
+fn run_inline<const DEPTH: u8>(
     mut heap: impl Cells,
     context: &mut Context,
     registers: &mut [Value],
@@ -331,7 +345,14 @@ pub(super) fn run(
                     require!(callee.is_quick_to_enter && context.watchdog.spend_unseen(1));
                     let (head, operands) = own[first..].split_first_chunk().expect("that was checked");
                     prepare(free, callee, operands, (*arguments).into());
-                    let (exit, size) = (run(heap.reborrow(), context, free, callee, head, 0), running.code.registers);
+                    let exit = if const { DEPTH == 0 } {
+                        run_inline::<1>(heap.reborrow(), context, free, callee, head, 0)
+                    } else if const { DEPTH == 1 } {
+                        run_inline::<2>(heap.reborrow(), context, free, callee, head, 0)
+                    } else {
+                        run(heap.reborrow(), context, free, callee, head, 0)
+                    };
+                    let size = running.code.registers;
                     match exit {
                         Exit::Returned(src) => {
                             copy_value!(registers[usize::from(*dst)], registers[usize::from(size) + src as usize])

@@ -54,8 +54,12 @@ impl Vm {
     }
 
     pub(crate) fn new_promise_from(&mut self, prototype: Ref) -> Ref {
-        let promise =
-            Promise { state: PromiseState::Pending, reactions: Vec::new(), is_handled: false, rejected_in: None };
+        self.new_promise_in(PromiseState::Pending, prototype)
+    }
+
+    #[inline(always)]
+    fn new_promise_in(&mut self, state: PromiseState, prototype: Ref) -> Ref {
+        let promise = Promise { state, reactions: Vec::new(), is_handled: false, rejected_in: None };
         self.allocate(Object::new(Some(prototype), Kind::Promise(Box::new(promise))))
     }
 
@@ -292,6 +296,7 @@ impl Vm {
     }
 
     /// PromiseResolve.
+    #[inline]
     pub(crate) fn promise_resolve(&mut self, constructor: Ref, value: Value) -> JsResult<Ref> {
         match value {
             Value::Object(promise)
@@ -299,6 +304,10 @@ impl Vm {
                     && self.get(promise, names::CONSTRUCTOR)? == constructor.into() =>
             {
                 Ok(promise)
+            }
+            // Nothing can see that it was ever pending.
+            _ if constructor == intrinsics::PROMISE && !value.is_object() => {
+                Ok(self.new_promise_in(PromiseState::Fulfilled(value), intrinsics::PROMISE_PROTOTYPE))
             }
             _ => self.settled(constructor.into(), Ok(value)),
         }
