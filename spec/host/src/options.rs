@@ -18,6 +18,8 @@ pub struct Options {
     pub salt: u64,
     /// Whatever waits may be next, in any phase and whatever its delay: see [`Options::unordered`].
     pub is_unordered: bool,
+    /// The search only bounds what another can do, and none of its runs is shown.
+    pub is_upper_bound: bool,
     pub symmetry: Option<Symmetry>,
 }
 
@@ -38,16 +40,21 @@ impl Symmetry {
 }
 
 impl Options {
-    /// Those of a search that has all of this one's runs and more, and no time in its states. `None` if the program looks
-    /// at the clock, or if time may stand still.
-    pub fn unordered(&self) -> Option<Options> {
+    /// Those of a search that has all of this one's runs and more, since nothing in it has a deadline. `None` if the program
+    /// looks at the clock, or if time may stand still.
+    pub fn without_deadlines(&self) -> Option<Options> {
         let is_fit = !self.uses.as_ref()?.has_time && self.speculations.clock_is_unread && self.model.jitter != Some(0);
-        is_fit.then(|| Options {
-            model: Model { jitter: None, latency: None, ..self.model },
+        let model = Model { jitter: None, latency: None, ..self.model };
+        is_fit.then(|| Options { model, is_upper_bound: true, ..self.clone() })
+    }
+
+    /// The same, with no time in its states at all, and no phases.
+    pub fn unordered(&self) -> Option<Options> {
+        Some(Options {
             speculations: Speculations { delays_are_exact: true, ..self.speculations },
             is_unordered: true,
             symmetry: self.symmetry.clone().or_else(|| Some(Symmetry::full())),
-            ..self.clone()
+            ..self.without_deadlines()?
         })
     }
 }

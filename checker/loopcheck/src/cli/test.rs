@@ -16,7 +16,7 @@ use super::check::{cancelled_by_ctrl_c, parse_size};
 use super::model::TimingArguments;
 use super::progress::ProgressLine;
 use super::{parse_seconds, print, print_json, refuse};
-use crate::explore::{MAX_STATES, MAX_WORK, Settings};
+use crate::explore::{MAX_STATES, MAX_WORK, Settings, Speed};
 use crate::limits::within_system_caps;
 use crate::load::Program;
 use crate::output::{Output, SCHEMA};
@@ -99,6 +99,8 @@ pub fn test_all(arguments: &TestArguments) -> Result<Status, Problem> {
 
     let (jobs, mut all) =
         (arguments.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from), Vec::new());
+    // With fewer files than cores, each search gets the spare ones.
+    let settings = Settings { speed: Speed { jobs: (jobs / files.len().max(1)).max(1), ..settings.speed }, ..settings };
     test_each(&files, (&Selection(arguments.pattern.clone()), &settings), jobs, |tested| {
         match (&tested.report, arguments.json) {
             (Ok(report), true) => print_json(report),

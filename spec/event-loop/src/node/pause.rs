@@ -3,10 +3,8 @@
 
 use std::mem;
 
-use super::clock::Reading;
-use super::position::{Phase, Position};
 use super::rules::Work;
-use super::state::{Control, NodeLoop, Stopwatch, Timer};
+use super::state::{Control, NodeLoop};
 use crate::program::{Program, Queue};
 
 impl<P: Program> NodeLoop<P> {
@@ -38,9 +36,6 @@ impl<P: Program> NodeLoop<P> {
     /// new bound, counted from now.
     pub fn go_on_as(&mut self, other: &Self) {
         (self.settings, self.stopwatch.elapsed) = (other.settings, 0);
-        if self.settings.is_unordered {
-            return self.forget_time();
-        }
         self.positions.iter_mut().for_each(|position| position.clock.start_again(other.settings.tracks_elapsed));
         let mut pending = mem::take(&mut self.io);
         while let Some(mut job) = pending.take(0) {
@@ -50,18 +45,6 @@ impl<P: Program> NodeLoop<P> {
             }
             self.io.push(job);
         }
-    }
-
-    /// What an [unordered](super::Settings::is_unordered) loop would have made of the same work.
-    fn forget_time(&mut self) {
-        (self.positions, self.stopwatch) = (vec![Position::first(false).at(Phase::Anywhere)], Stopwatch::default());
-        for timer in mem::take(&mut self.timers).iter() {
-            self.timers.push(Timer { start: Reading(0), ..timer.clone() });
-        }
-        self.immediates.iter_mut().chain(self.immediate_batch.iter_mut()).for_each(|it| it.since = None);
-        let closing = self.closing.iter_mut().chain(self.closing_batch.iter_mut());
-        let jobs = self.io.iter_mut().chain(self.messages.iter_mut().map(|(_, job)| job)).chain(closing);
-        jobs.for_each(|job| job.since = None);
     }
 
     /// Queues an immediate when no program has control.

@@ -12,6 +12,8 @@ const SINGLE = new Set(
   location max-forwards proxy-authorization referer retry-after server user-agent`.split(/\s+/),
 );
 
+const SETTLED = { sync: false, readingMore: false };
+
 export function IncomingMessage(this: AnyStream, socket: AnyStream): void {
   Readable.call(this, socket ? { highWaterMark: socket.readableHighWaterMark } : undefined);
   // Nothing is read ahead until somebody consumes the body.
@@ -77,6 +79,8 @@ const members: ThisType<AnyStream> & Options = {
   },
   _destroy(error: unknown, done: Callback) {
     if (!this.readableEnded || !this.complete) Object.assign(this, { aborted: true }).emit('aborted');
+    // These only tell how the body was cut, and would keep apart states that are otherwise the same.
+    if (!this.aborted) Object.assign(Object.assign(this, { _consuming: true })._readableState, SETTLED);
     // An error that nobody listens for is dropped.
     const report = (reason: unknown) => tick(() => done(this.listenerCount('error') > 0 ? reason : null));
     if (this.aborted && this.socket?.destroyed === false) {

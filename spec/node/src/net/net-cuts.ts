@@ -13,7 +13,12 @@ const SHORT = 16;
 const HEADER = [2, 3, 4];
 
 /** Whether the run has cut a write of an unknown protocol, and whether a part of some message of HTTP is on its way. */
-export const cuts = { isAnyMade: false, isMessageOpen: false };
+export let cuts: { isAnyMade: boolean; isMessageOpen: boolean };
+
+/** What start-up has made differs, for a state, from the same after a change and back. So this waits for a connection. */
+export function expectCuts(): void {
+  cuts ??= { isAnyMade: false, isMessageOpen: false };
+}
 
 /** The places in some bytes, for a reader of which nothing is known. */
 export function cutsOfAny(bytes: string): number[] {

@@ -3,9 +3,9 @@
 // What the other end has sent waits in the inbox. While this end reads, each item there has a task in the loop, with the
 // deadline of its write. The oldest one's turn chooses how much has arrived, and takes back the tasks of what it joins.
 
-import { cuts, secondCuts } from './net-cuts.ts';
+import { cuts, expectCuts, secondCuts } from './net-cuts.ts';
 import type { Address, Code } from './net-errors.ts';
-import { either, isOld, keepAlive, leaveRest, pick, queuePending, readOn, recall, send } from './net-loop.ts';
+import { Hold, either, isOld, leaveRest, pick, queuePending, readOn, recall, send } from './net-loop.ts';
 import { type Context, type Place, assume, at, context, fails, here, mayFail } from '../internal/natives.ts';
 import { withContext } from '../internal/natives.ts';
 
@@ -73,7 +73,7 @@ export class End {
   #blocked?: { bytes: string; place: Place; isWoken: boolean; done(code?: Code): void };
   /** Under `--faults`: the lane of the connection's loss, which both ends share. */
   #fate?: object;
-  #holdsLoop = false;
+  readonly #hold = new Hold();
   readonly #poll = () => this.#receive();
 
   constructor(name: string) {
@@ -82,12 +82,12 @@ export class End {
 
   static pair(client: End, server: End): void {
     [client.peer, server.peer, client.remote, server.remote] = [server, client, server.local, client.local];
+    expectCuts();
     client.#temptFate();
   }
 
   #tell(): void {
-    const holds = this.#isConnecting || (this.reading && this.#isReferenced);
-    if (holds !== this.#holdsLoop) keepAlive(this, (this.#holdsLoop = holds));
+    this.#hold.set(this.#isConnecting || this.#blocked !== undefined || (this.reading && this.#isReferenced));
   }
 
   #send(lane: object, what: string, place: Place, callback: () => void): void {
@@ -231,7 +231,7 @@ export class End {
     const rest = this.#fill(bytes, here());
     if (!rest) return done();
     this.#blocked = { bytes: rest, place: here(), isWoken: false, done };
-    keepAlive(this.#blocked, true);
+    this.#tell();
   }
 
   /** Gives what there is no room for. */
@@ -267,7 +267,7 @@ export class End {
     const blocked = this.#blocked;
     this.#blocked = undefined;
     if (blocked) recall(blocked, 1);
-    if (blocked) keepAlive(blocked, false);
+    this.#tell();
     return blocked?.done;
   }
 

@@ -16,8 +16,7 @@ interface Natives {
   readOn(what: string, callback: () => void): void;
   queuePending(what: string, callback: () => void): void;
   queueClose(what: string, callback: () => void): void;
-  /** What is sent to a lane keeps the loop alive only by this. */
-  keepAlive(lane: object, keeps: boolean): void;
+  keepAlive(holder: object, keeps: boolean): void;
   /** The places at which a parser of lines or characters is likeliest to go wrong. */
   landmarks(bytes: Uint8Array): number[];
   boundsLatency(): boolean;
@@ -42,9 +41,25 @@ interface Natives {
 
 declare const natives: Natives;
 
-export const { send, recall, leaveRest, readOn, queuePending, queueClose, keepAlive, landmarks } = natives;
+export const { send, recall, leaveRest, readOn, queuePending, queueClose, landmarks } = natives;
+const { keepAlive } = natives;
 export const { assumeNobodyListens, boundsLatency, hasResponds, scriptedAnswer, setTransport, fetchedResponse } =
   natives;
+
+/** One count serves all handles, since a list of them would tell apart the orders in which they began. */
+const holders = { count: 0 };
+
+/** What is sent to a lane keeps the loop alive only by this. */
+export class Hold {
+  #isOn = false;
+
+  set(isOn: boolean): void {
+    if (isOn === this.#isOn) return;
+    this.#isOn = isOn;
+    holders.count += isOn ? 1 : -1;
+    if (holders.count === Number(isOn)) keepAlive(holders, isOn);
+  }
+}
 
 export const isOld = () => isNode20('sockets');
 

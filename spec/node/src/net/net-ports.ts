@@ -3,7 +3,7 @@
 import { LOOPBACK, isAny, isLocal } from './net-addresses.ts';
 import { End } from './net-ends.ts';
 import type { Address, Code } from './net-errors.ts';
-import { keepAlive, recall, send } from './net-loop.ts';
+import { Hold, recall, send } from './net-loop.ts';
 import { assume, context, fails, withContext } from '../internal/natives.ts';
 
 const ports: Record<number, Listener[]> = {};
@@ -26,6 +26,7 @@ export class Listener {
   #accept: (end: End) => void;
   #backlog: End[] = [];
   #context = context();
+  #hold = new Hold();
 
   constructor(local: Address, isV6Only: boolean, isSecure: boolean, accept: (end: End) => void) {
     [this.local, this.#isV6Only, this.isSecure, this.#accept] = [local, isV6Only, isSecure, accept];
@@ -46,7 +47,7 @@ export class Listener {
   }
 
   setReferenced(isReferenced: boolean): void {
-    keepAlive(this, isReferenced);
+    this.#hold.set(isReferenced);
   }
 
   /** The kernel completes the handshake itself. */

@@ -4,7 +4,7 @@
 //! how long it has run. So an alarm goes by a clock of its own. As a fake clock does, that moves only when nothing but
 //! timers is pending, and then to the first of them, or while the program waits for it in a loop.
 //!
-//! On an unordered loop, which only bounds what can happen, each timer that fires counts in full. That is at least what any
+//! In a search that only bounds what can happen, each timer that fires counts in full. That is at least what any
 //! order of them counts. An alarm that runs out by this might ring or not, and so the bound is given up.
 
 use std::collections::HashMap;
@@ -56,7 +56,8 @@ impl Hash for Alarms {
 pub(crate) fn set(vm: &mut Vm, call: &Call) -> JsResult {
     let (callback, at, delay) = (vm.to_object(call.argument(0))?, vm.site(), vm.to_number(call.argument(1))?);
     // Where I/O has a bound, a limit of HTTP's is a real timer. This leaves room for what that I/O may take.
-    let delay = if host_of(vm).options.is_unordered && !call.argument(3).is_undefined() { delay / 2.0 } else { delay };
+    let delay =
+        if host_of(vm).options.is_upper_bound && !call.argument(3).is_undefined() { delay / 2.0 } else { delay };
     // All that this turn has waited is taken off at its end.
     let left = delay.is_finite().then_some([(delay as u64).saturating_add(host_of(vm).busy_wait_of_turn()); 2]);
     let (is_unreferenced, alarms) = (vm.to_boolean(call.argument(2)), host_of(vm).state::<Alarms>());
@@ -85,7 +86,7 @@ fn keep_alive(vm: &mut Vm) -> JsResult {
 
 /// An interval keeps its serial, and waits anew.
 pub(crate) fn note_turn(vm: &mut Vm, turn: Turn) {
-    if host_of(vm).options.is_unordered {
+    if host_of(vm).options.is_upper_bound {
         return count_in_full(vm, turn);
     }
     if let (Turn::Timer(serial), Some(Alarms { timers: Some(_), .. })) = (turn, host_of(vm).peek::<Alarms>()) {
@@ -109,14 +110,14 @@ fn count_in_full(vm: &mut Vm, turn: Turn) {
 /// Call it before a turn ends.
 pub(crate) fn advance(vm: &mut Vm) {
     let Some(mut alarms) = host_of(vm).glance::<Alarms>().cloned() else { return };
-    let (is_unordered, event_loop) = (host_of(vm).options.is_unordered, host_of(vm).node_loop());
+    let (is_bound, event_loop) = (host_of(vm).options.is_upper_bound, host_of(vm).node_loop());
     let is_alive = event_loop.is_alive();
-    let is_busy = event_loop.pending().any(|(_, item)| is_unordered || !matches!(item, Item::Timer(_)));
-    if is_unordered && is_busy && is_alive {
+    let is_busy = event_loop.pending().any(|(_, item)| is_bound || !matches!(item, Item::Timer(_)));
+    if is_bound && is_busy && is_alive {
         return;
     }
     host_of(vm).touch_all();
-    alarms.timers = alarms.timers.map(|known| if is_unordered { Vec::new() } else { pending_timers(vm, &known) });
+    alarms.timers = alarms.timers.map(|known| if is_bound { Vec::new() } else { pending_timers(vm, &known) });
     let waited = [host_of(vm).busy_wait_of_turn(); 2];
     take_off(&mut alarms.set, alarms.timers.as_deref_mut().unwrap_or_default(), waited);
     let overdue = alarms.set.iter().position(|alarm| waited[0] > 0 && alarm.left == Some([0; 2]));

@@ -5,6 +5,10 @@
 //! real run for each of its [`sights`], then both have exactly the program's, and the hunts' graph is as good as whole.
 //!
 //! It starts with full [`Symmetry`], and drops the anonymous values if they do not pay.
+//!
+//! The end of a test conflicts with all that is pending then, and so do the two ends of a connection with each other. So a
+//! test's bound has no reduction, and keeps the phases, which rule out many orders. It drops only the deadlines, by which the
+//! exact search tells apart nearly all ways to a state.
 
 mod constants;
 #[cfg(test)]
@@ -74,6 +78,8 @@ pub struct Bounding {
 pub struct Bound {
     system: ProgramSystem,
     sights: Vec<Sights>,
+    /// What a test prints is no part of its verdict.
+    heeds_lines: bool,
     /// Its states and its transitions.
     pub size: (usize, usize),
 }
@@ -92,11 +98,12 @@ impl Bounding {
         limits: &Limits<Observed>,
         ordinary: OrdinaryRun,
     ) -> Option<Self> {
-        let options: Options = real.executable.options().unordered()?;
+        let (given, is_test) = (real.executable.options(), loaded.starts_at_a_test());
+        let options: Options =
+            if is_test { given.model.jitter.and(given.without_deadlines()) } else { given.unordered() }?;
         (ordinary != OrdinaryRun::GoesOn || options.drift.is_some()).then_some(())?;
         // On a cycle, the turns that go first might keep the others waiting for ever.
-        // The end of a test conflicts with all that is pending then.
-        let reduces = options.drift.is_none() && ordinary != OrdinaryRun::ComesRound && !loaded.starts_at_a_test();
+        let reduces = options.drift.is_none() && ordinary != OrdinaryRun::ComesRound && !is_test;
         let system = system_like(real, loaded, options);
         let reduction = reduces.then(|| Reduction::new(ordinary.most_steps()));
         let unordered = Unordered { system, reduction, has_fault: false };
@@ -211,10 +218,9 @@ impl Bounding {
         let system = self.unordered.system;
         let is_sampled = system.assumptions.iter().any(|it| it.leaves_runs_out());
         let is_whole = graph.is_complete() && graph.standstill().is_none() && !is_sampled;
-        match is_whole.then(|| sights(&graph, &system)).flatten() {
-            Some(sights) => {
-                Progress::Found(Box::new(Bound { system, sights, size: (graph.states(), graph.transitions()) }))
-            }
+        let (heeds_lines, size) = (!self.loaded.starts_at_a_test(), (graph.states(), graph.transitions()));
+        match is_whole.then(|| sights(&graph, &system, heeds_lines)).flatten() {
+            Some(sights) => Progress::Found(Box::new(Bound { system, sights, heeds_lines, size })),
             None => Progress::GivenUp,
         }
     }
@@ -229,14 +235,19 @@ fn system_like(other: &ProgramSystem, loaded: &Loaded, options: Options) -> Prog
     system
 }
 
-fn sights(graph: &Graph<Move, Observed>, system: &ProgramSystem) -> Option<Vec<Sights>> {
-    Sights::of(graph, &system.lines, system.executable.options().model.engines(), &system.allowance.interrupt)
+fn sights(graph: &Graph<Move, Observed>, system: &ProgramSystem, heeds_lines: bool) -> Option<Vec<Sights>> {
+    Sights::of(
+        graph,
+        heeds_lines.then_some(&system.lines),
+        system.executable.options().model.engines(),
+        &system.allowance.interrupt,
+    )
 }
 
 impl Bound {
     /// Whether a graph of real runs has all that this allows.
     pub fn is_met_by(&self, graph: &Graph<Move, Observed>, real: &ProgramSystem) -> bool {
-        sights(graph, real).is_some_and(|sights| sights == self.sights)
+        sights(graph, real, self.heeds_lines).is_some_and(|sights| sights == self.sights)
     }
 
     /// The verdicts now rest on whatever any of its runs has assumed, and on no bound on lateness.

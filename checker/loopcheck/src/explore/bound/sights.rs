@@ -33,9 +33,10 @@ pub struct Sights {
 
 impl Sights {
     /// For each of the engines. `None` if the outcomes are not finitely many, or those of a whole graph were not all counted.
+    /// Without `lines`, an outcome is only how a run ends.
     pub fn of(
         graph: &Graph<Move, Observed>,
-        lines: &IndexSet<String>,
+        lines: Option<&IndexSet<String>>,
         engines: Engines,
         interrupt: &AtomicBool,
     ) -> Option<Vec<Self>> {
@@ -47,8 +48,8 @@ impl Sights {
         engines.iter().map(of_engine).collect()
     }
 
-    fn of_all(graph: &Graph<Move, Observed>, lines: &IndexSet<String>, interrupt: &AtomicBool) -> Option<Self> {
-        let outcomes = |list| graph.outcomes(|observed| &observed.lines, list, interrupt);
+    fn of_all(graph: &Graph<Move, Observed>, lines: Option<&IndexSet<String>>, interrupt: &AtomicBool) -> Option<Self> {
+        let outcomes = |list| graph.outcomes(|it| if lines.is_some() { &it.lines } else { &[] }, list, interrupt);
         let counted =
             Some(outcomes(0)).filter(|it| it.count != Count::Infinite && it.is_exact == graph.is_complete())?;
         let listed = if counted.count <= Count::Finite(MOST_COMPARED.into()) {
@@ -56,7 +57,8 @@ impl Sights {
         } else {
             Vec::new()
         };
-        let texts = |letters: Vec<u32>| letters.into_iter().map(|line| lines[line as usize].clone()).collect();
+        let texts =
+            |letters: Vec<u32>| letters.into_iter().filter_map(|line| Some(lines?[line as usize].clone())).collect();
         let outcome = |Outcome { letters, repeats, kind, .. }| Sight::Outcome(texts(letters), texts(repeats), kind);
         let mut all: BTreeSet<_> = listed.into_iter().map(outcome).collect();
         for (Observed { findings, objections, left_waiting, is_idle, .. }, _) in graph.first_uses() {

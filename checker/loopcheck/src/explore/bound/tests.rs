@@ -98,7 +98,8 @@ fn nothing_is_lost(seed: u64) {
     for random in programs(seed, 1000) {
         all += 1;
         let mut subject = Subject::new(&random.files());
-        let plain = subject.plain.is_whole().then(|| sights(&subject.plain.graph, &subject.plain.system)).flatten();
+        let plain =
+            subject.plain.is_whole().then(|| sights(&subject.plain.graph, &subject.plain.system, true)).flatten();
         let Some((plain, (unordered, edges))) = plain.and_then(|plain| Some((plain, subject.bound(None)?))) else {
             continue;
         };
@@ -112,7 +113,7 @@ fn nothing_is_lost(seed: u64) {
         }
         if random.host == Host::Browser {
             let cached = search(&mut subject.program, Speed { jobs: 1, reduces: true, caching: Caching::Always });
-            let cached = sights(&cached.graph, &cached.system).unwrap();
+            let cached = sights(&cached.graph, &cached.system, true).unwrap();
             assert_eq!([lost(&plain, &cached), lost(&cached, &plain)].concat(), [], "by the cache\n{text}");
         }
     }
