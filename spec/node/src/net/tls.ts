@@ -7,8 +7,18 @@ import { isObject } from '../internal/errors.ts';
 import { assume, lacks, refuse } from '../internal/natives.ts';
 import { type AnyStream, type Options, inherit } from '../stream/stream-life.ts';
 
+function JSStreamSocket(): never {
+  refuse('TLS over a socket that is there already');
+}
+
 function TLSSocket(this: AnyStream, plain: unknown, options?: Options): void {
-  if (plain) refuse('TLS over a socket that is there already');
+  // Libraries wrap a stream as they load, only to get at the class of the wrapper.
+  if (plain) {
+    for (const name of ['on', 'once', 'addListener', 'read', 'write', 'end', 'pipe', 'destroy', 'connect'])
+      this[name] = JSStreamSocket;
+    this._handle = { _parentWrap: Object.create(JSStreamSocket.prototype) };
+    return;
+  }
   assume('TLS is a plain connection: its handshake takes no turn of its own, and every certificate is trusted.');
   Socket.call(this, options);
   Object.assign(this, { encrypted: true, authorized: true, authorizationError: null, alpnProtocol: false });

@@ -18,29 +18,35 @@ function incomplete(bytes: Uint8Array, encoding: string): number {
   return 0;
 }
 
-export class StringDecoder {
+const HELD = Symbol('kNativeDecoder');
+
+export interface StringDecoder {
   encoding: string;
-  #held: Uint8Array = new Uint8Array();
-
-  constructor(encoding?: string) {
-    const names = ['utf8', 'utf16le', 'latin1', 'ascii', 'hex', 'base64', 'base64url'];
-    this.encoding = names.find(name => codec(name) === codec(encoding || undefined))!;
-  }
-
-  write(chunk: Uint8Array | string): string {
-    if (typeof chunk === 'string') return chunk;
-    const bytes = Buffer.concat([this.#held, chunk]);
-    const whole = bytes.length - incomplete(bytes, this.encoding);
-    this.#held = new Uint8Array(bytes.subarray(whole));
-    return bytes.toString(this.encoding, 0, whole);
-  }
-
-  end(chunk?: Uint8Array | string): string {
-    const text = (chunk === undefined ? '' : this.write(chunk)) + codec(this.encoding).decode(this.#held);
-    this.#held = new Uint8Array();
-    return text;
-  }
+  [HELD]: Uint8Array;
+  write(chunk: Uint8Array | string): string;
+  end(chunk?: Uint8Array | string): string;
 }
+
+/** It is no class, since libraries call it on objects of their own. */
+export const StringDecoder = function StringDecoder(this: StringDecoder, encoding?: string): void {
+  const names = ['utf8', 'utf16le', 'latin1', 'ascii', 'hex', 'base64', 'base64url'];
+  this.encoding = names.find(name => codec(name) === codec(encoding || undefined))!;
+  this[HELD] = new Uint8Array();
+} as unknown as { new (encoding?: string): StringDecoder; prototype: StringDecoder };
+
+StringDecoder.prototype.write = function (chunk) {
+  if (typeof chunk === 'string') return chunk;
+  const bytes = Buffer.concat([this[HELD], chunk]);
+  const whole = bytes.length - incomplete(bytes, this.encoding);
+  this[HELD] = new Uint8Array(bytes.subarray(whole));
+  return bytes.toString(this.encoding, 0, whole);
+};
+
+StringDecoder.prototype.end = function (chunk) {
+  const text = (chunk === undefined ? '' : this.write(chunk)) + codec(this.encoding).decode(this[HELD]);
+  this[HELD] = new Uint8Array();
+  return text;
+};
 
 lacks(StringDecoder.prototype, "a StringDecoder's ", 'text lastChar lastNeed lastTotal');
 
