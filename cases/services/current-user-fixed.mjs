@@ -1,4 +1,5 @@
 // @host node
+// @claim terminates
 // Each request keeps its own user.
 import { once } from "node:events";
 import { createServer } from "node:http";

@@ -1,4 +1,5 @@
 // @host node
+// @claim terminates
 // What follows the last line feed is kept for the next chunk.
 import { once } from "node:events";
 import { connect, createServer } from "node:net";

@@ -86,6 +86,51 @@ fn fetch_streams_follows_and_aborts() {
 }
 
 #[test]
+fn node_20_joins_the_chunks_of_a_fetched_body() {
+    let read = "const it = await fetch(url), chunks = []; await sleep(50);
+        for await (const chunk of it.body) chunks.push(Buffer.from(chunk).toString()); log(...chunks)";
+    let handler = "res.write('a'); res.end('b')";
+    serve(handler, read, &[]).has_exactly(&["a b", "ab"]);
+    serve(handler, read, &["--quirks", "none"]).has_exactly(&["a b"]);
+}
+
+#[test]
+fn an_abort_loses_a_body_that_has_come_and_is_not_read() {
+    let client = "const it = new AbortController(), response = await fetch(url, it); await sleep(50);
+        it.abort(); await response.text().then(log, error => log(error.name))";
+    serve("res.end('a')", client, &[]).has_exactly(&["AbortError"]);
+}
+
+#[test]
+fn node_26_checks_a_kept_connection_before_it_writes() {
+    let client = "await (await fetch(url)).text(); await sleep(50); server.closeAllConnections();
+        await fetch(url).then(it => it.text()).then(log, error => log(error.name))";
+    serve("res.end('a')", client, &["--quirks", "none"]).has_exactly(&["a", "TypeError"]);
+    serve("res.end('a')", client, &["--quirks", "node-20"]).has_exactly(&["TypeError"]);
+}
+
+#[test]
+fn a_compressed_body_is_read_as_it_comes() {
+    for (coding, method) in [("gzip", "gzip"), ("deflate", "deflate"), ("deflate", "deflateRaw")] {
+        let handler = format!(
+            "res.setHeader('content-encoding', '{coding}').write(require('zlib').{method}Sync('a')); server.once('more', () => res.end())"
+        );
+        let read =
+            "for await (const it of (await fetch(url)).body) { log(Buffer.from(it).toString()); server.emit('more') }";
+        serve(&handler, read, &[]).has_exactly(&["a"]);
+    }
+}
+
+#[test]
+fn fetch_adds_and_forbids_the_headers_that_undici_does() {
+    let handler = "log(req.headers['cache-control'], 'headers' in { ...req }); res.end()";
+    let client = "await fetch(url, { headers: { 'if-none-match': 'a' } });
+        await fetch(url, { headers: { upgrade: 'a' } }).catch(error => log(error.cause.code))";
+    serve(handler, client, &[]).has_exactly(&["no-cache false UND_ERR_INVALID_ARG"]);
+    serve("res.end()", "await fetch(url, { dispatcher: {} })", &[]).is_refused_with(&["`dispatcher`"]);
+}
+
+#[test]
 fn a_message_is_a_stream_to_pipelines() {
     let handler = "require('stream').pipeline(req, res, error => log('served', error?.code))";
     let client = "const req = http.request(url, { method: 'POST' }), stream = require('stream');

@@ -138,3 +138,16 @@ fn a_packages_mask_is_an_id_and_its_die_is_not() {
     assert!(states(check(4).has_exactly(&["7"])) < 5);
     check(1).has_exactly(&["true", "false"]);
 }
+
+#[test]
+fn a_reset_drops_what_is_written_and_not_sent() {
+    let server = "it.on('error', () => {}).end(Buffer.alloc(100000), () => { it.destroy(); server.emit('gone') })";
+    let client = |last| {
+        format!(
+            "it.pause().on('error', () => {{}}).on('close', () => log(it.bytesRead == 100000));
+            server.on('gone', () => {{ {last}; it.resume() }}); setTimeout(() => it.resume(), 50)"
+        )
+    };
+    talk(server, &client("it.write('x')"), &[]).has_exactly(&["true", "false"]);
+    talk(server, &client(""), &[]).has_exactly(&["true"]);
+}

@@ -1,5 +1,7 @@
 //! The scripts of Node's worker threads. Each has a realm, and its own copy of every module.
 
+use std::path::{Path, PathBuf};
+
 use loopcheck_node::profiles::NODE_WORKER;
 use loopcheck_script::{Goal, Language, Site, Specifier, Via};
 use loopcheck_web::CODE_IN_MEMORY;
@@ -22,8 +24,11 @@ impl Sources {
     /// The source that a thread starts with. The specifier is an absolute path, or code after [`CODE_IN_MEMORY`].
     pub(super) fn find_thread(&mut self, specifier: &Specifier, at: Site) -> Result<u32, Problem> {
         let (realm, code) = (self.realms.len(), specifier.text.strip_prefix(CODE_IN_MEMORY));
+        // A program from a Markdown file or the command line may start itself, and is in no file.
+        let is_main = Path::new(&specifier.text) == self.units[0].real;
         let (real, goal) = match code {
             Some(code) => (self.folder().join("[worker eval]"), goal_of_code(code)),
+            None if is_main => (self.units[0].real.clone(), self.units[0].goal),
             None => self.file_of_thread(&specifier.text).map_err(|message| Problem::at(self.place(at), message))?,
         };
         let is_it = |unit: &Unit| unit.real == real && code.is_none_or(|code| unit.code.as_deref() == Some(code));
@@ -31,6 +36,12 @@ impl Sources {
             return Ok(entry);
         }
         let entry = match code {
+            None if is_main => {
+                let (source, language) = (self.units[0].source.clone(), self.units[0].language);
+                let entry = self.add(realm, source, real, language, goal);
+                self.units[entry as usize].code = self.units[0].code.clone();
+                entry
+            }
             None => self.load(realm, real, goal, specifier, at)?,
             Some(code) => {
                 let source = Source::new(format!("code made at {}", self.place(at)), &real, code);
@@ -46,7 +57,7 @@ impl Sources {
     }
 
     /// It is found as the entry of a process is.
-    fn file_of_thread(&self, path: &str) -> Result<(std::path::PathBuf, Goal), String> {
+    fn file_of_thread(&self, path: &str) -> Result<(PathBuf, Goal), String> {
         match self.files.find(&self.units[0].real, &Specifier { text: path.into(), via: Via::Require }, true)? {
             Found::File(real, goal) => Ok((real, goal)),
             _ => Err(format!("cannot find the script of a worker thread, `{path}`")),

@@ -25,8 +25,9 @@ const PARTS: &[(&str, &str)] = parts!(
     "events": ["emitter" "events"]
     "fs": ["fs" "fs-arguments" "fs-contents" "fs-dir" "fs-folder" "fs-modules" "fs-operations" "fs-pending" "fs-pool" "fs-promises" "fs-stats"
         "fs-streams" "fs-times" "fs-tree"]
-    "http": ["http" "http-agent" "http-client" "http-connection" "http-exchange" "http-fetch" "http-head" "http-incoming"
-        "http-names" "http-outgoing" "http-outside" "http-parser" "http-reader" "http-response" "http-server" "http2" "https"]
+    "http": ["http" "http-agent" "http-client" "http-connection" "http-exchange" "http-fetch" "http-fetch-body"
+        "http-fetch-request" "http-head" "http-incoming" "http-names" "http-outgoing" "http-outside" "http-parser" "http-reader"
+        "http-response" "http-server" "http2" "https"]
     "internal": ["abort" "errors" "natives" "platform" "realm"]
     "module": ["module"]
     "net": ["net" "net-addresses" "net-connect" "net-cuts" "net-ends" "net-errors" "net-idle" "net-loop" "net-ports"

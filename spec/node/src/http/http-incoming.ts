@@ -12,6 +12,7 @@ const SINGLE = new Set(
   location max-forwards proxy-authorization referer retry-after server user-agent`.split(/\s+/),
 );
 
+const [HEADERS, TRAILERS] = [Symbol('kHeaders'), Symbol('kTrailers')];
 const SETTLED = { sync: false, readingMore: false };
 
 export function IncomingMessage(this: AnyStream, socket: AnyStream): void {
@@ -40,6 +41,19 @@ const members: ThisType<AnyStream> & Options = {
   },
   set connection(socket) {
     this.socket = socket;
+  },
+  // Accessors, so that a copy such as `{ ...request }` lacks them.
+  get headers() {
+    return (this[HEADERS] ??= {});
+  },
+  set headers(fields) {
+    this[HEADERS] = fields;
+  },
+  get trailers() {
+    return (this[TRAILERS] ??= {});
+  },
+  set trailers(fields) {
+    this[TRAILERS] = fields;
   },
   get headersDistinct() {
     return distinct(this.rawHeaders);

@@ -170,6 +170,7 @@ export class Parser {
         : fault('INVALID_CONSTANT', 'Expected HTTP/, RTSP/ or ICE/');
     if (!headers) return fault('INVALID_HEADER_TOKEN', 'Invalid header token');
     const [, method, url, major, minor, status, reason = ''] = start;
+    if (/[^!-~]/.test(url)) return fault('INVALID_URL', 'Invalid char in url path');
     const line = this.answers ? { status: Number(status), reason } : { method };
     return this.#frame({ ...line, url, version: [Number(major), Number(minor)], headers });
   }

@@ -62,7 +62,7 @@ interface Natives {
   /** A real file's bytes, or as JSON each entry of a real folder: its name, whether it is a folder, and its size. */
   load(path: string): Uint8Array | string;
   /** The bytes that a method of `zlib` makes, or the code of its error. */
-  deflate(method: string, bytes: Uint8Array, level: number): Uint8Array | string;
+  deflate(method: string, bytes: Uint8Array, level: number, mayBeCut?: boolean): Uint8Array | string;
   /** Ends the check: "`feature` is not supported". */
   refuse(feature: string): never;
   assume(sentence: string): void;

@@ -237,6 +237,7 @@ export class End {
   /** Gives what there is no room for. */
   #fill(bytes: string, place: Place): string {
     const peer = this.peer!;
+    if (!peer.peer && !this.#doom) this.#mayLoseUnsent();
     if (!peer.peer) this.#doom ??= 'EPIPE';
     if (this.#doom) return '';
     const needed = peer.#unread + bytes.length;
@@ -290,6 +291,19 @@ export class End {
     this.#wake();
   }
 
+  /** What this end has no room for is still with the peer's kernel, which drops it when it resets. */
+  #mayLoseUnsent(): void {
+    if (this.#unread <= LEAST_CAPACITY || either('all that was written is sent', 'a reset drops what is not sent yet'))
+      return;
+    const wasReading = this.reading;
+    this.stopReading();
+    let room = LEAST_CAPACITY;
+    for (const segment of this.#inbox) room -= (segment.bytes = segment.bytes.slice(0, room)).length;
+    [this.#inbox, this.#isSealed] = [this.#inbox.filter(({ bytes }) => bytes), false];
+    this.#hearReset();
+    if (wasReading) this.startReading();
+  }
+
   /** An end that is closed with unread data resets the other. Gives the callback of a write that this cuts short. */
   close(resets = false): ((code?: Code) => void) | undefined {
     const [peer, hasUnread] = [this.peer, this.#unread > 0];
@@ -308,7 +322,10 @@ export class End {
         !(hasUnread && either('a socket is closed with data unread', 'a socket is closed before data arrives'))
       )
         peer.#add('end', `the end of the data for ${peer.name}`);
-      if (resets || hasUnread) peer.#hearReset();
+      if (resets || hasUnread) {
+        peer.#mayLoseUnsent();
+        peer.#hearReset();
+      }
     }
     return this.#unblock();
   }

@@ -4,6 +4,7 @@ import { familyOf, portOf } from './net-addresses.ts';
 import { normalize } from './net-connect.ts';
 import type { End } from './net-ends.ts';
 import { socketError } from './net-errors.ts';
+import { isOld } from './net-loop.ts';
 import { Listener, freePort } from './net-ports.ts';
 import { Socket, attach } from './net-socket.ts';
 import { dns } from '../dns/dns.ts';
@@ -51,7 +52,8 @@ function drop(server: AnyStream, end: End): void {
 }
 
 function accept(server: AnyStream, end: End): void {
-  if (server.maxConnections != null && server._connections >= server.maxConnections) return drop(server, end);
+  const most = server.maxConnections;
+  if (most != null && server._connections >= most && (most || !isOld())) return drop(server, end);
   const { allowHalfOpen, highWaterMark } = server;
   const options = { allowHalfOpen, readableHighWaterMark: highWaterMark, writableHighWaterMark: highWaterMark };
   const socket: AnyStream = Reflect.construct(

@@ -9,7 +9,7 @@ use loopcheck_script::{Call, JsResult, Vm};
 /// A few bytes can stand for any number.
 const MOST_BYTES: u64 = 64 << 20;
 
-/// `(method, bytes, level)`: the new bytes, or the code of zlib's error.
+/// `(method, bytes, level, mayBeCut)`: the new bytes, or the code of zlib's error.
 pub(crate) fn convert(vm: &mut Vm, call: &Call) -> JsResult {
     let given = vm.bytes_of(call.argument(1)).unwrap_or_default().to_vec();
     let (input, level) = (&given[..], Compression::new(vm.to_uint32(call.argument(2))?.min(9)));
@@ -27,7 +27,8 @@ pub(crate) fn convert(vm: &mut Vm, call: &Call) -> JsResult {
     match result {
         Ok(count) if count as u64 == MOST_BYTES => Err(vm.unsupported("a result of `zlib` of 64 MiB or more")),
         Ok(_) => Ok(vm.new_uint8_array(output).into()),
-        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Ok(vm.string("Z_BUF_ERROR")),
-        Err(_) => Ok(vm.string("Z_DATA_ERROR")),
+        Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => Ok(vm.string("Z_DATA_ERROR")),
+        Err(_) if vm.to_boolean(call.argument(3)) => Ok(vm.new_uint8_array(output).into()),
+        Err(_) => Ok(vm.string("Z_BUF_ERROR")),
     }
 }

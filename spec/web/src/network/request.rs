@@ -27,7 +27,7 @@ pub(super) const IS_ABANDONED: usize = 7;
 /// The slots of `OPTIONS` start here.
 pub(super) const MODE: usize = 8;
 pub(super) const REDIRECT: usize = 9;
-const CACHE: usize = 10;
+pub(super) const CACHE: usize = 10;
 const SLOTS: usize = MODE + OPTIONS.len();
 
 const REFERRER_POLICIES: &str = " no-referrer no-referrer-when-downgrade same-origin origin strict-origin \
@@ -219,6 +219,10 @@ fn apply_options(vm: &mut Vm, blame: Blame, request: Ref, init: Value) -> JsResu
     if let Some(method) = text_member(vm, init, "method")? {
         let method = normalize_method(&method).map_err(|fault| blame.error(vm, fault))?;
         set_text(vm, request, METHOD, &method);
+    }
+    // Only undici has this member. It takes the request, as a mock or a proxy does.
+    if environment(vm).reads_in_microtasks && !member(vm, init, "dispatcher")?.is_nullish() {
+        return Err(vm.unsupported("the `dispatcher` of a request"));
     }
     let keepalive = member(vm, init, "keepalive")?;
     if !keepalive.is_undefined() {

@@ -10,7 +10,7 @@ use super::binding::{text, text_slot};
 use super::exchange::{Client, Exchange, Reply};
 use super::{body, request, response, status, stream};
 
-/// `(url)` gives a function `(method, headers, body, redirect, signal)` if it carries requests for that URL.
+/// `(url)` gives a function `(method, headers, body, redirect, cache, signal)` if it carries requests for that URL.
 #[derive(Clone, Debug, Default, Hash)]
 struct Transport(Option<Ref>);
 
@@ -39,10 +39,11 @@ pub(super) fn fetch(vm: &mut Vm, request: Ref, signal: Option<Ref>) -> JsResult<
     if carry.is_undefined() {
         return Ok(None);
     }
-    let [method, redirect] = [request::METHOD, request::REDIRECT].map(|slot| vm.slot(request, slot));
+    let [method, redirect, cache] =
+        [request::METHOD, request::REDIRECT, request::CACHE].map(|slot| vm.slot(request, slot));
     let (headers, signal) = (body::header_list(vm, request), signal.map(Value::Object).unwrap_or_default());
     let bytes = body::take(vm, request)?;
-    vm.call(carry, Value::Undefined, &[method, headers, bytes, redirect, signal]).map(Some)
+    vm.call(carry, Value::Undefined, &[method, headers, bytes, redirect, cache, signal]).map(Some)
 }
 
 /// `(status, statusText, headers, url, isRedirected, source)`: a `Response`. Without a source it has no body.

@@ -106,13 +106,21 @@ impl Bounding {
         (ordinary != OrdinaryRun::GoesOn || options.drift.is_some()).then_some(())?;
         // On a cycle, the turns that go first might keep the others waiting for ever.
         let reduces = options.drift.is_none() && ordinary != OrdinaryRun::ComesRound && !is_test;
-        let system = system_like(real, loaded, options);
-        let reduction = reduces.then(|| Reduction::new(ordinary.most_steps()));
-        let unordered = Unordered { system, reduction, has_fault: false };
+        Some(Self::with(loaded, real, options, limits, reduces.then(|| Reduction::new(ordinary.most_steps()))))
+    }
+
+    fn with(
+        loaded: &Loaded,
+        real: &ProgramSystem,
+        options: Options,
+        limits: &Limits<Observed>,
+        reduction: Option<Reduction>,
+    ) -> Self {
+        let unordered = Unordered { system: system_like(real, loaded, options), reduction, has_fault: false };
         let limits =
             Limits { interrupt: Arc::clone(&limits.interrupt), stop_at: None, progress: Arc::default(), ..*limits };
         let (exploration, (milestones, extent)) = (Exploration::new(unordered.initial(), &limits), Default::default());
-        Some(Bounding {
+        Bounding {
             loaded: loaded.clone(),
             unordered,
             limits,
@@ -123,7 +131,7 @@ impl Bounding {
             is_symmetry_on_trial: true,
             wasted: 0,
             extent,
-        })
+        }
     }
 
     /// In turns that it has taken.

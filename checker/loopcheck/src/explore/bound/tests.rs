@@ -1,5 +1,5 @@
-//! Each step away from the plain search loses nothing, on random programs: to unordered loops, to their reduction, and to
-//! the transition cache with its own. `BOUND_SEED` and `BOUND_TESTS` ask for other and longer runs.
+//! Each step away from the plain search loses nothing, on random programs: to loops without deadlines, to unordered
+//! ones, to their reduction, and to the transition cache with its own. `BOUND_SEED` and `BOUND_TESTS` ask for other and longer runs.
 
 use std::collections::BTreeSet;
 
@@ -61,12 +61,24 @@ impl Subject {
         let mut bounding =
             Box::new(Bounding::new(&self.program.loaded().unwrap(), &self.plain.system, &limits, ordinary)?);
         bounding.unordered.reduction.iter_mut().for_each(|it| it.mutant = reduction.flatten());
-        loop {
-            match bounding.advance() {
-                Progress::UnderWay(more) => bounding = more,
-                Progress::Found(bound) => return Some((bound.sights, bound.size.1)),
-                Progress::GivenUp => return None,
-            }
+        finished(bounding)
+    }
+
+    /// The bound that a test would get.
+    fn without_deadlines(&mut self) -> Option<Vec<Sights>> {
+        let (loaded, real) = (self.program.loaded().unwrap(), &self.plain.system);
+        let limits = Limits { max_states: MOST_STATES, ..Limits::default() };
+        let options = real.executable.options().without_deadlines()?;
+        finished(Box::new(Bounding::with(&loaded, real, options, &limits, None))).map(|it| it.0)
+    }
+}
+
+fn finished(mut bounding: Box<Bounding>) -> Option<(Vec<Sights>, usize)> {
+    loop {
+        match bounding.advance() {
+            Progress::UnderWay(more) => bounding = more,
+            Progress::Found(bound) => return Some((bound.sights, bound.size.1)),
+            Progress::GivenUp => return None,
         }
     }
 }
@@ -132,6 +144,24 @@ fn nothing_is_lost_of_random_programs() {
 #[test]
 fn nothing_is_lost_of_other_random_programs() {
     on_a_large_stack(|| nothing_is_lost(1));
+}
+
+#[test]
+fn nothing_is_lost_without_deadlines() {
+    on_a_large_stack(|| {
+        let (mut all, mut compared) = (0, 0);
+        for random in programs(0, 300) {
+            all += 1;
+            let mut subject = Subject::new(&random.files());
+            let plain =
+                subject.plain.is_whole().then(|| sights(&subject.plain.graph, &subject.plain.system, true)).flatten();
+            if let Some((plain, bound)) = plain.and_then(|plain| Some((plain, subject.without_deadlines()?))) {
+                assert_eq!(lost(&plain, &bound), [], "{}", subject.text);
+                compared += 1;
+            }
+        }
+        assert!(2 * compared > all, "only {compared} of {all} programs were compared");
+    });
 }
 
 /// Races that random programs seldom have without another that hides them.

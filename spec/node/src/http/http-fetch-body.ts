@@ -1,0 +1,109 @@
+// The body of a response that `fetch` gets over a socket. `transport.rs` calls it a source.
+
+import { deflate, latin1Text, lowBytes, refuse } from '../internal/natives.ts';
+import { ofNode } from '../internal/realm.ts';
+import { isOld, pick } from '../net/net-loop.ts';
+
+export const failure = (message: string, cause: unknown) => ofNode(new TypeError(message, { cause }));
+
+/** A body as far as it has come. Each copy of the response reads it from the start. */
+export class Source {
+  /** What reads have given, and what has come since. */
+  #given: string[] = [];
+  #chunks: string[] = [];
+  #outcome?: { error?: unknown };
+  #isReadToEnd = false;
+  #waiting: (() => void)[] = [];
+  #copies = 1;
+  #stop: () => void;
+  /** Of a compressed body: all that has come, and how many bytes that has given. */
+  #coded?: { coding: string; bytes: string; decoded: number };
+
+  constructor(coding: string | undefined, stop: () => void) {
+    if (coding && !/^((x-)?gzip|deflate|identity)$/.test(coding)) refuse(`a response in the coding \`${coding}\``);
+    this.#stop = stop;
+    if (coding && coding !== 'identity') this.#coded = { coding, bytes: '', decoded: 0 };
+  }
+
+  add(bytes: string): void {
+    if (this.#outcome) return;
+    const chunk = this.#coded ? this.#decode(bytes) : bytes;
+    if (chunk) this.#chunks.push(chunk);
+    this.#wake();
+  }
+
+  /** undici takes `deflate` with or without its header, and a stream that is cut short. */
+  #decode(more: string): string {
+    const coded = this.#coded!;
+    coded.bytes += more;
+    const hasHeader = (coded.bytes.charCodeAt(0) & 15) === 8;
+    const method = coded.coding !== 'deflate' ? 'gunzip' : hasHeader ? 'inflate' : 'inflateRaw';
+    const all = deflate(method, lowBytes(coded.bytes), -1, true);
+    if (typeof all === 'string') this.conclude(failure('terminated', all));
+    const chunk = typeof all === 'string' ? '' : latin1Text(all, 0xff).slice(coded.decoded);
+    coded.decoded += chunk.length;
+    return chunk;
+  }
+
+  conclude(error?: unknown): void {
+    this.#outcome ??= { error };
+    this.#wake();
+  }
+
+  /** What has come and is not read is lost too. */
+  abort(reason: unknown): void {
+    if (!this.#isReadToEnd && !this.#outcome?.error) this.#outcome = { error: reason };
+    this.#wake();
+  }
+
+  #wake(): void {
+    for (const resolve of this.#waiting.splice(0)) resolve();
+  }
+
+  async #until(hasCome: () => boolean): Promise<void> {
+    while (!this.#outcome && !hasCome()) await new Promise<void>(resolve => this.#waiting.push(resolve));
+  }
+
+  async read(index: number): Promise<IteratorResult<Uint8Array>> {
+    await this.#until(() => index < this.#given.length + this.#chunks.length);
+    if (this.#outcome?.error) throw this.#outcome.error;
+    while (index >= this.#given.length && this.#chunks.length > 0) this.#given.push(this.#take());
+    if (index >= this.#given.length) {
+      this.#isReadToEnd = true;
+      return { value: undefined, done: true };
+    }
+    const value = lowBytes(this.#given[index]);
+    // With no other reader, the earlier chunks would only tell states apart.
+    if (this.#copies === 1) this.#given[index] = '';
+    return { value, done: false };
+  }
+
+  /** Node 20 joins what has come by the time that its stream pulls. */
+  #take(): string {
+    const counts = this.#chunks.length > 1 && isOld() ? this.#chunks.map((_, at) => at + 1) : [1];
+    return this.#chunks
+      .splice(
+        0,
+        pick(counts, count => `a read of a body gives ${count} of its chunks`),
+      )
+      .join('');
+  }
+
+  async whole<T>(convert: (bytes: string) => T): Promise<T> {
+    await this.#until(() => false);
+    if (this.#outcome!.error) throw this.#outcome!.error;
+    this.#isReadToEnd = true;
+    return convert(this.#given.join('') + this.#chunks.join(''));
+  }
+
+  tee(): void {
+    this.#copies++;
+  }
+
+  cancel(): void {
+    if (--this.#copies > 0) return;
+    if (!this.#outcome) this.#stop();
+    [this.#chunks, this.#outcome, this.#isReadToEnd] = [[], {}, true];
+    this.#wake();
+  }
+}
