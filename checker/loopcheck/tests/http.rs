@@ -89,7 +89,7 @@ fn fetch_streams_follows_and_aborts() {
 fn node_20_joins_the_chunks_of_a_fetched_body() {
     let read = "const it = await fetch(url), chunks = []; await sleep(50);
         for await (const chunk of it.body) chunks.push(Buffer.from(chunk).toString()); log(...chunks)";
-    let handler = "res.write('a'); res.end('b')";
+    let handler = "res.write('a'); setTimeout(() => res.end('b'), 1)";
     serve(handler, read, &[]).has_exactly(&["a b", "ab"]);
     serve(handler, read, &["--quirks", "none"]).has_exactly(&["a b"]);
 }

@@ -50,9 +50,11 @@ export class Source {
     this.#wake();
   }
 
-  /** What has come and is not read is lost too. */
+  /** What has come and is not read is lost too. Once a copy has been read, only Node 20 takes it from the others. */
   abort(reason: unknown): void {
     if (!this.#isReadToEnd && !this.#outcome?.error) this.#outcome = { error: reason };
+    else if (this.#isReadToEnd && this.#copies > 1 && isOld())
+      this.#outcome = { error: ofNode(new TypeError('Body is unusable: Body has already been read')) };
     this.#wake();
   }
 

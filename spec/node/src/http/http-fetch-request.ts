@@ -41,7 +41,7 @@ function defaults({ headers, cache }: Request): string[] {
   const isConditional = cache === 'default' && without(headers, CONDITION).length < headers.length;
   const all: Record<string, string> = { ...USUAL };
   if (cache === 'no-cache') all['cache-control'] = 'max-age=0';
-  if (isConditional || cache === 'no-store' || cache === 'reload') all.pragma = all['cache-control'] = 'no-cache';
+  if (isConditional || cache === 'no-store' || cache === 'reload') all['cache-control'] = all.pragma = 'no-cache';
   all['accept-encoding'] = valuesOf(headers, 'range').length > 0 ? 'identity' : 'gzip, deflate';
   return Object.entries(all)
     .filter(([name]) => valuesOf(headers, name).length === 0)
