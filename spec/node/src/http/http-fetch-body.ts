@@ -11,7 +11,7 @@ export class Source {
   /** What reads have given, and what has come since. */
   #given: string[] = [];
   #chunks: string[] = [];
-  #outcome?: { error?: unknown };
+  #outcome?: { error?: unknown; isAborted?: boolean };
   #isReadToEnd = false;
   #waiting: (() => void)[] = [];
   #copies = 1;
@@ -52,7 +52,7 @@ export class Source {
 
   /** What has come and is not read is lost too. Once a copy has been read, only Node 20 takes it from the others. */
   abort(reason: unknown): void {
-    if (!this.#isReadToEnd && !this.#outcome?.error) this.#outcome = { error: reason };
+    if (!this.#isReadToEnd && !this.#outcome?.error) this.#outcome = { error: reason, isAborted: true };
     else if (this.#isReadToEnd && this.#copies > 1 && isOld())
       this.#outcome = { error: ofNode(new TypeError('Body is unusable: Body has already been read')) };
     this.#wake();
@@ -92,6 +92,7 @@ export class Source {
   }
 
   async whole<T>(convert: (bytes: string) => T): Promise<T> {
+    if (this.#outcome?.isAborted && isOld()) throw new DOMException('The operation was aborted.', 'AbortError');
     await this.#until(() => false);
     if (this.#outcome!.error) throw this.#outcome!.error;
     this.#isReadToEnd = true;
