@@ -225,6 +225,10 @@ impl Bounding {
         if has_reduced && graph.is_complete() && graph.has_busy_cycle() {
             return self.start_again(Setback::Hopeless);
         }
+        // The sights do not say whether some run passes, which tells a flaky test from one that always fails.
+        if self.has_fault() && self.loaded.starts_at_a_test() {
+            return Progress::GivenUp;
+        }
         let system = self.unordered.system;
         let is_sampled = system.assumptions.iter().any(|it| it.leaves_runs_out());
         let is_whole = graph.is_complete() && graph.standstill().is_none() && !is_sampled;
