@@ -151,3 +151,14 @@ fn a_reset_drops_what_is_written_and_not_sent() {
     talk(server, &client("it.write('x')"), &[]).has_exactly(&["true", "false"]);
     talk(server, &client(""), &[]).has_exactly(&["true"]);
 }
+
+#[test]
+fn eight_rounds_of_shutdowns_come_before_an_immediate() {
+    let program = "const net = require('net'), sockets = []; let ended = 0;
+        const endAll = () => sockets.pop()?.end(() => { ended++; endAll() });
+        const server = net.createServer({ pauseOnConnect: true }).listen(0, function open() {
+            if (sockets.length < 10) return sockets.push(net.connect(server.address().port, '127.0.0.1', open));
+            setImmediate(() => { log(ended); process.exit() }); endAll();
+        })";
+    assert_eq!(support::ordinary_lines(program, &["--host", "node"]), ["8"]);
+}

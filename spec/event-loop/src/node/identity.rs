@@ -67,6 +67,9 @@ impl<P: Program> Hash for NodeLoop<P> {
             interval.is_some().hash(state);
             interval.iter().for_each(|interval| hash_timer(interval, state));
         }
+        if let Some(Running::Io(rounds)) = running {
+            rounds.hash(state);
+        }
         if let Some(Running::Read { socket, since, within }) = running {
             (socket, since.map(rank), within).hash(state);
         }

@@ -250,7 +250,8 @@ pub const NODE_PENDING: Entry = Entry {
     title: "Pending callbacks come just before poll, and just after it",
     mark: Mark::Guaranteed,
     guard: "I/O has ended at once, as the shutdown of a socket does.",
-    effect: "Its callback runs at the next of those two places, and so before any immediate that is not running yet.",
+    effect: "Its callback runs at the next of those two places, and so before any immediate that is not running yet. \
+        After poll there are at most eight rounds of them, and the rest wait for the next iteration.",
     link: "https://docs.libuv.org/en/v1.x/design.html#the-i-o-loop",
     case: case!("node-pending.js"),
 };

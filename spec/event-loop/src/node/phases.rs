@@ -93,9 +93,7 @@ impl<P: Program> NodeLoop<P> {
                 Phase::BeforeCheck
             }
             Phase::Poll { .. } => Phase::BeforeCheck,
-            Phase::BeforeCheck if self.immediates.is_empty() && self.first_in(&Lane::AfterPoll).is_none() => {
-                Phase::BeforeClose
-            }
+            Phase::BeforeCheck if self.immediates.is_empty() && self.first_after_poll().is_none() => Phase::BeforeClose,
             Phase::Check if !is_in_batch && self.owed_drain == Some(OwedDrain::AfterAnImmediate) => Phase::BeforeCheck,
             Phase::Check if !is_in_batch => Phase::BeforeClose,
             Phase::BeforeClose if self.closing.is_empty() => Phase::Close,

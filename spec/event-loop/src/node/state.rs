@@ -99,9 +99,9 @@ pub(super) enum Running<P: Program> {
     /// It holds an interval until that rejoins its list, with the start that was read before the callback.
     Timer(Option<Timer<P>>),
     Immediate,
-    /// A callback of the poll phase, or a pending one.
-    Io,
-    /// The same for a socket, with the deadline of what it reads.
+    /// A callback of the poll phase or a pending one, with how many rounds of those have begun since poll.
+    Io(u8),
+    /// That of a socket, with the deadline of what it reads.
     Read {
         socket: P::Handle,
         since: Option<Reading>,
@@ -187,7 +187,8 @@ pub(super) enum Lane<Handle> {
     Socket(Handle),
     /// `node-pending`.
     BeforePoll,
-    AfterPoll,
+    /// With its round, counted from 1.
+    AfterPoll(u8),
 }
 
 impl<P: Program> Job<P> {
@@ -196,7 +197,7 @@ impl<P: Program> Job<P> {
     }
 
     pub fn is_pending(&self) -> bool {
-        matches!(self.lane, Some(Lane::BeforePoll | Lane::AfterPoll))
+        matches!(self.lane, Some(Lane::BeforePoll | Lane::AfterPoll(_)))
     }
 }
 
@@ -331,6 +332,10 @@ impl<P: Program> NodeLoop<P> {
 
     pub(super) fn first_in(&self, lane: &Lane<P::Handle>) -> Option<Turn> {
         self.io.iter().find(|io| io.lane.as_ref() == Some(lane)).map(|io| Turn::Io(io.serial))
+    }
+
+    pub(super) fn first_after_poll(&self) -> Option<Turn> {
+        self.io.iter().find(|io| matches!(io.lane, Some(Lane::AfterPoll(_)))).map(|io| Turn::Io(io.serial))
     }
 
     pub(super) fn all_immediates(&self) -> impl Iterator<Item = &Immediate<P>> {

@@ -33,7 +33,7 @@ impl<P: Program> NodeLoop<P> {
             Phase::Loading => self.main.is_some().then_some(Turn::Main),
             Phase::List { delay, .. } => self.head(delay).map(|head| Turn::Timer(head.serial)),
             Phase::Waiting => self.first_in(&Lane::BeforePoll),
-            Phase::BeforeCheck => self.first_in(&Lane::AfterPoll).or(self.immediates.oldest().map(|_| Turn::Immediate)),
+            Phase::BeforeCheck => self.first_after_poll().or(self.immediates.oldest().map(|_| Turn::Immediate)),
             Phase::Check => self.immediate_batch.oldest().map(|_| Turn::Immediate),
             Phase::BeforeClose => self.closing.oldest().map(|_| Turn::Close),
             Phase::Close => self.closing_batch.oldest().map(|_| Turn::Close),
@@ -45,7 +45,7 @@ impl<P: Program> NodeLoop<P> {
         let poll = if let Phase::Poll { first_young } = position.phase { Some(first_young) } else { None };
         let others = (position.phase == Phase::Anywhere).then(|| {
             let close = self.closing_batch.oldest().or(self.closing.oldest()).map(|_| Turn::Close);
-            let pending = [Lane::BeforePoll, Lane::AfterPoll].map(|lane| self.first_in(&lane)).into_iter().flatten();
+            let pending = self.first_in(&Lane::BeforePoll).into_iter().chain(self.first_after_poll());
             let timers = self.timers.iter().map(|timer| Turn::Timer(timer.serial));
             timers.chain(close).chain(pending).chain(self.in_poll(Serial::MAX))
         });

@@ -9,6 +9,9 @@ use crate::program::{Program, Queue};
 use crate::rules::{Disabled, require};
 use crate::state::Serial;
 
+/// `uv_run` runs its pending queue at most so often after poll, so that it cannot starve the loop.
+const MOST_PENDING_ROUNDS: u8 = 8;
+
 impl<P: Program> NodeLoop<P> {
     /// `node-socket`: it takes any time within the latency, and overtakes nothing that was sent before.
     pub(super) fn send(&mut self, socket: P::Handle, steps: P::Task, observe: &mut impl Observer<P>) {
@@ -20,9 +23,12 @@ impl<P: Program> NodeLoop<P> {
     /// `node-socket`: poll tells of a socket once, so what its callback does not read waits for a later iteration.
     pub(super) fn take_io(&mut self, serial: Serial) -> Option<Job<P>> {
         let job = self.io.take_where(|io| io.serial == serial)?;
-        self.running = Some(match job.socket() {
-            Some(socket) => Running::Read { socket: socket.clone(), since: job.since, within: job.within },
-            None => Running::Io,
+        self.running = Some(match &job.lane {
+            Some(Lane::Socket(socket)) => {
+                Running::Read { socket: socket.clone(), since: job.since, within: job.within }
+            }
+            Some(Lane::AfterPoll(round)) => Running::Io(*round),
+            Some(Lane::BeforePoll) | None => Running::Io(0),
         });
         for later in self.io.iter_mut().filter(|io| job.socket().is_some() && io.lane == job.lane) {
             self.history.jobs += 1;
@@ -60,8 +66,12 @@ impl<P: Program> NodeLoop<P> {
     /// `node-pending`.
     pub(super) fn queue_pending(&mut self, steps: P::Task, observe: &mut impl Observer<P>) {
         observe(Event::IoStarted(&steps));
-        let is_polling = matches!(self.running, Some(Running::Io | Running::Read { .. }));
-        let (lane, since) = (if is_polling { Lane::AfterPoll } else { Lane::BeforePoll }, self.ready_since());
+        let lane = match self.running {
+            Some(Running::Read { .. }) => Lane::AfterPoll(1),
+            Some(Running::Io(rounds)) if rounds < MOST_PENDING_ROUNDS => Lane::AfterPoll(rounds + 1),
+            _ => Lane::BeforePoll,
+        };
+        let since = self.ready_since();
         let job = Job { lane: Some(lane), birth: 0, usual: self.history.usual_now, ..self.job(steps, since) };
         self.io.push(job);
     }

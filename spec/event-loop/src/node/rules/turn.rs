@@ -55,7 +55,7 @@ impl<P: Program> NodeLoop<P> {
             Turn::Immediate => return self.start_immediate(observe),
             Turn::Io(serial) => (self.take_io(serial)?, |steps| Item::Io(steps)),
             Turn::Message(serial) => {
-                self.running = Some(Running::Io);
+                self.running = Some(Running::Io(0));
                 (self.messages.take_where(|(_, job)| job.serial == serial)?.1, |steps| Item::Message(steps))
             }
             // libuv keeps the closing handles on a stack.
