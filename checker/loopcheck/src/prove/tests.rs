@@ -126,7 +126,7 @@ fn node_has_theorems_and_false_beliefs_of_its_own() {
     let proofs = prove(&Options { platform: Platform::Node, ..Options::default() }).unwrap();
     assert_eq!(names(&proofs.theorems, Judgement::holds), Property::NODE_THEOREMS.map(Property::name));
     assert_eq!(names(&proofs.non_theorems, Judgement::fails), Property::NODE_NON_THEOREMS.map(Property::name));
-    assert_eq!(proofs.to_json()["theorems"][0]["states"], 50_753);
+    assert_eq!(proofs.to_json()["theorems"][0]["states"], 100_459);
     assert_eq!(steps(&proofs.non_theorems[0])[4..], ["* tick A starts", "* tick B is queued", "* it returns"]);
 }
 
