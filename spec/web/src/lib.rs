@@ -10,6 +10,7 @@
 pub mod idl;
 mod mime;
 pub mod missing;
+pub mod scripted;
 pub mod surroundings;
 
 // Events.
@@ -40,6 +41,7 @@ pub mod loading;
 pub mod workers;
 
 // On all.
+pub mod libraries;
 pub mod manual;
 pub mod profiles;
 

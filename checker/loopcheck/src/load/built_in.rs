@@ -27,6 +27,11 @@ impl Sources {
         let units = (0..).zip(&self.units).filter(|(_, unit)| unit.realm == realm && unit.is_of_file());
         let (built_ins, own): (Vec<_>, Vec<_>) = units.partition(|(_, unit)| resolve::is_built_in(&unit.real));
         let sources: Vec<u32> = built_ins.iter().map(|&(number, _)| number).collect();
+        if sources.is_empty() {
+            return Ok(());
+        } else if !self.is_node() {
+            return loopcheck_web::scripted::start(page.vm(realm), &sources, &[]).map_err(Problem::new);
+        }
         // Under a test runner only the entry is known at the start, however often the program is compiled.
         let is_known = |number: u32| number == self.realms[realm].1 || !self.runs_tests;
         let own = own.iter().filter(|(number, unit)| unit.real.is_absolute() && is_known(*number));

@@ -351,7 +351,7 @@ impl Sources {
         let unit = &self.units[referrer as usize];
         let folder = unit.real.parent().unwrap_or(&unit.real);
         let of_runners = built_in::of_runners(&specifier.text).filter(|_| self.runs_tests);
-        let found = (of_runners.map(|it| Ok(Found::BuiltIn(it))))
+        let found = (of_runners.or_else(|| built_in::library(&specifier.text)).map(|it| Ok(Found::BuiltIn(it))))
             .unwrap_or_else(|| self.find_file(unit, specifier))
             .map_err(|message| Problem::at(self.place(at), message))?;
         let module = match found {

@@ -4,8 +4,9 @@ mod natives;
 
 use std::path::Path;
 
-use loopcheck_host::{Api, errors};
-use loopcheck_script::{Abrupt, Allowance, Attributes, Goal, Language, Vm, intrinsics};
+use loopcheck_host::Api;
+use loopcheck_script::{Goal, Language, Vm};
+use loopcheck_web::libraries;
 
 macro_rules! parts {
     ($($folder:literal: [$($name:literal)*])*) => {
@@ -120,11 +121,17 @@ pub fn module(name: &str) -> Option<Embedded> {
     Some(Embedded { name: format!("node:{name}"), text, language: Language::JavaScript, goal: Goal::CommonJs })
 }
 
-/// What one built-in source imports from another. No program can name it.
+/// What starts one of the Web APIs that are written in TypeScript, on any host.
+pub fn library(specifier: &str) -> Option<Embedded> {
+    let (name, text) = (format!("node:internal/{specifier}"), libraries::entry(specifier)?);
+    Some(Embedded { name, text, language: Language::JavaScript, goal: Goal::CommonJs })
+}
+
+/// What one built-in source imports from another, which may be a Web API's. No program can name it.
 pub fn part(specifier: &str) -> Option<Embedded> {
     let (_, file) = specifier.rsplit_once('/')?;
-    let &(name, text) = PARTS.iter().find(|(name, _)| *name == file)?;
-    let name = format!("node:internal/{name}");
+    let text = PARTS.iter().find(|(name, _)| *name == file).map(|(_, text)| *text).or_else(|| libraries::part(file))?;
+    let name = format!("node:internal/{file}");
     Some(Embedded { name, text: text.into(), language: Language::TypeScript, goal: Goal::Module })
 }
 
@@ -169,21 +176,8 @@ pub fn of_runners(name: &str) -> Option<Embedded> {
 
 /// Runs the built-in `sources`. The file system starts with the program's own `files`, by number, path and text.
 pub fn start(vm: &mut Vm, sources: &[u32], files: &[(u32, &Path, &str)]) -> Result<(), String> {
-    if sources.is_empty() {
-        return Ok(());
-    }
-    // This global is gone again before the program starts.
-    let (key, natives) = (vm.key("natives"), natives::new(vm, files));
-    vm.put(intrinsics::GLOBAL, key, natives, Attributes::PLAIN);
-    vm.begin_turn(&Allowance::default());
-    let started = vm.start_built_ins(sources).and_then(|()| vm.delete(intrinsics::GLOBAL, key));
-    started.map(drop).map_err(|abrupt| {
-        let reason = match abrupt {
-            Abrupt::Throw(exception) => errors::summary(vm, exception).unwrap_or_default(),
-            Abrupt::Halt(halt) => format!("{halt:?}"),
-        };
-        format!("Node's built-in modules could not start, which is a fault of loopcheck: {reason}")
-    })
+    let natives = natives::new(vm, files);
+    loopcheck_web::scripted::start(vm, sources, &[("natives", natives)])
 }
 
 /// A paragraph for each of Node 26's modules, with its name and its exports. One that is modelled is not looked up.

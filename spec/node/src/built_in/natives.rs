@@ -5,7 +5,7 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use loopcheck_event_loop::Quirk;
 use loopcheck_host::{Finding, FindingKind, errors, host_of};
-use loopcheck_script::{Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Site, Specifier, Value, Via, Vm};
+use loopcheck_script::{Attributes, Call, JsResult, NativeFn, Ref, Site, Specifier, Value, Via, Vm};
 use loopcheck_web::events::target;
 use md5::Md5;
 use sha1::Sha1;
@@ -16,11 +16,6 @@ use crate::internal::{place_of_site, primitives, site_of_place};
 use crate::{events, manual};
 
 const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
-    ("here", 0, |vm, _| Ok(place_of_site(vm.site()))),
-    ("at", 2, |vm, call| {
-        let site = site_of_place(vm, call.argument(0))?;
-        vm.at_site(site, |vm| vm.call(call.argument(1), Value::Undefined, &[]))
-    }),
     ("useParts", 4, primitives::use_parts),
     ("placeOf", 1, |vm, call| Ok(vm.site_of_reason(call.argument(0)).map(place_of_site).unwrap_or_default())),
     ("callingText", 0, |vm, _| {
@@ -60,24 +55,10 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
     ("callWatcher", 0, |vm, _| primitives::call_watcher(vm).map(|()| Value::Undefined)),
     ("load", 1, load),
     ("deflate", 3, crate::zlib::convert),
-    ("refuse", 1, |vm, call| Err(vm.unsupported(vm.describe(call.argument(0))))),
-    ("assume", 1, |vm, call| {
-        vm.assume(&vm.describe(call.argument(0)));
-        Ok(Value::Undefined)
-    }),
-    ("lacks", 3, |vm, call| {
-        let (holder, [prefix, members]) =
-            (vm.to_object(call.argument(0))?, [1, 2].map(|it| vm.describe(call.argument(it))));
-        vm.lacks(holder, prefix, members, OnWrite::Define);
-        Ok(holder.into())
-    }),
     ("choose", 1, crate::fs::choose),
     ("timeBetween", 3, crate::fs::time_between),
     ("noteCall", 4, crate::fs::note_call),
     ("startIo", 2, primitives::io),
-    ("chooseTold", 2, primitives::choose_told),
-    ("mayFail", 0, |vm, _| Ok(host_of(vm).may_fail().into())),
-    ("fails", 2, primitives::fails),
     ("setAlarm", 4, crate::timers::alarms::set),
     ("clearAlarm", 1, crate::timers::alarms::clear),
     ("shortestDelay", 0, primitives::shortest_delay),
@@ -92,7 +73,6 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
         let callbacks = live.map(|listener| vm.slot(listener, target::CALLBACK)).collect();
         Ok(vm.new_array(callbacks).into())
     }),
-    ("brand", 1, |vm, call| Ok(call.argument(0).as_object().map(|it| vm.string(vm.brand(it))).unwrap_or_default())),
     ("format", 0, |vm, call| vm.format(call.arguments).map(|text| vm.string(text))),
     ("show", 5, show),
     ("digest", 2, digest),

@@ -5,7 +5,8 @@ pub(crate) mod primitives;
 use loopcheck_event_loop::node::Rule;
 use loopcheck_host::host_of;
 use loopcheck_host::work::{Callback, JavaScript};
-use loopcheck_script::{Abrupt, ErrorKind, JsResult, Site, Value, Vm};
+use loopcheck_script::{Abrupt, ErrorKind, JsResult, Value, Vm};
+pub(crate) use loopcheck_web::scripted::primitives::{place_of_site, site_of_place};
 
 pub(crate) fn apply(vm: &mut Vm, rule: Rule<JavaScript>) {
     host_of(vm).apply_in_node(rule);
@@ -52,13 +53,4 @@ pub(crate) fn wrong_type(vm: &mut Vm, name: &str, expected: &str, given: Value) 
 
 pub(crate) fn required_function(vm: &mut Vm, name: &str, given: Value) -> JsResult {
     if vm.is_callable(given) { Ok(given) } else { Err(wrong_type(vm, name, "of type function", given)) }
-}
-
-/// A site as one number, which is exact below 2²¹ sources.
-pub(crate) fn place_of_site(Site { source, offset }: Site) -> Value {
-    (u64::from(source) << 32 | u64::from(offset)).into()
-}
-
-pub(crate) fn site_of_place(vm: &mut Vm, place: Value) -> JsResult<Site> {
-    vm.to_length(place).map(|place| Site { source: (place >> 32) as u32, offset: place as u32 })
 }

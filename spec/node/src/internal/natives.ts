@@ -1,7 +1,10 @@
 // The host's side of the built-in modules. They start before the program does, so these are the original globals.
 
-/** A place in the program. */
-export type Place = number;
+import type { Place } from '../../../web/src/scripted/primitives.ts';
+
+export { assume, at, brand, chooseTold, fails, here, lacks, mayFail, refuse } from '../../../web/src/scripted/primitives.ts';
+export type { Place };
+
 /** Any of the program's functions. */
 export type Callback = (...values: any[]) => any;
 /** What asynchronous work inherits from the code that started it. */
@@ -13,10 +16,6 @@ export interface Timer {
 }
 
 interface Natives {
-  /** The program's innermost call. */
-  here(): Place;
-  /** Does `work` as if the program had asked for it at `place`. */
-  at<T>(place: Place, work: () => T): T;
   /**
    * Does `work` on `whole`, which nothing else may look at. The search takes it to use just the `parts`, which are names with NUL
    * between them, or all if there are none. Two that `add` to one part commute.
@@ -63,19 +62,8 @@ interface Natives {
   load(path: string): Uint8Array | string;
   /** The bytes that a method of `zlib` makes, or the code of its error. */
   deflate(method: string, bytes: Uint8Array, level: number, mayBeCut?: boolean): Uint8Array | string;
-  /** Ends the check: "`feature` is not supported". */
-  refuse(feature: string): never;
-  assume(sentence: string): void;
-  /** Names the members that a real `holder` has and this one lacks. Only for use at start-up. */
-  lacks<T extends object>(holder: T, prefix: string, members: string): T;
   /** Each number below `count`, on a schedule of its own. */
   choose(count: number): number;
-  /** The same for up to 255 options, each with the words by which a report names it. */
-  chooseTold(count: number, words: (pick: number) => string): number;
-  /** Whether `--faults` allows another failure in this run. */
-  mayFail(): boolean;
-  /** Whether something fails here, on a schedule of its own. The two texts say what happens either way. */
-  fails(bad: string, good: string): boolean;
   /** Calls back once timers alone have taken so long. With `Infinity`, it does when the process would end. */
   setAlarm(callback: Callback, milliseconds: number, isUnreferenced?: boolean, what?: string): void;
   /** Gives the milliseconds that it had left, which a busy-wait in this turn may have taken below 0. */
@@ -95,8 +83,6 @@ interface Natives {
   targetListeners(target: unknown, type: unknown): Callback[] | undefined;
   /** Tells `explain` that `node-promises-api` applies. */
   citePromisesApi(): void;
-  /** The name of an object's internal slots, such as "Map". */
-  brand(value: unknown): string | undefined;
   /** The digest of some bytes, by `md5`, `sha1`, `sha224`, `sha256`, `sha384` or `sha512`. */
   digest(algorithm: string, bytes: Uint8Array): Uint8Array;
   format(...values: unknown[]): string;
@@ -136,16 +122,15 @@ interface Globals {
 
 declare const natives: Natives;
 
-export const { here, at, placeOf, callingText, summary, raise, assume, lacks, choose, startIo, citePromisesApi } =
+export const { placeOf, callingText, summary, raise, choose, startIo, citePromisesApi } =
   natives;
-export const { brand, format, show, context, withContext, requireFrom, shortestDelay, targetListeners, ownFiles } =
+export const { format, show, context, withContext, requireFrom, shortestDelay, targetListeners, ownFiles } =
   natives;
 export const { digest, giveCode, isVersion2, makeUnstoppable, watch, callWatcher, moveToPool, load, deflate } = natives;
 export const { compareBytes, findBytes, lowBytes, latin1Text, isNode20, fillWithDraws, decodeDraws, randomUUID } =
   natives;
 export const { useParts, noteCall, base64Text, keepsFileTimes, needFileTimes, timeBetween, setModuleGuard } = natives;
-export const { chooseTold, mayFail, fails, setAlarm, clearAlarm } = natives;
-export const refuse: (feature: string) => never = natives.refuse;
+export const { setAlarm, clearAlarm } = natives;
 
 const globals = globalThis as unknown as Globals;
 export const { process, setTimeout, setInterval, setImmediate, clearTimeout, clearInterval, clearImmediate } = globals;

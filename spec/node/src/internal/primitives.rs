@@ -32,24 +32,6 @@ pub(crate) fn io(vm: &mut Vm, call: &Call) -> JsResult {
     Ok(Value::Undefined)
 }
 
-/// `(whenItFails, whenItDoesNot)`.
-pub(crate) fn fails(vm: &mut Vm, call: &Call) -> JsResult {
-    let [bad, good] = [0, 1].map(|index| vm.describe(call.argument(index)));
-    Ok(host_of(vm).fails(|fails| if fails { bad } else { good }).into())
-}
-
-/// `(count, describe)`.
-pub(crate) fn choose_told(vm: &mut Vm, call: &Call) -> JsResult {
-    let count = vm.to_uint32(call.argument(0))?.min(u8::MAX.into()) as u8;
-    let pick = Value::from(host_of(vm).choose(count));
-    if count > 1 {
-        // It is called in every run, so that one which is recorded does the same work.
-        let words = vm.call(call.argument(1), Value::Undefined, &[pick]).map(|words| vm.describe(words))?;
-        host_of(vm).tell(|| words);
-    }
-    Ok(pick)
-}
-
 /// `()`: the shortest delay among the pending timers, referenced or not, if there are any.
 pub(crate) fn shortest_delay(vm: &mut Vm, _: &Call) -> JsResult {
     host_of(vm).touch_all();
