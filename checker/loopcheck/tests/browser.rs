@@ -129,7 +129,7 @@ fn what_is_not_modelled_is_refused_by_name_and_cannot_be_caught() {
         ("setTimeout(() => document.execCommand())", "`document.execCommand`"),
         ("addEventListener('pagereveal', log)", "the `pagereveal` event"),
         ("fetch('/').then((response) => response.body.tee())", "`body.tee`"),
-        ("Promise.resolve().then(() => indexedDB.open('a'))", "`indexedDB`"),
+        ("Promise.resolve().then(() => caches.open('a'))", "`caches`"),
         ("setTimeout('log(1)')", "a string of code"),
     ] {
         check(program).is_refused_with(&[name, "not supported", "<eval>:1:"]);

@@ -64,6 +64,13 @@ pub enum Quirk {
     FileAbort,
     FileAbortTooLate,
     FileLoadendAlways,
+    CommitFailsLate,
+    CommitIgnoresFailure,
+    StoreOfCommitting,
+    CursorKeepsLast,
+    CursorPreloads,
+    CursorAbortError,
+    BlockedLost,
 }
 
 const BOTH: &[Engine] = &[Engine::Chromium, Engine::Firefox];
@@ -185,6 +192,31 @@ impl Quirk {
             }
             Self::FileLoadendAlways => {
                 ("fetch-body", FIREFOX, "a file reader fires `loadend` even if a listener has started another read")
+            }
+            Self::CommitFailsLate => (
+                "idb-abort",
+                CHROMIUM,
+                "a request that fails after `commit()` aborts its transaction only when the others have run",
+            ),
+            Self::CommitIgnoresFailure => {
+                ("idb-abort", FIREFOX, "a request that fails after `commit()` does not abort its transaction")
+            }
+            Self::StoreOfCommitting => {
+                ("idb-lifetime", BOTH, "`objectStore()` and `index()` throw as soon as a transaction is committing")
+            }
+            Self::CursorKeepsLast => {
+                ("idb-request", CHROMIUM, "a cursor that has passed its last record keeps that key and value")
+            }
+            Self::CursorPreloads => (
+                "idb-request",
+                FIREFOX,
+                "a cursor reads 64 records ahead, so its next may be stale and may overtake earlier requests",
+            ),
+            Self::CursorAbortError => {
+                ("idb-abort", FIREFOX, "a cursor's request may fail with the error of its aborted transaction")
+            }
+            Self::BlockedLost => {
+                ("idb-upgrade", FIREFOX, "`blocked` may never fire if one connection closes and another does not")
             }
         }
     }

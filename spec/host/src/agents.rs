@@ -61,11 +61,11 @@ pub(crate) enum Effect {
     Post(PortId, Letter),
     Disentangle(PortId),
     Send(Mail),
+    /// A change to the agent itself or to what all share, with the effects that are one step with it.
+    Own(Steps),
     // Only Node's threads have the others.
     /// It is released with the effect before it.
     Along(Mail),
-    /// A change to the thread itself, or several effects that are one step.
-    Own(Steps),
     /// The turn has waited so many milliseconds for the clock.
     Wait(u32),
 }
@@ -96,6 +96,12 @@ pub enum Recipient {
 pub fn send(vm: &mut Vm, to: Recipient, value: Value, arrive: Arrive) -> JsResult<()> {
     let parcel = vm.pack(value)?;
     emit(vm, Effect::Send(Mail { to, parcel, arrive }))
+}
+
+/// Takes steps that change what agents share, in their turn among this agent's effects. They must run none of the
+/// program's code, and what they send arrives in the same step.
+pub fn act(vm: &mut Vm, steps: Steps) -> JsResult<()> {
+    emit(vm, Effect::Own(steps))
 }
 
 pub fn new_loop(vm: &mut Vm) -> JsResult<LoopId> {
@@ -169,7 +175,8 @@ pub(crate) fn emit(vm: &mut Vm, effect: Effect) -> JsResult<()> {
     } else if matches!(effect, Effect::Print(..)) {
         host.break_silence();
     }
-    if host.can_be_interleaved() && std::mem::replace(&mut host.turn.has_had_effect, true) {
+    let is_a_step = host.can_be_interleaved() && !host.turn.threads.acts_at_once;
+    if is_a_step && std::mem::replace(&mut host.turn.has_had_effect, true) {
         /// What waits is copied and hashed with every state.
         const EFFECT_WORK: u64 = 1000;
         host.world.life.outbox.push_back(effect);

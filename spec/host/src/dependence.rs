@@ -175,7 +175,7 @@ impl Host {
 
     /// The same for something that all agents share.
     #[inline]
-    pub(crate) fn touch_shared<T>(&self, key: Option<u64>, mode: Mode) {
+    pub fn touch_shared<T>(&self, key: Option<u64>, mode: Mode) {
         if self.watch.is_some() {
             self.touch_thing(ALL, Thing::Named(tag::<T>()), key, mode);
         }

@@ -15,6 +15,8 @@ pub struct Hooks {
     pub run_entry: Hook<u32>,
     /// As a turn of HTML's loop begins, before its task's steps.
     pub begin_turn: Vec<fn(&mut Vm) -> JsResult<()>>,
+    /// As a checkpoint of HTML's loop ends. It may queue nothing, and run none of the program's code.
+    pub end_checkpoint: Option<fn(&mut Vm) -> JsResult<()>>,
     /// Whether scripts have yet to run that declare what a claim may name.
     pub has_scripts_to_run: fn(&mut Vm) -> bool,
 
@@ -23,6 +25,8 @@ pub struct Hooks {
     pub finish_import: Hook<DynamicImport>,
     /// Whether the JavaScript machine is to depart from ECMA-262 here.
     pub departs: fn(&mut Host, Departure) -> bool,
+    /// The interface of a record's structured clone, given its class and its slots.
+    pub interface_of_copy: fn(&'static str, &[Value]) -> &'static str,
     /// Whether this takes time the first time.
     pub starts_cold: fn(Slow) -> bool,
 
@@ -59,10 +63,12 @@ impl Default for Hooks {
         Hooks {
             run_entry: turn::run_entry,
             begin_turn: Vec::new(),
+            end_checkpoint: None,
             has_scripts_to_run: |_| false,
             load_module: Host::run_in_parallel,
             finish_import: |vm, import| vm.finish_import(import),
             departs,
+            interface_of_copy: |class, _| class,
             // A browser has all but its locales at hand.
             starts_cold: |slow| slow == Slow::Locale,
             report_exception: |vm, exception, at, _| {

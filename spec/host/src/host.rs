@@ -235,6 +235,11 @@ impl Host {
         self.commons.apis.get_mut()
     }
 
+    /// The same, for a caller that says what it depends on by [`Host::touch_shared`].
+    pub fn shared_state_untouched<T: ApiState>(&mut self) -> &mut T {
+        self.commons.apis.get_mut()
+    }
+
     /// What an API remembers until the turn ends. It is not hashed, and keeps nothing alive.
     pub fn turn_state<T: Any + Clone + Default + Send + Sync>(&mut self) -> &mut T {
         self.turn.apis.get_mut()
@@ -488,6 +493,10 @@ impl loopcheck_script::Host for Host {
 
     fn is_serializable(&self, class: &str) -> bool {
         self.serializable.contains(&class)
+    }
+
+    fn interface_of_copy(&self, class: &'static str, slots: &[Value]) -> &'static str {
+        (self.hooks.interface_of_copy)(class, slots)
     }
 
     fn name_of_part(&self) -> fn(&Vm, Ref) -> Option<String> {

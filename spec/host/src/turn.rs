@@ -56,6 +56,10 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
                 }
             }
             Rule::FinishMicrotask => _ = advance(vm, Rule::FinishMicrotask),
+            Rule::EndCheckpoint if let Some(clean_up) = host_of(vm).hooks.end_checkpoint => {
+                clean_up(vm)?;
+                work = advance_by_any(vm, rule);
+            }
             Rule::EndTurn => {
                 let done = vm.time_of_turn();
                 host_of(vm).linger(done);

@@ -91,6 +91,10 @@ pub trait Host: Any + Send {
     fn is_serializable(&self, _class: &str) -> bool {
         false
     }
+    /// The interface of such a copy, where several share a class.
+    fn interface_of_copy(&self, class: &'static str, _slots: &[Value]) -> &'static str {
+        class
+    }
     /// What gives a reader's name for one of the host's objects, such as a part of the document.
     fn name_of_part(&self) -> fn(&Vm, Ref) -> Option<String> {
         |_, _| None

@@ -22,6 +22,7 @@ pub mod crypto;
 pub mod encoding;
 pub mod global;
 pub mod history;
+pub mod indexed_db;
 pub mod locks;
 pub mod media;
 pub mod messaging;

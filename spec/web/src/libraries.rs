@@ -2,7 +2,7 @@
 
 use crate::scripted::{Library, PREFIX, SHARED_PARTS};
 
-const ALL: &[&Library] = &[];
+const ALL: &[&Library] = &[&crate::indexed_db::LIBRARY];
 
 /// The CommonJS source that starts the library which a run asks for by this specifier.
 pub fn entry(specifier: &str) -> Option<String> {

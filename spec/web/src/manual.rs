@@ -4,6 +4,7 @@ pub use crate::dom::manual::*;
 pub use crate::events::manual::*;
 pub use crate::history::manual::*;
 pub use crate::idle::manual::*;
+pub use crate::indexed_db::manual::*;
 pub use crate::loading::manual::*;
 pub use crate::locks::manual::*;
 pub use crate::messaging::manual::*;

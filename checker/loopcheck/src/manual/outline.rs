@@ -115,6 +115,11 @@ const CHAPTERS: &[Chapter] = &[
         entries: WORKERS,
     },
     Chapter {
+        title: "Databases",
+        lead: "IndexedDB works beside the loop, and all tabs and workers share it. Only a transaction keeps others out.",
+        entries: DATABASES,
+    },
+    Chapter {
         title: "Events",
         lead: "An event is no task at all, only a series of calls made by whoever dispatches it.",
         entries: EVENTS,

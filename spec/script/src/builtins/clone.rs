@@ -123,7 +123,8 @@ impl Cloner {
                 vm.allocate(Object::new(Some(crate::intrinsics::DATE_PROTOTYPE), Kind::Record(class, slots.clone())))
             }
             Kind::Record(class, slots) if vm.host.borrow().is_serializable(class) => {
-                let copy = Object::new(vm.host.borrow().prototype(class), Kind::Record(class, slots.clone()));
+                let interface = vm.host.borrow().interface_of_copy(class, slots);
+                let copy = Object::new(vm.host.borrow().prototype(interface), Kind::Record(class, slots.clone()));
                 vm.allocate(copy)
             }
             Kind::Record(class @ "DataView", _) => {

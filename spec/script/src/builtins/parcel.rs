@@ -168,8 +168,9 @@ impl Vm {
                     self.new_view(View { buffer, offset, length, element })
                 }
                 Shape::Record(class, slots) => {
-                    prototype = prototype.or_else(|| self.host.borrow().prototype(class));
                     let slots: Vec<_> = slots.iter().map(|slot| value(self, slot)).collect();
+                    let interface = self.host.borrow().interface_of_copy(class, &slots);
+                    prototype = prototype.or_else(|| self.host.borrow().prototype(interface));
                     self.new_record(object, class, &slots)
                 }
             };

@@ -150,11 +150,13 @@ impl Dispatch {
         }
         vm.set_slot(self.event, event::TARGET, self.shown_target);
         super::set_list(vm, self.event, event::PATH, &Vec::from_iter(path.iter().map(|stop| stop.current)));
+        let bubbles = is_set(vm, self.event, event::BUBBLES);
         if !(tree.is_node)(vm, self.target) && self.is_in_order_of_adding(vm)? {
             self.has_one_pass = true;
-            return Ok(vec![(last, Listeners::All)]);
+            let upwards = path[1..].iter().rev().filter(|_| bubbles).map(|&stop| (stop, Listeners::Others));
+            let downwards = path[1..].iter().map(|&stop| (stop, Listeners::Capturing));
+            return Ok(upwards.chain([(path[0], Listeners::All)]).chain(downwards).collect());
         }
-        let bubbles = is_set(vm, self.event, event::BUBBLES);
         let reached = || path.iter().filter(|stop| bubbles || stop.is_at_target());
         if event::has_type(vm, self.event, "click")
             && event::is_a(vm, self.event, "MouseEvent")
@@ -263,7 +265,8 @@ impl Algorithm for Dispatch {
     fn perform(mut self, vm: &mut Vm) -> JsResult<()> {
         let Some(listener) = self.next_listener(vm)? else { return self.finish(vm).map(drop) };
         self.begin_in_task(vm);
-        call_back(vm, |vm| listener.call(vm))
+        let fired = listener.event;
+        call_back(vm, |vm| listener.call(vm).inspect_err(|_| vm.set_slot(fired, event::HAS_THROWN, true)))
     }
 }
 

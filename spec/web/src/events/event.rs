@@ -36,8 +36,10 @@ pub(crate) const IS_UNINITIALIZED: usize = 13;
 const TIME_STAMP: usize = 14;
 /// Its row in the table of classes.
 const INTERFACE: usize = 15;
+/// A listener has thrown while a task dispatched it.
+pub(crate) const HAS_THROWN: usize = 16;
 /// A subclass's members start here.
-const MEMBERS: usize = 16;
+const MEMBERS: usize = 17;
 
 const FLAGS: [(&str, usize); 3] = [("bubbles", BUBBLES), ("cancelable", CANCELABLE), ("composed", COMPOSED)];
 const IS_TRUSTED_GETTER: &str = "get isTrusted";

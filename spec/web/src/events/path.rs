@@ -36,7 +36,7 @@ pub(super) fn of(vm: &mut Vm, origin: Ref, fired: Ref) -> JsResult<Vec<Stop>> {
             break;
         }
         path.push(Stop { current, target, related: seen_related });
-        next = (tree.parent)(vm, current, fired, origin);
+        next = super::target::fixed_parent(vm, current).or_else(|| (tree.parent)(vm, current, fired, origin));
     }
     vm.spend(path.len().saturating_sub(1) as u64).map(|()| path)
 }

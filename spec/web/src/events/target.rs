@@ -20,6 +20,13 @@ const SCROLLING_EVENTS: [&str; 4] = ["touchstart", "touchmove", "wheel", "mousew
 /// The record that stands in for the global object as an event target, since that has no slots.
 const WINDOW_TARGET: &str = "global target";
 
+/// The class of a target outside the document whose events go on to another. Its second slot holds that, or null.
+pub(crate) const WITH_PARENT: &str = "EventTarget with a parent";
+
+pub(super) fn fixed_parent(vm: &Vm, target: Ref) -> Option<Ref> {
+    vm.slot(vm.as_record(target.into(), WITH_PARENT)?, 1).as_object()
+}
+
 pub(crate) fn install(vm: &mut Vm) {
     let construct: NativeFn = |vm, call| {
         prototype_for_new(vm, call).map(|prototype| vm.new_record(prototype, "EventTarget", &[Value::Undefined]).into())
@@ -36,6 +43,7 @@ pub(crate) fn install(vm: &mut Vm) {
     let holder = vm.new_record(prototype, "EventTarget", &[Value::Undefined]);
     keep(vm, WINDOW_TARGET, holder);
     admit(vm, "EventTarget");
+    admit(vm, WITH_PARENT);
 }
 
 /// Makes the records of a class event targets. Their first slot must start undefined, and is left to their [`List`].

@@ -11,7 +11,7 @@ use crate::idl::{define_interface, illegal_constructor, prototype_of};
 const MISSING: &str = include_str!("window.txt");
 const MISSING_ATTRIBUTES: &str = include_str!("window-attributes.txt");
 
-const MISSING_IN_WORKER: &str = "caches crossOriginIsolated fonts indexedDB isSecureContext FileReaderSync Lock \
+const MISSING_IN_WORKER: &str = "caches crossOriginIsolated fonts isSecureContext FileReaderSync Lock \
     LockManager Bun Deno";
 /// A browser has none of these, but a program that uses one was written for Node, not to get a `ReferenceError`.
 const OF_NODE: &str = "process require module exports __dirname __filename global Buffer setImmediate clearImmediate";

@@ -38,6 +38,8 @@ pub(super) fn install(vm: &mut Vm) {
 
     let file = define_interface(vm, FILE, Some(blob), |vm, call| construct(vm, call, FILE));
     set_length(vm, file, 2);
+    loopcheck_host::host_of(vm).hooks.interface_of_copy =
+        |class, slots| if class == CLASS && !slots[NAME].is_undefined() { FILE } else { class };
     define_slots(vm, file, CLASS, &[("name", NAME)]);
     vm.define_accessor(file, "lastModified", last_modified, None, &[]);
     vm.lacks(file, "file.", "webkitRelativePath lastModifiedDate", OnWrite::Refuse);

@@ -48,7 +48,9 @@ pub fn declare(vm: &mut Vm, library: &'static Library) {
     };
     let set: NativeFn = |vm, call| {
         let [_, global] = vm.captured(call);
-        vm.to_key(global).map(|key| vm.put(GLOBAL, key, call.argument(0), Attributes::HIDDEN)).map(|()| Value::Undefined)
+        vm.to_key(global)
+            .map(|key| vm.put(GLOBAL, key, call.argument(0), Attributes::HIDDEN))
+            .map(|()| Value::Undefined)
     };
     host_of(vm).settings_mut::<Declared>().0.push(library);
     for global in library.globals.split_ascii_whitespace() {

@@ -19,6 +19,7 @@ use crate::events::reporting::{self, Unhandled};
 use crate::events::{event, exception, target};
 use crate::history;
 use crate::idl::{check_call, illegal_invocation, member, prototype_for_new, require_arguments};
+use crate::indexed_db;
 use crate::messaging::{self, message, shipped};
 use crate::network::{self, modules, object_url};
 use crate::surroundings::surroundings;
@@ -83,7 +84,7 @@ fn install_inside(vm: &mut Vm) {
                 let (_, port) = parent(vm);
                 post(vm, call, port)
             }),
-            ("close", 0, |vm, _| end(vm).map(|()| Value::Undefined)),
+            ("close", 0, |vm, _| indexed_db::close_agent(vm).and_then(|()| end(vm)).map(|()| Value::Undefined)),
             ("importScripts", 0, import_scripts),
         ],
     );
@@ -254,6 +255,7 @@ fn import_scripts(vm: &mut Vm, call: &Call) -> JsResult {
 fn end(vm: &mut Vm) -> JsResult<()> {
     host_of(vm).cite(&manual::WORKER_END);
     host_of(vm).end_agent();
+    indexed_db::end_agent(vm)?;
     host_of(vm).state::<Family>().children.clone().into_iter().try_for_each(|child| terminate(vm, child))
 }
 
