@@ -86,6 +86,21 @@ fn fetch_streams_follows_and_aborts() {
 }
 
 #[test]
+fn fetch_connects_again_when_a_request_that_it_has_sent_is_given_up() {
+    let client = |act: &str| {
+        format!(
+            "server.on('connection', () => log('connection'));
+            const it = new AbortController(), response = fetch(url, it); {act}; await sleep(50); log('end')"
+        )
+    };
+    let flags = ["--latency", "5"];
+    for act in ["await response; it.abort()", "await (await response).body.cancel()"] {
+        serve("res.write('a')", &client(act), &flags).has_exactly(&["connection connection end"]);
+    }
+    serve("log('request')", &client("it.abort(); response.catch(() => {})"), &flags).has_exactly(&["connection end"]);
+}
+
+#[test]
 fn node_20_joins_the_chunks_of_a_fetched_body() {
     let read = "const it = await fetch(url), chunks = []; await sleep(50);
         for await (const chunk of it.body) chunks.push(Buffer.from(chunk).toString()); log(...chunks)";

@@ -126,7 +126,10 @@ const PHRASES = {
     "'GET / HTTP/1.1\\r\\nHost: h\\r\\nBad Name: 1\\r\\n\\r\\n'",
   ],
   FETCH: [
-    "const res = await fetch(url); log(res.status); log(await res.text());",
+    "const res = await fetch(url); log(res.status, res.headers.get('line')); log(await res.text());",
+    "const res = await fetch(url); log(res.headers.get('line')); await res.body?.cancel();",
+    "const it = new AbortController(), res = fetch(url, it); it.abort(); await res.catch((error) => log(error.name));",
+    "const it = new AbortController(), res = await fetch(url, it); it.abort(); log(res.headers.get('line'));",
     "const res = await fetch(url, { method: 'POST', body: 'p' }); for await (const it of res.body ?? []) log(it.length);",
     "log((await fetch(url, { method: 'HEAD' })).status);",
     "const it = new AbortController(), res = await fetch(url, it); it.abort(); await res.text();",
@@ -180,7 +183,13 @@ server.listen(0, '127.0.0.1', () => {
 
 // How many microtasks undici takes is not followed, so these print nothing of the server that could come among them.
 const FETCHES = `
-const server = http.createServer((req, res) => { res.on('error', () => {}); const log = () => {}, told = () => log; ANSWER });
+const server = http.createServer((req, res) => {
+  const log = () => {}, told = () => log;
+  res.on('error', log).setHeader('line', req.socket.line);
+  ANSWER
+});
+let lines = 0;
+server.on('connection', (it) => (it.line = ++lines));
 server.listen(0, '127.0.0.1', async () => {
   const url = \`http://\${HOST}:\${server.address().port}/\`;
   try { FETCH FETCH } catch (error) { log(error.name, error.message); }

@@ -3,8 +3,18 @@
 import { deflate, latin1Text, lowBytes, refuse } from '../internal/natives.ts';
 import { ofNode } from '../internal/realm.ts';
 import { isOld, pick } from '../net/net-loop.ts';
+import { tick } from '../stream/stream-life.ts';
 
 export const failure = (message: string, cause: unknown) => ofNode(new TypeError(message, { cause }));
+
+/** What a body asks of its connection. */
+interface Feeder {
+  stop(): void;
+  resume(): void;
+}
+
+/** The high-water marks of a `Readable`. */
+const [OLD_MARK, MARK] = [16384, 65536];
 
 /** A body as far as it has come. Each copy of the response reads it from the start. */
 export class Source {
@@ -15,13 +25,18 @@ export class Source {
   #isReadToEnd = false;
   #waiting: (() => void)[] = [];
   #copies = 1;
-  #stop: () => void;
+  #feeder: Feeder;
+  #isWanted = false;
+  /** Node 20 marks a response as aborted, unless the end of its body has come in a later turn than its head. */
+  #marksAbort = true;
+  #isNew = true;
   /** Of a compressed body: all that has come, and how many bytes that has given. */
   #coded?: { coding: string; bytes: string; decoded: number };
 
-  constructor(coding: string | undefined, stop: () => void) {
+  constructor(coding: string | undefined, feeder: Feeder) {
     if (coding && !/^((x-)?gzip|deflate|identity)$/.test(coding)) refuse(`a response in the coding \`${coding}\``);
-    this.#stop = stop;
+    this.#feeder = feeder;
+    queueMicrotask(() => (this.#isNew = false));
     if (coding && coding !== 'identity') this.#coded = { coding, bytes: '', decoded: 0 };
   }
 
@@ -30,6 +45,12 @@ export class Source {
     const chunk = this.#coded ? this.#decode(bytes) : bytes;
     if (chunk) this.#chunks.push(chunk);
     this.#wake();
+  }
+
+  /** So much is unread that undici stops parsing. */
+  get isFull(): boolean {
+    const size = this.#isWanted ? 0 : this.#chunks.reduce((sum, chunk) => sum + chunk.length, 0);
+    return size >= MARK || (size >= OLD_MARK && isOld());
   }
 
   /** undici takes `deflate` with or without its header, and a stream that is cut short. */
@@ -46,13 +67,14 @@ export class Source {
   }
 
   conclude(error?: unknown): void {
+    this.#marksAbort &&= this.#isNew || this.#outcome !== undefined;
     this.#outcome ??= { error };
     this.#wake();
   }
 
   /** What has come and is not read is lost too. Once a copy has been read, only Node 20 takes it from the others. */
   abort(reason: unknown): void {
-    if (!this.#isReadToEnd && !this.#outcome?.error) this.#outcome = { error: reason, isAborted: true };
+    if (!this.#isReadToEnd && !this.#outcome?.error) this.#outcome = { error: reason, isAborted: this.#marksAbort };
     else if (this.#isReadToEnd && this.#copies > 1 && isOld())
       this.#outcome = { error: ofNode(new TypeError('Body is unusable: Body has already been read')) };
     this.#wake();
@@ -64,6 +86,8 @@ export class Source {
 
   async #until(hasCome: () => boolean): Promise<void> {
     while (!this.#outcome && !hasCome()) await new Promise<void>(resolve => this.#waiting.push(resolve));
+    // A `Readable` is behind the stream, and tells of its end in a tick.
+    if (!this.#outcome?.error && !hasCome()) await new Promise(tick);
   }
 
   async read(index: number): Promise<IteratorResult<Uint8Array>> {
@@ -75,6 +99,7 @@ export class Source {
       return { value: undefined, done: true };
     }
     const value = lowBytes(this.#given[index]);
+    if (!this.isFull) this.#feeder.resume();
     // With no other reader, the earlier chunks would only tell states apart.
     if (this.#copies === 1) this.#given[index] = '';
     return { value, done: false };
@@ -93,6 +118,8 @@ export class Source {
 
   async whole<T>(convert: (bytes: string) => T): Promise<T> {
     if (this.#outcome?.isAborted && isOld()) throw new DOMException('The operation was aborted.', 'AbortError');
+    this.#isWanted = true;
+    this.#feeder.resume();
     await this.#until(() => false);
     if (this.#outcome!.error) throw this.#outcome!.error;
     this.#isReadToEnd = true;
@@ -105,7 +132,7 @@ export class Source {
 
   cancel(): void {
     if (--this.#copies > 0) return;
-    if (!this.#outcome) this.#stop();
+    if (!this.#outcome) this.#feeder.stop();
     [this.#chunks, this.#outcome, this.#isReadToEnd] = [[], {}, true];
     this.#wake();
   }

@@ -28,41 +28,50 @@ interface Job {
   request: Request;
   resolve(response: unknown): void;
   reject(error: unknown): void;
+  /** It waits to see whether a kept connection is still open. */
+  isReusing: boolean;
   isSent: boolean;
   head?: Head;
   source?: Source;
 }
 
-/** By origin. */
-const idle: Record<string, Link[]> = {};
+/** By origin. A request takes the first place that is free, even if its connection is gone and a later one is kept. */
+const pools: Record<string, (Link | undefined)[]> = {};
 
 /** A connection, and the request that has it. */
 class Link implements Consumer {
   #origin: string;
+  #place: number;
+  #isFree = false;
   #socket: AnyStream;
   #parser = new Parser();
   #job?: Job;
+  /** The body is read too slowly. What the socket says meanwhile waits behind the bytes that are not parsed. */
+  #pause?: { hasEnded?: boolean };
 
   listener = (chunk: Uint8Array) => this.#feed(textOf(chunk));
 
-  constructor(url: URL) {
+  constructor(url: URL, place: number) {
     const isSecure = url.protocol === 'https:';
-    this.#origin = url.origin;
+    [this.#origin, this.#place] = [url.origin, place];
+    pools[url.origin][place] = this;
     this.#socket = (isSecure ? connectSecurely : connect)({
       host: hostOf(url),
       port: url.port || (isSecure ? 443 : 80),
     });
     this.#socket[CONSUMER] = this;
     this.#socket.on('data', this.listener).on('timeout', () => this.#close());
-    this.#socket.on('end', () => this.#hearEnd(plainError('other side closed', CLOSED)));
+    this.#socket.on('end', () => this.#hearClose());
     this.#socket.on('error', (error: unknown) => this.#hearEnd(error));
   }
 
   static send(request: Request): Promise<unknown> {
     const fault = faultOf(request);
     if (fault) return Promise.reject(failure('fetch failed', fault));
-    const kept = idle[request.url.origin]?.shift();
-    return (kept ?? new Link(request.url)).#carry(request, kept !== undefined && !isOld());
+    const pool = (pools[request.url.origin] ??= []);
+    const place = [...pool, undefined].findIndex(link => !link || link.#isFree);
+    const kept = pool[place];
+    return (kept ?? new Link(request.url, place)).#carry(request, kept !== undefined && !isOld());
   }
 
   cuts(before: string, bytes: string): number[] {
@@ -72,26 +81,49 @@ class Link implements Consumer {
   /** Node 26 waits for an immediate before it trusts a kept connection, in case that has been closed. */
   #carry(request: Request, waits: boolean): Promise<unknown> {
     const { signal } = request;
+    this.#isFree = false;
     this.#socket.ref().setTimeout(0);
     return new Promise((resolve, reject) => {
-      const job: Job = (this.#job = { request, resolve, reject, isSent: false });
+      const job: Job = (this.#job = { request, resolve, reject, isReusing: waits, isSent: false });
       if (waits) setImmediate(() => this.#job === job && this.#write(job));
+      else if (this.#socket.connecting) this.#socket.once('connect', () => this.#write(job));
       else this.#write(job);
       onAbort(signal, () => {
         reject(signal!.reason);
         job.source?.abort(signal!.reason);
-        if (this.#job === job) this.#close();
+        this.#giveUp(job);
       });
     });
   }
 
   #write(job: Job): void {
+    if (job.request.signal?.aborted) return this.#close();
     [job.isSent, this.#parser] = [true, new Parser(job.request.method)];
     this.#socket.write(bytesOf(job.request), 'latin1');
   }
 
+  /** undici leaves a request that it has sent in its queue. So it connects again, and only then drops it. */
+  #giveUp(job: Job): void {
+    if (this.#job !== job || !job.isSent) return;
+    this.#job = undefined;
+    this.#socket.destroy().once('close', () => {
+      const next = new Link(job.request.url, this.#place);
+      next.#socket.once('connect', () => {
+        next.#keep(KEEP_ALIVE);
+        next.#isFree = true;
+      });
+    });
+  }
+
+  #keep(lifetime: number): void {
+    this.#job = undefined;
+    this.#socket.unref().setTimeout(lifetime, OF_HTTP);
+  }
+
   #close(): void {
-    if (idle[this.#origin]) idle[this.#origin] = idle[this.#origin].filter(link => link !== this);
+    const pool = pools[this.#origin];
+    if (pool[this.#place] === this) pool[this.#place] = undefined;
+    while (pool.length > 0 && !pool.at(-1)) pool.pop();
     this.#job = undefined;
     this.#socket.destroy();
   }
@@ -99,9 +131,15 @@ class Link implements Consumer {
   #lose(cause: unknown): void {
     const job = this.#job;
     this.#close();
-    if (job?.isSent === false) return job.resolve(new Link(job.request.url).#carry(job.request, false));
+    if (job?.isReusing && !job.isSent && !job.request.signal?.aborted)
+      return job.resolve(new Link(job.request.url, this.#place).#carry(job.request, false));
     job?.reject(failure('fetch failed', cause));
     job?.source?.conclude(failure('terminated', cause));
+  }
+
+  #hearClose(): void {
+    if (this.#pause && this.#parser.rest) this.#pause.hasEnded = true;
+    else this.#hearEnd(plainError('other side closed', CLOSED));
   }
 
   /** A response that was to close its connection ends with it, even by a reset. Node 20 then misses a last chunk. */
@@ -117,14 +155,31 @@ class Link implements Consumer {
 
   #feed(bytes: string): void {
     this.#parser.rest += bytes;
-    for (let part; (part = this.#parser.next());) {
+    for (let part; !this.#pause && (part = this.#parser.next());) {
       if (!this.#job?.isSent) return this.#lose(undefined);
       if (part.kind === 'error')
         return this.#lose(plainError(part.reason, { name: 'HTTPParserError', code: part.code }));
       if (part.kind === 'head' && part.head.status! >= 200) this.#respond((this.#job.head = part.head));
-      else if (part.kind === 'body') this.#job.source?.add(part.bytes);
+      else if (part.kind === 'body') this.#add(part.bytes);
       else if (part.kind === 'end' && this.#job.head) this.#complete(this.#job.head);
     }
+  }
+
+  #add(bytes: string): void {
+    const { source } = this.#job!;
+    source?.add(bytes);
+    if (!source?.isFull) return;
+    this.#pause = {};
+    this.#socket.pause();
+  }
+
+  #resume(job: Job): void {
+    if (this.#job !== job || !this.#pause) return;
+    const { hasEnded } = this.#pause;
+    this.#pause = undefined;
+    this.#socket.resume();
+    this.#feed('');
+    if (hasEnded) this.#hearClose();
   }
 
   #respond(head: Head): void {
@@ -135,11 +190,9 @@ class Link implements Consumer {
       return job.resolve(follow(request, head.status!, location));
     // Nobody is there to be asked for a proxy's password.
     if (head.status === 407) return job.reject(failure('fetch failed', new Error()));
+    const coding = valuesOf(head.headers, 'content-encoding')[0]?.toLowerCase();
     if (request.method !== 'HEAD' && ![204, 205, 304].includes(head.status!))
-      job.source = new Source(
-        valuesOf(head.headers, 'content-encoding')[0]?.toLowerCase(),
-        () => this.#job === job && this.#close(),
-      );
+      job.source = new Source(coding, { stop: () => this.#giveUp(job), resume: () => this.#resume(job) });
     const url = request.url.href.replace(/#.*/, '');
     job.resolve(fetchedResponse(head.status!, head.reason!, head.headers, url, request.redirects > 0, job.source));
   }
@@ -151,9 +204,8 @@ class Link implements Consumer {
     const seconds = /timeout=(\d+)/.exec(valuesOf(headers, 'keep-alive')[0])?.[1];
     const lifetime = seconds ? Number(seconds) * 1000 - MARGIN : KEEP_ALIVE;
     if (!keepsAlive || lifetime <= 0 || request.method === 'HEAD') return this.#close();
-    this.#job = undefined;
-    this.#socket.unref().setTimeout(lifetime, OF_HTTP);
-    setImmediate(() => this.#socket.destroyed || (idle[this.#origin] ??= []).push(this));
+    this.#keep(lifetime);
+    setImmediate(() => (this.#isFree = true));
   }
 }
 
