@@ -37,13 +37,14 @@ impl Vm {
 
     /// Of a source and all that it imports statically. Files are found before any is linked, so those faults come first.
     pub fn first_fault(&self, source: u32) -> Option<LoadFault> {
-        // One that has been fetched is sound, which spares each later `require` the walk.
-        if self.is_script(source) || self.is_module(source) && self.module_state(source).is_fetched {
-            return None;
-        }
+        // One that has been fetched or has run is sound, which spares each later import the walk through it.
+        let is_sound = |it| {
+            self.is_script(it)
+                || self.is_module(it) && (self.module_state(it).is_fetched || self.module_state(it).has_started())
+        };
         let (mut seen, mut pending, mut faults) = (BTreeSet::new(), vec![source], Vec::new());
         while let Some(next) = pending.pop() {
-            if seen.insert(next) {
+            if !is_sound(next) && seen.insert(next) {
                 faults.extend(&self.module(next).fault);
                 pending.extend(self.dependencies(next).into_iter().rev());
             }
