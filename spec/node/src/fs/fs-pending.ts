@@ -16,7 +16,8 @@ export interface Reach {
   room?: Uint8Array;
 }
 
-export const isWithin = (inner: string, outer: string) => `${inner}/`.startsWith(outer === '/' ? outer : `${outer}/`);
+export const isWithin = (inner: string, outer: string) =>
+  inner.startsWith(outer) && (inner.length === outer.length || inner[outer.length] === '/' || outer === '/');
 export const borrows = (operation: Reach) => operation.loans?.some(loan => loan.original);
 const usesMemory = (operation: Reach) => operation.room || borrows(operation);
 
@@ -34,22 +35,29 @@ export function conflict(one: Reach, other: Reach): boolean {
 
 const MEMORY = 'memory';
 
-const foldersAbove = (path: string) => [...path.matchAll(/\/(?=.)/gs)].map(({ index }) => path.slice(0, index) || '/');
+/** A heading for each folder above the path. Each system call of a search asks for these, so no lists are made. */
+function above(path: string, kind: string): string {
+  let headings = path.length > 1 && path[0] === '/' ? `\0${kind} /` : '';
+  for (let end = path.indexOf('/', 1); end > 0; end = path.indexOf('/', end + 1))
+    headings += `\0${kind} ${path.slice(0, end)}`;
+  return headings;
+}
 
 /** The headings under which it can be found. */
 function filedUnder(operation: Reach): string {
-  const places = operation.paths.flatMap(path => [`at ${path}`, ...foldersAbove(path).map(it => `below ${it}`)]);
-  return [...places.map(it => `${operation.writes} ${it}`), ...(usesMemory(operation) ? [MEMORY] : [])].join('\0');
+  const { paths, writes } = operation;
+  let headings = usesMemory(operation) ? `\0${MEMORY}` : '';
+  for (const path of paths) headings += `\0${writes} at ${path}${above(path, `${writes} below`)}`;
+  return headings.slice(1);
 }
 
 /** Whatever conflicts with it is filed under one of these. */
 function soughtUnder(operation: Reach): string {
-  const places = operation.paths.flatMap(path => [
-    `below ${path}`,
-    ...[path, ...foldersAbove(path)].map(it => `at ${it}`),
-  ]);
-  const headings = places.flatMap(it => (operation.writes ? [`true ${it}`, `false ${it}`] : `true ${it}`));
-  return [...headings, ...(usesMemory(operation) ? [MEMORY] : [])].join('\0');
+  let headings = usesMemory(operation) ? `\0${MEMORY}` : '';
+  for (const writes of operation.writes ? [true, false] : [true])
+    for (const path of operation.paths)
+      headings += `\0${writes} below ${path}\0${writes} at ${path}${above(path, `${writes} at`)}`;
+  return headings.slice(1);
 }
 
 export class Pending<T extends Reach> {

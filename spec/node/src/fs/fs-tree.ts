@@ -107,7 +107,7 @@ export function systemError(code: keyof typeof ERRORS, [syscall, path, dest]: Ca
 
 export const isFolder = (entry?: Entry): entry is Folder => entry instanceof Names;
 export const textOfLink = (entry?: Entry) => (isFolder(entry) ? undefined : entry?.target);
-const namesOf = (path: string) => paths.resolve(path).split('/').filter(Boolean);
+const namesOf = (path: string) => ((path = paths.resolve(path)) === '/' ? [] : path.slice(1).split('/'));
 export const newFolder = (): Folder => new Names();
 const root = newFolder();
 
@@ -177,7 +177,8 @@ export function locate(
   const names = namesOf(path);
   let folder = root;
   for (let index = 0; index < names.length; index++) {
-    const [entry, isLast] = [entryIn(folder, names[index]), index === names.length - 1];
+    const entry = entryIn(folder, names[index]);
+    const isLast = index === names.length - 1;
     const target = textOfLink(entry);
     if (target !== undefined && (!isLast || follows || path.endsWith('/'))) {
       if (hops === MOST_LINKS) throw systemError('ELOOP', call);

@@ -47,7 +47,7 @@ function relative(from: string, to: string): string {
 
 function parse(path: string) {
   const root = isAbsolute(path) ? '/' : '';
-  const trimmed = path.replace(/\/+$/, '');
+  const trimmed = path.endsWith('/') ? path.replace(/\/+$/, '') : path;
   const slash = trimmed.lastIndexOf('/');
   const base = trimmed.slice(slash + 1);
   const dot = base === '..' ? -1 : base.lastIndexOf('.');
