@@ -147,6 +147,19 @@ fn node_is_given_the_checkers_readings_and_text() {
 
 #[test]
 #[ignore = "needs Node.js"]
+fn node_runs_the_modules_that_schedule_nothing_of_their_own() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("a.cjs");
+    let program = "// @host node
+        const { O_RDONLY } = require('constants'), { Readable } = require('stream');
+        setTimeout(() => Readable.from([O_RDONLY]).on('data', console.log));
+        setImmediate(() => console.log(require('querystring').escape('a b')));";
+    std::fs::write(&file, program).unwrap();
+    reproduces_in_node(file.to_str().unwrap());
+}
+
+#[test]
+#[ignore = "needs Node.js"]
 fn node_takes_each_way_that_a_reading_a_draw_or_an_engine_opens() {
     let in_a_browser = [
         "log(['a', 'b', 'c'][Math.floor(Math.random() * 3)])",

@@ -14,8 +14,8 @@ use crate::load::{Part, Program};
 use crate::problem::Problem;
 
 /// Node's modules that schedule nothing, or whose scheduling the runtime takes over.
-const BUILT_INS: &str =
-    "assert async_hooks buffer console crypto events fs module os path perf_hooks process timers url util";
+const BUILT_INS: &str = "assert async_hooks buffer console constants crypto diagnostics_channel events fs module os path \
+    perf_hooks process querystring stream string_decoder timers tty url util";
 const NODE_GLOBALS: &str = "process Buffer global setImmediate clearImmediate";
 const DOCUMENT_GLOBALS: &str = "document MutationObserver DOMParser localStorage sessionStorage Node Element Text \
     HTMLElement customElements getComputedStyle matchMedia MouseEvent KeyboardEvent";
