@@ -33,6 +33,9 @@ const PROSPECT_PER_LEAD: usize = 8;
 const TURNS_PER_LEAD: usize = 2;
 const MOST_LEAD: usize = 4;
 const MOST_LEADING_RUNS: usize = 24;
+/// They also keep up with the bound, with one turn for so many of its first so many.
+const BOUND_TURNS_PER_HUNTED: usize = 4;
+const ESCORTED_TURNS: usize = 4000;
 /// After a fault such a search is left, once it has spent so much, if the rest seems to need more than so much for each second
 /// of its limit. A core does about four times that.
 const PATIENCE: u64 = 600_000;
@@ -229,19 +232,29 @@ impl<'a> Portfolio<'a> {
 
     /// Whether the verdict is known, and the rest of the search would only use up the time.
     fn is_out_of_reach(&self, extent: Extent) -> bool {
-        let has_fault = self.hunts.as_ref().is_some_and(|hunts| has_fault_of(&self.settings.goal, hunts));
-        let bound_may_end = matches!(self.bound, Some(Progress::Found(_))) || self.bound_cost > 2 * extent.edges;
+        let bound_may_end = matches!(self.bound, Some(Progress::Found(_)))
+            || self.bound_cost > 2 * extent.edges && !self.has_bound_had_its_chance(extent);
         // A first rendering may cost as much as hundreds of later turns, so only the latest count.
         let expanded = |extent: Extent| extent.states - extent.frontier;
         let effort_per_state =
             (extent.effort - self.last.effort) as f64 / (expanded(extent) - expanded(self.last)).max(1) as f64;
-        (has_fault
+        (self.has_verdict()
             && is_dear(extent)
             && extent.effort >= PATIENCE
             && self.last.edges > 0
             && !self.is_shrinking
             && !bound_may_end)
             && self.prospect(extent) as f64 * effort_per_state > EFFORT_IN_REACH * self.settings.max_time.as_secs_f64()
+    }
+
+    fn has_verdict(&self) -> bool {
+        self.hunts.as_ref().is_some_and(|hunts| has_fault_of(&self.settings.goal, hunts))
+    }
+
+    /// After a fault, a bound of dear states would only complete the list of outcomes. That is worth a moment.
+    fn has_bound_had_its_chance(&self, extent: Extent) -> bool {
+        let effort = self.bound_cost as u64 * extent.effort / extent.edges.max(1) as u64;
+        is_dear(extent) && effort >= 2 * PATIENCE && !self.is_shrinking && self.has_verdict()
     }
 
     /// `turns` are those that the exact search has really taken, and `cost` adds its cached edges.
@@ -255,7 +268,7 @@ impl<'a> Portfolio<'a> {
         let (is_to_last, exact) = (self.symmetry != Trial::Ahead, self.milestones.clone());
         // What the exact search has paid to get this deep, in states of the bound.
         let price = exact.states_at(extent.depth, extent) * cost / extent.edges.max(cost);
-        self.seek_bound(stage, |bounding, may_be_met| {
+        self.seek_bound(stage, Some(extent), |bounding, may_be_met| {
             let is_less = |own: usize, other: usize| own <= other - other / LEAST_LEAD;
             let depth = bounding.depth().min(extent.depth);
             let (own, other) = (bounding.states_at(depth), exact.states_at(depth, extent));
@@ -283,7 +296,7 @@ impl<'a> Portfolio<'a> {
         }
         let turns = LAST_TURNS.min(self.limits.max_states / 4).max(LONG_RUN);
         self.hunt(stage, |hunts| hunts.ordinary_run().is_none() && hunts.sample.steps() < turns)?;
-        self.seek_bound(stage, |_, may_be_met| may_be_met)?;
+        self.seek_bound(stage, None, |_, may_be_met| may_be_met)?;
         if hunts_alone || matches!(self.bound, Some(Progress::Found(_))) {
             self.hunt(stage, |hunts| hunts.sample.steps() < turns)?;
             self.compare(stage.system());
@@ -349,7 +362,13 @@ impl<'a> Portfolio<'a> {
     }
 
     /// `goes_on` is told whether the bound may still be met: it has no fault, or else the hunts have one too.
-    fn seek_bound(&mut self, stage: &mut impl Stage, goes_on: impl Fn(&Bounding, bool) -> bool) -> Result<(), Abort> {
+    /// `exact` is where that search stands, unless it is over.
+    fn seek_bound(
+        &mut self,
+        stage: &mut impl Stage,
+        exact: Option<Extent>,
+        goes_on: impl Fn(&Bounding, bool) -> bool,
+    ) -> Result<(), Abort> {
         let Some(ordinary) = self.ordinary_run().filter(|_| !self.has_found()) else { return Ok(()) };
         self.bound.get_or_insert_with(|| {
             let bounding = Bounding::new(&self.loaded, stage.system(), self.limits, ordinary);
@@ -358,11 +377,18 @@ impl<'a> Portfolio<'a> {
         let has_fault = self.hunts.iter().flat_map(|hunts| hunts.sample.labels()).any(Observed::has_fault);
         let is_due =
             |it: &mut Progress| matches!(it, Progress::UnderWay(it) if goes_on(it, has_fault || !it.has_fault()));
-        while let Some(Progress::UnderWay(bounding)) = self.bound.take_if(is_due) {
+        while !exact.is_some_and(|extent| self.has_bound_had_its_chance(extent))
+            && let Some(Progress::UnderWay(bounding)) = self.bound.take_if(is_due)
+        {
             match self.bound.insert(bounding.advance()) {
                 Progress::UnderWay(bounding) => {
                     self.bound_cost = bounding.cost();
                     self.is_shrinking |= is_past_its_peak(bounding.frontier());
+                    if exact.is_some_and(is_dear) {
+                        let share = self.bound_cost.min(ESCORTED_TURNS) / BOUND_TURNS_PER_HUNTED;
+                        let goal = &self.settings.goal;
+                        self.hunt(stage, |hunts| hunts.sample.steps() < share && !has_fault_of(goal, hunts))?;
+                    }
                     self.hunt_by_the_clock(stage)?;
                 }
                 Progress::Found(_) => self.meet(stage, ordinary)?,
