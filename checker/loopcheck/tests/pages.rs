@@ -105,7 +105,7 @@ fn what_is_not_modelled_is_refused() {
     for (markup, name) in [
         ("<script>document.write('a')</script>", "document.write"),
         ("<script src=https://example.com/a.js></script>", "https://example.com/a.js"),
-        ("<iframe src=other.html></iframe>", "a frame"),
+        ("<frameset><frame src=other.html></frameset>", "a `<frame>`"),
         ("<img srcset=a.png onload='log(1)'>", "several sources"),
         (&"<div>".repeat(600), "nested this deep"),
     ] {

@@ -58,6 +58,9 @@ pub enum Quirk {
     TryWraps,
     PlainTargetOrder,
     BroadcastSlow,
+    StorageLate,
+    StorageOldValue,
+    RemovedSource,
     RequestOvertaking,
     ImportFailureSticks,
     ImportScriptsAnyType,
@@ -173,6 +176,17 @@ impl Quirk {
             Self::BroadcastSlow => {
                 ("broadcast", FIREFOX, "a broadcast passes three queues, and may be late in each of them")
             }
+            Self::StorageLate => {
+                ("storage-event", BOTH, "another tab's `storage` event is queued some time after the write")
+            }
+            Self::RemovedSource => {
+                ("iframe-message", FIREFOX, "a message from a frame that has been removed has no `source`")
+            }
+            Self::StorageOldValue => (
+                "storage-event",
+                FIREFOX,
+                "a `storage` event compares the new value with what its writer saw, and not with what was stored",
+            ),
             Self::RequestOvertaking => (
                 "net-connections",
                 BOTH,

@@ -1,4 +1,4 @@
-//! What one agent does to the others: the window, its workers and the server.
+//! What one agent does to the others: windows, their workers and the server.
 //!
 //! Each agent has a heap and an event loop of its own, and takes whole turns. But loops run at once, so another loop may
 //! act between any two [`Effect`]s of a turn. A turn therefore has its first effect at once, and leaves the rest in an
@@ -13,7 +13,7 @@ use loopcheck_script::{JsResult, Mode, Parcel, Value, Vm};
 use crate::by_type::States;
 use crate::channels::{self, Letter, PortId, Ports};
 use crate::work::{Steps, Task};
-use crate::{AgentKind, Finding, Host, Line, host_of, manual, record, threads};
+use crate::{AgentKind, Finding, Host, Line, host_of, manual, record, shared_loops, threads};
 
 /// Loops are numbered in the order of their creation.
 pub type LoopId = u16;
@@ -28,6 +28,9 @@ pub(crate) const OUTBOX: Source = Source::Channel(0);
 pub const TERMINATION: Source = Source::Channel(1);
 pub const LATE_BROADCASTS: Source = Source::Channel(2);
 
+/// What a tab hears of the writes of other tabs.
+pub const OTHER_TABS: Source = Source::Channel(3);
+
 /// What all loops share. It holds no address.
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Commons {
@@ -41,9 +44,20 @@ pub(crate) struct Commons {
     pub later_start: [i64; 2],
 }
 
+/// Where in a browser an agent is. That never changes.
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub struct Seat {
+    /// From 1, or 0 if there is only one. A new agent is in the tab of the one that has made it.
+    pub tab: u8,
+    pub is_frame: bool,
+    /// The window whose event loop it shares.
+    pub loop_of: Option<LoopId>,
+}
+
 /// A loop's own part in this.
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Life {
+    pub seat: Seat,
     pub outbox: VecDeque<Effect>,
     /// It runs no more of the program after this turn.
     pub is_over: bool,
@@ -71,8 +85,8 @@ pub(crate) enum Effect {
 }
 
 /// What the receiving loop does with a value and its sender, between two of its turns. It may change the heap, queue a
-/// task or start steps in parallel, but it must run none of the program's code, and send nothing unless
-/// it is one of Node's threads.
+/// task or start steps in parallel, but it must run none of the program's code, and make no choice. What it
+/// sends arrives in the same step.
 pub type Arrive = fn(&mut Vm, LoopId, Value) -> JsResult<()>;
 
 #[derive(Clone, Debug, Hash)]
@@ -104,11 +118,17 @@ pub fn act(vm: &mut Vm, steps: Steps) -> JsResult<()> {
     emit(vm, Effect::Own(steps))
 }
 
+/// [`send`], for mail that no other event loop can tell the moment of.
+pub fn send_at_once(vm: &mut Vm, to: Recipient, value: Value, arrive: Arrive) -> JsResult<()> {
+    let parcel = vm.pack(value)?;
+    release(vm, Effect::Send(Mail { to, parcel, arrive }))
+}
+
 pub fn new_loop(vm: &mut Vm) -> JsResult<LoopId> {
     /// Each is copied and hashed with every state.
     const MOST_LOOPS: LoopId = 1000;
     if host_of(vm).commons.loops == MOST_LOOPS {
-        return Err(vm.unsupported(format!("a run with more than {MOST_LOOPS} workers")));
+        return Err(vm.unsupported(format!("a run with more than {MOST_LOOPS} workers and frames")));
     }
     let host = host_of(vm);
     // No time may pass before the new loop has heard of its work, or that would escape the bound on latency.
@@ -163,7 +183,26 @@ impl Host {
 
     /// It does what any other agent can tell the moment of.
     pub fn break_silence(&mut self) {
-        self.turn.broke_silence |= self.id != MAIN;
+        self.turn.broke_silence |= self.event_loop_id() != MAIN;
+    }
+
+    /// Another event loop may answer one of this turn's effects before the next, even if that loop is silent.
+    pub fn take_turns_apart(&mut self) {
+        self.turn.broke_silence = true;
+    }
+
+    pub fn seat(&self) -> Seat {
+        self.world.life.seat
+    }
+
+    /// It is for use before the agent has run any of the program.
+    pub fn take_seat(&mut self, seat: Seat) {
+        self.world.life.seat = seat;
+    }
+
+    /// The first of the agents that share this one's event loop.
+    pub fn event_loop_id(&self) -> LoopId {
+        self.seat().loop_of.unwrap_or(self.id)
     }
 }
 
@@ -199,7 +238,11 @@ pub(crate) fn release(vm: &mut Vm, effect: Effect) -> JsResult<()> {
         Effect::Print(line) => record::print(vm, line),
         Effect::Post(port, letter) => channels::deposit(vm, port, letter)?,
         Effect::Disentangle(port) => channels::disentangle(vm, port)?,
-        Effect::Send(mail) | Effect::Along(mail) => host_of(vm).turn.mail.push(mail),
+        Effect::Send(mail) | Effect::Along(mail) => {
+            let Host { turn, world, shares_loop, .. } = host_of(vm);
+            turn.queued_before_mail.extend(shares_loop.then(|| (turn.mail.len(), shared_loops::lengths(world))));
+            turn.mail.push(mail)
+        }
         Effect::Own(steps) => threads::take_at_once(vm, &steps)?,
         Effect::Wait(_) => {}
     }

@@ -66,7 +66,7 @@ pub struct TakenInComponents<Seen> {
 impl Executable {
     /// Whether the program runs on one loop, in which requests are a set.
     pub fn has_components(&self) -> bool {
-        self.realms.len() == 1 && !self.realms[0].vm.host::<Host>().has_node_loop() && self.options().drift.is_none()
+        self.can_merge_steps() && !self.realms[0].vm.host::<Host>().has_node_loop() && self.options().drift.is_none()
     }
 
     /// As [`Executable::take`], for a state whose components are those `live`. What `look` reads of the next state counts as read

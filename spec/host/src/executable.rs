@@ -5,17 +5,18 @@ use std::mem;
 use std::sync::Arc;
 
 use loopcheck_event_loop::Turn as InBrowser;
-use loopcheck_script::{Abrupt, Access, Allowance, DataAbstraction, Role, Site, Specifier, Uses, Vm};
+use loopcheck_script::{Abrupt, Access, Allowance, DataAbstraction, Halt, Role, Site, Specifier, Uses, Value, Vm};
 
-use crate::agents::{LoopId, MAIN, Mail, Recipient};
+use crate::agents::{self, LoopId, MAIN, Mail, Recipient};
 use crate::checkpoint::{Spares, WORTH_FREEZING_AGAIN};
 use crate::host::TurnState;
 use crate::realm::Realm;
 use crate::record::{self, Recorder, Recording};
+use crate::shared_loops::Lengths;
 use crate::state::Parts;
 use crate::{
     Assumption, Ending, Engines, LoopKind, Options, Profile, Speculations, Start, State, Supplied, Transcript, Turn,
-    halt, threads, turn,
+    halt, host_of, threads, turn,
 };
 
 /// A start-up with more cells becomes part of the base. The functions of a library refer to each other so densely that one
@@ -60,6 +61,7 @@ pub struct Taken {
 pub(crate) struct Ran {
     pub transcript: Arc<Transcript>,
     mail: Vec<Mail>,
+    queued_before_mail: Vec<(usize, Lengths)>,
     /// The code that its last microtasks ran.
     pub sites: Vec<Site>,
     pub goes_on: bool,
@@ -187,7 +189,7 @@ impl Executable {
         ran: Ran,
         mut parts: Parts,
     ) -> Result<Taken, Stop> {
-        let Ran { mut transcript, mail, goes_on, lingered, .. } = ran;
+        let Ran { mut transcript, mail, queued_before_mail, goes_on, lingered, .. } = ran;
         if !goes_on {
             return Ok(Taken { transcript, next: None });
         }
@@ -203,7 +205,18 @@ impl Executable {
         {
             realm.freeze(&mut parts, MAIN, Vm::freeze_start);
         }
-        mail.iter().try_for_each(|mail| self.deliver(&mut parts, turn.on, sent_at, mail))?;
+        parts.start_on_shared_loop(turn);
+        let mut queued_before = queued_before_mail.into_iter().peekable();
+        for (index, mail) in mail.iter().enumerate() {
+            if let Some((_, lengths)) = queued_before.next_if(|&(place, _)| place == index) {
+                parts.line_up_sender(turn.on, lengths);
+            }
+            self.deliver(&mut parts, turn.on, sent_at, mail)?;
+            parts.line_up_recipients(turn.on);
+        }
+        if !self.options.is_unordered {
+            parts.settle_shared_loops(&state.parts, turn);
+        }
         parts.time.iter_mut().for_each(|time| time.pass());
         if self.has_threads() {
             parts.settle_threads(turn, lingered, &self.options, &mut transcript);
@@ -260,12 +273,20 @@ impl Executable {
         if goes_on && realm.host().has_threads {
             realm.host().end_turn_among_threads();
         }
-        let TurnState { mut transcript, mail, recent_sites, threads, .. } = mem::take(&mut realm.host().turn);
+        let TurnState { mut transcript, mail, queued_before_mail, recent_sites, threads, .. } =
+            mem::take(&mut realm.host().turn);
         (transcript.engines, transcript.work) = (realm.host().commons.engines, work);
         (transcript.packages, transcript.own_numbers) = (realm.vm.take_packages(), realm.vm.take_own_numbers());
         let sites: Vec<_> = recent_sites.into_iter().map(|(site, _)| site).collect();
         realm.host().note_sites(&sites);
-        Ok(Ran { transcript: Arc::new(transcript), mail, sites, goes_on, lingered: threads.lingered })
+        Ok(Ran {
+            transcript: Arc::new(transcript),
+            mail,
+            queued_before_mail,
+            sites,
+            goes_on,
+            lingered: threads.lingered,
+        })
     }
 
     /// Why the expression compiled as the source `observer` is not true in `state`, if it is not. It must be true
@@ -346,12 +367,18 @@ impl Executable {
             }
             let realm = &mut self.realms[realm];
             realm.enter(parts, id);
+            if let (Recipient::New(..), Some(maker)) = (mail.to, parts.loops.get(&from)) {
+                realm.host().world.life.seat.tab = maker.world.life.seat.tab;
+            }
             let in_turn = &mut realm.host().turn.threads;
             (in_turn.acts_at_once, in_turn.is_remote) = (true, true);
             realm.vm.begin_turn(&Allowance::default());
             realm.host().catch_up_with(sent_at);
             match realm.vm.unpack(&mail.parcel).and_then(|value| (mail.arrive)(&mut realm.vm, from, value)) {
                 Ok(()) => check_speculations(realm).map(|()| realm.leave(parts))?,
+                Err(Abrupt::Halt(ref halt)) if let Halt::Unsupported { feature, at } = &**halt => {
+                    return Err(Stop::Unsupported { feature: feature.clone(), at: *at });
+                }
                 Err(_) => {
                     return Err(Stop::Unsupported { feature: "a message of this size".into(), at: Site::default() });
                 }
@@ -363,7 +390,7 @@ impl Executable {
     }
 
     pub(crate) fn assemble(&mut self, parts: Parts) -> State {
-        let Parts { loops, commons, time, thread_time, stuck } = &parts;
+        let Parts { loops, commons, time, thread_time, shared_loops, stuck } = &parts;
         let is_plain =
             commons.engines == Engines::default() && commons.unknowns.is_empty() && commons.later_start == [0; 2];
         let is_plain = is_plain && thread_time.is_blank();
@@ -384,6 +411,7 @@ impl Executable {
                 commons.unknowns.identity(holders),
                 time,
                 thread_time,
+                shared_loops,
                 stuck,
             ))
         };
@@ -406,7 +434,15 @@ fn outlive(realm: &mut Realm, parts: &mut Parts) -> Result<bool, Stop> {
         return Err(Stop::Unsupported { feature, at: cycle.first().copied().unwrap_or_default() });
     }
     host.world.life.is_over = true;
-    parts.stuck = parts.stuck.or((host.id == MAIN).then_some(kind));
+    let own = host.event_loop_id();
+    parts.stuck = parts.stuck.or((own == MAIN).then_some(kind));
+    for (&id, _) in parts.loops.iter().filter(|&(&id, it)| it.world.life.seat.loop_of.unwrap_or(id) == own) {
+        let sent = agents::send_at_once(&mut realm.vm, Recipient::Loop(id), Value::Undefined, |vm, _, _| {
+            host_of(vm).end_agent();
+            Ok(())
+        });
+        assert!(sent.is_ok(), "to pack `undefined` takes no work");
+    }
     Ok(true)
 }
 

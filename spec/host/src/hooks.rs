@@ -17,6 +17,8 @@ pub struct Hooks {
     pub begin_turn: Vec<fn(&mut Vm) -> JsResult<()>>,
     /// As a checkpoint of HTML's loop ends. It may queue nothing, and run none of the program's code.
     pub end_checkpoint: Option<fn(&mut Vm) -> JsResult<()>>,
+    /// Whether the main agent has begun the program. Until then no claim looks at it.
+    pub has_begun: fn(&mut Vm) -> bool,
     /// Whether scripts have yet to run that declare what a claim may name.
     pub has_scripts_to_run: fn(&mut Vm) -> bool,
 
@@ -64,6 +66,7 @@ impl Default for Hooks {
             run_entry: turn::run_entry,
             begin_turn: Vec::new(),
             end_checkpoint: None,
+            has_begun: |_| true,
             has_scripts_to_run: |_| false,
             load_module: Host::run_in_parallel,
             finish_import: |vm, import| vm.finish_import(import),

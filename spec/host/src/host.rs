@@ -101,6 +101,10 @@ pub struct Host {
     pub(crate) has_threads: bool,
     /// Another of those had something to do when this turn began.
     pub(crate) was_company_busy: bool,
+    /// Several agents run the entry file. It is set as the APIs are installed.
+    pub has_tabs: bool,
+    /// Another agent has the same event loop.
+    pub(crate) shares_loop: bool,
     pub(crate) commons: Commons,
     pub(crate) world: World,
     /// No part of a state's identity, unless the speculation on ids fails.
@@ -143,6 +147,8 @@ pub(crate) struct TurnState {
     /// Whether the next effect on other loops must wait in the outbox.
     pub has_had_effect: bool,
     pub mail: Vec<Mail>,
+    /// On a shared loop: places in that list, each with what the agent itself had queued by then.
+    pub queued_before_mail: Vec<(usize, crate::shared_loops::Lengths)>,
     pub threads: crate::threads::InTurn,
     /// How often the world has had a say in this turn without a value to show for it. A round in which it had one proves
     /// nothing.
@@ -178,6 +184,8 @@ impl Host {
             id: MAIN,
             has_threads: false,
             was_company_busy: false,
+            has_tabs: false,
+            shares_loop: false,
             commons: Commons::default(),
             counters: Counters::default(),
             turn: TurnState::default(),
@@ -196,6 +204,7 @@ impl Host {
             hooks: self.hooks.clone(),
             settings: self.settings.clone(),
             has_threads: self.has_threads,
+            has_tabs: self.has_tabs,
             ..Host::new(self.options.clone(), self.profile)
         }
     }

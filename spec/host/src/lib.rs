@@ -37,6 +37,7 @@ mod realm;
 mod record;
 mod rerun;
 pub mod scheduling;
+mod shared_loops;
 mod state;
 pub mod threads;
 mod transcript;
@@ -46,7 +47,7 @@ mod view;
 mod waits;
 pub mod work;
 
-pub use agents::{LoopId, MAIN};
+pub use agents::{LoopId, MAIN, Seat};
 pub use by_type::{ApiState, ByType};
 pub use checkpoint::Checkpoint;
 pub use clock::{DRAW_UNITS, FRAME_TIMES, Supplied, SuppliedKind};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use loopcheck_script::Allowance;
 
 use crate::agents::MAIN;
-use crate::{Cause, Executable, State, Stop, Taken, Transcript, Turn};
+use crate::{Cause, Executable, Host, State, Stop, Taken, Transcript, Turn};
 
 /// A turn that does nothing costs about as much as this many units of work.
 const WORK_OF_A_TURN: u64 = 32;
@@ -34,7 +34,7 @@ pub struct MergedSteps {
 impl Executable {
     /// Whether the program runs on one loop.
     pub fn can_merge_steps(&self) -> bool {
-        self.realms.len() == 1
+        self.realms.len() == 1 && !self.realms[0].vm.host::<Host>().has_tabs
     }
 
     /// Takes the only turn of `state`, which must not be the first, and goes on while there is only one.

@@ -11,6 +11,9 @@ const WORK: u64 = 2_000_000;
 /// Why the expression is not true, if it is not. The machine must have just been restored to the state.
 pub(crate) fn objection(vm: &mut Vm, observer: u32, picks: Vec<u8>) -> Result<Option<String>, Stop> {
     vm.begin_turn(&Allowance { work: WORK, ..Allowance::default() });
+    if !(host_of(vm).hooks.has_begun)(vm) {
+        return Ok(None);
+    }
     // The expression may call any API, which the loop allows only inside a task.
     let host = host_of(vm);
     host.turn = TurnState { picks, ..TurnState::default() };

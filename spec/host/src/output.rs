@@ -17,6 +17,11 @@ pub fn print_line(vm: &mut Vm, line: Line) -> JsResult<()> {
     if let Some(print) = host_of(vm).hooks.print {
         return print(vm, line);
     }
+    // So a claim that names a line means the first tab's.
+    let line = match host_of(vm).seat().tab {
+        tab @ 2.. => line.edited(|text| format!("tab {tab}: {text}")),
+        _ => line,
+    };
     vm.spend_on_state(LINE_WORK + line.text.len() as u64 / 2).and_then(|()| emit(vm, Effect::Print(line)))
 }
 

@@ -83,6 +83,7 @@ impl Realm {
         };
         (host.id, host.commons, host.turn) = (id, mem::take(&mut parts.commons), TurnState::default());
         host.was_company_busy = host.has_threads && !parts.loops.values().all(|other| other.is_idle());
+        host.shares_loop = parts.shared_loop(id).is_some();
         if let Some(time) = parts.time.take() {
             host.world.event_loop.expect_html().borrow_time(time);
         }

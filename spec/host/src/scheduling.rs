@@ -7,8 +7,8 @@ use loopcheck_event_loop::{EventLoop, Quirk, Rule, Serial, Source, TimerGroup, T
 use loopcheck_script::{JsResult, Ref, Vm};
 
 use crate::event_loop::Loop;
-use crate::work::{Callback, Handle, JavaScript, Microtask, Rejection, Task};
-use crate::{Counter, Host, host_of, record};
+use crate::work::{Callback, Handle, JavaScript, Microtask, Rejection, Steps, Task};
+use crate::{Counter, Host, host_of, manual, record};
 
 /// Setting or clearing a timer looks through all of them, and each is copied with every state.
 pub const TIMER_WORK: u64 = 200;
@@ -139,7 +139,15 @@ impl Host {
     /// Makes the entry the first turn.
     pub(crate) fn queue_entry(&mut self, source: u32, is_module: bool) {
         let of_html = |steps| Rule::QueueTask(Source::DomManipulation, steps);
-        self.ask(Task::Script(source), of_html, |steps| node::Rule::Load { steps, is_module });
+        let task = if self.has_tabs {
+            let steps = Steps::new(&[source.into()], |vm, values| {
+                vm.to_uint32(values[0]).and_then(|source| (host_of(vm).hooks.run_entry)(vm, source))
+            });
+            Task::new("the opening of the tabs", None, &manual::LOOPS_INTERLEAVE, steps)
+        } else {
+            Task::Script(source)
+        };
+        self.ask(task, of_html, |steps| node::Rule::Load { steps, is_module });
     }
 
     /// Gives a script control between two turns, for work that is thrown away.

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use loopcheck_event_loop::{EventLoop, SharedTime, Source, ThreadTime, Turn as InBrowser};
 use loopcheck_script::{Site, Snapshot};
 
-use crate::agents::{Commons, LoopId, MAIN, OUTBOX, TERMINATION};
+use crate::agents::{Commons, LoopId, MAIN, OUTBOX, Seat, TERMINATION};
 use crate::event_loop::Loop;
 use crate::host::{Counters, World};
+use crate::shared_loops::SharedLoop;
 use crate::threads::REST;
 use crate::work::JavaScript;
 use crate::{AgentKind, Cause, FindingKind, Start};
@@ -39,6 +40,8 @@ pub(crate) struct Parts {
     pub time: Option<SharedTime>,
     /// Blank unless the program has Node's threads.
     pub thread_time: ThreadTime<Turn>,
+    /// Each by its first agent. There are none in an [unordered](crate::Options::is_unordered) search.
+    pub shared_loops: BTreeMap<LoopId, SharedLoop>,
     /// The main loop is in a turn that never ends, while the others go on.
     pub stuck: Option<FindingKind>,
 }
@@ -67,11 +70,23 @@ impl Agent {
         self.world.event_loop.is_idle() && !self.has_rest()
     }
 
+    /// The only window has none, and nor has Node's main thread.
+    fn name(&self, id: LoopId) -> Option<String> {
+        let Seat { tab, is_frame, .. } = self.world.life.seat;
+        let of_tab = if tab > 0 { format!(" of tab {tab}") } else { String::new() };
+        match self.kind {
+            AgentKind::Main if is_frame => Some(format!("iframe {id}{of_tab}")),
+            AgentKind::Main => (tab > 0).then(|| format!("tab {tab}")),
+            AgentKind::Worker => Some(format!("worker {id}{of_tab}")),
+            AgentKind::Server => Some("the server".into()),
+        }
+    }
+
     fn placed(&self, id: LoopId, Cause { what, at }: Cause) -> Cause {
-        let what = match self.kind {
-            AgentKind::Main => what,
-            AgentKind::Worker => format!("{what}, in worker {id}"),
-            AgentKind::Server => format!("{what}, on the server"),
+        let what = match self.name(id) {
+            None => what,
+            Some(name) if self.kind == AgentKind::Server => format!("{what}, on {name}"),
+            Some(name) => format!("{what}, in {name}"),
         };
         Cause { what, at }
     }
@@ -108,7 +123,7 @@ impl State {
             }
         }
         turns.sort_by_key(|&(usually, _)| usually);
-        let mut turns = turns.into_iter().map(|(_, turn)| turn).collect();
+        let mut turns = turns.into_iter().map(|(_, turn)| turn).filter(|&turn| self.parts.admits(turn)).collect();
         if !self.parts.thread_time.is_blank() {
             self.parts.arrange_threads(&mut turns);
         }
@@ -126,7 +141,13 @@ impl State {
     /// Whether fairness owes nothing to this pending turn for now: no idle period can start behind a queued task.
     pub fn is_dormant(&self, turn: Turn) -> bool {
         turn.start == Start::Browser(InBrowser::Queued(Source::Idle))
-            && !self.parts.loops[&turn.on].world.event_loop.html().is_some_and(EventLoop::could_idle)
+            && (!self.parts.loops[&turn.on].world.event_loop.html().is_some_and(EventLoop::could_idle)
+                || self.parts.idles_too_soon(turn.on))
+    }
+
+    /// What a reader would call an agent, as in "tab 2".
+    pub fn name_of(&self, id: LoopId) -> Option<String> {
+        self.parts.loops.get(&id)?.name(id)
     }
 
     pub fn cause(&self, turn: Turn) -> Option<Cause> {

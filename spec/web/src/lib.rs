@@ -23,16 +23,17 @@ pub mod encoding;
 pub mod global;
 pub mod history;
 pub mod indexed_db;
-pub mod locks;
 pub mod media;
 pub mod messaging;
 pub mod performance;
 pub mod scheduler;
+mod stores;
 pub mod timers;
 
 // On those.
 pub mod dom;
 pub mod idle;
+pub mod locks;
 
 // On the tree, for forms.
 pub mod network;
@@ -41,12 +42,18 @@ pub mod network;
 pub mod loading;
 pub mod workers;
 
+// On loading.
+pub mod frames;
+pub mod tabs;
+
 // On all.
 pub mod libraries;
 pub mod manual;
 pub mod profiles;
 
+pub use frames::PAGE_OF_FRAME;
 pub use loading::markup::inline_code;
+pub use loading::set_markup;
 pub use surroundings::markup::Markup;
 pub use surroundings::{Respond, Surroundings, UserAction};
 pub use workers::CODE_IN_MEMORY;

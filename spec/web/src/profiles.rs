@@ -38,6 +38,8 @@ pub static WINDOW: Profile = Profile {
         dom::API,
         dom::clipboard::API,
         loading::API,
+        frames::API,
+        tabs::API,
     ],
 };
 

@@ -10,8 +10,8 @@ use super::{Claim, Property};
 use crate::problem::Problem;
 use crate::source::{Place, Source};
 
-const DIRECTIVES: [&str; 10] =
-    ["host", "claim", "refuted", "expect", "respond", "user", "server", "connections", "quirks", "latency"];
+const DIRECTIVES: [&str; 11] =
+    ["host", "claim", "refuted", "expect", "respond", "user", "server", "connections", "quirks", "latency", "tabs"];
 /// What `@quirks` and `--quirks` take.
 pub const QUIRKS: [(&str, Quirks); 5] = [
     ("none", Quirks::None),
@@ -21,9 +21,10 @@ pub const QUIRKS: [(&str, Quirks); 5] = [
     ("node-26.15", Quirks::Of(Engine::Node26_15)),
 ];
 /// Documentation tags that are one letter from a directive.
-const LOOKALIKES: [&str; 2] = ["use", "uses"];
+const LOOKALIKES: [&str; 3] = ["use", "uses", "tags"];
 /// A schedule holds a choice in one byte.
 const MOST_ANSWERS: usize = u8::MAX as usize;
+const MOST_TABS: u8 = 16;
 
 const FINDINGS: [FindingKind; 6] = [
     FindingKind::MicrotaskStarvation,
@@ -135,6 +136,10 @@ impl Directives {
                 return Err(("`@server` takes the path of a module, such as `./server.mjs`".into(), offset));
             }
             ("server", _) => self.surroundings.server = Some(argument.to_owned()),
+            ("tabs", _) => match argument.parse() {
+                Ok(count @ 1..=MOST_TABS) => self.surroundings.tabs = count,
+                _ => return Err((format!("`@tabs` takes a whole number, from 1 to {MOST_TABS}"), offset)),
+            },
             ("connections", _) => match argument.parse() {
                 Ok(limit @ 1..) => self.surroundings.connections = Some(limit),
                 _ => return Err(("`@connections` takes a whole number, from 1".into(), offset)),

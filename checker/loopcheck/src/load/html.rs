@@ -28,17 +28,18 @@ fn goal(via: Via) -> Goal {
     }
 }
 
-fn parse(page: &Source) -> Result<Markup, Problem> {
+/// The offsets in the markup count from the start of the `part`.
+fn parse(page: &Source, part: Range<usize>) -> Result<Markup, Problem> {
     // Parsing makes U+FFFD of it, which would move every later place.
-    if let Some(offset) = page.text.find('\0') {
-        return Err(Problem::at(page.place(offset), "a null character in a page is not supported"));
+    if let Some(offset) = page.text[part.clone()].find('\0') {
+        return Err(Problem::at(page.place(part.start + offset), "a null character in a page is not supported"));
     }
-    Ok(Markup::parse(&page.text))
+    Ok(Markup::parse(&page.text[part]))
 }
 
 /// The page's own comments and those of its inline scripts, in order.
 pub(super) fn comments(page: &Source) -> Result<Vec<Range<usize>>, Problem> {
-    let Markup { mut comments, code, .. } = parse(page)?;
+    let Markup { mut comments, code, .. } = parse(page, 0..page.text.len())?;
     for (specifier, start) in code.iter().filter(|(specifier, _)| specifier.via != Via::Handler) {
         let Some((_, text)) = inline_code(specifier) else { continue };
         let (language, goal) = (Language::JavaScript, goal(specifier.via));
@@ -62,39 +63,56 @@ struct ImportMap {
     scopes: BTreeMap<String, serde::de::IgnoredAny>,
 }
 
+/// What the windows of a realm show.
+pub(super) struct Page {
+    pub markup: Arc<Markup>,
+    /// What its import maps make of each name.
+    import_map: BTreeMap<String, String>,
+    /// How a run has asked for it, if it is a frame's.
+    pub request: String,
+}
+
 impl Sources {
-    /// Finds what the entry's markup names. The entry itself is then an empty script.
-    pub(super) fn read_page(&mut self) -> Result<(), Problem> {
-        let mut markup = parse(self.entry())?;
+    /// What the relative URLs of a realm's page count from.
+    fn folder_of(&self, realm: usize) -> &Path {
+        self.units[self.realms[realm].1 as usize].real.parent().unwrap_or(Path::new(""))
+    }
+
+    /// Finds what the markup names that is this `part` of a realm's entry. The entry itself is then an empty script.
+    pub(super) fn read_page(&mut self, realm: usize, part: Range<usize>, request: &str) -> Result<(), Problem> {
+        let (entry, start) = (self.realms[realm].1 as usize, part.start);
+        let page = &self.units[entry].source;
+        let mut markup = parse(page, part)?;
         for (href, text) in &mut markup.sheets {
-            let real = self.path_at(href, self.folder()).ok().and_then(|path| self.locate_in_site(href, &path).ok());
+            let path = self.path_at(href, self.folder_of(realm)).ok();
+            let real = path.and_then(|path| self.locate_in_site(href, &path).ok());
             *text = real.and_then(|real| self.files.read(&real).ok()).map(|sheet| sheet.text.to_string());
         }
-        let markup = Arc::new(markup);
-        self.surroundings.markup = Some(markup.clone());
-        self.units[0].code = Some(String::new());
-        let fault = |this: &Self, offset, message: String| Problem::at(this.entry().place(offset), message);
+        let (markup, mut import_map) = (Arc::new(markup), BTreeMap::new());
+        let fault = |offset: usize, message: String| Problem::at(page.place(start + offset), message);
         if let Some((feature, offset)) = markup.refusal {
-            return Err(fault(self, offset, format!("{feature} is not supported")));
+            return Err(fault(offset, format!("{feature} is not supported")));
         }
         for (text, offset) in &markup.import_maps {
             let map: ImportMap = serde_json::from_str(text)
-                .map_err(|error| fault(self, *offset, format!("syntax error in the import map: {error}")))?;
+                .map_err(|error| fault(*offset, format!("syntax error in the import map: {error}")))?;
             if !map.scopes.is_empty() {
-                return Err(fault(self, *offset, "an import map with `scopes` is not supported".into()));
+                return Err(fault(*offset, "an import map with `scopes` is not supported".into()));
             }
-            map.imports.into_iter().for_each(|(name, address)| _ = self.import_map.entry(name).or_insert(address));
+            map.imports.into_iter().for_each(|(name, address)| _ = import_map.entry(name).or_insert(address));
         }
-        if let Some((_, offset)) = markup.code.get(MOST_COPIED_BYTES / self.entry().text.len().max(1)) {
-            return Err(fault(
-                self,
-                *offset,
-                "so many scripts and handlers in so long a page are not supported".into(),
-            ));
+        if let Some((_, offset)) = markup.code.get(MOST_COPIED_BYTES / page.text.len().max(1)) {
+            return Err(fault(*offset, "so many scripts and handlers in so long a page are not supported".into()));
+        }
+        self.units[entry].code = Some(String::new());
+        self.pages.insert(realm, Page { markup: markup.clone(), import_map, request: request.into() });
+        if realm == 0 {
+            self.surroundings.markup = Some(markup.clone());
         }
         for (specifier, offset) in &markup.code {
-            let found = self.page_code(specifier, Site { source: 0, offset: *offset as u32 }, true)?;
-            self.units[0].resolutions.insert(specifier.clone(), found);
+            let at = Site { source: entry as u32, offset: (start + offset) as u32 };
+            let found = self.page_code(realm, specifier, at, true)?;
+            self.units[entry].resolutions.insert(specifier.clone(), found);
         }
         Ok(())
     }
@@ -109,15 +127,17 @@ impl Sources {
     /// The source of a script element or a handler, or `None` if its file is missing.
     pub(super) fn page_code(
         &mut self,
+        realm: usize,
         specifier: &Specifier,
         at: Site,
         is_in_markup: bool,
     ) -> Result<Option<u32>, Problem> {
-        let (goal, page) = (goal(specifier.via), &self.units[0]);
+        let (goal, page) = (goal(specifier.via), &self.units[self.realms[realm].1 as usize]);
         let Some((parameters, text)) = inline_code(specifier) else {
-            let path = self.path_at(&specifier.text, self.folder()).map_err(|it| Problem::at(self.place(at), it))?;
+            let path =
+                self.path_at(&specifier.text, self.folder_of(realm)).map_err(|it| Problem::at(self.place(at), it))?;
             return match self.locate_in_site(&specifier.text, &path) {
-                Ok(real) => self.load(0, real, goal, specifier, at).map(Some),
+                Ok(real) => self.load(realm, real, goal, specifier, at).map(Some),
                 Err(why) if why.kind() == ErrorKind::PermissionDenied => {
                     Err(Problem::at(self.place(at), format!("cannot load `{}`: {why}", specifier.text)))
                 }
@@ -135,12 +155,12 @@ impl Sources {
         // A handler's opening takes the place of spaces, so that its code keeps its offsets and its lines.
         let before = before.replacen(' ', "", open.len());
         let code = Some(format!("{before}{open}{text}{close}"));
-        self.units.push(Unit { code, ..Unit::new(0, source, page.real.clone(), Language::JavaScript, goal) });
+        self.units.push(Unit { code, ..Unit::new(realm, source, page.real.clone(), Language::JavaScript, goal) });
         Ok(Some(self.units.len() as u32 - 1))
     }
 
     /// The file at the `path` for a URL. One from the site's root may also be where the project's build has that.
-    fn locate_in_site(&self, url: &str, path: &Path) -> std::io::Result<PathBuf> {
+    pub(super) fn locate_in_site(&self, url: &str, path: &Path) -> std::io::Result<PathBuf> {
         self.files.locate(path).or_else(|why| {
             let inside = path.strip_prefix(self.folder()).ok().filter(|_| url.starts_with('/'));
             let others = inside.map(|it| self.under_roots(&it.to_string_lossy())).unwrap_or_default();
@@ -149,16 +169,21 @@ impl Sources {
     }
 
     /// In a page, the module that an import map names, or a path from the root does as it stands.
-    pub(super) fn page_import(&mut self, specifier: &Specifier, at: Site) -> Option<Result<Option<u32>, Problem>> {
+    pub(super) fn page_import(
+        &mut self,
+        realm: usize,
+        specifier: &Specifier,
+        at: Site,
+    ) -> Option<Result<Option<u32>, Problem>> {
         let text = &specifier.text;
-        let mapped = self.import_map.iter().rev().find_map(|(name, address)| {
+        let mapped = self.pages[&realm].import_map.iter().rev().find_map(|(name, address)| {
             let rest = text.strip_prefix(name).filter(|rest| rest.is_empty() || name.ends_with('/'))?;
             Some(format!("{address}{rest}"))
         });
         let is_there = || self.path_at(text, self.folder()).is_ok_and(|path| self.files.locate(&path).is_ok());
         let text = mapped.or_else(|| (text.starts_with('/') && is_there()).then(|| text.clone()))?;
         let via = if specifier.via == Via::Import { Via::ModuleScript } else { specifier.via };
-        Some(self.page_code(&Specifier { text, via }, at, false))
+        Some(self.page_code(realm, &Specifier { text, via }, at, false))
     }
 
     /// A page that listens for errors may mean a classic script to have a syntax error, so that script becomes one that

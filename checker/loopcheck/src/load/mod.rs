@@ -8,6 +8,7 @@ mod css_module;
 mod directives;
 mod disk;
 mod files;
+mod frames;
 mod html;
 mod input;
 mod loaded;
@@ -33,6 +34,7 @@ pub use loaded::{Beginning, Loaded};
 use loopcheck_host::{ByType, Executable, Model, Options, Platform, Quirks, Speculations, State};
 use loopcheck_node::profiles;
 use loopcheck_script::{File, Goal, Language, Site, Specifier, Uses};
+use loopcheck_web::UserAction;
 pub use parts::Part;
 use sources::{Sources, Unit};
 
@@ -99,9 +101,18 @@ impl Program {
         if model.platform == Platform::Node && directives.surroundings.server.is_some() {
             return Err(refuse("`@server` under Node"));
         }
+        if directives.surroundings.tabs > 1 {
+            let around = &directives.surroundings;
+            let rivals = [
+                (model.platform == Platform::Node, "`@tabs` under Node"),
+                (around.connections.is_some(), "`@tabs` with `@connections`"),
+                (around.user.contains(&UserAction::Offline), "`@tabs` with `@user offline`"),
+            ];
+            rivals.into_iter().find(|rival| rival.0).map_or(Ok(()), |(_, kind)| Err(refuse(kind)))?;
+        }
         let mut sources = Sources::new(source.clone(), language, model, directives.surroundings);
         if is_page {
-            sources.read_page()?;
+            sources.read_page(0, 0..source.text.len(), "")?;
         }
         directives.surroundings = sources.surroundings.clone();
         let (uses, library) = (Uses::default(), Library::new(sources));

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use loopcheck_host::{ByType, Executable, Model, Options, Platform, Profile, Speculations};
 use loopcheck_node::built_in::{self, Embedded};
 use loopcheck_script::{Dynamic, File, Goal, Language, LoadFault, Site, SourceError, Specifier, Transpiler, Via};
-use loopcheck_web::Surroundings;
+use loopcheck_web::{PAGE_OF_FRAME, Surroundings, set_markup};
 
 use super::bundler::Build;
 use super::files::Files;
+use super::html::Page;
 use super::resolve::{self, Found};
 use super::tsconfig::Tsconfigs;
 use super::{Expression, entry_goal};
@@ -38,8 +39,8 @@ pub(super) struct Sources {
     pub build: OnceCell<Build>,
     /// Its entry is a test runner, which loads the rest.
     pub runs_tests: bool,
-    /// What a page's import maps make of each name.
-    pub import_map: BTreeMap<String, String>,
+    /// By realm: the entry if it is a page, and those of frames.
+    pub pages: BTreeMap<usize, Page>,
 }
 
 /// A source, and how it is read.
@@ -130,7 +131,7 @@ impl Sources {
             tsconfigs: Tsconfigs::default(),
             build: OnceCell::new(),
             runs_tests: false,
-            import_map: BTreeMap::new(),
+            pages: BTreeMap::new(),
         };
         sources.units[0].source = sources.with_map(sources.entry().clone(), &sources.units[0].real);
         sources
@@ -164,6 +165,7 @@ impl Sources {
         let mut page =
             Executable::new(Options { model, surroundings, speculations, ..Options::default() }, self.realms[0].0);
         self.realms[1..].iter().for_each(|&(profile, entry)| page.add_realm(profile, entry));
+        self.pages.iter().for_each(|(&realm, it)| set_markup(page.vm(realm), it.markup.clone()));
         self.compile_from(0, &mut page)?;
         self.preload_requires(&mut page);
         (0..self.realms.len()).try_for_each(|realm| self.link(realm, 0, &mut page))?;
@@ -195,11 +197,15 @@ impl Sources {
         };
         let has_extended = page.vm(realm).end_edition(is_sound);
         if compiled.is_err() {
-            self.units.truncate(first);
-            self.numbers.retain(|_, number| (*number as usize) < first);
+            self.forget_from(first);
             self.units[referrer as usize].resolutions.remove(specifier);
         }
         compiled.map(|()| has_extended)
+    }
+
+    pub fn forget_from(&mut self, first: usize) {
+        self.units.truncate(first);
+        self.numbers.retain(|_, number| (*number as usize) < first);
     }
 
     /// Links a realm's sources from `first` on.
@@ -324,24 +330,25 @@ impl Sources {
             return Ok(known);
         }
         if matches!(specifier.via, Via::Worker | Via::ModuleWorker | Via::Server | Via::ImportScripts) {
-            let script = Some(match self.is_node() {
-                true => self.find_thread(specifier, at)?,
-                false => self.find_script(referrer, specifier, at)?,
+            let script = Some(match specifier.text.strip_prefix(PAGE_OF_FRAME) {
+                _ if self.is_node() => self.find_thread(specifier, at)?,
+                Some(request) => self.find_frame(request, at)?,
+                None => self.find_script(referrer, specifier, at)?,
             });
             self.units[referrer as usize].resolutions.insert(specifier.clone(), script);
             return Ok(script);
         }
-        let (realm, is_in_page) = (unit.realm, unit.realm == 0 && self.surroundings.markup.is_some());
+        let (realm, is_in_page) = (unit.realm, self.pages.contains_key(&unit.realm));
         let found = match specifier.via {
             Via::Script | Via::ModuleScript | Via::InlineScript | Via::InlineModule | Via::Handler => {
-                Some(self.page_code(specifier, at, false))
+                Some(self.page_code(realm, specifier, at, false))
             }
             Via::Dynamic(how) => Some(Ok(Some(self.add_dynamic(referrer, &specifier.text, how, at)))),
             Via::Disk => Some(self.add_from_disk(realm, Path::new(&specifier.text), at).map(Some)),
             Via::Lowered(lowering) => Some(self.add_lowered(&specifier.text, lowering, at).map(Some)),
             _ if let Some(module) = self.add_implicit(realm, &specifier.text) => Some(Ok(Some(module))),
             _ if let Some(module) = self.find_asset(referrer, specifier, at)? => Some(Ok(Some(module))),
-            Via::Import | Via::ImportJson if is_in_page => self.page_import(specifier, at),
+            Via::Import | Via::ImportJson if is_in_page => self.page_import(realm, specifier, at),
             _ => None,
         };
         if let Some(found) = found.transpose()? {

@@ -120,6 +120,12 @@ const CHAPTERS: &[Chapter] = &[
         entries: DATABASES,
     },
     Chapter {
+        title: "Iframes",
+        lead: "A page in a page keeps its own objects, and takes its own time to come.",
+        entries: IFRAMES,
+    },
+    Chapter { title: "Tabs", lead: "The same page can be open twice, and then races with itself.", entries: TABS },
+    Chapter {
         title: "Events",
         lead: "An event is no task at all, only a series of calls made by whoever dispatches it.",
         entries: EVENTS,

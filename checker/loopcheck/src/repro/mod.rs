@@ -78,6 +78,7 @@ fn require_fit(program: &Program, target: Target) -> Result<(), Problem> {
         (Target::Node, _) if needs_page => {
             Err(Problem::new("a page, or a program with `@user`, needs a browser: name an .html file after `-o`"))
         }
+        _ if surroundings.tabs > 1 => Err(cannot("a repro does not imitate `@tabs`")),
         _ if surroundings.connections.is_some() => Err(cannot("a repro does not imitate `@connections`")),
         _ => Ok(()),
     }

@@ -50,6 +50,9 @@ struct Junction {
     ways: usize,
     /// What waits on each loop, if there are several.
     waiting: BTreeMap<LoopId, Id>,
+    /// What those are called that have a name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    names: BTreeMap<LoopId, String>,
     left_waiting: Vec<Id>,
     ends: &'static str,
 }
@@ -161,7 +164,6 @@ pub fn draw(
         Ok(json!({
             "heading": subject.prefix.clone() + &heading(speculations),
             "is_node": model.platform == Platform::Node,
-            "has_server": program.directives.surroundings.server.is_some(),
             "files": atlas.tables.files(program),
             "tables": atlas.tables,
             "junctions": atlas.junctions.values().collect::<Vec<_>>(),
@@ -211,6 +213,7 @@ impl Atlas<'_> {
             choices: Vec::new(),
             ways: turns.len(),
             waiting,
+            names: loops.iter().filter_map(|&on| Some((on, state.name_of(on)?))).collect(),
             left_waiting: left_waiting.map(|&at| tables.thing(program, "an async function", Some(at))).collect(),
             ends: match state.stuck() {
                 Some(FindingKind::BlockingLoop) => "blocked",

@@ -38,12 +38,6 @@ export function placeName(atlas, [file, line]) {
   return file === 0 ? `line ${line}` : `${baseName(atlas.files[file].name)}:${line}`;
 }
 
-/** @param {Atlas} atlas @param {number} on */
-export function loopName(atlas, on) {
-  if (on === 0) return atlas.is_node ? "Node" : "the page";
-  return on === 1 && atlas.has_server ? "the server" : `worker ${on}`;
-}
-
 /**
  * A list's things. Those that `before` does not account for are marked as new.
  * @param {Atlas} atlas @param {List} list @param {List} before
@@ -165,12 +159,14 @@ export function drawLanes(atlas, run, plan, { lanes, on, turn }, previous) {
     );
     return html("section", { class: `group ${kind}` }, html("h3", {}, group), html("dl", {}, pairs));
   };
-  const waiting = Object.entries(atlas.junctions[junctionsOf(atlas, run.edges)[turn] ?? 0].waiting);
-  const others = waiting.filter(([loop]) => Number(loop) !== on);
+  const { waiting, names } = atlas.junctions[junctionsOf(atlas, run.edges)[turn] ?? 0];
+  /** @param {number} loop */
+  const loopName = (loop) => names?.[loop] ?? (atlas.is_node ? "Node" : "the page");
+  const others = Object.entries(waiting).filter(([loop]) => Number(loop) !== on);
   const before = previous?.on === on ? previous.lanes : null;
   if (!lanes) return [html("p", { class: "quiet" }, "The page does not carry the queues at this point.")];
   const own = plan.map(([group, kind, rows], index) => {
-    const title = index === 0 && (others.length || on) ? `The loop of ${loopName(atlas, on)}` : group;
+    const title = index === 0 && (others.length || on) ? `The loop of ${loopName(on)}` : group;
     /** @param {string} lane */
     const list = (lane) => chips(atlas, lanes.get(lane) ?? NOTHING, before ? (before.get(lane) ?? NOTHING) : undefined);
     return section(
@@ -181,6 +177,6 @@ export function drawLanes(atlas, run, plan, { lanes, on, turn }, previous) {
   });
   if (others.length === 0) return own;
   /** @type {[string, Node][]} */
-  const rows = others.map(([loop, list]) => [loopName(atlas, Number(loop)), chips(atlas, atlas.tables.lists[list])]);
+  const rows = others.map(([loop, list]) => [loopName(Number(loop)), chips(atlas, atlas.tables.lists[list])]);
   return [...own, section("Waiting on other loops, as this turn starts", "elsewhere", rows)];
 }

@@ -82,6 +82,7 @@ interface Junction {
   choices: Choice[];
   ways: number;
   waiting: Record<string, Id>;
+  names?: Record<string, string>;
   left_waiting: Id[];
   ends: Ends;
 }
@@ -90,7 +91,6 @@ interface Atlas {
   /** What a schedule starts with. */
   heading: string;
   is_node: boolean;
-  has_server: boolean;
   files: { name: string; lines: [number, string][] }[];
   tables: { things: Thing[]; lists: List[]; moments: Moment[]; steps: Step[]; rules: Record<string, Rule> };
   junctions: Junction[];

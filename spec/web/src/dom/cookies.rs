@@ -14,6 +14,7 @@ use super::binding::*;
 use super::node::document;
 use crate::history;
 use crate::idl::{define_interface, illegal_constructor, member, promised};
+use crate::stores::{self, Area};
 use crate::surroundings::surroundings;
 
 /// Names and values, the oldest first, each with when it expires if it does.
@@ -22,6 +23,8 @@ pub(super) type Jar = Vec<(String, String, Option<Value>)>;
 const LARGEST: usize = 4096;
 /// ASSUMPTION: no run outlasts a cookie that is to live for so many milliseconds. Most are set for days.
 const LONG_LIFE: f64 = 3_600_000.0;
+
+const SHORT_LIVED: &str = "a cookie that expires within the hour, and that other windows share,";
 
 pub(super) const TABLES: &[Table] = &[("Document", &[Property("cookie", get, set)])];
 
@@ -37,7 +40,7 @@ pub(super) fn install(vm: &mut Vm) {
 /// Its value, or null.
 fn look_up(vm: &mut Vm, name: Value) -> JsResult {
     let name = vm.to_text(name)?;
-    let found = jar(vm, document(vm))?.and_then(|jar| jar.iter().find(|it| it.0 == name)).map(|it| it.1.clone());
+    let found = cookies(vm, document(vm))?.into_iter().find(|it| it.0 == name).map(|it| it.1);
     Ok(string_or_null(vm, found))
 }
 
@@ -81,11 +84,31 @@ fn jar(vm: &mut Vm, this: Ref) -> JsResult<Option<&mut Jar>> {
     Ok((this == document(vm)).then(|| &mut host_of(vm).state::<super::State>().cookies))
 }
 
+/// Names and values.
+fn cookies(vm: &mut Vm, this: Ref) -> JsResult<Vec<(String, String)>> {
+    let is_shared = stores::are_shared(vm);
+    match jar(vm, this)? {
+        None => Ok(Vec::new()),
+        Some(_) if is_shared => stores::read(vm, Area::Cookies, |all| {
+            all.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect()
+        }),
+        Some(jar) => Ok(jar.iter().map(|(name, value, _)| (name.clone(), value.clone())).collect()),
+    }
+}
+
+/// Hands the jar over to the tab.
+pub(super) fn share(vm: &mut Vm) -> JsResult<()> {
+    let jar = std::mem::take(&mut host_of(vm).state::<super::State>().cookies);
+    if jar.iter().any(|cookie| cookie.2.is_some()) {
+        return Err(vm.unsupported(SHORT_LIVED));
+    }
+    stores::fill(vm, Area::Cookies, jar.into_iter().map(|(name, value, _)| (name.into(), value.into())).collect());
+    Ok(())
+}
+
 fn get(vm: &mut Vm, this: Ref, _: &Call) -> JsResult {
-    let spell = |(name, value, _): &(String, String, _)| {
-        if name.is_empty() { value.clone() } else { format!("{name}={value}") }
-    };
-    let pairs: Vec<String> = jar(vm, this)?.into_iter().flat_map(|jar| jar.iter().map(spell)).collect();
+    let spell = |(name, value): (String, String)| if name.is_empty() { value } else { format!("{name}={value}") };
+    let pairs: Vec<String> = cookies(vm, this)?.into_iter().map(spell).collect();
     give(vm, |_| pairs.join("; "))
 }
 
@@ -94,7 +117,7 @@ fn set(vm: &mut Vm, this: Ref, call: &Call) -> JsResult<()> {
     let mut parts = line.split(';');
     let pair = parts.next().unwrap_or_default();
     let (name, value) = pair.split_once('=').map_or(("", pair.trim()), |(name, value)| (name.trim(), value.trim()));
-    let (mut is_at_root, mut by_age, mut by_date) = (history::address(vm).path().matches('/').count() == 1, None, None);
+    let (mut is_at_root, mut by_age, mut by_date) = (history::base(vm).path().matches('/').count() == 1, None, None);
     for part in parts {
         let (key, setting) = part.split_once('=').unwrap_or((part, ""));
         match (key.trim().to_ascii_lowercase().as_str(), setting.trim()) {
@@ -129,9 +152,19 @@ fn set(vm: &mut Vm, this: Ref, call: &Call) -> JsResult<()> {
         }
         (None, None) => None,
     };
+    let is_shared = stores::are_shared(vm);
     let Some(jar) = jar(vm, this)?.filter(|_| (1..=LARGEST).contains(&(name.len() + value.len()))) else {
         return Ok(());
     };
+    if is_shared {
+        let now = end.map(|_| vm.now());
+        if let Some((now, end)) = now.zip(end).filter(|&(_, end)| end != 0.into())
+            && vm.is_less(now, end)?
+        {
+            return Err(vm.unsupported(SHORT_LIVED));
+        }
+        return stores::write(vm, Area::Cookies, Some(name.into()), end.is_none().then(|| value.into()));
+    }
     match jar.iter_mut().find(|old| (old.0.as_str(), old.1.as_str()) == (name, value)) {
         Some(same) => same.2 = end,
         None => {

@@ -2,7 +2,7 @@
 
 use loopcheck_host::host_of;
 use loopcheck_script::intrinsics::GLOBAL;
-use loopcheck_script::{JsResult, Ref, Value, Vm};
+use loopcheck_script::{JsResult, Key, Ref, Value, Vm};
 
 use super::{activation, forms, node, reactions, shadow, slots};
 use crate::events::event;
@@ -29,6 +29,33 @@ impl Default for Loader {
             resource_inserted: |_, _| Ok(()),
             attribute_changed: |_, _, _, _| Ok(()),
             linked_sheet: |_, _| None,
+        }
+    }
+}
+
+/// What becomes of the `iframe` elements in the window's document. By default they show nothing.
+#[derive(Clone, Copy)]
+pub(crate) struct Frames {
+    /// The post-connection steps. They may end in firing an event.
+    pub connected: fn(&mut Vm, Ref) -> JsResult<()>,
+    /// Its `src` or its `srcdoc` was set or removed.
+    pub attribute_changed: fn(&mut Vm, Ref, &str) -> JsResult<()>,
+    /// Some nodes have left their parent.
+    pub after_removal: fn(&mut Vm) -> JsResult<()>,
+    /// The window of the frame that has this index or name.
+    pub window_for: fn(&mut Vm, Key) -> Option<Value>,
+    /// The window's own `load` event is over.
+    pub page_loaded: fn(&mut Vm) -> JsResult<()>,
+}
+
+impl Default for Frames {
+    fn default() -> Self {
+        Frames {
+            connected: |_, _| Ok(()),
+            attribute_changed: |_, _, _| Ok(()),
+            after_removal: |_| Ok(()),
+            window_for: |_, _| None,
+            page_loaded: |_| Ok(()),
         }
     }
 }

@@ -70,7 +70,7 @@ mod visibility;
 
 use loopcheck_host::{Api, host_of};
 use loopcheck_script::intrinsics::{GLOBAL, OBJECT_PROTOTYPE};
-use loopcheck_script::{Attributes, Ref, Vm};
+use loopcheck_script::{Attributes, JsResult, Ref, Vm};
 pub(crate) use user::{admit_user, hold_user, release_user};
 
 use crate::events::{handlers, target};
@@ -176,4 +176,14 @@ fn install(vm: &mut Vm) {
 pub(crate) fn has_pending_observers(vm: &mut Vm) -> bool {
     let state = host_of(vm).state::<State>();
     !state.pending_observers.is_empty() || !state.signal_slots.is_empty()
+}
+
+/// Call it before a frame gets a page of this origin. Storage and cookies leave the heap.
+pub(crate) fn share_stores(vm: &mut Vm) -> JsResult<()> {
+    if crate::stores::are_shared(vm) || host_of(vm).seat().is_frame {
+        return Ok(());
+    }
+    crate::stores::join(vm);
+    storage::share(vm);
+    cookies::share(vm)
 }

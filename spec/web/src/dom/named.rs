@@ -2,10 +2,12 @@
 //!
 //! <https://html.spec.whatwg.org/multipage/nav-history-apis.html#named-access-on-the-window-object>
 
+use loopcheck_host::settings_of;
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{JsResult, Key, Legacy, Ref, Value, Vm};
 
 use super::binding::new_legacy;
+use super::hooks::Frames;
 use super::ids::{self, NAMED_BY_NAME};
 use super::node::*;
 use super::queries::Query;
@@ -16,6 +18,9 @@ const WINDOW_PROPERTIES: &str = "WindowProperties";
 
 const OF_WINDOW: Legacy = Legacy {
     get: |vm, _, key| {
+        if let Some(window) = (settings_of::<Frames>(vm).window_for)(vm, key) {
+            return Ok(Some(window));
+        }
         let name = vm.key_text(key);
         let is_named = |vm: &Vm, it| attributes::equals(vm, it, "id", &name) || is_exposed_as(vm, it, &name);
         let found = ids::search(vm, document(vm), (&name, 2), is_named)?;

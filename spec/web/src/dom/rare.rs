@@ -31,6 +31,7 @@ pub(crate) enum Rare {
     Attributes,
     ClassList,
     PartList,
+    /// For an `iframe`, its `sandbox`.
     RelList,
     Dataset,
     Style,

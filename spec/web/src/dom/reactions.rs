@@ -4,7 +4,7 @@ use loopcheck_host::{host_of, settings_of};
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 
-use super::hooks::Loader;
+use super::hooks::{Frames, Loader};
 use super::node::*;
 use super::{attributes, disclosure, fields, focus, options, slots, user, visibility};
 use crate::surroundings::simulator::simulator;
@@ -47,6 +47,7 @@ fn connect_stateful(vm: &mut Vm, node: Ref) -> JsResult<bool> {
 /// Call it once all the nodes that leave `parent` together have left.
 pub(super) fn removed(vm: &mut Vm, nodes: &[Ref], parent: Ref) -> JsResult<()> {
     focus::after_removal(vm);
+    (settings_of::<Frames>(vm).after_removal)(vm)?;
     if nodes.iter().any(|&it| is_any(vm, it, "option optgroup"))
         && let Some(select) = options::select_of(vm, parent)
         && !options::keeps_selection(vm, select, nodes)
@@ -84,6 +85,7 @@ pub(super) fn attribute_changed(vm: &mut Vm, element: Ref, name: &str, old: Valu
         ("script", "src") if old.is_nullish() && is_in_page(vm, element) => {
             (settings_of::<Loader>(vm).node_connected)(vm, element)?
         }
+        ("iframe", "src" | "srcdoc") => (settings_of::<Frames>(vm).attribute_changed)(vm, element, name)?,
         ("input", "checked") => fields::follow_default(vm, element)?,
         ("input", "type") => fields::type_changed(vm, element)?,
         ("input", "name" | "form") => fields::enforce_group(vm, element)?,
@@ -109,7 +111,7 @@ pub(crate) fn refuse_listener(vm: &mut Vm, target: Ref, name: &str) -> JsResult<
             ("", Some("A `select` event that has no listener when it is queued gets none before it is fired."))
         }
         _ if simulator(vm).is_some() => return Ok(()),
-        "load" | "error" => ("iframe link style object embed source track audio video", None),
+        "load" | "error" => ("link style object embed source track audio video", None),
         "loadstart" | "loadedmetadata" | "loadeddata" | "canplay" | "canplaythrough" => ("audio video", None),
         "formdata" => ("form", None),
         "transitionrun" | "transitionstart" | "transitionend" | "animationstart" | "animationiteration"

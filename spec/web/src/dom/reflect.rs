@@ -379,7 +379,8 @@ pub(super) fn set_text_content(vm: &mut Vm, element: Ref, call: &Call) -> JsResu
 
 pub(super) fn base_url(vm: &mut Vm) -> JsResult<Url> {
     let base = find(vm, document(vm), |vm, it| is(vm, it, "base") && attributes::has(vm, it, "href"))?;
-    let page = page_url(vm);
+    page_url(vm);
+    let page = crate::history::base(vm);
     Ok(base.and_then(|base| page.join(&attributes::get(vm, base, "href")?).ok()).unwrap_or(page))
 }
 

@@ -1,4 +1,4 @@
-//! `localStorage` and `sessionStorage`. They start empty, and no other page shares them.
+//! `localStorage` and `sessionStorage`. They start empty, and lie in the heap until they are [shared](crate::stores).
 //!
 //! <https://html.spec.whatwg.org/multipage/webstorage.html>
 
@@ -6,15 +6,18 @@ use std::collections::HashMap;
 
 use loopcheck_host::host_of;
 use loopcheck_script::intrinsics::GLOBAL;
-use loopcheck_script::{JsResult, JsString, Legacy, Ref, Value, Vm};
+use loopcheck_script::{Abrupt, JsResult, JsString, Legacy, Ref, Value, Vm};
 
 use super::binding::Member::*;
 use super::binding::*;
 use super::node::{items, new_list, string};
 use super::sorted::{Entry, SortedMap};
 use crate::events::exception;
+use crate::idl::{intrinsic, keep};
+use crate::stores::{self, Area};
 
 const CLASS: &str = "Storage";
+const AREAS: [(&str, Area); 2] = [("localStorage", Area::Local), ("sessionStorage", Area::Session)];
 const ENTRIES: usize = 0;
 /// The order in which the program was shown the keys, until it adds one: a list of a few, or whether more were reversed.
 const ORDER: usize = 1;
@@ -26,13 +29,17 @@ const QUOTA: usize = 5 << 20;
 pub(super) const TABLES: &[Table] = &[(
     CLASS,
     &[
-        Getter("length", |vm, this, _| Ok(entries(vm, this).len(vm).into())),
+        Getter("length", |vm, this, _| match shared(vm, this) {
+            Some(area) => stores::read(vm, area, Vec::len).map(Value::from),
+            None => Ok(entries(vm, this).len(vm).into()),
+        }),
         Method("key", 1, |vm, this, call| {
             let index = vm.to_uint32(call.argument(0))? as usize;
+            copy_keys(vm, this)?;
             Ok(key_at(vm, this, index).unwrap_or(Value::Null))
         }),
         Method("getItem", 1, |vm, this, call| {
-            vm.to_string(call.argument(0)).map(|key| get(vm, this, &key).unwrap_or(Value::Null))
+            vm.to_string(call.argument(0)).and_then(|key| get(vm, this, &key)).map(|it| it.unwrap_or(Value::Null))
         }),
         Action("setItem", 2, |vm, this, call| {
             vm.to_string(call.argument(0)).and_then(|key| set(vm, this, key, Some(call.argument(1))))
@@ -41,6 +48,7 @@ pub(super) const TABLES: &[Table] = &[(
             vm.to_string(call.argument(0)).and_then(|key| set(vm, this, key, None))
         }),
         Action("clear", 0, |vm, this, _| {
+            shared(vm, this).map_or(Ok(()), |area| stores::write(vm, area, None, None))?;
             [ENTRIES, ORDER].into_iter().for_each(|slot| vm.set_slot(this, slot, Value::Undefined));
             vm.update_memo(|sizes: &mut Sizes, _| _ = sizes.0.remove(&this));
             Ok(())
@@ -49,8 +57,8 @@ pub(super) const TABLES: &[Table] = &[(
 )];
 
 const HOOKS: Legacy = Legacy {
-    get: |vm, this, key| Ok(get(vm, this, &vm.key_text(key).into())),
-    keys: |vm, this| keys(vm, this).into_iter().map(|key| vm.to_key(key)).collect(),
+    get: |vm, this, key| get(vm, this, &vm.key_text(key).into()),
+    keys: |vm, this| copy_keys(vm, this).and_then(|()| keys(vm, this).into_iter().map(|key| vm.to_key(key)).collect()),
     set: |vm, this, key, value| set(vm, this, vm.key_text(key).into(), value).map(|()| Some(true)),
     overrides: false,
     enumerates_names: true,
@@ -58,14 +66,42 @@ const HOOKS: Legacy = Legacy {
 
 pub(super) fn install(vm: &mut Vm) {
     vm.define_legacy(CLASS, &HOOKS);
-    for name in ["localStorage", "sessionStorage"] {
+    for (name, _) in AREAS {
         let storage = new_legacy(vm, CLASS, CLASS, &[Value::Undefined; 2]);
+        keep(vm, name, storage);
         let get = |vm: &mut Vm, call: &loopcheck_script::Call| {
-            vm.assume("Storage starts empty, and no other page writes to it.");
+            let others = if host_of(vm).has_tabs { "only the page's tabs write" } else { "no other page writes" };
+            vm.assume(&format!("Storage starts empty, and {others} to it."));
             Ok(vm.captured::<1>(call)[0])
         };
         vm.define_accessor(GLOBAL, name, get, None, &[storage.into()]);
     }
+}
+
+fn shared(vm: &Vm, storage: Ref) -> Option<Area> {
+    AREAS.into_iter().find(|(name, _)| stores::are_shared(vm) && intrinsic(vm, name) == storage).map(|(_, area)| area)
+}
+
+/// Hands the entries over to the tab.
+pub(super) fn share(vm: &mut Vm) {
+    for (name, area) in AREAS {
+        let own = entries(vm, intrinsic(vm, name)).entries(vm);
+        let own = own.into_iter().map(|[key, value]| (string(vm, key), string(vm, value))).collect();
+        stores::fill(vm, area, own);
+    }
+}
+
+/// Of a shared storage the heap has only the keys, as they were last listed, so as to keep their order.
+fn copy_keys(vm: &mut Vm, storage: Ref) -> JsResult<()> {
+    let Some(area) = shared(vm, storage) else { return Ok(()) };
+    let now = stores::read(vm, area, |entries| Vec::from_iter(entries.iter().map(|(key, _)| key.clone())))?;
+    let before = Vec::from_iter(sorted_keys(vm, storage).into_iter().map(|key| string(vm, key)));
+    if before == now {
+        return Ok(());
+    }
+    let (empty, gone) = (vm.string(""), before.iter().filter(|key| !now.contains(key)));
+    gone.into_iter().try_for_each(|key| set_in_heap(vm, storage, key.clone(), None))?;
+    now.into_iter().try_for_each(|key| set_in_heap(vm, storage, key, Some(empty)))
 }
 
 fn entries(vm: &Vm, storage: Ref) -> SortedMap {
@@ -117,8 +153,9 @@ fn key_at(vm: &mut Vm, storage: Ref, index: usize) -> Option<Value> {
     entries.nth(vm, place).map(|[key, _]| key)
 }
 
-fn get(vm: &Vm, storage: Ref, key: &JsString) -> Option<Value> {
-    entries(vm, storage).get(vm, key).map(|[_, value]| value)
+fn get(vm: &mut Vm, storage: Ref, key: &JsString) -> JsResult<Option<Value>> {
+    let Some(area) = shared(vm, storage) else { return Ok(entries(vm, storage).get(vm, key).map(|[_, value]| value)) };
+    Ok(stores::read(vm, area, |entries| stores::look_up(entries, key))?.map(|text| vm.string(text)))
 }
 
 /// A memo of what each storage holds towards its quota. In the heap, the lengths of vague texts would tell states apart.
@@ -146,7 +183,23 @@ fn make_room(vm: &mut Vm, storage: Ref, changed: SortedMap, [old, new]: [Option<
     })
 }
 
+fn over_quota(vm: &mut Vm, key: &JsString) -> Abrupt {
+    let message = format!("Failed to execute 'setItem' on 'Storage': Setting the value of '{key}' exceeded the quota.");
+    exception::dom_exception(vm, "QuotaExceededError", &message)
+}
+
 fn set(vm: &mut Vm, storage: Ref, key: JsString, value: Option<Value>) -> JsResult<()> {
+    let Some(area) = shared(vm, storage) else { return set_in_heap(vm, storage, key, value) };
+    let value = value.map(|value| vm.to_string(value)).transpose()?;
+    let others = stores::known(vm, area).into_iter().filter(|(other, _)| *other != key);
+    let size: usize = others.map(|(key, value)| key.length() + value.length()).sum();
+    if value.as_ref().is_some_and(|value| size + key.length() + value.length() > QUOTA) {
+        return Err(over_quota(vm, &key));
+    }
+    stores::write(vm, area, Some(key), value)
+}
+
+fn set_in_heap(vm: &mut Vm, storage: Ref, key: JsString, value: Option<Value>) -> JsResult<()> {
     let value = value.map(|value| vm.to_stored_string(value)).transpose()?;
     let (old, new) = (entries(vm, storage).get(vm, &key), value.map(|value| [vm.string(key.clone()), value]));
     let (changed, order) = (entries(vm, storage).with(vm, &key, new), vm.slot(storage, ORDER));
@@ -158,9 +211,7 @@ fn set(vm: &mut Vm, storage: Ref, key: JsString, value: Option<Value>) -> JsResu
         vm.set_slot(storage, ORDER, order);
     }
     if !make_room(vm, storage, changed, [old, new])? {
-        let message =
-            format!("Failed to execute 'setItem' on 'Storage': Setting the value of '{key}' exceeded the quota.");
-        return Err(exception::dom_exception(vm, "QuotaExceededError", &message));
+        return Err(over_quota(vm, &key));
     }
     vm.set_slot(storage, ENTRIES, changed.0);
     Ok(())

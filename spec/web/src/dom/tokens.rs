@@ -33,6 +33,14 @@ pub(super) const TABLES: &[Table] = &[
         ],
     ),
     (
+        "HTMLIFrameElement",
+        &[Property(
+            "sandbox",
+            |vm, this, _| list_of(vm, this, Rare::RelList, "sandbox"),
+            |vm, this, call| forward(vm, this, call, "sandbox", "value"),
+        )],
+    ),
+    (
         "HTMLAnchorElement HTMLAreaElement HTMLFormElement HTMLLinkElement",
         &[Property(
             "relList",
@@ -146,6 +154,7 @@ fn attribute_of(vm: &Vm, list: Ref) -> String {
 fn supports(vm: &mut Vm, list: Ref, call: &Call) -> JsResult {
     let token = text(vm, call, 0)?.to_ascii_lowercase();
     let known = match () {
+        _ if attribute_of(vm, list) == "sandbox" => return Err(vm.unsupported("`sandbox.supports`")),
         _ if attribute_of(vm, list) != "rel" => {
             return Err(fail(vm, call, "TypeError", "DOMTokenList has no supported tokens."));
         }

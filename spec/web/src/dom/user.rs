@@ -166,7 +166,9 @@ fn is_queued(user: &User) -> bool {
 }
 
 fn enter(vm: &mut Vm, phase: Phase) -> JsResult<()> {
-    if user(vm).phase == Phase::Unstarted {
+    if host_of(vm).seat().is_frame {
+        return Ok(());
+    } else if user(vm).phase == Phase::Unstarted {
         user(vm).has_seen = vec![false; surroundings(vm).user.len()];
     }
     let has_task = is_queued(user(vm)) || user(vm).is_acting;

@@ -149,7 +149,7 @@ fn current_value(vm: &mut Vm, listener: Ref, target: Ref) -> JsResult {
 }
 
 fn source_of(vm: &mut Vm, text: String) -> JsResult<u32> {
-    Ok(vm.resolution(0, Specifier { text, via: Via::Handler })?.expect("inline code is never missing"))
+    Ok(vm.resolution(vm.main_source(), Specifier { text, via: Via::Handler })?.expect("inline code is never missing"))
 }
 
 /// In a content attribute, the members of the element, its form and its document hide the globals. A handler that names

@@ -29,6 +29,8 @@ struct History {
     /// The program's copy of the current state.
     state: Option<Value>,
     is_traversing: bool,
+    /// That of the parent, in a `srcdoc` page.
+    base: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -55,6 +57,15 @@ pub(crate) fn address(vm: &mut Vm) -> Url {
     entries.get(*current).and_then(|(url, _)| Url::parse(url).ok()).unwrap_or_else(page)
 }
 
+/// What relative URLs count from.
+pub(crate) fn base(vm: &mut Vm) -> Url {
+    history(vm).base.as_deref().and_then(|url| Url::parse(url).ok()).unwrap_or_else(|| address(vm))
+}
+
+pub(crate) fn inherit_base(vm: &mut Vm, url: String) {
+    history(vm).base = Some(url);
+}
+
 /// The current URL, for whatever shows it to the program.
 pub(crate) fn shown_address(vm: &mut Vm) -> Url {
     if simulator(vm).is_none() {
@@ -63,7 +74,7 @@ pub(crate) fn shown_address(vm: &mut Vm) -> Url {
     address(vm)
 }
 
-/// For a simulator, and for a worker that was not made from a file.
+/// For a simulator, a frame, and a worker that was not made from a file.
 pub fn start_at(vm: &mut Vm, url: String) {
     history(vm).entries = vec![(url, Value::Null)];
 }

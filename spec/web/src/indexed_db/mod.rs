@@ -22,6 +22,7 @@ use crate::events::{event, target};
 use crate::idl::{define_interface, illegal_constructor, illegal_invocation};
 use crate::scripted::primitives::site_of_place;
 use crate::scripted::{self, Library, parts};
+use crate::surroundings::Closing;
 
 pub const API: Api = Api::new(install).with_manual(manual::DATABASES);
 
@@ -90,6 +91,7 @@ fn install(vm: &mut Vm) {
         vm.to_key(name).and_then(|name| vm.invoke(exports, name, call.arguments))
     };
     scripted::declare(vm, &LIBRARY);
+    host_of(vm).settings_mut::<Closing>().0.push(end_agent);
     let prototype = define_interface(vm, FACTORY, None, illegal_constructor);
     for (name, length) in [("open", 1), ("deleteDatabase", 1), ("databases", 0), ("cmp", 2)] {
         let captured = vm.string(name);

@@ -3,14 +3,15 @@
 //! <https://html.spec.whatwg.org/multipage/parsing.html#the-end>
 
 use loopcheck_event_loop::Source;
-use loopcheck_host::host_of;
 use loopcheck_host::turn::then;
 use loopcheck_host::work::{Steps, Task};
+use loopcheck_host::{host_of, settings_of};
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{JsResult, Value, Vm};
 
 use super::{manual, parser, state, wait_for_script};
 use crate::dom;
+use crate::dom::hooks::Frames;
 use crate::events::dispatch::{self, Dispatch, in_order};
 use crate::events::event;
 use crate::surroundings::surroundings;
@@ -60,7 +61,7 @@ pub(super) fn take_interest(vm: &mut Vm) {
         },
     ];
     let count = stages.len() - usize::from(is_module);
-    let pick = if host_of(vm).is_first_turn() { count - 1 } else { host_of(vm).choose(count as u8) };
+    let pick = if super::is_starting(vm) { count - 1 } else { host_of(vm).choose(count as u8) };
     vm.assume("The script is the last thing in the body of an empty page.");
     stages[pick](vm);
 }
@@ -129,13 +130,14 @@ fn load(vm: &mut Vm, _: &[Value]) -> JsResult<()> {
         return Ok(());
     }
     state(vm).stage = Stage::Complete;
-    let steps: [Run; 4] = [
+    let steps: [Run; 5] = [
         |vm, _| dispatch::fire(vm, dom::node::document(vm), "readystatechange"),
         |vm, _| fire_at_window(vm, "Event", "load", &[]),
         |vm, _| {
             let details = [("bubbles", true.into()), ("cancelable", true.into())];
             fire_at_window(vm, "PageTransitionEvent", "pageshow", &details)
         },
+        |vm, _| (settings_of::<Frames>(vm).page_loaded)(vm),
         |vm, _| {
             if state(vm).plain_script.is_some() {
                 return Ok(());

@@ -56,7 +56,7 @@ impl Tag {
         let directive = self.get("http-equiv").unwrap_or_default().to_ascii_lowercase();
         match &*self.name.local {
             "script" if !self.is("script") => Some("a script in SVG"),
-            "iframe" | "frame" if has("src") || has("srcdoc") => Some("a frame with a page of its own"),
+            "frame" if has("src") => Some("a `<frame>` with a page of its own"),
             "base" if self.get("href").is_some_and(|href| !["", ".", "./", "/"].contains(&href.as_str())) => {
                 Some("`<base href>`")
             }

@@ -11,12 +11,13 @@ mod scripts;
 use loopcheck_event_loop::manual::Entry;
 use loopcheck_host::turn::{run_entry, then};
 use loopcheck_host::work::{Steps, Task};
-use loopcheck_host::{Api, host_of};
+use loopcheck_host::{Api, host_of, settings_of};
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Call, JsResult, NativeFn, Ref, Value, Vm};
 
 use self::end::Stage;
-use crate::dom::hooks::Loader;
+pub use self::parser::set_markup;
+use crate::dom::hooks::{Frames, Loader};
 use crate::dom::node::{self, Rare};
 use crate::dom::{self, attributes};
 use crate::events::hooks::Targets;
@@ -91,8 +92,29 @@ fn this_script(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
     node::as_node(vm, call.this).filter(|&it| node::is(vm, it, "script")).ok_or_else(|| illegal_invocation(vm))
 }
 
+#[derive(Clone, Default)]
+struct IsStarting(bool);
+
+/// Whether this is the window's first turn.
+fn is_starting(vm: &mut Vm) -> bool {
+    host_of(vm).turn_state::<IsStarting>().0
+}
+
+/// Has the `load` event wait for a call of [`release_load`]. It says whether that is still to come.
+pub(crate) fn delay_load(vm: &mut Vm) -> bool {
+    let is_to_come = state(vm).stage != Stage::Complete;
+    state(vm).scripts.awaited += u32::from(is_to_come);
+    is_to_come
+}
+
+pub(crate) fn release_load(vm: &mut Vm) {
+    state(vm).scripts.awaited -= 1;
+    end::wait_for_resources(vm);
+}
+
 /// The first task of a window.
-fn begin(vm: &mut Vm, entry: u32) -> JsResult<()> {
+pub(crate) fn begin(vm: &mut Vm, entry: u32) -> JsResult<()> {
+    host_of(vm).turn_state::<IsStarting>().0 = true;
     if parser::markup(vm).is_some() {
         state(vm).stage = Stage::Parsing;
         return parser::begin(vm);
@@ -110,7 +132,7 @@ fn has_scripts_to_run(vm: &mut Vm) -> bool {
 /// A plain script that has shown no interest in its page is taken to have loaded by its second turn.
 fn has_loaded(vm: &mut Vm) -> bool {
     match state(vm).stage {
-        Stage::Unasked => !host_of(vm).is_first_turn(),
+        Stage::Unasked => !is_starting(vm),
         stage => stage == Stage::Complete,
     }
 }
@@ -188,7 +210,7 @@ fn resource_inserted(vm: &mut Vm, resource: Ref) -> JsResult<()> {
 }
 
 /// Whether an ancestor would hear this event, which does not bubble.
-fn is_captured(vm: &mut Vm, resource: Ref, name: &str) -> JsResult<bool> {
+pub(crate) fn is_captured(vm: &mut Vm, resource: Ref, name: &str) -> JsResult<bool> {
     let mut path: Vec<Ref> = node::inclusive_ancestors(vm, resource).skip(1).collect();
     path.extend((name == "error" && node::is_in_page(vm, resource)).then_some(GLOBAL));
     let name = vm.string(name);
@@ -218,15 +240,7 @@ fn node_connected(vm: &mut Vm, element: Ref) -> JsResult<()> {
     if node::is(vm, element, "script") {
         return scripts::prepare_inserted(vm, element);
     }
-    refuse_frame(vm, element)
-}
-
-fn refuse_frame(vm: &mut Vm, element: Ref) -> JsResult<()> {
-    let has = |name| attributes::get(vm, element, name).is_some_and(|it| !["", "about:blank"].contains(&it.as_str()));
-    if node::is(vm, element, "iframe") && node::is_in_page(vm, element) && (has("src") || has("srcdoc")) {
-        return Err(vm.unsupported("a frame with a page of its own"));
-    }
-    Ok(())
+    if node::is(vm, element, "iframe") { (settings_of::<Frames>(vm).connected)(vm, element) } else { Ok(()) }
 }
 
 /// An attribute without a namespace, such as `onclick`, was set by anybody, or was removed if `value` is null.
@@ -234,7 +248,6 @@ fn attribute_changed(vm: &mut Vm, element: Ref, name: &str, value: Value) -> JsR
     match name {
         "async" if node::is(vm, element, "script") => node::set_flag(vm, element, Rare::IsOrdered, true),
         "src" if node::is(vm, element, "img") => images::source_changed(vm, element)?,
-        "src" | "srcdoc" => refuse_frame(vm, element)?,
         _ => handlers::attribute_changed(vm, element, &node::local_name(vm, element), name, value)?,
     }
     Ok(())

@@ -5,17 +5,17 @@
 use std::sync::Arc;
 
 use html5ever::{Attribute, QualName};
-use loopcheck_host::host_of;
 use loopcheck_host::turn::{call_back, then};
 use loopcheck_host::work::{Steps, object};
+use loopcheck_host::{host_of, settings_of};
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 
 use super::{end, has_company, manual, scripts, spin, state};
+use crate::dom::hooks::Frames;
 use crate::dom::node::{self, Kind, Rare};
 use crate::dom::tree::{self, By};
 use crate::dom::{self, callbacks, custom};
 use crate::surroundings::markup::{Markup, Position, Step};
-use crate::surroundings::surroundings;
 
 const CHUNKS: &str =
     "The page arrives in pieces that each end before a start tag or after a script, never inside a text.";
@@ -30,8 +30,17 @@ pub(super) struct Parser {
     nodes: Vec<Ref>,
 }
 
+/// What the windows of a realm show.
+#[derive(Clone, Default)]
+struct Page(Option<Arc<Markup>>);
+
+/// It is for use before any program has run.
+pub fn set_markup(vm: &mut Vm, markup: Arc<Markup>) {
+    host_of(vm).settings_mut::<Page>().0 = Some(markup);
+}
+
 pub(super) fn markup(vm: &mut Vm) -> Option<Arc<Markup>> {
-    surroundings(vm).markup.clone()
+    host_of(vm).settings::<Page>().and_then(|page| page.0.clone())
 }
 
 pub(super) fn begin(vm: &mut Vm) -> JsResult<()> {
@@ -50,7 +59,7 @@ pub(super) fn resume(vm: &mut Vm) -> JsResult<()> {
 /// choice is between one element and all of them, unless a mutation observer can tell how they were grouped.
 fn parse_chunk(vm: &mut Vm, mut has_grown: bool) -> JsResult<()> {
     let markup = markup(vm).expect("only a page is parsed");
-    let mut may_cut = has_company(vm);
+    let mut may_cut = has_company(vm) && !is_unwatched(vm, &markup);
     loop {
         let step = markup.steps.get(state(vm).parser.taken);
         if matches!(step, Some(Step::Element(_)) | None)
@@ -102,11 +111,32 @@ fn parse_chunk(vm: &mut Vm, mut has_grown: bool) -> JsResult<()> {
             return call_back(vm, |_| Ok(()));
         }
         take(vm, step)?;
+        if let Step::Insert(_, new) = *step
+            && let Some(&element) = state(vm).parser.nodes.get(new)
+            && node::is(vm, element, "iframe")
+            && node::is_in_page(vm, element)
+        {
+            // Its page may run, and post, before the next element is there.
+            then(vm, go_on());
+            return (settings_of::<Frames>(vm).connected)(vm, element);
+        }
         if callbacks::are_waiting(vm) {
             then(vm, go_on());
             return callbacks::run_in_task(vm);
         }
     }
+}
+
+/// Whether this is a tab or a frame that has no code yet, and no claim on it, so that nothing could see a cut.
+fn is_unwatched(vm: &mut Vm, markup: &Markup) -> bool {
+    let (taken, host) = (state(vm).parser.taken, host_of(vm));
+    let is_claimed = host.id == loopcheck_host::MAIN && crate::Surroundings::of(&host.options).has_invariant;
+    let has_code = |step: &Step| matches!(step, Step::EndScript(_));
+    (host.has_tabs || host.seat().is_frame)
+        && !is_claimed
+        && !markup.steps[..taken].iter().any(has_code)
+        && markup.code.iter().all(|(specifier, _)| specifier.via != loopcheck_script::Via::Handler)
+        && !host.has_pending_work()
 }
 
 /// Whether the element of the step that has just been taken will lie in a template, where it stays undefined.

@@ -19,6 +19,7 @@ use crate::events::dispatch::{self, in_order};
 use crate::events::target;
 use crate::mime::is_javascript;
 use crate::network::{self, Prospect};
+use crate::surroundings::origin::origin;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum ScriptType {
@@ -66,7 +67,7 @@ pub(super) struct Scripts {
     pub deferred: VecDeque<Script>,
     /// Inserted scripts that keep their order, and whether each has arrived.
     ordered: VecDeque<(Script, bool)>,
-    /// How many `async` and inserted scripts, and images, are on their way.
+    /// How many `async` and inserted scripts, images and frames are on their way.
     pub awaited: u32,
     /// Each inline module runs once, so two with one text must be told apart.
     inserted_modules: u32,
@@ -194,7 +195,7 @@ fn prepare(vm: &mut Vm, element: Ref, number: Option<usize>) -> JsResult<Option<
             kind.inline(format!("inserted {}", state(vm).scripts.inserted_modules), &text)
         }
     };
-    let source = vm.resolution(0, specifier)?;
+    let source = vm.resolution(vm.main_source(), specifier)?;
     if let (None, Some(src)) = (source, &src) {
         match network::prospect(vm, src) {
             Prospect::Unscripted => {
@@ -208,7 +209,11 @@ fn prepare(vm: &mut Vm, element: Ref, number: Option<usize>) -> JsResult<Option<
             }
         }
     }
-    Ok(Some((Script { element, source, is_external: src.is_some() }, kind)))
+    let script = Script { element, source, is_external: src.is_some() };
+    if kind == ScriptType::Module && origin(vm).serialized() == "null" && script.is_remote(vm) {
+        return Err(vm.unsupported("fetching a module for a frame with an opaque origin, which CORS decides,"));
+    }
+    Ok(Some((script, kind)))
 }
 
 /// At `</script>`. The parser goes on afterwards.

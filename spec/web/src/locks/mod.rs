@@ -1,29 +1,40 @@
-//! `lock-grant`: `navigator.locks`, in a window that shares its locks with nobody.
+//! `lock-grant`: `navigator.locks`. All tabs and their frames share one manager.
 //!
 //! <https://w3c.github.io/web-locks/#algorithms>
 
+mod manager;
 pub(crate) mod manual;
 
+use std::collections::{BTreeMap, VecDeque};
+
+use loopcheck_host::agents::{self, Recipient};
 use loopcheck_host::turn::{call_back, then};
 use loopcheck_host::work::{Steps, Task, object};
 use loopcheck_host::{Api, host_of};
 use loopcheck_script::intrinsics::OBJECT_PROTOTYPE;
 use loopcheck_script::{Abrupt, Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Value, Vm, caught};
 
+use self::manager::{Manager, Request, Ticket};
 use self::manual::LOCK_GRANT;
-use crate::events::{abort, edit_list, exception, list};
+use crate::events::{abort, exception};
 use crate::idl::{
-    define_interface, define_slots, flag, illegal_constructor, intrinsic, is_set, keep, member, promised, prototype_of,
-    settle_after,
+    define_interface, define_slots, flag, illegal_constructor, is_set, member, promised, prototype_of, settle_after,
 };
+use crate::stores;
+use crate::surroundings::Closing;
 
 const ASSUMPTION: &str = "No other page asks for a lock, and a request settles as soon as in Chromium or in Firefox.";
 
-/// The manager's slots, which are lists of requests, the oldest first.
-const WAITING: usize = 0;
-const HELD: usize = 1;
-/// Those whose callback is still to be called.
-const ANSWERED: usize = 2;
+const AMONG_TABS: &str = "A request for a lock settles as soon as in Chromium or in Firefox.";
+
+/// This window's requests.
+#[derive(Clone, Debug, Default, Hash)]
+struct Requests {
+    /// Those that the manager has, by the numbers on their tickets.
+    open: BTreeMap<u32, Ref>,
+    /// Those whose callback is still to be called, the oldest first.
+    answered: VecDeque<Ref>,
+}
 
 /// A request's slots. The first two are also those of a `Lock`.
 const NAME: usize = 0;
@@ -43,21 +54,30 @@ fn install(vm: &mut Vm) {
     let prototype = define_interface(vm, "LockManager", None, illegal_constructor);
     vm.define_method(prototype, "request", 2, |vm, call| promised(vm, |vm, promise| request(vm, call, promise)));
     vm.lacks(prototype, "navigator.locks.", "query", OnWrite::Define);
-    let manager = vm.new_record(prototype, "LockManager", &[Value::Undefined; 3]);
-    keep(vm, "locks", manager);
+    let manager = vm.new_record(prototype, "LockManager", &[]);
+    host_of(vm).settings_mut::<Closing>().0.push(|vm| {
+        let own = host_of(vm).id;
+        manager_of(vm).remove(|(window, _)| window == own);
+        process(vm)
+    });
     vm.put(prototype_of(vm, "Navigator"), "locks", manager, Attributes::READ_ONLY);
 }
 
-fn requests(vm: &mut Vm, slot: usize) -> JsResult<Vec<Ref>> {
-    list(vm, intrinsic(vm, "locks"), slot)
+fn requests(vm: &mut Vm) -> &mut Requests {
+    host_of(vm).state()
 }
 
-fn add(vm: &mut Vm, slot: usize, request: Ref) -> JsResult<()> {
-    edit_list(vm, intrinsic(vm, "locks"), slot, |all| all.push(request))
+fn manager_of(vm: &mut Vm) -> &mut Manager {
+    host_of(vm).shared_state()
 }
 
-fn remove(vm: &mut Vm, slot: usize, request: Ref) -> JsResult<()> {
-    edit_list(vm, intrinsic(vm, "locks"), slot, |all| all.retain(|&other| other != request))
+/// Another tab may reach the manager between any two such steps of a turn.
+fn at_the_manager(vm: &mut Vm, steps: Steps) -> JsResult<()> {
+    if !host_of(vm).has_tabs {
+        return steps.take(vm);
+    }
+    host_of(vm).take_turns_apart();
+    agents::act(vm, steps)
 }
 
 fn request(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
@@ -90,7 +110,8 @@ fn request(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
         return Err(exception::dom_exception(vm, "NotSupportedError", &format!("{FAILED} {fault}")));
     }
     abort::throw_if_aborted(vm, signal)?;
-    vm.assume(ASSUMPTION);
+    let assumption = if host_of(vm).has_tabs { AMONG_TABS } else { ASSUMPTION };
+    vm.assume(assumption);
 
     let mut slots = [Value::Undefined; IS_GRANTED + 1];
     slots[..SIGNAL].copy_from_slice(&[vm.string(name), vm.string(mode), callback, promise.into()]);
@@ -99,42 +120,63 @@ fn request(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
         let steps = abort::add_steps(vm, signal, on_abort, &[request.into()])?;
         [(SIGNAL, signal), (ABORT_STEPS, steps)].into_iter().for_each(|(slot, it)| vm.set_slot(request, slot, it));
     }
-    if steals {
-        for victim in namesakes(vm, HELD, request)? {
-            remove(vm, HELD, victim)?;
-            answer_later(vm, &[victim.into()], "the loss of a lock", lose);
-        }
-        return grant(vm, request);
+    at_the_manager(vm, Steps::new(&[request.into(), steals.into(), if_available.into()], enqueue))
+}
+
+/// The values are the request, whether it steals, and whether it is only for a lock that is available.
+fn enqueue(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
+    let request = object(values[0]);
+    let (name, is_shared) = (vm.to_text(vm.slot(request, NAME))?, vm.describe(vm.slot(request, MODE)) == "shared");
+    let number = (0..u32::MAX).find(|number| !requests(vm).open.contains_key(number)).expect("not all are in use");
+    let asked = Request { ticket: (host_of(vm).id, number), is_shared };
+    if vm.to_boolean(values[2]) && !manager_of(vm).is_grantable(&name, &asked) {
+        answer(vm, request);
+        return Ok(());
     }
-    if namesakes(vm, WAITING, request)?.is_empty() && is_free_for(vm, request)? {
-        grant(vm, request)
-    } else if if_available {
-        answer(vm, request)
+    requests(vm).open.insert(number, request);
+    if vm.to_boolean(values[1]) {
+        manager_of(vm).steal(name, asked).into_iter().try_for_each(|victim| tell(vm, victim, false))?;
     } else {
-        add(vm, WAITING, request)
+        manager_of(vm).enqueue(name, asked);
     }
+    process(vm)
 }
 
-fn namesakes(vm: &mut Vm, slot: usize, request: Ref) -> JsResult<Vec<Ref>> {
-    let mut all = requests(vm, slot)?;
-    all.retain(|&other| vm.strict_equals(vm.slot(other, NAME), vm.slot(request, NAME)));
-    Ok(all)
+fn process(vm: &mut Vm) -> JsResult<()> {
+    manager_of(vm).process().into_iter().try_for_each(|ticket| tell(vm, ticket, true))
 }
 
-fn is_free_for(vm: &mut Vm, request: Ref) -> JsResult<bool> {
-    let holders = namesakes(vm, HELD, request)?;
-    Ok(holders.is_empty() || holders.iter().chain([&request]).all(|&it| vm.describe(vm.slot(it, MODE)) == "shared"))
+/// Tells a window that one of its requests has got its lock, or else has lost it.
+fn tell(vm: &mut Vm, (window, number): Ticket, has_it: bool) -> JsResult<()> {
+    let hear: agents::Arrive = if has_it { hear_of_grant } else { hear_of_loss };
+    if window == host_of(vm).id {
+        return hear(vm, window, number.into());
+    }
+    agents::send_at_once(vm, Recipient::Loop(window), number.into(), hear)
 }
 
-fn grant(vm: &mut Vm, request: Ref) -> JsResult<()> {
-    vm.set_slot(request, IS_GRANTED, true);
-    add(vm, HELD, request).and_then(|()| answer(vm, request))
+fn hear_of_grant(vm: &mut Vm, _: agents::LoopId, number: Value) -> JsResult<()> {
+    let number = vm.to_uint32(number)?;
+    if let Some(&request) = requests(vm).open.get(&number) {
+        vm.set_slot(request, IS_GRANTED, true);
+        stores::note_grant(vm);
+        answer(vm, request);
+    }
+    Ok(())
+}
+
+fn hear_of_loss(vm: &mut Vm, _: agents::LoopId, number: Value) -> JsResult<()> {
+    let number = vm.to_uint32(number)?;
+    if let Some(victim) = requests(vm).open.remove(&number) {
+        answer_later(vm, &[victim.into()], "the loss of a lock", lose);
+    }
+    Ok(())
 }
 
 /// Answers take any time but keep their order, so each task gives the oldest.
-fn answer(vm: &mut Vm, request: Ref) -> JsResult<()> {
+fn answer(vm: &mut Vm, request: Ref) {
     answer_later(vm, &[], "the answer to a request for a lock", run_callback);
-    add(vm, ANSWERED, request)
+    requests(vm).answered.push_back(request);
 }
 
 fn answer_later(vm: &mut Vm, values: &[Value], what: &str, steps: fn(&mut Vm, &[Value]) -> JsResult<()>) {
@@ -149,20 +191,20 @@ fn lose(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
 
 fn on_abort(vm: &mut Vm, call: &Call) -> JsResult {
     let request = object(vm.captured::<1>(call)[0]);
-    remove(vm, WAITING, request)?;
     release(vm, request)?;
     settle(vm, request, 0, Err(call.argument(0))).map(|()| Value::Undefined)
 }
 
+/// It also withdraws a request that waits.
 fn release(vm: &mut Vm, request: Ref) -> JsResult<()> {
-    remove(vm, HELD, request)?;
-    for next in namesakes(vm, WAITING, request)? {
-        if !is_free_for(vm, next)? {
-            break;
-        }
-        remove(vm, WAITING, next).and_then(|()| grant(vm, next))?;
-    }
-    Ok(())
+    let steps = Steps::new(&[request.into()], |vm, values| {
+        let (own, open) = (host_of(vm).id, &mut requests(vm).open);
+        let Some((&number, _)) = open.iter().find(|(_, it)| **it == object(values[0])) else { return Ok(()) };
+        open.remove(&number);
+        manager_of(vm).remove(|ticket| ticket == (own, number));
+        process(vm)
+    });
+    at_the_manager(vm, steps)
 }
 
 /// Only the first call for a request counts.
@@ -173,8 +215,8 @@ fn settle(vm: &mut Vm, request: Ref, hops: u32, result: Result<Value, Value>) ->
 }
 
 fn run_callback(vm: &mut Vm, _: &[Value]) -> JsResult<()> {
-    let request = requests(vm, ANSWERED)?[0];
-    remove(vm, ANSWERED, request)?;
+    let request = requests(vm).answered.pop_front().expect("a task is started for each answer");
+    stores::catch_up(vm);
     if let Value::Object(signal) = vm.slot(request, SIGNAL) {
         if abort::reason(vm, signal).is_some() {
             return Ok(());

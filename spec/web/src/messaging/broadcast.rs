@@ -23,7 +23,9 @@ pub(super) fn install(vm: &mut Vm) {
         require_arguments(vm, call, CLASS, 1)?;
         let name = vm.to_string(call.argument(0)).map(|name| vm.string(name))?;
         let channel = vm.new_record(prototype, CLASS, &[Value::Undefined, name]);
-        vm.assume("No other tab or window takes part in a `BroadcastChannel`.");
+        if !host_of(vm).has_tabs {
+            vm.assume("No other tab or window takes part in a `BroadcastChannel`.");
+        }
         state(vm).broadcasts.push(channel);
         Ok(channel.into())
     });
@@ -53,6 +55,14 @@ fn post(vm: &mut Vm, call: &Call) -> JsResult {
     queue_for_each(vm, name, message, Some(sender), at)?;
     if host_of(vm).has_other_agents() {
         host_of(vm).break_silence();
+        // Mail arrives between turns, where the run cannot go both ways.
+        if host_of(vm).is_version_2() && host_of(vm).has_quirk(Quirk::BroadcastLate) {
+            host_of(vm).has_quirk(Quirk::BroadcastSlow);
+        }
+        // Another tab may answer one broadcast before the next is made.
+        if host_of(vm).has_tabs {
+            host_of(vm).take_turns_apart();
+        }
         let note = vm.new_array(vec![name, message, at.source.into(), at.offset.into()]);
         agents::send(vm, Recipient::AllOthers, note.into(), |vm, _, note| {
             let parts = vm.list_from_array_like(note)?;

@@ -56,7 +56,7 @@ pub const BROADCAST: Entry = Entry {
     mark: Mark::Guaranteed,
     guard: "A message is posted to a `BroadcastChannel`.",
     effect: "One task is queued for each other channel object of that name, oldest first, in this loop and in every \
-        worker. The sender gets none, and nor does a channel that is closed before its task runs.",
+        worker, frame and tab. The sender gets none, and nor does a channel that is closed before its task runs.",
     link: "https://html.spec.whatwg.org/multipage/web-messaging.html#dom-broadcastchannel-postmessage",
     case: case!("broadcast.js"),
 };

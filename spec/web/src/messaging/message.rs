@@ -94,7 +94,7 @@ pub fn take_in(vm: &mut Vm, message: Value) -> JsResult<Vec<Ref>> {
 }
 
 /// The last step of a message's task.
-pub(super) fn deliver(vm: &mut Vm, target: Ref, message: Value, source: Value, origin: &str) -> JsResult<()> {
+pub(crate) fn deliver(vm: &mut Vm, target: Ref, message: Value, source: Value, origin: &str) -> JsResult<()> {
     let mut ports = vm.list_from_array_like(message)?;
     let data = ports.remove(0);
     let ports = if ports.is_empty() { Value::Undefined } else { vm.new_array(ports).into() };

@@ -7,7 +7,7 @@ pub(crate) mod manual;
 pub mod message;
 pub mod ports;
 pub mod shipped;
-mod window;
+pub(crate) mod window;
 
 use std::collections::{BTreeMap, VecDeque};
 

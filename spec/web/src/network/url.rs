@@ -63,7 +63,7 @@ pub(super) fn install(vm: &mut Vm) {
 pub(crate) fn resolve(vm: &mut Vm, input: &str) -> Option<Url> {
     // happy-dom has a `fetch` of its own, and jsdom leaves Node's.
     let has_base = environment(vm).has_origin || matches!(simulator(vm), Some(Simulator::HappyDom(_)));
-    if has_base { crate::history::address(vm).join(input) } else { Url::parse(input) }.ok()
+    if has_base { crate::history::base(vm).join(input) } else { Url::parse(input) }.ok()
 }
 
 pub(crate) fn short_url(url: &str) -> &str {

@@ -2,12 +2,13 @@
 
 pub(crate) mod conditions;
 pub(crate) mod markup;
+pub(crate) mod origin;
 pub mod simulator;
 
 use std::sync::{Arc, LazyLock};
 
 use loopcheck_host::{Options, host_of};
-use loopcheck_script::Vm;
+use loopcheck_script::{JsResult, Vm};
 use url::Url;
 
 use self::markup::Markup;
@@ -30,6 +31,8 @@ pub struct Surroundings {
     pub server: Option<String>,
     /// How many requests may be in flight at once.
     pub connections: Option<u32>,
+    /// How many times the page is open, if `@tabs` says.
+    pub tabs: u8,
     /// In the order in which they happen.
     pub user: Vec<UserAction>,
     /// If the program is a page.
@@ -37,6 +40,11 @@ pub struct Surroundings {
     /// A claim looks at the state between any two tasks.
     pub has_invariant: bool,
 }
+
+/// What the APIs do when the page of a frame ends, to let go of what it holds outside its own agent. They may send, but must
+/// run none of the program's code, and make no choice.
+#[derive(Clone, Default)]
+pub(crate) struct Closing(pub Vec<fn(&mut Vm) -> JsResult<()>>);
 
 /// Elements are named by selectors.
 #[derive(Clone, Debug, PartialEq, Eq)]

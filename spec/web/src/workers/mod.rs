@@ -22,7 +22,7 @@ use crate::idl::{check_call, illegal_invocation, member, prototype_for_new, requ
 use crate::indexed_db;
 use crate::messaging::{self, message, shipped};
 use crate::network::{self, modules, object_url};
-use crate::surroundings::surroundings;
+use crate::surroundings::{Closing, surroundings};
 
 pub const CODE_IN_MEMORY: &str = "blob:";
 
@@ -53,6 +53,7 @@ pub const SERVER_START: Api = Api::new(|vm| host_of(vm).hooks.begin_turn.push(st
 
 fn install(vm: &mut Vm) {
     host_of(vm).settings_mut::<messaging::Dialect>().describe = describe_message;
+    host_of(vm).settings_mut::<Closing>().0.push(terminate_children);
     let prototype = target::define_target(vm, CLASS, construct);
     vm.define_methods(
         prototype,
@@ -119,7 +120,7 @@ fn post(vm: &mut Vm, call: &Call, own_end: PortId) -> JsResult {
 /// The loader is given the code at a `blob:` or `data:` URL after [`CODE_IN_MEMORY`]. `None` if it fails to load.
 fn source_of(vm: &mut Vm, url: String, via: Via) -> JsResult<Option<u32>> {
     let fault = format!("a script that cannot be found, as `{url:.80}`,");
-    if history::address(vm).join(&url).is_err() {
+    if history::base(vm).join(&url).is_err() {
         return Err(exception::dom_exception(vm, "SyntaxError", &format!("The URL '{url}' is invalid.")));
     }
     let text = if object_url::is_in_memory(&url) {
@@ -256,6 +257,10 @@ fn end(vm: &mut Vm) -> JsResult<()> {
     host_of(vm).cite(&manual::WORKER_END);
     host_of(vm).end_agent();
     indexed_db::end_agent(vm)?;
+    terminate_children(vm)
+}
+
+fn terminate_children(vm: &mut Vm) -> JsResult<()> {
     host_of(vm).state::<Family>().children.clone().into_iter().try_for_each(|child| terminate(vm, child))
 }
 

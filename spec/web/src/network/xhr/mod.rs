@@ -146,7 +146,7 @@ fn open(vm: &mut Vm, call: &Call) -> JsResult {
     let method = request::normalize_method(&method).map_err(|message| {
         fault(vm, call, if headers::is_token(&method) { "SecurityError" } else { "SyntaxError" }, &message)
     })?;
-    let url = crate::history::address(vm).join(&input).map_err(|_| fault(vm, call, "SyntaxError", "Invalid URL"))?;
+    let url = crate::history::base(vm).join(&input).map_err(|_| fault(vm, call, "SyntaxError", "Invalid URL"))?;
     if !call.argument(3).is_nullish() && super::server::is_reachable(vm) {
         return Err(vm.unsupported("a user name given to `xhr.open` under `@server`"));
     }

@@ -1,0 +1,6 @@
+// @tabs 2
+// @claim finally localStorage.getItem("visits") === "2"
+navigator.locks.request("visits", () => {
+  const visits = Number(localStorage.getItem("visits"));
+  localStorage.setItem("visits", visits + 1);
+});
