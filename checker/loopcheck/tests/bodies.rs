@@ -147,3 +147,56 @@ fn a_request_of_another_kind_may_take_a_connection_first() {
     check_with(&program("{ method: 'POST' }"), &["--quirks", "chromium"]).has_exactly(&["a b", "b a"]);
     check_with(&program("{}"), &["--quirks", "chromium"]).has_exactly(&["a b"]);
 }
+
+#[test]
+fn a_body_can_be_piped_and_teed() {
+    let text = "async function text(stream) { let all = ''; for await (const it of stream) all += it; return all }";
+    served("'aé'", &format!("{text} log(await text((await fetch('/')).body.pipeThrough(new TextDecoderStream())))"))
+        .has_exactly(&["aé"]);
+    served("'ab'", "log(...await Promise.all((await fetch('/')).body.tee().map((it) => new Response(it).text())))")
+        .has_exactly(&["ab ab"]);
+    check("const r = new Response(new Blob(['a', 'b']).stream()); log(await r.clone().text(), await r.text(), r.bodyUsed)")
+        .has_exactly(&["ab ab true"]);
+}
+
+#[test]
+fn a_streamed_body_keeps_its_bytes_and_not_its_chunks() {
+    served("ReadableStream.from(['ab', 'c'])", &format!("{READ_ALL} log(texts.join('|'))"))
+        .has_exactly(&["abc", "ab|c", "a|bc", "a|b|c"]);
+    served("ReadableStream.from(['ab', 'c'])", "log(await (await fetch('/')).text())").has_exactly(&["abc"]);
+}
+
+#[test]
+fn a_stream_that_fails_on_the_server_may_lose_what_it_had_sent() {
+    let body = "new ReadableStream({ start: (c) => c.enqueue('a'), pull: (c) => c.error() }, { highWaterMark: 0 })";
+    served(body, &format!("{READ_ALL} log(texts.join('') + parts.failure)")).has_exactly(&["TypeError", "aTypeError"]);
+}
+
+#[test]
+fn an_abort_fails_the_read_that_waits() {
+    let program = "const c = new AbortController(), reader = (await fetch('/', c)).body.getReader();
+        reader.read().catch((error) => log(error)); reader.closed.catch((error) => log(error)); c.abort('why')";
+    served("new ReadableStream()", program).has_exactly(&["why why"]);
+}
+
+#[test]
+fn node_20_fails_a_read_after_an_abort_even_without_a_body() {
+    let program = "// @respond /a 204
+        const c = new AbortController(), r = await fetch('http://host/a', c), copy = r.clone();
+        c.abort('why'); log(await r.text().then((it) => it.length, (error) => error.message), (await copy.text()).length)";
+    check_with(program, &["--host", "node"]).has_marked(&["0 0", "The operation was aborted. 0 [node-20]"]);
+    let program =
+        "const server = (await import('node:http')).createServer((_, to) => to.writeHead(204).end()).listen(80);
+        const c = new AbortController(), r = await fetch('http://localhost/', c);
+        c.abort(); log(await r.text().then((it) => it.length, (error) => error.name)); server.close()";
+    check_with(program, &["--host", "node"]).has_marked(&["0", "AbortError [node-20]"]);
+}
+
+#[test]
+fn chromium_starts_a_stream_sooner() {
+    check(
+        "let round = 0; (async () => { while (++round < 9) await 0 })();
+         new ReadableStream({ async start() {}, pull: () => log(round) })",
+    )
+    .has_marked(&["4", "2 [chromium]"]);
+}

@@ -128,7 +128,7 @@ fn what_is_not_modelled_is_refused_by_name_and_cannot_be_caught() {
         ("try { new WebSocket('/chat') } catch (error) { log(error) }", "`WebSocket`"),
         ("setTimeout(() => document.execCommand())", "`document.execCommand`"),
         ("addEventListener('pagereveal', log)", "the `pagereveal` event"),
-        ("fetch('/').then((response) => response.body.tee())", "`body.tee`"),
+        ("fetch('/').then(() => new DecompressionStream('gzip'))", "`DecompressionStream`"),
         ("Promise.resolve().then(() => caches.open('a'))", "`caches`"),
         ("setTimeout('log(1)')", "a string of code"),
     ] {

@@ -162,11 +162,7 @@ fn a_library_can_test_for_streams_and_ask_the_cookie_store() {
     check(&format!(
         "{request} log(request.headers.has('content-type'), new Response('').body instanceof ReadableStream)"
     ))
-    .has_exactly(&["false true"]);
-    for reading in ["fetch(request)", "request.clone().text()", "request.body.getReader().read()"] {
-        check(&format!("{request} {reading}")).is_refused_with(&["that has no source"]);
-    }
-    check("new ReadableStream({ start() {} })").is_refused_with(&["with a source"]);
+    .has_marked(&["false true", "true true [firefox]"]);
     check("cookieStore.get('a').then((cookie) => log(cookie?.value)); document.cookie = 'a=1'")
         .has_exactly(&["undefined", "1"]);
 }

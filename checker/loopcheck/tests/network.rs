@@ -201,12 +201,14 @@ fn an_abort_frees_a_connection_or_a_place_in_line() {
 #[test]
 fn what_is_not_modelled_is_named() {
     for (program, name) in [
-        ("new WebSocket('/')", "`WebSocket`"),
-        ("new EventSource('/')", "`EventSource`"),
+        ("new WebSocket('/')", "`WebSocket` without a `@server`"),
+        ("new EventSource('/')", "`EventSource` without a `@server`"),
+        ("new EventSource('/a')\n// @respond /a 200 data: x", "that `@respond` gives"),
         ("location.href = '/next'", "`location`"),
         ("location.reload()", "`location.reload`"),
         ("navigator.geolocation.watchPosition()", "`navigator.geolocation`"),
-        ("new Response('a').body.pipeThrough()", "`body.pipeThrough`"),
+        ("new CompressionStream('gzip')", "`CompressionStream`"),
+        ("const { body } = new Response('a'); structuredClone(body, { transfer: [body] })", "transferring a stream"),
         ("new XMLHttpRequest().responseXML.title", "`xhr.responseXML`"),
     ] {
         check(program).is_refused_with(&[name]);

@@ -76,6 +76,13 @@ fn what_cannot_be_forced_is_refused_with_the_reason() {
     refused("a.js", "new Worker('worker.js').onmessage = () => {}", "1j4:d", "out.js", "a worker has a thread");
     refused("a.js", "scheduler.postTask(() => {})", "1j4:d", "out.js", "turn 2 is");
     refused("a.js", "new XMLHttpRequest()", "1j4:d", "out.html", "`XMLHttpRequest`");
+    refused(
+        "a.js",
+        "fetch('/a', { method: 'PUT', body: new Blob(['a']).stream(), duplex: 'half' })",
+        "2j4:d",
+        "out.js",
+        "a stream",
+    );
     refused("a.js", "document.title", "1j4:d", "out.js", "name an .html file");
     refused("a.html", "<p>", "1j4:d", "out.js", "name an .html file");
     refused("a.js", "// @host node", "1j4n:d", "out.html", "needs a script");

@@ -144,3 +144,115 @@ fn cookies_are_refused() {
     serve("", "return new Response('', { headers: { 'set-cookie': 'a=1' } })", "await fetch('/')")
         .is_refused_with(&["sets a cookie"]);
 }
+
+/// `server` is the text of its module.
+fn push(server: &str, page: &str, flags: &[&str]) -> Ran {
+    let page = support::with_log(&format!("// @server ./server.mjs\n{page}"));
+    let worker =
+        "const ws = new WebSocket('/'); ws.onopen = () => ws.send('a'); ws.onmessage = (it) => postMessage(it.data)";
+    let files = [("server.mjs", server), ("page.mjs", &page), ("worker.js", worker)];
+    with_files(&files, &[&["check", "--json", "page.mjs"], flags].concat())
+}
+
+const ECHO: &str =
+    "export default { websocket: { message: (ws, it) => it === 'bye' ? ws.close(4000, it) : ws.send(it) } }";
+const LOGGED: &str = "const ws = new WebSocket('/');
+    ws.onmessage = (it) => log(it.data); ws.onerror = () => log('error'); ws.onclose = (it) => log(it.code, it.wasClean);";
+
+#[test]
+fn a_socket_keeps_its_own_order_and_no_other() {
+    push(ECHO, &format!("{LOGGED} ws.onopen = () => ['a', 'b', 'bye', 'c'].forEach((it) => ws.send(it))"), &[])
+        .has_exactly(&["a b 4000 true"]);
+    push(ECHO, "for (const name of 'ab') new WebSocket('/').onopen = () => log(name)", &[])
+        .has_exactly(&["a b", "b a"]);
+    push(ECHO, "new Worker('worker.js').onmessage = (it) => log(it.data)", &[]).has_exactly(&["a"]);
+}
+
+#[test]
+fn no_message_follows_close_and_an_early_close_fails() {
+    push(ECHO, &format!("{LOGGED} ws.onopen = () => {{ ws.send('a'); setTimeout(() => ws.close(1000)) }}"), &[])
+        .has_exactly(&["1000 true", "a 1000 true"]);
+    push(ECHO, &format!("{LOGGED} try {{ ws.send('a') }} catch (error) {{ log(error.name) }} ws.close()"), &[])
+        .has_exactly(&["InvalidStateError error 1006 false"]);
+    push("export default { fetch() {} }", LOGGED, &[]).has_exactly(&["error 1006 false"]);
+}
+
+#[test]
+fn a_socket_goes_away_with_its_frame_or_worker() {
+    let server = "let left; const gone = new Promise((resolve) => (left = resolve));
+        export default { websocket: { message: (ws) => ws.send(''), close: (_, code) => left(code) }, fetch: async () => new Response(await gone) }";
+    let ask = "log(await (await fetch('/')).text())";
+    let frame = "const it = document.createElement('iframe');
+        it.srcdoc = `<script>new WebSocket('/').onopen = () => parent.postMessage(0)</script>`;
+        onmessage = () => it.remove(); document.body.append(it);";
+    for page in [frame, "const it = new Worker('worker.js'); it.onmessage = () => it.terminate();"] {
+        push(server, &format!("{page} {ask}"), &[]).has_exactly(&["1001"]);
+    }
+}
+
+#[test]
+fn a_socket_drops_only_under_faults() {
+    let page = format!("{LOGGED} ws.onopen = () => ws.send('a')");
+    push(ECHO, &page, &[]).has_exactly(&["a"]);
+    push(ECHO, &page, &["--faults", "1"]).has_exactly(&[
+        "a",
+        "1006 false",
+        "error 1006 false",
+        "a 1006 false",
+        "a error 1006 false",
+    ]);
+}
+
+#[test]
+fn an_event_stream_is_parsed_across_chunks_and_resumed() {
+    let server = r"const headers = { 'content-type': 'text/event-stream' };
+        export default { fetch(request) {
+            const last = request.headers.get('last-event-id');
+            const chunks = last ? [`data: after ${last}\n\n`] : ['id: 7\r\nda', 'ta: a\r', '\ndata:b\r\n\r\n: no\n', 'id: 8\ndata: cut'];
+            return new Response(ReadableStream.from(chunks), { headers });
+        } }";
+    let page = "const source = new EventSource('/'); source.onerror = () => log('error', source.readyState);
+        source.onmessage = ({ data, lastEventId }) => { log(data.split('\\n').join('+'), lastEventId); if (/after/.test(data)) source.close() }";
+    push(server, page, &[]).has_exactly(&["a+b 7 error 0 after 7 7"]);
+    push("export default { fetch: () => new Response('data: a') }", page, &[]).has_exactly(&["error 2"]);
+}
+
+#[test]
+fn a_server_hears_that_its_reader_has_left() {
+    let server = "let left; const gone = new Promise((resolve) => (left = resolve));
+        export default { fetch: async ({ url }) => new Response(url.endsWith('/gone') ? await gone : new ReadableStream({ cancel: () => left('gone') })) }";
+    for leave in ["r.body.cancel()", "c.abort()"] {
+        let page = format!(
+            "const c = new AbortController(), r = await fetch('/', c); {leave}; log(await (await fetch('/gone')).text())"
+        );
+        push(server, &page, &[]).has_exactly(&["gone"]);
+    }
+}
+
+#[test]
+fn a_stream_can_be_uploaded_except_in_firefox() {
+    let page = "const body = ReadableStream.from(['a', 'b']).pipeThrough(new TextEncoderStream());
+        log(await (await fetch('/', { method: 'POST', body, duplex: 'half' })).text())";
+    push("export default { fetch: async (request) => new Response(await request.text()) }", page, &[])
+        .has_marked(&["ab", "[object ReadableStream] [firefox]"]);
+}
+
+#[test]
+fn reductions_keep_the_outcomes_of_sockets_and_streams() {
+    let server = "const all = new Set();
+        export default {
+            websocket: { open: (ws) => all.add(ws), close: (ws) => all.delete(ws), message: (_, it) => all.forEach((ws) => ws.send(it)) },
+            fetch: () => new Response(ReadableStream.from([`${all.size}`, '.'])),
+        }";
+    let page = "for (const name of 'ab') {
+            const ws = new WebSocket('/');
+            ws.onopen = () => ws.send(name);
+            ws.onmessage = ({ data }) => { log(name + data); ws.close() };
+        }
+        log(await (await fetch('/')).text())";
+    let plain = push(server, page, &["--no-reduce", "--list", "200"]).outcomes();
+    assert!(plain.contains("ab bb 2.") && plain.contains("0. aa bb"), "{plain:?}");
+    for flags in [&["--list", "200"][..], &["--list", "200", "--cache", "always"]] {
+        assert_eq!(push(server, page, flags).outcomes(), plain);
+    }
+}

@@ -111,7 +111,7 @@ fn a_pipeline_leaves_no_listener_on_a_last_stream_that_can_be_read() {
 
 #[test]
 fn what_streams_lack_is_refused() {
-    node("Readable.toWeb(Readable.from([1]))").is_refused_with(&["Readable.toWeb"]);
+    node("require('stream').Duplex.from(new TransformStream())").is_refused_with(&["a Web stream"]);
     node("pipeline(Readable.from('a'), process.stdout, log)").is_refused_with(&["in a pipeline"]);
     node("Readable.from('a\\n').pipe(process.stdout)").has_exactly(&["a"]);
 }
@@ -146,4 +146,33 @@ fn a_line_feed_that_comes_long_after_its_carriage_return_ends_another_line() {
     lines(10, "").has_exactly(&["[a] [b]"]);
     lines(200, "").has_exactly(&["[a] [] [b]"]);
     lines(200, "crlfDelay: Infinity").has_exactly(&["[a] [b]"]);
+}
+
+#[test]
+fn web_streams_are_globals_and_a_module() {
+    node("log(require('node:stream/web').ReadableStream === ReadableStream, new Response('').body instanceof ReadableStream)")
+        .has_exactly(&["true true"]);
+    node("const it = new ReadableStream(); it.getReader(); try { it.getReader() } catch (error) { log(error.code) }")
+        .has_exactly(&["ERR_INVALID_STATE"]);
+    node("new Response(Readable.from(['a', 'b'])).text().then(log)").has_exactly(&["ab"]);
+}
+
+#[test]
+fn a_stream_goes_to_the_web_and_back() {
+    node("(async () => { for await (const it of Readable.toWeb(Readable.from([1, 2]))) log(it) })()")
+        .has_exactly(&["1 2"]);
+    node("Readable.fromWeb(new Response('ab').body).on('data', (it) => log(`${it}`)).on('close', () => log('closed'))")
+        .has_exactly(&["ab closed"]);
+    node(
+        "const sink = new Writable({ write: (it, _, done) => (log(`${it}`), setImmediate(done)) });
+         ReadableStream.from(['a', 'b']).pipeTo(Writable.toWeb(sink)).then(() => log(sink.writableFinished))",
+    )
+    .has_exactly(&["a b true"]);
+    node(
+        "const loud = new TransformStream({ transform: (it, to) => to.enqueue(it.toUpperCase()) });
+         promises.pipeline(Readable.from(['a', 'b']), loud, new WritableStream({ write: (it) => log(it) })).then(() => log('done'))",
+    )
+    .has_exactly(&["A B done"]);
+    node("Readable.fromWeb(new ReadableStream({ cancel: (why) => log(why.message) })).on('error', () => {}).destroy(Error('no'))")
+        .has_exactly(&["no"]);
 }

@@ -284,7 +284,7 @@ fn only_what_rests_on_nothing_else_is_guaranteed_by_the_standard() {
         ("\n// @host node", "node"),
         ("fetch('/a')", "assumptions"),
         ("fetch('/a')\n// @respond /a 200 x", "assumptions"),
-        ("typeof WebSocket", "assumptions"),
+        ("typeof WebTransport", "assumptions"),
     ] {
         assert_eq!(basis(&format!("{order}{rest}"), "always 'a' before 'b'")["by"], by, "{rest}");
     }

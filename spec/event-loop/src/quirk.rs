@@ -74,6 +74,11 @@ pub enum Quirk {
     CursorPreloads,
     CursorAbortError,
     BlockedLost,
+    StreamsOfChromium,
+    StreamsOfFirefox,
+    StreamsOfNode20,
+    EventSourceOfFirefox,
+    AbortedNullBody,
 }
 
 const BOTH: &[Engine] = &[Engine::Chromium, Engine::Firefox];
@@ -204,6 +209,25 @@ impl Quirk {
             Self::FileAbortTooLate => {
                 ("fetch-body", CHROMIUM, "a file reader ignores `abort()` once it has reported all the bytes")
             }
+            Self::StreamsOfChromium => (
+                "stream-steps",
+                CHROMIUM,
+                "a stream takes fewer microtasks to follow a promise, and a body that fails loses its error",
+            ),
+            Self::StreamsOfFirefox => (
+                "stream-steps",
+                FIREFOX,
+                "streams and pipes count their microtasks in another way, and a request takes a stream for a string",
+            ),
+            Self::StreamsOfNode20 => {
+                ("stream-steps", NODE_20, "Web streams, their pipes and their iterators take more microtasks")
+            }
+            Self::AbortedNullBody => ("fetch-abort", NODE_20, "a read after an abort fails even if there is no body"),
+            Self::EventSourceOfFirefox => (
+                "eventsource",
+                FIREFOX,
+                "an event stream waits 5 s to reconnect, or at least 500 ms, and ignores an `id` that has no data",
+            ),
             Self::FileLoadendAlways => {
                 ("fetch-body", FIREFOX, "a file reader fires `loadend` even if a listener has started another read")
             }

@@ -19,6 +19,7 @@ macro_rules! process_with {
                 web::encoding::API,
                 util::API,
                 web::messaging::PORTS,
+                web::streams::OF_NODE,
                 web::network::FETCH_OF_UNDICI,
                 web::performance::API,
                 web::missing::API,

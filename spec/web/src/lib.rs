@@ -28,6 +28,7 @@ pub mod messaging;
 pub mod performance;
 pub mod scheduler;
 mod stores;
+pub mod streams;
 pub mod timers;
 
 // On those.

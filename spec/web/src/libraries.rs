@@ -2,7 +2,12 @@
 
 use crate::scripted::{Library, PREFIX, SHARED_PARTS};
 
-const ALL: &[&Library] = &[&crate::indexed_db::LIBRARY];
+const ALL: &[&Library] = &[
+    &crate::indexed_db::LIBRARY,
+    &crate::streams::LIBRARY,
+    &crate::network::bodies::LIBRARY,
+    &crate::network::push::LIBRARY,
+];
 
 /// The CommonJS source that starts the library which a run asks for by this specifier.
 pub fn entry(specifier: &str) -> Option<String> {

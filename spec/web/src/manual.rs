@@ -11,6 +11,7 @@ pub use crate::locks::manual::*;
 pub use crate::messaging::manual::*;
 pub use crate::network::manual::*;
 pub use crate::scheduler::manual::*;
+pub use crate::streams::manual::*;
 pub use crate::tabs::manual::*;
 pub use crate::timers::manual::*;
 pub use crate::workers::manual::*;

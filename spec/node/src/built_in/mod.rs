@@ -40,7 +40,8 @@ const PARTS: &[(&str, &str)] = parts!(
     "readline": ["readline"]
     "simulator": ["simulator" "simulator-layout" "simulator-media" "simulator-window"]
     "stream": ["stream" "stream-adapt" "stream-compose" "stream-consumers" "stream-duplex" "stream-finished" "stream-iterate"
-        "stream-kinds" "stream-life" "stream-operators" "stream-pipe" "stream-pipeline" "stream-readable" "stream-writable"]
+        "stream-kinds" "stream-life" "stream-operators" "stream-pipe" "stream-pipeline" "stream-readable" "stream-web" "stream-web-adapt"
+        "stream-writable"]
     "string_decoder": ["string-decoder"]
     "suite": ["attempt" "ava" "ava-assertions" "ava-config" "ava-snapshots" "cases" "commonjs" "config-file" "decorators" "gates"
         "globs" "jest" "jest-config" "jest-modules" "jest-object" "jest-packages" "job" "jsx" "linker" "main" "mocha" "mocha-config"
@@ -87,6 +88,7 @@ const MODULES: &[(&str, &str, &str)] = &[
     ("stream", "stream", "stream"),
     ("stream/consumers", "stream-consumers", "consumers"),
     ("stream/promises", "stream", "promises"),
+    ("stream/web", "stream-web", "web"),
     ("string_decoder", "string-decoder", "stringDecoder"),
     ("test", "test", "test"),
     ("timers", "timers", "timers"),

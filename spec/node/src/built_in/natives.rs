@@ -49,6 +49,7 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
         host_of(vm).cite(&manual::NODE_LIBRARY);
         Ok(host_of(vm).has_quirk(quirk).into())
     }),
+    ("webStreams", 0, |vm, _| loopcheck_web::streams::exports(vm)),
     ("makeUnstoppable", 3, events::make_unstoppable),
     ("moveToPool", 3, pool::move_in),
     ("watch", 1, primitives::watch),

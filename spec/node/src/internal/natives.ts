@@ -2,7 +2,17 @@
 
 import type { Place } from '../../../web/src/scripted/primitives.ts';
 
-export { assume, at, brand, chooseTold, fails, here, lacks, mayFail, refuse } from '../../../web/src/scripted/primitives.ts';
+export {
+  assume,
+  at,
+  brand,
+  chooseTold,
+  fails,
+  here,
+  lacks,
+  mayFail,
+  refuse,
+} from '../../../web/src/scripted/primitives.ts';
 export type { Place };
 
 /** Any of the program's functions. */
@@ -41,6 +51,8 @@ interface Natives {
   timeBetween(usual: number, count: number, ...bounds: number[]): number;
   /** Whether to follow Node 20. Ask only where it matters, since the program is then searched for both versions. */
   isNode20(topic: 'streams' | 'pool' | 'files' | 'sockets' | 'tests'): boolean;
+  /** The classes of Web streams, and `inner`, which gives what is behind an instance. The first call starts the search again. */
+  webStreams(): Record<string, any>;
   /** Lets a listener of an EventTarget run even after `stopImmediatePropagation()`. */
   makeUnstoppable(target: unknown, type: unknown, listener: Callback): void;
   /** Has `watcher` called after each callback, tick and microtask, in place of any other. */
@@ -122,15 +134,13 @@ interface Globals {
 
 declare const natives: Natives;
 
-export const { placeOf, callingText, summary, raise, choose, startIo, citePromisesApi } =
-  natives;
-export const { format, show, context, withContext, requireFrom, shortestDelay, targetListeners, ownFiles } =
-  natives;
+export const { placeOf, callingText, summary, raise, choose, startIo, citePromisesApi } = natives;
+export const { format, show, context, withContext, requireFrom, shortestDelay, targetListeners, ownFiles } = natives;
 export const { digest, giveCode, isVersion2, makeUnstoppable, watch, callWatcher, moveToPool, load, deflate } = natives;
 export const { compareBytes, findBytes, lowBytes, latin1Text, isNode20, fillWithDraws, decodeDraws, randomUUID } =
   natives;
 export const { useParts, noteCall, base64Text, keepsFileTimes, needFileTimes, timeBetween, setModuleGuard } = natives;
-export const { setAlarm, clearAlarm } = natives;
+export const { setAlarm, clearAlarm, webStreams } = natives;
 
 const globals = globalThis as unknown as Globals;
 export const { process, setTimeout, setInterval, setImmediate, clearTimeout, clearInterval, clearImmediate } = globals;

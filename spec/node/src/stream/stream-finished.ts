@@ -3,7 +3,7 @@
 import { AbortError, onAbort, signalOf } from '../internal/abort.ts';
 import { carry } from '../async_hooks/context.ts';
 import { coded, invalidType, requireType } from '../internal/errors.ts';
-import { type Callback, context } from '../internal/natives.ts';
+import { type Callback, context, webStreams } from '../internal/natives.ts';
 import * as kinds from './stream-kinds.ts';
 import { type AnyStream, type Options, isOld, tick } from './stream-life.ts';
 
@@ -90,11 +90,28 @@ function follow(progress: Progress, listen: Listen, answer: Callback, hearsError
   listen('close', closed);
 }
 
+/** It takes no lock, and cannot be stopped. */
+function finishedWeb(stream: object, signal: AbortSignal | undefined, callback: Callback): () => void {
+  let isOver = false;
+  function answer(...error: unknown[]) {
+    if (isOver) return;
+    isOver = true;
+    unwatch();
+    callback.apply(stream, error);
+  }
+  const unwatch = onAbort(signal, () => answer(new AbortError(signal)));
+  if (signal?.aborted) tick(answer, new AbortError(signal));
+  const later = (error: unknown) => tick(answer, error);
+  webStreams().whenEnded(stream).then(later, later);
+  return () => {};
+}
+
 /** Returns how to stop listening. */
 export function finished(stream: AnyStream, ...rest: any[]): () => void {
   const [options, callback]: [Options, Callback] = rest.length < 2 ? [{}, rest[0]] : [rest[0] ?? {}, rest[1]];
   const signal = signalOf(options);
   requireType(callback, 'function', 'callback');
+  if (kinds.isWebSide(stream)) return finishedWeb(stream, signal, callback);
   requireStream(stream);
   const given = context() && !isOld() ? carry(callback) : callback;
   const [progress, isClosed, hearsErrors] = [

@@ -2,7 +2,7 @@
 //
 // An answer is null where the value has no such side.
 
-import { refuse } from '../internal/natives.ts';
+import { brand, refuse } from '../internal/natives.ts';
 
 const has = (value: any, ...methods: string[]) => methods.every(name => typeof value?.[name] === 'function');
 /** A stream may give these answers itself. */
@@ -24,9 +24,12 @@ export const isDuplex = (value: any) => has(value, 'pipe', 'write', 'on') && Boo
 export const isRequest = (value: any) => Boolean(value?.setHeader) && has(value, 'abort');
 export const isResponse = (value: any) => typeof value?._closed === 'boolean' && has(value, 'writeHead');
 
+export const isWebPair = (value: unknown) => /^(Transform|Text(En|De)coder)Stream$/.test(brand(value) ?? '');
+export const isWebSide = (value: unknown) => /^(Read|Writ)ableStream$/.test(brand(value) ?? '');
+
 export function refuseWebStream(value: any): void {
   const isWeb = (it: any) => !isStream(it) && (it instanceof Object ? 'getReader' in it || 'getWriter' in it : false);
-  if (isWeb(value) || isWeb(value?.readable)) refuse("a Web stream in one of `node:stream`'s functions");
+  if (isWeb(value) || isWeb(value?.readable)) refuse('a Web stream in this function of `node:stream`');
 }
 
 export function isDestroyed(stream: any): boolean | null {

@@ -7,7 +7,7 @@ import { duplexOf, wrongResult } from './stream-adapt.ts';
 import { PassThrough } from './stream-duplex.ts';
 import { PREMATURE, finished } from './stream-finished.ts';
 import { isIterable, iterator } from './stream-iterate.ts';
-import { hasEnded as hasEmittedEnd, hasOutput, isReadable, isStream, refuseWebStream } from './stream-kinds.ts';
+import { hasEnded as hasEmittedEnd, hasOutput, isReadable, isStream, isWebPair, isWebSide } from './stream-kinds.ts';
 import { type AnyStream, type Options, abandon, isOld, tick, wasDestroyed } from './stream-life.ts';
 import { isOutput } from './stream-pipe.ts';
 
@@ -81,6 +81,24 @@ async function pump(chunks: AsyncIterable<unknown>, target: AnyStream, ends: boo
   }
 }
 
+/** What comes out of a stage. */
+const outputOf = (stage: any) => (isWebPair(stage) ? stage.readable : stage);
+
+async function pumpToWeb(chunks: AsyncIterable<unknown>, target: any, ends: boolean, done: Callback): Promise<void> {
+  const writer = (isWebPair(target) ? target.writable : target).getWriter();
+  try {
+    for await (const chunk of chunks) {
+      await writer.ready;
+      writer.write(chunk).catch(() => {});
+    }
+    await writer.ready;
+    if (ends) await writer.close();
+    done();
+  } catch (error) {
+    writer.abort(error).then(() => done(error), done);
+  }
+}
+
 export function runPipeline(stages: any[], callback: Callback, options: Options = {}): AnyStream {
   if (stages.length === 1 && Array.isArray(stages[0])) [stages] = stages;
   if (stages.length < 2) throw coded(TypeError, 'ERR_MISSING_ARGS', 'The "streams" argument must be specified');
@@ -143,7 +161,7 @@ export function runPipeline(stages: any[], callback: Callback, options: Options 
   }
 
   function first(stage: any): unknown {
-    if (typeof stage !== 'function') return isIterable(stage) || hasOutput(stage) ? stage : duplexOf(stage);
+    if (typeof stage !== 'function') return isIterable(outputOf(stage)) || hasOutput(stage) ? stage : duplexOf(stage);
     const source = stage({ signal: controller.signal });
     if (!isIterable(source)) throw wrongResult('Iterable, AsyncIterable or Stream', 'source', source);
     return source;
@@ -165,7 +183,6 @@ export function runPipeline(stages: any[], callback: Callback, options: Options 
   }
 
   if (stages.some(isOutput)) refuse('`process.stdout` or `process.stderr` in a pipeline');
-  for (const stage of stages.slice(1)) refuseWebStream(stage);
   let previous: any;
   for (const [index, stage] of stages.entries()) {
     const [reads, writes, next] = [index < stages.length - 1, index > 0, stages[index + 1]];
@@ -176,11 +193,14 @@ export function runPipeline(stages: any[], callback: Callback, options: Options 
     if (!writes) {
       previous = first(stage);
     } else if (typeof stage === 'function') {
-      previous = stage(iterableOf(previous), { signal: controller.signal });
+      previous = stage(iterableOf(outputOf(previous)), { signal: controller.signal });
       if (!reads) previous = drainInto(previous, ends);
       else if (!isAsyncIterable(previous)) throw wrongResult('AsyncIterable', `transform[${index - 1}]`, previous);
+    } else if (isWebSide(stage) || isWebPair(stage)) {
+      pumpToWeb(hasOutput(previous) ? iterableOf(previous) : outputOf(previous), stage, ends, enlist());
+      previous = stage;
     } else {
-      if (isStream(stage)) connect(previous, stage, !reads, ends);
+      if (isStream(stage)) connect(outputOf(previous), stage, !reads, ends);
       previous = isStream(stage) ? stage : duplexOf(stage);
     }
   }

@@ -7,11 +7,21 @@ import { compose } from './stream-compose.ts';
 import { Duplex, PassThrough, Transform } from './stream-duplex.ts';
 import { finished, whenFinished } from './stream-finished.ts';
 import { isIterable, wrapped } from './stream-iterate.ts';
-import { isDestroyed, isDisturbed, isErrored, isReadable, isStream, isWritable } from './stream-kinds.ts';
+import {
+  isDestroyed,
+  isDisturbed,
+  isErrored,
+  isReadable,
+  isStream,
+  isWebPair,
+  isWebSide,
+  isWritable,
+} from './stream-kinds.ts';
 import { type AnyStream, type Options, Stream, abandon, addAbortSignal, chosenMarks } from './stream-life.ts';
 import { defaultMark, fail, listenFirst } from './stream-life.ts';
 import { runPipeline } from './stream-pipeline.ts';
 import { Readable, ReadableSide, asBuffer } from './stream-readable.ts';
+import * as web from './stream-web-adapt.ts';
 import { Writable, WritableSide } from './stream-writable.ts';
 import { promisified } from '../timers/timers.ts';
 import { types } from '../util/types.ts';
@@ -78,7 +88,8 @@ export const promises = {
   pipeline: (...stages: any[]) =>
     new Promise((resolve, reject) => {
       const last = stages.at(-1);
-      const hasOptions = last && typeof last === 'object' && !isStream(last) && !isIterable(last) && !last.write;
+      const isStage = isStream(last) || isIterable(last) || isWebSide(last) || isWebPair(last) || last?.write;
+      const hasOptions = last && typeof last === 'object' && !isStage;
       const options = hasOptions ? stages.pop() : undefined;
       runPipeline(stages, (error, value) => (error ? reject(error) : resolve(value)), options);
     }),
@@ -109,5 +120,8 @@ lacks(
   "a stream state's ",
   'onwrite bufferedIndex allBuffers allNoop writecb afterWriteTickInfo',
 );
-lacks(Readable, 'Readable.', 'fromWeb toWeb ReadableState _fromList');
-lacks(Writable, 'Writable.', 'fromWeb toWeb WritableState');
+Object.assign(Readable, { fromWeb: web.readableFromWeb, toWeb: web.readableToWeb });
+Object.assign(Writable, { fromWeb: web.writableFromWeb, toWeb: web.writableToWeb });
+Object.assign(Duplex, { fromWeb: web.duplexFromWeb, toWeb: web.duplexToWeb });
+lacks(Readable, 'Readable.', 'ReadableState _fromList');
+lacks(Writable, 'Writable.', 'WritableState');

@@ -194,11 +194,19 @@ pub(crate) fn signal_abort(vm: &mut Vm, signal: Ref, mut reason: Value) -> JsRes
 fn run_abort_steps(vm: &mut Vm, signal: Ref) -> JsResult<()> {
     vm.set_slot(signal, STEPS_HAVE_RUN, true);
     super::listeners::signal_aborted(vm, signal);
-    while let Some(&steps) = list(vm, signal, ALGORITHMS)?.first() {
-        remove_steps(vm, signal, steps)?;
-        vm.call(steps.into(), Value::Undefined, &[vm.slot(signal, REASON)])?;
-    }
-    dispatch::fire(vm, signal, "abort")
+    // In a task they are steps of their own, so that one may call back.
+    let algorithms = list(vm, signal, ALGORITHMS)?.into_iter().map(|steps| {
+        Steps::new(&[signal.into(), steps.into()], |vm, values| {
+            let (signal, steps) = (object(values[0]), object(values[1]));
+            if !list(vm, signal, ALGORITHMS)?.contains(&steps) {
+                return Ok(());
+            }
+            remove_steps(vm, signal, steps)?;
+            vm.call(steps.into(), Value::Undefined, &[vm.slot(signal, REASON)]).map(drop)
+        })
+    });
+    let fire = Steps::new(&[signal.into()], |vm, values| dispatch::fire(vm, object(values[0]), "abort"));
+    dispatch::in_order(vm, algorithms.chain([fire]).collect())
 }
 
 fn reason_for(vm: &mut Vm, name: &str, message: &str) -> Value {

@@ -23,7 +23,10 @@ pub const BESIDE_ANOTHER: Api = Api::new(|vm| {
     vm.put(GLOBAL, "self", GLOBAL, Attributes::PLAIN);
 });
 pub const DEDICATED_WORKER: Api = Api::new(|vm| install_worker(vm, "DedicatedWorkerGlobalScope"));
-pub const SERVICE_WORKER: Api = Api::new(|vm| install_worker(vm, "ServiceWorkerGlobalScope"));
+pub const SERVICE_WORKER: Api = Api::new(|vm| {
+    install_worker(vm, "ServiceWorkerGlobalScope");
+    vm.lacks(GLOBAL, "", "EventSource WebSocket", OnWrite::Define);
+});
 
 const UNFORGEABLE: Attributes = Attributes { enumerable: true, ..Attributes::CONSTANT };
 

@@ -11,6 +11,8 @@ use crate::events::dispatch::Dispatch;
 use crate::events::{event, exception};
 use crate::idl::{check_call, member};
 
+const STREAMS: [&str; 3] = ["ReadableStream", "WritableStream", "TransformStream"];
+
 pub(super) fn install(vm: &mut Vm) {
     vm.define_method(GLOBAL, "structuredClone", 1, |vm, call| {
         check_call(vm, call, 1)?;
@@ -57,6 +59,8 @@ pub(super) fn with_list(vm: &mut Vm, data: Value, transfer: &[Ref]) -> JsResult 
             return Err(data_clone_error(vm, "An object is in the transfer list twice."));
         } else if vm.record_class(object) == Some(PORT) {
             successors.push((object, ports::new_port(vm)));
+        } else if vm.record_class(object).is_some_and(|class| STREAMS.contains(&class)) {
+            return Err(vm.unsupported("transferring a stream"));
         } else if !vm.is_array_buffer(object) {
             return Err(data_clone_error(vm, &format!("Value at index {index} does not have a transferable type.")));
         }

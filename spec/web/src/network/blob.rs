@@ -8,8 +8,9 @@ use super::binding::{
     Blame, display_attributes, optional_text, pack, packed_length, set_length, set_text, text, text_member, unpack,
 };
 use super::body::{self, Format};
+use super::contents;
 use super::pairs::sequence;
-use crate::idl::{define_interface, define_slots, member, promised, prototype_for_new, prototype_of};
+use crate::idl::{define_interface, define_slots, is_set, member, promised, prototype_for_new, prototype_of};
 
 /// A file is a record of this class too, with a name.
 pub(super) const CLASS: &str = "Blob";
@@ -21,6 +22,8 @@ pub(super) const TYPE: usize = 2;
 pub(super) const NAME: usize = 3;
 /// Undefined if the program gave none. Reading the clock for every file would cost each such program its bet.
 const LAST_MODIFIED: usize = 4;
+/// Whether it was made of several parts, which its stream may give one by one.
+const HAS_PARTS: usize = 5;
 
 pub(super) fn install(vm: &mut Vm) {
     let blob = define_interface(vm, CLASS, None, |vm, call| construct(vm, call, CLASS));
@@ -29,12 +32,12 @@ pub(super) fn install(vm: &mut Vm) {
         blob,
         &[
             ("slice", 0, slice),
+            ("stream", 0, stream),
             ("text", 0, |vm, call| read(vm, call, Format::Text)),
             ("arrayBuffer", 0, |vm, call| read(vm, call, Format::ArrayBuffer)),
             ("bytes", 0, |vm, call| read(vm, call, Format::Bytes)),
         ],
     );
-    vm.lacks(blob, "blob.", "stream", OnWrite::Define);
 
     let file = define_interface(vm, FILE, Some(blob), |vm, call| construct(vm, call, FILE));
     set_length(vm, file, 2);
@@ -49,7 +52,8 @@ pub(super) fn install(vm: &mut Vm) {
 fn new_record(vm: &mut Vm, prototype: Ref, bytes: Value, mime: &str) -> Ref {
     let is_printable = mime.bytes().all(|byte| (b' '..=b'~').contains(&byte));
     let mime = vm.string(if is_printable { mime.to_ascii_lowercase() } else { String::new() });
-    vm.new_record(prototype, CLASS, &[bytes, packed_length(vm, bytes).into(), mime, Value::Undefined, Value::Undefined])
+    let none = Value::Undefined;
+    vm.new_record(prototype, CLASS, &[bytes, packed_length(vm, bytes).into(), mime, none, none, none])
 }
 
 pub(super) fn new_blob(vm: &mut Vm, bytes: &[u8], mime: &str) -> JsResult<Ref> {
@@ -58,7 +62,7 @@ pub(super) fn new_blob(vm: &mut Vm, bytes: &[u8], mime: &str) -> JsResult<Ref> {
 
 /// A file with the contents of `blob`.
 pub(super) fn named(vm: &mut Vm, blob: Ref, name: &str) -> Ref {
-    let mut slots = [BYTES, SIZE, TYPE, NAME, LAST_MODIFIED].map(|slot| vm.slot(blob, slot));
+    let mut slots = [BYTES, SIZE, TYPE, NAME, LAST_MODIFIED, HAS_PARTS].map(|slot| vm.slot(blob, slot));
     slots[NAME] = vm.string(name);
     vm.new_record(prototype_of(vm, FILE), CLASS, &slots)
 }
@@ -68,7 +72,8 @@ fn construct(vm: &mut Vm, call: &Call, interface: &'static str) -> JsResult {
     blame.require(vm, if is_file { 2 } else { 0 })?;
     let has_parts = is_file || !call.argument(0).is_undefined();
     let mut bytes = Vec::new();
-    for part in if has_parts { sequence(vm, blame, call.argument(0))? } else { Vec::new() } {
+    let parts = if has_parts { sequence(vm, blame, call.argument(0))? } else { Vec::new() };
+    for &part in &parts {
         bytes.extend(match (vm.as_record(part, CLASS), vm.bytes_of(part)) {
             (Some(blob), _) => unpack(vm, vm.slot(blob, BYTES))?,
             (_, Some(bytes)) => bytes,
@@ -83,6 +88,9 @@ fn construct(vm: &mut Vm, call: &Call, interface: &'static str) -> JsResult {
     }
     let (mime, bytes) = (text_member(vm, options, "type")?.unwrap_or_default(), pack(vm, &bytes)?);
     let blob = new_record(vm, prototype, bytes, &mime);
+    if parts.len() > 1 {
+        vm.set_slot(blob, HAS_PARTS, true);
+    }
     if let Some(name) = name {
         set_text(vm, blob, NAME, &name);
         let time = member(vm, options, "lastModified")?;
@@ -116,6 +124,18 @@ fn slice(vm: &mut Vm, call: &Call) -> JsResult {
     let (start, end) = (bound(0, 0.0)?, bound(1, size)?);
     let mime = optional_text(vm, call.argument(2))?.unwrap_or_default();
     new_blob(vm, &bytes[start..end.max(start)], &mime).map(Value::Object)
+}
+
+fn stream(vm: &mut Vm, call: &Call) -> JsResult {
+    /// Engines read so much at a time.
+    const ONE_CHUNK: usize = 64 * 1024;
+    let blob = Blame(call, CLASS).this(vm, 0)?;
+    let body = contents::new(vm, vm.slot(blob, BYTES));
+    contents::set_cost(vm, body, contents::ReadCost::OfBlob);
+    if is_set(vm, blob, HAS_PARTS) || packed_length(vm, vm.slot(blob, BYTES)) > ONE_CHUNK {
+        vm.set_slot(body, contents::MAY_CUT_AGAIN, Value::Null);
+    }
+    contents::stream(vm, body)
 }
 
 fn read(vm: &mut Vm, call: &Call, format: Format) -> JsResult {

@@ -21,6 +21,10 @@ fn limit(vm: &mut Vm) -> Option<usize> {
         .map(|limit| limit as usize)
 }
 
+pub(super) fn is_limited(vm: &mut Vm) -> bool {
+    limit(vm).is_some()
+}
+
 /// The kind of each request that has a connection.
 fn in_flight(vm: &mut Vm) -> Vec<(bool, bool)> {
     let coming = exchange::in_parallel(vm).filter_map(|(_, task)| task.exchange().filter(|it| it.uses_http()));
@@ -30,7 +34,7 @@ fn in_flight(vm: &mut Vm) -> Vec<(bool, bool)> {
 }
 
 fn free(vm: &mut Vm) -> usize {
-    limit(vm).map_or(usize::MAX, |limit| limit.saturating_sub(in_flight(vm).len()))
+    limit(vm).map_or(usize::MAX, |limit| limit.saturating_sub(in_flight(vm).len() + super::wires::held_connections(vm)))
 }
 
 /// Engines rank requests, and pass them to the network, by these.
@@ -81,7 +85,8 @@ fn send_or_wait(vm: &mut Vm, exchange: Exchange) -> JsResult<()> {
         host_of(vm).has_quirk(Quirk::RequestOvertaking);
     }
     vm.assume(
-        "Under @connections, a request keeps its connection until it is aborted or the task of its response starts.",
+        "Under @connections, a request keeps its connection until it is aborted or the task of its response starts. \
+        A streamed response keeps it to its end.",
     );
     host_of(vm).cite(&NET_CONNECTIONS);
     let waiting = &mut host_of(vm).state::<super::State>().waiting;

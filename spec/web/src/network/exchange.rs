@@ -14,7 +14,7 @@ use url::Url;
 
 use super::binding::pack;
 use super::headers::{self, CONTENT_TYPE, SET_COOKIE};
-use super::{Task, connections, data_url, fetch, pairs, server, status, xhr};
+use super::{Task, connections, data_url, fetch, pairs, push, server, status, wires, xhr};
 use crate::network::environment::environment;
 use crate::surroundings::conditions::{is_cut_off, is_offline};
 use crate::surroundings::{ORIGIN, page, surroundings};
@@ -30,6 +30,8 @@ pub(super) enum Client {
         signal: Option<(Ref, Ref)>,
     },
     Xhr(Ref),
+    /// The function that an `EventSource` has for its responses.
+    Events(Ref),
     Nobody,
 }
 
@@ -37,7 +39,7 @@ impl Client {
     /// Each task of a request does this, and so does whatever cancels one. Their order matters, even if the heap does not
     /// show it.
     pub fn touch(self, vm: &mut Vm) {
-        if let Client::Fetch { promise: object, .. } | Client::Xhr(object) = self {
+        if let Client::Fetch { promise: object, .. } | Client::Xhr(object) | Client::Events(object) = self {
             vm.touch(object);
         }
     }
@@ -65,7 +67,7 @@ pub(crate) struct Exchange {
     /// If `url` only [stands in](super::unread_url) for the real one: that, as a vague or anonymous string.
     pub(super) vague_url: Option<Value>,
     pub(super) headers: Value,
-    /// Bytes, or null. Once a request for a `blob:` URL is sent, that blob.
+    /// Bytes, a wire, or null. Once a request for a `blob:` URL is sent, that blob.
     pub(super) body: Value,
     pub(super) mode: Mode,
     pub(super) redirect: Redirect,
@@ -88,7 +90,7 @@ pub(super) struct Reply {
     pub url: String,
     pub is_redirected: bool,
     pub headers: Value,
-    /// Bytes, or null.
+    /// Bytes, a wire, or null.
     pub body: Value,
     /// A request that may fail can do so after its headers too.
     pub may_fail: bool,
@@ -219,13 +221,18 @@ impl Exchange {
     /// The steps of the task in which the response's headers arrive, or the request fails.
     pub(super) fn conclude(self, vm: &mut Vm, answer: Option<Answer>) -> JsResult<()> {
         self.client.touch(vm);
+        let wire = answer.as_ref().and_then(|answer| answer.body.as_object());
+        if let Some(wire) = wire.filter(|_| connections::is_limited(vm)) {
+            wires::hold_connection(vm, wire);
+        }
         connections::release(vm)?;
+        let let_go = |vm: &mut Vm| wire.map_or(Ok(()), |wire| wires::hang_up(vm, wire, false));
         let reply =
             match answer.filter(|_| !(self.uses_http() && (is_cut_off(vm) || self.fails(vm, "the response to")))) {
                 Some(answer) if status::is_redirect(answer.status) => {
                     match (self.redirect, headers::get(vm, answer.headers, "location")?) {
                         (Redirect::Follow, Some(location)) => match self.redirected(vm, answer.status, &location)? {
-                            Some(next) => return next.start(vm),
+                            Some(next) => return let_go(vm).and_then(|()| next.start(vm)),
                             None => None,
                         },
                         (Redirect::Manual, _) if environment(vm).has_origin => {
@@ -237,12 +244,18 @@ impl Exchange {
                 }
                 answer => answer.map(|answer| self.filter(vm, answer)).transpose()?,
             };
+        match (reply.as_ref().and_then(|reply| reply.body.as_object()), self.client) {
+            (None, _) | (_, Client::Nobody) => let_go(vm)?,
+            (_, Client::Xhr(_)) => return Err(vm.unsupported("an XMLHttpRequest whose response is a stream")),
+            (Some(wire), _) => wires::imperil(vm, wire)?,
+        }
         match self.client {
             Client::Fetch { promise, signal } => {
                 signal.map_or(Ok(()), |(_, own)| crate::events::abort::detach(vm, own))?;
                 fetch::conclude(vm, promise, signal.map(|it| it.0), reply.map(|it| (it, self.vague_url)), self.at)
             }
             Client::Xhr(request) => xhr::receive(vm, request, reply, self.at),
+            Client::Events(callback) => push::receive(vm, callback, reply, self.at),
             Client::Nobody => Ok(()),
         }
     }
@@ -257,6 +270,10 @@ impl Exchange {
         if (status <= 302 && self.method == "POST") || (status == 303 && self.method != "HEAD") {
             (next.method, next.body) = ("GET".into(), Value::Null);
             dropped.extend(["content-encoding", "content-language", "content-location", CONTENT_TYPE]);
+        }
+        // A stream cannot be sent again.
+        if self.body.is_object() && status != 303 {
+            return Ok(None);
         }
         let mut kept = pairs::from_list(vm, self.headers)?;
         kept.retain(|(name, _)| !dropped.contains(&name.to_ascii_lowercase().as_str()));
@@ -284,6 +301,7 @@ impl Exchange {
         };
         // Under `--faults` this spends one, and whether it shows is chosen when the body is read.
         let may_fail = self.uses_http()
+            && !body.is_object()
             && (self.scripted(vm).contains(&None) && host_of(vm).is_version_2()
                 || body != Value::Null && self.fails(vm, "the body of"));
         Ok(Reply { kind, status, url: self.url.clone(), is_redirected: self.redirects > 0, headers, body, may_fail })
@@ -330,6 +348,12 @@ pub(super) fn abandon(vm: &mut Vm, client: Client) -> JsResult<()> {
         connections::rank(vm)?;
     }
     host_of(vm).state::<super::State>().waiting.retain(|exchange| exchange.client != client);
+    client.touch(vm);
+    let unread = touched_in_parallel(vm).find_map(|(_, task)| match task {
+        Task::Answer(exchange, Some(answer)) if exchange.client == client => answer.body.as_object(),
+        _ => None,
+    });
+    unread.map_or(Ok(()), |wire| wires::hang_up(vm, wire, false))?;
     cancel_tasks(vm, client, |task| task.exchange().is_some_and(|exchange| exchange.client == client));
     server::abandon(vm, client)?;
     connections::release(vm)

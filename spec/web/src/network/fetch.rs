@@ -2,13 +2,14 @@
 //!
 //! <https://fetch.spec.whatwg.org/#fetch-method>
 
+use loopcheck_host::agents::SERVER;
 use loopcheck_host::host_of;
 use loopcheck_host::turn::call_back;
 use loopcheck_script::{Abrupt, Call, ErrorKind, JsResult, NativeFn, Ref, Site, Value, Vm, intrinsics};
 
 use super::binding::{Blame, settle_after_more_in_node_20, text_slot};
 use super::exchange::{self, Client, Exchange, Mode, Redirect, Reply};
-use super::{body, request, response, transport, unread_url};
+use super::{bodies, body, request, response, transport, unread_url, wires};
 use crate::events::abort;
 use crate::idl::{promised, prototype_of, settle_after};
 use crate::network::environment::environment;
@@ -32,13 +33,16 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     if let Some(response) = transport::fetch(vm, request, signal)? {
         return vm.resolve_promise(promise, response);
     }
+    let sent = body::take(vm, request)?;
+    // The program hears of the response to an upload from whoever reads the stream.
+    let (promise, upload) = if sent.is_object() { (vm.new_promise(), Some(promise)) } else { (promise, None) };
     let signal = signal.map(|source| follow(vm, source, promise).map(|own| (source, own))).transpose()?;
 
     let [method, url, mode, redirect] =
         [request::METHOD, body::URL, request::MODE, request::REDIRECT].map(|slot| text_slot(vm, request, slot));
     let mut exchange = Exchange::new(vm, Client::Fetch { promise, signal }, &method, &url);
     exchange.vague_url = split.map(|(_, whole)| whole);
-    (exchange.headers, exchange.body) = (body::header_list(vm, request), body::take(vm, request)?);
+    (exchange.headers, exchange.body) = (body::header_list(vm, request), sent);
     exchange.mode = match mode.as_str() {
         "no-cors" => Mode::NoCors,
         "same-origin" => Mode::SameOrigin,
@@ -49,6 +53,14 @@ fn fetch(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
         "manual" => Redirect::Manual,
         _ => Redirect::Follow,
     };
+    if let Some(upload) = upload {
+        let what = format!("the upload to {}", super::url::short_url(&url));
+        let wire = exchange.is_for_server(vm).then(|| wires::open(vm, SERVER, wires::Use::Body, &what, exchange.at));
+        exchange.body = wire.transpose()?.map_or(Value::Null, Value::Object);
+        host_of(vm).cannot_be_forced("a stream as the body of a request");
+        let response = bodies::ask(vm, "upload", &[sent, exchange.body, promise.into()])?;
+        vm.resolve_promise(upload, response)?;
+    }
     if environment(vm).reads_in_microtasks && !exchange.uses_http() && host_of(vm).is_version_2() {
         return answer_at_once(vm, exchange, promise, signal);
     }
@@ -62,7 +74,7 @@ fn answer_at_once(vm: &mut Vm, mut exchange: Exchange, promise: Ref, signal: Opt
     exchange.find_blob(vm)?;
     let reply = exchange.choose_answer(vm)?.map(|answer| exchange.filter(vm, answer)).transpose()?;
     let result = match reply {
-        Some(reply) => Ok(response::fetched(vm, &reply, signal.map(|it| it.0)).into()),
+        Some(reply) => Ok(response::fetched(vm, &reply, signal.map(|it| it.0))?.into()),
         None => Err(network_error(vm)),
     };
     let answered = vm.new_promise();
@@ -110,7 +122,7 @@ pub(super) fn conclude(
     call_back(vm, |vm| {
         let result = match reply {
             Some((reply, vague_url)) => {
-                let response = response::fetched(vm, &reply, signal);
+                let response = response::fetched(vm, &reply, signal)?;
                 if let Some(url) = vague_url.filter(|_| !reply.url.is_empty()) {
                     vm.set_slot(response, body::URL, url);
                 }

@@ -13,6 +13,9 @@ pub const NETWORK: &[&Entry] = &[
     &XHR_FAIL,
     &PAUSE,
     &NET_SERVER,
+    &NET_STREAM,
+    &WEBSOCKET,
+    &EVENTSOURCE,
     &NET_CONNECTIONS,
 ];
 
@@ -71,6 +74,42 @@ pub const NET_SERVER: Entry = Entry {
         error. A handler that never answers leaves its caller waiting.",
     link: "https://fetch.spec.whatwg.org/#http-network-fetch",
     case: case!("net-server.js"),
+};
+
+pub const NET_STREAM: Entry = Entry {
+    id: "net-stream",
+    title: "A streamed body keeps its bytes, not its chunks",
+    mark: Mark::Choice,
+    guard: "A `@server` answers with a stream, or a request has one for its body.",
+    effect: "The headers leave at once, and each chunk as it is read. The bytes arrive in order after any delay. A read \
+        may get one chunk, all that have come, or a part. If the reader cancels, the sender's stream is cancelled \
+        some time later.",
+    link: "https://fetch.spec.whatwg.org/#http-network-fetch",
+    case: case!("net-stream.js"),
+};
+
+pub const WEBSOCKET: Entry = Entry {
+    id: "websocket",
+    title: "A socket keeps its own order, and no other",
+    mark: Mark::Guaranteed,
+    guard: "A `WebSocket` is made, and the `@server` has a `websocket` handler.",
+    effect: "`open`, each `message` and `close` take a task each, in that order and after any delay. No message fires \
+        after `close()`. A failure fires `error` and then `close` in one task. Nothing orders two sockets, or a \
+        socket and a request.",
+    link: "https://websockets.spec.whatwg.org/#feedback-from-the-protocol",
+    case: case!("websocket.js"),
+};
+
+pub const EVENTSOURCE: Entry = Entry {
+    id: "eventsource",
+    title: "An event stream reconnects by itself",
+    mark: Mark::Guaranteed,
+    guard: "An `EventSource` gets status 200 and `text/event-stream`.",
+    effect: "`open` and each event take a task each, in order, and none fires after `close()`. When the stream ends or \
+        the network fails, `error` fires. After the `retry` time, 3 s at first, it asks again with `Last-Event-ID`. Any \
+        other response closes it for good.",
+    link: "https://html.spec.whatwg.org/multipage/server-sent-events.html#sse-processing-model",
+    case: case!("eventsource.js"),
 };
 
 pub const NET_CONNECTIONS: Entry = Entry {

@@ -2,8 +2,10 @@
 
 mod binding;
 mod blob;
+pub(crate) mod bodies;
 mod body;
 mod connections;
+mod contents;
 pub mod cuts;
 mod data_url;
 mod dialogs;
@@ -18,16 +20,16 @@ pub(crate) mod manual;
 pub(crate) mod modules;
 pub(crate) mod object_url;
 mod pairs;
-mod reader;
+pub(crate) mod push;
 mod request;
 mod response;
 mod search_params;
 pub(crate) mod server;
 mod status;
-mod stream;
 pub mod transport;
 mod unread_url;
 pub(crate) mod url;
+pub(crate) mod wires;
 mod xhr;
 
 use loopcheck_event_loop::Pace;
@@ -48,6 +50,7 @@ const MANUAL: &[&Entry] = &[
     &manual::XHR_EVENTS,
     &manual::XHR_FAIL,
     &manual::NET_SERVER,
+    &manual::NET_STREAM,
     &manual::NET_CONNECTIONS,
 ];
 
@@ -56,6 +59,10 @@ pub const FETCH_OF_WINDOW: Api = Api::new(|vm| install(vm, Environment::WINDOW))
 pub const FETCH_OF_WORKER: Api = Api::new(|vm| install(vm, Environment::WORKER)).with_manual(MANUAL);
 pub const FETCH_OF_SERVER: Api = Api::new(|vm| install(vm, Environment::SERVER)).with_manual(MANUAL);
 pub const FETCH_OF_UNDICI: Api = Api::new(|vm| install(vm, Environment::UNDICI)).with_manual(MANUAL);
+/// `WebSocket` and `EventSource`, and the server's end of the first.
+pub const PUSH: Api = Api::new(|vm| crate::scripted::declare(vm, &push::LIBRARY))
+    .with_manual(&[&manual::WEBSOCKET, &manual::EVENTSOURCE]);
+pub const PUSH_OF_SERVER: Api = Api::new(|vm| crate::scripted::declare(vm, &push::WITHOUT_GLOBALS));
 /// `location` and `navigator`.
 pub const LOCATION: Api = Api::new(|vm| location::install(vm, true));
 pub const WORKER_LOCATION: Api = Api::new(|vm| location::install(vm, false));
@@ -75,7 +82,8 @@ fn install(vm: &mut Vm, environment: Environment) {
     headers::install(vm);
     blob::install(vm);
     form_data::install(vm);
-    stream::install(vm);
+    crate::scripted::declare(vm, &bodies::LIBRARY);
+    host_of(vm).settings_mut::<crate::surroundings::Closing>().0.push(wires::hang_up_all);
     request::install(vm);
     response::install(vm);
     fetch::install(vm);
@@ -176,6 +184,7 @@ impl Describe for Task {
         match self {
             Task::Response(exchange) | Task::Answer(exchange, _) => match exchange.client {
                 exchange::Client::Xhr(_) => &manual::XHR_EVENTS,
+                exchange::Client::Events(_) => &manual::EVENTSOURCE,
                 _ => &manual::FETCH_RESPONSE,
             },
             Task::Xhr(_) => &manual::XHR_EVENTS,

@@ -2,13 +2,15 @@
 //!
 //! <https://fetch.spec.whatwg.org/#request-class>
 
+use loopcheck_event_loop::Quirk;
+use loopcheck_host::host_of;
 use loopcheck_host::work::object;
 use loopcheck_script::{Call, JsResult, Ref, Value, Vm};
 
 use super::binding::{Blame, display_attributes, set_length, set_text, text, text_member, text_slot};
 use super::body::{self, BODY, HEADERS, URL};
 use super::headers::{self, Guard};
-use super::{server, stream, url};
+use super::{contents, server, url};
 use crate::events::abort;
 use crate::idl::{define_interface, define_slots, is_set, member, prototype_for_new, prototype_of};
 use crate::network::environment::environment;
@@ -24,10 +26,12 @@ pub(super) const SIGNAL: usize = 5;
 const KEEPALIVE: usize = 6;
 /// On the server: whether its client has aborted it.
 pub(super) const IS_ABANDONED: usize = 7;
+/// On the server: where its client has made it.
+pub(super) const PLACE: usize = 8;
 /// The slots of `OPTIONS` start here.
-pub(super) const MODE: usize = 8;
-pub(super) const REDIRECT: usize = 9;
-pub(super) const CACHE: usize = 10;
+pub(super) const MODE: usize = 9;
+pub(super) const REDIRECT: usize = 10;
+pub(super) const CACHE: usize = 11;
 const SLOTS: usize = MODE + OPTIONS.len();
 
 const REFERRER_POLICIES: &str = " no-referrer no-referrer-when-downgrade same-origin origin strict-origin \
@@ -109,7 +113,7 @@ fn default_slots(vm: &mut Vm, url: Value) -> [Value; SLOTS] {
 pub(super) fn incoming(vm: &mut Vm, [method, url, list, bytes]: [Value; 4]) -> Ref {
     let mut slots = default_slots(vm, url);
     slots[HEADERS] = headers::new_headers(vm, list, Guard::None).into();
-    (slots[METHOD], slots[BODY]) = (method, stream::remote(vm, bytes, None));
+    (slots[METHOD], slots[BODY]) = (method, contents::remote(vm, bytes, None));
     vm.new_record(prototype_of(vm, CLASS), CLASS, &slots)
 }
 
@@ -162,7 +166,12 @@ pub(super) fn construct(vm: &mut Vm, blame: Blame, prototype: Ref) -> JsResult<R
     if (!given.is_nullish() || slots[BODY].is_object()) && (method == "GET" || method == "HEAD") {
         return Err(blame.error(vm, "Request with GET/HEAD method cannot have body."));
     }
-    if let Some(stream) = vm.as_record(given, stream::CLASS).filter(|&it| stream::lacks_source(vm, it)) {
+    // Firefox sends no streams, and so takes one for a string.
+    let is_text = vm.as_record(given, crate::streams::READABLE).is_some()
+        && environment(vm).has_origin
+        && host_of(vm).is_version_2()
+        && host_of(vm).has_quirk(Quirk::StreamsOfFirefox);
+    if let Some(stream) = if is_text { None } else { body::of_stream(vm, blame, given)? } {
         if text_member(vm, init, "duplex")?.as_deref() != Some("half") {
             return Err(blame.error(vm, "The `duplex` member must be specified for a request with a streaming body"));
         }
@@ -170,12 +179,11 @@ pub(super) fn construct(vm: &mut Vm, blame: Blame, prototype: Ref) -> JsResult<R
     } else if !given.is_nullish() {
         body::extract(vm, given)?.attach(vm, request)?;
     } else if let (Some(input), Value::Object(inherited)) = (input, slots[BODY]) {
-        if body::is_unusable(vm, input) {
+        if body::is_unusable(vm, input)? {
             return Err(blame.error(vm, "Cannot construct a Request with a Request object that has already been used."));
         }
-        let proxy = stream::copy(vm, inherited);
+        let proxy = contents::proxy(vm, inherited)?;
         vm.set_slot(request, BODY, proxy);
-        stream::drain(vm, inherited);
     }
     Ok(request)
 }

@@ -8,8 +8,10 @@ use super::binding::{Blame, display_attributes, number_slot, set_text, text, tex
 use super::body::{self, BODY, HEADERS, URL};
 use super::exchange::Reply;
 use super::headers::{self, Guard};
-use super::{status, stream, url};
+use super::{contents, status, url};
+use crate::events::abort;
 use crate::idl::{define_interface, define_slots, interface_object, member, prototype_for_new, prototype_of};
+use crate::network::environment::environment;
 
 pub(super) const CLASS: &str = "Response";
 
@@ -17,7 +19,9 @@ pub(super) const STATUS: usize = 3;
 pub(super) const STATUS_TEXT: usize = 4;
 const TYPE: usize = 5;
 const REDIRECTED: usize = 6;
-const SLOTS: usize = 7;
+/// In Node, of one that was fetched and has no body: the signal of its request, or undefined.
+const SIGNAL: usize = 7;
+const SLOTS: usize = 8;
 
 pub(super) fn install(vm: &mut Vm) {
     let prototype = define_interface(vm, CLASS, None, construct);
@@ -29,7 +33,13 @@ pub(super) fn install(vm: &mut Vm) {
     };
     vm.define_accessor(prototype, "ok", ok, None, &[]);
     vm.define_accessor(prototype, "headers", get_headers, None, &[]);
-    vm.define_method(prototype, "clone", 0, |vm, call| body::clone(vm, Blame(call, CLASS), SLOTS).map(Value::Object));
+    vm.define_method(prototype, "clone", 0, |vm, call| {
+        let copy = body::clone(vm, Blame(call, CLASS), SLOTS)?;
+        if !is_aborted(vm, copy) {
+            vm.set_slot(copy, SIGNAL, Value::Undefined);
+        }
+        Ok(copy.into())
+    });
     display_attributes(vm, prototype, CLASS, "status statusText headers body bodyUsed ok redirected type url");
 
     let error: NativeFn = |vm, _| Ok(blank(vm, "error", Value::Undefined).into());
@@ -39,10 +49,7 @@ pub(super) fn install(vm: &mut Vm) {
 
 fn construct(vm: &mut Vm, call: &Call) -> JsResult {
     let (prototype, given, blame) = (prototype_for_new(vm, call)?, call.argument(0), Blame(call, CLASS));
-    let stream = vm.as_record(given, stream::CLASS);
-    if stream.is_some_and(|stream| stream::is_unusable(vm, stream)) {
-        return Err(blame.error(vm, "Response body object should not be disturbed or locked"));
-    }
+    let stream = body::of_stream(vm, blame, given)?;
     let body = (!given.is_nullish() && stream.is_none()).then(|| body::extract(vm, given)).transpose()?;
     let response = initialize(vm, call, prototype, !given.is_nullish())?;
     match (stream, body) {
@@ -54,8 +61,8 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn new_response(vm: &mut Vm, prototype: Ref, kind: &str, headers: Ref) -> Ref {
-    let (empty, kind) = (vm.string(""), vm.string(kind));
-    vm.new_record(prototype, CLASS, &[headers.into(), Value::Null, empty, 0.into(), empty, kind, false.into()])
+    let (empty, kind, none) = (vm.string(""), vm.string(kind), Value::Undefined);
+    vm.new_record(prototype, CLASS, &[headers.into(), Value::Null, empty, 0.into(), empty, kind, false.into(), none])
 }
 
 /// A response with status 0, no body, and headers that cannot be changed.
@@ -65,15 +72,27 @@ fn blank(vm: &mut Vm, kind: &str, list: Value) -> Ref {
 }
 
 /// The response that `fetch` gives.
-pub(super) fn fetched(vm: &mut Vm, reply: &Reply, signal: Option<Ref>) -> Ref {
+pub(super) fn fetched(vm: &mut Vm, reply: &Reply, signal: Option<Ref>) -> JsResult<Ref> {
     let response = blank(vm, reply.kind, reply.headers);
-    let body = stream::fetched(vm, reply, signal);
+    let body = contents::fetched(vm, reply, signal)?;
     vm.set_slot(response, BODY, body);
     vm.set_slot(response, STATUS, u32::from(reply.status));
     vm.set_slot(response, REDIRECTED, reply.is_redirected);
     set_text(vm, response, URL, &reply.url);
     set_text(vm, response, STATUS_TEXT, status::reason(reply.status));
-    response
+    signal.into_iter().for_each(|signal| remember_signal(vm, response, signal));
+    Ok(response)
+}
+
+/// Node 20 fails a read after an abort even if there is no body, which would otherwise hold the signal.
+pub(super) fn remember_signal(vm: &mut Vm, response: Ref, signal: Ref) {
+    if vm.slot(response, BODY) == Value::Null && environment(vm).reads_in_microtasks {
+        vm.set_slot(response, SIGNAL, signal);
+    }
+}
+
+pub(super) fn is_aborted(vm: &Vm, response: Ref) -> bool {
+    abort::throw_if_aborted(vm, vm.slot(response, SIGNAL).as_object()).is_err()
 }
 
 fn get_headers(vm: &mut Vm, call: &Call) -> JsResult {

@@ -11,16 +11,17 @@ use loopcheck_host::agents::{self, LoopId, Recipient, SERVER};
 use loopcheck_host::turn::{call_back, run_entry, then};
 use loopcheck_host::work::{Steps, Task, object};
 use loopcheck_host::{errors, host_of};
-use loopcheck_script::{Call, JsResult, Mode, Ref, Site, Value, Vm, caught};
+use loopcheck_script::{Call, JsResult, Mode, NativeFn, Ref, Site, Value, Vm, caught};
 
 use super::binding::{number_slot, packed_length, text_slot};
 use super::exchange::{self, Answer, Client, Exchange};
 use super::manual::NET_SERVER;
 use super::url::short_url;
-use super::{body, headers, location, request, response};
+use super::{bodies, body, headers, location, push, request, response, wires};
 use crate::events::abort;
 use crate::idl::is_set;
 use crate::network::environment::environment;
+use crate::scripted::primitives::{place_of_site, site_of_place};
 use crate::surroundings::{ORIGIN, surroundings};
 
 /// Without a bound, a loop that gives up on each request in time would have endless states.
@@ -40,6 +41,7 @@ struct Listener {
     handler: Option<Value>,
     /// What came before then.
     backlog: Vec<Arrival>,
+    sockets: Vec<Ref>,
 }
 
 /// Stands for which aborted requests are still on their way.
@@ -70,6 +72,19 @@ fn mail(vm: &mut Vm, to: LoopId, note: Vec<Value>, arrive: agents::Arrive) -> Js
     agents::send(vm, Recipient::Loop(to), note.into(), arrive)
 }
 
+/// A body that is a wire goes as a list of its key.
+fn for_mail(vm: &mut Vm, body: Value) -> Value {
+    body.as_object().map_or(body, |wire| vm.new_array(vec![wires::key(vm, wire)]).into())
+}
+
+fn from_mail(vm: &mut Vm, body: Value) -> JsResult {
+    if !body.is_object() {
+        return Ok(body);
+    }
+    let wire = vm.get(body, 0).and_then(|key| wires::find(vm, key))?;
+    Ok(wire.expect("only who has an end can hang up").into())
+}
+
 // The client's side.
 
 /// The server's own requests go elsewhere.
@@ -87,7 +102,7 @@ pub(super) fn send(vm: &mut Vm, exchange: Exchange) -> JsResult<()> {
     let ticket = ticket.expect("there is no last number");
     let list = wire_headers(vm, &exchange)?;
     let [name, method, url] = [&ticket, method, url].map(|text| vm.string(text.as_str()));
-    let note = vec![name, at.source.into(), at.offset.into(), method, url, list, exchange.body];
+    let note = vec![name, at.source.into(), at.offset.into(), method, url, list, for_mail(vm, exchange.body)];
     host_of(vm).state_at::<Sent>(&ticket).0.insert(ticket, exchange);
     mail(vm, SERVER, note, accept)
 }
@@ -98,7 +113,8 @@ fn wire_headers(vm: &mut Vm, exchange: &Exchange) -> JsResult {
     let length = packed_length(vm, exchange.body).to_string();
     let mut added = vec![("accept", "*/*"), ("host", url::quirks::host(&url)), ("user-agent", location::USER_AGENT)];
     if !["GET", "HEAD"].contains(&exchange.method.as_str()) {
-        added.extend([("content-length", length.as_str()), ("origin", ORIGIN)]);
+        added.extend((!exchange.body.is_object()).then_some(("content-length", length.as_str())));
+        added.push(("origin", ORIGIN));
     }
     added.into_iter().try_fold(exchange.headers, |list, (name, value)| headers::with_default(vm, list, name, value))
 }
@@ -120,17 +136,43 @@ fn take_answer(vm: &mut Vm, _: LoopId, note: Value) -> JsResult<()> {
     let ticket = vm.to_text(note[0])?;
     host_of(vm).shared_state_at::<Tickets>(&ticket).0.remove(&ticket);
     let answer = match note[..] {
-        [_, status, headers, body] => Some(Answer { status: vm.to_uint32(status)? as u16, headers, body }),
+        [_, status, headers, body] => {
+            Some(Answer { status: vm.to_uint32(status)? as u16, headers, body: from_mail(vm, body)? })
+        }
         _ => None,
     };
     if let Some(exchange) = host_of(vm).state_at::<Sent>(&ticket).0.remove(&ticket) {
         exchange.client.touch(vm);
         host_of(vm).run_in_parallel(Task::typed(super::Task::Answer(exchange, answer)));
+    } else if let Some(wire @ Value::Object(_)) = answer.map(|answer| answer.body) {
+        let steps = Steps::new(&[wire], |vm, values| wires::hang_up(vm, object(values[0]), false));
+        host_of(vm).run_in_parallel(Task::new("the response to an aborted request", None, &NET_SERVER, steps));
     }
     Ok(())
 }
 
+/// Has the server's handler take the other end of this wire for a socket.
+pub(super) fn offer_socket(vm: &mut Vm, wire: Ref) -> JsResult<()> {
+    vm.assume("A socket's messages keep their order, and take any time. It drops only if an end closes it, or under --faults.");
+    agents::send(vm, Recipient::Loop(SERVER), wires::key(vm, wire), |vm, _, key| {
+        wires::find(vm, key)?.map_or(Ok(()), |wire| accept_socket(vm, wire))
+    })
+}
+
 // The server's side.
+
+fn accept_socket(vm: &mut Vm, wire: Ref) -> JsResult<()> {
+    let serve: NativeFn = |vm, call| {
+        let ([wire, handler], library) = (vm.captured(call), crate::scripted::exports(vm, &push::LIBRARY)?);
+        vm.invoke(Value::Object(library), "serve", &[wire, handler])
+    };
+    let Some(handler) = listener(vm).handler else {
+        listener(vm).sockets.push(wire);
+        return Ok(());
+    };
+    let serve = vm.new_function("", 0, serve, &[wire.into(), handler]);
+    wires::listen(vm, wire, serve.into())
+}
 
 /// Makes the module `source` the server's first task. It listens once that has been evaluated.
 pub(crate) fn begin(vm: &mut Vm, _: LoopId, source: Value) -> JsResult<()> {
@@ -139,7 +181,7 @@ pub(crate) fn begin(vm: &mut Vm, _: LoopId, source: Value) -> JsResult<()> {
             let source = vm.to_uint32(values[0])?;
             call_back(vm, |vm| {
                 let evaluated = vm.evaluate_module(source)?;
-                vm.upon(evaluated, find_handler, |vm, _| Ok(listen(vm, Value::Null)), values);
+                vm.upon(evaluated, find_handler, |vm, _| listen(vm, Value::Null), values);
                 Ok(())
             })
         });
@@ -155,22 +197,24 @@ fn find_handler(vm: &mut Vm, call: &Call) -> JsResult {
     let exports = vm.to_uint32(source).and_then(|source| vm.module_exports(source))?;
     let handler = vm.get(exports, "default")?;
     let fetch = crate::idl::member(vm, handler, "fetch")?;
-    if !vm.is_callable(fetch) {
+    if !vm.is_callable(fetch) && !crate::idl::member(vm, handler, "websocket")?.is_object() {
         return Err(vm.unsupported("a `@server` without `export default { fetch(request) {…} }`"));
     }
-    Ok(listen(vm, handler))
+    listen(vm, handler)
 }
 
-fn listen(vm: &mut Vm, handler: Value) -> Value {
+fn listen(vm: &mut Vm, handler: Value) -> JsResult {
     listener(vm).handler = Some(handler);
     std::mem::take(&mut listener(vm).backlog).into_iter().for_each(|arrival| arrival.start(vm));
-    Value::Undefined
+    bodies::done(std::mem::take(&mut listener(vm).sockets).into_iter().try_for_each(|wire| accept_socket(vm, wire)))
 }
 
 fn accept(vm: &mut Vm, from: LoopId, note: Value) -> JsResult<()> {
     let note = vm.list_from_array_like(note)?;
     let (ticket, at) = (vm.to_text(note[0])?, Site { source: vm.to_uint32(note[1])?, offset: vm.to_uint32(note[2])? });
-    let request = request::incoming(vm, [note[3], note[4], note[5], note[6]]);
+    let sent = from_mail(vm, note[6])?;
+    let request = request::incoming(vm, [note[3], note[4], note[5], sent]);
+    vm.set_slot(request, request::PLACE, place_of_site(at));
     host_of(vm).touch::<Aborted>(None, Mode::Read);
     let twin = vm.hiding_touches(|vm| surplus_twin(vm, request));
     host_of(vm).state_at::<Open>(&ticket).0.insert(ticket, (from, twin.unwrap_or(request)));
@@ -192,12 +236,16 @@ fn hang_up(vm: &mut Vm, _: LoopId, ticket: Value) -> JsResult<()> {
     let ticket = vm.to_text(ticket)?;
     let Some((_, request)) = host_of(vm).state_at::<Open>(&ticket).0.remove(&ticket) else { return Ok(()) };
     host_of(vm).shared_state_at::<Tickets>(&ticket).0.remove(&ticket);
+    forsake(vm, request);
+    Ok(())
+}
+
+fn forsake(vm: &mut Vm, request: Ref) {
     host_of(vm).touch::<Aborted>(None, Mode::Write);
     vm.set_slot(request, request::IS_ABANDONED, true);
     if let Value::Object(signal) = vm.slot(request, request::SIGNAL) {
         abort_later(vm, signal);
     }
-    Ok(())
 }
 
 /// An aborted request that is just like `request` and one too many. The machine cancels nothing between turns, so it
@@ -265,8 +313,8 @@ impl Arrival {
 
 fn answer(vm: &mut Vm, call: &Call) -> JsResult {
     let ([request], response) = (vm.captured(call), vm.as_record(call.argument(0), response::CLASS));
-    let Some(response) = response.filter(|&it| number_slot(vm, it, response::STATUS) > 0 && !body::is_unusable(vm, it))
-    else {
+    let is_usable = response.map_or(Ok(false), |it| body::is_unusable(vm, it).map(|is_unusable| !is_unusable))?;
+    let Some(response) = response.filter(|&it| is_usable && number_slot(vm, it, response::STATUS) > 0) else {
         vm.assume("The server's handler returns no `Response` that can be sent. The client gets a network error.");
         return reply(vm, request, &[]);
     };
@@ -285,10 +333,24 @@ fn reply(vm: &mut Vm, request: Value, parts: &[Value]) -> JsResult {
     vm.touch(object(request));
     let mut open = host_of(vm).glance::<Open>().into_iter().flat_map(|open| &open.0);
     let waiting = open.find(|(_, (_, open))| request == (*open).into()).map(|(ticket, it)| (ticket.clone(), it.0));
+    let (stream, mut wire) = (parts.last().copied().filter(|body| body.is_object()), Value::Undefined);
     if let Some((ticket, client)) = waiting {
         host_of(vm).state_at::<Open>(&ticket).0.remove(&ticket);
-        let note = [&[vm.string(ticket)], parts].concat();
+        let mut note = [&[vm.string(ticket)], parts].concat();
+        if stream.is_some() {
+            host_of(vm).cannot_be_forced("a response that is a stream");
+            let what = format!("the body of {}", short_url(&text_slot(vm, object(request), body::URL)));
+            let at = site_of_place(vm, vm.slot(object(request), request::PLACE))?;
+            wire = wires::open(vm, client, wires::Use::Body, &what, at)?.into();
+            note[3] = for_mail(vm, wire);
+        }
         mail(vm, client, note, take_answer)?;
     }
-    Ok(Value::Undefined)
+    let Some(stream) = stream else { return Ok(Value::Undefined) };
+    let left: NativeFn = |vm, call| {
+        forsake(vm, object(vm.captured::<1>(call)[0]));
+        Ok(Value::Undefined)
+    };
+    let left = vm.new_function("", 0, left, &[request]);
+    bodies::ask(vm, "serve", &[stream, wire, left.into()])
 }

@@ -4,11 +4,12 @@
 //! the methods `read(index)`, `whole(convert)`, `tee()` and `cancel()`.
 
 use loopcheck_host::host_of;
-use loopcheck_script::{Call, JsResult, Ref, Value, Vm};
+use loopcheck_host::work::object;
+use loopcheck_script::{Call, JsResult, NativeFn, Ref, Value, Vm};
 
 use super::binding::{text, text_slot};
 use super::exchange::{Client, Exchange, Reply};
-use super::{body, request, response, status, stream};
+use super::{body, contents, request, response, status};
 
 /// `(url)` gives a function `(method, headers, body, redirect, cache, signal)` if it carries requests for that URL.
 #[derive(Clone, Debug, Default, Hash)]
@@ -43,7 +44,19 @@ pub(super) fn fetch(vm: &mut Vm, request: Ref, signal: Option<Ref>) -> JsResult<
         [request::METHOD, request::REDIRECT, request::CACHE].map(|slot| vm.slot(request, slot));
     let (headers, signal) = (body::header_list(vm, request), signal.map(Value::Object).unwrap_or_default());
     let bytes = body::take(vm, request)?;
-    vm.call(carry, Value::Undefined, &[method, headers, bytes, redirect, cache, signal]).map(Some)
+    if bytes.is_object() {
+        return Err(vm.unsupported("a stream as the body of a request to a server of the same program"));
+    }
+    let promise = vm.call(carry, Value::Undefined, &[method, headers, bytes, redirect, cache, signal])?;
+    if signal.is_object() && vm.promise_state(promise).is_some() {
+        let remember: NativeFn = |vm, call| {
+            let [signal] = vm.captured(call);
+            response::remember_signal(vm, object(call.argument(0)), object(signal));
+            Ok(Value::Undefined)
+        };
+        vm.upon(object(promise), remember, |_, _| Ok(Value::Undefined), &[signal]);
+    }
+    Ok(Some(promise))
 }
 
 /// `(status, statusText, headers, url, isRedirected, source)`: a `Response`. Without a source it has no body.
@@ -52,11 +65,10 @@ pub fn response(vm: &mut Vm, call: &Call) -> JsResult {
     let (headers, is_redirected, source) = (call.argument(2), vm.to_boolean(call.argument(4)), call.argument(5));
     let body = if source.is_object() { vm.string("") } else { Value::Null };
     let reply = Reply { kind: "basic", status, url, is_redirected, headers, body, may_fail: false };
-    let response = response::fetched(vm, &reply, None);
+    let response = response::fetched(vm, &reply, None)?;
     vm.set_slot(response, response::STATUS_TEXT, call.argument(1));
-    if let Value::Object(stream) = vm.slot(response, body::BODY) {
-        vm.set_slot(stream, stream::SOURCE, source);
-        vm.set_slot(stream, stream::CHUNKS_READ, 0);
+    if let Value::Object(body) = vm.slot(response, body::BODY) {
+        vm.set_slot(body, contents::SOURCE, source);
     }
     Ok(response.into())
 }

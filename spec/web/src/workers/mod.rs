@@ -256,6 +256,7 @@ fn import_scripts(vm: &mut Vm, call: &Call) -> JsResult {
 fn end(vm: &mut Vm) -> JsResult<()> {
     host_of(vm).cite(&manual::WORKER_END);
     host_of(vm).end_agent();
+    crate::network::wires::hang_up_all(vm)?;
     indexed_db::end_agent(vm)?;
     terminate_children(vm)
 }
