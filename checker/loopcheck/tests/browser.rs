@@ -139,9 +139,9 @@ fn what_is_not_modelled_is_refused_by_name_and_cannot_be_caught() {
 
 #[test]
 fn a_test_for_a_missing_api_finds_it_absent_and_is_an_assumption() {
-    let ran = check("log(typeof SharedWorker, 'caches' in window, typeof window.ResizeObserver)");
+    let ran = check("log(typeof SharedWorker, 'caches' in window, typeof window.ReportingObserver)");
     let assumptions = ran.has_exactly(&["undefined false undefined"]).json()["assumptions"].to_string();
-    assert!(["`SharedWorker`", "`caches`", "`ResizeObserver`"].iter().all(|name| assumptions.contains(name)));
+    assert!(["`SharedWorker`", "`caches`", "`ReportingObserver`"].iter().all(|name| assumptions.contains(name)));
 }
 
 #[test]

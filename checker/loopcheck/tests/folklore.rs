@@ -16,9 +16,6 @@ Common beliefs about the event loop, each decided by a program in [`cases/folklo
 claims hold on every schedule of its program. A false one has a claim that is refuted. To see why, step through the case
 in the [playground](viewer.md), or run `loopcheck check` on it.
 
-One belief has no case, since the checker refuses `IntersectionObserver` and `ResizeObserver`: that both call back inside
-the frame. Only `ResizeObserver` does. The other's callback is a later task.
-
 This page is generated: `UPDATE=1 cargo test --test folklore` writes it again.
 ";
 

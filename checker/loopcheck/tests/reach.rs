@@ -143,15 +143,6 @@ fn some_events_may_come_or_not() {
 }
 
 #[test]
-fn waiting_for_a_transition_is_refused() {
-    let start = "document.body.innerHTML = '<style>.fade { transition: opacity 1s }</style><p id=a>';";
-    check(&format!("{start} a.ontransitionend = log")).exits(0);
-    check(&format!("{start} a.ontransitionend = log; a.className = 'fade'")).is_refused_with(&["`transitionend`"]);
-    check(&format!("{start} a.style.animation = 'spin 1s'; a.onanimationend = log"))
-        .is_refused_with(&["`animationend`"]);
-}
-
-#[test]
 fn fields_and_styles_keep_what_a_browser_keeps() {
     check(
         "const keep = (type, value) => log(Object.assign(document.createElement('input'), { type, value }).value || '-');

@@ -477,6 +477,7 @@ fn check_speculations(realm: &mut Realm) -> Result<(), Stop> {
         ids_are_opaque: speculations.ids_are_opaque && !ids_leaked,
         clock_is_unread: speculations.clock_is_unread && !host.turn.has_read_run_length,
         file_times_are_unread: speculations.file_times_are_unread && !host.turn.has_read_file_time,
+        styles_are_unheard: speculations.styles_are_unheard && !host.turn.hears_styles,
         delays_are_exact: speculations.delays_are_exact && !host.turn.has_range,
         delays_are_untested: speculations.delays_are_untested && !host.turn.has_tested_delay,
         // What is sampled for want of another speculation may not be once that has failed.

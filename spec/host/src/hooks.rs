@@ -19,6 +19,8 @@ pub struct Hooks {
     pub end_checkpoint: Option<fn(&mut Vm) -> JsResult<()>>,
     /// Whether the main agent has begun the program. Until then no claim looks at it.
     pub has_begun: fn(&mut Vm) -> bool,
+    /// A task of HTML's loop has come to this point. It may put off steps, which are then taken first.
+    pub reach: Hook<Point>,
     /// Whether scripts have yet to run that declare what a claim may name.
     pub has_scripts_to_run: fn(&mut Vm) -> bool,
 
@@ -52,6 +54,14 @@ pub struct Hooks {
     pub name_of_part: fn(&Vm, Ref) -> Option<String>,
 }
 
+/// Where "update the rendering" has steps of its own, and where any other task may leave it something to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Point {
+    BeforeFrameCallbacks,
+    AfterFrameCallbacks,
+    EndOfTask,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reporting {
     /// Where no checkpoint can fall: under a script, or in a microtask.
@@ -67,6 +77,7 @@ impl Default for Hooks {
             begin_turn: Vec::new(),
             end_checkpoint: None,
             has_begun: |_| true,
+            reach: |_, _| Ok(()),
             has_scripts_to_run: |_| false,
             load_module: Host::run_in_parallel,
             finish_import: |vm, import| vm.finish_import(import),

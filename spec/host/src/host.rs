@@ -136,6 +136,7 @@ pub(crate) struct TurnState {
     pub first_moment: Option<Stamp>,
     /// These may refute [speculations](crate::Speculations).
     pub has_read_file_time: bool,
+    pub hears_styles: bool,
     pub has_range: bool,
     pub has_tested_delay: bool,
     pub needs_order: Option<Site>,
@@ -310,6 +311,11 @@ impl Host {
     pub fn read_file_time(&mut self) {
         self.turn.has_read_file_time = true;
         self.is_version_2();
+    }
+
+    /// A listener may hear a CSS transition or animation.
+    pub fn hear_styles(&mut self) {
+        self.turn.hears_styles = self.is_version_2();
     }
 
     /// The milliseconds that this turn has spent in a loop that waits for the clock.

@@ -57,7 +57,7 @@ pub use engines::{ENGINES, Engines};
 pub use event_loop::Start;
 pub use executable::{Executable, Stop, Taken};
 pub use given::{Given, Topic};
-pub use hooks::{Hook, Hooks, Reporting};
+pub use hooks::{Hook, Hooks, Point, Reporting};
 pub use host::{Counter, Host, host_of, settings_of};
 pub use loopcheck_event_loop::node::Turn as InNode;
 pub use loopcheck_event_loop::{Engine, Quirk, Source, Turn as InBrowser};

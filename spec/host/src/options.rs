@@ -122,6 +122,8 @@ pub struct Speculations {
     pub nothing_drifts: bool,
     /// The program never asks when a file was changed, so a change need not read the clock.
     pub file_times_are_unread: bool,
+    /// No listener can hear a CSS transition or animation, so it does not matter when styles take effect.
+    pub styles_are_unheard: bool,
 }
 
 impl Speculations {
@@ -145,6 +147,7 @@ impl Default for Speculations {
             loops_share_time: true,
             nothing_drifts: true,
             file_times_are_unread: true,
+            styles_are_unheard: true,
         }
     }
 }

@@ -160,6 +160,8 @@ pub enum Assumption {
     UnknownRounds(Site),
     /// A timer ran in a hidden page, where it may be much later than the model lets it be.
     HiddenTimer,
+    /// An element that is observed from here has moved more often than the search follows.
+    Restless(Site),
     /// So many of Node's timers raced that the turn was given up.
     TooManyTimers,
     /// The `@user` action of this index had to wait for its element.
@@ -178,6 +180,9 @@ pub enum Assumption {
 impl Assumption {
     /// Whether a search that has met it lacks some real runs, however far it gets.
     pub fn leaves_runs_out(self) -> bool {
-        matches!(self, Assumption::Sampled(_) | Assumption::UnknownRounds(_) | Assumption::HiddenTimer)
+        matches!(
+            self,
+            Assumption::Sampled(_) | Assumption::UnknownRounds(_) | Assumption::HiddenTimer | Assumption::Restless(_)
+        )
     }
 }

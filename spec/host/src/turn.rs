@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use loopcheck_event_loop::{Rule, Turn, Work};
+use loopcheck_event_loop::{Rule, Source, Turn, Work};
 use loopcheck_script::{Abrupt, JsResult, Site, Value, Vm, caught, intrinsics};
 
 use crate::event_loop::Loop;
 use crate::host::TurnState;
 use crate::work::{Algorithm, Callback, JavaScript, Microtask, Step, Steps, Task, Typed};
-use crate::{Host, Reporting, errors, host_of, manual, record};
+use crate::{Host, Point, Reporting, errors, host_of, manual, record};
 
 /// A microtask costs about as much time as this many rounds of a loop.
 const MICROTASK_WORK: u64 = 5;
@@ -36,6 +36,10 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
     for index in 0..host_of(vm).hooks.begin_turn.len() {
         (host_of(vm).hooks.begin_turn[index])(vm)?;
     }
+    let mut points: &[Point] = match turn.source() {
+        Source::Rendering => &[Point::BeforeFrameCallbacks, Point::AfterFrameCallbacks],
+        _ => &[Point::EndOfTask],
+    };
     loop {
         if let Some(work) = work.take() {
             perform(vm, work)?;
@@ -47,6 +51,13 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
             continue;
         }
         let Some(rule) = event_loop.forced() else { return Ok(()) };
+        if let (Rule::SnapshotFrameCallbacks, &[point @ Point::BeforeFrameCallbacks, _])
+        | (Rule::FinishTask, &[point]) = (&rule, points)
+        {
+            points = &points[1..];
+            (host_of(vm).hooks.reach)(vm, point)?;
+            continue;
+        }
         // With the rules of a microtask spelled out, each compiles to its guard and its effect alone.
         match rule {
             Rule::RunMicrotask => {

@@ -1,6 +1,7 @@
 //! The entries that the chapters of the manual teach by name.
 
 pub use crate::dom::manual::*;
+pub use crate::dom::rendering::manual::*;
 pub use crate::events::manual::*;
 pub use crate::frames::manual::*;
 pub use crate::history::manual::*;

@@ -39,6 +39,7 @@ pub static WINDOW: Profile = Profile {
         missing::API,
         dom::API,
         dom::clipboard::API,
+        dom::rendering::API,
         loading::API,
         frames::API,
         tabs::API,

@@ -47,7 +47,7 @@ fn of_environment(explored: &Explored) -> Vec<String> {
         Assumption::IdleDeadline => "An idle period has any length up to 50 ms, and each `timeRemaining()` takes 0.1 ms of it. A long one comes at last.",
         Assumption::SeparateClocks => "A loop waits busily while others run, so each loop keeps its own time: only messages order them.",
         Assumption::Clock => "The clock never goes back, and nobody sets it. The run starts in 2026 and lasts at most a year.",
-        Assumption::FairTime => return None,
+        Assumption::FairTime | Assumption::Restless(_) => return None,
         Assumption::SpeltDate => "Where the text of a date is looked at, it matters only whether two are equal, which is first, and what is parsed back.",
         Assumption::BusyWait => "A turn that reads the clock more than 10,000 times may be waiting for it, and after 200,000 times it is: each 100 further readings take 1 ms.",
         Assumption::Pause => "A dialog or a synchronous request blocks its loop for any time. Lateness then counts from its end.",

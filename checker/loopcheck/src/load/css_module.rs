@@ -1,22 +1,33 @@
 //! A CSS module, whose classes get names of their own. <https://github.com/css-modules/css-modules>
 
+use std::collections::HashSet;
+
 use cssparser::{ParseError, Parser, Token, serialize_identifier};
 use indexmap::IndexMap;
 
 const DEEPEST: usize = 64;
 
+#[derive(Default)]
 struct Scoper<'a> {
     suffix: &'a str,
     sheet: String,
     /// What each of the file's classes stands for in markup.
     classes: IndexMap<String, String>,
+    /// The names of its own `@keyframes`, and whether the declaration that is being copied may name one.
+    keyframes: HashSet<String>,
+    is_in_animation: bool,
     refusal: Option<&'static str>,
 }
 
 /// The sheet with its classes renamed, and what the module exports.
 pub(super) fn scope(text: &str, suffix: &str) -> Result<(String, IndexMap<String, String>), String> {
-    let mut scoper = Scoper { suffix, sheet: String::new(), classes: IndexMap::new(), refusal: None };
-    scoper.block(&mut Parser::new(text), false, &[], 0);
+    let pass = |keyframes| {
+        let mut scoper = Scoper { suffix, keyframes, ..Scoper::default() };
+        scoper.block(&mut Parser::new(text), false, &[], 0);
+        scoper
+    };
+    // Keyframes may be named before they are defined.
+    let scoper = pass(pass(HashSet::new()).keyframes);
     scoper.refusal.map_or(Ok((scoper.sheet, scoper.classes)), |it| Err(format!("{it} is not supported")))
 }
 
@@ -57,10 +68,21 @@ impl Scoper<'_> {
                 (Token::Colon, Some(Token::Ident(name))) if name == "export" => {
                     self.refusal = Some("`:export` in a CSS module")
                 }
+                (Token::Ident(name), _)
+                    if !is_global
+                        && (at_rule.ends_with("keyframes")
+                            || self.is_in_animation && self.keyframes.contains(&**name)) =>
+                {
+                    self.keyframes.insert(name.to_string());
+                    let own = self.local(name);
+                    serialize_identifier(&own, &mut self.sheet).expect("a string takes any text");
+                }
                 _ => {
                     match &token {
                         Token::AtKeyword(name) => at_rule = name.to_string(),
-                        Token::Ident(name) if at_rule.ends_with("keyframes") && !is_global => _ = self.local(name),
+                        Token::Ident(name) if name.ends_with("animation") || name.ends_with("animation-name") => {
+                            self.is_in_animation = true
+                        }
                         Token::IDHash(name) if !is_global && at_rule.is_empty() => {
                             hashes.push((self.sheet.len() + 1, parser.slice_from(start).len() - 1, name.to_string()))
                         }
@@ -82,7 +104,7 @@ impl Scoper<'_> {
                         self.sheet.push(end);
                     }
                     if matches!(token, Token::CurlyBracketBlock | Token::Semicolon) {
-                        (selected, hashes, at_rule) = Default::default();
+                        (selected, hashes, at_rule, self.is_in_animation) = Default::default();
                     }
                     if matches!(token, Token::CurlyBracketBlock | Token::Comma) {
                         is_global = starts_global;

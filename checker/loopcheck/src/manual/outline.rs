@@ -136,6 +136,11 @@ const CHAPTERS: &[Chapter] = &[
         entries: DOCUMENT,
     },
     Chapter {
+        title: "Styles and layout",
+        lead: "A change of style takes effect later, most often in a frame. Its events and its observers follow from there.",
+        entries: RENDERING,
+    },
+    Chapter {
         title: "Loading a page",
         lead: "The parser is a series of tasks, and scripts run in it, beside it and after it.",
         entries: LOADING,

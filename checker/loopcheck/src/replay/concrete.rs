@@ -163,6 +163,7 @@ impl Concretiser {
         let engine = model.engines().iter().find(|&engine| run.engines().has(engine)).flatten();
         // The lowest version that can name the run, so that earlier releases replay what they can.
         let is_version_1 = speculations.file_times_are_unread
+            && speculations.styles_are_unheard
             && !run.any(|transcript| transcript.needs_version_2)
             && self.needs_long_turns(run) == Some(false);
         let nothing_drifts =
@@ -178,6 +179,7 @@ impl Concretiser {
                 loops_share_time,
                 nothing_drifts,
                 file_times_are_unread,
+                styles_are_unheard: speculations.styles_are_unheard,
                 ..Speculations::default()
             },
             stem,

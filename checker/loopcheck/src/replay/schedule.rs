@@ -190,9 +190,14 @@ impl Display for Schedule {
         let clocks = if self.speculations.loops_share_time { "" } else { "t" };
         let drift = if self.speculations.nothing_drifts { "" } else { "d" };
         let files = if self.speculations.file_times_are_unread { "" } else { "m" };
+        let styles = if self.speculations.styles_are_unheard { "" } else { "a" };
         let cycle = if self.cycle.is_empty() { String::new() } else { format!(":{}", spell(&self.cycle)) };
         let version = if self.model.is_version_1 { 1 } else { VERSION };
-        write!(f, "{version}{timing}{faults}{latency}{rules}{lines}{clocks}{drift}{files}:{}{cycle}", spell(&self.stem))
+        write!(
+            f,
+            "{version}{timing}{faults}{latency}{rules}{lines}{clocks}{drift}{files}{styles}:{}{cycle}",
+            spell(&self.stem)
+        )
     }
 }
 
@@ -303,6 +308,7 @@ impl FromStr for Schedule {
             _ => return Err(malformed("its turns follow one `:`, and its cycle, if it has one, another")),
         };
         let without = |text, letter| str::strip_suffix(text, letter).map_or((text, true), |rest| (rest, false));
+        let (timing, styles_are_unheard) = without(timing, 'a');
         let (timing, file_times_are_unread) = without(timing, 'm');
         let (timing, nothing_drifts) = without(timing, 'd');
         let (timing, loops_share_time) = without(timing, 't');
@@ -312,6 +318,7 @@ impl FromStr for Schedule {
             loops_share_time,
             nothing_drifts,
             file_times_are_unread,
+            styles_are_unheard,
             ..Speculations::default()
         };
         let &(suffix, platform, quirks) =

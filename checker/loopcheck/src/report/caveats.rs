@@ -71,6 +71,14 @@ pub fn gaps(explored: &mut Explored, program: &Program, has_fault: bool) -> Vec<
     let imports = places(&explored.unknown_imports().collect::<Vec<_>>(), program).into_iter().map(|it| {
         format!("At {}:{}, an `import()` races other microtasks or imports, and how many Node's loader takes for it is not known. Only one count was tried.", it.file, it.line)
     });
+    let restless = explored
+        .system
+        .assumptions
+        .iter()
+        .filter_map(|it| if let loopcheck_host::Assumption::Restless(at) = it { Some(*at) } else { None });
+    let restless = places(&restless.collect::<Vec<_>>(), program).into_iter().map(|it| {
+        format!("An element that is observed at {}:{} may go out of view and back without end. Only the first few times were tried.", it.file, it.line)
+    });
     let hidden = "A timer runs while the page is hidden, when a browser may delay it by a second or more. --strict tries every delay.";
     stopped
         .into_iter()
@@ -78,6 +86,7 @@ pub fn gaps(explored: &mut Explored, program: &Program, has_fault: bool) -> Vec<
         .chain(explored.time_stands_still.then(|| standstill.into()))
         .chain(sampled)
         .chain(imports)
+        .chain(restless)
         .chain(spelling)
         .collect()
 }

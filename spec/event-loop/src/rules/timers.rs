@@ -26,6 +26,8 @@ pub enum TimerGroup {
     Idle,
     /// The `timeout` of an `XMLHttpRequest`.
     Request,
+    /// The moments at which CSS transitions and animations have something to tell.
+    Animation,
 }
 
 impl<P: Program> Timer<P> {

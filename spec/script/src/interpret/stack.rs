@@ -44,6 +44,8 @@ pub(super) struct Activation {
     pub serial: u64,
     /// The young cells that were there at its start. Native callers may hold any of them.
     pub pinned: usize,
+    /// The index of its first frame, which a built-in has called.
+    pub floor: usize,
 }
 
 #[derive(Default)]
@@ -171,6 +173,37 @@ impl Vm {
 
     fn is_users(&self, site: Site) -> bool {
         self.realm.sources.get(site.source as usize).is_some_and(|it| it.is_users_at(site.offset))
+    }
+
+    /// Whether nothing will look at what the running built-in returns, also if functions hand it on to their callers.
+    pub fn is_result_dropped(&self) -> bool {
+        let (frames, floor) = (&self.stack.frames, self.stack.activations.last().map_or(0, |it| it.floor));
+        for (index, frame) in frames.iter().enumerate().skip(floor).rev() {
+            let (code, mut next) =
+                (self.code(frame.code), if index + 1 == frames.len() { self.stack.pc } else { frame.pc });
+            let Some(
+                Op::GetNamed { dst, .. } | Op::GetComputed { dst, .. } | Op::Probe { dst, .. } | Op::Call { dst, .. },
+            ) = next.checked_sub(1).map(|at| code.ops[at as usize])
+            else {
+                return false;
+            };
+            if !self.live_before(code, next).any(|it| it == dst) {
+                return true;
+            }
+            if let Op::Jump { to } = code.ops[next as usize] {
+                next = to;
+            }
+            if frame.coroutine.is_some() || !matches!(code.ops[next as usize], Op::Return { src } if src == dst) {
+                return false;
+            }
+        }
+        false
+    }
+
+    /// Each source of the program: its number, its text and its URL.
+    pub fn source_texts(&self) -> impl Iterator<Item = (u32, &std::sync::Arc<str>, &str)> {
+        let own = (0..).zip(self.realm.sources.iter()).filter(|(index, _)| !self.is_built_in(*index));
+        own.map(|(index, it)| (index, &it.text, &*it.url))
     }
 
     pub(crate) fn is_in_package(&self) -> bool {
@@ -364,7 +397,7 @@ impl Vm {
     /// The same for all the frames above `floor`, the first of which began when there were `pinned` young cells.
     pub(super) fn activate_above(&mut self, floor: usize, pinned: usize, exception: Option<Value>) -> JsResult {
         self.stack.count_activation();
-        self.stack.activations.push(Activation { serial: self.stack.next_serial, pinned });
+        self.stack.activations.push(Activation { serial: self.stack.next_serial, pinned, floor });
         // Whatever the program itself reads may steer it.
         let hushed = self.heap.drift.hushed.take();
         let mut result = match exception {

@@ -8,7 +8,7 @@ use super::binding::Member::*;
 use super::binding::*;
 use super::cascade::Sheets;
 use super::node::*;
-use super::{attributes, boxes, longhands, slots, style};
+use super::{attributes, boxes, longhands, rendering, slots, style};
 use crate::surroundings::simulator::Simulator::{self, HappyDom, Jsdom};
 use crate::surroundings::simulator::simulator;
 
@@ -24,6 +24,14 @@ fn create(vm: &mut Vm, _: Ref, call: &Call) -> JsResult {
 }
 
 pub(super) fn value(vm: &mut Vm, element: Ref, name: &str) -> JsResult<String> {
+    if simulator(vm).is_none() {
+        rendering::need_style(vm, element)?;
+        // It is read only to have the styles take effect.
+        if vm.is_result_dropped() {
+            return Ok(String::new());
+        }
+        rendering::need_value(vm, element, name)?;
+    }
     let styles = Styles { vm, sheets: Sheets::of_page(vm), simulator: simulator(vm) };
     let is_styled = is_in_page(vm, element) || matches!(styles.simulator, Some(Jsdom(..31)));
     let value = if is_styled && style::is_property(name) { styles.resolved(element, name) } else { Ok(String::new()) };
@@ -103,6 +111,7 @@ impl Styles<'_> {
                 }
             }
             (None, _) if !slots::flat_contains(self.vm, document(self.vm), element) => Ok(String::new()),
+            (None, _) if let Some(timing) = rendering::computed_timing(self.vm, &self.sheets, element, name) => timing,
             (None, "display") => self.display(element),
             (_, "overflow" | "overflow-x" | "overflow-y") => self.overflow(element, name),
             _ => self.computed(element, name),

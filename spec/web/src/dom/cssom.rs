@@ -10,7 +10,7 @@ use super::binding::Member::*;
 use super::binding::*;
 use super::node::*;
 use super::selector::{Selector, Unreadable};
-use super::{attributes, lists, sheets};
+use super::{attributes, lists, rendering, sheets};
 use crate::idl::{flag, is_set, member, promised, prototype_for_new, prototype_of};
 
 const CLASS: &str = "CSSStyleSheet";
@@ -131,6 +131,7 @@ fn rules_in(text: &str) -> Vec<String> {
 }
 
 fn new_rule(vm: &mut Vm, text: String) -> Value {
+    rendering::rule_made(vm, &text);
     let slots = [vm.string(text)];
     vm.new_record(prototype_of(vm, RULE), RULE, &slots).into()
 }

@@ -112,6 +112,7 @@ fn scroll(vm: &mut Vm, this: Ref, _: &Call) -> JsResult<()> {
     if crate::surroundings::simulator::simulator(vm).is_some() {
         return Ok(());
     }
+    super::rendering::scrolled_by_script(vm)?;
     vm.assume("Scrolling by script may fire one `scroll` event in the next frame, or none.");
     let is_inner = |&it: &Ref| is_element(vm, it) && !is_any(vm, it, "html body");
     let target = as_node(vm, this.into()).filter(is_inner).unwrap_or(document(vm));

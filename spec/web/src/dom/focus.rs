@@ -12,7 +12,7 @@ use super::fire::{self, BUBBLES, COMPOSED, VIEW, in_order};
 use super::node::*;
 use super::reflect::{control_type, editability, integer};
 use super::slots::{flat_ancestors, flat_contains};
-use super::{attributes, fields, forms, selection, shadow, visibility};
+use super::{attributes, fields, forms, rendering, selection, shadow, visibility};
 use crate::surroundings::conditions::attention;
 use crate::surroundings::simulator::{Simulator, simulator};
 
@@ -22,6 +22,7 @@ pub(super) const TABLES: &[Table] = &[
         &[
             Action("focus", 0, |vm, this, _| {
                 visibility::assume(vm);
+                rendering::before_focus(vm, this)?;
                 focus(vm, this)
             }),
             Action("blur", 0, |vm, this, _| blur(vm, this)),

@@ -10,7 +10,7 @@ use super::fire::{self, BUBBLES, CANCELABLE, COMPOSED, Detail, VIEW, in_order};
 use super::node::*;
 use super::slots::{flat_ancestors, flat_contains};
 use super::user::{self, finish, stroke, user};
-use super::{focus, selection};
+use super::{focus, rendering, selection};
 use crate::UserAction;
 
 /// The interface and the details of a pointer's or a mouse's event.
@@ -75,6 +75,7 @@ fn is_deaf(vm: &Vm, element: Ref) -> bool {
 
 /// The first stroke of a click.
 pub(super) fn press(vm: &mut Vm, element: Ref) -> JsResult<()> {
+    rendering::point_at(vm, element, true)?;
     let is_new = user(vm).hovered != Some(element);
     let is_single = matches!(user::current(vm), UserAction::Click { .. });
     user(vm).is_second_click = !is_new && is_single && user::follows_a_click(vm);
@@ -117,6 +118,7 @@ fn mouse_down(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
 fn release(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
     let (pressed, is_silent) = (object(values[0]), std::mem::take(&mut user(vm).is_mouse_silent));
     let (mut steps, is_second) = (Vec::new(), std::mem::take(&mut user(vm).is_second_click));
+    rendering::point_at(vm, pressed, false)?;
     let found =
         if is_in_page(vm, pressed) { (!user::is_hidden(vm, pressed)).then_some(pressed) } else { user::target(vm)? };
     if let Some(element) = found {

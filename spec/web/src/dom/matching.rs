@@ -25,6 +25,15 @@ pub(super) struct Inquiry {
     /// A state that was asked of an element, and is not known. `guess` was the answer.
     pub untracked: Cell<Option<&'static str>>,
     pub guess: bool,
+    /// With this, `:hover` and `:active` are known.
+    pub pointer: Option<Pointer>,
+}
+
+/// Where the user has left the mouse.
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub(super) struct Pointer {
+    pub over: Option<Ref>,
+    pub is_down: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -119,6 +128,9 @@ impl selectors::Element for Subject<'_> {
             // For any other element, a browser goes by how the user last acted.
             "focus-visible" if simulator(vm).is_some() || is_editable(vm, node) => true,
             "hover" | "active" if simulator(vm).is_some() => false,
+            "hover" | "active" if let Some(Pointer { over, is_down }) = self.inquiry.pointer => {
+                (is_down || state.0 == "hover") && over.is_some_and(|it| slots::flat_contains(vm, node, it))
+            }
             "valid" | "invalid" | "user-valid" | "user-invalid" | "in-range" | "out-of-range" | "default"
             | "indeterminate"
                 if !is_any(vm, node, "button fieldset form input option progress select textarea") =>

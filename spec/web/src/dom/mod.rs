@@ -49,6 +49,7 @@ mod range;
 mod rare;
 mod reactions;
 mod reflect;
+pub mod rendering;
 mod selection;
 mod selector;
 mod serialize;

@@ -46,6 +46,7 @@ pub(super) const TABLES: &[Table] = &[
             }
             let heeds_visibility = flag(vm, options, "checkVisibilityCSS")? || flag(vm, options, "visibilityProperty")?;
             visibility::assume(vm);
+            super::rendering::need_style(vm, this)?;
             Ok(visibility::has_box(vm, this, heeds_visibility).into())
         })],
     ),

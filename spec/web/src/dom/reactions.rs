@@ -6,7 +6,7 @@ use loopcheck_script::{JsResult, Ref, Value, Vm};
 
 use super::hooks::{Frames, Loader};
 use super::node::*;
-use super::{attributes, disclosure, fields, focus, options, slots, user, visibility};
+use super::{attributes, disclosure, fields, focus, options, rendering, slots, user};
 use crate::surroundings::simulator::simulator;
 use crate::surroundings::surroundings;
 
@@ -18,6 +18,7 @@ pub(super) fn inserted(vm: &mut Vm, nodes: &[Ref], parent: Ref) -> JsResult<()> 
             options::inserted(vm, parent, nodes, node)?;
         }
         user::look_again(vm)?;
+        rendering::may_declare(vm, if is(vm, parent, "style") { parent } else { node })?;
     }
     Ok(())
 }
@@ -48,6 +49,7 @@ fn connect_stateful(vm: &mut Vm, node: Ref) -> JsResult<bool> {
 pub(super) fn removed(vm: &mut Vm, nodes: &[Ref], parent: Ref) -> JsResult<()> {
     focus::after_removal(vm);
     (settings_of::<Frames>(vm).after_removal)(vm)?;
+    rendering::after_removal(vm);
     if nodes.iter().any(|&it| is_any(vm, it, "option optgroup"))
         && let Some(select) = options::select_of(vm, parent)
         && !options::keeps_selection(vm, select, nodes)
@@ -74,8 +76,8 @@ pub(super) fn attribute_changed(vm: &mut Vm, element: Ref, name: &str, old: Valu
     if matches!(name, "class" | "disabled" | "hidden" | "inert" | "open" | "style" | "tabindex") {
         focus::after_restyling(vm, element);
     }
-    if matches!(name, "class" | "style") {
-        visibility::restyled(vm, element)?;
+    if name == "style" || (matches!(name, "href" | "rel" | "media" | "disabled") && is_any(vm, element, "link style")) {
+        rendering::may_declare_itself(vm, element)?;
     }
     if matches!(name, "slot" | "name") {
         slots::renamed(vm, element, name)?;
@@ -114,11 +116,6 @@ pub(crate) fn refuse_listener(vm: &mut Vm, target: Ref, name: &str) -> JsResult<
         "load" | "error" => ("link style object embed source track audio video", None),
         "loadstart" | "loadedmetadata" | "loadeddata" | "canplay" | "canplaythrough" => ("audio video", None),
         "formdata" => ("form", None),
-        "transitionrun" | "transitionstart" | "transitionend" | "animationstart" | "animationiteration"
-        | "animationend" => {
-            node.map_or(Ok(()), |element| visibility::refuse_motion(vm, element, name))?;
-            ("", Some("No CSS transition or animation fires an event."))
-        }
         "select" | "selectstart" | "selectionchange" => {
             ("", Some("Only a script that sets a selection causes `select` and `selectionchange`."))
         }

@@ -10,12 +10,14 @@ use cssparser::{ParseError, ToCss};
 use loopcheck_script::{Call, JsResult, Ref, Vm};
 use selectors::context::{MatchingForInvalidation, MatchingMode, NeedsSelectorFlags, QuirksMode, SelectorCaches};
 use selectors::matching::{MatchingContext, matches_selector, matches_selector_list};
-use selectors::parser::{Component, NonTSPseudoClass, ParseRelative, PseudoElement, SelectorParseErrorKind};
+use selectors::parser::{
+    Combinator, Component, NonTSPseudoClass, ParseRelative, PseudoElement, SelectorParseErrorKind,
+};
 use selectors::{Element, SelectorImpl, SelectorList};
 
 use super::binding::Member::*;
 use super::binding::*;
-use super::matching::{Inquiry, MOST_STEPS, Subject};
+use super::matching::{Inquiry, MOST_STEPS, Pointer, Subject};
 use super::node::*;
 use super::{collections, ids, shadow, slots};
 
@@ -174,6 +176,15 @@ pub(super) enum Reach {
     Part,
 }
 
+/// What a style is wanted for.
+#[derive(Clone, Copy)]
+pub(super) struct Asked {
+    pub element: Ref,
+    /// Such as `before`. It is empty for the element itself.
+    pub pseudo: &'static str,
+    pub pointer: Option<Pointer>,
+}
+
 pub(super) enum Unreadable {
     Invalid,
     /// The feature that is not modelled.
@@ -211,7 +222,17 @@ impl Selector {
 
     /// For a rule in the tree of `host`, or in a document: the specificity of the most specific selector in the list that
     /// may match the element, and whether that depends on a state that is not tracked.
-    pub fn weigh(&self, vm: &Vm, element: Ref, host: Option<Ref>, reach: Reach) -> Option<(u32, bool)> {
+    pub fn weigh(&self, vm: &Vm, asked: Asked, host: Option<Ref>, reach: Reach) -> Option<(u32, bool)> {
+        let Asked { element, pseudo, pointer } = asked;
+        // Where the part begins that the element itself has to match.
+        let offset = |it: &selectors::parser::Selector<Word>| match it.pseudo_element() {
+            _ if pseudo.is_empty() => Some(0),
+            Some(own) if own.0.eq_ignore_ascii_case(pseudo) => it
+                .iter_raw_match_order()
+                .position(|part| matches!(part, Component::Combinator(Combinator::PseudoElement)))
+                .map(|index| index + 1),
+            _ => None,
+        };
         let reaches = |it: &&selectors::parser::Selector<Word>| match reach {
             Reach::Inside => !it.is_slotted(),
             Reach::Host => it.matches_featureless_host(false).may_match(),
@@ -219,12 +240,13 @@ impl Selector {
             Reach::Part => it.is_part(),
         };
         let attempt = |guess| {
-            let (inquiry, mut caches) = (Inquiry { guess, ..Inquiry::default() }, SelectorCaches::default());
+            let (inquiry, mut caches) = (Inquiry { guess, pointer, ..Inquiry::default() }, SelectorCaches::default());
             let (mut context, subject) =
                 (context(vm, element, &mut caches), Subject { vm, node: element, inquiry: &inquiry });
             context.current_host = host.map(|node| Subject { node, ..subject }.opaque());
             let matching = self.list.slice().iter().filter(reaches);
-            let matching = matching.filter(|it| matches_selector(it, 0, None, subject, &mut context));
+            let matching = matching
+                .filter(|it| offset(it).is_some_and(|from| matches_selector(it, from, None, subject, &mut context)));
             (matching.map(|it| it.specificity()).max(), inquiry.untracked.get().is_some())
         };
         let (weight, has_guessed) = attempt(true);
@@ -234,6 +256,20 @@ impl Selector {
 
     fn all(&self, vm: &mut Vm, root: Ref) -> JsResult<Vec<Ref>> {
         self.below(vm, root, usize::MAX)
+    }
+
+    /// For each selector of the list: an id, a class or a name that its matches have, in lower case, or else nothing.
+    pub fn keys(&self) -> impl Iterator<Item = String> {
+        self.list.slice().iter().map(|selector| {
+            let ends =
+                |part: &&Component<Word>| matches!(part, Component::Combinator(it) if *it != Combinator::PseudoElement);
+            let keys = selector.iter_raw_match_order().take_while(|part| !ends(part)).filter_map(|part| match part {
+                Component::ID(word) | Component::Class(word) => Some(word),
+                Component::LocalName(name) => Some(&name.lower_name),
+                _ => None,
+            });
+            keys.last().map(|word| word.0.to_ascii_lowercase()).unwrap_or_default()
+        })
     }
 
     /// The id that every match has.

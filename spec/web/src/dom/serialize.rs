@@ -102,6 +102,7 @@ pub(super) fn markup(vm: &mut Vm, root: Ref, includes_root: bool) -> JsResult<St
 
 /// <https://html.spec.whatwg.org/multipage/dom.html#rendered-text-collection-steps>
 fn inner_text(vm: &mut Vm, root: Ref, _: &Call) -> JsResult {
+    super::rendering::need_style(vm, root)?;
     let sheets = Sheets::of_page(vm);
     if !sheets.render(vm, root) {
         return Ok(vm.string(descendant_text(vm, root)));

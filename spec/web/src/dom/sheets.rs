@@ -10,23 +10,45 @@ use cssparser::{ParseError, Parser, Token};
 
 use super::selector::Selector;
 use super::style::{self, Declaration};
+use crate::media::queries::Query;
 
 const DEEPEST: usize = 16;
 /// Rules outside any `@layer` beat those in one.
 pub(super) const NO_LAYER: usize = usize::MAX;
+
+/// Those of the at-rules around a rule. `None` depends on the element, as `@container` does.
+pub(super) type Conditions = Vec<Option<Rc<Query>>>;
 
 pub(super) struct Rule {
     pub selector: Selector,
     pub layer: usize,
     /// It depends on the screen or the browser.
     pub is_conditional: bool,
+    pub conditions: Conditions,
+    /// It lies in `@starting-style`.
+    pub is_starting: bool,
+}
+
+/// A rule's declarations, with the place of the first.
+pub(super) struct Block {
+    pub rule: Rc<Rule>,
+    pub place: usize,
+    pub declarations: Vec<Declaration>,
 }
 
 #[derive(Default)]
 pub(super) struct Sheet {
     /// By property, each with its place in the sheet.
     pub declarations: HashMap<String, Vec<(usize, Rc<Rule>, Declaration)>>,
+    /// By their selectors' [keys](Selector::keys).
+    pub blocks: HashMap<String, Vec<Rc<Block>>>,
+    /// The properties of each `@keyframes`.
+    pub keyframes: HashMap<String, Vec<(Conditions, Vec<String>)>>,
+    /// The custom properties to which `@property` gives a type.
+    pub typed: Vec<String>,
     pub has_imports: bool,
+    /// A build step would add rules to it.
+    pub has_macros: bool,
     count: usize,
     /// The names of those that have been declared, the weakest first.
     layers: Vec<String>,
@@ -37,7 +59,8 @@ pub(super) struct Sheet {
 struct Context<'a> {
     selector: Option<&'a str>,
     layer: usize,
-    is_conditional: bool,
+    conditions: &'a [Option<Rc<Query>>],
+    is_starting: bool,
     depth: usize,
 }
 
@@ -82,7 +105,15 @@ fn read_block(text: &str, outer: Context, sheet: &mut Sheet) {
     let declarations: Vec<_> = statements.flat_map(|(statement, _)| style::parse(statement)).collect();
     if let Some(selector) = outer.selector.filter(|_| !declarations.is_empty()).and_then(|it| Selector::parse(it).ok())
     {
-        let rule = Rc::new(Rule { selector, layer: outer.layer, is_conditional: outer.is_conditional });
+        let rule = Rc::new(Rule {
+            selector,
+            layer: outer.layer,
+            is_conditional: !outer.conditions.is_empty(),
+            conditions: outer.conditions.into(),
+            is_starting: outer.is_starting,
+        });
+        let block = Rc::new(Block { rule: Rc::clone(&rule), place: sheet.count, declarations: declarations.clone() });
+        rule.selector.keys().for_each(|key| sheet.blocks.entry(key).or_default().push(Rc::clone(&block)));
         for declaration in declarations {
             sheet.count += 1;
             let known = sheet.declarations.entry(declaration.name.clone()).or_default();
@@ -90,6 +121,7 @@ fn read_block(text: &str, outer: Context, sheet: &mut Sheet) {
         }
     }
     for (head, block) in items.into_iter().filter(|_| outer.depth < DEEPEST) {
+        let conditions: Conditions;
         let (mut inner, selector) = (Context { depth: outer.depth + 1, ..outer }, nest(outer.selector, head));
         match head.split_at(head.find([' ', '(', '\n']).unwrap_or(head.len())) {
             ("@layer", names) => {
@@ -102,7 +134,27 @@ fn read_block(text: &str, outer: Context, sheet: &mut Sheet) {
             _ if head.starts_with("@import") => sheet.has_imports = true,
             ("@media", query) if applies(query) == Some(true) => {}
             ("@media", query) if applies(query) == Some(false) => continue,
-            ("@media" | "@supports" | "@container" | "@scope", _) => inner.is_conditional = true,
+            (rule @ ("@media" | "@supports" | "@container" | "@scope"), text) => {
+                let own = match rule {
+                    "@media" => Some(Query::of_media(text)),
+                    _ => (rule == "@supports").then(|| Query::of_support(text)),
+                };
+                conditions = outer.conditions.iter().cloned().chain([own.map(Rc::new)]).collect();
+                inner.conditions = &conditions;
+            }
+            ("@tailwind" | "@apply", _) => sheet.has_macros = true,
+            ("@starting-style", _) => inner.is_starting = true,
+            ("@keyframes" | "@-webkit-keyframes", name) => {
+                let frames = self::items(block.unwrap_or_default()).into_iter().filter_map(|(_, frame)| frame);
+                let properties = frames.flat_map(style::parse).map(|it| it.name).collect();
+                let known = sheet.keyframes.entry(name.trim().trim_matches(['"', '\'']).into()).or_default();
+                known.push((outer.conditions.into(), properties));
+                continue;
+            }
+            ("@property", name) => {
+                sheet.typed.extend(block.filter(|it| it.contains('<')).map(|_| name.trim().into()));
+                continue;
+            }
             _ if head.starts_with('@') => continue,
             _ => inner.selector = Some(&selector),
         }
@@ -134,7 +186,11 @@ pub(super) fn parse(text: &str) -> Rc<Sheet> {
             parsed.clear();
         }
         let mut sheet = Sheet::default();
-        read_block(text, Context { selector: None, layer: NO_LAYER, is_conditional: false, depth: 0 }, &mut sheet);
+        read_block(
+            text,
+            Context { selector: None, layer: NO_LAYER, conditions: &[], is_starting: false, depth: 0 },
+            &mut sheet,
+        );
         Rc::clone(parsed.entry(text.into()).or_insert(sheet.into()))
     })
 }

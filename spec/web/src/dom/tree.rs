@@ -10,7 +10,7 @@ use loopcheck_script::{JsResult, JsString, Ref, Value, Vm};
 use super::callbacks::{self, Callback};
 use super::hooks::Loader;
 use super::node::*;
-use super::{answers, attributes, boundaries, custom, ids, mutation, reactions, slots};
+use super::{answers, attributes, boundaries, custom, ids, mutation, reactions, rendering, slots};
 
 /// Who changes the tree. The parser runs the scripts that it inserts by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -189,6 +189,7 @@ pub(super) fn replace_data(vm: &mut Vm, node: Ref, replaced: Range<usize>, added
     let old = data(vm, node);
     mutation::queue_data_record(vm, node)?;
     set_text(vm, node, DATA, [&old[..replaced.start], added, &old[replaced.end..]].concat());
+    rendering::text_changed(vm, node)?;
     boundaries::data_replaced(vm, node, replaced, added.len())
 }
 
@@ -201,6 +202,7 @@ pub(super) fn append_data(vm: &mut Vm, node: Ref, added: &[u16]) -> JsResult<()>
 pub(super) fn set_data_to_value(vm: &mut Vm, node: Ref, value: Value) -> JsResult<()> {
     let data = if value == Value::Null { vm.string("") } else { vm.to_stored_string(value)? };
     mutation::queue_data_record(vm, node).map(|()| vm.set_slot(node, DATA, data))?;
+    rendering::text_changed(vm, node)?;
     boundaries::data_replaced(vm, node, 0..usize::MAX, 0)
 }
 

@@ -15,7 +15,7 @@ use loopcheck_script::{JsResult, Ref, Value, Vm};
 use super::fire::{self, BUBBLES, in_order};
 use super::node::*;
 use super::selector::{Selector, Unreadable};
-use super::{away, focus, gestures, keys, manual, shadow, slots, visibility};
+use super::{away, focus, gestures, keys, manual, rendering, shadow, slots, visibility};
 use crate::UserAction;
 use crate::surroundings::simulator::{Simulator, simulator};
 use crate::surroundings::surroundings;
@@ -269,7 +269,8 @@ pub(super) fn finish() -> Steps {
 
 /// Takes a stroke's steps, and then has `next` taken.
 pub(super) fn stroke(vm: &mut Vm, mut steps: Vec<Steps>, next: Steps) -> JsResult<()> {
-    user(vm).is_unheard = true;
+    // A style sheet may answer to it, and a frame show that.
+    user(vm).is_unheard = !rendering::follows_styles(vm);
     user(vm).next_stroke = Some(next);
     steps.push(Steps::new(&[], |vm, _| {
         let next = user(vm).next_stroke.take().expect("the stroke named the next");
@@ -357,6 +358,7 @@ fn act(vm: &mut Vm) -> JsResult<()> {
                 vm.assume("After a scroll or a resize, the user waits for the frame that fires its event.");
             }
             let steps = Steps::new(&[(action == UserAction::Scroll).into()], |vm, values: &[Value]| {
+                rendering::view_changed(vm, values[0] == false.into());
                 let event = if values[0] == true.into() {
                     fire::step(vm, document(vm), ("Event", "scroll"), &[BUBBLES])
                 } else {

@@ -2,31 +2,38 @@
 //!
 //! Where that depends on the screen, the pointer or a variable, the element counts as shown.
 
-use loopcheck_script::{JsResult, Ref, Vm};
+use loopcheck_script::{Ref, Vm};
 
 use super::cascade::Sheets;
 use super::node::*;
 use super::reflect::control_type;
 use super::slots::{flat_ancestors, flat_contains};
-use super::{attributes, focus};
-use crate::events::target;
+use super::{attributes, focus, rendering};
 use crate::surroundings::simulator::simulator;
 
-const TRANSITION_EVENTS: [&str; 3] = ["transitionrun", "transitionstart", "transitionend"];
-const ANIMATION_EVENTS: [&str; 3] = ["animationstart", "animationiteration", "animationend"];
+fn is_shut(vm: &Vm, element: Ref, name: &str) -> bool {
+    is(vm, element, name) && !attributes::has(vm, element, "open")
+}
+
+/// A page's own `display` overrules this.
+pub(super) fn is_removed_by_default(vm: &Vm, node: Ref) -> bool {
+    attributes::has(vm, node, "hidden")
+        || (attributes::has(vm, node, "popover") && !is(vm, node, "dialog"))
+        || is_any(vm, node, "head script style template title datalist")
+        || is_shut(vm, node, "dialog")
+}
+
+pub(super) fn is_always_removed(vm: &Vm, node: Ref) -> bool {
+    is(vm, node, "noscript")
+        || control_type(vm, node) == "hidden"
+        || parent(vm, node).is_some_and(|it| is_shut(vm, it, "details") && !focus::is_summary(vm, node))
+}
 
 impl Sheets {
     /// Whether the node is kept from being rendered, whatever its ancestors are.
     pub fn remove(&self, vm: &Vm, node: Ref) -> bool {
-        let is_shut = |it, name| is(vm, it, name) && !attributes::has(vm, it, "open");
-        // A page's own `display` overrules these.
-        let by_default = attributes::has(vm, node, "hidden")
-            || (attributes::has(vm, node, "popover") && !is(vm, node, "dialog"))
-            || is_any(vm, node, "head script style template title datalist")
-            || is_shut(node, "dialog");
-        is(vm, node, "noscript")
-            || control_type(vm, node) == "hidden"
-            || parent(vm, node).is_some_and(|it| is_shut(it, "details") && !focus::is_summary(vm, node))
+        let by_default = is_removed_by_default(vm, node);
+        is_always_removed(vm, node)
             || self.values(vm, node, "display").iter().all(|it| it.as_ref().map_or(by_default, |it| it == "none"))
     }
 
@@ -94,7 +101,7 @@ impl Sheets {
                 .all(|name| self.sure(vm, backdrop, name).as_deref() == Some(""))
     }
 
-    /// Whether `visibility` hides it. Under a transition it stays for a while, and so counts as shown.
+    /// Whether `visibility` hides it. Under a transition it stays for a while, and counts as shown unless that is known to be over.
     pub fn veil(&self, vm: &Vm, node: Ref) -> bool {
         let lingers = |element| {
             let values = ["transition", "transition-property"].map(|name| self.values(vm, element, name));
@@ -102,7 +109,8 @@ impl Sheets {
             let covers = |part: &str| is_for_all(part) || part.split(' ').any(|it| it == "all" || it == "visibility");
             values.iter().flatten().flatten().any(|value| value.split(',').any(covers))
         };
-        self.giver(vm, node, "visibility", &["hidden", "collapse"]).is_some_and(|giver| !lingers(giver))
+        self.giver(vm, node, "visibility", &["hidden", "collapse"])
+            .is_some_and(|giver| !lingers(giver) || rendering::has_faded(vm, node))
     }
 }
 
@@ -139,32 +147,4 @@ pub(super) fn eludes_the_pointer(vm: &mut Vm, element: Ref) -> bool {
         sheets.lets_through(vm, element) || others.any(|backdrop| sheets.covers(vm, backdrop, element))
     });
     eludes
-}
-
-/// No transition or animation runs, so a listener that waits for one of its element's would wait in vain.
-pub(super) fn refuse_motion(vm: &mut Vm, element: Ref, event: &str) -> JsResult<()> {
-    let properties = match event {
-        _ if TRANSITION_EVENTS.contains(&event) => ["transition", "transition-duration"],
-        _ => ["animation", "animation-name"],
-    };
-    let sheets = Sheets::of_page(vm);
-    let values = properties.map(|name| sheets.values(vm, element, name));
-    if values.iter().flatten().flatten().any(|it| !["none", "0s", "initial", "unset"].contains(&it.as_str())) {
-        return Err(vm.unsupported(format!("the `{event}` event of an element with a CSS `{}`", properties[0])));
-    }
-    Ok(())
-}
-
-/// Call it when the element's classes or its style have changed.
-pub(super) fn restyled(vm: &mut Vm, element: Ref) -> JsResult<()> {
-    if simulator(vm).is_some() {
-        return Ok(());
-    }
-    for listener in target::listeners(vm, element) {
-        let is_its_type = |name: &&str| spells(vm, vm.slot(listener, target::TYPE), name);
-        if let Some(event) = TRANSITION_EVENTS.into_iter().chain(ANIMATION_EVENTS).find(is_its_type) {
-            refuse_motion(vm, element, event)?;
-        }
-    }
-    Ok(())
 }

@@ -294,7 +294,7 @@ fn get_member(vm: &mut Vm, call: &Call) -> JsResult {
     }
 }
 
-fn freeze(vm: &mut Vm, array: Ref) -> JsResult<()> {
+pub(crate) fn freeze(vm: &mut Vm, array: Ref) -> JsResult<()> {
     for key in vm.own_keys(array)? {
         let frozen = Descriptor { writable: Some(false), configurable: Some(false), ..Descriptor::default() };
         vm.define_own_property(array, key, frozen)?;

@@ -140,8 +140,9 @@ fn has_loaded(vm: &mut Vm) -> bool {
 /// Whether anything could run, or look, between this task and the parser's next.
 fn has_company(vm: &mut Vm) -> bool {
     vm.widen_footprint();
+    let may_be_drawn = dom::rendering::heeds_frames(vm);
     let host = host_of(vm);
-    host.has_pending_work() || host.has_other_agents() || Surroundings::of(&host.options).has_invariant
+    may_be_drawn || host.has_pending_work() || host.has_other_agents() || Surroundings::of(&host.options).has_invariant
 }
 
 /// `spin`: takes the steps in a networking task, after any delay. If that could make no difference they stay in this

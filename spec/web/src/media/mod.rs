@@ -2,10 +2,13 @@
 //!
 //! <https://drafts.csswg.org/cssom-view/#the-mediaquerylist-interface>
 
-use loopcheck_host::Api;
+pub(crate) mod queries;
+
+use loopcheck_host::{Api, host_of};
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{Call, JsResult, NativeFn, Value, Vm};
 
+use self::queries::{Query, Test};
 use crate::events::handlers::define_handler;
 use crate::events::target;
 use crate::idl::{check_call, define_slots, illegal_constructor, prototype_of};
@@ -46,11 +49,31 @@ fn evaluate(query: &str) -> Option<(String, bool)> {
         .then(|| (format!("({name}: {asked})"), asked == actual))
 }
 
+/// A page that waits for its transitions must see what its sheets see. Reduced motion, which turns those off, is tried too.
+fn as_the_sheets(vm: &mut Vm, media: &str, usual: bool) -> bool {
+    let query = Query::of_media(media);
+    match query.terms().find(|(test, _)| queries::answer(vm, test).is_none()).cloned() {
+        Some((test @ Test::ReducesMotion, _)) => queries::settle(vm, test),
+        Some((test, wanted)) => {
+            vm.assume(ASSUMPTION);
+            queries::record(vm, test, wanted == usual);
+        }
+        None => {}
+    }
+    query.holds(|test| queries::answer(vm, test)).unwrap_or(usual)
+}
+
 fn match_media(vm: &mut Vm, call: &Call) -> JsResult {
     let query = check_call(vm, call, 1).and_then(|()| vm.to_text(call.argument(0)))?;
     let answer = evaluate(&query.trim().to_ascii_lowercase());
     let (media, matches) = answer.ok_or_else(|| vm.unsupported(format!("the media query `{query:.60}`")))?;
-    vm.assume(ASSUMPTION);
+    let is_fixed = host_of(vm).options.speculations.styles_are_unheard;
+    let matches = if is_fixed {
+        vm.assume(ASSUMPTION);
+        matches
+    } else {
+        as_the_sheets(vm, &media, matches)
+    };
     let slots = [Value::Undefined, vm.string(media), matches.into()];
     Ok(vm.new_record(prototype_of(vm, CLASS), CLASS, &slots).into())
 }

@@ -1,0 +1,222 @@
+//! CSS transitions and animations, and the observers of layout.
+
+mod support;
+
+use support::{Ran, check, check_with, gist, states, with_files};
+
+fn page(sheet: &str, markup: &str, script: &str) -> String {
+    format!("document.body.innerHTML = `<style>{sheet}</style>{markup}`;\n{script}")
+}
+
+/// `#a` has been laid out, and then gets the class `on`. Each end is printed.
+fn switched(sheet: &str, more: &str) -> String {
+    let script =
+        "onanimationend = ontransitionend = (it) => log((it.propertyName ?? it.animationName) + it.pseudoElement);
+        a.offsetHeight; a.className = 'on';";
+    page(sheet, "<div><div id=a>a</div></div>", &format!("{script}\n{more}"))
+}
+
+const FADE: &str = "#a { transition: opacity 100ms } .on { opacity: 0 }";
+const SPIN: &str = "@keyframes spin { to { rotate: 1turn } }";
+
+#[test]
+fn a_transition_needs_a_value_that_can_change_smoothly() {
+    for (from, to, ends) in [
+        ("opacity: 1", "opacity: 0", "opacity"),
+        ("opacity: 1", "opacity: 100%", ""),
+        ("height: 0", "height: auto", ""),
+        ("max-height: 0", "max-height: 9em", "max-height"),
+        ("color: red", "color: #f00", ""),
+        ("color: white", "color: oklch(.5 .1 20)", "color"),
+        ("transform: scale(1)", "transform: scale(1, 1)", ""),
+        ("transform: none", "transform: translateX(0)", "transform"),
+        ("clip-path: none", "clip-path: inset(0)", ""),
+        ("", "visibility: hidden", "visibility"),
+        ("", "opacity: 0; display: none", ""),
+        ("display: none", "opacity: 0; display: block", ""),
+        ("--x: 0; top: var(--x)", "--x: 1px", "top"),
+    ] {
+        let sheet = format!("#a {{ transition: all 1s; {from} }} #a.on {{ {to} }}");
+        assert_eq!(check(&switched(&sheet, "")).outcomes(), [ends.to_owned()].into(), "{sheet}");
+    }
+}
+
+#[test]
+fn what_is_cancelled_never_ends() {
+    let later =
+        |change| format!("a.ontransitioncancel = () => log('cancel'); a.ontransitionstart = () => {{ {change} }}");
+    // A late frame finds it begun and over at once.
+    check(&switched(FADE, &later("a.hidden = true"))).has_exactly(&["cancel", "opacity"]);
+    check(&switched(FADE, &later("a.style.transition = 'none'"))).has_exactly(&["cancel", "opacity"]);
+    check(&switched(FADE, "a.className = ''")).has_exactly(&[""]);
+    check(&switched(FADE, "fetch('/').then(() => a.remove())")).has_exactly(&["", "opacity"]);
+}
+
+#[test]
+fn an_animation_needs_keyframes_and_an_end() {
+    for (animation, ends) in [("spin 1s", "spin"), ("spin 0s", "spin"), ("other 1s", ""), ("spin 1s infinite", "")] {
+        check(&switched(&format!("{SPIN} .on {{ animation: {animation} }}"), "")).has_exactly(&[ends]);
+    }
+    check(&switched(&format!("{SPIN} .on::after {{ content: ''; animation: spin 1s }}"), ""))
+        .has_exactly(&["spin::after"]);
+    let rounds = "onanimationstart = onanimationiteration = (it) => log(it.type.slice(9))";
+    assert!(
+        check(&switched(&format!("{SPIN} .on {{ animation: spin 1s 2 }}"), rounds))
+            .outcomes()
+            .contains("start iteration spin")
+    );
+}
+
+#[test]
+fn a_listener_may_come_after_the_change() {
+    let script = "a.offsetHeight; a.className = 'on'; fetch('/').then(() => a.ontransitionend = () => log('end'))";
+    check(&page(FADE, "<p id=a>", script)).has_exactly(&["", "end"]);
+}
+
+#[test]
+fn one_animation_callback_may_be_too_few_for_a_new_element() {
+    let start = "a.ontransitionend = () => log('end'); const on = () => a.className = 'on';";
+    check(&page(FADE, "<p id=a>", &format!("{start} requestAnimationFrame(on)"))).has_exactly(&["", "end"]);
+    check(&page(FADE, "<p id=a>", &format!("{start} requestAnimationFrame(() => requestAnimationFrame(on))")))
+        .has_exactly(&["end"]);
+}
+
+#[test]
+fn sheets_and_scripts_see_one_screen() {
+    let calm = format!("{FADE} @media print, (prefers-reduced-motion: reduce) {{ #a {{ transition: none }} }}");
+    check(&switched(&calm, "")).has_exactly(&["", "opacity"]);
+    check(&switched(&calm, "if (matchMedia('(prefers-reduced-motion: reduce)').matches) log('calm')"))
+        .has_exactly(&["calm", "opacity"]);
+    check(&switched(&calm, "log(getComputedStyle(a).transitionDuration)")).has_exactly(&["0s", "0.1s opacity"]);
+    let sizes = ".on { opacity: 0; order: 1 } @media (max-width: 599px) { #a { transition: order 1s } }
+        @media screen and (width >= 600px) { #a { transition: opacity 1s } }";
+    check(&switched(sizes, "")).has_exactly(&["opacity", "order"]);
+}
+
+#[test]
+fn what_has_faded_gets_no_click() {
+    let sheet = "#a { transition: visibility 1s } .on { visibility: hidden }";
+    let program = format!("// @user click #a\n{}", switched(sheet, "a.onclick = () => log('click')"));
+    check(&program).has_exactly(&["click visibility", "visibility"]);
+}
+
+#[test]
+fn what_cannot_be_known_is_refused() {
+    for sheet in ["@import 'theme.css';", "@tailwind utilities;", ".on { @apply fade; }"] {
+        check(&switched(sheet, "")).is_refused_with(&["a style sheet was not read"]);
+    }
+    check(&switched(FADE, "log(a.offsetHeight)")).is_refused_with(&["offsetHeight"]);
+    check(&switched("#a { transition: all 1s } .on { visibility: hidden }", "log(getComputedStyle(a).visibility)"))
+        .is_refused_with(&["during a transition"]);
+    check(&page("", "<p id=a>", "new IntersectionObserver(([it]) => log(it.boundingClientRect)).observe(a)"))
+        .is_refused_with(&["boundingClientRect"]);
+}
+
+fn with_package(sheet: &str, script: &str) -> Ran {
+    let package = "import './names.js';
+    export function start(root) {
+        for (let count = 0; count < 40; count++) root.addEventListener('event' + count, () => {});
+        root.addEventListener('transitionend', (it) => it.target.onTransitionEnd?.());
+    }";
+    let start = "start(document); a.offsetHeight; a.className = 'on'; fetch('/'); fetch('/');";
+    let main = format!("import {{ start }} from 'ui';\n{}", page(sheet, "<p id=a>", &format!("{start} {script}")));
+    let lazy = "a.onTransitionEnd = () => console.log('end')";
+    let files = [
+        ("main.mjs", &*main),
+        ("lazy.mjs", lazy),
+        ("node_modules/ui/index.js", package),
+        ("node_modules/ui/names.js", "export default 'animationend'"),
+    ];
+    with_files(
+        &[&files[..], &[("node_modules/ui/package.json", r#"{"type": "module"}"#)]].concat(),
+        &["check", "--json", "main.mjs"],
+    )
+}
+
+#[test]
+fn a_package_that_listens_for_everything_costs_nothing_until_other_code_names_an_event() {
+    assert_eq!(states(&with_package(FADE, "")), states(&with_package("", "")));
+    with_package(FADE, "a.onTransitionEnd = () => console.log('end')").has_exactly(&["end"]);
+    with_package(FADE, "import('./la' + 'zy.mjs')").has_exactly(&["", "end"]);
+}
+
+#[test]
+fn a_css_module_renames_its_keyframes() {
+    let main = "import styles from './a.module.css';
+        document.body.className = styles.on;
+        onanimationend = (it) => console.log(it.animationName === styles.spin);";
+    let files = [("main.mjs", main), ("a.module.css", &format!(".on {{ animation: spin 1s }} {SPIN}"))];
+    with_files(&files, &["check", "--json", "main.mjs"]).has_exactly(&["true"]);
+}
+
+const VIEWS: &str = "new IntersectionObserver((all) => all.forEach((it) => log(it.isIntersecting))).observe(a);";
+
+#[test]
+fn an_element_surely_comes_into_view_only_if_little_lies_before_it() {
+    let may_stay_out = |markup| check(&page("", markup, VIEWS)).outcomes().contains("false");
+    assert!(!may_stay_out("<p>Title<p id=a>a"));
+    assert!(may_stay_out("<div style='height: 100vh'></div><p id=a>a"));
+    assert!(may_stay_out("<div style='display: flex'><p style='width: 100%; flex-shrink: 0'><p id=a>a</div>"));
+    check(&page("", "<p id=a hidden>", VIEWS)).has_exactly(&["false"]);
+}
+
+#[test]
+fn it_leaves_by_a_scroll() {
+    let leaves = |user| check(&format!("{user}\n{}", page("", "<p id=a>a", VIEWS))).outcomes().contains("true false");
+    assert!(leaves("// @user scroll") && !leaves(""));
+    let focus = "fetch('/').then(() => b.focus())";
+    let markup = "<p id=a>a<div style='height: 100vh'></div><input id=b>";
+    assert!(check(&page("", markup, &[VIEWS, focus].concat())).outcomes().contains("true false"));
+    assert!(check(&page("", markup, &["scrollTo(0, 900);", VIEWS].concat())).outcomes().contains("false"));
+}
+
+#[test]
+fn an_observer_may_be_called_before_the_rest_of_the_page_has_come() {
+    let html =
+        "<p id=a></p><script>new ResizeObserver(() => console.log(!!window.b)).observe(a)</script><p id=b hidden>";
+    let outcomes = with_files(&[("a.html", html)], &["check", "--json", "a.html"]).outcomes();
+    assert!(outcomes.contains("false") && outcomes.contains("true"), "{outcomes:?}");
+}
+
+#[test]
+fn a_size_that_its_own_observer_changes_is_an_error() {
+    let script = "new ResizeObserver(([it]) => { log(it.contentRect.height); a.style.height = '20px' }).observe(a)";
+    check(&page("#a { width: 9px; height: 10px }", "<div id=a></div>", script))
+        .has_exactly(&["10 20"])
+        .has_findings(&["uncaught-error"]);
+}
+
+#[test]
+fn an_unknown_size_is_tested_both_ways() {
+    check(&page("", "<p id=a>a", "new ResizeObserver(([it]) => log(it.contentRect.width > 600)).observe(a)"))
+        .has_exactly(&["false", "true"]);
+}
+
+#[test]
+fn the_reductions_change_no_outcome() {
+    let races = "fetch('/a').then(() => a.className = ''); fetch('/b').then(() => { a.hidden = true; log('hidden') });";
+    let sizes = "new ResizeObserver(([it]) => log(it.contentRect.height > 0)).observe(a);";
+    for program in [
+        switched(FADE, races),
+        page("", "<p id=a>a", &[VIEWS, races].concat()),
+        page("", "<p id=a>a", &[sizes, races].concat()),
+    ] {
+        let plain = gist(&check_with(&program, &["--no-reduce"]));
+        assert_eq!(gist(&check(&program)), plain, "{program}");
+        assert_eq!(gist(&check_with(&program, &["--cache", "always"])), plain, "{program}");
+    }
+}
+
+#[test]
+fn a_repro_says_that_it_cannot_force_styles() {
+    let files = [("a.js", &*switched(FADE, "function log(line) { console.log(line) }"))];
+    let report = with_files(&files, &["check", "--json", "a.js"]).json();
+    let schedule = report["outcomes"]["listed"][0]["schedule"].as_str().unwrap();
+    assert!(with_files(&files, &["explain", "a.js", "--schedule", schedule]).exits(0).stdout.contains("opacity"));
+    assert!(
+        with_files(&files, &["repro", "a.js", "--out", "a.html", "--schedule", schedule])
+            .exits(2)
+            .stderr
+            .contains("styles")
+    );
+}
