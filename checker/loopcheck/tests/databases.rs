@@ -2,6 +2,8 @@
 
 mod support;
 
+use std::collections::BTreeSet;
+
 use support::{Ran, check, check_with, gist, states, with_files};
 
 /// `open` gives a connection to a database with the stores `a` and `b`, and `done` a request's result.
@@ -156,6 +158,30 @@ fn an_aborted_upgrade_leaves_the_database_as_it_was() {
 }
 
 #[test]
+fn a_transaction_made_as_an_upgrade_completes_follows_the_opening() {
+    opened(
+        "db.close();
+         const request = indexedDB.open('db', 2);
+         request.onupgradeneeded = () => request.transaction.oncomplete = () => {
+           done(writing(request.result).put(1, 1)).then(() => log('put'));
+         };
+         request.onsuccess = () => log('open');",
+    )
+    .has_exactly(&["open put"]);
+}
+
+#[test]
+fn names_may_be_made_of_the_clock_and_of_chance() {
+    check(
+        "const name = () => 'test' + Date.now() + Math.random();
+         for (const store of [name(), name()]) indexedDB.open(name()).onupgradeneeded = ({ target }) => {
+           target.result.createObjectStore(store).put(1, 1).onsuccess = () => log('new');
+         };",
+    )
+    .has_exactly(&["new new"]);
+}
+
+#[test]
 fn values_are_structured_clones() {
     opened(
         "const value = { map: new Map([[1n, /x/g]]), file: new File(['abc'], 'notes.txt') }; value.self = value;
@@ -261,6 +287,59 @@ fn a_worker_that_closes_itself_while_it_writes_is_refused() {
 }
 
 #[test]
+fn ending_a_worker_that_has_asked_for_a_commit_is_refused() {
+    let worker = "const store = writing(db); store.put(1, 1); store.transaction.commit(); postMessage(0);";
+    with_worker("worker.onmessage = () => worker.terminate();", worker, &[])
+        .is_refused_with(&["`commit()`", "not supported"]);
+}
+
+#[test]
+fn two_tabs_draw_one_number_only_between_two_transactions() {
+    let draw = |body: &str, flags: &[&str]| check_with(&format!("// @tabs 2\n{}", program(body)), flags);
+    let apart = "const old = await done(reading(db).count()); await done(writing(db).put(0, old)); log(old);";
+    let together = "const store = writing(db), old = await done(store.count()); store.put(0, old); log(old);";
+    let numbers = |ran: &Ran| BTreeSet::from_iter(ran.outcomes().iter().map(|it| it.matches('0').count()));
+    assert_eq!(numbers(&draw(apart, &[])), BTreeSet::from([1, 2]));
+    assert_eq!(numbers(&draw(together, &[])), BTreeSet::from([1]));
+    assert_eq!(gist(&draw(apart, &[])), gist(&draw(apart, &["--no-reduce"])));
+}
+
+#[test]
+fn a_removed_frame_gives_up_its_locks_and_its_connection() {
+    let page = program(
+        "const frame = Object.assign(document.createElement('iframe'), { src: 'frame.html' });
+         onmessage = async () => {
+           frame.remove();
+           const count = await done(reading(db).count());
+           db.close(); console.log(count, (await open(2)).version);
+         };
+         document.body.append(frame);",
+    );
+    let frame = program(
+        "const store = writing(db); await done(store.put(1, 1)); parent.postMessage(0); await done(store.put(2, 2));",
+    );
+    let frame = format!("<script>{frame}</script>");
+    with_files(&[("page.js", &page), ("frame.html", &frame)], &["check", "--json", "page.js"])
+        .has_exactly(&["0 2", "2 2"]);
+}
+
+#[test]
+fn a_cursor_of_firefox_counts_duplicates() {
+    check(
+        "const request = indexedDB.open('db');
+         request.onupgradeneeded = () => {
+           const index = request.result.createObjectStore('a').createIndex('i', '');
+           [1, 2, 2, 3].forEach((value, key) => index.objectStore.put(value, key));
+           index.openCursor(null, 'nextunique').onsuccess = ({ target: { result } }) => {
+             if (result.key === 1) result.advance(2);
+             else log(result.key);
+           };
+         };",
+    )
+    .has_marked(&["3", "2 [firefox]"]);
+}
+
+#[test]
 fn reads_in_a_row_do_not_multiply_the_states() {
     let ran = check_with(&program("for (let i = 0; i < 30; i++) await done(reading(db).get(i)); log('read');"), &[]);
     assert!(states(ran.has_exactly(&["read"])) < 1000);
@@ -277,14 +356,19 @@ fn a_reader_completes_before_the_third_later_turn_unless_strict() {
 }
 
 #[test]
-fn a_cursor_of_firefox_reads_ahead() {
-    opened(
-        "const store = writing(db); store.put('x', 1); store.put('y', 2);
-         const request = store.openCursor(), cursor = await done(request);
-         done(cursor.update('z')).then(() => log('updated'));
-         cursor.continue(); log((await done(request)).value);",
-    )
-    .has_marked(&["updated y", "y updated [firefox]"]);
+fn a_cursor_of_firefox_reads_ahead_until_the_next_request() {
+    let race = |before: &str, after: &str| {
+        opened(&format!(
+            "const store = writing(db); store.put('x', 1); store.put('y', 2);
+             const request = store.openCursor(); {before}
+             const cursor = await done(request); {after}
+             cursor.continue(); log((await done(request)).value);"
+        ))
+    };
+    let get = "done(store.get(1)).then(() => log('got'));";
+    race(get, "").has_marked(&["got y", "y got [firefox]"]);
+    race("", get).has_exactly(&["got y"]);
+    race("", "done(cursor.update('z')).then(() => log('updated'));").has_exactly(&["updated y"]);
 }
 
 #[test]

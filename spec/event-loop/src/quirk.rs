@@ -73,6 +73,7 @@ pub enum Quirk {
     CursorKeepsLast,
     CursorPreloads,
     CursorAbortError,
+    AdvanceCountsDuplicates,
     BlockedLost,
     StreamsOfChromium,
     StreamsOfFirefox,
@@ -252,6 +253,9 @@ impl Quirk {
             ),
             Self::CursorAbortError => {
                 ("idb-abort", FIREFOX, "a cursor's request may fail with the error of its aborted transaction")
+            }
+            Self::AdvanceCountsDuplicates => {
+                ("idb-request", FIREFOX, "`advance` counts the duplicates that a cursor over unique keys should skip")
             }
             Self::BlockedLost => {
                 ("idb-upgrade", FIREFOX, "`blocked` may never fire if one connection closes and another does not")

@@ -20,7 +20,7 @@ const NODE_GLOBALS: &str = "process Buffer global setImmediate clearImmediate";
 const DOCUMENT_GLOBALS: &str = "document MutationObserver DOMParser localStorage sessionStorage Node Element Text \
     HTMLElement customElements getComputedStyle matchMedia MouseEvent KeyboardEvent";
 /// What the engine would schedule by itself.
-const UNHELD_GLOBALS: &str = "XMLHttpRequest WebSocket EventSource ResizeObserver IntersectionObserver";
+const UNHELD_GLOBALS: &str = "indexedDB XMLHttpRequest WebSocket EventSource ResizeObserver IntersectionObserver";
 
 #[derive(Default, Serialize)]
 pub struct Bundle {

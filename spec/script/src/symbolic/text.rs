@@ -61,7 +61,7 @@ impl Vm {
     }
 
     /// The text of a string that is only compared with another, whole. If it holds an id, nothing else in it matters.
-    pub(crate) fn text_as_key(&self, string: Ref) -> &JsString {
+    pub fn text_as_key(&self, string: Ref) -> &JsString {
         match self.vague_text(Value::String(string)) {
             Some(vague) if vague.chance.is_some_and(Chance::is_id) && vague.origin.has(Tag::Unknown) => {
                 self.heap.drift.notice(vague.origin.with(Tag::Id));

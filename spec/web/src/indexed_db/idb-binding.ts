@@ -3,7 +3,7 @@
 import { defineHandler, unwrap, wrap } from './idb-natives.ts';
 
 const { DOMException, EventTarget, Number, String, TypeError } = globalThis;
-const { create, defineProperty, entries, setPrototypeOf } = Object;
+const { create, defineProperty, entries, keys, setPrototypeOf } = Object;
 
 /** An error that does not know yet which member has thrown it. */
 class Fault {
@@ -145,6 +145,9 @@ export const isObject = (value: unknown): value is Record<PropertyKey, unknown> 
   (typeof value === 'object' && value !== null) || typeof value === 'function';
 
 export const toText = (value: unknown) => (typeof value === 'string' ? value : `${value}`);
+
+/** A name is only compared with others, as a property's is. So if it holds a random id, a time in it steers nothing. */
+export const toName = (value: unknown) => keys({ [toText(value)]: true })[0];
 
 export function toTextOrTexts(value: unknown): string | string[] {
   const isList = isObject(value) && value[Symbol.iterator] != null;

@@ -44,8 +44,8 @@ interface Cursor {
   position: Entry | undefined;
   /** The program's copies, which it may change. */
   shown: { key?: unknown; primaryKey?: unknown; value?: unknown };
-  /** What Firefox would have read ahead. A later write to a store discards it. */
-  preloaded: { stretch: Stretch; writesAsked: number } | undefined;
+  /** What Firefox would have read ahead. A new request discards it. */
+  preloaded: { stretch: Stretch; epoch: object } | undefined;
   hasValue: boolean;
   isPastEnd: boolean;
 }
@@ -97,10 +97,22 @@ export function entryAfter(stretch: Stretch, direction: Direction, position?: En
   return entries[firstWhere(stretch, entry => compare(entry.key, entries[place].key) >= 0)];
 }
 
+/** The next entry as Firefox's `advance` has it for unique keys: either way, those of one key come in rising order. */
+function duplicateAfter(stretch: Stretch, direction: Direction, position: Entry) {
+  const next = entryAfter(stretch, 'next', position);
+  return next && compare(next.key, position.key) === 0 ? next : entryAfter(stretch, direction, position);
+}
+
 function seek(stretch: Stretch, { direction, position }: Cursor, count: number, goal?: Goal) {
-  let found = entryAfter(stretch, direction, position, goal);
-  for (let left = count - 1; found && left > 0; left--) found = entryAfter(stretch, direction, found);
-  return found;
+  const first = entryAfter(stretch, direction, position, goal);
+  function goOn(after: typeof duplicateAfter) {
+    let found = first;
+    for (let left = count - 1; found && left > 0; left--) found = after(stretch, direction, found);
+    return found;
+  }
+  const found = goOn(entryAfter);
+  const other = isUnique(direction) ? goOn(duplicateAfter) : found;
+  return other !== found && hasQuirk('AdvanceCountsDuplicates') ? other : found;
 }
 
 /** Gives the request's result. */
@@ -126,10 +138,10 @@ function preload({ entries, start, end }: Stretch, { direction }: Cursor, found:
 function iterate(cursor: Cursor, method: string, count: number, goal?: Goal) {
   const { source, range, request, preloaded } = cursor;
   const { transaction } = source;
-  const [what, { writesAsked }] = [describe(method, source), transaction];
+  const [what, { epoch }] = [describe(method, source), transaction];
   cursor.hasValue = false;
 
-  const atHand = preloaded?.writesAsked === writesAsked ? seek(preloaded.stretch, cursor, count, goal) : undefined;
+  const atHand = preloaded?.epoch === epoch ? seek(preloaded.stretch, cursor, count, goal) : undefined;
   const matters = () =>
     transaction.operations.length > 0 || seek(entriesOf(source, range), cursor, count, goal)?.record !== atHand!.record;
   if (atHand && matters() && hasQuirk('CursorPreloads')) {
@@ -138,9 +150,9 @@ function iterate(cursor: Cursor, method: string, count: number, goal?: Goal) {
   submitMove(transaction, request, what, false, () => {
     const stretch = entriesOf(source, range);
     const found = seek(stretch, cursor, count, goal);
-    // Firefox does not watch for writes until the cursor has its first record.
-    const since = cursor.position ? writesAsked : transaction.writesAsked;
-    if (!atHand) cursor.preloaded = found && { stretch: preload(stretch, cursor, found), writesAsked: since };
+    // Firefox does not watch for requests until the cursor has its first record.
+    const since = cursor.position ? epoch : transaction.epoch;
+    if (!atHand) cursor.preloaded = found && { stretch: preload(stretch, cursor, found), epoch: since };
     return arrive(cursor, found);
   });
 }
@@ -159,6 +171,7 @@ export function openCursor(source: Source, range: Range, direction: Direction, i
     hasValue: false,
     isPastEnd: false,
   });
+  source.transaction.epoch = {};
   iterate(cursor, isKeyOnly ? 'openKeyCursor' : 'openCursor', 1);
   return cursor.request.object;
 }

@@ -1,10 +1,10 @@
 // `IDBDatabase` and `IDBTransaction`: https://w3c.github.io/IndexedDB/#database-interface
 
-import { defineInterface, fail, namesOf, toDictionary, toEnum, toText, toTextOrTexts } from './idb-binding.ts';
+import { defineInterface, fail, namesOf, toDictionary, toEnum, toName, toText, toTextOrTexts } from './idb-binding.ts';
 import { isKeyPath } from './idb-keys.ts';
 import { closeIfDone, type Connection, type StoreSchema } from './idb-schema.ts';
 import { BAD_KEY_PATH, NO_UPGRADE, STORE_EXISTS, addPart, deletePart, storeHandle } from './idb-stores.ts';
-import { abort, begin, requireActive, requireUnfinished, storesOf, upgrades } from './idb-transactions.ts';
+import { abort, begin, commit, requireActive, requireUnfinished, storesOf, upgrades } from './idb-transactions.ts';
 import type { Transaction } from './idb-transactions.ts';
 
 const MODES = ['readonly', 'readwrite', 'versionchange'] as const;
@@ -20,7 +20,7 @@ function activeUpgrade(connection: Connection) {
 }
 
 function createObjectStore(connection: Connection, givenName: unknown, givenOptions: unknown) {
-  const name = toText(givenName);
+  const name = toName(givenName);
   const { autoIncrement, keyPath: givenPath } = toDictionary(givenOptions, 'IDBObjectStoreParameters');
   const keyPath = givenPath == null ? null : toTextOrTexts(givenPath);
   const [transaction, { schema }] = [activeUpgrade(connection), connection];
@@ -87,11 +87,10 @@ function requireUndecided({ state }: Transaction) {
   if (state === 'committing' || state === 'finished') fail('InvalidStateError', 'The transaction has finished.');
 }
 
-/** An active transaction has a task under way, or gets one when its event is over. */
-function commit(transaction: Transaction) {
+function commitByScript(transaction: Transaction) {
   requireUndecided(transaction);
   if (transaction.state !== 'active') fail('InvalidStateError', 'The transaction is not active.');
-  transaction.state = 'committing';
+  commit(transaction);
 }
 
 function abortByScript(transaction: Transaction) {
@@ -107,6 +106,6 @@ defineInterface<Transaction>('IDBTransaction', 'transaction', 'EventTarget', {
     db: ({ connection }) => connection.object,
     error: ({ error }) => error,
   },
-  operations: { objectStore: [1, objectStore], commit: [0, commit], abort: [0, abortByScript] },
+  operations: { objectStore: [1, objectStore], commit: [0, commitByScript], abort: [0, abortByScript] },
   handlers: 'abort complete error',
 });

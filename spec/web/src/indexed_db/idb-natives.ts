@@ -10,6 +10,7 @@ type Quirk =
   | 'CursorKeepsLast'
   | 'CursorPreloads'
   | 'CursorAbortError'
+  | 'AdvanceCountsDuplicates'
   | 'BlockedLost';
 
 /** What the backend tells an agent of its oldest request, or with `version change` of all its connections. */

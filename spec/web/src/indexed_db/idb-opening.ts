@@ -95,7 +95,7 @@ function tellConnections(line: Line, change: Change, [connection, ...left]: Conn
 
 function connect(line: Line, version: number, schema: Schema = { stores: [], nextId: 0 }) {
   const { place } = line.asked[0];
-  const state = { link: line, place, version, schema, isClosing: false, isClosed: false, live: 0 };
+  const state = { link: line, place, version, schema, isClosing: false, isClosed: false, live: 0, early: undefined };
   const connection = exposed<Connection>('IDBDatabase', { kind: 'connection', ...state }, null);
   line.connections = [...line.connections, connection];
   return connection;
@@ -107,6 +107,8 @@ function reject(line: Line, name: string, message: string) {
 
 function opened(line: Line, { change, schema }: Notice) {
   const connection = line.asked[0].connection ?? connect(line, change.oldVersion, schema);
+  connection.early?.forEach(start => start());
+  connection.early = undefined;
   if (connection.isClosing) return reject(line, 'AbortError', 'The connection was closed.');
   fireSuccess(line.asked.shift()!.request, connection.object, () => next(line));
 }
@@ -135,6 +137,8 @@ function upgrade(line: Line, notice: Notice) {
   const [{ change }, [asked]] = [notice, line.asked];
   const { request } = asked;
   const connection = (asked.connection = connect(line, change.newVersion!, notice.schema));
+  // Engines send `success` together with the upgrade's `complete`, so nothing that a listener of that asks can come first.
+  connection.early = [];
   const transaction = beginUpgrade(connection, {
     undo: [() => (connection.version = change.oldVersion)],
     firstId: connection.schema.nextId,

@@ -54,6 +54,8 @@ export interface Connection {
   isClosed: boolean;
   /** How many of its transactions have yet to fire their last event. */
   live: number;
+  /** Until the request that has upgraded it is answered: what starts the transactions that were made so early. */
+  early: (() => void)[] | undefined;
 }
 
 /** For a connection that the backend has closed, or is about to. */

@@ -1,6 +1,6 @@
 // `IDBObjectStore` and `IDBIndex`: https://w3c.github.io/IndexedDB/#object-store-interface
 
-import { defineInterface, exposed, fail, namesOf, toDictionary, toText, toTextOrTexts } from './idb-binding.ts';
+import { defineInterface, exposed, fail, namesOf, toDictionary, toName, toText, toTextOrTexts } from './idb-binding.ts';
 import { addIndex, clear, deleteRecords, removeIndex, store as storeRecord } from './idb-contents.ts';
 import { cloneIn, describe, type Source } from './idb-cursors.ts';
 import { ABSENT, canInject, copyOf, isKeyPath, keyAt, toKey, type Key } from './idb-keys.ts';
@@ -88,7 +88,7 @@ const indexNamed = ({ store }: Store, name: string) =>
   store.indexes.find(index => index.name === name) ?? fail('NotFoundError', 'The specified index was not found.');
 
 function createIndex(handle: Store, givenName: unknown, givenPath: unknown, givenOptions: unknown) {
-  const [name, keyPath] = [toText(givenName), toTextOrTexts(givenPath)];
+  const [name, keyPath] = [toName(givenName), toTextOrTexts(givenPath)];
   const { multiEntry, unique } = toDictionary(givenOptions, 'IDBIndexParameters');
   const [upgrade, { transaction, store }] = [requireUpgrade(handle), handle];
   if (store.indexes.some(index => index.name === name)) fail('ConstraintError', INDEX_EXISTS);
@@ -117,11 +117,6 @@ function requireChangeable(handle: Store) {
   requireWritable(handle.transaction);
 }
 
-function write(handle: Store, method: string, run: () => unknown) {
-  handle.transaction.writesAsked++;
-  return request(handle, method, run);
-}
-
 /** It is undefined if the generator is to make it. */
 function inlineKey({ keyPath, autoIncrement }: StoreSchema, clone: unknown): Key | undefined {
   const key = keyAt(clone, keyPath!);
@@ -148,18 +143,18 @@ function addOrPut(handle: Store, method: 'add' | 'put', value: unknown, given: u
   requireActive(transaction);
   const key = store.keyPath === null ? outer : inlineKey(store, clone);
   const run = () => copyOf(storeRecord(contentsOf(transaction, store), store, clone, key, method === 'add'));
-  return write(handle, method, run);
+  return request(handle, method, run);
 }
 
 function deleteRange(handle: Store, query: unknown) {
   requireChangeable(handle);
   const range = toRequiredRange(query);
-  return write(handle, 'delete', () => deleteRecords(contentsOf(handle.transaction, handle.store), range));
+  return request(handle, 'delete', () => deleteRecords(contentsOf(handle.transaction, handle.store), range));
 }
 
 function clearStore(handle: Store) {
   requireChangeable(handle);
-  return write(handle, 'clear', () => clear(contentsOf(handle.transaction, handle.store)));
+  return request(handle, 'clear', () => clear(contentsOf(handle.transaction, handle.store)));
 }
 
 function index(handle: Store, given: unknown) {

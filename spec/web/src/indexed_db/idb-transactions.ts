@@ -11,7 +11,7 @@ import { addReader, overdue, removeReader, type Reader } from './idb-lateness.ts
 import { affect, afterCheckpoint, backend, hasQuirk, later } from './idb-natives.ts';
 import { closeIfDone, markClosed, type Connection, type Link, type StoreSchema } from './idb-schema.ts';
 
-const { DOMException, Map } = globalThis;
+const { DOMException, Map, Set } = globalThis;
 
 interface Operation {
   /** A change to an index has none. */
@@ -54,10 +54,10 @@ export interface Transaction {
   contents: Map<number, Contents>;
   /** Its objects for stores and indexes. */
   handles: Map<object, object>;
-  /** How many writes have been asked of its stores, but not through a cursor. */
-  writesAsked: number;
+  /** Each new request replaces it. A count would keep an endless chain of requests from repeating a state. */
+  epoch: object;
   reader: Reader | undefined;
-  /** How many things it waits for before its first answer: its lock, and late readers. */
+  /** How many things it waits for before its first answer: its lock, late readers, and the opening. */
   obstacles: number;
   hasLock: boolean;
   isReleased: boolean;
@@ -68,6 +68,9 @@ export interface Transaction {
 
 /** The upgrade that has yet to fire its last event. */
 export const upgrades = new WeakMap<Connection, Transaction>();
+
+/** The writers that have been told to commit, and have yet to. */
+const toldToCommit = new Set<Transaction>();
 
 export const storesOf = (it: Transaction) => (it.upgrade ? it.connection.schema.stores : it.stores);
 const scopeOf = ({ stores }: Transaction) => stores.map(store => store.id);
@@ -94,7 +97,7 @@ function create(
     mayOvertake: false,
     contents: new Map(),
     handles: new Map(),
-    writesAsked: 0,
+    epoch: {},
     reader: undefined,
     obstacles: 1,
     hasLock: false,
@@ -118,10 +121,12 @@ function passObstacle(transaction: Transaction) {
 export function begin(connection: Connection, stores: StoreSchema[], mode: Transaction['mode'], durability: string) {
   const transaction = create(connection, { place: here(), mode, durability, stores, upgrade: undefined });
   const { link } = connection;
-  for (const { followers } of overdue(link.readers)) {
+  const follow = (followers: (() => void)[]) => {
     transaction.obstacles++;
     followers.push(() => passObstacle(transaction));
-  }
+  };
+  overdue(link.readers).forEach(reader => follow(reader.followers));
+  if (connection.early) follow(connection.early);
   if (!writes(transaction)) transaction.reader = addReader(link.readers);
   afterCheckpoint(() => deactivate(transaction));
   affect(() => {
@@ -173,6 +178,7 @@ export function contentsOf(transaction: Transaction, { id }: StoreSchema): Conte
 /** `idb-request`. Gives the request's object. */
 export function submit(transaction: Transaction, source: object, what: string, run: () => unknown) {
   const request = newRequest(source, transaction.object);
+  transaction.epoch = {};
   transaction.operations.push({ request, what, place: here(), move: undefined, run });
   return request.object;
 }
@@ -227,6 +233,15 @@ function deactivate(transaction: Transaction) {
   if (transaction.state !== 'active') return;
   transaction.state = transaction.operations.some(operation => operation.request) ? 'inactive' : 'committing';
 }
+
+/** An active transaction has a task under way, or gets one when its event is over. */
+export function commit(transaction: Transaction) {
+  transaction.state = 'committing';
+  if (writes(transaction) && transaction.operations.length > 0) toldToCommit.add(transaction);
+}
+
+/** Whether changes could still be committed if this agent ended now. */
+export const mayCommitAlone = () => toldToCommit.size > 0;
 
 /** `unhandled` is the error of an event that nobody has cancelled. */
 export function afterEvent(transaction: Transaction, hasThrown: boolean, unhandled?: DOMException) {
@@ -312,6 +327,7 @@ function release(transaction: Transaction, commits: boolean) {
   const { connection, contents, upgrade } = transaction;
   const { link, schema } = connection;
   transaction.isReleased = true;
+  toldToCommit.delete(transaction);
   if (transaction.reader && commits) transaction.reader.isDone = true;
   transaction.contents = new Map();
   if (upgrade && !commits) markClosed(connection);

@@ -6,6 +6,7 @@ import './idb-database.ts';
 import { compare, toKey } from './idb-keys.ts';
 import { backend, hasCompany, later } from './idb-natives.ts';
 import { ask, notify } from './idb-opening.ts';
+import { mayCommitAlone } from './idb-transactions.ts';
 
 const { Promise } = globalThis;
 
@@ -39,4 +40,5 @@ provide('indexed-db', interfaces, {
   databases,
   cmp: method('cmp', 2, (first, second) => compare(toKey(first), toKey(second))),
   notify,
+  mayCommitAlone,
 });

@@ -57,7 +57,8 @@ pub const IDB_ABORT: Entry = Entry {
     guard: "`abort()` is called, a listener of a request throws, or nobody cancels an `error` event. After `commit()`, \
         a failed request is enough.",
     effect: "All its changes are dropped, also those whose `success` has fired. Each request that is left fails in a \
-        task of its own, and `abort` follows. A terminated worker's transactions are dropped without any event.",
+        task of its own, and `abort` follows. Those of a terminated worker or a removed frame are dropped \
+        without any event.",
     link: "https://w3c.github.io/IndexedDB/#abort-transaction",
     case: case!("idb-abort.js"),
 };

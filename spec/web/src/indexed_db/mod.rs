@@ -149,7 +149,9 @@ fn fire(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn later(vm: &mut Vm, call: &Call) -> JsResult {
-    let (id, what) = (vm.to_text(call.argument(0))?, vm.to_text(call.argument(1))?);
+    // Only a report shows it, so a random name in it steers nothing.
+    let (what, _) = vm.hushed(|vm| vm.describe(call.argument(1)));
+    let id = vm.to_text(call.argument(0))?;
     let rule = manual::DATABASES.iter().find(|entry| entry.id == id).expect("the library names a rule of its own");
     let at = site_of_place(vm, call.argument(2))?;
     host_of(vm).run_in_parallel(Task::new(what, Some(at), rule, steps_of(call.argument(3))));
@@ -164,6 +166,7 @@ fn has_quirk(vm: &mut Vm, call: &Call) -> JsResult {
         "CursorKeepsLast" => Quirk::CursorKeepsLast,
         "CursorPreloads" => Quirk::CursorPreloads,
         "CursorAbortError" => Quirk::CursorAbortError,
+        "AdvanceCountsDuplicates" => Quirk::AdvanceCountsDuplicates,
         "BlockedLost" => Quirk::BlockedLost,
         other => unreachable!("the library has no quirk `{other}`"),
     };

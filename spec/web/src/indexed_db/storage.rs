@@ -18,6 +18,8 @@ use crate::scripted;
 const ASSUMPTION: &str = "IndexedDB starts empty and never fails for want of space. A connection stays open until it is \
     closed, even if nothing refers to it.";
 const WRITING_AT_CLOSE: &str = "a worker that closes itself while it changes a database";
+/// The backend may then finish the requests by itself, and here only their agent can.
+const ENDING_AFTER_COMMIT: &str = "ending a worker or a frame between a `commit()` and that transaction's last result";
 
 type Name = Vec<u16>;
 
@@ -45,7 +47,10 @@ fn has_left(vm: &mut Vm) -> bool {
 
 /// Each primitive takes the database's name first.
 fn name_of(vm: &mut Vm, call: &Call) -> JsResult<Name> {
-    vm.to_string(call.argument(0)).map(|name| name.to_vec())
+    match call.argument(0) {
+        Value::String(name) => Ok(vm.text_as_key(name).to_vec()),
+        other => vm.to_string(other).map(|name| name.to_vec()),
+    }
 }
 
 fn with<T>(vm: &mut Vm, name: &Name, work: impl FnOnce(&mut Database) -> T) -> T {
@@ -227,6 +232,10 @@ pub fn close_agent(vm: &mut Vm) -> JsResult<()> {
 /// Aborts the transactions of an agent that takes no more turns, and closes its connections.
 pub fn end_agent(vm: &mut Vm) -> JsResult<()> {
     if_started(vm, |vm, _| {
+        let exports = scripted::exports(vm, &LIBRARY)?;
+        if vm.invoke(exports, "mayCommitAlone", &[]).map(|it| vm.to_boolean(it))? {
+            return Err(vm.unsupported(ENDING_AFTER_COMMIT));
+        }
         let (agent, names) = (host_of(vm).id, Vec::from_iter(databases(vm).keys().cloned()));
         host_of(vm).touch_shared::<Databases>(None, Mode::Write);
         names.iter().try_for_each(|name| change(vm, name, |database| database.leave(agent)).map(drop))?;
