@@ -78,7 +78,7 @@ fn what_cannot_be_forced_is_refused_with_the_reason() {
     refused("a.js", "new XMLHttpRequest()", "1j4:d", "out.html", "`XMLHttpRequest`");
     refused(
         "a.js",
-        "fetch('/a', { method: 'PUT', body: new Blob(['a']).stream(), duplex: 'half' })",
+        "fetch('/a', { method: 'PUT', body: new ReadableStream(), duplex: 'half' })",
         "2j4:d",
         "out.js",
         "a stream",

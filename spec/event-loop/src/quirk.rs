@@ -213,12 +213,12 @@ impl Quirk {
             Self::StreamsOfChromium => (
                 "stream-steps",
                 CHROMIUM,
-                "a stream takes fewer microtasks to follow a promise, and a body that fails loses its error",
+                "streams take other microtasks, a transformer is not cancelled, and a body that fails loses its error",
             ),
             Self::StreamsOfFirefox => (
                 "stream-steps",
                 FIREFOX,
-                "streams and pipes count their microtasks in another way, and a request takes a stream for a string",
+                "streams take other microtasks, a transformer is not cancelled, and a request takes a stream for a string",
             ),
             Self::StreamsOfNode20 => {
                 ("stream-steps", NODE_20, "Web streams, their pipes and their iterators take more microtasks")

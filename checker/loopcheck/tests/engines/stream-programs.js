@@ -104,9 +104,13 @@ const PHRASES = {
     "FETCHED",
   ],
   FETCHED: ["await fetch('/whole')", "await fetch('/read')"],
-  TAKE: [
+  WHOLE: [
     "await see(#, response.text())",
     "await Promise.all([see(#, response.clone().text()), see(#, response.text())])",
+  ],
+  TAKE: [
+    "WHOLE",
+    "await see(#, new Response(response.body.pipeThrough(new TransformStream())).text())",
     "const r = response.body; DRAIN",
     "const r = response.body; DRAIN",
     "const r = response.body.pipeThrough(new TextDecoderStream()); DRAIN",
@@ -246,5 +250,14 @@ const WITH_FROM = {
   ],
 };
 
-/** The phrases that differ by engine. Node's driver has no server. */
-export const PHRASES_OF = { firefox: WITH_FROM, node: { ...WITH_FROM, FETCHED: ["await fetch('data:,ab')"] } };
+/** The phrases that differ by engine. */
+export const PHRASES_OF = {
+  firefox: WITH_FROM,
+  node: {
+    ...WITH_FROM,
+    // Its driver has no server.
+    FETCHED: ["await fetch('data:,ab')"],
+    // The model gives a whole read of a body in memory a count of microtasks, and not its place within a round.
+    WHOLE: ["await see(#, new Response(response.body.pipeThrough(new TransformStream())).clone().text())"],
+  },
+};

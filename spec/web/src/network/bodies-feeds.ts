@@ -8,6 +8,8 @@ import { Readable } from '../streams/streams-readable.ts';
 import { END, type Packed, type Wire, inboxOf, letGo, listenTo, take, unpackBytes } from './wires.ts';
 
 export type Body = object;
+/** A body's first chunk by itself, another read before its first cut, or the read after that cut. */
+type Cut = 'opening' | 'first' | 'second';
 type Chunk = Uint8Array<ArrayBuffer>;
 
 interface Primitives {
@@ -17,7 +19,7 @@ interface Primitives {
   isAllTaken(body: Body): boolean;
   dropBytes(body: Body): void;
   /** How many of these bytes come first, and whether the rest may be cut again. */
-  cutChunk(bytes: Packed, isFirst: boolean): [number, boolean];
+  cutChunk(bytes: Packed, kind: Cut): [number, boolean];
   inTask(what: string, isRemote: boolean, steps: () => void): void;
   /** Schedules of version 1 chose the microtasks of a read and of a cancel, where the engine now decides them. */
   replaysVersion1(): boolean;
@@ -33,6 +35,9 @@ export const { inTask } = own;
 
 const WAYS = ['a read waits for a task', 'what a read gives has come already', 'a read waits for its stream to start'];
 const chooseWay = (count: number) => chooseTold(count, way => WAYS[way]);
+const ENDS: Record<string, string> = { now: 'with', soon: 'a microtask after', later: 'some time after' };
+const chooseEnd = (ways: string[]) =>
+  ways[chooseTold(ways.length, pick => `the end of the body comes ${ENDS[ways[pick]]} its last chunk`)];
 const wasSlow = () => chooseTold(2, pick => `a stream takes ${pick ? 'more' : 'fewer'} microtasks`) === 1;
 
 export interface About {
@@ -158,8 +163,12 @@ export class OfBytes extends Feed {
     if (!chunk) return this.end();
     this.controller.enqueue(chunk);
     if (!this.controller.isOpen || !isAllTaken(this.#body)) return;
-    if (this.#about.isAtHand) return follows('node-20') ? soon(() => this.end()) : this.end();
-    if (this.#isWatched) this.watch();
+    // Node ends what it has in memory at once or in a microtask, by where that came from.
+    const ways = this.#about.isAtHand ? ['soon', 'now'] : isBrowser ? ['later', 'now'] : ['later', 'now', 'soon'];
+    const way = replaysVersion1() ? ways[0] : chooseEnd(ways);
+    if (way === 'now') this.end();
+    else if (way === 'soon') soon(() => this.end());
+    else if (this.#isWatched) this.watch();
   }
 
   watch(): void {
@@ -175,14 +184,17 @@ export class OfBytes extends Feed {
 }
 
 const ASSUMPTION =
-  'A read of a streamed body gives its next chunk, or all that have come. One of those reads may be cut as a whole body is.';
+  'A read of a streamed body gives its next chunk, or all that have come. One such read may be cut inside a line, ' +
+  "around a line's end or inside a character, and a first chunk of up to 255 bytes at any byte.";
 
 export class OfWire extends Feed {
   #isReadWhole = false;
   #wire: Wire;
-  #cuts: 'first' | 'second' | 'none' = 'first';
+  #cuts: Cut | 'none' = 'opening';
   #isWatched = false;
   #isWaiting = false;
+  /** The last read was cut, since the rest of its bytes had not come. */
+  #isInChunk = false;
 
   constructor(wire: Wire, signal?: AbortSignal) {
     super(signal);
@@ -200,7 +212,7 @@ export class OfWire extends Feed {
 
   pull(): void {
     if (this.#isWaiting) return;
-    const mayBeAtHand = inboxOf(this.#wire).length > 0 && !this.#isReadWhole;
+    const mayBeAtHand = inboxOf(this.#wire).length > 0 && !this.#isReadWhole && !this.#isInChunk;
     if (mayBeAtHand && chooseWay(2) === 1) this.#deliver();
     else this.#wait();
   }
@@ -221,20 +233,25 @@ export class OfWire extends Feed {
   #deliver(): void {
     const inbox = inboxOf(this.#wire);
     const [words, first] = take(this.#wire);
+    this.#isInChunk = false;
     if (words === END) return first ? this.fail(this.#loss()) : this.end();
     const more = inbox.filter(([words]) => words !== END).length;
     const tell = (pick: number) => `a read gives ${pick ? 'all the chunks that have come' : 'the next chunk'}`;
     const joins = more > 0 && (this.#isReadWhole || chooseTold(2, tell) === 1);
     let bytes: Packed = joins ? inbox.splice(0, more).reduce((all, item) => all + item[1], first) : first;
     if (!this.#isReadWhole) assume(ASSUMPTION);
+    const isOpening = this.#cuts === 'opening' && !joins;
+    if (this.#cuts === 'opening') this.#cuts = 'first';
     if (!this.#isReadWhole && this.#cuts !== 'none' && bytes.length > 1) {
-      const [length, mayCutAgain] = cutChunk(bytes, this.#cuts === 'first');
-      if (length < bytes.length) inbox.unshift([words, bytes.slice(length)]);
-      if (length < bytes.length || this.#cuts === 'second') this.#cuts = mayCutAgain ? 'second' : 'none';
+      const [length, mayCutAgain] = cutChunk(bytes, isOpening ? 'opening' : this.#cuts);
+      this.#isInChunk = length < bytes.length;
+      if (this.#isInChunk) inbox.unshift([words, bytes.slice(length)]);
+      if (this.#isInChunk || this.#cuts === 'second') this.#cuts = mayCutAgain ? 'second' : 'none';
       bytes = bytes.slice(0, length);
     }
     this.controller.enqueue(unpackBytes(bytes));
-    if (this.#isWatched) this.watch();
+    if (!this.#isReadWhole && this.mayBeOver && chooseEnd(['later', 'now']) === 'now') this.end();
+    else if (this.#isWatched) this.watch();
   }
 
   watch(): void {

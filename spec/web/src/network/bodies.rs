@@ -100,12 +100,12 @@ fn take_chunk(vm: &mut Vm, call: &Call) -> JsResult {
     Ok(vm.new_uint8_array(chunk).into())
 }
 
-/// `(bytes, isFirst)`.
+/// `(bytes, kind)`.
 fn cut_chunk(vm: &mut Vm, call: &Call) -> JsResult {
     let bytes = unpack(vm, call.argument(0))?;
-    let (length, may_cut_again) = match vm.to_boolean(call.argument(1)) {
-        true => cuts::first(vm, &bytes, true),
-        false => (cuts::second(vm, &bytes), false),
+    let (length, may_cut_again) = match vm.describe(call.argument(1)).as_str() {
+        "second" => (cuts::second(vm, &bytes), false),
+        kind => cuts::of_streamed(vm, &bytes, kind == "opening"),
     };
     Ok(vm.new_array(vec![length.into(), may_cut_again.into()]).into())
 }

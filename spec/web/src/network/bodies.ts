@@ -4,6 +4,7 @@
 import { brand, provide } from '../scripted/primitives.ts';
 import '../streams/streams.ts';
 import { DONE, Deferred, type Settled, type Step, TypeError, abortReason } from '../streams/streams-basics.ts';
+import { delayed, resolved } from '../streams/streams-basics.ts';
 import { adopted, follows, isBrowser, markHandled, nothing, promised, soon, then } from '../streams/streams-basics.ts';
 import { ByteController } from '../streams/streams-bytes.ts';
 import { pipe } from '../streams/streams-pipe.ts';
@@ -69,6 +70,7 @@ function readAll(face: object, convert: Step, conclude: (isOk: boolean, result: 
       conclude(true, result);
     };
     if (isBrowser) inTask(what, false, settle);
+    else if (follows('node-20')) then(delayed(resolved(), 3), settle);
     else settle();
   };
   const fail = (error: unknown) =>

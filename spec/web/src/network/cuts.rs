@@ -31,9 +31,19 @@ pub(super) enum SoFar {
 /// The length of a body's first chunk, and whether the rest may be cut again.
 pub(super) fn first(vm: &mut Vm, bytes: &[u8], may_be_whole: bool) -> (usize, bool) {
     vm.assume(ASSUMPTION);
+    cut(vm, bytes, may_be_whole, bytes.len() <= SHORT)
+}
+
+/// The same for a read of a body that is streamed. Each of its many reads would multiply the cuts at any byte, so only its
+/// opening has those.
+pub(super) fn of_streamed(vm: &mut Vm, bytes: &[u8], is_opening: bool) -> (usize, bool) {
+    cut(vm, bytes, true, is_opening && bytes.len() <= SHORT)
+}
+
+fn cut(vm: &mut Vm, bytes: &[u8], may_be_whole: bool, is_anywhere: bool) -> (usize, bool) {
     let (landmarks, length) = (landmarks(bytes), bytes.len());
     let cuts = match host_of(vm).state::<super::State>().cuts {
-        SoFar::Nowhere if length <= SHORT => (1..length).collect(),
+        SoFar::Nowhere if is_anywhere => (1..length).collect(),
         SoFar::Nowhere | SoFar::AtLandmarks => landmarks.clone(),
         SoFar::Elsewhere => BTreeSet::from_iter((!may_be_whole).then_some(length / 2)),
     };

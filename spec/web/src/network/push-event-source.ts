@@ -46,7 +46,7 @@ export class EventSource extends EventTarget {
   constructor(url: unknown, init: { withCredentials?: unknown } | undefined = undefined) {
     super();
     const failed = "Failed to construct 'EventSource'";
-    requireArgument(arguments, failed);
+    requireArgument(arguments.length, failed);
     const resolved = host.resolveUrl(`${url}`);
     this.#withCredentials = Boolean(init?.withCredentials);
     if (!resolved) throw new DOMException(`${failed}: The URL '${url}' is invalid.`, 'SyntaxError');

@@ -43,6 +43,6 @@ export function defineTarget(Class: { name: string; prototype: object }, states:
   defineProperty(prototype, Symbol.toStringTag, { value: Class.name, configurable: true });
 }
 
-export function requireArgument(given: IArguments, failed: string): void {
-  if (given.length === 0) throw new TypeError(`${failed}: 1 argument required, but only 0 present.`);
+export function requireArgument(count: number, failed: string): void {
+  if (count === 0) throw new TypeError(`${failed}: 1 argument required, but only 0 present.`);
 }

@@ -46,7 +46,7 @@ export class WebSocket extends EventTarget {
 
   constructor(url: unknown, protocols: unknown = []) {
     super();
-    requireArgument(arguments, TO_CONSTRUCT);
+    requireArgument(arguments.length, TO_CONSTRUCT);
     const [address, names] = [addressOf(`${url}`), protocolsOf(protocols)];
     if (!host.hasServer()) refuse('`WebSocket` without a `@server`');
     [this.#url, this.#origin] = [address.href, address.origin];
@@ -134,7 +134,7 @@ export class WebSocket extends EventTarget {
 
   send(data: unknown) {
     const failed = "Failed to execute 'send' on 'WebSocket'";
-    requireArgument(arguments, failed);
+    requireArgument(arguments.length, failed);
     const message = messageOf(data);
     if (this.#state === CONNECTING)
       throw new DOMException(`${failed}: Still in CONNECTING state.`, 'InvalidStateError');

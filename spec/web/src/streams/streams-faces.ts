@@ -15,11 +15,10 @@ export function defineInterface(Class: { name: string; prototype: object }, show
     if (key !== 'constructor') defineProperty(prototype, key, { enumerable: true });
   defineProperty(prototype, Symbol.toStringTag, { value: name, configurable: true });
   if (!shown) return;
-  const Likeness = defineProperty(class {}, 'name', { value: name });
-  function inspect(this: Record<string, unknown>) {
+  function inspect(this: Record<string, unknown>, _: number, __: object, show: (value: unknown) => string) {
     const inner = innerOf<Record<string, unknown>>(this, name);
     const entries = inner && shown.split(' ').map(key => [key, key in this ? this[key] : inner[key]]);
-    return entries ? Object.assign(new Likeness(), Object.fromEntries(entries)) : this;
+    return entries ? `${name} ${show(Object.fromEntries(entries))}` : this;
   }
   const key = isNode ? Symbol.for('nodejs.util.inspect.custom') : Symbol('nodejs.util.inspect.custom');
   defineProperty(prototype, key, { value: inspect, configurable: true, writable: true });

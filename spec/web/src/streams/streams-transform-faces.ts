@@ -139,5 +139,7 @@ export class TextDecoderStream {
   }
 }
 
-for (const Class of [TransformStream, TransformStreamDefaultController, TextEncoderStream, TextDecoderStream])
-  defineInterface(Class);
+defineInterface(TransformStream, 'readable writable backpressure');
+defineInterface(TransformStreamDefaultController);
+defineInterface(TextEncoderStream, 'encoding readable writable');
+defineInterface(TextDecoderStream, 'encoding fatal ignoreBOM readable writable');

@@ -23,7 +23,7 @@ export class Transform {
   writable: Writable;
   output: DefaultController;
   transformer = NO_TRANSFORMER;
-  #hasBackpressure = true;
+  backpressure = true;
   #change = new Deferred();
   #finished?: Deferred;
 
@@ -59,7 +59,7 @@ export class Transform {
   #setBackpressure(isFull: boolean): void {
     this.#change.resolve();
     this.#change = new Deferred();
-    this.#hasBackpressure = isFull;
+    this.backpressure = isFull;
   }
 
   enqueue(chunk: unknown): void {
@@ -73,7 +73,7 @@ export class Transform {
       this.#stopInput(error);
       throw this.readable.storedError;
     }
-    if (!this.output.wantsMore && !this.#hasBackpressure) this.#setBackpressure(true);
+    if (!this.output.wantsMore && !this.backpressure) this.#setBackpressure(true);
   }
 
   error(error: unknown): void {
@@ -89,11 +89,11 @@ export class Transform {
   #stopInput(error: unknown): void {
     this.transformer = NO_TRANSFORMER;
     this.writable.error(error);
-    if (this.#hasBackpressure) this.#setBackpressure(false);
+    if (this.backpressure) this.#setBackpressure(false);
   }
 
   #write(chunk: unknown): Outcome {
-    if (!this.#hasBackpressure) return this.#transform(chunk);
+    if (!this.backpressure) return this.#transform(chunk);
     const resume = () => {
       if (this.writable.state !== 'erroring') return this.#transform(chunk);
       if (follows('chromium')) return rejected(this.writable.storedError);
