@@ -178,6 +178,13 @@ fn no_message_follows_close_and_an_early_close_fails() {
 }
 
 #[test]
+fn a_message_that_crosses_the_servers_closing_may_make_it_unclean() {
+    let page =
+        format!("{LOGGED} ws.onopen = () => {{ ws.send('a'); ws.send('bye') }}; ws.onmessage = () => ws.send('b')");
+    push(ECHO, &page, &[]).has_marked(&["4000 true", "4000 false [chromium]"]);
+}
+
+#[test]
 fn a_socket_goes_away_with_its_frame_or_worker() {
     let server = "let left; const gone = new Promise((resolve) => (left = resolve));
         export default { websocket: { message: (ws) => ws.send(''), close: (_, code) => left(code) }, fetch: async () => new Response(await gone) }";

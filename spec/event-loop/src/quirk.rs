@@ -80,6 +80,7 @@ pub enum Quirk {
     StreamsOfNode20,
     EventSourceOfFirefox,
     AbortedNullBody,
+    UncleanCrossing,
 }
 
 const BOTH: &[Engine] = &[Engine::Chromium, Engine::Firefox];
@@ -224,6 +225,9 @@ impl Quirk {
                 ("stream-steps", NODE_20, "Web streams, their pipes and their iterators take more microtasks")
             }
             Self::AbortedNullBody => ("fetch-abort", NODE_20, "a read after an abort fails even if there is no body"),
+            Self::UncleanCrossing => {
+                ("websocket", CHROMIUM, "a close may be unclean if a message has crossed the server's closing")
+            }
             Self::EventSourceOfFirefox => (
                 "eventsource",
                 FIREFOX,

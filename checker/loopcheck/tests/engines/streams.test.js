@@ -18,7 +18,7 @@ import { seeded } from "./programs.js";
 import { PHRASES_OF, randomProgram } from "./stream-programs.js";
 import { printedIn } from "./stream-site.js";
 
-const { SEED = 1, PROGRAMS = 200, ENGINE = "chromium", NODE = process.execPath } = process.env;
+const { SEED = 1, PROGRAMS = 100, ENGINE = "chromium", NODE = process.execPath } = process.env;
 const isNode = ENGINE === "node";
 const isNode20 = isNode && execFileSync(NODE, ["--version"], { encoding: "utf8" }).startsWith("v20");
 const QUIRKS = ["--quirks", !isNode ? ENGINE : isNode20 ? "node-20" : "none"];

@@ -18,6 +18,8 @@ interface Primitives {
   /** Makes these events the running task's next steps. */
   firePushEvents(target: EventTarget, events: Fired[]): void;
   pushesAsFirefox(): boolean;
+  /** Whether a message that could no longer leave makes a close unclean. */
+  mindsCrossing(): boolean;
   hasServer(): boolean;
   connectSocket(name: string, opening: Item): Wire;
   requestEvents(url: string, lastEventId: string, receiver: Receiver): void;

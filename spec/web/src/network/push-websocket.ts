@@ -37,6 +37,8 @@ export class WebSocket extends EventTarget {
   #binaryType = 'blob';
   #wire: Wire;
   #hasOpened = false;
+  /** It has sent a message when the server's closing was on its way already. */
+  #hasCrossed = false;
   /** The bytes that may not have left yet, and those that never will. */
   #unsent = 0;
   #discarded = 0;
@@ -78,8 +80,10 @@ export class WebSocket extends EventTarget {
       sendOn(wire, item);
       inboxOf(wire).unshift(item);
     } else if (words === CLOSE) {
-      this.#unsent = 0;
-      this.#end([['CloseEvent', 'close', first, second, true]]);
+      const tell = (pick: number) => `the last message ${pick ? 'could no longer leave' : 'has left'}`;
+      const isClean = !(this.#hasCrossed && host.mindsCrossing() && chooseTold(2, tell));
+      if (isClean) this.#unsent = 0;
+      this.#end([['CloseEvent', 'close', first, second, isClean]]);
     } else if (words === END) {
       const closed: Fired = ['CloseEvent', 'close', ABNORMAL, '', false];
       // After an opening, engines report a reset and not a plain end.
@@ -142,6 +146,7 @@ export class WebSocket extends EventTarget {
     if (this.#state !== OPEN) return void (this.#discarded += size);
     const ofThisTurn = countInTurn(this.#wire, size);
     this.#unsent = this.#isMetered ? this.#unsent + size : ofThisTurn;
+    this.#hasCrossed ||= inboxOf(this.#wire).some(([words]) => words === CLOSE);
     sendOn(this.#wire, message);
   }
 
