@@ -92,7 +92,7 @@ fn an_asset_is_its_url_or_its_text() {
         console.log(a, b, c, d.big === d.big && d.big !== d.small)";
     let files = [("src/a.js", main), ("src/a.svg", "`${\"</script>"), ("public/b.png", ""), ("src/d.module.scss", "")];
     run(&files).has_exactly(&["/src/a.svg /b.png `${\"</script> true"]);
-    run(&[("a.js", "import './b.scss'; getComputedStyle(document.body).display"), ("b.scss", "")])
+    run(&[("a.js", "import './b.scss'; console.log(getComputedStyle(document.body).display)"), ("b.scss", "")])
         .is_refused_with(&["a style sheet that was not read"]);
     run(&[("a.js", "import W from './b.js?worker'"), ("b.js", "")]).is_refused_with(&["?worker"]);
 }

@@ -132,12 +132,12 @@ fn storage_has_its_items_as_properties() {
 #[test]
 fn what_is_not_modelled_is_refused_by_name() {
     for (program, name) in [
-        ("document.body.offsetWidth", "`HTMLElement.offsetWidth`"),
+        ("log(document.body.offsetWidth)", "`HTMLElement.offsetWidth`"),
         ("document.body.attachInternals()", "`HTMLElement.attachInternals`"),
-        ("getComputedStyle(document.body).width", "the computed `width` of `<body>`"),
+        ("log(getComputedStyle(document.body).width)", "the computed `width` of `<body>`"),
         ("getComputedStyle(document.body, '::after')", "the pseudo-element `::after`"),
         (
-            "document.body.innerHTML = '<style>@import \"a\";</style>'; getComputedStyle(document.body).color",
+            "document.body.innerHTML = '<style>@import \"a\";</style>'; log(getComputedStyle(document.body).color)",
             "not read",
         ),
         ("document.querySelector(':hover')", "`:hover`"),

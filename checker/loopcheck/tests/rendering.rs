@@ -193,6 +193,16 @@ fn an_unknown_size_is_tested_both_ways() {
 }
 
 #[test]
+fn a_size_may_be_zero_unless_something_fills_it() {
+    let script = "new ResizeObserver(([{ contentRect: it }]) => log(it.width > 0, it.height > 0)).observe(a);";
+    check(&page("", "<div style='display: flex'><p id=a>a</div>", script)).has_exactly(&["true true"]);
+    check(&page("", "<div id=a style='height: 100%'></div>", script)).has_exactly(&["true false", "true true"]);
+    let emptied = "requestAnimationFrame(() => requestAnimationFrame(() => a.replaceChildren()))";
+    check(&page("", "<div id=a style='display: flex'><p>a</div>", &[script, emptied].concat()))
+        .has_exactly(&["true true true false"]);
+}
+
+#[test]
 fn the_reductions_change_no_outcome() {
     let races = "fetch('/a').then(() => a.className = ''); fetch('/b').then(() => { a.hidden = true; log('hidden') });";
     let sizes = "new ResizeObserver(([it]) => log(it.contentRect.height > 0)).observe(a);";

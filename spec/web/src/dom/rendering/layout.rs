@@ -71,6 +71,10 @@ fn own_text(vm: &Vm, element: Ref) -> String {
     child_text(vm, element).to_string().split_ascii_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+fn is_collapsed(style: &Style, size: &str) -> bool {
+    [size, &format!("max-{size}")].iter().any(|name| style.may_have(name, |it| pixels(it) == Some(0.0)))
+}
+
 impl Layout {
     pub fn of_page(vm: &mut Vm) -> JsResult<Self> {
         let (styles, sheets) = (changes::current(vm)?, Sheets::of_page(vm));
@@ -187,6 +191,44 @@ impl Layout {
             && !self.style(element).is_some_and(is_out_of_flow)
     }
 
+    /// Whether it has a width or a height of its own, or something in it that gives it one.
+    fn takes_room(&self, vm: &Vm, element: Ref, size: &str) -> bool {
+        let is_length = |value: &String| dimension(value).is_some_and(|(number, unit)| number > 0.0 && unit != "%");
+        let has = |style: &Style, name: &str| style.values.get(name).is_some_and(|all| all.iter().all(is_length));
+        let is_flat = |it| self.style(it).is_some_and(|it| is_collapsed(it, size));
+        let is_lifted = |it| {
+            self.style(it).is_some_and(|it| {
+                it.may_have("position", |it| is_among("absolute fixed", it)) || it.may_have("float", |it| it != "none")
+            })
+        };
+        let own = self.styles.iter().filter(|(it, _)| it.pseudo.is_empty() && flat_contains(vm, element, it.element));
+        let mut filled = own.filter(|(it, style)| {
+            has(style, size)
+                || has(style, &format!("min-{size}"))
+                || is_any(vm, it.element, "button canvas iframe input select textarea video")
+                || !own_text(vm, it.element).is_empty()
+        });
+        !is_flat(element)
+            && filled.any(|(it, _)| {
+                flat_ancestors(vm, it.element).take_while(|&it| it != element).all(|it| !is_flat(it) && !is_lifted(it))
+            })
+    }
+
+    /// Whether it has some width if its parent has.
+    fn is_wide(&self, vm: &Vm, element: Ref) -> bool {
+        let Some(style) = self.style(element).filter(|it| !is_collapsed(it, "width")) else { return false };
+        let above = flat_ancestors(vm, element).skip(1).find_map(|it| self.style(it));
+        let is_in_row = above.is_some_and(|it| {
+            it.may_have("display", |it| it.ends_with("flex"))
+                && !it.may_have("flex-direction", |it| it.starts_with("column"))
+        });
+        let fills =
+            self.display(vm, element).iter().all(|it| is_among("block list-item flow-root flex grid contents", it))
+                && !style.may_have("position", |it| is_among("absolute fixed", it))
+                && (!is_in_row || style.may_have("flex-grow", |it| it != "0"));
+        fills || style.may_have("width", |it| it.ends_with('%')) || self.takes_room(vm, element, "width")
+    }
+
     /// All of these boxes that their sizes may depend on.
     fn contents(&self, vm: &Vm, is_wanted: impl Fn(Ref) -> bool, with_text: bool) -> u64 {
         let boxes = self.styles.iter().filter(|(owner, _)| is_wanted(owner.element)).map(|(owner, style)| {
@@ -276,7 +318,8 @@ impl Layout {
             });
             let edges: Option<i64> = paddings.into_iter().chain(borders).sum();
             let is_bounded = ["min", "max"].iter().any(|it| style.values.contains_key(&format!("{it}-{size}")));
-            let is_auto = is_sure && scope.is_none() && !is_bounded && !style.values.contains_key(size);
+            let is_free = !is_bounded && !style.values.contains_key(size);
+            let is_auto = is_sure && scope.is_none() && is_free;
             let is_empty = self.styles.iter().filter(|(owner, _)| is_inside(owner.element)).count() == 1
                 && own_text(vm, element).is_empty()
                 && !is_any(vm, element, "html body li")
@@ -285,7 +328,12 @@ impl Layout {
                 Some(whole) if style.may_have("box-sizing", |it| it == "border-box") => {
                     edges.map(|it| (whole - it).max(0))
                 }
-                None if size == "height" && is_auto && is_empty => Some(0),
+                None if size == "height"
+                    && is_empty
+                    && (is_auto || (is_rigid && is_free && !style.values.contains_key("position"))) =>
+                {
+                    Some(0)
+                }
                 content => content,
             };
             let filling = (size == "height" && is_auto).then(|| {
@@ -303,20 +351,21 @@ impl Layout {
                 });
                 sizes.fold((0, 0), |(count, total), size| (count + usize::from(size > 0), total + size))
             });
-            let is_wide = size == "width"
-                && is_sure
-                && scope.is_none()
-                && !path.iter().any(|&it| {
-                    self.style(it).is_some_and(|it| {
-                        it.may_have("width", |it| dimension(it).is_none_or(|it| it.0 <= 0.0))
-                            || it.may_have("max-width", |it| pixels(it) == Some(0.0))
-                    })
-                });
             let causes = match content.and(edges) {
                 Some(_) => 0,
                 None => digest((around, (size == "height").then(|| self.contents(vm, is_inside, true)))),
             };
-            let is_positive = content.map_or(is_wide || filling.is_some_and(|it| it.0 > 0), |it| it > 0);
+            let is_positive = content.map_or_else(
+                || {
+                    is_sure
+                        && if size == "width" {
+                            path.iter().all(|&it| self.is_wide(vm, it))
+                        } else {
+                            self.takes_room(vm, element, size)
+                        }
+                },
+                |it| it > 0,
+            );
             Extent { content, padding: paddings[0], edges, is_positive, causes, filling }
         })
     }

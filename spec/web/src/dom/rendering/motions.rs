@@ -171,7 +171,9 @@ pub(super) fn is_at_start(vm: &Vm, motion: &Motion) -> bool {
     let mut marks = host.peek::<State>().into_iter().flat_map(|it| &it.marks);
     let may_have_begun =
         marks.any(|it| Some(it.group) == motion.group && it.at >= motion.timing.delay && it.ripeness > 0);
-    motion.timing.delay >= 0 && (motion.group.is_none() || (motion.true_phase() == Phase::Before && !may_have_begun))
+    // Firefox may start its clock as the first frame begins, and is a little further by that frame's callbacks.
+    let is_unseen = motion.group.is_none() && motion.phase == Phase::Idle;
+    motion.timing.delay >= 0 && (is_unseen || (motion.true_phase() == Phase::Before && !may_have_begun))
 }
 
 pub(super) fn start(vm: &mut Vm, motion: Motion) {
@@ -339,9 +341,9 @@ fn is_pending(vm: &mut Vm, motion: &Motion, known: &mut [Option<bool>; 2]) -> Js
         return Ok(known);
     }
     let is_pending = is_heard(vm, motion.owner.element, motion.event(Kind::Start))? && {
-        let is_pending = !(is_transition && host_of(vm).follows(Engine::Chromium))
-            && !either(vm, motion.owner, ["starts to move in this frame", "starts to move in the next frame"]);
-        *known[usize::from(is_transition)].insert(is_pending)
+        let starts_now = (is_transition && host_of(vm).follows(Engine::Chromium))
+            || either(vm, motion.owner, ["starts to move in this frame", "starts to move in the next frame"]);
+        *known[usize::from(is_transition)].insert(!starts_now)
     };
     Ok(is_pending)
 }

@@ -116,10 +116,15 @@ pub(super) fn install(vm: &mut Vm) {
 
 /// A part of an entry's width and of its height.
 fn lengths(vm: &mut Vm, entry: Ref, part: usize) -> JsResult<[Value; 2]> {
-    let mut of_axis = |slot| {
+    let mut of_axis = |slot: usize| {
         let axis = object(vm.slot(entry, slot));
         let least = vm.as_number(vm.slot(axis, LEAST)).filter(|_| part == CONTENT).unwrap_or(0.0);
-        lazily(vm, axis, part, |vm| any_between(vm, least, MOST_PIXELS))
+        lazily(vm, axis, part, |vm| {
+            // No draw is exactly 0, and programs test for that.
+            let ways = [["has some width", "has no width"], ["has some height", "has no height"]][slot - 1];
+            let is_zero = part == CONTENT && least == 0.0 && !either(vm, object(vm.slot(entry, 0)).into(), ways);
+            if is_zero { Ok(0.0.into()) } else { any_between(vm, least, MOST_PIXELS) }
+        })
     };
     Ok([of_axis(1)?, of_axis(2)?])
 }
