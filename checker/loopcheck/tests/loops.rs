@@ -1,6 +1,7 @@
-//! Workers, transferred ports and broadcasts.
+//! Workers, transferred ports, broadcasts, tabs and frames.
 
 mod support;
+mod windows;
 
 use support::{Ran, check, check_with, with_files};
 

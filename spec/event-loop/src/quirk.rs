@@ -58,6 +58,7 @@ pub enum Quirk {
     TryWraps,
     PlainTargetOrder,
     BroadcastSlow,
+    LockLate,
     StorageLate,
     StorageOldValue,
     RemovedSource,
@@ -183,8 +184,11 @@ impl Quirk {
             Self::BroadcastSlow => {
                 ("broadcast", FIREFOX, "a broadcast passes three queues, and may be late in each of them")
             }
+            Self::LockLate => {
+                ("lock-grant", BOTH, "a tab's request for a lock, or its release, reaches the manager later")
+            }
             Self::StorageLate => {
-                ("storage-event", BOTH, "another tab's `storage` event is queued some time after the write")
+                ("storage-event", BOTH, "the `storage` event of `localStorage` is queued some time after the write")
             }
             Self::RemovedSource => {
                 ("iframe-message", FIREFOX, "a message from a frame that has been removed has no `source`")

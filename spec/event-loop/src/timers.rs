@@ -23,8 +23,8 @@ pub(crate) struct Timers<P: Program> {
 }
 
 /// For each [`TimerGroup`](crate::TimerGroup), a delay.
-type Delays = [u64; 6];
-const NO_DELAYS: Delays = [u64::MAX; 6];
+type Delays = [u64; 7];
+const NO_DELAYS: Delays = [u64::MAX; 7];
 
 fn least(one: Delays, other: Delays) -> Delays {
     std::array::from_fn(|group| one[group].min(other[group]))

@@ -17,9 +17,11 @@ pub fn print_line(vm: &mut Vm, line: Line) -> JsResult<()> {
     if let Some(print) = host_of(vm).hooks.print {
         return print(vm, line);
     }
-    // So a claim that names a line means the first tab's.
     let line = match host_of(vm).seat().tab {
         tab @ 2.. => line.edited(|text| format!("tab {tab}: {text}")),
+        1 if is_of_other_tab(&line.text) => {
+            return Err(vm.unsupported("under `@tabs`, a line that starts with `tab N: `, as those of other tabs do,"));
+        }
         _ => line,
     };
     vm.spend_on_state(LINE_WORK + line.text.len() as u64 / 2).and_then(|()| emit(vm, Effect::Print(line)))
@@ -39,4 +41,10 @@ pub fn end_line(vm: &mut Vm) -> JsResult<()> {
 pub(crate) fn whole_line(vm: &mut Vm, line: Line) -> Line {
     let start = std::mem::take(&mut host_of(vm).world.open_line);
     if start.is_empty() { line } else { line.edited(|rest| format!("{start}{rest}")) }
+}
+
+/// Under `@tabs`, whether a tab other than the first has printed this.
+pub fn is_of_other_tab(line: &str) -> bool {
+    let number = line.strip_prefix("tab ").and_then(|rest| rest.split_once(": "));
+    number.is_some_and(|(number, _)| matches!(number.parse(), Ok(2..=u8::MAX)))
 }

@@ -171,6 +171,8 @@ pub enum Assumption {
     /// A short interval queued a microtask, after which the text would let it forget its nesting level.
     IntervalLevel,
     IdleDeadline,
+    /// The grant of a lock has made a tab see the writes of others.
+    LockHandsOver,
     /// Several loops ran, and each kept its own time.
     SeparateClocks,
     /// An engine would have departed from the text here.

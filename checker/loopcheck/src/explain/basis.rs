@@ -11,6 +11,7 @@ use super::chain::{HappensBefore, MOST_TURNS, Print};
 use super::reasons::Link;
 use super::trial::{Sandbox, Transition, steps};
 use crate::explore::{Explored, Observed};
+use crate::judge::Sight;
 use crate::load::{Program, Property};
 
 /// The graph of a program whose order a few rules explain is small.
@@ -51,8 +52,10 @@ impl Ordered {
         if explored.graph.states() > MOST_STATES || explored.exact.is_some() {
             return None;
         }
-        let is_next =
-            |matched: usize, line: &str| labels.get(matched).is_some_and(|label| label.matches(line) == Some(true));
+        let sight = Sight::of(property, explored);
+        let is_next = |matched: usize, line: &str| {
+            sight.sees(line) && labels.get(matched).is_some_and(|label| label.matches(line) == Some(true))
+        };
         let monitor = Monitor::new(0, |matched, observed: &Observed| {
             let lines = observed.lines.iter().map(|&line| &explored.system.lines[line as usize]);
             Some(lines.fold(matched, |matched, line| matched + u32::from(is_next(matched as usize, line))))

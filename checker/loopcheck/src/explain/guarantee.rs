@@ -102,6 +102,7 @@ impl<'a> Strict<'a> {
             Verdict::Unknown => return None,
             _ if bounded.system.assumptions.contains(&Assumption::IntervalLevel) => return None,
             _ if property.is_existential() => return Some(true.into()),
+            _ if bounded.system.assumptions.contains(&Assumption::LockHandsOver) => return None,
             _ if !self.has_more_runs => return Some(guaranteed(property, bounded, program)),
             _ => {}
         }

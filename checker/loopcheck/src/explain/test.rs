@@ -7,7 +7,7 @@ use loopcheck_host::{Executable, Finding, Taken};
 use loopcheck_search::{Monitor, Run};
 
 use crate::explore::{Explored, Observed};
-use crate::judge::is_endless;
+use crate::judge::{Sight, is_endless};
 use crate::load::{Label, Property};
 use crate::replay::Ends;
 
@@ -16,7 +16,7 @@ const MOST_STATES: usize = 50_000;
 
 pub enum Test {
     /// A claim on what is printed, or on how the run ends.
-    Meets(Property),
+    Meets(Property, Sight),
     /// A claim on state: its place among those, and its source.
     Keeps {
         index: usize,
@@ -31,7 +31,7 @@ pub enum Test {
 impl Test {
     pub fn of(property: &Property, explored: &Explored) -> Option<Self> {
         if property.expression().is_none() {
-            return (!property.is_existential()).then(|| Test::Meets(property.clone()));
+            return (!property.is_existential()).then(|| Test::Meets(property.clone(), Sight::of(property, explored)));
         }
         let is_this =
             |it: &Property| discriminant(it) == discriminant(property) && it.expression() == property.expression();
@@ -45,12 +45,13 @@ impl Test {
         let is = |label: &Label| label.matches(line) == Some(true);
         let seen = |label: &Label| progress == 1 || is(label);
         match self {
-            Test::Meets(Property::AlwaysBefore(first, second)) => {
+            Test::Meets(_, sight) if !sight.sees(line) => Some(progress),
+            Test::Meets(Property::AlwaysBefore(first, second), _) => {
                 (progress == 1 || !is(second)).then(|| seen(first).into())
             }
-            Test::Meets(Property::Never(label)) => (!is(label)).then_some(progress),
-            Test::Meets(Property::Eventually(label)) => Some(seen(label).into()),
-            Test::Meets(Property::Output(labels)) => is(labels.get(progress as usize)?).then(|| progress + 1),
+            Test::Meets(Property::Never(label), _) => (!is(label)).then_some(progress),
+            Test::Meets(Property::Eventually(label), _) => Some(seen(label).into()),
+            Test::Meets(Property::Output(labels), _) => is(labels.get(progress as usize)?).then(|| progress + 1),
             Test::Prints(lines, _) => (lines.get(progress as usize)? == line).then(|| progress + 1),
             _ => Some(progress),
         }
@@ -58,8 +59,8 @@ impl Test {
 
     fn allows(&self, findings: &[Finding], is_idle_and_waiting: bool) -> bool {
         match self {
-            Test::Meets(Property::Settles) => !is_idle_and_waiting,
-            Test::Meets(Property::NeverStarves) => !findings.iter().any(|finding| is_endless(finding.kind)),
+            Test::Meets(Property::Settles, _) => !is_idle_and_waiting,
+            Test::Meets(Property::NeverStarves, _) => !findings.iter().any(|finding| is_endless(finding.kind)),
             Test::Avoids(fault) => !findings.iter().any(|finding| finding.is_same(fault)),
             _ => true,
         }
@@ -68,9 +69,9 @@ impl Test {
     /// Whether a whole run passes, if none of its turns has failed.
     pub fn accepts(&self, progress: u32, ends: Ends) -> bool {
         match self {
-            Test::Meets(Property::Eventually(_)) => progress == 1,
-            Test::Meets(Property::Output(labels)) => progress as usize == labels.len(),
-            Test::Meets(Property::Terminates) => ends.is_finite(),
+            Test::Meets(Property::Eventually(_), _) => progress == 1,
+            Test::Meets(Property::Output(labels), _) => progress as usize == labels.len(),
+            Test::Meets(Property::Terminates, _) => ends.is_finite(),
             Test::Prints(lines, wanted) => progress as usize == lines.len() && ends == *wanted,
             _ => true,
         }

@@ -4,8 +4,10 @@ mod assumptions;
 mod attribution;
 pub mod findings;
 mod monitors;
+mod sight;
 pub mod spelling;
 
 pub use assumptions::{assumes_more, assumptions};
 pub use attribution::{Attribution, Plainest};
 pub use monitors::{Judge, Judgement, Standing, Verdict, is_endless};
+pub use sight::Sight;

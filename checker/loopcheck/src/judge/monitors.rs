@@ -12,6 +12,7 @@ use loopcheck_host::{Assumption, Engine, FindingKind};
 use loopcheck_search::{Count, Interrupted, Monitor, Run};
 use serde::Serialize;
 
+use super::Sight;
 use crate::explore::{Explored, Observed};
 use crate::load::{Label, Property};
 use crate::replay::{Ends, Spelling, template};
@@ -64,6 +65,7 @@ pub struct Judge<'a> {
     pub interrupt: &'a AtomicBool,
     /// With this, only the runs of one engine, or of the text, are looked for.
     pub engine: Option<Option<Engine>>,
+    pub sight: Sight,
 }
 
 pub fn is_endless(kind: FindingKind) -> bool {
@@ -72,7 +74,7 @@ pub fn is_endless(kind: FindingKind) -> bool {
 
 impl<'a> Judge<'a> {
     pub fn new(explored: &'a Explored, interrupt: &'a AtomicBool) -> Self {
-        Judge { explored, interrupt, engine: None }
+        Judge { explored, interrupt, engine: None, sight: Sight::All }
     }
 
     fn admits(&self, observed: &Observed) -> bool {
@@ -115,12 +117,13 @@ impl<'a> Judge<'a> {
     }
 
     pub fn decide(&self, property: &Property) -> Judgement {
-        let surely = self.decide_with(property, false);
+        let judge = Judge { sight: Sight::of(property, self.explored), ..*self };
+        let surely = judge.decide_with(property, false);
         if surely.run.is_some() || !(self.explored.system.has_holes() || property.has_given_up()) {
             return surely;
         }
         let exact = self.explored.exact.as_deref().map(|explored| Judge { explored, ..*self }.decide(property));
-        match (exact.filter(|exact| exact.run.is_some()), self.decide_with(property, true)) {
+        match (exact.filter(|exact| exact.run.is_some()), judge.decide_with(property, true)) {
             (Some(exact), _) => Judgement { is_of_exact_search: true, ..exact },
             (None, Judgement { run: Some(_), .. }) => Judgement::UNKNOWN,
             (None, none) => none,
@@ -176,6 +179,11 @@ impl<'a> Judge<'a> {
                 reason = run.as_ref().and_then(|run| objection(self.explored.graph.label(*run.stem.last()?)));
                 Ok(run)
             }
+            Property::Deterministic if self.sight == Sight::FirstTab => self.two_outputs().map(|runs| {
+                let run;
+                (other_run, run) = runs.unzip();
+                run
+            }),
             Property::Deterministic => {
                 let outcomes = self.explored.outcomes(2, self.interrupt);
                 let mut runs = outcomes.listed.into_iter().map(|outcome| outcome.run);
@@ -207,7 +215,7 @@ impl<'a> Judge<'a> {
             _ if !self.explored.is_whole() => Verdict::Unknown,
             _ if property.is_existential() => Verdict::Fails,
             (_, Property::AlwaysBefore(_, second))
-                if !self.explored.system.lines.iter().any(|line| is(second, line)) =>
+                if !self.explored.system.lines.iter().any(|line| self.sight.sees(line) && is(second, line)) =>
             {
                 Verdict::Vacuous
             }
@@ -222,6 +230,23 @@ impl<'a> Judge<'a> {
         };
         let run = found.ok().flatten();
         Judgement { verdict, reason, other_run: other_run.filter(|_| run.is_some()), run, is_of_exact_search: false }
+    }
+
+    /// A run that ends idle, and one that ends otherwise or shows other lines. Outcomes do not tell, if some lines are unseen.
+    fn two_outputs(&self) -> Result<Option<(Run, Run)>, Interrupted> {
+        let (system, is_idle) = (&self.explored.system, |ends| ends == Ends::Idle as u8);
+        if system.has_holes() || self.explored.spelling == Spelling::IsPrinted {
+            return Err(Interrupted);
+        }
+        let first = self.whole_run(|state, _| Some(state), |_, ends| is_idle(ends))?.ok_or(Interrupted)?;
+        let printed = first.stem.iter().flat_map(|&edge| &self.explored.graph.label(edge).lines);
+        let lines: Vec<_> =
+            printed.map(|&line| &system.lines[line as usize]).filter(|it| self.sight.sees(it)).collect();
+        let step = |state: u32, line: &str| {
+            Some(if lines.get(state as usize).is_some_and(|next| *next == line) { state + 1 } else { GOAL })
+        };
+        let second = self.whole_run(step, |state, ends| state as usize != lines.len() || !is_idle(ends))?;
+        Ok(second.map(|second| (first, second)))
     }
 
     /// Whether the run may break the claim only if its draws fall the same way for ever, which has no chance.
@@ -268,7 +293,8 @@ impl<'a> Judge<'a> {
         Monitor::new(WAITING, move |state, observed: &Observed| {
             self.admits(observed).then_some(())?;
             observed.lines.iter().try_fold(state, |state, &line| {
-                if state == GOAL { Some(GOAL) } else { step(state, &lines[line as usize]) }
+                let line = &lines[line as usize];
+                if state == GOAL || !self.sight.sees(line) { Some(state) } else { step(state, line) }
             })
         })
     }

@@ -58,6 +58,7 @@ pub struct Matcher {
     pattern: Pattern,
     /// Once one line has been too much for it, it tries no other.
     has_given_up: AtomicBool,
+    names_a_tab: bool,
 }
 
 impl Label {
@@ -74,6 +75,13 @@ impl Label {
         }
     }
 
+    fn names_a_tab(&self) -> bool {
+        match self {
+            Label::Line(text) => loopcheck_host::output::is_of_other_tab(text),
+            Label::Pattern(matcher, _) => matcher.names_a_tab,
+        }
+    }
+
     fn has_given_up(&self) -> bool {
         matches!(self, Label::Pattern(matcher, _) if matcher.has_given_up.load(Ordering::Relaxed))
     }
@@ -82,12 +90,21 @@ impl Label {
 impl Property {
     /// Whether one of its patterns has left a line unanswered.
     pub fn has_given_up(&self) -> bool {
+        self.has_label(Label::has_given_up)
+    }
+
+    /// Whether it is about the lines of other tabs too.
+    pub fn names_a_tab(&self) -> bool {
+        self.has_label(Label::names_a_tab)
+    }
+
+    fn has_label(&self, is_it: fn(&Label) -> bool) -> bool {
         match self {
             Property::AlwaysBefore(first, second) | Property::PossibleBefore(first, second) => {
-                first.has_given_up() || second.has_given_up()
+                is_it(first) || is_it(second)
             }
-            Property::Never(label) | Property::Possible(label) | Property::Eventually(label) => label.has_given_up(),
-            Property::Output(labels) | Property::PossibleOutput(labels) => labels.iter().any(Label::has_given_up),
+            Property::Never(label) | Property::Possible(label) | Property::Eventually(label) => is_it(label),
+            Property::Output(labels) | Property::PossibleOutput(labels) => labels.iter().any(is_it),
             _ => false,
         }
     }
@@ -224,7 +241,10 @@ impl Reader<'_> {
         match quote {
             '/' => match Pattern::new(body.into(), &flags.into()) {
                 Ok(pattern) => {
-                    let matcher = Arc::new(Matcher { pattern, has_given_up: false.into() });
+                    let is_a_number =
+                        |rest: &str| rest.starts_with(|it: char| it.is_ascii_digit() || "\\[.(".contains(it));
+                    let names_a_tab = body.to_ascii_lowercase().split("tab ").skip(1).any(is_a_number);
+                    let matcher = Arc::new(Matcher { pattern, has_given_up: false.into(), names_a_tab });
                     Ok(Label::Pattern(matcher, flags.is_empty().then(|| body.into())))
                 }
                 Err(Rejection::Invalid(why)) => Err((format!("bad pattern: {why}"), start)),

@@ -32,6 +32,7 @@ const LEFT_OUT = [
   [/^rules\/loops-interleave\.js$/, "a worker's console is not recorded"],
   [/@user (scroll|resize|hide|show|blur$)|@connections/m, "the driver does not do that"],
   [/_pusher|_chat-(socket|events)/, "the driver's server does not push, and `streams.test.js` has one that does"],
+  [/@tabs|<iframe|"iframe"/, "the driver records one window, and `windows.test.js` has one for several"],
   [/\b60_000\b/, "it takes a minute"],
 ];
 

@@ -28,13 +28,14 @@ const CONDUCTOR = `<script type=module>
 for (;;) for (const url of await (await fetch("/next")).json()) open(url, "", "noopener");
 </script>`;
 
-/** What a tab is given in front of its page. It reports once it has been silent for `quiet` ms. */
+/** What a tab is given in front of its page. It reports after `quiet` ms of silence, counted in ticks so that a stall is none. */
 const recorder = (quiet) => `<!doctype html><script>{
-const lines = [], tab = location.hash.slice(1);
-let last = performance.now();
-window.record = (line) => { lines.push(line); last = performance.now() };
+const lines = [];
+window.tab = location.hash.slice(1);
+let silence = 0;
+window.record = (line) => { lines.push(line); silence = 0 };
 const watch = setInterval(async () => {
-  if (performance.now() - last < ${quiet} || document.readyState !== "complete") return;
+  if (document.readyState !== "complete" || (silence += 50) < ${quiet}) return;
   clearInterval(watch);
   await fetch("/report/" + tab, { method: "POST", body: JSON.stringify(lines) });
   close();

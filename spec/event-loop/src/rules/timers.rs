@@ -28,6 +28,8 @@ pub enum TimerGroup {
     Request,
     /// The moments at which CSS transitions and animations have something to tell.
     Animation,
+    /// The way from a tab to the lock manager.
+    Lock,
 }
 
 impl<P: Program> Timer<P> {

@@ -179,6 +179,7 @@ impl Recorder {
                 let purpose = match group {
                     TimerGroup::Abort => "a signal",
                     TimerGroup::Request => "a request",
+                    TimerGroup::Lock => "a lock",
                     TimerGroup::Animation => "a transition or an animation",
                     TimerGroup::Idle => "an idle callback",
                     _ => "a task",

@@ -67,7 +67,7 @@ mod traversal;
 pub(crate) mod tree;
 mod user;
 mod validity;
-mod visibility;
+pub(crate) mod visibility;
 
 use loopcheck_host::{Api, host_of};
 use loopcheck_script::intrinsics::{GLOBAL, OBJECT_PROTOTYPE};
@@ -179,8 +179,9 @@ pub(crate) fn has_pending_observers(vm: &mut Vm) -> bool {
     !state.pending_observers.is_empty() || !state.signal_slots.is_empty()
 }
 
-/// Call it before a frame gets a page of this origin. Storage and cookies leave the heap.
+/// Call it when a frame is to get a page of this origin. Storage and cookies leave the heap.
 pub(crate) fn share_stores(vm: &mut Vm) -> JsResult<()> {
+    crate::stores::expect_frame(vm);
     if crate::stores::are_shared(vm) || host_of(vm).seat().is_frame {
         return Ok(());
     }

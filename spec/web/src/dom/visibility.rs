@@ -130,7 +130,7 @@ pub(super) fn is_visible(vm: &Vm, node: Ref) -> bool {
 }
 
 /// `checkVisibility()`.
-pub(super) fn has_box(vm: &Vm, element: Ref, heeds_visibility: bool) -> bool {
+pub(crate) fn has_box(vm: &Vm, element: Ref, heeds_visibility: bool) -> bool {
     let sheets = Sheets::of_page(vm);
     let is_boxless = sheets
         .sure(vm, element, "display")

@@ -5,7 +5,7 @@
 use loopcheck_script::{JsResult, Ref, Specifier, Via, Vm};
 use url::Url;
 
-use crate::dom::attributes;
+use crate::dom::{attributes, node};
 use crate::history;
 use crate::network::{self, Prospect, object_url};
 use crate::surroundings::ORIGIN;
@@ -27,6 +27,8 @@ pub(super) struct Destination {
     pub is_sandboxed: bool,
     /// The source that its agent starts with. A page that runs no script needs none.
     pub entry: Option<u32>,
+    /// `None` where engines differ, or a policy decides.
+    pub referrer: Option<String>,
 }
 
 /// Whether a `sandbox` attribute withholds this.
@@ -42,6 +44,7 @@ impl Destination {
         let url = src.and_then(|src| base.join(&src).ok()).filter(|url| url.scheme() != "about");
         let is_sandboxed = is_in_sandbox || forbids(vm, element, "allow-same-origin");
         let own = url.as_ref().map_or_else(|| Some(origin(vm)), Origin::of_url).filter(|_| !is_sandboxed);
+        let referrer = url.as_ref().and_then(|url| referrer(vm, element, url));
         let (address, page) = match (url, srcdoc) {
             (_, Some(text)) => (SRCDOC.into(), Some(format!("{}\n{text}", base.path()))),
             (Some(url), _) => (url.to_string(), Some(page_at(vm, element, &url)?)),
@@ -52,8 +55,20 @@ impl Destination {
             let specifier = Specifier { text: format!("{PAGE_OF_FRAME}{page}"), via: Via::Worker };
             entry = vm.resolution(vm.main_source(), specifier)?;
         }
-        Ok(Destination { url: address, origin: own, is_sandboxed, entry })
+        Ok(Destination { url: address, origin: own, is_sandboxed, entry, referrer })
     }
+}
+
+/// By the default policy: the parent's URL for its own origin, and only that origin for another.
+fn referrer(vm: &mut Vm, element: Ref, url: &Url) -> Option<String> {
+    let is_policy = |vm: &Vm, it| node::is(vm, it, "meta") && attributes::equals(vm, it, "name", "referrer");
+    let has_policy = attributes::has(vm, element, "referrerpolicy")
+        || !matches!(node::find(vm, node::document(vm), is_policy), Ok(None));
+    let mut own = history::address(vm);
+    own.set_fragment(None);
+    let is_plain = !has_policy && own.scheme() == "http" && url.scheme().starts_with("http");
+    let from = Origin::of_url(&own).filter(|from| is_plain && *from == origin(vm))?;
+    Some(if own.origin() == url.origin() { own.into() } else { format!("{}/", from.serialized()) })
 }
 
 fn page_at(vm: &mut Vm, element: Ref, url: &Url) -> JsResult<String> {

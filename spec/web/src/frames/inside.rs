@@ -19,12 +19,12 @@ use crate::surroundings::{Closing, UserAction, surroundings};
 use crate::{history, loading, stores};
 
 /// All of these are for one origin, or ask which it is.
-const FOR_THE_PAGES_ORIGIN: &str = "localStorage sessionStorage indexedDB cookieStore BroadcastChannel Worker fetch \
-    XMLHttpRequest WebSocket EventSource alert confirm prompt";
+const FOR_THE_PAGES_ORIGIN: &str = "localStorage sessionStorage indexedDB cookieStore BroadcastChannel Worker \
+    WebSocket EventSource alert confirm prompt";
 /// A page that goes gets these inside the call that removes it.
 const FAREWELLS: [&str; 4] = ["beforeunload", "pagehide", "unload", "visibilitychange"];
 
-/// `note` has the navigable, the URL, the parent's base URL and the place that asked for the page.
+/// `note` has the navigable, the URL, the parent's base URL, the place that asked for the page, and the referrer.
 pub(super) fn begin(vm: &mut Vm, _: LoopId, note: Value) -> JsResult<()> {
     let note = vm.list_from_array_like(note)?;
     let (id, url, base) = (Id::of(vm, note[0])?, vm.to_text(note[1])?, vm.to_text(note[2])?);
@@ -50,8 +50,19 @@ pub(super) fn begin(vm: &mut Vm, _: LoopId, note: Value) -> JsResult<()> {
     if proxy::is_foreign(vm, ancestors[1]) {
         vm.put(GLOBAL, "frameElement", Value::Null, Attributes::READ_ONLY);
     }
-    restrict(vm, loop_of.is_some());
-    if navigable.origin.is_the_pages() {
+    // Engines keep apart the storage of a frame that has another site around it.
+    let is_first_party = ancestors.iter().all(|&id| navigables::get(vm, id).is_some_and(|it| it.origin.is_the_pages()));
+    restrict(vm, loop_of.is_some(), is_first_party);
+    if note[5] != Value::Null {
+        let (document, get): (_, NativeFn) = (node::document(vm), |vm, call| Ok(vm.captured::<1>(call)[0]));
+        vm.define_accessor(document, "referrer", get, None, &[note[5]]);
+    }
+    if navigable.is_hidden {
+        // Engines render such a page seldom or never.
+        let refuse: NativeFn = |vm, _| Err(vm.unsupported("`requestAnimationFrame` in a hidden frame"));
+        vm.define_method(GLOBAL, "requestAnimationFrame", 1, refuse);
+    }
+    if is_first_party {
         stores::join(vm);
     }
 
@@ -62,8 +73,8 @@ pub(super) fn begin(vm: &mut Vm, _: LoopId, note: Value) -> JsResult<()> {
 }
 
 /// Takes away what would be wrong in a frame.
-fn restrict(vm: &mut Vm, shares_loop: bool) {
-    const FOREIGN: &str = "in a frame of another origin";
+fn restrict(vm: &mut Vm, shares_loop: bool, is_first_party: bool) {
+    const FOREIGN: &str = "in a frame of another origin, or inside one,";
     let [history, navigator, scheduler] = ["History", "Navigator", "Scheduler"].map(|name| prototype_of(vm, name));
     let document = node::document(vm);
     withhold(vm, history, "history.", "back forward go length", "in a frame");
@@ -71,13 +82,14 @@ fn restrict(vm: &mut Vm, shares_loop: bool) {
     if shares_loop {
         withhold(vm, scheduler, "scheduler.", "postTask yield", "in a frame");
     }
-    if origin(vm).is_the_pages() {
+    if is_first_party {
         return;
     }
     withhold(vm, GLOBAL, "", FOR_THE_PAGES_ORIGIN, FOREIGN);
     withhold(vm, navigator, "navigator.", "locks sendBeacon", FOREIGN);
     withhold(vm, document, "document.", "cookie", FOREIGN);
     if origin(vm).serialized() == "null" {
+        withhold(vm, GLOBAL, "", "fetch XMLHttpRequest", "in a frame with an opaque origin, where CORS decides,");
         let deny: NativeFn = |vm, _| {
             Err(exception::dom_exception(vm, "SecurityError", "Access is denied to a document with an opaque origin."))
         };

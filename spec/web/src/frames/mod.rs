@@ -21,7 +21,7 @@ pub use self::destination::PAGE_OF_FRAME;
 use self::destination::{BLANK, Destination};
 use self::navigables::{Id, Navigable};
 use crate::dom::hooks::Frames;
-use crate::dom::{self, attributes, node};
+use crate::dom::{self, attributes, node, visibility};
 use crate::events::dispatch::{self, in_order};
 use crate::events::target;
 use crate::idl::{illegal_invocation, intrinsic, keep, prototype_of};
@@ -166,6 +166,9 @@ fn navigate(vm: &mut Vm, element: Ref, to: Destination) -> JsResult<()> {
         return Err(vm.unsupported(format!("a frame that is nested more than {DEEPEST} deep")));
     } else if to.entry.is_some() {
         inside::refuse_surroundings(vm)?;
+        if to.origin.as_ref().is_some_and(Origin::is_the_pages) {
+            dom::share_stores(vm)?;
+        }
     }
     host_of(vm).cannot_be_forced("a frame");
     let (token, delays_load) = (vm.new_object(), delays_load || loading::delay_load(vm));
@@ -197,28 +200,30 @@ impl Describe for Navigation {
 
 impl Algorithm for Navigation {
     fn perform(self, vm: &mut Vm) -> JsResult<()> {
-        let Navigation { token, to: Destination { url, origin, is_sandboxed, entry }, at } = self;
+        let Navigation { token, to: Destination { url, origin, is_sandboxed, entry, referrer }, at } = self;
         let Some(container) = container(vm, |it| it.ongoing == Some(token)) else { return Ok(()) };
         container.ongoing = None;
-        let id = container.id;
+        let Container { id, element, .. } = *container;
+        let own = navigables::own(vm);
+        let is_hidden =
+            navigables::get(vm, own).is_some_and(|it| it.is_hidden) || !visibility::has_box(vm, element, true);
         let old = navigables::all(vm).get_mut(&id).and_then(|it| it.window.take());
         old.map_or(Ok(()), |old| vm.at_site(at, |vm| inside::end(vm, old)))?;
 
         let agent = entry.map(|_| agents::new_loop(vm)).transpose()?;
         let origin = origin.unwrap_or(Origin::Opaque(agent.unwrap_or(LoopId::MAX)));
         let window = agent.map(|agent| (agent, navigables::loop_for(vm, &origin).unwrap_or(agent)));
-        if agent.is_some() && origin.is_the_pages() {
-            vm.at_site(at, dom::share_stores)?;
-        }
         if let Some(it) = navigables::all(vm).get_mut(&id) {
             (it.url, it.origin, it.is_sandboxed, it.window) = (url.clone(), origin, is_sandboxed, window);
+            it.is_hidden = is_hidden;
         }
         let Some((agent, entry)) = agent.zip(entry) else {
             queue_load(vm, id, None);
             return Ok(());
         };
-        let base = history::base(vm);
-        let note = vec![id.into(), vm.string(url), vm.string(base.as_str()), at.source.into(), at.offset.into()];
+        let (base, referrer) = (history::base(vm), referrer.map_or(Value::Null, |it| vm.string(it)));
+        let note =
+            vec![id.into(), vm.string(url), vm.string(base.as_str()), at.source.into(), at.offset.into(), referrer];
         let note = vm.new_array(note);
         agents::send_at_once(vm, Recipient::New(agent, entry), note.into(), inside::begin)
     }

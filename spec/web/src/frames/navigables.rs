@@ -24,6 +24,8 @@ pub(super) struct Navigable {
     pub origin: Origin,
     /// The frames inside it have opaque origins too.
     pub is_sandboxed: bool,
+    /// Its element, or one around that, had no box as its page came.
+    pub is_hidden: bool,
     /// The agent that runs its page, with the event loop of that. A blank page has none.
     pub window: Option<(LoopId, LoopId)>,
 }

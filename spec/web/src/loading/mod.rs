@@ -171,7 +171,7 @@ fn wait_for_script(vm: &mut Vm, script: scripts::Script, rule: &'static Entry, s
 
 /// The text of the style sheet that the page's markup links to by this `href`.
 fn linked_sheet(vm: &Vm, href: &str) -> Option<String> {
-    Surroundings::of(&vm.host::<loopcheck_host::Host>().options).markup.as_ref()?.sheets.get(href)?.clone()
+    parser::markup(vm)?.sheets.get(href)?.clone()
 }
 
 /// A listener is being added.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use html5ever::{Attribute, QualName};
 use loopcheck_host::turn::{call_back, then};
 use loopcheck_host::work::{Steps, object};
-use loopcheck_host::{host_of, settings_of};
+use loopcheck_host::{Host, host_of, settings_of};
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 
 use super::{end, has_company, manual, scripts, spin, state};
@@ -39,8 +39,8 @@ pub fn set_markup(vm: &mut Vm, markup: Arc<Markup>) {
     host_of(vm).settings_mut::<Page>().0 = Some(markup);
 }
 
-pub(super) fn markup(vm: &mut Vm) -> Option<Arc<Markup>> {
-    host_of(vm).settings::<Page>().and_then(|page| page.0.clone())
+pub(super) fn markup(vm: &Vm) -> Option<Arc<Markup>> {
+    vm.host::<Host>().settings::<Page>().and_then(|page| page.0.clone())
 }
 
 pub(super) fn begin(vm: &mut Vm) -> JsResult<()> {

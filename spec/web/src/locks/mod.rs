@@ -7,7 +7,9 @@ pub(crate) mod manual;
 
 use std::collections::{BTreeMap, VecDeque};
 
+use loopcheck_event_loop::{Quirk, TimerGroup};
 use loopcheck_host::agents::{self, Recipient};
+use loopcheck_host::scheduling::after_timeout;
 use loopcheck_host::turn::{call_back, then};
 use loopcheck_host::work::{Steps, Task, object};
 use loopcheck_host::{Api, host_of};
@@ -71,12 +73,17 @@ fn manager_of(vm: &mut Vm) -> &mut Manager {
     host_of(vm).shared_state()
 }
 
-/// Another tab may reach the manager between any two such steps of a turn.
+/// Another tab may reach the manager between any two such steps of a turn. In an engine it is in another process, so another
+/// tab's later step may come first.
 fn at_the_manager(vm: &mut Vm, steps: Steps) -> JsResult<()> {
     if !host_of(vm).has_tabs {
         return steps.take(vm);
     }
     host_of(vm).take_turns_apart();
+    if host_of(vm).has_quirk(Quirk::LockLate) {
+        let (owner, task) = (vm.new_object(), Task::new("word to the lock manager", None, &LOCK_GRANT, steps));
+        return after_timeout(vm, TimerGroup::Lock, owner, 0, task);
+    }
     agents::act(vm, steps)
 }
 

@@ -9,11 +9,13 @@ use loopcheck_script::{Call, JsResult, Ref, Site, Value, Vm};
 use super::{manual, message, state};
 use crate::events::handlers::define_handler;
 use crate::events::{exception, target};
-use crate::idl::{define_slots, illegal_invocation, prototype_for_new, require_arguments};
+use crate::idl::{define_slots, illegal_invocation, is_set, prototype_for_new, require_arguments};
 use crate::surroundings::ORIGIN;
 
 const CLASS: &str = "BroadcastChannel";
 const NAME: usize = 1;
+/// Other tabs do not reach it yet.
+const IS_UNKNOWN: usize = 2;
 /// The way to the browser's own process and back. Each leg may be as late as any task.
 const RELAYS: u32 = 2;
 
@@ -22,8 +24,10 @@ pub(super) fn install(vm: &mut Vm) {
         let prototype = prototype_for_new(vm, call)?;
         require_arguments(vm, call, CLASS, 1)?;
         let name = vm.to_string(call.argument(0)).map(|name| vm.string(name))?;
-        let channel = vm.new_record(prototype, CLASS, &[Value::Undefined, name]);
-        if !host_of(vm).has_tabs {
+        let channel = vm.new_record(prototype, CLASS, &[Value::Undefined, name, Value::Undefined]);
+        if host_of(vm).seat().tab > 0 {
+            make_known(vm, channel)?;
+        } else {
             vm.assume("No other tab or window takes part in a `BroadcastChannel`.");
         }
         state(vm).broadcasts.push(channel);
@@ -32,6 +36,17 @@ pub(super) fn install(vm: &mut Vm) {
     define_slots(vm, prototype, CLASS, &[("name", NAME)]);
     vm.define_methods(prototype, &[("postMessage", 1, post), ("close", 0, close)]);
     ["message", "messageerror"].into_iter().for_each(|name| define_handler(vm, prototype, name));
+}
+
+/// That is an effect of its own, so two tabs that each open a channel and post in one turn can both hear the other.
+fn make_known(vm: &mut Vm, channel: Ref) -> JsResult<()> {
+    vm.set_slot(channel, IS_UNKNOWN, true);
+    host_of(vm).take_turns_apart();
+    let steps = Steps::new(&[channel.into()], |vm, values| {
+        vm.set_slot(object(values[0]), IS_UNKNOWN, Value::Undefined);
+        Ok(())
+    });
+    agents::act(vm, steps)
 }
 
 fn this_channel(vm: &mut Vm, call: &Call) -> JsResult<Ref> {
@@ -60,7 +75,7 @@ fn post(vm: &mut Vm, call: &Call) -> JsResult {
             host_of(vm).has_quirk(Quirk::BroadcastSlow);
         }
         // Another tab may answer one broadcast before the next is made.
-        if host_of(vm).has_tabs {
+        if host_of(vm).seat().tab > 0 {
             host_of(vm).take_turns_apart();
         }
         let note = vm.new_array(vec![name, message, at.source.into(), at.offset.into()]);
@@ -77,7 +92,8 @@ fn post(vm: &mut Vm, call: &Call) -> JsResult {
 fn queue_for_each(vm: &mut Vm, name: Value, message: Value, sender: Option<Ref>, at: Site) -> JsResult<()> {
     for channel in state(vm).broadcasts.clone() {
         vm.spend(1)?;
-        if Some(channel) == sender || !vm.strict_equals(vm.slot(channel, NAME), name) {
+        let is_missed = sender.is_none() && is_set(vm, channel, IS_UNKNOWN);
+        if Some(channel) == sender || is_missed || !vm.strict_equals(vm.slot(channel, NAME), name) {
             continue;
         }
         let host = host_of(vm);

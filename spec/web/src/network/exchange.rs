@@ -17,7 +17,8 @@ use super::headers::{self, CONTENT_TYPE, SET_COOKIE};
 use super::{Task, connections, data_url, fetch, pairs, push, server, status, wires, xhr};
 use crate::network::environment::environment;
 use crate::surroundings::conditions::{is_cut_off, is_offline};
-use crate::surroundings::{ORIGIN, page, surroundings};
+use crate::surroundings::origin::{Origin, origin};
+use crate::surroundings::{page, surroundings};
 
 const MOST_REDIRECTS: u8 = 20;
 
@@ -174,8 +175,9 @@ impl Exchange {
 
     fn is_cross_origin(&self, vm: &mut Vm) -> bool {
         // Nearly every request is the page's own, and parsing would be most of its cost.
-        let is_own = self.url.strip_prefix(ORIGIN).is_some_and(|rest| rest.starts_with('/'));
-        !is_own && environment(vm).has_origin && self.uses_http() && parsed(&self.url).origin() != page().origin()
+        let own = origin(vm);
+        let is_own = self.url.strip_prefix(own.serialized()).is_some_and(|rest| rest.starts_with('/'));
+        !is_own && environment(vm).has_origin && self.uses_http() && Origin::of_url(&parsed(&self.url)) != Some(own)
     }
 
     fn is_barred(&self, vm: &mut Vm) -> bool {

@@ -9,7 +9,7 @@ use super::binding::{Blame, decode, packed_length, text, text_slot, unpack};
 use super::exchange::{self, Answer};
 use super::{blob, data_url, headers};
 use crate::crypto;
-use crate::surroundings::ORIGIN;
+use crate::surroundings::origin::origin;
 
 /// Each URL of this loop, with its blob until it is revoked.
 pub(super) type Store = Vec<(String, Option<Ref>)>;
@@ -23,7 +23,7 @@ pub(super) fn install(vm: &mut Vm, class: Ref) {
         let blob = vm.as_record(call.argument(0), blob::CLASS);
         let blob = blob.ok_or_else(|| Blame(call, "URL").error(vm, "Overload resolution failed."))?;
         let id = crypto::uuid(vm)?;
-        let url = format!("blob:{ORIGIN}/{}", vm.to_text(id)?);
+        let url = format!("blob:{}/{}", origin(vm).serialized(), vm.to_text(id)?);
         store(vm).push((url.clone(), Some(blob)));
         Ok(vm.string(url))
     });

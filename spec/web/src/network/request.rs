@@ -14,7 +14,7 @@ use super::{contents, server, url};
 use crate::events::abort;
 use crate::idl::{define_interface, define_slots, is_set, member, prototype_for_new, prototype_of};
 use crate::network::environment::environment;
-use crate::surroundings::page;
+use crate::surroundings::origin::{Origin, origin};
 
 pub(super) const CLASS: &str = "Request";
 
@@ -210,7 +210,7 @@ fn apply_options(vm: &mut Vm, blame: Blame, request: Ref, init: Value) -> JsResu
             let referrer = url::resolve(vm, &value);
             let referrer =
                 referrer.ok_or_else(|| blame.error(vm, format!("Referrer '{value}' is not a valid URL.")))?;
-            let is_foreign = environment(vm).has_origin && referrer.origin() != page().origin();
+            let is_foreign = environment(vm).has_origin && Origin::of_url(&referrer) != Some(origin(vm));
             value = if is_foreign { setting.1.into() } else { referrer.into() };
         }
         set_text(vm, request, slot, &value);

@@ -22,7 +22,8 @@ use crate::events::abort;
 use crate::idl::is_set;
 use crate::network::environment::environment;
 use crate::scripted::primitives::{place_of_site, site_of_place};
-use crate::surroundings::{ORIGIN, surroundings};
+use crate::surroundings::origin::origin;
+use crate::surroundings::surroundings;
 
 /// Without a bound, a loop that gives up on each request in time would have endless states.
 const MOST_ABORTED_ALIKE: usize = 2;
@@ -111,10 +112,11 @@ pub(super) fn send(vm: &mut Vm, exchange: Exchange) -> JsResult<()> {
 fn wire_headers(vm: &mut Vm, exchange: &Exchange) -> JsResult {
     let url = exchange::parsed(&exchange.url);
     let length = packed_length(vm, exchange.body).to_string();
+    let own = origin(vm);
     let mut added = vec![("accept", "*/*"), ("host", url::quirks::host(&url)), ("user-agent", location::USER_AGENT)];
     if !["GET", "HEAD"].contains(&exchange.method.as_str()) {
         added.extend((!exchange.body.is_object()).then_some(("content-length", length.as_str())));
-        added.push(("origin", ORIGIN));
+        added.push(("origin", own.serialized()));
     }
     added.into_iter().try_fold(exchange.headers, |list, (name, value)| headers::with_default(vm, list, name, value))
 }

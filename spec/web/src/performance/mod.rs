@@ -33,7 +33,7 @@ fn install(vm: &mut Vm) {
     let performance = define_interface(vm, "Performance", None, illegal_constructor);
     let instance = vm.object_create(Some(performance));
     vm.put(GLOBAL, "performance", instance, Attributes::PLAIN);
-    vm.define_accessor(performance, "timeOrigin", |vm, _| Ok(clock::time_origin(vm)), None, &[]);
+    vm.define_accessor(performance, "timeOrigin", time_origin, None, &[]);
     vm.define_methods(
         performance,
         &[
@@ -95,6 +95,14 @@ fn time_of(vm: &mut Vm, given: Value) -> JsResult<Option<Value>> {
         return Err(dom_exception(vm, "SyntaxError", &format!("The mark '{name}' does not exist.")));
     };
     Ok(Some(vm.slot(mark, START)))
+}
+
+/// All agents count from one moment here, and real windows do not.
+fn time_origin(vm: &mut Vm, _: &Call) -> JsResult {
+    if host_of(vm).has_tabs || host_of(vm).seat().is_frame {
+        return Err(vm.unsupported("`performance.timeOrigin` in a frame or under `@tabs`"));
+    }
+    Ok(clock::time_origin(vm))
 }
 
 fn mark(vm: &mut Vm, call: &Call) -> JsResult {

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use loopcheck_event_loop::{Quirk, Source};
 use loopcheck_host::agents::{self, LoopId, OTHER_TABS, Recipient};
 use loopcheck_host::work::{Steps, Task};
-use loopcheck_host::{Host, host_of};
+use loopcheck_host::{Assumption, Host, host_of};
 use loopcheck_script::intrinsics::GLOBAL;
 use loopcheck_script::{JsResult, JsString, Site, Value, Vm};
 
@@ -29,8 +29,10 @@ const AREAS: [Area; 3] = [Area::Local, Area::Session, Area::Cookies];
 
 #[derive(Clone, Debug, Default, Hash)]
 struct Tab {
-    /// Those of the page's origin.
+    /// Those of the page's origin, the top one first.
     windows: Vec<LoopId>,
+    /// A frame has been asked to show a page of that origin.
+    has_frames: bool,
     replicas: [Replica; AREAS.len()],
 }
 
@@ -67,6 +69,10 @@ pub(crate) fn join(vm: &mut Vm) {
     let id = host_of(vm).id;
     host_of(vm).state::<Sharing>().0 = true;
     tab(vm).windows.push(id);
+}
+
+pub(crate) fn expect_frame(vm: &mut Vm) {
+    tab(vm).has_frames = true;
 }
 
 pub(crate) fn leave(vm: &mut Vm) {
@@ -132,10 +138,7 @@ pub(crate) fn write(vm: &mut Vm, area: Area, key: Option<JsString>, value: Optio
     let (url, at) = (vm.string(url.as_str()), vm.site());
     let news = [(area as u32).into(), key, new, url, at.source.into(), at.offset.into(), old];
     if area != Area::Cookies && !changes_nothing {
-        let (id, note) = (host_of(vm).id, vm.new_array(news.to_vec()));
-        for window in tab(vm).windows.clone().into_iter().filter(|&window| window != id) {
-            agents::send_at_once(vm, Recipient::Loop(window), note.into(), hear_within_tab)?;
-        }
+        tell_own_tab(vm, area, &news)?;
     }
     if is_lost || area == Area::Session || !host_of(vm).has_tabs {
         write.apply(area, &mut replica(vm, area).entries);
@@ -184,6 +187,39 @@ fn publish(vm: &mut Vm, news: &[Value]) -> JsResult<()> {
     let note = [news, &[text_or_null(vm, stored)]].concat();
     let note = vm.new_array(note);
     windows.into_iter().try_for_each(|window| agents::send(vm, Recipient::Loop(window), note.into(), hear_of_other_tab))
+}
+
+/// In an engine the news of `localStorage` comes back from another process, and so also reaches a page that has come since.
+fn tell_own_tab(vm: &mut Vm, area: Area, news: &[Value]) -> JsResult<()> {
+    let (writer, note) = (host_of(vm).id, vm.new_array(news.to_vec()).into());
+    let Tab { ref windows, has_frames, .. } = *tab(vm);
+    let top = windows[0];
+    if !has_frames {
+        return Ok(());
+    } else if area == Area::Session || !host_of(vm).has_quirk(Quirk::StorageLate) {
+        return spread(vm, writer, note);
+    }
+    deliver(vm, top, note, |vm, writer, note| {
+        let at = vm.list_from_array_like(note).and_then(|news| site_of(vm, &news))?;
+        let steps = Steps::new(&[u32::from(writer).into(), note], |vm, values| {
+            vm.to_uint32(values[0]).and_then(|writer| spread(vm, writer as LoopId, values[1]))
+        });
+        let task = Task::new("a storage event on its way", Some(at), &manual::STORAGE_EVENT, steps);
+        host_of(vm).queue_task(OTHER_TABS, task);
+        Ok(())
+    })
+}
+
+fn spread(vm: &mut Vm, writer: LoopId, note: Value) -> JsResult<()> {
+    let mut others = tab(vm).windows.clone().into_iter().filter(|&window| window != writer);
+    others.try_for_each(|window| deliver(vm, window, note, hear_within_tab))
+}
+
+fn deliver(vm: &mut Vm, window: LoopId, note: Value, arrive: agents::Arrive) -> JsResult<()> {
+    if window == host_of(vm).id {
+        return arrive(vm, window, note);
+    }
+    agents::send_at_once(vm, Recipient::Loop(window), note, arrive)
 }
 
 fn hear_within_tab(vm: &mut Vm, _: LoopId, note: Value) -> JsResult<()> {
@@ -238,9 +274,9 @@ fn announce(vm: &mut Vm, news: &[Value], old: Value) -> JsResult<()> {
     Dispatch::new(vm, GLOBAL, fired).run(vm)
 }
 
-/// This window is granted a lock. Its callback is to see all that has been written so far.
+/// This window is granted a lock. Where lateness has a bound, its callback is to see all that has been written so far.
 pub(crate) fn note_grant(vm: &mut Vm) {
-    if host_of(vm).has_tabs {
+    if host_of(vm).has_tabs && host_of(vm).options.model.jitter.is_some() {
         let writes = tab(vm).replicas.iter_mut().flat_map(|replica| &mut replica.log);
         writes.filter(|(_, kind)| *kind == Kind::Foreign).for_each(|(_, kind)| *kind = Kind::Due);
     }
@@ -252,10 +288,7 @@ pub(crate) fn catch_up(vm: &mut Vm) {
         let due = if host_of(vm).has_tabs { replica(vm, area).due() } else { 0 };
         if due > 0 {
             host_of(vm).cite(&manual::LOCK_STORAGE);
-            vm.assume(
-                "A tab that is granted a lock sees all earlier writes to storage and cookies. Chromium does not \
-                ensure that: its `localStorage` can still be stale for a moment.",
-            );
+            host_of(vm).rely_on(Assumption::LockHandsOver);
             replica(vm, area).advance(area, due);
         }
     }

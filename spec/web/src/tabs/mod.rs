@@ -26,6 +26,7 @@ fn install(vm: &mut Vm) {
 
 /// The first turn runs none of the program, so that the first tab need not be the first to start.
 fn open_all(vm: &mut Vm, entry: u32) -> JsResult<()> {
+    vm.assume("Every tab is in view, so that none has its timers slowed, and none is closed.");
     open(vm, 1);
     for tab in 2..=surroundings(vm).tabs {
         let id = agents::new_loop(vm)?;

@@ -1,0 +1,24 @@
+//! Which lines a claim sees. Under `@tabs` they are the first tab's, unless it names another.
+
+use loopcheck_host::output::is_of_other_tab;
+use loopcheck_web::Surroundings;
+
+use crate::explore::Explored;
+use crate::load::Property;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sight {
+    All,
+    FirstTab,
+}
+
+impl Sight {
+    pub fn of(property: &Property, explored: &Explored) -> Self {
+        let has_tabs = Surroundings::of(explored.system.executable.options()).tabs > 1;
+        if has_tabs && !property.names_a_tab() { Sight::FirstTab } else { Sight::All }
+    }
+
+    pub fn sees(self, line: &str) -> bool {
+        self == Sight::All || !is_of_other_tab(line)
+    }
+}

@@ -1,0 +1,120 @@
+//! `iframe`.
+
+use crate::support::{Ran, with_files};
+
+/// The `outer` script runs once `frame` has been inserted. `in.html` has the `inner` one. Both have `log`.
+fn framed(attributes: &str, outer: &str, inner: &str, flags: &[&str]) -> Ran {
+    let page = format!(
+        "<body><script>const log = console.log;
+        document.body.insertAdjacentHTML('beforeend', `<iframe {attributes}></iframe>`);
+        const frame = document.querySelector('iframe'); {outer}</script>"
+    );
+    let inner = format!("<link rel=stylesheet href=in.css><body><script>const log = console.log; {inner}</script>");
+    let files = [("page.html", &*page), ("in.html", &inner), ("in.css", "body { display: none }")];
+    with_files(&files, &[&["check", "--json", "page.html"], flags].concat())
+}
+
+fn own(outer: &str, inner: &str) -> Ran {
+    framed("src=in.html", outer, inner, &[])
+}
+
+fn foreign(outer: &str, inner: &str) -> Ran {
+    framed("src=https://widget.example/in.html", outer, inner, &[])
+}
+
+#[test]
+fn a_frame_has_globals_and_style_sheets_of_its_own() {
+    own("var mine = 1", "log(typeof mine, top === parent, top === self, location.pathname, document.referrer)")
+        .has_exactly(&["undefined true false /in.html http://localhost/"]);
+    own("", "onload = () => log(getComputedStyle(document.body).display)").has_exactly(&["none"]);
+}
+
+#[test]
+fn a_message_is_lost_before_its_listener_is_there() {
+    let inner = "onmessage = ({ data }) => log(data)";
+    own("setTimeout(() => frame.contentWindow.postMessage('hi'), 100)", inner).has_exactly(&["", "hi"]);
+    own("frame.onload = () => frame.contentWindow.postMessage('hi')", inner).has_exactly(&["hi"]);
+}
+
+#[test]
+fn a_message_goes_only_to_the_origin_that_it_names() {
+    foreign(
+        "onmessage = (it) => {
+           log(it.origin, it.source === frame.contentWindow, frame.contentDocument);
+           it.source.postMessage('own'); it.source.postMessage('named', it.origin);
+         }",
+        "onmessage = (it) => log(it.data, it.origin);
+         parent.postMessage(0, 'https://other.example'); parent.postMessage(0, document.referrer)",
+    )
+    .has_exactly(&["https://widget.example true null named http://localhost"]);
+    framed(
+        "sandbox=allow-scripts src=in.html",
+        "onmessage = (it) => log(it.origin)",
+        "parent.postMessage(0, '*')",
+        &[],
+    )
+    .has_exactly(&["null"]);
+    framed("sandbox src=in.html", "frame.onload = () => log('load')", "log('script')", &[]).has_exactly(&["load"]);
+}
+
+#[test]
+fn only_a_frame_of_another_origin_runs_beside_its_parent() {
+    let (outer, inner) = ("onload = () => { frames[0].postMessage(0, '*'); log('a') }", "onmessage = () => log('b')");
+    own(outer, inner).has_exactly(&["a b"]);
+    foreign(outer, inner).has_exactly(&["a b", "b a"]);
+}
+
+#[test]
+fn a_frame_of_another_origin_fetches_from_there() {
+    foreign("", "fetch('/a').then((it) => log(it.url, it.type))").has_exactly(&["https://widget.example/a basic"]);
+    foreign("", "try { parent.document } catch ({ name }) { log(name) }").has_exactly(&["SecurityError"]);
+}
+
+#[test]
+fn a_port_goes_into_a_frame() {
+    own(
+        "const { port1, port2 } = new MessageChannel(); port1.onmessage = ({ data }) => log(data);
+         frame.onload = () => frame.contentWindow.postMessage(0, '*', [port2])",
+        "onmessage = ({ ports }) => ports[0].postMessage('hi')",
+    )
+    .has_exactly(&["hi"]);
+}
+
+#[test]
+fn removing_a_frame_ends_its_timers_and_frees_its_locks() {
+    own(
+        "onmessage = () => { navigator.locks.request('a', () => log('free', frame.contentWindow)); frame.remove() }",
+        "navigator.locks.request('a', () => new Promise(() => { setInterval(() => {}, 100); parent.postMessage(0) }))",
+    )
+    .has_exactly(&["free null"]);
+}
+
+#[test]
+fn engines_tell_of_a_write_to_local_storage_later_than_the_text_does() {
+    let outer = "onstorage = () => log('storage'); frame.onload = () => log('load')";
+    own(outer, "sessionStorage.a = 1").has_marked(&["storage load"]);
+    own(outer, "localStorage.a = 1").has_marked(&["storage load", "load storage [chromium, firefox]"]);
+    own("localStorage.a = 1", "log(localStorage.a); onstorage = () => log('storage')")
+        .has_marked(&["1", "1 storage [chromium, firefox]"]);
+}
+
+#[test]
+fn every_search_finds_the_same() {
+    let outer = "onmessage = () => log('heard'); setTimeout(() => frame.remove(), 5); onload = () => log('load')";
+    for source in ["src=in.html", "src=https://widget.example/in.html"] {
+        super::is_the_same_in_each_search(|flags| {
+            framed(source, outer, "parent.postMessage(0, '*'); log('sent')", flags)
+        });
+    }
+}
+
+#[test]
+fn what_frames_lack_is_refused() {
+    own("frame.onload = () => frame.contentDocument", "").is_refused_with(&["`contentDocument`"]);
+    own("", "parent.start()").is_refused_with(&["reaching into another window", "`start`"]);
+    own("frame.src = 'missing.html'", "").is_refused_with(&["`/missing.html`"]);
+    own("onload = () => frame.remove()", "onpagehide = () => {}").is_refused_with(&["`pagehide`"]);
+    foreign("", "localStorage.a").is_refused_with(&["`localStorage` in a frame of another origin"]);
+    framed("hidden src=in.html", "", "requestAnimationFrame(log)", &[]).is_refused_with(&["hidden frame"]);
+    framed("sandbox=allow-scripts src=in.html", "", "fetch('/a')", &[]).is_refused_with(&["opaque origin"]);
+}
