@@ -61,7 +61,9 @@ function startFirefox(url) {
   const profile = mkdtempSync(join(tmpdir(), "loopcheck-firefox-"));
   const lines = Object.entries(FIREFOX_PREFERENCES).map(([name, value]) => `user_pref("${name}", ${value});\n`);
   writeFileSync(join(profile, "user.js"), lines.join(""));
-  const firefox = spawn(process.env.FIREFOX, ["--headless", "--no-remote", "--profile", profile, url], { stdio: "ignore" });
+  const firefox = spawn(process.env.FIREFOX, ["--headless", "--no-remote", "--profile", profile, url], {
+    stdio: "ignore",
+  });
   return async () => {
     firefox.kill();
     await once(firefox, "exit");

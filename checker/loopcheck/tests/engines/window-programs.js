@@ -9,7 +9,7 @@ const PHRASES = {
   STORE: ["localStorage", "localStorage", "sessionStorage"],
   OPTIONS: ["{}", "{}", "{ mode: 'shared' }", "{ ifAvailable: true }", "{ steal: true }"],
   TARGET: ["'*'", "'*'", "'/'", "'http://example.com'"],
-  PAGE: ["src='frame.html'", "src='frame.html'", "srcdoc=\"INLINE\"", "sandbox='allow-scripts' srcdoc=\"FOREIGN\""],
+  PAGE: ["src='frame.html'", "src='frame.html'", 'srcdoc="INLINE"', "sandbox='allow-scripts' srcdoc=\"FOREIGN\""],
 };
 
 const SOON = ["setTimeout(() => { BODY });", "queueMicrotask(() => { BODY });"];
@@ -101,7 +101,9 @@ export function randomFrames(below) {
   const inner = script(shared, 3, below, 100).replaceAll("OTHER", "parent");
   const outer = script([...shared, ...OF_PARENTS], 3, below).replaceAll("OTHER", "frame.contentWindow");
   const frame = `<script>${inner}</script>`;
-  const foreign = frame.replaceAll("record(", "tell(").replace("<script>", "$&const tell = (line) => parent.postMessage(line, '*');");
+  const foreign = frame
+    .replaceAll("record(", "tell(")
+    .replace("<script>", "$&const tell = (line) => parent.postMessage(line, '*');");
   const element = `<iframe ${page.replace("INLINE", () => frame).replace("FOREIGN", () => foreign)}></iframe>`;
   const literal = JSON.stringify(element).replaceAll("</", "<\\/");
   const find = "const frame = document.querySelector('iframe');";

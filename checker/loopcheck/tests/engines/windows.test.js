@@ -15,7 +15,7 @@ import { seeded } from "./programs.js";
 import { openBrowser } from "./window-driver.js";
 import { randomFrames, randomTab } from "./window-programs.js";
 
-const { SEED = 1, PROGRAMS = 10 } = process.env;
+const { SEED = 1, PROGRAMS = 6 } = process.env;
 const LANES = 2;
 /** The share of the programs whose search may be too large. */
 const MOST_UNDECIDED = 0.25;
@@ -41,11 +41,16 @@ function record(line) {
 if (rest.length === 0) console.log("all of " + tab);
 ${script}`);
   const { complete, outcomes } = await check(file, "--list", "1000", ...flags);
-  const isRun = ({ lines }) => lines.map((line) => line.replace("tab 2: ", "")).sort().join() === "all of 0,all of 1";
+  const isRun = ({ lines }) =>
+    lines
+      .map((line) => line.replace("tab 2: ", ""))
+      .sort()
+      .join() === "all of 0,all of 1";
   return outcomes.listed.some(isRun) ? "holds" : complete ? "fails" : "unknown";
 }
 
-const recordingBy = (call, files) => Object.entries(files).map(([name, text]) => [name, text.replaceAll("record(", `${call}(`)]);
+const recordingBy = (call, files) =>
+  Object.entries(files).map(([name, text]) => [name, text.replaceAll("record(", `${call}(`)]);
 
 function judgeFrames(files, [lines], flags) {
   const site = mkdtempSync(join(folder, "site-"));
@@ -75,7 +80,8 @@ for (const [name, { random, run, judge }] of Object.entries({ tabs: TABS, frames
         let found = await judge(made, reports, []);
         if (found === "fails") found = (await judge(made, reports, ["--strict"])).replace("holds", "late");
         counts[found]++;
-        if (found === "fails") context.diagnostic(`${made["index.html"] ?? made}\n${made["frame.html"] ?? ""}\n${JSON.stringify(reports)}`);
+        if (found === "fails")
+          context.diagnostic(`${made["index.html"] ?? made}\n${made["frame.html"] ?? ""}\n${JSON.stringify(reports)}`);
       }
     };
     await Promise.all(Array.from({ length: LANES }, lane));

@@ -143,7 +143,8 @@ function drawBox(atlas, box, choose) {
   const edge = box.choice.edge === null ? null : atlas.edges[box.choice.edge];
   const [words, at] = atlas.tables.things[box.choice.task];
   const [printed, finding] = [edge ? printedBy(atlas, edge).map((line) => line.text) : [], edge?.findings[0]?.kind];
-  const [, task, loop] = /^(.*?)(?:, (?:on the|in) (server|(?:worker|iframe|tab) \d+(?: of tab \d+)?))?$/s.exec(words) ?? [];
+  const [, task, loop] =
+    /^(.*?)(?:, (?:on the|in) (server|(?:worker|iframe|tab) \d+(?: of tab \d+)?))?$/s.exec(words) ?? [];
   const way = edge && edge.turns > 1 ? null : variantName(box.choice);
   const place = [loop, way ?? (at && placeName(atlas, at))].filter(Boolean).join(" · ");
   const detail = finding ?? (!edge ? "not in this page" : printed.length ? printed.join(" › ") : place);
