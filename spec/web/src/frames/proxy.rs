@@ -130,6 +130,7 @@ fn post(vm: &mut Vm, call: &Call) -> JsResult {
     let id = this(vm, call)?;
     require_arguments(vm, call, "Window", 1)?;
     let (wanted, message) = window::prepare(vm, call)?;
+    host_of(vm).cite(&IFRAME_MESSAGE);
     let addressee = navigables::get(vm, id).filter(|it| wanted.admits(&it.origin)).and_then(|it| it.window);
     if let Some((window, event_loop)) = addressee {
         let (sender, own, at) = (navigables::own(vm), origin(vm).to_value(vm), vm.site());

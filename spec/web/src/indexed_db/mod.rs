@@ -91,7 +91,7 @@ fn install(vm: &mut Vm) {
         vm.to_key(name).and_then(|name| vm.invoke(exports, name, call.arguments))
     };
     scripted::declare(vm, &LIBRARY);
-    host_of(vm).settings_mut::<Closing>().0.push(|vm| close_agent(vm).and_then(|()| end_agent(vm)));
+    host_of(vm).settings_mut::<Closing>().0.push(end_agent);
     let prototype = define_interface(vm, FACTORY, None, illegal_constructor);
     for (name, length) in [("open", 1), ("deleteDatabase", 1), ("databases", 0), ("cmp", 2)] {
         let captured = vm.string(name);

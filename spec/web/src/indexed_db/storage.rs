@@ -17,7 +17,7 @@ use crate::scripted;
 
 const ASSUMPTION: &str = "IndexedDB starts empty and never fails for want of space. A connection stays open until it is \
     closed, even if nothing refers to it.";
-const WRITING_AT_CLOSE: &str = "a worker that closes itself, or a frame that goes, while it changes a database";
+const WRITING_AT_CLOSE: &str = "a worker that closes itself while it changes a database";
 /// The backend may then finish the requests by itself, and here only their agent can.
 const ENDING_AFTER_COMMIT: &str = "ending a worker or a frame between a `commit()` and that transaction's last result";
 

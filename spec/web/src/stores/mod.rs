@@ -138,6 +138,7 @@ pub(crate) fn write(vm: &mut Vm, area: Area, key: Option<JsString>, value: Optio
     let (url, at) = (vm.string(url.as_str()), vm.site());
     let news = [(area as u32).into(), key, new, url, at.source.into(), at.offset.into(), old];
     if area != Area::Cookies && !changes_nothing {
+        host_of(vm).cite(&manual::STORAGE_EVENT);
         tell_own_tab(vm, area, &news)?;
     }
     if is_lost || area == Area::Session || !host_of(vm).has_tabs {
@@ -284,10 +285,13 @@ pub(crate) fn note_grant(vm: &mut Vm) {
 
 /// `lock-storage`: that callback is about to run.
 pub(crate) fn catch_up(vm: &mut Vm) {
+    if !host_of(vm).has_tabs {
+        return;
+    }
+    host_of(vm).cite(&manual::LOCK_STORAGE);
     for area in AREAS {
-        let due = if host_of(vm).has_tabs { replica(vm, area).due() } else { 0 };
+        let due = replica(vm, area).due();
         if due > 0 {
-            host_of(vm).cite(&manual::LOCK_STORAGE);
             host_of(vm).rely_on(Assumption::LockHandsOver);
             replica(vm, area).advance(area, due);
         }
