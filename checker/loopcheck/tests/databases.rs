@@ -316,11 +316,11 @@ fn a_removed_frame_gives_up_its_locks_and_its_connection() {
          document.body.append(frame);",
     );
     let frame = program(
-        "const store = writing(db); await done(store.put(1, 1)); parent.postMessage(0); await done(store.put(2, 2));",
+        "const store = writing(db); await done(store.put(1, 1)); parent.postMessage(0);
+         for (;;) await done(store.put(2, 2));",
     );
     let frame = format!("<script>{frame}</script>");
-    with_files(&[("page.js", &page), ("frame.html", &frame)], &["check", "--json", "page.js"])
-        .has_exactly(&["0 2", "2 2"]);
+    with_files(&[("page.js", &page), ("frame.html", &frame)], &["check", "--json", "page.js"]).has_exactly(&["0 2"]);
 }
 
 #[test]

@@ -203,6 +203,41 @@ fn a_size_may_be_zero_unless_something_fills_it() {
 }
 
 #[test]
+fn whatever_moves_the_focus_or_scrolls_may_make_styles_take_effect() {
+    let after = |act: &str| {
+        let script = format!("a.ontransitionend = () => log('end'); {act}; a.className = 'on'");
+        check(&page(FADE, "<p id=a>a</p><input id=field required><dialog id=box>b</dialog>", &script))
+    };
+    for act in ["box.showModal()", "box.show()", "field.reportValidity()", "field.select()", "location.hash = 'a'"] {
+        assert!(after(act).outcomes().contains("end"), "{act}");
+    }
+    after("scrollTo(0, 0)").has_exactly(&["", "end"]);
+    after("location.hash = '/route'").has_exactly(&[""]);
+}
+
+#[test]
+fn an_image_without_a_size_may_resize_and_push_what_is_observed() {
+    let sizes = "new ResizeObserver(() => log('size')).observe(a)";
+    check(&page("", "<div id=a><img src=a.png></div>", sizes)).has_exactly(&["size", "size size"]);
+    check(&page("", "<div id=a><img src=a.png width=9 height=9></div>", sizes)).has_exactly(&["size"]);
+    assert!(check(&page("", "<img src=a.png><p id=a>a", SIGHTS)).outcomes().contains("true false"));
+}
+
+const SIGHTS: &str = "new IntersectionObserver((all) => all.forEach((it) => log(it.isIntersecting))).observe(a);";
+
+#[test]
+fn line_ends_floats_and_centring_take_part_in_the_layout() {
+    let lines = format!("<pre>{}</pre><p id=a>a", "0\n".repeat(100));
+    assert!(check(&page("", &lines, SIGHTS)).outcomes().contains("false"));
+    let row = "<div style='display: flex; align-items: center'><p id=a>a</p><p id=b>b</div>";
+    let grown = format!("{SIGHTS} setTimeout(() => b.style.height = '3000px')");
+    assert!(check(&page("", row, &grown)).outcomes().contains("true false"));
+    let beside = "<p id=b style='float: left; height: 500px'></p><p id=a style='display: flow-root'>a";
+    let widened = "new ResizeObserver(() => log('size')).observe(a); setTimeout(() => b.style.width = '100px')";
+    check(&page("", beside, widened)).has_exactly(&["size", "size size"]);
+}
+
+#[test]
 fn the_reductions_change_no_outcome() {
     let races = "fetch('/a').then(() => a.className = ''); fetch('/b').then(() => { a.hidden = true; log('hidden') });";
     let sizes = "new ResizeObserver(([it]) => log(it.contentRect.height > 0)).observe(a);";

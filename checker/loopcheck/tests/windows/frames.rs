@@ -111,6 +111,12 @@ fn every_search_finds_the_same() {
 #[test]
 fn what_frames_lack_is_refused() {
     own("frame.onload = () => frame.contentDocument", "").is_refused_with(&["`contentDocument`"]);
+    own("", "onresize = () => {}").is_refused_with(&["`resize` event in a frame"]);
+    foreign("", "requestAnimationFrame(log)").is_refused_with(&["`requestAnimationFrame` in a frame of another"]);
+    let writes = "const it = indexedDB.open('d'); it.onupgradeneeded = () => it.result.createObjectStore('s');
+        it.onsuccess = () => it.result.transaction('s', 'readwrite').objectStore('s').put(1, 1).onsuccess =
+            () => parent.postMessage(0)";
+    own("onmessage = () => frame.remove()", writes).is_refused_with(&["a transaction is committing"]);
     own("", "parent.start()").is_refused_with(&["reaching into another window", "`start`"]);
     own("frame.src = 'missing.html'", "").is_refused_with(&["`/missing.html`"]);
     own("onload = () => frame.remove()", "onpagehide = () => {}").is_refused_with(&["`pagehide`"]);

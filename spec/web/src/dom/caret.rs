@@ -63,7 +63,8 @@ pub(super) const TABLES: &[Table] = &[(
             required(vm, this, call).and_then(|_| set(vm, this, new))
         }),
         Action("select", 0, |vm, this, _| match fields::is_field(vm, this) {
-            true => set(vm, this, Caret { start: 0, end: usize::MAX, direction: 0 }),
+            true => super::rendering::need_style(vm, this)
+                .and_then(|()| set(vm, this, Caret { start: 0, end: usize::MAX, direction: 0 })),
             false => Ok(()),
         }),
         Action("setRangeText", 1, replace_text),

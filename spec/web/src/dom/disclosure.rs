@@ -133,7 +133,7 @@ fn open(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
     set_rare(vm, dialog, Rare::FocusedBefore, focus::focused(vm).map(Value::Object).unwrap_or_default());
     let first = slots::flat_descendants(vm, dialog)?.into_iter().skip(1).find(|&it| focus::is_focusable(vm, it));
     let control = focus::autofocus_candidate(vm, dialog)?.or(first);
-    focus::focus(vm, control.unwrap_or(dialog))
+    focus::reveal_and_focus(vm, control.unwrap_or(dialog))
 }
 
 pub(super) fn request_close(vm: &mut Vm, dialog: Ref, result: Value) -> JsResult<()> {
@@ -177,5 +177,5 @@ fn shut(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
         0 => queue(vm, "a `close` event", announce)?,
         _ => focus::in_next_frame(vm, "a `close` event", announce),
     }
-    previous.map_or(Ok(()), |previous| focus::focus(vm, previous))
+    previous.map_or(Ok(()), |previous| focus::reveal_and_focus(vm, previous))
 }

@@ -22,14 +22,19 @@ pub(super) const TABLES: &[Table] = &[
         &[
             Action("focus", 0, |vm, this, _| {
                 visibility::assume(vm);
-                rendering::before_focus(vm, this)?;
-                focus(vm, this)
+                reveal_and_focus(vm, this)
             }),
             Action("blur", 0, |vm, this, _| blur(vm, this)),
         ],
     ),
     ("Document ShadowRoot", &[Getter("activeElement", |vm, this, _| Ok(nullable(active_element(vm, this))))]),
 ];
+
+/// As a script does it. The browser first needs the element's style, and scrolls to it.
+pub(super) fn reveal_and_focus(vm: &mut Vm, element: Ref) -> JsResult<()> {
+    rendering::before_focus(vm, element)?;
+    focus(vm, element)
+}
 
 pub(super) fn focused(vm: &Vm) -> Option<Ref> {
     rare(vm, document(vm), Rare::Focused).as_object()

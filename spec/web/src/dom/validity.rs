@@ -152,15 +152,14 @@ pub(super) fn invalid_in(vm: &mut Vm, element: Ref) -> JsResult<Vec<Ref>> {
 /// Fires `invalid` at each. To report is to focus the first of them too, unless its event is cancelled.
 pub(super) fn announce(vm: &mut Vm, invalid: &[Ref], reports: bool) -> JsResult<()> {
     let focuses = reports && simulator(vm).is_none();
-    let announce =
-        |(index, &control): (usize, &Ref)| {
-            Steps::new(&[control.into(), (focuses && index == 0).into()], |vm, values| {
-                let report = Steps::new(values, |vm, values| {
-                    if values[1] == true.into() { focus::focus(vm, object(values[0])) } else { Ok(()) }
-                });
-                fire::unless_canceled(vm, object(values[0]), ("Event", "invalid"), &[CANCELABLE], report)
-            })
-        };
+    let announce = |(index, &control): (usize, &Ref)| {
+        Steps::new(&[control.into(), (focuses && index == 0).into()], |vm, values| {
+            let report = Steps::new(values, |vm, values| {
+                if values[1] == true.into() { focus::reveal_and_focus(vm, object(values[0])) } else { Ok(()) }
+            });
+            fire::unless_canceled(vm, object(values[0]), ("Event", "invalid"), &[CANCELABLE], report)
+        })
+    };
     in_order(vm, invalid.iter().enumerate().map(announce).collect())
 }
 

@@ -12,6 +12,7 @@ use super::manual::IFRAME_NAVIGATE;
 use super::navigables::{self, Id, Own};
 use super::proxy;
 use crate::dom::node;
+use crate::events::hooks::Targets;
 use crate::events::{exception, target};
 use crate::idl::prototype_of;
 use crate::surroundings::origin::{origin, set_origin};
@@ -82,9 +83,19 @@ fn restrict(vm: &mut Vm, shares_loop: bool, is_first_party: bool) {
     if shares_loop {
         withhold(vm, scheduler, "scheduler.", "postTask yield", "in a frame");
     }
+    host_of(vm).settings_mut::<Targets>().before_listener.push(|vm, listened, name, _| {
+        // Its size is that of its element, which only a layout could tell.
+        if listened == GLOBAL && name == "resize" {
+            Err(vm.unsupported("the `resize` event in a frame"))
+        } else {
+            Ok(())
+        }
+    });
     if is_first_party {
         return;
     }
+    // Engines render it only while it is in view.
+    withhold(vm, GLOBAL, "", "requestAnimationFrame", FOREIGN);
     withhold(vm, GLOBAL, "", FOR_THE_PAGES_ORIGIN, FOREIGN);
     withhold(vm, navigator, "navigator.", "locks sendBeacon", FOREIGN);
     withhold(vm, document, "document.", "cookie", FOREIGN);

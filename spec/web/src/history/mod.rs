@@ -155,6 +155,7 @@ pub(crate) fn is_in_this_document(vm: &mut Vm, url: &Url) -> bool {
 /// "Navigate to a fragment". It ends in firing an event.
 pub(crate) fn navigate(vm: &mut Vm, url: &Url, is_push: bool) -> JsResult<()> {
     let old = address(vm);
+    crate::dom::rendering::scroll_to_fragment(vm, url.fragment().unwrap_or_default())?;
     if *url != old {
         return add_entry(vm, url, Value::Null, is_push).and_then(|()| announce(vm, &old, true));
     } else if simulator(vm).is_some() {

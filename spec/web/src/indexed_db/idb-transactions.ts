@@ -72,6 +72,9 @@ export const upgrades = new WeakMap<Connection, Transaction>();
 /** The writers that have been told to commit, and have yet to. */
 const toldToCommit = new Set<Transaction>();
 
+/** Those that have committed here, and have yet to fire `complete`. */
+const unannounced = new Set<Transaction>();
+
 export const storesOf = (it: Transaction) => (it.upgrade ? it.connection.schema.stores : it.stores);
 const scopeOf = ({ stores }: Transaction) => stores.map(store => store.id);
 const writes = ({ mode }: Transaction) => mode !== 'readonly';
@@ -240,8 +243,11 @@ export function commit(transaction: Transaction) {
   if (writes(transaction) && transaction.operations.length > 0) toldToCommit.add(transaction);
 }
 
-/** Whether changes could still be committed if this agent ended now. */
-export const mayCommitAlone = () => toldToCommit.size > 0;
+/**
+ * Whether changes might or might not be committed if this agent ended now. A worker's last task has runs on both sides of its
+ * end, but a frame may be removed on the word of that very task.
+ */
+export const mayCommitAlone = (isFrame: boolean) => toldToCommit.size > 0 || (isFrame && unannounced.size > 0);
 
 /** `unhandled` is the error of an event that nobody has cancelled. */
 export function afterEvent(transaction: Transaction, hasThrown: boolean, unhandled?: DOMException) {
@@ -328,6 +334,7 @@ function release(transaction: Transaction, commits: boolean) {
   const { link, schema } = connection;
   transaction.isReleased = true;
   toldToCommit.delete(transaction);
+  if (commits && writes(transaction) && !upgrade) unannounced.add(transaction);
   if (transaction.reader && commits) transaction.reader.isDone = true;
   transaction.contents = new Map();
   if (upgrade && !commits) markClosed(connection);
@@ -357,6 +364,7 @@ function end(transaction: Transaction, commits: boolean) {
   if (upgrade) upgrades.delete(connection);
   else backend.forget(name, scopeOf(transaction), writes(transaction), transaction.hasLock);
   if (transaction.reader) removeReader(connection.link.readers, transaction.reader);
+  unannounced.delete(transaction);
   transaction.state = 'finished';
   connection.live--;
   closeIfDone(connection);

@@ -19,7 +19,8 @@ const ASSUMPTION: &str = "IndexedDB starts empty and never fails for want of spa
     closed, even if nothing refers to it.";
 const WRITING_AT_CLOSE: &str = "a worker that closes itself while it changes a database";
 /// The backend may then finish the requests by itself, and here only their agent can.
-const ENDING_AFTER_COMMIT: &str = "ending a worker or a frame between a `commit()` and that transaction's last result";
+const ENDING_AFTER_COMMIT: &str =
+    "ending a worker or a frame while a transaction is committing, by `commit()` or by itself,";
 
 type Name = Vec<u16>;
 
@@ -233,7 +234,8 @@ pub fn close_agent(vm: &mut Vm) -> JsResult<()> {
 pub fn end_agent(vm: &mut Vm) -> JsResult<()> {
     if_started(vm, |vm, _| {
         let exports = scripted::exports(vm, &LIBRARY)?;
-        if vm.invoke(exports, "mayCommitAlone", &[]).map(|it| vm.to_boolean(it))? {
+        let is_frame = host_of(vm).seat().is_frame;
+        if vm.invoke(exports, "mayCommitAlone", &[is_frame.into()]).map(|it| vm.to_boolean(it))? {
             return Err(vm.unsupported(ENDING_AFTER_COMMIT));
         }
         let (agent, names) = (host_of(vm).id, Vec::from_iter(databases(vm).keys().cloned()));

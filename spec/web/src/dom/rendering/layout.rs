@@ -5,12 +5,12 @@ use std::collections::HashMap;
 
 use loopcheck_script::{JsResult, Ref, Vm};
 
-use super::changes;
 use super::shorthands::covers;
 use super::styles::{Style, Styles, digest};
 use super::syntax::{dimension, is_among, pixels};
 use super::timing::may_be_in_transition;
 use super::values::BROWSERS_OWN;
+use super::{changes, images};
 use crate::dom::cascade::Sheets;
 use crate::dom::node::*;
 use crate::dom::slots::{flat_ancestors, flat_contains};
@@ -41,6 +41,7 @@ pub(super) struct Layout {
     places: HashMap<Ref, usize>,
     has_unread: bool,
     resizes: u32,
+    arrivals: u8,
 }
 
 /// Where an element that has a box lies.
@@ -81,7 +82,47 @@ impl Layout {
         let own = styles.iter().enumerate().filter(|(_, (owner, _))| owner.pseudo.is_empty());
         let places: HashMap<Ref, usize> = own.map(|(place, (owner, _))| (owner.element, place)).collect();
         let has_unread = places.keys().any(|&it| sheets.lack_rules(vm, it));
-        Ok(Layout { styles, places, has_unread, resizes: changes::screen(vm).resizes })
+        Ok(Layout { styles, places, has_unread, resizes: changes::screen(vm).resizes, arrivals: images::arrivals(vm) })
+    }
+
+    pub fn unsized_images(&self, vm: &Vm) -> Vec<Ref> {
+        let own = self.styles.iter().filter(|(owner, _)| owner.pseudo.is_empty());
+        own.filter(|(owner, style)| images::is_unsized(vm, owner.element, style)).map(|(it, _)| it.element).collect()
+    }
+
+    /// It changes when the element is an image that may have got its size.
+    fn arrival(&self, vm: &Vm, element: Ref, style: &Style) -> Option<u8> {
+        images::is_unsized(vm, element, style).then_some(self.arrivals)
+    }
+
+    /// The line ends in its own text that are shown as such.
+    fn line_breaks(&self, vm: &Vm, element: Ref) -> usize {
+        let keeps = |style: &Style| {
+            ["white-space", "white-space-collapse"]
+                .iter()
+                .any(|name| style.may_have(name, |it| it.starts_with("pre") || it == "break-spaces"))
+        };
+        let is_kept = flat_ancestors(vm, element).any(|it| is(vm, it, "pre") || self.style(it).is_some_and(keeps));
+        if is_kept { child_text(vm, element).to_string().matches('\n').count() } else { 0 }
+    }
+
+    /// The outermost box on the `path` to an element in which later content may push it, as by centring.
+    fn aligner(&self, vm: &Vm, path: &[(Ref, &Style)]) -> Option<Ref> {
+        let aligns = |style: &Style| {
+            style.values.iter().any(|(name, all)| {
+                is_of("align justify place", name)
+                    || name.starts_with("flex") && all.iter().any(|it| it.contains("reverse"))
+                    || name == "margin-top" && all.iter().any(|it| it == "auto")
+            })
+        };
+        let mut pairs = path.windows(2).rev();
+        let outermost = pairs.find(|pair| {
+            self.display(vm, pair[1].0).iter().any(|it| {
+                it.contains("table")
+                    || (it.ends_with("flex") || it.ends_with("grid")) && pair.iter().any(|it| aligns(it.1))
+            })
+        });
+        outermost.map(|pair| pair[1].0)
     }
 
     fn style(&self, element: Ref) -> Option<&Style> {
@@ -140,25 +181,26 @@ impl Layout {
             Some(height) => height,
             None if is(vm, element, "img") && !attributes::has(vm, element, "src") => LINE,
             None if is_replaced && !style.values.contains_key("height") => f64::INFINITY,
-            None => LINE * own_text(vm, element).len().div_ceil(LETTERS) as f64,
+            None => LINE * (own_text(vm, element).len().div_ceil(LETTERS) + self.line_breaks(vm, element)) as f64,
         }
     }
 
     /// `None` if it has no box. A counter that the page only shows moves nothing.
     pub fn place(&self, vm: &mut Vm, element: Ref) -> Option<Place> {
         let own = *self.places.get(&element).filter(|_| self.has_box(vm, element))?;
-        let inside =
-            self.styles[own..].iter().take_while(|(owner, _)| flat_contains(vm, element, owner.element)).count();
-        let (rooms, _) = vm.hushed(|vm| Vec::from_iter((0..own + inside).map(|place| self.room(vm, place))));
         let path: Vec<(Ref, &Style)> =
             flat_ancestors(vm, element).filter_map(|it| Some((it, self.style(it)?))).collect();
+        let aligner = self.aligner(vm, &path);
+        let scope = aligner.unwrap_or(element);
+        let inside = self.styles[own..].iter().take_while(|(owner, _)| flat_contains(vm, scope, owner.element)).count();
+        let (rooms, _) = vm.hushed(|vm| Vec::from_iter((0..own + inside).map(|place| self.room(vm, place))));
         let clips = |name: &str| name.starts_with("overflow") || is_among("contain order", name);
         let is_free = path
             .iter()
             .all(|&(it, style)| !style.may_be_removed && (it == element || !style.values.keys().any(|it| clips(it))));
         let moves = |name: &str| is_of(PLACING, name) || name.starts_with("margin") || name == "position";
         let own_style = &self.styles[own].1;
-        let before: f64 = rooms[..own].iter().sum();
+        let before: f64 = rooms[..if aligner.is_some() { rooms.len() } else { own }].iter().sum();
         let offset = if own_style.values.keys().any(|it| moves(it)) { rooms[own] } else { 0.0 };
         let is_geometric = |name: &str| is_of(SIZING, name) || is_of(PLACING, name);
         let may_drift = self.styles[..=own].iter().any(|(_, style)| {
@@ -166,9 +208,9 @@ impl Layout {
                 || style.values.keys().any(|it| is_geometric(it) && may_be_in_transition(style, it))
         });
         let is_sure = is_free && !self.has_unread && !may_drift;
-        let geometry = self.styles[..own + inside].iter().zip(&rooms).map(|((_, style), room)| {
+        let geometry = self.styles[..own + inside].iter().zip(&rooms).map(|((owner, style), room)| {
             (
-                room.to_bits(),
+                (room.to_bits(), self.arrival(vm, owner.element, style)),
                 Vec::from_iter(style.values.iter().filter(|(name, _)| is_geometric(name) || is_of(FLOWING, name))),
             )
         });
@@ -238,7 +280,7 @@ impl Layout {
             (
                 local_name(vm, owner.element),
                 Vec::from_iter(values),
-                given,
+                (given, self.arrival(vm, owner.element, style)),
                 with_text.then(|| own_text(vm, owner.element)),
             )
         });
@@ -282,7 +324,9 @@ impl Layout {
         }
         // Anything inside the outermost box that fits itself to its content may push the rest.
         let scope = path.iter().rev().copied().find(|&it| !self.is_plain_block(vm, it));
+        let floats = |it| self.style(it).is_some_and(|it| it.may_have("float", |it| it != "none"));
         let around = digest((
+            self.contents(vm, |it| flat_ancestors(vm, it).any(floats), true),
             self.contents(vm, |it| path.contains(&it), false),
             scope.map(|scope| self.contents(vm, |it| flat_contains(vm, scope, it), true)),
             (self.markup(vm), self.resizes, may_scroll),

@@ -9,13 +9,14 @@
 //! | `hearing` | whether styles have to be followed at all |
 //! | `changes`, `reflow` | when they take effect |
 //! | `motions`, `motion_events` | the transitions and animations that this starts |
-//! | `layout`, `resize`, `intersection` | the observers |
+//! | `layout`, `images`, `resize`, `intersection` | the observers |
 //!
 //! <https://html.spec.whatwg.org/multipage/webappapis.html#update-the-rendering>
 
 mod changes;
 mod choices;
 mod hearing;
+mod images;
 mod intersection;
 mod layout;
 pub(crate) mod manual;
@@ -43,7 +44,7 @@ use self::layout::Layout;
 use self::styles::{Screen, digest};
 use super::cascade::Sheets;
 use super::matching::Pointer;
-use super::node::is_in_page;
+use super::node::{document, is_in_page};
 use crate::events::hooks::Targets;
 use crate::media::queries;
 use crate::surroundings::conditions::attention;
@@ -161,6 +162,7 @@ fn ask_for_frame(vm: &mut Vm) -> JsResult<()> {
         moves(vm) && (motions::want_frame(vm) || changes::current(vm).map(|it| !changes::are_in_effect(vm, &it))?);
     if !is_wanted && has_observers(vm) && !is_hidden(vm) {
         let layout = Layout::of_page(vm)?;
+        images::wait_for(vm, layout.unsized_images(vm));
         is_wanted = resize::want_frame(vm, &layout) || intersection::want_frame(vm, &layout);
     }
     if is_wanted {
@@ -238,5 +240,20 @@ pub(super) fn before_focus(vm: &mut Vm, element: Ref) -> JsResult<()> {
 
 pub(super) fn scrolled_by_script(vm: &mut Vm) -> JsResult<()> {
     intersection::scrolled(vm);
-    changes::apply_all(vm)
+    if !follows_styles(vm) {
+        return Ok(());
+    }
+    // An engine needs no layout to stay where it is.
+    let styles = changes::current(vm)?;
+    let words = |_: &Vm, pick: usize| format!("the scrolling {} the new styles", ["needs", "does not need"][pick]);
+    if !changes::are_in_effect(vm, &styles) && choose(vm, 2, words) == 0 { changes::apply(vm, styles) } else { Ok(()) }
+}
+
+/// The browser scrolls to the element that a URL's fragment names.
+pub(crate) fn scroll_to_fragment(vm: &mut Vm, fragment: &str) -> JsResult<()> {
+    if !heeds_frames(vm) {
+        return Ok(());
+    }
+    let page = document(vm);
+    super::document::by_id(vm, page, fragment)?.map_or(Ok(()), |_| scrolled_by_script(vm))
 }
