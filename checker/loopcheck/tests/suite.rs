@@ -136,8 +136,8 @@ fn an_error_in_a_callback_fails_the_running_test() {
 
 #[test]
 fn a_failure_that_may_be_the_models_is_refused() {
-    let ran = mocha("it('refused', () => assert.ok(new Blob([]).stream ? 1 : 0))");
-    says(&has_verdicts_of_titles(ran.exits(2), 1)[0], "stream");
+    let ran = mocha("it('refused', () => assert.ok(require('stream/web').CompressionStream ? 1 : 0))");
+    says(&has_verdicts_of_titles(ran.exits(2), 1)[0], "CompressionStream");
 }
 
 #[test]
