@@ -219,9 +219,13 @@ impl<'a> Portfolio<'a> {
         self.hunt(stage, |hunts| hunts.ordinary_run().is_none() && hunts.sample.steps() < most.min(LONG_RUN))?;
         let Some(ordinary) = self.ordinary_run() else { return Ok(()) };
         let lead = (self.prospect(extent) / PROSPECT_PER_LEAD).clamp(extent.edges / TURNS_PER_LEAD, most);
-        let lead = lead.min(MOST_LEADING_RUNS * ordinary.length());
+        self.hunt_for_fault(stage, lead.min(MOST_LEADING_RUNS * ordinary.length()))
+    }
+
+    /// Until the hunts have one, or have taken so many turns in all.
+    fn hunt_for_fault(&mut self, stage: &mut impl Stage, turns: usize) -> Result<(), Abort> {
         let goal = &self.settings.goal;
-        self.hunt(stage, |hunts| hunts.sample.steps() < lead && !has_fault_of(goal, hunts))
+        self.hunt(stage, |hunts| hunts.sample.steps() < turns && !has_fault_of(goal, hunts))
     }
 
     /// Roughly how many states lie ahead.
@@ -385,9 +389,7 @@ impl<'a> Portfolio<'a> {
                     self.bound_cost = bounding.cost();
                     self.is_shrinking |= is_past_its_peak(bounding.frontier());
                     if exact.is_some_and(is_dear) {
-                        let share = self.bound_cost.min(ESCORTED_TURNS) / BOUND_TURNS_PER_HUNTED;
-                        let goal = &self.settings.goal;
-                        self.hunt(stage, |hunts| hunts.sample.steps() < share && !has_fault_of(goal, hunts))?;
+                        self.hunt_for_fault(stage, self.bound_cost.min(ESCORTED_TURNS) / BOUND_TURNS_PER_HUNTED)?;
                     }
                     self.hunt_by_the_clock(stage)?;
                 }

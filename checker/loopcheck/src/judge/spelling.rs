@@ -34,11 +34,11 @@ pub fn test_within(explored: &mut Explored, most_work: u64) -> Spelling {
     let runs: Vec<_> =
         Judge::new(explored, &AtomicBool::new(false)).any_run().into_iter().chain(ways).take(MOST_RUNS).collect();
     let share = most_work / runs.len().max(1) as u64;
-    let mut runs: Vec<_> = runs.iter().filter(|run| explored.turns(run) <= MOST_TURNS).collect();
+    let short = runs.iter().filter(|run| explored.turns(run) <= MOST_TURNS).enumerate();
     // Only the first is tried whatever it costs. To learn the cost of another, it would have to be replayed.
-    let others = runs.split_off(runs.len().min(1));
-    runs.extend(others.into_iter().filter(|run| explored.turns(run) as u64 * WORK_OF_A_TURN <= share));
-    let tested = runs.into_iter().enumerate().map(|(index, run)| {
+    let runs: Vec<_> =
+        short.filter(|&(index, run)| index == 0 || explored.turns(run) as u64 * WORK_OF_A_TURN <= share).collect();
+    let tested = runs.into_iter().map(|(index, run)| {
         let run = explored.symbolic_run(run, None);
         let work: u64 = run.transcripts().map(|transcript| WORK_OF_A_TURN + transcript.work).sum();
         explored.concretiser.respell(&run, (share / work.max(1)).clamp((index == 0).into(), MOST_TRIES))
