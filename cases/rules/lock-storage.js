@@ -1,4 +1,5 @@
 // @tabs 2
+// @quirks firefox
 // @claim finally localStorage.getItem("visits") === "2"
 navigator.locks.request("visits", () => {
   const visits = Number(localStorage.getItem("visits"));

@@ -59,6 +59,7 @@ pub enum Quirk {
     PlainTargetOrder,
     BroadcastSlow,
     LockLate,
+    LockOvertakesStorage,
     StorageLate,
     StorageOldValue,
     RemovedSource,
@@ -186,6 +187,9 @@ impl Quirk {
             }
             Self::LockLate => {
                 ("lock-grant", BOTH, "a tab's request for a lock, or its release, reaches the manager later")
+            }
+            Self::LockOvertakesStorage => {
+                ("lock-storage", CHROMIUM, "the grant of a lock may overtake another tab's write to `localStorage`")
             }
             Self::StorageLate => {
                 ("storage-event", BOTH, "the `storage` event of `localStorage` is queued some time after the write")

@@ -54,7 +54,7 @@ fn of_environment(explored: &Explored) -> Vec<String> {
         Assumption::ImportRounds => "Where Node 26 finishes an `import()` within the drain, it may take a few more microtasks than the model does.",
         Assumption::TooManyTimers => "More than 64 of Node's timer lists could be next at once, so the run was given up there.",
         Assumption::IntervalLevel => "An interval under 4 ms is clamped from its seventh run even if it queues microtasks, as in every browser.",
-        Assumption::LockHandsOver => "A tab that is granted a lock sees all earlier writes to storage and cookies. In Chromium its `localStorage` can still be stale for a moment: --strict has those runs.",
+        Assumption::LockHandsOver => "A tab that is granted a lock sees all earlier writes to cookies and, except in Chromium, to `localStorage` (--strict drops this).",
         Assumption::NobodyListens => "Nothing listens on this machine but the program.",
         Assumption::DefaultResponse => r#"A request without @respond succeeds, with status 200 and the body {"url":"/its/path"}."#,
     }));

@@ -36,9 +36,12 @@ fn storage_and_cookies_have_no_lock_and_a_session_is_not_shared() {
 }
 
 #[test]
-fn a_lock_hands_storage_over_unless_lateness_has_no_bound() {
+fn a_lock_hands_storage_over_except_in_chromium_or_with_no_bound_on_lateness() {
     let program = format!("navigator.locks.request('n', () => {{ {COUNT} }})");
-    prints(&twice(&program, &[]), &["0|1"]);
+    prints(&twice(&program, &[]), &["0|0", "0|1"]);
+    prints(&twice(&program, &["--quirks", "chromium"]), &["0|0", "0|1"]);
+    prints(&twice(&program, &["--quirks", "firefox"]), &["0|1"]);
+    prints(&twice(&program, &["--quirks", "firefox", "--strict"]), &["0|0", "0|1"]);
     assert!(twice(&program, &["--claim", "never '2'"]).json()["claims"][0]["basis"].is_null());
     prints(&twice(&program, &["--strict"]), &["0|0", "0|1"]);
 }

@@ -31,7 +31,7 @@ pub const LOCK_STORAGE: Entry = Entry {
     mark: Mark::Assumption,
     guard: "A tab is granted a Web Lock.",
     effect: "Its callback sees all that other tabs had written to storage and cookies by then. No standard says so, and \
-        in Chromium a grant does overtake a write to `localStorage`. `--strict` has those runs.",
+        `--strict` drops it. Chromium keeps it only for cookies.",
     link: "https://w3c.github.io/web-locks/#algorithm-process-request",
     case: case!("lock-storage.js"),
 };

@@ -291,7 +291,7 @@ pub(crate) fn catch_up(vm: &mut Vm) {
     host_of(vm).cite(&manual::LOCK_STORAGE);
     for area in AREAS {
         let due = replica(vm, area).due();
-        if due > 0 {
+        if due > 0 && !(area == Area::Local && host_of(vm).has_quirk(Quirk::LockOvertakesStorage)) {
             host_of(vm).rely_on(Assumption::LockHandsOver);
             replica(vm, area).advance(area, due);
         }
