@@ -2,7 +2,8 @@
 
 mod support;
 
-use support::prints;
+use loopcheck_script::{Allowance, Goal, Vm};
+use support::{prints, run_after};
 
 #[test]
 fn a_pattern_is_not_charged_for_the_whole_text_at_each_match() {
@@ -60,6 +61,14 @@ fn arrays_are_moved_and_copied_in_bulk() {
         ("console.log(new Array(9000).fill(1).reduce((all, x) => [...all, x], []).length)", "9000"),
         ("console.log(new Array(9000).fill(1).reduce((all, x) => all.concat([x]), []).length)", "9000"),
     ]);
+}
+
+#[test]
+fn garbage_does_not_pile_up_behind_a_generator_that_does_most_of_the_work() {
+    let program = "function* work() { for (let i = 0; i < 300; i++) [{}]; yield 1 }
+        let sum = 0; for (let i = 0; i < 3000; i++) for (const one of work()) sum += one; console.log(sum)";
+    let in_little_memory = |vm: &mut Vm| vm.begin_turn(&Allowance { bytes: 4 << 20, ..Allowance::default() });
+    assert_eq!(run_after(program, Goal::Script, in_little_memory).0, ["3000"]);
 }
 
 #[test]

@@ -13,11 +13,27 @@ use crate::object::{Captures, Closure, Kind, Object, SpareTables};
 /// Below this, a collection costs more than it saves. Above, the garbage no longer fits the processor's cache.
 const LEAST_BYTES_BETWEEN_COLLECTIONS: usize = 1 << 19;
 
+/// A collection deep inside native calls must keep the garbage from before them, and would count that as alive. So another
+/// follows as soon as most of those cells are released.
+#[derive(Default)]
+pub(crate) struct Pins {
+    at_last_collection: usize,
+    are_released: bool,
+}
+
+impl Pins {
+    /// So many of the oldest young cells are pinned now.
+    #[inline]
+    pub fn note(&mut self, pinned: usize) {
+        self.are_released = 2 * pinned < self.at_last_collection;
+    }
+}
+
 impl Heap {
     #[inline]
     pub fn collection_is_due(&self) -> bool {
         self.allocated_bytes > LEAST_BYTES_BETWEEN_COLLECTIONS
-            && self.allocated_bytes > self.bytes_between_collections()
+            && (self.pins.are_released || self.allocated_bytes > self.bytes_between_collections())
     }
 
     /// Pinned garbage is marked and stays. While most cells are pinned, it is better to wait a while for their release.
@@ -53,6 +69,7 @@ impl Heap {
             tracer.follow();
         });
         self.sweep();
+        self.pins = Pins { at_last_collection: pinned, are_released: false };
     }
 
     /// Frees the loose young cells that the last walk did not reach.

@@ -75,6 +75,7 @@ pub(crate) struct Heap {
     /// Changes whenever an address may get another meaning, or a footprint or a trail begins. No memo outlasts it.
     pub era: u64,
     pub drift: DataAbstraction,
+    pub pins: collect::Pins,
     allocated_bytes: usize,
     surviving_bytes: usize,
     name_bytes: usize,

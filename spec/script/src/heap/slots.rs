@@ -13,6 +13,7 @@ use crate::object::Object;
 /// The address of the late area's first cell.
 pub(super) const LATE: u32 = 1 << 31;
 const WORD: usize = u64::BITS as usize;
+const MOST_SPARE_SLOTS: usize = 1 << 20;
 
 /// It shares the byte of a cell's tag, so one comparison finds an own cell of a given kind.
 pub(super) enum Slot {
@@ -80,6 +81,14 @@ pub(super) struct Area {
 }
 
 impl Area {
+    /// To grow copies every slot to fresh pages, and a page costs nothing until it is touched. So it grows far.
+    fn make_room(&mut self, length: usize) {
+        if length > self.slots.capacity() {
+            let spare = (7 * length).min(MOST_SPARE_SLOTS).max(length);
+            self.slots.reserve_exact(length + spare - self.slots.len());
+        }
+    }
+
     /// Adds to the base. No slot may lie above it.
     pub fn extend_base(&mut self, cells: &[Option<Arc<Cell>>]) {
         self.slots.extend(cells.iter().map(|cell| cell.clone().map_or(Slot::Free, Slot::Shared)));
@@ -90,6 +99,9 @@ impl Area {
     /// Takes another base. Its slots must hold just the one that it has, and those that stay are not touched.
     pub fn rebase<'cells>(&mut self, cells: impl Iterator<Item = &'cells Option<Arc<Cell>>>) {
         self.slots.truncate(self.base.len());
+        let (count, _) = cells.size_hint();
+        self.make_room(count);
+        self.base.reserve(count.saturating_sub(self.base.len()));
         let mut length = 0;
         for cell in cells {
             let address = |it: &Option<Arc<Cell>>| it.as_ref().map(Arc::as_ptr);
@@ -241,6 +253,7 @@ impl Heap {
     #[cold]
     fn add_vacancies(&mut self) {
         self.vacancies.words.push(u64::MAX);
+        self.main.make_room(self.main.slots.len() + WORD);
         let Area { slots, notes, .. } = &mut self.main;
         slots.resize_with(slots.len() + WORD, || Slot::Free);
         notes.resize(slots.len(), Note::default());

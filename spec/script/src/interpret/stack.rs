@@ -398,6 +398,7 @@ impl Vm {
     pub(super) fn activate_above(&mut self, floor: usize, pinned: usize, exception: Option<Value>) -> JsResult {
         self.stack.count_activation();
         self.stack.activations.push(Activation { serial: self.stack.next_serial, pinned, floor });
+        self.heap.pins.note(pinned);
         // Whatever the program itself reads may steer it.
         let hushed = self.heap.drift.hushed.take();
         let mut result = match exception {
@@ -413,6 +414,7 @@ impl Vm {
             self.stack.pop();
         }
         self.stack.activations.pop();
+        self.heap.pins.note(self.stack.activations.last().map_or(0, |outer| outer.pinned));
         self.heap.drift.hushed.set(hushed);
         if floor == 0 && self.stack.too_deep_at.is_some() { self.judge_depth(result) } else { result }
     }

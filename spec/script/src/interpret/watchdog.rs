@@ -112,7 +112,7 @@ impl Vm {
         let allowance = allowance.clone();
         let next_anchor = (WORK_PER_CELL * self.unfrozen_cells() as u64).clamp(FIRST_ANCHOR, FIRST_WINDOW / 2);
         self.watchdog = Watchdog { allowance, next_anchor, next_proof: FIRST_WINDOW, ..Watchdog::default() };
-        (self.stack.thrown_at, self.weak_refs) = Default::default();
+        (self.stack.thrown_at, self.weak_refs, self.heap.pins) = Default::default();
         self.take_packages();
         self.take_own_numbers();
         self.heap.drift.epoch += 1;
