@@ -24,7 +24,9 @@ pub struct Size {
 }
 
 pub struct Probes {
-    pub first_depth: usize,
+    /// The first is made when the search has reached both. It runs the program's start-up again, which a few more states
+    /// may spare.
+    pub first_at: Size,
     /// Each is made so many times deeper than the last.
     pub growth: usize,
     /// The first comes sooner if a search of whole states reaches both of these.
@@ -45,7 +47,8 @@ impl Probes {
             return last.is_none().then_some(self.share.at_least);
         }
         let is_wide = !is_cached && depth >= self.or_first_at.depth && states >= self.or_first_at.states;
-        last.map_or(is_wide || depth >= self.first_depth, |last| depth >= self.growth * last).then_some(())?;
+        let is_deep = depth >= self.first_at.depth && states >= self.first_at.states;
+        last.map_or(is_wide || is_deep, |last| depth >= self.growth * last).then_some(())?;
         let share = self.share.of(if is_cached { states / self.cached_states_per_whole } else { states });
         // With no more states than the last, it would only fail in the same way.
         (last.replace(depth).is_none() || share > self.share.at_least).then_some(share)
@@ -56,8 +59,9 @@ impl Strategy for Exact {
     fn run(&self, job: &mut Job) -> Result<Option<Explored>, Problem> {
         let Job { directives, settings, ref budget, ref mut abstraction, ref mut abstracted, .. } = *job;
         // Up to there, depth is no sign of a run without end.
-        let first_depth = self.probes.first_depth.max(settings.ordinary_turns.map_or(0, |turns| turns + turns / 2));
-        let (probes, mut last_probe) = (Probes { first_depth, ..self.probes }, None);
+        let depth = self.probes.first_at.depth.max(settings.ordinary_turns.map_or(0, |turns| turns + turns / 2));
+        let (probes, mut last_probe) =
+            (Probes { first_at: Size { depth, ..self.probes.first_at }, ..self.probes }, None);
         let mut goes_on = |program: &mut Program, extent: Reached| {
             if abstracted.is_none()
                 && let Some(share) = probes.due(extent, &mut last_probe)
