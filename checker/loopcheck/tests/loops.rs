@@ -109,6 +109,16 @@ fn a_port_joins_two_workers() {
 }
 
 #[test]
+fn two_workers_that_open_a_channel_and_post_at_once_may_both_hear() {
+    with_worker(
+        "for (const name of 'ab') new Worker('w.js', { name }).onmessage = ({ data }) => log(data)",
+        "const channel = new BroadcastChannel('c'); channel.onmessage = () => postMessage(name); channel.postMessage(0)",
+        &[],
+    )
+    .has_exactly(&["a", "b", "a b", "b a"]);
+}
+
+#[test]
 fn a_broadcast_reaches_a_worker_only_once_it_listens() {
     with_worker(
         "new Worker('w.js').onmessage = ({ data }) => log(data);

@@ -157,7 +157,22 @@ fn an_element_surely_comes_into_view_only_if_little_lies_before_it() {
     assert!(!may_stay_out("<p>Title<p id=a>a"));
     assert!(may_stay_out("<div style='height: 100vh'></div><p id=a>a"));
     assert!(may_stay_out("<div style='display: flex'><p style='width: 100%; flex-shrink: 0'><p id=a>a</div>"));
+    assert!(may_stay_out("<div style='font-size: 60px'>Some words that wrap around</div><p id=a>a"));
+    assert!(may_stay_out("<div style='width: 1px'>a b c d e f g h i j k l m n o p q r s t</div><p id=a>a"));
+    assert!(may_stay_out(&format!("{}<p id=a>a", "<h1>Title</h1>".repeat(6))));
     check(&page("", "<p id=a hidden>", VIEWS)).has_exactly(&["false"]);
+}
+
+#[test]
+fn a_rule_that_only_some_browsers_read_is_tried_with_and_without() {
+    for list in
+        [".on, a:-moz-focusring", ".on, ::view-transition-old(root)", ".on, ::-moz-selection", ".on:not(:playing)"]
+    {
+        let sheet = format!("#a {{ transition: opacity 100ms }} {list} {{ opacity: 0 }}");
+        check(&switched(&sheet, "")).has_exactly(&["", "opacity"]);
+    }
+    check(&switched("#a { transition: opacity 100ms } .on:hovr { opacity: 0 }", "")).has_exactly(&[""]);
+    check(&switched(&format!("{FADE} {}b {{ opacity: 1 }}", "a, ".repeat(2000)), "")).is_refused_with(&["sheet"]);
 }
 
 #[test]

@@ -99,6 +99,27 @@ fn engines_tell_of_a_write_to_local_storage_later_than_the_text_does() {
 }
 
 #[test]
+fn the_news_of_a_write_may_reach_a_frame_that_is_made_just_after_it() {
+    let inner = "<script>onstorage = (it) => console.log(it.key, it.oldValue, it.newValue)</script>";
+    let check = |page| with_files(&[("a.html", page), ("in.html", inner)], &["check", "--json", "a.html"]);
+    check("<script>localStorage.a = 1</script><iframe src=in.html></iframe>")
+        .has_marked(&["", "a null 1 [chromium, firefox]"]);
+    let later = "<body><script>localStorage.a = 1;
+        setTimeout(() => (document.body.innerHTML = '<iframe src=in.html></iframe>'), 500)</script>";
+    check(later).has_exactly(&[""]);
+}
+
+#[test]
+fn a_frame_gets_animation_frames_only_while_it_is_shown() {
+    let inner = "onmessage = () => requestAnimationFrame(() => log('drawn'))";
+    let ask = "frame.contentWindow.postMessage(0)";
+    own(&format!("frame.onload = async () => {{ {ask}; await 0; frame.hidden = true }}"), inner)
+        .is_refused_with(&["hidden frame"]);
+    framed("hidden src=in.html", &format!("frame.onload = () => {{ frame.hidden = false; {ask} }}"), inner, &[])
+        .has_exactly(&["drawn"]);
+}
+
+#[test]
 fn every_search_finds_the_same() {
     let outer = "onmessage = () => log('heard'); setTimeout(() => frame.remove(), 5); onload = () => log('load')";
     for source in ["src=in.html", "src=https://widget.example/in.html"] {

@@ -85,7 +85,7 @@ impl Scope {
     fn add(&mut self, text: &str, media: &str) {
         let applies = sheets::applies(media);
         let sheet = (applies != Some(false)).then(|| sheets::parse(text));
-        self.has_unread |= sheet.as_ref().is_some_and(|it| it.has_imports);
+        self.has_unread |= sheet.as_ref().is_some_and(|it| it.has_gaps);
         self.sheets.extend(sheet.map(|sheet| (sheet, applies.is_none().then(|| Query::of_media(media).into()))));
     }
 

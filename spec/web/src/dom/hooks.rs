@@ -42,6 +42,10 @@ pub(crate) struct Frames {
     pub attribute_changed: fn(&mut Vm, Ref, &str) -> JsResult<()>,
     /// Some nodes have left their parent.
     pub after_removal: fn(&mut Vm) -> JsResult<()>,
+    /// Whether the document has any.
+    pub exist: fn(&mut Vm) -> bool,
+    /// A task and its microtasks are over, and may have hidden or shown some.
+    pub after_task: fn(&mut Vm),
     /// The window of the frame that has this index or name.
     pub window_for: fn(&mut Vm, Key) -> Option<Value>,
     /// The window's own `load` event is over.
@@ -54,6 +58,8 @@ impl Default for Frames {
             connected: |_, _| Ok(()),
             attribute_changed: |_, _, _| Ok(()),
             after_removal: |_| Ok(()),
+            exist: |_| false,
+            after_task: |_| {},
             window_for: |_, _| None,
             page_loaded: |_| Ok(()),
         }

@@ -49,9 +49,13 @@ const STATES: &str = "checked disabled enabled focus focus-within link any-link 
 /// Chromium knows these, so they are no syntax errors. It is refused to ask one of an element that may have it.
 pub(super) const UNTRACKED_STATES: &str = "active hover focus-visible target valid invalid user-valid user-invalid \
     in-range out-of-range default indeterminate lang dir state";
+/// Some browser knows these, or may. So do all names with a vendor's prefix.
+const NEWER_STATES: &str = "playing paused seeking buffering stalled muted volume-locked has-slotted host-context heading \
+    active-view-transition active-view-transition-type target-current target-before target-after interest-source \
+    interest-target xr-overlay past future";
 /// The crate recurses into brackets and along combinators.
 const MOST_BRACKETS: usize = 64;
-const MOST_BYTES: usize = 4096;
+pub(super) const MOST_BYTES: usize = 4096;
 const MOST_KEPT: usize = 1024;
 
 /// Any name or value in a selector.
@@ -111,6 +115,8 @@ impl SelectorImpl for Word {
 #[derive(Default)]
 struct Grammar {
     untracked: Cell<Option<&'static str>>,
+    /// Whether it takes the [`NEWER_STATES`] for untracked ones.
+    is_lenient: bool,
 }
 
 type Parsed = Result<Word, ParseError<SelectorParseErrorKind>>;
@@ -146,7 +152,8 @@ impl<'i> selectors::Parser<'i> for Grammar {
     fn parse_non_ts_pseudo_class(&self, name: &str) -> Parsed {
         let among = |list: &'static str| list.split(' ').find(|it| it.eq_ignore_ascii_case(name));
         self.untracked.set(self.untracked.get().or(among(UNTRACKED_STATES)));
-        let known = among(STATES).or(among(UNTRACKED_STATES));
+        let is_newer = self.is_lenient && (name.starts_with('-') || among(NEWER_STATES).is_some());
+        let known = among(STATES).or(among(UNTRACKED_STATES)).or(is_newer.then_some("state"));
         known.map(Word::from).ok_or(ParseError::custom(SelectorParseErrorKind::UnsupportedPseudoClassOrElement))
     }
 
@@ -201,6 +208,20 @@ impl Selector {
         let grammar = Grammar::default();
         let list = SelectorList::parse(&grammar, &mut cssparser::Parser::new(text), ParseRelative::No);
         list.map(|list| Selector { list, untracked: grammar.untracked.get() }).map_err(|_| Unreadable::Invalid)
+    }
+
+    /// A rule's selector, and whether every browser reads it. One drops the whole rule if it does not know some part, so of
+    /// such a list each part that may be known is kept.
+    pub fn of_rule(text: &str) -> Result<(Self, bool), Unreadable> {
+        match Selector::parse(text) {
+            Err(Unreadable::Invalid) => {
+                let grammar = Grammar { is_lenient: true, ..Grammar::default() };
+                let list =
+                    SelectorList::parse_forgiving(&grammar, &mut cssparser::Parser::new(text), ParseRelative::No);
+                Ok((Selector { list: list.map_err(|_| Unreadable::Invalid)?, untracked: None }, false))
+            }
+            parsed => parsed.map(|it| (it, [":-moz-", ":-ms-"].iter().all(|prefix| !text.contains(prefix)))),
+        }
     }
 
     /// A program asks for the same few again and again.

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use cssparser::{ParseError, Parser, Token};
 
-use super::selector::Selector;
+use super::selector::{MOST_BYTES, Selector, Unreadable};
 use super::style::{self, Declaration};
 use crate::media::queries::Query;
 
@@ -16,7 +16,8 @@ const DEEPEST: usize = 16;
 /// Rules outside any `@layer` beat those in one.
 pub(super) const NO_LAYER: usize = usize::MAX;
 
-/// Those of the at-rules around a rule. `None` depends on the element, as `@container` does.
+/// Those of the at-rules around a rule. `None` depends on the element, as `@container` does, or on which selectors
+/// the browser knows.
 pub(super) type Conditions = Vec<Option<Rc<Query>>>;
 
 pub(super) struct Rule {
@@ -46,7 +47,8 @@ pub(super) struct Sheet {
     pub keyframes: HashMap<String, Vec<(Conditions, Vec<String>)>>,
     /// The custom properties to which `@property` gives a type.
     pub typed: Vec<String>,
-    pub has_imports: bool,
+    /// It imports rules, or has some that are too long or too deep to be read.
+    pub has_gaps: bool,
     /// A build step would add rules to it.
     pub has_macros: bool,
     count: usize,
@@ -103,13 +105,16 @@ fn read_block(text: &str, outer: Context, sheet: &mut Sheet) {
     let items = items(text);
     let statements = items.iter().filter(|(_, block)| block.is_none());
     let declarations: Vec<_> = statements.flat_map(|(statement, _)| style::parse(statement)).collect();
-    if let Some(selector) = outer.selector.filter(|_| !declarations.is_empty()).and_then(|it| Selector::parse(it).ok())
-    {
+    let selector = outer.selector.filter(|_| !declarations.is_empty()).map(Selector::of_rule);
+    sheet.has_gaps |= matches!(selector, Some(Err(Unreadable::Unsupported(_))));
+    if let Some(Ok((selector, is_read_by_all))) = selector {
+        let conditions: Conditions =
+            outer.conditions.iter().cloned().chain((!is_read_by_all).then_some(None)).collect();
         let rule = Rc::new(Rule {
             selector,
             layer: outer.layer,
-            is_conditional: !outer.conditions.is_empty(),
-            conditions: outer.conditions.into(),
+            is_conditional: !conditions.is_empty(),
+            conditions,
             is_starting: outer.is_starting,
         });
         let block = Rc::new(Block { rule: Rc::clone(&rule), place: sheet.count, declarations: declarations.clone() });
@@ -120,6 +125,7 @@ fn read_block(text: &str, outer: Context, sheet: &mut Sheet) {
             known.push((sheet.count, Rc::clone(&rule), declaration));
         }
     }
+    sheet.has_gaps |= outer.depth == DEEPEST && items.iter().any(|(_, block)| block.is_some());
     for (head, block) in items.into_iter().filter(|_| outer.depth < DEEPEST) {
         let conditions: Conditions;
         let (mut inner, selector) = (Context { depth: outer.depth + 1, ..outer }, nest(outer.selector, head));
@@ -131,7 +137,7 @@ fn read_block(text: &str, outer: Context, sheet: &mut Sheet) {
                     layers.extend((inner.layer == layers.len()).then(|| name.to_owned()));
                 }
             }
-            _ if head.starts_with("@import") => sheet.has_imports = true,
+            _ if head.starts_with("@import") => sheet.has_gaps = true,
             ("@media", query) if applies(query) == Some(true) => {}
             ("@media", query) if applies(query) == Some(false) => continue,
             (rule @ ("@media" | "@supports" | "@container" | "@scope"), text) => {
@@ -164,11 +170,11 @@ fn read_block(text: &str, outer: Context, sheet: &mut Sheet) {
 
 /// The selector of a rule inside another.
 fn nest(outer: Option<&str>, inner: &str) -> String {
-    /// Each `&` repeats the outer selector. One that is this long is not read anyway.
-    const LONGEST: usize = 4096;
     match outer {
         None => inner.into(),
-        Some(outer) if outer.len() > LONGEST || inner.len() > LONGEST => String::new(),
+        // Each `&` repeats the outer selector. One that is this long is not read anyway.
+        Some(outer) if outer.len() > MOST_BYTES => outer.into(),
+        Some(_) if inner.len() > MOST_BYTES => inner.into(),
         Some(outer) if inner.contains('&') => inner.replace('&', &format!(":is({outer})")),
         Some(outer) if inner.starts_with(['>', '+', '~']) => format!(":is({outer}) {inner}"),
         Some(outer) => format!(":is({outer}) :is({inner})"),

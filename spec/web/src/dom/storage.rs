@@ -48,7 +48,14 @@ pub(super) const TABLES: &[Table] = &[(
             vm.to_string(call.argument(0)).and_then(|key| set(vm, this, key, None))
         }),
         Action("clear", 0, |vm, this, _| {
-            shared(vm, this).map_or(Ok(()), |area| stores::write(vm, area, None, None))?;
+            match shared(vm, this) {
+                Some(area) => stores::write(vm, area, None, None)?,
+                None if entries(vm, this).len(vm) > 0 => {
+                    let some_text = vm.string("");
+                    note_change(vm, this, [Value::Null, Value::Null, some_text])?
+                }
+                None => {}
+            }
             [ENTRIES, ORDER].into_iter().for_each(|slot| vm.set_slot(this, slot, Value::Undefined));
             vm.update_memo(|sizes: &mut Sizes, _| _ = sizes.0.remove(&this));
             Ok(())
@@ -100,8 +107,8 @@ fn copy_keys(vm: &mut Vm, storage: Ref) -> JsResult<()> {
         return Ok(());
     }
     let (empty, gone) = (vm.string(""), before.iter().filter(|key| !now.contains(key)));
-    gone.into_iter().try_for_each(|key| set_in_heap(vm, storage, key.clone(), None))?;
-    now.into_iter().try_for_each(|key| set_in_heap(vm, storage, key, Some(empty)))
+    gone.into_iter().try_for_each(|key| set_in_heap(vm, storage, key.clone(), None).map(drop))?;
+    now.into_iter().try_for_each(|key| set_in_heap(vm, storage, key, Some(empty)).map(drop))
 }
 
 fn entries(vm: &Vm, storage: Ref) -> SortedMap {
@@ -189,7 +196,11 @@ fn over_quota(vm: &mut Vm, key: &JsString) -> Abrupt {
 }
 
 fn set(vm: &mut Vm, storage: Ref, key: JsString, value: Option<Value>) -> JsResult<()> {
-    let Some(area) = shared(vm, storage) else { return set_in_heap(vm, storage, key, value) };
+    let Some(area) = shared(vm, storage) else {
+        let [old, new] = set_in_heap(vm, storage, key, value)?;
+        let [before, after] = [old, new].map(|entry| entry.map_or(Value::Null, |[_, value]| value));
+        return old.or(new).map_or(Ok(()), |[key, _]| note_change(vm, storage, [key, after, before]));
+    };
     let value = value.map(|value| vm.to_string(value)).transpose()?;
     let others = stores::known(vm, area).into_iter().filter(|(other, _)| *other != key);
     let size: usize = others.map(|(key, value)| key.length() + value.length()).sum();
@@ -199,7 +210,13 @@ fn set(vm: &mut Vm, storage: Ref, key: JsString, value: Option<Value>) -> JsResu
     stores::write(vm, area, Some(key), value)
 }
 
-fn set_in_heap(vm: &mut Vm, storage: Ref, key: JsString, value: Option<Value>) -> JsResult<()> {
+/// `change` is the key, its new value and its old one, in a storage that is not shared.
+fn note_change(vm: &mut Vm, storage: Ref, change: [Value; 3]) -> JsResult<()> {
+    if storage == intrinsic(vm, "localStorage") { stores::tell_coming_frames(vm, change) } else { Ok(()) }
+}
+
+/// Gives the old entry and the new.
+fn set_in_heap(vm: &mut Vm, storage: Ref, key: JsString, value: Option<Value>) -> JsResult<[Option<Entry>; 2]> {
     let value = value.map(|value| vm.to_stored_string(value)).transpose()?;
     let (old, new) = (entries(vm, storage).get(vm, &key), value.map(|value| [vm.string(key.clone()), value]));
     let (changed, order) = (entries(vm, storage).with(vm, &key, new), vm.slot(storage, ORDER));
@@ -214,5 +231,5 @@ fn set_in_heap(vm: &mut Vm, storage: Ref, key: JsString, value: Option<Value>) -
         return Err(over_quota(vm, &key));
     }
     vm.set_slot(storage, ENTRIES, changed.0);
-    Ok(())
+    Ok([old, new])
 }

@@ -5,7 +5,7 @@ use loopcheck_host::agents::{self, LoopId, Recipient};
 use loopcheck_host::work::{Steps, Task};
 use loopcheck_host::{Seat, host_of};
 use loopcheck_script::intrinsics::GLOBAL;
-use loopcheck_script::{Attributes, JsResult, NativeFn, Ref, Site, Value, Vm};
+use loopcheck_script::{Attributes, Call, JsResult, NativeFn, Ref, Site, Value, Vm};
 
 use super::destination::SRCDOC;
 use super::manual::IFRAME_NAVIGATE;
@@ -58,12 +58,10 @@ pub(super) fn begin(vm: &mut Vm, _: LoopId, note: Value) -> JsResult<()> {
         let (document, get): (_, NativeFn) = (node::document(vm), |vm, call| Ok(vm.captured::<1>(call)[0]));
         vm.define_accessor(document, "referrer", get, None, &[note[5]]);
     }
-    if navigable.is_hidden {
-        // Engines render such a page seldom or never.
-        let refuse: NativeFn = |vm, _| Err(vm.unsupported("`requestAnimationFrame` in a hidden frame"));
-        vm.define_method(GLOBAL, "requestAnimationFrame", 1, refuse);
-    }
     if is_first_party {
+        let request = vm.get(GLOBAL, "requestAnimationFrame")?;
+        let guarded = vm.new_function("requestAnimationFrame", 1, request_frame, &[request]);
+        vm.put(GLOBAL, "requestAnimationFrame", guarded, Attributes::PLAIN);
         stores::join(vm);
     }
 
@@ -71,6 +69,21 @@ pub(super) fn begin(vm: &mut Vm, _: LoopId, note: Value) -> JsResult<()> {
     let steps = Steps::new(&[], |vm, _| loading::begin(vm, vm.main_source()));
     host_of(vm).run_in_parallel(Task::new("the start of the page", Some(at), &IFRAME_NAVIGATE, steps).paced(false));
     Ok(())
+}
+
+/// Engines render a hidden frame's page seldom or never, and it may be hidden at any time before the callback.
+fn request_frame(vm: &mut Vm, call: &Call) -> JsResult {
+    let unless_hidden: NativeFn = |vm, call| {
+        if navigables::is_hidden(vm) {
+            return Err(vm.unsupported("`requestAnimationFrame` in a hidden frame"));
+        }
+        vm.call(vm.captured::<1>(call)[0], call.this, call.arguments)
+    };
+    let mut arguments = call.arguments.to_vec();
+    if vm.is_callable(call.argument(0)) {
+        arguments[0] = vm.new_function("", 1, unless_hidden, &arguments[..1]).into();
+    }
+    vm.call(vm.captured::<1>(call)[0], call.this, &arguments)
 }
 
 /// Takes away what would be wrong in a frame.

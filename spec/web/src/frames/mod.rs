@@ -42,6 +42,8 @@ struct Container {
     /// It stands for the navigation that is under way.
     ongoing: Option<Ref>,
     delays_load: bool,
+    /// What its navigable has been told.
+    is_hidden: bool,
 }
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -65,6 +67,8 @@ fn install(vm: &mut Vm) {
         connected,
         attribute_changed,
         after_removal: |vm| discard(vm, |vm, it| !node::is_in_page(vm, it.element)),
+        exist: has_containers,
+        after_task: note_hidden,
         window_for: |vm, key| has_containers(vm).then(|| proxy::child(vm, navigables::own(vm), key)).flatten(),
         page_loaded,
     };
@@ -134,7 +138,9 @@ fn connected(vm: &mut Vm, element: Ref) -> JsResult<()> {
     let name = attributes::get(vm, element, "name").unwrap_or_default();
     let is_listed = node::root(vm, element) == node::document(vm);
     navigables::all(vm).insert(id, Navigable { parent: Some(own), name, is_listed, window: None, ..blank });
-    state(vm).containers.push(Container { element, id, has_navigated: false, ongoing: None, delays_load: false });
+    let container =
+        Container { element, id, has_navigated: false, ongoing: None, delays_load: false, is_hidden: false };
+    state(vm).containers.push(container);
 
     let to = destination(vm, element)?;
     if to.url != BLANK {
@@ -203,10 +209,7 @@ impl Algorithm for Navigation {
         let Navigation { token, to: Destination { url, origin, is_sandboxed, entry, referrer }, at } = self;
         let Some(container) = container(vm, |it| it.ongoing == Some(token)) else { return Ok(()) };
         container.ongoing = None;
-        let Container { id, element, .. } = *container;
-        let own = navigables::own(vm);
-        let is_hidden =
-            navigables::get(vm, own).is_some_and(|it| it.is_hidden) || !visibility::has_box(vm, element, true);
+        let id = container.id;
         let old = navigables::all(vm).get_mut(&id).and_then(|it| it.window.take());
         old.map_or(Ok(()), |old| vm.at_site(at, |vm| inside::end(vm, old)))?;
 
@@ -215,7 +218,6 @@ impl Algorithm for Navigation {
         let window = agent.map(|agent| (agent, navigables::loop_for(vm, &origin).unwrap_or(agent)));
         if let Some(it) = navigables::all(vm).get_mut(&id) {
             (it.url, it.origin, it.is_sandboxed, it.window) = (url.clone(), origin, is_sandboxed, window);
-            it.is_hidden = is_hidden;
         }
         let Some((agent, entry)) = agent.zip(entry) else {
             queue_load(vm, id, None);
@@ -226,6 +228,18 @@ impl Algorithm for Navigation {
             vec![id.into(), vm.string(url), vm.string(base.as_str()), at.source.into(), at.offset.into(), referrer];
         let note = vm.new_array(note);
         agents::send_at_once(vm, Recipient::New(agent, entry), note.into(), inside::begin)
+    }
+}
+
+/// Tells each navigable whether its element is hidden, if that has changed.
+fn note_hidden(vm: &mut Vm) {
+    let containers = host_of(vm).peek::<State>().map(|it| it.containers.clone()).unwrap_or_default();
+    for Container { element, id, is_hidden: was_hidden, .. } in containers.into_iter().filter(|it| it.has_navigated) {
+        let (is_hidden, _) = vm.hushed(|vm| !visibility::has_box(vm, element, true));
+        if is_hidden != was_hidden {
+            container(vm, |it| it.id == id).into_iter().for_each(|it| it.is_hidden = is_hidden);
+            navigables::all(vm).entry(id).and_modify(|it| it.is_hidden = is_hidden);
+        }
     }
 }
 

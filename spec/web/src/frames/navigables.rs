@@ -24,7 +24,7 @@ pub(super) struct Navigable {
     pub origin: Origin,
     /// The frames inside it have opaque origins too.
     pub is_sandboxed: bool,
-    /// Its element, or one around that, had no box as its page came.
+    /// Its element has no box.
     pub is_hidden: bool,
     /// The agent that runs its page, with the event loop of that. A blank page has none.
     pub window: Option<(LoopId, LoopId)>,
@@ -67,6 +67,11 @@ pub(super) fn own(vm: &Vm) -> Id {
 pub(super) fn ancestors(vm: &mut Vm, id: Id) -> Vec<Id> {
     let all = all(vm);
     std::iter::successors(Some(id), |id| all.get(id)?.parent).collect()
+}
+
+/// Whether this window's element is hidden, or that of a frame around it.
+pub(super) fn is_hidden(vm: &mut Vm) -> bool {
+    ancestors(vm, own(vm)).into_iter().any(|id| get(vm, id).is_some_and(|it| it.is_hidden))
 }
 
 /// In the order of insertion, each with its name.

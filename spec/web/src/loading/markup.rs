@@ -202,6 +202,7 @@ impl TreeSink for Recorder<'_> {
         let sheet = tag.get("href").filter(|_| tag.is("link") && tag.get("rel").is_some_and(|it| it == "stylesheet"));
         let address = ["src", "srcset", "data"].into_iter().find_map(|name| tag.get(name)).or(sheet.clone());
         markup.has_resources |= is_resource;
+        markup.has_iframe |= tag.is("iframe");
         markup.has_remote_resources |= is_resource && address.is_some_and(|it| !it.starts_with("data:"));
         markup.sheets.extend(sheet.map(|href| (href, None)));
         element

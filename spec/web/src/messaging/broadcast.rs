@@ -14,7 +14,7 @@ use crate::surroundings::ORIGIN;
 
 const CLASS: &str = "BroadcastChannel";
 const NAME: usize = 1;
-/// Other tabs do not reach it yet.
+/// Other agents do not reach it yet.
 const IS_UNKNOWN: usize = 2;
 /// The way to the browser's own process and back. Each leg may be as late as any task.
 const RELAYS: u32 = 2;
@@ -25,9 +25,14 @@ pub(super) fn install(vm: &mut Vm) {
         require_arguments(vm, call, CLASS, 1)?;
         let name = vm.to_string(call.argument(0)).map(|name| vm.string(name))?;
         let channel = vm.new_record(prototype, CLASS, &[Value::Undefined, name, Value::Undefined]);
-        if host_of(vm).seat().tab > 0 {
+        let host = host_of(vm);
+        if host.seat().tab > 0 {
+            host.take_turns_apart();
             make_known(vm, channel)?;
         } else {
+            if host.is_worker() && host.is_version_2() {
+                make_known(vm, channel)?;
+            }
             vm.assume("No other tab or window takes part in a `BroadcastChannel`.");
         }
         state(vm).broadcasts.push(channel);
@@ -38,10 +43,9 @@ pub(super) fn install(vm: &mut Vm) {
     ["message", "messageerror"].into_iter().for_each(|name| define_handler(vm, prototype, name));
 }
 
-/// That is an effect of its own, so two tabs that each open a channel and post in one turn can both hear the other.
+/// That is an effect of its own, so two tabs or workers that each open a channel and post in one turn can both hear the other.
 fn make_known(vm: &mut Vm, channel: Ref) -> JsResult<()> {
     vm.set_slot(channel, IS_UNKNOWN, true);
-    host_of(vm).take_turns_apart();
     let steps = Steps::new(&[channel.into()], |vm, values| {
         vm.set_slot(object(values[0]), IS_UNKNOWN, Value::Undefined);
         Ok(())

@@ -24,6 +24,8 @@ use crate::events::dispatch::Dispatch;
 use crate::events::event;
 use crate::history;
 use crate::idl::intrinsic;
+use crate::surroundings::simulator::simulator;
+use crate::surroundings::surroundings;
 
 const AREAS: [Area; 3] = [Area::Local, Area::Session, Area::Cookies];
 
@@ -133,10 +135,8 @@ pub(crate) fn write(vm: &mut Vm, area: Area, key: Option<JsString>, value: Optio
         return Ok(());
     }
 
-    let url = history::address(vm);
-    let [key, new, old] = [&write.key, &write.value, &old].map(|text| text_or_null(vm, text.clone()));
-    let (url, at) = (vm.string(url.as_str()), vm.site());
-    let news = [(area as u32).into(), key, new, url, at.source.into(), at.offset.into(), old];
+    let change = [&write.key, &write.value, &old].map(|text| text_or_null(vm, text.clone()));
+    let news = news_of(vm, area, change);
     if area != Area::Cookies && !changes_nothing {
         host_of(vm).cite(&manual::STORAGE_EVENT);
         tell_own_tab(vm, area, &news)?;
@@ -161,6 +161,11 @@ const SITE: usize = 4;
 const SEEN: usize = 6;
 const IS_LATE: usize = 7;
 const STORED: usize = 8;
+
+fn news_of(vm: &mut Vm, area: Area, [key, new, old]: [Value; 3]) -> [Value; SEEN + 1] {
+    let (url, at) = (history::address(vm), vm.site());
+    [(area as u32).into(), key, new, vm.string(url.as_str()), at.source.into(), at.offset.into(), old]
+}
 
 fn text_or_null(vm: &mut Vm, text: Option<JsString>) -> Value {
     text.map_or(Value::Null, |text| vm.string(text))
@@ -195,20 +200,44 @@ fn tell_own_tab(vm: &mut Vm, area: Area, news: &[Value]) -> JsResult<()> {
     let (writer, note) = (host_of(vm).id, vm.new_array(news.to_vec()).into());
     let Tab { ref windows, has_frames, .. } = *tab(vm);
     let top = windows[0];
-    if !has_frames {
+    if !has_frames && !may_make_frames(vm) {
         return Ok(());
     } else if area == Area::Session || !host_of(vm).has_quirk(Quirk::StorageLate) {
         return spread(vm, writer, note);
     }
-    deliver(vm, top, note, |vm, writer, note| {
-        let at = vm.list_from_array_like(note).and_then(|news| site_of(vm, &news))?;
-        let steps = Steps::new(&[u32::from(writer).into(), note], |vm, values| {
-            vm.to_uint32(values[0]).and_then(|writer| spread(vm, writer as LoopId, values[1]))
-        });
-        let task = Task::new("a storage event on its way", Some(at), &manual::STORAGE_EVENT, steps);
-        host_of(vm).queue_task(OTHER_TABS, task);
-        Ok(())
-    })
+    deliver(vm, top, note, spread_later)
+}
+
+/// The only window has written to its `localStorage`. The news may yet reach a frame that it makes in a moment.
+pub(crate) fn tell_coming_frames(vm: &mut Vm, [key, new, old]: [Value; 3]) -> JsResult<()> {
+    if !may_make_frames(vm) || !host_of(vm).is_version_2() || !host_of(vm).has_quirk(Quirk::StorageLate) {
+        return Ok(());
+    }
+    let (writer, news) = (host_of(vm).id, news_of(vm, Area::Local, [key, new, old]));
+    let note = vm.new_array(news.to_vec());
+    spread_later(vm, writer, note.into())
+}
+
+/// Other programs must not pay for those tasks.
+fn may_make_frames(vm: &mut Vm) -> bool {
+    #[derive(Default)]
+    struct NamesIframe(Option<bool>);
+    let names_it = |vm: &mut Vm| {
+        surroundings(vm).markup.as_ref().is_some_and(|it| it.has_iframe)
+            || vm.source_texts().any(|(_, text, url)| !url.contains("/node_modules/") && text.contains("iframe"))
+    };
+    simulator(vm).is_none() && vm.with_memo(|memo: &mut NamesIframe, vm| *memo.0.get_or_insert_with(|| names_it(vm)))
+}
+
+fn spread_later(vm: &mut Vm, writer: LoopId, note: Value) -> JsResult<()> {
+    let at = vm.list_from_array_like(note).and_then(|news| site_of(vm, &news))?;
+    let steps = Steps::new(&[u32::from(writer).into(), note], |vm, values| {
+        let writer = vm.to_uint32(values[0])? as LoopId;
+        if are_shared(vm) { spread(vm, writer, values[1]) } else { Ok(()) }
+    });
+    let task = Task::new("a storage event on its way", Some(at), &manual::STORAGE_EVENT, steps);
+    host_of(vm).queue_task(OTHER_TABS, task);
+    Ok(())
 }
 
 fn spread(vm: &mut Vm, writer: LoopId, note: Value) -> JsResult<()> {

@@ -52,6 +52,7 @@ pub struct Markup {
     pub(crate) has_resources: bool,
     /// Some of them are files of their own.
     pub(crate) has_remote_resources: bool,
+    pub(crate) has_iframe: bool,
     /// The linked style sheets by their `href`, each with its text if the loader has found the file.
     pub sheets: HashMap<String, Option<String>>,
     /// In a long page, the steps that make an element with the same name, id and class as an earlier one.

@@ -40,7 +40,7 @@ const MOST_THRESHOLDS: usize = 250;
 const MOST_DEPARTURES: u8 = 3;
 const MOST_WAITING: usize = 6;
 
-const ASSUMPTION: &str = "The window shows at least 500 pixels each way. An observed element that is shown may come into \
+const ASSUMPTION: &str = "The window shows at least 320 pixels each way. An observed element that is shown may come into \
     view at any time, and does at last if it surely lies within those. It leaves only by a scroll or a change to the page.";
 
 /// How many thresholds it has reached. `None` is out of view.

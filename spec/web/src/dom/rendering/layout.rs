@@ -8,6 +8,7 @@ use loopcheck_script::{JsResult, Ref, Vm};
 use super::shorthands::covers;
 use super::styles::{Style, Styles, digest};
 use super::syntax::{dimension, is_among, pixels};
+use super::text::{WINDOW, most_height};
 use super::timing::may_be_in_transition;
 use super::values::BROWSERS_OWN;
 use super::{changes, images};
@@ -16,11 +17,8 @@ use crate::dom::node::*;
 use crate::dom::slots::{flat_ancestors, flat_contains};
 use crate::dom::{attributes, longhands};
 
-/// ASSUMPTION: the window shows at least so many pixels each way.
-const WINDOW: f64 = 500.0;
-/// Generous guesses at the height of a line with its margins, and at how many letters fill it.
-const LINE: f64 = 50.0;
-const LETTERS: usize = 60;
+/// The most that the browser gives a control, the body, or an image without a source, beside their text.
+const FRAME: f64 = 24.0;
 
 /// Their size comes from outside the page, or from the browser.
 const REPLACED: &str = "img video audio canvas iframe object embed input select textarea button meter progress";
@@ -176,20 +174,34 @@ impl Layout {
         let height = attributes::get(vm, element, "height")
             .filter(|_| is_replaced)
             .map(|it| it.parse().unwrap_or(f64::INFINITY));
-        room + match height {
-            _ if !owner.pseudo.is_empty() || is_any(vm, element, "br hr input select button") => LINE,
-            Some(height) => height,
-            None if is(vm, element, "img") && !attributes::has(vm, element, "src") => LINE,
-            None if is_replaced && !style.values.contains_key("height") => f64::INFINITY,
-            None => LINE * (own_text(vm, element).len().div_ceil(LETTERS) + self.line_breaks(vm, element)) as f64,
-        }
+        let mut path = self.path(vm, element);
+        let text = if owner.pseudo.is_empty() {
+            own_text(vm, element) + &attributes::get(vm, element, "alt").unwrap_or_default()
+        } else if style.may_have("content", |it| it.contains('(')) {
+            return f64::INFINITY;
+        } else {
+            path.insert(0, (element, style));
+            style.values.get("content").map(|all| all.join(" ")).unwrap_or_default()
+        };
+        room + most_height(vm, &path, &text, self.line_breaks(vm, element))
+            + match height {
+                _ if is_any(vm, element, "body table fieldset input select button") => FRAME,
+                Some(height) => height,
+                None if is(vm, element, "img") && !attributes::has(vm, element, "src") => FRAME,
+                None if is_replaced && !style.values.contains_key("height") => f64::INFINITY,
+                None => 0.0,
+            }
+    }
+
+    /// From an element that is rendered to the root.
+    fn path(&self, vm: &Vm, element: Ref) -> Vec<(Ref, &Style)> {
+        flat_ancestors(vm, element).filter_map(|it| Some((it, self.style(it)?))).collect()
     }
 
     /// `None` if it has no box. A counter that the page only shows moves nothing.
     pub fn place(&self, vm: &mut Vm, element: Ref) -> Option<Place> {
         let own = *self.places.get(&element).filter(|_| self.has_box(vm, element))?;
-        let path: Vec<(Ref, &Style)> =
-            flat_ancestors(vm, element).filter_map(|it| Some((it, self.style(it)?))).collect();
+        let path = self.path(vm, element);
         let aligner = self.aligner(vm, &path);
         let scope = aligner.unwrap_or(element);
         let inside = self.styles[own..].iter().take_while(|(owner, _)| flat_contains(vm, scope, owner.element)).count();

@@ -9,7 +9,7 @@
 //! | `hearing` | whether styles have to be followed at all |
 //! | `changes`, `reflow` | when they take effect |
 //! | `motions`, `motion_events` | the transitions and animations that this starts |
-//! | `layout`, `images`, `resize`, `intersection` | the observers |
+//! | `layout`, `text`, `images`, `resize`, `intersection` | the observers |
 //!
 //! <https://html.spec.whatwg.org/multipage/webappapis.html#update-the-rendering>
 
@@ -28,6 +28,7 @@ mod resize;
 mod shorthands;
 mod styles;
 mod syntax;
+mod text;
 mod timing;
 mod values;
 
@@ -36,13 +37,14 @@ use loopcheck_event_loop::Engine;
 use loopcheck_host::manual::RENDER_STEPS;
 use loopcheck_host::turn::{call_back, then};
 use loopcheck_host::work::{Steps, Task};
-use loopcheck_host::{Api, Point, host_of};
+use loopcheck_host::{Api, Point, host_of, settings_of};
 use loopcheck_script::{JsResult, Ref, Vm};
 
 use self::choices::choose;
 use self::layout::Layout;
 use self::styles::{Screen, digest};
 use super::cascade::Sheets;
+use super::hooks;
 use super::matching::Pointer;
 use super::node::{document, is_in_page};
 use crate::events::hooks::Targets;
@@ -86,7 +88,9 @@ fn moves(vm: &mut Vm) -> bool {
 
 fn reach(vm: &mut Vm, point: Point) -> JsResult<()> {
     hearing::after_task(vm)?;
-    if !heeds_frames(vm) {
+    let iframes = settings_of::<hooks::Frames>(vm);
+    let has_iframes = matches!(point, Point::EndOfTask) && (iframes.exist)(vm);
+    if !heeds_frames(vm) && !has_iframes {
         return Ok(());
     } else if host_of(vm).has_microtasks() {
         // They would run next anyway, and may change the page.
@@ -100,7 +104,11 @@ fn reach(vm: &mut Vm, point: Point) -> JsResult<()> {
         );
         return call_back(vm, |_| Ok(()));
     }
+    if has_iframes {
+        (iframes.after_task)(vm);
+    }
     match point {
+        _ if !heeds_frames(vm) => Ok(()),
         Point::BeforeFrameCallbacks if moves(vm) && motions::want_frame(vm) => motion_events::send(vm),
         Point::BeforeFrameCallbacks => Ok(()),
         Point::AfterFrameCallbacks => {
