@@ -3,6 +3,7 @@
 use crate::load::{Claim, Directives};
 use crate::replay::Schedule;
 use crate::source::Source;
+use crate::suite::TestSchedule;
 
 pub fn claim(text: &str) {
     match Claim::parse(text, false) {
@@ -20,6 +21,7 @@ pub fn directives(text: &str) {
 }
 
 pub fn schedule(text: &str) {
+    _ = text.parse::<TestSchedule>();
     let Ok(spelt) = text.parse::<Schedule>().map(|schedule| schedule.to_string()) else { return };
     assert_eq!(spelt.parse::<Schedule>().map(|schedule| schedule.to_string()), Ok(spelt));
 }

@@ -24,6 +24,7 @@
 mod cases;
 mod limits;
 mod output;
+mod paths;
 mod problem;
 mod source;
 mod terminal;

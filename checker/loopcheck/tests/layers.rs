@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 /// From the bottom up. A module may import those of its own layer and those below.
 const LAYERS: [&[&str]; 9] = [
-    &["cases", "limits", "output", "problem", "source", "terminal"],
+    &["cases", "limits", "output", "paths", "problem", "source", "terminal"],
     &["load"],
     &["replay"],
     &["explore"],

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use loopcheck_event_loop::manual::Entry;
 use loopcheck_event_loop::{Item, Pace, Program, node};
-use loopcheck_script::{DynamicImport, Id, Job, JsResult, Ref, Site, Value, Vm};
+use loopcheck_script::{DynamicImport, Id, Job, JsResult, Ref, Site, Value, Vm, code_offset};
 
 use crate::by_type::tag;
 use crate::{Cause, jobs};
@@ -110,10 +110,17 @@ impl Hash for Described {
 /// is given, so that they can be copied and compared. They may call back once, as their last act: see [`then`].
 ///
 /// [`then`]: crate::turn::then
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug)]
 pub struct Steps {
     run: fn(&mut Vm, &[Value]) -> JsResult<()>,
     pub values: Box<[Value]>,
+}
+
+impl Hash for Steps {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Steps { run, values } = self;
+        (code_offset(*run as *const ()), values).hash(state);
+    }
 }
 
 impl Steps {

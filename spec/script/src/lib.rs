@@ -27,7 +27,7 @@ mod value;
 mod vm;
 
 pub use builtins::regexp::{Pattern, Rejection};
-pub use builtins::{Call, EXCEPTION_PARTS, NativeFn, Parcel};
+pub use builtins::{Call, EXCEPTION_PARTS, NativeFn, Parcel, code_offset};
 pub use compile::{
     DECORATING_MODULE, Dynamic, Fields, File, FreeName, Goal, Jsx, JsxRuntime, Language, Lowering, SourceError,
     Transpiler, comments,

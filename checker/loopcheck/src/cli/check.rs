@@ -11,7 +11,7 @@ use signal_hook::flag;
 
 use super::batch::check_each;
 use super::model::ModelArguments;
-use super::{parse_seconds, print, print_json, refuse};
+use super::{annotate, github, parse_seconds, print, print_json, refuse};
 use crate::check::check;
 use crate::explore::{Caching, LIST, MAX_STATES, MAX_WORK, Settings, Speed};
 use crate::limits::{Control, within_system_caps};
@@ -146,6 +146,9 @@ pub fn check_all(arguments: &CheckArguments) -> Status {
             }
             (Err(_), false) => {}
         }
+        annotate(arguments.json, || {
+            result.as_ref().map_or_else(|it| vec![github::Annotation::of_problem(file, it)], github::of_check)
+        });
         gap = "\n\n";
         summary.add(file, &result);
         worst = worst.max(result.map_or_else(|problem| refuse(&problem), |report| report.status()));

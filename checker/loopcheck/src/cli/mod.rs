@@ -3,6 +3,7 @@
 mod batch;
 mod check;
 mod explain;
+mod github;
 mod model;
 mod progress;
 mod refute;
@@ -137,12 +138,24 @@ fn refuse_arguments(error: &clap::Error) -> ! {
 }
 
 /// A reader that has closed the pipe wants no more, and the exit status still says what was found.
-fn print(text: impl std::fmt::Display) {
-    match anstream::stdout().write_all(text.to_string().as_bytes()) {
+fn print_as_it_is(text: &str) {
+    match anstream::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
             std::process::exit(refuse(&Problem::new(format!("cannot write the report: {error}"))).code().into())
         }
         _ => {}
+    }
+}
+
+fn print(text: impl std::fmt::Display) {
+    print_as_it_is(&github::without_commands(&text.to_string()));
+}
+
+/// GitHub Actions reads them on both streams, and standard output may be for JSON.
+fn annotate(beside_json: bool, annotations: impl FnOnce() -> Vec<github::Annotation>) {
+    if github::is_in_use() {
+        let lines = String::from_iter(annotations().iter().map(ToString::to_string));
+        if beside_json { _ = write!(anstream::stderr(), "{lines}") } else { print_as_it_is(&lines) }
     }
 }
 
@@ -154,11 +167,12 @@ fn print_json(value: &impl Serialize) {
         text.extend([&json[copied..index], &format!("\\u{:04x}", u32::from(hidden))]);
         copied = index + hidden.len_utf8();
     }
-    print(text + &json[copied..] + "\n");
+    // GitHub Actions would take it for a command.
+    print_as_it_is(&(text + &json[copied..] + "\n").replace("##[", "##\\u005b"));
 }
 
 fn refuse(problem: &Problem) -> Status {
-    _ = writeln!(anstream::stderr(), "{}", problem.render());
+    _ = writeln!(anstream::stderr(), "{}", github::without_commands(&problem.render()));
     Status::BadInput
 }
 

@@ -15,7 +15,7 @@ use loopcheck_script::{Pattern, Rejection};
 use super::check::{cancelled_by_ctrl_c, parse_size};
 use super::model::TimingArguments;
 use super::progress::ProgressLine;
-use super::{parse_seconds, print, print_json, refuse};
+use super::{annotate, github, parse_seconds, print, print_json, refuse};
 use crate::explore::{MAX_STATES, MAX_WORK, Settings, Speed};
 use crate::limits::within_system_caps;
 use crate::load::Program;
@@ -118,6 +118,7 @@ pub fn test_all(arguments: &TestArguments) -> Result<Status, Problem> {
     if !arguments.json {
         print(Summary(&all));
     }
+    annotate(arguments.json, || all.iter().flat_map(github::of_tests).collect());
     if let Some(output) = output {
         let inputs: Vec<_> = files.iter().map(|file| PathBuf::from(&file.name)).collect();
         output.write(&junit(&all, arguments.allow_undecided)?, &inputs)?;
@@ -149,7 +150,7 @@ fn write_page(page: &Output, (files, all): (&[TestFile], &[Tested]), settings: &
     };
     let schedule: TestSchedule = witness.schedule.parse().map_err(Problem::new)?;
     let (mut program, _) = schedule.open(file, settings)?;
-    let source = Path::new(&file.name).canonicalize().ok().and_then(|real| program.source_of(&real));
+    let source = crate::paths::real(&file.name).ok().and_then(|real| program.source_of(&real));
     let subject = Subject { source: source.unwrap_or_default(), prefix: schedule.prefix() };
     let data = survey_test(&mut program, &subject, (report, test), settings)?;
     page.write(&page::report(&data), &program.paths())

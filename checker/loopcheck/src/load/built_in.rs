@@ -5,11 +5,11 @@ use std::path::Path;
 use loopcheck_host::{Executable, Platform};
 use loopcheck_node::built_in;
 use loopcheck_script::{Goal, Language, LoadFault, Lowering, Site, SourceError, Transpiler};
-use url::Url;
 
 use super::files::Files;
 use super::resolve::Failure;
 use super::{Sources, Unit, disk, resolve, tsconfig};
+use crate::paths;
 use crate::problem::Problem;
 use crate::source::Source;
 
@@ -19,7 +19,7 @@ impl Sources {
     }
 
     pub(super) fn file_url(&self, real: &Path) -> Option<String> {
-        Url::from_file_path(real).ok().filter(|_| self.is_node()).map(String::from)
+        paths::url(real).filter(|_| self.is_node()).map(String::from)
     }
 
     /// Runs the built-in sources that a realm's own have named.
@@ -34,8 +34,9 @@ impl Sources {
         }
         // Under a test runner only the entry is known at the start, however often the program is compiled.
         let is_known = |number: u32| number == self.realms[realm].1 || !self.runs_tests;
-        let own = own.iter().filter(|(number, unit)| unit.real.is_absolute() && is_known(*number));
-        let files: Vec<_> = own.map(|&(number, unit)| (number, &*unit.real, &*unit.source.text)).collect();
+        let own = own.iter().filter(|(number, unit)| unit.real.has_root() && is_known(*number));
+        let files: Vec<_> =
+            own.map(|&(number, unit)| (number, paths::for_program(&unit.real), &*unit.source.text)).collect();
         built_in::start(page.vm(realm), &sources, &files).map_err(Problem::new)
     }
 
@@ -66,13 +67,18 @@ impl Sources {
         let refuse = |message| Problem::at(self.place(at), message);
         let (real, settings) = request.split_once('\0').unwrap_or((request, "{}"));
         let settings = serde_json::from_str(settings).map_err(|it| refuse(format!("bad settings for JSX: {it}")))?;
-        let (real, name) = (Path::new(real), self.shown(Path::new(real)).display().to_string());
-        let language = resolve::language(real).map_err(|why| refuse(format!("{name}: {why}")))?;
-        let source = self.files.read(real).map_err(|it| if it.at.is_some() { it } else { refuse(it.message) })?;
-        let source = self.with_map(Source::new(name, real, &source.text), real);
+        let real = &paths::from_program(real);
+        let language =
+            resolve::language(real).map_err(|why| refuse(format!("{}: {why}", self.shown(real).display())))?;
+        let source = self.with_map(self.read_module(real, at)?, real);
         let transpiler = Some(match lowering {
             Lowering::Plain => Transpiler::default(),
-            _ => tsconfig::transpiler(real, self.tsconfigs.of(real).as_deref(), Some(lowering), &settings),
+            _ => {
+                let is_read = language == Language::TypeScript && !lowering.is_babel() && !resolve::is_installed(real);
+                let tsconfig =
+                    if is_read { self.tsconfigs.find(real).map_err(refuse)? } else { self.tsconfigs.of(real) };
+                tsconfig::transpiler(real, tsconfig.as_deref(), Some(lowering), &settings)
+            }
         });
         self.units.push(Unit { transpiler, ..Unit::new(0, source, real.into(), language, Goal::Lowered(lowering)) });
         Ok(self.units.len() as u32 - 1)

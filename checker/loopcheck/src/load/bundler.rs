@@ -11,6 +11,7 @@ use super::resolve::{self, Found, Resolvers};
 use super::tsconfig::{self, JsxSettings};
 use super::vite::Vite;
 use super::{Sources, Unit};
+use crate::paths;
 use crate::problem::Problem;
 use crate::source::Source;
 
@@ -115,7 +116,7 @@ impl Sources {
         };
         let is_from_root = !is_node && text.starts_with('/') && !text.starts_with("//");
         if is_from_root && matches!(files, Files::Disk(_)) && (*via != Via::Require || aliased.is_some()) {
-            let absolute = aliased.iter().map(PathBuf::from);
+            let absolute = aliased.iter().map(|it| paths::from_program(it));
             return Ok(first_of(absolute.chain(self.under_roots(text)).collect()).unwrap_or(Found::Missing));
         }
         let may_be_mapped = is_own && is_bare(text) && (!is_node || unit.language == Language::TypeScript);
@@ -152,7 +153,7 @@ impl Sources {
         let Some(asset) = Asset::of(&real, query) else { return Ok(None) };
         let (realm, name) = (unit.realm, self.shown(&real).display().to_string());
         let url = self.build().vite.roots.iter().rev().find_map(|root| real.strip_prefix(root).ok());
-        let url = url.map_or_else(|| self.url_of(&real), |inside| format!("/{}", inside.display()));
+        let url = url.map_or_else(|| self.url_of(&real), |inside| format!("/{}", paths::for_program(inside)));
         let read = || self.files.read(&real).map(|it| it.text).map_err(|problem| problem.message);
         let code = assets::module(asset, &url, read).map_err(|why| refuse(format!("{name}: {why}")))?;
         let real = Path::new(ADDED).join(format!("{}?{query}", url.trim_start_matches('/')));

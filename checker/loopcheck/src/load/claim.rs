@@ -19,6 +19,8 @@ pub struct Claim {
     pub property: Property,
     /// It comes from `@refuted`, and must fail.
     pub is_refuted: bool,
+    /// Where its directive is.
+    pub at: Option<Place>,
 }
 
 #[derive(Clone, Debug)]
@@ -132,7 +134,7 @@ impl Claim {
         if !reader.rest.is_empty() {
             return Err(reader.fault("the end of the claim"));
         }
-        Ok(Claim { text: text.trim().to_owned(), property, is_refuted })
+        Ok(Claim { text: text.trim().to_owned(), property, is_refuted, at: None })
     }
 }
 

@@ -73,6 +73,7 @@ impl Directives {
                         .add(directive.trim_end())
                         .map_err(|(message, offset)| Problem::at(source.place(start + offset), message))?;
                     directives.user_places.resize_with(directives.surroundings.user.len(), || source.place(start));
+                    directives.claims.last_mut().map(|claim| claim.at.get_or_insert_with(|| source.place(start)));
                     if let Some(Claim {
                         property: Property::Invariant(expression) | Property::Finally(expression),
                         ..

@@ -10,6 +10,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use super::resolve;
+use crate::paths;
 
 /// Each state that changes a file holds a copy of it.
 const MOST_BYTES: u64 = 16 << 20;
@@ -26,7 +27,11 @@ pub fn fetch(path: &Path, modules: &[&Path]) -> Result<String, String> {
     let cannot =
         |why: &dyn std::fmt::Display| format!("using `{}` through `fs` is not supported: {why}", path.display());
     let project = project_of(modules[0]);
-    let real = path.canonicalize().map_err(|error| cannot(&error))?;
+    // Windows has no such folder. To the program, its drives are in there.
+    if cfg!(windows) && path == "/" {
+        return Ok(json!([[paths::for_program(project).split('/').nth(1), true, null]]).to_string());
+    }
+    let real = paths::real(path).map_err(|error| cannot(&error))?;
     let is_own = real.starts_with(project) || project.ancestors().any(|it| real.starts_with(it.join("node_modules")));
     if !is_own && !modules.iter().any(|module| module.starts_with(path)) {
         return Err(cannot(&format!("it is outside the project, `{}`", project.display())));
@@ -37,14 +42,15 @@ pub fn fetch(path: &Path, modules: &[&Path]) -> Result<String, String> {
     } else if !facts.is_dir() {
         return Err(cannot(&format!("it is no plain file of at most {} MiB", MOST_BYTES >> 20)));
     }
-    let paths: Result<Vec<PathBuf>, _> = fs::read_dir(path).and_then(|it| it.map(|entry| Ok(entry?.path())).collect());
-    let mut paths = paths.map_err(|error| cannot(&error))?;
+    let entries: Result<Vec<PathBuf>, _> =
+        fs::read_dir(path).and_then(|it| it.map(|entry| Ok(entry?.path())).collect());
+    let mut entries = entries.map_err(|error| cannot(&error))?;
     // The model's `/tmp` starts empty, whatever other programs have left in the real one.
-    paths.retain(|entry| path != "/tmp" || path == project || modules.iter().any(|it| it.starts_with(entry)));
-    paths.sort();
+    entries.retain(|entry| path != "/tmp" || path == project || modules.iter().any(|it| it.starts_with(entry)));
+    entries.sort();
     let entry = |path: &PathBuf| {
         let size = path.symlink_metadata().ok().filter(|it| it.is_file() && is_own).map(|it| it.len());
         json!([path.file_name().unwrap_or_default().to_string_lossy(), path.is_dir(), size])
     };
-    Ok(serde_json::Value::from_iter(paths.iter().map(entry)).to_string())
+    Ok(serde_json::Value::from_iter(entries.iter().map(entry)).to_string())
 }

@@ -7,6 +7,7 @@ use loopcheck_node::built_in;
 use loopcheck_script::{Goal, Specifier, Via};
 
 use super::resolve::{self, Found, Resolvers};
+use crate::paths;
 use crate::problem::Problem;
 use crate::source::{Shelf, Source};
 
@@ -25,7 +26,8 @@ pub fn normalised(path: &Path) -> PathBuf {
         match part {
             Component::Normal(name) => normal.push(name),
             Component::ParentDir => _ = normal.pop(),
-            _ => {}
+            Component::Prefix(_) | Component::RootDir => normal.push(part),
+            Component::CurDir => {}
         }
     }
     normal
@@ -42,7 +44,7 @@ impl Files {
 
     pub fn working_folder(&self) -> Option<PathBuf> {
         match self {
-            Files::Disk(_) => std::env::current_dir().ok(),
+            Files::Disk(_) => Some(paths::working_folder()),
             Files::Sealed(_) => Some("/".into()),
         }
     }
@@ -52,8 +54,8 @@ impl Files {
         match self {
             Files::Disk(_) => {
                 let path = self.working_folder().unwrap_or_default().join(path);
-                let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-                path.canonicalize().ok().or_else(in_folder).unwrap_or(path)
+                let in_folder = || Some(paths::real(path.parent()?).ok()?.join(path.file_name()?));
+                paths::real(&path).ok().or_else(in_folder).unwrap_or(path)
             }
             Files::Sealed(_) => normalised(path),
         }
@@ -62,7 +64,7 @@ impl Files {
     /// The real path of a file. The error is of the kind `PermissionDenied` only if the program is sealed.
     pub fn locate(&self, path: &Path) -> io::Result<PathBuf> {
         match self {
-            Files::Disk(_) => match path.canonicalize() {
+            Files::Disk(_) => match paths::real(path) {
                 Ok(real) if real.is_file() => Ok(real),
                 Ok(_) => Err(io::Error::other("it is not a file")),
                 Err(error) => Err(io::Error::other(error)),

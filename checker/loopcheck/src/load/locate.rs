@@ -1,17 +1,19 @@
 //! Which file a test runner's module system finds. The runner says by which rules, in a [`Question`].
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 
 use oxc_resolver::{ResolveError, ResolveOptions, Resolver, TsconfigDiscovery};
 use serde::Deserialize;
 use serde_json::json;
 
+use super::resolve::describe;
+use crate::paths::{for_program, from_program};
+
 /// `spec/node/src/suite/resolve.ts` asks it.
 #[derive(Deserialize)]
 struct Question {
     /// A file, which need not exist.
-    from: PathBuf,
+    from: String,
     request: String,
     rules: Rules,
 }
@@ -43,7 +45,7 @@ fn options(rules: &Rules) -> ResolveOptions {
         condition_names: rules.conditions.clone(),
         extensions: rules.extensions.clone(),
         main_fields: rules.main_fields.clone(),
-        modules: rules.modules.clone(),
+        modules: rules.modules.iter().map(|it| from_program(it).to_string_lossy().into()).collect(),
         extension_alias: twins.map(|(named, all)| (named.into(), all.split(' ').map(String::from).collect())).collect(),
         tsconfig: rules.reads_tsconfig.then_some(TsconfigDiscovery::Auto),
         node_path: false,
@@ -59,13 +61,14 @@ impl Locator {
             Ok(question) => question,
             Err(error) => return json!({ "code": "ERR_INVALID_ARG_VALUE", "message": error.to_string() }).to_string(),
         };
+        let (from, request) = (from_program(&from), from_program(&request).to_string_lossy().into_owned());
         let resolver = self.0.entry(rules).or_insert_with_key(|rules| Resolver::new(options(rules)));
         let found = match resolver.options().tsconfig {
             Some(_) if from.is_absolute() && from.parent().is_some() => resolver.resolve_file(&from, &request),
             _ => resolver.resolve(from.parent().unwrap_or(&from), &request),
         };
         let answer = match found {
-            Ok(found) => json!({ "path": found.full_path().to_string_lossy() }),
+            Ok(found) => json!({ "path": for_program(&found.full_path()) }),
             Err(ResolveError::Builtin { resolved, .. }) => json!({ "path": resolved }),
             Err(error) => {
                 let code = match error {
@@ -74,7 +77,7 @@ impl Locator {
                     ResolveError::PackageImportNotDefined(..) => "ERR_PACKAGE_IMPORT_NOT_DEFINED",
                     _ => "ERR_INVALID_PACKAGE_CONFIG",
                 };
-                json!({ "code": code, "message": error.to_string() })
+                json!({ "code": code, "message": describe(&error) })
             }
         };
         answer.to_string()

@@ -1,6 +1,7 @@
 //! From a file to a program that is ready to run: its directives, and the modules that it imports.
 
 mod assets;
+mod boundary;
 mod built_in;
 mod bundler;
 mod claim;

@@ -9,6 +9,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::extension;
+use crate::paths;
 
 pub enum Found {
     /// By its real path.
@@ -158,15 +159,18 @@ impl Resolvers {
         } else if text.starts_with("node:") {
             return find_built_in(text, is_node);
         }
-        let file = Url::parse(text).ok().filter(|url| is_node && *via != Via::Require && url.scheme() == "file");
-        let path = file.and_then(|url| url.to_file_path().ok()).map(|path| path.to_string_lossy().into_owned());
-        let text = path.as_ref().unwrap_or(text);
+        let file =
+            Url::parse(text).ok().filter(|_| is_node && *via != Via::Require).and_then(|url| paths::of_url(&url));
+        let path = file.or_else(|| {
+            (text.starts_with('/') && (is_node || *via == Via::Require)).then(|| paths::from_program(text))
+        });
         let is_url = text.split('/').next().is_some_and(|first| first.contains(':')) || text.starts_with('/');
-        if is_url && !((is_node || *via == Via::Require) && Path::new(text).is_absolute()) {
+        if is_url && path.is_none() {
             return Err(format!(
                 "importing the URL `{text}` is not supported: use a relative path or a package's name"
             ));
         }
+        let text = &*path.as_ref().map_or(text.into(), |path| path.to_string_lossy());
         let is_exact = is_node && language(referrer) != Ok(Language::TypeScript);
         let resolver = match (is_node, via) {
             (true, Via::Require) if is_exact => &self.exact_require,
@@ -208,7 +212,7 @@ impl Resolvers {
                 }
             }
             Err(error) => {
-                let advice = format!("cannot resolve `{text}`: {error}");
+                let advice = format!("cannot resolve `{text}`: {}", describe(&error));
                 let (kind, code) = match error {
                     ResolveError::PackagePathNotExported { .. } if is_node => {
                         (ErrorKind::Error, "ERR_PACKAGE_PATH_NOT_EXPORTED")
@@ -229,11 +233,27 @@ impl Resolvers {
     }
 }
 
+/// The resolver's own words for some of these are Rust's debug output.
+pub fn describe(error: &ResolveError) -> String {
+    match error {
+        ResolveError::Json(it) => format!("{} is not valid JSON: {}", it.path.display(), it.message),
+        ResolveError::TsconfigLoadFailed { source, .. } if matches!(**source, ResolveError::Json(_)) => {
+            describe(source)
+        }
+        ResolveError::TsconfigLoadFailed { path, source } => {
+            format!("cannot use {}: {}", path.display(), describe(source))
+        }
+        ResolveError::TsconfigCircularExtend(_) => "some `tsconfig.json` files extend each other in a circle".into(),
+        other => other.to_string(),
+    }
+}
+
 /// Node's `import` adds no extension and opens no folder. `nearby` is what `require` or a bundler would find.
 fn not_found(referrer: &Path, text: &str, nearby: Option<Resolution>) -> Failure {
-    let (is_path, from) = (text.starts_with(['.', '/']), referrer.display());
-    let url = Url::from_file_path(referrer).ok().and_then(|base| base.join(text).ok()).filter(|_| is_path);
-    let (code, message) = match url.and_then(|url| url.to_file_path().ok()) {
+    let (is_path, from) = (text.starts_with('.') || Path::new(text).has_root(), paths::for_program(referrer));
+    let url =
+        paths::url(referrer).and_then(|base| base.join(&paths::for_program(Path::new(text))).ok()).filter(|_| is_path);
+    let (code, message) = match url.as_ref().and_then(paths::of_url) {
         Some(path) if path.is_dir() => (
             "ERR_UNSUPPORTED_DIR_IMPORT",
             format!("Directory import '{}' is not supported resolving ES modules imported from {from}", path.display()),
@@ -251,7 +271,7 @@ fn not_found(referrer: &Path, text: &str, nearby: Option<Resolution>) -> Failure
 
 /// Node's `import` takes JSON only with its attribute, and code only by the extensions that it knows.
 fn wrong_kind(path: &Path, text: &str, via: Via) -> Option<Failure> {
-    let (url, extension) = (Url::from_file_path(path).ok()?, extension(path));
+    let (url, extension) = (paths::url(path)?, extension(path));
     let (code, message) = match (extension.as_str(), via) {
         (_, Via::Require) | ("json", Via::ImportJson) => return None,
         ("json", _) => {

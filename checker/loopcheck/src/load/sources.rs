@@ -14,7 +14,8 @@ use super::files::Files;
 use super::html::Page;
 use super::resolve::{self, Found};
 use super::tsconfig::Tsconfigs;
-use super::{Expression, entry_goal};
+use super::{Expression, boundary, entry_goal};
+use crate::paths;
 use crate::problem::Problem;
 use crate::source::{Place, Source};
 
@@ -112,13 +113,13 @@ impl Sources {
         let real = files.locate_entry(&source.path);
         let (numbers, goal) = (HashMap::from([((0, real.clone()), 0)]), entry_goal(&source.path));
         // Node reads its entry as it would read any file that is required, `package.json` included.
-        let itself = Specifier { text: real.to_string_lossy().into(), via: Via::Require };
+        let itself = Specifier { text: paths::for_program(&real), via: Via::Require };
         let goal = match (is_node && goal == Goal::Either).then(|| files.find(&real, &itself, true)) {
             Some(Ok(Found::File(_, goal))) => goal,
             Some(_) => Goal::CommonJs,
             None => goal,
         };
-        surroundings.entry_path = real.to_string_lossy().into();
+        surroundings.entry_path = paths::for_program(&real);
         let mut sources = Sources {
             model,
             surroundings,
@@ -247,7 +248,7 @@ impl Sources {
                 observers: &observers,
                 text: code.as_ref().unwrap_or(&source.text),
                 url: &url,
-                path: &real.to_string_lossy(),
+                path: &paths::for_program(real),
                 language: *language,
                 goal: *goal,
             };
@@ -344,7 +345,7 @@ impl Sources {
                 Some(self.page_code(realm, specifier, at, false))
             }
             Via::Dynamic(how) => Some(Ok(Some(self.add_dynamic(referrer, &specifier.text, how, at)))),
-            Via::Disk => Some(self.add_from_disk(realm, Path::new(&specifier.text), at).map(Some)),
+            Via::Disk => Some(self.add_from_disk(realm, &paths::from_program(&specifier.text), at).map(Some)),
             Via::Lowered(lowering) => Some(self.add_lowered(&specifier.text, lowering, at).map(Some)),
             _ if let Some(module) = self.add_implicit(realm, &specifier.text) => Some(Ok(Some(module))),
             _ if let Some(module) = self.find_asset(referrer, specifier, at)? => Some(Ok(Some(module))),
@@ -410,14 +411,22 @@ impl Sources {
         if let Some(&known) = self.numbers.get(&(realm, real.clone())).filter(|_| goal != Goal::Script) {
             return Ok(known);
         }
-        let read = self.files.read(&real);
-        let mut source =
-            read.map_err(|problem| if problem.at.is_some() { problem } else { refuse(problem.message) })?;
-        source.name = self.shown(&real).display().to_string();
+        let source = self.read_module(&real, at)?;
         if language == Language::Json {
             require_json(&source)?;
         }
         Ok(self.add(realm, self.with_map(source, &real), real, language, goal))
+    }
+
+    /// A file that the program asks for `at` some place.
+    pub fn read_module(&self, real: &Path, at: Site) -> Result<Source, Problem> {
+        let refuse = |message| Problem::at(self.place(at), message);
+        if self.runs_tests {
+            boundary::check(real, self.folder()).map_err(refuse)?;
+        }
+        let mut source = self.files.read(real).map_err(|it| if it.at.is_some() { it } else { refuse(it.message) })?;
+        source.name = self.shown(real).display().to_string();
+        Ok(source)
     }
 
     pub fn add(&mut self, realm: usize, source: Source, real: PathBuf, language: Language, goal: Goal) -> u32 {

@@ -1,6 +1,6 @@
 //! The scripts of Node's worker threads. Each has a realm, and its own copy of every module.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use loopcheck_node::profiles::NODE_WORKER;
 use loopcheck_script::{Goal, Language, Site, Specifier, Via};
@@ -8,6 +8,7 @@ use loopcheck_web::CODE_IN_MEMORY;
 
 use super::resolve::Found;
 use super::{Sources, Unit};
+use crate::paths;
 use crate::problem::Problem;
 use crate::source::Source;
 
@@ -25,7 +26,7 @@ impl Sources {
     pub(super) fn find_thread(&mut self, specifier: &Specifier, at: Site) -> Result<u32, Problem> {
         let (realm, code) = (self.realms.len(), specifier.text.strip_prefix(CODE_IN_MEMORY));
         // A program from a Markdown file or the command line may start itself, and is in no file.
-        let is_main = Path::new(&specifier.text) == self.units[0].real;
+        let is_main = paths::from_program(&specifier.text) == self.units[0].real;
         let (real, goal) = match code {
             Some(code) => (self.folder().join("[worker eval]"), goal_of_code(code)),
             None if is_main => (self.units[0].real.clone(), self.units[0].goal),

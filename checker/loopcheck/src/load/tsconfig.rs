@@ -8,6 +8,7 @@ use oxc_resolver::{CompilerOptions, ResolveOptions, Resolver, TsConfig, Tsconfig
 use serde::Deserialize;
 
 use super::extension;
+use super::resolve::describe;
 
 /// The first `target` that has class fields.
 const YEAR_OF_FIELDS: u32 = 2022;
@@ -38,10 +39,16 @@ impl Default for Tsconfigs {
 
 impl Tsconfigs {
     /// Tests are often left out of `include`, and are compiled by the nearest one all the same.
-    pub fn of(&self, file: &Path) -> Option<Arc<TsConfig>> {
+    pub fn find(&self, file: &Path) -> Result<Option<Arc<TsConfig>>, String> {
         let named = |folder: &Path| ["tsconfig.json", "jsconfig.json"].map(|name| folder.join(name));
         let nearest = || file.ancestors().flat_map(named).find(|it| it.is_file());
-        self.0.find_tsconfig(file).ok().flatten().or_else(|| self.0.resolve_tsconfig(nearest()?).ok())
+        let found = self.0.find_tsconfig(file).ok().flatten().map(Ok);
+        found.or_else(|| Some(self.0.resolve_tsconfig(nearest()?))).transpose().map_err(|error| describe(&error))
+    }
+
+    /// Node and a browser read none, so without a transpiler a broken one is no fault.
+    pub fn of(&self, file: &Path) -> Option<Arc<TsConfig>> {
+        self.find(file).ok().flatten()
     }
 
     /// Where `paths` and `baseUrl` say to look.

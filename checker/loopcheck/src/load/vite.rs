@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::Program;
 use super::tsconfig::JsxSettings;
+use crate::paths;
 use crate::problem::Problem;
 
 const CONFIGURATIONS: [&str; 6] = ["js", "mjs", "ts", "cjs", "mts", "cts"];
@@ -23,6 +24,7 @@ const MOST_WORK_OF_A_TURN: u64 = 50_000_000;
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Vite {
     /// The folders in which a path from the site's root is looked for.
+    #[serde(deserialize_with = "paths::all_from_program")]
     pub roots: Vec<PathBuf>,
     /// There is a `vite.config`, so it is Vite that builds the project.
     pub is_configured: bool,
@@ -76,7 +78,8 @@ impl Vite {
         if file.is_none() && !ENVIRONMENTS.iter().any(|name| root.join(name).is_file()) {
             return plain;
         }
-        let job = json!({ "vite": { "folder": root.to_string_lossy(), "file": file.as_ref().map(|it| it.to_string_lossy()) } });
+        let job =
+            json!({ "vite": { "folder": paths::for_program(root), "file": file.as_deref().map(paths::for_program) } });
         run(root, &job).unwrap_or_else(|Problem { message, at }| {
             let message = format!("Vite's configuration in `{}` cannot be followed: {message}", root.display());
             Vite { problem: Some(Problem { message, at }), ..plain }

@@ -7,6 +7,7 @@ use loopcheck_script::{Goal, Language, Site, Specifier, Via};
 use loopcheck_web::CODE_IN_MEMORY;
 
 use super::Sources;
+use crate::paths;
 use crate::problem::Problem;
 use crate::source::Source;
 
@@ -22,8 +23,7 @@ impl Sources {
     /// The entry's folder is the root of the site.
     pub(super) fn url_of(&self, real: &Path) -> String {
         let (prefix, path) = real.strip_prefix(self.folder()).map_or((OUTSIDE, real), |inside| ("", inside));
-        let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).filter(|part| part != "/").collect();
-        format!("{ORIGIN}{prefix}{}", parts.join("/"))
+        format!("{ORIGIN}{prefix}{}", paths::for_program(path).trim_start_matches('/'))
     }
 
     fn file_at(&self, url: &str, base: &Path) -> Result<PathBuf, String> {
@@ -36,9 +36,9 @@ impl Sources {
         let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
         let file = match path.strip_prefix(ORIGIN).or_else(|| path.strip_prefix('/').filter(|it| !it.starts_with('/')))
         {
-            Some(rest) => {
-                rest.strip_prefix(OUTSIDE).map_or_else(|| self.folder().join(rest), |it| Path::new("/").join(it))
-            }
+            Some(rest) => rest
+                .strip_prefix(OUTSIDE)
+                .map_or_else(|| self.folder().join(rest), |it| paths::from_program(&format!("/{it}"))),
             None if path.starts_with('/') || path.split('/').next().is_some_and(|first| first.contains(':')) => {
                 return Err(format!("a script at `{url:.80}` is not supported: put it in a file beside the program"));
             }

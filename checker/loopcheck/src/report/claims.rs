@@ -76,6 +76,7 @@ impl Reporter<'_, '_> {
         }
         schema::Claim {
             claim: claim.text.clone(),
+            at: claim.at.clone(),
             refuted: claim.is_refuted,
             verdict: judgement.verdict,
             guaranteed: guarantee.holds.filter(|_| is_real),

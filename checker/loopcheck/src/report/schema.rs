@@ -63,6 +63,9 @@ pub struct Outcome {
 #[derive(Debug, Serialize)]
 pub struct Claim {
     pub claim: String,
+    /// Where its directive is, unless a flag gave it.
+    #[serde(skip)]
+    pub at: Option<Place>,
     /// It must fail.
     pub refuted: bool,
     pub verdict: Verdict,
@@ -178,13 +181,13 @@ impl StatedOutput {
 }
 
 impl Claim {
-    pub(super) fn status(&self) -> Status {
+    pub fn status(&self) -> Status {
         self.verdict.status(self.refuted)
     }
 }
 
 impl Finding {
-    pub(super) fn status(&self) -> Status {
+    pub fn status(&self) -> Status {
         match (self.proven, self.expected) {
             (false, _) => Status::Undecided,
             (true, false) => Status::Fails,

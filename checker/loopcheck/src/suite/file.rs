@@ -78,10 +78,10 @@ impl Bench {
         let started = Instant::now();
         let work = AssertUnwindSafe(|| {
             let plan = file.plan.as_ref().map_err(Problem::clone)?;
-            let (key, kept) = ((plan.root.clone(), plan.has_dom), self.0.take());
+            let (key, kept) = ((plan.root(), plan.has_dom), self.0.take());
             let mut program = match kept.filter(|it| it.0 == key && it.1.source_count() < MOST_SOURCES_KEPT) {
                 Some((_, program)) => program,
-                None => Program::for_tests(&shown(&plan.root), settings.model, plan.has_dom)?,
+                None => Program::for_tests(&shown(&plan.root()), settings.model, plan.has_dom)?,
             };
             let mut run = |is_hopeful| {
                 until_current(&mut program, |program| {

@@ -27,5 +27,5 @@ pub use file::{Bench, Selection};
 pub use junit::junit;
 pub use project::{Runner, TestFile, find_tests};
 pub use schedule::{Leg, TestSchedule};
-pub use schema::{FileReport, Test, Tested, failing};
+pub use schema::{FileReport, Test, Tested, Verdict, failing};
 pub use terminal::{FileLine, Summary};

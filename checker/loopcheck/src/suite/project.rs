@@ -11,6 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::ordinary;
 use crate::explore::Settings;
 use crate::load::Program;
+use crate::paths::{self, for_program, from_program, working_folder};
 use crate::problem::Problem;
 
 const CODE: [&str; 8] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"];
@@ -39,14 +40,18 @@ pub struct TestFile {
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Plan {
-    /// The folder in which the runner would be started.
-    pub root: PathBuf,
+    root: String,
     pub has_dom: bool,
     /// What the runner is given. Only it knows what is in there, but for its name.
     pub job: Value,
 }
 
 impl Plan {
+    /// The folder in which the runner would be started.
+    pub fn root(&self) -> PathBuf {
+        from_program(&self.root)
+    }
+
     pub fn runner(&self) -> &str {
         self.job["runner"].as_str().unwrap_or_default()
     }
@@ -56,7 +61,7 @@ impl Plan {
 #[derive(Deserialize)]
 struct Planned {
     /// `None` if it is the files of a folder that cannot be found.
-    path: Option<PathBuf>,
+    path: Option<String>,
     plan: Option<Plan>,
     error: Option<String>,
 }
@@ -95,17 +100,15 @@ fn candidates(folder: &Path) -> impl Iterator<Item = PathBuf> {
 
 /// What reports call a path.
 pub(super) fn shown(real: &Path) -> PathBuf {
-    let working = std::env::current_dir().and_then(|it| it.canonicalize()).unwrap_or_default();
-    real.strip_prefix(working).unwrap_or(real).to_owned()
+    real.strip_prefix(working_folder()).unwrap_or(real).to_owned()
 }
 
 /// Each file that is named, and the tests that the project's runner would find below each folder.
 pub fn find_tests(paths: &[PathBuf], runner: Option<Runner>, settings: &Settings) -> Vec<TestFile> {
-    let (working, mut files) =
-        (std::env::current_dir().and_then(|it| it.canonicalize()).unwrap_or_default(), Vec::new());
+    let (working, mut files) = (working_folder(), Vec::new());
     let mut projects = IndexMap::<PathBuf, Vec<(&Path, PathBuf)>>::new();
     for path in paths {
-        match path.canonicalize() {
+        match paths::real(path) {
             Ok(real) => projects.entry(root_of(&real, &working)).or_default().push((path, real)),
             Err(error) => {
                 let name = path.display().to_string();
@@ -116,7 +119,7 @@ pub fn find_tests(paths: &[PathBuf], runner: Option<Runner>, settings: &Settings
     for (root, given) in projects {
         let (folders, named): (Vec<_>, Vec<_>) = given.iter().map(|(_, real)| real).partition(|real| real.is_dir());
         let found: Vec<_> = folders.iter().flat_map(|folder| candidates(folder)).collect();
-        let text = |path: &PathBuf| path.to_string_lossy().into_owned();
+        let text = |path: &PathBuf| for_program(path);
         let (named, found): (Vec<_>, Vec<_>) =
             (named.into_iter().map(text).collect(), found.iter().map(text).collect());
         // Jest finds the mock of a package in any such folder.
@@ -144,8 +147,9 @@ fn in_order(given: &[(&Path, PathBuf)], mut planned: Vec<Planned>) -> Vec<TestFi
     let mut files = Vec::new();
     for (index, (path, real)) in given.iter().enumerate() {
         let count = files.len();
-        let is_here = |it: &mut Planned| it.path.as_ref().is_none_or(|found| found.starts_with(real));
+        let is_here = |it: &mut Planned| it.path.as_ref().is_none_or(|found| from_program(found).starts_with(real));
         for Planned { path: found, plan, error } in planned.extract_if(.., is_here) {
+            let found = found.as_deref().map(from_program);
             let rest = found.as_ref().and_then(|found| found.strip_prefix(real).ok()).unwrap_or(Path::new(""));
             let name = if rest == "" { path.to_path_buf() } else { path.strip_prefix(".").unwrap_or(path).join(rest) };
             let plan = plan.ok_or_else(|| Problem::new(error.unwrap_or_default()));

@@ -78,7 +78,7 @@ impl TestSchedule {
         // Tests always have a bound on latency, and the ones before this may have asked for it.
         let model = Model { latency: self.schedule.model.latency.or(Some(0)), ..self.schedule.model };
         let settings = Settings { model, ..settings.clone() };
-        let mut program = Program::for_tests(&shown(&plan.root), settings.model, plan.has_dom)?;
+        let mut program = Program::for_tests(&shown(&plan.root()), settings.model, plan.has_dom)?;
         let (run, segment, earlier) = self.start.reach(&mut program, plan, &settings)?;
         program.beginning = Some(run.beginning(&segment, false));
         let leg = |segment: &Segment, schedule| {

@@ -19,8 +19,13 @@ pub fn root() -> PathBuf {
 }
 
 pub fn loopcheck_in(folder: &Path, arguments: &[&str]) -> Ran {
+    loopcheck_under(&[], folder, arguments)
+}
+
+pub fn loopcheck_under(environment: &[(&str, &str)], folder: &Path, arguments: &[&str]) -> Ran {
     let mut command = Command::new(env!("CARGO_BIN_EXE_loopcheck"));
-    let output = command.args(arguments).current_dir(folder).env("NO_COLOR", "1").output().unwrap();
+    command.env("NO_COLOR", "1").env_remove("GITHUB_ACTIONS").envs(environment.iter().copied());
+    let output = command.args(arguments).current_dir(folder).output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     let status = output.status.code().filter(|code| (0..=3).contains(code) && !stderr.contains("panicked at"));
     Ran { status: status.unwrap_or_else(|| panic!("it crashed: {stderr}")), stdout, stderr }
@@ -30,15 +35,19 @@ pub fn loopcheck(arguments: &[&str]) -> Ran {
     loopcheck_in(&root(), arguments)
 }
 
-/// Runs in a new folder that holds these files.
-pub fn with_files(files: &[(&str, &str)], arguments: &[&str]) -> Ran {
+pub fn folder_of(files: &[(&str, &str)]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
         let path = folder.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, text).unwrap();
     }
-    loopcheck_in(folder.path(), arguments)
+    folder
+}
+
+/// Runs in a new folder that holds these files.
+pub fn with_files(files: &[(&str, &str)], arguments: &[&str]) -> Ran {
+    loopcheck_in(folder_of(files).path(), arguments)
 }
 
 /// `log` is short for `console.log`. It is declared last, so that places are those of `program`.

@@ -2,8 +2,6 @@
 
 mod natives;
 
-use std::path::Path;
-
 use loopcheck_host::Api;
 use loopcheck_script::{Goal, Language, Vm};
 use loopcheck_web::libraries;
@@ -177,7 +175,7 @@ pub fn of_runners(name: &str) -> Option<Embedded> {
 }
 
 /// Runs the built-in `sources`. The file system starts with the program's own `files`, by number, path and text.
-pub fn start(vm: &mut Vm, sources: &[u32], files: &[(u32, &Path, &str)]) -> Result<(), String> {
+pub fn start(vm: &mut Vm, sources: &[u32], files: &[(u32, String, &str)]) -> Result<(), String> {
     let natives = natives::new(vm, files);
     loopcheck_web::scripted::start(vm, sources, &[("natives", natives)])
 }

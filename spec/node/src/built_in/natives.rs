@@ -1,7 +1,5 @@
 //! What the built-in modules cannot do in JavaScript. `internal/natives.ts` describes each function.
 
-use std::path::Path;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use loopcheck_event_loop::Quirk;
 use loopcheck_host::{Finding, FindingKind, errors, host_of};
@@ -96,7 +94,7 @@ const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
 /// How many characters of a failed `assert.ok` are looked at for its message.
 const LONGEST_QUOTE: usize = 200;
 
-pub(super) fn new(vm: &mut Vm, files: &[(u32, &Path, &str)]) -> Ref {
+pub(super) fn new(vm: &mut Vm, files: &[(u32, String, &str)]) -> Ref {
     let natives = vm.new_object();
     vm.define_methods(natives, FUNCTIONS);
     vm.define_methods(natives, crate::buffer::bytes::FUNCTIONS);
@@ -104,8 +102,8 @@ pub(super) fn new(vm: &mut Vm, files: &[(u32, &Path, &str)]) -> Ref {
     vm.define_methods(natives, crate::simulator::FUNCTIONS);
     vm.define_methods(natives, crate::suite::FUNCTIONS);
     vm.define_methods(natives, crate::worker_threads::FUNCTIONS);
-    let file = |&(source, path, text): &(u32, &Path, &str)| {
-        let fields = vec![source.into(), vm.string(&*path.to_string_lossy()), vm.string(text)];
+    let file = |&(source, ref path, text): &(u32, String, &str)| {
+        let fields = vec![source.into(), vm.string(path.as_str()), vm.string(text)];
         vm.new_array(fields).into()
     };
     let files: Vec<Value> = files.iter().map(file).collect();

@@ -3,7 +3,7 @@
 import { importFile, loading } from './commonjs.ts';
 import type { Box } from './linker.ts';
 import { namespaces } from './linker.ts';
-import { WITH_TYPESCRIPT, existsSync, isInstalled, join, readFileSync } from './resolve.ts';
+import { WITH_TYPESCRIPT, existsSync, isInstalled, join, readWith } from './resolve.ts';
 
 /** The first of these names that the folder has. */
 export const firstFile = (folder: string, names: string[]) => names.map(name => join(folder, name)).find(existsSync);
@@ -17,7 +17,7 @@ export function asModule(exports: object): Box {
 }
 
 /** JSON may have comments. */
-export const parseLoosely = (file: string) => new Function(`return (${readFileSync(file, 'utf8')}\n);`)();
+export const parseLoosely = (file: string) => readWith(file, 'JSON', text => new Function(`return (${text}\n);`)());
 
 /** Its default export. */
 export async function evaluate(

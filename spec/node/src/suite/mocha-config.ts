@@ -5,7 +5,7 @@ import { evaluate, firstFile, withEndings } from './config-file.ts';
 import { matcher } from './globs.ts';
 import { type Project, type Setting, Unsupported, listOf, requireKnown } from './job.ts';
 import { NODE_INERT } from './plain-config.ts';
-import { existsSync, findPackage, join, readFileSync, resolve } from './resolve.ts';
+import { existsSync, findPackage, join, readFileSync, readWith, resolve } from './resolve.ts';
 import { commandOf, parseFlags, splitSetup } from './scripts.ts';
 
 export interface Options {
@@ -43,7 +43,7 @@ async function readOptions(root: string, file?: string): Promise<any> {
   if (!file || !/\.ya?ml$/.test(file)) return file ? evaluate(file) : {};
   const yaml = findPackage(root, ['mocha'], 'js-yaml');
   if (!yaml) throw new Unsupported(`reading \`${file}\` needs Mocha to be installed`);
-  return createRequire(yaml)(yaml).load(readFileSync(file, 'utf8'));
+  return readWith(file, 'YAML', createRequire(yaml)(yaml).load);
 }
 
 export async function configureMocha({ root, manifest, found }: Project): Promise<Setting<Options>> {

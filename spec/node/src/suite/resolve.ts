@@ -112,7 +112,17 @@ export function findPackage(root: string, way: string[], name: string, rules = R
   return findIfAny(way.reduce(step, join(root, 'package.json')), name, rules)?.path;
 }
 
-export const readJson = (file: string) => parse(readFileSync(file, 'utf8').replace(/^\uFEFF/, ''));
+/** What `read` makes of a file's text. A parser's error does not say which file it is of. */
+export function readWith(file: string, format: string, read: (text: string) => any): any {
+  const text: string = readFileSync(file, 'utf8');
+  try {
+    return read(text.replace(/^\uFEFF/, ''));
+  } catch (error: any) {
+    throw new SyntaxError(`${file} is not valid ${format}: ${error.message}`);
+  }
+}
+
+export const readJson = (file: string) => readWith(file, 'JSON', parse);
 
 /** The first number of an installed package's version. */
 export function majorVersion(root: string, way: string[], name: string): number | undefined {

@@ -11,7 +11,7 @@ mod textual;
 
 pub use clone::EXCEPTION_PARTS;
 pub(crate) use fundamental::{step_dense_array, step_directly};
-pub use native::{Call, NativeFn};
+pub use native::{Call, NativeFn, code_offset};
 pub(crate) use numeric::parse_date;
 pub(crate) use numeric::{round_to_half_precision, to_big_int};
 pub use parcel::Parcel;

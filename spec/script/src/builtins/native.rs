@@ -8,6 +8,13 @@ use crate::{Attributes, JsResult, Key, Ref, Value, Vm};
 /// A function's behaviour. It is a plain pointer: whatever it captures is in the heap, where states can be compared.
 pub type NativeFn = fn(&mut Vm, &Call) -> JsResult;
 
+/// What stands for the function at this address in a hash. The system loads the code at another place each time, and hashes
+/// put pending tasks in order, which would make one search differ from the next.
+#[inline]
+pub fn code_offset(address: *const ()) -> usize {
+    address.addr().wrapping_sub((Vm::collect as *const ()).addr())
+}
+
 /// One call of a native function.
 pub struct Call<'arguments> {
     pub callee: Ref,

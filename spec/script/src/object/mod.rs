@@ -106,12 +106,19 @@ pub(crate) struct Closure {
     pub fields: Option<Ref>,
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug)]
 pub(crate) struct Native {
     pub behaviour: NativeFn,
     /// What the standard's abstract closure captures.
     pub captured: Box<[Value]>,
     pub is_constructor: bool,
+}
+
+impl std::hash::Hash for Native {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        let Native { behaviour, captured, is_constructor } = self;
+        (crate::code_offset(*behaviour as *const ()), captured, is_constructor).hash(state);
+    }
 }
 
 #[derive(Clone, Debug, Hash)]
