@@ -97,6 +97,8 @@ fn a_suite_loads_its_repository_and_its_packages_and_nothing_else() {
     let attempts = [
         ("passes", "require('../../shared.json')"),
         ("passes", "require('linked')"),
+        ("passes", "fs.readFileSync(__dirname + '/../../shared.json')"),
+        ("passes", "fs.readFileSync(require.resolve('linked'))"),
         ("passes", "fs.writeFileSync(__dirname + '/new', ''); fs.rmSync(__filename)"),
         ("refused", "require('../../../secret.json')"),
         ("refused", "import('../../../secret.mjs')"),

@@ -1,43 +1,54 @@
-//! Which files a test suite may load as modules. A report quotes them, so a suite that could name any file could show it.
+//! Which real files a program may read. A report quotes them, so a test suite that could name any file could show it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use walkdir::WalkDir;
 
 use super::resolve;
 use crate::paths;
 
-/// `root` is the folder in which the runner starts. The project around it reaches as far up as the repository, the outermost
-/// package or the working folder does. It has its packages too, also those that are links.
-pub fn check(file: &Path, root: &Path) -> Result<(), String> {
-    // One that is not there is left for the reader to report.
-    let Some(real) = paths::real(file).ok().filter(|real| !real.starts_with(root)) else { return Ok(()) };
-    let (above, working) = (|| root.ancestors().filter(|it| it.parent().is_some()), paths::working_folder());
-    let repository = above().find(|folder| folder.join(".git").exists());
-    let is_top = |it: &&Path| Some(*it) == repository || *it == working || it.join("package.json").is_file();
-    let project = above().filter(is_top).last().unwrap_or(root);
-    if real.starts_with(project) || resolve::is_installed(&real) || is_in_linked_package(&real, root) {
-        return Ok(());
-    }
-    Err(format!(
-        "loading `{}` is not supported: it is outside the project, `{}`. Run loopcheck in a folder that holds both",
-        real.display(),
-        project.display()
-    ))
+/// A project and its packages.
+pub struct Boundary<'a> {
+    pub project: &'a Path,
+    /// Packages are looked for from here up.
+    start: &'a Path,
 }
 
-/// As `npm link` or a `file:` dependency leaves it.
-fn is_in_linked_package(real: &Path, root: &Path) -> bool {
-    real.ancestors().any(|package| {
-        let manifest = std::fs::read(package.join("package.json")).unwrap_or_default();
-        let manifest: Value = serde_json::from_slice(&manifest).unwrap_or_default();
-        let leads_here = |link: &Path| paths::real(link).is_ok_and(|target| target == package);
-        let links = |name| root.ancestors().map(move |folder| folder.join("node_modules").join(name));
-        manifest["name"]
-            .as_str()
-            .filter(|it| !it.contains("..") && !Path::new(it).has_root())
-            .into_iter()
-            .flat_map(links)
-            .any(|it| leads_here(&it))
-    })
+/// The nearest folder with a `package.json`, or else that of the entry.
+pub fn package_of(entry: &Path) -> &Path {
+    let mut folders = entry.ancestors().skip(1).filter(|folder| !resolve::is_installed(folder));
+    folders.find(|folder| folder.join("package.json").is_file()).or(entry.parent()).unwrap_or(entry)
+}
+
+impl<'a> Boundary<'a> {
+    pub fn of_program(entry: &'a Path) -> Self {
+        let project = package_of(entry);
+        Boundary { project, start: project }
+    }
+
+    /// `root` is where the runner starts. A suite's project reaches as far up as the repository, the outermost package or
+    /// the working folder does.
+    pub fn of_suite(root: &'a Path) -> Self {
+        let (above, working) = (|| root.ancestors().filter(|it| it.parent().is_some()), paths::working_folder());
+        let repository = above().find(|folder| folder.join(".git").exists());
+        let is_top = |it: &&Path| Some(*it) == repository || *it == working || it.join("package.json").is_file();
+        Boundary { project: above().filter(is_top).last().unwrap_or(root), start: root }
+    }
+
+    /// Where `node_modules` and the packages in it really are. `npm link` and a `file:` dependency leave links.
+    pub fn packages(&self) -> impl Iterator<Item = PathBuf> {
+        let entries =
+            self.start.ancestors().flat_map(|it| WalkDir::new(it.join("node_modules")).max_depth(2)).flatten();
+        let targets =
+            entries.filter(|it| it.depth() == 0 || it.path_is_symlink()).flat_map(|it| paths::real(it.path()));
+        targets.filter(|it| resolve::is_installed(it) || it.join("package.json").is_file())
+    }
+
+    pub fn contains(&self, real: &Path) -> bool {
+        real.starts_with(self.project) || resolve::is_installed(real) || self.packages().any(|it| real.starts_with(it))
+    }
+
+    pub fn refusal(&self) -> String {
+        format!("it is outside the project, `{}`", self.project.display())
+    }
 }

@@ -54,7 +54,9 @@ impl Sources {
         let modules: Vec<_> = self.units.iter().filter(|unit| unit.is_of_file()).map(|unit| &*unit.real).collect();
         let json = match self.files {
             Files::Sealed(_) => "[]".into(),
-            Files::Disk(_) => disk::fetch(path, &modules).map_err(|message| Problem::at(self.place(at), message))?,
+            Files::Disk(_) => {
+                disk::fetch(path, &modules, &self.boundary()).map_err(|message| Problem::at(self.place(at), message))?
+            }
         };
         let source = Source::new(path.to_string_lossy(), path, &json);
         self.units

@@ -9,32 +9,29 @@ use std::path::{Path, PathBuf};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
-use super::resolve;
+use super::boundary::Boundary;
 use crate::paths;
 
 /// Each state that changes a file holds a copy of it.
 const MOST_BYTES: u64 = 16 << 20;
 
-/// The nearest folder with a `package.json`, or else that of the entry.
-pub fn project_of(entry: &Path) -> &Path {
-    let mut folders = entry.ancestors().skip(1).filter(|folder| !resolve::is_installed(folder));
-    folders.find(|folder| folder.join("package.json").is_file()).or(entry.parent()).unwrap_or(entry)
-}
-
 /// As JSON: a file's bytes in base64, or for each entry of a folder its name, whether it is a folder, and a plain file's size.
-/// `modules` are the program's sources, the entry first.
-pub fn fetch(path: &Path, modules: &[&Path]) -> Result<String, String> {
+/// `modules` are the program's sources.
+pub fn fetch(path: &Path, modules: &[&Path], boundary: &Boundary) -> Result<String, String> {
     let cannot =
         |why: &dyn std::fmt::Display| format!("using `{}` through `fs` is not supported: {why}", path.display());
-    let project = project_of(modules[0]);
+    let project = boundary.project;
     // Windows has no such folder. To the program, its drives are in there.
     if cfg!(windows) && path == "/" {
         return Ok(json!([[paths::for_program(project).split('/').nth(1), true, null]]).to_string());
     }
     let real = paths::real(path).map_err(|error| cannot(&error))?;
-    let is_own = real.starts_with(project) || project.ancestors().any(|it| real.starts_with(it.join("node_modules")));
-    if !is_own && !modules.iter().any(|module| module.starts_with(path)) {
-        return Err(cannot(&format!("it is outside the project, `{}`", project.display())));
+    let is_own = boundary.contains(&real);
+    if !is_own
+        && !modules.iter().any(|module| module.starts_with(path))
+        && !boundary.packages().any(|it| it.starts_with(path))
+    {
+        return Err(cannot(&boundary.refusal()));
     }
     let facts = real.metadata().map_err(|error| cannot(&error))?;
     if facts.is_file() && facts.len() <= MOST_BYTES {
@@ -45,8 +42,13 @@ pub fn fetch(path: &Path, modules: &[&Path]) -> Result<String, String> {
     let entries: Result<Vec<PathBuf>, _> =
         fs::read_dir(path).and_then(|it| it.map(|entry| Ok(entry?.path())).collect());
     let mut entries = entries.map_err(|error| cannot(&error))?;
+    let is_temporary = path == "/tmp" && path != project;
+    let packages = Vec::from_iter(is_temporary.then(|| boundary.packages()).into_iter().flatten());
     // The model's `/tmp` starts empty, whatever other programs have left in the real one.
-    entries.retain(|entry| path != "/tmp" || path == project || modules.iter().any(|it| it.starts_with(entry)));
+    let is_needed = |entry: &PathBuf| {
+        modules.iter().any(|it| it.starts_with(entry)) || packages.iter().any(|it| it.starts_with(entry))
+    };
+    entries.retain(|entry| !is_temporary || is_needed(entry));
     entries.sort();
     let entry = |path: &PathBuf| {
         let size = path.symlink_metadata().ok().filter(|it| it.is_file() && is_own).map(|it| it.len());

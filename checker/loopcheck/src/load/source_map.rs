@@ -9,8 +9,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use oxc_sourcemap::SourceMap;
 use percent_encoding::percent_decode_str;
 
+use super::boundary::package_of;
 use super::files::normalised;
-use super::{Sources, disk, resolve};
+use super::{Sources, resolve};
 use crate::source::{Mapping, Source};
 
 impl Sources {
@@ -22,7 +23,7 @@ impl Sources {
 
     /// Only the project's own files are read.
     fn text_beside(&self, path: &Path, real: &Path) -> Option<String> {
-        let found = self.files.locate(path).ok().filter(|it| it.starts_with(disk::project_of(real)))?;
+        let found = self.files.locate(path).ok().filter(|it| it.starts_with(package_of(real)))?;
         self.files.read(&found).ok().map(|source| source.text)
     }
 
@@ -43,7 +44,7 @@ impl Sources {
             // webpack puts a scheme and the project's name in front of a path from its root.
             let (base, name) = match name?.split_once("://") {
                 Some(("file", path)) => (folder.clone(), path),
-                Some((_, rest)) => (disk::project_of(real).to_owned(), rest.split_once('/')?.1),
+                Some((_, rest)) => (package_of(real).to_owned(), rest.split_once('/')?.1),
                 None => (folder.join(map.get_source_root().unwrap_or_default()), name?),
             };
             let path = normalised(&base.join(name.split('?').next()?));

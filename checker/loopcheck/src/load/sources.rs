@@ -9,12 +9,13 @@ use loopcheck_node::built_in::{self, Embedded};
 use loopcheck_script::{Dynamic, File, Goal, Language, LoadFault, Site, SourceError, Specifier, Transpiler, Via};
 use loopcheck_web::{PAGE_OF_FRAME, Surroundings, set_markup};
 
+use super::boundary::Boundary;
 use super::bundler::Build;
 use super::files::Files;
 use super::html::Page;
 use super::resolve::{self, Found};
 use super::tsconfig::Tsconfigs;
-use super::{Expression, boundary, entry_goal};
+use super::{Expression, entry_goal};
 use crate::paths;
 use crate::problem::Problem;
 use crate::source::{Place, Source};
@@ -418,11 +419,19 @@ impl Sources {
         Ok(self.add(realm, self.with_map(source, &real), real, language, goal))
     }
 
+    pub fn boundary(&self) -> Boundary<'_> {
+        if self.runs_tests { Boundary::of_suite(self.folder()) } else { Boundary::of_program(&self.units[0].real) }
+    }
+
     /// A file that the program asks for `at` some place.
     pub fn read_module(&self, real: &Path, at: Site) -> Result<Source, Problem> {
         let refuse = |message| Problem::at(self.place(at), message);
-        if self.runs_tests {
-            boundary::check(real, self.folder()).map_err(refuse)?;
+        let is_outside = |real: PathBuf| !resolve::is_installed(&real) && !self.boundary().contains(&real);
+        if self.runs_tests && paths::real(real).is_ok_and(is_outside) {
+            let (file, why) = (real.display(), self.boundary().refusal());
+            return Err(refuse(format!(
+                "loading `{file}` is not supported: {why}. Run loopcheck in a folder that holds both"
+            )));
         }
         let mut source = self.files.read(real).map_err(|it| if it.at.is_some() { it } else { refuse(it.message) })?;
         source.name = self.shown(real).display().to_string();

@@ -43,7 +43,7 @@ async function readOptions(root: string, file?: string): Promise<any> {
   if (!file || !/\.ya?ml$/.test(file)) return file ? evaluate(file) : {};
   const yaml = findPackage(root, ['mocha'], 'js-yaml');
   if (!yaml) throw new Unsupported(`reading \`${file}\` needs Mocha to be installed`);
-  return readWith(file, 'YAML', createRequire(yaml)(yaml).load);
+  return readWith(file, 'YAML', createRequire(yaml)(yaml).load) ?? {};
 }
 
 export async function configureMocha({ root, manifest, found }: Project): Promise<Setting<Options>> {
