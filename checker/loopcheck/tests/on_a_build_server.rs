@@ -148,3 +148,35 @@ fn a_broken_configuration_is_named_in_plain_words() {
         assert!(!ran.stderr.contains("JSONError"), "{}", ran.stderr);
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_suite_that_wants_all_memory_gets_a_report_under_a_cap() {
+    for (suite, status) in [
+        (
+            "test('a', () => new Promise(() => new ReadableStream({ pull: (it) => it.enqueue(new Uint8Array(2 ** 24)) }, { highWaterMark: Infinity })))",
+            3,
+        ),
+        ("test('\\x1b'.repeat(1e6), () => {})", 2),
+    ] {
+        let folder = folder_of(&[MANIFEST, ("app/test/a.js", &format!("const test = require('node:test'); {suite}"))]);
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", "ulimit -v 2097152; exec \"$0\" test app", env!("CARGO_BIN_EXE_loopcheck")]);
+        assert_eq!(shell.current_dir(folder.path()).output().unwrap().status.code(), Some(status), "{suite}");
+    }
+}
+
+#[test]
+fn a_suite_opens_no_real_socket() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let suite = format!(
+        "const test = require('node:test');
+        test('a', () => new Promise((done) => require('http').get('http://{address}').on('error', done)));
+        test('b', () => fetch('http://{address}'))"
+    );
+    let ran = with_files(&[MANIFEST, ("app/test/a.js", &suite)], &["test", "app"]);
+    assert!(ran.exits(0).stdout.contains("A request without @respond succeeds"), "{}", ran.stdout);
+    listener.set_nonblocking(true).unwrap();
+    assert_eq!(listener.accept().unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+}

@@ -114,10 +114,11 @@ fn split(gate: Gate) -> impl Fn(&mut Host) {
     }
 }
 
-/// Whether a search might take this turn in another way.
+/// Whether a search might take this turn in another way, or has to say what it takes for granted.
 fn is_open(transcript: &Transcript) -> bool {
-    let asks_for_engine = transcript.assumptions.iter().any(|it| matches!(it, Assumption::Quirk(_)));
-    !transcript.picks.is_empty() || transcript.has_numbers || asks_for_engine
+    let assumes =
+        transcript.assumptions.iter().any(|it| matches!(it, Assumption::Quirk(_) | Assumption::DefaultResponse));
+    !transcript.picks.is_empty() || transcript.has_numbers || assumes
 }
 
 impl Segment {
@@ -363,7 +364,8 @@ impl Ordinary {
         };
         let budget = Budget::under(control, Duration::ZERO, time, max_memory);
         let interrupt = Arc::clone(&budget.interrupt);
-        self.replayer.allowance = Allowance { work: max_work, bytes: max_memory / 2, interrupt };
+        // The heap's tables double as they grow, and the state before the turn is kept.
+        self.replayer.allowance = Allowance { work: max_work, bytes: max_memory / 4, interrupt };
         let stopped = |budget: &Budget| {
             let why = budget.spent().map_or("gave up on a turn that did not end (--max-work)", limit_reached);
             let hint = if budget.spent() == Some(Spent::Time) { " The test may never finish." } else { "" };

@@ -98,9 +98,16 @@ pub(crate) const FUNCTIONS: &[(&str, u32, NativeFn)] = &[
     ("codeHere", 0, |vm, _| Ok(place_of_site(vm.code_site()))),
 ];
 
+/// Every run of a test, and each part of its report, has a copy.
+const MOST_BYTES_OF_TITLES: usize = 100_000;
+
 fn tell(vm: &mut Vm, call: &Call) -> JsResult {
     let (text, at) = (vm.to_text(call.argument(1))?, site_of_place(vm, call.argument(2))?);
     let notice = match vm.describe(call.argument(0)).as_str() {
+        "started" | "skipped" | "abandoned" if text.len() > MOST_BYTES_OF_TITLES => {
+            let feature = format!("a test whose titles together have over {MOST_BYTES_OF_TITLES} bytes");
+            return Err(vm.at_site(at, |vm| vm.unsupported(feature)));
+        }
         "started" => Notice::Started(text, at),
         "ended" => Notice::Ended(text),
         "skipped" => Notice::Skipped(text, at),
