@@ -60,6 +60,33 @@ fn some_scripts_never_run() {
 }
 
 #[test]
+fn a_page_whose_code_would_not_run_is_refused_and_not_passed() {
+    let bare = |text| with_files(&[("a.html", text)], &["check", "a.html"]);
+    for (text, why, place) in [
+        ("console.log(1 +", "for text", "1:1"),
+        ("<!-- @claim never 'a' -->\nawait go", "for text", "2:1"),
+        ("for (let i = 0; i<n; i++) box.innerHTML = '<b>'", "for text", "1:1"),
+        ("let a = 1\nbox.innerHTML = `<b onclick='go()'><script>go()</script>`", "for text", "1:1"),
+        ("<script>console.log(0)</script>\n// @claim never '0'", "for text", "2:1"),
+        ("<!doctype html><script>let a</script></html>\n  setTimeout(() => a.b)", "for text", "2:3"),
+        ("<p>\n<script>console.log(1)", "no `</script>`", "2:1"),
+        ("<script type=text/babel>console.log(1)</script>", "nothing to run", "1:1"),
+        ("<script src=mian.js></script>", "cannot find the script `mian.js`", "1:13"),
+    ] {
+        bare(text).is_refused_with(&[why, &format!("a.html:{place}")]);
+    }
+    for text in [
+        "",
+        "<!doctype html><title>About</title>One item(s), where a = b. <script type=application/ld+json>{}</script>",
+        "Count (so far): <b></b><script>console.log(1)</script>",
+        "<pre>// @claim never '1'\nconsole.log(1);</pre><script>console.log(1)</script>",
+        "<iframe srcdoc='<script>console.log(1)</script>'></iframe>",
+    ] {
+        bare(text).exits(0);
+    }
+}
+
+#[test]
 fn modules_follow_an_import_map_and_run_once() {
     page_with(
         r#"<script type=importmap>{ "imports": { "lib/": "./vendor/" } }</script>

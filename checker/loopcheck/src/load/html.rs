@@ -117,6 +117,22 @@ impl Sources {
         Ok(())
     }
 
+    /// Reads a page that is the program. A verdict on one whose code does not run would seem to be a verdict on that code.
+    pub(super) fn read_entry_page(&mut self) -> Result<(), Problem> {
+        self.read_page(0, 0..self.entry().text.len(), "")?;
+        let (Unit { source, resolutions, .. }, markup) = (&self.units[0], &self.pages[&0].markup);
+        if let Some((why, offset)) = markup.unrun_code(&source.text) {
+            return Err(Problem::at(source.place(offset), why));
+        }
+        match markup.code.first().filter(|_| markup.code.iter().all(|(it, _)| resolutions[it].is_none())) {
+            Some((Specifier { text, .. }, offset)) => Err(Problem::at(
+                source.place(*offset),
+                format!("the page has nothing to run: cannot find the script `{text}`"),
+            )),
+            None => Ok(()),
+        }
+    }
+
     /// The source whose scope claims are read in: a page's last module, behind which are the globals.
     pub(super) fn observed(&self) -> u32 {
         let code = self.surroundings.markup.iter().flat_map(|markup| &markup.code);

@@ -113,7 +113,7 @@ impl Program {
         }
         let mut sources = Sources::new(source.clone(), language, model, directives.surroundings);
         if is_page {
-            sources.read_page(0, 0..source.text.len(), "")?;
+            sources.read_entry_page()?;
         }
         directives.surroundings = sources.surroundings.clone();
         let (uses, library) = (Uses::default(), Library::new(sources));

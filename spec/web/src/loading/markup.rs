@@ -47,7 +47,7 @@ impl Tag {
         self.name.ns == ns!(html) && &*self.name.local == name
     }
 
-    fn get(&self, wanted: &str) -> Option<String> {
+    pub(super) fn get(&self, wanted: &str) -> Option<String> {
         self.attributes.iter().find(|(name, _)| &*name.local == wanted).map(|(_, value)| value.clone())
     }
 

@@ -7,6 +7,7 @@ pub(crate) mod markup;
 
 mod parser;
 mod scripts;
+mod unrun;
 
 use loopcheck_event_loop::manual::Entry;
 use loopcheck_host::turn::{run_entry, then};
