@@ -84,6 +84,26 @@ fn the_settings_choose_the_model() {
 }
 
 #[test]
+fn latency_and_faults_are_settings_too() {
+    let server = Server::start();
+    let text = "fetch('/a').then(() => console.log('a'), () => console.log('lost')); setTimeout(console.log, 500, 'b')";
+    let count = |latency: Option<u32>, faults| {
+        let order = json!({ "name": "a.js", "text": text, "jitter": 4, "latency": latency, "faults": faults });
+        server.order(&order)["report"]["count"].take()
+    };
+    assert_eq!([count(None, 0), count(Some(50), 0), count(Some(50), 1)], ["2", "1", "2"]);
+}
+
+#[test]
+fn an_answer_says_which_settings_the_program_makes_itself() {
+    let server = Server::start();
+    let directed = |text| server.check("a.js", text)["directed"].take();
+    let all = json!({ "host": "node", "quirks": "node-20", "latency": "50" });
+    assert_eq!(directed("// @host node\n/* @quirks node-20\n@latency 50 ms */ require('./absent.js')"), all);
+    assert_eq!(directed("`\n// @host node\n`"), json!({ "host": null, "quirks": null, "latency": null }));
+}
+
+#[test]
 fn it_answers_only_to_its_own_name_and_its_own_page() {
     let server = Server::start();
     let port = server.host.strip_prefix("127.0.0.1:").expect("it listens on loopback");

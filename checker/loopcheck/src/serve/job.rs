@@ -16,7 +16,7 @@ use super::http::Refusal;
 use crate::cases::CASES;
 use crate::explore::Settings;
 use crate::limits::{Backstop, Lost};
-use crate::load::QUIRKS;
+use crate::load::{Directives, QUIRKS};
 use crate::source::Source;
 use crate::viewer;
 
@@ -42,6 +42,9 @@ pub struct Order {
     jitter: Option<u32>,
     /// As `--quirks` takes it.
     quirks: Option<String>,
+    latency: Option<u32>,
+    #[serde(default)]
+    faults: u8,
 }
 
 #[derive(Default, Deserialize)]
@@ -57,8 +60,8 @@ impl Order {
         let order: Order = serde_json::from_slice(json).map_err(|_| Refusal(400, "the settings are not valid"))?;
         if order.name.is_empty() || order.name.len() > MOST_NAME_BYTES {
             Err(Refusal(400, "the file's name is empty or too long"))
-        } else if order.jitter.is_some_and(|jitter| i32::try_from(jitter).is_err()) {
-            Err(Refusal(400, "the jitter is too large"))
+        } else if order.jitter.into_iter().chain(order.latency).any(|time| i32::try_from(time).is_err()) {
+            Err(Refusal(400, "the jitter or the latency is too large"))
         } else if order.quirks.as_ref().is_some_and(|name| QUIRKS.iter().all(|(known, _)| known != name)) {
             Err(Refusal(400, "the settings are not valid"))
         } else {
@@ -72,7 +75,8 @@ impl Order {
             Host::Node => Platform::Node,
         };
         let quirks = QUIRKS.into_iter().find(|(name, _)| Some(*name) == self.quirks.as_deref()).map(|it| it.1);
-        Model { platform, jitter: self.jitter, ..Model::default() }.with_quirks(quirks.unwrap_or_default())
+        let Order { jitter, latency, faults, .. } = *self;
+        Model { platform, jitter, latency, faults, ..Model::default() }.with_quirks(quirks.unwrap_or_default())
     }
 }
 
@@ -128,6 +132,14 @@ pub fn work(max_time: Duration) -> Value {
     }
 }
 
+/// The settings that a program makes itself, so that the page's controls can show them.
+fn directed(entry: &Source) -> Value {
+    let Directives { platform, quirks, latency, .. } = Directives::of(entry).unwrap_or_default();
+    let host = platform.map(|it| if it == Platform::Node { "node" } else { "browser" });
+    let quirks = QUIRKS.into_iter().find(|it| Some(it.1) == quirks).map(|it| it.0);
+    json!({ "host": host, "quirks": quirks, "latency": latency.map(|it| it.to_string()) })
+}
+
 fn answer(max_time: Duration) -> Value {
     let order = match Order::parse(io::read_to_string(io::stdin()).unwrap_or_default().as_bytes()) {
         Ok(order) => order,
@@ -135,7 +147,8 @@ fn answer(max_time: Duration) -> Value {
     };
     let mut entry = Source::new(&order.name, &order.name, &order.text);
     entry.shelf = Some(CASES);
-    match viewer::survey(
+    let directed = directed(&entry);
+    let mut answer = match viewer::survey(
         entry,
         &Settings { model: order.model(), max_time, max_memory: MAX_MEMORY, ..Settings::default() },
         usize::MAX,
@@ -146,5 +159,7 @@ fn answer(max_time: Duration) -> Value {
                 problem.at.map(|at| json!({ "file": at.file, "line": at.line, "column": at.column, "code": at.code }));
             json!({ "error": { "message": problem.message, "at": at } })
         }
-    }
+    };
+    answer["directed"] = directed;
+    answer
 }

@@ -11,8 +11,11 @@ macro_rules! assets {
 
 const STYLES: [&str; 2] = assets!["page.css", "stepper.css"];
 /// Each after those that it imports.
-const VIEWER: [&str; 9] = assets![
+const VIEWER: [&str; 12] = assets![
     "dom.js",
+    "storage.js",
+    "theme.js",
+    "syntax.js",
     "run.js",
     "stops.js",
     "panels.js",
@@ -22,13 +25,29 @@ const VIEWER: [&str; 9] = assets![
     "stepper.js",
     "viewer.js"
 ];
+const PLAYGROUND: [&str; 14] = assets![
+    "link.js",
+    "edits.js",
+    "address.js",
+    "drafts.js",
+    "mirror.js",
+    "sheet.js",
+    "undo.js",
+    "settings.js",
+    "gallery.js",
+    "editor.js",
+    "checker.js",
+    "flags.js",
+    "standing.js",
+    "playground.js"
+];
 
 pub fn report(data: &Value) -> String {
     assemble(&assets!["report.js"], &[], data, "'none'")
 }
 
 pub fn playground(gallery: &Value) -> String {
-    assemble(&assets!["link.js", "editor.js", "playground.js"], &assets!["playground.css"], gallery, "'self'")
+    assemble(&PLAYGROUND, &assets!["playground.css"], gallery, "'self'")
 }
 
 /// A page from `file:` cannot import, so the modules become one. They keep to what makes that simple: an `import` is

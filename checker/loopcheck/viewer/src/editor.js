@@ -1,152 +1,160 @@
-// The playground's form: the gallery, the program and its settings.
+// The playground's form: the gallery, the program and its settings. Whatever replaces the program can be undone.
 
-import { fill, html } from "./dom.js";
-import { baseName, coloured } from "./panels.js";
+import { fill, html, icon } from "./dom.js";
+import { Gallery } from "./gallery.js";
+import { BLANK_DRAFT, isSameDraft } from "./link.js";
+import { Settings } from "./settings.js";
+import { Sheet } from "./sheet.js";
+import { UndoHistory, undoWay } from "./undo.js";
 
-/** A longer text is left plain, so that typing stays quick. */
-const MOST_COLOURED_LINES = 1000;
-
-/** @param {[value: string, title: string][]} choices */
-function options(choices) {
-  return choices.map(([value, title]) => new Option(title, value));
-}
-
-/** @param {string} title @param {Node} control */
-function field(title, control) {
-  return html("label", { class: "field" }, html("span", {}, title), control);
-}
+/**
+ * @typedef {object} EditorListeners
+ * @property {() => void} onEdit the text or a setting has changed
+ * @property {() => void} onReplace another program has taken its place, at the user's wish
+ * @property {() => void} onCheck
+ */
 
 export class Editor {
-  /** @param {Map<string, string>} gallery each case's text by its path @param {() => void} onEdit @param {() => void} onCheck */
-  constructor(gallery, onEdit, onCheck) {
-    this.gallery = gallery;
-    const folders = Map.groupBy(gallery.keys(), (path) => path.split("/")[1]);
-    const groups = [...folders].map(([label, paths]) =>
-      html("optgroup", { label }, options(paths.map((path) => [path, baseName(path)]))),
-    );
-    const open = () => {
-      this.order = this.caseOrder(this.cases.value);
-      onCheck();
-    };
-    const edit = () => {
-      this.refresh();
-      onEdit();
-    };
-    const change = () => {
-      this.refresh();
-      onCheck();
-    };
-    this.cases = html("select", { "aria-label": "Gallery", change: open }, options([["", "New program"]]), groups);
-    this.text = html("textarea", { "aria-label": "Program", spellcheck: "false", autocapitalize: "off", input: edit });
-    this.colours = html("div", { class: "colours", "aria-hidden": "true" });
-    this.name = html("input", {
-      required: true,
-      spellcheck: "false",
-      title: "Its extension gives the language: .js, .mjs, .cjs, .ts or .html",
-      change,
-    });
-    this.host = html(
-      "select",
-      { title: "A @host directive overrules this", change },
-      options([
-        ["browser", "Browser"],
-        ["node", "Node"],
-      ]),
-    );
-    this.quirks = html(
-      "select",
-      { title: "Whose departures from the standard's text are searched", change },
-      options([
-        ["", "All"],
-        ["none", "None"],
-        ["chromium", "Chromium"],
-        ["firefox", "Firefox"],
-        ["node-20", "Node 20"],
-        ["node-26.15", "Node 26.15"],
-      ]),
-    );
-    this.jitter = html("input", { type: "number", min: 0, max: 2 ** 31 - 1, required: true, change });
-    this.strict = html("input", { type: "checkbox", title: "Anything may run any time late", change });
-    this.progress = html("p", { class: "quiet", role: "status" });
+  /** @param {Map<string, string>} cases each one's text by its path @param {EditorListeners} listeners */
+  constructor(cases, listeners) {
+    this.listeners = listeners;
+    /** What the form holds. */
+    this.draft = BLANK_DRAFT;
+    /** What the checker last found in the program. @type {Directed} */
+    this.directed = {};
+    this.history = new UndoHistory();
+    this.hasOpened = false;
 
-    const check = html("button", { class: "button primary", title: "Ctrl+Enter" }, "Check");
-    this.element = html(
+    this.gallery = new Gallery(cases, (draft) => this.replace(draft));
+    this.sheet = new Sheet((selection, joinsRun) => {
+      if (!joinsRun) this.history.record({ draft: this.draft, selection, isWhole: false });
+      this.edited();
+    });
+    this.settings = new Settings(() => {
+      this.sheet.recolour(this.settings.name.value);
+      this.edited();
+    });
+    this.buttons = {
+      undo: this.undoButton("undo", "Undo", "M9 14 4 9l5-5M4 9h10a5.5 5.5 0 0 1 0 11h-3"),
+      redo: this.undoButton("redo", "Redo", "m15 14 5-5-5-5M20 9H10a5.5 5.5 0 0 0 0 11h3"),
+    };
+    this.note = html("p", { class: "editor-note", role: "status" });
+    this.element = this.assemble();
+    this.listen();
+  }
+
+  /** @param {"undo" | "redo"} way @param {string} title @param {string} path */
+  undoButton(way, title, path) {
+    const click = () => this.travel(way);
+    return html("button", { class: "button", type: "button", title, "aria-label": title, click }, icon(path));
+  }
+
+  assemble() {
+    const { gallery, buttons, note, sheet, settings } = this;
+    const keys = [html("kbd", {}, "Tab"), " indents. ", html("kbd", {}, "Esc"), " then ", html("kbd", {}, "Tab")];
+    return html(
       "form",
-      { class: "card editor" },
-      html("header", {}, html("h2", {}, "Program"), this.cases),
-      html("div", { class: "sheet" }, html("div", {}, this.colours, this.text)),
-      html(
-        "div",
-        { class: "settings" },
-        field("Host", this.host),
-        field("Jitter, ms", this.jitter),
-        field("Strict", this.strict),
-        field("Quirks", this.quirks),
-      ),
-      html("footer", {}, field("File", this.name), this.progress, check),
+      { class: "card editor", novalidate: true, autocomplete: "off" },
+      html("header", {}, html("h2", {}, "Program"), gallery.element, buttons.undo, buttons.redo),
+      sheet.element,
+      html("p", { id: "editor-keys" }, keys, " leaves. ", html("kbd", {}, "Ctrl+Enter"), " checks."),
+      note,
+      settings.element,
+      html("footer", {}, settings.nameField, html("button", { class: "button primary" }, "Check")),
     );
-    this.element.addEventListener("submit", (event) => {
+  }
+
+  listen() {
+    const { element, settings, listeners } = this;
+    const check = (/** @type {Event} */ event) => {
       event.preventDefault();
-      onCheck();
-    });
-    this.text.addEventListener("keydown", (event) => {
-      if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) onCheck();
-    });
-  }
-
-  /**
-   * A case's claims are made for the default settings.
-   * @param {string} path
-   * @returns {Order}
-   */
-  caseOrder(path) {
-    const text = this.gallery.get(path) ?? "";
-    return {
-      name: path || "program.js",
-      text,
-      host: /@host node/.test(text) ? "node" : "browser",
-      jitter: 4,
-      quirks: null,
+      settings.name.value = this.gallery.fittingName(this.draft);
+      this.sheet.recolour(settings.name.value);
+      if (settings.name.value !== this.draft.name) this.edited();
+      listeners.onCheck();
     };
+    element.addEventListener("submit", check);
+    element.addEventListener("keydown", (event) => {
+      if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.isComposing) check(event);
+    });
+    for (const part of [settings.element, settings.nameField]) part.addEventListener("change", listeners.onCheck);
+    // Undo is the program's wherever the focus has gone, unless that is a field with an undo of its own.
+    for (const type of ["keydown", "beforeinput"]) {
+      document.addEventListener(type, (event) => {
+        const way = undoWay(event);
+        if (!way || (event.target instanceof Element && event.target.matches("input:read-write, dialog, dialog *")))
+          return;
+        event.preventDefault();
+        this.travel(way);
+      });
+    }
   }
 
-  /** @returns {Order} */
-  get order() {
-    const { name, text, host, jitter, strict, quirks } = this;
-    return {
-      name: name.value,
-      text: text.value,
-      host: host.value,
-      jitter: strict.checked ? null : jitter.valueAsNumber,
-      quirks: quirks.value || null,
-    };
-  }
-
-  set order({ name, text, host, jitter, quirks }) {
-    [this.name.value, this.text.value, this.host.value, this.quirks.value] = [name, text, host, quirks ?? ""];
-    [this.jitter.value, this.strict.checked] = [String(jitter ?? 4), jitter === null];
+  /** @param {Directed} directed */
+  follow(directed) {
+    this.directed = directed;
     this.refresh();
   }
 
   refresh() {
-    this.jitter.disabled = this.strict.checked;
-    this.cases.value = this.gallery.has(this.name.value) ? this.name.value : "";
-    // The text area is transparent, and this copy beneath it gives it its colours and its size.
-    const lines = this.text.value.split("\n");
-    const rows = lines
-      .slice(0, MOST_COLOURED_LINES)
-      .map((line, index) => html("div", { "data-line": index + 1 }, coloured(line), "\n"));
-    fill(
-      this.colours,
-      rows,
-      lines.length > MOST_COLOURED_LINES && html("div", {}, lines.slice(MOST_COLOURED_LINES).join("\n"), "\n"),
+    const { text } = (this.draft = { ...this.settings.values, text: this.sheet.area.value });
+    // Until the next check, a directive is taken to be in force for as long as its words are there.
+    const inForce = Object.entries(this.directed).filter(([name, value]) =>
+      new RegExp(`@${name}\\s+${value}`).test(text),
     );
+    this.settings.refresh(Object.fromEntries(inForce));
+    this.gallery.point(this.draft);
+    this.buttons.undo.disabled = this.history.undo.length === 0;
+    this.buttons.redo.disabled = this.history.redo.length === 0;
   }
 
-  /** @param {number} line @param {number} column */
-  goTo(line, column) {
-    const offset = this.text.value.split("\n", line - 1).reduce((sum, before) => sum + before.length + 1, column - 1);
-    this.text.focus();
-    this.text.setSelectionRange(offset, offset);
+  edited() {
+    this.refresh();
+    this.listeners.onEdit();
+  }
+
+  /** @param {Draft} draft @param {Selected} selection */
+  show(draft, selection) {
+    this.settings.values = draft;
+    this.sheet.show(draft.text, draft.name, selection);
+    this.follow({});
+  }
+
+  /** Shows another program. @param {Draft} draft */
+  open(draft) {
+    if (this.hasOpened && isSameDraft(draft, this.draft)) return this.refresh();
+    if (this.hasOpened) this.history.record({ draft: this.draft, selection: this.sheet.selection, isWhole: true });
+    this.hasOpened = true;
+    this.show(draft, [0, 0]);
+    this.sheet.element.scrollTop = 0;
+  }
+
+  /** @param {Draft} draft */
+  replace(draft) {
+    this.open(draft);
+    this.listeners.onReplace();
+  }
+
+  /** @param {"undo" | "redo"} way */
+  travel(way) {
+    const snapshot = this.history.step(way, this.draft, this.sheet.selection);
+    if (!snapshot) return;
+    const { draft, selection, isWhole } = snapshot;
+    if (isWhole) {
+      this.show(draft, selection);
+      this.listeners.onReplace();
+    } else {
+      // A name that followed the text goes back with it.
+      const { name } = this.draft;
+      if (name === this.gallery.fittingName({ ...this.draft, name: draft.name })) this.settings.name.value = draft.name;
+      this.sheet.show(draft.text, this.settings.name.value, selection);
+      this.edited();
+    }
+    this.sheet.revealCaret();
+  }
+
+  /** Says something beside the text, or with `null` no longer. @param {string | null} words */
+  tell(words) {
+    if (this.note.textContent !== (words ?? "")) fill(this.note, words);
   }
 }

@@ -1,7 +1,8 @@
 // How a run ends. A turn that never does is drawn as its loop, with the tasks that are stuck behind it.
 
 import { classes, html, prose, svg } from "./dom.js";
-import { chips, coloured, placeName } from "./panels.js";
+import { chips, placeName } from "./panels.js";
+import { coloured } from "./syntax.js";
 import { junctionsOf } from "./run.js";
 import { entries, turnNumber } from "./stops.js";
 

@@ -3,30 +3,9 @@
 import { classes, counted, fill, html, reveal, prose } from "./dom.js";
 import { junctionsOf } from "./run.js";
 import { NOTHING } from "./stops.js";
+import { colouredLines } from "./syntax.js";
 
 const MOST_CONSOLE_ENTRIES = 200;
-const KEYWORDS =
-  "async await break case catch class const continue default do else export extends false finally for from function " +
-  "if import in let new null of return switch this throw true try typeof undefined var while yield";
-/** Colour only, line by line: a slip here changes no meaning. */
-const TOKEN = new RegExp(
-  String.raw`(?<comment>//.*|/\*.*?(?:\*/|$)|<!--.*?(?:-->|$))|(?<string>(["'\x60])(?:\\.|(?!\3)[^\\])*\3)|` +
-    String.raw`\b(?<number>\d[\d_.]*)|(?<![.\w$])(?<keyword>${KEYWORDS.replaceAll(" ", "|")})\b`,
-  "g",
-);
-
-/** @param {string} line */
-export function coloured(line) {
-  /** @type {(string | Node)[]} */
-  const parts = [];
-  let end = 0;
-  for (const { 0: text, index, groups = {} } of line.matchAll(TOKEN)) {
-    const kind = Object.keys(groups).find((name) => groups[name]);
-    parts.push(line.slice(end, index), html("span", { class: kind }, text));
-    end = index + text.length;
-  }
-  return [...parts, line.slice(end)];
-}
 
 /** @param {string} path */
 export function baseName(path) {
@@ -82,9 +61,10 @@ export function sourcePanel(atlas) {
       const file = place?.[0] ?? otherwise;
       if (file !== shown) {
         const { lines, name: path } = atlas.files[(shown = file)];
-        const rows = lines.map(([line, text], index) => {
+        const colours = colouredLines(path, lines);
+        const rows = lines.map(([line], index) => {
           const kind = classes("line", index > 0 && lines[index - 1][0] < line - 1 && "after-gap");
-          return html("div", { class: kind, "data-line": line }, html("code", {}, coloured(text)));
+          return html("div", { class: kind, "data-line": line }, html("code", {}, colours[index]));
         });
         fill(name, baseName(path));
         fill(code, html("div", {}, rows));

@@ -1,96 +1,139 @@
 // The entry of the page that `loopcheck serve` gives.
 
-import { capitalised, embedded, fill, html, prose } from "./dom.js";
+import { Address } from "./address.js";
+import { askChecker, galleryCases } from "./checker.js";
+import { Drafts } from "./drafts.js";
 import { Editor } from "./editor.js";
-import { fromFragment, toFragment } from "./link.js";
+import { nameControls } from "./flags.js";
+import { BLANK_DRAFT, fromFragment, toFragment } from "./link.js";
+import { Standing } from "./standing.js";
 import { Viewer } from "./viewer.js";
 
 const FIRST_CASE = "cases/races/stale-response.js";
-/** Browsers limit how often a page may change its address. */
-const LINK_DELAY = 300;
+/** Well above what can be checked. */
+const MOST_DROPPED_BYTES = 1 << 20;
+const EDITOR_NOTES = {
+  setAside: "What you wrote is kept: Undo brings it back, and it is under “Your drafts” in the list above.",
+  resumed: "This is your latest draft. The list above has the others, and the cases.",
+  mayBeCut: "This is a link of version 1, which cannot show whether it was cut short. See that the program is whole.",
+  unsafe: "The browser does not store this draft, so it goes when the tab closes. Keep a copy.",
+};
 
-const editor = new Editor(new Map(embedded()), edited, checkProgram);
-const viewer = new Viewer(editor.element);
-/** The check under way. To drop its request ends its process. */
-let pendingCheck = new AbortController();
-let linkTimer = 0;
+class Playground {
+  constructor() {
+    this.editor = new Editor(galleryCases(), {
+      onEdit: () => this.edited(),
+      onReplace: () => this.replaced(),
+      onCheck: () => this.checkAsAsked(),
+    });
+    this.standing = new Standing(new Viewer(this.editor.element), this.editor);
+    this.address = new Address(() => this.arrive());
+    this.drafts = new Drafts();
+    /** Of the check under way. */
+    this.request = new AbortController();
+    /** The user has typed what the browser would not store. */
+    this.isUnsafe = false;
+    /** Links that are cut or may be, by the whole link of what they hold. Undo goes back to the former. @type {Map<string, string>} */
+    this.doubtedLinks = new Map();
 
-function saveLink() {
-  if (editor.element.checkValidity()) history.replaceState(null, "", toFragment(editor.order));
-}
+    addEventListener("beforeunload", (event) => this.isUnsafe && event.preventDefault());
+    addEventListener("focus", () => this.drafts.haveChangedElsewhere && this.listDrafts());
+    // A browser would leave the page to show the file.
+    addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+    addEventListener("drop", (event) => {
+      const file = event.dataTransfer?.files[0];
+      if (!file) return;
+      event.preventDefault();
+      this.openFile(file);
+    });
+  }
 
-function edited() {
-  fill(editor.progress, "Edited since the check");
-  clearTimeout(linkTimer);
-  linkTimer = setTimeout(saveLink, LINK_DELAY);
-}
+  listDrafts() {
+    this.editor.gallery.list(this.drafts.list());
+  }
 
-/** @param {string} file @param {Refusal} refusal */
-function showRefusal(file, { message, at }) {
-  const place = at && `${at.file}:${at.line}:${at.column}`;
-  const quote = at && [
-    at.file === file ? html("button", { class: "rule", click: () => editor.goTo(at.line, at.column) }, place) : place,
-    html(
-      "pre",
-      {},
-      `${at.code}\n`,
-      html(
-        "b",
-        {},
-        `${[...at.code]
-          .slice(0, at.column - 1)
-          .join("")
-          .replace(/\S/gu, " ")}^`,
-      ),
-    ),
-  ];
-  viewer.refuse(
-    file,
-    html("section", { class: "card refusal", role: "alert" }, html("h2", {}, prose(capitalised(message))), quote),
-  );
-}
+  edited() {
+    const { draft, gallery } = this.editor;
+    const link = toFragment(draft);
+    this.address.keep(link);
+    this.isUnsafe = !this.drafts.revise(link, draft.text, gallery.isOwn(draft));
+    this.editor.tell(this.isUnsafe ? EDITOR_NOTES.unsafe : null);
+    this.standing.refresh();
+  }
 
-/**
- * @param {Order} order @param {AbortSignal} signal
- * @returns {Promise<Survey | {error: Refusal}>}
- */
-async function ask(order, signal) {
-  try {
-    const response = await fetch("/check", { method: "POST", body: JSON.stringify(order), signal });
-    return response.ok ? await response.json() : { error: { message: await response.text(), at: null } };
-  } catch {
-    return { error: { message: "the server does not answer: is `loopcheck serve` still running?", at: null } };
+  /** The editor has another program, whose link this gives. @param {string | null} note */
+  changeProgram(note) {
+    const [{ draft }, left] = [this.editor, this.drafts.present];
+    const link = toFragment(draft);
+    this.drafts.arrive(link, draft.text);
+    this.editor.tell(note ?? (left && !this.drafts.present ? EDITOR_NOTES.setAside : null));
+    this.listDrafts();
+    return link;
+  }
+
+  replaced() {
+    const link = this.changeProgram(null);
+    const doubted = this.doubtedLinks.get(link);
+    this.address.push(doubted ?? link);
+    if (doubted) this.arrive();
+    else this.check();
+  }
+
+  /** The page has loaded, or the user has followed a link, or gone back or forward. */
+  arrive() {
+    const [fragment, { editor, standing }] = [this.address.read(), this];
+    if (!fragment) {
+      const [latest] = this.drafts.list();
+      editor.open(latest?.draft ?? editor.gallery.draftOf(FIRST_CASE));
+      this.address.keep(this.changeProgram(latest ? EDITOR_NOTES.resumed : null));
+      return this.check();
+    }
+    // The address stays as it came until the user acts, so that a reload does not make a cut link look whole.
+    const { draft, fault, mayBeCut } = fromFragment(fragment);
+    editor.open(draft);
+    const link = this.changeProgram(mayBeCut ? EDITOR_NOTES.mayBeCut : null);
+    if (draft.text && (fault || mayBeCut)) this.doubtedLinks.set(link, fragment);
+    if (!fault) return this.check();
+    this.request.abort();
+    const more = draft.text && "The editor has what there is of the program. Check takes that as it stands.";
+    standing.showUnchecked(standing.question, fault, more);
+  }
+
+  /** @param {File} file */
+  async openFile(file) {
+    const cannot = (/** @type {string} */ why) => this.editor.tell(`${file.name} is not opened: ${why}.`);
+    if (file.size > MOST_DROPPED_BYTES) return cannot("it is too large");
+    const decoded = file.arrayBuffer().then((bytes) => new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+    const text = await decoded.catch(() => null);
+    if (text === null) cannot("it is no UTF-8 text");
+    else this.editor.replace({ ...BLANK_DRAFT, name: file.name, text });
+  }
+
+  checkAsAsked() {
+    const link = toFragment(this.editor.draft);
+    this.doubtedLinks.delete(link);
+    this.address.keep(link);
+    this.check();
+  }
+
+  async check() {
+    const { editor, standing } = this;
+    this.address.flush();
+    if (standing.isChecking) return standing.refresh();
+    this.request.abort();
+    this.request = new AbortController();
+    const [{ signal }, { question }] = [this.request, standing];
+    if (question.objection) return standing.showUnchecked(question, question.objection);
+    standing.waitFor(question);
+    const answer = await askChecker(question.draft, signal);
+    if (signal.aborted) return;
+    if ("failure" in answer) return standing.showUnchecked(question, answer.failure);
+    nameControls(answer);
+    // A program that does not parse has no comments, so its directives stay those of the last check.
+    const found = Object.entries(answer.directed ?? {}).filter(([, value]) => value !== null);
+    editor.follow({ ...("error" in answer && editor.directed), ...Object.fromEntries(found) });
+    standing.show(question, answer);
   }
 }
 
-async function checkProgram() {
-  if (!editor.element.reportValidity()) return;
-  pendingCheck.abort();
-  pendingCheck = new AbortController();
-  const [{ signal }, order] = [pendingCheck, editor.order];
-  saveLink();
-  fill(editor.progress, "Checking…");
-  viewer.main.setAttribute("aria-busy", "true");
-  const answer = await ask(order, signal);
-  if (signal.aborted) return;
-  if (editor.order.text === order.text) fill(editor.progress);
-  if ("error" in answer) showRefusal(order.name, answer.error);
-  else viewer.show(answer);
-  viewer.main.setAttribute("aria-busy", "false");
-}
-
-function openLink() {
-  const order = location.hash ? fromFragment(location.hash) : editor.caseOrder(FIRST_CASE);
-  if (typeof order === "string") {
-    pendingCheck.abort();
-    editor.order = editor.caseOrder("");
-    showRefusal("The link", { message: order, at: null });
-    viewer.main.setAttribute("aria-busy", "false");
-  } else {
-    editor.order = order;
-    checkProgram();
-  }
-}
-
-addEventListener("hashchange", openLink);
-openLink();
+new Playground().arrive();

@@ -222,14 +222,39 @@ interface Printed {
 
 // The playground.
 
-/** What is checked, and what a link keeps. A jitter of `null` is `--strict`, and quirks of `null` are all. */
-interface Order {
+/** A program and its settings as the form and a link have them, valid or not. Quirks of `""` are all. */
+interface Draft {
   name: string;
   text: string;
   host: string;
-  jitter: number | null;
-  quirks: string | null;
+  /** Or `strict`. */
+  jitter: string;
+  quirks: string;
+  latency: string;
+  faults: string;
 }
+interface StoredDraft {
+  key: string;
+  time: number;
+  draft: Draft;
+}
+/** What a link holds. */
+interface Arrival {
+  draft: Draft;
+  /** Why that is not to be taken for the whole program. */
+  fault?: string;
+  mayBeCut?: boolean;
+}
+type Selected = [start: number, end: number];
+/** What undo goes back to: the text alone, or with `isWhole` another program. */
+interface Snapshot {
+  draft: Draft;
+  selection: Selected;
+  isWhole: boolean;
+}
+/** The settings that a program's directives make. */
+type Directed = Partial<Record<"host" | "quirks" | "latency", string | null>>;
+type Answer = (Survey | { error: Refusal }) & { directed?: Directed };
 interface Refusal {
   message: string;
   at: { file: string; line: number; column: number; code: string } | null;

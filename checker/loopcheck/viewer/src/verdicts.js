@@ -142,7 +142,7 @@ function verdicts(report, show) {
   });
   const findings = report.findings.flatMap((finding) => {
     const { kind, proven, expected, message, at, schedule, only, latency, decisive } = finding;
-    const slow = latency !== null && `It needs a slow response: there is none with --latency ${latency - 1}.`;
+    const slow = latency !== null && `It needs a slow response: there is none with a latency of ${latency - 1} ms.`;
     const word = !proven ? "suspected" : expected ? "expected" : "found";
     const tone = !proven ? "unsure" : expected ? "good" : "bad";
     return [

@@ -3,6 +3,7 @@
 import { fill, html, icon } from "./dom.js";
 import { continued, namedRun } from "./run.js";
 import { Stepper } from "./stepper.js";
+import { themeButton } from "./theme.js";
 import { drawVerdicts } from "./verdicts.js";
 
 /** By exit status. */
@@ -23,22 +24,9 @@ export class Viewer {
     this.main = html("div", { class: "main" });
     this.smallPrint = html("div", { class: "small-print" });
 
-    const root = document.documentElement;
-    const switchTheme = () => {
-      const isDark = root.dataset.theme
-        ? root.dataset.theme === "dark"
-        : matchMedia("(prefers-color-scheme: dark)").matches;
-      root.dataset.theme = isDark ? "light" : "dark";
-    };
-    const half = icon("M12 3a9 9 0 1 0 0 18a9 9 0 0 0 0-18v18M12 8h7.5M12 12h9M12 16h7.5");
-    const theme = html(
-      "button",
-      { class: "button", "aria-label": "Switch between light and dark", click: switchTheme },
-      half,
-    );
     const brand = html("p", { class: "brand" }, icon("M21 12a9 9 0 1 1-6-8.5M8.5 11.5l3.5 3.5 9-10"), "loopcheck");
     document.body.append(
-      html("header", { class: "top" }, brand, this.headline, theme),
+      html("header", { class: "top" }, brand, this.headline, themeButton()),
       html(
         "main",
         { class: editor ? "with-editor" : "" },

@@ -165,7 +165,10 @@ test("a finding says how slow a response it needs, and its run shows its times a
   const text = `const [start, isUnlucky] = [Date.now(), Math.random() > 0.9];
 fetch("/a").then(() => console.assert(!isUnlucky || Date.now() - start < 1000));`;
   return visit(browser, report(program(text)), async (page) => {
-    assert.match(await page.textContent(".verdicts"), /needs a slow response: there is none with --latency 9\d\d/);
+    assert.match(
+      await page.textContent(".verdicts"),
+      /needs a slow response: there is none with a latency of 9\d\d ms/,
+    );
     assert.match(await page.textContent(".stage header p"), /^Other readings of the clock/);
     await stepTo(page, /^This turn reads the clock at 0 ms, and draws 0\.9/);
     await stepTo(page, /^This turn reads the clock at 1\d{3}/);

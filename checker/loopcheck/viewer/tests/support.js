@@ -36,10 +36,11 @@ export function report(...words) {
   return pathToFileURL(out).href;
 }
 
-export async function serve() {
-  const server = spawn(binary, ["serve", "--port", "0"], { cwd: folder, stdio: ["ignore", "pipe", "inherit"] });
+export async function serve(...flags) {
+  const words = ["serve", ...(flags.includes("--port") ? [] : ["--port", "0"]), ...flags];
+  const server = spawn(binary, words, { cwd: folder, stdio: ["ignore", "pipe", "inherit"] });
   const [greeting] = await once(server.stdout, "data");
-  return { url: /http:\S+/.exec(greeting)[0], stop: () => server.kill() };
+  return { url: /http:\S+/.exec(greeting)[0], stop: () => server.kill() && once(server, "exit") };
 }
 
 export function launch() {

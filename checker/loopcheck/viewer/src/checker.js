@@ -1,0 +1,32 @@
+// All that the page asks of `loopcheck serve`: the gallery's cases, and the check of a program.
+
+import { embedded } from "./dom.js";
+
+/** Each case's text by its path. @returns {Map<string, string>} */
+export function galleryCases() {
+  return new Map(embedded());
+}
+
+/**
+ * To abort the signal ends the check's process.
+ * @param {Draft} draft whose settings are valid @param {AbortSignal} signal
+ * @returns {Promise<Answer | { failure: string }>} or why there is none
+ */
+export async function askChecker({ name, text, host, jitter, quirks, latency, faults }, signal) {
+  const isStrict = jitter === "strict";
+  const body = JSON.stringify({
+    name: name.toWellFormed(),
+    text: text.toWellFormed(),
+    host,
+    jitter: isStrict ? null : Number(jitter),
+    quirks: quirks || null,
+    latency: latency && !isStrict ? Number(latency) : null,
+    faults: Number(faults),
+  });
+  try {
+    const response = await fetch("/check", { method: "POST", body, signal });
+    return response.ok ? await response.json() : { failure: await response.text() };
+  } catch {
+    return { failure: "the server does not answer: start `loopcheck serve` again, and then press Check" };
+  }
+}
