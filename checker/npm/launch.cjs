@@ -17,7 +17,7 @@ function refuse(message) {
 function findBinary() {
   const platform = `${process.platform}-${process.arch}`;
   const name = `@loopcheck/${platform}`;
-  /** @type {{ optionalDependencies?: Record<string, string> }} */
+  /** @type {{ name: string, optionalDependencies?: Record<string, string> }} */
   const manifest = require("./package.json");
   if (!manifest.optionalDependencies?.[name]) {
     refuse(`loopcheck has no binary for ${platform}. With Rust, \`cargo install loopcheck\` builds one.`);
