@@ -59,5 +59,5 @@ mod viewer;
 pub use api::{Check, Claim, Error, Finding, Outcome, Report, Verdict};
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../../../docs/reference/library.md")]
 struct TheManualsExample;

@@ -1,5 +1,9 @@
 //! The manual says what the machine does.
 
+#[path = "manual/apis.rs"]
+mod apis;
+#[path = "manual/links.rs"]
+mod links;
 mod support;
 
 use std::collections::BTreeSet;

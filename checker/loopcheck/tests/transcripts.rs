@@ -1,29 +1,50 @@
 //! The terminal sessions in the docs are real. `UPDATE=1` writes them anew.
 //!
 //! A code block that opens with `// NAME` is saved as that file, and each `$` line of a `console` block is run. A
-//! report is shown up to its assumptions.
+//! report is shown up to its assumptions, and without the time that it took.
 
 mod support;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use support::{loopcheck_in, root};
+use support::{files_in, loopcheck_in};
+
+/// Splits at spaces, but not inside single quotes.
+fn words(command: &str) -> Vec<&str> {
+    let parts = command.trim_start_matches("npx ").split('\'').enumerate();
+    parts
+        .flat_map(|(index, part)| if index % 2 == 1 { vec![part] } else { part.split_whitespace().collect() })
+        .collect()
+}
+
+fn without_time(line: &str) -> &str {
+    let timed = line.strip_suffix(" s").and_then(|rest| rest.rsplit_once(", "));
+    timed.filter(|(_, seconds)| seconds.parse::<f64>().is_ok()).map_or(line, |(start, _)| start)
+}
 
 fn printed(command: &str, folder: &Path) -> String {
-    let words: Vec<_> = command.split_whitespace().collect();
+    let words = words(command);
     if words[0] == "node" {
         let output = Command::new("node").args(&words[1..]).current_dir(folder).output().unwrap();
         return String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     }
     let ran = loopcheck_in(folder, &words[1..]);
-    ran.stdout.split("\nAssumptions\n").next().unwrap().to_owned() + &ran.stderr
+    let report = ran.stdout.split("\nAssumptions").next().unwrap();
+    report.lines().flat_map(|line| [without_time(line), "\n"]).collect::<String>() + &ran.stderr
 }
 
-fn replay(page: &str, has_node: bool) {
-    let (path, folder) = (root().join(page), tempfile::tempdir().unwrap());
-    let old = fs::read_to_string(&path).unwrap();
+/// The pages that have this in a session.
+fn pages_with(command: &str) -> Vec<PathBuf> {
+    let mut pages = files_in("docs", &["md"]);
+    pages.retain(|page| fs::read_to_string(page).unwrap().contains(command) && !page.ends_with("docs/explain.md"));
+    assert!(!pages.is_empty(), "no page has {command:?}");
+    pages
+}
+
+fn replay(page: &Path, has_node: bool) {
+    let (old, folder) = (fs::read_to_string(page).unwrap(), tempfile::tempdir().unwrap());
     let blocks = old.split("```").map(|block| {
         if let Some((name, _)) = block.strip_prefix("js\n// ").and_then(|code| code.split_once('\n'))
             && !name.contains(' ')
@@ -40,20 +61,19 @@ fn replay(page: &str, has_node: bool) {
         format!("console\n{}", String::from_iter(steps))
     });
     let new = blocks.collect::<Vec<_>>().join("```");
-    assert!(new.contains("```console\n$ loopcheck"), "{page} has no session");
     if std::env::var_os("UPDATE").is_some() {
-        return fs::write(&path, new).unwrap();
+        return fs::write(page, new).unwrap();
     }
-    assert!(new == old, "run `UPDATE=1 cargo test --test transcripts`. {page} should be:\n{new}");
+    assert!(new == old, "run `UPDATE=1 cargo test --test transcripts`. {} should be:\n{new}", page.display());
 }
 
 #[test]
 fn the_docs_show_what_loopcheck_prints() {
-    ["docs/tutorial.md", "docs/explanations.md"].into_iter().for_each(|page| replay(page, false));
+    pages_with("```console\n$ ").iter().for_each(|page| replay(page, false));
 }
 
 #[test]
 #[ignore = "needs Node.js"]
-fn the_tutorial_shows_what_node_prints() {
-    replay("docs/tutorial.md", true);
+fn the_docs_show_what_node_prints() {
+    pages_with("\n$ node ").iter().for_each(|page| replay(page, true));
 }

@@ -18,6 +18,14 @@ pub fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
+/// The project's own files below a folder of its root that have one of these extensions.
+pub fn files_in(folder: &str, extensions: &[&str]) -> Vec<PathBuf> {
+    let is_own = |entry: &walkdir::DirEntry| !["node_modules", "target"].iter().any(|name| entry.file_name() == *name);
+    let entries = walkdir::WalkDir::new(root().join(folder)).sort_by_file_name().into_iter().filter_entry(is_own);
+    let paths = entries.map(|entry| entry.unwrap().into_path());
+    paths.filter(|path| path.extension().is_some_and(|it| extensions.iter().any(|wanted| it == *wanted))).collect()
+}
+
 pub fn loopcheck_in(folder: &Path, arguments: &[&str]) -> Ran {
     loopcheck_under(&[], folder, arguments)
 }
