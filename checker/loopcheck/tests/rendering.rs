@@ -176,6 +176,12 @@ fn a_rule_that_only_some_browsers_read_is_tried_with_and_without() {
 }
 
 #[test]
+fn firefox_may_call_the_observers_before_the_first_animation_callback() {
+    let script = "new IntersectionObserver(() => log('view')).observe(a); requestAnimationFrame(() => log('frame'))";
+    check(&page("", "<p id=a hidden>", script)).has_marked(&["frame view", "view frame [firefox]"]);
+}
+
+#[test]
 fn it_leaves_by_a_scroll() {
     let leaves = |user| check(&format!("{user}\n{}", page("", "<p id=a>a", VIEWS))).outcomes().contains("true false");
     assert!(leaves("// @user scroll") && !leaves(""));

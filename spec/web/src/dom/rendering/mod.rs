@@ -33,7 +33,7 @@ mod timing;
 mod values;
 
 pub(crate) use hearing::{follows_styles, may_declare, may_declare_itself, rule_made, text_changed};
-use loopcheck_event_loop::Engine;
+use loopcheck_event_loop::{Engine, Source};
 use loopcheck_host::manual::RENDER_STEPS;
 use loopcheck_host::turn::{call_back, then};
 use loopcheck_host::work::{Steps, Task};
@@ -53,11 +53,16 @@ use crate::surroundings::conditions::attention;
 
 pub const API: Api = Api::new(install).with_manual(manual::RENDERING);
 
+/// No port gets so high a number.
+const FIRST_FRAME: Source = Source::Channel(1_000_004);
+
 #[derive(Clone, Debug, Default, Hash)]
 struct Frames {
     is_wanted: bool,
     /// Stands for the styles that were last left to wait for the animation callbacks.
     put_off: Option<u64>,
+    /// The observers have had a frame.
+    has_painted: bool,
 }
 
 fn install(vm: &mut Vm) {
@@ -111,18 +116,41 @@ fn reach(vm: &mut Vm, point: Point) -> JsResult<()> {
         _ if !heeds_frames(vm) => Ok(()),
         Point::BeforeFrameCallbacks if moves(vm) && motions::want_frame(vm) => motion_events::send(vm),
         Point::BeforeFrameCallbacks => Ok(()),
-        Point::AfterFrameCallbacks => {
-            host_of(vm).cannot_be_forced("what a frame makes of styles and layout");
-            then(vm, Steps::new(&[], |vm, _| end_frame(vm)));
-            if moves(vm) {
-                changes::apply_all(vm)?;
-            }
-            if is_hidden(vm) { Ok(()) } else { resize::broadcast(vm, 0) }
-        }
+        Point::AfterFrameCallbacks => lay_out(vm),
         Point::EndOfTask => {
             maybe_apply_styles(vm)?;
+            maybe_paint_first(vm);
             ask_for_frame(vm)
         }
+    }
+}
+
+/// The steps of a frame that follow its animation callbacks.
+fn lay_out(vm: &mut Vm) -> JsResult<()> {
+    host_of(vm).cannot_be_forced("what a frame makes of styles and layout");
+    if has_observers(vm) {
+        host_of(vm).state::<Frames>().has_painted = true;
+    }
+    then(vm, Steps::new(&[], |vm, _| end_frame(vm)));
+    if moves(vm) {
+        changes::apply_all(vm)?;
+    }
+    if is_hidden(vm) { Ok(()) } else { resize::broadcast(vm, 0) }
+}
+
+/// Firefox may hold the animation callbacks back from a page's first frame, and call the observers all the same.
+fn maybe_paint_first(vm: &mut Vm) {
+    if !has_observers(vm) || host_of(vm).state::<Frames>().has_painted {
+        return;
+    }
+    host_of(vm).touch_all();
+    let words = |_: &Vm, pick| format!("the first frame {} the animation callbacks", ["runs", "leaves out"][pick]);
+    let has_callbacks = host_of(vm).html_loop().frame_callbacks().next().is_some();
+    if has_callbacks && host_of(vm).follows(Engine::Firefox) && choose(vm, 2, words) == 1 {
+        host_of(vm).state::<Frames>().has_painted = true;
+        let steps = Steps::new(&[], |vm, _| lay_out(vm));
+        let task = Task::new("a frame without animation callbacks", None, &RENDER_STEPS, steps);
+        host_of(vm).queue_task(FIRST_FRAME, task);
     }
 }
 
