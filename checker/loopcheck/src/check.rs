@@ -110,7 +110,7 @@ fn report_on(
     let stated_output = stated
         .map(|stated| report::StatedOutput { at: stated.at.clone(), verdict: judge.stated_output(&stated.lines) });
     let (mut explainer, mut attribution) =
-        (Explainer::new(settings.explained), Attribution::new(directives, settings, &budget.interrupt));
+        (Explainer::new(settings), Attribution::new(directives, settings, &budget.interrupt));
     let Listing { outcomes, is_exact: are_whole, has_doubt } = listing::outcomes(
         &mut explored,
         (settings.list, &budget.interrupt),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{PathBuf, is_separator};
 use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
@@ -68,6 +68,8 @@ pub struct StatedOutput {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
     pub file: String,
+    /// The end of that name, which no other file of the program has. A package's starts with the package.
+    pub label: String,
     pub line: usize,
     pub column: usize,
     pub code: String,
@@ -138,7 +140,17 @@ impl Source {
         let start = self.line_starts[line - 1];
         let code = self.text[start..].chars().take_while(|&character| character != '\n').take(MOST_CODE).collect();
         let column = self.text[start..offset].chars().count() + 1;
-        Place { file: self.name.clone(), line, column, code, package: None }
+        Place { file: self.name.clone(), label: self.label(), line, column, code, package: None }
+    }
+
+    fn label(&self) -> String {
+        let inside = self.name.rsplit_once("node_modules").and_then(|(_, rest)| rest.strip_prefix(is_separator));
+        inside.or(self.name.rsplit(is_separator).next()).unwrap_or_default().into()
+    }
+
+    /// Itself, and the files that it was built from.
+    pub fn with_originals(&self) -> impl Iterator<Item = &Source> {
+        [self].into_iter().chain(self.mapping.iter().flat_map(|it| it.originals.iter().flatten()))
     }
 
     /// The name of the installed package that it is of.

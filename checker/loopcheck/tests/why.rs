@@ -95,11 +95,93 @@ fn a_value_that_is_read_is_traced_to_the_turn_that_left_it() {
 }
 
 #[test]
-fn tasks_that_only_print_share_nothing() {
+fn tasks_that_only_print_share_the_console() {
     let choice =
         decisive("// @claim always 'a' before 'b'\nfetch('/a').then(() => log('a')); setTimeout(() => log('b'), 50)");
     assert_eq!(choice["text"], "the 50 ms timer ran before the response to /a");
-    assert_eq!(choice["shared"], Value::Array(Vec::new()));
+    assert_eq!(deeds(&choice), [r#"the console: prints "b" at line 2"#, r#"the console: prints "a" at line 2"#]);
+}
+
+/// Each use of the first thing that the host keeps, as in `the lock x: asks for it at line 2`.
+fn deeds(choice: &Value) -> Vec<String> {
+    let shared = choice["shared"].as_array().unwrap().iter().find(|it| it["kind"].is_string());
+    let shared = shared.unwrap_or_else(|| panic!("{}", choice["shared"]));
+    let [kind, name] = ["kind", "name"].map(|field| shared[field].as_str().unwrap());
+    let thing = if kind == name { kind.to_owned() } else { format!("{kind} {name}") };
+    let told = |it: &Value| {
+        let line = it["at"].as_str().unwrap().split(':').nth(1).unwrap();
+        format!("{thing}: {} at line {line}", it["deed"].as_str().unwrap())
+    };
+    shared["uses"].as_array().unwrap().iter().map(told).collect()
+}
+
+#[test]
+fn what_the_host_keeps_is_shared_too() {
+    for (program, thing, uses) in [
+        (
+            "// @host node
+            const fs = require('fs'); fs.writeFile('/tmp/a', '', () => {});
+            setTimeout(() => console.assert(fs.existsSync('/tmp/a')), 50);",
+            "the file /tmp/a",
+            ["reads it at line 3", "changes it by fs.writeFile at line 2"],
+        ),
+        (
+            "// @host node
+            const net = require('net'), server = net.createServer(it => { it.end(); server.close() });
+            require('fs').stat('/tmp', () => server.listen(3000));
+            setTimeout(() => net.connect(3000).on('error', () => { console.assert(false); process.exit() }), 50);",
+            "the port 3000",
+            ["connects to it at line 4", "listens on it at line 3"],
+        ),
+        (
+            "fetch('/w').then(() => localStorage.setItem('k', 'v'));
+            fetch('/r').then(() => console.assert(localStorage.getItem('k')));",
+            "the localStorage key k",
+            ["finds nothing there at line 2", r#"sets it to "v" at line 1"#],
+        ),
+        (
+            "const late = Promise.reject(1);
+            setTimeout(() => late.catch(() => {}));",
+            "a rejected promise",
+            ["finds that it has no handler at line 1", "gives it a handler at line 2"],
+        ),
+        (
+            "// @claim eventually 'heard'
+            fetch('/a').then(() => addEventListener('x', () => log('heard')));
+            fetch('/b').then(() => dispatchEvent(new Event('x')));",
+            "the listeners for x",
+            ["fires the event, and finds none at line 3", "adds one at line 2"],
+        ),
+    ] {
+        let report = check(program).json();
+        let choice = &report["findings"].get(0).unwrap_or(&report["claims"][0])["decisive"];
+        assert_eq!(deeds(choice), uses.map(|it| format!("{thing}: {it}")));
+    }
+}
+
+#[test]
+fn a_race_is_found_among_the_turns_that_follow_from_the_two() {
+    let program = "let seat;
+        const sleep = ms => new Promise(resolve => setTimeout(resolve, ms));
+        const book = url => fetch(url).then(() => sleep(20)).then(() => {
+            seat = url;
+        });
+        Promise.all([book('/old'), book('/new')]).then(() => console.assert(seat === '/new'));";
+    assert_eq!(decisive(program)["shared"][0]["indirect"], true);
+    assert_eq!(
+        stories(program)[..2],
+        [r#"seat: turn 4 writes "/new" at line 4"#, r#"seat: turn 5 writes "/old" at line 4"#]
+    );
+}
+
+#[test]
+fn a_claim_on_state_gives_the_values_that_it_read() {
+    let program = "// @claim finally list.includes(3) || state.count + limit > Math.max(size(), 9)
+        const list = [1, 2], state = { count: 4 }, limit = 1, size = () => 7;";
+    let values = &check(program).json()["claims"][0]["values"];
+    let told = values.as_array().unwrap().iter().map(|it| format!("{} = {}", it["name"], it["value"]).replace('"', ""));
+    let expected = ["list = [ 1, 2 ]", "state.count = 4", "limit = 1", "size(…) = 7", "Math.max(…) = 9"];
+    assert_eq!(Vec::from_iter(told), expected);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { launch, loopcheck, report, root, stepTo, visit } from "./tests/support.js";
+import { launch, loopcheck, report, root, visit } from "./tests/support.js";
 
 const RACE = "cases/races/stale-response.js";
 
@@ -18,8 +18,6 @@ writeFileSync(
 
 const browser = await launch();
 await visit(browser, report(RACE), async (page) => {
-  for (let turns = 0; turns < 3; turns++) await page.keyboard.press("Shift+ArrowRight");
-  await stepTo(page, /^Queue the rest of search/);
   await page.screenshot({ path: join(root, "docs/viewer.png"), fullPage: true });
 });
 await browser.close();

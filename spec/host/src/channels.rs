@@ -6,10 +6,13 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use loopcheck_event_loop::Source;
-use loopcheck_script::{JsResult, Parcel, Site, Value, Vm};
+use loopcheck_script::{JsResult, Parcel, Site, Usage, Value, Vm};
 
 use crate::agents::{Effect, LoopId, Mail, Recipient, emit};
 use crate::host_of;
+
+/// The noun of a [`Usage`] whose name is only a number.
+pub const PORT: &str = "a message port";
 
 /// The two ends of a channel differ in the lowest bit. The number is also that of the port's task source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -111,6 +114,10 @@ fn mailbox(vm: &mut Vm, port: PortId) -> Option<&mut Mailbox> {
 
 pub fn post(vm: &mut Vm, to: PortId, message: Value) -> JsResult<()> {
     let letter = Letter { parcel: vm.pack(message)?, at: vm.site(), is_remote: false };
+    vm.note_use(|vm| {
+        let (name, deed) = (to.0.to_string(), "posts a message to it".into());
+        Usage { holder: None, noun: PORT, name, writes: true, deed, at: vm.site() }
+    });
     emit(vm, Effect::Post(to, letter))
 }
 

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use loopcheck_event_loop::node::{self, NodeLoop};
 use loopcheck_event_loop::{EventLoop, Item, Latency, Serial, Settings, Timeline, Turn};
 
-use crate::work::{Callback, JavaScript, Task, cause, cause_in_node};
+use crate::work::{Callback, JavaScript, Microtask, Task, cause, cause_in_node};
 use crate::{Cause, LoopKind, Options};
 
 /// One way for a turn to start.
@@ -122,6 +122,20 @@ impl Loop {
 
     pub fn has_microtasks(&self) -> bool {
         on_either!(self, each => each.microtasks().next().is_some())
+    }
+
+    pub fn microtasks(&self) -> impl Iterator<Item = &Microtask> {
+        let of_html = self.html().into_iter().flat_map(EventLoop::microtasks);
+        of_html.chain(self.node().into_iter().flat_map(NodeLoop::microtasks))
+    }
+
+    /// How many tasks wait for this way of starting a turn, which is pending.
+    pub fn length(&self, start: Start) -> usize {
+        match (self, start) {
+            (Loop::Html(event_loop), Start::Browser(Turn::Queued(source))) => event_loop.queued(source).count().max(1),
+            (Loop::Node(event_loop), Start::Node(node::Turn::Immediate)) => event_loop.immediates().count(),
+            _ => 1,
+        }
     }
 
     pub fn count_microtasks(&self) -> usize {

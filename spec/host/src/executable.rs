@@ -247,6 +247,9 @@ impl Executable {
         realm.host().turn.threads.since_last_turn = state.parts.thread_time.since_last_turn(turn.on, turn);
         realm.host().commons.unknowns.begin_turn();
         realm.host().touch_start(turn);
+        if realm.host().recorder.is_some() {
+            record::begin(&mut realm.vm);
+        }
 
         let result = match (turn.start, realm.host().profile.event_loop) {
             (Start::Browser(start), _) => turn::run(&mut realm.vm, start),
@@ -312,6 +315,17 @@ impl Executable {
                 (objection, _) => return Ok((objection, Transcript { assumptions, ..transcript })),
             }
         }
+    }
+
+    /// What that expression reads in `state`: each variable, property or call, with its value.
+    pub fn operands(&mut self, state: &State, observer: u32, is_final: bool) -> Vec<(String, String)> {
+        let main = &mut self.realms[0];
+        main.vm.set_role(if is_final { Role::Final } else { Role::Watching });
+        main.enter(&mut state.parts.clone(), MAIN);
+        let operands = main.vm.operands(|vm| _ = crate::observe::objection(vm, observer, Vec::new()));
+        main.vm.end_turn();
+        main.host().turn = TurnState::default();
+        operands
     }
 
     /// Whether the main loop holds anything in this state that draws have decided, but for ids.

@@ -44,6 +44,32 @@ pub enum Topic {
     OutOfReach,
 }
 
+impl Topic {
+    /// What it means that a choice has come out so.
+    fn words(self, value: f64) -> Option<String> {
+        let texts: &[&str] = match self {
+            Topic::BodyTakesTask => &["a body is read without a task", "reading a body takes a task"],
+            Topic::BodyOutrunsAbort => &["an abort stops a body", "an abort is too late for a body"],
+            Topic::RequestIsLost => &["an aborted request reaches the server", "an aborted request is lost"],
+            Topic::AbortIsLate => &["the server knows of an abort", "the server learns of an abort only later"],
+            Topic::Dialog => &["the user accepts a dialog", "the user cancels a dialog", "the user types an answer"],
+            Topic::ClockIsQuick => &["reading the clock takes time", "very many readings of the clock take no time"],
+            Topic::Spins => &["loading goes on at once", "loading goes on in a later task"],
+            Topic::BodyFails => &["a body arrives whole", "the connection is lost after the headers"],
+            Topic::CutOff => {
+                &["a transfer gets through though the user is offline", "being offline cuts off a transfer"]
+            }
+            Topic::LoadFails => &["a script loads", "a script fails to load"],
+            Topic::ElementsAtCut => return Some(format!("the parser pauses when the page has {value} elements")),
+            Topic::ChunkLength => return Some(format!("a chunk has {value} bytes")),
+            Topic::IdleTime => return Some(format!("the idle period has {value} ms left")),
+            Topic::Random => return Some(format!("a draw is {value}")),
+            _ => &[],
+        };
+        texts.get(value as usize).map(|&text| text.into())
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Given {
     /// In order, each with how many times in a row it was given.
@@ -52,6 +78,8 @@ pub struct Given {
     pub picks: usize,
     /// In a search: which way each fork went, in words.
     pub forks: Vec<String>,
+    /// What each of the picks that a schedule names means, such as "status 500".
+    pub labels: Vec<String>,
     /// The first thing in the turn that a repro cannot bring about.
     pub unforced: Option<&'static str>,
 }
@@ -70,13 +98,32 @@ impl Host {
                 _ => values.push((topic, value, 1)),
             }
         }
+        self.label(|| topic.words(value).unwrap_or_default());
         value
+    }
+
+    /// Says what the latest choices mean, if that has not been said.
+    pub fn label(&mut self, words: impl FnOnce() -> String) {
+        let Some(labels) = self.recorder.as_mut().map(|recorder| &mut recorder.given().labels) else { return };
+        let unsaid = labels.iter().rposition(|label| !label.is_empty()).map_or(0, |last| last + 1);
+        if unsaid < labels.len() {
+            labels[unsaid..].fill(words());
+        }
+    }
+
+    /// One of these ways, each in words. The first is the most ordinary.
+    pub fn choose_among(&mut self, ways: &[&str]) -> usize {
+        let pick = self.choose(ways.len() as u8);
+        self.label(|| ways[pick].into());
+        pick
     }
 
     /// Says which way a fork has gone.
     pub fn tell(&mut self, words: impl FnOnce() -> String) {
         if let Some(recorder) = &mut self.recorder {
-            recorder.given().forks.push(words());
+            let words = words();
+            recorder.given().forks.push(words.clone());
+            self.label(|| words);
         }
     }
 

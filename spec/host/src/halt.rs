@@ -4,18 +4,40 @@ use loopcheck_event_loop::case;
 use loopcheck_event_loop::manual::{Entry, Mark};
 use loopcheck_script::{Halt, Proof, Site, Vm};
 
-use crate::{Ending, Finding, FindingKind, Host, Stop, host_of};
+use crate::host::World;
+use crate::work::cause_of_tick;
+use crate::{Cause, Ending, Finding, FindingKind, Host, Stop, host_of, view};
 
 /// A turn that is given up is suspected of starving by microtasks if it has run this many.
 const SUSPICIOUS_MICROTASKS: usize = 10_000;
+/// A loop that never ends may have queued a million.
+const MOST_JOBS: usize = 100;
+
+/// All that waits, but for the ticks or the microtasks that keep running.
+fn starved(vm: &Vm, halt: &Halt) -> Vec<Cause> {
+    let host = vm.host::<Host>();
+    let Host { world: World { event_loop, .. }, turn, .. } = &*host;
+    let since = match *halt {
+        Halt::Repeats { since, .. } if event_loop.has_control() => since,
+        Halt::Exhausted { .. } if event_loop.is_among_jobs() && turn.microtasks > SUSPICIOUS_MICROTASKS => {
+            turn.marks - SUSPICIOUS_MICROTASKS
+        }
+        _ => turn.marks,
+    };
+    let waits = |last: Option<usize>| last.is_none_or(|last| last <= since);
+    let ticks = event_loop.node().filter(|_| waits(turn.last_tick)).into_iter().flat_map(|it| it.ticks());
+    let microtasks = waits(turn.last_microtask).then(|| event_loop.microtasks()).into_iter().flatten();
+    let jobs = ticks.map(cause_of_tick).chain(microtasks.map(|it| view::microtask(vm, it)));
+    jobs.take(MOST_JOBS).chain(event_loop.pending().map(|(_, cause)| cause())).collect()
+}
 
 /// Writes into the transcript why the turn did not end.
 pub(crate) fn explain(vm: &mut Vm, halt: Halt) -> Result<(), Stop> {
     let was_cut_short = vm.was_cut_short() || host_of(vm).turn.is_left_open;
     let steering = vm.drift().steering();
     let proof = if let Halt::Repeats { proof, .. } = halt { proof } else { Proof::SameState };
+    let starved = starved(vm, &halt);
     let Host { world, turn, .. } = host_of(vm);
-    let starved = world.event_loop.pending().map(|(_, cause)| cause()).collect();
     let (is_between_jobs, is_among_jobs) = (world.event_loop.has_control(), world.event_loop.is_among_jobs());
     let sites_since = |mark: usize| {
         turn.recent_sites.iter().filter(|(_, last)| *last >= mark).map(|(site, _)| *site).collect::<Vec<Site>>()

@@ -159,8 +159,9 @@ pub(crate) struct TurnState {
     pub apis: ByType,
     /// Node's ticks count too.
     pub microtasks: usize,
-    /// The mark that followed the latest of those.
+    /// The marks that followed the latest tick, and the latest microtask.
     pub last_tick: Option<usize>,
+    pub last_microtask: Option<usize>,
     /// The same for the latest change that woke a mutation observer.
     pub last_mutation: Option<usize>,
 
@@ -287,6 +288,11 @@ impl Host {
         self.turn.is_first
     }
 
+    /// See [`Transcript::heard`].
+    pub fn heard_events(&mut self) -> Option<&mut Vec<String>> {
+        self.turn.transcript.heard.as_mut()
+    }
+
     pub fn lines_of_turn(&self) -> usize {
         self.turn.transcript.lines.len()
     }
@@ -339,6 +345,9 @@ impl Host {
     pub fn choose(&mut self, count: u8) -> usize {
         let pick = self.fork(count);
         self.turn.transcript.named_picks.extend((count > 1).then_some(pick as u8));
+        if let Some(recorder) = self.recorder.as_mut().filter(|_| count > 1) {
+            recorder.given().labels.push(String::new());
+        }
         pick
     }
 
@@ -503,7 +512,8 @@ impl loopcheck_script::Host for Host {
     }
 
     fn collects(&mut self) -> bool {
-        self.is_version_2() && self.choose(2) == 1
+        self.is_version_2()
+            && self.choose_among(&["an unreachable object is kept", "an unreachable object is collected"]) == 1
     }
 
     fn is_serializable(&self, class: &str) -> bool {

@@ -171,7 +171,8 @@ impl Host {
     pub fn apply_in_html(&mut self, rule: Rule<JavaScript>) {
         self.settle_departures(&rule);
         if let Some(recorder) = &mut self.recorder {
-            recorder.note(self.world.event_loop.expect_html(), &rule);
+            let event_loop = &self.world.event_loop;
+            recorder.asked_for(event_loop, |recorder| event_loop.html().iter().for_each(|it| recorder.note(it, &rule)));
         }
         if self.watch.is_some() {
             self.touch_by_html(&rule);
@@ -212,10 +213,13 @@ impl Host {
         if self.watch.is_some() {
             self.touch_by_node(&rule);
         }
-        let event_loop = self.world.event_loop.expect_node();
         if let Some(recorder) = &mut self.recorder {
-            record::node::note(recorder, event_loop, &rule);
+            let event_loop = &self.world.event_loop;
+            recorder.asked_for(event_loop, |recorder| {
+                event_loop.node().iter().for_each(|it| record::node::note(recorder, it, &rule))
+            });
         }
+        let event_loop = self.world.event_loop.expect_node();
         event_loop.apply(rule, &mut |_| {}).expect("the host takes only steps that the loop allows");
     }
 }

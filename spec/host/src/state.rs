@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use loopcheck_event_loop::{EventLoop, SharedTime, Source, ThreadTime, Turn as InBrowser};
-use loopcheck_script::{Site, Snapshot};
+use loopcheck_script::{Ref, Site, Snapshot};
 
 use crate::agents::{Commons, LoopId, MAIN, OUTBOX, Seat, TERMINATION};
 use crate::event_loop::Loop;
@@ -136,6 +136,17 @@ impl State {
             let own = each.world.event_loop.pending().map(|(start, _)| start);
             each.has_rest().then_some(REST).into_iter().chain(own).map(move |start| Turn { on, start })
         })
+    }
+
+    /// The same, with a queue's turn once for each of its tasks.
+    pub fn waiting(&self) -> impl Iterator<Item = Turn> {
+        let length = |turn: Turn| self.parts.loops[&turn.on].world.event_loop.length(turn.start);
+        self.pending().flat_map(move |turn| std::iter::repeat_n(turn, length(turn)))
+    }
+
+    /// Whether an agent has this cell besides the base.
+    pub fn has_cell(&self, on: LoopId, cell: Ref) -> bool {
+        self.parts.loops.get(&on).is_some_and(|each| each.heap.has(cell))
     }
 
     /// Whether fairness owes nothing to this pending turn for now: no idle period can start behind a queued task.

@@ -34,6 +34,8 @@ pub struct Transcript {
     pub drawn_in: Vec<Site>,
     /// The user's places that it has given for a package's code, each with a source of that package.
     pub packages: BTreeMap<Site, u32>,
+    /// In a turn of the user's: the types of the events that had a listener.
+    pub heard: Option<Vec<String>>,
     pub(crate) notes: Vec<crate::unknown::Note>,
     pub assumptions: BTreeSet<Assumption>,
     /// What APIs have to tell whoever runs the program. A search does not look at it.

@@ -27,6 +27,7 @@ pub fn then_perform(vm: &mut Vm, algorithm: impl Algorithm) {
 
 /// Runs a turn of HTML's loop to its end. It returns no exception, only a halt.
 pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
+    host_of(vm).turn.transcript.heard = (turn.source() == Source::UserInteraction).then(Vec::new);
     if let Some(rule) = turn.arrival() {
         advance_by_any(vm, rule);
     }
@@ -127,6 +128,7 @@ fn leave_script(vm: &mut Vm) {
 pub fn run_script<T>(vm: &mut Vm, script: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<Option<(Value, Site)>> {
     // `node-no-listener-checkpoint`: only that loop's own callbacks are followed by a drain.
     if let Loop::Node(_) = host_of(vm).world.event_loop {
+        vm.show_onlooker();
         return Ok(caught(script(vm))?.err().map(|exception| (exception, errors::thrown_at(vm, exception))));
     }
     enter_script(vm);
@@ -203,7 +205,10 @@ fn take_step(vm: &mut Vm, step: Step) -> JsResult<()> {
         Step::Report { exception, at } => (host_of(vm).hooks.report_exception)(vm, exception, at, Reporting::InTask),
         Step::Task(task) => perform(vm, Work::Task(task)),
         Step::Other(steps) => steps.take(vm),
-        Step::NotifyRejected(rejection) => (host_of(vm).hooks.notify_rejected)(vm, rejection),
+        Step::NotifyRejected(rejection) => {
+            vm.note_rejection(rejection.promise, false, rejection.at);
+            (host_of(vm).hooks.notify_rejected)(vm, rejection)
+        }
     }
 }
 
@@ -221,6 +226,8 @@ pub fn begin_microtask(vm: &mut Vm, microtask: &Microtask) -> JsResult<()> {
         Microtask::Later(..) => None,
     };
     note_microtask(vm, site);
+    let turn = &mut host_of(vm).turn;
+    turn.last_microtask = Some(turn.marks);
     Ok(())
 }
 

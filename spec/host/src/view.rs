@@ -1,11 +1,11 @@
 //! The whole state at one moment, in a reader's words.
 
 use loopcheck_event_loop::{EventLoop, Item, Turn, node};
-use loopcheck_script::{Clause, Named, Vm, Waiting};
+use loopcheck_script::{Author, Clause, Named, Vm, Waiting};
 
+use crate::Cause;
 use crate::event_loop::Loop;
 use crate::work::{JavaScript, Microtask, cause, cause_in_node, cause_of_tick};
-use crate::{Cause, Host};
 
 /// A view is taken at every step, so it must not grow with the queues.
 const MOST_ITEMS: usize = 12;
@@ -35,6 +35,16 @@ pub(crate) fn shown<T, U>(mut all: impl Iterator<Item = T>, describe: impl FnMut
     Shown { items: all.by_ref().take(MOST_ITEMS).map(describe).collect(), more: all.count() }
 }
 
+/// Whose code it will run, and the user's place for which a package has queued it.
+pub(crate) fn author(vm: &Vm, microtask: &Microtask) -> (Option<Author>, Option<loopcheck_script::Site>) {
+    match *microtask {
+        Microtask::Job(ref job) => vm.job_author(job),
+        Microtask::Callback(function) => (vm.author_of(function), None),
+        Microtask::InContext(function, _, client) => (vm.author_of(function), client),
+        Microtask::Later(..) => (None, None),
+    }
+}
+
 pub(crate) fn microtask(vm: &Vm, microtask: &Microtask) -> Cause {
     let (clause, function) = match microtask {
         Microtask::Job(job) => {
@@ -54,15 +64,33 @@ pub(crate) fn microtask(vm: &Vm, microtask: &Microtask) -> Cause {
         (None, Some(name)) => format!("the callback {name}"),
         (None, None) => "a built-in callback".into(),
     };
-    Cause { what, at: function.map(|function| function.at) }
+    let at = function.map(|function| function.at);
+    match author(vm, microtask) {
+        (Some(Author::Package(_)), client) => Cause { what: format!("{what} of a package"), at: client.or(at) },
+        _ => Cause { what, at },
+    }
+}
+
+/// The user's own. One that waits for another by way of a package's stands just above it.
+fn suspended(vm: &Vm) -> impl Iterator<Item = Waiting> {
+    let mut above = Vec::new();
+    vm.await_tree().into_iter().filter_map(move |waiting| {
+        above.retain(|&depth| depth < waiting.depth);
+        let depth = above.len();
+        above.extend(waiting.is_users.then_some(waiting.depth));
+        waiting.is_users.then_some(Waiting { depth, ..waiting })
+    })
 }
 
 /// `running` is what lies beneath JavaScript's frames.
-pub(crate) fn view(vm: &Vm, running: impl Iterator<Item = Cause>) -> View {
-    let frames = vm.backtrace().map(|Named { name, at }| Cause { what: name, at: Some(at) });
+pub(crate) fn view(vm: &Vm, event_loop: &Loop, running: impl Iterator<Item = Cause>) -> View {
+    // One frame stands for all those of packages that follow it.
+    let mut was_users = true;
+    let frames = vm.backtrace().filter(|it| std::mem::replace(&mut was_users, vm.is_users(it.at)) || was_users);
+    let frames = frames.map(|Named { name, at }| Cause { what: name, at: Some(at) });
     let stack = shown(running.chain(frames), |frame| frame);
-    let suspended = shown(vm.await_tree().into_iter(), |waiting| waiting);
-    match &vm.host::<Host>().world.event_loop {
+    let suspended = shown(suspended(vm), |waiting| waiting);
+    match event_loop {
         Loop::Html(event_loop) => show_html(vm, event_loop, stack, suspended),
         Loop::Node(event_loop) => show_node(vm, event_loop, stack, suspended),
     }

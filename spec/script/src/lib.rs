@@ -38,7 +38,7 @@ pub use heap::{
     CellTouch, Countdown, Division, Flat, Footprint, HeapComponent, Holder, Mode, Part, Role, Snapshot, Standing,
     Touches, Tracer, WEAK_REF_TO_FROZEN,
 };
-pub use interpret::{Access, Allowance, Errand, Named, OwnNumbers, Reach, STACK_BYTES};
+pub use interpret::{Access, Allowance, Author, Errand, Named, OwnNumbers, Reach, STACK_BYTES, Usage};
 pub use jobs::{Clause, Job, PromiseState, Waiting};
 pub use modules::{DynamicImport, LoadFault, Loader, ModuleRequest, Specifier, Via};
 pub use object::{Attributes, Descriptor, Legacy};

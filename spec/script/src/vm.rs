@@ -157,6 +157,8 @@ pub struct Vm {
     /// The arrays whose `join` is running. It is empty between callbacks.
     pub(crate) joining: Vec<Ref>,
     pub(crate) log: Option<Box<Log>>,
+    /// It is called after each built-in and each new job, and may only look.
+    pub onlooker: Option<fn(&mut Vm)>,
     pub(crate) weak_refs: WeakRefs,
     pub(crate) memos: Memos,
     ids_leaked: std::cell::Cell<bool>,
@@ -186,6 +188,7 @@ impl Vm {
             patterns: PatternCache::default(),
             joining: Vec::new(),
             log: None,
+            onlooker: None,
             weak_refs: WeakRefs::default(),
             memos: Memos::default(),
             ids_leaked: false.into(),

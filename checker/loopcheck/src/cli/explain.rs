@@ -39,10 +39,10 @@ pub struct ExplainArguments {
     runner: Option<Runner>,
     #[command(flatten)]
     model: ModelArguments,
-    /// Show routine steps too, and fold nothing in the first 50,000
+    /// Show routine steps and those of packages too, and fold nothing in the first 50,000
     #[arg(long)]
     all: bool,
-    /// Print one JSON object, with the whole state at each step that moves control or prints
+    /// Print one JSON object, with the whole state at each step
     #[arg(long)]
     json: bool,
     /// Give up on the search for an outcome, or on the run, after this long

@@ -23,9 +23,9 @@ use crate::output::{Output, SCHEMA};
 use crate::problem::Problem;
 use crate::report::Status;
 use crate::suite::{
-    Bench, FileLine, Leg, Runner, Selection, Summary, TestFile, TestSchedule, Tested, failing, find_tests, junit,
+    Bench, FileLine, Leg, Runner, Selection, Summary, TestFile, TestSchedule, Tested, find_tests, junit,
 };
-use crate::viewer::{Subject, page, survey_test};
+use crate::viewer::{TIME_TO_EXPLAIN, page, survey_tests};
 
 /// In milliseconds.
 const LATENCY: u32 = 100;
@@ -50,7 +50,7 @@ pub struct TestArguments {
     /// Also write a JUnit report to this file
     #[arg(long, value_name = "OUT")]
     junit: Option<PathBuf>,
-    /// Also write a page that steps through the first test that the report shows failing
+    /// Also write a page that lists the tests, and steps through those that can fail
     #[arg(long, value_name = "OUT")]
     html: Option<PathBuf>,
     /// Exit with status 0, and not 3, if the worst verdict is `unknown`
@@ -89,6 +89,7 @@ pub fn test_all(arguments: &TestArguments) -> Result<Status, Problem> {
         max_time: arguments.max_time,
         max_memory: within_system_caps(arguments.max_memory),
         control: cancelled_by_ctrl_c(),
+        time_to_explain: if arguments.html.is_some() { TIME_TO_EXPLAIN } else { Settings::default().time_to_explain },
         ..Settings::default()
     };
     let paths = if arguments.paths.is_empty() { vec![".".into()] } else { arguments.paths.clone() };
@@ -123,7 +124,10 @@ pub fn test_all(arguments: &TestArguments) -> Result<Status, Problem> {
         let inputs: Vec<_> = files.iter().map(|file| PathBuf::from(&file.name)).collect();
         output.write(&junit(&all, arguments.allow_undecided)?, &inputs)?;
     }
-    page.map_or(Ok(()), |page| write_page(&page, (&files, &all), &settings))?;
+    if let Some(page) = page {
+        let (data, inputs) = survey_tests(&files, &all, &settings)?;
+        page.write(&page::report(&data), &inputs)?;
+    }
     let worst = all.iter().map(Tested::status).max().unwrap_or(Status::Passes);
     if all.len() < files.len() {
         _ = writeln!(
@@ -136,24 +140,6 @@ pub fn test_all(arguments: &TestArguments) -> Result<Status, Problem> {
     }
     let is_allowed = arguments.allow_undecided && !settings.control.is_cancelled.load(Ordering::Relaxed);
     Ok(if worst == Status::Undecided && is_allowed { Status::Passes } else { worst })
-}
-
-/// The results are in the order of the files.
-fn write_page(page: &Output, (files, all): (&[TestFile], &[Tested]), settings: &Settings) -> Result<(), Problem> {
-    let first = failing(all).into_iter().find_map(|(tested, test)| {
-        let (file, _) = files.iter().zip(all).find(|(_, other)| std::ptr::eq(*other, tested))?;
-        Some((file, tested.report.as_ref().ok()?, test, test.witness.as_ref()?))
-    });
-    let Some((file, report, test, witness)) = first else {
-        _ = writeln!(anstream::stderr(), "note: no test has a run that fails it, so no page was written");
-        return Ok(());
-    };
-    let schedule: TestSchedule = witness.schedule.parse().map_err(Problem::new)?;
-    let (mut program, _) = schedule.open(file, settings)?;
-    let source = crate::paths::real(&file.name).ok().and_then(|real| program.source_of(&real));
-    let subject = Subject { source: source.unwrap_or_default(), prefix: schedule.prefix() };
-    let data = survey_test(&mut program, &subject, (report, test), settings)?;
-    page.write(&page::report(&data), &program.paths())
 }
 
 /// Tests files side by side, and hands over the results in order.

@@ -10,11 +10,12 @@ use loopcheck_host::Turn;
 use super::names::names;
 use super::needs::Needs;
 use super::picks::contrast;
+use super::race::Race;
 use super::reasons::{Decision, Decisive};
-use super::shared::shared;
+use super::shared::Meetings;
 use super::test::Test;
 use super::trial::{Guide, Kind, Sandbox, Transition, Trial, kind};
-use super::witness::task;
+use super::witness::{Task, heard, task, which};
 use crate::load::Program;
 
 const MOST_RIVALS: usize = 6;
@@ -60,17 +61,28 @@ impl Fault {
 
     pub fn by_one_change(&self, sandbox: &mut Sandbox, program: &Program) -> Option<Decisive> {
         let (prefixes, share) = (self.prefixes(sandbox)?, sandbox.turns_left / 4);
-        let near = sandbox
-            .within(2 * share, |sandbox| self.by_order(sandbox, &prefixes))
+        // A package's own timers are many and dear, and seldom what races.
+        let (own, foreign): (Vec<_>, Vec<_>) =
+            (0..prefixes.len()).rev().partition(|&it| !self.is_packages(it, program));
+        let near = ([own, foreign].iter())
+            .find_map(|places| sandbox.within(2 * share, |sandbox| self.by_order(sandbox, &prefixes, places)))
             .or_else(|| sandbox.within(share, |sandbox| self.by_pick(sandbox, &prefixes)))?;
         self.describe(sandbox, &near, program)
+    }
+
+    /// Whether a package has asked for this step's task.
+    fn is_packages(&self, index: usize, program: &Program) -> bool {
+        self.failing[index].cause.at.is_some_and(|at| {
+            let mut earlier = self.failing[..index].iter().map(|step| &step.taken.transcript.packages);
+            program.package(at.source).is_some() || earlier.any(|packages| packages.contains_key(&at))
+        })
     }
 
     fn guide(&self, from: usize) -> Guide<'_> {
         Guide(self.failing[from..].iter().collect())
     }
 
-    fn by_order(&self, sandbox: &mut Sandbox, prefixes: &[Trial]) -> Option<Near> {
+    fn by_order(&self, sandbox: &mut Sandbox, prefixes: &[Trial], places: &[usize]) -> Option<Near> {
         sandbox.dead_ends.extend(prefixes.iter().map(|prefix| (prefix.state.identity, prefix.progress)));
         let delay = |index: usize| Delay {
             late: &self.failing[index],
@@ -81,7 +93,7 @@ impl Fault {
             let ranked = self.guide(index).rank(&prefixes[index].state).into_iter();
             ranked.filter(|&(turn, _)| turn != self.failing[index].turn).collect::<Vec<_>>()
         };
-        let mut places: Vec<_> = (0..prefixes.len()).rev().map(|it| (it, Some(delay(it)), None::<Vec<_>>)).collect();
+        let mut places: Vec<_> = places.iter().map(|&it| (it, Some(delay(it)), None::<Vec<_>>)).collect();
         let mut distance = 0;
         while !places.is_empty() && sandbox.turns_left > 0 {
             for (index, delay, known) in &mut places {
@@ -175,26 +187,30 @@ impl Fault {
 
     fn describe(&self, sandbox: &mut Sandbox, near: &Near, program: &Program) -> Option<Decisive> {
         let index = self.parting(&near.passing)?;
-        let (first, mut second) = (&self.failing[index], &near.passing.steps[near.decisive]);
-        let (mut only_change, mut met) = (near.is_only_change, Vec::new());
-        let is_pick = near.decisive == index && first.turn == second.turn;
+        let mut race = Race::new([&self.failing, &near.passing.steps], (index, near.decisive), program);
+        let (first, overtaking) = (&self.failing[index], &near.passing.steps[near.decisive]);
+        let (is_pick, mut meetings) = (near.decisive == index && first.turn == overtaking.turn, Meetings::default());
+        // A task of another loop is overtaken only for what follows from it, so one that it meets says more.
+        let rivals = if first.turn.on == overtaking.turn.on { usize::from(!is_pick) } else { MOST_RIVALS };
+        for rival in (index..=near.decisive).rev().take(rivals) {
+            race.second = rival;
+            meetings = race.of_the_two(sandbox);
+            if !meetings.is_empty() {
+                break;
+            }
+            race.second = near.decisive;
+        }
+        let (second, only_change) =
+            (&near.passing.steps[race.second], near.is_only_change && race.second == near.decisive);
+        let ([[_, second_turn], passing_turns], origins) = (race.turns(), race.origins());
+        let named = |step: &Transition, origin: Option<_>| {
+            let origin = origin.filter(|_| first.cause == second.cause && !is_pick).map(which);
+            Task { which: heard(&step.cause, &step.taken.transcript).or(origin), ..task(program, &step.cause) }
+        };
         let text = if is_pick {
             let [failing, passing] = contrast(sandbox, first, [&first.picks(), &second.picks()])?;
             format!("{failing}; it passes if {passing}")
         } else {
-            // A task of another loop is overtaken only for what follows from it, so one that it meets says more.
-            let mut ahead = near.passing.steps[index..=near.decisive]
-                .iter()
-                .rev()
-                .take(if first.turn.on == second.turn.on { 1 } else { MOST_RIVALS });
-            let meeting = |rival| {
-                Some((rival, shared(sandbox, &self.failing[..index], [first, rival], program)))
-                    .filter(|it| !it.1.is_empty())
-            };
-            if let Some((rival, shared)) = ahead.find_map(meeting) {
-                only_change &= std::ptr::eq(rival, second);
-                (second, met) = (rival, shared);
-            }
             let has_run = self.failing[index + 1..].iter().any(|step| step.is_like(second.turn, &second.cause));
             in_words(first, second, has_run, program)
         };
@@ -203,11 +219,13 @@ impl Fault {
         let decision = Decision {
             text,
             turn: index + 1,
-            first: task(program, &first.cause),
-            second: (!is_pick).then(|| task(program, &second.cause)),
+            first: named(first, origins[0]),
+            second: (!is_pick).then(|| named(second, origins[1])),
+            second_turn: second_turn.filter(|_| !is_pick),
+            passing_turns,
             only_change,
             given: Needs::default().of_picks(&others, sandbox).unwrap_or_default(),
-            shared: met,
+            shared: race.shared(sandbox, meetings, &self.test),
             passing: sandbox.witness(&near.passing, program)?,
         };
         Some(if is_pick { Decisive::Pick(decision) } else { Decisive::Order(decision) })

@@ -12,7 +12,7 @@ use super::reasons::{Basis, Decisive};
 use super::test::Test;
 use super::trial::{self, Sandbox, Transition, all_steps, steps};
 use super::{inside, shrink};
-use crate::explore::{Explored, MOST_EXPLAINED_TURNS};
+use crate::explore::{Explored, MOST_EXPLAINED_TURNS, Settings};
 use crate::judge::{Judgement, Verdict};
 use crate::load::{Program, Property};
 use crate::replay::ConcreteRun;
@@ -31,8 +31,6 @@ const TURNS_FOR_NEEDS: usize = 30_000;
 const TURNS_FOR_PLAINER: usize = 100;
 const EDGES_FOR_A_TURN: usize = 30;
 const CACHED_EDGES_FOR_A_TURN: usize = 10_000;
-/// The limits that count are on turns and work, so that a report does not depend on the machine's speed.
-const LAST_RESORT: Duration = Duration::from_secs(1);
 
 /// What is left of one report's budget.
 pub struct Explainer {
@@ -51,13 +49,12 @@ fn printed(steps: &[Transition]) -> Option<Test> {
 }
 
 impl Explainer {
-    /// `outcomes` is as [`Settings::explained`](crate::explore::Settings::explained).
-    pub fn new(outcomes: Option<usize>) -> Self {
+    pub fn new(&Settings { explained: outcomes, time_to_explain, .. }: &Settings) -> Self {
         Explainer {
             outcomes_left: outcomes.unwrap_or(0),
             verdicts_left: outcomes.map_or(0, |_| MOST_EXPLAINED),
             turns_left: TURNS_FOR_NEEDS,
-            time_left: LAST_RESORT,
+            time_left: time_to_explain,
             needs: None,
         }
     }

@@ -47,6 +47,12 @@ pub struct Decision {
     pub first: Task,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub second: Option<Task>,
+    /// Where the failing run has that second task, if it gets so far.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub second_turn: Option<usize>,
+    /// Where the passing run has the two.
+    #[serde(skip)]
+    pub passing_turns: [Option<usize>; 2],
     /// No other choice had to be changed.
     pub only_change: bool,
     /// The failing run's other choices inside turns, where they are not the first.
@@ -55,10 +61,16 @@ pub struct Decision {
     pub passing: Witness,
 }
 
-/// A variable, a property or an object that both tasks use, and at least one changes.
+/// A variable, an object or something that the host keeps, which both tasks use and at least one changes.
 #[derive(Debug, Serialize)]
 pub struct Shared {
     pub name: String,
+    /// What sort of thing the host keeps under that name, as in "the file".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
+    /// It is other turns that meet there, whose order follows from that of the two.
+    #[serde(rename = "indirect", skip_serializing_if = "std::ops::Not::not")]
+    pub is_indirect: bool,
     /// They meet there only if the second goes first.
     pub in_passing_order: bool,
     pub uses: Vec<Use>,
@@ -67,7 +79,19 @@ pub struct Shared {
 #[derive(Debug, Serialize)]
 pub struct Use {
     pub by: User,
+    /// Its number in the failing run, if that gets so far.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn: Option<usize>,
+    /// It is by a task that follows from the second, and that only the passing run has.
+    #[serde(rename = "later", skip_serializing_if = "std::ops::Not::not")]
+    pub is_later: bool,
     pub at: Place,
+    /// Where the user's code in another file calls or awaits that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caller: Option<Place>,
+    /// What it does with something that the host keeps.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deed: Option<String>,
     pub writes: bool,
     /// What it reads or writes, if that is a short primitive.
     pub value: Option<String>,
@@ -81,7 +105,7 @@ pub struct Use {
 pub enum User {
     First,
     Second,
-    /// The earlier one that left what is read.
+    /// Another turn of the failing run.
     #[serde(untagged)]
     Turn(usize),
 }

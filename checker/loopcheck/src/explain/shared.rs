@@ -1,23 +1,53 @@
-//! What two racing tasks share: the things that both use and at least one changes, each with its story. They are the
+//! What two turns share: the things that both use and at least one changes, each with its story. They are the
 //! conflicting accesses of a race.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use loopcheck_host::State;
-use loopcheck_script::{Access, Reach};
+use loopcheck_host::channels::PORT;
+use loopcheck_script::{Access, Reach, Ref, Site};
 
 use super::reasons::{Shared, Use, User};
-use super::trial::{Sandbox, Transition};
 use crate::load::Program;
+use crate::source::Place;
 
 const MOST_SHARED: usize = 3;
 const MOST_USES: usize = 8;
-/// So far back is the write looked for whose value a task reads.
-const MOST_EARLIER: usize = 12;
+/// To tell whether a cell is the same in two turns takes a scan of each state between them.
+const MOST_DOUBTS: usize = 12;
 
-/// One order of the two tasks, and what each uses then.
-type Order = [(User, Vec<Access>); 2];
+/// A turn, as a story names it.
+#[derive(Clone)]
+pub struct Actor {
+    pub by: User,
+    pub turn: Option<usize>,
+    pub is_later: bool,
+    /// Of its task. It stands for that of what the host does by itself.
+    pub place: Option<Place>,
+}
+
+/// One order of two turns, and what each uses then.
+pub type Order<'a> = [(Actor, &'a [Access]); 2];
+
+/// How an order is to be told.
+#[derive(Clone, Copy, Default)]
+pub struct Telling {
+    pub in_passing_order: bool,
+    pub is_indirect: bool,
+    /// The turns were taken in a state that the failing run does not have.
+    pub lacks_values: bool,
+}
+
+/// What has been found so far, the most telling first.
+#[derive(Default)]
+pub struct Meetings {
+    shown: Vec<(Shared, Terms, (Ref, Reach))>,
+}
+
+/// The longer of two paths, if one is in the other.
+fn inner<'a>(one: &'a str, other: &'a str) -> Option<&'a str> {
+    let (outer, inner) = if one.len() < other.len() { (one, other) } else { (other, one) };
+    inner.strip_prefix(outer).filter(|rest| outer.starts_with('/') && rest.starts_with('/')).map(|_| inner)
+}
 
 /// The name of what the two meet at, if they do.
 fn conflict<'a>(one: &'a Access, other: &'a Access) -> Option<&'a str> {
@@ -27,6 +57,11 @@ fn conflict<'a>(one: &'a Access, other: &'a Access) -> Option<&'a str> {
     }
     let (writer, rest) = if one.writes { (one, other) } else { (other, one) };
     let names = match (&writer.reach, &rest.reach) {
+        (Reach::Kept { name, .. }, same) if *same == writer.reach => return Some(name),
+        (Reach::Kept { noun, name, .. }, Reach::Kept { noun: same, name: other, .. }) if noun == same => {
+            return inner(name, other);
+        }
+        (Reach::Kept { .. }, _) | (_, Reach::Kept { .. }) => return None,
         (_, Reach::Inside) => [writer, writer],
         (Reach::Inside, _) => [writer, rest],
         // A declaration has no name of its own, and a read always has.
@@ -52,6 +87,9 @@ fn in_terms<'a>(name: &'a str, pair @ [one, other]: [&'a Access; 2]) -> (Terms, 
     let writer = if one.writes { one } else { other };
     let errand = writer.errand.as_ref().or(one.errand.as_ref()).or(other.errand.as_ref());
     match (one.errand.as_ref().zip(other.errand.as_ref()), errand, &writer.part) {
+        _ if writer.deed.is_some() => {
+            (if writer.package.is_none() || writer.is_common() { Terms::Own } else { Terms::Document }, name)
+        }
         _ if let Some(own) = pair.iter().find(|it| it.package.is_none()) => {
             (Terms::Own, if other.package.or(one.package).is_some() && !own.name.is_empty() { &own.name } else { name })
         }
@@ -65,9 +103,9 @@ fn in_terms<'a>(name: &'a str, pair @ [one, other]: [&'a Access; 2]) -> (Terms, 
 }
 
 /// The pairs that conflict, each with its name. Those in the user's terms come first, and then those that are known exactly.
-fn conflicts(order: &Order) -> Vec<((Terms, &str), [&Access; 2])> {
+fn conflicts<'a>(order: &Order<'a>) -> Vec<((Terms, &'a str), [&'a Access; 2])> {
     let mut by_cell = HashMap::<_, Vec<&Access>>::new();
-    for access in &order[1].1 {
+    for access in order[1].1 {
         let known = by_cell.entry(access.cell).or_default();
         if !known.iter().any(|it| (&it.reach, it.writes, &it.errand) == (&access.reach, access.writes, &access.errand))
         {
@@ -85,32 +123,43 @@ fn is_vague(pair: [&Access; 2]) -> bool {
     pair.iter().any(|access| access.reach == Reach::Inside)
 }
 
-fn used(by: User, access: &Access, program: &Program) -> Use {
-    Use {
-        by,
-        at: program.place_with_package(access.at, access.package),
+pub fn used(actor: &Actor, access: &Access, program: &Program) -> Option<Use> {
+    let at = match access.at == Site::default() && access.deed.is_some() {
+        true => actor.place.clone()?,
+        false => program.place_with_package(access.at, access.package),
+    };
+    Some(Use {
+        by: actor.by,
+        turn: actor.turn,
+        is_later: actor.is_later,
+        caller: access
+            .caller
+            .map(|site| program.place(site))
+            .filter(|caller| caller.file != at.file && at.package.is_none()),
+        at,
+        deed: access.deed.clone(),
         writes: access.writes,
         value: access.value.clone(),
         calls: false,
-    }
+    })
 }
 
 /// The same for what the user's code was doing, in a story about the errand that has this name.
 fn errand_story(order: &Order, pair: [&Access; 2], name: &str, program: &Program) -> Vec<Use> {
-    let told = |((by, _), access): (&(User, _), &Access)| {
+    let told = |((actor, _), access): (&(Actor, _), &Access)| {
         let errand = access.errand.as_deref().filter(|it| it.name == name);
         let (value, calls) = (errand.and_then(|it| it.value.clone()), errand.is_some_and(|it| it.is_call));
         let writes = access.writes || !calls && value.is_some();
-        Use { value, calls, writes, ..used(*by, access, program) }
+        Some(Use { value, calls, writes, ..used(actor, access, program)? })
     };
-    order.iter().zip(pair).map(told).collect()
+    order.iter().zip(pair).filter_map(told).collect()
 }
 
 /// What the two tasks do with the thing at which this pair meets, without the reads that say nothing new.
 fn story(order: &Order, pair: [&Access; 2], program: &Program) -> Vec<Use> {
     let is_of_it = |access: &Access| access.cell == pair[0].cell && pair.iter().any(|it| it.reach == access.reach);
     let mut uses = Vec::new();
-    for (by, accesses) in order {
+    for (actor, accesses) in order {
         let mut own = Vec::<Use>::new();
         // A host's setter may reach its write through other cells, and the other task may have written any of them.
         let is_one_setter = |a: &Access, b: &Access| {
@@ -119,7 +168,7 @@ fn story(order: &Order, pair: [&Access; 2], program: &Program) -> Vec<Use> {
         let steps = accesses.chunk_by(is_one_setter).filter(|step| step.iter().any(is_of_it));
         for next in steps
             .take(10 * MOST_USES)
-            .map(|step| used(*by, step.iter().find(|it| it.writes).unwrap_or(&step[0]), program))
+            .filter_map(|step| used(actor, step.iter().find(|it| it.writes).unwrap_or(&step[0]), program))
         {
             let is_beside = |last: &Use| (&last.at.file, last.at.line) == (&next.at.file, next.at.line);
             match own.last_mut() {
@@ -135,60 +184,28 @@ fn story(order: &Order, pair: [&Access; 2], program: &Program) -> Vec<Use> {
     uses
 }
 
-/// The turns that led to the race, and what each has used, as far as that has been asked.
-struct Past<'a> {
-    steps: &'a [Transition],
-    accesses: HashMap<usize, Vec<Access>>,
-}
-
-impl Past<'_> {
-    /// The write that left what was read. Cells are used again once they are garbage, so the values must agree.
-    fn source(&mut self, sandbox: &mut Sandbox, read: &Access, reader: &Transition, program: &Program) -> Option<Use> {
-        read.value.as_ref()?;
-        let steps = self.steps.iter().enumerate().skip(1).rev().take(MOST_EARLIER);
-        for (index, step) in steps.filter(|(_, step)| step.turn.on == reader.turn.on) {
-            let accesses =
-                self.accesses.entry(index).or_insert_with(|| sandbox.accesses(&step.before, step).unwrap_or_default());
-            if let Some(write) =
-                accesses.iter().rfind(|it| it.writes && (it.cell, &it.reach) == (read.cell, &read.reach))
-            {
-                return (write.value == read.value).then(|| used(User::Turn(index + 1), write, program));
-            }
-        }
-        None
+impl Meetings {
+    pub fn is_empty(&self) -> bool {
+        self.shown.is_empty()
     }
-}
 
-/// What the two would use if they ran in this order. If the one cancels the other, that is asked on its own.
-fn order(sandbox: &mut Sandbox, state: &Arc<State>, [one, other]: [(User, &Transition); 2]) -> Option<Order> {
-    let early = sandbox.accesses(state, one.1)?;
-    let between = sandbox.take(state, one.1.turn, &one.1.picks())?.taken.next;
-    let late = between.and_then(|between| sandbox.accesses(&between, other.1)).or_else(|| {
-        let alone = sandbox.accesses(state, other.1)?.into_iter();
-        Some(alone.map(|access| Access { value: access.value.filter(|_| access.writes), ..access }).collect())
-    });
-    Some([(one.0, early), (other.0, late?)])
-}
-
-/// `past` is the failing run up to `first`, and `second` is a step of the passing run that goes ahead of that.
-pub fn shared(
-    sandbox: &mut Sandbox,
-    past: &[Transition],
-    [first, second]: [&Transition; 2],
-    program: &Program,
-) -> Vec<Shared> {
-    if first.turn.on != second.turn.on || !first.can_follow(&second.before) {
-        return Vec::new();
+    /// Whether something has been found that the user's own code names.
+    pub fn is_telling(&self) -> bool {
+        self.shown.iter().any(|(_, terms, _)| *terms <= Terms::LikeErrands)
     }
-    // Otherwise the two meet in a state that the failing run does not have, where the values may be others.
-    let is_adjacent = first.before.identity == second.before.identity;
-    let (mut past, mut shown) = (Past { steps: past, accesses: HashMap::new() }, Vec::<(Shared, _)>::new());
-    let tasks = [(User::First, first), (User::Second, second)];
-    for (in_passing_order, tasks) in [(false, tasks), (true, [tasks[1], tasks[0]])] {
-        let Some(order) = shown.is_empty().then(|| order(sandbox, &second.before, tasks)).flatten() else { continue };
-        let mut best = None;
-        for ((terms, name), pair) in conflicts(&order) {
-            let is_known = |(known, (cell, reach)): &(Shared, (_, Reach))| {
+
+    /// Adds the things at which two turns meet. `is_one_thing` says whether an access can be of the same thing in both,
+    /// and `source` finds the write that left what the earlier one reads.
+    pub fn add(
+        &mut self,
+        (order, telling): (&Order, Telling),
+        is_one_thing: impl Fn(&Access) -> bool,
+        mut source: impl FnMut(&Access) -> Option<Use>,
+        program: &Program,
+    ) {
+        let mut doubts = 0;
+        for ((terms, name), pair) in conflicts(order) {
+            let is_known = |(known, _, (cell, reach)): &(Shared, Terms, (_, Reach))| {
                 let is_shown = |access: &&Access| {
                     let place = program.place(access.at);
                     known.uses.iter().any(|it| (&it.at.file, it.at.line) == (&place.file, place.line))
@@ -198,22 +215,42 @@ pub fn shared(
                     || is_vague(pair) && pair.iter().any(is_shown)
             };
             // What is in worse terms is mostly the same again.
-            if shown.len() == MOST_SHARED || terms > *best.get_or_insert(terms) && terms >= Terms::Errands {
+            let is_worse = self.shown.first().is_some_and(|(_, best, _)| terms > *best && terms >= Terms::Errands);
+            if is_worse || doubts == MOST_DOUBTS || self.shown.get(MOST_SHARED - 1).is_some_and(|it| it.1 <= terms) {
                 break;
-            } else if shown.iter().any(is_known) {
+            } else if self.shown.iter().any(is_known) {
+                continue;
+            } else if !is_one_thing(pair[0]) {
+                doubts += usize::from(!pair[0].is_lasting);
                 continue;
             }
             let is_errand = matches!(terms, Terms::LikeErrands | Terms::Errands);
             let mut uses =
-                if is_errand { errand_story(&order, pair, name, program) } else { story(&order, pair, program) };
-            if !is_adjacent {
+                if is_errand { errand_story(order, pair, name, program) } else { story(order, pair, program) };
+            if uses.len() < 2 && pair[0].deed.is_some() {
+                continue;
+            } else if telling.lacks_values {
                 uses.iter_mut().for_each(|it| it.value = None);
             } else if !is_errand && uses.first().is_some_and(|it| !it.writes) {
                 let read = order[0].1.iter().find(|it| (it.cell, &it.reach) == (pair[0].cell, &pair[0].reach));
-                uses.splice(..0, read.and_then(|read| past.source(sandbox, read, first, program)));
+                uses.splice(..0, read.and_then(&mut source));
             }
-            shown.push((Shared { name: name.into(), in_passing_order, uses }, (pair[0].cell, pair[0].reach.clone())));
+            if uses.iter().all(|it| it.caller == uses[0].caller) {
+                uses.iter_mut().for_each(|it| it.caller = None);
+            }
+            let kind = if let Reach::Kept { noun, .. } = &pair[0].reach { Some(noun.clone()) } else { None };
+            let name = kind.as_deref().filter(|&kind| name.is_empty() || kind == PORT).unwrap_or(name).into();
+            let Telling { in_passing_order, is_indirect, .. } = telling;
+            let shared = Shared { name, kind, is_indirect, in_passing_order, uses };
+            let place = self.shown.partition_point(|(_, known, _)| *known <= terms);
+            self.shown.insert(place, (shared, terms, (pair[0].cell, pair[0].reach.clone())));
+            let best = self.shown[0].1;
+            self.shown.retain(|&(_, terms, _)| terms == best || terms < Terms::Package);
+            self.shown.truncate(MOST_SHARED);
         }
     }
-    shown.into_iter().map(|(shared, _)| shared).collect()
+
+    pub fn into_shared(self) -> Vec<Shared> {
+        self.shown.into_iter().map(|(shared, ..)| shared).collect()
+    }
 }

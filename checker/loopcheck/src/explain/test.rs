@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 use std::sync::atomic::AtomicBool;
 
-use loopcheck_host::{Executable, Finding, Taken};
+use loopcheck_host::{Executable, Finding, Line, Taken};
 use loopcheck_search::{Monitor, Run};
 
 use crate::explore::{Explored, Observed};
@@ -41,7 +41,7 @@ impl Test {
     }
 
     /// Progress starts at 0, and never goes back. `None` is failure.
-    fn after_line(&self, progress: u32, line: &str) -> Option<u32> {
+    pub fn after_line(&self, progress: u32, line: &str) -> Option<u32> {
         let is = |label: &Label| label.matches(line) == Some(true);
         let seen = |label: &Label| progress == 1 || is(label);
         match self {
@@ -54,6 +54,16 @@ impl Test {
             Test::Meets(Property::Output(labels), _) => is(labels.get(progress as usize)?).then(|| progress + 1),
             Test::Prints(lines, _) => (lines.get(progress as usize)? == line).then(|| progress + 1),
             _ => Some(progress),
+        }
+    }
+
+    /// Of these lines, the first that it is about. Where it is about all of them, that is just the first.
+    pub(super) fn telling_line<'a>(&self, lines: &'a [Line]) -> Option<&'a Line> {
+        let is = |label: &Label, line: &Line| label.matches(&line.text) == Some(true);
+        match self {
+            Test::Meets(Property::AlwaysBefore(one, other), _) => lines.iter().find(|it| is(one, it) || is(other, it)),
+            Test::Meets(Property::Output(_), _) | Test::Prints(..) => lines.first(),
+            _ => None,
         }
     }
 

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::starvation::{places, remedy, why};
 use crate::explore::Explored;
 use crate::load::Program;
+use crate::replay::lineage::Origin;
 use crate::replay::{ConcreteRun, split_lines, template};
 use crate::source::Place;
 
@@ -47,6 +48,25 @@ pub struct Task {
     /// The package that asked, on behalf of that place.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub package: Option<String>,
+    /// What tells it from a like task: the turn that asked for it, or the events of it that had a listener.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub which: Option<String>,
+}
+
+impl Task {
+    pub fn name(&self) -> String {
+        self.which.as_ref().map_or_else(|| self.task.clone(), |which| format!("{} ({which})", self.task))
+    }
+}
+
+pub(super) fn which(Origin { parent, nth }: Origin) -> String {
+    nth.map_or_else(|| format!("of turn {}", parent + 1), |nth| format!("no. {nth} of turn {}", parent + 1))
+}
+
+/// One action of the user's may take several turns. These are the events of one that had a listener, unless its name says so.
+pub fn heard(cause: &Cause, transcript: &Transcript) -> Option<String> {
+    let events = transcript.heard.as_ref()?.join(", ");
+    (!events.is_empty() && !cause.what.starts_with(&format!("the user's `{events} "))).then_some(events)
 }
 
 #[derive(Debug, Serialize)]
@@ -90,7 +110,9 @@ impl Witness {
     pub fn of(run: &ConcreteRun, program: &Program) -> Self {
         let places = Places::of(run, program);
         let trace = run.turns.iter().enumerate().map(|(index, (cause, transcript))| {
-            traced(&places, (cause, transcript), index + 1, index >= run.schedule.stem.len())
+            let mut turn = traced(&places, (cause, transcript), index + 1, index >= run.schedule.stem.len());
+            turn.task.which = heard(cause, transcript).or_else(|| run.origins.get(index)?.map(which));
+            turn
         });
         Witness { schedule: run.schedule.to_string(), trace: trace.collect() }
     }
@@ -109,7 +131,7 @@ impl Witness {
 }
 
 pub fn task(program: &Program, cause: &Cause) -> Task {
-    Task { task: cause.what.clone(), at: cause.at.map(|at| program.place(at)), package: None }
+    Task { task: cause.what.clone(), at: cause.at.map(|at| program.place(at)), package: None, which: None }
 }
 
 fn traced(of_run: &Places, (cause, transcript): (&Cause, &Transcript), turn: usize, in_cycle: bool) -> TracedTurn {
@@ -118,7 +140,7 @@ fn traced(of_run: &Places, (cause, transcript): (&Cause, &Transcript), turn: usi
     let program = of_run.program;
     let task = |cause: &Cause| {
         let at = cause.at.map(|at| of_run.at(at));
-        Task { task: cause.what.clone(), package: at.as_ref().and_then(|at| at.package.clone()), at }
+        Task { task: cause.what.clone(), package: at.as_ref().and_then(|at| at.package.clone()), at, which: None }
     };
     let printed = |lines: &[Line], repeat: bool| {
         lines

@@ -27,6 +27,8 @@ pub struct Settings {
     pub list: usize,
     /// How many of the listed outcomes say what they need. With `None`, nothing at all is explained.
     pub explained: Option<usize>,
+    /// For all the explanations of a report. The limits that count are on turns and work, and this is the last resort.
+    pub time_to_explain: Duration,
     pub max_states: usize,
     /// For one turn, in calls and rounds of loops.
     pub max_work: u64,
@@ -47,6 +49,7 @@ impl Default for Settings {
             seed: 0,
             list: LIST,
             explained: Some(LIST),
+            time_to_explain: Duration::from_secs(1),
             max_states: MAX_STATES,
             max_work: MAX_WORK,
             max_time: Duration::from_secs(30),

@@ -1,5 +1,6 @@
 //! Which lines a claim sees. Under `@tabs` they are the first tab's, unless it names another.
 
+use loopcheck_host::Options;
 use loopcheck_host::output::is_of_other_tab;
 use loopcheck_web::Surroundings;
 
@@ -14,7 +15,11 @@ pub enum Sight {
 
 impl Sight {
     pub fn of(property: &Property, explored: &Explored) -> Self {
-        let has_tabs = Surroundings::of(explored.system.executable.options()).tabs > 1;
+        Sight::under(explored.system.executable.options(), property)
+    }
+
+    pub fn under(options: &Options, property: &Property) -> Self {
+        let has_tabs = Surroundings::of(options).tabs > 1;
         if has_tabs && !property.names_a_tab() { Sight::FirstTab } else { Sight::All }
     }
 

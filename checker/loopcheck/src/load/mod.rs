@@ -154,9 +154,14 @@ impl Program {
         &self.entry
     }
 
-    /// The text in which [`Program::place`] counts, which a source map may name.
-    pub fn text_at(&self, Site { source, offset }: Site) -> String {
-        self.library.read(|sources| sources.units[source as usize].source.original(offset as usize).0.text.clone())
+    /// The text of the file that a [`Place`] names.
+    pub fn text_of(&self, file: &str) -> Option<String> {
+        self.library.read(|sources| sources.all().find(|it| it.name == file).map(|it| it.text.clone()))
+    }
+
+    /// The name of the installed package that a source is of.
+    pub fn package(&self, source: u32) -> Option<String> {
+        self.library.read(|sources| sources.package(source))
     }
 
     /// What the verdicts rest on, of how it was loaded.

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use loopcheck_host::{ByType, Executable, Model, Options, Platform, Profile, Speculations};
 use loopcheck_node::built_in::{self, Embedded};
@@ -144,7 +144,21 @@ impl Sources {
     }
 
     pub fn place(&self, site: Site) -> Place {
-        self.units[site.source as usize].source.place(site.offset as usize)
+        let mut place = self.units[site.source as usize].source.place(site.offset as usize);
+        let is_namesake = |it: &&Source| it.name.ends_with(&place.label) && it.name != place.file;
+        let namesakes =
+            self.all().filter(is_namesake).filter(|it| it.package().is_none() || place.label.contains(is_separator));
+        let namesakes: Vec<_> = namesakes.map(|it| Path::new(&it.name)).collect();
+        while namesakes.iter().any(|it| it.ends_with(&place.label)) && place.label.len() < place.file.len() {
+            let folders = &place.file[..place.file.len() - place.label.len() - 1];
+            place.label = place.file[folders.rfind(is_separator).map_or(0, |slash| slash + 1)..].into();
+        }
+        place
+    }
+
+    /// With those that source maps name.
+    pub fn all(&self) -> impl Iterator<Item = &Source> {
+        self.units.iter().flat_map(|unit| unit.source.with_originals())
     }
 
     pub fn package(&self, source: u32) -> Option<String> {

@@ -12,6 +12,7 @@ use loopcheck_host::{
 };
 use loopcheck_script::Allowance;
 
+use super::lineage::{Origin, origins, serial};
 use super::replayer::{Played, Replayer, picks_of};
 use super::schedule::{SOME_LATENCY, Schedule, Token};
 use super::template;
@@ -38,7 +39,16 @@ pub struct ConcreteRun {
     /// Whether the schedule does what the search saw. If not, no numbers were found for it, and there may be none.
     pub is_real: bool,
     /// Why its claim is not true.
-    pub objection: Option<String>,
+    pub objection: Option<Objection>,
+    /// For each turn that could be taken for another which waited beside it.
+    pub origins: Vec<Option<Origin>>,
+}
+
+pub struct Objection {
+    /// Such as "it is false".
+    pub reason: String,
+    /// What the claim reads, each with its value.
+    pub operands: Vec<(String, String)>,
 }
 
 /// What a run does if its ids and dates are spelt in other ways.
@@ -72,6 +82,21 @@ impl SymbolicRun {
 
     pub fn assumes(&self, assumption: Assumption) -> bool {
         self.any(|transcript| transcript.assumptions.contains(&assumption))
+    }
+
+    fn origins_of_like_turns(&self) -> Vec<Option<Origin>> {
+        let turns = if self.turns.len() <= MOST_TURNS_FOR_A_LOOK { &self.turns[..] } else { &[] };
+        let all = origins(turns.iter().map(|it| (it.turn, it.taken.next.as_deref())));
+        let has_twin = |index: usize, Origin { parent, .. }| {
+            let (own, before) = (&turns[index], turns[index - 1].taken.next.as_deref());
+            let mut others = before.into_iter().flat_map(|state| state.causes(|turn| turn != own.turn));
+            turns[parent + 1..index].iter().any(|it| it.cause == own.cause) || others.any(|(_, it)| it == *own.cause)
+        };
+        // The tasks of a queue keep their order.
+        let told = |(index, origin): (usize, Option<Origin>)| {
+            origin.filter(|&origin| serial(turns[index].turn).is_some() && has_twin(index, origin))
+        };
+        all.into_iter().enumerate().map(told).collect()
     }
 
     fn moves(&self) -> Vec<(Turn, Vec<u8>)> {
@@ -195,9 +220,11 @@ impl Concretiser {
         let replayed = has_numbers.then(|| self.replay(run, &schedule, 0));
         let is_real = replayed.as_ref().is_none_or(Option::is_some);
         let (turns, objection) = replayed.flatten().unwrap_or_else(|| {
-            (run.turns.iter().map(|it| (Arc::clone(&it.cause), Arc::clone(&it.taken.transcript))).collect(), None)
+            let is_asked = run.claim.is_some() && !has_numbers && run.turns.len() <= MOST_TURNS_FOR_A_LOOK;
+            let objection = is_asked.then(|| self.replay(run, &schedule, 0)?.1).flatten();
+            (run.turns.iter().map(|it| (Arc::clone(&it.cause), Arc::clone(&it.taken.transcript))).collect(), objection)
         });
-        ConcreteRun { schedule, turns, is_real, objection }
+        ConcreteRun { schedule, turns, is_real, objection, origins: run.origins_of_like_turns() }
     }
 
     /// What the run does if its ids and dates are spelt in so many other ways.
@@ -260,9 +287,11 @@ impl Concretiser {
         }
         let Some((end, (observer, is_final))) = state.zip(run.claim) else { return Ok(Some((turns, None))) };
         let (objection, transcript) = replayer.executable.observe(&end, observer, is_final)?;
+        let objection = objection
+            .map(|reason| Objection { reason, operands: replayer.executable.operands(&end, observer, is_final) });
         // A claim that reads the clock itself is false at some moment that no schedule names.
         Ok((objection.is_some() || transcript.has_numbers).then_some((turns, objection)))
     }
 }
 
-type Replayed = (Vec<(Arc<Cause>, Arc<Transcript>)>, Option<String>);
+type Replayed = (Vec<(Arc<Cause>, Arc<Transcript>)>, Option<Objection>);

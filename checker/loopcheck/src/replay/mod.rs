@@ -5,6 +5,7 @@
 
 mod concrete;
 mod ending;
+pub mod lineage;
 mod replayer;
 pub mod schedule;
 mod scheduler;

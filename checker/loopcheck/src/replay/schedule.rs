@@ -100,7 +100,7 @@ impl Token {
     }
 }
 
-fn serial_of(start: &mut Start) -> Option<&mut u32> {
+pub(super) fn serial_of(start: &mut Start) -> Option<&mut u32> {
     match start {
         Start::Browser(InBrowser::Timer(serial) | InBrowser::Parallel(serial))
         | Start::Node(InNode::Timer(serial) | InNode::Io(serial) | InNode::Message(serial)) => Some(serial),

@@ -74,6 +74,8 @@ impl Reporter<'_, '_> {
         if let Some(basis) = &mut guarantee.basis {
             self.explainer.chain(explored, property, basis, self.program);
         }
+        let objection = concrete.and_then(|concrete| concrete.objection);
+        let (reason, operands) = objection.map(|it| (it.reason, it.operands)).unzip();
         schema::Claim {
             claim: claim.text.clone(),
             at: claim.at.clone(),
@@ -83,10 +85,8 @@ impl Reporter<'_, '_> {
             decisive: decisive.filter(|_| is_real),
             margin: guarantee.margin,
             basis: guarantee.basis,
-            reason: concrete
-                .and_then(|concrete| concrete.objection)
-                .or(judgement.reason)
-                .map(|reason| template::shown(&reason)),
+            reason: reason.or(judgement.reason).map(|reason| template::shown(&reason)),
+            values: operands.into_iter().flatten().map(|(name, value)| schema::Operand { name, value }).collect(),
             only: if is_real { only } else { Vec::new() },
             witness: witness.into(),
             other: other.map(|(witness, _)| witness),

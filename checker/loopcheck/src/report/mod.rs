@@ -14,7 +14,7 @@ mod terminal;
 mod trace;
 
 pub use findings::{Reporter, expectation, left_waiting};
-pub use reasons::Beside;
+pub use reasons::{Beside, objection};
 pub use schema::{Report, StatedOutput, Stats, Status};
 pub use summary::Summary;
 pub use terminal::colour;

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::folding::{Part, parts};
+use super::schema::Claim;
 use super::trace::{Quoted, Trace};
 use crate::explain::{Basis, Callback, Caller, Decision, Decisive, Margin, Promise, Shared, TracedTurn, Use, User};
 use crate::terminal::{BOLD, DIM, printable};
@@ -44,7 +45,7 @@ fn rows(turns: &[TracedTurn], from: usize) -> Vec<String> {
                 continue;
             }
         };
-        rows.push(format!("{:>3}. {}{}", turn.turn, if turn.in_cycle { "↻ " } else { "" }, turn.task.task));
+        rows.push(format!("{:>3}. {}{}", turn.turn, if turn.in_cycle { "↻ " } else { "" }, turn.task.name()));
         rows.extend(turn.lines.iter().take(MOST_ROWS).map(|line| format!("       prints {}", line.text)));
         rows.extend(turn.stuck.iter().map(|_| "       never ends".into()));
     }
@@ -58,27 +59,55 @@ fn rows(turns: &[TracedTurn], from: usize) -> Vec<String> {
     rows.iter().map(|row| fitted(printable(row))).collect()
 }
 
+/// Why a claim on state fails, with the values that it reads.
+pub fn objection<'a>(reason: &str, operands: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    let operands: Vec<_> = operands.map(|(name, value)| format!("`{name}` is {value}")).collect();
+    if operands.is_empty() { reason.into() } else { format!("{reason}: {}", operands.join(", ")) }
+}
+
+impl Claim {
+    pub fn objection(&self) -> Option<String> {
+        Some(objection(self.reason.as_ref()?, self.values.iter().map(|it| (&*it.name, &*it.value))))
+    }
+}
+
 impl Use {
     pub fn words(&self) -> String {
-        let by = match self.by {
+        let by: String = match self.by {
             User::First => "the first".into(),
+            User::Second if self.is_later => "what follows the second".into(),
             User::Second => "the second".into(),
             User::Turn(turn) => format!("turn {turn}"),
         };
+        format!("{by} {}", self.predicate())
+    }
+
+    pub fn predicate(&self) -> String {
         match (self.writes, &self.value) {
-            (_, Some(value)) if self.calls => format!("{by} calls it with {value}"),
-            (_, None) if self.calls => format!("{by} calls it"),
-            (true, Some(value)) => format!("{by} sets it to {value}"),
-            (false, Some(value)) => format!("{by} reads {value}"),
-            (true, None) => format!("{by} changes it"),
-            (false, None) => format!("{by} reads it"),
+            _ if let Some(deed) = &self.deed => deed.clone(),
+            (_, Some(value)) if self.calls => format!("calls it with {value}"),
+            (_, None) if self.calls => "calls it".into(),
+            (true, Some(value)) => format!("sets it to {value}"),
+            (false, Some(value)) => format!("reads {value}"),
+            (true, None) => "changes it".into(),
+            (false, None) => "reads it".into(),
         }
     }
 }
 
 impl Shared {
     pub fn title(&self) -> String {
-        format!("{} share `{}`", if self.in_passing_order { "In the other order they" } else { "They" }, self.name)
+        let thing = match &self.kind {
+            Some(kind) if *kind == self.name => kind.clone(),
+            Some(kind) => format!("{kind} `{}`", self.name),
+            None => format!("`{}`", self.name),
+        };
+        let who = match () {
+            _ if self.in_passing_order => "In the other order they share",
+            _ if self.is_indirect => "That decides the order of two uses of",
+            _ => "They share",
+        };
+        format!("{who} {thing}")
     }
 }
 
@@ -130,10 +159,10 @@ impl Display for Beside<'_> {
             writeln!(f, "  {}:", printable(&shared.title()))?;
             let words: Vec<_> = shared.uses.iter().map(|it| printable(&it.words())).collect();
             let width = words.iter().map(|it| it.chars().count()).max().unwrap_or(0);
-            words
-                .iter()
-                .zip(&shared.uses)
-                .try_for_each(|(words, it)| writeln!(f, "    {words:width$}  {}", Quoted(&it.at)))?;
+            for (words, it) in words.iter().zip(&shared.uses) {
+                writeln!(f, "    {words:width$}  {}", Quoted(&it.at))?;
+                it.caller.iter().try_for_each(|at| writeln!(f, "    {DIM}{:>width$}{DIM:#}  {}", "for", Quoted(at)))?;
+            }
         }
 
         let Some(failing) = self.1 else { return Ok(()) };

@@ -73,6 +73,9 @@ pub struct Claim {
     /// What a claim on state evaluates to where it fails.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// What it reads there.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<Operand>,
     #[serde(flatten)]
     pub witness: MaybeWitness,
     /// What can give it, unless the text with short turns can.
@@ -86,6 +89,12 @@ pub struct Claim {
     pub margin: Option<Margin>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub basis: Option<Basis>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Operand {
+    pub name: String,
+    pub value: String,
 }
 
 #[derive(Debug, Serialize)]

@@ -221,7 +221,7 @@ impl Display for Claim {
         {
             write!(f, "{}", Trace(&self.witness.trace, schedule, self.decisive.as_ref()))?;
         }
-        self.reason.iter().try_for_each(|reason| writeln!(f, "  and then {BOLD}{}{BOLD:#}", printable(reason)))?;
+        self.objection().iter().try_for_each(|it| writeln!(f, "  and then {BOLD}{}{BOLD:#}", printable(it)))?;
         self.other.iter().try_for_each(|other| {
             write!(f, "  while this one prints something else:\n{}", Trace(&other.trace, &other.schedule, None))
         })?;

@@ -1,7 +1,6 @@
 //! A counterexample for a terminal: numbered turns, each with the source line that asked for it.
 
 use std::fmt::{self, Display, Formatter};
-use std::path::Path;
 
 use super::folding::{Part, parts};
 use crate::explain::{Decisive, Printed, Stuck, Task, TracedTurn};
@@ -20,7 +19,7 @@ pub struct Trace<'a>(pub &'a [TracedTurn], pub &'a str, pub Option<&'a Decisive>
 pub struct Quoted<'a>(pub &'a Place);
 
 fn short(place: &Place) -> String {
-    format!("{}:{}", printable(&Path::new(&place.file).file_name().unwrap_or_default().to_string_lossy()), place.line)
+    format!("{}:{}", printable(&place.label), place.line)
 }
 
 impl Display for Quoted<'_> {
@@ -56,7 +55,7 @@ fn write_lines(f: &mut Formatter<'_>, lines: &[Printed]) -> fmt::Result {
 
 impl Display for Task {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", printable(&self.task))?;
+        write!(f, "{}", printable(&self.name()))?;
         self.at.iter().try_for_each(|at| write!(f, ", from {}", Quoted(at)))
     }
 }
@@ -91,16 +90,8 @@ impl Display for Trace<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Trace(turns, schedule, decisive) = *self;
         let kept = decisive.and_then(Decisive::decision).map_or(Vec::new(), |decision| {
-            let is_second = |it: &&TracedTurn| {
-                decision.second.iter().any(|second| {
-                    (&second.task, &second.at.as_ref().map(ToString::to_string))
-                        == (&it.task.task, &it.task.at.as_ref().map(ToString::to_string))
-                })
-            };
-            [decision.turn]
-                .into_iter()
-                .chain(turns.iter().skip(decision.turn).find(is_second).map(|it| it.turn))
-                .collect()
+            let uses = decision.shared.iter().flat_map(|it| &it.uses).filter_map(|it| it.turn);
+            [decision.turn].into_iter().chain(decision.second_turn).chain(uses).collect()
         });
         // A framework reads the clock in each turn.
         let mut times = turns.iter().filter_map(|turn| turn.time);

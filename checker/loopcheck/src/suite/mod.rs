@@ -28,4 +28,4 @@ pub use junit::junit;
 pub use project::{Runner, TestFile, find_tests};
 pub use schedule::{Leg, TestSchedule};
 pub use schema::{FileReport, Test, Tested, Verdict, failing};
-pub use terminal::{FileLine, Summary};
+pub use terminal::{FileLine, Summary, tally};

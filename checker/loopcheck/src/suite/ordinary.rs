@@ -165,7 +165,7 @@ impl Segment {
         let model = Model { platform: model.platform, jitter: model.jitter, latency, quirks, ..Model::default() };
         let (speculations, stem) = (Speculations::default(), self.tokens.clone());
         let schedule = Schedule { model, speculations, stem, cycle: Vec::new() };
-        ConcreteRun { schedule, turns: self.turns.clone(), is_real: true, objection: None }
+        ConcreteRun { schedule, turns: self.turns.clone(), is_real: true, objection: None, origins: Vec::new() }
     }
 
     /// Makes it go on to the end of the next one, unless that comes after the tests. Says whether it has.

@@ -136,7 +136,7 @@ fn search_once(program: &mut Program, segment: &Segment, settings: &Settings) ->
         is_cut_short: explored.graph.why_incomplete() == Some(Incomplete::StoppedAtLabel),
         ..Searched::default()
     };
-    let explainer = Explainer::new(settings.explained);
+    let explainer = Explainer::new(settings);
     let mut search = Search { explored, program, segment, model: settings.model, explainer, found };
     search.judge_findings();
     search.judge_endings();

@@ -131,10 +131,14 @@ impl Display for Summary<'_> {
             writeln!(f, "\n{DIM}Assumptions:{DIM:#}")?;
         }
         assumptions.iter().try_for_each(|it| writeln!(f, "  {DIM}{}{DIM:#}", printable(it)))?;
-        let errors = self.0.iter().filter(|file| file.report.is_err()).count();
-        let errors =
-            if errors == 0 { String::new() } else { format!("; {} could not be loaded", counted(errors, "file")) };
-        let (tests, files) = (counted(self.tests().count(), "test"), counted(self.0.len(), "file"));
-        writeln!(f, "\n{BOLD}{tests} in {files}: {}{errors}.{BOLD:#}", counts(self.tests().map(|(_, test)| test)))
+        writeln!(f, "\n{BOLD}{}.{BOLD:#}", tally(self.0))
     }
+}
+
+/// As in "2 tests in 1 file: 1 flaky, 1 passes".
+pub fn tally(files: &[Tested]) -> String {
+    let errors = files.iter().filter(|file| file.report.is_err()).count();
+    let errors = if errors == 0 { String::new() } else { format!("; {} could not be loaded", counted(errors, "file")) };
+    let tests = files.iter().flat_map(Tested::tests);
+    format!("{} in {}: {}{errors}", counted(tests.clone().count(), "test"), counted(files.len(), "file"), counts(tests))
 }

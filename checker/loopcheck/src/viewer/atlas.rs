@@ -10,18 +10,21 @@ use std::time::Duration;
 
 use indexmap::{IndexMap, IndexSet};
 use loopcheck_host::{
-    ENGINES, FindingKind, LoopId, Model, Platform, Speculations, State, Stop, Supplied, SuppliedKind,
+    ENGINES, FindingKind, LoopId, Model, Platform, Speculations, State, Stop, Supplied, SuppliedKind, Taken,
 };
 use loopcheck_script::Allowance;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::standing;
 use super::tables::{Id, Tables, size};
 use super::turn::{Edge, Renaming, fold_lines};
+use crate::explain::heard;
 use crate::explore::Settings;
 use crate::limits::Budget;
-use crate::load::Program;
+use crate::load::{Claim, Program};
 use crate::problem::Problem;
+use crate::replay::lineage::{descents, waiting};
 use crate::replay::{Played, Replayer, Schedule, Token, schedule, with_restarts};
 
 /// No alternative is added to data of this size, and the turns of the named runs get fewer steps.
@@ -64,6 +67,8 @@ struct Choice {
     #[serde(rename = "token")]
     spelt: String,
     task: Id,
+    /// Its place among all that waits.
+    slot: Option<usize>,
     /// `None` if the page does not carry it.
     edge: Option<Id>,
 }
@@ -88,16 +93,31 @@ struct Atlas<'a> {
     tables: Tables,
     junctions: IndexMap<u128, Junction>,
     edges: Vec<Edge>,
-    /// For each edge, the very state that it reaches.
-    reached: Vec<Option<Arc<State>>>,
+    most_bytes: usize,
 }
 
-/// What the page is about. By default that is the program's entry.
-#[derive(Default)]
+/// What the page is about.
 pub struct Subject {
     pub source: u32,
+    /// The program must observe their expressions.
+    pub claims: Vec<Claim>,
+    /// The page has so many atlases, which share its room and its time.
+    pub atlases: u32,
     /// What stands before each schedule of a test.
     pub prefix: String,
+}
+
+/// An atlas to whose files the report may still add.
+pub struct Drawn {
+    pub tables: Tables,
+    rest: Value,
+}
+
+impl Drawn {
+    pub fn finish(mut self, program: &Program) -> Value {
+        (self.rest["files"], self.rest["tables"]) = (json!(self.tables.files(program)), json!(self.tables));
+        self.rest
+    }
 }
 
 pub fn draw(
@@ -105,7 +125,7 @@ pub fn draw(
     subject: &Subject,
     named: IndexSet<&str>,
     settings: &Settings,
-) -> Result<Value, Problem> {
+) -> Result<Drawn, Problem> {
     let parse =
         |name: &&str| name.strip_prefix(&subject.prefix).unwrap_or(name).parse::<Schedule>().map_err(Problem::new);
     let schedules: Vec<Schedule> = named.iter().map(parse).collect::<Result<_, _>>()?;
@@ -142,7 +162,7 @@ pub fn draw(
             tables: Tables::new(program, subject.source),
             junctions: IndexMap::new(),
             edges: Vec::new(),
-            reached: Vec::new(),
+            most_bytes: MOST_BYTES / subject.atlases as usize,
         };
         atlas.junction(&initial);
         // Under other speculations there are other turns, and one atlas cannot hold both.
@@ -152,7 +172,7 @@ pub fn draw(
             .iter()
             .map(|it| if fits(it) { atlas.follow(it) } else { Ok(Run { is_cut: true, ..Run::default() }) });
         let runs: Vec<_> = runs.collect::<Result<_, _>>()?;
-        atlas.budget = Budget::start(TIME_FOR_ALTERNATIVES, settings.max_memory / 4);
+        atlas.budget = Budget::start(TIME_FOR_ALTERNATIVES / subject.atlases, settings.max_memory / 4);
         match atlas.branch_out(&runs) {
             Err(Halt::Stop(stop @ Stop::NeedsModule { .. })) => return Err(stop),
             Err(Halt::Stop(Stop::Misspeculated(left))) if heading(left) == heading(speculations) => {
@@ -161,15 +181,16 @@ pub fn draw(
             // Anything else lies beyond where the search stopped, and is left out as it was there.
             _ => {}
         }
-        Ok(json!({
+        let machine = (program, &mut atlas.replayer.executable);
+        let rest = json!({
+            "monitors": standing::monitors(&subject.claims, &atlas.edges, machine, &mut atlas.tables),
             "heading": subject.prefix.clone() + &heading(speculations),
             "is_node": model.platform == Platform::Node,
-            "files": atlas.tables.files(program),
-            "tables": atlas.tables,
             "junctions": atlas.junctions.values().collect::<Vec<_>>(),
             "edges": atlas.edges,
             "runs": named.iter().zip(runs).collect::<BTreeMap<_, _>>(),
-        }))
+        });
+        Ok(Drawn { tables: atlas.tables, rest })
     })
 }
 
@@ -234,7 +255,8 @@ impl Atlas<'_> {
         choices.iter().position(|choice| choice.token == token).unwrap_or_else(|| {
             let cause = state.cause(token.turn).expect("the turn is pending");
             let task = self.tables.thing(self.program, &cause.what, cause.at);
-            let choice = Choice { spelt: schedule::spell(std::slice::from_ref(&token)), token, task, edge: None };
+            let slot = waiting(state).and_then(|all| all.iter().position(|&turn| turn == token.turn));
+            let choice = Choice { spelt: schedule::spell(std::slice::from_ref(&token)), token, task, slot, edge: None };
             self.tables.bytes += size(&choice);
             choices.push(choice);
             choices.len() - 1
@@ -248,20 +270,19 @@ impl Atlas<'_> {
     }
 
     /// Takes a turn that is known to end, and leaves `state` at the one after it.
-    fn pass(&mut self, state: &mut Arc<State>, token: &Token) -> Result<loopcheck_host::Taken, Halt> {
+    fn pass(&mut self, state: &mut Arc<State>, token: &Token) -> Result<Taken, Halt> {
         let taken = self.replayer()?.play(state, token).map_err(Halt::Stop)?.taken;
         *state = taken.next.clone().ok_or(Halt::Spent)?;
         Ok(taken)
     }
 
-    fn add_edge(&mut self, mut edge: Edge, reached: Option<Arc<State>>) -> Id {
-        if let Some(state) = &reached {
+    fn add_edge(&mut self, mut edge: Edge) -> Id {
+        if let Some(state) = &edge.reached() {
             let to = self.junction(state);
             (edge.to, edge.renaming) = (Some(to), Renaming::between(&self.junctions[to].state, state));
         }
         self.tables.bytes += size(&edge);
         self.edges.push(edge);
-        self.reached.push(reached);
         self.edges.len() - 1
     }
 
@@ -274,7 +295,7 @@ impl Atlas<'_> {
         }
         let (state, token) = (Arc::clone(state), token.clone());
         let steps = if self.is_full() { FEWEST_STEPS } else { MOST_STEPS };
-        let (Played { turn, taken, .. }, recording) =
+        let (Played { turn, taken, cause }, recording) =
             self.replayer()?.record(&state, &token, steps).map_err(Halt::Stop)?;
         if taken.next.is_none() && self.budget.spent().is_some() {
             return Err(Halt::Spent);
@@ -289,17 +310,32 @@ impl Atlas<'_> {
                 }
             }
         }
-        let edge = Edge::of(&taken.transcript, &recording, self.program, &mut self.tables);
+        let edge = Edge::of(&taken.transcript, (&recording, steps), self.program, &mut self.tables);
         let token = schedule::spell(&[token]);
         self.junctions[from].choices[index].spelt.clone_from(&token);
-        let id = self.add_edge(Edge { token, task, on: turn.on, ..edge }, taken.next);
+        // One of Node's threads prints by way of the main one.
+        let printer = cause.what.strip_prefix("the output of ").map(String::from).or_else(|| state.name_of(turn.on));
+        let id = self.add_edge(Edge {
+            token,
+            task,
+            from,
+            on: turn.on,
+            events: heard(&cause, &taken.transcript),
+            printer: printer.filter(|_| !taken.transcript.lines.is_empty()),
+            delay: state.timer(turn).map(|timer| timer.delay),
+            descents: waiting(&state)
+                .zip(taken.next.as_deref())
+                .and_then(|(before, after)| descents(&before, turn, after)),
+            taken: vec![taken],
+            ..edge
+        });
         self.junctions[from].choices[index].edge = Some(id);
         Ok(id)
     }
 
     /// One edge for all of these turns, which start from `real`.
     fn fold(&mut self, from: Id, real: &mut Arc<State>, tokens: &[Token]) -> Result<Id, Halt> {
-        let (mut standing, mut own, mut lines) = (Arc::clone(&self.junctions[from].state), Vec::new(), Vec::new());
+        let (mut standing, mut own, mut taken) = (Arc::clone(&self.junctions[from].state), Vec::new(), Vec::new());
         for token in tokens {
             let (translated, is_same) = (translate(token, real, &standing), Arc::ptr_eq(real, &standing));
             let transcript = self.pass(&mut standing, &translated)?.transcript;
@@ -309,11 +345,11 @@ impl Atlas<'_> {
                 drop(self.pass(real, token)?)
             }
             own.push(Token::new(translated.turn, &transcript, &token.numbers));
-            lines.extend_from_slice(&transcript.lines);
+            taken.push(Taken { transcript, next: (own.len() == tokens.len()).then(|| Arc::clone(&standing)) });
         }
         let task = self.tables.thing(self.program, &format!("{} turns, folded", tokens.len()), None);
-        let (token, more_lines) = (schedule::spell(&own), fold_lines(&lines));
-        Ok(self.add_edge(Edge { token, task, turns: tokens.len(), more_lines, ..Edge::default() }, Some(standing)))
+        let (token, more_lines) = (schedule::spell(&own), fold_lines(taken.iter().flat_map(|it| &it.transcript.lines)));
+        Ok(self.add_edge(Edge { token, task, from, turns: tokens.len(), more_lines, taken, ..Edge::default() }))
     }
 
     fn follow(&mut self, schedule: &Schedule) -> Result<Run, Stop> {
@@ -347,7 +383,7 @@ impl Atlas<'_> {
             let standing = Arc::clone(&self.junctions[at].state);
             let choice = self.choice(at, translate(token, real, &standing));
             let edge = self.edge(at, choice)?;
-            match &self.reached[edge] {
+            match &self.edges[edge].reached() {
                 Some(next) if Arc::ptr_eq(real, &standing) => real.clone_from(next),
                 Some(_) => drop(self.pass(real, token)?),
                 None => {}
@@ -359,7 +395,7 @@ impl Atlas<'_> {
     }
 
     fn is_full(&self) -> bool {
-        self.tables.bytes > MOST_BYTES
+        self.tables.bytes > self.most_bytes
     }
 
     /// Takes a choice, and then the most ordinary turns until the branch ends or rejoins.

@@ -5,18 +5,21 @@
 
 mod atlas;
 pub mod page;
+mod race;
+mod standing;
 mod tables;
 mod test;
 mod turn;
 
 use std::path::Path;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
-pub use self::atlas::Subject;
-pub use self::test::survey_test;
+use self::atlas::Subject;
+use self::race::decisive;
+pub use self::test::survey_tests;
 use crate::check::check;
-use crate::explain::Decisive;
 use crate::explore::Settings;
 use crate::load::Program;
 use crate::output::Output;
@@ -25,18 +28,8 @@ use crate::report::Report;
 use crate::source::Source;
 
 const MOST_LINES_OF_AN_OUTCOME: usize = 40;
-
-fn decisive(decisive: &Decisive) -> Value {
-    let Some(decision) = decisive.decision() else { return json!("no race") };
-    let shared = decision.shared.iter().map(|it| {
-        let uses: Vec<_> = it.uses.iter().map(|it| json!({ "words": it.words(), "at": it.at })).collect();
-        json!({ "title": it.title(), "uses": uses })
-    });
-    json!({
-        "title": tables::cut(&decision.title()), "given": decision.given, "first": tables::cut(&decision.first.task),
-        "shared": shared.collect::<Vec<_>>(), "passing": decision.passing.schedule,
-    })
-}
+/// A page is made to be read, so its race is worth waiting for on a busy machine.
+pub const TIME_TO_EXPLAIN: Duration = Duration::from_secs(6);
 
 /// Checks a program, and gives its report with all that the page shows. The page lists at most `listed` outcomes.
 pub fn survey(entry: Source, settings: &Settings, listed: usize) -> Result<(Report, Program, Value), Problem> {
@@ -55,7 +48,11 @@ pub fn survey(entry: Source, settings: &Settings, listed: usize) -> Result<(Repo
         .chain(report.left_waiting.iter().map(|waiting| &waiting.schedule))
         .chain(outcomes.iter().map(|outcome| &outcome.schedule));
     let mut program = Program::new(entry, settings.model)?;
-    let atlas = atlas::draw(&mut program, &Subject::default(), schedules.map(String::as_str).collect(), settings)?;
+    let claims = [&program.directives.claims[..], &settings.claims].concat();
+    claims.iter().filter_map(|claim| claim.property.expression()).for_each(|expression| program.observe(expression));
+    let subject = Subject { source: 0, claims, atlases: 1, prefix: String::new() };
+    let mut atlas = atlas::draw(&mut program, &subject, schedules.map(String::as_str).collect(), settings)?;
+    let cited = &mut atlas.tables;
 
     let folded = |lines: &[String]| tables::Lines::of(lines.iter().map(String::as_str), MOST_LINES_OF_AN_OUTCOME);
     let outcomes = outcomes.iter().map(|it| {
@@ -69,37 +66,42 @@ pub fn survey(entry: Source, settings: &Settings, listed: usize) -> Result<(Repo
     let claims = report.claims.iter().map(|it| {
         json!({
             "claim": it.claim, "refuted": it.refuted, "verdict": it.verdict, "guaranteed": it.guaranteed,
-            "reason": it.reason, "schedule": it.witness.schedule, "other": it.other.as_ref().map(|it| &it.schedule),
-            "only": it.only, "decisive": it.decisive.as_ref().map(decisive),
+            "reason": it.objection().as_deref().map(tables::cut), "schedule": it.witness.schedule, "other": it.other.as_ref().map(|it| &it.schedule),
+            "only": it.only, "decisive": it.decisive.as_ref().map(|it| decisive(it, cited)),
             "margin": it.margin.as_ref().map(|it| json!({ "jitter": it.jitter, "needs": it.needs })),
             "basis": it.basis.as_ref().map(|it| json!({ "remark": it.remark(), "chain": it.chain })),
         })
     });
+    let claims: Vec<_> = claims.collect();
     let findings = report.findings.iter().map(|it| {
         json!({
             "kind": it.kind, "proven": it.proven, "expected": it.expected, "message": tables::cut(&it.message),
-            "at": it.at, "schedule": it.witness.schedule, "only": it.only, "latency": it.latency,
-            "decisive": it.decisive.as_ref().map(decisive),
+            "at": cited.cite(&it.at), "place": it.at, "schedule": it.witness.schedule, "only": it.only,
+            "latency": it.latency, "decisive": it.decisive.as_ref().map(|it| decisive(it, cited)),
         })
     });
+    let findings: Vec<_> = findings.collect();
     // Their runs have another jitter, so the atlas cannot hold them.
     let near_findings = report.near_findings.iter().map(|it| {
         json!({
-            "kind": it.kind, "message": tables::cut(&it.message), "at": it.at, "jitter": it.margin.jitter,
+            "kind": it.kind, "message": tables::cut(&it.message), "at": cited.cite(&it.at), "jitter": it.margin.jitter,
             "schedule": it.margin.witness.schedule,
         })
     });
+    let near_findings: Vec<_> = near_findings.collect();
+    let left_waiting =
+        report.left_waiting.iter().map(|it| json!({ "at": cited.cite(&it.at), "schedule": it.schedule }));
+    let left_waiting: Vec<_> = left_waiting.collect();
     let data = json!({
         "report": {
             "file": report.file, "status": report.status().code(), "summary": report.summary(),
             "complete": report.complete, "count": report.outcomes.count, "outcomes": outcomes.collect::<Vec<_>>(),
-            "claims": claims.collect::<Vec<_>>(), "findings": findings.collect::<Vec<_>>(),
-            "near_findings": near_findings.collect::<Vec<_>>(),
+            "claims": claims, "findings": findings, "near_findings": near_findings,
             "stated_output": report.stated_output, "expectations": report.expectations,
-            "left_waiting": report.left_waiting, "assumptions": report.assumptions, "undecided": report.undecided,
+            "left_waiting": left_waiting, "assumptions": report.assumptions, "undecided": report.undecided,
             "stats": report.stats, "pattern": report.outcomes.pattern.as_deref().map(tables::cut),
         },
-        "atlas": atlas,
+        "atlas": atlas.finish(&program),
     });
     Ok((report, program, data))
 }
@@ -107,7 +109,8 @@ pub fn survey(entry: Source, settings: &Settings, listed: usize) -> Result<(Repo
 /// Checks a program and writes its page. Whatever goes wrong, a file that was at `out` is left whole.
 pub fn write_report(out: &Path, entry: Source, settings: &Settings, listed: usize) -> Result<Report, Problem> {
     let output = Output::new(out, &entry.path)?;
-    let (report, program, data) = survey(entry, settings, listed)?;
+    let (report, program, data) =
+        survey(entry, &Settings { time_to_explain: TIME_TO_EXPLAIN, ..settings.clone() }, listed)?;
     output.write(&page::report(&data), &program.paths())?;
     Ok(report)
 }

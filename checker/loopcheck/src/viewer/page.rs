@@ -9,18 +9,25 @@ macro_rules! assets {
     ($($name:literal),+) => { [$(include_str!(concat!("../../viewer/src/", $name))),+] };
 }
 
-const STYLES: [&str; 2] = assets!["page.css", "stepper.css"];
+const STYLES: [&str; 3] = assets!["page.css", "stepper.css", "race.css"];
 /// Each after those that it imports.
-const VIEWER: [&str; 12] = assets![
+const VIEWER: [&str; 19] = assets![
     "dom.js",
     "storage.js",
     "theme.js",
     "syntax.js",
     "run.js",
+    "places.js",
+    "turns.js",
+    "judgement.js",
     "stops.js",
     "panels.js",
     "picture.js",
     "ending.js",
+    "timeline.js",
+    "fault.js",
+    "tests.js",
+    "rules.js",
     "verdicts.js",
     "stepper.js",
     "viewer.js"

@@ -1,7 +1,8 @@
 //! What the turns of an atlas say. Most of it is said many times, so each piece is kept once and named by its index.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
+use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
 use loopcheck_host::manual::Entry;
@@ -10,12 +11,14 @@ use loopcheck_script::Site;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::explain::foreign;
 use crate::load::Program;
+use crate::source::Place;
 
 const MOST_CHARACTERS: usize = 400;
 /// Of a longer file, the page has only the lines around those that some step names.
-const MOST_LINES_OF_THE_ENTRY: usize = 3000;
-const MOST_LINES_OF_ANOTHER_FILE: usize = 300;
+const MOST_LINES_OF_THE_USERS: usize = 3000;
+const MOST_LINES_OF_A_PACKAGE: usize = 100;
 const LINES_AROUND: usize = 4;
 
 pub type Id = usize;
@@ -29,6 +32,15 @@ struct StepEntry {
     thing: Id,
     rules: Vec<&'static str>,
     kind: &'static str,
+    /// It is folded, with the name of the package whose step it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    foreign: Option<String>,
+}
+
+/// A file, with the lines of it that are named.
+struct File {
+    label: String,
+    lines: BTreeMap<usize, String>,
 }
 
 /// The lists of a [`View`].
@@ -59,9 +71,8 @@ pub struct Tables {
     moments: IndexSet<Moment>,
     steps: IndexSet<StepEntry>,
     rules: BTreeMap<&'static str, Value>,
-    /// By name, a place in each file, and the lines that are named.
     #[serde(skip)]
-    files: IndexMap<String, (Site, BTreeSet<usize>)>,
+    files: IndexMap<String, File>,
     #[serde(skip)]
     places: HashMap<Site, (Id, usize)>,
     /// The size of all this as JSON, near enough.
@@ -97,18 +108,22 @@ impl Lines {
 impl Tables {
     /// This source is the first file, whether or not a step names it.
     pub fn new(program: &Program, source: u32) -> Self {
-        let start = Site { source, offset: 0 };
-        Tables { files: [(program.place(start).file, (start, BTreeSet::new()))].into(), ..Tables::default() }
+        let mut tables = Tables::default();
+        tables.place(program, Site { source, offset: 0 });
+        tables
+    }
+
+    /// A file and a line, which the page then has.
+    pub fn cite(&mut self, Place { file, label, line, code, .. }: &Place) -> (Id, usize) {
+        let file = self.files.entry(file.clone());
+        let id = file.index();
+        file.or_insert_with(|| File { label: label.clone(), lines: BTreeMap::new() }).lines.insert(*line, code.clone());
+        (id, *line)
     }
 
     fn place(&mut self, program: &Program, site: Site) -> (Id, usize) {
-        *self.places.entry(site).or_insert_with(|| {
-            let place = program.place(site);
-            let file = self.files.entry(place.file);
-            let id = file.index();
-            file.or_insert((site, BTreeSet::new())).1.insert(place.line);
-            (id, place.line)
-        })
+        let place = self.places.get(&site).copied().unwrap_or_else(|| self.cite(&program.place(site)));
+        *self.places.entry(site).or_insert(place)
     }
 
     fn nested(&mut self, program: &Program, what: &str, at: Option<Site>, depth: usize) -> Id {
@@ -158,8 +173,8 @@ impl Tables {
         id
     }
 
-    /// A step, and the moment after it if that was looked at.
-    pub fn step(&mut self, program: &Program, act: &Act) -> (Id, Option<Id>) {
+    /// A step, and the moment after it unless it changes nothing.
+    pub fn step(&mut self, program: &Program, (act, is_folded): (&Act, bool)) -> (Id, Option<Id>) {
         let step = StepEntry {
             thing: self.thing(program, act.printed.as_ref().unwrap_or(&act.what), act.at),
             rules: act.rules.iter().map(|entry| self.rule(entry)).collect(),
@@ -169,23 +184,37 @@ impl Tables {
                 Act { step: None, .. } => "note",
                 _ => "rule",
             },
+            foreign: is_folded.then(|| foreign::author(act, program).unwrap_or_default()),
         };
         (intern(&mut self.steps, &mut self.bytes, step), act.view.as_ref().map(|view| self.moment(program, view)))
     }
 
-    /// Each file that a step names, with its numbered lines.
+    /// One step for a stretch of folded ones that the page does not carry.
+    pub fn gap(&mut self, program: &Program, acts: &[&Act]) -> (Id, Option<Id>) {
+        let authors: Vec<_> = acts.iter().filter_map(|act| foreign::author(act, program)).collect();
+        let words =
+            foreign::summary(acts.iter().filter(|it| !it.is_routine).count(), authors.iter().map(String::as_str));
+        let step =
+            StepEntry { thing: self.thing(program, &words, None), rules: Vec::new(), kind: "gap", foreign: None };
+        let view = acts.iter().rev().find_map(|act| act.view.as_ref());
+        (intern(&mut self.steps, &mut self.bytes, step), view.map(|view| self.moment(program, view)))
+    }
+
+    /// Each file that is named, with its numbered lines.
     pub fn files(&self, program: &Program) -> Vec<Value> {
-        let file = |(name, (site, named)): (&String, &(Site, BTreeSet<usize>))| {
-            let text = program.text_at(*site);
+        let file = |(name, File { label, lines: named }): (&String, &File)| {
+            let (text, is_package) = (program.text_of(name), Path::new(name).iter().any(|it| it == "node_modules"));
             // A code block of an article has as many empty lines before it as the article has lines.
-            let lines: Vec<_> =
-                (1usize..).zip(text.trim_end().split('\n')).skip_while(|(_, line)| line.is_empty()).collect();
-            let is_whole =
-                lines.len() <= if site.source == 0 { MOST_LINES_OF_THE_ENTRY } else { MOST_LINES_OF_ANOTHER_FILE };
+            let all = text.iter().flat_map(|text| (1usize..).zip(text.trim_end().split('\n')));
+            let mut lines: Vec<_> = all.skip_while(|(_, line)| line.is_empty()).collect();
+            // No run of the page has loaded it.
+            lines.extend(named.iter().filter(|_| text.is_none()).map(|(&line, code)| (line, code.as_str())));
+            let is_whole = lines.len() <= if is_package { MOST_LINES_OF_A_PACKAGE } else { MOST_LINES_OF_THE_USERS };
             let is_near =
                 |line: usize| named.range(line.saturating_sub(LINES_AROUND)..=line + LINES_AROUND).count() > 0;
             let lines = lines.into_iter().filter(|&(line, _)| is_whole || is_near(line));
-            json!({ "name": name, "lines": lines.map(|(line, text)| (line, cut(text))).collect::<Vec<_>>() })
+            let lines: Vec<_> = lines.map(|(line, text)| (line, cut(text))).collect();
+            json!({ "name": name, "label": label, "is_package": is_package, "lines": lines })
         };
         self.files.iter().map(file).collect()
     }

@@ -1,15 +1,17 @@
 //! One edge of an atlas: a turn with its steps, or a stretch of turns that is folded into one.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use loopcheck_host::manual::{STARVE_MICROTASK, STARVE_SYNC};
-use loopcheck_host::{Ending, FindingKind, Line, LoopId, MAIN, Platform, Recording, State, Transcript};
+use loopcheck_host::{Ending, FindingKind, Line, LoopId, MAIN, Platform, Recording, State, Taken, Transcript};
 use loopcheck_node::manual::STARVE_NEXTTICK;
 use serde::Serialize;
 
 use super::tables::{Id, Lines, Tables};
-use crate::explain::starvation;
+use crate::explain::{foreign, starvation};
 use crate::load::{Program, finding_name};
+use crate::replay::lineage::Descent;
 use crate::replay::{schedule, split_lines};
 
 const MOST_LINES: usize = 40;
@@ -21,6 +23,11 @@ pub struct Edge {
     pub token: String,
     pub task: Id,
     pub on: LoopId,
+    #[serde(skip)]
+    pub from: Id,
+    /// Its turns. Only the last has its state.
+    #[serde(skip)]
+    pub taken: Vec<Taken>,
     /// The junction after it, unless it never ends.
     pub to: Option<Id>,
     /// How many turns it stands for.
@@ -31,6 +38,21 @@ pub struct Edge {
     /// The random numbers that its token supplies.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub draws: Vec<f64>,
+    /// What its picks mean.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<String>,
+    /// The events of the user's action that had a listener.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub events: Option<String>,
+    /// The agent whose lines it prints, if that has a name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub printer: Option<String>,
+    /// Of its timer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delay: Option<u32>,
+    /// For each task that waits after it.
+    pub descents: Option<Vec<Descent>>,
+    pub first_moment: Option<Id>,
     pub steps: Vec<(Id, Option<Id>)>,
     pub more_steps: usize,
     /// The lines that `steps` leaves out.
@@ -48,6 +70,8 @@ pub struct Finding {
     kind: &'static str,
     proven: bool,
     message: Id,
+    /// As the report has it. Two may be on one line.
+    place: String,
 }
 
 #[derive(Serialize)]
@@ -91,14 +115,25 @@ impl Renaming {
 }
 
 impl Edge {
-    /// All that follows from the turn alone.
-    pub fn of(transcript: &Transcript, recording: &Recording, program: &Program, tables: &mut Tables) -> Self {
+    /// The very state that it leads to.
+    pub fn reached(&self) -> Option<Arc<State>> {
+        self.taken.last()?.next.clone()
+    }
+
+    /// All that follows from the turn alone. Past the `most` steps, folded ones are only counted.
+    pub fn of(
+        transcript: &Transcript,
+        (recording, most): (&Recording, usize),
+        program: &Program,
+        tables: &mut Tables,
+    ) -> Self {
         let (lines, repeats) = split_lines(transcript);
         let shown_lines = recording.acts.iter().filter(|act| act.printed.is_some()).count();
         let findings = transcript.findings.iter().take(MOST_FINDINGS).map(|finding| Finding {
             kind: finding_name(finding.kind),
             proven: finding.is_proven,
             message: tables.thing(program, &finding.message, Some(finding.at)),
+            place: program.place(finding.at).to_string(),
         });
         let findings = findings.collect();
         let rule = match transcript.ending {
@@ -118,11 +153,19 @@ impl Edge {
                 remedy: starvation::remedy(&transcript.ending, program.model.platform),
             }),
         };
+        let acts: Vec<_> = recording.acts.iter().zip(foreign::folded(&recording.acts)).enumerate().collect();
+        let is_left_out = |&(index, (_, is_folded)): &(usize, (_, bool))| is_folded && index >= most;
+        let steps = acts.chunk_by(|one, other| is_left_out(one) && is_left_out(other)).map(|stretch| match stretch {
+            [(_, act)] => tables.step(program, *act),
+            _ => tables.gap(program, &Vec::from_iter(stretch.iter().map(|(_, (act, _))| *act))),
+        });
         Edge {
+            steps: steps.collect(),
+            first_moment: recording.first_view.as_ref().map(|view| tables.moment(program, view)),
+            labels: recording.given.labels.iter().take(MOST_LINES).map(|label| super::tables::cut(label)).collect(),
             turns: 1,
             time: transcript.time,
             draws: transcript.draws.iter().copied().take(MOST_LINES).collect(),
-            steps: recording.acts.iter().map(|act| tables.step(program, act)).collect(),
             more_steps: recording.omitted,
             more_lines: fold_lines(lines.get(shown_lines..).unwrap_or_default()),
             last_moment: recording.last_view.as_ref().map(|view| tables.moment(program, view)),

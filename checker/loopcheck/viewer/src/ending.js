@@ -1,7 +1,9 @@
 // How a run ends. A turn that never does is drawn as its loop, with the tasks that are stuck behind it.
 
 import { classes, html, prose, svg } from "./dom.js";
-import { chips, placeName } from "./panels.js";
+import { isOfTest } from "./judgement.js";
+import { chips } from "./panels.js";
+import { placeLink, placeName } from "./places.js";
 import { coloured } from "./syntax.js";
 import { junctionsOf } from "./run.js";
 import { entries, turnNumber } from "./stops.js";
@@ -29,6 +31,7 @@ export function conclusion(atlas, run) {
     return isProved ? "This turn never ends, so nothing else will run." : "The run was given up in this turn.";
   }
   const { ends, left_waiting: waiting } = atlas.junctions[end];
+  if (ends === "exit" && isOfTest(atlas)) return "The test is over.";
   if (ends === "exit") return "The process is ended early, and the run with it.";
   if (ends !== "idle") return "The page is in a turn that never ends, and the other loops have nothing left to do.";
   const left = placesOf(atlas, waiting).map((at) => placeName(atlas, at));
@@ -72,7 +75,7 @@ function loopLines(atlas, { cycle, repeats }) {
   const places = placesOf(atlas, cycle);
   const lines = places.map((at) => {
     const text = passage(atlas, at, places);
-    return html("li", {}, html("small", {}, placeName(atlas, at)), html("code", {}, coloured(text)));
+    return html("li", {}, placeLink(atlas, at), html("code", {}, coloured(text)));
   });
   const prints = entries(repeats).map(({ text }) =>
     html("li", {}, html("small", {}, "prints"), html("code", {}, text)),
@@ -106,7 +109,9 @@ export function drawLoop(atlas, run) {
         "div",
         { class: "behind task" },
         html("h3", {}, isProved ? "Stuck behind it" : "Waiting behind it"),
-        starved[0].length ? chips(atlas, starved) : html("p", { class: "quiet" }, "No task yet, but none could run."),
+        starved[0].length
+          ? chips(atlas, starved)
+          : html("p", { class: "quiet" }, "Nothing yet, but nothing could run."),
       ),
       ring(isProved, words),
       html(

@@ -1,6 +1,7 @@
 // What the stepper shows at a stop: the source, the loop's lanes, and the console.
 
 import { classes, counted, fill, html, reveal, prose } from "./dom.js";
+import { placeLink } from "./places.js";
 import { junctionsOf } from "./run.js";
 import { NOTHING } from "./stops.js";
 import { colouredLines } from "./syntax.js";
@@ -10,11 +11,6 @@ const MOST_CONSOLE_ENTRIES = 200;
 /** @param {string} path */
 export function baseName(path) {
   return path.replace(/.*[\\/]/, "");
-}
-
-/** @param {Atlas} atlas @param {Place} place */
-export function placeName(atlas, [file, line]) {
-  return file === 0 ? `line ${line}` : `${baseName(atlas.files[file].name)}:${line}`;
 }
 
 /**
@@ -27,12 +23,7 @@ export function chips(atlas, [things, more], before = [things, more]) {
     const [words, at, depth] = atlas.tables.things[id];
     const isNew = !old.includes(id) || !old.splice(old.indexOf(id), 1);
     const name = (depth ? "↳ " : "") + words.replace(/^the /, "");
-    return html(
-      "li",
-      { class: classes("chip", isNew && "new") },
-      prose(name),
-      at && html("small", {}, placeName(atlas, at)),
-    );
+    return html("li", { class: classes("chip", isNew && "new") }, prose(name), placeLink(atlas, at));
   });
   return html(
     "ol",
@@ -53,28 +44,45 @@ export function sourcePanel(atlas) {
     html("span"),
     html("div", { class: "code", tabindex: 0, role: "group", "aria-label": "Source" }),
   ];
+  const tabs = html("div", { class: "tabs" });
   let shown = -1;
-  return {
-    element: html("section", { class: "panel source" }, html("h3", {}, "Source", name), code),
+  const source = {
+    element: html("section", { class: "panel source" }, html("h3", {}, "Source", name), tabs, code),
+    /** Those of the race on show. @type {Place[]} */
+    marked: [],
     /** @param {Place | null} place @param {Id} otherwise the file to show if no line is lit */
     show(place, otherwise = Math.max(shown, 0)) {
       const file = place?.[0] ?? otherwise;
       if (file !== shown) {
-        const { lines, name: path } = atlas.files[(shown = file)];
+        const { lines, name: path, label } = atlas.files[(shown = file)];
         const colours = colouredLines(path, lines);
         const rows = lines.map(([line], index) => {
           const kind = classes("line", index > 0 && lines[index - 1][0] < line - 1 && "after-gap");
           return html("div", { class: kind, "data-line": line }, html("code", {}, colours[index]));
         });
-        fill(name, baseName(path));
+        fill(name, label).setAttribute("title", path);
+        const others = [...atlas.files.keys()].filter((id) => id !== file && !atlas.files[id].is_package);
+        const open = (/** @type {Id} */ id) => {
+          source.show(null, id);
+          code.focus({ preventScroll: true });
+        };
+        fill(
+          tabs,
+          others.map((id) => html("button", { class: "place", click: () => open(id) }, atlas.files[id].label)),
+        );
         fill(code, html("div", {}, rows));
       }
       code.querySelector("[aria-current]")?.removeAttribute("aria-current");
+      for (const row of code.querySelectorAll(".racing")) row.classList.remove("racing");
+      for (const [, line] of source.marked.filter(([other]) => other === file)) {
+        code.querySelector(`[data-line="${line}"]`)?.classList.add("racing");
+      }
       const lit = place && code.querySelector(`[data-line="${place[1]}"]`);
       lit?.setAttribute("aria-current", "step");
       reveal(code, lit);
     },
   };
+  return source;
 }
 
 export function consolePanel() {
@@ -84,8 +92,9 @@ export function consolePanel() {
     /** @param {Printed[]} output @param {Stop} stop @param {Stop | undefined} previous */
     show(output, { printed }, previous) {
       const from = Math.max(0, printed - MOST_CONSOLE_ENTRIES);
-      const rows = output.slice(from, printed).map(({ text, isGap }, index) => {
-        return html("li", { class: classes(isGap && "gap", from + index >= (previous?.printed ?? 0) && "new") }, text);
+      const rows = output.slice(from, printed).map(({ text, isGap, by }, index) => {
+        const kind = classes(isGap && "gap", from + index >= (previous?.printed ?? 0) && "new");
+        return html("li", { class: kind, "data-by": by }, text);
       });
       fill(list, from > 0 && html("li", { class: "gap" }, `… ${counted(from, "earlier line")} …`), rows);
       list.scrollTop = list.scrollHeight;

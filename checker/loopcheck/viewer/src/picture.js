@@ -1,9 +1,10 @@
 // The branching picture. Dots are states, boxes are turns, and time goes to the right.
 
 import { classes, counted, shortened, svg } from "./dom.js";
-import { placeName } from "./panels.js";
-import { junctionsOf, variantName } from "./run.js";
+import { placeName } from "./places.js";
+import { junctionsOf } from "./run.js";
 import { printedBy } from "./stops.js";
+import { choiceTag } from "./turns.js";
 
 const [BOX_WIDTH, BOX_HEIGHT, COLUMN, ROW, MARGIN] = [142, 38, 190, 48, 14];
 /** A larger atlas is drawn as the current run, with a few of the other choices at each turn. */
@@ -89,7 +90,10 @@ function runLayout(atlas, run) {
   const boxes = dots.flatMap((from, turn) => {
     const { choices, ways } = atlas.junctions[from.junction];
     const edge = run.edges.at(turn);
-    const taken = edge === undefined ? run.missing : { ...atlas.edges[edge], edge };
+    const taken =
+      edge === undefined
+        ? run.missing
+        : (choices.find((it) => it.edge === edge) ?? { ...atlas.edges[edge], slot: null, edge });
     if (!taken || taken.task < 0) return [];
     const others = choices.filter((choice) => (edge === undefined ? choice !== taken : choice.edge !== edge));
     const isFold = edge !== undefined && atlas.edges[edge].turns > 1;
@@ -138,21 +142,25 @@ function drawWires(atlas, box, floor) {
   return wires;
 }
 
-/** @param {Atlas} atlas @param {Box} box @param {(box: Box) => void} choose */
-function drawBox(atlas, box, choose) {
+/** @param {Atlas} atlas @param {Box} box @param {Turn[]} turns @param {Roles} roles @param {(box: Box) => void} choose */
+function drawBox(atlas, box, turns, roles, choose) {
   const edge = box.choice.edge === null ? null : atlas.edges[box.choice.edge];
   const [words, at] = atlas.tables.things[box.choice.task];
   const [printed, finding] = [edge ? printedBy(atlas, edge).map((line) => line.text) : [], edge?.findings[0]?.kind];
   const [, task, loop] =
     /^(.*?)(?:, (?:on the|in) (server|(?:worker|iframe|tab) \d+(?: of tab \d+)?))?$/s.exec(words) ?? [];
-  const way = edge && edge.turns > 1 ? null : variantName(box.choice);
+  const way = edge && edge.turns > 1 ? null : choiceTag(atlas, box.from.junction, box.choice, turns, box.turn);
   const place = [loop, way ?? (at && placeName(atlas, at))].filter(Boolean).join(" · ");
-  const detail = finding ?? (!edge ? "not in this page" : printed.length ? printed.join(" › ") : place);
+  const lines = [edge?.printer, printed.join(" › ")].filter(Boolean).join(": ");
+  const shown = printed.length ? [edge?.labels && way, lines].filter(Boolean).join(" · ") : place;
+  const detail = finding ?? (edge ? shown : "not in this page");
+  const role = box.isOnRun ? roles.get(box.turn ?? -1)?.name : undefined;
   const kind = classes(
     "box",
     box.isOnRun && "on-run",
     !edge && "missing",
     finding && "faulty",
+    role && "decisive",
     printed.length > 0 && "prints",
   );
   const title = task.replace(/^the |`|(?<=\w{12}) event$/g, "").replace(/^(response|body|request) (to|of|for) /, "$1 ");
@@ -170,6 +178,8 @@ function drawBox(atlas, box, choose) {
     svg("rect", { y: -BOX_HEIGHT / 2, width: BOX_WIDTH, height: BOX_HEIGHT, rx: 8 }),
     svg("text", { x: 8, y: detail ? -3 : 4 }, shortened(title, room)),
     svg("text", { x: 8, y: 11, class: "detail" }, shortened(detail, 21)),
+    role && svg("rect", { class: "flag", x: BOX_WIDTH - 56, y: -BOX_HEIGHT / 2 - 7, width: 50, height: 13, rx: 6.5 }),
+    role && svg("text", { class: "flag", x: BOX_WIDTH - 31, y: -BOX_HEIGHT / 2 + 3 }, role),
   );
 }
 
@@ -189,14 +199,14 @@ function drawDot(atlas, dot, isOnRun) {
 
 /**
  * The keyboard reaches every choice through the stepper, so to a screen reader this is one image.
- * @param {Atlas} atlas @param {Run} run
+ * @param {Atlas} atlas @param {Run} run @param {Turn[]} turns @param {Roles} roles
  * @param {(junction: Id, turn: number | null, choice: Choice) => void} choose gets the turn if the run passes there
  */
-export function drawPicture(atlas, run, choose) {
+export function drawPicture(atlas, run, turns, roles, choose) {
   const { dots, boxes, isWhole } = wholeLayout(atlas, run) ?? runLayout(atlas, run);
   const heights = [...dots, ...boxes].map((it) => it.y);
   const hasMore = dots.some((dot) => dot.hidden > 0) || boxes.some(({ from, to }) => to && to.rank <= from.rank);
-  const [top, floor] = [Math.min(...heights) - ROW / 2, Math.max(...heights) + ROW / 2 + (hasMore ? 12 : 0)];
+  const [top, floor] = [Math.min(...heights) - ROW / 2 - 4, Math.max(...heights) + ROW / 2 + (hasMore ? 12 : 0)];
   const width = Math.max(...dots.map((dot) => xOf(dot) + 60), ...boxes.map((box) => xOf(box.from) + COLUMN + 10));
   const [height, passed] = [floor - top + 4, new Set(junctionsOf(atlas, run.edges))];
   const label = `The schedules: ${counted(dots.length, "state")} and ${counted(boxes.length, "turn")}`;
@@ -206,7 +216,9 @@ export function drawPicture(atlas, run, choose) {
     "svg",
     { viewBox: `0 ${top} ${width} ${height}`, role: "img", "aria-label": label },
     boxes.flatMap((box) => drawWires(atlas, box, floor)),
-    boxes.map((box) => drawBox(atlas, box, ({ from, turn, choice }) => choose(from.junction, turn, choice))),
+    boxes.map((box) =>
+      drawBox(atlas, box, turns, roles, ({ from, turn, choice }) => choose(from.junction, turn, choice)),
+    ),
     dots.map((dot) => drawDot(atlas, dot, passed.has(dot.junction))),
   );
   // It shrinks a little to fit, and beyond that it scrolls.

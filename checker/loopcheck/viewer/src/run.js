@@ -2,9 +2,6 @@
 
 /** How far a run is followed by itself. */
 const MOST_FREE_TURNS = 300;
-const MOST_NAMED_DRAWS = 2;
-/** By the number that follows `@e0=` in a schedule. */
-const ENGINES = ["by the text", "in Chromium", "in Firefox", "in Node 20", "in Node 26.15"];
 
 /**
  * The junction before each turn, and the one after the last. That is `null` if the turn does not end.
@@ -47,7 +44,7 @@ export function namedRun(atlas, schedule) {
   const { edges, cycle_from: cycleFrom, is_cut: isCut } = atlas.runs[schedule];
   if (cycleFrom !== null) return { edges, cycleFrom, named: schedule, missing: null };
   if (!isCut) return continued(atlas, edges, schedule);
-  return { edges, cycleFrom: null, named: schedule, missing: { token: "", task: -1, edge: null } };
+  return { edges, cycleFrom: null, named: schedule, missing: { token: "", task: -1, slot: null, edge: null } };
 }
 
 /**
@@ -75,26 +72,6 @@ export function wayTo(atlas, goal) {
     }
   }
   return ways.get(goal) ?? [];
-}
-
-/**
- * A turn with choices inside it, such as which `@respond` applies, has a variant for each way through them.
- * So has one that is given an engine, readings of the clock or draws.
- * @param {Choice} choice
- */
-export function variantName({ token }) {
-  const [turn, ...numbers] = token.split("@");
-  const picks = turn.split("/").slice(1);
-  /** @param {string} letter */
-  const given = (letter) => numbers.filter((it) => it[0] === letter).map((it) => it.split("=")[1].replace(",", "."));
-  const [[engine], [reading], draws] = [given("e"), given("c"), given("r")];
-  const parts = [
-    picks.length > 0 && `variant ${picks.map((pick) => Number(pick) + 1).join(".")}`,
-    engine && ENGINES[Number(engine)],
-    reading && `reads ${reading} ms`,
-    draws.length > 0 && (draws.length > MOST_NAMED_DRAWS ? `${draws.length} draws` : `draws ${draws.join(" and ")}`),
-  ];
-  return parts.filter(Boolean).join(", ") || null;
 }
 
 /**

@@ -2,10 +2,16 @@
 
 import { capitalised, classes, counted, fill, html, icon, prose, reveal } from "./dom.js";
 import { conclusion, drawLoop } from "./ending.js";
-import { consolePanel, drawLanes, lanePlan, placeName, sourcePanel } from "./panels.js";
+import { rolesOf } from "./fault.js";
+import { verdictOn } from "./judgement.js";
+import { consolePanel, drawLanes, lanePlan, sourcePanel } from "./panels.js";
 import { drawPicture } from "./picture.js";
-import { branched, continued, explainCommand, junctionsOf, variantName, wayTo } from "./run.js";
+import { isUsers, placeLink, placeName } from "./places.js";
+import { showRule } from "./rules.js";
+import { branched, continued, explainCommand, junctionsOf, wayTo } from "./run.js";
 import { stopsOf, turnNumber } from "./stops.js";
+import { drawTimeline } from "./timeline.js";
+import { choiceTag, turnsOf } from "./turns.js";
 
 const KEYS = [
   ["← →", "step"],
@@ -14,61 +20,26 @@ const KEYS = [
   ["1–9", "take a branch"],
 ];
 
-/** @param {string} id @param {Rule} rule */
-function showRule(id, { title, mark, guard, effect, link }) {
-  /** @type {HTMLDialogElement} */
-  const dialog = html(
-    "dialog",
-    {
-      "aria-label": `The rule ${id}`,
-      close: () => dialog.remove(),
-      click: ({ target }) => target === dialog && dialog.close(),
-    },
-    html(
-      "article",
-      {},
-      html(
-        "p",
-        {},
-        html("code", {}, id),
-        " ",
-        html("span", { class: `badge ${mark === "guaranteed" ? "good" : "unsure"}` }, mark),
-      ),
-      html("h2", {}, prose(title)),
-      html(
-        "dl",
-        {},
-        html("dt", {}, "When"),
-        html("dd", {}, prose(guard)),
-        html("dt", {}, "Then"),
-        html("dd", {}, prose(effect)),
-      ),
-      html(
-        "footer",
-        {},
-        link.startsWith("https://") &&
-          html("a", { href: link, target: "_blank", rel: "noreferrer" }, "Read its source"),
-        html("button", { class: "button", autofocus: true, click: () => dialog.close() }, "Close"),
-      ),
-    ),
-  );
-  document.body.append(dialog);
-  dialog.showModal();
-}
-
 export class Stepper {
   /** @param {Atlas} atlas @param {(run: Run) => void} onRun */
   constructor(atlas, onRun) {
     this.atlas = atlas;
     this.onRun = onRun;
     this.run = continued(atlas, []);
-    this.story = stopsOf(atlas, this.run);
+    /** Also the steps that are not the user's. */
+    this.showsAll = false;
+    /** Its race is marked in the runs that have it. @type {Fault | null} */
+    this.fault = null;
+    this.story = stopsOf(atlas, this.run, false);
+    this.turns = turnsOf(atlas, this.run);
+    this.roles = rolesOf(null, this.run, this.turns);
     this.plan = lanePlan(atlas, []);
     this.cursor = 0;
 
     this.picture = html("div", { class: "picture", tabindex: 0, role: "group", "aria-label": "Schedules" });
     this.caption = html("p");
     this.loop = html("div", { class: "slot" });
+    this.timeline = html("div", { class: "timeline", role: "group", "aria-label": "Time line" });
     this.slider = html("input", {
       type: "range",
       "aria-label": "Step",
@@ -104,11 +75,25 @@ export class Stepper {
       this.position,
     );
     const keys = KEYS.map(([key, meaning]) => html("span", {}, html("kbd", {}, key), meaning));
+    const unfold = () => {
+      const { turn } = this.stop;
+      this.showsAll = !this.showsAll;
+      this.show(this.run, (stop) => stop.turn === turn);
+    };
+    const canUnfold = this.atlas.tables.steps.some((step) => step.foreign !== undefined);
+    const box = html("input", { type: "checkbox", change: unfold });
+    const legend = "A bar starts at the turn that asked. A time is the earliest that fits.";
     return html(
       "div",
       { class: "stage" },
       html("section", { class: "card" }, html("header", {}, html("h2", {}, "Schedules"), this.caption), this.picture),
       this.loop,
+      html(
+        "section",
+        { class: "card times" },
+        html("header", {}, html("h2", {}, "Time line"), html("p", {}, legend)),
+        this.timeline,
+      ),
       html(
         "section",
         { class: "card stepper", "aria-label": "Stepper" },
@@ -120,7 +105,13 @@ export class Stepper {
           html("div", { class: "texts" }, this.source.element, this.console.element),
           this.lanes,
         ),
-        html("footer", {}, this.command, html("p", { class: "keys" }, keys)),
+        html(
+          "footer",
+          {},
+          canUnfold && html("label", { class: "unfold" }, box, "Show the steps of packages and built-in code"),
+          this.command,
+          html("p", { class: "keys" }, keys),
+        ),
       ),
     );
   }
@@ -129,9 +120,13 @@ export class Stepper {
   show(run, isStart = () => true) {
     const { atlas } = this;
     this.run = run;
-    this.story = stopsOf(atlas, run);
+    this.story = stopsOf(atlas, run, this.showsAll);
+    this.turns = turnsOf(atlas, run);
+    this.roles = rolesOf(this.fault, run, this.turns);
+    const uses = this.fault?.decision?.shared.flatMap((it) => it.uses) ?? [];
+    this.source.marked = uses.flatMap(({ at, caller }) => (caller ? [at, caller] : [at]));
     this.plan = lanePlan(atlas, this.story.stops);
-    const { image, isWhole } = drawPicture(atlas, run, (junction, turn, choice) => {
+    const { image, isWhole } = drawPicture(atlas, run, this.turns, this.roles, (junction, turn, choice) => {
       if (turn !== null && run.edges[turn] === choice.edge)
         this.go(this.story.stops.findIndex((stop) => stop.turn === turn));
       else this.take(turn === null ? wayTo(atlas, junction) : run.edges.slice(0, turn), choice);
@@ -151,10 +146,50 @@ export class Stepper {
     fill(this.picture, image);
     fill(this.caption, `${extent} Choose a turn to take it.`);
     fill(this.loop, drawLoop(atlas, run));
+    const toTurn = (/** @type {number} */ turn) => {
+      this.go(this.story.stops.findIndex((stop) => stop.turn === turn));
+      this.bringIntoView();
+    };
+    fill(
+      this.timeline,
+      run.edges.length > 1 && drawTimeline(atlas, run, this.turns, this.roles, this.showsAll, toTurn),
+    );
     fill(this.command, explainCommand(atlas, run));
+    this.element.classList.toggle("silent", this.story.output.length === 0);
     this.slider.max = String(this.story.stops.length - 1);
     this.onRun(run);
     this.go(this.story.stops.findIndex(isStart));
+  }
+
+  /** @param {number} number as a reader counts turns */
+  goToTurn(number) {
+    const turn = this.turns.findLastIndex((it) => it.number <= number);
+    this.go(this.story.stops.findIndex((stop) => stop.turn === turn));
+  }
+
+  goToFault() {
+    const { stops } = this.story;
+    const last = this.atlas.runs[this.fault?.schedule ?? ""].edges.length - 1;
+    const own = stops.filter((stop) => stop.fault === this.fault?.key);
+    const stop = own.find((it) => it.turn === last) ?? own[0];
+    this.go(stop ? stops.indexOf(stop) : stops.length - 1);
+    // A turn's findings are too many for the page, or the fault is that of a whole run.
+    if (!stop && this.fault?.at) this.source.show(this.fault.at);
+  }
+
+  /** Scrolls the page to the lit line, and to the controls as well if there is room. */
+  bringIntoView() {
+    const card = this.element.querySelector(".stepper");
+    const { top = 0, bottom = 0 } = this.source.element.getBoundingClientRect();
+    const above = this.narration.getBoundingClientRect().bottom;
+    if (top < Math.max(above, 0) || bottom > innerHeight) card?.scrollIntoView({ block: "start" });
+    card?.querySelector(".line[aria-current]")?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** @param {Place} place */
+  showPlace(place) {
+    this.source.show(place);
+    this.bringIntoView();
   }
 
   /** @param {Id[]} before @param {Choice} choice */
@@ -177,6 +212,7 @@ export class Stepper {
       kind === "end" ? choice === run.missing : choice.edge === run.edges[turn],
     );
     return {
+      at,
       choices,
       taken,
       unlisted: Math.max(0, ways - new Set(choices.map((it) => it.token.split(/[/@]/)[0])).size),
@@ -206,6 +242,7 @@ export class Stepper {
     else if (/^[1-9]$/.test(key)) this.choose(Number(key) - 1);
     else if (key.toLowerCase() === "b") this.choose((this.fork.taken + 1) % this.fork.choices.length);
     else return false;
+    this.bringIntoView();
     return true;
   }
 
@@ -226,12 +263,13 @@ export class Stepper {
     fill(this.position, position);
     this.narrate();
     this.offerChoices();
-    const innermost = stop.lanes
-      ?.get("stack")?.[0]
-      .map((thing) => atlas.tables.things[thing][1])
-      .findLast(Boolean);
-    const coming = stops.find((other, index) => index > this.cursor && other.turn === stop.turn && other.at);
-    this.source.show(stop.at ?? innermost ?? null, coming?.at?.[0]);
+    /** @param {Place | null | undefined} at */
+    const isLit = (at) => Boolean(at && (this.showsAll || isUsers(atlas, at)));
+    const frames = stop.lanes?.get("stack")?.[0].map((thing) => atlas.tables.things[thing][1]) ?? [];
+    const use = stop.kind === "turn" ? this.roles.get(stop.turn)?.uses[0]?.at : null;
+    const coming = stops.find((other, index) => index > this.cursor && other.turn === stop.turn && isLit(other.at));
+    const fallback = stop.kind === "finding" ? stop.at : null;
+    this.source.show([use, stop.at, ...frames.toReversed()].find(isLit) ?? fallback, coming?.at?.[0]);
     this.console.show(output, stop, previous);
     fill(this.lanes, drawLanes(atlas, run, this.plan, stop, previous));
 
@@ -239,11 +277,15 @@ export class Stepper {
     const box = this.picture.querySelector(`[data-turn="${stop.turn}"]`);
     box?.classList.add("current");
     reveal(this.picture, box ?? this.picture.querySelector(`[data-turn="${stop.turn - 1}"]`));
+    this.timeline.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    const row = this.timeline.querySelector(`[data-turns~="${Math.min(stop.turn, run.edges.length - 1)}"]`);
+    row?.setAttribute("aria-current", "step");
+    reveal(this.timeline, row);
   }
 
   narrate() {
     const { atlas } = this;
-    const { kind, words, at, rules } = this.stop;
+    const { kind, words, at, rules, turn, printed } = this.stop;
     const sentence =
       kind === "end" ? conclusion(atlas, this.run) : kind === "turn" ? `Next is ${words}` : capitalised(words);
     const links = rules.map((id) => {
@@ -254,21 +296,29 @@ export class Stepper {
         id,
       );
     });
-    const said = kind === "print" ? ["Print ", html("code", { class: "printed" }, words)] : prose(sentence);
+    const printer = kind === "print" && this.story.output[printed - 1].by;
+    const verb = printer ? `${capitalised(printer)} prints ` : "Print ";
+    const said = kind === "print" ? [verb, html("code", { class: "printed" }, words)] : prose(sentence);
+    const [role, verdict] = [this.roles.get(turn), kind === "end" && verdictOn(atlas, this.run)];
+    const deeds = (kind === "turn" && role?.uses) || [];
     fill(
       this.narration,
-      html("p", { class: "said", "data-kind": kind }, said, at && html("small", {}, placeName(atlas, at))),
+      html("p", { class: "said", "data-kind": kind }, said, placeLink(atlas, at)),
       links,
+      role?.name && html("span", { class: "badge race" }, `decisive turn: ${role.name}`),
+      deeds.map((use) => html("span", { class: "deed" }, use.words, placeLink(atlas, use.at))),
+      verdict && html("p", { class: `passes ${verdict.tone}` }, prose(verdict.words)),
     );
   }
 
   offerChoices() {
     const { atlas } = this;
-    const { choices, taken, unlisted } = this.fork;
+    const { at: junction, choices, taken, unlisted } = this.fork;
     const buttons = choices.map((choice, index) => {
       const { task, edge } = choice;
       const [words, at] = atlas.tables.things[task];
-      const remarks = [at && placeName(atlas, at), variantName(choice), edge === null && "not in this page"];
+      const tag = choiceTag(atlas, junction ?? 0, choice, this.turns, this.stop.turn);
+      const remarks = [at && placeName(atlas, at), tag, edge === null && "not in this page"];
       const attributes = {
         class: classes("choice", edge === null && "missing"),
         "aria-pressed": String(index === taken),

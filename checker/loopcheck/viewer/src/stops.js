@@ -1,6 +1,7 @@
 // A run as the stepper goes through it: what is said, lit, waiting and printed at each stop.
 
 import { counted } from "./dom.js";
+import { breachesOf } from "./judgement.js";
 
 /** @type {List} */
 export const NOTHING = [[], 0];
@@ -39,33 +40,52 @@ function lanesOf({ tables }, id) {
   return lanes;
 }
 
-/**
- * The host looks at the state only when control moves or a line is printed. What a step in between queues is what the
- * next look has more of at that step's place.
- * @param {Atlas} atlas @param {Lanes} now @param {Lanes} next @param {Place | null} at
- * @returns {Lanes}
- */
-function withQueued({ tables }, now, next, at) {
-  /** @param {Id} thing */
-  const isHere = (thing) => String(tables.things[thing][1]) === String(at);
-  /** @param {Id[]} things @param {Id} thing */
-  const timesIn = (things, thing) => things.filter((other) => other === thing).length;
-  for (const [lane, [things]] of next) {
-    const [known, more] = now.get(lane) ?? NOTHING;
-    const added = things.find((thing) => isHere(thing) && timesIn(things, thing) > timesIn(known, thing));
-    if (added !== undefined && lane !== "stack" && lane !== "suspended") {
-      return new Map(now).set(lane, [[...known, added], more]);
-    }
-  }
-  return now;
+/** Whether all its steps are a package's or the runner's. @param {Atlas} atlas @param {Edge} edge */
+export function isForeign({ tables }, edge) {
+  const steps = edge.steps.map(([id]) => tables.steps[id]);
+  return steps.length > 0 && steps.every((step) => step.foreign !== undefined || step.kind === "gap");
 }
 
 /**
- * @param {Atlas} atlas @param {Run} run
+ * A turn's steps, with one for each stretch of those that are not the user's.
+ * @param {Atlas} atlas @param {Edge} edge @param {boolean} showsAll
+ */
+function stepsOf({ tables }, edge, showsAll) {
+  /** @type {{kind: Stop["kind"] | "routine", words: string, at: Place | null, rules: string[], after: Id | null}[]} */
+  const shown = [];
+  let [count, authors] = [0, new Set()];
+  for (const [id, moment] of edge.steps) {
+    const { thing, rules, kind, foreign } = tables.steps[id];
+    const [words, at] = tables.things[thing];
+    if (foreign === undefined || showsAll) {
+      [count, authors] = [0, new Set()];
+      const step = { words, at, rules, after: moment };
+      shown.push(
+        kind === "gap" ? { ...step, kind: "fold", words: `${words} are not in this page` } : { ...step, kind },
+      );
+      continue;
+    }
+    const earlier = count > 0 ? shown.pop()?.after : null;
+    count += Number(kind !== "routine");
+    if (foreign) authors.add(foreign);
+    const summary = counted(count, "step") + (authors.size > 0 ? ` of ${[...authors].join(" and ")}` : "");
+    shown.push({
+      kind: count ? "fold" : "routine",
+      words: summary,
+      at: null,
+      rules: [],
+      after: moment ?? earlier ?? null,
+    });
+  }
+  return shown;
+}
+
+/**
+ * @param {Atlas} atlas @param {Run} run @param {boolean} showsAll also the steps that are not the user's
  * @returns {{stops: Stop[], output: Printed[]}}
  */
-export function stopsOf(atlas, run) {
-  const { things, steps } = atlas.tables;
+export function stopsOf(atlas, run, showsAll) {
+  const [{ things }, breaches] = [atlas.tables, breachesOf(atlas, run)];
   /** @type {Stop[]} */
   const stops = [];
   /** @type {Printed[]} */
@@ -73,52 +93,47 @@ export function stopsOf(atlas, run) {
   /** @type {Lanes | null} */
   let lanes = new Map();
   let [turn, on] = [0, 0];
-  /** @param {Stop["kind"]} kind @param {string} words @param {Place | null} at @param {string[]} rules */
-  const stop = (kind, words, at = null, rules = []) =>
-    stops.push({ kind, turn, words, at, rules, lanes, on, printed: output.length });
+  /** @param {Stop["kind"]} kind @param {string} words @param {Place | null} at @param {Partial<Stop>} more */
+  const stop = (kind, words, at = null, more = {}) =>
+    stops.push({ kind, turn, words, at, rules: [], lanes, on, printed: output.length, ...more });
+  const breach = () => {
+    for (const { claim, reason, at } of breaches.filter((it) => it.turn === turn)) {
+      stop("breach", `\`${claim}\` is broken here${reason ? `, since ${reason}` : ""}`, at, { fault: claim });
+    }
+  };
 
   for (const edge of run.edges.map((id) => atlas.edges[id])) {
     const [task, taskAt] = things[edge.task];
+    [on, lanes] = [edge.on, edge.first_moment === null ? null : lanesOf(atlas, edge.first_moment)];
     if (edge.turns === 1) stop("turn", task, taskAt);
-    if (edge.on !== on || edge.turns > 1) lanes = null;
-    on = edge.on;
     const given = [
       edge.time !== undefined && `reads the clock at ${Math.round(edge.time * 1e3) / 1e3} ms`,
       edge.draws && `draws ${edge.draws.join(", ")}`,
     ].filter(Boolean);
-    if (given.length > 0) stop("note", `this turn ${given.join(", and ")}`, taskAt);
+    const isTold = showsAll || edge.draws || !isForeign(atlas, edge);
+    if (given.length > 0 && isTold) stop("note", `this turn ${given.join(", and ")}`, taskAt);
 
-    // The frames of a printing call are gone by the next step, while what lies beneath JavaScript stays.
-    let beneath = NOTHING;
-    edge.steps.forEach(([id, after], index) => {
-      const { thing, rules, kind } = steps[id];
-      const [words, at] = things[thing];
-      if (after !== null) {
-        lanes = lanesOf(atlas, after);
-        if (kind !== "print") beneath = lanes.get("stack") ?? NOTHING;
-      } else {
-        const later = edge.steps.find(([, moment], other) => other > index && moment !== null)?.[1] ?? edge.last_moment;
-        const next = later === null ? null : lanesOf(atlas, later);
-        lanes = lanes ?? next;
-        if (lanes && next && kind !== "note") lanes = withQueued(atlas, lanes, next, at);
-        lanes &&= new Map(lanes).set("stack", beneath);
-      }
-      if (kind === "print") output.push({ text: words, isGap: false });
-      if (kind !== "routine") stop(kind, words, at, rules);
-    });
+    for (const { kind, words, at, rules, after } of stepsOf(atlas, edge, showsAll)) {
+      if (after !== null) lanes = lanesOf(atlas, after);
+      if (kind === "print") output.push({ text: words, isGap: false, by: edge.printer });
+      if (kind !== "routine") stop(kind, words, at, { rules });
+    }
 
     if (edge.last_moment !== null) lanes = lanesOf(atlas, edge.last_moment);
     const more = entries(edge.more_lines);
-    output.push(...more);
+    output.push(...more.map((line) => ({ ...line, by: edge.printer })));
     if (edge.turns > 1) stop("fold", `${counted(edge.turns, "turn")} are folded here`);
     else if (edge.more_steps || more.length)
       stop("fold", `the rest of this turn is folded: ${counted(edge.more_steps, "step")}`);
-    for (const { kind, proven, message } of edge.findings) {
+    for (const { kind, proven, message, place } of edge.findings) {
       const rules = edge.stuck?.rule && /starvation|blocking/.test(kind) ? [edge.stuck.rule] : [];
-      stop("finding", `${proven ? "" : "suspected "}${kind}: ${things[message][0]}`, things[message][1], rules);
+      const [words, at] = things[message];
+      stop("finding", `${proven ? "" : "suspected "}${kind}: ${words}`, at, { rules, fault: `${kind} ${place}` });
     }
+    breach();
     turn++;
   }
+  breach();
   stop("end", "");
   return { stops, output };
 }

@@ -16,7 +16,9 @@ interface Lines {
 interface Step {
   thing: Id;
   rules: string[];
-  kind: "print" | "routine" | "note" | "rule";
+  kind: "print" | "routine" | "note" | "rule" | "gap";
+  /** It is folded. This names the package whose step it is, or is empty. */
+  foreign?: string;
 }
 interface Rule {
   title: string;
@@ -61,11 +63,22 @@ interface Edge {
   time?: number;
   /** The random numbers that its token supplies. */
   draws?: number[];
+  /** What its picks mean. */
+  labels?: string[];
+  /** The events of the user's action that had a listener. */
+  events?: string;
+  /** The agent whose lines it prints. */
+  printer?: string;
+  /** Of its timer. */
+  delay?: number;
+  /** For each task that waits after it: its slot before, or which of its new like tasks it is. */
+  descents: (number | { nth: number | null })[] | null;
+  first_moment: Id | null;
   steps: [step: Id, after: Id | null][];
   more_steps: number;
   more_lines: Lines;
   last_moment: Id | null;
-  findings: { kind: string; proven: boolean; message: Id }[];
+  findings: { kind: string; proven: boolean; message: Id; place: string }[];
   stuck?: Stuck;
   renaming?: Renaming;
 }
@@ -73,6 +86,8 @@ interface Edge {
 interface Choice {
   token: string;
   task: Id;
+  /** Its place among all that waits. */
+  slot: number | null;
   edge: Id | null;
 }
 type Ends = "idle" | "exit" | "starved" | "blocked" | "never";
@@ -87,11 +102,19 @@ interface Junction {
   ends: Ends;
 }
 
+/** A claim, as an automaton over edges. Its progress starts at 0. */
+interface Monitor {
+  claim: string;
+  moves: [edge: Id, progress: number, next: number | { reason: string | null; at: Place | null }][];
+  unmet: [progress: number, ends: Ends][];
+}
+
 interface Atlas {
   /** What a schedule starts with. */
   heading: string;
   is_node: boolean;
-  files: { name: string; lines: [number, string][] }[];
+  files: { name: string; label: string; is_package: boolean; lines: [number, string][] }[];
+  monitors: Monitor[];
   tables: { things: Thing[]; lists: List[]; moments: Moment[]; steps: Step[]; rules: Record<string, Rule> };
   junctions: Junction[];
   edges: Edge[];
@@ -110,12 +133,24 @@ interface Outcome {
   only: Only;
 }
 
+interface Use {
+  words: string;
+  /** The same without who does it. */
+  predicate: string;
+  /** Its number in the failing run. */
+  turn: number | null;
+  at: Place;
+  caller: Place | null;
+}
 interface Decision {
   title: string;
   given: string[];
-  /** The task that comes first in the failing run. */
-  first: string;
-  shared: { title: string; uses: { words: string; at: string }[] }[];
+  /** The one that comes first in the failing run, and the one that overtakes it unless the choice is inside a turn. */
+  tasks: { name: string; at: Place | null }[];
+  /** Their numbers in the failing run, and in the passing one. */
+  turns: [number, number | null];
+  passing_turns: (number | null)[];
+  shared: { title: string; name: string; uses: Use[] }[];
   /** The schedule of the nearest run that passes. */
   passing: string;
 }
@@ -140,9 +175,14 @@ interface Finding {
   proven: boolean;
   expected: boolean;
   message: string;
-  at: string;
+  at: Place | null;
+  /** With its column. */
+  place: string | null;
   schedule: string;
   only: Only;
+  /** For a flaky test: a run that passes, and the least jitter under which one fails. */
+  passing?: string | null;
+  lateness?: number | null;
   /** With a bound on latency of fewer milliseconds, there is no such finding. */
   latency: number | null;
   decisive: Decisive;
@@ -152,7 +192,7 @@ interface Finding {
 interface NearFinding {
   kind: string;
   message: string;
-  at: string;
+  at: Place;
   /** The least that lets it happen, or `null` if only `--strict` is known to. */
   jitter: number | null;
   schedule: string;
@@ -171,7 +211,7 @@ interface CheckReport {
   near_findings: NearFinding[];
   stated_output: { at: string; verdict: "only" | "one-of-several" | "impossible" | "unknown" } | null;
   expectations: { kind: string; verdict: Verdict }[];
-  left_waiting: { at: string; schedule: string }[];
+  left_waiting: { at: Place; schedule: string }[];
   assumptions: string[];
   undecided: string[];
   stats: { states: number; transitions?: number };
@@ -182,7 +222,59 @@ interface Survey {
   atlas: Atlas;
 }
 
+interface ListedTest {
+  name: string;
+  verdict: "passes" | "skipped" | "unknown" | "refused" | "flaky" | "fails";
+  message: string | null;
+  schedule: string | null;
+  survey: number | null;
+}
+/** The report of `loopcheck test`. The page opens on the first survey. */
+interface Suite {
+  files: { file: string; error: string | null; tests: ListedTest[] }[];
+  status: number;
+  summary: string;
+  surveys: Survey[];
+}
+
 // What the page works out from that.
+
+/** A claim or a finding that a run shows to fail. */
+interface Fault {
+  source: Claim | Finding;
+  /** That of its stop. */
+  key: string;
+  word: string;
+  title: string | null;
+  message: string | null;
+  at: Place | null;
+  schedule: string;
+  decision: Decision | null;
+  /** Every schedule has it. */
+  isCertain: boolean;
+}
+/** By a turn's index: which task of a decisive choice it is, and what it does with the things that are shared. */
+type Roles = Map<number, { name: string | null; uses: { words: string; at: Place }[] }>;
+
+/** The index of the turn that asked for a task, and which of its like tasks that is. */
+interface Origin {
+  parent: number;
+  nth: number | null;
+}
+interface Turn {
+  number: number;
+  /** The earliest that fits, in milliseconds. */
+  time: number;
+  origin: Origin | null;
+  /** By slot, as the turn starts. */
+  waiting: (Origin | undefined)[];
+}
+interface Breach {
+  claim: string;
+  turn: number;
+  reason: string | null;
+  at: Place | null;
+}
 
 /** A path through the atlas, from its start. */
 interface Run {
@@ -200,7 +292,9 @@ type Lanes = Map<string, List>;
 
 /** A place where the stepper can stand. */
 interface Stop {
-  kind: "turn" | "rule" | "note" | "print" | "fold" | "finding" | "end";
+  kind: "turn" | "rule" | "note" | "print" | "fold" | "finding" | "breach" | "end";
+  /** Which finding or claim it is. */
+  fault?: string;
   /** An index into the run's edges; their number at the end. */
   turn: number;
   words: string;
@@ -218,6 +312,8 @@ interface Stop {
 interface Printed {
   text: string;
   isGap: boolean;
+  /** The agent, if it has a name. */
+  by?: string;
 }
 
 // The playground.

@@ -2,10 +2,11 @@
 
 import { classes, counted, html, prose } from "./dom.js";
 import { baseName } from "./panels.js";
+import { placeLink } from "./places.js";
 import { entries } from "./stops.js";
 
 /** @typedef {"good" | "bad" | "unsure"} Tone */
-/** @typedef {(schedule: string, toFault: boolean) => void} Show */
+/** @typedef {(schedule: string, source?: Claim | Finding) => void} Show */
 
 const ENDINGS = {
   idle: "",
@@ -22,6 +23,9 @@ const GIVERS = {
   "node-26.15": "Node 26.15",
   "long-turn": "a long turn",
 };
+
+/** Two faults may have one schedule. @type {WeakMap<Claim | Finding, Element>} */
+export const ROWS = new WeakMap();
 
 /** @param {Only} only */
 function onlyBadge(only) {
@@ -56,42 +60,6 @@ function when(needs) {
   return needs.length > 0 ? `when ${needs.join(", and ")}` : "needs nothing unusual";
 }
 
-/** A place, as short as it can be beside the source of `entry`. @param {string} at @param {string} entry */
-function near(at, entry) {
-  return at.startsWith(`${entry}:`) ? `line ${parseInt(at.slice(entry.length + 1))}` : baseName(at);
-}
-
-/** What follows a verdict that a run breaks. @param {Decisive} decisive @param {string} entry @param {Show} show */
-function choice(decisive, entry, show) {
-  if (decisive === null) return [];
-  if (decisive === "no race") return [html("li", { class: "why" }, "This is no race: every schedule has it.")];
-  const { title, given, first, shared, passing } = decisive;
-  const notes = [...given.map((it) => `In this run ${it}.`), shared.length > 0 && `The first is ${first}.`];
-  const stories = shared.map(({ title, uses }) => {
-    return html(
-      "p",
-      {},
-      prose(`${title}: `),
-      uses.map(({ words, at }) => `${words} (${near(at, entry)})`).join("; "),
-      ".",
-    );
-  });
-  const button = html(
-    "button",
-    { "data-schedule": passing, click: () => show(passing, false) },
-    "Show the passing run",
-  );
-  return [
-    html(
-      "li",
-      { class: "why" },
-      html("p", {}, html("strong", {}, prose(title)), " ", prose(classes(...notes))),
-      stories,
-      button,
-    ),
-  ];
-}
-
 /** @param {Claim} claim */
 function chain({ basis }) {
   const links = (basis?.chain ?? []).map(({ rule, text }) => html("p", {}, `${text} `, html("code", {}, rule)));
@@ -108,22 +76,26 @@ function item(schedule, click, ...children) {
   return html("li", {}, body);
 }
 
-/** @param {CheckReport} report @param {Show} show */
-function verdicts(report, show) {
+/** @param {Survey} survey @param {Show} show */
+function verdicts({ report, atlas }, show) {
   /**
    * @param {string} word @param {Tone} tone @param {string} what @param {string} remark
-   * @param {string | null} schedule @param {Only} only
+   * @param {{schedule?: string | null, only?: Only, at?: Place | null}} about @param {Claim | Finding} [source]
    */
-  const verdict = (word, tone, what, remark, schedule = null, only = []) => {
-    const [badge, click] = [html("span", { class: `badge ${tone}` }, word), () => show(schedule ?? "", true)];
-    return item(
+  const verdict = (word, tone, what, remark, { schedule = null, only = [], at = null } = {}, source) => {
+    const [badge, click] = [html("span", { class: `badge ${tone}` }, word), () => show(schedule ?? "", source)];
+    const row = item(
       schedule,
       click,
       badge,
       html("code", {}, what),
       onlyBadge(only),
-      html("span", { class: "remark" }, remark),
+      html("span", { class: "remark" }, source && "claim" in source ? prose(remark) : remark),
     );
+    if (source) ROWS.set(source, row);
+    // A button cannot hold another.
+    row.append(placeLink(atlas, at) ?? "");
+    return row;
   };
   const claims = report.claims.flatMap((claim) => {
     const [word, tone, remark] = standing(claim);
@@ -132,30 +104,29 @@ function verdicts(report, show) {
       tone,
       claim.claim,
       classes(remark, claim.reason && `Then ${claim.reason}.`),
-      claim.schedule,
-      claim.only,
+      claim,
+      claim,
     );
     const other = claim.other
-      ? [verdict(word, tone, claim.claim, "And this run prints something else.", claim.other)]
+      ? [verdict(word, tone, claim.claim, "And this run prints something else.", { schedule: claim.other })]
       : [];
-    return [own, ...other, ...choice(claim.decisive, report.file, show), ...chain(claim)];
+    return [own, ...other, ...chain(claim)];
   });
   const findings = report.findings.flatMap((finding) => {
-    const { kind, proven, expected, message, at, schedule, only, latency, decisive } = finding;
+    const { kind, proven, expected, message, latency } = finding;
     const slow = latency !== null && `It needs a slow response: there is none with a latency of ${latency - 1} ms.`;
     const word = !proven ? "suspected" : expected ? "expected" : "found";
     const tone = !proven ? "unsure" : expected ? "good" : "bad";
     return [
-      verdict(word, tone, kind, `At ${baseName(at)}: ${message}`, schedule, only),
+      verdict(word, tone, kind, message, finding, finding),
       ...(slow ? [html("li", { class: "why" }, slow)] : []),
-      ...choice(decisive, report.file, show),
     ];
   });
   const nearFindings = report.near_findings.flatMap(({ kind, message, at, jitter, schedule }) => {
     const margin =
       jitter === null ? "None unless something runs late" : `None up to ${jitter - 1} ms late; one at ${jitter}`;
     return [
-      verdict("note", "unsure", kind, `At ${baseName(at)}: ${message}`),
+      verdict("note", "unsure", kind, message, { at }),
       html("li", { class: "why" }, html("p", {}, `${margin}, on the schedule `, html("code", {}, schedule), ".")),
     ];
   });
@@ -171,7 +142,7 @@ function verdicts(report, show) {
       );
     });
   const waiting = report.left_waiting.map(({ at, schedule }) => {
-    return verdict("note", "unsure", baseName(at), "An async function can be left waiting here for ever.", schedule);
+    return verdict("note", "unsure", "await", "An async function can be left waiting here for ever.", { schedule, at });
   });
   const stated = [report.stated_output]
     .filter((it) => it !== null)
@@ -198,11 +169,12 @@ function outcomeItem({ lines, repeats, ends, schedule, needs, only }, index, sho
     onlyBadge(only),
     needs && html("span", { class: "needs" }, when(needs)),
   );
-  return item(schedule, () => show(schedule, false), html("span", { class: "index" }, index + 1), body);
+  return item(schedule, () => show(schedule), html("span", { class: "index" }, index + 1), body);
 }
 
-/** @param {CheckReport} report @param {Show} show */
-export function drawVerdicts(report, show) {
+/** @param {Survey} survey @param {Show} show */
+export function drawVerdicts(survey, show) {
+  const { report } = survey;
   /** @param {string} kind @param {string} title @param {string} remark @param {Node[]} items */
   const card = (kind, title, remark, items) => {
     const header = html("header", {}, html("h2", {}, title), remark && html("p", {}, remark));
@@ -218,7 +190,7 @@ export function drawVerdicts(report, show) {
   const explored = counted(stats.states, "state") + transitions;
   return {
     results: [
-      card("verdicts", "Verdicts", "", verdicts(report, show)),
+      card("verdicts", "Verdicts", "", verdicts(survey, show)),
       card("notes", "Not decided", "", report.undecided.map(sentence)),
       card("notes", "Every outcome has this form", "", report.pattern ? [sentence(report.pattern)] : []),
       card(

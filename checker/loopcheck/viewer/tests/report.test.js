@@ -5,30 +5,18 @@ import { basename } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 
+import { explained, lane } from "./pages.js";
 import { launch, loopcheck, program, report, stepTo, texts, toEnd, visit } from "./support.js";
 
 const RACE = "cases/races/stale-response.js";
 const browser = await launch();
 after(() => browser.close());
 
-function lane(page, title) {
-  return page
-    .locator(".lane", { has: page.locator(`dt:text-is("${title}")`) })
-    .locator(".chip")
-    .allTextContents();
-}
-
-/** What `explain` says of the run that the page shows. */
-async function explained(page) {
-  const [, ...words] = (await page.textContent(".command")).split(" ");
-  return JSON.parse(loopcheck(...words, "--json"));
-}
-
 test("a flaky test's page gives the command that explains its run", () => {
   const file = program(`require("node:test").test("lucky", () => require("node:assert").ok(Math.random() < 0.9));`);
   loopcheck("test", file, "--html", `${file}.html`);
   return visit(browser, pathToFileURL(`${file}.html`).href, async (page) => {
-    assert.match(await page.textContent(".verdicts"), /flaky/);
+    assert.match(await page.textContent(".tests"), /flaky/);
     assert.match(await page.textContent(".command"), /program-\d+\.js --schedule 1\//);
     assert.match(JSON.stringify(await explained(page)), /AssertionError/);
   });
@@ -53,16 +41,15 @@ test("a race opens on its counterexample, and the keyboard takes another branch"
 
 test("a race names its decisive choice, and shows the passing run", () =>
   visit(browser, report(RACE), async (page) => {
-    const why = await page.textContent(".why");
     assert.match(
-      why,
-      /the body of \/search\/cat arrived after the body of \/search\/cats\..*They share shown: the first/,
+      await page.textContent(".fault"),
+      /the body of \/search\/cat arrived after the body of \/search\/cats\..*They share shownthe first/,
     );
     assert.deepEqual(await texts(page, ".needs"), [
       "needs nothing unusual",
       "when the body of /search/cats comes before the body of /search/cat",
     ]);
-    await page.click(".why button");
+    await page.getByRole("button", { name: "Show the passing run" }).click();
     await toEnd(page);
     assert.deepEqual(await texts(page, ".console li"), ["showing /search/cats"]);
   }));
@@ -165,11 +152,8 @@ test("a finding says how slow a response it needs, and its run shows its times a
   const text = `const [start, isUnlucky] = [Date.now(), Math.random() > 0.9];
 fetch("/a").then(() => console.assert(!isUnlucky || Date.now() - start < 1000));`;
   return visit(browser, report(program(text)), async (page) => {
-    assert.match(
-      await page.textContent(".verdicts"),
-      /needs a slow response: there is none with a latency of 9\d\d ms/,
-    );
-    assert.match(await page.textContent(".stage header p"), /^Other readings of the clock/);
+    assert.match(await page.textContent(".verdicts"), /needs a slow response: there is none with a latency of 9\d\d ms/);
+    assert.match(await page.textContent(".card:has(.picture) header p"), /^Other readings of the clock/);
     await stepTo(page, /^This turn reads the clock at 0 ms, and draws 0\.9/);
     await stepTo(page, /^This turn reads the clock at 1\d{3}/);
   });

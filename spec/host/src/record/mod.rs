@@ -1,8 +1,8 @@
 //! An account of one turn, taken as the host runs it.
 //!
 //! The recorder only watches: a turn does the same with it as without. A rule that the program applies reaches the
-//! host without the JavaScript machine, so it is noted at once, and the state is looked at when control next moves
-//! or a line is printed.
+//! host without the JavaScript machine, so it is noted at once, and its state is put into words as soon as that
+//! machine is at hand: when the built-in returns, control moves or a line is printed.
 
 pub(crate) mod node;
 
@@ -10,14 +10,20 @@ use std::collections::BTreeSet;
 
 use loopcheck_event_loop::manual::Entry;
 use loopcheck_event_loop::{EventLoop, Item, Rule, TimerGroup, Turn, Work};
-use loopcheck_script::{Named, Site, Value, Vm};
+use loopcheck_script::{Author, Named, Site, Value, Vm};
 
+use crate::event_loop::Loop;
 use crate::view::{self, View};
 use crate::work::{Callback, JavaScript, Microtask, cause};
-use crate::{Cause, Line, host_of, manual};
+use crate::{Cause, Host, Line, host_of, manual};
+
+/// The microtasks of packages and of the test runner count for less against the limit, so that the user's are reached.
+const FOREIGN_ACTS_FOR_ONE: usize = 10;
 
 #[derive(Clone, Debug, Default)]
 pub struct Recording {
+    /// The state in which the turn began, unless no act was wanted.
+    pub first_view: Option<View>,
     pub acts: Vec<Act>,
     /// How many acts came after those, and were only counted.
     pub omitted: usize,
@@ -39,8 +45,12 @@ pub struct Act {
     pub listener: Option<Named>,
     /// It tells a reader nothing that its neighbours do not.
     pub is_routine: bool,
-    /// The state after it, if that was looked at.
+    /// The state after it. A note has none, since it changes nothing.
     pub view: Option<View>,
+    /// A script asked for it, and goes on.
+    pub is_asked_for: bool,
+    /// Whose code asked for it, or is the microtask that it queues or runs.
+    pub author: Option<Author>,
 }
 
 #[derive(Default)]
@@ -51,6 +61,11 @@ pub(crate) struct Recorder {
     pub microtask: Option<Cause>,
     pub is_in_task: bool,
     checkpoint_ran_any: bool,
+    /// Acts whose state has yet to be put into words, each with the loop as it left it, if that has changed since.
+    unseen: Vec<(usize, Option<Loop>)>,
+    /// Whether the latest microtask with an author is not the user's, and how many acts such ones have had.
+    is_foreign: bool,
+    foreign_acts: usize,
     /// Acts that queued a microtask, which is still in the queue and has yet to be named.
     unnamed: Vec<(usize, Microtask)>,
     cited: BTreeSet<&'static str>,
@@ -66,6 +81,8 @@ pub(crate) fn act(what: impl Into<String>, at: Option<Site>) -> Act {
         listener: None,
         is_routine: false,
         view: None,
+        is_asked_for: false,
+        author: None,
     }
 }
 
@@ -84,14 +101,34 @@ impl Recorder {
 
     /// Whether there is room for one more act. If not, it is counted.
     pub fn admit(&mut self) -> bool {
-        let has_room = self.recording.acts.len() < self.most_acts;
+        let count = self.recording.acts.len() - self.foreign_acts + self.foreign_acts / FOREIGN_ACTS_FOR_ONE;
+        let has_room = count < self.most_acts;
         self.recording.omitted += usize::from(!has_room);
+        self.foreign_acts += usize::from(has_room && self.is_foreign);
         has_room
     }
 
     /// Adds an act that has been admitted.
     pub fn push(&mut self, act: Act) {
         self.recording.acts.push(act);
+    }
+
+    /// Call it just before a rule that a script has asked for is applied. `note` adds its act, if there is room.
+    #[cold]
+    pub fn asked_for(&mut self, event_loop: &Loop, note: impl FnOnce(&mut Self)) {
+        if let Some((_, kept @ None)) = self.unseen.last_mut() {
+            *kept = Some(event_loop.clone());
+        }
+        let index = self.recording.acts.len();
+        note(self);
+        self.unseen.extend((self.recording.acts.len() > index).then_some((index, None)));
+    }
+
+    /// The latest act runs a microtask or a tick.
+    pub fn attribute(&mut self, author: Option<Author>) {
+        self.is_foreign = author.map_or(self.is_foreign, |author| author != Author::User);
+        let latest = self.recording.acts.last_mut().filter(|_| self.recording.omitted == 0);
+        latest.into_iter().for_each(|act| act.author = author);
     }
 
     /// The next act queues this microtask.
@@ -206,10 +243,18 @@ impl Recorder {
         }
     }
 
-    pub fn name_microtasks(&mut self, vm: &Vm) {
+    /// Says what could not be said of the latest acts without the machine.
+    pub fn catch_up(&mut self, vm: &Vm) {
+        for (index, kept) in std::mem::take(&mut self.unseen) {
+            let view = kept.map_or_else(|| self.view(vm), |kept| self.view_of(vm, &kept));
+            let act = &mut self.recording.acts[index];
+            (act.view, act.is_asked_for, act.author) = (Some(view), true, vm.author());
+            act.at = act.at.or_else(|| vm.callers().next());
+        }
         for (index, microtask) in self.unnamed.drain(..) {
             let (act, Cause { what, at }) = (&mut self.recording.acts[index], view::microtask(vm, &microtask));
             (act.what, act.at) = (format!("queue {what}"), at);
+            act.author = view::author(vm, &microtask).0.or(act.author);
             if let Microtask::Job(job) = &microtask {
                 act.rules.push(crate::jobs::entry(vm.job_view(job).0));
             }
@@ -217,12 +262,15 @@ impl Recorder {
     }
 
     fn view(&self, vm: &Vm) -> View {
-        view::view(vm, self.task.iter().filter(|_| self.is_in_task).chain(&self.microtask).cloned())
+        self.view_of(vm, &vm.host::<Host>().world.event_loop)
+    }
+
+    fn view_of(&self, vm: &Vm, event_loop: &Loop) -> View {
+        view::view(vm, event_loop, self.task.iter().filter(|_| self.is_in_task).chain(&self.microtask).cloned())
     }
 
     /// Gives the latest act its view.
     pub fn look(&mut self, vm: &Vm) {
-        self.name_microtasks(vm);
         let view = (self.recording.omitted == 0).then(|| self.view(vm));
         if let Some((act, view)) = self.recording.acts.last_mut().zip(view) {
             act.view = Some(view);
@@ -246,8 +294,8 @@ pub(crate) fn around(
     apply: impl FnOnce(&mut Vm, Rule<JavaScript>) -> Option<Work<JavaScript>>,
 ) -> Option<Work<JavaScript>> {
     with_recorder(vm, |recorder, vm| {
-        recorder.name_microtasks(vm);
-        let host = vm.host::<crate::host::Host>();
+        recorder.catch_up(vm);
+        let host = vm.host::<Host>();
         let event_loop = host.world.event_loop.html().expect("the rule is of HTML's loop");
         match rule {
             Rule::StartTask(_) => recorder.is_in_task = true,
@@ -257,6 +305,9 @@ pub(crate) fn around(
             _ => {}
         }
         recorder.note(event_loop, &rule);
+        if let Rule::RunMicrotask = rule {
+            recorder.attribute(event_loop.microtasks().next().and_then(|it| view::author(vm, it).0));
+        }
         recorder.checkpoint_ran_any = matches!(rule, Rule::FinishMicrotask);
     });
     let work = apply(vm, rule);
@@ -276,6 +327,7 @@ pub fn name_listener(vm: &mut Vm, callback: Value) {
 pub(crate) fn print(vm: &mut Vm, line: Line) {
     let line = crate::output::whole_line(vm, line);
     with_recorder(vm, |recorder, vm| {
+        recorder.catch_up(vm);
         if recorder.admit() {
             recorder.recording.acts.push(Act { printed: Some(line.text.clone()), ..act("print", Some(line.at)) });
             recorder.look(vm);
@@ -284,15 +336,27 @@ pub(crate) fn print(vm: &mut Vm, line: Line) {
     host_of(vm).print(line);
 }
 
+/// Call it before the turn's first step.
+#[cold]
+pub(crate) fn begin(vm: &mut Vm) {
+    with_recorder(vm, |recorder, vm| {
+        if recorder.most_acts > 0 {
+            recorder.recording.first_view = Some(recorder.view(vm));
+            vm.onlooker = Some(|vm| with_recorder(vm, |recorder, vm| recorder.catch_up(vm)));
+        }
+    });
+}
+
 /// Call it when the turn has ended or halted, before its garbage is collected.
 pub(crate) fn finish(vm: &mut Vm) {
     with_recorder(vm, |recorder, vm| {
-        recorder.name_microtasks(vm);
+        recorder.catch_up(vm);
         let has_ended = host_of(vm).world.event_loop.is_between_turns();
         if recorder.recording.omitted > 0 || !has_ended {
             recorder.recording.last_view = Some(recorder.view(vm));
         }
     });
+    vm.onlooker = None;
     let host = host_of(vm);
     host.recording = host.recorder.take().map(|recorder| recorder.recording);
 }

@@ -92,7 +92,7 @@ pub(crate) fn around(
     apply: impl FnOnce(&mut Vm, Rule<JavaScript>) -> Option<Work<JavaScript>>,
 ) -> Option<Work<JavaScript>> {
     with_recorder(vm, |recorder, vm| {
-        recorder.name_microtasks(vm);
+        recorder.catch_up(vm);
         let host = vm.host::<Host>();
         let event_loop = host.world.event_loop.node().expect("the rule is of Node's loop");
         recorder.is_in_task = matches!(rule, Rule::Start(_) | Rule::ReadOn(_));
@@ -106,6 +106,13 @@ pub(crate) fn around(
                 event_loop.pending().find(|(pending, _)| *pending == turn).map(|(_, item)| cause_in_node(&item));
         }
         note(recorder, event_loop, &rule);
+        match rule {
+            Rule::RunTick => recorder.attribute(event_loop.ticks().next().and_then(|it| vm.author_of(it.function()?))),
+            Rule::RunMicrotask => {
+                recorder.attribute(event_loop.microtasks().next().and_then(|it| view::author(vm, it).0))
+            }
+            _ => {}
+        }
     });
     let work = apply(vm, rule);
     with_recorder(vm, |recorder, vm| recorder.look(vm));

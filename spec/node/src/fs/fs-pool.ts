@@ -13,7 +13,7 @@ import { Pending, type Reach, borrows, conflict, fills, isWithin } from './fs-pe
 import { clock, readClock } from './fs-times.ts';
 import { systemError } from './fs-tree.ts';
 import { type Place, assume, at, choose, compareBytes, here, isVersion2 } from '../internal/natives.ts';
-import { fails, mayFail, noteCall, refuse, startIo, watch } from '../internal/natives.ts';
+import { fails, mayFail, noteCall, noteUse, refuse, startIo, watch } from '../internal/natives.ts';
 import { path as paths } from '../path/path.ts';
 import { usesFiles } from '../worker_threads/threads.ts';
 
@@ -62,7 +62,8 @@ function renewLoans(operation: Operation): void {
 function noticeChanges(): void {
   watch(undefined);
   const behind = pending.usingMemory().filter(operation => operation.loans?.some(hasChanged));
-  for (const operation of behind) while (!operation.outcome && isVersion2() && choose(2) === 1) advance(operation);
+  const isAhead = () => choose(2, 'a write sees the changed buffer', 'a write goes on before its buffer changes') === 1;
+  for (const operation of behind) while (!operation.outcome && isVersion2() && isAhead()) advance(operation);
   for (const operation of behind) if (isVersion2() || !operation.loans![0].wasCopiedInVersion1) renewLoans(operation);
   watchLoans();
 }
@@ -120,7 +121,7 @@ function finish(operation: Running): Outcome {
   while (!operation.outcome) advance(operation);
   // Another read may have overwritten the buffer before the program gets to look.
   for (const other of operation.room ? pending.usingMemory() : []) {
-    if (!other.outcome && fills(other, operation) && choose(2) === 1) advance(other);
+    if (!other.outcome && fills(other, operation) && choose(2, 'a buffer is as it was read', 'another read overwrites a buffer') === 1) advance(other);
   }
   watchLoans();
   return operation.outcome;
@@ -130,6 +131,10 @@ function finish(operation: Running): Outcome {
 function isInUse(room: Uint8Array): boolean {
   const isUniform = compareBytes(room.subarray(1), room.subarray(0, -1)) === 0;
   return room.length > 0 && !(isUniform && (room[0] === 0 || room[0] === JUNK));
+}
+
+function noteFiles({ paths, writes }: Reach, place: Place, means?: string): void {
+  noteUse(undefined, 'the file', paths, writes, writes ? 'changes it' : 'reads it', place, means);
 }
 
 /** How many synchronous operations in a row have raced with pending ones. */
@@ -147,6 +152,7 @@ export function runNow<T>(operation: Operation<T>): T {
       refuse('polling a file in a loop, while an asynchronous operation on it is pending,');
   }
   // It has no signal, and so never waits for the loop.
+  noteFiles(operation, running.place);
   const outcome = finish(running) as Exclude<Outcome, typeof EVENT_LOOP>;
   if ('error' in outcome) throw outcome.error;
   return outcome.value as T;
@@ -167,9 +173,10 @@ export function runLater<T>(
   pending.add(running);
   watchLoans();
   // A read into fresh memory is put off like any other call. One over earlier data may also come at once.
-  if (room && isInUse(room) && isVersion2() && choose(2) === 1) finish(running);
+  if (room && isInUse(room) && isVersion2() && choose(2, 'a read fills its buffer later', 'a read fills its buffer at once') === 1) finish(running);
   function complete() {
     const outcome = finish(running);
+    noteFiles(running, running.place, what);
     stop();
     if (operation.isInterruptible && signal!.aborted) return;
     at(running.place, () => {

@@ -26,14 +26,19 @@ pub enum Maker {
     Pending(Serial),
 }
 
-/// `(count)`.
+/// `(count, ...ways)`. Without words for the ways, the system call that follows says what was chosen.
 pub(crate) fn choose(vm: &mut Vm, call: &Call) -> JsResult {
     let count = u8::try_from(vm.to_uint32(call.argument(0))?);
     let count = count.map_err(|_| vm.unsupported("a race between more than 254 file operations"))?;
     if count > 1 && host_of(vm).is_recording() {
         host_of(vm).notices::<SystemCalls>().picks += 1;
     }
-    Ok(host_of(vm).choose(count).into())
+    let pick = host_of(vm).choose(count);
+    if let Some(&way) = call.rest(1).get(pick) {
+        let words = vm.describe(way);
+        host_of(vm).label(|| words);
+    }
+    Ok(pick.into())
 }
 
 /// `(usual, count, ...bounds)`. So many of the bounds are lower ones.

@@ -11,6 +11,7 @@ export {
   here,
   lacks,
   mayFail,
+  noteUse,
   refuse,
 } from '../../../web/src/scripted/primitives.ts';
 export type { Place };
@@ -74,8 +75,8 @@ interface Natives {
   load(path: string): Uint8Array | string;
   /** The bytes that a method of `zlib` makes, or the code of its error. */
   deflate(method: string, bytes: Uint8Array, level: number, mayBeCut?: boolean): Uint8Array | string;
-  /** Each number below `count`, on a schedule of its own. */
-  choose(count: number): number;
+  /** Each number below `count`, on a schedule of its own. `ways` has the words for each, unless a system call follows. */
+  choose(count: number, ...ways: string[]): number;
   /** Calls back once timers alone have taken so long. With `Infinity`, it does when the process would end. */
   setAlarm(callback: Callback, milliseconds: number, isUnreferenced?: boolean, what?: string): void;
   /** Gives the milliseconds that it had left, which a busy-wait in this turn may have taken below 0. */

@@ -6,7 +6,7 @@
 import { cuts, expectCuts, secondCuts } from './net-cuts.ts';
 import type { Address, Code } from './net-errors.ts';
 import { Hold, either, isOld, leaveRest, pick, queuePending, readOn, recall, send } from './net-loop.ts';
-import { type Context, type Place, assume, at, context, fails, here, mayFail } from '../internal/natives.ts';
+import { type Context, type Place, assume, at, context, fails, here, mayFail, noteUse } from '../internal/natives.ts';
 import { withContext } from '../internal/natives.ts';
 
 export interface Reader {
@@ -138,6 +138,7 @@ export class End {
   #add(kind: Segment['kind'], what: string, bytes = '', place = here()): void {
     if (this.#isSealed || !this.peer) return;
     this.#isSealed = kind !== 'data';
+    noteUse(this, this.name, '', true, kind === 'data' ? 'sends data to it' : 'ends the connection', place);
     this.#inbox.push({ kind, bytes, what, place });
     if (this.reading) this.#send(this, what, place, this.#poll);
   }
@@ -184,6 +185,7 @@ export class End {
   }
 
   #receive(): void {
+    noteUse(this, this.name, '', false, 'takes what has arrived', 0);
     if (!this.#inbox[0].bytes) return this.#conclude(this.#inbox.shift()!.kind);
     const whole = this.#unread;
     const words = (length: number) => `${length === whole ? 'all' : `${length} of the`} ${whole} bytes have arrived`;

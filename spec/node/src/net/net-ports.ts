@@ -4,7 +4,7 @@ import { LOOPBACK, isAny, isLocal } from './net-addresses.ts';
 import { End } from './net-ends.ts';
 import type { Address, Code } from './net-errors.ts';
 import { Hold, recall, send } from './net-loop.ts';
-import { assume, context, fails, refuse, withContext } from '../internal/natives.ts';
+import { assume, context, fails, here, noteUse, refuse, withContext } from '../internal/natives.ts';
 import { isWorker } from '../worker_threads/threads.ts';
 
 const ports: Record<number, Listener[]> = {};
@@ -45,6 +45,7 @@ export class Listener {
     if (ports[local.port]?.some(other => other.covers(local.address) || this.covers(other.local.address)))
       return 'EADDRINUSE';
     (ports[(local.port ||= freePort())] ??= []).push(this);
+    noteUse(undefined, 'the port', local.port, true, 'listens on it', here());
     this.setReferenced(true);
   }
 
@@ -71,6 +72,7 @@ export class Listener {
 
   close(): void {
     const { port } = this.local;
+    noteUse(undefined, 'the port', port, true, 'stops listening on it', here());
     ports[port].splice(ports[port].indexOf(this), 1);
     if (ports[port].length === 0) delete ports[port];
     recall(this, this.#backlog.length);
@@ -83,8 +85,10 @@ export class Listener {
 export const destination = (address: string): string =>
   isAny(address) ? (isV6(address) ? '::1' : LOOPBACK) : address.replace(/^::ffff:/, '');
 
-export const listenerAt = ({ address, port }: Address): Listener | undefined =>
-  ports[port]?.find(listener => listener.covers(destination(address)));
+export function listenerAt({ address, port }: Address): Listener | undefined {
+  noteUse(undefined, 'the port', port, false, 'connects to it', here());
+  return ports[port]?.find(listener => listener.covers(destination(address)));
+}
 
 /** Whether the program has been given this port. Any other may be that of a server which it expects to be running. */
 export const wasGivenOut = (port: number): boolean => port > FIRST_PORT && port <= lastPort;

@@ -242,7 +242,10 @@ fn exit(vm: &mut Vm, id: LoopId) -> JsResult<()> {
             // `node-thread-output`: only a stream's first piece is sure to have been sent.
             let may_be_lost =
                 matches!(lane, Lane::Stdout | Lane::Stderr) && child(vm, id).output[lane.stream()].has_begun;
-            if end == End::Terminated && may_be_lost && host_of(vm).choose(2) == 1 {
+            if end == End::Terminated
+                && may_be_lost
+                && host_of(vm).choose_among(&["a worker's last output arrives", "a worker's last output is lost"]) == 1
+            {
                 child(vm, id).output[lane.stream()].pieces.clear();
             } else {
                 deliver(vm, id, lane)?;
@@ -251,7 +254,13 @@ fn exit(vm: &mut Vm, id: LoopId) -> JsResult<()> {
     }
 
     // A thread that is stopped before it has an environment keeps the code that it was made with.
-    let code = if has_started { code } else { host_of(vm).choose(2) as i32 };
+    let code = if has_started {
+        code
+    } else {
+        host_of(vm)
+            .choose_among(&["a worker that never started exits with 0", "a worker that never started exits with 1"])
+            as i32
+    };
     apply(vm, Rule::Listen(Lane::Exit.handle(id), false));
     ports::close_quietly(vm, port)?;
     let host = host_of(vm);

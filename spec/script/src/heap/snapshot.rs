@@ -24,6 +24,11 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    pub fn has(&self, cell: Ref) -> bool {
+        let members = self.segments.iter().flat_map(|segment| &segment.members).map(|member| member.cell);
+        self.loose.iter().map(|(own, _)| *own).chain(members).any(|own| own == cell)
+    }
+
     pub fn cells(&self) -> usize {
         self.loose.len() + self.segments.iter().map(|segment| segment.members.len()).sum::<usize>()
     }

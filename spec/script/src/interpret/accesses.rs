@@ -28,6 +28,26 @@ pub enum Reach {
     Property(String),
     /// Any of it: the elements of an array, the entries of a map, a part of a document.
     Inside,
+    /// Something that the host keeps, such as a file. It is the cell's, or else all agents have it.
+    Kept {
+        noun: String,
+        name: String,
+        is_common: bool,
+    },
+}
+
+/// A use of something that the host keeps.
+pub struct Usage<'a> {
+    /// The object that it belongs to, unless all agents have it.
+    pub holder: Option<Ref>,
+    /// As in "the file".
+    pub noun: &'a str,
+    pub name: String,
+    pub writes: bool,
+    /// As in "asks for it".
+    pub deed: String,
+    /// The default stands for wherever the user's code next runs.
+    pub at: Site,
 }
 
 /// A read or a write of something that was there before the work began.
@@ -46,6 +66,19 @@ pub struct Access {
     /// If a package has made it: what the user's code is doing meanwhile, and the host's name for the thing.
     pub errand: Option<Arc<Errand>>,
     pub part: Option<String>,
+    /// The words of a [`Usage`].
+    pub deed: Option<String>,
+    /// Where the user's code has called, or awaits, the function that made it.
+    pub caller: Option<Site>,
+    /// Its cell is never collected, and so never stands for something else.
+    pub is_lasting: bool,
+}
+
+impl Access {
+    /// Whether it is of something that all agents have.
+    pub fn is_common(&self) -> bool {
+        matches!(self.reach, Reach::Kept { is_common: true, .. })
+    }
 }
 
 /// A call, a read or an assignment in the user's code, for which a package works.
@@ -67,6 +100,12 @@ pub(crate) struct Log {
     errands: Vec<(usize, Option<Arc<Errand>>)>,
     /// What the heap's journal is put down to. Its cell is filled in for each, and only if it `writes` may it write.
     open: Option<Access>,
+    /// The accesses that are still without a place.
+    unplaced: Vec<usize>,
+    /// Where the user's code awaits the async function that the running job has resumed.
+    pub(crate) awaiter: Option<Site>,
+    /// Only while a claim's [operands](super::operands) are noted, and then the rest is not kept.
+    pub(super) operands: Option<super::operands::Operands>,
     /// Only while touches are [narrowed](super::narrowing), and then the rest is not kept.
     pub(super) sum: Option<super::narrowing::Sum>,
 }
@@ -110,7 +149,40 @@ impl Vm {
                 .then(|| name_of_part(self, access.cell))
                 .flatten();
         }
+        log.accesses.iter_mut().for_each(|it| it.is_lasting = self.is_lasting(it.cell));
         log.accesses
+    }
+
+    /// Whether anybody takes note of accesses.
+    #[inline]
+    pub fn logs_accesses(&mut self) -> bool {
+        self.log.is_some() && self.heap.touches().is_none()
+    }
+
+    #[inline]
+    pub fn note_use<'a>(&mut self, usage: impl FnOnce(&mut Vm) -> Usage<'a>) {
+        if self.logs_accesses() {
+            let (usage, _) = self.hushed(usage);
+            self.log_use(usage);
+        }
+    }
+
+    #[cold]
+    fn log_use(&mut self, Usage { holder, noun, name, writes, deed, at }: Usage) {
+        let Some(mut log) = self.log.take() else { return };
+        let (cell, is_common) = (holder.unwrap_or(GLOBAL), holder.is_none());
+        let reach = Reach::Kept { noun: noun.into(), name: name.clone(), is_common };
+        let index = log.accesses.len();
+        if is_common || !self.heap.has_made(cell) {
+            log.add(Access { cell, reach, at, deed: Some(deed), errand: None, ..self.inside(&log, &name, writes) });
+        }
+        log.unplaced.extend((at == Site::default() && log.accesses.len() > index).then_some(index));
+        self.log = Some(log);
+    }
+
+    /// As a reader is to be shown a value that something is set to.
+    pub fn shown_value(&self, value: Value) -> String {
+        self.short_value(value).unwrap_or_else(|| "another value".into())
     }
 
     fn journal(&mut self) -> Vec<(Ref, bool)> {
@@ -133,8 +205,8 @@ impl Vm {
     }
 
     /// What a built-in touches from now on is put down to this name.
-    fn inside(&self, log: &Log, name: &str, may_write: bool) -> Option<Access> {
-        Some(Access {
+    fn inside(&self, log: &Log, name: &str, may_write: bool) -> Access {
+        Access {
             cell: GLOBAL,
             reach: Reach::Inside,
             writes: may_write,
@@ -144,7 +216,10 @@ impl Vm {
             value: None,
             errand: self.errand(log),
             part: None,
-        })
+            deed: None,
+            caller: self.callers().nth(1).or(log.awaiter),
+            is_lasting: false,
+        }
     }
 
     /// Call it just before the top frame runs `op`. A module of the host's counts as one built-in.
@@ -157,13 +232,17 @@ impl Vm {
         }
         let Some(mut log) = self.log.take() else { return };
         self.close_access(&mut log);
-        if log.is_full() {
+        if let Some(operands) = &mut log.operands {
+            self.note_operand(operands, op, base);
+        }
+        if log.operands.is_some() || log.is_full() {
             self.log = Some(log);
             return;
         }
         let r = |register: u16| self.stack.registers[base + usize::from(register)];
         if !self.is_in_package() {
             let depth = self.stack.depth();
+            std::mem::take(&mut log.unplaced).into_iter().for_each(|index| log.accesses[index].at = self.site());
             log.errands.truncate(log.errands.partition_point(|it| it.0 < depth));
             log.errands.push((depth, self.errand_of(op, r).map(Arc::new)));
         }
@@ -206,20 +285,20 @@ impl Vm {
                 let callee = self.short_name();
                 // `Object.assign` and the like work on their arguments.
                 let is_namespace = callee.starts_with(char::is_uppercase) || callee.starts_with("console.");
-                log.open = self.inside(&log, if is_namespace { "" } else { receiver(&callee) }, true);
+                log.open = Some(self.inside(&log, if is_namespace { "" } else { receiver(&callee) }, true));
             }
             Op::Construct { .. }
             | Op::Spread { .. }
             | Op::CopyProperties { .. }
             | Op::GetIterator { .. }
-            | Op::IteratorStep { .. } => log.open = self.inside(&log, "", false),
+            | Op::IteratorStep { .. } => log.open = Some(self.inside(&log, "", false)),
             _ => {}
         }
         self.journal();
         self.log = Some(log);
     }
 
-    fn short_name(&self) -> String {
+    pub(super) fn short_name(&self) -> String {
         let is_short =
             self.own_origin(self.stack.depth() - 1).is_some_and(|it| it.1.end - it.1.start <= MOST_TEXT as u32);
         if is_short { self.quoted() } else { String::new() }
@@ -247,7 +326,7 @@ impl Vm {
         log.errands.iter().rfind(|it| it.0 == depth)?.1.clone()
     }
 
-    fn short_value(&self, value: Value) -> Option<String> {
+    pub(super) fn short_value(&self, value: Value) -> Option<String> {
         match value {
             Value::Undefined | Value::Null | Value::Bool(_) | Value::Number(_) => Some(self.describe(value)),
             Value::String(text) => match self.heap.read(text) {
@@ -259,9 +338,8 @@ impl Vm {
     }
 
     fn exactly(&self, log: &Log, (cell, reach): (Ref, Reach), (writes, value): (bool, Option<Value>)) -> Access {
-        let (value, errand) = (value.and_then(|it| self.short_value(it)), self.errand(log));
-        let (name, at, package) = (self.short_name(), self.site(), self.running_package());
-        Access { cell, reach, writes, name, at, package, value, errand, part: None }
+        let value = value.and_then(|it| self.short_value(it));
+        Access { cell, reach, value, ..self.inside(log, &self.short_name(), writes) }
     }
 
     fn log_variable(&self, cell: Ref, written: Option<Value>, log: &mut Log) {
@@ -279,7 +357,7 @@ impl Vm {
         let Value::Object(cell) = base else { return };
         let Cell::Object(object) = self.heap.read(cell) else { return };
         if matches!(object.kind, Kind::Array(_) | Kind::Collection(_) | Kind::View(_)) {
-            log.open = self.inside(log, receiver(&self.short_name()), written.is_some());
+            log.open = Some(self.inside(log, receiver(&self.short_name()), written.is_some()));
             return;
         }
         let found = key.1.and_then(|key| match object.properties.get(key)?.content {

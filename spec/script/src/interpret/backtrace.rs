@@ -13,7 +13,45 @@ pub struct Named {
     pub at: Site,
 }
 
+/// Whose code something is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Author {
+    User,
+    /// With one of its sources.
+    Package(u32),
+    /// A built-in module, such as a test runner.
+    Host,
+}
+
 impl Vm {
+    fn author_at(&self, site: Site) -> Author {
+        match () {
+            _ if self.is_built_in(site.source) => Author::Host,
+            _ if self.is_users(site) => Author::User,
+            _ => Author::Package(site.source),
+        }
+    }
+
+    /// Of the code that is running. A built-in module works for its caller, if it has one.
+    pub fn author(&self) -> Option<Author> {
+        let innermost = (0..self.stack.depth()).rev().find_map(|index| self.own_origin(index));
+        let author = innermost.map(|(code, origin)| self.author_at(Site { source: code.source, offset: origin.at }));
+        author.or(self.stack.frames.last().map(|_| Author::Host))
+    }
+
+    /// `None` if it is not written in JavaScript.
+    pub fn author_of(&self, function: Value) -> Option<Author> {
+        match self.kind_of(function)? {
+            Kind::Closure(closure) => Some(self.author_at(self.code(closure.code).site())),
+            Kind::Bound(_) => self.function_site(function).map(|site| self.author_at(site)),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn author_of_coroutine(&self, coroutine: Ref) -> Option<Author> {
+        self.author_of(self.coroutine(coroutine).frame.as_ref()?.closure.into())
+    }
+
     fn name_of(&self, closure: Ref, code: &Code) -> String {
         // A method is named only when it is defined.
         let given = || match self.object(closure).properties.get(names::NAME)?.content {

@@ -32,7 +32,11 @@ impl Vm {
         }
         self.spend(1)?;
         self.nested(|vm| match (&vm.object(call.callee).kind, call.new_target) {
-            (Kind::Native(native), _) => (native.behaviour)(vm, call),
+            (Kind::Native(native), _) => {
+                let result = (native.behaviour)(vm, call);
+                vm.show_onlooker();
+                result
+            }
             (&Kind::Closure(Closure { code, .. }), _) => {
                 vm.call_quickly(code, call).unwrap_or_else(|| vm.enter(code, call, 0).and_then(|()| vm.activate(None)))
             }
@@ -47,6 +51,13 @@ impl Vm {
             (&Kind::Proxy(proxy), None) if proxy.is_callable => vm.proxy_call(proxy, call.this, call.arguments),
             _ => Err(vm.not_callable(call.callee.into())),
         })
+    }
+
+    #[inline]
+    pub fn show_onlooker(&mut self) {
+        if let Some(look) = self.onlooker {
+            look(self);
+        }
     }
 
     /// Pushes the frame for a call of a closure.

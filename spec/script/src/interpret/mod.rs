@@ -20,6 +20,7 @@ mod iteration;
 mod joining;
 mod members;
 mod narrowing;
+mod operands;
 mod operators;
 mod prover;
 mod quickened;
@@ -28,8 +29,8 @@ mod stack;
 mod watchdog;
 
 pub(crate) use accesses::Log;
-pub use accesses::{Access, Errand, Reach};
-pub use backtrace::Named;
+pub use accesses::{Access, Errand, Reach, Usage};
+pub use backtrace::{Author, Named};
 pub(crate) use coroutine::{Coroutine, CoroutineState};
 pub(crate) use quickened::{Quickened, quicken};
 pub(crate) use stack::Stack;

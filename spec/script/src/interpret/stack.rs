@@ -171,7 +171,7 @@ impl Vm {
         frames.map(|(code, origin)| Site { source: code.source, offset: origin.at }).filter(|&it| self.is_users(it))
     }
 
-    fn is_users(&self, site: Site) -> bool {
+    pub fn is_users(&self, site: Site) -> bool {
         self.realm.sources.get(site.source as usize).is_some_and(|it| it.is_users_at(site.offset))
     }
 
@@ -227,7 +227,7 @@ impl Vm {
         (0..self.stack.depth()).rfind(|&index| self.own_origin(index).is_some_and(is_users)).map(|index| index + 1)
     }
 
-    fn users_site(&self) -> Option<Site> {
+    pub(crate) fn users_site(&self) -> Option<Site> {
         let otherwise = || self.stack.stand_in.map(|(_, site)| site).filter(|&it| it != Site::default());
         self.callers().next().or_else(|| otherwise().filter(|&it| self.is_users(it)))
     }

@@ -92,12 +92,14 @@ impl Vm {
         };
         match then {
             Err(reason) => self.reject_promise(promise, reason),
-            Ok(then) if self.is_callable(then) => self.host.get_mut().enqueue_job(Job(Work::ResolveThenable {
-                promise,
-                thenable: resolution,
-                then,
-                context: self.stack.job_context,
-            })),
+            Ok(function @ Value::Object(then))
+                if self.is_callable(function)
+                    && let Value::Object(thenable) = resolution =>
+            {
+                let is_packages = matches!(self.author_of(function), Some(crate::Author::Package(_)));
+                let (context, client) = (self.stack.job_context, is_packages.then(|| self.users_site()).flatten());
+                self.enqueue(Work::ResolveThenable { promise, thenable, then, context, client })
+            }
             Ok(_) => self.trigger_reactions(promise, Ok(resolution)),
         }
         Ok(())
@@ -119,6 +121,24 @@ impl Vm {
         self.trigger_reactions(promise, Err(reason));
     }
 
+    #[inline(always)]
+    fn enqueue(&mut self, work: Work) {
+        self.host.get_mut().enqueue_job(Job(work));
+        self.show_onlooker();
+    }
+
+    /// A rejected promise gets its first handler, or else is found to have none.
+    pub fn note_rejection(&mut self, promise: Ref, is_handled: bool, at: Site) {
+        self.note_use(|_| crate::Usage {
+            holder: Some(promise),
+            noun: "a rejected promise",
+            name: String::new(),
+            writes: is_handled,
+            deed: if is_handled { "gives it a handler" } else { "finds that it has no handler" }.into(),
+            at,
+        });
+    }
+
     fn trigger_reactions(&mut self, promise: Ref, outcome: Outcome) {
         let promise = self.promise_mut(promise);
         promise.state = outcome.map_or_else(PromiseState::Rejected, PromiseState::Fulfilled);
@@ -127,7 +147,7 @@ impl Vm {
             reactions = self.gather(reactions);
         }
         for reaction in reactions {
-            self.host.get_mut().enqueue_job(Job(Work::Reaction(reaction, outcome)));
+            self.enqueue(Work::Reaction(reaction, outcome));
         }
     }
 
@@ -173,7 +193,7 @@ impl Vm {
     /// PerformPromiseThen, on a promise that is fulfilled with `value` and that nothing else holds.
     pub(crate) fn react_to_value(&mut self, value: Value, reaction: Reaction) {
         let reaction = self.in_job_context(reaction);
-        self.host.get_mut().enqueue_job(Job(Work::Reaction(reaction, Ok(value))));
+        self.enqueue(Work::Reaction(reaction, Ok(value)));
     }
 
     /// PerformPromiseThen.
@@ -184,14 +204,15 @@ impl Vm {
             self.promise_mut(promise).is_handled = true;
         }
         match self.promise_state(promise.into()) {
-            Some(PromiseState::Fulfilled(value)) => {
-                self.host.get_mut().enqueue_job(Job(Work::Reaction(reaction, Ok(value))))
-            }
+            Some(PromiseState::Fulfilled(value)) => self.enqueue(Work::Reaction(reaction, Ok(value))),
             Some(PromiseState::Rejected(reason)) => {
                 if !was_handled {
                     self.host.get_mut().track_rejection(promise, RejectionOperation::Handle);
+                    if self.logs_accesses() {
+                        self.note_rejection(promise, true, self.site());
+                    }
                 }
-                self.host.get_mut().enqueue_job(Job(Work::Reaction(reaction, Err(reason))));
+                self.enqueue(Work::Reaction(reaction, Err(reason)));
             }
             _ => {
                 if self.heap.drift.is_on && !self.heap.drift.is_permanent {

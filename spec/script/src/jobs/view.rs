@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Job, Reaction, Work};
 use crate::heap::Cell;
 use crate::object::Kind;
-use crate::{Named, Ref, Value, Vm};
+use crate::{Author, Named, Ref, Site, Value, Vm};
 
 /// How many cells to visit in search of one function's waiters.
 const MOST_LINKS: usize = 200;
@@ -32,6 +32,7 @@ pub struct Waiting {
     pub function: Named,
     /// The nearest one before it that has less depth is waiting for it.
     pub depth: usize,
+    pub is_users: bool,
 }
 
 impl Vm {
@@ -49,8 +50,40 @@ impl Vm {
                 self.job_view(&Job(Work::Reaction((**reaction).clone(), *outcome)))
             }
             Work::Reaction(Reaction::Earlier(_), _) => (Clause::Reaction, None),
-            Work::ResolveThenable { then, .. } => (Clause::Thenable, self.named_function(*then)),
+            Work::ResolveThenable { then, .. } => (Clause::Thenable, self.named_function((*then).into())),
         }
+    }
+
+    /// Whose code a job will run, and the user's place that it works for if it is a package's.
+    pub fn job_author(&self, Job(work): &Job) -> (Option<Author>, Option<Site>) {
+        let inner = |reaction: &Reaction, outcome| self.job_author(&Job(Work::Reaction(reaction.clone(), outcome)));
+        match *work {
+            Work::Reaction(Reaction::Resume(coroutine), _) => (self.author_of_coroutine(coroutine), None),
+            Work::Reaction(Reaction::Then { on_fulfilled: handler, .. }, Ok(_))
+            | Work::Reaction(Reaction::Then { on_rejected: handler, .. }, Err(_)) => {
+                (handler.and_then(|handler| self.author_of(handler.into())), None)
+            }
+            Work::Reaction(Reaction::InContext(ref reaction, _), outcome) => inner(reaction, outcome),
+            Work::Reaction(Reaction::OnBehalf(ref reaction, site), outcome) => (inner(reaction, outcome).0, Some(site)),
+            Work::Reaction(Reaction::Earlier(_), _) => (None, None),
+            Work::ResolveThenable { then, client, .. } => (self.author_of(then.into()), client),
+        }
+    }
+
+    /// Tells the log of accesses where the user's code waits for the async function that this resumes.
+    #[cold]
+    pub(super) fn note_awaiter(&mut self, work: &Work) {
+        if !self.logs_accesses() {
+            return;
+        }
+        let promise = match *work {
+            Work::Reaction(Reaction::Resume(coroutine), _) => self.awaiting(coroutine).and_then(|it| it.1),
+            _ => None,
+        };
+        let mut waiters = self.waiters(promise).into_iter();
+        let waiter = waiters.find(|&it| self.author_of_coroutine(it) == Some(Author::User));
+        let awaiter = waiter.and_then(|it| self.coroutine(it).awaiting);
+        self.log.iter_mut().for_each(|log| log.awaiter = awaiter);
     }
 
     /// The suspended async functions as a forest, in preorder. One that several wait for appears under each, and
@@ -72,8 +105,9 @@ impl Vm {
         for root in roots {
             let mut open = Vec::from_iter((!is_shown[root]).then_some((root, 0)));
             while let Some((index, depth)) = open.pop() {
-                let (_, (function, _)) = &suspended[index];
-                tree.push(Waiting { function: function.clone(), depth });
+                let (cell, (function, _)) = &suspended[index];
+                let is_users = self.author_of_coroutine(*cell) == Some(Author::User);
+                tree.push(Waiting { function: function.clone(), depth, is_users });
                 if !std::mem::replace(&mut is_shown[index], true) {
                     open.extend(children[index].iter().rev().map(|&child| (child, depth + 1)));
                 }

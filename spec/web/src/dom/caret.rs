@@ -153,7 +153,9 @@ fn set(vm: &mut Vm, field: Ref, caret: Caret) -> JsResult<()> {
         None if old == of(vm, field) => Ok(()),
         None => {
             // The standard has a task, and Chromium waits for a frame.
-            if is_heard && host_of(vm).choose(2) == 1 {
+            if is_heard
+                && host_of(vm).choose_among(&["`select` comes in a task", "`select` comes in the next frame"]) == 1
+            {
                 focus::in_next_frame(vm, "a `select` event", steps);
             } else if is_heard {
                 let task = selection::task(vm, "select", steps);

@@ -58,7 +58,9 @@ fn answer(
         if simulator(vm).is_some() {
             return work(vm, clipboard).and_then(|result| vm.resolve_promise(promise, result));
         }
-        let steps = if may_be_denied && host_of(vm).choose(2) == 1 {
+        let steps = if may_be_denied
+            && host_of(vm).choose_among(&["the clipboard may be used", "the use of the clipboard is denied"]) == 1
+        {
             Steps::new(&[promise.into()], |vm, values| {
                 call_back(vm, |vm| {
                     let denial = caught::<()>(Err(dom_exception(vm, "NotAllowedError", "Permission denied.")))?;

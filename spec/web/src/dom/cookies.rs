@@ -52,7 +52,13 @@ fn look_up_later(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     }
     let steps = Steps::new(&[promise.into(), name, look_up(vm, name)?], |vm, values| {
         let now = look_up(vm, values[1])?;
-        let value = if vm.strict_equals(now, values[2]) || host_of(vm).choose(2) == 0 { values[2] } else { now };
+        let value = if vm.strict_equals(now, values[2])
+            || host_of(vm).choose_among(&["a cookie has its earlier value", "a cookie has its later value"]) == 0
+        {
+            values[2]
+        } else {
+            now
+        };
         let cookie = vm.new_object();
         [("name", values[1]), ("value", value)]
             .into_iter()

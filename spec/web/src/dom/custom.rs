@@ -226,7 +226,16 @@ pub(super) fn upgrade_parsed(vm: &mut Vm, fragment: Ref, context: Ref) -> JsResu
         && is_in_page(vm, context)
         && find(vm, fragment, is_custom)?.is_some()
         && find(vm, context, |vm, it| it != context && is_custom(vm, it))?.is_some();
-    if may_matter && host_of(vm).choose(2) == 1 { Ok(()) } else { try_to_upgrade(vm, fragment) }
+    if may_matter
+        && host_of(vm).choose_among(&[
+            "custom elements are upgraded before they are inserted",
+            "custom elements are upgraded as they are inserted",
+        ]) == 1
+    {
+        Ok(())
+    } else {
+        try_to_upgrade(vm, fragment)
+    }
 }
 
 pub(super) fn try_to_upgrade_one(vm: &mut Vm, element: Ref) {

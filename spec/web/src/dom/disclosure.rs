@@ -173,7 +173,7 @@ fn shut(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
     }
     let announce = Steps::new(&values[..1], |vm, values| fire::now(vm, object(values[0]), ("Event", "close"), &[]));
     vm.assume("A dialog's `close` event comes in a task, as the standard says, or in the next frame, as in Chromium. Both are tried.");
-    match host_of(vm).choose(2) {
+    match host_of(vm).choose_among(&["`close` comes in a task", "`close` comes in the next frame"]) {
         0 => queue(vm, "a `close` event", announce)?,
         _ => focus::in_next_frame(vm, "a `close` event", announce),
     }

@@ -91,6 +91,7 @@ pub(super) fn unless_canceled(
 pub(super) fn happens_too(vm: &mut Vm, what: &'static str) -> bool {
     let host = host_of(vm);
     let happens = host.is_version_2() && host.choose_openly(2) == 1;
+    host.label(|| format!("{what} {}", if happens { "happens" } else { "does not happen" }));
     if happens {
         host.cannot_be_forced(what);
     }

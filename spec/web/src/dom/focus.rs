@@ -202,7 +202,10 @@ pub(super) fn commit(vm: &mut Vm, field: Ref) -> JsResult<()> {
 fn withdraw(vm: &mut Vm, element: Ref) -> JsResult<()> {
     if simulator(vm).is_none() && is_missed(vm, element)? {
         vm.assume("An element that is removed, disabled or hidden while it has the focus may get `blur`, as in Chromium, or not, as the standard says. Both are tried.");
-        if host_of(vm).choose(2) == 1 {
+        if host_of(vm)
+            .choose_among(&["an element loses the focus without `blur`", "an element loses the focus and gets `blur`"])
+            == 1
+        {
             return move_to(vm, None);
         }
     }

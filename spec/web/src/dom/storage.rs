@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use loopcheck_host::host_of;
 use loopcheck_script::intrinsics::GLOBAL;
-use loopcheck_script::{Abrupt, JsResult, JsString, Legacy, Ref, Value, Vm};
+use loopcheck_script::{Abrupt, JsResult, JsString, Legacy, Ref, Usage, Value, Vm};
 
 use super::binding::Member::*;
 use super::binding::*;
@@ -130,13 +130,16 @@ fn order(vm: &mut Vm, storage: Ref) -> Value {
         for first in 0..count {
             let pick = host_of(vm).choose((count - first) as u8);
             keys[first..=first + pick].rotate_right(1);
+            host_of(vm).label(|| format!("storage lists its key {} in place {}", first + pick + 1, first + 1));
         }
         new_list(vm, keys)
     } else {
         vm.assume(
             "Storage lists more than four keys in sorted order or in reverse. Each browser has an order of its own.",
         );
-        (host_of(vm).choose(2) == 1).into()
+        (host_of(vm).choose_among(&["storage lists its keys in sorted order", "storage lists its keys in reverse"])
+            == 1)
+            .into()
     };
     vm.set_slot(storage, ORDER, order);
     order
@@ -160,9 +163,27 @@ fn key_at(vm: &mut Vm, storage: Ref, index: usize) -> Option<Value> {
     entries.nth(vm, place).map(|[key, _]| key)
 }
 
+fn note_use(vm: &mut Vm, storage: Ref, key: &JsString, (writes, value): (bool, Option<Value>)) {
+    vm.note_use(|vm| {
+        let is_local = storage == intrinsic(vm, "localStorage");
+        let deed = match (writes, value.map(|value| vm.shown_value(value))) {
+            (true, Some(value)) => format!("sets it to {value}"),
+            (true, None) => "removes it".into(),
+            (false, Some(value)) => format!("reads {value}"),
+            (false, None) => "finds nothing there".into(),
+        };
+        let noun = if is_local { "the localStorage key" } else { "the sessionStorage key" };
+        Usage { holder: (!is_local).then_some(storage), noun, name: key.to_string(), writes, deed, at: vm.site() }
+    });
+}
+
 fn get(vm: &mut Vm, storage: Ref, key: &JsString) -> JsResult<Option<Value>> {
-    let Some(area) = shared(vm, storage) else { return Ok(entries(vm, storage).get(vm, key).map(|[_, value]| value)) };
-    Ok(stores::read(vm, area, |entries| stores::look_up(entries, key))?.map(|text| vm.string(text)))
+    let value = match shared(vm, storage) {
+        Some(area) => stores::read(vm, area, |entries| stores::look_up(entries, key))?.map(|text| vm.string(text)),
+        None => entries(vm, storage).get(vm, key).map(|[_, value]| value),
+    };
+    note_use(vm, storage, key, (false, value));
+    Ok(value)
 }
 
 /// A memo of what each storage holds towards its quota. In the heap, the lengths of vague texts would tell states apart.
@@ -196,6 +217,7 @@ fn over_quota(vm: &mut Vm, key: &JsString) -> Abrupt {
 }
 
 fn set(vm: &mut Vm, storage: Ref, key: JsString, value: Option<Value>) -> JsResult<()> {
+    note_use(vm, storage, &key, (true, value));
     let Some(area) = shared(vm, storage) else {
         let [old, new] = set_in_heap(vm, storage, key, value)?;
         let [before, after] = [old, new].map(|entry| entry.map_or(Value::Null, |[_, value]| value));

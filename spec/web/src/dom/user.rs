@@ -238,7 +238,8 @@ pub(super) fn look_again(vm: &mut Vm) -> JsResult<()> {
 }
 
 pub(super) fn queue(vm: &mut Vm, steps: Steps) {
-    let task = Task::new(format!("the user's `{}`", current(vm)), None, &manual::USER_EVENT, steps);
+    let part = if user(vm).is_acting { "more of " } else { "" };
+    let task = Task::new(format!("{part}the user's `{}`", current(vm)), None, &manual::USER_EVENT, steps);
     host_of(vm).queue_task(Source::UserInteraction, task);
 }
 

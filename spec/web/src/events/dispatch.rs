@@ -218,6 +218,21 @@ impl Dispatch {
         Ok(None)
     }
 
+    /// For a report.
+    fn note_listeners(&self, vm: &mut Vm, target: Ref) {
+        let (name, is_heard) = (vm.slot(self.event, event::TYPE), !self.listeners.is_empty());
+        let deed = if is_heard { "fires the event" } else { "fires the event, and finds none" };
+        target::note_use(vm, target, name, (false, deed));
+        if is_heard && host_of(vm).heard_events().is_some() && is_in_task_steps(vm) {
+            let (name, _) = vm.hushed(|vm| vm.describe(name));
+            host_of(vm)
+                .heard_events()
+                .filter(|it| !it.contains(&name))
+                .into_iter()
+                .for_each(|it| it.push(name.clone()));
+        }
+    }
+
     fn begin_pass(&mut self, vm: &mut Vm, stop: Stop, which: Listeners) -> JsResult<()> {
         let target = stop.current;
         event::set_targets(vm, self.event, self.targets_at(stop));
@@ -229,6 +244,7 @@ impl Dispatch {
         vm.set_slot(self.event, event::CURRENT_TARGET, target);
         vm.set_slot(self.event, event::PHASE, phase);
         self.listeners = target::listeners_after(vm, target, vm.slot(self.event, event::TYPE), None)?.into();
+        self.note_listeners(vm, target);
         self.listeners.retain(|&listener| {
             which == Listeners::All || is_set(vm, listener, target::CAPTURE) == (which == Listeners::Capturing)
         });

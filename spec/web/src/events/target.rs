@@ -108,10 +108,20 @@ pub(super) fn append(vm: &mut Vm, target: Ref, mut slots: [Value; 7]) -> JsResul
     let captures = vm.to_boolean(slots[CAPTURE]);
     let hooks = host_of(vm).settings::<Targets>().map(|it| it.before_listener.clone());
     hooks.into_iter().flatten().try_for_each(|hook| hook(vm, target, &name, captures))?;
+    note_use(vm, target, slots[TYPE], (true, "adds one"));
     list(vm, target).append(vm, slots)
 }
 
+/// For the report of a race between an event and its listener.
+pub(super) fn note_use(vm: &mut Vm, target: Ref, name: Value, (writes, deed): (bool, &str)) {
+    vm.note_use(|vm| {
+        let (name, deed, at) = (vm.describe(name), deed.into(), vm.site());
+        loopcheck_script::Usage { holder: Some(target), noun: "the listeners for", name, writes, deed, at }
+    });
+}
+
 pub(crate) fn remove(vm: &mut Vm, target: Ref, listener: Ref) -> JsResult<()> {
+    note_use(vm, target, vm.slot(listener, TYPE), (true, "removes one"));
     list(vm, target).remove(vm, listener)
 }
 

@@ -163,7 +163,11 @@ pub(crate) fn navigate(vm: &mut Vm, url: &Url, is_push: bool) -> JsResult<()> {
     }
     // To where it is already: Chromium keeps the state and fires `popstate`, and Firefox does neither.
     let can_tell = history(vm).state.is_some() || target::listens_for(vm, GLOBAL, "popstate")?;
-    if can_tell && host_of(vm).choose(2) == 1 {
+    if can_tell
+        && host_of(vm)
+            .choose_among(&["going to the same fragment fires nothing", "going to the same fragment fires `popstate`"])
+            == 1
+    {
         announce(vm, &old, true)
     } else {
         add_entry(vm, url, Value::Null, false)
@@ -184,7 +188,9 @@ pub(crate) fn follow_link(vm: &mut Vm, url: &Url) -> JsResult<()> {
     });
     match simulator(vm) {
         Some(Simulator::HappyDom(_)) => steps.take(vm),
-        None if host_of(vm).choose(2) == 0 => in_order(vm, vec![steps]),
+        None if host_of(vm).choose_among(&["a link is followed at once", "a link is followed in a task"]) == 0 => {
+            in_order(vm, vec![steps])
+        }
         _ => queue(vm, "following a link", steps),
     }
 }

@@ -3,7 +3,7 @@
 // It has one task under way at a time, which runs its oldest request and fires the event. Nothing can see that the request
 // has not run sooner, since the transaction has the lock and works on copies.
 
-import { at, chooseTold, here, type Place } from '../scripted/primitives.ts';
+import { at, chooseTold, here, noteUse, type Place } from '../scripted/primitives.ts';
 import { exception, exposed, fail } from './idb-binding.ts';
 import { copyOfContents, newContents, type Contents } from './idb-contents.ts';
 import { fireEnd, fireError, fireSuccess, newRequest, type Request } from './idb-events.ts';
@@ -124,6 +124,8 @@ function passObstacle(transaction: Transaction) {
 export function begin(connection: Connection, stores: StoreSchema[], mode: Transaction['mode'], durability: string) {
   const transaction = create(connection, { place: here(), mode, durability, stores, upgrade: undefined });
   const { link } = connection;
+  const deed = writes(transaction) ? 'starts a transaction to change it' : 'starts a transaction to read it';
+  for (const { name } of stores) noteUse(undefined, 'the object store', name, writes(transaction), deed, transaction.place);
   const follow = (followers: (() => void)[]) => {
     transaction.obstacles++;
     followers.push(() => passObstacle(transaction));

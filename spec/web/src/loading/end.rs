@@ -62,6 +62,12 @@ pub(super) fn take_interest(vm: &mut Vm) {
     ];
     let count = stages.len() - usize::from(is_module);
     let pick = if super::is_starting(vm) { count - 1 } else { host_of(vm).choose(count as u8) };
+    host_of(vm).label(|| {
+        format!(
+            "the script runs {}",
+            ["after `load`", "before `load`", "before `DOMContentLoaded`", "while the page is parsed"][pick]
+        )
+    });
     vm.assume("The script is the last thing in the body of an empty page.");
     stages[pick](vm);
 }
@@ -125,7 +131,9 @@ pub(super) fn wait_for_resources(vm: &mut Vm) {
 
 fn load(vm: &mut Vm, _: &[Value]) -> JsResult<()> {
     // A script was inserted after this task was queued. By the text it is too late to delay `load`, but engines wait.
-    if state(vm).scripts.awaited > 0 && host_of(vm).choose(2) == 0 {
+    if state(vm).scripts.awaited > 0
+        && host_of(vm).choose_among(&["`load` waits for a late script", "`load` does not wait for a late script"]) == 0
+    {
         state(vm).stage = Stage::Waiting;
         return Ok(());
     }

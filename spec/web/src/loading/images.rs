@@ -56,6 +56,7 @@ fn is_complete(vm: &mut Vm, call: &Call) -> JsResult {
     if node::rare(vm, image, Rare::IsAvailable).is_undefined() && host_of(vm).is_version_2() {
         let (src, is_likely) = (attributes::get(vm, image, "src").unwrap_or_default(), has_loaded(vm, image));
         let is_available = !surely_fails(vm, &src)? && is_likely == (host_of(vm).choose(2) == 0);
+        host_of(vm).label(|| format!("an image is {}in the cache", if is_available { "" } else { "not " }));
         node::set_rare(vm, image, Rare::IsAvailable, is_available);
     }
     Ok(node::has_flag(vm, image, Rare::IsAvailable).into())
@@ -110,7 +111,9 @@ pub(super) fn take_interest(vm: &mut Vm, image: Ref) -> JsResult<()> {
         return Ok(());
     }
     vm.assume(ASSUMPTION);
-    if !host_of(vm).turn_state::<NewImages>().0.contains_key(&image) && host_of(vm).choose(2) == 1 {
+    if !host_of(vm).turn_state::<NewImages>().0.contains_key(&image)
+        && host_of(vm).choose_among(&["an image is still loading", "an image has loaded already"]) == 1
+    {
         node::set_flag(vm, image, Rare::Loading, false);
         return Ok(());
     }
@@ -137,7 +140,9 @@ fn arrive(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
         let src = attributes::get(vm, image, "src").unwrap_or_default();
         let is_repeated = has_loaded(vm, image) && network::prospect(vm, &src) != Prospect::MayFail;
         let is_sure = node::has_flag(vm, image, Rare::IsAvailable) || (is_repeated && host_of(vm).is_version_2());
-        let fails = !is_sure && (surely_fails(vm, &src)? || host_of(vm).choose(2) == 1);
+        let fails = !is_sure
+            && (surely_fails(vm, &src)?
+                || host_of(vm).choose_among(&["an image loads", "an image fails to load"]) == 1);
         node::set_rare(vm, image, Rare::IsAvailable, Value::Undefined);
         let loaded = key(vm, image).filter(|_| !fails);
         state(vm).images.extend(loaded);

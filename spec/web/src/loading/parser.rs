@@ -71,7 +71,9 @@ fn parse_chunk(vm: &mut Vm, mut has_grown: bool) -> JsResult<()> {
             if !markup.repetitions.is_empty() {
                 vm.assume(LONG_PAGE);
             }
-            if host_of(vm).choose_openly(2) == 1 {
+            let pauses = host_of(vm).choose_openly(2) == 1;
+            host_of(vm).label(|| if pauses { "" } else { "the parser goes on" }.into());
+            if pauses {
                 if host_of(vm).is_recording() {
                     let elements =
                         markup.steps[..state(vm).parser.taken].iter().filter(|it| matches!(it, Step::Element(_)));

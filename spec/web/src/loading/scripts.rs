@@ -131,7 +131,10 @@ impl Script {
     /// run it in the task. Both are tried, if anything listens.
     fn runs_in_a_microtask(self, vm: &mut Vm) -> JsResult<bool> {
         let is_module = self.is_external && self.source.is_some_and(|source| vm.is_module(source));
-        Ok(is_module && target::listens_for(vm, self.element, "load")? && host_of(vm).choose(2) == 1)
+        Ok(is_module
+            && target::listens_for(vm, self.element, "load")?
+            && host_of(vm).choose_among(&["a module runs before its `load` event", "a module runs in a microtask"])
+                == 1)
     }
 
     /// It arrives at any time, and `load` waits for it.

@@ -14,7 +14,7 @@ use loopcheck_host::turn::{call_back, then};
 use loopcheck_host::work::{Steps, Task, object};
 use loopcheck_host::{Api, host_of};
 use loopcheck_script::intrinsics::OBJECT_PROTOTYPE;
-use loopcheck_script::{Abrupt, Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Value, Vm, caught};
+use loopcheck_script::{Abrupt, Attributes, Call, JsResult, NativeFn, OnWrite, Ref, Usage, Value, Vm, caught};
 
 use self::manager::{Manager, Request, Ticket};
 use self::manual::LOCK_GRANT;
@@ -120,6 +120,10 @@ fn request(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     let assumption = if host_of(vm).has_tabs { AMONG_TABS } else { ASSUMPTION };
     vm.assume(assumption);
 
+    vm.note_use(|vm| {
+        let (name, writes, deed) = (name.clone(), mode != "shared", "asks for it".into());
+        Usage { holder: None, noun: "the lock", name, writes, deed, at: vm.site() }
+    });
     let mut slots = [Value::Undefined; IS_GRANTED + 1];
     slots[..SIGNAL].copy_from_slice(&[vm.string(name), vm.string(mode), callback, promise.into()]);
     let request = vm.new_record(OBJECT_PROTOTYPE, "LockRequest", &slots);
@@ -247,7 +251,9 @@ fn hold(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
         let request = object(vm.captured::<1>(call)[0]);
         release(vm, request)?;
         // Firefox takes a microtask more than Chromium.
-        let hops = host_of(vm).choose(2) as u32;
+        let hops = host_of(vm)
+            .choose_among(&["a lock's request settles at once", "a lock's request settles a microtask later"])
+            as u32;
         settle(vm, request, hops, result).map(|()| Value::Undefined)
     }
     let [fulfilled, rejected]: [NativeFn; 2] =

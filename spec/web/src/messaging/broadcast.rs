@@ -35,12 +35,20 @@ pub(super) fn install(vm: &mut Vm) {
             }
             vm.assume("No other tab or window takes part in a `BroadcastChannel`.");
         }
+        note_use(vm, name, false, "opens it");
         state(vm).broadcasts.push(channel);
         Ok(channel.into())
     });
     define_slots(vm, prototype, CLASS, &[("name", NAME)]);
     vm.define_methods(prototype, &[("postMessage", 1, post), ("close", 0, close)]);
     ["message", "messageerror"].into_iter().for_each(|name| define_handler(vm, prototype, name));
+}
+
+fn note_use(vm: &mut Vm, name: Value, writes: bool, deed: &str) {
+    vm.note_use(|vm| {
+        let (name, deed, at) = (vm.describe(name), deed.into(), vm.site());
+        loopcheck_script::Usage { holder: None, noun: "the broadcast channel", name, writes, deed, at }
+    });
 }
 
 /// That is an effect of its own, so two tabs or workers that each open a channel and post in one turn can both hear the other.
@@ -71,6 +79,7 @@ fn post(vm: &mut Vm, call: &Call) -> JsResult {
         return Err(exception::dom_exception(vm, "InvalidStateError", fault));
     }
     let (name, message, at) = (vm.slot(sender, NAME), message::with_list(vm, call.argument(0), &[])?, vm.site());
+    note_use(vm, name, true, "posts a message to it");
     queue_for_each(vm, name, message, Some(sender), at)?;
     if host_of(vm).has_other_agents() {
         host_of(vm).break_silence();

@@ -80,7 +80,13 @@ fn in_task(vm: &mut Vm, call: &Call) -> JsResult {
 fn take_chunk(vm: &mut Vm, call: &Call) -> JsResult {
     let body = object(call.argument(0));
     let mut chunk = unpack(vm, vm.slot(body, BYTES))?;
-    if contents::is_lost(vm, contents::fate(vm, body)) && (chunk.is_empty() || host_of(vm).choose(2) == 0) {
+    if contents::is_lost(vm, contents::fate(vm, body))
+        && (chunk.is_empty()
+            || host_of(vm).choose_among(&[
+                "the connection is lost before this chunk",
+                "a chunk arrives before the connection is lost",
+            ]) == 0)
+    {
         return Err(contents::loss(vm, "network error"));
     } else if chunk.is_empty() {
         return Ok(Value::Undefined);
@@ -92,7 +98,11 @@ fn take_chunk(vm: &mut Vm, call: &Call) -> JsResult {
         Value::Bool(false) => (chunk.len(), false),
         _ if !is_cut => (chunk.len(), false),
         _ if host_of(vm).is_version_2() => cuts::first(vm, &chunk, true),
-        _ => ([chunk.len(), chunk.len() / 2][host_of(vm).choose(2)], false),
+        _ => (
+            [chunk.len(), chunk.len() / 2]
+                [host_of(vm).choose_among(&["the whole body arrives", "half of the body arrives"])],
+            false,
+        ),
     };
     let rest = pack(vm, &chunk.split_off(length))?;
     vm.set_slot(body, MAY_CUT_AGAIN, may_cut_again);

@@ -71,6 +71,7 @@ pub(super) fn rank(vm: &mut Vm) -> JsResult<()> {
         let rivals: Vec<usize> = (0..left.len()).filter(is_oldest_of_its_kind).collect();
         let is_contested = (1..left.len()).contains(&free(vm));
         let next = if is_contested { rivals[host_of(vm).choose(rivals.len() as u8)] } else { 0 };
+        host_of(vm).label(|| format!("request {} of {} gets a connection first", next + 1, left.len()));
         send_or_wait(vm, left.remove(next))?;
     }
     Ok(())
@@ -103,6 +104,7 @@ pub(super) fn release(vm: &mut Vm) -> JsResult<()> {
         && free(vm) > 0
     {
         let next = host_of(vm).choose(count as u8);
+        host_of(vm).label(|| format!("waiting request {} of {count} gets the connection", next + 1));
         host_of(vm).state::<super::State>().waiting.remove(next).send(vm)?;
     }
     Ok(())

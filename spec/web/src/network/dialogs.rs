@@ -137,6 +137,7 @@ fn ask(vm: &mut Vm, answers: usize, is_prompt: bool) -> JsResult<usize> {
     host_of(vm).note_questions(dialogs.asked.len(), answer.is_none());
     *host_of(vm).turn_state() = dialogs;
     let Some(answer) = answer else {
+        host_of(vm).label(|| "the user answers alike for ever".into());
         vm.assume("A loop that asks the user again and again was followed for some rounds only.");
         return Err(Halt::Exhausted { at: vm.site() }.into());
     };

@@ -212,6 +212,13 @@ impl Exchange {
             answers.push(Some((200, format!(r#"{{"url":"{path}"}}"#))));
         }
         let answer = answers.swap_remove(host_of(vm).choose_on(loopcheck_host::Topic::Answer, answers.len() as u8));
+        host_of(vm).label(|| match &answer {
+            None => "a network error".into(),
+            Some((status, body)) if answers.iter().flatten().any(|(other, _)| other == status) => {
+                format!("status {status} with `{body}`")
+            }
+            Some((status, _)) => format!("status {status}"),
+        });
         let Some((status, body)) = answer.filter(|_| !self.is_barred(vm)) else { return Ok(None) };
         let body = match (pack(vm, body.as_bytes())?, anonymous) {
             (Value::String(bytes), Some((_, origin))) => vm.vague_string(vm.text(bytes).clone(), origin),

@@ -106,7 +106,7 @@ fn advance(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
     /// A smaller file is read at one go.
     const ONE_READ: u32 = 64 * 1024;
     match name.as_str() {
-        "first progress" if host_of(vm).choose(2) == 1 => {
+        "first progress" if host_of(vm).choose_among(&["a file is read at one go", "a file is read in parts"]) == 1 => {
             schedule(vm, reader, read, "progress");
             return fire(vm, reader, "progress", size / 2, size);
         }

@@ -1,7 +1,7 @@
 //! What no built-in source can do in JavaScript. `primitives.ts` describes each function.
 
 use loopcheck_host::host_of;
-use loopcheck_script::{Call, JsResult, OnWrite, Site, Value, Vm};
+use loopcheck_script::{Call, JsResult, OnWrite, Site, Usage, Value, Vm};
 
 use super::Functions;
 
@@ -24,6 +24,7 @@ pub const FUNCTIONS: Functions = &[
     }),
     ("brand", 1, |vm, call| Ok(call.argument(0).as_object().map(|it| vm.string(vm.brand(it))).unwrap_or_default())),
     ("chooseTold", 2, choose_told),
+    ("noteUse", 7, note_use),
     ("mayFail", 0, |vm, _| Ok(host_of(vm).may_fail().into())),
     ("fails", 2, |vm, call| {
         let [bad, good] = [0, 1].map(|index| vm.describe(call.argument(index)));
@@ -38,6 +39,28 @@ pub fn place_of_site(Site { source, offset }: Site) -> Value {
 
 pub fn site_of_place(vm: &mut Vm, place: Value) -> JsResult<Site> {
     vm.to_length(place).map(|place| Site { source: (place >> 32) as u32, offset: place as u32 })
+}
+
+fn note_use(vm: &mut Vm, call: &Call) -> JsResult {
+    if !vm.logs_accesses() {
+        return Ok(Value::Undefined);
+    }
+    let [holder, noun, names, writes, deed, place, means] = std::array::from_fn(|index| call.argument(index));
+    let names = if names.as_object().is_some() { vm.list_from_array_like(names)? } else { vec![names] };
+    let (holder, noun, writes, at) =
+        (holder.as_object(), vm.describe(noun), vm.to_boolean(writes), site_of_place(vm, place)?);
+    let means = if means.is_undefined() { String::new() } else { format!(" by {}", vm.describe(means)) };
+    for name in names {
+        vm.note_use(|vm| Usage {
+            holder,
+            noun: &noun,
+            name: vm.describe(name),
+            writes,
+            deed: vm.describe(deed) + &means,
+            at,
+        });
+    }
+    Ok(Value::Undefined)
 }
 
 fn choose_told(vm: &mut Vm, call: &Call) -> JsResult {

@@ -17,6 +17,11 @@ interface Primitives {
   brand(value: unknown): string | undefined;
   /** Each number below `count`, on a schedule of its own: up to 255 options, with the words by which a report names each. */
   chooseTold(count: number, words: (pick: number) => string): number;
+  /**
+   * Tells the report of a race that something is used: one thing for each name, which is `holder`'s or else all agents'.
+   * Place 0 is wherever the user's code next runs.
+   */
+  noteUse(holder: object | undefined, noun: string, names: unknown, writes: boolean, deed: string, place: Place, means?: string): void;
   /** Whether `--faults` allows another failure in this run. */
   mayFail(): boolean;
   /** Whether something fails here, on a schedule of its own. The two texts say what happens either way. */
@@ -27,7 +32,7 @@ interface Primitives {
 
 declare const primitives: Primitives;
 
-export const { here, at, assume, lacks, brand, chooseTold, mayFail, fails, provide } = primitives;
+export const { here, at, assume, lacks, brand, chooseTold, noteUse, mayFail, fails, provide } = primitives;
 export const refuse: (feature: string) => never = primitives.refuse;
 
 /** Those that a library has declared. Only for use at start-up. */

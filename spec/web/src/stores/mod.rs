@@ -16,7 +16,7 @@ use loopcheck_host::agents::{self, LoopId, OTHER_TABS, Recipient};
 use loopcheck_host::work::{Steps, Task};
 use loopcheck_host::{Assumption, Host, host_of};
 use loopcheck_script::intrinsics::GLOBAL;
-use loopcheck_script::{JsResult, JsString, Site, Value, Vm};
+use loopcheck_script::{JsResult, JsString, Site, Usage, Value, Vm};
 
 pub(crate) use self::replica::{Area, Entries, look_up};
 use self::replica::{Kind, Replica, Write};
@@ -87,8 +87,24 @@ pub(crate) fn fill(vm: &mut Vm, area: Area, entries: Entries) {
     replica(vm, area).entries = entries;
 }
 
+/// A storage tells of its keys itself.
+fn note_cookies(vm: &mut Vm, area: Area, writes: bool) {
+    if area == Area::Cookies {
+        let deed = if writes { "sets one" } else { "reads them" };
+        vm.note_use(|vm| Usage {
+            holder: None,
+            noun: "the cookies",
+            name: String::new(),
+            writes,
+            deed: deed.into(),
+            at: vm.site(),
+        });
+    }
+}
+
 /// `storage-stale`. The run forks only where the writes that are on their way would change the answer.
 pub(crate) fn read<T: PartialEq>(vm: &mut Vm, area: Area, look: impl Fn(&Entries) -> T) -> JsResult<T> {
+    note_cookies(vm, area, false);
     let horizon = host_of(vm).turn_state::<Horizon>().0[area as usize];
     let own = replica(vm, area);
     let most = horizon.unwrap_or_else(|| own.lag());
@@ -121,6 +137,7 @@ pub(crate) fn known(vm: &mut Vm, area: Area) -> Entries {
 
 /// Without a `key` it clears, and without a `value` it removes.
 pub(crate) fn write(vm: &mut Vm, area: Area, key: Option<JsString>, value: Option<JsString>) -> JsResult<()> {
+    note_cookies(vm, area, true);
     let write = Write { key, value };
     let old = if area == Area::Cookies { None } else { read(vm, area, |entries| write.old_value(entries))? };
     let changes_nothing = area != Area::Cookies && old == write.value;

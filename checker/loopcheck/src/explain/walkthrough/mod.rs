@@ -9,6 +9,7 @@ use loopcheck_host::{self as host, Cause, Ending, FindingKind, Line};
 use loopcheck_node::manual::STARVE_NEXTTICK;
 use serde::Serialize;
 
+use super::{foreign, heard};
 use crate::load::{Program, finding_name};
 use crate::output::SCHEMA;
 use crate::problem::Problem;
@@ -50,6 +51,12 @@ struct TurnEntry {
     alternatives: List<Alternative>,
     /// Each choice inside the turn: what was picked, from 0, and out of how many.
     choices: Vec<(u8, u8)>,
+    /// What those mean.
+    labels: Vec<String>,
+    /// The events of the user's action that had a listener.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    events: Option<String>,
+    first_state: Option<StateEntry>,
     steps: Vec<StepEntry>,
     /// How many steps follow those, or null if the turn was not recorded.
     more_steps: Option<usize>,
@@ -74,7 +81,13 @@ struct StepEntry {
     action: Thing,
     prints: Option<String>,
     routine: bool,
+    /// It is among those of packages or of built-in code, and the name of that.
+    foreign: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    author: Option<String>,
     state: Option<StateEntry>,
+    #[serde(skip)]
+    is_asked_for: bool,
 }
 
 #[derive(Serialize)]
@@ -212,20 +225,24 @@ impl Words<'_> {
         }
     }
 
-    fn step(&self, act: &host::Act) -> StepEntry {
+    fn step(&self, (act, foreign): (&host::Act, bool)) -> StepEntry {
         StepEntry {
             step: act.step,
             rules: act.rules.iter().map(|entry| entry.id).collect(),
             action: Thing { what: act.what.clone(), at: act.at.map(|at| self.0.place(at)) },
             prints: act.printed.clone(),
             routine: act.is_routine,
+            foreign,
+            author: foreign::author(act, self.0),
+            is_asked_for: act.is_asked_for,
             state: act.view.as_ref().map(|view| self.state(view)),
         }
     }
 
     fn turn(&self, turn: &RunTurn, index: usize, scheduled: bool, in_cycle: bool) -> TurnEntry {
         let recorded: Option<&Recorded> = turn.recording.as_deref();
-        let steps: Vec<_> = recorded.iter().flat_map(|it| &it.recording.acts).map(|act| self.step(act)).collect();
+        let acts = recorded.map_or(&[][..], |it| &it.recording.acts);
+        let steps: Vec<_> = acts.iter().zip(foreign::folded(acts)).map(|act| self.step(act)).collect();
         let shown_lines = steps.iter().filter(|step| step.prints.is_some()).count();
         let alternatives = recorded.iter().flat_map(|it| &it.alternatives);
         let findings = turn.transcript.findings.iter().map(|finding| Finding {
@@ -247,6 +264,9 @@ impl Words<'_> {
                 more: recorded.map_or(0, |it| it.more_alternatives),
             },
             choices: turn.transcript.picks.clone(),
+            labels: recorded.map(|it| it.recording.given.labels.clone()).unwrap_or_default(),
+            events: heard(&turn.cause, &turn.transcript),
+            first_state: recorded.and_then(|it| it.recording.first_view.as_ref()).map(|view| self.state(view)),
             steps,
             more_steps: recorded.map(|it| it.recording.omitted),
             more_lines: texts(split_lines(&turn.transcript).0.get(shown_lines..).unwrap_or_default()),

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
-use std::path::Path;
 
 use super::{Explanation, List, StateEntry, StepEntry, Thing, TurnEntry};
+use crate::explain::foreign;
 use crate::source::Place;
 use crate::terminal::{BOLD, DIM, printable};
 
@@ -53,11 +53,7 @@ impl Writer<'_, '_> {
         if place.file == self.explanation.file {
             return format!("line {}", place.line);
         }
-        format!(
-            "{}:{}",
-            printable(&Path::new(&place.file).file_name().unwrap_or_default().to_string_lossy()),
-            place.line
-        )
+        format!("{}:{}", printable(&place.label), place.line)
     }
 
     fn thing(&self, Thing { what, at }: &Thing) -> String {
@@ -120,18 +116,30 @@ impl Writer<'_, '_> {
 
     fn turn(&mut self, turn: &TurnEntry) -> fmt::Result {
         let (task, cycle) = (self.thing(&turn.task), if turn.in_cycle { "  ↻ in the cycle" } else { "" });
-        writeln!(self.f, "\n{BOLD}Turn {}: {task}{BOLD:#}  {DIM}{}{DIM:#}{cycle}", turn.turn, turn.token)?;
+        let events = turn.events.as_ref().map(|events| format!(" ({})", printable(events))).unwrap_or_default();
+        writeln!(self.f, "\n{BOLD}Turn {}: {task}{events}{BOLD:#}  {DIM}{}{DIM:#}{cycle}", turn.turn, turn.token)?;
         let others = Self::rows(&turn.alternatives, |other| self.thing(&other.task));
         if !others.is_empty() {
             writeln!(self.f, "       it could also have been: {}", others.join("; "))?;
         }
-        if !turn.choices.is_empty() {
-            let choices: Vec<_> = turn.choices.iter().map(|(pick, count)| format!("{} of {count}", pick + 1)).collect();
-            writeln!(self.f, "       inside it, of the responses or random numbers, it takes: {}", choices.join(", "))?;
+        let mut labels: Vec<_> = turn.labels.iter().filter(|it| !it.is_empty()).map(|it| printable(it)).collect();
+        labels.dedup();
+        if !labels.is_empty() {
+            writeln!(self.f, "       it could go other ways, and here: {}", labels.join("; "))?;
         }
-        for step in turn.steps.iter().filter(|step| self.explanation.shows_routine || !step.routine) {
-            self.step(step)?;
-            step.state.iter().try_for_each(|state| self.state(state, step.step == Some("EndTurn")))?;
+        let shows_all = self.explanation.shows_routine;
+        let steps: Vec<_> = turn.steps.iter().filter(|step| shows_all || !step.routine).collect();
+        for stretch in steps.chunk_by(|one, other| one.foreign && other.foreign && !shows_all) {
+            let step = stretch[stretch.len() - 1];
+            if stretch.len() == 1 {
+                self.step(step)?;
+            } else {
+                let authors = stretch.iter().filter_map(|step| step.author.as_deref());
+                writeln!(self.f, "       {DIM}… {}{DIM:#}", printable(&foreign::summary(stretch.len(), authors)))?;
+            }
+            // What a script asks for is said by the step itself.
+            let state = step.state.iter().find(|_| !step.is_asked_for);
+            state.into_iter().try_for_each(|state| self.state(state, step.step == Some("EndTurn")))?;
         }
         let printing =
             if turn.more_lines.is_empty() { String::new() } else { format!(", printing {}", joined(&turn.more_lines)) };

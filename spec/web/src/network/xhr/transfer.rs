@@ -142,7 +142,8 @@ pub(super) fn send_and_wait(vm: &mut Vm, call: &Call, request: Ref, exchange: &E
         return Err(vm.unsupported("a synchronous XMLHttpRequest to a `@server`"));
     }
     dialogs::pause(vm);
-    let times_out = is_set(vm, request, TIMEOUT) && host_of(vm).choose(2) == 1;
+    let times_out = is_set(vm, request, TIMEOUT)
+        && host_of(vm).choose_among(&["a request is answered in time", "a request times out"]) == 1;
     let is_lost = times_out || exchange.uses_http() && exchange.fails(vm, "the response to");
     let Some(answer) = (if is_lost { None } else { exchange.choose_answer(vm)? }) else {
         vm.set_slot(request, STATE, DONE);
@@ -209,7 +210,7 @@ pub(super) fn stop(vm: &mut Vm, request: Ref) -> JsResult<()> {
 }
 
 fn report_part_of_upload(vm: &mut Vm, request: Ref, at: Site) -> JsResult<()> {
-    if host_of(vm).choose(2) == 0 {
+    if host_of(vm).choose_among(&["an upload ends", "an upload reports more progress"]) == 0 {
         return end_upload(vm, request);
     }
     Progress::start(vm, request, Stage::Upload, at);
@@ -285,14 +286,23 @@ fn next_chunk(vm: &mut Vm, request: Ref) -> JsResult<(usize, Stage)> {
             received = earlier + cuts::second(vm, &bytes[earlier..]);
         }
         [OPEN_CUT, MAY_CUT_AGAIN].into_iter().for_each(|slot| vm.set_slot(request, slot, Value::Undefined));
-        let is_reported = received < length && host_of(vm).choose(2) == 0;
+        let is_reported = received < length
+            && host_of(vm).choose_among(&["a part of a body is reported", "a part of a body is not reported"]) == 0;
         return Ok((received, if is_reported { Stage::Chunk } else { Stage::End }));
     }
     if length == 1 || (is_in_memory(&text_slot(vm, request, URL)) && host_of(vm).is_version_2()) {
         return Ok((length, Stage::End));
     }
     let is_watched = listens(vm, request, &["readystatechange", "progress"])?;
-    let pick = if is_watched { host_of(vm).choose(3) } else { 0 };
+    let pick = if is_watched {
+        host_of(vm).choose_among(&[
+            "a body arrives at one go",
+            "a body arrives in parts, of which one is reported",
+            "a body arrives in parts, of which the last is not reported",
+        ])
+    } else {
+        0
+    };
     // One that nobody listens to can still be polled.
     if (pick > 0 || !is_watched) && host_of(vm).is_version_2() {
         vm.set_slot(request, OPEN_CUT, !is_watched);
