@@ -130,7 +130,7 @@ for (const name of "abc") fetch(name).then(() => count++ || console.log(name, "f
     ]) {
       await page.locator("input[type=range]").press("Home");
       await page.keyboard.press("Shift+ArrowRight");
-      await page.locator(".choice", { hasText: `response to ${name}` }).click();
+      await page.locator(".choice", { hasText: `response to /${name}` }).click();
       await toEnd(page);
       assert.match(await page.textContent(".passes"), verdict);
     }
@@ -145,7 +145,7 @@ const { book } = require("./seats");
 test("is sound", () => {});
 test("is broken", () => assert.equal(1, 2));
 test("sells a seat once", async () => {
-  const later = new Promise((resolve) => setTimeout(resolve, 12)).then(book);
+  const later = require("node:fs/promises").stat("/tmp").then(book);
   assert.deepEqual(await Promise.all([book(), later]), [true, false]);
 });`,
     "seats.js": `const table = require("./table");

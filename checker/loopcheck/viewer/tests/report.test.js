@@ -152,7 +152,10 @@ test("a finding says how slow a response it needs, and its run shows its times a
   const text = `const [start, isUnlucky] = [Date.now(), Math.random() > 0.9];
 fetch("/a").then(() => console.assert(!isUnlucky || Date.now() - start < 1000));`;
   return visit(browser, report(program(text)), async (page) => {
-    assert.match(await page.textContent(".verdicts"), /needs a slow response: there is none with a latency of 9\d\d ms/);
+    assert.match(
+      await page.textContent(".verdicts"),
+      /needs a slow response: there is none with a latency of 9\d\d ms/,
+    );
     assert.match(await page.textContent(".card:has(.picture) header p"), /^Other readings of the clock/);
     await stepTo(page, /^This turn reads the clock at 0 ms, and draws 0\.9/);
     await stepTo(page, /^This turn reads the clock at 1\d{3}/);

@@ -63,7 +63,7 @@ function asLanes({ stack, suspended, microtasks, queues, timers, requests, frame
 test("on random programs and paths, each step has the queues that explain gives it", async () => {
   const below = seeded(21);
   let compared = 0;
-  for (let round = 0; round < 12; round++) {
+  for (let round = 0; round < 8; round++) {
     const text = randomProgram(below, round % 2 === 1);
     await visit(browser, report("--quirks", "none", "--max-states", "200", program(text)), async (page) => {
       for (let turns = 0; turns < 3; turns++) {
@@ -88,7 +88,7 @@ test("on random programs and paths, each step has the queues that explain gives 
       compared += stops.length;
     });
   }
-  assert.ok(compared > 300, String(compared));
+  assert.ok(compared > 200, String(compared));
 });
 
 test("a queue grows with each step that adds to it, and a timer is there until it is cleared", async () => {

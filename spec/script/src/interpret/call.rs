@@ -123,7 +123,9 @@ impl Vm {
             Kind::Native(Native { behaviour, .. }) if arguments.len() <= MAX_ARGUMENTS => {
                 self.spend(1)?;
                 *self.heap.drift.unknowns.last_id.get_mut() = None;
-                let result = self.nested(|vm| behaviour(vm, &call))?;
+                let result = self.nested(|vm| behaviour(vm, &call));
+                self.show_onlooker();
+                let result = result?;
                 let has_read_an_id = self.heap.drift.unknowns.last_id.get_mut().is_some();
                 Ok(Some(if has_read_an_id { self.after_reading_an_id(result) } else { result }))
             }
