@@ -96,10 +96,11 @@ fn a_value_that_is_read_is_traced_to_the_turn_that_left_it() {
 
 #[test]
 fn tasks_that_only_print_share_the_console() {
-    let choice =
-        decisive("// @claim always 'a' before 'b'\nfetch('/a').then(() => log('a')); setTimeout(() => log('b'), 50)");
+    let choice = decisive(
+        "// @claim always 'a' before 'b'\nfetch('/a').then(() => console.log('a'));\nsetTimeout(() => console.log('b'), 50)",
+    );
     assert_eq!(choice["text"], "the 50 ms timer ran before the response to /a");
-    assert_eq!(deeds(&choice), [r#"the console: prints "b" at line 2"#, r#"the console: prints "a" at line 2"#]);
+    assert_eq!(deeds(&choice), [r#"the console: prints "b" at line 3"#, r#"the console: prints "a" at line 2"#]);
 }
 
 /// Each use of the first thing that the host keeps, as in `the lock x: asks for it at line 2`.
