@@ -161,7 +161,9 @@ impl Display for Beside<'_> {
             let width = words.iter().map(|it| it.chars().count()).max().unwrap_or(0);
             for (words, it) in words.iter().zip(&shared.uses) {
                 writeln!(f, "    {words:width$}  {}", Quoted(&it.at))?;
-                it.caller.iter().try_for_each(|at| writeln!(f, "    {DIM}{:>width$}{DIM:#}  {}", "for", Quoted(at)))?;
+                it.caller
+                    .iter()
+                    .try_for_each(|at| writeln!(f, "    {DIM}{:>width$}{DIM:#}  {}", "called from", Quoted(at)))?;
             }
         }
 

@@ -157,6 +157,7 @@ fetch("/a").then(() => console.assert(!isUnlucky || Date.now() - start < 1000));
       /needs a slow response: there is none with a latency of 9\d\d ms/,
     );
     assert.match(await page.textContent(".card:has(.picture) header p"), /^Other readings of the clock/);
+    await page.locator("input[type=range]").press("Home");
     await stepTo(page, /^This turn reads the clock at 0 ms, and draws 0\.9/);
     await stepTo(page, /^This turn reads the clock at 1\d{3}/);
   });
