@@ -2,9 +2,12 @@
 
 import { classes, html, prose } from "./dom.js";
 import { placeLink } from "./places.js";
+import { namedRun } from "./run.js";
+import { printedBy } from "./stops.js";
 import { coloured } from "./syntax.js";
 
 const NAMES = ["first", "second"];
+const MOST_QUOTED_LINES = 4;
 
 /**
  * The claims and findings that a run shows to fail.
@@ -88,12 +91,40 @@ function drawRace(atlas, { title, given, tasks, turns, shared }, toTurn) {
 }
 
 /**
+ * What each of two runs prints, from the first line in which they differ.
+ * @param {Atlas} atlas @param {string[]} schedules
+ */
+function outputsOf(atlas, schedules) {
+  const outputs = schedules.map((schedule) => {
+    return namedRun(atlas, schedule).edges.flatMap((edge) => printedBy(atlas, atlas.edges[edge]).map((it) => it.text));
+  });
+  const [one, other] = outputs.toSorted((a, b) => b.length - a.length);
+  const from = one.findIndex((line, index) => line !== other[index]);
+  return outputs.map((lines) => {
+    const shown = lines.slice(from, from + MOST_QUOTED_LINES).map((line) => html("span", { class: "printed" }, line));
+    const nothing = shown.length === 0 && (from > 0 ? "nothing more" : "nothing");
+    return (
+      from >= 0 &&
+      html(
+        "span",
+        { class: "output quiet" },
+        from > 0 ? "prints …" : "prints",
+        shown,
+        nothing && html("span", {}, nothing),
+      )
+    );
+  });
+}
+
+/**
  * @param {Atlas} atlas @param {Fault} fault @param {string} subject what it is a fault of, unless it is a claim
  * @param {(schedule: string, turn: number | null) => void} show
  */
 export function drawFault(atlas, fault, subject, show) {
   const { source, word, title, message, at, schedule, decision, isCertain } = fault;
-  const [passing, lateness] = "kind" in source ? [source.passing, source.lateness] : [];
+  const [known, lateness] = "kind" in source ? [source.passing, source.lateness] : [];
+  const passing = decision?.passing ?? known;
+  const outputs = passing ? outputsOf(atlas, [schedule, passing]) : [];
   /** @param {string | null | undefined} run @param {string} words @param {number | null | undefined} turn */
   const button = (run, words, turn) =>
     run && html("button", { class: "button", "data-run": run, click: () => show(run, turn ?? null) }, words);
@@ -116,12 +147,14 @@ export function drawFault(atlas, fault, subject, show) {
       isCertain && html("p", {}, "This is no race: every schedule has it."),
     ),
     decision && drawRace(atlas, decision, (turn) => show(schedule, turn)),
-    (decision || passing) &&
+    passing &&
       html(
         "footer",
         {},
         button(schedule, "Show the failing run", decision?.turns[0]),
-        button(decision?.passing ?? passing, "Show the passing run", decision?.turns[0]),
+        outputs[0],
+        button(passing, "Show the passing run", decision?.turns[0]),
+        outputs[1],
         needs && html("span", { class: "quiet" }, needs),
       ),
   );

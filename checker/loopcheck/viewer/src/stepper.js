@@ -155,7 +155,7 @@ export class Stepper {
       run.edges.length > 1 && drawTimeline(atlas, run, this.turns, this.roles, this.showsAll, toTurn),
     );
     fill(this.command, explainCommand(atlas, run));
-    this.element.classList.toggle("silent", this.story.output.length === 0);
+    this.element.style.setProperty("--lines", String(this.story.output.length));
     this.slider.max = String(this.story.stops.length - 1);
     this.onRun(run);
     this.go(this.story.stops.findIndex(isStart));

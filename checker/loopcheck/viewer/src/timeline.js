@@ -79,7 +79,11 @@ export function drawTimeline(atlas, run, turns, roles, showsAll, choose) {
         "data-turns": row.join(" "),
         click: () => choose(first),
       },
-      html("span", { class: "time" }, milliseconds(turns[first].time)),
+      html(
+        "span",
+        { class: classes("time", turns[first].time === turns[first - 1]?.time && "same") },
+        milliseconds(turns[first].time),
+      ),
       html("span", { class: "index" }, turns[first].number),
       html(
         "span",

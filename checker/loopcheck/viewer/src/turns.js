@@ -26,7 +26,7 @@ export function turnsOf(atlas, run) {
     const due = origin && edge?.delay !== undefined ? turns[origin.parent].time + edge.delay : 0;
     // A reading is what the run really had, and a sum of delays only the least that it can have.
     time = Math.max(time, edge?.time ?? due);
-    turns.push({ number, time, origin, waiting });
+    turns.push({ number, task: edge?.task, time, origin, waiting });
     const before = waiting;
     waiting = (edge?.descents ?? []).map((it) =>
       typeof it === "number" ? before[it] : { parent: index, nth: it.nth },
@@ -108,9 +108,12 @@ export function choiceTag(atlas, junction, choice, turns, turn) {
   const origin = turn === null ? null : turns[turn].waiting[choice.slot ?? -1];
   const place = `${names.indexOf(nameOf(choice)) + 1} of ${names.length}`;
   const ways = like.filter((it) => nameOf(it) === nameOf(choice));
+  const hadTwin = origin && turns.slice(origin.parent + 1, turn ?? 0).some((it) => it.task === choice.task);
+  // The tasks of a queue keep their order, and have no serials.
+  const isLike = names.length > 1 || (/\d$/.test(nameOf(choice)) && (hadTwin || origin?.nth));
   const parts = [
     choice.edge !== null && atlas.edges[choice.edge].events,
-    origin && (names.length > 1 || origin.nth) ? originName(turns, origin) : names.length > 1 && place,
+    isLike && (origin ? originName(turns, origin) : place),
     ...waysName(atlas, choice, ways),
     ...givenNames(choice),
   ];

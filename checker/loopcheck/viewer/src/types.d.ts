@@ -263,6 +263,7 @@ interface Origin {
 }
 interface Turn {
   number: number;
+  task?: Id;
   /** The earliest that fits, in milliseconds. */
   time: number;
   origin: Origin | null;

@@ -172,7 +172,7 @@ exports.save = async () => (await roundTrip(5), seats.add(1));`,
     await page.getByLabel(/Show the steps/).check();
     assert.ok((await everyStop(page)).length > 1.5 * folded.length);
     await page.getByRole("button", { name: /is broken/ }).click();
-    assert.equal(await page.textContent(".symptom .place"), "a.test.js:5");
+    assert.equal(await page.textContent(".symptom .place"), "line 5");
   };
   return visit(browser, testReport(dirname(file)), look, PHONE);
 });

@@ -49,6 +49,7 @@ test("a race names its decisive choice, and shows the passing run", () =>
       "needs nothing unusual",
       "when the body of /search/cats comes before the body of /search/cat",
     ]);
+    assert.deepEqual(await texts(page, ".fault footer .printed"), ["showing /search/cat", "showing /search/cats"]);
     await page.getByRole("button", { name: "Show the passing run" }).click();
     await toEnd(page);
     assert.deepEqual(await texts(page, ".console li"), ["showing /search/cats"]);
