@@ -26,11 +26,3 @@ fn every_case_makes_a_claim_and_meets_it() {
 fn the_programs_in_the_readme_and_the_docs_do_what_they_say() {
     assert!(reports(&["README.md", "docs"]).iter().any(|report| report["stated_output"]["verdict"] == "only"));
 }
-
-#[test]
-fn the_readme_shows_the_report_that_its_command_prints() {
-    let readme = std::fs::read_to_string(support::root().join("README.md")).unwrap();
-    let report = loopcheck(&["check", "cases/races/stale-response.js"]).stdout;
-    let (shown, _) = report.split_once("\nAssumptions").unwrap();
-    assert!(readme.contains(shown), "the README should show:\n{shown}");
-}

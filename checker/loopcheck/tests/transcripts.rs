@@ -1,7 +1,7 @@
 //! The terminal sessions in the docs are real. `UPDATE=1` writes them anew.
 //!
-//! A code block that opens with `// NAME` is saved as that file, and each `$` line of a `console` block is run. A
-//! report is shown up to its assumptions, and without the time that it took.
+//! A code block that opens with `// NAME` is saved as that file, a `diff` block changes one line of it, and each `$` line of a
+//! `console` block is run. A report is shown up to its assumptions, and without the time that it took.
 
 mod support;
 
@@ -9,7 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use support::{files_in, loopcheck_in};
+use support::{files_in, loopcheck_in, root};
 
 /// Splits at spaces, but not inside single quotes.
 fn words(command: &str) -> Vec<&str> {
@@ -37,7 +37,7 @@ fn printed(command: &str, folder: &Path) -> String {
 
 /// The pages that have this in a session.
 fn pages_with(command: &str) -> Vec<PathBuf> {
-    let mut pages = files_in("docs", &["md"]);
+    let mut pages = [files_in("docs", &["md"]), vec![root().join("README.md")]].concat();
     pages.retain(|page| fs::read_to_string(page).unwrap().contains(command) && !page.ends_with("docs/explain.md"));
     assert!(!pages.is_empty(), "no page has {command:?}");
     pages
@@ -45,11 +45,15 @@ fn pages_with(command: &str) -> Vec<PathBuf> {
 
 fn replay(page: &Path, has_node: bool) {
     let (old, folder) = (fs::read_to_string(page).unwrap(), tempfile::tempdir().unwrap());
+    let mut saved = PathBuf::new();
     let blocks = old.split("```").map(|block| {
         if let Some((name, _)) = block.strip_prefix("js\n// ").and_then(|code| code.split_once('\n'))
             && !name.contains(' ')
         {
-            fs::write(folder.path().join(name), &block["js\n".len()..]).unwrap();
+            saved = folder.path().join(name);
+            fs::write(&saved, &block["js\n".len()..]).unwrap();
+        } else if let Some((removed, added)) = block.strip_prefix("diff\n-").and_then(|it| it.split_once("\n+")) {
+            fs::write(&saved, fs::read_to_string(&saved).unwrap().replace(removed, added.trim_end())).unwrap();
         }
         let Some(session) = block.strip_prefix("console\n$ ") else { return block.to_owned() };
         let steps = session.split_inclusive('\n').collect::<Vec<_>>();
