@@ -164,13 +164,6 @@ fn a_program_cannot_drive_the_terminal() {
     assert!(shown.contains(r"\u{7}") && !shown.contains('\x07'), "{shown}");
 }
 
-#[test]
-fn the_docs_show_what_explain_prints() {
-    let page = std::fs::read_to_string(support::root().join("docs/explain.md")).unwrap();
-    let shown = loopcheck(&["explain", "cases/rules/job-await.js"]).stdout;
-    assert!(page.contains(&shown), "docs/explain.md should show:\n{shown}");
-}
-
 fn draw(program: &str) -> (String, Ran) {
     let folder = tempfile::tempdir().unwrap();
     let ran = loopcheck_in(folder.path(), &["check", "--max-states", "2000", "--dot", "out.dot", "-e", program]);

@@ -14,7 +14,7 @@ const INTRODUCTION: &str = "# Folklore
 
 Common beliefs about the event loop, each decided by a program in [`cases/folklore`](../cases/folklore). A true belief's
 claims hold on every schedule of its program. A false one has a claim that is refuted. To see why, step through the case
-in the [playground](viewer.md), or run `loopcheck check` on it.
+in the [playground](loop/playground.md), or run `loopcheck check` on it.
 
 This page is generated: `UPDATE=1 cargo test --test folklore` writes it again.
 ";

@@ -38,7 +38,7 @@ fn printed(command: &str, folder: &Path) -> String {
 /// The pages that have this in a session.
 fn pages_with(command: &str) -> Vec<PathBuf> {
     let mut pages = [files_in("docs", &["md"]), vec![root().join("README.md")]].concat();
-    pages.retain(|page| fs::read_to_string(page).unwrap().contains(command) && !page.ends_with("docs/explain.md"));
+    pages.retain(|page| fs::read_to_string(page).unwrap().contains(command));
     assert!(!pages.is_empty(), "no page has {command:?}");
     pages
 }

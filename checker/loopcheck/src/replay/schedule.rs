@@ -1,4 +1,4 @@
-//! A run as a short string, and back. `docs/explain.md` gives the format.
+//! A run as a short string, and back. `docs/reference/schedules.md` gives the format.
 
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;

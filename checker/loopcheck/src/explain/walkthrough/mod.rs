@@ -1,4 +1,4 @@
-//! `loopcheck explain`: one run, step by step. Serialised, an [`Explanation`] is the JSON that `docs/explain.md` gives.
+//! `loopcheck explain`: one run, step by step. Serialised, an [`Explanation`] is the JSON that `docs/loop/explain.md` gives.
 
 mod terminal;
 
