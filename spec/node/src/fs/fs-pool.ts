@@ -121,7 +121,12 @@ function finish(operation: Running): Outcome {
   while (!operation.outcome) advance(operation);
   // Another read may have overwritten the buffer before the program gets to look.
   for (const other of operation.room ? pending.usingMemory() : []) {
-    if (!other.outcome && fills(other, operation) && choose(2, 'a buffer is as it was read', 'another read overwrites a buffer') === 1) advance(other);
+    if (
+      !other.outcome &&
+      fills(other, operation) &&
+      choose(2, 'a buffer is as it was read', 'another read overwrites a buffer') === 1
+    )
+      advance(other);
   }
   watchLoans();
   return operation.outcome;
@@ -173,7 +178,13 @@ export function runLater<T>(
   pending.add(running);
   watchLoans();
   // A read into fresh memory is put off like any other call. One over earlier data may also come at once.
-  if (room && isInUse(room) && isVersion2() && choose(2, 'a read fills its buffer later', 'a read fills its buffer at once') === 1) finish(running);
+  if (
+    room &&
+    isInUse(room) &&
+    isVersion2() &&
+    choose(2, 'a read fills its buffer later', 'a read fills its buffer at once') === 1
+  )
+    finish(running);
   function complete() {
     const outcome = finish(running);
     noteFiles(running, running.place, what);

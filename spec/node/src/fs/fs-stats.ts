@@ -75,7 +75,11 @@ const isGone = (entry: Entry) =>
 function inodeOf(entry: Entry): number {
   needFileTimes();
   const before = facts.get(entry)?.predecessor;
-  return remembered(inodes, entry, () => (before && isGone(before) && choose(2, 'a file gets a new inode', 'an inode is used again') === 1 ? inodeOf(before) : ++lastInode));
+  return remembered(inodes, entry, () =>
+    before && isGone(before) && choose(2, 'a file gets a new inode', 'an inode is used again') === 1
+      ? inodeOf(before)
+      : ++lastInode,
+  );
 }
 
 const NUMBERS: Record<string, (seen: Seen) => number> = {

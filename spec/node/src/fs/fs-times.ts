@@ -70,7 +70,10 @@ const RECENT = Date.UTC(2025, 0);
  * every other time. For what may be a reading of the clock, both are tried.
  */
 function timeAsSet(time: number): number {
-  if (time > RECENT) return isNode20('files') && choose(2, 'a time is kept exactly', 'a time is rounded down') === 1 ? time - 0.001 : time;
+  if (time > RECENT)
+    return isNode20('files') && choose(2, 'a time is kept exactly', 'a time is rounded down') === 1
+      ? time - 0.001
+      : time;
   const seconds = Math.floor(time / 1000);
   const cut = seconds * 1000 + Math.floor((time / 1000 - seconds) * 1e6) / 1000;
   return cut !== time && isNode20('files') ? cut : time;

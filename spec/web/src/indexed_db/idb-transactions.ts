@@ -125,7 +125,8 @@ export function begin(connection: Connection, stores: StoreSchema[], mode: Trans
   const transaction = create(connection, { place: here(), mode, durability, stores, upgrade: undefined });
   const { link } = connection;
   const deed = writes(transaction) ? 'starts a transaction to change it' : 'starts a transaction to read it';
-  for (const { name } of stores) noteUse(undefined, 'the object store', name, writes(transaction), deed, transaction.place);
+  for (const { name } of stores)
+    noteUse(undefined, 'the object store', name, writes(transaction), deed, transaction.place);
   const follow = (followers: (() => void)[]) => {
     transaction.obstacles++;
     followers.push(() => passObstacle(transaction));

@@ -21,7 +21,15 @@ interface Primitives {
    * Tells the report of a race that something is used: one thing for each name, which is `holder`'s or else all agents'.
    * Place 0 is wherever the user's code next runs.
    */
-  noteUse(holder: object | undefined, noun: string, names: unknown, writes: boolean, deed: string, place: Place, means?: string): void;
+  noteUse(
+    holder: object | undefined,
+    noun: string,
+    names: unknown,
+    writes: boolean,
+    deed: string,
+    place: Place,
+    means?: string,
+  ): void;
   /** Whether `--faults` allows another failure in this run. */
   mayFail(): boolean;
   /** Whether something fails here, on a schedule of its own. The two texts say what happens either way. */
