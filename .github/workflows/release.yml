@@ -1,4 +1,5 @@
-# A tag such as v0.2.0 builds, tries and publishes the npm packages. A run that is started by hand publishes nothing.
+# A tag such as v0.2.0 builds, tries and publishes the npm packages and the static playground.
+# A run that is started by hand publishes nothing.
 name: release
 
 on:
@@ -67,3 +68,33 @@ jobs:
           for package in ./*/loopcheck-[a-z]*.tgz "$launcher"; do
             npm publish "$package" --access public
           done
+
+  site:
+    runs-on: ubuntu-24.04
+    env:
+      RUSTUP_TOOLCHAIN: "1.95"
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: .ci/site "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/blob/$GITHUB_SHA"
+      - uses: actions/upload-pages-artifact@v4
+        with:
+          path: target/site
+
+  # In the repository's settings, Pages must have GitHub Actions as its source, and `github-pages` must allow the tags.
+  deploy:
+    if: github.event_name == 'push'
+    needs: [site, publish]
+    runs-on: ubuntu-24.04
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.pages.outputs.page_url }}
+    steps:
+      - id: pages
+        uses: actions/deploy-pages@v4

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use loopcheck_search::Incomplete;
 
@@ -10,7 +10,7 @@ use crate::explain::{Explainer, Margins, Strict};
 use crate::explore::{Explored, Goal, Observed, Settings, explore};
 use crate::judge::findings::is_expected;
 use crate::judge::{Attribution, Judge, Verdict, assumptions, spelling};
-use crate::limits::Budget;
+use crate::limits::{Budget, Instant};
 use crate::load::{Claim, Directives, Program};
 use crate::output::SCHEMA;
 use crate::problem::Problem;

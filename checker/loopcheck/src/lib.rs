@@ -19,6 +19,9 @@
 //! # Ok::<(), loopcheck::Error>(())
 //! ```
 
+// A browser has only the playground, and so uses a part of each layer.
+#![cfg_attr(target_family = "wasm", allow(dead_code, unused_imports))]
+
 // The layers, from the bottom up. Each imports only those before it, which `tests/layers.rs` checks.
 
 mod cases;
@@ -44,19 +47,36 @@ mod report;
 mod check;
 mod suite;
 
+#[cfg(not(target_family = "wasm"))]
 mod api;
+#[cfg(not(target_family = "wasm"))]
 #[doc(hidden)]
 pub mod cli;
 #[cfg(any(fuzzing, clippy))]
 pub mod fuzz;
+#[cfg(not(target_family = "wasm"))]
 mod manual;
+mod playground;
+#[cfg(not(target_family = "wasm"))]
 mod prove;
+#[cfg(not(target_family = "wasm"))]
 mod refute;
+#[cfg(not(target_family = "wasm"))]
 mod repro;
+#[cfg(not(target_family = "wasm"))]
 mod serve;
 mod viewer;
 
+#[cfg(not(target_family = "wasm"))]
 pub use api::{Check, Claim, Error, Finding, Outcome, Report, Verdict};
+
+/// What `checker/site` calls.
+#[cfg(target_family = "wasm")]
+#[doc(hidden)]
+pub mod browser {
+    pub use crate::limits::browser::{poll, set_clock};
+    pub use crate::playground::{answer, gallery};
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/reference/library.md")]

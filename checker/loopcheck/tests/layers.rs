@@ -18,7 +18,7 @@ const LAYERS: [&[&str]; 9] = [
     &["explain"],
     &["report"],
     &["check", "suite"],
-    &["api", "cli", "fuzz", "lib", "main", "manual", "prove", "refute", "repro", "serve", "viewer"],
+    &["api", "cli", "fuzz", "lib", "main", "manual", "playground", "prove", "refute", "repro", "serve", "viewer"],
 ];
 
 /// No files of these import each other in a circle.
@@ -142,6 +142,17 @@ fn no_files_import_each_other_in_a_circle() {
     circles.retain(|circle| circle.iter().any(|module| ACYCLIC.contains(&module.split("::").next().unwrap())));
     circles.extend(Crate::read("../search/src").circles());
     assert_eq!(circles, []);
+}
+
+/// In WebAssembly, the standard library's `Instant` compiles and then panics.
+#[test]
+fn what_runs_in_a_browser_takes_its_clock_from_limits() {
+    let in_browser = LAYERS[1..LAYERS.len() - 1].concat().into_iter().chain(["playground", "viewer"]);
+    let roots = in_browser.flat_map(|module| [format!("src/{module}"), format!("src/{module}.rs")]);
+    let files = roots.flat_map(WalkDir::new).flatten().filter(|it| it.file_type().is_file()).map(|it| it.into_path());
+    let names_it = |line: &str| line.contains("std::time::") && line.contains("Instant");
+    let strays: Vec<_> = files.filter(|path| fs::read_to_string(path).unwrap().lines().any(names_it)).collect();
+    assert_eq!(strays, [""; 0].map(PathBuf::from));
 }
 
 #[test]

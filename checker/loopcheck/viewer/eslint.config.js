@@ -16,5 +16,5 @@ export default [
       ],
     },
   },
-  { files: ["tests/**", "*.js"], languageOptions: { globals: { ...globals.node, document: "readonly" } } },
+  { files: ["site/**", "tests/**", "*.js"], languageOptions: { globals: { ...globals.node, document: "readonly" } } },
 ];

@@ -1,7 +1,6 @@
 //! What a guaranteed claim rests on: how many schedules the search saw, and the rules that order its lines.
 
 use std::sync::atomic::AtomicBool;
-use std::time::Instant;
 
 use loopcheck_search::Monitor;
 use petgraph::algo::toposort;
@@ -12,6 +11,7 @@ use super::reasons::Link;
 use super::trial::{Sandbox, Transition, steps};
 use crate::explore::{Explored, Observed};
 use crate::judge::Sight;
+use crate::limits::Instant;
 use crate::load::{Program, Property};
 
 /// The graph of a program whose order a few rules explain is small.

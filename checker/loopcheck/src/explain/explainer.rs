@@ -1,6 +1,6 @@
 //! Decides which verdicts and outcomes of a report are explained, and shares one budget among them.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use loopcheck_host::Finding;
 use loopcheck_search::Run;
@@ -14,6 +14,7 @@ use super::trial::{self, Sandbox, Transition, all_steps, steps};
 use super::{inside, shrink};
 use crate::explore::{Explored, MOST_EXPLAINED_TURNS, Settings};
 use crate::judge::{Judgement, Verdict};
+use crate::limits::Instant;
 use crate::load::{Program, Property};
 use crate::replay::ConcreteRun;
 

@@ -5,7 +5,7 @@
 //! that has it. The delays along a counterexample say where to look, and bisection does the rest.
 
 use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use loopcheck_host::{Assumption, Finding, Model};
 use loopcheck_search::Run;
@@ -17,6 +17,7 @@ use super::witness::Witness;
 use crate::explore::{Explored, Goal, Settings, explore};
 use crate::judge::Judge;
 use crate::judge::findings::alike;
+use crate::limits::Instant;
 use crate::load::{Directives, Program};
 
 /// For all the margins of one program together.

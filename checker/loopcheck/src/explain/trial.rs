@@ -3,7 +3,6 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Instant;
 
 use loopcheck_host::{Cause, Ending, InBrowser, InNode, Recording, Start, State, Taken, Turn};
 use loopcheck_script::{Access, Allowance};
@@ -12,6 +11,7 @@ use loopcheck_search::Run;
 use super::test::Test;
 use super::witness::Witness;
 use crate::explore::{Explored, MOST_EXPLAINED_TURNS};
+use crate::limits::Instant;
 use crate::load::Program;
 use crate::replay::{ConcreteRun, Concretiser, Ends, FairScheduler, Played, Replayer, SymbolicRun, Token, picks_of};
 

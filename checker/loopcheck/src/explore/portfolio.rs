@@ -5,7 +5,7 @@
 //! They take turns with it at its milestones. Their shares are counted in turns of the program, so the report does not
 //! depend on the machine or the threads. Only when time runs short do the hunts get a share of that.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use loopcheck_search::hunt::OrdinaryRun;
 use loopcheck_search::{Extent, Graph, Limits, Move, Next};
@@ -16,7 +16,7 @@ use super::hunts::Hunts;
 use super::milestones::{Milestones, symmetry_pays};
 use super::settings::Settings;
 use super::system::{Abort, Observed, ProgramSystem};
-use crate::limits::Budget;
+use crate::limits::{Budget, Instant};
 use crate::load::Loaded;
 
 /// A search is large once so many states wait to be expanded, or once it has so many edges and keeps branching.

@@ -9,15 +9,12 @@ pub mod job;
 mod slots;
 
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
-use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
-use serde_json::json;
-
 use self::http::{Refusal, Request, Response};
 use self::slots::Slots;
-use crate::cases::CASES;
+use crate::playground::{Order, gallery};
 use crate::problem::Problem;
 use crate::viewer;
 
@@ -39,12 +36,10 @@ impl Playground {
     pub fn bind(port: u16, max_time: Duration) -> Result<Self, Problem> {
         let cannot = |error| Problem::new(format!("cannot listen on port {port}: {error}; --port takes another"));
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(cannot)?;
-        let is_helper = |path| Path::new(path).file_name().is_some_and(|name| name.to_string_lossy().starts_with('_'));
-        let gallery: Vec<_> = CASES.iter().filter(|&&(path, _)| !is_helper(path)).collect();
         Ok(Playground {
             port: listener.local_addr().map_err(cannot)?.port(),
             listener,
-            page: viewer::page::playground(&json!(gallery)),
+            page: viewer::page::playground(&gallery()),
             max_time,
             checks: Slots::new(MOST_CHECKS),
         })
@@ -84,7 +79,7 @@ impl Playground {
             }
             ("POST", "/check") => {
                 let order = request.body()?;
-                job::Order::parse(&order)?;
+                Order::parse(&order).map_err(|why| Refusal(400, why))?;
                 let slot = self.checks.take(self.max_time);
                 let _slot = slot.ok_or(Refusal(503, "other checks are still running; try again"))?;
                 let body = job::supervise(&order, self.max_time, || http::has_hung_up(stream))?;

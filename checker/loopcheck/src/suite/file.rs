@@ -5,7 +5,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Instant;
 
 use indexmap::IndexMap;
 use loopcheck_node::suite::{GateKind, Notice};
@@ -19,6 +18,7 @@ use super::search::{Searched, Subject, lateness, search};
 use super::whole::Whole;
 use crate::explain::{Decisive, Places, Witness};
 use crate::explore::Settings;
+use crate::limits::Instant;
 use crate::load::Program;
 use crate::output::SCHEMA;
 use crate::problem::Problem;

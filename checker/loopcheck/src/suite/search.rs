@@ -8,7 +8,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use loopcheck_host::{Assumption, Engine, Finding, Model};
 use loopcheck_search::{Graph, Incomplete, Monitor, Move, Run};
@@ -18,6 +18,7 @@ use super::schema::{Test, Verdict};
 use crate::explain::{Explainer, Places, Witness};
 use crate::explore::{Explored, Goal, Observed, Settings, explore};
 use crate::judge::{self, Judge, findings, is_endless, spelling};
+use crate::limits::Instant;
 use crate::load::{Program, Property};
 use crate::problem::Problem;
 use crate::replay::{Ends, template};

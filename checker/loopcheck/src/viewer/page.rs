@@ -32,7 +32,7 @@ const VIEWER: [&str; 19] = assets![
     "stepper.js",
     "viewer.js"
 ];
-const PLAYGROUND: [&str; 14] = assets![
+const PLAYGROUND: [&str; 15] = assets![
     "link.js",
     "edits.js",
     "address.js",
@@ -43,6 +43,7 @@ const PLAYGROUND: [&str; 14] = assets![
     "settings.js",
     "gallery.js",
     "editor.js",
+    "server.js",
     "checker.js",
     "flags.js",
     "standing.js",

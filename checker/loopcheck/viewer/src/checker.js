@@ -1,6 +1,7 @@
-// All that the page asks of `loopcheck serve`: the gallery's cases, and the check of a program.
+// All that the page asks of the checker: the gallery's cases, and the check of a program.
 
 import { embedded } from "./dom.js";
+import { sendOrder } from "./server.js";
 
 /** Each case's text by its path. @returns {Map<string, string>} */
 export function galleryCases() {
@@ -8,11 +9,11 @@ export function galleryCases() {
 }
 
 /**
- * To abort the signal ends the check's process.
+ * To abort the signal ends the check.
  * @param {Draft} draft whose settings are valid @param {AbortSignal} signal
  * @returns {Promise<Answer | { failure: string }>} or why there is none
  */
-export async function askChecker({ name, text, host, jitter, quirks, latency, faults }, signal) {
+export function askChecker({ name, text, host, jitter, quirks, latency, faults }, signal) {
   const isStrict = jitter === "strict";
   const body = JSON.stringify({
     name: name.toWellFormed(),
@@ -23,10 +24,5 @@ export async function askChecker({ name, text, host, jitter, quirks, latency, fa
     latency: latency && !isStrict ? Number(latency) : null,
     faults: Number(faults),
   });
-  try {
-    const response = await fetch("/check", { method: "POST", body, signal });
-    return response.ok ? await response.json() : { failure: await response.text() };
-  } catch {
-    return { failure: "the server does not answer: start `loopcheck serve` again, and then press Check" };
-  }
+  return sendOrder(body, signal);
 }

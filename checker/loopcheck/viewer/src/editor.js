@@ -12,6 +12,7 @@ import { UndoHistory, undoWay } from "./undo.js";
  * @property {() => void} onEdit the text or a setting has changed
  * @property {() => void} onReplace another program has taken its place, at the user's wish
  * @property {() => void} onCheck
+ * @property {() => void} onStop
  */
 
 export class Editor {
@@ -37,6 +38,8 @@ export class Editor {
     this.buttons = {
       undo: this.undoButton("undo", "Undo", "M9 14 4 9l5-5M4 9h10a5.5 5.5 0 0 1 0 11h-3"),
       redo: this.undoButton("redo", "Redo", "m15 14 5-5-5-5M20 9H10a5.5 5.5 0 0 0 0 11h3"),
+      stop: html("button", { class: "button", type: "button", disabled: true, click: listeners.onStop }, "Stop"),
+      check: html("button", { class: "button primary" }, "Check"),
     };
     this.note = html("p", { class: "editor-note", role: "status" });
     this.element = this.assemble();
@@ -60,7 +63,7 @@ export class Editor {
       html("p", { id: "editor-keys" }, keys, " leaves. ", html("kbd", {}, "Ctrl+Enter"), " checks."),
       note,
       settings.element,
-      html("footer", {}, settings.nameField, html("button", { class: "button primary" }, "Check")),
+      html("footer", {}, settings.nameField, buttons.stop, buttons.check),
     );
   }
 
@@ -151,6 +154,13 @@ export class Editor {
       this.edited();
     }
     this.sheet.revealCaret();
+  }
+
+  /** @param {boolean} isBusy whether there is a check to stop */
+  offerStop(isBusy) {
+    const { stop, check } = this.buttons;
+    if (!isBusy && document.activeElement === stop) check.focus();
+    stop.disabled = !isBusy;
   }
 
   /** Says something beside the text, or with `null` no longer. @param {string | null} words */

@@ -1,6 +1,7 @@
 // The checker's messages name the flags of `check`. In the playground they name its controls.
 
 import { capitalised } from "./dom.js";
+import { TIME_FLAG } from "./server.js";
 
 /** A flag with a control, bare or as a code span of its own. Any other code span is matched only to be passed over. */
 const CONTROL_FLAG = /(?:^|(?<=[\s(]))(`?)--(host|jitter|strict|quirks|latency|faults)(?![\w-])( \w+(?=`))?\1|`[^`]*`/g;
@@ -11,8 +12,8 @@ function withControls(sentence) {
     .replaceAll("pass `--host node`", "set Host to Node")
     .replace(CONTROL_FLAG, (whole, _, flag, value = "") => (flag ? capitalised(flag) + value : whole));
   // The limits have no controls.
-  if (/--max-(memory|states|work)/.test(named)) return `${named} For other limits, run \`loopcheck check\`.`;
-  return named.replace(/(?<=[\s(])--max-time/g, "`loopcheck serve --max-time`");
+  if (TIME_FLAG && !/--max-(memory|states|work)/.test(named)) return named.replace(/(?<=[\s(])--max-time/g, TIME_FLAG);
+  return /--max-(memory|states|time|work)/.test(named) ? `${named} For other limits, run \`loopcheck check\`.` : named;
 }
 
 /** Rewords the checker's own sentences, and never what a program has printed. @param {Answer} answer */

@@ -1,7 +1,7 @@
 // The list from which a program is opened: a new one, one of the user's drafts, or a case.
 
 import { fill, html, shortened } from "./dom.js";
-import { BLANK_DRAFT } from "./link.js";
+import { BLANK_DRAFT, draftOfCase } from "./link.js";
 import { baseName } from "./panels.js";
 import { isPageName } from "./syntax.js";
 
@@ -33,10 +33,9 @@ export class Gallery {
     );
   }
 
-  /** A case's claims are made for the default settings. @param {string} path @returns {Draft} */
+  /** @param {string} path @returns {Draft} */
   draftOf(path) {
-    const text = this.cases.get(path) ?? "";
-    return { ...BLANK_DRAFT, name: path || BLANK_DRAFT.name, text, host: /@host node/.test(text) ? "node" : "browser" };
+    return draftOfCase(path || BLANK_DRAFT.name, this.cases.get(path) ?? "");
   }
 
   /** Whether it has any text that could not be had from the gallery again. @param {Draft} draft */

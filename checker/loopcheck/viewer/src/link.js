@@ -31,6 +31,11 @@ export const QUIRKS_TITLES = new Map([
 const LINK_IS_CUT = "this link was cut short: ask for it again, or for the program as a file";
 const LINK_IS_DAMAGED = "this link is damaged, or is not the playground's";
 
+/** A case's claims are made for the default settings. @param {string} name @param {string} text @returns {Draft} */
+export function draftOfCase(name, text) {
+  return { ...BLANK_DRAFT, name, text, host: /@host node/.test(text) ? "node" : "browser" };
+}
+
 /** @param {Draft} one @param {Draft} other */
 export function isSameDraft(one, other) {
   return Object.entries(one).every(([key, value]) => other[/** @type {keyof Draft} */ (key)] === value);

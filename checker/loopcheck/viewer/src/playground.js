@@ -1,4 +1,4 @@
-// The entry of the page that `loopcheck serve` gives.
+// The entry of the playground.
 
 import { Address } from "./address.js";
 import { askChecker, galleryCases } from "./checker.js";
@@ -25,6 +25,7 @@ class Playground {
       onEdit: () => this.edited(),
       onReplace: () => this.replaced(),
       onCheck: () => this.checkAsAsked(),
+      onStop: () => this.stop(),
     });
     this.standing = new Standing(new Viewer(this.editor.element), this.editor);
     this.address = new Address(() => this.arrive());
@@ -114,6 +115,11 @@ class Playground {
     this.doubtedLinks.delete(link);
     this.address.keep(link);
     this.check();
+  }
+
+  stop() {
+    this.request.abort();
+    if (this.standing.pending) this.standing.showUnchecked(this.standing.pending, "you stopped the check");
   }
 
   async check() {

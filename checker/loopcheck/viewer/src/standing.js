@@ -57,6 +57,7 @@ export class Standing {
     const isAnswered = !pending && isSameQuestion(question, this.answered);
     const [word, name] = [isAnswered ? "current" : this.isChecking ? "checking" : "edited", question.draft.name];
     viewer.main.setAttribute("aria-busy", String(pending !== null));
+    this.editor.offerStop(pending !== null);
     if (this.said === word + name) return;
     [this.said, document.body.dataset.standing] = [word + name, word];
     if (!isAnswered)

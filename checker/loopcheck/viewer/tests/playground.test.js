@@ -1,10 +1,10 @@
-// The page that `loopcheck serve` gives.
+// The page that `loopcheck serve` gives, or with LOOPCHECK_SITE the static playground's.
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 
 import { check, editor, linkOfVersion1, outcomes } from "./playground-support.js";
-import { launch, serve, texts, visit } from "./support.js";
+import { launch, serve, site, texts, visit } from "./support.js";
 
 const [browser, server] = await Promise.all([launch(), serve()]);
 after(() => Promise.all([server.stop(), browser.close()]));
@@ -71,6 +71,22 @@ test("a new check replaces one that runs away", () =>
   visit(browser, server.url, async (page) => {
     await editor(page).fill("for (let i = 0; i >= 0; ) i++");
     for (const key of Array(4).fill([";", "Control+Enter"]).flat()) await page.keyboard.press(key);
+    assert.deepEqual(await check(page, "console.log('alive')"), ["alive"]);
+  }));
+
+test("Stop ends a check and leaves no verdict, and the program can be checked again", () =>
+  visit(browser, server.url, async (page) => {
+    const stop = page.getByRole("button", { name: "Stop" });
+    await outcomes(page);
+    assert.ok(await stop.isDisabled());
+    await editor(page).fill("for (let i = 0; i < 40; i++) fetch('/' + i).then(() => (name += i))");
+    for (const start of ["Control+Enter", "Enter"]) {
+      await page.keyboard.press(start);
+      await stop.click();
+      assert.deepEqual(await outcomes(page), []);
+      assert.match(await page.textContent(".headline"), /^not checked/);
+      assert.match(await page.textContent(".refusal"), /^You stopped the check/);
+    }
     assert.deepEqual(await check(page, "console.log('alive')"), ["alive"]);
   }));
 
@@ -176,7 +192,7 @@ test("a verdict looks current only while it is of the present text and settings"
     // An answer that comes after a further edit is out of date at once.
     let hold;
     const held = new Promise((resolve) => (hold = resolve));
-    await page.route("**/check", hold, { times: 1 });
+    await page.route(site ? "**/worker.js" : "**/check", hold, { times: 1 });
     await page.keyboard.press("Enter");
     await stands("checking");
     await editor(page).fill("console.assert(false)");

@@ -10,8 +10,12 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 
 import { chromium } from "playwright-core";
 
+import { host } from "./static-host.js";
+
 export const root = fileURLToPath(new URL("../../../../", import.meta.url));
 export const binary = process.env.LOOPCHECK ?? join(root, "target/debug/loopcheck");
+/** The folder of the static playground, if the tests are to run against that. */
+export const site = process.env.LOOPCHECK_SITE;
 const folder = mkdtempSync(join(tmpdir(), "loopcheck-viewer-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 let files = 0;
@@ -36,7 +40,13 @@ export function report(...words) {
   return pathToFileURL(out).href;
 }
 
-export async function serve(...flags) {
+/** The playground under test. It takes the flags of `loopcheck serve`. */
+export function serve(...flags) {
+  const value = (flag) => flags.find((_, index) => flags[index - 1] === flag);
+  return site ? host(site, { port: value("--port"), seconds: value("--max-time") }) : serveNatively(...flags);
+}
+
+export async function serveNatively(...flags) {
   const words = ["serve", ...(flags.includes("--port") ? [] : ["--port", "0"]), ...flags];
   const server = spawn(binary, words, { cwd: folder, stdio: ["ignore", "pipe", "inherit"] });
   const [greeting] = await once(server.stdout, "data");

@@ -26,3 +26,8 @@ pub(crate) fn install(vm: &mut Vm) {
     binary::install(vm);
     asynchronous::install(vm);
 }
+
+/// An index or a length, which has 53 bits. In WebAssembly `as usize` would make a small one of 2 ** 32.
+fn saturated(index: u64) -> usize {
+    usize::try_from(index).unwrap_or(usize::MAX)
+}

@@ -2,6 +2,7 @@
 
 use super::typed_array::{converted, create, store_each, validate, view_of};
 use super::{relative_range, spend_on_bytes};
+use crate::builtins::saturated;
 use crate::object::{Kind, Raw, View};
 use crate::realm::intrinsics::ARRAY_PROTOTYPE;
 use crate::realm::names;
@@ -123,7 +124,7 @@ fn map(vm: &mut Vm, call: &Call) -> JsResult {
 fn set(vm: &mut Vm, call: &Call) -> JsResult {
     const OUT_OF_BOUNDS: &str = "offset is out of bounds";
     view_of(vm, call.this)?;
-    let offset = vm.to_index(call.argument(1), OUT_OF_BOUNDS)? as usize;
+    let offset = saturated(vm.to_index(call.argument(1), OUT_OF_BOUNDS)?);
     let (view, source) = (validate(vm, call.this)?, vm.to_object(call.argument(0))?);
     // The bytes are copied first, since the two views may overlap.
     let bytes = match vm.object(source).kind {
@@ -132,7 +133,7 @@ fn set(vm: &mut Vm, call: &Call) -> JsResult {
     };
     let length = match &bytes {
         Some(bytes) => bytes.len() / view.element.size(),
-        None => vm.length_of_array_like(source)? as usize,
+        None => saturated(vm.length_of_array_like(source)?),
     };
     if offset.saturating_add(length) > view.count() {
         return Err(vm.range_error(OUT_OF_BOUNDS));

@@ -3,6 +3,7 @@
 //! <https://tc39.es/ecma262/#sec-typedarray-objects>
 
 use super::{attached_length, detached, methods, spend_on_bytes, zeros};
+use crate::builtins::saturated;
 use crate::object::{ElementType, Kind, Raw, View};
 use crate::realm::intrinsics::{UINT8_ARRAY, UINT8_ARRAY_PROTOTYPE};
 use crate::realm::names;
@@ -111,7 +112,7 @@ fn listed(vm: &mut Vm, source: Value) -> JsResult<(Ref, usize)> {
         }
         None => vm.to_object(source)?,
     };
-    Ok((list, vm.length_of_array_like(list)? as usize))
+    Ok((list, saturated(vm.length_of_array_like(list)?)))
 }
 
 fn construct(vm: &mut Vm, call: &Call) -> JsResult {
@@ -146,13 +147,13 @@ fn view_into(vm: &mut Vm, buffer: Ref, element: ElementType, call: &Call) -> JsR
     let size = element.size();
     let uneven =
         |vm: &mut Vm, what| vm.range_error(format!("{what} of {} should be a multiple of {size}", element.class().0));
-    let offset = vm.to_index(call.argument(1), "Start offset is too large")? as usize;
+    let offset = saturated(vm.to_index(call.argument(1), "Start offset is too large")?);
     if !offset.is_multiple_of(size) {
         return Err(uneven(vm, "start offset"));
     }
     let count = match call.argument(2) {
         Value::Undefined => None,
-        count => Some(vm.to_index(count, "Invalid typed array length")? as usize),
+        count => Some(saturated(vm.to_index(count, "Invalid typed array length")?)),
     };
     match (attached_length(vm, buffer)?.checked_sub(offset), count) {
         (Some(room), None) if !room.is_multiple_of(size) => Err(uneven(vm, "byte length")),

@@ -2,6 +2,7 @@
 
 use super::super::object::object_to_string;
 use super::array_like::ArrayLike;
+use crate::builtins::saturated;
 use crate::object::Kind;
 use crate::realm::intrinsics::ARRAY_PROTOTYPE;
 use crate::{Call, JsResult, JsString, Value, Vm};
@@ -37,7 +38,8 @@ fn search_start(vm: &mut Vm, call: &Call, this: ArrayLike) -> JsResult<u64> {
     let Kind::Array(array) = &vm.object(this.object).kind else { return Ok(start) };
     let differs =
         |&&element: &&Value| !matches!(element, Value::Empty) && !vm.same_value_zero(element, call.argument(0));
-    let skipped = (start as usize..).map_while(|index| array.elements.get(index)).take_while(differs).count() as u64;
+    let skipped =
+        (saturated(start)..usize::MAX).map_while(|index| array.elements.get(index)).take_while(differs).count() as u64;
     vm.spend(skipped / COMPARISONS_PER_UNIT_OF_FUEL).map(|()| start + skipped)
 }
 

@@ -50,7 +50,7 @@ fn next_of_all(vm: &mut Vm, regexp: Ref, text: &JsString, flags: &str) -> JsResu
     let matched = get_string(vm, result, WHOLE_MATCH)?;
     if matched.is_empty() {
         let index = last_index(vm, regexp)?;
-        vm.set(regexp, names::LAST_INDEX, index + step(text, index as usize, flags) as u64)?;
+        vm.set(regexp, names::LAST_INDEX, index + step(text, index.min(text.length() as u64) as usize, flags) as u64)?;
     }
     Ok(Some((result, matched)))
 }

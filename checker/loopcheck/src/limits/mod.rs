@@ -3,14 +3,28 @@
 //! - A [`Budget`] raises a flag, which the search and the VM poll. The work then ends by itself, with what it has.
 //! - A [`Backstop`] lies well beyond that, for a parser, which polls nothing. It stops waiting for the work, and leaves
 //!   its thread to the end of the process.
+//!
+//! `native` and `browser` each give a clock, a measure of memory, and a way to poll beside the work.
+
+#[cfg(target_family = "wasm")]
+pub mod browser;
+#[cfg(not(target_family = "wasm"))]
+mod native;
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{fs, io, thread};
 
 use loopcheck_search::Progress;
+
+#[cfg(target_family = "wasm")]
+use self::browser as system;
+#[cfg(not(target_family = "wasm"))]
+use self::native as system;
+pub use self::system::Instant;
+use self::system::{Watch, resident_bytes};
 
 const POLL: Duration = Duration::from_millis(10);
 
@@ -39,10 +53,6 @@ pub struct Control {
     pub lacked_memory: Arc<AtomicBool>,
 }
 
-fn resident_bytes() -> usize {
-    memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem)
-}
-
 /// To reach a cap of the system's is to be killed without a report. Half of it is left for stacks, and for tables that
 /// double.
 pub fn within_system_caps(bytes: usize) -> usize {
@@ -65,21 +75,25 @@ struct Watchdog {
 }
 
 impl Watchdog {
+    fn poll(&mut self) -> Result<(), Spent> {
+        let (resident, elapsed) = (resident_bytes(), self.started.elapsed());
+        if resident.saturating_sub(*self.baseline.get_or_insert(resident)) > self.bytes {
+            Err(Spent::Memory)
+        } else if elapsed > self.time {
+            Err(Spent::Time)
+        } else if self.cancel.as_ref().is_some_and(|(flag, grace)| elapsed > *grace && flag.load(Ordering::Relaxed)) {
+            Err(Spent::Patience)
+        } else {
+            Ok(())
+        }
+    }
+
     /// Waits for a result, or with `None` for its sender to be dropped, unless a limit is reached first.
     fn wait<T>(mut self, result: &Receiver<T>) -> Result<Option<T>, Spent> {
         loop {
             match result.recv_timeout(POLL) {
-                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Timeout) => self.poll()?,
                 result => return Ok(result.ok()),
-            }
-            let (resident, elapsed) = (resident_bytes(), self.started.elapsed());
-            if resident.saturating_sub(*self.baseline.get_or_insert(resident)) > self.bytes {
-                return Err(Spent::Memory);
-            } else if elapsed > self.time {
-                return Err(Spent::Time);
-            } else if self.cancel.as_ref().is_some_and(|(flag, grace)| elapsed > *grace && flag.load(Ordering::Relaxed))
-            {
-                return Err(Spent::Patience);
             }
         }
     }
@@ -90,8 +104,7 @@ pub struct Budget {
     spent: Arc<OnceLock<Spent>>,
     started: Instant,
     time: Duration,
-    /// Dropping it ends the watchdog's thread.
-    _alive: Sender<()>,
+    _watch: Watch,
 }
 
 impl Budget {
@@ -102,20 +115,15 @@ impl Budget {
 
     /// It is also spent once `control` is cancelled and `grace` has passed since its start.
     pub fn under(control: &Control, grace: Duration, time: Duration, bytes: usize) -> Self {
-        let (alive, ended) = mpsc::channel();
-        let budget =
-            Budget { interrupt: Arc::default(), spent: Arc::default(), started: Instant::now(), time, _alive: alive };
-        let (interrupt, spent, control) = (Arc::clone(&budget.interrupt), Arc::clone(&budget.spent), control.clone());
-        let cancel = Some((control.is_cancelled, grace));
-        let watchdog = Watchdog { started: Instant::now(), time, bytes, baseline: None, cancel };
-        thread::spawn(move || {
-            if let Err(why) = watchdog.wait(&ended) {
-                control.lacked_memory.fetch_or(why == Spent::Memory, Ordering::Relaxed);
-                spent.get_or_init(|| why);
-                interrupt.store(true, Ordering::Release);
-            }
+        let (interrupt, spent, started) = (Arc::<AtomicBool>::default(), Arc::new(OnceLock::new()), Instant::now());
+        let cancel = Some((Arc::clone(&control.is_cancelled), grace));
+        let (flag, reason, lacked_memory) = (interrupt.clone(), spent.clone(), control.lacked_memory.clone());
+        let watch = Watch::start(Watchdog { started, time, bytes, baseline: None, cancel }, move |why| {
+            lacked_memory.fetch_or(why == Spent::Memory, Ordering::Relaxed);
+            reason.get_or_init(|| why);
+            flag.store(true, Ordering::Release);
         });
-        budget
+        Budget { interrupt, spent, started, time, _watch: watch }
     }
 
     /// The time that has passed, and all that it has.
