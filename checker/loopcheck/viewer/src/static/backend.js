@@ -32,9 +32,11 @@ let compiled = null;
 
 /** The module, or why there is none. */
 async function compile() {
+  document.body.classList.add("loading");
   // `compileStreaming` would need the host to know the file's type.
   const response = await fetch(new URL("checker.wasm", import.meta.url)).catch(() => null);
   const bytes = response?.ok && (await response.arrayBuffer().catch(() => null));
+  document.body.classList.remove("loading");
   if (!bytes) return FAILURES.load;
   try {
     return await WebAssembly.compile(bytes);
