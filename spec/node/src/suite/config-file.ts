@@ -17,7 +17,8 @@ export function asModule(exports: object): Box {
 }
 
 /** JSON may have comments. */
-export const parseLoosely = (file: string) => readWith(file, 'JSON', text => new Function(`return (${text.trim() || '{}'}\n);`)());
+export const parseLoosely = (file: string) =>
+  readWith(file, 'JSON', text => new Function(`return (${text.trim() || '{}'}\n);`)());
 
 /** Its default export. */
 export async function evaluate(
