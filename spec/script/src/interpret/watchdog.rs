@@ -156,6 +156,9 @@ impl Vm {
 
     #[cold]
     pub(crate) fn check_allowance(&mut self, more_bytes: usize) -> JsResult<()> {
+        // WebAssembly has no other thread, so there the allocator raises the interrupt. A loop may allocate nothing.
+        #[cfg(target_family = "wasm")]
+        drop(std::hint::black_box(Box::new(0_u8)));
         let Watchdog { allowance, spent, next_check, next_anchor, next_proof, is_near_limit, .. } = &mut self.watchdog;
         let bytes = self.heap.bytes().saturating_add(more_bytes);
         *next_check = spent.saturating_add(WORK_BETWEEN_CHECKS.min((BYTES_BETWEEN_CHECKS / bytes.max(1)) as u64));

@@ -67,7 +67,12 @@ fn remainder(left: f64, right: f64) -> f64 {
 
 /// Number::exponentiate, which differs from IEEE 754 where the base is ±1.
 pub(crate) fn power(base: f64, exponent: f64) -> f64 {
-    if base.abs() == 1.0 && !exponent.is_finite() { f64::NAN } else { base.powf(exponent) }
+    // A system's `pow` nearly always rounds correctly. Rust's own, for WebAssembly, is off even for `10 ** -5`.
+    #[cfg(target_family = "wasm")]
+    let pow = pxfm::f_pow;
+    #[cfg(not(target_family = "wasm"))]
+    let pow = f64::powf;
+    if base.abs() == 1.0 && !exponent.is_finite() { f64::NAN } else { pow(base, exponent) }
 }
 
 impl Vm {

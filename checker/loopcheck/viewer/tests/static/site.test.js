@@ -62,9 +62,11 @@ test("each case of the gallery has the binary's verdicts", () =>
     return cases;
   }));
 
-test("numbers beyond 32 bits, and the depth of plain calls, are as in the binary", () =>
+test("powers, numbers beyond 32 bits, and the depth of plain calls, are as in the binary", () =>
   compare(() =>
     [
+      "Array.from({ length: 61 }, (_, n) => [10 ** (n / 2 - 15), 1.1 ** n, n ** 0.3, (-n) ** 7]).join()",
+      "[0, -0, -2, NaN, Infinity].flatMap((a) => [0, -1, 0.5, 1075, NaN, -Infinity].map((b) => a ** b))",
       "new Uint8Array(4).set([1], 2 ** 32)",
       "new Uint8Array(4).set({ length: 2 ** 32 + 1 })",
       "new Uint8Array(new ArrayBuffer(8), 2 ** 32)",
@@ -97,6 +99,7 @@ test("a search ends undecided at the limits on time and on memory", async () => 
     for (let i = 0; i < 40; i++) fetch("/" + i).then(() => { order += i; ${work} if (order.length > 69) console.log(order) })`;
   for (const [seconds, text, limit] of [
     ["0.5", racing(""), /--max-time/],
+    ["0.5", `for (let i = 1; i < 1e15; ) { ${"i += i % 7 ? 1 : 2; ".repeat(60)} }`, /--max-time/],
     [AMPLE_SECONDS, racing("globalThis.held = new Uint8Array(1 << 22).fill(i);"), /--max-memory/],
   ]) {
     const own = await serve("--max-time", seconds);
