@@ -101,6 +101,7 @@ fn a_suite_loads_its_repository_and_its_packages_and_nothing_else() {
         ("passes", "fs.readFileSync(require.resolve('linked'))"),
         ("passes", "fs.writeFileSync(__dirname + '/new', ''); fs.rmSync(__filename)"),
         ("refused", "require('../../../secret.json')"),
+        ("refused", "fs.readFileSync(require.resolve('linked').replace('index.js', '.env'))"),
         ("refused", "import('../../../secret.mjs')"),
         ("refused", "require('../out/secret.json')"),
         ("refused", "fs.readFileSync(__dirname + '/../out/secret.json')"),
@@ -112,6 +113,7 @@ fn a_suite_loads_its_repository_and_its_packages_and_nothing_else() {
             ("secret.mjs", "hidden text"),
             ("library/package.json", r#"{ "name": "linked" }"#),
             ("library/index.js", ""),
+            ("library/.env", "hidden text"),
             ("work/.git/HEAD", ""),
             ("work/shared.json", "1"),
             ("work/app/node_modules/.keep", ""),
@@ -121,6 +123,7 @@ fn a_suite_loads_its_repository_and_its_packages_and_nothing_else() {
         let app = folder.path().join("work/app");
         std::os::unix::fs::symlink(folder.path(), app.join("out")).unwrap();
         std::os::unix::fs::symlink(folder.path().join("library"), app.join("node_modules/linked")).unwrap();
+        loopcheck_in(&app, &["test", "--runner", "node", "out/secret.mjs"]).is_refused_with(&["it is a link"]);
         let ran = loopcheck_in(&app, &["test"]);
         let output = format!("{}{}", ran.stdout, ran.stderr);
         assert_eq!(

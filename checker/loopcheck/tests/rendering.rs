@@ -153,21 +153,41 @@ const VIEWS: &str = "new IntersectionObserver((all) => all.forEach((it) => log(i
 
 #[test]
 fn an_element_surely_comes_into_view_only_if_little_lies_before_it() {
-    let may_stay_out = |markup| check(&page("", markup, VIEWS)).outcomes().contains("false");
+    let may_stay_out = |markup: &str| check(&page("", markup, VIEWS)).outcomes().contains("false");
     assert!(!may_stay_out("<p>Title<p id=a>a"));
     assert!(may_stay_out("<div style='height: 100vh'></div><p id=a>a"));
     assert!(may_stay_out("<div style='display: flex'><p style='width: 100%; flex-shrink: 0'><p id=a>a</div>"));
     assert!(may_stay_out("<div style='font-size: 60px'>Some words that wrap around</div><p id=a>a"));
     assert!(may_stay_out("<div style='width: 1px'>a b c d e f g h i j k l m n o p q r s t</div><p id=a>a"));
     assert!(may_stay_out(&format!("{}<p id=a>a", "<h1>Title</h1>".repeat(6))));
+    for before in [
+        "<div style='font-size: 48px; height: 8em'></div>",
+        "<style>html { font-size: 40px }</style><div style='height: 9rem'></div>",
+        "<div style='aspect-ratio: 0.75'></div>",
+        "<div style='zoom: 3; height: 120px'></div>",
+        "<select size=25></select>",
+        "<table><tr><td height=400></table>",
+        "<font size=7>a b c d e f g</font>",
+        "<span style='vertical-align: 400px'>a</span>",
+    ] {
+        assert!(may_stay_out(&format!("{before}<p id=a>a")), "{before}");
+    }
+    for around in ["<pre>one long line ", "<div style='display: flex'><input>", "<div style='text-indent: -9999px'>"] {
+        assert!(may_stay_out(&format!("{around}<span id=a>a")), "{around}");
+    }
     check(&page("", "<p id=a hidden>", VIEWS)).has_exactly(&["false"]);
 }
 
 #[test]
 fn a_rule_that_only_some_browsers_read_is_tried_with_and_without() {
-    for list in
-        [".on, a:-moz-focusring", ".on, ::view-transition-old(root)", ".on, ::-moz-selection", ".on:not(:playing)"]
-    {
+    for list in [
+        ".on, a:-moz-focusring",
+        ".on, ::view-transition-old(root)",
+        ".on, ::-moz-selection",
+        ".on:not(:playing)",
+        ".on, ::foo",
+        ".on:is(:-webkit-any(div))",
+    ] {
         let sheet = format!("#a {{ transition: opacity 100ms }} {list} {{ opacity: 0 }}");
         check(&switched(&sheet, "")).has_exactly(&["", "opacity"]);
     }

@@ -389,3 +389,19 @@ fn several_programs_end_in_a_summary() {
         assert!(!with_files(&files, arguments).stdout.contains("Summary"));
     }
 }
+
+#[test]
+fn what_decides_is_told_before_what_both_merely_count() {
+    let told = stories(
+        "let a = 0, b = 0, c = 0, ready = false; const frozen = Object.freeze({ v: 0 });
+        fetch('/a').then(() => { a++; b++; c++; frozen.v = 1; ready = true });
+        fetch('/b').then(() => { a++; b++; c++; frozen.v; console.assert(ready) });",
+    );
+    assert!(told[0].starts_with("ready") && !told.iter().any(|it| it.contains("frozen")), "{told:?}");
+    let looks = stories(
+        "const map = new Map(); fetch('/a').then(() => map.set('x', 1)); fetch('/b').then(() => {
+            map.get('y');
+            console.assert(map.has('x')) })",
+    );
+    assert!(looks.iter().any(|it| it.ends_with("line 3")), "{looks:?}");
+}

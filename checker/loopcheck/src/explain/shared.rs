@@ -1,7 +1,7 @@
 //! What two turns share: the things that both use and at least one changes, each with its story. They are the
 //! conflicting accesses of a race.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use loopcheck_host::channels::PORT;
 use loopcheck_script::{Access, Reach, Ref, Site};
@@ -115,7 +115,12 @@ fn conflicts<'a>(order: &Order<'a>) -> Vec<((Terms, &'a str), [&'a Access; 2])> 
     let pairs = order[0].1.iter().flat_map(|one| by_cell.get(&one.cell).into_iter().flatten().map(move |it| [one, it]));
     let mut found: Vec<_> =
         pairs.filter_map(|[one, other]| Some((in_terms(conflict(one, other)?, [one, other]), [one, other]))).collect();
-    found.sort_by_key(|&((terms, _), pair)| (terms, is_vague(pair)));
+    // What both change, such as a counter, decides less often than what one of them only looks at.
+    let written = order
+        .each_ref()
+        .map(|(_, all)| HashSet::<_>::from_iter(all.iter().filter(|it| it.writes).map(|it| (it.cell, &it.reach))));
+    let both_write = |pair: [&Access; 2]| written.iter().zip(pair).all(|(own, it)| own.contains(&(it.cell, &it.reach)));
+    found.sort_by_key(|&((terms, _), pair)| (terms, is_vague(pair), both_write(pair)));
     found
 }
 
@@ -174,6 +179,8 @@ fn story(order: &Order, pair: [&Access; 2], program: &Program) -> Vec<Use> {
             match own.last_mut() {
                 Some(last) if is_beside(last) && !last.writes && next.writes => *last = next,
                 Some(last) if is_beside(last) && (!next.writes || last.value == next.value) => {}
+                // Two looks inside a container may be for different things.
+                Some(_) if is_vague(pair) && next.value.is_none() => own.push(next),
                 Some(last) if !last.writes && !next.writes && (next.value.is_none() || next.value == last.value) => {}
                 _ => own.push(next),
             }

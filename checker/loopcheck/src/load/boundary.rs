@@ -7,6 +7,8 @@ use walkdir::WalkDir;
 use super::resolve;
 use crate::paths;
 
+const MANIFESTS: [&str; 2] = ["package.json", "pnpm-workspace.yaml"];
+
 /// A project and its packages.
 pub struct Boundary<'a> {
     pub project: &'a Path,
@@ -20,6 +22,11 @@ pub fn package_of(entry: &Path) -> &Path {
     folders.find(|folder| folder.join("package.json").is_file()).or(entry.parent()).unwrap_or(entry)
 }
 
+/// A link can lead to somebody's working copy, whose hidden files, such as `.env`, are no part of the package.
+fn is_published(real: &Path, package: &Path) -> bool {
+    real.strip_prefix(package).is_ok_and(|rest| rest.iter().all(|name| !name.to_string_lossy().starts_with('.')))
+}
+
 impl<'a> Boundary<'a> {
     pub fn of_program(entry: &'a Path) -> Self {
         let project = package_of(entry);
@@ -31,7 +38,9 @@ impl<'a> Boundary<'a> {
     pub fn of_suite(root: &'a Path) -> Self {
         let (above, working) = (|| root.ancestors().filter(|it| it.parent().is_some()), paths::working_folder());
         let repository = above().find(|folder| folder.join(".git").exists());
-        let is_top = |it: &&Path| Some(*it) == repository || *it == working || it.join("package.json").is_file();
+        let is_top = |it: &&Path| {
+            Some(*it) == repository || *it == working || MANIFESTS.iter().any(|name| it.join(name).is_file())
+        };
         Boundary { project: above().filter(is_top).last().unwrap_or(root), start: root }
     }
 
@@ -41,11 +50,15 @@ impl<'a> Boundary<'a> {
             self.start.ancestors().flat_map(|it| WalkDir::new(it.join("node_modules")).max_depth(2)).flatten();
         let targets =
             entries.filter(|it| it.depth() == 0 || it.path_is_symlink()).flat_map(|it| paths::real(it.path()));
-        targets.filter(|it| resolve::is_installed(it) || it.join("package.json").is_file())
+        targets.filter(|it| {
+            resolve::is_installed(it) || it.join("package.json").is_file() && !self.project.starts_with(it)
+        })
     }
 
     pub fn contains(&self, real: &Path) -> bool {
-        real.starts_with(self.project) || resolve::is_installed(real) || self.packages().any(|it| real.starts_with(it))
+        real.starts_with(self.project)
+            || resolve::is_installed(real)
+            || self.packages().any(|it| is_published(real, &it))
     }
 
     pub fn refusal(&self) -> String {

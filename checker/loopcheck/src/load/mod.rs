@@ -27,6 +27,7 @@ mod workers;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+pub use boundary::Boundary;
 pub use claim::{Claim, Expression, Label, Property};
 pub use directives::{Directives, QUIRKS, finding_name};
 pub use input::{programs, read};

@@ -1,7 +1,8 @@
 //! Which files are tests, and how each is to be run. A project's configuration is a program, so the runners' own code
 //! evaluates it, in the model, and answers.
 
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::{Component, Path, PathBuf};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::ordinary;
 use crate::explore::Settings;
-use crate::load::Program;
+use crate::load::{Boundary, Program};
 use crate::paths::{self, for_program, from_program, working_folder};
 use crate::problem::Problem;
 
@@ -103,12 +104,22 @@ pub(super) fn shown(real: &Path) -> PathBuf {
     real.strip_prefix(working_folder()).unwrap_or(real).to_owned()
 }
 
+/// A link among the tests must not make another folder the project.
+fn unless_led_out(path: &Path, real: PathBuf, working: &Path) -> io::Result<PathBuf> {
+    let seems_inside = path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+    let boundary = Boundary::of_suite(working);
+    if seems_inside && !boundary.contains(&real) {
+        return Err(io::Error::other(format!("it is a link to `{}`, and {}", real.display(), boundary.refusal())));
+    }
+    Ok(real)
+}
+
 /// Each file that is named, and the tests that the project's runner would find below each folder.
 pub fn find_tests(paths: &[PathBuf], runner: Option<Runner>, settings: &Settings) -> Vec<TestFile> {
     let (working, mut files) = (working_folder(), Vec::new());
     let mut projects = IndexMap::<PathBuf, Vec<(&Path, PathBuf)>>::new();
     for path in paths {
-        match paths::real(path) {
+        match paths::real(path).and_then(|real| unless_led_out(path, real, &working)) {
             Ok(real) => projects.entry(root_of(&real, &working)).or_default().push((path, real)),
             Err(error) => {
                 let name = path.display().to_string();

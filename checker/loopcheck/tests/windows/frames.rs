@@ -107,6 +107,10 @@ fn the_news_of_a_write_may_reach_a_frame_that_is_made_just_after_it() {
     let later = "<body><script>localStorage.a = 1;
         setTimeout(() => (document.body.innerHTML = '<iframe src=in.html></iframe>'), 500)</script>";
     check(later).has_exactly(&[""]);
+    let embed = "document.body.innerHTML = '<iframe src=in.html></iframe>'";
+    let files =
+        [("a.js", "localStorage.a = 1; import('embed')"), ("node_modules/embed/index.js", embed), ("in.html", inner)];
+    with_files(&files, &["check", "a.js"]).is_refused_with(&["a frame that a package has made"]);
 }
 
 #[test]

@@ -364,7 +364,10 @@ impl Vm {
             Content::Data(value) => Some(value),
             _ => None,
         });
-        let Some(text) = key.0 else { return };
+        // Outside strict mode, a write to what is read-only does nothing.
+        let is_fixed =
+            found.is_some() && key.1.and_then(|it| object.properties.get(it)).is_some_and(|it| !it.attributes.writable);
+        let Some(text) = key.0.filter(|_| written.is_none() || !is_fixed) else { return };
         let access = self.exactly(log, (cell, Reach::Property(text)), (written.is_some(), written.or(found)));
         if matches!(object.kind, Kind::Record(..)) && found.is_none() {
             // `element.dataset.x` is kept in the element.

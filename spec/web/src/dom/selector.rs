@@ -53,6 +53,9 @@ pub(super) const UNTRACKED_STATES: &str = "active hover focus-visible target val
 const NEWER_STATES: &str = "playing paused seeking buffering stalled muted volume-locked has-slotted host-context heading \
     active-view-transition active-view-transition-type target-current target-before target-after interest-source \
     interest-target xr-overlay past future";
+/// Every browser reads these, and any with the prefix `-webkit-`.
+const PSEUDO_ELEMENTS: &str =
+    "before after backdrop marker placeholder selection first-line first-letter file-selector-button cue";
 /// The crate recurses into brackets and along combinators.
 const MOST_BRACKETS: usize = 64;
 pub(super) const MOST_BYTES: usize = 4096;
@@ -117,6 +120,8 @@ struct Grammar {
     untracked: Cell<Option<&'static str>>,
     /// Whether it takes the [`NEWER_STATES`] for untracked ones.
     is_lenient: bool,
+    /// It has met a name that not every browser knows.
+    has_doubts: Cell<bool>,
 }
 
 type Parsed = Result<Word, ParseError<SelectorParseErrorKind>>;
@@ -153,6 +158,7 @@ impl<'i> selectors::Parser<'i> for Grammar {
         let among = |list: &'static str| list.split(' ').find(|it| it.eq_ignore_ascii_case(name));
         self.untracked.set(self.untracked.get().or(among(UNTRACKED_STATES)));
         let is_newer = self.is_lenient && (name.starts_with('-') || among(NEWER_STATES).is_some());
+        self.has_doubts.set(self.has_doubts.get() || is_newer);
         let known = among(STATES).or(among(UNTRACKED_STATES)).or(is_newer.then_some("state"));
         known.map(Word::from).ok_or(ParseError::custom(SelectorParseErrorKind::UnsupportedPseudoClassOrElement))
     }
@@ -163,6 +169,9 @@ impl<'i> selectors::Parser<'i> for Grammar {
     }
 
     fn parse_pseudo_element(&self, name: &str) -> Parsed {
+        let lower = name.to_ascii_lowercase();
+        let is_known = lower.starts_with("-webkit-") || PSEUDO_ELEMENTS.split(' ').any(|it| it == lower);
+        self.has_doubts.set(self.has_doubts.get() || !is_known);
         Ok(name.into())
     }
 }
@@ -200,27 +209,30 @@ pub(super) enum Unreadable {
 
 impl Selector {
     pub fn parse(text: &str) -> Result<Self, Unreadable> {
+        Selector::parse_by(text, &Grammar::default())
+    }
+
+    fn parse_by(text: &str, grammar: &Grammar) -> Result<Self, Unreadable> {
         if text.len() > MOST_BYTES || text.matches('(').count() > MOST_BRACKETS {
             return Err(Unreadable::Unsupported(format!(
                 "a selector of over {MOST_BYTES} bytes or {MOST_BRACKETS} brackets"
             )));
         }
-        let grammar = Grammar::default();
-        let list = SelectorList::parse(&grammar, &mut cssparser::Parser::new(text), ParseRelative::No);
+        let list = SelectorList::parse(grammar, &mut cssparser::Parser::new(text), ParseRelative::No);
         list.map(|list| Selector { list, untracked: grammar.untracked.get() }).map_err(|_| Unreadable::Invalid)
     }
 
     /// A rule's selector, and whether every browser reads it. One drops the whole rule if it does not know some part, so of
     /// such a list each part that may be known is kept.
     pub fn of_rule(text: &str) -> Result<(Self, bool), Unreadable> {
-        match Selector::parse(text) {
+        let grammar = Grammar { is_lenient: true, ..Grammar::default() };
+        match Selector::parse_by(text, &grammar) {
             Err(Unreadable::Invalid) => {
-                let grammar = Grammar { is_lenient: true, ..Grammar::default() };
                 let list =
                     SelectorList::parse_forgiving(&grammar, &mut cssparser::Parser::new(text), ParseRelative::No);
                 Ok((Selector { list: list.map_err(|_| Unreadable::Invalid)?, untracked: None }, false))
             }
-            parsed => parsed.map(|it| (it, [":-moz-", ":-ms-"].iter().all(|prefix| !text.contains(prefix)))),
+            parsed => parsed.map(|it| (it, !grammar.has_doubts.get())),
         }
     }
 

@@ -100,6 +100,8 @@ fn restrict(vm: &mut Vm, shares_loop: bool, is_first_party: bool) {
         // Its size is that of its element, which only a layout could tell.
         if listened == GLOBAL && name == "resize" {
             Err(vm.unsupported("the `resize` event in a frame"))
+        } else if listened == GLOBAL && name == "storage" {
+            stores::require_all_news(vm)
         } else {
             Ok(())
         }

@@ -35,6 +35,8 @@ struct Tab {
     windows: Vec<LoopId>,
     /// A frame has been asked to show a page of that origin.
     has_frames: bool,
+    /// `localStorage` was written before that, and nobody [told the coming frames](tell_coming_frames).
+    has_untold_writes: bool,
     replicas: [Replica; AREAS.len()],
 }
 
@@ -84,7 +86,18 @@ pub(crate) fn leave(vm: &mut Vm) {
 
 /// Gives an area what the only window has kept in it so far.
 pub(crate) fn fill(vm: &mut Vm, area: Area, entries: Entries) {
+    tab(vm).has_untold_writes |= area == Area::Local && !entries.is_empty() && !may_make_frames(vm);
     replica(vm, area).entries = entries;
+}
+
+/// Call it when a frame listens for `storage`.
+pub(crate) fn require_all_news(vm: &mut Vm) -> JsResult<()> {
+    if are_shared(vm) && tab(vm).has_untold_writes {
+        return Err(
+            vm.unsupported("the `storage` event in a frame that a package has made after a write to `localStorage`")
+        );
+    }
+    Ok(())
 }
 
 /// A storage tells of its keys itself.
@@ -241,7 +254,9 @@ fn may_make_frames(vm: &mut Vm) -> bool {
     struct NamesIframe(Option<bool>);
     let names_it = |vm: &mut Vm| {
         surroundings(vm).markup.as_ref().is_some_and(|it| it.has_iframe)
-            || vm.source_texts().any(|(_, text, url)| !url.contains("/node_modules/") && text.contains("iframe"))
+            || vm.source_texts().any(|(_, text, url)| {
+                !url.contains("/node_modules/") && ["iframe", "IFRAME"].iter().any(|it| text.contains(it))
+            })
     };
     simulator(vm).is_none() && vm.with_memo(|memo: &mut NamesIframe, vm| *memo.0.get_or_insert_with(|| names_it(vm)))
 }

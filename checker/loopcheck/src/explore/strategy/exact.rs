@@ -24,9 +24,7 @@ pub struct Size {
 }
 
 pub struct Probes {
-    /// The first is made when the search has reached both. It runs the program's start-up again, which a few more states
-    /// may spare.
-    pub first_at: Size,
+    pub first_depth: usize,
     /// Each is made so many times deeper than the last.
     pub growth: usize,
     /// The first comes sooner if a search of whole states reaches both of these.
@@ -47,8 +45,7 @@ impl Probes {
             return last.is_none().then_some(self.share.at_least);
         }
         let is_wide = !is_cached && depth >= self.or_first_at.depth && states >= self.or_first_at.states;
-        let is_deep = depth >= self.first_at.depth && states >= self.first_at.states;
-        last.map_or(is_wide || is_deep, |last| depth >= self.growth * last).then_some(())?;
+        last.map_or(is_wide || depth >= self.first_depth, |last| depth >= self.growth * last).then_some(())?;
         let share = self.share.of(if is_cached { states / self.cached_states_per_whole } else { states });
         // With no more states than the last, it would only fail in the same way.
         (last.replace(depth).is_none() || share > self.share.at_least).then_some(share)
@@ -59,10 +56,14 @@ impl Strategy for Exact {
     fn run(&self, job: &mut Job) -> Result<Option<Explored>, Problem> {
         let Job { directives, settings, ref budget, ref mut abstraction, ref mut abstracted, .. } = *job;
         // Up to there, depth is no sign of a run without end.
-        let depth = self.probes.first_at.depth.max(settings.ordinary_turns.map_or(0, |turns| turns + turns / 2));
-        let (probes, mut last_probe) =
-            (Probes { first_at: Size { depth, ..self.probes.first_at }, ..self.probes }, None);
+        let first_depth = self.probes.first_depth.max(settings.ordinary_turns.map_or(0, |turns| turns + turns / 2));
+        let (mut probes, mut last_probe) = (Probes { first_depth, ..self.probes }, None);
+        let mut sources = job.program.source_count();
         let mut goes_on = |program: &mut Program, extent: Reached| {
+            // Nor is it while the program still loads new code.
+            if std::mem::replace(&mut sources, program.source_count()) < sources {
+                probes.first_depth = probes.first_depth.max(extent.depth + self.probes.first_depth);
+            }
             if abstracted.is_none()
                 && let Some(share) = probes.due(extent, &mut last_probe)
             {

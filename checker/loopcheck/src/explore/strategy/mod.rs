@@ -22,7 +22,7 @@ const STRATEGIES: &[&dyn Strategy] = &[
     &Exact {
         probes: Probes {
             // An endless program gets deep soon.
-            first_at: Size { depth: 40, states: 250 },
+            first_depth: 40,
             growth: 4,
             // One whose counters record its schedule gets wide long before that.
             or_first_at: Size { depth: 16, states: 20_000 },

@@ -8,7 +8,7 @@ use loopcheck_script::{JsResult, Ref, Vm};
 use super::shorthands::covers;
 use super::styles::{Style, Styles, digest};
 use super::syntax::{dimension, is_among, pixels};
-use super::text::{WINDOW, most_height};
+use super::text::{WINDOW, font_sizes, most_height};
 use super::timing::may_be_in_transition;
 use super::values::BROWSERS_OWN;
 use super::{changes, images};
@@ -25,7 +25,10 @@ const REPLACED: &str = "img video audio canvas iframe object embed input select 
 /// The first words of the properties that take room.
 const SIZING: &str = "width height min max margin padding border font line gap row column flex grid aspect zoom";
 /// And of those that only move a box, or clip it.
-const PLACING: &str = "top right bottom left transform translate scale rotate clip offset content-visibility";
+const PLACING: &str = "top right bottom left transform translate scale rotate clip offset content-visibility \
+    vertical-align text-indent";
+/// Old markup sizes a box by these.
+const SIZING_ATTRIBUTES: [&str; 7] = ["size", "multiple", "cellpadding", "cellspacing", "border", "vspace", "hspace"];
 const FLOWING: &str =
     "display position float overflow box white word text letter content contain writing align justify";
 
@@ -147,6 +150,9 @@ impl Layout {
     fn room(&self, vm: &Vm, place: usize) -> f64 {
         let (owner, style) = &self.styles[place];
         let (element, mut room) = (owner.element, 0.0);
+        let mut path = self.path(vm, element);
+        path.splice(..0, (!owner.pseudo.is_empty()).then_some((element, &**style)));
+        let [em, rem] = font_sizes(vm, &path);
         // Side by side, the widths add up.
         let is_stacked = || {
             let above = flat_ancestors(vm, element).skip(1).find(|&it| self.style(it).is_some());
@@ -157,9 +163,11 @@ impl Layout {
             let most = |value: &String| match (pixels(value), dimension(value)) {
                 _ if name.starts_with("max") || name.ends_with("weight") || name.ends_with("family") => 0.0,
                 _ if style.inherited.contains(name) && own_text(vm, element).is_empty() => 0.0,
+                _ if is_of("aspect zoom", name) && value != "auto" => f64::INFINITY,
                 (Some(size @ 0.0..), _) if name.ends_with("width") && size <= WINDOW && is_stacked() => size / 8.0,
                 (Some(size @ 0.0..), _) => size,
-                (_, Some((count @ 0.0.., "em" | "rem" | ""))) if !is_of(PLACING, name) => count * 24.0,
+                (_, Some((count @ 0.0.., "em" | ""))) if !is_of(PLACING, name) => count * em,
+                (_, Some((count @ 0.0.., "rem"))) if !is_of(PLACING, name) => count * rem,
                 (_, Some((0.0..=100.0, "%"))) if name == "width" && is_stacked() => 0.0,
                 _ if value == BROWSERS_OWN
                     || value.chars().all(|it| it.is_ascii_alphabetic()) && !is_of("content-visibility", name) =>
@@ -171,21 +179,23 @@ impl Layout {
             room += all.iter().map(most).fold(0.0, f64::max);
         }
         let is_replaced = owner.pseudo.is_empty() && (is_any(vm, element, REPLACED) || !is_html(vm, element));
-        let height = attributes::get(vm, element, "height")
-            .filter(|_| is_replaced)
-            .map(|it| it.parse().unwrap_or(f64::INFINITY));
-        let mut path = self.path(vm, element);
+        let [width, height] = ["width", "height"]
+            .map(|it| attributes::get(vm, element, it).map(|it| it.parse().unwrap_or(f64::INFINITY)));
+        if width.is_some_and(|it| it > WINDOW - FRAME)
+            || SIZING_ATTRIBUTES.iter().any(|it| attributes::has(vm, element, it))
+        {
+            return f64::INFINITY;
+        }
         let text = if owner.pseudo.is_empty() {
             own_text(vm, element) + &attributes::get(vm, element, "alt").unwrap_or_default()
         } else if style.may_have("content", |it| it.contains('(')) {
             return f64::INFINITY;
         } else {
-            path.insert(0, (element, style));
             style.values.get("content").map(|all| all.join(" ")).unwrap_or_default()
         };
         room + most_height(vm, &path, &text, self.line_breaks(vm, element))
             + match height {
-                _ if is_any(vm, element, "body table fieldset input select button") => FRAME,
+                _ if is_any(vm, element, "body table fieldset input select button") => FRAME + height.unwrap_or(0.0),
                 Some(height) => height,
                 None if is(vm, element, "img") && !attributes::has(vm, element, "src") => FRAME,
                 None if is_replaced && !style.values.contains_key("height") => f64::INFINITY,
@@ -219,7 +229,10 @@ impl Layout {
             style.keyframes.values().flatten().any(|it| is_geometric(it))
                 || style.values.keys().any(|it| is_geometric(it) && may_be_in_transition(style, it))
         });
-        let is_sure = is_free && !self.has_unread && !may_drift;
+        let is_leftmost = path.windows(2).all(|pair| self.starts_its_line(vm, pair[0].0, pair[1].0));
+        let is_sure = is_free && is_leftmost && !self.has_unread && !may_drift;
+        // Nothing bounds the width of a line of text.
+        let is_narrow = is_any(vm, element, REPLACED) || path.iter().all(|&(it, _)| self.is_plain_block(vm, it));
         let geometry = self.styles[..own + inside].iter().zip(&rooms).map(|((owner, style), room)| {
             (
                 (room.to_bits(), self.arrival(vm, owner.element, style)),
@@ -228,10 +241,34 @@ impl Layout {
         });
         Some(Place {
             begins_in_view: is_sure && before + offset <= WINDOW,
-            ends_in_view: is_sure && rooms.iter().sum::<f64>() <= WINDOW,
+            ends_in_view: is_sure && is_narrow && rooms.iter().sum::<f64>() <= WINDOW,
             may_drift,
             causes: digest((Vec::from_iter(geometry), self.markup(vm), self.resizes)),
         })
+    }
+
+    /// Whether nothing lies beside it that could push it sideways.
+    fn starts_its_line(&self, vm: &Vm, element: Ref, parent: Ref) -> bool {
+        let is_column =
+            self.style(parent).and_then(|it| it.values.get("flex-direction")).is_some_and(|all| all == &["column"]);
+        let is_row = self
+            .display(vm, parent)
+            .iter()
+            .any(|it| it.ends_with("flex") && !is_column || it.ends_with("grid") || it.contains("table"));
+        let breaks = |it| {
+            let is_block = |display: &String| is_among("block list-item flow-root flex grid", display);
+            !is_row && (is_column || self.style(it).is_some() && self.display(vm, it).iter().all(is_block))
+        };
+        let takes_room = |&it: &Ref| match kind(vm, it) {
+            Kind::Text => !data(vm, it).to_string().trim_ascii().is_empty(),
+            _ => self.style(it).is_some(),
+        };
+        let mut others = children(vm, parent).filter(takes_room);
+        if is_row {
+            return others.all(|it| it == element);
+        }
+        breaks(element)
+            || others.take_while(|&it| it != element).last().is_none_or(|it| breaks(it) && self.is_plain_block(vm, it))
     }
 
     fn is_plain_block(&self, vm: &Vm, element: Ref) -> bool {

@@ -32,9 +32,8 @@ fn length(value: &str, size: f64) -> f64 {
     }
 }
 
-/// `path` leads from the element to the root.
-pub(super) fn most_height(vm: &Vm, path: &[(Ref, &Style)], text: &str, breaks: usize) -> f64 {
-    let (element, style) = path[0];
+/// The most that an `em` and a `rem` are. `path` leads from the element to the root.
+pub(super) fn font_sizes(vm: &Vm, path: &[(Ref, &Style)]) -> [f64; 2] {
     let (mut size, mut root_size) = (USUAL_SIZE, None);
     for &(it, style) in path.iter().rev() {
         let declared = style.values.get("font-size").filter(|_| !style.inherited.iter().any(|it| it == "font-size"));
@@ -43,10 +42,18 @@ pub(super) fn most_height(vm: &Vm, path: &[(Ref, &Style)], text: &str, breaks: u
             _ if value == super::values::BROWSERS_OWN => 2.0 * size,
             _ => length(value, size),
         };
-        let by_default = if is_any(vm, it, "h1 h2 h3 big") { 2.0 * size } else { size };
+        let by_default = match is_any(vm, it, "h1 h2 h3 big") {
+            _ if is(vm, it, "font") => f64::INFINITY,
+            is_large => size * if is_large { 2.0 } else { 1.0 },
+        };
         size = declared.map_or(by_default, |all| all.iter().map(of).fold(0.0, f64::max));
         root_size.get_or_insert(size);
     }
+    [size, root_size.unwrap_or(USUAL_SIZE)]
+}
+
+pub(super) fn most_height(vm: &Vm, path: &[(Ref, &Style)], text: &str, breaks: usize) -> f64 {
+    let ((element, style), [size, _]) = (path[0], font_sizes(vm, path));
     let line =
         style.values.get("line-height").into_iter().flatten().map(|it| length(it, size)).fold(LINE * size, f64::max);
 
