@@ -15,12 +15,14 @@
 
 mod anonymous;
 mod containers;
+mod indexes;
 mod strings;
 mod trend;
 mod values;
 
 use std::cell::{Cell, RefCell};
 
+pub(crate) use indexes::unread;
 use rustc_hash::FxHashMap;
 pub(crate) use strings::AbstractString;
 pub use strings::{ANY_NUMBER, ANY_TEXT};
@@ -116,6 +118,8 @@ pub struct DataAbstraction {
     pub(crate) is_permanent: bool,
     /// A place drifts from its second value on.
     pub(crate) is_eager: bool,
+    /// The place whose vague arrays an iterator is reading, in this attempt at a proof.
+    pub(crate) followed: Option<Origin>,
     places: RefCell<FxHashMap<Origin, (Site, Status)>>,
     generation: Cell<u64>,
     /// While a built-in only passes values on: the first vague one that it has read.
@@ -151,7 +155,7 @@ impl DataAbstraction {
 
     pub(crate) fn forget(&mut self) {
         self.places.get_mut().clear();
-        self.is_on = false;
+        (self.is_on, self.followed) = (false, None);
     }
 
     /// An [anonymous] value is not, and so the operations that pass a vague one on look at it.

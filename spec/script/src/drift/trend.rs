@@ -42,6 +42,10 @@ impl Trend {
         is_steady.then_some(Trend { direction, bound, modulus: 1, tries: 0 })
     }
 
+    pub fn is_rising(self) -> bool {
+        self.direction > 0.0
+    }
+
     pub fn covers(self, number: f64) -> bool {
         self.direction * number >= self.direction * self.bound
     }
@@ -90,7 +94,7 @@ impl DataAbstraction {
 }
 
 impl Vm {
-    fn on_trend(&self, value: Value) -> Option<(Origin, f64, Trend)> {
+    pub(super) fn on_trend(&self, value: Value) -> Option<(Origin, f64, Trend)> {
         let Value::Abstract(origin, number) = value else { return None };
         self.heap.drift.trend(origin, number).map(|trend| (origin, number, trend))
     }

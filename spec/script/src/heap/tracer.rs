@@ -316,6 +316,16 @@ impl<'heap> Tracer<'heap> {
             cursor.rank(cells).hash(self);
             self.is_volatile = true;
         }
+        // An array iterator whose index is vague counts by what it has yet to read.
+        if let Cell::Object(Object { kind: Kind::Record(class, slots), .. }) = cells(cell)
+            && let [Value::Object(array), Value::Abstract(origin, index), _] = **slots
+            && *class == crate::builtins::ARRAY_ITERATOR
+            && self.mode != Mode::Mark
+            && self.heap.drift.is_vague(origin)
+        {
+            crate::drift::unread(cells(array), index).map(Vec::from_iter).hash(self);
+            self.is_volatile = true;
+        }
     }
 
     /// As an object's cell, whose discriminant is 0.

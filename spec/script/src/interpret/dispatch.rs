@@ -85,6 +85,11 @@ impl Vm {
                     {
                         r!(dst) = letter
                     }
+                    Op::GetComputed { dst, object, key }
+                        if matches!(r!(key), Value::Abstract(..)) && self.is_out_of_range(r!(object), r!(key)) =>
+                    {
+                        r!(dst) = Value::Undefined
+                    }
                     Op::GetComputed { dst, object, key } => {
                         r!(dst) =
                             self.member_key(r!(object), r!(key)).and_then(|key| self.get_member(r!(object), key))?;

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::dispatch::address;
+use super::watchdog::UNWATCHED_ROUNDS;
 use crate::object::{Elements, Kind};
 use crate::realm::{intrinsics, names};
 use crate::{IteratorRecord, JsResult, Ref, Value, Vm};
@@ -64,12 +65,29 @@ impl Vm {
             {
                 return Ok(array);
             }
+            let (activations, mut rounds) = (vm.stack.activations_so_far(), 0);
             while let Some(value) = vm.iterator_step_value(record)? {
                 vm.append(array, &[value]);
+                rounds += 1;
+                if rounds >= UNWATCHED_ROUNDS && vm.stack.activations_so_far() != activations {
+                    return vm.spread_watched(array, record).map(|()| array);
+                }
             }
             Ok(array)
         };
         self.copying(source, copy).map(drop)
+    }
+
+    /// The rest of a long spread of the program's own iterator. While a proof is tried, the array may become vague.
+    fn spread_watched(&mut self, array: Ref, record: IteratorRecord) -> JsResult<()> {
+        self.repeat(&[array.into(), record.iterator, record.next], |vm| {
+            let Some(value) = vm.iterator_step_value(record)? else { return Ok(false) };
+            let append = |vm: &mut Vm| {
+                vm.append(array, &[value]);
+                Ok(Value::Undefined)
+            };
+            vm.growing(array.into(), |vm, _| !vm.heap.drift.is_permanent, append).map(|_| true)
+        })
     }
 
     /// <https://tc39.es/ecma262/#sec-enumerate-object-properties>

@@ -36,4 +36,4 @@ pub(crate) use quickened::{Quickened, quicken};
 pub(crate) use stack::Stack;
 pub use stack::{OwnNumbers, STACK_BYTES};
 pub use watchdog::Allowance;
-pub(crate) use watchdog::Watchdog;
+pub(crate) use watchdog::{UNWATCHED_ROUNDS, Watchdog};

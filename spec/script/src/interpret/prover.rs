@@ -67,7 +67,7 @@ impl Vm {
 
     pub(super) fn close_window(&mut self) {
         self.heap.drift.is_on = self.heap.drift.is_permanent;
-        self.heap.drift.is_eager = false;
+        (self.heap.drift.is_eager, self.heap.drift.followed) = (false, None);
         self.heap.drop_trail();
     }
 
@@ -125,7 +125,8 @@ impl Vm {
 
     fn brood_lives_on(&mut self, window: &mut Window) -> bool {
         let (brood, _) = &mut window.brood;
-        if window.brood_bytes == 0 || !brood.wants_census() {
+        // To push on an array that an iterator is reading would change the kind of another job.
+        if self.heap.drift.followed.is_some() || window.brood_bytes == 0 || !brood.wants_census() {
             return false;
         }
         // A job is observed from here on, and may find any string where a vague one is now.

@@ -56,6 +56,8 @@ pub(crate) struct Stack {
     pub(super) frames: Vec<Frame>,
     pub(super) pc: Label,
     pub(super) activations: Vec<Activation>,
+    /// What the built-ins hold whose loops are [watched](Vm::repeat).
+    pub(super) held: Vec<Value>,
     /// It is no part of a state, so it must not outlast its turn.
     pub(super) thrown_at: Site,
     pub job_context: Option<Ref>,
@@ -76,6 +78,7 @@ impl Stack {
         self.end = 0;
         self.frames.clear();
         self.activations.clear();
+        self.held.clear();
         self.native_depth = 0;
         (self.too_deep_at, self.has_overflowed) = (None, false);
     }
@@ -98,12 +101,12 @@ impl Stack {
 
     /// All that the running code holds.
     pub fn roots(&self) -> impl Hash {
-        (&self.frames, self.in_use(), self.job_context)
+        (&self.frames, self.in_use(), self.job_context, &self.held)
     }
 
     /// All but the top frame's place, which the caller compares.
     pub(super) fn hash_at_safe_point(&self, tracer: &mut crate::Tracer) {
-        (&self.frames[..self.frames.len().saturating_sub(1)], self.in_use(), self.job_context).hash(tracer);
+        (&self.frames[..self.frames.len().saturating_sub(1)], self.in_use(), self.job_context, &self.held).hash(tracer);
         self.frames.last().map(|top| (top.closure, top.coroutine, top.this, top.new_target)).hash(tracer);
     }
 

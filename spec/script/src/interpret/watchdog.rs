@@ -9,8 +9,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::prover::{FIRST_WINDOW, Window};
+use super::stack::Activation;
 use crate::bytecode::Label;
 use crate::{Halt, JsResult, Proof, Value, Vm};
+
+/// A built-in takes so many rounds by itself before it has its loop [watched](Vm::repeat).
+pub(crate) const UNWATCHED_ROUNDS: usize = 64;
 
 const FIRST_ANCHOR: u64 = 256;
 /// An anchor takes a few digests of the whole state, so in a large heap the first waits for about as much work.
@@ -176,6 +180,30 @@ impl Vm {
     #[inline]
     pub fn safe_point(&mut self) -> JsResult<()> {
         self.spend(1)?;
+        self.collect_and_watch()
+    }
+
+    /// A built-in's loop that calls the program, and so may never end. It goes on while `round` says so. All that it
+    /// keeps from round to round must be in the heap, and reachable from `held`.
+    pub(crate) fn repeat(&mut self, held: &[Value], mut round: impl FnMut(&mut Vm) -> JsResult<bool>) -> JsResult<()> {
+        // As an activation, it is told from every other loop, and keeps alive what its own callers hold.
+        self.stack.count_activation();
+        let (serial, pinned) = (self.stack.activations_so_far(), self.heap.young_count());
+        let (floor, outer) = (self.stack.activations.last().map_or(0, |caller| caller.floor), self.stack.held.len());
+        self.stack.activations.push(Activation { serial, pinned, floor });
+        self.stack.held.extend(held);
+        let mut result = Ok(true);
+        while let Ok(true) = result {
+            result = self.collect_and_watch().and_then(|()| round(self));
+        }
+        self.stack.held.truncate(outer);
+        self.stack.activations.pop();
+        self.heap.pins.note(self.stack.activations.last().map_or(0, |outer| outer.pinned));
+        result.map(drop)
+    }
+
+    #[inline]
+    fn collect_and_watch(&mut self) -> JsResult<()> {
         if self.heap.collection_is_due() {
             self.collect();
         }

@@ -12,7 +12,7 @@ use crate::realm::intrinsics::{
 use crate::realm::names;
 use crate::{Attributes, Call, JsResult, Ref, Value, Vm};
 
-const CLASS: &str = "Array Iterator";
+pub(crate) const CLASS: &str = "Array Iterator";
 
 /// `undefined` once the iterator has reached the end.
 const ITERATED: usize = 0;
@@ -38,17 +38,21 @@ fn create(vm: &mut Vm, call: &Call, yields: CursorYields) -> JsResult {
 
 pub(in super::super) fn step(vm: &mut Vm, call: &Call) -> JsResult<Option<Value>> {
     let iterator = vm.this_record(call, CLASS)?;
-    let &[iterated @ Value::Object(_), Value::Number(index), Value::Number(yields)] = vm.slots(iterator) else {
-        return Ok(None);
-    };
-    let (array, index) = (ArrayLike::of(vm, iterated)?, index as u64);
+    let &[Value::Object(iterated), index, Value::Number(yields)] = vm.slots(iterator) else { return Ok(None) };
+    let yields = |kind: CursorYields| yields == f64::from(kind as u32);
+    if yields(CursorYields::Values)
+        && let Some((element, next)) = vm.step_in_vague_array(iterated, index)
+    {
+        vm.set_slot(iterator, NEXT_INDEX, next);
+        return Ok(Some(element));
+    }
+    let (array, index) = (ArrayLike::of(vm, iterated.into())?, vm.to_number(index)? as u64);
     if index >= array.length {
         vm.set_slot(iterator, ITERATED, Value::Undefined);
         vm.set_slot(iterator, NEXT_INDEX, 0);
         return Ok(None);
     }
     vm.set_slot(iterator, NEXT_INDEX, index + 1);
-    let yields = |kind: CursorYields| yields == f64::from(kind as u32);
     if yields(CursorYields::Keys) {
         return Ok(Some(index.into()));
     }

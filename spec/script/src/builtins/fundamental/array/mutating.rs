@@ -17,7 +17,7 @@ pub(super) fn install(vm: &mut Vm) {
             ("reverse", 0, reverse),
             ("shift", 0, |vm, call| remove_one(vm, call, |_| 0)),
             ("splice", 2, splice),
-            ("unshift", 1, |vm, call| insert_arguments(vm, call, |_| 0)),
+            ("unshift", 1, unshift),
         ],
     );
     // The fast path knows it by its address.
@@ -67,6 +67,11 @@ fn remove_one(vm: &mut Vm, call: &Call, position: fn(u64) -> u64) -> JsResult {
 
 fn push(vm: &mut Vm, call: &Call) -> JsResult {
     insert_arguments(vm, call, |length| length)
+}
+
+fn unshift(vm: &mut Vm, call: &Call) -> JsResult {
+    vm.shift_elements(call.this);
+    insert_arguments(vm, call, |_| 0)
 }
 
 fn insert_arguments(vm: &mut Vm, call: &Call, position: fn(u64) -> u64) -> JsResult {

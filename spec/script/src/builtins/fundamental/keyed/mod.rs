@@ -8,6 +8,7 @@ mod set;
 mod weak;
 
 use super::iterator::define_next;
+use crate::interpret::UNWATCHED_ROUNDS;
 use crate::object::{Collection, Cursor, CursorYields, Kind, Object};
 use crate::realm::intrinsics;
 use crate::{Call, JsResult, Ref, Value, Vm};
@@ -98,10 +99,25 @@ impl Class {
     fn for_each(self, vm: &mut Vm, call: &Call) -> JsResult {
         let mut cursor = Cursor::new(self.name, self.this(vm, call)?, CursorYields::Entries);
         let callback = vm.callable(call.argument(0))?;
-        while let Some((key, value)) = vm.advance_cursor(&mut cursor) {
-            vm.call(callback, call.argument(1), &[value, key, call.this])?;
+        let visit = |vm: &mut Vm, entry: Option<(Value, Value)>| match entry {
+            Some((key, value)) => vm.call(callback, call.argument(1), &[value, key, call.this]).map(|_| true),
+            None => Ok(false),
+        };
+        for _ in 0..UNWATCHED_ROUNDS {
+            let entry = vm.advance_cursor(&mut cursor);
+            if !visit(vm, entry)? {
+                return Ok(Value::Undefined);
+            }
         }
-        Ok(Value::Undefined)
+        // The callback can add what it deletes, for ever. To see that, states must have the cursor.
+        let place = vm.allocate(Object::new(None, Kind::Cursor(cursor)));
+        let round = |vm: &mut Vm| {
+            let Kind::Cursor(mut cursor) = vm.object(place).kind else { unreachable!("only this loop has it") };
+            let entry = vm.advance_cursor(&mut cursor);
+            vm.object_mut(place).kind = Kind::Cursor(cursor);
+            visit(vm, entry)
+        };
+        vm.repeat(&[place.into(), callback, call.argument(1), call.this], round).map(|()| Value::Undefined)
     }
 }
 
