@@ -43,6 +43,9 @@ pub enum Event<'a, P: Program> {
     ParallelStarted(Serial, &'a P::Task),
     ParallelCancelled(Serial),
 
+    TransactionBegan(&'a P::Task),
+    TransactionDeactivated(&'a P::Task),
+
     /// A scheduler task is queued, or is given another priority.
     Ranked(&'a P::Handle, Rank),
 

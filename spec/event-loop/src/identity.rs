@@ -26,7 +26,7 @@ impl<P: Program> Hash for WithoutParallel<'_, P> {
             settings: _,
             phase,
             checkpoint,
-            stack,
+            stack: _,
             tasks,
             channels,
             frame_steps,
@@ -38,6 +38,7 @@ impl<P: Program> Hash for WithoutParallel<'_, P> {
             frame_requests,
             frame_snapshot,
             rejected,
+            transactions,
             time,
             next_range: _,
             history: _,
@@ -45,7 +46,7 @@ impl<P: Program> Hash for WithoutParallel<'_, P> {
         } = self.0;
 
         phase.hash(state);
-        (*checkpoint as u8, stack).hash(state);
+        (*checkpoint as u8, self.0.stack_depth()).hash(state);
         for queue in tasks {
             hash_each(queue, state, |task, state| hash_task(task, time, state));
         }
@@ -63,6 +64,7 @@ impl<P: Program> Hash for WithoutParallel<'_, P> {
         hash_each(frame_requests, state, Hash::hash);
         hash_each(frame_snapshot, state, Hash::hash);
         hash_each(rejected, state, Hash::hash);
+        hash_each(transactions, state, Hash::hash);
         time.hash(state);
     }
 }
@@ -76,12 +78,13 @@ impl<P: Program> EventLoop<P> {
     /// All that the rest of the running turn can depend on. No rule tells a program what it has asked for by timer, frame or
     /// idle period, or which promises it has left rejected.
     pub fn hash_within_turn(&self, state: &mut impl Hasher) {
-        (&self.phase, self.checkpoint, self.stack).hash(state);
+        (&self.phase, self.checkpoint, self.stack_depth()).hash(state);
         for task in self.sources().flat_map(|source| self.queue(source)) {
             hash_task(task, &self.time, state);
         }
         hash_each(&self.microtasks, state, Hash::hash);
         hash_each(&self.parallel, state, Hash::hash);
+        hash_each(&self.transactions, state, Hash::hash);
     }
 
     /// Takes the microtasks out of a copy of the state, so that each can be hashed by itself.

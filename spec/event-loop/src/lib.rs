@@ -4,7 +4,8 @@
 //!
 //! | File | Holds |
 //! | --- | --- |
-//! | `program.rs` | what the machine is generic over: a [`Program`] and its [`Queue`] |
+//! | `program.rs` | what the machine is generic over: a [`Program`] |
+//! | `queue.rs` | all that a rule can do with a [`Queue`] |
 //! | `source.rs` | the task [`Source`]s |
 //! | `state.rs` | the variables of an [`EventLoop`], and its start |
 //! | `rules/` | every [`Rule`], each a guard and an effect |
@@ -57,6 +58,7 @@ mod mutant;
 pub mod node;
 mod program;
 pub mod proof;
+mod queue;
 mod quirk;
 mod rules;
 mod source;
@@ -69,7 +71,8 @@ mod turns;
 pub use event::{Event, Item};
 pub use loops::SharedTime;
 pub use mutant::Mutant;
-pub use program::{Pace, Program, Queue, Work};
+pub use program::{Pace, Program, Work};
+pub use queue::{End, Queue};
 pub use quirk::{Engine, Quirk};
 pub use rules::scheduler::{Priority, Rank};
 pub use rules::timers::TimerGroup;

@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::mem;
 
+use crate::mutant::Mutant;
 use crate::program::{Program, Queue};
 use crate::state::{EventLoop, Task};
 use crate::time::Time;
@@ -18,6 +19,11 @@ impl SharedTime {
     /// What the end of a turn does for a loop that keeps its own time.
     pub fn pass(&mut self) {
         self.time.pass();
+    }
+
+    /// Whether some deadline still bounds it.
+    pub(crate) fn has_clocks(&self) -> bool {
+        self.time.clocks().is_some_and(|clocks| clocks.has_any())
     }
 }
 
@@ -62,9 +68,18 @@ impl<P: Program> EventLoop<P> {
     pub fn discard_everything(&mut self) {
         let mut old = mem::replace(self, Self::new(self.settings));
         let mut time = mem::replace(&mut old.time, Time::Unbounded);
-        old.timers.iter().for_each(|timer| time.remove_timer(timer.deadline));
-        old.parallel.iter().for_each(|parallel| time.remove_work(parallel.deadline));
-        for task in old.sources().flat_map(|source| old.queue(source)) {
+        if time.clocks().is_some() {
+            old.remove_deadlines(&mut time);
+        }
+        (self.time, self.history, self.shares_time) = (time, old.history, old.shares_time);
+        self.let_time_pass();
+    }
+
+    fn remove_deadlines(&self, time: &mut Time) {
+        let timers = self.timers.iter().filter(|_| !self.is_mutant(Mutant::DiscardKeepsClocks));
+        timers.for_each(|timer| time.remove_timer(timer.deadline));
+        self.parallel.iter().for_each(|parallel| time.remove_work(parallel.deadline));
+        for task in self.sources().flat_map(|source| self.queue(source)) {
             match (task, task.deadline()) {
                 (Task::Timer(_), Some(deadline)) => time.remove_timer(deadline),
                 (Task::Parallel(parallel), _) => time.remove_work(parallel.deadline),
@@ -72,7 +87,5 @@ impl<P: Program> EventLoop<P> {
                 (_, None) => {}
             }
         }
-        (self.time, self.history, self.shares_time) = (time, old.history, old.shares_time);
-        self.let_time_pass();
     }
 }

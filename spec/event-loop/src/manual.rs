@@ -72,6 +72,8 @@ macro_rules! steps {
             pub fn documented(&self) -> (&'static str, &'static Entry) {
                 match self {
                     $($(Self::$rule { .. } => (stringify!($rule), &$entry),)+)+
+                    // IndexedDB's own entries explain it.
+                    Self::BeginTransaction(_) => ("BeginTransaction", &CHECKPOINT_DRAIN),
                 }
             }
         }
@@ -121,7 +123,7 @@ impl<P: Program> EventLoop<P> {
                 cite(source == Source::Idle, &IDLE_INVOKE);
                 cite(source == Source::Idle, &IDLE_OPTIONAL);
                 cite(source == Source::Scheduler, &SCHED_VS_LOOP);
-                cite(source == Source::Scheduler && self.scheduler_candidate() > 0, &STARVE_PRIORITY);
+                cite(source == Source::Scheduler && self.is_oldest_posted_outranked(), &STARVE_PRIORITY);
                 cite(matches!(source, Source::Channel(_)), &PORT_SHIPPED);
                 cite(source == Source::Rendering, &RENDER_IS_TASK);
             }

@@ -1,8 +1,9 @@
 //! The border between the loop and whatever runs on it.
 
-use std::collections::VecDeque;
 use std::fmt::Debug;
 use std::hash::Hash;
+
+pub(crate) use crate::queue::{End, Queue};
 
 /// The kinds of value that a program leaves with the loop. The loop stores them and hands them back; it never looks
 /// inside, so what is proved of one program's values holds for any other's.
@@ -15,7 +16,7 @@ pub trait Program: Clone + Debug {
     /// Names a timer, a request for a callback, or a scheduler task. The program must not reuse one that is still active.
     type Handle: Clone + Hash + Debug + Eq;
     type Promise: Clone + Hash + Debug + Eq;
-    /// Holds everything that waits. [`VecDeque`] is the real one.
+    /// Holds everything that waits. [`VecDeque`](std::collections::VecDeque) is the real one.
     type Queue<T: Clone + Debug>: Queue<T>;
 
     /// What the steps in parallel that end in this task wait for. It only bounds how long they take.
@@ -34,60 +35,6 @@ pub enum Pace {
     Unbounded,
 }
 
-/// A sequence, oldest first. These methods are all that a rule can learn of it: there is no length.
-pub trait Queue<T>: Clone + Debug + Default {
-    fn push(&mut self, item: T);
-
-    /// Takes out the item that [`Queue::iter`] gives at `index`.
-    fn take(&mut self, index: usize) -> Option<T>;
-
-    fn iter<'a>(&'a self) -> impl Iterator<Item = &'a T>
-    where
-        T: 'a;
-
-    fn iter_mut<'a>(&'a mut self) -> impl Iterator<Item = &'a mut T>
-    where
-        T: 'a;
-
-    fn oldest(&self) -> Option<&T> {
-        self.iter().next()
-    }
-
-    fn is_empty(&self) -> bool {
-        self.oldest().is_none()
-    }
-
-    /// Takes out the oldest item that matches.
-    fn take_where(&mut self, matches: impl FnMut(&T) -> bool) -> Option<T> {
-        let index = self.iter().position(matches)?;
-        self.take(index)
-    }
-}
-
-impl<T: Clone + Debug> Queue<T> for VecDeque<T> {
-    fn push(&mut self, item: T) {
-        self.push_back(item);
-    }
-
-    fn take(&mut self, index: usize) -> Option<T> {
-        if index == 0 { self.pop_front() } else { self.remove(index) }
-    }
-
-    fn iter<'a>(&'a self) -> impl Iterator<Item = &'a T>
-    where
-        T: 'a,
-    {
-        VecDeque::iter(self)
-    }
-
-    fn iter_mut<'a>(&'a mut self) -> impl Iterator<Item = &'a mut T>
-    where
-        T: 'a,
-    {
-        VecDeque::iter_mut(self)
-    }
-}
-
 /// What a rule hands the program to run. The program brackets any script with [`CallBack`](crate::Rule::CallBack)
 /// and [`Return`](crate::Rule::Return), and then takes the loop's [`forced`](crate::EventLoop::forced) steps.
 #[derive(Clone, Debug)]
@@ -101,4 +48,6 @@ pub enum Work<P: Program> {
     Microtask(P::Microtask),
     /// These had no handler when a checkpoint ended. The program tells which of them still have none.
     NotifyRejected(Vec<P::Promise>),
+    /// The steps that deactivate each new transaction. They run none of the program's code, and take no rule.
+    Deactivate(Vec<P::Task>),
 }

@@ -58,8 +58,8 @@ pub struct EventLoop<P: Program> {
 
     pub(crate) phase: Phase<P>,
     pub(crate) checkpoint: Checkpoint,
-    /// The depth of the JavaScript execution context stack, in callbacks.
-    pub(crate) stack: u32,
+    /// The JavaScript execution context stack, with an item for each callback.
+    pub(crate) stack: P::Queue<()>,
 
     /// In the order of [`Source::ALL`].
     pub(crate) tasks: [P::Queue<Task<P>>; Source::ALL.len()],
@@ -82,6 +82,8 @@ pub struct EventLoop<P: Program> {
     pub(crate) idle_requests: P::Queue<Request<P>>,
     /// The about-to-be-notified rejected promises list.
     pub(crate) rejected: P::Queue<P::Promise>,
+    /// The Indexed Database transactions whose cleanup event loop this is, each as the steps that deactivate it.
+    pub(crate) transactions: P::Queue<P::Task>,
 
     pub(crate) time: Time,
     /// It lasts only from one step to the next.
@@ -225,7 +227,7 @@ impl<P: Program> EventLoop<P> {
             settings,
             phase: Phase::BetweenTurns,
             checkpoint: Checkpoint::Outside,
-            stack: 0,
+            stack: Default::default(),
             tasks: Default::default(),
             channels: BTreeMap::new(),
             frame_steps: Default::default(),
@@ -237,6 +239,7 @@ impl<P: Program> EventLoop<P> {
             frame_requests: Default::default(),
             frame_snapshot: Default::default(),
             rejected: Default::default(),
+            transactions: Default::default(),
             time: Time::new(&settings),
             next_range: None,
             history: History::default(),
@@ -261,12 +264,12 @@ impl<P: Program> EventLoop<P> {
     /// Whether control is in the task's own steps: no script is running, and no checkpoint. This is where a task
     /// makes its next callback.
     pub fn is_in_task_steps(&self) -> bool {
-        matches!(self.phase, Phase::Running(_)) && self.checkpoint == Checkpoint::Outside && self.stack == 0
+        matches!(self.phase, Phase::Running(_)) && self.checkpoint == Checkpoint::Outside && self.stack.is_empty()
     }
 
     /// How many callbacks are running, one inside another.
     pub fn stack_depth(&self) -> u32 {
-        self.stack
+        self.stack.iter().count() as u32
     }
 
     pub fn is_in_checkpoint(&self) -> bool {
@@ -289,17 +292,20 @@ impl<P: Program> EventLoop<P> {
         Source::ALL.into_iter().chain(self.channels.keys().map(|&number| Source::Channel(number)))
     }
 
-    /// Its tasks, oldest first.
-    pub(crate) fn queue(&self, source: Source) -> impl Iterator<Item = &Task<P>> {
-        let queue = match source {
+    pub(crate) fn tasks_of(&self, source: Source) -> Option<&P::Queue<Task<P>>> {
+        match source {
             Source::Channel(number) => self.channels.get(&number),
             _ => Some(&self.tasks[source.number() as usize]),
-        };
-        queue.into_iter().flat_map(Queue::iter)
+        }
+    }
+
+    /// Its tasks, oldest first.
+    pub(crate) fn queue(&self, source: Source) -> impl Iterator<Item = &Task<P>> {
+        self.tasks_of(source).into_iter().flat_map(Queue::iter)
     }
 
     pub(crate) fn has_task(&self, source: Source) -> bool {
-        self.queue(source).next().is_some()
+        self.tasks_of(source).is_some_and(|queue| !queue.is_empty())
     }
 
     pub(crate) fn queue_mut(&mut self, source: Source) -> &mut P::Queue<Task<P>> {

@@ -8,7 +8,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use crate::program::{Program, Queue};
+use crate::program::{End, Program, Queue};
 use crate::state::{Serial, Timer};
 use crate::time::Deadline;
 
@@ -18,7 +18,7 @@ const FEW: usize = 32;
 #[derive(Clone, Debug)]
 pub(crate) struct Timers<P: Program> {
     /// Empty if there is a tree.
-    few: P::Queue<Timer<P>>,
+    pub few: P::Queue<Timer<P>>,
     many: Option<Box<Tree<P>>>,
 }
 
@@ -44,14 +44,9 @@ impl<P: Program> Timers<P> {
         self.few.iter().chain(self.many.iter().flat_map(|tree| tree.slots.iter().flatten()))
     }
 
-    /// A change must keep what the order of timers depends on.
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Timer<P>> {
-        self.few.iter_mut().chain(self.many.iter_mut().flat_map(|tree| tree.slots.iter_mut().flatten()))
-    }
-
     pub fn get(&self, serial: Serial) -> Option<&Timer<P>> {
         match &self.many {
-            None => self.few.iter().find(|timer| timer.serial == serial),
+            None => self.few.find(End::Oldest, |timer| timer.serial == serial),
             Some(tree) => tree.slots[*tree.by_serial.get(&serial)?].as_ref(),
         }
     }
@@ -59,7 +54,7 @@ impl<P: Program> Timers<P> {
     pub fn push(&mut self, timer: Timer<P>) {
         match &mut self.many {
             Some(tree) if tree.slots.len() < tree.capacity() => tree.push(timer),
-            None if self.few.iter().nth(FEW - 1).is_none() => self.few.push(timer),
+            None if !self.few.outgrows(FEW - 1) => self.few.push(timer),
             _ => self.many = Some(Box::new(Tree::of(self.drain().chain([timer]).collect()))),
         }
     }
@@ -96,8 +91,19 @@ impl<P: Program> Timers<P> {
     }
 
     fn drain(&mut self) -> impl Iterator<Item = Timer<P>> + use<P> {
-        let (mut few, many) = (std::mem::take(&mut self.few), self.many.take());
-        std::iter::from_fn(move || few.take(0)).chain(many.into_iter().flat_map(|tree| tree.slots).flatten())
+        let (few, many) = (std::mem::take(&mut self.few), self.many.take());
+        few.into_list().into_iter().chain(many.into_iter().flat_map(|tree| tree.slots).flatten())
+    }
+
+    /// Whether this one of them waits for no other. Its deadline must pass `may_be_due`.
+    pub fn is_unblocked(&self, timer: &Timer<P>, keeps_beats: bool, may_be_due: impl Fn(Deadline) -> bool) -> bool {
+        let is_it = |other: &Timer<P>| other.serial == timer.serial;
+        let is_ahead = |other: &Timer<P>| other.group == timer.group && other.longest <= timer.deadline.delay;
+        match &self.many {
+            Some(tree) => tree.unblocked(keeps_beats, may_be_due).any(is_it),
+            None if keeps_beats && timer.may_keep_its_beat() => true,
+            None => self.few.ask(|other| is_it(other) || is_ahead(other), is_it) == Some(true),
+        }
     }
 
     /// Those that wait for no other, in the order of setting. It may leave out any whose deadline fails `may_be_due`,
@@ -281,7 +287,8 @@ mod tests {
             let answers = |timers: &Timers<General>| {
                 let due = timers.unblocked(action > 127, is_due).filter(|timer| is_due(timer.deadline));
                 let all = timers.iter().chain(timers.unblocked(action > 127, |_| true)).chain(due);
-                all.chain(timers.get(serial / 2)).map(|timer| timer.serial).collect::<Vec<_>>()
+                let one = timers.get(serial / 2).filter(|it| timers.is_unblocked(it, action > 127, |_| true));
+                all.chain(timers.get(serial / 2)).chain(one).map(|timer| timer.serial).collect::<Vec<_>>()
             };
             let [own, other] = taken.map(|timer| timer.map(|timer| timer.serial));
             own == other && answers(&timers) == answers(&plain)

@@ -59,9 +59,9 @@ impl<P: Program> EventLoop<P> {
         if !self.is_between_turns() {
             return Vec::new();
         }
-        let queued = self.sources().filter_map(|source| match self.next_task(source)? {
-            Task::Timer(timer) if !self.time.timer_can_start(timer.deadline) => None,
-            task => Some((self.usual(task), Turn::Queued(source))),
+        let queued = self.sources().filter_map(|source| {
+            let task = self.next_task(source).filter(|task| self.can_start(task))?;
+            Some((self.usual(task), Turn::Queued(source)))
         });
         let timers = (self.unblocked_timers(|deadline| self.time.can_be_due(deadline)))
             .filter(|timer| self.time.timer_can_start(timer.deadline))
@@ -124,10 +124,12 @@ impl<P: Program> EventLoop<P> {
     }
 
     fn next_task(&self, source: Source) -> Option<&Task<P>> {
-        self.queue(source).nth(if source == Source::Scheduler { self.scheduler_candidate() } else { 0 })
+        let queue = self.tasks_of(source).filter(|queue| !queue.is_empty())?;
+        let (end, is_next) = self.next_in(source);
+        queue.find(end, is_next)
     }
 
-    fn wanted_frame(&self) -> Option<(Usual, Item<'_, P>)> {
+    pub(crate) fn wanted_frame(&self) -> Option<(Usual, Item<'_, P>)> {
         let steps = self.frame_steps.oldest().map(|first| (first.usual, Item::Task(&first.steps)));
         steps.or_else(|| self.frame_requests.oldest().map(|first| (first.usual, Item::FrameCallback(&first.callback))))
     }
@@ -169,7 +171,7 @@ impl<P: Program> EventLoop<P> {
         if self.parallel.iter().nth(1).is_none() {
             return;
         }
-        let mut sorted: Vec<_> = std::iter::from_fn(|| self.parallel.take(0)).collect();
+        let mut sorted = std::mem::take(&mut self.parallel).into_list();
         sorted.sort_by_cached_key(|parallel| key(&parallel.steps));
         sorted.into_iter().for_each(|parallel| self.parallel.push(parallel));
     }

@@ -15,8 +15,6 @@ pub struct Hooks {
     pub run_entry: Hook<u32>,
     /// As a turn of HTML's loop begins, before its task's steps.
     pub begin_turn: Vec<fn(&mut Vm) -> JsResult<()>>,
-    /// As a checkpoint of HTML's loop ends. It may queue nothing, and run none of the program's code.
-    pub end_checkpoint: Option<fn(&mut Vm) -> JsResult<()>>,
     /// Whether the main agent has begun the program. Until then no claim looks at it.
     pub has_begun: fn(&mut Vm) -> bool,
     /// A task of HTML's loop has come to this point. It may put off steps, which are then taken first.
@@ -75,7 +73,6 @@ impl Default for Hooks {
         Hooks {
             run_entry: turn::run_entry,
             begin_turn: Vec::new(),
-            end_checkpoint: None,
             has_begun: |_| true,
             reach: |_, _| Ok(()),
             has_scripts_to_run: |_| false,

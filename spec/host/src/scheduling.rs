@@ -188,6 +188,11 @@ impl Host {
         event_loop.apply(rule, &mut |_| {}).expect("the host takes only steps that the loop allows")
     }
 
+    /// Leaves the steps that deactivate a new transaction for the end of the next checkpoint.
+    pub fn begin_transaction(&mut self, steps: Task) {
+        self.step_in_html(Rule::BeginTransaction(steps));
+    }
+
     /// Decides whose rules the loop follows, as far as that matters to this step.
     pub(crate) fn settle_departures(&mut self, rule: &Rule<JavaScript>) {
         self.html_loop().departures(rule).into_iter().for_each(|quirk| _ = self.has_quirk(quirk));

@@ -68,10 +68,6 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
                 }
             }
             Rule::FinishMicrotask => _ = advance(vm, Rule::FinishMicrotask),
-            Rule::EndCheckpoint if let Some(clean_up) = host_of(vm).hooks.end_checkpoint => {
-                clean_up(vm)?;
-                work = advance_by_any(vm, rule);
-            }
             Rule::EndTurn => {
                 let done = vm.time_of_turn();
                 host_of(vm).linger(done);
@@ -168,6 +164,15 @@ fn perform(vm: &mut Vm, work: Work<JavaScript>) -> JsResult<()> {
         Work::Microtask(microtask) => run_microtask(vm, microtask)?,
         Work::NotifyRejected(rejections) => {
             host_of(vm).world.agenda.extend(rejections.into_iter().map(Step::NotifyRejected))
+        }
+        Work::Deactivate(transactions) => {
+            // They wait in the agenda, which keeps them alive, and ahead of the task's own steps.
+            let (count, agenda) = (transactions.len(), &mut host_of(vm).world.agenda);
+            transactions.into_iter().rev().for_each(|steps| agenda.push_front(Step::Task(steps)));
+            for _ in 0..count {
+                let step = host_of(vm).world.agenda.pop_front().expect("they put off no steps");
+                take_step(vm, step)?;
+            }
         }
         Work::Task(Task::Script(source)) => (host_of(vm).hooks.run_entry)(vm, source)?,
         Work::Task(Task::Typed(task)) => task.0.resume(vm)?,

@@ -83,7 +83,7 @@ struct ProveArguments {
     /// Whose event loop to explore
     #[arg(long, value_enum, default_value_t = model::Host::Browser)]
     host: model::Host,
-    /// How many items may be pending at once, for the theorems that have a bound [default: 3, or 2 for Node]
+    /// How many items may be pending at once, in the searches that have a bound [default: 2]
     #[arg(long, value_name = "N")]
     bound: Option<usize>,
     /// Break one rule of the machine, to see which theorems depend on it

@@ -6,8 +6,11 @@
 //! A theorem holds if a complete search of a system that has every real run finds nothing; it fails if a
 //! counterexample replays on the real machine; anything else is unknown.
 
+mod bounded;
 mod browser;
+mod lifting;
 mod node;
+mod pair;
 mod report;
 mod subject;
 mod systems;
@@ -15,26 +18,26 @@ mod systems;
 mod tests;
 mod trace;
 
-use std::sync::atomic::AtomicBool;
-use std::thread;
+use std::thread::{self, ScopedJoinHandle};
 
+use loopcheck_event_loop::Engine;
 use loopcheck_event_loop::node::proof::Watched as Node;
-use loopcheck_event_loop::proof::{AbstractState, Properties, Property, Watched as Browser};
+use loopcheck_event_loop::proof::{Property, QueueMutant, Watched as Browser};
 use loopcheck_host::Platform;
-use loopcheck_search::{Monitor, Run};
 
-use subject::Subject;
-use systems::{AbstractGraph, Bounded, BoundedGraph, Fairness, Label};
+use lifting::Lifting;
+use subject::Machine;
 use trace::Trace;
 
+/// One item cannot be out of order.
+const USUAL_BOUND: usize = 2;
 /// Enough for the largest bound.
 const MAX_STATES: usize = 16_000_000;
-const ANY_LENGTH: &str = "runs of any length, queues of any length, any delays";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     pub platform: Platform,
-    /// How many items may be pending at once, for the theorems that need a bound. Each machine has a default.
+    /// How many items may be pending at once, in the searches that need a bound.
     pub bound: Option<usize>,
     /// The name of a deliberately broken machine to explore instead.
     pub mutant: Option<String>,
@@ -47,19 +50,29 @@ pub struct Proofs {
     /// Its name, and what it changes.
     mutant: Option<(&'static str, &'static str)>,
     theorems: Vec<Judgement>,
+    /// Of the proofs themselves, and of what `loopcheck check` runs beside the rules.
+    checks: Vec<Judgement>,
     non_theorems: Vec<Judgement>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Judgement {
     property: Property,
     verdict: Verdict,
     /// Which runs were searched.
     scope: String,
     states: usize,
+    /// For a theorem, the same under each engine that departs from the text.
+    engines: Vec<(Engine, Judgement)>,
 }
 
-#[derive(Debug)]
+impl Judgement {
+    fn new(property: Property, verdict: Verdict, scope: String, states: usize) -> Self {
+        Self { property, verdict, scope, states, engines: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug)]
 enum Verdict {
     Holds,
     Fails(Trace),
@@ -76,168 +89,140 @@ const OUT_OF_STATES: Verdict = Verdict::Unknown("the search reached its limit of
 /// If the bound is out of range or there is no such mutant. The message is for the user.
 pub fn prove(options: &Options) -> Result<Proofs, String> {
     Ok(match options.platform {
-        Platform::Browser => Prover::<Browser>::new(options)?.prove_with_abstraction(),
+        Platform::Browser => Prover::<Browser>::new(options)?.prove_with_two_loops(),
         Platform::Node => Prover::<Node>::new(options)?.prove_all(),
     })
 }
 
-struct Prover<S: Subject> {
+struct Prover<M: Machine> {
     bound: usize,
-    mutant: Option<S::Mutant>,
+    mutant: Option<M::Mutant>,
+    queue_mutant: Option<QueueMutant>,
     max_states: usize,
 }
 
 impl Prover<Browser> {
-    fn prove_with_abstraction(&self) -> Proofs {
+    fn prove_with_two_loops(&self) -> Proofs {
         thread::scope(|scope| {
-            let abstraction = scope.spawn(|| systems::explore_abstraction(self.mutant, self.max_states));
-            let bounded = self.prove_all();
-            let abstraction = abstraction.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            let theorems = bounded.theorems.into_iter().map(|judgement| lift_bound(judgement, &abstraction)).collect();
-            Proofs { theorems, ..bounded }
+            let checks = scope.spawn(|| self.check_two_loops());
+            let mut proofs = self.prove_all();
+            proofs.checks.extend(join(checks));
+            proofs
         })
     }
 }
 
-impl<S: Subject> Prover<S> {
+impl<M: Machine> Prover<M> {
     fn new(options: &Options) -> Result<Self, String> {
-        let [least, usual, most] = S::BOUNDS;
-        let bound = options.bound.unwrap_or(usual);
-        if !(least..=most).contains(&bound) {
+        let (bound, most) = (options.bound.unwrap_or(USUAL_BOUND), M::MOST_ITEMS);
+        if !(USUAL_BOUND..=most).contains(&bound) {
             return Err(format!(
-                "the bound must be from {least} to {most}, not {bound}: \
+                "the bound must be from {USUAL_BOUND} to {most}, not {bound}: \
                  fewer items cannot be out of order, and more have too many states"
             ));
         }
-        let names: Vec<_> = S::MUTANTS.iter().map(|&mutant| S::describe(mutant).0).collect();
-        let mutant = options.mutant.as_deref().map(|name| match names.iter().position(|known| *known == name) {
-            Some(index) => Ok(S::MUTANTS[index]),
-            None => Err(format!("there is no mutant `{name}`; the mutants are {}", names.join(", "))),
-        });
-        Ok(Prover { bound, mutant: mutant.transpose()?, max_states: MAX_STATES })
+        let name = options.mutant.as_deref();
+        let mutant = M::MUTANTS.iter().copied().find(|&mutant| Some(M::describe(mutant).0) == name);
+        let queue_mutant = QueueMutant::ALL.iter().copied().find(|mutant| Some(mutant.name()) == name);
+        if let (Some(name), None, None) = (name, &mutant, queue_mutant) {
+            let of_machine = M::MUTANTS.iter().map(|&mutant| M::describe(mutant).0);
+            let names: Vec<_> = of_machine.chain(QueueMutant::ALL.iter().map(|mutant| mutant.name())).collect();
+            return Err(format!("there is no mutant `{name}`; the mutants are {}", names.join(", ")));
+        }
+        Ok(Prover { bound, mutant, queue_mutant, max_states: MAX_STATES })
+    }
+
+    /// A mutant is a change to the text, and no engine has it.
+    fn engines(&self) -> &'static [Engine] {
+        if self.mutant.is_some() || self.queue_mutant.is_some() { &[] } else { M::ENGINES }
     }
 
     fn prove_all(&self) -> Proofs {
-        let non_theorems = S::NON_THEOREMS.iter().map(|&property| self.refute(property)).collect();
+        let near = M::NEAR_THE_TEXT.filter(|engine| self.engines().contains(engine));
+        let is_usual = self.bound == USUAL_BOUND && !self.engines().is_empty();
+        let left_out = if is_usual { M::COSTLY } else { &[] };
+        let (lifting, non_theorems, of_near) = thread::scope(|scope| {
+            let lifting = scope.spawn(|| Lifting::of(self, M::THEOREMS));
+            let non_theorems = scope.spawn(|| M::NON_THEOREMS.iter().map(|&property| self.refute(property)).collect());
+            let of_near = self.within_the_bound(near, left_out);
+            (join(lifting), join(non_theorems), of_near)
+        });
+        let is_settled =
+            |it: &Judgement| it.holds() || left_out.contains(&it.property) && lift(it.clone(), &lifting).holds();
+        let is_of_text = near.is_none() && left_out.is_empty();
+        let serves_both = is_of_text || of_near.theorems.iter().chain(&of_near.checks).all(is_settled);
+        let of_text = if serves_both { of_near.clone() } else { self.within_the_bound(None, &[]) };
+
+        let theorems = in_parallel(0..M::THEOREMS.len(), |index| {
+            let of_engine = |&engine: &Engine| {
+                let bounded =
+                    || if Some(engine) == near { of_near.clone() } else { self.within_the_bound(Some(engine), &[]) };
+                (engine, self.under(engine, M::THEOREMS[index], &lifting, || bounded().theorems.swap_remove(index)))
+            };
+            let engines = self.engines().iter().map(of_engine).collect();
+            Judgement { engines, ..lift(of_text.theorems[index].clone(), &lifting) }
+        });
+        let coverage = coverage::<M>(of_text.fired.map(|fired| fired & lifting.fired()), &of_text.theorems[0]);
         Proofs {
             bound: self.bound,
-            mutant: self.mutant.map(S::describe),
-            theorems: self.bounded_theorems(),
+            mutant: self.mutant.map(M::describe).or(self.queue_mutant.map(|mutant| (mutant.name(), mutant.change()))),
+            theorems,
+            checks: [lifting.check, coverage].into_iter().chain(of_text.checks).collect(),
             non_theorems,
         }
     }
 
-    /// One graph serves all: on a sound machine the monitors' accounts mostly follow from its state.
-    fn bounded_theorems(&self) -> Vec<Judgement> {
-        let mut system = self.system(S::THEOREMS.iter().copied().collect(), Fairness::QueuesAndTurns);
-        let graph = system.explore(self.max_states, None);
-        let judge = |&property: &Property| {
-            let judge = if property.is_progress() { progress } else { safety };
-            let (verdict, scope) = (judge(&system, &graph, property), bounded_scope::<S>(system.bound, property));
-            Judgement { property, verdict, scope, states: graph.states() }
-        };
-        S::THEOREMS.iter().map(judge).collect()
-    }
-
-    fn refute(&self, property: Property) -> Judgement {
-        let (mut system, graph, verdict);
-        if property == Property::NoStarvation {
-            // A lasso needs a whole graph. One pending item is enough for it, and keeps that graph small.
-            system = Bounded { bound: 1, ..self.system(Properties::NONE, Fairness::Jobs) };
-            graph = system.explore(self.max_states, None);
-            verdict = starvation(&system, &graph);
-        } else {
-            system = self.system(property.into(), Fairness::None);
-            graph = system.explore(self.max_states, Some(property));
-            verdict = safety(&system, &graph, property);
-        }
-        Judgement { property, verdict, scope: bounded_scope::<S>(system.bound, property), states: graph.states() }
-    }
-
-    fn system(&self, watched: Properties, fairness: Fairness) -> Bounded<S> {
-        Bounded { bound: self.bound, mutant: self.mutant, watched, fairness }
+    fn under(
+        &self,
+        engine: Engine,
+        property: Property,
+        lifting: &Lifting,
+        bounded: impl FnOnce() -> Judgement,
+    ) -> Judgement {
+        let lifted = lifting.verdict(property, Some(engine));
+        let lifted = lifted.map(|(verdict, states)| Judgement::new(property, verdict, default_scope(property), states));
+        let may_fail = lifted.as_ref().map_or(Some(engine) != M::NEAR_THE_TEXT, |lifted| !lifted.holds());
+        may_fail.then(|| self.departure(property, engine)).flatten().or(lifted).unwrap_or_else(bounded)
     }
 }
 
-/// What a theorem of the HTML machine is proved for, with the default options.
+/// What a lifted theorem is proved for. Those of the HTML machine all are.
 pub fn default_scope(property: Property) -> String {
-    if AbstractState::THEOREMS.contains(&property) {
-        ANY_LENGTH.into()
-    } else {
-        bounded_scope::<Browser>(Browser::BOUNDS[1], property)
-    }
-}
-
-fn bounded_scope<S: Subject>(bound: usize, property: Property) -> String {
     let runs = if property.is_progress() { "fair runs" } else { "runs" };
-    let items = if bound == 1 { "item" } else { "items" };
-    let delays = S::DELAYS.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
-    format!("{runs} of any length, up to {bound} pending {items}, delays of {delays} ms")
+    format!("{runs} of any length, queues of any length, any delays")
 }
 
-/// Takes a theorem from the bound to queues of any length, if it is one that abstract states can express. A
-/// counterexample among abstract states might not be real, so only the bounded search can make a theorem fail.
-fn lift_bound(bounded: Judgement, abstraction: &AbstractGraph) -> Judgement {
+/// Takes a theorem from the bound to queues of any length, where the abstract systems can.
+fn lift(bounded: Judgement, lifting: &Lifting) -> Judgement {
     let property = bounded.property;
-    if !AbstractState::THEOREMS.contains(&property) || matches!(bounded.verdict, Verdict::Fails(_)) {
-        return bounded;
-    }
-    let verdict = if abstraction.first_uses().any(|(broken, _)| broken.contains(property)) {
-        Verdict::Unknown("the abstract machine breaks it, but no run within the bound was found that does")
-    } else if abstraction.is_complete() {
-        Verdict::Holds
-    } else {
-        OUT_OF_STATES
-    };
-    let scope = ANY_LENGTH.to_owned();
-    Judgement { property, verdict, scope, states: abstraction.states() }
-}
-
-/// No step breaks the property.
-fn safety<S: Subject>(system: &Bounded<S>, graph: &BoundedGraph<S>, property: Property) -> Verdict {
-    match graph.first_uses().find(|(label, _)| label.breaks(property)) {
-        Some((_, edge)) => replay(system, graph, &graph.run_ending_with(edge), property),
-        None if graph.is_complete() => Verdict::Holds,
-        None => OUT_OF_STATES,
+    // Only the bounded search shows that there are fair runs for `progress` to speak of.
+    let stands = bounded.fails() || property.is_progress() && !bounded.holds();
+    match lifting.verdict(property, None).filter(|_| !stands) {
+        Some((verdict, states)) => Judgement::new(property, verdict, default_scope(property), states),
+        None => bounded,
     }
 }
 
-/// If some task waits for ever, so does one that is at last the oldest of its source. So look for a fair run that at
-/// some point suspects a source, whose oldest task then never leaves.
-fn progress<S: Subject>(system: &Bounded<S>, graph: &BoundedGraph<S>, property: Property) -> Verdict {
-    const NO_SUSPECT: u32 = u32::BITS;
-    let monitor = Monitor::new(NO_SUSPECT, |suspect, label: &Label| match *label {
-        Label::Suspect(queue) => (suspect == NO_SUSPECT).then_some(queue),
-        Label::Step { oldest_left, .. } => (oldest_left.unbounded_shr(suspect) & 1 == 0).then_some(suspect),
+/// Whether each duty is among those `fired`, in the searches of which `bounded` is one.
+fn coverage<M: Machine>(fired: Option<u64>, bounded: &Judgement) -> Judgement {
+    let duties = M::duties();
+    let scope = format!("all {} of them, on real queues and on abstract ones", duties.len());
+    let verdict = fired.map_or(OUT_OF_STATES, |fired| {
+        let missed: Vec<_> = (0..).zip(duties).filter(|(bit, _)| fired >> bit & 1 == 0).map(|(_, duty)| duty).collect();
+        let fault = || Verdict::Fails(Trace::without_steps(format!("No run has {}.", missed.join(" or "))));
+        if missed.is_empty() { Verdict::Holds } else { fault() }
     });
-    match graph.fair_run(monitor, |suspect, _| suspect != NO_SUSPECT, &AtomicBool::new(false)) {
-        Ok(Some(run)) => replay(system, graph, &run, property),
-        Ok(None) if graph.standstill().is_some() => {
-            Verdict::Unknown("some run has no fair continuation, so the theorem would say nothing of it")
-        }
-        Ok(None) if graph.is_complete() => Verdict::Holds,
-        _ => OUT_OF_STATES,
-    }
+    Judgement::new(Property::EveryRuleFires, verdict, scope, bounded.states)
 }
 
-/// Looks for a run that runs microtasks for ever, and never ends a checkpoint.
-fn starvation<S: Subject>(system: &Bounded<S>, graph: &BoundedGraph<S>) -> Verdict {
-    let ends_checkpoint = |label: &Label| matches!(label, Label::Step { ends_jobs: true, .. });
-    let monitor = Monitor::new(0, |state, label: &Label| (!ends_checkpoint(label)).then_some(state));
-    match graph.fair_run(monitor, |_, _| true, &AtomicBool::new(false)) {
-        Ok(Some(run)) if !run.cycle.is_empty() => replay(system, graph, &run, Property::NoStarvation),
-        _ => Verdict::Unknown("no endless first checkpoint was found"),
-    }
+fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-fn replay<S: Subject>(system: &Bounded<S>, graph: &BoundedGraph<S>, run: &Run, property: Property) -> Verdict {
-    let moves = |edges: &[_]| edges.iter().filter_map(|&edge| *graph.choice(edge)).collect::<Vec<S::Move>>();
-    let suspect = run.stem.iter().find_map(|&edge| match graph.label(edge) {
-        Label::Suspect(queue) => Some(*queue),
-        Label::Step { .. } => None,
-    });
-    match Trace::replay(system.start(), property, &moves(&run.stem), &moves(&run.cycle), suspect) {
-        Some(trace) => Verdict::Fails(trace),
-        None => Verdict::Unknown("the counterexample that was found does not replay on the real machine"),
-    }
+/// A thread for each of a few jobs.
+fn in_parallel<T: Send, R: Send>(jobs: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    thread::scope(|scope| {
+        let threads: Vec<_> = jobs.into_iter().map(|job| scope.spawn(|| work(job))).collect();
+        threads.into_iter().map(join).collect()
+    })
 }

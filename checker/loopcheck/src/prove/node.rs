@@ -1,32 +1,51 @@
 //! Node's machine as a subject of proofs, and its steps in words.
 
-use loopcheck_event_loop::node::proof::{DELAYS, Move, Waiting, Watched};
+use loopcheck_event_loop::Engine;
+use loopcheck_event_loop::node::proof::{self, Action, DELAYS, Move, Waiting, Watched};
 use loopcheck_event_loop::node::{Event, Item, Mutant, Rule, Settings, Turn};
-use loopcheck_event_loop::proof::{General, Id, Properties, Property};
+use loopcheck_event_loop::proof::{AbstractSystem, General, Id, Properties, Property, Setup};
 
-use super::subject::{Effect, RUN_A_JOB, Subject, letter};
+use super::subject::{Effect, Machine, RUN_A_JOB, Repertoire, Subject, letter};
 
 /// A fair run does not stay in one poll phase for ever, nor only make up for drains. The other obligations are those of
 /// `fair-time`, one for each delay: a list that always has timers is served again and again. Immediates need none.
 const MOVE_ON: u64 = 0;
 
-impl Subject for Watched {
-    type Move = Move;
-    type Mutant = Mutant;
-
+impl Machine for Watched {
     const THEOREMS: &[Property] = &Property::NODE_THEOREMS;
     const NON_THEOREMS: &[Property] = &Property::NODE_NON_THEOREMS;
+    const CHECKS: &[Property] = &[Property::OfferedTurns];
     const MUTANTS: &[Mutant] = Mutant::ALL;
-    const DELAYS: &[u32] = &DELAYS;
-    const BOUNDS: [usize; 3] = [2, 2, 3];
-    const QUEUES: u32 = Waiting::ALL.len() as u32;
+    const GROUPS: &[&[Property]] = proof::GROUPS;
+    const COSTLY: &[Property] = &[Property::ImmediateBeforeTimer];
+    const AT_RISK: &[Property] = &[Property::ImmediateBeforeTimer];
+    const ENGINES: &[Engine] = &[Engine::Node20, Engine::Node26_15];
+    const NEAR_THE_TEXT: Option<Engine> = Some(Engine::Node26_15);
+    const MOST_ITEMS: usize = 3;
+    const ITEMS_TO_DEPART: usize = 3;
 
     fn describe(mutant: Mutant) -> (&'static str, &'static str) {
         (mutant.name(), mutant.change())
     }
 
-    fn start(mutant: Option<Mutant>, watched: Properties) -> Self {
-        Watched::new(Settings { jitter: None, mutant, ..Settings::default() }, watched)
+    fn duties() -> Vec<String> {
+        proof::duties()
+    }
+
+    fn abstract_system(group: usize, setup: Setup<Mutant>) -> Box<dyn AbstractSystem> {
+        proof::abstract_system(group, setup)
+    }
+}
+
+impl Subject for Watched {
+    type Move = Move;
+    type Mutant = Mutant;
+
+    const DELAYS: &[u32] = &DELAYS;
+    const QUEUES: u32 = Waiting::ALL.len() as u32;
+
+    fn start(mutant: Option<Mutant>, engine: Option<Engine>, watched: Properties) -> Self {
+        Watched::new(Settings { jitter: None, mutant, ..Settings::default() }, engine, watched)
     }
 
     fn spelling(&self) -> Vec<u8> {
@@ -37,23 +56,34 @@ impl Subject for Watched {
         self.machine().is_between_turns()
     }
 
-    fn each_step(&self, bound: usize, mut visit: impl FnMut(Move, Effect, Self)) {
-        self.successors(bound, |choice, seen, next| {
-            let served = match choice {
-                Move::RunTick | Move::RunMicrotask => Some(RUN_A_JOB),
-                Move::Start(_) | Move::StartTimer(_) | Move::StartPolled(_) => self.rule(choice).and_then(|rule| {
-                    let is_it = |(turn, _): &(Turn, _)| matches!(rule, Rule::Start(started) if started == *turn);
-                    match self.machine().pending().find(is_it)?.1 {
+    fn each_step(&self, bound: usize, repertoire: Repertoire, mut visit: impl FnMut(Move, Effect, Self)) {
+        let is_wanted = |choice| {
+            use Move::*;
+            repertoire == Repertoire::Everything
+                || matches!(choice, Load { is_module: false } | Start(Turn::Main | Turn::Immediate) | StartTimer(_))
+                || matches!(choice, SetTimer { delay: 1, repeats: false } | SetImmediate | NextTick)
+                || matches!(choice, RunTick | Return | EndTurn | PassAgainAndEndTurn)
+        };
+        self.successors(bound, is_wanted, |choice, seen, next| {
+            let served = match (choice, self.action(choice)) {
+                (Move::RunTick | Move::RunMicrotask, _) => Some(RUN_A_JOB),
+                (_, Some(Action::Rule(Rule::Start(started)))) => {
+                    self.machine().item(started).and_then(|item| match item {
                         Item::Message(_) | Item::Drain => None,
                         Item::Timer(timeout) => Some(timeout.delay.into()),
                         _ => Some(MOVE_ON),
-                    }
-                }),
+                    })
+                }
                 _ => None,
             };
             let oldest_left = (0..).zip(seen.oldest_left).map(|(queue, has_left)| u32::from(has_left) << queue).sum();
-            let ends_jobs = matches!(choice, Move::EndTurn | Move::Exit);
-            visit(choice, Effect { broken: seen.broken, oldest_left, ends_jobs, served }, next);
+            let ends_jobs = matches!(choice, Move::EndTurn | Move::PassAgainAndEndTurn | Move::Exit | Move::Stop);
+            let effect = |served| Effect { broken: seen.broken, oldest_left, ends_jobs, served, fired: seen.fired };
+            // A timer meets two obligations. A step can name one, so a fair run takes it now for one and now for the other.
+            if matches!(choice, Move::StartTimer(_)) {
+                visit(choice, effect(Some(MOVE_ON)), next.clone());
+            }
+            visit(choice, effect(served), next);
         });
     }
 
@@ -72,16 +102,27 @@ impl Subject for Watched {
     }
 
     fn tell(&mut self, choice: Move) -> Option<(Vec<String>, Properties)> {
-        let mut clauses = Vec::from_iter(match self.rule(choice)? {
-            Rule::Reject(id) => Some(format!("promise {} is rejected with no handler", letter(id))),
-            Rule::Handle(id) => Some(format!("promise {} gets a handler", letter(id))),
-            Rule::RefreshTimer(timeout) => Some(format!("{} is refreshed", letter(timeout.handle))),
-            Rule::Listen(_, listens) => Some(format!("a port {} listening", if listens { "starts" } else { "stops" })),
-            _ => None,
-        });
+        let mut clauses = Vec::from_iter(silent_step(&self.action(choice)?));
         let seen = self.step(choice, &mut |event| clauses.push(clause(event))).ok()?;
         Some((clauses, seen.broken))
     }
+}
+
+/// What has no event of its own.
+fn silent_step(action: &Action<General>) -> Option<String> {
+    let starts_or_stops = |starts: bool| if starts { "starts" } else { "stops" };
+    Some(match *action {
+        Action::Rule(Rule::Reject(id)) => format!("promise {} is rejected with no handler", letter(id)),
+        Action::Rule(Rule::Handle(id)) => format!("promise {} gets a handler", letter(id)),
+        Action::Rule(Rule::RefreshTimer(ref timeout)) => format!("{} is refreshed", letter(timeout.handle)),
+        Action::Rule(Rule::Listen(_, listens)) => format!("a port {} listening", starts_or_stops(listens)),
+        Action::Rule(_) => return None,
+        Action::Receive { .. } => "another thread posts".into(),
+        Action::SetOpen(is_open) => format!("the loop {} hearing from other threads", starts_or_stops(is_open)),
+        Action::Stop => "another thread terminates this one".into(),
+        Action::EndEntryAsScript => "the entry is to end as a script does".into(),
+        Action::PassAgainAndEndTurn => "another timer has fallen due, so a second pass is to follow".into(),
+    })
 }
 
 fn clause(event: &Event<'_, General>) -> String {

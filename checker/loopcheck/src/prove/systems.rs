@@ -1,17 +1,15 @@
-//! The finite forms of a machine, as systems for the search.
+//! A machine with a bound on what is pending, as a system for the search.
 
-use std::collections::HashMap;
 use std::convert::Infallible;
 
-use loopcheck_event_loop::Mutant;
-use loopcheck_event_loop::proof::{AbstractState, Properties, Property};
-use loopcheck_search::{Fork, Graph, Limits, Node, Step, System, explore, explore_with};
+use loopcheck_event_loop::Engine;
+use loopcheck_event_loop::proof::{Properties, Property};
+use loopcheck_search::{Fork, Graph, Limits, Node, Step, System, explore_with};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::subject::{END_THE_TURN, Effect, RUN_A_JOB, Subject};
+use super::subject::{END_THE_TURN, Effect, RUN_A_JOB, Repertoire, Subject};
 
 pub(super) type BoundedGraph<S> = Graph<Option<<S as Subject>::Move>, Label>;
-pub(super) type AbstractGraph = Graph<(), Properties>;
 
 /// A machine with at most `bound` items pending.
 pub(super) struct Bounded<S: Subject> {
@@ -19,6 +17,10 @@ pub(super) struct Bounded<S: Subject> {
     pub mutant: Option<S::Mutant>,
     pub watched: Properties,
     pub fairness: Fairness,
+    pub engine: Option<Engine>,
+    pub repertoire: Repertoire,
+    /// What its steps so far have, as in [`Effect::fired`].
+    pub fired: u64,
 }
 
 /// Which endless runs count.
@@ -46,8 +48,12 @@ impl Label {
 }
 
 impl<S: Subject> Bounded<S> {
+    pub fn new(bound: usize, mutant: Option<S::Mutant>, watched: Properties, fairness: Fairness) -> Self {
+        Self { bound, mutant, watched, fairness, engine: None, repertoire: Repertoire::Everything, fired: 0 }
+    }
+
     pub fn start(&self) -> S {
-        S::start(self.mutant, self.watched)
+        S::start(self.mutant, self.engine, self.watched)
     }
 
     pub fn explore(&mut self, max_states: usize, until_broken: Option<Property>) -> BoundedGraph<S> {
@@ -80,14 +86,18 @@ impl<S: Subject> System for Bounded<S> {
     type Error = Infallible;
 
     fn successors(&mut self, state: &Self::State) -> Result<Vec<Step<Self>>, Infallible> {
-        let mut steps = Vec::new();
-        state.each_step(self.bound, |choice, Effect { broken, oldest_left, ends_jobs, served }, next| {
+        // A search for one counterexample stops early, and had better find a real one.
+        let is_exact = self.fairness == Fairness::None || self.repertoire == Repertoire::Timers;
+        let (mut steps, mut all_fired) = (Vec::new(), self.fired);
+        state.each_step(self.bound, self.repertoire, |choice, effect, next| {
+            let Effect { broken, oldest_left, ends_jobs, served, fired } = effect;
             let label = Label::Step { broken, oldest_left, ends_jobs };
-            // A search for one counterexample stops early, and had better find a real one.
-            for next in if self.fairness == Fairness::None { vec![next] } else { next.coarsened() } {
+            all_fired |= fired;
+            for next in if is_exact { vec![next] } else { next.coarsened() } {
                 steps.push(Step { choice: Some(choice), label, served, target: self.node(next) });
             }
         });
+        self.fired = all_fired;
         // A guess is no step, so it may not be the only way on.
         if self.fairness == Fairness::QueuesAndTurns && state.is_between_turns() && !steps.is_empty() {
             for queue in (0..S::QUEUES).filter(|&queue| state.oldest(queue).is_some()) {
@@ -104,41 +114,7 @@ impl<S: Subject> Fork for Bounded<S> {
         Self { ..*self }
     }
 
-    /// It learns nothing on the way.
-    fn join(&mut self, _: Self) {}
-}
-
-/// The HTML machine with queues that are only empty or not.
-struct AbstractSystem {
-    mutant: Option<Mutant>,
-    /// Abstract states are small enough to keep, so their fingerprints are serial numbers and cannot collide.
-    numbers: HashMap<AbstractState, u32>,
-}
-
-impl AbstractSystem {
-    fn node(&mut self, state: AbstractState) -> Node<AbstractState> {
-        let next = self.numbers.len() as u32;
-        let fingerprint = (*self.numbers.entry(state).or_insert(next)).into();
-        Node { state, fingerprint, pending: Vec::new(), kind: 0, is_abandoned: false }
+    fn join(&mut self, copy: Self) {
+        self.fired |= copy.fired;
     }
-}
-
-impl System for AbstractSystem {
-    type State = AbstractState;
-    type Move = ();
-    type Label = Properties;
-    type Error = Infallible;
-
-    fn successors(&mut self, state: &AbstractState) -> Result<Vec<Step<Self>>, Infallible> {
-        let successors = state.successors(self.mutant);
-        let step = |(label, next)| Step { choice: (), label, served: None, target: self.node(next) };
-        Ok(successors.into_iter().map(step).collect())
-    }
-}
-
-pub(super) fn explore_abstraction(mutant: Option<Mutant>, max_states: usize) -> AbstractGraph {
-    let mut system = AbstractSystem { mutant, numbers: HashMap::new() };
-    let initial = system.node(AbstractState::initial());
-    let Ok(graph) = explore(&mut system, initial, &Limits { max_states, ..Limits::default() });
-    graph
 }

@@ -7,14 +7,14 @@ use super::subject::{Subject, letter};
 /// A lasso must close within so many rounds. Nesting levels saturate sooner.
 const MAX_ROUNDS: usize = 32;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Trace {
     pub steps: Vec<TraceLine>,
     /// What is wrong with this run.
     pub conclusion: String,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct TraceLine {
     /// `None` between turns.
     pub turn: Option<u32>,
@@ -24,6 +24,11 @@ pub(super) struct TraceLine {
 }
 
 impl Trace {
+    /// For a fault that no run shows.
+    pub fn without_steps(conclusion: String) -> Self {
+        Self { steps: Vec::new(), conclusion }
+    }
+
     /// `None` unless the real machine can take these moves, and then go round `cycle` for ever, and unless that breaks
     /// the property. A run against `progress` names the queue whose oldest task is left waiting.
     pub fn replay<S: Subject>(
@@ -74,11 +79,16 @@ fn fault(property: Property) -> &'static str {
         Property::RunToCompletion => "It starts while other code is still running.",
         Property::SourceFifo => "An older task of the same source is still waiting.",
         Property::MicrotaskFifo => "An older microtask is still waiting.",
-        Property::TimerOrder => "An earlier timer with no longer a delay is still waiting.",
+        Property::TimerOrder | Property::TimeoutOrder => "An earlier timer with no longer a delay is still waiting.",
         Property::FrameSnapshot => "The frame strays from the callbacks that were requested when it came to them.",
         Property::NoFrameInCheckpoint => "The checkpoint has not ended.",
         Property::SchedulerPriority => "A scheduler task that is higher, or as high and older, is still waiting.",
         Property::Progress => "A task never runs.",
+        Property::MessageOrder => "An older message to the same port is still waiting.",
+        Property::TransactionLifetime => "A transaction is still active.",
+        Property::AbstractQueues | Property::EveryRuleFires => unreachable!("no monitor judges it"),
+        Property::OfferedTurns => "The turns that are offered here are not those that the rules allow.",
+        Property::SharedTime => "Something is out of order, or time is held back by what no longer waits.",
         Property::NoStarvation => "Every job returns, but the turn never ends.",
         Property::GlobalFifo => "An older task of another source is still waiting.",
         Property::DeadlineOrder => "A timer that fell due sooner is still waiting.",

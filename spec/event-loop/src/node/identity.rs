@@ -30,7 +30,7 @@ impl<P: Program> Hash for NodeLoop<P> {
             closing,
             closing_batch,
             listening,
-            is_open,
+            senders: _,
             positions,
             last_positions: _,
             stopwatch: Stopwatch { present, timer_calls, was_busy, elapsed, read_in_drain, next_range: _ },
@@ -59,8 +59,8 @@ impl<P: Program> Hash for NodeLoop<P> {
             (steps, is_remote, since.map(|since| (rank(since), within)), lane).hash(state);
         };
 
-        (control, running.as_ref().map(discriminant), owed_drain, main, is_too_wide, is_open).hash(state);
-        if *is_open {
+        (control, running.as_ref().map(discriminant), owed_drain, main, is_too_wide, self.is_open()).hash(state);
+        if self.is_open() {
             stamps.iter().position(|&stamp| stamp == super::LAST_TURN).hash(state);
         }
         if let Some(Running::Timer(interval)) = running {

@@ -1,29 +1,9 @@
 //! Switches that each break one of Node's rules.
 
-/// One table gives each its variant, its name and what it changes.
-macro_rules! mutants {
-    ($($variant:ident $name:literal $change:literal,)+) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum Mutant {
-            $($variant,)+
-        }
-
-        impl Mutant {
-            pub const ALL: &[Self] = &[$(Self::$variant,)+];
-
-            pub fn name(self) -> &'static str {
-                [$($name,)+][self as usize]
-            }
-
-            /// What it changes, as a clause.
-            pub fn change(self) -> &'static str {
-                [$($change,)+][self as usize]
-            }
-        }
-    };
-}
+use crate::mutant::mutants;
 
 mutants! {
+    Mutant:
     TickInCallback "tick-in-callback" "a tick may start while the callback that queued it is running",
     DrainOnce "drain-once" "a drain does not go back to the ticks after the microtasks",
     DrainPerPhase "drain-per-phase" "no drain falls between the immediates of one batch, as before Node 11",
@@ -37,4 +17,5 @@ mutants! {
     NewestTimerFirst "newest-timer-first" "a list of timers gives its newest",
     TimersDoNotHold "timers-do-not-hold" "a referenced timer does not keep the loop alive",
     EndlessPoll "endless-poll" "I/O may finish in the poll phase in which it began",
+    AnyMessageFirst "any-message-first" "a port may deliver any of its messages",
 }

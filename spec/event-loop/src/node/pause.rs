@@ -37,8 +37,7 @@ impl<P: Program> NodeLoop<P> {
     pub fn go_on_as(&mut self, other: &Self) {
         (self.settings, self.stopwatch.elapsed) = (other.settings, 0);
         self.positions.iter_mut().for_each(|position| position.clock.start_again(other.settings.tracks_elapsed));
-        let mut pending = mem::take(&mut self.io);
-        while let Some(mut job) = pending.take(0) {
+        for mut job in mem::take(&mut self.io).into_list() {
             let latency = self.settings.latency.of(P::pace(&job.steps)).filter(|_| !job.is_pending());
             if let Some(within) = self.settings.jitter.and(latency) {
                 (job.since, job.within) = (Some(self.present()), within);

@@ -55,20 +55,30 @@ impl<P: Program> NodeLoop<P> {
         positions.filter(|position| self.turns_at(position).next().is_some()).collect()
     }
 
-    /// `node-phases`.
-    fn step(&self, mut position: Position, glide: &mut Glide) -> Option<()> {
-        let is_in_batch = !(self.immediate_batch.is_empty() && self.closing_batch.is_empty());
+    /// One step of a glide, for the proofs: where the loop moves to, and where a timer or a drain can then start.
+    pub(super) fn glide_once(&self, position: Position) -> Option<[Vec<Position>; 2]> {
+        let mut glide = Glide::default();
+        self.move_on(position, &mut glide)?;
+        Some([glide.moving, glide.ready])
+    }
+
+    fn step(&self, position: Position, glide: &mut Glide) -> Option<()> {
         let is_in_timers = matches!(position.phase, Phase::Pass { .. } | Phase::List { .. });
         let can_start = match position.phase {
             _ if is_in_timers => false,
             _ if self.owed_drain == Some(OwedDrain::AnyTime) && Self::may_drain_at(position.phase) => true,
-            Phase::Poll { .. } if self.is_open => true,
+            Phase::Poll { .. } if self.is_open() => true,
             _ => self.callbacks_at(&position).next().is_some(),
         };
         if can_start {
             self.come_to_a_callback(position.clone(), glide);
         }
+        self.move_on(position, glide)
+    }
 
+    /// `node-phases`.
+    fn move_on(&self, mut position: Position, glide: &mut Glide) -> Option<()> {
+        let is_in_batch = || !(self.immediate_batch.is_empty() && self.closing_batch.is_empty());
         position.phase = match position.phase {
             Phase::Starting if self.is_alive() => {
                 self.begin_timers(position, true, glide);
@@ -94,10 +104,12 @@ impl<P: Program> NodeLoop<P> {
             }
             Phase::Poll { .. } => Phase::BeforeCheck,
             Phase::BeforeCheck if self.immediates.is_empty() && self.first_after_poll().is_none() => Phase::BeforeClose,
-            Phase::Check if !is_in_batch && self.owed_drain == Some(OwedDrain::AfterAnImmediate) => Phase::BeforeCheck,
-            Phase::Check if !is_in_batch => Phase::BeforeClose,
+            Phase::Check if !is_in_batch() && self.owed_drain == Some(OwedDrain::AfterAnImmediate) => {
+                Phase::BeforeCheck
+            }
+            Phase::Check if !is_in_batch() => Phase::BeforeClose,
             Phase::BeforeClose if self.closing.is_empty() => Phase::Close,
-            Phase::Close if !is_in_batch => {
+            Phase::Close if !is_in_batch() => {
                 self.begin_timers(position, false, glide);
                 return Some(());
             }
@@ -117,8 +129,8 @@ impl<P: Program> NodeLoop<P> {
 
     /// Poll waits unless there is work, or nothing to wait for.
     fn poll_waits(&self) -> bool {
-        let has_immediate = self.immediates.iter().any(|immediate| immediate.is_referenced);
-        let has_work = has_immediate || self.io.iter().any(Job::is_pending);
+        let has_immediate = self.immediates.any(|immediate| immediate.is_referenced);
+        let has_work = has_immediate || self.io.any(Job::is_pending);
         !has_work && self.closing.is_empty() && self.oldest_own_message().is_none() && self.is_alive()
     }
 

@@ -117,7 +117,7 @@ impl<P: Program> NodeLoop<P> {
     pub(super) fn covers(&self, wide: &Position, narrow: &Position) -> bool {
         let phase_covers = match (wide.phase, narrow.phase) {
             (Phase::Poll { first_young: late }, Phase::Poll { first_young: early }) => {
-                early <= late && !self.messages.iter().any(|(_, message)| (early..late).contains(&message.serial))
+                early <= late && !self.messages.any(|(_, message)| (early..late).contains(&message.serial))
             }
             (wide, narrow) => wide == narrow,
         };
@@ -169,6 +169,9 @@ impl<P: Program> NodeLoop<P> {
 
     /// The same possibilities, in a form that depends as little as it can on how they came about.
     pub(super) fn tidy(&self, mut positions: Vec<Position>) -> Vec<Position> {
+        if positions.is_empty() {
+            return positions;
+        }
         self.forget_spent_stamps(&mut positions);
         let mut named: Vec<_> = positions.iter().flat_map(|position| position.clock.named()).copied().collect();
         let live = self.readings_around(&named, &positions);

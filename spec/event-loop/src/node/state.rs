@@ -5,7 +5,7 @@ use super::mutant::Mutant;
 use super::position::Position;
 use super::timers::Timers;
 use super::turns::Turn;
-use crate::program::{Program, Queue};
+use crate::program::{End, Program, Queue};
 use crate::state::Serial;
 use crate::time::Latency;
 use crate::time::timeline::Range;
@@ -62,8 +62,8 @@ pub struct NodeLoop<P: Program> {
     pub(super) closing_batch: P::Queue<Job<P>>,
     /// The ports and sockets that keep the loop alive.
     pub(super) listening: P::Queue<P::Handle>,
-    /// Other threads may post to it.
-    pub(super) is_open: bool,
+    /// It has an item while other threads may post to the loop. As a queue, it costs the proofs only where a rule reads it.
+    pub(super) senders: P::Queue<()>,
 
     /// Inside a turn, everywhere that the loop may be. Between turns, everywhere that a callback may start.
     pub(super) positions: Vec<Position>,
@@ -255,7 +255,7 @@ impl<P: Program> NodeLoop<P> {
             closing: Default::default(),
             closing_batch: Default::default(),
             listening: Default::default(),
-            is_open: false,
+            senders: Default::default(),
             positions: vec![Position::first(settings.tracks_elapsed)],
             last_positions: Vec::new(),
             stopwatch: Stopwatch::default(),
@@ -266,10 +266,9 @@ impl<P: Program> NodeLoop<P> {
 
     /// `node-alive`: `uv__loop_alive`.
     pub fn is_alive(&self) -> bool {
-        let has_timer = self.timers.iter().any(|timer| timer.timeout.is_referenced);
-        has_timer && !self.is_mutant(Mutant::TimersDoNotHold)
-            || self.all_immediates().any(|immediate| immediate.is_referenced)
-            || self.io.iter().any(|io| io.socket().is_none())
+        self.timers.has_referenced() && !self.is_mutant(Mutant::TimersDoNotHold)
+            || self.has_immediate(|immediate| immediate.is_referenced)
+            || self.io.any(|io| io.socket().is_none())
             || !(self.closing.is_empty() && self.listening.is_empty())
     }
 
@@ -331,11 +330,15 @@ impl<P: Program> NodeLoop<P> {
     }
 
     pub(super) fn first_in(&self, lane: &Lane<P::Handle>) -> Option<Turn> {
-        self.io.iter().find(|io| io.lane.as_ref() == Some(lane)).map(|io| Turn::Io(io.serial))
+        self.io.ask(|io| io.lane.as_ref() == Some(lane), |io| Turn::Io(io.serial))
     }
 
     pub(super) fn first_after_poll(&self) -> Option<Turn> {
-        self.io.iter().find(|io| matches!(io.lane, Some(Lane::AfterPoll(_)))).map(|io| Turn::Io(io.serial))
+        self.io.ask(|io| matches!(io.lane, Some(Lane::AfterPoll(_))), |io| Turn::Io(io.serial))
+    }
+
+    pub(super) fn has_immediate(&self, matches: impl Fn(&Immediate<P>) -> bool) -> bool {
+        self.immediate_batch.any(&matches) || self.immediates.any(&matches)
     }
 
     pub(super) fn all_immediates(&self) -> impl Iterator<Item = &Immediate<P>> {
@@ -350,7 +353,7 @@ impl<P: Program> NodeLoop<P> {
     /// The head of this delay's list.
     pub(super) fn head(&self, delay: u32) -> Option<&Timer<P>> {
         if self.is_mutant(Mutant::NewestTimerFirst) {
-            return self.timers.iter().filter(|timer| timer.timeout.delay == delay).last();
+            return self.timers.few.find(End::Newest, |timer| timer.timeout.delay == delay);
         }
         self.timers.head(delay)
     }

@@ -6,7 +6,7 @@
 
 use super::state::{Job, NodeLoop};
 use super::turns::Turn;
-use crate::program::{Program, Queue};
+use crate::program::{End, Program, Queue};
 use crate::time::timeline::Stamp;
 
 /// When the loop's last turn began. The host keeps it there to tie the loop's time to that of the others.
@@ -15,11 +15,14 @@ pub const LAST_TURN: Stamp = Stamp(super::stamps::OWN - 1);
 impl<P: Program> NodeLoop<P> {
     /// Call it inside a turn, or before the first. A loop that is open from the start is a worker's.
     pub fn set_open(&mut self, is_open: bool) {
-        self.is_open = is_open;
+        self.senders = Default::default();
+        if is_open {
+            self.senders.push(());
+        }
     }
 
     pub fn is_open(&self) -> bool {
-        self.is_open
+        !self.senders.is_empty()
     }
 
     /// `node-thread-message`. It may come at any time, and a loop that has exited takes none.
@@ -36,11 +39,11 @@ impl<P: Program> NodeLoop<P> {
 
     /// The oldest message that the next poll phase must deliver.
     pub(super) fn oldest_own_message(&self) -> Option<&Job<P>> {
-        self.messages.iter().map(|(_, job)| job).find(|job| !job.is_remote)
+        self.messages.find(End::Oldest, |(_, job)| !job.is_remote).map(|(_, job)| job)
     }
 
     /// Whether another thread may wake a poll phase that waits.
     pub(super) fn may_be_woken(&self) -> bool {
-        self.is_open || self.messages.iter().any(|(_, job)| job.is_remote)
+        self.is_open() || self.messages.any(|(_, job)| job.is_remote)
     }
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::clock::Reading;
 use super::state::Timer;
-use crate::program::{Program, Queue};
+use crate::program::{End, Program, Queue};
 use crate::state::Serial;
 use crate::timers::digest;
 
@@ -16,7 +16,7 @@ const FEW: usize = 32;
 #[derive(Clone, Debug)]
 pub(super) struct Timers<P: Program> {
     /// Empty if there is an index.
-    few: P::Queue<Timer<P>>,
+    pub few: P::Queue<Timer<P>>,
     many: Option<Box<Indexed<P>>>,
 }
 
@@ -72,19 +72,24 @@ impl<P: Program> Timers<P> {
         self.few.is_empty() && self.many.is_none()
     }
 
+    pub fn has_referenced(&self) -> bool {
+        let is_referenced = |timer: &Timer<P>| timer.timeout.is_referenced;
+        self.few.any(is_referenced) || self.many.as_ref().is_some_and(|many| many.timers.values().any(is_referenced))
+    }
+
     pub fn push(&mut self, timer: Timer<P>) {
-        if self.len() < FEW && self.many.is_none() {
+        if self.many.is_none() && !self.few.outgrows(FEW - 1) {
             return self.few.push(timer);
         }
         let many =
             self.many.get_or_insert_with(|| Box::new(Indexed { timers: BTreeMap::new(), places: BTreeSet::new() }));
-        std::iter::from_fn(|| self.few.take(0)).chain([timer]).for_each(|timer| many.push(timer));
+        std::mem::take(&mut self.few).into_list().into_iter().chain([timer]).for_each(|timer| many.push(timer));
     }
 
     /// The oldest that passes a test, which only those with the key can.
     fn find(&self, key: Key, is_it: impl Fn(&Timer<P>) -> bool) -> Option<&Timer<P>> {
         match &self.many {
-            None => self.few.iter().find(|timer| is_it(timer)),
+            None => self.few.find(End::Oldest, is_it),
             Some(many) => many.places(key).map(|place| &many.timers[&place]).find(|timer| is_it(timer)),
         }
     }
@@ -117,15 +122,19 @@ impl<P: Program> Timers<P> {
         self.take_where(|| Key::Handle(digest(handle)), |timer| timer.timeout.handle == *handle)
     }
 
+    pub fn remove_by_handle(&mut self, handle: &P::Handle) {
+        match self.many {
+            None => self.few.remove_where(|timer| timer.timeout.handle == *handle),
+            Some(_) => _ = self.take_by_handle(handle),
+        }
+    }
+
     pub fn set_reference(&mut self, handle: &P::Handle, is_referenced: bool) {
-        let set = |timer: &mut Timer<P>| {
-            if timer.timeout.handle == *handle {
-                timer.timeout.is_referenced = is_referenced;
-            }
-        };
-        let Some(many) = &mut self.many else { return self.few.iter_mut().for_each(set) };
+        let is_it = |timer: &Timer<P>| timer.timeout.handle == *handle;
+        let set = |timer: &mut Timer<P>| timer.timeout.is_referenced = is_referenced;
+        let Some(many) = &mut self.many else { return self.few.update(is_it, set) };
         for place in many.places(Key::Handle(digest(handle))).collect::<Vec<_>>() {
-            many.timers.entry(place).and_modify(set);
+            many.timers.get_mut(&place).filter(|timer| is_it(timer)).into_iter().for_each(set);
         }
     }
 

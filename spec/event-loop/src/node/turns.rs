@@ -4,7 +4,7 @@ use super::event::Item;
 use super::mutant::Mutant;
 use super::position::{Phase, Position};
 use super::state::{Job, Lane, NodeLoop, OwedDrain};
-use crate::program::{Program, Queue};
+use crate::program::{End, Program, Queue};
 use crate::state::Serial;
 
 /// One way for a turn to start.
@@ -55,10 +55,7 @@ impl<P: Program> NodeLoop<P> {
 
     /// `node-io`: any I/O from an earlier iteration. `node-socket`, `node-port`: of a socket or a port, only the oldest.
     fn in_poll(&self, first_young: Serial) -> impl Iterator<Item = Turn> {
-        let io = self.io.iter().filter(move |io| {
-            let is_first = io.lane.as_ref().is_none_or(|lane| self.first_in(lane) == Some(Turn::Io(io.serial)));
-            is_first && !io.is_pending() && (io.birth < first_young || self.is_mutant(Mutant::EndlessPoll))
-        });
+        let io = self.io.iter().filter(move |io| self.can_be_polled(io, first_young));
         let mut ports = Vec::new();
         let messages = self.messages.iter().filter(move |(port, _)| {
             let is_oldest = !ports.contains(port);
@@ -68,11 +65,40 @@ impl<P: Program> NodeLoop<P> {
         io.map(|io| Turn::Io(io.serial)).chain(messages.map(|(_, message)| Turn::Message(message.serial)))
     }
 
+    fn can_be_polled(&self, io: &Job<P>, first_young: Serial) -> bool {
+        let is_first = io.lane.as_ref().is_none_or(|lane| self.first_in(lane) == Some(Turn::Io(io.serial)));
+        is_first && !io.is_pending() && (io.birth < first_young || self.is_mutant(Mutant::EndlessPoll))
+    }
+
+    fn is_first_of_its_port(&self, serial: Serial) -> bool {
+        let is_it = |(_, job): &(P::Handle, Job<P>)| job.serial == serial;
+        self.messages.find(End::Oldest, is_it).is_some_and(|(port, _)| {
+            self.is_mutant(Mutant::AnyMessageFirst) || self.messages.ask(|(own, _)| own == port, is_it) == Some(true)
+        })
+    }
+
+    fn can_drain_at(&self, phase: Phase) -> bool {
+        matches!(phase, Phase::Pass { .. })
+            || self.owed_drain.is_some() && phase == Phase::Anywhere
+            || self.owed_drain == Some(OwedDrain::AnyTime) && Self::may_drain_at(phase)
+    }
+
     pub(super) fn turns_at(&self, position: &Position) -> impl Iterator<Item = Turn> {
-        let can_drain = matches!(position.phase, Phase::Pass { .. })
-            || self.owed_drain.is_some() && position.phase == Phase::Anywhere
-            || self.owed_drain == Some(OwedDrain::AnyTime) && Self::may_drain_at(position.phase);
-        self.callbacks_at(position).chain(can_drain.then_some(Turn::Drain))
+        self.callbacks_at(position).chain(self.can_drain_at(position.phase).then_some(Turn::Drain))
+    }
+
+    /// The guard of a turn's start: whether [`turns_at`](Self::turns_at) has it, without listing all that poll has.
+    pub(super) fn can_start_at(&self, position: &Position, turn: Turn) -> bool {
+        match (position.phase, turn) {
+            (phase, Turn::Drain) => self.can_drain_at(phase),
+            (Phase::Poll { first_young }, Turn::Io(serial)) => {
+                let io = self.io.find(End::Oldest, |io| io.serial == serial);
+                io.is_some_and(|io| self.can_be_polled(io, first_young))
+            }
+            (Phase::Poll { .. }, Turn::Message(serial)) => self.is_first_of_its_port(serial),
+            (Phase::Poll { .. }, _) => false,
+            _ => self.callbacks_at(position).any(|offered| offered == turn),
+        }
     }
 
     /// Each way that the next turn can start, the most ordinary first. Empty inside a turn, and when the run is over.
@@ -94,7 +120,7 @@ impl<P: Program> NodeLoop<P> {
     pub(super) fn usual(&self, turn: Turn) -> u64 {
         let ready = match turn {
             Turn::Timer(serial) => self.timers.get(serial).map(|timer| timer.usual),
-            Turn::Io(serial) => self.io.iter().find(|io| io.serial == serial).map(|io| io.usual),
+            Turn::Io(serial) => self.io.ask(|io| io.serial == serial, |io| io.usual),
             _ => None,
         };
         ready.unwrap_or_default().max(self.history.usual_now)
@@ -147,7 +173,7 @@ impl<P: Program> NodeLoop<P> {
 
     /// Whether the process has exited, or waits for a message that cannot come.
     pub fn is_idle(&self) -> bool {
-        self.is_between_turns() && (self.positions.is_empty() || self.is_open && self.pending().next().is_none())
+        self.is_between_turns() && (self.positions.is_empty() || self.is_open() && self.pending().next().is_none())
     }
 
     /// Whether the bound on lateness may have left a run out. If that is so in no state, it made no difference: time
@@ -194,7 +220,7 @@ impl<P: Program> NodeLoop<P> {
     pub fn sort_io(&mut self, mut key: impl FnMut(&P::Task) -> u128) {
         if self.io.iter().nth(1).is_some() {
             let mut sorted: Vec<(u128, Job<P>)> = Vec::new();
-            while let Some(io) = self.io.take(0) {
+            for io in std::mem::take(&mut self.io).into_list() {
                 let first = io.lane.as_ref().and_then(|_| sorted.iter().find(|(_, other)| other.lane == io.lane));
                 sorted.push((first.map_or_else(|| key(&io.steps), |&(key, _)| key), io));
             }

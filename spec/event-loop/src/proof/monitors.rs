@@ -6,7 +6,7 @@
 //! `progress` and `no-starvation` are about whole endless runs, so no one event breaks them. They are questions about
 //! cycles, which the search answers.
 
-use super::general::{Id, Naming};
+use super::names::{Id, Naming};
 use super::properties::{Properties, Property};
 use crate::event::{Event, Item};
 use crate::rules::scheduler::Rank;
@@ -18,14 +18,14 @@ fn remove<T>(list: &mut Vec<T>, matches: impl FnMut(&T) -> bool) -> Option<usize
     list.iter().position(matches).inspect(|&index| drop(list.remove(index)))
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct OneTaskPerTurn {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct OneTaskPerTurn {
     has_started: bool,
     is_running: bool,
 }
 
 impl OneTaskPerTurn {
-    pub fn is_broken_by<P: Naming>(&mut self, event: &Event<'_, P>) -> bool {
+    fn is_broken_by<P: Naming>(&mut self, event: &Event<'_, P>) -> bool {
         let before = *self;
         match event {
             Event::TaskStarted(..) => *self = Self { has_started: true, is_running: true },
@@ -41,14 +41,14 @@ impl OneTaskPerTurn {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Hash)]
-pub(super) struct MicrotasksDrain {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct MicrotasksDrain {
     /// Those queued, less those started.
-    pub waiting: i32,
+    waiting: i32,
 }
 
 impl MicrotasksDrain {
-    pub fn is_broken_by<P: Naming>(&mut self, event: &Event<'_, P>) -> bool {
+    fn is_broken_by<P: Naming>(&mut self, event: &Event<'_, P>) -> bool {
         match event {
             Event::MicrotaskQueued(_) => self.waiting += 1,
             Event::MicrotaskStarted(_) => self.waiting -= 1,
@@ -59,10 +59,10 @@ impl MicrotasksDrain {
     }
 }
 
-#[derive(Clone, Debug, Default, Hash)]
-struct RunToCompletion {
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct RunToCompletion {
     /// The scripts and microtasks that have begun and not ended.
-    unfinished: i32,
+    pub unfinished: i32,
 }
 
 impl RunToCompletion {
@@ -78,10 +78,10 @@ impl RunToCompletion {
     }
 }
 
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct SourceFifo {
     /// By source, and then by age.
-    queued: Vec<(Source, Id)>,
+    pub queued: Vec<(Source, Id)>,
 }
 
 impl SourceFifo {
@@ -107,7 +107,7 @@ impl SourceFifo {
     }
 }
 
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 struct MicrotaskFifo {
     queued: Vec<Id>,
 }
@@ -123,21 +123,23 @@ impl MicrotaskFifo {
     }
 }
 
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 struct TimerOrder {
     /// Each with its group and its delay, in the order of setting.
     waiting: Vec<(Id, (TimerGroup, u32))>,
 }
 
 impl TimerOrder {
-    fn is_broken_by<P: Naming>(&mut self, event: &Event<'_, P>) -> bool {
+    /// With `spares_intervals`, only a timer that does not repeat can break it.
+    fn is_broken_by<P: Naming>(&mut self, event: &Event<'_, P>, spares_intervals: bool) -> bool {
         match *event {
             Event::TimerSet { handle, delay, group, .. } => self.waiting.push((*handle, (group, delay))),
             Event::TimerCleared(handle) => self.waiting.retain(|(id, _)| id != handle),
-            Event::TaskStarted(_, Item::Timer { handle, .. }) => {
+            Event::TaskStarted(_, Item::Timer { handle, repeats, .. }) => {
                 let Some(index) = self.waiting.iter().position(|(id, _)| id == handle) else { return true };
                 let (_, (group, delay)) = self.waiting.remove(index);
-                return self.waiting[..index].iter().any(|&(_, (other, earlier))| other == group && earlier <= delay);
+                let is_ahead = |&(_, (other, earlier)): &(Id, _)| other == group && earlier <= delay;
+                return self.waiting[..index].iter().any(is_ahead) && !(repeats && spares_intervals);
             }
             _ => {}
         }
@@ -145,7 +147,7 @@ impl TimerOrder {
     }
 }
 
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 struct FrameSnapshot {
     requested: Vec<Id>,
     /// What this frame has still to run.
@@ -169,7 +171,7 @@ impl FrameSnapshot {
     }
 }
 
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 struct NoFrameInCheckpoint {
     is_in_checkpoint: bool,
 }
@@ -190,7 +192,7 @@ impl NoFrameInCheckpoint {
     }
 }
 
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 struct SchedulerPriority {
     /// Oldest first.
     waiting: Vec<(Id, Rank)>,
@@ -216,7 +218,30 @@ impl SchedulerPriority {
     }
 }
 
-#[derive(Clone, Debug, Default, Hash)]
+/// Each port that leads to another loop has a source of its own.
+fn is_of_a_channel<P: Naming>(event: &Event<'_, P>) -> bool {
+    use Event::*;
+    matches!(event, TaskQueued(source, _) | TaskStarted(source, _) | TaskCancelled(source, _) if matches!(source, Source::Channel(_)))
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+struct TransactionLifetime {
+    active: Vec<Id>,
+}
+
+impl TransactionLifetime {
+    fn is_broken_by<P: Naming>(&mut self, event: &Event<'_, P>) -> bool {
+        match *event {
+            Event::TransactionBegan(id) => self.active.push(*id),
+            Event::TransactionDeactivated(id) => return remove(&mut self.active, |other| other == id).is_none(),
+            Event::CheckpointEnded | Event::TurnEnded => return !self.active.is_empty(),
+            _ => {}
+        }
+        false
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 struct GlobalFifo {
     queued: Vec<Id>,
 }
@@ -236,7 +261,7 @@ impl GlobalFifo {
 }
 
 /// Compares only timers that were set at one moment, whose order of falling due is certain.
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 struct DeadlineOrder {
     set_together: Vec<(Id, u32)>,
     time_has_passed: bool,
@@ -263,7 +288,7 @@ impl DeadlineOrder {
     }
 }
 
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 struct FrameEveryTurn {
     requests: i32,
 }
@@ -281,14 +306,17 @@ impl FrameEveryTurn {
 }
 
 /// All of them. One that is not watched stays as it began, and so adds no states.
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Monitors {
-    pub one_task_per_turn: OneTaskPerTurn,
-    pub microtasks_drain: MicrotasksDrain,
-    run_to_completion: RunToCompletion,
+    one_task_per_turn: OneTaskPerTurn,
+    microtasks_drain: MicrotasksDrain,
+    pub run_to_completion: RunToCompletion,
     pub source_fifo: SourceFifo,
     microtask_fifo: MicrotaskFifo,
     timer_order: TimerOrder,
+    timeout_order: TimerOrder,
+    message_order: SourceFifo,
+    transaction_lifetime: TransactionLifetime,
     frame_snapshot: FrameSnapshot,
     no_frame_in_checkpoint: NoFrameInCheckpoint,
     scheduler_priority: SchedulerPriority,
@@ -309,7 +337,10 @@ impl Monitors {
         ask(Property::RunToCompletion, &mut || self.run_to_completion.is_broken_by(event));
         ask(Property::SourceFifo, &mut || self.source_fifo.is_broken_by(event));
         ask(Property::MicrotaskFifo, &mut || self.microtask_fifo.is_broken_by(event));
-        ask(Property::TimerOrder, &mut || self.timer_order.is_broken_by(event));
+        ask(Property::TimerOrder, &mut || self.timer_order.is_broken_by(event, false));
+        ask(Property::TimeoutOrder, &mut || self.timeout_order.is_broken_by(event, true));
+        ask(Property::MessageOrder, &mut || is_of_a_channel(event) && self.message_order.is_broken_by(event));
+        ask(Property::TransactionLifetime, &mut || self.transaction_lifetime.is_broken_by(event));
         ask(Property::FrameSnapshot, &mut || self.frame_snapshot.is_broken_by(event));
         ask(Property::NoFrameInCheckpoint, &mut || self.no_frame_in_checkpoint.is_broken_by(event));
         ask(Property::SchedulerPriority, &mut || self.scheduler_priority.is_broken_by(event));

@@ -14,6 +14,15 @@ pub enum Property {
     NoFrameInCheckpoint,
     SchedulerPriority,
     Progress,
+    TimeoutOrder,
+    MessageOrder,
+    TransactionLifetime,
+
+    // Of the proofs themselves, and of what `loopcheck check` runs beside the rules.
+    AbstractQueues,
+    EveryRuleFires,
+    OfferedTurns,
+    SharedTime,
 
     NoStarvation,
     GlobalFifo,
@@ -37,7 +46,7 @@ pub enum Property {
 }
 
 impl Property {
-    pub const THEOREMS: [Self; 10] = [
+    pub const THEOREMS: [Self; 13] = [
         Self::OneTaskPerTurn,
         Self::MicrotasksDrain,
         Self::RunToCompletion,
@@ -48,12 +57,15 @@ impl Property {
         Self::NoFrameInCheckpoint,
         Self::SchedulerPriority,
         Self::Progress,
+        Self::TimeoutOrder,
+        Self::MessageOrder,
+        Self::TransactionLifetime,
     ];
 
     pub const NON_THEOREMS: [Self; 4] =
         [Self::NoStarvation, Self::GlobalFifo, Self::DeadlineOrder, Self::FrameEveryTurn];
 
-    pub const NODE_THEOREMS: [Self; 11] = [
+    pub const NODE_THEOREMS: [Self; 12] = [
         Self::OneCallbackAtATime,
         Self::QueuesDrain,
         Self::TicksFirst,
@@ -65,6 +77,7 @@ impl Property {
         Self::EqualDelays,
         Self::ExitWaits,
         Self::NodeProgress,
+        Self::MessageOrder,
     ];
 
     pub const NODE_NON_THEOREMS: [Self; 5] = [
@@ -92,6 +105,13 @@ impl Property {
             Self::NoFrameInCheckpoint => "no-frame-in-checkpoint",
             Self::SchedulerPriority => "scheduler-priority",
             Self::Progress => "progress",
+            Self::TimeoutOrder => "timeout-order",
+            Self::MessageOrder => "message-order",
+            Self::TransactionLifetime => "transaction-lifetime",
+            Self::AbstractQueues => "abstract-queues",
+            Self::EveryRuleFires => "every-rule-fires",
+            Self::OfferedTurns => "offered-turns",
+            Self::SharedTime => "shared-time",
             Self::NoStarvation => "no-starvation",
             Self::GlobalFifo => "global-fifo",
             Self::DeadlineOrder => "deadline-order",
@@ -128,6 +148,19 @@ impl Property {
             Self::Progress => {
                 "In a fair run whose turns all end, every task outside the scheduler runs or is cancelled."
             }
+            Self::TimeoutOrder => {
+                "A timeout never runs ahead of a timer of its group set earlier with no longer a delay."
+            }
+            Self::MessageOrder => "The messages that another loop sends to one port start in the order of sending.",
+            Self::TransactionLifetime => {
+                "A new transaction is deactivated as the next checkpoint ends, and so commits there unless it has a request."
+            }
+            Self::AbstractQueues => "Each operation on an abstract queue does all that it does on a real one.",
+            Self::EveryRuleFires => "The most general program fires every rule, and starts a task of every source.",
+            Self::OfferedTurns => "The turns that `loopcheck check` is offered are exactly those that the rules allow.",
+            Self::SharedTime => {
+                "Two loops on one time keep their theorems and their messages' order, and a discarded one holds up no other."
+            }
             Self::NoStarvation => "If every callback returns, every turn ends.",
             Self::GlobalFifo => "Tasks start in the order in which they were queued, whatever their sources.",
             Self::DeadlineOrder => "Timers run in the order in which they fall due.",
@@ -163,13 +196,18 @@ impl Property {
 
 /// A set of properties.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Properties(u32);
+pub struct Properties(u64);
 
 impl Properties {
     pub const NONE: Self = Self(0);
 
     pub fn contains(self, property: Property) -> bool {
         self.0 & Self::from(property).0 != 0
+    }
+
+    /// Those that both have.
+    pub fn among(self, others: Self) -> Self {
+        Self(self.0 & others.0)
     }
 
     pub(crate) fn when(condition: bool, property: Property) -> Self {

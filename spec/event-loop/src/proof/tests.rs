@@ -2,8 +2,12 @@
 
 use quickcheck::{Gen, QuickCheck};
 
-use super::{AbstractState, DELAYS, Move, Properties, Property, Seen, Watched};
-use crate::{Mutant, Settings, Source};
+use super::abstraction::testing::{Shadow, footprints_lose_no_step};
+use super::abstraction::{MARKS, Setup, marks_in_use, may_name};
+use super::marked::{self, Control, audience};
+use super::monitors::Monitors;
+use super::{DELAYS, GROUPS, Id, Move, Properties, Property, Seen, Watched};
+use crate::{Engine, Mutant, Settings, Source};
 
 /// Runs are as long as this, at most.
 const STEPS: usize = 600;
@@ -31,8 +35,20 @@ fn mutant(pick: u8) -> Option<Mutant> {
     Mutant::ALL.get(usize::from(pick / 6) % (Mutant::ALL.len() + 3)).copied()
 }
 
-/// Takes one enabled move for each of the dice, and tells whether each step is `right`. The run has spells in which the
-/// program piles work up and spells in which the loop works it off, so that queues get long and empty again.
+/// The moves in the order in which to try them. A run has spells in which the program piles work up and spells in which
+/// the loop works it off, so that queues get long and empty again.
+fn shuffled(state: &Watched, delays: &[u32], index: usize, die: u16) -> Vec<Move> {
+    let piles_up = index % 200 < 40 || die.is_multiple_of(8);
+    let mut moves = state.moves(delays);
+    moves.push(Move::Busy(u32::from(die % 7)));
+    let turn = usize::from(die / 8) % moves.len();
+    moves.rotate_left(turn);
+    let is_idle = |choice| matches!(choice, Move::Busy(_) | Move::Linger(_) | Move::Pause | Move::RenderingOpportunity);
+    moves.sort_by_key(|&choice| !piles_up && (choice.creates() || choice == Move::CallBack || is_idle(choice)));
+    moves
+}
+
+/// Takes one enabled move for each of the dice, and tells whether each step is `right`.
 fn every_step(
     mut state: Watched,
     dice: &[u16],
@@ -40,20 +56,9 @@ fn every_step(
     mut right: impl FnMut(&Watched, Move, Seen, &Watched) -> bool,
 ) -> bool {
     dice.iter().enumerate().all(|(index, &die)| {
-        let piles_up = index % 200 < 40 || die % 8 == 0;
-        let mut moves = Move::all(state.machine(), delays);
-        moves.extend([Move::Busy(u32::from(die % 7)), Move::Pause]);
-        let turn = usize::from(die / 8) % moves.len();
-        moves.rotate_left(turn);
-        moves.sort_by_key(|choice| {
-            !piles_up
-                && (choice.creates()
-                    || matches!(choice, Move::CallBack | Move::Busy(_) | Move::Pause | Move::RenderingOpportunity))
-        });
-
-        let before = state.clone();
+        let (moves, before) = (shuffled(&state, delays, index, die), state.clone());
         let mut steps = moves.into_iter().filter_map(|choice| Some((choice, state.step(choice, &mut |_| {}).ok()?)));
-        let (choice, seen) = steps.next().expect("a rendering opportunity can always come");
+        let (choice, seen) = steps.next().expect("a task can be queued, or the turn can go on");
         right(&before, choice, seen, &state)
     })
 }
@@ -72,7 +77,7 @@ fn the_theorems_hold_on_random_programs() {
 fn a_disabled_rule_changes_nothing_and_is_not_seen() {
     check(2, 30, |pick, dice| {
         every_step(watched(settings(pick, mutant(pick))), &dice, &DELAYS, |_, _, _, state| {
-            Move::all(state.machine(), &[1]).into_iter().all(|choice| {
+            state.moves(&[1]).into_iter().all(|choice| {
                 let (mut tried, mut events) = (state.clone(), 0);
                 tried.step(choice, &mut |_| events += 1).is_ok() || events == 0 && tried.identity() == state.identity()
             })
@@ -102,7 +107,7 @@ fn each_source_is_fed_only_in_parallel_or_only_at_once() {
         every_step(watched(settings(pick, None)), &dice, &DELAYS, |before, choice, _, after| {
             let by_the_world =
                 matches!(choice, Move::FireTimer(_) | Move::CompleteParallel(_) | Move::RenderingOpportunity);
-            Source::ALL.into_iter().all(|source| {
+            after.machine().sources().all(|source| {
                 let grew = after.machine().queued(source).count() > before.machine().queued(source).count();
                 !grew || source.is_fed_in_parallel() == by_the_world
             })
@@ -110,36 +115,67 @@ fn each_source_is_fed_only_in_parallel_or_only_at_once() {
     });
 }
 
-fn abstract_state(state: &Watched) -> AbstractState {
-    let held = state.machine.microtasks.len() + state.machine.held_microtasks.len();
-    AbstractState::of(
-        &state.machine,
-        state.monitors.one_task_per_turn,
-        state.monitors.microtasks_drain.waiting - held as i32,
-    )
+fn setup(group: usize, engine: Option<Engine>, mutant: Option<Mutant>) -> Setup<Mutant> {
+    // The abstract system counts the scripts in a way of its own.
+    let theorems = GROUPS[group].iter().copied().filter(|&theorem| theorem != Property::RunToCompletion).collect();
+    Setup { theorems, engines: vec![engine], mutant, queue_mutant: None }
+}
+
+/// What `loopcheck prove` takes on trust: that the kinds of item stand for all, with any delays, levels and jitter.
+#[test]
+fn the_abstract_system_can_follow_every_real_run() {
+    check(5, 120, |pick, dice| {
+        let (group, quirks) =
+            (dice.len() % GROUPS.len(), [None, Some(Engine::Chromium), Some(Engine::Firefox)][dice.len() / 7 % 3]);
+        let setup = setup(group, quirks, mutant(pick).filter(|_| quirks.is_none()));
+        let mut real = Watched::new(Settings { quirks, ..settings(pick, setup.mutant) }, Properties::NONE);
+        let (watched, mut monitors) = (setup.theorems, Monitors::default());
+        let mut shadow = Shadow::new(marked::explorer(group, setup));
+        let in_use = |real: &Watched, monitors: &Monitors| marks_in_use((&real.machine, monitors));
+        dice.iter().enumerate().all(|(index, &die)| {
+            let free = MARKS.into_iter().find(|&mark| may_name(mark, &in_use(&real, &monitors), MARKS.len()));
+            shuffled(&real, &[1, 4, 0, 3, 50], index, die).into_iter().any(|choice| {
+                let has_kind = match choice {
+                    Move::SetTimer { delay, .. } => marked::DELAYS.contains(&delay),
+                    // A report goes by the name of its first promise.
+                    Move::Reject => real.machine.rejected.is_empty(),
+                    _ => true,
+                };
+                let html = shadow.abstraction();
+                let is_meant =
+                    html.marking.covers(choice) && shadow.states.iter().all(|it| html.makes_a_pair(it, choice));
+                let mark = free.filter(|_| has_kind && is_meant && die % 3 == 0);
+                let Id(fresh) = mark.unwrap_or(Id(10 + index as u32));
+                real.names = fresh - 1;
+                real.step(choice, &mut |event| _ = monitors.see(audience(watched, event), event)).is_ok()
+            });
+            let (control, in_use) = (Control::of(&real.machine), in_use(&real, &monitors));
+            shadow.step();
+            shadow.keep(&in_use, |state| state.control == control && state.monitors == monitors)
+        })
+    });
 }
 
 #[test]
-fn real_queues_refine_the_abstraction() {
-    assert_eq!(abstract_state(&watched(Settings::default())), AbstractState::initial());
-    check(5, 200, |pick, dice| {
-        let start = Watched::new(settings(pick, mutant(pick)), AbstractState::THEOREMS.into_iter().collect());
-        every_step(start, &dice, &[0, 3, 50], |before, _, seen, after| {
-            let step = (seen.broken, abstract_state(after));
-            step == (Properties::NONE, abstract_state(before))
-                || abstract_state(before).successors(mutant(pick)).contains(&step)
-        })
-    });
+fn steps_that_are_not_run_again_change_nothing() {
+    for group in 0..GROUPS.len() {
+        assert!(footprints_lose_no_step(marked::explorer(group, setup(group, Some(Engine::Firefox), None))), "{group}");
+    }
 }
 
 fn is_among_the_successors(before: &Watched, choice: Move, seen: Seen, after: &Watched) -> bool {
     let (mut before, mut after) = (before.clone(), after.clone());
     before.forget_levels();
     after.forget_levels();
-    let mut is_found = matches!(choice, Move::Busy(_) | Move::Pause) && before.identity() == after.identity();
-    before.successors(before.pending_items().max(after.pending_items()), |own_choice, own_seen, next| {
-        is_found |= (own_choice, own_seen) == (choice, seen) && next.identity() == after.identity();
-    });
+    let mut is_found =
+        matches!(choice, Move::Busy(_) | Move::Linger(_) | Move::Pause) && before.identity() == after.identity();
+    before.successors(
+        before.pending_items().max(after.pending_items()),
+        |own| own == choice,
+        |own_choice, own_seen, next| {
+            is_found |= (own_choice, own_seen) == (choice, seen) && next.identity() == after.identity();
+        },
+    );
     is_found
 }
 

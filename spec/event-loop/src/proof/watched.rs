@@ -1,21 +1,30 @@
 //! The machine under the most general program, with its monitors. A bound on what is pending makes it finite.
 
-use std::hash::{Hash, Hasher};
-
-use super::general::{DELAYS, General, Id, Move, frame_handles, timer_handles};
+use super::general::{Among, Menu, Move, fired_by};
 use super::monitors::Monitors;
+use super::names::{General, Id, spell};
 use super::properties::{Properties, Property};
 use crate::event::{Event, Item};
+use crate::rules::scheduler::{Priority, Rank};
 use crate::rules::timers::UNCLAMPED_LEVELS;
 use crate::rules::{Disabled, Rule};
-use crate::state::{EventLoop, Phase, Running, Settings, Source, Task};
+use crate::state::{EventLoop, Phase, Running, Settings, Source, Task, Timer};
+
+/// Two delays below the clamp, the clamp itself, and one above.
+pub const DELAYS: [u32; 4] = [0, 1, 4, 5];
+
+/// The rules only compare ranks, so two stand for six.
+const RANKS: [Rank; 2] = [
+    Rank { priority: Priority::Background, is_continuation: false },
+    Rank { priority: Priority::UserBlocking, is_continuation: false },
+];
 
 #[derive(Clone, Debug)]
 pub struct Watched {
     pub(super) machine: EventLoop<General>,
     pub(super) monitors: Monitors,
     watched: Properties,
-    names: u32,
+    pub(super) names: u32,
 }
 
 /// What the monitors made of one step.
@@ -24,6 +33,8 @@ pub struct Seen {
     pub broken: Properties,
     /// The source whose longest-waiting task started or was cancelled.
     pub oldest_left: Option<Source>,
+    /// Which of the [`duties`](super::duties) it meets.
+    pub fired: u64,
 }
 
 impl Watched {
@@ -44,13 +55,27 @@ impl Watched {
 
     /// The rule that a move stands for here.
     pub fn rule(&self, choice: Move) -> Option<Rule<General>> {
-        choice.rule(&self.machine, Id(self.names + 1))
+        choice.rule(Id(self.names + 1), |among, index| nth(&self.machine, among, index))
+    }
+
+    /// Every move that might be enabled, with these delays. It leaves out cancelling what is not there.
+    pub(super) fn moves(&self, delays: &[u32]) -> Vec<Move> {
+        Move::all(&Menu { delays, ranks: &RANKS, count: &|among| count(&self.machine, among) })
     }
 
     /// One step of the real machine.
     pub fn step(&mut self, choice: Move, observe: &mut impl FnMut(&Event<'_, General>)) -> Result<Seen, Disabled> {
-        let rule = self.rule(choice).ok_or(Disabled)?;
-        let mut seen = Seen::default();
+        let seen = self.apply(self.rule(choice).ok_or(Disabled)?, observe)?;
+        self.names += u32::from(choice.creates());
+        Ok(seen)
+    }
+
+    pub(super) fn apply(
+        &mut self,
+        rule: Rule<General>,
+        observe: &mut impl FnMut(&Event<'_, General>),
+    ) -> Result<Seen, Disabled> {
+        let mut seen = Seen { fired: fired_by(&rule), ..Seen::default() };
         self.machine.apply(rule, &mut |event| {
             if let Event::TaskStarted(source, item) | Event::TaskCancelled(source, item) = &event
                 && self.monitors.source_fifo.oldest(*source) == Some(Id::of(item))
@@ -60,21 +85,22 @@ impl Watched {
             seen.broken |= self.monitors.see(self.watched, &event);
             observe(&event);
         })?;
-        self.names += u32::from(choice.creates());
         Ok(seen)
     }
 
-    /// Every step that leaves at most `bound` items pending, and a few more.
+    /// Every step that `is_wanted` and leaves at most `bound` items pending, and a few more.
     ///
     /// Six nesting levels for each timer would multiply the states, and all that a level decides is whether its task
     /// clamps. So levels are forgotten, and a timer's task starts both ways. That adds runs and loses none, so what
-    /// holds here is true, but a counterexample must be replayed with [`Self::step`].
-    pub fn successors(&self, bound: usize, mut visit: impl FnMut(Move, Seen, Self)) {
-        let is_full = self.pending_items() >= bound;
+    /// holds here is true, but a counterexample must be replayed with [`Self::step`]. An engine's levels are kept.
+    pub fn successors(&self, bound: usize, is_wanted: impl Fn(Move) -> bool, mut visit: impl FnMut(Move, Seen, Self)) {
+        let (is_full, is_empty) = (self.pending_items() >= bound, self.pending_items() == 0);
         // A disabled rule changes nothing, so one copy serves until some rule is enabled.
         let mut spare = None;
-        for choice in Move::all(&self.machine, &DELAYS) {
-            if is_full && self.adds_an_item(choice) {
+        for choice in self.moves(&DELAYS) {
+            // With no jitter any time may pass anyway, so it is enough to see these fire.
+            let is_idle = !is_empty && matches!(choice, Move::Busy(_) | Move::Linger(_) | Move::Pause);
+            if is_idle || is_full && self.adds_an_item(choice) || !is_wanted(choice) {
                 continue;
             }
             let mut next = spare.take().unwrap_or_else(|| self.clone());
@@ -82,6 +108,10 @@ impl Watched {
                 spare = Some(next);
                 continue;
             };
+            if self.machine.settings.quirks.is_some() {
+                visit(choice, seen, next);
+                continue;
+            }
             next.forget_levels();
             let clamping = (choice == Move::StartTask(Source::Timer)).then(|| next.clone().clamping());
             visit(choice, seen, next);
@@ -89,33 +119,41 @@ impl Watched {
         }
     }
 
-    /// Tasks, microtasks, timers, frame requests, parallel steps, rejections, and callers that wait for a callback.
-    pub(super) fn pending_items(&self) -> usize {
+    /// Tasks, microtasks, timers, frame requests, parallel steps, rejections, transactions, and callers that wait for a callback.
+    pub fn pending_items(&self) -> usize {
         let machine = &self.machine;
-        let tasks = Source::ALL.into_iter().filter(|&source| source != Source::Timer).flat_map(|source| {
+        let tasks = machine.sources().filter(|&source| source != Source::Timer).flat_map(|source| {
             machine
                 .queued(source)
                 .map(|item| if let Item::NotifyRejected(promises) = item { promises.len() } else { 1 })
         });
         tasks.sum::<usize>()
             + (machine.microtasks.len() + machine.held_microtasks.len())
-            + (timer_handles(machine).count() + frame_handles(machine).count())
+            + (count(machine, Among::Timers) + count(machine, Among::FrameCallbacks))
             + (machine.parallel.len() + machine.rejected.len())
-            + (machine.frame_steps.len() + machine.idle_requests.len())
-            + machine.stack.saturating_sub(1) as usize
+            + (machine.frame_steps.len() + machine.idle_requests.len() + machine.transactions.len())
+            + machine.stack.len().saturating_sub(1)
     }
 
     fn adds_an_item(&self, choice: Move) -> bool {
-        choice.creates() || choice == Move::RenderingOpportunity || choice == Move::CallBack && self.machine.stack > 0
+        choice.creates()
+            || choice == Move::RenderingOpportunity
+            || choice == Move::CallBack && !self.machine.stack.is_empty()
     }
 
     /// Keeps of the levels only whether the running task clamps.
     pub(super) fn forget_levels(&mut self) {
         let machine = &mut self.machine;
-        machine.timers.iter_mut().for_each(|timer| timer.nesting = timer.nesting.min(1));
+        // In an engine, an interval above the first level may keep its beat.
+        let most = if machine.settings.quirks.is_some() { 2 } else { 1 };
+        let forget = |timer: &mut Timer<General>| {
+            (timer.nesting, timer.carried) =
+                (timer.nesting.min(if timer.repeats { most } else { 1 }), timer.carried.min(1));
+        };
+        machine.timers.few.iter_mut().for_each(forget);
         for task in machine.queue_mut(Source::Timer) {
             if let Task::Timer(timer) = task {
-                timer.nesting = timer.nesting.min(1);
+                forget(timer);
             }
         }
         if let Phase::Running(Running::Timer { nesting: nesting @ ..=UNCLAMPED_LEVELS, .. }) = &mut machine.phase {
@@ -136,37 +174,35 @@ impl Watched {
     }
 }
 
-pub(crate) fn spell(state: impl Hash) -> Vec<u8> {
-    let mut spelling = Spelling { bytes: Vec::with_capacity(256), names: Vec::new() };
-    state.hash(&mut spelling);
-    spelling.bytes
+/// The name or the serial of one of them.
+fn nth(machine: &EventLoop<General>, among: Among, index: usize) -> Option<Id> {
+    let tasks = |source| machine.queued(source).map(|item| Id::of(&item));
+    let unfinished = machine.parallel.iter().map(|parallel| Id(parallel.serial));
+    match among {
+        Among::Timers => {
+            let running = match &machine.phase {
+                Phase::Running(Running::Timer { interval, .. }) => interval.as_ref().map(|interval| interval.handle),
+                _ => None,
+            };
+            running
+                .into_iter()
+                .chain(machine.timers.iter().map(|timer| timer.handle))
+                .chain(tasks(Source::Timer))
+                .nth(index)
+        }
+        Among::FrameCallbacks => machine.frame_callbacks().nth(index).copied(),
+        Among::IdleCallbacks => tasks(Source::Idle).chain(machine.idle_requests.iter().map(|it| it.handle)).nth(index),
+        Among::PostedTasks => tasks(Source::Scheduler).nth(index),
+        Among::Rejections => machine.rejected.get(index).copied(),
+        Among::SetTimers => machine.timers.iter().nth(index).map(|timer| Id(timer.serial)),
+        Among::UnfinishedSteps => { unfinished }.nth(index),
+        Among::ParallelSteps => {
+            let serial = |task: &Task<_>| if let Task::Parallel(it) = task { Some(Id(it.serial)) } else { None };
+            unfinished.chain(machine.queue(Source::Networking).filter_map(serial)).nth(index)
+        }
+    }
 }
 
-/// Records what is hashed, with each name replaced by its rank in the order of first mention.
-struct Spelling {
-    bytes: Vec<u8>,
-    names: Vec<u128>,
-}
-
-impl Hasher for Spelling {
-    fn write(&mut self, bytes: &[u8]) {
-        self.bytes.extend_from_slice(bytes);
-    }
-
-    fn write_u8(&mut self, byte: u8) {
-        self.bytes.push(byte);
-    }
-
-    fn write_u128(&mut self, name: u128) {
-        let rank = self.names.iter().position(|&known| known == name).unwrap_or_else(|| {
-            self.names.push(name);
-            self.names.len() - 1
-        });
-        self.bytes.push(1);
-        self.write_u32(rank as u32);
-    }
-
-    fn finish(&self) -> u64 {
-        unreachable!("the bytes themselves are the result")
-    }
+fn count(machine: &EventLoop<General>, among: Among) -> usize {
+    (0..).take_while(|&index| nth(machine, among, index).is_some()).count()
 }

@@ -7,26 +7,26 @@ use crate::case;
 use crate::event::Event;
 use crate::manual::{Entry, Mark};
 use crate::mutant::Mutant;
-use crate::program::{Program, Queue, Work};
-use crate::state::{Checkpoint, EventLoop, Source, Task};
+use crate::program::{End, Program, Queue, Work};
+use crate::state::{Checkpoint, EventLoop, Phase, Source, Task};
 
 impl<P: Program> EventLoop<P> {
     /// <https://html.spec.whatwg.org/#prepare-to-run-script>
     pub(super) fn call_back(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
         require(self.program_has_control())?;
 
-        self.stack += 1;
+        self.stack.push(());
         observe(Event::ScriptEntered);
         Ok(())
     }
 
     /// `checkpoint-after-callback`: <https://html.spec.whatwg.org/#clean-up-after-running-script>
     pub(super) fn return_from_callback(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
-        require(self.program_has_control() && self.stack > 0)?;
+        require(self.program_has_control() && !self.stack.is_empty())?;
 
-        self.stack -= 1;
+        self.stack.take_next(End::Newest);
         observe(Event::ScriptLeft);
-        if self.stack == 0 || self.is_mutant(Mutant::CheckpointInScript) {
+        if self.stack.is_empty() || self.is_mutant(Mutant::CheckpointInScript) {
             self.start_checkpoint(observe);
         }
         Ok(())
@@ -60,8 +60,8 @@ impl<P: Program> EventLoop<P> {
     /// `checkpoint-drain`, step 3.
     pub(super) fn run_microtask(&mut self, observe: &mut impl Observer<P>) -> Result<Work<P>, Disabled> {
         require(self.checkpoint == Checkpoint::BetweenMicrotasks)?;
-        let index = self.next_of(self.microtasks.iter(), Mutant::NewestMicrotaskFirst);
-        let microtask = self.microtasks.take(index).ok_or(Disabled)?;
+        let end = End::newest_if(self.is_mutant(Mutant::NewestMicrotaskFirst));
+        let microtask = self.microtasks.take_next(end).ok_or(Disabled)?;
 
         self.checkpoint = Checkpoint::InMicrotask;
         observe(Event::MicrotaskStarted(&microtask));
@@ -69,28 +69,46 @@ impl<P: Program> EventLoop<P> {
     }
 
     pub(super) fn finish_microtask(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
-        require(self.checkpoint == Checkpoint::InMicrotask && self.stack == 0)?;
+        require(self.checkpoint == Checkpoint::InMicrotask && self.stack.is_empty())?;
 
         self.checkpoint = Checkpoint::BetweenMicrotasks;
         observe(Event::MicrotaskFinished);
         Ok(())
     }
 
-    /// `checkpoint-drain`, from step 4, and `rejection-notify`:
-    /// <https://html.spec.whatwg.org/#notify-about-rejected-promises>
-    pub(super) fn end_checkpoint(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+    /// `checkpoint-drain`, from step 4: `rejection-notify`, and then the cleanup of transactions.
+    ///
+    /// <https://html.spec.whatwg.org/#notify-about-rejected-promises>,
+    /// <https://w3c.github.io/IndexedDB/#cleanup-indexed-database-transactions>
+    pub(super) fn end_checkpoint(&mut self, observe: &mut impl Observer<P>) -> Result<Option<Work<P>>, Disabled> {
         require(self.checkpoint == Checkpoint::BetweenMicrotasks && self.microtasks.is_empty())?;
 
+        let is_put_off = self.is_mutant(Mutant::LateCleanup) && !matches!(self.phase, Phase::AfterTask);
+        let cleans_up = !self.transactions.is_empty() && !is_put_off;
         if !self.rejected.is_empty() {
-            let promises = mem::take(&mut self.rejected).iter().cloned().collect();
+            let promises = mem::take(&mut self.rejected).into_list();
             let (deadline, usual) = (self.time.add_task(), self.history.usually_after(0));
             self.enqueue(Source::DomManipulation, Task::NotifyRejected { promises, deadline, usual }, observe);
         }
         if self.is_mutant(Mutant::DrainOnce) {
             self.microtasks = mem::take(&mut self.held_microtasks);
         }
+        let work = cleans_up.then(|| {
+            let transactions = mem::take(&mut self.transactions).into_list();
+            transactions.iter().for_each(|steps| observe(Event::TransactionDeactivated(steps)));
+            Work::Deactivate(transactions)
+        });
         self.checkpoint = Checkpoint::Outside;
         observe(Event::CheckpointEnded);
+        Ok(work)
+    }
+
+    /// <https://w3c.github.io/IndexedDB/#dom-idbdatabase-transaction>: this loop becomes its cleanup event loop.
+    pub(super) fn begin_transaction(&mut self, steps: P::Task, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        require(self.program_has_control())?;
+
+        observe(Event::TransactionBegan(&steps));
+        self.transactions.push(steps);
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use crate::case;
 use crate::event::Event;
 use crate::manual::{Entry, Mark};
 use crate::mutant::Mutant;
-use crate::program::{Program, Queue, Work};
+use crate::program::{End, Program, Queue, Work};
 use crate::state::{Checkpoint, EventLoop, History, Parallel, Phase, Request, Running, Source, Task};
 
 impl<P: Program> EventLoop<P> {
@@ -54,6 +54,8 @@ impl<P: Program> EventLoop<P> {
     ///
     /// <https://html.spec.whatwg.org/#rendering-opportunity>
     pub(super) fn rendering_opportunity(&mut self, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        require(!self.is_mutant(Mutant::NoFrames))?;
+
         self.enqueue(Source::Rendering, Task::Frame, observe);
         Ok(())
     }
@@ -72,7 +74,7 @@ impl<P: Program> EventLoop<P> {
     pub(super) fn run_frame_callback(&mut self, observe: &mut impl Observer<P>) -> Result<Work<P>, Disabled> {
         let cuts_in = self.is_mutant(Mutant::FrameInCheckpoint) && self.checkpoint == Checkpoint::BetweenMicrotasks;
         require(self.is_in_task_steps() || cuts_in)?;
-        let request = self.frame_snapshot.take(0).ok_or(Disabled)?;
+        let request = self.frame_snapshot.take_next(End::Oldest).ok_or(Disabled)?;
 
         observe(Event::FrameCallbackStarted(&request.handle, &request.callback));
         Ok(Work::FrameCallback(request.callback))

@@ -33,8 +33,8 @@ impl<P: Program> EventLoop<P> {
     /// that is declined or cut short is one whose tasks are put off.
     pub(super) fn offer_idle_period(&mut self, observe: &mut impl Observer<P>) {
         if !self.idle_requests.is_empty() && self.could_idle() {
-            for request in mem::take(&mut self.idle_requests).iter() {
-                self.enqueue(Source::Idle, Task::Idle(request.clone()), observe);
+            for request in mem::take(&mut self.idle_requests).into_list() {
+                self.enqueue(Source::Idle, Task::Idle(request), observe);
             }
         }
     }

@@ -79,6 +79,8 @@ pub enum Rule<P: Program> {
     Reject(P::Promise),
     /// A rejected promise gets its first handler.
     Handle(P::Promise),
+    /// An Indexed Database transaction is created. These steps will deactivate it.
+    BeginTransaction(P::Task),
     /// So many milliseconds pass while the program runs.
     Busy(u32),
     /// Up to so many have passed while it worked. Also allowed up to the end of the turn.
@@ -128,7 +130,7 @@ impl<P: Program> EventLoop<P> {
             Rule::FinishTask => self.finish_task(observe),
             Rule::RunMicrotask => return self.run_microtask(observe).map(Some),
             Rule::FinishMicrotask => self.finish_microtask(observe),
-            Rule::EndCheckpoint => self.end_checkpoint(observe),
+            Rule::EndCheckpoint => return self.end_checkpoint(observe),
             Rule::EndTurn => self.end_turn(observe),
 
             Rule::CallBack => self.call_back(observe),
@@ -155,6 +157,7 @@ impl<P: Program> EventLoop<P> {
             Rule::CancelParallel(serial) => self.cancel_parallel(serial, observe),
             Rule::Reject(promise) => self.reject(promise),
             Rule::Handle(promise) => self.handle(&promise),
+            Rule::BeginTransaction(steps) => self.begin_transaction(steps, observe),
             Rule::Busy(milliseconds) => self.busy(milliseconds, observe),
             Rule::Linger(milliseconds) => self.linger(milliseconds, observe),
             Rule::Pause => self.pause(observe),
@@ -173,7 +176,7 @@ impl<P: Program> EventLoop<P> {
         Some(match (self.checkpoint, &self.phase) {
             (Checkpoint::BetweenMicrotasks, _) if self.microtasks.is_empty() => Rule::EndCheckpoint,
             (Checkpoint::BetweenMicrotasks, _) => Rule::RunMicrotask,
-            _ if self.stack > 0 => return None,
+            _ if !self.stack.is_empty() => return None,
             (Checkpoint::InMicrotask, _) => Rule::FinishMicrotask,
             (_, Phase::BetweenTurns) => return None,
             (_, Phase::Running(Running::FrameBeforeCallbacks)) => Rule::SnapshotFrameCallbacks,

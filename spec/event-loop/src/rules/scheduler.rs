@@ -1,7 +1,5 @@
 //! Prioritized tasks: <https://wicg.github.io/scheduling-apis/#sec-scheduling-tasks-processing-model>
 
-use std::cmp::Reverse;
-
 use super::{Disabled, Observer, require};
 use crate::case;
 use crate::event::Event;
@@ -23,6 +21,20 @@ pub enum Priority {
 pub struct Rank {
     pub priority: Priority,
     pub is_continuation: bool,
+}
+
+impl Rank {
+    /// The highest first.
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        let ranks = |priority| [true, false].map(|is_continuation| Rank { priority, is_continuation });
+        [Priority::UserBlocking, Priority::UserVisible, Priority::Background].into_iter().flat_map(ranks)
+    }
+}
+
+impl<P: Program> Task<P> {
+    pub(crate) fn rank(&self) -> Option<Rank> {
+        if let Task::Posted(posted) = self { Some(posted.rank) } else { None }
+    }
 }
 
 impl<P: Program> EventLoop<P> {
@@ -50,10 +62,13 @@ impl<P: Program> EventLoop<P> {
     ) -> Result<(), Disabled> {
         require(self.program_has_control())?;
 
-        for posted in posted_mut(self.queue_mut(Source::Scheduler)).filter(|posted| posted.handle == *handle) {
-            posted.rank.priority = priority;
-            observe(Event::Ranked(handle, posted.rank));
-        }
+        let is_it = |task: &Task<P>| matches!(task, Task::Posted(posted) if posted.handle == *handle);
+        self.queue_mut(Source::Scheduler).update(is_it, |task| {
+            if let Task::Posted(posted) = task {
+                posted.rank.priority = priority;
+                observe(Event::Ranked(handle, posted.rank));
+            }
+        });
         Ok(())
     }
 
@@ -69,30 +84,27 @@ impl<P: Program> EventLoop<P> {
         Ok(())
     }
 
-    /// `sched-priority`: the index of the oldest task of the highest rank.
-    pub(crate) fn scheduler_candidate(&self) -> usize {
-        let rank = |task: &Task<P>| match task {
-            Task::Posted(posted) if !self.is_mutant(Mutant::IgnorePriority) => Some(posted.rank),
-            _ => None,
-        };
-        self.queue(Source::Scheduler)
-            .enumerate()
-            .min_by_key(|(_, task)| Reverse(rank(task)))
-            .map_or(0, |(index, _)| index)
+    /// `sched-priority`: the oldest task of this rank is next.
+    pub(crate) fn highest_rank(&self) -> Option<Rank> {
+        let queue = self.tasks_of(Source::Scheduler).filter(|_| !self.is_mutant(Mutant::IgnorePriority))?;
+        Rank::all().find(|&rank| queue.any(|task| task.rank() == Some(rank)))
+    }
+
+    pub(crate) fn is_oldest_posted_outranked(&self) -> bool {
+        self.queue(Source::Scheduler).next().is_some_and(|oldest| oldest.rank() < self.highest_rank())
     }
 
     /// ASSUMPTION: a task that is outranked is not ready, so its lateness counts from when the task that overtakes it
     /// was posted. Otherwise time would stand still while it waits behind an endless chain.
     pub(super) fn start_posted(&mut self, deadline: Deadline) {
-        for overtaken in posted_mut(&mut self.tasks[Source::Scheduler.number() as usize]) {
-            self.time.postpone_task(&mut overtaken.deadline, deadline);
-        }
+        let postpone = |task: &mut Task<P>| {
+            if let Task::Posted(overtaken) = task {
+                self.time.postpone_task(&mut overtaken.deadline, deadline);
+            }
+        };
+        self.tasks[Source::Scheduler.number() as usize].update(|_| true, postpone);
         self.time.start_task(deadline);
     }
-}
-
-fn posted_mut<'a, P: Program + 'a>(queue: &'a mut impl Queue<Task<P>>) -> impl Iterator<Item = &'a mut Posted<P>> {
-    queue.iter_mut().filter_map(|task| if let Task::Posted(posted) = task { Some(posted) } else { None })
 }
 
 pub const SCHED_PRIORITY: Entry = Entry {

@@ -54,7 +54,7 @@ impl<P: Program> EventLoop<P> {
         (if self.checkpoint == Checkpoint::Outside { nesting } else { 0 }, carried)
     }
 
-    fn level(&self, (nesting, carried): Levels) -> u8 {
+    pub(crate) fn level(&self, (nesting, carried): Levels) -> u8 {
         if self.has_quirk(Quirk::TimerNesting) { carried } else { nesting }
     }
 
@@ -198,13 +198,19 @@ impl<P: Program> EventLoop<P> {
 
     /// `timer-not-early`, `timer-padding`: <https://html.spec.whatwg.org/#run-steps-after-a-timeout>
     pub(super) fn fire_timer(&mut self, serial: Serial, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
+        let (timer, keeps_beats) = (self.timers.get(serial).ok_or(Disabled)?, self.has_quirk(Quirk::IntervalRearm));
         let can_be_due = |deadline| self.time.can_be_due(deadline);
-        require(self.unblocked_timers(can_be_due).any(|timer| timer.serial == serial && can_be_due(timer.deadline)))?;
+        require(can_be_due(timer.deadline))?;
+        require(self.are_timers_unordered() || self.timers.is_unblocked(timer, keeps_beats, can_be_due))?;
         let timer = self.timers.take(serial).ok_or(Disabled)?;
 
         self.time.assume_due(timer.deadline);
         self.enqueue(Source::Timer, Task::Timer(timer), observe);
         Ok(())
+    }
+
+    fn are_timers_unordered(&self) -> bool {
+        self.settings.is_unordered || self.is_mutant(Mutant::UnorderedTimers)
     }
 
     /// `timer-order`: a timer waits for each earlier one of its group whose delay is no longer. These wait for none.
@@ -213,7 +219,7 @@ impl<P: Program> EventLoop<P> {
     ///
     /// Some may be left out whose deadlines fail `may_be_due`.
     pub(crate) fn unblocked_timers(&self, may_be_due: impl Fn(Deadline) -> bool) -> impl Iterator<Item = &Timer<P>> {
-        let unordered = self.settings.is_unordered || self.is_mutant(Mutant::UnorderedTimers);
+        let unordered = self.are_timers_unordered() || self.is_mutant(Mutant::OfferBlockedTimers);
         let in_order = (!unordered).then(|| self.timers.unblocked(self.has_quirk(Quirk::IntervalRearm), may_be_due));
         in_order.into_iter().flatten().chain(unordered.then(|| self.timers.iter()).into_iter().flatten())
     }

@@ -7,7 +7,7 @@ use crate::case;
 use crate::event::Event;
 use crate::manual::{Entry, Mark};
 use crate::mutant::Mutant;
-use crate::program::{Program, Queue, Work};
+use crate::program::{End, Program, Queue, Work};
 use crate::state::{Checkpoint, EventLoop, History, Phase, Running, Source, Task};
 
 impl<P: Program> EventLoop<P> {
@@ -18,15 +18,10 @@ impl<P: Program> EventLoop<P> {
         observe: &mut impl Observer<P>,
     ) -> Result<Option<Work<P>>, Disabled> {
         require(self.is_between_turns() || self.is_mutant(Mutant::TwoTasksPerTurn) && self.turn_can_end())?;
-        let index = match source {
-            Source::Scheduler => self.scheduler_candidate(),
-            _ => self.next_of(self.queue(source), Mutant::NewestTaskFirst),
-        };
-        require(self.has_task(source))?;
-        if let Some(Task::Timer(timer)) = self.queue(source).nth(index) {
-            require(self.time.timer_can_start(timer.deadline))?;
-        }
-        let task = self.queue_mut(source).take(index).ok_or(Disabled)?;
+        let (end, is_next) = self.next_in(source);
+        let task = self.tasks_of(source).and_then(|queue| queue.find(end, &is_next)).ok_or(Disabled)?;
+        require(self.can_start(task))?;
+        let task = self.queue_mut(source).take_from(end, is_next).ok_or(Disabled)?;
         self.channels.retain(|_, queue| !queue.is_empty());
 
         observe(Event::TaskStarted(source, task.item()));
@@ -48,7 +43,8 @@ impl<P: Program> EventLoop<P> {
                 (Running::Plain, Some(Work::Task(parallel.steps)))
             }
             Task::Frame => {
-                let steps: Vec<_> = mem::take(&mut self.frame_steps).iter().map(|each| each.steps.clone()).collect();
+                let steps: Vec<_> =
+                    mem::take(&mut self.frame_steps).into_list().into_iter().map(|it| it.steps).collect();
                 (Running::FrameBeforeCallbacks, (!steps.is_empty()).then_some(Work::FrameSteps(steps)))
             }
             Task::Idle(request) => (Running::Plain, Some(Work::IdleCallback(request.callback))),
@@ -95,9 +91,20 @@ impl<P: Program> EventLoop<P> {
         matches!(self.phase, Phase::AfterTask) && self.checkpoint == Checkpoint::Outside
     }
 
-    /// The index of the oldest item, unless the mutant is on.
-    pub(super) fn next_of<T>(&self, queue: impl Iterator<Item = T>, newest_first: Mutant) -> usize {
-        if self.is_mutant(newest_first) { queue.count().saturating_sub(1) } else { 0 }
+    /// How to find a source's next task: from which end, and by which test.
+    pub(crate) fn next_in(&self, source: Source) -> (End, impl Fn(&Task<P>) -> bool + use<P>) {
+        let is_newest_first = match source {
+            Source::Scheduler => false,
+            Source::Channel(_) if self.is_mutant(Mutant::NewestMessageFirst) => true,
+            _ => self.is_mutant(Mutant::NewestTaskFirst),
+        };
+        let rank = if source == Source::Scheduler { self.highest_rank() } else { None };
+        (End::newest_if(is_newest_first), move |task: &Task<P>| rank.is_none() || task.rank() == rank)
+    }
+
+    /// `time-jitter`: only a timer can be held back.
+    pub(crate) fn can_start(&self, task: &Task<P>) -> bool {
+        if let Task::Timer(timer) = task { self.time.timer_can_start(timer.deadline) } else { true }
     }
 
     /// `window-message` and its like: the task is queued during the call.
@@ -125,7 +132,7 @@ impl<P: Program> EventLoop<P> {
     /// `port-shipped`: a port's messages leave with it.
     pub(super) fn cancel_task(&mut self, source: Source, observe: &mut impl Observer<P>) -> Result<(), Disabled> {
         require(self.program_has_control() && source.is_open() && self.has_task(source))?;
-        let task = self.queue_mut(source).take(0).ok_or(Disabled)?;
+        let task = self.queue_mut(source).take_next(End::Oldest).ok_or(Disabled)?;
 
         if let Some(deadline) = task.deadline() {
             self.time.start_task(deadline);

@@ -108,6 +108,10 @@ impl Clocks {
         self.jitter.is_some() && !(self.stamps.is_empty() && self.clocks.iter().all(|clock| clock.timers.is_empty()))
     }
 
+    pub fn has_any(&self) -> bool {
+        !self.clocks.is_empty()
+    }
+
     pub fn rank(&self, name: u64) -> usize {
         self.clocks.partition_point(|clock| clock.name < name)
     }

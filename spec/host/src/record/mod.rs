@@ -236,6 +236,7 @@ impl Recorder {
             Rule::StartParallel(steps) => about(task(steps), &|it| format!("start to wait for {it}")),
             Rule::CancelParallel(serial) => about(pending(Turn::Parallel(*serial)), &|it| format!("cancel {it}")),
             Rule::Reject(rejection) => act("a promise is rejected, and has no handler", Some(rejection.at)),
+            Rule::BeginTransaction(_) => routine("begin a transaction"),
             Rule::Handle(_) => act("a rejected promise gets its first handler", None),
             Rule::Pause => act("the call blocks, and any time passes", None),
             Rule::Linger(milliseconds) => act(format!("this work may take up to {milliseconds} ms"), None),

@@ -28,8 +28,6 @@ interface Natives {
   idbLater(rule: Rule, what: string, place: Place, steps: () => void): void;
   /** Takes steps that other agents can see, in their place among this turn's effects. That may be after the turn. */
   idbAffect(steps: () => void): void;
-  /** Must be called at start-up, for the next to work. */
-  idbWatchCheckpoints(): void;
   idbAfterCheckpoint(steps: () => void): void;
   idbHasQuirk(quirk: Quirk): boolean;
   /** Whether there are other agents. */
@@ -82,5 +80,3 @@ export const backend = {
   load: natives.idbLoad,
   save: natives.idbSave,
 };
-
-natives.idbWatchCheckpoints();

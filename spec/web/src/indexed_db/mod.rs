@@ -10,6 +10,7 @@ pub(crate) mod manual;
 mod storage;
 
 use loopcheck_event_loop::Quirk;
+use loopcheck_host::manual::CHECKPOINT_DRAIN;
 use loopcheck_host::work::{Steps, Task};
 use loopcheck_host::{Api, agents, errors, host_of};
 use loopcheck_script::intrinsics::GLOBAL;
@@ -46,12 +47,9 @@ pub const LIBRARY: Library = Library {
         ("idbFire", 3, fire),
         ("idbLater", 4, later),
         ("idbAffect", 1, |vm, call| agents::act(vm, steps_of(call.argument(0))).map(|()| Value::Undefined)),
-        ("idbWatchCheckpoints", 0, |vm, _| {
-            host_of(vm).hooks.end_checkpoint = Some(clean_up);
-            Ok(Value::Undefined)
-        }),
         ("idbAfterCheckpoint", 1, |vm, call| {
-            host_of(vm).state::<Cleanups>().0.push(call.argument(0));
+            let steps = Task::new("the cleanup of a transaction", None, &CHECKPOINT_DRAIN, steps_of(call.argument(0)));
+            host_of(vm).begin_transaction(steps);
             Ok(Value::Undefined)
         }),
         ("idbHasQuirk", 1, has_quirk),
@@ -78,10 +76,6 @@ pub const LIBRARY: Library = Library {
 const FACTORY: &str = "IDBFactory";
 /// The class of the objects that are no event targets. Like those that are, each has its state in its last slot.
 const OBJECT: &str = "IndexedDB object";
-
-/// The functions that wait for the end of this checkpoint.
-#[derive(Clone, Debug, Default, Hash)]
-struct Cleanups(Vec<Value>);
 
 /// The factory is there from the start, so that a program which only tests for it does not start the library.
 fn install(vm: &mut Vm) {
@@ -111,17 +105,6 @@ fn run(vm: &mut Vm, function: Value, arguments: &[Value]) -> JsResult<()> {
 
 fn steps_of(function: Value) -> Steps {
     Steps::new(&[function], |vm, values| run(vm, values[0], &[]))
-}
-
-/// "Cleanup Indexed Database transactions".
-fn clean_up(vm: &mut Vm) -> JsResult<()> {
-    if host_of(vm).glance::<Cleanups>().is_none_or(|it| it.0.is_empty()) {
-        return Ok(());
-    }
-    // Each stays in the list while it runs, which keeps the others alive.
-    host_of(vm).state::<Cleanups>().0.clone().into_iter().try_for_each(|function| run(vm, function, &[]))?;
-    host_of(vm).state::<Cleanups>().0.clear();
-    Ok(())
 }
 
 fn wrap(vm: &mut Vm, call: &Call) -> JsResult {

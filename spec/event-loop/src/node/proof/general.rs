@@ -1,14 +1,52 @@
-//! The most general program on Node's machine, with its monitors. At any moment it tries any rule.
+//! The most general program on Node's machine. At any moment it tries any rule.
 
-use super::monitors::Monitors;
-use crate::node::clock::{Due, Reading};
-use crate::node::position::{Phase, Position};
-use crate::node::{Event, NodeLoop, Rule, Settings, Timeout, Turn};
-use crate::proof::{General, Id, Properties, spell};
-use crate::rules::Disabled;
+use crate::node::{Event, NodeLoop, Rule, Timeout, Turn};
+use crate::proof::general::most_general_program;
+use crate::proof::{Id, Naming};
+use crate::quirk::{Engine, Quirk};
+use crate::rules::{Disabled, require};
 
 /// Two lists, whose timers can fall due in either order, or together.
 pub const DELAYS: [u32; 2] = [1, 2];
+
+/// The socket that the program uses, and what it listens on.
+pub(super) const SOCKET: Id = Id::FRAME;
+
+/// What a move can point at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Among {
+    /// Those that are set, and one that is running and will repeat.
+    Timers,
+    Immediates,
+    TimersAndImmediates,
+    /// Those that wait for their report, and one that has had it.
+    Rejections,
+    /// Those that have a message, and one that has none.
+    Ports,
+    // These go by their serials.
+    SetTimers,
+    Io,
+    Messages,
+    IoAndMessages,
+}
+
+/// The values that moves take.
+pub(crate) struct Menu<'a> {
+    pub delays: &'a [u32],
+    pub engines: &'a [Option<Engine>],
+    /// How many there are to point at.
+    pub count: &'a dyn Fn(Among) -> usize,
+}
+
+impl Menu<'_> {
+    fn each(&self, among: Among) -> std::ops::Range<usize> {
+        0..(self.count)(among)
+    }
+
+    fn under(&self, quirk: Quirk, choice: Move) -> Option<Move> {
+        self.engines.iter().any(|&engine| quirk.is_of(engine)).then_some(choice)
+    }
+}
 
 /// A [`Rule`] without names: it points at things by position, so it means the same in all states of one identity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,8 +57,8 @@ pub enum Move {
     /// A turn that has no serial.
     Start(Turn),
     StartTimer(usize),
-    /// Among the I/O and then the messages.
-    StartPolled(usize),
+    StartIoCallback(usize),
+    StartMessage(usize),
     RunTick,
     RunMicrotask,
     ReportRejections,
@@ -31,7 +69,6 @@ pub enum Move {
     NextTick,
     QueueMicrotask,
     Reject,
-    /// One past the end is a promise that has been reported.
     Handle(usize),
     SetTimer {
         delay: u32,
@@ -41,12 +78,9 @@ pub enum Move {
     ClearTimer(usize),
     SetImmediate,
     ClearImmediate(usize),
-    /// Among the timers and then the immediates.
     ToggleReference(usize),
     StartIo,
-    /// To the port of this message. One past the end is another port.
     PostMessage(usize),
-    /// There is one socket, and it is what listens.
     Send,
     LeaveRest,
     ReadOn,
@@ -55,214 +89,191 @@ pub enum Move {
     ToggleListening,
     QueueClose,
     Busy(u32),
+    Linger(u32),
+
+    // What the host does beside the rules.
+    /// Another thread's message reaches a port.
+    Receive(usize),
+    /// Other threads begin or cease to be able to post.
+    ToggleOpen,
+    /// Another thread terminates this one.
+    Stop,
+    /// [`Quirk::SyncEntry`].
+    EndEntryAsScript,
+    /// [`Quirk::SecondPass`].
+    PassAgainAndEndTurn,
 }
 
-/// A queue whose oldest item must leave it in the end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Waiting {
-    ReferencedImmediates,
-    List(u32),
+most_general_program! {
+    menu:
+    Load => [Load { is_module: false }, Load { is_module: true }],
+    Start => {
+        let turns = [Turn::Main, Turn::Immediate, Turn::Close, Turn::Drain, Turn::BeforeExit, Turn::Exit].map(Start);
+        let polled = menu.each(Among::Io).map(StartIoCallback).chain(menu.each(Among::Messages).map(StartMessage));
+        turns.into_iter().chain(menu.each(Among::SetTimers).map(StartTimer)).chain(polled)
+    },
+    RunTick => [RunTick],
+    RunMicrotask => [RunMicrotask],
+    ReportRejections => [ReportRejections],
+    EndTurn => [EndTurn].into_iter().chain(menu.under(Quirk::SecondPass, PassAgainAndEndTurn)),
+    Return => [Return].into_iter().chain(menu.under(Quirk::SyncEntry, EndEntryAsScript)),
+    NextTick => [NextTick],
+    QueueMicrotask => [QueueMicrotask],
+    SetTimer => [false, true].into_iter().flat_map(|repeats| menu.delays.iter().map(move |&delay| SetTimer { delay, repeats })),
+    SetImmediate => [SetImmediate],
+    StartIo => [StartIo],
+    QueueClose => [QueueClose],
+    Listen => [ToggleListening, ToggleOpen],
+    Reject => [Reject],
+    Throw => [Throw],
+    Exit => [Exit, Stop],
+    Send => [Send],
+    LeaveRest => [LeaveRest],
+    ReadOn => [ReadOn],
+    QueuePending => [QueuePending],
+    PostMessage => menu.each(Among::Ports).flat_map(|port| [PostMessage(port), Receive(port)]),
+    Handle => menu.each(Among::Rejections).map(Handle),
+    ClearTimer => menu.each(Among::Timers).map(ClearTimer),
+    RefreshTimer => menu.each(Among::Timers).map(RefreshTimer),
+    ClearImmediate => menu.each(Among::Immediates).map(ClearImmediate),
+    Reference => menu.each(Among::TimersAndImmediates).map(ToggleReference),
+    Cancel => menu.each(Among::IoAndMessages).map(Cancel),
+    Busy => [Busy(1)],
+    Linger => [Linger(1)],
 }
 
-impl Waiting {
-    pub const ALL: [Self; 3] = [Self::ReferencedImmediates, Self::List(DELAYS[0]), Self::List(DELAYS[1])];
+/// All that the proofs must see happen, in words. A set of these is a number with a bit for each.
+pub fn duties() -> Vec<String> {
+    RULES.iter().map(|&rule| rule.to_owned()).collect()
 }
 
-/// What the monitors made of one step.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Seen {
-    pub broken: Properties,
-    /// For each of [`Waiting::ALL`], whether what had waited longest does so no more.
-    pub oldest_left: [bool; 3],
+/// What a state makes of the places that moves point at.
+pub(super) trait Pointers<P: Naming> {
+    /// The name for what the move makes.
+    fn fresh(&self) -> Id;
+    /// Its name or its serial.
+    fn nth(&self, among: Among, index: usize) -> Option<Id>;
+    /// One of [`Among::Timers`].
+    fn timeout(&self, index: usize) -> Option<Timeout<P>>;
+    /// What a move that toggles something, or that sets a timer, makes of its flag.
+    fn flag(&self, choice: Move) -> bool;
 }
 
-#[derive(Clone, Debug)]
-pub struct Watched {
-    machine: NodeLoop<General>,
-    monitors: Monitors,
-    names: u32,
+/// A rule, or something else that the host does to a loop.
+#[derive(Debug)]
+pub enum Action<P: Naming> {
+    Rule(Rule<P>),
+    Receive { port: Id, steps: Id },
+    SetOpen(bool),
+    Stop,
+    EndEntryAsScript,
+    PassAgainAndEndTurn,
 }
 
-impl Watched {
-    pub fn new(settings: Settings, watched: Properties) -> Self {
-        let mut machine = NodeLoop::new(settings);
-        // The first names of readings are kept for `blurred`.
-        machine.history.readings = DELAYS.len() as u64;
-        Self { machine, monitors: Monitors::new(watched), names: 0 }
-    }
-
-    pub fn machine(&self) -> &NodeLoop<General> {
-        &self.machine
-    }
-
-    /// By the account of the events.
-    pub fn longest_waiting(&self, queue: Waiting) -> Option<Id> {
-        self.monitors.longest_waiting(queue)
-    }
-
-    /// Every move that might be enabled. It does not ask which step is forced, or a rule that is enabled too often
-    /// would go unseen. `Busy` is left out, since with no jitter any time may pass anyway.
-    pub(super) fn moves(&self, delays: &[u32]) -> Vec<Move> {
-        use Move::*;
-        let machine = &self.machine;
-        let (timers, immediates) = (self.timeouts().count(), machine.all_immediates().count());
-        let mut moves = vec![Load { is_module: false }, Load { is_module: true }];
-        moves.extend([Turn::Main, Turn::Immediate, Turn::Close, Turn::Drain, Turn::BeforeExit, Turn::Exit].map(Start));
-        moves.extend((0..machine.timers.len()).map(StartTimer).chain((0..machine.polled().count()).map(StartPolled)));
-        moves.extend([RunTick, RunMicrotask, ReportRejections, EndTurn, Return, NextTick, QueueMicrotask]);
-        for repeats in [false, true] {
-            moves.extend(delays.iter().map(|&delay| SetTimer { delay, repeats }));
-        }
-        moves.extend([SetImmediate, StartIo, QueueClose, ToggleListening, Reject, Throw, Exit]);
-        moves.extend([Send, LeaveRest, ReadOn, QueuePending]);
-        moves.extend((0..=machine.messages.len()).map(PostMessage));
-        moves.extend((0..=machine.rejected.len()).map(Handle));
-        moves.extend((0..timers).flat_map(|index| [ClearTimer(index), RefreshTimer(index)]));
-        moves.extend((0..immediates).map(ClearImmediate));
-        moves.extend((0..timers + immediates).map(ToggleReference));
-        moves.extend((0..machine.polled().count()).map(Cancel));
-        moves
-    }
-
-    /// The timers that are set, and one that is running and will repeat.
-    fn timeouts(&self) -> impl Iterator<Item = &Timeout<General>> {
-        let is_set = |handle| self.machine.timers.iter().any(|timer| timer.timeout.handle == handle);
-        let running = self.machine.interval().filter(|interval| !is_set(interval.timeout.handle));
-        self.machine.timers.iter().chain(running).map(|timer| &timer.timeout)
-    }
-
-    /// The rule that a move stands for here, unless it points at nothing.
-    pub fn rule(&self, choice: Move) -> Option<Rule<General>> {
-        let (machine, fresh) = (&self.machine, Id(self.names + 1));
-        Some(match choice {
-            Move::Load { is_module } => Rule::Load { steps: Id::FRAME, is_module },
-            Move::Start(turn) => Rule::Start(turn),
-            Move::StartTimer(index) => Rule::Start(Turn::Timer(machine.timers.iter().nth(index)?.serial)),
-            Move::StartPolled(index) => {
-                let kind = if index < machine.io.len() { Turn::Io } else { Turn::Message };
-                Rule::Start(kind(machine.polled().nth(index)?.serial))
-            }
-            Move::RunTick => Rule::RunTick,
-            Move::RunMicrotask => Rule::RunMicrotask,
-            Move::ReportRejections => Rule::ReportRejections,
-            Move::EndTurn => Rule::EndTurn,
-            Move::Return => Rule::Return,
-            Move::Throw => Rule::Throw,
-            Move::Exit => Rule::Exit,
-            Move::NextTick => Rule::NextTick(fresh),
-            Move::QueueMicrotask => Rule::QueueMicrotask(fresh),
-            Move::Reject => Rule::Reject(fresh),
-            Move::Handle(index) => Rule::Handle(machine.rejected.get(index).copied().unwrap_or(fresh)),
-            Move::SetTimer { delay, repeats } => {
-                Rule::SetTimer(Timeout { handle: fresh, callback: fresh, delay, repeats, is_referenced: true })
-            }
-            Move::RefreshTimer(index) => Rule::RefreshTimer(self.timeouts().nth(index)?.clone()),
-            Move::ClearTimer(index) => Rule::ClearTimer(self.timeouts().nth(index)?.handle),
-            Move::SetImmediate => Rule::SetImmediate { handle: fresh, callback: fresh },
-            Move::ClearImmediate(index) => Rule::ClearImmediate(machine.all_immediates().nth(index)?.handle),
-            Move::ToggleReference(index) => {
-                let timers = self.timeouts().map(|timeout| (timeout.handle, timeout.is_referenced));
-                let immediates = machine.all_immediates().map(|immediate| (immediate.handle, immediate.is_referenced));
-                let (handle, is_referenced) = timers.chain(immediates).nth(index)?;
-                Rule::Reference(handle, !is_referenced)
-            }
-            Move::StartIo => Rule::StartIo(fresh),
-            Move::PostMessage(index) => {
-                Rule::PostMessage { port: machine.messages.get(index).map_or(fresh, |&(port, _)| port), steps: fresh }
-            }
-            Move::Send => Rule::Send { socket: Id::FRAME, steps: fresh },
-            Move::LeaveRest => Rule::LeaveRest(fresh),
-            Move::ReadOn => Rule::ReadOn(fresh),
-            Move::QueuePending => Rule::QueuePending(fresh),
-            Move::Cancel(index) => Rule::Cancel(machine.polled().nth(index)?.serial),
-            Move::ToggleListening => Rule::Listen(Id::FRAME, machine.listening.is_empty()),
-            Move::QueueClose => Rule::QueueClose(fresh),
-            Move::Busy(milliseconds) => Rule::Busy(milliseconds),
-        })
-    }
-
+impl Move {
     /// Whether it makes something new, which takes a name.
-    pub(super) fn creates(&self, choice: Move) -> bool {
+    pub(super) fn creates(self) -> bool {
         use Move::*;
-        matches!(choice, NextTick | QueueMicrotask | Reject | SetTimer { .. } | SetImmediate)
-            || matches!(choice, StartIo | PostMessage(_) | QueueClose | Send | LeaveRest | ReadOn | QueuePending)
-            || choice == Handle(self.machine.rejected.len())
+        matches!(self, NextTick | QueueMicrotask | Reject | SetTimer { .. } | SetImmediate | StartIo | QueueClose)
+            || matches!(self, PostMessage(_) | Receive(_) | Send | LeaveRest | ReadOn | QueuePending)
     }
 
-    /// One step of the real machine.
-    pub fn step(&mut self, choice: Move, observe: &mut impl FnMut(&Event<'_, General>)) -> Result<Seen, Disabled> {
-        let (rule, creates) = (self.rule(choice).ok_or(Disabled)?, self.creates(choice));
-        let mut seen = Seen::default();
-        self.machine.apply(rule, &mut |event| {
-            let before = Waiting::ALL.map(|queue| self.monitors.longest_waiting(queue));
-            seen.broken |= self.monitors.see(&event);
-            for ((left, queue), oldest) in seen.oldest_left.iter_mut().zip(Waiting::ALL).zip(before) {
-                // A timer that is refreshed begins a new wait.
-                let is_set_anew = matches!(event, Event::TimerSet(timeout) if Some(timeout.handle) == oldest);
-                *left |= oldest.is_some() && (is_set_anew || self.monitors.longest_waiting(queue) != oldest);
-            }
-            observe(&event);
-        })?;
-        self.names += u32::from(creates);
-        Ok(seen)
+    /// Whether it neither reads the clock, nor moves a position or a timer.
+    pub(super) fn leaves_the_clock_alone(self) -> bool {
+        use Move::*;
+        self.creates() && !matches!(self, SetTimer { .. })
+            || matches!(self, RunTick | RunMicrotask | ReportRejections | Handle(_) | Cancel(_) | ClearImmediate(_))
+            || matches!(self, ToggleReference(_) | ToggleListening | ToggleOpen | EndEntryAsScript)
     }
 
-    /// Every step that leaves at most `bound` items pending.
-    pub fn successors(&self, bound: usize, mut visit: impl FnMut(Move, Seen, Self)) {
-        let (is_full, is_listening) = (self.pending_items() >= bound, !self.machine.listening.is_empty());
-        // A disabled rule changes nothing, so one copy serves until some rule is enabled.
-        let mut spare = None;
-        for choice in self.moves(&DELAYS) {
-            if is_full && (self.creates(choice) || choice == Move::ToggleListening && !is_listening) {
-                continue;
+    /// What it stands for, unless it points at nothing.
+    pub(super) fn action<P: Naming>(self, pointers: &impl Pointers<P>) -> Option<Action<P>> {
+        let (fresh, nth) = (pointers.fresh(), |among, index| pointers.nth(among, index));
+        Some(Action::Rule(match self {
+            Self::Load { is_module } => Rule::Load { steps: Id::FRAME, is_module },
+            Self::Start(turn) => Rule::Start(turn),
+            Self::StartTimer(index) => Rule::Start(Turn::Timer(nth(Among::SetTimers, index)?.0)),
+            Self::StartIoCallback(index) => Rule::Start(Turn::Io(nth(Among::Io, index)?.0)),
+            Self::StartMessage(index) => Rule::Start(Turn::Message(nth(Among::Messages, index)?.0)),
+            Self::RunTick => Rule::RunTick,
+            Self::RunMicrotask => Rule::RunMicrotask,
+            Self::ReportRejections => Rule::ReportRejections,
+            Self::EndTurn => Rule::EndTurn,
+            Self::Return => Rule::Return,
+            Self::Throw => Rule::Throw,
+            Self::Exit => Rule::Exit,
+            Self::NextTick => Rule::NextTick(fresh),
+            Self::QueueMicrotask => Rule::QueueMicrotask(fresh),
+            Self::Reject => Rule::Reject(fresh),
+            Self::Handle(index) => Rule::Handle(nth(Among::Rejections, index)?),
+            Self::SetTimer { delay, repeats } => {
+                let is_referenced = pointers.flag(self);
+                Rule::SetTimer(Timeout { handle: fresh, callback: fresh, delay, repeats, is_referenced })
             }
-            let mut next = spare.take().unwrap_or_else(|| self.clone());
-            match next.step(choice, &mut |_| {}) {
-                Ok(seen) => visit(choice, seen, next),
-                Err(Disabled) => spare = Some(next),
+            Self::RefreshTimer(index) => Rule::RefreshTimer(pointers.timeout(index)?),
+            Self::ClearTimer(index) => Rule::ClearTimer(nth(Among::Timers, index)?),
+            Self::SetImmediate => Rule::SetImmediate { handle: fresh, callback: fresh },
+            Self::ClearImmediate(index) => Rule::ClearImmediate(nth(Among::Immediates, index)?),
+            Self::ToggleReference(index) => {
+                Rule::Reference(nth(Among::TimersAndImmediates, index)?, pointers.flag(self))
+            }
+            Self::StartIo => Rule::StartIo(fresh),
+            Self::PostMessage(index) => Rule::PostMessage { port: nth(Among::Ports, index)?, steps: fresh },
+            Self::Send => Rule::Send { socket: SOCKET, steps: fresh },
+            Self::LeaveRest => Rule::LeaveRest(fresh),
+            Self::ReadOn => Rule::ReadOn(fresh),
+            Self::QueuePending => Rule::QueuePending(fresh),
+            Self::Cancel(index) => Rule::Cancel(nth(Among::IoAndMessages, index)?.0),
+            Self::ToggleListening => Rule::Listen(SOCKET, pointers.flag(self)),
+            Self::QueueClose => Rule::QueueClose(fresh),
+            Self::Busy(milliseconds) => Rule::Busy(milliseconds),
+            Self::Linger(milliseconds) => Rule::Linger(milliseconds),
+
+            Self::Receive(index) => return Some(Action::Receive { port: nth(Among::Ports, index)?, steps: fresh }),
+            Self::ToggleOpen => return Some(Action::SetOpen(pointers.flag(self))),
+            Self::Stop => return Some(Action::Stop),
+            Self::EndEntryAsScript => return Some(Action::EndEntryAsScript),
+            Self::PassAgainAndEndTurn => return Some(Action::PassAgainAndEndTurn),
+        }))
+    }
+}
+
+impl<P: Naming> Action<P> {
+    /// Takes it where the host may, and gives which of the [`duties`] that meets. If not, nothing has changed.
+    pub(super) fn take(
+        self,
+        machine: &mut NodeLoop<P>,
+        observe: &mut impl FnMut(Event<'_, P>),
+    ) -> Result<u64, Disabled> {
+        match self {
+            Self::Rule(rule) => {
+                let fired = 1 << number(&rule);
+                return machine.apply(rule, observe).map(|_| fired);
+            }
+            Self::Receive { port, steps } => {
+                require(machine.is_open() && !machine.has_exited())?;
+                observe(Event::MessagePosted(&port, &steps));
+                machine.receive(port, steps);
+            }
+            Self::SetOpen(is_open) => {
+                require(machine.program_has_control() || machine.is_loading())?;
+                machine.set_open(is_open);
+            }
+            Self::Stop => {
+                require(machine.is_open())?;
+                machine.stop();
+                observe(Event::Exited);
+            }
+            Self::EndEntryAsScript => {
+                require(machine.is_in_callback())?;
+                machine.end_entry_as_script();
+            }
+            Self::PassAgainAndEndTurn => {
+                require(matches!(machine.forced(), Some(Rule::EndTurn)) && machine.may_pass_again())?;
+                machine.pass_again();
+                return Self::Rule(Rule::EndTurn).take(machine, observe);
             }
         }
-    }
-
-    /// States that together can do all that this one can, and more. Exact times, expiries and sets of positions would
-    /// multiply the states. So each of these has one position, a blurred clock, and a list for every delay that may
-    /// expire at any time. What holds of them is true, but a counterexample must be replayed with [`Self::step`].
-    pub fn blurred(mut self) -> Vec<Self> {
-        let machine = &mut self.machine;
-        if machine.positions.is_empty() {
-            return vec![self];
-        }
-        // The longer delay has the earlier reading, so that either list can be first. Both precede all real readings.
-        let expiries = [(0, DELAYS[1]), (1, DELAYS[0])].map(|(name, delay)| Due { since: Reading(name), delay });
-        machine.stopwatch = Default::default();
-        let blur = |position: Position| {
-            let lists = expiries.into_iter().filter(|list| position.running_list() != Some(list.delay)).collect();
-            let is_in_pass = matches!(position.phase, Phase::Pass { .. } | Phase::List { .. });
-            let readings = self.machine.readings(&[]);
-            let clock = position.clock.blurred(&expiries.map(|list| list.since), &readings, is_in_pass);
-            // With such a clock any pass may find nothing due, which is as good as skipping it.
-            Position { lists, clock, is_asleep: false, ..position }
-        };
-        let mut positions: Vec<_> = self.machine.positions.iter().cloned().map(blur).collect();
-        positions.dedup();
-        self.machine.positions.clear();
-        let alone = |position| {
-            let mut alone = self.clone();
-            alone.machine.positions.push(position);
-            alone
-        };
-        positions.into_iter().map(alone).collect()
-    }
-
-    pub(super) fn pending_items(&self) -> usize {
-        let machine = &self.machine;
-        (machine.ticks.len() + machine.microtasks.len() + machine.rejected.len() + machine.handled_late.len())
-            + (self.timeouts().count() + machine.all_immediates().count() + machine.polled().count())
-            + (machine.closing.len() + machine.closing_batch.len() + machine.listening.len())
-    }
-
-    /// Bytes that are equal only for states that are the same but for their names.
-    pub fn identity(&self) -> Vec<u8> {
-        spell((&self.machine, &self.monitors))
+        Ok(0)
     }
 }

@@ -1,14 +1,13 @@
 //! Node's properties, made exact. A [`Ledger`] keeps its own account of what the events have said, and each property
 //! is a question to it about the next event.
 
-use super::general::Waiting;
+use super::general::SOCKET;
+use super::watched::Waiting;
 use crate::node::{Event, Item};
-use crate::proof::{General, Id, Properties, Property};
-
-type Seen<'a, 'b> = &'a Event<'b, General>;
+use crate::proof::{Id, Naming, Properties, Property};
 
 /// What waits, oldest first, and what runs.
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 struct Ledger {
     /// A callback, a tick, a microtask or a report has begun and not ended.
     is_running: bool,
@@ -25,20 +24,22 @@ struct Ledger {
     /// Each with whether it is referenced, and its delay.
     timers: Vec<(Id, bool, u32)>,
     io: Vec<Id>,
+    /// Each with its port.
+    messages: Vec<(Id, Id)>,
 }
 
 /// The name of what an event starts, or takes away.
-fn leaver(event: Seen) -> Option<Id> {
+pub(super) fn leaver<P: Naming>(event: &Event<'_, P>) -> Option<Id> {
     match event {
         Event::CallbackStarted(Item::Timer(timeout)) => Some(timeout.handle),
-        Event::CallbackStarted(Item::Immediate(id, _) | Item::Io(id)) => Some(**id),
+        Event::CallbackStarted(Item::Immediate(id, _) | Item::Io(id) | Item::Message(id)) => Some(**id),
         Event::TickStarted(id) | Event::MicrotaskStarted(id) | Event::Cleared(id) | Event::Cancelled(id) => Some(**id),
         _ => None,
     }
 }
 
 impl Ledger {
-    fn breaks(&self, property: Property, event: Seen) -> bool {
+    fn breaks<P: Naming>(&self, property: Property, event: &Event<'_, P>) -> bool {
         use Event::*;
         use Property::*;
         let earlier_delays = |id: Id| self.timers.iter().take_while(move |timer| timer.0 != id).map(|timer| timer.2);
@@ -61,6 +62,10 @@ impl Ledger {
             (ExitWaits, CallbackStarted(Item::BeforeExit | Item::Exit)) => {
                 self.timers.iter().any(|it| it.1) || self.immediates.iter().any(|it| it.1) || !self.io.is_empty()
             }
+            (MessageOrder, CallbackStarted(Item::Message(id))) => {
+                let port = self.messages.iter().find(|message| message.0 == **id).map(|message| message.1);
+                self.messages.iter().find(|message| Some(message.1) == port).is_none_or(|oldest| oldest.0 != **id)
+            }
 
             (TickBeforePromise, MicrotaskStarted(_)) => !self.ticks.is_empty(),
             // An earlier timer that is shorter is certain to fall due sooner, unless this one is an interval, whose
@@ -72,7 +77,7 @@ impl Ledger {
         }
     }
 
-    fn enter(&mut self, event: Seen) {
+    fn enter<P: Naming>(&mut self, event: &Event<'_, P>) {
         if let Some(id) = leaver(event) {
             self.strike(id);
         }
@@ -94,6 +99,7 @@ impl Ledger {
             }
             Event::ImmediateQueued(id) => self.immediates.push((*id, true)),
             Event::IoStarted(id) => self.io.push(*id),
+            Event::MessagePosted(port, id) if *port != SOCKET => self.messages.push((*id, *port)),
             Event::ReferenceChanged(id, is_referenced) => {
                 self.immediates.iter_mut().filter(|it| it.0 == *id).for_each(|it| it.1 = is_referenced);
                 self.timers.iter_mut().filter(|it| it.0 == *id).for_each(|it| it.1 = is_referenced);
@@ -113,11 +119,12 @@ impl Ledger {
         }
         self.immediates.retain(|immediate| immediate.0 != id);
         self.timers.retain(|timer| timer.0 != id);
+        self.messages.retain(|message| message.0 != id);
     }
 }
 
 /// Which of an immediate and a timer runs first, when one turn has set both.
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 struct Race {
     /// What the running turn has set, each with whether it should win. `None` unless the property speaks of this turn.
     entrants: Option<Vec<(Id, bool)>>,
@@ -126,7 +133,7 @@ struct Race {
 }
 
 impl Race {
-    fn is_broken_by(&mut self, property: Property, event: Seen) -> bool {
+    fn is_broken_by<P: Naming>(&mut self, property: Property, event: &Event<'_, P>) -> bool {
         let timer_wins = property == Property::TimeoutBeforeImmediate;
         let started = leaver(event).filter(|_| matches!(event, Event::CallbackStarted(_)));
         let is_broken = self.pairs.iter().any(|&(_, second)| Some(second) == started);
@@ -166,9 +173,8 @@ impl Race {
     }
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Monitors {
-    watched: Properties,
     ledger: Ledger,
     /// One for each of [`RACES`]. One that is not watched stays as it began, and so adds no states.
     races: [Race; 3],
@@ -178,20 +184,22 @@ const RACES: [Property; 3] =
     [Property::ImmediateBeforeTimer, Property::TimeoutBeforeImmediate, Property::ImmediateBeforeTimeout];
 
 impl Monitors {
-    pub fn new(watched: Properties) -> Self {
-        Self { watched, ledger: Ledger::default(), races: Default::default() }
-    }
-
-    /// Which of the watched properties this event breaks.
-    pub fn see(&mut self, event: Seen) -> Properties {
+    /// Which of the `watched` properties this event breaks. Of those that the ledger answers, only the `asked` count.
+    pub fn see<P: Naming>(&mut self, watched: Properties, asked: Properties, event: &Event<'_, P>) -> Properties {
         let all = Property::NODE_THEOREMS.into_iter().chain(Property::NODE_NON_THEOREMS);
         let mut broken: Properties =
-            all.filter(|&property| self.watched.contains(property) && self.ledger.breaks(property, event)).collect();
+            all.filter(|&property| asked.contains(property) && self.ledger.breaks(property, event)).collect();
         for (race, property) in self.races.iter_mut().zip(RACES) {
-            broken |= Properties::when(self.watched.contains(property) && race.is_broken_by(property, event), property);
+            broken |= Properties::when(watched.contains(property) && race.is_broken_by(property, event), property);
         }
         self.ledger.enter(event);
         broken
+    }
+
+    /// For the theorems that do not depend on what is referenced.
+    pub fn forget_references(&mut self) {
+        self.ledger.immediates.iter_mut().for_each(|immediate| immediate.1 = true);
+        self.ledger.timers.iter_mut().for_each(|timer| timer.1 = true);
     }
 
     pub fn longest_waiting(&self, queue: Waiting) -> Option<Id> {

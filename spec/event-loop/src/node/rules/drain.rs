@@ -2,11 +2,11 @@
 
 use std::mem;
 
-use super::{Observer, Work, take_next};
+use super::{Observer, Work};
 use crate::node::event::Event;
 use crate::node::mutant::Mutant;
 use crate::node::state::{Control, NodeLoop, Running};
-use crate::program::{Program, Queue};
+use crate::program::{End, Program, Queue};
 use crate::rules::{Disabled, require};
 
 impl<P: Program> NodeLoop<P> {
@@ -32,7 +32,7 @@ impl<P: Program> NodeLoop<P> {
             _ => false,
         })?;
         let is_newest_first = self.is_mutant(Mutant::NewestTickFirst);
-        let callback = take_next(&mut self.ticks, is_newest_first).ok_or(Disabled)?;
+        let callback = self.ticks.take_next(End::newest_if(is_newest_first)).ok_or(Disabled)?;
 
         self.control = Control::InTick;
         observe(Event::TickStarted(&callback));
@@ -45,7 +45,7 @@ impl<P: Program> NodeLoop<P> {
             self.control == Control::AmongMicrotasks || self.control == Control::AmongTicks && self.ticks.is_empty(),
         )?;
         let is_newest_first = self.is_mutant(Mutant::NewestMicrotaskFirst);
-        let microtask = take_next(&mut self.microtasks, is_newest_first).ok_or(Disabled)?;
+        let microtask = self.microtasks.take_next(End::newest_if(is_newest_first)).ok_or(Disabled)?;
 
         self.control = Control::InMicrotask;
         observe(Event::MicrotaskStarted(&microtask));
@@ -59,7 +59,7 @@ impl<P: Program> NodeLoop<P> {
         self.control = Control::InReport;
         observe(Event::ReportStarted);
         let [handled_late, unhandled] =
-            [&mut self.handled_late, &mut self.rejected].map(|queue| mem::take(queue).iter().cloned().collect());
+            [&mut self.handled_late, &mut self.rejected].map(|queue| mem::take(queue).into_list());
         Ok(Work::Report { handled_late, unhandled })
     }
 

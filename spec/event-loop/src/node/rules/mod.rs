@@ -162,9 +162,3 @@ impl<P: Program> NodeLoop<P> {
         })
     }
 }
-
-/// Takes out the oldest item, or else the newest.
-fn take_next<T>(queue: &mut impl Queue<T>, is_newest_first: bool) -> Option<T> {
-    let index = if is_newest_first { queue.iter().count().saturating_sub(1) } else { 0 };
-    queue.take(index)
-}

@@ -2,13 +2,13 @@
 
 use std::mem;
 
-use super::{Observer, Work, take_next};
+use super::{Observer, Work};
 use crate::node::clock::Reading;
 use crate::node::event::{Event, Item};
 use crate::node::mutant::Mutant;
 use crate::node::position::Phase;
 use crate::node::state::{Immediate, Job, NodeLoop, Running};
-use crate::program::{Pace, Program, Queue};
+use crate::program::{End, Pace, Program, Queue};
 use crate::state::Serial;
 
 /// How long I/O takes on an unremarkable day, in milliseconds.
@@ -40,7 +40,7 @@ impl<P: Program> NodeLoop<P> {
             observe(Event::CheckBegan);
         }
         let is_newest_first = self.is_mutant(Mutant::NewestImmediateFirst);
-        let Immediate { handle, callback, .. } = take_next(&mut self.immediate_batch, is_newest_first)?;
+        let Immediate { handle, callback, .. } = self.immediate_batch.take_next(End::newest_if(is_newest_first))?;
 
         self.running = Some(Running::Immediate);
         observe(Event::CallbackStarted(Item::Immediate(&handle, &callback)));
@@ -56,14 +56,15 @@ impl<P: Program> NodeLoop<P> {
 
     /// `node-alive`.
     pub(super) fn reference(&mut self, handle: &P::Handle, is_referenced: bool, observe: &mut impl Observer<P>) {
-        let interval = if let Some(Running::Timer(interval)) = &mut self.running { interval.as_mut() } else { None };
+        if let Some(Some(interval)) = self.running_interval()
+            && interval.timeout.handle == *handle
+        {
+            interval.timeout.is_referenced = is_referenced;
+        }
         self.timers.set_reference(handle, is_referenced);
-        let timers = interval.into_iter().map(|timer| &mut timer.timeout);
-        let immediates = self.immediate_batch.iter_mut().chain(self.immediates.iter_mut());
-        (timers.map(|timeout| (&timeout.handle, &mut timeout.is_referenced)))
-            .chain(immediates.map(|immediate| (&immediate.handle, &mut immediate.is_referenced)))
-            .filter(|(own, _)| *own == handle)
-            .for_each(|(_, own)| *own = is_referenced);
+        for immediates in [&mut self.immediate_batch, &mut self.immediates] {
+            immediates.update(|it| it.handle == *handle, |it| it.is_referenced = is_referenced);
+        }
         observe(Event::ReferenceChanged(handle, is_referenced));
     }
 
@@ -98,7 +99,7 @@ impl<P: Program> NodeLoop<P> {
     pub(super) fn listen(&mut self, port: P::Handle, listens: bool) {
         if !listens {
             self.listening.take_where(|known| *known == port);
-        } else if !self.listening.iter().any(|known| *known == port) {
+        } else if !self.listening.any(|known| *known == port) {
             self.listening.push(port);
         }
     }

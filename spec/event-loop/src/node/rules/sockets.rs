@@ -1,7 +1,5 @@
 //! What libuv does for a stream handle: `uv__stream_io`, `uv__read` and `uv__run_pending`.
 
-use std::mem;
-
 use super::{Observer, Work};
 use crate::node::event::{Event, Item};
 use crate::node::state::{Control, Job, Lane, NodeLoop, Running};
@@ -30,9 +28,12 @@ impl<P: Program> NodeLoop<P> {
             Some(Lane::AfterPoll(round)) => Running::Io(*round),
             Some(Lane::BeforePoll) | None => Running::Io(0),
         });
-        for later in self.io.iter_mut().filter(|io| job.socket().is_some() && io.lane == job.lane) {
-            self.history.jobs += 1;
-            later.birth = self.history.jobs;
+        if job.socket().is_some() {
+            let renew = |later: &mut Job<P>| {
+                self.history.jobs += 1;
+                later.birth = self.history.jobs;
+            };
+            self.io.update(|io| io.lane == job.lane, renew);
         }
         Some(job)
     }
@@ -44,8 +45,7 @@ impl<P: Program> NodeLoop<P> {
 
         observe(Event::MessagePosted(&socket, &steps));
         let rest = Job { lane: Some(Lane::Socket(socket)), within, ..self.job(steps, since) };
-        let mut others = mem::take(&mut self.io);
-        [rest].into_iter().chain(std::iter::from_fn(|| others.take(0))).for_each(|io| self.io.push(io));
+        self.io.push_front(rest);
         Ok(())
     }
 

@@ -29,7 +29,7 @@ impl<P: Program> NodeLoop<P> {
 
     /// `node-interval`: it is appended again with a new start. Its list keeps its expiry.
     pub(super) fn refresh_timer(&mut self, timeout: Timeout<P>, observe: &mut impl Observer<P>) {
-        self.timers.take_by_handle(&timeout.handle);
+        self.timers.remove_by_handle(&timeout.handle);
         self.set_timer(timeout, observe);
     }
 
@@ -77,7 +77,7 @@ impl<P: Program> NodeLoop<P> {
         let is_in_callback = self.control == Control::InCallback;
         let Some(interval) = self.running_interval().filter(|_| is_in_callback).map(Option::take) else { return };
         if let Some(interval) = interval {
-            self.timers.take_by_handle(&interval.timeout.handle);
+            self.timers.remove_by_handle(&interval.timeout.handle);
             self.insert(interval, observe);
         }
         let positions = mem::take(&mut self.positions);

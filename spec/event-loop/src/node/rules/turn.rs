@@ -2,13 +2,13 @@
 
 use std::mem;
 
-use super::{Observer, Work, take_next};
+use super::{Observer, Work};
 use crate::node::event::{Event, Item};
 use crate::node::mutant::Mutant;
 use crate::node::position::{Phase, Position};
 use crate::node::state::{Control, NodeLoop, OwedDrain, Running, Stopwatch};
 use crate::node::turns::Turn;
-use crate::program::{Program, Queue};
+use crate::program::{End, Program, Queue};
 use crate::rules::{Disabled, require};
 
 type AsItem<P> = fn(&<P as Program>::Task) -> Item<'_, P>;
@@ -20,12 +20,15 @@ impl<P: Program> NodeLoop<P> {
         is_module: bool,
         observe: &mut impl Observer<P>,
     ) -> Result<(), Disabled> {
-        let is_loading = self.positions.first().is_some_and(|position| position.phase == Phase::Loading);
-        require(is_loading && self.main.is_none())?;
+        require(self.is_loading() && self.main.is_none())?;
 
         self.main = Some((steps, is_module));
         observe(Event::Loaded { is_module });
         Ok(())
+    }
+
+    pub(in crate::node) fn is_loading(&self) -> bool {
+        self.positions.first().is_some_and(|position| position.phase == Phase::Loading)
     }
 
     /// `node-phases`: a callback starts if the loop can have come to it. From then on, it has.
@@ -34,7 +37,7 @@ impl<P: Program> NodeLoop<P> {
             return Ok(self.go_on());
         }
         require(self.is_between_turns())?;
-        let leads_there = |position: &&Position| self.turns_at(position).any(|offered| offered == turn);
+        let leads_there = |position: &&Position| self.can_start_at(position, turn);
         let positions: Vec<_> = self.positions.iter().filter(leads_there).cloned().collect();
         let earliest = positions.iter().map(|position| position.clock.earliest()).min().ok_or(Disabled)?;
 
@@ -64,7 +67,7 @@ impl<P: Program> NodeLoop<P> {
                     self.closing_batch = mem::take(&mut self.closing);
                 }
                 self.move_to(Phase::Close);
-                (take_next(&mut self.closing_batch, true)?, |steps| Item::Close(steps))
+                (self.closing_batch.take_next(End::Newest)?, |steps| Item::Close(steps))
             }
             Turn::Drain => {
                 observe(Event::CallbackStarted(Item::Drain));
@@ -91,8 +94,8 @@ impl<P: Program> NodeLoop<P> {
     fn start_main(&mut self, observe: &mut impl Observer<P>) -> Option<Work<P>> {
         let (steps, is_module) = self.main.take()?;
         // `node-thread-start`: a worker's entry is run by the listener of a port.
-        self.move_to(if self.is_open { Phase::Poll { first_young: 0 } } else { Phase::Starting });
-        if is_module && !self.is_open {
+        self.move_to(if self.is_open() { Phase::Poll { first_young: 0 } } else { Phase::Starting });
+        if is_module && !self.is_open() {
             self.positions.push(self.positions[0].clone().at(Phase::Poll { first_young: 0 }));
         }
         self.running = Some(if is_module { Running::Module } else { Running::Script });
@@ -126,7 +129,7 @@ impl<P: Program> NodeLoop<P> {
             | (_, Some(Running::Exit))
             | (Control::InCallback, Some(Running::Script | Running::Module)) => return self.finish(observe),
             (Control::InCallback, Some(Running::Timer(_))) => OwedDrain::AfterThePass,
-            (Control::InCallback, Some(Running::Immediate)) if self.all_immediates().next().is_some() => {
+            (Control::InCallback, Some(Running::Immediate)) if self.has_immediate(|_| true) => {
                 OwedDrain::AfterAnImmediate
             }
             _ => OwedDrain::AnyTime,
