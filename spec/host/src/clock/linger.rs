@@ -1,6 +1,6 @@
 //! `time-work`: a turn that does much work may take time, and so may a call that is slow the first time.
 //!
-//! The rates are those of cold engines, with room to spare. `docs/reference.md` has the measurements.
+//! The rates are those of cold engines, with room to spare. `docs/reference/time.md` has the measurements.
 
 use loopcheck_event_loop::Rule;
 use loopcheck_script::Slow;

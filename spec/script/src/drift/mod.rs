@@ -11,7 +11,7 @@
 //! [`Uses`](crate::Uses), and are vague whether or not drift is on.
 //!
 //! So between two moments with the same [`DataAbstraction::generation`], the run would have done the same whatever the vague
-//! values were. `docs/endless.md` builds the proofs on that.
+//! values were. `docs/contributing/proofs.md` builds the proofs on that.
 
 mod anonymous;
 mod containers;
