@@ -7,7 +7,7 @@ use support::{check, check_with};
 
 const RACE: &str = "log('start'); fetch('/a').then(() => log('a')); fetch('/b').then(() => log('b'))";
 /// Its counter is a key, so no search can leave it out.
-const COUNTS_FOR_EVER: &str = "let n = 0; setInterval(() => log({}[++n] ?? n), 10)";
+const COUNTS_FOR_EVER: &str = "let n = 0; setInterval(() => log(Math.sin(++n) < 2 ? n : 0), 10)";
 
 #[track_caller]
 fn verdicts(program: &str, flags: &[&str], table: &[(&str, &str)]) {
