@@ -267,6 +267,8 @@ impl Vm {
             Op::GetGlobal { key, .. } | Op::ProbeGlobal { key, .. } => global(key, None, &mut log),
             Op::SetGlobal { key, src } => global(key, Some(r(src)), &mut log),
             Op::GetNamed { object, key, .. } => self.log_member(r(object), (name(key), Some(key)), None, &mut log),
+            // Outside strict mode it does nothing.
+            Op::SetNamed { object, key, .. } if self.is_read_only(r(object), key) => {}
             Op::SetNamed { object, key, src } => self.log_member(r(object), (name(key), None), Some(r(src)), &mut log),
             Op::GetComputed { object, key, .. } | Op::Probe { object, key, .. } => {
                 self.log_member(r(object), computed(r(key)), None, &mut log)
@@ -353,6 +355,12 @@ impl Vm {
     }
 
     /// `key` is its text, and the key itself if that is at hand.
+    fn is_read_only(&self, base: Value, key: Key) -> bool {
+        let Some(Cell::Object(object)) = base.as_object().map(|it| self.heap.read(it)) else { return false };
+        let own = object.properties.get(key);
+        own.is_some_and(|it| matches!(it.content, Content::Data(_)) && !it.attributes.writable)
+    }
+
     fn log_member(&self, base: Value, key: (Option<String>, Option<Key>), written: Option<Value>, log: &mut Log) {
         let Value::Object(cell) = base else { return };
         let Cell::Object(object) = self.heap.read(cell) else { return };
@@ -364,10 +372,7 @@ impl Vm {
             Content::Data(value) => Some(value),
             _ => None,
         });
-        // Outside strict mode, a write to what is read-only does nothing.
-        let is_fixed =
-            found.is_some() && key.1.and_then(|it| object.properties.get(it)).is_some_and(|it| !it.attributes.writable);
-        let Some(text) = key.0.filter(|_| written.is_none() || !is_fixed) else { return };
+        let Some(text) = key.0 else { return };
         let access = self.exactly(log, (cell, Reach::Property(text)), (written.is_some(), written.or(found)));
         if matches!(object.kind, Kind::Record(..)) && found.is_none() {
             // `element.dataset.x` is kept in the element.
