@@ -160,6 +160,10 @@ fn a_suite_that_wants_all_memory_gets_a_report_under_a_cap() {
             "test('a', () => new Promise(() => new ReadableStream({ pull: (it) => it.enqueue(new Uint8Array(2 ** 24)) }, { highWaterMark: Infinity })))",
             3,
         ),
+        (
+            "test('a', async () => { for (let i = 0; ; i++) await require('fs/promises').writeFile('f' + i, Buffer.alloc(2 ** 24)) })",
+            3,
+        ),
         ("test('\\x1b'.repeat(1e6), () => {})", 2),
     ] {
         let folder = folder_of(&[MANIFEST, ("app/test/a.js", &format!("const test = require('node:test'); {suite}"))]);

@@ -87,7 +87,8 @@ pub fn test_all(arguments: &TestArguments) -> Result<Status, Problem> {
         max_states: arguments.max_states,
         max_work: arguments.max_work,
         max_time: arguments.max_time,
-        max_memory: within_system_caps(arguments.max_memory),
+        // A file's ordinary run and the search of one of its tests each get that much.
+        max_memory: within_system_caps(arguments.max_memory.saturating_mul(2)) / 2,
         control: cancelled_by_ctrl_c(),
         time_to_explain: if arguments.html.is_some() { TIME_TO_EXPLAIN } else { Settings::default().time_to_explain },
         ..Settings::default()
