@@ -155,6 +155,7 @@ const VIEWS: &str = "new IntersectionObserver((all) => all.forEach((it) => log(i
 fn an_element_surely_comes_into_view_only_if_little_lies_before_it() {
     let may_stay_out = |markup: &str| check(&page("", markup, VIEWS)).outcomes().contains("false");
     assert!(!may_stay_out("<p>Title<p id=a>a"));
+    assert!(!may_stay_out("<p style='color: red; background: none; opacity: 0.5; cursor: pointer'>Title<p id=a>a"));
     assert!(may_stay_out("<div style='height: 100vh'></div><p id=a>a"));
     assert!(may_stay_out("<div style='display: flex'><p style='width: 100%; flex-shrink: 0'><p id=a>a</div>"));
     assert!(may_stay_out("<div style='font-size: 60px'>Some words that wrap around</div><p id=a>a"));
@@ -165,6 +166,9 @@ fn an_element_surely_comes_into_view_only_if_little_lies_before_it() {
         "<style>html { font-size: 40px }</style><div style='height: 9rem'></div>",
         "<div style='aspect-ratio: 0.75'></div>",
         "<div style='zoom: 3; height: 120px'></div>",
+        "<div style='contain: size; contain-intrinsic-height: 900px'></div>",
+        "<div style='writing-mode: vertical-rl'>a</div>",
+        "<div style='tab-size: 900px'></div>",
         "<select size=25></select>",
         "<table><tr><td height=400></table>",
         "<font size=7>a b c d e f g</font>",

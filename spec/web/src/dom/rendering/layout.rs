@@ -32,9 +32,22 @@ const SIZING_ATTRIBUTES: [&str; 7] = ["size", "multiple", "cellpadding", "cellsp
 const FLOWING: &str =
     "display position float overflow box white word text letter content contain writing align justify";
 
+/// These leave every box as it is.
+const PAINTING: &str = "background opacity visibility cursor outline pointer user transition animation z filter backdrop \
+    mix isolation will fill stroke caret accent touch interpolate";
+
+fn is_paint(name: &str) -> bool {
+    name.ends_with("color") || name.ends_with("radius") || name.ends_with("shadow")
+}
+
 fn is_of(families: &str, name: &str) -> bool {
-    let is_paint = name.ends_with("color") || name.ends_with("radius") || name.ends_with("shadow");
-    !is_paint && (is_among(families, name) || is_among(families, name.split('-').next().unwrap_or(name)))
+    !is_paint(name) && (is_among(families, name) || is_among(families, name.split('-').next().unwrap_or(name)))
+}
+
+/// Whether the bounds here allow for a property. Any other may make a box as large as it likes.
+fn is_allowed_for(name: &str) -> bool {
+    let is_listed = [SIZING, PLACING, FLOWING, PAINTING].iter().any(|families| is_of(families, name));
+    name.starts_with("--") || is_paint(name) || is_listed && !is_of("contain writing", name)
 }
 
 pub(super) struct Layout {
@@ -182,6 +195,7 @@ impl Layout {
         let [width, height] = ["width", "height"]
             .map(|it| attributes::get(vm, element, it).map(|it| it.parse().unwrap_or(f64::INFINITY)));
         if width.is_some_and(|it| it > WINDOW - FRAME)
+            || !style.values.keys().all(|it| is_allowed_for(it))
             || SIZING_ATTRIBUTES.iter().any(|it| attributes::has(vm, element, it))
         {
             return f64::INFINITY;
