@@ -23,7 +23,7 @@ const FIRST_PORT: u32 = 4;
 
 impl PortId {
     pub fn of(value: Value) -> Option<Self> {
-        if let Value::Number(number) = value { Some(PortId(number as u32)) } else { None }
+        value.as_plain_number().map(|number| PortId(number as u32))
     }
 
     pub fn source(self) -> Source {

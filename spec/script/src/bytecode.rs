@@ -2,7 +2,7 @@
 
 use crate::interpret::Quickened;
 use crate::operations::Arithmetic;
-use crate::{ErrorKind, Key, Ref, Site, Value};
+use crate::{ErrorKind, Key, Number, Ref, Site, Value};
 
 /// A register that an instruction reads.
 pub(crate) type Reg = u16;
@@ -85,8 +85,8 @@ impl Test {
             Test::NotNullish => !value.is_nullish(),
             Test::Undefined => value.is_undefined(),
             Test::NotUndefined => !value.is_undefined(),
-            Test::Is(number) => matches!(*value, Value::Number(it) if it == number.into()),
-            Test::IsNot(number) => !matches!(*value, Value::Number(it) if it == number.into()),
+            Test::Is(number) => matches!(*value, Value::Number(it) if it == Number::integer(number.into())),
+            Test::IsNot(number) => !matches!(*value, Value::Number(it) if it == Number::integer(number.into())),
         })
     }
 }

@@ -18,6 +18,7 @@ mod interpret;
 mod jobs;
 mod memo;
 mod modules;
+mod number;
 mod object;
 mod operations;
 mod realm;
@@ -41,6 +42,7 @@ pub use heap::{
 pub use interpret::{Access, Allowance, Author, Errand, Named, OwnNumbers, Reach, STACK_BYTES, Usage};
 pub use jobs::{Clause, Job, PromiseState, Waiting};
 pub use modules::{DynamicImport, LoadFault, Loader, ModuleRequest, Specifier, Via};
+pub use number::Number;
 pub use object::{Attributes, Descriptor, Legacy};
 pub use operations::{IntoKey, IteratorRecord};
 pub use realm::{Nature, OnWrite, intrinsics, names};

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use crate::Origin;
+use crate::{Number, Origin};
 
 /// The address of a heap cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,7 +51,7 @@ pub enum Value {
     Undefined,
     Null,
     Bool(bool),
-    Number(f64),
+    Number(Number),
     /// A number too. Read numbers through [`Vm::as_number`](crate::Vm::as_number), which takes all kinds.
     Id(Id),
     /// A number as well, which a state's identity may leave out: see [`DataAbstraction`](crate::DataAbstraction).
@@ -72,6 +72,17 @@ impl Value {
             Value::Object(object) => Some(object),
             _ => None,
         }
+    }
+
+    /// Only a number that is neither an id, nor vague, nor symbolic. So nothing is noted.
+    #[inline]
+    pub fn as_plain_number(self) -> Option<f64> {
+        if let Value::Number(number) = self { Some(number.get()) } else { None }
+    }
+
+    /// The same, or the number that a vague one has in this run. Nothing that the program sees may depend on that.
+    pub(crate) fn estimate(self) -> Option<f64> {
+        if let Value::Abstract(_, number) = self { Some(number) } else { self.as_plain_number() }
     }
 
     pub fn is_object(self) -> bool {
@@ -102,6 +113,7 @@ impl Hash for Value {
             Value::Empty => return state.write_u8(2),
             Value::Bool(flag) => return (3_u8, flag).hash(state),
             Value::Number(number) => {
+                let number = number.get();
                 return (4_u8, if number.is_nan() { f64::NAN } else { number }.to_bits()).hash(state);
             }
             Value::Id(id) => return (5_u8, id).hash(state),
@@ -135,13 +147,14 @@ impl From<Ref> for Value {
 macro_rules! numbers_are_values {
     ($($number:ty),*) => {$(
         impl From<$number> for Value {
+            #[inline(always)]
             fn from(number: $number) -> Self {
-                Value::Number(number as f64)
+                Value::Number(number.into())
             }
         }
     )*};
 }
-numbers_are_values!(f64, i32, i64, u32, u64, usize);
+numbers_are_values!(Number, f64, i32, i64, u32, u64, usize);
 
 /// A property key. Names are interned, so `==` is JavaScript's equality.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -379,6 +379,12 @@ impl Vm {
         value.as_object().map(|object| &self.object(object).kind)
     }
 
+    /// For a text that many records have, such as a tag's name. They all get one cell, which is never freed.
+    pub fn shared_string(&mut self, text: &str) -> Value {
+        let key = self.key(text);
+        self.key_value(key)
+    }
+
     pub fn string(&mut self, text: impl Into<JsString>) -> Value {
         Value::String(self.heap.allocate(Cell::String(text.into())))
     }

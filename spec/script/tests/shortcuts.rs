@@ -61,6 +61,47 @@ fn numbers_keep_their_corners() {
     ]);
 }
 
+/// `half` gives a whole number as a double, and a literal gives it as a small integer.
+#[test]
+fn a_number_behaves_the_same_in_either_form() {
+    let operators = "+ - * / % ** << >> >>> & | ^ < <= > >= == === !==";
+    let cases = operators.split(' ').flat_map(|operator| {
+        let constants = ["0", "1", "3", "2147483647", "0.5"].map(|it| format!("(a) => a {operator} {it}"));
+        constants.into_iter().chain([format!("(a, b) => a {operator} b"), format!("(a, b) => a {operator} b ? 1 : 0")])
+    });
+    let others =
+        "(a) => -a, (a) => ~a, (a) => +a, (a) => !a, (a) => ++a, (a) => --a, (a) => a * 3 + 1, (a) => a * 0 + 0,
+        (a, b) => (a + b) % 3, (a) => [5, 6][a], (a) => { const list = [5, 6]; list[a] = 7; return list[1] }, Object.is,
+        (a, b) => new Set([a, b]).size, (a, b) => [a].includes(b), (a) => (255).toString(a & 31 | 2), (a) => `${a}`";
+    let program = format!(
+        "const numbers = [0, -0, 1, -1, 2, 3, -3, 31, 32, 65536, 2147483647, -2147483648, 2147483648, 0.5, NaN];
+         const half = (it) => it * 0.5 + it * 0.5; let tried = 0;
+         for (const f of [{}, {others}]) for (const a of numbers) for (const b of numbers) {{
+           const [first, ...rest] = [f(half(a), half(b)), f(a, b), f(half(a), b), f(a, half(b))]; tried++;
+           if (!rest.every((it) => Object.is(it, first))) console.log(String(f), a, b);
+         }}
+         console.log(tried)",
+        cases.collect::<Vec<_>>().join(",")
+    );
+    prints(&[(&program, "33525")]);
+}
+
+#[test]
+fn an_integer_becomes_a_double_where_it_must() {
+    prints(&[
+        (
+            "const most = 2147483647, least = -2147483648, zero = 0; let up = most, down = least; up++; down--;
+             console.log(most + 1, least - 1, up, down, most * most, -least, -zero, zero * -1, least % -1, -1 >>> zero)",
+            "2147483648 -2147483649 2147483648 -2147483649 4611686014132420600 2147483648 -0 -0 -0 4294967295",
+        ),
+        (
+            "const [nan] = new Float64Array(new Uint32Array([7, 0xffffffff]).buffer), [single] = new Float32Array(new Int32Array([-1]).buffer);
+             console.log(nan, nan + 1, -nan, single, single * 1)",
+            "NaN NaN NaN NaN NaN",
+        ),
+    ]);
+}
+
 #[test]
 fn a_variable_is_read_when_the_text_says() {
     prints(&[

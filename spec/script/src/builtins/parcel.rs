@@ -70,7 +70,7 @@ impl Packer {
                 Item::Plain(Value::Abstract(origin.signed(crate::symbolic::Sign::Any), number))
             }
             Value::Symbol(_) => unreachable!("a clone holds no symbol"),
-            _ => Item::Plain(vm.as_number(value).map_or(value, Value::Number)),
+            _ => Item::Plain(vm.as_number(value).map_or(value, Value::from)),
         }
     }
 

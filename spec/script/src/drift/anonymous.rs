@@ -65,7 +65,7 @@ impl Vm {
     /// For the registers with which the async function at this place first suspends.
     pub(crate) fn anonymise_numbers(&self, at: Site, registers: &mut [(Reg, Value)]) {
         for (register, value) in registers {
-            if let Value::Number(number) = *value
+            if let Some(number) = value.as_plain_number()
                 && let Some(origin) = self.heap.drift.anonymity.origin(at, (*register).into())
                 && number.is_finite()
             {

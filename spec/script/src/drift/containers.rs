@@ -64,7 +64,7 @@ impl Vm {
     ) -> JsResult {
         let Some((container, origin)) = self.drifting_container(this, is_fit) else { return add(self) };
         let (result, _) = self.unnoticed(container, origin, |vm| vm.hushed(add));
-        result.map(|result| if let Value::Number(size) = result { Value::Abstract(origin, size) } else { result })
+        result.map(|result| result.as_plain_number().map_or(result, |size| Value::Abstract(origin, size)))
     }
 
     /// For an operation that copies each element of the array `source` once into a new one, which it returns.

@@ -23,7 +23,7 @@ impl Vm {
     /// What lies behind is left out of a state, and so is the index.
     pub(crate) fn step_in_vague_array(&mut self, array: Ref, index: Value) -> Option<(Value, Value)> {
         let origin = self.vague_container(array)?;
-        let (Value::Number(place) | Value::Abstract(_, place)) = index else { return None };
+        let place = index.estimate()?;
         let element = *unread(self.heap.read(array), place)?.next().filter(|it| !matches!(it, Value::Empty))?;
         let has_begun = matches!(index, Value::Abstract(own, _) if own == origin);
         self.heap.drift.follow(origin, has_begun).then_some((element, Value::Abstract(origin, place + 1.0)))
@@ -68,7 +68,7 @@ impl Vm {
         }
         // As with a comparison, a counter that has yet to pass the last element in its way is tried again afterwards.
         let last = if trend.is_rising() { length as f64 - 1.0 } else { 0.0 };
-        self.settled_order(counter, Value::Number(last)).is_some()
+        self.settled_order(counter, last.into()).is_some()
     }
 }
 

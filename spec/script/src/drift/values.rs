@@ -43,7 +43,7 @@ impl Vm {
     /// A number's value, and its origin if it is vague. Nothing is noticed, unless it is anonymous.
     pub(crate) fn peek_number(&self, value: Value) -> Option<(f64, Option<Origin>)> {
         match value {
-            Value::Number(number) => Some((number, None)),
+            Value::Number(number) => Some((number.get(), None)),
             Value::Abstract(origin, _) if origin.is_anonymous() => self.as_number(value).map(|it| (it, None)),
             Value::Abstract(origin, number) => Some((number, self.heap.drift.is_vague(origin).then(|| origin.place()))),
             _ => None,

@@ -36,8 +36,8 @@ impl Heap {
     /// Makes it the base of the snapshots that follow from it.
     pub fn freeze_start(&mut self) {
         self.dissolve_all();
-        let mut young = self.young.clone();
-        young.sort_unstable();
+        let above = (self.main.base.len() as u32..self.main.slots.len() as u32).map(Ref);
+        let young: Vec<_> = above.filter(|&cell| self.content(cell).is_some()).collect();
         let (cells, _) = self.digest(|tracer| young.iter().for_each(|&cell| (cell.0, cell).hash(tracer)));
         let mut ids: Vec<_> = self.scratch.ids.iter().map(|(&id, &number)| (number, id.to_le_bytes())).collect();
         ids.sort_unstable();

@@ -54,7 +54,7 @@ fn change(heap: &mut Heap, root: Ref, random: &mut Gen) {
     for _ in 0..count {
         let [holder, other] = [(); 2].map(|()| cells[cells.len() - 1 - below(random, cells.len())]);
         let value = match below(random, 10) {
-            0 => Value::Number(below(random, 3) as f64),
+            0 => (below(random, 3) as f64).into(),
             1 => Value::Id(Id { counter: 0, number: below(random, 5) as u32 }),
             2 => Value::String(heap.allocate(Cell::String("text".into()))),
             3 => fields(heap.read(other))[0],
@@ -111,7 +111,7 @@ fn states_over_different_start_ups_stay_apart() {
         heap.restore(&Snapshot::default());
         let cell = heap.allocate(record());
         set(&mut heap, global, 0, cell.into());
-        set(&mut heap, cell, 0, Value::Number(number));
+        set(&mut heap, cell, 0, Value::from(number));
         heap.freeze_start();
         set(&mut heap, cell, 1, Value::Null);
         (heap.identity(|_| {}).0, heap.snapshot(0), cell, number)
@@ -120,7 +120,7 @@ fn states_over_different_start_ups_stay_apart() {
     let mut fork = heap.fork();
     for (identity, snapshot, cell, number) in states.iter().chain(&states) {
         fork.restore(snapshot);
-        assert_eq!(fields(fork.read(*cell))[..2], [Value::Number(*number), Value::Null]);
+        assert_eq!(fields(fork.read(*cell))[..2], [Value::from(*number), Value::Null]);
         assert_eq!(fork.identity(|_| {}).0, *identity);
     }
     fork.restore(&Snapshot::default());

@@ -476,7 +476,7 @@ impl Hasher for Tracer<'_> {
                 (usize::MAX, origin.tags(), remainder.map(|remainder| (origin, remainder))).hash(self);
                 (origin.sign() == Sign::Capped).then_some(id as u64).inspect(|cap| cap.hash(self));
             }
-            _ if id & VAGUE != 0 => Value::Number(f64::from_bits(id as u64)).hash(self),
+            _ if id & VAGUE != 0 => Value::from(f64::from_bits(id as u64)).hash(self),
             _ if self.mode == Mode::Parts || self.heap.base.ids.contains(&id) => (u32::MAX, id as u64).hash(self),
             Mode::Shallow => {
                 self.scratch.met_ids.push(id);

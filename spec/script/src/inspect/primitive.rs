@@ -9,7 +9,7 @@ const SHORT_STRING: usize = 16;
 
 pub(super) fn show(vm: &Vm, value: Value) -> String {
     match vm.exact(value) {
-        Value::Number(zero @ 0.0) if zero.is_sign_negative() => "-0".into(),
+        Value::Number(number) if number.is_same((-0.0).into()) => "-0".into(),
         Value::BigInt(_) => format!("{}n", vm.describe(value)),
         Value::String(text) => quote(vm.text(text)),
         _ => vm.describe(value),

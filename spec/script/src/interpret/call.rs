@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::shortcuts::copy;
 use super::stack::Frame;
 use crate::bytecode::{Code, CodeId, Implicit, Reg, Role};
 use crate::object::{Captures, Closure, Content, Kind, Native, Object, Property};
@@ -90,14 +91,15 @@ impl Vm {
         self.push_frame(frame, registers)?;
         let given = call.arguments.len().min(parameters.into());
         let places = self.stack.registers[base..base + given].iter_mut();
-        places.zip(call.arguments).for_each(|(place, argument)| super::shortcuts::copy(place, argument));
+        places.zip(call.arguments).for_each(|(place, argument)| copy(place, argument));
         if wants_list {
             self.stack.registers[base + usize::from(parameters)] = self.new_array(call.arguments.to_vec()).into();
         }
         Ok(())
     }
 
-    /// A call instruction. Returns the result, or `None` if it pushed a frame for the interpreter to go on with.
+    /// A call instruction. Returns whether it pushed a frame for the interpreter to go on with. If not, the register
+    /// `result` is filled.
     #[inline]
     pub(super) fn begin_call(
         &mut self,
@@ -105,7 +107,7 @@ impl Vm {
         arguments: &[Value],
         is_new: bool,
         result: Reg,
-    ) -> JsResult<Option<Value>> {
+    ) -> JsResult<bool> {
         let callee = match function {
             Value::Object(callee) if !is_new || self.is_constructor(function) => callee,
             _ => return Err(self.cannot_call(is_new)),
@@ -116,22 +118,28 @@ impl Vm {
             arguments,
             new_target: this.as_object().filter(|_| is_new),
         };
+        let place = self.stack.top().base + usize::from(result);
         match self.object(callee).kind {
             Kind::Closure(Closure { code, .. }) if arguments.len() <= MAX_ARGUMENTS => {
-                self.enter(code, &call, result).map(|()| None)
+                return self.enter(code, &call, result).map(|()| true);
             }
             Kind::Native(Native { behaviour, .. }) if arguments.len() <= MAX_ARGUMENTS => {
                 self.spend(1)?;
                 *self.heap.drift.unknowns.last_id.get_mut() = None;
-                let result = self.nested(|vm| behaviour(vm, &call));
+                let returned = self.nested(|vm| behaviour(vm, &call));
                 self.show_onlooker();
-                let result = result?;
-                let has_read_an_id = self.heap.drift.unknowns.last_id.get_mut().is_some();
-                Ok(Some(if has_read_an_id { self.after_reading_an_id(result) } else { result }))
+                match returned {
+                    Ok(value) if self.heap.drift.unknowns.last_id.get_mut().is_some() => {
+                        self.stack.registers[place] = self.after_reading_an_id(value)
+                    }
+                    Ok(ref value) => copy(&mut self.stack.registers[place], value),
+                    Err(abrupt) => return Err(abrupt),
+                }
             }
-            _ if self.is_callable(function) => self.dispatch_call(&call).map(Some),
-            _ => Err(self.cannot_call(is_new)),
+            _ if self.is_callable(function) => self.stack.registers[place] = self.dispatch_call(&call)?,
+            _ => return Err(self.cannot_call(is_new)),
         }
+        Ok(false)
     }
 
     #[cold]

@@ -66,15 +66,15 @@ pub(super) fn detour(
             shortcuts::assign(heap, GLOBAL, Key::Name(name), cache, &r!(src))?
         }
 
-        Quickened::Not { dst, src } => r!(dst) = Value::Bool(shortcuts::length(heap, &r!(src))? == 0.0),
+        Quickened::Not { dst, src } => r!(dst) = Value::Bool(shortcuts::length(heap, &r!(src))? == 0),
         Quickened::TypeOf { dst, src } => r!(dst) = Value::String(shortcuts::type_of(heap, &r!(src))?),
         Quickened::Remainder(Three { dst, left, right }) => {
             let (Value::Number(left), Value::Number(right)) = (r!(left), r!(right)) else { return None };
-            r!(dst) = Value::Number(Arithmetic::Remainder.on_numbers(left, right));
+            r!(dst) = Arithmetic::Remainder.apply(left, right).into();
         }
-        Quickened::RemainderNumber(Three { dst, left, .. }, _, right) => {
+        Quickened::RemainderNumber(Three { dst, left, .. }, divisor) => {
             let Value::Number(left) = r!(left) else { return None };
-            (r!(dst), count) = (Value::Number(Arithmetic::Remainder.on_numbers(left, right)), 2);
+            (r!(dst), count) = (Arithmetic::Remainder.apply(left, divisor.get().into()).into(), 2);
         }
         Quickened::Compare(Three { dst, left, right }, operator) => {
             r!(dst) = Value::Bool(compare(heap, operator, &r!(left), &r!(right))?)
@@ -84,7 +84,7 @@ pub(super) fn detour(
         }
         // What is neither true nor false by its kind, and has a length, is a string.
         Quickened::JumpIfTrue(src, Branch { when, to }) => {
-            if (shortcuts::length(heap, &r!(src))? > 0.0) == when {
+            if (shortcuts::length(heap, &r!(src))? > 0) == when {
                 return Some(Next::At(to));
             }
         }
@@ -96,7 +96,7 @@ pub(super) fn detour(
             context.watchdog.spend_unseen(2);
         }
 
-        Quickened::GetLength { dst, object } => r!(dst) = Value::Number(shortcuts::length(heap, &r!(object))?),
+        Quickened::GetLength { dst, object } => r!(dst) = shortcuts::length(heap, &r!(object))?.into(),
         Quickened::GetNamed { dst, object, name, ref cache }
         | Quickened::GetMethod { dst, object, name, ref cache, .. } => {
             let value = shortcuts::named(heap, &r!(object), name, cache)?;
@@ -116,7 +116,7 @@ pub(super) fn detour(
         }
         Quickened::SetComputed { object, key, src } => {
             let (Value::Object(array), Value::Number(index)) = (r!(object), r!(key)) else { return None };
-            shortcuts::set_element(heap, array, as_uint32(index)? as usize, &r!(src))?;
+            shortcuts::set_element(heap, array, as_uint32(index.get())? as usize, &r!(src))?;
         }
         Quickened::GetPrivate { dst, object, name, ref cache } => {
             let (Value::Object(holder), Value::Symbol(name)) = (r!(object), r!(name)) else { return None };

@@ -61,9 +61,7 @@ impl Vm {
                             (left, right) if self.heap.drift.is_on => {
                                 self.drifting_arithmetic(operator, left, right)?
                             }
-                            (Value::Number(left), Value::Number(right)) => {
-                                Value::Number(operator.on_numbers(left, right))
-                            }
+                            (Value::Number(left), Value::Number(right)) => operator.apply(left, right).into(),
                             (left, right) => self.arithmetic(operator, left, right)?,
                         }
                     }
@@ -108,14 +106,9 @@ impl Vm {
                             Op::Call { .. } | Op::Construct { .. } => Arguments::from_slice(&values[2..]),
                             _ => self.list_from_array_like(values[2])?.into(),
                         };
-                        match self.begin_call(
-                            head,
-                            &arguments,
-                            matches!(op, Op::Construct { .. } | Op::ConstructWithList { .. }),
-                            dst,
-                        )? {
-                            Some(result) => r!(dst) = result,
-                            None => continue 'frames,
+                        let is_new = matches!(op, Op::Construct { .. } | Op::ConstructWithList { .. });
+                        if self.begin_call(head, &arguments, is_new, dst)? {
+                            continue 'frames;
                         }
                     }
                     Op::Return { src } => {

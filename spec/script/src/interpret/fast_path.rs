@@ -16,7 +16,7 @@ use super::shortcuts::{self, copy, copy_value, identical, truth};
 use crate::bytecode::{Code, Label, Variable};
 use crate::heap::Cells;
 use crate::object::{InlineCache, Kind, Object};
-use crate::operations::{Arithmetic, as_uint32};
+use crate::operations::Arithmetic;
 use crate::realm::intrinsics::{ARRAY_PUSH, GLOBAL, OBJECT_PROTOTYPE};
 use crate::{Key, Ref, Value, names};
 
@@ -33,20 +33,6 @@ pub(super) struct Running<'call> {
 /// Runs one function from `start`. `registers` are its own, and then all the room that its callees may take.
 #[inline(never)]
 pub(super) fn run(
-    heap: impl Cells,
-    context: &mut Context,
-    registers: &mut [Value],
-    code: &Code,
-    head: &Head,
-    start: Label,
-) -> Exit {
-    run_inline::<0>(heap, context, registers, code, head, start)
-}
-
-/// The loop has copies of itself for the next two `DEPTH`s of calls. So only every third call saves the processor's
-/// registers, and each depth has its own jump to the next instruction for the processor to predict.
-#[inline(always)]
-fn run_inline<const DEPTH: u8>(
     mut heap: impl Cells,
     context: &mut Context,
     registers: &mut [Value],
@@ -117,11 +103,11 @@ fn run_inline<const DEPTH: u8>(
             }
             macro_rules! operate {
                 ($operator:expr, $it:ident) => {
-                    r!($it.dst) = Value::Number($operator.on_numbers(number!($it.left), number!($it.right)))
+                    r!($it.dst) = Value::Number($operator.apply(number!($it.left), number!($it.right)))
                 };
                 // Nothing else reads the register in which the first of the two would have left the constant.
                 ($operator:expr, $it:ident, $right:expr) => {{
-                    r!($it.dst) = Value::Number($operator.on_numbers(number!($it.left), $right));
+                    r!($it.dst) = Value::Number($operator.apply(number!($it.left), $right));
                     done!(2)
                 }};
             }
@@ -140,9 +126,11 @@ fn run_inline<const DEPTH: u8>(
             }
             macro_rules! pass_loop_head {
                 ($at:expr) => {{
-                    (_, rest) = from(running.code, $at);
-                    require!(context.watchdog.pass_unseen(heap.wants_collection()));
-                    done!(1)
+                    if !heap.wants_collection() && context.watchdog.pass_unseen() {
+                        jump!($at + 1)
+                    }
+                    std::hint::cold_path();
+                    return Exit::Stopped($at);
                 }};
             }
             // A frame's own registers, a call's operands among them, and those that are free for the callee.
@@ -190,8 +178,11 @@ fn run_inline<const DEPTH: u8>(
                 }
 
                 Quickened::Not { dst, src } => r!(dst) = Value::Bool(!or_detour!(truth(&r!(src)))),
-                Quickened::Negate { dst, src } => r!(dst) = Value::Number(-number!(src)),
-                Quickened::Offset { dst, src, by } => r!(dst) = Value::Number(number!(src) + by),
+                Quickened::Negate { dst, src } => {
+                    r!(dst) = Arithmetic::Multiply.apply(number!(src), (-1).into()).into()
+                }
+                Quickened::ToNumber { dst, src } => r!(dst) = number!(src).into(),
+                Quickened::Offset { dst, src, by } => r!(dst) = Arithmetic::Add.apply(number!(src), by.into()).into(),
                 Quickened::Add(it) => operate!(Arithmetic::Add, it),
                 Quickened::Subtract(it) => operate!(Arithmetic::Subtract, it),
                 Quickened::Multiply(it) => operate!(Arithmetic::Multiply, it),
@@ -200,33 +191,33 @@ fn run_inline<const DEPTH: u8>(
                 Quickened::SubtractNumber(it, right) => operate!(Arithmetic::Subtract, it, right),
                 Quickened::MultiplyNumber(it, right) => operate!(Arithmetic::Multiply, it, right),
                 Quickened::Linear { dst, product, src, factor, offset } => {
-                    let scaled = number!(src) * f64::from(factor);
-                    r!(product) = Value::Number(scaled);
-                    r!(dst) = Value::Number(scaled + f64::from(offset));
+                    let scaled = Arithmetic::Multiply.apply(number!(src), factor.into());
+                    r!(product) = scaled.into();
+                    r!(dst) = Arithmetic::Add.apply(scaled, offset.into()).into();
                     done!(4)
                 }
-                Quickened::Remainder(it) => {
-                    let (left, right) = or_detour!(as_uint32(number!(it.left)).zip(as_uint32(number!(it.right))));
-                    r!(it.dst) = or_detour!(left.checked_rem(right)).into();
-                }
-                Quickened::RemainderNumber(it, divisor, _) => {
-                    r!(it.dst) = (or_detour!(as_uint32(number!(it.left))) % divisor).into();
-                    done!(2)
-                }
                 Quickened::SumRemainder(it, dst, divisor) => {
-                    let sum = number!(it.left) + number!(it.right);
-                    r!(it.dst) = Value::Number(sum);
-                    if let Some(sum) = as_uint32(sum) {
-                        r!(dst) = (sum % divisor).into();
+                    let sum = Arithmetic::Add.apply(number!(it.left), number!(it.right));
+                    r!(it.dst) = sum.into();
+                    if let Some(sum) = sum.as_natural() {
+                        r!(dst) = (sum % divisor).cast_signed().into();
                         done!(3)
                     }
                 }
+                Quickened::Remainder(it) => {
+                    let (left, right) = or_detour!(number!(it.left).as_integers(number!(it.right)));
+                    r!(it.dst) = or_detour!(Arithmetic::Remainder.on_integers(left, right)).into();
+                }
+                Quickened::RemainderNumber(it, divisor) => {
+                    r!(it.dst) = (or_detour!(number!(it.left).as_natural()) % divisor).cast_signed().into();
+                    done!(2)
+                }
                 Quickened::Arithmetic(ref it, operator) => {
-                    let result = operator.on_numbers(number!(it.left), number!(it.right));
+                    let result = operator.apply(number!(it.left), number!(it.right));
                     r!(it.dst) = Value::Number(result);
                 }
                 Quickened::ArithmeticNumber(ref it, operator, right) => {
-                    let result = operator.on_numbers(number!(it.left), right);
+                    let result = operator.apply(number!(it.left), right);
                     r!(it.dst) = Value::Number(result);
                     done!(2)
                 }
@@ -249,10 +240,10 @@ fn run_inline<const DEPTH: u8>(
                 Quickened::JumpIf(src, test, to) if or_stop!(test.of_identity(&r!(src))) => jump!(to),
                 Quickened::JumpIfTrue(..) | Quickened::JumpIf(..) => {}
                 Quickened::Jump(to) => jump!(to),
-                Quickened::LoopHead => require!(context.watchdog.pass_unseen(heap.wants_collection())),
+                Quickened::LoopHead => require!(!heap.wants_collection() && context.watchdog.pass_unseen()),
                 Quickened::Repeat(to) => pass_loop_head!(to),
                 Quickened::CountAndRepeat { counter, to, by } => {
-                    r!(counter) = Value::Number(number!(counter) + by);
+                    r!(counter) = Arithmetic::Add.apply(number!(counter), by.into()).into();
                     pass_loop_head!(to)
                 }
 
@@ -291,7 +282,7 @@ fn run_inline<const DEPTH: u8>(
                     copy(&mut r!(dst), value);
                 }
                 Quickened::SetComputed { object, key, src } => {
-                    let (array, index) = (or_stop!(r!(object).as_object()), or_stop!(as_uint32(number!(key))));
+                    let (array, index) = (or_stop!(r!(object).as_object()), or_detour!(number!(key).as_natural()));
                     let Some(Object { kind: Kind::Array(array), .. }) = heap.own_object(array) else { break 'inline };
                     let place = array.elements.flat_mut().get_mut(index as usize);
                     copy(or_detour!(place.filter(|it| !matches!(it, Value::Empty))), &r!(src));
@@ -345,13 +336,7 @@ fn run_inline<const DEPTH: u8>(
                     require!(callee.is_quick_to_enter && context.watchdog.spend_unseen(1));
                     let (head, operands) = own[first..].split_first_chunk().expect("that was checked");
                     prepare(free, callee, operands, (*arguments).into());
-                    let exit = if const { DEPTH == 0 } {
-                        run_inline::<1>(heap.reborrow(), context, free, callee, head, 0)
-                    } else if const { DEPTH == 1 } {
-                        run_inline::<2>(heap.reborrow(), context, free, callee, head, 0)
-                    } else {
-                        run(heap.reborrow(), context, free, callee, head, 0)
-                    };
+                    let exit = run(heap.reborrow(), context, free, callee, head, 0);
                     let size = running.code.registers;
                     match exit {
                         Exit::Returned(src) => {
@@ -449,7 +434,7 @@ fn method<'heap>(heap: &'heap impl Cells, holder: Ref, name: Ref, cache: &Inline
 #[inline(always)]
 fn element<'heap>(heap: &'heap impl Cells, base: &Value, key: &Value) -> Option<&'heap Value> {
     let (Kind::Array(array), &Value::Number(index)) = (&near_object(heap, base)?.kind, key) else { return None };
-    array.elements.get(as_uint32(index)? as usize).filter(|it| !matches!(it, Value::Empty))
+    array.elements.get(index.as_natural()? as usize).filter(|it| !matches!(it, Value::Empty))
 }
 
 #[inline(always)]

@@ -79,8 +79,9 @@ impl Vm {
             {
                 return Ok(false);
             }
-            (_, [time, Value::Number(0.0)] | [Value::Number(0.0), time])
-                if let Some(apart) = self.unless_tied(time) =>
+            (_, [time, zero] | [zero, time])
+                if zero == 0.into()
+                    && let Some(apart) = self.unless_tied(time) =>
             {
                 Some((time, apart))
             }
@@ -192,7 +193,7 @@ impl Joiner<'_> {
 
     fn join(&self, one: Value, other: Value) -> Option<Value> {
         match (one, other) {
-            (Value::Number(a), Value::Number(b)) if a.to_bits() == b.to_bits() => Some(one),
+            (Value::Number(a), Value::Number(b)) if a.is_same(b) => Some(one),
             (Value::Number(_) | Value::Abstract(..), _) => self.vm.join_numbers(one, other, self.origin?),
             (Value::Symbolic(_), _) if one != other => self.vm.join_numbers(one, other, self.origin?),
             _ => (one == other).then_some(one),

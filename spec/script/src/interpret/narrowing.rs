@@ -43,7 +43,7 @@ pub(super) struct Sum {
 }
 
 fn is_small(value: Value) -> bool {
-    matches!(value, Value::Number(number) if number.abs() < SMALL && number.fract() == 0.0)
+    value.as_plain_number().is_some_and(|number| number.abs() < SMALL && number.fract() == 0.0)
 }
 
 /// Whether it reads the register, and whether it writes it.

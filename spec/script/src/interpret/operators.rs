@@ -31,10 +31,10 @@ impl Vm {
             {
                 result?
             }
-            (Unary::Increment, Value::Number(number)) => Value::Number(number + 1.0),
-            (Unary::Decrement, Value::Number(number)) => Value::Number(number - 1.0),
-            (Unary::Negate, Value::Number(number)) => Value::Number(-number),
-            (Unary::BitwiseNot, Value::Number(number)) => (!to_int32(number)).into(),
+            (Unary::Increment, Value::Number(number)) => Arithmetic::Add.apply(number, 1.into()).into(),
+            (Unary::Decrement, Value::Number(number)) => Arithmetic::Subtract.apply(number, 1.into()).into(),
+            (Unary::Negate, Value::Number(number)) => (-number.get()).into(),
+            (Unary::BitwiseNot, Value::Number(number)) => (!to_int32(number.get())).into(),
             (Unary::ToNumber | Unary::ToNumeric, Value::Number(_)) => value,
             _ => self.unary_with_conversion(operator, value)?,
         })

@@ -9,9 +9,9 @@ use crate::bytecode::{
     Code, CodeId, Comparison, Implicit, Label, Member, Op, Reg, Role, Run, Test, Unary, Use, Variable,
 };
 use crate::object::InlineCache;
-use crate::operations::{Arithmetic, as_uint32};
+use crate::operations::Arithmetic;
 use crate::realm::names;
-use crate::{Key, Ref, Value};
+use crate::{Key, Number, Ref, Value};
 
 /// One of a frame's first [`WINDOW`] registers, which need no check of bounds.
 pub(super) type Near = u8;
@@ -47,7 +47,7 @@ pub(crate) enum Quickened {
     /// It has no quick form.
     General,
     Undefined { dst: Near },
-    Number { dst: Near, number: f64 },
+    Number { dst: Near, number: Number },
     Constant { dst: Near, index: u32 },
     Move { dst: Near, src: Near },
     This { dst: Near },
@@ -65,8 +65,10 @@ pub(crate) enum Quickened {
     Not { dst: Near, src: Near },
     Negate { dst: Near, src: Near },
     TypeOf { dst: Near, src: Near },
-    /// `++`, `--`, or a conversion that a number does not need.
-    Offset { dst: Near, src: Near, by: f64 },
+    /// A conversion that a number does not need.
+    ToNumber { dst: Near, src: Near },
+    /// `++` or `--`.
+    Offset { dst: Near, src: Near, by: i32 },
     Add(Three),
     Subtract(Three),
     Multiply(Three),
@@ -104,13 +106,13 @@ pub(crate) enum Quickened {
     RequireObjectCoercible { src: Near },
 
     // A constant, and the operator that has it on its right.
-    AddNumber(Three, f64),
-    SubtractNumber(Three, f64),
-    MultiplyNumber(Three, f64),
-    RemainderNumber(Three, NonZeroU32, f64),
-    ArithmeticNumber(Three, Arithmetic, f64),
-    /// `src * factor + offset`, for constants that lose nothing as singles.
-    Linear { dst: Near, product: Near, src: Near, factor: f32, offset: f32 },
+    AddNumber(Three, Number),
+    SubtractNumber(Three, Number),
+    MultiplyNumber(Three, Number),
+    RemainderNumber(Three, NonZeroU32),
+    ArithmeticNumber(Three, Arithmetic, Number),
+    /// `src * factor + offset`.
+    Linear { dst: Near, product: Near, src: Near, factor: i32, offset: i32 },
     /// A sum, and its remainder by a constant.
     SumRemainder(Three, Near, NonZeroU32),
     // A comparison, and the jump on its result. `>` and `>=` have their operands swapped.
@@ -119,13 +121,13 @@ pub(crate) enum Quickened {
     /// With the result that equal operands give.
     JumpIfEqual(Three, bool, Branch),
     // A constant, `<`, `>` or `===` with that on its right, and the jump.
-    JumpIfBelow(Trial, Label, f64),
-    JumpIfAbove(Trial, Label, f64),
-    JumpIfNumber(Trial, Label, f64),
+    JumpIfBelow(Trial, Label, Number),
+    JumpIfAbove(Trial, Label, Number),
+    JumpIfNumber(Trial, Label, Number),
     /// A jump, and the loop's head that it goes to.
     Repeat(Label),
     /// The same after `++` or `--`.
-    CountAndRepeat { counter: Near, to: Label, by: f64 },
+    CountAndRepeat { counter: Near, to: Label, by: i32 },
     /// The `this` of a plain call, and its global function.
     GlobalCallee { dst: Near, this: Near, name: Ref, cache: InlineCache },
     /// A property, and its object as the `this` of a call.
@@ -179,15 +181,14 @@ fn three(dst: Reg, left: Reg, right: Reg) -> Three {
 
 /// Joins two quick instructions, each of which may stand for several.
 fn sequence(quickened: &[Quickened]) -> Option<Quickened> {
-    let single = |number: f64| Some(number as f32).filter(|&it| f64::from(it) == number);
     Some(match *quickened {
         [Quickened::MultiplyNumber(first, factor), _, Quickened::AddNumber(second, offset), ..]
             if second.left == first.dst =>
         {
-            let (factor, offset) = (single(factor)?, single(offset)?);
+            let (factor, offset) = factor.as_integers(offset)?;
             Quickened::Linear { dst: second.dst, product: first.dst, src: first.left, factor, offset }
         }
-        [Quickened::Add(sum), Quickened::RemainderNumber(it, divisor, _), ..] if it.left == sum.dst => {
+        [Quickened::Add(sum), Quickened::RemainderNumber(it, divisor), ..] if it.left == sum.dst => {
             Quickened::SumRemainder(sum, it.dst, divisor)
         }
         [Quickened::Offset { dst, src, by }, Quickened::Repeat(to), ..] if dst == src => {
@@ -247,8 +248,8 @@ fn pair(first: Op, second: Op, constants: &[Value], is_name: impl Fn(Ref) -> boo
                     Arithmetic::Add => Quickened::AddNumber(operands, number),
                     Arithmetic::Subtract => Quickened::SubtractNumber(operands, number),
                     Arithmetic::Multiply => Quickened::MultiplyNumber(operands, number),
-                    Arithmetic::Remainder if let Some(divisor) = as_uint32(number).and_then(NonZeroU32::new) => {
-                        Quickened::RemainderNumber(operands, divisor, number)
+                    Arithmetic::Remainder if let Some(divisor) = number.as_natural().and_then(NonZeroU32::new) => {
+                        Quickened::RemainderNumber(operands, divisor)
                     }
                     _ => Quickened::ArithmeticNumber(operands, operator, number),
                 }
@@ -317,15 +318,10 @@ fn single(op: Op, constants: &[Value]) -> Option<Quickened> {
         Op::Unary { operator: Unary::Not, dst, src } => Quickened::Not { dst: n(dst), src: n(src) },
         Op::Unary { operator: Unary::Negate, dst, src } => Quickened::Negate { dst: n(dst), src: n(src) },
         Op::Unary { operator: Unary::TypeOf, dst, src } => Quickened::TypeOf { dst: n(dst), src: n(src) },
-        Op::Unary { operator, dst, src } => {
-            let by = match operator {
-                Unary::Increment => 1.0,
-                Unary::Decrement => -1.0,
-                // Adding +0 would turn −0 into +0.
-                Unary::ToNumber | Unary::ToNumeric | Unary::ToKey => -0.0,
-                _ => return None,
-            };
-            Quickened::Offset { dst: n(dst), src: n(src), by }
+        Op::Unary { operator: Unary::Increment, dst, src } => Quickened::Offset { dst: n(dst), src: n(src), by: 1 },
+        Op::Unary { operator: Unary::Decrement, dst, src } => Quickened::Offset { dst: n(dst), src: n(src), by: -1 },
+        Op::Unary { operator: Unary::ToNumber | Unary::ToNumeric | Unary::ToKey, dst, src } => {
+            Quickened::ToNumber { dst: n(dst), src: n(src) }
         }
         Op::Arithmetic { operator, dst, left, right } => match (operator, three(dst, left, right)) {
             (Arithmetic::Add, operands) => Quickened::Add(operands),

@@ -14,9 +14,9 @@ use crate::{Key, Ref, Value};
 /// two such stores as one. It is a macro so that both may be in one slice.
 macro_rules! copy_value {
     ($place:expr, $value:expr) => {
-        // The product and the rotation cost nothing, but are removed too late for the compiler to merge the cases again.
+        // The rotations cost nothing, but are removed too late for the compiler to merge the cases again.
         match $value {
-            Value::Number(number) => $place = Value::Number(number * 1.0),
+            Value::Number($crate::Number(word)) => $place = Value::Number($crate::Number(word.rotate_left(0))),
             Value::Object(Ref(address)) => $place = Value::Object(Ref(address.rotate_left(0))),
             _ => $place = $value,
         }
@@ -191,11 +191,11 @@ pub(super) fn interned(heap: &impl Cells, key: &Value) -> Option<Ref> {
 }
 
 #[inline(always)]
-pub(super) fn length(heap: &impl Cells, base: &Value) -> Option<f64> {
+pub(super) fn length(heap: &impl Cells, base: &Value) -> Option<u32> {
     let (Value::Object(cell) | Value::String(cell)) = *base else { return None };
     match heap.cell(cell)? {
-        Cell::Object(Object { kind: Kind::Array(array), .. }) => Some(array.length.into()),
-        Cell::String(text) | Cell::Name(text) => Some((text.length() as u32).into()),
+        Cell::Object(Object { kind: Kind::Array(array), .. }) => Some(array.length),
+        Cell::String(text) | Cell::Name(text) => Some(text.length() as u32),
         _ => None,
     }
 }
@@ -204,7 +204,7 @@ pub(super) fn length(heap: &impl Cells, base: &Value) -> Option<f64> {
 pub(super) fn computed<'heap>(heap: &'heap impl Cells, base: &Value, key: &Value) -> Option<&'heap Value> {
     match (&heap.object(base.as_object()?)?.kind, *key) {
         (Kind::Array(array), Value::Number(index)) => {
-            array.elements.get(as_uint32(index)? as usize).filter(|it| !matches!(it, Value::Empty))
+            array.elements.get(as_uint32(index.get())? as usize).filter(|it| !matches!(it, Value::Empty))
         }
         _ => named(
             heap,
@@ -230,7 +230,7 @@ pub(super) fn truth(value: &Value) -> Option<bool> {
     match *value {
         Value::Bool(flag) => Some(flag),
         Value::Undefined | Value::Null => Some(false),
-        Value::Number(number) => Some(number.abs() > 0.0),
+        Value::Number(number) => Some(number.is_true()),
         Value::Object(_) => Some(true),
         _ => None,
     }

@@ -91,9 +91,8 @@ impl Watchdog {
 
     /// Passes a safe point, if there is nothing to do there but count it.
     #[inline(always)]
-    pub(super) fn pass_unseen(&mut self, collection_is_due: bool) -> bool {
-        let is_quiet = self.anchor.is_none() && self.spent.wrapping_add(1) < self.next_anchor;
-        is_quiet && !collection_is_due && self.spend_unseen(1)
+    pub(super) fn pass_unseen(&mut self) -> bool {
+        self.anchor.is_none() && self.spent.wrapping_add(1) < self.next_anchor && self.spend_unseen(1)
     }
 
     /// The work that the attempts at a proof are a share of. In a long turn it is less than all, so that a turn which

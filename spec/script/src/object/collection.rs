@@ -101,7 +101,7 @@ impl Hash for Cursor {
 fn id_counter(key: Value) -> Option<Option<u8>> {
     match key {
         Value::Id(id) => Some(Some(id.counter)),
-        Value::Number(number) if number >= 1.0 && number.fract() == 0.0 => Some(None),
+        Value::Number(number) if number.get() >= 1.0 && number.get().fract() == 0.0 => Some(None),
         _ => None,
     }
 }
@@ -128,7 +128,7 @@ impl Vm {
 
     pub(crate) fn collection_set(&mut self, object: Ref, key: Value, value: Value) {
         let key = self.unless_vague(key);
-        let key = if key == Value::Number(0.0) { Value::Number(0.0) } else { key };
+        let key = if key == 0.into() { 0.into() } else { key };
         let sameness = self.sameness(object, key);
         self.heap.charge(6 * size_of::<Value>());
         let collection = self.collection_mut(object);
@@ -169,8 +169,9 @@ impl Vm {
             Value::Undefined | Value::Empty => Sameness::Constant(0),
             Value::Null => Sameness::Constant(1),
             Value::Bool(flag) => Sameness::Constant(2 + u8::from(flag)),
-            Value::Number(number) if number.is_nan() => Sameness::Constant(4),
-            Value::Number(number) | Value::Abstract(_, number) => Sameness::Number((number + 0.0).to_bits()),
+            Value::Number(number) if number.get().is_nan() => Sameness::Constant(4),
+            Value::Number(number) => Sameness::Number((number.get() + 0.0).to_bits()),
+            Value::Abstract(_, number) => Sameness::Number((number + 0.0).to_bits()),
             Value::Id(id) => Sameness::Number(f64::from(id.number).to_bits()),
             Value::String(text) => Sameness::String(self.text_as_key(text).clone()),
             Value::BigInt(number) => Sameness::BigInt(Arc::clone(self.big_int(number))),

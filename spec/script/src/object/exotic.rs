@@ -180,8 +180,9 @@ impl Vm {
             return Ok(false);
         };
         let Object { kind: Kind::Array(array), properties, .. } = self.object_mut(object) else { return Ok(false) };
+        let wanted = wanted.get() as u32;
         // Whichever is shorter is searched: the indices that are cut off, or the property table.
-        let cut = wanted as u32..array.length;
+        let cut = wanted..array.length;
         let mut doomed: Vec<u32> = if cut.len() < properties.len() {
             cut.collect()
         } else {
@@ -189,11 +190,11 @@ impl Vm {
             properties.iter().filter_map(index).filter(|index| cut.contains(index)).collect()
         };
         let stays = |&index: &u32| properties.get(Key::Index(index)).is_some_and(|it| !it.attributes.configurable);
-        let length = doomed.iter().copied().filter(stays).max().map_or(wanted as u32, |last| last + 1);
+        let length = doomed.iter().copied().filter(stays).max().map_or(wanted, |last| last + 1);
         doomed.retain(|&index| index >= length);
         doomed.into_iter().for_each(|index| properties.remove(Key::Index(index)));
         array.elements.resize(array.elements.len().min(length as usize));
         (array.length, array.length_is_writable) = (length, attributes.writable);
-        Ok(length == wanted as u32)
+        Ok(length == wanted)
     }
 }

@@ -152,6 +152,7 @@ impl Vm {
                     self.exotic_property(holder, key)?
                 }
                 Kind::Record(..) if content.is_legacy => self.legacy_property(holder, key)?,
+                _ if let Some(value) = content.properties.data(key) => return Ok(*value),
                 _ => content.properties.get(key),
             };
             if let Some(property) = property {

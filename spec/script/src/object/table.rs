@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use rustc_hash::FxHashMap;
 
 use super::{Attributes, Content, Property};
-use crate::{Key, Ref, Value, names};
+use crate::{Key, Number, Ref, Value, names};
 
 /// The low half of an entry's head is its key's address or index. The rest are these.
 const INDEX: u64 = 1 << 32;
@@ -56,7 +56,7 @@ impl Entry {
             Content::Data(value) => (0, value),
             Content::Accessor { get, set } => {
                 let [get, set] = [get, set].map(|function| function.map_or(0, |Ref(address)| u64::from(address) + 1));
-                (ACCESSOR, Value::Number(f64::from_bits(get << 32 | set)))
+                (ACCESSOR, Value::Number(Number(get << 32 | set)))
             }
         };
         let Attributes { writable, enumerable, configurable } = attributes;
@@ -78,9 +78,9 @@ impl Entry {
     fn property(&self) -> Property {
         let has = |flag: u64| self.head & flag != 0;
         let content = match self.value {
-            Value::Number(pair) if has(ACCESSOR) => {
+            Value::Number(Number(pair)) if has(ACCESSOR) => {
                 let function = |half: u64| (half as u32).checked_sub(1).map(Ref);
-                Content::Accessor { get: function(pair.to_bits() >> 32), set: function(pair.to_bits()) }
+                Content::Accessor { get: function(pair >> 32), set: function(pair) }
             }
             value => Content::Data(value),
         };
@@ -97,7 +97,8 @@ impl Entry {
     fn is_same(&self, other: &Entry) -> bool {
         self.head == other.head
             && match (self.value, other.value) {
-                (Value::Number(one), Value::Number(other)) => one.to_bits() == other.to_bits(),
+                (Value::Number(one), Value::Number(other)) if self.head & ACCESSOR != 0 => one.0 == other.0,
+                (Value::Number(one), Value::Number(other)) => one.is_same(other),
                 (Value::Id(_) | Value::Abstract(..) | Value::Symbolic(_), _) => false,
                 (one, other) => one == other,
             }
@@ -244,6 +245,12 @@ impl Properties {
     #[inline(always)]
     pub fn get(&self, key: Key) -> Option<Property> {
         self.place(bits_of(key)).map(|place| self.entries[place].property())
+    }
+
+    #[inline(always)]
+    pub fn data(&self, key: Key) -> Option<&Value> {
+        let entry = &self.entries[self.place(bits_of(key))?];
+        (entry.head & ACCESSOR == 0).then_some(&entry.value)
     }
 
     /// The value of a data property that may be written.

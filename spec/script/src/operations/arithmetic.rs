@@ -6,7 +6,7 @@ use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive, Zero};
 
 use super::{Hint, as_uint32, string_to_big_int, to_int32};
-use crate::{Halt, JsResult, JsString, Ref, Value, Vm};
+use crate::{Halt, JsResult, JsString, Number, Ref, Value, Vm};
 
 /// Engines allow 2³⁰ bits, but one multiplication of that size would outlast any time limit.
 const MAX_BIG_INT_BITS: u64 = 1 << 22;
@@ -33,6 +33,47 @@ pub(crate) enum Arithmetic {
 }
 
 impl Arithmetic {
+    #[inline(always)]
+    pub fn apply(self, left: Number, right: Number) -> Number {
+        if let Some((left, right)) = left.as_integers(right)
+            && let Some(result) = self.on_integers(left, right)
+        {
+            return Number::integer(result);
+        }
+        std::hint::cold_path();
+        match self {
+            // To test whether these are whole would cost more than it gains.
+            Arithmetic::Add | Arithmetic::Subtract | Arithmetic::Multiply => {
+                Number::double(self.on_numbers(left.get(), right.get()))
+            }
+            _ => self.on_numbers(left.get(), right.get()).into(),
+        }
+    }
+
+    /// `None` if the result may be no small integer. −0 is none.
+    #[inline(always)]
+    pub fn on_integers(self, left: i32, right: i32) -> Option<i32> {
+        match self {
+            Arithmetic::Add => left.checked_add(right),
+            Arithmetic::Subtract => left.checked_sub(right),
+            Arithmetic::Multiply => match left.checked_mul(right)? {
+                0 => {
+                    std::hint::cold_path();
+                    (left | right >= 0).then_some(0)
+                }
+                product => Some(product),
+            },
+            Arithmetic::Remainder if left >= 0 && right > 0 => Some(left % right),
+            Arithmetic::Remainder | Arithmetic::Divide | Arithmetic::Power => None,
+            Arithmetic::ShiftLeft => Some(left.wrapping_shl(right.cast_unsigned())),
+            Arithmetic::ShiftRight => Some(left.wrapping_shr(right.cast_unsigned())),
+            Arithmetic::ShiftRightUnsigned => left.cast_unsigned().wrapping_shr(right.cast_unsigned()).try_into().ok(),
+            Arithmetic::And => Some(left & right),
+            Arithmetic::Or => Some(left | right),
+            Arithmetic::Xor => Some(left ^ right),
+        }
+    }
+
     #[inline(always)]
     pub fn on_numbers(self, left: f64, right: f64) -> f64 {
         let shift = || to_int32(right).cast_unsigned();
@@ -94,7 +135,7 @@ impl Vm {
             }
         }
         match (self.to_stored_numeric(left)?, self.to_stored_numeric(right)?) {
-            (Value::Number(left), Value::Number(right)) => Ok(operator.on_numbers(left, right).into()),
+            (Value::Number(left), Value::Number(right)) => Ok(operator.apply(left, right).into()),
             (left @ Value::BigInt(_), right @ Value::BigInt(_))
                 if (self.is_symbolic(left) || self.is_symbolic(right))
                     && let Some(result) = self.big_int_arithmetic(operator, left, right) =>

@@ -63,7 +63,7 @@ impl Vm {
             }
             (Value::Id(left), Value::Id(right)) if left.counter == right.counter => left == right,
             // No id is 0 or -1, whatever the numbering.
-            (Value::Id(_), Value::Number(number)) | (Value::Number(number), Value::Id(_)) if number < 1.0 => false,
+            (Value::Id(_), Value::Number(number)) | (Value::Number(number), Value::Id(_)) if number < 1.into() => false,
             (Value::Id(_), Value::Id(_) | Value::Number(_)) | (Value::Number(_), Value::Id(_)) => {
                 self.as_number(left) == self.as_number(right)
             }
@@ -78,13 +78,12 @@ impl Vm {
 
     pub fn same_value_zero(&self, left: Value, right: Value) -> bool {
         let (left, right) = (self.unless_vague(left), self.unless_vague(right));
-        matches!((left, right), (Value::Number(left), Value::Number(right)) if left.is_nan() && right.is_nan())
-            || self.strict_equals(left, right)
+        [left, right].iter().all(|it| it.as_plain_number().is_some_and(f64::is_nan)) || self.strict_equals(left, right)
     }
 
     pub fn same_value(&self, left: Value, right: Value) -> bool {
         match (self.unless_vague(left), self.unless_vague(right)) {
-            (Value::Number(left @ 0.0), Value::Number(right @ 0.0)) => left.to_bits() == right.to_bits(),
+            (Value::Number(left), Value::Number(right)) if left == right => left.is_same(right),
             _ => self.same_value_zero(left, right),
         }
     }

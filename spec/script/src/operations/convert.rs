@@ -26,7 +26,7 @@ impl Vm {
     #[inline]
     pub fn as_number(&self, value: Value) -> Option<f64> {
         match value {
-            Value::Number(number) => Some(number),
+            Value::Number(number) => Some(number.get()),
             Value::Abstract(origin, number) => {
                 self.heap.drift.notice(origin);
                 Some(number)
@@ -44,7 +44,7 @@ impl Vm {
     #[inline]
     pub fn exact(&self, value: Value) -> Value {
         if let Value::Abstract(..) | Value::Symbolic(_) = value {
-            self.as_number(value).map_or(value, Value::Number)
+            self.as_number(value).map_or(value, Value::from)
         } else {
             value
         }
@@ -55,7 +55,7 @@ impl Vm {
         match value {
             Value::Bool(flag) => flag,
             Value::Undefined | Value::Null | Value::Empty => false,
-            Value::Number(number) => number != 0.0 && !number.is_nan(),
+            Value::Number(number) => number.is_true(),
             Value::String(text) => self.vague_text(value).is_some() || self.text(text).length() > 0,
             Value::Symbolic(cell) | Value::BigInt(cell) if let Some(it) = self.symbolic(cell) => {
                 !self.is_zero(&it.form)
@@ -114,7 +114,7 @@ impl Vm {
     pub(crate) fn to_numeric(&mut self, value: Value) -> JsResult {
         match self.to_primitive(value, Hint::Number)? {
             number @ Value::BigInt(_) => Ok(number),
-            primitive => self.to_number(primitive).map(Value::Number),
+            primitive => self.to_number(primitive).map(Value::from),
         }
     }
 
@@ -198,7 +198,7 @@ impl Vm {
             return self.to_stored_string(value).and_then(|text| self.to_key(text));
         }
         match self.exact(value) {
-            Value::Number(number) if let Some(index) = as_uint32(number).filter(|&it| it != u32::MAX) => {
+            Value::Number(number) if let Some(index) = as_uint32(number.get()).filter(|&it| it != u32::MAX) => {
                 Ok(Key::Index(index))
             }
             Value::String(text) if matches!(self.heap.read(text), Cell::Name(_)) => Ok(Key::Name(text)),

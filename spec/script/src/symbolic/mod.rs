@@ -127,7 +127,7 @@ impl Vm {
     /// The same for any number that is finite and not vague.
     pub(crate) fn as_form(&self, value: Value) -> Option<Form> {
         match value {
-            Value::Number(number) => number.is_finite().then(|| number.into()),
+            Value::Number(number) => number.get().is_finite().then(|| number.get().into()),
             _ => self.form(value).cloned(),
         }
     }

@@ -124,7 +124,7 @@ impl Vm {
         Ok(match (numeric(operands[0])?, numeric(operands[1])?) {
             (left, right) if let Some(difference) = self.difference(left, right) => Some(decide(self, &difference)),
             // The symbolic one is finite, and the other is not.
-            (Value::Number(left), _) => left.partial_cmp(&0.0),
+            (Value::Number(left), _) => left.get().partial_cmp(&0.0),
             (_, right) => self.as_number(right).and_then(|right| 0.0.partial_cmp(&right)),
         })
     }
@@ -138,7 +138,7 @@ impl Vm {
         match self.to_primitive(value, Hint::Number)? {
             number @ (Value::Number(_) | Value::Symbolic(_) | Value::Abstract(..)) => Ok(number),
             text @ Value::String(_) => self.total(|vm| vm.to_number(text)).map(|number| self.parsed(number)),
-            other => self.to_number(other).map(Value::Number),
+            other => self.to_number(other).map(Value::from),
         }
     }
 
@@ -150,7 +150,7 @@ impl Vm {
     /// A number that was read from text may have been [spelt](super::Oracle::spell) for a form.
     pub(crate) fn parsed(&mut self, number: Value) -> Value {
         let (Value::Number(plain), true) = (number, self.heap.drift.unknowns.known().has_time) else { return number };
-        self.ask(|oracle, _| oracle.unspell(plain)).map_or(number, |form| self.number_of(form))
+        self.ask(|oracle, _| oracle.unspell(plain.get())).map_or(number, |form| self.number_of(form))
     }
 
     /// An operator on two numbers that [`Vm::to_stored_number`] gave, of which one is symbolic or vague.
@@ -165,11 +165,9 @@ impl Vm {
     }
 
     fn vague_arithmetic(&mut self, operator: Arithmetic, left: Value, right: Value) -> Value {
-        let period = match (operator, right) {
-            (Arithmetic::Remainder, Value::Number(modulus)) => Some(modulus.abs()),
-            (Arithmetic::And, Value::Number(mask @ 0.0..TWO_TO_THE_31)) => {
-                Some((mask as u64 + 1).next_power_of_two() as f64)
-            }
+        let period = match (operator, right.as_plain_number()) {
+            (Arithmetic::Remainder, Some(modulus)) => Some(modulus.abs()),
+            (Arithmetic::And, Some(mask @ 0.0..TWO_TO_THE_31)) => Some((mask as u64 + 1).next_power_of_two() as f64),
             _ => None,
         };
         // A vague operand is estimated anyway, and must be learnt of first.
@@ -281,7 +279,7 @@ impl Vm {
 
     /// The greatest of these numbers, or with the `sign` −1 the least. `None` unless it is worth knowing which it is.
     pub(crate) fn extreme(&mut self, numbers: &[Value], sign: f64) -> Option<Value> {
-        let is_outdone = |&&number: &&Value| number == Value::Number(-sign * f64::INFINITY);
+        let is_outdone = |&&number: &&Value| number == Value::from(-sign * f64::INFINITY);
         let forms =
             numbers.iter().filter(|it| !is_outdone(it)).map(|&it| self.as_form(it).map(|form| form.times(sign)));
         let mut forms =

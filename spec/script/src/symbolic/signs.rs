@@ -46,7 +46,7 @@ pub(crate) fn is_vague_time(value: Value) -> bool {
 }
 
 fn is_negative(value: Value) -> bool {
-    matches!(value, Value::Number(..0.0))
+    matches!(value.as_plain_number(), Some(..0.0))
         || matches!(value, Value::Abstract(origin, _) if origin.sign() == Sign::Negative)
 }
 
@@ -56,9 +56,11 @@ fn sign(value: Value) -> Sign {
         _ if is_negative(value) => Sign::Any,
         Value::Abstract(origin, _) if origin.sign() == Sign::Capped => Sign::NotNegative,
         Value::Abstract(origin, _) => origin.sign(),
-        Value::Number(0.0) => Sign::NotNegative,
-        Value::Number(0.0..f64::INFINITY) => Sign::Positive,
-        _ => Sign::Any,
+        _ => match value.as_plain_number() {
+            Some(0.0) => Sign::NotNegative,
+            Some(0.0..f64::INFINITY) => Sign::Positive,
+            _ => Sign::Any,
+        },
     }
 }
 
@@ -66,8 +68,7 @@ fn sign(value: Value) -> Sign {
 fn cap(value: Value) -> Option<f64> {
     match value {
         Value::Abstract(origin, most) if origin.sign() == Sign::Capped => Some(most),
-        Value::Number(number @ 0.0..f64::INFINITY) => Some(number),
-        _ => None,
+        _ => value.as_plain_number().filter(|number| (0.0..f64::INFINITY).contains(number)),
     }
 }
 
@@ -114,9 +115,9 @@ impl Vm {
     /// A number that is one or the other, by a question about a reading of this `origin`.
     pub(crate) fn join_numbers(&self, one: Value, other: Value, origin: Origin) -> Option<Value> {
         let is_fit = |it| {
-            is_vague_time(it) || matches!(it, Value::Symbolic(_)) || matches!(it, Value::Number(it) if it.is_finite())
+            is_vague_time(it) || matches!(it, Value::Symbolic(_)) || it.as_plain_number().is_some_and(f64::is_finite)
         };
-        let estimate = |it| if let Value::Number(number) | Value::Abstract(_, number) = it { number } else { 0.0 };
+        let estimate = |it: Value| it.estimate().unwrap_or(0.0);
         let is_same = one == other && !matches!(one, Value::Number(_));
         let shared = if is_negative(one) && is_negative(other) {
             Sign::Negative
@@ -148,14 +149,13 @@ impl Vm {
             return None;
         }
         // These few stand for all that it may be, as far as a number that is not positive can tell.
-        let samples: &[f64] = match (other, self.guessed_sign(time)) {
-            (Value::Number(_), None) => &[0.0],
-            (Value::Number(0.0..), _) if is_negative(time) => &[-1.0],
-            (Value::Number(limit), _) if cap(time).is_some_and(|most| most < limit) => &[0.0],
-            (Value::Number(..=0.0), Some(Sign::NotNegative)) => &[0.0, 1.0],
-            (Value::Number(..=0.0), Some(Sign::Positive | Sign::Read)) => &[1.0],
-            (Value::Number(_) | Value::Symbolic(_), _) => &[],
-            _ if is_vague_time(other) => &[],
+        let samples: &[f64] = match (other.as_plain_number(), self.guessed_sign(time)) {
+            (Some(_), None) => &[0.0],
+            (Some(0.0..), _) if is_negative(time) => &[-1.0],
+            (Some(limit), _) if cap(time).is_some_and(|most| most < limit) => &[0.0],
+            (Some(..=0.0), Some(Sign::NotNegative)) => &[0.0, 1.0],
+            (Some(..=0.0), Some(Sign::Positive | Sign::Read)) => &[1.0],
+            _ if matches!(other, Value::Number(_) | Value::Symbolic(_)) || is_vague_time(other) => &[],
             _ => return None,
         };
         let answer = |&sample: &f64| {

@@ -36,11 +36,11 @@ pub(crate) fn equals(vm: &Vm, element: Ref, name: &str, value: &str) -> bool {
     find_in(vm, element, "", name).is_some_and(|attribute| spells(vm, vm.slot(attribute, DATA), value))
 }
 
-pub(super) fn create(vm: &mut Vm, owner: Ref, space: &str, prefix: Option<&str>, name: &str, value: JsString) -> Ref {
+pub(super) fn create(vm: &mut Vm, owner: Ref, space: &str, prefix: Option<&str>, name: &str, value: Value) -> Ref {
     let attribute = new_node(vm, "Attr", Kind::Attribute, Some(owner));
     name_node(vm, attribute, space, name);
     set_prefix(vm, attribute, prefix);
-    set_text(vm, attribute, DATA, value);
+    vm.set_slot(attribute, DATA, value);
     attribute
 }
 
@@ -98,8 +98,7 @@ pub(super) fn set_in(
     if let Some(attribute) = find_in(vm, element, space, name) {
         return change(vm, attribute, value);
     }
-    let attribute = create(vm, node_document(vm, element), space, prefix, name, "".into());
-    vm.set_slot(attribute, DATA, value);
+    let attribute = create(vm, node_document(vm, element), space, prefix, name, value);
     exchange(vm, element, None, Some(attribute))
 }
 

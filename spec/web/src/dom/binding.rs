@@ -47,7 +47,7 @@ fn define(vm: &mut Vm, prototype: Ref, member: &Member, captured: &[Value]) {
 }
 
 fn called(vm: &Vm, call: &Call) -> &'static Member {
-    let [_, file, table, index] = vm.captured(call).map(|it| if let Value::Number(it) = it { it as usize } else { 0 });
+    let [_, file, table, index] = vm.captured(call).map(|it| it.as_plain_number().unwrap_or(0.0) as usize);
     &TABLES[file][table].1[index]
 }
 

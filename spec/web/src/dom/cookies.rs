@@ -130,9 +130,8 @@ fn set(vm: &mut Vm, this: Ref, call: &Call) -> JsResult<()> {
             ("path", path) => is_at_root = path == "/",
             ("max-age", seconds) => by_age = seconds.parse::<i64>().ok().or(by_age),
             ("expires", date) => {
-                by_date = Some(parse_date(vm, date)?)
-                    .filter(|&it| !matches!(it, Value::Number(time) if time.is_nan()))
-                    .or(by_date)
+                by_date =
+                    Some(parse_date(vm, date)?).filter(|&it| !it.as_plain_number().is_some_and(f64::is_nan)).or(by_date)
             }
             ("httponly", _) => return Ok(()),
             (key @ ("domain" | "partitioned"), _) => return Err(vm.unsupported(format!("a cookie with `{key}`"))),

@@ -103,11 +103,13 @@ pub(super) const TABLES: &[Table] = &[
             Method("createAttribute", 1, |vm, this, call| {
                 let name = valid_name(vm, call, Kind::Attribute)?;
                 let name = if has_flag(vm, this, Rare::IsXml) { name } else { name.to_ascii_lowercase() };
-                Ok(attributes::create(vm, this, "", None, &name, "".into()).into())
+                let value = vm.string("");
+                Ok(attributes::create(vm, this, "", None, &name, value).into())
             }),
             Method("createAttributeNS", 2, |vm, this, call| {
                 let (space, prefix, name) = validate_and_extract(vm, call, Kind::Attribute)?;
-                Ok(attributes::create(vm, this, &space, prefix.as_deref(), &name, "".into()).into())
+                let value = vm.string("");
+                Ok(attributes::create(vm, this, &space, prefix.as_deref(), &name, value).into())
             }),
             Method("createTextNode", 1, |vm, this, call| {
                 new_data(vm, this, Kind::Text, call.argument(0)).map(Value::from)

@@ -111,12 +111,14 @@ pub(crate) fn create_element(vm: &mut Vm, owner: Ref, namespace: &str, name: &st
 }
 
 pub(super) fn name_node(vm: &mut Vm, node: Ref, namespace: &str, name: &str) {
-    set_text(vm, node, NAME, name);
-    match namespace {
-        "" => {}
-        HTML => vm.set_slot(node, NAMESPACE, vm.slot(intrinsic(vm, "HTML namespace"), 0)),
-        _ => set_text(vm, node, NAMESPACE, namespace),
-    }
+    let namespace = match namespace {
+        "" => vm.slot(node, NAMESPACE),
+        HTML => vm.slot(intrinsic(vm, "HTML namespace"), 0),
+        _ => vm.shared_string(namespace),
+    };
+    let name = vm.shared_string(name);
+    vm.set_slot(node, NAME, name);
+    vm.set_slot(node, NAMESPACE, namespace);
 }
 
 /// The document that owns the contents of `owner`'s templates.

@@ -116,7 +116,7 @@ fn time_remaining(vm: &mut Vm, call: &Call) -> JsResult {
     let has_ended = vm.is_less(remaining, 0.into())?;
     vm.set_slot(deadline, LOOKS, looks - u32::from(has_ended));
     let remaining = if has_ended { 0.into() } else { remaining };
-    Ok(if let Value::Number(number) = remaining {
+    Ok(if let Some(number) = remaining.as_plain_number() {
         host_of(vm).give(loopcheck_host::Topic::IdleTime, number).into()
     } else {
         remaining

@@ -44,7 +44,7 @@ impl Origin {
     }
 
     pub fn of_value(vm: &mut Vm, value: Value) -> JsResult<Self> {
-        if let Value::Number(id) = value {
+        if let Some(id) = value.as_plain_number() {
             Ok(Origin::Opaque(id as LoopId))
         } else {
             vm.to_text(value).map(Origin::Tuple)

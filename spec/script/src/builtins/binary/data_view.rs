@@ -32,7 +32,7 @@ impl Vm {
         let record = self.as_record(value, CLASS)?;
         match [0, 1, 2].map(|index| self.slot(record, index)) {
             [Value::Object(buffer), Value::Number(offset), Value::Number(length)] => {
-                Some(View::of_bytes(buffer, offset as usize, length as usize))
+                Some(View::of_bytes(buffer, offset.get() as usize, length.get() as usize))
             }
             _ => None,
         }

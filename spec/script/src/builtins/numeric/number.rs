@@ -95,7 +95,7 @@ fn is_number_that(vm: &Vm, call: &Call, holds: fn(f64) -> bool) -> JsResult {
         return Ok(holds(1.0).into());
     }
     Ok(Value::Bool(match vm.exact(call.argument(0)) {
-        Value::Number(number) => holds(number),
+        Value::Number(number) => holds(number.get()),
         Value::Id(_) => holds(1.0),
         _ => false,
     }))
@@ -139,11 +139,18 @@ fn spelling(vm: &mut Vm, call: &Call, method: NativeFn) -> JsResult {
     }
 }
 
+fn is_decimal(radix: Value) -> bool {
+    radix.is_undefined() || radix == 10.into()
+}
+
 fn to_string_of_any(vm: &mut Vm, call: &Call) -> JsResult {
     let number = this_number_value(vm, call)?;
     match call.argument(0) {
-        Value::Undefined | Value::Number(10.0) => vm.to_stored_string(number),
-        Value::Number(radix @ 2.0..=36.0) if !matches!(number, Value::Number(_)) => {
+        radix if is_decimal(radix) => vm.to_stored_string(number),
+        radix
+            if let Some(radix @ 2.0..=36.0) = radix.as_plain_number()
+                && !matches!(number, Value::Number(_)) =>
+        {
             let spell =
                 |it: f64| format!("{}{}", if it < 0.0 { "-" } else { "" }, digits::in_radix(it.abs(), radix as u32));
             if let Some(letters) = vm.random_spelling(number, radix.log2(), |it| spell(it).into()) {
@@ -160,10 +167,11 @@ fn to_string_of_any(vm: &mut Vm, call: &Call) -> JsResult {
 fn to_fixed_of_any(vm: &mut Vm, call: &Call) -> JsResult {
     let scale = match call.argument(0) {
         Value::Undefined => 1.0,
-        Value::Number(places @ 0.0..=3.0) => 10f64.powf(places.trunc()),
-        Value::Number(places @ 4.0..=100.0)
-            if let Some(id) =
-                vm.random_digits(call.this, places.trunc(), |it| digits::fixed(it, places as usize).into()) =>
+        places if let Some(places @ 0.0..=3.0) = places.as_plain_number() => 10f64.powf(places.trunc()),
+        places
+            if let Some(places @ 4.0..=100.0) = places.as_plain_number()
+                && let Some(id) =
+                    vm.random_digits(call.this, places.trunc(), |it| digits::fixed(it, places as usize).into()) =>
         {
             return Ok(id);
         }
@@ -222,7 +230,7 @@ fn parse_float(vm: &mut Vm, call: &Call) -> JsResult {
 }
 
 fn parse_int(vm: &mut Vm, call: &Call) -> JsResult {
-    if let (Value::Symbolic(_), Value::Undefined | Value::Number(10.0)) = (call.argument(0), call.argument(1)) {
+    if matches!(call.argument(0), Value::Symbolic(_)) && is_decimal(call.argument(1)) {
         return vm.round(call.argument(0), Rounding::TowardsZero, f64::trunc);
     }
     vm.total(|vm| vm.parse_int(call.argument(0), call.argument(1))).map(|number| vm.parsed(number))

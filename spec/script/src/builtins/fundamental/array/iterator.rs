@@ -39,7 +39,7 @@ fn create(vm: &mut Vm, call: &Call, yields: CursorYields) -> JsResult {
 pub(in super::super) fn step(vm: &mut Vm, call: &Call) -> JsResult<Option<Value>> {
     let iterator = vm.this_record(call, CLASS)?;
     let &[Value::Object(iterated), index, Value::Number(yields)] = vm.slots(iterator) else { return Ok(None) };
-    let yields = |kind: CursorYields| yields == f64::from(kind as u32);
+    let yields = |kind: CursorYields| yields == (kind as u32).into();
     if yields(CursorYields::Values)
         && let Some((element, next)) = vm.step_in_vague_array(iterated, index)
     {
@@ -65,12 +65,13 @@ pub(in super::super) fn step(vm: &mut Vm, call: &Call) -> JsResult<Option<Value>
 pub(crate) fn step_dense_array(heap: &mut impl Cells, iterator: Ref) -> Option<&Value> {
     let Kind::Record(CLASS, slots) = &heap.object(iterator)?.kind else { return None };
     let [Value::Object(array), Value::Number(index), Value::Number(yields)] = **slots else { return None };
-    fn element(heap: &impl Cells, array: Ref, index: f64) -> Option<&Value> {
+    let index = index.as_natural()?;
+    fn element(heap: &impl Cells, array: Ref, index: u32) -> Option<&Value> {
         let Kind::Array(array) = &heap.object(array)?.kind else { return None };
-        array.elements.get(index as u32 as usize).filter(|it| !matches!(it, Value::Empty))
+        array.elements.get(index as usize).filter(|it| !matches!(it, Value::Empty))
     }
-    element(heap, array, index).filter(|_| yields == f64::from(CursorYields::Values as u32))?;
+    element(heap, array, index).filter(|_| yields == (CursorYields::Values as u32).into())?;
     let Kind::Record(_, slots) = &mut heap.object_mut(iterator)?.kind else { return None };
-    slots[NEXT_INDEX] = Value::Number(index + 1.0);
+    slots[NEXT_INDEX] = (index + 1).into();
     element(heap, array, index)
 }

@@ -45,7 +45,7 @@ pub(super) fn contains(vm: &Vm, set: Ref, element: Value) -> bool {
 /// Adding an element again writes nothing, and so conflicts with no other task.
 pub(super) fn insert(vm: &mut Vm, set: Ref, element: Value) {
     if !contains(vm, set, element) {
-        let element = if vm.unless_vague(element) == Value::Number(0.0) { Value::Number(0.0) } else { element };
+        let element = if vm.unless_vague(element) == 0.into() { 0.into() } else { element };
         vm.collection_set(set, element, element);
     }
 }

@@ -39,7 +39,7 @@ pub(super) fn install(vm: &mut Vm) {
             ("getTime", 0, stored_time),
             ("getTimezoneOffset", 0, |vm, call| {
                 stored_time(local(vm), call)
-                    .map(|time| if matches!(time, Value::Number(it) if it.is_nan()) { time } else { 0.into() })
+                    .map(|time| if time.as_plain_number().is_some_and(f64::is_nan) { time } else { 0.into() })
             }),
             ("getUTCDay", 0, |vm, call| field(vm, call, symbolic::WEEK_DAY)),
             ("setTime", 1, set_time),
@@ -243,7 +243,7 @@ fn to_json(vm: &mut Vm, call: &Call) -> JsResult {
     let time = vm.to_primitive(object.into(), Hint::Number)?;
     let is_own = vm.as_record(call.this, CLASS).is_some_and(|date| vm.slot(date, DATE_VALUE) == time);
     match if is_own { time } else { vm.exact(time) } {
-        Value::Number(time) if !time.is_finite() => Ok(Value::Null),
+        Value::Number(time) if !time.get().is_finite() => Ok(Value::Null),
         _ => vm.invoke(object, "toISOString", &[]),
     }
 }

@@ -62,8 +62,7 @@ pub(super) fn field(vm: &Vm, time: Value, field: usize) -> Option<Form> {
 pub(super) fn with_fields(vm: &mut Vm, time: Value, first: usize, given: &[Value]) -> Option<Value> {
     if let Value::Abstract(origin, estimate) = time {
         let time = Value::Abstract(origin.signed(crate::symbolic::Sign::Any), estimate);
-        let is_finite =
-            |it: &Value| matches!(it, Value::Number(number) | Value::Abstract(_, number) if number.is_finite());
+        let is_finite = |it: &Value| it.estimate().is_some_and(f64::is_finite);
         // Nothing depends on an estimate, so it need not move.
         return (origin.has(Tag::Reading) && !given.is_empty() && given.iter().all(is_finite)).then_some(time);
     }

@@ -111,7 +111,7 @@ impl Serializer {
     fn write_exactly(&mut self, vm: &mut Vm, key: Key, value: Value) -> JsResult<()> {
         match vm.unless_vague(value) {
             Value::String(text) => self.quote(vm, &vm.text(text).clone()),
-            Value::Number(number) if !number.is_finite() => self.output.push_str(vm, "null"),
+            Value::Number(number) if !number.get().is_finite() => self.output.push_str(vm, "null"),
             Value::BigInt(_) => Err(vm.type_error("Do not know how to serialize a BigInt")),
             Value::Object(object) => vm.nested(|vm| self.write_container(vm, key, object)),
             _ => self.output.push_str(vm, &vm.describe(value)),

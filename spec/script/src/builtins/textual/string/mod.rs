@@ -207,8 +207,8 @@ fn iterate(vm: &mut Vm, call: &Call) -> JsResult {
 fn next(vm: &mut Vm, call: &Call) -> JsResult {
     let iterator = vm.this_record(call, ITERATOR)?;
     let (text, start) = match (vm.slot(iterator, ITERATED), vm.slot(iterator, NEXT_INDEX)) {
-        (Value::String(text), Value::Number(start)) if (start as usize) < vm.text(text).length() => {
-            (vm.text(text).clone(), start as usize)
+        (Value::String(text), Value::Number(start)) if (start.get() as usize) < vm.text(text).length() => {
+            (vm.text(text).clone(), start.get() as usize)
         }
         _ => return Ok(vm.new_iterator_result(Value::Undefined, true)),
     };
