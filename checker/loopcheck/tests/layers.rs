@@ -1,4 +1,4 @@
-//! The direction of the imports in `checker/`, read off the sources.
+//! The direction of the imports in `checker/` and in the kernel, read off the sources.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -9,20 +9,29 @@ use petgraph::graph::DiGraph;
 use walkdir::WalkDir;
 
 /// From the bottom up. A module may import those of its own layer and those below.
-const LAYERS: [&[&str]; 9] = [
-    &["cases", "limits", "output", "paths", "problem", "source", "terminal"],
-    &["load"],
-    &["replay"],
-    &["explore"],
-    &["judge"],
-    &["explain"],
-    &["report"],
-    &["check", "suite"],
-    &["api", "cli", "fuzz", "lib", "main", "manual", "playground", "prove", "refute", "repro", "serve", "viewer"],
+const LAYERS: [&str; 9] = [
+    "cases limits output paths problem source terminal",
+    "load",
+    "replay",
+    "explore",
+    "judge",
+    "explain",
+    "report",
+    "check suite",
+    "api cli fuzz lib main manual playground prove refute repro serve viewer",
+];
+
+/// The kernel's: plain data, the state, what a turn can do, and whole turns.
+const KERNEL: [&str; 4] = [
+    "by_type effect engines event_loop jobs lib loop_id manual options ports profile stop transcript work",
+    "hooks host state turn_state world",
+    "agents channels clock default_hooks delivery dependence embedding errors faults given halt observe output quirks \
+     record scheduling shared_loops threads turn unknown view waits",
+    "checkpoint components executable footprints merging realm rerun solving spares speculation",
 ];
 
 /// No files of these import each other in a circle.
-const ACYCLIC: [&str; 5] = ["replay", "explore", "judge", "explain", "report"];
+const ACYCLIC: [&str; 6] = ["cli", "replay", "explore", "judge", "explain", "report"];
 
 /// The segments of a path from the crate's root.
 type Name = Vec<String>;
@@ -111,10 +120,11 @@ impl Crate {
         all.filter(|(from, to)| from != to).collect()
     }
 
-    fn upward_imports(&self) -> Vec<String> {
+    fn upward_imports(&self, layers: &[&str]) -> Vec<String> {
         let layer = |module: &Name| {
             let top = module.first().map_or("lib", String::as_str);
-            LAYERS.iter().position(|layer| layer.contains(&top)).unwrap_or_else(|| panic!("`{top}` is in no layer"))
+            let has_it = |layer: &&str| layer.split(' ').any(|it| it == top);
+            layers.iter().position(has_it).unwrap_or_else(|| panic!("`{top}` is in no layer"))
         };
         let upward = self.imports().into_iter().filter(|(from, to)| layer(from) < layer(to));
         upward.map(|(from, to)| format!("{} imports {}", from.join("::"), to.join("::"))).collect()
@@ -133,7 +143,23 @@ impl Crate {
 
 #[test]
 fn no_import_points_up() {
-    assert_eq!(Crate::read("src").upward_imports(), [""; 0]);
+    assert_eq!(Crate::read("src").upward_imports(&LAYERS), [""; 0]);
+}
+
+/// Each of these holds a record that is private to the module which works on it.
+#[test]
+fn only_what_the_state_holds_points_up_in_the_kernel() {
+    let held = [
+        "host imports dependence",
+        "host imports record",
+        "transcript imports unknown::solve",
+        "turn_state imports clock",
+        "turn_state imports unknown::forks",
+        "world imports clock",
+        "world imports unknown",
+        "world imports unknown::draws",
+    ];
+    assert_eq!(Crate::read("../../spec/host/src").upward_imports(&KERNEL), held);
 }
 
 #[test]
@@ -147,7 +173,8 @@ fn no_files_import_each_other_in_a_circle() {
 /// In WebAssembly, the standard library's `Instant` compiles and then panics.
 #[test]
 fn what_runs_in_a_browser_takes_its_clock_from_limits() {
-    let in_browser = LAYERS[1..LAYERS.len() - 1].concat().into_iter().chain(["playground", "viewer"]);
+    let in_browser =
+        LAYERS[1..LAYERS.len() - 1].iter().flat_map(|layer| layer.split(' ')).chain(["playground", "viewer"]);
     let roots = in_browser.flat_map(|module| [format!("src/{module}"), format!("src/{module}.rs")]);
     let files = roots.flat_map(WalkDir::new).flatten().filter(|it| it.file_type().is_file()).map(|it| it.into_path());
     let names_it = |line: &str| line.contains("std::time::") && line.contains("Instant");
@@ -166,6 +193,6 @@ fn an_import_is_seen_however_it_is_spelt() {
     ];
     let planted = Crate::new(files.map(|(file, text)| (file.into(), text.into())));
     let upward = ["judge::verdict imports report", "load imports judge", "load imports judge::verdict"];
-    assert_eq!(planted.upward_imports(), upward);
+    assert_eq!(planted.upward_imports(&LAYERS), upward);
     assert_eq!(planted.circles(), [["judge::verdict".to_owned(), "report".into()].into()]);
 }

@@ -5,105 +5,16 @@
 //! outbox. Until that is empty the loop's only turn is to release the next. Nothing else that a script does can be seen
 //! from outside, so this gives every interleaving.
 
-use std::collections::VecDeque;
+use loopcheck_script::{JsResult, Mode, Value, Vm};
 
-use loopcheck_event_loop::Source;
-use loopcheck_script::{JsResult, Mode, Parcel, Value, Vm};
-
-use crate::by_type::States;
-use crate::channels::{self, Letter, PortId, Ports};
+use crate::delivery::release;
+pub use crate::effect::{Arrive, Recipient};
+use crate::effect::{Effect, Mail};
+use crate::loop_id::OUTBOX;
+pub use crate::loop_id::{LATE_BROADCASTS, LoopId, MAIN, OTHER_TABS, SERVER, TERMINATION};
 use crate::work::{Steps, Task};
-use crate::{AgentKind, Finding, Host, Line, host_of, manual, record, shared_loops, threads};
-
-/// Loops are numbered in the order of their creation.
-pub type LoopId = u16;
-
-/// The entry file's.
-pub const MAIN: LoopId = 0;
-/// If there is one.
-pub const SERVER: LoopId = 1;
-
-/// The task sources that the host keeps for itself. Ports are numbered after them.
-pub(crate) const OUTBOX: Source = Source::Channel(0);
-pub const TERMINATION: Source = Source::Channel(1);
-pub const LATE_BROADCASTS: Source = Source::Channel(2);
-
-/// What a tab hears of the writes of other tabs.
-pub const OTHER_TABS: Source = Source::Channel(3);
-
-/// What all loops share. It holds no address.
-#[derive(Clone, Debug, Default, Hash)]
-pub(crate) struct Commons {
-    /// How many loops there have been, besides the main one.
-    pub loops: LoopId,
-    pub ports: Ports,
-    pub apis: States,
-    pub engines: crate::Engines,
-    pub unknowns: crate::unknown::Unknowns,
-    /// In a single run: by how many microseconds `Date` and `performance.now()` start later than usual.
-    pub later_start: [i64; 2],
-}
-
-/// Where in a browser an agent is. That never changes.
-#[derive(Clone, Copy, Debug, Default, Hash)]
-pub struct Seat {
-    /// From 1, or 0 if there is only one. A new agent is in the tab of the one that has made it.
-    pub tab: u8,
-    pub is_frame: bool,
-    /// The window whose event loop it shares.
-    pub loop_of: Option<LoopId>,
-}
-
-/// A loop's own part in this.
-#[derive(Clone, Debug, Default, Hash)]
-pub(crate) struct Life {
-    pub seat: Seat,
-    pub outbox: VecDeque<Effect>,
-    /// It runs no more of the program after this turn.
-    pub is_over: bool,
-    /// It was ended before its loop ran out of work.
-    pub ended_early: bool,
-    /// In a thread of Node's: up to so many milliseconds have passed in its last turn.
-    pub lingered: u32,
-    /// In such a thread: its last turn never ends.
-    pub blocked_by: Option<Finding>,
-}
-
-#[derive(Clone, Debug, Hash)]
-pub(crate) enum Effect {
-    Print(Line),
-    Post(PortId, Letter),
-    Disentangle(PortId),
-    Send(Mail),
-    /// A change to the agent itself or to what all share, with the effects that are one step with it.
-    Own(Steps),
-    // Only Node's threads have the others.
-    /// It is released with the effect before it.
-    Along(Mail),
-    /// The turn has waited so many milliseconds for the clock.
-    Wait(u32),
-}
-
-/// What the receiving loop does with a value and its sender, between two of its turns. It may change the heap, queue a
-/// task or start steps in parallel, but it must run none of the program's code, and make no choice. What it
-/// sends arrives in the same step.
-pub type Arrive = fn(&mut Vm, LoopId, Value) -> JsResult<()>;
-
-#[derive(Clone, Debug, Hash)]
-pub(crate) struct Mail {
-    pub to: Recipient,
-    pub parcel: Parcel,
-    pub arrive: Arrive,
-}
-
-#[derive(Clone, Copy, Debug, Hash)]
-pub enum Recipient {
-    /// One that has ended gets nothing.
-    Loop(LoopId),
-    AllOthers,
-    /// A new loop, for the program that starts at this source.
-    New(LoopId, u32),
-}
+use crate::world::{Commons, Seat};
+use crate::{AgentKind, Host, host_of, manual, threads};
 
 /// Sends a value that holds only what a structured clone can make. It arrives as soon as it is sent, so `arrive` must
 /// start steps in parallel for whatever takes time.
@@ -231,22 +142,6 @@ fn queue_release(host: &mut Host) {
         release(vm, effect)
     });
     host.queue_task(OUTBOX, Task::new("the rest of the last task", None, &manual::LOOPS_INTERLEAVE, steps));
-}
-
-pub(crate) fn release(vm: &mut Vm, effect: Effect) -> JsResult<()> {
-    match effect {
-        Effect::Print(line) => record::print(vm, line),
-        Effect::Post(port, letter) => channels::deposit(vm, port, letter)?,
-        Effect::Disentangle(port) => channels::disentangle(vm, port)?,
-        Effect::Send(mail) | Effect::Along(mail) => {
-            let Host { turn, world, shares_loop, .. } = host_of(vm);
-            turn.queued_before_mail.extend(shares_loop.then(|| (turn.mail.len(), shared_loops::lengths(world))));
-            turn.mail.push(mail)
-        }
-        Effect::Own(steps) => threads::take_at_once(vm, &steps)?,
-        Effect::Wait(_) => {}
-    }
-    Ok(())
 }
 
 /// Drops all that a loop which is over had still to do, except to release its effects.

@@ -3,53 +3,16 @@
 //! What the run has read and drawn until then are plain numbers, and its heap is the base. So a search from there costs
 //! nothing for what went before, and is like that of any program, as are its replays.
 
-use std::sync::{Arc, Mutex, PoisonError};
-
 use loopcheck_script::Vm;
 
 use crate::event_loop::Loop;
-use crate::executable::WORTH_FREEZING;
-use crate::realm::Realm;
+use crate::realm::WORTH_FREEZING;
 use crate::state::Parts;
 use crate::{Executable, Host, MAIN, State};
-
-/// After the first turn from a checkpoint. A new base costs as much as the old one has cells, and that has all the libraries.
-pub(crate) const WORTH_FREEZING_AGAIN: usize = 30 * WORTH_FREEZING;
-const MOST_SPARES: usize = 4;
 
 #[derive(Clone, Debug)]
 pub struct Checkpoint {
     parts: Parts,
-}
-
-/// Machines that have served a run from a checkpoint. Each test takes several, and a new one costs more than most tests do.
-#[derive(Default)]
-pub(crate) struct Spares {
-    kept: Arc<Mutex<Vec<Realm>>>,
-    /// Where this executable's own machine goes when it is dropped.
-    home: std::sync::Weak<Mutex<Vec<Realm>>>,
-}
-
-impl Spares {
-    pub fn take(&self) -> Option<Realm> {
-        self.kept.lock().unwrap_or_else(PoisonError::into_inner).pop()
-    }
-
-    pub fn lend(&self) -> Spares {
-        Spares { home: Arc::downgrade(&self.kept), ..Spares::default() }
-    }
-}
-
-impl Drop for Executable {
-    fn drop(&mut self) {
-        let Some(home) = self.spares.home.upgrade().filter(|_| !std::thread::panicking()) else { return };
-        // A loader holds the program, which holds the spares.
-        self.set_loader(None);
-        let mut kept = home.lock().unwrap_or_else(PoisonError::into_inner);
-        if kept.len() < MOST_SPARES {
-            kept.extend(self.realms.drain(..).next());
-        }
-    }
 }
 
 impl State {

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use loopcheck_event_loop::{EventLoop, Item, Serial, Turn as InBrowser};
 use loopcheck_script::{Allowance, Countdown, Division, Flat, HeapComponent, Holder, Role, Site};
 
-use crate::executable::WORTH_FREEZING;
 use crate::realm::Realm;
+use crate::realm::WORTH_FREEZING;
 use crate::state::Parts;
 use crate::{Executable, Host, MAIN, Start, State, Stop, Taken, Turn};
 

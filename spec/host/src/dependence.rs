@@ -5,14 +5,14 @@
 use std::cell::RefCell;
 
 use loopcheck_event_loop::{Item, Rule, Source, Turn as InBrowser, node};
-use loopcheck_script::{Countdown, Id, Mode, Ref, Site, Standing, Value, Vm};
+use loopcheck_script::{Countdown, Id, Mode, Ref, Site, Vm};
 
-use crate::agents::{LoopId, OUTBOX, TERMINATION};
-use crate::by_type::{States, digest, tag};
+use crate::by_type::{States, tag};
 use crate::event_loop::Loop;
-use crate::host::Counters;
+use crate::loop_id::{LoopId, OUTBOX, TERMINATION};
 use crate::work::{Handle, JavaScript};
-use crate::{Executable, Host, InNode, Start, State, Turn, host_of};
+use crate::world::Counters;
+use crate::{Host, InNode, Start, State, Turn, host_of};
 
 /// Stands for an agent in what belongs to none.
 const ALL: LoopId = LoopId::MAX;
@@ -79,7 +79,7 @@ pub struct Footprint {
     pub is_wide: bool,
     /// Node has run out of work. Nothing can be moved across that, and so later touches are left out.
     pub has_run_out: bool,
-    heaps: Vec<(LoopId, loopcheck_script::Footprint)>,
+    pub(crate) heaps: Vec<(LoopId, loopcheck_script::Footprint)>,
 }
 
 impl Footprint {
@@ -131,6 +131,16 @@ fn queue(source: Source) -> Thing {
 fn is_plain(source: Source) -> bool {
     matches!(source, Source::DomManipulation | Source::PostedMessage | Source::Port | Source::Channel(_))
         && ![OUTBOX, TERMINATION].contains(&source)
+}
+
+impl Watch {
+    pub fn new(joins: &[Resource]) -> Self {
+        Watch { joins: joins.to_vec(), ..Watch::default() }
+    }
+
+    pub fn into_footprint(self) -> Footprint {
+        self.footprint.into_inner()
+    }
 }
 
 impl Turn {
@@ -361,81 +371,5 @@ pub(crate) fn advance_in_node(vm: &mut Vm, rule: &node::Rule<JavaScript>) {
 impl Host {
     pub(crate) fn note_sites(&self, sites: &[Site]) {
         self.watch.iter().for_each(|watch| watch.footprint.borrow_mut().sites.extend(sites));
-    }
-}
-
-impl Executable {
-    /// The footprint of some work. The last countdown on each of the tallies in `joins` leaves what follows it to a
-    /// task of its own.
-    pub fn watching<T>(&mut self, joins: &[Resource], work: impl FnOnce(&mut Self) -> T) -> (T, Footprint) {
-        for realm in &mut self.realms {
-            realm.host().watch = Some(Box::new(Watch { joins: joins.to_vec(), ..Watch::default() }));
-        }
-        let (result, mut whole) = (work(self), Footprint::default());
-        for realm in &mut self.realms {
-            close(&mut realm.vm);
-            let part = realm.host().watch.take().expect("it was put there").footprint.into_inner();
-            whole.touches.extend(part.touches);
-            whole.appended.extend(part.appended);
-            whole.sites.extend(part.sites);
-            whole.heaps.extend(part.heaps);
-            whole.countdown = whole.countdown.or(part.countdown);
-            whole.is_pinned |= part.is_pinned;
-            whole.is_wide |= part.is_wide;
-            whole.has_run_out |= part.has_run_out;
-        }
-        whole.touches.sort_unstable();
-        whole.touches.dedup();
-        (result, whole)
-    }
-
-    /// What names each of these in all states of this one's identity. If a turn is left `out`, what only its task can
-    /// reach is unreachable.
-    pub fn standings(&mut self, state: &State, out: Option<Turn>, resources: &[Resource]) -> Vec<Standing> {
-        let mut standings = Vec::new();
-        for own in resources.chunk_by(|one, other| one.on == other.on) {
-            let value = |resource: &Resource| match resource.thing {
-                Thing::Lasting(_) | Thing::Named(_) => None,
-                Thing::Young(cell) => Some(Value::Object(cell)),
-                Thing::Timer(id) => Some(Value::Id(id)),
-            };
-            let (on, values) = (own[0].on, Vec::from_iter(own.iter().filter_map(value)));
-            let mut found = match state.parts.loops.get(&on).filter(|_| !values.is_empty()) {
-                None => Vec::new(),
-                Some(agent) => {
-                    let realm = &mut self.realms[agent.realm];
-                    realm.enter(&mut state.parts.clone(), on);
-                    let host = realm.host();
-                    host.commons = Default::default();
-                    out.iter().filter(|turn| turn.on == on).for_each(|turn| host.world.event_loop.take_out(turn.start));
-                    realm.vm.standings(&values)
-                }
-            }
-            .into_iter();
-            standings.extend(own.iter().map(|resource| match resource.thing {
-                Thing::Lasting(cell) => Standing::Lasting(digest(cell)),
-                Thing::Named(name) => Standing::Lasting(name),
-                _ => found.next().unwrap_or(Standing::Unreachable),
-            }));
-        }
-        standings
-    }
-
-    /// For each, a number that it has in every state for as long as nothing changes it. Others may have that number too.
-    pub fn signatures(&mut self, state: &State, resources: &[Resource]) -> Vec<u64> {
-        let mut entered = None;
-        let signature = |&Resource { on, thing }: &Resource| match (thing, state.parts.loops.get(&on)) {
-            (Thing::Young(cell), Some(agent)) => {
-                let realm = &mut self.realms[agent.realm];
-                if entered.replace(on) != Some(on) {
-                    realm.vm.restore(&agent.heap);
-                }
-                realm.vm.signature(cell)
-            }
-            (Thing::Lasting(cell), _) => digest((on, cell)),
-            (Thing::Named(name), _) => digest((on, name)),
-            _ => 0,
-        };
-        resources.iter().map(signature).collect()
     }
 }

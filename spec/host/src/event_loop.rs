@@ -216,3 +216,5 @@ impl Loop {
         }
     }
 }
+
+pub(crate) const REST: Start = Start::Node(loopcheck_event_loop::node::Turn::Rest);

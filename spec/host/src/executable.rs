@@ -5,50 +5,24 @@ use std::mem;
 use std::sync::Arc;
 
 use loopcheck_event_loop::Turn as InBrowser;
-use loopcheck_script::{Abrupt, Access, Allowance, DataAbstraction, Halt, Role, Site, Specifier, Uses, Value, Vm};
+use loopcheck_script::{Abrupt, Access, Allowance, Halt, Role, Site, Value, Vm};
 
-use crate::agents::{self, LoopId, MAIN, Mail, Recipient};
-use crate::checkpoint::{Spares, WORTH_FREEZING_AGAIN};
-use crate::host::TurnState;
-use crate::realm::Realm;
+use crate::Stop;
+use crate::agents;
+use crate::effect::{Mail, Recipient};
+use crate::event_loop::REST;
+use crate::loop_id::{LoopId, MAIN};
+use crate::realm::{Realm, WORTH_FREEZING, WORTH_FREEZING_AGAIN};
 use crate::record::{self, Recorder, Recording};
-use crate::shared_loops::Lengths;
+use crate::spares::Spares;
+use crate::speculation::check_speculations;
 use crate::state::Parts;
+use crate::turn_state::TurnState;
+use crate::world::Lengths;
 use crate::{
-    Assumption, Ending, Engines, LoopKind, Options, Profile, Speculations, Start, State, Supplied, Transcript, Turn,
-    halt, host_of, threads, turn,
+    Assumption, Ending, Engines, LoopKind, Options, Profile, Start, State, Supplied, Transcript, Turn, halt, host_of,
+    threads, turn,
 };
-
-/// A start-up with more cells becomes part of the base. The functions of a library refer to each other so densely that one
-/// changed variable reorders the walk of them all, and each would be in a component of the transition cache. A smaller
-/// start-up stays young: its garbage is then recognised, and more states are equal.
-pub(crate) const WORTH_FREEZING: usize = 1000;
-
-/// In milliseconds. A frame's timestamp, or a reading of Node's, is not quite the present.
-const SPAN_MARGIN: i64 = 25;
-
-/// Why the search cannot go on with this executable.
-#[derive(Clone, Debug)]
-pub enum Stop {
-    /// It must start again with these speculations.
-    Misspeculated(Speculations),
-    /// It must start again with this knowledge of which values drift and which steer.
-    Drifted(Box<DataAbstraction>),
-    /// It must start again with this knowledge of which readings and draws steer.
-    Used(Box<Uses>),
-    /// It must start again with these exceptions to its symmetry.
-    Asymmetric(Box<crate::Symmetry>),
-    /// It must start again with this module loaded.
-    NeedsModule {
-        referrer: u32,
-        specifier: Specifier,
-        at: Site,
-    },
-    Unsupported {
-        feature: String,
-        at: Site,
-    },
-}
 
 #[derive(Clone, Debug)]
 pub struct Taken {
@@ -253,7 +227,7 @@ impl Executable {
 
         let result = match (turn.start, realm.host().profile.event_loop) {
             (Start::Browser(start), _) => turn::run(&mut realm.vm, start),
-            (threads::REST, _) => threads::release_next(&mut realm.vm),
+            (REST, _) => threads::release_next(&mut realm.vm),
             (Start::Node(start), LoopKind::Node(run)) => run(&mut realm.vm, start),
             (Start::Node(_), LoopKind::Html) => unreachable!("the turn is one of the state's"),
         };
@@ -433,6 +407,16 @@ impl Executable {
     }
 }
 
+impl Drop for Executable {
+    fn drop(&mut self) {
+        if self.spares.is_lent() && !std::thread::panicking() {
+            // A loader holds the program, which holds the spares.
+            self.set_loader(None);
+            self.spares.give_back(self.realms.drain(..).next());
+        }
+    }
+}
+
 /// Whether other loops go on although this turn never ends.
 fn outlive(realm: &mut Realm, parts: &mut Parts) -> Result<bool, Stop> {
     let host = realm.host();
@@ -463,48 +447,4 @@ fn outlive(realm: &mut Realm, parts: &mut Parts) -> Result<bool, Stop> {
 fn interval_delay(realm: &mut Realm, start: Start) -> Option<u32> {
     let Start::Browser(InBrowser::Timer(serial)) = start else { return None };
     realm.host().html_loop().interval_delay(serial)
-}
-
-fn check_speculations(realm: &mut Realm) -> Result<(), Stop> {
-    let (revealed, list) = (realm.vm.take_revealed(), realm.host().turn.needs_order);
-    if !revealed.is_empty() || list.is_some() {
-        let mut symmetry = realm.host().options.symmetry.clone().expect("nothing else is anonymous or unordered");
-        symmetry.ordered_lists.extend(list);
-        symmetry.revealed.iter_mut().for_each(|known| known.extend(&revealed));
-        return Err(Stop::Asymmetric(Box::new(symmetry)));
-    }
-    if let Some(uses) = realm.vm.take_new_uses() {
-        return Err(Stop::Used(Box::new(uses)));
-    }
-    let known = realm.host().options.drift.as_ref().map(DataAbstraction::generation);
-    if known.is_some_and(|known| known != realm.vm.drift().generation()) {
-        return Err(Stop::Drifted(Box::new(realm.vm.drift().clone())));
-    }
-    let ids_leaked = realm.vm.ids_leaked();
-    let host = realm.host();
-    let has_company = host.commons.loops > 0 && !host.has_node_loop();
-    let (speculations, assumptions) = (host.options.speculations, &mut host.turn.transcript.assumptions);
-    if has_company && !speculations.loops_share_time {
-        assumptions.insert(Assumption::SeparateClocks);
-    }
-    let left = Speculations {
-        ids_are_opaque: speculations.ids_are_opaque && !ids_leaked,
-        clock_is_unread: speculations.clock_is_unread && !host.turn.has_read_run_length,
-        file_times_are_unread: speculations.file_times_are_unread && !host.turn.has_read_file_time,
-        styles_are_unheard: speculations.styles_are_unheard && !host.turn.hears_styles,
-        delays_are_exact: speculations.delays_are_exact && !host.turn.has_range,
-        delays_are_untested: speculations.delays_are_untested && !host.turn.has_tested_delay,
-        // What is sampled for want of another speculation may not be once that has failed.
-        forks_are_few: speculations.forks_are_few
-            && (host.turn.has_read_run_length || !assumptions.iter().any(|it| matches!(it, Assumption::Sampled(_)))),
-        longest_span: match host.turn.longest_span {
-            longer if longer > speculations.longest_span && host.options.drift.is_some() => longer + SPAN_MARGIN,
-            _ => speculations.longest_span,
-        },
-        others_are_silent: speculations.others_are_silent && !host.turn.broke_silence,
-        loops_share_time: speculations.loops_share_time
-            && !(has_company && [Assumption::BusyWait, Assumption::Pause].iter().any(|it| assumptions.contains(it))),
-        ..speculations
-    };
-    if left == speculations { Ok(()) } else { Err(Stop::Misspeculated(left)) }
 }

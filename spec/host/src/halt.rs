@@ -1,11 +1,9 @@
 //! Why a turn did not end.
 
-use loopcheck_event_loop::case;
-use loopcheck_event_loop::manual::{Entry, Mark};
 use loopcheck_script::{Halt, Proof, Site, Vm};
 
-use crate::host::World;
 use crate::work::cause_of_tick;
+use crate::world::World;
 use crate::{Cause, Ending, Finding, FindingKind, Host, Stop, host_of, view};
 
 /// A turn that is given up is suspected of starving by microtasks if it has run this many.
@@ -98,35 +96,3 @@ pub(crate) fn knows_what_follows(host: &mut Host) -> bool {
     }
     !is_too_wide
 }
-
-pub const STARVE_MICROTASK: Entry = Entry {
-    id: "starve-microtask",
-    title: "Endless microtasks starve the loop",
-    mark: Mark::Guaranteed,
-    guard: "Each microtask leaves another in the queue.",
-    effect: "The checkpoint never ends, so no task or frame ever runs again. `await` yields to other microtasks only, \
-        never to the loop.",
-    link: "https://html.spec.whatwg.org/multipage/webappapis.html#perform-a-microtask-checkpoint",
-    case: case!("starve-microtask.js"),
-};
-
-pub const STARVE_SYNC: Entry = Entry {
-    id: "starve-sync",
-    title: "An endless loop blocks everything",
-    mark: Mark::Guaranteed,
-    guard: "A script or a callback never returns.",
-    effect: "The stack never empties, so not even a microtask runs. A browser may offer to kill the script; the \
-        machine does not.",
-    link: "https://tc39.es/ecma262/#sec-jobs",
-    case: case!("starve-sync.js"),
-};
-
-pub const ENDLESS_NOT_STARVING: Entry = Entry {
-    id: "endless-not-starving",
-    title: "Endless tasks starve nothing",
-    mark: Mark::Guaranteed,
-    guard: "Each timer, message, frame or immediate asks for another.",
-    effect: "The program never ends, but each of its turns does, so in a fair run all other work is served.",
-    link: "https://html.spec.whatwg.org/multipage/webappapis.html#event-loop-processing-model",
-    case: case!("endless-not-starving.js"),
-};

@@ -1,25 +1,21 @@
-//! The host's state, and what the JavaScript machine asks of it.
+//! What an API finds of the kernel while its agent runs: its state, its choices and its findings.
 
 use std::any::Any;
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::hash::Hash;
 
 use loopcheck_event_loop::manual::Entry;
-use loopcheck_event_loop::{EventLoop, Settings, Stamp, node};
-use loopcheck_script::{
-    Clause, Departure, DynamicImport, Id, Job, Mode, Oracle, Part, Quantity, Ref, RejectionOperation, Site, Slow,
-    Tracer, Value, Vm,
-};
+use loopcheck_script::{Id, Mode, Ref, Site, Vm};
 
-use crate::agents::{Commons, Life, LoopId, MAIN, Mail};
-use crate::by_type::{States, digest};
-use crate::channels::{PortId, Ports};
-use crate::clock::{Clock, Dial, Dials};
+use crate::by_type::digest;
 use crate::dependence::Watch;
-use crate::event_loop::Loop;
+use crate::loop_id::{LoopId, MAIN};
+use crate::ports::{PortId, Ports};
 use crate::record::{Recorder, Recording};
-use crate::work::{Handle, Microtask, Rejection, Step, Steps, Task};
-use crate::{ApiState, Assumption, ByType, Finding, FindingKind, Hooks, Line, Options, Profile, Transcript};
+use crate::turn_state::TurnState;
+use crate::work::Handle;
+use crate::world::{Commons, Counter, Counters, World};
+use crate::{ApiState, Assumption, ByType, Finding, FindingKind, Hooks, Line, Options, Profile};
 
 #[inline]
 pub fn host_of(vm: &mut Vm) -> &mut Host {
@@ -30,60 +26,6 @@ pub fn host_of(vm: &mut Vm) -> &mut Host {
 pub fn settings_of<T: Any + Copy + Default>(vm: &Vm) -> T {
     vm.host::<Host>().settings().copied().unwrap_or_default()
 }
-
-/// Everything outside the heap that the future depends on.
-#[derive(Clone, Debug, Hash)]
-pub(crate) struct World {
-    pub event_loop: Loop,
-    /// The steps that the running task has still to take.
-    pub agenda: VecDeque<Step>,
-    pub life: Life,
-
-    /// Rejected promises that have just got their first handler.
-    pub newly_handled: Vec<Rejection>,
-    /// What has been written since the last line break.
-    pub open_line: String,
-    pub clock: Clock,
-    pub draws: crate::unknown::draws::Count,
-    pub apis: States,
-}
-
-impl World {
-    /// That of an agent which has done nothing yet.
-    pub fn new(profile: &Profile, options: &Options) -> Self {
-        World {
-            event_loop: Loop::new(profile.event_loop, options),
-            agenda: VecDeque::new(),
-            life: Life::default(),
-            newly_handled: Vec::new(),
-            open_line: String::new(),
-            clock: Clock::default(),
-            draws: Default::default(),
-            apis: States::default(),
-        }
-    }
-}
-
-impl Options {
-    /// Whether a search needs moments of its own on the loop's timeline.
-    pub(crate) fn has_stamps(&self) -> bool {
-        self.uses.as_ref().is_some_and(|uses| uses.has_time || !self.speculations.delays_are_exact)
-    }
-}
-
-/// The host's counters, which each hand out 1, 2, 3, ….
-#[derive(Clone, Copy, Debug)]
-pub enum Counter {
-    Timer,
-    FrameRequest,
-    Frame,
-    MutationObserver,
-    Idle,
-    /// For the tasks that Node's loop runs as immediates.
-    Immediate,
-}
-
-pub(crate) type Counters = [u32; 6];
 
 /// What an agent's JavaScript runs in. An API reaches it by [`host_of`].
 pub struct Host {
@@ -118,58 +60,6 @@ pub struct Host {
     pub(crate) recorder: Option<Box<Recorder>>,
     /// What it leaves when that turn is over.
     pub(crate) recording: Option<Recording>,
-}
-
-/// What lasts for one turn.
-#[derive(Default)]
-pub(crate) struct TurnState {
-    pub transcript: Transcript,
-    /// The choices to make, before taking the first of each.
-    pub picks: Vec<u8>,
-    pub is_first: bool,
-    /// A turn of Node's may be several of its loop's.
-    pub has_begun: bool,
-    pub has_read_run_length: bool,
-    pub dials: Dials,
-    pub forks: crate::unknown::Forks,
-    /// The first that this turn has made.
-    pub first_moment: Option<Stamp>,
-    /// These may refute [speculations](crate::Speculations).
-    pub has_read_file_time: bool,
-    pub hears_styles: bool,
-    pub has_range: bool,
-    pub has_tested_delay: bool,
-    pub needs_order: Option<Site>,
-    pub longest_span: i64,
-    /// Those of the clock and of random numbers that were not vague.
-    pub exact_readings: u64,
-    pub broke_silence: bool,
-    pub has_started_parallel: bool,
-    /// Whether the next effect on other loops must wait in the outbox.
-    pub has_had_effect: bool,
-    pub mail: Vec<Mail>,
-    /// On a shared loop: places in that list, each with what the agent itself had queued by then.
-    pub queued_before_mail: Vec<(usize, crate::shared_loops::Lengths)>,
-    pub threads: crate::threads::InTurn,
-    /// How often the world has had a say in this turn without a value to show for it. A round in which it had one proves
-    /// nothing.
-    pub questions: usize,
-    /// The turn was given up at such a question. That is no sign of a fault.
-    pub is_left_open: bool,
-    pub apis: ByType,
-    /// Node's ticks count too.
-    pub microtasks: usize,
-    /// The marks that followed the latest tick, and the latest microtask.
-    pub last_tick: Option<usize>,
-    pub last_microtask: Option<usize>,
-    /// The same for the latest change that woke a mutation observer.
-    pub last_mutation: Option<usize>,
-
-    /// Counts lines and microtasks, so that a proved loop can say which of them belong to one round.
-    pub marks: usize,
-    pub line_marks: Vec<usize>,
-    /// The code that microtasks ran last, each with its latest mark.
-    pub recent_sites: Vec<(Site, usize)>,
 }
 
 impl Host {
@@ -363,7 +253,7 @@ impl Host {
     }
 
     /// What is no part of a state's identity unless the program depends on it.
-    fn counts(&self) -> impl Hash + use<> {
+    pub(crate) fn counts(&self) -> impl Hash + use<> {
         let has_draws = self.options.uses.as_ref().is_none_or(|uses| uses.has_ids);
         ((!self.options.speculations.ids_are_opaque).then_some(self.counters), has_draws.then_some(self.world.draws.0))
     }
@@ -408,169 +298,5 @@ impl Host {
         if !findings.iter().any(|known| known.is_same(&finding)) {
             findings.push(finding);
         }
-    }
-}
-
-impl From<Handle> for Value {
-    fn from(handle: Handle) -> Self {
-        match handle {
-            Handle::Id(id) => Value::Id(id),
-            Handle::Plain(number) => number.into(),
-            Handle::Internal(object) => object.into(),
-        }
-    }
-}
-
-impl loopcheck_script::Host for Host {
-    fn enqueue_job(&mut self, job: Job) {
-        self.queue_microtask(Microtask::Job(job));
-    }
-
-    fn track_rejection(&mut self, promise: Ref, operation: RejectionOperation) {
-        match operation {
-            RejectionOperation::Reject(at) => self.note_rejected(Rejection { promise, at }),
-            RejectionOperation::Handle => self.note_handled(Rejection { promise, at: Site::default() }),
-        }
-    }
-
-    fn load_module(&mut self, import: DynamicImport, at: Site) {
-        (self.hooks.load_module)(self, Task::Import(import, at));
-    }
-
-    fn now(&mut self, steers: bool, work: u64) -> Quantity {
-        self.read(Dial::Date, steers, work)
-    }
-
-    fn random(&mut self) -> Quantity {
-        self.draw()
-    }
-
-    fn callers_of_draw(&mut self) -> Option<&mut Vec<Site>> {
-        let Transcript { draws, drawn_in, .. } = &mut self.turn.transcript;
-        (!draws.is_empty() && drawn_in.is_empty()).then_some(drawn_in)
-    }
-
-    fn oracle(&mut self) -> Option<&mut dyn Oracle> {
-        Some(self)
-    }
-
-    fn warm_up(&mut self, slow: Slow) {
-        self.warm_up(slow);
-    }
-
-    fn discount_reading(&mut self) {
-        self.turn.exact_readings -= 1;
-    }
-
-    fn trace(&self, tracer: &mut Tracer) {
-        (&self.world, &self.commons, self.counts(), self.turn.questions).hash(tracer);
-        self.turn.dials.frame_time.hash(tracer);
-    }
-
-    fn trace_within_turn(&mut self, tracer: &mut Tracer) {
-        let blank = || EventLoop::new(Settings { jitter: None, ..Settings::default() });
-        let html = self.world.event_loop.html_mut().map(|event_loop| std::mem::replace(event_loop, blank()));
-        // A round that makes no exact reading does not depend on what would be read.
-        let readings = (std::mem::take(&mut self.world.clock), std::mem::take(&mut self.world.draws));
-        self.trace(tracer);
-        self.turn.exact_readings.hash(tracer);
-        (self.world.clock, self.world.draws) = readings;
-        if let Some(event_loop) = html {
-            event_loop.hash_within_turn(tracer);
-            self.world.event_loop = Loop::Html(event_loop);
-        }
-    }
-
-    fn parts(&self) -> Vec<Part<'_>> {
-        fn part<'a>(value: impl Hash + 'a) -> Part<'a> {
-            Box::new(move |tracer| value.hash(tracer))
-        }
-        // A job that asks the user need not do the same as another of its kind.
-        if self.turn.questions > 0 {
-            return Vec::new();
-        }
-        let mut rest = self.world.clone();
-        let (ticks, microtasks) = match &mut rest.event_loop {
-            Loop::Node(event_loop) => event_loop.take_jobs(),
-            Loop::Html(event_loop) => (VecDeque::new(), event_loop.take_microtasks()),
-        };
-        let (ticks, microtasks) =
-            (ticks.into_iter().map(|it| part((true, it))), microtasks.into_iter().map(|it| part((false, it))));
-        let common = [part((rest, &self.commons, self.counts()))].into_iter();
-        match self.world.event_loop.node().and_then(|event_loop| event_loop.forced()) {
-            Some(node::Rule::RunTick) => common.chain(ticks).chain(microtasks).collect(),
-            _ => common.chain(microtasks).chain(ticks).collect(),
-        }
-    }
-
-    fn cite(&mut self, clause: Clause) {
-        self.cite(crate::jobs::entry(clause));
-    }
-
-    fn departs(&mut self, departure: Departure) -> bool {
-        (self.hooks.departs)(self, departure)
-    }
-
-    fn collects(&mut self) -> bool {
-        self.is_version_2()
-            && self.choose_among(&["an unreachable object is kept", "an unreachable object is collected"]) == 1
-    }
-
-    fn is_serializable(&self, class: &str) -> bool {
-        self.serializable.contains(&class)
-    }
-
-    fn interface_of_copy(&self, class: &'static str, slots: &[Value]) -> &'static str {
-        (self.hooks.interface_of_copy)(class, slots)
-    }
-
-    fn name_of_part(&self) -> fn(&Vm, Ref) -> Option<String> {
-        self.hooks.name_of_part
-    }
-
-    fn prototype(&self, class: &str) -> Option<Ref> {
-        self.intrinsics.get(class).copied()
-    }
-
-    fn is_in_last_job(&self) -> bool {
-        let World { event_loop, agenda, newly_handled, life, .. } = &self.world;
-        agenda.is_empty()
-            && match (&self.watch, event_loop) {
-                (None, Loop::Html(it)) => {
-                    it.is_in_checkpoint() && !event_loop.has_microtasks() && !self.turn.has_started_parallel
-                }
-                (None, Loop::Node(_)) => false,
-                (Some(watch), _) if !watch.may_join || !newly_handled.is_empty() || !life.outbox.is_empty() => false,
-                (Some(_), Loop::Html(it)) => it.is_at_end_of_checkpoint(),
-                (Some(_), Loop::Node(it)) => it.is_at_end_of_drain(),
-            }
-    }
-
-    fn postpone(&mut self, function: Ref) {
-        let steps = Steps::new(&[function.into()], |vm, values| {
-            crate::turn::call_back(vm, |vm| vm.call(values[0], Value::Undefined, &[]))
-        });
-        let rule = crate::jobs::entry(Clause::Combinator);
-        self.run_in_parallel(Task::new("what follows the last of several promises", None, rule, steps));
-    }
-
-    fn forgets_order(&mut self, at: Site) -> bool {
-        self.options.symmetry.as_ref().is_some_and(|it| !it.ordered_lists.contains(&at))
-    }
-
-    fn needs_order(&mut self, at: Site) {
-        self.turn.needs_order = Some(at);
-    }
-
-    fn waiting_jobs(&self) -> usize {
-        self.world.event_loop.count_microtasks()
-    }
-
-    fn doubt_order(&mut self, at: Site) {
-        self.rely_on(Assumption::UnknownRounds(at));
-    }
-
-    fn mark(&self) -> usize {
-        self.turn.marks
     }
 }

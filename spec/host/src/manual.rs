@@ -3,8 +3,6 @@
 use loopcheck_event_loop::case;
 pub use loopcheck_event_loop::manual::*;
 
-pub use crate::clock::manual::*;
-pub use crate::halt::{ENDLESS_NOT_STARVING, STARVE_MICROTASK, STARVE_SYNC};
 pub use crate::jobs::*;
 
 pub const INTERVAL_LEVEL_GAP: Entry = Entry {
@@ -38,4 +36,58 @@ pub const LOOPS_INTERLEAVE: Entry = Entry {
         Only messages, and the time, order one loop against another.",
     link: "https://html.spec.whatwg.org/multipage/webappapis.html#event-loops",
     case: case!("loops-interleave.js"),
+};
+
+pub const TIME_READING: Entry = Entry {
+    id: "time-reading",
+    title: "The clock reads any time that fits",
+    mark: Mark::Choice,
+    guard: "The program reads `Date` or `performance`, or is given a timestamp.",
+    effect: "It gets any time that the turns so far allow. After a response, an input or a frame that may be any later \
+        time, and a millisecond may end between two readings. What the program learns of it holds for all later turns.",
+    link: "https://w3c.github.io/hr-time/#sec-clocks",
+    case: case!("time-reading.js"),
+};
+
+pub const RANDOM_DRAW: Entry = Entry {
+    id: "random-draw",
+    title: "A draw falls on each side of each test",
+    mark: Mark::Choice,
+    guard: "The program calls `Math.random`, or asks `crypto` for random values.",
+    effect: "The run goes both ways wherever the program compares the number, and tries each value of an index or a die. \
+        A draw that is only stored, or made into an id, adds no run.",
+    link: "https://tc39.es/ecma262/#sec-math.random",
+    case: case!("random-draw.js"),
+};
+
+pub const STARVE_MICROTASK: Entry = Entry {
+    id: "starve-microtask",
+    title: "Endless microtasks starve the loop",
+    mark: Mark::Guaranteed,
+    guard: "Each microtask leaves another in the queue.",
+    effect: "The checkpoint never ends, so no task or frame ever runs again. `await` yields to other microtasks only, \
+        never to the loop.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#perform-a-microtask-checkpoint",
+    case: case!("starve-microtask.js"),
+};
+
+pub const STARVE_SYNC: Entry = Entry {
+    id: "starve-sync",
+    title: "An endless loop blocks everything",
+    mark: Mark::Guaranteed,
+    guard: "A script or a callback never returns.",
+    effect: "The stack never empties, so not even a microtask runs. A browser may offer to kill the script; the \
+        machine does not.",
+    link: "https://tc39.es/ecma262/#sec-jobs",
+    case: case!("starve-sync.js"),
+};
+
+pub const ENDLESS_NOT_STARVING: Entry = Entry {
+    id: "endless-not-starving",
+    title: "Endless tasks starve nothing",
+    mark: Mark::Guaranteed,
+    guard: "Each timer, message, frame or immediate asks for another.",
+    effect: "The program never ends, but each of its turns does, so in a fair run all other work is served.",
+    link: "https://html.spec.whatwg.org/multipage/webappapis.html#event-loop-processing-model",
+    case: case!("endless-not-starving.js"),
 };

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use loopcheck_script::Allowance;
 
-use crate::agents::MAIN;
+use crate::MAIN;
 use crate::{Cause, Executable, Host, State, Stop, Taken, Transcript, Turn};
 
 /// A turn that does nothing costs about as much as this many units of work.

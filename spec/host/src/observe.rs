@@ -2,7 +2,7 @@
 
 use loopcheck_script::{Abrupt, Allowance, Halt, Site, Vm, caught};
 
-use crate::host::TurnState;
+use crate::turn_state::TurnState;
 use crate::{Assumption, Stop, errors, host_of};
 
 /// It runs in every state, so it gets far less than a turn.

@@ -151,3 +151,10 @@ impl Default for Speculations {
         }
     }
 }
+
+impl Options {
+    /// Whether a search needs moments of its own on the loop's timeline.
+    pub(crate) fn has_stamps(&self) -> bool {
+        self.uses.as_ref().is_some_and(|uses| uses.has_time || !self.speculations.delays_are_exact)
+    }
+}

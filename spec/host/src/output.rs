@@ -2,7 +2,8 @@
 
 use loopcheck_script::{JsResult, Site, Vm};
 
-use crate::agents::{Effect, emit};
+use crate::agents::emit;
+use crate::effect::Effect;
 use crate::{Line, host_of};
 
 /// A line is kept for the whole search, so it counts for much more than its time.

@@ -8,10 +8,18 @@ use loopcheck_script::{Snapshot, Vm};
 
 use crate::agents::{LoopId, wind_up};
 use crate::event_loop::Loop;
-use crate::executable::WORTH_FREEZING;
-use crate::host::{Counters, TurnState, World};
 use crate::state::{Agent, Parts};
+use crate::turn_state::TurnState;
+use crate::world::{Counters, World};
 use crate::{Host, Options, Profile, dependence, host_of};
+
+/// A start-up with more cells becomes part of the base. The functions of a library refer to each other so densely that one
+/// changed variable reorders the walk of them all, and each would be in a component of the transition cache. A smaller
+/// start-up stays young: its garbage is then recognised, and more states are equal.
+pub(crate) const WORTH_FREEZING: usize = 1000;
+
+/// After the first turn from a checkpoint. A new base costs as much as the old one has cells, and that has all the libraries.
+pub(crate) const WORTH_FREEZING_AGAIN: usize = 30 * WORTH_FREEZING;
 
 pub(crate) struct Realm {
     pub vm: Vm,

@@ -4,37 +4,15 @@
 //! the loop has in common: a turn is never interrupted by another's, a task source is one queue, one task renders all
 //! documents, and an idle period needs all queues to be empty. Timers are ordered for each window, and need nothing.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::BTreeMap;
 
 use loopcheck_event_loop::{EventLoop, Source, Turn as InBrowser};
 
-use crate::agents::LoopId;
-use crate::host::World;
-use crate::state::Parts;
+use crate::LoopId;
+use crate::state::{Parts, SharedLoop};
 use crate::work::JavaScript;
+use crate::world::{Lengths, ORDERED, lengths};
 use crate::{Start, Turn};
-
-/// Engines let the messages of local ports overtake each other, and all other sources are fed in parallel.
-const ORDERED: [Source; 2] = [Source::PostedMessage, Source::DomManipulation];
-
-/// How many tasks an agent has in each of those.
-pub(crate) type Lengths = [usize; ORDERED.len()];
-
-#[derive(Clone, Debug, Default, Hash)]
-pub(crate) struct SharedLoop {
-    /// A parent comes before its frames.
-    members: Vec<LoopId>,
-    /// Whose each task is, the oldest first.
-    queues: [VecDeque<LoopId>; ORDERED.len()],
-    /// Those whose part of the running "update the rendering" is still to come.
-    rendering: VecDeque<LoopId>,
-    /// Those whose machine has started an idle period while another had a task.
-    idle_too_soon: BTreeSet<LoopId>,
-}
-
-pub(crate) fn lengths(world: &World) -> Lengths {
-    ORDERED.map(|source| world.event_loop.html().map_or(0, |it| it.queued(source).count()))
-}
 
 fn ordered(turn: Turn) -> Option<usize> {
     ORDERED.iter().position(|&source| turn.start == Start::Browser(InBrowser::Queued(source)))

@@ -1,17 +1,16 @@
 //! A whole program between two turns: each of its loops, and what they share.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use loopcheck_event_loop::{EventLoop, SharedTime, Source, ThreadTime, Turn as InBrowser};
 use loopcheck_script::{Ref, Site, Snapshot};
 
-use crate::agents::{Commons, LoopId, MAIN, OUTBOX, Seat, TERMINATION};
 use crate::event_loop::Loop;
-use crate::host::{Counters, World};
-use crate::shared_loops::SharedLoop;
-use crate::threads::REST;
+use crate::event_loop::REST;
+use crate::loop_id::{LoopId, MAIN, OUTBOX, TERMINATION};
 use crate::work::JavaScript;
+use crate::world::{Commons, Counters, ORDERED, Seat, World};
 use crate::{AgentKind, Cause, FindingKind, Start};
 
 /// One way for a turn to start, on one of the loops.
@@ -44,6 +43,19 @@ pub(crate) struct Parts {
     pub shared_loops: BTreeMap<LoopId, SharedLoop>,
     /// The main loop is in a turn that never ends, while the others go on.
     pub stuck: Option<FindingKind>,
+}
+
+/// What the agents that [share an event loop](crate::shared_loops) have in common.
+#[derive(Clone, Debug, Default, Hash)]
+pub(crate) struct SharedLoop {
+    /// A parent comes before its frames.
+    pub members: Vec<LoopId>,
+    /// Whose each task is, the oldest first.
+    pub queues: [VecDeque<LoopId>; ORDERED.len()],
+    /// Those whose part of the running "update the rendering" is still to come.
+    pub rendering: VecDeque<LoopId>,
+    /// Those whose machine has started an idle period while another had a task.
+    pub idle_too_soon: BTreeSet<LoopId>,
 }
 
 /// An agent between two of its turns.

@@ -10,8 +10,11 @@ use loopcheck_event_loop::node::{Item, LAST_TURN};
 use loopcheck_event_loop::{Bound, Pace, Program, Waiting, Window};
 use loopcheck_script::{JsResult, Value, Vm};
 
-use crate::agents::{Arrive, Effect, LoopId, MAIN, Mail, Recipient, release};
-use crate::channels::Letter;
+use crate::delivery::release;
+use crate::effect::{Arrive, Effect, Mail, Recipient};
+use crate::event_loop::REST;
+use crate::loop_id::{LoopId, MAIN};
+use crate::ports::Letter;
 use crate::state::{Agent, Parts};
 use crate::work::{Handle, JavaScript, Steps, Task};
 use crate::{AgentKind, Cause, Ending, FindingKind, Host, InNode, Options, Start, Transcript, Turn, host_of, manual};
@@ -24,25 +27,6 @@ const USUAL_START: u32 = 20;
 const USUAL_IO: u32 = 2;
 /// What waits is copied and hashed with every state.
 const EFFECT_WORK: u64 = 1000;
-
-pub(crate) const REST: Start = Start::Node(InNode::Rest);
-
-/// What lasts for one turn.
-#[derive(Default)]
-pub(crate) struct InTurn {
-    /// The host is between two turns of the loop, and its effects are one step.
-    pub acts_at_once: bool,
-    /// The task that is being queued is for something from another thread.
-    pub is_remote: bool,
-    /// Up to so many milliseconds have passed in work.
-    pub lingered: u32,
-    /// How long ago its loop's last turn began, by the time that the threads share.
-    pub since_last_turn: Option<Window>,
-    /// How much of its busy-waiting the outbox knows of.
-    waited: u32,
-    /// It has done what another thread could answer, or has found that none had posted yet.
-    may_be_overtaken: bool,
-}
 
 impl Options {
     fn links_clocks(&self) -> bool {
@@ -206,13 +190,6 @@ pub(crate) fn emit(vm: &mut Vm, mut effect: Effect) -> JsResult<()> {
     }
     host.world.life.outbox.push_back(effect);
     vm.spend_on_state(EFFECT_WORK)
-}
-
-pub(crate) fn take_at_once(vm: &mut Vm, steps: &Steps) -> JsResult<()> {
-    let before = std::mem::replace(&mut host_of(vm).turn.threads.acts_at_once, true);
-    let result = steps.take(vm);
-    host_of(vm).turn.threads.acts_at_once = before;
-    result
 }
 
 /// [`InNode::Rest`].

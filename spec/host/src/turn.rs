@@ -6,7 +6,7 @@ use loopcheck_event_loop::{Rule, Source, Turn, Work};
 use loopcheck_script::{Abrupt, JsResult, Site, Value, Vm, caught, intrinsics};
 
 use crate::event_loop::Loop;
-use crate::host::TurnState;
+use crate::turn_state::TurnState;
 use crate::work::{Algorithm, Callback, JavaScript, Microtask, Step, Steps, Task, Typed};
 use crate::{Host, Point, Reporting, errors, host_of, manual, record};
 

@@ -335,3 +335,13 @@ pub(crate) fn cause_of_tick(callback: &Callback) -> Cause {
         Callback::Function { at, .. } => Cause { what: "a tick".into(), at: Some(*at) },
     }
 }
+
+impl From<Handle> for Value {
+    fn from(handle: Handle) -> Self {
+        match handle {
+            Handle::Id(id) => Value::Id(id),
+            Handle::Plain(number) => number.into(),
+            Handle::Internal(object) => object.into(),
+        }
+    }
+}

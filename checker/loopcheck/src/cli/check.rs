@@ -10,8 +10,10 @@ use signal_hook::consts::SIGINT;
 use signal_hook::flag;
 
 use super::batch::check_each;
+use super::github;
 use super::model::ModelArguments;
-use super::{annotate, github, parse_seconds, print, print_json, refuse};
+use super::print::{annotate, print, print_json, refuse};
+use super::units::{parse_seconds, parse_size};
 use crate::check::check;
 use crate::explore::{Caching, LIST, MAX_STATES, MAX_WORK, Settings, Speed};
 use crate::limits::{Control, within_system_caps};
@@ -78,15 +80,6 @@ pub struct CheckArguments {
 
 fn parse_claim(text: &str) -> Result<Claim, String> {
     Claim::parse(text, false).map_err(|(message, _)| message)
-}
-
-pub(super) fn parse_size(text: &str) -> Result<usize, &'static str> {
-    let text = text.to_ascii_uppercase();
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let power =
-        ["", "K", "M", "G", "T"].iter().position(|&prefix| prefix == unit.trim_end_matches('B').trim_end_matches('I'));
-    let bytes = number.trim().parse::<f64>().ok().zip(power).map(|(number, power)| number * 1024f64.powi(power as i32));
-    bytes.filter(|&bytes| bytes >= 1.0).map(|bytes| bytes as usize).ok_or("expected a size such as 512M or 2G")
 }
 
 /// The first Ctrl-C asks for what is known so far, and the second ends the process as a shell expects.

@@ -7,8 +7,9 @@ use std::time::Duration;
 use clap::Args;
 
 use super::model::ModelArguments;
+use super::print::{print, print_json};
 use super::test::open_test;
-use super::{parse_seconds, print, print_json};
+use super::units::parse_seconds;
 use crate::check::check;
 use crate::explain::walkthrough::{Explanation, explain};
 use crate::explore::{MAX_WORK, Settings};

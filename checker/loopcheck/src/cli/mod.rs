@@ -5,21 +5,22 @@ mod check;
 mod explain;
 mod github;
 mod model;
+mod print;
 mod progress;
 mod refute;
 mod repro;
 mod serve;
 mod test;
+mod units;
 
 use std::io::Write;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
-use serde::Serialize;
 
 use self::check::{CheckArguments, check_all};
 use self::explain::{ExplainArguments, explain_one};
+use self::print::{print, print_json, refuse};
 use self::refute::{RefuteArguments, refute_one};
 use self::repro::{ReproArguments, repro_one};
 use crate::problem::Problem;
@@ -94,15 +95,6 @@ struct ProveArguments {
     json: bool,
 }
 
-fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text
-        .parse()
-        .ok()
-        .filter(|&seconds| seconds > 0.0)
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    seconds.ok_or("expected a positive number of seconds")
-}
-
 pub fn main() -> ExitCode {
     let command = Cli::try_parse().unwrap_or_else(|error| refuse_arguments(&error)).command;
     // It starts a thread for each program.
@@ -135,45 +127,6 @@ fn refuse_arguments(error: &clap::Error) -> ! {
     }
     _ = error.to_string().lines().try_for_each(|line| writeln!(anstream::stderr(), "{}", printable(line)));
     std::process::exit(Status::BadInput.code().into())
-}
-
-/// A reader that has closed the pipe wants no more, and the exit status still says what was found.
-fn print_as_it_is(text: &str) {
-    match anstream::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            std::process::exit(refuse(&Problem::new(format!("cannot write the report: {error}"))).code().into())
-        }
-        _ => {}
-    }
-}
-
-fn print(text: impl std::fmt::Display) {
-    print_as_it_is(&github::without_commands(&text.to_string()));
-}
-
-/// GitHub Actions reads them on both streams, and standard output may be for JSON.
-fn annotate(beside_json: bool, annotations: impl FnOnce() -> Vec<github::Annotation>) {
-    if github::is_in_use() {
-        let lines = String::from_iter(annotations().iter().map(ToString::to_string));
-        if beside_json { _ = write!(anstream::stderr(), "{lines}") } else { print_as_it_is(&lines) }
-    }
-}
-
-/// JSON itself escapes only C0. Any other such character stands in a string, where an escape means the same.
-fn print_json(value: &impl Serialize) {
-    let json = serde_json::to_string(value).expect("a report is plain data");
-    let (mut text, mut copied) = (String::with_capacity(json.len() + 1), 0);
-    for (index, hidden) in json.char_indices().filter(|&(_, character)| is_hidden(character)) {
-        text.extend([&json[copied..index], &format!("\\u{:04x}", u32::from(hidden))]);
-        copied = index + hidden.len_utf8();
-    }
-    // GitHub Actions would take it for a command.
-    print_as_it_is(&(text + &json[copied..] + "\n").replace("##[", "##\\u005b"));
-}
-
-fn refuse(problem: &Problem) -> Status {
-    _ = writeln!(anstream::stderr(), "{}", github::without_commands(&problem.render()));
-    Status::BadInput
 }
 
 fn prove_all(ProveArguments { host, bound, mutant, json }: ProveArguments) -> u8 {

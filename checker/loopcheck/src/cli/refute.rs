@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::model::ModelArguments;
-use super::{print, print_json};
+use super::print::{print, print_json};
 use crate::problem::Problem;
 use crate::refute::{Belief, Effort, refute};
 use crate::report::Status;

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use clap::Args;
 
+use super::print::print;
 use super::test::open_test;
-use super::{parse_seconds, print};
+use super::units::parse_seconds;
 use crate::explore::MAX_WORK;
 use crate::load;
 use crate::output::Output;

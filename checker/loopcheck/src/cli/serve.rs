@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::{parse_seconds, print, print_json, refuse};
+use super::print::{print, print_json, refuse};
+use super::units::parse_seconds;
 use crate::report::Status;
 use crate::serve::{Playground, job};
 

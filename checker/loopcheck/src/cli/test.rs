@@ -12,10 +12,12 @@ use clap::Args;
 use loopcheck_host::Model;
 use loopcheck_script::{Pattern, Rejection};
 
-use super::check::{cancelled_by_ctrl_c, parse_size};
+use super::check::cancelled_by_ctrl_c;
+use super::github;
 use super::model::TimingArguments;
+use super::print::{annotate, print, print_json, refuse};
 use super::progress::ProgressLine;
-use super::{annotate, github, parse_seconds, print, print_json, refuse};
+use super::units::{parse_seconds, parse_size};
 use crate::explore::{MAX_STATES, MAX_WORK, Settings, Speed};
 use crate::limits::within_system_caps;
 use crate::load::Program;

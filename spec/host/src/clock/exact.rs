@@ -4,8 +4,8 @@ use loopcheck_script::Value;
 
 use super::{Dial, Dials, FIRST_DATE, STARTUP};
 use crate::engines::ENGINES;
-use crate::host::Counter;
 use crate::unknown::draws;
+use crate::world::Counter;
 use crate::{Engines, Host, Topic};
 
 /// A supplied draw counts in these.

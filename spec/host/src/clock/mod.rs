@@ -14,7 +14,6 @@
 pub mod delay;
 mod exact;
 mod linger;
-pub(crate) mod manual;
 pub mod past;
 mod symbolic;
 pub mod version_1;
@@ -25,7 +24,7 @@ use loopcheck_event_loop::node::manual::NODE_DATE;
 use loopcheck_script::{Atom, Quantity, Site, Slow, Value, Vm};
 
 use crate::unknown::draws;
-use crate::{Assumption, Host, host_of};
+use crate::{Assumption, Host, host_of, manual};
 
 /// In a single run that is given no other: what `performance.now()` reads at the start.
 const STARTUP: f64 = 30.0;

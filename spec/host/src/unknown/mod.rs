@@ -21,7 +21,7 @@ mod grids;
 pub(crate) mod moments;
 mod oracle;
 mod parts;
-mod solve;
+pub(crate) mod solve;
 mod spelling;
 
 use std::collections::HashSet;
