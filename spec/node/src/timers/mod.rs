@@ -75,7 +75,7 @@ fn install(vm: &mut Vm) {
 fn define_handle(vm: &mut Vm, class: &'static str, dispose: NativeFn) -> Ref {
     let prototype = vm.new_object();
     keep(vm, class, prototype);
-    vm.define_class(class, 0, |vm, _| Err(vm.unsupported("constructing a timer's object")), prototype);
+    vm.new_class_of_host(class, 0, |vm, _| Err(vm.unsupported("constructing a timer's object")), prototype);
     vm.define_methods(
         prototype,
         &[

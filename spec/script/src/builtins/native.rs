@@ -109,13 +109,19 @@ impl Vm {
 
     /// A constructor for `prototype`, as a property of the global object.
     pub fn define_class(&mut self, name: &str, length: u32, behaviour: NativeFn, prototype: Ref) -> Ref {
-        let constructor = self.new_constructor(name, length, behaviour);
-        self.link_class(constructor, prototype);
+        let constructor = self.new_class_of_host(name, length, behaviour, prototype);
         self.put(intrinsics::GLOBAL, name, constructor, Attributes::HIDDEN);
         constructor
     }
 
-    /// The same, for a constructor that is itself an intrinsic.
+    /// The same, for a class that is no global.
+    pub fn new_class_of_host(&mut self, name: &str, length: u32, behaviour: NativeFn, prototype: Ref) -> Ref {
+        let constructor = self.new_constructor(name, length, behaviour);
+        self.link_class(constructor, prototype);
+        constructor
+    }
+
+    /// [`Vm::define_class`], for a constructor that is itself an intrinsic.
     pub(crate) fn define_intrinsic_class(
         &mut self,
         intrinsic: Ref,
