@@ -126,7 +126,8 @@ impl Crate {
             let has_it = |layer: &&str| layer.split(' ').any(|it| it == top);
             layers.iter().position(has_it).unwrap_or_else(|| panic!("`{top}` is in no layer"))
         };
-        let upward = self.imports().into_iter().filter(|(from, to)| layer(from) < layer(to));
+        // A crate's root hands on the names of all its layers.
+        let upward = self.imports().into_iter().filter(|(from, to)| !from.is_empty() && layer(from) < layer(to));
         upward.map(|(from, to)| format!("{} imports {}", from.join("::"), to.join("::"))).collect()
     }
 

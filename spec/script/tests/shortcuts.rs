@@ -110,6 +110,16 @@ fn a_variable_is_read_when_the_text_says() {
         ("(function (n) { n += (n = 5); n += n++; console.log(n) })(1)", "12"),
         ("(function (a, a) { console.log(a) })(1, 2); (function (a) { a = 2; console.log(arguments[0]) })(1)", "2|2"),
         ("(function (s, b) { s++; b--; console.log(s, b) })('1', 1n)", "2 0n"),
+        (
+            "const o = { n: 1 }; let p = o; o.n = o.n + (p = { n: 5 }).n; p.m = (p = o).n + p.n; console.log(o, 2 * o.n)",
+            "{ n: 6 } 12",
+        ),
+        ("const o = { n: 1 }; o.n = ((o) => o.n)({ n: 2 }) + class { static k = o.n }.k; console.log(o.n)", "3"),
+        (
+            "const o = { n: 1 }; with ({ get o() { return { n: 7 } } }) globalThis.k = o.n; o.n = o.n + k; console.log(o.n)",
+            "8",
+        ),
+        ("const o = { n: 1 }; (async () => { o.n = o.n + await 1 + o.n; console.log(o.n) })(); o.n = 10", "12"),
         ("console.log((function (a) { try { return a } finally { a = 2 } })(1))", "1"),
     ]);
 }

@@ -5,6 +5,7 @@ use oxc_span::GetSpan;
 
 use super::assignment::{function_name, step_of, target_name};
 use super::expression::{binary, is_inert};
+use super::member::Target;
 use super::scope::{Binding, Mutability, Place};
 use super::{Compiler, Emitted};
 use crate::bytecode::{Op, Reg};
@@ -53,7 +54,16 @@ impl<'a> Compiler<'a, '_> {
             }
             (_, _, Some(member)) if it.operator == AssignmentOperator::Assign => {
                 let reference = self.member(member, is_inert(&it.right))?;
-                self.operand(&it.right, None).map(|src| self.put_value(&reference, src))?;
+                let loaded = match (member.object(), reference.target) {
+                    (Expression::Identifier(name), Target::Named { object, .. }) => {
+                        self.constant_cell(&name.name).map(|cell| (cell, object))
+                    }
+                    _ => None,
+                };
+                let outer = std::mem::replace(&mut self.unit.loaded_constant, loaded);
+                let src = self.operand(&it.right, None);
+                self.unit.loaded_constant = outer;
+                self.put_value(&reference, src?);
             }
             _ if it.operator == AssignmentOperator::Assign && target_name(&it.left).is_some() => {
                 let mut value = 0;

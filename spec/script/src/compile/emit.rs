@@ -8,7 +8,7 @@ use super::control::Control;
 use super::scope::Scope;
 use super::usage::Usage;
 use super::{Compiler, Emitted};
-use crate::bytecode::{Code, CodeId, FunctionKind, Handler, Label, Op, Origin, Reg, Role, Run, Test, Use};
+use crate::bytecode::{Code, CodeId, FunctionKind, Handler, Label, Op, Origin, Reg, Role, Run, Test, Use, Variable};
 use crate::heap::Cell;
 use crate::{ErrorKind, JsString, Key, Value};
 
@@ -25,6 +25,8 @@ pub(super) struct Unit<'a> {
     pub resources: Vec<super::using::Resource>,
     /// Where an optional chain goes when it is cut short.
     pub chain_end: Option<Label>,
+    /// In `list.size = list.size + 1`, the cell of the constant `list`, and the register that has its value already.
+    pub loaded_constant: Option<(Variable, Reg)>,
     /// In an async function or generator, what its frame returns when it suspends.
     pub promise: Reg,
     /// At the top level of an `eval`, what holds the value of the last statement that has one.
@@ -72,6 +74,7 @@ impl Default for Unit<'_> {
             parameter_properties: Vec::new(),
             resources: Vec::new(),
             chain_end: None,
+            loaded_constant: None,
             promise: 0,
             completion: None,
             origin,

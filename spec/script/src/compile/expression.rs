@@ -93,6 +93,11 @@ impl<'a> Compiler<'a, '_> {
             {
                 Ok(register)
             }
+            _ if let Some((cell, register)) = self.unit.loaded_constant
+                && self.constant_cell(name) == Some(cell) =>
+            {
+                Ok(register)
+            }
             _ => self.value(expression),
         }
     }
@@ -150,7 +155,10 @@ impl<'a> Compiler<'a, '_> {
 
             Expression::UnaryExpression(it) => self.unary(it, dst)?,
             Expression::BinaryExpression(it) => {
-                let (left, right) = (self.operand(&it.left, Some(&it.right))?, self.operand(&it.right, None)?);
+                // The fast path takes a constant only on the right.
+                let is_swapped = it.operator == BinaryOperator::Multiplication && it.left.is_number_literal();
+                let (left, right) = if is_swapped { (&it.right, &it.left) } else { (&it.left, &it.right) };
+                let (left, right) = (self.operand(left, Some(right))?, self.operand(right, None)?);
                 self.at(span);
                 self.emit(binary(it.operator, dst, left, right));
             }

@@ -120,6 +120,15 @@ impl Compiler<'_, '_> {
         }
     }
 
+    /// The cell of a binding whose value never changes. An import's may.
+    pub(super) fn constant_cell(&mut self, name: &str) -> Option<Variable> {
+        match self.resolve(name).filter(|_| !self.may_be_hidden(name))? {
+            Binding { place: Place::Cell(Variable::Imported(_)), .. } => None,
+            Binding { place: Place::Cell(variable), mutability: Mutability::Const, link: None } => Some(variable),
+            _ => None,
+        }
+    }
+
     pub(super) fn load(&mut self, name: &str, dst: Reg) {
         let binding = self.resolve(name);
         match binding.map(|binding| binding.place) {

@@ -152,8 +152,11 @@ impl Vm {
                     self.exotic_property(holder, key)?
                 }
                 Kind::Record(..) if content.is_legacy => self.legacy_property(holder, key)?,
-                _ if let Some(value) = content.properties.data(key) => return Ok(*value),
-                _ => content.properties.get(key),
+                // To pass it through `property` would stall the processor on the commonest read of all.
+                _ => match content.properties.get(key) {
+                    Some(property) => return self.property_value(property, receiver),
+                    None => continue,
+                },
             };
             if let Some(property) = property {
                 return self.property_value(property, receiver);

@@ -247,12 +247,6 @@ impl Properties {
         self.place(bits_of(key)).map(|place| self.entries[place].property())
     }
 
-    #[inline(always)]
-    pub fn data(&self, key: Key) -> Option<&Value> {
-        let entry = &self.entries[self.place(bits_of(key))?];
-        (entry.head & ACCESSOR == 0).then_some(&entry.value)
-    }
-
     /// The value of a data property that may be written.
     #[inline]
     pub fn writable(&mut self, key: Key) -> Option<&mut Value> {
