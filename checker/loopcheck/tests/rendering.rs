@@ -282,6 +282,78 @@ fn line_ends_floats_and_centring_take_part_in_the_layout() {
     check(&page("", beside, widened)).has_exactly(&["size", "size size"]);
 }
 
+/// Each was seen in Chromium and in Firefox.
+#[test]
+fn any_change_that_a_layout_goes_by_may_push_an_element_out_of_view() {
+    let may_leave = |markup: &str, change: &str| {
+        let script = format!("{SIGHTS} setTimeout(() => {{ {change} }})");
+        check(&page("", markup, &script)).outcomes().contains("true false")
+    };
+    let column = "<div style='display: flex; flex-direction: column; height: 200px'>";
+    for (markup, change) in [
+        ("<p id=b style='width: 20vw'>b<p id=a>a", "b.textContent = 'word '.repeat(900)"),
+        ("<textarea id=b></textarea><p id=a>a", "b.rows = 300"),
+        (
+            "<div style='position: relative'><p id=a style='position: absolute; bottom: 0'>a<p id=b>b",
+            "b.style.height = '3000px'",
+        ),
+        (&format!("{column}<div style='flex: 1; overflow: auto'><p id=a>a</div><p id=b>b"), "b.style.height = '180px'"),
+        (&format!("{column}<p id=a>a<p id=b style='min-height: 3000px'>b"), "b.style.order = -1"),
+        (&format!("{column}<p id=a>a<p id=b style='order: -1'>b"), "b.style.minHeight = '3000px'"),
+    ] {
+        assert!(may_leave(markup, change), "{markup}");
+    }
+    let far = "<p id=b style='height: 900px'>b<p id=a>a<p id=c>c";
+    assert!(!may_leave(far, "c.textContent = 'later'; b.style.color = 'red'; b.dataset.n = b.title = 1"));
+}
+
+#[test]
+fn any_change_that_a_layout_goes_by_may_resize_an_element() {
+    let may_resize = |sheet: &str, markup: &str, change: &str| {
+        let script = format!("new ResizeObserver(() => log('size')).observe(a); setTimeout(() => {{ {change} }})");
+        check(&page(sheet, markup, &script)).outcomes().contains("size size")
+    };
+    let (plain, beside) = ("<p id=a data-n=1>a b", "<div style='position: relative'><p id=a></p><p id=b>b");
+    for (sheet, markup, change) in [
+        ("#a { position: absolute; inset: 0 }", plain, "a.style.left = '200px'"),
+        ("#a { position: absolute; inset: 0 }", beside, "b.style.height = '200px'"),
+        ("#a { -webkit-line-clamp: 1 } #a.on { -webkit-line-clamp: unset }", plain, "a.className = 'on'"),
+        ("#a { white-space: pre-wrap }", plain, "a.textContent = 'a\\nb'"),
+        ("#a { width: fit-content; height: 20px }", plain, "a.textContent = 'longer'"),
+        ("#a::after { content: attr(data-n) }", plain, "a.dataset.n = 1000"),
+        ("", "<input id=a type=submit value=Save>", "a.value = 'Saving, please wait'"),
+        ("#a { field-sizing: content }", "<textarea id=a></textarea>", "a.value = 'longer'"),
+    ] {
+        assert!(may_resize(sheet, markup, change), "{sheet} {change}");
+    }
+    assert!(!may_resize("", plain, "a.dataset.n = 2; a.style.translate = '9px'; a.textContent = ' a  b'"));
+    assert!(!may_resize("", "<input id=a>", "a.value = 'typed'; a.disabled = true"));
+}
+
+#[test]
+fn a_value_may_change_although_its_text_does_not() {
+    let ends = |sheet: &str, markup: &str, change: &str| {
+        let script = format!("ontransitionend = (it) => log(it.propertyName); a.offsetHeight; {change}");
+        check(&page(sheet, markup, &script))
+    };
+    let (root, plain) = ("document.documentElement", "<p id=a>a");
+    for (name, declared, markup, change) in [
+        ("color", "", "<button id=a>a", "a.disabled = true"),
+        ("color", "", "<a id=b><span id=a>a", "b.href = '/'"),
+        ("color", "color: light-dark(red, blue)", plain, &format!("{root}.style.colorScheme = 'dark'")),
+        ("outline-width", "", "<input id=a>", "a.focus()"),
+        ("width", "", "<img id=a width=9>", "a.setAttribute('width', 20)"),
+        ("margin-top", "", "<ul id=a>", "a.style.fontSize = '20px'"),
+    ] {
+        ends(&format!("#a {{ transition: {name} 50ms; {declared} }}"), markup, change).has_exactly(&["", name]);
+    }
+    ends("#a { transition: width 50ms; width: 9rem }", plain, &format!("{root}.style.fontSize = '20px'"))
+        .has_exactly(&["width"]);
+    ends("#a { transition: color 50ms; color: red }", "<button id=a>a", "a.disabled = true").has_exactly(&[""]);
+    ends("#a { transition: all 50ms; margin-inline-start: 9px }", plain, &format!("{root}.dir = 'rtl'"))
+        .is_refused_with(&["logical properties"]);
+}
+
 #[test]
 fn the_reductions_change_no_outcome() {
     let races = "fetch('/a').then(() => a.className = ''); fetch('/b').then(() => { a.hidden = true; log('hidden') });";

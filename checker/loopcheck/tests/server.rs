@@ -178,6 +178,12 @@ fn no_message_follows_close_and_an_early_close_fails() {
 }
 
 #[test]
+fn chromium_takes_no_reason_for_closing_without_a_code() {
+    let page = "try { new WebSocket('/').close(undefined, 'why'); log('closing') } catch (error) { log(error.name) }";
+    push(ECHO, page, &[]).has_marked(&["InvalidAccessError [chromium]", "closing"]);
+}
+
+#[test]
 fn a_message_that_crosses_the_servers_closing_may_make_it_unclean() {
     let page =
         format!("{LOGGED} ws.onopen = () => {{ ws.send('a'); ws.send('bye') }}; ws.onmessage = () => ws.send('b')");

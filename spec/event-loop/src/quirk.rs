@@ -59,10 +59,13 @@ pub enum Quirk {
     PlainTargetOrder,
     BroadcastSlow,
     LockLate,
+    LockIgnoresAbort,
     LockOvertakesStorage,
     StorageLate,
     StorageOldValue,
     RemovedSource,
+    ReplacedSource,
+    MessageHeld,
     RequestOvertaking,
     ImportFailureSticks,
     ImportScriptsAnyType,
@@ -83,6 +86,7 @@ pub enum Quirk {
     EventSourceOfFirefox,
     AbortedNullBody,
     UncleanCrossing,
+    ReasonNeedsCode,
 }
 
 const BOTH: &[Engine] = &[Engine::Chromium, Engine::Firefox];
@@ -197,6 +201,18 @@ impl Quirk {
             Self::RemovedSource => {
                 ("iframe-message", FIREFOX, "a message from a frame that has been removed has no `source`")
             }
+            Self::ReplacedSource => {
+                ("iframe-message", BOTH, "a message from a page that has been replaced may have no `source`")
+            }
+            Self::MessageHeld => (
+                "iframe-navigate",
+                FIREFOX,
+                "while the top page loads, a message to a frame may wait, and reach its next page",
+            ),
+            Self::LockIgnoresAbort => {
+                ("lock-grant", CHROMIUM, "an abort just after a page's first request for a lock is ignored")
+            }
+            Self::ReasonNeedsCode => ("websocket", CHROMIUM, "`close` throws if it is given a reason and no code"),
             Self::StorageOldValue => (
                 "storage-event",
                 FIREFOX,

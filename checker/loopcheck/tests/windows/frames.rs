@@ -37,6 +37,25 @@ fn a_message_is_lost_before_its_listener_is_there() {
 }
 
 #[test]
+fn firefox_may_hold_messages_for_the_page_that_is_on_its_way() {
+    let (post, inner) =
+        ("[1, 2].forEach((it) => frame.contentWindow.postMessage(it))", "onmessage = ({ data }) => log(data)");
+    own(post, inner).has_exactly(&["", "1 2", "2"]);
+    framed("src=in.html", post, inner, &["--quirks", "chromium"]).has_exactly(&[""]);
+    let later = format!("onload = () => setTimeout(() => {{ frame.src = 'in.html'; {post} }})");
+    framed("", &later, inner, &[]).has_exactly(&[""]);
+}
+
+#[test]
+fn an_engine_may_forget_where_a_message_of_a_replaced_page_came_from() {
+    let outer = "onmessage = (it) => log(it.source === frame.contentWindow);
+        frame.onload = () => { frame.onload = null; frame.srcdoc = 'next' }";
+    let inner = "onload = () => setTimeout(() => parent.postMessage(0))";
+    own(outer, inner).has_exactly(&["", "false", "true"]);
+    framed("src=in.html", outer, inner, &["--quirks", "none"]).has_exactly(&["", "true"]);
+}
+
+#[test]
 fn a_message_goes_only_to_the_origin_that_it_names() {
     foreign(
         "onmessage = (it) => {

@@ -144,3 +144,15 @@ fn what_tabs_lack_is_refused() {
     )
     .is_refused_with(&["`@tabs`"]);
 }
+
+#[test]
+fn chromium_ignores_an_abort_just_after_the_first_request_for_a_lock() {
+    let ask = "const controller = new AbortController();
+        navigator.locks.request('a', { signal: controller.signal }, () => log('got')).catch((it) => log(it.name));";
+    let outcomes = |program: String| check(&program).outcomes();
+    let (aborted, either) = (["AbortError".to_owned()].into(), ["AbortError".to_owned(), "got".into()].into());
+    assert_eq!(outcomes(format!("{ask} controller.abort()")), either);
+    assert_eq!(outcomes(format!("await navigator.locks.request('b', () => {{}}); {ask} controller.abort()")), aborted);
+    let held = "navigator.locks.request('a', () => new Promise(() => {}));";
+    assert_eq!(outcomes(format!("{held} {ask} setTimeout(() => controller.abort(), 100)")), aborted);
+}

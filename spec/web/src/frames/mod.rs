@@ -6,6 +6,7 @@
 mod destination;
 mod inside;
 pub(crate) mod manual;
+mod messages;
 mod navigables;
 mod proxy;
 
@@ -73,7 +74,7 @@ fn install(vm: &mut Vm) {
         page_loaded,
     };
     host_of(vm).settings_mut::<Closing>().0.push(|vm| discard(vm, |_, _| true));
-    proxy::install(vm);
+    proxy::install(vm, messages::post);
 
     let (prototype, absent) = (prototype_of(vm, "HTMLIFrameElement"), vm.new_object());
     vm.lacks(absent, "HTMLIFrameElement.", "contentWindow contentDocument", OnWrite::Refuse);
@@ -181,6 +182,8 @@ fn navigate(vm: &mut Vm, element: Ref, to: Destination) -> JsResult<()> {
     if let Some(container) = container(vm, |it| it.id == id) {
         (container.has_navigated, container.ongoing, container.delays_load) = (true, Some(token), delays_load);
     }
+    let is_early = delays_load || host_of(vm).seat().is_frame;
+    navigables::all(vm).entry(id).and_modify(|it| it.awaits_page_early = is_early);
     let task = Task::typed(Navigation { token, to, at: vm.site() });
     host_of(vm).run_in_parallel(task);
     Ok(())
@@ -218,6 +221,7 @@ impl Algorithm for Navigation {
         let window = agent.map(|agent| (agent, navigables::loop_for(vm, &origin).unwrap_or(agent)));
         if let Some(it) = navigables::all(vm).get_mut(&id) {
             (it.url, it.origin, it.is_sandboxed, it.window) = (url.clone(), origin, is_sandboxed, window);
+            it.awaits_page_early = false;
         }
         let Some((agent, entry)) = agent.zip(entry) else {
             queue_load(vm, id, None);

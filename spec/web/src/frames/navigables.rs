@@ -26,6 +26,8 @@ pub(super) struct Navigable {
     pub is_sandboxed: bool,
     /// Its element has no box.
     pub is_hidden: bool,
+    /// A new page is on its way, and the tab's own may still be loading.
+    pub awaits_page_early: bool,
     /// The agent that runs its page, with the event loop of that. A blank page has none.
     pub window: Option<(LoopId, LoopId)>,
 }

@@ -4,19 +4,14 @@
 
 use std::collections::BTreeMap;
 
-use loopcheck_event_loop::{Quirk, Source};
-use loopcheck_host::agents::{self, LoopId, Recipient};
 use loopcheck_host::host_of;
-use loopcheck_host::work::{Steps, Task};
 use loopcheck_script::intrinsics::GLOBAL;
-use loopcheck_script::{Abrupt, Call, JsResult, Key, Legacy, NativeFn, Ref, Site, Value, Vm};
+use loopcheck_script::{Abrupt, Call, JsResult, Key, Legacy, NativeFn, Ref, Value, Vm};
 
-use super::manual::IFRAME_MESSAGE;
 use super::navigables::{self, Id};
 use crate::events::{exception, target};
-use crate::idl::{illegal_invocation, keep, prototype_of, require_arguments};
-use crate::messaging::{message, window};
-use crate::surroundings::origin::{Origin, origin};
+use crate::idl::{illegal_invocation, keep, prototype_of};
+use crate::surroundings::origin::origin;
 
 const CLASS: &str = "WindowProxy";
 /// After the slot of any event target.
@@ -36,7 +31,7 @@ const HOOKS: Legacy = Legacy {
     enumerates_names: false,
 };
 
-pub(super) fn install(vm: &mut Vm) {
+pub(super) fn install(vm: &mut Vm, post: NativeFn) {
     let prototype = vm.new_object();
     keep(vm, CLASS, prototype);
     vm.define_tag(prototype, "Window");
@@ -76,7 +71,7 @@ pub(super) fn of(vm: &mut Vm, id: Id) -> Value {
     proxy.into()
 }
 
-fn this(vm: &mut Vm, call: &Call) -> JsResult<Id> {
+pub(super) fn this(vm: &mut Vm, call: &Call) -> JsResult<Id> {
     let proxy = vm.as_record(call.this, CLASS).ok_or_else(|| illegal_invocation(vm))?;
     Id::of(vm, vm.slot(proxy, NAVIGABLE))
 }
@@ -117,45 +112,4 @@ fn out_of_reach(vm: &mut Vm, proxy: Ref, key: Key) -> JsResult<Abrupt> {
         own.serialized()
     );
     Ok(exception::dom_exception(vm, "SecurityError", &message))
-}
-
-// The places in a note.
-const MESSAGE: usize = 0;
-const SENDER: usize = 1;
-const SENDERS_ORIGIN: usize = 2;
-const SITE: usize = 3;
-
-/// `iframe-message`.
-fn post(vm: &mut Vm, call: &Call) -> JsResult {
-    let id = this(vm, call)?;
-    require_arguments(vm, call, "Window", 1)?;
-    let (wanted, message) = window::prepare(vm, call)?;
-    host_of(vm).cite(&IFRAME_MESSAGE);
-    let addressee = navigables::get(vm, id).filter(|it| wanted.admits(&it.origin)).and_then(|it| it.window);
-    if let Some((window, event_loop)) = addressee {
-        let (sender, own, at) = (navigables::own(vm), origin(vm).to_value(vm), vm.site());
-        let note = vm.new_array(vec![message, sender.into(), own, at.source.into(), at.offset.into()]);
-        if event_loop == host_of(vm).event_loop_id() {
-            agents::send_at_once(vm, Recipient::Loop(window), note.into(), receive)?;
-        } else {
-            host_of(vm).take_turns_apart();
-            agents::send(vm, Recipient::Loop(window), note.into(), receive)?;
-        }
-    }
-    message::let_go(vm, message).map(|()| Value::Undefined)
-}
-
-fn receive(vm: &mut Vm, _: LoopId, note: Value) -> JsResult<()> {
-    let note = vm.list_from_array_like(note)?;
-    let at = Site { source: vm.to_uint32(note[SITE])?, offset: vm.to_uint32(note[SITE + 1])? };
-    let steps = Steps::new(&note[..SITE], |vm, note| {
-        message::take_in(vm, note[MESSAGE])?;
-        let (sender, from) = (Id::of(vm, note[SENDER])?, Origin::of_value(vm, note[SENDERS_ORIGIN])?);
-        let is_unknown = navigables::get(vm, sender).is_none() && host_of(vm).has_quirk(Quirk::RemovedSource);
-        let source = if is_unknown { Value::Null } else { of(vm, sender) };
-        message::deliver(vm, GLOBAL, note[MESSAGE], source, from.serialized())
-    });
-    let task = Task::new("a message from another window", Some(at), &IFRAME_MESSAGE, steps);
-    host_of(vm).queue_task(Source::PostedMessage, task);
-    Ok(())
 }

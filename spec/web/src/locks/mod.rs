@@ -36,11 +36,14 @@ struct Requests {
     open: BTreeMap<u32, Ref>,
     /// Those whose callback is still to be called, the oldest first.
     answered: VecDeque<Ref>,
+    /// Chromium asks once whether the page may use locks, and heeds no signal until it knows.
+    may_use_locks: bool,
 }
 
 /// A request's slots. The first two are also those of a `Lock`.
 const NAME: usize = 0;
 const MODE: usize = 1;
+/// Undefined once it has been called.
 const CALLBACK: usize = 2;
 /// Undefined once it is settled.
 const PROMISE: usize = 3;
@@ -128,10 +131,24 @@ fn request(vm: &mut Vm, call: &Call, promise: Ref) -> JsResult<()> {
     slots[..SIGNAL].copy_from_slice(&[vm.string(name), vm.string(mode), callback, promise.into()]);
     let request = vm.new_record(OBJECT_PROTOTYPE, "LockRequest", &slots);
     if let Some(signal) = signal {
+        let steps = Steps::new(&[request.into(), signal.into()], heed);
+        if !requests(vm).may_use_locks && host_of(vm).is_version_2() && host_of(vm).has_quirk(Quirk::LockIgnoresAbort) {
+            after_timeout(vm, TimerGroup::Lock, request, 0, Task::new("leave to use locks", None, &LOCK_GRANT, steps))?;
+        } else {
+            steps.take(vm)?;
+        }
+    }
+    at_the_manager(vm, Steps::new(&[request.into(), steals.into(), if_available.into()], enqueue))
+}
+
+/// From now on the request follows its signal, unless it is too late for that.
+fn heed(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
+    let (request, signal) = (object(values[0]), object(values[1]));
+    if abort::reason(vm, signal).is_none() && !vm.slot(request, CALLBACK).is_undefined() {
         let steps = abort::add_steps(vm, signal, on_abort, &[request.into()])?;
         [(SIGNAL, signal), (ABORT_STEPS, steps)].into_iter().for_each(|(slot, it)| vm.set_slot(request, slot, it));
     }
-    at_the_manager(vm, Steps::new(&[request.into(), steals.into(), if_available.into()], enqueue))
+    Ok(())
 }
 
 /// The values are the request, whether it steals, and whether it is only for a lock that is available.
@@ -227,6 +244,7 @@ fn settle(vm: &mut Vm, request: Ref, hops: u32, result: Result<Value, Value>) ->
 
 fn run_callback(vm: &mut Vm, _: &[Value]) -> JsResult<()> {
     let request = requests(vm).answered.pop_front().expect("a task is started for each answer");
+    requests(vm).may_use_locks = true;
     stores::catch_up(vm);
     if let Value::Object(signal) = vm.slot(request, SIGNAL) {
         if abort::reason(vm, signal).is_some() {
@@ -236,9 +254,11 @@ fn run_callback(vm: &mut Vm, _: &[Value]) -> JsResult<()> {
     }
     let slots = [NAME, MODE].map(|slot| vm.slot(request, slot));
     let lock = is_set(vm, request, IS_GRANTED).then(|| vm.new_record(prototype_of(vm, "Lock"), "Lock", &slots));
+    let callback = vm.slot(request, CALLBACK);
+    vm.set_slot(request, CALLBACK, Value::Undefined);
     call_back(vm, |vm| {
         let lock = lock.map_or(Value::Null, Value::Object);
-        let result = caught(vm.call(vm.slot(request, CALLBACK), Value::Undefined, &[lock]))?;
+        let result = caught(vm.call(callback, Value::Undefined, &[lock]))?;
         let (Ok(value) | Err(value)) = result;
         then(vm, Steps::new(&[request.into(), value, result.is_ok().into()], hold));
         Ok(())

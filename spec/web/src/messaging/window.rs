@@ -18,6 +18,7 @@ pub(super) fn install(vm: &mut Vm) {
 }
 
 /// Which origin a message is for.
+#[derive(Clone, Debug, Hash)]
 pub(crate) enum Target {
     Any,
     /// `None` is an opaque one that no window has.

@@ -20,6 +20,7 @@ interface Primitives {
   pushesAsFirefox(): boolean;
   /** Whether a message that could no longer leave makes a close unclean. */
   mindsCrossing(): boolean;
+  wantsCloseCode(): boolean;
   hasServer(): boolean;
   connectSocket(name: string, opening: Item): Wire;
   requestEvents(url: string, lastEventId: string, receiver: Receiver): void;

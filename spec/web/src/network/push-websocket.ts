@@ -150,9 +150,11 @@ export class WebSocket extends EventTarget {
     sendOn(this.#wire, message);
   }
 
-  close(given: unknown = undefined, why: unknown = '') {
+  close(given: unknown = undefined, why: unknown = undefined) {
+    if (given === undefined && why !== undefined && host.wantsCloseCode()) given = 0;
     const failed = "Failed to execute 'close' on 'WebSocket': The close";
-    const [code, reason] = [given === undefined ? NO_CODE : Math.round(Number(given)), `${why}`.toWellFormed()];
+    const code = given === undefined ? NO_CODE : Math.round(Number(given));
+    const reason = why === undefined ? '' : `${why}`.toWellFormed();
     if (given !== undefined && code !== NORMAL && !(code >= 3000 && code < 5000)) {
       const fault = `code must be either 1000, or between 3000 and 4999. ${code} is neither.`;
       throw new DOMException(`${failed} ${fault}`, 'InvalidAccessError');

@@ -44,6 +44,7 @@ const PRIMITIVES: Functions = &[
     ("firePushEvents", 2, fire),
     ("pushesAsFirefox", 0, |vm, _| Ok(host_of(vm).has_quirk(Quirk::EventSourceOfFirefox).into())),
     ("mindsCrossing", 0, |vm, _| Ok(host_of(vm).has_quirk(Quirk::UncleanCrossing).into())),
+    ("wantsCloseCode", 0, |vm, _| Ok(host_of(vm).has_quirk(Quirk::ReasonNeedsCode).into())),
     ("hasServer", 0, |vm, _| Ok(server::is_reachable(vm).into())),
     ("connectSocket", 2, connect),
     ("requestEvents", 3, request),

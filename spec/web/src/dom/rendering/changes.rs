@@ -7,20 +7,24 @@ use std::sync::Arc;
 
 use loopcheck_event_loop::Engine;
 use loopcheck_host::{Host, host_of};
-use loopcheck_script::{JsResult, Ref, Vm};
+use loopcheck_script::{Abrupt, JsResult, Ref, Vm};
 
 use super::choices::either;
+use super::context::follows_font;
 use super::hearing::{follows_styles, hear};
 use super::manual::STYLE_CHANGE;
 use super::motions::{self, Course, Motion, Phase};
 use super::shorthands::covers;
-use super::styles::{Owner, Screen, Style, Styler, Styles, Values};
+use super::styles::{Owner, Screen, Style, Styler, Styles};
 use super::timing::{self, OF_ANIMATIONS, Transitions, may_be_discrete, may_be_in_transition};
-use super::values::{self, Change};
+use super::values::{self, BROWSERS_OWN, Change, Values};
 use crate::dom::cascade::Sheets;
-use crate::dom::node::is_in_page;
+use crate::dom::node::{is_any, is_in_page};
 use crate::dom::slots::{flat_ancestors, flat_contains};
 use crate::media::queries;
+
+/// A browser gives these margins in ems, unless one list is inside another.
+const IN_EMS: &str = "ul ol menu dl hr";
 
 /// The styles as of the last style change event.
 #[derive(Clone, Debug, Default, Hash)]
@@ -204,11 +208,19 @@ fn change(vm: &Vm, owner: Owner, name: &str, [before, after]: [&Style; 2], [from
     let (colour, font) =
         (|style: &Style| style.get(vm, owner, "color"), |style: &Style| style.get(vm, owner, "font-size"));
     if from == to {
-        let follows_font =
-            from.iter().any(|it| it.replace("rem", "").contains("em") && it.contains(|it: char| it.is_ascii_digit()));
+        let is_own_margin = name.starts_with("margin") && from == &[BROWSERS_OWN] && is_any(vm, owner.element, IN_EMS);
+        let follows_font = is_own_margin || from.iter().any(|it| follows_font(it));
+        let by_context = before.context.change(&after.context, name, from);
         return match (&font(before)[..], &font(after)[..]) {
             _ if from.len() > 1 && before.circumstances != after.circumstances => Change::Unknown,
-            (old, new) if old == new || !follows_font || name == "font-size" => Change::None,
+            _ if by_context != Change::None => by_context,
+            _ if !follows_font || name == "font-size" => Change::None,
+            (old, new)
+                if old == new && before.context.change(&after.context, "font-size", &font(after)) == Change::None =>
+            {
+                Change::None
+            }
+            (old, new) if old == new || is_own_margin => Change::Unknown,
             ([old], [new]) if from.len() == 1 && !after.inherited.iter().any(|it| it == "font-size" || it == name) => {
                 values::change("font-size", old, new)
             }
@@ -237,11 +249,14 @@ fn change(vm: &Vm, owner: Owner, name: &str, [before, after]: [&Style; 2], [from
 }
 
 fn update_transitions(vm: &mut Vm, owner: Owner, before: &Style, after: &Style) -> JsResult<()> {
+    if before.context.is_turned != after.context.is_turned && timing::may_have_transitions(after) {
+        return Err(refuse_turned(vm, owner));
+    }
     let running: Vec<Motion> = motions::running(vm).filter(|it| it.owner == owner && it.course.is_some()).collect();
     // A browser's own margins follow the size of the font.
     let margins = ["margin-top", "margin-bottom"].map(String::from);
-    let names =
-        before.values.keys().chain(after.values.keys()).chain(running.iter().map(|it| &it.name)).chain(&margins);
+    let own = Vec::from_iter(before.context.names().chain(after.context.names()).chain(margins));
+    let names = before.values.keys().chain(after.values.keys()).chain(running.iter().map(|it| &it.name)).chain(&own);
     let is_plain = |name: &&String| !name.starts_with("transition") && !name.starts_with("animation");
     let (mut lists, mut guesses, mut cancelled, mut started) = (None, HashMap::new(), Vec::new(), Vec::new());
     for name in names.filter(is_plain).collect::<BTreeSet<_>>() {
@@ -251,6 +266,10 @@ fn update_transitions(vm: &mut Vm, owner: Owner, before: &Style, after: &Style) 
         }
         let [from, to] = [before, after].map(|style| comparable(vm, owner, style, name));
         let change = change(vm, owner, name, [before, after], [&from, &to]);
+        let is_sided = ["left", "right", "top", "bottom", "width", "height"].iter().any(|it| name.contains(it));
+        if is_sided && after.context.is_turned && change != Change::None {
+            return Err(refuse_turned(vm, owner));
+        }
         let list = "transition-property";
         if change == Change::None && (old.is_none() || before.values.get(list) == after.values.get(list)) {
             continue;
@@ -273,7 +292,9 @@ fn update_transitions(vm: &mut Vm, owner: Owner, before: &Style, after: &Style) 
             _ => change == Change::Unknown || returns || is_animated || after.may_be_removed || before.may_be_removed,
         };
         // The sides of a box go together, and so does all that turns back.
-        let key = (!returns).then(|| (from.clone(), to.clone()));
+        let family = (from == to)
+            .then(|| ["top", "right", "bottom", "left"].iter().fold(name.clone(), |it, side| it.replace(side, "")));
+        let key = (!returns).then(|| (from.clone(), to.clone(), family));
         let ways = [format!("gets a transition of `{name}`"), format!("gets no transition of `{name}`")];
         if is_unsure
             && !*guesses
@@ -291,6 +312,14 @@ fn update_transitions(vm: &mut Vm, owner: Owner, before: &Style, after: &Style) 
     motions::cancel(vm, |it| it.owner == owner && it.course.is_some() && cancelled.contains(&&it.name));
     started.into_iter().for_each(|motion| motions::start(vm, motion));
     Ok(())
+}
+
+/// Logical properties are taken for those of the sides that they have in English.
+fn refuse_turned(vm: &Vm, owner: Owner) -> Abrupt {
+    let element = owner.describe(vm);
+    vm.unsupported(format!(
+        "a CSS transition on {element}, which has logical properties in text that may not run left to right,"
+    ))
 }
 
 /// Engines start it again and again while the ancestor's value moves, each in its own way.

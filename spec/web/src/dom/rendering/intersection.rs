@@ -10,9 +10,10 @@ use loopcheck_script::intrinsics::OBJECT_PROTOTYPE;
 use loopcheck_script::{Call, JsResult, NativeFn, OnWrite, Ref, Site, Value, Vm};
 
 use super::choices::{any_order, choose, either};
-use super::layout::{Layout, Place};
+use super::layout::Layout;
 use super::manual::{INTERSECTION_TASK, INTERSECTION_VIEW};
 use super::observers::{self, CALLBACK, any_between, lazily, this, this_and_target};
+use super::place::Place;
 use super::styles::Owner;
 use super::syntax::{dimension, pixels};
 use crate::dom::node::{Kind, as_node, is_element, items, kind, new_list, string};
@@ -262,10 +263,11 @@ fn thresholds(vm: &Vm, observer: Ref) -> Vec<f64> {
 /// Where the target lies as this observer sees it. `None` if it cannot intersect.
 fn place(vm: &mut Vm, layout: &Layout, observer: Ref, target: Ref) -> Option<Place> {
     let root = as_node(vm, vm.slot(observer, ROOT));
+    let has_scrolled = vm.host::<Host>().peek::<State>().is_some_and(|it| it.has_scrolled);
     let place = layout
-        .place(vm, target)
+        .place(vm, target, has_scrolled)
         .filter(|_| root.is_none_or(|root| root != target && flat_contains(vm, root, target)))?;
-    let is_narrowed = vm.host::<Host>().peek::<State>().is_some_and(|it| it.has_scrolled)
+    let is_narrowed = has_scrolled
         || root.is_some_and(|it| is_element(vm, it))
         || [ROOT_MARGIN, SCROLL_MARGIN]
             .iter()

@@ -5,16 +5,19 @@
 //!
 //! | File | Holds |
 //! | --- | --- |
-//! | `syntax`, `shorthands`, `values`, `styles`, `timing` | what the page's CSS says |
+//! | `syntax`, `shorthands`, `values`, `context`, `styles`, `timing` | what the page's CSS says |
 //! | `hearing` | whether styles have to be followed at all |
 //! | `changes`, `reflow` | when they take effect |
 //! | `motions`, `motion_events` | the transitions and animations that this starts |
-//! | `layout`, `text`, `images`, `resize`, `intersection` | the observers |
+//! | `layout`, `substance`, `text`, `images`, `place`, `extent` | what is known of boxes |
+//! | `resize`, `intersection` | the observers |
 //!
 //! <https://html.spec.whatwg.org/multipage/webappapis.html#update-the-rendering>
 
 mod changes;
 mod choices;
+mod context;
+mod extent;
 mod hearing;
 mod images;
 mod intersection;
@@ -23,10 +26,12 @@ pub(crate) mod manual;
 mod motion_events;
 mod motions;
 mod observers;
+mod place;
 mod reflow;
 mod resize;
 mod shorthands;
 mod styles;
+mod substance;
 mod syntax;
 mod text;
 mod timing;
@@ -42,7 +47,8 @@ use loopcheck_script::{JsResult, Ref, Vm};
 
 use self::choices::choose;
 use self::layout::Layout;
-use self::styles::{Screen, digest};
+use self::styles::Screen;
+use self::syntax::digest;
 use super::cascade::Sheets;
 use super::hooks;
 use super::matching::Pointer;
@@ -268,7 +274,8 @@ pub(super) fn view_changed(vm: &mut Vm, is_resized: bool) {
 
 /// `focus()` scrolls to an element that is out of view.
 pub(super) fn before_focus(vm: &mut Vm, element: Ref) -> JsResult<()> {
-    if intersection::is_in_use(vm) && Layout::of_page(vm)?.place(vm, element).is_some_and(|it| !it.ends_in_view) {
+    if intersection::is_in_use(vm) && Layout::of_page(vm)?.place(vm, element, false).is_some_and(|it| !it.ends_in_view)
+    {
         intersection::scrolled(vm);
     }
     need_style(vm, element)

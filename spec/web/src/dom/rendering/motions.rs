@@ -16,8 +16,9 @@ use loopcheck_script::{JsResult, Ref, Value, Vm};
 
 use super::choices::{choose, either};
 use super::manual::MOTION_TIME;
-use super::styles::{Owner, Values};
+use super::styles::Owner;
 use super::timing::Timing;
+use super::values::Values;
 use crate::dom::fire::is_heard;
 use crate::dom::slots::flat_contains;
 

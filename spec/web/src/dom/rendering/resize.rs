@@ -11,7 +11,8 @@ use loopcheck_script::{Call, JsResult, NativeFn, OnWrite, Ref, Site, Value, Vm};
 
 use super::changes;
 use super::choices::either;
-use super::layout::{Extent, Layout};
+use super::extent::Extent;
+use super::layout::Layout;
 use super::manual::RESIZE_LOOP;
 use super::observers::{self, CALLBACK, any_between, lazily, this, this_and_target};
 use crate::dom::node::is_element;

@@ -8,9 +8,10 @@ use std::sync::Arc;
 use loopcheck_script::{Ref, Vm};
 use xxhash_rust::xxh3::Xxh3;
 
+use super::context::{Context, Handed, Styled};
 use super::shorthands::{self, WIDE_KEYWORDS, initial_timing};
-use super::syntax::{is_among, list, without_comments};
-use super::values::{self, BROWSERS_OWN, INHERITED, UNKNOWN};
+use super::syntax::{digest, is_among, list, without_comments};
+use super::values::{self, BROWSERS_OWN, INHERITED, Table, UNKNOWN, Values};
 use crate::dom::cascade::Sheets;
 use crate::dom::matching::Pointer;
 use crate::dom::node::*;
@@ -45,10 +46,6 @@ impl From<Ref> for Owner {
     }
 }
 
-/// Each value that a property may have. There are several where the screen or an untracked state decides.
-pub(super) type Values = Vec<String>;
-type Table = BTreeMap<String, Values>;
-
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Style {
     digest: u128,
@@ -62,6 +59,7 @@ pub(super) struct Style {
     pub may_be_removed: bool,
     /// It changes when something does that may decide between several values.
     pub circumstances: u64,
+    pub context: Context,
 }
 
 impl Hash for Style {
@@ -73,12 +71,6 @@ impl Hash for Style {
 
 /// In tree order.
 pub(super) type Styles = Vec<(Owner, Arc<Style>)>;
-
-pub(super) fn digest(value: impl Hash) -> u64 {
-    let mut hasher = Xxh3::new();
-    value.hash(&mut hasher);
-    hasher.finish()
-}
 
 /// What a property is where the page says nothing.
 fn undeclared(vm: &Vm, Owner { element, pseudo }: Owner, name: &str) -> String {
@@ -122,6 +114,7 @@ impl Style {
 pub(super) struct Computed {
     pub style: Arc<Style>,
     variables: Rc<Table>,
+    handed: Handed,
 }
 
 /// What the user has done that selectors and media queries can tell.
@@ -189,6 +182,10 @@ impl Styler<'_> {
             Rc::make_mut(&mut variables).insert(it.name.clone(), resolved);
         }
 
+        let has_logical = plain.iter().any(|(it, _)| {
+            let names = if it.name.starts_with("transition") { &it.value } else { &it.name };
+            names.contains("inline") || names.contains("block")
+        });
         let mut values = self.presented(owner);
         for (it, is_unsure) in plain {
             if it.name == "all" {
@@ -207,11 +204,14 @@ impl Styler<'_> {
         self.finish(owner, &mut style, &variables);
         style.may_be_removed =
             parent.style.may_be_removed || style.may_have("display", |it| it == "none") && !style.is_removed();
+        let styled = Styled { element, is_pseudo: !pseudo.is_empty(), values: &style.values, has_logical };
+        let handed = parent.handed.to(vm, &styled, self.screen.pointer);
+        style.context = Context::of(vm, &styled, &handed, (self.screen.pointer, self.screen.resizes));
         let mut hasher = Xxh3::new();
-        (&style.values, &style.inherited, &style.keyframes, style.may_be_removed, style.circumstances)
+        (&style.values, &style.inherited, &style.keyframes, style.may_be_removed, style.circumstances, &style.context)
             .hash(&mut hasher);
         style.digest = hasher.digest128();
-        Computed { style: style.into(), variables }
+        Computed { style: style.into(), variables, handed }
     }
 
     /// What the markup gives it, below any declaration.

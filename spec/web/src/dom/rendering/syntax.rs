@@ -1,5 +1,9 @@
 //! The pieces of a CSS value.
 
+use std::hash::{Hash, Hasher};
+
+use xxhash_rust::xxh3::Xxh3;
+
 use cssparser::{ParseError, Parser, Token};
 
 /// The pieces between the separators that lie in no bracket and no string.
@@ -115,4 +119,10 @@ pub(super) fn respelt(value: &str) -> String {
         text.extend((!text.ends_with([' ', '('])).then_some(' '));
     }
     text.replace(" )", ")").trim().into()
+}
+
+pub(super) fn digest(value: impl Hash) -> u64 {
+    let mut hasher = Xxh3::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }

@@ -52,10 +52,14 @@ fn time(vm: &Vm, list: &[String], index: usize) -> JsResult<i64> {
 
 /// Whether the style may have this property in transition for any time.
 pub(super) fn may_be_in_transition(style: &Style, property: &str) -> bool {
-    let takes_time = |value: &str| list(value).into_iter().any(|it| milliseconds(it) != Some(0.0));
     let names = |value: &str| list(value).into_iter().any(|it| covers(&fold(it), property));
-    (style.may_have("transition-duration", takes_time) || style.may_have("transition-delay", takes_time))
+    may_have_transitions(style)
         && (!style.values.contains_key("transition-property") || style.may_have("transition-property", names))
+}
+
+pub(super) fn may_have_transitions(style: &Style) -> bool {
+    let takes_time = |value: &str| list(value).into_iter().any(|it| milliseconds(it) != Some(0.0));
+    style.may_have("transition-duration", takes_time) || style.may_have("transition-delay", takes_time)
 }
 
 pub(super) fn may_be_discrete(style: &Style) -> bool {

@@ -2,9 +2,16 @@
 //!
 //! <https://drafts.csswg.org/web-animations-1/#animating-properties>
 
+use std::collections::BTreeMap;
+
 use self::Kind::*;
 use super::syntax::{dimension, is_among, list, pixels, respelt, words};
 use crate::dom::longhands;
+
+/// Each value that a property may have. There are several where the screen or an untracked state decides.
+pub(super) type Values = Vec<String>;
+
+pub(super) type Table = BTreeMap<String, Values>;
 
 /// What starts a value that is not worked out. The rest only tells whether it has changed.
 pub(super) const UNKNOWN: char = '?';

@@ -1,0 +1,62 @@
+//! All of one box that a layout may go by. Whatever is not known to leave every box as it is counts.
+
+use loopcheck_script::{Ref, Vm};
+
+use super::styles::{Owner, Style};
+use super::syntax::{digest, is_among};
+use crate::dom::node::*;
+use crate::dom::slots::flat_ancestors;
+use crate::dom::{attributes, fields};
+
+/// The first words of the properties that leave every box as it is.
+pub(super) const PAINTING: &str = "background opacity visibility cursor outline pointer user transition animation z filter \
+    backdrop mix isolation will fill stroke caret accent touch interpolate";
+/// These matter only through selectors.
+const INERT_ATTRIBUTES: &str = "class id style title role tabindex name for href rel target disabled checked selected \
+    readonly required value placeholder draggable inert loading decoding autofocus autocomplete";
+
+pub(super) fn is_paint(name: &str) -> bool {
+    name.ends_with("color") || name.ends_with("radius") || name.ends_with("shadow")
+}
+
+pub(super) fn is_of(families: &str, name: &str) -> bool {
+    !is_paint(name) && (is_among(families, name) || is_among(families, name.split('-').next().unwrap_or(name)))
+}
+
+pub(super) fn is_painting(name: &str) -> bool {
+    name.starts_with("--") || is_paint(name) || is_of(PAINTING, name)
+}
+
+/// Its place in the tree, its attributes, and those of its properties that `count`.
+pub(super) fn of_frame(vm: &Vm, Owner { element, pseudo }: Owner, style: &Style, count: impl Fn(&str) -> bool) -> u64 {
+    let values = Vec::from_iter(style.values.iter().filter(|(name, _)| !is_painting(name) && count(name)));
+    let fits_value = style.values.contains_key("field-sizing");
+    let shows_any = fits_value || values.iter().flat_map(|(_, all)| *all).any(|it| it.contains("attr("));
+    let is_inert =
+        |name: &str| is_among(INERT_ATTRIBUTES, name) || ["aria-", "data-"].iter().any(|it| name.starts_with(it));
+    let given = attributes::each(vm, element).map(|it| (local_name(vm, it), it));
+    let given =
+        given.filter(|(name, _)| shows_any || !is_inert(name)).map(|(name, it)| (name, data(vm, it).to_string()));
+    let is_label = || {
+        attributes::get(vm, element, "type").is_some_and(|it| is_among("button submit reset", &it.to_ascii_lowercase()))
+    };
+    let value = (is_any(vm, element, "input select textarea") && (fits_value || is_label()))
+        .then(|| fields::value(vm, element));
+    let depth = flat_ancestors(vm, element).count();
+    digest((local_name(vm, element), pseudo, depth, values, Vec::from_iter(given), value))
+}
+
+/// Its own text, in the pieces between its children. White space counts only if it `is_kept`.
+pub(super) fn of_text(vm: &Vm, element: Ref, is_kept: bool) -> u64 {
+    let mut pieces = vec![String::new()];
+    for child in children(vm, element) {
+        match (kind(vm, child), pieces.last_mut()) {
+            (Kind::Text, Some(last)) => *last += &data(vm, child).to_string(),
+            (Kind::Element, _) => pieces.push(String::new()),
+            _ => {}
+        }
+    }
+    let collapsed = |text: &String| text.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
+    let pieces = pieces.iter().map(|it| if is_kept { it.clone() } else { collapsed(it) }).enumerate();
+    digest(Vec::from_iter(pieces.filter(|(_, text)| !text.is_empty())))
+}
