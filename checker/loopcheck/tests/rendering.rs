@@ -303,6 +303,7 @@ fn any_change_that_a_layout_goes_by_may_push_an_element_out_of_view() {
     ] {
         assert!(may_leave(markup, change), "{markup}");
     }
+    assert!(!may_leave("<p style='height: 900px'></p><img id=a width=9 height=9>", "a.src = 'data:,'"));
     let far = "<p id=b style='height: 900px'>b<p id=a>a<p id=c>c";
     assert!(!may_leave(far, "c.textContent = 'later'; b.style.color = 'red'; b.dataset.n = b.title = 1"));
 }
@@ -321,12 +322,16 @@ fn any_change_that_a_layout_goes_by_may_resize_an_element() {
         ("#a { white-space: pre-wrap }", plain, "a.textContent = 'a\\nb'"),
         ("#a { width: fit-content; height: 20px }", plain, "a.textContent = 'longer'"),
         ("#a::after { content: attr(data-n) }", plain, "a.dataset.n = 1000"),
+        ("", "<span id=a style='display: inline-block'>a<b>b</b></span>", "a.firstChild.data = 'a '"),
+        ("", "<p id=a style='height: 400px'></p><ul id=b>", "b.innerHTML = '<li>row'.repeat(99)"),
+        ("", "<div style='height: 99px; overflow: auto'><p id=a>a</p><ul id=b>", "b.innerHTML = '<li>row'"),
         ("", "<input id=a type=submit value=Save>", "a.value = 'Saving, please wait'"),
         ("#a { field-sizing: content }", "<textarea id=a></textarea>", "a.value = 'longer'"),
     ] {
         assert!(may_resize(sheet, markup, change), "{sheet} {change}");
     }
-    assert!(!may_resize("", plain, "a.dataset.n = 2; a.style.translate = '9px'; a.textContent = ' a  b'"));
+    assert!(!may_resize("", plain, "a.dataset.n = 2; a.style.translate = '9px'; a.textContent = 'a  b'"));
+    assert!(!may_resize("", "<div id=a><svg width=99 height=99><path id=b /></svg>", "b.setAttribute('d', 'M0 0')"));
     assert!(!may_resize("", "<input id=a>", "a.value = 'typed'; a.disabled = true"));
 }
 
@@ -343,6 +348,9 @@ fn a_value_may_change_although_its_text_does_not() {
         ("color", "color: light-dark(red, blue)", plain, &format!("{root}.style.colorScheme = 'dark'")),
         ("outline-width", "", "<input id=a>", "a.focus()"),
         ("width", "", "<img id=a width=9>", "a.setAttribute('width', 20)"),
+        ("font-size", "", "<div id=b><h1 id=a>a", "b.style.fontSize = '9px'"),
+        ("font-size", "font-size: 2em", "<div id=b><p id=a>a", "b.style.fontSize = '9px'"),
+        ("background-color", "", "<dialog id=a open>a", &format!("{root}.style.colorScheme = 'dark'")),
         ("margin-top", "", "<ul id=a>", "a.style.fontSize = '20px'"),
     ] {
         ends(&format!("#a {{ transition: {name} 50ms; {declared} }}"), markup, change).has_exactly(&["", name]);
@@ -352,6 +360,55 @@ fn a_value_may_change_although_its_text_does_not() {
     ends("#a { transition: color 50ms; color: red }", "<button id=a>a", "a.disabled = true").has_exactly(&[""]);
     ends("#a { transition: all 50ms; margin-inline-start: 9px }", plain, &format!("{root}.dir = 'rtl'"))
         .is_refused_with(&["logical properties"]);
+}
+
+#[test]
+fn what_an_earlier_style_change_has_begun_ends_first() {
+    let sheet = "#a { transition: all 50ms; top: 0 } #a.on { top: 9px }";
+    check(&switched(sheet, "a.offsetHeight; a.style.opacity = 0")).has_exactly(&["top opacity"]);
+    check(&switched(sheet, "a.style.opacity = 0")).has_exactly(&["opacity top"]);
+}
+
+#[test]
+fn white_space_between_blocks_resizes_nothing() {
+    let page = "<p id=a>a</p><script>new ResizeObserver(() => console.log('size')).observe(a)</script>\n";
+    with_files(&[("a.html", page)], &["check", "--json", "a.html"]).has_exactly(&["size"]);
+}
+
+#[test]
+fn a_click_gives_a_button_no_ring() {
+    let sheet = "#a { transition: outline-width 50ms, opacity 50ms } .on { opacity: 0.5 }";
+    let script = "a.onclick = () => a.className = 'on'; a.ontransitionend = (it) => log(it.propertyName)";
+    check(&format!("// @user click #a\n{}", page(sheet, "<button id=a>a", script))).has_exactly(&["opacity"]);
+}
+
+#[test]
+fn a_size_that_a_neighbours_transition_changes_is_refused() {
+    let observed = |change: &str| {
+        let script = format!("new ResizeObserver(() => {{}}).observe(a); setTimeout(() => {{ {change} }})");
+        let sheet = "div { display: flex } nav { width: 99px; transition: all 1s } #a { flex: 1 }";
+        check(&page(sheet, "<div><nav id=b></nav><main id=a>", &script))
+    };
+    observed("b.style.width = '9px'").is_refused_with(&["a size that a CSS transition"]);
+    observed("b.after(document.createElement('nav'))").exits(0);
+}
+
+#[test]
+fn what_may_lie_outside_the_window_is_not_surely_in_view() {
+    let may_stay_out = |markup: &str, options: &str| {
+        let script = format!("new IntersectionObserver((all) => log(all.at(-1).isIntersecting), {options}).observe(a)");
+        check(&page("", markup, &script)).outcomes().contains("false")
+    };
+    for style in ["width: 100%; padding: 16px", "position: relative; left: 20px"] {
+        let markup = format!("<div id=a style='{style}'>a");
+        assert!(may_stay_out(&markup, "{ threshold: 1 }") && !may_stay_out(&markup, "{}"), "{style}");
+    }
+    assert!(!may_stay_out("<div id=a style='width: 100%; padding: 9px; box-sizing: border-box'>a", "{ threshold: 1 }"));
+    assert!(may_stay_out("<div id=a style='position: relative; bottom: 50px'>a", "{}"));
+    let page = format!(
+        "<p id=a>a<p style='height: 3000px'></p><input autofocus><script>const log = console.log; {VIEWS}</script>"
+    );
+    assert!(with_files(&[("a.html", &page)], &["check", "--json", "a.html"]).outcomes().contains("false"));
 }
 
 #[test]

@@ -63,6 +63,7 @@ pub enum Quirk {
     LockOvertakesStorage,
     StorageLate,
     StorageOldValue,
+    StorageUnbound,
     RemovedSource,
     ReplacedSource,
     MessageHeld,
@@ -213,6 +214,11 @@ impl Quirk {
                 ("lock-grant", CHROMIUM, "an abort just after a page's first request for a lock is ignored")
             }
             Self::ReasonNeedsCode => ("websocket", CHROMIUM, "`close` throws if it is given a reason and no code"),
+            Self::StorageUnbound => (
+                "storage-event",
+                CHROMIUM,
+                "a tab that has not used `localStorage` yet may miss a write just after it begins to listen",
+            ),
             Self::StorageOldValue => (
                 "storage-event",
                 FIREFOX,

@@ -8,6 +8,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use crate::TimerGroup;
 use crate::program::{End, Program, Queue};
 use crate::state::{Serial, Timer};
 use crate::time::Deadline;
@@ -22,9 +23,9 @@ pub(crate) struct Timers<P: Program> {
     many: Option<Box<Tree<P>>>,
 }
 
-/// For each [`TimerGroup`](crate::TimerGroup), a delay.
-type Delays = [u64; 7];
-const NO_DELAYS: Delays = [u64::MAX; 7];
+/// For each [`TimerGroup`], a delay.
+type Delays = [u64; TimerGroup::COUNT];
+const NO_DELAYS: Delays = [u64::MAX; TimerGroup::COUNT];
 
 fn least(one: Delays, other: Delays) -> Delays {
     std::array::from_fn(|group| one[group].min(other[group]))

@@ -156,3 +156,17 @@ fn chromium_ignores_an_abort_just_after_the_first_request_for_a_lock() {
     let held = "navigator.locks.request('a', () => new Promise(() => {}));";
     assert_eq!(outcomes(format!("{held} {ask} setTimeout(() => controller.abort(), 100)")), aborted);
 }
+
+#[test]
+fn in_chromium_a_new_listener_may_miss_a_write_unless_storage_has_been_read() {
+    let may_miss = |first: &str, flags: &[&str]| {
+        let program = format!(
+            "const channel = new BroadcastChannel('a'); onstorage = () => log('storage'); {first}
+            channel.onmessage = ({{ data }}) => {{ if (data) localStorage.a = 1, log('set') }};
+            channel.postMessage(true)"
+        );
+        twice(&program, flags).outcomes().iter().any(|it| it.contains("set") && !it.contains("storage"))
+    };
+    assert!(may_miss("", &[]));
+    assert!(!may_miss("localStorage.a;", &[]) && !may_miss("", &["--quirks", "firefox"]));
+}

@@ -30,6 +30,12 @@ pub enum TimerGroup {
     Animation,
     /// The way from a tab to the lock manager.
     Lock,
+    /// The same to its `localStorage`.
+    Storage,
+}
+
+impl TimerGroup {
+    pub(crate) const COUNT: usize = TimerGroup::Storage as usize + 1;
 }
 
 impl<P: Program> Timer<P> {

@@ -172,6 +172,7 @@ fn arrive(vm: &mut Vm, values: &[Value]) -> JsResult<()> {
         return Ok(());
     }
     set_focused(vm, Some(new));
+    rendering::after_focus(vm)?;
     selection::focus_moved(vm, Some(new))?;
     announce_arrival(vm, values)
 }
@@ -269,8 +270,11 @@ pub(super) fn autofocus(vm: &mut Vm) -> JsResult<()> {
             vm,
             "autofocus",
             Steps::new(&[], |vm, _| {
-                let candidate = autofocus_candidate(vm, document(vm))?;
-                if focused(vm).is_none() { move_to(vm, candidate) } else { Ok(()) }
+                let Some(candidate) = autofocus_candidate(vm, document(vm))?.filter(|_| focused(vm).is_none()) else {
+                    return Ok(());
+                };
+                rendering::before_focus(vm, candidate)?;
+                move_to(vm, Some(candidate))
             }),
         );
     }

@@ -226,7 +226,7 @@ impl selectors::Element for Subject<'_> {
     }
 }
 
-fn is_editable(vm: &Vm, element: Ref) -> bool {
+pub(super) fn is_editable(vm: &Vm, element: Ref) -> bool {
     let takes_text = fields::is_field(vm, element) && !matches!(control_type(vm, element), "range" | "color");
     (takes_text && !attributes::has(vm, element, "readonly") && !forms::is_disabled(vm, element))
         || properties::is_content_editable(vm, element)

@@ -8,6 +8,7 @@
 
 pub(crate) mod manual;
 mod replica;
+pub(crate) mod subscription;
 
 use std::collections::BTreeMap;
 
@@ -118,6 +119,9 @@ fn note_cookies(vm: &mut Vm, area: Area, writes: bool) {
 /// `storage-stale`. The run forks only where the writes that are on their way would change the answer.
 pub(crate) fn read<T: PartialEq>(vm: &mut Vm, area: Area, look: impl Fn(&Entries) -> T) -> JsResult<T> {
     note_cookies(vm, area, false);
+    if area == Area::Local {
+        subscription::note_read(vm);
+    }
     let horizon = host_of(vm).turn_state::<Horizon>().0[area as usize];
     let own = replica(vm, area);
     let most = horizon.unwrap_or_else(|| own.lag());
@@ -181,7 +185,7 @@ pub(crate) fn write(vm: &mut Vm, area: Area, key: Option<JsString>, value: Optio
     agents::act(vm, Steps::new(&[&news[..], &[is_late.into()]].concat(), publish))
 }
 
-// The places in the news of a write. The last two are only for other tabs.
+// The places in the news of a write. Those after `SEEN` are only for other tabs.
 const AREA: usize = 0;
 const KEY: usize = 1;
 const NEW: usize = 2;
@@ -191,6 +195,7 @@ const SITE: usize = 4;
 const SEEN: usize = 6;
 const IS_LATE: usize = 7;
 const STORED: usize = 8;
+const MAY_BE_MISSED: usize = 9;
 
 fn news_of(vm: &mut Vm, area: Area, [key, new, old]: [Value; 3]) -> [Value; SEEN + 1] {
     let (url, at) = (history::address(vm), vm.site());
@@ -293,7 +298,8 @@ fn hear_within_tab(vm: &mut Vm, _: LoopId, note: Value) -> JsResult<()> {
 }
 
 fn hear_of_other_tab(vm: &mut Vm, _: LoopId, note: Value) -> JsResult<()> {
-    let news = vm.list_from_array_like(note)?;
+    let mut news = vm.list_from_array_like(note)?;
+    news.push(subscription::is_under_way(vm).into());
     let (area, at, steps) = (area_of(vm, &news)?, Some(site_of(vm, &news)?), Steps::new(&news, take_in));
     host_of(vm).state::<Unheard>().0[area as usize] += 1;
     let task = match area {
@@ -312,7 +318,10 @@ fn take_in(vm: &mut Vm, news: &[Value]) -> JsResult<()> {
     *unheard -= 1;
     let (later, own) = (*unheard, replica(vm, area));
     own.advance(area, own.lag().saturating_sub(later));
-    if area == Area::Cookies || !crate::events::target::listens_for(vm, GLOBAL, "storage")? {
+    if area == Area::Cookies
+        || !crate::events::target::listens_for(vm, GLOBAL, "storage")?
+        || vm.to_boolean(news[MAY_BE_MISSED]) && subscription::is_missed(vm)
+    {
         return Ok(());
     }
     let is_as_seen = !vm.strict_equals(news[SEEN], news[STORED]) && host_of(vm).has_quirk(Quirk::StorageOldValue);

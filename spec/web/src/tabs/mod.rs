@@ -8,6 +8,7 @@ use loopcheck_host::work::{Steps, Task};
 use loopcheck_host::{Api, Seat, host_of};
 use loopcheck_script::{JsResult, Vm};
 
+use crate::events::hooks::Targets;
 use crate::surroundings::surroundings;
 use crate::{loading, stores};
 
@@ -21,6 +22,7 @@ fn install(vm: &mut Vm) {
         let host = host_of(vm);
         (host.has_tabs, host.hooks.run_entry) = (true, open_all);
         host.hooks.has_begun = |vm| host_of(vm).peek::<HasBegun>().is_some_and(|it| it.0);
+        host_of(vm).settings_mut::<Targets>().before_listener.push(stores::subscription::before_listener);
     }
 }
 

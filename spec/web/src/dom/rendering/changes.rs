@@ -23,6 +23,8 @@ use crate::dom::node::{is_any, is_in_page};
 use crate::dom::slots::{flat_ancestors, flat_contains};
 use crate::media::queries;
 
+/// Transitions that overlap for ever must not make new states for ever.
+const LAST_GENERATION: u8 = 7;
 /// A browser gives these margins in ems, unless one list is inside another.
 const IN_EMS: &str = "ul ol menu dl hr";
 
@@ -306,11 +308,16 @@ fn update_transitions(vm: &mut Vm, owner: Owner, before: &Style, after: &Style) 
         if after.inherited.contains(name) {
             refuse_inherited(vm, owner, name)?;
         }
-        let course = Some(Course { from, is_shortened: returns });
+        let course = Some(Course { from, is_shortened: returns, generation: 0 });
         started.push(Motion { course, ..Motion::new(owner, name.clone(), timing) });
     }
     motions::cancel(vm, |it| it.owner == owner && it.course.is_some() && cancelled.contains(&&it.name));
-    started.into_iter().for_each(|motion| motions::start(vm, motion));
+    let older = running.iter().filter(|it| !cancelled.contains(&&it.name)).filter_map(|it| it.course.as_ref());
+    let generation = older.map(|it| LAST_GENERATION.min(it.generation + 1)).max().unwrap_or(0);
+    for mut motion in started {
+        motion.course.iter_mut().for_each(|course| course.generation = generation);
+        motions::start(vm, motion);
+    }
     Ok(())
 }
 

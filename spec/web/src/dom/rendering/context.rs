@@ -6,14 +6,13 @@ use loopcheck_script::{Ref, Vm};
 
 use super::syntax::{digest, is_among};
 use super::values::{self, BROWSERS_OWN, Change, Table, Values};
-use crate::dom::matching::Pointer;
+use crate::dom::matching::{Pointer, is_editable};
 use crate::dom::node::*;
 use crate::dom::slots::flat_contains;
 use crate::dom::{attributes, focus, forms};
 
 const CONTROLS: &str = "button input select textarea optgroup option";
 const BORDERS: [&str; 4] = ["border-top-color", "border-right-color", "border-bottom-color", "border-left-color"];
-const OUTLINE: [&str; 3] = ["outline-width", "outline-color", "outline-offset"];
 const OF_THE_WINDOW: &str = "vw vh vi vb vmin vmax";
 
 /// The part that children inherit.
@@ -21,6 +20,9 @@ const OF_THE_WINDOW: &str = "vw vh vi vb vmin vmax";
 pub(super) struct Handed {
     /// `None` above the root element.
     root_font: Option<Rc<[String]>>,
+    /// All the sizes that its font's follows from, and the same for its parent.
+    font: u64,
+    parents_font: u64,
     scheme: u64,
     /// Its text may not run from left to right.
     is_turned: bool,
@@ -37,8 +39,8 @@ pub(super) struct Context {
     attributes: u64,
     /// It has logical properties, and they may not be those of the sides that they usually are.
     pub is_turned: bool,
-    /// Properties that the page leaves to the browser, each with the state by which that sets it.
-    left_to_browser: Vec<(&'static str, u64)>,
+    /// Properties that the browser works out from something else, each with a digest of that.
+    derived: Vec<(&'static str, u64)>,
 }
 
 /// An element or a pseudo-element of it, with the values that it has come to.
@@ -60,6 +62,12 @@ pub(super) fn follows_font(value: &str) -> bool {
 
 fn follows_root_font(value: &str) -> bool {
     units(value).any(|unit| is_among("rem rex rch rcap ric rlh", unit))
+}
+
+fn follows_parents_font(values: &Table) -> bool {
+    let is_relative =
+        |it: &str| follows_font(it) || it.contains('%') || it == BROWSERS_OWN || is_among("smaller larger", it);
+    values.get("font-size").is_none_or(|all| all.iter().any(|it| is_relative(it)))
 }
 
 fn follows_window(value: &str) -> bool {
@@ -85,8 +93,18 @@ impl Handed {
         let is_link = is_any(vm, element, "a area") && attributes::has(vm, element, "href");
         let link = is_link.then(|| pointer.is_down && is_under(vm, element, pointer));
         let state = (link, is_any(vm, element, CONTROLS).then(|| look_of_control(vm, element, pointer)));
+        let root_font = self.root_font.clone().unwrap_or_else(|| size().into());
+        let font = match values.get("font-size") {
+            None => self.font,
+            Some(all) => {
+                let root = all.iter().any(|it| follows_root_font(it)).then_some(&root_font);
+                digest((all, root, follows_parents_font(values).then_some(self.font)))
+            }
+        };
         Handed {
-            root_font: self.root_font.clone().or_else(|| Some(size().into())),
+            root_font: Some(root_font),
+            font,
+            parents_font: self.font,
             scheme: values.get("color-scheme").map_or(self.scheme, digest),
             is_turned: self.is_turned || is_turned,
             colour: if state == (None, None) { self.colour } else { digest((state, self.colour)) },
@@ -96,6 +114,12 @@ impl Handed {
 
 fn is_under(vm: &Vm, element: Ref, pointer: Pointer) -> bool {
     pointer.over.is_some_and(|it| flat_contains(vm, element, it))
+}
+
+/// A click gives no ring, except to what takes typing.
+fn may_show_focus(vm: &Vm, element: Ref, pointer: Pointer) -> bool {
+    let takes_typing = || is(vm, element, "select") || is_editable(vm, element);
+    focus::has_focus(vm, element) && (!is_under(vm, element, pointer) || takes_typing())
 }
 
 /// Firefox colours a button that is under the pointer.
@@ -122,29 +146,38 @@ impl Context {
                 own.extend(BORDERS.into_iter().chain(["background-color"]).map(|name| (name, look)));
                 own.extend((is(vm, element, "select") && forms::is_disabled(vm, element)).then_some(("opacity", 1)));
             }
-            own.extend(OUTLINE.map(|name| (name, 1)).into_iter().filter(|_| focus::has_focus(vm, element)));
+            if may_show_focus(vm, element, pointer) {
+                own.extend([("outline-width", 1), ("outline-color", 1)]);
+                own.extend(is_any(vm, element, "a input").then_some(("outline-offset", 1)));
+            }
+            if handed.scheme != 0 && (is(vm, element, "dialog") || attributes::has(vm, element, "popover")) {
+                own.push(("background-color", handed.scheme));
+            }
             let sizes = ["width", "height"].into_iter().filter(|_| is_html(vm, element) && !is(vm, element, "canvas"));
             own.extend(sizes.filter_map(|name| Some((name, digest(attributes::get(vm, element, name)?)))));
         }
         own.retain(|(name, _)| is_left_to_browser(values, name));
+        if handed.parents_font != 0 && follows_parents_font(values) {
+            own.push(("font-size", handed.parents_font));
+        }
         Context {
             root_font: handed.root_font.as_deref().filter(|_| uses(follows_root_font)).unwrap_or_default().to_vec(),
             scheme: if uses(follows_scheme) { handed.scheme } else { 0 },
             resizes: if uses(follows_window) { resizes } else { 0 },
             attributes: if has_attr { digest(Vec::from_iter(attributes::each(vm, element).map(spell))) } else { 0 },
             is_turned: handed.is_turned && styled.has_logical,
-            left_to_browser: own,
+            derived: own,
         }
     }
 
     pub fn names(&self) -> impl Iterator<Item = String> {
-        self.left_to_browser.iter().map(|&(name, _)| name.into())
+        self.derived.iter().map(|&(name, _)| name.into())
     }
 
     /// How a property changes that has the same text in this context and in a later one.
     pub fn change(&self, later: &Context, name: &str, text: &Values) -> Change {
         let uses = |test: fn(&str) -> bool| text.iter().any(|it| test(it));
-        let state = |context: &Context| context.left_to_browser.iter().find(|it| it.0 == name).map(|it| it.1);
+        let state = |context: &Context| context.derived.iter().find(|it| it.0 == name).map(|it| it.1);
         let is_unknown = state(self) != state(later)
             || self.scheme != later.scheme && uses(follows_scheme)
             || self.resizes != later.resizes && uses(follows_window)

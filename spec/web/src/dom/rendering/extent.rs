@@ -3,7 +3,7 @@
 
 use super::layout::{Layout, REPLACED, SIZING, own_text};
 use super::shorthands::covers;
-use super::styles::Style;
+use super::styles::{Owner, Style};
 use super::substance::{self, is_of};
 use super::syntax::{digest, dimension, is_among, pixels};
 use super::timing::may_be_in_transition;
@@ -26,6 +26,23 @@ pub(super) struct Extent {
     pub causes: u64,
     /// The blocks that surely take room in it, and the letters in them, if it grows with those.
     pub filling: Option<(usize, usize)>,
+}
+
+#[derive(Clone, Debug, Default, Hash)]
+pub(super) struct Moving {
+    /// Those of the element, of what it is in, and of what is in it.
+    own: u64,
+    /// The boxes that may push it, each with its sizes and whether those have transitions.
+    others: Vec<(Owner, u64, bool)>,
+    pub is_animated: bool,
+}
+
+impl Moving {
+    /// Whether a transition may have begun since then. A box that is new has none.
+    pub fn has_begun_since(&self, old: &Moving) -> bool {
+        let has_changed = |owner, sizes| old.others.iter().any(|it| it.0 == owner && it.1 != sizes);
+        self.own != old.own || self.others.iter().any(|&(owner, sizes, slides)| slides && has_changed(owner, sizes))
+    }
 }
 
 fn is_collapsed(style: &Style, size: &str) -> bool {
@@ -57,22 +74,20 @@ impl Layout {
         {
             return [zero; 2];
         }
-        // Anything inside the outermost box that fits itself to its content may push the rest.
-        // And anything at all may change the box by whose height an absolute one is sized.
-        let is_stretched = |style: &Style| {
-            let is_relative =
-                |(name, all): (&String, &Vec<String>)| name == "bottom" || all.iter().any(|it| it.contains('%'));
-            style.may_have("position", |it| it == "absolute") && style.values.iter().any(is_relative)
+        let scope = self.scope(vm, &path);
+        // A scroll bar may come or go with anything in the box that it would belong to.
+        let has_bars = |&it: &Ref| {
+            self.style(it)
+                .is_some_and(|it| ["overflow-x", "overflow-y"].iter().any(|name| it.may_have(name, |it| it == "auto")))
         };
-        let scope = match path.iter().any(|&it| self.style(it).is_some_and(is_stretched)) {
-            true => path.last().copied(),
-            false => path.iter().rev().copied().find(|&it| !self.is_plain_block(vm, it)),
-        };
+        let scroller = path.iter().rev().copied().find(|it| may_scroll || has_bars(it));
         let floats = |it| self.style(it).is_some_and(|it| it.may_have("float", |it| it != "none"));
+        let counts = |it| substance::is_drawn(vm, element) || !substance::is_drawn(vm, it);
         let around = digest((
-            self.contents(vm, |it| flat_ancestors(vm, it).any(floats), true),
+            self.contents(vm, |it| counts(it) && flat_ancestors(vm, it).any(floats), true),
             self.contents(vm, |it| path.contains(&it), false),
-            scope.map(|scope| self.contents(vm, |it| flat_contains(vm, scope, it), true)),
+            [scope, scroller]
+                .map(|it| it.map(|outer| self.contents(vm, |it| counts(it) && flat_contains(vm, outer, it), true))),
             (self.markup(vm), self.resizes, may_scroll),
         ));
         let is_inside = |it| flat_contains(vm, element, it);
@@ -124,7 +139,13 @@ impl Layout {
                 }
                 content => content,
             };
-            let filling = (size == "height" && is_auto).then(|| {
+            let has_columns = || {
+                self.styles.iter().any(|(it, style)| {
+                    is_inside(it.element)
+                        && style.values.keys().any(|it| is_among("columns column-count column-width", it))
+                })
+            };
+            let filling = (size == "height" && is_auto && !has_columns()).then(|| {
                 let is_in_flow =
                     |it| flat_ancestors(vm, it).take_while(|&it| it != element).all(|it| self.is_plain_block(vm, it));
                 let blocks = self
@@ -141,7 +162,10 @@ impl Layout {
             });
             let causes = match content.and(edges) {
                 Some(_) => 0,
-                None => digest((around, (size == "height").then(|| self.contents(vm, is_inside, true)))),
+                None => digest((
+                    around,
+                    (size == "height").then(|| self.contents(vm, |it| counts(it) && is_inside(it), true)),
+                )),
             };
             let is_positive = content.map_or_else(
                 || {
@@ -158,16 +182,42 @@ impl Layout {
         })
     }
 
-    /// The sizes around and inside an element that a transition or an animation may change from frame to frame.
-    pub fn moving_sizes(&self, vm: &Vm, element: Ref) -> (u64, bool) {
-        let is_related = |it| flat_contains(vm, it, element) || flat_contains(vm, element, it);
-        let related = || self.styles.iter().filter(|(owner, _)| is_related(owner.element)).map(|(_, style)| style);
-        let moving = related().flat_map(|style| {
-            style.values.iter().filter(|(name, _)| is_of(SIZING, name) && may_be_in_transition(style, name))
-        });
-        let is_animated =
-            related().flat_map(|it| it.keyframes.values().flatten()).any(|it| is_of(SIZING, it) || covers(it, "width"));
-        (digest(Vec::from_iter(moving)), is_animated)
+    /// The box within which anything may change the size of the element at the start of `path`.
+    fn scope(&self, vm: &Vm, path: &[Ref]) -> Option<Ref> {
+        // Anything inside the outermost box that fits itself to its content may push the rest.
+        // And anything at all may change the box by whose height an absolute one is sized.
+        let is_stretched = |style: &Style| {
+            let is_relative =
+                |(name, all): (&String, &Vec<String>)| name == "bottom" || all.iter().any(|it| it.contains('%'));
+            style.may_have("position", |it| it == "absolute") && style.values.iter().any(is_relative)
+        };
+        match path.iter().any(|&it| self.style(it).is_some_and(is_stretched)) {
+            true => path.last().copied(),
+            false => path.iter().rev().copied().find(|&it| !self.is_plain_block(vm, it)),
+        }
+    }
+
+    /// The sizes around, inside and beside an element that a transition or an animation may change from frame to frame.
+    pub fn moving_sizes(&self, vm: &Vm, element: Ref) -> Moving {
+        let path = Vec::from_iter(flat_ancestors(vm, element).filter(|&it| self.style(it).is_some()));
+        let (scope, mut moving, mut own) = (self.scope(vm, &path), Moving::default(), Vec::new());
+        for (owner, style) in &self.styles {
+            let sizes = || style.values.iter().filter(|(name, _)| is_of(SIZING, name));
+            let sliding = Vec::from_iter(sizes().filter(|(name, _)| may_be_in_transition(style, name)));
+            if flat_contains(vm, owner.element, element) || flat_contains(vm, element, owner.element) {
+                own.extend(sliding);
+            } else if scope.is_some_and(|it| flat_contains(vm, it, owner.element)) || style.values.contains_key("float")
+            {
+                let is_sibling = parent(vm, owner.element).is_some_and(|it| path.contains(&it));
+                if is_sibling || !sliding.is_empty() {
+                    moving.others.push((*owner, digest(Vec::from_iter(sizes())), !sliding.is_empty()));
+                }
+            } else {
+                continue;
+            }
+            moving.is_animated |= style.keyframes.values().flatten().any(|it| is_of(SIZING, it) || covers(it, "width"));
+        }
+        Moving { own: digest(own), ..moving }
     }
 
     /// All of these boxes that their sizes may depend on.

@@ -248,9 +248,16 @@ fn take_entries(vm: &mut Vm, observer: Ref) -> Vec<Value> {
     entries.into_iter().map(Value::from).collect()
 }
 
+/// A scroll matters to an observer that is made later too, but must cost other programs nothing.
+pub(super) fn minds_scrolling(vm: &mut Vm) -> bool {
+    #[derive(Default)]
+    struct NamesObserver(Option<bool>);
+    let names_it = |vm: &Vm| vm.source_texts().any(|(_, text, _)| text.contains(OBSERVER));
+    is_in_use(vm) || vm.with_memo(|memo: &mut NamesObserver, vm| *memo.0.get_or_insert_with(|| names_it(vm)))
+}
+
 pub(super) fn scrolled(vm: &mut Vm) {
-    // It matters to an observer that is made later too, but must cost other programs nothing.
-    if is_in_use(vm) || vm.source_texts().any(|(_, text, _)| text.contains(OBSERVER)) {
+    if minds_scrolling(vm) {
         state(vm).has_scrolled = true;
         state(vm).watches.iter_mut().flat_map(|it| &mut it.observations).for_each(|it| it.is_scrolled = true);
     }

@@ -98,6 +98,9 @@ impl Layout {
     }
 
     pub fn text(&self, vm: &Vm, element: Ref) -> u64 {
-        substance::of_text(vm, element, self.keeps_white_space(vm, element))
+        let is_inline = |it| {
+            self.style(it).map(|_| self.display(vm, it).iter().any(|it| it.starts_with("inline") || it == "contents"))
+        };
+        substance::of_text(vm, element, self.keeps_white_space(vm, element), is_inline)
     }
 }

@@ -56,6 +56,7 @@ use super::node::{document, is_in_page};
 use crate::events::hooks::Targets;
 use crate::media::queries;
 use crate::surroundings::conditions::attention;
+use crate::surroundings::simulator::simulator;
 
 pub const API: Api = Api::new(install).with_manual(manual::RENDERING);
 
@@ -274,7 +275,9 @@ pub(super) fn view_changed(vm: &mut Vm, is_resized: bool) {
 
 /// `focus()` scrolls to an element that is out of view.
 pub(super) fn before_focus(vm: &mut Vm, element: Ref) -> JsResult<()> {
-    if intersection::is_in_use(vm) && Layout::of_page(vm)?.place(vm, element, false).is_some_and(|it| !it.ends_in_view)
+    if simulator(vm).is_none()
+        && intersection::minds_scrolling(vm)
+        && Layout::of_page(vm)?.place(vm, element, false).is_some_and(|it| !it.ends_in_view)
     {
         intersection::scrolled(vm);
     }
@@ -283,12 +286,21 @@ pub(super) fn before_focus(vm: &mut Vm, element: Ref) -> JsResult<()> {
 
 pub(super) fn scrolled_by_script(vm: &mut Vm) -> JsResult<()> {
     intersection::scrolled(vm);
+    // An engine needs no layout to stay where it is.
+    may_need_styles(vm, "the scrolling")
+}
+
+/// An engine may ask whether the element can keep the focus.
+pub(super) fn after_focus(vm: &mut Vm) -> JsResult<()> {
+    may_need_styles(vm, "the new focus")
+}
+
+fn may_need_styles(vm: &mut Vm, what: &str) -> JsResult<()> {
     if !follows_styles(vm) {
         return Ok(());
     }
-    // An engine needs no layout to stay where it is.
     let styles = changes::current(vm)?;
-    let words = |_: &Vm, pick: usize| format!("the scrolling {} the new styles", ["needs", "does not need"][pick]);
+    let words = |_: &Vm, pick: usize| format!("{what} {} the new styles", ["needs", "does not need"][pick]);
     if !changes::are_in_effect(vm, &styles) && choose(vm, 2, words) == 0 { changes::apply(vm, styles) } else { Ok(()) }
 }
 

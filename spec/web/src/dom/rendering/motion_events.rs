@@ -124,11 +124,17 @@ fn shuffled(
 }
 
 /// The "composite order". Animations keep the order of their names.
-fn composite(vm: &Vm) -> impl Fn(&News) -> (bool, usize, bool, &'static str, Option<String>) + use<> {
+fn composite(vm: &Vm) -> impl Fn(&News) -> (bool, usize, bool, &'static str, Option<(u8, String)>) + use<> {
     let places: HashMap<Ref, usize> = deep_descendants(vm, document(vm)).zip(1..).collect();
     move |News { motion: Motion { owner, course, name, .. }, .. }| {
         let place = places.get(&owner.element).copied().unwrap_or(0);
-        (course.is_none(), place, owner.pseudo == "after", owner.pseudo, course.as_ref().map(|_| name.clone()))
+        (
+            course.is_none(),
+            place,
+            owner.pseudo == "after",
+            owner.pseudo,
+            course.as_ref().map(|it| (it.generation, name.clone())),
+        )
     }
 }
 

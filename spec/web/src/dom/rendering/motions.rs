@@ -44,6 +44,8 @@ pub(super) struct Course {
     pub from: Values,
     /// It turns another back, and takes any part of its time.
     pub is_shortened: bool,
+    /// It is higher than that of each transition of its owner that an earlier style change has begun.
+    pub generation: u8,
 }
 
 #[derive(Clone, Debug, Hash)]

@@ -31,6 +31,23 @@ fn is_allowed_for(name: &str) -> bool {
     is_painting(name) || is_listed && !is_of("contain writing", name)
 }
 
+fn is_some_length(value: &str) -> bool {
+    !is_among("auto none", value) && dimension(value).is_none_or(|(number, _)| number != 0.0)
+}
+
+/// Whether a box that fills its line may reach past the end of that.
+fn may_stick_out(style: &Style) -> bool {
+    let has = |name: &str| style.may_have(name, is_some_length);
+    let is_inside = style.values.get("box-sizing").is_some_and(|all| all == &["border-box"]);
+    let has_edge = |side| {
+        has(&format!("margin-{side}"))
+            || !is_inside && (has(&format!("padding-{side}")) || has(&format!("border-{side}-width")))
+    };
+    let is_share = ["width", "min-width"].iter().any(|name| style.may_have(name, |it| it.contains('%')));
+    ["left", "transform", "translate", "scale", "rotate"].into_iter().any(has)
+        || is_share && ["left", "right"].into_iter().any(has_edge)
+}
+
 /// Where an element that has a box lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Place {
@@ -66,10 +83,20 @@ impl Layout {
                 || style.values.keys().any(|it| is_geometric(it) && may_be_in_transition(style, it))
         });
         let is_leftmost = path.windows(2).all(|pair| self.starts_its_line(vm, pair[0].0, pair[1].0));
-        let is_sure = is_free && is_leftmost && !self.has_unread && !may_drift;
+        // These count from the far side of a box, which may lie anywhere but for the window's.
+        let is_from_afar = |style: &Style, test: fn(&str) -> bool| {
+            style.values.get("position").is_none_or(|all| all != &["fixed"])
+                && ["bottom", "right"].iter().any(|it| style.may_have(it, test))
+        };
+        let is_pulled_back = path.iter().any(|it| is_from_afar(it.1, is_some_length));
+        let sticks_out = path.iter().any(|it| may_stick_out(it.1) || is_from_afar(it.1, |it| it != "auto"));
+        let is_sure = is_free && !is_pulled_back && is_leftmost && !self.has_unread && !may_drift;
         // Nothing bounds the width of a line of text.
         let is_narrow = is_any(vm, element, REPLACED) || path.iter().all(|&(it, _)| self.is_plain_block(vm, it));
-        let geometry = Vec::from_iter((0..end.max(end_of_reach)).map(|place| {
+        let counts =
+            |&place: &usize| substance::is_drawn(vm, element) || !substance::is_drawn(vm, self.styles[place].0.element);
+        let places = Vec::from_iter((0..end.max(end_of_reach)).filter(counts));
+        let geometry = Vec::from_iter(places.into_iter().map(|place| {
             let (owner, style) = &self.styles[place];
             let (frame, vague) = vm.hushed(|vm| substance::of_frame(vm, *owner, style, |_| true));
             let (text, vague_text) = vm.hushed(|vm| self.text(vm, owner.element));
@@ -83,7 +110,7 @@ impl Layout {
         }));
         Some(Place {
             begins_in_view: is_sure && before + offset <= WINDOW,
-            ends_in_view: is_sure && is_narrow && rooms.iter().sum::<f64>() <= WINDOW,
+            ends_in_view: is_sure && is_narrow && !sticks_out && rooms.iter().sum::<f64>() <= WINDOW,
             may_drift,
             causes: digest((geometry, self.markup(vm), self.resizes)),
         })

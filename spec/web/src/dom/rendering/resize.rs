@@ -11,7 +11,7 @@ use loopcheck_script::{Call, JsResult, NativeFn, OnWrite, Ref, Site, Value, Vm};
 
 use super::changes;
 use super::choices::either;
-use super::extent::Extent;
+use super::extent::{Extent, Moving};
 use super::layout::Layout;
 use super::manual::RESIZE_LOOP;
 use super::observers::{self, CALLBACK, any_between, lazily, this, this_and_target};
@@ -52,7 +52,7 @@ struct Observation {
     /// As it was last looked at, with the records that entries share.
     seen: Option<[(Extent, Ref); 2]>,
     /// The sizes near it that are under a transition.
-    moving: u64,
+    moving: Moving,
     /// Its size has changed since it was last reported, and whether that is sure.
     news: Option<bool>,
     is_active: bool,
@@ -184,7 +184,7 @@ fn observe(vm: &mut Vm, call: &Call) -> JsResult {
         at,
         is_of_border,
         seen: None,
-        moving: 0,
+        moving: Moving::default(),
         news: Some(true),
         is_active: false,
     });
@@ -227,11 +227,12 @@ fn new_axis(vm: &mut Vm, extent: Extent) -> Ref {
 impl Observation {
     /// Decides whether its size has changed since it was last looked at.
     fn look(&mut self, vm: &mut Vm, layout: &Layout) -> JsResult<()> {
-        let (new, (moving, is_animated)) = (layout.extents(vm, self.target), layout.moving_sizes(vm, self.target));
+        let (new, moving) = (layout.extents(vm, self.target), layout.moving_sizes(vm, self.target));
         let has_box = |extents: [Extent; 2]| extents.iter().any(|it| it.content != Some(0));
-        let was_moving = std::mem::replace(&mut self.moving, moving);
-        let is_sliding = self.seen.is_some_and(|old| has_box(old.map(|it| it.0)) && old.map(|it| it.0) != new)
-            && was_moving != moving;
+        let (has_begun, is_animated) = (moving.has_begun_since(&self.moving), moving.is_animated);
+        self.moving = moving;
+        let is_sliding =
+            self.seen.is_some_and(|old| has_box(old.map(|it| it.0)) && old.map(|it| it.0) != new) && has_begun;
         if has_box(new) && (is_animated || is_sliding) {
             return vm.at_site(self.at, |vm| {
                 Err(vm.unsupported("observing a size that a CSS transition or animation changes"))

@@ -3,7 +3,7 @@
 use loopcheck_script::{Ref, Vm};
 
 use super::styles::{Owner, Style};
-use super::syntax::{digest, is_among};
+use super::syntax::{digest, is_among, pixels};
 use crate::dom::node::*;
 use crate::dom::slots::flat_ancestors;
 use crate::dom::{attributes, fields};
@@ -32,8 +32,13 @@ pub(super) fn of_frame(vm: &Vm, Owner { element, pseudo }: Owner, style: &Style,
     let values = Vec::from_iter(style.values.iter().filter(|(name, _)| !is_painting(name) && count(name)));
     let fits_value = style.values.contains_key("field-sizing");
     let shows_any = fits_value || values.iter().flat_map(|(_, all)| *all).any(|it| it.contains("attr("));
-    let is_inert =
-        |name: &str| is_among(INERT_ATTRIBUTES, name) || ["aria-", "data-"].iter().any(|it| name.starts_with(it));
+    let has_size = is(vm, element, "img") && has_own_size(vm, element, style);
+    let is_inert = |name: &str| {
+        is_among(INERT_ATTRIBUTES, name)
+            || is_painting(name)
+            || has_size && is_among("src srcset sizes", name)
+            || ["aria-", "data-"].iter().any(|it| name.starts_with(it))
+    };
     let given = attributes::each(vm, element).map(|it| (local_name(vm, it), it));
     let given =
         given.filter(|(name, _)| shows_any || !is_inert(name)).map(|(name, it)| (name, data(vm, it).to_string()));
@@ -46,17 +51,43 @@ pub(super) fn of_frame(vm: &Vm, Owner { element, pseudo }: Owner, style: &Style,
     digest((local_name(vm, element), pseudo, depth, values, Vec::from_iter(given), value))
 }
 
-/// Its own text, in the pieces between its children. White space counts only if it `is_kept`.
-pub(super) fn of_text(vm: &Vm, element: Ref, is_kept: bool) -> u64 {
-    let mut pieces = vec![String::new()];
+/// Whether an image takes the same room whatever it shows. Firefox puts the text of one without a source in its place.
+fn has_own_size(vm: &Vm, image: Ref, style: &Style) -> bool {
+    let is_fixed = |size| match style.values.get(size) {
+        Some(all) => all.iter().all(|it| pixels(it).is_some()),
+        None => attributes::has(vm, image, size),
+    };
+    is_fixed("width") && is_fixed("height") && (attributes::has(vm, image, "src") || !attributes::has(vm, image, "alt"))
+}
+
+/// Whether it is inside an `svg`, where nothing that it does changes a box outside.
+pub(super) fn is_drawn(vm: &Vm, element: Ref) -> bool {
+    flat_ancestors(vm, element).skip(1).any(|it| is_element(vm, it) && !is_html(vm, it) && local_name(vm, it) == "svg")
+}
+
+/// Its own text, in the pieces between its children. `is_inline` gives `None` for an element that is not rendered. Unless white
+/// space `is_kept`, a run of it counts as one space, and as none beside the edge of a block.
+pub(super) fn of_text(vm: &Vm, element: Ref, is_kept: bool, is_inline: impl Fn(Ref) -> Option<bool>) -> u64 {
+    let own = is_inline(element) == Some(true);
+    let (mut pieces, mut edges) = (vec![String::new()], vec![own]);
     for child in children(vm, element) {
         match (kind(vm, child), pieces.last_mut()) {
             (Kind::Text, Some(last)) => *last += &data(vm, child).to_string(),
-            (Kind::Element, _) => pieces.push(String::new()),
+            (Kind::Element, _) if let Some(edge) = is_inline(child) => {
+                pieces.push(String::new());
+                edges.push(edge);
+            }
             _ => {}
         }
     }
-    let collapsed = |text: &String| text.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
-    let pieces = pieces.iter().map(|it| if is_kept { it.clone() } else { collapsed(it) }).enumerate();
-    digest(Vec::from_iter(pieces.filter(|(_, text)| !text.is_empty())))
+    edges.push(own);
+    let collapsed = |(text, edges): (&String, &[bool])| {
+        let text = if edges[0] { text } else { text.trim_ascii_start() };
+        let text = if edges[1] { text } else { text.trim_ascii_end() };
+        let mut letters = Vec::from_iter(text.chars().map(|it| if it.is_ascii_whitespace() { ' ' } else { it }));
+        letters.dedup_by(|one, other| [*one, *other] == [' '; 2]);
+        String::from_iter(letters)
+    };
+    let pieces = pieces.iter().zip(edges.windows(2)).map(|it| if is_kept { it.0.clone() } else { collapsed(it) });
+    digest(Vec::from_iter(pieces.enumerate().filter(|(_, text)| !text.is_empty())))
 }
