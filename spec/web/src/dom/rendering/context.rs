@@ -20,7 +20,7 @@ const OF_THE_WINDOW: &str = "vw vh vi vb vmin vmax";
 pub(super) struct Handed {
     /// `None` above the root element.
     root_font: Option<Rc<[String]>>,
-    /// All the sizes that its font's follows from, and the same for its parent.
+    /// Digests of the declarations that decide the size of its font, and of its parent's.
     font: u64,
     parents_font: u64,
     scheme: u64,

@@ -1,6 +1,8 @@
 //! What can be said of an element's size without a layout: what is declared, and whether anything has changed that bears on
 //! the rest.
 
+use loopcheck_script::{Ref, Vm};
+
 use super::layout::{Layout, REPLACED, SIZING, own_text};
 use super::shorthands::covers;
 use super::styles::{Owner, Style};
@@ -10,7 +12,6 @@ use super::timing::may_be_in_transition;
 use crate::dom::longhands;
 use crate::dom::node::*;
 use crate::dom::slots::{flat_ancestors, flat_contains};
-use loopcheck_script::{Ref, Vm};
 
 /// These move a box or clip it, and change no size.
 const TRANSFORMING: &str = "transform translate scale rotate clip offset";

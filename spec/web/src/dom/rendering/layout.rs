@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use loopcheck_script::{JsResult, Ref, Vm};
 
 use super::styles::{Style, Styles};
-use super::substance::{self};
+use super::substance;
 use super::syntax::{digest, is_among};
 use super::{changes, images};
 use crate::dom::attributes;

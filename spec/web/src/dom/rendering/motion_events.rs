@@ -123,8 +123,11 @@ fn shuffled(
     Ok(stretches.concat())
 }
 
+/// Whether it is an animation, where its owner is, and a transition's generation and property.
+type Rank = (bool, usize, bool, &'static str, Option<(u8, String)>);
+
 /// The "composite order". Animations keep the order of their names.
-fn composite(vm: &Vm) -> impl Fn(&News) -> (bool, usize, bool, &'static str, Option<(u8, String)>) + use<> {
+fn composite(vm: &Vm) -> impl Fn(&News) -> Rank + use<> {
     let places: HashMap<Ref, usize> = deep_descendants(vm, document(vm)).zip(1..).collect();
     move |News { motion: Motion { owner, course, name, .. }, .. }| {
         let place = places.get(&owner.element).copied().unwrap_or(0);

@@ -1,5 +1,7 @@
 //! What can be said of an element's place without a layout: a bound, and whether anything has changed that may move it.
 
+use loopcheck_script::{Ref, Vm};
+
 use super::layout::{Layout, REPLACED, SIZING, own_text};
 use super::styles::Style;
 use super::substance::{self, is_of, is_painting};
@@ -10,7 +12,6 @@ use super::values::BROWSERS_OWN;
 use crate::dom::attributes;
 use crate::dom::node::*;
 use crate::dom::slots::{flat_ancestors, flat_contains};
-use loopcheck_script::{Ref, Vm};
 
 /// The most that the browser gives a control, the body, or an image without a source, beside their text.
 const FRAME: f64 = 24.0;

@@ -9,13 +9,13 @@ use crate::dom::slots::flat_ancestors;
 use crate::dom::{attributes, fields};
 
 /// The first words of the properties that leave every box as it is.
-pub(super) const PAINTING: &str = "background opacity visibility cursor outline pointer user transition animation z filter \
+const PAINTING: &str = "background opacity visibility cursor outline pointer user transition animation z filter \
     backdrop mix isolation will fill stroke caret accent touch interpolate";
 /// These matter only through selectors.
 const INERT_ATTRIBUTES: &str = "class id style title role tabindex name for href rel target disabled checked selected \
     readonly required value placeholder draggable inert loading decoding autofocus autocomplete";
 
-pub(super) fn is_paint(name: &str) -> bool {
+fn is_paint(name: &str) -> bool {
     name.ends_with("color") || name.ends_with("radius") || name.ends_with("shadow")
 }
 
