@@ -118,7 +118,7 @@ fn a_lock_is_shared_by_readers_and_goes_to_the_oldest_request() {
     .has_exactly(&["r s - - w - t -", "r - s - w - t -"]);
     check(&format!("{ask} ask('a'); ask('b', {{ ifAvailable: true }})")).has_exactly(&["a busy -", "a - busy"]);
     check(&format!("{ask} const c = new AbortController(); ask('a', {{ signal: c.signal }}); ask('b'); c.abort()"))
-        .has_exactly(&["AbortError b -"]);
+        .has_marked(&["AbortError b -", "a - b - [chromium]"]);
     check(
         "navigator.locks.request('a', () => new Promise(() => {})).catch((error) => log(error.name));
         setTimeout(() => navigator.locks.request('a', { steal: true }, () => log('stolen')))",

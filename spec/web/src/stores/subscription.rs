@@ -21,11 +21,12 @@ enum Binding {
 
 fn binding(vm: &mut Vm) -> Option<Binding> {
     let host = host_of(vm);
-    (host.has_tabs && host.may_have_quirk(Quirk::StorageUnbound)).then(|| host.peek().copied().unwrap_or_default())
+    host.has_tabs.then(|| host.peek().copied().unwrap_or_default())
 }
 
 pub(crate) fn before_listener(vm: &mut Vm, listened: Ref, name: &str, _: bool) -> JsResult<()> {
-    if listened != GLOBAL || name != "storage" || !matches!(binding(vm), Some(Binding::Unused)) {
+    let is_first_use = listened == GLOBAL && name == "storage" && matches!(binding(vm), Some(Binding::Unused));
+    if !is_first_use || !host_of(vm).has_quirk(Quirk::StorageUnbound) {
         return Ok(());
     }
     let steps = Steps::new(&[], |vm, _| {
@@ -59,5 +60,5 @@ pub(super) fn is_under_way(vm: &mut Vm) -> bool {
 /// For a write that came while the binding was under way.
 pub(super) fn is_missed(vm: &mut Vm) -> bool {
     let ways = ["a write comes too early for this tab's new listener", "a write reaches this tab's new listener"];
-    host_of(vm).has_quirk(Quirk::StorageUnbound) && host_of(vm).choose_among(&ways) == 0
+    host_of(vm).choose_among(&ways) == 0
 }
