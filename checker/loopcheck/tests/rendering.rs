@@ -439,3 +439,29 @@ fn a_repro_says_that_it_cannot_force_styles() {
             .contains("styles")
     );
 }
+
+#[test]
+fn a_target_may_cross_its_thresholds_one_frame_at_a_time() {
+    let script = "let calls = 0;
+        const observer = new IntersectionObserver(() => console.assert(++calls < 4), { threshold: [0, 0.5, 1] });
+        observer.observe(a)";
+    let markup = "<div style='height: 5000px'></div><div id=a style='height: 200px'></div>";
+    check(&page("", markup, script)).has_findings(&["assertion"]);
+    check(&page("", markup, &script.replace("< 4", "< 5"))).exits(0);
+}
+
+#[test]
+fn a_later_box_in_transition_moves_a_target_over_many_frames() {
+    let sheet = "#row { display: flex; width: 100px; justify-content: flex-end }
+        #a, #b { flex: none; width: 20px; height: 20px } #b { transition: width 1s }";
+    let script = "const views = [];
+        const observer = new IntersectionObserver((all) => {
+            b.style.width = '110px';
+            views.push(all.at(-1).isIntersecting);
+            if (views.length === 4) observer.disconnect();
+            console.assert(views.join() !== 'true,true,true,false');
+        }, { threshold: [0, 0.5, 1] });
+        observer.observe(a)";
+    let program = page(sheet, "<div id=row><div id=a></div><div id=b></div></div>", script);
+    check_with(&program, &["--first"]).has_findings(&["assertion"]);
+}

@@ -327,18 +327,20 @@ fn locate(vm: &mut Vm, observation: &mut Observation, place: Option<Place>, thre
     end_approach(vm, observation.approach.take());
     let (place, furthest) = (place?, Some(thresholds.len() as u8));
     host_of(vm).cite(&INTERSECTION_VIEW);
-    if !has_moved {
-        let passes = |it| if place.ends_in_view { it == furthest } else { it > old || (place.may_drift && it != old) };
-        return choose_position(vm, owner, thresholds, passes).unwrap_or(old);
-    }
     // What is surely in view does not leave it unless the page is scrolled.
-    let may_leave = observation.is_scrolled || !place.begins_in_view;
+    let may_leave = if has_moved { observation.is_scrolled || !place.begins_in_view } else { place.may_drift };
     if old.is_some() && may_leave && observation.departures == MOST_DEPARTURES {
         host_of(vm).rely_on(Assumption::Restless(observation.at));
         return old;
     }
-    let new = choose_position(vm, owner, thresholds, |it| may_leave || old.is_none() || it.is_some()).flatten();
-    observation.departures += u8::from(old.is_some() && new.is_none());
+    let passes = |it: Position| match has_moved {
+        true => may_leave || old.is_none() || it.is_some(),
+        false if place.ends_in_view => it == furthest,
+        false => it > old || (may_leave && it != old),
+    };
+    let new = choose_position(vm, owner, thresholds, passes).unwrap_or(old);
+    // Each step back of a drift counts, or it would go to and fro for ever.
+    observation.departures += u8::from(new < old && (new.is_none() || !has_moved));
     let must_come = place.ends_in_view || (place.begins_in_view && new.is_none());
     if (new < furthest || place.may_drift) && (must_come || either(vm, owner, ["moves on later", "stays where it is"]))
     {

@@ -79,7 +79,7 @@ impl Layout {
         let before: f64 = rooms[..if aligner.is_some() { rooms.len() } else { own }].iter().sum();
         let offset = if own_style.values.keys().any(|it| moves(it)) { rooms[own] } else { 0.0 };
         let is_geometric = |name: &str| is_of(SIZING, name) || is_of(PLACING, name);
-        let may_drift = self.styles[..=own].iter().any(|(_, style)| {
+        let may_drift = self.styles[..end.max(end_of_reach)].iter().any(|(_, style)| {
             style.keyframes.values().flatten().any(|it| is_geometric(it))
                 || style.values.keys().any(|it| is_geometric(it) && may_be_in_transition(style, it))
         });
