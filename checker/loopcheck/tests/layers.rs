@@ -23,8 +23,8 @@ const LAYERS: [&str; 9] = [
 
 /// The kernel's: plain data, the state, what a turn can do, and whole turns.
 const KERNEL: [&str; 4] = [
-    "by_type effect engines event_loop jobs lib loop_id manual options ports profile stop transcript work",
-    "hooks host state turn_state world",
+    "by_type effect engines event_loop jobs lib loop_id manual options ports profile readings stop transcript work",
+    "clock_state hooks host state turn_state variables world",
     "agents channels clock default_hooks delivery dependence embedding errors faults given halt observe output quirks \
      record scheduling shared_loops threads turn unknown view waits",
     "checkpoint components executable footprints merging realm rerun solving spares speculation",
@@ -150,16 +150,7 @@ fn no_import_points_up() {
 /// Each of these holds a record that is private to the module which works on it.
 #[test]
 fn only_what_the_state_holds_points_up_in_the_kernel() {
-    let held = [
-        "host imports dependence",
-        "host imports record",
-        "transcript imports unknown::solve",
-        "turn_state imports clock",
-        "turn_state imports unknown::forks",
-        "world imports clock",
-        "world imports unknown",
-        "world imports unknown::draws",
-    ];
+    let held = ["host imports dependence", "host imports record"];
     assert_eq!(Crate::read("../../spec/host/src").upward_imports(&KERNEL), held);
 }
 

@@ -9,8 +9,8 @@ use loopcheck_script::{
     Vm,
 };
 
-use crate::clock::Dial;
 use crate::event_loop::Loop;
+use crate::readings::Dial;
 use crate::work::{Microtask, Rejection, Steps, Task};
 use crate::world::World;
 use crate::{Assumption, Host, Transcript};

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::clock::Dial;
-use crate::unknown::Note;
-use crate::unknown::moments::{EPOCH, ORIGIN};
+use crate::readings::{Dial, Note};
 use crate::unknown::solve::USUAL_STARTUP;
+use crate::variables::moments::{EPOCH, ORIGIN};
 use crate::{DRAW_UNITS, Executable, MAIN, Rerun, State, Supplied, SuppliedKind, Turn};
 
 impl Rerun {

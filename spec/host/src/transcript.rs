@@ -36,7 +36,7 @@ pub struct Transcript {
     pub packages: BTreeMap<Site, u32>,
     /// In a turn of the user's: the types of the events that had a listener.
     pub heard: Option<Vec<String>>,
-    pub(crate) notes: Vec<crate::unknown::Note>,
+    pub(crate) notes: Vec<crate::readings::Note>,
     pub assumptions: BTreeSet<Assumption>,
     /// What APIs have to tell whoever runs the program. A search does not look at it.
     pub notices: crate::ByType,

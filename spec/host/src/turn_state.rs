@@ -3,7 +3,7 @@
 use loopcheck_event_loop::{Stamp, Window};
 use loopcheck_script::Site;
 
-use crate::clock::Dials;
+use crate::clock_state::Dials;
 use crate::effect::Mail;
 use crate::world::Lengths;
 use crate::{ByType, Transcript};
@@ -18,7 +18,7 @@ pub(crate) struct TurnState {
     pub has_begun: bool,
     pub has_read_run_length: bool,
     pub dials: Dials,
-    pub forks: crate::unknown::Forks,
+    pub forks: Forks,
     /// The first that this turn has made.
     pub first_moment: Option<Stamp>,
     /// These may refute [speculations](crate::Speculations).
@@ -59,7 +59,22 @@ pub(crate) struct TurnState {
     pub recent_sites: Vec<(Site, usize)>,
 }
 
-/// The part of that which concerns Node's [threads](crate::threads).
+/// How far the turn has gone both ways at questions about [unknowns](crate::unknown).
+#[derive(Default)]
+pub(crate) struct Forks {
+    pub made: u32,
+    pub departures: u32,
+    /// Where the last draw was made, and how many forks had been made by then.
+    pub last_draw: Option<(Site, u32)>,
+    /// The states in which a place has drawn again.
+    pub states: Vec<u64>,
+    /// The turn has come back to one of those, so another way through it has all that can follow.
+    pub is_covered: bool,
+    /// What a state's identity has of this turn's looks, while it is being compared with those.
+    pub looks: u64,
+}
+
+/// The part of a turn's state that concerns Node's [threads](crate::threads).
 #[derive(Default)]
 pub(crate) struct AmongThreads {
     /// The host is between two turns of the loop, and its effects are one step.

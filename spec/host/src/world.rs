@@ -5,10 +5,12 @@ use std::collections::VecDeque;
 use loopcheck_event_loop::Source;
 
 use crate::by_type::States;
-use crate::clock::Clock;
+use crate::clock_state::Clock;
 use crate::effect::Effect;
 use crate::event_loop::Loop;
 use crate::ports::Ports;
+use crate::variables::Unknowns;
+use crate::variables::draws::Count;
 use crate::work::{Rejection, Step};
 use crate::{Finding, LoopId, Options, Profile};
 
@@ -25,7 +27,7 @@ pub(crate) struct World {
     /// What has been written since the last line break.
     pub open_line: String,
     pub clock: Clock,
-    pub draws: crate::unknown::draws::Count,
+    pub draws: Count,
     pub apis: States,
 }
 
@@ -78,7 +80,7 @@ pub(crate) struct Commons {
     pub ports: Ports,
     pub apis: States,
     pub engines: crate::Engines,
-    pub unknowns: crate::unknown::Unknowns,
+    pub unknowns: Unknowns,
     /// In a single run: by how many microseconds `Date` and `performance.now()` start later than usual.
     pub later_start: [i64; 2],
 }

@@ -3,8 +3,8 @@
 use loopcheck_event_loop::{Bound, MILLISECOND, Range};
 use loopcheck_script::{Form, JsResult, Oracle, Site, Value, Vm};
 
-use crate::unknown::Note;
-use crate::unknown::moments::Kind;
+use crate::readings::Note;
+use crate::variables::moments::{Kind, stamp_of};
 use crate::{Assumption, Host, host_of};
 
 const LONGEST_DELAY: f64 = i32::MAX as f64;
@@ -63,8 +63,7 @@ impl Host {
             && !one.is_draw
             && !other.is_draw
         {
-            let [deadline, reading] =
-                (if factor > 0.0 { [one, other] } else { [other, one] }).map(crate::unknown::moments::stamp_of);
+            let [deadline, reading] = (if factor > 0.0 { [one, other] } else { [other, one] }).map(stamp_of);
             let cut = if self.is_whole(form) { Bound::ZERO } else { Bound::below(MILLISECOND) };
             let (timeline, constant) = (self.timeline(), (form.constant * 1e3).round() as i64);
             if timeline.has_stamp(deadline)

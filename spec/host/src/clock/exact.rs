@@ -2,54 +2,20 @@
 
 use loopcheck_script::Value;
 
-use super::{Dial, Dials, FIRST_DATE, STARTUP};
+use super::{FIRST_DATE, STARTUP};
+use crate::clock_state::Dials;
 use crate::engines::ENGINES;
-use crate::unknown::draws;
+use crate::readings::{DRAW_UNITS, Dial, SuppliedKind};
+use crate::variables::draws;
 use crate::world::Counter;
 use crate::{Engines, Host, Topic};
 
-/// A supplied draw counts in these.
-pub const DRAW_UNITS: i64 = 1_000_000_000_000_000;
 /// In nanoseconds, as all else here.
 const MILLISECOND: i64 = 1_000_000;
 const MICROSECOND: i64 = 1000;
 const FRAME: i64 = 16 * MILLISECOND;
 /// `fair-time`: the clock cannot read the same in more turns than these.
 const TURNS_AT_ONE_READING: u32 = 50;
-
-/// A number that a schedule gives one of its turns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Supplied {
-    pub kind: SuppliedKind,
-    /// Which of the turn's readings or draws it is for, from 0.
-    pub index: u32,
-    pub value: i64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SuppliedKind {
-    /// Microseconds since the first turn began.
-    Reading,
-    Draw,
-    /// By how many microseconds `Date`, and `performance.now()`, read more than usual at the start.
-    LaterDate,
-    LaterStartup,
-    /// Its place among [`ENGINES`].
-    Engine,
-    /// 1 if, from this reading to the end of the turn or the next such, no two readings of the fine clock are the same.
-    Fineness,
-}
-
-#[derive(Clone, Debug, Default, Hash)]
-pub(super) struct Hands {
-    /// What frames, other loops and the schedule have added to the loop's own time.
-    pub shift: i64,
-    /// The latest of all readings, and of `Date`'s.
-    last: i64,
-    last_date: i64,
-    has_read: bool,
-    stalled_turns: u32,
-}
 
 impl Host {
     pub(super) fn supplied(&self, kind: SuppliedKind, index: u32) -> Option<i64> {

@@ -13,17 +13,6 @@ const LEAST_MILLISECONDS: u64 = 2;
 /// One round of a wait for the clock. Its time is counted by its readings, and not as work.
 const WORK_OF_A_READING: u64 = 10;
 
-/// The time that the running turn may have taken, and that the loop has not been told of.
-#[derive(Default)]
-pub(super) struct Debt {
-    /// The turn's work, when the loop was last told and when it last set a timer.
-    settled: u64,
-    at_last_timer: u64,
-    slow_milliseconds: u64,
-    /// How often the loop has been told.
-    pub times: u32,
-}
-
 fn milliseconds_of(slow: Slow) -> u64 {
     match slow {
         Slow::Printing | Slow::Module | Slow::BuiltIn(_) => 10,

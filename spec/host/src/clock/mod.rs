@@ -18,12 +18,12 @@ pub mod past;
 mod symbolic;
 pub mod version_1;
 
-pub use exact::{DRAW_UNITS, Supplied, SuppliedKind};
-use loopcheck_event_loop::Stamp;
 use loopcheck_event_loop::node::manual::NODE_DATE;
-use loopcheck_script::{Atom, Quantity, Site, Slow, Value, Vm};
+use loopcheck_script::{Atom, Quantity, Site, Value, Vm};
 
-use crate::unknown::draws;
+use crate::clock_state::Dials;
+use crate::readings::{Dial, Note, Supplied, SuppliedKind};
+use crate::variables::draws;
 use crate::{Assumption, Host, host_of, manual};
 
 /// In a single run that is given no other: what `performance.now()` reads at the start.
@@ -37,57 +37,6 @@ const READS_PER_MILLISECOND: u32 = 100;
 /// These stand for the places that make the timestamps of frames and of events.
 pub const FRAME_TIMES: Site = Site { source: 0, offset: u32::MAX };
 const EVENT_TIMES: Site = Site { source: 0, offset: u32::MAX - 1 };
-
-/// What is read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Dial {
-    /// Whole milliseconds since the epoch.
-    Date,
-    /// Milliseconds since the time origin, with fractions.
-    Fine,
-    /// The same, as a frame or an event is stamped with.
-    Frame,
-    Event,
-    /// What `Date` would have read at some earlier moment, with its fraction.
-    Past,
-}
-
-#[derive(Clone, Debug, Default, Hash)]
-pub(crate) struct Clock {
-    /// How often this turn has learnt something new of the time or of a draw. So it cannot seem to repeat.
-    pub looks: u64,
-    /// How many vague times have been given names.
-    pub names: draws::Count,
-    exact: exact::Hands,
-    version_1: version_1::Hands,
-    /// What has been slow once, and is not again.
-    warm: Vec<Slow>,
-    /// Whether `Date`, and the fine clock, go on from what they read before a [checkpoint](crate::Checkpoint). If not, a
-    /// search may start them at any time.
-    pub is_set: [bool; 2],
-}
-
-/// What lasts for one turn.
-#[derive(Default)]
-pub(crate) struct Dials {
-    pub supplied: Vec<Supplied>,
-    /// Of all dials, and of those that the program reads itself.
-    readings: u32,
-    calls: u32,
-    /// The readings before the last guess at a duration, and whether that one was for more than zero.
-    last_guess: (u32, bool),
-    /// Which of [`READS_OF_A_WAIT`] applies.
-    patience: usize,
-    /// Milliseconds of a busy-wait.
-    pub waited: u64,
-    draws: u32,
-    pub frame_time: Option<Value>,
-    /// When the turn began, if that is kept.
-    start: Option<Stamp>,
-    symbolic: symbolic::Readings,
-    linger: linger::Debt,
-    version_1: version_1::InTurn,
-}
 
 fn reading(vm: &mut Vm, dial: Dial, at: Site) -> Value {
     let work = vm.time_of_turn();
@@ -176,9 +125,7 @@ impl Host {
         let Dials { readings, last_guess, .. } = &mut self.turn.dials;
         let (index, moved) = std::mem::replace(last_guess, (*readings, !is_zero));
         if moved == is_zero {
-            self.note(|| {
-                crate::unknown::Note::Given(Supplied { kind: SuppliedKind::Fineness, index, value: (!is_zero).into() })
-            });
+            self.note(|| Note::Given(Supplied { kind: SuppliedKind::Fineness, index, value: (!is_zero).into() }));
         }
     }
 
@@ -203,7 +150,7 @@ impl Host {
         if !self.is_version_2() {
             Quantity::Exact(self.draw_in_version_1())
         } else if self.is_symbolic() {
-            self.note(|| crate::unknown::Note::Draw { index, variable });
+            self.note(|| Note::Draw { index, variable });
             Quantity::Symbolic(Atom { variable, is_draw: true, floor: None }.into())
         } else {
             Quantity::Exact(self.draw_exactly(variable, index))

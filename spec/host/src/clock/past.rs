@@ -3,9 +3,9 @@
 
 use loopcheck_script::{Form, Quantity, Value, Vm};
 
-use super::{Dial, FIRST_DATE, SuppliedKind};
-use crate::unknown::Note;
-use crate::unknown::moments::{EPOCH, Kind, span};
+use super::FIRST_DATE;
+use crate::readings::{Dial, Note, SuppliedKind};
+use crate::variables::moments::{EPOCH, Kind, span};
 use crate::{Assumption, Host, host_of};
 
 /// A time of `Date`'s, with a fraction, that is before none of `earliest` and after none of `latest`. In a single run that is

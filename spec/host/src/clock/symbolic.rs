@@ -3,10 +3,11 @@
 use loopcheck_event_loop::{Bound, MILLISECOND, Stamp};
 use loopcheck_script::{Form, Quantity};
 
-use super::{Dial, FIRST_DATE, READS_PER_MILLISECOND, STARTUP};
+use super::{FIRST_DATE, READS_PER_MILLISECOND, STARTUP};
 use crate::Host;
-use crate::unknown::Note;
-use crate::unknown::moments::{EPOCH, Kind, ORIGIN, START, YEAR, span};
+use crate::clock_state::Made;
+use crate::readings::{Dial, Note};
+use crate::variables::moments::{EPOCH, Kind, ORIGIN, START, YEAR, span};
 
 /// A loop may read the clock a million times. After so many readings, the clock stands still until the turn's work or its
 /// waiting moves it.
@@ -16,28 +17,6 @@ const STAMPS_FOR_A_TURN: usize = 64;
 const FRAME_LEAD: i64 = 20;
 /// In milliseconds.
 const NANOSECOND: f64 = 1e-6;
-
-/// The stamps of the running turn.
-#[derive(Default)]
-pub(super) struct Readings {
-    made: Vec<Made>,
-    /// The first since time last passed by work or by waiting.
-    since_pause: Option<(Stamp, (u32, u32))>,
-    /// The last reading is known to a run that is being solved.
-    is_noted: bool,
-    /// For `Date` and for the fine clock: their last reading, if it has no stamp. It is so many microseconds after one.
-    ends_of_waits: [Option<(Stamp, i64)>; 2],
-}
-
-#[derive(Clone, Copy)]
-struct Made {
-    stamp: Stamp,
-    dial: Dial,
-    /// The turn's calls, its waiting and its lingering until then.
-    calls: u32,
-    waited: u32,
-    lingerings: u32,
-}
 
 pub(super) fn time_origin() -> Form {
     span(ORIGIN, EPOCH).shifted(FIRST_DATE)

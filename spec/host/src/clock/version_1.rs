@@ -8,7 +8,8 @@ use loopcheck_event_loop::{Engine, Quirk};
 use loopcheck_script::{JsResult, Ref, Value, Vm};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Dial, READS_PER_MILLISECOND};
+use super::READS_PER_MILLISECOND;
+use crate::readings::Dial;
 use crate::{Assumption, Engines, Host, Topic, host_of};
 
 const TURNS_AT_ONE_READING: u32 = 50;
@@ -17,21 +18,6 @@ const SAMPLED_DRAWS: u64 = 10;
 /// In tenths of a millisecond. After the first look, so many more may each find that the period has ended.
 const IDLE_PERIOD: u32 = 500;
 const SAMPLED_LOOKS: u32 = 3;
-
-#[derive(Clone, Debug, Default, Hash)]
-pub(super) struct Hands {
-    last_reading: i64,
-    stalled_turns: u32,
-    /// `Date` has gained its millisecond on every timer that has started.
-    date_leads: bool,
-    /// How many times `crypto` has been asked.
-    unique_draws: u64,
-}
-
-#[derive(Default)]
-pub(super) struct InTurn {
-    has_chosen_date: bool,
-}
 
 impl Host {
     pub(super) fn waited_in_version_1(&self) -> u32 {
@@ -67,7 +53,7 @@ impl Host {
         let may_lead = self.has_node_loop() && self.options.model.jitter != Some(0);
         if !may_lead
             || self.world.clock.version_1.date_leads
-            || mem::replace(&mut self.turn.dials.version_1.has_chosen_date, true)
+            || mem::replace(&mut self.turn.dials.has_chosen_date, true)
         {
             return false;
         }
@@ -81,7 +67,7 @@ impl Host {
 
     /// A timer of Node's has read its start, so `Date` may gain on that one too.
     pub fn let_date_lead_again(&mut self) {
-        (self.world.clock.version_1.date_leads, self.turn.dials.version_1.has_chosen_date) = (false, false);
+        (self.world.clock.version_1.date_leads, self.turn.dials.has_chosen_date) = (false, false);
     }
 
     /// A number near 0 or near 1, and never the same twice.

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use loopcheck_script::Site;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
+use crate::turn_state::Forks;
 use crate::{Assumption, Host, Transcript};
 
 /// A fork is made while the ways that have as many forks, and as many departures from the first side, are no more than
@@ -20,20 +21,6 @@ const ORDERLY_FORKS: u32 = 8;
 
 /// So many states of one turn are compared.
 const MOST_STATES: usize = 24;
-
-#[derive(Default)]
-pub(crate) struct Forks {
-    made: u32,
-    departures: u32,
-    /// Where the last draw was made, and how many forks had been made by then.
-    last_draw: Option<(Site, u32)>,
-    /// The states in which a place has drawn again.
-    states: Vec<u64>,
-    /// The turn has come back to one of those, so another way through it has all that can follow.
-    is_covered: bool,
-    /// What a state's identity has of this turn's looks, while it is being compared with those.
-    looks: u64,
-}
 
 fn binomial(of: u32, chosen: u32) -> f64 {
     (0..chosen.min(of - chosen).min(16)).map(|index| f64::from(of - index) / f64::from(index + 1)).product()

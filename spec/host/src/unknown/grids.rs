@@ -3,8 +3,8 @@
 
 use loopcheck_event_loop::{Bound, Stamp, Zone};
 
-use super::moments::on_grid;
 use crate::Host;
+use crate::variables::moments::on_grid;
 
 /// Each round is of the fourth power in the moments.
 const MOST_MOMENTS: usize = 32;

@@ -8,10 +8,10 @@ use std::cmp::Ordering;
 use loopcheck_event_loop::{Bound, MILLISECOND};
 use loopcheck_script::{Atom, Form, Oracle, Site};
 
-use super::Note;
-use super::draws::Tie;
-use super::moments::{Grid, span, stamp_of};
 use super::parts::{Difference, Part, VALUES_OF_AN_ID, Values, parts_of};
+use crate::readings::Note;
+use crate::variables::draws::Tie;
+use crate::variables::moments::{Grid, span, stamp_of};
 use crate::{Assumption, Host};
 
 /// With no more values than these, each is tried. In a sum, a part must have fewer.

@@ -3,8 +3,8 @@
 use loopcheck_event_loop::{Bound, Stamp};
 use loopcheck_script::{Atom, Form, Site};
 
-use super::draws::{self, CELLS, Tie};
-use super::moments::{on_grid, stamp_of};
+use crate::variables::draws::{self, CELLS, Tie};
+use crate::variables::moments::{ORIGIN, on_grid, stamp_of};
 use crate::{Assumption, Host};
 
 /// It stands for the count of a part that may be any number in a range.
@@ -204,7 +204,7 @@ impl Host {
         }
         let span = milliseconds(bound.value().expect("it is a bound")).abs();
         self.turn.longest_span = self.turn.longest_span.max(span.ceil() as i64);
-        if a.min(b) <= super::moments::ORIGIN && self.options.speculations.clock_is_unread {
+        if a.min(b) <= ORIGIN && self.options.speculations.clock_is_unread {
             self.turn.has_read_run_length = true;
             return None;
         }
@@ -221,11 +221,8 @@ impl Host {
                 (false, false) => "at least",
             };
             let span = milliseconds(bound.value().unwrap_or_default()) * if later > earlier { 1.0 } else { -1.0 };
-            let since = if a.min(b) <= super::moments::ORIGIN {
-                "have passed on the clock"
-            } else {
-                "lie between two readings of the clock"
-            };
+            let since =
+                if a.min(b) <= ORIGIN { "have passed on the clock" } else { "lie between two readings of the clock" };
             format!("{words} {} ms {since}", span + 0.0)
         });
         Some(is_within)

@@ -7,51 +7,14 @@
 use std::collections::HashMap;
 
 use loopcheck_event_loop::{Bound, MILLISECOND, Stamp};
-use loopcheck_script::Form;
 
-use super::draws::{self, CELLS, Tie};
-use super::moments::{Kind, ORIGIN, START, on_grid, stamp_of};
-use crate::clock::Dial;
-use crate::{Host, Supplied};
+use crate::Host;
+use crate::readings::{Dial, Near, Note};
+use crate::variables::draws::{self, CELLS, Tie};
+use crate::variables::moments::{Kind, ORIGIN, START, on_grid, stamp_of};
 
 /// In microseconds: what `performance.now()` usually reads at the start.
 pub(crate) const USUAL_STARTUP: i64 = 30 * MILLISECOND;
-
-/// What a turn has done with its unknowns.
-#[derive(Clone, Debug)]
-pub(crate) enum Note {
-    Reading {
-        index: u32,
-        dial: Dial,
-        moment: Stamp,
-    },
-    Draw {
-        index: u32,
-        variable: u64,
-    },
-    Delay {
-        form: Form,
-        set: Stamp,
-        due: Stamp,
-    },
-    Given(Supplied),
-    /// The run needs this form to be negative, which no zone says.
-    Negative(Form),
-    Forgotten {
-        moment: Stamp,
-        near: Vec<Near>,
-    },
-}
-
-/// What is known of one moment beside another.
-#[derive(Clone, Debug)]
-pub(crate) struct Near {
-    other: Stamp,
-    /// The bounds on how much later it is, and on how much earlier.
-    later: Bound,
-    earlier: Bound,
-    grid: Option<(i64, i64)>,
-}
 
 type Times = HashMap<Stamp, i64>;
 

@@ -5,11 +5,10 @@
 
 use std::cmp::Ordering;
 
-use loopcheck_event_loop::Stamp;
 use loopcheck_script::{Form, Oracle, Site};
 
-use super::Unknowns;
-use super::moments::{EPOCH, span, stamp_of};
+use crate::variables::moments::stamp_of;
+use crate::variables::spelt::Spelt;
 use crate::{Assumption, Host};
 
 /// The first made-up date, and the gap to the next. Two that differ do so in each field from the month down, so no part of
@@ -18,26 +17,6 @@ const FIRST: i64 = 1_802_603_471_137;
 const GAP: i64 = 32 * 86_400_000 + 3_661_001;
 /// All dates between these have as many digits.
 const DATES: std::ops::Range<f64> = 1e12..9e12;
-
-#[derive(Clone, Debug)]
-pub(super) struct Spelt {
-    pub stamp: Stamp,
-    /// The form's constant.
-    pub later: i64,
-    pub number: i64,
-}
-
-impl Spelt {
-    fn form(&self) -> Form {
-        span(self.stamp, EPOCH).shifted(self.later as f64)
-    }
-}
-
-impl Unknowns {
-    pub(super) fn unspell(&self, number: f64) -> Option<Form> {
-        self.spelt.iter().find(|spelt| spelt.number as f64 == number).map(Spelt::form)
-    }
-}
 
 impl Host {
     /// `None` unless the form is a date.

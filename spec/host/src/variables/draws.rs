@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::LoopId;
 
 /// Bounds count in these parts of 1.
-pub(super) const CELLS: i64 = 1 << 40;
+pub(crate) const CELLS: i64 = 1 << 40;
 const DRAW: u64 = 1 << 62;
 const IDLE: u64 = 1 << 61;
 
@@ -53,7 +53,7 @@ pub(crate) fn salted(variable: u64, salt: u64) -> f64 {
 
 /// What else is known of a draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Tie {
+pub(crate) enum Tie {
     /// A timer's deadline stands for it.
     Delay,
     /// The atom with these bits leaves this remainder.
@@ -70,7 +70,7 @@ struct Draw {
 const FRESH: Draw = Draw { range: (0, CELLS), tie: None };
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Draws {
+pub(crate) struct Draws {
     known: BTreeMap<u64, Draw>,
     /// Those that have been compared with each other. A zone of all would be too dear.
     related: Vec<u64>,
@@ -176,7 +176,7 @@ impl Draws {
 
 /// Two numbers that lie within the range, and outside which next to nothing does. If it is as narrow as can be, they are
 /// the one number that a schedule gives for it.
-pub(super) fn inside((least, most): (i64, i64)) -> (f64, f64) {
+pub(crate) fn inside((least, most): (i64, i64)) -> (f64, f64) {
     let (least, most, cells) = (least as f64, most as f64, CELLS as f64);
     if most - least > 2.0 {
         return ((least + 0.75) / cells, (most - 0.75) / cells);
