@@ -23,8 +23,8 @@ const LAYERS: [&str; 9] = [
 
 /// The kernel's: plain data, the state, what a turn can do, and whole turns.
 const KERNEL: [&str; 4] = [
-    "by_type effect engines event_loop jobs lib loop_id manual options ports profile readings stop transcript work",
-    "clock_state hooks host state turn_state variables world",
+    "by_type effect engines event_loop jobs lib loop_id manual options ports profile readings recording stop transcript work",
+    "clock_state hooks host recorder state touches turn_state variables world",
     "agents channels clock default_hooks delivery dependence embedding errors faults given halt observe output quirks \
      record scheduling shared_loops threads turn unknown view waits",
     "checkpoint components executable footprints merging realm rerun solving spares speculation",
@@ -145,13 +145,7 @@ impl Crate {
 #[test]
 fn no_import_points_up() {
     assert_eq!(Crate::read("src").upward_imports(&LAYERS), [""; 0]);
-}
-
-/// Each of these holds a record that is private to the module which works on it.
-#[test]
-fn only_what_the_state_holds_points_up_in_the_kernel() {
-    let held = ["host imports dependence", "host imports record"];
-    assert_eq!(Crate::read("../../spec/host/src").upward_imports(&KERNEL), held);
+    assert_eq!(Crate::read("../../spec/host/src").upward_imports(&KERNEL), [""; 0]);
 }
 
 #[test]

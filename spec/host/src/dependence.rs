@@ -2,122 +2,20 @@
 //!
 //! It is exact only for [unordered](crate::Options::is_unordered) loops, in which no turn depends on time or on a phase.
 
-use std::cell::RefCell;
-
 use loopcheck_event_loop::{Item, Rule, Source, Turn as InBrowser, node};
-use loopcheck_script::{Countdown, Id, Mode, Ref, Site, Vm};
+use loopcheck_script::{Countdown, Mode, Site, Vm};
 
-use crate::by_type::{States, tag};
 use crate::event_loop::Loop;
-use crate::loop_id::{LoopId, OUTBOX, TERMINATION};
+use crate::loop_id::{OUTBOX, TERMINATION};
+use crate::touches::{ALL, Before, Footprint, Resource, Rest, Thing, Touch};
 use crate::work::{Handle, JavaScript};
 use crate::world::Counters;
 use crate::{Host, InNode, Start, State, Turn, host_of};
 
-/// Stands for an agent in what belongs to none.
-const ALL: LoopId = LoopId::MAX;
 /// The two ends of a queue, which do not conflict.
 const BACK: Option<u64> = Some(0);
 const FRONT: Option<u64> = Some(1);
 const IMMEDIATES: Thing = Thing::Named(u64::MAX);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Resource {
-    pub on: LoopId,
-    pub thing: Thing,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Thing {
-    /// A cell of the base, and something outside the heap. Each has that name in all states.
-    Lasting(Ref),
-    Named(u64),
-    /// These have their names only along one run.
-    Young(Ref),
-    Timer(Id),
-}
-
-impl Resource {
-    pub fn is_lasting(self) -> bool {
-        matches!(self.thing, Thing::Lasting(_) | Thing::Named(_))
-    }
-
-    fn cell(self) -> Option<Ref> {
-        if let Thing::Lasting(cell) | Thing::Young(cell) = self.thing { Some(cell) } else { None }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Touch {
-    pub resource: Resource,
-    /// `None` is all of it.
-    pub key: Option<u64>,
-    pub mode: Mode,
-}
-
-impl Touch {
-    pub fn conflicts_with(&self, other: &Touch) -> bool {
-        let overlap = self.key.zip(other.key).is_none_or(|(one, other)| one == other);
-        self.resource == other.resource && overlap && (self.mode != other.mode || self.mode == Mode::Write)
-    }
-}
-
-/// Of one turn, with the delivery of its mail.
-#[derive(Default)]
-pub struct Footprint {
-    /// Sorted.
-    pub touches: Vec<Touch>,
-    /// The tally that it counted down as its last act, and whether that started the task which follows them all.
-    pub countdown: Option<(Resource, bool)>,
-    /// The queues that it has added to.
-    pub appended: Vec<Turn>,
-    /// The code that its last microtasks ran.
-    pub sites: Vec<Site>,
-    /// It has done something whose order the touches do not keep, and so it must not be moved.
-    pub is_pinned: bool,
-    /// It depends on all that is pending.
-    pub is_wide: bool,
-    /// Node has run out of work. Nothing can be moved across that, and so later touches are left out.
-    pub has_run_out: bool,
-    pub(crate) heaps: Vec<(LoopId, loopcheck_script::Footprint)>,
-}
-
-impl Footprint {
-    /// Whether that name now belongs to a new cell.
-    pub fn has_replaced(&self, resource: Resource) -> bool {
-        resource.cell().is_some_and(|cell| self.heaps.iter().any(|(on, it)| *on == resource.on && it.has_made(cell)))
-    }
-
-    /// Those of its touches that may conflict with one of this resource.
-    pub fn of(&self, resource: Resource) -> impl Iterator<Item = &Touch> {
-        let start = self.touches.partition_point(|touch| touch.resource < resource);
-        self.touches[start..].iter().take_while(move |touch| touch.resource == resource)
-    }
-}
-
-/// A realm's part of the footprint that is being taken.
-#[derive(Default)]
-pub(crate) struct Watch {
-    footprint: RefCell<Footprint>,
-    joins: Vec<Resource>,
-    /// Whether the turn ends with its checkpoint. A frame goes on with its other callbacks.
-    pub may_join: bool,
-    /// What the agent that is running began with.
-    before: Option<Before>,
-}
-
-struct Before {
-    apis: [States; 2],
-    rest: Rest,
-}
-
-#[derive(PartialEq)]
-struct Rest {
-    counters: Counters,
-    draws: u64,
-    visible: (String, LoopId),
-    is_over: bool,
-}
 
 /// Resources that are no API's.
 enum Life {}
@@ -131,16 +29,6 @@ fn queue(source: Source) -> Thing {
 fn is_plain(source: Source) -> bool {
     matches!(source, Source::DomManipulation | Source::PostedMessage | Source::Port | Source::Channel(_))
         && ![OUTBOX, TERMINATION].contains(&source)
-}
-
-impl Watch {
-    pub fn new(joins: &[Resource]) -> Self {
-        Watch { joins: joins.to_vec(), ..Watch::default() }
-    }
-
-    pub fn into_footprint(self) -> Footprint {
-        self.footprint.into_inner()
-    }
 }
 
 impl Turn {
@@ -165,37 +53,6 @@ impl State {
 }
 
 impl Host {
-    fn with_footprint(&self, note: impl FnOnce(&mut Footprint)) {
-        if let Some(watch) = self.watch.as_ref().filter(|watch| watch.before.is_some()) {
-            note(&mut watch.footprint.borrow_mut());
-        }
-    }
-
-    fn touch_thing(&self, on: LoopId, thing: Thing, key: Option<u64>, mode: Mode) {
-        self.with_footprint(|it| it.touches.push(Touch { resource: Resource { on, thing }, key, mode }));
-    }
-
-    /// Says that the turn uses something of this agent's that lies in no cell. The type names it.
-    #[inline]
-    pub fn touch<T>(&self, key: Option<u64>, mode: Mode) {
-        if self.watch.is_some() {
-            self.touch_thing(self.id, Thing::Named(tag::<T>()), key, mode);
-        }
-    }
-
-    /// The same for something that all agents share.
-    #[inline]
-    pub fn touch_shared<T>(&self, key: Option<u64>, mode: Mode) {
-        if self.watch.is_some() {
-            self.touch_thing(ALL, Thing::Named(tag::<T>()), key, mode);
-        }
-    }
-
-    /// The turn looks at what else is pending.
-    pub fn touch_all(&self) {
-        self.with_footprint(|footprint| footprint.is_wide = true);
-    }
-
     fn touch_handle(&self, handle: Handle, key: Option<u64>) {
         let thing = match handle {
             Handle::Id(id) => Thing::Timer(id),

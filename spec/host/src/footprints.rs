@@ -3,7 +3,8 @@
 use loopcheck_script::{Standing, Value};
 
 use crate::by_type::digest;
-use crate::dependence::{Watch, close};
+use crate::dependence::close;
+use crate::touches::Watch;
 use crate::{Executable, Footprint, Resource, State, Thing, Turn};
 
 impl Executable {

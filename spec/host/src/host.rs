@@ -7,11 +7,12 @@ use std::hash::Hash;
 use loopcheck_event_loop::manual::Entry;
 use loopcheck_script::{Id, Mode, Ref, Site, Vm};
 
-use crate::by_type::digest;
-use crate::dependence::Watch;
+use crate::by_type::{digest, tag};
 use crate::loop_id::{LoopId, MAIN};
 use crate::ports::{PortId, Ports};
-use crate::record::{Recorder, Recording};
+use crate::recorder::Recorder;
+use crate::recording::Recording;
+use crate::touches::{ALL, Footprint, Resource, Thing, Touch, Watch};
 use crate::turn_state::TurnState;
 use crate::work::Handle;
 use crate::world::{Commons, Counter, Counters, World};
@@ -99,6 +100,37 @@ impl Host {
             has_tabs: self.has_tabs,
             ..Host::new(self.options.clone(), self.profile)
         }
+    }
+
+    pub(crate) fn with_footprint(&self, note: impl FnOnce(&mut Footprint)) {
+        if let Some(watch) = self.watch.as_ref().filter(|watch| watch.before.is_some()) {
+            note(&mut watch.footprint.borrow_mut());
+        }
+    }
+
+    pub(crate) fn touch_thing(&self, on: LoopId, thing: Thing, key: Option<u64>, mode: Mode) {
+        self.with_footprint(|it| it.touches.push(Touch { resource: Resource { on, thing }, key, mode }));
+    }
+
+    /// Says that the turn uses something of this agent's that lies in no cell. The type names it.
+    #[inline]
+    pub fn touch<T>(&self, key: Option<u64>, mode: Mode) {
+        if self.watch.is_some() {
+            self.touch_thing(self.id, Thing::Named(tag::<T>()), key, mode);
+        }
+    }
+
+    /// The same for something that all agents share.
+    #[inline]
+    pub fn touch_shared<T>(&self, key: Option<u64>, mode: Mode) {
+        if self.watch.is_some() {
+            self.touch_thing(ALL, Thing::Named(tag::<T>()), key, mode);
+        }
+    }
+
+    /// The turn looks at what else is pending.
+    pub fn touch_all(&self) {
+        self.with_footprint(|footprint| footprint.is_wide = true);
     }
 
     /// An API's state in this agent. It may hold values of the heap, and keeps them alive.

@@ -5,31 +5,11 @@ use loopcheck_script::{Author, Clause, Named, Vm, Waiting};
 
 use crate::Cause;
 use crate::event_loop::Loop;
+use crate::recording::{Shown, View};
 use crate::work::{JavaScript, Microtask, cause, cause_in_node, cause_of_tick};
 
 /// A view is taken at every step, so it must not grow with the queues.
 const MOST_ITEMS: usize = 12;
-
-/// The start of a list.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Shown<T> {
-    pub items: Vec<T>,
-    /// How many follow.
-    pub more: usize,
-}
-
-#[derive(Clone, Debug)]
-pub struct View {
-    /// Outermost first: the task, the microtask if one is running, and JavaScript's frames.
-    pub stack: Shown<Cause>,
-    pub suspended: Shown<Waiting>,
-    pub microtasks: Shown<Cause>,
-    /// The task queues that are not empty, by name.
-    pub queues: Vec<(&'static str, Shown<Cause>)>,
-    pub timers: Shown<Cause>,
-    pub requests: Shown<Cause>,
-    pub frame_callbacks: Shown<Cause>,
-}
 
 pub(crate) fn shown<T, U>(mut all: impl Iterator<Item = T>, describe: impl FnMut(T) -> U) -> Shown<U> {
     Shown { items: all.by_ref().take(MOST_ITEMS).map(describe).collect(), more: all.count() }

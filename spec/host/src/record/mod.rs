@@ -6,144 +6,17 @@
 
 pub(crate) mod node;
 
-use std::collections::BTreeSet;
-
 use loopcheck_event_loop::manual::Entry;
 use loopcheck_event_loop::{EventLoop, Item, Rule, TimerGroup, Turn, Work};
-use loopcheck_script::{Author, Named, Site, Value, Vm};
+use loopcheck_script::{Value, Vm};
 
 use crate::event_loop::Loop;
-use crate::view::{self, View};
+use crate::recorder::Recorder;
+use crate::recording::{Act, View, act, routine};
 use crate::work::{Callback, JavaScript, Microtask, cause};
-use crate::{Cause, Host, Line, host_of, manual};
-
-/// The microtasks of packages and of the test runner count for less against the limit, so that the user's are reached.
-const FOREIGN_ACTS_FOR_ONE: usize = 10;
-
-#[derive(Clone, Debug, Default)]
-pub struct Recording {
-    /// The state in which the turn began, unless no act was wanted.
-    pub first_view: Option<View>,
-    pub acts: Vec<Act>,
-    /// How many acts came after those, and were only counted.
-    pub omitted: usize,
-    /// The state in which the turn ended or was stopped, unless the last act shows it.
-    pub last_view: Option<View>,
-    pub given: crate::Given,
-}
-
-/// A step of the machine, a rule of the host, or a printed line.
-#[derive(Clone, Debug)]
-pub struct Act {
-    /// The variant of [`Rule`], if it is a step of the machine.
-    pub step: Option<&'static str>,
-    pub rules: Vec<&'static Entry>,
-    pub what: String,
-    pub at: Option<Site>,
-    pub printed: Option<String>,
-    /// The program's listener that is called straight after it.
-    pub listener: Option<Named>,
-    /// It tells a reader nothing that its neighbours do not.
-    pub is_routine: bool,
-    /// The state after it. A note has none, since it changes nothing.
-    pub view: Option<View>,
-    /// A script asked for it, and goes on.
-    pub is_asked_for: bool,
-    /// Whose code asked for it, or is the microtask that it queues or runs.
-    pub author: Option<Author>,
-}
-
-#[derive(Default)]
-pub(crate) struct Recorder {
-    recording: Recording,
-    most_acts: usize,
-    pub task: Option<Cause>,
-    pub microtask: Option<Cause>,
-    pub is_in_task: bool,
-    checkpoint_ran_any: bool,
-    /// Acts whose state has yet to be put into words, each with the loop as it left it, if that has changed since.
-    unseen: Vec<(usize, Option<Loop>)>,
-    /// Whether the latest microtask with an author is not the user's, and how many acts such ones have had.
-    is_foreign: bool,
-    foreign_acts: usize,
-    /// Acts that queued a microtask, which is still in the queue and has yet to be named.
-    unnamed: Vec<(usize, Microtask)>,
-    cited: BTreeSet<&'static str>,
-}
-
-pub(crate) fn act(what: impl Into<String>, at: Option<Site>) -> Act {
-    Act {
-        step: None,
-        rules: Vec::new(),
-        what: what.into(),
-        at,
-        printed: None,
-        listener: None,
-        is_routine: false,
-        view: None,
-        is_asked_for: false,
-        author: None,
-    }
-}
-
-pub(crate) fn routine(what: &str) -> Act {
-    Act { is_routine: true, ..act(what, None) }
-}
+use crate::{Cause, Host, Line, host_of, manual, view};
 
 impl Recorder {
-    pub fn new(most_acts: usize, task: Option<Cause>) -> Self {
-        Recorder { most_acts, task, ..Recorder::default() }
-    }
-
-    pub fn given(&mut self) -> &mut crate::Given {
-        &mut self.recording.given
-    }
-
-    /// Whether there is room for one more act. If not, it is counted.
-    pub fn admit(&mut self) -> bool {
-        let count = self.recording.acts.len() - self.foreign_acts + self.foreign_acts / FOREIGN_ACTS_FOR_ONE;
-        let has_room = count < self.most_acts;
-        self.recording.omitted += usize::from(!has_room);
-        self.foreign_acts += usize::from(has_room && self.is_foreign);
-        has_room
-    }
-
-    /// Adds an act that has been admitted.
-    pub fn push(&mut self, act: Act) {
-        self.recording.acts.push(act);
-    }
-
-    /// Call it just before a rule that a script has asked for is applied. `note` adds its act, if there is room.
-    #[cold]
-    pub fn asked_for(&mut self, event_loop: &Loop, note: impl FnOnce(&mut Self)) {
-        if let Some((_, kept @ None)) = self.unseen.last_mut() {
-            *kept = Some(event_loop.clone());
-        }
-        let index = self.recording.acts.len();
-        note(self);
-        self.unseen.extend((self.recording.acts.len() > index).then_some((index, None)));
-    }
-
-    /// The latest act runs a microtask or a tick.
-    pub fn attribute(&mut self, author: Option<Author>) {
-        self.is_foreign = author.map_or(self.is_foreign, |author| author != Author::User);
-        let latest = self.recording.acts.last_mut().filter(|_| self.recording.omitted == 0);
-        latest.into_iter().for_each(|act| act.author = author);
-    }
-
-    /// The next act queues this microtask.
-    pub fn name_later(&mut self, microtask: &Microtask) {
-        self.unnamed.push((self.recording.acts.len(), microtask.clone()));
-    }
-
-    /// Once in a turn is enough to say that a rule applies.
-    #[cold]
-    pub fn cite(&mut self, entry: &'static Entry) {
-        if self.cited.insert(entry.id) && self.admit() {
-            self.recording.acts.push(Act { rules: vec![entry], ..act(format!("note: {}", entry.title), None) });
-        }
-    }
-
     /// Call it just before `rule` is applied.
     #[cold]
     pub fn note(&mut self, event_loop: &EventLoop<JavaScript>, rule: &Rule<JavaScript>) {

@@ -3,7 +3,9 @@
 use loopcheck_event_loop::node::{Item, NodeLoop, Rule, Timeout, Turn, Work};
 use loopcheck_script::Vm;
 
-use crate::record::{Act, Recorder, act, routine, with_recorder};
+use crate::record::with_recorder;
+use crate::recorder::Recorder;
+use crate::recording::{Act, act, routine};
 use crate::work::{JavaScript, cause_in_node, cause_of_tick};
 use crate::{Cause, Host, manual, view};
 
