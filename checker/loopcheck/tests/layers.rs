@@ -31,7 +31,7 @@ const KERNEL: [&str; 4] = [
 ];
 
 /// No files of these import each other in a circle.
-const ACYCLIC: [&str; 6] = ["cli", "replay", "explore", "judge", "explain", "report"];
+const ACYCLIC: [&str; 7] = ["cli", "load", "replay", "explore", "judge", "explain", "report"];
 
 /// The segments of a path from the crate's root.
 type Name = Vec<String>;

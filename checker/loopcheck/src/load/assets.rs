@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{css_module, extension};
+use super::css_module;
+use super::resolve::extension;
 
 const PREPROCESSED: &str = "less sass scss styl stylus pcss postcss sss";
 const STATIC: &str = "apng bmp png jpg jpeg jfif gif svg ico webp avif cur jxl mp4 webm ogg mp3 wav flac aac opus mov m4a vtt \

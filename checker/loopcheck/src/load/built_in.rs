@@ -2,22 +2,19 @@
 
 use std::path::Path;
 
-use loopcheck_host::{Executable, Platform};
+use loopcheck_host::Executable;
 use loopcheck_node::built_in;
 use loopcheck_script::{Goal, Language, LoadFault, Lowering, Site, SourceError, Transpiler};
 
 use super::files::Files;
 use super::resolve::Failure;
-use super::{Sources, Unit, disk, resolve, tsconfig};
+use super::sources::{Sources, Unit};
+use super::{disk, resolve, tsconfig};
 use crate::paths;
 use crate::problem::Problem;
 use crate::source::Source;
 
 impl Sources {
-    pub(super) fn is_node(&self) -> bool {
-        self.model.platform == Platform::Node
-    }
-
     pub(super) fn file_url(&self, real: &Path) -> Option<String> {
         paths::url(real).filter(|_| self.is_node()).map(String::from)
     }

@@ -8,9 +8,9 @@ use loopcheck_script::{DECORATING_MODULE, Goal, Language, Lowering, Site, Specif
 use super::assets::{self, Asset};
 use super::files::Files;
 use super::resolve::{self, Found, Resolvers};
+use super::sources::{Build, Sources, Unit};
 use super::tsconfig::{self, JsxSettings};
 use super::vite::Vite;
-use super::{Sources, Unit};
 use crate::paths;
 use crate::problem::Problem;
 use crate::source::Source;
@@ -18,12 +18,6 @@ use crate::source::Source;
 const PRELUDE: &str = "loopcheck:define";
 /// Where the modules seem to be that loopcheck adds, so that they count as a package.
 const ADDED: &str = "/node_modules/(the build)";
-
-pub(super) struct Build {
-    pub vite: Vite,
-    /// They have the configuration's conditions.
-    files: Option<Files>,
-}
 
 fn is_bare(specifier: &str) -> bool {
     !specifier.starts_with(['.', '/']) && !specifier.contains(':')
@@ -33,7 +27,8 @@ impl Sources {
     /// It is read when a module of a browser's first needs it.
     pub(super) fn build(&self) -> &Build {
         self.build.get_or_init(|| {
-            let vite = if let Files::Disk(_) = self.files { Vite::of(self.folder()) } else { Vite::default() };
+            let vite =
+                if let Files::Disk(_) = self.files { Vite::of(self.folder(), self.evaluator) } else { Vite::default() };
             let files = vite.is_configured.then(|| Files::Disk(Box::new(Resolvers::with(&vite.conditions))));
             Build { vite, files }
         })

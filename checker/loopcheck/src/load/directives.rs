@@ -5,8 +5,8 @@ use std::ops::Range;
 use loopcheck_host::{Engine, FindingKind, Platform, Quirks};
 use loopcheck_web::{Respond, Surroundings, UserAction};
 
-use super::claim::Fault;
-use super::{Claim, Property};
+use super::claim::{Claim, Fault, Property};
+use super::comments::comments;
 use crate::problem::Problem;
 use crate::source::{Place, Source};
 
@@ -62,7 +62,7 @@ impl Directives {
     /// A directive starts a line of a comment, and runs to the end of that line.
     pub fn of(source: &Source) -> Result<Self, Problem> {
         let mut directives = Directives::default();
-        for comment in super::comments(source)? {
+        for comment in comments(source)? {
             let mut end = comment.start;
             for line in without_closer(&source.text, comment).split_inclusive('\n') {
                 end += line.len();

@@ -1,6 +1,8 @@
 //! Every way in which loading reaches a file, so that a program from the playground can be kept from the disk.
 
-use std::io;
+use std::fmt::Display;
+use std::fs;
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
 use loopcheck_node::built_in;
@@ -17,6 +19,9 @@ pub enum Files {
     Sealed(Shelf),
 }
 
+/// Above the biggest bundles. A syntax tree and its code may take fifty times as much as their text.
+const MOST_BYTES: usize = 16 << 20;
+
 const SEALED: &str = "the playground reads no files; check this program with `loopcheck check`";
 
 /// The path from the root, without `.` and `..`.
@@ -31,6 +36,29 @@ pub fn normalised(path: &Path) -> PathBuf {
         }
     }
     normal
+}
+
+/// `-` is standard input.
+pub fn read(path: &Path) -> Result<Source, Problem> {
+    let name = if path == "-" { "<stdin>".into() } else { path.display().to_string() };
+    let cannot = |why: &dyn Display| format!("cannot read {name}: {why}");
+    let mut bytes = Vec::new();
+    let mut take = |from: &mut dyn Read| from.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes);
+    if path == "-" { take(&mut io::stdin()) } else { fs::File::open(path).and_then(|mut file| take(&mut file)) }
+        .map_err(|error| Problem::new(cannot(&error)))?;
+    if bytes.len() > MOST_BYTES {
+        return Err(Problem::new(cannot(&format!("it is larger than {} MiB", MOST_BYTES >> 20))));
+    }
+    match str::from_utf8(&bytes) {
+        Ok(text) => Ok(Source::new(name, path, text)),
+        Err(error) => {
+            let start = Source::new(&name, path, &String::from_utf8_lossy(&bytes[..error.valid_up_to()]));
+            Err(Problem::at(
+                start.place(start.text.len()),
+                cannot(&"it is not UTF-8 text from here on: save it as UTF-8"),
+            ))
+        }
+    }
 }
 
 fn on_shelf(shelf: Shelf, real: &Path) -> Option<&'static str> {
@@ -77,7 +105,7 @@ impl Files {
 
     pub fn read(&self, real: &Path) -> Result<Source, Problem> {
         match self {
-            Files::Disk(_) => super::read(real),
+            Files::Disk(_) => read(real),
             Files::Sealed(shelf) => on_shelf(shelf, real)
                 .map(|text| Source::new(real.display().to_string(), real, text))
                 .ok_or_else(|| Problem::new(SEALED)),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use loopcheck_script::{Goal, Language, Site};
 
 use super::html::is_page;
-use super::{Sources, Unit};
+use super::sources::{Sources, Unit};
 use crate::problem::Problem;
 use crate::source::Source;
 

@@ -9,7 +9,8 @@ use std::sync::Arc;
 use loopcheck_script::{File, Goal, Language, Site, SourceError, Specifier, Via};
 use loopcheck_web::{Markup, inline_code};
 
-use super::{Sources, Unit, extension};
+use super::resolve::extension;
+use super::sources::{Page, Sources, Unit};
 use crate::problem::Problem;
 use crate::source::Source;
 
@@ -61,15 +62,6 @@ struct ImportMap {
     imports: BTreeMap<String, String>,
     #[serde(default)]
     scopes: BTreeMap<String, serde::de::IgnoredAny>,
-}
-
-/// What the windows of a realm show.
-pub(super) struct Page {
-    pub markup: Arc<Markup>,
-    /// What its import maps make of each name.
-    import_map: BTreeMap<String, String>,
-    /// How a run has asked for it, if it is a frame's.
-    pub request: String,
 }
 
 impl Sources {

@@ -1,45 +1,18 @@
 //! The files that a command line names.
 
-use std::fmt::Display;
-use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::{extension, markdown};
+use super::files::read;
+use super::markdown;
+use super::resolve::extension;
 use crate::problem::Problem;
 use crate::source::Source;
 
 /// What a folder's programs end in. Those that are not supported are refused by name, never passed over.
 const PROGRAMS: [&str; 10] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "html", "htm"];
 const ARTICLES: [&str; 2] = ["md", "markdown"];
-
-/// Above the biggest bundles. A syntax tree and its code may take fifty times as much as their text.
-const MOST_BYTES: usize = 16 << 20;
-
-/// `-` is standard input.
-pub fn read(path: &Path) -> Result<Source, Problem> {
-    let name = if path == "-" { "<stdin>".into() } else { path.display().to_string() };
-    let cannot = |why: &dyn Display| format!("cannot read {name}: {why}");
-    let mut bytes = Vec::new();
-    let mut take = |from: &mut dyn Read| from.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes);
-    if path == "-" { take(&mut io::stdin()) } else { fs::File::open(path).and_then(|mut file| take(&mut file)) }
-        .map_err(|error| Problem::new(cannot(&error)))?;
-    if bytes.len() > MOST_BYTES {
-        return Err(Problem::new(cannot(&format!("it is larger than {} MiB", MOST_BYTES >> 20))));
-    }
-    match str::from_utf8(&bytes) {
-        Ok(text) => Ok(Source::new(name, path, text)),
-        Err(error) => {
-            let start = Source::new(&name, path, &String::from_utf8_lossy(&bytes[..error.valid_up_to()]));
-            Err(Problem::at(
-                start.place(start.text.len()),
-                cannot(&"it is not UTF-8 text from here on: save it as UTF-8"),
-            ))
-        }
-    }
-}
 
 /// A file, or the programs under a folder in order of name. A name that starts with `_` is only there to be imported.
 fn expand(path: &Path) -> Vec<Result<PathBuf, Problem>> {

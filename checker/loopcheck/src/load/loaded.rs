@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use loopcheck_host::{Checkpoint, Executable, Host, Options, State};
 use loopcheck_script::{Loader, Site, Specifier};
 
-use super::Sources;
 use super::locate::Locator;
+use super::sources::Sources;
 use crate::problem::Problem;
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

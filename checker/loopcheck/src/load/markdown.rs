@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-use super::Directives;
+use super::directives::Directives;
 use crate::problem::Problem;
 use crate::source::{Place, Source, StatedOutput};
 

@@ -3,7 +3,9 @@
 use loopcheck_host::AgentKind;
 use loopcheck_script::{Language, Specifier, Via};
 
-use super::{Program, Sources, Unit, resolve};
+use super::program::Program;
+use super::resolve;
+use super::sources::{Sources, Unit};
 use crate::source::Source;
 
 pub struct Part {

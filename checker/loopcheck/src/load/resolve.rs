@@ -8,8 +8,11 @@ use oxc_resolver::{ModuleType, Resolution, ResolveError, ResolveOptions, Resolve
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::extension;
 use crate::paths;
+
+/// What to do about code that only another compiler understands.
+pub const BUILD_IT: &str = "build the project with source maps, as by `vite build --sourcemap --minify false`, and check the \
+    page that comes out";
 
 pub enum Found {
     /// By its real path.
@@ -41,12 +44,16 @@ pub struct Resolvers {
     exact_require: Resolver,
 }
 
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
 /// `Err` says why a kind of file is refused.
 pub fn language(path: &Path) -> Result<Language, String> {
     let is_svelte = path.file_stem().is_some_and(|stem| extension(Path::new(stem)) == "svelte") && !is_installed(path);
     let kind = match extension(path).as_str() {
         ending if is_svelte || matches!(ending, "vue" | "svelte" | "astro" | "marko" | "mdx") => {
-            return Err(format!("a file that needs its framework's compiler is not supported: {}", super::BUILD_IT));
+            return Err(format!("a file that needs its framework's compiler is not supported: {BUILD_IT}"));
         }
         "ts" | "mts" | "cts" | "tsx" => return Ok(Language::TypeScript),
         "json" => return Ok(Language::Json),
@@ -72,6 +79,10 @@ pub fn goal_by_name(path: &Path) -> Option<Goal> {
         "cjs" | "cts" => Some(Goal::CommonJs),
         _ => None,
     }
+}
+
+pub fn entry_goal(path: &Path) -> Goal {
+    goal_by_name(path).unwrap_or(Goal::Either)
 }
 
 pub fn is_installed(path: &Path) -> bool {

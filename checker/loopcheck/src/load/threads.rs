@@ -7,7 +7,7 @@ use loopcheck_script::{Goal, Language, Site, Specifier, Via};
 use loopcheck_web::CODE_IN_MEMORY;
 
 use super::resolve::Found;
-use super::{Sources, Unit};
+use super::sources::{Sources, Unit};
 use crate::paths;
 use crate::problem::Problem;
 use crate::source::Source;
@@ -52,8 +52,6 @@ impl Sources {
             }
         };
         self.realms.push((&NODE_WORKER, entry));
-        // That module sets a thread up, whether or not the script asks for it.
-        self.find(entry, &Specifier { text: "node:worker_threads".into(), via: Via::Require }, at)?;
         Ok(entry)
     }
 

@@ -7,8 +7,7 @@ use loopcheck_script::{Fields, Jsx, JsxRuntime, Lowering, Transpiler};
 use oxc_resolver::{CompilerOptions, ResolveOptions, Resolver, TsConfig, TsconfigDiscovery};
 use serde::Deserialize;
 
-use super::extension;
-use super::resolve::describe;
+use super::resolve::{BUILD_IT, describe, extension};
 
 /// The first `target` that has class fields.
 const YEAR_OF_FIELDS: u32 = 2022;
@@ -104,7 +103,7 @@ fn jsx(options: &CompilerOptions, settings: &JsxSettings) -> Jsx {
     let import_source = settings.import_source.clone().or(options.jsx_import_source.clone());
     let is_left_to_another = mode == "preserve" && settings.is_classic.is_none();
     let of_another = import_source.as_ref().filter(|it| is_left_to_another && *it != "react").map(|source| {
-        format!("JSX that `tsconfig.json` leaves to the compiler of `{source}` is not supported: {}", super::BUILD_IT)
+        format!("JSX that `tsconfig.json` leaves to the compiler of `{source}` is not supported: {BUILD_IT}")
     });
     Jsx {
         runtime: is_classic.map(|it| if it { JsxRuntime::Classic } else { JsxRuntime::Automatic }),

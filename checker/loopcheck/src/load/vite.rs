@@ -1,23 +1,19 @@
 //! What a project's `vite.config` and `.env` files say. The first is a program, so it is run, in a machine of its own.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use loopcheck_host::{Model, Speculations, Stop};
-use loopcheck_node::suite::{Notice, Orders};
-use loopcheck_script::Allowance;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Program;
 use super::tsconfig::JsxSettings;
 use crate::paths;
 use crate::problem::Problem;
 
 const CONFIGURATIONS: [&str; 6] = ["js", "mjs", "ts", "cjs", "mts", "cts"];
 const ENVIRONMENTS: [&str; 4] = [".env", ".env.local", ".env.development", ".env.development.local"];
-const MOST_TURNS: usize = 10_000;
-const MOST_WORK_OF_A_TURN: u64 = 50_000_000;
+
+/// Gives a job to a test runner in a folder, and returns the JSON of its answer.
+pub(super) type Evaluator = fn(&Path, &Value) -> Result<String, Problem>;
 
 /// The answer of `describeVite` in `spec/node/src/suite/vite-config.ts`.
 #[derive(Default, Deserialize)]
@@ -70,7 +66,7 @@ fn configuration_in(folder: &Path) -> Option<PathBuf> {
 
 impl Vite {
     /// For an entry in this folder. Nothing is looked for above its package.
-    pub fn of(folder: &Path) -> Self {
+    pub fn of(folder: &Path, evaluate: Evaluator) -> Self {
         let package = folder.ancestors().find(|it| it.join("package.json").is_file()).unwrap_or(folder);
         let file = folder.ancestors().take_while(|it| it.starts_with(package)).find_map(configuration_in);
         let root = file.as_deref().and_then(Path::parent).unwrap_or(package);
@@ -80,7 +76,8 @@ impl Vite {
         }
         let job =
             json!({ "vite": { "folder": paths::for_program(root), "file": file.as_deref().map(paths::for_program) } });
-        run(root, &job).unwrap_or_else(|Problem { message, at }| {
+        let parse = |json: String| serde_json::from_str(&json).map_err(|it| Problem::new(it.to_string()));
+        evaluate(root, &job).and_then(parse).unwrap_or_else(|Problem { message, at }| {
             let message = format!("Vite's configuration in `{}` cannot be followed: {message}", root.display());
             Vite { problem: Some(Problem { message, at }), ..plain }
         })
@@ -96,32 +93,4 @@ impl Vite {
         self.env.iter().for_each(|(name, value)| all[name] = value.clone());
         all.to_string()
     }
-}
-
-fn run(root: &Path, job: &Value) -> Result<Vite, Problem> {
-    let mut program = Program::for_tests(root, Model::default(), false)?;
-    let speculations = Speculations::of_a_runner();
-    let (mut executable, initial) = program.open(program.model, speculations)?;
-    let mut state =
-        Arc::new(executable.amend_start(&initial, |host| host.state::<Orders>().job = Some(job.to_string())));
-    let allowance = Allowance { work: MOST_WORK_OF_A_TURN, ..Allowance::default() };
-    for _ in 0..MOST_TURNS {
-        let Some(&turn) = state.turns().first() else { break };
-        let taken = executable.take(&state, turn, &[], &allowance).map_err(|stop| match stop {
-            Stop::Unsupported { feature, at } => Problem::at(program.place(at), format!("{feature} is not supported")),
-            Stop::NeedsModule { referrer, specifier, at } => (program.resolve(referrer, &specifier, at).err())
-                .unwrap_or_else(|| Problem::new(format!("it cannot load `{}`", specifier.text))),
-            _ => Problem::new("a single run cannot take one of its turns"),
-        })?;
-        for notice in taken.transcript.notices.get::<Vec<Notice>>().into_iter().flatten() {
-            match notice {
-                Notice::Answer(json) => return serde_json::from_str(json).map_err(|it| Problem::new(it.to_string())),
-                Notice::Fault(message, _) => return Err(Problem::new(message)),
-                _ => {}
-            }
-        }
-        let Some(next) = taken.next else { break };
-        state = next;
-    }
-    Err(Problem::new("it does not come to an end"))
 }

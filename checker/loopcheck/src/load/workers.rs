@@ -6,7 +6,7 @@ use loopcheck_host::Profile;
 use loopcheck_script::{Goal, Language, Site, Specifier, Via};
 use loopcheck_web::CODE_IN_MEMORY;
 
-use super::Sources;
+use super::sources::Sources;
 use crate::paths;
 use crate::problem::Problem;
 use crate::source::Source;
@@ -16,10 +16,6 @@ const ORIGIN: &str = "http://localhost/";
 const OUTSIDE: &str = "@fs/";
 
 impl Sources {
-    pub(super) fn folder(&self) -> &Path {
-        self.units[0].real.parent().unwrap_or(Path::new(""))
-    }
-
     /// The entry's folder is the root of the site.
     pub(super) fn url_of(&self, real: &Path) -> String {
         let (prefix, path) = real.strip_prefix(self.folder()).map_or((OUTSIDE, real), |inside| ("", inside));
