@@ -12,6 +12,10 @@ pub(super) fn each(vm: &Vm, element: Ref) -> impl Iterator<Item = Ref> {
     items(vm, vm.slot(element, DATA)).iter().copied().map(object)
 }
 
+pub(super) fn names_and_values(vm: &Vm, element: Ref) -> Vec<(String, String)> {
+    each(vm, element).map(|it| (local_name(vm, it), data(vm, it).to_string())).collect()
+}
+
 /// It is empty for any node but an element.
 pub(crate) fn list(vm: &Vm, element: Ref) -> Vec<Ref> {
     each(vm, element).collect()

@@ -7,7 +7,7 @@ use loopcheck_script::{Ref, Vm};
 use super::node::{is, is_any};
 use crate::surroundings::simulator::Simulator::{self, Jsdom};
 
-const SIDES: [&str; 4] = ["top", "right", "bottom", "left"];
+pub(super) const SIDES: [&str; 4] = ["top", "right", "bottom", "left"];
 
 /// What a shorthand for the four sides, or for a border, gives to one side.
 pub(super) fn side_of(shorthand: &str, value: &str, name: &str) -> Option<String> {

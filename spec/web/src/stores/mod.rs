@@ -25,6 +25,7 @@ use crate::events::dispatch::Dispatch;
 use crate::events::event;
 use crate::history;
 use crate::idl::intrinsic;
+use crate::surroundings::mentions::{Among, is_mentioned};
 use crate::surroundings::simulator::simulator;
 use crate::surroundings::surroundings;
 
@@ -255,15 +256,9 @@ pub(crate) fn tell_coming_frames(vm: &mut Vm, [key, new, old]: [Value; 3]) -> Js
 
 /// Other programs must not pay for those tasks.
 fn may_make_frames(vm: &mut Vm) -> bool {
-    #[derive(Default)]
-    struct NamesIframe(Option<bool>);
-    let names_it = |vm: &mut Vm| {
-        surroundings(vm).markup.as_ref().is_some_and(|it| it.has_iframe)
-            || vm.source_texts().any(|(_, text, url)| {
-                !url.contains("/node_modules/") && ["iframe", "IFRAME"].iter().any(|it| text.contains(it))
-            })
-    };
-    simulator(vm).is_none() && vm.with_memo(|memo: &mut NamesIframe, vm| *memo.0.get_or_insert_with(|| names_it(vm)))
+    simulator(vm).is_none()
+        && (surroundings(vm).markup.as_ref().is_some_and(|it| it.has_iframe)
+            || ["iframe", "IFRAME"].into_iter().any(|word| is_mentioned(vm, word, Among::OutsidePackages)))
 }
 
 fn spread_later(vm: &mut Vm, writer: LoopId, note: Value) -> JsResult<()> {

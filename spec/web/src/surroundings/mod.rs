@@ -2,6 +2,7 @@
 
 pub(crate) mod conditions;
 pub(crate) mod markup;
+pub(crate) mod mentions;
 pub(crate) mod origin;
 pub mod simulator;
 

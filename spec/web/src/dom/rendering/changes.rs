@@ -18,6 +18,7 @@ use super::shorthands::covers;
 use super::styles::{Owner, Screen, Style, Styler, Styles};
 use super::timing::{self, OF_ANIMATIONS, Transitions, may_be_discrete, may_be_in_transition};
 use super::values::{self, BROWSERS_OWN, Change, Values};
+use crate::dom::boxes::SIDES;
 use crate::dom::cascade::Sheets;
 use crate::dom::node::{is_any, is_in_page};
 use crate::dom::slots::{flat_ancestors, flat_contains};
@@ -268,7 +269,7 @@ fn update_transitions(vm: &mut Vm, owner: Owner, before: &Style, after: &Style) 
         }
         let [from, to] = [before, after].map(|style| comparable(vm, owner, style, name));
         let change = change(vm, owner, name, [before, after], [&from, &to]);
-        let is_sided = ["left", "right", "top", "bottom", "width", "height"].iter().any(|it| name.contains(it));
+        let is_sided = SIDES.iter().chain(&["width", "height"]).any(|it| name.contains(it));
         if is_sided && after.context.is_turned && change != Change::None {
             return Err(refuse_turned(vm, owner));
         }
@@ -294,8 +295,7 @@ fn update_transitions(vm: &mut Vm, owner: Owner, before: &Style, after: &Style) 
             _ => change == Change::Unknown || returns || is_animated || after.may_be_removed || before.may_be_removed,
         };
         // The sides of a box go together, and so does all that turns back.
-        let family = (from == to)
-            .then(|| ["top", "right", "bottom", "left"].iter().fold(name.clone(), |it, side| it.replace(side, "")));
+        let family = (from == to).then(|| SIDES.iter().fold(name.clone(), |it, side| it.replace(side, "")));
         let key = (!returns).then(|| (from.clone(), to.clone(), family));
         let ways = [format!("gets a transition of `{name}`"), format!("gets no transition of `{name}`")];
         if is_unsure

@@ -134,7 +134,6 @@ impl Context {
     pub fn of(vm: &Vm, styled: &Styled, handed: &Handed, (pointer, resizes): (Pointer, u32)) -> Self {
         let (element, values) = (styled.element, styled.values);
         let uses = |test: fn(&str) -> bool| values.values().flatten().any(|it| test(it));
-        let spell = |attribute| (local_name(vm, attribute), data(vm, attribute).to_string());
         let has_attr = values.iter().any(|(name, all)| name != "content" && all.iter().any(|it| it.contains("attr(")));
 
         let mut own = Vec::from_iter(
@@ -164,7 +163,7 @@ impl Context {
             root_font: handed.root_font.as_deref().filter(|_| uses(follows_root_font)).unwrap_or_default().to_vec(),
             scheme: if uses(follows_scheme) { handed.scheme } else { 0 },
             resizes: if uses(follows_window) { resizes } else { 0 },
-            attributes: if has_attr { digest(Vec::from_iter(attributes::each(vm, element).map(spell))) } else { 0 },
+            attributes: if has_attr { digest(attributes::names_and_values(vm, element)) } else { 0 },
             is_turned: handed.is_turned && styled.has_logical,
             derived: own,
         }

@@ -83,7 +83,7 @@ impl Layout {
         };
         let scroller = path.iter().rev().copied().find(|it| may_scroll || has_bars(it));
         let floats = |it| self.style(it).is_some_and(|it| it.may_have("float", |it| it != "none"));
-        let counts = |it| substance::is_drawn(vm, element) || !substance::is_drawn(vm, it);
+        let counts = |it| substance::may_bear_on(vm, it, element);
         let around = digest((
             self.contents(vm, |it| counts(it) && flat_ancestors(vm, it).any(floats), true),
             self.contents(vm, |it| path.contains(&it), false),

@@ -20,6 +20,7 @@ use crate::dom::node::{Kind, as_node, is_element, items, kind, new_list, string}
 use crate::dom::slots::flat_contains;
 use crate::events::{event, exception};
 use crate::idl::{define_interface, define_slots, flag, illegal_constructor, member, prototype_for_new, prototype_of};
+use crate::surroundings::mentions::{Among, is_mentioned};
 
 const OBSERVER: &str = "IntersectionObserver";
 const ROOT: usize = 1;
@@ -250,10 +251,7 @@ fn take_entries(vm: &mut Vm, observer: Ref) -> Vec<Value> {
 
 /// A scroll matters to an observer that is made later too, but must cost other programs nothing.
 pub(super) fn minds_scrolling(vm: &mut Vm) -> bool {
-    #[derive(Default)]
-    struct NamesObserver(Option<bool>);
-    let names_it = |vm: &Vm| vm.source_texts().any(|(_, text, _)| text.contains(OBSERVER));
-    is_in_use(vm) || vm.with_memo(|memo: &mut NamesObserver, vm| *memo.0.get_or_insert_with(|| names_it(vm)))
+    is_in_use(vm) || is_mentioned(vm, OBSERVER, Among::AllSources)
 }
 
 pub(super) fn scrolled(vm: &mut Vm) {

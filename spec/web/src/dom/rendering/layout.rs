@@ -74,9 +74,7 @@ impl Layout {
 
     /// What a sheet that was not read may go by.
     pub fn markup(&self, vm: &Vm) -> Option<u64> {
-        let spell = |attribute| (local_name(vm, attribute), data(vm, attribute).to_string());
-        let elements =
-            self.styles.iter().map(|(owner, _)| Vec::from_iter(attributes::each(vm, owner.element).map(spell)));
+        let elements = self.styles.iter().map(|(owner, _)| attributes::names_and_values(vm, owner.element));
         self.has_unread.then(|| digest(Vec::from_iter(elements)))
     }
 

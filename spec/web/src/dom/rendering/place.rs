@@ -94,8 +94,7 @@ impl Layout {
         let is_sure = is_free && !is_pulled_back && is_leftmost && !self.has_unread && !may_drift;
         // Nothing bounds the width of a line of text.
         let is_narrow = is_any(vm, element, REPLACED) || path.iter().all(|&(it, _)| self.is_plain_block(vm, it));
-        let counts =
-            |&place: &usize| substance::is_drawn(vm, element) || !substance::is_drawn(vm, self.styles[place].0.element);
+        let counts = |&place: &usize| substance::may_bear_on(vm, self.styles[place].0.element, element);
         let places = Vec::from_iter((0..end.max(end_of_reach)).filter(counts));
         let geometry = Vec::from_iter(places.into_iter().map(|place| {
             let (owner, style) = &self.styles[place];

@@ -2,11 +2,11 @@
 
 use super::syntax::{dimension, is_among, list, milliseconds, words};
 use super::values::{UNKNOWN, is_colour};
+use crate::dom::boxes::SIDES;
 use crate::dom::style;
 
 pub(super) type Longhands = Vec<(String, String)>;
 
-const SIDES: [&str; 4] = ["top", "right", "bottom", "left"];
 const CORNERS: [&str; 4] = ["top-left", "top-right", "bottom-right", "bottom-left"];
 const LINE_STYLES: &str = "none hidden dotted dashed solid double groove ridge inset outset auto";
 const EASINGS: &str = "linear ease ease-in ease-out ease-in-out step-start step-end cubic-bezier steps";

@@ -60,8 +60,12 @@ fn has_own_size(vm: &Vm, image: Ref, style: &Style) -> bool {
     is_fixed("width") && is_fixed("height") && (attributes::has(vm, image, "src") || !attributes::has(vm, image, "alt"))
 }
 
-/// Whether it is inside an `svg`, where nothing that it does changes a box outside.
-pub(super) fn is_drawn(vm: &Vm, element: Ref) -> bool {
+/// Nothing inside an `svg` changes a box outside.
+pub(super) fn may_bear_on(vm: &Vm, other: Ref, element: Ref) -> bool {
+    is_inside_svg(vm, element) || !is_inside_svg(vm, other)
+}
+
+fn is_inside_svg(vm: &Vm, element: Ref) -> bool {
     flat_ancestors(vm, element).skip(1).any(|it| is_element(vm, it) && !is_html(vm, it) && local_name(vm, it) == "svg")
 }
 
