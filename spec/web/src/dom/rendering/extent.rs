@@ -56,9 +56,7 @@ impl Layout {
         let zero = Extent { content: Some(0), padding: Some(0), edges: Some(0), ..Extent::default() };
         let Some(style) = self.style(element).filter(|_| self.has_box(vm, element)) else { return [zero; 2] };
         // A scroll bar comes and goes with the length of the page.
-        let may_scroll = document_element(vm, document(vm))
-            .and_then(|root| self.place(vm, root, false))
-            .is_none_or(|it| !it.ends_in_view);
+        let may_scroll = document_element(vm, document(vm)).and_then(|root| self.ends_in_view(vm, root)) != Some(true);
         let vm = &*vm;
         let path: Vec<Ref> = flat_ancestors(vm, element).filter(|&it| self.style(it).is_some()).collect();
         let is_item = path
@@ -84,11 +82,12 @@ impl Layout {
         let scroller = path.iter().rev().copied().find(|it| may_scroll || has_bars(it));
         let floats = |it| self.style(it).is_some_and(|it| it.may_have("float", |it| it != "none"));
         let counts = |it| substance::may_bear_on(vm, it, element);
+        let contents_of = |outer| self.contents(vm, |it| counts(it) && flat_contains(vm, outer, it), true);
+        let in_scope = scope.map(contents_of);
         let around = digest((
             self.contents(vm, |it| counts(it) && flat_ancestors(vm, it).any(floats), true),
             self.contents(vm, |it| path.contains(&it), false),
-            [scope, scroller]
-                .map(|it| it.map(|outer| self.contents(vm, |it| counts(it) && flat_contains(vm, outer, it), true))),
+            [in_scope, if scroller == scope { in_scope } else { scroller.map(contents_of) }],
             (self.markup(vm), self.resizes, may_scroll),
         ));
         let is_inside = |it| flat_contains(vm, element, it);

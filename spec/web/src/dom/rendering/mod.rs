@@ -277,7 +277,7 @@ pub(super) fn view_changed(vm: &mut Vm, is_resized: bool) {
 pub(super) fn before_focus(vm: &mut Vm, element: Ref) -> JsResult<()> {
     if simulator(vm).is_none()
         && intersection::minds_scrolling(vm)
-        && Layout::of_page(vm)?.place(vm, element, false).is_some_and(|it| !it.ends_in_view)
+        && Layout::of_page(vm)?.ends_in_view(vm, element) == Some(false)
     {
         intersection::scrolled(vm);
     }

@@ -60,9 +60,28 @@ pub(super) struct Place {
     pub causes: u64,
 }
 
+/// A [`Place`] without its causes.
+struct Bounds {
+    begins_in_view: bool,
+    ends_in_view: bool,
+    may_drift: bool,
+    /// So many of the page's boxes, from the first, may move the element.
+    boxes: usize,
+}
+
 impl Layout {
     /// `None` if it has no box. A counter that the page only shows moves nothing.
     pub fn place(&self, vm: &mut Vm, element: Ref, is_scrolled: bool) -> Option<Place> {
+        let Bounds { begins_in_view, ends_in_view, may_drift, boxes } = self.bounds(vm, element, is_scrolled)?;
+        Some(Place { begins_in_view, ends_in_view, may_drift, causes: self.causes_of_place(vm, element, boxes) })
+    }
+
+    /// [`Place::ends_in_view`] in a page that is at its top, without the cost of the causes.
+    pub fn ends_in_view(&self, vm: &mut Vm, element: Ref) -> Option<bool> {
+        self.bounds(vm, element, false).map(|it| it.ends_in_view)
+    }
+
+    fn bounds(&self, vm: &mut Vm, element: Ref, is_scrolled: bool) -> Option<Bounds> {
         let own = *self.places.get(&element).filter(|_| self.has_box(vm, element))?;
         let path = self.path(vm, element);
         let aligner = self.aligner(vm, &path);
@@ -79,7 +98,8 @@ impl Layout {
         let before: f64 = rooms[..if aligner.is_some() { rooms.len() } else { own }].iter().sum();
         let offset = if own_style.values.keys().any(|it| moves(it)) { rooms[own] } else { 0.0 };
         let is_geometric = |name: &str| is_of(SIZING, name) || is_of(PLACING, name);
-        let may_drift = self.styles[..end.max(end_of_reach)].iter().any(|(_, style)| {
+        let boxes = end.max(end_of_reach);
+        let may_drift = self.styles[..boxes].iter().any(|(_, style)| {
             style.keyframes.values().flatten().any(|it| is_geometric(it))
                 || style.values.keys().any(|it| is_geometric(it) && may_be_in_transition(style, it))
         });
@@ -94,8 +114,18 @@ impl Layout {
         let is_sure = is_free && !is_pulled_back && is_leftmost && !self.has_unread && !may_drift;
         // Nothing bounds the width of a line of text.
         let is_narrow = is_any(vm, element, REPLACED) || path.iter().all(|&(it, _)| self.is_plain_block(vm, it));
+        Some(Bounds {
+            begins_in_view: is_sure && before + offset <= WINDOW,
+            ends_in_view: is_sure && is_narrow && !sticks_out && rooms.iter().sum::<f64>() <= WINDOW,
+            may_drift,
+            boxes,
+        })
+    }
+
+    /// A digest of all that may move the element among the first so many `boxes`.
+    fn causes_of_place(&self, vm: &mut Vm, element: Ref, boxes: usize) -> u64 {
         let counts = |&place: &usize| substance::may_bear_on(vm, self.styles[place].0.element, element);
-        let places = Vec::from_iter((0..end.max(end_of_reach)).filter(counts));
+        let places = Vec::from_iter((0..boxes).filter(counts));
         let geometry = Vec::from_iter(places.into_iter().map(|place| {
             let (owner, style) = &self.styles[place];
             let (frame, vague) = vm.hushed(|vm| substance::of_frame(vm, *owner, style, |_| true));
@@ -108,12 +138,7 @@ impl Layout {
                 self.arrival(vm, owner.element, style),
             )
         }));
-        Some(Place {
-            begins_in_view: is_sure && before + offset <= WINDOW,
-            ends_in_view: is_sure && is_narrow && !sticks_out && rooms.iter().sum::<f64>() <= WINDOW,
-            may_drift,
-            causes: digest((geometry, self.markup(vm), self.resizes)),
-        })
+        digest((geometry, self.markup(vm), self.resizes))
     }
 
     /// The most room that one box takes without its children. It is infinite if that is not known.
