@@ -38,7 +38,7 @@ fn every_schedule_in_a_report_replays_to_what_was_reported() {
         "for (const path of ['/a', '/b', '/c']) fetch(path).then(r => r.text()).then(() => console.log(path))",
         "// @respond /a 200 x\n// @respond /a error\nfetch('/a').then(r => console.log(r.status))",
         "for (const name of 'ab') setTimeout(() => console.log(name), Math.random() * 100)",
-        // Each loses a bet, the first on one branch only.
+        // Each refutes a speculation, the first on one branch only.
         "let late; fetch('/').then(() => late && console.log(Date.now())); setTimeout(() => late = true, 9)",
         "setTimeout(() => console.log(setTimeout(() => {}) + 1)); requestAnimationFrame(t => console.log(t))",
         "setTimeout(() => import('./lazy.mjs')); fetch('/').then(() => console.log('response'))",

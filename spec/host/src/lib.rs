@@ -79,7 +79,7 @@ pub use host::{Host, host_of, settings_of};
 pub use loop_id::{LoopId, MAIN};
 pub use loopcheck_event_loop::node::Turn as InNode;
 pub use loopcheck_event_loop::{Engine, Quirk, Source, Turn as InBrowser};
-pub use merging::{MergedSteps, Reach};
+pub use merging::{MergeLimit, MergedSteps};
 pub use options::{Model, Options, Platform, Quirks, Speculations, Symmetry};
 pub use profile::{AgentKind, Api, LoopKind, Profile};
 pub use readings::{DRAW_UNITS, Supplied, SuppliedKind};

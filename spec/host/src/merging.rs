@@ -15,7 +15,7 @@ const WORK_OF_A_TURN: u64 = 32;
 
 /// How many steps may be merged. Merging ends sooner at a choice or a finding.
 #[derive(Clone, Copy)]
-pub struct Reach<'a> {
+pub struct MergeLimit<'a> {
     pub turns: usize,
     pub work: u64,
     /// For the last of those turns.
@@ -38,14 +38,19 @@ impl Executable {
     }
 
     /// Takes the only turn of `state`, which must not be the first, and goes on while there is only one.
-    pub fn merge_steps(&mut self, state: &State, reach: Reach, allowance: &Allowance) -> Result<MergedSteps, Stop> {
+    pub fn merge_steps(
+        &mut self,
+        state: &State,
+        limit: MergeLimit,
+        allowance: &Allowance,
+    ) -> Result<MergedSteps, Stop> {
         let mut turn = state.turns()[0];
         let mut parts = self.enter(state, turn);
         let (mut turns, mut work, mut jitter_excluded_a_turn) = (Vec::new(), 0, false);
         loop {
             let cause = self.realms[0].host().world.event_loop.cause(turn.start).expect("it is pending");
-            let is_last = turns.len() + 1 == reach.turns;
-            let ran = self.run(state, (turn, if is_last { reach.picks } else { &[] }), allowance, &mut parts)?;
+            let is_last = turns.len() + 1 == limit.turns;
+            let ran = self.run(state, (turn, if is_last { limit.picks } else { &[] }), allowance, &mut parts)?;
             turns.push((turn, cause, Arc::clone(&ran.transcript)));
 
             let realm = &mut self.realms[0];
@@ -53,7 +58,7 @@ impl Executable {
             let is_plain = ran.is_alone() && ran.transcript.picks.is_empty() && ran.transcript.findings.is_empty();
             let is_plain = is_plain && realm.host().commons.unknowns.is_empty();
             let world = &realm.host().world;
-            let goes_on = is_plain && !is_last && work < reach.work && !world.life.is_over;
+            let goes_on = is_plain && !is_last && work < limit.work && !world.life.is_over;
             let Some(start) = goes_on.then(|| world.event_loop.only_turn()).flatten() else {
                 let taken = self.save(state, (turn, turns.len()), ran, parts)?;
                 return Ok(MergedSteps { turns, taken, jitter_excluded_a_turn });

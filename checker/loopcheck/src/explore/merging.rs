@@ -5,7 +5,7 @@
 //! later turns serve, though, so a fair cycle may look unfair. A whole graph with a cycle is therefore made again
 //! without merging.
 
-use loopcheck_host::{Reach, State};
+use loopcheck_host::{MergeLimit, State};
 
 /// A younger or lighter state is cheap enough to save, and an explanation wants every one.
 const LEAST_AGE: usize = 16;
@@ -16,11 +16,11 @@ const HEAVY: usize = 256 << 10;
 const WEIGHT_PER_WORK: usize = 2;
 
 /// How far to go from a state that has one turn. Unless that is heavy, a counterexample at most doubles in length.
-pub fn reach(state: &State) -> Option<Reach<'static>> {
+pub fn limit(state: &State) -> Option<MergeLimit<'static>> {
     let turns = match state.weight() {
         HEAVY.. if state.age > 0 => usize::MAX,
         LEAST_WEIGHT.. if state.age >= LEAST_AGE => state.age,
         _ => return None,
     };
-    Some(Reach { turns, work: (state.weight() / WEIGHT_PER_WORK) as u64, picks: &[] })
+    Some(MergeLimit { turns, work: (state.weight() / WEIGHT_PER_WORK) as u64, picks: &[] })
 }

@@ -1,6 +1,6 @@
 //! A program as a hunt sees it: one turn at a time.
 
-use loopcheck_host::Reach;
+use loopcheck_host::MergeLimit;
 use loopcheck_search::hunt::{Picks, Scheduled};
 use loopcheck_search::{Step, System};
 
@@ -18,12 +18,12 @@ impl Scheduled for ProgramSystem {
     fn step(&mut self, point: &Point, actor: u64, picks: &[u8]) -> Result<(Step<Self>, Picks), Abort> {
         let Point::Between(state) = point else { return Ok((self.successors(point)?.remove(0), Vec::new())) };
         let turn = state.pending().find(|&turn| obligation(turn) == actor).expect("an actor is pending");
-        let mut reach = self.reach(state, 1).filter(|_| state.turns().len() == 1);
+        let mut limit = self.merge_limit(state, 1).filter(|_| state.turns().len() == 1);
         // Picks are for the last of the merged turns, which is the first that has a choice.
-        if let Some(far) = reach.filter(|_| !picks.is_empty()) {
-            reach = Some(Reach { turns: self.take_step(state, (turn, &[]), reach)?.0.choice.turns(), ..far });
+        if let Some(far) = limit.filter(|_| !picks.is_empty()) {
+            limit = Some(MergeLimit { turns: self.take_step(state, (turn, &[]), limit)?.0.choice.turns(), ..far });
         }
-        let (step, transcript) = self.take_step(state, (turn, picks), reach)?;
+        let (step, transcript) = self.take_step(state, (turn, picks), limit)?;
         Ok((step, transcript.picks.clone()))
     }
 }

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use indexmap::IndexSet;
 use loopcheck_host::{
-    Assumption, Ending, Engines, Executable, Finding, InBrowser, InNode, Line, MAIN, Reach, Source, Start, State, Stop,
-    Taken, Transcript, Turn,
+    Assumption, Ending, Engines, Executable, Finding, InBrowser, InNode, Line, MAIN, MergeLimit, Source, Start, State,
+    Stop, Taken, Transcript, Turn,
 };
 use loopcheck_script::{Allowance, Site};
 use loopcheck_search::{Fork, Move, Node, Step, System};
@@ -327,18 +327,18 @@ impl ProgramSystem {
         Ok(Step { choice, label, served: Some(obligation(turn)), target })
     }
 
-    /// With all the picks that it made. If it has a `reach`, it may stand for several turns.
+    /// With all the picks that it made. If it has a `limit`, it may stand for several turns.
     pub(super) fn take_step(
         &mut self,
         state: &Arc<State>,
         way @ (turn, picks): (Turn, &[u8]),
-        reach: Option<Reach>,
+        limit: Option<MergeLimit>,
     ) -> Result<(Step<Self>, Arc<Transcript>), Stop> {
         let Stepped { choice, earlier_lines, taken, effort } = match self.recall.get(state, way) {
             Some(stepped) => stepped.clone(),
             None => {
-                let stepped = match reach {
-                    Some(reach) => self.merge(state, Reach { picks, ..reach })?,
+                let stepped = match limit {
+                    Some(limit) => self.merge(state, MergeLimit { picks, ..limit })?,
                     None => self.take_turn(state, way)?,
                 };
                 self.recall.offer(state, way, &stepped);
@@ -365,12 +365,12 @@ impl ProgramSystem {
     }
 
     /// How far a step out of a state that has so many turns may go.
-    pub(super) fn reach(&self, state: &State, turns: usize) -> Option<Reach<'static>> {
-        if self.may_merge && turns == 1 { merging::reach(state) } else { None }
+    pub(super) fn merge_limit(&self, state: &State, turns: usize) -> Option<MergeLimit<'static>> {
+        if self.may_merge && turns == 1 { merging::limit(state) } else { None }
     }
 
-    fn merge(&mut self, state: &State, reach: Reach) -> Result<Stepped, Stop> {
-        let merged = self.executable.merge_steps(state, reach, &self.allowance)?;
+    fn merge(&mut self, state: &State, limit: MergeLimit) -> Result<Stepped, Stop> {
+        let merged = self.executable.merge_steps(state, limit, &self.allowance)?;
         self.has_merged = true;
         self.jitter_mattered |= merged.jitter_excluded_a_turn;
         let mut lines = Vec::new();
@@ -432,13 +432,13 @@ impl System for ProgramSystem {
         if self.may_widen && MANY_STEPS.get(requests).is_none_or(|&many| self.steps >= many) && is_worth_caching() {
             return Err(Abort::Wide);
         }
-        let mut reach = self.reach(state, turns.len());
+        let mut limit = self.merge_limit(state, turns.len());
         for turn in turns {
             let mut picks = Some(Vec::new());
             while let Some(given) = picks {
-                let (step, transcript) = self.take_step(state, (turn, &given), reach)?;
+                let (step, transcript) = self.take_step(state, (turn, &given), limit)?;
                 // The others differ only in the choices of its last turn.
-                reach = reach.map(|reach| Reach { turns: step.choice.turns(), ..reach });
+                limit = limit.map(|limit| MergeLimit { turns: step.choice.turns(), ..limit });
                 picks = transcript.next_picks();
                 steps.push(step);
                 // The step that was cut short leads to an abandoned state, so the graph knows that it is incomplete.

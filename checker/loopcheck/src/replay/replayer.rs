@@ -3,7 +3,9 @@
 use std::borrow::BorrowMut;
 use std::sync::Arc;
 
-use loopcheck_host::{Cause, Executable, Model, Reach, Recording, Speculations, State, Stop, Taken, Transcript, Turn};
+use loopcheck_host::{
+    Cause, Executable, MergeLimit, Model, Recording, Speculations, State, Stop, Taken, Transcript, Turn,
+};
 use loopcheck_script::{Allowance, Site};
 
 use super::schedule::Token;
@@ -57,7 +59,8 @@ impl<P: BorrowMut<Executable>> Replayer<P> {
     /// So many turns that have no alternative. Only the state after the last is saved.
     pub fn play_merged(&mut self, state: &State, turns: usize) -> Result<impl Iterator<Item = Played> + use<P>, Stop> {
         let executable = self.executable.borrow_mut();
-        let merged = executable.merge_steps(state, Reach { turns, work: u64::MAX, picks: &[] }, &self.allowance)?;
+        let merged =
+            executable.merge_steps(state, MergeLimit { turns, work: u64::MAX, picks: &[] }, &self.allowance)?;
         Ok((1..).zip(merged.turns).map(move |(count, (turn, cause, transcript))| {
             let next = merged.taken.next.clone().filter(|_| count == turns);
             Played { turn, cause: Arc::new(cause), taken: Taken { transcript, next } }

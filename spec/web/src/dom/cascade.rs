@@ -11,7 +11,7 @@ use loopcheck_script::{Ref, Vm};
 
 use super::hooks::Loader;
 use super::node::*;
-use super::selector::{Asked, Reach};
+use super::selector::{Asked, Relation};
 use super::sheets::{self, Conditions, NO_LAYER, Sheet};
 use super::style::{self, Declaration};
 use super::{attributes, cssom, shadow, slots};
@@ -53,8 +53,8 @@ fn rank_in_sheet(
     (it.is_important, by_tree(depth, it.is_important), false, layer, weight, sheet, place)
 }
 
-fn inline(vm: &Vm, element: Ref, trees: &[(Ref, Reach)]) -> impl Iterator<Item = (Rank, Declaration, bool)> + use<> {
-    let depth = trees.iter().position(|&(_, reach)| reach == Reach::Inside).unwrap_or(0);
+fn inline(vm: &Vm, element: Ref, trees: &[(Ref, Relation)]) -> impl Iterator<Item = (Rank, Declaration, bool)> + use<> {
+    let depth = trees.iter().position(|&(_, relation)| relation == Relation::Inside).unwrap_or(0);
     let own = style::declarations(vm, element).into_iter().enumerate();
     own.map(move |(place, it)| ((it.is_important, by_tree(depth, it.is_important), true, 0, 0, 0, place), it, false))
 }
@@ -112,23 +112,23 @@ impl Sheets {
     }
 
     /// The trees whose sheets may style the element, the outermost first.
-    fn trees(&self, vm: &Vm, element: Ref) -> Vec<(Ref, Reach)> {
+    fn trees(&self, vm: &Vm, element: Ref) -> Vec<(Ref, Relation)> {
         if !self.has_any {
             return Vec::new();
         } else if !slots::are_in_use(vm) || matches!(self.simulator, Some(Simulator::Jsdom(..30))) {
-            return vec![(document(vm), Reach::Inside)];
+            return vec![(document(vm), Relation::Inside)];
         }
         let hosts = std::iter::successors(shadow::containing_host(vm, element), |&it| shadow::containing_host(vm, it));
         let hosts = hosts.filter(|_| attributes::has(vm, element, "part"));
-        let mut trees: Vec<_> = hosts.map(|host| (root(vm, host), Reach::Part)).collect();
+        let mut trees: Vec<_> = hosts.map(|host| (root(vm, host), Relation::Part)).collect();
         trees.reverse();
         trees.push((
             if shadow::containing_host(vm, element).is_some() { root(vm, element) } else { document(vm) },
-            Reach::Inside,
+            Relation::Inside,
         ));
         let slots = std::iter::successors(slots::slot_of(vm, element), |&it| slots::slot_of(vm, it));
-        trees.extend(slots.map(|slot| (root(vm, slot), Reach::Slotted)));
-        trees.extend(shadow_of(vm, element).map(|root| (root, Reach::Host)));
+        trees.extend(slots.map(|slot| (root(vm, slot), Relation::Slotted)));
+        trees.extend(shadow_of(vm, element).map(|root| (root, Relation::Host)));
         trees
     }
 
@@ -149,11 +149,12 @@ impl Sheets {
         }
         let (trees, asked) = (self.trees(vm, element), Asked { element, pseudo: "", pointer: None });
         let mut declared: Vec<(Rank, Declaration, bool)> = Vec::new();
-        for (depth, &(tree, reach)) in trees.iter().enumerate() {
+        for (depth, &(tree, relation)) in trees.iter().enumerate() {
             for (number, (sheet, media)) in self.scope(vm, tree).sheets.iter().enumerate() {
                 let wanted = sheet.declarations.iter().filter(|(name, _)| is_wanted(name)).flat_map(|(_, all)| all);
                 for (place, rule, it) in wanted.filter(|(_, rule, _)| self.reads(rule)) {
-                    let Some((weight, is_unsure)) = rule.selector.weigh(vm, asked, shadow_host(vm, tree), reach) else {
+                    let Some((weight, is_unsure)) = rule.selector.weigh(vm, asked, shadow_host(vm, tree), relation)
+                    else {
                         continue;
                     };
                     let rank = rank_in_sheet(it, rule, (depth, weight, number, *place));
@@ -181,14 +182,15 @@ impl Sheets {
         let (trees, name) = (self.trees(vm, element), local_name(vm, element));
         let keys: Vec<_> =
             classes.split_ascii_whitespace().chain(["", &id, &name]).map(str::to_ascii_lowercase).collect();
-        for (depth, &(tree, reach)) in trees.iter().enumerate() {
+        for (depth, &(tree, relation)) in trees.iter().enumerate() {
             for (number, (sheet, media)) in self.scope(vm, tree).sheets.iter().enumerate() {
                 let mut blocks: Vec<_> = keys.iter().filter_map(|key| sheet.blocks.get(key)).flatten().collect();
                 blocks.sort_by_key(|block| block.place);
                 blocks.dedup_by_key(|block| block.place);
                 for block in blocks.into_iter().filter(|block| is_starting || !block.rule.is_starting) {
                     let rule = &block.rule;
-                    let Some((weight, is_unsure)) = rule.selector.weigh(vm, asked, shadow_host(vm, tree), reach) else {
+                    let Some((weight, is_unsure)) = rule.selector.weigh(vm, asked, shadow_host(vm, tree), relation)
+                    else {
                         continue;
                     };
                     declared.extend((block.place..).zip(&block.declarations).filter_map(|(place, it)| {

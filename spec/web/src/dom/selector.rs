@@ -185,7 +185,7 @@ pub(super) struct Selector {
 
 /// Where an element is, as seen from the tree of a style sheet.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reach {
+pub(super) enum Relation {
     Inside,
     Host,
     Slotted,
@@ -255,7 +255,7 @@ impl Selector {
 
     /// For a rule in the tree of `host`, or in a document: the specificity of the most specific selector in the list that
     /// may match the element, and whether that depends on a state that is not tracked.
-    pub fn weigh(&self, vm: &Vm, asked: Asked, host: Option<Ref>, reach: Reach) -> Option<(u32, bool)> {
+    pub fn weigh(&self, vm: &Vm, asked: Asked, host: Option<Ref>, relation: Relation) -> Option<(u32, bool)> {
         let Asked { element, pseudo, pointer } = asked;
         // Where the part begins that the element itself has to match.
         let offset = |it: &selectors::parser::Selector<Word>| match it.pseudo_element() {
@@ -266,11 +266,11 @@ impl Selector {
                 .map(|index| index + 1),
             _ => None,
         };
-        let reaches = |it: &&selectors::parser::Selector<Word>| match reach {
-            Reach::Inside => !it.is_slotted(),
-            Reach::Host => it.matches_featureless_host(false).may_match(),
-            Reach::Slotted => it.is_slotted(),
-            Reach::Part => it.is_part(),
+        let reaches = |it: &&selectors::parser::Selector<Word>| match relation {
+            Relation::Inside => !it.is_slotted(),
+            Relation::Host => it.matches_featureless_host(false).may_match(),
+            Relation::Slotted => it.is_slotted(),
+            Relation::Part => it.is_part(),
         };
         let attempt = |guess| {
             let (inquiry, mut caches) = (Inquiry { guess, pointer, ..Inquiry::default() }, SelectorCaches::default());

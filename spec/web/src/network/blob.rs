@@ -20,7 +20,7 @@ pub(super) const BYTES: usize = 0;
 const SIZE: usize = 1;
 pub(super) const TYPE: usize = 2;
 pub(super) const NAME: usize = 3;
-/// Undefined if the program gave none. Reading the clock for every file would cost each such program its bet.
+/// Undefined if the program gave none. Reading the clock for every file would refute a speculation in each such program.
 const LAST_MODIFIED: usize = 4;
 /// Whether it was made of several parts, which its stream may give one by one.
 const HAS_PARTS: usize = 5;

@@ -252,8 +252,10 @@ fn change(vm: &Vm, owner: Owner, name: &str, [before, after]: [&Style; 2], [from
 }
 
 fn update_transitions(vm: &mut Vm, owner: Owner, before: &Style, after: &Style) -> JsResult<()> {
-    if before.context.is_turned != after.context.is_turned && timing::may_have_transitions(after) {
-        return Err(refuse_turned(vm, owner));
+    if before.context.has_other_writing_mode != after.context.has_other_writing_mode
+        && timing::may_have_transitions(after)
+    {
+        return Err(refuse_writing_mode(vm, owner));
     }
     let running: Vec<Motion> = motions::running(vm).filter(|it| it.owner == owner && it.course.is_some()).collect();
     // A browser's own margins follow the size of the font.
@@ -270,8 +272,8 @@ fn update_transitions(vm: &mut Vm, owner: Owner, before: &Style, after: &Style) 
         let [from, to] = [before, after].map(|style| comparable(vm, owner, style, name));
         let change = change(vm, owner, name, [before, after], [&from, &to]);
         let is_sided = SIDES.iter().chain(&["width", "height"]).any(|it| name.contains(it));
-        if is_sided && after.context.is_turned && change != Change::None {
-            return Err(refuse_turned(vm, owner));
+        if is_sided && after.context.has_other_writing_mode && change != Change::None {
+            return Err(refuse_writing_mode(vm, owner));
         }
         let list = "transition-property";
         if change == Change::None && (old.is_none() || before.values.get(list) == after.values.get(list)) {
@@ -322,7 +324,7 @@ fn update_transitions(vm: &mut Vm, owner: Owner, before: &Style, after: &Style) 
 }
 
 /// Logical properties are taken for those of the sides that they have in English.
-fn refuse_turned(vm: &Vm, owner: Owner) -> Abrupt {
+fn refuse_writing_mode(vm: &Vm, owner: Owner) -> Abrupt {
     let element = owner.describe(vm);
     vm.unsupported(format!(
         "a CSS transition on {element}, which has logical properties in text that may not run left to right,"

@@ -17,7 +17,7 @@ const OF_THE_WINDOW: &str = "vw vh vi vb vmin vmax";
 
 /// The part that children inherit.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Handed {
+pub(super) struct Inherited {
     /// `None` above the root element.
     root_font: Option<Rc<[String]>>,
     /// Digests of the declarations that decide the size of its font, and of its parent's.
@@ -25,7 +25,7 @@ pub(super) struct Handed {
     parents_font: u64,
     scheme: u64,
     /// Its text may not run from left to right.
-    is_turned: bool,
+    has_other_writing_mode: bool,
     /// The states of the links and controls around it.
     colour: u64,
 }
@@ -38,7 +38,7 @@ pub(super) struct Context {
     resizes: u32,
     attributes: u64,
     /// It has logical properties, and they may not be those of the sides that they usually are.
-    pub is_turned: bool,
+    pub has_other_writing_mode: bool,
     /// Properties that the browser works out from something else, each with a digest of that.
     derived: Vec<(&'static str, u64)>,
 }
@@ -82,11 +82,12 @@ fn follows_scheme(value: &str) -> bool {
     value.contains("light-dark(") || value.to_ascii_lowercase().split(' ').any(is_of_system)
 }
 
-impl Handed {
+impl Inherited {
     pub fn to(&self, vm: &Vm, styled: &Styled, pointer: Pointer) -> Self {
         let (element, values) = (styled.element, styled.values);
         let differs = |name, usual: &str| values.get(name).is_some_and(|all: &Values| all.iter().any(|it| it != usual));
-        let is_turned = attributes::get(vm, element, "dir").is_some_and(|it| !it.eq_ignore_ascii_case("ltr"))
+        let has_other_writing_mode = attributes::get(vm, element, "dir")
+            .is_some_and(|it| !it.eq_ignore_ascii_case("ltr"))
             || differs("direction", "ltr")
             || differs("writing-mode", "horizontal-tb");
         let size = || values.get("font-size").cloned().unwrap_or_else(|| vec![values::initial("font-size").into()]);
@@ -101,12 +102,12 @@ impl Handed {
                 digest((all, root, follows_parents_font(values).then_some(self.font)))
             }
         };
-        Handed {
+        Inherited {
             root_font: Some(root_font),
             font,
             parents_font: self.font,
             scheme: values.get("color-scheme").map_or(self.scheme, digest),
-            is_turned: self.is_turned || is_turned,
+            has_other_writing_mode: self.has_other_writing_mode || has_other_writing_mode,
             colour: if state == (None, None) { self.colour } else { digest((state, self.colour)) },
         }
     }
@@ -131,17 +132,17 @@ fn look_of_control(vm: &Vm, element: Ref, pointer: Pointer) -> u64 {
 }
 
 impl Context {
-    pub fn of(vm: &Vm, styled: &Styled, handed: &Handed, (pointer, resizes): (Pointer, u32)) -> Self {
+    pub fn of(vm: &Vm, styled: &Styled, inherited: &Inherited, (pointer, resizes): (Pointer, u32)) -> Self {
         let (element, values) = (styled.element, styled.values);
         let uses = |test: fn(&str) -> bool| values.values().flatten().any(|it| test(it));
         let has_attr = values.iter().any(|(name, all)| name != "content" && all.iter().any(|it| it.contains("attr(")));
 
         let mut own = Vec::from_iter(
-            (handed.colour | handed.scheme != 0).then(|| ("color", digest((handed.colour, handed.scheme)))),
+            (inherited.colour | inherited.scheme != 0).then(|| ("color", digest((inherited.colour, inherited.scheme)))),
         );
         if !styled.is_pseudo {
             if is_any(vm, element, CONTROLS) {
-                let look = digest((look_of_control(vm, element, pointer), handed.scheme));
+                let look = digest((look_of_control(vm, element, pointer), inherited.scheme));
                 own.extend(BORDERS.into_iter().chain(["background-color"]).map(|name| (name, look)));
                 own.extend((is(vm, element, "select") && forms::is_disabled(vm, element)).then_some(("opacity", 1)));
             }
@@ -149,22 +150,22 @@ impl Context {
                 own.extend([("outline-width", 1), ("outline-color", 1)]);
                 own.extend(is_any(vm, element, "a input").then_some(("outline-offset", 1)));
             }
-            if handed.scheme != 0 && (is(vm, element, "dialog") || attributes::has(vm, element, "popover")) {
-                own.push(("background-color", handed.scheme));
+            if inherited.scheme != 0 && (is(vm, element, "dialog") || attributes::has(vm, element, "popover")) {
+                own.push(("background-color", inherited.scheme));
             }
             let sizes = ["width", "height"].into_iter().filter(|_| is_html(vm, element) && !is(vm, element, "canvas"));
             own.extend(sizes.filter_map(|name| Some((name, digest(attributes::get(vm, element, name)?)))));
         }
         own.retain(|(name, _)| is_left_to_browser(values, name));
-        if handed.parents_font != 0 && follows_parents_font(values) {
-            own.push(("font-size", handed.parents_font));
+        if inherited.parents_font != 0 && follows_parents_font(values) {
+            own.push(("font-size", inherited.parents_font));
         }
         Context {
-            root_font: handed.root_font.as_deref().filter(|_| uses(follows_root_font)).unwrap_or_default().to_vec(),
-            scheme: if uses(follows_scheme) { handed.scheme } else { 0 },
+            root_font: inherited.root_font.as_deref().filter(|_| uses(follows_root_font)).unwrap_or_default().to_vec(),
+            scheme: if uses(follows_scheme) { inherited.scheme } else { 0 },
             resizes: if uses(follows_window) { resizes } else { 0 },
             attributes: if has_attr { digest(attributes::names_and_values(vm, element)) } else { 0 },
-            is_turned: handed.is_turned && styled.has_logical,
+            has_other_writing_mode: inherited.has_other_writing_mode && styled.has_logical,
             derived: own,
         }
     }

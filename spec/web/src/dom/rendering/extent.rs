@@ -3,10 +3,10 @@
 
 use loopcheck_script::{Ref, Vm};
 
+use super::inputs::{self, is_of};
 use super::layout::{Layout, REPLACED, SIZING, own_text};
 use super::shorthands::covers;
 use super::styles::{Owner, Style};
-use super::substance::{self, is_of};
 use super::syntax::{digest, dimension, is_among, pixels};
 use super::timing::may_be_in_transition;
 use crate::dom::longhands;
@@ -81,7 +81,7 @@ impl Layout {
         };
         let scroller = path.iter().rev().copied().find(|it| may_scroll || has_bars(it));
         let floats = |it| self.style(it).is_some_and(|it| it.may_have("float", |it| it != "none"));
-        let counts = |it| substance::may_bear_on(vm, it, element);
+        let counts = |it| inputs::may_bear_on(vm, it, element);
         let contents_of = |outer| self.contents(vm, |it| counts(it) && flat_contains(vm, outer, it), true);
         let in_scope = scope.map(contents_of);
         let around = digest((
@@ -227,7 +227,7 @@ impl Layout {
             let sizes =
                 |name: &str| !is_of(TRANSFORMING, name) && (is_lifted || !is_among("top right bottom left", name));
             let text = with_text.then(|| self.text(vm, owner.element));
-            (substance::of_frame(vm, *owner, style, sizes), self.arrival(vm, owner.element, style), text)
+            (inputs::of_box(vm, *owner, style, sizes), self.arrival(vm, owner.element, style), text)
         });
         digest(Vec::from_iter(boxes))
     }

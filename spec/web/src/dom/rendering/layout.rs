@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use loopcheck_script::{JsResult, Ref, Vm};
 
+use super::inputs;
 use super::styles::{Style, Styles};
-use super::substance;
 use super::syntax::{digest, is_among};
 use super::{changes, images};
 use crate::dom::attributes;
@@ -99,6 +99,6 @@ impl Layout {
         let is_inline = |it| {
             self.style(it).map(|_| self.display(vm, it).iter().any(|it| it.starts_with("inline") || it == "contents"))
         };
-        substance::of_text(vm, element, self.keeps_white_space(vm, element), is_inline)
+        inputs::of_text(vm, element, self.keeps_white_space(vm, element), is_inline)
     }
 }

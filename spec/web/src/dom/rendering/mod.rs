@@ -9,7 +9,7 @@
 //! | `hearing` | whether styles have to be followed at all |
 //! | `changes`, `reflow` | when they take effect |
 //! | `motions`, `motion_events` | the transitions and animations that this starts |
-//! | `layout`, `substance`, `text`, `images`, `place`, `extent` | what is known of boxes |
+//! | `layout`, `inputs`, `text`, `images`, `place`, `extent` | what is known of boxes |
 //! | `resize`, `intersection` | the observers |
 //!
 //! <https://html.spec.whatwg.org/multipage/webappapis.html#update-the-rendering>
@@ -20,6 +20,7 @@ mod context;
 mod extent;
 mod hearing;
 mod images;
+mod inputs;
 mod intersection;
 mod layout;
 pub(crate) mod manual;
@@ -31,7 +32,6 @@ mod reflow;
 mod resize;
 mod shorthands;
 mod styles;
-mod substance;
 mod syntax;
 mod text;
 mod timing;

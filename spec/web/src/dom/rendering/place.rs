@@ -2,9 +2,9 @@
 
 use loopcheck_script::{Ref, Vm};
 
+use super::inputs::{self, is_of, is_painting};
 use super::layout::{Layout, REPLACED, SIZING, own_text};
 use super::styles::Style;
-use super::substance::{self, is_of, is_painting};
 use super::syntax::{digest, dimension, is_among, pixels};
 use super::text::{WINDOW, font_sizes, most_height};
 use super::timing::may_be_in_transition;
@@ -85,7 +85,7 @@ impl Layout {
         let own = *self.places.get(&element).filter(|_| self.has_box(vm, element))?;
         let path = self.path(vm, element);
         let aligner = self.aligner(vm, &path);
-        let [end, end_of_reach] = [aligner.unwrap_or(element), self.reach(vm, &path, is_scrolled)].map(|scope| {
+        let [end, end_of_root] = [aligner.unwrap_or(element), self.layout_root(vm, &path, is_scrolled)].map(|scope| {
             own + self.styles[own..].iter().take_while(|(owner, _)| flat_contains(vm, scope, owner.element)).count()
         });
         let (rooms, _) = vm.hushed(|vm| Vec::from_iter((0..end).map(|place| self.room(vm, place))));
@@ -98,7 +98,7 @@ impl Layout {
         let before: f64 = rooms[..if aligner.is_some() { rooms.len() } else { own }].iter().sum();
         let offset = if own_style.values.keys().any(|it| moves(it)) { rooms[own] } else { 0.0 };
         let is_geometric = |name: &str| is_of(SIZING, name) || is_of(PLACING, name);
-        let boxes = end.max(end_of_reach);
+        let boxes = end.max(end_of_root);
         let may_drift = self.styles[..boxes].iter().any(|(_, style)| {
             style.keyframes.values().flatten().any(|it| is_geometric(it))
                 || style.values.keys().any(|it| is_geometric(it) && may_be_in_transition(style, it))
@@ -124,11 +124,11 @@ impl Layout {
 
     /// A digest of all that may move the element among the first so many `boxes`.
     fn causes_of_place(&self, vm: &mut Vm, element: Ref, boxes: usize) -> u64 {
-        let counts = |&place: &usize| substance::may_bear_on(vm, self.styles[place].0.element, element);
+        let counts = |&place: &usize| inputs::may_bear_on(vm, self.styles[place].0.element, element);
         let places = Vec::from_iter((0..boxes).filter(counts));
         let geometry = Vec::from_iter(places.into_iter().map(|place| {
             let (owner, style) = &self.styles[place];
-            let (frame, vague) = vm.hushed(|vm| substance::of_frame(vm, *owner, style, |_| true));
+            let (frame, vague) = vm.hushed(|vm| inputs::of_box(vm, *owner, style, |_| true));
             let (text, vague_text) = vm.hushed(|vm| self.text(vm, owner.element));
             let room = vague.or(vague_text).map(|_| vm.hushed(|vm| self.room(vm, place)).0.to_bits());
             (
@@ -240,7 +240,7 @@ impl Layout {
 
     /// The box whose later content may move the element at all. Only in the plain flow of a page that is at its top is that
     /// the element itself.
-    fn reach(&self, vm: &Vm, path: &[(Ref, &Style)], is_scrolled: bool) -> Ref {
+    fn layout_root(&self, vm: &Vm, path: &[(Ref, &Style)], is_scrolled: bool) -> Ref {
         let is_placed = |style: &Style| {
             style.values.keys().any(|it| is_of(PLACING, it))
                 || style.may_have("position", |it| !is_among("static relative", it))

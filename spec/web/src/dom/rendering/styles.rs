@@ -8,7 +8,7 @@ use std::sync::Arc;
 use loopcheck_script::{Ref, Vm};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::context::{Context, Handed, Styled};
+use super::context::{Context, Inherited, Styled};
 use super::shorthands::{self, WIDE_KEYWORDS, initial_timing};
 use super::syntax::{digest, is_among, list, without_comments};
 use super::values::{self, BROWSERS_OWN, INHERITED, Table, UNKNOWN, Values};
@@ -114,7 +114,7 @@ impl Style {
 pub(super) struct Computed {
     pub style: Arc<Style>,
     variables: Rc<Table>,
-    handed: Handed,
+    inherited: Inherited,
 }
 
 /// What the user has done that selectors and media queries can tell.
@@ -205,13 +205,13 @@ impl Styler<'_> {
         style.may_be_removed =
             parent.style.may_be_removed || style.may_have("display", |it| it == "none") && !style.is_removed();
         let styled = Styled { element, is_pseudo: !pseudo.is_empty(), values: &style.values, has_logical };
-        let handed = parent.handed.to(vm, &styled, self.screen.pointer);
-        style.context = Context::of(vm, &styled, &handed, (self.screen.pointer, self.screen.resizes));
+        let inherited = parent.inherited.to(vm, &styled, self.screen.pointer);
+        style.context = Context::of(vm, &styled, &inherited, (self.screen.pointer, self.screen.resizes));
         let mut hasher = Xxh3::new();
         (&style.values, &style.inherited, &style.keyframes, style.may_be_removed, style.circumstances, &style.context)
             .hash(&mut hasher);
         style.digest = hasher.digest128();
-        Computed { style: style.into(), variables, handed }
+        Computed { style: style.into(), variables, inherited }
     }
 
     /// What the markup gives it, below any declaration.

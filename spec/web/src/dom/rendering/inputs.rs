@@ -1,4 +1,4 @@
-//! All of one box that a layout may go by. Whatever is not known to leave every box as it is counts.
+//! The inputs of layout: all of one box that it may go by. Whatever is not known to leave every box as it is counts.
 
 use loopcheck_script::{Ref, Vm};
 
@@ -28,7 +28,7 @@ pub(super) fn is_painting(name: &str) -> bool {
 }
 
 /// Its place in the tree, its attributes, and those of its properties that `count`.
-pub(super) fn of_frame(vm: &Vm, Owner { element, pseudo }: Owner, style: &Style, count: impl Fn(&str) -> bool) -> u64 {
+pub(super) fn of_box(vm: &Vm, Owner { element, pseudo }: Owner, style: &Style, count: impl Fn(&str) -> bool) -> u64 {
     let values = Vec::from_iter(style.values.iter().filter(|(name, _)| !is_painting(name) && count(name)));
     let fits_value = style.values.contains_key("field-sizing");
     let shows_any = fits_value || values.iter().flat_map(|(_, all)| *all).any(|it| it.contains("attr("));
