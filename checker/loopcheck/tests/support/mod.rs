@@ -99,6 +99,17 @@ pub fn strings(list: &Value) -> Vec<&str> {
     list.as_array().unwrap().iter().map(|text| text.as_str().unwrap()).collect()
 }
 
+/// The tests in a report of `loopcheck test`. The outermost title of each starts with the verdict that it must get.
+#[track_caller]
+pub fn has_verdicts_of_titles(ran: &Ran, count: usize) -> Vec<Value> {
+    let tests = ran.json()["tests"].as_array().unwrap().clone();
+    for test in &tests {
+        assert!(strings(&test["name"])[0].starts_with(test["verdict"].as_str().unwrap()), "{test}");
+    }
+    assert_eq!(tests.len(), count, "{}", ran.stdout);
+    tests
+}
+
 impl Ran {
     #[track_caller]
     pub fn json(&self) -> Value {
