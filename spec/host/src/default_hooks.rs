@@ -12,7 +12,7 @@ impl Default for Hooks {
             run_entry: turn::run_entry,
             begin_turn: Vec::new(),
             has_begun: |_| true,
-            reach: |_, _| Ok(()),
+            at_point: |_, _| Ok(()),
             has_scripts_to_run: |_| false,
             load_module: Host::run_in_parallel,
             finish_import: |vm, import| vm.finish_import(import),

@@ -17,7 +17,7 @@ pub struct Hooks {
     /// Whether the main agent has begun the program. Until then no claim looks at it.
     pub has_begun: fn(&mut Vm) -> bool,
     /// A task of HTML's loop has come to this point. It may put off steps, which are then taken first.
-    pub reach: Hook<Point>,
+    pub at_point: Hook<Point>,
     /// Whether scripts have yet to run that declare what a claim may name.
     pub has_scripts_to_run: fn(&mut Vm) -> bool,
 

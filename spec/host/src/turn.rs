@@ -8,6 +8,7 @@ use loopcheck_script::{Abrupt, JsResult, Site, Value, Vm, caught, intrinsics};
 use crate::event_loop::Loop;
 use crate::turn_state::TurnState;
 use crate::work::{Algorithm, Callback, JavaScript, Microtask, Step, Steps, Task, Typed};
+use crate::world::World;
 use crate::{Host, Point, Reporting, errors, host_of, manual, record};
 
 /// A microtask costs about as much time as this many rounds of a loop.
@@ -45,9 +46,9 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
         if let Some(work) = work.take() {
             perform(vm, work)?;
         }
-        let world = &mut host_of(vm).world;
-        let event_loop = world.event_loop.expect_html();
-        if let Some(step) = event_loop.is_in_task_steps().then(|| world.agenda.pop_front()).flatten() {
+        let host = host_of(vm);
+        let (agenda, event_loop) = (&mut host.world.agenda, host.world.event_loop.expect_html());
+        if let Some(step) = event_loop.is_in_task_steps().then(|| agenda.pop_front()).flatten() {
             take_step(vm, step)?;
             continue;
         }
@@ -56,7 +57,7 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
         | (Rule::FinishTask, &[point]) = (&rule, points)
         {
             points = &points[1..];
-            (host_of(vm).hooks.reach)(vm, point)?;
+            (host_of(vm).hooks.at_point)(vm, point)?;
             continue;
         }
         // With the rules of a microtask spelled out, each compiles to its guard and its effect alone.
@@ -67,7 +68,7 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
                     run_microtask(vm, microtask)?;
                 }
             }
-            Rule::FinishMicrotask => _ = advance(vm, Rule::FinishMicrotask),
+            Rule::FinishMicrotask if host.recorder.is_none() => _ = host.step_in_html(Rule::FinishMicrotask),
             Rule::EndTurn => {
                 let done = vm.time_of_turn();
                 host_of(vm).linger(done);
@@ -106,30 +107,41 @@ fn advance_recorded(vm: &mut Vm, rule: Rule<JavaScript>) -> Option<Work<JavaScri
     record::around(vm, rule, |vm, rule| host_of(vm).step_in_html(rule))
 }
 
+/// Whether the loop is HTML's. By `node-no-listener-checkpoint`, only Node's own callbacks are followed by a drain.
 #[inline(never)]
-fn enter_script(vm: &mut Vm) {
-    advance(vm, Rule::CallBack);
+fn enter_script(vm: &mut Vm) -> bool {
+    match host_of(vm) {
+        Host { world: World { event_loop: Loop::Node(_), .. }, .. } => {
+            vm.show_onlooker();
+            return false;
+        }
+        host @ Host { recorder: None, .. } => _ = host.step_in_html(Rule::CallBack),
+        _ => _ = advance_recorded(vm, Rule::CallBack),
+    }
+    true
 }
 
 #[inline(never)]
 fn leave_script(vm: &mut Vm) {
+    let host = host_of(vm);
+    if host.recorder.is_none() && host.world.newly_handled.is_empty() {
+        return drop(host.step_in_html(Rule::Return));
+    }
     // Waiting until the script returns changes no order: only a checkpoint's end queues a task of the same source.
-    for rejection in std::mem::take(&mut host_of(vm).world.newly_handled) {
+    for rejection in std::mem::take(&mut host.world.newly_handled) {
         (host_of(vm).hooks.rejection_handled)(vm, rejection);
     }
-    advance(vm, Rule::Return);
+    advance_by_any(vm, Rule::Return);
 }
 
 /// "Prepare to run script", `script`, and "clean up after running script". Returns what it threw, and where.
+#[inline]
 pub fn run_script<T>(vm: &mut Vm, script: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<Option<(Value, Site)>> {
-    // `node-no-listener-checkpoint`: only that loop's own callbacks are followed by a drain.
-    if let Loop::Node(_) = host_of(vm).world.event_loop {
-        vm.show_onlooker();
-        return Ok(caught(script(vm))?.err().map(|exception| (exception, errors::thrown_at(vm, exception))));
-    }
-    enter_script(vm);
+    let has_entered = enter_script(vm);
     let thrown = caught(script(vm))?.err().map(|exception| (exception, errors::thrown_at(vm, exception)));
-    leave_script(vm);
+    if has_entered {
+        leave_script(vm);
+    }
     Ok(thrown)
 }
 
@@ -217,12 +229,14 @@ fn take_step(vm: &mut Vm, step: Step) -> JsResult<()> {
     }
 }
 
+#[inline(always)]
 fn run_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> {
     begin_microtask(vm, &microtask)?;
     let thrown = run_script(vm, |vm| call_microtask(vm, microtask))?;
     thrown.map_or(Ok(()), |(exception, at)| errors::report_exception(vm, exception, at))
 }
 
+#[inline]
 pub fn begin_microtask(vm: &mut Vm, microtask: &Microtask) -> JsResult<()> {
     vm.spend(MICROTASK_WORK)?;
     let site = match microtask {
@@ -230,12 +244,13 @@ pub fn begin_microtask(vm: &mut Vm, microtask: &Microtask) -> JsResult<()> {
         Microtask::Callback(function) | Microtask::InContext(function, ..) => vm.function_site(*function),
         Microtask::Later(..) => None,
     };
-    note_microtask(vm, site);
     let turn = &mut host_of(vm).turn;
+    turn.note_microtask(site);
     turn.last_microtask = Some(turn.marks);
     Ok(())
 }
 
+#[inline]
 pub fn call_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> {
     match microtask {
         Microtask::Job(job) => vm.run_job(job),
@@ -273,13 +288,14 @@ pub fn note_observed(vm: &mut Vm) {
 pub fn begin_tick(vm: &mut Vm, callback: &Callback) -> JsResult<()> {
     vm.spend(MICROTASK_WORK)?;
     let site = callback.function().and_then(|function| vm.function_site(function));
-    note_microtask(vm, site);
     let turn = &mut host_of(vm).turn;
+    turn.note_microtask(site);
     turn.last_tick = Some(turn.marks);
     Ok(())
 }
 
 impl TurnState {
+    #[inline]
     fn note_site(&mut self, site: Option<Site>) {
         let Some(site) = site else { return };
         match self.recent_sites.last_mut() {
@@ -291,13 +307,13 @@ impl TurnState {
             }
         }
     }
-}
 
-fn note_microtask(vm: &mut Vm, site: Option<Site>) {
-    let turn = &mut host_of(vm).turn;
-    turn.note_site(site);
-    turn.microtasks += 1;
-    turn.marks += 1;
+    #[inline(always)]
+    fn note_microtask(&mut self, site: Option<Site>) {
+        self.note_site(site);
+        self.microtasks += 1;
+        self.marks += 1;
+    }
 }
 
 /// By `error-order`, a script's exception is reported before its microtasks, and a module's among them.

@@ -48,6 +48,22 @@ pub(crate) enum Comparison {
     InstanceOf,
 }
 
+impl Comparison {
+    /// `None` for those that take an object.
+    #[inline(always)]
+    pub fn on_numbers(self, left: Number, right: Number) -> Option<bool> {
+        Some(match self {
+            Comparison::StrictEqual | Comparison::Equal => left == right,
+            Comparison::StrictNotEqual | Comparison::NotEqual => left != right,
+            Comparison::Less => left < right,
+            Comparison::LessOrEqual => left <= right,
+            Comparison::Greater => left > right,
+            Comparison::GreaterOrEqual => left >= right,
+            Comparison::In | Comparison::InstanceOf => return None,
+        })
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Unary {
     Not,
@@ -235,7 +251,8 @@ instructions! {
     /// `heritage` holds `Value::Empty` if there is no `extends`.
     NewClass { prototype: Out, constructor: Reg, heritage: Reg }
     SetFields { constructor: Reg, initializer: Reg }
-    InitializeFields { this: Reg, constructor: Reg }
+    /// A call of the function that defines them, if the class has one. Nothing reads `dst`.
+    InitializeFields { dst: Out, this: Reg, constructor: Reg }
     DerivedResult { dst: Out, src: Reg, this: Variable }
     NewArguments { dst: Out, list: Reg, is_mapped: bool }
     MapArgument { arguments: Reg, index: u16, variable: Variable }
@@ -347,6 +364,8 @@ pub(crate) struct Code {
     /// Whether a call needs nothing but a frame whose registers are all near.
     pub is_quick_to_enter: bool,
     pub is_quick_to_construct: bool,
+    /// It is quick to enter, and on the fast path it has no loop, makes no call, and writes only to its registers.
+    pub only_reads: bool,
     pub constants: Vec<Value>,
     /// Innermost first.
     pub handlers: Vec<Handler>,

@@ -29,6 +29,13 @@ impl Number {
         Number(double.to_bits() ^ FLIPPED)
     }
 
+    /// As a call, it is not worked out for every small integer too.
+    #[cold]
+    #[inline(never)]
+    fn of_large(integer: i128) -> Self {
+        Number::double(integer as f64)
+    }
+
     #[inline(always)]
     pub fn get(self) -> f64 {
         self.as_integer().map_or_else(|| f64::from_bits(self.0 ^ FLIPPED), f64::from)
@@ -82,7 +89,7 @@ macro_rules! from_integers {
         impl From<$integer> for Number {
             #[inline(always)]
             fn from(integer: $integer) -> Self {
-                i32::try_from(integer).map_or_else(|_| Number::double(integer as f64), Number::integer)
+                i32::try_from(integer).map_or_else(|_| Number::of_large(integer as i128), Number::integer)
             }
         }
     )*};

@@ -21,7 +21,7 @@ pub struct JsString(Arc<Node>);
 
 struct Node {
     length: usize,
-    units: OnceLock<Box<[u16]>>,
+    units: Units,
     /// The operands of a concatenation that nobody has read yet. Without this, `s += x` in a loop is quadratic.
     halves: Mutex<Option<(JsString, JsString)>>,
     /// What reading parts of those has cost, in units that could have been copied instead.
@@ -31,6 +31,22 @@ struct Node {
     digest: OnceLock<Digest>,
     /// The hasher that gave the digest of a long string. One that starts with this string goes on from there.
     hasher: OnceLock<Box<Xxh3>>,
+}
+
+/// To fill a `OnceLock` takes two atomic operations, and most strings have their units from the start.
+enum Units {
+    Given(Box<[u16]>),
+    Deferred(OnceLock<Box<[u16]>>),
+}
+
+impl Units {
+    #[inline(always)]
+    fn get(&self) -> Option<&[u16]> {
+        match self {
+            Units::Given(units) => Some(units),
+            Units::Deferred(units) => units.get().map(|it| &**it),
+        }
+    }
 }
 
 /// Stands for a text, so that a table of strings can be searched without making one.
@@ -90,7 +106,7 @@ impl JsString {
         if length <= Self::COPIED_UP_TO {
             return [&**self, &**other].concat().into();
         }
-        let mut node = Node::new(length, OnceLock::new());
+        let mut node = Node::new(length, Units::Deferred(OnceLock::new()));
         node.halves = Mutex::new(Some((self.clone(), other.clone())));
         JsString(Arc::new(node))
     }
@@ -120,7 +136,7 @@ impl JsString {
             return self[range].into();
         }
         // A stretch is of a string that has its units.
-        let mut node = Node::new(self[range.clone()].len(), OnceLock::new());
+        let mut node = Node::new(self[range.clone()].len(), Units::Deferred(OnceLock::new()));
         node.whole = Some((whole.clone(), offset + range.start));
         JsString(Arc::new(node))
     }
@@ -258,6 +274,20 @@ impl JsString {
         }
     }
 
+    #[inline(never)]
+    fn deferred<'a>(&'a self, units: &'a OnceLock<Box<[u16]>>) -> &'a [u16] {
+        if let Some(units) = units.get() {
+            return units;
+        }
+        if let Some((whole, start)) = &self.0.whole {
+            return &whole[*start..*start + self.length()];
+        }
+        let units = units.get_or_init(|| self.join());
+        let joined = self.0.halves().take();
+        drop(joined);
+        units
+    }
+
     fn join(&self) -> Box<[u16]> {
         let mut units = Vec::with_capacity(self.length());
         self.for_each_piece(|piece| units.extend_from_slice(piece));
@@ -266,7 +296,7 @@ impl JsString {
 }
 
 impl Node {
-    fn new(length: usize, units: OnceLock<Box<[u16]>>) -> Self {
+    fn new(length: usize, units: Units) -> Self {
         let (halves, spent_on_parts, whole, digest, hasher) = Default::default();
         Node { length, units, halves, spent_on_parts, whole, digest, hasher }
     }
@@ -292,23 +322,18 @@ impl Drop for Node {
 impl Deref for JsString {
     type Target = [u16];
 
+    #[inline]
     fn deref(&self) -> &[u16] {
-        if let Some(units) = self.0.units.get() {
-            return units;
+        match &self.0.units {
+            Units::Given(units) => units,
+            Units::Deferred(units) => self.deferred(units),
         }
-        if let Some((whole, start)) = &self.0.whole {
-            return &whole[*start..*start + self.length()];
-        }
-        let units = self.0.units.get_or_init(|| self.join());
-        let joined = self.0.halves().take();
-        drop(joined);
-        units
     }
 }
 
 impl From<Vec<u16>> for JsString {
     fn from(units: Vec<u16>) -> Self {
-        JsString(Arc::new(Node::new(units.len(), units.into_boxed_slice().into())))
+        JsString(Arc::new(Node::new(units.len(), Units::Given(units.into()))))
     }
 }
 

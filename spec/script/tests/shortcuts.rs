@@ -2,19 +2,7 @@
 
 mod support;
 
-use loopcheck_script::{Division, Goal, Vm};
-
-/// Each program must print its text, and take the same work on the fast path, with a footprint or none, as in the general
-/// loop. A log of accesses leaves only that.
-#[track_caller]
-fn prints(table: &[(&str, &str)]) {
-    support::prints(table);
-    let ways: [fn(&mut Vm); 3] = [|_| {}, |vm| vm.begin_footprint(&mut Division::default(), &[]), Vm::begin_accesses];
-    for (program, _) in table {
-        let [fast, watched, general] = ways.map(|prepare| support::run_after(program, Goal::Either, prepare));
-        assert_eq!((&fast, &watched), (&general, &general), "{program}");
-    }
-}
+use support::prints_on_every_path as prints;
 
 #[test]
 fn one_instruction_follows_a_property_wherever_it_goes() {

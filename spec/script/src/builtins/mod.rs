@@ -10,7 +10,8 @@ mod parcel;
 mod textual;
 
 pub use clone::EXCEPTION_PARTS;
-pub(crate) use fundamental::{ARRAY_ITERATOR, step_dense_array, step_directly};
+pub(crate) use fundamental::{ARRAY_ITERATOR, new_array_iterator, step_dense_array, step_directly};
+pub(crate) use native::Leaf;
 pub use native::{Call, NativeFn, code_offset};
 pub(crate) use numeric::parse_date;
 pub(crate) use numeric::{round_to_half_precision, to_big_int};

@@ -1,12 +1,18 @@
 //! How built-in and host functions are defined, and how they keep internal slots.
 
-use crate::object::{Content, Kind, Native, Object, Property};
+use crate::heap::{Cells, Heap};
+use crate::object::{Content, Kind, Native, Properties, Property};
 use crate::operations::IntoKey;
 use crate::realm::{intrinsics, names};
 use crate::{Attributes, JsResult, Key, Ref, Value, Vm};
 
 /// A function's behaviour. It is a plain pointer: whatever it captures is in the heap, where states can be compared.
 pub type NativeFn = fn(&mut Vm, &Call) -> JsResult;
+
+/// The common case of a built-in, given `this` and the arguments, which the interpreter's fast path can call. It runs no
+/// code, cannot throw, meets nothing vague, and takes no work but the call's. It gives `None` for any other case, and has
+/// then changed nothing.
+pub(crate) type Leaf = fn(&mut Heap, &Value, &[Value]) -> Option<Value>;
 
 /// What stands for the function at this address in a hash. The system loads the code at another place each time, and hashes
 /// put pending tasks in order, which would make one search differ from the next.
@@ -39,11 +45,19 @@ impl Vm {
     /// CreateBuiltinFunction. `captured` comes back through [`Vm::captured`].
     pub fn new_function(&mut self, name: &str, length: u32, behaviour: NativeFn, captured: &[Value]) -> Ref {
         let name = if name.is_empty() { self.key_value(names::EMPTY) } else { self.string(name) };
-        self.new_named_function(name, length, Native { behaviour, captured: captured.into(), is_constructor: false })
+        self.new_named_function(
+            name,
+            length,
+            Native { behaviour, captured: captured.into(), is_constructor: false, leaf: None },
+        )
     }
 
     fn new_named_function(&mut self, name: Value, length: u32, native: Native) -> Ref {
-        self.allocate(Object::function(intrinsics::FUNCTION_PROTOTYPE, Kind::Native(native), length, name))
+        let mut heap = &mut self.heap;
+        let (cell, function) = heap.new_object(intrinsics::FUNCTION_PROTOTYPE, Kind::Native(native), 2);
+        function.properties.begin_function(length, name);
+        self.heap.charge(2 * Properties::ENTRY_BYTES);
+        cell
     }
 
     /// Turns a reserved intrinsic into a copy of `function`, so that the function has a constant address.
@@ -65,7 +79,7 @@ impl Vm {
         let method = self.new_named_function(
             name,
             length,
-            Native { behaviour, captured: Box::default(), is_constructor: false },
+            Native { behaviour, captured: Box::default(), is_constructor: false, leaf: None },
         );
         self.put(holder, key, method, Attributes::HIDDEN);
         method
@@ -75,6 +89,16 @@ impl Vm {
     pub fn define_methods(&mut self, holder: Ref, methods: &[(&str, u32, NativeFn)]) {
         for &(name, length, behaviour) in methods {
             self.define_method(holder, name, length, behaviour);
+        }
+    }
+
+    /// Gives each of these methods its leaf.
+    pub(crate) fn define_leaves(&mut self, holder: Ref, leaves: &[(&str, Leaf)]) {
+        for &(name, leaf) in leaves {
+            let key = self.key(name);
+            let method = self.peek_property(holder, key).and_then(Value::as_object).expect("it has been defined");
+            let Kind::Native(native) = &mut self.object_mut(method).kind else { unreachable!("it is built in") };
+            native.leaf = Some(leaf);
         }
     }
 
@@ -93,7 +117,7 @@ impl Vm {
             self.new_named_function(
                 name,
                 length,
-                Native { behaviour, captured: captured.into(), is_constructor: false },
+                Native { behaviour, captured: captured.into(), is_constructor: false, leaf: None },
             )
         };
         let content =
@@ -138,7 +162,11 @@ impl Vm {
 
     pub(crate) fn new_constructor(&mut self, name: &str, length: u32, behaviour: NativeFn) -> Ref {
         let name = self.string(name);
-        self.new_named_function(name, length, Native { behaviour, captured: Box::default(), is_constructor: true })
+        self.new_named_function(
+            name,
+            length,
+            Native { behaviour, captured: Box::default(), is_constructor: true, leaf: None },
+        )
     }
 
     fn link_class(&mut self, constructor: Ref, prototype: Ref) {
@@ -187,7 +215,7 @@ impl Vm {
 
     /// An instance of a built-in or host class, with its internal slots.
     pub fn new_record(&mut self, prototype: Ref, class: &'static str, slots: &[Value]) -> Ref {
-        self.allocate(Object::new(Some(prototype), Kind::Record(class, slots.into())))
+        self.heap.allocate_object(prototype, Kind::Record(class, slots.into()))
     }
 
     /// `value`, if it is a record of this class.

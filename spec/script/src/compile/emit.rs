@@ -54,6 +54,7 @@ impl Default for Unit<'_> {
             quickened: Box::default(),
             is_quick_to_enter: false,
             is_quick_to_construct: false,
+            only_reads: false,
             constants: Vec::new(),
             handlers: Vec::new(),
             captures: Vec::new(),

@@ -139,7 +139,7 @@ impl<'a> Compiler<'a, '_> {
     fn initialize_base_fields(&mut self) {
         let [this, constructor] =
             [Implicit::This, Implicit::Callee].map(|which| self.produce(|dst| Op::Implicit { dst, which }));
-        self.emit(Op::InitializeFields { this, constructor });
+        self.emit(Op::InitializeFields { dst: constructor, this, constructor });
     }
 
     /// In an async function, what `body` throws rejects its promise.

@@ -308,9 +308,9 @@ impl<'a> Compiler<'a, '_> {
         self.emit(Op::BindThis { variable, src: this });
         if self.assigns_fields() {
             self.assign_parameter_properties(this);
-            self.emit(Op::InitializeFields { this, constructor });
+            self.produce(|dst| Op::InitializeFields { dst, this, constructor });
         } else {
-            self.emit(Op::InitializeFields { this, constructor });
+            self.produce(|dst| Op::InitializeFields { dst, this, constructor });
             self.assign_parameter_properties(this);
         }
     }

@@ -3,9 +3,9 @@
 
 use std::mem::{forget, replace};
 
-use super::slots::Slot;
+use super::slots::{Slot, late_index};
 use super::{Cell, Heap};
-use crate::object::Object;
+use crate::object::{Kind, Object, SpareTables};
 use crate::{Ref, Value};
 
 pub(crate) trait Cells {
@@ -14,6 +14,9 @@ pub(crate) trait Cells {
         Self: 'cells;
     /// The same cells, to be passed by value.
     fn reborrow(&mut self) -> Self::Borrowed<'_>;
+
+    /// For what is too rare to need a way of its own.
+    fn whole(&mut self) -> &mut Heap;
 
     fn cell(&self, cell: Ref) -> Option<&Cell>;
     /// `None` leaves the write to [`Heap::write`].
@@ -25,10 +28,11 @@ pub(crate) trait Cells {
 
     #[inline(always)]
     fn object(&self, cell: Ref) -> Option<&Object> {
-        self.near_object(cell).or_else(|| {
-            std::hint::cold_path();
-            if let Cell::Object(object) = self.cell(cell)? { Some(object) } else { None }
-        })
+        if let Some(object) = self.near_object(cell) {
+            return Some(object);
+        }
+        std::hint::cold_path();
+        if let Cell::Object(object) = self.cell(cell)? { Some(object) } else { None }
     }
 
     #[inline(always)]
@@ -61,9 +65,19 @@ pub(crate) trait Cells {
         if let Cell::Variable(value) = self.own_cell(cell)? { Some(value) } else { None }
     }
 
-    /// A blank cell, to be filled in, with `room` for properties. One that was built elsewhere would be copied just after it was written, which
-    /// stalls a processor.
-    fn new_object(&mut self, room: usize) -> (Ref, &mut Object);
+    /// A blank cell, to be filled in, with `room` for properties. One that was built elsewhere would be copied just after it
+    /// was written, which stalls a processor.
+    fn blank_object(&mut self, room: usize) -> (Ref, &mut Object);
+
+    #[inline(always)]
+    fn new_object(&mut self, prototype: Ref, kind: Kind, room: usize) -> (Ref, &mut Object) {
+        let (cell, object) = self.blank_object(room);
+        object.prototype = Some(prototype);
+        // A blank's kind owns nothing, and a call to drop it would have the new one built elsewhere.
+        forget(replace(&mut object.kind, kind));
+        (cell, object)
+    }
+
     fn new_variable(&mut self) -> (Ref, &mut Value);
     fn grow_by(&mut self, bytes: usize);
     fn wants_collection(&self) -> bool;
@@ -77,6 +91,11 @@ impl Cells for &mut Heap {
 
     #[inline(always)]
     fn reborrow(&mut self) -> &mut Heap {
+        self
+    }
+
+    #[inline(always)]
+    fn whole(&mut self) -> &mut Heap {
         self
     }
 
@@ -105,13 +124,12 @@ impl Cells for &mut Heap {
         None
     }
 
-    #[inline(always)]
-    fn new_object(&mut self, room: usize) -> (Ref, &mut Object) {
-        let mut object = Object::BLANK;
-        object.properties.make_room(room, &mut self.spare_tables);
-        let cell = self.allocate(Cell::Object(object));
-        let Slot::Own(Cell::Object(object)) = self.slot_mut(cell) else { unreachable!("it is new") };
-        (cell, object)
+    #[inline(never)]
+    fn blank_object(&mut self, room: usize) -> (Ref, &mut Object) {
+        let cell = self.new_slot(0).0;
+        let Heap { main, late, spare_tables, .. } = self;
+        let slot = main.slots.get_mut(cell.0 as usize).unwrap_or_else(|| &mut late.slots[late_index(cell)]);
+        (cell, blank_in(slot, room, spare_tables))
     }
 
     fn new_variable(&mut self) -> (Ref, &mut Value) {
@@ -130,7 +148,7 @@ impl Cells for &mut Heap {
     }
 }
 
-/// A heap that has neither a footprint nor a trail. It cannot get one while this borrows it.
+/// A heap that has neither a footprint nor a trail. Nothing on the fast path gives it one.
 pub(crate) struct Unwatched<'heap>(&'heap mut Heap);
 
 impl Heap {
@@ -152,6 +170,11 @@ impl Cells for Unwatched<'_> {
     }
 
     #[inline(always)]
+    fn whole(&mut self) -> &mut Heap {
+        self.0
+    }
+
+    #[inline(always)]
     fn cell(&self, cell: Ref) -> Option<&Cell> {
         self.0.content(cell)
     }
@@ -164,7 +187,7 @@ impl Cells for Unwatched<'_> {
             Some(slot) => slot,
             None => {
                 std::hint::cold_path();
-                late.slots.get_mut(super::slots::late_index(cell))?
+                late.slots.get_mut(late_index(cell))?
             }
         };
         if let Slot::Own(content) = slot { Some(content) } else { None }
@@ -189,16 +212,9 @@ impl Cells for Unwatched<'_> {
     }
 
     #[inline(always)]
-    fn new_object(&mut self, room: usize) -> (Ref, &mut Object) {
-        let cell = self.0.take_address();
-        let Heap { main, spare_tables, .. } = self.0;
-        let slot = &mut main.slots[cell.0 as usize];
-        forget(replace(slot, const { Slot::Own(Cell::Object(Object::BLANK)) }));
-        let Slot::Own(Cell::Object(object)) = slot else { unreachable!("it is new") };
-        if room > 0 {
-            object.properties.make_room(room, spare_tables);
-        }
-        (cell, object)
+    fn blank_object(&mut self, room: usize) -> (Ref, &mut Object) {
+        let (cell, Heap { main, spare_tables, .. }) = (self.0.take_address(), &mut *self.0);
+        (cell, blank_in(&mut main.slots[cell.0 as usize], room, spare_tables))
     }
 
     #[inline(always)]
@@ -218,4 +234,15 @@ impl Cells for Unwatched<'_> {
     fn wants_collection(&self) -> bool {
         self.0.collection_is_due()
     }
+}
+
+/// The slot must be free.
+#[inline(always)]
+fn blank_in<'slot>(slot: &'slot mut Slot, room: usize, spares: &mut SpareTables) -> &'slot mut Object {
+    forget(replace(slot, const { Slot::Own(Cell::Object(Object::BLANK)) }));
+    let Slot::Own(Cell::Object(object)) = slot else { unreachable!("it is new") };
+    if room > 0 {
+        object.properties.make_room(room, spares);
+    }
+    object
 }

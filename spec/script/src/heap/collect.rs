@@ -66,13 +66,14 @@ impl Heap {
             (&heap.young[..pinned], &heap.held).hash(tracer);
             tracer.patches();
             roots(tracer);
-            tracer.follow();
+            tracer.mark_all();
         });
         self.sweep();
         self.pins = Pins { at_last_collection: pinned, are_released: false };
     }
 
     /// Frees the loose young cells that the last walk did not reach.
+    #[inline(never)]
     pub(super) fn sweep(&mut self) {
         self.era += 1;
         let (mut surviving_bytes, base) = (0, self.main.base.len());
@@ -82,7 +83,7 @@ impl Heap {
         for place in 0..listed.len() {
             let index = listed[place].0 as usize - base;
             if marks[index].0 != walk && release(&mut slots[index], abandoned, spare_tables) {
-                vacancies.add(index);
+                vacancies.add_while_sweeping(index);
             } else {
                 surviving_bytes += slots[index].content().expect("a listed cell is in use").weight();
                 listed[kept] = listed[place];
@@ -90,6 +91,7 @@ impl Heap {
             }
         }
         young.truncate(kept);
+        vacancies.rewind();
         self.surviving_bytes =
             surviving_bytes + self.loose_patches.iter().map(|&cell| self.peek(cell).weight()).sum::<usize>();
         self.allocated_bytes = 0;
@@ -99,23 +101,29 @@ impl Heap {
 /// Frees a cell that is garbage, unless it is a name. The commonest kinds are spared the general way of dropping.
 #[inline(always)]
 fn release(slot: &mut Slot, abandoned: &mut BTreeSet<Site>, spares: &mut SpareTables) -> bool {
-    match slot {
-        Slot::Own(Cell::Variable(_)) => forget(replace(slot, Slot::Free)),
+    let owns_nothing = match slot {
+        Slot::Own(Cell::Variable(_)) => true,
         Slot::Own(Cell::Object(Object { kind, properties, .. })) => {
-            properties.release(spares);
-            if !matches!(kind, Kind::Ordinary | Kind::Closure(Closure { captures: Captures::Few(..), .. })) {
-                *kind = Kind::Ordinary;
-            }
-            forget(replace(slot, Slot::Free));
+            properties.release_at_once(spares)
+                && matches!(kind, Kind::Ordinary | Kind::Closure(Closure { captures: Captures::Few(..), .. }))
         }
-        _ => {
-            match slot.content() {
-                Some(Cell::Name(_)) => return false,
-                Some(Cell::Coroutine(coroutine)) => abandoned.extend(coroutine.awaiting),
-                _ => {}
-            }
-            *slot = Slot::Free;
-        }
+        _ => false,
+    };
+    if !owns_nothing {
+        return release_any(slot, abandoned, spares);
     }
+    forget(replace(slot, Slot::Free));
+    true
+}
+
+#[inline(never)]
+fn release_any(slot: &mut Slot, abandoned: &mut BTreeSet<Site>, spares: &mut SpareTables) -> bool {
+    match slot.content() {
+        Some(Cell::Name(_)) => return false,
+        Some(Cell::Coroutine(coroutine)) => abandoned.extend(coroutine.awaiting),
+        Some(Cell::Object(object)) => object.properties.expect_more(spares),
+        _ => {}
+    }
+    *slot = Slot::Free;
     true
 }

@@ -43,7 +43,7 @@ pub use weak::WEAK_REF_TO_FROZEN;
 pub(crate) use weak::{WEAK_REF, WeakRefs};
 
 use self::slots::{Area, LATE, Note, Slot, late_content};
-use crate::object::SpareTables;
+use crate::object::{Kind, SpareTables};
 use crate::{DataAbstraction, Ref, Site};
 
 #[derive(Default)]
@@ -93,8 +93,18 @@ impl Heap {
         self.peek(cell)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, cell: Ref) -> &mut Cell {
+        let is_own = |heap: &Heap| matches!(heap.main.slots.get(cell.0 as usize), Some(Slot::Own(_)));
+        if self.is_watched || !is_own(self) {
+            return self.write_with_notes(cell);
+        }
+        let Slot::Own(content) = &mut self.main.slots[cell.0 as usize] else { unreachable!("that was checked") };
+        content
+    }
+
+    #[inline(never)]
+    fn write_with_notes(&mut self, cell: Ref) -> &mut Cell {
         if self.is_watched {
             self.note_write(cell, false);
         }
@@ -109,16 +119,32 @@ impl Heap {
 
     #[inline]
     pub fn allocate(&mut self, content: Cell) -> Ref {
-        if self.is_extending {
-            return self.allocate_late(content);
-        }
-        self.allocated_bytes += content.weight() - size_of::<Cell>();
-        let (cell, slot) = self.take_slot();
+        let (cell, slot) = self.new_slot(content.weight() - size_of::<Cell>());
         std::mem::forget(std::mem::replace(slot, Slot::Own(content)));
+        cell
+    }
+
+    /// Quicker than [`Heap::allocate`], since it is built in its place.
+    #[inline(always)]
+    pub fn allocate_object(mut self: &mut Self, prototype: Ref, kind: Kind) -> Ref {
+        let (cell, object) = self.new_object(prototype, kind, 0);
+        let bytes = object.weight();
+        self.charge(bytes);
+        cell
+    }
+
+    /// A free slot for a cell that holds so many `bytes` elsewhere.
+    #[inline(always)]
+    fn new_slot(&mut self, bytes: usize) -> (Ref, &mut Slot) {
+        if self.is_extending {
+            return self.new_late_slot();
+        }
+        self.allocated_bytes += bytes;
+        let cell = self.take_address();
         if self.is_watched {
             self.note_write(cell, true);
         }
-        cell
+        (cell, &mut self.main.slots[cell.0 as usize])
     }
 
     /// For a new young cell. The slot owns nothing, so its old content is forgotten, which is quicker than to drop it.
@@ -137,10 +163,9 @@ impl Heap {
     }
 
     #[cold]
-    fn allocate_late(&mut self, content: Cell) -> Ref {
-        self.late.slots.push(Slot::Own(content));
+    fn new_late_slot(&mut self) -> (Ref, &mut Slot) {
         self.late.notes.push(Note::default());
-        Ref(LATE + self.late.slots.len() as u32 - 1)
+        (Ref(LATE + self.late.slots.len() as u32), self.late.slots.push_mut(Slot::Free))
     }
 
     pub fn footprint(&mut self) -> Option<&mut Footprint> {

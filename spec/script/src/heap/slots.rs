@@ -31,7 +31,8 @@ impl Slot {
         }
         // A loop that takes any time soon owns the cells that it works on.
         std::hint::cold_path();
-        if let Slot::Shared(content) = self { Some(content) } else { None }
+        // The compiler would merge the two tests of the slot into a slower one.
+        if let Slot::Shared(content) = std::hint::black_box(self) { Some(content) } else { None }
     }
 
     pub fn share(&mut self) -> Option<Arc<Cell>> {
@@ -154,8 +155,18 @@ pub(super) struct Vacancies {
 impl Vacancies {
     #[inline]
     pub fn add(&mut self, index: usize) {
-        self.words[index / WORD] |= 1 << (index % WORD);
+        self.add_while_sweeping(index);
         self.cursor = self.cursor.min(index / WORD);
+    }
+
+    /// A [`Vacancies::rewind`] must follow.
+    #[inline(always)]
+    pub fn add_while_sweeping(&mut self, index: usize) {
+        self.words[index / WORD] |= 1 << (index % WORD);
+    }
+
+    pub fn rewind(&mut self) {
+        self.cursor = 0;
     }
 }
 

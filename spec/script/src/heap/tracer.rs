@@ -213,6 +213,13 @@ impl<'heap> Tracer<'heap> {
         }
     }
 
+    /// The same for the collector, which needs no order. Depth first, it meets cells much as they were allocated.
+    pub(super) fn mark_all(&mut self) {
+        while let Some(cell) = self.scratch.reached.pop() {
+            self.content(cell);
+        }
+    }
+
     /// The digest of all that was reached since the last part, and its size in bytes.
     pub(super) fn finish_part(&mut self) -> (u128, usize) {
         self.follow();
@@ -353,11 +360,12 @@ impl<'heap> Tracer<'heap> {
     }
 
     #[inline]
-    fn mark(&mut self, cell: Ref) {
+    fn mark(&mut self, address: u128) {
+        let cell = Ref(address as u32);
         let Scratch { marks, walk, reached, .. } = &mut self.scratch;
         if let Some(index) = self.heap.young_index(cell)
             && std::mem::replace(&mut marks[index].0, *walk) != *walk
-            && !self.heap.peek(cell).is_primitive()
+            && (address & NO_PRIMITIVE != 0 || !self.heap.peek(cell).is_primitive())
         {
             reached.push(cell);
         }
@@ -403,7 +411,7 @@ impl Hasher for Marker<'_, '_> {
 
     #[inline]
     fn write_u128(&mut self, address: u128) {
-        self.0.mark(Ref(address as u32));
+        self.0.mark(address);
     }
 
     /// An id or a vague number. By default it would go to `write_u128`.
@@ -427,7 +435,7 @@ impl Hasher for Tracer<'_> {
     fn write_u128(&mut self, address: u128) {
         let cell = Ref(address as u32);
         if self.mode == Mode::Mark {
-            return self.mark(cell);
+            return self.mark(address);
         } else if address & NO_PRIMITIVE != 0 {
             return self.name(cell, false).hash(self);
         }

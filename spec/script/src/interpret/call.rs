@@ -27,31 +27,44 @@ impl Vm {
         self.dispatch_call(&call).and_then(|instance| self.to_object(instance))
     }
 
+    #[inline(never)]
     pub(super) fn dispatch_call(&mut self, call: &Call) -> JsResult {
         if call.arguments.len() > MAX_ARGUMENTS {
             return Err(self.range_error("Maximum call stack size exceeded"));
         }
         self.spend(1)?;
-        self.nested(|vm| match (&vm.object(call.callee).kind, call.new_target) {
-            (Kind::Native(native), _) => {
-                let result = (native.behaviour)(vm, call);
+        self.nested(|vm| match vm.object(call.callee).kind {
+            Kind::Native(Native { behaviour, .. }) => {
+                let result = behaviour(vm, call);
                 vm.show_onlooker();
                 result
             }
-            (&Kind::Closure(Closure { code, .. }), _) => {
-                vm.call_quickly(code, call).unwrap_or_else(|| vm.enter(code, call, 0).and_then(|()| vm.activate(None)))
+            Kind::Closure(Closure { code, .. }) => {
+                vm.call_quickly(code, call).unwrap_or_else(|| vm.call_in_general_loop(code, call))
             }
+            _ => vm.call_exotic(call),
+        })
+    }
+
+    #[inline(never)]
+    fn call_in_general_loop(&mut self, code: CodeId, call: &Call) -> JsResult {
+        self.enter(code, call, 0).and_then(|()| self.activate(None))
+    }
+
+    #[inline(never)]
+    fn call_exotic(&mut self, call: &Call) -> JsResult {
+        match (&self.object(call.callee).kind, call.new_target) {
             (Kind::Bound(bound), new_target) => {
                 let arguments = [&bound.arguments[..], call.arguments].concat();
                 let new_target = new_target.map(|target| if target == call.callee { bound.target } else { target });
-                vm.dispatch_call(&Call { callee: bound.target, this: bound.this, arguments: &arguments, new_target })
+                self.dispatch_call(&Call { callee: bound.target, this: bound.this, arguments: &arguments, new_target })
             }
             (&Kind::Proxy(proxy), Some(new_target)) => {
-                vm.proxy_construct(proxy, call.arguments, new_target).map(Value::Object)
+                self.proxy_construct(proxy, call.arguments, new_target).map(Value::Object)
             }
-            (&Kind::Proxy(proxy), None) if proxy.is_callable => vm.proxy_call(proxy, call.this, call.arguments),
-            _ => Err(vm.not_callable(call.callee.into())),
-        })
+            (&Kind::Proxy(proxy), None) if proxy.is_callable => self.proxy_call(proxy, call.this, call.arguments),
+            _ => Err(self.not_callable(call.callee.into())),
+        }
     }
 
     #[inline]

@@ -46,6 +46,7 @@ impl Coroutine {
 }
 
 impl Vm {
+    #[inline(always)]
     pub(crate) fn coroutine(&self, coroutine: Ref) -> &Coroutine {
         match self.heap.read(coroutine) {
             Cell::Coroutine(coroutine) => coroutine,
@@ -53,6 +54,7 @@ impl Vm {
         }
     }
 
+    #[inline(always)]
     pub(crate) fn coroutine_mut(&mut self, coroutine: Ref) -> &mut Coroutine {
         match self.heap.write(coroutine) {
             Cell::Coroutine(coroutine) => coroutine,
@@ -61,14 +63,19 @@ impl Vm {
     }
 
     /// Saves the top frame in its coroutine, which it makes if need be.
+    #[inline(always)]
     fn save_frame(&mut self, state: CoroutineState, awaiting: Option<Site>) -> Ref {
         let &Frame { code, closure, base, coroutine, .. } = self.stack.top();
         let pc = self.stack.pc;
-        let live = &self.code(code).live;
-        let (_, live) = &live[live.partition_point(|(at, _)| *at < pc - 1)];
-        let mut registers: Box<[_]> = live.iter().map(|&register| (register, Value::Undefined)).collect();
-        for (register, value) in &mut registers {
-            copy(value, &self.stack.registers[base + usize::from(*register)]);
+        let place = self.code(code).live.partition_point(|(at, _)| *at < pc - 1);
+        let count = self.code(code).live[place].1.len();
+        let mut registers = match self.stack.spare_saved.take() {
+            Some(spare) if spare.len() == count => spare,
+            _ => vec![(0, Value::Undefined); count].into(),
+        };
+        for (&register, (number, value)) in self.code(code).live[place].1.iter().zip(&mut registers) {
+            *number = register;
+            copy(value, &self.stack.registers[base + usize::from(register)]);
         }
         if awaiting.is_some() && coroutine.is_none() {
             self.anonymise_numbers(self.code(code).site(), &mut registers);
@@ -88,11 +95,14 @@ impl Vm {
     }
 
     /// <https://tc39.es/ecma262/#await>
+    #[inline(never)]
     pub(super) fn suspend_for(&mut self, value: Value) -> JsResult<()> {
         // Nothing could observe the promise for a primitive.
         let promise = value.is_object().then(|| self.promise_resolve(intrinsics::PROMISE, value)).transpose()?;
-        let is_own = self.own_origin(self.stack.depth() - 1).is_some();
-        let coroutine = self.save_frame(CoroutineState::Executing, is_own.then(|| self.code_site()));
+        let site = self
+            .own_origin(self.stack.depth() - 1)
+            .map(|(code, origin)| Site { source: code.source, offset: origin.at });
+        let coroutine = self.save_frame(CoroutineState::Executing, site);
         match promise {
             Some(promise) => self.react(promise, Reaction::Resume(coroutine)),
             None => self.react_to_value(value, Reaction::Resume(coroutine)),
@@ -100,6 +110,7 @@ impl Vm {
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn start_generator(&mut self) -> JsResult {
         let &Frame { code, closure, .. } = self.stack.top();
         let is_async = self.code(code).kind.is_async;
@@ -111,6 +122,7 @@ impl Vm {
     }
 
     /// Suspends at a `yield`, unless an async generator has a request waiting, which it then returns.
+    #[inline(never)]
     pub(super) fn yield_value(&mut self, value: Value) -> JsResult<Option<(Resumption, Value)>> {
         let &Frame { code, coroutine, .. } = self.stack.top();
         if let Some(coroutine) = coroutine.filter(|_| self.code(code).kind.is_async) {
@@ -143,8 +155,11 @@ impl Vm {
             vm.push_frame(frame, vm.code(code).registers)?;
 
             let suspended_by = vm.code(code).ops[pc as usize - 1];
+            registers
+                .iter()
+                .for_each(|(register, value)| copy(&mut vm.stack.registers[base + usize::from(*register)], value));
+            vm.stack.spare_saved = Some(registers);
             let mut write = |(register, value): (Reg, Value)| vm.stack.registers[base + usize::from(register)] = value;
-            registers.into_iter().for_each(&mut write);
             match suspended_by {
                 Op::Await { .. } if how == Resumption::Throw => return vm.activate(Some(value)),
                 Op::Await { dst, .. } => write((dst, value)),

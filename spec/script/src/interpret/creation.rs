@@ -3,7 +3,7 @@
 use super::shortcuts::copy;
 use crate::bytecode::{Code, CodeId, FunctionKind, Role};
 use crate::heap::Cells;
-use crate::object::{Array, Captures, Closure, Kind, Object, Properties, Property};
+use crate::object::{Array, Captures, Closure, Kind, Properties, Property};
 use crate::realm::{intrinsics, names};
 use crate::{Attributes, Ref, Value};
 
@@ -16,32 +16,27 @@ pub(super) fn variable(heap: &mut impl Cells, value: &Value) -> Ref {
 
 #[inline(never)]
 pub(super) fn ordinary(heap: &mut impl Cells, prototype: Ref, room: u8) -> Ref {
-    let (cell, object) = heap.new_object(room.into());
+    let (cell, object) = heap.blank_object(room.into());
     object.prototype = Some(prototype);
     cell
 }
 
 #[inline(never)]
 pub(super) fn array(heap: &mut impl Cells, room: u8) -> Ref {
-    let (cell, object) = heap.new_object(0);
-    object.prototype = Some(intrinsics::ARRAY_PROTOTYPE);
-    give_kind(object, Kind::Array(Array::of(Vec::with_capacity(room.into()))));
-    cell
+    heap.new_object(intrinsics::ARRAY_PROTOTYPE, Kind::Array(Array::of(Vec::with_capacity(room.into()))), 0).0
 }
 
-/// A blank object's kind owns nothing, and a call to drop it would have the new one built elsewhere and copied.
-#[inline(always)]
-fn give_kind(blank: &mut Object, kind: Kind) {
-    std::mem::forget(std::mem::replace(&mut blank.kind, kind));
+#[inline(never)]
+pub(super) fn array_of(heap: &mut impl Cells, elements: Vec<Value>) -> Ref {
+    heap.whole().allocate_object(intrinsics::ARRAY_PROTOTYPE, Kind::Array(Array::of(elements)))
 }
 
 /// OrdinaryFunctionCreate, with the properties that the function's kind has.
 #[inline(always)]
 pub(super) fn closure(heap: &mut impl Cells, (id, code): (CodeId, &Code), captures: Captures) -> Ref {
     let is_plain = !code.kind.is_async && !code.kind.is_generator && code.kind.role != Role::Function;
-    let (function, object) = heap.new_object(if is_plain { 2 } else { 3 });
-    object.prototype = Some(intrinsics::FUNCTION_PROTOTYPE);
-    give_kind(object, Kind::Closure(Closure { code: id, captures, home: None, fields: None }));
+    let kind = Kind::Closure(Closure { code: id, captures, home: None, fields: None });
+    let (function, object) = heap.new_object(intrinsics::FUNCTION_PROTOTYPE, kind, if is_plain { 2 } else { 3 });
     object.properties.begin_function(code.length.into(), code.name);
     heap.grow_by(2 * Properties::ENTRY_BYTES);
     if !is_plain {

@@ -111,6 +111,13 @@ impl Vm {
                             continue 'frames;
                         }
                     }
+                    Op::InitializeFields { dst, this, constructor } => {
+                        if let Some(initializer) = self.closure(address(r!(constructor))).fields
+                            && self.begin_call([initializer.into(), r!(this)], &[], false, dst)?
+                        {
+                            continue 'frames;
+                        }
+                    }
                     Op::Return { src } => {
                         let frame = self.stack.top();
                         break if frame.new_target.is_some() && !r!(src).is_object() { frame.this } else { r!(src) };
@@ -137,9 +144,11 @@ impl Vm {
         }
     }
 
+    /// To take the fast path costs more than a return does here.
     #[inline(always)]
     fn is_at_quick_instruction(&self) -> bool {
-        !matches!(self.code(self.stack.top().code).quickened[self.stack.pc as usize], Quickened::General)
+        let next = &self.code(self.stack.top().code).quickened[self.stack.pc as usize];
+        !matches!(next, Quickened::General | Quickened::Return { .. } | Quickened::ReturnUndefined)
     }
 
     #[inline]
@@ -255,11 +264,6 @@ impl Vm {
             Op::SetFields { constructor, initializer } => {
                 let (constructor, initializer) = (address(r!(constructor)), r!(initializer).as_object());
                 self.closure_mut(constructor).fields = initializer;
-            }
-            Op::InitializeFields { this, constructor } => {
-                if let Some(initializer) = self.closure(address(r!(constructor))).fields {
-                    self.call(initializer.into(), r!(this), &[])?;
-                }
             }
             Op::DerivedResult { dst, src, this } => r!(dst) = self.derived_result(r!(src), self.locate(this, base))?,
             Op::NewArguments { dst, list, is_mapped } => r!(dst) = self.new_arguments(r!(list), is_mapped)?,

@@ -19,7 +19,8 @@ use crate::{Call, JsResult, Ref, Value, Vm};
 /// Most frames have no more registers than this, and to clear so many takes no loop.
 const FEW_REGISTERS: usize = 8;
 
-/// The running closure and its `this`, as the caller's registers have them.
+/// The running closure and its `this`, as the caller's registers have them. A derived constructor has no `this` to begin
+/// with, and has its `new.target` there.
 pub(super) type Head = [Value; 2];
 
 pub(super) enum Exit {
@@ -47,6 +48,16 @@ impl Context<'_> {
         self.is_lexical.get(name.0 as usize) == Some(&true)
     }
 
+    /// Where a frame starts that has these registers, and the room above them.
+    pub fn base_of(&self, registers: &[Value]) -> usize {
+        self.limit - registers.len()
+    }
+
+    /// The path has stopped inside this frame, or inside the one that was left last.
+    pub fn leave(&mut self, frame: Frame) {
+        self.frames.push(frame);
+    }
+
     /// The path has stopped at `pc` inside the call that `rest` begins with, which may have made an `instance`. This leaves
     /// the callee's frame, so the innermost comes first, and gives the exit of the caller.
     #[cold]
@@ -65,8 +76,8 @@ impl Context<'_> {
         let (closure, second) = (address(registers[usize::from(first)]), registers[usize::from(first) + 1]);
         let (this, new_target) = instance.map_or((second, None), |instance| (instance.into(), second.as_object()));
         let Some(Kind::Closure(content)) = heap.object(closure).map(|it| &it.kind) else { unreachable!("it has run") };
-        let (code, base) = (content.code, self.limit - registers.len() + usize::from(caller.code.registers));
-        self.frames.push(Frame { code, closure, base, pc, this, new_target, coroutine: None, result: dst.into() });
+        let (code, base) = (content.code, self.base_of(registers) + usize::from(caller.code.registers));
+        self.leave(Frame { code, closure, base, pc, this, new_target, coroutine: None, result: dst.into() });
         Exit::Stopped((caller.code.quickened.len() - rest.len() + 1) as Label)
     }
 }
@@ -134,7 +145,8 @@ impl Vm {
         loop {
             let (&Frame { code, closure, base, this, new_target, result, .. }, depth) =
                 (self.stack.top(), self.stack.depth());
-            let start = (code, &[closure.into(), this], self.stack.pc);
+            let second = new_target.filter(|_| matches!(this, Value::Empty)).map_or(this, Value::Object);
+            let start = (code, &[closure.into(), second], self.stack.pc);
             let mut returned = Value::Undefined;
             match self.run_quickly(start, base, SAFE_FRAMES.saturating_sub(depth)) {
                 Exit::Returned(src) => copy(&mut returned, &self.stack.registers[base + src as usize]),

@@ -1,5 +1,5 @@
 //! The fast path. It runs the common case of the common instructions, and stops in front of anything else: whatever
-//! can throw, call a built-in, or concern the watchdog. So it needs only a few parts of the machine, and can keep them
+//! can throw, concern the watchdog, or call a built-in that is no [leaf](crate::builtins::Leaf). So it needs only a few parts of the machine, and can keep them
 //! in the processor's registers.
 //!
 //! A call here is a call in Rust, and gets [its frame](super::fast_frames) only if the path stops inside it. Up to where it
@@ -10,20 +10,21 @@
 
 use super::creation;
 use super::detours::{Next, closure, detour};
+use super::fast_calls::{self, Called};
 use super::fast_frames::{Context, Exit, Head, prepare};
 use super::quickened::{Branch, Quickened, WINDOW};
 use super::shortcuts::{self, copy, copy_value, identical, truth};
 use crate::bytecode::{Code, Label, Variable};
 use crate::heap::Cells;
-use crate::object::{InlineCache, Kind, Object};
+use crate::object::{InlineCache, Kind, Native, Object};
 use crate::operations::Arithmetic;
-use crate::realm::intrinsics::{ARRAY_PUSH, GLOBAL, OBJECT_PROTOTYPE};
-use crate::{Key, Ref, Value, names};
+use crate::realm::intrinsics::{GLOBAL, OBJECT_PROTOTYPE};
+use crate::{Key, Ref, Value};
 
 pub(super) type Window = [Value; WINDOW];
 
 /// Most instances have no more fields than this.
-const ROOM_OF_AN_INSTANCE: u8 = 4;
+pub(super) const ROOM_OF_AN_INSTANCE: u8 = 4;
 
 pub(super) struct Running<'call> {
     pub code: &'call Code,
@@ -85,7 +86,7 @@ pub(super) fn run(
             }
             macro_rules! number {
                 ($register:expr) => {
-                    or_stop!(if let Value::Number(number) = r!($register) { Some(number) } else { None })
+                    or_detour!(if let Value::Number(number) = r!($register) { Some(number) } else { None })
                 };
             }
             macro_rules! jump {
@@ -181,7 +182,7 @@ pub(super) fn run(
                 Quickened::Negate { dst, src } => {
                     r!(dst) = Arithmetic::Multiply.apply(number!(src), (-1).into()).into()
                 }
-                Quickened::ToNumber { dst, src } => r!(dst) = number!(src).into(),
+                Quickened::ToNumber { dst, src } | Quickened::ToKey { dst, src } => r!(dst) = number!(src).into(),
                 Quickened::Offset { dst, src, by } => r!(dst) = Arithmetic::Add.apply(number!(src), by.into()).into(),
                 Quickened::Add(it) => operate!(Arithmetic::Add, it),
                 Quickened::Subtract(it) => operate!(Arithmetic::Subtract, it),
@@ -222,6 +223,9 @@ pub(super) fn run(
                     done!(2)
                 }
 
+                Quickened::Compare(it, operator) => {
+                    r!(it.dst) = Value::Bool(or_detour!(operator.on_numbers(number!(it.left), number!(it.right))))
+                }
                 Quickened::JumpIfLess(it, Branch { when, to }) => {
                     branch!(2, it.dst, number!(it.left) < number!(it.right), when, to)
                 }
@@ -287,11 +291,11 @@ pub(super) fn run(
                     let place = array.elements.flat_mut().get_mut(index as usize);
                     copy(or_detour!(place.filter(|it| !matches!(it, Value::Empty))), &r!(src));
                 }
-                Quickened::InitializeOwnFields => {
+                Quickened::InitializeOwnFields { .. } => {
                     let Kind::Closure(closure) = &or_detour!(near_object(heap, &running.head[0])).kind else {
                         break 'fast;
                     };
-                    require!(closure.fields.is_none());
+                    or_detour!(closure.fields.is_none().then_some(()));
                     done!(3)
                 }
                 Quickened::DefineNamed { object, name, src } => {
@@ -327,13 +331,15 @@ pub(super) fn run(
 
                 Quickened::Call { ref dst, ref first, ref arguments } => {
                     let function = or_stop!(r!(*first).as_object());
-                    let Kind::Closure(closure) = &or_stop!(heap.object(function)).kind else {
-                        require!(matches!(r!(*first), Value::Object(ARRAY_PUSH)));
-                        break 'inline;
+                    let closure = match &or_stop!(heap.object(function)).kind {
+                        Kind::Closure(closure) => closure,
+                        Kind::Native(Native { leaf: Some(_), .. }) => break 'inline,
+                        _ => break 'fast,
                     };
                     let callee = &*context.codes[closure.code.0 as usize];
+                    or_detour!(callee.is_quick_to_enter.then_some(()));
                     let (own, first, free) = divide!(*first);
-                    require!(callee.is_quick_to_enter && context.watchdog.spend_unseen(1));
+                    require!(context.watchdog.spend_unseen(1));
                     let (head, operands) = own[first..].split_first_chunk().expect("that was checked");
                     prepare(free, callee, operands, (*arguments).into());
                     let exit = run(heap.reborrow(), context, free, callee, head, 0);
@@ -352,9 +358,10 @@ pub(super) fn run(
                     let new_target = or_stop!(r!(first.wrapping_add(1)).as_object());
                     let Kind::Closure(closure) = &or_stop!(heap.object(function)).kind else { break 'fast };
                     let callee = &*context.codes[closure.code.0 as usize];
-                    let prototype = or_stop!(prototype_for(heap, new_target, cache));
+                    or_detour!(callee.is_quick_to_construct.then_some(()));
+                    let prototype = or_stop!(shortcuts::prototype_for(heap, new_target, cache));
                     let (own, first, free) = divide!(*first);
-                    require!(callee.is_quick_to_construct && context.watchdog.spend_unseen(1));
+                    require!(context.watchdog.spend_unseen(1));
                     prepare(free, callee, &own[first + 2..], (*arguments).into());
                     let this = creation::ordinary(heap, prototype, ROOM_OF_AN_INSTANCE);
                     let instance = match run(heap.reborrow(), context, free, callee, &[function.into(), this.into()], 0)
@@ -371,12 +378,26 @@ pub(super) fn run(
                 Quickened::Return { src } => return Exit::Returned(src.into()),
                 Quickened::ReturnUndefined => return Exit::ReturnedUndefined,
                 Quickened::Callee { .. }
+                | Quickened::NewTarget { .. }
+                | Quickened::HomeObject { .. }
+                | Quickened::BindThis { .. }
+                | Quickened::ToString { .. }
+                | Quickened::In(..)
+                | Quickened::InstanceOf(..)
+                | Quickened::GetIterator { .. }
+                | Quickened::IteratorClose { .. }
+                | Quickened::CallWithList { .. }
+                | Quickened::DerivedResult { .. }
+                | Quickened::NewPromise { .. }
+                | Quickened::Tail { .. }
+                | Quickened::DefinePrivateField { .. }
+                | Quickened::PrototypeOf { .. }
+                | Quickened::GetSuper { .. }
                 | Quickened::Load { .. }
                 | Quickened::Store { .. }
                 | Quickened::Initialize { .. }
                 | Quickened::SetGlobal { .. }
                 | Quickened::TypeOf { .. }
-                | Quickened::Compare(..)
                 | Quickened::IteratorStep { .. }
                 | Quickened::GetPrivate { .. }
                 | Quickened::SetPrivate { .. }
@@ -388,6 +409,22 @@ pub(super) fn run(
         (op, rest) = match detour(heap, context, window, running.head, op) {
             Some(Next::After(count)) => (&rest[usize::from(count)], &rest[usize::from(count)..]),
             Some(Next::At(to)) => from(running.code, to),
+            Some(call) => {
+                let caller = (&running, &mut *registers);
+                let called = match call {
+                    Next::Getter(getter) => {
+                        fast_calls::get(heap, context, caller, op, getter).map(|()| Called::Returned)
+                    }
+                    _ => fast_calls::call(heap, context, caller, op),
+                };
+                let Some(called) = called else { break };
+                rest = &rest[1..];
+                if let Called::Stopped = called {
+                    break;
+                }
+                window = registers.first_chunk_mut().expect("each frame has a window");
+                (&rest[0], rest)
+            }
             None => break,
         };
     }
@@ -443,10 +480,4 @@ fn global<'heap>(heap: &'heap impl Cells, context: &Context, name: Ref, cache: &
         return None;
     }
     near_object(heap, &GLOBAL.into())?.properties.cached(cache, Key::Name(name))
-}
-
-#[inline(always)]
-fn prototype_for(heap: &impl Cells, new_target: Ref, cache: &InlineCache) -> Option<Ref> {
-    let constructor = heap.object(new_target).filter(|it| matches!(it.kind, Kind::Closure(_)))?;
-    constructor.properties.find(cache, names::PROTOTYPE)??.as_object()
 }

@@ -52,6 +52,9 @@ pub(crate) enum Quickened {
     Move { dst: Near, src: Near },
     This { dst: Near },
     Callee { dst: Near },
+    /// In a derived constructor, whose [head](super::fast_frames::Head) has it.
+    NewTarget { dst: Near },
+    HomeObject { dst: Near },
     LoadStatic { dst: Near, cell: Ref },
     LoadCaptured { dst: Near, index: u16 },
     Load { dst: Near, variable: Variable },
@@ -59,6 +62,7 @@ pub(crate) enum Quickened {
     StoreCaptured { index: u16, src: Near },
     Store { variable: Variable, src: Near },
     Initialize { variable: Variable, src: Near },
+    BindThis { variable: Variable, src: Near },
     GetGlobal { dst: Near, name: Ref, cache: InlineCache },
     SetGlobal { name: Ref, src: Near, cache: InlineCache },
 
@@ -67,6 +71,8 @@ pub(crate) enum Quickened {
     TypeOf { dst: Near, src: Near },
     /// A conversion that a number does not need.
     ToNumber { dst: Near, src: Near },
+    ToKey { dst: Near, src: Near },
+    ToString { dst: Near, src: Near },
     /// `++` or `--`.
     Offset { dst: Near, src: Near, by: i32 },
     Add(Three),
@@ -76,20 +82,28 @@ pub(crate) enum Quickened {
     Remainder(Three),
     Arithmetic(Three, Arithmetic),
     Compare(Three, Comparison),
+    In(Three),
+    InstanceOf(Three, InlineCache),
 
     Jump(Label),
     JumpIfTrue(Near, Branch),
     JumpIf(Near, Test, Label),
     LoopHead,
+    GetIterator { iterator: Near, next: Near, src: Near, cache: InlineCache },
     IteratorStep { dst: Near, iterator: Near, next: Near },
+    IteratorClose { iterator: Near },
     Call { dst: Near, first: Near, arguments: u8 },
     Construct { dst: Near, first: Near, arguments: u8, cache: InlineCache },
+    CallWithList { dst: Near, first: Near, is_new: bool },
+    DerivedResult { dst: Near, src: Near, this: Variable },
     Return { src: Near },
 
     NewVariable { dst: Near, value: Near },
     NewObject { dst: Near, room: u8 },
     NewArray { dst: Near, room: u8 },
+    NewPromise { dst: Near },
     Push { array: Near, src: Near },
+    Tail { dst: Near, array: Near, start: u16 },
     Closure { dst: Near, code: CodeId },
 
     GetLength { dst: Near, object: Near },
@@ -99,8 +113,10 @@ pub(crate) enum Quickened {
     SetComputed { object: Near, key: Near, src: Near },
     GetPrivate { dst: Near, object: Near, name: Near, cache: InlineCache },
     SetPrivate { object: Near, name: Near, src: Near, cache: InlineCache },
-    /// Of a class that has none.
-    InitializeFields { constructor: Near },
+    DefinePrivateField { object: Near, name: Near, src: Near },
+    PrototypeOf { dst: Near, object: Near },
+    GetSuper { dst: Near, base: Near, key: Near, cache: InlineCache },
+    InitializeFields { dst: Near, this: Near, constructor: Near },
     DefineField { object: Near, key: Near, src: Near },
     DefineNamed { object: Near, name: Ref, src: Near },
     RequireObjectCoercible { src: Near },
@@ -137,7 +153,7 @@ pub(crate) enum Quickened {
     Moves { dst: Near, src: Near, second_dst: Near, second_src: Near },
     NewEmptyVariable { dst: Near },
     /// The `this` and the callee of a constructor, and the fields of that, if it has none.
-    InitializeOwnFields,
+    InitializeOwnFields { this: Near },
     /// A top-level variable, and a property of it.
     StaticMember { dst: Near, object: Near, cell: Ref, name: Ref, cache: InlineCache },
     ReturnUndefined,
@@ -145,7 +161,7 @@ pub(crate) enum Quickened {
 
 /// Derives what the fast path needs from finished code.
 pub(crate) fn quicken(code: &mut Code, is_name: impl Fn(Ref) -> bool) {
-    let (ops, constants) = (&code.ops, &code.constants);
+    let (ops, constants, role) = (&code.ops, &code.constants, code.kind.role);
     let near = |at: usize| ops.get(at).copied().filter(|&op| is_near(op));
     let quick = |at: usize| match (near(at)?, near(at + 1)) {
         (Op::Jump { to }, _) if matches!(near(to as usize), Some(Op::LoopHead {})) => Some(Quickened::Repeat(to)),
@@ -155,7 +171,7 @@ pub(crate) fn quicken(code: &mut Code, is_name: impl Fn(Ref) -> bool) {
                     .and_then(|last| triple([op, next, last], constants))
                     .or_else(|| pair(op, next, constants, &is_name))
             })
-            .or_else(|| single(op, constants)),
+            .or_else(|| single(op, constants, role)),
     };
     let mut quickened: Box<[_]> = (0..ops.len()).map(|at| quick(at).unwrap_or(Quickened::General)).collect();
     for at in 0..quickened.len() {
@@ -167,6 +183,27 @@ pub(crate) fn quicken(code: &mut Code, is_name: impl Fn(Ref) -> bool) {
     let is_simple = !code.wants_list && usize::from(code.registers) <= WINDOW;
     code.is_quick_to_enter = is_simple && !code.kind.is_class();
     code.is_quick_to_construct = is_simple && code.kind.is_constructor() && code.kind.role != Role::DerivedConstructor;
+    code.only_reads = code.is_quick_to_enter && code.ops.iter().all(only_reads);
+}
+
+fn only_reads(op: &Op) -> bool {
+    matches!(
+        op,
+        Op::Constant { .. }
+            | Op::Move { .. }
+            | Op::Implicit { .. }
+            | Op::Load { .. }
+            | Op::GetGlobal { .. }
+            | Op::Unary { .. }
+            | Op::Arithmetic { .. }
+            | Op::Compare { .. }
+            | Op::Jump { .. }
+            | Op::JumpIf { .. }
+            | Op::GetNamed { .. }
+            | Op::GetComputed { .. }
+            | Op::GetPrivate { .. }
+            | Op::Return { .. }
+    )
 }
 
 fn is_near(mut op: Op) -> bool {
@@ -217,8 +254,8 @@ fn triple(ops: [Op; 3], constants: &[Value]) -> Option<Quickened> {
         [
             Op::Implicit { dst: first, which: Implicit::This },
             Op::Implicit { dst: second, which: Implicit::Callee },
-            Op::InitializeFields { this, constructor },
-        ] if (first, second) == (this, constructor) => Some(Quickened::InitializeOwnFields),
+            Op::InitializeFields { this, constructor, .. },
+        ] if (first, second) == (this, constructor) => Some(Quickened::InitializeOwnFields { this: this as Near }),
         _ => None,
     }
 }
@@ -290,7 +327,7 @@ fn pair(first: Op, second: Op, constants: &[Value], is_name: impl Fn(Ref) -> boo
     })
 }
 
-fn single(op: Op, constants: &[Value]) -> Option<Quickened> {
+fn single(op: Op, constants: &[Value], role: Role) -> Option<Quickened> {
     let (n, cache) = (|register: Reg| register as Near, InlineCache::default());
     Some(match op {
         Op::Constant { dst, index } => match constants[index as usize] {
@@ -299,7 +336,13 @@ fn single(op: Op, constants: &[Value]) -> Option<Quickened> {
             _ => Quickened::Constant { dst: n(dst), index },
         },
         Op::Move { dst, src } => Quickened::Move { dst: n(dst), src: n(src) },
-        Op::Implicit { dst, which: Implicit::This } => Quickened::This { dst: n(dst) },
+        Op::Implicit { dst, which: Implicit::This } if role != Role::DerivedConstructor => {
+            Quickened::This { dst: n(dst) }
+        }
+        Op::Implicit { dst, which: Implicit::NewTarget } if role == Role::DerivedConstructor => {
+            Quickened::NewTarget { dst: n(dst) }
+        }
+        Op::Implicit { dst, which: Implicit::HomeObject } => Quickened::HomeObject { dst: n(dst) },
         Op::Implicit { dst, which: Implicit::Callee } => Quickened::Callee { dst: n(dst) },
         Op::Load { dst, variable: Variable::Static(cell) } => Quickened::LoadStatic { dst: n(dst), cell },
         Op::Load { dst, variable: Variable::Captured(index) } => Quickened::LoadCaptured { dst: n(dst), index },
@@ -308,6 +351,7 @@ fn single(op: Op, constants: &[Value]) -> Option<Quickened> {
         Op::Store { variable: Variable::Captured(index), src } => Quickened::StoreCaptured { index, src: n(src) },
         Op::Store { variable, src } => Quickened::Store { variable, src: n(src) },
         Op::Initialize { variable, src } => Quickened::Initialize { variable, src: n(src) },
+        Op::BindThis { variable, src } => Quickened::BindThis { variable, src: n(src) },
         Op::GetGlobal { dst, key: Key::Name(name) } if !name.is_late_name() => {
             Quickened::GetGlobal { dst: n(dst), name, cache }
         }
@@ -320,7 +364,9 @@ fn single(op: Op, constants: &[Value]) -> Option<Quickened> {
         Op::Unary { operator: Unary::TypeOf, dst, src } => Quickened::TypeOf { dst: n(dst), src: n(src) },
         Op::Unary { operator: Unary::Increment, dst, src } => Quickened::Offset { dst: n(dst), src: n(src), by: 1 },
         Op::Unary { operator: Unary::Decrement, dst, src } => Quickened::Offset { dst: n(dst), src: n(src), by: -1 },
-        Op::Unary { operator: Unary::ToNumber | Unary::ToNumeric | Unary::ToKey, dst, src } => {
+        Op::Unary { operator: Unary::ToKey, dst, src } => Quickened::ToKey { dst: n(dst), src: n(src) },
+        Op::Unary { operator: Unary::ToString, dst, src } => Quickened::ToString { dst: n(dst), src: n(src) },
+        Op::Unary { operator: Unary::ToNumber | Unary::ToNumeric, dst, src } => {
             Quickened::ToNumber { dst: n(dst), src: n(src) }
         }
         Op::Arithmetic { operator, dst, left, right } => match (operator, three(dst, left, right)) {
@@ -331,7 +377,10 @@ fn single(op: Op, constants: &[Value]) -> Option<Quickened> {
             (Arithmetic::Remainder, operands) => Quickened::Remainder(operands),
             (_, operands) => Quickened::Arithmetic(operands, operator),
         },
-        Op::Compare { operator: Comparison::In | Comparison::InstanceOf, .. } => return None,
+        Op::Compare { operator: Comparison::In, dst, left, right } => Quickened::In(three(dst, left, right)),
+        Op::Compare { operator: Comparison::InstanceOf, dst, left, right } => {
+            Quickened::InstanceOf(three(dst, left, right), cache)
+        }
         Op::Compare { operator, dst, left, right } => Quickened::Compare(three(dst, left, right), operator),
 
         Op::Jump { to } => Quickened::Jump(to),
@@ -343,18 +392,30 @@ fn single(op: Op, constants: &[Value]) -> Option<Quickened> {
         Op::IteratorStep { dst, iterator, next } => {
             Quickened::IteratorStep { dst: n(dst), iterator: n(iterator), next: n(next) }
         }
+        Op::GetIterator { iterator, next, src, is_async: false } => {
+            Quickened::GetIterator { iterator: n(iterator), next: n(next), src: n(src), cache }
+        }
+        Op::IteratorClose { iterator } => Quickened::IteratorClose { iterator: n(iterator) },
         Op::Call { dst, operands: Run { first, count: count @ 2.. } } => {
             Quickened::Call { dst: n(dst), first: n(first), arguments: (count - 2) as u8 }
         }
         Op::Construct { dst, operands: Run { first, count: count @ 2.. } } => {
             Quickened::Construct { dst: n(dst), first: n(first), arguments: (count - 2) as u8, cache }
         }
+        Op::CallWithList { dst, operands } | Op::ConstructWithList { dst, operands } => Quickened::CallWithList {
+            dst: n(dst),
+            first: n(operands.first),
+            is_new: matches!(op, Op::ConstructWithList { .. }),
+        },
+        Op::DerivedResult { dst, src, this } => Quickened::DerivedResult { dst: n(dst), src: n(src), this },
         Op::Return { src } => Quickened::Return { src: n(src) },
 
         Op::NewVariable { dst, value } => Quickened::NewVariable { dst: n(dst), value: n(value) },
         Op::NewObject { dst, room } => Quickened::NewObject { dst: n(dst), room },
         Op::NewArray { dst, room } => Quickened::NewArray { dst: n(dst), room },
         Op::Push { array, src } => Quickened::Push { array: n(array), src: n(src) },
+        Op::NewPromise { dst } => Quickened::NewPromise { dst: n(dst) },
+        Op::Tail { dst, array, start } => Quickened::Tail { dst: n(dst), array: n(array), start },
         Op::Closure { dst, code } => Quickened::Closure { dst: n(dst), code },
         Op::DefineNamed { object, key: Key::Name(name), src } => {
             Quickened::DefineNamed { object: n(object), name, src: n(src) }
@@ -376,7 +437,14 @@ fn single(op: Op, constants: &[Value]) -> Option<Quickened> {
         Op::SetPrivate { object, name, src } => {
             Quickened::SetPrivate { object: n(object), name: n(name), src: n(src), cache }
         }
-        Op::InitializeFields { constructor, .. } => Quickened::InitializeFields { constructor: n(constructor) },
+        Op::DefinePrivate { member: Member::Field, object, name, src } => {
+            Quickened::DefinePrivateField { object: n(object), name: n(name), src: n(src) }
+        }
+        Op::PrototypeOf { dst, object } => Quickened::PrototypeOf { dst: n(dst), object: n(object) },
+        Op::GetSuper { dst, base, key, .. } => Quickened::GetSuper { dst: n(dst), base: n(base), key: n(key), cache },
+        Op::InitializeFields { dst, this, constructor } => {
+            Quickened::InitializeFields { dst: n(dst), this: n(this), constructor: n(constructor) }
+        }
         Op::Define { member: Member::Field, enumerable: true, object, key, src } => {
             Quickened::DefineField { object: n(object), key: n(key), src: n(src) }
         }

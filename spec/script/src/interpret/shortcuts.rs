@@ -4,11 +4,11 @@
 //! on, so that a footprint misses none.
 
 use crate::heap::{Cell, Cells};
-use crate::object::{Attributes, InlineCache, Kind, Object, Properties, Property, is_plain_array, takes_elements};
-use crate::operations::as_uint32;
-use crate::realm::intrinsics::STRING_PROTOTYPE;
+use crate::object::{Attributes, Closure, Elements, InlineCache, Kind, Object, Properties, Property, takes_elements};
+use crate::operations::{as_uint32, number_to_string};
+use crate::realm::intrinsics::{FUNCTION_PROTOTYPE, STRING_PROTOTYPE};
 use crate::realm::names;
-use crate::{Key, Ref, Value};
+use crate::{JsString, Key, Ref, Value};
 
 /// `place = value`. A value has often just been written as a tag and a payload, and a processor stalls if it must read
 /// two such stores as one. It is a macro so that both may be in one slice.
@@ -25,7 +25,7 @@ macro_rules! copy_value {
 pub(super) use copy_value;
 
 #[inline(always)]
-pub(super) fn copy(place: &mut Value, value: &Value) {
+pub(crate) fn copy(place: &mut Value, value: &Value) {
     copy_value!(*place, *value)
 }
 
@@ -51,13 +51,22 @@ pub(super) fn is_plain(object: &Object) -> bool {
     !object.is_legacy && !matches!(object.kind, Kind::Proxy(_) | Kind::View(_) | Kind::Namespace)
 }
 
-/// A data property, own or inherited, or one that is surely absent. `name` must not be `length`.
-pub(super) fn named<'heap>(
+/// What a search along the prototype chain has come to.
+pub(super) enum Found<'heap> {
+    Data(&'heap Value),
+    /// With its getter.
+    Accessor(Option<Ref>),
+    Nothing,
+}
+
+/// `key` must be neither `length` nor an index.
+#[inline(always)]
+pub(super) fn find<'heap>(
     heap: &'heap impl Cells,
     base: &Value,
-    name: Ref,
+    key: Key,
     cache: &InlineCache,
-) -> Option<&'heap Value> {
+) -> Option<Found<'heap>> {
     let mut link = match *base {
         Value::Object(holder) => Some(holder),
         Value::String(_) => Some(STRING_PROTOTYPE),
@@ -66,12 +75,58 @@ pub(super) fn named<'heap>(
     let mut has_passed_gaps = false;
     while let Some(holder) = link {
         let holder = heap.object(holder).filter(|it| is_plain(it))?;
-        if let Some(data) = holder.properties.find(cache, Key::Name(name)) {
-            return data;
+        if let Some(data) = holder.properties.find(cache, key) {
+            return Some(data.map_or_else(|| Found::Accessor(holder.properties.getter(key)), Found::Data));
         }
         (link, has_passed_gaps) = (holder.prototype, has_passed_gaps | holder.has_gaps);
     }
-    (!has_passed_gaps).then_some(&Value::Undefined)
+    (!has_passed_gaps).then_some(Found::Nothing)
+}
+
+/// A data property, own or inherited, or one that is surely absent.
+#[inline(never)]
+pub(super) fn data<'heap>(
+    heap: &'heap impl Cells,
+    base: &Value,
+    key: Key,
+    cache: &InlineCache,
+) -> Option<&'heap Value> {
+    match find(heap, base, key, cache)? {
+        Found::Data(value) => Some(value),
+        Found::Accessor(_) => None,
+        Found::Nothing => Some(&Value::Undefined),
+    }
+}
+
+#[inline(always)]
+pub(super) fn closure<'heap>(heap: &'heap impl Cells, function: &Value) -> Option<&'heap Closure> {
+    if let Kind::Closure(closure) = &heap.object(function.as_object()?)?.kind { Some(closure) } else { None }
+}
+
+/// The prototype for the instances of a function, if it is an object.
+#[inline(always)]
+pub(super) fn prototype_for(heap: &impl Cells, function: Ref, cache: &InlineCache) -> Option<Ref> {
+    let function = heap.object(function).filter(|it| matches!(it.kind, Kind::Closure(_) | Kind::Native(_)))?;
+    function.properties.find(cache, names::PROTOTYPE)??.as_object()
+}
+
+/// `value instanceof class` where the class leaves that to `Function.prototype`, and the work that it takes.
+pub(super) fn is_instance(heap: &impl Cells, value: &Value, class: Ref, cache: &InlineCache) -> Option<(bool, u64)> {
+    // That one's method can be neither changed nor deleted.
+    let mut link = class;
+    while link != FUNCTION_PROTOTYPE {
+        link =
+            heap.object(link).filter(|it| is_plain(it) && !it.properties.has(names::SYMBOL_HAS_INSTANCE))?.prototype?;
+    }
+    let (prototype, mut link, mut work) = (prototype_for(heap, class, cache)?, value.as_object(), 1);
+    while let Some(object) = link {
+        link = heap.object(object).filter(|it| !matches!(it.kind, Kind::Proxy(_)))?.prototype;
+        if link == Some(prototype) {
+            return Some((true, work));
+        }
+        work += u64::from(link.is_some());
+    }
+    Some((false, work))
 }
 
 /// Assigns an own data property that may be written. `key` must not be an index.
@@ -153,16 +208,9 @@ fn takes_fields(object: &Object) -> bool {
     matches!(object.kind, Kind::Ordinary) && object.extensible
 }
 
-/// `Array.prototype.push` of one value, on a plain array. Returns the new length.
-#[inline(always)]
-pub(super) fn push(heap: &mut impl Cells, array: Ref, value: &Value) -> Option<u32> {
-    is_plain_array(
-        heap.object(array)?,
-        #[inline(always)]
-        |link| heap.object(link),
-    )
-    .then_some(())?;
-    append(heap, array, value)
+/// The elements of an array that has no holes.
+pub(super) fn dense<'heap>(heap: &'heap impl Cells, array: &Value) -> Option<&'heap Elements> {
+    if let Kind::Array(array) = &heap.object(array.as_object()?)?.kind { array.dense() } else { None }
 }
 
 /// The cases of [`append`] that take no allocation, for the array of a literal.
@@ -190,6 +238,29 @@ pub(super) fn interned(heap: &impl Cells, key: &Value) -> Option<Ref> {
     matches!(heap.cell(name)?, Cell::Name(_)).then_some(name)
 }
 
+/// The name that a string is as a key, unless it spells an index or `length`.
+pub(super) fn name(heap: &mut impl Cells, key: &Value) -> Option<Ref> {
+    let Value::String(cell) = *key else { return None };
+    let name = match heap.cell(cell)? {
+        Cell::Name(_) => cell,
+        Cell::String(text) if text.as_index().is_none() => {
+            let text = text.clone();
+            heap.whole().intern(&text)
+        }
+        _ => return None,
+    };
+    (Key::Name(name) != names::LENGTH).then_some(name)
+}
+
+/// ToString of a string or a number that is neither vague nor symbolic.
+pub(super) fn text(heap: &impl Cells, value: &Value) -> Option<JsString> {
+    match *value {
+        Value::String(cell) if let Cell::String(text) | Cell::Name(text) = heap.cell(cell)? => Some(text.clone()),
+        Value::Number(number) => Some(number_to_string(number.get()).into()),
+        _ => None,
+    }
+}
+
 #[inline(always)]
 pub(super) fn length(heap: &impl Cells, base: &Value) -> Option<u32> {
     let (Value::Object(cell) | Value::String(cell)) = *base else { return None };
@@ -200,19 +271,10 @@ pub(super) fn length(heap: &impl Cells, base: &Value) -> Option<u32> {
     }
 }
 
-/// `base[key]`, for a dense element or a name.
-pub(super) fn computed<'heap>(heap: &'heap impl Cells, base: &Value, key: &Value) -> Option<&'heap Value> {
-    match (&heap.object(base.as_object()?)?.kind, *key) {
-        (Kind::Array(array), Value::Number(index)) => {
-            array.elements.get(as_uint32(index.get())? as usize).filter(|it| !matches!(it, Value::Empty))
-        }
-        _ => named(
-            heap,
-            base,
-            interned(heap, key).filter(|&it| Key::Name(it) != names::LENGTH)?,
-            &InlineCache::default(),
-        ),
-    }
+/// A dense element.
+pub(super) fn element<'heap>(heap: &'heap impl Cells, base: &Value, index: f64) -> Option<&'heap Value> {
+    let Kind::Array(array) = &heap.object(base.as_object()?)?.kind else { return None };
+    array.elements.get(as_uint32(index)? as usize).filter(|it| !matches!(it, Value::Empty))
 }
 
 /// Assigns a dense element, or the one just after those.

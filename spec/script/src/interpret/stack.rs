@@ -58,6 +58,8 @@ pub(crate) struct Stack {
     pub(super) activations: Vec<Activation>,
     /// What the built-ins hold whose loops are [watched](Vm::repeat).
     pub(super) held: Vec<Value>,
+    /// The memory of the frame that was resumed last, which mostly suspends again. Its values mean nothing.
+    pub(super) spare_saved: Option<Box<[(Reg, Value)]>>,
     /// It is no part of a state, so it must not outlast its turn.
     pub(super) thrown_at: Site,
     pub job_context: Option<Ref>,

@@ -89,6 +89,16 @@ impl Watchdog {
         self.can_spend_unseen(units).then(|| self.spent += units).is_some()
     }
 
+    #[inline(always)]
+    pub(super) fn spent(&self) -> u64 {
+        self.spent
+    }
+
+    /// For work that was spent unseen, and is to be done again.
+    pub(super) fn take_back_to(&mut self, spent: u64) {
+        self.spent = spent;
+    }
+
     /// Passes a safe point, if there is nothing to do there but count it.
     #[inline(always)]
     pub(super) fn pass_unseen(&mut self) -> bool {

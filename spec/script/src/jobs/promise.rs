@@ -3,7 +3,8 @@
 //! <https://tc39.es/ecma262/#sec-promise-abstract-operations>
 
 use super::{Job, Outcome, Work};
-use crate::object::{Kind, Object};
+use crate::heap::Heap;
+use crate::object::Kind;
 use crate::realm::{intrinsics, names};
 use crate::{Call, ErrorKind, JsResult, NativeFn, Ref, RejectionOperation, Site, Value, Vm, caught};
 
@@ -16,11 +17,44 @@ pub enum PromiseState {
 
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Promise {
-    state: PromiseState,
-    pub(super) reactions: Vec<Reaction>,
+    fate: Fate,
     is_handled: bool,
-    /// The job context in which it was rejected with no handler.
-    rejected_in: Option<Ref>,
+}
+
+#[derive(Clone, Debug, Hash)]
+enum Fate {
+    Pending(Vec<Reaction>),
+    Fulfilled(Value),
+    /// With the job context in which that happened, if it had no handler then.
+    Rejected(Value, Option<Ref>),
+}
+
+impl Promise {
+    pub const PENDING: Self = Promise { fate: Fate::Pending(Vec::new()), is_handled: false };
+
+    #[inline(always)]
+    pub fn fulfilled(value: Value) -> Self {
+        Promise { fate: Fate::Fulfilled(value), is_handled: false }
+    }
+
+    #[inline(always)]
+    pub fn allocate(self, heap: &mut Heap, prototype: Ref) -> Ref {
+        heap.allocate_object(prototype, Kind::Promise(self))
+    }
+
+    #[inline(always)]
+    pub fn reactions(&self) -> &[Reaction] {
+        if let Fate::Pending(reactions) = &self.fate { reactions } else { &[] }
+    }
+
+    #[inline(always)]
+    fn state(&self) -> PromiseState {
+        match self.fate {
+            Fate::Pending(_) => PromiseState::Pending,
+            Fate::Fulfilled(value) => PromiseState::Fulfilled(value),
+            Fate::Rejected(reason, _) => PromiseState::Rejected(reason),
+        }
+    }
 }
 
 /// A fulfil reaction and its reject reaction, as one.
@@ -54,26 +88,30 @@ impl Vm {
     }
 
     pub(crate) fn new_promise_from(&mut self, prototype: Ref) -> Ref {
-        self.new_promise_in(PromiseState::Pending, prototype)
+        Promise::PENDING.allocate(&mut self.heap, prototype)
     }
 
-    #[inline(always)]
-    fn new_promise_in(&mut self, state: PromiseState, prototype: Ref) -> Ref {
-        let promise = Promise { state, reactions: Vec::new(), is_handled: false, rejected_in: None };
-        self.allocate(Object::new(Some(prototype), Kind::Promise(Box::new(promise))))
-    }
-
+    #[inline]
     pub fn promise_state(&self, value: Value) -> Option<PromiseState> {
         match self.kind_of(value)? {
-            Kind::Promise(promise) => Some(promise.state),
+            Kind::Promise(promise) => Some(promise.state()),
             _ => None,
         }
     }
 
+    #[inline]
     pub fn promise_is_handled(&self, promise: Ref) -> bool {
         matches!(&self.object(promise).kind, Kind::Promise(promise) if promise.is_handled)
     }
 
+    /// It must be pending.
+    #[inline(always)]
+    fn reactions_mut(&mut self, promise: Ref) -> &mut Vec<Reaction> {
+        let Fate::Pending(reactions) = &mut self.promise_mut(promise).fate else { unreachable!("it is pending") };
+        reactions
+    }
+
+    #[inline(always)]
     fn promise_mut(&mut self, promise: Ref) -> &mut Promise {
         match &mut self.object_mut(promise).kind {
             Kind::Promise(promise) => promise,
@@ -100,25 +138,25 @@ impl Vm {
                 let (context, client) = (self.stack.job_context, is_packages.then(|| self.users_site()).flatten());
                 self.enqueue(Work::ResolveThenable { promise, thenable, then, context, client })
             }
-            Ok(_) => self.trigger_reactions(promise, Ok(resolution)),
+            Ok(_) => self.trigger_reactions(promise, Ok(resolution), None),
         }
         Ok(())
     }
 
     pub fn rejection_context(&self, promise: Ref) -> Option<Ref> {
         match &self.object(promise).kind {
-            Kind::Promise(promise) => promise.rejected_in,
+            &Kind::Promise(Promise { fate: Fate::Rejected(_, context), .. }) => context,
             _ => None,
         }
     }
 
     pub fn reject_promise(&mut self, promise: Ref, reason: Value) {
-        if !self.promise_is_handled(promise) {
+        let is_handled = self.promise_is_handled(promise);
+        if !is_handled {
             let at = self.error_site(reason).unwrap_or_else(|| self.site());
-            self.promise_mut(promise).rejected_in = self.job_context();
             self.host.get_mut().track_rejection(promise, RejectionOperation::Reject(at));
         }
-        self.trigger_reactions(promise, Err(reason));
+        self.trigger_reactions(promise, Err(reason), self.job_context().filter(|_| !is_handled));
     }
 
     #[inline(always)]
@@ -139,10 +177,16 @@ impl Vm {
         });
     }
 
-    fn trigger_reactions(&mut self, promise: Ref, outcome: Outcome) {
-        let promise = self.promise_mut(promise);
-        promise.state = outcome.map_or_else(PromiseState::Rejected, PromiseState::Fulfilled);
-        let mut reactions = std::mem::take(&mut promise.reactions);
+    #[inline(always)]
+    fn trigger_reactions(&mut self, promise: Ref, outcome: Outcome, rejected_in: Option<Ref>) {
+        let fate = outcome.map_or_else(|reason| Fate::Rejected(reason, rejected_in), Fate::Fulfilled);
+        match std::mem::replace(&mut self.promise_mut(promise).fate, fate) {
+            Fate::Pending(reactions) if !reactions.is_empty() => self.enqueue_all(reactions, outcome),
+            _ => {}
+        }
+    }
+
+    fn enqueue_all(&mut self, mut reactions: Vec<Reaction>, outcome: Outcome) {
         if let Some(Reaction::Earlier(_)) = reactions.first() {
             reactions = self.gather(reactions);
         }
@@ -156,11 +200,11 @@ impl Vm {
     #[cold]
     fn set_reactions_aside(&mut self, promise: Ref) {
         const MANY: usize = 16;
-        let reactions = &mut self.promise_mut(promise).reactions;
+        let reactions = self.reactions_mut(promise);
         if reactions.len() >= MANY || matches!(reactions.first(), Some(Reaction::Earlier(_))) {
             let (reactions, holder) = (std::mem::take(reactions), self.new_promise());
-            self.promise_mut(holder).reactions = reactions;
-            self.promise_mut(promise).reactions.push(Reaction::Earlier(holder));
+            *self.reactions_mut(holder) = reactions;
+            self.reactions_mut(promise).push(Reaction::Earlier(holder));
         }
     }
 
@@ -170,7 +214,7 @@ impl Vm {
         let mut newest_first = Vec::new();
         while let Some(reaction) = link.pop() {
             match reaction {
-                Reaction::Earlier(holder) => link = std::mem::take(&mut self.promise_mut(holder).reactions),
+                Reaction::Earlier(holder) => link = std::mem::take(self.reactions_mut(holder)),
                 reaction => newest_first.push(reaction),
             }
         }
@@ -178,7 +222,7 @@ impl Vm {
         newest_first
     }
 
-    #[inline]
+    #[inline(always)]
     fn in_job_context(&self, reaction: Reaction) -> Reaction {
         let reaction = match self.client() {
             Some(site) => Reaction::OnBehalf(Box::new(reaction), site),
@@ -191,6 +235,7 @@ impl Vm {
     }
 
     /// PerformPromiseThen, on a promise that is fulfilled with `value` and that nothing else holds.
+    #[inline(always)]
     pub(crate) fn react_to_value(&mut self, value: Value, reaction: Reaction) {
         let reaction = self.in_job_context(reaction);
         self.enqueue(Work::Reaction(reaction, Ok(value)));
@@ -219,7 +264,7 @@ impl Vm {
                     self.set_reactions_aside(promise);
                 }
                 self.heap.charge(size_of::<Reaction>());
-                self.promise_mut(promise).reactions.push(reaction);
+                self.reactions_mut(promise).push(reaction);
             }
         }
     }
@@ -328,7 +373,7 @@ impl Vm {
             }
             // Nothing can see that it was ever pending.
             _ if constructor == intrinsics::PROMISE && !value.is_object() => {
-                Ok(self.new_promise_in(PromiseState::Fulfilled(value), intrinsics::PROMISE_PROTOTYPE))
+                Ok(Promise::fulfilled(value).allocate(&mut self.heap, intrinsics::PROMISE_PROTOTYPE))
             }
             _ => self.settled(constructor.into(), Ok(value)),
         }

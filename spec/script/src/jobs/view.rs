@@ -131,7 +131,7 @@ impl Vm {
                 Cell::Object(object) => match &object.kind {
                     Kind::Native(native) => open.extend(objects(&native.captured)),
                     Kind::Record("Tally", slots) => open.extend(objects(slots)),
-                    Kind::Promise(promise) => open.extend(promise.reactions.iter().flat_map(links).flatten()),
+                    Kind::Promise(promise) => open.extend(promise.reactions().iter().flat_map(links).flatten()),
                     _ => {}
                 },
                 _ => {}

@@ -7,17 +7,38 @@ use num_bigint::BigInt;
 
 use super::Kind;
 use super::entries::Entries;
-use crate::heap::Cell;
+use crate::heap::{Cell, Heap};
 use crate::{JsString, Ref, Value, Vm};
 
 /// A value as SameValueZero sees it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Sameness {
     Constant(u8),
+    /// The bytes of a double in reverse. A small integer's low ones are all zero, which the hasher spreads badly.
     Number(u64),
     String(JsString),
     BigInt(Arc<BigInt>),
     Cell(u32),
+}
+
+impl Sameness {
+    #[inline(always)]
+    fn of_number(number: f64) -> Self {
+        if number.is_nan() { Sameness::Constant(4) } else { Sameness::Number((number + 0.0).to_bits().swap_bytes()) }
+    }
+
+    /// For a key that takes no look at the heap, and of which nothing must be noted.
+    #[inline(always)]
+    fn of_simple(key: Value) -> Option<Self> {
+        Some(match key {
+            Value::Undefined | Value::Empty => Sameness::Constant(0),
+            Value::Null => Sameness::Constant(1),
+            Value::Bool(flag) => Sameness::Constant(2 + u8::from(flag)),
+            Value::Number(number) => Sameness::of_number(number.get()),
+            Value::Symbol(cell) | Value::Object(cell) => Sameness::Cell(cell.0),
+            _ => return None,
+        })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -33,6 +54,9 @@ pub(crate) struct Collection {
 }
 
 impl Collection {
+    /// With its share of the index.
+    pub const ENTRY_BYTES: usize = 6 * size_of::<Value>();
+
     pub fn new(class: &'static str) -> Self {
         Collection { class, entries: Entries::default(), witness: None, has_symbolic: false }
     }
@@ -44,6 +68,27 @@ impl Collection {
     /// The keys and values in order of insertion.
     pub fn entries(&self) -> impl Iterator<Item = (Value, Value)> {
         self.entries.iter().map(|entry| (entry.key, entry.value))
+    }
+
+    /// What a key is looked up by, unless that depends on how ids are numbered, or on anything vague or symbolic.
+    #[inline(always)]
+    pub fn plain_sameness(&self, heap: &Heap, key: Value) -> Option<Sameness> {
+        match key {
+            Value::Number(_) if self.has_symbolic || matches!(self.witness, Some(Some(_))) => None,
+            Value::String(cell) if let Cell::String(text) | Cell::Name(text) = heap.read(cell) => {
+                Some(Sameness::String(text.clone()))
+            }
+            _ => Sameness::of_simple(key),
+        }
+    }
+
+    /// `key` must not be vague.
+    #[inline]
+    pub fn set(&mut self, sameness: Sameness, key: Value, value: Value) {
+        let key = if key == 0.into() { 0.into() } else { key };
+        self.has_symbolic |= matches!(key, Value::Symbolic(_));
+        self.witness = self.witness.or_else(|| id_counter(key));
+        self.entries.set(sameness, key, value);
     }
 
     pub fn clear(&mut self) {
@@ -128,13 +173,9 @@ impl Vm {
 
     pub(crate) fn collection_set(&mut self, object: Ref, key: Value, value: Value) {
         let key = self.unless_vague(key);
-        let key = if key == 0.into() { 0.into() } else { key };
         let sameness = self.sameness(object, key);
-        self.heap.charge(6 * size_of::<Value>());
-        let collection = self.collection_mut(object);
-        collection.has_symbolic |= matches!(key, Value::Symbolic(_));
-        collection.witness = collection.witness.or(id_counter(key));
-        collection.entries.set(sameness, key, value);
+        self.heap.charge(Collection::ENTRY_BYTES);
+        self.collection_mut(object).set(sameness, key, value);
     }
 
     pub(crate) fn collection_delete(&mut self, object: Ref, key: Value) -> bool {
@@ -166,16 +207,12 @@ impl Vm {
             self.leak_ids();
         }
         match key {
-            Value::Undefined | Value::Empty => Sameness::Constant(0),
-            Value::Null => Sameness::Constant(1),
-            Value::Bool(flag) => Sameness::Constant(2 + u8::from(flag)),
-            Value::Number(number) if number.get().is_nan() => Sameness::Constant(4),
-            Value::Number(number) => Sameness::Number((number.get() + 0.0).to_bits()),
-            Value::Abstract(_, number) => Sameness::Number((number + 0.0).to_bits()),
-            Value::Id(id) => Sameness::Number(f64::from(id.number).to_bits()),
+            Value::Abstract(_, number) => Sameness::of_number(number),
+            Value::Id(id) => Sameness::of_number(id.number.into()),
             Value::String(text) => Sameness::String(self.text_as_key(text).clone()),
             Value::BigInt(number) => Sameness::BigInt(Arc::clone(self.big_int(number))),
-            Value::Symbolic(cell) | Value::Symbol(cell) | Value::Object(cell) => Sameness::Cell(cell.0),
+            Value::Symbolic(cell) => Sameness::Cell(cell.0),
+            _ => Sameness::of_simple(key).expect("the others have been dealt with"),
         }
     }
 }

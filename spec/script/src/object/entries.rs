@@ -69,6 +69,14 @@ impl<K: Clone + Eq + Hash> Entries<K> {
 
     /// The chunk of the first entry from `serial` on, and its place there.
     fn seek(&self, serial: u64) -> (usize, usize) {
+        // Serials have no gaps until something is deleted, so a subtraction mostly finds it.
+        let offset_in = |chunk| usize::try_from(serial.checked_sub(self.items(chunk).first()?.serial)?).ok();
+        if let Some(chunk) = offset_in(0).map(|offset| (offset / CHUNK).min(self.chunks.len()))
+            && let Some(place) = offset_in(chunk)
+            && self.items(chunk).get(place).is_some_and(|entry| entry.serial == serial)
+        {
+            return (chunk, place);
+        }
         let chunk = self.chunks.partition_point(|chunk| chunk.items().last().is_some_and(|it| it.serial < serial));
         (chunk, self.items(chunk).partition_point(|entry| entry.serial < serial))
     }

@@ -2,8 +2,8 @@
 //!
 //! <https://tc39.es/ecma262/#sec-built-in-exotic-object-internal-methods-and-slots>
 
-use super::{Attributes, Content, Descriptor, Elements, Kind, Object, Property};
-use crate::realm::names;
+use super::{Array, Attributes, Content, Descriptor, Elements, Kind, Object, Property};
+use crate::realm::{intrinsics, names};
 use crate::{ErrorKind, JsResult, Key, Ref, Value, Vm};
 
 /// An element this far past the dense part is stored as a property, so that `a[1e9] = 1` stays small.
@@ -15,19 +15,12 @@ fn is_hole(element: &Value) -> bool {
 
 impl Vm {
     pub fn new_array(&mut self, elements: Vec<Value>) -> Ref {
-        self.allocate(Object::array(elements))
+        self.heap.allocate_object(intrinsics::ARRAY_PROTOTYPE, Kind::Array(Array::of(elements)))
     }
 
     /// The elements of an array that has no holes, accessors or special attributes.
     pub(crate) fn dense_elements(&self, object: Ref) -> Option<&Elements> {
-        match &self.object(object).kind {
-            Kind::Array(array)
-                if array.elements.len() == array.length as usize && !array.elements.iter().any(is_hole) =>
-            {
-                Some(&array.elements)
-            }
-            _ => None,
-        }
+        if let Kind::Array(array) = &self.object(object).kind { array.dense() } else { None }
     }
 
     pub(super) fn exotic_property(&mut self, object: Ref, key: Key) -> JsResult<Option<Property>> {

@@ -6,6 +6,8 @@ use super::{Attributes, Content, Descriptor, Kind, Property};
 use crate::realm::{intrinsics, names};
 use crate::{JsResult, Key, Ref, Value, Vm};
 
+pub(crate) const KEYS_PER_UNIT_OF_WORK: u64 = 4;
+
 impl Vm {
     pub fn get_prototype_of(&mut self, object: Ref) -> JsResult<Option<Ref>> {
         match self.object(object).kind {
@@ -256,7 +258,7 @@ impl Vm {
             Key::Name(_) => (1, 0),
             _ => (2, 0),
         });
-        self.spend(keys.len() as u64 / 4)?;
+        self.spend(keys.len() as u64 / KEYS_PER_UNIT_OF_WORK)?;
         Ok(keys)
     }
 }

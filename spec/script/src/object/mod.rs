@@ -17,18 +17,19 @@ use std::sync::Arc;
 
 pub(crate) use bytes::View;
 pub(crate) use captures::Captures;
-pub(crate) use collection::{Collection, Cursor, CursorYields};
+pub(crate) use collection::{Collection, Cursor, CursorYields, Sameness};
 pub(crate) use element_type::{ElementType, Raw};
 pub(crate) use elements::Elements;
+pub(crate) use internal::KEYS_PER_UNIT_OF_WORK;
 pub use legacy::Legacy;
 pub use properties::{Attributes, Descriptor};
 pub(crate) use properties::{Content, Property};
 pub(crate) use table::{InlineCache, Properties, SpareTables};
 
+use crate::builtins::Leaf;
 use crate::builtins::regexp::Pattern;
 use crate::bytecode::CodeId;
 use crate::jobs::Promise;
-use crate::realm::intrinsics;
 use crate::{NativeFn, Ref, Site, Value};
 
 #[derive(Clone, Debug, Hash)]
@@ -58,7 +59,7 @@ pub(crate) enum Kind {
     Native(Native),
     Bound(Box<Bound>),
     Proxy(Proxy),
-    Promise(Box<Promise>),
+    Promise(Promise),
     /// A generator of either kind, by its coroutine.
     Generator(Ref),
     AsyncGenerator(Ref),
@@ -89,6 +90,12 @@ impl Array {
         Array { length: elements.len() as u32, elements: elements.into(), length_is_writable: true }
     }
 
+    /// Its elements, if it has no holes, accessors or special attributes.
+    pub fn dense(&self) -> Option<&Elements> {
+        let has_all = self.elements.len() == self.length as usize;
+        (has_all && !self.elements.iter().any(|it| matches!(it, Value::Empty))).then_some(&self.elements)
+    }
+
     /// Adds a dense element, and returns its place.
     #[inline(always)]
     pub fn push(&mut self, value: Value) -> &mut Value {
@@ -109,6 +116,7 @@ pub(crate) struct Closure {
 #[derive(Clone, Debug)]
 pub(crate) struct Native {
     pub behaviour: NativeFn,
+    pub leaf: Option<Leaf>,
     /// What the standard's abstract closure captures.
     pub captured: Box<[Value]>,
     pub is_constructor: bool,
@@ -116,7 +124,7 @@ pub(crate) struct Native {
 
 impl std::hash::Hash for Native {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        let Native { behaviour, captured, is_constructor } = self;
+        let Native { behaviour, leaf: _, captured, is_constructor } = self;
         (crate::code_offset(*behaviour as *const ()), captured, is_constructor).hash(state);
     }
 }
@@ -144,20 +152,6 @@ impl Object {
     #[inline(always)]
     pub const fn new(prototype: Option<Ref>, kind: Kind) -> Self {
         Object { prototype, extensible: true, has_gaps: false, is_legacy: false, properties: Properties::EMPTY, kind }
-    }
-
-    #[inline(always)]
-    pub fn array(elements: Vec<Value>) -> Self {
-        Object::new(Some(intrinsics::ARRAY_PROTOTYPE), Kind::Array(Array::of(elements)))
-    }
-
-    /// With the two properties that every function starts with.
-    #[inline(always)]
-    pub fn function(prototype: Ref, kind: Kind, length: u32, name: Value) -> Self {
-        let mut function = Object::new(Some(prototype), kind);
-        function.properties.allocate(2);
-        function.properties.begin_function(length, name);
-        function
     }
 
     /// Readies it to be shared by states, each of which may copy it.
@@ -193,7 +187,7 @@ impl Object {
         let items = match &self.kind {
             Kind::Array(array) => array.elements.len(),
             Kind::Collection(collection) => 6 * collection.len(),
-            Kind::Promise(_) => 8,
+            Kind::Promise(promise) => size_of_val(promise.reactions()) / size_of::<Value>(),
             Kind::Buffer(Some(bytes)) => bytes.len() / size_of::<Value>(),
             _ => 0,
         };

@@ -173,18 +173,30 @@ impl Properties {
     }
 
     #[cold]
-    pub(super) fn allocate(&mut self, entries: usize) {
+    fn allocate(&mut self, entries: usize) {
         self.entries.reserve_exact(entries);
     }
 
-    /// Leaves it with nothing to drop.
+    /// Leaves it with nothing to drop, if that takes no call.
     #[inline(always)]
-    pub fn release(&mut self, spares: &mut SpareTables) {
-        let (size, most) = (self.entries.capacity(), SpareTables::MOST_OF_A_SIZE);
-        match spares.0.get_mut(size).filter(|it| it.len() < most && self.large.is_none()) {
+    pub fn release_at_once(&mut self, spares: &mut SpareTables) -> bool {
+        let size = self.entries.capacity();
+        match spares.0.get_mut(size).filter(|_| self.large.is_none()) {
             Some(_) if size == 0 => {}
-            Some(spares) => spares.push_mut(std::mem::take(&mut self.entries)).clear(),
-            None => *self = Properties::EMPTY,
+            Some(spares) if spares.len() < spares.capacity() => {
+                spares.push_mut(std::mem::take(&mut self.entries)).clear()
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// Makes room among the spares for more of its size.
+    pub fn expect_more(&self, spares: &mut SpareTables) {
+        if let Some(spares) =
+            spares.0.get_mut(self.entries.capacity()).filter(|it| it.len() < SpareTables::MOST_OF_A_SIZE)
+        {
+            spares.reserve(1);
         }
     }
 
@@ -245,6 +257,11 @@ impl Properties {
     #[inline(always)]
     pub fn get(&self, key: Key) -> Option<Property> {
         self.place(bits_of(key)).map(|place| self.entries[place].property())
+    }
+
+    #[inline(never)]
+    pub fn getter(&self, key: Key) -> Option<Ref> {
+        if let Content::Accessor { get, .. } = self.get(key)?.content { get } else { None }
     }
 
     /// The value of a data property that may be written.

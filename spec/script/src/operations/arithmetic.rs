@@ -13,7 +13,7 @@ const MAX_BIG_INT_BITS: u64 = 1 << 22;
 const ENGINE_BIG_INT_BITS: u64 = 1 << 30;
 
 /// A string is joined, converted and quoted where no limit can be checked. So a long one needs room for a few copies.
-const LONG_STRING: usize = 1 << 20;
+pub(crate) const LONG_STRING: usize = 1 << 20;
 const ROOM_PER_UNIT: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,9 @@
 //!
 //! <https://tc39.es/ecma262/#sec-operations-on-objects>
 
-use crate::object::{Content, Kind, Object, Property};
+use smallvec::SmallVec;
+
+use crate::object::{Content, KEYS_PER_UNIT_OF_WORK, Kind, Object, Properties, Property};
 use crate::realm::{intrinsics, names};
 use crate::{Abrupt, Attributes, Descriptor, JsResult, JsString, Key, Ref, Value, Vm};
 
@@ -247,11 +249,30 @@ impl Vm {
         }
     }
 
+    /// All the properties of an ordinary object, if they are enumerable data with names.
+    fn plain_fields(&self, object: Ref) -> Option<SmallVec<[(Key, Value); 8]>> {
+        let object = Some(self.object(object)).filter(|it| matches!(it.kind, Kind::Ordinary) && !it.has_gaps)?;
+        let fields = object.properties.iter().map(|(key, Property { content, attributes })| match (key, content) {
+            (Key::Name(_), Content::Data(value)) if attributes.enumerable => Some((key, value)),
+            _ => None,
+        });
+        fields.collect()
+    }
+
+    /// `target` is an ordinary object that is still being made.
     pub(crate) fn copy_data_properties(&mut self, target: Ref, source: Value, excluded: &[Key]) -> JsResult<()> {
         if source.is_nullish() {
             return Ok(());
         }
         let source = self.to_object(source)?;
+        if let Some(fields) = self.plain_fields(source) {
+            self.spend(fields.len() as u64 / KEYS_PER_UNIT_OF_WORK)?;
+            for (key, value) in fields.into_iter().filter(|(key, _)| !excluded.contains(key)) {
+                self.heap.charge(Properties::ENTRY_BYTES);
+                self.put(target, key, value, Attributes::PLAIN);
+            }
+            return Ok(());
+        }
         for key in self.listed_keys(source)? {
             if !excluded.contains(&key)
                 && self.is_enumerable(source, key)?

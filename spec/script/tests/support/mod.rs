@@ -101,3 +101,15 @@ pub fn prints(table: &[(&str, &str)]) {
     let wrong: String = wrong.collect();
     assert!(wrong.is_empty(), "\n{wrong}");
 }
+
+/// Each program must print its text, and take the same work on the fast path, with a footprint or none, as in the general
+/// loop. A log of accesses leaves only that.
+#[track_caller]
+pub fn prints_on_every_path(table: &[(&str, &str)]) {
+    prints(table);
+    let ways: [fn(&mut Vm); 3] = [|_| {}, |vm| vm.begin_footprint(&mut Division::default(), &[]), Vm::begin_accesses];
+    for (program, _) in table {
+        let [fast, watched, general] = ways.map(|prepare| run_after(program, Goal::Either, prepare));
+        assert_eq!((&fast, &watched), (&general, &general), "{program}");
+    }
+}

@@ -3,7 +3,8 @@
 //! <https://tc39.es/ecma262/#sec-promise-objects>
 
 use super::{combinators, object};
-use crate::jobs::Reaction;
+use crate::heap::Heap;
+use crate::jobs::{Promise, Reaction};
 use crate::realm::intrinsics::{PROMISE, PROMISE_PROTOTYPE};
 use crate::realm::names;
 use crate::{Abrupt, Attributes, Call, JsResult, NativeFn, Ref, Value, Vm, caught};
@@ -27,6 +28,7 @@ pub(super) fn install(vm: &mut Vm) {
             ("try", 1, attempt),
         ],
     );
+    vm.define_leaves(PROMISE, &[("resolve", resolve_as_leaf)]);
     vm.define_methods(
         PROMISE_PROTOTYPE,
         &[
@@ -36,6 +38,12 @@ pub(super) fn install(vm: &mut Vm) {
         ],
     );
     vm.define_tag(PROMISE_PROTOTYPE, "Promise");
+}
+
+fn resolve_as_leaf(heap: &mut Heap, this: &Value, arguments: &[Value]) -> Option<Value> {
+    let value = arguments.first().copied().unwrap_or_default();
+    let is_plain = matches!(this, Value::Object(PROMISE)) && !value.is_object();
+    is_plain.then(|| Promise::fulfilled(value).allocate(heap, PROMISE_PROTOTYPE).into())
 }
 
 fn receiver(vm: &mut Vm, call: &Call) -> JsResult<Ref> {

@@ -14,7 +14,7 @@ mod proxy;
 mod reflect;
 mod symbol;
 
-pub(crate) use array::{ARRAY_ITERATOR, step_dense_array};
+pub(crate) use array::{ARRAY_ITERATOR, new_array_iterator, step_dense_array};
 pub(crate) use iterator::step_directly;
 
 use crate::realm::names;

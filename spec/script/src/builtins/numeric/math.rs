@@ -54,7 +54,7 @@ pub(super) fn install(vm: &mut Vm) {
             ("log1p", 1, |vm, call| unary(vm, call, libm::log1p)),
             ("log2", 1, |vm, call| unary(vm, call, libm::log2)),
             ("max", 2, |vm, call| fold(vm, call, f64::NEG_INFINITY, larger)),
-            ("min", 2, |vm, call| fold(vm, call, f64::INFINITY, |x, y| -larger(-x, -y))),
+            ("min", 2, |vm, call| fold(vm, call, f64::INFINITY, smaller)),
             ("pow", 2, |vm, call| binary(vm, call, power)),
             ("random", 0, |vm, _| Ok(vm.random())),
             ("round", 1, |vm, call| vm.round(call.argument(0), Rounding::Nearest, round)),
@@ -67,9 +67,33 @@ pub(super) fn install(vm: &mut Vm) {
             ("trunc", 1, |vm, call| vm.round(call.argument(0), Rounding::TowardsZero, f64::trunc)),
         ],
     );
+    vm.define_leaves(
+        math,
+        &[
+            ("abs", |_, _, arguments| of_plain_number(arguments, f64::abs)),
+            ("ceil", |_, _, arguments| of_plain_number(arguments, f64::ceil)),
+            ("floor", |_, _, arguments| of_plain_number(arguments, f64::floor)),
+            ("max", |_, _, arguments| of_plain_numbers(arguments, larger)),
+            ("min", |_, _, arguments| of_plain_numbers(arguments, smaller)),
+            ("round", |_, _, arguments| of_plain_number(arguments, round)),
+            ("sqrt", |_, _, arguments| of_plain_number(arguments, f64::sqrt)),
+            ("trunc", |_, _, arguments| of_plain_number(arguments, f64::trunc)),
+        ],
+    );
     vm.define_tag(math, "Math");
     vm.lacks(math, "Math.", "sumPrecise", OnWrite::Define);
     vm.put(intrinsics::GLOBAL, "Math", math, Attributes::HIDDEN);
+}
+
+#[inline(always)]
+fn of_plain_number(arguments: &[Value], function: fn(f64) -> f64) -> Option<Value> {
+    Some(function(arguments.first()?.as_plain_number()?).into())
+}
+
+#[inline(always)]
+fn of_plain_numbers(arguments: &[Value], function: fn(f64, f64) -> f64) -> Option<Value> {
+    let [first, second] = arguments else { return None };
+    Some(function(first.as_plain_number()?, second.as_plain_number()?).into())
 }
 
 fn unary(vm: &mut Vm, call: &Call, function: fn(f64) -> f64) -> JsResult {
@@ -121,6 +145,10 @@ fn imul(vm: &mut Vm, call: &Call) -> JsResult {
 /// Unlike `f64::max`, it keeps a NaN and puts +0 above −0.
 fn larger(x: f64, y: f64) -> f64 {
     if x.is_nan() || y.is_nan() { f64::NAN } else { std::cmp::max_by(x, y, f64::total_cmp) }
+}
+
+fn smaller(x: f64, y: f64) -> f64 {
+    -larger(-x, -y)
 }
 
 /// A tie goes up. To add a half and take the floor would round twice.

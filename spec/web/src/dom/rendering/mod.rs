@@ -73,7 +73,7 @@ struct Frames {
 }
 
 fn install(vm: &mut Vm) {
-    host_of(vm).hooks.reach = reach;
+    host_of(vm).hooks.at_point = at_point;
     host_of(vm).settings_mut::<Targets>().before_listener.push(hearing::before_listener);
     reflow::install(vm);
     resize::install(vm);
@@ -98,7 +98,7 @@ fn moves(vm: &mut Vm) -> bool {
     follows_styles(vm) && (!is_hidden(vm) || host_of(vm).follows(Engine::Firefox))
 }
 
-fn reach(vm: &mut Vm, point: Point) -> JsResult<()> {
+fn at_point(vm: &mut Vm, point: Point) -> JsResult<()> {
     hearing::after_task(vm)?;
     let iframes = settings_of::<hooks::Frames>(vm);
     let has_iframes = matches!(point, Point::EndOfTask) && (iframes.exist)(vm);
@@ -111,7 +111,7 @@ fn reach(vm: &mut Vm, point: Point) -> JsResult<()> {
             Steps::new(&[(point as u32).into()], |vm, values| {
                 let point = [Point::BeforeFrameCallbacks, Point::AfterFrameCallbacks, Point::EndOfTask]
                     [vm.to_length(values[0])? as usize];
-                reach(vm, point)
+                at_point(vm, point)
             }),
         );
         return call_back(vm, |_| Ok(()));

@@ -4,7 +4,7 @@
 
 use super::super::iterator::define_next;
 use super::array_like::ArrayLike;
-use crate::heap::Cells;
+use crate::heap::{Cells, Heap};
 use crate::object::{CursorYields, Kind};
 use crate::realm::intrinsics::{
     ARRAY_ITERATOR_NEXT, ARRAY_ITERATOR_PROTOTYPE, ARRAY_PROTOTYPE, ARRAY_VALUES, ITERATOR_PROTOTYPE,
@@ -32,8 +32,13 @@ pub(super) fn install(vm: &mut Vm) {
 }
 
 fn create(vm: &mut Vm, call: &Call, yields: CursorYields) -> JsResult {
-    let slots = [vm.to_object(call.this)?.into(), 0.into(), (yields as u32).into()];
-    Ok(vm.new_record(ARRAY_ITERATOR_PROTOTYPE, CLASS, &slots).into())
+    vm.to_object(call.this).map(|iterated| new_array_iterator(&mut vm.heap, iterated, yields).into())
+}
+
+/// CreateArrayIterator.
+pub(crate) fn new_array_iterator(heap: &mut Heap, iterated: Ref, yields: CursorYields) -> Ref {
+    let slots = Box::new([iterated.into(), 0.into(), (yields as u32).into()]);
+    heap.allocate_object(ARRAY_ITERATOR_PROTOTYPE, Kind::Record(CLASS, slots))
 }
 
 pub(in super::super) fn step(vm: &mut Vm, call: &Call) -> JsResult<Option<Value>> {
@@ -60,18 +65,25 @@ pub(in super::super) fn step(vm: &mut Vm, call: &Call) -> JsResult<Option<Value>
     Ok(Some(if yields(CursorYields::Values) { element } else { vm.new_array(vec![index.into(), element]).into() }))
 }
 
-/// A step of `values()` that finds a dense element, for the interpreter's fast path. Any other changes nothing.
+/// A step of `values()` that finds a dense element or an array's end, for the interpreter's fast path. Any other changes
+/// nothing.
 #[inline(never)]
-pub(crate) fn step_dense_array(heap: &mut impl Cells, iterator: Ref) -> Option<&Value> {
+pub(crate) fn step_dense_array(heap: &mut impl Cells, iterator: Ref) -> Option<Option<&Value>> {
+    #[inline(always)]
+    fn element(heap: &impl Cells, array: Ref, index: u32) -> Option<Option<&Value>> {
+        let Kind::Array(array) = &heap.object(array)?.kind else { return None };
+        let element = array.elements.get(index as usize).filter(|it| !matches!(it, Value::Empty));
+        (element.is_some() || index >= array.length).then_some(element)
+    }
     let Kind::Record(CLASS, slots) = &heap.object(iterator)?.kind else { return None };
     let [Value::Object(array), Value::Number(index), Value::Number(yields)] = **slots else { return None };
-    let index = index.as_natural()?;
-    fn element(heap: &impl Cells, array: Ref, index: u32) -> Option<&Value> {
-        let Kind::Array(array) = &heap.object(array)?.kind else { return None };
-        array.elements.get(index as usize).filter(|it| !matches!(it, Value::Empty))
-    }
-    element(heap, array, index).filter(|_| yields == (CursorYields::Values as u32).into())?;
+    let index = index.as_natural().filter(|_| yields == (CursorYields::Values as u32).into())?;
+    let is_done = element(heap, array, index)?.is_none();
     let Kind::Record(_, slots) = &mut heap.object_mut(iterator)?.kind else { return None };
+    if is_done {
+        (slots[ITERATED], slots[NEXT_INDEX]) = (Value::Undefined, 0.into());
+        return Some(None);
+    }
     slots[NEXT_INDEX] = (index + 1).into();
     element(heap, array, index)
 }

@@ -11,7 +11,7 @@ mod sorting;
 mod visiting;
 
 pub(super) use iterator::step as step_iterator;
-pub(crate) use iterator::{CLASS as ARRAY_ITERATOR, step_dense_array};
+pub(crate) use iterator::{CLASS as ARRAY_ITERATOR, new_array_iterator, step_dense_array};
 
 use crate::object::{Array, Kind, Object};
 use crate::realm::intrinsics::{ARRAY, ARRAY_PROTOTYPE};

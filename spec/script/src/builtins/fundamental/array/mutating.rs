@@ -2,8 +2,10 @@
 
 use super::array_like::{ArrayLike, safe_length};
 use super::copying::copy_range;
-use crate::object::{Kind, Object};
-use crate::realm::intrinsics::{ARRAY_PROTOTYPE, ARRAY_PUSH};
+use crate::heap::{Cells, Heap};
+use crate::interpret::copy;
+use crate::object::{Array, Kind, Object};
+use crate::realm::intrinsics::ARRAY_PROTOTYPE;
 use crate::{Call, JsResult, Value, Vm};
 
 pub(super) fn install(vm: &mut Vm) {
@@ -12,7 +14,7 @@ pub(super) fn install(vm: &mut Vm) {
         &[
             ("copyWithin", 2, copy_within),
             ("fill", 1, fill),
-            ("pop", 0, |vm, call| remove_one(vm, call, |length| length - 1)),
+            ("pop", 0, pop),
             ("push", 1, push),
             ("reverse", 0, reverse),
             ("shift", 0, |vm, call| remove_one(vm, call, |_| 0)),
@@ -20,10 +22,7 @@ pub(super) fn install(vm: &mut Vm) {
             ("unshift", 1, unshift),
         ],
     );
-    // The fast path knows it by its address.
-    let push = vm.new_function("push", 1, push, &[]);
-    vm.make_intrinsic(ARRAY_PUSH, push);
-    vm.put(ARRAY_PROTOTYPE, "push", ARRAY_PUSH, crate::Attributes::HIDDEN);
+    vm.define_leaves(ARRAY_PROTOTYPE, &[("pop", pop_as_leaf), ("push", push_as_leaf)]);
 }
 
 fn copy_within(vm: &mut Vm, call: &Call) -> JsResult {
@@ -65,8 +64,43 @@ fn remove_one(vm: &mut Vm, call: &Call, position: fn(u64) -> u64) -> JsResult {
     Ok(removed)
 }
 
+fn pop(vm: &mut Vm, call: &Call) -> JsResult {
+    pop_as_leaf(&mut vm.heap, &call.this, &[]).map_or_else(|| remove_one(vm, call, |length| length - 1), Ok)
+}
+
 fn push(vm: &mut Vm, call: &Call) -> JsResult {
     insert_arguments(vm, call, |length| length)
+}
+
+/// `this`, if it is a plain array that `is_fit`.
+#[inline(always)]
+fn plain_array<'heap>(
+    heap: &'heap mut &mut Heap,
+    this: &Value,
+    is_fit: impl Fn(&Array) -> bool,
+) -> Option<&'heap mut Array> {
+    let this = this.as_object()?;
+    let read = |link| heap.object(link);
+    let object @ Object { kind: Kind::Array(array), .. } = read(this)? else { return None };
+    (is_fit(array) && crate::object::is_plain_array(object, read)).then_some(())?;
+    if let Kind::Array(array) = &mut heap.object_mut(this)?.kind { Some(array) } else { None }
+}
+
+fn push_as_leaf(mut heap: &mut Heap, this: &Value, arguments: &[Value]) -> Option<Value> {
+    let ([value], array) = (<&[_; 1]>::try_from(arguments).ok()?, plain_array(&mut heap, this, |_| true)?);
+    copy(array.push(Value::Undefined), value);
+    let length = array.length;
+    heap.charge(size_of::<Value>());
+    Some(length.into())
+}
+
+fn pop_as_leaf(mut heap: &mut Heap, this: &Value, _: &[Value]) -> Option<Value> {
+    let last = |array: &Array| array.elements.get(array.length.checked_sub(1)? as usize).copied();
+    let array = plain_array(&mut heap, this, |array| last(array).is_some_and(|it| !matches!(it, Value::Empty)))?;
+    let removed = last(array);
+    array.length -= 1;
+    array.elements.resize(array.length as usize);
+    removed
 }
 
 fn unshift(vm: &mut Vm, call: &Call) -> JsResult {

@@ -3,7 +3,8 @@
 //! <https://tc39.es/ecma262/#sec-map-objects>
 
 use super::{Class, IteratorClass, group_by};
-use crate::object::CursorYields;
+use crate::heap::{Cells, Heap};
+use crate::object::{Collection, CursorYields, Kind};
 use crate::realm::{intrinsics, names};
 use crate::{Attributes, Call, JsResult, OnWrite, Value, Vm};
 
@@ -32,6 +33,14 @@ pub(super) fn install(vm: &mut Vm) {
             ("values", 0, |vm, call| ITERATOR.create(vm, call, CursorYields::Values)),
         ],
     );
+    vm.define_leaves(
+        MAP.prototype,
+        &[
+            ("get", |heap, this, arguments| MAP.get_as_leaf(heap, this, arguments)),
+            ("has", |heap, this, arguments| MAP.has_as_leaf(heap, this, arguments)),
+            ("set", set_as_leaf),
+        ],
+    );
     let entries =
         vm.define_method(MAP.prototype, "entries", 0, |vm, call| ITERATOR.create(vm, call, CursorYields::Entries));
     vm.put(MAP.prototype, names::SYMBOL_ITERATOR, entries, Attributes::HIDDEN);
@@ -43,4 +52,13 @@ pub(super) fn install(vm: &mut Vm) {
 
 fn set(vm: &mut Vm, call: &Call) -> JsResult {
     MAP.add(vm, call, |vm, map| vm.collection_set(map, call.argument(0), call.argument(1)))
+}
+
+fn set_as_leaf(mut heap: &mut Heap, this: &Value, arguments: &[Value]) -> Option<Value> {
+    let (map, &[key, value]) = (this.as_object()?, arguments) else { return None };
+    let sameness = MAP.plain_sameness(heap, this, arguments)?.1;
+    let Kind::Collection(collection) = &mut heap.object_mut(map)?.kind else { return None };
+    collection.set(sameness, key, value);
+    heap.charge(Collection::ENTRY_BYTES);
+    Some(map.into())
 }

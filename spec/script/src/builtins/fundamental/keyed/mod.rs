@@ -8,8 +8,9 @@ mod set;
 mod weak;
 
 use super::iterator::define_next;
+use crate::heap::{Cell, Heap};
 use crate::interpret::UNWATCHED_ROUNDS;
-use crate::object::{Collection, Cursor, CursorYields, Kind, Object};
+use crate::object::{Collection, Cursor, CursorYields, Kind, Object, Sameness};
 use crate::realm::intrinsics;
 use crate::{Call, JsResult, Ref, Value, Vm};
 
@@ -80,6 +81,32 @@ impl Class {
 
     fn has(self, vm: &mut Vm, call: &Call) -> JsResult {
         self.this(vm, call).map(|this| vm.collection_get(this, call.argument(0)).is_some().into())
+    }
+
+    /// For a leaf: `this`, and what the first argument is looked up by there.
+    #[inline(always)]
+    fn plain_sameness<'heap>(
+        self,
+        heap: &'heap Heap,
+        this: &Value,
+        arguments: &[Value],
+    ) -> Option<(&'heap Collection, Sameness)> {
+        let Cell::Object(Object { kind: Kind::Collection(collection), .. }) = heap.read(this.as_object()?) else {
+            return None;
+        };
+        let sameness =
+            collection.plain_sameness(heap, *arguments.first()?).filter(|_| collection.class == self.name)?;
+        Some((collection, sameness))
+    }
+
+    #[inline(always)]
+    fn get_as_leaf(self, heap: &Heap, this: &Value, arguments: &[Value]) -> Option<Value> {
+        self.plain_sameness(heap, this, arguments).map(|(it, key)| it.entries.get(&key).unwrap_or_default())
+    }
+
+    #[inline(always)]
+    fn has_as_leaf(self, heap: &Heap, this: &Value, arguments: &[Value]) -> Option<Value> {
+        self.plain_sameness(heap, this, arguments).map(|(it, key)| it.entries.get(&key).is_some().into())
     }
 
     fn delete(self, vm: &mut Vm, call: &Call) -> JsResult {

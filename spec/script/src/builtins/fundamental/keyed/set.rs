@@ -29,6 +29,7 @@ pub(super) fn install(vm: &mut Vm) {
             ("has", 1, |vm, call| SET.has(vm, call)),
         ],
     );
+    vm.define_leaves(SET.prototype, &[("has", |heap, this, arguments| SET.has_as_leaf(heap, this, arguments))]);
     let values =
         vm.define_method(SET.prototype, "values", 0, |vm, call| ITERATOR.create(vm, call, CursorYields::Values));
     vm.put(SET.prototype, "keys", values, Attributes::HIDDEN);

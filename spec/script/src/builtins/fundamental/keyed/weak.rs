@@ -24,6 +24,13 @@ pub(super) fn install(vm: &mut Vm) {
             ("set", 2, weak_map_set),
         ],
     );
+    vm.define_leaves(
+        WEAK_MAP.prototype,
+        &[
+            ("get", |heap, this, arguments| WEAK_MAP.get_as_leaf(heap, this, arguments)),
+            ("has", |heap, this, arguments| WEAK_MAP.has_as_leaf(heap, this, arguments)),
+        ],
+    );
     vm.define_tag(WEAK_MAP.prototype, WEAK_MAP.name);
     vm.lacks(WEAK_MAP.prototype, "WeakMap.prototype.", "getOrInsert getOrInsertComputed", OnWrite::Define);
 
