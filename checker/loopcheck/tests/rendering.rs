@@ -465,3 +465,36 @@ fn a_later_box_in_transition_moves_a_target_over_many_frames() {
     let program = page(sheet, "<div id=row><div id=a></div><div id=b></div></div>", script);
     check_with(&program, &["--first"]).has_findings(&["assertion"]);
 }
+
+#[test]
+fn a_text_that_keeps_growing_moves_and_resizes_what_is_observed_and_a_counter_does_not() {
+    let markup = "<p id=shown></p><div id=a style='height: 10px'></div>";
+    let leaves = "new IntersectionObserver((all) => {
+        console.assert(all.at(-1).isIntersecting || !seen); seen = all.at(-1).isIntersecting
+    })";
+    let resizes = "new ResizeObserver(() => { console.assert(!seen); seen = true })";
+    for observer in [leaves, resizes] {
+        let checked = |text: &str| {
+            let script = format!(
+                "let seen = false, text = '', n = 0; {observer}.observe(a);
+                setInterval(() => shown.textContent = {text}, 100)"
+            );
+            check_with(&page("", markup, &script), &["--first"])
+        };
+        checked("text += ' i'").has_findings(&["assertion"]);
+        checked("'n' + ++n").exits(0);
+    }
+}
+
+#[test]
+fn a_scroll_counts_for_an_observer_whose_code_is_loaded_later() {
+    let markup = "<p id=a>a<div style='height: 5000px'></div><input id=b>";
+    let after = |script: &str| {
+        let main = page("", markup, &format!("{script}; import(['.', 'late.mjs'].join('/'))"));
+        let late = "new IntersectionObserver((all) => console.log(all.at(-1).isIntersecting)).observe(a)";
+        with_files(&[("main.mjs", &main), ("late.mjs", late)], &["check", "--json", "main.mjs"])
+    };
+    assert!(after("scrollTo(0, 900)").outcomes().contains("false"));
+    assert!(!after("").outcomes().contains("false"));
+    after("b.focus()").is_refused_with(&["IntersectionObserver", "focus"]);
+}

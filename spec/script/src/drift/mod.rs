@@ -124,6 +124,8 @@ pub struct DataAbstraction {
     generation: Cell<u64>,
     /// While a built-in only passes values on: the first vague one that it has read.
     pub(crate) hushed: Cell<Option<Option<Origin>>>,
+    /// Even then, a string that can grow for ever is noticed.
+    minds_growth: bool,
     /// Counts the moments at which states were compared. See [`AbstractString`].
     pub(crate) epoch: u64,
     pub(crate) unknowns: Unknowns,
@@ -213,7 +215,11 @@ impl DataAbstraction {
 
     #[cold]
     pub(crate) fn notice_text(&self, vague: &AbstractString) {
-        self.notice(vague.origin);
+        if self.minds_growth && vague.carries_on {
+            self.notice_aloud(vague.origin)
+        } else {
+            self.notice(vague.origin)
+        }
         if let Some(chance) = vague.chance.filter(|_| !self.is_hushed() && vague.origin.has(Tag::Id)) {
             self.unknowns.last_id.replace(Some((vague.text.clone(), vague.origin, chance)));
         }

@@ -24,7 +24,7 @@ pub(crate) struct AbstractString {
     pub template: JsString,
     epoch: u64,
     /// Whether it holds a vague string of an earlier epoch. No string may hold two, so that none can double.
-    carries_on: bool,
+    pub(super) carries_on: bool,
     pub chance: Option<Chance>,
 }
 

@@ -34,6 +34,14 @@ impl Vm {
         (result, read)
     }
 
+    /// For work that goes only by roughly how long texts are. That is no look at a vague one, unless it can grow for ever.
+    pub fn hushed_unless_growing<T>(&mut self, work: impl FnOnce(&mut Vm) -> T) -> T {
+        let outer = std::mem::replace(&mut self.heap.drift.minds_growth, true);
+        let (result, _) = self.hushed(work);
+        self.heap.drift.minds_growth = outer;
+        result
+    }
+
     /// For a built-in that makes a number of its arguments, and takes any number.
     pub(crate) fn total(&mut self, work: impl FnOnce(&mut Vm) -> JsResult<f64>) -> JsResult {
         let (number, read) = self.hushed(work);

@@ -74,6 +74,8 @@ struct State {
     is_task_queued: bool,
     /// From then on nothing is surely in view.
     has_scrolled: bool,
+    /// The focus has moved while no source named this class, so nobody asked whether that scrolls.
+    has_unjudged_focus: bool,
 }
 
 fn state(vm: &mut Vm) -> &mut State {
@@ -198,6 +200,9 @@ fn construct(vm: &mut Vm, call: &Call) -> JsResult {
 
 fn observe(vm: &mut Vm, call: &Call) -> JsResult {
     let ((observer, target), at) = (this_and_target(vm, call, OBSERVER, "observe")?, vm.site());
+    if let State { has_unjudged_focus: true, has_scrolled: false, .. } = state(vm) {
+        return Err(vm.unsupported("an `IntersectionObserver` whose code is first loaded after a move of the focus"));
+    }
     vm.assume(ASSUMPTION);
     host_of(vm).is_version_2();
     let watches = &mut state(vm).watches;
@@ -249,16 +254,19 @@ fn take_entries(vm: &mut Vm, observer: Ref) -> Vec<Value> {
     entries.into_iter().map(Value::from).collect()
 }
 
-/// A scroll matters to an observer that is made later too, but must cost other programs nothing.
-pub(super) fn minds_scrolling(vm: &mut Vm) -> bool {
-    is_in_use(vm) || is_mentioned(vm, OBSERVER, Among::AllSources)
+/// Whether to work out if a move of the focus scrolls. That matters to an observer that is made later too, but takes a
+/// layout, which other programs must be spared.
+pub(super) fn minds_focus(vm: &mut Vm) -> bool {
+    let minds = is_in_use(vm) || is_mentioned(vm, OBSERVER, Among::AllSources);
+    if !minds {
+        state(vm).has_unjudged_focus = true;
+    }
+    minds
 }
 
 pub(super) fn scrolled(vm: &mut Vm) {
-    if minds_scrolling(vm) {
-        state(vm).has_scrolled = true;
-        state(vm).watches.iter_mut().flat_map(|it| &mut it.observations).for_each(|it| it.is_scrolled = true);
-    }
+    state(vm).has_scrolled = true;
+    state(vm).watches.iter_mut().flat_map(|it| &mut it.observations).for_each(|it| it.is_scrolled = true);
 }
 
 fn thresholds(vm: &Vm, observer: Ref) -> Vec<f64> {

@@ -276,7 +276,7 @@ pub(super) fn view_changed(vm: &mut Vm, is_resized: bool) {
 /// `focus()` scrolls to an element that is out of view.
 pub(super) fn before_focus(vm: &mut Vm, element: Ref) -> JsResult<()> {
     if simulator(vm).is_none()
-        && intersection::minds_scrolling(vm)
+        && intersection::minds_focus(vm)
         && Layout::of_page(vm)?.ends_in_view(vm, element) == Some(false)
     {
         intersection::scrolled(vm);

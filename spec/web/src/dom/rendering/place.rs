@@ -70,7 +70,7 @@ struct Bounds {
 }
 
 impl Layout {
-    /// `None` if it has no box. A counter that the page only shows moves nothing.
+    /// `None` if it has no box. A counter that the page only shows moves nothing, but a text that keeps growing does.
     pub fn place(&self, vm: &mut Vm, element: Ref, is_scrolled: bool) -> Option<Place> {
         let Bounds { begins_in_view, ends_in_view, may_drift, boxes } = self.bounds(vm, element, is_scrolled)?;
         Some(Place { begins_in_view, ends_in_view, may_drift, causes: self.causes_of_place(vm, element, boxes) })
@@ -88,7 +88,7 @@ impl Layout {
         let [end, end_of_root] = [aligner.unwrap_or(element), self.layout_root(vm, &path, is_scrolled)].map(|scope| {
             own + self.styles[own..].iter().take_while(|(owner, _)| flat_contains(vm, scope, owner.element)).count()
         });
-        let (rooms, _) = vm.hushed(|vm| Vec::from_iter((0..end).map(|place| self.room(vm, place))));
+        let rooms = vm.hushed_unless_growing(|vm| Vec::from_iter((0..end).map(|place| self.room(vm, place))));
         let clips = |name: &str| name.starts_with("overflow") || is_among("contain order", name);
         let is_free = path
             .iter()
