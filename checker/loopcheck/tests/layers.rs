@@ -27,7 +27,7 @@ const KERNEL: [&str; 4] = [
     "clock_state hooks host recorder state touches turn_state variables world",
     "agents channels clock default_hooks delivery dependence embedding errors faults given halt observe output quirks \
      record scheduling shared_loops threads turn unknown view waits",
-    "checkpoint components executable footprints merging realm rerun solving spares speculation",
+    "checkpoint components executable footprints merging pending realm rerun solving spares speculation",
 ];
 
 /// No files of these import each other in a circle.

@@ -65,14 +65,14 @@ pub struct Host {
 
 impl Host {
     /// It has none of the profile's APIs yet.
-    pub(crate) fn new(options: Options, profile: &'static Profile) -> Self {
+    pub(crate) fn new(options: Options, profile: &'static Profile, hooks: Hooks) -> Self {
         Host {
             world: World::new(profile, &options),
             options,
             profile,
             intrinsics: HashMap::new(),
             serializable: Vec::new(),
-            hooks: Hooks::default(),
+            hooks,
             settings: ByType::default(),
             id: MAIN,
             has_threads: false,
@@ -94,11 +94,10 @@ impl Host {
         Host {
             intrinsics: self.intrinsics.clone(),
             serializable: self.serializable.clone(),
-            hooks: self.hooks.clone(),
             settings: self.settings.clone(),
             has_threads: self.has_threads,
             has_tabs: self.has_tabs,
-            ..Host::new(self.options.clone(), self.profile)
+            ..Host::new(self.options.clone(), self.profile, self.hooks.clone())
         }
     }
 

@@ -39,6 +39,7 @@ mod merging;
 mod observe;
 mod options;
 pub mod output;
+mod pending;
 mod ports;
 mod profile;
 mod quirks;

@@ -33,7 +33,7 @@ pub(crate) struct Realm {
 
 impl Realm {
     pub fn new(options: Options, profile: &'static Profile, number: usize, entry: u32) -> Self {
-        let mut vm = Vm::new(Host::new(options, profile));
+        let mut vm = Vm::new(Host::new(options, profile, crate::Hooks::default()));
         vm.set_main_source(entry);
         profile.apis.iter().for_each(|api| (api.install)(&mut vm));
         Realm { blank: host_of(&mut vm).world.clone(), vm, number, entry }

@@ -206,11 +206,6 @@ pub(crate) fn release_next(vm: &mut Vm) -> JsResult<()> {
 }
 
 impl Agent {
-    /// Whether its next turn is [`InNode::Rest`].
-    pub(crate) fn has_rest(&self) -> bool {
-        !self.world.life.outbox.is_empty() && self.world.event_loop.node().is_some()
-    }
-
     fn has_main_turn(&self) -> bool {
         self.world.event_loop.node().is_some_and(|it| it.item(InNode::Main).is_some())
     }
