@@ -28,6 +28,15 @@ const WORKLOADS: [(&str, u32, &str); 4] = [
     ),
 ];
 
+/// A name, a program for the interpreter, and what it prints.
+const PROGRAMS: [(&str, &str, &str); 5] = [
+    ("chain", programs::CHAIN, "704740"),
+    ("objects", programs::OBJECTS, "4214269"),
+    ("classes", programs::CLASSES, "375015"),
+    ("strings", programs::STRINGS, "39879000"),
+    ("trees", programs::TREES, "3341935"),
+];
+
 /// The median wall time of a command, in seconds, or `None` if it is missing or does not print `answer`.
 fn seconds(command: &mut Command, answer: &str) -> Option<f64> {
     let run = |_| {
@@ -72,7 +81,7 @@ fn row(name: &str, times: [Option<f64>; 2]) {
 
 fn interpreter() {
     println!("\n| Program | loopcheck | `node --jitless` | Ratio |\n| --- | --- | --- | --- |");
-    for (name, program, answer) in [("chain", programs::CHAIN, "704740"), ("objects", programs::OBJECTS, "4214269")] {
+    for (name, program, answer) in PROGRAMS {
         let time = |(tool, flag)| seconds(Command::new(tool).args([flag, "-e", program]), answer);
         // The two take turns, since a shared machine has slow spells.
         let rounds = [(); RUNS].map(|()| [(LOOPCHECK, "check"), ("node", "--jitless")].map(time));

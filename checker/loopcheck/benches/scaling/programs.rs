@@ -72,6 +72,47 @@ function main() {
 
 console.log(main());"#;
 
+/// Inheritance, fields, `super`, a getter and `instanceof`.
+pub const CLASSES: &str = r#"class Shape {
+  constructor(size) { this.size = size; }
+  get twice() { return this.size * 2; }
+  area() { return 1; }
+}
+class Box extends Shape {
+  depth = 3;
+  constructor(size) { super(size); this.height = size + 1; }
+  area() { return super.area() + this.depth; }
+}
+class Crate extends Box {
+  #lid = 1;
+  area() { return this.#lid + this.height; }
+}
+let sum = 0;
+for (let i = 0; i < 1500000; i++) {
+  const shape = i % 3 === 0 ? new Shape(i) : i % 3 === 1 ? new Box(i) : new Crate(i);
+  sum = (sum + shape.area() + shape.twice + (shape instanceof Box ? 1 : 0)) % 1000003;
+}
+console.log(sum);"#;
+
+/// Short strings that are made, searched and used as keys, of an object and of a `Map`.
+pub const STRINGS: &str = r#"const counts = {}, lengths = new Map();
+let sum = 0;
+for (let i = 0; i < 700000; i++) {
+  const key = `key${i % 100}`;
+  counts[key] = (counts[key] || 0) + 1;
+  lengths.set(key, key.slice(1).length);
+  sum += key.charCodeAt(3) + lengths.get(key) + (key.startsWith("key1") ? 1 : 0);
+}
+console.log(sum + counts.key7);"#;
+
+/// Short-lived trees beside one that stays, which each collection must mark.
+pub const TREES: &str = r#"const make = (depth) => depth === 0 ? { left: null, right: null } : { left: make(depth - 1), right: make(depth - 1) };
+const count = (tree) => tree.left === null ? 1 : 1 + count(tree.left) + count(tree.right);
+const kept = make(15);
+let sum = 0;
+for (let i = 0; i < 400; i++) sum += count(make(12));
+console.log(sum + count(kept));"#;
+
 /// Six requests race, and each reads one row of a large table.
 pub const TABLE: &str = r#"const table = Array.from({length: 50000}, (_, i) => ({id: i}));
 let n = 0;
