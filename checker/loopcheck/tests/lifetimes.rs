@@ -43,3 +43,19 @@ fn recursion_that_may_overflow_an_engines_stack_is_not_taken_to_return() {
     check(&format!("{walk} walk(3500); log('back')")).is_refused_with(&["recursion so deep"]);
     check(&format!("{walk} try {{ walk(-1) }} catch (error) {{ log(error.name) }}")).has_exactly(&["RangeError"]);
 }
+
+/// With a depth at which Node 20 and Node 26 both overflow, and at which plain calls do not.
+#[test]
+fn constructors_fields_and_getters_take_more_of_the_stack_than_calls() {
+    for (program, too_deep) in [
+        ("class A { constructor() { if (left--) new A() } } new A()", 4900),
+        ("class A {} class B extends A { constructor() { super(); if (left--) new B() } } new B()", 3900),
+        ("class A { constructor() { if (left--) new B() } } class B extends A {} new B()", 2200),
+        ("class A { next = left-- && new A() } new A()", 3400),
+        ("({ get next() { return left-- && this.next } }).next", 3300),
+    ] {
+        check(&format!("let left = 1500; {program}")).exits(0);
+        check(&format!("let left = {too_deep}; {program}")).is_refused_with(&["recursion so deep"]);
+    }
+    check("let left = 7000; function call() { if (left--) call() } call()").exits(0);
+}

@@ -482,6 +482,8 @@ fn a_text_that_keeps_growing_moves_and_resizes_what_is_observed_and_a_counter_do
             check_with(&page("", markup, &script), &["--first"])
         };
         checked("text += ' i'").has_findings(&["assertion"]);
+        checked("text += ' ' + Math.random()").has_findings(&["assertion"]);
+        checked("text = (text || crypto.randomUUID()) + ' i'").has_findings(&["assertion"]);
         checked("'n' + ++n").exits(0);
     }
 }
@@ -496,5 +498,17 @@ fn a_scroll_counts_for_an_observer_whose_code_is_loaded_later() {
     };
     assert!(after("scrollTo(0, 900)").outcomes().contains("false"));
     assert!(!after("").outcomes().contains("false"));
+    assert!(after("location.hash = 'b'").outcomes().contains("false"));
+    assert!(!after("b.focus({ preventScroll: true })").outcomes().contains("false"));
     after("b.focus()").is_refused_with(&["IntersectionObserver", "focus"]);
+}
+
+#[test]
+fn a_long_text_with_an_id_in_it_moves_what_follows_a_box_of_unknown_height() {
+    let script = "let seen = false; const id = crypto.randomUUID(); shown.textContent = id;
+        new IntersectionObserver((all) => {
+            console.assert(all.at(-1).isIntersecting || !seen); seen = all.at(-1).isIntersecting
+        }).observe(a);
+        setTimeout(() => shown.textContent = id + ' i'.repeat(400), 100)";
+    check(&page("", "<p id=shown style='min-height: 10vh'></p><div id=a>a</div>", script)).has_findings(&["assertion"]);
 }

@@ -60,15 +60,8 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
             (host_of(vm).hooks.at_point)(vm, point)?;
             continue;
         }
-        // With the rules of a microtask spelled out, each compiles to its guard and its effect alone.
         match rule {
-            Rule::RunMicrotask => {
-                vm.safe_point()?;
-                if let Some(Work::Microtask(microtask)) = advance(vm, Rule::RunMicrotask) {
-                    run_microtask(vm, microtask)?;
-                }
-            }
-            Rule::FinishMicrotask if host.recorder.is_none() => _ = host.step_in_html(Rule::FinishMicrotask),
+            Rule::RunMicrotask => run_microtasks(vm)?,
             Rule::EndTurn => {
                 let done = vm.time_of_turn();
                 host_of(vm).linger(done);
@@ -79,6 +72,25 @@ pub(crate) fn run(vm: &mut Vm, turn: Turn) -> JsResult<()> {
                 work = advance_by_any(vm, rule);
             }
             rule => work = advance_by_any(vm, rule),
+        }
+    }
+}
+
+/// For as long as the loop forces them. With their rules spelled out, each compiles to its guard and its effect alone.
+#[inline(never)]
+fn run_microtasks(vm: &mut Vm) -> JsResult<()> {
+    loop {
+        vm.safe_point()?;
+        if let Some(Work::Microtask(microtask)) = advance(vm, Rule::RunMicrotask) {
+            run_microtask(vm, microtask)?;
+        }
+        let host = host_of(vm);
+        if host.recorder.is_some() || !matches!(host.html_loop().forced(), Some(Rule::FinishMicrotask)) {
+            return Ok(());
+        }
+        host.step_in_html(Rule::FinishMicrotask);
+        if !matches!(host.html_loop().forced(), Some(Rule::RunMicrotask)) {
+            return Ok(());
         }
     }
 }
@@ -125,17 +137,23 @@ fn enter_script(vm: &mut Vm) -> bool {
 fn leave_script(vm: &mut Vm) {
     let host = host_of(vm);
     if host.recorder.is_none() && host.world.newly_handled.is_empty() {
-        return drop(host.step_in_html(Rule::Return));
+        host.step_in_html(Rule::Return);
+    } else {
+        leave_script_with_notes(vm);
     }
+}
+
+#[cold]
+fn leave_script_with_notes(vm: &mut Vm) {
     // Waiting until the script returns changes no order: only a checkpoint's end queues a task of the same source.
-    for rejection in std::mem::take(&mut host.world.newly_handled) {
+    for rejection in std::mem::take(&mut host_of(vm).world.newly_handled) {
         (host_of(vm).hooks.rejection_handled)(vm, rejection);
     }
     advance_by_any(vm, Rule::Return);
 }
 
 /// "Prepare to run script", `script`, and "clean up after running script". Returns what it threw, and where.
-#[inline]
+#[inline(always)]
 pub fn run_script<T>(vm: &mut Vm, script: impl FnOnce(&mut Vm) -> JsResult<T>) -> JsResult<Option<(Value, Site)>> {
     let has_entered = enter_script(vm);
     let thrown = caught(script(vm))?.err().map(|exception| (exception, errors::thrown_at(vm, exception)));
@@ -236,7 +254,7 @@ fn run_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> {
     thrown.map_or(Ok(()), |(exception, at)| errors::report_exception(vm, exception, at))
 }
 
-#[inline]
+#[inline(always)]
 pub fn begin_microtask(vm: &mut Vm, microtask: &Microtask) -> JsResult<()> {
     vm.spend(MICROTASK_WORK)?;
     let site = match microtask {
@@ -250,7 +268,7 @@ pub fn begin_microtask(vm: &mut Vm, microtask: &Microtask) -> JsResult<()> {
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 pub fn call_microtask(vm: &mut Vm, microtask: Microtask) -> JsResult<()> {
     match microtask {
         Microtask::Job(job) => vm.run_job(job),

@@ -1,6 +1,7 @@
 //! The register bytecode that the compiler writes and the interpreter runs.
 
 use crate::interpret::Quickened;
+use crate::object::Shape;
 use crate::operations::Arithmetic;
 use crate::{ErrorKind, Key, Number, Ref, Site, Value};
 
@@ -231,6 +232,9 @@ instructions! {
     /// Each has room for so many members.
     NewObject { dst: Out, room: u8 }
     NewArray { dst: Out, room: u8 }
+    /// A short literal, made at once from the values of its members. `shape` is an index into [`Code::shapes`].
+    ObjectLiteral { dst: Out, shape: u32, values: Run }
+    ArrayLiteral { dst: Out, values: Run }
     NewRegExp { dst: Out, source: Reg, flags: Reg }
     Push { array: Reg, src: Reg }
     Spread { array: Reg, src: Reg }
@@ -367,6 +371,7 @@ pub(crate) struct Code {
     /// It is quick to enter, and on the fast path it has no loop, makes no call, and writes only to its registers.
     pub only_reads: bool,
     pub constants: Vec<Value>,
+    pub shapes: Vec<Shape>,
     /// Innermost first.
     pub handlers: Vec<Handler>,
     /// Where the enclosing frame finds each variable that this function captures.

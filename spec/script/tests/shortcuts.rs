@@ -214,3 +214,30 @@ fn a_new_property_or_element_asks_the_prototypes_first() {
         ),
     ]);
 }
+
+#[test]
+fn a_literal_has_each_value_as_it_was_when_its_turn_came() {
+    prints(&[
+        (
+            "(function (n) { const o = { a: n, b: n++, n, f: () => {} }, list = [n, n++, n, () => {}];
+               console.log(o.a, o.b, o.n, o.f.name, list.slice(0, 3).join(), list[3].name === '') })(1)",
+            "1 1 2 f 2,2,3 true",
+        ),
+        (
+            "const __proto__ = 1, twice = { a: 1, b: 2, a: 3 }, own = { __proto__ }, bare = { __proto__: null };
+             console.log(JSON.stringify([twice, own]), Object.getPrototypeOf(bare), 1 in [1, , 3])",
+            r#"[{"a":3,"b":2},{"__proto__":1}] null false"#,
+        ),
+        (
+            "const ten = { a: 1, b: 2, c: 3, d: 4, e: 5, f: 6, g: 7, h: 8, i: 9, j: 10 }; ten.k = 11; delete ten.a; ten.j++;
+             console.log(Object.values(ten).join())",
+            "2,3,4,5,6,7,8,9,11,11",
+        ),
+        (
+            "function* make() { return { first: {}, rest: [{ n: 1 }, yield], last: yield } }
+             const steps = make(); steps.next(); for (let i = 0; i < 20000; i++) ({ i }); steps.next(2);
+             console.log(JSON.stringify(steps.next(3).value))",
+            r#"{"first":{},"rest":[{"n":1},2],"last":3}"#,
+        ),
+    ]);
+}

@@ -33,6 +33,7 @@ impl<P: Program> EventLoop<P> {
     }
 
     /// `microtask-fifo`: <https://html.spec.whatwg.org/#queue-a-microtask>
+    #[inline(always)]
     pub(super) fn queue_microtask(
         &mut self,
         microtask: P::Microtask,

@@ -56,6 +56,7 @@ impl Default for Unit<'_> {
             is_quick_to_construct: false,
             only_reads: false,
             constants: Vec::new(),
+            shapes: Vec::new(),
             handlers: Vec::new(),
             captures: Vec::new(),
             live: Vec::new(),

@@ -9,6 +9,7 @@ use super::scope::{Binding, Mutability, Place};
 use super::usage::{NEW_TARGET, THIS};
 use super::{Compiler, Emitted};
 use crate::bytecode::{Comparison, Member, Op, Reg, Role, Run, Test, Unary};
+use crate::object::{Properties, Shape};
 use crate::operations::Arithmetic;
 use crate::realm::{intrinsics, names};
 use crate::{Attributes, Descriptor, Key, Value};
@@ -66,6 +67,24 @@ pub(super) fn short_circuit(operator: LogicalOperator) -> Test {
 
 pub(super) fn room_for<T>(members: &[T]) -> u8 {
     members.len().try_into().unwrap_or(u8::MAX)
+}
+
+/// Whether a literal's members are few enough to wait in registers. Nothing can see it until it has them all.
+fn is_short<T>(members: &[T]) -> bool {
+    (1..=Properties::FEW).contains(&members.len())
+}
+
+/// The names and values of a short literal that has only fields, with names that differ.
+fn plain_fields<'e, 'a>(it: &'e ObjectExpression<'a>) -> Option<Vec<(&'e str, &'e Expression<'a>)>> {
+    let mut fields = Vec::new();
+    for property in is_short(&it.properties).then_some(&it.properties)? {
+        let ObjectPropertyKind::ObjectProperty(property) = property else { return None };
+        let PropertyKey::StaticIdentifier(name) = &property.key else { return None };
+        let (name, is_field) = (name.name.as_str(), property.kind == PropertyKind::Init && !property.method);
+        (is_field && name != "__proto__" && fields.iter().all(|&(other, _)| other != name)).then_some(())?;
+        fields.push((name, &property.value));
+    }
+    Some(fields)
 }
 
 impl<'a> Compiler<'a, '_> {
@@ -270,7 +289,29 @@ impl<'a> Compiler<'a, '_> {
         })
     }
 
+    /// Evaluates each into the next register, and gives an anonymous function its name.
+    fn consecutive<'e>(
+        &mut self,
+        values: impl IntoIterator<Item = (Option<&'e str>, &'e Expression<'a>)>,
+    ) -> Emitted<Run>
+    where
+        'a: 'e,
+    {
+        let values = Vec::from_iter(values);
+        let run = self.registers(values.len());
+        for (dst, (name, value)) in (run.first..).zip(values) {
+            self.with_temporaries(|this| this.evaluate(value, name.unwrap_or_default(), dst))?;
+        }
+        Ok(run)
+    }
+
     fn array(&mut self, it: &ArrayExpression<'a>, array: Reg) -> Emitted {
+        let elements = it.elements.iter().map(|element| Some((None, element.as_expression()?)));
+        if let Some(elements) = is_short(&it.elements).then(|| elements.collect::<Option<Vec<_>>>()).flatten() {
+            let values = self.consecutive(elements)?;
+            self.emit(Op::ArrayLiteral { dst: array, values });
+            return Ok(());
+        }
         self.emit(Op::NewArray { dst: array, room: room_for(&it.elements) });
         it.elements.iter().try_for_each(|element| match element {
             ArrayExpressionElement::SpreadElement(spread) => self.push(array, &spread.argument, true),
@@ -312,6 +353,13 @@ impl<'a> Compiler<'a, '_> {
     }
 
     fn object(&mut self, it: &ObjectExpression<'a>, object: Reg) -> Emitted {
+        if let Some(fields) = plain_fields(it) {
+            let keys = Vec::from_iter(fields.iter().map(|(name, _)| self.key(name)));
+            let values = self.consecutive(fields.iter().map(|&(name, value)| (Some(name), value)))?;
+            self.emit(Op::ObjectLiteral { dst: object, shape: self.unit.code.shapes.len() as u32, values });
+            self.unit.code.shapes.push(Shape::of(&keys));
+            return Ok(());
+        }
         self.emit(Op::NewObject { dst: object, room: room_for(&it.properties) });
         it.properties.iter().try_for_each(|property| {
             self.with_temporaries(|this| {

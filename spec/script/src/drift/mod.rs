@@ -215,7 +215,7 @@ impl DataAbstraction {
 
     #[cold]
     pub(crate) fn notice_text(&self, vague: &AbstractString) {
-        if self.minds_growth && vague.carries_on {
+        if self.minds_growth && vague.additions == strings::GROWING {
             self.notice_aloud(vague.origin)
         } else {
             self.notice(vague.origin)

@@ -24,9 +24,15 @@ pub(crate) struct AbstractString {
     pub template: JsString,
     epoch: u64,
     /// Whether it holds a vague string of an earlier epoch. No string may hold two, so that none can double.
-    pub(super) carries_on: bool,
+    carries_on: bool,
+    /// In how many later epochs it has been added to, up to [`GROWING`]. That is part of a state, so that a string which
+    /// grows for ever is not taken for the one that it began as.
+    pub additions: u8,
     pub chance: Option<Chance>,
 }
+
+/// One addition is usual for a string that stays short, such as a label with an id in it.
+pub(super) const GROWING: u8 = 2;
 
 /// An operand of a concatenation.
 struct Piece {
@@ -34,6 +40,7 @@ struct Piece {
     template: JsString,
     origin: Option<Origin>,
     carries_on: bool,
+    additions: u8,
     chance: Option<Chance>,
 }
 
@@ -44,8 +51,14 @@ fn hole(mark: char) -> JsString {
 impl Vm {
     /// `None` for what has a conversion that can throw or run code. Nothing is noticed.
     fn piece(&self, value: Value) -> Option<Piece> {
-        let exact =
-            |text: JsString| Piece { template: text.clone(), text, origin: None, carries_on: false, chance: None };
+        let exact = |text: JsString| Piece {
+            template: text.clone(),
+            text,
+            origin: None,
+            carries_on: false,
+            additions: 0,
+            chance: None,
+        };
         Some(match value {
             Value::String(cell) => match self.heap.read(cell) {
                 Cell::AbstractString(it) if it.origin.is_anonymous() => {
@@ -61,6 +74,7 @@ impl Vm {
                         template,
                         origin: Some(vague.origin),
                         carries_on,
+                        additions: GROWING.min(vague.additions + u8::from(is_old)),
                         chance: vague.chance,
                     }
                 }
@@ -93,18 +107,19 @@ impl Vm {
         })
     }
 
-    fn string_of(&mut self, Piece { text, template, origin, carries_on, chance }: Piece) -> Value {
+    fn string_of(&mut self, Piece { text, template, origin, carries_on, additions, chance }: Piece) -> Value {
         let Some(origin) = origin else { return self.string(text) };
         let is_id = origin.has(Tag::Drawn) && chance.is_some_and(Chance::is_id) && !origin.has(Tag::Few);
         let origin = if is_id { origin.with(Tag::Id) } else { origin };
-        let vague = AbstractString { text, origin, template, epoch: self.heap.drift.epoch, carries_on, chance };
+        let vague =
+            AbstractString { text, origin, template, epoch: self.heap.drift.epoch, carries_on, additions, chance };
         Value::String(self.heap.allocate(Cell::AbstractString(Box::new(vague))))
     }
 
     /// A text that is made of draws, and is not empty.
     pub(crate) fn random_string(&mut self, text: JsString, origin: Origin, chance: Chance) -> Value {
         let (template, origin, chance) = (hole(ANY_TEXT), Some(origin), Some(chance));
-        self.string_of(Piece { text, template, origin, carries_on: false, chance })
+        self.string_of(Piece { text, template, origin, carries_on: false, additions: 0, chance })
     }
 
     /// `None` unless it is a concatenation that cannot grow fast.
@@ -127,8 +142,8 @@ impl Vm {
             self.heap.drift.either(left.origin, right.origin).or_else(|| self.heap.drift.made_of_size(at, length));
         let (text, template) = (left.text.concat(&right.text), left.template.concat(&right.template));
         let chance = Chance::joined(left.chance, (left.text.length(), left.origin.is_some()), right.chance);
-        let carries_on = left.carries_on || right.carries_on;
-        Some(Ok(self.string_of(Piece { text, template, origin, carries_on, chance })))
+        let (carries_on, additions) = (left.carries_on || right.carries_on, left.additions.max(right.additions));
+        Some(Ok(self.string_of(Piece { text, template, origin, carries_on, additions, chance })))
     }
 
     /// ToString, for a caller that only stores the result. A vague value stays vague.
@@ -145,17 +160,33 @@ impl Vm {
 
     /// A string of which nothing is known, since a built-in has made it from a vague value of this origin.
     pub fn vague_string(&mut self, text: JsString, origin: Origin) -> Value {
+        self.opaque_string(text, origin, GROWING)
+    }
+
+    /// The same for a part of an id, which cannot grow.
+    pub(crate) fn vague_part(&mut self, text: JsString, origin: Origin) -> Value {
+        self.opaque_string(text, origin, 0)
+    }
+
+    fn opaque_string(&mut self, text: JsString, origin: Origin, additions: u8) -> Value {
         if text.is_empty() {
             self.heap.drift.notice(origin);
         }
-        self.string_of(Piece { text, template: hole(ANY_TEXT), origin: Some(origin), carries_on: true, chance: None })
+        self.string_of(Piece {
+            text,
+            template: hole(ANY_TEXT),
+            origin: Some(origin),
+            carries_on: true,
+            additions,
+            chance: None,
+        })
     }
 
     /// For a built-in that spells a number, and takes any number.
     pub(crate) fn spelt(&mut self, work: impl FnOnce(&mut Vm) -> JsResult) -> JsResult {
         let (result, origin) = self.hushed(work);
         let (text, template) = (self.to_string(result?)?, hole(ANY_NUMBER));
-        Ok(self.string_of(Piece { text, template, origin, carries_on: false, chance: None }))
+        Ok(self.string_of(Piece { text, template, origin, carries_on: false, additions: 0, chance: None }))
     }
 
     /// The origin of a vague number, or of a vague string that holds none from an earlier round and so cannot grow.
@@ -171,7 +202,7 @@ impl Vm {
     pub fn bounded_string(&mut self, made: Value, origin: Option<Origin>) -> Value {
         let (Value::String(text), Some(_)) = (made, origin) else { return made };
         let text = self.text(text).clone();
-        self.string_of(Piece { text, template: hole(ANY_TEXT), origin, carries_on: false, chance: None })
+        self.string_of(Piece { text, template: hole(ANY_TEXT), origin, carries_on: false, additions: 0, chance: None })
     }
 
     /// A vague string's text and its template, if all of its holes are numbers. Nothing is noticed.

@@ -23,8 +23,9 @@ pub(crate) trait Cells {
     fn cell_mut(&mut self, cell: Ref) -> Option<&mut Cell>;
     /// What `part` takes of a cell, unless it is slow to get at.
     fn near<T>(&self, cell: Ref, part: impl Fn(&Cell) -> Option<&T>) -> Option<&T>;
-    /// A cell that can be written with no copy made and no note taken.
-    fn own_cell(&mut self, cell: Ref) -> Option<&mut Cell>;
+    /// One that can be written with no copy made and no note taken.
+    fn own_object(&mut self, cell: Ref) -> Option<&mut Object>;
+    fn own_variable(&mut self, cell: Ref) -> Option<&mut Value>;
 
     #[inline(always)]
     fn object(&self, cell: Ref) -> Option<&Object> {
@@ -53,16 +54,6 @@ pub(crate) trait Cells {
     #[inline(always)]
     fn variable_mut(&mut self, cell: Ref) -> Option<&mut Value> {
         if let Cell::Variable(value) = self.cell_mut(cell)? { Some(value) } else { None }
-    }
-
-    #[inline(always)]
-    fn own_object(&mut self, cell: Ref) -> Option<&mut Object> {
-        if let Cell::Object(object) = self.own_cell(cell)? { Some(object) } else { None }
-    }
-
-    #[inline(always)]
-    fn own_variable(&mut self, cell: Ref) -> Option<&mut Value> {
-        if let Cell::Variable(value) = self.own_cell(cell)? { Some(value) } else { None }
     }
 
     /// A blank cell, to be filled in, with `room` for properties. One that was built elsewhere would be copied just after it
@@ -120,7 +111,12 @@ impl Cells for &mut Heap {
     }
 
     #[inline(always)]
-    fn own_cell(&mut self, _: Ref) -> Option<&mut Cell> {
+    fn own_object(&mut self, _: Ref) -> Option<&mut Object> {
+        None
+    }
+
+    #[inline(always)]
+    fn own_variable(&mut self, _: Ref) -> Option<&mut Value> {
         None
     }
 
@@ -207,8 +203,21 @@ impl Cells for Unwatched<'_> {
     }
 
     #[inline(always)]
-    fn own_cell(&mut self, cell: Ref) -> Option<&mut Cell> {
-        if let Slot::Own(content) = self.0.main.slots.get_mut(cell.0 as usize)? { Some(content) } else { None }
+    fn own_object(&mut self, cell: Ref) -> Option<&mut Object> {
+        if let Slot::Own(Cell::Object(object)) = self.0.main.slots.get_mut(cell.0 as usize)? {
+            Some(object)
+        } else {
+            None
+        }
+    }
+
+    #[inline(always)]
+    fn own_variable(&mut self, cell: Ref) -> Option<&mut Value> {
+        if let Slot::Own(Cell::Variable(value)) = self.0.main.slots.get_mut(cell.0 as usize)? {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     #[inline(always)]

@@ -105,7 +105,11 @@ fn release(slot: &mut Slot, abandoned: &mut BTreeSet<Site>, spares: &mut SpareTa
         Slot::Own(Cell::Variable(_)) => true,
         Slot::Own(Cell::Object(Object { kind, properties, .. })) => {
             properties.release_at_once(spares)
-                && matches!(kind, Kind::Ordinary | Kind::Closure(Closure { captures: Captures::Few(..), .. }))
+                && match kind {
+                    Kind::Ordinary | Kind::Closure(Closure { captures: Captures::Few(..), .. }) => true,
+                    Kind::Promise(promise) => promise.is_settled(),
+                    _ => false,
+                }
         }
         _ => false,
     };

@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::chunk::LONG;
 use super::{Cell, Flat, Heap};
+use crate::drift::AbstractString;
 use crate::object::{Array, Kind, Object};
 use crate::symbolic::{Sign, Tag, VARIABLE, hash_variable};
 use crate::value::{NO_PRIMITIVE, VAGUE};
@@ -274,8 +275,12 @@ impl<'heap> Tracer<'heap> {
     }
 
     /// Its text is left out. But it equals itself without a look at that, so it is numbered as an id is.
-    fn hidden_string(&mut self, cell: Ref, origin: Origin) {
-        (UNKNOWN, origin.tags()).hash(self);
+    fn hidden_string(&mut self, cell: Ref, string: &AbstractString) {
+        (UNKNOWN, string.origin.tags()).hash(self);
+        // No layout is made in a turn that never ends.
+        if !matches!(self.mode, Mode::Flat | Mode::Parts) {
+            self.write_u8(string.additions);
+        }
         if self.mode != Mode::Parts {
             self.write_i128(HIDDEN_STRING | i128::from(cell.0));
         }
@@ -443,10 +448,10 @@ impl Hasher for Tracer<'_> {
         let name = self.name(cell, content.is_primitive());
         let text = match content {
             Cell::AbstractString(it) if it.origin.is_anonymous() => {
-                self.hidden_string(cell, it.origin);
+                self.hidden_string(cell, it);
                 &it.template
             }
-            Cell::AbstractString(vague) if self.hides(vague.origin) => return self.hidden_string(cell, vague.origin),
+            Cell::AbstractString(vague) if self.hides(vague.origin) => return self.hidden_string(cell, vague),
             Cell::AbstractString(vague) => {
                 if vague.origin.tags() != 0 {
                     let start = vague.chance.and_then(|chance| chance.start);

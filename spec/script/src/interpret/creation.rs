@@ -3,7 +3,7 @@
 use super::shortcuts::copy;
 use crate::bytecode::{Code, CodeId, FunctionKind, Role};
 use crate::heap::Cells;
-use crate::object::{Array, Captures, Closure, Kind, Properties, Property};
+use crate::object::{Array, Captures, Closure, Kind, Properties, Property, Shape};
 use crate::realm::{intrinsics, names};
 use crate::{Attributes, Ref, Value};
 
@@ -19,6 +19,23 @@ pub(super) fn ordinary(heap: &mut impl Cells, prototype: Ref, room: u8) -> Ref {
     let (cell, object) = heap.blank_object(room.into());
     object.prototype = Some(prototype);
     cell
+}
+
+#[inline(never)]
+pub(super) fn object_literal(heap: &mut impl Cells, shape: &Shape, values: &[Value]) -> Ref {
+    let (cell, object) = heap.blank_object(values.len());
+    object.prototype = Some(intrinsics::OBJECT_PROTOTYPE);
+    object.properties.begin_literal(shape, values, copy);
+    heap.grow_by(values.len() * Properties::ENTRY_BYTES);
+    cell
+}
+
+#[inline(never)]
+pub(super) fn array_literal(heap: &mut impl Cells, values: &[Value]) -> Ref {
+    let mut elements = vec![Value::Undefined; values.len()];
+    elements.iter_mut().zip(values).for_each(|(place, value)| copy(place, value));
+    heap.grow_by(size_of_val(values));
+    heap.new_object(intrinsics::ARRAY_PROTOTYPE, Kind::Array(Array::of(elements)), 0).0
 }
 
 #[inline(never)]

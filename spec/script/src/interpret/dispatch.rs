@@ -1,9 +1,10 @@
 //! The general loop, which can run any instruction. It takes over wherever the fast path stops.
 
 use super::call::Arguments;
+use super::creation;
 use super::quickened::Quickened;
 use super::stack::Frame;
-use crate::bytecode::{CodeId, Op, Reg, Run, Test, Unary};
+use crate::bytecode::{CodeId, Op, Reg, Test, Unary};
 use crate::{Abrupt, Attributes, Descriptor, JsResult, Key, Ref, Value, Vm};
 
 /// A register that the compiler knows to hold an object or a variable.
@@ -100,7 +101,7 @@ impl Vm {
                     | Op::Construct { dst, operands }
                     | Op::CallWithList { dst, operands }
                     | Op::ConstructWithList { dst, operands } => {
-                        let values = self.run(base, operands);
+                        let values = self.stack.run(base, operands);
                         let head = [values[0], values[1]];
                         let arguments = match op {
                             Op::Call { .. } | Op::Construct { .. } => Arguments::from_slice(&values[2..]),
@@ -149,11 +150,6 @@ impl Vm {
     fn is_at_quick_instruction(&self) -> bool {
         let next = &self.code(self.stack.top().code).quickened[self.stack.pc as usize];
         !matches!(next, Quickened::General | Quickened::Return { .. } | Quickened::ReturnUndefined)
-    }
-
-    #[inline]
-    fn run(&self, base: usize, Run { first, count }: Run) -> &[Value] {
-        &self.stack.registers[base + usize::from(first)..][..usize::from(count)]
     }
 
     #[inline]
@@ -217,6 +213,14 @@ impl Vm {
 
             Op::NewObject { dst, .. } => r!(dst) = self.new_object().into(),
             Op::NewArray { dst, .. } => r!(dst) = self.new_array(Vec::new()).into(),
+            Op::ObjectLiteral { dst, shape, values } => {
+                let (shape, values) =
+                    (&self.realm.codes[code.0 as usize].shapes[shape as usize], self.stack.run(base, values));
+                r!(dst) = creation::object_literal(&mut &mut self.heap, shape, values).into();
+            }
+            Op::ArrayLiteral { dst, values } => {
+                r!(dst) = creation::array_literal(&mut &mut self.heap, self.stack.run(base, values)).into()
+            }
             Op::NewRegExp { dst, source, flags } => {
                 let (source, flags) = (self.to_string(r!(source))?, self.to_string(r!(flags))?);
                 r!(dst) = self.regexp_create(source, flags)?.into();
@@ -240,6 +244,7 @@ impl Vm {
             }
             Op::CopyProperties { object, src, excluded } => {
                 let excluded = self
+                    .stack
                     .run(base, excluded)
                     .to_vec()
                     .into_iter()

@@ -14,6 +14,8 @@ use crate::{Ref, Value};
 
 /// To spread more is left to the general loop, which knows the limit.
 const MOST_LISTED: usize = 255;
+/// Each level of a chain of getters may try the rest again, which must not take quadratic time.
+const MOST_NESTED_GETTERS: u8 = 4;
 
 pub(super) enum Called {
     Returned,
@@ -96,9 +98,12 @@ pub(super) fn get(
     let CodeId(id) = shortcuts::closure(heap, &getter.into())?.code;
     let (code, spent) = (&*context.codes[id as usize], context.watchdog.spent());
     // One unit for the call, and one for its frame.
-    (code.only_reads && context.watchdog.spend_unseen(2)).then_some(())?;
+    (code.only_reads && context.getters < MOST_NESTED_GETTERS && context.watchdog.spend_unseen(2)).then_some(())?;
     prepare(free, code, &[], 0);
-    match run(heap.reborrow(), context, free, code, &[getter.into(), own[usize::from(object)]], 0) {
+    context.getters += 1;
+    let exit = run(heap.reborrow(), context, free, code, &[getter.into(), own[usize::from(object)]], 0);
+    context.getters -= 1;
+    match exit {
         Exit::Returned(src) => copy(&mut own[usize::from(dst)], &free[src as usize]),
         Exit::ReturnedUndefined => own[usize::from(dst)] = Value::Undefined,
         Exit::Stopped(_) => {

@@ -35,6 +35,8 @@ pub(super) enum Exit {
 pub(super) struct Context<'vm> {
     pub codes: &'vm [Arc<Code>],
     pub watchdog: &'vm mut Watchdog,
+    /// How many [getters](super::fast_calls::get) are running.
+    pub getters: u8,
     is_lexical: &'vm [bool],
     frames: &'vm mut Vec<Frame>,
     /// Where the registers that it may use end.
@@ -121,6 +123,7 @@ impl Vm {
         let context = &mut Context {
             codes: &realm.codes,
             watchdog,
+            getters: 0,
             is_lexical: &realm.is_lexical,
             frames: &mut stack.frames,
             limit,

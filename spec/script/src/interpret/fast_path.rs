@@ -320,6 +320,15 @@ pub(super) fn run(
                     let array = creation::array(heap, room);
                     r!(*dst) = array.into();
                 }
+                Quickened::ObjectLiteral { ref dst, shape, first, count } => {
+                    let values = &window[first.into()..][..count.into()];
+                    let object = creation::object_literal(heap, &running.code.shapes[shape as usize], values);
+                    r!(*dst) = object.into();
+                }
+                Quickened::ArrayLiteral { ref dst, first, count } => {
+                    let array = creation::array_literal(heap, &window[first.into()..][..count.into()]);
+                    r!(*dst) = array.into();
+                }
                 Quickened::Push { array, src } => {
                     or_detour!(shortcuts::append_at_once(heap, or_stop!(r!(array).as_object()), &r!(src)));
                 }

@@ -101,6 +101,8 @@ pub(crate) enum Quickened {
     NewVariable { dst: Near, value: Near },
     NewObject { dst: Near, room: u8 },
     NewArray { dst: Near, room: u8 },
+    ObjectLiteral { dst: Near, shape: u32, first: Near, count: u8 },
+    ArrayLiteral { dst: Near, first: Near, count: u8 },
     NewPromise { dst: Near },
     Push { array: Near, src: Near },
     Tail { dst: Near, array: Near, start: u16 },
@@ -414,6 +416,12 @@ fn single(op: Op, constants: &[Value], role: Role) -> Option<Quickened> {
         Op::NewObject { dst, room } => Quickened::NewObject { dst: n(dst), room },
         Op::NewArray { dst, room } => Quickened::NewArray { dst: n(dst), room },
         Op::Push { array, src } => Quickened::Push { array: n(array), src: n(src) },
+        Op::ObjectLiteral { dst, shape, values: Run { first, count } } => {
+            Quickened::ObjectLiteral { dst: n(dst), shape, first: n(first), count: count as u8 }
+        }
+        Op::ArrayLiteral { dst, values: Run { first, count } } => {
+            Quickened::ArrayLiteral { dst: n(dst), first: n(first), count: count as u8 }
+        }
         Op::NewPromise { dst } => Quickened::NewPromise { dst: n(dst) },
         Op::Tail { dst, array, start } => Quickened::Tail { dst: n(dst), array: n(array), start },
         Op::Closure { dst, code } => Quickened::Closure { dst: n(dst), code },

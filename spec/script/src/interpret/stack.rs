@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::hash::Hash;
 
 use super::quickened::WINDOW;
-use crate::bytecode::{Code, CodeId, Label, Op, Origin, Reg};
+use crate::bytecode::{Code, CodeId, Label, Op, Origin, Reg, Run};
 use crate::compile::Question;
 use crate::{Abrupt, JsResult, Ref, Site, Value, Vm};
 
@@ -20,6 +20,10 @@ const ENGINE_STACK_BYTES: usize = 920_000;
 const BYTES_PER_FRAME: usize = 32;
 const BYTES_PER_REGISTER: usize = 8;
 const BYTES_PER_NATIVE_CALL: usize = 90;
+/// What the stubs take beneath a frame that no call instruction has pushed, such as a constructor's or a getter's.
+const BYTES_PER_STUB: usize = 160;
+/// Those frames are counted again when the depth has changed by so many.
+const FRAMES_BETWEEN_COUNTS: usize = 64;
 
 /// The stack that a thread needs to compile and run any program within the depth limits.
 pub const STACK_BYTES: usize = 256 << 20;
@@ -73,6 +77,8 @@ pub(crate) struct Stack {
     /// Where the running callback got so deep that an engine's stack may have overflowed, and whether this one has.
     too_deep_at: Option<Site>,
     has_overflowed: bool,
+    /// The depth at which the frames with stubs were last counted, and their number.
+    stubs: (usize, usize),
 }
 
 impl Stack {
@@ -81,7 +87,7 @@ impl Stack {
         self.frames.clear();
         self.activations.clear();
         self.held.clear();
-        self.native_depth = 0;
+        (self.native_depth, self.stubs) = Default::default();
         (self.too_deep_at, self.has_overflowed) = (None, false);
     }
 
@@ -99,6 +105,11 @@ impl Stack {
 
     pub(super) fn in_use(&self) -> &[Value] {
         &self.registers[..self.end]
+    }
+
+    #[inline]
+    pub(super) fn run(&self, base: usize, Run { first, count }: Run) -> &[Value] {
+        &self.registers[base + usize::from(first)..][..usize::from(count)]
     }
 
     /// All that the running code holds.
@@ -342,12 +353,22 @@ impl Vm {
 
     #[cold]
     fn check_depth(&mut self) -> JsResult<()> {
-        let Stack { frames, end, native_depth, too_deep_at, .. } = &self.stack;
-        if frames.len() >= MAX_FRAMES {
+        let depth = self.stack.depth();
+        if depth >= MAX_FRAMES {
             return Err(self.stack_overflow());
+        } else if self.stack.too_deep_at.is_some() {
+            return Ok(());
         }
-        let bytes = BYTES_PER_FRAME * frames.len() + BYTES_PER_REGISTER * end + BYTES_PER_NATIVE_CALL * native_depth;
-        if bytes > ENGINE_STACK_BYTES && too_deep_at.is_none() {
+        if depth.abs_diff(self.stack.stubs.0) >= FRAMES_BETWEEN_COUNTS {
+            let is_call = |caller: &Frame| {
+                let op = caller.pc.checked_sub(1).map(|at| self.code(caller.code).ops[at as usize]);
+                matches!(op, Some(Op::Call { .. } | Op::CallWithList { .. }))
+            };
+            self.stack.stubs = (depth, self.stack.frames[..depth - 1].iter().filter(|it| !is_call(it)).count());
+        }
+        let Stack { end, native_depth, stubs: (_, stubs), .. } = self.stack;
+        let of_frames = BYTES_PER_FRAME * depth + BYTES_PER_REGISTER * end;
+        if of_frames + BYTES_PER_NATIVE_CALL * native_depth + BYTES_PER_STUB * stubs > ENGINE_STACK_BYTES {
             self.stack.too_deep_at = Some(self.site());
         }
         Ok(())

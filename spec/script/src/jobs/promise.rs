@@ -48,6 +48,11 @@ impl Promise {
     }
 
     #[inline(always)]
+    pub fn is_settled(&self) -> bool {
+        !matches!(self.fate, Fate::Pending(_))
+    }
+
+    #[inline(always)]
     fn state(&self) -> PromiseState {
         match self.fate {
             Fate::Pending(_) => PromiseState::Pending,

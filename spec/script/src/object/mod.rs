@@ -24,7 +24,7 @@ pub(crate) use internal::KEYS_PER_UNIT_OF_WORK;
 pub use legacy::Legacy;
 pub use properties::{Attributes, Descriptor};
 pub(crate) use properties::{Content, Property};
-pub(crate) use table::{InlineCache, Properties, SpareTables};
+pub(crate) use table::{InlineCache, Properties, Shape, SpareTables};
 
 use crate::builtins::Leaf;
 use crate::builtins::regexp::Pattern;

@@ -2,7 +2,8 @@
 //!
 //! Engines keep keys in shapes that objects share, so that one comparison proves an inline cache right (Chambers, Ungar and
 //! Lee, *An Efficient Implementation of SELF*, 1989). Here each entry has its key and its attributes in one word, which
-//! takes one comparison too, and needs no table of shapes that the threads of a search would share.
+//! takes one comparison too, and needs no table of shapes that the threads of a search would share. Only a literal has a
+//! [`Shape`], from which its table is filled in one go.
 
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -148,6 +149,22 @@ impl SpareTables {
     const MOST_OF_A_SIZE: usize = 4096;
 }
 
+/// The keys that all the objects of one literal start with, worked out once.
+#[derive(Debug)]
+pub(crate) struct Shape {
+    heads: Box<[u64]>,
+    filter: u64,
+}
+
+impl Shape {
+    /// The keys must differ, and be no more than [`Properties::FEW`].
+    pub fn of(keys: &[Key]) -> Self {
+        let keys = keys.iter().map(|&key| bits_of(key));
+        let filter = keys.clone().fold(0, |filter, key| filter | filter_bit(key));
+        Shape { heads: keys.map(|key| key | ENUMERABLE | CONFIGURABLE).collect(), filter }
+    }
+}
+
 /// Where in its table an instruction last found its property. It is checked against the key at each use, so it can be
 /// anything, and is no part of a state.
 #[derive(Debug, Default)]
@@ -161,7 +178,7 @@ impl InlineCache {
 }
 
 impl Properties {
-    const FEW: usize = 10;
+    pub const FEW: usize = 10;
     pub const EMPTY: Self = Properties { entries: Vec::new(), filter: 0, large: None };
     pub const ENTRY_BYTES: usize = size_of::<Entry>();
 
@@ -207,6 +224,15 @@ impl Properties {
         let entry = |key, value| Entry::new(key, Property::data(value, Attributes::READ_ONLY));
         self.entries.extend([entry(keys[0], length.into()), entry(keys[1], name)]);
         self.filter = filter_bit(keys[0]) | filter_bit(keys[1]);
+    }
+
+    /// Gives an empty one the keys of a shape. `copy` gives each its value.
+    #[inline(always)]
+    pub fn begin_literal(&mut self, shape: &Shape, values: &[Value], copy: impl Fn(&mut Value, &Value)) {
+        self.filter = shape.filter;
+        for (&head, value) in shape.heads.iter().zip(values) {
+            copy(&mut self.entries.push_mut(Entry { head, value: Value::Undefined }).value, value);
+        }
     }
 
     #[inline(always)]

@@ -164,7 +164,7 @@ impl Vm {
         if cut + part.length() <= from || part.length() == 0 {
             return Ok(self.string(part));
         } else if part.length() < if call.arguments.len() > 1 { SHORTEST_CUT } else { SHORTEST_ID } {
-            return Ok(self.vague_string(part, origin.untagged().with(Tag::Drawn)));
+            return Ok(self.vague_part(part, origin.untagged().with(Tag::Drawn)));
         }
         let start = chance.start.map(|(from, draw)| (from.saturating_sub(cut), draw));
         Ok(self.random_string(part, origin, Chance { start, ..chance }))

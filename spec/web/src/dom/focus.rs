@@ -20,9 +20,11 @@ pub(super) const TABLES: &[Table] = &[
     (
         "HTMLElement SVGElement",
         &[
-            Action("focus", 0, |vm, this, _| {
+            Action("focus", 0, |vm, this, call| {
                 visibility::assume(vm);
-                reveal_and_focus(vm, this)
+                let may_scroll = !crate::idl::flag(vm, call.argument(0), "preventScroll")?;
+                rendering::before_focus(vm, this, may_scroll)?;
+                focus(vm, this)
             }),
             Action("blur", 0, |vm, this, _| blur(vm, this)),
         ],
@@ -30,9 +32,9 @@ pub(super) const TABLES: &[Table] = &[
     ("Document ShadowRoot", &[Getter("activeElement", |vm, this, _| Ok(nullable(active_element(vm, this))))]),
 ];
 
-/// As a script does it. The browser first needs the element's style, and scrolls to it.
+/// The browser first needs the element's style, and scrolls to it.
 pub(super) fn reveal_and_focus(vm: &mut Vm, element: Ref) -> JsResult<()> {
-    rendering::before_focus(vm, element)?;
+    rendering::before_focus(vm, element, true)?;
     focus(vm, element)
 }
 
@@ -273,7 +275,7 @@ pub(super) fn autofocus(vm: &mut Vm) -> JsResult<()> {
                 let Some(candidate) = autofocus_candidate(vm, document(vm))?.filter(|_| focused(vm).is_none()) else {
                     return Ok(());
                 };
-                rendering::before_focus(vm, candidate)?;
+                rendering::before_focus(vm, candidate, true)?;
                 move_to(vm, Some(candidate))
             }),
         );

@@ -240,7 +240,7 @@ pub(super) fn fragment_of_value(vm: &mut Vm, context: Ref, value: Value) -> JsRe
         return Ok(real);
     }
     for (text, _) in texts.into_iter().zip(counts).filter(|&(_, count)| count > 0) {
-        let vague = vm.vague_string(data(vm, text), origin);
+        let vague = vm.bounded_string(vm.slot(text, DATA), Some(origin));
         vm.set_slot(text, DATA, vague);
     }
     Ok(real)

@@ -273,9 +273,10 @@ pub(super) fn view_changed(vm: &mut Vm, is_resized: bool) {
     }
 }
 
-/// `focus()` scrolls to an element that is out of view.
-pub(super) fn before_focus(vm: &mut Vm, element: Ref) -> JsResult<()> {
-    if simulator(vm).is_none()
+/// `focus()` scrolls to an element that is out of view, unless it is told not to.
+pub(super) fn before_focus(vm: &mut Vm, element: Ref, may_scroll: bool) -> JsResult<()> {
+    if may_scroll
+        && simulator(vm).is_none()
         && intersection::minds_focus(vm)
         && Layout::of_page(vm)?.ends_in_view(vm, element) == Some(false)
     {
@@ -306,9 +307,6 @@ fn may_need_styles(vm: &mut Vm, what: &str) -> JsResult<()> {
 
 /// The browser scrolls to the element that a URL's fragment names.
 pub(crate) fn scroll_to_fragment(vm: &mut Vm, fragment: &str) -> JsResult<()> {
-    if !heeds_frames(vm) {
-        return Ok(());
-    }
     let page = document(vm);
     super::document::by_id(vm, page, fragment)?.map_or(Ok(()), |_| scrolled_by_script(vm))
 }

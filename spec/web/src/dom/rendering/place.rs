@@ -16,6 +16,9 @@ use crate::dom::slots::{flat_ancestors, flat_contains};
 /// The most that the browser gives a control, the body, or an image without a source, beside their text.
 const FRAME: f64 = 24.0;
 
+/// A vague text counts as changed when it gains or loses about so many letters, which no number's spelling does.
+const LINE_OF_TEXT: usize = 32;
+
 /// The first words of the properties that only move a box, or clip it.
 const PLACING: &str = "top right bottom left transform translate scale rotate clip offset content-visibility \
     vertical-align text-indent";
@@ -130,7 +133,10 @@ impl Layout {
             let (owner, style) = &self.styles[place];
             let (frame, vague) = vm.hushed(|vm| inputs::of_box(vm, *owner, style, |_| true));
             let (text, vague_text) = vm.hushed(|vm| self.text(vm, owner.element));
-            let room = vague.or(vague_text).map(|_| vm.hushed(|vm| self.room(vm, place)).0.to_bits());
+            // The room may be infinite, whatever the text.
+            let sizes =
+                |vm: &mut Vm| (self.room(vm, place).to_bits(), own_text(vm, owner.element).len() / LINE_OF_TEXT);
+            let room = vague.or(vague_text).map(|_| vm.hushed(sizes).0);
             (
                 vague.is_none().then_some(frame),
                 vague_text.is_none().then_some(text),
