@@ -135,3 +135,13 @@ fn a_long_container_has_one_identity_however_it_came_about() {
     // What was hashed before a start-up is frozen is hashed otherwise after it.
     assert_eq!(identity_after(&[all, rewrite, more], Some(2)), identity_after(&[all, more], Some(1)));
 }
+
+#[test]
+fn a_state_that_comes_again_is_seen_in_a_large_heap() {
+    let with =
+        |rest: &str| format!("const all = Array.from({{ length: 100000 }}, () => ({{}})); (() => {{ {rest} }})()");
+    support::prints(&[
+        (&with("for (let side = 0; ; side = 1 - side) all.length"), "Repeats"),
+        (&with("let n = 0; for (; n < 2000000; n++); console.log(n)"), "2000000"),
+    ]);
+}

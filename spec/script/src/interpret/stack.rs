@@ -123,6 +123,13 @@ impl Stack {
         self.frames.last().map(|top| (top.closure, top.coroutine, top.this, top.new_target)).hash(tracer);
     }
 
+    /// Of the plain numbers in the top frame's registers. Two states with one identity agree on it.
+    pub(super) fn digest_of_numbers(&self) -> u128 {
+        let own = &self.in_use()[self.frames.last().map_or(self.end, |top| top.base)..];
+        let numbers = own.iter().filter_map(|value| value.as_plain_number()).map(|it| it.to_bits().to_le_bytes());
+        xxhash_rust::xxh3::xxh3_128(Vec::from_iter(numbers).as_flattened())
+    }
+
     #[inline]
     pub(super) fn top(&self) -> &Frame {
         self.frames.last().expect("JavaScript is running")

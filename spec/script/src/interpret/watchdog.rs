@@ -23,6 +23,8 @@ const WORK_BETWEEN_CHECKS: u64 = 4096;
 /// One unit of work may pass over the whole heap, so in a big heap the checks come closer together.
 const BYTES_BETWEEN_CHECKS: usize = 1 << 29;
 const HASHED_BYTES_PER_UNIT: u64 = 3;
+/// About the least that a digest hashes of a cell.
+const BYTES_PER_CELL: u64 = 16;
 const SUSPICIOUS_WORK: u64 = 1_000_000;
 const LEAST_COMPARISONS: u32 = 3;
 const FULL_STAKE_UP_TO: u64 = 400_000;
@@ -56,6 +58,8 @@ pub(super) struct Position {
 struct Anchor {
     position: Position,
     digest: u128,
+    /// The digest is only of the top frame's numbers.
+    is_shallow: bool,
     mark: usize,
     comparisons: u32,
 }
@@ -306,6 +310,22 @@ impl Vm {
             self.watchdog.anchor = anchor;
             return Ok(());
         }
+        // A large heap affords only a few comparisons, and mostly a counter in a register tells those rounds apart.
+        let is_large = BYTES_PER_CELL * self.heap.young_count() as u64 > self.watchdog.window_bytes;
+        let anchor = match anchor {
+            None if self.watchdog.window_bytes == 0 && position.activations > 0 => return Ok(()),
+            None if is_large => {
+                let digest = self.stack.digest_of_numbers();
+                self.watchdog.anchor = Some(Anchor { position, digest, is_shallow: true, mark: 0, comparisons: 0 });
+                return Ok(());
+            }
+            Some(anchor) if anchor.is_shallow && anchor.digest != self.stack.digest_of_numbers() => {
+                let anchor = Anchor { comparisons: anchor.comparisons + 1, ..anchor };
+                self.watchdog.anchor = (anchor.comparisons < LEAST_COMPARISONS).then_some(anchor);
+                return Ok(());
+            }
+            anchor => anchor.filter(|anchor| !anchor.is_shallow),
+        };
 
         let (digest, bytes) = self.heap.digest(|tracer| {
             self.stack.hash_at_safe_point(tracer);
@@ -316,10 +336,9 @@ impl Vm {
                 return Err(Halt::Repeats { at: self.code_site(), since: anchor.mark, proof: Proof::SameState }.into());
             }
             Some(anchor) => Anchor { comparisons: anchor.comparisons + 1, ..anchor },
-            None if self.watchdog.window_bytes == 0 && position.activations > 0 => return Ok(()),
             None => {
                 self.heap.drift.epoch += 1;
-                Anchor { position, digest, mark: self.host.borrow().mark(), comparisons: 0 }
+                Anchor { position, digest, is_shallow: false, mark: self.host.borrow().mark(), comparisons: 0 }
             }
         };
         self.watchdog.window_bytes = self.watchdog.window_bytes.saturating_sub(bytes as u64);
