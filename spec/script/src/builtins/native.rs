@@ -45,11 +45,7 @@ impl Vm {
     /// CreateBuiltinFunction. `captured` comes back through [`Vm::captured`].
     pub fn new_function(&mut self, name: &str, length: u32, behaviour: NativeFn, captured: &[Value]) -> Ref {
         let name = if name.is_empty() { self.key_value(names::EMPTY) } else { self.string(name) };
-        self.new_named_function(
-            name,
-            length,
-            Native { behaviour, captured: captured.into(), is_constructor: false, leaf: None },
-        )
+        self.new_named_function(name, length, Native::new(behaviour, captured))
     }
 
     fn new_named_function(&mut self, name: Value, length: u32, native: Native) -> Ref {
@@ -76,11 +72,7 @@ impl Vm {
     pub fn define_method(&mut self, holder: Ref, key: impl IntoKey, length: u32, behaviour: NativeFn) -> Ref {
         let key = self.key(key);
         let name = self.function_name(key, "");
-        let method = self.new_named_function(
-            name,
-            length,
-            Native { behaviour, captured: Box::default(), is_constructor: false, leaf: None },
-        );
+        let method = self.new_named_function(name, length, Native::new(behaviour, &[]));
         self.put(holder, key, method, Attributes::HIDDEN);
         method
     }
@@ -114,11 +106,7 @@ impl Vm {
         let key = self.key(key);
         let mut function = |prefix, length, behaviour| {
             let name = self.function_name(key, prefix);
-            self.new_named_function(
-                name,
-                length,
-                Native { behaviour, captured: captured.into(), is_constructor: false, leaf: None },
-            )
+            self.new_named_function(name, length, Native::new(behaviour, captured))
         };
         let content =
             Content::Accessor { get: Some(function("get ", 0, get)), set: set.map(|set| function("set ", 1, set)) };
@@ -162,11 +150,7 @@ impl Vm {
 
     pub(crate) fn new_constructor(&mut self, name: &str, length: u32, behaviour: NativeFn) -> Ref {
         let name = self.string(name);
-        self.new_named_function(
-            name,
-            length,
-            Native { behaviour, captured: Box::default(), is_constructor: true, leaf: None },
-        )
+        self.new_named_function(name, length, Native { is_constructor: true, ..Native::new(behaviour, &[]) })
     }
 
     fn link_class(&mut self, constructor: Ref, prototype: Ref) {

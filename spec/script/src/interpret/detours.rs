@@ -212,7 +212,7 @@ pub(super) fn detour(
         Quickened::DefineNamed { object, name, src } => {
             shortcuts::define(heap, r!(object).as_object()?, name, &r!(src))?
         }
-        Quickened::Push { array, src } => _ = shortcuts::append(heap, r!(array).as_object()?, &r!(src))?,
+        Quickened::Push { array, src } => shortcuts::append(heap, r!(array).as_object()?, &r!(src))?,
         Quickened::Tail { dst, array, start } => {
             let tail = shortcuts::dense(heap, &r!(array))?.iter().skip(start.into()).copied().collect();
             r!(dst) = creation::array_of(heap, tail).into();

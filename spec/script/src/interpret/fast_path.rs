@@ -1,6 +1,6 @@
 //! The fast path. It runs the common case of the common instructions, and stops in front of anything else: whatever
-//! can throw, concern the watchdog, or call a built-in that is no [leaf](crate::builtins::Leaf). So it needs only a few parts of the machine, and can keep them
-//! in the processor's registers.
+//! can throw, concern the watchdog, or call a built-in that is no [leaf](crate::builtins::Leaf). So it needs only a
+//! few parts of the machine, and can keep them in the processor's registers.
 //!
 //! A call here is a call in Rust, and gets [its frame](super::fast_frames) only if the path stops inside it. Up to where it
 //! stops, it does to the heap, the frames and the count of work just what the general loop would.

@@ -222,14 +222,13 @@ pub(super) fn append_at_once(heap: &mut impl Cells, array: Ref, value: &Value) -
     Some(())
 }
 
-/// Adds to the dense elements of an array, with no check. Returns its length.
+/// Adds to the dense elements of an array, with no check.
 #[inline(always)]
-pub(super) fn append(heap: &mut impl Cells, array: Ref, value: &Value) -> Option<u32> {
+pub(super) fn append(heap: &mut impl Cells, array: Ref, value: &Value) -> Option<()> {
     let Kind::Array(array) = &mut heap.object_mut(array)?.kind else { return None };
     copy(array.push(Value::Undefined), value);
-    let length = array.length;
     heap.grow_by(size_of::<Value>());
-    Some(length)
+    Some(())
 }
 
 #[inline(always)]
@@ -281,7 +280,7 @@ pub(super) fn element<'heap>(heap: &'heap impl Cells, base: &Value, index: f64) 
 pub(super) fn set_element(heap: &mut impl Cells, array: Ref, index: usize, value: &Value) -> Option<()> {
     let object @ Object { kind: Kind::Array(content), .. } = heap.object(array)? else { return None };
     if index == content.elements.len() && takes_elements(object, |link| heap.object(link)) {
-        return append(heap, array, value).map(drop);
+        return append(heap, array, value);
     }
     let Kind::Array(array) = &mut heap.object_mut(array)?.kind else { return None };
     array.elements.get_mut(index).filter(|it| !matches!(it, Value::Empty)).map(|place| copy(place, value))

@@ -122,6 +122,12 @@ pub(crate) struct Native {
     pub is_constructor: bool,
 }
 
+impl Native {
+    pub fn new(behaviour: NativeFn, captured: &[Value]) -> Self {
+        Native { behaviour, leaf: None, captured: captured.into(), is_constructor: false }
+    }
+}
+
 impl std::hash::Hash for Native {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         let Native { behaviour, leaf: _, captured, is_constructor } = self;
