@@ -484,6 +484,9 @@ fn a_text_that_keeps_growing_moves_and_resizes_what_is_observed_and_a_counter_do
         checked("text += ' i'").has_findings(&["assertion"]);
         checked("text += ' ' + Math.random()").has_findings(&["assertion"]);
         checked("text = (text || crypto.randomUUID()) + ' i'").has_findings(&["assertion"]);
+        for respelt in ["padEnd(3)", "toUpperCase()", "slice(0)"] {
+            checked(&format!("text = ((text || crypto.randomUUID()) + ' i').{respelt}")).has_findings(&["assertion"]);
+        }
         checked("'n' + ++n").exits(0);
     }
 }

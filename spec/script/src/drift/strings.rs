@@ -205,6 +205,18 @@ impl Vm {
         self.string_of(Piece { text, template: hole(ANY_TEXT), origin, carries_on: false, additions: 0, chance: None })
     }
 
+    /// The [additions](AbstractString::additions) that a string has which is made of `source` now.
+    pub(crate) fn additions_after(&self, source: Value) -> u8 {
+        self.vague_text(source).and_then(|_| self.piece(source)).map_or(0, |piece| piece.additions)
+    }
+
+    /// For what a built-in has made of a vague string. To respell one in each round must not hide that it grows.
+    pub(crate) fn with_additions(&mut self, made: Value, additions: u8) -> Value {
+        let Some(vague) = self.vague_text(made).filter(|it| it.additions < additions) else { return made };
+        let vague = AbstractString { additions, ..vague.clone() };
+        Value::String(self.heap.allocate(Cell::AbstractString(Box::new(vague))))
+    }
+
     /// A vague string's text and its template, if all of its holes are numbers. Nothing is noticed.
     pub fn text_with_numbers(&self, value: Value) -> Option<(String, String, Origin)> {
         let Piece { text, template, origin, .. } = self.bounded_origin(value).and_then(|_| self.piece(value))?;

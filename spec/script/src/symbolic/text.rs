@@ -167,7 +167,8 @@ impl Vm {
             return Ok(self.vague_part(part, origin.untagged().with(Tag::Drawn)));
         }
         let start = chance.start.map(|(from, draw)| (from.saturating_sub(cut), draw));
-        Ok(self.random_string(part, origin, Chance { start, ..chance }))
+        let part = self.random_string(part, origin, Chance { start, ..chance });
+        Ok(self.with_additions(part, self.additions_after(call.this)))
     }
 
     /// Any other built-in that has read an id may have copied it into its result, which is then no more known than the id.

@@ -71,6 +71,8 @@ struct Serializer {
     output: Builder,
     /// That of a vague value which has been written.
     origin: Option<Origin>,
+    /// The most that any such string has had.
+    additions: u8,
 }
 
 impl Serializer {
@@ -80,7 +82,8 @@ impl Serializer {
         let Some(value) = self.read(vm, wrapper, key)? else { return Ok(Value::Undefined) };
         self.write(vm, key, value)?;
         let text = self.output.finish(vm);
-        Ok(vm.bounded_string(text, self.origin))
+        let text = vm.bounded_string(text, self.origin);
+        Ok(vm.with_additions(text, self.additions))
     }
 
     /// The first half of SerializeJSONProperty: the value to write for a property, unless it has no JSON form.
@@ -105,6 +108,7 @@ impl Serializer {
     fn write(&mut self, vm: &mut Vm, key: Key, value: Value) -> JsResult<()> {
         let Some(origin) = vm.bounded_origin(value) else { return self.write_exactly(vm, key, value) };
         self.origin = vm.heap.drift.either(self.origin, Some(origin));
+        self.additions = self.additions.max(vm.additions_after(value));
         vm.hushed(|vm| self.write_exactly(vm, key, value)).0
     }
 

@@ -70,11 +70,12 @@ fn pad(vm: &mut Vm, call: &Call, join: fn(&[u16], &[u16]) -> Vec<u16>) -> JsResu
     {
         return vm.spelt(|vm| padded(vm, call, join));
     }
-    let (text, _) = vm.hushed(|vm| padded(vm, call, join));
-    if let Some(chance) = vm.vague_text(call.this).and_then(|vague| vague.chance) {
-        return text.and_then(|text| vm.to_string(text)).map(|text| vm.random_string(text, origin, chance));
-    }
-    text.map(|text| vm.bounded_string(text, Some(origin)))
+    let text = vm.hushed(|vm| padded(vm, call, join)).0?;
+    let text = match vm.vague_text(call.this).and_then(|vague| vague.chance) {
+        Some(chance) => vm.to_string(text).map(|text| vm.random_string(text, origin, chance))?,
+        None => vm.bounded_string(text, Some(origin)),
+    };
+    Ok(vm.with_additions(text, vm.additions_after(call.this)))
 }
 
 fn padded(vm: &mut Vm, call: &Call, join: fn(&[u16], &[u16]) -> Vec<u16>) -> JsResult {
